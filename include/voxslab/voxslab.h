@@ -1,0 +1,398 @@
+/** voxslab runs OpenCL kernels over 3D volumes. This header needs no OpenCL header.
+ *
+ *  1. vxs_context_create() picks a device and loads .cl files.
+ *  2. vxs_volume_create() or vxs_texture_create() makes a volume of zeros.
+ *  3. vxs_kernel_create() names what to run, and vxs_kernel_set_*() bind its arguments.
+ *  4. vxs_kernel_run() steps it. The data stays on the device until it is read.
+ *
+ *  Failure: a call returns a status, leaves its text in vxs_last_error(), and sets a handle it
+ *  was to create to NULL. A refused call changes nothing.
+ *  Threads: calls on one context take turns, so threads may share it. A volume or kernel has one
+ *  user at a time.
+ *  Structs: descriptors are filled by the caller, start with their size, and take zero as the
+ *  default. `_info` structs belong to the library. Both only grow at the end. */
+#ifndef VOXSLAB_VOXSLAB_H
+#define VOXSLAB_VOXSLAB_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define VXS_API __attribute__((visibility("default")))
+#else
+#define VXS_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct vxs_device_list vxs_device_list;
+typedef struct vxs_context vxs_context;
+typedef struct vxs_volume vxs_volume;
+typedef struct vxs_kernel vxs_kernel;
+
+/* Status and messages ------------------------------------------------------------------------- */
+
+typedef enum vxs_status {
+    VXS_OK = 0,
+    VXS_ERR_INVALID = 1,     /**< An argument, or the order of the calls, is wrong. */
+    VXS_ERR_NOT_FOUND = 2,   /**< No such driver, device, kernel or parameter. */
+    VXS_ERR_TOO_LARGE = 3,   /**< Past a limit, which the message gives. */
+    VXS_ERR_NO_MEMORY = 4,   /**< The host or the driver ran out of memory. */
+    VXS_ERR_COMPILE = 5,     /**< Kernel source is faulty; the message has file and line. */
+    VXS_ERR_UNSUPPORTED = 6, /**< Valid, but beyond this device or this build. */
+    VXS_ERR_IO = 7,          /**< A file cannot be read or written, or is damaged. */
+    VXS_ERR_DEVICE = 8,      /**< The driver failed. */
+    VXS_ERR_DEVICE_LOST = 9, /**< The context is beyond use. A new one may work. */
+    VXS_ERR_CANCELLED = 10   /**< A progress callback asked to stop. */
+} vxs_status;
+
+/** The library's version, as "major.minor.patch". */
+VXS_API const char *vxs_version(void);
+
+/** The text of this thread's latest failure; never NULL. Valid until its next failure. */
+VXS_API const char *vxs_last_error(void);
+
+/** Copies `message` into vxs_last_error() and returns `status`. For libraries built on this one. */
+VXS_API vxs_status vxs_set_last_error(vxs_status status, const char *message);
+
+enum { VXS_LOG_WARNING = 1, VXS_LOG_INFO = 2, VXS_LOG_DEBUG = 3 };
+
+/** Receives one message, on the thread that called the library. Must not use the context. */
+typedef void (*vxs_log_fn)(void *user, uint32_t level, const char *message);
+
+/* Devices ------------------------------------------------------------------------------------- */
+
+enum { VXS_DEVICE_GPU = 1, VXS_DEVICE_CPU = 2, VXS_DEVICE_OTHER = 3 };
+
+/** Strings are never NULL; lists are separated by spaces. */
+typedef struct vxs_device_info {
+    const char *name, *vendor, *version, *driver_version, *language_version;
+    const char *platform, *platform_version;
+    const char *extensions;
+    const char *image_formats; /**< Readable and writable 2D formats, such as "RGBA/FLOAT". */
+    const char *quirks;        /**< Known faults of this driver, one sentence a line. */
+    uint64_t max_memory, max_alloc, local_memory, constant_memory, cache_size; /**< In bytes. */
+    uint64_t max_image_width, max_image_height; /**< In texels; 0 without images. */
+    uint64_t max_group, max_group_axis[3];      /**< In work-items. */
+    uint32_t index;                             /**< In the device list. */
+    uint32_t type;                              /**< A VXS_DEVICE_*. */
+    uint32_t compute_units, clock_mhz;
+} vxs_device_info;
+
+/** Lists the devices of every driver. A driver that fails is left out, with a note.
+ *  @retval VXS_ERR_NOT_FOUND  There is no driver, or none has a device. */
+VXS_API vxs_status vxs_device_list_create(vxs_device_list **out);
+VXS_API void vxs_device_list_destroy(vxs_device_list *list);
+
+/** NULL past the last device. Lives as long as `list`. */
+VXS_API const vxs_device_info *vxs_device_list_get(const vxs_device_list *list, size_t index);
+
+/** Why platforms or devices were left out, one a line; empty if none was. */
+VXS_API const char *vxs_device_list_notes(const vxs_device_list *list);
+
+/** The device that `choice` selects, as in vxs_context_desc.device. */
+VXS_API vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
+                                        const vxs_device_info **out);
+
+/* Contexts ------------------------------------------------------------------------------------ */
+
+typedef struct vxs_context_desc {
+    uint32_t struct_size; /**< Set by VXS_CONTEXT_DESC(). */
+    uint32_t fast_math;   /**< Nonzero trades reproducible bits for speed. */
+    /** An index, "gpu", "cpu", or part of a device's or platform's name in any letter case.
+     *  Default: $VOXSLAB_DEVICE, else the best GPU, else a CPU. */
+    const char *device;
+    /** Folders or .cl files, separated by ':'. Every .cl file in them is loaded and checked. */
+    const char *kernel_path;
+    vxs_log_fn log; /**< Default: no messages. */
+    void *log_user;
+    uint64_t max_image;  /**< These four lower the device's limits: an image's side in texels, */
+    uint64_t max_alloc;  /**< one allocation in bytes, */
+    uint64_t max_memory; /**< all allocations together, */
+    uint64_t max_group;  /**< and the work-items of a group. */
+} vxs_context_desc;
+#define VXS_CONTEXT_DESC(...)                                                                      \
+    (&(vxs_context_desc){.struct_size = sizeof(vxs_context_desc), __VA_ARGS__})
+
+/** Opens a device and loads the kernel path. `desc` may be NULL; no string of it is kept.
+ *  @retval VXS_ERR_COMPILE  A file is faulty; the message has its name, the line and the log. */
+VXS_API vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context **out);
+
+/** Waits for the device, then frees the context and its volumes and kernels. Accepts NULL. */
+VXS_API void vxs_context_destroy(vxs_context *ctx);
+
+/** The context's device, with the limits that are in force. */
+VXS_API const vxs_device_info *vxs_context_device(const vxs_context *ctx);
+
+/** Loads one more file, whatever its extension, or every .cl file of a folder. */
+VXS_API vxs_status vxs_context_load(vxs_context *ctx, const char *path);
+
+/** Loads source from a string. `name` stands for the file in messages and qualified names. */
+VXS_API vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, const char *source);
+
+typedef struct vxs_function_info {
+    const char *name;
+    const char *file;    /**< Without folder or ".cl": "file:name" is the qualified name. */
+    uint32_t is_stencil; /**< Else a plain kernel. */
+    uint32_t repeat;     /**< Its runs in a step, unless a sequence says otherwise. */
+} vxs_function_info;
+
+/** The loaded stencils and kernels in order; NULL past the last. Valid until the next load. */
+VXS_API const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index);
+
+/** Waits for all work, and reports any failure of the device since the last such report. */
+VXS_API vxs_status vxs_context_finish(vxs_context *ctx);
+
+enum {
+    VXS_COUNT_UPLOADED_BYTES = 0,   /**< Voxels and tables sent to the device. */
+    VXS_COUNT_DOWNLOADED_BYTES = 1, /**< Bytes fetched from it. */
+    VXS_COUNT_DEVICE_BYTES = 2,     /**< Device memory that is taken or promised now. */
+    VXS_COUNT_HOST_BYTES = 3,       /**< Host copies, and slices held for get and set. */
+    VXS_COUNT_LAUNCHES = 4,
+    VXS_COUNT_COMPILATIONS = 5 /**< Programs built from source. */
+};
+
+/** One of the VXS_COUNT_* totals; 0 for an unknown one. */
+VXS_API uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter);
+
+/* Volumes ------------------------------------------------------------------------------------- */
+
+/** Stored types. Kernels and the host see float, not normalised. A store rounds to nearest even;
+ *  integer types saturate, and store NaN as 0. */
+enum { VXS_FLOAT32 = 0, VXS_FLOAT16 = 1, VXS_UINT8 = 2, VXS_UINT16 = 3, VXS_INT16 = 4 };
+
+enum {
+    VXS_STORAGE_AUTO = 0,  /**< The fastest on this device. */
+    VXS_STORAGE_IMAGE = 1, /**< A strip if that fits, else tiled. */
+    VXS_STORAGE_STRIP = 2, /**< A strip, or a refusal. */
+    VXS_STORAGE_BUFFER = 3
+};
+
+enum { VXS_LAYOUT_STRIP = 1, VXS_LAYOUT_TILED = 2, VXS_LAYOUT_BUFFER = 3 };
+
+/** What lies outside a volume. The names and meanings are scipy.ndimage's. */
+enum {
+    VXS_BOUNDARY_REFLECT = 0, /**< b a | a b c */
+    VXS_BOUNDARY_NEAREST = 1, /**< a a | a b c */
+    VXS_BOUNDARY_MIRROR = 2,  /**< c b | a b c */
+    VXS_BOUNDARY_WRAP = 3,    /**< b c | a b c */
+    VXS_BOUNDARY_CONSTANT = 4 /**< v v | a b c */
+};
+
+/** The host copy's axes, fastest first. Channels are always interleaved. */
+enum { VXS_ORDER_XYZ = 0, VXS_ORDER_XZY = 1 };
+
+typedef struct vxs_volume_desc {
+    uint32_t struct_size; /**< Set by VXS_VOLUME_DESC(). */
+    uint32_t nx, ny, nz;  /**< In voxels, at most 2^29 each. nx is required; default: 1. */
+    uint32_t channels;    /**< 1 to 4. Default: 1. */
+    uint32_t type;        /**< A stored type. Default: VXS_FLOAT32. */
+    uint32_t storage;     /**< A VXS_STORAGE_*. */
+    uint32_t host_order;  /**< A VXS_ORDER_*. */
+    uint32_t boundary[3]; /**< A VXS_BOUNDARY_* for x, y and z. */
+    float boundary_value; /**< Every channel's value beyond a constant boundary. */
+    const char *label;    /**< Shown in messages. Default: "unnamed". */
+} vxs_volume_desc;
+#define VXS_VOLUME_DESC(...)                                                                       \
+    (&(vxs_volume_desc){.struct_size = sizeof(vxs_volume_desc), __VA_ARGS__})
+
+/** Creates a volume of zeros. It lives until vxs_volume_destroy(), or as long as `ctx`.
+ *
+ *      vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 64, .ny = 64, .nz = 40), &vol);
+ *
+ *  Limits are checked and the memory is booked now; the driver is asked for it at first use.
+ *  @retval VXS_ERR_TOO_LARGE  No layout fits; the message gives the need and the limit. */
+VXS_API vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc,
+                                     vxs_volume **out);
+
+/** A volume of four float32 channels in an image, with host order x, z, y. */
+VXS_API vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz,
+                                      vxs_volume **out);
+
+/** Frees the volume and its host copy, and unbinds it from kernels. Accepts NULL. */
+VXS_API void vxs_volume_destroy(vxs_volume *vol);
+
+typedef struct vxs_volume_info {
+    uint32_t nx, ny, nz, channels, type, host_order;
+    uint32_t layout; /**< A VXS_LAYOUT_*. */
+    uint32_t slabs;
+    uint32_t image_width, image_height; /**< In texels; 0 for a buffer. */
+    uint32_t tile_columns;              /**< Slices side by side in the image. */
+    uint32_t boundary[3];
+    float boundary_value;
+    uint64_t bytes; /**< Of one copy on the device, with padding. */
+    const char *label;
+} vxs_volume_info;
+
+/** Lives as long as `vol`. */
+VXS_API const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol);
+
+/** Changes the boundary rules for later runs. */
+VXS_API vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
+                                           float value);
+
+/** Reads or writes one value. Always current: the slice is fetched if need be, and the next
+ *  launch uploads the slices that were set. */
+VXS_API vxs_status vxs_volume_get(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
+                                  uint32_t channel, float *value);
+VXS_API vxs_status vxs_volume_set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
+                                  uint32_t channel, float value);
+
+/** The host copy: dense floats, made current first. The volume owns it and never moves it.
+ *  Writes through it need vxs_volume_upload(); after a kernel, reads need vxs_volume_download(). */
+VXS_API vxs_status vxs_volume_data(vxs_volume *vol, float **data);
+
+/** Where channel 0 of a voxel is in the host copy. The coordinates are not checked. */
+VXS_API size_t vxs_volume_index(const vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z);
+
+/** Sends the host copy to the device, and rounds it to the stored type.
+ *  @retval VXS_ERR_INVALID  A kernel has written the volume since the last data or download. */
+VXS_API vxs_status vxs_volume_upload(vxs_volume *vol);
+
+/** Refills the host copy from the device. Values that were set are kept. */
+VXS_API vxs_status vxs_volume_download(vxs_volume *vol);
+
+/** A box of voxels, and how it lies in the caller's memory. */
+typedef struct vxs_box_desc {
+    uint32_t struct_size; /**< Set by VXS_BOX_DESC(). */
+    uint32_t x, y, z;     /**< The first voxel. */
+    uint32_t nx, ny, nz;  /**< Default: up to the volume's end. */
+    uint32_t unused;      /**< Must be zero. */
+    /** In floats, and possibly negative. Default: 1, `channels`, one row and one slice. */
+    int64_t channel_stride, x_stride, y_stride, z_stride;
+} vxs_box_desc;
+#define VXS_BOX_DESC(...) (&(vxs_box_desc){.struct_size = sizeof(vxs_box_desc), __VA_ARGS__})
+
+/** Copies a box to or from `values`, which points at its first voxel, without making a host copy.
+ *  A NULL box is the whole volume in x, y, z order. Both return when `values` is free again. */
+VXS_API vxs_status vxs_volume_read(vxs_volume *vol, const vxs_box_desc *box, float *values);
+VXS_API vxs_status vxs_volume_write(vxs_volume *vol, const vxs_box_desc *box, const float *values);
+
+/* Kernels ------------------------------------------------------------------------------------- */
+
+/** Makes a kernel from one name ("heat", "file:heat") or a sequence ("advect,jacobi*40,project")
+ *  whose members share arguments by name. It lives until destroyed, or as long as `ctx`. */
+VXS_API vxs_status vxs_kernel_create(vxs_context *ctx, const char *sequence, vxs_kernel **out);
+
+/** Accepts NULL. Work that it started still finishes. */
+VXS_API void vxs_kernel_destroy(vxs_kernel *kernel);
+
+enum {
+    VXS_PARAM_VOLUME = 1,
+    VXS_PARAM_FLOAT = 2,
+    VXS_PARAM_INT = 3,
+    VXS_PARAM_UINT = 4,
+    VXS_PARAM_TABLE = 5
+};
+
+typedef struct vxs_param_info {
+    const char *name;
+    uint32_t kind;       /**< A VXS_PARAM_*. */
+    uint32_t components; /**< A vector's length or a volume's channels; 0 where any will do. */
+    uint32_t has_default;
+    uint32_t is_read;    /**< A volume whose values before a step matter. */
+    uint32_t is_written; /**< A volume that a step may change. */
+    uint32_t any_size;   /**< A volume that need not have the others' size. */
+    uint32_t is_texture; /**< A volume that a plain kernel takes as an image2d_t. */
+    uint32_t type;       /**< The stored type that a plain kernel needs, else VXS_FLOAT32. */
+} vxs_param_info;
+
+/** The parameters in order of first appearance; NULL past the last. Valid until the next load. */
+VXS_API const vxs_param_info *vxs_kernel_param(const vxs_kernel *kernel, size_t index);
+
+/** Bind an argument by name, until it is bound again. Kind and length must match the parameter.
+ *  Values are copied, and changing them compiles nothing. `floats` also fills a table. */
+VXS_API vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol);
+VXS_API vxs_status vxs_kernel_set_float(vxs_kernel *kernel, const char *name, float value);
+VXS_API vxs_status vxs_kernel_set_int(vxs_kernel *kernel, const char *name, int32_t value);
+VXS_API vxs_status vxs_kernel_set_uint(vxs_kernel *kernel, const char *name, uint32_t value);
+VXS_API vxs_status vxs_kernel_set_floats(vxs_kernel *kernel, const char *name, const float *values,
+                                         size_t count);
+VXS_API vxs_status vxs_kernel_set_ints(vxs_kernel *kernel, const char *name, const int32_t *values,
+                                       size_t count);
+VXS_API vxs_status vxs_kernel_set_uints(vxs_kernel *kernel, const char *name,
+                                        const uint32_t *values, size_t count);
+
+/** `vxs_step` of the next step. It starts at 0 and lasts from run to run. */
+VXS_API uint32_t vxs_kernel_step(const vxs_kernel *kernel);
+VXS_API vxs_status vxs_kernel_set_step(vxs_kernel *kernel, uint32_t step);
+
+/** How a stencil's body is laid over the device. All give the same bits. */
+enum {
+    VXS_SCHEDULE_AUTO = 0,
+    VXS_SCHEDULE_DIRECT = 1, /**< Every read goes to memory. Always works. */
+    VXS_SCHEDULE_VECTOR = 2, /**< For GPUs: a small block of voxels a work-item. */
+    VXS_SCHEDULE_ROWS = 3,   /**< For CPUs: whole rows a work-item. */
+    VXS_SCHEDULE_PLAIN = 4   /**< Only reported: a plain kernel has no schedule. */
+};
+
+/** Told now and then how many steps of a run have finished. Nonzero cancels the run after a
+ *  whole step. Called on the thread that runs; must not use the context. */
+typedef int (*vxs_progress_fn)(void *user, uint64_t steps_done, uint64_t steps);
+
+typedef struct vxs_kernel_desc {
+    uint32_t struct_size; /**< Set by VXS_KERNEL_DESC(). */
+    uint32_t schedule;    /**< A VXS_SCHEDULE_*. Direct runs where the one asked for cannot. */
+    uint32_t checked;     /**< Nonzero: a run fails if a read breaks a reach() promise. Slow. */
+    uint32_t fuse;        /**< Steps in one pass over memory, 1 to 8. Default: the fastest. */
+    uint32_t grid[3];     /**< Plain kernels: `vxs_size`. Default: the first written volume's. */
+    uint32_t group[3];    /**< Plain kernels: the work-group. Default: one that suits the device. */
+    vxs_progress_fn progress;
+    void *progress_user;
+} vxs_kernel_desc;
+#define VXS_KERNEL_DESC(...)                                                                       \
+    (&(vxs_kernel_desc){.struct_size = sizeof(vxs_kernel_desc), __VA_ARGS__})
+
+/** Replaces all of the kernel's options. NULL restores the defaults. */
+VXS_API vxs_status vxs_kernel_configure(vxs_kernel *kernel, const vxs_kernel_desc *desc);
+
+/** How one member of a sequence runs. */
+typedef struct vxs_stage_info {
+    const char *name;
+    uint32_t repeat;   /**< Its runs in a step. */
+    uint32_t schedule; /**< A VXS_SCHEDULE_*, other than auto. */
+    uint32_t fuse;     /**< Its runs in one pass over memory. */
+    int32_t reach[3];  /**< -1 where unknown. */
+    uint32_t size[3];  /**< The voxels that it covers. */
+    uint32_t group[3]; /**< Work-items in a group. */
+    uint32_t groups[3];
+} vxs_stage_info;
+
+/** Checks the arguments and plans a run of `steps`, without allocating or compiling. `bytes`,
+ *  if not NULL, gets the device memory that the context would then hold, also when it is too much.
+ *  @retval VXS_ERR_TOO_LARGE  The second copies that the run needs do not fit. */
+VXS_API vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes);
+
+/** Also allocates and compiles, so that a run of `steps` starts at once. Changes no voxel. */
+VXS_API vxs_status vxs_kernel_prepare(vxs_kernel *kernel, uint64_t steps);
+
+/** The stages as last planned, prepared or run; NULL past the last. Valid until the next load. */
+VXS_API const vxs_stage_info *vxs_kernel_stage(const vxs_kernel *kernel, size_t index);
+
+/** Runs the sequence `steps` times. May return before the device is done: a failure then shows at
+ *  vxs_context_finish() or the next read, and the volumes written are undefined until refilled.
+ *  @retval VXS_ERR_CANCELLED  By the progress callback; vxs_kernel_step() says how far it got. */
+VXS_API vxs_status vxs_kernel_run(vxs_kernel *kernel, uint64_t steps);
+
+/* C++ has no compound literals: `vxs_volume_desc desc = VXS_VOLUME_DESC_INIT;` and then assign. */
+#ifdef __cplusplus
+} // extern "C"
+
+template <typename Desc> inline Desc vxs_default_desc()
+{
+    Desc desc = Desc();
+    desc.struct_size = sizeof(Desc);
+    return desc;
+}
+#define VXS_DESC_INIT(type) vxs_default_desc<type>()
+#else
+#define VXS_DESC_INIT(type) ((type){.struct_size = sizeof(type)})
+#endif
+#define VXS_CONTEXT_DESC_INIT VXS_DESC_INIT(vxs_context_desc)
+#define VXS_VOLUME_DESC_INIT VXS_DESC_INIT(vxs_volume_desc)
+#define VXS_BOX_DESC_INIT VXS_DESC_INIT(vxs_box_desc)
+#define VXS_KERNEL_DESC_INIT VXS_DESC_INIT(vxs_kernel_desc)
+
+#endif

@@ -1,0 +1,27 @@
+// Failing: the message is written once, where the facts are known.
+#pragma once
+
+#include <voxslab/voxslab.h>
+
+#if defined(__GNUC__)
+#define VXS_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define VXS_PRINTF(format_at, first_at)
+#endif
+
+#define VXS_LENGTH(array) (sizeof(array) / sizeof *(array))
+
+// The arguments may include vxs_last_error(). Avoid %f and %g, which follow the locale.
+void vxs_error_format(const char *format, ...) VXS_PRINTF(1, 2);
+
+// Macros, so that static analysis sees which status comes back.
+#define vxs_fail(status, ...) (vxs_error_format(__VA_ARGS__), (status))
+#define vxs_fail_memory() vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory")
+
+// Returns a failure to the caller. Only for functions that hold nothing to release.
+#define VXS_TRY(call)                                                                              \
+    do {                                                                                           \
+        const vxs_status tried_ = (call);                                                          \
+        if (tried_ != VXS_OK)                                                                      \
+            return tried_;                                                                         \
+    } while (0)

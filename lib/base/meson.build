@@ -1,0 +1,1 @@
+core_sources += files('error.c', 'log.c', 'os.c', 'text.c')

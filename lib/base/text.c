@@ -1,0 +1,122 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool reserve(vxs_text *text, size_t extra)
+{
+    if (text->failed || extra > SIZE_MAX / 4 - text->length) {
+        text->failed = true;
+        return false;
+    }
+    if (text->data && text->length + extra < text->capacity)
+        return true;
+    const size_t capacity = 2 * (text->length + extra) + 32;
+    char *data = realloc(text->data, capacity);
+    if (!data) {
+        text->failed = true;
+        return false;
+    }
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
+void vxs_text_append(vxs_text *text, const char *bytes, size_t length)
+{
+    if (!reserve(text, length))
+        return;
+    if (length)
+        memcpy(text->data + text->length, bytes, length);
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
+void vxs_text_add(vxs_text *text, const char *string)
+{
+    vxs_text_append(text, string, strlen(string));
+}
+
+void vxs_text_vformat(vxs_text *text, const char *format, va_list args)
+{
+    va_list measured;
+    va_copy(measured, args);
+    const int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    if (length < 0)
+        text->failed = true;
+    else if (reserve(text, (size_t)length))
+        text->length += (size_t)vsnprintf(text->data + text->length, length + 1U, format, args);
+}
+
+void vxs_text_format(vxs_text *text, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vxs_text_vformat(text, format, args);
+    va_end(args);
+}
+
+void vxs_text_list(vxs_text *text, const char *item)
+{
+    vxs_text_format(text, "%s%s", text->length ? ", " : "", item);
+}
+
+const char *vxs_text_string(const vxs_text *text)
+{
+    return text->data ? text->data : "";
+}
+
+vxs_status vxs_text_status(const vxs_text *text)
+{
+    return text->failed ? vxs_fail_memory() : VXS_OK;
+}
+
+void vxs_text_free(vxs_text *text)
+{
+    free(text->data);
+    *text = (vxs_text){0};
+}
+
+char *vxs_string_copy(const char *string)
+{
+    const size_t size = strlen(string) + 1;
+    char *copy = malloc(size);
+    return copy ? memcpy(copy, string, size) : NULL;
+}
+
+static int ascii_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool vxs_contains_ignoring_case(const char *text, const char *part)
+{
+    for (;; text++) {
+        size_t matched = 0;
+        while (part[matched] && ascii_lower(text[matched]) == ascii_lower(part[matched]))
+            matched++;
+        if (!part[matched])
+            return true;
+        if (!*text)
+            return false;
+    }
+}
+
+vxs_size_text vxs_bytes_text(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    vxs_size_text result;
+    if (bytes < 1024) {
+        snprintf(result.text, sizeof result.text, "%" PRIu64 " bytes", bytes);
+        return result;
+    }
+    size_t unit = 0;
+    for (; bytes >= UINT64_C(1) << 20; bytes >>= 10)
+        unit++;
+    const unsigned tenths = (unsigned)(bytes * 10 + 512) / 1024;
+    snprintf(result.text, sizeof result.text, "%u.%u %s", tenths / 10, tenths % 10, units[unit]);
+    return result;
+}

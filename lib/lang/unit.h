@@ -1,0 +1,98 @@
+// A .cl file after reading: its stencils and kernels, their parameters, and what they read.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+enum {
+    VXS_MAX_SOURCE_BYTES = 4 << 20, // A file with all that it includes.
+    VXS_MAX_INCLUDE_DEPTH = 32,
+    VXS_MAX_PARAMS = 64,
+    VXS_MAX_COMPONENTS = 16,
+    VXS_MAX_OFFSET = 1 << 20, // Of a constant offset or a promised reach.
+    VXS_MAX_LOOP_TAPS = 343,  // A volume whose loops would need more reads them from memory.
+    VXS_MAX_REPEAT = 1 << 30,
+};
+
+typedef enum vxs_param_form {
+    VXS_FORM_FIELD,   // A stencil's `in`, `out` or `inout` volume.
+    VXS_FORM_POINTER, // A plain kernel's `global T *`.
+    VXS_FORM_IMAGE,   // A plain kernel's `image2d_t`.
+    VXS_FORM_SCALAR,  // float, int or uint, or a vector of them.
+    VXS_FORM_TABLE,   // `constant float *`.
+} vxs_param_form;
+
+// A neighbour whose value the schedule hands to the body.
+typedef struct vxs_tap {
+    int offset[3];
+} vxs_tap;
+
+typedef struct vxs_param {
+    const char *name;
+    vxs_param_form form;
+    int components; // 1 for a table, 4 for an image.
+
+    // Scalars.
+    uint32_t kind; // VXS_PARAM_FLOAT, _INT or _UINT.
+    bool has_default;
+    uint32_t default_bits[VXS_MAX_COMPONENTS]; // Unused components are zero.
+
+    // Volumes. A pointer is always read, and written unless it is const.
+    bool is_read, is_written;
+    uint32_t type; // A pointer's stored type; else VXS_FLOAT32.
+
+    // Fields.
+    const vxs_tap *taps; // May hold an offset twice, and (0,0,0).
+    size_t tap_count;
+    int tap_reach[3]; // The largest magnitude among the taps.
+    bool gathers;     // Some read goes to memory: vxs_at, vxs_sample, or an offset that is no tap.
+    bool any_size;    // An `in` volume that the body reads through vxs_at and vxs_sample alone.
+} vxs_param;
+
+typedef struct vxs_function {
+    const char *name;
+    const char *file; // Where it is defined, which may be an included file.
+    int line;
+    bool is_stencil;
+    const vxs_param *params;
+    size_t param_count;
+
+    // Stencils.
+    uint32_t repeat;  // 1 unless repeat() says otherwise.
+    bool has_promise; // Then `reach` is the promise, else the largest tap_reach.
+    bool reach_known; // There is a promise, or nothing gathers.
+    int reach[3];
+
+    // Plain kernels.
+    const char *unusable; // Why its arguments cannot be bound by name, or NULL.
+    bool takes_geometry;  // Has the hidden parameters that emit.h describes.
+
+    const struct vxs_function_body *body; // Private to lib/lang.
+} vxs_function;
+
+// What #if can know of the device. Vendors' own macros count as undefined.
+typedef struct vxs_dialect {
+    const char *extensions; // Separated by spaces; each becomes a macro.
+    int opencl_version;     // 120, 300, ...
+    bool has_images, little_endian, embedded_profile, fast_math;
+} vxs_dialect;
+
+typedef struct vxs_reader {
+    // Appends a file, or returns VXS_ERR_NOT_FOUND. vxs_file_read() has this form.
+    vxs_status (*read_file)(const char *path, size_t limit, vxs_text *content);
+    vxs_dialect dialect;
+    vxs_logger logger; // Gets #warning.
+} vxs_reader;
+
+typedef struct vxs_unit vxs_unit;
+
+// Reads `source`, which came from `path`; includes are looked up beside the file that names them.
+// A fault is VXS_ERR_COMPILE with "path:line: cause". Keeps no pointer to any argument.
+vxs_status vxs_unit_read(const vxs_reader *reader, const char *path, const char *source,
+                         size_t length, vxs_unit **out);
+void vxs_unit_destroy(vxs_unit *unit);
+
+// In the file's order; NULL past the last. Lives as long as the unit.
+const vxs_function *vxs_unit_function(const vxs_unit *unit, size_t index);

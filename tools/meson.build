@@ -1,0 +1,3 @@
+subdir('reference')
+subdir('voxslab')
+subdir('bench')
