@@ -1,0 +1,23 @@
+// Compares one device's results with a plain C reference.
+#pragma once
+
+#include <stddef.h>
+
+#include <voxslab/voxslab.h>
+
+enum { SELFTEST_MAX_FAILURES = 40, SELFTEST_FAILURE_LENGTH = 1024 };
+
+// The device is sound if `failed` is 0.
+typedef struct selftest_result {
+    unsigned passed, failed;
+    unsigned skipped;     // Comparisons that need images, or more memory than the device has.
+    size_t failure_count; // The first failures, each with its configuration and first wrong voxel.
+    char failures[SELFTEST_MAX_FAILURES][SELFTEST_FAILURE_LENGTH];
+} selftest_result;
+
+// Runs every comparison on the device that `device` selects, in contexts of its own. Prints nothing.
+// `progress` may be NULL; it is told of each finished comparison, and may cancel.
+// A wrong result or a failed run counts in `result`. The status is an error only if the device
+// cannot be opened or the run was cancelled.
+vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress, void *user,
+                        selftest_result *result);
