@@ -1,1 +1,2 @@
+embed_cl = find_program('embed.py')
 embedded_cl = []
