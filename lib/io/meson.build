@@ -1,0 +1,1 @@
+voxslab_io_dep = dependency('', required: false)

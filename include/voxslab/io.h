@@ -1,0 +1,195 @@
+/** Volume files and pictures: the add-on library voxslab-io.
+ *
+ *  Readers and writers stream a file slice by slice and need no device. A slice is nx*ny voxels,
+ *  x fastest, of `channels` interleaved floats. Slices run through z, then through the frames.
+ *
+ *      vxs_reader_open("head.nii.gz", NULL, &reader);
+ *      const vxs_file_info *in = vxs_reader_describe(reader);
+ *      ... create a volume of in->nx, in->ny, in->nz and in->channels ...
+ *      vxs_reader_load(reader, vol);
+ *      vxs_volume_save(vol, "out.nii.gz", VXS_WRITER_DESC(.geometry = in->geometry));
+ *      vxs_reader_destroy(reader);
+ *
+ *  Failures and structs follow voxslab.h. A message is one line that starts with the file's name.
+ *  A reader or writer has one user at a time. */
+#ifndef VOXSLAB_IO_H
+#define VOXSLAB_IO_H
+
+#include <voxslab/voxslab.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct vxs_reader vxs_reader;
+typedef struct vxs_writer vxs_writer;
+
+/* What a file holds --------------------------------------------------------------------------- */
+
+/** Sample types: the stored types of voxslab.h, and these, which only files have. */
+enum {
+    VXS_INT8 = 16,
+    VXS_UINT32 = 17,
+    VXS_INT32 = 18,
+    VXS_UINT64 = 19,
+    VXS_INT64 = 20,
+    VXS_FLOAT64 = 21,
+    VXS_BOOL = 22
+};
+
+/** A sample type's name as in NumPy, such as "int16"; NULL for an unknown type. */
+VXS_API const char *vxs_sample_type_name(uint32_t type);
+
+/** The sample type of that name. The message of a refusal lists the names. */
+VXS_API vxs_status vxs_sample_type_parse(const char *name, uint32_t *type);
+
+/** What a transform's coordinates refer to. The numbers are NIfTI's codes. */
+enum {
+    VXS_SPACE_NONE = 0, /**< There is no such transform. */
+    VXS_SPACE_SCANNER = 1,
+    VXS_SPACE_ALIGNED = 2,
+    VXS_SPACE_TALAIRACH = 3,
+    VXS_SPACE_MNI = 4,
+    VXS_SPACE_TEMPLATE = 5
+};
+
+/** Where the voxels lie. Zero and NULL mean unknown. A transform takes the voxel (x, y, z, 1) to
+ *  the right, anterior and superior coordinates of its centre. `affine` comes before `rigid`. */
+typedef struct vxs_geometry {
+    uint32_t struct_size;  /**< Set by VXS_GEOMETRY(). */
+    uint32_t affine_space; /**< A VXS_SPACE_*. */
+    uint32_t rigid_space;  /**< A VXS_SPACE_*. */
+    uint32_t unused;       /**< Must be zero. */
+    double spacing[3];     /**< From voxel to voxel along x, y and z, in `unit`. */
+    double affine[3][4];   /**< Any transform: NIfTI's sform. */
+    double rigid[3][4];    /**< One whose axes are at right angles and `spacing` long: the qform. */
+    double time_step, time_origin; /**< Of the frames, in `time_unit`. */
+    const char *unit;              /**< Such as "m", "mm" or "um". */
+    const char *time_unit;         /**< Such as "s", "ms" or "us". */
+} vxs_geometry;
+#define VXS_GEOMETRY(...) (&(vxs_geometry){.struct_size = sizeof(vxs_geometry), __VA_ARGS__})
+
+/* Reading ------------------------------------------------------------------------------------- */
+
+typedef struct vxs_reader_desc {
+    uint32_t struct_size; /**< Set by VXS_READER_DESC(). */
+    /** Claims the last of up to three .npy axes as this many channels. Any other file must have
+     *  that many. Default: as the file says. */
+    uint32_t channels;
+    uint64_t max_bytes; /**< The most that one frame may take as floats. Default: 64 GiB. */
+    vxs_log_fn log;     /**< Warned of values that floats round; informed of what was assumed. */
+    void *log_user;
+} vxs_reader_desc;
+#define VXS_READER_DESC(...)                                                                       \
+    (&(vxs_reader_desc){.struct_size = sizeof(vxs_reader_desc), __VA_ARGS__})
+
+typedef struct vxs_file_info {
+    uint32_t nx, ny, nz, channels, frames;
+    uint32_t type;                /**< The sample type in the file. */
+    uint32_t is_scaled;           /**< Values are samples times a slope plus an intercept. */
+    const char *format;           /**< "npy" or "nifti". */
+    const vxs_geometry *geometry; /**< Never NULL. */
+} vxs_file_info;
+
+/** Opens a file, tells its format by content, and checks its header. `desc` may be NULL.
+ *  @retval VXS_ERR_IO           It cannot be read, or is cut off or inconsistent.
+ *  @retval VXS_ERR_UNSUPPORTED  Its format or sample type is not one of ours.
+ *  @retval VXS_ERR_TOO_LARGE    A frame is past `max_bytes`, or an axis past 2^29. */
+VXS_API vxs_status vxs_reader_open(const char *path, const vxs_reader_desc *desc, vxs_reader **out);
+
+/** Accepts NULL. */
+VXS_API void vxs_reader_destroy(vxs_reader *reader);
+
+/** Lives, with all that it points to, as long as `reader`. */
+VXS_API const vxs_file_info *vxs_reader_describe(const vxs_reader *reader);
+
+/** Reads the next `slices` slices. Reading the file's last slice also verifies its checksum. */
+VXS_API vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values);
+
+/** Moves to the first slice of a frame. */
+VXS_API vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame);
+
+/** Verifies the length and checksum of a file that was not read to its last slice. */
+VXS_API vxs_status vxs_reader_verify(vxs_reader *reader);
+
+/** Reads the next frame into a volume of the same size and channels, a few slices at a time.
+ *  If the file turns out to be damaged, the volume is left partly filled. */
+VXS_API vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol);
+
+/* Writing ------------------------------------------------------------------------------------- */
+
+typedef struct vxs_writer_desc {
+    uint32_t struct_size; /**< Set by VXS_WRITER_DESC(). */
+    uint32_t nx, ny, nz;  /**< Default: 1. */
+    uint32_t channels;    /**< Default: 1. */
+    uint32_t frames;      /**< Default: 1. */
+    /** A sample type. Values round to nearest even; integer types saturate, and store NaN as 0.
+     *  Default: VXS_FLOAT32. */
+    uint32_t type;
+    uint32_t unused;              /**< Must be zero. */
+    const vxs_geometry *geometry; /**< Default: none. */
+    vxs_log_fn log;               /**< Warned of values and geometry that the file loses. */
+    void *log_user;
+} vxs_writer_desc;
+#define VXS_WRITER_DESC(...)                                                                       \
+    (&(vxs_writer_desc){.struct_size = sizeof(vxs_writer_desc), __VA_ARGS__})
+
+/** Says whether vxs_writer_open() would succeed, and leaves nothing behind. Logs nothing. */
+VXS_API vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc);
+
+/** Starts a file under a temporary name beside `path`, whose extension, in any letter case, gives
+ *  the format. `desc` may be NULL; no pointer into it is kept. */
+VXS_API vxs_status vxs_writer_open(const char *path, const vxs_writer_desc *desc, vxs_writer **out);
+
+/** Writes the next `slices` slices. */
+VXS_API vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values);
+
+/** Writes a volume of the same size and channels as the next frame, a few slices at a time. */
+VXS_API vxs_status vxs_writer_store(vxs_writer *writer, vxs_volume *vol);
+
+/** After the last slice: completes the file and gives it its name, replacing any older one. */
+VXS_API vxs_status vxs_writer_finish(vxs_writer *writer);
+
+/** Removes the file unless it was finished. Accepts NULL. */
+VXS_API void vxs_writer_destroy(vxs_writer *writer);
+
+/** Opens, stores and finishes. The size and channels are the volume's; `desc` may be NULL. */
+VXS_API vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_writer_desc *desc);
+
+/** The length of the extension that ends `path`, such as 7 for ".nii.gz"; 0 if it is not ours. */
+VXS_API size_t vxs_path_extension_length(const char *path);
+
+/* Pictures ------------------------------------------------------------------------------------ */
+
+typedef struct vxs_picture_desc {
+    uint32_t struct_size; /**< Set by VXS_PICTURE_DESC(). */
+    uint32_t unused;      /**< Must be zero. */
+    /** The values shown as black and as white. Default, when equal: vxs_picture_window(). */
+    float window[2];
+    const vxs_geometry *geometry; /**< Gives proportions and orientation. Default: cubic voxels. */
+} vxs_picture_desc;
+#define VXS_PICTURE_DESC(...)                                                                      \
+    (&(vxs_picture_desc){.struct_size = sizeof(vxs_picture_desc), __VA_ARGS__})
+
+/** Says whether a picture can be written at `path`, and leaves nothing behind. */
+VXS_API vxs_status vxs_picture_check(const char *path);
+
+/** The window that suits the three middle slices, without outliers, NaNs and infinities.
+ *  `window[0] < window[1]`. Pictures that are given the same window can be compared. */
+VXS_API vxs_status vxs_picture_window(vxs_volume *vol, float window[2]);
+
+/** Writes a PNG of the three slices through the middle, side by side. Only those leave the device.
+ *  `desc` may be NULL. */
+VXS_API vxs_status vxs_picture_save(vxs_volume *vol, const char *path,
+                                    const vxs_picture_desc *desc);
+
+#define VXS_GEOMETRY_INIT VXS_DESC_INIT(vxs_geometry)
+#define VXS_READER_DESC_INIT VXS_DESC_INIT(vxs_reader_desc)
+#define VXS_WRITER_DESC_INIT VXS_DESC_INIT(vxs_writer_desc)
+#define VXS_PICTURE_DESC_INIT VXS_DESC_INIT(vxs_picture_desc)
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
+
+#endif
