@@ -1,3 +1,6 @@
+# Each folder adds its part of the one program, which the last folder links.
+tool_sources = []
+tool_deps = []
 subdir('reference')
-subdir('voxslab')
 subdir('bench')
+subdir('voxslab')

@@ -1,0 +1,32 @@
+/** The words for the library's constants, and text for sizes. */
+#ifndef VOXSLAB_TOOL_NAMES_H
+#define VOXSLAB_TOOL_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/** Each is indexed by the constant and ends with NULL. */
+extern const char *const type_names[], *const storage_names[], *const boundary_names[];
+extern const char *const schedule_choices[]; /**< Those that can be asked for. */
+
+const char *schedule_name(uint32_t schedule);
+const char *layout_name(uint32_t layout);
+const char *device_type_name(uint32_t type);
+
+/** Looks up the first `length` characters of `word`. */
+bool names_find(const char *const *names, const char *word, size_t length, uint32_t *index);
+
+/** Returned by value, for use within one expression: printf("%s", bytes_text(n).text). */
+typedef struct phrase {
+    char text[512];
+} phrase;
+
+phrase names_text(const char *const *names); /**< "a, b or c" */
+phrase size_text(const uint32_t size[3]);    /**< "64x64x40" */
+phrase bytes_text(uint64_t bytes);           /**< "1.5 GiB" */
+
+/** Adds `word` after a comma. A list that gets too long ends with "...". */
+void phrase_add(phrase *list, const char *word);
+
+#endif
