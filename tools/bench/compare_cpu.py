@@ -61,7 +61,9 @@ def main() -> None:
 
     voxslab, openmp = statistics.median(ours), statistics.median(theirs)
     print(f"{device}, {peer['threads']} threads, {'x'.join(map(str, row['size']))}")
-    print(f"median: voxslab {voxslab:.2f}, OpenMP {openmp:.2f} Gcell/s, ratio {voxslab / openmp:.2f}")
+    print(
+        f"median: voxslab {voxslab:.2f}, OpenMP {openmp:.2f} Gcell/s, ratio {voxslab / openmp:.2f}"
+    )
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 #define _DEFAULT_SOURCE // NOLINT: the C library's own name, for madvise.
 
 #include <math.h>
-#include <omp.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum { TIMINGS = 5, MAX_STEPS = 100, CHECKED_STEPS = 2, SAMPLES_PER_AXIS = 12 };
 
@@ -17,6 +17,21 @@ typedef struct grid {
     int n;
     int block; // Rows that are carried through all slices together, to stay in cache.
 } grid;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static int count_threads(void)
+{
+    int count = 0;
+#pragma omp parallel reduction(+ : count)
+    count++;
+    return count;
+}
 
 static int wrap(int i, int n)
 {
@@ -46,7 +61,7 @@ static void step_row(const float *restrict from, float *restrict to, int y, int 
 static double run(grid *g, int steps)
 {
     const int n = g->n, block = g->block;
-    const double start = omp_get_wtime();
+    const double start = now();
     for (int step = 0; step < steps; step++) {
         float *from = g->from, *to = g->to;
 #pragma omp parallel for collapse(2) schedule(static)
@@ -59,7 +74,7 @@ static double run(grid *g, int steps)
         g->from = to;
         g->to = from;
     }
-    return omp_get_wtime() - start;
+    return now() - start;
 }
 
 static uint32_t hash(uint64_t bits)
@@ -155,7 +170,7 @@ static void measure(grid *g)
     qsort(seconds, TIMINGS, sizeof *seconds, compare_doubles);
     printf("{\"size\": [%d, %d, %d], \"threads\": %d, \"block\": %d, \"steps\": %d, "
            "\"gcells_per_second\": %.6g}\n",
-           g->n, g->n, g->n, omp_get_max_threads(), g->block, steps,
+           g->n, g->n, g->n, count_threads(), g->block, steps,
            pow(g->n, 3) * steps / seconds[TIMINGS / 2] / 1e9);
 }
 

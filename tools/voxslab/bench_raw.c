@@ -131,7 +131,7 @@ static vxs_status compile(const bench_case *c, unsigned run, cl_kernel *kernel)
                           : uses_images(c)              ? "NATIVE"
                                                         : "NAIVE";
     char options[64];
-    snprintf(options, sizeof options, "-D%s -DN=%u -DRUN=%u", variant, c->size[0], run);
+    snprintf(options, sizeof options, "-w -D%s -DN=%u -DRUN=%u", variant, c->size[0], run);
 
     const char *source = bench_cl_baselines;
     cl_device_id device = vxs_opencl_device(c->ctx);
