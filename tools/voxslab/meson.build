@@ -1,0 +1,32 @@
+tool_sources += files(
+  'info.c',
+  'info_devices.c',
+  'info_fit.c',
+  'info_selftest.c',
+  'job.c',
+  'job_kernels.c',
+  'job_options.c',
+  'job_scalars.c',
+  'job_volumes.c',
+  'json.c',
+  'main.c',
+  'names.c',
+  'option_values.c',
+  'options.c',
+  'progress.c',
+  'report.c',
+  'run.c',
+  'summary.c',
+)
+if voxslab_io_dep.found()
+  tool_sources += files('inputs.c', 'outputs.c')
+else
+  tool_sources += files('files_missing.c')
+endif
+
+voxslab_tool = executable(
+  'voxslab',
+  tool_sources,
+  dependencies: [voxslab_dep, voxslab_io_dep, math, tool_deps],
+  install: true,
+)

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,13 +110,14 @@ int read_choice(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-int read_list(const option *opt, const char *text)
+const char *scan_float(const char *text, float *value)
 {
-    text_list *list = opt->target;
-    const char **items = realloc(list->items, (list->count + 1) * sizeof *items);
-    if (!items)
-        return fail_memory();
-    items[list->count++] = text;
-    list->items = items;
-    return EXIT_DONE;
+    char *end;
+    errno = 0;
+    *value = strtof(text, &end);
+    if (end == text || (errno == ERANGE && isinf(*value)))
+        return NULL;
+    if (*end == 'f') // As copied from a .cl file.
+        end++;
+    return end + strspn(end, " ");
 }

@@ -35,6 +35,8 @@ static int take_option(parser *p, const char *word)
     const char *name = word + 2;
     const size_t length = strcspn(name, "=");
     const option *opt = find_in(p->line->options, name, length);
+    if (!opt && (opt = find_in(p->line->group, name, length)))
+        p->line->group_option = opt->name;
     if (!opt && !(opt = find_in(p->shared, name, length)))
         return refuse_unknown(p, word);
 
@@ -94,6 +96,9 @@ static void print_help(const parser *p)
 {
     printf("Usage: voxslab %s\n\n%s\n\nOptions:\n", p->line->usage, p->line->summary);
     print_options(p->line->options);
+    if (p->line->group)
+        printf("\n%s:\n", p->line->group_title);
+    print_options(p->line->group);
     puts("\nOptions of every command:");
     print_options(p->shared);
     puts("\nSIZE is NXxNYxNZ, NXxNY, or N for a cube. BYTES takes K, M and G (powers of 1024).");

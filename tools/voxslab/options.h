@@ -35,13 +35,9 @@ int read_uint64(const option *opt, const char *text); /**< Into a uint64_t. */
 int read_bytes(const option *opt, const char *text);  /**< Into a uint64_t; takes K, M, G, T. */
 int read_size(const option *opt, const char *text);   /**< Into a uint32_t[3]. */
 int read_choice(const option *opt, const char *text); /**< Its index, into a uint32_t. */
-int read_list(const option *opt, const char *text);   /**< Appended to a text_list. */
 
-/** The texts are those of argv. The owner frees `items`. */
-typedef struct text_list {
-    const char **items;
-    size_t count;
-} text_list;
+/** Reads one float, with the spaces around it. Returns what follows, or NULL. */
+const char *scan_float(const char *text, float *value);
 
 /** The flags of every command that uses a device. Zero is the default. */
 typedef struct common_options {
@@ -57,9 +53,12 @@ typedef struct command_line {
     const char *usage;   /**< What follows "voxslab " in the help. */
     const char *summary; /**< A paragraph of help. */
     const option *options;
+    const char *group_title; /**< With `group`: a second table, which commands may share. */
+    const option *group;
     size_t max_operands; /**< Words that are not options; more are refused. */
     const char *operands[MAX_OPERANDS];
     size_t operand_count;
+    const char *group_option; /**< The name of one option of `group` that was given, or NULL. */
 } command_line;
 
 /** Reads `--flag value` and `--flag=value`; argv[0] is the command's name. Returns false if the

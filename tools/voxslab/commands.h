@@ -1,0 +1,10 @@
+/** Each command takes the arguments from its own name on, and returns the exit status. */
+#ifndef VOXSLAB_TOOL_COMMANDS_H
+#define VOXSLAB_TOOL_COMMANDS_H
+
+#include "bench.h"
+
+int info_command(int argc, char **argv);
+int run_command(int argc, char **argv);
+
+#endif

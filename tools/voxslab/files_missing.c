@@ -1,0 +1,51 @@
+// files.h for a build without the file add-on: every file is refused with the reason.
+#include "files.h"
+#include "report.h"
+
+static int refuse(const char *path)
+{
+    return fail("%s: this voxslab was built without files; install the development packages of "
+                "zlib and libpng, and build it with -Dio=enabled",
+                path);
+}
+
+int input_open(job_volume *volume, uint32_t channels, const common_options *common)
+{
+    (void)channels;
+    (void)common;
+    return refuse(volume->path);
+}
+
+int input_load(const job_volume *volume)
+{
+    return refuse(volume->path);
+}
+
+void input_close(job_volume *volume)
+{
+    (void)volume;
+}
+
+int outputs_create(const job *work, const output_options *options, output_set **out)
+{
+    (void)work;
+    *out = NULL;
+    return options->paths.count ? refuse(options->paths.items[0].value) : EXIT_DONE;
+}
+
+void outputs_destroy(output_set *outputs)
+{
+    (void)outputs;
+}
+
+int outputs_write(output_set *outputs)
+{
+    (void)outputs;
+    return refuse("--out");
+}
+
+int outputs_write_step(output_set *outputs, uint32_t step)
+{
+    (void)step;
+    return outputs_write(outputs);
+}

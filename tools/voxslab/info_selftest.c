@@ -1,0 +1,110 @@
+// `voxslab info --selftest`: runs the self-test on each device and shows the results.
+#include "info.h"
+#include "json.h"
+#include "progress.h"
+#include "report.h"
+#include "selftest.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int show_progress(void *user, uint64_t done, uint64_t total)
+{
+    progress_show(user, done, total);
+    return 0;
+}
+
+// Returns why the device could not be tested, or NULL.
+static const char *test_device(const vxs_device_info *device, const common_options *common,
+                               selftest_result *result)
+{
+    char index[INDEX_TEXT_SIZE];
+    snprintf(index, sizeof index, "%" PRIu32, device->index);
+    vxs_context_desc desc = options_context_desc(common);
+    desc.device = index;
+    memset(result, 0, sizeof *result);
+    progress bar = progress_start("check");
+    const vxs_status status = selftest_run(&desc, show_progress, &bar, result);
+    progress_clear(&bar);
+    if (status != VXS_OK)
+        return vxs_last_error();
+    return result->passed + result->failed == 0 ? "every comparison was skipped" : NULL;
+}
+
+static void print_result(const selftest_result *result, const char *error)
+{
+    for (size_t i = 0; i < result->failure_count; i++)
+        printf("    FAILED %s\n", result->failures[i]);
+    if (error)
+        printf("    not tested: %s\n", error);
+    else
+        printf("    %u passed, %u failed, %u skipped\n", result->passed, result->failed,
+               result->skipped);
+}
+
+static void result_json(json_writer *json, const vxs_device_info *device,
+                        const selftest_result *result, const char *error)
+{
+    json_open_object(json, NULL);
+    json_uint(json, "index", device->index);
+    json_string(json, "name", device->name);
+    json_string(json, "platform", device->platform);
+    json_uint(json, "passed", result->passed);
+    json_uint(json, "failed", result->failed);
+    json_uint(json, "skipped", result->skipped);
+    json_open_list(json, "failures");
+    for (size_t i = 0; i < result->failure_count; i++)
+        json_string(json, NULL, result->failures[i]);
+    json_close(json);
+    if (error)
+        json_string(json, "error", error);
+    json_close(json);
+}
+
+// Returns how many devices are unsound. `json` is NULL for text.
+static size_t test_devices(const device_choice *devices, const common_options *common,
+                           selftest_result *result, json_writer *json)
+{
+    size_t unsound = 0;
+    for (size_t i = devices->first; i < devices->end; i++) {
+        const vxs_device_info *device = vxs_device_list_get(devices->list, i);
+        if (!json) {
+            printf("%-4zu%s (%s)\n", i, device->name, device->platform);
+            fflush(stdout); // If a driver crashes, this says which.
+        }
+        const char *error = test_device(device, common, result);
+        unsound += error || result->failed > 0;
+        if (json)
+            result_json(json, device, result, error);
+        else
+            print_result(result, error);
+    }
+    return unsound;
+}
+
+int info_selftest(const device_choice *devices, const common_options *common)
+{
+    selftest_result *result = malloc(sizeof *result);
+    if (!result)
+        return fail_memory();
+    json_writer json = {0};
+    if (common->json) {
+        json = json_begin(stdout);
+        json_open_list(&json, "devices");
+    }
+    const size_t unsound = test_devices(devices, common, result, common->json ? &json : NULL);
+    free(result);
+
+    char error[96];
+    snprintf(error, sizeof error, "the self-test failed on %zu of %zu devices", unsound,
+             devices->end - devices->first);
+    if (common->json) {
+        json_close(&json);
+        if (unsound)
+            json_string(&json, "error", error);
+        json_end(&json);
+        report_as_json(false);
+    }
+    return unsound ? fail("%s", error) : EXIT_DONE;
+}

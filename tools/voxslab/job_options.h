@@ -1,0 +1,46 @@
+/** The flags that describe a run of a .cl file. `run` and `info --fit` share them. */
+#ifndef VOXSLAB_TOOL_JOB_OPTIONS_H
+#define VOXSLAB_TOOL_JOB_OPTIONS_H
+
+#include "options.h"
+
+/** One use of a flag of the form [NAME=]VALUE. */
+typedef struct setting {
+    char *name; /**< NULL: for every volume that is not named. */
+    const char *value;
+    uint32_t type;        /**< The value of --store. */
+    uint32_t boundary[3]; /**< These two are the value of --boundary. */
+    float boundary_value;
+} setting;
+
+typedef struct setting_list {
+    setting *items;
+    size_t count;
+} setting_list;
+
+/** Appends NAME=VALUE to the setting_list that is the option's target. */
+int read_setting(const option *opt, const char *text);
+
+/** The last setting with that name, else the last with none, else NULL. */
+const setting *setting_find(const setting_list *list, const char *name);
+void setting_list_free(setting_list *list);
+
+enum { JOB_OPTION_ROWS = 12 };
+#define FRAME_NOT_CHOSEN UINT32_MAX
+
+typedef struct job_options {
+    const char *file, *sequence;
+    setting_list inputs, values, boundaries, stores;
+    uint32_t size[3]; /**< Zeros: that of the inputs. */
+    uint32_t steps, channels, frame, fuse, schedule;
+    bool checked, fast_math;
+    bool plan_only; /**< Nothing will run, so scalars need no values. */
+    option table[JOB_OPTION_ROWS + 1];
+} job_options;
+
+/** Sets the defaults, and a table that points into `options`. The command sets `file` and `size`.
+ */
+void job_options_init(job_options *options);
+void job_options_free(job_options *options);
+
+#endif

@@ -1,0 +1,196 @@
+// Works out each volume's descriptor from the kernels, the inputs and the options.
+#include "files.h"
+#include "job.h"
+#include "names.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int list_volumes(job *work)
+{
+    const vxs_kernel *whole = work->kernels[JOB_WHOLE];
+    const vxs_param_info *param;
+    size_t count = 0;
+    for (size_t i = 0; (param = vxs_kernel_param(whole, i)); i++)
+        count += param->kind == VXS_PARAM_VOLUME;
+    if (count == 0)
+        return fail("nothing to run: no kernel takes a volume");
+    if (!(work->volumes = calloc(count, sizeof *work->volumes)))
+        return fail_memory();
+    for (size_t i = 0; (param = vxs_kernel_param(whole, i)); i++)
+        if (param->kind == VXS_PARAM_VOLUME)
+            work->volumes[work->volume_count++].param = param;
+    return EXIT_DONE;
+}
+
+static bool names_are_volumes(const job *work, const char *flag, const setting_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].name && !job_volume_named(work, flag, list->items[i].name))
+            return false;
+    return true;
+}
+
+// --channels is for the volumes that can have that many, so a mask may go with a colour image.
+static uint32_t claimed_channels(const job *work, const job_volume *volume)
+{
+    const uint32_t wanted = volume->param->components, claimed = work->options->channels;
+    return wanted == 0 || wanted == claimed ? claimed : 0;
+}
+
+static int check_channels_option(const job *work)
+{
+    for (size_t i = 0; i < work->volume_count; i++)
+        if (claimed_channels(work, &work->volumes[i]) == work->options->channels)
+            return EXIT_DONE;
+    return fail_usage("--channels %u: no volume of the run has that many; '%s' has %u",
+                      work->options->channels, work->volumes[0].param->name,
+                      work->volumes[0].param->components);
+}
+
+static int check_file_channels(const job_volume *volume)
+{
+    const vxs_file_info *file = volume->file;
+    const uint32_t wanted = volume->param->components;
+    if (wanted == 0 || wanted == file->channels)
+        return EXIT_DONE;
+    const bool claimable =
+        strcmp(file->format, "npy") == 0 && file->channels == 1 && file->nx == wanted;
+    return fail("%s has %u channel%s, and '%s' takes %u%s", volume->path, file->channels,
+                file->channels == 1 ? "" : "s", volume->param->name, wanted,
+                claimable ? "; --channels claims the file's last axis" : "");
+}
+
+static bool wipes(const vxs_kernel *kernel, const char *name)
+{
+    const vxs_param_info *param = kernel_param(kernel, name);
+    return param && param->is_written && !param->is_read;
+}
+
+static int open_input(const job *work, const setting *item)
+{
+    job_volume *volume = job_volume_named(work, "in", item->name);
+    if (!volume)
+        return EXIT_USAGE;
+    if (volume->path)
+        return fail_usage("--in names '%s' twice", item->name);
+    if (wipes(work->kernels[JOB_INIT], item->name))
+        return fail_usage("--in %s: init would wipe what is loaded, since it declares '%s' as out; "
+                          "leave out --in, or declare it inout",
+                          item->name, item->name);
+    if (work->options->steps > 0 && wipes(work->kernels[JOB_WHOLE], item->name))
+        report_warning("--in %s: the first step overwrites it unread", item->name);
+
+    volume->path = item->value;
+    const int status = input_open(volume, claimed_channels(work, volume), work->common);
+    return status == EXIT_DONE ? check_file_channels(volume) : status;
+}
+
+// An input of one frame serves for every frame of the others.
+static int choose_frames(const job *work)
+{
+    const uint32_t chosen = work->options->frame;
+    bool has_series = false;
+    for (size_t i = 0; i < work->volume_count; i++) {
+        job_volume *volume = &work->volumes[i];
+        if (!volume->file || volume->file->frames == 1)
+            continue;
+        has_series = true;
+        const uint32_t frames = volume->file->frames;
+        if (chosen == FRAME_NOT_CHOSEN)
+            report_warning("%s has %u frames; using frame 0 (--frame picks another)", volume->path,
+                           frames);
+        else if (chosen >= frames)
+            return fail("--frame %u: %s has frames 0 to %u", chosen, volume->path, frames - 1);
+        else
+            volume->frame = chosen;
+    }
+    if (!has_series && chosen != FRAME_NOT_CHOSEN && chosen != 0)
+        return fail("--frame %u: no input has more than frame 0", chosen);
+    return EXIT_DONE;
+}
+
+static void copy_file_size(const vxs_file_info *file, uint32_t size[3])
+{
+    size[0] = file->nx;
+    size[1] = file->ny;
+    size[2] = file->nz;
+}
+
+static const job_volume *first_input(const job *work, bool any_size)
+{
+    for (size_t i = 0; i < work->volume_count; i++)
+        if (work->volumes[i].file && (any_size || !work->volumes[i].param->any_size))
+            return &work->volumes[i];
+    return NULL;
+}
+
+static int choose_size(job *work)
+{
+    const char *source = "--size";
+    memcpy(work->size, work->options->size, sizeof work->size);
+    if (work->size[0] == 0) {
+        const job_volume *input = first_input(work, false);
+        if (!input && !(input = first_input(work, true)))
+            return fail_usage("the size is unknown; give --size, or load a volume with --in");
+        copy_file_size(input->file, work->size);
+        source = input->path;
+    }
+    for (size_t i = 0; i < work->volume_count; i++) {
+        const job_volume *volume = &work->volumes[i];
+        if (!volume->file || volume->param->any_size)
+            continue;
+        uint32_t size[3];
+        copy_file_size(volume->file, size);
+        if (memcmp(size, work->size, sizeof size) != 0)
+            return fail("sizes disagree: %s is %s, and %s is %s", volume->path,
+                        size_text(size).text, source, size_text(work->size).text);
+    }
+    return EXIT_DONE;
+}
+
+static void fill_desc(const job *work, job_volume *volume)
+{
+    const vxs_param_info *param = volume->param;
+    const vxs_file_info *file = volume->file;
+    const setting *store = setting_find(&work->options->stores, param->name);
+    const setting *boundary = setting_find(&work->options->boundaries, param->name);
+    vxs_volume_desc *desc = &volume->desc;
+    *desc = *VXS_VOLUME_DESC(.nx = file ? file->nx : work->size[0],
+                             .ny = file ? file->ny : work->size[1],
+                             .nz = file ? file->nz : work->size[2],
+                             .channels = file ? file->channels : param->components,
+                             .type = store ? store->type : param->type,
+                             .storage = work->common->storage, .label = param->name);
+    if (desc->channels == 0)
+        desc->channels = work->options->channels ? work->options->channels : 1;
+    if (param->is_texture && desc->storage == VXS_STORAGE_AUTO)
+        desc->storage = VXS_STORAGE_IMAGE;
+    if (boundary) {
+        memcpy(desc->boundary, boundary->boundary, sizeof desc->boundary);
+        desc->boundary_value = boundary->boundary_value;
+    }
+}
+
+int job_describe_volumes(job *work)
+{
+    const job_options *options = work->options;
+    int status = list_volumes(work);
+    if (status != EXIT_DONE)
+        return status;
+    if (!names_are_volumes(work, "boundary", &options->boundaries) ||
+        !names_are_volumes(work, "store", &options->stores))
+        return EXIT_USAGE;
+
+    status = check_channels_option(work);
+    for (size_t i = 0; status == EXIT_DONE && i < options->inputs.count; i++)
+        status = open_input(work, &options->inputs.items[i]);
+    if (status == EXIT_DONE)
+        status = choose_size(work);
+    if (status == EXIT_DONE)
+        status = choose_frames(work);
+    for (size_t i = 0; status == EXIT_DONE && i < work->volume_count; i++)
+        fill_desc(work, &work->volumes[i]);
+    return status;
+}

@@ -1,0 +1,65 @@
+#include "commands.h"
+#include "names.h"
+#include "options.h"
+#include "report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *help;
+} commands[] = {
+    {"info", info_command, "list the devices, check them, or see whether a volume fits"},
+    {"run", run_command, "run the stencils of a .cl file over volumes"},
+    {"bench", bench_command, "measure voxslab beside hand-written OpenCL"},
+    {0},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: voxslab COMMAND [OPTION...]\n\n"
+          "Runs OpenCL kernels over 3D volumes.\n\nCommands:\n",
+          stream);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(stream, "  %-8s%s\n", command->name, command->help);
+    fputs("\n'voxslab COMMAND --help' lists a command's options; 'voxslab --version' prints the "
+          "version.\n",
+          stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    const bool json = options_ask_for_json(argc, argv);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_help(stdout);
+        return EXIT_DONE;
+    }
+    if (strcmp(word, "--version") == 0) {
+        options_print_version(json);
+        return EXIT_DONE;
+    }
+    report_as_json(json);
+    phrase choices = {""};
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(word, command->name) == 0)
+            return command->run(argc - 1, argv + 1);
+        phrase_add(&choices, command->name);
+    }
+    return fail_usage("'%s' is not a command; start with one of: %s", word, choices.text);
+}
+
+int main(int argc, char **argv)
+{
+    const int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    report_as_json(false);
+    return fail("the results could not be written to standard output");
+}

@@ -1,0 +1,206 @@
+#include "files.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static const char picture_extension[] = ".png";
+
+typedef struct output {
+    const char *path;
+    const job_volume *source;
+    vxs_geometry geometry;
+    vxs_writer_desc desc;
+    float window[2]; // Kept from picture to picture, so that a series can be compared.
+    bool is_picture;
+} output;
+
+struct output_set {
+    size_t count;
+    output items[];
+};
+
+static bool is_picture_path(const char *path)
+{
+    const size_t length = strlen(path), extension = strlen(picture_extension);
+    return length >= extension && strcasecmp(path + length - extension, picture_extension) == 0;
+}
+
+// STEM_000120.EXT, or NULL if memory runs out.
+static char *series_path(const output *out, uint32_t step)
+{
+    const size_t length = strlen(out->path), size = length + sizeof "_4294967295";
+    const size_t extension =
+        out->is_picture ? strlen(picture_extension) : vxs_path_extension_length(out->path);
+    char *path = malloc(size);
+    if (path)
+        snprintf(path, size, "%.*s_%06" PRIu32 "%s", (int)(length - extension), out->path, step,
+                 out->path + length - extension);
+    return path;
+}
+
+static bool has_geometry(const vxs_geometry *geometry)
+{
+    return geometry->affine_space || geometry->rigid_space || geometry->spacing[0] != 0;
+}
+
+static bool can_lend_geometry(const job_volume *input, const job_volume *volume)
+{
+    return input->file && has_geometry(input->file->geometry) &&
+           input->desc.nx == volume->desc.nx && input->desc.ny == volume->desc.ny &&
+           input->desc.nz == volume->desc.nz;
+}
+
+// A volume lies where its own input does, else where an input of its size does. One that shares
+// the grid comes before one that is only sampled.
+static const job_volume *geometry_source(const job *work, const job_volume *volume)
+{
+    if (can_lend_geometry(volume, volume))
+        return volume;
+    const job_volume *found = NULL;
+    for (size_t i = 0; i < work->volume_count; i++) {
+        const job_volume *input = &work->volumes[i];
+        if (can_lend_geometry(input, volume) &&
+            (!found || (found->param->any_size && !input->param->any_size)))
+            found = input;
+    }
+    return found;
+}
+
+static void describe(const job *work, output *out, uint32_t type)
+{
+    const vxs_volume_desc *volume = &out->source->desc;
+    out->desc = *VXS_WRITER_DESC(.nx = volume->nx, .ny = volume->ny, .nz = volume->nz,
+                                 .channels = volume->channels, .type = type,
+                                 .log = options_context_desc(work->common).log);
+    const job_volume *input = geometry_source(work, out->source);
+    if (!input)
+        return;
+    out->geometry = *input->file->geometry;
+    out->geometry.struct_size = sizeof out->geometry;
+    out->geometry.time_origin += input->frame * out->geometry.time_step;
+    out->desc.geometry = &out->geometry;
+}
+
+static int check_path(output *out, const char *path)
+{
+    const vxs_status status =
+        out->is_picture ? vxs_picture_check(path) : vxs_writer_check(path, &out->desc);
+    if (status == VXS_OK)
+        return EXIT_DONE;
+    const bool unknown_format = !out->is_picture && vxs_path_extension_length(path) == 0;
+    return fail("%s%s", vxs_last_error(), unknown_format ? "; .png gives a picture" : "");
+}
+
+static int write_path(output *out, const char *path)
+{
+    vxs_volume *volume = out->source->volume;
+    if (!out->is_picture)
+        return vxs_volume_save(volume, path, &out->desc) == VXS_OK ? EXIT_DONE : fail_library();
+    if (out->window[0] == out->window[1] && vxs_picture_window(volume, out->window) != VXS_OK)
+        return fail_library();
+    const vxs_picture_desc *desc = VXS_PICTURE_DESC(.window = {out->window[0], out->window[1]},
+                                                    .geometry = out->desc.geometry);
+    return vxs_picture_save(volume, path, desc) == VXS_OK ? EXIT_DONE : fail_library();
+}
+
+static int at_step(output *out, uint32_t step, int (*action)(output *, const char *))
+{
+    char *path = series_path(out, step);
+    const int status = path ? action(out, path) : fail_memory();
+    free(path);
+    return status;
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool stat_folder(const char *path, struct stat *folder)
+{
+    char *name = strndup(path, (size_t)(base_name(path) - path));
+    const bool found = name && stat(*name ? name : ".", folder) == 0;
+    free(name);
+    return found;
+}
+
+// The files need not exist yet, so their folders are compared.
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat folder_a, folder_b;
+    return strcmp(base_name(a), base_name(b)) == 0 && stat_folder(a, &folder_a) &&
+           stat_folder(b, &folder_b) && folder_a.st_dev == folder_b.st_dev &&
+           folder_a.st_ino == folder_b.st_ino;
+}
+
+static int add_output(output_set *outputs, const job *work, const output_options *options,
+                      uint32_t type)
+{
+    const setting *item = &options->paths.items[outputs->count];
+    for (size_t i = 0; i < outputs->count; i++)
+        if (is_same_file(outputs->items[i].path, item->value))
+            return fail_usage("--out names the file %s twice", item->value);
+    output *out = &outputs->items[outputs->count++];
+    *out = (output){.path = item->value,
+                    .source = job_volume_named(work, "out", item->name),
+                    .window = {options->window[0], options->window[1]},
+                    .is_picture = is_picture_path(item->value)};
+    if (!out->source)
+        return EXIT_USAGE;
+    describe(work, out, type);
+
+    const int status = check_path(out, out->path);
+    if (status != EXIT_DONE || options->every == 0)
+        return status;
+    const uint32_t steps = work->options->steps; // The last name of a series is the longest.
+    return at_step(out, steps - steps % options->every, check_path);
+}
+
+int outputs_create(const job *work, const output_options *options, output_set **out)
+{
+    *out = NULL;
+    uint32_t type = VXS_FLOAT32;
+    if (options->type && vxs_sample_type_parse(options->type, &type) != VXS_OK)
+        return fail_usage("--type: %s", vxs_last_error());
+    if (options->paths.count == 0)
+        return EXIT_DONE;
+
+    output_set *outputs = calloc(1, sizeof *outputs + options->paths.count * sizeof(output));
+    if (!outputs)
+        return fail_memory();
+    int status = EXIT_DONE;
+    while (status == EXIT_DONE && outputs->count < options->paths.count)
+        status = add_output(outputs, work, options, type);
+    if (status == EXIT_DONE)
+        *out = outputs;
+    else
+        outputs_destroy(outputs);
+    return status;
+}
+
+void outputs_destroy(output_set *outputs)
+{
+    free(outputs);
+}
+
+int outputs_write(output_set *outputs)
+{
+    int status = EXIT_DONE;
+    for (size_t i = 0; status == EXIT_DONE && i < outputs->count; i++)
+        status = write_path(&outputs->items[i], outputs->items[i].path);
+    return status;
+}
+
+int outputs_write_step(output_set *outputs, uint32_t step)
+{
+    int status = EXIT_DONE;
+    for (size_t i = 0; status == EXIT_DONE && i < outputs->count; i++)
+        status = at_step(&outputs->items[i], step, write_path);
+    return status;
+}
