@@ -1,0 +1,19 @@
+# The plain C reference, for the self-test and the test suite.
+reference_dep = declare_dependency(
+  link_with: static_library(
+    'reference',
+    'cases.c',
+    'cases_fields.c',
+    'cases_gather.c',
+    'cases_shapes.c',
+    'config.c',
+    'model.c',
+    'reference.c',
+    'runner.c',
+    include_directories: public_include,
+  ),
+  include_directories: '.',
+  dependencies: [voxslab_dep, math],
+)
+tool_sources += files('../voxslab/selftest.c')
+tool_deps += reference_dep

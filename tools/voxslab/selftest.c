@@ -1,0 +1,149 @@
+#include "selftest.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "runner.h"
+
+// The jobs are walked twice: first only to count them for the progress callback.
+typedef struct session {
+    vxs_context *native, *narrow; // `narrow` has a low image limit, so small volumes are tiled.
+    bool has_images;
+    bool is_cpu; // Then compiling dominates, and fewer combinations are tried.
+    bool counting, cancelled;
+    uint64_t done, total;
+    vxs_progress_fn progress;
+    void *user;
+    selftest_result *result;
+} session;
+
+static const uint32_t schedules[] = {VXS_SCHEDULE_DIRECT, VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
+static const uint32_t storages[] = {VXS_STORAGE_BUFFER, VXS_STORAGE_IMAGE};
+
+static void record_failure(selftest_result *result, const char *message)
+{
+    result->failed++;
+    if (result->failure_count < SELFTEST_MAX_FAILURES)
+        snprintf(result->failures[result->failure_count++], SELFTEST_FAILURE_LENGTH, "%s", message);
+}
+
+static void compare(session *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
+                    const ref_shapes *shapes, bool may_not_fit)
+{
+    if (s->counting) {
+        s->total++;
+        return;
+    }
+    if (s->cancelled)
+        return;
+
+    ref_outcome outcome = {0};
+    const bool possible = s->has_images || !ref_needs_images(test, config);
+    if (possible && ref_sweep(ctx, test, config, shapes, &outcome))
+        s->result->passed++;
+    else if (!possible || (may_not_fit && outcome.status == VXS_ERR_TOO_LARGE))
+        s->result->skipped++;
+    else
+        record_failure(s->result, outcome.message);
+    s->cancelled = s->progress && s->progress(s->user, ++s->done, s->total);
+}
+
+static void compare_small(session *s, const ref_case *test, uint32_t schedule, uint32_t storage,
+                          unsigned variant)
+{
+    const ref_config config = ref_vary(schedule, storage, variant);
+    compare(s, s->native, test, &config, &ref_awkward_shapes, false);
+    if (storage == VXS_STORAGE_IMAGE)
+        compare(s, s->narrow, test, &config, &ref_tiled_shapes, false);
+}
+
+// A CPU runs each case once, taking schedules and storages by turns; other devices run them all.
+static void compare_cases(session *s)
+{
+    const ref_case *test;
+    for (unsigned i = 0; (test = ref_case_get(i)); i++) {
+        const unsigned combinations = test->only_schedule ? 2 : 6;
+        for (unsigned n = 0; n < combinations; n++)
+            if (!s->is_cpu || n == i % combinations)
+                compare_small(s, test, schedules[n / 2], storages[n % 2], i + n);
+    }
+}
+
+// Every channel count with every type, and every rule on every axis.
+static void compare_formats(session *s)
+{
+    for (unsigned n = 0; n < 6; n++)
+        for (unsigned variant = 0; variant < REF_TYPES; variant++)
+            if (!s->is_cpu || variant == n % REF_TYPES)
+                compare_small(s, &ref_channels, schedules[n / 2], storages[n % 2], variant);
+    for (unsigned n = 0; n < REF_COUNT(schedules); n++)
+        if (!s->is_cpu || schedules[n] == VXS_SCHEDULE_ROWS)
+            compare_small(s, &ref_roles, schedules[n], REF_STORAGE_MIXED, n);
+}
+
+// Volumes of more than 2^21 voxels get programs of their own, and fill a device.
+static void compare_large(session *s, const ref_case *test, ref_config config, unsigned shape)
+{
+    // The second is too wide for a strip on most devices.
+    static const uint32_t sizes[][3] = {{131, 127, 129}, {515, 9, 461}, {256, 128, 72}};
+    config.steps = 2;
+    compare(s, s->native, test, &config, &(ref_shapes){&sizes[shape], 1, 0}, true);
+}
+
+static void compare_large_volumes(session *s)
+{
+    for (unsigned n = 0; n < 6; n++) {
+        const uint32_t schedule = schedules[n / 2], storage = storages[n % 2];
+        compare_large(s, &ref_lopsided, ref_vary(schedule, storage, 5 * n), n % 2);
+        if (!s->is_cpu)
+            compare_large(s, &ref_channels, ref_vary(schedule, storage, n), 1 - n % 2);
+    }
+    // What most users run: the schedule left to the library, and one rule all round.
+    for (uint32_t rule = 0; rule < REF_RULES; rule++)
+        for (unsigned n = 0; n < REF_COUNT(storages); n++) {
+            const ref_config config =
+                ref_uniform_config(VXS_SCHEDULE_AUTO, storages[n], VXS_FLOAT32, rule);
+            if (!s->is_cpu)
+                compare_large(s, &ref_heat, config, 0);
+            if (rule == VXS_BOUNDARY_WRAP && (!s->is_cpu || storages[n] == VXS_STORAGE_BUFFER))
+                compare_large(s, &ref_heat, config, 2);
+        }
+}
+
+static void compare_all(session *s)
+{
+    compare_cases(s);
+    compare_formats(s);
+    compare_large_volumes(s);
+}
+
+vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress, void *user,
+                        selftest_result *result)
+{
+    memset(result, 0, sizeof *result);
+    session s = {.progress = progress, .user = user, .result = result};
+
+    // The comparisons need exact arithmetic, and choose their own image limits.
+    vxs_context_desc desc = device ? *device : VXS_CONTEXT_DESC_INIT;
+    desc.kernel_path = NULL;
+    desc.fast_math = 0;
+    desc.max_image = 0;
+    vxs_status status = vxs_context_create(&desc, &s.native);
+    desc.max_image = REF_TILED_LIMIT;
+    if (status == VXS_OK)
+        status = vxs_context_create(&desc, &s.narrow);
+
+    if (status == VXS_OK) {
+        const vxs_device_info *info = vxs_context_device(s.native);
+        s.has_images = info->max_image_width > 0;
+        s.is_cpu = info->type == VXS_DEVICE_CPU;
+        s.counting = true;
+        compare_all(&s);
+        s.counting = false;
+        compare_all(&s);
+    }
+    vxs_context_destroy(s.narrow);
+    vxs_context_destroy(s.native);
+    return s.cancelled ? vxs_set_last_error(VXS_ERR_CANCELLED, "the self-test was cancelled")
+                       : status;
+}
