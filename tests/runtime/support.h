@@ -1,0 +1,73 @@
+// What the runtime's tests share. They run on the device that VOXSLAB_DEVICE selects.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "runner.h"
+
+// Contexts and files made through this header are removed when the test ends, however it ends.
+int clean_up(void **state);
+#define TEST(function) cmocka_unit_test_teardown(function, clean_up)
+
+vxs_context *open_context(const vxs_context_desc *desc);
+
+// A default context that has loaded `source` under the name "test".
+vxs_context *open_with_source(const char *source);
+
+bool has_images(const vxs_context *ctx);
+void skip_without_images(const vxs_context *ctx);
+
+vxs_volume *make_volume(vxs_context *ctx, const vxs_volume_desc *desc);
+vxs_volume *make_buffer(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz);
+
+// A kernel with `u`, unless that is NULL, bound to its parameter "u".
+vxs_kernel *make_kernel(vxs_context *ctx, const char *sequence, vxs_volume *u);
+
+float voxel(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z);
+
+// Gives the volume's values, counted in x, y, z order, the numbers 0, 1, 2 and so on.
+void fill_with_ramp(vxs_volume *vol);
+
+// The whole volume in x, y, z order. Freed when the test ends.
+float *read_all(vxs_volume *vol);
+size_t value_count(const vxs_volume *vol);
+
+// A path in the test's own folder. Valid until the test ends.
+const char *temp_path(const char *name);
+
+// Writes a file there, with the folders that lead to it, and returns its path.
+const char *write_file(const char *name, const char *content);
+
+// Runs a program and waits for it. True if it succeeded.
+bool run_program(const char *const argv[]);
+
+// The assertions report the caller's line.
+void check_status(vxs_status got, vxs_status want, const char *file, int line);
+void check_message(const char *part, const char *file, int line);
+void check_same(float got, float want, const char *file, int line);
+void check_ramp(vxs_volume *vol, float scale, float offset, const char *file, int line);
+
+#define assert_ok(call) check_status(call, VXS_OK, __FILE__, __LINE__)
+#define assert_message(part) check_message(part, __FILE__, __LINE__)
+#define assert_refused(call, status, part)                                                         \
+    (check_status(call, status, __FILE__, __LINE__), assert_message(part))
+#define assert_same(got, want) check_same(got, want, __FILE__, __LINE__)
+
+// Value number i is scale * i + offset.
+#define assert_ramp(vol, scale, offset) check_ramp(vol, scale, offset, __FILE__, __LINE__)
+
+// Sweeps the awkward shapes in `native`, and for images also the tiled ones in `narrow`, which may
+// be NULL. Prints each failure and returns their number. Leaves out what needs missing images.
+int count_mismatches(vxs_context *native, vxs_context *narrow, const ref_case *test,
+                     ref_config config);
+
+// The same for one shape.
+int count_mismatch(vxs_context *ctx, const ref_case *test, ref_config config);
+
+enum { SCHEDULES = 3, STORAGES = 2 };
+extern const uint32_t schedules[SCHEDULES], storages[STORAGES];

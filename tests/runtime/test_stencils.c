@@ -1,0 +1,42 @@
+// Every case on every schedule against the reference. Storages, types and rules go by turns.
+#include "support.h"
+
+enum { MAX_CASES = 64 };
+
+typedef struct numbered_case {
+    const ref_case *test;
+    unsigned number;
+} numbered_case;
+
+static void case_matches_reference(void **state)
+{
+    const numbered_case *item = *state;
+    vxs_context *native = open_context(NULL);
+    vxs_context *narrow = open_context(VXS_CONTEXT_DESC(.max_image = REF_TILED_LIMIT));
+
+    // Where only one schedule can run, asking for another must still give that one.
+    int mismatches = 0;
+    for (unsigned s = item->test->only_schedule ? 1 : 0; s < SCHEDULES; s++) {
+        const unsigned turn = item->number + s;
+        const ref_config config = ref_vary(schedules[s], storages[turn % STORAGES], turn);
+        mismatches += count_mismatches(native, narrow, item->test, config);
+    }
+    assert_int_equal(mismatches, 0);
+}
+
+int main(int argc, char **argv)
+{
+    static numbered_case cases[MAX_CASES];
+    static struct CMUnitTest tests[MAX_CASES];
+    unsigned count = 0;
+    for (; count < MAX_CASES && ref_case_get(count); count++) {
+        cases[count] = (numbered_case){ref_case_get(count), count};
+        tests[count] = (struct CMUnitTest){.name = cases[count].test->name,
+                                           .test_func = case_matches_reference,
+                                           .teardown_func = clean_up,
+                                           .initial_state = &cases[count]};
+    }
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return _cmocka_run_group_tests("stencils", tests, count, NULL, NULL);
+}
