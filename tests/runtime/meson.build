@@ -22,7 +22,7 @@ foreach topic : [
         'test_' + topic,
         'test_' + topic + '.c',
         link_with: runtime_support,
-        dependencies: [cmocka, reference_dep],
+        dependencies: [cmocka, reference_dep, threads],
       ),
     ],
   ]

@@ -13,7 +13,8 @@ extern char **environ;
 const uint32_t schedules[SCHEDULES] = {VXS_SCHEDULE_DIRECT, VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
 const uint32_t storages[STORAGES] = {VXS_STORAGE_BUFFER, VXS_STORAGE_IMAGE};
 
-static vxs_context *contexts[16];
+enum { MAX_CONTEXTS = 16 };
+static vxs_context *contexts[MAX_CONTEXTS];
 static size_t context_count;
 static void *blocks[1024];
 static size_t block_count;
@@ -47,7 +48,7 @@ int clean_up(void **state)
 
 vxs_context *open_context(const vxs_context_desc *desc)
 {
-    assert_true(context_count < REF_COUNT(contexts));
+    assert_true(context_count < MAX_CONTEXTS);
     assert_ok(vxs_context_create(desc, &contexts[context_count]));
     return contexts[context_count++];
 }

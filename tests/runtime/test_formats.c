@@ -1,4 +1,5 @@
 // Stored types, channels, boundary rules, storages and sizes on every schedule.
+#include <pthread.h>
 #include <string.h>
 
 #include "support.h"
@@ -112,6 +113,37 @@ static void checked_mode_keeps_the_bits(void **state)
     assert_int_equal(count_mismatches(ctx, NULL, &ref_planar, config), 0);
 }
 
+typedef struct worker {
+    pthread_t thread;
+    vxs_context *ctx;
+    ref_config config;
+    int mismatches;
+} worker;
+
+static void *sweep_upwind(void *argument)
+{
+    worker *w = argument;
+    w->mismatches = count_mismatches(w->ctx, NULL, &ref_upwind, w->config);
+    return NULL;
+}
+
+// Both want the same program at once, and then run it with different arguments.
+static void two_threads_share_a_context(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    assert_ok(vxs_context_load_source(ctx, ref_upwind.name, ref_upwind.source));
+    worker workers[2];
+    for (size_t i = 0; i < REF_COUNT(workers); i++) {
+        workers[i] = (worker){.ctx = ctx, .config = ref_vary(0, VXS_STORAGE_BUFFER, 0)};
+        workers[i].config.seed += i;
+        assert_int_equal(pthread_create(&workers[i].thread, NULL, sweep_upwind, &workers[i]), 0);
+    }
+    for (size_t i = 0; i < REF_COUNT(workers); i++)
+        pthread_join(workers[i].thread, NULL);
+    assert_int_equal(workers[0].mismatches + workers[1].mismatches, 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +155,7 @@ int main(int argc, char **argv)
         TEST(groups_of_twelve_match),
         TEST(groups_of_one_match),
         TEST(checked_mode_keeps_the_bits),
+        TEST(two_threads_share_a_context),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

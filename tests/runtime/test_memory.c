@@ -224,15 +224,15 @@ static void impossible_sizes_are_refused(void **state)
 {
     (void)state;
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = 1 << 20));
-    const vxs_volume_desc *descs[] = {
-        VXS_VOLUME_DESC(.nx = 1024, .ny = 1024), // One slice cannot be split.
-        VXS_VOLUME_DESC(.nx = 1 << 29, .ny = 1 << 29, .nz = 1 << 29, .channels = 4),
-        VXS_VOLUME_DESC(.nx = 1 << 22, .ny = 1 << 21, .nz = 1 << 21), // 2^64 voxels wrap to 0.
-        VXS_VOLUME_DESC(.nx = UINT32_MAX),
+    const vxs_volume_desc descs[] = {
+        *VXS_VOLUME_DESC(.nx = 1024, .ny = 1024), // One slice cannot be split.
+        *VXS_VOLUME_DESC(.nx = 1 << 29, .ny = 1 << 29, .nz = 1 << 29, .channels = 4),
+        *VXS_VOLUME_DESC(.nx = 1 << 22, .ny = 1 << 21, .nz = 1 << 21), // 2^64 voxels wrap to 0.
+        *VXS_VOLUME_DESC(.nx = UINT32_MAX),
     };
     for (size_t i = 0; i < REF_COUNT(descs); i++) {
         vxs_volume *vol;
-        assert_int_equal(vxs_volume_create(ctx, descs[i], &vol), VXS_ERR_TOO_LARGE);
+        assert_int_equal(vxs_volume_create(ctx, &descs[i], &vol), VXS_ERR_TOO_LARGE);
         assert_null(vol);
     }
     assert_int_equal(on_device(ctx), 0);

@@ -124,8 +124,9 @@ static void only_textures_pass_as_images(void **state)
         make_buffer(ctx, 8, 5, 3),
         make_volume(ctx, VXS_VOLUME_DESC(.nx = 8, .ny = 5, .nz = 3, .storage = VXS_STORAGE_IMAGE)),
         texture, // One image cannot be read and written at once.
+        NULL,
     };
-    for (size_t i = 0; i < REF_COUNT(unfit); i++) {
+    for (size_t i = 0; unfit[i]; i++) {
         vxs_kernel *kernel = make_kernel(ctx, "texture", texture);
         vxs_status status = vxs_kernel_set_volume(kernel, "source", unfit[i]);
         if (status == VXS_OK)

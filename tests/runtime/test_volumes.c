@@ -133,14 +133,14 @@ static void places_outside_the_volume_are_refused(void **state)
     vxs_volume *vol = make_buffer(open_context(NULL), 7, 5, 3);
     fill_with_ramp(vol);
     float values[7 * 5 * 3] = {0};
-    const vxs_box_desc *boxes[] = {
-        VXS_BOX_DESC(.x = 8),          VXS_BOX_DESC(.y = 1, .ny = 5),
-        VXS_BOX_DESC(.nz = 4),         VXS_BOX_DESC(.x = 2, .nx = UINT32_MAX),
-        VXS_BOX_DESC(.z = UINT32_MAX), VXS_BOX_DESC(.unused = 1),
+    const vxs_box_desc boxes[] = {
+        *VXS_BOX_DESC(.x = 8),          *VXS_BOX_DESC(.y = 1, .ny = 5),
+        *VXS_BOX_DESC(.nz = 4),         *VXS_BOX_DESC(.x = 2, .nx = UINT32_MAX),
+        *VXS_BOX_DESC(.z = UINT32_MAX), *VXS_BOX_DESC(.unused = 1),
     };
     for (size_t i = 0; i < REF_COUNT(boxes); i++) {
-        assert_int_equal(vxs_volume_write(vol, boxes[i], values), VXS_ERR_INVALID);
-        assert_int_equal(vxs_volume_read(vol, boxes[i], values), VXS_ERR_INVALID);
+        assert_int_equal(vxs_volume_write(vol, &boxes[i], values), VXS_ERR_INVALID);
+        assert_int_equal(vxs_volume_read(vol, &boxes[i], values), VXS_ERR_INVALID);
     }
     static const uint32_t places[][4] = {{7, 0, 0, 0}, {0, 5, 0, 0}, {0, 0, 3, 0}, {0, 0, 0, 1}};
     for (size_t i = 0; i < REF_COUNT(places); i++) {
