@@ -1,0 +1,90 @@
+#include "format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const vxs_format *const formats[] = {&vxs_format_npy, &vxs_format_nifti};
+
+enum { LIST_SIZE = 128 };
+
+static const char *list_extensions(char list[LIST_SIZE])
+{
+    list[0] = '\0';
+    for (size_t i = 0; i < VXS_IO_COUNT(formats); i++) {
+        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+            const size_t used = strlen(list);
+            (void)snprintf(list + used, LIST_SIZE - used, "%s%s", used ? ", " : "", *extension);
+        }
+    }
+    return list;
+}
+
+static const vxs_format *match_extension(const char *path, size_t *length)
+{
+    for (size_t i = 0; i < VXS_IO_COUNT(formats); i++) {
+        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+            if (vxs_io_has_extension(path, *extension)) {
+                *length = strlen(*extension);
+                return formats[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+size_t vxs_path_extension_length(const char *path)
+{
+    size_t length;
+    return path && match_extension(path, &length) ? length : 0;
+}
+
+vxs_status vxs_format_by_extension(const char *path, const vxs_format **format)
+{
+    size_t length;
+    char list[LIST_SIZE];
+    *format = match_extension(path, &length);
+    if (!*format)
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path,
+                           "the extension names no format; use one of %s", list_extensions(list));
+    return VXS_OK;
+}
+
+vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format)
+{
+    unsigned char head[VXS_FORMAT_HEAD_SIZE] = {0};
+    size_t size;
+    const vxs_status status = vxs_source_peek(source, 0, head, sizeof head, &size);
+    if (status != VXS_OK)
+        return status;
+    if (size == 0)
+        return vxs_io_fail(VXS_ERR_IO, path, "the file is empty");
+    for (size_t i = 0; i < VXS_IO_COUNT(formats); i++) {
+        *format = formats[i];
+        if (formats[i]->recognises(head))
+            return VXS_OK;
+    }
+
+    size_t length;
+    char list[LIST_SIZE];
+    if (match_extension(path, &length))
+        return vxs_io_fail(VXS_ERR_IO, path, "does not start as a %s file does",
+                           path + strlen(path) - length);
+    return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
+                       list_extensions(list));
+}
+
+vxs_status vxs_shape_check(const char *path, const vxs_shape *shape)
+{
+    static const char *const names[] = {"voxels along x", "voxels along y", "voxels along z",
+                                        "channels", "frames"};
+    const uint64_t axes[] = {shape->nx, shape->ny, shape->nz, shape->channels, shape->frames};
+    for (size_t i = 0; i < VXS_IO_COUNT(axes); i++) {
+        if (axes[i] == 0)
+            return vxs_io_fail(VXS_ERR_IO, path, "is empty: it has no %s", names[i]);
+        if (axes[i] > VXS_FILE_MAX_AXIS)
+            return vxs_io_fail(VXS_ERR_TOO_LARGE, path, "has %" PRIu64 " %s, and the limit is %d",
+                               axes[i], names[i], VXS_FILE_MAX_AXIS);
+    }
+    return VXS_OK;
+}

@@ -1,0 +1,155 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format.h"
+
+#define DEFAULT_MAX_BYTES (UINT64_C(64) << 30)
+
+vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
+{
+    const vxs_status status = vxs_shape_check(reader->path, &shape);
+    if (status != VXS_OK)
+        return status;
+    const uint64_t limit = reader->desc.max_bytes ? reader->desc.max_bytes : DEFAULT_MAX_BYTES;
+    const uint64_t bytes = vxs_io_mul(vxs_shape_slice_samples(&shape), shape.nz * sizeof(float));
+    if (bytes > limit)
+        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+                           "a frame of %" PRIu64 "x%" PRIu64 "x%" PRIu64 "x%" PRIu64
+                           " floats is past the limit of %" PRIu64 " bytes",
+                           shape.nx, shape.ny, shape.nz, shape.channels, limit);
+    if (reader->desc.channels && reader->desc.channels != shape.channels)
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+                           "%" PRIu32 " channels were asked for, and the file has %" PRIu64,
+                           reader->desc.channels, shape.channels);
+    reader->shape = shape;
+    return VXS_OK;
+}
+
+static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
+{
+    vxs_status status =
+        vxs_io_resolve(reader->path, "vxs_reader_desc", desc, &reader->desc, sizeof reader->desc);
+    reader->log = (vxs_io_log){reader->desc.log, reader->desc.log_user, reader->path};
+    reader->geometry.struct_size = sizeof reader->geometry;
+    reader->slope = 1;
+    if (status == VXS_OK)
+        status = vxs_source_open(reader->path, &reader->source);
+    if (status == VXS_OK)
+        status = vxs_format_by_content(reader->path, reader->source, &reader->format);
+    if (status == VXS_OK)
+        status = reader->format->open(reader);
+    if (status != VXS_OK)
+        return status;
+
+    reader->info = (vxs_file_info){
+        .nx = (uint32_t)reader->shape.nx,
+        .ny = (uint32_t)reader->shape.ny,
+        .nz = (uint32_t)reader->shape.nz,
+        .channels = (uint32_t)reader->shape.channels,
+        .frames = (uint32_t)reader->shape.frames,
+        .type = reader->type->id,
+        .is_scaled = reader->slope != 1 || reader->intercept != 0,
+        .format = reader->format->name,
+        .geometry = &reader->geometry,
+    };
+    return VXS_OK;
+}
+
+vxs_status vxs_reader_open(const char *path, const vxs_reader_desc *desc, vxs_reader **out)
+{
+    if (out)
+        *out = NULL;
+    if (!path || !out)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "opening a reader needs path and out");
+    vxs_reader *reader = calloc(1, sizeof *reader);
+    if (!reader)
+        return vxs_io_no_memory(path);
+    reader->path = strdup(path);
+    const vxs_status status = reader->path ? open_file(reader, desc) : vxs_io_no_memory(path);
+    if (status == VXS_OK)
+        *out = reader;
+    else
+        vxs_reader_destroy(reader);
+    return status;
+}
+
+void vxs_reader_destroy(vxs_reader *reader)
+{
+    if (!reader)
+        return;
+    vxs_source_close(reader->source);
+    free(reader->dense.buffer);
+    free(reader->samples);
+    free(reader->path);
+    free(reader);
+}
+
+const vxs_file_info *vxs_reader_describe(const vxs_reader *reader)
+{
+    return reader ? &reader->info : NULL;
+}
+
+static vxs_status read_slice(vxs_reader *reader, uint64_t index, float *values)
+{
+    const uint32_t type = reader->type->id;
+    if (type == VXS_FLOAT32 && !reader->info.is_scaled)
+        return reader->format->read_slice(reader, index, values);
+
+    const size_t count = vxs_shape_slice_samples(&reader->shape);
+    if (!reader->samples && !(reader->samples = vxs_io_alloc(count, reader->type->size)))
+        return vxs_io_no_memory(reader->path);
+    const vxs_status status = reader->format->read_slice(reader, index, reader->samples);
+    if (status != VXS_OK)
+        return status;
+
+    const bool exact = reader->info.is_scaled
+                           ? vxs_samples_decode_scaled(type, reader->samples, count, reader->slope,
+                                                       reader->intercept, values)
+                           : vxs_samples_decode(type, reader->samples, count, values);
+    if (!exact && !reader->told_of_rounding) {
+        reader->told_of_rounding = true;
+        vxs_io_say(&reader->log, VXS_LOG_WARNING,
+                   "some of its %s values do not fit float32, and are rounded", reader->type->name);
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values)
+{
+    if (!reader || !values)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "reading slices needs reader and values");
+    const uint64_t left = vxs_shape_slices(&reader->shape) - reader->next_slice;
+    if (slices > left)
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+                           "cannot read %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
+
+    const size_t count = vxs_shape_slice_samples(&reader->shape);
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; status == VXS_OK && i < slices; i++)
+        status = read_slice(reader, reader->next_slice + i, values + i * count);
+    if (status == VXS_OK && slices == left)
+        status = vxs_source_verify(reader->source);
+    if (status == VXS_OK)
+        reader->next_slice += slices;
+    return status;
+}
+
+vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame)
+{
+    if (!reader)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "seeking needs a reader");
+    if (frame >= reader->info.frames)
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+                           "has no frame %" PRIu32 "; its frames are 0 to %" PRIu32, frame,
+                           reader->info.frames - 1);
+    reader->next_slice = frame * reader->shape.nz;
+    return VXS_OK;
+}
+
+vxs_status vxs_reader_verify(vxs_reader *reader)
+{
+    if (!reader)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "verifying needs a reader");
+    return vxs_source_verify(reader->source);
+}

@@ -1,0 +1,203 @@
+#include "source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "disk.h"
+
+enum {
+    BUFFER_SIZE = 128 << 10,
+    MAX_INFLATE = 1 << 30,
+    GZIP_WINDOW = 16 + MAX_WBITS,
+    MAX_DEFLATE_RATIO = 1032 // Two bits for a match of 258 bytes.
+};
+
+struct vxs_source {
+    const char *path;
+    int fd;
+    uint64_t file_size, expected;
+    bool is_gzip, between_members, is_verified;
+    z_stream stream;
+    uint64_t packed_offset, position; // How far the file is read, and how far it is inflated.
+    unsigned char packed[BUFFER_SIZE], skipped[BUFFER_SIZE];
+};
+
+static vxs_status starts_member(vxs_source *source, uint64_t offset, bool *starts)
+{
+    unsigned char magic[2] = {0};
+    size_t got;
+    const vxs_status status =
+        vxs_disk_read(source->path, source->fd, offset, magic, sizeof magic, &got);
+    *starts = magic[0] == 0x1f && magic[1] == 0x8b;
+    return status;
+}
+
+vxs_status vxs_source_open(const char *path, vxs_source **out)
+{
+    vxs_source *source = *out = calloc(1, sizeof *source);
+    if (!source)
+        return vxs_io_no_memory(path);
+    source->path = path;
+    vxs_status status = vxs_disk_open(path, &source->fd, &source->file_size);
+    if (status == VXS_OK)
+        status = starts_member(source, 0, &source->is_gzip);
+    if (status == VXS_OK && source->is_gzip && inflateInit2(&source->stream, GZIP_WINDOW) != Z_OK)
+        status = vxs_io_no_memory(path);
+    if (status != VXS_OK) {
+        vxs_source_close(source);
+        *out = NULL;
+    }
+    return status;
+}
+
+void vxs_source_close(vxs_source *source)
+{
+    if (!source)
+        return;
+    inflateEnd(&source->stream); // Harmless on a stream that never began.
+    vxs_disk_close(&source->fd);
+    free(source);
+}
+
+static vxs_status refill(vxs_source *source)
+{
+    size_t got;
+    const vxs_status status = vxs_disk_read(source->path, source->fd, source->packed_offset,
+                                            source->packed, BUFFER_SIZE, &got);
+    source->packed_offset += got;
+    source->stream.next_in = source->packed;
+    source->stream.avail_in = (uInt)got;
+    return status;
+}
+
+static vxs_status inflate_step(vxs_source *source)
+{
+    z_stream *stream = &source->stream;
+    const vxs_status status = stream->avail_in ? VXS_OK : refill(source);
+    if (status != VXS_OK)
+        return status;
+    const int result = inflate(stream, Z_NO_FLUSH);
+    source->between_members = result == Z_STREAM_END;
+    if (result == Z_OK || result == Z_STREAM_END)
+        return VXS_OK;
+    if (result == Z_MEM_ERROR)
+        return vxs_io_no_memory(source->path);
+    if (result == Z_BUF_ERROR)
+        return vxs_io_fail(VXS_ERR_IO, source->path, "cut off: the gzip data has no end");
+    return vxs_io_fail(VXS_ERR_IO, source->path, "the gzip data is damaged: %s",
+                       stream->msg ? stream->msg : "unknown cause");
+}
+
+// As for the gzip program, whatever follows the last member is not content.
+static vxs_status inflate_next(vxs_source *source, unsigned char *bytes, size_t size, size_t *got)
+{
+    z_stream *stream = &source->stream;
+    vxs_status status = VXS_OK;
+    for (*got = 0; *got < size && status == VXS_OK;) {
+        if (source->between_members) {
+            bool more;
+            status = starts_member(source, source->packed_offset - stream->avail_in, &more);
+            if (status != VXS_OK || !more)
+                break;
+            inflateReset(stream);
+        }
+        stream->next_out = bytes + *got;
+        stream->avail_out = (uInt)vxs_io_min(size - *got, MAX_INFLATE);
+        status = inflate_step(source);
+        *got = (size_t)(stream->next_out - bytes);
+    }
+    source->position += *got;
+    return status;
+}
+
+// Stops early at the end of the content.
+static vxs_status inflate_until(vxs_source *source, uint64_t offset)
+{
+    if (offset < source->position) {
+        inflateReset(&source->stream);
+        source->stream.avail_in = 0;
+        source->packed_offset = source->position = 0;
+        source->between_members = false;
+    }
+    vxs_status status = VXS_OK;
+    for (size_t got = 1; status == VXS_OK && got > 0 && source->position < offset;)
+        status = inflate_next(source, source->skipped,
+                              vxs_io_min(offset - source->position, BUFFER_SIZE), &got);
+    return status;
+}
+
+vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+                           size_t *got)
+{
+    if (!source->is_gzip)
+        return vxs_disk_read(source->path, source->fd, offset, bytes, size, got);
+    *got = 0;
+    const vxs_status status = inflate_until(source, offset);
+    return status == VXS_OK ? inflate_next(source, bytes, size, got) : status;
+}
+
+static vxs_status cut_off(const vxs_source *source, uint64_t size, uint64_t needed)
+{
+    return vxs_io_fail(VXS_ERR_IO, source->path,
+                       "cut off: it holds %" PRIu64 " bytes, and its header calls for %" PRIu64,
+                       size, needed > source->expected ? needed : source->expected);
+}
+
+vxs_status vxs_source_read(vxs_source *source, uint64_t offset, void *bytes, size_t size)
+{
+    size_t got;
+    const vxs_status status = vxs_source_peek(source, offset, bytes, size, &got);
+    if (status == VXS_OK && got < size)
+        return cut_off(source, source->is_gzip ? source->position : offset + got, offset + size);
+    return status;
+}
+
+vxs_status vxs_source_expect(vxs_source *source, uint64_t size)
+{
+    source->expected = size;
+    if (!source->is_gzip && size > source->file_size)
+        return cut_off(source, source->file_size, size);
+    if (size > vxs_io_mul(source->file_size, MAX_DEFLATE_RATIO))
+        return vxs_io_fail(VXS_ERR_IO, source->path,
+                           "cut off: %" PRIu64 " bytes of gzip data cannot hold the %" PRIu64
+                           " that its header calls for",
+                           source->file_size, size);
+    return VXS_OK;
+}
+
+vxs_status vxs_source_verify(vxs_source *source)
+{
+    if (!source->is_gzip || source->is_verified)
+        return VXS_OK;
+    const vxs_status status = inflate_until(source, UINT64_MAX);
+    if (status == VXS_OK && source->position < source->expected)
+        return cut_off(source, source->position, source->expected);
+    source->is_verified = status == VXS_OK;
+    return status;
+}
+
+vxs_status vxs_source_unpack(vxs_source *source)
+{
+    if (!source->is_gzip)
+        return VXS_OK;
+    int scratch;
+    vxs_status status = vxs_disk_open_scratch(source->path, &scratch);
+    for (uint64_t at = 0; status == VXS_OK && at < source->expected; at += BUFFER_SIZE) {
+        const size_t size = vxs_io_min(source->expected - at, BUFFER_SIZE);
+        status = vxs_source_read(source, at, source->skipped, size);
+        if (status == VXS_OK)
+            status = vxs_disk_write(source->path, scratch, at, source->skipped, size);
+    }
+    if (status == VXS_OK)
+        status = vxs_source_verify(source);
+    if (status != VXS_OK) {
+        vxs_disk_close(&scratch);
+        return status;
+    }
+    vxs_disk_close(&source->fd);
+    source->fd = scratch;
+    source->file_size = source->expected;
+    source->is_gzip = false;
+    return VXS_OK;
+}

@@ -1,0 +1,147 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format.h"
+
+static uint64_t or_one(uint32_t count)
+{
+    return count ? count : 1;
+}
+
+static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, bool is_quiet)
+{
+    vxs_writer_desc d;
+    vxs_geometry geometry;
+    vxs_status status = vxs_io_resolve(writer->path, "vxs_writer_desc", desc, &d, sizeof d);
+    if (status == VXS_OK)
+        status = vxs_io_resolve_geometry(writer->path, d.geometry, &geometry);
+    if (status != VXS_OK)
+        return status;
+    if (d.unused)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.unused must be zero");
+    writer->type = vxs_sample_type_find(d.type);
+    if (!writer->type)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
+
+    writer->log = (vxs_io_log){is_quiet ? NULL : d.log, d.log_user, writer->path};
+    writer->shape =
+        (vxs_shape){or_one(d.nx), or_one(d.ny), or_one(d.nz), or_one(d.channels), or_one(d.frames)};
+    status = vxs_shape_check(writer->path, &writer->shape);
+    if (status == VXS_OK && vxs_shape_bytes(&writer->shape, sizeof(double)) > INT64_MAX)
+        status = vxs_io_fail(VXS_ERR_TOO_LARGE, writer->path, "is past the limit of 2^60 values");
+    if (status == VXS_OK)
+        status = vxs_format_by_extension(writer->path, &writer->format);
+    return status == VXS_OK ? writer->format->create(writer, &geometry) : status;
+}
+
+static vxs_status open_writer(const char *path, const vxs_writer_desc *desc, bool is_quiet,
+                              vxs_writer **out)
+{
+    if (out)
+        *out = NULL;
+    if (!path || !out)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "opening a writer needs path and out");
+    vxs_writer *writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return vxs_io_no_memory(path);
+    writer->path = strdup(path);
+    const vxs_status status =
+        writer->path ? create_file(writer, desc, is_quiet) : vxs_io_no_memory(path);
+    if (status == VXS_OK)
+        *out = writer;
+    else
+        vxs_writer_destroy(writer);
+    return status;
+}
+
+vxs_status vxs_writer_open(const char *path, const vxs_writer_desc *desc, vxs_writer **out)
+{
+    return open_writer(path, desc, false, out);
+}
+
+vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc)
+{
+    vxs_writer *writer;
+    const vxs_status status = open_writer(path, desc, true, &writer);
+    vxs_writer_destroy(writer);
+    return status;
+}
+
+static void close_file(vxs_writer *writer)
+{
+    vxs_sink_close(writer->sink);
+    writer->sink = NULL;
+}
+
+void vxs_writer_destroy(vxs_writer *writer)
+{
+    if (!writer)
+        return;
+    close_file(writer);
+    free(writer->dense.buffer);
+    free(writer->samples);
+    free(writer->path);
+    free(writer);
+}
+
+static vxs_status write_slice(vxs_writer *writer, const float *values)
+{
+    if (writer->type->id == VXS_FLOAT32)
+        return writer->format->write_slice(writer, writer->next_slice++, values);
+    const size_t count = vxs_shape_slice_samples(&writer->shape);
+    if (!writer->samples && !(writer->samples = vxs_io_alloc(count, writer->type->size)))
+        return vxs_io_no_memory(writer->path);
+    vxs_samples_encode(writer->type->id, values, count, writer->samples, &writer->losses);
+    return writer->format->write_slice(writer, writer->next_slice++, writer->samples);
+}
+
+vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values)
+{
+    if (!writer || !values)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
+    if (!writer->sink)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
+    const uint64_t left = vxs_shape_slices(&writer->shape) - writer->next_slice;
+    if (slices > left)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path,
+                           "cannot write %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
+
+    const size_t count = vxs_shape_slice_samples(&writer->shape);
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; status == VXS_OK && i < slices; i++)
+        status = write_slice(writer, values + i * count);
+    if (status != VXS_OK)
+        close_file(writer); // A file with a gap must never be finished.
+    return status;
+}
+
+static void report_losses(const vxs_writer *writer)
+{
+    const vxs_sample_losses *losses = &writer->losses;
+    if (losses->out_of_range)
+        vxs_io_say(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
+                   losses->out_of_range, writer->type->name,
+                   writer->type->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
+    if (losses->rounded)
+        vxs_io_say(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s",
+                   losses->rounded, writer->type->name);
+}
+
+vxs_status vxs_writer_finish(vxs_writer *writer)
+{
+    if (!writer)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "finishing needs a writer");
+    if (!writer->sink)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
+    const uint64_t slices = vxs_shape_slices(&writer->shape);
+    if (writer->next_slice < slices)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path,
+                           "cannot finish after %" PRIu64 " of %" PRIu64 " slices",
+                           writer->next_slice, slices);
+    const vxs_status status = vxs_sink_commit(writer->sink);
+    close_file(writer);
+    if (status == VXS_OK)
+        report_losses(writer);
+    return status;
+}

@@ -1,0 +1,172 @@
+#include "fixture.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+char warnings[4096];
+static char folder[32];
+static loaded latest;
+
+int enter_folder(void **state)
+{
+    (void)state;
+    warnings[0] = '\0';
+    (void)snprintf(folder, sizeof folder, "io-test-XXXXXX");
+    return mkdtemp(folder) ? chdir(folder) : -1;
+}
+
+static size_t visit_files(bool removes)
+{
+    size_t count = 0;
+    DIR *listing = opendir(".");
+    if (!listing)
+        return SIZE_MAX;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        count++;
+        if (removes)
+            (void)remove(entry->d_name);
+    }
+    closedir(listing);
+    return count;
+}
+
+size_t count_files(void)
+{
+    return visit_files(false);
+}
+
+int leave_folder(void **state)
+{
+    (void)state;
+    free(latest.values);
+    latest.values = NULL;
+    visit_files(true);
+    return chdir("..") == 0 ? rmdir(folder) : -1;
+}
+
+void put_file(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+size_t get_file(const char *path, void *bytes, size_t capacity)
+{
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    const size_t size = fread(bytes, 1, capacity, file);
+    assert_int_equal(fclose(file), 0);
+    return size;
+}
+
+void append_gzip_member(const char *path, const void *bytes, size_t size)
+{
+    gzFile file = gzopen(path, "ab");
+    assert_non_null(file);
+    assert_int_equal(gzwrite(file, bytes, (unsigned)size), size);
+    assert_int_equal(gzclose(file), Z_OK);
+}
+
+void put_bits(unsigned char *to, uint64_t bits, size_t size, bool big_endian)
+{
+    for (size_t i = 0; i < size; i++)
+        to[big_endian ? size - 1 - i : i] = (unsigned char)(bits >> 8 * i);
+}
+
+uint32_t float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+void note_warning(void *user, uint32_t level, const char *message)
+{
+    (void)user;
+    const size_t used = strlen(warnings);
+    if (level == VXS_LOG_WARNING)
+        (void)snprintf(warnings + used, sizeof warnings - used, "%s\n", message);
+}
+
+static vxs_status read_all(const char *path, uint32_t channels)
+{
+    vxs_reader *reader;
+    vxs_status status =
+        vxs_reader_open(path, VXS_READER_DESC(.channels = channels, .log = note_warning), &reader);
+    if (status != VXS_OK) {
+        assert_null(reader);
+        return status;
+    }
+    const vxs_file_info *info = vxs_reader_describe(reader);
+    const size_t slice = (size_t)info->nx * info->ny * info->channels;
+    free(latest.values);
+    latest = (loaded){*info, *info->geometry, NULL, slice * info->nz * info->frames};
+    latest.values = calloc(latest.count, sizeof(float));
+    assert_non_null(latest.values);
+    for (size_t at = 0; status == VXS_OK && at < latest.count; at += slice)
+        status = vxs_reader_read(reader, 1, latest.values + at);
+    vxs_reader_destroy(reader);
+    return status;
+}
+
+const loaded *load(const char *path, uint32_t channels)
+{
+    expect_ok(read_all(path, channels));
+    return &latest;
+}
+
+void save(const char *path, const vxs_writer_desc *desc, const float *values)
+{
+    vxs_writer_desc logged = *desc;
+    logged.log = note_warning;
+    vxs_writer *writer;
+    expect_ok(vxs_writer_open(path, &logged, &writer));
+    expect_ok(vxs_writer_write(
+        writer, (desc->nz ? desc->nz : 1) * (desc->frames ? desc->frames : 1), values));
+    expect_ok(vxs_writer_finish(writer));
+    vxs_writer_destroy(writer);
+}
+
+void expect_ok(vxs_status status)
+{
+    if (status != VXS_OK)
+        fail_msg("%s", vxs_last_error());
+}
+
+void expect_failure(vxs_status status, vxs_status expected, const char *path, const char *cause)
+{
+    const char *message = vxs_last_error();
+    if (status != expected || strstr(message, path) != message || !strstr(message, cause) ||
+        strchr(message, '\n'))
+        fail_msg("wanted status %d and '%s', got %d and '%s'", expected, cause, status, message);
+}
+
+void expect_unreadable(const char *path, vxs_status expected, const char *cause)
+{
+    expect_failure(read_all(path, 0), expected, path, cause);
+}
+
+void expect_shape(const loaded *file, uint32_t nx, uint32_t ny, uint32_t nz, uint32_t channels,
+                  uint32_t frames)
+{
+    assert_int_equal(file->info.nx, nx);
+    assert_int_equal(file->info.ny, ny);
+    assert_int_equal(file->info.nz, nz);
+    assert_int_equal(file->info.channels, channels);
+    assert_int_equal(file->info.frames, frames);
+}
+
+void expect_near(double got, double want, double tolerance)
+{
+    if (!(got == want || fabs(got - want) <= tolerance))
+        fail_msg("got %.17g, wanted %.17g", got, want);
+}
