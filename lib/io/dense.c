@@ -116,7 +116,7 @@ static vxs_status read_reversed(vxs_reader *reader, uint64_t index, unsigned cha
     const vxs_shape *shape = &reader->shape;
     const vxs_dense *dense = &reader->dense;
     const size_t size = reader->type->size, slice = vxs_shape_slice_samples(shape);
-    const uint64_t capacity = vxs_io_min(shape->nz, BATCH_BYTES / (slice * size) + 1);
+    const uint64_t capacity = vxs_shape_batch(shape, size, BATCH_BYTES);
     vxs_status status = prepare_jumps(reader, capacity * slice);
     const bool held =
         index >= dense->batch_start && index < dense->batch_start + dense->batch_count;

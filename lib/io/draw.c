@@ -180,15 +180,15 @@ static size_t offset_along(const vxs_planes *planes, int across, direction way, 
     return (way.is_reversed ? count - 1 - step : step) * stride;
 }
 
-static void draw_panel(const vxs_planes *planes, const panel *p, const uint32_t sides[3],
+static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3],
                        const float window[2], uint32_t left, const vxs_canvas *canvas)
 {
-    const uint32_t top = (canvas->height - sides[p->down.axis]) / 2;
-    for (uint32_t y = 0; y < sides[p->down.axis]; y++) {
+    const uint32_t top = (canvas->height - sides[p.down.axis]) / 2;
+    for (uint32_t y = 0; y < sides[p.down.axis]; y++) {
         const float *row =
-            planes->values[p->across] + offset_along(planes, p->across, p->down, y, sides);
-        for (uint32_t x = 0; x < sides[p->right.axis]; x++) {
-            const float *voxel = row + offset_along(planes, p->across, p->right, x, sides);
+            planes->values[p.across] + offset_along(planes, p.across, p.down, y, sides);
+        for (uint32_t x = 0; x < sides[p.right.axis]; x++) {
+            const float *voxel = row + offset_along(planes, p.across, p.right, x, sides);
             uint8_t *pixel = pixel_at(canvas, left + x, top + y);
             for (uint32_t colour = 0; colour < canvas->colours; colour++)
                 pixel[colour] = (uint8_t)level_of(
@@ -217,7 +217,7 @@ static bool draw_slices(const vxs_planes *planes, const vxs_geometry *geometry,
         return false;
     for (int i = 0; i < 3; i++) {
         if (planes->values[panels[i].across])
-            draw_panel(planes, &panels[i], sides, window, lefts[i], canvas);
+            draw_panel(planes, panels[i], sides, window, lefts[i], canvas);
     }
     return true;
 }

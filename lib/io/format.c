@@ -4,17 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
-static const vxs_format *const formats[] = {&vxs_format_npy, &vxs_format_nifti};
+static const vxs_format *const formats[] = {&vxs_format_npy, &vxs_format_nifti, NULL};
 
 enum { LIST_SIZE = 128 };
 
 static const char *list_extensions(char list[LIST_SIZE])
 {
     list[0] = '\0';
-    for (size_t i = 0; i < VXS_IO_COUNT(formats); i++) {
-        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+    for (size_t i = 0; formats[i]; i++) {
+        for (size_t e = 0; formats[i]->extensions[e]; e++) {
+            const char *extension = formats[i]->extensions[e];
             const size_t used = strlen(list);
-            (void)snprintf(list + used, LIST_SIZE - used, "%s%s", used ? ", " : "", *extension);
+            (void)snprintf(list + used, LIST_SIZE - used, "%s%s", used ? ", " : "", extension);
         }
     }
     return list;
@@ -22,10 +23,11 @@ static const char *list_extensions(char list[LIST_SIZE])
 
 static const vxs_format *match_extension(const char *path, size_t *length)
 {
-    for (size_t i = 0; i < VXS_IO_COUNT(formats); i++) {
-        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
-            if (vxs_io_has_extension(path, *extension)) {
-                *length = strlen(*extension);
+    for (size_t i = 0; formats[i]; i++) {
+        for (size_t e = 0; formats[i]->extensions[e]; e++) {
+            const char *extension = formats[i]->extensions[e];
+            if (vxs_io_has_extension(path, extension)) {
+                *length = strlen(extension);
                 return formats[i];
             }
         }
@@ -59,7 +61,7 @@ vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs
         return status;
     if (size == 0)
         return vxs_io_fail(VXS_ERR_IO, path, "the file is empty");
-    for (size_t i = 0; i < VXS_IO_COUNT(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
         if (formats[i]->recognises(head))
             return VXS_OK;

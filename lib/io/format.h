@@ -51,6 +51,13 @@ static inline uint64_t vxs_shape_bytes(const vxs_shape *shape, size_t sample_siz
                       sample_size);
 }
 
+// How many slices of a frame take about `bytes`; at least one.
+static inline uint64_t vxs_shape_batch(const vxs_shape *shape, size_t sample_size, uint64_t bytes)
+{
+    const uint64_t slice = vxs_io_mul(vxs_shape_slice_samples(shape), sample_size);
+    return slice == 0 || slice > bytes ? 1 : vxs_io_min(shape->nz, bytes / slice);
+}
+
 // Refuses an axis that is empty or past the limit.
 vxs_status vxs_shape_check(const char *path, const vxs_shape *shape);
 

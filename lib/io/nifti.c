@@ -65,21 +65,19 @@ static bool recognises(const unsigned char head[VXS_FORMAT_HEAD_SIZE])
 
 static void swap_header(nifti_header *h)
 {
-#define SWAP(field, type) vxs_samples_swap(&h->field, sizeof(type), sizeof h->field / sizeof(type))
-    SWAP(dim, int16_t);
-    SWAP(datatype, int16_t);
-    SWAP(bitpix, int16_t);
-    SWAP(pixdim, float);
-    SWAP(vox_offset, float);
-    SWAP(scl_slope, float);
-    SWAP(scl_inter, float);
-    SWAP(toffset, float);
-    SWAP(qform_code, int16_t);
-    SWAP(sform_code, int16_t);
-    SWAP(quatern, float);
-    SWAP(qoffset, float);
+    vxs_samples_swap(h->dim, sizeof(int16_t), 8);
+    vxs_samples_swap(&h->datatype, sizeof(int16_t), 1);
+    vxs_samples_swap(&h->bitpix, sizeof(int16_t), 1);
+    vxs_samples_swap(h->pixdim, sizeof(float), 8);
+    vxs_samples_swap(&h->vox_offset, sizeof(float), 1);
+    vxs_samples_swap(&h->scl_slope, sizeof(float), 1);
+    vxs_samples_swap(&h->scl_inter, sizeof(float), 1);
+    vxs_samples_swap(&h->toffset, sizeof(float), 1);
+    vxs_samples_swap(&h->qform_code, sizeof(int16_t), 1);
+    vxs_samples_swap(&h->sform_code, sizeof(int16_t), 1);
+    vxs_samples_swap(h->quatern, sizeof(float), 3);
+    vxs_samples_swap(h->qoffset, sizeof(float), 3);
     vxs_samples_swap(h->srow, sizeof(float), 12);
-#undef SWAP
 }
 
 static vxs_status read_header(vxs_reader *reader, nifti_header *h, bool *is_swapped)

@@ -37,7 +37,7 @@ static vxs_status begin_frame(const char *path, const vxs_shape *shape, uint64_t
     if (status != VXS_OK)
         return status;
     const uint64_t slice = vxs_shape_slice_samples(shape);
-    out->slices = (uint32_t)vxs_io_min(shape->nz, BATCH_BYTES / sizeof(float) / slice + 1);
+    out->slices = (uint32_t)vxs_shape_batch(shape, sizeof(float), BATCH_BYTES);
     out->values = vxs_io_alloc(slice * out->slices, sizeof(float));
     return out->values ? VXS_OK : vxs_io_no_memory(path);
 }
