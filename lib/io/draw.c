@@ -174,10 +174,9 @@ static size_t offset_along(const vxs_planes *planes, int across, direction way, 
 {
     const uint64_t count = planes->size[way.axis];
     const uint64_t step = (2 * (uint64_t)pixel + 1) * count / (2 * (uint64_t)sides[way.axis]);
-    size_t stride = planes->channels;
-    for (int axis = 0; axis < way.axis; axis++)
-        stride *= axis == across ? 1 : planes->size[axis];
-    return (way.is_reversed ? count - 1 - step : step) * stride;
+    const size_t nx = across == 0 ? 1 : planes->size[0], ny = across == 1 ? 1 : planes->size[1];
+    const size_t strides[3] = {1, nx, nx * ny};
+    return (way.is_reversed ? count - 1 - step : step) * strides[way.axis] * planes->channels;
 }
 
 static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3],
