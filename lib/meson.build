@@ -1,9 +1,10 @@
-internal_include = include_directories('.')
+internal_include = include_directories('.', '../cl')
 
 core_sources = [embedded_cl]
 subdir('base')
 subdir('plan')
 subdir('lang')
+core_sources += files('lang/template.c', 'lang/variant.c', 'lang/variant_write.c')
 subdir('device')
 subdir('runtime')
 

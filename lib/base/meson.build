@@ -1,1 +1,1 @@
-core_sources += files('error.c', 'log.c', 'os.c', 'text.c')
+core_sources += files('desc.c', 'error.c', 'log.c', 'os.c', 'text.c')

@@ -1,0 +1,1 @@
+core_sources += files('grid.c', 'layout.c', 'rows.c', 'schedule.c')

@@ -1,0 +1,107 @@
+// What a stencil's body sees of one voxel, and the reads that it can make. A schedule fills the
+// cell, calls the body, and takes the values back; after inlining the cell is only registers.
+
+typedef struct vxs_cell_state {
+    int x, y, z, nx, ny, nz;
+    uint step;
+#pragma vxs each volume
+    vxs_view view_$;
+    VXS_VOXEL_$ value_$;
+    VXS_VOXEL_$ taps_$[VXS_MAX(VXS_TAP_COUNT_$, 1)];
+#pragma vxs end
+} vxs_cell_state;
+
+// A large volume's geometry is compiled in. Small ones share a program, and get it as arguments.
+VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
+{
+    const int4 size = VXS_IS_FIXED ? VXS_FIXED_SIZE : vxs_extent;
+    cell->nx = size.x, cell->ny = size.y, cell->nz = size.z;
+    cell->step = vxs_time.x;
+#pragma vxs each volume
+    cell->view_$.nx = size.x, cell->view_$.ny = size.y, cell->view_$.nz = size.z;
+    cell->view_$.pitch = vxs_layout_$.x, cell->view_$.columns = vxs_layout_$.y;
+    cell->view_$.outside = as_float(vxs_layout_$.z);
+#if VXS_HAS_OWN_SIZE_$
+    cell->view_$.nx = vxs_extent_$.x, cell->view_$.ny = vxs_extent_$.y;
+    cell->view_$.nz = vxs_extent_$.z;
+#elif VXS_IS_FIXED
+    cell->view_$.pitch = VXS_FIXED_PITCH_$, cell->view_$.columns = VXS_FIXED_COLUMNS_$;
+#endif
+#pragma vxs end
+}
+
+// Checked mode keeps the first read that breaks the promise: its volume, offset and voxel.
+VXS_INLINE void vxs_check(VXS_READER_PARAMS, int volume, int dx, int dy, int dz)
+{
+#if VXS_IS_CHECKED
+    const int3 offset = (int3)(dx, dy, dz);
+    if (any(offset > VXS_PROMISE) || any(offset < -VXS_PROMISE)) {
+        if (atomic_cmpxchg(vxs_report, 0, volume + 1) == 0) {
+            vstore3(offset, 0, vxs_report + 1);
+            vstore3((int3)(vxs_cell->x, vxs_cell->y, vxs_cell->z), 0, vxs_report + 4);
+        }
+    }
+#endif
+}
+
+// Sums and differences of a user's coordinates, which may overflow.
+#define VXS_PLUS(a, b) as_int((uint)(a) + (uint)(b))
+#define VXS_MINUS(a, b) as_int((uint)(a) - (uint)(b))
+
+#pragma vxs each source
+VXS_INLINE VXS_VOXEL_$ vxs_tap_$(private const vxs_cell_state *cell, int n)
+{
+    return cell->taps_$[n];
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_box_$(VXS_READER_PARAMS, int first, int dx, int dy, int dz, int cx,
+                                 int cy, int cz, int rx, int ry, int rz)
+{
+    vxs_check(VXS_READER, $, dx, dy, dz);
+    // Clamped, so that a broken promise stays inside the box.
+    const int i = VXS_MIN(VXS_MAX(dx, cx - rx), cx + rx) - (cx - rx);
+    const int j = VXS_MIN(VXS_MAX(dy, cy - ry), cy + ry) - (cy - ry);
+    const int k = VXS_MIN(VXS_MAX(dz, cz - rz), cz + rz) - (cz - rz);
+    return vxs_cell->taps_$[first + (k * (2 * ry + 1) + j) * (2 * rx + 1) + i];
+}
+
+#if VXS_GATHERS_$
+VXS_INLINE VXS_VOXEL_$ vxs_at_$(VXS_READER_PARAMS, int3 at)
+{
+    const vxs_view view = vxs_cell->view_$;
+    if (view.nx == vxs_cell->nx && view.ny == vxs_cell->ny && view.nz == vxs_cell->nz)
+        vxs_check(VXS_READER, $, VXS_MINUS(at.x, vxs_cell->x), VXS_MINUS(at.y, vxs_cell->y),
+                  VXS_MINUS(at.z, vxs_cell->z));
+    const VXS_VOXEL_$ voxel = vxs_load_$(
+        vxs_source_$, view, vxs_fold_any(VXS_RULE_X_$, at.x, view.nx),
+        vxs_fold_any(VXS_RULE_Y_$, at.y, view.ny), vxs_fold_any(VXS_RULE_Z_$, at.z, view.nz));
+    return vxs_is_outside_$(view, at.x, at.y, at.z) ? (VXS_VOXEL_$)view.outside : voxel;
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_near_$(VXS_READER_PARAMS, int dx, int dy, int dz)
+{
+    return vxs_at_$(VXS_READER, (int3)(VXS_PLUS(vxs_cell->x, dx), VXS_PLUS(vxs_cell->y, dy),
+                                       VXS_PLUS(vxs_cell->z, dz)));
+}
+
+// At a whole coordinate the result is the voxel itself, even if it is infinite.
+VXS_INLINE VXS_VOXEL_$ vxs_blend_$(VXS_VOXEL_$ a, VXS_VOXEL_$ b, float t)
+{
+    return t == 0.0f ? a : a + t * (b - a);
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_sample_$(VXS_READER_PARAMS, float3 at)
+{
+    // fmax() also turns NaN into a coordinate that an int can hold.
+    at = fmin(fmax(at, -0x1p30f), 0x1p30f);
+    const float3 below = floor(at), t = at - below;
+    const int3 a = convert_int3(below), b = convert_int3(ceil(at));
+#define VXS_ALONG_X(j, k)                                                                          \
+    vxs_blend_$(vxs_at_$(VXS_READER, (int3)(a.x, j, k)), vxs_at_$(VXS_READER, (int3)(b.x, j, k)),  \
+                t.x)
+    return vxs_blend_$(vxs_blend_$(VXS_ALONG_X(a.y, a.z), VXS_ALONG_X(b.y, a.z), t.y),
+                       vxs_blend_$(VXS_ALONG_X(a.y, b.z), VXS_ALONG_X(b.y, b.z), t.y), t.z);
+#undef VXS_ALONG_X
+}
+#endif
+#pragma vxs end

@@ -1,0 +1,16 @@
+// Begins every program.
+
+// Fusing a * b + c would make results depend on the compiler and on the schedule.
+#ifndef __FAST_RELAXED_MATH__
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
+#define VXS_INLINE static inline __attribute__((always_inline))
+
+// `tiles` holds a tile's width and height in texels, and the tiles in a row.
+VXS_INLINE int2 vxs_tile_texel(int4 tiles, int3 pos)
+{
+    const uint slice = pos.z, columns = tiles.z;
+    return (int2)(pos.x + tiles.x * (int)(slice % columns),
+                  pos.y + tiles.y * (int)(slice / columns));
+}

@@ -1,0 +1,60 @@
+// The vector schedule, for GPUs. A work-item takes a run of x by VXS_BLOCK_Y rows by VXS_BLOCK_Z
+// slices. It first loads all that they need into a window of registers, mostly a texel at a time,
+// so that many wide loads are in flight and neighbours are shared.
+
+kernel void vxs_main(VXS_PARAMS)
+{
+    vxs_cell_state cell;
+    vxs_cell_begin(&cell, VXS_ARGS);
+    const int x = VXS_RUN * get_global_id(0);
+    const int y = VXS_BLOCK_Y * get_global_id(1);
+    const int z = vxs_range.x + VXS_BLOCK_Z * get_global_id(2);
+    if (x >= cell.nx || y >= cell.ny || z >= vxs_range.y)
+        return;
+
+#pragma vxs each field
+    VXS_VOXEL_$ window_$[VXS_BLOCK_Z + 2 * VXS_REACH_Z_$][VXS_BLOCK_Y + 2 * VXS_REACH_Y_$]
+                        [VXS_RUN + 2 * VXS_REACH_X_$];
+#define VXS_WINDOW_$(i, j, k) window_$[VXS_REACH_Z_$ + k][VXS_REACH_Y_$ + j][VXS_REACH_X_$ + i]
+#define VXS_FILL(j, k, left, right)                                                                \
+    vxs_fetch_span_$(vxs_source_$, cell.view_$, x, y + j, z + k, left, right,                      \
+                     &VXS_WINDOW_$(0, j, k));
+    VXS_SPANS_$(VXS_FILL)
+#undef VXS_FILL
+#pragma vxs end
+
+#pragma unroll
+    for (int row = 0; row < VXS_BLOCK_Y * VXS_BLOCK_Z; row++) {
+        const int j = row % VXS_BLOCK_Y, k = row / VXS_BLOCK_Y;
+        cell.y = y + j;
+        cell.z = z + k;
+        // A test that the compiler cannot drop would hold back the loads behind it.
+        if ((!VXS_DIVIDES_Y && cell.y >= cell.ny) || (!VXS_DIVIDES_Z && cell.z >= vxs_range.y))
+            continue;
+
+#pragma vxs each target
+        VXS_VOXEL_$ result_$[VXS_RUN];
+#pragma vxs end
+#pragma unroll
+        for (int i = 0; i < VXS_RUN; i++) {
+            cell.x = x + i;
+#pragma vxs each volume
+            cell.value_$ = 0.0f;
+#pragma vxs end
+#pragma vxs each field
+            cell.value_$ = VXS_WINDOW_$(i, j, k);
+#define VXS_TAKE(n, dx, dy, dz) cell.taps_$[n] = VXS_WINDOW_$(i + dx, j + dy, k + dz);
+            VXS_TAPS_$(VXS_TAKE)
+#undef VXS_TAKE
+#pragma vxs end
+            if (VXS_DIVIDES_X || cell.x < cell.nx)
+                VXS_CALL_BODY(&cell);
+#pragma vxs each target
+            result_$[i] = cell.value_$;
+#pragma vxs end
+        }
+#pragma vxs each target
+        vxs_store_run_$(vxs_target_$, cell.view_$, x, cell.y, cell.z, result_$);
+#pragma vxs end
+    }
+}

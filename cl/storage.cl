@@ -1,0 +1,216 @@
+// Loads and stores voxels, whatever the storage and the stored type.
+//
+// The lines between `each` and `end` are repeated for every volume, with $ as its number.
+// lib/lang/variant.c defines the facts about it, such as VXS_CHANNELS_$.
+//
+// A row is a list of stored values, VXS_STRIDE_$ to a voxel. A texel is four of them, in a buffer
+// too. A run is VXS_RUN voxels that start at a multiple of VXS_RUN.
+
+typedef struct vxs_view {
+    int nx, ny, nz;
+    int pitch;     // Voxels in a buffer's row, or texels in a tile's.
+    int columns;   // Tiles side by side.
+    float outside; // The value beyond a constant boundary.
+} vxs_view;
+
+#if VXS_HAS_IMAGES
+constant sampler_t vxs_raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+
+VXS_INLINE int2 vxs_texel_at(vxs_view view, int texel, int y, int z)
+{
+    return vxs_tile_texel((int4)(view.pitch, view.ny, view.columns, 0), (int3)(texel, y, z));
+}
+
+#define VXS_READ_float(image, at) read_imagef(image, vxs_raw, at)
+#define VXS_READ_uchar(image, at) convert_uchar4(read_imageui(image, vxs_raw, at))
+#define VXS_READ_ushort(image, at) convert_ushort4(read_imageui(image, vxs_raw, at))
+#define VXS_READ_short(image, at) convert_short4(read_imagei(image, vxs_raw, at))
+#define VXS_WRITE_float(image, at, raw) write_imagef(image, at, raw)
+#define VXS_WRITE_uchar(image, at, raw) write_imageui(image, at, convert_uint4(raw))
+#define VXS_WRITE_ushort(image, at, raw) write_imageui(image, at, convert_uint4(raw))
+#define VXS_WRITE_short(image, at, raw) write_imagei(image, at, convert_int4(raw))
+#endif
+
+// A voxel from and to consecutive floats.
+#define VXS_PACK1(v) ((v)[0])
+#define VXS_PACK2(v) ((float2)((v)[0], (v)[1]))
+#define VXS_PACK3(v) ((float3)((v)[0], (v)[1], (v)[2]))
+#define VXS_PACK4(v) ((float4)((v)[0], (v)[1], (v)[2], (v)[3]))
+#define VXS_UNPACK1(v, voxel) ((v)[0] = (voxel))
+#define VXS_UNPACK2(v, voxel) ((v)[0] = (voxel).x, (v)[1] = (voxel).y)
+#define VXS_UNPACK3(v, voxel) (VXS_UNPACK2(v, voxel), (v)[2] = (voxel).z)
+#define VXS_UNPACK4(v, voxel) (VXS_UNPACK3(v, voxel), (v)[3] = (voxel).w)
+
+#pragma vxs each volume
+#define VXS_PACK_$ VXS_PASTE(VXS_PACK, VXS_CHANNELS_$)
+#define VXS_UNPACK_$ VXS_PASTE(VXS_UNPACK, VXS_CHANNELS_$)
+#define VXS_DECODE_$(n) VXS_PASTE(vxs_decode##n##_, VXS_TYPE_$)
+#define VXS_ENCODE_$(n) VXS_PASTE(vxs_encode##n##_, VXS_TYPE_$)
+#define VXS_RAWS_$(n) VXS_PASTE(VXS_RAW_$, n)
+#define VXS_RUN_TEXELS_$ (VXS_RUN * VXS_STRIDE_$ / 4)
+#define VXS_RUN_IS_TEXELS_$ (VXS_IS_ALIGNED_$ && VXS_RUN * VXS_STRIDE_$ % 4 == 0)
+
+#if VXS_IS_IMAGE_$
+
+// Macros, since PoCL gives wrong pixels for a typedef of an image.
+#define VXS_SOURCE_$ read_only image2d_t
+#define VXS_TARGET_$ write_only image2d_t
+
+// The last run of a row can stick out of its tile, into another slice.
+VXS_INLINE float4 vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
+{
+    if (VXS_RUN_TEXELS_$ > 1)
+        texel = VXS_MIN(texel, view.pitch - 1);
+    return VXS_DECODE_$(4)(VXS_PASTE(VXS_READ_, VXS_RAW_$)(source, vxs_texel_at(view, texel, y, z)));
+}
+
+VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel, int y, int z,
+                                  float4 values)
+{
+    const int2 at = vxs_texel_at(view, texel, y, z);
+    if (VXS_RUN_TEXELS_$ <= 1 || texel < view.pitch)
+        VXS_PASTE(VXS_WRITE_, VXS_RAW_$)(target, at, VXS_ENCODE_$(4)(values));
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
+{
+    const float4 texel = vxs_load_texel_$(source, view, (uint)x / (4 / VXS_STRIDE_$), y, z);
+#if VXS_CHANNELS_$ == 1
+    return x & 2 ? (x & 1 ? texel.w : texel.z) : (x & 1 ? texel.y : texel.x);
+#elif VXS_CHANNELS_$ == 2
+    return x & 1 ? texel.zw : texel.xy;
+#elif VXS_CHANNELS_$ == 3
+    return texel.xyz;
+#else
+    return texel;
+#endif
+}
+
+#else
+
+#define VXS_SOURCE_$ global const VXS_RAW_$ *
+#define VXS_TARGET_$ global VXS_RAW_$ *
+
+VXS_INLINE VXS_INDEX_$ vxs_row_start_$(vxs_view view, int y, int z)
+{
+    return ((VXS_INDEX_$)z * view.ny + y) * view.pitch * VXS_STRIDE_$;
+}
+
+VXS_INLINE float4 vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
+{
+    source += vxs_row_start_$(view, y, z) + 4 * texel;
+    return VXS_DECODE_$(4)(*(global const VXS_RAWS_$(4) *)source);
+}
+
+VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel, int y, int z,
+                                  float4 values)
+{
+    target += vxs_row_start_$(view, y, z) + 4 * texel;
+    *(global VXS_RAWS_$(4) *)target = VXS_ENCODE_$(4)(values);
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
+{
+#if VXS_CHANNELS_$ == 4
+    return vxs_load_texel_$(source, view, x, y, z);
+#else
+    float values[VXS_CHANNELS_$];
+    source += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
+#pragma unroll
+    for (int c = 0; c < VXS_CHANNELS_$; c++)
+        values[c] = VXS_DECODE_$()(source[c]);
+    return VXS_PACK_$(values);
+#endif
+}
+
+VXS_INLINE void vxs_store_$(VXS_TARGET_$ target, vxs_view view, int x, int y, int z,
+                            VXS_VOXEL_$ voxel)
+{
+    float values[VXS_CHANNELS_$];
+    VXS_UNPACK_$(values, voxel);
+    target += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
+#pragma unroll
+    for (int c = 0; c < VXS_CHANNELS_$; c++)
+        target[c] = VXS_ENCODE_$()(values[c]);
+}
+
+#endif
+
+// Voxels past the row's end get values without meaning.
+VXS_INLINE void vxs_load_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z,
+                               private VXS_VOXEL_$ *run)
+{
+#if VXS_RUN_IS_TEXELS_$
+    float values[VXS_RUN * VXS_STRIDE_$];
+    const int first = (uint)x / VXS_RUN * VXS_RUN_TEXELS_$;
+#pragma unroll
+    for (int t = 0; t < VXS_RUN_TEXELS_$; t++) {
+        const float4 texel = vxs_load_texel_$(source, view, first + t, y, z);
+        VXS_UNPACK4(values + 4 * t, texel);
+    }
+#pragma unroll
+    for (int i = 0; i < VXS_RUN; i++)
+        run[i] = VXS_PACK_$(values + i * VXS_STRIDE_$);
+#else
+#pragma unroll
+    for (int i = 0; i < VXS_RUN; i++)
+        run[i] = vxs_load_$(source, view, VXS_MIN(x + i, view.nx - 1), y, z);
+#endif
+}
+
+#if VXS_IS_WRITTEN_$
+// Voxels past the row's end go to its padding, or nowhere.
+VXS_INLINE void vxs_store_run_$(VXS_TARGET_$ target, vxs_view view, int x, int y, int z,
+                                private const VXS_VOXEL_$ *run)
+{
+#if VXS_RUN_IS_TEXELS_$
+    float values[VXS_RUN * VXS_STRIDE_$] = {0};
+    const int first = (uint)x / VXS_RUN * VXS_RUN_TEXELS_$;
+#pragma unroll
+    for (int i = 0; i < VXS_RUN; i++)
+        VXS_UNPACK_$(values + i * VXS_STRIDE_$, run[i]);
+#pragma unroll
+    for (int t = 0; t < VXS_RUN_TEXELS_$; t++)
+        vxs_store_texel_$(target, view, first + t, y, z, VXS_PACK4(values + 4 * t));
+#else
+#pragma unroll
+    for (int i = 0; i < VXS_RUN; i++)
+        if (x + i < view.nx)
+            vxs_store_$(target, view, x + i, y, z, run[i]);
+#endif
+}
+#endif
+
+VXS_INLINE bool vxs_is_outside_$(vxs_view view, int x, int y, int z)
+{
+    return vxs_is_constant(VXS_RULE_X_$, x, view.nx) | vxs_is_constant(VXS_RULE_Y_$, y, view.ny) |
+           vxs_is_constant(VXS_RULE_Z_$, z, view.nz);
+}
+
+// A voxel within the schedule's reach of the volume, through the boundary rules.
+VXS_INLINE VXS_VOXEL_$ vxs_fetch_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
+{
+    const VXS_VOXEL_$ voxel =
+        vxs_load_$(source, view, vxs_fold(VXS_RULE_X_$, x, view.nx),
+                   vxs_fold(VXS_RULE_Y_$, y, view.ny), vxs_fold(VXS_RULE_Z_$, z, view.nz));
+    return vxs_is_outside_$(view, x, y, z) ? (VXS_VOXEL_$)view.outside : voxel;
+}
+
+// The run at x, which is inside the row, with `left` voxels before it and `right` after it, all
+// through the boundary rules. `run` points at the run's place in a longer array.
+VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z, int left,
+                                 int right, private VXS_VOXEL_$ *run)
+{
+    vxs_load_run_$(source, view, x, vxs_fold(VXS_RULE_Y_$, y, view.ny),
+                   vxs_fold(VXS_RULE_Z_$, z, view.nz), run);
+#pragma unroll
+    for (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++) {
+        const bool in_run = i >= 0 && i < VXS_RUN;
+        if (in_run ? i > 0 && (uint)(x + i - view.nx) < (uint)right
+                   : i >= -left && i < VXS_RUN + right)
+            run[i] = vxs_fetch_$(source, view, x + i, y, z);
+        else if (in_run && vxs_is_outside_$(view, 0, y, z))
+            run[i] = view.outside;
+    }
+}
+#pragma vxs end

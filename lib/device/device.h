@@ -1,0 +1,23 @@
+// An open device: its OpenCL context and queue, its memory budget and its counters.
+#pragma once
+
+#include "base/log.h"
+#include "device/facts.h"
+#include "device/queue.h"
+
+typedef struct vxs_device {
+    vxs_facts facts;
+    vxs_limits limits;
+    vxs_logger logger;
+    cl_context context;
+    vxs_queue queue;
+    bool fast_math;
+    uint64_t booked_bytes, uploaded_bytes, downloaded_bytes, compilations;
+} vxs_device;
+
+// Call vxs_device_close() whether or not it succeeds.
+vxs_status vxs_device_open(const vxs_context_desc *desc, vxs_device *device);
+void vxs_device_close(vxs_device *device);
+
+// Refuses if `bytes` more would exceed the budget. `what` begins the message.
+vxs_status vxs_device_check_room(const vxs_device *device, uint64_t bytes, const char *what);

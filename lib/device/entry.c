@@ -1,0 +1,89 @@
+#include "device/entry.h"
+
+#include "base/checked.h"
+
+enum { BRIEF_LAUNCHES_AN_EVENT = 32 };
+
+static vxs_status ask(const vxs_device *device, const vxs_entry *entry,
+                      cl_kernel_work_group_info param, size_t size, void *value)
+{
+    return vxs_cl_check(
+        clGetKernelWorkGroupInfo(entry->handle, device->facts.device, param, size, value, NULL),
+        "asking for a kernel's limits");
+}
+
+static vxs_status read_limits(const vxs_device *device, vxs_entry *entry)
+{
+    size_t max_group, required[3];
+    cl_ulong local_bytes;
+    VXS_TRY(ask(device, entry, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_group, &max_group));
+    VXS_TRY(ask(device, entry, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required));
+    VXS_TRY(ask(device, entry, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes));
+    entry->max_group = vxs_max(vxs_min(max_group, device->limits.max_group), 1);
+    for (int axis = 0; axis < 3; axis++)
+        entry->required_group[axis] = (uint32_t)vxs_min(required[axis], UINT32_MAX);
+    if (local_bytes > device->limits.local_memory)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "it needs %s of local memory, and this device has %s",
+                        vxs_bytes_text(local_bytes).text,
+                        vxs_bytes_text(device->limits.local_memory).text);
+    return VXS_OK;
+}
+
+vxs_status vxs_entry_create(vxs_device *device, cl_program program, const char *name,
+                            vxs_entry *entry)
+{
+    cl_int error;
+    *entry = (vxs_entry){.handle = clCreateKernel(program, name, &error)};
+    VXS_TRY(vxs_cl_check(error, "creating a kernel"));
+    const vxs_status status = read_limits(device, entry);
+    if (status != VXS_OK)
+        vxs_entry_release(entry);
+    return status;
+}
+
+void vxs_entry_release(vxs_entry *entry)
+{
+    if (entry->handle)
+        clReleaseKernel(entry->handle);
+    entry->handle = NULL;
+}
+
+void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes)
+{
+    if (arguments->error == CL_SUCCESS)
+        arguments->error =
+            clSetKernelArg(arguments->entry->handle, arguments->next++, bytes, value);
+}
+
+void vxs_pass_memory(vxs_arguments *arguments, cl_mem memory)
+{
+    vxs_pass_bytes(arguments, &memory, sizeof(cl_mem));
+}
+
+void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z, uint32_t w)
+{
+    const cl_uint4 value = {{x, y, z, w}};
+    vxs_pass_bytes(arguments, &value, sizeof value);
+}
+
+vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
+                            const vxs_grid *grid, bool is_brief)
+{
+    VXS_TRY(vxs_cl_check(arguments->error, "setting a kernel's arguments"));
+    size_t global[3], local[3];
+    for (int axis = 0; axis < 3; axis++) {
+        local[axis] = grid->group[axis];
+        global[axis] = local[axis] * grid->groups[axis];
+    }
+    vxs_queue *queue = &device->queue;
+    vxs_entry *entry = arguments->entry;
+    const bool watched =
+        !is_brief || !entry->has_run || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
+    cl_event event = NULL;
+    const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, NULL, global,
+                                                local, 0, NULL, watched ? &event : NULL);
+    VXS_TRY(vxs_queue_track(queue, error, event, "launching a kernel"));
+    entry->has_run = true;
+    queue->launches++;
+    return VXS_OK;
+}

@@ -1,0 +1,32 @@
+// A kernel of a built program: its own limits, its arguments and its launches.
+#pragma once
+
+#include "device/device.h"
+#include "plan/grid.h"
+
+typedef struct vxs_entry {
+    cl_kernel handle;
+    uint64_t max_group;
+    uint32_t required_group[3]; // Zeros unless the source demands one.
+    bool has_run;
+} vxs_entry;
+
+// Refuses a kernel that needs more local memory than the device has.
+vxs_status vxs_entry_create(vxs_device *device, cl_program program, const char *name,
+                            vxs_entry *entry);
+void vxs_entry_release(vxs_entry *entry);
+
+// Sets arguments one after another. The first failure is kept for the launch to report.
+typedef struct vxs_arguments {
+    vxs_entry *entry;
+    cl_uint next;
+    cl_int error;
+} vxs_arguments;
+
+void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes);
+void vxs_pass_memory(vxs_arguments *arguments, cl_mem memory);
+void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z, uint32_t w);
+
+// An event costs about as much as a brief launch, so only some of those get one.
+vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
+                            const vxs_grid *grid, bool is_brief);

@@ -1,0 +1,237 @@
+#include "device/facts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "device/formats.h"
+
+enum { FORMATS_STRING = 8, QUIRKS_STRING, PROFILE_STRING };
+enum { MAX_ITEM_DIMENSIONS = 16, LLVMPIPE_LOOP_LIMIT = 65535 };
+
+#define TEXT(param, of_platform, field)                                                            \
+    {                                                                                              \
+        param, of_platform, "asking for " #param, offsetof(vxs_device_info, field)                 \
+    }
+static const struct text_query {
+    cl_uint param;
+    bool of_platform;
+    const char *doing;
+    size_t offset;
+} text_queries[FORMATS_STRING] = {
+    TEXT(CL_DEVICE_NAME, false, name),
+    TEXT(CL_DEVICE_VENDOR, false, vendor),
+    TEXT(CL_DEVICE_VERSION, false, version),
+    TEXT(CL_DRIVER_VERSION, false, driver_version),
+    TEXT(CL_DEVICE_OPENCL_C_VERSION, false, language_version),
+    TEXT(CL_DEVICE_EXTENSIONS, false, extensions),
+    TEXT(CL_PLATFORM_NAME, true, platform),
+    TEXT(CL_PLATFORM_VERSION, true, platform_version),
+};
+
+// The answers in OpenCL's own types.
+typedef struct numbers {
+    cl_device_type type;
+    cl_ulong max_memory, max_alloc, local_memory, constant_memory, cache_size;
+    size_t image_width, image_height, max_group, group_axis[MAX_ITEM_DIMENSIONS], argument_bytes;
+    cl_uint compute_units, clock_mhz, tables, read_images, written_images;
+    cl_bool available, has_compiler, has_images, little_endian, unified_memory;
+} numbers;
+
+#define NUMBER(param, field)                                                                       \
+    {                                                                                              \
+        param, "asking for " #param, offsetof(numbers, field), sizeof(((numbers *)0)->field)       \
+    }
+static const struct number_query {
+    cl_device_info param;
+    const char *doing;
+    size_t offset, size;
+} number_queries[] = {
+    NUMBER(CL_DEVICE_TYPE, type),
+    NUMBER(CL_DEVICE_GLOBAL_MEM_SIZE, max_memory),
+    NUMBER(CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_alloc),
+    NUMBER(CL_DEVICE_LOCAL_MEM_SIZE, local_memory),
+    NUMBER(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, constant_memory),
+    NUMBER(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cache_size),
+    NUMBER(CL_DEVICE_IMAGE2D_MAX_WIDTH, image_width),
+    NUMBER(CL_DEVICE_IMAGE2D_MAX_HEIGHT, image_height),
+    NUMBER(CL_DEVICE_MAX_WORK_GROUP_SIZE, max_group),
+    NUMBER(CL_DEVICE_MAX_WORK_ITEM_SIZES, group_axis),
+    NUMBER(CL_DEVICE_MAX_PARAMETER_SIZE, argument_bytes),
+    NUMBER(CL_DEVICE_MAX_COMPUTE_UNITS, compute_units),
+    NUMBER(CL_DEVICE_MAX_CLOCK_FREQUENCY, clock_mhz),
+    NUMBER(CL_DEVICE_MAX_CONSTANT_ARGS, tables),
+    NUMBER(CL_DEVICE_MAX_READ_IMAGE_ARGS, read_images),
+    NUMBER(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, written_images),
+    NUMBER(CL_DEVICE_AVAILABLE, available),
+    NUMBER(CL_DEVICE_COMPILER_AVAILABLE, has_compiler),
+    NUMBER(CL_DEVICE_IMAGE_SUPPORT, has_images),
+    NUMBER(CL_DEVICE_ENDIAN_LITTLE, little_endian),
+    NUMBER(CL_DEVICE_HOST_UNIFIED_MEMORY, unified_memory),
+};
+
+static const struct known_quirk {
+    const char *platform, *device; // Parts of their names.
+    size_t flag;
+    const char *description;
+} known_quirks[] = {
+    {"rusticl", "llvmpipe", offsetof(vxs_quirks, short_loops),
+     "All loops of a work-item together stop after 65535 iterations, without an error."},
+    {"Oclgrind", "", offsetof(vxs_quirks, untracked_fill),
+     "Filled memory counts as uninitialised, so zeros are uploaded instead."},
+};
+
+static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,
+                  void *value, size_t *needed)
+{
+    return device ? clGetDeviceInfo(device, param, size, value, needed)
+                  : clGetPlatformInfo(platform, param, size, value, needed);
+}
+
+// Asks the platform if `device` is NULL. Drivers pad some answers with spaces, which are dropped.
+static vxs_status read_text(cl_platform_id platform, cl_device_id device, cl_uint param,
+                            const char *doing, vxs_text *text)
+{
+    size_t size = 0;
+    VXS_TRY(vxs_cl_check(ask(platform, device, param, 0, NULL, &size), doing));
+    char *answer = calloc(size + 1, 1);
+    if (!answer)
+        return vxs_fail_memory();
+    const cl_int error = size ? ask(platform, device, param, size, answer, NULL) : CL_SUCCESS;
+    for (const char *word = answer; *(word += strspn(word, " "));) {
+        const int length = (int)strcspn(word, " ");
+        vxs_text_format(text, "%s%.*s", text->length ? " " : "", length, word);
+        word += length;
+    }
+    free(answer);
+    VXS_TRY(vxs_cl_check(error, doing));
+    return vxs_text_status(text);
+}
+
+vxs_status vxs_platform_name(cl_platform_id platform, vxs_text *name)
+{
+    return read_text(platform, NULL, CL_PLATFORM_NAME, "asking for CL_PLATFORM_NAME", name);
+}
+
+static vxs_status read_texts(vxs_facts *facts)
+{
+    for (size_t i = 0; i < VXS_LENGTH(text_queries); i++) {
+        const struct text_query *query = &text_queries[i];
+        VXS_TRY(read_text(facts->platform, query->of_platform ? NULL : facts->device, query->param,
+                          query->doing, &facts->strings[i]));
+        const char *answer = vxs_text_string(&facts->strings[i]);
+        memcpy((char *)&facts->info + query->offset, &answer, sizeof answer);
+    }
+    vxs_text *profile = &facts->strings[PROFILE_STRING];
+    VXS_TRY(read_text(NULL, facts->device, CL_DEVICE_PROFILE, "asking for the profile", profile));
+    facts->embedded_profile = strcmp(vxs_text_string(profile), "EMBEDDED_PROFILE") == 0;
+    return VXS_OK;
+}
+
+static void keep_numbers(const numbers *n, vxs_facts *facts)
+{
+    vxs_device_info *info = &facts->info;
+    // Oclgrind claims every type at once.
+    info->type = n->type & CL_DEVICE_TYPE_CPU   ? VXS_DEVICE_CPU
+                 : n->type & CL_DEVICE_TYPE_GPU ? VXS_DEVICE_GPU
+                                                : VXS_DEVICE_OTHER;
+    info->max_memory = n->max_memory;
+    info->max_alloc = n->max_alloc;
+    info->local_memory = n->local_memory;
+    info->constant_memory = n->constant_memory;
+    info->cache_size = n->cache_size;
+    info->max_image_width = n->has_images ? n->image_width : 0;
+    info->max_image_height = n->has_images ? n->image_height : 0;
+    info->max_group = vxs_max(n->max_group, 1);
+    for (int axis = 0; axis < 3; axis++)
+        info->max_group_axis[axis] = vxs_max(n->group_axis[axis], 1);
+    info->compute_units = n->compute_units;
+    info->clock_mhz = n->clock_mhz;
+    facts->max_argument_bytes = n->argument_bytes;
+    facts->max_tables = n->tables;
+    facts->max_read_images = n->read_images;
+    facts->max_written_images = n->written_images;
+    facts->little_endian = n->little_endian;
+    facts->shares_host_memory = n->unified_memory;
+}
+
+static vxs_status find_quirks(vxs_facts *facts)
+{
+    vxs_text *descriptions = &facts->strings[QUIRKS_STRING];
+    for (size_t i = 0; i < VXS_LENGTH(known_quirks); i++) {
+        const struct known_quirk *quirk = &known_quirks[i];
+        if (strstr(facts->info.platform, quirk->platform) &&
+            strstr(facts->info.name, quirk->device)) {
+            *(bool *)((char *)&facts->quirks + quirk->flag) = true;
+            vxs_text_format(descriptions, "%s\n", quirk->description);
+        }
+    }
+    facts->info.quirks = vxs_text_string(descriptions);
+    return vxs_text_status(descriptions);
+}
+
+vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_facts *facts)
+{
+    *facts = (vxs_facts){.platform = platform, .device = device, .info.image_formats = ""};
+    VXS_TRY(read_texts(facts));
+    const vxs_device_info *info = &facts->info;
+    if (strncmp(info->version, "OpenCL 1.0", 10) == 0 ||
+        strncmp(info->version, "OpenCL 1.1", 10) == 0)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "%s has %.10s, and 1.2 is needed", info->name,
+                        info->version);
+
+    numbers n = {0};
+    for (size_t i = 0; i < VXS_LENGTH(number_queries); i++) {
+        const struct number_query *query = &number_queries[i];
+        VXS_TRY(vxs_cl_check(
+            clGetDeviceInfo(device, query->param, query->size, (char *)&n + query->offset, NULL),
+            query->doing));
+    }
+    if (!n.available || !n.has_compiler)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "%s %s", info->name,
+                        n.available ? "has no compiler" : "is not available");
+    keep_numbers(&n, facts);
+    return find_quirks(facts);
+}
+
+void vxs_facts_free(vxs_facts *facts)
+{
+    for (size_t i = 0; i < VXS_FACT_STRINGS; i++)
+        vxs_text_free(&facts->strings[i]);
+}
+
+vxs_status vxs_facts_create_context(const vxs_facts *facts, cl_context *out)
+{
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)facts->platform, 0};
+    cl_int error;
+    *out = clCreateContext(properties, 1, &facts->device, NULL, NULL, &error);
+    return vxs_cl_check(error, "creating a context");
+}
+
+vxs_limits vxs_facts_limits(const vxs_facts *facts)
+{
+    const vxs_device_info *info = &facts->info;
+    const uint64_t *axis = info->max_group_axis;
+    return (vxs_limits){.max_memory = info->max_memory,
+                        .max_alloc = info->max_alloc,
+                        .image_width = info->max_image_width,
+                        .image_height = info->max_image_height,
+                        .max_group = info->max_group,
+                        .max_group_axis = {axis[0], axis[1], axis[2]},
+                        .local_memory = info->local_memory,
+                        .cache_size = info->cache_size,
+                        .loop_limit = facts->quirks.short_loops ? LLVMPIPE_LOOP_LIMIT : 0,
+                        .compute_units = (uint32_t)vxs_max(info->compute_units, 1),
+                        .is_cpu = info->type == VXS_DEVICE_CPU};
+}
+
+vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context)
+{
+    if (facts->info.max_image_width == 0)
+        return VXS_OK;
+    vxs_text *names = &facts->strings[FORMATS_STRING];
+    const vxs_status status = vxs_image_formats_name(context, names);
+    facts->info.image_formats = vxs_text_string(names);
+    return status;
+}

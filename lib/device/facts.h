@@ -1,0 +1,34 @@
+// What a driver says of one device, and what we know of that driver.
+#pragma once
+
+#include "base/text.h"
+#include "device/cl.h"
+#include "plan/limits.h"
+
+typedef struct vxs_quirks {
+    bool short_loops;    // A work-item's loops stop early.
+    bool untracked_fill; // Filled memory is reported as uninitialised.
+} vxs_quirks;
+
+enum { VXS_FACT_STRINGS = 11 };
+
+typedef struct vxs_facts {
+    cl_platform_id platform;
+    cl_device_id device;
+    vxs_device_info info;
+    vxs_quirks quirks;
+    uint64_t max_argument_bytes, max_tables, max_read_images, max_written_images;
+    bool little_endian, embedded_profile, shares_host_memory;
+    vxs_text strings[VXS_FACT_STRINGS]; // What `info` points into.
+} vxs_facts;
+
+// Fails for a device that cannot build and run kernels. Call vxs_facts_free() either way.
+vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_facts *facts);
+void vxs_facts_free(vxs_facts *facts);
+
+// Fills in info.image_formats, which takes a context to ask.
+vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context);
+
+vxs_status vxs_facts_create_context(const vxs_facts *facts, cl_context *out);
+vxs_limits vxs_facts_limits(const vxs_facts *facts);
+vxs_status vxs_platform_name(cl_platform_id platform, vxs_text *name);

@@ -1,0 +1,69 @@
+#include "device/formats.h"
+
+#include "base/checked.h"
+
+enum { MAX_FORMATS = 512 }; // The specification names fewer combinations than this.
+
+cl_image_format vxs_image_format_of(uint32_t type)
+{
+    // Halves are kept as their bits, since drivers round them differently.
+    static const cl_channel_type channel_types[] = {
+        [VXS_FLOAT32] = CL_FLOAT,       [VXS_FLOAT16] = CL_UNSIGNED_INT16,
+        [VXS_UINT8] = CL_UNSIGNED_INT8, [VXS_UINT16] = CL_UNSIGNED_INT16,
+        [VXS_INT16] = CL_SIGNED_INT16,
+    };
+    return (cl_image_format){CL_RGBA, channel_types[type]};
+}
+
+// OpenCL numbers orders and types consecutively.
+static void add_name(const char *const *names, size_t count, cl_uint first, cl_uint value,
+                     vxs_text *out)
+{
+    if (value >= first && value - first < count)
+        vxs_text_add(out, names[value - first]);
+    else
+        vxs_text_format(out, "0x%x", value);
+}
+
+static void add_format(cl_image_format format, vxs_text *out)
+{
+    static const char *const orders[] = {"R",    "A",     "RG",    "RA",        "RGB",
+                                         "RGBA", "BGRA",  "ARGB",  "INTENSITY", "LUMINANCE",
+                                         "Rx",   "RGx",   "RGBx",  "DEPTH",     "DEPTH_STENCIL",
+                                         "sRGB", "sRGBx", "sRGBA", "sBGRA",     "ABGR"};
+    static const char *const types[] = {
+        "SNORM_INT8",      "SNORM_INT16",       "UNORM_INT8",     "UNORM_INT16",  "UNORM_SHORT_565",
+        "UNORM_SHORT_555", "UNORM_INT_101010",  "SIGNED_INT8",    "SIGNED_INT16", "SIGNED_INT32",
+        "UNSIGNED_INT8",   "UNSIGNED_INT16",    "UNSIGNED_INT32", "HALF_FLOAT",   "FLOAT",
+        "UNORM_INT24",     "UNORM_INT_101010_2"};
+    vxs_text_add(out, out->length ? " " : "");
+    add_name(orders, VXS_LENGTH(orders), CL_R, format.image_channel_order, out);
+    vxs_text_add(out, "/");
+    add_name(types, VXS_LENGTH(types), CL_SNORM_INT8, format.image_channel_data_type, out);
+}
+
+static vxs_status list_formats(cl_context context, cl_mem_flags access, cl_image_format *formats,
+                               cl_uint *count)
+{
+    *count = 0;
+    const cl_int error = clGetSupportedImageFormats(context, access, CL_MEM_OBJECT_IMAGE2D,
+                                                    MAX_FORMATS, formats, count);
+    *count = (cl_uint)vxs_min(*count, MAX_FORMATS);
+    return vxs_cl_check(error, "listing image formats");
+}
+
+vxs_status vxs_image_formats_name(cl_context context, vxs_text *names)
+{
+    cl_image_format read[MAX_FORMATS], written[MAX_FORMATS];
+    cl_uint read_count, written_count;
+    VXS_TRY(list_formats(context, CL_MEM_READ_ONLY, read, &read_count));
+    VXS_TRY(list_formats(context, CL_MEM_WRITE_ONLY, written, &written_count));
+    for (cl_uint i = 0; i < read_count; i++)
+        for (cl_uint j = 0; j < written_count; j++)
+            if (read[i].image_channel_order == written[j].image_channel_order &&
+                read[i].image_channel_data_type == written[j].image_channel_data_type) {
+                add_format(read[i], names);
+                break;
+            }
+    return vxs_text_status(names);
+}

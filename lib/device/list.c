@@ -1,0 +1,220 @@
+#include "device/list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/os.h"
+
+enum { MAX_PLATFORMS = 64, MAX_PLATFORM_DEVICES = 256 };
+
+struct vxs_device_list {
+    vxs_facts *devices;
+    size_t count;
+    vxs_text notes;
+};
+
+static void note_failure(vxs_device_list *list, cl_platform_id platform)
+{
+    vxs_text cause = {0}, name = {0};
+    vxs_text_add(&cause, vxs_last_error());
+    const bool named = vxs_platform_name(platform, &name) == VXS_OK;
+    vxs_text_format(&list->notes, "%s: %s\n", named ? vxs_text_string(&name) : "unnamed platform",
+                    vxs_text_string(&cause));
+    vxs_text_free(&cause);
+    vxs_text_free(&name);
+}
+
+static vxs_status add_device(vxs_device_list *list, cl_platform_id platform, cl_device_id device)
+{
+    vxs_facts *devices = realloc(list->devices, (list->count + 1) * sizeof *devices);
+    if (!devices)
+        return vxs_fail_memory();
+    list->devices = devices;
+    vxs_facts *facts = &devices[list->count];
+    const vxs_status status = vxs_facts_read(platform, device, facts);
+    if (status == VXS_OK)
+        facts->info.index = (uint32_t)list->count++;
+    else
+        vxs_facts_free(facts);
+    return status;
+}
+
+static vxs_status add_platform(vxs_device_list *list, cl_platform_id platform)
+{
+    cl_device_id ids[MAX_PLATFORM_DEVICES];
+    cl_uint count = 0;
+    const cl_int error =
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, ids, &count);
+    if (error == CL_DEVICE_NOT_FOUND || (error == CL_SUCCESS && count == 0))
+        return vxs_fail(VXS_ERR_NOT_FOUND, "it has no devices");
+    VXS_TRY(vxs_cl_check(error, "listing devices"));
+    for (size_t i = 0; i < vxs_min(count, MAX_PLATFORM_DEVICES); i++)
+        if (add_device(list, platform, ids[i]) != VXS_OK)
+            note_failure(list, platform);
+    return VXS_OK;
+}
+
+static vxs_status add_platforms(vxs_device_list *list)
+{
+    cl_platform_id ids[MAX_PLATFORMS];
+    cl_uint count = 0;
+    const cl_int error = clGetPlatformIDs(MAX_PLATFORMS, ids, &count);
+    if (error == CL_OUT_OF_HOST_MEMORY)
+        return vxs_cl_check(error, "listing platforms");
+    if (error != CL_SUCCESS || count == 0)
+        return vxs_fail(VXS_ERR_NOT_FOUND,
+                        "no OpenCL driver is installed; install your GPU vendor's, or PoCL to use "
+                        "the CPU (pocl-opencl-icd on Debian and Ubuntu)");
+    for (size_t i = 0; i < vxs_min(count, MAX_PLATFORMS); i++)
+        if (add_platform(list, ids[i]) != VXS_OK)
+            note_failure(list, ids[i]);
+    if (list->count == 0)
+        return vxs_fail(VXS_ERR_NOT_FOUND,
+                        "no OpenCL driver has a usable device:\n%sCheck that the driver matches "
+                        "the hardware and that this user may open it. PoCL needs a cache folder "
+                        "that it can write (POCL_CACHE_DIR), and rusticl needs RUSTICL_ENABLE",
+                        vxs_text_string(&list->notes));
+    return vxs_text_status(&list->notes);
+}
+
+static vxs_status discover(vxs_device_list **out)
+{
+    *out = NULL;
+    vxs_device_list *list = calloc(1, sizeof *list);
+    if (!list)
+        return vxs_fail_memory();
+    vxs_process_lock();
+    const vxs_status status = add_platforms(list);
+    vxs_process_unlock();
+    if (status == VXS_OK)
+        *out = list;
+    else
+        vxs_device_list_destroy(list);
+    return status;
+}
+
+static vxs_status read_formats(vxs_facts *facts)
+{
+    cl_context context;
+    VXS_TRY(vxs_facts_create_context(facts, &context));
+    const vxs_status status = vxs_facts_read_formats(facts, context);
+    clReleaseContext(context);
+    return status;
+}
+
+vxs_status vxs_device_list_create(vxs_device_list **out)
+{
+    if (!out)
+        return vxs_fail(VXS_ERR_INVALID, "listing devices needs out");
+    VXS_TRY(discover(out));
+    for (size_t i = 0; i < (*out)->count; i++)
+        if (read_formats(&(*out)->devices[i]) != VXS_OK)
+            note_failure(*out, (*out)->devices[i].platform);
+    return VXS_OK;
+}
+
+void vxs_device_list_destroy(vxs_device_list *list)
+{
+    if (!list)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        vxs_facts_free(&list->devices[i]);
+    free(list->devices);
+    vxs_text_free(&list->notes);
+    free(list);
+}
+
+const vxs_device_info *vxs_device_list_get(const vxs_device_list *list, size_t index)
+{
+    return list && index < list->count ? &list->devices[index].info : NULL;
+}
+
+const char *vxs_device_list_notes(const vxs_device_list *list)
+{
+    return list ? vxs_text_string(&list->notes) : "";
+}
+
+static bool is_word(const char *choice, const char *word)
+{
+    return strlen(choice) == strlen(word) && vxs_contains_ignoring_case(choice, word);
+}
+
+static bool matches(const vxs_device_info *info, const char *choice)
+{
+    // Longer numbers are parts of names, such as "4090".
+    const size_t digits = strspn(choice, "0123456789");
+    if (digits > 0 && digits <= 2 && !choice[digits])
+        return strtoul(choice, NULL, 10) == info->index;
+    if (is_word(choice, "gpu") || is_word(choice, "cpu"))
+        return info->type == (is_word(choice, "gpu") ? VXS_DEVICE_GPU : VXS_DEVICE_CPU);
+    return vxs_contains_ignoring_case(info->name, choice) ||
+           vxs_contains_ignoring_case(info->platform, choice) ||
+           (*choice && vxs_contains_ignoring_case(info->platform_version, choice));
+}
+
+// A GPU with its own memory, then any GPU, a CPU, and last the drivers that only emulate one.
+static int rank(const vxs_facts *facts)
+{
+    if (facts->quirks.short_loops || facts->quirks.untracked_fill)
+        return 0;
+    if (facts->info.type == VXS_DEVICE_GPU)
+        return facts->shares_host_memory ? 3 : 4;
+    return facts->info.type == VXS_DEVICE_CPU ? 2 : 1;
+}
+
+static bool is_better(const vxs_facts *a, const vxs_facts *b)
+{
+    if (rank(a) != rank(b))
+        return rank(a) > rank(b);
+    return (uint64_t)a->info.compute_units * a->info.clock_mhz >
+           (uint64_t)b->info.compute_units * b->info.clock_mhz;
+}
+
+static vxs_status refuse_choice(const vxs_device_list *list, const char *choice, const char *origin)
+{
+    vxs_text names = {0};
+    for (size_t i = 0; i < list->count; i++)
+        vxs_text_format(&names, "%s%zu: %s", i ? ", " : "", i, list->devices[i].info.name);
+    vxs_error_format("no device matches '%s'%s; choose an index, gpu, cpu, or part of a name (%s)",
+                     choice, origin, vxs_text_string(&names));
+    vxs_text_free(&names);
+    return VXS_ERR_NOT_FOUND;
+}
+
+vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
+                                const vxs_device_info **out)
+{
+    if (out)
+        *out = NULL;
+    if (!list || !out)
+        return vxs_fail(VXS_ERR_INVALID, "finding a device needs list and out");
+    const char *origin = "";
+    if (!choice || !*choice) {
+        choice = getenv("VOXSLAB_DEVICE");
+        origin = " from VOXSLAB_DEVICE";
+    }
+    const vxs_facts *best = NULL;
+    for (const vxs_facts *facts = list->devices; facts < list->devices + list->count; facts++)
+        if (matches(&facts->info, choice ? choice : "") && (!best || is_better(facts, best)))
+            best = facts;
+    if (!best)
+        return refuse_choice(list, choice ? choice : "", origin);
+    *out = &best->info;
+    return VXS_OK;
+}
+
+vxs_status vxs_device_choose(const char *choice, vxs_facts *out)
+{
+    vxs_device_list *list;
+    VXS_TRY(discover(&list));
+    const vxs_device_info *info;
+    const vxs_status status = vxs_device_list_find(list, choice, &info);
+    if (status == VXS_OK) {
+        vxs_facts *chosen = &list->devices[info->index];
+        *out = *chosen;
+        *chosen = (vxs_facts){0};
+    }
+    vxs_device_list_destroy(list);
+    return status;
+}

@@ -1,0 +1,189 @@
+#include "device/memory.h"
+
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "device/formats.h"
+
+static vxs_status create_memory(vxs_device *device, const vxs_layout *layout, void *content,
+                                cl_mem *out)
+{
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (content ? CL_MEM_COPY_HOST_PTR : 0);
+    cl_int error;
+    if (vxs_layout_is_image(layout)) {
+        const cl_image_format format = vxs_image_format_of(layout->type);
+        const cl_image_desc image = {.image_type = CL_MEM_OBJECT_IMAGE2D,
+                                     .image_width = layout->image_width,
+                                     .image_height = layout->image_height};
+        *out = clCreateImage(device->context, flags, &format, &image, content, &error);
+    } else {
+        *out = clCreateBuffer(device->context, flags, layout->bytes, content, &error);
+    }
+    return vxs_cl_check(error, "allocating a volume");
+}
+
+static vxs_status clear(vxs_queue *queue, const vxs_layout *layout, cl_mem memory)
+{
+    static const cl_uint4 zero;
+    cl_event event = NULL;
+    cl_int error;
+    if (vxs_layout_is_image(layout)) {
+        const size_t origin[3] = {0}, size[3] = {layout->image_width, layout->image_height, 1};
+        error = clEnqueueFillImage(queue->handle, memory, &zero, origin, size, 0, NULL, &event);
+    } else {
+        size_t pattern = sizeof zero;
+        while (layout->bytes % pattern != 0)
+            pattern /= 2;
+        error = clEnqueueFillBuffer(queue->handle, memory, &zero, pattern, 0, layout->bytes, 0,
+                                    NULL, &event);
+    }
+    return vxs_queue_track(queue, error, event, "clearing a new volume");
+}
+
+vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out)
+{
+    if (device->facts.quirks.untracked_fill) {
+        void *zeros = calloc(layout->bytes, 1);
+        const vxs_status status =
+            zeros ? create_memory(device, layout, zeros, out) : vxs_fail_memory();
+        free(zeros);
+        return status;
+    }
+    VXS_TRY(create_memory(device, layout, NULL, out));
+    const vxs_status status = clear(&device->queue, layout, *out);
+    if (status != VXS_OK)
+        vxs_memory_release(out);
+    return status;
+}
+
+vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes, cl_mem *out)
+{
+    cl_int error;
+    *out = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes,
+                          (void *)values, &error);
+    VXS_TRY(vxs_cl_check(error, "allocating a table"));
+    device->uploaded_bytes += bytes;
+    return VXS_OK;
+}
+
+vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values)
+{
+    const cl_int error =
+        clEnqueueReadBuffer(device->queue.handle, memory, CL_TRUE, 0, bytes, values, 0, NULL, NULL);
+    VXS_TRY(vxs_queue_track(&device->queue, error, NULL, "reading a result"));
+    device->downloaded_bytes += bytes;
+    return VXS_OK;
+}
+
+void vxs_memory_release(cl_mem *memory)
+{
+    if (*memory)
+        clReleaseMemObject(*memory);
+    *memory = NULL;
+}
+
+typedef struct transfer {
+    vxs_queue *queue;
+    cl_mem memory;
+    const vxs_layout *layout;
+    const vxs_region *region;
+    vxs_host_rows host;
+    bool to_device;
+    size_t voxel_bytes;
+} transfer;
+
+static vxs_status track(const transfer *t, cl_int error, cl_event event)
+{
+    return vxs_queue_track(t->queue, error, event, t->to_device ? "uploading" : "downloading");
+}
+
+// Copies the region's slices `z` to `z + count`.
+static vxs_status copy_buffer_slices(const transfer *t, size_t z, size_t count)
+{
+    const uint32_t *at = t->region->origin, *size = t->region->size;
+    const size_t row_pitch = vxs_layout_row_bytes(t->layout);
+    const size_t slice_pitch = row_pitch * t->layout->size[1];
+    const size_t origin[3] = {at[0] * t->voxel_bytes, at[1], at[2] + z}, zero[3] = {0};
+    const size_t box[3] = {size[0] * t->voxel_bytes, size[1], count};
+    const size_t host_slice = count > 1 ? t->host.slice_bytes : 0;
+    void *host = (char *)t->host.first + z * t->host.slice_bytes;
+    cl_command_queue queue = t->queue->handle;
+
+    const size_t slice_bytes = box[0] * box[1];
+    const bool rows_join = box[1] == 1 || (box[0] == row_pitch && box[0] == t->host.row_bytes);
+    cl_event event = NULL;
+    cl_int error;
+    if (rows_join && (count == 1 || (slice_bytes == slice_pitch && slice_bytes == host_slice))) {
+        const size_t offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
+        error = t->to_device ? clEnqueueWriteBuffer(queue, t->memory, CL_FALSE, offset,
+                                                    slice_bytes * count, host, 0, NULL, &event)
+                             : clEnqueueReadBuffer(queue, t->memory, CL_FALSE, offset,
+                                                   slice_bytes * count, host, 0, NULL, &event);
+    } else if (t->to_device) {
+        error = clEnqueueWriteBufferRect(queue, t->memory, CL_FALSE, origin, zero, box, row_pitch,
+                                         slice_pitch, t->host.row_bytes, host_slice, host, 0, NULL,
+                                         &event);
+    } else {
+        error = clEnqueueReadBufferRect(queue, t->memory, CL_FALSE, origin, zero, box, row_pitch,
+                                        slice_pitch, t->host.row_bytes, host_slice, host, 0, NULL,
+                                        &event);
+    }
+    return track(t, error, event);
+}
+
+static vxs_status copy_buffer(const transfer *t)
+{
+    // OpenCL takes several slices at once only if they are whole rows apart and do not interleave.
+    const uint32_t *size = t->region->size;
+    if (t->host.slice_bytes % t->host.row_bytes == 0 &&
+        t->host.slice_bytes / t->host.row_bytes >= size[1])
+        return copy_buffer_slices(t, 0, size[2]);
+    for (size_t z = 0; z < size[2]; z++)
+        VXS_TRY(copy_buffer_slices(t, z, 1));
+    return VXS_OK;
+}
+
+static vxs_status copy_image(const transfer *t)
+{
+    const vxs_layout *layout = t->layout;
+    const uint32_t *at = t->region->origin, *size = t->region->size;
+    const size_t texel_voxels = VXS_TEXEL_VALUES / layout->stride, width = size[0] / texel_voxels;
+    // In a texture's host order, neighbouring slices lie side by side as the tiles do.
+    const bool slices_join = width == layout->pitch &&
+                             t->host.slice_bytes == vxs_layout_row_bytes(layout) &&
+                             t->host.row_bytes >= t->host.slice_bytes * size[2];
+
+    for (size_t z = 0, count; z < size[2]; z += count) {
+        const size_t column = (at[2] + z) % layout->columns, row = (at[2] + z) / layout->columns;
+        count = slices_join ? vxs_min(layout->columns - column, size[2] - z) : 1;
+        const size_t origin[3] = {column * layout->pitch + at[0] / texel_voxels,
+                                  row * layout->size[1] + at[1], 0};
+        const size_t box[3] = {width * count, size[1], 1};
+        void *host = (char *)t->host.first + z * t->host.slice_bytes;
+        cl_event event = NULL;
+        const cl_int error =
+            t->to_device ? clEnqueueWriteImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
+                                               t->host.row_bytes, 0, host, 0, NULL, &event)
+                         : clEnqueueReadImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
+                                              t->host.row_bytes, 0, host, 0, NULL, &event);
+        VXS_TRY(track(t, error, event));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_memory_transfer(vxs_device *device, vxs_queue *queue, cl_mem memory,
+                               const vxs_layout *layout, const vxs_region *region,
+                               vxs_host_rows host, vxs_direction direction)
+{
+    const transfer t = {.queue = queue,
+                        .memory = memory,
+                        .layout = layout,
+                        .region = region,
+                        .host = host,
+                        .to_device = direction == VXS_TO_DEVICE,
+                        .voxel_bytes = (size_t)layout->stride * vxs_type_bytes(layout->type)};
+    VXS_TRY(vxs_layout_is_image(layout) ? copy_image(&t) : copy_buffer(&t));
+    *(t.to_device ? &device->uploaded_bytes : &device->downloaded_bytes) +=
+        vxs_product(region->size) * t.voxel_bytes;
+    return VXS_OK;
+}

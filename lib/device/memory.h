@@ -1,0 +1,36 @@
+// Buffers and images, and copies to and from them.
+#pragma once
+
+#include "device/device.h"
+#include "plan/layout.h"
+
+typedef struct vxs_region {
+    uint32_t origin[3], size[3]; // In voxels.
+} vxs_region;
+
+// A region in host memory, in the layout's stored type and stride.
+typedef struct vxs_host_rows {
+    void *first;
+    size_t row_bytes, slice_bytes; // From one to the next.
+} vxs_host_rows;
+
+typedef enum vxs_direction { VXS_TO_DEVICE, VXS_TO_HOST } vxs_direction;
+
+// The memory holds zeros. Booking it in the budget is the caller's job.
+vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out);
+
+// A small buffer that starts as a copy of `values`.
+vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes,
+                                  cl_mem *out);
+
+// Waits for the copy.
+vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values);
+
+// Accepts a NULL handle, and leaves one.
+void vxs_memory_release(cl_mem *memory);
+
+// Only starts the copy: finish the queue before touching `host`, also after a failure.
+// In an image the region's rows must be whole texels.
+vxs_status vxs_memory_transfer(vxs_device *device, vxs_queue *queue, cl_mem memory,
+                               const vxs_layout *layout, const vxs_region *region,
+                               vxs_host_rows host, vxs_direction direction);

@@ -1,0 +1,63 @@
+#include "lang/variant.h"
+
+#include <string.h>
+
+#include "base/checked.h"
+
+static bool reaches_far(const vxs_work *work)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (work->size[axis] > 1 && work->size[axis] <= work->reach[axis])
+            return true;
+    return false;
+}
+
+static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_field *field,
+                                        const vxs_schedule *schedule, bool is_fixed)
+{
+    const vxs_layout *layout = field->layout;
+    const bool is_image = vxs_layout_is_image(layout);
+    vxs_variant_field out = {
+        .type = layout->type,
+        .stride = layout->stride,
+        .is_image = is_image,
+        .is_aligned = is_image || layout->pitch % VXS_TEXEL_VALUES == 0,
+        .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX,
+        .in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, schedule),
+    };
+    out.streams = is_fixed && !is_image && field->is_written && !out.in_place &&
+                  layout->pitch * layout->stride % 16 == 0 &&
+                  layout->bytes > limits->cache_size / 2;
+    // A rule that no read meets must not make another variant.
+    for (int axis = 0; axis < 3; axis++)
+        out.boundary[axis] =
+            field->gathers || field->reach[axis] ? field->boundary[axis] : VXS_BOUNDARY_NEAREST;
+    if (is_fixed && !field->any_size) {
+        out.pitch = layout->pitch;
+        out.columns = layout->columns;
+    }
+    return out;
+}
+
+void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
+                          const vxs_schedule *schedule, bool checked, vxs_variant *out)
+{
+    const bool is_fixed = vxs_work_is_large(work);
+    out->schedule = schedule->kind;
+    out->depth = schedule->depth;
+    out->run = schedule->run;
+    for (int axis = 0; axis < 3; axis++) {
+        out->block[axis] = schedule->block[axis];
+        out->size[axis] = is_fixed ? work->size[axis] : 0;
+    }
+    out->reaches_far = reaches_far(work);
+    out->checked = checked;
+    out->field_count = (uint32_t)work->field_count;
+    for (size_t i = 0; i < work->field_count; i++)
+        out->fields[i] = describe_field(limits, &work->fields[i], schedule, is_fixed);
+}
+
+size_t vxs_variant_bytes(const vxs_variant *variant)
+{
+    return offsetof(vxs_variant, fields) + variant->field_count * sizeof *variant->fields;
+}

@@ -1,0 +1,159 @@
+#include "plan/layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/checked.h"
+#include "base/text.h"
+
+static const struct {
+    const char *name;
+    uint32_t bytes;
+} types[] = {
+    [VXS_FLOAT32] = {"float32", 4}, [VXS_FLOAT16] = {"float16", 2}, [VXS_UINT8] = {"uint8", 1},
+    [VXS_UINT16] = {"uint16", 2},   [VXS_INT16] = {"int16", 2},
+};
+
+uint32_t vxs_type_bytes(uint32_t type)
+{
+    return types[type].bytes;
+}
+
+const char *vxs_type_name(uint32_t type)
+{
+    return types[type].name;
+}
+
+vxs_shape_text vxs_size_name(const uint32_t size[3])
+{
+    vxs_shape_text name;
+    snprintf(name.text, sizeof name.text, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1],
+             size[2]);
+    return name;
+}
+
+vxs_shape_text vxs_layout_name(const vxs_layout *layout)
+{
+    static const char *const channels[] = {"", " RG", " RGB", " RGBA"};
+    const bool is_float = layout->type == VXS_FLOAT32;
+    vxs_shape_text name;
+    snprintf(name.text, sizeof name.text, "%.40s%s%s%s", vxs_size_name(layout->size).text,
+             channels[layout->channels - 1], is_float ? "" : " ",
+             is_float ? "" : vxs_type_name(layout->type));
+    return name;
+}
+
+uint64_t vxs_layout_row_bytes(const vxs_layout *layout)
+{
+    const uint64_t values = vxs_layout_is_image(layout) ? VXS_TEXEL_VALUES : layout->stride;
+    return values * layout->pitch * vxs_type_bytes(layout->type);
+}
+
+static vxs_status check_request(const vxs_layout_request *request)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (request->size[axis] == 0)
+            return vxs_fail(VXS_ERR_INVALID, "n%c is 0, and must be at least 1", 'x' + axis);
+        if (request->size[axis] > VXS_MAX_AXIS)
+            return vxs_fail(VXS_ERR_TOO_LARGE, "n%c is %" PRIu32 ", and the limit is %d",
+                            'x' + axis, request->size[axis], VXS_MAX_AXIS);
+    }
+    if (request->channels < 1 || request->channels > 4)
+        return vxs_fail(VXS_ERR_INVALID, "channels is %" PRIu32 ", and must be 1 to 4",
+                        request->channels);
+    if (request->type >= VXS_LENGTH(types))
+        return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is no stored type", request->type);
+    if (request->storage > VXS_STORAGE_BUFFER)
+        return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is no VXS_STORAGE_* value",
+                        request->storage);
+    return VXS_OK;
+}
+
+// Rows start on a cache line where that wastes little, and always on a run of four voxels.
+static uint32_t padded_pitch(uint32_t nx)
+{
+    uint64_t multiple = 32;
+    while (multiple > 4 && vxs_round_up(nx, multiple) - nx > nx / 8)
+        multiple /= 2;
+    return (uint32_t)vxs_round_up(nx, multiple);
+}
+
+static void plan_buffer(bool dense, vxs_layout *layout)
+{
+    layout->kind = VXS_LAYOUT_BUFFER;
+    layout->stride = layout->channels;
+    layout->pitch = dense ? layout->size[0] : padded_pitch(layout->size[0]);
+    layout->bytes =
+        vxs_mul(vxs_layout_row_bytes(layout), vxs_mul(layout->size[1], layout->size[2]));
+}
+
+static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layout *layout)
+{
+    const vxs_shape_text name = vxs_layout_name(layout);
+    const uint64_t max_width = vxs_min(limits->image_width, INT32_MAX);
+    const uint64_t max_height = vxs_min(limits->image_height, INT32_MAX);
+    if (max_width == 0 || max_height == 0)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "%s needs an image, and this device has none; use storage \"buffer\"",
+                        name.text);
+
+    layout->stride = layout->channels == 3 ? 4 : layout->channels;
+    layout->pitch = (uint32_t)vxs_div_up(layout->size[0], VXS_TEXEL_VALUES / layout->stride);
+    const uint64_t ny = layout->size[1], nz = layout->size[2];
+    if (layout->pitch > max_width || ny > max_height)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "one slice of %s is %" PRIu32 "x%" PRIu64 " texels, and this device allows "
+                        "%" PRIu64 "x%" PRIu64 "; use storage \"buffer\"",
+                        name.text, layout->pitch, ny, max_width, max_height);
+
+    const uint64_t rows = vxs_div_up(nz, max_width / layout->pitch);
+    if (rows > 1 && strip_only)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "%s as a strip is %" PRIu64 " texels wide (%s), and this device allows "
+                        "%" PRIu64 "; use storage \"image\" to tile the slices",
+                        name.text, layout->pitch * nz,
+                        layout->stride == 4   ? "nx*nz"
+                        : layout->stride == 2 ? "nx/2*nz"
+                                              : "nx/4*nz",
+                        max_width);
+    if (rows * ny > max_height)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "%s in %" PRIu64 " rows of tiles is %" PRIu64 " texels high, and this "
+                        "device allows %" PRIu64 "; use storage \"buffer\"",
+                        name.text, rows, rows * ny, max_height);
+
+    layout->kind = rows == 1 ? VXS_LAYOUT_STRIP : VXS_LAYOUT_TILED;
+    layout->columns = (uint32_t)vxs_div_up(nz, rows); // Even rows leave the fewest empty tiles.
+    layout->image_width = layout->columns * layout->pitch;
+    layout->image_height = (uint32_t)(rows * ny);
+    layout->bytes = vxs_mul(vxs_layout_row_bytes(layout) * layout->columns, layout->image_height);
+    return VXS_OK;
+}
+
+vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *request,
+                           vxs_layout *out)
+{
+    VXS_TRY(check_request(request));
+    vxs_layout layout = {.size = {request->size[0], request->size[1], request->size[2]},
+                         .channels = request->channels,
+                         .type = request->type};
+    const uint64_t max_alloc = vxs_min(limits->max_alloc, SIZE_MAX / 2);
+
+    // Buffers were faster than images on every device measured, so "auto" means a buffer.
+    if (request->storage == VXS_STORAGE_IMAGE || request->storage == VXS_STORAGE_STRIP) {
+        VXS_TRY(plan_image(limits, request->storage == VXS_STORAGE_STRIP, &layout));
+    } else {
+        plan_buffer(request->dense, &layout);
+        if (layout.bytes > max_alloc) // Slower without padding, but it may fit.
+            plan_buffer(true, &layout);
+    }
+
+    if (layout.bytes > max_alloc)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "%s needs %s%s in one allocation, and this device allows %s; use a smaller "
+                        "size or stored type",
+                        vxs_layout_name(&layout).text, layout.bytes == UINT64_MAX ? "over " : "",
+                        vxs_bytes_text(layout.bytes).text, vxs_bytes_text(max_alloc).text);
+    *out = layout;
+    return VXS_OK;
+}

@@ -1,0 +1,55 @@
+// Where a volume's voxels lie in a buffer or an image.
+#pragma once
+
+#include "base/error.h"
+#include "plan/limits.h"
+
+enum {
+    VXS_MAX_AXIS = 1 << 29, // Kernels can then hold twice an axis, or a row's values, in an int.
+    VXS_TEXEL_VALUES = 4,
+};
+
+typedef struct vxs_layout_request {
+    uint32_t size[3];
+    uint32_t channels, type, storage;
+    bool dense; // A buffer without padding.
+} vxs_layout_request;
+
+typedef struct vxs_layout {
+    uint32_t size[3];
+    uint32_t channels, type;
+    uint32_t kind;    // A VXS_LAYOUT_*.
+    uint32_t stride;  // Stored values a voxel. An image gives three channels a whole texel.
+    uint32_t pitch;   // Voxels in a buffer's row, or texels in a tile's.
+    uint32_t columns; // Tiles side by side; 0 for a buffer.
+    uint32_t image_width, image_height;
+    uint64_t bytes;
+} vxs_layout;
+
+// Refuses what one allocation on such a device cannot hold, with the need, limit and way out.
+vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *request,
+                           vxs_layout *out);
+
+static inline bool vxs_layout_is_image(const vxs_layout *layout)
+{
+    return layout->kind != VXS_LAYOUT_BUFFER;
+}
+
+// Whether it is a buffer that holds the voxels and nothing between them.
+static inline bool vxs_layout_is_dense(const vxs_layout *layout)
+{
+    return !vxs_layout_is_image(layout) && layout->pitch == layout->size[0];
+}
+
+// Of a row of one slice, with its padding.
+uint64_t vxs_layout_row_bytes(const vxs_layout *layout);
+
+uint32_t vxs_type_bytes(uint32_t type);
+const char *vxs_type_name(uint32_t type);
+
+// "129x256x64", or "129x256x64 RGBA" and the like, returned by value for use in a message.
+typedef struct vxs_shape_text {
+    char text[80];
+} vxs_shape_text;
+vxs_shape_text vxs_size_name(const uint32_t size[3]);
+vxs_shape_text vxs_layout_name(const vxs_layout *layout);

@@ -1,0 +1,114 @@
+#include "plan/schedule.h"
+
+#include "base/checked.h"
+#include "plan/rows.h"
+
+enum {
+    LARGE_VOXELS = 1 << 21,
+    GROUP_ITEMS = 256,
+    MAX_WINDOW_REACH = 8,
+    MAX_WINDOW_TAPS = 400,
+};
+
+const char *vxs_schedule_name(uint32_t kind)
+{
+    static const char *const names[] = {"auto", "direct", "vector", "rows", "plain"};
+    return names[kind];
+}
+
+bool vxs_work_is_large(const vxs_work *work)
+{
+    return vxs_product(work->size) >= LARGE_VOXELS;
+}
+
+bool vxs_needs_second_copy(const vxs_field *field, const vxs_schedule *schedule)
+{
+    const bool has_neighbours = field->gathers || field->reach[0] || field->reach[1] ||
+                                field->reach[2] || schedule->depth > 1;
+    return field->is_read && field->is_written &&
+           (has_neighbours || vxs_layout_is_image(field->layout));
+}
+
+uint32_t vxs_run_length(const vxs_work *work, bool written_images_only)
+{
+    uint32_t run = 1;
+    for (size_t i = 0; i < work->field_count; i++) {
+        const vxs_field *field = &work->fields[i];
+        const bool written_image = field->is_written && vxs_layout_is_image(field->layout);
+        if (written_images_only ? written_image : !field->any_size)
+            while (run * field->layout->stride % VXS_TEXEL_VALUES != 0)
+                run *= 2;
+    }
+    return run;
+}
+
+static void count_items(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices,
+                        uint32_t items[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        items[axis] =
+            (uint32_t)vxs_div_up(axis == 2 ? slices : work->size[axis], schedule->share[axis]);
+}
+
+vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices)
+{
+    uint32_t items[3];
+    count_items(schedule, work, slices, items);
+    return vxs_grid_cover(items, schedule->group);
+}
+
+// For the schedules whose work-items each take one small block.
+static vxs_schedule plan_blocks(const vxs_limits *limits, const vxs_work *work, uint32_t kind,
+                                uint32_t run, uint32_t rows, uint32_t slices)
+{
+    vxs_schedule schedule = {.kind = kind,
+                             .depth = 1,
+                             .run = run,
+                             .block = {run, rows, slices},
+                             .share = {run, rows, slices}};
+    uint32_t items[3];
+    count_items(&schedule, work, work->size[2], items);
+    vxs_group_choose(limits, items, GROUP_ITEMS, 32, schedule.group);
+    return schedule;
+}
+
+static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, vxs_schedule *out)
+{
+    const uint32_t run = vxs_run_length(work, false);
+    uint64_t taps = 0, floats = 0;
+    for (size_t i = 0; i < work->field_count; i++) {
+        taps += work->fields[i].tap_count;
+        floats += run * work->fields[i].layout->channels;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        if (work->reach[axis] > MAX_WINDOW_REACH || taps > MAX_WINDOW_TAPS)
+            return "its window is too large for registers";
+
+    // More rows share more neighbours, but a small volume needs all its work-items.
+    uint32_t rows = floats <= 8 ? 4 : floats <= 16 ? 2 : 1;
+    if (!vxs_work_is_large(work) || taps > 64)
+        rows = vxs_min(rows, 2);
+    const bool is_flat = work->size[2] < rows;
+    *out =
+        plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, is_flat ? rows : 1, is_flat ? 1 : rows);
+    return NULL;
+}
+
+vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work, uint32_t wanted,
+                                 const char **obstacle)
+{
+    if (wanted == VXS_SCHEDULE_AUTO)
+        wanted = limits->is_cpu && !limits->loop_limit ? VXS_SCHEDULE_ROWS : VXS_SCHEDULE_VECTOR;
+
+    vxs_schedule schedule =
+        plan_blocks(limits, work, VXS_SCHEDULE_DIRECT, vxs_run_length(work, true), 1, 1);
+    if (wanted == VXS_SCHEDULE_DIRECT)
+        *obstacle = NULL;
+    else if (!work->reach_known)
+        *obstacle = "its reach is unknown; promise one with reach()";
+    else if (wanted == VXS_SCHEDULE_VECTOR)
+        *obstacle = plan_vector(limits, work, &schedule);
+    else
+        *obstacle = vxs_rows_plan(limits, work, &schedule);
+    return schedule;
+}

@@ -1,0 +1,32 @@
+// Chooses how a stencil's body is laid over the device. cl/schedules/ has the other half.
+#pragma once
+
+#include "plan/grid.h"
+#include "plan/work.h"
+
+typedef struct vxs_schedule {
+    uint32_t kind;     // A VXS_SCHEDULE_*.
+    uint32_t depth;    // Steps in a pass.
+    uint32_t run;      // Voxels along x that are loaded and stored together.
+    uint32_t block[3]; // The most voxels that a work-item takes; compiled in.
+    uint32_t share[3]; // The voxels that it does take.
+    uint32_t group[3];
+} vxs_schedule;
+
+// Always succeeds. If the schedule that was wanted cannot run, `*obstacle` says why; else NULL.
+vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work, uint32_t wanted,
+                                 const char **obstacle);
+
+// The launch that covers `slices` slices.
+vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices);
+
+// Whether results must go to another copy than the one that is read.
+bool vxs_needs_second_copy(const vxs_field *field, const vxs_schedule *schedule);
+
+// Whether the work is large enough to repay a program with its geometry compiled in.
+bool vxs_work_is_large(const vxs_work *work);
+
+// The shortest run that is whole texels in every volume, or only in the images that are written.
+uint32_t vxs_run_length(const vxs_work *work, bool written_images_only);
+
+const char *vxs_schedule_name(uint32_t kind);

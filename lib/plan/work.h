@@ -1,0 +1,38 @@
+// One stencil on particular volumes, as far as a schedule cares.
+#pragma once
+
+#include <stddef.h>
+
+#include "plan/layout.h"
+
+enum { VXS_MAX_FIELDS = 64 };
+
+typedef struct vxs_field {
+    const vxs_layout *layout;
+    uint32_t boundary[3];
+    uint32_t reach[3]; // Of its taps.
+    uint32_t tap_count;
+    bool is_read, is_written;
+    bool gathers;  // The body also reads it from memory.
+    bool any_size; // And in no other way.
+} vxs_field;
+
+typedef struct vxs_work {
+    uint32_t size[3];
+    uint32_t reach[3]; // The largest of the fields'.
+    bool reach_known;
+    size_t field_count;
+    vxs_field fields[VXS_MAX_FIELDS];
+} vxs_work;
+
+// Whether the schedule hands its values to the body.
+static inline bool vxs_field_is_handed(const vxs_field *field)
+{
+    return field->is_read && !field->any_size;
+}
+
+// Bytes of one voxel as a kernel holds it; float3 takes the room of float4.
+static inline uint32_t vxs_field_voxel_bytes(const vxs_field *field)
+{
+    return 4 * (field->layout->channels == 3 ? 4 : field->layout->channels);
+}

@@ -1,0 +1,129 @@
+// Binds arguments by name, checking all that can be checked of one argument alone.
+#include <string.h>
+
+#include "base/checked.h"
+#include "runtime/kernel.h"
+#include "runtime/volume.h"
+
+static vxs_status find(vxs_kernel *kernel, const char *name, vxs_argument **out)
+{
+    if ((*out = vxs_pipeline_find(&kernel->pipeline, name)))
+        return VXS_OK;
+    vxs_text names = {0};
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
+        vxs_text_list(&names, kernel->pipeline.arguments[i].info.name);
+    vxs_error_format("'%s' has no parameter '%s'; it has %s", kernel->sequence, name,
+                     names.length ? vxs_text_string(&names) : "none");
+    vxs_text_free(&names);
+    return VXS_ERR_NOT_FOUND;
+}
+
+static vxs_status refuse(const vxs_argument *argument, uint32_t kind, size_t components)
+{
+    const vxs_param_info given = {.kind = kind,
+                                  .components = (uint32_t)vxs_min(components, UINT32_MAX)};
+    return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' is %s, and was given %s", argument->info.name,
+                    argument->first_in, vxs_param_description(&argument->info).text,
+                    vxs_param_description(&given).text);
+}
+
+static vxs_status bind_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol)
+{
+    vxs_argument *argument;
+    VXS_TRY(find(kernel, name, &argument));
+    const vxs_param_info *info = &argument->info;
+    if (info->kind != VXS_PARAM_VOLUME)
+        return refuse(argument, VXS_PARAM_VOLUME, 0);
+    if (vol->ctx != kernel->ctx)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' was given volume '%s', which is another context's",
+                        name, vol->label);
+    if (info->components && info->components != vol->info.channels)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' has %u channel%s, and volume '%s' has %u",
+                        name, argument->first_in, info->components,
+                        info->components == 1 ? "" : "s", vol->label, vol->info.channels);
+    argument->volume = vol;
+    argument->is_set = true;
+    return VXS_OK;
+}
+
+vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol)
+{
+    if (!kernel || !name || !vol)
+        return vxs_fail(VXS_ERR_INVALID, "binding a volume needs kernel, name and vol");
+    return VXS_LOCKED(kernel->ctx, bind_volume(kernel, name, vol));
+}
+
+// A new buffer each time, as launches that are still queued read the old one.
+static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const void *values,
+                             size_t count)
+{
+    const uint64_t limit = device->facts.info.constant_memory / sizeof(float);
+    if (count > limit)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "table '%s' has %zu values, and this device allows %zu; use a volume and "
+                        "vxs_at()",
+                        argument->info.name, count, (size_t)limit);
+    cl_mem table;
+    VXS_TRY(vxs_memory_create_from(device, values, count * sizeof(float), &table));
+    vxs_memory_release(&argument->table);
+    argument->table = table;
+    return VXS_OK;
+}
+
+static vxs_status bind_values(vxs_kernel *kernel, const char *name, uint32_t kind,
+                              const void *values, size_t count)
+{
+    vxs_argument *argument;
+    VXS_TRY(find(kernel, name, &argument));
+    if (argument->info.kind == VXS_PARAM_TABLE && kind == VXS_PARAM_FLOAT)
+        VXS_TRY(bind_table(&kernel->ctx->device, argument, values, count));
+    else if (argument->info.kind == kind && argument->info.components == count)
+        memcpy(argument->bits, values, count * sizeof *argument->bits);
+    else
+        return refuse(argument, kind, count);
+    argument->is_set = true;
+    return VXS_OK;
+}
+
+static vxs_status set_values(vxs_kernel *kernel, const char *name, uint32_t kind,
+                             const void *values, size_t count)
+{
+    if (!kernel || !name)
+        return vxs_fail(VXS_ERR_INVALID, "binding a value needs kernel and name");
+    if (!values || count == 0)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' was given no values", name);
+    return VXS_LOCKED(kernel->ctx, bind_values(kernel, name, kind, values, count));
+}
+
+vxs_status vxs_kernel_set_float(vxs_kernel *kernel, const char *name, float value)
+{
+    return set_values(kernel, name, VXS_PARAM_FLOAT, &value, 1);
+}
+
+vxs_status vxs_kernel_set_int(vxs_kernel *kernel, const char *name, int32_t value)
+{
+    return set_values(kernel, name, VXS_PARAM_INT, &value, 1);
+}
+
+vxs_status vxs_kernel_set_uint(vxs_kernel *kernel, const char *name, uint32_t value)
+{
+    return set_values(kernel, name, VXS_PARAM_UINT, &value, 1);
+}
+
+vxs_status vxs_kernel_set_floats(vxs_kernel *kernel, const char *name, const float *values,
+                                 size_t count)
+{
+    return set_values(kernel, name, VXS_PARAM_FLOAT, values, count);
+}
+
+vxs_status vxs_kernel_set_ints(vxs_kernel *kernel, const char *name, const int32_t *values,
+                               size_t count)
+{
+    return set_values(kernel, name, VXS_PARAM_INT, values, count);
+}
+
+vxs_status vxs_kernel_set_uints(vxs_kernel *kernel, const char *name, const uint32_t *values,
+                                size_t count)
+{
+    return set_values(kernel, name, VXS_PARAM_UINT, values, count);
+}

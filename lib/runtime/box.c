@@ -1,0 +1,78 @@
+// Reads and writes boxes in the caller's own memory.
+#include "base/checked.h"
+#include "base/desc.h"
+#include "runtime/volume.h"
+
+static vxs_status resolve_region(const vxs_volume *vol, const vxs_box_desc *box, vxs_region *region)
+{
+    *region = (vxs_region){{box->x, box->y, box->z}, {box->nx, box->ny, box->nz}};
+    const uint32_t *limit = vol->slab.layout.size;
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t start = region->origin[axis];
+        if (start >= limit[axis] || region->size[axis] > limit[axis] - start)
+            return vxs_fail(VXS_ERR_INVALID,
+                            "a box with %c = %u and n%c = %u is outside volume '%s', which is %s",
+                            'x' + axis, start, 'x' + axis, region->size[axis], vol->label,
+                            vxs_size_name(limit).text);
+        if (region->size[axis] == 0)
+            region->size[axis] = limit[axis] - start;
+    }
+    return VXS_OK;
+}
+
+static uint64_t magnitude(int64_t stride)
+{
+    return stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+}
+
+static vxs_status resolve_strides(const vxs_box_desc *box, const vxs_region *region,
+                                  uint32_t channels, vxs_floats *floats)
+{
+    const int64_t given[4] = {box->channel_stride, box->x_stride, box->y_stride, box->z_stride};
+    const uint32_t counts[4] = {channels, region->size[0], region->size[1], region->size[2]};
+    ptrdiff_t strides[4];
+    uint64_t dense = 1;
+    for (int i = 0; i < 4; i++) {
+        const uint64_t step = given[i] ? magnitude(given[i]) : dense;
+        if (vxs_mul(step, counts[i]) > PTRDIFF_MAX / (8 * sizeof(float)))
+            return vxs_fail(VXS_ERR_INVALID, "a box's strides reach past any address");
+        strides[i] = given[i] ? (ptrdiff_t)given[i] : (ptrdiff_t)step;
+        dense = i == 0 ? channels : step * counts[i];
+    }
+    *floats = (vxs_floats){floats->first, strides[0], {strides[1], strides[2], strides[3]}};
+    return VXS_OK;
+}
+
+static vxs_status copy_box(vxs_volume *vol, const vxs_box_desc *desc, float *values,
+                           vxs_direction direction)
+{
+    vxs_box_desc box;
+    VXS_TRY(vxs_desc_copy(desc, "vxs_box_desc", &box, sizeof box));
+    if (box.unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_box_desc.unused must be zero");
+    vxs_region region;
+    vxs_floats floats = {.first = values};
+    VXS_TRY(resolve_region(vol, &box, &region));
+    VXS_TRY(resolve_strides(&box, &region, vol->info.channels, &floats));
+
+    if (!vol->is_undefined)
+        VXS_TRY(vxs_host_copy_flush(vol));
+    VXS_TRY(vxs_transfer(vol, &region, floats, direction));
+    if (direction == VXS_TO_DEVICE)
+        vxs_host_copy_follow(vol, &region, floats);
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_read(vxs_volume *vol, const vxs_box_desc *box, float *values)
+{
+    if (!vol || !values)
+        return vxs_fail(VXS_ERR_INVALID, "reading a box needs vol and values");
+    return VXS_LOCKED(vol->ctx, copy_box(vol, box, values, VXS_TO_HOST));
+}
+
+vxs_status vxs_volume_write(vxs_volume *vol, const vxs_box_desc *box, const float *values)
+{
+    if (!vol || !values)
+        return vxs_fail(VXS_ERR_INVALID, "writing a box needs vol and values");
+    return VXS_LOCKED(vol->ctx, copy_box(vol, box, (float *)values, VXS_TO_DEVICE));
+}

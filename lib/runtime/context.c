@@ -1,0 +1,117 @@
+#include "runtime/context.h"
+
+#include <stdlib.h>
+
+#include "base/desc.h"
+#include "runtime/load.h"
+#include "runtime/volume.h"
+
+static vxs_status open_context(const vxs_context_desc *desc, vxs_context *ctx)
+{
+    ctx->mutex = vxs_mutex_create();
+    if (!ctx->mutex)
+        return vxs_fail_memory();
+    VXS_TRY(vxs_device_open(desc, &ctx->device));
+    return desc->kernel_path ? vxs_load_path_list(ctx, desc->kernel_path) : VXS_OK;
+}
+
+vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context **out)
+{
+    if (!out)
+        return vxs_fail(VXS_ERR_INVALID, "creating a context needs out");
+    *out = NULL;
+    vxs_context_desc d;
+    VXS_TRY(vxs_desc_copy(desc, "vxs_context_desc", &d, sizeof d));
+    vxs_context *ctx = calloc(1, sizeof *ctx);
+    if (!ctx)
+        return vxs_fail_memory();
+    const vxs_status status = open_context(&d, ctx);
+    if (status == VXS_OK)
+        *out = ctx;
+    else
+        vxs_context_destroy(ctx);
+    return status;
+}
+
+void vxs_context_destroy(vxs_context *ctx)
+{
+    if (!ctx)
+        return;
+    vxs_queue_drain(&ctx->device.queue);
+    while (ctx->kernels)
+        vxs_kernel_destroy(ctx->kernels);
+    while (ctx->volumes)
+        vxs_volume_destroy(ctx->volumes);
+    vxs_unload_all(ctx);
+    vxs_device_close(&ctx->device);
+    vxs_mutex_destroy(ctx->mutex);
+    free(ctx);
+}
+
+const vxs_device_info *vxs_context_device(const vxs_context *ctx)
+{
+    return ctx ? &ctx->device.facts.info : NULL;
+}
+
+static void resolve_writes(vxs_context *ctx, bool failed)
+{
+    for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
+        vol->is_undefined |= failed && vol->is_being_written;
+        vol->is_being_written = false;
+    }
+}
+
+vxs_status vxs_context_settle(vxs_context *ctx)
+{
+    const vxs_status status = vxs_queue_finish(&ctx->device.queue);
+    resolve_writes(ctx, status != VXS_OK);
+    return status;
+}
+
+vxs_status vxs_context_settle_after(vxs_context *ctx, vxs_status status)
+{
+    if (status == VXS_OK)
+        return vxs_context_settle(ctx);
+    vxs_queue_drain(&ctx->device.queue);
+    resolve_writes(ctx, true);
+    return status;
+}
+
+vxs_status vxs_context_finish(vxs_context *ctx)
+{
+    if (!ctx)
+        return vxs_fail(VXS_ERR_INVALID, "finishing needs a context");
+    return VXS_LOCKED(ctx, vxs_context_settle(ctx));
+}
+
+uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
+{
+    if (!ctx)
+        return 0;
+    vxs_mutex_lock(ctx->mutex);
+    const uint64_t counts[] = {
+        [VXS_COUNT_UPLOADED_BYTES] = ctx->device.uploaded_bytes,
+        [VXS_COUNT_DOWNLOADED_BYTES] = ctx->device.downloaded_bytes,
+        [VXS_COUNT_DEVICE_BYTES] = ctx->device.booked_bytes,
+        [VXS_COUNT_HOST_BYTES] = ctx->host_bytes,
+        [VXS_COUNT_LAUNCHES] = ctx->device.queue.launches,
+        [VXS_COUNT_COMPILATIONS] = ctx->device.compilations,
+    };
+    vxs_mutex_unlock(ctx->mutex);
+    return counter < VXS_LENGTH(counts) ? counts[counter] : 0;
+}
+
+cl_context vxs_opencl_context(const vxs_context *ctx)
+{
+    return ctx ? ctx->device.context : NULL;
+}
+
+cl_device_id vxs_opencl_device(const vxs_context *ctx)
+{
+    return ctx ? ctx->device.facts.device : NULL;
+}
+
+cl_command_queue vxs_opencl_queue(const vxs_context *ctx)
+{
+    return ctx ? ctx->device.queue.handle : NULL;
+}

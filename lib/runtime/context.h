@@ -1,0 +1,31 @@
+// A context owns a device, and the modules, volumes and kernels made on it.
+#pragma once
+
+#include "base/os.h"
+#include "device/device.h"
+
+struct vxs_context {
+    vxs_mutex *mutex;
+    vxs_device device;
+    struct vxs_module *modules; // In the order of loading.
+    struct vxs_module *copier;  // cl/copy.cl, once it is needed.
+    vxs_volume *volumes;
+    vxs_kernel *kernels;
+    uint64_t host_bytes;
+    uint64_t last_holder; // See vxs_built.
+};
+
+// Wraps the body of a public function: `return VXS_LOCKED(ctx, work(...));`.
+#define VXS_LOCKED(ctx, call) (vxs_mutex_lock((ctx)->mutex), vxs_context_leave(ctx, call))
+
+static inline vxs_status vxs_context_leave(vxs_context *ctx, vxs_status status)
+{
+    vxs_mutex_unlock(ctx->mutex);
+    return status;
+}
+
+// Waits for the device. If it failed, the volumes that it was writing become undefined.
+vxs_status vxs_context_settle(vxs_context *ctx);
+
+// The same after `status` cut a job short, which counts as such a failure. Keeps its message.
+vxs_status vxs_context_settle_after(vxs_context *ctx, vxs_status status);

@@ -1,0 +1,31 @@
+// A volume's values on the host, and what is needed to keep them in step with the device.
+//
+// While `data` exists and no kernel has written since it was filled, get and set use it. Otherwise
+// they use single slices kept apart from it, so that they cost no more memory than they touch and
+// never overwrite what the application wrote through the pointer.
+#pragma once
+
+#include "runtime/transfer.h"
+
+typedef struct vxs_host_slice {
+    float *values; // Only while `data` is absent or outdated.
+    bool is_set;   // Newer than the device's.
+} vxs_host_slice;
+
+typedef struct vxs_host_copy {
+    float *data;
+    bool is_outdated;       // A kernel has written since the last data or download.
+    vxs_host_slice *slices; // One for each z, or NULL if no slice is held or set.
+    bool has_set_slices;
+} vxs_host_copy;
+
+// Uploads the slices that were set.
+vxs_status vxs_host_copy_flush(vxs_volume *vol);
+
+// For when the device's values change. Flush first.
+void vxs_host_copy_outdate(vxs_volume *vol);
+
+// Brings the host side in line with a region that has just been written from `floats`.
+void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_floats floats);
+
+void vxs_host_copy_free(vxs_volume *vol);

@@ -1,0 +1,64 @@
+// A kernel: a sequence of stages, and the arguments that they share by name.
+#pragma once
+
+#include "runtime/context.h"
+#include "runtime/module.h"
+
+typedef struct vxs_argument {
+    vxs_param_info info;
+    const char *first_in; // The function that first names it.
+    bool is_pointer;      // Some plain kernel takes it as a dense buffer.
+
+    bool is_set;
+    uint32_t bits[VXS_MAX_COMPONENTS];
+    vxs_volume *volume;
+    cl_mem table;
+
+    vxs_volume *working; // In a run: `volume`, or its dense twin.
+} vxs_argument;
+
+typedef struct vxs_stage {
+    vxs_stage_info info;
+    vxs_module *module;
+    const vxs_function *function;
+    vxs_argument *arguments[VXS_MAX_PARAMS]; // For each parameter.
+
+    // Chosen for each run.
+    vxs_schedule schedule;
+    vxs_grid grid;
+    vxs_built *built;
+    uint64_t holder; // See vxs_built.
+    cl_mem report;   // In checked mode.
+    const char *logged_obstacle;
+} vxs_stage;
+
+// What a sequence's text stands for in the loaded files.
+typedef struct vxs_pipeline {
+    vxs_stage *stages;
+    vxs_argument *arguments;
+    size_t stage_count, argument_count;
+} vxs_pipeline;
+
+struct vxs_kernel {
+    vxs_context *ctx;
+    vxs_kernel *next;
+    char *sequence;
+    vxs_pipeline pipeline;
+    vxs_kernel_desc options;
+    uint32_t step;
+};
+
+// Call vxs_pipeline_free() whether or not it succeeds.
+vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, vxs_pipeline *pipeline);
+vxs_status vxs_pipeline_of(vxs_module *module, const vxs_function *function,
+                           vxs_pipeline *pipeline);
+void vxs_pipeline_free(vxs_pipeline *pipeline);
+vxs_argument *vxs_pipeline_find(const vxs_pipeline *pipeline, const char *name);
+
+// The working volume of an argument, unless it has none or an earlier argument has the same.
+vxs_volume *vxs_pipeline_distinct_volume(const vxs_pipeline *pipeline, size_t index);
+
+// "a float3", "a volume of float", "a table".
+vxs_shape_text vxs_param_description(const vxs_param_info *info);
+
+void vxs_kernels_unbind(vxs_context *ctx, const vxs_volume *vol);

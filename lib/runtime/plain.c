@@ -1,0 +1,113 @@
+// Plans, builds and launches a stage that is a plain kernel.
+#include <string.h>
+
+#include "base/checked.h"
+#include "runtime/stage.h"
+
+enum { GROUP_ITEMS = 256, GROUP_WIDTH = 32 };
+
+static vxs_status check_volume(const vxs_stage *stage, size_t p)
+{
+    const vxs_param *param = &stage->function->params[p];
+    const vxs_volume *vol = stage->arguments[p]->working;
+    if (vol->info.type != param->type)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' takes %s, and volume '%s' is stored as %s",
+                        param->name, stage->function->name, vxs_type_name(param->type), vol->label,
+                        vxs_type_name(vol->info.type));
+    if (param->form == VXS_FORM_IMAGE && !vxs_layout_is_image(&vol->slab.layout))
+        return vxs_fail(VXS_ERR_INVALID,
+                        "'%s' of '%s' takes a texture, and volume '%s' is %s; create it with "
+                        "storage \"image\", and do not also take it as a pointer",
+                        param->name, stage->function->name, vol->label,
+                        vol == stage->arguments[p]->volume ? "a buffer" : "copied to a buffer");
+    return VXS_OK;
+}
+
+// Returns false if none of the three is given. The others default to 1.
+static bool take_given(const uint32_t given[3], uint32_t out[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        out[axis] = given[axis] ? given[axis] : 1;
+    return given[0] || given[1] || given[2];
+}
+
+static vxs_status find_size(const vxs_kernel *kernel, vxs_stage *stage)
+{
+    if (take_given(kernel->options.grid, stage->info.size))
+        return VXS_OK;
+    const vxs_function *function = stage->function;
+    const vxs_volume *model = NULL;
+    for (size_t p = 0; p < function->param_count; p++) {
+        const vxs_volume *vol = stage->arguments[p]->volume;
+        model = vol && (!model || function->params[p].is_written) ? vol : model;
+        if (vol && function->params[p].is_written)
+            break;
+    }
+    if (!model)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "'%s' has no volume to take its grid from; set vxs_kernel_desc.grid",
+                        function->name);
+    memcpy(stage->info.size, model->slab.layout.size, sizeof stage->info.size);
+    return VXS_OK;
+}
+
+static vxs_status choose_grid(const vxs_kernel *kernel, vxs_stage *stage, const vxs_limits *limits,
+                              const uint32_t required[3])
+{
+    uint32_t group[3];
+    const bool is_given = take_given(kernel->options.group, group);
+    if (required[0] && is_given && memcmp(group, required, sizeof group) != 0)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' requires groups of %s, and was given %s",
+                        stage->function->name, vxs_size_name(required).text,
+                        vxs_size_name(group).text);
+    if (required[0])
+        memcpy(group, required, sizeof group);
+    else if (!is_given)
+        vxs_group_choose(limits, stage->info.size, GROUP_ITEMS, GROUP_WIDTH, group);
+    const vxs_status status = vxs_group_check(limits, group);
+    if (status != VXS_OK)
+        return vxs_fail(status, "'%s': %s", stage->function->name, vxs_last_error());
+    vxs_stage_set_grid(stage, vxs_grid_cover(stage->info.size, group));
+    return VXS_OK;
+}
+
+vxs_status vxs_plain_plan(vxs_kernel *kernel, vxs_stage *stage)
+{
+    for (size_t p = 0; p < stage->function->param_count; p++)
+        if (vxs_param_is_volume(&stage->function->params[p]))
+            VXS_TRY(check_volume(stage, p));
+    VXS_TRY(find_size(kernel, stage));
+    return choose_grid(kernel, stage, &kernel->ctx->device.limits, (uint32_t[3]){0});
+}
+
+vxs_status vxs_plain_build(vxs_kernel *kernel, vxs_stage *stage)
+{
+    vxs_device *device = &kernel->ctx->device;
+    VXS_TRY(vxs_module_build(device, stage->module, stage->function, NULL, &stage->built));
+    vxs_limits limits = device->limits;
+    limits.max_group = stage->built->entry.max_group;
+    return choose_grid(kernel, stage, &limits, stage->built->entry.required_group);
+}
+
+// The hidden arguments are in lang/emit.h.
+vxs_status vxs_plain_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment)
+{
+    const vxs_function *function = stage->function;
+    vxs_arguments arguments = {.entry = &stage->built->entry};
+    for (size_t p = 0; p < function->param_count; p++) {
+        if (vxs_param_is_volume(&function->params[p]))
+            vxs_pass_memory(&arguments, stage->arguments[p]->working->slab.front);
+        else
+            vxs_stage_pass_value(stage, p, &arguments);
+    }
+    const uint32_t *size = stage->info.size;
+    if (function->takes_geometry)
+        vxs_pass_int4(&arguments, size[0], size[1], size[2], moment.step);
+    for (size_t p = 0; function->takes_geometry && p < function->param_count; p++) {
+        if (function->params[p].form != VXS_FORM_IMAGE)
+            continue;
+        const vxs_layout *layout = &stage->arguments[p]->working->slab.layout;
+        vxs_pass_int4(&arguments, layout->pitch, layout->size[1], layout->columns, 0);
+    }
+    return vxs_stage_enqueue(kernel, stage, &arguments);
+}

@@ -1,0 +1,120 @@
+#include "runtime/prepare.h"
+
+#include "base/checked.h"
+#include "runtime/stage.h"
+#include "runtime/twin.h"
+
+static vxs_status check_bound(const vxs_kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++) {
+        const vxs_argument *argument = &kernel->pipeline.arguments[i];
+        if (!argument->is_set && !argument->info.has_default)
+            return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' is not set; it is %s",
+                            argument->info.name, argument->first_in,
+                            vxs_param_description(&argument->info).text);
+    }
+    return VXS_OK;
+}
+
+static bool needs_twin(const vxs_pipeline *pipeline, const vxs_volume *vol)
+{
+    for (size_t i = 0; i < pipeline->argument_count; i++)
+        if (pipeline->arguments[i].volume == vol && pipeline->arguments[i].is_pointer)
+            return !vxs_layout_is_dense(&vol->slab.layout);
+    return false;
+}
+
+static vxs_status choose_working_volumes(vxs_kernel *kernel)
+{
+    const vxs_pipeline *pipeline = &kernel->pipeline;
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        vxs_argument *argument = &pipeline->arguments[i];
+        vxs_volume *vol = argument->working = argument->volume;
+        if (vol && needs_twin(pipeline, vol)) {
+            VXS_TRY(vxs_twin_describe(vol));
+            argument->working = vol->dense_twin;
+        }
+    }
+    return VXS_OK;
+}
+
+static bool needs_back(const vxs_pipeline *pipeline, const vxs_volume *vol)
+{
+    for (size_t s = 0; s < pipeline->stage_count; s++) {
+        const vxs_stage *stage = &pipeline->stages[s];
+        for (size_t p = 0; p < stage->function->param_count; p++)
+            if (stage->arguments[p]->working == vol && vxs_stage_needs_back(stage, p))
+                return true;
+    }
+    return false;
+}
+
+// The device memory that the planned stages need beyond what is booked.
+static uint64_t extra_bytes(const vxs_pipeline *pipeline)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        const vxs_volume *vol = vxs_pipeline_distinct_volume(pipeline, i);
+        if (vol) {
+            const uint64_t copies =
+                !vol->is_booked + (!vol->slab.back && needs_back(pipeline, vol));
+            bytes = vxs_add(bytes, vxs_mul(copies, vol->info.bytes));
+        }
+    }
+    return bytes;
+}
+
+static vxs_status plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+{
+    (void)steps;
+    vxs_pipeline *pipeline = &kernel->pipeline;
+    const vxs_device *device = &kernel->ctx->device;
+    VXS_TRY(check_bound(kernel));
+    VXS_TRY(choose_working_volumes(kernel));
+    for (size_t s = 0; s < pipeline->stage_count; s++)
+        VXS_TRY(vxs_stage_plan(kernel, &pipeline->stages[s]));
+    const uint64_t extra = extra_bytes(pipeline);
+    *bytes = vxs_add(device->booked_bytes, extra);
+    const vxs_status status = vxs_device_check_room(device, extra, "its volumes' second copy");
+    return status == VXS_OK ? status
+                            : vxs_fail(status, "'%s': %s", kernel->sequence, vxs_last_error());
+}
+
+vxs_status vxs_prepare(vxs_kernel *kernel, uint64_t steps)
+{
+    vxs_pipeline *pipeline = &kernel->pipeline;
+    uint64_t bytes;
+    VXS_TRY(vxs_queue_check(&kernel->ctx->device.queue));
+    VXS_TRY(plan(kernel, steps, &bytes));
+    for (size_t s = 0; s < pipeline->stage_count; s++) {
+        vxs_stage *stage = &pipeline->stages[s];
+        stage->holder = ++kernel->ctx->last_holder;
+        VXS_TRY(stage->function->is_stencil ? vxs_stencil_build(kernel, stage)
+                                            : vxs_plain_build(kernel, stage));
+    }
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        vxs_volume *vol = vxs_pipeline_distinct_volume(pipeline, i);
+        if (vol)
+            VXS_TRY(vxs_volume_allocate(vol));
+        if (vol && needs_back(pipeline, vol))
+            VXS_TRY(vxs_volume_allocate_back(vol));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+{
+    uint64_t unwanted;
+    bytes = bytes ? bytes : &unwanted;
+    *bytes = 0;
+    if (!kernel)
+        return vxs_fail(VXS_ERR_INVALID, "planning needs a kernel");
+    return VXS_LOCKED(kernel->ctx, plan(kernel, steps, bytes));
+}
+
+vxs_status vxs_kernel_prepare(vxs_kernel *kernel, uint64_t steps)
+{
+    if (!kernel)
+        return vxs_fail(VXS_ERR_INVALID, "preparing needs a kernel");
+    return VXS_LOCKED(kernel->ctx, vxs_prepare(kernel, steps));
+}

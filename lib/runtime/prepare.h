@@ -1,0 +1,7 @@
+// All that comes before a run's first launch.
+#pragma once
+
+#include "runtime/kernel.h"
+
+// Checks the arguments, plans the stages and their memory, then compiles and allocates.
+vxs_status vxs_prepare(vxs_kernel *kernel, uint64_t steps);

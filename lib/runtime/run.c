@@ -1,0 +1,121 @@
+// Steps a kernel.
+#include "base/checked.h"
+#include "runtime/prepare.h"
+#include "runtime/stage.h"
+#include "runtime/twin.h"
+
+static const double progress_seconds = 0.05;
+
+// Whether any of the names that are bound to the volume is written.
+static bool is_written(const vxs_pipeline *pipeline, const vxs_volume *vol)
+{
+    for (size_t i = 0; i < pipeline->argument_count; i++)
+        if (pipeline->arguments[i].volume == vol && pipeline->arguments[i].info.is_written)
+            return true;
+    return false;
+}
+
+static vxs_status bring_up_to_date(const vxs_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        const vxs_argument *argument = &pipeline->arguments[i];
+        if (argument->info.is_read)
+            VXS_TRY(vxs_volume_check_defined(argument->volume));
+        if (argument->volume && !argument->volume->is_undefined)
+            VXS_TRY(vxs_host_copy_flush(argument->volume));
+    }
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        const vxs_argument *argument = &pipeline->arguments[i];
+        if (argument->working != argument->volume && vxs_pipeline_distinct_volume(pipeline, i))
+            VXS_TRY(vxs_twin_copy(argument->volume, argument->working));
+    }
+    return VXS_OK;
+}
+
+static void begin_writes(const vxs_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->argument_count; i++)
+        if (pipeline->arguments[i].info.is_written)
+            vxs_volume_begin_write(pipeline->arguments[i].volume);
+}
+
+static vxs_status return_twins(const vxs_pipeline *pipeline)
+{
+    begin_writes(pipeline);
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        const vxs_argument *argument = &pipeline->arguments[i];
+        if (argument->working != argument->volume && vxs_pipeline_distinct_volume(pipeline, i) &&
+            is_written(pipeline, argument->volume))
+            VXS_TRY(vxs_twin_copy(argument->working, argument->volume));
+    }
+    return VXS_OK;
+}
+
+static vxs_status enqueue_steps(vxs_kernel *kernel, uint64_t steps)
+{
+    const vxs_pipeline *pipeline = &kernel->pipeline;
+    begin_writes(pipeline);
+    for (uint64_t i = 0; i < steps; i++, kernel->step++)
+        for (size_t s = 0; s < pipeline->stage_count; s++) {
+            vxs_stage *stage = &pipeline->stages[s];
+            for (uint32_t run = 0; run < stage->info.repeat; run++) {
+                const vxs_moment moment = {kernel->step, run};
+                VXS_TRY(stage->function->is_stencil ? vxs_stencil_launch(kernel, stage, moment)
+                                                    : vxs_plain_launch(kernel, stage, moment));
+            }
+        }
+    return VXS_OK;
+}
+
+// Waits after each batch of steps, and sizes the batches so that the waits are rare.
+static vxs_status step_with_progress(vxs_kernel *kernel, uint64_t steps, bool *cancelled)
+{
+    const vxs_kernel_desc *options = &kernel->options;
+    for (uint64_t done = 0, batch = 1; done < steps && !*cancelled;) {
+        const double start = vxs_seconds();
+        batch = vxs_min(batch, steps - done);
+        VXS_TRY(enqueue_steps(kernel, batch));
+        VXS_TRY(vxs_context_settle(kernel->ctx));
+        done += batch;
+        if (vxs_seconds() - start < progress_seconds)
+            batch = vxs_mul(batch, 2);
+        *cancelled = options->progress(options->progress_user, done, steps) && done < steps;
+    }
+    return VXS_OK;
+}
+
+static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
+{
+    bool cancelled = false;
+    vxs_status status = kernel->options.progress ? step_with_progress(kernel, steps, &cancelled)
+                                                 : enqueue_steps(kernel, steps);
+    if (status == VXS_OK)
+        status = return_twins(&kernel->pipeline);
+    if (status != VXS_OK) {
+        begin_writes(&kernel->pipeline);
+        return vxs_context_settle_after(kernel->ctx, status);
+    }
+    vxs_queue_flush(&kernel->ctx->device.queue);
+    for (size_t s = 0; s < kernel->pipeline.stage_count; s++)
+        VXS_TRY(vxs_stencil_check_promise(kernel, &kernel->pipeline.stages[s]));
+    if (cancelled)
+        return vxs_fail(VXS_ERR_CANCELLED, "'%s' was cancelled before step %u", kernel->sequence,
+                        kernel->step);
+    return VXS_OK;
+}
+
+static vxs_status run(vxs_kernel *kernel, uint64_t steps)
+{
+    if (steps == 0)
+        return vxs_kernel_plan(kernel, 0, NULL);
+    VXS_TRY(vxs_prepare(kernel, steps));
+    VXS_TRY(bring_up_to_date(&kernel->pipeline));
+    return run_steps(kernel, steps);
+}
+
+vxs_status vxs_kernel_run(vxs_kernel *kernel, uint64_t steps)
+{
+    if (!kernel)
+        return vxs_fail(VXS_ERR_INVALID, "running needs a kernel");
+    return VXS_LOCKED(kernel->ctx, run(kernel, steps));
+}

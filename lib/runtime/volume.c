@@ -1,0 +1,186 @@
+#include "runtime/volume.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/desc.h"
+#include "runtime/kernel.h"
+
+static vxs_status check_boundary(const uint32_t rules[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (rules[axis] > VXS_BOUNDARY_CONSTANT)
+            return vxs_fail(VXS_ERR_INVALID, "the %c boundary, %u, is no VXS_BOUNDARY_* value",
+                            'x' + axis, rules[axis]);
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char *label,
+                          vxs_volume **out)
+{
+    vxs_volume *vol = calloc(1, sizeof *vol);
+    char *own_label = vxs_string_copy(label);
+    if (!vol || !own_label) {
+        free(vol);
+        free(own_label);
+        return vxs_fail_memory();
+    }
+    vol->ctx = ctx;
+    vol->label = own_label;
+    vol->slab.layout = *layout;
+    vol->info = (vxs_volume_info){.nx = layout->size[0],
+                                  .ny = layout->size[1],
+                                  .nz = layout->size[2],
+                                  .channels = layout->channels,
+                                  .type = layout->type,
+                                  .layout = layout->kind,
+                                  .slabs = 1,
+                                  .image_width = layout->image_width,
+                                  .image_height = layout->image_height,
+                                  .tile_columns = layout->columns,
+                                  .bytes = layout->bytes,
+                                  .label = own_label};
+    *out = vol;
+    return VXS_OK;
+}
+
+static void book(vxs_volume *vol)
+{
+    vol->ctx->device.booked_bytes += vol->is_booked ? 0 : vol->info.bytes;
+    vol->is_booked = true;
+}
+
+static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
+{
+    VXS_TRY(check_boundary(desc->boundary));
+    if (desc->host_order > VXS_ORDER_XZY)
+        return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
+    const vxs_layout_request request = {
+        .size = {desc->nx, desc->ny ? desc->ny : 1, desc->nz ? desc->nz : 1},
+        .channels = desc->channels ? desc->channels : 1,
+        .type = desc->type,
+        .storage = desc->storage};
+    vxs_layout layout;
+    VXS_TRY(vxs_layout_plan(&ctx->device.limits, &request, &layout));
+    VXS_TRY(vxs_device_check_room(&ctx->device, layout.bytes, vxs_layout_name(&layout).text));
+    VXS_TRY(vxs_volume_new(ctx, &layout, desc->label ? desc->label : "unnamed", out));
+
+    vxs_volume *vol = *out;
+    book(vol);
+    vol->info.host_order = desc->host_order;
+    memcpy(vol->info.boundary, desc->boundary, sizeof desc->boundary);
+    vol->info.boundary_value = desc->boundary_value;
+    vol->next = ctx->volumes;
+    ctx->volumes = vol;
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
+{
+    if (out)
+        *out = NULL;
+    if (!ctx || !desc || !out)
+        return vxs_fail(VXS_ERR_INVALID, "creating a volume needs ctx, desc and out");
+    vxs_volume_desc d;
+    VXS_TRY(vxs_desc_copy(desc, "vxs_volume_desc", &d, sizeof d));
+    const vxs_status status = VXS_LOCKED(ctx, create_volume(ctx, &d, out));
+    if (status != VXS_OK && d.label)
+        return vxs_fail(status, "volume '%s': %s", d.label, vxs_last_error());
+    return status;
+}
+
+vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz,
+                              vxs_volume **out)
+{
+    if (out)
+        *out = NULL;
+    if (ny == 0 || nz == 0) // In a descriptor it would mean 1.
+        return vxs_fail(VXS_ERR_INVALID, "n%c is 0, and must be at least 1", ny ? 'z' : 'y');
+    return vxs_volume_create(ctx,
+                             VXS_VOLUME_DESC(.nx = nx, .ny = ny, .nz = nz, .channels = 4,
+                                             .storage = VXS_STORAGE_IMAGE,
+                                             .host_order = VXS_ORDER_XZY),
+                             out);
+}
+
+static void free_volume(vxs_volume *vol)
+{
+    if (vol->dense_twin)
+        free_volume(vol->dense_twin);
+    vxs_host_copy_free(vol);
+    vol->ctx->device.booked_bytes -= vol->info.bytes * (vol->is_booked + (vol->slab.back != NULL));
+    vxs_memory_release(&vol->slab.front);
+    vxs_memory_release(&vol->slab.back);
+    free(vol->label);
+    free(vol);
+}
+
+void vxs_volume_destroy(vxs_volume *vol)
+{
+    if (!vol)
+        return;
+    vxs_context *ctx = vol->ctx;
+    vxs_mutex_lock(ctx->mutex);
+    vxs_volume **place = &ctx->volumes;
+    while (*place != vol)
+        place = &(*place)->next;
+    *place = vol->next;
+    vxs_kernels_unbind(ctx, vol);
+    free_volume(vol);
+    vxs_mutex_unlock(ctx->mutex);
+}
+
+const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol)
+{
+    return vol ? &vol->info : NULL;
+}
+
+vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, float value)
+{
+    if (!vol)
+        return vxs_fail(VXS_ERR_INVALID, "setting a boundary needs a volume");
+    const uint32_t rules[3] = {x, y, z};
+    VXS_TRY(check_boundary(rules));
+    memcpy(vol->info.boundary, rules, sizeof rules);
+    vol->info.boundary_value = value;
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_allocate(vxs_volume *vol)
+{
+    vxs_slab *slab = &vol->slab;
+    if (slab->front)
+        return VXS_OK;
+    VXS_TRY(vxs_memory_create(&vol->ctx->device, &slab->layout, &slab->front));
+    book(vol);
+    vol->is_being_written = true; // Clearing it can fail later.
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_allocate_back(vxs_volume *vol)
+{
+    vxs_slab *slab = &vol->slab;
+    if (slab->back)
+        return VXS_OK;
+    VXS_TRY(vxs_memory_create(&vol->ctx->device, &slab->layout, &slab->back));
+    vol->ctx->device.booked_bytes += slab->layout.bytes;
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_check_defined(const vxs_volume *vol)
+{
+    VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));
+    if (vol->is_undefined)
+        return vxs_fail(VXS_ERR_DEVICE,
+                        "volume '%s' is undefined, as the device failed while writing it; write or "
+                        "upload all of it again",
+                        vol->label);
+    return VXS_OK;
+}
+
+void vxs_volume_begin_write(vxs_volume *vol)
+{
+    vol->is_being_written = true;
+    vol->is_undefined = false; // A kernel that reads it has been refused before this.
+    vxs_host_copy_outdate(vol);
+}

@@ -1,0 +1,56 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <pthread.h>
+
+#include "base/checked.h"
+#include "base/text.h"
+
+static void sizes_saturate(void **state)
+{
+    (void)state;
+    assert_int_equal(vxs_mul(UINT64_C(1) << 32, UINT64_C(1) << 32), UINT64_MAX);
+    assert_int_equal(vxs_mul(UINT64_MAX, 0), 0);
+    assert_int_equal(vxs_add(UINT64_MAX - 1, 2), UINT64_MAX);
+    assert_int_equal(vxs_round_up(UINT64_MAX - 1, 4), UINT64_MAX);
+    assert_int_equal(vxs_round_up(509, 32), 512);
+}
+
+static void byte_counts_read_well(void **state)
+{
+    (void)state;
+    assert_string_equal(vxs_bytes_text(1023).text, "1023 bytes");
+    assert_string_equal(vxs_bytes_text(1536).text, "1.5 KiB");
+    assert_string_equal(vxs_bytes_text(UINT64_C(5) << 30).text, "5.0 GiB");
+    assert_string_equal(vxs_bytes_text(UINT64_MAX).text, "16.0 EiB");
+}
+
+static void *fail_elsewhere(void *unused)
+{
+    vxs_set_last_error(VXS_ERR_IO, "another thread's");
+    return unused;
+}
+
+static void a_message_can_quote_the_last_and_stays_on_its_thread(void **state)
+{
+    (void)state;
+    assert_int_equal(vxs_set_last_error(VXS_ERR_IO, "100%s"), VXS_ERR_IO);
+    vxs_error_format("outer: %s", vxs_last_error());
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, fail_elsewhere, NULL), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_string_equal(vxs_last_error(), "outer: 100%s");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes_saturate),
+        cmocka_unit_test(byte_counts_read_well),
+        cmocka_unit_test(a_message_can_quote_the_last_and_stays_on_its_thread),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
