@@ -6,7 +6,7 @@
 // The file as a whole program, to follow cl/prelude.cl. It shows up every fault the vendor's
 // compiler can find: each stencil is a function whose reads are stubs of the right type.
 //
-// Plain kernel number N of the unit is callable as `vxs_kernel_N`. One that `takes_geometry` ends
+// The plain kernel that is vxs_unit_function() N is `vxs_kernel_N`. One that `takes_geometry` ends
 // in hidden parameters: `int4 vxs_geometry` (vxs_size, and vxs_step's bits in w), then for each
 // image, parameter number P, `int4 vxs_tiles_P`. `vxs_texel(u, pos)` becomes the prelude's
 // `vxs_tile_texel(vxs_tiles_P, pos)`; `vxs_pos` is the three global ids.

@@ -1,0 +1,109 @@
+// Tokens, lists of them, and the table that holds each spelling once.
+#pragma once
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { VXS_MAX_NESTING = 256 }; // Of brackets, statements, #ifs and macro calls.
+
+// A spelling, with what the file has made of it.
+typedef struct vxs_symbol {
+    struct vxs_symbol *next;
+    struct vxs_macro *macro;
+    const struct vxs_type *alias; // What a typedef at file scope stands for.
+    bool at_file_scope;           // It occurs outside all brackets, stencils and kernels.
+    bool names_volume;            // Of some stencil.
+    bool names_function;          // A stencil or a kernel.
+    bool included_once;           // The path of a file that has #pragma once.
+    size_t parameter;             // While a #define is read: its place in the list, from 1.
+    size_t length;
+    char text[];
+} vxs_symbol;
+
+typedef struct vxs_symbols {
+    vxs_arena arena;
+    vxs_symbol **buckets;
+    size_t bucket_count, count;
+} vxs_symbols;
+
+vxs_status vxs_intern(vxs_symbols *symbols, const char *text, size_t length, vxs_symbol **out);
+// Also frees `text`, and reports it if building that had failed.
+vxs_status vxs_intern_text(vxs_symbols *symbols, vxs_text *text, vxs_symbol **out);
+void vxs_symbols_free(vxs_symbols *symbols);
+
+typedef enum vxs_token_kind {
+    VXS_TOKEN_END,
+    VXS_TOKEN_NAME,
+    VXS_TOKEN_NUMBER,
+    VXS_TOKEN_CHARACTER,
+    VXS_TOKEN_STRING,
+    VXS_TOKEN_PUNCTUATOR,
+    VXS_TOKEN_PRAGMA, // A whole "#pragma ..." line for the vendor.
+    VXS_TOKEN_STRAY,  // A fault, unless #if skips it.
+} vxs_token_kind;
+
+typedef struct vxs_token {
+    vxs_symbol *symbol; // NULL at the end.
+    const char *file;
+    int line;
+    int column;    // From 1; 0 for what came out of a macro.
+    uint32_t span; // An opening bracket's distance to its partner; else 0.
+    uint8_t kind;
+    bool starts_line, follows_space;
+    bool frozen; // It was met inside its own macro, and never expands.
+} vxs_token;
+
+typedef struct vxs_tokens {
+    vxs_token *items;
+    size_t count, capacity;
+} vxs_tokens;
+
+vxs_status vxs_tokens_add(vxs_tokens *tokens, const vxs_token *token);
+void vxs_tokens_free(vxs_tokens *tokens);
+
+// From `first` up to, but without, `end`.
+typedef struct vxs_range {
+    const vxs_token *first, *end;
+} vxs_range;
+
+static inline vxs_range vxs_tokens_range(const vxs_tokens *tokens)
+{
+    return (vxs_range){tokens->items,
+                       tokens->count ? tokens->items + tokens->count : tokens->items};
+}
+
+static inline const char *vxs_spelling(const vxs_token *token)
+{
+    return token->symbol ? token->symbol->text : "";
+}
+
+static inline bool vxs_is(const vxs_token *token, const char *text)
+{
+    const char *spelling = vxs_spelling(token);
+    return spelling[0] == text[0] && strcmp(spelling, text) == 0;
+}
+
+// Whether `word` is in a list separated by single spaces.
+bool vxs_is_listed(const char *word, const char *list);
+
+static inline bool vxs_is_any(const vxs_token *token, const char *list)
+{
+    return vxs_is_listed(vxs_spelling(token), list);
+}
+
+// Sets every `span`, or names the bracket that has no partner.
+vxs_status vxs_pair_brackets(vxs_tokens *tokens);
+
+// The next token, or the one after a whole bracketed group.
+static inline const vxs_token *vxs_skip(const vxs_token *token)
+{
+    return token + token->span + 1;
+}
+
+// Splits what is inside the brackets at its commas. Returns the count, which may pass `capacity`.
+size_t vxs_split(const vxs_token *open, vxs_range *parts, size_t capacity);
+
+void vxs_error_at(const vxs_token *token, const char *format, ...) VXS_PRINTF(2, 3);
+#define vxs_fail_at(token, ...) (vxs_error_at(token, __VA_ARGS__), VXS_ERR_COMPILE)
