@@ -1,6 +1,6 @@
 // Perona-Malik diffusion: removes noise and keeps edges.
 //
-//     voxslab run examples/diffuse.cl --in u=head.nii.gz --steps 20 --out u=smooth.nii.gz
+//     voxslab run examples/diffuse.cl --in u=head.nii.gz --steps 10 --out u=smooth.nii.gz
 
 // The flow from a neighbour that is brighter by `difference`. The conductance is Tukey's biweight,
 // which falls to exactly zero at `edge`, so edges stay sharp however long this runs.
