@@ -1,0 +1,23 @@
+tool_test_args = [
+  '-DVOXSLAB_PROGRAM="@0@"'.format(voxslab_tool.full_path()),
+  '-DVOXSLAB_VERSION="@0@"'.format(meson.project_version()),
+  '-DHAS_FILES=@0@'.format(voxslab_io_dep.found().to_int()),
+]
+tool_test_support = static_library(
+  'tool-test-support',
+  files('command.c', 'json_query.c', 'npy.c'),
+  c_args: tool_test_args,
+  dependencies: cmocka,
+)
+
+foreach name : ['usage', 'info', 'refusals'] + (voxslab_io_dep.found() ? ['run'] : [])
+  tool_test = executable(
+    'test_' + name,
+    'test_@0@.c'.format(name),
+    c_args: tool_test_args,
+    link_with: tool_test_support,
+    link_depends: voxslab_tool, # Building a test builds the program that it runs.
+    dependencies: [cmocka, voxslab_dep, voxslab_io_dep],
+  )
+  test_programs += [[name, tool_test]]
+endforeach

@@ -100,7 +100,7 @@ static int fit_volume(const job_options *options, const common_options *common)
         VXS_VOLUME_DESC(.nx = options->size[0], .ny = options->size[1], .nz = options->size[2],
                         .channels = options->channels ? options->channels : 4,
                         .type = store ? store->type : VXS_FLOAT32, .storage = common->storage,
-                        .label = "to fit");
+                        .label = "planned");
     vxs_volume *volume;
     const vxs_status status = vxs_volume_create(ctx, desc, &volume);
     verdict v = {.device = vxs_context_device(ctx)};

@@ -14,6 +14,7 @@ typedef struct job_volume {
     vxs_reader *reader;
     const vxs_file_info *file;
     uint32_t frame;
+    bool any_size; /**< Its file need not have the job's size. */
 } job_volume;
 
 /** The whole is `init` and the step as one sequence. It never runs: it has the library check that
@@ -25,6 +26,7 @@ typedef struct job {
     const common_options *common;
     vxs_context *ctx;
     vxs_kernel *kernels[JOB_KERNELS]; /**< Either of the first two may be NULL. */
+    vxs_kernel *plain; /**< The whole's plain kernels, for their parameters, or NULL. */
     job_volume *volumes;
     size_t volume_count;
     uint32_t size[3];

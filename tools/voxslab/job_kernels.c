@@ -46,14 +46,14 @@ static void list_file_members(vxs_context *ctx, FILE *members)
     }
 }
 
-// True for "init" and "file:init", with any spaces around them and whatever count follows.
-static bool names_init(const char *member)
+// True for "name" and "file:name", with any spaces around them and whatever count follows.
+static bool member_is(const char *member, const char *name)
 {
-    const size_t length = strlen(init_name);
+    const size_t length = strlen(name);
     size_t end = strcspn(member, ",*");
     while (end > 0 && member[end - 1] == ' ')
         end--;
-    if (end < length || memcmp(member + end - length, init_name, length) != 0)
+    if (end < length || memcmp(member + end - length, name, length) != 0)
         return false;
     return end == length || strchr(": ", member[end - length - 1]);
 }
@@ -65,7 +65,7 @@ static int list_chosen_members(const char *sequence, bool has_init, FILE *member
         const size_t length = strcspn(member, ",");
         if (length == 0)
             return fail_usage("--kernel %s: a name is missing beside a comma", sequence);
-        if (!has_init || !names_init(member))
+        if (!has_init || !member_is(member, init_name))
             fprintf(members, ",%.*s", (int)length, member);
         else if (memchr(member, '*', length))
             return fail_usage("--kernel %s: init runs once, and is no step", sequence);
@@ -100,6 +100,28 @@ static int create_kernels(job *work, const char *whole, bool has_init)
     return EXIT_DONE;
 }
 
+static bool has_member(const char *sequence, const char *name)
+{
+    for (const char *comma; !member_is(sequence, name); sequence = comma + 1)
+        if (!(comma = strchr(sequence, ',')))
+            return false;
+    return true;
+}
+
+static int gather_plain_kernels(job *work, const char *whole)
+{
+    char *names = calloc(strlen(whole) + 2, 1), *end = names; // Each is a member of `whole`.
+    if (!names)
+        return fail_memory();
+    const vxs_function_info *function;
+    for (size_t i = 0; (function = vxs_context_function(work->ctx, i)); i++)
+        if (!function->is_stencil && has_member(whole, function->name))
+            end = stpcpy(stpcpy(end, ","), function->name);
+    const bool failed = *names && vxs_kernel_create(work->ctx, names + 1, &work->plain) != VXS_OK;
+    free(names);
+    return failed ? fail_library() : EXIT_DONE;
+}
+
 int job_choose_kernels(job *work)
 {
     char *whole = NULL;
@@ -120,6 +142,8 @@ int job_choose_kernels(job *work)
         status = fail_memory();
     if (status == EXIT_DONE)
         status = create_kernels(work, whole, has_init);
+    if (status == EXIT_DONE)
+        status = gather_plain_kernels(work, whole);
     free(whole);
     return status;
 }

@@ -10,18 +10,21 @@
 static int list_volumes(job *work)
 {
     const vxs_kernel *whole = work->kernels[JOB_WHOLE];
-    const vxs_param_info *param;
-    size_t count = 0;
-    for (size_t i = 0; (param = vxs_kernel_param(whole, i)); i++)
-        count += param->kind == VXS_PARAM_VOLUME;
-    if (count == 0)
-        return fail("nothing to run: no kernel takes a volume");
-    if (!(work->volumes = calloc(count, sizeof *work->volumes)))
+    size_t params = 0;
+    while (vxs_kernel_param(whole, params))
+        params++;
+    if (params > 0 && !(work->volumes = calloc(params, sizeof *work->volumes)))
         return fail_memory();
-    for (size_t i = 0; (param = vxs_kernel_param(whole, i)); i++)
+    size_t count = 0;
+    for (size_t i = 0; i < params; i++) {
+        const vxs_param_info *param = vxs_kernel_param(whole, i);
+        // A plain kernel knows only vxs_size, so it would run past the end of a smaller volume.
+        const bool any_size = param->any_size && !kernel_param(work->plain, param->name);
         if (param->kind == VXS_PARAM_VOLUME)
-            work->volumes[work->volume_count++].param = param;
-    return EXIT_DONE;
+            work->volumes[count++] = (job_volume){.param = param, .any_size = any_size};
+    }
+    work->volume_count = count;
+    return count > 0 ? EXIT_DONE : fail("nothing to run: no kernel takes a volume");
 }
 
 static bool names_are_volumes(const job *work, const char *flag, const setting_list *list)
@@ -121,14 +124,14 @@ static void copy_file_size(const vxs_file_info *file, uint32_t size[3])
 static const job_volume *first_input(const job *work, bool any_size)
 {
     for (size_t i = 0; i < work->volume_count; i++)
-        if (work->volumes[i].file && (any_size || !work->volumes[i].param->any_size))
+        if (work->volumes[i].file && (any_size || !work->volumes[i].any_size))
             return &work->volumes[i];
     return NULL;
 }
 
 static int choose_size(job *work)
 {
-    const char *source = "--size";
+    const char *source = work->options->plan_only ? "--fit" : "--size";
     memcpy(work->size, work->options->size, sizeof work->size);
     if (work->size[0] == 0) {
         const job_volume *input = first_input(work, false);
@@ -139,7 +142,7 @@ static int choose_size(job *work)
     }
     for (size_t i = 0; i < work->volume_count; i++) {
         const job_volume *volume = &work->volumes[i];
-        if (!volume->file || volume->param->any_size)
+        if (!volume->file || volume->any_size)
             continue;
         uint32_t size[3];
         copy_file_size(volume->file, size);

@@ -64,8 +64,7 @@ static const job_volume *geometry_source(const job *work, const job_volume *volu
     const job_volume *found = NULL;
     for (size_t i = 0; i < work->volume_count; i++) {
         const job_volume *input = &work->volumes[i];
-        if (can_lend_geometry(input, volume) &&
-            (!found || (found->param->any_size && !input->param->any_size)))
+        if (can_lend_geometry(input, volume) && (!found || (found->any_size && !input->any_size)))
             found = input;
     }
     return found;

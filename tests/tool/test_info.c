@@ -1,0 +1,154 @@
+#include "command.h"
+#include "json_query.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void need_images(double side)
+{
+    const char *json = succeeds("info --json").out;
+    for (int i = 0;; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "devices.%d.default", i);
+        assert_string_not_equal(json_at(json, path), "");
+        if (strcmp(json_at(json, path), "true") != 0)
+            continue;
+        snprintf(path, sizeof path, "devices.%d.max_image_width", i);
+        if (json_number_at(json, path) < side)
+            skip();
+        return;
+    }
+}
+
+static void the_list_is_short_unless_asked(void **state)
+{
+    (void)state;
+    const char *text = succeeds("info").out;
+    assert_contains(text, ", default)");
+    assert_contains(text, "largest cube");
+    assert_null(strstr(text, "work-items"));
+    assert_contains(succeeds("info --verbose").out, "work-items");
+    assert_contains(succeeds("info --device 0").out, "    image formats ");
+}
+
+static void json_shows_the_limits_in_force(void **state)
+{
+    (void)state;
+    const char *json = succeeds("info --json --device=0 --max-memory 4M --max-alloc 4M").out;
+    assert_json(json, "devices.0.index", "0");
+    assert_json(json, "devices.1", "");
+    assert_json(json, "devices.0.max_memory", "4194304");
+    assert_true(strlen(json_at(json, "devices.0.name")) > 2);
+    assert_true(json_number_at(json, "devices.0.max_group_axis.2") >= 1);
+    assert_int_equal(*json_at(json, "devices.0.extensions"), '[');
+    assert_json(json, "devices.0.largest_cube.rgba_float32.buffer", "64"); // 16 * 64^3 bytes
+    assert_json(succeeds("info --json --device 0 --max-memory 1.5M").out, "devices.0.max_memory",
+                "1572864");
+}
+
+static void the_largest_strip_follows_the_image_limit(void **state)
+{
+    (void)state;
+    const char *json = succeeds("info --json --device 0 --max-image 1K").out;
+    if (json_number_at(json, "devices.0.max_image_width") == 0)
+        skip();
+    assert_json(json, "devices.0.largest_cube.rgba_float32.strip", "32"); // 32 * 32 texels
+    assert_json(json, "devices.0.largest_cube.float32.strip", "64");      // 64 / 4 * 64
+}
+
+static void a_wrong_device_is_refused(void **state)
+{
+    (void)state;
+    is_refused("info --device no-such-device", 1, "no-such-device");
+    is_refused("info --selftest --device 999", 1, "999");
+    is_refused("info --device 0,1", 2, "a list of devices is not supported");
+}
+
+static void a_texture_is_a_strip_up_to_the_limit(void **state)
+{
+    (void)state;
+    need_images(8192);
+    const char *json = succeeds("info --fit 128x256x64 --max-image 8192 --json").out;
+    assert_json(json, "fits", "true");
+    assert_json(json, "layout", "\"strip\"");
+    assert_json(json, "image_width", "8192");
+    assert_json(json, "image_height", "256");
+    assert_json(json, "slabs", "1");
+    assert_json(json, "bytes", "33554432");
+    assert_json(json, "error", "");
+
+    json = succeeds("info --fit 129x256x64 --max-image 8192 --json").out;
+    assert_json(json, "layout", "\"tiled\"");
+    assert_contains(json_at(json, "reason"), "8256 texels wide and the device allows 8192");
+    assert_contains(succeeds("info --fit 129x256x64 --max-image 8192").out, "a tiled image");
+}
+
+static void a_forced_strip_past_the_limit_does_not_fit(void **state)
+{
+    (void)state;
+    need_images(8192);
+    const outcome result = voxslab("info --fit 129x256x64 --max-image 8192 --storage strip --json");
+    assert_int_equal(result.status, 1);
+    assert_json(result.out, "fits", "false");
+    assert_json(result.out, "layout", "null");
+    assert_contains(json_at(result.out, "reason"), "8256");
+    assert_contains(json_at(result.out, "error"), "8192");
+}
+
+static void size_channels_and_type_give_the_bytes(void **state)
+{
+    (void)state;
+    const char *json =
+        succeeds("info --fit 64x32 --channels 2 --store uint16 --storage buffer --json").out;
+    assert_json(json, "layout", "\"buffer\"");
+    assert_json(json, "bytes", "8192");
+    assert_json(succeeds("info --fit 64 --storage buffer --json").out, "bytes", "4194304");
+
+    const outcome result = voxslab("info --fit 500000000 --storage buffer");
+    assert_int_equal(result.status, 1);
+    assert_contains(result.out, "fits      no");
+}
+
+static void a_run_counts_its_second_copies(void **state)
+{
+    (void)state;
+    write_text("a.cl", "stencil a(inout float u, in float v, float k, constant float *t)\n"
+                       "{ u = u(1,0,0) * v * k * t[0]; }\n");
+    const char *json = succeeds("info --fit 64 a.cl --storage buffer --json").out;
+    assert_json(json, "bytes", "3145728");
+    assert_json(json, "volumes.1.name", "\"v\"");
+    json = succeeds("info --fit 64 a.cl --storage buffer --store u=uint8 --json").out;
+    assert_json(json, "bytes", "1572864");
+
+    const outcome result = voxslab("info --fit 64 a.cl --storage buffer --max-memory 2.5M --json");
+    assert_int_equal(result.status, 1);
+    assert_json(result.out, "fits", "false");
+    assert_json(result.out, "bytes", "3145728");
+}
+
+static void without_a_driver_the_fix_is_named(void **state)
+{
+    (void)state;
+    setenv("OCL_ICD_VENDORS", ".", 1); // An empty folder.
+    unsetenv("OCL_ICD_FILENAMES");
+    const outcome result = voxslab("info --json");
+    assert_int_equal(result.status, 1);
+    assert_contains(json_at(result.out, "error"), "driver");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_list_is_short_unless_asked),
+        scratch_test(json_shows_the_limits_in_force),
+        scratch_test(the_largest_strip_follows_the_image_limit),
+        scratch_test(a_wrong_device_is_refused),
+        scratch_test(a_texture_is_a_strip_up_to_the_limit),
+        scratch_test(a_forced_strip_past_the_limit_does_not_fit),
+        scratch_test(size_channels_and_type_give_the_bytes),
+        scratch_test(a_run_counts_its_second_copies),
+        scratch_test(without_a_driver_the_fix_is_named), // Last: it hides the drivers.
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
