@@ -130,10 +130,11 @@ static const char *find_place(const line_map *map, const char *start, place *out
     const char *file = find_named_place(map, start, out);
     if (file)
         return file;
-    const char *colon = start, *end = line_end(start);
-    while (colon < end && !read_place(start, colon, out))
-        colon++;
-    if (colon == end || !names_program(out))
+    for (const char *colon = start; !read_place(start, colon, out); colon++) {
+        if (*colon == '\n' || *colon == '\0')
+            return NULL;
+    }
+    if (!names_program(out))
         return NULL;
     const section *s = &map->sections[map->count - 1];
     while (s > map->sections && s->first > out->line)

@@ -73,7 +73,8 @@ vxs_status vxs_check_name(const vxs_token *name, bool in_brackets)
         return fail_reserved(name);
     // Some drivers accept a call of an undeclared function, and fail only at the launch.
     if (!in_brackets || !(symbol->names_volume || symbol->names_function) ||
-        symbol->at_file_scope || !vxs_is(name + 1, "(") || vxs_is_built_in_function(symbol->text))
+        symbol->at_file_scope || !vxs_is(name + 1, "(") || vxs_is_member(name) ||
+        vxs_is_built_in_function(symbol->text))
         return VXS_OK;
     if (symbol->names_volume)
         return vxs_fail_at(name,

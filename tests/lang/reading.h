@@ -1,0 +1,28 @@
+// Reads source from memory, as the file "dir/t.cl".
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "lang/emit.h"
+
+typedef struct text_pair {
+    const char *given, *wanted;
+} text_pair;
+
+// Serves a few headers, and keeps the latest warning in `last_warning`.
+extern const vxs_reader test_reader;
+extern char last_warning[256];
+
+vxs_unit *read_unit(const char *source);
+void assert_contains(const char *text, const char *part);
+
+// The source is faulty, and the message holds `part`.
+void assert_refused(const char *source, const char *part);
+void assert_all_refused(const text_pair *cases, size_t count);
+
+void add_repeated(vxs_text *text, const char *part, int count);
