@@ -198,7 +198,7 @@ int run_command(int argc, char **argv)
             "Runs the file's stencils in order, once a step. Volumes and scalars are shared\n"
             "by name, and volumes that are not loaded start at zero. A stencil named init\n"
             "runs once, first.\n\n"
-            "  voxslab run heat.cl --in u=head.nii.gz --steps 50 --out u=smooth.nii.gz",
+            "  voxslab run diffuse.cl --in u=head.nii.gz --steps 20 --out u=smooth.nii.gz",
         .options = table,
         .group_title = "What to run",
         .group = options.table,
