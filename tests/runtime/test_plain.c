@@ -13,6 +13,13 @@ static const char source[] =
     "kernel void mark(global float *u) { GUARD; u[i] = -1.0f; }\n"
     "stencil twice(inout float u) { u *= 2.0f; }\n";
 
+// An unfit volume may be refused by either call.
+static vxs_status bind_and_run(vxs_kernel *kernel, const char *name, vxs_volume *vol)
+{
+    const vxs_status status = vxs_kernel_set_volume(kernel, name, vol);
+    return status == VXS_OK ? vxs_kernel_run(kernel, 1) : status;
+}
+
 static void grid_is_rounded_up(void **state)
 {
     (void)state;
@@ -90,8 +97,10 @@ static void pointers_have_the_stored_type(void **state)
                                              .storage = storages[s]));
         fill_with_ramp(bytes);
         vxs_kernel *widen = make_kernel(ctx, "widen", u);
+        assert_refused(bind_and_run(widen, "bytes", make_buffer(ctx, 7, 5, 3)), VXS_ERR_INVALID,
+                       "'bytes'");
+        assert_message("uint8");
         assert_ok(vxs_kernel_set_volume(widen, "bytes", bytes));
-        assert_refused(vxs_kernel_set_volume(widen, "bytes", u), VXS_ERR_INVALID, "bytes");
         assert_ok(vxs_kernel_run(widen, 1));
         assert_ramp(u, 1, 0);
     }
@@ -128,10 +137,7 @@ static void only_textures_pass_as_images(void **state)
     };
     for (size_t i = 0; unfit[i]; i++) {
         vxs_kernel *kernel = make_kernel(ctx, "texture", texture);
-        vxs_status status = vxs_kernel_set_volume(kernel, "source", unfit[i]);
-        if (status == VXS_OK)
-            status = vxs_kernel_run(kernel, 1);
-        assert_refused(status, VXS_ERR_INVALID, "source");
+        assert_refused(bind_and_run(kernel, "source", unfit[i]), VXS_ERR_INVALID, "source");
     }
     assert_ramp(texture, 1, 0);
 }

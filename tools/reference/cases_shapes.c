@@ -214,4 +214,5 @@ const ref_case ref_distant = {
               "}\n",
     .fields = {{"u", 1, 0}},
     .stages = {{distant, 1}},
+    .may_run_direct = true,
 };

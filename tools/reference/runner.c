@@ -177,6 +177,8 @@ static bool ran_as_asked(const trial *t)
     const uint32_t wanted = t->test->only_schedule ? t->test->only_schedule : asked;
     for (size_t s = 0; s < REF_MAX_STAGES && t->test->stages[s].twin; s++) {
         const uint32_t ran = t->outcome->schedule[s];
+        if (ran == VXS_SCHEDULE_DIRECT && t->test->may_run_direct)
+            continue;
         if (ran != VXS_SCHEDULE_AUTO && (wanted == VXS_SCHEDULE_AUTO || ran == wanted))
             continue;
         const space rest = begin_failure(t);
