@@ -1,5 +1,6 @@
 core_sources += files(
   'build_log.c',
+  'calls.c',
   'constant.c',
   'define.c',
   'emit.c',

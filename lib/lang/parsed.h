@@ -73,5 +73,9 @@ vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_f
 vxs_status vxs_read_stencil_body(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);
 vxs_status vxs_read_kernel_body(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
 
+// Refuses recursion, undefined helpers and a stencil that reaches a work-item function. Sets
+// `may_not_repeat`.
+vxs_status vxs_check_calls(vxs_unit *unit);
+
 // Marks each `for` around a token that `reads_box`, so that its offsets become constants.
 vxs_status vxs_mark_loops(vxs_unit *unit, const vxs_token *open_body);

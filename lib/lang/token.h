@@ -13,6 +13,7 @@ typedef struct vxs_symbol {
     struct vxs_symbol *next;
     struct vxs_macro *macro;
     const struct vxs_type *alias; // What a typedef at file scope stands for.
+    struct vxs_callable *helper;  // The function of this name, if it is no stencil or kernel.
     bool at_file_scope;           // It occurs outside all brackets, stencils and kernels.
     bool names_volume;            // Of some stencil.
     bool names_function;          // A stencil or a kernel.

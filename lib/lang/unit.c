@@ -161,7 +161,8 @@ static vxs_status parse(vxs_unit *unit)
     if (!unit->edits || !unit->functions || !unit->bodies)
         return vxs_fail_memory();
     VXS_TRY(find_functions(unit));
-    return read_bodies(unit);
+    VXS_TRY(read_bodies(unit));
+    return vxs_check_calls(unit);
 }
 
 vxs_status vxs_unit_read(const vxs_reader *reader, const char *path, const char *source,

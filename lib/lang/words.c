@@ -36,10 +36,11 @@ static const char other_functions[] =
     "upsample popcount mad24 mul24 degrees mix radians step smoothstep sign cross dot distance "
     "length normalize fast_distance fast_length fast_normalize isequal isnotequal isgreater "
     "isgreaterequal isless islessequal islessgreater isfinite isinf isnan isnormal isordered "
-    "isunordered signbit any all bitselect select barrier mem_fence read_mem_fence write_mem_fence "
-    "async_work_group_copy async_work_group_strided_copy wait_group_events prefetch shuffle "
-    "shuffle2 printf get_work_dim get_global_size get_global_id get_local_size get_local_id "
-    "get_num_groups get_group_id get_global_offset";
+    "isunordered signbit any all bitselect select prefetch shuffle shuffle2 printf";
+static const char work_item_functions[] =
+    "get_work_dim get_global_size get_global_id get_local_size get_local_id get_num_groups "
+    "get_group_id get_global_offset barrier mem_fence read_mem_fence write_mem_fence "
+    "async_work_group_copy async_work_group_strided_copy wait_group_events";
 static const char fast_functions[] =
     "cos divide exp exp2 exp10 log log2 log10 powr recip rsqrt sin sqrt tan";
 static const char atomic_functions[] = "add sub xchg inc dec cmpxchg min max and or xor";
@@ -67,6 +68,7 @@ bool vxs_is_built_in_function(const char *name)
     } families[] = {
         {"", math_functions},
         {"", other_functions},
+        {"", work_item_functions},
         {"half_", fast_functions},
         {"native_", fast_functions},
         {"atomic_", atomic_functions},
@@ -85,6 +87,21 @@ bool vxs_is_built_in_function(const char *name)
     return is_typed(name, "convert_", types) || is_typed(name, "as_", types) ||
            is_typed(name, "vload_", "half") || is_typed(name, "vloada_", "half") ||
            is_typed(name, "vstore_", "half") || is_typed(name, "vstorea_", "half");
+}
+
+bool vxs_is_schedule_function(const char *name)
+{
+    // Drivers also offer those of later versions and of extensions.
+    static const char *const prefixes[] = {"work_group_", "sub_group_", "get_sub_group_",
+                                           "intel_sub_group_", "async_work_group_"};
+    for (size_t i = 0; i < VXS_LENGTH(prefixes); i++) {
+        if (starts_with(name, prefixes[i]))
+            return true;
+    }
+    return vxs_is_listed(name, work_item_functions) ||
+           vxs_is_listed(name, "get_global_linear_id get_local_linear_id get_enqueued_local_size "
+                               "get_num_sub_groups get_enqueued_num_sub_groups "
+                               "get_max_sub_group_size atomic_work_item_fence");
 }
 
 static const char fixed_macros[] =
