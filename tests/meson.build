@@ -3,6 +3,12 @@ if not cmocka.found()
   subdir_done()
 endif
 
+run_tap = find_program('run_tap.py')
+
+# The time goes into compiling kernels. The programs that compile most start first, so that none
+# is left to run alone at the end. A program's own entry overrides its suite's.
+priorities = {'formats': 5, 'stencils': 4, 'plain': 3, 'sources': 3, 'runtime': 2, 'tool': 1}
+
 # Each folder appends [name, executable]. The folder's name is the suite.
 foreach suite : ['base', 'plan', 'lang', 'runtime', 'io', 'tool']
   test_programs = []
@@ -10,10 +16,11 @@ foreach suite : ['base', 'plan', 'lang', 'runtime', 'io', 'tool']
   foreach program : test_programs
     test(
       program[0],
-      program[1],
+      run_tap,
+      args: program[1],
       suite: suite,
       protocol: 'tap',
-      env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
+      priority: priorities.get(program[0], priorities.get(suite, 0)),
       timeout: 900,
     )
   endforeach
