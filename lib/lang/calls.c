@@ -273,8 +273,11 @@ vxs_status vxs_check_calls(vxs_unit *unit)
 {
     graph g = {.unit = unit, .last_link = &g.definitions};
     VXS_TRY(find_definitions(&g));
-    for (const definition *d = g.definitions; d; d = d->next)
+    for (const definition *d = g.definitions; d; d = d->next) {
+        if (!d->function || d->function->is_stencil)
+            VXS_TRY(vxs_check_variables(d->open_body));
         VXS_TRY(find_calls(&g, d));
+    }
     for (const definition *d = g.definitions; d; d = d->next) {
         if (!d->owner->was_visited)
             VXS_TRY(refuse_cycles_from(d->owner));

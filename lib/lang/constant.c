@@ -50,6 +50,8 @@ static void expect_close(evaluator *e)
 
 static vxs_constant read_name(evaluator *e, const vxs_token *name)
 {
+    if (name->named)
+        return vxs_integer_constant(name->named->element, name->named->bits);
     if (vxs_is_any(name, "true false"))
         return vxs_integer_constant(VXS_ELEMENT_INT, vxs_is(name, "true"));
     const bool is_standard = name->symbol->macro && name->symbol->macro->is_standard;

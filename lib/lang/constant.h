@@ -9,6 +9,12 @@ typedef enum vxs_place {
     VXS_IN_BODY, // A local variable may hide a typedef, so casts take only the built-in names.
 } vxs_place;
 
+// An enumerator, or a constant variable of an integer type.
+typedef struct vxs_named_value {
+    uint64_t bits;
+    vxs_element element;
+} vxs_named_value;
+
 // Returns NULL, or why `range` is no constant that we can evaluate.
 const char *vxs_evaluate(vxs_range range, vxs_place place, vxs_constant *out);
 

@@ -9,6 +9,7 @@ core_sources += files(
   'lexer.c',
   'loops.c',
   'macro.c',
+  'named.c',
   'number.c',
   'parsed.c',
   'preprocess.c',

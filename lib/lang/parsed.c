@@ -1,5 +1,6 @@
 #include "lang/parsed.h"
 
+#include "lang/type.h"
 #include "lang/words.h"
 
 vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token,
@@ -86,4 +87,36 @@ vxs_status vxs_check_name(const vxs_token *name, bool in_brackets)
                        "'%s' is a stencil or kernel, and cannot be called; move the shared "
                        "code to a helper function, or run both as a sequence",
                        symbol->text);
+}
+
+// The address space of the variable that a statement declares, or NULL. In "constant float *p" the
+// word describes what p points to.
+static const vxs_token *find_address_space(const vxs_token *at, const vxs_token *end)
+{
+    const vxs_token *space = NULL;
+    for (; (at = vxs_skip_attributes(at, end))->kind == VXS_TOKEN_NAME; at++) {
+        if (vxs_is_any(at, "typedef extern"))
+            return NULL;
+        if (vxs_is_any(at, "constant __constant local __local"))
+            space = at;
+    }
+    return vxs_is_any(at, "= [ , ;") ? space : NULL;
+}
+
+vxs_status vxs_check_variables(const vxs_token *open_body)
+{
+    const vxs_token *close = open_body + open_body->span;
+    for (const vxs_token *at = open_body; at < close; at++) {
+        if (!vxs_is_any(at, "{ } ;") && at->kind != VXS_TOKEN_PRAGMA)
+            continue;
+        const vxs_token *space = find_address_space(at + 1, close);
+        if (!space)
+            continue;
+        return vxs_fail_at(space, "a stencil or helper cannot declare a '%s' variable; %s",
+                           vxs_spelling(space),
+                           vxs_is_any(space, "local __local")
+                               ? "leave the word out, or write a plain kernel"
+                               : "write 'const' instead, or move it out of the function");
+    }
+    return VXS_OK;
 }

@@ -73,6 +73,14 @@ vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_f
 vxs_status vxs_read_stencil_body(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);
 vxs_status vxs_read_kernel_body(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
 
+// These set the tokens' `named`. The first takes what lies between functions; use both in the
+// file's order.
+vxs_status vxs_find_file_constants(vxs_unit *unit, const vxs_token *first, const vxs_token *end);
+vxs_status vxs_find_stencil_constants(vxs_unit *unit, const vxs_function *stencil);
+
+// Refuses the `constant` and `local` variables that only a plain kernel's body may declare.
+vxs_status vxs_check_variables(const vxs_token *open_body);
+
 // Refuses recursion, undefined helpers and a stencil that reaches a work-item function. Sets
 // `may_not_repeat`.
 vxs_status vxs_check_calls(vxs_unit *unit);

@@ -277,6 +277,7 @@ static void settle_reach(vxs_function *stencil)
 static vxs_status read_body(body_reader *reader)
 {
     const vxs_function_body *body = reader->body;
+    VXS_TRY(vxs_find_stencil_constants(reader->unit, reader->stencil));
     for (const vxs_token *token = body->open_body + 1; token < body->end; token++) {
         if (token->kind == VXS_TOKEN_NAME)
             VXS_TRY(read_name(reader, token));

@@ -14,11 +14,12 @@ typedef struct vxs_symbol {
     struct vxs_macro *macro;
     const struct vxs_type *alias; // What a typedef at file scope stands for.
     struct vxs_callable *helper;  // The function of this name, if it is no stencil or kernel.
-    bool at_file_scope;           // It occurs outside all brackets, stencils and kernels.
-    bool names_volume;            // Of some stencil.
-    bool names_function;          // A stencil or a kernel.
-    bool included_once;           // The path of a file that has #pragma once.
-    size_t parameter;             // While a #define is read: its place in the list, from 1.
+    struct vxs_meaning *in_file, *in_stencil; // Its declarations, as far as offsets need them.
+    bool at_file_scope;  // It occurs outside all brackets, stencils and kernels.
+    bool names_volume;   // Of some stencil.
+    bool names_function; // A stencil or a kernel.
+    bool included_once;  // The path of a file that has #pragma once.
+    size_t parameter;    // While a #define is read: its place in the list, from 1.
     size_t length;
     char text[];
 } vxs_symbol;
@@ -46,7 +47,8 @@ typedef enum vxs_token_kind {
 } vxs_token_kind;
 
 typedef struct vxs_token {
-    vxs_symbol *symbol; // NULL at the end.
+    vxs_symbol *symbol;                  // NULL at the end.
+    const struct vxs_named_value *named; // The constant that this name provably means here.
     const char *file;
     int line;
     int column;    // From 1; 0 for what came out of a macro.

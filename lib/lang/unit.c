@@ -141,6 +141,7 @@ static vxs_status read_bodies(vxs_unit *unit)
         vxs_function *function = &unit->functions[i];
         vxs_function_body *body = &unit->bodies[i];
         VXS_TRY(check_helpers(unit, at, body->first));
+        VXS_TRY(vxs_find_file_constants(unit, at, body->first));
         VXS_TRY(function->is_stencil ? vxs_read_stencil_body(unit, function, body)
                                      : vxs_read_kernel_body(unit, function, body));
         at = body->end;

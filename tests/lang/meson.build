@@ -1,4 +1,4 @@
-foreach name : ['preprocess', 'signature', 'body', 'build_log', 'sequence']
+foreach name : ['preprocess', 'signature', 'body', 'calls', 'named', 'build_log', 'sequence']
   test_programs += [
     [
       name,

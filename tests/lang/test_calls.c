@@ -1,0 +1,117 @@
+#include "reading.h"
+
+static bool may_not_repeat(const char *source)
+{
+    vxs_unit *unit = read_unit(source);
+    const bool result = vxs_unit_function(unit, 0)->may_not_repeat;
+    vxs_unit_destroy(unit);
+    return result;
+}
+
+static void stencils_cannot_see_the_schedule(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"stencil s(out float u) {\nu = get_global_id(0); }", "t.cl:2: stencil 's' and its"},
+        {"stencil s(out float u) { u = (get_local_size)(0); }", "use vxs_pos"},
+        {"stencil s(out float u) { u = sub_group_reduce_add(u); }", "sub_group_reduce_add"},
+        {"stencil s(out float u) { async_work_group_copy(a, b, 1, 0); }", "async_work_group_copy"},
+        {"void g(void);\nvoid f(void) { g(); }\nkernel void k(void) { f(); }\n"
+         "stencil s(out float u) { f(); }\nvoid g(void) { barrier(0); }",
+         "t.cl:5: stencil 's' and its helpers cannot use barrier"},
+        {"__attribute__((overloadable)) void f(int a) { mem_fence(0); }\n"
+         "__attribute__((overloadable)) void f(float a) { f(1); }\n"
+         "stencil s(out float u) { f(u); }",
+         "t.cl:1: stencil 's'"},
+    };
+    assert_all_refused(cases, VXS_LENGTH(cases));
+    vxs_unit_destroy(read_unit("int id(void) { return get_global_id(0); }\n"
+                               "float work_group_mean(float a) { return a; }\n"
+                               "kernel void k(void) { id(); barrier(0); }\n"
+                               "stencil s(inout float id, float barrier)"
+                               "{ id = work_group_mean(id(1,0,0)) + barrier; }"));
+}
+
+static void recursion_and_missing_helpers_are_refused(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"int f(int n) {\nreturn n * f(n - 1); }", "t.cl:2: OpenCL C has no recursion (f -> f)"},
+        {"int g(int), h(int);\nint f(int n) { return g(n); }\nint g(int n) { return h(n); }\n"
+         "int h(int n) { return g(n); }",
+         "t.cl:4: OpenCL C has no recursion (g -> h -> g)"},
+        {"typedef int t; t (f)(t n) { return (f)(n); }", "(f -> f)"},
+        {"struct p { int a; } *f(void) __attribute__((pure)) { return f(); }", "(f -> f)"},
+        {"float f(float);\nstencil s(out float u) {\nu = f(u); }",
+         "t.cl:3: 'f' is declared at dir/t.cl:1 but never defined"},
+        {"kernel void k(void) { float f(float);\nf(1); }", "t.cl:2: 'f' is declared"},
+    };
+    assert_all_refused(cases, VXS_LENGTH(cases));
+    vxs_unit_destroy(
+        read_unit("float unused(float); float sin(float); float a(float x) { return sin(x); }\n"
+                  "float b(float x) { float b(float); return a(x) + a(x); }\n"
+                  "float c(float c) { if (c) (c)++; return a(c) + b(c); }\n"
+                  "__attribute__((overloadable)) float o(float x) { return x; }\n"
+                  "__attribute__((overloadable)) float o(float2 x) { return o(x.x); }"));
+}
+
+// Each calls the next twice, so there are 2^count paths.
+static void add_chain(vxs_text *source, int count, const char *last_body)
+{
+    vxs_text_add(source, "stencil s(out float u) { f0(); }\n");
+    for (int i = 0; i < count; i++)
+        vxs_text_format(source, "void f%d() { f%d(); f%d(); }\n", i, i + 1, i + 1);
+    vxs_text_format(source, "void f%d() { %s }", count, last_body);
+}
+
+static void long_chains_are_followed(void **state)
+{
+    (void)state;
+    vxs_text open = {0}, closed = {0};
+    add_chain(&open, 20000, "printf(\"x\");");
+    assert_true(may_not_repeat(open.data));
+    add_chain(&closed, 20000, "f0();");
+    assert_refused(closed.data, "f6 -> f7 -> ... -> f0)");
+    vxs_text_free(&open);
+    vxs_text_free(&closed);
+}
+
+static void output_and_open_loops_may_not_repeat(void **state)
+{
+    (void)state;
+    assert_true(may_not_repeat("stencil s(out float u) { printf(\"x\"); }"));
+    assert_true(may_not_repeat("stencil s(out float u) { while (u) u--; }"));
+    assert_true(may_not_repeat("stencil s(out float u) { a: goto a; }"));
+    assert_true(may_not_repeat("void f() { do ; while (0); } stencil s(out float u) { f(); }"));
+    assert_false(may_not_repeat("void f() { while (1); }\n"
+                                "stencil s(out float u) { for (int f = 0; f < 2; f++) return; }\n"
+                                "stencil t(out float u) { f(); }"));
+}
+
+static void only_kernels_declare_constant_and_local_variables(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"stencil s(out float u) {\nconstant float w[3] = {1, 2, 1}; }",
+         "t.cl:2: a stencil or helper cannot declare a 'constant' variable; write 'const'"},
+        {"void f() { if (1) {} float __constant a = 1; }", "'__constant' variable"},
+        {"stencil s(out float u) { { local float t[4]; } }", "write a plain kernel"},
+    };
+    assert_all_refused(cases, VXS_LENGTH(cases));
+    vxs_unit_destroy(read_unit("constant float w[1] = {1};\n"
+                               "kernel void k(void) { constant int a = 1; local float t[4]; }\n"
+                               "stencil s(out float u) { constant float *p = w, (*q)[1] = &w;\n"
+                               "typedef constant float c; const float v[1] = {1}; }"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stencils_cannot_see_the_schedule),
+        cmocka_unit_test(recursion_and_missing_helpers_are_refused),
+        cmocka_unit_test(long_chains_are_followed),
+        cmocka_unit_test(output_and_open_loops_may_not_repeat),
+        cmocka_unit_test(only_kernels_declare_constant_and_local_variables),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
