@@ -30,6 +30,12 @@ VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
 #pragma vxs end
 }
 
+// `vxs_step` for the given one of the runs that a launch fuses.
+VXS_INLINE uint vxs_step_at(int4 time, int run)
+{
+    return (uint)time.x + (VXS_DEPTH > 1 ? (uint)(time.y + run) / (uint)time.z : 0);
+}
+
 // Checked mode keeps the first read that breaks the promise: its volume, offset and voxel.
 VXS_INLINE void vxs_check(VXS_READER_PARAMS, int volume, int dx, int dy, int dz)
 {
@@ -84,10 +90,10 @@ VXS_INLINE VXS_VOXEL_$ vxs_near_$(VXS_READER_PARAMS, int dx, int dy, int dz)
                                        VXS_PLUS(vxs_cell->z, dz)));
 }
 
-// At a whole coordinate the result is the voxel itself, even if it is infinite.
+// Exact at a whole coordinate and between equal values, and never NaN beside one infinity.
 VXS_INLINE VXS_VOXEL_$ vxs_blend_$(VXS_VOXEL_$ a, VXS_VOXEL_$ b, float t)
 {
-    return t == 0.0f ? a : a + t * (b - a);
+    return t == 0.0f ? a : a == b ? a : (1.0f - t) * a + t * b;
 }
 
 VXS_INLINE VXS_VOXEL_$ vxs_sample_$(VXS_READER_PARAMS, float3 at)

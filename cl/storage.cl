@@ -181,6 +181,17 @@ VXS_INLINE void vxs_store_run_$(VXS_TARGET_$ target, vxs_view view, int x, int y
 }
 #endif
 
+// What a store and a load would make of it.
+VXS_INLINE VXS_VOXEL_$ vxs_round_$(VXS_VOXEL_$ voxel)
+{
+    float values[VXS_CHANNELS_$];
+    VXS_UNPACK_$(values, voxel);
+#pragma unroll
+    for (int c = 0; c < VXS_CHANNELS_$; c++)
+        values[c] = VXS_DECODE_$()(VXS_ENCODE_$()(values[c]));
+    return VXS_PACK_$(values);
+}
+
 VXS_INLINE bool vxs_is_outside_$(vxs_view view, int x, int y, int z)
 {
     return vxs_is_constant(VXS_RULE_X_$, x, view.nx) | vxs_is_constant(VXS_RULE_Y_$, y, view.ny) |

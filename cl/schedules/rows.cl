@@ -4,16 +4,21 @@
 // boundary test and no conversion, and the compiler vectorises it.
 //
 // Rows and slices beyond a face are found by folding their index. On an axis that wraps they lie
-// in another block, so they are loaded as a halo under their unfolded index.
+// in another block, so they are held as a halo under their unfolded index.
+//
+// For VXS_DEPTH steps a pass, each time level has its own slices and follows the level before it
+// by one reach in y and z. Level 0 is loaded. Earlier levels cover a wider halo, which neighbouring
+// blocks compute again.
 
 typedef struct vxs_block {
     int x0, x1, y0, y1, z0, z1;
+    bool splits_rows;
 } vxs_block;
 
-// Whether the block holds the row or slice at index i under that index.
-VXS_INLINE bool vxs_is_held(int rule, int i, int n)
+// Whether row or slice i is among those from `first` to `end`, with `halo` more at each side.
+VXS_INLINE bool vxs_is_held(bool wraps, int i, int first, int end, int halo, int n)
 {
-    return rule == VXS_WRAP || (uint)i < (uint)n;
+    return i >= first - halo && i < end + halo && (wraps || (uint)i < (uint)n);
 }
 
 VXS_INLINE int vxs_held_index(int rule, int i, int n)
@@ -22,65 +27,137 @@ VXS_INLINE int vxs_held_index(int rule, int i, int n)
 }
 
 #pragma vxs each field
-// The margin keeps rows aligned. After the ring's rows comes one of the constant boundary's value.
-#define VXS_MARGIN_$ ((VXS_REACH_X_$ + 15) / 16 * 16)
+#define VXS_HALO_$(axis) ((VXS_DEPTH - 1) * VXS_REACH_##axis + VXS_REACH_##axis##_$)
+#define VXS_MARGIN_$ ((VXS_HALO_$(X) + 15) / 16 * 16) // Keeps rows aligned.
 #define VXS_PITCH_$ (VXS_BLOCK_X + 2 * VXS_MARGIN_$)
-#define VXS_ROWS_$ (VXS_BLOCK_Y + 2 * VXS_REACH_Y_$)
-#define VXS_SLICES_$ (2 * VXS_REACH_Z_$ + 1)
-#define VXS_OUTSIDE_ROW_$ (VXS_SLICES_$ * VXS_ROWS_$ * VXS_PITCH_$)
+#define VXS_ROWS_$ (VXS_BLOCK_Y + 2 * VXS_HALO_$(Y))
+// A volume that is only read has one level, which serves all the others.
+#define VXS_LEVELS_$ (VXS_IS_WRITTEN_$ ? VXS_DEPTH : 1)
+#define VXS_SLICES_$ ((VXS_LEVELS_$ > 1 ? VXS_REACH_Z : VXS_HALO_$(Z)) + VXS_REACH_Z_$ + 1)
+// After the levels comes one row of the constant boundary's value.
+#define VXS_OUTSIDE_ROW_$ (VXS_LEVELS_$ * VXS_SLICES_$ * VXS_ROWS_$ * VXS_PITCH_$)
 
-// Where voxel (x0, y, z) is in the ring.
-VXS_INLINE int vxs_place_$(vxs_block block, int y, int z)
+// Where voxel (x0, y, z) of a level is in the ring.
+VXS_INLINE int vxs_place_$(vxs_block block, int level, int y, int z)
 {
-    const int slice = (uint)(z - block.z0 + VXS_REACH_Z_$) % VXS_SLICES_$;
-    return (slice * VXS_ROWS_$ + y - block.y0 + VXS_REACH_Y_$) * VXS_PITCH_$ + VXS_MARGIN_$;
+    const int slice = (VXS_LEVELS_$ > 1 ? level * VXS_SLICES_$ : 0) +
+                      (uint)(z - block.z0 + VXS_HALO_$(Z)) % VXS_SLICES_$;
+    return (slice * VXS_ROWS_$ + y - block.y0 + VXS_HALO_$(Y)) * VXS_PITCH_$ + VXS_MARGIN_$;
 }
 
 // The same for any row within reach, through the boundary rules.
-VXS_INLINE int vxs_find_$(vxs_block block, vxs_view view, int y, int z)
+VXS_INLINE int vxs_find_$(vxs_block block, vxs_view view, int level, int y, int z)
 {
-    const int place = vxs_place_$(block, vxs_held_index(VXS_RULE_Y_$, y, view.ny),
+    const int place = vxs_place_$(block, level, vxs_held_index(VXS_RULE_Y_$, y, view.ny),
                                   vxs_held_index(VXS_RULE_Z_$, z, view.nz));
     return vxs_is_outside_$(view, 0, y, z) ? VXS_OUTSIDE_ROW_$ + VXS_MARGIN_$ : place;
 }
 
-// Brings a row into the ring, if the block needs it.
+// Loads a row of level 0, if the block needs it.
 VXS_INLINE void vxs_take_in_$(VXS_SOURCE_$ source, vxs_view view, vxs_block block, int y, int z,
                               local VXS_VOXEL_$ *ring)
 {
-    const int first_y = block.y0 - VXS_REACH_Y_$, end_y = block.y1 + VXS_REACH_Y_$;
-    if (y < first_y || z < block.z0 - VXS_REACH_Z_$ || !vxs_is_held(VXS_RULE_Y_$, y, view.ny) ||
-        !vxs_is_held(VXS_RULE_Z_$, z, view.nz))
+    if (!vxs_is_held(VXS_RULE_Y_$ == VXS_WRAP, y, block.y0, block.y1, VXS_HALO_$(Y), view.ny) ||
+        !vxs_is_held(VXS_RULE_Z_$ == VXS_WRAP, z, block.z0, block.z1, VXS_HALO_$(Z), view.nz))
         return;
 
-    const bool turns = y + 2 >= end_y;
-    const int next_y = vxs_fold_once(VXS_RULE_Y_$, turns ? y + 2 - end_y + first_y : y + 2, view.ny);
+    const int rows = block.y1 - block.y0 + 2 * VXS_HALO_$(Y);
+    const bool turns = y + 2 >= block.y1 + VXS_HALO_$(Y);
+    const int next_y = vxs_fold_once(VXS_RULE_Y_$, y + 2 - (turns ? rows : 0), view.ny);
     const int next_z = vxs_fold_once(VXS_RULE_Z_$, z + turns, view.nz);
     const int count = block.x1 - block.x0;
-    local VXS_VOXEL_$ *row = ring + vxs_place_$(block, y, z);
+    local VXS_VOXEL_$ *row = ring + vxs_place_$(block, 0, y, z);
     vxs_load_row_$(source, view, block.x0, count, vxs_fold(VXS_RULE_Y_$, y, view.ny),
                    vxs_fold(VXS_RULE_Z_$, z, view.nz), next_y, next_z, row);
-    for (int i = 1; i <= VXS_REACH_X_$; i++) {
+    for (int i = 1; i <= (block.splits_rows ? VXS_HALO_$(X) : VXS_REACH_X_$); i++) {
         row[-i] = vxs_fetch_$(source, view, block.x0 - i, y, z);
         row[count - 1 + i] = vxs_fetch_$(source, view, block.x1 - 1 + i, y, z);
     }
 }
+
+// Fills in the voxels beyond the x faces that a computed row touches. `row` points at x = 0.
+VXS_INLINE void vxs_extend_$(vxs_view view, int begin, int end, local VXS_VOXEL_$ *row)
+{
+    const bool is_constant = VXS_RULE_X_$ == VXS_CONSTANT;
+#pragma unroll
+    for (int i = 1; i <= VXS_REACH_X_$; i++) {
+        const int past = view.nx - 1 + i;
+        if (begin == 0)
+            row[-i] = is_constant ? view.outside : row[vxs_fold(VXS_RULE_X_$, -i, view.nx)];
+        if (end == view.nx)
+            row[past] = is_constant ? view.outside : row[vxs_fold(VXS_RULE_X_$, past, view.nx)];
+    }
+}
 #pragma vxs end
+
+// Runs the body from x = `begin` to `end` of row (y, z) of a level. The results point at x0.
+VXS_INLINE void vxs_step_row(private vxs_cell_state *cell, vxs_block block, int level, int begin,
+                             int end, int y, int z,
+#pragma vxs each field
+                             local const VXS_VOXEL_$ *ring_$,
+#pragma vxs end
+#pragma vxs each target
+                             local VXS_VOXEL_$ *restrict result_$,
+#pragma vxs end
+                             VXS_PARAMS)
+{
+    cell->y = vxs_fold(VXS_WRAP, y, cell->ny);
+    cell->z = vxs_fold(VXS_WRAP, z, cell->nz);
+    cell->step = vxs_step_at(vxs_time, level);
+
+    // Always 1. A compiler that sees taps side by side carries them from one iteration to the
+    // next, and then cannot vectorise the loop.
+    const int hidden_one = vxs_time.w;
+#pragma vxs each field
+    local const VXS_VOXEL_$ *centre_$ = ring_$ + vxs_place_$(block, level, y, z);
+#define VXS_FIND(n, dx, dy, dz)                                                                    \
+    local const VXS_VOXEL_$ *tap_$_##n =                                                           \
+        ring_$ + vxs_find_$(block, cell->view_$, level, y + dy, z + dz) + dx * hidden_one;
+    VXS_TAPS_$(VXS_FIND)
+#undef VXS_FIND
+#pragma vxs end
+
+#if VXS_VECTORISES
+#pragma clang loop vectorize_width(16) interleave_count(1)
+#endif
+    for (int i = begin - block.x0; i < end - block.x0; i++) {
+        cell->x = VXS_DEPTH > 1 ? vxs_fold(VXS_WRAP, block.x0 + i, cell->nx) : block.x0 + i;
+#pragma vxs each volume
+        cell->value_$ = 0.0f;
+#pragma vxs end
+#pragma vxs each field
+        cell->value_$ = centre_$[i];
+#define VXS_TAKE(n, dx, dy, dz) cell->taps_$[n] = tap_$_##n[i];
+        VXS_TAPS_$(VXS_TAKE)
+#undef VXS_TAKE
+#pragma vxs end
+        VXS_CALL_BODY(cell);
+#pragma vxs each target
+        result_$[i] = VXS_DEPTH > 1 ? vxs_round_$(cell->value_$) : cell->value_$;
+#pragma vxs end
+    }
+}
+
+VXS_INLINE vxs_block vxs_own_block(private const vxs_cell_state *cell, int4 range)
+{
+    vxs_block block;
+    block.splits_rows = cell->nx > VXS_BLOCK_X;
+    block.x0 = block.splits_rows ? VXS_BLOCK_X * get_global_id(0) : 0;
+    block.y0 = range.z * get_global_id(1);
+    block.z0 = range.w * get_global_id(2) + range.x;
+    block.x1 = VXS_MIN(block.x0 + VXS_BLOCK_X, cell->nx);
+    block.y1 = VXS_MIN(block.y0 + range.z, cell->ny);
+    block.z1 = VXS_MIN(block.z0 + range.w, range.y);
+    return block;
+}
 
 __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
 {
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
-    vxs_block block;
-    block.x0 = VXS_BLOCK_X * get_global_id(0);
-    block.y0 = vxs_range.z * get_global_id(1);
-    block.z0 = vxs_range.w * get_global_id(2) + vxs_range.x;
-    block.x1 = VXS_MIN(block.x0 + VXS_BLOCK_X, cell.nx);
-    block.y1 = VXS_MIN(block.y0 + vxs_range.z, cell.ny);
-    block.z1 = VXS_MIN(block.z0 + vxs_range.w, vxs_range.y);
-    if (cell.nx <= VXS_BLOCK_X) // Lets a compiled-in width reach the loops.
-        block.x0 = 0, block.x1 = cell.nx;
+    const vxs_block block = vxs_own_block(&cell, vxs_range);
     const int count = block.x1 - block.x0;
+    const bool unfolds_x = block.splits_rows && VXS_WRAPS_X;
 
 #pragma vxs each field
     local VXS_VOXEL_$ ring_$[VXS_OUTSIDE_ROW_$ + VXS_PITCH_$] __attribute__((aligned(64)));
@@ -88,50 +165,58 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
         for (int i = 0; i < count + 2 * VXS_MARGIN_$; i++)
             ring_$[VXS_OUTSIDE_ROW_$ + i] = cell.view_$.outside;
 #pragma vxs end
+#define VXS_MARGIN (((VXS_DEPTH - 1) * VXS_REACH_X + 15) / 16 * 16)
 #pragma vxs each target
-    local VXS_VOXEL_$ result_$[VXS_BLOCK_X] __attribute__((aligned(64)));
+    local VXS_VOXEL_$ last_row_$[VXS_BLOCK_X + 2 * VXS_MARGIN] __attribute__((aligned(64)));
 #pragma vxs end
+    if (block.z0 >= block.z1)
+        return;
 
-    for (int z = block.z0 - 2 * VXS_REACH_Z; z < block.z1; z++) {
-        for (int y = block.y0 - 2 * VXS_REACH_Y; y < block.y1; y++) {
+    // (y, z) is the row that the first step computes.
+    const int lead_y = (VXS_DEPTH - 1) * VXS_REACH_Y, lead_z = (VXS_DEPTH - 1) * VXS_REACH_Z;
+    for (int z = block.z0 - lead_z - 2 * VXS_REACH_Z; z < block.z1 + lead_z; z++) {
+        for (int y = block.y0 - lead_y - 2 * VXS_REACH_Y; y < block.y1 + lead_y; y++) {
 #pragma vxs each field
             vxs_take_in_$(vxs_source_$, cell.view_$, block, y + VXS_REACH_Y_$, z + VXS_REACH_Z_$,
                           ring_$);
 #pragma vxs end
-            if (z < block.z0 || y < block.y0)
-                continue;
+#pragma unroll 1
+            for (int level = 0; level < VXS_DEPTH; level++) {
+                const int row = y - level * VXS_REACH_Y, slice = z - level * VXS_REACH_Z;
+                const int later = VXS_DEPTH - 1 - level; // Steps still to come.
+                if (!vxs_is_held(VXS_WRAPS_Y, row, block.y0, block.y1, later * VXS_REACH_Y,
+                                 cell.ny) ||
+                    !vxs_is_held(VXS_WRAPS_Z, slice, block.z0, block.z1, later * VXS_REACH_Z,
+                                 cell.nz))
+                    continue;
+                const int halo = block.splits_rows ? later * VXS_REACH_X : 0;
+                const int begin = unfolds_x ? block.x0 - halo : VXS_MAX(block.x0 - halo, 0);
+                const int end = unfolds_x ? block.x1 + halo : VXS_MIN(block.x1 + halo, cell.nx);
 
-            cell.y = y, cell.z = z;
-#pragma vxs each field
-            local const VXS_VOXEL_$ *centre_$ = ring_$ + vxs_place_$(block, y, z);
-#define VXS_FIND(n, dx, dy, dz)                                                                    \
-    local const VXS_VOXEL_$ *tap_$_##n = ring_$ + vxs_find_$(block, cell.view_$, y + dy, z + dz);
-            VXS_TAPS_$(VXS_FIND)
-#undef VXS_FIND
-#pragma vxs end
-
-#if VXS_VECTORISES
-#pragma clang loop vectorize(assume_safety) vectorize_width(16) interleave_count(1)
-#endif
-            for (int i = 0; i < count; i++) {
-                cell.x = block.x0 + i;
-#pragma vxs each volume
-                cell.value_$ = 0.0f;
-#pragma vxs end
-#pragma vxs each field
-                cell.value_$ = centre_$[i];
-#define VXS_TAKE(n, dx, dy, dz) cell.taps_$[n] = tap_$_##n[i + dx];
-                VXS_TAPS_$(VXS_TAKE)
-#undef VXS_TAKE
-#pragma vxs end
-                VXS_CALL_BODY(&cell);
 #pragma vxs each target
-                result_$[i] = cell.value_$;
+                local VXS_VOXEL_$ *result_$ = last_row_$ + VXS_MARGIN;
+#pragma vxs end
+#pragma vxs each evolving
+                if (later)
+                    result_$ = ring_$ + vxs_place_$(block, level + 1, row, slice);
+#pragma vxs end
+                vxs_step_row(&cell, block, level, begin, end, row, slice,
+#pragma vxs each field
+                             ring_$,
+#pragma vxs end
+#pragma vxs each target
+                             result_$,
+#pragma vxs end
+                             VXS_ARGS);
+#pragma vxs each evolving
+                if (later && !unfolds_x)
+                    vxs_extend_$(cell.view_$, begin, end, result_$ - block.x0);
+#pragma vxs end
+#pragma vxs each target
+                if (!later)
+                    vxs_store_row_$(vxs_target_$, cell.view_$, block.x0, count, row, slice, result_$);
 #pragma vxs end
             }
-#pragma vxs each target
-            vxs_store_row_$(vxs_target_$, cell.view_$, block.x0, count, y, z, result_$);
-#pragma vxs end
         }
     }
 }

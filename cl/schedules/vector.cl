@@ -1,14 +1,19 @@
 // The vector schedule, for GPUs. A work-item takes a run of x by VXS_BLOCK_Y rows by VXS_BLOCK_Z
 // slices. It first loads all that they need into a window of registers, mostly a texel at a time,
 // so that many wide loads are in flight and neighbours are shared.
+//
+// Large slices are swept in bands of rows, each through all of z, so that the slices which two
+// blocks share are still in the cache for the second.
 
 kernel void vxs_main(VXS_PARAMS)
 {
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
     const int x = VXS_RUN * get_global_id(0);
-    const int y = VXS_BLOCK_Y * get_global_id(1);
-    const int z = vxs_range.x + VXS_BLOCK_Z * get_global_id(2);
+    const uint layer = get_global_id(2), layers = vxs_range.w;
+    const uint band = VXS_HAS_BANDS ? layer / layers : 0;
+    const int y = VXS_BLOCK_Y * (get_global_id(1) + band * get_global_size(1));
+    const int z = vxs_range.x + VXS_BLOCK_Z * (layer - band * layers);
     if (x >= cell.nx || y >= cell.ny || z >= vxs_range.y)
         return;
 

@@ -337,7 +337,7 @@ typedef struct vxs_kernel_desc {
     uint32_t schedule;    /**< A VXS_SCHEDULE_*. Direct runs where the one asked for cannot. */
     uint32_t checked;     /**< Nonzero: a run fails if a read breaks a reach() promise. Slow. */
     uint32_t fuse;        /**< Steps in one pass over memory, 1 to 8. Default: the fastest. */
-    uint32_t grid[3];     /**< Plain kernels: `vxs_size`. Default: the first written volume's. */
+    uint32_t grid[3];     /**< Plain kernels: `vxs_size`. Default: the volumes' common size. */
     uint32_t group[3];    /**< Plain kernels: the work-group. Default: one that suits the device. */
     vxs_progress_fn progress;
     void *progress_user;

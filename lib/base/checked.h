@@ -15,7 +15,7 @@ static inline uint64_t vxs_add(uint64_t a, uint64_t b)
 
 static inline uint64_t vxs_div_up(uint64_t a, uint64_t b)
 {
-    return a / b + (a % b != 0);
+    return b == 0 ? UINT64_MAX : a / b + (a % b != 0);
 }
 
 static inline uint64_t vxs_round_up(uint64_t a, uint64_t multiple)

@@ -1,4 +1,6 @@
 // The POSIX version of os.h.
+#define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier): for anonymous and huge pages.
+#define _DARWIN_C_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include "base/os.h"
 
 #include <dirent.h>
@@ -8,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -89,6 +92,32 @@ double vxs_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+// The first page remembers the mapping's length.
+enum { PAGES_HEADER = 1 << 16 };
+
+void *vxs_pages_allocate(size_t bytes)
+{
+    const size_t length = bytes + PAGES_HEADER;
+    char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (length < bytes || start == MAP_FAILED)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    madvise(start, length, MADV_HUGEPAGE);
+#endif
+    memcpy(start, &length, sizeof length);
+    return start + PAGES_HEADER;
+}
+
+void vxs_pages_free(void *pages)
+{
+    if (!pages)
+        return;
+    char *start = (char *)pages - PAGES_HEADER;
+    size_t length;
+    memcpy(&length, start, sizeof length);
+    munmap(start, length);
 }
 
 // uselocale() changes this thread alone, and only until the number is read.

@@ -23,6 +23,10 @@ bool vxs_thread_string_replace(char *string);
 // A monotonic clock.
 double vxs_seconds(void);
 
+// Zeroed memory straight from the system, in huge pages where it has them; or NULL.
+void *vxs_pages_allocate(size_t bytes);
+void vxs_pages_free(void *pages);
+
 // strtod and strtof with a decimal point in every locale.
 double vxs_parse_double(const char *text, const char **end);
 float vxs_parse_float(const char *text, const char **end);

@@ -210,7 +210,7 @@ vxs_status vxs_device_choose(const char *choice, vxs_facts *out)
     VXS_TRY(discover(&list));
     const vxs_device_info *info;
     const vxs_status status = vxs_device_list_find(list, choice, &info);
-    if (status == VXS_OK) {
+    if (info) {
         vxs_facts *chosen = &list->devices[info->index];
         *out = *chosen;
         *chosen = (vxs_facts){0};

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "base/checked.h"
+#include "base/os.h"
 #include "device/formats.h"
+
+enum { OWN_PAGES_BYTES = 4 << 20 };
 
 static vxs_status create_memory(vxs_device *device, const vxs_layout *layout, void *content,
                                 cl_mem *out)
@@ -40,8 +43,36 @@ static vxs_status clear(vxs_queue *queue, const vxs_layout *layout, cl_mem memor
     return vxs_queue_track(queue, error, event, "clearing a new volume");
 }
 
+static void CL_CALLBACK free_pages(cl_mem memory, void *pages)
+{
+    (void)memory;
+    vxs_pages_free(pages);
+}
+
+// A CPU runs faster on huge pages. They need no clearing, and running out of them is an error
+// here, where PoCL would abort later.
+static vxs_status create_in_own_pages(vxs_device *device, size_t bytes, cl_mem *out)
+{
+    void *pages = vxs_pages_allocate(bytes);
+    if (!pages)
+        return vxs_fail(VXS_ERR_NO_MEMORY, "no room for a volume of %s",
+                        vxs_bytes_text(bytes).text);
+    cl_int error;
+    *out = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, pages,
+                          &error);
+    if (error == CL_SUCCESS)
+        error = clSetMemObjectDestructorCallback(*out, free_pages, pages);
+    if (error != CL_SUCCESS) {
+        vxs_memory_release(out);
+        vxs_pages_free(pages);
+    }
+    return vxs_cl_check(error, "allocating a volume");
+}
+
 vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out)
 {
+    if (device->limits.is_cpu && !vxs_layout_is_image(layout) && layout->bytes >= OWN_PAGES_BYTES)
+        return create_in_own_pages(device, layout->bytes, out);
     if (device->facts.quirks.untracked_fill) {
         void *zeros = calloc(layout->bytes, 1);
         const vxs_status status =

@@ -4,17 +4,18 @@
 
 #include "base/checked.h"
 
-static bool reaches_far(const vxs_work *work)
+static bool reaches_far(const vxs_work *work, uint32_t depth)
 {
     for (int axis = 0; axis < 3; axis++)
-        if (work->size[axis] > 1 && work->size[axis] <= work->reach[axis])
+        if (work->size[axis] > 1 && work->size[axis] <= (uint64_t)depth * work->reach[axis])
             return true;
     return false;
 }
 
 static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_field *field,
-                                        const vxs_schedule *schedule, bool is_fixed)
+                                        const vxs_schedule *schedule, const vxs_variant *variant)
 {
+    const bool is_fixed = variant->size[0] != 0;
     const vxs_layout *layout = field->layout;
     const bool is_image = vxs_layout_is_image(layout);
     vxs_variant_field out = {
@@ -30,8 +31,9 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
                   layout->bytes > limits->cache_size / 2;
     // A rule that no read meets must not make another variant.
     for (int axis = 0; axis < 3; axis++)
-        out.boundary[axis] =
-            field->gathers || field->reach[axis] ? field->boundary[axis] : VXS_BOUNDARY_NEAREST;
+        out.boundary[axis] = field->gathers || field->reach[axis] ? field->boundary[axis]
+                             : variant->wraps[axis]               ? VXS_BOUNDARY_WRAP
+                                                                  : VXS_BOUNDARY_NEAREST;
     if (is_fixed && !field->any_size) {
         out.pitch = layout->pitch;
         out.columns = layout->columns;
@@ -48,13 +50,15 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     out->run = schedule->run;
     for (int axis = 0; axis < 3; axis++) {
         out->block[axis] = schedule->block[axis];
+        out->wraps[axis] = schedule->depth > 1 && vxs_work_wraps(work, axis);
         out->size[axis] = is_fixed ? work->size[axis] : 0;
     }
-    out->reaches_far = reaches_far(work);
+    out->reaches_far = reaches_far(work, schedule->depth);
+    out->has_bands = schedule->bands != 0;
     out->checked = checked;
     out->field_count = (uint32_t)work->field_count;
     for (size_t i = 0; i < work->field_count; i++)
-        out->fields[i] = describe_field(limits, &work->fields[i], schedule, is_fixed);
+        out->fields[i] = describe_field(limits, &work->fields[i], schedule, out);
 }
 
 size_t vxs_variant_bytes(const vxs_variant *variant)

@@ -20,6 +20,8 @@ typedef struct vxs_variant {
     uint32_t schedule, depth, run, block[3];
     uint32_t size[3];     // 0 where it comes as an argument.
     uint32_t reaches_far; // Past the far side of an axis.
+    uint32_t wraps[3];    // Fused steps see the axis as a ring.
+    uint32_t has_bands;
     uint32_t checked;
     uint32_t field_count;
     vxs_variant_field fields[VXS_MAX_FIELDS]; // The stencil's volumes, in order.
@@ -33,8 +35,9 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 
 // Writes the program. Its kernel, vxs_main, takes in this order:
 //
-//     int4 time      the step, the runs of this stencil already done in it, and its runs a step
-//     int4 range     the first slice, the end, and a work-item's rows and slices
+//     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1
+//     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
+//                    schedule the last is the blocks along z
 //     for each volume: its source if it is read, and its target unless it is written in place
 //     int4 extent
 //     for each volume: int4 layout (pitch, columns, the boundary value's bits), and its own

@@ -127,15 +127,18 @@ static void write_facts(const writer *w)
     for (int axis = 0; axis < 3; axis++) {
         const char name = (char)('X' + axis);
         vxs_text_format(w->out, "#define VXS_REACH_%c %u\n", name, reach[axis]);
+        vxs_text_format(w->out, "#define VXS_WRAPS_%c %u\n", name, variant->wraps[axis]);
         vxs_text_format(w->out, "#define VXS_BLOCK_%c %u\n", name, variant->block[axis]);
         vxs_text_format(w->out, "#define VXS_DIVIDES_%c %d\n", name,
                         variant->block[axis] == 1 ||
                             (size[axis] && size[axis] % variant->block[axis] == 0));
     }
+    define(w, "DEPTH", variant->depth);
     define(w, "RUN", variant->run);
     define(w, "HAS_IMAGES", has_images);
     define(w, "VECTORISES", vectorises);
     define(w, "REACHES_FAR", variant->reaches_far);
+    define(w, "HAS_BANDS", variant->has_bands);
     define(w, "IS_CHECKED", variant->checked);
     define(w, "IS_FIXED", size[0] != 0);
     vxs_text_format(w->out, "#define VXS_FIXED_SIZE (int4)(%u, %u, %u, 0)\n", size[0], size[1],
@@ -227,12 +230,12 @@ static void write_lists(const writer *w)
 
 static void write_template(const writer *w, const char *template)
 {
-    enum { VOLUME, SOURCE, FIELD, TARGET };
+    enum { VOLUME, SOURCE, FIELD, TARGET, EVOLVING };
     vxs_template_group groups[] = {
-        [VOLUME] = {"volume", 0},
-        [SOURCE] = {"source", 0}, // Is read.
-        [FIELD] = {"field", 0},   // Is read, and the schedule hands its values to the body.
-        [TARGET] = {"target", 0}, // Is written.
+        [VOLUME] = {"volume", 0},     [SOURCE] = {"source", 0}, // Is read.
+        [FIELD] = {"field", 0},       // Is read, and the schedule hands its values to the body.
+        [TARGET] = {"target", 0},     // Is written.
+        [EVOLVING] = {"evolving", 0}, // Is read and written.
     };
     for (size_t p = 0; p < w->stencil->param_count; p++) {
         const vxs_param *param = &w->stencil->params[p];
@@ -242,6 +245,7 @@ static void write_template(const writer *w, const char *template)
         groups[FIELD].members |= param->is_read && !param->any_size ? bit : 0;
         groups[TARGET].members |= param->is_written ? bit : 0;
     }
+    groups[EVOLVING].members = groups[SOURCE].members & groups[TARGET].members;
     vxs_text_add(w->out, generated_line);
     vxs_template_expand(template, groups, VXS_LENGTH(groups), w->out);
 }

@@ -5,7 +5,12 @@
 
 enum {
     LARGE_VOXELS = 1 << 21,
-    GROUP_ITEMS = 256,
+    GROUP_ITEMS = 128,
+    BUFFER_GROUP_WIDTH = 32,
+    IMAGE_GROUP_WIDTH = 8, // Images lie in memory as small squares.
+    IMAGE_BANDS = 4,
+    MIN_BAND_ROWS = 128,
+    MAX_DEEP_SLICE = 2 << 20, // Bytes; four larger ones push each other out of the cache.
     MAX_WINDOW_REACH = 8,
     MAX_WINDOW_TAPS = 400,
 };
@@ -54,7 +59,19 @@ vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, u
 {
     uint32_t items[3];
     count_items(schedule, work, slices, items);
+    if (schedule->bands) {
+        items[1] = (uint32_t)vxs_div_up(items[1], schedule->bands);
+        items[2] *= schedule->bands;
+    }
     return vxs_grid_cover(items, schedule->group);
+}
+
+static bool has_images(const vxs_work *work)
+{
+    for (size_t i = 0; i < work->field_count; i++)
+        if (vxs_layout_is_image(work->fields[i].layout))
+            return true;
+    return false;
 }
 
 // For the schedules whose work-items each take one small block.
@@ -68,7 +85,8 @@ static vxs_schedule plan_blocks(const vxs_limits *limits, const vxs_work *work, 
                              .share = {run, rows, slices}};
     uint32_t items[3];
     count_items(&schedule, work, work->size[2], items);
-    vxs_group_choose(limits, items, GROUP_ITEMS, 32, schedule.group);
+    vxs_group_choose(limits, items, GROUP_ITEMS,
+                     has_images(work) ? IMAGE_GROUP_WIDTH : BUFFER_GROUP_WIDTH, schedule.group);
     return schedule;
 }
 
@@ -86,11 +104,17 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
 
     // More rows share more neighbours, but a small volume needs all its work-items.
     uint32_t rows = floats <= 8 ? 4 : floats <= 16 ? 2 : 1;
-    if (!vxs_work_is_large(work) || taps > 64)
+    const uint64_t slice_bytes = (uint64_t)work->size[0] * work->size[1] * floats / run * 4;
+    if (!vxs_work_is_large(work) || taps > 64 ||
+        (slice_bytes > MAX_DEEP_SLICE && !has_images(work)))
         rows = vxs_min(rows, 2);
     const bool is_flat = work->size[2] < rows;
     *out =
         plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, is_flat ? rows : 1, is_flat ? 1 : rows);
+    // Bands cost a buffer more than they save.
+    if (has_images(work) && vxs_work_is_large(work) && !is_flat &&
+        work->size[1] >= IMAGE_BANDS * MIN_BAND_ROWS && work->size[2] < VXS_MAX_AXIS / IMAGE_BANDS)
+        out->bands = IMAGE_BANDS;
     return NULL;
 }
 

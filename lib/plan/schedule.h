@@ -11,6 +11,7 @@ typedef struct vxs_schedule {
     uint32_t block[3]; // The most voxels that a work-item takes; compiled in.
     uint32_t share[3]; // The voxels that it does take.
     uint32_t group[3];
+    uint32_t bands; // Of rows, swept one after another; 0 if slices are swept whole.
 } vxs_schedule;
 
 // Always succeeds. If the schedule that was wanted cannot run, `*obstacle` says why; else NULL.

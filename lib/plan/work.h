@@ -31,6 +31,15 @@ static inline bool vxs_field_is_handed(const vxs_field *field)
     return field->is_read && !field->any_size;
 }
 
+// Whether some tap crosses a face of the axis and comes back in at the other.
+static inline bool vxs_work_wraps(const vxs_work *work, int axis)
+{
+    for (size_t i = 0; i < work->field_count; i++)
+        if (work->fields[i].reach[axis] && work->fields[i].boundary[axis] == VXS_BOUNDARY_WRAP)
+            return true;
+    return false;
+}
+
 // Bytes of one voxel as a kernel holds it; float3 takes the room of float4.
 static inline uint32_t vxs_field_voxel_bytes(const vxs_field *field)
 {

@@ -97,7 +97,7 @@ void vxs_host_copy_free(vxs_volume *vol)
 
 static vxs_status allocate_floats(vxs_volume *vol, uint64_t bytes, float **out)
 {
-    *out = bytes <= SIZE_MAX / 2 ? calloc(bytes, 1) : NULL;
+    *out = bytes <= SIZE_MAX / 2 ? calloc(vxs_max(bytes, 1), 1) : NULL;
     if (!*out)
         return vxs_fail(VXS_ERR_NO_MEMORY, "volume '%s': no room for %s on the host", vol->label,
                         vxs_bytes_text(bytes).text);

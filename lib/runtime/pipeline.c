@@ -96,6 +96,7 @@ vxs_volume *vxs_pipeline_distinct_volume(const vxs_pipeline *pipeline, size_t in
 static vxs_status share_arguments(vxs_pipeline *pipeline)
 {
     size_t most = 1;
+    pipeline->argument_count = 0;
     for (size_t s = 0; s < pipeline->stage_count; s++)
         most += pipeline->stages[s].function->param_count;
     pipeline->arguments = calloc(most, sizeof *pipeline->arguments);

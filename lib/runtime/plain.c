@@ -37,17 +37,25 @@ static vxs_status find_size(const vxs_kernel *kernel, vxs_stage *stage)
         return VXS_OK;
     const vxs_function *function = stage->function;
     const vxs_volume *model = NULL;
-    for (size_t p = 0; p < function->param_count; p++) {
-        const vxs_volume *vol = stage->arguments[p]->volume;
-        model = vol && (!model || function->params[p].is_written) ? vol : model;
-        if (vol && function->params[p].is_written)
-            break;
-    }
+    for (size_t p = 0; p < function->param_count && !model; p++)
+        model = stage->arguments[p]->volume;
     if (!model)
         return vxs_fail(VXS_ERR_INVALID,
                         "'%s' has no volume to take its grid from; set vxs_kernel_desc.grid",
                         function->name);
     memcpy(stage->info.size, model->slab.layout.size, sizeof stage->info.size);
+
+    // The kernel knows only vxs_size, and would run off the end of a smaller volume.
+    for (size_t p = 0; p < function->param_count; p++) {
+        const vxs_volume *vol = stage->arguments[p]->volume;
+        if (vol && memcmp(vol->slab.layout.size, stage->info.size, sizeof stage->info.size) != 0)
+            return vxs_fail(
+                VXS_ERR_INVALID,
+                "'%s' of '%s' is %s but the grid is %s; set vxs_kernel_desc.grid if the "
+                "kernel is written for volumes of several sizes",
+                function->params[p].name, function->name, vxs_size_name(vol->slab.layout.size).text,
+                vxs_size_name(stage->info.size).text);
+    }
     return VXS_OK;
 }
 

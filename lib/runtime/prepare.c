@@ -30,10 +30,8 @@ static vxs_status choose_working_volumes(vxs_kernel *kernel)
     for (size_t i = 0; i < pipeline->argument_count; i++) {
         vxs_argument *argument = &pipeline->arguments[i];
         vxs_volume *vol = argument->working = argument->volume;
-        if (vol && needs_twin(pipeline, vol)) {
-            VXS_TRY(vxs_twin_describe(vol));
-            argument->working = vol->dense_twin;
-        }
+        if (vol && needs_twin(pipeline, vol))
+            VXS_TRY(vxs_twin_describe(vol, &argument->working));
     }
     return VXS_OK;
 }
@@ -102,6 +100,15 @@ vxs_status vxs_prepare(vxs_kernel *kernel, uint64_t steps)
     return VXS_OK;
 }
 
+static vxs_status prepare_and_rehearse(vxs_kernel *kernel, uint64_t steps)
+{
+    VXS_TRY(vxs_prepare(kernel, steps));
+    for (size_t s = 0; s < kernel->pipeline.stage_count; s++)
+        if (kernel->pipeline.stages[s].function->is_stencil)
+            VXS_TRY(vxs_stencil_rehearse(kernel, &kernel->pipeline.stages[s]));
+    return vxs_context_settle(kernel->ctx);
+}
+
 vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
 {
     uint64_t unwanted;
@@ -116,5 +123,5 @@ vxs_status vxs_kernel_prepare(vxs_kernel *kernel, uint64_t steps)
 {
     if (!kernel)
         return vxs_fail(VXS_ERR_INVALID, "preparing needs a kernel");
-    return VXS_LOCKED(kernel->ctx, vxs_prepare(kernel, steps));
+    return VXS_LOCKED(kernel->ctx, prepare_and_rehearse(kernel, steps));
 }

@@ -15,6 +15,18 @@ static bool is_written(const vxs_pipeline *pipeline, const vxs_volume *vol)
     return false;
 }
 
+static vxs_status fill_twin(const vxs_pipeline *pipeline, vxs_volume *vol)
+{
+    VXS_TRY(vxs_twin_copy(vol, vol->dense_twin));
+    if (vxs_layout_is_image(&vol->slab.layout))
+        return VXS_OK;
+    vxs_twin_adopt(vol);
+    for (size_t i = 0; i < pipeline->argument_count; i++)
+        if (pipeline->arguments[i].volume == vol)
+            pipeline->arguments[i].working = vol;
+    return VXS_OK;
+}
+
 static vxs_status bring_up_to_date(const vxs_pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->argument_count; i++) {
@@ -27,7 +39,7 @@ static vxs_status bring_up_to_date(const vxs_pipeline *pipeline)
     for (size_t i = 0; i < pipeline->argument_count; i++) {
         const vxs_argument *argument = &pipeline->arguments[i];
         if (argument->working != argument->volume && vxs_pipeline_distinct_volume(pipeline, i))
-            VXS_TRY(vxs_twin_copy(argument->volume, argument->working));
+            VXS_TRY(fill_twin(pipeline, argument->volume));
     }
     return VXS_OK;
 }

@@ -22,6 +22,9 @@ vxs_status vxs_plain_build(vxs_kernel *kernel, vxs_stage *stage);
 vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment);
 vxs_status vxs_plain_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment);
 
+// Launches over no slices, for drivers that finish compiling at a kernel's first launch.
+vxs_status vxs_stencil_rehearse(vxs_kernel *kernel, vxs_stage *stage);
+
 // After a checked run: fails if a read broke the stencil's promise.
 vxs_status vxs_stencil_check_promise(vxs_kernel *kernel, const vxs_stage *stage);
 

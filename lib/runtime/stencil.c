@@ -165,14 +165,15 @@ static void pass_constants(const vxs_stage *stage, vxs_arguments *arguments)
 }
 
 // The order of the arguments is in lang/variant.h.
-vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment)
+static vxs_status launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment, bool is_real)
 {
     const vxs_function *function = stage->function;
     vxs_built *built = stage->built;
     vxs_arguments arguments = {.entry = &built->entry};
-    vxs_pass_int4(&arguments, moment.step, moment.runs_done, stage->info.repeat, 0);
-    vxs_pass_int4(&arguments, 0, stage->info.size[2], stage->schedule.share[1],
-                  stage->schedule.share[2]);
+    vxs_pass_int4(&arguments, moment.step, moment.runs_done, stage->info.repeat, 1);
+    const uint32_t *share = stage->schedule.share, slices = stage->info.size[2];
+    vxs_pass_int4(&arguments, 0, is_real ? slices : 0, share[1],
+                  stage->schedule.bands ? (uint32_t)vxs_div_up(slices, share[2]) : share[2]);
 
     vxs_slab *swapped[VXS_MAX_PARAMS];
     size_t swap_count = 0;
@@ -194,10 +195,20 @@ vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment m
     built->holder = stage->holder;
 
     VXS_TRY(vxs_stage_enqueue(kernel, stage, &arguments));
-    for (size_t i = 0; i < swap_count; i++) {
+    for (size_t i = 0; i < swap_count && is_real; i++) {
         cl_mem written = swapped[i]->back;
         swapped[i]->back = swapped[i]->front;
         swapped[i]->front = written;
     }
     return VXS_OK;
+}
+
+vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment)
+{
+    return launch(kernel, stage, moment, true);
+}
+
+vxs_status vxs_stencil_rehearse(vxs_kernel *kernel, vxs_stage *stage)
+{
+    return stage->built->entry.has_run ? VXS_OK : launch(kernel, stage, (vxs_moment){0}, false);
 }

@@ -103,7 +103,7 @@ static vxs_status copy_staged(vxs_volume *vol, const vxs_region *region, vxs_flo
     vxs_host_rows staging = {.row_bytes = (size_t)widen(layout, *region).size[0] * layout->stride *
                                           vxs_type_bytes(layout->type)};
     staging.slice_bytes = staging.row_bytes * region->size[1];
-    const size_t batch = vxs_min(vxs_max(STAGING_BYTES / staging.slice_bytes, 1), region->size[2]);
+    const size_t batch = vxs_min(vxs_div_up(STAGING_BYTES, staging.slice_bytes), region->size[2]);
     staging.first = calloc(batch, staging.slice_bytes);
     vxs_status status = staging.first ? VXS_OK : vxs_fail_memory();
     for (size_t z = 0; z < region->size[2] && status == VXS_OK; z += batch) {

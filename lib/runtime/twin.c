@@ -5,10 +5,8 @@
 #include "embedded_cl.h"
 #include "runtime/stage.h"
 
-vxs_status vxs_twin_describe(vxs_volume *vol)
+static vxs_status create_twin(vxs_volume *vol)
 {
-    if (vol->dense_twin)
-        return VXS_OK;
     const vxs_volume_info *info = &vol->info;
     const vxs_layout_request request = {.size = {info->nx, info->ny, info->nz},
                                         .channels = info->channels,
@@ -18,6 +16,29 @@ vxs_status vxs_twin_describe(vxs_volume *vol)
     vxs_layout layout;
     VXS_TRY(vxs_layout_plan(&vol->ctx->device.limits, &request, &layout));
     return vxs_volume_new(vol->ctx, &layout, vol->label, &vol->dense_twin);
+}
+
+vxs_status vxs_twin_describe(vxs_volume *vol, vxs_volume **working)
+{
+    if (!vol->dense_twin)
+        VXS_TRY(create_twin(vol));
+    if (!vxs_layout_is_image(&vol->slab.layout) && !vol->slab.front)
+        vxs_twin_adopt(vol); // Zeros need no copying.
+    *working = vol->dense_twin ? vol->dense_twin : vol;
+    return VXS_OK;
+}
+
+void vxs_twin_adopt(vxs_volume *vol)
+{
+    vxs_volume *twin = vol->dense_twin;
+    const vxs_slab padded = vol->slab;
+    vxs_volume_book(twin);
+    vol->slab = twin->slab;
+    twin->slab = padded;
+    vol->info.bytes = vol->slab.layout.bytes;
+    vol->is_being_written |= twin->is_being_written;
+    vol->dense_twin = NULL;
+    vxs_volume_free(twin);
 }
 
 static vxs_status launch_copy(vxs_kernel *kernel, vxs_volume *from, vxs_volume *to)

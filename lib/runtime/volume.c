@@ -44,7 +44,7 @@ vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char
     return VXS_OK;
 }
 
-static void book(vxs_volume *vol)
+void vxs_volume_book(vxs_volume *vol)
 {
     vol->ctx->device.booked_bytes += vol->is_booked ? 0 : vol->info.bytes;
     vol->is_booked = true;
@@ -66,7 +66,7 @@ static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, v
     VXS_TRY(vxs_volume_new(ctx, &layout, desc->label ? desc->label : "unnamed", out));
 
     vxs_volume *vol = *out;
-    book(vol);
+    vxs_volume_book(vol);
     vol->info.host_order = desc->host_order;
     memcpy(vol->info.boundary, desc->boundary, sizeof desc->boundary);
     vol->info.boundary_value = desc->boundary_value;
@@ -103,12 +103,13 @@ vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32
                              out);
 }
 
-static void free_volume(vxs_volume *vol)
+void vxs_volume_free(vxs_volume *vol)
 {
     if (vol->dense_twin)
-        free_volume(vol->dense_twin);
+        vxs_volume_free(vol->dense_twin);
     vxs_host_copy_free(vol);
-    vol->ctx->device.booked_bytes -= vol->info.bytes * (vol->is_booked + (vol->slab.back != NULL));
+    vol->ctx->device.booked_bytes -=
+        vol->slab.layout.bytes * (vol->is_booked + (vol->slab.back != NULL));
     vxs_memory_release(&vol->slab.front);
     vxs_memory_release(&vol->slab.back);
     free(vol->label);
@@ -126,7 +127,7 @@ void vxs_volume_destroy(vxs_volume *vol)
         place = &(*place)->next;
     *place = vol->next;
     vxs_kernels_unbind(ctx, vol);
-    free_volume(vol);
+    vxs_volume_free(vol);
     vxs_mutex_unlock(ctx->mutex);
 }
 
@@ -152,7 +153,7 @@ vxs_status vxs_volume_allocate(vxs_volume *vol)
     if (slab->front)
         return VXS_OK;
     VXS_TRY(vxs_memory_create(&vol->ctx->device, &slab->layout, &slab->front));
-    book(vol);
+    vxs_volume_book(vol);
     vol->is_being_written = true; // Clearing it can fail later.
     return VXS_OK;
 }

@@ -29,7 +29,10 @@ struct vxs_volume {
 vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char *label,
                           vxs_volume **out);
 
+void vxs_volume_free(vxs_volume *vol);
+
 // These book what is not booked yet; the caller has checked that there is room.
+void vxs_volume_book(vxs_volume *vol);
 vxs_status vxs_volume_allocate(vxs_volume *vol);
 vxs_status vxs_volume_allocate_back(vxs_volume *vol);
 

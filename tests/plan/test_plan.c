@@ -214,8 +214,15 @@ static void every_schedule_covers_the_work_within_the_limits(void **state)
         const vxs_grid grid = vxs_schedule_grid(&schedule, &work, work.size[2]);
         assert_int_equal(vxs_group_check(&limits, grid.group), VXS_OK);
         for (int axis = 0; axis < 3; axis++) {
+            // Bands divide the rows, and each band has its own layers of the grid.
+            const uint64_t bands = schedule.bands ? schedule.bands : 1;
             const uint64_t span = (uint64_t)grid.group[axis] * schedule.share[axis];
-            assert_in_range(span * grid.groups[axis], work.size[axis], work.size[axis] + span - 1);
+            const uint64_t covered = span * grid.groups[axis] * (axis == 1 ? bands : 1);
+            const uint64_t needed =
+                axis == 2 && schedule.bands
+                    ? vxs_round_up(work.size[axis], schedule.share[axis]) * bands
+                    : work.size[axis];
+            assert_in_range(covered, needed, needed + span * (axis == 1 ? bands : 1) - 1);
             assert_in_range(schedule.share[axis], 1, schedule.block[axis]);
         }
         for (size_t i = 0; i < work.field_count; i++)

@@ -1,4 +1,5 @@
 // Stored types, channels, boundary rules, storages and sizes on every schedule.
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -69,6 +70,27 @@ static void large_odd_volumes_match(void **state)
         mismatches += count_mismatch(ctx, &ref_upwind, config);
     }
     assert_int_equal(mismatches, 0);
+}
+
+static void large_slices_of_an_image_match_when_swept_in_bands(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    ref_config config = ref_vary(VXS_SCHEDULE_VECTOR, VXS_STORAGE_IMAGE, 0);
+    memcpy(config.size, (uint32_t[]){131, 515, 33}, sizeof config.size);
+    config.steps = 1;
+    assert_int_equal(count_mismatch(ctx, &ref_upwind, config), 0);
+}
+
+static void sampling_between_infinities_is_infinite(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_with_source("stencil shift(inout float u) {"
+                                        "u = vxs_sample(u, (float3)(vxs_pos.x + 0.5f, 0, 0)); }");
+    vxs_volume *u = make_buffer(ctx, 4, 1, 1);
+    assert_ok(vxs_volume_write(u, NULL, (float[]){INFINITY, INFINITY, 1, 2}));
+    assert_ok(vxs_kernel_run(make_kernel(ctx, "shift", u), 1));
+    assert_memory_equal(read_all(u), ((float[]){INFINITY, INFINITY, 1.5f, 2}), sizeof(float[4]));
 }
 
 static void assert_group_limit_holds(uint64_t max_group)
@@ -152,6 +174,8 @@ int main(int argc, char **argv)
         TEST(images_and_buffers_mix_in_one_stencil),
         TEST(default_choices_match_with_each_rule),
         TEST(large_odd_volumes_match),
+        TEST(large_slices_of_an_image_match_when_swept_in_bands),
+        TEST(sampling_between_infinities_is_infinite),
         TEST(groups_of_twelve_match),
         TEST(groups_of_one_match),
         TEST(checked_mode_keeps_the_bits),

@@ -142,12 +142,43 @@ static void only_textures_pass_as_images(void **state)
     assert_ramp(texture, 1, 0);
 }
 
+static void volumes_of_another_size_need_a_chosen_grid(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_with_source(source);
+    vxs_kernel *widen = make_kernel(ctx, "widen", make_buffer(ctx, 64, 64, 64));
+    vxs_volume *bytes = make_volume(ctx, VXS_VOLUME_DESC(.nx = 8, .type = VXS_UINT8));
+    assert_refused(bind_and_run(widen, "bytes", bytes), VXS_ERR_INVALID, "64x64x64");
+    assert_message("8x1x1");
+    assert_ok(vxs_kernel_configure(widen, VXS_KERNEL_DESC(.grid = {8})));
+    assert_ok(vxs_kernel_run(widen, 1));
+}
+
+static void a_padded_buffer_becomes_dense_and_keeps_one_copy(void **state)
+{
+    (void)state;
+    for (int filled = 0; filled < 2; filled++) {
+        vxs_context *ctx = open_with_source(source);
+        vxs_volume *u = make_buffer(ctx, 7, 5, 3);
+        if (filled)
+            fill_with_ramp(u);
+        vxs_kernel *number = make_kernel(ctx, "number", u);
+        assert_ok(vxs_kernel_set_float(number, "first", 1));
+        assert_ok(vxs_kernel_run(number, 1));
+        assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), sizeof(float[7][5][3]));
+        assert_ok(vxs_kernel_run(make_kernel(ctx, "twice", u), 1));
+        assert_ramp(u, filled ? 4 : 2, 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(grid_is_rounded_up),
         TEST(group_past_the_limit_is_refused),
         TEST(grid_can_be_chosen),
+        TEST(volumes_of_another_size_need_a_chosen_grid),
+        TEST(a_padded_buffer_becomes_dense_and_keeps_one_copy),
         TEST(kernels_and_stencils_share_a_sequence),
         TEST(pointers_have_the_stored_type),
         TEST(texture_arrives_as_a_dense_pointer),

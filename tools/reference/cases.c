@@ -7,7 +7,7 @@ const ref_case *ref_case_get(size_t index)
         &ref_wave,    &ref_distant,  &ref_planar,   &ref_react,    &ref_channels, &ref_roles,
         &ref_conduct, &ref_position, &ref_early,    &ref_repeated, &ref_sequence, &ref_store,
         &ref_unknown, &ref_gather,   &ref_promised, &ref_resample, &ref_wild,     &ref_plain,
-        &ref_texture, NULL,
+        &ref_texture, &ref_indexed,  NULL,
     };
     for (size_t i = 0; cases[i]; i++)
         if (i == index)

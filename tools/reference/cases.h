@@ -64,7 +64,7 @@ typedef struct ref_case {
 
 // Shapes of neighbourhood, in cases_shapes.c.
 extern const ref_case ref_heat, ref_upwind, ref_lopsided, ref_star2, ref_box1, ref_box2, ref_wave,
-    ref_distant, ref_planar;
+    ref_distant, ref_planar, ref_indexed;
 // Several volumes, and the rest of the language, in cases_fields.c.
 extern const ref_case ref_react, ref_channels, ref_roles, ref_conduct, ref_position, ref_early,
     ref_repeated, ref_sequence, ref_store;

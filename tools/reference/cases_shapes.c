@@ -216,3 +216,21 @@ const ref_case ref_distant = {
     .stages = {{distant, 1}},
     .may_run_direct = true,
 };
+
+static void indexed(ref_cell *cell)
+{
+    const float around[4] = {U(-1, 0, 0), U(1, 0, 0), U(0, 1, 0), U(0, 0, -1)};
+    cell->value[0][0] = around[(int)U(0, 0, 0) & 3];
+}
+
+// A private array under a computed index must not be shared between the lanes of a vector loop.
+const ref_case ref_indexed = {
+    .name = "indexed",
+    .source = "stencil indexed(inout float u)\n"
+              "{\n"
+              "    float around[4] = {u(-1,0,0), u(1,0,0), u(0,1,0), u(0,0,-1)};\n"
+              "    u = around[(int)u & 3];\n"
+              "}\n",
+    .fields = {{"u", 1, 0}},
+    .stages = {{indexed, 1}},
+};

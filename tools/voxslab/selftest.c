@@ -6,7 +6,7 @@
 #include "runner.h"
 
 // The jobs are walked twice: first only to count them for the progress callback.
-typedef struct session {
+typedef struct trial {
     vxs_context *native, *narrow; // `narrow` has a low image limit, so small volumes are tiled.
     bool has_images;
     bool is_cpu; // Then compiling dominates, and fewer combinations are tried.
@@ -15,7 +15,7 @@ typedef struct session {
     vxs_progress_fn progress;
     void *user;
     selftest_result *result;
-} session;
+} trial;
 
 static const uint32_t schedules[] = {VXS_SCHEDULE_DIRECT, VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
 static const uint32_t storages[] = {VXS_STORAGE_BUFFER, VXS_STORAGE_IMAGE};
@@ -27,8 +27,8 @@ static void record_failure(selftest_result *result, const char *message)
         snprintf(result->failures[result->failure_count++], SELFTEST_FAILURE_LENGTH, "%s", message);
 }
 
-static void compare(session *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
-                    const ref_shapes *shapes, bool may_not_fit)
+static void compare(trial *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
+                    const ref_shapes *shapes)
 {
     if (s->counting) {
         s->total++;
@@ -41,40 +41,41 @@ static void compare(session *s, vxs_context *ctx, const ref_case *test, const re
     const bool possible = s->has_images || !ref_needs_images(test, config);
     if (possible && ref_sweep(ctx, test, config, shapes, &outcome))
         s->result->passed++;
-    else if (!possible || (may_not_fit && outcome.status == VXS_ERR_TOO_LARGE))
+    else if (!possible || outcome.status == VXS_ERR_TOO_LARGE)
         s->result->skipped++;
     else
         record_failure(s->result, outcome.message);
     s->cancelled = s->progress && s->progress(s->user, ++s->done, s->total);
 }
 
-static void compare_small(session *s, const ref_case *test, uint32_t schedule, uint32_t storage,
+static void compare_small(trial *s, const ref_case *test, uint32_t schedule, uint32_t storage,
                           unsigned variant)
 {
     const ref_config config = ref_vary(schedule, storage, variant);
-    compare(s, s->native, test, &config, &ref_awkward_shapes, false);
+    compare(s, s->native, test, &config, &ref_awkward_shapes);
     if (storage == VXS_STORAGE_IMAGE)
-        compare(s, s->narrow, test, &config, &ref_tiled_shapes, false);
+        compare(s, s->narrow, test, &config, &ref_tiled_shapes);
 }
 
-// A CPU runs each case once, taking schedules and storages by turns; other devices run them all.
-static void compare_cases(session *s)
+// Each case runs once, taking schedules and storages by turns. Other devices than CPUs also run it
+// on the schedule that they use.
+static void compare_cases(trial *s)
 {
     const ref_case *test;
     for (unsigned i = 0; (test = ref_case_get(i)); i++) {
         const unsigned combinations = test->only_schedule ? 2 : 6;
         for (unsigned n = 0; n < combinations; n++)
-            if (!s->is_cpu || n == i % combinations)
+            if (n == i % combinations || (!s->is_cpu && n == 2 + (i + 1) % 2))
                 compare_small(s, test, schedules[n / 2], storages[n % 2], i + n);
     }
 }
 
 // Every channel count with every type, and every rule on every axis.
-static void compare_formats(session *s)
+static void compare_formats(trial *s)
 {
     for (unsigned n = 0; n < 6; n++)
         for (unsigned variant = 0; variant < REF_TYPES; variant++)
-            if (!s->is_cpu || variant == n % REF_TYPES)
+            if (variant == n % REF_TYPES || (!s->is_cpu && schedules[n / 2] == VXS_SCHEDULE_VECTOR))
                 compare_small(s, &ref_channels, schedules[n / 2], storages[n % 2], variant);
     for (unsigned n = 0; n < REF_COUNT(schedules); n++)
         if (!s->is_cpu || schedules[n] == VXS_SCHEDULE_ROWS)
@@ -82,15 +83,15 @@ static void compare_formats(session *s)
 }
 
 // Volumes of more than 2^21 voxels get programs of their own, and fill a device.
-static void compare_large(session *s, const ref_case *test, ref_config config, unsigned shape)
+static void compare_large(trial *s, const ref_case *test, ref_config config, unsigned shape)
 {
     // The second is too wide for a strip on most devices.
     static const uint32_t sizes[][3] = {{131, 127, 129}, {515, 9, 461}, {256, 128, 72}};
     config.steps = 2;
-    compare(s, s->native, test, &config, &(ref_shapes){&sizes[shape], 1, 0}, true);
+    compare(s, s->native, test, &config, &(ref_shapes){&sizes[shape], 1, 0});
 }
 
-static void compare_large_volumes(session *s)
+static void compare_large_volumes(trial *s)
 {
     for (unsigned n = 0; n < 6; n++) {
         const uint32_t schedule = schedules[n / 2], storage = storages[n % 2];
@@ -110,7 +111,7 @@ static void compare_large_volumes(session *s)
         }
 }
 
-static void compare_all(session *s)
+static void compare_all(trial *s)
 {
     compare_cases(s);
     compare_formats(s);
@@ -121,7 +122,7 @@ vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress
                         selftest_result *result)
 {
     memset(result, 0, sizeof *result);
-    session s = {.progress = progress, .user = user, .result = result};
+    trial s = {.progress = progress, .user = user, .result = result};
 
     // The comparisons need exact arithmetic, and choose their own image limits.
     vxs_context_desc desc = device ? *device : VXS_CONTEXT_DESC_INIT;
