@@ -112,6 +112,12 @@ typedef struct vxs_context_desc {
     uint64_t max_alloc;  /**< one allocation in bytes, */
     uint64_t max_memory; /**< all allocations together, */
     uint64_t max_group;  /**< and the work-items of a group. */
+    /** Where compiled programs and tuning results are kept; "off" keeps nothing. Default:
+     *  $VOXSLAB_CACHE_DIR, else "voxslab" in the user's cache folder. */
+    const char *cache_dir;
+    uint64_t max_cache; /**< That folder's size in bytes. Default: 256 MiB. */
+    uint32_t profile;   /**< Nonzero times every launch, for vxs_context_profile(). */
+    uint32_t unused;    /**< Must be zero. */
 } vxs_context_desc;
 #define VXS_CONTEXT_DESC(...)                                                                      \
     (&(vxs_context_desc){.struct_size = sizeof(vxs_context_desc), __VA_ARGS__})
@@ -131,6 +137,12 @@ VXS_API vxs_status vxs_context_load(vxs_context *ctx, const char *path);
 
 /** Loads source from a string. `name` stands for the file in messages and qualified names. */
 VXS_API vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, const char *source);
+
+/** Reads every loaded file again. Kernels of the files that changed, in themselves or in what they
+ *  include, take the new code and keep their step and the arguments that still fit. `changed`, if
+ *  not NULL, gets the number of such files. Loading a file or name again does the same for it.
+ *  @retval VXS_ERR_COMPILE  A file is now faulty. Its old code stays in use. */
+VXS_API vxs_status vxs_context_reload(vxs_context *ctx, size_t *changed);
 
 typedef struct vxs_function_info {
     const char *name;
@@ -156,6 +168,19 @@ enum {
 
 /** One of the VXS_COUNT_* totals; 0 for an unknown one. */
 VXS_API uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter);
+
+/** What one stencil or kernel has cost so far. */
+typedef struct vxs_profile_info {
+    const char *name; /**< Qualified: "file:name". */
+    uint64_t launches;
+    uint64_t runs;   /**< More than the launches where steps are fused. */
+    uint64_t voxels; /**< Updated, over all runs. */
+    uint64_t bytes;  /**< Device memory read and written, counting each volume once a launch. */
+    double seconds;  /**< On the device; 0 unless vxs_context_desc.profile is set. */
+} vxs_profile_info;
+
+/** Waits for the device. In order of first launch; NULL past the last. Valid until the next run. */
+VXS_API const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t index);
 
 /* Volumes ------------------------------------------------------------------------------------- */
 
@@ -254,6 +279,16 @@ VXS_API vxs_status vxs_volume_upload(vxs_volume *vol);
 /** Refills the host copy from the device. Values that were set are kept. */
 VXS_API vxs_status vxs_volume_download(vxs_volume *vol);
 
+/** Upload and download that return at once, so that kernels run meanwhile. Later kernels see what
+ *  is uploaded, and do not change what is downloaded: a snapshot of the volume as it is now.
+ *  Leave the host copy alone until vxs_volume_wait(), which other calls that use it imply. */
+VXS_API vxs_status vxs_volume_begin_upload(vxs_volume *vol);
+VXS_API vxs_status vxs_volume_begin_download(vxs_volume *vol);
+
+/** Waits for the volume's transfer, not for later kernels. `data`, if not NULL, gets the host copy
+ *  as it then is, or NULL if there is none. */
+VXS_API vxs_status vxs_volume_wait(vxs_volume *vol, float **data);
+
 /** A box of voxels, and how it lies in the caller's memory. */
 typedef struct vxs_box_desc {
     uint32_t struct_size; /**< Set by VXS_BOX_DESC(). */
@@ -325,12 +360,21 @@ enum {
     VXS_SCHEDULE_DIRECT = 1, /**< Every read goes to memory. Always works. */
     VXS_SCHEDULE_VECTOR = 2, /**< For GPUs: a small block of voxels a work-item. */
     VXS_SCHEDULE_ROWS = 3,   /**< For CPUs: whole rows a work-item. */
-    VXS_SCHEDULE_PLAIN = 4   /**< Only reported: a plain kernel has no schedule. */
+    VXS_SCHEDULE_PLAIN = 4,  /**< Only reported: a plain kernel has no schedule. */
+    VXS_SCHEDULE_FUSED = 5   /**< Only reported: vector or rows, with several steps a pass. */
 };
 
 /** Told now and then how many steps of a run have finished. Nonzero cancels the run after a
  *  whole step. Called on the thread that runs; must not use the context. */
 typedef int (*vxs_progress_fn)(void *user, uint64_t steps_done, uint64_t steps);
+
+/** Tuning times several ways to run a stencil, on its own data without changing it, and keeps the
+ *  fastest in the cache for that device, stencil and shape. */
+enum {
+    VXS_TUNE_AUTO = 0,    /**< A few ways, when a run is long enough to repay it. */
+    VXS_TUNE_OFF = 1,     /**< Neither tunes nor uses what was kept. */
+    VXS_TUNE_THOROUGH = 2 /**< Many ways, however short the run. */
+};
 
 typedef struct vxs_kernel_desc {
     uint32_t struct_size; /**< Set by VXS_KERNEL_DESC(). */
@@ -341,6 +385,8 @@ typedef struct vxs_kernel_desc {
     uint32_t group[3];    /**< Plain kernels: the work-group. Default: one that suits the device. */
     vxs_progress_fn progress;
     void *progress_user;
+    uint32_t tune;   /**< A VXS_TUNE_*. */
+    uint32_t unused; /**< Must be zero. */
 } vxs_kernel_desc;
 #define VXS_KERNEL_DESC(...)                                                                       \
     (&(vxs_kernel_desc){.struct_size = sizeof(vxs_kernel_desc), __VA_ARGS__})
