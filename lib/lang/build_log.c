@@ -179,7 +179,7 @@ static const char *after_excerpt(const char *line)
 static const char *translate_line(const line_map *map, const char *line, vxs_text *out)
 {
     const char *next = next_line(line);
-    place found;
+    place found = {0};
     const char *file = find_place(map, after_severity(line), &found);
     if (!file) {
         vxs_text_append(out, line, (size_t)(next - line));
