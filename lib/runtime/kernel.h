@@ -29,6 +29,7 @@ typedef struct vxs_stage {
     vxs_built *built;
     uint64_t holder; // See vxs_built.
     cl_mem report;   // In checked mode.
+    bool is_trial; // Its launches only rehearse or time it.
     const char *logged_obstacle;
 } vxs_stage;
 
