@@ -19,6 +19,8 @@ foreach suite : ['base', 'plan', 'lang', 'runtime', 'io', 'tool']
       run_tap,
       args: program[1],
       suite: suite,
+      # Tests of the cache name folders of their own.
+      env: {'VOXSLAB_CACHE_DIR': 'off'},
       protocol: 'tap',
       priority: priorities.get(program[0], priorities.get(suite, 0)),
       timeout: 900,

@@ -1,1 +1,1 @@
-core_sources += files('arena.c', 'desc.c', 'error.c', 'log.c', 'os.c', 'text.c')
+core_sources += files('arena.c', 'desc.c', 'error.c', 'hash.c', 'log.c', 'os.c', 'text.c')

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -167,37 +168,151 @@ void vxs_path_resolve(const char *path, vxs_text *resolved)
     free(real);
 }
 
-static vxs_status fail_errno(const char *verb, const char *path)
+void vxs_path_absolute(const char *path, vxs_text *absolute)
 {
-    const int cause = errno;
-    char reason[128] = "unknown error";
-    strerror_r(cause, reason, sizeof reason);
-    return vxs_fail(cause == ENOENT ? VXS_ERR_NOT_FOUND : VXS_ERR_IO, "cannot %s '%s': %s", verb,
-                    path, reason);
+    char *current = path[0] == '/' ? NULL : realpath(".", NULL);
+    vxs_text_format(absolute, "%s%s%s", current ? current : "", current ? "/" : "", path);
+    free(current);
+}
+
+void vxs_path_user_cache(const char *name, vxs_text *path)
+{
+#ifdef __APPLE__
+    const char *const below_home = "Library/Caches";
+#else
+    const char *const below_home = ".cache";
+#endif
+    // The XDG specification says to ignore a relative path.
+    const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (caches && caches[0] == '/')
+        vxs_text_format(path, "%s/%s", caches, name);
+    else if (home && home[0] == '/')
+        vxs_text_format(path, "%s/%s/%s", home, below_home, name);
+}
+
+vxs_os_reason vxs_os_error_text(vxs_os_error error)
+{
+    vxs_os_reason reason = {"unknown error"};
+    strerror_r(error, reason.text, sizeof reason.text);
+    return reason;
+}
+
+bool vxs_os_error_is_missing(vxs_os_error error)
+{
+    return error == ENOENT || error == ENOTDIR;
+}
+
+static vxs_status fail_with(vxs_os_error error, const char *verb, const char *path)
+{
+    return vxs_fail(error == ENOENT ? VXS_ERR_NOT_FOUND : VXS_ERR_IO, "cannot %s '%s': %s", verb,
+                    path, vxs_os_error_text(error).text);
+}
+
+static vxs_os_error read_all(int file, uint64_t limit, vxs_text *content)
+{
+    char block[16384];
+    for (uint64_t total = 0; total <= limit;) {
+        const ssize_t count = read(file, block, sizeof block);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0)
+            return errno;
+        total += (size_t)count;
+        vxs_text_append(content, block, (size_t)count);
+        if (count == 0 || content->failed)
+            return content->failed ? ENOMEM : 0;
+    }
+    return EFBIG;
 }
 
 vxs_status vxs_file_read(const char *path, size_t limit, vxs_text *content)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return fail_errno("open", path);
-    vxs_status status = VXS_OK;
-    char block[16384];
-    size_t total = 0;
-    for (ssize_t count = 1; count != 0 && status == VXS_OK;) {
-        count = read(file, block, sizeof block);
-        if (count < 0) {
-            status = errno == EINTR ? VXS_OK : fail_errno("read", path);
-            continue;
-        }
-        total += (size_t)count;
-        vxs_text_append(content, block, (size_t)count);
-        status = total > limit ? vxs_fail(VXS_ERR_TOO_LARGE, "'%s' is larger than the limit of %s",
-                                          path, vxs_bytes_text(limit).text)
-                               : vxs_text_status(content);
-    }
+        return fail_with(errno, "open", path);
+    const vxs_os_error error = read_all(file, limit, content);
     close(file);
-    return status;
+    if (error == EFBIG)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "'%s' is larger than the limit of %s", path,
+                        vxs_bytes_text(limit).text);
+    VXS_TRY(vxs_text_status(content));
+    return error ? fail_with(error, "read", path) : VXS_OK;
+}
+
+vxs_os_error vxs_private_file_read(const char *path, uint64_t limit, vxs_text *content)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0)
+        return errno;
+    struct stat facts;
+    const bool is_private = fstat(file, &facts) == 0 && S_ISREG(facts.st_mode) &&
+                            (facts.st_uid == geteuid() || facts.st_uid == 0) &&
+                            !(facts.st_mode & (S_IWGRP | S_IWOTH));
+    const vxs_os_error error = !is_private                       ? EPERM
+                               : (uint64_t)facts.st_size > limit ? EFBIG
+                                                                 : read_all(file, limit, content);
+    close(file);
+    return error;
+}
+
+static vxs_os_error write_and_close(int file, const vxs_text *content)
+{
+    vxs_os_error error = 0;
+    for (size_t done = 0; done < content->length && !error;) {
+        const ssize_t count = write(file, content->data + done, content->length - done);
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            error = count == 0 ? ENOSPC : errno;
+    }
+    return close(file) != 0 && !error ? errno : error;
+}
+
+vxs_os_error vxs_private_file_replace(const char *path, const vxs_text *content)
+{
+    vxs_text draft = {0};
+    vxs_text_format(&draft, "%s" VXS_DRAFT_SUFFIX "XXXXXX", path);
+    if (draft.failed)
+        return ENOMEM;
+    const int file = mkstemp(draft.data);
+    vxs_os_error error = errno;
+    if (file >= 0) {
+        fcntl(file, F_SETFD, FD_CLOEXEC);
+        error = write_and_close(file, content);
+        if (!error && rename(draft.data, path) != 0)
+            error = errno;
+        if (error)
+            unlink(draft.data);
+    }
+    vxs_text_free(&draft);
+    return error;
+}
+
+vxs_os_error vxs_private_folder_create(const char *path)
+{
+    if (vxs_path_kind_of(path) != VXS_PATH_FOLDER) {
+        char *parent = vxs_string_copy(path);
+        for (char *slash = parent; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+            *slash = '\0';
+            mkdir(parent, S_IRWXU); // A failure shows at the last folder.
+        }
+        free(parent);
+        if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+            return errno;
+        if (vxs_path_kind_of(path) != VXS_PATH_FOLDER)
+            return ENOTDIR;
+    }
+    return faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) == 0 ? 0 : errno;
+}
+
+void vxs_file_touch(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, 0);
+}
+
+void vxs_file_remove(const char *path)
+{
+    unlink(path);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -217,7 +332,7 @@ vxs_status vxs_folder_visit(const char *folder, vxs_status (*visit)(void *user, 
     struct dirent **entries;
     const int count = scandir(folder, &entries, is_visible, in_byte_order);
     if (count < 0)
-        return fail_errno("list", folder);
+        return fail_with(errno, "list", folder);
     const char *separator = *vxs_path_name(folder) ? "/" : "";
     vxs_status status = VXS_OK;
     for (int i = 0; i < count; i++) {
@@ -230,4 +345,45 @@ vxs_status vxs_folder_visit(const char *folder, vxs_status (*visit)(void *user, 
     }
     free(entries);
     return status;
+}
+
+static double changed_at(const struct stat *facts)
+{
+#ifdef __APPLE__
+    const struct timespec time = facts->st_mtimespec;
+#else
+    const struct timespec time = facts->st_mtim;
+#endif
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+vxs_file_list vxs_folder_list(const char *folder, bool (*is_wanted)(const char *name))
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, NULL, NULL);
+    if (count < 0)
+        return (vxs_file_list){0};
+    vxs_file_list list = {.files = calloc((size_t)count + 1, sizeof *list.files)};
+    for (int i = 0; i < count; i++) {
+        vxs_text path = {0};
+        struct stat facts;
+        vxs_text_format(&path, "%s/%s", folder, entries[i]->d_name);
+        if (list.files && !path.failed && is_wanted(entries[i]->d_name) &&
+            lstat(path.data, &facts) == 0 && S_ISREG(facts.st_mode))
+            list.files[list.count++] =
+                (vxs_file_facts){path.data, (uint64_t)facts.st_size, changed_at(&facts)};
+        else
+            vxs_text_free(&path);
+        free(entries[i]);
+    }
+    free(entries);
+    return list;
+}
+
+void vxs_file_list_free(vxs_file_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->files[i].path);
+    free(list->files);
+    *list = (vxs_file_list){0};
 }

@@ -48,3 +48,46 @@ vxs_status vxs_file_read(const char *path, size_t limit, vxs_text *content);
 // Calls `visit` with the path of each entry, in byte order, until it fails. Skips dot files.
 vxs_status vxs_folder_visit(const char *folder, vxs_status (*visit)(void *user, const char *path),
                             void *user);
+
+// Appends `path`, after the current folder if it is relative. Links stay as they are.
+void vxs_path_absolute(const char *path, vxs_text *absolute);
+
+// Appends the path of `name` in the user's cache folder, or nothing if there is no such folder.
+void vxs_path_user_cache(const char *name, vxs_text *path);
+
+// The calls below leave vxs_last_error() alone. An error of 0 is success.
+typedef int vxs_os_error;
+typedef struct vxs_os_reason {
+    char text[128];
+} vxs_os_reason;
+vxs_os_reason vxs_os_error_text(vxs_os_error error);
+bool vxs_os_error_is_missing(vxs_os_error error);
+
+// Creates what is missing of `path`, for this user alone. Fails if it cannot be written to.
+vxs_os_error vxs_private_folder_create(const char *path);
+
+// Appends a file, unless another user than root could have written it.
+vxs_os_error vxs_private_file_read(const char *path, uint64_t limit, vxs_text *content);
+
+// Readers see the old file or the new one. It is first written as `path`, this suffix and more.
+#define VXS_DRAFT_SUFFIX ".draft-"
+vxs_os_error vxs_private_file_replace(const char *path, const vxs_text *content);
+
+// Both do nothing if they cannot.
+void vxs_file_touch(const char *path);
+void vxs_file_remove(const char *path);
+
+typedef struct vxs_file_facts {
+    char *path;
+    uint64_t bytes;
+    double changed; // When it was last written or touched.
+} vxs_file_facts;
+
+typedef struct vxs_file_list {
+    vxs_file_facts *files;
+    size_t count;
+} vxs_file_list;
+
+// The regular files whose names are wanted, as far as they can be listed.
+vxs_file_list vxs_folder_list(const char *folder, bool (*is_wanted)(const char *name));
+void vxs_file_list_free(vxs_file_list *list);

@@ -23,9 +23,12 @@ static void lower_limits(const vxs_context_desc *desc, vxs_device_info *info)
 vxs_status vxs_device_open(const vxs_context_desc *desc, vxs_device *device)
 {
     *device = (vxs_device){.logger = {desc->log, desc->log_user}, .fast_math = desc->fast_math};
+    if (desc->unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_context_desc.unused must be zero");
     VXS_TRY(vxs_device_choose(desc->device, &device->facts));
     lower_limits(desc, &device->facts.info);
     device->limits = vxs_facts_limits(&device->facts);
+    VXS_TRY(vxs_cache_open(desc, &device->facts.info, &device->cache));
     VXS_TRY(vxs_facts_create_context(&device->facts, &device->context));
     VXS_TRY(vxs_facts_read_formats(&device->facts, device->context));
     VXS_TRY(vxs_queue_open(device->context, device->facts.device, &device->queue));
@@ -39,6 +42,7 @@ void vxs_device_close(vxs_device *device)
     vxs_queue_close(&device->queue);
     if (device->context)
         clReleaseContext(device->context);
+    vxs_cache_close(&device->cache);
     vxs_facts_free(&device->facts);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "device/cache.h"
 #include "device/facts.h"
 #include "device/queue.h"
 
@@ -11,6 +12,7 @@ typedef struct vxs_device {
     vxs_logger logger;
     cl_context context;
     vxs_queue queue;
+    vxs_cache cache;
     bool fast_math;
     uint64_t booked_bytes, uploaded_bytes, downloaded_bytes, compilations;
 } vxs_device;

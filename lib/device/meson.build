@@ -1,4 +1,5 @@
 core_sources += files(
+  'cache.c',
   'cl.c',
   'device.c',
   'entry.c',

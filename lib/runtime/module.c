@@ -86,6 +86,10 @@ void vxs_module_destroy(vxs_module *module)
         next = built->next;
         destroy_built(built);
     }
+    for (struct vxs_choice_link *choice = module->choices, *next; choice; choice = next) {
+        next = choice->next;
+        free(choice);
+    }
     vxs_program_release(&module->program);
     vxs_unit_destroy(module->unit);
     free(module->infos);

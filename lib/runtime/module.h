@@ -14,15 +14,22 @@ typedef struct vxs_built {
     uint64_t holder; // The launcher whose arguments are set, so that it need not set them again.
 } vxs_built;
 
+// The start of a malloc'd record that lives as long as its module.
+struct vxs_choice_link {
+    struct vxs_choice_link *next;
+};
+
 typedef struct vxs_module {
     struct vxs_module *next;
     char *name;   // Without folder or ".cl".
     char *origin; // The resolved path, or the name that a string was given.
     vxs_unit *unit;
+    vxs_digest digest; // Of its text, with includes and macros expanded.
     vxs_function_info *infos;
     size_t function_count;
     cl_program program;
     vxs_built *built;
+    struct vxs_choice_link *choices;
 } vxs_module;
 
 // Reads the source. `path` is for messages and includes.
