@@ -155,6 +155,12 @@ vxs_path_kind vxs_path_kind_of(const char *path)
     return S_ISDIR(facts.st_mode) ? VXS_PATH_FOLDER : VXS_PATH_FILE;
 }
 
+bool vxs_path_is_regular(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
 const char *vxs_path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

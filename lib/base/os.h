@@ -36,6 +36,9 @@ float vxs_parse_float(const char *text, const char **end);
 typedef enum vxs_path_kind { VXS_PATH_MISSING, VXS_PATH_FILE, VXS_PATH_FOLDER } vxs_path_kind;
 vxs_path_kind vxs_path_kind_of(const char *path);
 
+// False for a pipe or a terminal, which cannot be read twice.
+bool vxs_path_is_regular(const char *path);
+
 // The part of `path` after its last folder.
 const char *vxs_path_name(const char *path);
 

@@ -79,6 +79,8 @@ static const struct known_quirk {
      "All loops of a work-item together stop after 65535 iterations, without an error."},
     {"Oclgrind", "", offsetof(vxs_quirks, untracked_fill),
      "Filled memory counts as uninitialised, so zeros are uploaded instead."},
+    {"Portable Computing Language", "", offsetof(vxs_quirks, late_binaries),
+     "Binaries are complete only after a launch, so they are cached when the context ends."},
 };
 
 static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,

@@ -8,6 +8,7 @@
 typedef struct vxs_quirks {
     bool short_loops;    // A work-item's loops stop early.
     bool untracked_fill; // Filled memory is reported as uninitialised.
+    bool late_binaries;  // Machine code is made at the first launch, and only then in the binary.
 } vxs_quirks;
 
 enum { VXS_FACT_STRINGS = 11 };

@@ -1,17 +1,36 @@
 #include "device/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-static void write_options(const vxs_device *device, vxs_text *options)
+static const char binary_kind[] = "binary", checked_kind[] = "checked";
+
+typedef struct options {
+    char text[96];
+} options;
+
+// Without -w some drivers print warnings on the host's terminal. Without the macro PoCL 7 leaves
+// the image functions undeclared in OpenCL C 1.2.
+static options options_for(const vxs_device *device)
 {
-    // Without -w some drivers print warnings on the host's terminal.
-    vxs_text_add(options, "-cl-std=CL1.2 -w");
-    // PoCL 7 otherwise leaves the image functions undeclared in OpenCL C 1.2.
-    if (device->limits.image_width)
-        vxs_text_add(options, " -D__opencl_c_images=1");
-    if (device->fast_math)
-        vxs_text_add(options, " -cl-fast-relaxed-math");
+    options result;
+    snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s",
+             device->limits.image_width ? " -D__opencl_c_images=1" : "",
+             device->fast_math ? " -cl-fast-relaxed-math" : "");
+    return result;
+}
+
+static vxs_digest key_of(const vxs_device *device, const char *source)
+{
+    vxs_hash hash = vxs_hash_begin();
+    vxs_hash_add_string(&hash, options_for(device).text);
+    vxs_hash_add_string(&hash, source);
+    return vxs_hash_end(&hash);
+}
+
+static cl_int build(const vxs_device *device, cl_program program)
+{
+    return clBuildProgram(program, 1, &device->facts.device, options_for(device).text, NULL, NULL);
 }
 
 static void read_log(const vxs_device *device, cl_program program, vxs_text *log)
@@ -25,36 +44,101 @@ static void read_log(const vxs_device *device, cl_program program, vxs_text *log
     free(text);
 }
 
-static vxs_status compile(vxs_device *device, const char *source, const char *options,
-                          cl_program *out, vxs_text *log)
+static vxs_status from_source(vxs_device *device, const char *source, vxs_program *program,
+                              vxs_text *log)
 {
     cl_int error;
-    *out = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
+    program->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
     VXS_TRY(vxs_cl_check(error, "creating a program"));
     device->compilations++;
-    error = clBuildProgram(*out, 1, &device->facts.device, options, NULL, NULL);
+    error = build(device, program->handle);
+    program->is_unsaved = error == CL_SUCCESS;
     if (error == CL_SUCCESS)
         return VXS_OK;
-    read_log(device, *out, log);
-    vxs_program_release(out);
+    read_log(device, program->handle, log);
+    vxs_program_release(program);
     if (error == CL_BUILD_PROGRAM_FAILURE)
         return vxs_fail(VXS_ERR_COMPILE, "the program does not compile");
     return vxs_cl_check(error, "building a program");
 }
 
-vxs_status vxs_program_build(vxs_device *device, const char *source, cl_program *out, vxs_text *log)
+static cl_int from_binary(const vxs_device *device, const vxs_text *binary, vxs_program *program)
 {
-    vxs_text options = {0};
-    write_options(device, &options);
-    const vxs_status status =
-        options.failed ? vxs_fail_memory() : compile(device, source, options.data, out, log);
-    vxs_text_free(&options);
-    return status;
+    const unsigned char *bytes = (const unsigned char *)binary->data;
+    cl_int error;
+    program->handle = clCreateProgramWithBinary(device->context, 1, &device->facts.device,
+                                                &binary->length, &bytes, NULL, &error);
+    if (error == CL_SUCCESS)
+        error = build(device, program->handle);
+    // Some drivers object only when they are asked for a kernel.
+    cl_uint kernels = 0;
+    if (error == CL_SUCCESS)
+        error = clCreateKernelsInProgram(program->handle, 0, NULL, &kernels);
+    return error == CL_SUCCESS && kernels == 0 ? CL_INVALID_BINARY : error;
 }
 
-void vxs_program_release(cl_program *program)
+static bool from_cache(vxs_device *device, vxs_program *program)
 {
-    if (*program)
-        clReleaseProgram(*program);
-    *program = NULL;
+    vxs_text binary = {0};
+    if (vxs_cache_get(&device->cache, binary_kind, &program->key, sizeof program->key, &binary)) {
+        const cl_int error = from_binary(device, &binary, program);
+        if (error != CL_SUCCESS) {
+            vxs_log(&device->logger, VXS_LOG_INFO,
+                    "the driver rejects a cached program with %s, so it is built from source",
+                    vxs_cl_error_name(error));
+            vxs_program_release(program);
+        }
+    }
+    vxs_text_free(&binary);
+    return program->handle != NULL;
+}
+
+vxs_status vxs_program_build(vxs_device *device, const char *source, vxs_program *out,
+                             vxs_text *log)
+{
+    *out = (vxs_program){.key = key_of(device, source)};
+    return from_cache(device, out) ? VXS_OK : from_source(device, source, out, log);
+}
+
+vxs_status vxs_program_check(vxs_device *device, const char *source, vxs_program *out,
+                             vxs_text *log)
+{
+    *out = (vxs_program){.key = key_of(device, source)};
+    vxs_text nothing = {0};
+    const bool has_passed =
+        vxs_cache_get(&device->cache, checked_kind, &out->key, sizeof out->key, &nothing);
+    vxs_text_free(&nothing);
+    if (has_passed)
+        return VXS_OK;
+    VXS_TRY(from_source(device, source, out, log));
+    vxs_cache_put(&device->cache, checked_kind, &out->key, sizeof out->key, "", 0);
+    return VXS_OK;
+}
+
+void vxs_program_save(vxs_device *device, vxs_program *program)
+{
+    if (!program->is_unsaved || !vxs_cache_prepare(&device->cache))
+        return;
+    program->is_unsaved = false;
+    size_t size = 0;
+    cl_int error =
+        clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    unsigned char *binary = error == CL_SUCCESS && size ? calloc(size, 1) : NULL;
+    if (binary)
+        error =
+            clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    if (binary && error == CL_SUCCESS)
+        vxs_cache_put(&device->cache, binary_kind, &program->key, sizeof program->key, binary,
+                      size);
+    else
+        vxs_log(&device->logger, VXS_LOG_INFO, "the driver gives no binary to cache");
+    free(binary);
+}
+
+void vxs_program_release(vxs_program *program)
+{
+    if (program->handle)
+        clReleaseProgram(program->handle);
+    program->handle = NULL;
+    program->is_unsaved = false;
 }

@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "runtime/kernel.h"
+#include "runtime/reload.h"
 #include "runtime/volume.h"
 
 static vxs_status find(vxs_kernel *kernel, const char *name, vxs_argument **out)
@@ -126,4 +127,35 @@ vxs_status vxs_kernel_set_uints(vxs_kernel *kernel, const char *name, const uint
                                 size_t count)
 {
     return set_values(kernel, name, VXS_PARAM_UINT, values, count);
+}
+
+static bool still_fits(const vxs_argument *old, const vxs_param_info *info)
+{
+    if (old->info.kind != info->kind)
+        return false;
+    if (old->volume)
+        return !info->components || info->components == old->volume->info.channels;
+    return old->info.components == info->components;
+}
+
+void vxs_arguments_carry(vxs_kernel *kernel, vxs_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
+        vxs_argument *argument = &pipeline->arguments[i];
+        vxs_argument *old = vxs_pipeline_find(&kernel->pipeline, argument->info.name);
+        if (!old || !old->is_set)
+            continue;
+        if (!still_fits(old, &argument->info)) {
+            vxs_log(&kernel->ctx->device.logger, VXS_LOG_WARNING,
+                    "'%s' of '%s' was %s and is now %s, so it is no longer set", old->info.name,
+                    argument->first_in, vxs_param_description(&old->info).text,
+                    vxs_param_description(&argument->info).text);
+            continue;
+        }
+        memcpy(argument->bits, old->bits, sizeof argument->bits);
+        argument->volume = old->volume;
+        argument->table = old->table;
+        argument->is_set = true;
+        old->table = NULL;
+    }
 }

@@ -69,16 +69,26 @@ void vxs_kernels_unbind(vxs_context *ctx, const vxs_volume *vol)
 
 const vxs_param_info *vxs_kernel_param(const vxs_kernel *kernel, size_t index)
 {
-    if (!kernel || index >= kernel->pipeline.argument_count)
+    if (!kernel)
         return NULL;
-    return &kernel->pipeline.arguments[index].info;
+    vxs_mutex_lock(kernel->ctx->mutex); // Another thread may be reloading.
+    const vxs_pipeline *pipeline = &kernel->pipeline;
+    const vxs_param_info *info =
+        index < pipeline->argument_count ? &pipeline->arguments[index].info : NULL;
+    vxs_mutex_unlock(kernel->ctx->mutex);
+    return info;
 }
 
 const vxs_stage_info *vxs_kernel_stage(const vxs_kernel *kernel, size_t index)
 {
-    if (!kernel || index >= kernel->pipeline.stage_count)
+    if (!kernel)
         return NULL;
-    return &kernel->pipeline.stages[index].info;
+    vxs_mutex_lock(kernel->ctx->mutex);
+    const vxs_pipeline *pipeline = &kernel->pipeline;
+    const vxs_stage_info *info =
+        index < pipeline->stage_count ? &pipeline->stages[index].info : NULL;
+    vxs_mutex_unlock(kernel->ctx->mutex);
+    return info;
 }
 
 uint32_t vxs_kernel_step(const vxs_kernel *kernel)
@@ -105,6 +115,10 @@ vxs_status vxs_kernel_configure(vxs_kernel *kernel, const vxs_kernel_desc *desc)
                         options.schedule);
     if (options.fuse > MAX_FUSE)
         return vxs_fail(VXS_ERR_INVALID, "fuse is %u, and the limit is %d", options.fuse, MAX_FUSE);
+    if (options.tune > VXS_TUNE_THOROUGH)
+        return vxs_fail(VXS_ERR_INVALID, "tune %u is not auto, off or thorough", options.tune);
+    if (options.unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_kernel_desc.unused must be zero");
     for (int axis = 0; axis < 3; axis++)
         if (options.grid[axis] > VXS_MAX_AXIS)
             return vxs_fail(VXS_ERR_TOO_LARGE, "the grid is %u long in %c, and the limit is %d",

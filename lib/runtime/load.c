@@ -3,73 +3,130 @@
 #include <stdlib.h>
 #include <string.h>
 
-static vxs_status install(vxs_context *ctx, vxs_module *module)
+#include "runtime/reload.h"
+
+// Modules that are read and checked, and not yet in the context.
+typedef struct batch {
+    vxs_context *ctx;
+    vxs_module *modules;
+} batch;
+
+static vxs_status check_same_file(const vxs_module *namesake, const vxs_module *module)
 {
-    vxs_module **place = &ctx->modules;
-    while (*place && strcmp((*place)->name, module->name) != 0)
-        place = &(*place)->next;
-    if (*place)
-        return vxs_fail(VXS_ERR_INVALID,
-                        "'%s' and '%s' would both qualify their kernels as '%s:'; rename one",
-                        (*place)->origin, module->origin, module->name);
-    VXS_TRY(vxs_module_check(&ctx->device, module));
-    *place = module;
+    if (!namesake || strcmp(namesake->source.origin.data, module->source.origin.data) == 0 ||
+        strcmp(namesake->source.absolute.data, module->source.absolute.data) == 0)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID,
+                    "'%s' and '%s' would both qualify their kernels as '%s:'; rename one",
+                    namesake->source.origin.data, module->source.origin.data, module->name);
+}
+
+static vxs_status admit(batch *b, vxs_module *module)
+{
+    const vxs_module *loaded = vxs_module_named(b->ctx->modules, module->name);
+    VXS_TRY(vxs_text_status(&module->source.text));
+    VXS_TRY(check_same_file(loaded, module));
+    VXS_TRY(check_same_file(vxs_module_named(b->modules, module->name), module));
+    return vxs_module_is_same(loaded, module) ? VXS_OK : vxs_module_check(&b->ctx->device, module);
+}
+
+static vxs_status add_text(batch *b, const char *path, const char *origin, const vxs_text *text,
+                           bool keeps_text)
+{
+    vxs_module *module;
+    VXS_TRY(vxs_module_create(&b->ctx->device, path, origin, text, &module));
+    if (keeps_text)
+        vxs_text_append(&module->source.text, text->data, text->length);
+    const vxs_status status = admit(b, module);
+    if (status != VXS_OK || vxs_module_named(b->modules, module->name)) {
+        vxs_module_destroy(module);
+        return status;
+    }
+    vxs_module **end = &b->modules;
+    while (*end)
+        end = &(*end)->next;
+    *end = module;
     return VXS_OK;
 }
 
-static vxs_status load_text(vxs_context *ctx, const char *path, const char *origin,
-                            const vxs_text *source)
-{
-    vxs_module *module;
-    VXS_TRY(vxs_module_create(&ctx->device, path, origin, source, &module));
-    const vxs_status status = install(ctx, module);
-    if (status != VXS_OK)
-        vxs_module_destroy(module);
-    return status;
-}
-
-static vxs_status load_file(vxs_context *ctx, const char *path)
+static vxs_status add_file(batch *b, const char *path)
 {
     vxs_text source = {0}, origin = {0};
     vxs_path_resolve(path, &origin);
     vxs_status status =
         origin.failed ? vxs_fail_memory() : vxs_file_read(path, VXS_MAX_SOURCE_BYTES, &source);
     if (status == VXS_OK)
-        status = load_text(ctx, path, origin.data, &source);
+        status = add_text(b, path, origin.data, &source, !vxs_path_is_regular(path));
     vxs_text_free(&source);
     vxs_text_free(&origin);
     return status;
 }
 
-static vxs_status load_if_kernel_file(void *ctx, const char *path)
+static vxs_status add_if_kernel_file(void *b, const char *path)
 {
     const char *name = vxs_path_name(path);
     if (!name[vxs_stem_length(name)] || vxs_path_kind_of(path) == VXS_PATH_FOLDER)
         return VXS_OK;
-    return load_file(ctx, path);
+    return add_file(b, path);
 }
 
-static void unload_from(vxs_module **place)
+// Installs the whole batch if reading it gave a good `status`, and else none of it.
+static vxs_status conclude(batch *b, vxs_status status)
 {
-    while (*place) {
-        vxs_module *module = *place;
-        *place = module->next;
-        vxs_module_destroy(module);
-    }
+    size_t changed;
+    if (status == VXS_OK)
+        return vxs_modules_install(b->ctx, b->modules, &changed);
+    vxs_modules_destroy(&b->modules);
+    return status;
 }
 
-// A folder loads whole or not at all.
 static vxs_status load_path(vxs_context *ctx, const char *path)
 {
-    if (vxs_path_kind_of(path) != VXS_PATH_FOLDER)
-        return load_file(ctx, path);
-    vxs_module **end = &ctx->modules;
-    while (*end)
-        end = &(*end)->next;
-    const vxs_status status = vxs_folder_visit(path, load_if_kernel_file, ctx);
-    if (status != VXS_OK)
-        unload_from(end);
-    return status;
+    batch b = {.ctx = ctx};
+    return conclude(&b, vxs_path_kind_of(path) == VXS_PATH_FOLDER
+                            ? vxs_folder_visit(path, add_if_kernel_file, &b)
+                            : add_file(&b, path));
+}
+
+static vxs_status load_string(vxs_context *ctx, const char *name, const char *source)
+{
+    batch b = {.ctx = ctx};
+    const vxs_text text = {.data = (char *)source, .length = strlen(source)};
+    return conclude(&b, add_text(&b, name, name, &text, true));
+}
+
+// A string is read again too, for the files that it includes.
+static vxs_status add_again(batch *b, const vxs_source *source)
+{
+    vxs_text now = {0};
+    vxs_path_absolute(source->path.data, &now);
+    const bool has_moved = strcmp(vxs_text_string(&now), source->absolute.data) != 0;
+    const char *path = has_moved ? source->absolute.data : source->path.data;
+    vxs_text_free(&now);
+    return source->text.data ? add_text(b, path, source->origin.data, &source->text, true)
+                             : add_file(b, path);
+}
+
+// A faulty or missing file does not hold the others back, as nothing could unload it. The others
+// change together, since they may share a header and a sequence.
+static vxs_status reload(vxs_context *ctx, size_t *changed)
+{
+    batch b = {.ctx = ctx};
+    vxs_text faults = {0};
+    vxs_status first = VXS_OK;
+    for (const vxs_module *module = ctx->modules; module; module = module->next) {
+        const vxs_status status = add_again(&b, &module->source);
+        if (status != VXS_OK)
+            vxs_text_format(&faults, "%s'%s' keeps its old code: %s", faults.length ? "\n" : "",
+                            module->name, vxs_last_error());
+        first = first == VXS_OK ? status : first;
+    }
+    const vxs_status installed = vxs_modules_install(ctx, b.modules, changed);
+    if (first != VXS_OK)
+        vxs_error_format("%s%s%s", vxs_text_string(&faults), installed == VXS_OK ? "" : "\n",
+                         installed == VXS_OK ? "" : vxs_last_error());
+    vxs_text_free(&faults);
+    return first == VXS_OK ? installed : first;
 }
 
 vxs_status vxs_load_path_list(vxs_context *ctx, const char *list)
@@ -90,8 +147,13 @@ vxs_status vxs_load_path_list(vxs_context *ctx, const char *list)
 
 void vxs_unload_all(vxs_context *ctx)
 {
-    unload_from(&ctx->modules);
-    unload_from(&ctx->copier);
+    vxs_module **const lists[] = {&ctx->modules, &ctx->copier};
+    const bool is_lost = ctx->device.queue.is_lost;
+    for (size_t i = 0; i < VXS_LENGTH(lists); i++) {
+        for (vxs_module *module = *lists[i]; module && !is_lost; module = module->next)
+            vxs_module_save(&ctx->device, module);
+        vxs_modules_destroy(lists[i]);
+    }
 }
 
 vxs_status vxs_context_load(vxs_context *ctx, const char *path)
@@ -105,8 +167,17 @@ vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, const cha
 {
     if (!ctx || !name || !*vxs_path_name(name) || !source)
         return vxs_fail(VXS_ERR_INVALID, "loading source needs ctx, a name and the source");
-    const vxs_text text = {.data = (char *)source, .length = strlen(source)};
-    return VXS_LOCKED(ctx, load_text(ctx, name, name, &text));
+    return VXS_LOCKED(ctx, load_string(ctx, name, source));
+}
+
+vxs_status vxs_context_reload(vxs_context *ctx, size_t *changed)
+{
+    size_t unwanted;
+    changed = changed ? changed : &unwanted;
+    *changed = 0;
+    if (!ctx)
+        return vxs_fail(VXS_ERR_INVALID, "reloading needs a context");
+    return VXS_LOCKED(ctx, reload(ctx, changed));
 }
 
 const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index)

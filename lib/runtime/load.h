@@ -5,6 +5,8 @@
 #include "runtime/module.h"
 
 vxs_status vxs_load_path_list(vxs_context *ctx, const char *list);
+
+// The device must be idle.
 void vxs_unload_all(vxs_context *ctx);
 
 // `file` may be NULL if the name is unambiguous.

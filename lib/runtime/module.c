@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "device/program.h"
 #include "lang/emit.h"
+#include "lang/parsed.h"
 
 static vxs_reader reader_for(const vxs_device *device)
 {
@@ -25,17 +25,35 @@ static vxs_reader reader_for(const vxs_device *device)
                     .fast_math = device->fast_math}};
 }
 
+// Lines and files count, as messages name them. How the path to a file was spelt does not.
+static vxs_digest digest_of(const vxs_unit *unit)
+{
+    vxs_hash hash = vxs_hash_begin();
+    const char *file = NULL;
+    for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++) {
+        vxs_hash_add_string(&hash, token->file == file ? "" : vxs_path_name(token->file));
+        vxs_hash_add(&hash, &token->line, sizeof token->line);
+        vxs_hash_add_string(&hash, vxs_spelling(token));
+        file = token->file;
+    }
+    return vxs_hash_end(&hash);
+}
+
 static vxs_status read_module(vxs_device *device, const char *path, const char *origin,
                               const vxs_text *source, vxs_module *module)
 {
     module->name = vxs_string_copy(vxs_path_name(path));
-    module->origin = vxs_string_copy(origin);
-    if (!module->name || !module->origin)
+    vxs_source *from = &module->source;
+    vxs_text_add(&from->path, path);
+    vxs_path_absolute(path, &from->absolute);
+    vxs_text_add(&from->origin, origin);
+    if (!module->name || from->path.failed || from->absolute.failed || from->origin.failed)
         return vxs_fail_memory();
     module->name[vxs_stem_length(module->name)] = '\0';
 
     const vxs_reader reader = reader_for(device);
     VXS_TRY(vxs_unit_read(&reader, path, vxs_text_string(source), source->length, &module->unit));
+    module->digest = digest_of(module->unit);
     while (vxs_unit_function(module->unit, module->function_count))
         module->function_count++;
     module->infos = calloc(module->function_count + 1, sizeof *module->infos);
@@ -93,24 +111,62 @@ void vxs_module_destroy(vxs_module *module)
     vxs_program_release(&module->program);
     vxs_unit_destroy(module->unit);
     free(module->infos);
-    free(module->origin);
+    vxs_text_free(&module->source.path);
+    vxs_text_free(&module->source.absolute);
+    vxs_text_free(&module->source.origin);
+    vxs_text_free(&module->source.text);
     free(module->name);
     free(module);
 }
 
+void vxs_modules_destroy(vxs_module **list)
+{
+    while (*list) {
+        vxs_module *module = *list;
+        *list = module->next;
+        vxs_module_destroy(module);
+    }
+}
+
+vxs_module *vxs_module_named(vxs_module *list, const char *name)
+{
+    while (list && strcmp(list->name, name) != 0)
+        list = list->next;
+    return list;
+}
+
+bool vxs_module_is_same(const vxs_module *a, const vxs_module *b)
+{
+    return a && memcmp(&a->digest, &b->digest, sizeof a->digest) == 0;
+}
+
+static vxs_program *program_of(vxs_module *module, vxs_built *built)
+{
+    return built->function->is_stencil ? &built->program : &module->program;
+}
+
+void vxs_module_save(vxs_device *device, vxs_module *module)
+{
+    for (vxs_built *built = module->built; built; built = built->next)
+        if (built->entry.has_run && !built->is_trial)
+            vxs_program_save(device, program_of(module, built));
+}
+
+typedef vxs_status builder(vxs_device *device, const char *source, vxs_program *out, vxs_text *log);
+
 // Consumes `source`.
-static vxs_status compile(vxs_device *device, const vxs_module *module, vxs_text *source,
-                          cl_program *out)
+static vxs_status compile(vxs_device *device, const vxs_module *module, builder *build,
+                          vxs_text *source, vxs_program *out)
 {
     vxs_text log = {0}, translated = {0};
     vxs_status status = vxs_text_status(source);
     if (status == VXS_OK)
-        status = vxs_program_build(device, source->data, out, &log);
+        status = build(device, source->data, out, &log);
     if (status == VXS_ERR_COMPILE) {
         vxs_translate_log(source->data, vxs_text_string(&log), &translated);
         while (translated.length && translated.data[translated.length - 1] == '\n')
             translated.data[--translated.length] = '\0';
-        vxs_error_format("%s does not compile:\n%s", vxs_path_name(module->origin),
+        vxs_error_format("%s does not compile:\n%s", vxs_path_name(module->source.origin.data),
                          vxs_text_string(&translated));
     }
     vxs_text_free(&translated);
@@ -119,21 +175,28 @@ static vxs_status compile(vxs_device *device, const vxs_module *module, vxs_text
     return status;
 }
 
-vxs_status vxs_module_check(vxs_device *device, vxs_module *module)
+static vxs_status compile_file(vxs_device *device, vxs_module *module, builder *build)
 {
     vxs_text source = {0};
     vxs_unit_write(module->unit, &source);
-    return compile(device, module, &source, &module->program);
+    return compile(device, module, build, &source, &module->program);
+}
+
+vxs_status vxs_module_check(vxs_device *device, vxs_module *module)
+{
+    return compile_file(device, module, vxs_program_check);
 }
 
 static vxs_status build_plain(vxs_device *device, vxs_module *module, vxs_built *built)
 {
+    if (!module->program.handle)
+        VXS_TRY(compile_file(device, module, vxs_program_build));
     size_t index = 0;
     while (vxs_unit_function(module->unit, index) != built->function)
         index++;
     char name[32];
     snprintf(name, sizeof name, "vxs_kernel_%zu", index);
-    return vxs_entry_create(device, module->program, name, &built->entry);
+    return vxs_entry_create(device, module->program.handle, name, &built->entry);
 }
 
 static vxs_status build_stencil(vxs_device *device, const vxs_module *module, vxs_built *built)
@@ -141,11 +204,11 @@ static vxs_status build_stencil(vxs_device *device, const vxs_module *module, vx
     const double start = vxs_seconds();
     vxs_text source = {0};
     vxs_variant_write(module->unit, built->function, &built->variant, &source);
-    VXS_TRY(compile(device, module, &source, &built->program));
-    vxs_log(&device->logger, VXS_LOG_DEBUG, "%s: built the %s schedule in %d ms",
-            built->function->name, vxs_schedule_name(built->variant.schedule),
-            (int)(1000 * (vxs_seconds() - start)));
-    return vxs_entry_create(device, built->program, "vxs_main", &built->entry);
+    VXS_TRY(compile(device, module, vxs_program_build, &source, &built->program));
+    vxs_log(&device->logger, VXS_LOG_DEBUG, "%s: %s the %s schedule in %d ms",
+            built->function->name, built->program.is_unsaved ? "built" : "loaded",
+            vxs_schedule_name(built->variant.schedule), (int)(1000 * (vxs_seconds() - start)));
+    return vxs_entry_create(device, built->program.handle, "vxs_main", &built->entry);
 }
 
 vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_function *function,
@@ -168,6 +231,8 @@ vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_fu
         destroy_built(built);
         return vxs_fail(status, "'%s': %s", function->name, vxs_last_error());
     }
+    if (!device->facts.quirks.late_binaries)
+        vxs_program_save(device, program_of(module, built));
     built->next = module->built;
     *out = module->built = built;
     return VXS_OK;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/entry.h"
+#include "device/program.h"
 #include "lang/variant.h"
 
 // A function that is ready to launch.
@@ -9,9 +10,10 @@ typedef struct vxs_built {
     struct vxs_built *next;
     const vxs_function *function;
     vxs_variant variant; // Zeros for a plain kernel.
-    cl_program program;  // NULL for a plain kernel, which is in the module's.
+    vxs_program program; // Empty for a plain kernel, which is in the module's.
     vxs_entry entry;
     uint64_t holder; // The launcher whose arguments are set, so that it need not set them again.
+    bool is_trial;   // Tried and not chosen, so not worth a slow save to the cache.
 } vxs_built;
 
 // The start of a malloc'd record that lives as long as its module.
@@ -19,15 +21,22 @@ struct vxs_choice_link {
     struct vxs_choice_link *next;
 };
 
+// What it takes to read a module again.
+typedef struct vxs_source {
+    vxs_text path, absolute; // As given, and with the folder that was current then.
+    vxs_text origin;         // Without links, or the name that a string was given.
+    vxs_text text;           // Has no data if the file itself can be read again.
+} vxs_source;
+
 typedef struct vxs_module {
     struct vxs_module *next;
-    char *name;   // Without folder or ".cl".
-    char *origin; // The resolved path, or the name that a string was given.
+    char *name; // Without folder or ".cl".
+    vxs_source source;
     vxs_unit *unit;
     vxs_digest digest; // Of its text, with includes and macros expanded.
     vxs_function_info *infos;
     size_t function_count;
-    cl_program program;
+    vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_built *built;
     struct vxs_choice_link *choices;
 } vxs_module;
@@ -37,7 +46,17 @@ vxs_status vxs_module_create(vxs_device *device, const char *path, const char *o
                              const vxs_text *source, vxs_module **out);
 void vxs_module_destroy(vxs_module *module);
 
-// Has the vendor compile the whole file, to find its faults now.
+// These take a list, linked by `next`.
+void vxs_modules_destroy(vxs_module **list);
+vxs_module *vxs_module_named(vxs_module *list, const char *name);
+
+// Whether they hold the same code. `a` may be NULL.
+bool vxs_module_is_same(const vxs_module *a, const vxs_module *b);
+
+// Caches the binaries that had to wait for a launch. The device must be idle.
+void vxs_module_save(vxs_device *device, vxs_module *module);
+
+// Has the vendor compile the whole file to find its faults now, unless it has passed before.
 vxs_status vxs_module_check(vxs_device *device, vxs_module *module);
 
 // Builds on first use. `variant` is NULL for a plain kernel. The module owns the result.

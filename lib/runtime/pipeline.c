@@ -7,6 +7,7 @@
 #include "lang/sequence.h"
 #include "runtime/kernel.h"
 #include "runtime/load.h"
+#include "runtime/reload.h"
 
 vxs_shape_text vxs_param_description(const vxs_param_info *info)
 {
@@ -143,7 +144,19 @@ static vxs_status add_stage(vxs_pipeline *pipeline, vxs_module *module,
     return VXS_OK;
 }
 
-static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence, vxs_pipeline *pipeline)
+// The stage's function as its file now has it, or NULL.
+static const vxs_function *find_successor(vxs_context *ctx, const vxs_stage *stage,
+                                          vxs_module **module)
+{
+    *module = vxs_module_named(ctx->modules, stage->module->name);
+    const vxs_function *function = vxs_unit_function((*module)->unit, 0);
+    for (size_t i = 1; function && strcmp(function->name, stage->function->name) != 0; i++)
+        function = vxs_unit_function((*module)->unit, i);
+    return function;
+}
+
+static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence,
+                             const vxs_pipeline *before, vxs_pipeline *pipeline)
 {
     pipeline->stages = calloc(sequence->count, sizeof *pipeline->stages);
     if (!pipeline->stages)
@@ -151,8 +164,10 @@ static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence, vxs
     for (size_t i = 0; i < sequence->count; i++) {
         const vxs_sequence_item *item = &sequence->items[i];
         vxs_module *module;
-        const vxs_function *function;
-        VXS_TRY(vxs_find_function(ctx, item->file, item->name, &module, &function));
+        const vxs_function *function =
+            before ? find_successor(ctx, &before->stages[i], &module) : NULL;
+        if (!function)
+            VXS_TRY(vxs_find_function(ctx, item->file, item->name, &module, &function));
         VXS_TRY(add_stage(pipeline, module, function, item->repeat));
     }
     return share_arguments(pipeline);
@@ -160,10 +175,16 @@ static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence, vxs
 
 vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, vxs_pipeline *pipeline)
 {
+    return vxs_pipeline_resolve_again(ctx, text, NULL, pipeline);
+}
+
+vxs_status vxs_pipeline_resolve_again(vxs_context *ctx, const char *text,
+                                      const vxs_pipeline *before, vxs_pipeline *pipeline)
+{
     *pipeline = (vxs_pipeline){0};
     vxs_sequence sequence;
     VXS_TRY(vxs_sequence_parse(text, &sequence));
-    const vxs_status status = add_stages(ctx, &sequence, pipeline);
+    const vxs_status status = add_stages(ctx, &sequence, before, pipeline);
     vxs_sequence_free(&sequence);
     return status;
 }
