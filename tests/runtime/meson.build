@@ -14,6 +14,7 @@ foreach topic : [
   'kernels',
   'plain',
   'sources',
+  'reload',
 ]
   test_programs += [
     [
@@ -27,3 +28,17 @@ foreach topic : [
     ],
   ]
 endforeach
+
+test_programs += [
+  [
+    'cache',
+    executable(
+      'test_cache',
+      'test_cache.c',
+      '../../lib/base/hash.c',
+      include_directories: internal_include,
+      link_with: runtime_support,
+      dependencies: [cmocka, reference_dep, opencl, cc.find_library('dl', required: false)],
+    ),
+  ],
+]

@@ -1,0 +1,403 @@
+// The cache on disk. Two OpenCL calls are wrapped, to see and to change what the driver does.
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <voxslab/opencl.h>
+
+#include "base/hash.h"
+#include "support.h"
+
+enum { BLOCK = 4096 };
+
+static const char source[] =
+    "stencil add(inout float u) { u += 3.0f; }\n"
+    "kernel void put(global float *u) { if (all(vxs_pos == 0)) u[0] = 7.0f; }\n";
+
+static const char *own_path;
+static int binaries_seen, warnings;
+static bool rejects_binaries, has_new_driver;
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
+                                     const cl_device_id *device_list, const size_t *lengths,
+                                     const unsigned char **binaries, cl_int *binary_status,
+                                     cl_int *errcode_ret)
+{
+    binaries_seen++;
+    *errcode_ret = CL_INVALID_BINARY;
+    __typeof__(clCreateProgramWithBinary) *real = dlsym(RTLD_NEXT, __func__);
+    return rejects_binaries ? NULL
+                            : real(context, num_devices, device_list, lengths, binaries,
+                                   binary_status, errcode_ret);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret)
+{
+    __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, __func__);
+    const cl_int error =
+        real(device, param_name, param_value_size, param_value, param_value_size_ret);
+    if (has_new_driver && param_name == CL_DRIVER_VERSION && param_value)
+        *(char *)param_value = '~';
+    return error;
+}
+
+static void count_warnings(void *user, uint32_t level, const char *message)
+{
+    (void)user;
+    warnings += level == VXS_LOG_WARNING && strstr(message, "cannot write to the cache folder");
+}
+
+// A whole start. Returns the programs that it compiled, or -1 if the result is not `want`.
+static int start_with(vxs_context_desc desc, const char *text, const char *name, float want)
+{
+    vxs_context *ctx;
+    vxs_volume *u;
+    vxs_kernel *kernel;
+    float got = 0;
+    binaries_seen = warnings = 0;
+    desc.log = count_warnings;
+    const bool failed =
+        vxs_context_create(&desc, &ctx) || (text && vxs_context_load_source(ctx, "test", text)) ||
+        vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 16, .storage = VXS_STORAGE_BUFFER), &u) ||
+        vxs_kernel_create(ctx, name, &kernel) || vxs_kernel_set_volume(kernel, "u", u) ||
+        vxs_kernel_run(kernel, 1) || vxs_volume_get(u, 0, 0, 0, 0, &got);
+    if (failed)
+        fprintf(stderr, "%s\n", vxs_last_error());
+    const int compilations = (int)vxs_context_count(ctx, VXS_COUNT_COMPILATIONS);
+    vxs_context_destroy(ctx);
+    return failed || got != want ? -1 : compilations;
+}
+
+static int start(const char *folder)
+{
+    return start_with(*VXS_CONTEXT_DESC(.cache_dir = folder), source, "add", 3);
+}
+
+static struct stat facts_of(const char *path)
+{
+    struct stat facts;
+    assert_int_equal(stat(path, &facts), 0);
+    return facts;
+}
+
+// The matching paths in the test's folder. Valid until the next call.
+static const glob_t *list(const char *pattern)
+{
+    static glob_t found;
+    globfree(&found);
+    found = (glob_t){0};
+    glob(temp_path(pattern), 0, NULL, &found);
+    return &found;
+}
+
+static size_t count(const char *pattern)
+{
+    return list(pattern)->gl_pathc;
+}
+
+static const char *largest_entry(void)
+{
+    const glob_t *found = list("cache/*.vxs");
+    assert_true(found->gl_pathc > 0);
+    const char *largest = found->gl_pathv[0];
+    for (size_t i = 1; i < found->gl_pathc; i++)
+        if (facts_of(found->gl_pathv[i]).st_size > facts_of(largest).st_size)
+            largest = found->gl_pathv[i];
+    return largest;
+}
+
+static void overwrite(const char *path, off_t at, const void *bytes, size_t length)
+{
+    const int file = open(path, O_WRONLY);
+    assert_int_equal(pwrite(file, bytes, length, at), length);
+    assert_int_equal(close(file), 0);
+}
+
+// The values are those of Python's hashlib.blake2b(digest_size=32).
+static void the_hash_is_blake2b(void **state)
+{
+    (void)state;
+    static const struct {
+        size_t length;
+        const char *digest;
+    } cases[] = {
+        {0, "0e5751c026e543b2e8ab2eb06099daa1d1e5df47778f7787faab45cdf12fe3a8"},
+        {3, "b316f3683ac87007461037a8ff6547de35618800044bb3a4e98b3560c92c3794"},
+        {128, "14696d2a98d9f8a280da8b132b1045b345e1033759c6b02fcc4ee885c8ae7c37"},
+        {129, "3934215260b1039be9d9d2b073b059bcd50120c327a22af93eb4d98cf821c14c"},
+        {1000, "6ac4bea923678eb024090384d6e767b5870f849057dc19b172d8d9f2df30bf8e"},
+    };
+    uint8_t data[1000];
+    for (size_t i = 0; i < sizeof data; i++)
+        data[i] = (uint8_t)(i * 7);
+    for (size_t i = 0; i < REF_COUNT(cases); i++) {
+        const size_t first = cases[i].length / 3;
+        vxs_hash hash = vxs_hash_begin();
+        vxs_hash_add(&hash, data, first);
+        vxs_hash_add(&hash, data + first, cases[i].length - first);
+        const vxs_digest digest = vxs_hash_end(&hash);
+        char hex[2 * sizeof digest + 1];
+        for (size_t b = 0; b < sizeof digest; b++)
+            snprintf(hex + 2 * b, 3, "%02x", digest.bytes[b]);
+        assert_string_equal(hex, cases[i].digest);
+    }
+}
+
+static void a_second_start_compiles_nothing(void **state)
+{
+    (void)state;
+    const char *folder = temp_path("my caches/Jörg");
+    assert_int_equal(start(folder), 2);
+    assert_int_equal(start(folder), 0);
+    assert_int_equal(binaries_seen, 1); // The stencil, and not the whole file.
+    assert_int_equal(facts_of(folder).st_mode & 0777, 0700);
+    assert_int_equal(facts_of(temp_path("my caches")).st_mode & 0777, 0700);
+
+    const vxs_context_desc desc = *VXS_CONTEXT_DESC(.cache_dir = folder);
+    assert_int_equal(start_with(desc, source, "put", 7), 1);
+    assert_int_equal(start_with(desc, source, "put", 7), 0);
+}
+
+static void a_faulty_file_is_refused_every_time(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = temp_path("cache")));
+        assert_refused(vxs_context_load_source(ctx, "bad", "stencil f(out float u) { u = typo; }"),
+                       VXS_ERR_COMPILE, "typo");
+    }
+}
+
+static void a_new_driver_option_or_include_rebuilds(void **state)
+{
+    (void)state;
+    const char *folder = temp_path("cache");
+    assert_int_equal(start(folder), 2);
+    has_new_driver = true;
+    const int compilations = start(folder);
+    has_new_driver = false;
+    assert_int_equal(compilations, 2);
+    assert_int_equal(binaries_seen, 0);
+    assert_int_equal(
+        start_with(*VXS_CONTEXT_DESC(.cache_dir = folder, .fast_math = 1), source, "add", 3), 2);
+
+    const char *path = write_file("k.cl", "#include \"n.h\"\nstencil f(out float u) { u = N; }");
+    const vxs_context_desc desc = *VXS_CONTEXT_DESC(.cache_dir = folder, .kernel_path = path);
+    write_file("n.h", "#define N 1");
+    assert_int_equal(start_with(desc, NULL, "f", 1), 2);
+    write_file("n.h", "#define N 2");
+    assert_int_equal(start_with(desc, NULL, "f", 2), 2);
+}
+
+enum { EMPTY, HALF, SHORT, LONG, ZEROED, OTHER_VERSION, OTHER_KEY, SHARED, PIPE, DAMAGES };
+
+static void damage(const char *path, int kind)
+{
+    static const char zeros[64];
+    const off_t size = facts_of(path).st_size;
+    const off_t sizes[] = {[EMPTY] = 0, [HALF] = size / 2, [SHORT] = size - 8, [LONG] = size + 1};
+    if (kind <= LONG)
+        assert_int_equal(truncate(path, sizes[kind]), 0);
+    else if (kind == ZEROED)
+        overwrite(path, 80, zeros, sizeof zeros); // The start of the binary.
+    else if (kind == OTHER_VERSION)
+        overwrite(path, 7, "\x7f", 1);
+    else if (kind == OTHER_KEY)
+        overwrite(path, 16, zeros, sizeof(vxs_digest));
+    else if (kind == SHARED)
+        assert_int_equal(chmod(path, 0666), 0);
+    else
+        assert_true(unlink(path) == 0 && mkfifo(path, 0600) == 0);
+}
+
+static void damaged_entries_never_reach_the_driver(void **state)
+{
+    (void)state;
+    const char *folder = temp_path("cache");
+    assert_int_equal(start(folder), 2);
+    for (int kind = 0; kind < DAMAGES; kind++) {
+        damage(largest_entry(), kind);
+        assert_int_equal(start(folder), 1);
+        assert_int_equal(binaries_seen, 0);
+        assert_int_equal(start(folder), 0);
+    }
+}
+
+static void a_rejected_binary_falls_back_to_source(void **state)
+{
+    (void)state;
+    const char *folder = temp_path("cache");
+    assert_int_equal(start(folder), 2);
+    rejects_binaries = true;
+    const int compilations = start(folder);
+    rejects_binaries = false;
+    assert_int_equal(compilations, 1);
+    assert_int_equal(binaries_seen, 1);
+}
+
+static void eight_processes_share_an_empty_cache(void **state)
+{
+    (void)state;
+    const char *folder = temp_path("cache");
+    char *const argv[] = {(char *)own_path, (char *)folder, NULL};
+    pid_t children[8];
+    for (size_t i = 0; i < REF_COUNT(children); i++)
+        assert_int_equal(posix_spawn(&children[i], own_path, NULL, NULL, argv, environ), 0);
+    int failures = 0;
+    for (size_t i = 0; i < REF_COUNT(children); i++) {
+        int status;
+        failures += waitpid(children[i], &status, 0) != children[i] || status != 0;
+    }
+    assert_int_equal(failures, 0);
+    assert_int_equal(count("cache/*"), 2);
+    assert_int_equal(start(folder), 0);
+}
+
+static void a_folder_that_cannot_be_created_warns_once(void **state)
+{
+    (void)state;
+    assert_int_equal(start(write_file("file", "mine")), 2);
+    assert_int_equal(warnings, 1);
+    assert_int_equal(start(temp_path("file/below")), 2);
+    assert_int_equal(warnings, 1);
+    assert_int_equal(facts_of(temp_path("file")).st_size, 4);
+}
+
+static void a_read_only_folder_is_still_read(void **state)
+{
+    (void)state;
+    const char *folder = temp_path("cache");
+    assert_int_equal(start(folder), 2);
+    assert_int_equal(chmod(folder, 0500), 0);
+    const int expected_warnings = access(folder, W_OK) != 0; // Root may write anyway.
+    const int compilations =
+        start_with(*VXS_CONTEXT_DESC(.cache_dir = folder), source, "add,put", 7);
+    assert_int_equal(chmod(folder, 0700), 0);
+    assert_int_equal(compilations, 1);
+    assert_int_equal(warnings, expected_warnings);
+}
+
+static void set_age(const char *path, time_t seconds)
+{
+    const struct timespec then = {.tv_sec = time(NULL) - seconds};
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
+}
+
+static const char *add_file(const char *name, off_t bytes, time_t age)
+{
+    const char *path = write_file(name, "");
+    assert_int_equal(truncate(path, bytes), 0);
+    set_age(path, age);
+    return path;
+}
+
+static const char *add_entry(int number, const char *suffix, off_t bytes, time_t age)
+{
+    char name[128];
+    snprintf(name, sizeof name, "cache/%064d.vxs%s", number, suffix);
+    return add_file(name, bytes, age);
+}
+
+static void eviction_takes_the_least_recently_used_of_our_own(void **state)
+{
+    (void)state;
+    enum { LIMIT = 16 << 20 };
+    const char *folder = temp_path("cache");
+    assert_int_equal(start(folder), 2);
+    const glob_t *found = list("cache/*");
+    for (size_t i = 0; i < found->gl_pathc; i++)
+        set_age(found->gl_pathv[i], 9000);
+    const char *const kept[] = {add_file("cache/notes.vxs", LIMIT, 9999),
+                                add_entry(1, ".copy", LIMIT, 9999),
+                                add_entry(2, "", LIMIT / 2, 1000)};
+    const char *const evicted[] = {add_entry(3, ".draft-abcdef", BLOCK, 3000),
+                                   add_entry(4, "", LIMIT / 2, 2000)};
+
+    const vxs_context_desc desc = *VXS_CONTEXT_DESC(.cache_dir = folder, .max_cache = LIMIT);
+    assert_int_equal(start_with(desc, source, "add,put", 7), 1);
+    for (size_t i = 0; i < REF_COUNT(kept); i++)
+        assert_int_equal(access(kept[i], F_OK), 0);
+    for (size_t i = 0; i < REF_COUNT(evicted); i++)
+        assert_int_equal(access(evicted[i], F_OK), -1);
+    assert_int_equal(start_with(desc, source, "add,put", 7), 0);
+}
+
+static void an_entry_larger_than_the_limit_is_not_kept(void **state)
+{
+    (void)state;
+    vxs_context_desc desc = *VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"), .max_cache = 100);
+    assert_int_equal(start_with(desc, source, "add", 3), 2);
+    assert_int_equal(count("cache/*"), 0);
+    desc.max_cache = BLOCK;
+    assert_int_equal(start_with(desc, source, "add", 3), 2);
+    assert_int_equal(count("cache/*"), 1);
+}
+
+static void the_environment_names_the_default_folder(void **state)
+{
+    (void)state;
+    setenv("XDG_CACHE_HOME", temp_path("xdg"), 1);
+    setenv("VOXSLAB_CACHE_DIR", temp_path("named"), 1);
+    assert_int_equal(start("off"), 2);
+    assert_int_equal(count("named") + count("xdg/voxslab"), 0);
+    assert_int_equal(access("off", F_OK), -1);
+    assert_int_equal(start(NULL), 2);
+    assert_int_equal(count("named/*"), 2);
+
+    unsetenv("VOXSLAB_CACHE_DIR");
+    assert_int_equal(start(NULL), 2);
+    assert_int_equal(count("xdg/voxslab/*"), 2);
+    setenv("HOME", temp_path("home"), 1);
+    setenv("XDG_CACHE_HOME", "relative", 1);
+    assert_int_equal(start(NULL), 2);
+    assert_int_equal(count("home/.cache/voxslab/*") + count("home/Library/*/*/*"), 2);
+}
+
+static void unused_fields_must_be_zero(void **state)
+{
+    (void)state;
+    vxs_context *ctx;
+    assert_refused(vxs_context_create(VXS_CONTEXT_DESC(.unused = 1), &ctx), VXS_ERR_INVALID,
+                   "unused must be zero");
+    ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = "off"));
+    assert_ok(vxs_context_load_source(ctx, "test", source));
+    vxs_kernel *kernel = make_kernel(ctx, "add", NULL);
+    assert_refused(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.unused = 1)), VXS_ERR_INVALID,
+                   "unused must be zero");
+    assert_refused(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.tune = 3)), VXS_ERR_INVALID,
+                   "tune 3");
+}
+
+// With a folder as its argument, this is one of the eight processes.
+int main(int argc, char **argv)
+{
+    if (argc == 2)
+        return start(argv[1]) < 0 || warnings;
+    own_path = argv[0];
+    const struct CMUnitTest tests[] = {
+        TEST(the_hash_is_blake2b),
+        TEST(a_second_start_compiles_nothing),
+        TEST(a_faulty_file_is_refused_every_time),
+        TEST(a_new_driver_option_or_include_rebuilds),
+        TEST(damaged_entries_never_reach_the_driver),
+        TEST(a_rejected_binary_falls_back_to_source),
+        TEST(eight_processes_share_an_empty_cache),
+        TEST(a_folder_that_cannot_be_created_warns_once),
+        TEST(a_read_only_folder_is_still_read),
+        TEST(eviction_takes_the_least_recently_used_of_our_own),
+        TEST(an_entry_larger_than_the_limit_is_not_kept),
+        TEST(unused_fields_must_be_zero),
+        TEST(the_environment_names_the_default_folder), // Last, as it changes the environment.
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
