@@ -67,7 +67,7 @@ void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z,
 }
 
 vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
-                            const vxs_grid *grid, bool is_brief)
+                            const vxs_grid *grid, bool is_brief, double *meter)
 {
     VXS_TRY(vxs_cl_check(arguments->error, "setting a kernel's arguments"));
     size_t global[3], local[3];
@@ -77,12 +77,15 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     }
     vxs_queue *queue = &device->queue;
     vxs_entry *entry = arguments->entry;
+    meter = queue->is_timed ? meter : NULL;
     const bool watched =
-        !is_brief || !entry->has_run || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
+        meter || !is_brief || !entry->has_run || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
     cl_event event = NULL;
     const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, NULL, global,
                                                 local, 0, NULL, watched ? &event : NULL);
-    VXS_TRY(vxs_queue_track(queue, error, event, "launching a kernel"));
+    VXS_TRY(vxs_queue_track(queue, error, NULL, "launching a kernel"));
+    if (event)
+        vxs_queue_watch(queue, event, meter);
     entry->has_run = true;
     queue->launches++;
     return VXS_OK;

@@ -27,6 +27,7 @@ void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes);
 void vxs_pass_memory(vxs_arguments *arguments, cl_mem memory);
 void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z, uint32_t w);
 
-// An event costs about as much as a brief launch, so only some of those get one.
+// An event costs about as much as a brief launch, so only some of those get one. On a timed queue
+// the launch's seconds are added to `meter`, unless that is NULL.
 vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
-                            const vxs_grid *grid, bool is_brief);
+                            const vxs_grid *grid, bool is_brief, double *meter);

@@ -69,9 +69,21 @@ static vxs_status create_in_own_pages(vxs_device *device, size_t bytes, cl_mem *
     return vxs_cl_check(error, "allocating a volume");
 }
 
+static bool takes_own_pages(const vxs_device *device, const vxs_layout *layout)
+{
+    return device->limits.is_cpu && !vxs_layout_is_image(layout) &&
+           layout->bytes >= OWN_PAGES_BYTES;
+}
+
+vxs_status vxs_memory_create_uncleared(vxs_device *device, const vxs_layout *layout, cl_mem *out)
+{
+    return takes_own_pages(device, layout) ? create_in_own_pages(device, layout->bytes, out)
+                                           : create_memory(device, layout, NULL, out);
+}
+
 vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out)
 {
-    if (device->limits.is_cpu && !vxs_layout_is_image(layout) && layout->bytes >= OWN_PAGES_BYTES)
+    if (takes_own_pages(device, layout))
         return create_in_own_pages(device, layout->bytes, out);
     if (device->facts.quirks.untracked_fill) {
         void *zeros = calloc(layout->bytes, 1);
@@ -95,6 +107,18 @@ vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t
     VXS_TRY(vxs_cl_check(error, "allocating a table"));
     device->uploaded_bytes += bytes;
     return VXS_OK;
+}
+
+vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem from, cl_mem to)
+{
+    cl_command_queue queue = device->queue.handle;
+    const size_t origin[3] = {0}, size[3] = {layout->image_width, layout->image_height, 1};
+    cl_event event = NULL;
+    const cl_int error =
+        vxs_layout_is_image(layout)
+            ? clEnqueueCopyImage(queue, from, to, origin, origin, size, 0, NULL, &event)
+            : clEnqueueCopyBuffer(queue, from, to, 0, 0, layout->bytes, 0, NULL, &event);
+    return vxs_queue_track(&device->queue, error, event, "copying a volume");
 }
 
 vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values)
@@ -128,6 +152,13 @@ static vxs_status track(const transfer *t, cl_int error, cl_event event)
     return vxs_queue_track(t->queue, error, event, t->to_device ? "uploading" : "downloading");
 }
 
+// Only the command that reaches the last slice gets an event. Events leave gaps on the bus, and
+// the queue would wait for them.
+static cl_event *event_if_last(const transfer *t, size_t end, cl_event *event)
+{
+    return end == t->region->size[2] ? event : NULL;
+}
+
 // Copies the region's slices `z` to `z + count`.
 static vxs_status copy_buffer_slices(const transfer *t, size_t z, size_t count)
 {
@@ -142,22 +173,22 @@ static vxs_status copy_buffer_slices(const transfer *t, size_t z, size_t count)
 
     const size_t slice_bytes = box[0] * box[1];
     const bool rows_join = box[1] == 1 || (box[0] == row_pitch && box[0] == t->host.row_bytes);
-    cl_event event = NULL;
+    cl_event event = NULL, *wanted = event_if_last(t, z + count, &event);
     cl_int error;
     if (rows_join && (count == 1 || (slice_bytes == slice_pitch && slice_bytes == host_slice))) {
         const size_t offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
         error = t->to_device ? clEnqueueWriteBuffer(queue, t->memory, CL_FALSE, offset,
-                                                    slice_bytes * count, host, 0, NULL, &event)
+                                                    slice_bytes * count, host, 0, NULL, wanted)
                              : clEnqueueReadBuffer(queue, t->memory, CL_FALSE, offset,
-                                                   slice_bytes * count, host, 0, NULL, &event);
+                                                   slice_bytes * count, host, 0, NULL, wanted);
     } else if (t->to_device) {
         error = clEnqueueWriteBufferRect(queue, t->memory, CL_FALSE, origin, zero, box, row_pitch,
                                          slice_pitch, t->host.row_bytes, host_slice, host, 0, NULL,
-                                         &event);
+                                         wanted);
     } else {
         error = clEnqueueReadBufferRect(queue, t->memory, CL_FALSE, origin, zero, box, row_pitch,
                                         slice_pitch, t->host.row_bytes, host_slice, host, 0, NULL,
-                                        &event);
+                                        wanted);
     }
     return track(t, error, event);
 }
@@ -191,12 +222,12 @@ static vxs_status copy_image(const transfer *t)
                                   row * layout->size[1] + at[1], 0};
         const size_t box[3] = {width * count, size[1], 1};
         void *host = (char *)t->host.first + z * t->host.slice_bytes;
-        cl_event event = NULL;
+        cl_event event = NULL, *wanted = event_if_last(t, z + count, &event);
         const cl_int error =
             t->to_device ? clEnqueueWriteImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
-                                               t->host.row_bytes, 0, host, 0, NULL, &event)
+                                               t->host.row_bytes, 0, host, 0, NULL, wanted)
                          : clEnqueueReadImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
-                                              t->host.row_bytes, 0, host, 0, NULL, &event);
+                                              t->host.row_bytes, 0, host, 0, NULL, wanted);
         VXS_TRY(track(t, error, event));
     }
     return VXS_OK;

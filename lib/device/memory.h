@@ -19,6 +19,12 @@ typedef enum vxs_direction { VXS_TO_DEVICE, VXS_TO_HOST } vxs_direction;
 // The memory holds zeros. Booking it in the budget is the caller's job.
 vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out);
 
+// For memory that is written whole before it is read.
+vxs_status vxs_memory_create_uncleared(vxs_device *device, const vxs_layout *layout, cl_mem *out);
+
+// Starts a copy between two allocations of one layout.
+vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem from, cl_mem to);
+
 // A small buffer that starts as a copy of `values`.
 vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes,
                                   cl_mem *out);
@@ -30,7 +36,7 @@ vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes,
 void vxs_memory_release(cl_mem *memory);
 
 // Only starts the copy: finish the queue before touching `host`, also after a failure.
-// In an image the region's rows must be whole texels.
+// In an image the region's rows must be whole texels. The queue's latest event ends the copy.
 vxs_status vxs_memory_transfer(vxs_device *device, vxs_queue *queue, cl_mem memory,
                                const vxs_layout *layout, const vxs_region *region,
                                vxs_host_rows host, vxs_direction direction);

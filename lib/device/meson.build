@@ -5,6 +5,7 @@ core_sources += files(
   'entry.c',
   'facts.c',
   'formats.c',
+  'host_memory.c',
   'list.c',
   'memory.c',
   'program.c',

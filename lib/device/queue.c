@@ -1,33 +1,100 @@
 #include "device/queue.h"
 
-vxs_status vxs_queue_open(cl_context context, cl_device_id device, vxs_queue *queue)
+cl_event vxs_event_retain(cl_event event)
+{
+    if (event)
+        clRetainEvent(event);
+    return event;
+}
+
+void vxs_event_release(cl_event *event)
+{
+    if (*event)
+        clReleaseEvent(*event);
+    *event = NULL;
+}
+
+static cl_int wait_for(cl_event event)
+{
+    cl_int state = CL_COMPLETE;
+    const cl_int waited = clWaitForEvents(1, &event);
+    const cl_int asked =
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state < 0 ? state : waited != CL_SUCCESS ? waited : asked;
+}
+
+cl_int vxs_event_finish(cl_event *event)
+{
+    const cl_int failure = *event ? wait_for(*event) : CL_SUCCESS;
+    vxs_event_release(event);
+    return failure;
+}
+
+static bool read_clock(cl_event event, cl_profiling_info moment, cl_ulong *nanoseconds)
+{
+    return clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL) ==
+           CL_SUCCESS;
+}
+
+static double seconds_of(cl_event event)
+{
+    cl_ulong start, end;
+    const bool known = read_clock(event, CL_PROFILING_COMMAND_START, &start) &&
+                       read_clock(event, CL_PROFILING_COMMAND_END, &end) && end > start;
+    return known ? 1e-9 * (double)(end - start) : 0;
+}
+
+static vxs_status open_queue(cl_context context, cl_device_id device, bool is_timed,
+                             vxs_queue *queue)
 {
     cl_int error;
-    *queue = (vxs_queue){.handle = clCreateCommandQueue(context, device, 0, &error)};
+    const cl_command_queue_properties properties = is_timed ? CL_QUEUE_PROFILING_ENABLE : 0;
+    *queue = (vxs_queue){.handle = clCreateCommandQueue(context, device, properties, &error),
+                         .is_timed = is_timed};
     return vxs_cl_check(error, "creating a command queue");
 }
 
-static void retire(vxs_queue *queue, cl_event *event)
+vxs_status vxs_queue_open(cl_context context, cl_device_id device, vxs_queue *queue)
 {
+    return open_queue(context, device, false, queue);
+}
+
+vxs_status vxs_queue_start_timing(cl_context context, cl_device_id device, vxs_queue *queue)
+{
+    vxs_queue_close(queue);
+    return open_queue(context, device, true, queue);
+}
+
+static void note(vxs_queue *queue, cl_int failure)
+{
+    if (queue->failure == CL_SUCCESS)
+        queue->failure = failure;
+}
+
+static void retire(vxs_queue *queue, size_t place)
+{
+    cl_event *event = &queue->watched[place];
     if (!*event)
         return;
-    cl_int state = CL_COMPLETE;
-    const cl_int waited = clWaitForEvents(1, event);
-    const cl_int asked =
-        clGetEventInfo(*event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (queue->failure == CL_SUCCESS)
-        queue->failure = state < 0 ? state : waited != CL_SUCCESS ? waited : asked;
-    clReleaseEvent(*event);
-    *event = NULL;
+    note(queue, wait_for(*event));
+    if (queue->meters[place])
+        *queue->meters[place] += seconds_of(*event);
+    vxs_event_release(event);
+}
+
+void vxs_queue_wait(vxs_queue *queue)
+{
+    const cl_int finished = clFinish(queue->handle);
+    for (size_t i = 0; i < VXS_WATCHED_EVENTS; i++)
+        retire(queue, (queue->next + i) % VXS_WATCHED_EVENTS);
+    note(queue, finished);
 }
 
 // Returns the first failure since the last call.
 static cl_int wait_for_all(vxs_queue *queue)
 {
-    const cl_int finished = clFinish(queue->handle);
-    for (size_t i = 0; i < VXS_WATCHED_EVENTS; i++)
-        retire(queue, &queue->watched[(queue->next + i) % VXS_WATCHED_EVENTS]);
-    const cl_int failure = queue->failure != CL_SUCCESS ? queue->failure : finished;
+    vxs_queue_wait(queue);
+    const cl_int failure = queue->failure;
     queue->failure = CL_SUCCESS;
     return failure;
 }
@@ -64,23 +131,52 @@ static vxs_status report(vxs_queue *queue, cl_int error, const char *doing)
     return status;
 }
 
+void vxs_queue_watch(vxs_queue *queue, cl_event event, double *meter)
+{
+    retire(queue, queue->next);
+    queue->watched[queue->next] = event;
+    queue->meters[queue->next] = meter;
+    queue->next = (queue->next + 1) % VXS_WATCHED_EVENTS;
+}
+
+cl_event vxs_queue_latest(const vxs_queue *queue)
+{
+    return queue->watched[(queue->next + VXS_WATCHED_EVENTS - 1) % VXS_WATCHED_EVENTS];
+}
+
 vxs_status vxs_queue_track(vxs_queue *queue, cl_int error, cl_event event, const char *doing)
 {
     if (error != CL_SUCCESS)
         return report(queue, error, doing);
-    if (event) {
-        retire(queue, &queue->watched[queue->next]);
-        queue->watched[queue->next] = event;
-        queue->next = (queue->next + 1) % VXS_WATCHED_EVENTS;
-    }
+    if (event)
+        vxs_queue_watch(queue, event, NULL);
     return VXS_OK;
 }
 
 void vxs_queue_flush(vxs_queue *queue)
 {
-    const cl_int error = clFlush(queue->handle);
-    if (queue->failure == CL_SUCCESS)
-        queue->failure = error;
+    note(queue, clFlush(queue->handle));
+}
+
+vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker)
+{
+    *marker = NULL;
+    cl_int error = clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, marker);
+    if (error == CL_SUCCESS)
+        error = clFlush(queue->handle);
+    if (error != CL_SUCCESS)
+        vxs_event_release(marker);
+    return vxs_queue_track(queue, error, NULL, "ordering a transfer");
+}
+
+void vxs_queue_follow(vxs_queue *queue, cl_event event)
+{
+    // An event that has failed would fail commands long after its failure was reported.
+    cl_int state = CL_QUEUED;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (state > CL_COMPLETE &&
+        clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL) != CL_SUCCESS)
+        clWaitForEvents(1, &event);
 }
 
 vxs_status vxs_queue_finish(vxs_queue *queue)

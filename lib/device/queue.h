@@ -11,20 +11,39 @@ enum { VXS_WATCHED_EVENTS = 32 };
 typedef struct vxs_queue {
     cl_command_queue handle;
     cl_event watched[VXS_WATCHED_EVENTS]; // A ring; empty places are NULL.
+    double *meters[VXS_WATCHED_EVENTS];   // Where each one's time is added, or NULL.
     size_t next;
     cl_int failure; // Of a command since the last vxs_queue_finish().
-    bool is_lost;
+    bool is_lost, is_timed;
     uint64_t launches;
 } vxs_queue;
 
 vxs_status vxs_queue_open(cl_context context, cl_device_id device, vxs_queue *queue);
 void vxs_queue_close(vxs_queue *queue);
 
+// Replaces the queue with one that can time its commands.
+vxs_status vxs_queue_start_timing(cl_context context, cl_device_id device, vxs_queue *queue);
+
+// Owns the event. When it has ended, its seconds are added to `meter`, unless that is NULL.
+void vxs_queue_watch(vxs_queue *queue, cl_event event, double *meter);
+
+// The event that was watched last, not retained.
+cl_event vxs_queue_latest(const vxs_queue *queue);
+
+// An event that ends after every command so far, and that another queue may follow.
+vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker);
+
+// Holds later commands back until the event, of a queue that has been flushed, has ended.
+void vxs_queue_follow(vxs_queue *queue, cl_event event);
+
 // Takes the result of an enqueue call and owns its event, which may be NULL.
 vxs_status vxs_queue_track(vxs_queue *queue, cl_int error, cl_event event, const char *doing);
 
 // Lets the device begin.
 void vxs_queue_flush(vxs_queue *queue);
+
+// Waits for every command, and leaves a failure for vxs_queue_finish() to report.
+void vxs_queue_wait(vxs_queue *queue);
 
 // Waits for every command. Reports a failure once, and a lost device for ever.
 vxs_status vxs_queue_finish(vxs_queue *queue);
@@ -34,3 +53,8 @@ void vxs_queue_drain(vxs_queue *queue);
 
 // Fails if the device is lost.
 vxs_status vxs_queue_check(const vxs_queue *queue);
+
+// These accept NULL, and the last two leave it. Finishing waits, and returns the command's failure.
+cl_event vxs_event_retain(cl_event event);
+void vxs_event_release(cl_event *event);
+cl_int vxs_event_finish(cl_event *event);

@@ -55,6 +55,7 @@ static vxs_status copy_box(vxs_volume *vol, const vxs_box_desc *desc, float *val
     VXS_TRY(resolve_region(vol, &box, &region));
     VXS_TRY(resolve_strides(&box, &region, vol->info.channels, &floats));
 
+    VXS_TRY(vxs_overlap_land(vol));
     if (!vol->is_undefined)
         VXS_TRY(vxs_host_copy_flush(vol));
     VXS_TRY(vxs_transfer(vol, &region, floats, direction));

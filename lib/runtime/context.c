@@ -4,6 +4,7 @@
 
 #include "base/desc.h"
 #include "runtime/load.h"
+#include "runtime/profile.h"
 #include "runtime/volume.h"
 
 static vxs_status open_context(const vxs_context_desc *desc, vxs_context *ctx)
@@ -12,6 +13,9 @@ static vxs_status open_context(const vxs_context_desc *desc, vxs_context *ctx)
     if (!ctx->mutex)
         return vxs_fail_memory();
     VXS_TRY(vxs_device_open(desc, &ctx->device));
+    vxs_device *device = &ctx->device;
+    if (desc->profile)
+        VXS_TRY(vxs_queue_start_timing(device->context, device->facts.device, &device->queue));
     return desc->kernel_path ? vxs_load_path_list(ctx, desc->kernel_path) : VXS_OK;
 }
 
@@ -22,6 +26,8 @@ vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context **out)
     *out = NULL;
     vxs_context_desc d;
     VXS_TRY(vxs_desc_copy(desc, "vxs_context_desc", &d, sizeof d));
+    if (d.unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_context_desc.unused must be zero");
     vxs_context *ctx = calloc(1, sizeof *ctx);
     if (!ctx)
         return vxs_fail_memory();
@@ -43,7 +49,11 @@ void vxs_context_destroy(vxs_context *ctx)
     while (ctx->volumes)
         vxs_volume_destroy(ctx->volumes);
     vxs_unload_all(ctx);
+    vxs_host_memory_free(&ctx->device, &ctx->staging);
+    for (size_t i = 0; i < VXS_LENGTH(ctx->transfer_queues); i++)
+        vxs_queue_close(&ctx->transfer_queues[i]);
     vxs_device_close(&ctx->device);
+    vxs_profile_free(ctx);
     vxs_mutex_destroy(ctx->mutex);
     free(ctx);
 }
@@ -77,11 +87,21 @@ vxs_status vxs_context_settle_after(vxs_context *ctx, vxs_status status)
     return status;
 }
 
+static vxs_status finish(vxs_context *ctx)
+{
+    vxs_status status = vxs_context_settle(ctx);
+    for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
+        const vxs_status landed = vxs_overlap_land(vol);
+        status = landed == VXS_OK ? status : landed;
+    }
+    return status;
+}
+
 vxs_status vxs_context_finish(vxs_context *ctx)
 {
     if (!ctx)
         return vxs_fail(VXS_ERR_INVALID, "finishing needs a context");
-    return VXS_LOCKED(ctx, vxs_context_settle(ctx));
+    return VXS_LOCKED(ctx, finish(ctx));
 }
 
 uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
@@ -92,9 +112,9 @@ uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
     const uint64_t counts[] = {
         [VXS_COUNT_UPLOADED_BYTES] = ctx->device.uploaded_bytes,
         [VXS_COUNT_DOWNLOADED_BYTES] = ctx->device.downloaded_bytes,
-        [VXS_COUNT_DEVICE_BYTES] = ctx->device.booked_bytes,
+        [VXS_COUNT_DEVICE_BYTES] = ctx->device.booked_bytes + ctx->snapshot_bytes,
         [VXS_COUNT_HOST_BYTES] = ctx->host_bytes,
-        [VXS_COUNT_LAUNCHES] = ctx->device.queue.launches,
+        [VXS_COUNT_LAUNCHES] = ctx->launches,
         [VXS_COUNT_COMPILATIONS] = ctx->device.compilations,
     };
     vxs_mutex_unlock(ctx->mutex);

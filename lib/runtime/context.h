@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/os.h"
-#include "device/device.h"
+#include "device/host_memory.h"
 
 struct vxs_context {
     vxs_mutex *mutex;
@@ -11,8 +11,12 @@ struct vxs_context {
     struct vxs_module *copier;  // cl/copy.cl, once it is needed.
     vxs_volume *volumes;
     vxs_kernel *kernels;
-    uint64_t host_bytes;
-    uint64_t last_holder; // See vxs_built.
+    vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.
+    vxs_host_memory staging;      // For the transfers that convert and are waited for at once.
+    struct vxs_profile_entry *profile;
+    uint64_t host_bytes, launches;
+    uint64_t snapshot_bytes; // Device memory beyond what is booked; see overlap.h.
+    uint64_t last_holder;    // See vxs_built.
 };
 
 // Wraps the body of a public function: `return VXS_LOCKED(ctx, work(...));`.
@@ -24,7 +28,7 @@ static inline vxs_status vxs_context_leave(vxs_context *ctx, vxs_status status)
     return status;
 }
 
-// Waits for the device. If it failed, the volumes that it was writing become undefined.
+// Waits for the kernels' queue. If it failed, the volumes that it was writing become undefined.
 vxs_status vxs_context_settle(vxs_context *ctx);
 
 // The same after `status` cut a job short, which counts as such a failure. Keeps its message.

@@ -61,6 +61,7 @@ static void drop_slices(vxs_volume *vol)
 vxs_status vxs_host_copy_flush(vxs_volume *vol)
 {
     vxs_host_copy *host = &vol->host;
+    vxs_overlap_order(vol, false);
     for (uint32_t z = 0; host->has_set_slices && z < vol->info.nz; z++) {
         if (!host->slices[z].is_set)
             continue;
@@ -91,16 +92,22 @@ void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_floats 
 void vxs_host_copy_free(vxs_volume *vol)
 {
     drop_slices(vol);
-    vol->ctx->host_bytes -= vol->host.data ? slice_bytes(vol) * vol->info.nz : 0;
-    free(vol->host.data);
+    vol->ctx->host_bytes -= vol->host.memory.bytes;
+    vxs_host_memory_free(&vol->ctx->device, &vol->host.memory);
 }
 
-static vxs_status allocate_floats(vxs_volume *vol, uint64_t bytes, float **out)
+static vxs_status fail_room(const vxs_volume *vol, uint64_t bytes)
 {
-    *out = bytes <= SIZE_MAX / 2 ? calloc(vxs_max(bytes, 1), 1) : NULL;
-    if (!*out)
-        return vxs_fail(VXS_ERR_NO_MEMORY, "volume '%s': no room for %s on the host", vol->label,
-                        vxs_bytes_text(bytes).text);
+    return vxs_fail(VXS_ERR_NO_MEMORY, "volume '%s': no room for %s on the host", vol->label,
+                    vxs_bytes_text(bytes).text);
+}
+
+static vxs_status allocate_data(vxs_volume *vol)
+{
+    const uint64_t bytes = vxs_mul(slice_bytes(vol), vol->info.nz);
+    if (!vxs_host_memory_reserve(&vol->ctx->device, bytes, &vol->host.memory))
+        return fail_room(vol, bytes);
+    vol->host.data = vol->host.memory.data;
     vol->ctx->host_bytes += bytes;
     return VXS_OK;
 }
@@ -108,11 +115,15 @@ static vxs_status allocate_floats(vxs_volume *vol, uint64_t bytes, float **out)
 static vxs_status fetch_slice(vxs_volume *vol, uint32_t z)
 {
     float **values = &vol->host.slices[z].values;
-    VXS_TRY(allocate_floats(vol, slice_bytes(vol), values));
+    const uint64_t bytes = slice_bytes(vol);
+    *values = bytes <= SIZE_MAX / 2 ? calloc(vxs_max(bytes, 1), 1) : NULL;
+    if (!*values)
+        return fail_room(vol, bytes);
+    vol->ctx->host_bytes += bytes;
     const vxs_region region = slices_from(vol, z, 1);
     const vxs_status status = vxs_transfer(vol, &region, slice_floats(vol, z), VXS_TO_HOST);
     if (status != VXS_OK) {
-        vol->ctx->host_bytes -= slice_bytes(vol);
+        vol->ctx->host_bytes -= bytes;
         free(*values);
         *values = NULL;
     }
@@ -129,6 +140,7 @@ static vxs_status locate(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, ui
                         "%u channel%s",
                         x, y, z, channel, vol->label, vxs_size_name(vol->slab.layout.size).text,
                         info->channels, info->channels == 1 ? "" : "s");
+    VXS_TRY(vxs_overlap_land(vol));
     VXS_TRY(vxs_volume_check_defined(vol));
     vxs_host_copy *host = &vol->host;
     if (!host->slices && !(host->slices = calloc(info->nz, sizeof *host->slices)))
@@ -167,23 +179,34 @@ vxs_status vxs_volume_set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, u
     return vxs_context_leave(vol->ctx, status);
 }
 
-static vxs_status download(vxs_volume *vol)
+static vxs_status transfer_data(vxs_volume *vol, vxs_direction direction, bool overlaps)
 {
+    if (overlaps)
+        return vxs_overlap_begin(vol, data_floats(vol), direction);
+    const vxs_region all = slices_from(vol, 0, vol->info.nz);
+    VXS_TRY(vxs_transfer(vol, &all, data_floats(vol), direction));
+    vxs_overlap_clear_failure(vol);
+    return VXS_OK;
+}
+
+static vxs_status download(vxs_volume *vol, bool overlaps)
+{
+    VXS_TRY(vxs_overlap_land(vol));
     VXS_TRY(vxs_volume_check_defined(vol));
     VXS_TRY(vxs_host_copy_flush(vol));
     const bool is_new = !vol->host.data;
     if (is_new)
-        VXS_TRY(allocate_floats(vol, vxs_mul(slice_bytes(vol), vol->info.nz), &vol->host.data));
+        VXS_TRY(allocate_data(vol));
     vxs_host_copy_outdate(vol); // And it stays so if the transfer fails.
-    const vxs_region all = slices_from(vol, 0, vol->info.nz);
-    if (vol->slab.front || !is_new) // Else both sides are zeros already.
-        VXS_TRY(vxs_transfer(vol, &all, data_floats(vol), VXS_TO_HOST));
+    if (vol->slab.front || !is_new || vol->host.memory.pinned) // Else both sides are zeros already.
+        VXS_TRY(transfer_data(vol, VXS_TO_HOST, overlaps && vol->slab.front));
     vol->host.is_outdated = false;
     return VXS_OK;
 }
 
-static vxs_status upload(vxs_volume *vol)
+static vxs_status upload(vxs_volume *vol, bool overlaps)
 {
+    VXS_TRY(vxs_overlap_land(vol));
     if (vol->host.is_outdated && !(vol->is_undefined && vol->host.data))
         return vxs_fail(VXS_ERR_INVALID,
                         "a kernel has written volume '%s' since its host copy was filled, and an "
@@ -192,14 +215,19 @@ static vxs_status upload(vxs_volume *vol)
                         vol->label);
     if (!vol->host.data)
         return vxs_host_copy_flush(vol);
-    const vxs_region all = slices_from(vol, 0, vol->info.nz);
-    const vxs_floats data = data_floats(vol);
-    VXS_TRY(vxs_transfer(vol, &all, data, VXS_TO_DEVICE));
+    VXS_TRY(transfer_data(vol, VXS_TO_DEVICE, overlaps));
     drop_slices(vol);
     vol->host.is_outdated = false;
-    if (vol->info.type != VXS_FLOAT32)
-        vxs_floats_assign(data, data, all.size, vol->info.channels, vol->info.type);
+    const vxs_floats data = data_floats(vol);
+    if (vol->info.type != VXS_FLOAT32) // Such a transfer reads a staged copy.
+        vxs_floats_assign(data, data, vol->slab.layout.size, vol->info.channels, vol->info.type);
     return VXS_OK;
+}
+
+static vxs_status make_current(vxs_volume *vol)
+{
+    VXS_TRY(vxs_overlap_land(vol));
+    return data_is_current(vol) ? VXS_OK : download(vol, false);
 }
 
 vxs_status vxs_volume_data(vxs_volume *vol, float **data)
@@ -208,7 +236,7 @@ vxs_status vxs_volume_data(vxs_volume *vol, float **data)
         *data = NULL;
     if (!vol || !data)
         return vxs_fail(VXS_ERR_INVALID, "asking for the host copy needs vol and data");
-    VXS_TRY(VXS_LOCKED(vol->ctx, data_is_current(vol) ? VXS_OK : download(vol)));
+    VXS_TRY(VXS_LOCKED(vol->ctx, make_current(vol)));
     *data = vol->host.data;
     return VXS_OK;
 }
@@ -225,12 +253,46 @@ vxs_status vxs_volume_upload(vxs_volume *vol)
 {
     if (!vol)
         return vxs_fail(VXS_ERR_INVALID, "uploading needs a volume");
-    return VXS_LOCKED(vol->ctx, upload(vol));
+    return VXS_LOCKED(vol->ctx, upload(vol, false));
 }
 
 vxs_status vxs_volume_download(vxs_volume *vol)
 {
     if (!vol)
         return vxs_fail(VXS_ERR_INVALID, "downloading needs a volume");
-    return VXS_LOCKED(vol->ctx, download(vol));
+    return VXS_LOCKED(vol->ctx, download(vol, false));
+}
+
+vxs_status vxs_volume_begin_upload(vxs_volume *vol)
+{
+    if (!vol)
+        return vxs_fail(VXS_ERR_INVALID, "uploading needs a volume");
+    return VXS_LOCKED(vol->ctx, upload(vol, true));
+}
+
+vxs_status vxs_volume_begin_download(vxs_volume *vol)
+{
+    if (!vol)
+        return vxs_fail(VXS_ERR_INVALID, "downloading needs a volume");
+    return VXS_LOCKED(vol->ctx, download(vol, true));
+}
+
+static vxs_status report_failed_transfer(vxs_volume *vol)
+{
+    VXS_TRY(vxs_overlap_land(vol));
+    return vxs_overlap_failure(vol);
+}
+
+// Only a failure takes the context's mutex, which a run holds for as long as it lasts.
+vxs_status vxs_volume_wait(vxs_volume *vol, float **data)
+{
+    if (data)
+        *data = NULL;
+    if (!vol)
+        return vxs_fail(VXS_ERR_INVALID, "waiting needs a volume");
+    if (!vxs_overlap_await(vol))
+        VXS_TRY(VXS_LOCKED(vol->ctx, report_failed_transfer(vol)));
+    if (data)
+        *data = vol->host.data;
+    return VXS_OK;
 }

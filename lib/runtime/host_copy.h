@@ -5,6 +5,7 @@
 // never overwrite what the application wrote through the pointer.
 #pragma once
 
+#include "device/host_memory.h"
 #include "runtime/transfer.h"
 
 typedef struct vxs_host_slice {
@@ -13,13 +14,14 @@ typedef struct vxs_host_slice {
 } vxs_host_slice;
 
 typedef struct vxs_host_copy {
+    vxs_host_memory memory; // Holds `data`.
     float *data;
     bool is_outdated;       // A kernel has written since the last data or download.
     vxs_host_slice *slices; // One for each z, or NULL if no slice is held or set.
     bool has_set_slices;
 } vxs_host_copy;
 
-// Uploads the slices that were set.
+// Uploads the slices that were set, and has later commands follow an upload in flight.
 vxs_status vxs_host_copy_flush(vxs_volume *vol);
 
 // For when the device's values change. Flush first.

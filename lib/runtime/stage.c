@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "runtime/profile.h"
 
 enum { BRIEF_VOXELS = 1 << 20, HIDDEN_ARGUMENT_BYTES = 64 };
 
@@ -90,12 +91,31 @@ void vxs_stage_pass_value(const vxs_stage *stage, size_t p, vxs_arguments *argum
         vxs_pass_bytes(arguments, stage->arguments[p]->bits, value_bytes(param));
 }
 
+// A trial is no part of a run, which orders its volumes before it launches anything.
+static void order_trial(const vxs_stage *stage)
+{
+    for (size_t p = 0; p < stage->function->param_count; p++)
+        if (stage->arguments[p]->working)
+            vxs_overlap_order(stage->arguments[p]->working, stage->function->params[p].is_written);
+}
+
 vxs_status vxs_stage_enqueue(vxs_kernel *kernel, const vxs_stage *stage,
                              const vxs_arguments *arguments)
 {
-    const vxs_status status = vxs_entry_launch(&kernel->ctx->device, arguments, &stage->grid,
-                                               vxs_product(stage->info.size) < BRIEF_VOXELS);
+    vxs_context *ctx = kernel->ctx;
+    vxs_profile_info *costs = NULL;
+    if (stage->is_trial)
+        order_trial(stage);
+    else if (!(costs = vxs_profile_find(ctx, stage)))
+        return vxs_fail_memory();
+    const bool is_brief = vxs_product(stage->info.size) < BRIEF_VOXELS;
+    const vxs_status status = vxs_entry_launch(&ctx->device, arguments, &stage->grid, is_brief,
+                                               costs ? &costs->seconds : NULL);
     if (status != VXS_OK)
         return vxs_fail(status, "'%s': %s", stage->function->name, vxs_last_error());
+    if (costs) {
+        vxs_profile_count(costs, stage);
+        ctx->launches++;
+    }
     return VXS_OK;
 }

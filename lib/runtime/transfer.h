@@ -1,6 +1,7 @@
 // Copies boxes of floats between host memory and a volume's device memory.
 #pragma once
 
+#include "base/checked.h"
 #include "device/memory.h"
 
 // A region as floats on the host. Strides are in floats.
@@ -17,6 +18,32 @@ vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *region, vxs_floats fl
 // stands for zeros. The two may be the same.
 void vxs_floats_assign(vxs_floats to, vxs_floats from, const uint32_t size[3], uint32_t channels,
                        uint32_t type);
+
+// Whether the driver can copy straight from or to the floats, as vxs_floats_rows().
+bool vxs_floats_are_direct(const vxs_layout *layout, const vxs_region *region, vxs_floats floats);
+vxs_host_rows vxs_floats_rows(vxs_floats floats);
+
+// An image is copied in whole texels.
+vxs_region vxs_widen_region(const vxs_layout *layout, vxs_region region);
+
+// Other floats are staged: the widened region lies dense in the stored type. The caller sets
+// `first`. Converting leaves the values between and around the region's voxels alone.
+vxs_host_rows vxs_staging_rows(const vxs_layout *layout, const vxs_region *region);
+void vxs_staging_clear_padding(const vxs_layout *layout, const vxs_region *region,
+                               vxs_host_rows staging);
+void vxs_staging_convert(const vxs_layout *layout, const vxs_region *region, vxs_floats floats,
+                         vxs_host_rows staging, vxs_direction direction);
+
+static inline vxs_region vxs_whole_region(const vxs_layout *layout)
+{
+    return (vxs_region){{0}, {layout->size[0], layout->size[1], layout->size[2]}};
+}
+
+// Of one copy, without padding.
+static inline uint64_t vxs_value_bytes(const vxs_layout *layout)
+{
+    return vxs_product(layout->size) * layout->channels * vxs_type_bytes(layout->type);
+}
 
 static inline float *vxs_floats_at(vxs_floats floats, size_t x, size_t y, size_t z)
 {

@@ -20,13 +20,16 @@ vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char
 {
     vxs_volume *vol = calloc(1, sizeof *vol);
     char *own_label = vxs_string_copy(label);
-    if (!vol || !own_label) {
+    vxs_mutex *mutex = vxs_mutex_create();
+    if (!vol || !own_label || !mutex) {
+        vxs_mutex_destroy(mutex);
         free(vol);
         free(own_label);
         return vxs_fail_memory();
     }
     vol->ctx = ctx;
     vol->label = own_label;
+    vol->overlap.flight.mutex = mutex;
     vol->slab.layout = *layout;
     vol->info = (vxs_volume_info){.nx = layout->size[0],
                                   .ny = layout->size[1],
@@ -46,7 +49,10 @@ vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char
 
 void vxs_volume_book(vxs_volume *vol)
 {
-    vol->ctx->device.booked_bytes += vol->is_booked ? 0 : vol->info.bytes;
+    if (vol->is_booked)
+        return;
+    vxs_overlap_make_room(vol->ctx, vol->info.bytes);
+    vol->ctx->device.booked_bytes += vol->info.bytes;
     vol->is_booked = true;
 }
 
@@ -107,6 +113,7 @@ void vxs_volume_free(vxs_volume *vol)
 {
     if (vol->dense_twin)
         vxs_volume_free(vol->dense_twin);
+    vxs_overlap_free(vol);
     vxs_host_copy_free(vol);
     vol->ctx->device.booked_bytes -=
         vol->slab.layout.bytes * (vol->is_booked + (vol->slab.back != NULL));
@@ -152,10 +159,20 @@ vxs_status vxs_volume_allocate(vxs_volume *vol)
     vxs_slab *slab = &vol->slab;
     if (slab->front)
         return VXS_OK;
+    vxs_overlap_make_room(vol->ctx, vol->is_booked ? 0 : slab->layout.bytes);
     VXS_TRY(vxs_memory_create(&vol->ctx->device, &slab->layout, &slab->front));
     vxs_volume_book(vol);
     vol->is_being_written = true; // Clearing it can fail later.
+    vxs_overlap_order(vol, true);
     return VXS_OK;
+}
+
+vxs_status vxs_volume_allocate_to_fill(vxs_volume *vol)
+{
+    vxs_slab *slab = &vol->slab;
+    if (slab->front || vxs_value_bytes(&slab->layout) != slab->layout.bytes)
+        return vxs_volume_allocate(vol); // Kernels load padding, though they ignore it.
+    return vxs_memory_create_uncleared(&vol->ctx->device, &slab->layout, &slab->front);
 }
 
 vxs_status vxs_volume_allocate_back(vxs_volume *vol)
@@ -163,6 +180,7 @@ vxs_status vxs_volume_allocate_back(vxs_volume *vol)
     vxs_slab *slab = &vol->slab;
     if (slab->back)
         return VXS_OK;
+    vxs_overlap_make_room(vol->ctx, slab->layout.bytes);
     VXS_TRY(vxs_memory_create(&vol->ctx->device, &slab->layout, &slab->back));
     vol->ctx->device.booked_bytes += slab->layout.bytes;
     return VXS_OK;
@@ -181,6 +199,7 @@ vxs_status vxs_volume_check_defined(const vxs_volume *vol)
 
 void vxs_volume_begin_write(vxs_volume *vol)
 {
+    vxs_overlap_order(vol, true);
     vol->is_being_written = true;
     vol->is_undefined = false; // A kernel that reads it has been refused before this.
     vxs_host_copy_outdate(vol);

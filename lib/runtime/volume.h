@@ -4,6 +4,7 @@
 #include "device/memory.h"
 #include "runtime/context.h"
 #include "runtime/host_copy.h"
+#include "runtime/overlap.h"
 
 // The slices that one allocation holds. Every volume is one slab.
 typedef struct vxs_slab {
@@ -19,6 +20,7 @@ struct vxs_volume {
     char *label;
     vxs_slab slab;
     vxs_host_copy host;
+    vxs_overlap overlap;
     vxs_volume *dense_twin; // Stands in for it when a plain kernel needs a dense buffer.
     bool is_booked;         // Its front copy counts in the budget.
     bool is_being_written;  // By work that has not been seen to finish.
@@ -35,6 +37,9 @@ void vxs_volume_free(vxs_volume *vol);
 void vxs_volume_book(vxs_volume *vol);
 vxs_status vxs_volume_allocate(vxs_volume *vol);
 vxs_status vxs_volume_allocate_back(vxs_volume *vol);
+
+// Allocates for a transfer that replaces every voxel, or else leaves the volume undefined.
+vxs_status vxs_volume_allocate_to_fill(vxs_volume *vol);
 
 // Refuses to read a volume that a failure left undefined.
 vxs_status vxs_volume_check_defined(const vxs_volume *vol);

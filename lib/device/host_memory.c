@@ -1,0 +1,72 @@
+#include "device/host_memory.h"
+
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "base/os.h"
+
+enum { HUGE_PAGES_BYTES = 4 << 20 };
+
+// Mapping on a queue that is in use would wait for its kernels.
+static cl_command_queue open_idle_queue(const vxs_device *device)
+{
+    return clCreateCommandQueue(device->context, device->facts.device, 0, NULL);
+}
+
+// OpenCL cannot ask for pinned memory. The vendors' guides all get it by mapping such a buffer.
+static void pin(const vxs_device *device, vxs_host_memory *memory)
+{
+    cl_command_queue queue = open_idle_queue(device);
+    if (!queue)
+        return;
+    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                   memory->bytes, NULL, NULL);
+    if (buffer)
+        memory->data = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                          memory->bytes, 0, NULL, NULL, NULL);
+    if (memory->data)
+        memory->pinned = buffer;
+    else if (buffer)
+        clReleaseMemObject(buffer);
+    clReleaseCommandQueue(queue);
+}
+
+static void unpin(const vxs_device *device, const vxs_host_memory *memory)
+{
+    cl_command_queue idle = open_idle_queue(device);
+    cl_command_queue queue = idle ? idle : device->queue.handle;
+    clEnqueueUnmapMemObject(queue, memory->pinned, memory->data, 0, NULL, NULL);
+    clFinish(queue);
+    clReleaseMemObject(memory->pinned);
+    if (idle)
+        clReleaseCommandQueue(idle);
+}
+
+bool vxs_host_memory_reserve(const vxs_device *device, uint64_t bytes, vxs_host_memory *memory)
+{
+    if (memory->data && memory->bytes >= bytes)
+        return true;
+    vxs_host_memory_free(device, memory);
+    if (bytes > SIZE_MAX / 2)
+        return false;
+    memory->bytes = vxs_max(bytes, 1);
+    if (!device->facts.shares_host_memory && bytes <= device->limits.max_alloc)
+        pin(device, memory);
+    if (!memory->data)
+        memory->data =
+            bytes >= HUGE_PAGES_BYTES ? vxs_pages_allocate(bytes) : calloc(memory->bytes, 1);
+    if (!memory->data)
+        memory->bytes = 0;
+    return memory->data != NULL;
+}
+
+void vxs_host_memory_free(const vxs_device *device, vxs_host_memory *memory)
+{
+    if (memory->pinned)
+        unpin(device, memory);
+    else if (memory->bytes >= HUGE_PAGES_BYTES)
+        vxs_pages_free(memory->data);
+    else
+        free(memory->data);
+    *memory = (vxs_host_memory){0};
+}

@@ -1,0 +1,17 @@
+// Host memory for transfers. A device with memory of its own copies at the full rate of the bus,
+// and in the background, only where the pages are pinned.
+#pragma once
+
+#include "device/device.h"
+
+typedef struct vxs_host_memory {
+    void *data;
+    size_t bytes;
+    cl_mem pinned; // The buffer that `data` maps. If NULL, the memory is ordinary and began zeroed.
+} vxs_host_memory;
+
+// Makes it at least `bytes` long, without keeping its content. False, and empty, if it cannot.
+bool vxs_host_memory_reserve(const vxs_device *device, uint64_t bytes, vxs_host_memory *memory);
+
+// No transfer may be using it. Accepts an empty one, and leaves one.
+void vxs_host_memory_free(const vxs_device *device, vxs_host_memory *memory);
