@@ -10,7 +10,7 @@ tool_test_support = static_library(
   dependencies: cmocka,
 )
 
-foreach name : ['usage', 'info', 'refusals'] + (voxslab_io_dep.found() ? ['run'] : [])
+foreach name : ['usage', 'bench', 'info', 'refusals'] + (voxslab_io_dep.found() ? ['run'] : [])
   tool_test = executable(
     'test_' + name,
     'test_@0@.c'.format(name),

@@ -168,7 +168,8 @@ static void measure(grid *g)
     for (int i = 0; i < TIMINGS; i++)
         seconds[i] = run(g, steps);
     qsort(seconds, TIMINGS, sizeof *seconds, compare_doubles);
-    printf("{\"size\": [%d, %d, %d], \"threads\": %d, \"block\": %d, \"steps\": %d, "
+    printf("{\"name\": \"OpenMP loop\", \"size\": [%d, %d, %d], "
+           "\"method\": \"%d threads, blocks of %d rows\", \"steps\": %d, "
            "\"gcells_per_second\": %.6g}\n",
            g->n, g->n, g->n, count_threads(), g->block, steps,
            pow(g->n, 3) * steps / seconds[TIMINGS / 2] / 1e9);

@@ -1,21 +1,26 @@
 bench_cl = custom_target(
-  input: files('baselines.cl', 'stencils.cl'),
+  input: files('baselines.cl', 'fill.cl', 'stencils.cl'),
   output: ['bench_cl.c', 'bench_cl.h'],
   command: [embed_cl, '@OUTPUT0@', '@OUTPUT1@', 'bench_cl_', '@INPUT@'],
 )
 tool_sources += [
   bench_cl,
   files(
-    '../voxslab/bench.c',
-    '../voxslab/bench_library.c',
-    '../voxslab/bench_measure.c',
-    '../voxslab/bench_raw.c',
-    '../voxslab/bench_verify.c',
+    '../voxslab/bench/check.c',
+    '../voxslab/bench/command.c',
+    '../voxslab/bench/data.c',
+    '../voxslab/bench/library.c',
+    '../voxslab/bench/measure.c',
+    '../voxslab/bench/raw.c',
+    '../voxslab/bench/raw_kernels.c',
+    '../voxslab/bench/raw_pinned.c',
+    '../voxslab/bench/reference.c',
+    '../voxslab/bench/results.c',
   ),
 ]
 tool_deps += [declare_dependency(include_directories: '.'), opencl, math]
 
-# The CPU peer, which compare_cpu.py builds. It gets the compiler's best in every build type.
+# The CPU peer, which compare.py builds. It gets the compiler's best in every build type.
 openmp = dependency('openmp', required: false)
 if openmp.found() and cc.has_argument('-march=native')
   executable(
@@ -26,3 +31,13 @@ if openmp.found() and cc.has_argument('-march=native')
     build_by_default: false,
   )
 endif
+
+# The two programs that startup.py builds and times.
+executable('startup-voxslab', 'startup_voxslab.c', dependencies: voxslab_dep, build_by_default: false)
+executable(
+  'startup-opencl',
+  'startup_opencl.c',
+  include_directories: public_include,
+  dependencies: opencl,
+  build_by_default: false,
+)

@@ -1,0 +1,123 @@
+// One row of the benchmark: the work, who does it, and how it is checked and timed.
+#pragma once
+
+#include <stdbool.h>
+
+#include <voxslab/voxslab.h>
+
+typedef struct bench_window bench_window;
+
+enum { BENCH_MAX_FIELDS = 2 };
+
+// A voxel's components are the channels of its first field, then those of the next.
+typedef struct bench_stencil {
+    const char *name; // In tools/bench/stencils.cl, where its volumes are named u and v.
+    uint32_t fields, channels;
+    int reach;
+    double tolerance; // Far above float rounding, and far below a wrong neighbour.
+    void (*reference)(const bench_window *window, double *components);
+} bench_stencil;
+
+extern const bench_stencil bench_identity, bench_heat, bench_heat_rgba, bench_gray_scott,
+    bench_dense27, bench_wave25;
+
+typedef enum bench_kind {
+    BENCH_SINGLE, // One step a pass over a large volume.
+    BENCH_FUSED,  // As many steps a pass as the library likes.
+    BENCH_SMALL,  // So few voxels that launching is the cost.
+    BENCH_UPLOAD, // A step is one transfer of the whole volume.
+    BENCH_DOWNLOAD
+} bench_kind;
+
+typedef struct bench_runner bench_runner;
+
+typedef struct bench_row {
+    const char *name;
+    bench_kind kind;
+    const bench_runner *runner;
+    const bench_stencil *stencil;
+    uint32_t storage, boundary;
+    uint32_t fuse; // As in vxs_kernel_desc.
+    bool odd_size; // No axis is a multiple of a vector or a work-group.
+} bench_row;
+
+typedef struct bench_case {
+    const bench_row *row;
+    vxs_context *ctx;
+    uint32_t size[3];
+    uint32_t tune;  // A VXS_TUNE_*.
+    uint32_t steps; // In one timing. Zero lets bench_measure() choose.
+    void *state;    // The runner's own.
+
+    char method[96]; // Of the latest run: the layout and schedule, or the shape that won.
+    uint32_t depth;  // Its steps in one pass over memory.
+    uint32_t verified_steps;
+    double seconds_per_step;
+    double spread; // The slowest timing less the fastest, over the median.
+} bench_case;
+
+typedef struct bench_box {
+    uint32_t origin[3], size[3];
+} bench_box;
+
+// Failures leave their text in vxs_last_error().
+struct bench_runner {
+    // Optional: why the device cannot run the row at all, or NULL.
+    const char *(*obstacle)(const bench_case *c);
+    vxs_status (*open)(bench_case *c);
+    // Sets every component to its bench_random().
+    vxs_status (*fill)(bench_case *c, uint32_t seed);
+    // Dense floats, channels and then x fastest.
+    vxs_status (*read)(bench_case *c, uint32_t field, const bench_box *box, float *values);
+    vxs_status (*run)(bench_case *c, uint32_t steps); // Waits for the device.
+    void (*close)(bench_case *c);                     // Accepts a half-open case.
+};
+
+extern const bench_runner bench_copy, bench_naive, bench_native, bench_pinned; // Raw OpenCL.
+extern const bench_runner bench_voxslab, bench_voxslab_calls, bench_voxslab_transfer;
+
+#define BENCH_BOUNDARY_VALUE 0.25f
+#define BENCH_LENGTH(array) (sizeof(array) / sizeof *(array))
+
+// For runs that are not checked, so that what they leave behind cannot pass for a result.
+enum { BENCH_TRIAL_SEED = 0 };
+
+static inline uint32_t bench_components(const bench_row *row)
+{
+    return row->stencil->fields * row->stencil->channels;
+}
+
+static inline bool bench_is_transfer(const bench_row *row)
+{
+    return row->kind == BENCH_UPLOAD || row->kind == BENCH_DOWNLOAD;
+}
+
+static inline size_t bench_voxels(const uint32_t size[3])
+{
+    return (size_t)size[0] * size[1] * size[2];
+}
+
+// These two mirror tools/bench/fill.cl. Values lie in [0, 1).
+uint32_t bench_hash(uint32_t bits);
+float bench_random(uint32_t seed, const uint32_t position[3], uint32_t component);
+
+// A runner's fill and read, for one channel in dense host memory.
+void bench_fill_host(const bench_case *c, uint32_t seed, float *data);
+void bench_read_host(const bench_case *c, const float *data, const bench_box *box, float *values);
+
+// Compares samples with the host's reference, `steps` after a fill with `seed`.
+vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps);
+
+vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds);
+
+// Opens, verifies, times and closes the case. Only a right result gets a speed.
+vxs_status bench_measure(bench_case *c);
+
+#if defined(__GNUC__)
+__attribute__((format(printf, 1, 2)))
+#endif
+void bench_set_error(const char *format, ...);
+
+// A macro, so that static analysis sees which status comes back.
+#define bench_fail(status, ...) (bench_set_error(__VA_ARGS__), (status))
+#define bench_fail_memory() bench_fail(VXS_ERR_NO_MEMORY, "out of host memory")

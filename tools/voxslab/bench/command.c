@@ -1,0 +1,290 @@
+// `voxslab bench`: its options, its rows and their sizes.
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "../bench.h"
+#include "../names.h"
+#include "../options.h"
+#include "../report.h"
+#include "results.h"
+
+#define BUFFER VXS_STORAGE_BUFFER
+#define IMAGE VXS_STORAGE_IMAGE
+#define WRAP VXS_BOUNDARY_WRAP
+#define REFLECT VXS_BOUNDARY_REFLECT
+
+// Yardsticks come first, so that each row can be printed with its ratios as soon as it is done.
+static const bench_row rows[] = {
+    // Name, kind, runner, stencil, storage, boundary, fuse, odd size.
+    {"copy", BENCH_SINGLE, &bench_copy, &bench_identity, BUFFER, WRAP, 1, false},
+    {"naive", BENCH_SINGLE, &bench_naive, &bench_heat, BUFFER, WRAP, 1, false},
+    {"native", BENCH_SINGLE, &bench_native, &bench_heat, IMAGE, WRAP, 1, false},
+    {"native-rgba", BENCH_SINGLE, &bench_native, &bench_heat_rgba, IMAGE, WRAP, 1, false},
+    {"buffer-wrap", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, false},
+    {"buffer-odd", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, true},
+    {"buffer-reflect", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, REFLECT, 1, false},
+    {"buffer-nearest", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, VXS_BOUNDARY_NEAREST, 1,
+     false},
+    {"buffer-mirror", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, VXS_BOUNDARY_MIRROR, 1,
+     false},
+    {"buffer-constant", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, VXS_BOUNDARY_CONSTANT, 1,
+     false},
+    {"image", BENCH_SINGLE, &bench_voxslab, &bench_heat, IMAGE, WRAP, 1, false},
+    {"texture-rgba", BENCH_SINGLE, &bench_voxslab, &bench_heat_rgba, IMAGE, WRAP, 1, false},
+
+    {"fused-wrap", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, false},
+    {"fused-reflect", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, REFLECT, 0, false},
+    {"fused-odd", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, true},
+    {"fused-image", BENCH_FUSED, &bench_voxslab, &bench_heat, IMAGE, WRAP, 0, false},
+    {"fused-gray-scott", BENCH_FUSED, &bench_voxslab, &bench_gray_scott, BUFFER, WRAP, 0, false},
+    {"fused-dense27", BENCH_FUSED, &bench_voxslab, &bench_dense27, BUFFER, WRAP, 0, false},
+    {"fused-wave25", BENCH_FUSED, &bench_voxslab, &bench_wave25, BUFFER, WRAP, 0, false},
+
+    {"small-bare", BENCH_SMALL, &bench_naive, &bench_heat, BUFFER, WRAP, 1, false},
+    {"small-single", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, false},
+    {"small-default", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, false},
+    {"small-calls", BENCH_SMALL, &bench_voxslab_calls, &bench_heat, BUFFER, WRAP, 0, false},
+
+    {"upload-pinned", BENCH_UPLOAD, &bench_pinned, &bench_identity, BUFFER, WRAP, 1, false},
+    {"upload-buffer", BENCH_UPLOAD, &bench_voxslab_transfer, &bench_identity, BUFFER, WRAP, 1,
+     false},
+    {"upload-image", BENCH_UPLOAD, &bench_voxslab_transfer, &bench_identity, IMAGE, WRAP, 1, false},
+    {"download-pinned", BENCH_DOWNLOAD, &bench_pinned, &bench_identity, BUFFER, WRAP, 1, false},
+    {"download-buffer", BENCH_DOWNLOAD, &bench_voxslab_transfer, &bench_identity, BUFFER, WRAP, 1,
+     false},
+    {"download-image", BENCH_DOWNLOAD, &bench_voxslab_transfer, &bench_identity, IMAGE, WRAP, 1,
+     false},
+};
+
+static const char *const yardstick_names[] = {
+    [BENCH_SINGLE] = "copy",
+    [BENCH_FUSED] = "copy",
+    [BENCH_SMALL] = "small-bare",
+    [BENCH_UPLOAD] = "upload-pinned",
+    [BENCH_DOWNLOAD] = "download-pinned",
+};
+
+enum {
+    MIN_SIDE = 16,
+    MAX_SIDE = 2048, // The largest 3D image that OpenCL promises.
+    SMALL_SIDE = 32,
+    TRANSFER_SIDE = 512, // Pinned memory is scarce, and more of it moves no faster.
+    CPU_IMAGE_SIDE = 128 // A CPU emulates images, about 100 times slower than it reads buffers.
+};
+
+typedef struct settings {
+    common_options common;
+    uint32_t side, steps;
+    const char *only;
+    bool tune;
+} settings;
+
+typedef struct benchmark {
+    settings settings;
+    vxs_context *ctx;
+    bench_result results[BENCH_LENGTH(rows)];
+    size_t count;
+} benchmark;
+
+static bool name_matches(const char *name, const char *list)
+{
+    for (;;) {
+        const size_t length = strcspn(list, ",");
+        for (const char *at = name; length > 0 && *at; at++) {
+            if (strncmp(at, list, length) == 0)
+                return true;
+        }
+        if (!list[length])
+            return false;
+        list += length + 1;
+    }
+}
+
+static bool is_selected(const settings *s, const bench_row *row)
+{
+    const uint32_t storage = s->common.storage;
+    if (storage != VXS_STORAGE_AUTO && (storage == BUFFER) != (row->storage == BUFFER))
+        return false;
+    return !s->only || name_matches(row->name, s->only);
+}
+
+static bool is_needed(const settings *s, const bench_row *row)
+{
+    for (const bench_row *user = rows; user < rows + BENCH_LENGTH(rows); user++) {
+        if (is_selected(s, user) &&
+            (user == row || strcmp(yardstick_names[user->kind], row->name) == 0))
+            return true;
+    }
+    return false;
+}
+
+static int check_selection(const settings *s)
+{
+    phrase names = {{0}};
+    for (size_t i = 0; i < BENCH_LENGTH(rows); i++) {
+        if (is_selected(s, &rows[i]))
+            return EXIT_DONE;
+        phrase_add(&names, rows[i].name);
+    }
+    return fail_usage("--only '%s' selects no row%s; the rows are %s", s->only,
+                      s->common.storage == VXS_STORAGE_AUTO ? "" : " of that storage", names.text);
+}
+
+// The same test for every runner, so that rows that are compared get the same size.
+static bool fits(const vxs_device_info *device, const bench_row *row, uint64_t side)
+{
+    const uint64_t bytes = sizeof(float) * row->stencil->channels * side * side * side;
+    const uint64_t padded = bytes + bytes / 16;
+    const uint64_t total = 2 * padded * row->stencil->fields;
+    if (padded > device->max_alloc || total > device->max_memory - device->max_memory / 8)
+        return false;
+    const uint64_t texels_a_row = (side * row->stencil->channels + 3) / 4;
+    return row->storage == BUFFER ||
+           (device->max_image_width / texels_a_row) * (device->max_image_height / side) >= side;
+}
+
+static uint32_t largest_side(const vxs_device_info *device, const bench_row *row)
+{
+    if (row->kind == BENCH_SMALL)
+        return SMALL_SIDE;
+    if (bench_is_transfer(row))
+        return TRANSFER_SIDE;
+    return device->type == VXS_DEVICE_CPU && row->storage != BUFFER ? CPU_IMAGE_SIDE : MAX_SIDE;
+}
+
+static void choose_size(const benchmark *b, const bench_row *row, uint32_t size[3])
+{
+    const vxs_device_info *device = vxs_context_device(b->ctx);
+    uint32_t side = b->settings.side;
+    if (side > largest_side(device, row))
+        side = largest_side(device, row);
+    while (side / 2 >= MIN_SIDE && !fits(device, row, side))
+        side /= 2;
+    size[0] = row->odd_size ? side - 3 : side;
+    size[1] = row->odd_size ? side + 3 : side;
+    size[2] = row->odd_size ? side - 11 : side;
+}
+
+static const char *find_obstacle(const bench_case *c)
+{
+    if (c->row->storage != BUFFER && vxs_context_device(c->ctx)->max_image_width == 0)
+        return "the device has no images";
+    return c->row->runner->obstacle ? c->row->runner->obstacle(c) : NULL;
+}
+
+// NaN if the yardstick has no speed.
+static double ratio_to(const benchmark *b, const bench_result *r, const char *yardstick)
+{
+    for (const bench_result *other = b->results; other < b->results + b->count; other++) {
+        if (strcmp(other->row.name, yardstick) == 0 && !other->skipped && !other->error[0])
+            return bench_values_per_second(r) / bench_values_per_second(other);
+    }
+    return NAN;
+}
+
+static const char *native_name(const bench_row *row)
+{
+    if (row->kind == BENCH_SMALL)
+        return "";
+    return row->stencil == &bench_heat        ? "native"
+           : row->stencil == &bench_heat_rgba ? "native-rgba"
+                                              : "";
+}
+
+static const bench_result *run_row(benchmark *b, const bench_row *row)
+{
+    bench_result *r = &b->results[b->count++];
+    r->row = *row;
+    if (row->storage == IMAGE && b->settings.common.storage == VXS_STORAGE_STRIP)
+        r->row.storage = VXS_STORAGE_STRIP;
+    bench_case *c = &r->measured;
+    *c = (bench_case){.row = &r->row,
+                      .ctx = b->ctx,
+                      .steps = b->settings.steps,
+                      .tune = b->settings.tune ? VXS_TUNE_THOROUGH : VXS_TUNE_OFF};
+    choose_size(b, row, c->size);
+    r->skipped = find_obstacle(c);
+    if (r->skipped)
+        return r;
+    if (bench_measure(c) != VXS_OK) {
+        snprintf(r->error, sizeof r->error, "row %s: %s", row->name, vxs_last_error());
+        return r;
+    }
+    r->yardstick = yardstick_names[row->kind];
+    r->ratio = ratio_to(b, r, r->yardstick);
+    r->to_native = ratio_to(b, r, native_name(row));
+    return r;
+}
+
+// A row that fails does not cost the others their figures.
+static int run_rows(benchmark *b)
+{
+    const bool json = b->settings.common.json;
+    const vxs_device_info *device = vxs_context_device(b->ctx);
+    const char *first_error = NULL;
+    if (!json)
+        bench_print_heading(device);
+    for (const bench_row *row = rows; row < rows + BENCH_LENGTH(rows); row++) {
+        if (!is_needed(&b->settings, row))
+            continue;
+        const bench_result *r = run_row(b, row);
+        if (r->error[0])
+            report_warning("%s", r->error);
+        if (r->error[0] && !first_error)
+            first_error = r->error;
+        if (!json)
+            bench_print_result(r);
+    }
+    if (json)
+        bench_print_json(device, b->results, b->count, first_error);
+    return first_error ? EXIT_FAILED : EXIT_DONE;
+}
+
+int bench_command(int argc, char **argv)
+{
+    benchmark b = {.settings.side = 512};
+    settings *s = &b.settings;
+    const option options[] = {
+        {.name = "size",
+         .value = "N",
+         .read = read_uint32,
+         .target = &s->side,
+         .min = MIN_SIDE,
+         .max = MAX_SIDE,
+         .help = "the cube's side (default 512); halved for a row that does not fit"},
+        {.name = "only",
+         .value = "TEXT[,TEXT]",
+         .read = read_text,
+         .target = &s->only,
+         .help = "run the rows with TEXT in their name, and their yardsticks"},
+        {.name = "steps",
+         .value = "N",
+         .read = read_uint32,
+         .target = &s->steps,
+         .min = 1,
+         .help = "steps in one timing (default: what suits the row and the device)"},
+        {.name = "tune", .target = &s->tune, .help = "tune each stencil first (default: never)"},
+        {0},
+    };
+    command_line line = {
+        .usage = "bench [OPTION...]",
+        .summary = "Times voxslab beside a plain copy and hand-written OpenCL, and checks every\n"
+                   "result. On a CPU the image rows have a side of at most 128. --storage keeps\n"
+                   "the rows of that storage.",
+        .options = options,
+    };
+    int status;
+    if (!options_parse(&line, &s->common, argc, argv, &status))
+        return status;
+    status = check_selection(s);
+    if (status != EXIT_DONE)
+        return status;
+
+    const vxs_context_desc desc = options_context_desc(&s->common);
+    if (vxs_context_create(&desc, &b.ctx) != VXS_OK)
+        return fail_library();
+    status = run_rows(&b);
+    vxs_context_destroy(b.ctx);
+    return status;
+}

@@ -1,0 +1,191 @@
+// The rows that voxslab runs, through its public API.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../names.h"
+#include "bench_cl.h"
+#include "case.h"
+
+typedef struct library_state {
+    vxs_volume *fields[BENCH_MAX_FIELDS];
+    vxs_kernel *kernel, *fill;
+    float *host; // The first field's host copy, in transfer rows.
+} library_state;
+
+static vxs_status load_sources(vxs_context *ctx)
+{
+    if (vxs_context_function(ctx, 0))
+        return VXS_OK;
+    const vxs_status status = vxs_context_load_source(ctx, "stencils", bench_cl_stencils);
+    return status == VXS_OK ? vxs_context_load_source(ctx, "fill", bench_cl_fill) : status;
+}
+
+static vxs_status create_fields(bench_case *c)
+{
+    library_state *s = c->state = calloc(1, sizeof *s);
+    if (!s)
+        return bench_fail_memory();
+    const bench_row *row = c->row;
+    const vxs_volume_desc *desc =
+        VXS_VOLUME_DESC(.nx = c->size[0], .ny = c->size[1], .nz = c->size[2],
+                        .channels = row->stencil->channels, .storage = row->storage,
+                        .label = row->name);
+    vxs_status status = load_sources(c->ctx);
+    for (uint32_t i = 0; i < row->stencil->fields && status == VXS_OK; i++)
+        status = vxs_volume_create(c->ctx, desc, &s->fields[i]);
+    if (status == VXS_OK)
+        status =
+            vxs_kernel_create(c->ctx, desc->channels == 4 ? "fill_rgba" : "fill_grey", &s->fill);
+    if (status == VXS_OK)
+        status = vxs_kernel_configure(s->fill, VXS_KERNEL_DESC(.tune = VXS_TUNE_OFF));
+    return status;
+}
+
+static vxs_status set_boundary(vxs_volume *volume, uint32_t rule)
+{
+    return vxs_volume_set_boundary(volume, rule, rule, rule, BENCH_BOUNDARY_VALUE);
+}
+
+// Every row fills under one boundary rule, since each rule costs a compilation.
+static vxs_status fill_on_device(bench_case *c, uint32_t seed)
+{
+    const library_state *s = c->state;
+    vxs_status status = vxs_kernel_set_uint(s->fill, "seed", seed);
+    for (uint32_t i = 0; i < c->row->stencil->fields && status == VXS_OK; i++) {
+        status = set_boundary(s->fields[i], VXS_BOUNDARY_WRAP);
+        if (status == VXS_OK)
+            status = vxs_kernel_set_volume(s->fill, "u", s->fields[i]);
+        if (status == VXS_OK)
+            status = vxs_kernel_set_uint(s->fill, "first", i * c->row->stencil->channels);
+        if (status == VXS_OK)
+            status = vxs_kernel_run(s->fill, 1);
+        if (status == VXS_OK)
+            status = set_boundary(s->fields[i], c->row->boundary);
+    }
+    return status;
+}
+
+static vxs_status read_from_device(bench_case *c, uint32_t field, const bench_box *box,
+                                   float *values)
+{
+    const library_state *s = c->state;
+    const vxs_box_desc *desc =
+        VXS_BOX_DESC(.x = box->origin[0], .y = box->origin[1], .z = box->origin[2],
+                     .nx = box->size[0], .ny = box->size[1], .nz = box->size[2]);
+    return vxs_volume_read(s->fields[field], desc, values);
+}
+
+static void close_case(bench_case *c)
+{
+    library_state *s = c->state;
+    if (!s)
+        return;
+    vxs_kernel_destroy(s->kernel);
+    vxs_kernel_destroy(s->fill);
+    for (int i = 0; i < BENCH_MAX_FIELDS; i++)
+        vxs_volume_destroy(s->fields[i]);
+    free(s);
+}
+
+static const char *layout_of(const library_state *s)
+{
+    return layout_name(vxs_volume_describe(s->fields[0])->layout);
+}
+
+static vxs_status open_stencil(bench_case *c)
+{
+    vxs_status status = create_fields(c);
+    if (status != VXS_OK)
+        return status;
+    library_state *s = c->state;
+    status = vxs_kernel_create(c->ctx, c->row->stencil->name, &s->kernel);
+    if (status == VXS_OK)
+        status =
+            vxs_kernel_configure(s->kernel, VXS_KERNEL_DESC(.fuse = c->row->fuse, .tune = c->tune));
+    for (uint32_t i = 0; i < c->row->stencil->fields && status == VXS_OK; i++)
+        status = vxs_kernel_set_volume(s->kernel, i == 0 ? "u" : "v", s->fields[i]);
+    return status == VXS_OK ? fill_on_device(c, BENCH_TRIAL_SEED) : status;
+}
+
+static vxs_status finish_steps(bench_case *c)
+{
+    const library_state *s = c->state;
+    const vxs_stage_info *stage = vxs_kernel_stage(s->kernel, 0);
+    c->depth = stage->fuse;
+    snprintf(c->method, sizeof c->method, "%s, %s, depth %u, group %ux%ux%u", layout_of(s),
+             schedule_name(stage->schedule), stage->fuse, stage->group[0], stage->group[1],
+             stage->group[2]);
+    return vxs_context_finish(c->ctx);
+}
+
+static vxs_status run_in_one_call(bench_case *c, uint32_t steps)
+{
+    const library_state *s = c->state;
+    const vxs_status status = vxs_kernel_run(s->kernel, steps);
+    return status == VXS_OK ? finish_steps(c) : status;
+}
+
+static vxs_status run_step_by_step(bench_case *c, uint32_t steps)
+{
+    const library_state *s = c->state;
+    vxs_status status = VXS_OK;
+    for (uint32_t i = 0; i < steps && status == VXS_OK; i++)
+        status = vxs_kernel_run(s->kernel, 1);
+    return status == VXS_OK ? finish_steps(c) : status;
+}
+
+static vxs_status open_transfer(bench_case *c)
+{
+    vxs_status status = create_fields(c);
+    if (status != VXS_OK)
+        return status;
+    library_state *s = c->state;
+    snprintf(c->method, sizeof c->method, "%s, host copy", layout_of(s));
+    status = vxs_volume_data(s->fields[0], &s->host);
+    if (status == VXS_OK && c->row->kind == BENCH_DOWNLOAD)
+        status = fill_on_device(c, BENCH_TRIAL_SEED);
+    return status;
+}
+
+static vxs_status fill_source(bench_case *c, uint32_t seed)
+{
+    const library_state *s = c->state;
+    if (c->row->kind == BENCH_DOWNLOAD)
+        return fill_on_device(c, seed);
+    bench_fill_host(c, seed, s->host);
+    return VXS_OK;
+}
+
+static vxs_status read_target(bench_case *c, uint32_t field, const bench_box *box, float *values)
+{
+    const library_state *s = c->state;
+    if (c->row->kind == BENCH_UPLOAD)
+        return read_from_device(c, field, box, values);
+    bench_read_host(c, s->host, box, values);
+    return VXS_OK;
+}
+
+static vxs_status transfer(bench_case *c, uint32_t times)
+{
+    const library_state *s = c->state;
+    const bool up = c->row->kind == BENCH_UPLOAD;
+    const uint32_t counter = up ? VXS_COUNT_UPLOADED_BYTES : VXS_COUNT_DOWNLOADED_BYTES;
+    const uint64_t expected =
+        vxs_context_count(c->ctx, counter) + times * bench_voxels(c->size) * sizeof(float);
+    vxs_status status = VXS_OK;
+    for (uint32_t i = 0; i < times && status == VXS_OK; i++)
+        status = up ? vxs_volume_upload(s->fields[0]) : vxs_volume_download(s->fields[0]);
+    if (status == VXS_OK)
+        status = vxs_context_finish(c->ctx);
+    if (status == VXS_OK && vxs_context_count(c->ctx, counter) < expected)
+        return bench_fail(VXS_ERR_UNSUPPORTED,
+                          "a repeated transfer was skipped, so it has no rate");
+    return status;
+}
+
+const bench_runner bench_voxslab = {
+    NULL, open_stencil, fill_on_device, read_from_device, run_in_one_call, close_case};
+const bench_runner bench_voxslab_calls = {
+    NULL, open_stencil, fill_on_device, read_from_device, run_step_by_step, close_case};
+const bench_runner bench_voxslab_transfer = {NULL,        open_transfer, fill_source,
+                                             read_target, transfer,      close_case};

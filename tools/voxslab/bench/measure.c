@@ -1,0 +1,143 @@
+// Times a case, once the very method that is timed has proved right.
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "case.h"
+
+enum {
+    TIMINGS = 5,
+    MAX_SINGLE_STEPS = 100,
+    GPU_FUSED_STEPS = 120,
+    CPU_FUSED_STEPS = 24,
+    SMALL_STEPS = 2400,
+    MAX_VERIFIED_STEPS = 48 // The host's work grows with the fourth power.
+};
+
+void bench_set_error(const char *format, ...)
+{
+    char message[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    vxs_set_last_error(VXS_ERR_DEVICE, message);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds)
+{
+    const double start = now();
+    const vxs_status status = c->row->runner->run(c, steps);
+    *seconds = now() - start;
+    return status;
+}
+
+static vxs_status choose_steps(bench_case *c)
+{
+    const bool on_cpu = vxs_context_device(c->ctx)->type == VXS_DEVICE_CPU;
+    if (c->row->kind == BENCH_FUSED || c->row->kind == BENCH_SMALL) {
+        const uint32_t fused_steps = on_cpu ? CPU_FUSED_STEPS : GPU_FUSED_STEPS;
+        c->steps = c->row->kind == BENCH_SMALL ? SMALL_STEPS : fused_steps;
+        return VXS_OK;
+    }
+    // Slow rows take fewer steps, so that a timing lasts about this long. A CPU is noisier.
+    const double wanted = on_cpu ? 0.3 : 0.04;
+    double seconds = 0;
+    vxs_status status = c->row->runner->run(c, 1); // Compiles and allocates.
+    if (status == VXS_OK)
+        status = bench_time(c, 1, &seconds);
+    const bool fast = seconds * MAX_SINGLE_STEPS <= wanted;
+    c->steps = fast ? MAX_SINGLE_STEPS : 1 + (uint32_t)(wanted / seconds);
+    return status;
+}
+
+// Two whole passes, which write both copies of a volume, and the remainder that a timing has.
+static uint32_t steps_to_verify(const bench_case *c)
+{
+    if (bench_is_transfer(c->row))
+        return 1;
+    const uint32_t remainder = c->steps % c->depth;
+    return 2 * c->depth + (remainder ? remainder : 1);
+}
+
+// A row's own, since a driver may hand it the memory of the row before.
+static uint32_t seed_of(const bench_row *row)
+{
+    uint32_t seed = 0;
+    for (const char *letter = row->name; *letter; letter++)
+        seed = bench_hash(seed + (unsigned char)*letter);
+    return seed;
+}
+
+// The library may choose another method for a run so much shorter or longer than the timed one,
+// so lengths are tried until it chooses the same.
+static vxs_status verify(bench_case *c)
+{
+    const bench_case timed = *c;
+    const uint32_t seed = seed_of(c->row);
+    for (uint32_t steps = steps_to_verify(c);; steps += timed.depth) {
+        if (steps > MAX_VERIFIED_STEPS && timed.steps > MAX_VERIFIED_STEPS)
+            return bench_fail(VXS_ERR_UNSUPPORTED, "cannot verify '%s': short runs take '%s'",
+                              timed.method, c->method);
+        const bool last_try = steps > MAX_VERIFIED_STEPS;
+        if (last_try)
+            steps = timed.steps;
+        vxs_status status = c->row->runner->fill(c, seed);
+        if (status == VXS_OK)
+            status = c->row->runner->run(c, steps);
+        if (status != VXS_OK)
+            return status;
+        if (last_try || strcmp(c->method, timed.method) == 0)
+            return bench_check(c, seed, steps);
+    }
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static vxs_status time_repeatedly(bench_case *c)
+{
+    const bench_case verified = *c;
+    double seconds[TIMINGS];
+    for (int i = 0; i < TIMINGS; i++) {
+        const vxs_status status = bench_time(c, c->steps, &seconds[i]);
+        if (status != VXS_OK)
+            return status;
+        if (strcmp(c->method, verified.method) != 0)
+            return bench_fail(VXS_ERR_UNSUPPORTED, "verified '%s', but timed '%s'", verified.method,
+                              c->method);
+    }
+    qsort(seconds, TIMINGS, sizeof *seconds, compare_doubles);
+    const double median = seconds[TIMINGS / 2];
+    c->seconds_per_step = median / c->steps;
+    c->spread = (seconds[TIMINGS - 1] - seconds[0]) / median;
+    return VXS_OK;
+}
+
+vxs_status bench_measure(bench_case *c)
+{
+    c->depth = 1;
+    vxs_status status = c->row->runner->open(c);
+    if (status == VXS_OK && c->steps == 0)
+        status = choose_steps(c);
+    if (status == VXS_OK) // Compiles, tunes, and shows the method that a timing takes.
+        status = c->row->runner->run(c, c->steps);
+    if (status == VXS_OK)
+        status = verify(c);
+    if (status == VXS_OK)
+        status = time_repeatedly(c);
+    c->row->runner->close(c);
+    return status;
+}

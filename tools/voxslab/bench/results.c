@@ -1,0 +1,112 @@
+#include "results.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "../json.h"
+#include "../names.h"
+
+static double voxels_per_second(const bench_result *r)
+{
+    return (double)bench_voxels(r->measured.size) / r->measured.seconds_per_step;
+}
+
+double bench_values_per_second(const bench_result *r)
+{
+    return voxels_per_second(r) * bench_components(&r->row);
+}
+
+// A step reads and writes each value once, whatever the schedule really moves.
+static uint32_t bytes_per_voxel(const bench_row *row)
+{
+    return bench_components(row) * (uint32_t)sizeof(float) * (bench_is_transfer(row) ? 1 : 2);
+}
+
+static double gigabytes_per_second(const bench_result *r)
+{
+    return voxels_per_second(r) * bytes_per_voxel(&r->row) / 1e9;
+}
+
+void bench_print_heading(const vxs_device_info *device)
+{
+    printf("Device: %s (%s, %s, driver %s)\n", device->name, device_type_name(device->type),
+           device->platform, device->driver_version);
+    printf(
+        "Medians of verified runs on random float32 data; 7-point heat unless named otherwise.\n"
+        "copy, naive, native (image3d_t), bare and pinned are raw OpenCL; the rest is voxslab.\n"
+        "GB/s counts one read and one write of every field at every step, or a transfer's bytes.\n"
+        "Ratio is GB/s over that of copy, small-bare or the pinned row: higher is faster.\n\n");
+    printf("%-16s %-14s %5s %9s %8s %7s %6s %7s %6s  %s\n", "Row", "Size", "Steps", "us/step",
+           "Gcell/s", "GB/s", "Ratio", "/native", "Spread", "Method");
+    fflush(stdout);
+}
+
+static void print_ratio(int width, double ratio)
+{
+    if (isnan(ratio))
+        printf(" %*s", width, "-");
+    else
+        printf(" %*.2f", width, ratio);
+}
+
+void bench_print_result(const bench_result *r)
+{
+    const bench_case *c = &r->measured;
+    if (r->skipped) {
+        printf("%-16s skipped: %s\n", r->row.name, r->skipped);
+    } else if (r->error[0]) {
+        printf("%-16s failed\n", r->row.name);
+    } else {
+        printf("%-16s %-14s %5u %9.2f %8.3f %7.1f", r->row.name, size_text(c->size).text, c->steps,
+               c->seconds_per_step * 1e6, voxels_per_second(r) / 1e9, gigabytes_per_second(r));
+        print_ratio(6, r->ratio);
+        print_ratio(7, r->to_native);
+        printf(" %5.0f%%  %s\n", 100 * c->spread, c->method);
+    }
+    fflush(stdout);
+}
+
+static void write_figures(json_writer *json, const bench_result *r)
+{
+    const bench_case *c = &r->measured;
+    json_size(json, "size", c->size);
+    json_uint(json, "fields", r->row.stencil->fields);
+    json_uint(json, "channels", r->row.stencil->channels);
+    json_uint(json, "bytes_per_voxel", bytes_per_voxel(&r->row));
+    json_uint(json, "steps", c->steps);
+    json_uint(json, "verified_steps", c->verified_steps);
+    json_uint(json, "depth", c->depth);
+    json_number(json, "microseconds_per_step", c->seconds_per_step * 1e6);
+    json_number(json, "gcells_per_second", voxels_per_second(r) / 1e9);
+    json_number(json, "gigabytes_per_second", gigabytes_per_second(r));
+    json_string(json, "yardstick", r->yardstick);
+    json_number(json, "ratio", r->ratio);
+    json_number(json, "ratio_to_native", r->to_native);
+    json_number(json, "spread", c->spread);
+    json_string(json, "method", c->method);
+}
+
+void bench_print_json(const vxs_device_info *device, const bench_result *results, size_t count,
+                      const char *error)
+{
+    json_writer json = json_begin(stdout);
+    if (error)
+        json_string(&json, "error", error);
+    json_string(&json, "device", device->name);
+    json_string(&json, "device_type", device_type_name(device->type));
+    json_string(&json, "platform", device->platform);
+    json_string(&json, "driver_version", device->driver_version);
+    json_open_list(&json, "rows");
+    for (const bench_result *r = results; r < results + count; r++) {
+        json_open_object(&json, NULL);
+        json_string(&json, "name", r->row.name);
+        if (r->skipped)
+            json_string(&json, "skipped", r->skipped);
+        else if (r->error[0])
+            json_string(&json, "error", r->error);
+        else
+            write_figures(&json, r);
+        json_close(&json);
+    }
+    json_end(&json);
+}

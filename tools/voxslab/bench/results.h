@@ -1,0 +1,23 @@
+// The benchmark's figures, as a table and as JSON.
+#pragma once
+
+#include "case.h"
+
+typedef struct bench_result {
+    bench_row row;
+    bench_case measured;
+    const char *skipped; // The reason, or NULL.
+    char error[2048];    // Empty unless the row failed.
+    const char *yardstick;
+    double ratio, to_native; // NaN without that yardstick.
+} bench_result;
+
+// Floats updated or moved, over all fields and channels. Ratios compare these.
+double bench_values_per_second(const bench_result *r);
+
+void bench_print_heading(const vxs_device_info *device);
+void bench_print_result(const bench_result *r);
+
+// `error` may be NULL.
+void bench_print_json(const vxs_device_info *device, const bench_result *results, size_t count,
+                      const char *error);
