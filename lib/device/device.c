@@ -23,8 +23,6 @@ static void lower_limits(const vxs_context_desc *desc, vxs_device_info *info)
 vxs_status vxs_device_open(const vxs_context_desc *desc, vxs_device *device)
 {
     *device = (vxs_device){.logger = {desc->log, desc->log_user}, .fast_math = desc->fast_math};
-    if (desc->unused)
-        return vxs_fail(VXS_ERR_INVALID, "vxs_context_desc.unused must be zero");
     VXS_TRY(vxs_device_choose(desc->device, &device->facts));
     lower_limits(desc, &device->facts.info);
     device->limits = vxs_facts_limits(&device->facts);
