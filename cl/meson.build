@@ -8,6 +8,8 @@ embedded_cl = custom_target(
     'schedules/direct.cl',
     'schedules/row_copy.cl',
     'schedules/rows.cl',
+    'schedules/tile_edges.cl',
+    'schedules/tiles.cl',
     'schedules/vector.cl',
     'storage.cl',
     'types.cl',

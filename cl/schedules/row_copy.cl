@@ -20,19 +20,25 @@
 #pragma vxs end
 
 #pragma vxs each field
-// Meanwhile asks for the row at (next_y, next_z), as the hardware does not look across pages.
+// Asks for part of a row ahead of time, as the hardware does not look across pages.
+VXS_INLINE void vxs_prefetch_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int count, int y, int z)
+{
+#if !VXS_IS_IMAGE_$
+    source += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
+    for (int i = 0; i < count * VXS_STRIDE_$; i += 64 / sizeof *source)
+        VXS_PREFETCH(source + i);
+#endif
+}
+
 VXS_INLINE void vxs_load_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int count, int y, int z,
-                               int next_y, int next_z, local VXS_VOXEL_$ *row)
+                               local VXS_VOXEL_$ *row)
 {
     int done = 0;
 #if VXS_IS_FLAT_$
     VXS_SOURCE_$ from = source + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
-    VXS_SOURCE_$ next = source + vxs_row_start_$(view, next_y, next_z) + x * VXS_STRIDE_$;
     const int blocks = count * VXS_STRIDE_$ / 16;
-    for (int i = 0; i < blocks; i++) {
-        VXS_PREFETCH(next + 16 * i);
+    for (int i = 0; i < blocks; i++)
         ((local float16 *)row)[i] = VXS_DECODE_$(16)(vload16(i, from));
-    }
     done = blocks * 16 / VXS_STRIDE_$;
 #endif
     for (; done < count; done += VXS_RUN) {

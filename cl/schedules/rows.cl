@@ -10,6 +10,10 @@
 // by one reach in y and z. Level 0 is loaded. Earlier levels cover a wider halo, which neighbouring
 // blocks compute again.
 
+// A row is stepped in parts, so that fetching ahead, computing and storing overlap.
+#define VXS_PART (VXS_DEPTH > 1 ? 128 : 64)
+#define VXS_ROWS_AHEAD 3
+
 typedef struct vxs_block {
     int x0, x1, y0, y1, z0, z1;
     bool splits_rows;
@@ -61,18 +65,25 @@ VXS_INLINE void vxs_take_in_$(VXS_SOURCE_$ source, vxs_view view, vxs_block bloc
         !vxs_is_held(VXS_RULE_Z_$ == VXS_WRAP, z, block.z0, block.z1, VXS_HALO_$(Z), view.nz))
         return;
 
-    const int rows = block.y1 - block.y0 + 2 * VXS_HALO_$(Y);
-    const bool turns = y + 2 >= block.y1 + VXS_HALO_$(Y);
-    const int next_y = vxs_fold_once(VXS_RULE_Y_$, y + 2 - (turns ? rows : 0), view.ny);
-    const int next_z = vxs_fold_once(VXS_RULE_Z_$, z + turns, view.nz);
     const int count = block.x1 - block.x0;
     local VXS_VOXEL_$ *row = ring + vxs_place_$(block, 0, y, z);
     vxs_load_row_$(source, view, block.x0, count, vxs_fold(VXS_RULE_Y_$, y, view.ny),
-                   vxs_fold(VXS_RULE_Z_$, z, view.nz), next_y, next_z, row);
+                   vxs_fold(VXS_RULE_Z_$, z, view.nz), row);
     for (int i = 1; i <= (block.splits_rows ? VXS_HALO_$(X) : VXS_REACH_X_$); i++) {
         row[-i] = vxs_fetch_$(source, view, block.x0 - i, y, z);
         row[count - 1 + i] = vxs_fetch_$(source, view, block.x1 - 1 + i, y, z);
     }
+}
+
+// Asks for part of the row that is loaded a little after (y, z).
+VXS_INLINE void vxs_look_ahead_$(VXS_SOURCE_$ source, vxs_view view, vxs_block block, int x,
+                                 int count, int y, int z)
+{
+    const int rows = block.y1 - block.y0 + 2 * VXS_HALO_$(Y);
+    const bool turns = y + VXS_ROWS_AHEAD >= block.y1 + VXS_HALO_$(Y);
+    y += VXS_ROWS_AHEAD - (turns ? rows : 0);
+    vxs_prefetch_row_$(source, view, x, count, vxs_fold_once(VXS_RULE_Y_$, y, view.ny),
+                       vxs_fold_once(VXS_RULE_Z_$, z + turns, view.nz));
 }
 
 // Fills in the voxels beyond the x faces that a computed row touches. `row` points at x = 0.
@@ -91,15 +102,15 @@ VXS_INLINE void vxs_extend_$(vxs_view view, int begin, int end, local VXS_VOXEL_
 #pragma vxs end
 
 // Runs the body from x = `begin` to `end` of row (y, z) of a level. The results point at x0.
-VXS_INLINE void vxs_step_row(private vxs_cell_state *cell, vxs_block block, int level, int begin,
-                             int end, int y, int z,
+VXS_INLINE void vxs_step_voxels(private vxs_cell_state *cell, vxs_block block, int level, int begin,
+                                int end, int y, int z,
 #pragma vxs each field
-                             local const VXS_VOXEL_$ *ring_$,
+                                local const VXS_VOXEL_$ *ring_$,
 #pragma vxs end
 #pragma vxs each target
-                             local VXS_VOXEL_$ *restrict result_$,
+                                local VXS_VOXEL_$ *restrict result_$,
 #pragma vxs end
-                             VXS_PARAMS)
+                                VXS_PARAMS)
 {
     cell->y = vxs_fold(VXS_WRAP, y, cell->ny);
     cell->z = vxs_fold(VXS_WRAP, z, cell->nz);
@@ -138,6 +149,58 @@ VXS_INLINE void vxs_step_row(private vxs_cell_state *cell, vxs_block block, int 
     }
 }
 
+// Steps a level's row into the next level, or into the volume, while level 0 is at the lead row.
+VXS_INLINE void vxs_advance_row(private vxs_cell_state *cell, vxs_block block, int level, int lead_y,
+                                int lead_z,
+#pragma vxs each field
+                                local VXS_VOXEL_$ *ring_$,
+#pragma vxs end
+#pragma vxs each target
+                                local VXS_VOXEL_$ *result_$,
+#pragma vxs end
+                                VXS_PARAMS)
+{
+    const int y = lead_y - level * VXS_REACH_Y, z = lead_z - level * VXS_REACH_Z;
+    const int later = VXS_DEPTH - 1 - level; // Steps still to come.
+    if (!vxs_is_held(VXS_WRAPS_Y, y, block.y0, block.y1, later * VXS_REACH_Y, cell->ny) ||
+        !vxs_is_held(VXS_WRAPS_Z, z, block.z0, block.z1, later * VXS_REACH_Z, cell->nz))
+        return;
+    const bool unfolds_x = block.splits_rows && VXS_WRAPS_X;
+    const int halo = block.splits_rows ? later * VXS_REACH_X : 0;
+    const int begin = unfolds_x ? block.x0 - halo : VXS_MAX(block.x0 - halo, 0);
+    const int end = unfolds_x ? block.x1 + halo : VXS_MIN(block.x1 + halo, cell->nx);
+#pragma vxs each evolving
+    if (later)
+        result_$ = ring_$ + vxs_place_$(block, level + 1, y, z);
+#pragma vxs end
+
+    for (int x = block.x0; x < block.x1; x += VXS_PART) {
+        const int count = VXS_MIN(VXS_PART, block.x1 - x);
+#pragma vxs each field
+        if ((uint)(x - block.x0) / VXS_PART % VXS_DEPTH == level) // The levels take turns.
+            vxs_look_ahead_$(vxs_source_$, cell->view_$, block, x, count, lead_y + VXS_REACH_Y_$,
+                             lead_z + VXS_REACH_Z_$);
+#pragma vxs end
+        vxs_step_voxels(cell, block, level, x == block.x0 ? begin : x,
+                        x + count == block.x1 ? end : x + count, y, z,
+#pragma vxs each field
+                        ring_$,
+#pragma vxs end
+#pragma vxs each target
+                        result_$,
+#pragma vxs end
+                        VXS_ARGS);
+#pragma vxs each target
+        if (!later)
+            vxs_store_row_$(vxs_target_$, cell->view_$, x, count, y, z, result_$ + (x - block.x0));
+#pragma vxs end
+    }
+#pragma vxs each evolving
+    if (later && !unfolds_x)
+        vxs_extend_$(cell->view_$, begin, end, result_$ - block.x0);
+#pragma vxs end
+}
+
 VXS_INLINE vxs_block vxs_own_block(private const vxs_cell_state *cell, int4 range)
 {
     vxs_block block;
@@ -156,13 +219,11 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
     const vxs_block block = vxs_own_block(&cell, vxs_range);
-    const int count = block.x1 - block.x0;
-    const bool unfolds_x = block.splits_rows && VXS_WRAPS_X;
 
 #pragma vxs each field
     local VXS_VOXEL_$ ring_$[VXS_OUTSIDE_ROW_$ + VXS_PITCH_$] __attribute__((aligned(64)));
     if (VXS_RULE_Y_$ == VXS_CONSTANT || VXS_RULE_Z_$ == VXS_CONSTANT)
-        for (int i = 0; i < count + 2 * VXS_MARGIN_$; i++)
+        for (int i = 0; i < VXS_PITCH_$; i++)
             ring_$[VXS_OUTSIDE_ROW_$ + i] = cell.view_$.outside;
 #pragma vxs end
 #define VXS_MARGIN (((VXS_DEPTH - 1) * VXS_REACH_X + 15) / 16 * 16)
@@ -173,50 +234,23 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
         return;
 
     // (y, z) is the row that the first step computes.
-    const int lead_y = (VXS_DEPTH - 1) * VXS_REACH_Y, lead_z = (VXS_DEPTH - 1) * VXS_REACH_Z;
-    for (int z = block.z0 - lead_z - 2 * VXS_REACH_Z; z < block.z1 + lead_z; z++) {
-        for (int y = block.y0 - lead_y - 2 * VXS_REACH_Y; y < block.y1 + lead_y; y++) {
+    const int halo_y = (VXS_DEPTH - 1) * VXS_REACH_Y, halo_z = (VXS_DEPTH - 1) * VXS_REACH_Z;
+    for (int z = block.z0 - halo_z - 2 * VXS_REACH_Z; z < block.z1 + halo_z; z++) {
+        for (int y = block.y0 - halo_y - 2 * VXS_REACH_Y; y < block.y1 + halo_y; y++) {
 #pragma vxs each field
             vxs_take_in_$(vxs_source_$, cell.view_$, block, y + VXS_REACH_Y_$, z + VXS_REACH_Z_$,
                           ring_$);
 #pragma vxs end
 #pragma unroll 1
-            for (int level = 0; level < VXS_DEPTH; level++) {
-                const int row = y - level * VXS_REACH_Y, slice = z - level * VXS_REACH_Z;
-                const int later = VXS_DEPTH - 1 - level; // Steps still to come.
-                if (!vxs_is_held(VXS_WRAPS_Y, row, block.y0, block.y1, later * VXS_REACH_Y,
-                                 cell.ny) ||
-                    !vxs_is_held(VXS_WRAPS_Z, slice, block.z0, block.z1, later * VXS_REACH_Z,
-                                 cell.nz))
-                    continue;
-                const int halo = block.splits_rows ? later * VXS_REACH_X : 0;
-                const int begin = unfolds_x ? block.x0 - halo : VXS_MAX(block.x0 - halo, 0);
-                const int end = unfolds_x ? block.x1 + halo : VXS_MIN(block.x1 + halo, cell.nx);
-
-#pragma vxs each target
-                local VXS_VOXEL_$ *result_$ = last_row_$ + VXS_MARGIN;
-#pragma vxs end
-#pragma vxs each evolving
-                if (later)
-                    result_$ = ring_$ + vxs_place_$(block, level + 1, row, slice);
-#pragma vxs end
-                vxs_step_row(&cell, block, level, begin, end, row, slice,
+            for (int level = 0; level < VXS_DEPTH; level++)
+                vxs_advance_row(&cell, block, level, y, z,
 #pragma vxs each field
-                             ring_$,
+                                ring_$,
 #pragma vxs end
 #pragma vxs each target
-                             result_$,
+                                last_row_$ + VXS_MARGIN,
 #pragma vxs end
-                             VXS_ARGS);
-#pragma vxs each evolving
-                if (later && !unfolds_x)
-                    vxs_extend_$(cell.view_$, begin, end, result_$ - block.x0);
-#pragma vxs end
-#pragma vxs each target
-                if (!later)
-                    vxs_store_row_$(vxs_target_$, cell.view_$, block.x0, count, row, slice, result_$);
-#pragma vxs end
-            }
+                                VXS_ARGS);
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "lang/variant.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
@@ -13,7 +14,7 @@ static bool reaches_far(const vxs_work *work, uint32_t depth)
 }
 
 static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_field *field,
-                                        const vxs_schedule *schedule, const vxs_variant *variant)
+                                        const vxs_variant *variant, bool has_halo)
 {
     const bool is_fixed = variant->size[0] != 0;
     const vxs_layout *layout = field->layout;
@@ -24,7 +25,7 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
         .is_image = is_image,
         .is_aligned = is_image || layout->pitch % VXS_TEXEL_VALUES == 0,
         .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX,
-        .in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, schedule),
+        .in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo),
     };
     out.streams = is_fixed && !is_image && field->is_written && !out.in_place &&
                   layout->pitch * layout->stride % 16 == 0 &&
@@ -56,9 +57,23 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     out->reaches_far = reaches_far(work, schedule->depth);
     out->has_bands = schedule->bands != 0;
     out->checked = checked;
+    memcpy(out->tile, schedule->tile, sizeof out->tile);
+    const bool has_halo =
+        schedule->depth > 1 && (work->reach[0] || work->reach[1] || work->reach[2]);
     out->field_count = (uint32_t)work->field_count;
     for (size_t i = 0; i < work->field_count; i++)
-        out->fields[i] = describe_field(limits, &work->fields[i], schedule, out);
+        out->fields[i] = describe_field(limits, &work->fields[i], out, has_halo);
+}
+
+int vxs_param_lead(const vxs_param *param)
+{
+    int lead = 0;
+    for (size_t n = 0; n < param->tap_count; n++) {
+        const int *offset = param->taps[n].offset;
+        if ((offset[0] || offset[1]) && abs(offset[2]) > lead)
+            lead = abs(offset[2]);
+    }
+    return lead;
 }
 
 size_t vxs_variant_bytes(const vxs_variant *variant)

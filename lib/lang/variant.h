@@ -17,7 +17,7 @@ typedef struct vxs_variant_field {
 
 // All that the program's text depends on, besides the stencil.
 typedef struct vxs_variant {
-    uint32_t schedule, depth, run, block[3];
+    uint32_t schedule, depth, run, block[3], tile[2];
     uint32_t size[3];     // 0 where it comes as an argument.
     uint32_t reaches_far; // Past the far side of an axis.
     uint32_t wraps[3];    // Fused steps see the axis as a ring.
@@ -46,6 +46,9 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     the scalars and tables
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out);
+
+// The farthest slice in which a tap lies off the voxel's own column.
+int vxs_param_lead(const vxs_param *param);
 
 // A broken promise: its parameter's place plus 1, the offset, and the voxel.
 enum { VXS_REPORT_INTS = 7 };

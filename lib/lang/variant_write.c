@@ -94,6 +94,7 @@ static void write_volume_facts(const writer *w, int p)
     define_of(w, "HAS_OWN_SIZE", p, param->any_size);
     define_of(w, "FIXED_PITCH", p, field->pitch);
     define_of(w, "FIXED_COLUMNS", p, field->columns);
+    define_of(w, "LEAD", p, (uint32_t)vxs_param_lead(param));
     define_of(w, "TAP_COUNT", p, (uint32_t)param->tap_count);
     for (int axis = 0; axis < 3; axis++) {
         vxs_text_format(w->out, "#define VXS_RULE_%c_%d %u\n", 'X' + axis, p,
@@ -102,7 +103,7 @@ static void write_volume_facts(const writer *w, int p)
                         param->tap_reach[axis]);
     }
     write_taps(w, p);
-    if (w->variant->schedule == VXS_SCHEDULE_VECTOR)
+    if (w->variant->schedule == VXS_SCHEDULE_VECTOR && w->variant->depth == 1)
         write_spans(w, p);
     if (field->in_place)
         vxs_text_format(w->out, "#define vxs_target_%d vxs_source_%d\n", p, p);
@@ -134,6 +135,8 @@ static void write_facts(const writer *w)
                             (size[axis] && size[axis] % variant->block[axis] == 0));
     }
     define(w, "DEPTH", variant->depth);
+    define(w, "TILE_X", variant->tile[0]);
+    define(w, "TILE_Y", variant->tile[1]);
     define(w, "RUN", variant->run);
     define(w, "HAS_IMAGES", has_images);
     define(w, "VECTORISES", vectorises);
@@ -269,6 +272,9 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     if (variant->schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
         write_template(&w, vxs_cl_rows);
+    } else if (variant->depth > 1) {
+        write_template(&w, vxs_cl_tile_edges);
+        write_template(&w, vxs_cl_tiles);
     } else {
         write_template(&w,
                        variant->schedule == VXS_SCHEDULE_VECTOR ? vxs_cl_vector : vxs_cl_direct);

@@ -1,7 +1,17 @@
 // Sizes the blocks of cl/schedules/rows.cl.
 #pragma once
 
-#include "plan/schedule.h"
+#include "plan/candidates.h"
 
-// NULL, or why the schedule cannot run; `*out` is then untouched.
-const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, vxs_schedule *out);
+// Blocks of at most `rows` rows. NULL, or why the schedule cannot run; `*out` is then untouched.
+const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
+                          uint32_t rows, vxs_schedule *out);
+
+// Offers a few shapes for one depth. NULL, or why there is none.
+const char *vxs_rows_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
+                           vxs_candidates *candidates);
+
+// The expected time of a voxel's step, in units of its own.
+double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule);
+
+enum { VXS_MAX_BLOCK_ROWS = 64 };

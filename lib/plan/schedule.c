@@ -1,5 +1,7 @@
 #include "plan/schedule.h"
 
+#include <stdio.h>
+
 #include "base/checked.h"
 #include "plan/rows.h"
 
@@ -21,15 +23,26 @@ const char *vxs_schedule_name(uint32_t kind)
     return names[kind];
 }
 
+vxs_shape_text vxs_schedule_text(const vxs_schedule *schedule)
+{
+    const uint32_t *block = schedule->block,
+                   *group = schedule->tile[0] ? schedule->tile : schedule->group;
+    vxs_shape_text name;
+    snprintf(name.text, sizeof name.text, "%s, depth %u, block %ux%ux%u, group %ux%u",
+             vxs_schedule_name(schedule->kind), schedule->depth, block[0], block[1],
+             schedule->share[2], group[0], group[1]);
+    return name;
+}
+
 bool vxs_work_is_large(const vxs_work *work)
 {
     return vxs_product(work->size) >= LARGE_VOXELS;
 }
 
-bool vxs_needs_second_copy(const vxs_field *field, const vxs_schedule *schedule)
+bool vxs_needs_second_copy(const vxs_field *field, bool has_halo)
 {
-    const bool has_neighbours = field->gathers || field->reach[0] || field->reach[1] ||
-                                field->reach[2] || schedule->depth > 1;
+    const bool has_neighbours =
+        field->gathers || field->reach[0] || field->reach[1] || field->reach[2] || has_halo;
     return field->is_read && field->is_written &&
            (has_neighbours || vxs_layout_is_image(field->layout));
 }
@@ -59,6 +72,8 @@ vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, u
 {
     uint32_t items[3];
     count_items(schedule, work, slices, items);
+    if (schedule->tile[0])
+        return (vxs_grid){{schedule->group[0], 1, 1}, {items[0], items[1], items[2]}};
     if (schedule->bands) {
         items[1] = (uint32_t)vxs_div_up(items[1], schedule->bands);
         items[2] *= schedule->bands;
@@ -133,6 +148,28 @@ vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work,
     else if (wanted == VXS_SCHEDULE_VECTOR)
         *obstacle = plan_vector(limits, work, &schedule);
     else
-        *obstacle = vxs_rows_plan(limits, work, &schedule);
+        *obstacle = vxs_rows_plan(limits, work, 1, VXS_MAX_BLOCK_ROWS, &schedule);
     return schedule;
+}
+
+bool vxs_schedule_vary(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *base,
+                       size_t number, vxs_schedule *out)
+{
+    if (base->kind == VXS_SCHEDULE_ROWS)
+        return number < 2 &&
+               !vxs_rows_plan(limits, work, 1, (uint32_t)vxs_div_up(base->block[1], 2U << number),
+                              out);
+
+    static const struct {
+        uint32_t rows, slices, items, width;
+    } shapes[] = {{1, 2, 128, 16}, {1, 4, 256, 32}, {2, 2, 128, 32},
+                  {1, 8, 128, 16}, {1, 1, 256, 64}, {4, 1, 256, 32}};
+    if (base->kind != VXS_SCHEDULE_VECTOR || number >= VXS_LENGTH(shapes))
+        return false;
+    *out = plan_blocks(limits, work, base->kind, base->run, shapes[number].rows,
+                       shapes[number].slices);
+    uint32_t items[3];
+    count_items(out, work, work->size[2], items);
+    vxs_group_choose(limits, items, shapes[number].items, shapes[number].width, out->group);
+    return true;
 }

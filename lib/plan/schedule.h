@@ -11,7 +11,8 @@ typedef struct vxs_schedule {
     uint32_t block[3]; // The most voxels that a work-item takes; compiled in.
     uint32_t share[3]; // The voxels that it does take.
     uint32_t group[3];
-    uint32_t bands; // Of rows, swept one after another; 0 if slices are swept whole.
+    uint32_t tile[2]; // Fused vector: work-items along x and y. `share` is then a whole group's.
+    uint32_t bands;   // Of rows, swept one after another; 0 if slices are swept whole.
 } vxs_schedule;
 
 // Always succeeds. If the schedule that was wanted cannot run, `*obstacle` says why; else NULL.
@@ -21,8 +22,13 @@ vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work,
 // The launch that covers `slices` slices.
 vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices);
 
-// Whether results must go to another copy than the one that is read.
-bool vxs_needs_second_copy(const vxs_field *field, const vxs_schedule *schedule);
+// Other shapes of an unfused schedule, numbered from 0. False past the last.
+bool vxs_schedule_vary(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *base,
+                       size_t number, vxs_schedule *out);
+
+// Whether results must go to another copy than the one that is read. Fused steps with any reach
+// have a halo, and then read all of their volumes beyond their own block.
+bool vxs_needs_second_copy(const vxs_field *field, bool has_halo);
 
 // Whether the work is large enough to repay a program with its geometry compiled in.
 bool vxs_work_is_large(const vxs_work *work);
@@ -31,3 +37,4 @@ bool vxs_work_is_large(const vxs_work *work);
 uint32_t vxs_run_length(const vxs_work *work, bool written_images_only);
 
 const char *vxs_schedule_name(uint32_t kind);
+vxs_shape_text vxs_schedule_text(const vxs_schedule *schedule);

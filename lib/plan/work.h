@@ -12,6 +12,7 @@ typedef struct vxs_field {
     uint32_t boundary[3];
     uint32_t reach[3]; // Of its taps.
     uint32_t tap_count;
+    uint32_t lead; // The farthest slice in which a tap lies off the voxel's own column.
     bool is_read, is_written;
     bool gathers;  // The body also reads it from memory.
     bool any_size; // And in no other way.
@@ -21,6 +22,7 @@ typedef struct vxs_work {
     uint32_t size[3];
     uint32_t reach[3]; // The largest of the fields'.
     bool reach_known;
+    bool may_not_repeat; // The body must run once a voxel, on true values only.
     size_t field_count;
     vxs_field fields[VXS_MAX_FIELDS];
 } vxs_work;
@@ -38,6 +40,16 @@ static inline bool vxs_work_wraps(const vxs_work *work, int axis)
         if (work->fields[i].reach[axis] && work->fields[i].boundary[axis] == VXS_BOUNDARY_WRAP)
             return true;
     return false;
+}
+
+// Bytes of memory that a pass reads and writes for each voxel.
+static inline uint64_t vxs_work_voxel_traffic(const vxs_work *work)
+{
+    uint64_t bytes = 0;
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
+        bytes += (uint64_t)(vxs_field_is_handed(field) + field->is_written) *
+                 field->layout->stride * vxs_type_bytes(field->layout->type);
+    return bytes;
 }
 
 // Bytes of one voxel as a kernel holds it; float3 takes the room of float4.

@@ -1,6 +1,7 @@
 // A kernel: a sequence of stages, and the arguments that they share by name.
 #pragma once
 
+#include "runtime/choice.h"
 #include "runtime/context.h"
 #include "runtime/module.h"
 
@@ -17,6 +18,14 @@ typedef struct vxs_argument {
     vxs_volume *working; // In a run: `volume`, or its dense twin.
 } vxs_argument;
 
+// One way to launch a stencil.
+typedef struct vxs_pass {
+    vxs_choice *choice;
+    vxs_schedule schedule;
+    vxs_grid grid;
+    vxs_built *built;
+} vxs_pass;
+
 typedef struct vxs_stage {
     vxs_stage_info info;
     vxs_module *module;
@@ -24,12 +33,14 @@ typedef struct vxs_stage {
     vxs_argument *arguments[VXS_MAX_PARAMS]; // For each parameter.
 
     // Chosen for each run.
-    vxs_schedule schedule;
-    vxs_grid grid;
-    vxs_built *built;
-    uint64_t holder; // See vxs_built.
-    cl_mem report;   // In checked mode.
-    bool is_trial; // Its launches only rehearse or time it.
+    uint64_t runs_in_a_row;  // With no other stage between them, so that they may be fused.
+    uint64_t unweighed_runs; // Those of this run, until tuning has weighed them.
+    vxs_pass pass, rest;     // `rest` does the runs that the depth of `pass` leaves over.
+    vxs_grid grid;           // Of the launch that is being made,
+    vxs_built *built;        // and its program.
+    uint64_t holder;         // See vxs_built.
+    cl_mem report;           // In checked mode.
+    bool is_trial;           // Its launches only rehearse or time it.
     const char *logged_obstacle;
 } vxs_stage;
 

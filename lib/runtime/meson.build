@@ -1,6 +1,7 @@
 core_sources += files(
   'arguments.c',
   'box.c',
+  'choice.c',
   'context.c',
   'convert.c',
   'host_copy.c',
@@ -16,7 +17,9 @@ core_sources += files(
   'run.c',
   'stage.c',
   'stencil.c',
+  'stencil_launch.c',
   'transfer.c',
+  'tune.c',
   'twin.c',
   'volume.c',
 )

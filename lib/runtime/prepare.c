@@ -62,16 +62,37 @@ static uint64_t extra_bytes(const vxs_pipeline *pipeline)
     return bytes;
 }
 
+static vxs_status plan_stages(vxs_kernel *kernel, uint64_t steps, bool may_fuse)
+{
+    vxs_pipeline *pipeline = &kernel->pipeline;
+    for (size_t s = 0; s < pipeline->stage_count; s++) {
+        vxs_stage *stage = &pipeline->stages[s];
+        const uint64_t runs = stage->unweighed_runs = vxs_mul(steps, stage->info.repeat);
+        stage->runs_in_a_row = !may_fuse                    ? 1
+                               : pipeline->stage_count == 1 ? runs
+                                                            : stage->info.repeat;
+        VXS_TRY(vxs_stage_plan(kernel, stage));
+    }
+    return VXS_OK;
+}
+
 static vxs_status plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
 {
-    (void)steps;
     vxs_pipeline *pipeline = &kernel->pipeline;
     const vxs_device *device = &kernel->ctx->device;
     VXS_TRY(check_bound(kernel));
     VXS_TRY(choose_working_volumes(kernel));
-    for (size_t s = 0; s < pipeline->stage_count; s++)
-        VXS_TRY(vxs_stage_plan(kernel, &pipeline->stages[s]));
-    const uint64_t extra = extra_bytes(pipeline);
+    VXS_TRY(plan_stages(kernel, steps, true));
+    uint64_t extra = extra_bytes(pipeline);
+    if (vxs_add(device->booked_bytes, extra) > device->limits.max_memory) {
+        const uint64_t fused_extra = extra;
+        VXS_TRY(plan_stages(kernel, steps, false));
+        if ((extra = extra_bytes(pipeline)) < fused_extra)
+            vxs_log(
+                &device->logger, VXS_LOG_INFO,
+                "%s: steps are not fused, as there is no room for every inout volume's second copy",
+                kernel->sequence);
+    }
     *bytes = vxs_add(device->booked_bytes, extra);
     const vxs_status status = vxs_device_check_room(device, extra, "its volumes' second copy");
     return status == VXS_OK ? status
@@ -98,6 +119,13 @@ vxs_status vxs_prepare(vxs_kernel *kernel, uint64_t steps)
             VXS_TRY(vxs_volume_allocate_back(vol));
     }
     return VXS_OK;
+}
+
+void vxs_begin_writes(const vxs_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->argument_count; i++)
+        if (pipeline->arguments[i].info.is_written)
+            vxs_volume_begin_write(pipeline->arguments[i].volume);
 }
 
 static vxs_status prepare_and_rehearse(vxs_kernel *kernel, uint64_t steps)

@@ -44,16 +44,9 @@ static vxs_status bring_up_to_date(const vxs_pipeline *pipeline)
     return VXS_OK;
 }
 
-static void begin_writes(const vxs_pipeline *pipeline)
-{
-    for (size_t i = 0; i < pipeline->argument_count; i++)
-        if (pipeline->arguments[i].info.is_written)
-            vxs_volume_begin_write(pipeline->arguments[i].volume);
-}
-
 static vxs_status return_twins(const vxs_pipeline *pipeline)
 {
-    begin_writes(pipeline);
+    vxs_begin_writes(pipeline);
     for (size_t i = 0; i < pipeline->argument_count; i++) {
         const vxs_argument *argument = &pipeline->arguments[i];
         if (argument->working != argument->volume && vxs_pipeline_distinct_volume(pipeline, i) &&
@@ -63,19 +56,24 @@ static vxs_status return_twins(const vxs_pipeline *pipeline)
     return VXS_OK;
 }
 
+static vxs_status advance(vxs_kernel *kernel, vxs_stage *stage, uint64_t steps)
+{
+    if (stage->function->is_stencil)
+        return vxs_stencil_advance(kernel, stage, kernel->step, steps);
+    for (uint64_t i = 0; i < steps; i++)
+        for (uint32_t run = 0; run < stage->info.repeat; run++)
+            VXS_TRY(vxs_plain_launch(kernel, stage, (vxs_moment){kernel->step + (uint32_t)i, run}));
+    return VXS_OK;
+}
+
 static vxs_status enqueue_steps(vxs_kernel *kernel, uint64_t steps)
 {
     const vxs_pipeline *pipeline = &kernel->pipeline;
-    begin_writes(pipeline);
-    for (uint64_t i = 0; i < steps; i++, kernel->step++)
-        for (size_t s = 0; s < pipeline->stage_count; s++) {
-            vxs_stage *stage = &pipeline->stages[s];
-            for (uint32_t run = 0; run < stage->info.repeat; run++) {
-                const vxs_moment moment = {kernel->step, run};
-                VXS_TRY(stage->function->is_stencil ? vxs_stencil_launch(kernel, stage, moment)
-                                                    : vxs_plain_launch(kernel, stage, moment));
-            }
-        }
+    const uint64_t at_once = pipeline->stage_count == 1 ? steps : 1;
+    vxs_begin_writes(pipeline);
+    for (uint64_t done = 0; done < steps; done += at_once, kernel->step += (uint32_t)at_once)
+        for (size_t s = 0; s < pipeline->stage_count; s++)
+            VXS_TRY(advance(kernel, &pipeline->stages[s], at_once));
     return VXS_OK;
 }
 
@@ -85,7 +83,9 @@ static vxs_status step_with_progress(vxs_kernel *kernel, uint64_t steps, bool *c
     const vxs_kernel_desc *options = &kernel->options;
     for (uint64_t done = 0, batch = 1; done < steps && !*cancelled;) {
         const double start = vxs_seconds();
-        batch = vxs_min(batch, steps - done);
+        const vxs_pipeline *pipeline = &kernel->pipeline;
+        const uint64_t depth = pipeline->stage_count == 1 ? pipeline->stages[0].info.fuse : 1;
+        batch = vxs_min(vxs_round_up(batch, depth), steps - done);
         VXS_TRY(enqueue_steps(kernel, batch));
         VXS_TRY(vxs_context_settle(kernel->ctx));
         done += batch;
@@ -104,7 +104,7 @@ static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
     if (status == VXS_OK)
         status = return_twins(&kernel->pipeline);
     if (status != VXS_OK) {
-        begin_writes(&kernel->pipeline);
+        vxs_begin_writes(&kernel->pipeline);
         return vxs_context_settle_after(kernel->ctx, status);
     }
     vxs_queue_flush(&kernel->ctx->device.queue);

@@ -19,6 +19,8 @@ vxs_status vxs_plain_plan(vxs_kernel *kernel, vxs_stage *stage);
 vxs_status vxs_stencil_build(vxs_kernel *kernel, vxs_stage *stage);
 vxs_status vxs_plain_build(vxs_kernel *kernel, vxs_stage *stage);
 
+// One pass, and for a stencil also any number of whole steps from `step` on.
+vxs_status vxs_stencil_advance(vxs_kernel *kernel, vxs_stage *stage, uint32_t step, uint64_t steps);
 vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment);
 vxs_status vxs_plain_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment);
 

@@ -1,0 +1,123 @@
+// The edges of a work-item's patch in the tiles schedule: traded with its neighbours through local
+// memory, and mended where they lie beyond a face of the volume.
+//
+// A patch is VXS_RUN by VXS_BLOCK_Y voxels of one slice, held with a halo as wide as the reach.
+
+#define VXS_ITEMS (VXS_TILE_X * VXS_TILE_Y)
+#define VXS_UNROLLED _Pragma("unroll") for
+
+// How far inside the face the voxel lies that stands for the one `n` beyond it.
+#define VXS_INSIDE(rule, n) ((rule) == VXS_REFLECT ? (n) - 1 : (rule) == VXS_MIRROR ? (n) : 0)
+
+typedef struct vxs_item {
+    int x, y;             // Its patch's first voxel, which may be outside the volume.
+    int id;               // In the group.
+    int left, right;      // What to add to `id` for a neighbour; 0 at the tile's rim.
+    int above, below;
+    bool is_near_x, is_near_y; // The tile touches a face that does not wrap.
+} vxs_item;
+
+#pragma vxs each field
+#define VXS_WIDTH_$ (VXS_RUN + 2 * VXS_REACH_X_$)
+#define VXS_HEIGHT_$ (VXS_BLOCK_Y + 2 * VXS_REACH_Y_$)
+#define VXS_AT_$(patch, i, j) (patch)[(VXS_REACH_Y_$ + (j)) * VXS_WIDTH_$ + VXS_REACH_X_$ + (i)]
+#define VXS_PATCH_$ (VXS_WIDTH_$ * VXS_HEIGHT_$)
+
+// Each item's first and last rows, and then its first and last columns.
+#define VXS_ROW_EDGES_$ (2 * VXS_REACH_Y_$ * VXS_RUN * VXS_ITEMS)
+#define VXS_EDGES_$ (VXS_ROW_EDGES_$ + 2 * VXS_REACH_X_$ * VXS_BLOCK_Y * VXS_ITEMS)
+#define VXS_ROW_EDGE_$(n, id, i) edges[((n) * VXS_ITEMS + (id)) * VXS_RUN + (i)]
+#define VXS_COLUMN_EDGE_$(n, id, j) edges[VXS_ROW_EDGES_$ + ((n) * VXS_BLOCK_Y + (j)) * VXS_ITEMS + (id)]
+
+VXS_INLINE void vxs_offer_$(vxs_item item, private const VXS_VOXEL_$ *patch, local VXS_VOXEL_$ *edges)
+{
+    VXS_UNROLLED (int n = 0; n < 2 * VXS_REACH_Y_$; n++) {
+        const int j = n < VXS_REACH_Y_$ ? n : VXS_BLOCK_Y - 2 * VXS_REACH_Y_$ + n;
+        VXS_UNROLLED (int i = 0; i < VXS_RUN; i++)
+            VXS_ROW_EDGE_$(n, item.id, i) = VXS_AT_$(patch, i, j);
+    }
+    VXS_UNROLLED (int n = 0; n < 2 * VXS_REACH_X_$; n++) {
+        const int i = n < VXS_REACH_X_$ ? n : VXS_RUN - 2 * VXS_REACH_X_$ + n;
+        VXS_UNROLLED (int j = 0; j < VXS_BLOCK_Y; j++)
+            VXS_COLUMN_EDGE_$(n, item.id, j) = VXS_AT_$(patch, i, j);
+    }
+}
+
+// Fills the whole halo. The compiler drops the parts that no tap reads.
+VXS_INLINE void vxs_accept_$(vxs_item item, private VXS_VOXEL_$ *patch, local const VXS_VOXEL_$ *edges)
+{
+    VXS_UNROLLED (int j = -VXS_REACH_Y_$; j < VXS_BLOCK_Y + VXS_REACH_Y_$; j++) {
+        const int owner = item.id + (j < 0 ? item.above : j >= VXS_BLOCK_Y ? item.below : 0);
+        const int own_j = (j + VXS_BLOCK_Y) % VXS_BLOCK_Y;
+        VXS_UNROLLED (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++) {
+            if (i < 0)
+                VXS_AT_$(patch, i, j) = VXS_COLUMN_EDGE_$(2 * VXS_REACH_X_$ + i, owner + item.left, own_j);
+            else if (i >= VXS_RUN)
+                VXS_AT_$(patch, i, j) = VXS_COLUMN_EDGE_$(i - VXS_RUN, owner + item.right, own_j);
+            else if (j != own_j)
+                VXS_AT_$(patch, i, j) = VXS_ROW_EDGE_$(j < 0 ? 2 * VXS_REACH_Y_$ + j : own_j, owner, i);
+        }
+    }
+}
+
+// Voxels beyond a face are never evolved, which would be wrong for a lopsided stencil. They are
+// made again from those inside, at every level. `step` is -1 for the low face and 1 for the high.
+VXS_INLINE void vxs_mend_x_$(vxs_item item, vxs_view view, int step, private VXS_VOXEL_$ *patch)
+{
+    VXS_UNROLLED (int k = 0; k < VXS_RUN + VXS_REACH_X_$ - 1; k++) {
+        const int face = step > 0 ? k : VXS_RUN - 1 - k;
+        if (item.x + face != (step > 0 ? view.nx - 1 : 0))
+            continue;
+        VXS_UNROLLED (int n = 1; n <= VXS_REACH_X_$; n++)
+            VXS_UNROLLED (int j = -VXS_REACH_Y_$; j < VXS_BLOCK_Y + VXS_REACH_Y_$; j++)
+                if (k + n < VXS_RUN + VXS_REACH_X_$)
+                    VXS_AT_$(patch, face + step * n, j) =
+                        VXS_RULE_X_$ == VXS_CONSTANT
+                            ? view.outside
+                            : VXS_AT_$(patch, face - step * VXS_INSIDE(VXS_RULE_X_$, n), j);
+    }
+}
+
+VXS_INLINE void vxs_mend_y_$(vxs_item item, vxs_view view, int step, private VXS_VOXEL_$ *patch)
+{
+    VXS_UNROLLED (int k = 0; k < VXS_BLOCK_Y + VXS_REACH_Y_$ - 1; k++) {
+        const int face = step > 0 ? k : VXS_BLOCK_Y - 1 - k;
+        if (item.y + face != (step > 0 ? view.ny - 1 : 0))
+            continue;
+        VXS_UNROLLED (int n = 1; n <= VXS_REACH_Y_$; n++)
+            VXS_UNROLLED (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++)
+                if (k + n < VXS_BLOCK_Y + VXS_REACH_Y_$)
+                    VXS_AT_$(patch, i, face + step * n) =
+                        VXS_RULE_Y_$ == VXS_CONSTANT
+                            ? view.outside
+                            : VXS_AT_$(patch, i, face - step * VXS_INSIDE(VXS_RULE_Y_$, n));
+    }
+}
+
+VXS_INLINE void vxs_mend_$(vxs_item item, vxs_view view, private VXS_VOXEL_$ *patch)
+{
+    if (item.is_near_x) {
+        vxs_mend_x_$(item, view, -1, patch);
+        vxs_mend_x_$(item, view, 1, patch);
+    }
+    if (item.is_near_y) {
+        vxs_mend_y_$(item, view, -1, patch);
+        vxs_mend_y_$(item, view, 1, patch);
+    }
+}
+
+// The same along z, for a window of patches around slice z. A slice beyond the high face is made
+// as it enters the window; those beyond the low face, when slice 0 is in the middle.
+VXS_INLINE void vxs_mend_z_$(vxs_view view, int z, private VXS_VOXEL_$ *middle)
+{
+    VXS_UNROLLED (int n = -VXS_REACH_Z_$; n <= VXS_REACH_Z_$; n++) {
+        if (VXS_WRAPS_Z || n == 0 || z != (n < 0 ? 0 : view.nz - 1 + n - VXS_REACH_Z))
+            continue;
+        const int to = n < 0 ? n : VXS_REACH_Z;
+        const int from = n < 0 ? VXS_INSIDE(VXS_RULE_Z_$, -n) : to - n - VXS_INSIDE(VXS_RULE_Z_$, n);
+        VXS_UNROLLED (int i = 0; i < VXS_PATCH_$; i++)
+            middle[to * VXS_PATCH_$ + i] =
+                VXS_RULE_Z_$ == VXS_CONSTANT ? view.outside : middle[from * VXS_PATCH_$ + i];
+    }
+}
+#pragma vxs end

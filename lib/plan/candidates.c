@@ -1,0 +1,103 @@
+#include "plan/candidates.h"
+
+#include <string.h>
+
+#include "base/checked.h"
+#include "plan/rows.h"
+#include "plan/tiles.h"
+
+void vxs_candidates_offer(vxs_candidates *candidates, const vxs_schedule *schedule, double cost)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        if (memcmp(&candidates->schedules[i], schedule, sizeof *schedule) == 0)
+            return;
+    size_t place = candidates->count;
+    for (; place > 0 && candidates->costs[place - 1] > cost; place--)
+        if (place < VXS_MAX_CANDIDATES) {
+            candidates->schedules[place] = candidates->schedules[place - 1];
+            candidates->costs[place] = candidates->costs[place - 1];
+        }
+    if (place == VXS_MAX_CANDIDATES)
+        return;
+    candidates->schedules[place] = *schedule;
+    candidates->costs[place] = cost;
+    candidates->count = vxs_min(candidates->count + 1, VXS_MAX_CANDIDATES);
+}
+
+static const char *find_obstacle(const vxs_work *work)
+{
+    bool evolves = false;
+    for (size_t i = 0; i < work->field_count; i++) {
+        const vxs_field *field = &work->fields[i];
+        evolves |= field->is_read && field->is_written;
+        if (field->gathers && field->is_written)
+            return "it reads a volume that it writes at computed places";
+        for (int axis = 0; axis < 3; axis++)
+            if (field->reach[axis] && vxs_work_wraps(work, axis) &&
+                field->boundary[axis] != VXS_BOUNDARY_WRAP)
+                return "only some of its volumes wrap on one axis";
+    }
+    if (work->may_not_repeat)
+        return "it uses printf, while, do or goto, which must not see a halo's spare values";
+    return evolves ? NULL : "it has no inout volume";
+}
+
+static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, uint32_t kind,
+                               const vxs_wish *wish, vxs_candidates *out)
+{
+    const char *obstacle = find_obstacle(work);
+    if (obstacle)
+        return obstacle;
+    const uint32_t deepest =
+        (uint32_t)vxs_min(wish->depth ? wish->depth : VXS_MAX_DEPTH, wish->max_depth);
+    for (uint32_t depth = deepest; depth > 1 && !(wish->depth && out->count); depth--)
+        obstacle = kind == VXS_SCHEDULE_ROWS ? vxs_rows_offer(limits, work, depth, out)
+                                             : vxs_tiles_offer(limits, work, depth, out);
+    return out->count ? NULL : obstacle;
+}
+
+// The best fused schedule and the unfused one come first, since a body of unknown cost can make
+// either the faster.
+static void offer_unfused(const vxs_limits *limits, const vxs_work *work,
+                          const vxs_schedule *unfused, vxs_candidates *out)
+{
+    double cost = unfused->kind == VXS_SCHEDULE_ROWS ? vxs_rows_cost(limits, work, unfused)
+                                                     : vxs_tiles_unfused_cost(work);
+    const bool has_fused = out->count > 0;
+    if (has_fused && !vxs_work_is_large(work)) {
+        out->why_unfused = "the volume is too small for that to pay, unless tuning finds otherwise";
+        cost = 0;
+    } else if (has_fused && limits->loop_limit) {
+        out->why_unfused = "this driver limits the length of loops";
+        cost = 0;
+    } else if (has_fused && cost <= out->costs[0]) {
+        out->why_unfused = "the extra arithmetic would cost more than the memory traffic saved";
+    } else if (has_fused) {
+        cost = out->costs[0];
+    }
+    vxs_candidates_offer(out, unfused, cost);
+    if (has_fused && !out->why_unfused)
+        return;
+
+    // Its other shapes take turns with the fused ones.
+    vxs_schedule other;
+    for (size_t i = 0; vxs_schedule_vary(limits, work, unfused, i, &other); i++) {
+        const size_t rival = vxs_min(2 * i + 1, out->count - 1);
+        vxs_candidates_offer(out, &other, out->costs[rival]);
+    }
+}
+
+void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work, const vxs_wish *wish,
+                         vxs_candidates *out)
+{
+    out->count = 0;
+    out->why_unfused = NULL;
+    const char *obstacle;
+    const vxs_schedule unfused = vxs_schedule_choose(limits, work, wish->kind, &obstacle);
+    if (wish->max_depth > 1 && wish->depth != 1)
+        out->why_unfused = unfused.kind == VXS_SCHEDULE_DIRECT
+                               ? "it runs the direct schedule"
+                               : offer_fused(limits, work, unfused.kind, wish, out);
+    if (!wish->depth || !out->count)
+        offer_unfused(limits, work, &unfused, out);
+}

@@ -1,0 +1,128 @@
+// Launches a stage that is a stencil.
+#include <string.h>
+
+#include "base/checked.h"
+#include "runtime/stencil.h"
+
+static void pass_size(const uint32_t size[3], vxs_arguments *arguments)
+{
+    vxs_pass_int4(arguments, size[0], size[1], size[2], 0);
+}
+
+// The arguments that stay the same throughout a run.
+static void pass_constants(const vxs_stage *stage, vxs_arguments *arguments)
+{
+    const vxs_function *function = stage->function;
+    pass_size(stage->info.size, arguments);
+    for (size_t p = 0; p < function->param_count; p++) {
+        if (function->params[p].form != VXS_FORM_FIELD)
+            continue;
+        const vxs_layout *layout = &stage->arguments[p]->working->slab.layout;
+        uint32_t outside;
+        memcpy(&outside, &stage->arguments[p]->volume->info.boundary_value, sizeof outside);
+        vxs_pass_int4(arguments, layout->pitch, layout->columns, outside, 0);
+        if (function->params[p].any_size)
+            pass_size(layout->size, arguments);
+    }
+    if (stage->built->variant.checked)
+        vxs_pass_memory(arguments, stage->report);
+    for (size_t p = 0; p < function->param_count; p++)
+        if (function->params[p].form != VXS_FORM_FIELD)
+            vxs_stage_pass_value(stage, p, arguments);
+}
+
+// The order of the arguments is in lang/variant.h.
+vxs_status vxs_pass_launch(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
+                           vxs_moment moment, vxs_purpose purpose)
+{
+    const vxs_function *function = stage->function;
+    vxs_built *built = stage->built = pass->built;
+    stage->grid = pass->grid;
+    stage->is_trial = purpose != VXS_FOR_REAL;
+    built->is_trial = purpose == VXS_FOR_TIMING && (built->is_trial || !built->entry.has_run);
+
+    vxs_arguments arguments = {.entry = &built->entry};
+    const uint32_t *share = pass->schedule.share, slices = stage->info.size[2];
+    vxs_pass_int4(&arguments, moment.step, moment.runs_done, stage->info.repeat, 1);
+    vxs_pass_int4(&arguments, 0, purpose == VXS_FOR_REHEARSAL ? 0 : slices, share[1],
+                  pass->schedule.bands ? (uint32_t)vxs_div_up(slices, share[2]) : share[2]);
+
+    vxs_slab *swapped[VXS_MAX_PARAMS];
+    size_t swap_count = 0;
+    const vxs_variant_field *field = built->variant.fields;
+    for (size_t p = 0; p < function->param_count; p++) {
+        const vxs_param *param = &function->params[p];
+        if (param->form != VXS_FORM_FIELD)
+            continue;
+        vxs_slab *slab = &stage->arguments[p]->working->slab;
+        const bool in_place = (field++)->in_place;
+        vxs_pass_memory(&arguments,
+                        in_place && purpose == VXS_FOR_TIMING ? slab->back : slab->front);
+        if (param->is_read && param->is_written && !in_place) {
+            vxs_pass_memory(&arguments, slab->back);
+            swapped[swap_count++] = slab;
+        }
+    }
+    if (built->holder != stage->holder)
+        pass_constants(stage, &arguments);
+    built->holder = stage->holder;
+
+    VXS_TRY(vxs_stage_enqueue(kernel, stage, &arguments));
+    for (size_t i = 0; i < swap_count && purpose == VXS_FOR_REAL; i++) {
+        cl_mem written = swapped[i]->back;
+        swapped[i]->back = swapped[i]->front;
+        swapped[i]->front = written;
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment)
+{
+    return vxs_pass_launch(kernel, stage, &stage->pass, moment, VXS_FOR_REAL);
+}
+
+vxs_status vxs_stencil_advance(vxs_kernel *kernel, vxs_stage *stage, uint32_t step, uint64_t steps)
+{
+    const uint32_t repeat = stage->info.repeat;
+    vxs_moment moment = {step, 0};
+    uint64_t left = vxs_mul(steps, repeat);
+    VXS_TRY(vxs_stencil_tune(kernel, stage, moment));
+    while (left > 0) {
+        vxs_pass *pass = left >= stage->pass.schedule.depth ? &stage->pass : &stage->rest;
+        if (!pass->built)
+            VXS_TRY(vxs_stencil_build_rest(kernel, stage));
+        VXS_TRY(vxs_pass_launch(kernel, stage, pass, moment, VXS_FOR_REAL));
+        left -= pass->schedule.depth;
+        moment.runs_done += pass->schedule.depth;
+        moment.step += moment.runs_done / repeat;
+        moment.runs_done %= repeat;
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_stencil_rehearse(vxs_kernel *kernel, vxs_stage *stage)
+{
+    const vxs_pass *passes[] = {&stage->pass, &stage->rest};
+    for (size_t i = 0; i < VXS_LENGTH(passes); i++)
+        if (passes[i]->built && !passes[i]->built->entry.has_run)
+            VXS_TRY(vxs_pass_launch(kernel, stage, passes[i], (vxs_moment){0}, VXS_FOR_REHEARSAL));
+    return VXS_OK;
+}
+
+vxs_status vxs_stencil_check_promise(vxs_kernel *kernel, const vxs_stage *stage)
+{
+    if (!stage->report)
+        return VXS_OK;
+    int32_t report[VXS_REPORT_INTS];
+    VXS_TRY(vxs_context_settle(kernel->ctx));
+    VXS_TRY(vxs_memory_read_back(&kernel->ctx->device, stage->report, sizeof report, report));
+    const vxs_function *function = stage->function;
+    if (report[0] <= 0 || (size_t)report[0] > function->param_count)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID,
+                    "%s:%d: '%s' promises reach(%d,%d,%d), but read '%s' at offset (%d,%d,%d) from "
+                    "voxel (%d,%d,%d)",
+                    function->file, function->line, function->name, function->reach[0],
+                    function->reach[1], function->reach[2], function->params[report[0] - 1].name,
+                    report[1], report[2], report[3], report[4], report[5], report[6]);
+}
