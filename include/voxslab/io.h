@@ -23,6 +23,7 @@ extern "C" {
 
 typedef struct vxs_reader vxs_reader;
 typedef struct vxs_writer vxs_writer;
+typedef struct vxs_picture vxs_picture;
 
 /* What a file holds --------------------------------------------------------------------------- */
 
@@ -182,6 +183,15 @@ VXS_API vxs_status vxs_picture_window(vxs_volume *vol, float window[2]);
  *  `desc` may be NULL. */
 VXS_API vxs_status vxs_picture_save(vxs_volume *vol, const char *path,
                                     const vxs_picture_desc *desc);
+
+/** The same in two halves. Creating fetches the slices, and keeps no pointer into `vol` or `desc`.
+ *  Writing needs no device, so another thread can do it while kernels run. */
+VXS_API vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc,
+                                      vxs_picture **out);
+VXS_API vxs_status vxs_picture_write(const vxs_picture *picture, const char *path);
+
+/** Accepts NULL. */
+VXS_API void vxs_picture_destroy(vxs_picture *picture);
 
 #define VXS_GEOMETRY_INIT VXS_DESC_INIT(vxs_geometry)
 #define VXS_READER_DESC_INIT VXS_DESC_INIT(vxs_reader_desc)

@@ -6,6 +6,12 @@
 #include "draw.h"
 #include "sink.h"
 
+struct vxs_picture {
+    vxs_planes planes;
+    vxs_geometry geometry;
+    float window[2];
+};
+
 static vxs_status fetch_plane(vxs_volume *vol, const char *path, int across, vxs_planes *planes)
 {
     float *values =
@@ -93,43 +99,84 @@ static vxs_status write_png(const char *path, const vxs_canvas *canvas, vxs_sink
     return status == VXS_OK ? vxs_sink_commit(sink) : status;
 }
 
-static vxs_status draw_volume(vxs_volume *vol, const char *path, const vxs_picture_desc *desc,
-                              vxs_canvas *canvas)
+// Needs free_planes() also on failure. `path` is for messages.
+static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_picture_desc *desc,
+                               vxs_picture *picture)
 {
+    if (!vol)
+        return vxs_io_fail(VXS_ERR_INVALID, path, "a picture needs a volume");
     vxs_picture_desc d;
-    vxs_geometry geometry;
     vxs_status status = vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d);
     if (status == VXS_OK)
-        status = vxs_io_resolve_geometry(path, d.geometry, &geometry);
+        status = vxs_io_resolve_geometry(path, d.geometry, &picture->geometry);
     if (status != VXS_OK)
         return status;
     if (d.unused)
         return vxs_io_fail(VXS_ERR_INVALID, path, "vxs_picture_desc.unused must be zero");
     if (!isfinite(d.window[0]) || !isfinite(d.window[1]))
         return vxs_io_fail(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
+    picture->geometry.unit = picture->geometry.time_unit = NULL; // The caller's, and not drawn.
+    picture->window[0] = d.window[0];
+    picture->window[1] = d.window[1];
+    return fetch_planes(vol, path, &picture->planes);
+}
 
-    vxs_planes planes;
-    status = fetch_planes(vol, path, &planes);
-    if (status == VXS_OK && d.window[0] == d.window[1] && !vxs_planes_window(&planes, d.window))
-        status = vxs_io_no_memory(path);
-    if (status == VXS_OK && !vxs_planes_draw(&planes, &geometry, d.window, canvas))
-        status = vxs_io_no_memory(path);
-    free_planes(&planes);
+static vxs_status draw_picture(const vxs_picture *picture, const char *path, vxs_sink *sink)
+{
+    float window[2] = {picture->window[0], picture->window[1]};
+    vxs_canvas canvas = {0};
+    const bool drawn = (window[0] != window[1] || vxs_planes_window(&picture->planes, window)) &&
+                       vxs_planes_draw(&picture->planes, &picture->geometry, window, &canvas);
+    const vxs_status status = drawn ? write_png(path, &canvas, sink) : vxs_io_no_memory(path);
+    free(canvas.pixels);
+    return status;
+}
+
+vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc, vxs_picture **out)
+{
+    if (!out)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "creating a picture needs out");
+    *out = NULL;
+    vxs_picture *picture = calloc(1, sizeof *picture);
+    if (!picture)
+        return vxs_io_no_memory(NULL);
+    const vxs_status status = take_picture(vol, NULL, desc, picture);
+    if (status == VXS_OK)
+        *out = picture;
+    else
+        vxs_picture_destroy(picture);
+    return status;
+}
+
+void vxs_picture_destroy(vxs_picture *picture)
+{
+    if (picture)
+        free_planes(&picture->planes);
+    free(picture);
+}
+
+vxs_status vxs_picture_write(const vxs_picture *picture, const char *path)
+{
+    if (!picture)
+        return vxs_io_fail(VXS_ERR_INVALID, path, "there is no picture to write");
+    vxs_sink *sink;
+    vxs_status status = open_png(path, &sink);
+    if (status == VXS_OK)
+        status = draw_picture(picture, path, sink);
+    vxs_sink_close(sink);
     return status;
 }
 
 vxs_status vxs_picture_save(vxs_volume *vol, const char *path, const vxs_picture_desc *desc)
 {
-    if (!vol)
-        return vxs_io_fail(VXS_ERR_INVALID, path, "a picture needs a volume");
     vxs_sink *sink;
-    vxs_canvas canvas = {0};
+    vxs_picture picture = {0};
     vxs_status status = open_png(path, &sink);
     if (status == VXS_OK)
-        status = draw_volume(vol, path, desc, &canvas);
+        status = take_picture(vol, path, desc, &picture);
     if (status == VXS_OK)
-        status = write_png(path, &canvas, sink);
-    free(canvas.pixels);
+        status = draw_picture(&picture, path, sink);
+    free_planes(&picture.planes);
     vxs_sink_close(sink);
     return status;
 }

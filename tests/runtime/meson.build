@@ -11,6 +11,7 @@ foreach topic : [
   'volumes',
   'host_copy',
   'memory',
+  'profile',
   'kernels',
   'plain',
   'sources',
@@ -23,7 +24,8 @@ foreach topic : [
         'test_' + topic,
         'test_' + topic + '.c',
         link_with: runtime_support,
-        dependencies: [cmocka, reference_dep, threads],
+        include_directories: internal_include,
+        dependencies: [cmocka, reference_dep, opencl, threads],
       ),
     ],
   ]
@@ -36,9 +38,23 @@ test_programs += [
       'test_cache',
       'test_cache.c',
       '../../lib/base/hash.c',
+      export_dynamic: true, # So that the library calls its wrappers.
       include_directories: internal_include,
       link_with: runtime_support,
       dependencies: [cmocka, reference_dep, opencl, cc.find_library('dl', required: false)],
+    ),
+  ],
+]
+
+# It reaches into the library, so it also links with the archive.
+test_programs += [
+  [
+    'transfers',
+    executable(
+      'test_transfers',
+      'test_transfers.c',
+      link_with: runtime_support,
+      dependencies: [cmocka, voxslab_internal_dep, reference_dep],
     ),
   ],
 ]

@@ -1,7 +1,9 @@
-// get, set, data, upload and download, alone and in any order.
+// get, set, data, upload and download, waited for or not, alone and in any order.
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "pinning.h"
 #include "support.h"
 
 static const char add_one[] = "stencil add_one(inout float2 u) { u += 1.0f; }";
@@ -123,6 +125,8 @@ typedef struct walk {
     float *data;
     bool stale; // A kernel has written since the last data or download.
     model_value model[VALUES];
+    bool in_flight; // The host copy must be left alone, and will then hold `sent`.
+    model_value sent[VALUES];
 } walk;
 
 typedef struct place {
@@ -160,7 +164,47 @@ static void observe_host_copy(walk *w)
         m->pending = m->pending && ref_same(*in_host_copy(w, i), m->raw);
         observe(w, i, *in_host_copy(w, i));
     }
+    w->stale = w->in_flight = false;
+}
+
+static void begin_flight(walk *w)
+{
+    memcpy(w->sent, w->model, sizeof w->sent);
+    w->in_flight = true;
     w->stale = false;
+}
+
+static void do_wait(walk *w)
+{
+    float *data;
+    assert_ok(vxs_volume_wait(w->vol, &data));
+    assert_true(!w->data || data == w->data);
+    w->data = data;
+    for (uint32_t i = 0; w->in_flight && i < VALUES; i++)
+        if (!w->sent[i].vague)
+            assert_same(*in_host_copy(w, i), w->sent[i].value);
+    w->in_flight = false;
+}
+
+static void do_begin_download(walk *w)
+{
+    assert_ok(vxs_volume_begin_download(w->vol));
+    for (uint32_t i = 0; i < VALUES; i++)
+        w->model[i].pending = false;
+    begin_flight(w);
+}
+
+static void do_begin_upload(walk *w)
+{
+    if (!w->data)
+        return;
+    assert_int_equal(vxs_volume_begin_upload(w->vol), w->stale ? VXS_ERR_INVALID : VXS_OK);
+    if (w->stale)
+        return;
+    for (uint32_t i = 0; i < VALUES; i++)
+        if (w->model[i].pending)
+            assign(w, i, w->model[i].raw);
+    begin_flight(w);
 }
 
 static void do_data(walk *w)
@@ -182,6 +226,7 @@ static void do_download(walk *w)
 
 static void do_raw_write(walk *w)
 {
+    do_wait(w);
     if (!w->data)
         return;
     const uint32_t i = ref_random(&w->random) % VALUES;
@@ -228,6 +273,7 @@ static void do_set(walk *w)
     const place p = place_of(i);
     const float value = ref_uniform(&w->random, 0, 99);
     assert_ok(vxs_volume_set(w->vol, p.x, p.y, p.z, p.channel, value));
+    w->in_flight = false;
     assign(w, i, value);
 }
 
@@ -254,6 +300,7 @@ static void do_write(walk *w)
     }
     assert_ok(
         vxs_volume_write(w->vol, VXS_BOX_DESC(.x = first.x, .y = first.y, .z = first.z), values));
+    w->in_flight = false;
 }
 
 static void do_run(walk *w)
@@ -268,9 +315,21 @@ static const struct action {
     const char *name;
     void (*perform)(walk *w);
 } actions[] = {
-    {"data", do_data}, {"download", do_download}, {"raw", do_raw_write}, {"upload", do_upload},
-    {"get", do_get},   {"get", do_get},           {"set", do_set},       {"set", do_set},
-    {"read", do_read}, {"write", do_write},       {"run", do_run},
+    {"data", do_data},
+    {"download", do_download},
+    {"raw", do_raw_write},
+    {"upload", do_upload},
+    {"get", do_get},
+    {"get", do_get},
+    {"set", do_set},
+    {"set", do_set},
+    {"read", do_read},
+    {"write", do_write},
+    {"run", do_run},
+    {"run", do_run},
+    {"wait", do_wait},
+    {"begin-up", do_begin_upload},
+    {"begin-down", do_begin_download},
 };
 
 // What led to a failure, printed as the test ends.
@@ -294,7 +353,7 @@ static void walk_randomly(vxs_context *ctx, uint32_t storage, uint32_t type, uin
                                             .type = type, .storage = storage, .host_order = order));
         w.kernel = make_kernel(ctx, "add_one", w.vol);
         size_t used = snprintf(trail, sizeof trail, "type %u, seed %u:", type, seed);
-        for (int step = 0; step < 40; step++) {
+        for (int step = 0; step < 60; step++) {
             const struct action *action = &actions[ref_random(&w.random) % REF_COUNT(actions)];
             used += snprintf(trail + used, sizeof trail - used, " %s", action->name);
             action->perform(&w);
@@ -324,6 +383,21 @@ static void any_order_of_calls_on_a_tiled_image(void **state)
     walk_randomly(ctx, VXS_STORAGE_IMAGE, VXS_FLOAT16, VXS_ORDER_XYZ);
 }
 
+// With room for snapshots, and then with none.
+static void any_order_of_calls_with_pinned_memory(void **state)
+{
+    (void)state;
+    vxs_context *ctx = with_own_memory(open_with_source(add_one));
+    walk_randomly(ctx, VXS_STORAGE_BUFFER, VXS_FLOAT32, VXS_ORDER_XZY);
+    if (has_images(ctx)) {
+        walk_randomly(ctx, VXS_STORAGE_IMAGE, VXS_FLOAT32, VXS_ORDER_XYZ);
+        walk_randomly(ctx, VXS_STORAGE_IMAGE, VXS_UINT16, VXS_ORDER_XZY);
+    }
+    ctx = with_own_memory(open_context(VXS_CONTEXT_DESC(.max_memory = VALUES * sizeof(float) * 2)));
+    assert_ok(vxs_context_load_source(ctx, "test", add_one));
+    walk_randomly(ctx, VXS_STORAGE_BUFFER, VXS_FLOAT32, VXS_ORDER_XYZ);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -333,6 +407,7 @@ int main(void)
         TEST(reading_kernel_leaves_upload_allowed),
         cmocka_unit_test_teardown(any_order_of_calls_on_a_buffer, report_walk),
         cmocka_unit_test_teardown(any_order_of_calls_on_a_tiled_image, report_walk),
+        cmocka_unit_test_teardown(any_order_of_calls_with_pinned_memory, report_walk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,8 +5,11 @@
 
 #include <voxslab/io.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char add[] = "stencil add(inout float u, float by = 1.0f) { u += by; }\n";
 static const char staged[] = "stencil twice(inout float u) { u *= 2.0f; }\n"
@@ -79,6 +82,63 @@ static void a_series_continues_the_run(void **state)
     assert_npy("u.1.npy", "(1, 1, 2)", FLOATS(11, 12));
     free(read_file("u_000004.nii.gz", NULL));
     assert_int_equal(count_files(), 7);
+}
+
+static void snapshots_are_of_their_own_step(void **state)
+{
+    (void)state;
+    write_text("s.cl", "stencil s(inout float u, inout float2 v) { u += 1.0f; v.y -= u; }\n");
+    const char *json = succeeds("run s.cl --size 1 --steps 30 --every 1 --store v=int16 --json "
+                                "--out u=u.npy --out v=v.npy --out u=u.nii")
+                           .out;
+    for (int step = 1; step <= 30; step++) {
+        char path[32];
+        snprintf(path, sizeof path, "u_%06d.npy", step);
+        assert_npy(path, "(1, 1, 1)", FLOATS((float)step));
+        path[0] = 'v';
+        assert_npy(path, "(1, 1, 1, 2)", FLOATS(0, -0.5f * (float)(step * (step + 1))));
+    }
+    assert_json(json, "downloaded_bytes", "252"); // A snapshot serves both files of u.
+}
+
+static void a_failed_snapshot_stops_the_run(void **state)
+{
+    (void)state;
+    write_text("add.cl", add);
+    assert_int_equal(mkdir("u_000002.npy", 0700), 0);
+    const outcome result = voxslab("run add.cl --size 1 --steps 9 --every 1 --out u=u.npy --json");
+    assert_int_equal(rmdir("u_000002.npy"), 0);
+    assert_int_equal(result.status, 1);
+    assert_contains(json_at(result.out, "error"), "u_000002.npy");
+    assert_npy("u_000001.npy", "(1, 1, 1)", FLOATS(1));
+    assert_int_equal(count_files(), 2);
+}
+
+static void the_profile_lists_each_kernel(void **state)
+{
+    (void)state;
+    write_text("s.cl", staged);
+    const char *json =
+        succeeds("run s.cl --size 4 --steps 3 --fuse 1 --no-tune --profile --json").out;
+    assert_json(json, "fuse", "1");
+    assert_json(json, "profile.0.name", "\"s:init\"");
+    assert_json(json, "profile.0.bytes", "256");
+    assert_json(json, "profile.2.name", "\"s:count\"");
+    assert_json(json, "profile.2.launches", "3");
+    assert_json(json, "profile.2.voxels", "192");
+    assert_true(json_number_at(json, "profile.2.seconds") > 0);
+    assert_json(succeeds("run s.cl --size 4 --json").out, "profile", "");
+    assert_contains(succeeds("run s.cl --size 4 --steps 3 --profile").out,
+                    "\ns:twice         3         3 ");
+}
+
+static void tuning_changes_no_result(void **state)
+{
+    (void)state;
+    write_text("add.cl", add);
+    succeeds("run add.cl --size 2x1 --steps 5 --tune --out u=u.npy");
+    assert_npy("u.npy", "(1, 1, 2)", FLOATS(5, 5));
+    is_refused("run add.cl --size 2 --tune --no-tune", 2, "contradict");
 }
 
 static bool files_are_equal(const char *a, const char *b)
@@ -228,6 +288,10 @@ int main(void)
         scratch_test(no_steps_copies_the_input),
         scratch_test(init_runs_once_and_the_rest_in_order),
         scratch_test(a_series_continues_the_run),
+        scratch_test(snapshots_are_of_their_own_step),
+        scratch_test(a_failed_snapshot_stops_the_run),
+        scratch_test(the_profile_lists_each_kernel),
+        scratch_test(tuning_changes_no_result),
         scratch_test(a_series_of_pictures_shares_one_window),
         scratch_test(boundaries_go_by_volume_and_axis),
         scratch_test(vectors_and_tables_are_set),

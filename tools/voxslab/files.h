@@ -23,8 +23,11 @@ typedef struct output_set output_set;
 int outputs_create(const job *work, const output_options *options, output_set **out);
 void outputs_destroy(output_set *outputs);
 
-/** Writes every output under its own name, or as the member of a series for `step`. */
+/** Takes every output as it is now, and writes it as the member of a series for `step` in the
+ *  background. Kernels may run meanwhile. The next of these two calls reports a failed write. */
+int outputs_begin_step(output_set *outputs, uint32_t step);
+
+/** Writes every output under its own name, once the series is written. */
 int outputs_write(output_set *outputs);
-int outputs_write_step(output_set *outputs, uint32_t step);
 
 #endif

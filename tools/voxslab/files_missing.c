@@ -44,7 +44,7 @@ int outputs_write(output_set *outputs)
     return refuse("--out");
 }
 
-int outputs_write_step(output_set *outputs, uint32_t step)
+int outputs_begin_step(output_set *outputs, uint32_t step)
 {
     (void)step;
     return outputs_write(outputs);

@@ -70,6 +70,7 @@ static int load_file(job *work)
         return fail("%s is a folder; name one .cl file", path);
     vxs_context_desc desc = options_context_desc(work->common);
     desc.fast_math = work->options->fast_math;
+    desc.profile = work->options->profile;
     if (vxs_context_create(&desc, &work->ctx) != VXS_OK ||
         vxs_context_load(work->ctx, path) != VXS_OK)
         return fail_library();
@@ -97,13 +98,21 @@ void job_close(job *work)
     vxs_context_destroy(work->ctx);
 }
 
+static uint32_t tune_of(const job *work, const vxs_kernel *kernel)
+{
+    if (work->options->no_tune)
+        return VXS_TUNE_OFF;
+    const bool repeats = kernel == work->kernels[JOB_STEP];
+    return work->options->tune && repeats ? VXS_TUNE_THOROUGH : VXS_TUNE_AUTO;
+}
+
 vxs_status job_configure(const job *work, vxs_kernel *kernel, vxs_progress_fn progress, void *user)
 {
     const job_options *options = work->options;
-    return vxs_kernel_configure(kernel,
-                                VXS_KERNEL_DESC(.schedule = options->schedule,
-                                                .checked = options->checked, .fuse = options->fuse,
-                                                .progress = progress, .progress_user = user));
+    return vxs_kernel_configure(
+        kernel, VXS_KERNEL_DESC(.schedule = options->schedule, .checked = options->checked,
+                                .fuse = options->fuse, .tune = tune_of(work, kernel),
+                                .progress = progress, .progress_user = user));
 }
 
 static vxs_status plan_kernel(job *work, vxs_kernel *kernel, uint64_t steps)

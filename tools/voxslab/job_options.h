@@ -34,7 +34,8 @@ typedef struct job_options {
     uint32_t size[3]; /**< Zeros: that of the inputs. */
     uint32_t steps, channels, frame, fuse, schedule;
     bool checked, fast_math;
-    bool plan_only; /**< Nothing will run, so scalars need no values. */
+    bool tune, no_tune, profile; /**< Only `run` has these flags. */
+    bool plan_only;              /**< Nothing will run, so scalars need no values. */
     option table[JOB_OPTION_ROWS + 1];
 } job_options;
 

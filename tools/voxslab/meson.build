@@ -13,13 +13,14 @@ tool_sources += files(
   'names.c',
   'option_values.c',
   'options.c',
+  'profile.c',
   'progress.c',
   'report.c',
   'run.c',
   'summary.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('inputs.c', 'outputs.c')
+  tool_sources += files('inputs.c', 'outputs.c', 'series.c')
 else
   tool_sources += files('files_missing.c')
 endif
@@ -27,6 +28,6 @@ endif
 voxslab_tool = executable(
   'voxslab',
   tool_sources,
-  dependencies: [voxslab_dep, voxslab_io_dep, math, tool_deps],
+  dependencies: [voxslab_dep, voxslab_io_dep, math, threads, tool_deps],
   install: true,
 )

@@ -13,6 +13,8 @@ const char *const schedule_choices[] = {"auto", "direct", "vector", "rows", NULL
 
 const char *schedule_name(uint32_t schedule)
 {
+    if (schedule == VXS_SCHEDULE_FUSED)
+        return "fused";
     return schedule <= VXS_SCHEDULE_ROWS ? schedule_choices[schedule] : "plain";
 }
 

@@ -1,4 +1,5 @@
-#include "files.h"
+#include "outputs.h"
+
 #include "report.h"
 
 #include <inttypes.h>
@@ -10,28 +11,13 @@
 
 static const char picture_extension[] = ".png";
 
-typedef struct output {
-    const char *path;
-    const job_volume *source;
-    vxs_geometry geometry;
-    vxs_writer_desc desc;
-    float window[2]; // Kept from picture to picture, so that a series can be compared.
-    bool is_picture;
-} output;
-
-struct output_set {
-    size_t count;
-    output items[];
-};
-
 static bool is_picture_path(const char *path)
 {
     const size_t length = strlen(path), extension = strlen(picture_extension);
     return length >= extension && strcasecmp(path + length - extension, picture_extension) == 0;
 }
 
-// STEM_000120.EXT, or NULL if memory runs out.
-static char *series_path(const output *out, uint32_t step)
+char *output_series_path(const output *out, uint32_t step)
 {
     const size_t length = strlen(out->path), size = length + sizeof "_4294967295";
     const size_t extension =
@@ -95,22 +81,33 @@ static int check_path(output *out, const char *path)
     return fail("%s%s", vxs_last_error(), unknown_format ? "; .png gives a picture" : "");
 }
 
-static int write_path(output *out, const char *path)
+vxs_status output_take_picture(output *out, vxs_picture **picture)
 {
     vxs_volume *volume = out->source->volume;
-    if (!out->is_picture)
-        return vxs_volume_save(volume, path, &out->desc) == VXS_OK ? EXIT_DONE : fail_library();
-    if (out->window[0] == out->window[1] && vxs_picture_window(volume, out->window) != VXS_OK)
-        return fail_library();
+    *picture = NULL;
+    const vxs_status status =
+        out->window[0] == out->window[1] ? vxs_picture_window(volume, out->window) : VXS_OK;
     const vxs_picture_desc *desc = VXS_PICTURE_DESC(.window = {out->window[0], out->window[1]},
                                                     .geometry = out->desc.geometry);
-    return vxs_picture_save(volume, path, desc) == VXS_OK ? EXIT_DONE : fail_library();
+    return status == VXS_OK ? vxs_picture_create(volume, desc, picture) : status;
 }
 
-static int at_step(output *out, uint32_t step, int (*action)(output *, const char *))
+static vxs_status write_output(output *out)
 {
-    char *path = series_path(out, step);
-    const int status = path ? action(out, path) : fail_memory();
+    if (!out->is_picture)
+        return vxs_volume_save(out->source->volume, out->path, &out->desc);
+    vxs_picture *picture;
+    vxs_status status = output_take_picture(out, &picture);
+    if (status == VXS_OK)
+        status = vxs_picture_write(picture, out->path);
+    vxs_picture_destroy(picture);
+    return status;
+}
+
+static int check_series(output *out, uint32_t step)
+{
+    char *path = output_series_path(out, step);
+    const int status = path ? check_path(out, path) : fail_memory();
     free(path);
     return status;
 }
@@ -158,7 +155,7 @@ static int add_output(output_set *outputs, const job *work, const output_options
     if (status != EXIT_DONE || options->every == 0)
         return status;
     const uint32_t steps = work->options->steps; // The last name of a series is the longest.
-    return at_step(out, steps - steps % options->every, check_path);
+    return check_series(out, steps - steps % options->every);
 }
 
 int outputs_create(const job *work, const output_options *options, output_set **out)
@@ -185,21 +182,16 @@ int outputs_create(const job *work, const output_options *options, output_set **
 
 void outputs_destroy(output_set *outputs)
 {
+    if (outputs)
+        series_close(outputs);
     free(outputs);
 }
 
 int outputs_write(output_set *outputs)
 {
-    int status = EXIT_DONE;
+    const int status = series_wait(outputs);
     for (size_t i = 0; status == EXIT_DONE && i < outputs->count; i++)
-        status = write_path(&outputs->items[i], outputs->items[i].path);
-    return status;
-}
-
-int outputs_write_step(output_set *outputs, uint32_t step)
-{
-    int status = EXIT_DONE;
-    for (size_t i = 0; status == EXIT_DONE && i < outputs->count; i++)
-        status = at_step(&outputs->items[i], step, write_path);
+        if (write_output(&outputs->items[i]) != VXS_OK)
+            return fail_library();
     return status;
 }

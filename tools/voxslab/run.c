@@ -1,6 +1,7 @@
 // `voxslab run`: checks everything, then loads, steps and writes.
 #include "commands.h"
 #include "files.h"
+#include "profile.h"
 #include "progress.h"
 #include "summary.h"
 
@@ -33,6 +34,13 @@ static int show_progress(void *user, uint64_t steps_done, uint64_t steps)
     return 0;
 }
 
+// The steps that one call of the library takes, except at the end of a series.
+static uint32_t stretch(const run *r)
+{
+    const uint32_t every = r->output->every;
+    return every && every < r->steps ? every : r->steps;
+}
+
 // Compiles and allocates first, so that neither fails after a long load or counts as stepping.
 static int fill_volumes(run *r)
 {
@@ -42,9 +50,8 @@ static int fill_volumes(run *r)
         return fail_library();
     r->bar = progress_start("step");
     if (r->steps > 0) {
-        const uint32_t every = r->output->every;
         if (job_configure(work, step, r->bar.enabled ? show_progress : NULL, r) != VXS_OK ||
-            vxs_kernel_prepare(step, every && every < r->steps ? every : r->steps) != VXS_OK)
+            vxs_kernel_prepare(step, stretch(r)) != VXS_OK)
             return fail_library();
     }
     for (size_t i = 0; i < work->volume_count; i++)
@@ -82,9 +89,21 @@ static int step_and_write(run *r)
         const bool reaches_file = every && every <= left;
         status = take_steps(r, reaches_file ? every : left);
         if (status == EXIT_DONE && reaches_file)
-            status = outputs_write_step(r->outputs, r->steps_done);
+            status = outputs_begin_step(r->outputs, r->steps_done);
     }
     return status == EXIT_DONE && r->outputs ? outputs_write(r->outputs) : status;
+}
+
+// The report is of the whole run, not of a short last stretch.
+static int prepare_report(run *r)
+{
+    job *work = &r->work;
+    const uint64_t held = vxs_context_count(work->ctx, VXS_COUNT_DEVICE_BYTES);
+    work->bytes = held > work->bytes ? held : work->bytes;
+    if (r->steps > 0 && r->steps % stretch(r) != 0 &&
+        vxs_kernel_prepare(work->kernels[JOB_STEP], stretch(r)) != VXS_OK)
+        return fail_library();
+    return EXIT_DONE;
 }
 
 static double gigavoxels_per_second(const run *r)
@@ -107,6 +126,8 @@ static void print_json(const run *r)
     json_uint(&json, "downloaded_bytes", vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES));
     json_uint(&json, "bytes", work->bytes);
     summary_job_json(&json, work);
+    if (work->options->profile)
+        profile_json(&json, work->ctx);
     json_open_list(&json, "outputs");
     for (size_t i = 0; i < r->output->paths.count; i++)
         json_string(&json, NULL, r->output->paths.items[i].value);
@@ -133,6 +154,8 @@ static void print_text(const run *r)
         summary_line(i ? "" : "wrote", "%s%s", paths->items[i].value, series);
     if (paths->count == 0)
         summary_line("wrote", "nothing; --out NAME=PATH keeps a volume");
+    if (work->options->profile)
+        profile_print(work->ctx);
 }
 
 static int perform(run *r)
@@ -154,6 +177,8 @@ static int perform(run *r)
     if (status == EXIT_DONE)
         status = step_and_write(r);
     if (status == EXIT_DONE)
+        status = prepare_report(r);
+    if (status == EXIT_DONE)
         (r->work.common->json ? print_json : print_text)(r);
     return status;
 }
@@ -165,6 +190,8 @@ static int open_and_perform(const job_options *options, const output_options *ou
         return fail_usage("run needs a .cl file; see 'voxslab run --help'");
     if (output->every && output->paths.count == 0)
         return fail_usage("--every needs an --out to write");
+    if (options->tune && options->no_tune)
+        return fail_usage("--tune and --no-tune contradict each other");
     run r = {.output = output};
     int status = job_open(&r.work, options, common);
     if (status == EXIT_DONE)
@@ -190,6 +217,9 @@ int run_command(int argc, char **argv)
          .help = "also write STEM_000120.EXT after every N steps", .min = 1},
         {"window", "LOW,HIGH", read_window, output.window,
          .help = "the values that pictures show as black and white"},
+        {"tune", .target = &options.tune, .help = "time many schedules, and remember the fastest"},
+        {"no-tune", .target = &options.no_tune, .help = "neither tune nor use what tuning found"},
+        {"profile", .target = &options.profile, .help = "show time, launches and bytes by kernel"},
         {0},
     };
     command_line line = {

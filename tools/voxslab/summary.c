@@ -92,6 +92,15 @@ static const char *shared_schedule(const job *work)
     return schedule_name(first->schedule);
 }
 
+static uint32_t deepest_fusion(const job *work)
+{
+    uint32_t deepest = 1;
+    const vxs_stage_info *stage;
+    for (size_t i = 0; (stage = stage_at(work, i)); i++)
+        deepest = stage->fuse > deepest ? stage->fuse : deepest;
+    return deepest;
+}
+
 static void volume_json(json_writer *json, const vxs_volume_info *volume)
 {
     json_open_object(json, NULL);
@@ -107,6 +116,7 @@ static void volume_json(json_writer *json, const vxs_volume_info *volume)
 void summary_job_json(json_writer *json, const job *work)
 {
     json_string(json, "schedule", shared_schedule(work));
+    json_uint(json, "fuse", deepest_fusion(work));
     json_open_list(json, "volumes");
     for (size_t i = 0; i < work->volume_count; i++)
         volume_json(json, vxs_volume_describe(work->volumes[i].volume));

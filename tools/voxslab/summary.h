@@ -16,8 +16,8 @@ phrase layout_text(const vxs_volume_info *volume);
 /** The keys layout, image_width, image_height and slabs, which are null for a NULL volume. */
 void summary_layout_json(json_writer *json, const vxs_volume_info *volume);
 
-/** For a planned job: lines for its volumes and schedules, or the keys schedule, volumes, stages.
- */
+/** For a planned job: lines for its volumes and schedules, or the keys schedule, fuse, volumes and
+ * stages. */
 void summary_print_job(const job *work);
 void summary_job_json(json_writer *json, const job *work);
 

@@ -1,0 +1,316 @@
+// Pinned memory, and transfers that run beside kernels.
+#include <pthread.h>
+#include <string.h>
+
+#include "pinning.h"
+#include "support.h"
+
+// No layout pads this shape.
+enum { NX = 64, NY = 4, NZ = 40, VALUES = NX * NY * NZ, BYTES = VALUES * 4 };
+
+static const char source[] = "stencil add(inout float u) { u += 1.0f; }\n"
+                             "stencil copy(in float u, out float v) { v = u; }\n";
+
+static vxs_context *open_card(const vxs_context_desc *desc)
+{
+    vxs_context *ctx = with_own_memory(open_context(desc));
+    assert_ok(vxs_context_load_source(ctx, "test", source));
+    return ctx;
+}
+
+static uint64_t on_device(vxs_context *ctx)
+{
+    return vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
+}
+
+static void assert_snapshot(vxs_volume *vol, float offset)
+{
+    float *data;
+    assert_ok(vxs_volume_wait(vol, &data));
+    assert_non_null(data);
+    for (size_t i = 0; i < value_count(vol); i++)
+        assert_same(data[i], (float)i + offset);
+}
+
+static void write_ramp_to_host_copy(vxs_volume *vol, float offset)
+{
+    float *data;
+    assert_ok(vxs_volume_data(vol, &data));
+    for (size_t i = 0; i < value_count(vol); i++)
+        data[i] = (float)i + offset;
+}
+
+// A gate holds a queue still, so that a test can see what goes on without it. A call that waits
+// when it should not hangs the test.
+static cl_event gate;
+
+static void close_gate(vxs_context *ctx, cl_command_queue queue)
+{
+    if (!strstr(vxs_context_device(ctx)->platform, "Portable Computing Language"))
+        skip(); // Some drivers run a queue's commands on the thread that flushes it.
+    gate = clCreateUserEvent(vxs_opencl_context(ctx), NULL);
+    assert_int_equal(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL), CL_SUCCESS);
+}
+
+static void end_gate(cl_int state)
+{
+    if (gate) {
+        clSetUserEventStatus(gate, state);
+        clReleaseEvent(gate);
+    }
+    gate = NULL;
+}
+
+static int open_gate_and_clean_up(void **state)
+{
+    end_gate(CL_COMPLETE);
+    return clean_up(state);
+}
+
+static void hold_transfers(vxs_volume *vol, vxs_direction direction)
+{
+    assert_ok(vxs_volume_download(vol));
+    assert_ok(direction == VXS_TO_HOST ? vxs_volume_begin_download(vol)
+                                       : vxs_volume_begin_upload(vol)); // Opens the queue.
+    assert_ok(vxs_context_finish(vol->ctx));
+    close_gate(vol->ctx, vol->ctx->transfer_queues[direction].handle);
+}
+
+static void host_copy_is_pinned_up_to_the_largest_allocation(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(VXS_CONTEXT_DESC(.max_alloc = 4 << 20));
+    vxs_volume *small = make_buffer(ctx, NX, NY, NZ);
+    vxs_volume *large =
+        make_volume(ctx, VXS_VOLUME_DESC(.nx = 128, .ny = 128, .nz = 128, .type = VXS_UINT8));
+    float *data;
+    assert_ok(vxs_volume_wait(small, &data));
+    assert_null(data);
+    assert_ok(vxs_volume_data(small, &data));
+    assert_non_null(small->host.memory.pinned);
+    assert_same(data[VALUES - 1], 0);
+
+    assert_ok(vxs_volume_data(large, &data));
+    assert_null(large->host.memory.pinned);
+    data[value_count(large) - 1] = 300;
+    assert_ok(vxs_volume_begin_upload(large));
+    assert_same(read_all(large)[value_count(large) - 1], 255);
+}
+
+static void steps_go_on_while_a_snapshot_downloads(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    for (size_t s = 0; s < (has_images(ctx) ? STORAGES : 1); s++) {
+        vxs_volume *u =
+            make_volume(ctx, VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .storage = storages[s]));
+        vxs_kernel *add = make_kernel(ctx, "add", u);
+        fill_with_ramp(u);
+        hold_transfers(u, VXS_TO_HOST);
+        assert_ok(vxs_kernel_run(add, 2));
+        assert_ok(vxs_volume_begin_download(u));
+        assert_ok(vxs_kernel_run(add, 50));
+        assert_int_equal(clFinish(vxs_opencl_queue(ctx)), CL_SUCCESS);
+        end_gate(CL_COMPLETE);
+        assert_snapshot(u, 2);
+        assert_refused(vxs_volume_upload(u), VXS_ERR_INVALID, "download");
+        assert_ramp(u, 1, 52);
+    }
+}
+
+static void without_room_the_next_writer_waits(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(VXS_CONTEXT_DESC(.max_memory = BYTES * 3 / 2));
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    vxs_kernel *add = make_kernel(ctx, "add", u);
+    fill_with_ramp(u);
+    assert_ok(vxs_kernel_run(add, 1));
+    hold_transfers(u, VXS_TO_HOST);
+    assert_ok(vxs_volume_begin_download(u));
+    assert_ok(vxs_kernel_run(add, 1));
+    assert_int_equal(on_device(ctx), BYTES);
+    end_gate(CL_COMPLETE);
+    assert_snapshot(u, 1);
+    assert_ramp(u, 1, 2);
+}
+
+static void a_snapshot_gives_way_to_a_volume(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(VXS_CONTEXT_DESC(.max_memory = 2 * (uint64_t)BYTES));
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    fill_with_ramp(u);
+    assert_ok(vxs_volume_begin_download(u));
+    assert_int_equal(on_device(ctx), 2 * BYTES);
+    vxs_volume *v = make_buffer(ctx, NX, NY, NZ);
+    assert_int_equal(on_device(ctx), 2 * BYTES);
+    assert_snapshot(u, 0);
+    vxs_volume_destroy(v);
+    assert_int_equal(on_device(ctx), BYTES);
+}
+
+// Frames take turns in two volumes: one is uploaded while a kernel reads the other.
+static void an_upload_waits_only_for_kernels_on_its_volume(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    vxs_volume *a = make_buffer(ctx, NX, NY, NZ), *b = make_buffer(ctx, NX, NY, NZ);
+    vxs_volume *v = make_buffer(ctx, NX, NY, NZ);
+    vxs_kernel *copy = make_kernel(ctx, "copy", a);
+    assert_ok(vxs_kernel_set_volume(copy, "v", v));
+    write_ramp_to_host_copy(a, 1);
+    write_ramp_to_host_copy(b, 2);
+    assert_ok(vxs_volume_begin_upload(a));
+    assert_ok(vxs_kernel_prepare(copy, 1));
+
+    close_gate(ctx, vxs_opencl_queue(ctx));
+    assert_ok(vxs_kernel_run(copy, 1));
+    assert_ok(vxs_volume_begin_upload(b));
+    assert_ok(vxs_volume_wait(b, NULL));
+    write_ramp_to_host_copy(a, 3);
+    assert_ok(vxs_volume_begin_upload(a));
+    end_gate(CL_COMPLETE);
+    assert_ramp(v, 1, 1);
+    assert_ramp(b, 1, 2);
+    assert_ramp(a, 1, 3);
+}
+
+static void kernels_see_an_upload_that_is_late(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    vxs_kernel *add = make_kernel(ctx, "add", u);
+    assert_ok(vxs_kernel_run(add, 1));
+    hold_transfers(u, VXS_TO_DEVICE);
+    write_ramp_to_host_copy(u, 7);
+    assert_ok(vxs_volume_begin_upload(u));
+    assert_ok(vxs_kernel_run(add, 1));
+    end_gate(CL_COMPLETE);
+    assert_ramp(u, 1, 8);
+}
+
+static void *wait_for_volume(void *vol)
+{
+    float *data;
+    return vxs_volume_wait(vol, &data) == VXS_OK ? data : NULL;
+}
+
+static void waiting_needs_neither_later_kernels_nor_the_context(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    vxs_volume *u = make_volume(ctx, VXS_VOLUME_DESC(.nx = 7, .nz = 5, .type = VXS_INT16));
+    vxs_kernel *add = make_kernel(ctx, "add", u);
+    fill_with_ramp(u);
+    assert_ok(vxs_kernel_run(add, 1));
+    assert_ok(vxs_volume_begin_download(u));
+    close_gate(ctx, vxs_opencl_queue(ctx));
+    assert_ok(vxs_kernel_run(add, 1));
+
+    pthread_t thread;
+    void *data = NULL;
+    vxs_mutex_lock(ctx->mutex); // As a run does.
+    if (pthread_create(&thread, NULL, wait_for_volume, u) == 0)
+        pthread_join(thread, &data);
+    vxs_mutex_unlock(ctx->mutex);
+    assert_non_null(data);
+    assert_snapshot(u, 1);
+}
+
+static void destroying_waits_for_the_transfer(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    for (uint32_t i = 0; i < 8; i++) {
+        vxs_volume *u = make_volume(ctx, VXS_VOLUME_DESC(.nx = 128, .ny = 128, .nz = 32,
+                                                         .type = i & 2 ? VXS_INT16 : VXS_FLOAT32));
+        write_ramp_to_host_copy(u, 0);
+        assert_ok(vxs_volume_begin_upload(u));
+        if (i & 1)
+            assert_ok(vxs_volume_begin_download(u));
+        if (i >= 4)
+            continue; // These go with the context.
+        vxs_volume_destroy(u);
+        assert_int_equal(on_device(ctx) + vxs_context_count(ctx, VXS_COUNT_HOST_BYTES), 0);
+    }
+}
+
+// Stands for a command that the device fails to complete.
+static cl_event failed_event(vxs_context *ctx)
+{
+    cl_event event = clCreateUserEvent(vxs_opencl_context(ctx), NULL);
+    assert_int_equal(clSetUserEventStatus(event, CL_OUT_OF_RESOURCES), CL_SUCCESS);
+    return event;
+}
+
+static void fail_transfer(vxs_volume *vol)
+{
+    cl_event *done = &vol->overlap.flight.done;
+    clWaitForEvents(1, done);
+    clReleaseEvent(*done);
+    *done = failed_event(vol->ctx);
+}
+
+static void a_failed_upload_leaves_the_volume_undefined(void **state)
+{
+    (void)state;
+    vxs_volume *u = make_buffer(open_card(NULL), NX, NY, NZ);
+    write_ramp_to_host_copy(u, 4);
+    assert_ok(vxs_volume_begin_upload(u));
+    fail_transfer(u);
+    assert_refused(vxs_volume_wait(u, NULL), VXS_ERR_DEVICE, "uploading");
+    assert_refused(vxs_volume_begin_download(u), VXS_ERR_DEVICE, "undefined");
+    assert_ok(vxs_volume_begin_upload(u));
+    assert_ramp(u, 1, 4);
+}
+
+static void a_failed_download_is_never_a_result(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    fill_with_ramp(u);
+    assert_ok(vxs_volume_begin_download(u));
+    fail_transfer(u);
+    assert_refused(vxs_context_finish(ctx), VXS_ERR_DEVICE, "downloading");
+    float *data;
+    assert_refused(vxs_volume_wait(u, &data), VXS_ERR_DEVICE, "downloading");
+    assert_null(data);
+    assert_int_equal(vxs_volume_upload(u), VXS_ERR_INVALID);
+    assert_ok(vxs_volume_data(u, &data));
+    assert_snapshot(u, 0);
+}
+
+static void a_failed_kernel_spoils_the_download_after_it(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(NULL);
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    assert_ok(vxs_kernel_run(make_kernel(ctx, "add", u), 1));
+    vxs_queue_watch(&ctx->device.queue, failed_event(ctx), NULL);
+    assert_ok(vxs_volume_begin_download(u));
+    assert_refused(vxs_volume_wait(u, NULL), VXS_ERR_DEVICE, "kernel");
+    assert_refused(vxs_volume_download(u), VXS_ERR_DEVICE, "undefined");
+}
+
+#define GATED_TEST(function) cmocka_unit_test_teardown(function, open_gate_and_clean_up)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(host_copy_is_pinned_up_to_the_largest_allocation),
+        GATED_TEST(steps_go_on_while_a_snapshot_downloads),
+        GATED_TEST(without_room_the_next_writer_waits),
+        TEST(a_snapshot_gives_way_to_a_volume),
+        GATED_TEST(an_upload_waits_only_for_kernels_on_its_volume),
+        GATED_TEST(kernels_see_an_upload_that_is_late),
+        GATED_TEST(waiting_needs_neither_later_kernels_nor_the_context),
+        TEST(destroying_waits_for_the_transfer),
+        TEST(a_failed_upload_leaves_the_volume_undefined),
+        TEST(a_failed_download_is_never_a_result),
+        TEST(a_failed_kernel_spoils_the_download_after_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

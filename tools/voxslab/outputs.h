@@ -1,0 +1,38 @@
+/** What outputs.c and series.c share. */
+#ifndef VOXSLAB_TOOL_OUTPUTS_H
+#define VOXSLAB_TOOL_OUTPUTS_H
+
+#include "files.h"
+
+#include <pthread.h>
+
+typedef struct output {
+    const char *path;
+    const job_volume *source;
+    vxs_geometry geometry;
+    vxs_writer_desc desc;
+    float window[2]; /**< Kept from picture to picture, so that a series can be compared. */
+    bool is_picture;
+
+    char *snapshot_path;           /**< Of the member of its series that is being written. */
+    vxs_picture *snapshot_picture; /**< NULL for a volume file, which the host copy holds. */
+} output;
+
+struct output_set {
+    pthread_t writer; /**< While it runs, it alone uses the snapshots and the failure. */
+    bool is_writing, has_failed;
+    char *failure; /**< NULL if memory ran out. */
+    size_t count;
+    output items[];
+};
+
+/** STEM_000120.EXT, or NULL if memory runs out. */
+char *output_series_path(const output *out, uint32_t step);
+
+vxs_status output_take_picture(output *out, vxs_picture **picture);
+
+/** Both wait for the snapshots that are being written. The first reports their failure. */
+int series_wait(output_set *outputs);
+void series_close(output_set *outputs);
+
+#endif
