@@ -46,13 +46,15 @@ test_programs += [
   ],
 ]
 
-# It reaches into the library, so it also links with the archive.
+# It reaches into the library. Half an archive beside the shared library would make two of each
+# static variable.
 test_programs += [
   [
     'transfers',
     executable(
       'test_transfers',
       'test_transfers.c',
+      link_whole: libvoxslab.get_static_lib(),
       link_with: runtime_support,
       dependencies: [cmocka, voxslab_internal_dep, reference_dep],
     ),
