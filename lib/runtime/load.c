@@ -21,13 +21,31 @@ static vxs_status check_same_file(const vxs_module *namesake, const vxs_module *
                     namesake->source.origin.data, module->source.origin.data, module->name);
 }
 
+// A program that reloads every frame would otherwise compile a typo again and again.
+static vxs_status check_successor(vxs_device *device, vxs_module *loaded, vxs_module *module)
+{
+    if (vxs_module_is_same(loaded, module))
+        return VXS_OK;
+    if (loaded->refusal.length &&
+        memcmp(&loaded->refused_digest, &module->digest, sizeof module->digest) == 0)
+        return vxs_fail(VXS_ERR_COMPILE, "%s", loaded->refusal.data);
+    const vxs_status status = vxs_module_check(device, module);
+    if (status == VXS_ERR_COMPILE) {
+        vxs_text_free(&loaded->refusal);
+        vxs_text_add(&loaded->refusal, vxs_last_error());
+        loaded->refused_digest = module->digest;
+    }
+    return status;
+}
+
 static vxs_status admit(batch *b, vxs_module *module)
 {
-    const vxs_module *loaded = vxs_module_named(b->ctx->modules, module->name);
+    vxs_module *loaded = vxs_module_named(b->ctx->modules, module->name);
     VXS_TRY(vxs_text_status(&module->source.text));
     VXS_TRY(check_same_file(loaded, module));
     VXS_TRY(check_same_file(vxs_module_named(b->modules, module->name), module));
-    return vxs_module_is_same(loaded, module) ? VXS_OK : vxs_module_check(&b->ctx->device, module);
+    vxs_device *device = &b->ctx->device;
+    return loaded ? check_successor(device, loaded, module) : vxs_module_check(device, module);
 }
 
 static vxs_status add_text(batch *b, const char *path, const char *origin, const vxs_text *text,

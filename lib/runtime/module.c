@@ -111,6 +111,7 @@ void vxs_module_destroy(vxs_module *module)
     vxs_program_release(&module->program);
     vxs_unit_destroy(module->unit);
     free(module->infos);
+    vxs_text_free(&module->refusal);
     vxs_text_free(&module->source.path);
     vxs_text_free(&module->source.absolute);
     vxs_text_free(&module->source.origin);

@@ -33,7 +33,9 @@ typedef struct vxs_module {
     char *name; // Without folder or ".cl".
     vxs_source source;
     vxs_unit *unit;
-    vxs_digest digest; // Of its text, with includes and macros expanded.
+    vxs_digest digest;         // Of its text, with includes and macros expanded.
+    vxs_digest refused_digest; // Of the latest new version that did not compile,
+    vxs_text refusal;          // and why not.
     vxs_function_info *infos;
     size_t function_count;
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.

@@ -144,6 +144,12 @@ static void a_faulty_or_missing_file_keeps_its_old_code(void **state)
     assert_int_equal(changed, 1);
     assert_same(after_a_step(kernel, u), 112);
 
+    const uint64_t compiled = vxs_context_count(ctx, VXS_COUNT_COMPILATIONS);
+    assert_refused(vxs_context_reload(ctx, NULL), VXS_ERR_COMPILE, "a.cl:2");
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_COMPILATIONS), compiled);
+    write_file("k/a.cl", "\n\n" ADDS(typo));
+    assert_refused(vxs_context_reload(ctx, NULL), VXS_ERR_COMPILE, "a.cl:3");
+
     assert_int_equal(remove(path), 0);
     assert_refused(vxs_context_reload(ctx, &changed), VXS_ERR_NOT_FOUND, path);
     assert_int_equal(changed, 0);
