@@ -163,7 +163,8 @@ enum {
     VXS_COUNT_DEVICE_BYTES = 2,     /**< Device memory that is taken or promised now. */
     VXS_COUNT_HOST_BYTES = 3,       /**< Host copies, and slices held for get and set. */
     VXS_COUNT_LAUNCHES = 4,
-    VXS_COUNT_COMPILATIONS = 5 /**< Programs built from source. */
+    VXS_COUNT_COMPILATIONS = 5,       /**< Programs built from source. */
+    VXS_COUNT_TUNING_MICROSECONDS = 6 /**< The part of runs that went into tuning. */
 };
 
 /** One of the VXS_COUNT_* totals; 0 for an unknown one. */

@@ -116,6 +116,7 @@ uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
         [VXS_COUNT_HOST_BYTES] = ctx->host_bytes,
         [VXS_COUNT_LAUNCHES] = ctx->launches,
         [VXS_COUNT_COMPILATIONS] = ctx->device.compilations,
+        [VXS_COUNT_TUNING_MICROSECONDS] = (uint64_t)(1e6 * ctx->tuning_seconds),
     };
     vxs_mutex_unlock(ctx->mutex);
     return counter < VXS_LENGTH(counts) ? counts[counter] : 0;

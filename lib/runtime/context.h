@@ -15,6 +15,7 @@ struct vxs_context {
     vxs_host_memory staging;      // For the transfers that convert and are waited for at once.
     struct vxs_profile_entry *profile;
     uint64_t host_bytes, launches;
+    double tuning_seconds;
     uint64_t snapshot_bytes; // Device memory beyond what is booked; see overlap.h.
     uint64_t last_holder;    // See vxs_built.
 };

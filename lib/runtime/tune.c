@@ -160,7 +160,9 @@ vxs_status vxs_stencil_tune(vxs_kernel *kernel, vxs_stage *stage, vxs_moment mom
     if (vxs_add(device->booked_bytes, bytes) > device->limits.max_memory)
         return VXS_OK;
 
+    const double start = vxs_seconds();
     const vxs_status status = search(kernel, stage, moment, most);
+    kernel->ctx->tuning_seconds += vxs_seconds() - start;
     return_second_copies(device, stage, borrowed);
     vxs_stencil_report(stage);
     // Waiting for the timings ended the run's claim on its volumes.

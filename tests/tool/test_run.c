@@ -114,6 +114,25 @@ static void a_failed_snapshot_stops_the_run(void **state)
     assert_int_equal(count_files(), 2);
 }
 
+static void a_series_overwrites_no_file_of_its_own_run(void **state)
+{
+    (void)state;
+    write_text("add.cl", add);
+    write_npy("u_000004.npy", "(1, 1, 1)", FLOATS(7));
+    assert_int_equal(symlink("u_000004.npy", "latest.npy"), 0);
+    is_refused("run add.cl --in u=./u_000004.npy --steps 4 --every 2 --out u=u.npy", 2,
+               "the series of u.npy would overwrite ./u_000004.npy");
+    is_refused("run add.cl --in u=latest.npy --steps 9 --every 4 --out u=u.npy", 2, "overwrite");
+    is_refused("run add.cl --size 1 --steps 2 --every 1 --out u=v_000001.png --out u=v.png", 2,
+               "overwrite");
+    assert_int_equal(count_files(), 3);
+
+    succeeds("run add.cl --in u=u_000004.npy --steps 6 --every 3 --out u=u.npy");
+    succeeds("run add.cl --in u=u_000004.npy --steps 3 --every 2 --out u=u.npy");
+    assert_npy("u_000004.npy", "(1, 1, 1)", FLOATS(7));
+    assert_npy("u_000006.npy", "(1, 1, 1)", FLOATS(13));
+}
+
 static void the_profile_lists_each_kernel(void **state)
 {
     (void)state;
@@ -136,8 +155,12 @@ static void tuning_changes_no_result(void **state)
 {
     (void)state;
     write_text("add.cl", add);
-    succeeds("run add.cl --size 2x1 --steps 5 --tune --out u=u.npy");
+    const char *json = succeeds("run add.cl --size 2x1 --steps 5 --tune --out u=u.npy --json").out;
     assert_npy("u.npy", "(1, 1, 2)", FLOATS(5, 5));
+    assert_true(json_number_at(json, "tuning_seconds") > 0);
+    assert_true(json_number_at(json, "seconds") > 0);
+    json = succeeds("run add.cl --size 2x1 --steps 5 --no-tune --json").out;
+    assert_json(json, "tuning_seconds", "0");
     is_refused("run add.cl --size 2 --tune --no-tune", 2, "contradict");
 }
 
@@ -281,6 +304,18 @@ static void only_a_terminal_gets_a_progress_bar(void **state)
     assert_string_equal(strrchr(result.err, '\r'), "\r\033[K");
 }
 
+static void a_message_never_shares_a_line_with_the_bar(void **state)
+{
+    (void)state;
+    write_text("add.cl", add);
+    const outcome result = voxslab_on_terminal(
+        "run add.cl --size 4 --steps 9 --every 1 --set by=0.0625 --type uint8 --out u=u.npy");
+    int warnings = 0;
+    for (const char *at = result.err; (at = strstr(at, "voxslab: warning: ")); at++, warnings++)
+        assert_true(at[-1] == '\n' || memcmp(at - 4, "\r\033[K", 4) == 0);
+    assert_int_equal(warnings, 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +325,7 @@ int main(void)
         scratch_test(a_series_continues_the_run),
         scratch_test(snapshots_are_of_their_own_step),
         scratch_test(a_failed_snapshot_stops_the_run),
+        scratch_test(a_series_overwrites_no_file_of_its_own_run),
         scratch_test(the_profile_lists_each_kernel),
         scratch_test(tuning_changes_no_result),
         scratch_test(a_series_of_pictures_shares_one_window),
@@ -301,6 +337,7 @@ int main(void)
         scratch_test(a_frame_is_chosen_or_announced),
         scratch_test(geometry_travels_to_a_volume_that_was_not_loaded),
         scratch_test(only_a_terminal_gets_a_progress_bar),
+        scratch_test(a_message_never_shares_a_line_with_the_bar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

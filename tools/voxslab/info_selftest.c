@@ -26,7 +26,7 @@ static const char *test_device(const vxs_device_info *device, const common_optio
     memset(result, 0, sizeof *result);
     progress bar = progress_start("check");
     const vxs_status status = selftest_run(&desc, show_progress, &bar, result);
-    progress_clear(&bar);
+    progress_clear();
     if (status != VXS_OK)
         return vxs_last_error();
     return result->passed + result->failed == 0 ? "every comparison was skipped" : NULL;

@@ -190,7 +190,7 @@ static void log_verbosely(void *user, uint32_t level, const char *message)
 {
     log_warnings(user, level, message);
     if (level == VXS_LOG_INFO)
-        fprintf(stderr, "voxslab: %s\n", message);
+        report_note(message);
 }
 
 vxs_context_desc options_context_desc(const common_options *common)

@@ -135,6 +135,43 @@ static bool is_same_file(const char *a, const char *b)
            folder_a.st_ino == folder_b.st_ino;
 }
 
+static bool is_in_series(const output *out, uint32_t every, uint32_t steps, const char *path)
+{
+    const char *number = path ? strrchr(base_name(path), '_') : NULL;
+    const unsigned long step = number ? strtoul(number + 1, NULL, 10) : 0;
+    if (step == 0 || step > steps || step % every != 0)
+        return false;
+    char *member = output_series_path(out, (uint32_t)step);
+    const bool is_member = member && is_same_file(member, path);
+    free(member);
+    return is_member;
+}
+
+static int check_clash(const output *out, uint32_t every, uint32_t steps, const char *path)
+{
+    char *target = realpath(path, NULL);
+    const bool clashes =
+        is_in_series(out, every, steps, path) || is_in_series(out, every, steps, target);
+    free(target);
+    if (clashes)
+        return fail_usage("the series of %s would overwrite %s; give --out another name", out->path,
+                          path);
+    return EXIT_DONE;
+}
+
+// A run that goes on from a snapshot counts its steps from 0 again.
+static int check_clashes(const output *out, const job *work, const output_options *options)
+{
+    const uint32_t every = options->every, steps = work->options->steps;
+    int status = EXIT_DONE;
+    for (size_t i = 0; status == EXIT_DONE && i < work->volume_count; i++)
+        if (work->volumes[i].path)
+            status = check_clash(out, every, steps, work->volumes[i].path);
+    for (size_t i = 0; status == EXIT_DONE && i < options->paths.count; i++)
+        status = check_clash(out, every, steps, options->paths.items[i].value);
+    return status;
+}
+
 static int add_output(output_set *outputs, const job *work, const output_options *options,
                       uint32_t type)
 {
@@ -151,8 +188,11 @@ static int add_output(output_set *outputs, const job *work, const output_options
         return EXIT_USAGE;
     describe(work, out, type);
 
-    const int status = check_path(out, out->path);
+    int status = check_path(out, out->path);
     if (status != EXIT_DONE || options->every == 0)
+        return status;
+    status = check_clashes(out, work, options);
+    if (status != EXIT_DONE)
         return status;
     const uint32_t steps = work->options->steps; // The last name of a series is the longest.
     return check_series(out, steps - steps % options->every);

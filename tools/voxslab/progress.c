@@ -1,6 +1,7 @@
 #include "progress.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8 };
 static const double redraw_seconds = 0.1;
+
+static atomic_bool is_visible; // A terminal has one last line, whichever bar is on it.
 
 double clock_seconds(void)
 {
@@ -49,7 +52,7 @@ static void describe_time_left(char *text, size_t size, double elapsed, double f
 void progress_show(progress *bar, uint64_t done, uint64_t total)
 {
     const double now = clock_seconds();
-    if (!bar->enabled || total == 0 || (bar->visible && now - bar->drawn < redraw_seconds))
+    if (!bar->enabled || total == 0 || (is_visible && now - bar->drawn < redraw_seconds))
         return;
     const double fraction = done < total ? (double)done / (double)total : 1;
     char left[32] = "", text[128];
@@ -64,17 +67,18 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     char cells[WIDEST_BAR + 1] = "";
     for (int i = 0; i < width; i++)
         cells[i] = i < (int)(fraction * width) ? '#' : '.';
+    flockfile(stderr);
     if (width >= NARROWEST_BAR)
         fprintf(stderr, "\r[%s] %s\033[K", cells, text);
     else
         fprintf(stderr, "\r%.*s\033[K", columns, text);
+    is_visible = true;
+    funlockfile(stderr);
     bar->drawn = now;
-    bar->visible = true;
 }
 
-void progress_clear(progress *bar)
+void progress_clear(void)
 {
-    if (bar->visible)
+    if (atomic_exchange(&is_visible, false))
         fputs("\r\033[K", stderr);
-    bar->visible = false;
 }

@@ -8,7 +8,7 @@
 typedef struct progress {
     const char *unit;
     double started, drawn; /**< By clock_seconds(). */
-    bool enabled, visible;
+    bool enabled;
 } progress;
 
 /** A steady clock with an arbitrary origin. */
@@ -20,7 +20,8 @@ progress progress_start(const char *unit);
 /** Cheap to call often: it redraws a few times a second. */
 void progress_show(progress *bar, uint64_t done, uint64_t total);
 
-/** Erases the bar, so that other text can be printed. It comes back when next shown. */
-void progress_clear(progress *bar);
+/** Erases any bar, so that other text can be printed. It comes back when next shown. A thread that
+ *  prints beside the one that draws holds flockfile(stderr) across this and its text. */
+void progress_clear(void);
 
 #endif

@@ -1,11 +1,13 @@
 #include "report.h"
 
 #include "json.h"
+#include "progress.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+static const char no_memory[] = "out of host memory";
 static bool failures_as_json;
 
 void report_as_json(bool json)
@@ -28,6 +30,15 @@ static char *format_whole(const char *format, va_list arguments)
     return message;
 }
 
+// The thread that writes a series warns too, so the line is printed in one piece.
+static void print_line(const char *kind, const char *message)
+{
+    flockfile(stderr);
+    progress_clear();
+    fprintf(stderr, "voxslab: %s%s\n", kind, message ? message : no_memory);
+    funlockfile(stderr);
+}
+
 void report_failure(const char *format, ...)
 {
     va_list arguments;
@@ -35,9 +46,9 @@ void report_failure(const char *format, ...)
     char *formatted = format_whole(format, arguments);
     va_end(arguments);
 
-    const char *message = formatted ? formatted : "out of host memory";
+    const char *message = formatted ? formatted : no_memory;
     fflush(stdout);
-    fprintf(stderr, "voxslab: %s\n", message);
+    print_line("", message);
     if (failures_as_json) {
         json_writer json = json_begin(stdout);
         json_string(&json, "error", message);
@@ -50,8 +61,13 @@ void report_warning(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("voxslab: warning: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char *message = format_whole(format, arguments);
     va_end(arguments);
+    print_line("warning: ", message);
+    free(message);
+}
+
+void report_note(const char *message)
+{
+    print_line("", message);
 }

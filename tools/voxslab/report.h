@@ -23,7 +23,8 @@ void report_failure(const char *format, ...) PRINTF_LIKE(1, 2);
 #define fail_library() fail("%s", vxs_last_error())
 #define fail_memory() fail("out of host memory")
 
-/** Prints to stderr alone. */
+/** These print to stderr alone, from any thread. */
 void report_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+void report_note(const char *message);
 
 #endif

@@ -62,20 +62,25 @@ static int fill_volumes(run *r)
     return EXIT_DONE;
 }
 
+static double tuning_seconds(const run *r)
+{
+    return 1e-6 * (double)vxs_context_count(r->work.ctx, VXS_COUNT_TUNING_MICROSECONDS);
+}
+
 static int take_steps(run *r, uint32_t steps)
 {
     vxs_kernel *step = r->work.kernels[JOB_STEP];
     progress_show(&r->bar, r->steps_done, r->steps);
     // The last stretch of a series may be shorter, and need a program of its own.
     vxs_status status = vxs_kernel_prepare(step, steps);
-    const double start = clock_seconds();
+    const double start = clock_seconds() - tuning_seconds(r);
     if (status == VXS_OK)
         status = vxs_kernel_run(step, steps);
     if (status == VXS_OK)
         status = vxs_context_finish(r->work.ctx);
-    r->seconds += clock_seconds() - start;
+    r->seconds += clock_seconds() - tuning_seconds(r) - start;
     r->steps_done += steps;
-    progress_clear(&r->bar);
+    progress_clear();
     return status == VXS_OK ? EXIT_DONE : fail_library();
 }
 
@@ -121,6 +126,7 @@ static void print_json(const run *r)
     summary_layout_json(&json, job_main_volume(work));
     json_uint(&json, "steps", r->steps);
     json_number(&json, "seconds", r->seconds);
+    json_number(&json, "tuning_seconds", tuning_seconds(r));
     json_number(&json, "gvoxels_per_second", gigavoxels_per_second(r));
     json_uint(&json, "uploaded_bytes", vxs_context_count(work->ctx, VXS_COUNT_UPLOADED_BYTES));
     json_uint(&json, "downloaded_bytes", vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES));
@@ -142,6 +148,8 @@ static void print_text(const run *r)
     if (r->steps > 0)
         summary_line("speed", "%.3g Gvoxel/s (%u step%s in %.3g s)", gigavoxels_per_second(r),
                      r->steps, r->steps == 1 ? "" : "s", r->seconds);
+    if (tuning_seconds(r) > 0)
+        summary_line("tuning", "%.3g s more", tuning_seconds(r));
     summary_line("transfers", "%s up, %s down",
                  bytes_text(vxs_context_count(work->ctx, VXS_COUNT_UPLOADED_BYTES)).text,
                  bytes_text(vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES)).text);
