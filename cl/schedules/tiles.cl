@@ -41,16 +41,14 @@ VXS_INLINE void vxs_load_patch_$(VXS_SOURCE_$ source, vxs_view view, private con
     }
 }
 
-// Moves the window on by one slice, and completes the slice whose halo the taps need first.
-VXS_INLINE void vxs_push_$(vxs_view view, int z, private const VXS_VOXEL_$ *voxels,
-                           private VXS_VOXEL_$ *window)
+// Moves the window on by one slice.
+VXS_INLINE void vxs_push_$(private const VXS_VOXEL_$ *voxels, private VXS_VOXEL_$ *window)
 {
     private VXS_VOXEL_$ *newest = window + (VXS_SLICES - 1) * VXS_PATCH_$;
     VXS_UNROLLED (int n = 0; n < (VXS_SLICES - 1) * VXS_PATCH_$; n++)
         window[n] = window[n + VXS_PATCH_$];
     VXS_UNROLLED (int n = 0; n < VXS_BLOCK_Y * VXS_RUN; n++)
         VXS_AT_$(newest, n % VXS_RUN, n / VXS_RUN) = voxels[n];
-    vxs_mend_z_$(view, z, window + VXS_REACH_Z * VXS_PATCH_$);
 }
 #pragma vxs end
 
@@ -129,7 +127,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
                 const int set = ((turn - first + n) * VXS_DEPTH + level) & 1;
 #pragma vxs each field
                 private VXS_VOXEL_$ *middle_$ = windows_$[level] + VXS_REACH_Z * VXS_PATCH_$;
-                vxs_push_$(cell.view_$, z, voxels_$, windows_$[level]);
+                vxs_push_$(voxels_$, windows_$[level]);
                 vxs_offer_$(item, middle_$ + VXS_LEAD_$ * VXS_PATCH_$, edges_$[set]);
 #pragma vxs end
                 if (VXS_REACH_X || VXS_REACH_Y)
@@ -137,6 +135,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 #pragma vxs each field
                 vxs_accept_$(item, middle_$ + VXS_LEAD_$ * VXS_PATCH_$, edges_$[set]);
                 vxs_mend_$(item, cell.view_$, middle_$ + VXS_LEAD_$ * VXS_PATCH_$);
+                vxs_mend_z_$(cell.view_$, z, middle_$); // Last, as it may copy the new halo.
 #pragma vxs end
 
                 cell.z = vxs_slice(z, cell.nz);

@@ -9,6 +9,7 @@ enum {
     UNIT_REGISTERS = 65536,
     ITEM_REGISTERS = 255,
     SPARE_REGISTERS = 28, // For indices and the body's own values.
+    SPILL_COST = 8,
     WARP = 32,
     MAX_GROUP = 256,
     MAX_REACH = 2,
@@ -94,7 +95,7 @@ static double cost_of(const vxs_limits *limits, const vxs_work *work, const vxs_
         overlap * (body_instructions(work) + (double)work->field_count * (1 + edges / patch));
     const double memory = instructions_a_byte * (double)vxs_work_voxel_traffic(work) *
                           (0.75 + 0.25 * overlap) / shape->depth;
-    return hypot(compute, memory);
+    return hypot(compute, memory) * (registers(work, shape) > ITEM_REGISTERS ? SPILL_COST : 1);
 }
 
 // Cuts z into the number of parts that costs least.
@@ -157,7 +158,9 @@ const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint
                                     .run = run,
                                     .block = {run, rows, 2 * work->reach[2] + 1},
                                     .group = {1, 1, 1}};
-        if (registers(work, &shape) > ITEM_REGISTERS)
+        // The least that fuses at all may spill, for whoever asks for it.
+        const bool may_spill = depth == 2 && rows == vxs_max(work->reach[1], 1);
+        if (registers(work, &shape) > (may_spill ? 2 * ITEM_REGISTERS : ITEM_REGISTERS))
             break;
         offered |= offer_group(limits, work, shape, most, candidates);
         offered |= offer_group(limits, work, shape, most / 2, candidates);
