@@ -75,4 +75,8 @@ extern const ref_case ref_unknown, ref_gather, ref_promised, ref_resample, ref_w
 // All of the above; NULL past the last.
 const ref_case *ref_case_get(size_t index);
 
+// For fused steps only, in cases_fused.c.
+extern const ref_case ref_drift2, ref_drift3, ref_drift4, ref_corners, ref_ripple, ref_forced,
+    ref_decay;
+
 size_t ref_field_count(const ref_case *test);

@@ -18,7 +18,8 @@ const ref_shapes ref_tiled_shapes = {tiled_sizes, REF_COUNT(tiled_sizes), VXS_LA
 ref_config ref_uniform_config(uint32_t schedule, uint32_t storage, uint32_t type, uint32_t rule)
 {
     // Three steps use both copies of a volume, and end in the second.
-    ref_config config = {.size = {17, 13, 5}, .schedule = schedule, .steps = 3, .seed = 1};
+    ref_config config = {
+        .size = {17, 13, 5}, .schedule = schedule, .tune = VXS_TUNE_OFF, .steps = 3, .seed = 1};
     for (unsigned f = 0; f < REF_MAX_FIELDS; f++)
         config.volumes[f] = (ref_volume_config){
             .storage = storage,
@@ -60,7 +61,7 @@ bool ref_needs_images(const ref_case *test, const ref_config *config)
 
 const char *ref_schedule_name(uint32_t schedule)
 {
-    static const char *const names[] = {"auto", "direct", "vector", "rows", "plain"};
+    static const char *const names[] = {"auto", "direct", "vector", "rows", "plain", "fused"};
     return NAME(names, schedule);
 }
 

@@ -15,7 +15,8 @@ enum { REF_WHOLE, REF_BOXES, REF_HOST_COPY, REF_TRANSFERS };
 typedef struct ref_config {
     uint32_t size[3];
     ref_volume_config volumes[REF_MAX_FIELDS]; // In the order of the case's fields.
-    uint32_t schedule, fuse, checked;          // As in vxs_kernel_desc.
+    uint32_t schedule, fuse, checked, tune;    // As in vxs_kernel_desc.
+    bool must_fuse;                            // In each stage that has runs in a row.
     uint32_t first_step, steps;
     uint32_t transfer;
     uint32_t layout; // If not 0, the VXS_LAYOUT_* that the first volume must get.

@@ -148,7 +148,7 @@ static bool run_on_device(trial *t)
 
     const vxs_kernel_desc *options =
         VXS_KERNEL_DESC(.schedule = config->schedule, .fuse = config->fuse,
-                        .checked = config->checked);
+                        .checked = config->checked, .tune = config->tune);
     return succeeded(t, vxs_kernel_configure(t->kernel, options), "configuring") &&
            succeeded(t, vxs_kernel_set_step(t->kernel, config->first_step), "setting the step") &&
            succeeded(t, vxs_kernel_run(t->kernel, config->steps), "running") &&
@@ -164,6 +164,35 @@ static void record_stages(const trial *t)
     }
 }
 
+// A GPU's tiles leave out a volume in which a boundary rule would have to repeat.
+static bool is_too_thin(const trial *t, size_t s)
+{
+    const int32_t *reach = vxs_kernel_stage(t->kernel, s)->reach;
+    for (int axis = 0; axis < 3; axis++)
+        if ((int32_t)t->config->size[axis] <= reach[axis] &&
+            t->config->volumes[0].boundary[axis] != VXS_BOUNDARY_WRAP)
+            return t->config->schedule != VXS_SCHEDULE_ROWS;
+    return false;
+}
+
+// A device may take fewer steps a pass than were asked for, if its memories hold no more.
+static bool fused_as_asked(const trial *t, size_t s)
+{
+    const ref_config *config = t->config;
+    const uint32_t runs = t->test->stages[s].repeat * (t->test->stages[1].twin ? 1 : config->steps);
+    const uint32_t least = config->must_fuse && runs > 1 && !is_too_thin(t, s) ? 2 : 1;
+    const uint32_t most = config->fuse && config->fuse < runs ? config->fuse : runs;
+    const uint32_t fuse = t->outcome->fuse[s];
+    const bool is_fused = t->outcome->schedule[s] == VXS_SCHEDULE_FUSED;
+    if (fuse >= least && fuse <= most && is_fused == (fuse > 1))
+        return true;
+    const space rest = begin_failure(t);
+    snprintf(rest.text, rest.capacity,
+             "the voxels are right, but stage %zu ran as %s with fuse %u, not %u to %u", s,
+             ref_schedule_name(t->outcome->schedule[s]), fuse, least, most);
+    return false;
+}
+
 static bool ran_as_asked(const trial *t)
 {
     const uint32_t layout = vxs_volume_describe(t->volumes[0])->layout;
@@ -177,6 +206,10 @@ static bool ran_as_asked(const trial *t)
     const uint32_t wanted = t->test->only_schedule ? t->test->only_schedule : asked;
     for (size_t s = 0; s < REF_MAX_STAGES && t->test->stages[s].twin; s++) {
         const uint32_t ran = t->outcome->schedule[s];
+        if (!fused_as_asked(t, s))
+            return false;
+        if (ran == VXS_SCHEDULE_FUSED && t->config->fuse > 1)
+            continue;
         if (ran == VXS_SCHEDULE_DIRECT && t->test->may_run_direct)
             continue;
         if (ran != VXS_SCHEDULE_AUTO && (wanted == VXS_SCHEDULE_AUTO || ran == wanted))

@@ -10,12 +10,12 @@ typedef struct ref_outcome {
     char message[1024]; // After a failure: the configuration, and the first wrong voxel or error.
 } ref_outcome;
 
-// True if the voxels match, and the schedule and layout are those asked for. Loads the case into
-// the context at its first use, and leaves no volume or kernel behind.
+// True if the voxels match, and the schedule, fusion and layout are those asked for. Loads the case
+// into the context at its first use, and leaves no volume or kernel behind.
 bool ref_run(vxs_context *ctx, const ref_case *test, const ref_config *config,
              ref_outcome *outcome);
 
 // ref_run() for each shape, with changing seeds and transfers, up to the first failure. The shapes
-// share a program, so this costs little more than one run.
+// share a program, so this costs little more than one run, except with a GPU's fused steps.
 bool ref_sweep(vxs_context *ctx, const ref_case *test, const ref_config *config,
                const ref_shapes *shapes, ref_outcome *outcome);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fused.h"
 #include "runner.h"
 
 // The jobs are walked twice: first only to count them for the progress callback.
@@ -19,6 +20,11 @@ typedef struct trial {
 
 static const uint32_t schedules[] = {VXS_SCHEDULE_DIRECT, VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
 static const uint32_t storages[] = {VXS_STORAGE_BUFFER, VXS_STORAGE_IMAGE};
+
+static uint32_t own_schedule(const trial *s)
+{
+    return s->is_cpu ? VXS_SCHEDULE_ROWS : VXS_SCHEDULE_VECTOR;
+}
 
 static void record_failure(selftest_result *result, const char *message)
 {
@@ -48,6 +54,13 @@ static void compare(trial *s, vxs_context *ctx, const ref_case *test, const ref_
     s->cancelled = s->progress && s->progress(s->user, ++s->done, s->total);
 }
 
+static void compare_one(trial *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
+                        const ref_shapes *shapes, unsigned turn)
+{
+    compare(s, ctx, test, config,
+            &(ref_shapes){&shapes->sizes[turn % shapes->count], 1, shapes->layout});
+}
+
 static void compare_small(trial *s, const ref_case *test, uint32_t schedule, uint32_t storage,
                           unsigned variant)
 {
@@ -57,16 +70,15 @@ static void compare_small(trial *s, const ref_case *test, uint32_t schedule, uin
         compare(s, s->narrow, test, &config, &ref_tiled_shapes);
 }
 
-// Each case runs once, taking schedules and storages by turns. Other devices than CPUs also run it
-// on the schedule that they use.
+// Each case runs once, taking schedules and storages by turns. Other devices than CPUs take the
+// schedule that they use in two turns of three.
 static void compare_cases(trial *s)
 {
     const ref_case *test;
     for (unsigned i = 0; (test = ref_case_get(i)); i++) {
-        const unsigned combinations = test->only_schedule ? 2 : 6;
-        for (unsigned n = 0; n < combinations; n++)
-            if (n == i % combinations || (!s->is_cpu && n == 2 + (i + 1) % 2))
-                compare_small(s, test, schedules[n / 2], storages[n % 2], i + n);
+        const unsigned n = i % (test->only_schedule ? 2 : 6);
+        const uint32_t schedule = s->is_cpu || i % 3 == 0 ? schedules[n / 2] : VXS_SCHEDULE_VECTOR;
+        compare_small(s, test, schedule, storages[n % 2], i + n);
     }
 }
 
@@ -75,20 +87,22 @@ static void compare_formats(trial *s)
 {
     for (unsigned n = 0; n < 6; n++)
         for (unsigned variant = 0; variant < REF_TYPES; variant++)
-            if (variant == n % REF_TYPES || (!s->is_cpu && schedules[n / 2] == VXS_SCHEDULE_VECTOR))
+            if (s->is_cpu ? variant == n % REF_TYPES
+                          : schedules[n / 2] == VXS_SCHEDULE_VECTOR && variant % 2 == n % 2)
                 compare_small(s, &ref_channels, schedules[n / 2], storages[n % 2], variant);
     for (unsigned n = 0; n < REF_COUNT(schedules); n++)
-        if (!s->is_cpu || schedules[n] == VXS_SCHEDULE_ROWS)
+        if (schedules[n] == own_schedule(s))
             compare_small(s, &ref_roles, schedules[n], REF_STORAGE_MIXED, n);
 }
 
 // Volumes of more than 2^21 voxels get programs of their own, and fill a device.
 static void compare_large(trial *s, const ref_case *test, ref_config config, unsigned shape)
 {
-    // The second is too wide for a strip on most devices.
-    static const uint32_t sizes[][3] = {{131, 127, 129}, {515, 9, 461}, {256, 128, 72}};
-    config.steps = 2;
-    compare(s, s->native, test, &config, &(ref_shapes){&sizes[shape], 1, 0});
+    // The second is too wide for a strip on most devices, and the last for a CPU's block.
+    static const uint32_t sizes[][3] = {
+        {131, 127, 129}, {515, 9, 461}, {256, 128, 72}, {1100, 45, 43}};
+    config.steps = config.fuse ? config.fuse : 2;
+    compare_one(s, s->native, test, &config, &(ref_shapes){sizes, REF_COUNT(sizes), 0}, shape);
 }
 
 static void compare_large_volumes(trial *s)
@@ -96,7 +110,7 @@ static void compare_large_volumes(trial *s)
     for (unsigned n = 0; n < 6; n++) {
         const uint32_t schedule = schedules[n / 2], storage = storages[n % 2];
         compare_large(s, &ref_lopsided, ref_vary(schedule, storage, 5 * n), n % 2);
-        if (!s->is_cpu)
+        if (!s->is_cpu && schedule == VXS_SCHEDULE_VECTOR)
             compare_large(s, &ref_channels, ref_vary(schedule, storage, n), 1 - n % 2);
     }
     // What most users run: the schedule left to the library, and one rule all round.
@@ -104,11 +118,39 @@ static void compare_large_volumes(trial *s)
         for (unsigned n = 0; n < REF_COUNT(storages); n++) {
             const ref_config config =
                 ref_uniform_config(VXS_SCHEDULE_AUTO, storages[n], VXS_FLOAT32, rule);
-            if (!s->is_cpu)
+            if (!s->is_cpu && n == rule % 2)
                 compare_large(s, &ref_heat, config, 0);
             if (rule == VXS_BOUNDARY_WRAP && (!s->is_cpu || storages[n] == VXS_STORAGE_BUFFER))
                 compare_large(s, &ref_heat, config, 2);
         }
+}
+
+// On a GPU each shape has tiles, and so a program, of its own; the runs take the shapes by turns.
+static void compare_fused(trial *s)
+{
+    const ref_case *test;
+    ref_config config;
+    for (unsigned i = 0; (test = ref_fused_get(i, own_schedule(s), &config)); i++) {
+        if (s->is_cpu && i % 5 != 1)
+            continue;
+        compare_one(s, s->native, test, &config, &ref_spanning_shapes, i);
+        if (i % 4 == 1)
+            compare_one(s, s->narrow, test, &config, &ref_tiled_shapes, i / 4);
+        else if (s->is_cpu)
+            compare(s, s->native, test, &config, &ref_awkward_shapes);
+        else if (i % 2 == 0)
+            compare_one(s, s->native, test, &config, &ref_awkward_shapes, 1 + 3 * i / 2);
+    }
+}
+
+static void compare_large_fused(trial *s)
+{
+    static const ref_case *const cases[] = {&ref_upwind,  &ref_position, &ref_react, &ref_corners,
+                                            &ref_conduct, &ref_upwind,   &ref_heat};
+    for (unsigned n = 0; n < (s->is_cpu ? 1 : REF_COUNT(cases)); n++) {
+        const uint32_t storage = n % 3 == 1 ? VXS_STORAGE_IMAGE : VXS_STORAGE_BUFFER;
+        compare_large(s, cases[n], ref_vary_fused(own_schedule(s), storage, 5 * n, 4), 3 + 3 * n);
+    }
 }
 
 static void compare_all(trial *s)
@@ -116,6 +158,8 @@ static void compare_all(trial *s)
     compare_cases(s);
     compare_formats(s);
     compare_large_volumes(s);
+    compare_fused(s);
+    compare_large_fused(s);
 }
 
 vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress, void *user,
