@@ -5,53 +5,65 @@
 
 static const char cache_kind[] = "tuning";
 
+// What the cache keeps. With the time and the credit, a job that is started again and again goes
+// on where it left off.
+typedef struct record {
+    uint32_t best, tried;
+    double run_seconds, credit;
+} record;
+
 static size_t key_bytes(const vxs_choice_key *key)
 {
     return offsetof(vxs_choice_key, variant) + vxs_variant_bytes(&key->variant);
 }
 
 // The candidates are part of it, so a result is never applied to another list.
-static void write_cache_key(const vxs_module *module, const vxs_choice *choice, vxs_text *out)
+static void write_cache_key(const vxs_choice *choice, vxs_text *out)
 {
     const vxs_candidates *candidates = &choice->candidates;
-    vxs_text_append(out, (const char *)&module->digest, sizeof module->digest);
+    vxs_text_append(out, (const char *)&choice->module->digest, sizeof choice->module->digest);
     vxs_text_append(out, choice->function->name, strlen(choice->function->name) + 1);
     vxs_text_append(out, (const char *)&choice->key, key_bytes(&choice->key));
     vxs_text_append(out, (const char *)candidates->schedules,
                     candidates->count * sizeof *candidates->schedules);
 }
 
-void vxs_choice_remember(vxs_device *device, const vxs_module *module, const vxs_choice *choice)
+void vxs_choice_remember(vxs_device *device, vxs_choice *choice)
 {
-    const uint32_t result[2] = {(uint32_t)choice->best, (uint32_t)choice->tried};
+    const record kept = {(uint32_t)choice->best, (uint32_t)choice->tried, choice->run_seconds,
+                         choice->credit};
     vxs_text key = {0};
-    write_cache_key(module, choice, &key);
+    write_cache_key(choice, &key);
     if (!key.failed)
-        vxs_cache_put(&device->cache, cache_kind, key.data, key.length, result, sizeof result);
+        vxs_cache_put(&device->cache, cache_kind, key.data, key.length, &kept, sizeof kept);
     vxs_text_free(&key);
+    choice->kept_credit = choice->credit;
 }
 
-static void recall(vxs_device *device, const vxs_module *module, vxs_choice *choice)
+static void recall(vxs_device *device, vxs_choice *choice)
 {
-    uint32_t result[2];
+    record kept = {0};
     vxs_text key = {0}, value = {0};
-    write_cache_key(module, choice, &key);
+    write_cache_key(choice, &key);
     if (!key.failed && vxs_cache_get(&device->cache, cache_kind, key.data, key.length, &value) &&
-        value.length == sizeof result) {
-        memcpy(result, value.data, sizeof result);
-        if (result[0] < result[1] && result[1] <= choice->candidates.count) {
-            choice->best = result[0];
-            choice->tried = result[1];
-            vxs_log(&device->logger, VXS_LOG_INFO,
-                    "%s: uses the fastest of %u schedules timed before", choice->function->name,
-                    result[1]);
-        }
-    }
+        value.length == sizeof kept)
+        memcpy(&kept, value.data, sizeof kept);
     vxs_text_free(&value);
     vxs_text_free(&key);
+    if (kept.best >= kept.tried || kept.tried > choice->candidates.count)
+        return;
+
+    choice->best = kept.best;
+    choice->tried = kept.tried;
+    choice->run_seconds = kept.run_seconds;
+    choice->credit = choice->kept_credit = kept.credit;
+    if (kept.tried > 1)
+        vxs_log(&device->logger, VXS_LOG_INFO, "%s: the fastest of %u timed before is %s",
+                choice->function->name, kept.tried,
+                vxs_schedule_text(&choice->candidates.schedules[kept.best]).text);
 }
 
-void vxs_choice_narrow(const vxs_device *device, const vxs_work *work, uint64_t max_group,
+void vxs_choice_narrow(vxs_device *device, const vxs_work *work, uint64_t max_group,
                        vxs_choice *choice)
 {
     vxs_limits limits = device->limits;
@@ -60,7 +72,9 @@ void vxs_choice_narrow(const vxs_device *device, const vxs_work *work, uint64_t 
     wish.max_depth = choice->may_fuse ? wish.max_depth : 1;
     vxs_candidates_list(&limits, work, &wish, &choice->candidates);
     choice->best = choice->tried = 0;
-    choice->run_seconds = 0;
+    choice->run_seconds = choice->credit = choice->kept_credit = 0;
+    if (choice->key.may_tune && choice->candidates.count > 1)
+        recall(device, choice);
 }
 
 vxs_status vxs_choice_find(vxs_device *device, vxs_module *module, const vxs_function *function,
@@ -74,6 +88,7 @@ vxs_status vxs_choice_find(vxs_device *device, vxs_module *module, const vxs_fun
     vxs_choice *choice = *out = calloc(1, sizeof *choice);
     if (!choice)
         return vxs_fail_memory();
+    choice->module = module;
     choice->function = function;
     choice->may_fuse = true;
     memcpy(&choice->key, key, key_bytes(key));
@@ -81,8 +96,6 @@ vxs_status vxs_choice_find(vxs_device *device, vxs_module *module, const vxs_fun
     module->choices = &choice->link;
 
     vxs_choice_narrow(device, work, device->limits.max_group, choice);
-    if (key->may_tune && choice->candidates.count > 1)
-        recall(device, module, choice);
     if (choice->candidates.why_unfused && choice->best == 0)
         vxs_log(&device->logger, VXS_LOG_INFO, "%s: steps are not fused, as %s", function->name,
                 choice->candidates.why_unfused);

@@ -1,5 +1,5 @@
 // Which schedule a stencil uses on volumes of one kind and size. The choice lasts as long as the
-// module, and in the cache once tuning has improved on the default.
+// module, and in the cache once tuning has begun.
 #pragma once
 
 #include "plan/candidates.h"
@@ -14,6 +14,7 @@ typedef struct vxs_choice_key {
 
 typedef struct vxs_choice {
     struct vxs_choice_link link;
+    const vxs_module *module;
     const vxs_function *function;
     vxs_candidates candidates;
     size_t best;
@@ -22,6 +23,7 @@ typedef struct vxs_choice {
     bool may_fuse;      // Until a fused program fails to build.
     double run_seconds; // Of the best; 0 until it is timed.
     double credit;      // Seconds that the work so far would excuse for tuning.
+    double kept_credit; // As the cache has it.
     vxs_choice_key key;
 } vxs_choice;
 
@@ -29,8 +31,8 @@ typedef struct vxs_choice {
 vxs_status vxs_choice_find(vxs_device *device, vxs_module *module, const vxs_function *function,
                            const vxs_work *work, const vxs_choice_key *key, vxs_choice **out);
 
-// Lists the candidates again, for at most `max_group` work-items.
-void vxs_choice_narrow(const vxs_device *device, const vxs_work *work, uint64_t max_group,
+// Lists the candidates again, for at most `max_group` work-items, and recalls their timings.
+void vxs_choice_narrow(vxs_device *device, const vxs_work *work, uint64_t max_group,
                        vxs_choice *choice);
 
-void vxs_choice_remember(vxs_device *device, const vxs_module *module, const vxs_choice *choice);
+void vxs_choice_remember(vxs_device *device, vxs_choice *choice);

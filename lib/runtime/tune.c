@@ -10,6 +10,7 @@ enum { QUICK_CANDIDATES = 5, TIMINGS = 3, MAX_LAUNCHES = 256 };
 
 static const double share_of_work = 0.1;     // What tuning may add to a job, unasked.
 static const double candidate_seconds = 0.6; // Mostly compiling.
+static const double notable_credit = 0.075;  // Worth a first timing, or a write to the cache.
 static const double timing_seconds = 0.005;
 static const double clear_win = 0.98;
 
@@ -124,20 +125,40 @@ static vxs_status search(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment
     vxs_choice *choice = stage->pass.choice;
     vxs_work work;
     vxs_stencil_describe(stage, &work);
-    // The favourite is timed afresh, under the same load as its rivals.
-    const double guess = run_seconds(&kernel->ctx->device, stage);
-    VXS_TRY(time_pass(kernel, stage, &stage->pass, moment, &choice->run_seconds));
-    choice->credit *= choice->run_seconds / guess;
-    choice->tried = vxs_max(choice->tried, 1);
-
     const bool is_asked = kernel->options.tune == VXS_TUNE_THOROUGH;
+    const bool was_timed = choice->run_seconds > 0;
+    const double guess = run_seconds(&kernel->ctx->device, stage);
+
+    // Another stage may have found a new favourite. It is timed afresh, under its rivals' load.
+    vxs_pass_select(&work, choice->best, &stage->pass);
+    VXS_TRY(vxs_pass_build(kernel, stage, &work, &stage->pass));
+    VXS_TRY(time_pass(kernel, stage, &stage->pass, moment, &choice->run_seconds));
+    if (!was_timed) {
+        choice->credit *= choice->run_seconds / guess;
+        choice->tried = 1;
+        vxs_choice_remember(&kernel->ctx->device, choice);
+    }
+
     while (choice->tried < most && (is_asked || choice->credit >= candidate_seconds)) {
         const double start = vxs_seconds();
         VXS_TRY(try_next(kernel, stage, &work, moment));
         choice->credit -= vxs_seconds() - start;
-        vxs_choice_remember(&kernel->ctx->device, stage->module, choice);
+        vxs_choice_remember(&kernel->ctx->device, choice);
     }
     return VXS_OK;
+}
+
+// Adds the credit for `runs`. True if it is enough for a timing.
+static bool earn_credit(vxs_device *device, const vxs_stage *stage, uint64_t runs)
+{
+    vxs_choice *choice = stage->pass.choice;
+    choice->credit += share_of_work * (double)runs * run_seconds(device, stage);
+    // The guess can be far too low, so a first timing is taken well before a search would pay.
+    if (choice->run_seconds <= 0)
+        return choice->credit >= notable_credit;
+    if (choice->credit - choice->kept_credit >= notable_credit)
+        vxs_choice_remember(device, choice);
+    return choice->credit >= candidate_seconds;
 }
 
 vxs_status vxs_stencil_tune(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment)
@@ -151,9 +172,7 @@ vxs_status vxs_stencil_tune(vxs_kernel *kernel, vxs_stage *stage, vxs_moment mom
     if (runs == 0 || !choice->key.may_tune || most <= vxs_max(choice->tried, 1))
         return VXS_OK;
 
-    // The guess can be far too low, so a first timing is taken well before a search would pay.
-    choice->credit += share_of_work * (double)runs * run_seconds(device, stage);
-    if (!is_asked && choice->credit < candidate_seconds / (choice->run_seconds > 0 ? 1 : 8))
+    if (!earn_credit(device, stage, runs) && !is_asked)
         return VXS_OK;
     uint64_t bytes;
     const uint64_t borrowed = find_single_copies(stage, &bytes);
