@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Formatters and linters.
+
+describe lint 'clang-format, clang-tidy, ruff, mypy and shellcheck'
+
+lint_needs=(clang-format:clang-format clang-tidy:clang-tidy mypy:mypy shellcheck:shellcheck)
+
+# on_files PATTERN COMMAND...: appends the project's files that match to an xargs command line.
+on_files() {
+    find cl examples include lib tests tools -name "$1" -print0 | xargs -0 -r "${@:2}"
+}
+
+# Leaves out clang-tidy's count of the warnings that it hid in system headers.
+tidy() {
+    on_files '*.c' -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+check_types() {
+    find cl examples tools -name '*.py' -print0 |
+        xargs -0 -r mypy --strict --cache-dir build/mypy-cache
+}
+
+command_lint() {
+    set_up "${test_needs[@]}" "${lint_needs[@]}"
+    have ruff || install_from_pypi 'ruff~=0.17.8'
+    build_release_with_tests # clang-tidy needs the compile commands and the generated headers.
+
+    say "Linting"
+    local failed=''
+    on_files '*.[ch]' clang-format --dry-run --Werror || failed+=' clang-format'
+    tidy || failed+=' clang-tidy'
+    on_files '*.py' ruff check --no-cache --line-length 100 || failed+=' ruff'
+    check_types || failed+=' mypy'
+    # One script, as tools/dev runs them: the parts share variables.
+    cat tools/dev tools/dev.d/*.sh >build/dev.sh
+    shellcheck build/dev.sh .ci/run || failed+=' shellcheck'
+    [[ -z $failed ]] || die "these found faults:$failed"
+    say "No faults found"
+}
