@@ -1,3 +1,8 @@
-test_programs += [
-  ['plan', executable('test_plan', 'test_plan.c', dependencies: [cmocka, voxslab_internal_dep])],
-]
+foreach topic : ['plan', 'candidates']
+  test_programs += [
+    [
+      topic,
+      executable('test_' + topic, 'test_' + topic + '.c', dependencies: [cmocka, voxslab_internal_dep]),
+    ],
+  ]
+endforeach

@@ -1,5 +1,6 @@
 runtime_support = static_library(
   'runtime_support',
+  'notes.c',
   'support.c',
   dependencies: [cmocka, reference_dep],
 )
@@ -7,6 +8,8 @@ runtime_support = static_library(
 foreach topic : [
   'reference',
   'stencils',
+  'fused',
+  'tuning',
   'formats',
   'volumes',
   'host_copy',

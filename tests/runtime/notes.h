@@ -1,0 +1,11 @@
+// Collects what a context logs.
+#pragma once
+
+#include "support.h"
+
+// Forgets all earlier notes. `desc` needs no log of its own.
+vxs_context *open_with_notes(const vxs_context_desc *desc);
+
+// What follows the first `part` in the notes, up to the end of that note; NULL if none has it.
+// Valid until the next call.
+const char *note_after(const char *part);
