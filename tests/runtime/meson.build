@@ -7,6 +7,7 @@ runtime_support = static_library(
 
 foreach topic : [
   'reference',
+  'digest',
   'stencils',
   'fused',
   'tuning',

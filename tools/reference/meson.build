@@ -8,6 +8,7 @@ reference_dep = declare_dependency(
     'cases_gather.c',
     'cases_shapes.c',
     'config.c',
+    'digest.c',
     'fused.c',
     'model.c',
     'reference.c',

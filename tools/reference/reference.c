@@ -107,6 +107,13 @@ bool ref_same(float a, float b)
 }
 
 // Knuth's 64-bit congruential generator. Only the high bits are good.
+uint64_t ref_mix(uint64_t digest, uint64_t value)
+{
+    // Each step can be undone, so one changed value always changes the digest.
+    const uint64_t product = (digest ^ value) * 0x9e3779b97f4a7c15u + 1;
+    return product ^ product >> 32;
+}
+
 uint32_t ref_random(uint64_t *state)
 {
     *state = *state * 6364136223846793005u + 1442695040888963407u;

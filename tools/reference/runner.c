@@ -236,6 +236,9 @@ static bool matches(const trial *t, size_t f)
     size_t first = 0, wrong = 0;
     for (size_t i = 0; i < length; i++) {
         const float a = got.values[i], b = want->values[i];
+        uint32_t bits;
+        memcpy(&bits, &a, sizeof bits);
+        t->outcome->digest = ref_mix(t->outcome->digest, bits);
         if (!ref_same(a, b) && !(tolerance > 0 && fabsf(a - b) <= tolerance) && wrong++ == 0)
             first = i;
     }

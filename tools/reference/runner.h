@@ -7,6 +7,7 @@ typedef struct ref_outcome {
     vxs_status status; // Of the call that failed; VXS_OK if the run went through, right or wrong.
     // The stages as they really ran.
     uint32_t schedule[REF_MAX_STAGES], fuse[REF_MAX_STAGES];
+    uint64_t digest;    // Of the bits that were read back from the device.
     char message[1024]; // After a failure: the configuration, and the first wrong voxel or error.
 } ref_outcome;
 

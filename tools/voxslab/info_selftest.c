@@ -1,6 +1,7 @@
 // `voxslab info --selftest`: runs the self-test on each device and shows the results.
 #include "info.h"
 #include "json.h"
+#include "names.h"
 #include "progress.h"
 #include "report.h"
 #include "selftest.h"
@@ -32,15 +33,41 @@ static const char *test_device(const vxs_device_info *device, const common_optio
     return result->passed + result->failed == 0 ? "every comparison was skipped" : NULL;
 }
 
+static const char *verdict(const selftest_result *result, const char *error)
+{
+    if (error)
+        return "not tested";
+    return result->failed ? "failed" : "passed";
+}
+
+static phrase digest_text(const selftest_result *result)
+{
+    phrase digest;
+    snprintf(digest.text, sizeof digest.text, "%016" PRIx64, result->digest);
+    return digest;
+}
+
+static void print_identity(const vxs_device_info *device)
+{
+    printf("%-4" PRIu32 "%s (%s)\n", device->index, device->name, device->platform);
+    printf("    device    %s, %s\n", device->vendor, device->version);
+    printf("    platform  %s\n", device->platform_version);
+    printf("    driver    %s\n", device->driver_version);
+    printf("    voxslab   %s\n", vxs_version());
+    fflush(stdout); // If a driver crashes, this says which.
+}
+
 static void print_result(const selftest_result *result, const char *error)
 {
     for (size_t i = 0; i < result->failure_count; i++)
         printf("    FAILED %s\n", result->failures[i]);
-    if (error)
-        printf("    not tested: %s\n", error);
-    else
-        printf("    %u passed, %u failed, %u skipped\n", result->passed, result->failed,
-               result->skipped);
+    if (error) {
+        printf("    verdict   %s: %s\n", verdict(result, error), error);
+        return;
+    }
+    printf("    digest    %s\n", digest_text(result).text);
+    printf("    verdict   %s (%u right, %u wrong, %u skipped)\n", verdict(result, error),
+           result->passed, result->failed, result->skipped);
 }
 
 static void result_json(json_writer *json, const vxs_device_info *device,
@@ -50,6 +77,13 @@ static void result_json(json_writer *json, const vxs_device_info *device,
     json_uint(json, "index", device->index);
     json_string(json, "name", device->name);
     json_string(json, "platform", device->platform);
+    json_string(json, "vendor", device->vendor);
+    json_string(json, "version", device->version);
+    json_string(json, "platform_version", device->platform_version);
+    json_string(json, "driver_version", device->driver_version);
+    json_string(json, "verdict", verdict(result, error));
+    if (!error)
+        json_string(json, "digest", digest_text(result).text);
     json_uint(json, "passed", result->passed);
     json_uint(json, "failed", result->failed);
     json_uint(json, "skipped", result->skipped);
@@ -69,10 +103,8 @@ static size_t test_devices(const device_choice *devices, const common_options *c
     size_t unsound = 0;
     for (size_t i = devices->first; i < devices->end; i++) {
         const vxs_device_info *device = vxs_device_list_get(devices->list, i);
-        if (!json) {
-            printf("%-4zu%s (%s)\n", i, device->name, device->platform);
-            fflush(stdout); // If a driver crashes, this says which.
-        }
+        if (!json)
+            print_identity(device);
         const char *error = test_device(device, common, result);
         unsound += error || result->failed > 0;
         if (json)
@@ -91,6 +123,7 @@ int info_selftest(const device_choice *devices, const common_options *common)
     json_writer json = {0};
     if (common->json) {
         json = json_begin(stdout);
+        json_string(&json, "voxslab", vxs_version());
         json_open_list(&json, "devices");
     }
     const size_t unsound = test_devices(devices, common, result, common->json ? &json : NULL);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "digest.h"
 #include "fused.h"
 #include "runner.h"
 
@@ -33,14 +34,22 @@ static void record_failure(selftest_result *result, const char *message)
         snprintf(result->failures[result->failure_count++], SELFTEST_FAILURE_LENGTH, "%s", message);
 }
 
+// True if the next comparison is to be run now.
+static bool begin_comparison(trial *s)
+{
+    s->total += s->counting;
+    return !s->counting && !s->cancelled;
+}
+
+static void end_comparison(trial *s)
+{
+    s->cancelled = s->progress && s->progress(s->user, ++s->done, s->total);
+}
+
 static void compare(trial *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
                     const ref_shapes *shapes)
 {
-    if (s->counting) {
-        s->total++;
-        return;
-    }
-    if (s->cancelled)
+    if (!begin_comparison(s))
         return;
 
     ref_outcome outcome = {0};
@@ -51,7 +60,21 @@ static void compare(trial *s, vxs_context *ctx, const ref_case *test, const ref_
         s->result->skipped++;
     else
         record_failure(s->result, outcome.message);
-    s->cancelled = s->progress && s->progress(s->user, ++s->done, s->total);
+    end_comparison(s);
+}
+
+static void compare_for_digest(trial *s)
+{
+    for (unsigned i = 0; i < REF_DIGEST_RUNS; i++) {
+        if (!begin_comparison(s))
+            continue;
+        ref_outcome outcome;
+        if (ref_digest_run(s->native, i, &s->result->digest, &outcome))
+            s->result->passed++;
+        else
+            record_failure(s->result, outcome.message);
+        end_comparison(s);
+    }
 }
 
 static void compare_one(trial *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
@@ -155,6 +178,7 @@ static void compare_large_fused(trial *s)
 
 static void compare_all(trial *s)
 {
+    compare_for_digest(s);
     compare_cases(s);
     compare_formats(s);
     compare_large_volumes(s);
