@@ -1,0 +1,21 @@
+# A target NAME is fuzz_NAME.c, its seeds and past findings in corpus/NAME/, and a line here.
+fuzz_targets = {
+  'cl': voxslab_internal_dep,
+}
+
+foreach name, library : fuzz_targets
+  source = 'fuzz_@0@.c'.format(name)
+  replay = executable(
+    'replay_' + name,
+    source,
+    'replay.c',
+    c_args: '-DCORPUS="@0@"'.format(meson.current_source_dir() / 'corpus' / name),
+    dependencies: [library, cmocka],
+  )
+  test_programs += [[name, replay]]
+
+  # As `tools/dev fuzz` configures it.
+  if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    executable('fuzz_' + name, source, link_args: '-fsanitize=fuzzer', dependencies: library)
+  endif
+endforeach
