@@ -117,7 +117,9 @@ typedef struct vxs_context_desc {
     const char *cache_dir;
     uint64_t max_cache; /**< That folder's size in bytes. Default: 256 MiB. */
     uint32_t profile;   /**< Nonzero times every launch, for vxs_context_profile(). */
-    uint32_t unused;    /**< Must be zero. */
+    /** Stencils are cut along z into launches of at most about this many microseconds, for a
+     *  display's watchdog. UINT32_MAX never cuts. Default: 200000, and on a CPU never. */
+    uint32_t max_launch_us;
 } vxs_context_desc;
 #define VXS_CONTEXT_DESC(...)                                                                      \
     (&(vxs_context_desc){.struct_size = sizeof(vxs_context_desc), __VA_ARGS__})
@@ -250,6 +252,7 @@ typedef struct vxs_volume_info {
     float boundary_value;
     uint64_t bytes; /**< Of one copy on the device, with padding. */
     const char *label;
+    uint64_t row_bytes; /**< Of one row of a slice on the device, with padding. */
 } vxs_volume_info;
 
 /** Lives as long as `vol`. */

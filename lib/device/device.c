@@ -1,7 +1,10 @@
 #include "device/device.h"
 
 #include "base/checked.h"
+#include "device/foreign.h"
 #include "device/list.h"
+
+enum { DEFAULT_LAUNCH_US = 200000 }; // A tenth of what Windows allows.
 
 static void lower(uint64_t *limit, uint64_t wanted)
 {
@@ -20,16 +23,46 @@ static void lower_limits(const vxs_context_desc *desc, vxs_device_info *info)
         lower(&info->max_group_axis[axis], desc->max_group);
 }
 
-vxs_status vxs_device_open(const vxs_context_desc *desc, vxs_device *device)
+static double launch_limit(uint32_t microseconds, bool is_cpu)
+{
+    if (microseconds == UINT32_MAX || (microseconds == 0 && is_cpu))
+        return 0;
+    return 1e-6 * (microseconds ? microseconds : DEFAULT_LAUNCH_US);
+}
+
+static vxs_status create_objects(const vxs_context_desc *desc, vxs_device *device)
+{
+    VXS_TRY(vxs_device_choose(desc->device, &device->facts));
+    VXS_TRY(vxs_facts_create_context(&device->facts, &device->context));
+    return vxs_queue_open(device->context, device->facts.device, desc->profile, &device->queue);
+}
+
+static vxs_status adopt_objects(const vxs_context_desc *desc, cl_command_queue queue,
+                                vxs_device *device)
+{
+    if (desc->device)
+        return vxs_fail(VXS_ERR_INVALID, "the queue decides the device; leave `device` NULL");
+    vxs_foreign_queue foreign;
+    VXS_TRY(vxs_foreign_queue_read(queue, &foreign));
+    if (desc->profile && !foreign.has_profiling)
+        return vxs_fail(VXS_ERR_INVALID, "a profile needs a queue with CL_QUEUE_PROFILING_ENABLE");
+    VXS_TRY(vxs_facts_read(foreign.platform, foreign.device, &device->facts));
+    VXS_TRY(vxs_cl_check(clRetainDevice(foreign.device), "retaining the device"));
+    device->holds_device = true;
+    VXS_TRY(vxs_cl_check(clRetainContext(foreign.context), "retaining the context"));
+    device->context = foreign.context;
+    return vxs_queue_adopt(queue, desc->profile, &device->queue);
+}
+
+vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue, vxs_device *device)
 {
     *device = (vxs_device){.logger = {desc->log, desc->log_user}, .fast_math = desc->fast_math};
-    VXS_TRY(vxs_device_choose(desc->device, &device->facts));
+    VXS_TRY(queue ? adopt_objects(desc, queue, device) : create_objects(desc, device));
     lower_limits(desc, &device->facts.info);
     device->limits = vxs_facts_limits(&device->facts);
+    device->max_launch_seconds = launch_limit(desc->max_launch_us, device->limits.is_cpu);
     VXS_TRY(vxs_cache_open(desc, &device->facts.info, &device->cache));
-    VXS_TRY(vxs_facts_create_context(&device->facts, &device->context));
     VXS_TRY(vxs_facts_read_formats(&device->facts, device->context));
-    VXS_TRY(vxs_queue_open(device->context, device->facts.device, &device->queue));
     vxs_log(&device->logger, VXS_LOG_INFO, "using %s (%s)", device->facts.info.name,
             device->facts.info.platform);
     return VXS_OK;
@@ -40,6 +73,8 @@ void vxs_device_close(vxs_device *device)
     vxs_queue_close(&device->queue);
     if (device->context)
         clReleaseContext(device->context);
+    if (device->holds_device)
+        clReleaseDevice(device->facts.device);
     vxs_cache_close(&device->cache);
     vxs_facts_free(&device->facts);
 }

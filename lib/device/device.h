@@ -14,11 +14,14 @@ typedef struct vxs_device {
     vxs_queue queue;
     vxs_cache cache;
     bool fast_math;
+    bool holds_device;         // It has retained the caller's, which may be a sub-device.
+    double max_launch_seconds; // 0 if launches are never cut.
     uint64_t booked_bytes, uploaded_bytes, downloaded_bytes, compilations;
 } vxs_device;
 
-// Call vxs_device_close() whether or not it succeeds.
-vxs_status vxs_device_open(const vxs_context_desc *desc, vxs_device *device);
+// `queue` is the caller's, or NULL. Call vxs_device_close() whether or not it succeeds.
+vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
+                           vxs_device *device);
 void vxs_device_close(vxs_device *device);
 
 // Refuses if `bytes` more would exceed the budget. `what` begins the message.

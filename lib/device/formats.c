@@ -25,7 +25,7 @@ static void add_name(const char *const *names, size_t count, cl_uint first, cl_u
         vxs_text_format(out, "0x%x", value);
 }
 
-static void add_format(cl_image_format format, vxs_text *out)
+void vxs_image_format_add_name(cl_image_format format, vxs_text *out)
 {
     static const char *const orders[] = {"R",    "A",     "RG",    "RA",        "RGB",
                                          "RGBA", "BGRA",  "ARGB",  "INTENSITY", "LUMINANCE",
@@ -62,7 +62,7 @@ vxs_status vxs_image_formats_name(cl_context context, vxs_text *names)
         for (cl_uint j = 0; j < written_count; j++)
             if (read[i].image_channel_order == written[j].image_channel_order &&
                 read[i].image_channel_data_type == written[j].image_channel_data_type) {
-                add_format(read[i], names);
+                vxs_image_format_add_name(read[i], names);
                 break;
             }
     return vxs_text_status(names);

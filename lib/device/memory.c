@@ -130,6 +130,11 @@ vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes,
     return VXS_OK;
 }
 
+vxs_status vxs_memory_retain(cl_mem memory)
+{
+    return vxs_cl_check(clRetainMemObject(memory), "retaining the memory");
+}
+
 void vxs_memory_release(cl_mem *memory)
 {
     if (*memory)

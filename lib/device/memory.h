@@ -32,6 +32,8 @@ vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t
 // Waits for the copy.
 vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values);
 
+vxs_status vxs_memory_retain(cl_mem memory);
+
 // Accepts a NULL handle, and leaves one.
 void vxs_memory_release(cl_mem *memory);
 

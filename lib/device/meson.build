@@ -4,6 +4,7 @@ core_sources += files(
   'device.c',
   'entry.c',
   'facts.c',
+  'foreign.c',
   'formats.c',
   'host_memory.c',
   'list.c',

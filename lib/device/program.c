@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MAX_DEVICES = 64 };
+
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
 
 typedef struct options {
@@ -115,19 +117,45 @@ vxs_status vxs_program_check(vxs_device *device, const char *source, vxs_program
     return VXS_OK;
 }
 
+static cl_int ask(cl_program program, cl_program_info param, size_t size, void *answer)
+{
+    return clGetProgramInfo(program, param, size, answer, NULL);
+}
+
+// The caller's context may have several devices, and a program then has a binary for each.
+static unsigned char *read_binary(const vxs_device *device, cl_program program, size_t *size)
+{
+    cl_uint count = 0, own = 0;
+    cl_device_id ids[MAX_DEVICES];
+    size_t sizes[MAX_DEVICES] = {0};
+    unsigned char *binaries[MAX_DEVICES] = {0}; // The driver skips those that stay NULL.
+    if (ask(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count) != CL_SUCCESS ||
+        count > MAX_DEVICES)
+        return NULL;
+    if (count > 1 && ask(program, CL_PROGRAM_DEVICES, sizeof ids, ids) != CL_SUCCESS)
+        return NULL;
+    while (count > 1 && own < count && ids[own] != device->facts.device)
+        own++;
+    if (own == count ||
+        ask(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes) != CL_SUCCESS)
+        return NULL;
+    *size = sizes[own];
+    binaries[own] = *size ? calloc(*size, 1) : NULL;
+    if (binaries[own] &&
+        ask(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries) == CL_SUCCESS)
+        return binaries[own];
+    free(binaries[own]);
+    return NULL;
+}
+
 void vxs_program_save(vxs_device *device, vxs_program *program)
 {
     if (!program->is_unsaved || !vxs_cache_prepare(&device->cache))
         return;
     program->is_unsaved = false;
     size_t size = 0;
-    cl_int error =
-        clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    unsigned char *binary = error == CL_SUCCESS && size ? calloc(size, 1) : NULL;
+    unsigned char *binary = read_binary(device, program->handle, &size);
     if (binary)
-        error =
-            clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
-    if (binary && error == CL_SUCCESS)
         vxs_cache_put(&device->cache, binary_kind, &program->key, sizeof program->key, binary,
                       size);
     else

@@ -44,8 +44,7 @@ static double seconds_of(cl_event event)
     return known ? 1e-9 * (double)(end - start) : 0;
 }
 
-static vxs_status open_queue(cl_context context, cl_device_id device, bool is_timed,
-                             vxs_queue *queue)
+vxs_status vxs_queue_open(cl_context context, cl_device_id device, bool is_timed, vxs_queue *queue)
 {
     cl_int error;
     const cl_command_queue_properties properties = is_timed ? CL_QUEUE_PROFILING_ENABLE : 0;
@@ -54,15 +53,11 @@ static vxs_status open_queue(cl_context context, cl_device_id device, bool is_ti
     return vxs_cl_check(error, "creating a command queue");
 }
 
-vxs_status vxs_queue_open(cl_context context, cl_device_id device, vxs_queue *queue)
+vxs_status vxs_queue_adopt(cl_command_queue handle, bool is_timed, vxs_queue *queue)
 {
-    return open_queue(context, device, false, queue);
-}
-
-vxs_status vxs_queue_start_timing(cl_context context, cl_device_id device, vxs_queue *queue)
-{
-    vxs_queue_close(queue);
-    return open_queue(context, device, true, queue);
+    VXS_TRY(vxs_cl_check(clRetainCommandQueue(handle), "retaining the queue"));
+    *queue = (vxs_queue){.handle = handle, .is_timed = is_timed};
+    return VXS_OK;
 }
 
 static void note(vxs_queue *queue, cl_int failure)
@@ -166,7 +161,7 @@ vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker)
         error = clFlush(queue->handle);
     if (error != CL_SUCCESS)
         vxs_event_release(marker);
-    return vxs_queue_track(queue, error, NULL, "ordering a transfer");
+    return vxs_queue_track(queue, error, NULL, "marking a place in the queue");
 }
 
 void vxs_queue_follow(vxs_queue *queue, cl_event event)

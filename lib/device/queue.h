@@ -18,11 +18,9 @@ typedef struct vxs_queue {
     uint64_t launches;
 } vxs_queue;
 
-vxs_status vxs_queue_open(cl_context context, cl_device_id device, vxs_queue *queue);
+vxs_status vxs_queue_open(cl_context context, cl_device_id device, bool is_timed, vxs_queue *queue);
+vxs_status vxs_queue_adopt(cl_command_queue handle, bool is_timed, vxs_queue *queue);
 void vxs_queue_close(vxs_queue *queue);
-
-// Replaces the queue with one that can time its commands.
-vxs_status vxs_queue_start_timing(cl_context context, cl_device_id device, vxs_queue *queue);
 
 // Owns the event. When it has ended, its seconds are added to `meter`, unless that is NULL.
 void vxs_queue_watch(vxs_queue *queue, cl_event event, double *meter);

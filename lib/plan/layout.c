@@ -87,6 +87,16 @@ static void plan_buffer(bool dense, vxs_layout *layout)
         vxs_mul(vxs_layout_row_bytes(layout), vxs_mul(layout->size[1], layout->size[2]));
 }
 
+void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns)
+{
+    const uint64_t rows = vxs_div_up(layout->size[2], columns);
+    layout->kind = rows == 1 ? VXS_LAYOUT_STRIP : VXS_LAYOUT_TILED;
+    layout->columns = columns;
+    layout->image_width = columns * layout->pitch;
+    layout->image_height = (uint32_t)vxs_min(rows * layout->size[1], UINT32_MAX);
+    layout->bytes = vxs_mul(vxs_layout_row_bytes(layout) * columns, layout->image_height);
+}
+
 static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layout *layout)
 {
     const vxs_shape_text name = vxs_layout_name(layout);
@@ -122,11 +132,8 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
                         "device allows %" PRIu64 "; use storage \"buffer\"",
                         name.text, rows, rows * ny, max_height);
 
-    layout->kind = rows == 1 ? VXS_LAYOUT_STRIP : VXS_LAYOUT_TILED;
-    layout->columns = (uint32_t)vxs_div_up(nz, rows); // Even rows leave the fewest empty tiles.
-    layout->image_width = layout->columns * layout->pitch;
-    layout->image_height = (uint32_t)(rows * ny);
-    layout->bytes = vxs_mul(vxs_layout_row_bytes(layout) * layout->columns, layout->image_height);
+    // Even rows leave the fewest empty tiles.
+    vxs_layout_set_columns(layout, (uint32_t)vxs_div_up(nz, rows));
     return VXS_OK;
 }
 

@@ -30,6 +30,9 @@ typedef struct vxs_layout {
 vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *request,
                            vxs_layout *out);
 
+// Lays an image's tiles out anew, with so many side by side.
+void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns);
+
 static inline bool vxs_layout_is_image(const vxs_layout *layout)
 {
     return layout->kind != VXS_LAYOUT_BUFFER;

@@ -7,36 +7,47 @@
 #include "runtime/profile.h"
 #include "runtime/volume.h"
 
-static vxs_status open_context(const vxs_context_desc *desc, vxs_context *ctx)
+static vxs_status open_context(const vxs_context_desc *desc, cl_command_queue queue,
+                               vxs_context *ctx)
 {
     ctx->mutex = vxs_mutex_create();
     if (!ctx->mutex)
         return vxs_fail_memory();
-    VXS_TRY(vxs_device_open(desc, &ctx->device));
-    vxs_device *device = &ctx->device;
-    if (desc->profile)
-        VXS_TRY(vxs_queue_start_timing(device->context, device->facts.device, &device->queue));
+    VXS_TRY(vxs_device_open(desc, queue, &ctx->device));
     return desc->kernel_path ? vxs_load_path_list(ctx, desc->kernel_path) : VXS_OK;
 }
 
-vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context **out)
+static vxs_status create_context(const vxs_context_desc *desc, cl_command_queue queue,
+                                 vxs_context **out)
 {
     if (!out)
         return vxs_fail(VXS_ERR_INVALID, "creating a context needs out");
     *out = NULL;
     vxs_context_desc d;
     VXS_TRY(vxs_desc_copy(desc, "vxs_context_desc", &d, sizeof d));
-    if (d.unused)
-        return vxs_fail(VXS_ERR_INVALID, "vxs_context_desc.unused must be zero");
     vxs_context *ctx = calloc(1, sizeof *ctx);
     if (!ctx)
         return vxs_fail_memory();
-    const vxs_status status = open_context(&d, ctx);
+    const vxs_status status = open_context(&d, queue, ctx);
     if (status == VXS_OK)
         *out = ctx;
     else
         vxs_context_destroy(ctx);
     return status;
+}
+
+vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context **out)
+{
+    return create_context(desc, NULL, out);
+}
+
+vxs_status vxs_opencl_adopt(cl_command_queue queue, const vxs_context_desc *desc, vxs_context **out)
+{
+    if (out)
+        *out = NULL;
+    if (!queue)
+        return vxs_fail(VXS_ERR_INVALID, "adopting needs a queue");
+    return create_context(desc, queue, out);
 }
 
 void vxs_context_destroy(vxs_context *ctx)

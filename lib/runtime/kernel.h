@@ -41,6 +41,7 @@ typedef struct vxs_stage {
     uint64_t holder;         // See vxs_built.
     cl_mem report;           // In checked mode.
     bool is_trial;           // Its launches only rehearse or time it.
+    bool is_continued;       // The launch is a later part of a pass that is cut.
     const char *logged_obstacle;
 } vxs_stage;
 

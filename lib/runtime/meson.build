@@ -5,6 +5,7 @@ core_sources += files(
   'context.c',
   'convert.c',
   'host_copy.c',
+  'interop.c',
   'kernel.c',
   'load.c',
   'module.c',

@@ -243,7 +243,7 @@ vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_floats floats, vxs_direction d
     vxs_queue *queue = &vol->ctx->transfer_queues[direction];
     VXS_TRY(vxs_queue_check(&device->queue));
     if (!queue->handle)
-        VXS_TRY(vxs_queue_open(device->context, device->facts.device, queue));
+        VXS_TRY(vxs_queue_open(device->context, device->facts.device, false, queue));
 
     const vxs_region all = vxs_whole_region(&vol->slab.layout);
     vxs_host_rows staged = {0};

@@ -12,6 +12,10 @@ static vxs_status check_bound(const vxs_kernel *kernel)
             return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' is not set; it is %s",
                             argument->info.name, argument->first_in,
                             vxs_param_description(&argument->info).text);
+        if (argument->info.is_written && argument->volume && argument->volume->is_read_only)
+            return vxs_fail(VXS_ERR_INVALID,
+                            "'%s' writes '%s', and volume '%s' wraps CL_MEM_READ_ONLY memory",
+                            kernel->sequence, argument->info.name, argument->volume->label);
     }
     return VXS_OK;
 }

@@ -42,6 +42,8 @@ void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage)
 {
     const uint64_t runs = vxs_max(stage->built->variant.depth, 1);
     info->launches++;
+    if (stage->is_continued)
+        return;
     info->runs += runs;
     info->voxels += runs * vxs_product(stage->info.size);
     for (size_t p = 0; p < stage->function->param_count; p++) {

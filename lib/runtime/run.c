@@ -56,6 +56,21 @@ static vxs_status return_twins(const vxs_pipeline *pipeline)
     return VXS_OK;
 }
 
+// Wrapped memory is the front copy again afterwards, even if the run has failed.
+static vxs_status return_home(vxs_kernel *kernel, vxs_status status)
+{
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++) {
+        vxs_volume *vol = kernel->pipeline.arguments[i].volume;
+        if (!vol || !vol->slab.home || vol->slab.home == vol->slab.front)
+            continue;
+        vxs_slab *slab = &vol->slab;
+        if (status == VXS_OK)
+            status = vxs_memory_copy(&kernel->ctx->device, &slab->layout, slab->front, slab->home);
+        vxs_slab_swap(slab);
+    }
+    return status;
+}
+
 static vxs_status advance(vxs_kernel *kernel, vxs_stage *stage, uint64_t steps)
 {
     if (stage->function->is_stencil)
@@ -103,6 +118,7 @@ static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
                                                  : enqueue_steps(kernel, steps);
     if (status == VXS_OK)
         status = return_twins(&kernel->pipeline);
+    status = return_home(kernel, status);
     if (status != VXS_OK) {
         vxs_begin_writes(&kernel->pipeline);
         return vxs_context_settle_after(kernel->ctx, status);

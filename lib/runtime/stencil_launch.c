@@ -31,48 +31,107 @@ static void pass_constants(const vxs_stage *stage, vxs_arguments *arguments)
             vxs_stage_pass_value(stage, p, arguments);
 }
 
-// The order of the arguments is in lang/variant.h.
-vxs_status vxs_pass_launch(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
-                           vxs_moment moment, vxs_purpose purpose)
+typedef struct launch {
+    vxs_kernel *kernel;
+    vxs_stage *stage;
+    const vxs_pass *pass;
+    vxs_moment moment;
+    vxs_purpose purpose;
+    vxs_slab *swapped[VXS_MAX_PARAMS]; // Those whose second copy is written.
+    size_t swap_count;
+} launch;
+
+static void pass_copies(launch *l, vxs_arguments *arguments)
 {
-    const vxs_function *function = stage->function;
-    vxs_built *built = stage->built = pass->built;
-    stage->grid = pass->grid;
-    stage->is_trial = purpose != VXS_FOR_REAL;
-    built->is_trial = purpose == VXS_FOR_TIMING && (built->is_trial || !built->entry.has_run);
-
-    vxs_arguments arguments = {.entry = &built->entry};
-    const uint32_t *share = pass->schedule.share, slices = stage->info.size[2];
-    vxs_pass_int4(&arguments, moment.step, moment.runs_done, stage->info.repeat, 1);
-    vxs_pass_int4(&arguments, 0, purpose == VXS_FOR_REHEARSAL ? 0 : slices, share[1],
-                  pass->schedule.bands ? (uint32_t)vxs_div_up(slices, share[2]) : share[2]);
-
-    vxs_slab *swapped[VXS_MAX_PARAMS];
-    size_t swap_count = 0;
-    const vxs_variant_field *field = built->variant.fields;
+    const vxs_function *function = l->stage->function;
+    const vxs_variant_field *field = l->pass->built->variant.fields;
+    l->swap_count = 0;
     for (size_t p = 0; p < function->param_count; p++) {
         const vxs_param *param = &function->params[p];
         if (param->form != VXS_FORM_FIELD)
             continue;
-        vxs_slab *slab = &stage->arguments[p]->working->slab;
+        vxs_slab *slab = &l->stage->arguments[p]->working->slab;
         const bool in_place = (field++)->in_place;
-        vxs_pass_memory(&arguments,
-                        in_place && purpose == VXS_FOR_TIMING ? slab->back : slab->front);
+        vxs_pass_memory(arguments,
+                        in_place && l->purpose == VXS_FOR_TIMING ? slab->back : slab->front);
         if (param->is_read && param->is_written && !in_place) {
-            vxs_pass_memory(&arguments, slab->back);
-            swapped[swap_count++] = slab;
+            vxs_pass_memory(arguments, slab->back);
+            l->swapped[l->swap_count++] = slab;
         }
     }
+}
+
+static vxs_grid grid_for(const launch *l, uint32_t slices)
+{
+    if (slices == l->stage->info.size[2])
+        return l->pass->grid;
+    vxs_work work;
+    vxs_stencil_describe(l->stage, &work);
+    return vxs_schedule_grid(&l->pass->schedule, &work, slices);
+}
+
+// The order of the arguments is in lang/variant.h.
+static vxs_status launch_slices(launch *l, uint32_t z, uint32_t slices)
+{
+    vxs_stage *stage = l->stage;
+    vxs_built *built = l->pass->built;
+    const vxs_schedule *schedule = &l->pass->schedule;
+    const uint32_t *share = schedule->share;
+    stage->grid = grid_for(l, slices);
+    stage->is_continued = z > 0;
+
+    vxs_arguments arguments = {.entry = &built->entry};
+    vxs_pass_int4(&arguments, l->moment.step, l->moment.runs_done, stage->info.repeat, 1);
+    vxs_pass_int4(&arguments, z, l->purpose == VXS_FOR_REHEARSAL ? 0 : z + slices, share[1],
+                  schedule->bands ? (uint32_t)vxs_div_up(slices, share[2]) : share[2]);
+    pass_copies(l, &arguments);
     if (built->holder != stage->holder)
         pass_constants(stage, &arguments);
     built->holder = stage->holder;
+    return vxs_stage_enqueue(l->kernel, stage, &arguments);
+}
 
-    VXS_TRY(vxs_stage_enqueue(kernel, stage, &arguments));
-    for (size_t i = 0; i < swap_count && purpose == VXS_FOR_REAL; i++) {
-        cl_mem written = swapped[i]->back;
-        swapped[i]->back = swapped[i]->front;
-        swapped[i]->front = written;
+// By the host's clock, since the caller's queue may have none. The waits also let a display in.
+static vxs_status launch_timed(launch *l, uint32_t z, uint32_t slices)
+{
+    vxs_queue *queue = &l->kernel->ctx->device.queue;
+    const uint32_t *size = l->stage->info.size;
+    vxs_queue_wait(queue);
+    const double start = vxs_seconds();
+    VXS_TRY(launch_slices(l, z, slices));
+    vxs_queue_wait(queue);
+    const double end = vxs_seconds();
+    vxs_pace_learn(&l->pass->built->pace, &l->pass->schedule, (uint64_t)size[0] * size[1] * slices,
+                   end - start, end);
+    return VXS_OK;
+}
+
+static vxs_status launch_in_parts(launch *l)
+{
+    const double limit = l->kernel->ctx->device.max_launch_seconds;
+    const uint32_t *size = l->stage->info.size;
+    if (limit <= 0 || l->purpose == VXS_FOR_REHEARSAL)
+        return launch_slices(l, 0, size[2]);
+    for (uint32_t z = 0; z < size[2];) {
+        const vxs_cut cut =
+            vxs_pace_cut(&l->pass->built->pace, &l->pass->schedule, size, z, limit, vxs_seconds());
+        VXS_TRY(cut.is_timed ? launch_timed(l, z, cut.slices) : launch_slices(l, z, cut.slices));
+        z += cut.slices;
     }
+    return VXS_OK;
+}
+
+vxs_status vxs_pass_launch(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
+                           vxs_moment moment, vxs_purpose purpose)
+{
+    vxs_built *built = stage->built = pass->built;
+    stage->is_trial = purpose != VXS_FOR_REAL;
+    built->is_trial = purpose == VXS_FOR_TIMING && (built->is_trial || !built->entry.has_run);
+    launch l = {
+        .kernel = kernel, .stage = stage, .pass = pass, .moment = moment, .purpose = purpose};
+    VXS_TRY(launch_in_parts(&l));
+    for (size_t i = 0; i < l.swap_count && purpose == VXS_FOR_REAL; i++)
+        vxs_slab_swap(l.swapped[i]);
     return VXS_OK;
 }
 

@@ -36,6 +36,7 @@ void vxs_twin_adopt(vxs_volume *vol)
     vol->slab = twin->slab;
     twin->slab = padded;
     vol->info.bytes = vol->slab.layout.bytes;
+    vol->info.row_bytes = twin->info.row_bytes;
     vol->is_being_written |= twin->is_being_written;
     vol->dense_twin = NULL;
     vxs_volume_free(twin);

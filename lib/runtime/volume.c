@@ -42,7 +42,8 @@ vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char
                                   .image_height = layout->image_height,
                                   .tile_columns = layout->columns,
                                   .bytes = layout->bytes,
-                                  .label = own_label};
+                                  .label = own_label,
+                                  .row_bytes = vxs_layout_row_bytes(layout)};
     *out = vol;
     return VXS_OK;
 }
@@ -56,20 +57,23 @@ void vxs_volume_book(vxs_volume *vol)
     vol->is_booked = true;
 }
 
-static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
+vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
 {
-    VXS_TRY(check_boundary(desc->boundary));
-    if (desc->host_order > VXS_ORDER_XZY)
-        return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
-    const vxs_layout_request request = {
+    return (vxs_layout_request){
         .size = {desc->nx, desc->ny ? desc->ny : 1, desc->nz ? desc->nz : 1},
         .channels = desc->channels ? desc->channels : 1,
         .type = desc->type,
         .storage = desc->storage};
-    vxs_layout layout;
-    VXS_TRY(vxs_layout_plan(&ctx->device.limits, &request, &layout));
-    VXS_TRY(vxs_device_check_room(&ctx->device, layout.bytes, vxs_layout_name(&layout).text));
-    VXS_TRY(vxs_volume_new(ctx, &layout, desc->label ? desc->label : "unnamed", out));
+}
+
+vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
+                          vxs_volume **out)
+{
+    VXS_TRY(check_boundary(desc->boundary));
+    if (desc->host_order > VXS_ORDER_XZY)
+        return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
+    VXS_TRY(vxs_device_check_room(&ctx->device, layout->bytes, vxs_layout_name(layout).text));
+    VXS_TRY(vxs_volume_new(ctx, layout, desc->label ? desc->label : "unnamed", out));
 
     vxs_volume *vol = *out;
     vxs_volume_book(vol);
@@ -81,6 +85,21 @@ static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, v
     return VXS_OK;
 }
 
+static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
+{
+    const vxs_layout_request request = vxs_volume_request(desc);
+    vxs_layout layout;
+    VXS_TRY(vxs_layout_plan(&ctx->device.limits, &request, &layout));
+    return vxs_volume_add(ctx, desc, &layout, out);
+}
+
+vxs_status vxs_volume_blame(const char *label, vxs_status status)
+{
+    if (status != VXS_OK && label)
+        return vxs_fail(status, "volume '%s': %s", label, vxs_last_error());
+    return status;
+}
+
 vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
 {
     if (out)
@@ -89,10 +108,7 @@ vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc, vxs_
         return vxs_fail(VXS_ERR_INVALID, "creating a volume needs ctx, desc and out");
     vxs_volume_desc d;
     VXS_TRY(vxs_desc_copy(desc, "vxs_volume_desc", &d, sizeof d));
-    const vxs_status status = VXS_LOCKED(ctx, create_volume(ctx, &d, out));
-    if (status != VXS_OK && d.label)
-        return vxs_fail(status, "volume '%s': %s", d.label, vxs_last_error());
-    return status;
+    return vxs_volume_blame(d.label, VXS_LOCKED(ctx, create_volume(ctx, &d, out)));
 }
 
 vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz,

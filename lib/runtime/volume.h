@@ -11,6 +11,8 @@ typedef struct vxs_slab {
     vxs_layout layout;
     cl_mem front; // The current values. NULL until first use, and then they are all zero.
     cl_mem back;  // Where a step writes when it cannot write in place. NULL until one does.
+    cl_mem
+        home; // The caller's memory, if it is wrapped: one of those two, and `front` between runs.
 } vxs_slab;
 
 struct vxs_volume {
@@ -25,11 +27,28 @@ struct vxs_volume {
     bool is_booked;         // Its front copy counts in the budget.
     bool is_being_written;  // By work that has not been seen to finish.
     bool is_undefined;
+    bool is_read_only; // For kernels.
 };
+
+static inline void vxs_slab_swap(vxs_slab *slab)
+{
+    cl_mem written = slab->back;
+    slab->back = slab->front;
+    slab->front = written;
+}
 
 // The volume is neither booked nor in the context's list.
 vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char *label,
                           vxs_volume **out);
+
+vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc);
+
+// Checks the rest of `desc`, and makes a volume that is booked and listed.
+vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
+                          vxs_volume **out);
+
+// Puts the label, unless that is NULL, before a failure's message.
+vxs_status vxs_volume_blame(const char *label, vxs_status status);
 
 void vxs_volume_free(vxs_volume *vol);
 

@@ -1,4 +1,4 @@
-foreach topic : ['plan', 'candidates']
+foreach topic : ['plan', 'candidates', 'pace']
   test_programs += [
     [
       topic,

@@ -20,6 +20,8 @@ foreach topic : [
   'plain',
   'sources',
   'reload',
+  'interop',
+  'long_runs',
 ]
   test_programs += [
     [

@@ -366,10 +366,7 @@ static void the_environment_names_the_default_folder(void **state)
 static void unused_fields_must_be_zero(void **state)
 {
     (void)state;
-    vxs_context *ctx;
-    assert_refused(vxs_context_create(VXS_CONTEXT_DESC(.unused = 1), &ctx), VXS_ERR_INVALID,
-                   "unused must be zero");
-    ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = "off"));
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = "off"));
     assert_ok(vxs_context_load_source(ctx, "test", source));
     vxs_kernel *kernel = make_kernel(ctx, "add", NULL);
     assert_refused(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.unused = 1)), VXS_ERR_INVALID,

@@ -1,0 +1,47 @@
+#include "plan/pace.h"
+
+#include <math.h>
+
+#include "base/checked.h"
+
+static const double untimed_run_seconds = 1e-7; // A voxel; thousands of times a simple stencil's.
+static const double share_aimed_at = 0.5;       // Of the limit, as slices differ in cost.
+static const double share_ignored = 1.0 / 16;
+static const double most_growth = 4; // From launch to launch, as the first slices may be cheap.
+static const double seconds_between_timings = 1;
+
+static double voxel_seconds(const vxs_pace *pace, const vxs_schedule *schedule)
+{
+    return pace->voxel_seconds > 0 ? pace->voxel_seconds : untimed_run_seconds * schedule->depth;
+}
+
+// Only the unfused vector schedule has its blocks' depth compiled in.
+static uint32_t thinnest_cut(const vxs_schedule *schedule)
+{
+    return schedule->kind == VXS_SCHEDULE_VECTOR && !schedule->tile[0] ? schedule->block[2] : 1;
+}
+
+vxs_cut vxs_pace_cut(const vxs_pace *pace, const vxs_schedule *schedule, const uint32_t size[3],
+                     uint32_t z, double limit, double now)
+{
+    const double slice_seconds = voxel_seconds(pace, schedule) * size[0] * size[1];
+    const double fitting = share_aimed_at * limit / slice_seconds;
+    const uint32_t unit = thinnest_cut(schedule), left = size[2] - z;
+    if (fitting < left && unit < left)
+        return (vxs_cut){(uint32_t)vxs_max((uint32_t)fitting / unit, 1) * unit, true};
+    if (z > 0)
+        return (vxs_cut){left, true};
+
+    // Waiting idles the device, so a pass that is whole is timed rarely, and a tiny one never.
+    const bool is_due = pace->voxel_seconds > 0 ? now - pace->timed_at > seconds_between_timings
+                                                : slice_seconds * left > share_ignored * limit;
+    return (vxs_cut){left, is_due && unit < left};
+}
+
+void vxs_pace_learn(vxs_pace *pace, const vxs_schedule *schedule, uint64_t voxels, double seconds,
+                    double now)
+{
+    pace->voxel_seconds =
+        fmax(seconds / (double)voxels, voxel_seconds(pace, schedule) / most_growth);
+    pace->timed_at = now;
+}
