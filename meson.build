@@ -34,4 +34,7 @@ endif
 subdir('cl')
 subdir('lib')
 subdir('tools')
-subdir('tests')
+subdir('packaging')
+if not get_option('tests').disable_auto_if(meson.is_subproject()).disabled()
+  subdir('tests')
+endif

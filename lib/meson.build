@@ -27,4 +27,62 @@ voxslab_internal_dep = declare_dependency(
   dependencies: [opencl, threads, math],
 )
 
-subdir('io')
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(libvoxslab, description: 'Runs OpenCL kernels over 3D volumes')
+voxslab_static_dep = declare_dependency(
+  link_with: libvoxslab.get_static_lib(),
+  include_directories: public_include,
+)
+meson.override_dependency('voxslab', voxslab_dep, static: false)
+meson.override_dependency('voxslab', voxslab_static_dep, static: true)
+
+# An add-on NAME is lib/NAME and voxslab/NAME.h. If it can be built, its folder sets `addon`:
+#   description, sources
+#   private: the dependencies that it links
+#   public:  those that its header needs too, if any
+# It becomes the library voxslab-NAME, and voxslab_NAME_dep for the rest of this build.
+addon_names = ['io', 'gl']
+
+built_addons = []
+absent_headers = []
+foreach name : addon_names
+  addon = {}
+  subdir(name)
+  shared_dep = dependency('', required: false)
+  if addon == {}
+    absent_headers += name + '.h'
+  else
+    built_addons += name
+    library_name = 'voxslab-' + name
+    private = addon.get('private', [])
+    public = addon.get('public', [])
+    shared = shared_library(
+      library_name,
+      addon['sources'],
+      dependencies: [voxslab_dep, private, public],
+      gnu_symbol_visibility: 'hidden',
+      version: meson.project_version(),
+      install: true,
+      install_rpath: '$ORIGIN',
+    )
+    # Not both_libraries(), whose archive would bring the shared core with it.
+    static = static_library(
+      library_name,
+      objects: shared.extract_all_objects(recursive: false),
+      dependencies: [voxslab_static_dep, private, public],
+      install: true,
+    )
+    pkgconfig.generate(
+      shared,
+      description: addon['description'],
+      requires: 'voxslab = ' + meson.project_version(),
+      libraries: public,
+      libraries_private: private,
+    )
+    shared_dep = declare_dependency(link_with: shared, dependencies: [voxslab_dep, public])
+    static_dep = declare_dependency(link_with: static, dependencies: [voxslab_static_dep, public])
+    meson.override_dependency(library_name, shared_dep, static: false)
+    meson.override_dependency(library_name, static_dep, static: true)
+  endif
+  set_variable('voxslab_@0@_dep'.format(name), shared_dep)
+endforeach

@@ -23,7 +23,7 @@ static void print_help(FILE *stream)
           "Runs OpenCL kernels over 3D volumes.\n\nCommands:\n",
           stream);
     for (const struct command *command = commands; command->name; command++)
-        fprintf(stream, "  %-8s%s\n", command->name, command->help);
+        fprintf(stream, "  %-7s %s\n", command->name, command->help);
     fputs("\n'voxslab COMMAND --help' lists a command's options; 'voxslab --version' prints the "
           "version.\n",
           stream);

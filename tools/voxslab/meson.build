@@ -30,4 +30,6 @@ voxslab_tool = executable(
   tool_sources,
   dependencies: [voxslab_dep, voxslab_io_dep, math, threads, tool_deps],
   install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
+meson.override_find_program('voxslab', voxslab_tool)

@@ -1,0 +1,96 @@
+// Moves values between a volume and its texture, a few neighbouring tiles at a time.
+#include <stdlib.h>
+#include <string.h>
+
+#include "target.h"
+
+enum { STAGING_BYTES = 8 << 20 };
+
+// Tiles that lie side by side, and their pixels in host memory.
+typedef struct span {
+    uint32_t z, tiles;
+    GLint x, y;
+    GLsizei width, height;
+    uint32_t components;
+    float *pixels;
+} span;
+
+typedef vxs_status (*span_fn)(const vxs_gl_target *target, const span *s);
+
+static uint32_t smaller(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+static vxs_box_desc box_of(const vxs_gl_target *target, const span *s)
+{
+    return *VXS_BOX_DESC(.z = s->z, .nz = s->tiles, .x_stride = s->components,
+                         .y_stride = (int64_t)s->width * s->components,
+                         .z_stride = (int64_t)target->nx * s->components);
+}
+
+static vxs_status upload_span(const vxs_gl_target *target, const span *s)
+{
+    const size_t count = (size_t)s->width * (size_t)s->height * s->components;
+    if (s->z >= target->nz) {
+        memset(s->pixels, 0, count * sizeof *s->pixels);
+    } else {
+        const vxs_box_desc box = box_of(target, s);
+        const vxs_status status = vxs_volume_read(target->vol, &box, s->pixels);
+        if (status != VXS_OK)
+            return status;
+        for (size_t alpha = 3; target->channels == 3 && alpha < count; alpha += 4)
+            s->pixels[alpha] = 1;
+    }
+    glTexSubImage2D(GL_TEXTURE_2D, 0, s->x, s->y, s->width, s->height, target->format, GL_FLOAT,
+                    s->pixels);
+    return VXS_OK;
+}
+
+static vxs_status download_span(const vxs_gl_target *target, const span *s)
+{
+    const GLenum format = s->components == 4 ? GL_RGBA : target->format;
+    glReadPixels(s->x, s->y, s->width, s->height, format, GL_FLOAT, s->pixels);
+    const vxs_box_desc box = box_of(target, s);
+    return vxs_volume_write(target->vol, &box, s->pixels);
+}
+
+static vxs_status for_each_span(const vxs_gl_target *target, uint32_t first, uint32_t end,
+                                uint32_t components, span_fn move)
+{
+    const uint32_t columns = target->info.tile_columns;
+    const uint64_t tile_bytes = (uint64_t)target->nx * target->ny * components * sizeof(float);
+    const uint32_t most =
+        tile_bytes > STAGING_BYTES ? 1 : smaller((uint32_t)(STAGING_BYTES / tile_bytes), columns);
+    span s = {.height = (GLsizei)target->ny, .components = components};
+    if (tile_bytes > PTRDIFF_MAX || !(s.pixels = calloc(most, (size_t)tile_bytes)))
+        return vxs_gl_fail(VXS_ERR_NO_MEMORY, "out of host memory");
+
+    vxs_status status = VXS_OK;
+    for (s.z = first; s.z < end && status == VXS_OK; s.z += s.tiles) {
+        s.tiles = smaller(smaller(most, end - s.z), columns - s.z % columns);
+        s.x = (GLint)(s.z % columns * target->nx);
+        s.y = (GLint)(s.z / columns * target->ny);
+        s.width = (GLsizei)(s.tiles * target->nx);
+        status = move(target, &s);
+    }
+    free(s.pixels);
+    return status;
+}
+
+vxs_status vxs_gl_fill_texture(const vxs_gl_target *target, bool empty_tiles_too)
+{
+    const vxs_status status = for_each_span(target, 0, target->nz, target->components, upload_span);
+    if (status != VXS_OK || !empty_tiles_too)
+        return status;
+    // glClear() would obey the host's scissor, masks and conditional rendering.
+    const uint32_t tiles = target->info.tile_columns * (target->info.height / target->ny);
+    return for_each_span(target, target->nz, tiles, target->components, upload_span);
+}
+
+vxs_status vxs_gl_fill_volume(const vxs_gl_target *target)
+{
+    // OpenGL ES promises to read floats only as RGBA.
+    const uint32_t components = epoxy_is_desktop_gl() ? target->components : 4;
+    return for_each_span(target, 0, target->nz, components, download_span);
+}

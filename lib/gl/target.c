@@ -1,0 +1,247 @@
+#include "target.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct {
+    GLenum internal_format, format;
+    uint32_t components;
+} formats[] = {
+    [1] = {GL_R32F, GL_RED, 1},
+    [2] = {GL_RG32F, GL_RG, 2},
+    [3] = {GL_RGBA32F, GL_RGBA, 4}, // GL_RGB32F need not be renderable.
+    [4] = {GL_RGBA32F, GL_RGBA, 4},
+};
+
+void vxs_gl_error(const char *format, ...)
+{
+    char message[512];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    (void)vxs_set_last_error(VXS_ERR_INVALID, message);
+}
+
+static bool context_will_do(void)
+{
+    const int version = epoxy_gl_version(); // 0 without a context.
+    if (version < 30 || epoxy_is_desktop_gl())
+        return version >= 30;
+    return version >= 32 || (version == 31 && epoxy_has_gl_extension("GL_EXT_color_buffer_float"));
+}
+
+static vxs_status check_context(void)
+{
+    if (context_will_do())
+        return VXS_OK;
+    const char *version = (const char *)glGetString(GL_VERSION);
+    if (!version)
+        return vxs_gl_fail(VXS_ERR_INVALID, "no OpenGL context is current on this thread");
+    return vxs_gl_fail(VXS_ERR_UNSUPPORTED,
+                       "a target needs OpenGL 3.0, or OpenGL ES 3.1 with float colour buffers; "
+                       "this context is '%.200s'",
+                       version);
+}
+
+static uint32_t largest_side(void)
+{
+    GLint side = vxs_gl_integer(GL_MAX_TEXTURE_SIZE), viewport[2] = {0};
+    glGetIntegerv(GL_MAX_VIEWPORT_DIMS, viewport);
+    for (int axis = 0; axis < 2; axis++)
+        side = viewport[axis] < side ? viewport[axis] : side;
+    return (uint32_t)side;
+}
+
+static uint32_t divide_up(uint32_t a, uint32_t b)
+{
+    return (a + b - 1) / b;
+}
+
+// The atlas's own columns if GL allows them, and else the fewest rows, evenly filled.
+static vxs_status lay_out(vxs_gl_target *target, const vxs_volume_info *vol)
+{
+    const uint32_t side = largest_side(), max_columns = side / vol->nx, max_rows = side / vol->ny;
+    if ((uint64_t)max_columns * max_rows < vol->nz)
+        return vxs_gl_fail(VXS_ERR_TOO_LARGE,
+                           "volume '%.200s' is %ux%ux%u, and this OpenGL's largest target, %ux%u, "
+                           "holds %llu such slices; use a smaller volume",
+                           vol->label, vol->nx, vol->ny, vol->nz, side, side,
+                           (unsigned long long)max_columns * max_rows);
+    uint32_t columns = vol->layout == VXS_LAYOUT_BUFFER ? 0 : vol->tile_columns;
+    if (columns == 0 || columns > max_columns || divide_up(vol->nz, columns) > max_rows)
+        columns = divide_up(vol->nz, divide_up(vol->nz, max_columns));
+    target->info.tile_columns = columns;
+    target->info.width = columns * vol->nx;
+    target->info.height = divide_up(vol->nz, columns) * vol->ny;
+    return VXS_OK;
+}
+
+static GLuint level_property(GLenum name)
+{
+    GLint value = 0;
+    glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, name, &value);
+    return (GLuint)value;
+}
+
+static bool bound_texture_matches(const vxs_gl_target_info *info)
+{
+    return level_property(GL_TEXTURE_WIDTH) == info->width &&
+           level_property(GL_TEXTURE_HEIGHT) == info->height &&
+           level_property(GL_TEXTURE_INTERNAL_FORMAT) == info->internal_format;
+}
+
+static bool bound_framebuffer_is_complete(void)
+{
+    return glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+}
+
+static GLuint make_framebuffer(GLuint texture)
+{
+    GLuint framebuffer = 0;
+    glGenFramebuffers(1, &framebuffer);
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+    glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    return framebuffer;
+}
+
+static vxs_status make_objects(vxs_gl_target *target)
+{
+    vxs_gl_target_info *info = &target->info;
+    glGenTextures(1, &info->texture);
+    glBindTexture(GL_TEXTURE_2D, info->texture);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+    glTexImage2D(GL_TEXTURE_2D, 0, (GLint)info->internal_format, (GLsizei)info->width,
+                 (GLsizei)info->height, 0, target->format, GL_FLOAT, NULL);
+    info->framebuffer = make_framebuffer(info->texture);
+    target->reader = make_framebuffer(info->texture);
+    if (!bound_texture_matches(info) || !bound_framebuffer_is_complete())
+        return vxs_gl_fail(VXS_ERR_NO_MEMORY,
+                           "OpenGL could not make a %ux%u float texture to render to", info->width,
+                           info->height);
+    return vxs_gl_fill_texture(target, true);
+}
+
+// Names mean something else, or nothing, in another context. Binds the reader if it is there.
+static bool objects_are_here(const vxs_gl_target *target)
+{
+    if (!glIsFramebuffer(target->reader))
+        return false;
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, target->reader);
+    GLint type = GL_NONE, name = 0;
+    glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
+                                          GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE, &type);
+    if (type == GL_TEXTURE)
+        glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
+                                              GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME, &name);
+    return (GLuint)name == target->info.texture;
+}
+
+static vxs_status bind_objects(const vxs_gl_target *target)
+{
+    if (!objects_are_here(target) || !glIsTexture(target->info.texture))
+        return vxs_gl_fail(VXS_ERR_INVALID, "the target's texture is not in the current OpenGL "
+                                            "context: it was deleted, or made in another");
+    glBindTexture(GL_TEXTURE_2D, target->info.texture);
+    if (!bound_texture_matches(&target->info) || !bound_framebuffer_is_complete())
+        return vxs_gl_fail(VXS_ERR_INVALID,
+                           "the target's texture was given another size or format");
+    return VXS_OK;
+}
+
+vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
+{
+    if (out)
+        *out = NULL;
+    if (!vol || !out)
+        return vxs_gl_fail(VXS_ERR_INVALID, "creating a target needs vol and out");
+    const vxs_volume_info *v = vxs_volume_describe(vol);
+    vxs_gl_target plan = {
+        .info.internal_format = formats[v->channels].internal_format,
+        .vol = vol,
+        .nx = v->nx,
+        .ny = v->ny,
+        .nz = v->nz,
+        .channels = v->channels,
+        .components = formats[v->channels].components,
+        .format = formats[v->channels].format,
+    };
+    vxs_status status = check_context();
+    if (status != VXS_OK || (status = lay_out(&plan, v)) != VXS_OK)
+        return status;
+    vxs_gl_target *target = malloc(sizeof *target);
+    if (!target)
+        return vxs_gl_fail(VXS_ERR_NO_MEMORY, "out of host memory");
+    *target = plan;
+
+    const vxs_gl_state saved = vxs_gl_state_borrow();
+    status = make_objects(target);
+    vxs_gl_state_restore(&saved);
+    if (status == VXS_OK)
+        *out = target;
+    else
+        vxs_gl_target_destroy(target);
+    return status;
+}
+
+void vxs_gl_target_destroy(vxs_gl_target *target)
+{
+    if (target && context_will_do()) {
+        const vxs_gl_state saved = vxs_gl_state_borrow();
+        const bool here = objects_are_here(target);
+        vxs_gl_state_restore(&saved); // First, since the host may have these very objects bound.
+        if (here) {
+            glDeleteFramebuffers(2, (const GLuint[]){target->info.framebuffer, target->reader});
+            glDeleteTextures(1, &target->info.texture);
+        }
+    }
+    free(target);
+}
+
+const vxs_gl_target_info *vxs_gl_target_describe(const vxs_gl_target *target)
+{
+    return target ? &target->info : NULL;
+}
+
+vxs_status vxs_gl_target_viewport(const vxs_gl_target *target, uint32_t z, int32_t viewport[4])
+{
+    if (!target || !viewport)
+        return vxs_gl_fail(VXS_ERR_INVALID, "a slice's viewport needs target and viewport");
+    if (z >= target->nz)
+        return vxs_gl_fail(VXS_ERR_INVALID, "there is no slice %u in a volume of %u", z,
+                           target->nz);
+    viewport[0] = (int32_t)(z % target->info.tile_columns * target->nx);
+    viewport[1] = (int32_t)(z / target->info.tile_columns * target->ny);
+    viewport[2] = (int32_t)target->nx;
+    viewport[3] = (int32_t)target->ny;
+    return VXS_OK;
+}
+
+static vxs_status copy(const vxs_gl_target *target, bool to_volume)
+{
+    if (!target)
+        return vxs_gl_fail(VXS_ERR_INVALID, "copying needs a target");
+    vxs_status status = check_context();
+    if (status != VXS_OK)
+        return status;
+    const vxs_gl_state saved = vxs_gl_state_borrow();
+    status = bind_objects(target);
+    if (status == VXS_OK)
+        status = to_volume ? vxs_gl_fill_volume(target) : vxs_gl_fill_texture(target, false);
+    vxs_gl_state_restore(&saved);
+    return status;
+}
+
+vxs_status vxs_gl_target_to_volume(vxs_gl_target *target)
+{
+    return copy(target, true);
+}
+
+vxs_status vxs_gl_target_from_volume(vxs_gl_target *target)
+{
+    return copy(target, false);
+}
