@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.16)
+project(app CXX)
+
+find_package(voxslab 99 QUIET)
+if(voxslab_FOUND)
+  message(FATAL_ERROR "A version that does not exist was found")
+endif()
+find_package(voxslab QUIET COMPONENTS nonsense)
+if(voxslab_FOUND)
+  message(FATAL_ERROR "A component that does not exist was found")
+endif()
+find_package(voxslab ${VERSION} REQUIRED COMPONENTS io gl static)
+
+add_compile_definitions(WITH_ADDONS)
+add_executable(app-shared app.cpp)
+target_link_libraries(app-shared voxslab::io voxslab::gl)
+add_executable(app-static app.cpp)
+target_link_libraries(app-static voxslab::io_static voxslab::gl_static)

@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# What other programs get: the installed files, and the libraries' symbols.
+
+describe package 'install from the release archive, and build programs against it'
+describe structure 'check the layers of lib/, the exports, and what the core links'
+
+command_package() {
+    set_up libepoxy-dev git:git g++:c++ cmake:cmake zsh:zsh groff-base:groff binutils:readelf
+    tests/package/check.sh
+}
+
+command_structure() {
+    set_up "${test_needs[@]}" binutils:readelf
+    build_release_with_tests
+    python3 tools/check_structure.py build
+    say "No faults found"
+}
