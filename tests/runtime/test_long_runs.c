@@ -8,6 +8,7 @@ enum { NX = 12, NY = 9, NZ = 11, STEPS = 4 };
 
 // Uneven along z and in time, so that a slice that is missed, repeated or read late shows.
 static const char source[] =
+    "#warning \"100%s sure\"\n"
     "stencil drift(inout float u)\n"
     "{ u = 0.5f * u(0,0,1) + 0.25f * u(1,0,-1) + (float)(vxs_step % 5u + vxs_pos.z); }\n"
     "stencil count(inout float u) { u += 1.0f; }\n";
@@ -152,7 +153,6 @@ static void each_context_logs_to_its_own_listener(void **state)
         open_context(VXS_CONTEXT_DESC(.log = listen_to, .log_user = &mine, .max_group = 16));
     open_context(VXS_CONTEXT_DESC(.log = listen_to, .log_user = &other));
     assert_ok(vxs_context_load_source(ctx, "test", source));
-    assert_ok(vxs_context_load_source(ctx, "noisy", "#warning \"100%s sure\"\n"));
     const vxs_kernel_desc options = {.schedule = VXS_SCHEDULE_DIRECT};
     vxs_volume *u = make_ramp(ctx, VXS_STORAGE_BUFFER);
     assert_ok(vxs_kernel_run(make_scheduled(ctx, "count", u, options), 1));
