@@ -94,6 +94,9 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
     vxs_item item;
     vxs_place place;
     vxs_find_patch(&cell, &item, &place);
+    // Without taps a volume is stepped in place, where a spare item would load what another stores.
+    if (!VXS_REACH_X && !VXS_REACH_Y && (item.x >= cell.nx || item.y >= cell.ny))
+        return;
     const int z0 = vxs_range.x + vxs_range.w * get_group_id(2);
     const int z1 = VXS_MIN(z0 + vxs_range.w, vxs_range.y);
     const int first = z0 - VXS_DEPTH * VXS_REACH_Z;
