@@ -53,7 +53,8 @@ static void fused_rows_are_verified_past_a_pass(void **state)
         const char *name;
         double bytes_per_voxel;
     } rows[] = {{"fused-wrap", 8},        {"fused-reflect", 8}, {"fused-odd", 8},
-                {"fused-gray-scott", 16}, {"fused-dense27", 8}, {"fused-wave25", 16}};
+                {"fused-gray-scott", 16}, {"fused-dense27", 8}, {"fused-fma27", 8},
+                {"fused-wave25", 16}};
     const char *out = succeeds("bench --json --size 16 --storage buffer --only fused").out;
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const char *name = rows[i].name;

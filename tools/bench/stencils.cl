@@ -29,6 +29,16 @@ stencil dense27(inout float u)
     u = PLANE(-1) + PLANE(0) + PLANE(1);
 }
 
+// The same sum in half the instructions. voxslab never contracts unasked, as that changes bits.
+#define ADD(x, y, z, sum) fma((14 + (x) + 3 * (y) + 9 * (z)) * (1.0f / 378), u(x, y, z), sum)
+#define ADD_ROW(y, z, sum) ADD(1, y, z, ADD(0, y, z, ADD(-1, y, z, sum)))
+#define ADD_PLANE(z, sum) ADD_ROW(1, z, ADD_ROW(0, z, ADD_ROW(-1, z, sum)))
+
+stencil dense27_fma(inout float u)
+{
+    u = ADD_PLANE(1, ADD_PLANE(0, ADD_PLANE(-1, 0.0f)));
+}
+
 // Leapfrog, of eighth order in space. v is u one step earlier.
 stencil wave25(inout float u, inout float v, float courant_squared = 0.1f)
 {

@@ -19,7 +19,7 @@ typedef struct bench_stencil {
 } bench_stencil;
 
 extern const bench_stencil bench_identity, bench_heat, bench_heat_rgba, bench_gray_scott,
-    bench_dense27, bench_wave25;
+    bench_dense27, bench_dense27_fma, bench_wave25;
 
 typedef enum bench_kind {
     BENCH_SINGLE, // One step a pass over a large volume.

@@ -39,6 +39,7 @@ static const bench_row rows[] = {
     {"fused-image", BENCH_FUSED, &bench_voxslab, &bench_heat, IMAGE, WRAP, 0, false},
     {"fused-gray-scott", BENCH_FUSED, &bench_voxslab, &bench_gray_scott, BUFFER, WRAP, 0, false},
     {"fused-dense27", BENCH_FUSED, &bench_voxslab, &bench_dense27, BUFFER, WRAP, 0, false},
+    {"fused-fma27", BENCH_FUSED, &bench_voxslab, &bench_dense27_fma, BUFFER, WRAP, 0, false},
     {"fused-wave25", BENCH_FUSED, &bench_voxslab, &bench_wave25, BUFFER, WRAP, 0, false},
 
     {"small-bare", BENCH_SMALL, &bench_naive, &bench_heat, BUFFER, WRAP, 1, false},

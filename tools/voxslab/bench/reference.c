@@ -66,4 +66,5 @@ const bench_stencil bench_heat = {"heat", 1, 1, 1, 1e-5, heat};
 const bench_stencil bench_heat_rgba = {"heat_rgba", 1, 4, 1, 1e-5, heat_rgba};
 const bench_stencil bench_gray_scott = {"gray_scott", 2, 1, 1, 1e-5, gray_scott};
 const bench_stencil bench_dense27 = {"dense27", 1, 1, 1, 1e-5, dense27};
+const bench_stencil bench_dense27_fma = {"dense27_fma", 1, 1, 1, 1e-5, dense27};
 const bench_stencil bench_wave25 = {"wave25", 2, 1, 4, 1e-4, wave25};
