@@ -32,8 +32,7 @@ static double launch_limit(uint32_t microseconds, bool is_cpu)
 
 static vxs_status create_objects(const vxs_context_desc *desc, vxs_device *device)
 {
-    VXS_TRY(vxs_device_choose(desc->device, &device->facts));
-    VXS_TRY(vxs_facts_create_context(&device->facts, &device->context));
+    VXS_TRY(vxs_device_choose(desc->device, &device->logger, &device->facts, &device->context));
     return vxs_queue_open(device->context, device->facts.device, desc->profile, &device->queue);
 }
 

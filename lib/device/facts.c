@@ -179,8 +179,7 @@ vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_fact
     const vxs_device_info *info = &facts->info;
     if (strncmp(info->version, "OpenCL 1.0", 10) == 0 ||
         strncmp(info->version, "OpenCL 1.1", 10) == 0)
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "%s has %.10s, and 1.2 is needed", info->name,
-                        info->version);
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "it has %.10s, and 1.2 is needed", info->version);
 
     numbers n = {0};
     for (size_t i = 0; i < VXS_LENGTH(number_queries); i++) {
@@ -190,7 +189,7 @@ vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_fact
             query->doing));
     }
     if (!n.available || !n.has_compiler)
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "%s %s", info->name,
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "it %s",
                         n.available ? "has no compiler" : "is not available");
     keep_numbers(&n, facts);
     return find_quirks(facts);

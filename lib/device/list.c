@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <CL/cl_ext.h>
+
 #include "base/checked.h"
 #include "base/os.h"
 
@@ -33,10 +35,13 @@ static vxs_status add_device(vxs_device_list *list, cl_platform_id platform, cl_
     list->devices = devices;
     vxs_facts *facts = &devices[list->count];
     const vxs_status status = vxs_facts_read(platform, device, facts);
-    if (status == VXS_OK)
+    if (status == VXS_OK) {
         facts->info.index = (uint32_t)list->count++;
-    else
-        vxs_facts_free(facts);
+        return VXS_OK;
+    }
+    if (facts->info.name)
+        vxs_error_format("%s: %s", facts->info.name, vxs_last_error());
+    vxs_facts_free(facts);
     return status;
 }
 
@@ -60,8 +65,8 @@ static vxs_status add_platforms(vxs_device_list *list)
     cl_platform_id ids[MAX_PLATFORMS];
     cl_uint count = 0;
     const cl_int error = clGetPlatformIDs(MAX_PLATFORMS, ids, &count);
-    if (error == CL_OUT_OF_HOST_MEMORY)
-        return vxs_cl_check(error, "listing platforms");
+    if (error != CL_PLATFORM_NOT_FOUND_KHR)
+        VXS_TRY(vxs_cl_check(error, "listing platforms"));
     if (error != CL_SUCCESS || count == 0)
         return vxs_fail(VXS_ERR_NOT_FOUND,
                         "no OpenCL driver is installed; install your GPU vendor's, or PoCL to use "
@@ -94,10 +99,19 @@ static vxs_status discover(vxs_device_list **out)
     return status;
 }
 
+static vxs_status try_context(vxs_facts *facts, cl_context *context)
+{
+    const vxs_status status = vxs_facts_create_context(facts, context);
+    facts->fails_to_open = status != VXS_OK;
+    if (status != VXS_OK)
+        return vxs_fail(status, "%s cannot be opened: %s", facts->info.name, vxs_last_error());
+    return VXS_OK;
+}
+
 static vxs_status read_formats(vxs_facts *facts)
 {
     cl_context context;
-    VXS_TRY(vxs_facts_create_context(facts, &context));
+    VXS_TRY(try_context(facts, &context));
     const vxs_status status = vxs_facts_read_formats(facts, context);
     clReleaseContext(context);
     return status;
@@ -156,6 +170,8 @@ static bool matches(const vxs_device_info *info, const char *choice)
 // A GPU with its own memory, then any GPU, a CPU, and last the drivers that only emulate one.
 static int rank(const vxs_facts *facts)
 {
+    if (facts->fails_to_open)
+        return -1;
     if (facts->quirks.short_loops || facts->quirks.untracked_fill)
         return 0;
     if (facts->info.type == VXS_DEVICE_GPU)
@@ -176,7 +192,10 @@ static vxs_status refuse_choice(const vxs_device_list *list, const char *choice,
     vxs_text names = {0};
     for (size_t i = 0; i < list->count; i++)
         vxs_text_format(&names, "%s%zu: %s", i ? ", " : "", i, list->devices[i].info.name);
-    vxs_error_format("no device matches '%s'%s; choose an index, gpu, cpu, or part of a name (%s)",
+    vxs_text_add(&names, ")");
+    if (list->notes.length) // The wanted device may be among these.
+        vxs_text_format(&names, ". Left out:\n%.*s", (int)list->notes.length - 1, list->notes.data);
+    vxs_error_format("no device matches '%s'%s; choose an index, gpu, cpu, or part of a name (%s",
                      choice, origin, vxs_text_string(&names));
     vxs_text_free(&names);
     return VXS_ERR_NOT_FOUND;
@@ -204,17 +223,30 @@ vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
     return VXS_OK;
 }
 
-vxs_status vxs_device_choose(const char *choice, vxs_facts *out)
+static vxs_status open_best(vxs_device_list *list, const char *choice, const vxs_logger *logger,
+                            vxs_facts *out, cl_context *context)
+{
+    const vxs_device_info *info;
+    VXS_TRY(vxs_device_list_find(list, choice, &info));
+    vxs_facts *best = &list->devices[info->index];
+    for (vxs_status status; (status = try_context(best, context)) != VXS_OK;) {
+        VXS_TRY(vxs_device_list_find(list, choice, &info));
+        best = &list->devices[info->index];
+        if (best->fails_to_open)
+            return status;
+        vxs_log(logger, VXS_LOG_WARNING, "%s; trying %s", vxs_last_error(), info->name);
+    }
+    *out = *best;
+    *best = (vxs_facts){0};
+    return VXS_OK;
+}
+
+vxs_status vxs_device_choose(const char *choice, const vxs_logger *logger, vxs_facts *out,
+                             cl_context *context)
 {
     vxs_device_list *list;
     VXS_TRY(discover(&list));
-    const vxs_device_info *info;
-    const vxs_status status = vxs_device_list_find(list, choice, &info);
-    if (info) {
-        vxs_facts *chosen = &list->devices[info->index];
-        *out = *chosen;
-        *chosen = (vxs_facts){0};
-    }
+    const vxs_status status = open_best(list, choice, logger, out, context);
     vxs_device_list_destroy(list);
     return status;
 }

@@ -1,7 +1,10 @@
 // Finds the devices of every driver, and picks one.
 #pragma once
 
+#include "base/log.h"
 #include "device/facts.h"
 
-// Moves the facts of the device that `choice` selects to `*out`, without image formats.
-vxs_status vxs_device_choose(const char *choice, vxs_facts *out);
+// Of the devices that match `choice`, takes the best that opens, and warns of better ones that do
+// not. The caller owns its facts, which lack the image formats, and its context.
+vxs_status vxs_device_choose(const char *choice, const vxs_logger *logger, vxs_facts *out,
+                             cl_context *context);
