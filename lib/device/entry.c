@@ -78,8 +78,9 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     vxs_queue *queue = &device->queue;
     vxs_entry *entry = arguments->entry;
     meter = queue->is_timed ? meter : NULL;
+    const bool is_first = !entry->has_run || entry->waits != queue->waits;
     const bool watched =
-        meter || !is_brief || !entry->has_run || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
+        meter || !is_brief || is_first || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
     cl_event event = NULL;
     const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, NULL, global,
                                                 local, 0, NULL, watched ? &event : NULL);
@@ -87,6 +88,7 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     if (event)
         vxs_queue_watch(queue, event, meter);
     entry->has_run = true;
+    entry->waits = queue->waits;
     queue->launches++;
     return VXS_OK;
 }

@@ -9,6 +9,7 @@ typedef struct vxs_entry {
     uint64_t max_group;
     uint32_t required_group[3]; // Zeros unless the source demands one.
     bool has_run;
+    uint64_t waits; // The queue's, at the latest launch.
 } vxs_entry;
 
 // Refuses a kernel that needs more local memory than the device has.
@@ -27,7 +28,8 @@ void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes);
 void vxs_pass_memory(vxs_arguments *arguments, cl_mem memory);
 void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z, uint32_t w);
 
-// An event costs about as much as a brief launch, so only some of those get one. On a timed queue
-// the launch's seconds are added to `meter`, unless that is NULL.
+// An event costs about as much as a brief launch, so only some of those get one: a kernel's first
+// after each wait, and a sample of the rest. On a timed queue the launch's seconds are added to
+// `meter`, unless that is NULL.
 vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
                             const vxs_grid *grid, bool is_brief, double *meter);

@@ -83,6 +83,7 @@ void vxs_queue_wait(vxs_queue *queue)
     for (size_t i = 0; i < VXS_WATCHED_EVENTS; i++)
         retire(queue, (queue->next + i) % VXS_WATCHED_EVENTS);
     note(queue, finished);
+    queue->waits++;
 }
 
 // Returns the first failure since the last call.
@@ -94,10 +95,9 @@ static cl_int wait_for_all(vxs_queue *queue)
     return failure;
 }
 
-void vxs_queue_drain(vxs_queue *queue)
+bool vxs_queue_drain(vxs_queue *queue)
 {
-    if (queue->handle)
-        wait_for_all(queue);
+    return !queue->handle || wait_for_all(queue) == CL_SUCCESS;
 }
 
 void vxs_queue_close(vxs_queue *queue)

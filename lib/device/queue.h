@@ -15,7 +15,7 @@ typedef struct vxs_queue {
     size_t next;
     cl_int failure; // Of a command since the last vxs_queue_finish().
     bool is_lost, is_timed;
-    uint64_t launches;
+    uint64_t launches, waits;
 } vxs_queue;
 
 vxs_status vxs_queue_open(cl_context context, cl_device_id device, bool is_timed, vxs_queue *queue);
@@ -46,8 +46,9 @@ void vxs_queue_wait(vxs_queue *queue);
 // Waits for every command. Reports a failure once, and a lost device for ever.
 vxs_status vxs_queue_finish(vxs_queue *queue);
 
-// Waits for every command and forgets failures, for callers that are already giving up.
-void vxs_queue_drain(vxs_queue *queue);
+// Waits for every command and forgets failures, for callers that are already giving up. True if
+// there was none.
+bool vxs_queue_drain(vxs_queue *queue);
 
 // Fails if the device is lost.
 vxs_status vxs_queue_check(const vxs_queue *queue);

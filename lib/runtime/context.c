@@ -89,13 +89,9 @@ vxs_status vxs_context_settle(vxs_context *ctx)
     return status;
 }
 
-vxs_status vxs_context_settle_after(vxs_context *ctx, vxs_status status)
+void vxs_context_abandon(vxs_context *ctx)
 {
-    if (status == VXS_OK)
-        return vxs_context_settle(ctx);
-    vxs_queue_drain(&ctx->device.queue);
-    resolve_writes(ctx, true);
-    return status;
+    resolve_writes(ctx, !vxs_queue_drain(&ctx->device.queue));
 }
 
 static vxs_status finish(vxs_context *ctx)

@@ -32,5 +32,6 @@ static inline vxs_status vxs_context_leave(vxs_context *ctx, vxs_status status)
 // Waits for the kernels' queue. If it failed, the volumes that it was writing become undefined.
 vxs_status vxs_context_settle(vxs_context *ctx);
 
-// The same after `status` cut a job short, which counts as such a failure. Keeps its message.
-vxs_status vxs_context_settle_after(vxs_context *ctx, vxs_status status);
+// The same after a failure cut a job short, whose message it keeps. Earlier work that succeeded
+// stays valid, so the caller marks what the job left half written.
+void vxs_context_abandon(vxs_context *ctx);

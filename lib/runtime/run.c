@@ -111,6 +111,16 @@ static vxs_status step_with_progress(vxs_kernel *kernel, uint64_t steps, bool *c
     return VXS_OK;
 }
 
+static void abandon(const vxs_kernel *kernel)
+{
+    const vxs_pipeline *pipeline = &kernel->pipeline;
+    vxs_begin_writes(pipeline);
+    vxs_context_abandon(kernel->ctx);
+    for (size_t i = 0; i < pipeline->argument_count; i++)
+        if (pipeline->arguments[i].info.is_written)
+            pipeline->arguments[i].volume->is_undefined = true;
+}
+
 static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
 {
     bool cancelled = false;
@@ -120,8 +130,8 @@ static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
         status = return_twins(&kernel->pipeline);
     status = return_home(kernel, status);
     if (status != VXS_OK) {
-        vxs_begin_writes(&kernel->pipeline);
-        return vxs_context_settle_after(kernel->ctx, status);
+        abandon(kernel);
+        return status;
     }
     vxs_queue_flush(&kernel->ctx->device.queue);
     for (size_t s = 0; s < kernel->pipeline.stage_count; s++)

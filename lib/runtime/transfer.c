@@ -94,9 +94,13 @@ static vxs_status copy_and_wait(vxs_volume *vol, const vxs_region *region, vxs_h
 {
     vxs_device *device = &vol->ctx->device;
     vol->is_being_written |= direction == VXS_TO_DEVICE;
-    return vxs_context_settle_after(
-        vol->ctx, vxs_memory_transfer(device, &device->queue, vol->slab.front, &vol->slab.layout,
-                                      region, host, direction));
+    const vxs_status status = vxs_memory_transfer(device, &device->queue, vol->slab.front,
+                                                  &vol->slab.layout, region, host, direction);
+    if (status == VXS_OK)
+        return vxs_context_settle(vol->ctx);
+    vxs_context_abandon(vol->ctx);
+    vol->is_undefined |= direction == VXS_TO_DEVICE;
+    return status;
 }
 
 static void convert_row(const vxs_layout *layout, char *stored, vxs_floats floats, size_t count,
