@@ -1,0 +1,49 @@
+// An OpenCL layer that makes a sound driver act as a smaller or a failing one. The loader takes it
+// from $OPENCL_LAYERS. A test also links with it, and sets `layer` while no call is under way.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <CL/cl.h>
+
+// Reported and enforced. Zero, or more than the real device has, leaves the real limit.
+typedef struct layer_limits {
+    uint64_t image_side, max_alloc, max_memory, local_memory;
+    uint64_t max_group, max_group_axis[3];
+    uint64_t kernel_group; // Told only by a built kernel.
+    bool no_images;
+    bool is_gpu; // With memory of its own.
+} layer_limits;
+
+typedef struct layer_faults {
+    uint64_t countdown;   // The call that brings it to zero fails. Releases are not counted.
+    const char *matching; // If not NULL, only calls with this in their name are counted.
+    cl_int error;         // Default: CL_OUT_OF_RESOURCES.
+    bool hollow_memory;   // Memory can be created, but no command runs for want of it.
+    bool failing_kernels; // A launch does nothing, and only its event tells. Or set
+                          // $VOXSLAB_FAILING_KERNELS.
+    bool is_lost;         // No command runs, and every wait fails.
+    bool hides_drivers;   // The real ones.
+    // If not NULL, a GPU driver is listed first that fails at this call: clGetPlatformInfo,
+    // clGetDeviceIDs, clGetDeviceInfo or clCreateContext. Or set $VOXSLAB_FAULTY_DRIVER.
+    const char *faulty_driver;
+} layer_faults;
+
+typedef struct layer_record {
+    uint64_t calls;
+    const char *failed_call; // By the countdown.
+    const char *violation;   // The latest limit that was broken, or release too many.
+    uint64_t peak_references, peak_bytes;
+    uint64_t peak_depth; // Commands that were enqueued and not yet waited for.
+    uint64_t widest_image;
+} layer_record;
+
+typedef struct layer_state {
+    layer_limits limits;
+    layer_faults faults;
+    layer_record record;
+    uint64_t references, bytes; // Held now: to objects of all kinds, and device memory.
+} layer_state;
+
+extern layer_state layer;

@@ -1,0 +1,28 @@
+test_layer = shared_library(
+  'voxslab-test-layer',
+  files('commands.c', 'devices.c', 'layer.c', 'ledger.c', 'limits.c', 'objects.c'),
+  dependencies: [opencl.partial_dependency(compile_args: true, includes: true), threads],
+)
+layer_path = '-DLAYER_PATH="@0@"'.format(test_layer.full_path())
+
+foreach topic : ['limits', 'faults']
+  program = executable(
+    'test_' + topic,
+    'test_@0@.c'.format(topic),
+    'pretend.c',
+    c_args: layer_path,
+    link_with: [runtime_support, test_layer],
+    dependencies: [cmocka, reference_dep, opencl, threads],
+  )
+  test_programs += [[topic, program]]
+endforeach
+
+program = executable(
+  'test_tool',
+  'test_tool.c',
+  c_args: layer_path,
+  link_with: tool_test_support,
+  link_depends: [voxslab_tool, test_layer],
+  dependencies: cmocka,
+)
+test_programs += [['tool', program]]

@@ -1,0 +1,145 @@
+// Creating, asking about, retaining and releasing objects.
+#include "parts.h"
+
+#define INFO_PARAMS size_t size, void *value, size_t *size_ret
+#define INFO_ARGS size, value, size_ret
+
+// clang-format off
+#define PLAIN_CALLS(X) \
+    X(clBuildProgram, \
+      (cl_program p, cl_uint count, const cl_device_id *devices, const char *options, \
+       void(CL_CALLBACK *notify)(cl_program, void *), void *user), \
+      (p, count, devices, options, notify, user)) \
+    X(clGetProgramBuildInfo, (cl_program p, cl_device_id d, cl_uint param, INFO_PARAMS), \
+      (p, d, param, INFO_ARGS)) \
+    X(clGetProgramInfo, (cl_program p, cl_uint param, INFO_PARAMS), (p, param, INFO_ARGS)) \
+    X(clGetContextInfo, (cl_context c, cl_uint param, INFO_PARAMS), (c, param, INFO_ARGS)) \
+    X(clGetCommandQueueInfo, (cl_command_queue q, cl_uint param, INFO_PARAMS), \
+      (q, param, INFO_ARGS)) \
+    X(clGetMemObjectInfo, (cl_mem m, cl_uint param, INFO_PARAMS), (m, param, INFO_ARGS)) \
+    X(clGetImageInfo, (cl_mem m, cl_uint param, INFO_PARAMS), (m, param, INFO_ARGS)) \
+    X(clGetEventProfilingInfo, (cl_event e, cl_uint param, INFO_PARAMS), (e, param, INFO_ARGS)) \
+    X(clGetSupportedImageFormats, \
+      (cl_context c, cl_mem_flags flags, cl_mem_object_type type, cl_uint room, \
+       cl_image_format *formats, cl_uint *count), \
+      (c, flags, type, room, formats, count)) \
+    X(clSetKernelArg, (cl_kernel k, cl_uint index, size_t size, const void *value), \
+      (k, index, size, value)) \
+    X(clSetMemObjectDestructorCallback, \
+      (cl_mem m, void(CL_CALLBACK *notify)(cl_mem, void *), void *user), (m, notify, user)) \
+    X(clFlush, (cl_command_queue q), (q))
+
+#define CREATING_CALLS(X) \
+    X(clCreateCommandQueue, cl_command_queue, \
+      (cl_context c, cl_device_id d, cl_command_queue_properties properties), (c, d, properties)) \
+    X(clCreateProgramWithSource, cl_program, \
+      (cl_context c, cl_uint count, const char **texts, const size_t *lengths), \
+      (c, count, texts, lengths)) \
+    X(clCreateProgramWithBinary, cl_program, \
+      (cl_context c, cl_uint count, const cl_device_id *devices, const size_t *lengths, \
+       const unsigned char **binaries, cl_int *states), \
+      (c, count, devices, lengths, binaries, states)) \
+    X(clCreateKernel, cl_kernel, (cl_program p, const char *name), (p, name)) \
+    X(clCreateUserEvent, cl_event, (cl_context c), (c))
+
+#define COUNTING_CALLS(X) \
+    X(clRetainContext, cl_context, 1)            X(clReleaseContext, cl_context, -1) \
+    X(clRetainCommandQueue, cl_command_queue, 1) X(clReleaseCommandQueue, cl_command_queue, -1) \
+    X(clRetainMemObject, cl_mem, 1)              X(clReleaseMemObject, cl_mem, -1) \
+    X(clRetainProgram, cl_program, 1)            X(clReleaseProgram, cl_program, -1) \
+    X(clRetainKernel, cl_kernel, 1)              X(clReleaseKernel, cl_kernel, -1) \
+    X(clRetainEvent, cl_event, 1)                X(clReleaseEvent, cl_event, -1)
+// clang-format on
+
+#define PLAIN_HOOK(name, params, args)                                                             \
+    static cl_int CL_API_CALL hook_##name params                                                   \
+    {                                                                                              \
+        const cl_int error = begin_call(#name);                                                    \
+        return error ? error : next->name args;                                                    \
+    }
+
+#define CREATING_HOOK(name, type, params, args)                                                    \
+    static type CL_API_CALL hook_##name(EXPAND params, cl_int *error_ret)                          \
+    {                                                                                              \
+        const cl_int error = begin_call(#name);                                                    \
+        return error ? refuse(error, error_ret)                                                    \
+                     : add_object(next->name(EXPAND args, error_ret), 0);                          \
+    }
+
+#define COUNTING_HOOK(name, type, change)                                                          \
+    static cl_int CL_API_CALL hook_##name(type handle)                                             \
+    {                                                                                              \
+        if (!count_reference(handle, change))                                                      \
+            return violate(#name " without a reference", CL_INVALID_VALUE);                        \
+        return next->name(handle);                                                                 \
+    }
+
+PLAIN_CALLS(PLAIN_HOOK)
+CREATING_CALLS(CREATING_HOOK)
+COUNTING_CALLS(COUNTING_HOOK)
+
+static cl_mem CL_API_CALL hook_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes,
+                                              void *host, cl_int *error_ret)
+{
+    cl_int error = begin_call("clCreateBuffer");
+    if (error || (error = check_allocation(bytes, flags)))
+        return refuse(error, error_ret);
+    return add_object(next->clCreateBuffer(context, flags, bytes, host, error_ret),
+                      flags & CL_MEM_ALLOC_HOST_PTR ? 0 : bytes);
+}
+
+static cl_mem CL_API_CALL hook_clCreateImage(cl_context context, cl_mem_flags flags,
+                                             const cl_image_format *format,
+                                             const cl_image_desc *desc, void *host,
+                                             cl_int *error_ret)
+{
+    cl_int error = begin_call("clCreateImage");
+    if (error || (error = check_image(desc)))
+        return refuse(error, error_ret);
+    cl_mem image = next->clCreateImage(context, flags, format, desc, host, error_ret);
+    if (!image)
+        return NULL;
+    size_t texel_bytes = 0;
+    next->clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof texel_bytes, &texel_bytes, NULL);
+    const uint64_t bytes = (uint64_t)texel_bytes * desc->image_width * desc->image_height;
+    if (!(error = check_allocation(bytes, flags)))
+        return add_image(image, bytes, desc->image_width);
+    next->clReleaseMemObject(image);
+    return refuse(error, error_ret);
+}
+
+static cl_int CL_API_CALL hook_clCreateKernelsInProgram(cl_program program, cl_uint room,
+                                                        cl_kernel *kernels, cl_uint *count_ret)
+{
+    cl_uint count = 0;
+    cl_int error = begin_call("clCreateKernelsInProgram");
+    if (error || (error = next->clCreateKernelsInProgram(program, room, kernels, &count)))
+        return error;
+    for (cl_uint i = 0; kernels && i < count; i++)
+        add_object(kernels[i], 0);
+    if (count_ret)
+        *count_ret = count;
+    return CL_SUCCESS;
+}
+
+static cl_int CL_API_CALL hook_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                                        cl_uint param, INFO_PARAMS)
+{
+    cl_int error = begin_call("clGetKernelWorkGroupInfo");
+    if (!error)
+        error = next->clGetKernelWorkGroupInfo(kernel, device, param, INFO_ARGS);
+    if (!error && value)
+        lower_kernel_answer(param, value);
+    return error;
+}
+
+void hook_objects(cl_icd_dispatch *table)
+{
+    PLAIN_CALLS(INSTALL)
+    CREATING_CALLS(INSTALL)
+    COUNTING_CALLS(INSTALL)
+    table->clCreateBuffer = hook_clCreateBuffer;
+    table->clCreateImage = hook_clCreateImage;
+    table->clCreateKernelsInProgram = hook_clCreateKernelsInProgram;
+    table->clGetKernelWorkGroupInfo = hook_clGetKernelWorkGroupInfo;
+}

@@ -1,0 +1,315 @@
+// Drivers that fail, and what is left afterwards.
+#include <pthread.h>
+#include <string.h>
+
+#include "pretend.h"
+
+enum { NX = 5, NY = 3, NZ = 2, VOXELS = NX * NY * NZ };
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const vxs_status tried = (call);                                                           \
+        if (tried != VXS_OK)                                                                       \
+            return tried;                                                                          \
+    } while (0)
+
+typedef struct counting {
+    vxs_context *ctx;
+    vxs_volume *u;
+    vxs_kernel *kernel;
+} counting;
+
+static counting start_counting(void)
+{
+    counting job = {.ctx = open_with_source(count_source)};
+    job.u = make_buffer(job.ctx, NX, NY, NZ);
+    job.kernel = make_kernel(job.ctx, "count", job.u);
+    assert_ok(vxs_kernel_configure(job.kernel, VXS_KERNEL_DESC(.fuse = 1, .tune = VXS_TUNE_OFF)));
+    return job;
+}
+
+// Moves data in each way. A call may fail, but what is read without an error must be right.
+static vxs_status work(vxs_context *ctx, uint32_t storage)
+{
+    vxs_volume *u;
+    vxs_kernel *kernel;
+    float values[VOXELS], *data;
+    TRY(vxs_context_load_source(ctx, "test", count_source));
+    TRY(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .storage = storage),
+                          &u));
+    TRY(vxs_kernel_create(ctx, "count", &kernel));
+    TRY(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.fuse = 1, .tune = VXS_TUNE_OFF)));
+    TRY(vxs_kernel_set_volume(kernel, "u", u));
+    TRY(vxs_volume_data(u, &data));
+    for (int i = 0; i < VOXELS; i++)
+        data[i] = (float)i;
+    TRY(vxs_volume_begin_upload(u));
+    TRY(vxs_kernel_run(kernel, 1));
+    TRY(vxs_volume_begin_download(u));
+    TRY(vxs_kernel_run(kernel, 1));
+    TRY(vxs_volume_wait(u, &data));
+    for (int i = 0; i < VOXELS; i++)
+        assert_same(data[i], (float)i + 1);
+    TRY(vxs_volume_set(u, 0, 0, 0, 0, 70));
+    TRY(vxs_volume_read(u, NULL, values));
+    for (int i = 0; i < VOXELS; i++)
+        assert_same(values[i], i ? (float)i + 2 : 70);
+    return vxs_context_finish(ctx);
+}
+
+static vxs_status live_and_end(const vxs_context_desc *desc, uint32_t storage)
+{
+    vxs_context *ctx;
+    vxs_set_last_error(VXS_OK, "");
+    TRY(vxs_context_create(desc, &ctx));
+    const vxs_status status = work(ctx, storage);
+    vxs_context_destroy(ctx);
+    return status;
+}
+
+// Returns the number of lives that ended in an error.
+static int fail_each_call(const char *matching, const vxs_context_desc *desc, uint32_t storage)
+{
+    assert_ok(live_and_end(desc, storage)); // Fills the cache.
+    const uint64_t references = layer.references;
+    int errors = 0;
+    for (uint64_t n = 1;; n++) {
+        layer.record.failed_call = NULL;
+        layer.faults = (layer_faults){.countdown = n, .matching = matching};
+        const vxs_status status = live_and_end(desc, storage);
+        const char *call = layer.record.failed_call;
+        layer.faults.countdown = 0;
+        if (!call) {
+            assert_ok(status);
+            return errors;
+        }
+        if (layer.references != references)
+            fail_msg("a reference is left after call %d, %s, failed", (int)n, call);
+        if (status != VXS_OK && !strstr(vxs_last_error(), "CL_OUT_OF_RESOURCES"))
+            fail_msg("call %d, %s, failed, and the message is: %s", (int)n, call, vxs_last_error());
+        errors += status != VXS_OK;
+    }
+}
+
+static void each_call_fails_in_turn(void **state)
+{
+    (void)state;
+    // This one also keeps the driver from starting anew for each life.
+    const bool images = has_images(open_context(NULL));
+    const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
+    assert_true(fail_each_call(NULL, cached, VXS_STORAGE_BUFFER) > 20);
+    assert_true(fail_each_call("Program", VXS_CONTEXT_DESC(.cache_dir = "off"), 0) > 0);
+    layer.limits.is_gpu = true; // Pins host memory, and takes snapshots.
+    assert_true(fail_each_call(NULL, cached, images ? VXS_STORAGE_IMAGE : 0) > 20);
+}
+
+static void memory_that_fails_at_first_use_gives_no_result(void **state)
+{
+    (void)state;
+    const counting job = start_counting();
+    float value;
+    layer.faults.hollow_memory = true;
+    assert_refused(vxs_kernel_run(job.kernel, 1), VXS_ERR_NO_MEMORY, "ALLOCATION_FAILURE");
+    layer.faults.hollow_memory = false;
+    fill_with_ramp(job.u);
+    assert_ok(vxs_kernel_run(job.kernel, 1));
+
+    layer.faults.hollow_memory = true;
+    assert_refused(vxs_volume_get(job.u, 0, 0, 0, 0, &value), VXS_ERR_NO_MEMORY, "ALLOCATION");
+    layer.faults.hollow_memory = false;
+    assert_ramp(job.u, 1, 1);
+}
+
+static void a_refused_command_spoils_only_what_it_writes(void **state)
+{
+    (void)state;
+    const counting job = start_counting();
+    vxs_volume *other = make_buffer(job.ctx, NX, NY, NZ);
+    vxs_kernel *on_other = make_kernel(job.ctx, "count", other);
+    float values[VOXELS] = {0};
+    fill_with_ramp(job.u);
+    for (int round = 1; round <= 2; round++) {
+        fill_with_ramp(other);
+        assert_ok(vxs_kernel_run(job.kernel, 1)); // Not yet waited for.
+        layer.faults =
+            (layer_faults){.countdown = 1, .matching = round == 1 ? "NDRange" : "EnqueueWrite"};
+        assert_refused(round == 1 ? vxs_kernel_run(on_other, 1)
+                                  : vxs_volume_write(other, NULL, values),
+                       VXS_ERR_DEVICE, "CL_OUT_OF_RESOURCES");
+        assert_refused(vxs_volume_read(other, NULL, values), VXS_ERR_DEVICE, "undefined");
+        assert_ramp(job.u, 1, (float)round);
+    }
+}
+
+static void assert_launch_gives_no_result(counting job)
+{
+    float values[VOXELS];
+    layer.faults.failing_kernels = true;
+    vxs_status status = vxs_kernel_run(job.kernel, 3);
+    if (status == VXS_OK)
+        status = vxs_volume_read(job.u, NULL, values);
+    layer.faults.failing_kernels = false;
+    assert_refused(status, VXS_ERR_DEVICE, "CL_OUT_OF_RESOURCES");
+    assert_int_not_equal(vxs_volume_read(job.u, NULL, values), VXS_OK);
+    assert_message("undefined");
+
+    fill_with_ramp(job.u);
+    assert_ok(vxs_kernel_run(job.kernel, 1));
+    assert_ramp(job.u, 1, 1);
+}
+
+static void a_failure_that_only_the_event_tells_gives_no_result(void **state)
+{
+    (void)state;
+    const counting job = start_counting();
+    assert_launch_gives_no_result(job);
+    assert_launch_gives_no_result(job); // Also for a kernel that has run before.
+}
+
+static void a_lost_device_stays_lost_and_a_new_context_works(void **state)
+{
+    (void)state;
+    const counting job = start_counting();
+    assert_ok(vxs_kernel_run(job.kernel, 1));
+    layer.faults.is_lost = true;
+    assert_refused(vxs_context_finish(job.ctx), VXS_ERR_DEVICE_LOST, "create a new context");
+    layer.faults.is_lost = false;
+
+    float values[VOXELS] = {0};
+    assert_refused(vxs_kernel_run(job.kernel, 1), VXS_ERR_DEVICE_LOST, "create a new context");
+    assert_refused(vxs_volume_read(job.u, NULL, values), VXS_ERR_DEVICE_LOST, "lost");
+    assert_refused(vxs_volume_write(job.u, NULL, values), VXS_ERR_DEVICE_LOST, "lost");
+    assert_refused(vxs_context_finish(job.ctx), VXS_ERR_DEVICE_LOST, "lost");
+    assert_ok(live_and_end(NULL, VXS_STORAGE_BUFFER));
+}
+
+static void a_long_run_stays_flat(void **state)
+{
+    (void)state;
+    enum { FEW = 2000, MANY = 100000 };
+    const counting job = start_counting();
+    assert_ok(vxs_kernel_run(job.kernel, FEW));
+    assert_ok(vxs_context_finish(job.ctx));
+    const uint64_t bytes = layer.record.peak_bytes;
+    assert_ok(vxs_kernel_run(job.kernel, MANY));
+    assert_same(voxel(job.u, NX - 1, NY - 1, NZ - 1), FEW + MANY);
+    assert_int_equal(layer.record.peak_bytes, bytes);
+    assert_in_range(layer.record.peak_depth, 1, FEW);
+    assert_in_range(layer.record.peak_references, 1, 64);
+}
+
+static void a_hundred_lives_leave_nothing(void **state)
+{
+    (void)state;
+    open_context(NULL); // Keeps the driver from starting anew for each life.
+    const uint64_t references = layer.references;
+    const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
+    for (int i = 0; i < 100; i++) {
+        assert_ok(live_and_end(cached, VXS_STORAGE_BUFFER));
+        assert_int_equal(layer.references, references);
+        assert_int_equal(layer.bytes, 0);
+    }
+}
+
+typedef struct life {
+    pthread_t thread;
+    const vxs_context_desc *desc;
+    vxs_status status;
+} life;
+
+static void *live_thrice(void *argument)
+{
+    life *l = argument;
+    for (int i = 0; i < 3 && l->status == VXS_OK; i++)
+        l->status = live_and_end(l->desc, VXS_STORAGE_BUFFER);
+    return NULL;
+}
+
+static void threads_with_a_context_each_share_a_cache(void **state)
+{
+    (void)state;
+    const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
+    life lives[] = {{.desc = cached}, {.desc = cached}};
+    open_context(NULL); // Keeps the driver from starting anew for each life.
+    for (size_t i = 0; i < REF_COUNT(lives); i++)
+        assert_int_equal(pthread_create(&lives[i].thread, NULL, live_thrice, &lives[i]), 0);
+    for (size_t i = 0; i < REF_COUNT(lives); i++)
+        pthread_join(lives[i].thread, NULL);
+    for (size_t i = 0; i < REF_COUNT(lives); i++)
+        assert_ok(lives[i].status);
+}
+
+static void each_lack_of_a_device_names_its_fix(void **state)
+{
+    (void)state;
+    vxs_context *ctx;
+    assert_refused(vxs_context_create(VXS_CONTEXT_DESC(.device = "Voodoo"), &ctx),
+                   VXS_ERR_NOT_FOUND, "no device matches 'Voodoo'; choose an index");
+    layer.faults.hides_drivers = true;
+    assert_refused(vxs_context_create(NULL, &ctx), VXS_ERR_NOT_FOUND,
+                   "no OpenCL driver is installed; install");
+    layer.faults.faulty_driver = "clGetDeviceIDs";
+    assert_refused(vxs_context_create(NULL, &ctx), VXS_ERR_NOT_FOUND,
+                   "Faulty driver: it has no devices\nCheck that the driver matches");
+}
+
+static size_t count_devices(const char *note)
+{
+    vxs_device_list *list;
+    assert_ok(vxs_device_list_create(&list));
+    size_t count = 0;
+    while (vxs_device_list_get(list, count))
+        count++;
+    vxs_set_last_error(VXS_OK, vxs_device_list_notes(list));
+    vxs_device_list_destroy(list);
+    assert_message(note);
+    return count;
+}
+
+static void one_faulty_driver_does_not_hide_the_others(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *call, *note;
+    } faults[] = {
+        {"clGetDeviceIDs", "Faulty driver: the OpenCL driver failed while listing devices"},
+        {"clGetPlatformInfo", "unnamed platform: Faulty card: the OpenCL driver failed"},
+        {"clGetDeviceInfo", "Faulty driver: Faulty card: the OpenCL driver failed"},
+    };
+    vxs_context *ctx;
+    const size_t sound = count_devices("");
+    for (size_t i = 0; i < REF_COUNT(faults); i++) {
+        layer.faults =
+            (layer_faults){.faulty_driver = faults[i].call, .error = CL_OUT_OF_RESOURCES};
+        assert_int_equal(count_devices(faults[i].note), sound);
+        assert_string_not_equal(vxs_context_device(open_context(NULL))->name, "Faulty card");
+        assert_refused(vxs_context_create(VXS_CONTEXT_DESC(.device = "Faulty"), &ctx),
+                       VXS_ERR_NOT_FOUND, faults[i].note);
+    }
+
+    layer.faults.faulty_driver = "clCreateContext";
+    assert_int_equal(count_devices("Faulty card"), sound + 1);
+    assert_string_not_equal(vxs_context_device(open_context(NULL))->name, "Faulty card");
+    assert_refused(vxs_context_create(VXS_CONTEXT_DESC(.device = "0"), &ctx), VXS_ERR_DEVICE,
+                   "Faulty card cannot be opened");
+    open_context(VXS_CONTEXT_DESC(.device = "1"));
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        LAYER_TEST(each_call_fails_in_turn),
+        LAYER_TEST(memory_that_fails_at_first_use_gives_no_result),
+        LAYER_TEST(a_refused_command_spoils_only_what_it_writes),
+        LAYER_TEST(a_failure_that_only_the_event_tells_gives_no_result),
+        LAYER_TEST(a_lost_device_stays_lost_and_a_new_context_works),
+        LAYER_TEST(a_long_run_stays_flat),
+        LAYER_TEST(a_hundred_lives_leave_nothing),
+        LAYER_TEST(threads_with_a_context_each_share_a_cache),
+        LAYER_TEST(each_lack_of_a_device_names_its_fix),
+        LAYER_TEST(one_faulty_driver_does_not_hide_the_others),
+    };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests(tests, load_layer, NULL);
+}
