@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 static void need_images(double side)
 {
@@ -55,6 +56,101 @@ static void the_largest_strip_follows_the_image_limit(void **state)
         skip();
     assert_json(json, "devices.0.largest_cube.rgba_float32.strip", "32"); // 32 * 32 texels
     assert_json(json, "devices.0.largest_cube.float32.strip", "64");      // 64 / 4 * 64
+}
+
+// `clinfo --raw` with each run of spaces as one, and none at a line's end. The caller frees it.
+static char *read_clinfo(void)
+{
+    const int status = system("clinfo --raw >clinfo.txt");
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
+        skip(); // It is not installed.
+    assert_int_equal(status, 0);
+    char *text = read_file("clinfo.txt", NULL), *to = text;
+    for (const char *from = text; *from; from++)
+        if (*from != ' ' || (from[1] != ' ' && from[1] != '\n'))
+            *to++ = *from;
+    *to = '\0';
+    return text;
+}
+
+// A device's value as clinfo would write it: without quotes, and a list's items between spaces.
+static const char *plain_value(const char *json, int device, const char *key)
+{
+    static char plain[1 << 14];
+    char path[64], *to = plain;
+    snprintf(path, sizeof path, "devices.%d.%s", device, key);
+    const char *from = json_at(json, path);
+    const char *dropped = *from == '[' ? "[]\" \n" : "\"";
+    assert_true(strlen(from) < sizeof plain);
+    for (const bool is_list = *from == '['; *from; from++)
+        if (!strchr(dropped, *from))
+            *to++ = (char)(is_list && *from == ',' ? ' ' : *from);
+    *to = '\0';
+    return plain;
+}
+
+// Where the first line with that property and value begins, at or after `text`.
+static const char *find_line(const char *text, const char *property, const char *value)
+{
+    static char line[1 << 15];
+    snprintf(line, sizeof line, " %s %s\n", property, value);
+    assert_contains(text, line);
+    return strstr(text, line);
+}
+
+// Not the clock, which CPU drivers measure anew at each start.
+static const struct {
+    const char *key, *property;
+    bool needs_images;
+} clinfo_rows[] = {
+    {"vendor", "CL_DEVICE_VENDOR", false},
+    {"version", "CL_DEVICE_VERSION", false},
+    {"driver_version", "CL_DRIVER_VERSION", false},
+    {"language_version", "CL_DEVICE_OPENCL_C_VERSION", false},
+    {"compute_units", "CL_DEVICE_MAX_COMPUTE_UNITS", false},
+    {"max_memory", "CL_DEVICE_GLOBAL_MEM_SIZE", false},
+    {"max_alloc", "CL_DEVICE_MAX_MEM_ALLOC_SIZE", false},
+    {"local_memory", "CL_DEVICE_LOCAL_MEM_SIZE", false},
+    {"constant_memory", "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE", false},
+    {"max_group", "CL_DEVICE_MAX_WORK_GROUP_SIZE", false},
+    {"max_group_axis", "CL_DEVICE_MAX_WORK_ITEM_SIZES", false},
+    {"extensions", "CL_DEVICE_EXTENSIONS", false},
+    {"max_image_width", "CL_DEVICE_IMAGE2D_MAX_WIDTH", true},
+    {"max_image_height", "CL_DEVICE_IMAGE2D_MAX_HEIGHT", true},
+};
+
+static void assert_device_agrees(const char *json, int device, const char *lines)
+{
+    const bool has_images = strstr(lines, " CL_DEVICE_IMAGE_SUPPORT CL_TRUE\n") != NULL;
+    for (size_t i = 0; i < sizeof clinfo_rows / sizeof *clinfo_rows; i++) {
+        const char *value = plain_value(json, device, clinfo_rows[i].key);
+        if (has_images || !clinfo_rows[i].needs_images)
+            find_line(lines, clinfo_rows[i].property, value);
+        else
+            assert_string_equal(value, "0");
+    }
+    if (strstr(lines, " CL_DEVICE_GLOBAL_MEM_CACHE_SIZE ")) // Only if there is a cache.
+        find_line(lines, "CL_DEVICE_GLOBAL_MEM_CACHE_SIZE",
+                  plain_value(json, device, "cache_size"));
+}
+
+static void the_values_agree_with_clinfo(void **state)
+{
+    (void)state;
+    char *clinfo = read_clinfo();
+    const char *json = succeeds("info --json").out, *at = clinfo;
+    int device = 0;
+    for (; *plain_value(json, device, "index"); device++) {
+        find_line(clinfo, "CL_PLATFORM_NAME", plain_value(json, device, "platform"));
+        find_line(clinfo, "CL_PLATFORM_VERSION", plain_value(json, device, "platform_version"));
+        at = find_line(at, "CL_DEVICE_NAME", plain_value(json, device, "name")) + 1;
+        const char *end = strstr(at, " CL_DEVICE_NAME ");
+        char *lines = strndup(at, end ? (size_t)(end - at) : strlen(at));
+        assert_device_agrees(json, device, lines);
+        free(lines);
+    }
+    assert_true(device > 0);
+    free(clinfo);
 }
 
 static void a_wrong_device_is_refused(void **state)
@@ -143,6 +239,7 @@ int main(void)
         scratch_test(the_list_is_short_unless_asked),
         scratch_test(json_shows_the_limits_in_force),
         scratch_test(the_largest_strip_follows_the_image_limit),
+        scratch_test(the_values_agree_with_clinfo),
         scratch_test(a_wrong_device_is_refused),
         scratch_test(a_texture_is_a_strip_up_to_the_limit),
         scratch_test(a_forced_strip_past_the_limit_does_not_fit),

@@ -4,7 +4,8 @@
 # Debian packages. PACKAGE:COMMAND is not needed where that command came from somewhere else.
 build_needs=(gcc:cc libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3
     ocl-icd-opencl-dev zlib1g-dev libpng-dev)
-test_needs=(libcmocka-dev locales libepoxy-dev libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri)
+test_needs=(clinfo:clinfo libcmocka-dev locales
+    libepoxy-dev libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri)
 
 has_apt() { have apt-get && have dpkg-query; }
 
@@ -65,6 +66,10 @@ set_up() {
         compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || driver=(pocl-opencl-icd)
     fi
     require "${build_needs[@]}" ${driver[@]+"${driver[@]}"} "$@"
+    # With Mesa's EGL installed, an OpenGL test that gets no context has to fail, not skip.
+    if has_apt && [[ " $* " == *' libegl-mesa0 '* ]]; then
+        export VOXSLAB_TEST_GL=${VOXSLAB_TEST_GL-}
+    fi
     have meson || die "Meson 1.0 or later is needed"
     [[ $(meson --version) != 0.* ]] || install_from_pypi 'meson>=1.0'
 }
