@@ -20,7 +20,8 @@ typedef struct vxs_callable {
     const vxs_token *name;
     call *made, *received;
     const vxs_token *causes[EFFECT_COUNT]; // The word that has the effect, or NULL.
-    bool is_defined, is_overloaded;
+    size_t definitions;
+    bool is_overloaded;
 
     // Searches keep their stacks here, so that a long chain of calls cannot overflow ours.
     struct vxs_callable *below;
@@ -31,7 +32,7 @@ typedef struct vxs_callable {
 typedef struct definition {
     struct definition *next;
     callable *owner;
-    const vxs_token *open_body;
+    const vxs_token *open_params, *open_body;
     const vxs_function *function; // NULL for a helper.
 } definition;
 
@@ -64,7 +65,7 @@ static vxs_status add_definition(graph *g, definition found)
     *added = found;
     *g->last_link = added;
     g->last_link = &added->next;
-    found.owner->is_defined = true;
+    found.owner->definitions++;
     return VXS_OK;
 }
 
@@ -107,7 +108,9 @@ static vxs_status note_declaration(graph *g, const vxs_token *first, const vxs_t
         callable *helper = name->symbol->helper;
         helper->is_overloaded |= is_overloaded;
         if (vxs_is(end, "{"))
-            return add_definition(g, (definition){.owner = helper, .open_body = end});
+            return add_definition(g, (definition){.owner = helper,
+                                                  .open_params = find_arguments(g, name),
+                                                  .open_body = end});
     }
     return VXS_OK;
 }
@@ -130,7 +133,9 @@ static vxs_status find_definitions(graph *g)
     for (size_t i = 0; i < g->unit->function_count; i++) {
         const vxs_function_body *body = &g->unit->bodies[i];
         VXS_TRY(find_helpers(g, at, body->first));
-        definition found = {.open_body = body->open_body, .function = &g->unit->functions[i]};
+        definition found = {.open_params = body->open_params,
+                            .open_body = body->open_body,
+                            .function = &g->unit->functions[i]};
         VXS_TRY(add_callable(g, body->name, &found.owner));
         VXS_TRY(add_definition(g, found));
         at = body->end;
@@ -158,7 +163,7 @@ static void note_effect(callable *owner, effect kind, const vxs_token *word)
 static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
 {
     callable *callee = name->symbol->helper;
-    if (!callee || !callee->is_defined || callee->is_overloaded) {
+    if (!callee || !callee->definitions || callee->is_overloaded) {
         if (vxs_is_schedule_function(vxs_spelling(name)))
             note_effect(caller, SEES_SCHEDULE, name);
         if (vxs_is(name, "printf"))
@@ -166,7 +171,7 @@ static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
     }
     if (!callee)
         return VXS_OK;
-    if (!callee->is_defined && !vxs_is_built_in_function(vxs_spelling(name)))
+    if (!callee->definitions && !vxs_is_built_in_function(vxs_spelling(name)))
         return vxs_fail_at(name,
                            "'%s' is declared at %s:%d but never defined; each file is its own "
                            "program, so define it here or #include its definition",
@@ -181,6 +186,8 @@ static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
 
 static vxs_status find_calls(graph *g, const definition *d)
 {
+    note_effect(d->owner, MAY_NOT_REPEAT,
+                vxs_find_open_for(d->function, d->open_params, d->open_body));
     for (const vxs_token *at = d->open_body + 1; at < vxs_skip(d->open_body); at++) {
         if (vxs_is_any(at, "while do goto"))
             note_effect(d->owner, MAY_NOT_REPEAT, at);
@@ -209,7 +216,13 @@ static vxs_status fail_cycle(const call *closing)
     return VXS_ERR_COMPILE;
 }
 
-// A call of an overloaded name is not followed, since only the vendor knows which one it means.
+// Only the vendor knows which function a call of such a name means.
+static bool is_ambiguous(const callable *helper)
+{
+    return helper->is_overloaded &&
+           (helper->definitions > 1 || vxs_is_built_in_function(vxs_spelling(helper->name)));
+}
+
 static vxs_status refuse_cycles_from(callable *top)
 {
     top->was_visited = true;
@@ -221,7 +234,7 @@ static vxs_status refuse_cycles_from(callable *top)
             continue;
         }
         callable *callee = top->following->callee;
-        if (callee->is_overloaded)
+        if (is_ambiguous(callee))
             continue;
         if (callee->following)
             return fail_cycle(top->following);

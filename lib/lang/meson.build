@@ -2,6 +2,7 @@ core_sources += files(
   'build_log.c',
   'calls.c',
   'constant.c',
+  'counted.c',
   'define.c',
   'emit.c',
   'include.c',

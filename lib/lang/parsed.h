@@ -85,5 +85,10 @@ vxs_status vxs_check_variables(const vxs_token *open_body);
 // `may_not_repeat`.
 vxs_status vxs_check_calls(vxs_unit *unit);
 
+// The first `for` whose count may depend on voxels' values, or NULL. `function` is NULL for a
+// helper, any of whose parameters may hold one.
+const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token *open_params,
+                                   const vxs_token *open_body);
+
 // Marks each `for` around a token that `reads_box`, so that its offsets become constants.
 vxs_status vxs_mark_loops(vxs_unit *unit, const vxs_token *open_body);

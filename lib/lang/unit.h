@@ -64,8 +64,8 @@ typedef struct vxs_function {
     bool has_promise; // Then `reach` is the promise, else the largest tap_reach.
     bool reach_known; // There is a promise, or nothing gathers.
     int reach[3];
-    // It, or a helper that it reaches, uses printf, `while`, `do` or `goto`. Running it on values
-    // that are then thrown away could show, or never end.
+    // It, or a helper that it reaches, uses printf, `while`, `do`, `goto` or a `for` that does more
+    // than count. Running it on values that are then thrown away could show, or never end.
     bool may_not_repeat;
 
     // Plain kernels.

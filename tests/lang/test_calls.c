@@ -42,6 +42,7 @@ static void recursion_and_missing_helpers_are_refused(void **state)
          "t.cl:4: OpenCL C has no recursion (g -> h -> g)"},
         {"typedef int t; t (f)(t n) { return (f)(n); }", "(f -> f)"},
         {"struct p { int a; } *f(void) __attribute__((pure)) { return f(); }", "(f -> f)"},
+        {"__attribute__((overloadable)) int f(int n) { return f(n - 1); }", "(f -> f)"},
         {"float f(float);\nstencil s(out float u) {\nu = f(u); }",
          "t.cl:3: 'f' is declared at dir/t.cl:1 but never defined"},
         {"kernel void k(void) { float f(float);\nf(1); }", "t.cl:2: 'f' is declared"},
@@ -51,6 +52,7 @@ static void recursion_and_missing_helpers_are_refused(void **state)
         read_unit("float unused(float); float sin(float); float a(float x) { return sin(x); }\n"
                   "float b(float x) { float b(float); return a(x) + a(x); }\n"
                   "float c(float c) { if (c) (c)++; return a(c) + b(c); }\n"
+                  "__attribute__((overloadable)) int cos(int x) { return cos(1.0f * x); }\n"
                   "__attribute__((overloadable)) float o(float x) { return x; }\n"
                   "__attribute__((overloadable)) float o(float2 x) { return o(x.x); }"));
 }
@@ -88,6 +90,47 @@ static void output_and_open_loops_may_not_repeat(void **state)
                                 "stencil t(out float u) { f(); }"));
 }
 
+static void assert_loop_is_open(const char *body, bool is_open)
+{
+    vxs_text source = {0};
+    vxs_text_format(&source,
+                    "float power(float x, int n) { for (int i = 0; i < n; i++) x *= x; return x; }"
+                    "float cube(float x) { for (int i = 0; i < 3; i++) x *= x; return x; }"
+                    "stencil s(inout float u, int r, constant float *w) { %s }",
+                    body);
+    if (may_not_repeat(source.data) != is_open)
+        fail_msg("%s", body);
+    vxs_text_free(&source);
+}
+
+static void a_for_is_open_unless_it_only_counts(void **state)
+{
+    (void)state;
+    static const char *const open[] = {
+        "for (;;) if (u++ > 1) break;",
+        "for (int i = 0; true; i++) if (u++ > 1) break;",
+        "for (; u < 1; u *= 2) {}",
+        "for (int i = 0; i < u(1,0,0); i++) u++;",
+        "for (int i = 0; i != vxs_pos.x; i++) u++;",
+        "float a = u; int n = 2 * a; for (int i = 0; i < n; i++) u++;",
+        "int2 n = 0; n.x = u; for (int i = 0; i < n.x; i++) u++;",
+        "float n = 0; fract(u, &n); for (int i = 0; i < n; i++) u++;",
+        "int n[1] = {u}; for (int i = 0; i < *n; i++) u++;",
+        "for (int i = 0; i < 3; i++) if (u++ < 0) --i;",
+        "u = power(2, u);",
+    };
+    static const char *const counting[] = {
+        "for (int i = -r; i <= r; i++) for (int j = 0; j < i; ++j) u += w[i + r];",
+        "const int n = 2 * r + 1; for (int i = 0; i < min(n, vxs_size.x); i += 2) u++;",
+        "int i; for (i = 9; i > 0; i--) { if (u > 1) break; u += i; }",
+        "u = cube(u);",
+    };
+    for (size_t i = 0; i < VXS_LENGTH(open); i++)
+        assert_loop_is_open(open[i], true);
+    for (size_t i = 0; i < VXS_LENGTH(counting); i++)
+        assert_loop_is_open(counting[i], false);
+}
+
 static void only_kernels_declare_constant_and_local_variables(void **state)
 {
     (void)state;
@@ -111,6 +154,7 @@ int main(void)
         cmocka_unit_test(recursion_and_missing_helpers_are_refused),
         cmocka_unit_test(long_chains_are_followed),
         cmocka_unit_test(output_and_open_loops_may_not_repeat),
+        cmocka_unit_test(a_for_is_open_unless_it_only_counts),
         cmocka_unit_test(only_kernels_declare_constant_and_local_variables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
