@@ -23,8 +23,8 @@ VXS_INLINE int vxs_fold_once(int rule, int i, int n)
         i = i < 0 ? i + n : i >= n ? i - n : i;
     else if (rule == VXS_REFLECT)
         i = i < 0 ? -1 - i : i >= n ? 2 * n - 1 - i : i;
-    else if (rule == VXS_MIRROR)
-        i = i < 0 ? -i : i >= n ? 2 * n - 2 - i : i;
+    else if (rule == VXS_MIRROR) // `i < 0 ? -i : i` would become llvm.abs, which Oclgrind lacks.
+        i = (uint)i < (uint)n ? i : (i < 0 ? 0 : 2 * n - 2) - i;
     else
         i = VXS_MAX(i, 0);
     return VXS_MIN((uint)i, (uint)n - 1);
