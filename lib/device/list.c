@@ -187,7 +187,7 @@ static bool is_better(const vxs_facts *a, const vxs_facts *b)
            (uint64_t)b->info.compute_units * b->info.clock_mhz;
 }
 
-static vxs_status refuse_choice(const vxs_device_list *list, const char *choice, const char *origin)
+static void refuse_choice(const vxs_device_list *list, const char *choice, const char *origin)
 {
     vxs_text names = {0};
     for (size_t i = 0; i < list->count; i++)
@@ -198,7 +198,23 @@ static vxs_status refuse_choice(const vxs_device_list *list, const char *choice,
     vxs_error_format("no device matches '%s'%s; choose an index, gpu, cpu, or part of a name (%s",
                      choice, origin, vxs_text_string(&names));
     vxs_text_free(&names);
-    return VXS_ERR_NOT_FOUND;
+}
+
+// NULL, with a message, if no device matches.
+static vxs_facts *best_match(const vxs_device_list *list, const char *choice)
+{
+    const char *origin = "";
+    if (!choice || !*choice) {
+        choice = getenv("VOXSLAB_DEVICE");
+        origin = " from VOXSLAB_DEVICE";
+    }
+    vxs_facts *best = NULL;
+    for (vxs_facts *facts = list->devices; facts < list->devices + list->count; facts++)
+        if (matches(&facts->info, choice ? choice : "") && (!best || is_better(facts, best)))
+            best = facts;
+    if (!best)
+        refuse_choice(list, choice ? choice : "", origin);
+    return best;
 }
 
 vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
@@ -208,17 +224,9 @@ vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
         *out = NULL;
     if (!list || !out)
         return vxs_fail(VXS_ERR_INVALID, "finding a device needs list and out");
-    const char *origin = "";
-    if (!choice || !*choice) {
-        choice = getenv("VOXSLAB_DEVICE");
-        origin = " from VOXSLAB_DEVICE";
-    }
-    const vxs_facts *best = NULL;
-    for (const vxs_facts *facts = list->devices; facts < list->devices + list->count; facts++)
-        if (matches(&facts->info, choice ? choice : "") && (!best || is_better(facts, best)))
-            best = facts;
+    const vxs_facts *best = best_match(list, choice);
     if (!best)
-        return refuse_choice(list, choice ? choice : "", origin);
+        return VXS_ERR_NOT_FOUND;
     *out = &best->info;
     return VXS_OK;
 }
@@ -226,15 +234,14 @@ vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
 static vxs_status open_best(vxs_device_list *list, const char *choice, const vxs_logger *logger,
                             vxs_facts *out, cl_context *context)
 {
-    const vxs_device_info *info;
-    VXS_TRY(vxs_device_list_find(list, choice, &info));
-    vxs_facts *best = &list->devices[info->index];
+    vxs_facts *best = best_match(list, choice);
+    if (!best)
+        return VXS_ERR_NOT_FOUND;
     for (vxs_status status; (status = try_context(best, context)) != VXS_OK;) {
-        VXS_TRY(vxs_device_list_find(list, choice, &info));
-        best = &list->devices[info->index];
-        if (best->fails_to_open)
+        best = best_match(list, choice);
+        if (!best || best->fails_to_open)
             return status;
-        vxs_log(logger, VXS_LOG_WARNING, "%s; trying %s", vxs_last_error(), info->name);
+        vxs_log(logger, VXS_LOG_WARNING, "%s; trying %s", vxs_last_error(), best->info.name);
     }
     *out = *best;
     *best = (vxs_facts){0};

@@ -3,21 +3,29 @@
 
 describe 'test [ARG...]' 'run the tests; arguments go to "meson test"'
 describe 'sanitize [ARG...]' 'the tests under ASan and UBSan, with warnings as errors'
+describe races 'the threading tests under ThreadSanitizer'
 
 command_test() {
+    if [[ ${1-} == --all-drivers ]]; then
+        command_drivers "${@:2}"
+        return
+    fi
     set_up "${test_needs[@]}"
     build_release_with_tests
     run_tests build "$@"
 }
 
-command_sanitize() {
-    # PoCL alone, unless the caller chose: other drivers leak from modules that they unload,
-    # which no suppression can name.
+# PoCL alone, unless the caller chose. Other drivers leak from modules that they unload, which no
+# suppression can name, and synchronise in ways that ThreadSanitizer cannot see.
+set_up_for_sanitizers() {
     local pocl=/etc/OpenCL/vendors/pocl.icd
     set_up "${test_needs[@]}"
     [[ -n ${OCL_ICD_VENDORS-} || -f $pocl ]] || require pocl-opencl-icd
     [[ ! -f $pocl ]] || export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-$pocl}
+}
 
+command_sanitize() {
+    set_up_for_sanitizers
     configure build-sanitize --buildtype=debugoptimized -Dtests=enabled -Dwerror=true \
         -Db_sanitize=address,undefined -Db_lundef=false
     ninja -C build-sanitize
@@ -26,4 +34,14 @@ command_sanitize() {
     export LSAN_OPTIONS="suppressions='$PWD/tools/driver-leaks.supp':print_suppressions=0"
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
     run_tests build-sanitize "$@"
+}
+
+command_races() {
+    set_up_for_sanitizers
+    configure build-races --buildtype=plain -Doptimization=0 -Ddebug=true -Dtests=enabled \
+        -Dio=disabled -Db_sanitize=thread -Db_lundef=false
+    ninja -C build-races tools/voxslab/voxslab
+    export TSAN_OPTIONS=halt_on_error=1${TSAN_OPTIONS:+:$TSAN_OPTIONS}
+    # The last two programs take the pattern, and run only the cases that match.
+    run_tests build-races base transfers formats faults --test-args='*threads*'
 }
