@@ -38,7 +38,8 @@ static vxs_status bring_up_to_date(const vxs_pipeline *pipeline)
     }
     for (size_t i = 0; i < pipeline->argument_count; i++) {
         const vxs_argument *argument = &pipeline->arguments[i];
-        if (argument->working != argument->volume && vxs_pipeline_distinct_volume(pipeline, i))
+        if (argument->volume && argument->working != argument->volume &&
+            vxs_pipeline_distinct_volume(pipeline, i))
             VXS_TRY(fill_twin(pipeline, argument->volume));
     }
     return VXS_OK;
