@@ -69,9 +69,12 @@ static void fused_tiles_step_in_place(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TEST(direct_steps_mirror_an_image), TEST(vector_steps_mirror),
-        TEST(fused_rows_mirror),            TEST(fused_tiles_mirror),
-        TEST(fused_rows_step_in_place),     TEST(fused_tiles_step_in_place),
+        TEST(direct_steps_mirror_an_image),
+        TEST(vector_steps_mirror),
+        TEST(fused_rows_mirror),
+        TEST(fused_tiles_mirror),
+        TEST(fused_rows_step_in_place),
+        TEST(fused_tiles_step_in_place),
     };
     if (argc > 1 && strcmp(argv[1], "--small") == 0)
         size = small_size;

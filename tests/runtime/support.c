@@ -71,6 +71,12 @@ void skip_without_images(const vxs_context *ctx)
         skip();
 }
 
+void skip_on_an_interpreter(const vxs_context *ctx)
+{
+    if (strstr(vxs_context_device(ctx)->platform, "Oclgrind"))
+        skip();
+}
+
 vxs_volume *make_volume(vxs_context *ctx, const vxs_volume_desc *desc)
 {
     vxs_volume *vol;

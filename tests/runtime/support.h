@@ -22,6 +22,9 @@ vxs_context *open_with_source(const char *source);
 bool has_images(const vxs_context *ctx);
 void skip_without_images(const vxs_context *ctx);
 
+// For tests of millions of voxels, which Oclgrind steps too slowly.
+void skip_on_an_interpreter(const vxs_context *ctx);
+
 vxs_volume *make_volume(vxs_context *ctx, const vxs_volume_desc *desc);
 vxs_volume *make_buffer(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz);
 

@@ -60,6 +60,7 @@ static void large_odd_volumes_match(void **state)
 {
     (void)state;
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_image = 2048));
+    skip_on_an_interpreter(ctx);
     int mismatches = 0;
     for (unsigned n = 0; n < SCHEDULES * STORAGES; n++) {
         const uint32_t storage = storages[n % STORAGES];
@@ -76,6 +77,7 @@ static void large_slices_of_an_image_match_when_swept_in_bands(void **state)
 {
     (void)state;
     vxs_context *ctx = open_context(NULL);
+    skip_on_an_interpreter(ctx);
     ref_config config = ref_vary(VXS_SCHEDULE_VECTOR, VXS_STORAGE_IMAGE, 0);
     memcpy(config.size, (uint32_t[]){131, 515, 33}, sizeof config.size);
     config.steps = 1;

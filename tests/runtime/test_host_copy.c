@@ -12,6 +12,7 @@ static void first_program_runs_as_written(void **state)
 {
     (void)state;
     skip_without_images(open_context(NULL));
+    skip_on_an_interpreter(open_context(NULL));
     write_file("kernels/fade.cl", "stencil fade(inout float4 u, float rate) { u *= rate; }\n");
     char home[4096];
     assert_non_null(getcwd(home, sizeof home));
