@@ -116,7 +116,7 @@ static void the_log_says_why_a_stencil_is_not_fused(void **state)
         const char *name, *note;
     } stencils[] = {
         UNFUSED("fill", "it has no inout volume"),
-        UNFUSED("halve", "it uses printf, while, do or goto"),
+        UNFUSED("halve", "it uses printf, while, do, goto or a for"),
         UNFUSED("jump", "it runs the direct schedule"),
         UNFUSED("far", "its reach is over 2"),
     };
