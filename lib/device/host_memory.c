@@ -31,12 +31,20 @@ static void pin(const vxs_device *device, vxs_host_memory *memory)
     clReleaseCommandQueue(queue);
 }
 
+static bool unmap(cl_command_queue queue, const vxs_host_memory *memory)
+{
+    const cl_int error =
+        clEnqueueUnmapMemObject(queue, memory->pinned, memory->data, 0, NULL, NULL);
+    clFinish(queue);
+    return error == CL_SUCCESS;
+}
+
+// A buffer that stays mapped is never freed, and keeps its context alive.
 static void unpin(const vxs_device *device, const vxs_host_memory *memory)
 {
     cl_command_queue idle = open_idle_queue(device);
-    cl_command_queue queue = idle ? idle : device->queue.handle;
-    clEnqueueUnmapMemObject(queue, memory->pinned, memory->data, 0, NULL, NULL);
-    clFinish(queue);
+    if (!idle || !unmap(idle, memory))
+        unmap(device->queue.handle, memory);
     clReleaseMemObject(memory->pinned);
     if (idle)
         clReleaseCommandQueue(idle);
