@@ -5,6 +5,12 @@
 #pragma OPENCL FP_CONTRACT OFF
 #endif
 
+// Oclgrind ignores -w, and would print on the host's terminal about the templates.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 #define VXS_INLINE static inline __attribute__((always_inline))
 
 // `tiles` holds a tile's width and height in texels, and the tiles in a row.
