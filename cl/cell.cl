@@ -72,15 +72,26 @@ VXS_INLINE VXS_VOXEL_$ vxs_box_$(VXS_READER_PARAMS, int first, int dx, int dy, i
 }
 
 #if VXS_GATHERS_$
-VXS_INLINE VXS_VOXEL_$ vxs_at_$(VXS_READER_PARAMS, int3 at)
+VXS_INLINE void vxs_check_at_$(VXS_READER_PARAMS, int3 at)
 {
     const vxs_view view = vxs_cell->view_$;
     if (view.nx == vxs_cell->nx && view.ny == vxs_cell->ny && view.nz == vxs_cell->nz)
         vxs_check(VXS_READER, $, VXS_MINUS(at.x, vxs_cell->x), VXS_MINUS(at.y, vxs_cell->y),
                   VXS_MINUS(at.z, vxs_cell->z));
-    const VXS_VOXEL_$ voxel = vxs_load_$(
-        vxs_source_$, view, vxs_fold_any(VXS_RULE_X_$, at.x, view.nx),
-        vxs_fold_any(VXS_RULE_Y_$, at.y, view.ny), vxs_fold_any(VXS_RULE_Z_$, at.z, view.nz));
+}
+
+VXS_INLINE int3 vxs_fold_at_$(vxs_view view, int3 at)
+{
+    return (int3)(vxs_fold_any(VXS_RULE_X_$, at.x, view.nx), vxs_fold_any(VXS_RULE_Y_$, at.y, view.ny),
+                  vxs_fold_any(VXS_RULE_Z_$, at.z, view.nz));
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_at_$(VXS_READER_PARAMS, int3 at)
+{
+    const vxs_view view = vxs_cell->view_$;
+    vxs_check_at_$(VXS_READER, at);
+    const int3 p = vxs_fold_at_$(view, at);
+    const VXS_VOXEL_$ voxel = vxs_load_$(vxs_source_$, view, p.x, p.y, p.z);
     return vxs_is_outside_$(view, at.x, at.y, at.z) ? (VXS_VOXEL_$)view.outside : voxel;
 }
 
@@ -96,18 +107,42 @@ VXS_INLINE VXS_VOXEL_$ vxs_blend_$(VXS_VOXEL_$ a, VXS_VOXEL_$ b, float t)
     return t == 0.0f ? a : a == b ? a : (1.0f - t) * a + t * b;
 }
 
-VXS_INLINE VXS_VOXEL_$ vxs_sample_$(VXS_READER_PARAMS, float3 at)
+VXS_INLINE VXS_VOXEL_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, float3 offset)
 {
     // fmax() also turns NaN into a coordinate that an int can hold.
-    at = fmin(fmax(at, -0x1p30f), 0x1p30f);
-    const float3 below = floor(at), t = at - below;
-    const int3 a = convert_int3(below), b = convert_int3(ceil(at));
-#define VXS_ALONG_X(j, k)                                                                          \
-    vxs_blend_$(vxs_at_$(VXS_READER, (int3)(a.x, j, k)), vxs_at_$(VXS_READER, (int3)(b.x, j, k)),  \
-                t.x)
-    return vxs_blend_$(vxs_blend_$(VXS_ALONG_X(a.y, a.z), VXS_ALONG_X(b.y, a.z), t.y),
-                       vxs_blend_$(VXS_ALONG_X(a.y, b.z), VXS_ALONG_X(b.y, b.z), t.y), t.z);
+    offset = fmin(fmax(offset, -0x1p30f), 0x1p30f);
+    const float3 below = floor(offset), t = offset - below;
+    const int3 a = as_int3(as_uint3(from) + as_uint3(convert_int3(below)));
+    const int3 b = as_int3(as_uint3(a) - as_uint3(t > 0.0f)); // A vector's true is -1.
+    vxs_check_at_$(VXS_READER, a);
+    vxs_check_at_$(VXS_READER, b);
+
+    const vxs_view view = vxs_cell->view_$;
+    const bool is_inside = VXS_MAX((uint)a.x, (uint)b.x) < (uint)view.nx &&
+                           VXS_MAX((uint)a.y, (uint)b.y) < (uint)view.ny &&
+                           VXS_MAX((uint)a.z, (uint)b.z) < (uint)view.nz;
+    int3 p = a, q = b;
+    if (!is_inside)
+        p = vxs_fold_at_$(view, a), q = vxs_fold_at_$(view, b);
+    VXS_VOXEL_$ corners[8];
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        corners[n] = vxs_load_$(vxs_source_$, view, n & 1 ? q.x : p.x, n & 2 ? q.y : p.y, n & 4 ? q.z : p.z);
+    if (!is_inside) {
+#pragma unroll
+        for (int n = 0; n < 8; n++)
+            if (vxs_is_outside_$(view, n & 1 ? b.x : a.x, n & 2 ? b.y : a.y, n & 4 ? b.z : a.z))
+                corners[n] = view.outside;
+    }
+#define VXS_ALONG_X(n) vxs_blend_$(corners[n], corners[n + 1], t.x)
+    return vxs_blend_$(vxs_blend_$(VXS_ALONG_X(0), VXS_ALONG_X(2), t.y),
+                       vxs_blend_$(VXS_ALONG_X(4), VXS_ALONG_X(6), t.y), t.z);
 #undef VXS_ALONG_X
+}
+
+VXS_INLINE VXS_VOXEL_$ vxs_sample_$(VXS_READER_PARAMS, float3 at)
+{
+    return vxs_sample_from_$(VXS_READER, (int3)0, at);
 }
 #endif
 #pragma vxs end

@@ -7,6 +7,7 @@ subdir('lang')
 core_sources += files('lang/template.c', 'lang/variant.c', 'lang/variant_write.c')
 subdir('device')
 subdir('runtime')
+subdir('ops')
 
 libvoxslab = both_libraries(
   'voxslab',

@@ -70,6 +70,8 @@ vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
 void vxs_device_close(vxs_device *device)
 {
     vxs_queue_close(&device->queue);
+    if (device->mailbox)
+        clReleaseMemObject(device->mailbox);
     if (device->context)
         clReleaseContext(device->context);
     if (device->holds_device)

@@ -13,6 +13,8 @@ typedef struct vxs_device {
     cl_context context;
     vxs_queue queue;
     vxs_cache cache;
+    cl_mem mailbox; // See vxs_mailbox_send().
+    size_t mailbox_bytes;
     bool fast_math;
     bool holds_device;         // It has retained the caller's, which may be a sub-device.
     double max_launch_seconds; // 0 if launches are never cut.

@@ -121,6 +121,22 @@ vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem 
     return vxs_queue_track(&device->queue, error, event, "copying a volume");
 }
 
+vxs_status vxs_mailbox_send(vxs_device *device, const void *values, size_t bytes)
+{
+    cl_int error;
+    if (!device->mailbox || device->mailbox_bytes < bytes) {
+        vxs_memory_release(&device->mailbox);
+        device->mailbox = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+        VXS_TRY(vxs_cl_check(error, "allocating room for a result"));
+        device->mailbox_bytes = bytes;
+    }
+    cl_event event = NULL;
+    error = clEnqueueWriteBuffer(device->queue.handle, device->mailbox, CL_FALSE, 0, bytes, values,
+                                 0, NULL, &event);
+    device->uploaded_bytes += bytes;
+    return vxs_queue_track(&device->queue, error, event, "clearing a result");
+}
+
 vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values)
 {
     const cl_int error =

@@ -29,6 +29,10 @@ vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem 
 vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes,
                                   cl_mem *out);
 
+// Starts to fill the device's mailbox: a small buffer for results, kept because making one takes
+// longer than many a kernel. Finish the queue before touching `values`, also after a failure.
+vxs_status vxs_mailbox_send(vxs_device *device, const void *values, size_t bytes);
+
 // Waits for the copy.
 vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values);
 

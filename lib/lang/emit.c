@@ -180,6 +180,10 @@ static void write_stubs(vxs_text *out)
             out, "float%s vxs_near%d(int x, int y, int z) { return (float)(x + y + z); }\n", w, n);
         vxs_text_format(out, "float%s vxs_at%d(float%s v, int3 p) { return v + (float)p.x; }\n", w,
                         n, w);
+        vxs_text_format(
+            out,
+            "float%s vxs_sample_from%d(float%s v, int3 p, float3 d) { return v + d.x * p.x; }\n", w,
+            n, w);
         vxs_text_format(out, "float%s vxs_sample%d(float%s v, float3 p) { return v + p.x; }\n", w,
                         n, w);
     }

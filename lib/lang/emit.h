@@ -24,6 +24,7 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out);
 //     vxs_near_P(VXS_READER, dx, dy, dz)  a neighbour from memory
 //     vxs_at_P(VXS_READER, int3)
 //     vxs_sample_P(VXS_READER, float3)
+//     vxs_sample_from_P(VXS_READER, int3, float3)
 //     vxs_box_P(VXS_READER, first, dx, dy, dz, cx, cy, cz, rx, ry, rz)
 //         a computed offset within a promise: taps[first] onwards are the box of radius r around
 //         c, x fastest. An axis with a constant offset has that as c, and radius 0.

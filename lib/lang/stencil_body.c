@@ -104,9 +104,11 @@ static vxs_status note_neighbour(body_reader *reader, int index, const vxs_token
 static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
 {
     const char *function = vxs_spelling(word);
-    vxs_range args[2];
-    if (!vxs_is(word + 1, "(") || vxs_split(word + 1, args, 2) != 2 ||
-        args[0].end != args[0].first + 1 || args[1].first == args[1].end)
+    vxs_range args[3];
+    const size_t count = vxs_is(word + 1, "(") ? vxs_split(word + 1, args, 3) : 0;
+    const bool has_offset = count == 3 && vxs_is(word, "vxs_sample");
+    if ((count != 2 && !has_offset) || args[0].end != args[0].first + 1 ||
+        args[1].first == args[1].end)
         return vxs_fail_at(word, "%s takes a volume's name and %s position", function,
                            vxs_is(word, "vxs_at") ? "an int3" : "a float3");
     const vxs_token *name = args[0].first;
@@ -117,6 +119,7 @@ static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
     const vxs_param *volume = &reader->stencil->params[index];
     VXS_TRY(check_readable(volume, word));
     reader->uses[index].by_position = true;
+    function = has_offset ? "vxs_sample_from" : function;
     VXS_TRY(vxs_replace(reader->unit, VXS_FOR_UNIT, word, "%s%d", function, volume->components));
     VXS_TRY(vxs_replace(reader->unit, VXS_FOR_STENCIL, word, "%s_%d", function, index));
     return vxs_replace(reader->unit, VXS_FOR_STENCIL, name, "VXS_READER");

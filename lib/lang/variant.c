@@ -13,21 +13,24 @@ static bool reaches_far(const vxs_work *work, uint32_t depth)
     return false;
 }
 
+vxs_variant_field vxs_variant_field_of(const vxs_layout *layout)
+{
+    const bool is_image = vxs_layout_is_image(layout);
+    return (vxs_variant_field){.type = layout->type,
+                               .stride = layout->stride,
+                               .is_image = is_image,
+                               .is_aligned = is_image || layout->pitch % VXS_TEXEL_VALUES == 0,
+                               .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX};
+}
+
 static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_field *field,
                                         const vxs_variant *variant, bool has_halo)
 {
     const bool is_fixed = variant->size[0] != 0;
     const vxs_layout *layout = field->layout;
-    const bool is_image = vxs_layout_is_image(layout);
-    vxs_variant_field out = {
-        .type = layout->type,
-        .stride = layout->stride,
-        .is_image = is_image,
-        .is_aligned = is_image || layout->pitch % VXS_TEXEL_VALUES == 0,
-        .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX,
-        .in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo),
-    };
-    out.streams = is_fixed && !is_image && field->is_written && !out.in_place &&
+    vxs_variant_field out = vxs_variant_field_of(layout);
+    out.in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo);
+    out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
                   layout->pitch * layout->stride % 16 == 0 &&
                   layout->bytes > limits->cache_size / 2;
     // A rule that no read meets must not make another variant.

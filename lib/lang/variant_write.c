@@ -253,6 +253,15 @@ static void write_template(const writer *w, const char *template)
     vxs_template_expand(template, groups, VXS_LENGTH(groups), w->out);
 }
 
+static void write_storage_layer(const writer *w)
+{
+    write_template(w, vxs_cl_prelude);
+    write_facts(w);
+    write_template(w, vxs_cl_boundary);
+    write_template(w, vxs_cl_types);
+    write_template(w, vxs_cl_storage);
+}
+
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out)
 {
@@ -261,12 +270,8 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     for (size_t p = 0; p < stencil->param_count; p++)
         w.fields[p] = stencil->params[p].form == VXS_FORM_FIELD ? next++ : NULL;
 
-    write_template(&w, vxs_cl_prelude);
-    write_facts(&w);
+    write_storage_layer(&w);
     write_lists(&w);
-    write_template(&w, vxs_cl_boundary);
-    write_template(&w, vxs_cl_types);
-    write_template(&w, vxs_cl_storage);
     write_template(&w, vxs_cl_cell);
     vxs_emit_stencil(unit, stencil, out);
     if (variant->schedule == VXS_SCHEDULE_ROWS) {
@@ -278,6 +283,32 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     } else {
         write_template(&w,
                        variant->schedule == VXS_SCHEDULE_VECTOR ? vxs_cl_vector : vxs_cl_direct);
+    }
+}
+
+void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, uint32_t run,
+                              const char *const *templates, vxs_text *out)
+{
+    vxs_param params[VXS_MAX_PARAMS];
+    const vxs_function reader = {.params = params, .param_count = count};
+    vxs_variant variant = {.depth = 1, .run = run};
+    writer w = {.stencil = &reader, .variant = &variant, .out = out};
+    for (size_t i = 0; i < count; i++) {
+        params[i] = (vxs_param){.components = (int)layouts[i]->channels, .is_read = true};
+        variant.fields[i] = vxs_variant_field_of(layouts[i]);
+        w.fields[i] = &variant.fields[i];
+    }
+    write_storage_layer(&w);
+    for (; *templates; templates++)
+        write_template(&w, *templates);
+}
+
+void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, vxs_text *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const vxs_variant_field field = vxs_variant_field_of(layouts[i]);
+        vxs_text_format(out, "// %u %u %u %u %u\n", layouts[i]->channels, field.type,
+                        field.is_image, field.is_aligned, field.is_wide);
     }
 }
 

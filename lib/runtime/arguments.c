@@ -54,7 +54,7 @@ vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volum
     return VXS_LOCKED(kernel->ctx, bind_volume(kernel, name, vol));
 }
 
-// A new buffer each time, as launches that are still queued read the old one.
+// A new buffer for new values, as launches that are still queued read the old one.
 static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const void *values,
                              size_t count)
 {
@@ -64,10 +64,14 @@ static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const v
                         "table '%s' has %zu values, and this device allows %zu; use a volume and "
                         "vxs_at()",
                         argument->info.name, count, (size_t)limit);
+    const vxs_digest digest = vxs_digest_of(values, count * sizeof(float));
+    if (argument->table && memcmp(&digest, &argument->table_digest, sizeof digest) == 0)
+        return VXS_OK;
     cl_mem table;
     VXS_TRY(vxs_memory_create_from(device, values, count * sizeof(float), &table));
     vxs_memory_release(&argument->table);
     argument->table = table;
+    argument->table_digest = digest;
     return VXS_OK;
 }
 

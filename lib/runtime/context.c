@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/desc.h"
+#include "runtime/builtin.h"
 #include "runtime/load.h"
 #include "runtime/profile.h"
 #include "runtime/volume.h"
@@ -60,6 +61,7 @@ void vxs_context_destroy(vxs_context *ctx)
     while (ctx->volumes)
         vxs_volume_destroy(ctx->volumes);
     vxs_unload_all(ctx);
+    vxs_builtins_free(ctx);
     vxs_host_memory_free(&ctx->device, &ctx->staging);
     for (size_t i = 0; i < VXS_LENGTH(ctx->transfer_queues); i++)
         vxs_queue_close(&ctx->transfer_queues[i]);

@@ -4,11 +4,17 @@
 #include "base/os.h"
 #include "device/host_memory.h"
 
+typedef struct vxs_scratch {
+    vxs_volume *volume;
+    bool is_taken;
+} vxs_scratch;
+
 struct vxs_context {
     vxs_mutex *mutex;
     vxs_device device;
     struct vxs_module *modules; // In the order of loading.
-    struct vxs_module *copier;  // cl/copy.cl, once it is needed.
+    struct vxs_builtin *builtins;
+    vxs_scratch scratch[2];
     vxs_volume *volumes;
     vxs_kernel *kernels;
     vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.

@@ -14,6 +14,7 @@ typedef struct vxs_argument {
     uint32_t bits[VXS_MAX_COMPONENTS];
     vxs_volume *volume;
     cl_mem table;
+    vxs_digest table_digest;
 
     vxs_volume *working; // In a run: `volume`, or its dense twin.
 } vxs_argument;

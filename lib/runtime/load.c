@@ -165,13 +165,10 @@ vxs_status vxs_load_path_list(vxs_context *ctx, const char *list)
 
 void vxs_unload_all(vxs_context *ctx)
 {
-    vxs_module **const lists[] = {&ctx->modules, &ctx->copier};
-    const bool is_lost = ctx->device.queue.is_lost;
-    for (size_t i = 0; i < VXS_LENGTH(lists); i++) {
-        for (vxs_module *module = *lists[i]; module && !is_lost; module = module->next)
+    for (vxs_module *module = ctx->modules; module; module = module->next)
+        if (!ctx->device.queue.is_lost)
             vxs_module_save(&ctx->device, module);
-        vxs_modules_destroy(lists[i]);
-    }
+    vxs_modules_destroy(&ctx->modules);
 }
 
 vxs_status vxs_context_load(vxs_context *ctx, const char *path)

@@ -1,6 +1,7 @@
 core_sources += files(
   'arguments.c',
   'box.c',
+  'builtin.c',
   'choice.c',
   'context.c',
   'convert.c',
@@ -16,6 +17,7 @@ core_sources += files(
   'reload.c',
   'profile.c',
   'run.c',
+  'scratch.c',
   'stage.c',
   'stencil.c',
   'stencil_launch.c',

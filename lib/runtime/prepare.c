@@ -1,6 +1,7 @@
 #include "runtime/prepare.h"
 
 #include "base/checked.h"
+#include "runtime/scratch.h"
 #include "runtime/stage.h"
 #include "runtime/twin.h"
 
@@ -88,6 +89,7 @@ static vxs_status plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
     VXS_TRY(choose_working_volumes(kernel));
     VXS_TRY(plan_stages(kernel, steps, true));
     uint64_t extra = extra_bytes(pipeline);
+    vxs_scratch_make_room(kernel->ctx, extra);
     if (vxs_add(device->booked_bytes, extra) > device->limits.max_memory) {
         const uint64_t fused_extra = extra;
         VXS_TRY(plan_stages(kernel, steps, false));

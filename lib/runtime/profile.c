@@ -27,9 +27,7 @@ static vxs_profile_entry *create_entry(const char *file, const char *function)
 
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const vxs_stage *stage)
 {
-    const bool is_ours = stage->module == ctx->copier;
-    const char *file = is_ours ? "voxslab" : stage->module->name;
-    const char *function = is_ours ? "copy" : stage->function->name;
+    const char *file = stage->module->name, *function = stage->function->name;
     vxs_profile_entry **place = &ctx->profile;
     while (*place && !is_named(*place, file, function))
         place = &(*place)->next;

@@ -1,8 +1,7 @@
 #include "runtime/twin.h"
 
-#include <string.h>
-
 #include "embedded_cl.h"
+#include "runtime/builtin.h"
 #include "runtime/stage.h"
 
 static vxs_status create_twin(vxs_volume *vol)
@@ -47,6 +46,7 @@ static vxs_status launch_copy(vxs_kernel *kernel, vxs_volume *from, vxs_volume *
     vxs_stage *stage = &kernel->pipeline.stages[0];
     stage->arguments[0]->volume = stage->arguments[0]->working = from;
     stage->arguments[1]->volume = stage->arguments[1]->working = to;
+    stage->runs_in_a_row = 1;
     stage->holder = ++kernel->ctx->last_holder;
     VXS_TRY(vxs_volume_allocate(from));
     VXS_TRY(vxs_stage_plan(kernel, stage));
@@ -56,15 +56,8 @@ static vxs_status launch_copy(vxs_kernel *kernel, vxs_volume *from, vxs_volume *
 
 vxs_status vxs_twin_copy(vxs_volume *from, vxs_volume *to)
 {
-    vxs_context *ctx = from->ctx;
-    const vxs_text source = {.data = (char *)vxs_cl_copy, .length = strlen(vxs_cl_copy)};
-    if (!ctx->copier)
-        VXS_TRY(vxs_module_create(&ctx->device, "copy.cl", "copy.cl", &source, &ctx->copier));
-    const vxs_function *copy = vxs_unit_function(ctx->copier->unit, from->info.channels - 1);
-    vxs_kernel kernel = {.ctx = ctx};
-    vxs_status status = vxs_pipeline_of(ctx->copier, copy, &kernel.pipeline);
-    if (status == VXS_OK)
-        status = launch_copy(&kernel, from, to);
-    vxs_pipeline_free(&kernel.pipeline);
-    return status;
+    vxs_kernel *kernel;
+    VXS_TRY(
+        vxs_builtin_kernel(from->ctx, vxs_cl_voxelwise, from->info.channels, "", "copy", &kernel));
+    return launch_copy(kernel, from, to);
 }

@@ -5,6 +5,7 @@
 
 #include "base/desc.h"
 #include "runtime/kernel.h"
+#include "runtime/scratch.h"
 
 static vxs_status check_boundary(const uint32_t rules[3])
 {
@@ -72,6 +73,7 @@ vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const v
     VXS_TRY(check_boundary(desc->boundary));
     if (desc->host_order > VXS_ORDER_XZY)
         return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
+    vxs_scratch_make_room(ctx, layout->bytes);
     VXS_TRY(vxs_device_check_room(&ctx->device, layout->bytes, vxs_layout_name(layout).text));
     VXS_TRY(vxs_volume_new(ctx, layout, desc->label ? desc->label : "unnamed", out));
 

@@ -30,6 +30,11 @@ struct vxs_volume {
     bool is_read_only; // For kernels.
 };
 
+static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
+{
+    return vol->slab.layout.size;
+}
+
 static inline void vxs_slab_swap(vxs_slab *slab)
 {
     cl_mem written = slab->back;

@@ -1,0 +1,26 @@
+// Shapes. A sphere is a line of no length.
+
+stencil fill(out VOXEL result, VOXEL value)
+{
+    result = value;
+}
+
+stencil draw_box(inout VOXEL result, VOXEL value, int3 first, int3 last)
+{
+    const int3 p = vxs_pos;
+    if (p.x >= first.x && p.x <= last.x && p.y >= first.y && p.y <= last.y && p.z >= first.z &&
+        p.z <= last.z)
+        result = value;
+}
+
+// `along` is the line divided by its squared length. Not dot(), whose rounding is the vendor's.
+stencil draw_line(inout VOXEL result, VOXEL value, float3 from, float3 line, float3 along,
+                  float radius)
+{
+    const float x = vxs_pos.x - from.x, y = vxs_pos.y - from.y, z = vxs_pos.z - from.z;
+    const float part = x * along.x + y * along.y + z * along.z;
+    const float t = part < 0.0f ? 0.0f : part > 1.0f ? 1.0f : part;
+    const float dx = x - t * line.x, dy = y - t * line.y, dz = z - t * line.z;
+    if (dx * dx + dy * dy + dz * dz <= radius * radius)
+        result = value;
+}

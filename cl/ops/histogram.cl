@@ -1,0 +1,56 @@
+// Counts values in bins. `words` holds a count of two words for each bin, and then the least float
+// of each bin. `numbers` holds the range, a power of two that keeps its width finite, and the bins
+// for each unit after that.
+//
+// A group counts in local memory, if there are at most VXS_LOCAL_BINS.
+
+VXS_INLINE int vxs_bin(float value, float4 numbers, int bins, global const float *edges)
+{
+    const float place = (value * numbers.z - numbers.x * numbers.z) * numbers.w;
+    int bin = VXS_MIN((int)place, bins - 1);
+    const float part = place - bin, doubt = bins * 0x1p-20f;
+    if (part < doubt || part > 1.0f - doubt) {
+        if (value < edges[bin])
+            bin--;
+        else if (bin < bins - 1 && value >= edges[bin + 1])
+            bin++;
+    }
+    return bin;
+}
+
+kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
+{
+    local uint counts[VXS_MAX(VXS_LOCAL_BINS, 1)];
+    const int bins = extent.w, id = get_local_id(0), items = get_local_size(0);
+    global const float *edges = (global const float *)(words + 2 * bins);
+    for (int bin = id; VXS_LOCAL_BINS && bin < bins; bin += items)
+        counts[bin] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    vxs_walk walk = vxs_walk_begin(extent, share);
+    for (int done = 0; done < share.z && walk.y < extent.y; done += VXS_AT_ONCE) {
+        float values[4 * VXS_AT_ONCE];
+#pragma unroll
+        for (int n = 0; n < VXS_AT_ONCE; n++) {
+            const float4 run = vxs_walk_load_0(source, extent, layout, walk, share.w);
+            VXS_UNPACK4(values + 4 * n, run);
+            vxs_walk_on(&walk);
+        }
+#pragma unroll
+        for (int n = 0; n < 4 * VXS_AT_ONCE; n++) {
+            if (!(values[n] >= numbers.x && values[n] <= numbers.y))
+                continue;
+            const int bin = vxs_bin(values[n], numbers, bins, edges);
+            if (!VXS_LOCAL_BINS)
+                vxs_add_with_carry(words + 2 * bin, 1);
+            else if (items == 1)
+                counts[bin]++;
+            else
+                atomic_inc(counts + bin);
+        }
+    }
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int bin = id; VXS_LOCAL_BINS && bin < bins; bin += items)
+        vxs_add_with_carry(words + 2 * bin, counts[bin]);
+}

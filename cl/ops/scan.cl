@@ -1,0 +1,62 @@
+// Walks over one channel of some volumes, for sum.cl and histogram.cl. It follows the storage layer.
+//
+// A group takes a part of one slice, and adds its result to totals that are integers. Neither the
+// order of the groups nor how a volume is stored and split can then change a bit.
+
+#define VXS_MOST_ITEMS 256
+#define VXS_AT_ONCE 4 // Runs that are loaded before any is used.
+
+typedef struct vxs_walk {
+    int run, y, z;
+    int runs, run_step, y_step; // A row's runs, and the way to this work-item's next.
+} vxs_walk;
+
+// `share` is the first slice, the groups a slice, a work-item's runs, and the channel.
+VXS_INLINE vxs_walk vxs_walk_begin(int4 extent, int4 share)
+{
+    const uint group = get_group_id(0), items = get_local_size(0), runs = (extent.x + 3) / 4;
+    const ulong first = (ulong)(group % share.y) * items * share.z + get_local_id(0);
+    return (vxs_walk){first % runs, first / runs, share.x + group / share.y,
+                      runs,         items % runs, items / runs};
+}
+
+VXS_INLINE void vxs_walk_on(private vxs_walk *walk)
+{
+    walk->run += walk->run_step;
+    const bool turns = walk->run >= walk->runs;
+    walk->run -= turns ? walk->runs : 0;
+    walk->y += walk->y_step + turns;
+}
+
+#pragma vxs each source
+// Four values, which are NaN past the end of the row or slice.
+VXS_INLINE float4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
+                                  int channel)
+{
+    const vxs_view view = {extent.x, extent.y, extent.z, layout.x, layout.y};
+    VXS_VOXEL_$ run[4];
+    vxs_load_run_$(source, view, 4 * walk.run, VXS_MIN(walk.y, view.ny - 1), walk.z, run);
+    const int left = walk.y < view.ny ? view.nx - 4 * walk.run : 0;
+    float values[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        float channels[VXS_CHANNELS_$];
+        VXS_UNPACK_$(channels, run[i]);
+        values[i] = channels[0];
+#pragma unroll
+        for (int c = 1; c < VXS_CHANNELS_$; c++)
+            values[i] = c == channel ? channels[c] : values[i];
+    }
+    return (int4)(0, 1, 2, 3) < left ? VXS_PACK4(values) : (float4)NAN;
+}
+#pragma vxs end
+
+// Adds to a number of several words, lowest first.
+VXS_INLINE void vxs_add_with_carry(global uint *word, uint amount)
+{
+    for (; amount; word++)
+        amount = atomic_add(word, amount) + amount < amount;
+}
+
+// The kernel's parameters. `numbers` and `words` are the program's to define.
+#define VXS_SCAN_PARAMS int4 extent, int4 share, float4 numbers, global uint *words

@@ -1,0 +1,132 @@
+/** Built-in operations on volumes. They are part of the core library.
+ *
+ *      vxs_op_gaussian(scan, smooth, (const double[]){2, 2, 1});
+ *      vxs_op_median(smooth, smooth, (const uint32_t[]){3, 3, 3});
+ *
+ *  Values are those of scipy.ndimage, in float arithmetic. Axes are in the order x, y, z.
+ *  Volumes may have any storage, stored type and channels, and belong to one context. Unless a
+ *  function says otherwise, `in` and `out` agree in size and channels and may be the same volume,
+ *  channels are treated apart, and reads beyond a face follow the boundary rules of `in`.
+ *  Like vxs_kernel_run(), those that write a volume may return before the device is done.
+ *  No pointer to an argument is kept. Failures and threads follow voxslab.h. */
+#ifndef VOXSLAB_OPS_H
+#define VOXSLAB_OPS_H
+
+#include <voxslab/voxslab.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** An operation takes up to two float32 scratch volumes, which the context keeps for the next one.
+ *  This frees them now. They are also freed whenever their room is needed. */
+VXS_API void vxs_op_free_scratch(vxs_context *ctx);
+
+/* Filters ------------------------------------------------------------------------------------- */
+
+/** `sigma` is in voxels, 0 to 1000; 0 leaves an axis alone. The weights end at 4 sigma. */
+VXS_API vxs_status vxs_op_gaussian(vxs_volume *in, vxs_volume *out, const double sigma[3]);
+
+/** The mean, least and greatest value in a box of 1 to 8001 voxels a side, which starts size / 2
+ *  before the voxel. The last two pass over NaNs. */
+VXS_API vxs_status vxs_op_uniform(vxs_volume *in, vxs_volume *out, const uint32_t size[3]);
+VXS_API vxs_status vxs_op_minimum(vxs_volume *in, vxs_volume *out, const uint32_t size[3]);
+VXS_API vxs_status vxs_op_maximum(vxs_volume *in, vxs_volume *out, const uint32_t size[3]);
+
+/** The middle value in such a box of at most 32768 voxels; of two, the upper. NaNs sort last. */
+VXS_API vxs_status vxs_op_median(vxs_volume *in, vxs_volume *out, const uint32_t size[3]);
+
+/** The sum of the six neighbours minus six times the voxel. */
+VXS_API vxs_status vxs_op_laplace(vxs_volume *in, vxs_volume *out);
+
+/** The length of the gradient from central differences, in values a voxel. */
+VXS_API vxs_status vxs_op_gradient(vxs_volume *in, vxs_volume *out);
+
+/** `weights` is a box of `size`, x fastest, with at most 16384 values. Along each axis, correlating
+ *  sums w[j] * in[i + j - size / 2], and convolving w[j] * in[i - j + size / 2]. */
+VXS_API vxs_status vxs_op_correlate(vxs_volume *in, vxs_volume *out, const float *weights,
+                                    const uint32_t size[3]);
+VXS_API vxs_status vxs_op_convolve(vxs_volume *in, vxs_volume *out, const float *weights,
+                                   const uint32_t size[3]);
+
+/* Voxel by voxel ------------------------------------------------------------------------------ */
+
+/** Sets each value of `out` to an expression of OpenCL C, such as "a > 0 ? sqrt(a) * b : 0", in
+ *  which every number is a float. It may name the `count` inputs, at most 16, and x, y, z, c (the
+ *  channel) and pi. An input has the channels of `out`, or one that serves for all.
+ *  @retval VXS_ERR_COMPILE  The expression is faulty. */
+VXS_API vxs_status vxs_op_expr(vxs_volume *const *inputs, const char *const *names, size_t count,
+                               vxs_volume *out, const char *expression);
+
+/** 1 where a value is above its channel's level, else 0. `levels` has one for each channel. */
+VXS_API vxs_status vxs_op_threshold(vxs_volume *in, vxs_volume *out, const float *levels);
+
+/** Copies all values, rounding them to the stored type of `out`. */
+VXS_API vxs_status vxs_op_convert(vxs_volume *in, vxs_volume *out);
+
+/** Copies one channel into a volume of one channel. */
+VXS_API vxs_status vxs_op_channel(vxs_volume *in, vxs_volume *out, uint32_t channel);
+
+/* Geometry: `out` has a size of its own ------------------------------------------------------- */
+
+enum { VXS_INTERPOLATE_LINEAR = 0, VXS_INTERPOLATE_NEAREST = 1 };
+
+/** Copies the box of `size` that starts at `from` in `in` to `to` in `out`, and leaves the rest of
+ *  `out` alone. It must lie inside both, and may overlap itself. NULL stands for a start of zeros,
+ *  and for the size of `out`, which crops. */
+VXS_API vxs_status vxs_op_copy(vxs_volume *in, vxs_volume *out, const uint32_t from[3],
+                               const uint32_t to[3], const uint32_t size[3]);
+
+/** Resamples so that the first voxels' centres coincide, and the last ones'. Does not smooth. */
+VXS_API vxs_status vxs_op_zoom(vxs_volume *in, vxs_volume *out, uint32_t interpolation);
+
+/** Voxel (x, y, z) of `out` gets the value of `in` at matrix * (x, y, z, 1), where `matrix` is
+ * three rows of four. Each tap goes through the boundary rule. Places must stay within 2^30. */
+VXS_API vxs_status vxs_op_affine(vxs_volume *in, vxs_volume *out, const double matrix[12],
+                                 uint32_t interpolation);
+
+/* Reductions of one channel: they leave out NaNs, wait for the device, and are repeatable ------ */
+
+/** This struct will not grow. Without any number, the minimum, maximum and mean are NaN. */
+typedef struct vxs_summary {
+    double sum, minimum, maximum, mean;
+    uint64_t number_count, nan_count;
+} vxs_summary;
+
+VXS_API vxs_status vxs_op_summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary);
+
+/** The root of the mean squared distance from the mean. NaN if there is an infinity, or no number.
+ */
+VXS_API vxs_status vxs_op_deviation(vxs_volume *vol, uint32_t channel, double *deviation);
+
+/** The sum of the products. */
+VXS_API vxs_status vxs_op_dot(vxs_volume *a, vxs_volume *b, uint32_t channel, double *dot);
+
+/** Counts the values in 1 to 65536 equal bins from `low` to `high`. As in NumPy, a bin includes its
+ *  lower edge, the last also `high`, and other values are not counted. */
+VXS_API vxs_status vxs_op_histogram(vxs_volume *vol, uint32_t channel, float low, float high,
+                                    uint32_t bins, uint64_t *counts);
+
+/** Otsu's level for vxs_op_threshold(): the centre of one of 256 bins over the values' range.
+ *  @retval VXS_ERR_INVALID  There is an infinity, or no number. */
+VXS_API vxs_status vxs_op_otsu(vxs_volume *vol, uint32_t channel, float *level);
+
+/* Drawing: `values` has one for each channel, and a shape may lie partly outside --------------- */
+
+VXS_API vxs_status vxs_op_fill(vxs_volume *vol, const float *values);
+
+/** Sets the voxels from `first` to `last`, both included. */
+VXS_API vxs_status vxs_op_draw_box(vxs_volume *vol, const int32_t first[3], const int32_t last[3],
+                                   const float *values);
+
+/** Set the voxels whose centres are at most `radius` from a point, or from a line between two. */
+VXS_API vxs_status vxs_op_draw_sphere(vxs_volume *vol, const float centre[3], float radius,
+                                      const float *values);
+VXS_API vxs_status vxs_op_draw_line(vxs_volume *vol, const float from[3], const float to[3],
+                                    float radius, const float *values);
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
+
+#endif

@@ -1,0 +1,187 @@
+// Turns a user's expression into the preamble of cl/ops/expression.cl.
+#include <stdio.h>
+#include <string.h>
+
+#include "ops/pass.h"
+
+enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+typedef struct job {
+    vxs_volume *const *inputs;
+    const char *const *names;
+    size_t count;
+    vxs_volume *out;
+} job;
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && memcmp(text, word, length) == 0;
+}
+
+static size_t name_length(const char *text)
+{
+    return strspn(text, LETTERS) ? strspn(text, LETTERS DIGITS) : 0;
+}
+
+static vxs_status check_input(const job *j, size_t i)
+{
+    const char *name = j->names[i];
+    if (!name || !*name || name[name_length(name)])
+        return vxs_fail(VXS_ERR_INVALID, "the name of input %zu is not a name of C", i);
+    for (size_t earlier = 0; earlier < i; earlier++)
+        if (strcmp(j->names[earlier], name) == 0)
+            return vxs_fail(VXS_ERR_INVALID, "two inputs are named '%s'", name);
+    const bool has_one_channel = j->inputs[i] && j->inputs[i]->info.channels == 1;
+    return vxs_op_check_pair(j->out, j->inputs[i],
+                             has_one_channel ? VXS_SAME_SIZE : VXS_SAME_SHAPE);
+}
+
+// An input hides x, y, z, c and pi. Other names must be functions.
+static vxs_status write_name(const job *j, const char *text, size_t length, vxs_text *out)
+{
+    static const char *const known[] = {"x",   "y",        "z",     "c",  "pi",
+                                        "NAN", "INFINITY", "float", "int"};
+    const bool is_call = text[length + strspn(text + length, " \t\r\n")] == '(';
+    for (size_t i = 0; i < j->count && !is_call; i++)
+        if (is_word(text, length, j->names[i])) {
+            vxs_text_format(out, "value%zu", i);
+            return VXS_OK;
+        }
+    vxs_text_append(out, text, length);
+    for (size_t i = 0; i < VXS_LENGTH(known); i++)
+        if (is_call || is_word(text, length, known[i]))
+            return VXS_OK;
+    vxs_text names = {0};
+    for (size_t i = 0; i < j->count; i++)
+        vxs_text_list(&names, j->names[i]);
+    vxs_text_list(&names, "x, y, z, c and pi");
+    vxs_error_format("'%.*s' is unknown; there are %s", (int)length, text, vxs_text_string(&names));
+    vxs_text_free(&names);
+    return VXS_ERR_COMPILE;
+}
+
+// As a float, so that 1/2 is a half and max(v, 0) is not ambiguous. Returns its length.
+static size_t write_number(const char *text, vxs_text *out)
+{
+    size_t length = strspn(text, DIGITS ".");
+    bool is_whole = !memchr(text, '.', length);
+    if (text[length] == 'e' || text[length] == 'E') {
+        length += 1 + (text[length + 1] == '+' || text[length + 1] == '-');
+        length += strspn(text + length, DIGITS);
+        is_whole = false;
+    }
+    vxs_text_append(out, text, length);
+    vxs_text_add(out, is_whole ? ".0f" : "f");
+    return length + (text[length] == 'f' || text[length] == 'F');
+}
+
+static vxs_status check_sign(const char *at, int depth)
+{
+    if (*at == '^' || strncmp(at, "**", 2) == 0)
+        return vxs_fail(VXS_ERR_COMPILE, "write a power as pow(a, b)");
+    if (*at == '%')
+        return vxs_fail(VXS_ERR_COMPILE, "write a remainder as fmod(a, b)");
+    if (*at == ',' && depth == 0)
+        return vxs_fail(VXS_ERR_COMPILE, "a comma stands outside a call; decimals take a point");
+    if (strncmp(at, "//", 2) == 0 || strncmp(at, "/*", 2) == 0)
+        return vxs_fail(VXS_ERR_COMPILE, "'%.2s' is no operator", at);
+    if (*at == '=' && at[1] != '=')
+        return vxs_fail(VXS_ERR_COMPILE, "write a comparison as a == b");
+    if (!strchr("+-*/<>=!&|?:(),", *at))
+        return vxs_fail(VXS_ERR_COMPILE, "an expression cannot hold what starts '%s'", at);
+    return VXS_OK;
+}
+
+static vxs_status define_expression(const job *j, const char *text, vxs_text *out)
+{
+    int depth = 0;
+    vxs_text_add(out, "#define EXPRESSION (");
+    for (const char *at = text; *at && depth >= 0;) {
+        size_t length = name_length(at);
+        if (length) {
+            VXS_TRY(write_name(j, at, length, out));
+        } else if (strspn(at + (*at == '.'), DIGITS)) {
+            length = write_number(at, out);
+        } else if ((length = strspn(at, " \t\r\n"))) {
+            vxs_text_add(out, " ");
+        } else {
+            VXS_TRY(check_sign(at, depth));
+            depth += (*at == '(') - (*at == ')');
+            length = strchr("<>=!", *at) && at[1] == '=' ? 2 : 1;
+            vxs_text_append(out, at, length);
+        }
+        at += length;
+    }
+    vxs_text_add(out, ")\n");
+    return depth ? vxs_fail(VXS_ERR_COMPILE, "the brackets do not match") : VXS_OK;
+}
+
+// An input that is the output shares its parameter.
+static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_op_pass *pass,
+                           vxs_text *out)
+{
+    vxs_binding *binding = pass->bindings;
+    bool is_in_place = false;
+    vxs_text_add(out, "#define VOLUMES");
+    for (size_t i = 0; i < j->count; i++) {
+        is_in_place |= j->inputs[i] == j->out;
+        snprintf(names[i], NAME_LENGTH, j->inputs[i] == j->out ? "result" : "input%u", (unsigned)i);
+        if (j->inputs[i] == j->out)
+            continue;
+        *binding++ = (vxs_binding){names[i], .volume = j->inputs[i]};
+        vxs_text_format(out, " in %s %s,", j->inputs[i]->info.channels > 1 ? "VOXEL" : "float",
+                        names[i]);
+    }
+    vxs_text_format(out, " %s VOXEL result\n#define VALUES", is_in_place ? "inout" : "out");
+    for (size_t i = 0; i < j->count; i++)
+        vxs_text_format(out, " float value%zu,", i);
+    for (uint32_t c = 0; c < j->out->info.channels; c++) {
+        vxs_text_format(out, "\n#define CHANNEL_%u", c);
+        for (size_t i = 0; i < j->count; i++)
+            vxs_text_format(out, j->inputs[i]->info.channels > 1 ? " %s.s%u," : " %s,", names[i],
+                            c);
+    }
+    vxs_text_add(out, "\n");
+}
+
+// The compiler's log speaks of a file that the user has never seen, so only its reason is kept.
+static vxs_status explain(const char *expression)
+{
+    const char *error = strstr(vxs_last_error(), "error: ");
+    const char *reason = error ? error + strlen("error: ") : vxs_last_error();
+    if (strncmp(reason, "voxslab:", strlen("voxslab:")) == 0)
+        reason += strlen("voxslab:") + strspn(reason + strlen("voxslab:"), DIGITS ": ");
+    return vxs_fail(VXS_ERR_COMPILE, "'%s': %.*s", expression, (int)strcspn(reason, "\n"), reason);
+}
+
+static vxs_status evaluate(const job *j, const char *expression)
+{
+    VXS_NEED(expression);
+    if (j->count > MOST_INPUTS || strlen(expression) > MOST_LENGTH)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "the limits are %d inputs and %d characters",
+                        MOST_INPUTS, MOST_LENGTH);
+    if (j->count && (!j->inputs || !j->names))
+        return vxs_fail(VXS_ERR_INVALID, "inputs or names is NULL");
+    for (size_t i = 0; i < j->count; i++)
+        VXS_TRY(check_input(j, i));
+
+    vxs_op_pass pass = {.file = vxs_cl_expression, .stencil = "expr", .out = j->out};
+    char names[MOST_INPUTS][NAME_LENGTH];
+    vxs_text preamble = {0};
+    define_volumes(j, names, &pass, &preamble);
+    vxs_status status = define_expression(j, expression, &preamble);
+    pass.preamble = preamble.data;
+    if (status == VXS_OK)
+        status = preamble.failed ? vxs_fail_memory() : vxs_op_run(&pass);
+    vxs_text_free(&preamble);
+    return status == VXS_ERR_COMPILE ? explain(expression) : status;
+}
+
+vxs_status vxs_op_expr(vxs_volume *const *inputs, const char *const *names, size_t count,
+                       vxs_volume *out, const char *expression)
+{
+    return VXS_OP("expr", out, evaluate(&(job){inputs, names, count, out}, expression));
+}

@@ -1,0 +1,97 @@
+// Histograms, and the threshold that comes from one.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ops/scan.h"
+
+enum { MOST_BINS = 65536, OTSU_BINS = 256 };
+
+static float lowest_in_bin(double low, double high, uint32_t bins, uint32_t bin)
+{
+    const double edge = low + (high - low) * bin / bins;
+    const float nearest = (float)edge;
+    return nearest < edge ? nextafterf(nearest, INFINITY) : nearest;
+}
+
+static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float high,
+                             uint32_t bins, uint64_t *counts)
+{
+    VXS_NEED(counts);
+    if (bins < 1 || bins > MOST_BINS)
+        return vxs_fail(VXS_ERR_INVALID, "bins is %u, and must be 1 to %d", bins, MOST_BINS);
+    if (!isfinite(low) || !isfinite(high) || low >= high)
+        return vxs_fail(VXS_ERR_INVALID, "low and high must be finite, and low the less");
+    uint32_t *words = calloc(bins, 3 * sizeof *words);
+    if (!words)
+        return vxs_fail_memory();
+    for (uint32_t bin = 0; bin < bins; bin++) {
+        const float edge = lowest_in_bin(low, high, bins, bin);
+        memcpy(&words[2 * (size_t)bins + bin], &edge, sizeof edge);
+    }
+    const float scale = vxs_unit_scale(low, high);
+    const vxs_status status = vxs_scan_run(&(vxs_scan){
+        .file = vxs_cl_histogram,
+        .preamble = bins <= 4096 ? "#define VXS_LOCAL_BINS 4096\n" : "#define VXS_LOCAL_BINS 0\n",
+        .volumes = {vol},
+        .channel = channel,
+        .weight = 2,
+        .count = bins,
+        .numbers = {low, high, scale, (float)(bins / (((double)high - low) * scale))},
+        .words = words,
+        .bytes = 3 * sizeof *words * bins,
+        .result_bytes = 2 * sizeof *words * bins});
+    for (size_t bin = 0; bin < bins && status == VXS_OK; bin++)
+        counts[bin] = words[2 * bin] | (uint64_t)words[2 * bin + 1] << 32;
+    free(words);
+    return status;
+}
+
+vxs_status vxs_op_histogram(vxs_volume *vol, uint32_t channel, float low, float high, uint32_t bins,
+                            uint64_t *counts)
+{
+    return VXS_OP("histogram", vol, count_bins(vol, channel, low, high, bins, counts));
+}
+
+// The last bin of the lower class, where the variance between the two is greatest.
+static int best_split(const uint64_t counts[OTSU_BINS])
+{
+    double total = 0, total_moment = 0, below = 0, moment = 0, most = -1;
+    for (int bin = 0; bin < OTSU_BINS; bin++) {
+        total += (double)counts[bin];
+        total_moment += (double)counts[bin] * bin;
+    }
+    int best = 0;
+    for (int bin = 0; bin < OTSU_BINS - 1; bin++) {
+        below += (double)counts[bin];
+        moment += (double)counts[bin] * bin;
+        if (below == 0 || below == total)
+            continue;
+        const double gap = moment / below - (total_moment - moment) / (total - below);
+        const double variance = below * (total - below) * gap * gap;
+        best = variance > most ? bin : best;
+        most = fmax(most, variance);
+    }
+    return best;
+}
+
+static vxs_status find_otsu(vxs_volume *vol, uint32_t channel, float *level)
+{
+    VXS_NEED(level);
+    vxs_summary summary;
+    VXS_TRY(vxs_op_summarise(vol, channel, &summary));
+    const double low = summary.minimum, high = summary.maximum;
+    if (!isfinite(low) || !isfinite(high))
+        return vxs_fail(VXS_ERR_INVALID, "volume '%s' holds %s", vol->label,
+                        summary.number_count ? "an infinity" : "only NaNs");
+    uint64_t counts[OTSU_BINS] = {0};
+    if (low < high)
+        VXS_TRY(count_bins(vol, channel, (float)low, (float)high, OTSU_BINS, counts));
+    *level = (float)(low + (high - low) * (best_split(counts) + 0.5) / OTSU_BINS);
+    return VXS_OK;
+}
+
+vxs_status vxs_op_otsu(vxs_volume *vol, uint32_t channel, float *level)
+{
+    return VXS_OP("otsu", vol, find_otsu(vol, channel, level));
+}

@@ -1,0 +1,113 @@
+// The median filter: a sorting network for a small box, and a search for a large one.
+#include <inttypes.h>
+
+#include "ops/window.h"
+
+enum {
+    MOST_TAPS = 32768,
+    MOST_NETWORK_TAPS = 128, // The time to compile one grows with the square.
+    MOST_KEPT_VALUES = 4096,
+    MOST_SHARED_TAPS = 64, // Beyond this, a program for a block of voxels is too long.
+    MOST_SEARCH_PASSES = 34,
+};
+
+typedef uint16_t wire;
+
+// Batcher's odd-even merge of two sorted lists, which lie one after the other in `wires`.
+static void merge(wire *wires, size_t first_count, size_t second_count, vxs_text *network)
+{
+    const size_t count = first_count + second_count;
+    if (first_count == 0 || second_count == 0)
+        return;
+    if (count == 2) {
+        vxs_text_format(network, " ORDER(%u,%u)", wires[0], wires[1]);
+        return;
+    }
+    wire halves[2][MOST_NETWORK_TAPS / 2 + 2] = {0};
+    size_t lengths[2] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t half = (i < first_count ? i : i - first_count) % 2;
+        halves[half][lengths[half]++] = wires[i];
+    }
+    merge(halves[0], (first_count + 1) / 2, (second_count + 1) / 2, network);
+    merge(halves[1], first_count / 2, second_count / 2, network);
+
+    *wires++ = halves[0][0];
+    for (size_t i = 0; i < lengths[1] || i + 1 < lengths[0]; i++) {
+        const bool has_odd = i < lengths[1], has_even = i + 1 < lengths[0];
+        if (has_odd && has_even)
+            vxs_text_format(network, " ORDER(%u,%u)", halves[1][i], halves[0][i + 1]);
+        if (has_odd)
+            *wires++ = halves[1][i];
+        if (has_even)
+            *wires++ = halves[0][i + 1];
+    }
+}
+
+// Sorts whole columns, and then whole planes, so that the compiler can share them between voxels.
+static void sort(wire *wires, size_t count, size_t column, size_t plane, vxs_text *network)
+{
+    if (count == 1)
+        return;
+    const size_t unit = count > plane ? plane : count > column ? column : 1;
+    const size_t first_count = (count / unit + 1) / 2 * unit;
+    sort(wires, first_count, column, plane, network);
+    sort(wires + first_count, count - first_count, column, plane, network);
+    merge(wires, first_count, count - first_count, network);
+}
+
+static void define_network(const vxs_window *box, vxs_text *preamble)
+{
+    wire wires[MOST_NETWORK_TAPS] = {0}, count = 0;
+    vxs_text_add(preamble, "#define NETWORK");
+    for (int32_t k = box->first[2]; k <= box->last[2]; k++)
+        for (int32_t i = box->first[0]; i <= box->last[0]; i++)
+            for (int32_t j = box->first[1]; j <= box->last[1]; j++, count++) {
+                wires[count] = count;
+                vxs_text_format(preamble, " LOAD(%u,%d,%d,%d)", count, i, j, k);
+            }
+    const size_t column = (size_t)vxs_window_side(box, 1);
+    sort(wires, count, column, column * (size_t)vxs_window_side(box, 0), preamble);
+    vxs_text_format(preamble, "\n#define MIDDLE %u\n", wires[count / 2]);
+}
+
+static vxs_status median(vxs_volume *in, vxs_volume *out, const uint32_t size[3])
+{
+    vxs_window box;
+    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SHAPE));
+    VXS_TRY(vxs_window_of(size, &box));
+    const uint64_t taps = vxs_window_taps(&box);
+    if (taps > MOST_TAPS)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "the box has %" PRIu64 " voxels, and the limit is %d",
+                        taps, MOST_TAPS);
+    if (taps == 1)
+        return vxs_op_assign(in, out);
+
+    const vxs_limits *limits = &in->ctx->device.limits;
+    vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
+    vxs_text preamble = {0};
+    if (taps <= MOST_NETWORK_TAPS) {
+        define_network(&box, &preamble);
+        if (taps > MOST_SHARED_TAPS && (!limits->is_cpu || limits->loop_limit))
+            pass.schedule = VXS_SCHEDULE_DIRECT;
+    } else {
+        VXS_TRY(vxs_window_check_loop(in, MOST_SEARCH_PASSES * (taps + taps / size[0] + size[2])));
+        vxs_window_define_reach((int32_t[]){-box.first[0], -box.first[1], -box.first[2]},
+                                &preamble);
+        // A GPU would set that much memory aside for every work-item that it can hold.
+        const bool keeps = limits->is_cpu && taps * in->info.channels <= MOST_KEPT_VALUES;
+        vxs_text_format(&preamble, "#define KEPT_TAPS %u\n", keeps ? (unsigned)taps : 0);
+        pass.schedule = VXS_SCHEDULE_DIRECT;
+        pass.bindings[0] = (vxs_binding){"first", .ints = box.first, .count = 3};
+        pass.bindings[1] = (vxs_binding){"last", .ints = box.last, .count = 3};
+    }
+    pass.preamble = preamble.data;
+    const vxs_status status = preamble.failed ? vxs_fail_memory() : vxs_op_run(&pass);
+    vxs_text_free(&preamble);
+    return status;
+}
+
+vxs_status vxs_op_median(vxs_volume *in, vxs_volume *out, const uint32_t size[3])
+{
+    return VXS_OP("median", in, median(in, out, size));
+}

@@ -1,0 +1,122 @@
+// The reductions that are sums.
+#include <math.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "ops/scan.h"
+
+enum { SUM_WORDS = 12, LOWEST_EXPONENT = -149 };
+
+// What cl/ops/sum.cl leaves.
+typedef struct totals {
+    uint32_t positive[SUM_WORDS], negative[SUM_WORDS], count[2];
+    uint32_t highest_key, lowest_key_inverted;
+    uint32_t has_overflowed;
+} totals;
+
+typedef struct terms {
+    double sum, lowest, highest;
+    uint64_t count;
+    bool has_overflowed;
+} terms;
+
+static float value_of(uint32_t key)
+{
+    const uint32_t bits = key >> 31 ? key & INT32_MAX : ~key;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static vxs_status add_up(vxs_scan scan, bool squares, float scale, float offset, terms *out)
+{
+    totals t = {0};
+    scan.file = vxs_cl_sum;
+    scan.preamble = squares ? "#define VXS_SQUARES 1\n" : "#define VXS_SQUARES 0\n";
+    scan.weight = 1;
+    scan.numbers[0] = scale;
+    scan.numbers[1] = offset;
+    scan.words = &t;
+    scan.bytes = scan.result_bytes = sizeof t;
+    VXS_TRY(vxs_scan_run(&scan));
+
+    *out = (terms){.lowest = value_of(~t.lowest_key_inverted),
+                   .highest = value_of(t.highest_key),
+                   .count = t.count[0] | (uint64_t)t.count[1] << 32,
+                   .has_overflowed = t.has_overflowed};
+    for (int i = SUM_WORDS - 1; i >= 0; i--)
+        out->sum += ldexp((double)t.positive[i] - t.negative[i], 32 * i + LOWEST_EXPONENT);
+    return VXS_OK;
+}
+
+// Terms whose sum is past float's range are added again, scaled down.
+static vxs_status add_up_any(vxs_scan scan, terms *out)
+{
+    const float small = 0x1p-80F;
+    VXS_TRY(add_up(scan, false, 1, 0, out));
+    if (!out->has_overflowed)
+        return VXS_OK;
+    terms scaled;
+    VXS_TRY(add_up(scan, false, small, 0, &scaled));
+    out->sum = scaled.has_overflowed ? scaled.lowest + scaled.highest
+                                     : scaled.sum / small / (scan.volumes[1] ? small : 1);
+    return VXS_OK;
+}
+
+static vxs_status summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary)
+{
+    VXS_NEED(summary);
+    terms t;
+    VXS_TRY(add_up_any((vxs_scan){.volumes = {vol}, .channel = channel}, &t));
+    *summary = (vxs_summary){.sum = t.sum,
+                             .minimum = t.count ? t.lowest : NAN,
+                             .maximum = t.count ? t.highest : NAN,
+                             .mean = t.count ? t.sum / (double)t.count : NAN,
+                             .number_count = t.count,
+                             .nan_count = vxs_product(vxs_volume_size(vol)) - t.count};
+    return VXS_OK;
+}
+
+vxs_status vxs_op_summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary)
+{
+    return VXS_OP("summarise", vol, summarise(vol, channel, summary));
+}
+
+// In a second pass, since a mean that is far from zero would cancel the digits of one.
+static vxs_status find_deviation(vxs_volume *vol, uint32_t channel, double *deviation)
+{
+    VXS_NEED(deviation);
+    vxs_summary summary;
+    VXS_TRY(summarise(vol, channel, &summary));
+    if (!isfinite(summary.mean) || summary.minimum == summary.maximum) {
+        *deviation = isfinite(summary.mean) ? 0 : NAN;
+        return VXS_OK;
+    }
+    const float scale = vxs_unit_scale(summary.minimum, summary.maximum);
+    const float offset = (float)(summary.mean * scale);
+    terms t;
+    VXS_TRY(add_up((vxs_scan){.volumes = {vol}, .channel = channel}, true, scale, offset, &t));
+    const double miss = summary.mean * scale - offset;
+    *deviation = sqrt(fmax(t.sum / (double)t.count - miss * miss, 0)) / scale;
+    return VXS_OK;
+}
+
+vxs_status vxs_op_deviation(vxs_volume *vol, uint32_t channel, double *deviation)
+{
+    return VXS_OP("deviation", vol, find_deviation(vol, channel, deviation));
+}
+
+static vxs_status find_dot(vxs_volume *a, vxs_volume *b, uint32_t channel, double *dot)
+{
+    VXS_NEED(dot);
+    VXS_TRY(vxs_op_check_pair(a, b, VXS_SAME_SHAPE));
+    terms t;
+    VXS_TRY(add_up_any((vxs_scan){.volumes = {a, b}, .channel = channel}, &t));
+    *dot = t.sum;
+    return VXS_OK;
+}
+
+vxs_status vxs_op_dot(vxs_volume *a, vxs_volume *b, uint32_t channel, double *dot)
+{
+    return VXS_OP("dot", a, find_dot(a, b, channel, dot));
+}

@@ -1,0 +1,130 @@
+#include "ops/window.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_UNROLLED_TAPS = 343, MOST_DIRECT_RUN = 4 };
+
+// What is compiled in.
+typedef struct shape {
+    int32_t reach[3];
+    vxs_window sure; // The taps that every box of this shape has.
+    bool is_loose[3], is_unrolled;
+} shape;
+
+vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window)
+{
+    VXS_NEED(size);
+    for (int axis = 0; axis < 3; axis++) {
+        if (size[axis] < 1 || size[axis] > VXS_MOST_WINDOW_SIDE)
+            return vxs_fail(size[axis] ? VXS_ERR_TOO_LARGE : VXS_ERR_INVALID,
+                            "the size in %c is %u, and must be 1 to %d", 'x' + axis, size[axis],
+                            VXS_MOST_WINDOW_SIDE);
+        window->first[axis] = -(int32_t)(size[axis] / 2);
+        window->last[axis] = window->first[axis] + (int32_t)size[axis] - 1;
+    }
+    return VXS_OK;
+}
+
+void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble)
+{
+    for (int axis = 0; axis < 3; axis++)
+        vxs_text_format(preamble, "#define REACH_%c %d\n", 'X' + axis, reach[axis]);
+}
+
+vxs_status vxs_window_check_loop(const vxs_volume *vol, uint64_t turns)
+{
+    const uint64_t limit = vol->ctx->device.limits.loop_limit / MOST_DIRECT_RUN;
+    if (!limit || turns <= limit)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_TOO_LARGE,
+                    "the box takes loops of %" PRIu64 " turns, and this driver allows %" PRIu64
+                    "; use a smaller box or another device",
+                    turns, limit);
+}
+
+// Lines of similar lengths share a program, so that a new sigma seldom compiles one.
+static void loosen_line(int axis, shape *s)
+{
+    static const int32_t reaches[] = {0, 1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128};
+    size_t i = 1;
+    while (i < VXS_LENGTH(reaches) - 1 && reaches[i] < s->reach[axis])
+        i++;
+    if (s->reach[axis] > reaches[i])
+        return;
+    s->reach[axis] = reaches[i];
+    s->sure.first[axis] = -reaches[i - 1];
+    s->sure.last[axis] = reaches[i - 1];
+    s->is_loose[axis] = true;
+}
+
+static shape shape_of(const vxs_window *window)
+{
+    shape s = {.sure = *window};
+    uint64_t taps = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        s.reach[axis] = vxs_window_reach(window, axis);
+        if (s.reach[axis] && vxs_window_taps(window) == (uint64_t)vxs_window_side(window, axis))
+            loosen_line(axis, &s);
+        taps *= 2 * (uint64_t)s.reach[axis] + 1;
+    }
+    s.is_unrolled = taps <= MOST_UNROLLED_TAPS;
+    return s;
+}
+
+static void define_shape(const shape *s, vxs_text *preamble)
+{
+    vxs_window_define_reach(s->reach, preamble);
+    vxs_text_format(preamble, "#define IS_UNROLLED %d\n", s->is_unrolled);
+    for (int axis = 0; axis < 3 && s->is_unrolled; axis++) {
+        const char name = (char)('X' + axis);
+        vxs_text_format(preamble,
+                        "#define FIRST_%c %d\n#define LAST_%c %d\n#define IS_LOOSE_%c %d\n", name,
+                        s->sure.first[axis], name, s->sure.last[axis], name, s->is_loose[axis]);
+    }
+}
+
+// Returns the number of taps within the reach.
+static size_t pad_weights(const shape *s, const vxs_window *window, const float *weights,
+                          float padded[MOST_UNROLLED_TAPS])
+{
+    const int32_t *reach = s->reach;
+    const size_t width = 2 * (size_t)reach[0] + 1, height = 2 * (size_t)reach[1] + 1;
+    const size_t row = (size_t)vxs_window_side(window, 0);
+    for (int32_t k = window->first[2]; k <= window->last[2]; k++)
+        for (int32_t j = window->first[1]; j <= window->last[1]; j++, weights += row)
+            memcpy(padded + ((size_t)(k + reach[2]) * height + (size_t)(j + reach[1])) * width +
+                       window->first[0] + reach[0],
+                   weights, row * sizeof *weights);
+    return width * height * (2 * (size_t)reach[2] + 1);
+}
+
+vxs_status vxs_window_run(vxs_volume *in, vxs_volume *out, const char *stencil,
+                          const vxs_window *window, const float *weights)
+{
+    const shape s = shape_of(window);
+    size_t taps = vxs_window_taps(window);
+    float padded[MOST_UNROLLED_TAPS] = {0};
+    if (!s.is_unrolled) {
+        VXS_TRY(vxs_window_check_loop(in, 3 * taps));
+    } else if (weights) {
+        taps = pad_weights(&s, window, weights, padded);
+        weights = padded;
+    }
+    vxs_text preamble = {0};
+    define_shape(&s, &preamble);
+    vxs_status status = vxs_text_status(&preamble);
+    if (status == VXS_OK)
+        status = vxs_op_run(&(vxs_op_pass){
+            .file = vxs_cl_window,
+            .stencil = stencil,
+            .preamble = preamble.data,
+            .schedule = s.is_unrolled ? VXS_SCHEDULE_AUTO : VXS_SCHEDULE_DIRECT,
+            .in = in,
+            .out = out,
+            .bindings = {{"first", .ints = window->first, .count = 3},
+                         {"last", .ints = window->last, .count = 3},
+                         {weights ? "weights" : NULL, .floats = weights, .count = taps}}});
+    vxs_text_free(&preamble);
+    return status;
+}

@@ -1,0 +1,40 @@
+// Runs the filters of cl/ops/window.cl over one box of neighbours.
+#pragma once
+
+#include "ops/pass.h"
+
+enum { VXS_MOST_WINDOW_SIDE = 8001 };
+
+// Offsets from the voxel, both included.
+typedef struct vxs_window {
+    int32_t first[3], last[3];
+} vxs_window;
+
+// SciPy's: it starts size / 2 before the voxel.
+vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window);
+
+// Appends REACH_X, REACH_Y and REACH_Z.
+void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble);
+
+// Refuses a loop of so many turns a voxel if the driver would cut it short.
+vxs_status vxs_window_check_loop(const vxs_volume *vol, uint64_t turns);
+
+// `stencil` is "minimum", "maximum", or "weigh" with a weight for each tap of the box.
+vxs_status vxs_window_run(vxs_volume *in, vxs_volume *out, const char *stencil,
+                          const vxs_window *window, const float *weights);
+
+static inline int32_t vxs_window_side(const vxs_window *window, int axis)
+{
+    return window->last[axis] - window->first[axis] + 1;
+}
+
+static inline int32_t vxs_window_reach(const vxs_window *window, int axis)
+{
+    return -window->first[axis] > window->last[axis] ? -window->first[axis] : window->last[axis];
+}
+
+static inline uint64_t vxs_window_taps(const vxs_window *window)
+{
+    return (uint64_t)vxs_window_side(window, 0) * (uint64_t)vxs_window_side(window, 1) *
+           (uint64_t)vxs_window_side(window, 2);
+}
