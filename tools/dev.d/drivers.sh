@@ -85,6 +85,7 @@ test_driver() {
         die "the driver $name did not start, or is not the one expected"
     : >"$log"
     if [[ $name == oclgrind ]]; then
+        set -- "$@" --timeout-multiplier 8 # It interprets kernels.
         check_that_oclgrind_reports
         tracking_uninitialised with_oclgrind_log "$log" \
             run_tests build --no-rebuild schedules --test-args=--small || status=$?
