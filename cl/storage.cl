@@ -207,11 +207,41 @@ VXS_INLINE VXS_VOXEL_$ vxs_fetch_$(VXS_SOURCE_$ source, vxs_view view, int x, in
     return vxs_is_outside_$(view, x, y, z) ? (VXS_VOXEL_$)view.outside : voxel;
 }
 
+// Where rows are whole runs, a run beyond a face is a run inside it, except in a mirror.
+#define VXS_FETCHES_RUNS_$                                                                         \
+    (VXS_REACH_X_$ > 1 && VXS_RUN > 1 && VXS_DIVIDES_X && !VXS_REACHES_FAR && VXS_RULE_X_$ != VXS_MIRROR)
+
+// The voxels from `first` to `end` of the run that starts at x, through the boundary rules.
+VXS_INLINE void vxs_fetch_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z, int first,
+                                int end, private VXS_VOXEL_$ *run)
+{
+    VXS_VOXEL_$ loaded[VXS_RUN];
+    vxs_load_run_$(source, view, (uint)vxs_fold_once(VXS_RULE_X_$, x, view.nx) / VXS_RUN * VXS_RUN,
+                   vxs_fold(VXS_RULE_Y_$, y, view.ny), vxs_fold(VXS_RULE_Z_$, z, view.nz), loaded);
+#pragma unroll
+    for (int i = 0; i < VXS_RUN; i++) {
+        const VXS_VOXEL_$ beyond = VXS_RULE_X_$ == VXS_REFLECT   ? loaded[VXS_RUN - 1 - i]
+                                   : VXS_RULE_X_$ == VXS_NEAREST ? (x < 0 ? loaded[0] : loaded[VXS_RUN - 1])
+                                                                 : loaded[i];
+        if (i >= first && i < end)
+            run[i] = vxs_is_outside_$(view, x, y, z) ? (VXS_VOXEL_$)view.outside
+                     : (uint)x < (uint)view.nx       ? loaded[i]
+                                                     : beyond;
+    }
+}
+
 // The run at x, which is inside the row, with `left` voxels before it and `right` after it, all
 // through the boundary rules. `run` points at the run's place in a longer array.
 VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z, int left,
                                  int right, private VXS_VOXEL_$ *run)
 {
+#if VXS_FETCHES_RUNS_$
+#pragma unroll
+    for (int n = -(VXS_REACH_X_$ + VXS_RUN - 1) / VXS_RUN; n * VXS_RUN < VXS_RUN + VXS_REACH_X_$; n++)
+        if ((n + 1) * VXS_RUN > -left && n * VXS_RUN < VXS_RUN + right)
+            vxs_fetch_run_$(source, view, x + n * VXS_RUN, y, z, -left - n * VXS_RUN,
+                            VXS_RUN + right - n * VXS_RUN, run + n * VXS_RUN);
+#else
     vxs_load_run_$(source, view, x, vxs_fold(VXS_RULE_Y_$, y, view.ny),
                    vxs_fold(VXS_RULE_Z_$, z, view.nz), run);
 #pragma unroll
@@ -223,5 +253,6 @@ VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int 
         else if (in_run && vxs_is_outside_$(view, 0, y, z))
             run[i] = view.outside;
     }
+#endif
 }
 #pragma vxs end

@@ -29,13 +29,19 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
 
     vxs_walk walk = vxs_walk_begin(extent, share);
     for (int done = 0; done < share.z && walk.y < extent.y; done += VXS_AT_ONCE) {
-        float values[4 * VXS_AT_ONCE];
+        float4 runs[VXS_AT_ONCE];
+        int left[VXS_AT_ONCE];
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++) {
-            const float4 run = vxs_walk_load_0(source, extent, layout, walk, share.w);
-            VXS_UNPACK4(values + 4 * n, run);
+            runs[n] = vxs_walk_load_0(source, extent, layout, walk, share.w);
+            left[n] = vxs_walk_left(extent, walk);
             vxs_walk_on(&walk);
         }
+        vxs_blank_spare(left, runs);
+        float values[4 * VXS_AT_ONCE];
+#pragma unroll
+        for (int n = 0; n < VXS_AT_ONCE; n++)
+            VXS_UNPACK4(values + 4 * n, runs[n]);
 #pragma unroll
         for (int n = 0; n < 4 * VXS_AT_ONCE; n++) {
             if (!(values[n] >= numbers.x && values[n] <= numbers.y))

@@ -28,15 +28,34 @@ VXS_INLINE void vxs_walk_on(private vxs_walk *walk)
     walk->y += walk->y_step + turns;
 }
 
+// How many voxels the row has from the run's start.
+VXS_INLINE int vxs_walk_left(int4 extent, vxs_walk walk)
+{
+    return walk.y < extent.y ? extent.x - 4 * walk.run : 0;
+}
+
+// Makes NaNs of the values that are no voxels. It is apart from loading, which a test would delay.
+VXS_INLINE void vxs_blank_spare(private const int *left, private float4 *runs)
+{
+    int least = left[0];
+#pragma unroll
+    for (int n = 1; n < VXS_AT_ONCE; n++)
+        least = VXS_MIN(least, left[n]);
+    if (least >= 4)
+        return;
+#pragma unroll
+    for (int n = 0; n < VXS_AT_ONCE; n++)
+        runs[n] = (int4)(0, 1, 2, 3) < left[n] ? runs[n] : (float4)NAN;
+}
+
 #pragma vxs each source
-// Four values, which are NaN past the end of the row or slice.
+// Four values. Those past the end of the row or slice have no meaning.
 VXS_INLINE float4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
                                   int channel)
 {
     const vxs_view view = {extent.x, extent.y, extent.z, layout.x, layout.y};
     VXS_VOXEL_$ run[4];
     vxs_load_run_$(source, view, 4 * walk.run, VXS_MIN(walk.y, view.ny - 1), walk.z, run);
-    const int left = walk.y < view.ny ? view.nx - 4 * walk.run : 0;
     float values[4];
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -47,7 +66,7 @@ VXS_INLINE float4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout,
         for (int c = 1; c < VXS_CHANNELS_$; c++)
             values[i] = c == channel ? channels[c] : values[i];
     }
-    return (int4)(0, 1, 2, 3) < left ? VXS_PACK4(values) : (float4)NAN;
+    return VXS_PACK4(values);
 }
 #pragma vxs end
 

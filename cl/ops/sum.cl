@@ -62,26 +62,29 @@ kernel void vxs_main(
     float4 sum = 0.0f, rest = 0.0f, lowest = INFINITY, highest = -INFINITY;
     int4 count = 0;
     for (int done = 0; done < share.z && walk.y < extent.y; done += VXS_AT_ONCE) {
-        float4 values[VXS_AT_ONCE][2];
+        float4 values[2][VXS_AT_ONCE];
+        int left[VXS_AT_ONCE];
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++) {
 #pragma vxs each source
-            values[n][$] = vxs_walk_load_$(source_$, extent, layout_$, walk, share.w);
+            values[$][n] = vxs_walk_load_$(source_$, extent, layout_$, walk, share.w);
 #pragma vxs end
+            left[n] = vxs_walk_left(extent, walk);
             vxs_walk_on(&walk);
         }
+        vxs_blank_spare(left, values[0]);
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++) {
 #ifdef VXS_SOURCE_1
-            const float4 a = values[n][0] * numbers.x, b = values[n][1] * numbers.x;
+            const float4 a = values[0][n] * numbers.x, b = values[1][n] * numbers.x;
             float4 term = a * b;
             rest += term == term ? fma(a, b, -term) : 0.0f;
 #else
-            float4 term = fma(values[n][0], numbers.x, -numbers.y);
+            float4 term = fma(values[0][n], numbers.x, -numbers.y);
             term = VXS_SQUARES ? term * term : term;
 #endif
-            lowest = term < lowest ? term : lowest;
-            highest = term > highest ? term : highest;
+            lowest = fmin(lowest, term);
+            highest = fmax(highest, term);
             count -= term == term;
             term = term == term ? term : 0.0f;
             VXS_ADD(float4, sum, rest, term);

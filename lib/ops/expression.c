@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lang/words.h"
 #include "ops/pass.h"
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
@@ -50,7 +51,11 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
             vxs_text_format(out, "value%zu", i);
             return VXS_OK;
         }
+    const size_t start = out->length;
     vxs_text_append(out, text, length);
+    VXS_TRY(vxs_text_status(out));
+    if (is_call && !vxs_is_built_in_function(out->data + start))
+        return vxs_fail(VXS_ERR_COMPILE, "'%s' is no function of OpenCL C", out->data + start);
     for (size_t i = 0; i < VXS_LENGTH(known); i++)
         if (is_call || is_word(text, length, known[i]))
             return VXS_OK;

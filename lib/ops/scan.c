@@ -1,6 +1,7 @@
 #include "ops/scan.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/checked.h"
 
@@ -79,10 +80,16 @@ static vxs_status launch(const vxs_scan *scan, vxs_entry *entry)
 
 static vxs_status exchange(const vxs_scan *scan, vxs_entry *entry)
 {
-    vxs_device *device = &scan->volumes[0]->ctx->device;
-    VXS_TRY(vxs_mailbox_send(device, scan->words, scan->bytes));
+    vxs_context *ctx = scan->volumes[0]->ctx;
+    vxs_device *device = &ctx->device;
+    if (!vxs_host_memory_reserve(device, scan->bytes, &ctx->staging)) // Pinned, for less delay.
+        return vxs_fail_memory();
+    memcpy(ctx->staging.data, scan->words, scan->bytes);
+    VXS_TRY(vxs_mailbox_send(device, ctx->staging.data, scan->bytes));
     VXS_TRY(launch(scan, entry));
-    return vxs_memory_read_back(device, device->mailbox, scan->result_bytes, scan->words);
+    VXS_TRY(vxs_memory_read_back(device, device->mailbox, scan->result_bytes, ctx->staging.data));
+    memcpy(scan->words, ctx->staging.data, scan->result_bytes);
+    return VXS_OK;
 }
 
 vxs_status vxs_scan_run(const vxs_scan *scan)

@@ -14,6 +14,7 @@ enum {
     MIN_BAND_ROWS = 128,
     MAX_DEEP_SLICE = 2 << 20, // Bytes; four larger ones push each other out of the cache.
     MAX_WINDOW_REACH = 8,
+    MAX_LINE_REACH = 32, // Of taps that all lie on one axis.
     MAX_WINDOW_TAPS = 400,
 };
 
@@ -113,8 +114,10 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
         taps += work->fields[i].tap_count;
         floats += run * work->fields[i].layout->channels;
     }
+    const uint32_t *reach = work->reach;
+    const bool is_line = (reach[0] > 0) + (reach[1] > 0) + (reach[2] > 0) == 1;
     for (int axis = 0; axis < 3; axis++)
-        if (work->reach[axis] > MAX_WINDOW_REACH || taps > MAX_WINDOW_TAPS)
+        if (reach[axis] > (is_line ? MAX_LINE_REACH : MAX_WINDOW_REACH) || taps > MAX_WINDOW_TAPS)
             return "its window is too large for registers";
 
     // More rows share more neighbours, but a small volume needs all its work-items.
@@ -123,7 +126,11 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
     if (!vxs_work_is_large(work) || taps > 64 ||
         (slice_bytes > MAX_DEEP_SLICE && !has_images(work)))
         rows = vxs_min(rows, 2);
-    const bool is_flat = work->size[2] < rows;
+    // A block shares most when it lies along the taps.
+    const bool is_flat = work->size[2] < rows || (reach[1] && !reach[2]);
+    if (vxs_work_is_large(work) && floats <= 8 &&
+        (is_flat ? reach[1] > 1 : is_line && reach[2] > 8))
+        rows = 8;
     *out =
         plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, is_flat ? rows : 1, is_flat ? 1 : rows);
     // Bands cost a buffer more than they save.

@@ -24,10 +24,26 @@ static void case_matches_reference(void **state)
     assert_int_equal(mismatches, 0);
 }
 
+// A large volume whose rows are whole runs loads its neighbours along x a run at a time.
+static void runs_beyond_a_face_follow_each_rule(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    int mismatches = 0;
+    for (uint32_t rule = 0; rule < REF_RULES; rule++) {
+        ref_config config =
+            ref_uniform_config(VXS_SCHEDULE_VECTOR, VXS_STORAGE_BUFFER, VXS_FLOAT32, rule);
+        config.size[0] = 12, config.size[1] = 419, config.size[2] = 419;
+        config.steps = 1;
+        mismatches += count_mismatch(ctx, &ref_lopsided, config);
+    }
+    assert_int_equal(mismatches, 0);
+}
+
 int main(int argc, char **argv)
 {
     static numbered_case cases[MAX_CASES];
-    static struct CMUnitTest tests[MAX_CASES];
+    static struct CMUnitTest tests[MAX_CASES + 1];
     unsigned count = 0;
     for (; count < MAX_CASES && ref_case_get(count); count++) {
         cases[count] = (numbered_case){ref_case_get(count), count};
@@ -36,6 +52,7 @@ int main(int argc, char **argv)
                                            .teardown_func = clean_up,
                                            .initial_state = &cases[count]};
     }
+    tests[count++] = (struct CMUnitTest)TEST(runs_beyond_a_face_follow_each_rule);
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return _cmocka_run_group_tests("stencils", tests, count, NULL, NULL);
