@@ -29,6 +29,8 @@ static void rows_match_the_reference(void **state)
     ref_config config;
     int mismatches = 0;
     for (unsigned i = 0; (test = ref_fused_get(i, VXS_SCHEDULE_ROWS, &config)); i++) {
+        // With 32 KiB, as on rusticl, the widest cases rightly fall back to single steps.
+        config.must_fuse = vxs_context_device(native)->local_memory > 32 << 10;
         if (test != &ref_repeated)
             config.steps = 2 * config.fuse;
         mismatches += count_sweep(native, test, &config, &ref_spanning_shapes);
