@@ -90,6 +90,8 @@ typedef struct vxs_file_info {
     uint32_t is_scaled;           /**< Values are samples times a slope plus an intercept. */
     const char *format;           /**< "npy" or "nifti". */
     const vxs_geometry *geometry; /**< Never NULL. */
+    /** How many of x, y and z the file has, 1 to 3: a 2D array has 2, and one of 1 slice has 3. */
+    uint32_t dimensions;
 } vxs_file_info;
 
 /** Opens a file, tells its format by content, and checks its header. `desc` may be NULL.

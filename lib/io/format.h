@@ -70,6 +70,7 @@ struct vxs_reader {
 
     // Set by the format.
     vxs_shape shape;
+    uint32_t dimensions; // 3 unless the format lowers it.
     const vxs_sample_type *type;
     double slope, intercept;
     vxs_geometry geometry;

@@ -132,6 +132,8 @@ static vxs_status read_shape(vxs_reader *reader, const nifti_header *h, uint32_t
     if (dim[6] > 1 || dim[7] > 1 || (dim[5] > 1 && colours > 1))
         return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
                            "has more axes than x, y, z, frames and channels");
+    if (h->dim[0] < 3)
+        reader->dimensions = (uint32_t)h->dim[0];
     return vxs_reader_set_shape(reader,
                                 (vxs_shape){dim[1], dim[2], dim[3], dim[5] * colours, dim[4]});
 }

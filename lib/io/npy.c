@@ -187,6 +187,9 @@ static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
         vxs_io_say(&reader->log, VXS_LOG_INFO,
                    "the last axis, of length %" PRIu64 ", is taken as x and not as channels", last);
 
+    const size_t spatial = left - has_channels;
+    if (spatial < 3)
+        reader->dimensions = spatial == 2 ? 2 : 1;
     vxs_shape shape = {1, 1, 1, 1, 1};
     uint64_t *const from_last[] = {&shape.channels, &shape.nx, &shape.ny, &shape.nz, &shape.frames};
     for (size_t i = has_channels ? 0 : 1; left > 0; i++)

@@ -33,6 +33,7 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
     reader->log = (vxs_io_log){reader->desc.log, reader->desc.log_user, reader->path};
     reader->geometry.struct_size = sizeof reader->geometry;
     reader->slope = 1;
+    reader->dimensions = 3;
     if (status == VXS_OK)
         status = vxs_source_open(reader->path, &reader->source);
     if (status == VXS_OK)
@@ -52,6 +53,7 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         .is_scaled = reader->slope != 1 || reader->intercept != 0,
         .format = reader->format->name,
         .geometry = &reader->geometry,
+        .dimensions = reader->dimensions,
     };
     return VXS_OK;
 }

@@ -1,5 +1,6 @@
 // files.h for a build without the file add-on: every file is refused with the reason.
 #include "files.h"
+#include "filter.h"
 #include "report.h"
 
 static int refuse(const char *path)
@@ -48,4 +49,10 @@ int outputs_begin_step(output_set *outputs, uint32_t step)
 {
     (void)step;
     return outputs_write(outputs);
+}
+
+int filter_file(const filter_options *options, filter_plan *plan)
+{
+    (void)plan;
+    return refuse(options->in);
 }

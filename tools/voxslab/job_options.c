@@ -36,6 +36,11 @@ int read_setting(const option *opt, const char *text)
     return append(opt, text, (setting){.value = value_of(text)});
 }
 
+int read_name(const option *opt, const char *text)
+{
+    return append(opt, text, (setting){.value = text});
+}
+
 static int read_store(const option *opt, const char *text)
 {
     setting item = {.value = value_of(text)};
@@ -65,10 +70,8 @@ static int scan_mode(const char **text, uint32_t *mode, float *value)
     return EXIT_DONE;
 }
 
-static int read_boundary(const option *opt, const char *text)
+int parse_boundary(const char *text, const char *rest, uint32_t boundary[3], float *constant)
 {
-    setting item = {.value = value_of(text)};
-    const char *rest = item.value;
     size_t modes = 0, constants = 0;
     do {
         uint32_t mode;
@@ -77,21 +80,27 @@ static int read_boundary(const option *opt, const char *text)
         if (status != EXIT_DONE)
             return status;
         if (modes < 3)
-            item.boundary[modes] = mode;
+            boundary[modes] = mode;
         modes++;
         if (mode != VXS_BOUNDARY_CONSTANT)
             continue;
-        if (constants++ && value != item.boundary_value &&
-            !(isnan(value) && isnan(item.boundary_value)))
+        if (constants++ && value != *constant && !(isnan(value) && isnan(*constant)))
             return fail_usage("--boundary %s: a volume's constant axes share one value", text);
-        item.boundary_value = value;
+        *constant = value;
     } while (*rest++ == ',');
 
     if (modes != 1 && modes != 3)
         return fail_usage("--boundary %s: give one mode, or three for x, y and z", text);
     if (modes == 1)
-        item.boundary[1] = item.boundary[2] = item.boundary[0];
-    return append(opt, text, item);
+        boundary[1] = boundary[2] = boundary[0];
+    return EXIT_DONE;
+}
+
+static int read_boundary(const option *opt, const char *text)
+{
+    setting item = {.value = value_of(text)};
+    const int status = parse_boundary(text, item.value, item.boundary, &item.boundary_value);
+    return status == EXIT_DONE ? append(opt, text, item) : status;
 }
 
 const setting *setting_find(const setting_list *list, const char *name)

@@ -21,6 +21,12 @@ typedef struct setting_list {
 /** Appends NAME=VALUE to the setting_list that is the option's target. */
 int read_setting(const option *opt, const char *text);
 
+/** Appends a setting whose value is the whole text. */
+int read_name(const option *opt, const char *text);
+
+/** Reads MODE[,MODE,MODE] from `rest`, the end of --boundary's `text`. Returns an exit status. */
+int parse_boundary(const char *text, const char *rest, uint32_t boundary[3], float *constant);
+
 /** The last setting with that name, else the last with none, else NULL. */
 const setting *setting_find(const setting_list *list, const char *name);
 void setting_list_free(setting_list *list);

@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
     {"info", info_command, "list the devices, check them, or see whether a volume fits"},
     {"run", run_command, "run the stencils of a .cl file over volumes"},
+    {"filter", filter_command, "apply built-in operations, such as gaussian:2, to a file"},
     {"bench", bench_command, "measure voxslab beside hand-written OpenCL"},
     {0},
 };

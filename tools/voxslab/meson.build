@@ -1,4 +1,9 @@
 tool_sources += files(
+  'filter.c',
+  'filter_parse.c',
+  'filter_plan.c',
+  'filter_report.c',
+  'filter_run.c',
   'info.c',
   'info_devices.c',
   'info_fit.c',
@@ -18,9 +23,10 @@ tool_sources += files(
   'report.c',
   'run.c',
   'summary.c',
+  'watch.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('inputs.c', 'outputs.c', 'series.c')
+  tool_sources += files('filter_files.c', 'inputs.c', 'outputs.c', 'series.c')
 else
   tool_sources += files('files_missing.c')
 endif

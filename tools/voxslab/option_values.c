@@ -80,24 +80,28 @@ int read_bytes(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-int read_size(const option *opt, const char *text)
+const char *scan_size(const char *text, uint32_t size[3])
 {
-    uint32_t *size = opt->target;
-    const char *rest = text;
-    for (int axis = 0; axis < 3; axis++, rest++) {
+    for (int axis = 0; axis < 3; axis++, text++) {
         uint64_t length;
-        rest = scan_whole(rest, &length);
-        if (!rest || length == 0 || length > UINT32_MAX)
-            break;
+        text = scan_whole(text, &length);
+        if (!text || length == 0 || length > UINT32_MAX)
+            return NULL;
         size[axis] = (uint32_t)length;
-        if (*rest == '\0') {
+        if (*text != 'x' && *text != 'X') {
             for (int other = axis + 1; other < 3; other++)
                 size[other] = axis == 0 ? size[0] : 1;
-            return EXIT_DONE;
+            return text;
         }
-        if (*rest != 'x' && *rest != 'X')
-            break;
     }
+    return NULL;
+}
+
+int read_size(const option *opt, const char *text)
+{
+    const char *rest = scan_size(text, opt->target);
+    if (rest && !*rest)
+        return EXIT_DONE;
     return fail_usage("--%s takes NXxNYxNZ, NXxNY or N, each from 1 to %" PRIu32 ", not '%s'",
                       opt->name, UINT32_MAX, text);
 }
@@ -107,6 +111,16 @@ int read_choice(const option *opt, const char *text)
     if (!names_find(opt->choices, text, strlen(text), opt->target))
         return fail_usage("--%s takes %s, not '%s'", opt->name, names_text(opt->choices).text,
                           text);
+    return EXIT_DONE;
+}
+
+int read_window(const option *opt, const char *text)
+{
+    float *window = opt->target;
+    const char *rest = scan_float(text, &window[0]);
+    rest = rest && *rest == ',' ? scan_float(rest + 1, &window[1]) : NULL;
+    if (!rest || *rest || !isfinite(window[0]) || !isfinite(window[1]) || window[0] >= window[1])
+        return fail_usage("--window takes two rising numbers, such as 0,255, not '%s'", text);
     return EXIT_DONE;
 }
 

@@ -35,9 +35,13 @@ int read_uint64(const option *opt, const char *text); /**< Into a uint64_t. */
 int read_bytes(const option *opt, const char *text);  /**< Into a uint64_t; takes K, M, G, T. */
 int read_size(const option *opt, const char *text);   /**< Into a uint32_t[3]. */
 int read_choice(const option *opt, const char *text); /**< Its index, into a uint32_t. */
+int read_window(const option *opt, const char *text); /**< LOW,HIGH, into a float[2]. */
 
 /** Reads one float, with the spaces around it. Returns what follows, or NULL. */
 const char *scan_float(const char *text, float *value);
+
+/** Reads a SIZE. Returns what follows, or NULL. */
+const char *scan_size(const char *text, uint32_t size[3]);
 
 /** The flags of every command that uses a device. Zero is the default. */
 typedef struct common_options {
@@ -47,7 +51,7 @@ typedef struct common_options {
     bool json, verbose;
 } common_options;
 
-enum { MAX_OPERANDS = 8 };
+enum { MAX_OPERANDS = 256 };
 
 typedef struct command_line {
     const char *usage;   /**< What follows "voxslab " in the help. */

@@ -11,7 +11,7 @@
 
 static const char picture_extension[] = ".png";
 
-static bool is_picture_path(const char *path)
+bool output_is_picture_path(const char *path)
 {
     const size_t length = strlen(path), extension = strlen(picture_extension);
     return length >= extension && strcasecmp(path + length - extension, picture_extension) == 0;
@@ -71,7 +71,7 @@ static void describe(const job *work, output *out, uint32_t type)
     out->desc.geometry = &out->geometry;
 }
 
-static int check_path(output *out, const char *path)
+int output_check_path(output *out, const char *path)
 {
     const vxs_status status =
         out->is_picture ? vxs_picture_check(path) : vxs_writer_check(path, &out->desc);
@@ -92,7 +92,7 @@ vxs_status output_take_picture(output *out, vxs_picture **picture)
     return status == VXS_OK ? vxs_picture_create(volume, desc, picture) : status;
 }
 
-static vxs_status write_output(output *out)
+vxs_status output_write(output *out)
 {
     if (!out->is_picture)
         return vxs_volume_save(out->source->volume, out->path, &out->desc);
@@ -107,7 +107,7 @@ static vxs_status write_output(output *out)
 static int check_series(output *out, uint32_t step)
 {
     char *path = output_series_path(out, step);
-    const int status = path ? check_path(out, path) : fail_memory();
+    const int status = path ? output_check_path(out, path) : fail_memory();
     free(path);
     return status;
 }
@@ -183,12 +183,12 @@ static int add_output(output_set *outputs, const job *work, const output_options
     *out = (output){.path = item->value,
                     .source = job_volume_named(work, "out", item->name),
                     .window = {options->window[0], options->window[1]},
-                    .is_picture = is_picture_path(item->value)};
+                    .is_picture = output_is_picture_path(item->value)};
     if (!out->source)
         return EXIT_USAGE;
     describe(work, out, type);
 
-    int status = check_path(out, out->path);
+    int status = output_check_path(out, out->path);
     if (status != EXIT_DONE || options->every == 0)
         return status;
     status = check_clashes(out, work, options);
@@ -231,7 +231,7 @@ int outputs_write(output_set *outputs)
 {
     const int status = series_wait(outputs);
     for (size_t i = 0; status == EXIT_DONE && i < outputs->count; i++)
-        if (write_output(&outputs->items[i]) != VXS_OK)
+        if (output_write(&outputs->items[i]) != VXS_OK)
             return fail_library();
     return status;
 }

@@ -1,4 +1,4 @@
-/** What outputs.c and series.c share. */
+/** One output file. Shared by outputs.c, series.c and filter_files.c. */
 #ifndef VOXSLAB_TOOL_OUTPUTS_H
 #define VOXSLAB_TOOL_OUTPUTS_H
 
@@ -25,6 +25,14 @@ struct output_set {
     size_t count;
     output items[];
 };
+
+bool output_is_picture_path(const char *path);
+
+/** Reports why `out` could not be written at `path`, and returns an exit status. */
+int output_check_path(output *out, const char *path);
+
+/** Writes the source as it is now. */
+vxs_status output_write(output *out);
 
 /** STEM_000120.EXT, or NULL if memory runs out. */
 char *output_series_path(const output *out, uint32_t step);

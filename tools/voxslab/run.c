@@ -4,6 +4,7 @@
 #include "profile.h"
 #include "progress.h"
 #include "summary.h"
+#include "watch.h"
 
 #include <math.h>
 
@@ -12,33 +13,40 @@ typedef struct run {
     const output_options *output;
     output_set *outputs;
     progress bar;
-    uint32_t steps, steps_done;
+    watch watcher;
+    uint32_t steps, steps_done, last_stretch;
     double seconds; // Of the steps alone.
+    uint64_t uploaded_bytes, downloaded_bytes;
 } run;
-
-static int read_window(const option *opt, const char *text)
-{
-    float *window = opt->target;
-    const char *rest = scan_float(text, &window[0]);
-    rest = rest && *rest == ',' ? scan_float(rest + 1, &window[1]) : NULL;
-    if (!rest || *rest || !isfinite(window[0]) || !isfinite(window[1]) || window[0] >= window[1])
-        return fail_usage("--window takes two rising numbers, such as 0,255, not '%s'", text);
-    return EXIT_DONE;
-}
 
 static int show_progress(void *user, uint64_t steps_done, uint64_t steps)
 {
-    (void)steps; // Those up to the next file of a series.
+    (void)steps; // Those up to the next file of a series, or the next look.
     run *r = user;
     progress_show(&r->bar, r->steps_done + steps_done, r->steps);
     return 0;
 }
 
-// The steps that one call of the library takes, except at the end of a series.
-static uint32_t stretch(const run *r)
+// 0 without --watch.
+static uint32_t steps_between_looks(const run *r)
 {
-    const uint32_t every = r->output->every;
-    return every && every < r->steps ? every : r->steps;
+    enum { LOOKS = 20 };
+    const watch_options *options = r->watcher.options;
+    if (options->names.count == 0 || options->every)
+        return options->every;
+    return r->output->every ? r->output->every : r->steps / LOOKS + (r->steps % LOOKS != 0);
+}
+
+static uint32_t stop_at_multiple(uint32_t every, uint32_t done, uint32_t steps)
+{
+    return every && every - done % every < steps ? every - done % every : steps;
+}
+
+// The steps that one call of the library takes: up to the next file, look or the end.
+static uint32_t stretch(const run *r, uint32_t done)
+{
+    return stop_at_multiple(steps_between_looks(r), done,
+                            stop_at_multiple(r->output->every, done, r->steps - done));
 }
 
 // Compiles and allocates first, so that neither fails after a long load or counts as stepping.
@@ -51,7 +59,7 @@ static int fill_volumes(run *r)
     r->bar = progress_start("step");
     if (r->steps > 0) {
         if (job_configure(work, step, r->bar.enabled ? show_progress : NULL, r) != VXS_OK ||
-            vxs_kernel_prepare(step, stretch(r)) != VXS_OK)
+            vxs_kernel_prepare(step, stretch(r, 0)) != VXS_OK)
             return fail_library();
     }
     for (size_t i = 0; i < work->volume_count; i++)
@@ -80,20 +88,21 @@ static int take_steps(run *r, uint32_t steps)
         status = vxs_context_finish(r->work.ctx);
     r->seconds += clock_seconds() - tuning_seconds(r) - start;
     r->steps_done += steps;
+    r->last_stretch = steps;
     progress_clear();
     return status == VXS_OK ? EXIT_DONE : fail_library();
 }
 
 static int step_and_write(run *r)
 {
-    const uint32_t every = r->output->every;
-    int status = EXIT_DONE;
+    const uint32_t every = r->output->every, look = steps_between_looks(r);
+    int status = watch_look(&r->watcher, 0);
     r->bar.started = clock_seconds();
     while (status == EXIT_DONE && r->steps_done < r->steps) {
-        const uint32_t left = r->steps - r->steps_done;
-        const bool reaches_file = every && every <= left;
-        status = take_steps(r, reaches_file ? every : left);
-        if (status == EXIT_DONE && reaches_file)
+        status = take_steps(r, stretch(r, r->steps_done));
+        if (status == EXIT_DONE && look && (r->steps_done % look == 0 || r->steps_done == r->steps))
+            status = watch_look(&r->watcher, r->steps_done);
+        if (status == EXIT_DONE && every && r->steps_done % every == 0)
             status = outputs_begin_step(r->outputs, r->steps_done);
     }
     return status == EXIT_DONE && r->outputs ? outputs_write(r->outputs) : status;
@@ -105,8 +114,10 @@ static int prepare_report(run *r)
     job *work = &r->work;
     const uint64_t held = vxs_context_count(work->ctx, VXS_COUNT_DEVICE_BYTES);
     work->bytes = held > work->bytes ? held : work->bytes;
-    if (r->steps > 0 && r->steps % stretch(r) != 0 &&
-        vxs_kernel_prepare(work->kernels[JOB_STEP], stretch(r)) != VXS_OK)
+    r->uploaded_bytes = vxs_context_count(work->ctx, VXS_COUNT_UPLOADED_BYTES);
+    r->downloaded_bytes = vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES);
+    if (r->last_stretch != stretch(r, 0) &&
+        vxs_kernel_prepare(work->kernels[JOB_STEP], stretch(r, 0)) != VXS_OK)
         return fail_library();
     return EXIT_DONE;
 }
@@ -128,10 +139,11 @@ static void print_json(const run *r)
     json_number(&json, "seconds", r->seconds);
     json_number(&json, "tuning_seconds", tuning_seconds(r));
     json_number(&json, "gvoxels_per_second", gigavoxels_per_second(r));
-    json_uint(&json, "uploaded_bytes", vxs_context_count(work->ctx, VXS_COUNT_UPLOADED_BYTES));
-    json_uint(&json, "downloaded_bytes", vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES));
+    json_uint(&json, "uploaded_bytes", r->uploaded_bytes);
+    json_uint(&json, "downloaded_bytes", r->downloaded_bytes);
     json_uint(&json, "bytes", work->bytes);
     summary_job_json(&json, work);
+    watch_json(&json, &r->watcher);
     if (work->options->profile)
         profile_json(&json, work->ctx);
     json_open_list(&json, "outputs");
@@ -150,9 +162,8 @@ static void print_text(const run *r)
                      r->steps, r->steps == 1 ? "" : "s", r->seconds);
     if (tuning_seconds(r) > 0)
         summary_line("tuning", "%.3g s more", tuning_seconds(r));
-    summary_line("transfers", "%s up, %s down",
-                 bytes_text(vxs_context_count(work->ctx, VXS_COUNT_UPLOADED_BYTES)).text,
-                 bytes_text(vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES)).text);
+    summary_line("transfers", "%s up, %s down", bytes_text(r->uploaded_bytes).text,
+                 bytes_text(r->downloaded_bytes).text);
 
     const setting_list *paths = &r->output->paths;
     char series[48] = "";
@@ -187,23 +198,30 @@ static int perform(run *r)
     if (status == EXIT_DONE)
         status = prepare_report(r);
     if (status == EXIT_DONE)
+        status = watch_finish(&r->watcher, r->steps);
+    if (status == EXIT_DONE)
         (r->work.common->json ? print_json : print_text)(r);
     return status;
 }
 
 static int open_and_perform(const job_options *options, const output_options *output,
-                            const common_options *common)
+                            const watch_options *watched, const common_options *common)
 {
     if (!options->file)
         return fail_usage("run needs a .cl file; see 'voxslab run --help'");
     if (output->every && output->paths.count == 0)
         return fail_usage("--every needs an --out to write");
+    if (watched->every && watched->names.count == 0)
+        return fail_usage("--watch-every needs a volume to --watch");
     if (options->tune && options->no_tune)
         return fail_usage("--tune and --no-tune contradict each other");
     run r = {.output = output};
     int status = job_open(&r.work, options, common);
     if (status == EXIT_DONE)
+        status = watch_open(&r.watcher, &r.work, watched);
+    if (status == EXIT_DONE)
         status = perform(&r);
+    watch_close(&r.watcher);
     outputs_destroy(r.outputs);
     job_close(&r.work);
     return status;
@@ -213,6 +231,7 @@ int run_command(int argc, char **argv)
 {
     common_options common = {0};
     output_options output = {0};
+    watch_options watched = {0};
     job_options options;
     job_options_init(&options);
     const option table[] = {
@@ -225,6 +244,10 @@ int run_command(int argc, char **argv)
          .help = "also write STEM_000120.EXT after every N steps", .min = 1},
         {"window", "LOW,HIGH", read_window, output.window,
          .help = "the values that pictures show as black and white"},
+        {"watch", "NAME", read_name, &watched.names,
+         .help = "print a volume's minimum, maximum and sum as it goes"},
+        {"watch-every", "N", read_uint32, &watched.every,
+         .help = "default: that of --every, else a 20th of the steps", .min = 1},
         {"tune", .target = &options.tune, .help = "time many schedules, and remember the fastest"},
         {"no-tune", .target = &options.no_tune, .help = "neither tune nor use what tuning found"},
         {"profile", .target = &options.profile, .help = "show time, launches and bytes by kernel"},
@@ -245,9 +268,10 @@ int run_command(int argc, char **argv)
     int status;
     if (options_parse(&line, &common, argc, argv, &status)) {
         options.file = line.operands[0];
-        status = open_and_perform(&options, &output, &common);
+        status = open_and_perform(&options, &output, &watched, &common);
     }
     setting_list_free(&output.paths);
+    setting_list_free(&watched.names);
     job_options_free(&options);
     return status;
 }

@@ -1,0 +1,167 @@
+// Filters from file to file, a frame at a time.
+#include "filter.h"
+#include "names.h"
+#include "outputs.h"
+#include "progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_WEIGHTS = 16384, MOST_SIDE = 8001 }; // The library's limits.
+
+typedef struct transfer {
+    const filter_options *options;
+    filter_plan *plan;
+    filter_chain chain;
+    job_volume input, result;
+    output out;
+    vxs_writer *writer;
+    uint32_t frames; // From `input.frame` on.
+} transfer;
+
+static int take_weights(filter_op *op, vxs_reader *reader)
+{
+    const vxs_file_info *file = vxs_reader_describe(reader);
+    const uint64_t count = (uint64_t)file->nx * file->ny * file->nz;
+    memcpy(op->size, (uint32_t[]){file->nx, file->ny, file->nz}, sizeof op->size);
+    if (file->channels > 1 || file->frames > 1)
+        return filter_refuse(op, "%s has more axes than z, y and x", op->text);
+    if (count > MOST_WEIGHTS || file->nx > MOST_SIDE || file->ny > MOST_SIDE ||
+        file->nz > MOST_SIDE)
+        return filter_refuse(op, "the weights are %s, and the limits are %d a side and %d in all",
+                             size_text(op->size).text, MOST_SIDE, MOST_WEIGHTS);
+    op->weights = malloc(count * sizeof *op->weights);
+    if (!op->weights)
+        return fail_memory();
+    return vxs_reader_read(reader, file->nz, op->weights) == VXS_OK ? EXIT_DONE : fail_library();
+}
+
+static int read_weights(filter_op *op)
+{
+    vxs_reader *reader;
+    if (vxs_reader_open(op->text, NULL, &reader) != VXS_OK)
+        return fail("%s: %s", filter_name(op->kind), vxs_last_error());
+    const int status = take_weights(op, reader);
+    vxs_reader_destroy(reader);
+    return status;
+}
+
+static int plan_for_input(transfer *t)
+{
+    filter_plan *plan = t->plan;
+    int status = input_open(&t->input, t->options->channels, &t->options->common);
+    for (size_t i = 0; status == EXIT_DONE && i < plan->count; i++) {
+        filter_op *op = &plan->steps[i].op;
+        if (op->kind == FILTER_CORRELATE || op->kind == FILTER_CONVOLVE)
+            status = read_weights(op);
+    }
+    if (status != EXIT_DONE)
+        return status;
+    const vxs_file_info *file = t->input.file;
+    if (file->channels > 4)
+        return fail("%s has %u channels, and a volume has at most 4", t->input.path,
+                    file->channels);
+    plan->in = (filter_shape){.size = {file->nx, file->ny, file->nz},
+                              .channels = file->channels,
+                              .type = t->options->store,
+                              .dimensions = file->dimensions,
+                              .geometry = *file->geometry};
+    plan->in.geometry.struct_size = sizeof plan->in.geometry;
+    return filter_plan_steps(plan);
+}
+
+static int choose_frames(transfer *t)
+{
+    const uint32_t chosen = t->options->frame, frames = t->input.file->frames;
+    if (chosen != FRAME_NOT_CHOSEN && chosen >= frames)
+        return fail("--frame %u: %s has frames 0 to %u", chosen, t->input.path, frames - 1);
+    if (chosen == FRAME_NOT_CHOSEN && t->out.is_picture && frames > 1)
+        report_warning("%s has %u frames; showing frame 0 (--frame picks another)", t->input.path,
+                       frames);
+    t->input.frame = chosen == FRAME_NOT_CHOSEN ? 0 : chosen;
+    t->frames = chosen == FRAME_NOT_CHOSEN && !t->out.is_picture ? frames : 1;
+    return EXIT_DONE;
+}
+
+static int describe_output(transfer *t)
+{
+    const filter_shape *result = filter_result(t->plan);
+    uint32_t type = VXS_FLOAT32;
+    for (size_t i = 0; i < t->plan->count; i++)
+        if (t->plan->steps[i].op.kind == FILTER_TYPE)
+            type = result->type;
+    if (t->options->type && vxs_sample_type_parse(t->options->type, &type) != VXS_OK)
+        return fail_usage("--type: %s", vxs_last_error());
+
+    output *out = &t->out;
+    out->geometry = result->geometry;
+    out->geometry.time_origin += t->input.frame * out->geometry.time_step;
+    out->desc = *VXS_WRITER_DESC(.nx = result->size[0], .ny = result->size[1],
+                                 .nz = result->size[2], .channels = result->channels,
+                                 .frames = t->frames, .type = type, .geometry = &out->geometry,
+                                 .log = options_context_desc(&t->options->common).log);
+    return output_check_path(out, out->path);
+}
+
+static vxs_status store_frame(transfer *t)
+{
+    t->result.volume = t->chain.current;
+    if (t->out.is_picture)
+        return output_write(&t->out);
+    const vxs_status status =
+        t->writer ? VXS_OK : vxs_writer_open(t->out.path, &t->out.desc, &t->writer);
+    return status == VXS_OK ? vxs_writer_store(t->writer, t->chain.current) : status;
+}
+
+static int filter_frame(transfer *t, bool is_last)
+{
+    if (filter_chain_begin(&t->chain) != EXIT_DONE)
+        return EXIT_FAILED;
+    if (vxs_reader_load(t->input.reader, t->chain.current) != VXS_OK ||
+        (is_last && vxs_reader_verify(t->input.reader) != VXS_OK))
+        return fail_library();
+    if (filter_chain_run(&t->chain) != EXIT_DONE)
+        return EXIT_FAILED;
+    return store_frame(t) == VXS_OK ? EXIT_DONE : fail_library();
+}
+
+static int filter_frames(transfer *t)
+{
+    if (vxs_reader_seek(t->input.reader, t->input.frame) != VXS_OK)
+        return fail_library();
+    progress bar = progress_start("frame");
+    int status = EXIT_DONE;
+    for (uint32_t done = 0; status == EXIT_DONE && done < t->frames; done++) {
+        if (t->frames > 1)
+            progress_show(&bar, done, t->frames);
+        status = filter_frame(t, done + 1 == t->frames);
+    }
+    progress_clear();
+    if (status == EXIT_DONE && t->writer && vxs_writer_finish(t->writer) != VXS_OK)
+        return fail_library();
+    return status;
+}
+
+int filter_file(const filter_options *options, filter_plan *plan)
+{
+    transfer t = {.options = options, .plan = plan, .input.path = options->in};
+    t.out = (output){.path = options->out,
+                     .source = &t.result,
+                     .window = {options->window[0], options->window[1]},
+                     .is_picture = output_is_picture_path(options->out)};
+    int status = plan_for_input(&t);
+    if (status == EXIT_DONE)
+        status = choose_frames(&t);
+    if (status == EXIT_DONE)
+        status = describe_output(&t);
+    if (status == EXIT_DONE)
+        status = filter_chain_open(&t.chain, plan, &options->common, options->profile);
+    if (status == EXIT_DONE)
+        status = filter_frames(&t);
+    if (status == EXIT_DONE)
+        filter_report(options, &t.chain, t.frames);
+    vxs_writer_destroy(t.writer);
+    vxs_context_destroy(t.chain.ctx);
+    input_close(&t.input);
+    return status;
+}
