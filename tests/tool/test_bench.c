@@ -86,6 +86,22 @@ static void transfers_are_compared_with_their_own_direction(void **state)
     assert_json(out, "rows.4.name", "");
 }
 
+static void operations_are_verified_and_a_reduction_only_reads(void **state)
+{
+    (void)state;
+    static const char *const writers[] = {"op-gaussian", "op-uniform",   "op-median",
+                                          "op-maximum",  "op-minimum",   "op-laplace",
+                                          "op-gradient", "op-correlate", "op-affine"};
+    const char *out = succeeds("bench --json --size 19 --steps 2 --only op-").out;
+    for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
+        assert_accounts(out, writers[i], "copy", 8);
+        assert_int_equal(figure(out, writers[i], "verified_steps"), 1);
+    }
+    assert_accounts(out, "op-histogram", "copy", 4);
+    assert_accounts(out, "op-sum", "copy", 4);
+    assert_json(out, "rows.12.name", "");
+}
+
 static void the_table_shows_the_depth(void **state)
 {
     (void)state;
@@ -110,6 +126,7 @@ int main(void)
         scratch_test(fused_rows_are_verified_past_a_pass),
         scratch_test(small_rows_are_compared_with_bare_launches),
         scratch_test(transfers_are_compared_with_their_own_direction),
+        scratch_test(operations_are_verified_and_a_reduction_only_reads),
         scratch_test(the_table_shows_the_depth),
         scratch_test(mistakes_are_refused),
     };

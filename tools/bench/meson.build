@@ -11,6 +11,7 @@ tool_sources += [
     '../voxslab/bench/data.c',
     '../voxslab/bench/library.c',
     '../voxslab/bench/measure.c',
+    '../voxslab/bench/operations.c',
     '../voxslab/bench/raw.c',
     '../voxslab/bench/raw_kernels.c',
     '../voxslab/bench/raw_pinned.c',

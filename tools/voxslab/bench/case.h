@@ -7,11 +7,12 @@
 
 typedef struct bench_window bench_window;
 
-enum { BENCH_MAX_FIELDS = 2 };
+enum { BENCH_MAX_FIELDS = 2, BENCH_BINS = 256 };
 
 // A voxel's components are the channels of its first field, then those of the next.
 typedef struct bench_stencil {
     const char *name; // In tools/bench/stencils.cl, where its volumes are named u and v.
+                      // For an operation, its parameters in words.
     uint32_t fields, channels;
     int reach;
     double tolerance; // Far above float rounding, and far below a wrong neighbour.
@@ -26,7 +27,9 @@ typedef enum bench_kind {
     BENCH_FUSED,  // As many steps a pass as the library likes.
     BENCH_SMALL,  // So few voxels that launching is the cost.
     BENCH_UPLOAD, // A step is one transfer of the whole volume.
-    BENCH_DOWNLOAD
+    BENCH_DOWNLOAD,
+    BENCH_OPERATION, // A step is one call of a bench_operation, from one volume to another,
+    BENCH_REDUCTION  // or to numbers on the host.
 } bench_kind;
 
 typedef struct bench_runner bench_runner;
@@ -92,6 +95,11 @@ static inline bool bench_is_transfer(const bench_row *row)
     return row->kind == BENCH_UPLOAD || row->kind == BENCH_DOWNLOAD;
 }
 
+static inline bool bench_is_operation(const bench_row *row)
+{
+    return row->kind == BENCH_OPERATION || row->kind == BENCH_REDUCTION;
+}
+
 static inline size_t bench_voxels(const uint32_t size[3])
 {
     return (size_t)size[0] * size[1] * size[2];
@@ -105,8 +113,23 @@ float bench_random(uint32_t seed, const uint32_t position[3], uint32_t component
 void bench_fill_host(const bench_case *c, uint32_t seed, float *data);
 void bench_read_host(const bench_case *c, const float *data, const bench_box *box, float *values);
 
+typedef struct bench_totals {
+    double sum;
+    uint64_t counts[BENCH_BINS]; // In equal bins from 0 to 1.
+} bench_totals;
+
+// Of the first component, after a fill with `seed`.
+bench_totals bench_total(const bench_case *c, uint32_t seed);
+
 // Compares samples with the host's reference, `steps` after a fill with `seed`.
 vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps);
+
+// Compares the same samples, of one channel, with what a formula gives for each position.
+typedef double bench_formula(const bench_case *c, uint32_t seed, const uint32_t position[3]);
+vxs_status bench_check_formula(bench_case *c, uint32_t seed, bench_formula *formula);
+
+// Sorts the values.
+double bench_median(double *values, size_t count);
 
 vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds);
 

@@ -204,3 +204,30 @@ vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps)
         status = check_box(c, sampled_box(c, i), seed, (int)steps);
     return status;
 }
+
+static vxs_status compare_with_formula(bench_case *c, bench_box box, uint32_t seed,
+                                       bench_formula *formula)
+{
+    const size_t count = bench_voxels(box.size);
+    float *values = calloc(count, sizeof *values);
+    vxs_status status = values ? c->row->runner->read(c, 0, &box, values) : bench_fail_memory();
+    for (uint32_t i = 0; i < count && status == VXS_OK; i++) {
+        const uint32_t at[3] = {box.origin[0] + i % box.size[0],
+                                box.origin[1] + i / box.size[0] % box.size[1],
+                                box.origin[2] + i / box.size[0] / box.size[1]};
+        const double want = formula(c, seed, at);
+        if (isnan(values[i]) || fabs(values[i] - want) > c->row->stencil->tolerance)
+            status = bench_fail(VXS_ERR_DEVICE, "wrong result: (%u, %u, %u) is %.7g, not %.7g",
+                                at[0], at[1], at[2], values[i], want);
+    }
+    free(values);
+    return status;
+}
+
+vxs_status bench_check_formula(bench_case *c, uint32_t seed, bench_formula *formula)
+{
+    vxs_status status = VXS_OK;
+    for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS && status == VXS_OK; i++)
+        status = compare_with_formula(c, sampled_box(c, i), seed, formula);
+    return status;
+}

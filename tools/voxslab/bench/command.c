@@ -4,15 +4,20 @@
 #include <string.h>
 
 #include "../bench.h"
-#include "../names.h"
 #include "../options.h"
 #include "../report.h"
+#include "operations.h"
 #include "results.h"
 
 #define BUFFER VXS_STORAGE_BUFFER
 #define IMAGE VXS_STORAGE_IMAGE
 #define WRAP VXS_BOUNDARY_WRAP
 #define REFLECT VXS_BOUNDARY_REFLECT
+#define OPERATION(name, kind, boundary)                                                            \
+    {                                                                                              \
+        "op-" #name, kind, &bench_voxslab_operation, &bench_op_##name.stencil, BUFFER, boundary,   \
+            1, false                                                                               \
+    }
 
 // Yardsticks come first, so that each row can be printed with its ratios as soon as it is done.
 static const bench_row rows[] = {
@@ -42,6 +47,18 @@ static const bench_row rows[] = {
     {"fused-fma27", BENCH_FUSED, &bench_voxslab, &bench_dense27_fma, BUFFER, WRAP, 0, false},
     {"fused-wave25", BENCH_FUSED, &bench_voxslab, &bench_wave25, BUFFER, WRAP, 0, false},
 
+    OPERATION(gaussian, BENCH_OPERATION, REFLECT),
+    OPERATION(uniform, BENCH_OPERATION, REFLECT),
+    OPERATION(median, BENCH_OPERATION, REFLECT),
+    OPERATION(maximum, BENCH_OPERATION, REFLECT),
+    OPERATION(minimum, BENCH_OPERATION, REFLECT),
+    OPERATION(laplace, BENCH_OPERATION, REFLECT),
+    OPERATION(gradient, BENCH_OPERATION, REFLECT),
+    OPERATION(correlate, BENCH_OPERATION, REFLECT),
+    OPERATION(affine, BENCH_OPERATION, VXS_BOUNDARY_CONSTANT),
+    OPERATION(histogram, BENCH_REDUCTION, REFLECT),
+    OPERATION(sum, BENCH_REDUCTION, REFLECT),
+
     {"small-bare", BENCH_SMALL, &bench_naive, &bench_heat, BUFFER, WRAP, 1, false},
     {"small-single", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, false},
     {"small-default", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, false},
@@ -64,6 +81,8 @@ static const char *const yardstick_names[] = {
     [BENCH_SMALL] = "small-bare",
     [BENCH_UPLOAD] = "upload-pinned",
     [BENCH_DOWNLOAD] = "download-pinned",
+    [BENCH_OPERATION] = "copy",
+    [BENCH_REDUCTION] = "copy",
 };
 
 enum {
@@ -122,14 +141,15 @@ static bool is_needed(const settings *s, const bench_row *row)
 
 static int check_selection(const settings *s)
 {
-    phrase names = {{0}};
+    char names[BENCH_LENGTH(rows) * 32] = ""; // More than a phrase holds.
     for (size_t i = 0; i < BENCH_LENGTH(rows); i++) {
         if (is_selected(s, &rows[i]))
             return EXIT_DONE;
-        phrase_add(&names, rows[i].name);
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", rows[i].name);
     }
     return fail_usage("--only '%s' selects no row%s; the rows are %s", s->only,
-                      s->common.storage == VXS_STORAGE_AUTO ? "" : " of that storage", names.text);
+                      s->common.storage == VXS_STORAGE_AUTO ? "" : " of that storage", names);
 }
 
 // The same test for every runner, so that rows that are compared get the same size.
@@ -137,7 +157,8 @@ static bool fits(const vxs_device_info *device, const bench_row *row, uint64_t s
 {
     const uint64_t bytes = sizeof(float) * row->stencil->channels * side * side * side;
     const uint64_t padded = bytes + bytes / 16;
-    const uint64_t total = 2 * padded * row->stencil->fields;
+    const uint64_t copies = bench_is_operation(row) ? 4 : 2; // With two scratch volumes.
+    const uint64_t total = copies * padded * row->stencil->fields;
     if (padded > device->max_alloc || total > device->max_memory - device->max_memory / 8)
         return false;
     const uint64_t texels_a_row = (side * row->stencil->channels + 3) / 4;
@@ -179,7 +200,7 @@ static double ratio_to(const benchmark *b, const bench_result *r, const char *ya
 {
     for (const bench_result *other = b->results; other < b->results + b->count; other++) {
         if (strcmp(other->row.name, yardstick) == 0 && !other->skipped && !other->error[0])
-            return bench_values_per_second(r) / bench_values_per_second(other);
+            return bench_gigabytes_per_second(r) / bench_gigabytes_per_second(other);
     }
     return NAN;
 }

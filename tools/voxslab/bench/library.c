@@ -1,16 +1,11 @@
 // The rows that voxslab runs, through its public API.
+#include "library.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "../names.h"
 #include "bench_cl.h"
-#include "case.h"
-
-typedef struct library_state {
-    vxs_volume *fields[BENCH_MAX_FIELDS];
-    vxs_kernel *kernel, *fill;
-    float *host; // The first field's host copy, in transfer rows.
-} library_state;
 
 static vxs_status load_sources(vxs_context *ctx)
 {
@@ -20,22 +15,28 @@ static vxs_status load_sources(vxs_context *ctx)
     return status == VXS_OK ? vxs_context_load_source(ctx, "fill", bench_cl_fill) : status;
 }
 
-static vxs_status create_fields(bench_case *c)
+vxs_status library_create_volume(const bench_case *c, vxs_volume **volume)
 {
-    library_state *s = c->state = calloc(1, sizeof *s);
-    if (!s)
-        return bench_fail_memory();
     const bench_row *row = c->row;
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = c->size[0], .ny = c->size[1], .nz = c->size[2],
                         .channels = row->stencil->channels, .storage = row->storage,
                         .label = row->name);
+    return vxs_volume_create(c->ctx, desc, volume);
+}
+
+vxs_status library_create_fields(bench_case *c)
+{
+    library_state *s = c->state = calloc(1, sizeof *s);
+    if (!s)
+        return bench_fail_memory();
+    const bench_row *row = c->row;
     vxs_status status = load_sources(c->ctx);
     for (uint32_t i = 0; i < row->stencil->fields && status == VXS_OK; i++)
-        status = vxs_volume_create(c->ctx, desc, &s->fields[i]);
+        status = library_create_volume(c, &s->fields[i]);
     if (status == VXS_OK)
-        status =
-            vxs_kernel_create(c->ctx, desc->channels == 4 ? "fill_rgba" : "fill_grey", &s->fill);
+        status = vxs_kernel_create(c->ctx, row->stencil->channels == 4 ? "fill_rgba" : "fill_grey",
+                                   &s->fill);
     if (status == VXS_OK)
         status = vxs_kernel_configure(s->fill, VXS_KERNEL_DESC(.tune = VXS_TUNE_OFF));
     return status;
@@ -47,7 +48,7 @@ static vxs_status set_boundary(vxs_volume *volume, uint32_t rule)
 }
 
 // Every row fills under one boundary rule, since each rule costs a compilation.
-static vxs_status fill_on_device(bench_case *c, uint32_t seed)
+vxs_status library_fill(bench_case *c, uint32_t seed)
 {
     const library_state *s = c->state;
     vxs_status status = vxs_kernel_set_uint(s->fill, "seed", seed);
@@ -65,8 +66,7 @@ static vxs_status fill_on_device(bench_case *c, uint32_t seed)
     return status;
 }
 
-static vxs_status read_from_device(bench_case *c, uint32_t field, const bench_box *box,
-                                   float *values)
+vxs_status library_read(bench_case *c, uint32_t field, const bench_box *box, float *values)
 {
     const library_state *s = c->state;
     const vxs_box_desc *desc =
@@ -75,7 +75,7 @@ static vxs_status read_from_device(bench_case *c, uint32_t field, const bench_bo
     return vxs_volume_read(s->fields[field], desc, values);
 }
 
-static void close_case(bench_case *c)
+void library_close(bench_case *c)
 {
     library_state *s = c->state;
     if (!s)
@@ -87,14 +87,14 @@ static void close_case(bench_case *c)
     free(s);
 }
 
-static const char *layout_of(const library_state *s)
+const char *library_layout(const library_state *s)
 {
     return layout_name(vxs_volume_describe(s->fields[0])->layout);
 }
 
 static vxs_status open_stencil(bench_case *c)
 {
-    vxs_status status = create_fields(c);
+    vxs_status status = library_create_fields(c);
     if (status != VXS_OK)
         return status;
     library_state *s = c->state;
@@ -104,7 +104,7 @@ static vxs_status open_stencil(bench_case *c)
             vxs_kernel_configure(s->kernel, VXS_KERNEL_DESC(.fuse = c->row->fuse, .tune = c->tune));
     for (uint32_t i = 0; i < c->row->stencil->fields && status == VXS_OK; i++)
         status = vxs_kernel_set_volume(s->kernel, i == 0 ? "u" : "v", s->fields[i]);
-    return status == VXS_OK ? fill_on_device(c, BENCH_TRIAL_SEED) : status;
+    return status == VXS_OK ? library_fill(c, BENCH_TRIAL_SEED) : status;
 }
 
 static vxs_status finish_steps(bench_case *c)
@@ -112,7 +112,7 @@ static vxs_status finish_steps(bench_case *c)
     const library_state *s = c->state;
     const vxs_stage_info *stage = vxs_kernel_stage(s->kernel, 0);
     c->depth = stage->fuse;
-    snprintf(c->method, sizeof c->method, "%s, %s, depth %u, group %ux%ux%u", layout_of(s),
+    snprintf(c->method, sizeof c->method, "%s, %s, depth %u, group %ux%ux%u", library_layout(s),
              schedule_name(stage->schedule), stage->fuse, stage->group[0], stage->group[1],
              stage->group[2]);
     return vxs_context_finish(c->ctx);
@@ -136,14 +136,14 @@ static vxs_status run_step_by_step(bench_case *c, uint32_t steps)
 
 static vxs_status open_transfer(bench_case *c)
 {
-    vxs_status status = create_fields(c);
+    vxs_status status = library_create_fields(c);
     if (status != VXS_OK)
         return status;
     library_state *s = c->state;
-    snprintf(c->method, sizeof c->method, "%s, host copy", layout_of(s));
+    snprintf(c->method, sizeof c->method, "%s, host copy", library_layout(s));
     status = vxs_volume_data(s->fields[0], &s->host);
     if (status == VXS_OK && c->row->kind == BENCH_DOWNLOAD)
-        status = fill_on_device(c, BENCH_TRIAL_SEED);
+        status = library_fill(c, BENCH_TRIAL_SEED);
     return status;
 }
 
@@ -151,7 +151,7 @@ static vxs_status fill_source(bench_case *c, uint32_t seed)
 {
     const library_state *s = c->state;
     if (c->row->kind == BENCH_DOWNLOAD)
-        return fill_on_device(c, seed);
+        return library_fill(c, seed);
     bench_fill_host(c, seed, s->host);
     return VXS_OK;
 }
@@ -160,7 +160,7 @@ static vxs_status read_target(bench_case *c, uint32_t field, const bench_box *bo
 {
     const library_state *s = c->state;
     if (c->row->kind == BENCH_UPLOAD)
-        return read_from_device(c, field, box, values);
+        return library_read(c, field, box, values);
     bench_read_host(c, s->host, box, values);
     return VXS_OK;
 }
@@ -183,9 +183,9 @@ static vxs_status transfer(bench_case *c, uint32_t times)
     return status;
 }
 
-const bench_runner bench_voxslab = {
-    NULL, open_stencil, fill_on_device, read_from_device, run_in_one_call, close_case};
-const bench_runner bench_voxslab_calls = {
-    NULL, open_stencil, fill_on_device, read_from_device, run_step_by_step, close_case};
+const bench_runner bench_voxslab = {NULL,         open_stencil,    library_fill,
+                                    library_read, run_in_one_call, library_close};
+const bench_runner bench_voxslab_calls = {NULL,         open_stencil,     library_fill,
+                                          library_read, run_step_by_step, library_close};
 const bench_runner bench_voxslab_transfer = {NULL,        open_transfer, fill_source,
-                                             read_target, transfer,      close_case};
+                                             read_target, transfer,      library_close};

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "case.h"
+#include "operations.h"
 
 enum {
     TIMINGS = 5,
@@ -101,10 +101,26 @@ static vxs_status verify(bench_case *c)
     }
 }
 
+static vxs_status verify_operation(bench_case *c)
+{
+    const uint32_t seed = seed_of(c->row);
+    c->verified_steps = 1;
+    vxs_status status = c->row->runner->fill(c, seed);
+    if (status == VXS_OK)
+        status = c->row->runner->run(c, 1);
+    return status == VXS_OK ? bench_operation_of(c->row)->check(c, seed) : status;
+}
+
 static int compare_doubles(const void *left, const void *right)
 {
     const double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
+}
+
+double bench_median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
 }
 
 static vxs_status time_repeatedly(bench_case *c)
@@ -119,8 +135,7 @@ static vxs_status time_repeatedly(bench_case *c)
             return bench_fail(VXS_ERR_UNSUPPORTED, "verified '%s', but timed '%s'", verified.method,
                               c->method);
     }
-    qsort(seconds, TIMINGS, sizeof *seconds, compare_doubles);
-    const double median = seconds[TIMINGS / 2];
+    const double median = bench_median(seconds, TIMINGS);
     c->seconds_per_step = median / c->steps;
     c->spread = (seconds[TIMINGS - 1] - seconds[0]) / median;
     return VXS_OK;
@@ -135,7 +150,7 @@ vxs_status bench_measure(bench_case *c)
     if (status == VXS_OK) // Compiles, tunes, and shows the method that a timing takes.
         status = c->row->runner->run(c, c->steps);
     if (status == VXS_OK)
-        status = verify(c);
+        status = bench_is_operation(c->row) ? verify_operation(c) : verify(c);
     if (status == VXS_OK)
         status = time_repeatedly(c);
     c->row->runner->close(c);

@@ -11,18 +11,14 @@ static double voxels_per_second(const bench_result *r)
     return (double)bench_voxels(r->measured.size) / r->measured.seconds_per_step;
 }
 
-double bench_values_per_second(const bench_result *r)
-{
-    return voxels_per_second(r) * bench_components(&r->row);
-}
-
 // A step reads and writes each value once, whatever the schedule really moves.
 static uint32_t bytes_per_voxel(const bench_row *row)
 {
-    return bench_components(row) * (uint32_t)sizeof(float) * (bench_is_transfer(row) ? 1 : 2);
+    const bool one_way = bench_is_transfer(row) || row->kind == BENCH_REDUCTION;
+    return bench_components(row) * (uint32_t)sizeof(float) * (one_way ? 1 : 2);
 }
 
-static double gigabytes_per_second(const bench_result *r)
+double bench_gigabytes_per_second(const bench_result *r)
 {
     return voxels_per_second(r) * bytes_per_voxel(&r->row) / 1e9;
 }
@@ -35,6 +31,7 @@ void bench_print_heading(const vxs_device_info *device)
         "Medians of verified runs on random float32 data; 7-point heat unless named otherwise.\n"
         "copy, naive, native (image3d_t), bare and pinned are raw OpenCL; the rest is voxslab.\n"
         "GB/s counts one read and one write of every field at every step, or a transfer's bytes.\n"
+        "An op- row's step is one call of a built-in operation; a reduction counts only a read.\n"
         "Ratio is GB/s over that of copy, small-bare or the pinned row: higher is faster.\n\n");
     printf("%-16s %-14s %5s %9s %8s %7s %6s %7s %6s  %s\n", "Row", "Size", "Steps", "us/step",
            "Gcell/s", "GB/s", "Ratio", "/native", "Spread", "Method");
@@ -58,7 +55,8 @@ void bench_print_result(const bench_result *r)
         printf("%-16s failed\n", r->row.name);
     } else {
         printf("%-16s %-14s %5u %9.2f %8.3f %7.1f", r->row.name, size_text(c->size).text, c->steps,
-               c->seconds_per_step * 1e6, voxels_per_second(r) / 1e9, gigabytes_per_second(r));
+               c->seconds_per_step * 1e6, voxels_per_second(r) / 1e9,
+               bench_gigabytes_per_second(r));
         print_ratio(6, r->ratio);
         print_ratio(7, r->to_native);
         printf(" %5.0f%%  %s\n", 100 * c->spread, c->method);
@@ -78,7 +76,7 @@ static void write_figures(json_writer *json, const bench_result *r)
     json_uint(json, "depth", c->depth);
     json_number(json, "microseconds_per_step", c->seconds_per_step * 1e6);
     json_number(json, "gcells_per_second", voxels_per_second(r) / 1e9);
-    json_number(json, "gigabytes_per_second", gigabytes_per_second(r));
+    json_number(json, "gigabytes_per_second", bench_gigabytes_per_second(r));
     json_string(json, "yardstick", r->yardstick);
     json_number(json, "ratio", r->ratio);
     json_number(json, "ratio_to_native", r->to_native);

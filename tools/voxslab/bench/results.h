@@ -12,8 +12,8 @@ typedef struct bench_result {
     double ratio, to_native; // NaN without that yardstick.
 } bench_result;
 
-// Floats updated or moved, over all fields and channels. Ratios compare these.
-double bench_values_per_second(const bench_result *r);
+// Over all fields and channels. Ratios compare these.
+double bench_gigabytes_per_second(const bench_result *r);
 
 void bench_print_heading(const vxs_device_info *device);
 void bench_print_result(const bench_result *r);
