@@ -8,13 +8,10 @@ import argparse
 import json
 import statistics
 import sys
-from pathlib import Path
-from typing import Any
 
 import startup
-from programs import ProgramError, built, common_parser, output_of, positive
-
-Report = dict[str, Any]
+from comparison import PEER_FOLDER, Report, comparison_parser, parse, run_and_save
+from programs import ProgramError, built, output_of, positive
 
 PEERS = {"gpu": ["torch", "jax", "cupy"], "cpu": ["openmp", "devito", "pystencils"]}
 OURS = "fused-wrap"
@@ -40,7 +37,7 @@ def run_peer(args: argparse.Namespace, peer: str, side: int) -> Report:
     if peer == "openmp":
         command = [built(args.build, "tools/bench/heat-openmp"), side]
     else:
-        command = [args.python, Path(__file__).parent / "peers" / f"heat_{peer}.py", "--size", side]
+        command = [args.python, PEER_FOLDER / f"heat_{peer}.py", "--size", side]
         if args.tune:
             command.append("--tune")
     # Libraries may print before the result.
@@ -103,38 +100,16 @@ def compare(args: argparse.Namespace) -> Report:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = common_parser(__doc__)
-    parser.add_argument("--out", type=Path, help="the JSON file to write (BUILD/DEVICE.json)")
+    parser = comparison_parser(__doc__)
     parser.add_argument("--size", type=positive, default=512, help="the cube's side (512)")
     parser.add_argument("--rounds", type=positive, help="turns each (1 on a GPU, 3 on a CPU)")
-    parser.add_argument("--python", default=sys.executable, help="the Python that has the peers")
-    parser.add_argument("--peers", nargs="*", help="run only these")
     parser.add_argument("--rows", default="", help="more rows to save, as bench's --only")
     parser.add_argument("--tune", action="store_true", help="let voxslab and peers search longer")
     parser.add_argument("--no-startup", action="store_true", help="leave out the start-up times")
-    args = parser.parse_args()
-    known = PEERS[args.device]
-    args.peers = known if args.peers is None else args.peers
-    if not set(args.peers) <= set(known):
-        parser.error(f"the peers on a {args.device} are {', '.join(known)}")
+    args = parse(parser, PEERS)
     args.rounds = args.rounds or (1 if args.device == "gpu" else 3)
-    args.out = args.out or args.build / f"{args.device}.json"
-    if not args.out.parent.is_dir():
-        parser.error(f"there is no folder {args.out.parent}")
     return args
 
 
-def main() -> None:
-    args = parse_arguments()
-    try:
-        report = compare(args)
-        args.out.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-    except (ProgramError, OSError) as error:
-        sys.exit(str(error))
-    print(f"wrote {args.out}")
-    if report["errors"]:
-        sys.exit("\n".join(report["errors"].values()))
-
-
 if __name__ == "__main__":
-    main()
+    run_and_save(compare, parse_arguments())

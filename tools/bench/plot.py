@@ -25,7 +25,7 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def draw_panel(axes: Any, report: dict[str, Any]) -> None:
-    entries = sorted(report["entries"], key=lambda entry: entry["gcells_per_second"])
+    entries = sorted(report["entries"], key=lambda entry: float(entry["gcells_per_second"]))
     rivals = [entry for entry in entries if entry["role"] != "ceiling"]
     speeds = [entry["gcells_per_second"] for entry in rivals]
     colours = [COLOURS[entry["role"]] for entry in rivals]

@@ -8,6 +8,10 @@ from pathlib import Path
 class ProgramError(Exception):
     """A program could not run, failed, or did other work than its rival."""
 
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(output + message)
+        self.output = output
+
 
 def output_of(*command: object) -> str:
     words = [str(word) for word in command]
@@ -16,7 +20,7 @@ def output_of(*command: object) -> str:
     except OSError as error:
         raise ProgramError(f"cannot run {words[0]}: {error.strerror}") from error
     if done.returncode != 0:
-        raise ProgramError(f"{done.stdout}{' '.join(words)} failed with status {done.returncode}")
+        raise ProgramError(f"{' '.join(words)} failed with status {done.returncode}", done.stdout)
     return done.stdout
 
 

@@ -107,6 +107,6 @@ def report(name: str, version: str, device: str, side: int, forms: Mapping[str, 
     for method, form in forms.items():
         rival = results[0]["gcells_per_second"] if results else 0
         results.append(measure(method, form(first), first, steps, rival))
-        results.sort(key=lambda result: -result["gcells_per_second"])
+        results.sort(key=lambda result: -float(result["gcells_per_second"]))
     peer = {"name": name, "version": version, "device": device, "size": [side] * 3}
     print(json.dumps({**peer, **results[0], "forms": results}))
