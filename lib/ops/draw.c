@@ -36,6 +36,24 @@ vxs_status vxs_op_draw_box(vxs_volume *vol, const int32_t first[3], const int32_
     return VXS_OP("box", vol, draw_box(vol, first, last, values));
 }
 
+// Keeps the part of a line that can be nearest to a voxel. Measured from a distant end, floats
+// would misplace it.
+static void shorten(const uint32_t size[3], double start[3], double line[3])
+{
+    const double length = hypot(hypot(line[0], line[1]), line[2]);
+    const double diagonal = hypot(hypot(size[0], size[1]), size[2]);
+    if (length <= 4 * diagonal)
+        return;
+    const double to_origin =
+        -(start[0] * line[0] + start[1] * line[1] + start[2] * line[2]) / length;
+    const double first = fmin(fmax(to_origin - diagonal, 0), length);
+    const double last = fmin(fmax(to_origin + diagonal, 0), length);
+    for (int axis = 0; axis < 3; axis++) {
+        start[axis] += first * (line[axis] / length);
+        line[axis] *= (last - first) / length;
+    }
+}
+
 static vxs_status draw_line(vxs_volume *vol, const float from[3], const float to[3], float radius,
                             const float *values)
 {
@@ -43,19 +61,27 @@ static vxs_status draw_line(vxs_volume *vol, const float from[3], const float to
         return vxs_fail(VXS_ERR_INVALID, "a point is NULL");
     if (!(radius >= 0 && radius <= farthest))
         return vxs_fail(VXS_ERR_INVALID, "the radius must be 0 to 2^40");
-    float line[3], along[3];
-    double squared = 0;
+    double exact_start[3], exact_line[3], squared = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (!(fabsf(from[axis]) <= farthest && fabsf(to[axis]) <= farthest))
             return vxs_fail(VXS_ERR_INVALID, "%c must be a number within 2^40", 'x' + axis);
-        line[axis] = to[axis] - from[axis];
+        exact_start[axis] = from[axis];
+        exact_line[axis] = (double)to[axis] - from[axis];
+    }
+    shorten(vxs_volume_size(vol), exact_start, exact_line);
+    float start[3], line[3], along[3];
+    for (int axis = 0; axis < 3; axis++) {
+        start[axis] = (float)exact_start[axis];
+        line[axis] = (float)exact_line[axis];
         squared += (double)line[axis] * line[axis];
     }
     for (int axis = 0; axis < 3; axis++)
         along[axis] = squared > 0x1p-80 ? (float)(line[axis] / squared) : 0;
+    // Rounding along the line must not leave gaps in a thin one.
+    radius = (float)hypot(radius, 0x1p-22 * sqrt(squared));
     return draw(vol, values,
                 &(vxs_op_pass){.stencil = "draw_line",
-                               .bindings = {[1] = {"from", .floats = from, .count = 3},
+                               .bindings = {[1] = {"from", .floats = start, .count = 3},
                                             {"line", .floats = line, .count = 3},
                                             {"along", .floats = along, .count = 3},
                                             {"radius", .floats = &radius, .count = 1}}});

@@ -116,7 +116,9 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
             VXS_TRY(check_sign(at, depth));
             depth += (*at == '(') - (*at == ')');
             length = strchr("<>=!", *at) && at[1] == '=' ? 2 : 1;
+            vxs_text_add(out, *at == '/' ? "*1.0f" : ""); // A comparison gives an int.
             vxs_text_append(out, at, length);
+            vxs_text_add(out, strchr("+-", *at) ? " " : ""); // So that a--b is no decrement.
         }
         at += length;
     }

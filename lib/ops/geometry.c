@@ -113,8 +113,12 @@ static vxs_status zoom(vxs_volume *in, vxs_volume *out, uint32_t interpolation)
     VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_CHANNELS));
     const uint32_t *from = vxs_volume_size(in), *to = vxs_volume_size(out);
     double matrix[12] = {0};
-    for (size_t axis = 0; axis < 3; axis++)
-        matrix[5 * axis] = to[axis] > 1 ? (double)(from[axis] - 1) / (to[axis] - 1) : 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double step = to[axis] > 1 ? (double)(from[axis] - 1) / (to[axis] - 1) : 0;
+        // On a long axis, a step that was rounded up would take the last sample past the face.
+        const bool rounds_down = to[axis] > 4096 && interpolation == VXS_INTERPOLATE_LINEAR;
+        matrix[5 * axis] = rounds_down ? floor(step * 0x1p32) * 0x1p-32 : step;
+    }
     return resample(in, out, matrix, interpolation);
 }
 

@@ -49,17 +49,22 @@ static vxs_status add_up(vxs_scan scan, bool squares, float scale, float offset,
     return VXS_OK;
 }
 
-// Terms whose sum is past float's range are added again, scaled down.
+// Terms that are near either end of float's range are added again, scaled.
 static vxs_status add_up_any(vxs_scan scan, terms *out)
 {
-    const float small = 0x1p-80F;
     VXS_TRY(add_up(scan, false, 1, 0, out));
-    if (!out->has_overflowed)
+    const double largest = fmax(-out->lowest, out->highest);
+    const bool is_tiny = out->count && largest < 0x1p-100 && (largest > 0 || scan.volumes[1]);
+    if (!out->has_overflowed && !is_tiny)
         return VXS_OK;
+    const float scale = is_tiny ? 0x1p78F : 0x1p-80F;
     terms scaled;
-    VXS_TRY(add_up(scan, false, small, 0, &scaled));
-    out->sum = scaled.has_overflowed ? scaled.lowest + scaled.highest
-                                     : scaled.sum / small / (scan.volumes[1] ? small : 1);
+    VXS_TRY(add_up(scan, false, scale, 0, &scaled));
+    if (!is_tiny && scaled.count < out->count) // An infinity's factor was scaled to zero.
+        out->sum = out->lowest + out->highest;
+    else
+        out->sum = scaled.has_overflowed ? scaled.lowest + scaled.highest
+                                         : scaled.sum / scale / (scan.volumes[1] ? scale : 1);
     return VXS_OK;
 }
 
