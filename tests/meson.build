@@ -7,10 +7,10 @@ run_tap = find_program('run_tap.py')
 
 # The time goes into compiling kernels. The programs that compile most start first, so that none
 # is left to run alone at the end. A program's own entry overrides its suite's.
-priorities = {'formats': 5, 'fused': 4, 'stencils': 4, 'plain': 3, 'sources': 3, 'runtime': 2, 'tool': 1}
+priorities = {'formats': 5, 'ops': 3, 'fused': 4, 'stencils': 4, 'plain': 3, 'sources': 3, 'runtime': 2, 'tool': 1}
 
 # Each folder appends [name, executable]. The folder's name is the suite.
-foreach suite : ['base', 'plan', 'lang', 'fuzz', 'runtime', 'io', 'gl', 'tool', 'layer', 'drivers']
+foreach suite : ['base', 'plan', 'lang', 'fuzz', 'runtime', 'io', 'gl', 'tool', 'layer', 'ops', 'drivers']
   test_programs = []
   subdir(suite)
   foreach program : test_programs

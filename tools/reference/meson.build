@@ -11,6 +11,8 @@ reference_dep = declare_dependency(
     'digest.c',
     'fused.c',
     'model.c',
+    'ops_model.c',
+    'ops_runner.c',
     'reference.c',
     'runner.c',
     include_directories: public_include,

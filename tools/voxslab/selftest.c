@@ -5,6 +5,7 @@
 
 #include "digest.h"
 #include "fused.h"
+#include "ops_runner.h"
 #include "runner.h"
 
 // The jobs are walked twice: first only to count them for the progress callback.
@@ -176,6 +177,32 @@ static void compare_large_fused(trial *s)
     }
 }
 
+static void compare_operation(trial *s, const ref_op_case *test, const ref_shapes *shapes)
+{
+    if (!begin_comparison(s))
+        return;
+
+    ref_outcome outcome;
+    if (ref_op_sweep(s->native, test, shapes, &outcome))
+        s->result->passed++;
+    else if (outcome.status == VXS_ERR_TOO_LARGE)
+        s->result->skipped++;
+    else
+        record_failure(s->result, outcome.message);
+    end_comparison(s);
+}
+
+static void compare_operations(trial *s)
+{
+    static const uint32_t large[][3] = {{131, 127, 129}};
+    const ref_op_case *test;
+    for (size_t i = 0; (test = ref_op_case_get(i)); i++) {
+        compare_operation(s, test, &ref_awkward_shapes);
+        if (!s->is_cpu || test->op.kind >= REF_SUMMARY) // A reduction needs no new program.
+            compare_operation(s, test, &(ref_shapes){large, 1, 0});
+    }
+}
+
 static void compare_all(trial *s)
 {
     compare_for_digest(s);
@@ -184,6 +211,7 @@ static void compare_all(trial *s)
     compare_large_volumes(s);
     compare_fused(s);
     compare_large_fused(s);
+    compare_operations(s);
 }
 
 vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress, void *user,

@@ -1,0 +1,21 @@
+ops_support = static_library('ops_support', 'compare.c', dependencies: [cmocka, reference_dep])
+
+foreach topic : ['filters', 'voxels']
+  program = executable(
+    'test_' + topic,
+    'test_@0@.c'.format(topic),
+    link_with: [ops_support, runtime_support],
+    dependencies: [cmocka, reference_dep],
+  )
+  test_programs += [[topic, program]]
+endforeach
+
+program = executable(
+  'test_reductions',
+  'test_reductions.c',
+  '../layer/pretend.c',
+  c_args: layer_path,
+  link_with: [ops_support, runtime_support, test_layer],
+  dependencies: [cmocka, reference_dep, opencl, threads],
+)
+test_programs += [['reductions', program]]
