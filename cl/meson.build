@@ -9,6 +9,8 @@ embedded_cl = custom_target(
     'ops/geometry.cl',
     'ops/histogram.cl',
     'ops/median.cl',
+    'ops/project.cl',
+    'ops/raycast.cl',
     'ops/scan.cl',
     'ops/sum.cl',
     'ops/voxelwise.cl',

@@ -164,12 +164,47 @@ VXS_API size_t vxs_path_extension_length(const char *path);
 
 /* Pictures ------------------------------------------------------------------------------------ */
 
+enum {
+    VXS_PICTURE_SLICES = 0,
+    VXS_PICTURE_MAXIMUM = 1, /**< These two are projections, as by vxs_op_project(). */
+    VXS_PICTURE_MEAN = 2,
+    VXS_PICTURE_RAYCAST = 3 /**< Shaded surfaces, as by vxs_op_raycast(). */
+};
+
+enum { VXS_AXIS_ALL = 0, VXS_AXIS_X = 1, VXS_AXIS_Y = 2, VXS_AXIS_Z = 3 };
+
+/** Colour maps, from dark to light. They serve one channel; several are their own colours. */
+enum {
+    VXS_COLOURS_AUTO = 0, /**< Grey, and clay for a ray-cast. */
+    VXS_COLOURS_GREY = 1,
+    VXS_COLOURS_EMBER = 2, /**< Through purple and orange to yellow. */
+    VXS_COLOURS_OCEAN = 3, /**< Through blue and green to yellow. */
+    VXS_COLOURS_CLAY = 4   /**< From brown to ivory. */
+};
+
+enum { VXS_PICTURE_LEAST_SIDE = 64, VXS_PICTURE_MOST_SIDE = 4096 };
+
 typedef struct vxs_picture_desc {
     uint32_t struct_size; /**< Set by VXS_PICTURE_DESC(). */
-    uint32_t unused;      /**< Must be zero. */
-    /** The values shown as black and as white. Default, when equal: vxs_picture_window(). */
+    uint32_t kind;        /**< Slices, a projection or a ray-cast. */
+    /** The values at the ends of the colour map. Default, when equal: what suits the picture. */
     float window[2];
     const vxs_geometry *geometry; /**< Gives proportions and orientation. Default: cubic voxels. */
+    /** A VXS_AXIS_*: the one panel across that axis, not all three. A ray-cast is cut open there.
+     */
+    uint32_t axis;
+    uint32_t colours;       /**< A VXS_COLOURS_*. */
+    uint32_t width, height; /**< In pixels: both, or neither for a size that suits the volume. */
+    /** A ray-cast's values are clear up to the first and opaque from the second. Default, when
+     *  equal: around Otsu's level. */
+    float opacity[2];
+    double zoom; /**< Of a ray-cast, 0.01 to 100. Default: 1. */
+    /** x, y and z of the slices or the cut; with `axis`, only that one counts. Default: the middle.
+     */
+    const uint32_t *position;
+    /** The camera's azimuth, from the subject's front towards the right, and its elevation, in
+     *  degrees. Default: 30 and 5. */
+    const double *angles;
 } vxs_picture_desc;
 #define VXS_PICTURE_DESC(...)                                                                      \
     (&(vxs_picture_desc){.struct_size = sizeof(vxs_picture_desc), __VA_ARGS__})
@@ -181,16 +216,26 @@ VXS_API vxs_status vxs_picture_check(const char *path);
  *  `window[0] < window[1]`. Pictures that are given the same window can be compared. */
 VXS_API vxs_status vxs_picture_window(vxs_volume *vol, float window[2]);
 
-/** Writes a PNG of the three slices through the middle, side by side. Only those leave the device.
- *  `desc` may be NULL. */
+/** Writes a PNG, by default of the three slices through the middle. Only what it shows leaves the
+ *  device. `desc` may be NULL. */
 VXS_API vxs_status vxs_picture_save(vxs_volume *vol, const char *path,
                                     const vxs_picture_desc *desc);
 
-/** The same in two halves. Creating fetches the slices, and keeps no pointer into `vol` or `desc`.
+/** The same in two halves. Creating uses the device, and keeps no pointer into `vol` or `desc`.
  *  Writing needs no device, so another thread can do it while kernels run. */
 VXS_API vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc,
                                       vxs_picture **out);
 VXS_API vxs_status vxs_picture_write(const vxs_picture *picture, const char *path);
+
+/** What was given or chosen. Pictures with the same window and opacity can be compared. */
+typedef struct vxs_picture_info {
+    uint32_t width, height;
+    float window[2];
+    float opacity[2]; /**< Zeros, except for a ray-cast. */
+} vxs_picture_info;
+
+/** Lives as long as `picture`. */
+VXS_API const vxs_picture_info *vxs_picture_describe(const vxs_picture *picture);
 
 /** Accepts NULL. */
 VXS_API void vxs_picture_destroy(vxs_picture *picture);

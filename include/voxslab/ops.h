@@ -125,6 +125,40 @@ VXS_API vxs_status vxs_op_draw_sphere(vxs_volume *vol, const float centre[3], fl
 VXS_API vxs_status vxs_op_draw_line(vxs_volume *vol, const float from[3], const float to[3],
                                     float radius, const float *values);
 
+/* Pictures: io.h makes PNG files of these ----------------------------------------------------- */
+
+enum { VXS_PROJECT_MAXIMUM = 0, VXS_PROJECT_MEAN = 1 };
+
+/** Reduces each line along `axis`, 0 to 2, leaving out NaNs; a line without a number gives NaN.
+ *  `out` has the size of `in`, but 1 along that axis. */
+VXS_API vxs_status vxs_op_project(vxs_volume *in, vxs_volume *out, uint32_t axis, uint32_t kind);
+
+typedef struct vxs_raycast_desc {
+    uint32_t struct_size;  /**< Set by VXS_RAYCAST_DESC(). */
+    uint32_t colour_count; /**< At most 1024. */
+    /** Values are clear up to the first and opaque from the second. Required. Of several channels,
+     *  the greatest of the first three counts. */
+    float opacity[2];
+    float window[2]; /**< The values of the first and the last colour. Default: `opacity`. */
+    uint32_t from[3], size[3]; /**< The box that is seen. Default: up to the volume's end. */
+    /** Column j is a voxel's step along axis j, in a space whose z is up. Default: the identity. */
+    double axes[3][3];
+    /** In degrees. At zero the camera is on the side of +y; it turns towards +x, and rises. */
+    double azimuth, elevation;
+    double zoom; /**< 0.01 to 100. Default: 1, at which the volume fits from every azimuth. */
+    /** Red, green and blue of each colour, in linear light. Default: white. Several channels are
+     *  their own colours: green and magenta, or red, green and blue. */
+    const float *colours;
+} vxs_raycast_desc;
+#define VXS_RAYCAST_DESC(...)                                                                      \
+    (&(vxs_raycast_desc){.struct_size = sizeof(vxs_raycast_desc), __VA_ARGS__})
+#define VXS_RAYCAST_DESC_INIT VXS_DESC_INIT(vxs_raycast_desc)
+
+/** Draws the shaded surfaces of `in` in parallel projection. Boundary rules play no part, and NaN
+ *  is clear. `out` is one slice of four float32 or float16 channels, top row first. It gets red,
+ *  green and blue in linear light, multiplied by the opacity, and the opacity, all from 0 to 1. */
+VXS_API vxs_status vxs_op_raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc);
+
 #ifdef __cplusplus
 } // extern "C"
 #endif

@@ -258,6 +258,9 @@ typedef struct vxs_volume_info {
 /** Lives as long as `vol`. */
 VXS_API const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol);
 
+/** The context that it belongs to; NULL for NULL. */
+VXS_API vxs_context *vxs_volume_context(const vxs_volume *vol);
+
 /** Changes the boundary rules for later runs. */
 VXS_API vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
                                            float value);

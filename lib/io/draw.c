@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "colours.h"
+
 // In pixels, but for the background's grey.
 enum {
     GAP = 8,
@@ -26,9 +28,20 @@ typedef struct panel {
     direction right, down;
 } panel;
 
-static bool begin_canvas(vxs_canvas *canvas, uint32_t width, uint32_t height, uint32_t channels)
+// The panels that are shown, and the pixels along each axis.
+typedef struct sheet {
+    panel panels[3];
+    uint32_t count, sides[3];
+    uint32_t width, height; // Of the panels, with the gaps between and around them.
+} sheet;
+
+typedef struct palette {
+    uint8_t rgb[VXS_COLOUR_LEVELS][3];
+} palette;
+
+static bool begin_canvas(vxs_canvas *canvas, uint32_t width, uint32_t height, bool is_grey)
 {
-    *canvas = (vxs_canvas){width, height, channels == 1 ? 1 : 3, NULL};
+    *canvas = (vxs_canvas){width, height, is_grey ? 1 : 3, NULL};
     const size_t bytes = (size_t)width * height * canvas->colours;
     canvas->pixels = malloc(bytes);
     if (canvas->pixels)
@@ -39,7 +52,7 @@ static bool begin_canvas(vxs_canvas *canvas, uint32_t width, uint32_t height, ui
 // Two channels are green and magenta, which colour-blind eyes also tell apart.
 static uint32_t channel_of_colour(uint32_t colour, uint32_t channels)
 {
-    return channels == 2 ? colour != 1 : colour;
+    return channels == 1 ? 0 : channels == 2 ? colour != 1 : colour;
 }
 
 static uint8_t *pixel_at(const vxs_canvas *canvas, uint32_t x, uint32_t y)
@@ -60,9 +73,10 @@ static uint32_t level_of(float value, const float window[2], uint32_t top)
 static void draw_curve(const vxs_canvas *canvas, uint32_t colour, const float *values,
                        uint64_t count, uint32_t stride, const float window[2])
 {
-    for (uint32_t x = 0; x < GRAPH_WIDTH; x++) {
-        const uint64_t first = x ? (x * count - 1) / GRAPH_WIDTH : 0;
-        const uint64_t last = ((x + 1) * count - 1) / GRAPH_WIDTH;
+    const uint32_t width = canvas->width - 2 * GAP, height = canvas->height - 2 * GAP;
+    for (uint32_t x = 0; x < width; x++) {
+        const uint64_t first = x ? (x * count - 1) / width : 0;
+        const uint64_t last = ((x + 1) * count - 1) / width;
         float low = NAN, high = NAN;
         for (uint64_t i = first; i <= last; i++) {
             low = fminf(low, values[i * stride]);
@@ -70,28 +84,36 @@ static void draw_curve(const vxs_canvas *canvas, uint32_t colour, const float *v
         }
         if (isnan(low))
             continue;
-        const uint32_t top = level_of(high, window, GRAPH_HEIGHT - 1);
-        for (uint32_t level = level_of(low, window, GRAPH_HEIGHT - 1); level <= top; level++)
-            pixel_at(canvas, GAP + x, GAP + GRAPH_HEIGHT - 1 - level)[colour] = UINT8_MAX;
+        const uint32_t top = level_of(high, window, height - 1);
+        for (uint32_t level = level_of(low, window, height - 1); level <= top; level++)
+            pixel_at(canvas, GAP + x, GAP + height - 1 - level)[colour] = UINT8_MAX;
     }
 }
 
-static bool draw_graph(const vxs_planes *planes, int across, const float window[2],
-                       vxs_canvas *canvas)
+// The plane that is the only one and has fewer than two dimensions, or -1.
+static int graphed_plane(const vxs_planes *planes)
 {
-    if (!begin_canvas(canvas, GRAPH_WIDTH + 2 * GAP, GRAPH_HEIGHT + 2 * GAP, planes->channels))
-        return false;
+    for (int across = 0; across < 3; across++) {
+        const int u = (across + 1) % 3, v = (across + 2) % 3;
+        if (!planes->values[u] && !planes->values[v] &&
+            (planes->size[u] == 1 || planes->size[v] == 1))
+            return across;
+    }
+    return -1;
+}
+
+static void draw_graph(const vxs_planes *planes, int across, const float window[2],
+                       const vxs_canvas *canvas)
+{
     for (uint32_t colour = 0; colour < canvas->colours; colour++)
         draw_curve(canvas, colour,
                    planes->values[across] + channel_of_colour(colour, planes->channels),
                    vxs_plane_voxels(planes, across), planes->channels, window);
-    return true;
 }
 
 /* Slices -------------------------------------------------------------------------------------- */
 
-// Gives the length and direction of each voxel axis, unless there is no transform or a flat one.
-static bool measure_axes(const vxs_geometry *geometry, double lengths[3], double cosines[3][3])
+bool vxs_measure_axes(const vxs_geometry *geometry, double lengths[3], double cosines[3][3])
 {
     if (!geometry->affine_space && !geometry->rigid_space)
         return false;
@@ -103,7 +125,11 @@ static bool measure_axes(const vxs_geometry *geometry, double lengths[3], double
         for (int world = 0; world < 3; world++)
             cosines[world][axis] = m[world][axis] / lengths[axis];
     }
-    return true;
+    double volume = 0;
+    for (int i = 0; i < 3; i++)
+        volume += cosines[0][i] * (cosines[1][(i + 1) % 3] * cosines[2][(i + 2) % 3] -
+                                   cosines[1][(i + 2) % 3] * cosines[2][(i + 1) % 3]);
+    return fabs(volume) > 1e-5;
 }
 
 // Sagittal, coronal and axial, from the voxel axes nearest to right, anterior and superior.
@@ -134,7 +160,7 @@ static void anatomical_panels(double cosines[3][3], panel panels[3])
 static void choose_panels(const vxs_geometry *geometry, panel panels[3], double spacing[3])
 {
     double cosines[3][3];
-    if (measure_axes(geometry, spacing, cosines)) {
+    if (vxs_measure_axes(geometry, spacing, cosines)) {
         anatomical_panels(cosines, panels);
         return;
     }
@@ -146,8 +172,9 @@ static void choose_panels(const vxs_geometry *geometry, panel panels[3], double 
         spacing[axis] = geometry->spacing[axis] > 0 ? geometry->spacing[axis] : 1;
 }
 
-// The finest voxels get a whole number of pixels, unless the volume has to shrink.
-static void choose_sides(const uint32_t size[3], const double spacing[3], uint32_t sides[3])
+// Gives each axis's share of the longest, and returns the longest's pixels: the finest voxels get a
+// whole number of them, unless the volume has to shrink.
+static double choose_scale(const uint32_t size[3], const double spacing[3], double shares[3])
 {
     double finest = INFINITY, coarsest = 0, longest = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -156,16 +183,52 @@ static void choose_sides(const uint32_t size[3], const double spacing[3], uint32
             coarsest = fmax(coarsest, spacing[axis]);
         }
     }
-    double extents[3];
     for (int axis = 0; axis < 3; axis++) {
-        extents[axis] = size[axis] > 1 ? size[axis] * (spacing[axis] / coarsest) : 0;
-        longest = fmax(longest, extents[axis]);
+        shares[axis] = size[axis] > 1 ? size[axis] * (spacing[axis] / coarsest) : 0;
+        longest = fmax(longest, shares[axis]);
     }
-    const double natural = longest * (coarsest / finest);
-    const double side = natural < ENLARGED_SIDE ? natural * floor(ENLARGED_SIDE / natural)
-                                                : fmin(natural, LONGEST_SIDE);
     for (int axis = 0; axis < 3; axis++)
-        sides[axis] = (uint32_t)lround(fmax(extents[axis] / longest * side, THINNEST_SIDE));
+        shares[axis] /= longest;
+    const double natural = longest * (coarsest / finest);
+    return natural < ENLARGED_SIDE ? natural * floor(ENLARGED_SIDE / natural)
+                                   : fmin(natural, LONGEST_SIDE);
+}
+
+static void scale_sheet(sheet *s, const double shares[3], double longest)
+{
+    for (int axis = 0; axis < 3; axis++)
+        s->sides[axis] = (uint32_t)lround(fmax(shares[axis] * longest, THINNEST_SIDE));
+    s->width = GAP;
+    s->height = 0;
+    for (const panel *p = s->panels; p < s->panels + s->count; p++) {
+        s->width += s->sides[p->right.axis] + GAP;
+        if (s->sides[p->down.axis] + 2 * GAP > s->height)
+            s->height = s->sides[p->down.axis] + 2 * GAP;
+    }
+}
+
+static sheet lay_out(const vxs_planes *planes, const vxs_planes_style *style)
+{
+    sheet s = {0};
+    panel panels[3];
+    double spacing[3], shares[3];
+    uint32_t shown[3] = {1, 1, 1};
+    choose_panels(&style->geometry, panels, spacing);
+    for (const panel *p = panels; p < panels + 3; p++) {
+        if (!planes->values[p->across])
+            continue;
+        s.panels[s.count++] = *p;
+        shown[p->right.axis] = planes->size[p->right.axis];
+        shown[p->down.axis] = planes->size[p->down.axis];
+    }
+    const double natural = choose_scale(shown, spacing, shares);
+    scale_sheet(&s, shares, natural);
+    for (uint32_t longest = VXS_PICTURE_MOST_SIDE; style->width && longest > 0; longest--) {
+        scale_sheet(&s, shares, longest);
+        if (s.width <= style->width && s.height <= style->height)
+            break;
+    }
+    return s;
 }
 
 // How far into the plane, in floats, the voxel under a pixel lies along one direction.
@@ -180,7 +243,8 @@ static size_t offset_along(const vxs_planes *planes, int across, direction way, 
 }
 
 static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3],
-                       const float window[2], uint32_t left, const vxs_canvas *canvas)
+                       const float window[2], const palette *map, uint32_t left,
+                       const vxs_canvas *canvas)
 {
     const uint32_t top = (canvas->height - sides[p.down.axis]) / 2;
     for (uint32_t y = 0; y < sides[p.down.axis]; y++) {
@@ -189,45 +253,69 @@ static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3
         for (uint32_t x = 0; x < sides[p.right.axis]; x++) {
             const float *voxel = row + offset_along(planes, p.across, p.right, x, sides);
             uint8_t *pixel = pixel_at(canvas, left + x, top + y);
-            for (uint32_t colour = 0; colour < canvas->colours; colour++)
-                pixel[colour] = (uint8_t)level_of(
-                    voxel[channel_of_colour(colour, planes->channels)], window, UINT8_MAX);
+            for (uint32_t colour = 0; colour < canvas->colours; colour++) {
+                const float value = voxel[channel_of_colour(colour, planes->channels)];
+                pixel[colour] = map->rgb[level_of(value, window, VXS_COLOUR_LEVELS - 1)][colour];
+            }
         }
     }
 }
 
-static bool draw_slices(const vxs_planes *planes, const vxs_geometry *geometry,
-                        const float window[2], vxs_canvas *canvas)
+static void draw_panels(const vxs_planes *planes, const vxs_planes_style *style, uint32_t colours,
+                        const vxs_canvas *canvas)
 {
-    panel panels[3];
-    double spacing[3];
-    uint32_t sides[3], lefts[3] = {0}, width = GAP, height = 0;
-    choose_panels(geometry, panels, spacing);
-    choose_sides(planes->size, spacing, sides);
-    for (int i = 0; i < 3; i++) {
-        if (!planes->values[panels[i].across])
-            continue;
-        lefts[i] = width;
-        width += sides[panels[i].right.axis] + GAP;
-        if (sides[panels[i].down.axis] > height)
-            height = sides[panels[i].down.axis];
+    palette map;
+    for (int level = 0; level < VXS_COLOUR_LEVELS; level++) {
+        double rgb[3];
+        vxs_colour_at(colours, level / (VXS_COLOUR_LEVELS - 1.0), rgb);
+        for (int colour = 0; colour < 3; colour++)
+            map.rgb[level][colour] = vxs_srgb_encode(rgb[colour]);
     }
-    if (!begin_canvas(canvas, width, height + 2 * GAP, planes->channels))
+    const sheet s = lay_out(planes, style);
+    uint32_t left = (canvas->width - s.width) / 2 + GAP;
+    for (const panel *p = s.panels; p < s.panels + s.count; p++) {
+        draw_panel(planes, *p, s.sides, style->window, &map, left, canvas);
+        left += s.sides[p->right.axis] + GAP;
+    }
+}
+
+void vxs_planes_measure(const vxs_planes *planes, const vxs_planes_style *style, uint32_t *width,
+                        uint32_t *height)
+{
+    sheet s = {.width = GRAPH_WIDTH + 2 * GAP, .height = GRAPH_HEIGHT + 2 * GAP};
+    if (graphed_plane(planes) < 0)
+        s = lay_out(planes, style);
+    *width = style->width ? style->width : s.width;
+    *height = style->height ? style->height : s.height;
+}
+
+bool vxs_planes_draw(const vxs_planes *planes, const vxs_planes_style *style, vxs_canvas *canvas)
+{
+    const int graphed = graphed_plane(planes);
+    const bool is_mapped =
+        planes->channels == 1 && graphed < 0 && style->colours > VXS_COLOURS_GREY;
+    uint32_t width, height;
+    vxs_planes_measure(planes, style, &width, &height);
+    if (!begin_canvas(canvas, width, height, planes->channels == 1 && !is_mapped))
         return false;
-    for (int i = 0; i < 3; i++) {
-        if (planes->values[panels[i].across])
-            draw_panel(planes, panels[i], sides, window, lefts[i], canvas);
-    }
+    if (graphed >= 0)
+        draw_graph(planes, graphed, style->window, canvas);
+    else
+        draw_panels(planes, style, is_mapped ? style->colours : VXS_COLOURS_GREY, canvas);
     return true;
 }
 
-bool vxs_planes_draw(const vxs_planes *planes, const vxs_geometry *geometry, const float window[2],
-                     vxs_canvas *canvas)
+/* Ray-casts ----------------------------------------------------------------------------------- */
+
+bool vxs_scene_draw(const float *rgba, uint32_t width, uint32_t height, vxs_canvas *canvas)
 {
-    const int dimensions = (planes->size[0] > 1) + (planes->size[1] > 1) + (planes->size[2] > 1);
-    for (int across = 0; dimensions < 2 && across < 3; across++) {
-        if (planes->values[across])
-            return draw_graph(planes, across, window, canvas);
+    if (!begin_canvas(canvas, width, height, false))
+        return false;
+    const double background = vxs_srgb_decode((double)BACKGROUND / UINT8_MAX);
+    for (size_t i = 0; i < (size_t)width * height; i++, rgba += 4) {
+        for (size_t colour = 0; rgba[3] > 0 && colour < 3; colour++)
+            canvas->pixels[3 * i + colour] =
+                vxs_srgb_encode(rgba[colour] + (1 - rgba[3]) * background);
     }
-    return draw_slices(planes, geometry, window, canvas);
+    return true;
 }

@@ -1,12 +1,12 @@
-// Turns the middle planes of a volume into pixels. Uses no device and no file.
+// Turns planes of a volume, or a ray-cast, into pixels. Uses no device and no file.
 #pragma once
 
 #include "support.h"
 
 typedef struct vxs_planes {
     uint32_t size[3], channels; // The volume's.
-    // values[a] is the plane across axis a, as a dense volume whose size along a is 1. A volume of
-    // one or two dimensions has just one plane; the others are NULL.
+    // values[a] is the plane across axis a, as a dense volume whose size along a is 1. There are
+    // three, or just one, and the others are NULL.
     float *values[3];
 } vxs_planes;
 
@@ -26,7 +26,21 @@ typedef struct vxs_canvas {
     uint8_t *pixels;
 } vxs_canvas;
 
-// Both return false when out of memory. The caller frees the pixels.
+typedef struct vxs_planes_style {
+    vxs_geometry geometry;
+    float window[2];
+    uint32_t colours;       // A VXS_COLOURS_*.
+    uint32_t width, height; // Zeros: what suits the planes.
+} vxs_planes_style;
+
+// Gives the length and direction of each voxel axis, unless there is no transform or a flat one.
+bool vxs_measure_axes(const vxs_geometry *geometry, double lengths[3], double cosines[3][3]);
+
+// The size of the canvas that drawing gives.
+void vxs_planes_measure(const vxs_planes *planes, const vxs_planes_style *style, uint32_t *width,
+                        uint32_t *height);
+
+// These return false when out of memory. The caller frees the pixels.
 bool vxs_planes_window(const vxs_planes *planes, float window[2]);
-bool vxs_planes_draw(const vxs_planes *planes, const vxs_geometry *geometry, const float window[2],
-                     vxs_canvas *canvas);
+bool vxs_planes_draw(const vxs_planes *planes, const vxs_planes_style *style, vxs_canvas *canvas);
+bool vxs_scene_draw(const float *rgba, uint32_t width, uint32_t height, vxs_canvas *canvas);

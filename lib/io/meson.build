@@ -7,6 +7,7 @@ endif
 addon = {
   'description': 'Volume files and pictures',
   'sources': files(
+    'colours.c',
     'dense.c',
     'disk.c',
     'draw.c',
@@ -14,9 +15,11 @@ addon = {
     'nifti.c',
     'npy.c',
     'picture.c',
+    'planes.c',
     'quaternion.c',
     'reader.c',
     'samples.c',
+    'scene.c',
     'sink.c',
     'source.c',
     'support.c',

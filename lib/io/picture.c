@@ -1,64 +1,25 @@
-// Fetches a volume's middle planes, and saves their picture as a PNG.
+// Checks what a picture is to show, takes it, and saves it as a PNG.
 #include <math.h>
 #include <png.h>
 #include <stdlib.h>
 
-#include "draw.h"
+#include "fetch.h"
 #include "sink.h"
 
+enum { CAST_SIDE = 768 };
+
 struct vxs_picture {
+    vxs_picture_info info;
+    float *rgba; // A ray-cast. The other kinds have the rest.
     vxs_planes planes;
-    vxs_geometry geometry;
-    float window[2];
+    vxs_planes_style style;
 };
-
-static vxs_status fetch_plane(vxs_volume *vol, const char *path, int across, vxs_planes *planes)
-{
-    float *values =
-        vxs_io_alloc(vxs_plane_voxels(planes, across), planes->channels * sizeof(float));
-    planes->values[across] = values;
-    if (!values)
-        return vxs_io_no_memory(path);
-    uint32_t first[3] = {0}, size[3] = {planes->size[0], planes->size[1], planes->size[2]};
-    first[across] = size[across] / 2;
-    size[across] = 1;
-    return vxs_volume_read(vol,
-                           VXS_BOX_DESC(.x = first[0], .y = first[1], .z = first[2], .nx = size[0],
-                                        .ny = size[1], .nz = size[2]),
-                           values);
-}
-
-// Needs free_planes() also on failure.
-static vxs_status fetch_planes(vxs_volume *vol, const char *path, vxs_planes *planes)
-{
-    const vxs_volume_info *info = vxs_volume_describe(vol);
-    *planes = (vxs_planes){.size = {info->nx, info->ny, info->nz}, .channels = info->channels};
-    for (int across = 0; across < 3; across++) {
-        if (planes->size[across] == 1)
-            return fetch_plane(vol, path, across, planes);
-    }
-    vxs_status status = VXS_OK;
-    for (int across = 0; status == VXS_OK && across < 3; across++)
-        status = fetch_plane(vol, path, across, planes);
-    return status;
-}
-
-static void free_planes(vxs_planes *planes)
-{
-    for (int across = 0; across < 3; across++)
-        free(planes->values[across]);
-}
 
 vxs_status vxs_picture_window(vxs_volume *vol, float window[2])
 {
     if (!vol || !window)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "choosing a window needs vol and window");
-    vxs_planes planes;
-    vxs_status status = fetch_planes(vol, NULL, &planes);
-    if (status == VXS_OK && !vxs_planes_window(&planes, window))
-        status = vxs_io_no_memory(NULL);
-    free_planes(&planes);
-    return status;
+    return vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), window);
 }
 
 static vxs_status open_png(const char *path, vxs_sink **sink)
@@ -99,34 +60,89 @@ static vxs_status write_png(const char *path, const vxs_canvas *canvas, vxs_sink
     return status == VXS_OK ? vxs_sink_commit(sink) : status;
 }
 
-// Needs free_planes() also on failure. `path` is for messages.
+static bool is_side(uint32_t pixels)
+{
+    return pixels >= VXS_PICTURE_LEAST_SIDE && pixels <= VXS_PICTURE_MOST_SIDE;
+}
+
+static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
+                             const vxs_picture_desc *d)
+{
+    const char *unknown = d->kind > VXS_PICTURE_RAYCAST   ? "kind"
+                          : d->axis > VXS_AXIS_Z          ? "axis"
+                          : d->colours > VXS_COLOURS_CLAY ? "colours"
+                                                          : NULL;
+    if (unknown)
+        return vxs_io_fail(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
+    if (!isfinite(d->window[0]) || !isfinite(d->window[1]))
+        return vxs_io_fail(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
+    if ((d->width || d->height) && !(is_side(d->width) && is_side(d->height)))
+        return vxs_io_fail(VXS_ERR_INVALID, path,
+                           "a picture's sides are %d to %d pixels, not %ux%u",
+                           VXS_PICTURE_LEAST_SIDE, VXS_PICTURE_MOST_SIDE, d->width, d->height);
+    const uint32_t size[3] = {vol->nx, vol->ny, vol->nz};
+    for (uint32_t axis = 0; d->position && axis < 3; axis++) {
+        if ((d->axis == VXS_AXIS_ALL || d->axis == VXS_AXIS_X + axis) &&
+            d->position[axis] >= size[axis])
+            return vxs_io_fail(VXS_ERR_INVALID, path, "%c runs from 0 to %u, and has no slice %u",
+                               "xyz"[axis], size[axis] - 1, d->position[axis]);
+    }
+    return VXS_OK;
+}
+
+static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_picture *picture)
+{
+    vxs_picture_info *info = &picture->info;
+    const vxs_status status = vxs_planes_fetch(vol, d, &picture->planes);
+    if (status != VXS_OK)
+        return status;
+    if (d->window[0] == d->window[1] && !vxs_planes_window(&picture->planes, info->window))
+        return vxs_io_no_memory(NULL);
+    picture->style = (vxs_planes_style){
+        *d->geometry, {info->window[0], info->window[1]}, d->colours, d->width, d->height};
+    picture->style.geometry.unit = picture->style.geometry.time_unit = NULL; // The caller's.
+    vxs_planes_measure(&picture->planes, &picture->style, &info->width, &info->height);
+    return VXS_OK;
+}
+
+// Needs free_parts() also on failure. `path` is for messages.
 static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_picture_desc *desc,
                                vxs_picture *picture)
 {
     if (!vol)
         return vxs_io_fail(VXS_ERR_INVALID, path, "a picture needs a volume");
     vxs_picture_desc d;
+    vxs_geometry geometry;
     vxs_status status = vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d);
     if (status == VXS_OK)
-        status = vxs_io_resolve_geometry(path, d.geometry, &picture->geometry);
+        status = vxs_io_resolve_geometry(path, d.geometry, &geometry);
+    if (status == VXS_OK)
+        status = check_desc(vxs_volume_describe(vol), path, &d);
     if (status != VXS_OK)
         return status;
-    if (d.unused)
-        return vxs_io_fail(VXS_ERR_INVALID, path, "vxs_picture_desc.unused must be zero");
-    if (!isfinite(d.window[0]) || !isfinite(d.window[1]))
-        return vxs_io_fail(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
-    picture->geometry.unit = picture->geometry.time_unit = NULL; // The caller's, and not drawn.
-    picture->window[0] = d.window[0];
-    picture->window[1] = d.window[1];
-    return fetch_planes(vol, path, &picture->planes);
+    d.geometry = &geometry;
+    picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
+    if (d.kind != VXS_PICTURE_RAYCAST)
+        return take_planes(vol, &d, picture);
+    picture->info.width = d.width ? d.width : CAST_SIDE;
+    picture->info.height = d.height ? d.height : CAST_SIDE;
+    picture->info.opacity[0] = d.opacity[0];
+    picture->info.opacity[1] = d.opacity[1];
+    return vxs_scene_fetch(vol, &d, &picture->info, &picture->rgba);
+}
+
+static void free_parts(vxs_picture *picture)
+{
+    vxs_planes_free(&picture->planes);
+    free(picture->rgba);
 }
 
 static vxs_status draw_picture(const vxs_picture *picture, const char *path, vxs_sink *sink)
 {
-    float window[2] = {picture->window[0], picture->window[1]};
     vxs_canvas canvas = {0};
-    const bool drawn = (window[0] != window[1] || vxs_planes_window(&picture->planes, window)) &&
-                       vxs_planes_draw(&picture->planes, &picture->geometry, window, &canvas);
+    const bool drawn = picture->rgba ? vxs_scene_draw(picture->rgba, picture->info.width,
+                                                      picture->info.height, &canvas)
+                                     : vxs_planes_draw(&picture->planes, &picture->style, &canvas);
     const vxs_status status = drawn ? write_png(path, &canvas, sink) : vxs_io_no_memory(path);
     free(canvas.pixels);
     return status;
@@ -148,10 +164,15 @@ vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc, vxs
     return status;
 }
 
+const vxs_picture_info *vxs_picture_describe(const vxs_picture *picture)
+{
+    return picture ? &picture->info : NULL;
+}
+
 void vxs_picture_destroy(vxs_picture *picture)
 {
     if (picture)
-        free_planes(&picture->planes);
+        free_parts(picture);
     free(picture);
 }
 
@@ -176,7 +197,7 @@ vxs_status vxs_picture_save(vxs_volume *vol, const char *path, const vxs_picture
         status = take_picture(vol, path, desc, &picture);
     if (status == VXS_OK)
         status = draw_picture(&picture, path, sink);
-    free_planes(&picture.planes);
+    free_parts(&picture);
     vxs_sink_close(sink);
     return status;
 }

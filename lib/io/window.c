@@ -1,4 +1,4 @@
-// Chooses the values that a picture shows as black and as white.
+// Chooses the values that a picture shows at the ends of its colour map.
 #include <math.h>
 #include <stdlib.h>
 

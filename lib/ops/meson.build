@@ -6,6 +6,8 @@ core_sources += files(
   'linear.c',
   'median.c',
   'pass.c',
+  'project.c',
+  'raycast.c',
   'scan.c',
   'separable.c',
   'sum.c',

@@ -161,6 +161,11 @@ const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol)
     return vol ? &vol->info : NULL;
 }
 
+vxs_context *vxs_volume_context(const vxs_volume *vol)
+{
+    return vol ? vol->ctx : NULL;
+}
+
 vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, float value)
 {
     if (!vol)

@@ -1,0 +1,236 @@
+// Ray-casting: checks, the camera, and the launches.
+#include <math.h>
+#include <string.h>
+
+#include "base/desc.h"
+#include "ops/pictures.h"
+
+enum { BLOCK = 8, MOST_COLOURS = 1024, REDUCED_VOXELS = 1 << 26 };
+static const char preamble[] = "#define BLOCK 8\n";
+
+static const double degree = 3.14159265358979323846 / 180;
+static const double probe_share = 0.08; // Of the diagonal: how far a surface is shaded by others.
+
+enum { RIGHT, DOWN, AWAY };
+
+// The arguments of cast_rays that the camera gives.
+typedef struct view {
+    float centre[3], ways[3][3], low[3], high[3], last_centre[3], probe_reach;
+} view;
+
+static bool is_range(const float ends[2])
+{
+    return ends[0] != ends[1] && isfinite(ends[1] - ends[0]);
+}
+
+// Fails if the axes are flat.
+static bool invert(double m[3][3], double inverse[3][3])
+{
+    double determinant = 0, volume = 1;
+    for (int i = 0; i < 3; i++) {
+        for (int j = 0; j < 3; j++)
+            inverse[i][j] = m[(j + 1) % 3][(i + 1) % 3] * m[(j + 2) % 3][(i + 2) % 3] -
+                            m[(j + 1) % 3][(i + 2) % 3] * m[(j + 2) % 3][(i + 1) % 3];
+        determinant += m[0][i] * inverse[i][0];
+        volume *= hypot(hypot(m[0][i], m[1][i]), m[2][i]);
+    }
+    if (!isnormal(determinant) || fabs(determinant) < 1e-6 * volume)
+        return false;
+    for (int i = 0; i < 9; i++)
+        inverse[i / 3][i % 3] /= determinant;
+    return true;
+}
+
+static vxs_status resolve_box(const vxs_volume *in, vxs_raycast_desc *d)
+{
+    const uint32_t *limit = vxs_volume_size(in);
+    for (int axis = 0; axis < 3; axis++) {
+        if (d->from[axis] >= limit[axis] || d->size[axis] > limit[axis] - d->from[axis])
+            return vxs_fail(VXS_ERR_INVALID, "the box is not inside volume '%s', which is %s",
+                            in->label, vxs_size_name(limit).text);
+        if (d->size[axis] == 0)
+            d->size[axis] = limit[axis] - d->from[axis];
+    }
+    return VXS_OK;
+}
+
+static vxs_status resolve(const vxs_volume *in, const vxs_raycast_desc *desc, vxs_raycast_desc *d)
+{
+    static const float white[3] = {1, 1, 1};
+    VXS_NEED(desc);
+    VXS_TRY(vxs_desc_copy(desc, "vxs_raycast_desc", d, sizeof *d));
+    if (!is_range(d->opacity) || d->opacity[0] > d->opacity[1])
+        return vxs_fail(VXS_ERR_INVALID, "the opacity ramp needs two finite, rising values");
+    if (d->window[0] == d->window[1])
+        memcpy(d->window, d->opacity, sizeof d->window);
+    if (!is_range(d->window))
+        return vxs_fail(VXS_ERR_INVALID, "the window is not finite");
+    if (!isfinite(d->azimuth) || !isfinite(d->elevation))
+        return vxs_fail(VXS_ERR_INVALID, "the camera's angles are not finite");
+    if (d->zoom == 0)
+        d->zoom = 1;
+    if (!(d->zoom >= 0.01 && d->zoom <= 100))
+        return vxs_fail(VXS_ERR_INVALID, "the zoom must be from 0.01 to 100");
+    if (!d->colours != !d->colour_count || d->colour_count > MOST_COLOURS)
+        return vxs_fail(VXS_ERR_INVALID, "a table of colours needs a count from 1 to %d",
+                        MOST_COLOURS);
+    if (!d->colours) {
+        d->colours = white;
+        d->colour_count = 1;
+    }
+    bool has_axes = false;
+    for (int i = 0; i < 9; i++)
+        has_axes |= d->axes[i / 3][i % 3] != 0;
+    if (!has_axes)
+        d->axes[0][0] = d->axes[1][1] = d->axes[2][2] = 1;
+    return resolve_box(in, d);
+}
+
+// The upright cylinder around the volume. Framing it keeps the scale while the camera circles.
+static void measure(const vxs_raycast_desc *d, const uint32_t size[3], double *diameter,
+                    double *height)
+{
+    *diameter = *height = 0;
+    for (int corner = 0; corner < 8; corner++) {
+        double diagonal[3] = {0};
+        for (int i = 0; i < 9; i++)
+            diagonal[i / 3] += (corner >> i % 3 & 1 ? 1 : -1) * d->axes[i / 3][i % 3] * size[i % 3];
+        *diameter = fmax(*diameter, hypot(diagonal[0], diagonal[1]));
+        *height = fmax(*height, diagonal[2]);
+    }
+}
+
+// `source` is `in`, or its reduced copy.
+static vxs_status aim(const vxs_volume *in, const vxs_volume *source, const vxs_volume *out,
+                      vxs_raycast_desc *d, view *v)
+{
+    double to_voxels[3][3], diameter, height;
+    if (!invert(d->axes, to_voxels))
+        return vxs_fail(VXS_ERR_INVALID, "the axes are not finite, or lie in one plane");
+    const uint32_t *size = vxs_volume_size(in), *reduced = vxs_volume_size(source);
+    measure(d, size, &diameter, &height);
+
+    const double sa = sin(d->azimuth * degree), ca = cos(d->azimuth * degree);
+    const double se = sin(d->elevation * degree), ce = cos(d->elevation * degree);
+    const double ways[3][3] = {{-ca, sa, 0}, {se * sa, se * ca, -ce}, {-ce * sa, -ce * ca, -se}};
+    const double pixel =
+        fmax(diameter / out->info.nx, (height * fabs(ce) + diameter * fabs(se)) / out->info.ny) /
+        d->zoom;
+    v->probe_reach = (float)(probe_share * hypot(diameter, height) / pixel);
+    for (int axis = 0; axis < 3; axis++) {
+        const double scale = size[axis] > 1 ? (reduced[axis] - 1.0) / (size[axis] - 1) : 1;
+        const double *row = to_voxels[axis];
+        for (int i = 0; i < 3; i++)
+            v->ways[i][axis] =
+                (float)(scale * pixel *
+                        (row[0] * ways[i][0] + row[1] * ways[i][1] + row[2] * ways[i][2]));
+        v->last_centre[axis] = (float)(reduced[axis] - 1);
+        v->centre[axis] = v->last_centre[axis] / 2;
+        v->low[axis] = (float)(scale * (d->from[axis] - 0.5));
+        v->high[axis] = (float)(scale * (d->from[axis] + d->size[axis] - 0.5));
+    }
+    return VXS_OK;
+}
+
+// Shrinks until the copy fits in one slab.
+static vxs_status reduce(vxs_volume *in, uint64_t voxels, vxs_volume **copy)
+{
+    uint32_t size[3];
+    memcpy(size, vxs_volume_size(in), sizeof size);
+    for (bool can_shrink = true; can_shrink;) {
+        if ((double)size[0] * size[1] * size[2] <= (double)voxels) {
+            const vxs_status status = vxs_scratch_take(in, size, VXS_PICTURE_SCRATCH, copy);
+            if (status != VXS_OK && status != VXS_ERR_TOO_LARGE)
+                return status;
+            if (status == VXS_OK && (*copy)->info.slabs == 1) {
+                VXS_TRY(vxs_op_zoom(in, *copy, VXS_INTERPOLATE_LINEAR));
+                return vxs_scratch_take(in, size, VXS_PICTURE_SCRATCH, copy); // It was given back.
+            }
+        }
+        can_shrink = false;
+        for (int axis = 0; axis < 3; axis++)
+            if (size[axis] > 2) {
+                size[axis] -= (size[axis] + 7) / 8;
+                can_shrink = true;
+            }
+    }
+    return vxs_fail(VXS_ERR_TOO_LARGE, "no reduced copy of volume '%s' fits", in->label);
+}
+
+static vxs_status find_peaks(vxs_volume *source, vxs_volume **peaks)
+{
+    uint32_t blocks[3];
+    int32_t last[3];
+    for (int axis = 0; axis < 3; axis++) {
+        last[axis] = (int32_t)vxs_volume_size(source)[axis] - 1;
+        blocks[axis] = (uint32_t)last[axis] / BLOCK + 1;
+    }
+    VXS_TRY(vxs_scratch_take(source, blocks, 0, peaks));
+    return vxs_op_run(&(vxs_op_pass){.file = vxs_cl_raycast,
+                                     .stencil = "find_peaks",
+                                     .preamble = preamble,
+                                     .in = source,
+                                     .out = *peaks,
+                                     .bindings = {{"last_voxel", .ints = last, .count = 3}}});
+}
+
+static vxs_status cast(vxs_volume *source, vxs_volume *out, const vxs_raycast_desc *d,
+                       const view *v)
+{
+    vxs_volume *peaks;
+    VXS_TRY(find_peaks(source, &peaks));
+    const int32_t colour_count = (int32_t)d->colour_count;
+    for (int32_t refines = 0; refines <= 1; refines++)
+        VXS_TRY(vxs_op_run(&(vxs_op_pass){
+            .file = vxs_cl_raycast,
+            .stencil = "cast_rays",
+            .preamble = preamble,
+            .in = source,
+            .out = out,
+            .bindings = {{"peaks", .volume = peaks},
+                         {"centre", .floats = v->centre, .count = 3},
+                         {"right", .floats = v->ways[RIGHT], .count = 3},
+                         {"down", .floats = v->ways[DOWN], .count = 3},
+                         {"away", .floats = v->ways[AWAY], .count = 3},
+                         {"low", .floats = v->low, .count = 3},
+                         {"high", .floats = v->high, .count = 3},
+                         {"last_centre", .floats = v->last_centre, .count = 3},
+                         {"ramp", .floats = d->opacity, .count = 2},
+                         {"window", .floats = d->window, .count = 2},
+                         {"colours", .floats = d->colours, .count = 3 * (size_t)colour_count},
+                         {"colour_count", .ints = &colour_count, .count = 1},
+                         {"probe_reach", .floats = &v->probe_reach, .count = 1},
+                         {"refines", .ints = &refines, .count = 1}}}));
+    return VXS_OK;
+}
+
+static vxs_status raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc,
+                          uint64_t voxels)
+{
+    VXS_TRY(vxs_op_check_pair(in, out, 0));
+    const bool holds_fractions = out->info.type == VXS_FLOAT32 || out->info.type == VXS_FLOAT16;
+    if (in == out || out->info.nz != 1 || out->info.channels != 4 || !holds_fractions)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "the picture '%s' must be another volume, of one slice and four channels "
+                        "of float32 or float16",
+                        out->label);
+    vxs_raycast_desc d;
+    VXS_TRY(resolve(in, desc, &d));
+    vxs_volume *source = in;
+    if (voxels)
+        VXS_TRY(reduce(in, voxels, &source));
+    view v;
+    VXS_TRY(aim(in, source, out, &d, &v));
+    return cast(source, out, &d, &v);
+}
+
+vxs_status vxs_raycast_reduced(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc,
+                               uint64_t voxels)
+{
+    return VXS_OP("raycast", in, raycast(in, out, desc, voxels));
+}
+
+vxs_status vxs_op_raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc)
+{
+    return vxs_raycast_reduced(in, out, desc, in && in->info.slabs > 1 ? REDUCED_VOXELS : 0);
+}
