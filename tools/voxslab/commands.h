@@ -7,5 +7,6 @@
 int info_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int filter_command(int argc, char **argv);
+int view_command(int argc, char **argv);
 
 #endif

@@ -4,6 +4,7 @@
 #define VOXSLAB_TOOL_FILES_H
 
 #include "job.h"
+#include "view.h"
 
 /** Reads the header of `volume->path`. `channels` is as in vxs_reader_desc. */
 int input_open(job_volume *volume, uint32_t channels, const common_options *common);
@@ -13,8 +14,8 @@ void input_close(job_volume *volume);
 typedef struct output_options {
     setting_list paths;
     const char *type; /**< NULL: float32. */
-    float window[2];  /**< Equal: that of each output's first picture. */
     uint32_t every;   /**< 0: no series. */
+    picture_options picture;
 } output_options;
 
 typedef struct output_set output_set;

@@ -56,3 +56,9 @@ int filter_file(const filter_options *options, filter_plan *plan)
     (void)plan;
     return refuse(options->in);
 }
+
+int view_file(const view_options *options, const common_options *common)
+{
+    (void)common;
+    return refuse(options->in);
+}

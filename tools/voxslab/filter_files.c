@@ -147,7 +147,7 @@ int filter_file(const filter_options *options, filter_plan *plan)
     transfer t = {.options = options, .plan = plan, .input.path = options->in};
     t.out = (output){.path = options->out,
                      .source = &t.result,
-                     .window = {options->window[0], options->window[1]},
+                     .picture.desc.window = {options->window[0], options->window[1]},
                      .is_picture = output_is_picture_path(options->out)};
     int status = plan_for_input(&t);
     if (status == EXIT_DONE)

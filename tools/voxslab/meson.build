@@ -23,10 +23,12 @@ tool_sources += files(
   'report.c',
   'run.c',
   'summary.c',
+  'view.c',
+  'view_options.c',
   'watch.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('filter_files.c', 'inputs.c', 'outputs.c', 'series.c')
+  tool_sources += files('filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'view_file.c')
 else
   tool_sources += files('files_missing.c')
 endif

@@ -120,7 +120,8 @@ int read_window(const option *opt, const char *text)
     const char *rest = scan_float(text, &window[0]);
     rest = rest && *rest == ',' ? scan_float(rest + 1, &window[1]) : NULL;
     if (!rest || *rest || !isfinite(window[0]) || !isfinite(window[1]) || window[0] >= window[1])
-        return fail_usage("--window takes two rising numbers, such as 0,255, not '%s'", text);
+        return fail_usage("--%s takes two rising numbers, such as 0,255, not '%s'", opt->name,
+                          text);
     return EXIT_DONE;
 }
 

@@ -83,13 +83,14 @@ int output_check_path(output *out, const char *path)
 
 vxs_status output_take_picture(output *out, vxs_picture **picture)
 {
-    vxs_volume *volume = out->source->volume;
-    *picture = NULL;
-    const vxs_status status =
-        out->window[0] == out->window[1] ? vxs_picture_window(volume, out->window) : VXS_OK;
-    const vxs_picture_desc *desc = VXS_PICTURE_DESC(.window = {out->window[0], out->window[1]},
-                                                    .geometry = out->desc.geometry);
-    return status == VXS_OK ? vxs_picture_create(volume, desc, picture) : status;
+    const vxs_picture_desc desc = picture_options_desc(&out->picture, out->desc.geometry);
+    const vxs_status status = vxs_picture_create(out->source->volume, &desc, picture);
+    if (status == VXS_OK) {
+        const vxs_picture_info *info = vxs_picture_describe(*picture);
+        memcpy(out->picture.desc.window, info->window, sizeof info->window);
+        memcpy(out->picture.desc.opacity, info->opacity, sizeof info->opacity);
+    }
+    return status;
 }
 
 vxs_status output_write(output *out)
@@ -182,9 +183,10 @@ static int add_output(output_set *outputs, const job *work, const output_options
     output *out = &outputs->items[outputs->count++];
     *out = (output){.path = item->value,
                     .source = job_volume_named(work, "out", item->name),
-                    .window = {options->window[0], options->window[1]},
+                    .picture = options->picture,
                     .is_picture = output_is_picture_path(item->value)};
-    if (!out->source)
+    if (!out->source ||
+        (out->is_picture && picture_options_fit(&out->picture, &out->source->desc) != EXIT_DONE))
         return EXIT_USAGE;
     describe(work, out, type);
 

@@ -11,7 +11,7 @@ typedef struct output {
     const job_volume *source;
     vxs_geometry geometry;
     vxs_writer_desc desc;
-    float window[2]; /**< Kept from picture to picture, so that a series can be compared. */
+    picture_options picture; /**< Keeps its first window and ramp, so a series can be compared. */
     bool is_picture;
 
     char *snapshot_path;           /**< Of the member of its series that is being written. */

@@ -215,6 +215,8 @@ static int open_and_perform(const job_options *options, const output_options *ou
         return fail_usage("--watch-every needs a volume to --watch");
     if (options->tune && options->no_tune)
         return fail_usage("--tune and --no-tune contradict each other");
+    if (picture_options_check(&output->picture) != EXIT_DONE)
+        return EXIT_USAGE;
     run r = {.output = output};
     int status = job_open(&r.work, options, common);
     if (status == EXIT_DONE)
@@ -242,8 +244,7 @@ int run_command(int argc, char **argv)
          .help = "the type in the files written; default: float32"},
         {"every", "N", read_uint32, &output.every,
          .help = "also write STEM_000120.EXT after every N steps", .min = 1},
-        {"window", "LOW,HIGH", read_window, output.window,
-         .help = "the values that pictures show as black and white"},
+        PICTURE_OPTIONS(output.picture),
         {"watch", "NAME", read_name, &watched.names,
          .help = "print a volume's minimum, maximum and sum as it goes"},
         {"watch-every", "N", read_uint32, &watched.every,
