@@ -10,7 +10,7 @@ tool_test_support = static_library(
   dependencies: cmocka,
 )
 
-foreach name : ['usage', 'bench', 'info', 'refusals'] + (voxslab_io_dep.found() ? ['run'] : [])
+foreach name : ['usage', 'bench', 'info', 'refusals', 'watch'] + (voxslab_io_dep.found() ? ['filter', 'run'] : [])
   tool_test = executable(
     'test_' + name,
     'test_@0@.c'.format(name),
@@ -21,3 +21,17 @@ foreach name : ['usage', 'bench', 'info', 'refusals'] + (voxslab_io_dep.found() 
   )
   test_programs += [[name, tool_test]]
 endforeach
+
+# A distribution's SciPy belongs to its own Python, which need not be the first on the path.
+if voxslab_io_dep.found()
+  test(
+    'filter_scipy',
+    find_program('/usr/bin/python3', 'python3'),
+    args: [files('test_filter_scipy.py'), voxslab_tool],
+    suite: 'tool',
+    env: {'VOXSLAB_CACHE_DIR': 'off'},
+    protocol: 'tap',
+    priority: 4,
+    timeout: 900,
+  )
+endif
