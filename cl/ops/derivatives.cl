@@ -14,8 +14,9 @@ stencil gradient(in VOXEL source, out VOXEL result)
                 z = source(0,0,1) - source(0,0,-1);
     // Keeps the squares within float's range.
     const VOXEL bound = fabs(x) + fabs(y) + fabs(z);
-    const VOXEL scale = bound > 0x1p60f ? (VOXEL)0x1p-70f : bound < 0x1p-40f ? (VOXEL)0x1p90f : (VOXEL)1.0f;
-    const VOXEL back = bound > 0x1p60f ? (VOXEL)0x1p69f : bound < 0x1p-40f ? (VOXEL)0x1p-91f : (VOXEL)0.5f;
+#define BY_BOUND(small, usual, large)                                                              \
+    select(select((VOXEL)usual, (VOXEL)small, bound < 0x1p-40f), (VOXEL)large, bound > 0x1p60f)
+    const VOXEL scale = BY_BOUND(0x1p90f, 1.0f, 0x1p-70f), back = BY_BOUND(0x1p-91f, 0.5f, 0x1p69f);
     const VOXEL a = scale * x, b = scale * y, c = scale * z;
     result = back * sqrt(a * a + b * b + c * c);
 }

@@ -67,7 +67,7 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last)
             const KEY key = key_of(source(i, j, k));
 #endif
             const KEY lower = key <= pivot ? key : INT_MIN, upper = key <= pivot ? INT_MAX : key;
-            count += key <= pivot ? (KEY)1 : (KEY)0;
+            count += select((KEY)0, (KEY)1, key <= pivot); // Oclgrind gets ?: wrong here.
             below = GREATER(below, lower);
             above = LESSER(above, upper);
         }

@@ -9,6 +9,7 @@
 
 // Together these stay below the 65535 turns after which some drivers end a work-item's loops.
 #define MOST_STEPS 4096
+#define MOST_NORMALS 64
 #define EDGE_RAYS 8
 #define PROBES 48
 
@@ -53,7 +54,9 @@ INLINE float3 lit(float3 colour, float3 normal)
 {
     const float3 key = (float3)(-0.48f, -0.6f, -0.64f), fill = (float3)(0.8f, 0.0f, -0.6f);
     const float3 halfway = (float3)(-0.265f, -0.331f, -0.906f);
-    const float diffuse = 0.1f + 0.85f * fmax(dot(normal, key), 0.0f) + 0.25f * fmax(dot(normal, fill), 0.0f);
+    // Lights reach around the object, since a sharp end to them would show every bump.
+    const float2 facing = 0.5f + 0.5f * (float2)(dot(normal, key), dot(normal, fill));
+    const float diffuse = 0.03f + dot(facing * facing * facing, (float2)(0.95f, 0.15f));
     float gloss = fmax(dot(normal, halfway), 0.0f);
     gloss *= gloss, gloss *= gloss, gloss *= gloss, gloss *= gloss, gloss *= gloss;
     return colour * diffuse + 0.07f * gloss;
@@ -83,7 +86,7 @@ stencil find_peaks(in VOXEL source, out VOXEL result, int3 last_voxel)
 #define INSIDE(p) fmin(fmax(p, 0.0f), last_centre)
 #define VALUE(p) vxs_sample(source, INSIDE(p))
 #define DENSITY(p) density_of(VALUE(p), ramp)
-#define COLOUR(p) colour_of(VALUE(p), window, colours, colour_count)
+#define COLOUR(voxel) colour_of(voxel, window, colours, colour_count)
 #define TO_CAMERA(gradient) (float3)(dot(gradient, right), dot(gradient, down), dot(gradient, away))
 #define TO_VOXELS(v) ((v).x * right + (v).y * down + (v).z * away)
 
@@ -125,9 +128,10 @@ stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 c
         // Where the box cuts the object, its face is the surface.
         float before = DENSITY(start), cover = clamp(before, 0.0f, 1.0f);
         const float3 face = enters == enter ? -sign(away) : (float3)(0.0f);
-        const float3 face_normal = unit_or(TO_CAMERA(face), facing);
-        float3 light = cover * lit(COLOUR(start), face_normal);
-        float3 places = cover * start, normals = cover * face_normal;
+        float3 normal = unit_or(TO_CAMERA(face), facing);
+        float3 light = cover * lit(COLOUR(VALUE(start)), normal);
+        float3 places = cover * start, normals = cover * normal;
+        float next_shading = 0.0f;
 
         for (int i = 1; i <= steps && cover < 1.0f; i++) {
             const float3 p = start + i * stride;
@@ -144,15 +148,19 @@ stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 c
                 if (isnan(before))
                     before = fmin(DENSITY(p - stride), cover);
                 const float3 hit = p - (density - cover - 0.5f * weight) / (density - before) * stride;
-                float3 gradient = (float3)(0.0f);
-#pragma unroll
-                for (int n = 0; n < 8; n++) {
-                    const float3 corner = (float3)(n & 1 ? 1 : -1, n & 2 ? 1 : -1, n & 4 ? 1 : -1);
-                    gradient += DENSITY(hit + corner) * corner;
+                if (cover + weight > next_shading) {
+                    // Wide enough to smooth the steps of a mask.
+                    float3 gradient = (float3)(0.0f);
+                    for (int n = 0; n < 27; n++) {
+                        const float3 way = convert_float3((int3)(n % 3, n / 3 % 3, n / 9) - 1);
+                        gradient += DENSITY(hit + 1.5f * way) / (1.0f + dot(way, way)) * way;
+                    }
+                    normal = unit_or(-TO_CAMERA(gradient), facing);
+                    next_shading = cover + weight + 1.0f / MOST_NORMALS;
                 }
-                const float3 normal = unit_or(-TO_CAMERA(gradient), facing);
                 // The surface itself is a blend with what is outside, so its colour is from below.
-                const float3 below = hit - 1.5f * unit_or(TO_VOXELS(normal), (float3)(0.0f));
+                const float3 outward = unit_or(TO_VOXELS(normal), (float3)(0.0f));
+                const VOXEL below = fmax(VALUE(hit - outward), VALUE(hit - 2.25f * outward));
                 light += weight * lit(COLOUR(below), normal);
                 places += weight * hit, normals += weight * normal;
                 cover = fmin(density, 1.0f);
@@ -163,7 +171,8 @@ stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 c
             continue;
 
         // Hollows are darker, by the share of their surroundings that is filled.
-        const float3 place = places / cover, normal = unit_or(normals, facing);
+        const float3 place = places / cover;
+        normal = unit_or(normals, facing);
         float filled = 0.0f;
         for (int i = 0; i < PROBES; i++) {
             const float3 offset = probe_reach * probe(i, normal), p = place + TO_VOXELS(offset);

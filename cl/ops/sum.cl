@@ -85,7 +85,7 @@ kernel void vxs_main(
 #endif
             lowest = fmin(lowest, term);
             highest = fmax(highest, term);
-            count -= term == term;
+            count -= isequal(term, term); // With ==, Oclgrind would count 255.
             term = term == term ? term : 0.0f;
             VXS_ADD(float4, sum, rest, term);
         }

@@ -20,6 +20,7 @@
 PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
                       constant float *weights)
 {
+    VOXEL rest = 0.0f; // What rounding takes from a long sum.
     ALONG(k, Z, z) ALONG(j, Y, y) ALONG(i, X, x) {
 #if IS_UNROLLED
         const int n = ((k + REACH_Z) * (2 * REACH_Y + 1) + j + REACH_Y) * (2 * REACH_X + 1) + i + REACH_X;
@@ -28,8 +29,14 @@ PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
         const int n = ((k - first.z) * size.y + j - first.y) * size.x + i - first.x;
 #endif
         const VOXEL sum = fma((VOXEL)weights[n], source(i, j, k), result);
+#if !IS_UNROLLED
+        rest += fma((VOXEL)weights[n], source(i, j, k), result - sum);
+#endif
         result = IS_IN_BOX(i, j, k) ? sum : result;
     }
+#if !IS_UNROLLED
+    result = select(result, result + rest, isfinite(rest));
+#endif
 }
 
 // Row by row, so that voxels which share a row can share its result.

@@ -12,7 +12,7 @@ typedef struct path {
 static const path paths[] = {
     [VXS_COLOURS_EMBER] = {{0.10, 0.97}, {275, 470}, {0.030, 0.165, 0.070}},
     [VXS_COLOURS_OCEAN] = {{0.14, 0.96}, {285, 115}, {0.060, 0.088, 0.130}},
-    [VXS_COLOURS_CLAY] = {{0.50, 0.98}, {30, 90}, {0.070, 0.060, 0.015}},
+    [VXS_COLOURS_CLAY] = {{0.52, 0.98}, {50, 80}, {0.060, 0.055, 0.014}},
 };
 
 static void oklab_to_linear(double lightness, double a, double b, double rgb[3])

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { MOST_UNROLLED_TAPS = 343, MOST_DIRECT_RUN = 4 };
+enum { MOST_LLVMPIPE_TAPS = 27 }; // It takes minutes to compile a long line.
 
 // What is compiled in.
 typedef struct shape {
@@ -58,7 +59,7 @@ static void loosen_line(int axis, shape *s)
     s->is_loose[axis] = true;
 }
 
-static shape shape_of(const vxs_window *window)
+static shape shape_of(const vxs_window *window, const vxs_limits *limits)
 {
     shape s = {.sure = *window};
     uint64_t taps = 1;
@@ -68,7 +69,7 @@ static shape shape_of(const vxs_window *window)
             loosen_line(axis, &s);
         taps *= 2 * (uint64_t)s.reach[axis] + 1;
     }
-    s.is_unrolled = taps <= MOST_UNROLLED_TAPS;
+    s.is_unrolled = taps <= (limits->loop_limit ? MOST_LLVMPIPE_TAPS : MOST_UNROLLED_TAPS);
     return s;
 }
 
@@ -102,7 +103,7 @@ static size_t pad_weights(const shape *s, const vxs_window *window, const float 
 vxs_status vxs_window_run(vxs_volume *in, vxs_volume *out, const char *stencil,
                           const vxs_window *window, const float *weights)
 {
-    const shape s = shape_of(window);
+    const shape s = shape_of(window, &in->ctx->device.limits);
     size_t taps = vxs_window_taps(window);
     float padded[MOST_UNROLLED_TAPS] = {0};
     if (!s.is_unrolled) {

@@ -48,6 +48,20 @@ static void smoothing_matches(void **state)
     assert_cases(open_narrow(), cases, REF_COUNT(cases));
 }
 
+// Equal terms round alike, so their errors add up.
+static void a_long_mean_stays_precise(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    vxs_volume *in = make_buffer(ctx, 1, 1, 40), *out = make_buffer(ctx, 1, 1, 40);
+    fill_with_ramp(in);
+    assert_ok(vxs_volume_set(in, 0, 0, 0, 0, INFINITY));
+    assert_ok(vxs_op_uniform(in, out, XYZ(5001, 1, 1)));
+    assert_same(voxel(out, 0, 0, 0), INFINITY);
+    for (uint32_t z = 1; z < 40; z++)
+        assert_near(voxel(out, 0, 0, z), z, 1e-6 * z);
+}
+
 static void rank_filters_are_exact(void **state)
 {
     (void)state;
@@ -236,6 +250,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_reference_gives_scipys_values),
         TEST(smoothing_matches),
+        TEST(a_long_mean_stays_precise),
         TEST(rank_filters_are_exact),
         TEST(weights_and_derivatives_match),
         TEST(chains_reuse_programs_and_scratch_and_stay_on_the_device),
