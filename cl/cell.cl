@@ -21,6 +21,11 @@ VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
     cell->view_$.nx = size.x, cell->view_$.ny = size.y, cell->view_$.nz = size.z;
     cell->view_$.pitch = vxs_layout_$.x, cell->view_$.columns = vxs_layout_$.y;
     cell->view_$.outside = as_float(vxs_layout_$.z);
+#if VXS_IS_SLAB_$
+    cell->view_$.first = vxs_window_$.x, cell->view_$.held = vxs_window_$.y;
+#else
+    cell->view_$.first = cell->view_$.held = 0;
+#endif
 #if VXS_HAS_OWN_SIZE_$
     cell->view_$.nx = vxs_extent_$.x, cell->view_$.ny = vxs_extent_$.y;
     cell->view_$.nz = vxs_extent_$.z;

@@ -11,7 +11,15 @@ typedef struct vxs_view {
     int pitch;     // Voxels in a buffer's row, or texels in a tile's.
     int columns;   // Tiles side by side.
     float outside; // The value beyond a constant boundary.
+    int first, held; // A slab's slices. The volume's first may follow its last.
 } vxs_view;
+
+// Where a slab holds slice z. Schedules also load slices that they ignore, and any will do for those.
+VXS_INLINE int vxs_held_slice(bool is_slab, vxs_view view, int z)
+{
+    const int place = z - view.first + (z < view.first ? view.nz : 0);
+    return is_slab ? VXS_MIN(place, view.held - 1) : z;
+}
 
 #if VXS_HAS_IMAGES
 constant sampler_t vxs_raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
@@ -61,13 +69,14 @@ VXS_INLINE float4 vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel
 {
     if (VXS_RUN_TEXELS_$ > 1)
         texel = VXS_MIN(texel, view.pitch - 1);
+    z = vxs_held_slice(VXS_IS_SLAB_$, view, z);
     return VXS_DECODE_$(4)(VXS_PASTE(VXS_READ_, VXS_RAW_$)(source, vxs_texel_at(view, texel, y, z)));
 }
 
 VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel, int y, int z,
                                   float4 values)
 {
-    const int2 at = vxs_texel_at(view, texel, y, z);
+    const int2 at = vxs_texel_at(view, texel, y, vxs_held_slice(VXS_IS_SLAB_$, view, z));
     if (VXS_RUN_TEXELS_$ <= 1 || texel < view.pitch)
         VXS_PASTE(VXS_WRITE_, VXS_RAW_$)(target, at, VXS_ENCODE_$(4)(values));
 }
@@ -93,6 +102,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int
 
 VXS_INLINE VXS_INDEX_$ vxs_row_start_$(vxs_view view, int y, int z)
 {
+    z = vxs_held_slice(VXS_IS_SLAB_$, view, z);
     return ((VXS_INDEX_$)z * view.ny + y) * view.pitch * VXS_STRIDE_$;
 }
 

@@ -49,13 +49,14 @@ VXS_INLINE void vxs_blank_spare(private const int *left, private float4 *runs)
 }
 
 #pragma vxs each source
-// Four values. Those past the end of the row or slice have no meaning.
+// Four values. Those past the end of the row or slice have no meaning. `layout` is the pitch, the
+// columns, and the first slice of the volume that `source` holds, or that less nz.
 VXS_INLINE float4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
                                   int channel)
 {
     const vxs_view view = {extent.x, extent.y, extent.z, layout.x, layout.y};
     VXS_VOXEL_$ run[4];
-    vxs_load_run_$(source, view, 4 * walk.run, VXS_MIN(walk.y, view.ny - 1), walk.z, run);
+    vxs_load_run_$(source, view, 4 * walk.run, VXS_MIN(walk.y, view.ny - 1), walk.z - layout.z, run);
     float values[4];
 #pragma unroll
     for (int i = 0; i < 4; i++) {

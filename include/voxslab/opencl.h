@@ -49,7 +49,7 @@ VXS_API vxs_status vxs_opencl_wrap(vxs_context *ctx, cl_mem memory, const vxs_vo
  *  other has two copies that trade places, so its handle and layout last only until the access
  *  ends. `*ready` completes when the memory is current, and the caller releases it; commands on
  *  the context's own queue need not wait for it. Either pointer may be NULL.
- *  @retval VXS_ERR_UNSUPPORTED  The volume has more than one slab. */
+ *  @retval VXS_ERR_UNSUPPORTED  The volume is not whole, and cannot be made so. */
 VXS_API vxs_status vxs_opencl_begin_access(vxs_volume *vol, cl_mem *memory, cl_event *ready);
 
 enum { VXS_ACCESS_READ = 1, VXS_ACCESS_WRITE = 2 };

@@ -102,7 +102,8 @@ typedef struct vxs_context_desc {
     uint32_t struct_size; /**< Set by VXS_CONTEXT_DESC(). */
     uint32_t fast_math;   /**< Nonzero trades reproducible bits for speed. */
     /** An index, "gpu", "cpu", or part of a device's or platform's name in any letter case.
-     *  Default: $VOXSLAB_DEVICE, else the best GPU, else a CPU. */
+     *  Default: $VOXSLAB_DEVICE, else the best GPU, else a CPU. A list such as "0,1" shares every
+     *  volume among up to 16 devices by their measured speed, and "0=3,1=1" by those weights. */
     const char *device;
     /** Folders or .cl files, separated by ':'. Every .cl file in them is loaded and checked. */
     const char *kernel_path;
@@ -120,6 +121,10 @@ typedef struct vxs_context_desc {
     /** Stencils are cut along z into launches of at most about this many microseconds, for a
      *  display's watchdog. UINT32_MAX never cuts. Default: 200000, and on a CPU never. */
     uint32_t max_launch_us;
+    /** Nonzero refuses a volume that one allocation or the device's memory cannot hold, instead of
+     *  splitting or streaming it. */
+    uint32_t keep_whole;
+    uint32_t unused; /**< Must be zero. */
 } vxs_context_desc;
 #define VXS_CONTEXT_DESC(...)                                                                      \
     (&(vxs_context_desc){.struct_size = sizeof(vxs_context_desc), __VA_ARGS__})
@@ -131,7 +136,7 @@ VXS_API vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context 
 /** Waits for the device, then frees the context and its volumes and kernels. Accepts NULL. */
 VXS_API void vxs_context_destroy(vxs_context *ctx);
 
-/** The context's device, with the limits that are in force. */
+/** The context's device, or the first of several, with the limits that are in force. */
 VXS_API const vxs_device_info *vxs_context_device(const vxs_context *ctx);
 
 /** Loads one more file, whatever its extension, or every .cl file of a folder. */
@@ -163,7 +168,7 @@ enum {
     VXS_COUNT_UPLOADED_BYTES = 0,   /**< Voxels and tables sent to the device. */
     VXS_COUNT_DOWNLOADED_BYTES = 1, /**< Bytes fetched from it. */
     VXS_COUNT_DEVICE_BYTES = 2,     /**< Device memory that is taken or promised now. */
-    VXS_COUNT_HOST_BYTES = 3,       /**< Host copies, and slices held for get and set. */
+    VXS_COUNT_HOST_BYTES = 3, /**< Host copies, streamed volumes, and slices for get and set. */
     VXS_COUNT_LAUNCHES = 4,
     VXS_COUNT_COMPILATIONS = 5,       /**< Programs built from source. */
     VXS_COUNT_TUNING_MICROSECONDS = 6 /**< The part of runs that went into tuning. */
@@ -200,6 +205,13 @@ enum {
 
 enum { VXS_LAYOUT_STRIP = 1, VXS_LAYOUT_TILED = 2, VXS_LAYOUT_BUFFER = 3 };
 
+/** Where a volume's slices are. A run may change that, and never changes a result by it. */
+enum {
+    VXS_PLACEMENT_WHOLE = 0,   /**< In one allocation, on the first device. */
+    VXS_PLACEMENT_SPLIT = 1,   /**< In slabs that stay on the devices. */
+    VXS_PLACEMENT_STREAMED = 2 /**< In host memory, from where slabs visit the first device. */
+};
+
 /** What lies outside a volume. The names and meanings are scipy.ndimage's. */
 enum {
     VXS_BOUNDARY_REFLECT = 0, /**< b a | a b c */
@@ -230,8 +242,9 @@ typedef struct vxs_volume_desc {
  *
  *      vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 64, .ny = 64, .nz = 40), &vol);
  *
- *  Limits are checked and the memory is booked now; the driver is asked for it at first use.
- *  @retval VXS_ERR_TOO_LARGE  No layout fits; the message gives the need and the limit. */
+ *  Limits are checked and the memory is booked now; the driver is asked for it at first use. A
+ *  volume past one allocation is split into slabs, and one past the device's memory is streamed.
+ *  @retval VXS_ERR_TOO_LARGE  Nothing fits; the message gives the need and the limit. */
 VXS_API vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc,
                                      vxs_volume **out);
 
@@ -244,19 +257,32 @@ VXS_API void vxs_volume_destroy(vxs_volume *vol);
 
 typedef struct vxs_volume_info {
     uint32_t nx, ny, nz, channels, type, host_order;
-    uint32_t layout; /**< A VXS_LAYOUT_*. */
-    uint32_t slabs;
-    uint32_t image_width, image_height; /**< In texels; 0 for a buffer. */
+    uint32_t layout;                    /**< A VXS_LAYOUT_*. */
+    uint32_t slabs;                     /**< Another rank's share counts as one. */
+    uint32_t image_width, image_height; /**< Of the first slab, in texels; 0 for a buffer. */
     uint32_t tile_columns;              /**< Slices side by side in the image. */
     uint32_t boundary[3];
     float boundary_value;
-    uint64_t bytes; /**< Of one copy on the device, with padding. */
+    uint64_t bytes; /**< Of one copy in this process, with padding and halos. */
     const char *label;
     uint64_t row_bytes; /**< Of one row of a slice on the device, with padding. */
+    uint32_t placement; /**< A VXS_PLACEMENT_*. */
+    uint32_t halo;      /**< The slices that a slab holds beyond each end of its own. */
+    uint32_t first_slice, slice_count; /**< This rank's share; without ranks, all. */
 } vxs_volume_info;
 
 /** Lives as long as `vol`. */
 VXS_API const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol);
+
+typedef struct vxs_slab_info {
+    const vxs_device_info *device;
+    uint32_t first_slice, slice_count; /**< Its own. */
+    uint64_t bytes;                    /**< Of one copy, with its halos. */
+} vxs_slab_info;
+
+/** The slabs that stay on this process's devices, in order; NULL past the last. Valid until the
+ *  next call that creates a volume, or that plans or does work. */
+VXS_API const vxs_slab_info *vxs_volume_slab(const vxs_volume *vol, size_t index);
 
 /** The context that it belongs to; NULL for NULL. */
 VXS_API vxs_context *vxs_volume_context(const vxs_volume *vol);
@@ -288,7 +314,8 @@ VXS_API vxs_status vxs_volume_download(vxs_volume *vol);
 
 /** Upload and download that return at once, so that kernels run meanwhile. Later kernels see what
  *  is uploaded, and do not change what is downloaded: a snapshot of the volume as it is now.
- *  Leave the host copy alone until vxs_volume_wait(), which other calls that use it imply. */
+ *  Leave the host copy alone until vxs_volume_wait(), which other calls that use it imply.
+ *  For a volume that is not whole they return when they are done. */
 VXS_API vxs_status vxs_volume_begin_upload(vxs_volume *vol);
 VXS_API vxs_status vxs_volume_begin_download(vxs_volume *vol);
 
@@ -415,7 +442,8 @@ typedef struct vxs_stage_info {
 
 /** Checks the arguments and plans a run of `steps`, without allocating or compiling. `bytes`,
  *  if not NULL, gets the device memory that the context would then hold, also when it is too much.
- *  @retval VXS_ERR_TOO_LARGE  The second copies that the run needs do not fit. */
+ *  Volumes that have held only zeros take the placement of that run, so plan before filling them.
+ *  @retval VXS_ERR_TOO_LARGE  It does not fit, and cannot be split or streamed. */
 VXS_API vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes);
 
 /** Also allocates and compiles, so that a run of `steps` starts at once. Changes no voxel. */

@@ -23,6 +23,9 @@ bool vxs_thread_string_replace(char *string);
 // A monotonic clock.
 double vxs_seconds(void);
 
+// The machine's main memory, or UINT64_MAX if that is not known.
+uint64_t vxs_physical_bytes(void);
+
 // Zeroed memory straight from the system, in huge pages where it has them; or NULL.
 void *vxs_pages_allocate(size_t bytes);
 void vxs_pages_free(void *pages);

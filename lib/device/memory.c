@@ -121,6 +121,39 @@ vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem 
     return vxs_queue_track(&device->queue, error, event, "copying a volume");
 }
 
+static cl_int copy_tiles(cl_command_queue queue, vxs_slices from, vxs_slices to, uint32_t count,
+                         cl_event *event)
+{
+    const size_t pitch = from.layout->pitch, ny = from.layout->size[1];
+    const size_t a_columns = from.layout->columns, b_columns = to.layout->columns;
+    cl_int error = CL_SUCCESS;
+    for (size_t done = 0, tiles; done < count && error == CL_SUCCESS; done += tiles) {
+        const size_t a = from.first + done, b = to.first + done;
+        tiles =
+            vxs_min(count - done, vxs_min(a_columns - a % a_columns, b_columns - b % b_columns));
+        const size_t source[3] = {a % a_columns * pitch, a / a_columns * ny, 0};
+        const size_t target[3] = {b % b_columns * pitch, b / b_columns * ny, 0};
+        const size_t box[3] = {tiles * pitch, ny, 1};
+        error = clEnqueueCopyImage(queue, from.memory, to.memory, source, target, box, 0, NULL,
+                                   done + tiles == count ? event : NULL);
+    }
+    return error;
+}
+
+vxs_status vxs_memory_copy_slices(vxs_device *device, vxs_slices from, vxs_slices to,
+                                  uint32_t count)
+{
+    cl_command_queue queue = device->queue.handle;
+    const size_t bytes = vxs_layout_slice_bytes(from.layout);
+    cl_event event = NULL;
+    const cl_int error =
+        vxs_layout_is_image(from.layout)
+            ? copy_tiles(queue, from, to, count, &event)
+            : clEnqueueCopyBuffer(queue, from.memory, to.memory, from.first * bytes,
+                                  to.first * bytes, count * bytes, 0, NULL, &event);
+    return vxs_queue_track(&device->queue, error, event, "copying slices");
+}
+
 vxs_status vxs_mailbox_send(vxs_device *device, const void *values, size_t bytes)
 {
     cl_int error;

@@ -25,6 +25,17 @@ vxs_status vxs_memory_create_uncleared(vxs_device *device, const vxs_layout *lay
 // Starts a copy between two allocations of one layout.
 vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem from, cl_mem to);
 
+// Some slices of an allocation.
+typedef struct vxs_slices {
+    cl_mem memory;
+    const vxs_layout *layout;
+    uint32_t first;
+} vxs_slices;
+
+// Starts a copy between two allocations of one kind, whose rows are alike.
+vxs_status vxs_memory_copy_slices(vxs_device *device, vxs_slices from, vxs_slices to,
+                                  uint32_t count);
+
 // A small buffer that starts as a copy of `values`.
 vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes,
                                   cl_mem *out);

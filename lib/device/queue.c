@@ -174,6 +174,15 @@ void vxs_queue_follow(vxs_queue *queue, cl_event event)
         clWaitForEvents(1, &event);
 }
 
+vxs_status vxs_queue_follow_queue(vxs_queue *queue, vxs_queue *leader)
+{
+    cl_event marker;
+    VXS_TRY(vxs_queue_mark(leader, &marker));
+    vxs_queue_follow(queue, marker);
+    vxs_event_release(&marker);
+    return VXS_OK;
+}
+
 vxs_status vxs_queue_finish(vxs_queue *queue)
 {
     const cl_int failure = wait_for_all(queue);

@@ -34,6 +34,9 @@ vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker);
 // Holds later commands back until the event, of a queue that has been flushed, has ended.
 void vxs_queue_follow(vxs_queue *queue, cl_event event);
 
+// Holds later commands back until those that another queue of the device has so far have ended.
+vxs_status vxs_queue_follow_queue(vxs_queue *queue, vxs_queue *leader);
+
 // Takes the result of an enqueue call and owns its event, which may be NULL.
 vxs_status vxs_queue_track(vxs_queue *queue, cl_int error, cl_event event, const char *doing);
 

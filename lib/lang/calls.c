@@ -6,7 +6,7 @@
 enum { MAX_NAMED_IN_CYCLE = 8 };
 
 // What a function does, itself or through the helpers that it calls.
-typedef enum effect { SEES_SCHEDULE, MAY_NOT_REPEAT, EFFECT_COUNT } effect;
+typedef enum effect { SEES_SCHEDULE, MAY_NOT_REPEAT, PRINTS, EFFECT_COUNT } effect;
 
 typedef struct call {
     const vxs_token *name;
@@ -167,7 +167,7 @@ static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
         if (vxs_is_schedule_function(vxs_spelling(name)))
             note_effect(caller, SEES_SCHEDULE, name);
         if (vxs_is(name, "printf"))
-            note_effect(caller, MAY_NOT_REPEAT, name);
+            note_effect(caller, PRINTS, name);
     }
     if (!callee)
         return VXS_OK;
@@ -278,7 +278,8 @@ static vxs_status settle_stencil(vxs_function *stencil, const callable *node)
                            "voxels and differ between schedules; use vxs_pos and vxs_size, or "
                            "write a plain kernel",
                            stencil->name, vxs_spelling(word));
-    stencil->may_not_repeat = node->causes[MAY_NOT_REPEAT] != NULL;
+    stencil->prints = node->causes[PRINTS] != NULL;
+    stencil->may_not_repeat = stencil->prints || node->causes[MAY_NOT_REPEAT];
     return VXS_OK;
 }
 
@@ -297,6 +298,7 @@ vxs_status vxs_check_calls(vxs_unit *unit)
     }
     spread_to_callers(&g, SEES_SCHEDULE);
     spread_to_callers(&g, MAY_NOT_REPEAT);
+    spread_to_callers(&g, PRINTS);
     for (const definition *d = g.definitions; d; d = d->next) {
         if (d->function && d->function->is_stencil)
             VXS_TRY(settle_stencil(&unit->functions[d->function - unit->functions], d->owner));

@@ -67,6 +67,7 @@ typedef struct vxs_function {
     // It, or a helper that it reaches, uses printf, `while`, `do`, `goto` or a `for` that does more
     // than count. Running it on values that are then thrown away could show, or never end.
     bool may_not_repeat;
+    bool prints; // Then even a voxel's true values must not pass through it twice.
 
     // Plain kernels.
     const char *unusable; // Why its arguments cannot be bound by name, or NULL.

@@ -7,9 +7,11 @@
 
 static bool reaches_far(const vxs_work *work, uint32_t depth)
 {
-    for (int axis = 0; axis < 3; axis++)
-        if (work->size[axis] > 1 && work->size[axis] <= (uint64_t)depth * work->reach[axis])
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t size = vxs_work_volume_size(work, axis);
+        if (size > 1 && size <= (uint64_t)depth * work->reach[axis])
             return true;
+    }
     return false;
 }
 
@@ -30,6 +32,7 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
     const vxs_layout *layout = field->layout;
     vxs_variant_field out = vxs_variant_field_of(layout);
     out.in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo);
+    out.is_slab = field->is_slab;
     out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
                   layout->pitch * layout->stride % 16 == 0 &&
                   layout->bytes > limits->cache_size / 2;
@@ -55,10 +58,11 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     for (int axis = 0; axis < 3; axis++) {
         out->block[axis] = schedule->block[axis];
         out->wraps[axis] = schedule->depth > 1 && vxs_work_wraps(work, axis);
-        out->size[axis] = is_fixed ? work->size[axis] : 0;
+        out->size[axis] = is_fixed ? vxs_work_volume_size(work, axis) : 0;
     }
     out->reaches_far = reaches_far(work, schedule->depth);
     out->has_bands = schedule->bands != 0;
+    out->is_split = work->split_nz != 0;
     out->checked = checked;
     memcpy(out->tile, schedule->tile, sizeof out->tile);
     const bool has_halo =

@@ -11,6 +11,7 @@ typedef struct vxs_variant_field {
     uint32_t is_wide;    // Needs 64-bit indices.
     uint32_t streams;    // Stores may bypass the cache.
     uint32_t in_place;
+    uint32_t is_slab;
     uint32_t boundary[3];
     uint32_t pitch, columns; // 0 unless the size is fixed.
 } vxs_variant_field;
@@ -22,6 +23,7 @@ typedef struct vxs_variant {
     uint32_t reaches_far; // Past the far side of an axis.
     uint32_t wraps[3];    // Fused steps see the axis as a ring.
     uint32_t has_bands;
+    uint32_t is_split; // A launch may start and end at any slice.
     uint32_t checked;
     uint32_t field_count;
     vxs_variant_field fields[VXS_MAX_FIELDS]; // The stencil's volumes, in order.
@@ -38,7 +40,8 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1
 //     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
 //                    schedule the last is the blocks along z
-//     for each volume: its source if it is read, and its target unless it is written in place
+//     for each volume: its source if it is read, and its target unless it is written in place;
+//                      then for a slab, int4 window (the first slice that it holds, how many)
 //     int4 extent
 //     for each volume: int4 layout (pitch, columns, the boundary value's bits), and its own
 //                      int4 extent if it may have any size

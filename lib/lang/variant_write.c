@@ -88,6 +88,7 @@ static void write_volume_facts(const writer *w, int p)
     define_of(w, "STRIDE", p, field->stride);
     define_of(w, "IS_IMAGE", p, field->is_image);
     define_of(w, "IS_ALIGNED", p, field->is_aligned);
+    define_of(w, "IS_SLAB", p, field->is_slab);
     define_of(w, "IS_WRITTEN", p, param->is_written);
     define_of(w, "STREAMS", p, field->streams);
     define_of(w, "GATHERS", p, param->gathers);
@@ -127,12 +128,13 @@ static void write_facts(const writer *w)
     }
     for (int axis = 0; axis < 3; axis++) {
         const char name = (char)('X' + axis);
+        const bool is_known = size[axis] && !(axis == 2 && variant->is_split);
         vxs_text_format(w->out, "#define VXS_REACH_%c %u\n", name, reach[axis]);
         vxs_text_format(w->out, "#define VXS_WRAPS_%c %u\n", name, variant->wraps[axis]);
         vxs_text_format(w->out, "#define VXS_BLOCK_%c %u\n", name, variant->block[axis]);
         vxs_text_format(w->out, "#define VXS_DIVIDES_%c %d\n", name,
                         variant->block[axis] == 1 ||
-                            (size[axis] && size[axis] % variant->block[axis] == 0));
+                            (is_known && size[axis] % variant->block[axis] == 0));
     }
     define(w, "DEPTH", variant->depth);
     define(w, "TILE_X", variant->tile[0]);
@@ -194,6 +196,8 @@ static void list_kernel_params(const writer *w, bool typed)
             list_memory(w, p, "source", w->fields[p]->in_place ? "TARGET" : "SOURCE", typed);
         if (w->fields[p] && params[p].is_written && !w->fields[p]->in_place)
             list_memory(w, p, "target", "TARGET", typed);
+        if (w->fields[p] && w->fields[p]->is_slab)
+            vxs_text_format(w->out, ", %svxs_window_%d", int4, p);
     }
     vxs_text_format(w->out, ", %svxs_extent", int4);
     for (int p = 0; p < (int)w->stencil->param_count; p++) {

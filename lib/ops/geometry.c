@@ -50,6 +50,7 @@ static vxs_status copy(vxs_volume *in, vxs_volume *out, const uint32_t from[3],
                        .stencil = covers ? "crop" : "paste",
                        .in = in,
                        .out = out,
+                       .footprint = {true, 1, shift[2], shift[2]},
                        .bindings = {{"shift", .ints = shift, .count = 3},
                                     {covers ? NULL : "first", .ints = first, .count = 3},
                                     {"last", .ints = last, .count = 3}}});
@@ -81,6 +82,17 @@ static vxs_status encode_row(const double row[4], const uint32_t size[3], bool i
     return VXS_OK;
 }
 
+static vxs_footprint footprint_of(const double row_z[4], const uint32_t size[3], bool is_nearest)
+{
+    // For the rounding of encode_row().
+    const double slack = 0x1p-19 + 0x1p-32 * ((double)size[0] + size[1] + size[2]);
+    vxs_footprint footprint = {true, row_z[2], row_z[3] - slack + (is_nearest ? 0.5 : 0),
+                               row_z[3] + slack + (is_nearest ? 0.5 : 1)};
+    for (int axis = 0; axis < 2; axis++)
+        *(row_z[axis] < 0 ? &footprint.low : &footprint.high) += row_z[axis] * (size[axis] - 1);
+    return footprint;
+}
+
 static vxs_status resample(vxs_volume *in, vxs_volume *out, const double matrix[12],
                            uint32_t interpolation)
 {
@@ -93,13 +105,15 @@ static vxs_status resample(vxs_volume *in, vxs_volume *out, const double matrix[
     int32_t rows[3][8];
     for (size_t axis = 0; axis < 3; axis++)
         VXS_TRY(encode_row(matrix + 4 * axis, vxs_volume_size(out), is_nearest, rows[axis]));
-    return vxs_op_run(&(vxs_op_pass){.file = vxs_cl_geometry,
-                                     .stencil = is_nearest ? "resample_nearest" : "resample_linear",
-                                     .in = in,
-                                     .out = out,
-                                     .bindings = {{"row_x", .ints = rows[0], .count = 8},
-                                                  {"row_y", .ints = rows[1], .count = 8},
-                                                  {"row_z", .ints = rows[2], .count = 8}}});
+    return vxs_op_run(
+        &(vxs_op_pass){.file = vxs_cl_geometry,
+                       .stencil = is_nearest ? "resample_nearest" : "resample_linear",
+                       .in = in,
+                       .out = out,
+                       .footprint = footprint_of(matrix + 8, vxs_volume_size(out), is_nearest),
+                       .bindings = {{"row_x", .ints = rows[0], .count = 8},
+                                    {"row_y", .ints = rows[1], .count = 8},
+                                    {"row_z", .ints = rows[2], .count = 8}}});
 }
 
 vxs_status vxs_op_affine(vxs_volume *in, vxs_volume *out, const double matrix[12],

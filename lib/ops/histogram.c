@@ -14,6 +14,12 @@ static float lowest_in_bin(double low, double high, uint32_t bins, uint32_t bin)
     return nearest < edge ? nextafterf(nearest, INFINITY) : nearest;
 }
 
+static void merge(const vxs_scan *scan, const void *words)
+{
+    for (size_t bin = 0; bin < scan->count; bin++)
+        vxs_add_words((uint32_t *)scan->words + 2 * bin, (const uint32_t *)words + 2 * bin, 2);
+}
+
 static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float high,
                              uint32_t bins, uint64_t *counts)
 {
@@ -39,6 +45,7 @@ static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float
         .count = bins,
         .numbers = {low, high, scale, (float)(bins / (((double)high - low) * scale))},
         .words = words,
+        .merge = merge,
         .bytes = 3 * sizeof *words * bins,
         .result_bytes = 2 * sizeof *words * bins});
     for (size_t bin = 0; bin < bins && status == VXS_OK; bin++)

@@ -16,6 +16,7 @@ static vxs_status run_into(const vxs_op_pass *pass, vxs_volume *out)
     VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, channels, pass->preamble ? pass->preamble : "",
                                pass->stencil, &kernel));
     kernel->options.schedule = pass->schedule;
+    kernel->footprint = pass->footprint;
     if (pass->in)
         VXS_TRY(vxs_kernel_set_volume(kernel, "source", pass->in));
     VXS_TRY(vxs_kernel_set_volume(kernel, "result", out));

@@ -26,6 +26,7 @@ typedef struct vxs_op_pass {
     // Its parameters "source" and "result". The first may be NULL, and gives the channels if not.
     // If they are one volume, the result goes through scratch volume 0.
     vxs_volume *in, *out;
+    vxs_footprint footprint;                 // In `in`.
     vxs_binding bindings[VXS_MOST_BINDINGS]; // Up to the first without a name.
 } vxs_op_pass;
 

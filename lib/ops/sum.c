@@ -28,6 +28,19 @@ static float value_of(uint32_t key)
     return value;
 }
 
+static void merge(const vxs_scan *scan, const void *words)
+{
+    totals *sum = scan->words;
+    const totals *other = words;
+    vxs_add_words(sum->positive, other->positive, SUM_WORDS);
+    vxs_add_words(sum->negative, other->negative, SUM_WORDS);
+    vxs_add_words(sum->count, other->count, VXS_LENGTH(sum->count));
+    sum->highest_key = (uint32_t)vxs_max(sum->highest_key, other->highest_key);
+    sum->lowest_key_inverted =
+        (uint32_t)vxs_max(sum->lowest_key_inverted, other->lowest_key_inverted);
+    sum->has_overflowed |= other->has_overflowed;
+}
+
 static vxs_status add_up(vxs_scan scan, bool squares, float scale, float offset, terms *out)
 {
     totals t = {0};
@@ -37,6 +50,7 @@ static vxs_status add_up(vxs_scan scan, bool squares, float scale, float offset,
     scan.numbers[0] = scale;
     scan.numbers[1] = offset;
     scan.words = &t;
+    scan.merge = merge;
     scan.bytes = scan.result_bytes = sizeof t;
     VXS_TRY(vxs_scan_run(&scan));
 

@@ -43,10 +43,24 @@ vxs_shape_text vxs_layout_name(const vxs_layout *layout)
     return name;
 }
 
+uint32_t vxs_layout_row_voxels(const vxs_layout *layout)
+{
+    return layout->pitch * (vxs_layout_is_image(layout) ? VXS_TEXEL_VALUES / layout->stride : 1);
+}
+
 uint64_t vxs_layout_row_bytes(const vxs_layout *layout)
 {
-    const uint64_t values = vxs_layout_is_image(layout) ? VXS_TEXEL_VALUES : layout->stride;
-    return values * layout->pitch * vxs_type_bytes(layout->type);
+    return (uint64_t)vxs_layout_row_voxels(layout) * layout->stride * vxs_type_bytes(layout->type);
+}
+
+uint64_t vxs_layout_slice_bytes(const vxs_layout *layout)
+{
+    return vxs_mul(vxs_layout_row_bytes(layout), layout->size[1]);
+}
+
+static uint64_t alloc_limit(const vxs_limits *limits)
+{
+    return vxs_min(limits->max_alloc, SIZE_MAX / 2);
 }
 
 static vxs_status check_request(const vxs_layout_request *request)
@@ -83,8 +97,7 @@ static void plan_buffer(bool dense, vxs_layout *layout)
     layout->kind = VXS_LAYOUT_BUFFER;
     layout->stride = layout->channels;
     layout->pitch = dense ? layout->size[0] : padded_pitch(layout->size[0]);
-    layout->bytes =
-        vxs_mul(vxs_layout_row_bytes(layout), vxs_mul(layout->size[1], layout->size[2]));
+    layout->bytes = vxs_mul(vxs_layout_slice_bytes(layout), layout->size[2]);
 }
 
 void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns)
@@ -95,6 +108,18 @@ void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns)
     layout->image_width = columns * layout->pitch;
     layout->image_height = (uint32_t)vxs_min(rows * layout->size[1], UINT32_MAX);
     layout->bytes = vxs_mul(vxs_layout_row_bytes(layout) * columns, layout->image_height);
+}
+
+static uint64_t most_columns(const vxs_limits *limits, const vxs_layout *layout)
+{
+    return vxs_min(limits->image_width, INT32_MAX) / layout->pitch;
+}
+
+// Even rows leave the fewest empty tiles.
+static void tile(const vxs_limits *limits, vxs_layout *layout)
+{
+    const uint64_t rows = vxs_div_up(layout->size[2], most_columns(limits, layout));
+    vxs_layout_set_columns(layout, (uint32_t)vxs_div_up(layout->size[2], rows));
 }
 
 static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layout *layout)
@@ -116,7 +141,7 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
                         "%" PRIu64 "x%" PRIu64 "; use storage \"buffer\"",
                         name.text, layout->pitch, ny, max_width, max_height);
 
-    const uint64_t rows = vxs_div_up(nz, max_width / layout->pitch);
+    const uint64_t rows = vxs_div_up(nz, most_columns(limits, layout));
     if (rows > 1 && strip_only)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "%s as a strip is %" PRIu64 " texels wide (%s), and this device allows "
@@ -132,8 +157,7 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
                         "device allows %" PRIu64 "; use storage \"buffer\"",
                         name.text, rows, rows * ny, max_height);
 
-    // Even rows leave the fewest empty tiles.
-    vxs_layout_set_columns(layout, (uint32_t)vxs_div_up(nz, rows));
+    tile(limits, layout);
     return VXS_OK;
 }
 
@@ -144,7 +168,7 @@ vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *r
     vxs_layout layout = {.size = {request->size[0], request->size[1], request->size[2]},
                          .channels = request->channels,
                          .type = request->type};
-    const uint64_t max_alloc = vxs_min(limits->max_alloc, SIZE_MAX / 2);
+    const uint64_t max_alloc = alloc_limit(limits);
 
     // Buffers were faster than images on every device measured, so "auto" means a buffer.
     if (request->storage == VXS_STORAGE_IMAGE || request->storage == VXS_STORAGE_STRIP) {
@@ -163,4 +187,61 @@ vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *r
                         vxs_bytes_text(layout.bytes).text, vxs_bytes_text(max_alloc).text);
     *out = layout;
     return VXS_OK;
+}
+
+vxs_status vxs_layout_plan_in_slabs(const vxs_limits *limits, const vxs_layout_request *request,
+                                    vxs_layout *out)
+{
+    VXS_TRY(check_request(request));
+    const vxs_status status = vxs_layout_plan(limits, request, out);
+    if (status != VXS_ERR_TOO_LARGE || request->storage == VXS_STORAGE_STRIP)
+        return status;
+    vxs_layout_request slice = *request;
+    slice.size[2] = 1;
+    if (vxs_layout_plan(limits, &slice, out) != VXS_OK)
+        return request->size[2] == 1
+                   ? status
+                   : vxs_fail(status, "%s cannot be split finely enough: %s",
+                              vxs_size_name(request->size).text, vxs_last_error());
+    *out = vxs_layout_of_slices(limits, out, request->size[2]);
+    return VXS_OK;
+}
+
+bool vxs_layout_fits(const vxs_limits *limits, const vxs_layout *layout)
+{
+    return layout->bytes <= alloc_limit(limits) &&
+           layout->image_width <= vxs_min(limits->image_width, INT32_MAX) &&
+           layout->image_height <= vxs_min(limits->image_height, INT32_MAX);
+}
+
+vxs_layout vxs_layout_of_slices(const vxs_limits *limits, const vxs_layout *layout, uint32_t slices)
+{
+    vxs_layout slab = *layout;
+    slab.size[2] = slices;
+    if (!vxs_layout_is_image(layout))
+        slab.bytes = vxs_mul(vxs_layout_slice_bytes(layout), slices);
+    else if (slices != layout->size[2] || !vxs_layout_fits(limits, layout))
+        tile(limits, &slab);
+    return slab;
+}
+
+uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layout)
+{
+    const uint64_t slices = alloc_limit(limits) / vxs_layout_slice_bytes(layout);
+    if (!vxs_layout_is_image(layout))
+        return slices;
+    const uint64_t columns = vxs_min(most_columns(limits, layout), slices);
+    const uint64_t rows = vxs_min(limits->image_height, INT32_MAX) / layout->size[1];
+    return columns ? columns * vxs_min(rows, slices / columns) : 0;
+}
+
+vxs_layout vxs_layout_as_buffer(const vxs_layout *layout)
+{
+    return (vxs_layout){.size = {layout->size[0], layout->size[1], layout->size[2]},
+                        .channels = layout->channels,
+                        .type = layout->type,
+                        .kind = VXS_LAYOUT_BUFFER,
+                        .stride = layout->stride,
+                        .pitch = vxs_layout_row_voxels(layout),
+                        .bytes = vxs_mul(vxs_layout_slice_bytes(layout), layout->size[2])};
 }

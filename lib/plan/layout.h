@@ -30,6 +30,22 @@ typedef struct vxs_layout {
 vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *request,
                            vxs_layout *out);
 
+// The same, but refuses only what is too large even as a single slice. The layout may then be one
+// that no allocation can have, and tells how the rows of its slabs lie.
+vxs_status vxs_layout_plan_in_slabs(const vxs_limits *limits, const vxs_layout_request *request,
+                                    vxs_layout *out);
+
+// Whether one allocation holds it.
+bool vxs_layout_fits(const vxs_limits *limits, const vxs_layout *layout);
+
+// The same rows, for so many slices. That fits for any number up to vxs_layout_most_slices().
+vxs_layout vxs_layout_of_slices(const vxs_limits *limits, const vxs_layout *layout,
+                                uint32_t slices);
+uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layout);
+
+// The same rows in a buffer.
+vxs_layout vxs_layout_as_buffer(const vxs_layout *layout);
+
 // Lays an image's tiles out anew, with so many side by side.
 void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns);
 
@@ -41,11 +57,14 @@ static inline bool vxs_layout_is_image(const vxs_layout *layout)
 // Whether it is a buffer that holds the voxels and nothing between them.
 static inline bool vxs_layout_is_dense(const vxs_layout *layout)
 {
-    return !vxs_layout_is_image(layout) && layout->pitch == layout->size[0];
+    return !vxs_layout_is_image(layout) && layout->pitch == layout->size[0] &&
+           layout->stride == layout->channels;
 }
 
 // Of a row of one slice, with its padding.
 uint64_t vxs_layout_row_bytes(const vxs_layout *layout);
+uint32_t vxs_layout_row_voxels(const vxs_layout *layout);
+uint64_t vxs_layout_slice_bytes(const vxs_layout *layout);
 
 uint32_t vxs_type_bytes(uint32_t type);
 const char *vxs_type_name(uint32_t type);

@@ -1,1 +1,11 @@
-core_sources += files('candidates.c', 'grid.c', 'layout.c', 'pace.c', 'rows.c', 'schedule.c', 'tiles.c')
+core_sources += files(
+  'candidates.c',
+  'grid.c',
+  'layout.c',
+  'pace.c',
+  'range.c',
+  'rows.c',
+  'schedule.c',
+  'slabs.c',
+  'tiles.c',
+)

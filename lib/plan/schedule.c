@@ -37,7 +37,8 @@ vxs_shape_text vxs_schedule_text(const vxs_schedule *schedule)
 
 bool vxs_work_is_large(const vxs_work *work)
 {
-    return vxs_product(work->size) >= LARGE_VOXELS;
+    return vxs_mul((uint64_t)work->size[0] * work->size[1], vxs_work_volume_size(work, 2)) >=
+           LARGE_VOXELS;
 }
 
 bool vxs_needs_second_copy(const vxs_field *field, bool has_halo)

@@ -145,7 +145,7 @@ const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint
     for (int axis = 0; axis < 3; axis++) {
         if (work->reach[axis] > MAX_REACH)
             return "its reach is over 2";
-        if (work->size[axis] <= work->reach[axis] && !vxs_work_wraps(work, axis))
+        if (vxs_work_volume_size(work, axis) <= work->reach[axis] && !vxs_work_wraps(work, axis))
             return "an axis is no longer than its reach";
     }
     const uint32_t run = (uint32_t)vxs_max(vxs_run_length(work, false), work->reach[0]);

@@ -16,16 +16,24 @@ typedef struct vxs_field {
     bool is_read, is_written;
     bool gathers;  // The body also reads it from memory.
     bool any_size; // And in no other way.
+    bool is_slab;  // Its memory holds only some of the volume's slices.
 } vxs_field;
 
 typedef struct vxs_work {
     uint32_t size[3];
+    uint32_t
+        split_nz; // If launches cover only `size[2]` slices at a time, the volumes' nz; else 0.
     uint32_t reach[3]; // The largest of the fields'.
     bool reach_known;
     bool may_not_repeat; // The body must run once a voxel, on true values only.
     size_t field_count;
     vxs_field fields[VXS_MAX_FIELDS];
 } vxs_work;
+
+static inline uint32_t vxs_work_volume_size(const vxs_work *work, int axis)
+{
+    return axis == 2 && work->split_nz ? work->split_nz : work->size[axis];
+}
 
 // Whether the schedule hands its values to the body.
 static inline bool vxs_field_is_handed(const vxs_field *field)

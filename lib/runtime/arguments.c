@@ -64,14 +64,23 @@ static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const v
                         "table '%s' has %zu values, and this device allows %zu; use a volume and "
                         "vxs_at()",
                         argument->info.name, count, (size_t)limit);
-    const vxs_digest digest = vxs_digest_of(values, count * sizeof(float));
-    if (argument->table && memcmp(&digest, &argument->table_digest, sizeof digest) == 0)
+    const vxs_text *old = &argument->table_values;
+    if (old->length == count * sizeof(float) && memcmp(old->data, values, old->length) == 0)
         return VXS_OK;
+    vxs_text kept = {0};
+    vxs_text_append(&kept, values, count * sizeof(float));
     cl_mem table;
-    VXS_TRY(vxs_memory_create_from(device, values, count * sizeof(float), &table));
+    const vxs_status status = kept.failed
+                                  ? vxs_fail_memory()
+                                  : vxs_memory_create_from(device, values, kept.length, &table);
+    if (status != VXS_OK) {
+        vxs_text_free(&kept);
+        return status;
+    }
     vxs_memory_release(&argument->table);
+    vxs_text_free(&argument->table_values);
+    argument->table_values = kept;
     argument->table = table;
-    argument->table_digest = digest;
     return VXS_OK;
 }
 
@@ -159,7 +168,9 @@ void vxs_arguments_carry(vxs_kernel *kernel, vxs_pipeline *pipeline)
         memcpy(argument->bits, old->bits, sizeof argument->bits);
         argument->volume = old->volume;
         argument->table = old->table;
+        argument->table_values = old->table_values;
         argument->is_set = true;
         old->table = NULL;
+        old->table_values = (vxs_text){0};
     }
 }

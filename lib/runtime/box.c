@@ -66,7 +66,7 @@ static vxs_status copy_box(vxs_volume *vol, const vxs_box_desc *desc, float *val
 
 vxs_status vxs_volume_read(vxs_volume *vol, const vxs_box_desc *box, float *values)
 {
-    if (!vol || !values)
+    if (!vol || (!values && !vxs_has_ranks(&vol->ctx->ranks)))
         return vxs_fail(VXS_ERR_INVALID, "reading a box needs vol and values");
     return VXS_LOCKED(vol->ctx, copy_box(vol, box, values, VXS_TO_HOST));
 }

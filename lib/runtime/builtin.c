@@ -141,13 +141,12 @@ vxs_status vxs_builtin_entry(vxs_context *ctx, const char *file, const char *key
 
 void vxs_builtins_free(vxs_context *ctx)
 {
-    const bool may_save = !ctx->device.queue.is_lost;
     while (ctx->builtins) {
         vxs_builtin *builtin = ctx->builtins;
         ctx->builtins = builtin->next;
-        if (may_save && builtin->module)
-            vxs_module_save(&ctx->device, builtin->module);
-        if (may_save && builtin->entry.has_run)
+        if (builtin->module)
+            vxs_module_save(builtin->module);
+        if (builtin->entry.has_run && !ctx->device.queue.is_lost)
             vxs_program_save(&ctx->device, &builtin->program);
         destroy(builtin);
     }

@@ -82,12 +82,14 @@ vxs_status vxs_choice_find(vxs_device *device, vxs_module *module, const vxs_fun
 {
     for (struct vxs_choice_link *link = module->choices; link; link = link->next) {
         *out = (vxs_choice *)link;
-        if ((*out)->function == function && memcmp(&(*out)->key, key, key_bytes(key)) == 0)
+        if ((*out)->function == function && (*out)->device == device &&
+            memcmp(&(*out)->key, key, key_bytes(key)) == 0)
             return VXS_OK;
     }
     vxs_choice *choice = *out = calloc(1, sizeof *choice);
     if (!choice)
         return vxs_fail_memory();
+    choice->device = device;
     choice->module = module;
     choice->function = function;
     choice->may_fuse = true;

@@ -7,13 +7,14 @@
 
 typedef struct vxs_choice_key {
     vxs_wish wish;
-    uint32_t size[3];
+    uint32_t size[3], split_nz;
     uint32_t may_tune;
     vxs_variant variant; // Of the unfused schedule. Last, as only its start is in use.
 } vxs_choice_key;
 
 typedef struct vxs_choice {
     struct vxs_choice_link link;
+    const vxs_device *device;
     const vxs_module *module;
     const vxs_function *function;
     vxs_candidates candidates;

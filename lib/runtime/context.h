@@ -3,6 +3,9 @@
 
 #include "base/os.h"
 #include "device/host_memory.h"
+#include "device/memory.h"
+#include "plan/slabs.h"
+#include "runtime/ranks.h"
 
 typedef struct vxs_scratch {
     vxs_volume *volume;
@@ -12,6 +15,11 @@ typedef struct vxs_scratch {
 struct vxs_context {
     vxs_mutex *mutex;
     vxs_device device;
+    vxs_context *lanes[VXS_MAX_DEVICES], *owner; // See lanes.h. The first lane owns itself.
+    size_t lane_count;
+    double speed; // Beside the other lanes'.
+    vxs_ranks ranks;
+    bool keeps_whole;
     struct vxs_module *modules; // In the order of loading.
     struct vxs_builtin *builtins;
     vxs_scratch scratch[2];
@@ -19,6 +27,7 @@ struct vxs_context {
     vxs_kernel *kernels;
     vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.
     vxs_host_memory staging;      // For the transfers that convert and are waited for at once.
+    vxs_host_memory results;      // For those of the device's mailbox.
     struct vxs_profile_entry *profile;
     uint64_t host_bytes, launches;
     double tuning_seconds;
@@ -35,9 +44,15 @@ static inline vxs_status vxs_context_leave(vxs_context *ctx, vxs_status status)
     return status;
 }
 
-// Waits for the kernels' queue. If it failed, the volumes that it was writing become undefined.
+// Waits for the kernels' queue of each lane. If one failed, the volumes being written become
+// undefined.
 vxs_status vxs_context_settle(vxs_context *ctx);
 
 // The same after a failure cut a job short, whose message it keeps. Earlier work that succeeded
 // stays valid, so the caller marks what the job left half written.
 void vxs_context_abandon(vxs_context *ctx);
+
+vxs_status vxs_context_transfer_queue(vxs_context *ctx, vxs_direction direction, vxs_queue **out);
+
+// Waits for that queue of each lane.
+vxs_status vxs_context_finish_transfers(vxs_context *ctx, vxs_direction direction);

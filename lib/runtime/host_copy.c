@@ -181,7 +181,7 @@ vxs_status vxs_volume_set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, u
 
 static vxs_status transfer_data(vxs_volume *vol, vxs_direction direction, bool overlaps)
 {
-    if (overlaps)
+    if (overlaps && vxs_volume_is_whole(vol))
         return vxs_overlap_begin(vol, data_floats(vol), direction);
     const vxs_region all = slices_from(vol, 0, vol->info.nz);
     VXS_TRY(vxs_transfer(vol, &all, data_floats(vol), direction));
@@ -198,7 +198,8 @@ static vxs_status download(vxs_volume *vol, bool overlaps)
     if (is_new)
         VXS_TRY(allocate_data(vol));
     vxs_host_copy_outdate(vol); // And it stays so if the transfer fails.
-    if (vol->slab.front || !is_new || vol->host.memory.pinned) // Else both sides are zeros already.
+    const bool are_zeros = vxs_volume_is_whole(vol) && !vol->slab.front && is_new;
+    if (!are_zeros || vol->host.memory.pinned)
         VXS_TRY(transfer_data(vol, VXS_TO_HOST, overlaps && vol->slab.front));
     vol->host.is_outdated = false;
     return VXS_OK;

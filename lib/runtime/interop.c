@@ -1,7 +1,7 @@
 // Shares volumes with the caller's own OpenCL code.
 #include "base/desc.h"
 #include "device/foreign.h"
-#include "runtime/volume.h"
+#include "runtime/place.h"
 
 // Two volumes in one memory would escape the checks for aliasing, and each other's host copies.
 static vxs_status check_unused(const vxs_context *ctx, cl_mem memory, uint64_t bytes)
@@ -23,7 +23,7 @@ static vxs_status wrap(vxs_context *ctx, cl_mem memory, const vxs_volume_desc *d
     VXS_TRY(vxs_foreign_memory_read(&ctx->device, memory, vxs_volume_request(desc), &foreign));
     VXS_TRY(check_unused(ctx, memory, foreign.layout.bytes));
     VXS_TRY(vxs_memory_retain(memory));
-    const vxs_status status = vxs_volume_add(ctx, desc, &foreign.layout, out);
+    const vxs_status status = vxs_volume_add(ctx, desc, &foreign.layout, true, out);
     if (status != VXS_OK) {
         vxs_memory_release(&memory);
         return status;
@@ -50,6 +50,7 @@ vxs_status vxs_opencl_wrap(vxs_context *ctx, cl_mem memory, const vxs_volume_des
 static vxs_status begin_access(vxs_volume *vol, cl_mem *memory, cl_event *ready)
 {
     VXS_TRY(vxs_volume_check_defined(vol));
+    VXS_TRY(vxs_place_whole(vol));
     VXS_TRY(vxs_host_copy_flush(vol));
     VXS_TRY(vxs_volume_allocate(vol));
     vxs_overlap_order(vol, true);
@@ -57,6 +58,7 @@ static vxs_status begin_access(vxs_volume *vol, cl_mem *memory, cl_event *ready)
         VXS_TRY(vxs_queue_mark(&vol->ctx->device.queue, ready));
     if (memory)
         *memory = vol->slab.front;
+    vol->is_lent = true;
     return VXS_OK;
 }
 
@@ -83,6 +85,7 @@ static vxs_status end_access(vxs_volume *vol, bool has_written, cl_event done)
                         "volume '%s' has values that were set and not uploaded, and a write would "
                         "lose them; call vxs_opencl_begin_access() after the last set, then write",
                         vol->label);
+    vol->is_lent = false;
     vxs_overlap_order(vol, true);
     if (has_written) {
         vxs_host_copy_outdate(vol);

@@ -14,9 +14,9 @@ typedef struct vxs_argument {
     uint32_t bits[VXS_MAX_COMPONENTS];
     vxs_volume *volume;
     cl_mem table;
-    vxs_digest table_digest;
+    vxs_text table_values; // As bytes.
 
-    vxs_volume *working; // In a run: `volume`, or its dense twin.
+    vxs_volume *working; // In a run: `volume`, its dense twin, or one of its slabs.
 } vxs_argument;
 
 // One way to launch a stencil.
@@ -34,6 +34,7 @@ typedef struct vxs_stage {
     vxs_argument *arguments[VXS_MAX_PARAMS]; // For each parameter.
 
     // Chosen for each run.
+    uint32_t split_slices;   // The most that a launch covers if the run is split; else 0.
     uint64_t runs_in_a_row;  // With no other stage between them, so that they may be fused.
     uint64_t unweighed_runs; // Those of this run, until tuning has weighed them.
     vxs_pass pass, rest;     // `rest` does the runs that the depth of `pass` leaves over.
@@ -53,6 +54,13 @@ typedef struct vxs_pipeline {
     size_t stage_count, argument_count;
 } vxs_pipeline;
 
+// Which slices of its one volume of any size a stencil reads for slice z: those from
+// `slope * z + low` to `slope * z + high`, before the boundary rule.
+typedef struct vxs_footprint {
+    bool is_known;
+    double slope, low, high;
+} vxs_footprint;
+
 struct vxs_kernel {
     vxs_context *ctx;
     vxs_kernel *next;
@@ -60,12 +68,15 @@ struct vxs_kernel {
     vxs_pipeline pipeline;
     vxs_kernel_desc options;
     uint32_t step;
+    vxs_footprint footprint; // Only built-in stencils have one.
 };
 
 // Call vxs_pipeline_free() whether or not it succeeds.
 vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, vxs_pipeline *pipeline);
 vxs_status vxs_pipeline_of(vxs_module *module, const vxs_function *function,
                            vxs_pipeline *pipeline);
+// The same stages and arguments, for `device`.
+vxs_status vxs_pipeline_copy(const vxs_pipeline *from, vxs_device *device, vxs_pipeline *pipeline);
 void vxs_pipeline_free(vxs_pipeline *pipeline);
 vxs_argument *vxs_pipeline_find(const vxs_pipeline *pipeline, const char *name);
 

@@ -166,8 +166,7 @@ vxs_status vxs_load_path_list(vxs_context *ctx, const char *list)
 void vxs_unload_all(vxs_context *ctx)
 {
     for (vxs_module *module = ctx->modules; module; module = module->next)
-        if (!ctx->device.queue.is_lost)
-            vxs_module_save(&ctx->device, module);
+        vxs_module_save(module);
     vxs_modules_destroy(&ctx->modules);
 }
 

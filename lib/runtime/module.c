@@ -146,11 +146,11 @@ static vxs_program *program_of(vxs_module *module, vxs_built *built)
     return built->function->is_stencil ? &built->program : &module->program;
 }
 
-void vxs_module_save(vxs_device *device, vxs_module *module)
+void vxs_module_save(vxs_module *module)
 {
     for (vxs_built *built = module->built; built; built = built->next)
-        if (built->entry.has_run && !built->is_trial)
-            vxs_program_save(device, program_of(module, built));
+        if (built->entry.has_run && !built->is_trial && !built->device->queue.is_lost)
+            vxs_program_save(built->device, program_of(module, built));
 }
 
 typedef vxs_status builder(vxs_device *device, const char *source, vxs_program *out, vxs_text *log);
@@ -216,13 +216,14 @@ vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_fu
                             const vxs_variant *variant, vxs_built **out)
 {
     for (*out = module->built; *out; *out = (*out)->next)
-        if ((*out)->function == function &&
+        if ((*out)->function == function && (*out)->device == device &&
             (!variant || memcmp(&(*out)->variant, variant, vxs_variant_bytes(variant)) == 0))
             return VXS_OK;
 
     vxs_built *built = calloc(1, sizeof *built);
     if (!built)
         return vxs_fail_memory();
+    built->device = device;
     built->function = function;
     if (variant)
         memcpy(&built->variant, variant, vxs_variant_bytes(variant));

@@ -9,6 +9,7 @@
 // A function that is ready to launch.
 typedef struct vxs_built {
     struct vxs_built *next;
+    vxs_device *device;
     const vxs_function *function;
     vxs_variant variant; // Zeros for a plain kernel.
     vxs_program program; // Empty for a plain kernel, which is in the module's.
@@ -57,8 +58,8 @@ vxs_module *vxs_module_named(vxs_module *list, const char *name);
 // Whether they hold the same code. `a` may be NULL.
 bool vxs_module_is_same(const vxs_module *a, const vxs_module *b);
 
-// Caches the binaries that had to wait for a launch. The device must be idle.
-void vxs_module_save(vxs_device *device, vxs_module *module);
+// Caches the binaries that had to wait for a launch. The devices must be idle.
+void vxs_module_save(vxs_module *module);
 
 // Has the vendor compile the whole file to find its faults now, unless it has passed before.
 vxs_status vxs_module_check(vxs_device *device, vxs_module *module);

@@ -117,7 +117,7 @@ static bool has_room(const vxs_context *ctx, uint64_t bytes)
            ctx->device.limits.max_memory;
 }
 
-static void free_snapshot(vxs_volume *vol)
+void vxs_overlap_free_snapshot(vxs_volume *vol)
 {
     vxs_memory_release(&vol->overlap.snapshot);
     vol->ctx->snapshot_bytes -= vol->overlap.snapshot_bytes;
@@ -130,7 +130,7 @@ void vxs_overlap_make_room(vxs_context *ctx, uint64_t bytes)
         if (!vol->overlap.snapshot)
             continue;
         vxs_overlap_await(vol);
-        free_snapshot(vol);
+        vxs_overlap_free_snapshot(vol);
     }
 }
 
@@ -142,7 +142,7 @@ static bool take_snapshot(vxs_volume *vol)
     vxs_overlap *overlap = &vol->overlap;
     const vxs_layout *layout = &vol->slab.layout;
     if (overlap->snapshot_bytes != layout->bytes) {
-        free_snapshot(vol);
+        vxs_overlap_free_snapshot(vol);
         if (ctx->device.facts.shares_host_memory || !has_room(ctx, layout->bytes) ||
             vxs_memory_create_uncleared(&ctx->device, layout, &overlap->snapshot) != VXS_OK)
             return false;
@@ -151,7 +151,7 @@ static bool take_snapshot(vxs_volume *vol)
     }
     if (vxs_memory_copy(&ctx->device, layout, vol->slab.front, overlap->snapshot) == VXS_OK)
         return true;
-    free_snapshot(vol); // Some drivers allocate only now.
+    vxs_overlap_free_snapshot(vol); // Some drivers allocate only now.
     return false;
 }
 
@@ -239,11 +239,9 @@ static void record_flight(vxs_volume *vol, vxs_floats floats, vxs_host_rows stag
 
 vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_floats floats, vxs_direction direction)
 {
-    vxs_device *device = &vol->ctx->device;
-    vxs_queue *queue = &vol->ctx->transfer_queues[direction];
-    VXS_TRY(vxs_queue_check(&device->queue));
-    if (!queue->handle)
-        VXS_TRY(vxs_queue_open(device->context, device->facts.device, false, queue));
+    vxs_queue *queue;
+    VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));
+    VXS_TRY(vxs_context_transfer_queue(vol->ctx, direction, &queue));
 
     const vxs_region all = vxs_whole_region(&vol->slab.layout);
     vxs_host_rows staged = {0};
@@ -262,7 +260,7 @@ void vxs_overlap_free(vxs_volume *vol)
     vxs_overlap_await(vol);
     vxs_event_release(&overlap->hold);
     vxs_event_release(&overlap->last_use);
-    free_snapshot(vol);
+    vxs_overlap_free_snapshot(vol);
     vxs_host_memory_free(&vol->ctx->device, &overlap->staging);
     vxs_mutex_destroy(overlap->flight.mutex);
 }

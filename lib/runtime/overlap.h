@@ -51,4 +51,7 @@ void vxs_overlap_order(vxs_volume *vol, bool writes);
 // Frees snapshots until `bytes` more fit in the budget. They are never a reason to refuse.
 void vxs_overlap_make_room(vxs_context *ctx, uint64_t bytes);
 
+// No download may be reading it.
+void vxs_overlap_free_snapshot(vxs_volume *vol);
+
 void vxs_overlap_free(vxs_volume *vol);

@@ -198,10 +198,31 @@ vxs_status vxs_pipeline_of(vxs_module *module, const vxs_function *function, vxs
     return share_arguments(pipeline);
 }
 
+vxs_status vxs_pipeline_copy(const vxs_pipeline *from, vxs_device *device, vxs_pipeline *pipeline)
+{
+    *pipeline = (vxs_pipeline){.stages = calloc(from->stage_count, sizeof *pipeline->stages)};
+    if (!pipeline->stages)
+        return vxs_fail_memory();
+    for (const vxs_stage *stage = from->stages; stage < from->stages + from->stage_count; stage++)
+        VXS_TRY(add_stage(pipeline, stage->module, stage->function, stage->info.repeat));
+    VXS_TRY(share_arguments(pipeline));
+    for (size_t i = 0; i < from->argument_count; i++) {
+        vxs_argument *argument = &pipeline->arguments[i];
+        const vxs_text *table = &from->arguments[i].table_values;
+        memcpy(argument->bits, from->arguments[i].bits, sizeof argument->bits);
+        argument->volume = argument->working = from->arguments[i].volume;
+        if (table->length)
+            VXS_TRY(vxs_memory_create_from(device, table->data, table->length, &argument->table));
+    }
+    return VXS_OK;
+}
+
 void vxs_pipeline_free(vxs_pipeline *pipeline)
 {
-    for (size_t i = 0; i < pipeline->argument_count; i++)
+    for (size_t i = 0; i < pipeline->argument_count; i++) {
         vxs_memory_release(&pipeline->arguments[i].table);
+        vxs_text_free(&pipeline->arguments[i].table_values);
+    }
     for (size_t s = 0; s < pipeline->stage_count; s++)
         vxs_memory_release(&pipeline->stages[s].report);
     free(pipeline->arguments);

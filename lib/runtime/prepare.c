@@ -1,6 +1,7 @@
 #include "runtime/prepare.h"
 
 #include "base/checked.h"
+#include "runtime/place.h"
 #include "runtime/scratch.h"
 #include "runtime/stage.h"
 #include "runtime/twin.h"
@@ -46,7 +47,7 @@ static bool needs_back(const vxs_pipeline *pipeline, const vxs_volume *vol)
     for (size_t s = 0; s < pipeline->stage_count; s++) {
         const vxs_stage *stage = &pipeline->stages[s];
         for (size_t p = 0; p < stage->function->param_count; p++)
-            if (stage->arguments[p]->working == vol && vxs_stage_needs_back(stage, p))
+            if (stage->arguments[p]->working == vol && vxs_stage_needs_back(stage, p, true))
                 return true;
     }
     return false;
@@ -81,19 +82,24 @@ static vxs_status plan_stages(vxs_kernel *kernel, uint64_t steps, bool may_fuse)
     return VXS_OK;
 }
 
-static vxs_status plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+static bool has_room(const vxs_kernel *kernel, uint64_t *extra)
 {
-    vxs_pipeline *pipeline = &kernel->pipeline;
     const vxs_device *device = &kernel->ctx->device;
-    VXS_TRY(check_bound(kernel));
+    *extra = extra_bytes(&kernel->pipeline);
+    vxs_scratch_make_room(kernel->ctx, *extra);
+    return vxs_add(device->booked_bytes, *extra) <= device->limits.max_memory;
+}
+
+static vxs_status plan_whole(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+{
+    const vxs_device *device = &kernel->ctx->device;
     VXS_TRY(choose_working_volumes(kernel));
     VXS_TRY(plan_stages(kernel, steps, true));
-    uint64_t extra = extra_bytes(pipeline);
-    vxs_scratch_make_room(kernel->ctx, extra);
-    if (vxs_add(device->booked_bytes, extra) > device->limits.max_memory) {
+    uint64_t extra;
+    if (!has_room(kernel, &extra)) {
         const uint64_t fused_extra = extra;
         VXS_TRY(plan_stages(kernel, steps, false));
-        if ((extra = extra_bytes(pipeline)) < fused_extra)
+        if (has_room(kernel, &extra) && extra < fused_extra)
             vxs_log(
                 &device->logger, VXS_LOG_INFO,
                 "%s: steps are not fused, as there is no room for every inout volume's second copy",
@@ -105,12 +111,52 @@ static vxs_status plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
                             : vxs_fail(status, "'%s': %s", kernel->sequence, vxs_last_error());
 }
 
-vxs_status vxs_prepare(vxs_kernel *kernel, uint64_t steps)
+static bool may_run_in_place(const vxs_kernel *kernel)
+{
+    size_t volumes = 0;
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++) {
+        const vxs_volume *vol = kernel->pipeline.arguments[i].volume;
+        if (vol && !vxs_volume_is_whole(vol))
+            return false;
+        volumes += vol != NULL;
+    }
+    return !volumes || vxs_context_is_alone(kernel->ctx);
+}
+
+static vxs_status plan(vxs_kernel *kernel, uint64_t steps, bool may_move_values, uint64_t *bytes,
+                       vxs_spread **spread)
+{
+    *spread = NULL;
+    VXS_TRY(check_bound(kernel));
+    if (may_run_in_place(kernel)) {
+        const vxs_status status = plan_whole(kernel, steps, bytes);
+        if (*bytes <= kernel->ctx->device.limits.max_memory || kernel->ctx->keeps_whole)
+            return status;
+    }
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
+        kernel->pipeline.arguments[i].working = kernel->pipeline.arguments[i].volume;
+    VXS_TRY(plan_stages(kernel, steps, true));
+    VXS_TRY(vxs_spread_plan(kernel, steps, spread));
+    *bytes = vxs_spread_bytes(*spread);
+    if (!may_move_values && vxs_spread_moves_values(*spread))
+        return VXS_OK;
+    VXS_TRY(vxs_spread_place(*spread));
+    if (!(*spread)->is_whole)
+        return VXS_OK;
+    vxs_spread_free(*spread);
+    *spread = NULL;
+    return plan_whole(kernel, steps, bytes);
+}
+
+vxs_status vxs_prepare(vxs_kernel *kernel, uint64_t steps, vxs_spread **spread)
 {
     vxs_pipeline *pipeline = &kernel->pipeline;
-    uint64_t bytes;
+    uint64_t bytes = 0;
+    *spread = NULL;
     VXS_TRY(vxs_queue_check(&kernel->ctx->device.queue));
-    VXS_TRY(plan(kernel, steps, &bytes));
+    VXS_TRY(plan(kernel, steps, true, &bytes, spread));
+    if (*spread)
+        return vxs_spread_prepare(*spread, steps);
     for (size_t s = 0; s < pipeline->stage_count; s++) {
         vxs_stage *stage = &pipeline->stages[s];
         stage->holder = ++kernel->ctx->last_holder;
@@ -134,13 +180,34 @@ void vxs_begin_writes(const vxs_pipeline *pipeline)
             vxs_volume_begin_write(pipeline->arguments[i].volume);
 }
 
+vxs_status vxs_each_stencil(vxs_kernel *kernel, vxs_spread *spread,
+                            vxs_status (*visit)(vxs_kernel *, vxs_stage *))
+{
+    for (size_t lane = 0; lane < (spread ? VXS_MAX_DEVICES : 1); lane++) {
+        vxs_kernel *own = spread ? &spread->lanes[lane] : kernel;
+        for (size_t s = 0; s < own->pipeline.stage_count; s++)
+            if (own->pipeline.stages[s].function->is_stencil)
+                VXS_TRY(visit(own, &own->pipeline.stages[s]));
+    }
+    return VXS_OK;
+}
+
 static vxs_status prepare_and_rehearse(vxs_kernel *kernel, uint64_t steps)
 {
-    VXS_TRY(vxs_prepare(kernel, steps));
-    for (size_t s = 0; s < kernel->pipeline.stage_count; s++)
-        if (kernel->pipeline.stages[s].function->is_stencil)
-            VXS_TRY(vxs_stencil_rehearse(kernel, &kernel->pipeline.stages[s]));
-    return vxs_context_settle(kernel->ctx);
+    vxs_spread *spread;
+    vxs_status status = vxs_prepare(kernel, steps, &spread);
+    if (status == VXS_OK)
+        status = vxs_each_stencil(kernel, spread, vxs_stencil_rehearse);
+    vxs_spread_free(spread);
+    return status == VXS_OK ? vxs_context_settle(kernel->ctx) : status;
+}
+
+static vxs_status plan_only(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+{
+    vxs_spread *spread;
+    const vxs_status status = plan(kernel, steps, false, bytes, &spread);
+    vxs_spread_free(spread);
+    return status;
 }
 
 vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
@@ -150,7 +217,7 @@ vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
     *bytes = 0;
     if (!kernel)
         return vxs_fail(VXS_ERR_INVALID, "planning needs a kernel");
-    return VXS_LOCKED(kernel->ctx, plan(kernel, steps, bytes));
+    return VXS_LOCKED(kernel->ctx, plan_only(kernel, steps, bytes));
 }
 
 vxs_status vxs_kernel_prepare(vxs_kernel *kernel, uint64_t steps)

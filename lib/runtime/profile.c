@@ -28,7 +28,7 @@ static vxs_profile_entry *create_entry(const char *file, const char *function)
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const vxs_stage *stage)
 {
     const char *file = stage->module->name, *function = stage->function->name;
-    vxs_profile_entry **place = &ctx->profile;
+    vxs_profile_entry **place = &ctx->owner->profile;
     while (*place && !is_named(*place, file, function))
         place = &(*place)->next;
     if (!*place)
@@ -46,7 +46,7 @@ void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage)
     info->voxels += runs * vxs_product(stage->info.size);
     for (size_t p = 0; p < stage->function->param_count; p++) {
         const vxs_param *param = &stage->function->params[p];
-        const vxs_volume *vol = stage->arguments[p]->working;
+        const vxs_volume *vol = stage->arguments[p]->volume;
         if (vol)
             info->bytes +=
                 vxs_value_bytes(&vol->slab.layout) * (param->is_read + param->is_written);

@@ -82,11 +82,16 @@ static vxs_status advance(vxs_kernel *kernel, vxs_stage *stage, uint64_t steps)
     return VXS_OK;
 }
 
-static vxs_status enqueue_steps(vxs_kernel *kernel, uint64_t steps)
+static vxs_status enqueue_steps(vxs_kernel *kernel, vxs_spread *spread, uint64_t steps)
 {
     const vxs_pipeline *pipeline = &kernel->pipeline;
-    const uint64_t at_once = pipeline->stage_count == 1 ? steps : 1;
     vxs_begin_writes(pipeline);
+    if (spread) {
+        VXS_TRY(vxs_spread_advance(spread, steps));
+        kernel->step += (uint32_t)steps;
+        return VXS_OK;
+    }
+    const uint64_t at_once = pipeline->stage_count == 1 ? steps : 1;
     for (uint64_t done = 0; done < steps; done += at_once, kernel->step += (uint32_t)at_once)
         for (size_t s = 0; s < pipeline->stage_count; s++)
             VXS_TRY(advance(kernel, &pipeline->stages[s], at_once));
@@ -94,20 +99,26 @@ static vxs_status enqueue_steps(vxs_kernel *kernel, uint64_t steps)
 }
 
 // Waits after each batch of steps, and sizes the batches so that the waits are rare.
-static vxs_status step_with_progress(vxs_kernel *kernel, uint64_t steps, bool *cancelled)
+static vxs_status step_with_progress(vxs_kernel *kernel, vxs_spread *spread, uint64_t steps,
+                                     bool *cancelled)
 {
     const vxs_kernel_desc *options = &kernel->options;
     for (uint64_t done = 0, batch = 1; done < steps && !*cancelled;) {
         const double start = vxs_seconds();
         const vxs_pipeline *pipeline = &kernel->pipeline;
-        const uint64_t depth = pipeline->stage_count == 1 ? pipeline->stages[0].info.fuse : 1;
+        const uint64_t depth = spread                       ? vxs_spread_round_steps(spread)
+                               : pipeline->stage_count == 1 ? pipeline->stages[0].info.fuse
+                                                            : 1;
         batch = vxs_min(vxs_round_up(batch, depth), steps - done);
-        VXS_TRY(enqueue_steps(kernel, batch));
+        VXS_TRY(enqueue_steps(kernel, spread, batch));
         VXS_TRY(vxs_context_settle(kernel->ctx));
         done += batch;
-        if (vxs_seconds() - start < progress_seconds)
-            batch = vxs_mul(batch, 2);
-        *cancelled = options->progress(options->progress_user, done, steps) && done < steps;
+        uint32_t growth = vxs_seconds() - start < progress_seconds ? 2 : 1;
+        if (options->progress(options->progress_user, done, steps))
+            growth = 0;
+        VXS_TRY(vxs_ranks_least(&kernel->ctx->ranks, &growth));
+        batch = vxs_mul(batch, growth);
+        *cancelled = growth == 0 && done < steps;
     }
     return VXS_OK;
 }
@@ -122,11 +133,12 @@ static void abandon(const vxs_kernel *kernel)
             pipeline->arguments[i].volume->is_undefined = true;
 }
 
-static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
+static vxs_status run_steps(vxs_kernel *kernel, vxs_spread *spread, uint64_t steps)
 {
     bool cancelled = false;
-    vxs_status status = kernel->options.progress ? step_with_progress(kernel, steps, &cancelled)
-                                                 : enqueue_steps(kernel, steps);
+    vxs_status status = kernel->options.progress
+                            ? step_with_progress(kernel, spread, steps, &cancelled)
+                            : enqueue_steps(kernel, spread, steps);
     if (status == VXS_OK)
         status = return_twins(&kernel->pipeline);
     status = return_home(kernel, status);
@@ -135,8 +147,7 @@ static vxs_status run_steps(vxs_kernel *kernel, uint64_t steps)
         return status;
     }
     vxs_queue_flush(&kernel->ctx->device.queue);
-    for (size_t s = 0; s < kernel->pipeline.stage_count; s++)
-        VXS_TRY(vxs_stencil_check_promise(kernel, &kernel->pipeline.stages[s]));
+    VXS_TRY(vxs_each_stencil(kernel, spread, vxs_stencil_check_promise));
     if (cancelled)
         return vxs_fail(VXS_ERR_CANCELLED, "'%s' was cancelled before step %u", kernel->sequence,
                         kernel->step);
@@ -147,9 +158,14 @@ static vxs_status run(vxs_kernel *kernel, uint64_t steps)
 {
     if (steps == 0)
         return vxs_kernel_plan(kernel, 0, NULL);
-    VXS_TRY(vxs_prepare(kernel, steps));
-    VXS_TRY(bring_up_to_date(&kernel->pipeline));
-    return run_steps(kernel, steps);
+    vxs_spread *spread;
+    vxs_status status = vxs_prepare(kernel, steps, &spread);
+    if (status == VXS_OK)
+        status = bring_up_to_date(&kernel->pipeline);
+    if (status == VXS_OK)
+        status = run_steps(kernel, spread, steps);
+    vxs_spread_free(spread);
+    return status;
 }
 
 vxs_status vxs_kernel_run(vxs_kernel *kernel, uint64_t steps)

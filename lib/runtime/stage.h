@@ -28,10 +28,11 @@ vxs_status vxs_plain_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment mom
 vxs_status vxs_stencil_rehearse(vxs_kernel *kernel, vxs_stage *stage);
 
 // After a checked run: fails if a read broke the stencil's promise.
-vxs_status vxs_stencil_check_promise(vxs_kernel *kernel, const vxs_stage *stage);
+vxs_status vxs_stencil_check_promise(vxs_kernel *kernel, vxs_stage *stage);
 
-// Whether the planned stage writes parameter `p` into a second copy.
-bool vxs_stage_needs_back(const vxs_stage *stage, size_t p);
+// Whether the stage writes parameter `p` into a second copy, `as_planned` or else if it is not
+// fused.
+bool vxs_stage_needs_back(const vxs_stage *stage, size_t p, bool as_planned);
 
 // Records the grid in the stage and its public description.
 void vxs_stage_set_grid(vxs_stage *stage, vxs_grid grid);

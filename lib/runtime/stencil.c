@@ -14,7 +14,8 @@ static vxs_field field_of(const vxs_stage *stage, size_t p)
                        .is_read = param->is_read,
                        .is_written = param->is_written,
                        .gathers = param->gathers,
-                       .any_size = param->any_size};
+                       .any_size = param->any_size,
+                       .is_slab = argument->working->is_slab};
     for (int axis = 0; axis < 3; axis++) {
         field.boundary[axis] = argument->volume->info.boundary[axis];
         field.reach[axis] = (uint32_t)param->tap_reach[axis];
@@ -26,6 +27,9 @@ void vxs_stencil_describe(const vxs_stage *stage, vxs_work *work)
 {
     const vxs_function *function = stage->function;
     memcpy(work->size, stage->info.size, sizeof work->size);
+    work->split_nz = stage->split_slices ? work->size[2] : 0;
+    if (stage->split_slices)
+        work->size[2] = stage->split_slices;
     memset(work->reach, 0, sizeof work->reach);
     work->reach_known = function->reach_known;
     work->may_not_repeat = function->may_not_repeat;
@@ -87,6 +91,7 @@ static vxs_status plan_pass(vxs_kernel *kernel, vxs_stage *stage, const vxs_work
         (uint32_t)vxs_min(vxs_max(runs, 1), key.wish.depth ? key.wish.depth : VXS_MAX_DEPTH);
     key.wish.depth = key.wish.max_depth == 1 ? 0 : key.wish.depth;
     memcpy(key.size, work->size, sizeof key.size);
+    key.split_nz = work->split_nz;
     key.may_tune = options->tune != VXS_TUNE_OFF && !work->may_not_repeat;
 
     const char *obstacle;
@@ -120,13 +125,13 @@ vxs_status vxs_stencil_plan(vxs_kernel *kernel, vxs_stage *stage)
     return VXS_OK;
 }
 
-bool vxs_stage_needs_back(const vxs_stage *stage, size_t p)
+bool vxs_stage_needs_back(const vxs_stage *stage, size_t p, bool as_planned)
 {
     if (stage->function->params[p].form != VXS_FORM_FIELD)
         return false;
     const vxs_field field = field_of(stage, p);
     const int *reach = stage->function->reach;
-    return vxs_needs_second_copy(&field, stage->pass.schedule.depth > 1 &&
+    return vxs_needs_second_copy(&field, as_planned && stage->pass.schedule.depth > 1 &&
                                              (reach[0] || reach[1] || reach[2]));
 }
 

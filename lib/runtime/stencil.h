@@ -27,3 +27,14 @@ typedef enum vxs_purpose {
 
 vxs_status vxs_pass_launch(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
                            vxs_moment moment, vxs_purpose purpose);
+
+// The same in halves, for a pass that is made of several ranges. It is `counted` in one of them.
+vxs_status vxs_pass_launch_range(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
+                                 vxs_moment moment, vxs_range slices, bool counted);
+void vxs_pass_swap_copies(const vxs_stage *stage, const vxs_pass *pass);
+
+// The pass to launch next when so many runs are left, built if need be.
+vxs_status vxs_stencil_next_pass(vxs_kernel *kernel, vxs_stage *stage, uint64_t runs,
+                                 const vxs_pass **out);
+
+vxs_moment vxs_moment_after(const vxs_stage *stage, vxs_moment moment, uint64_t runs);

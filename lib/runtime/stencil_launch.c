@@ -22,7 +22,7 @@ static void pass_constants(const vxs_stage *stage, vxs_arguments *arguments)
         memcpy(&outside, &stage->arguments[p]->volume->info.boundary_value, sizeof outside);
         vxs_pass_int4(arguments, layout->pitch, layout->columns, outside, 0);
         if (function->params[p].any_size)
-            pass_size(layout->size, arguments);
+            pass_size(vxs_volume_size(stage->arguments[p]->volume), arguments);
     }
     if (stage->built->variant.checked)
         vxs_pass_memory(arguments, stage->report);
@@ -37,33 +37,43 @@ typedef struct launch {
     const vxs_pass *pass;
     vxs_moment moment;
     vxs_purpose purpose;
-    vxs_slab *swapped[VXS_MAX_PARAMS]; // Those whose second copy is written.
-    size_t swap_count;
+    bool counted;
 } launch;
 
-static void pass_copies(launch *l, vxs_arguments *arguments)
+static void pass_copies(const launch *l, vxs_arguments *arguments)
 {
     const vxs_function *function = l->stage->function;
     const vxs_variant_field *field = l->pass->built->variant.fields;
-    l->swap_count = 0;
     for (size_t p = 0; p < function->param_count; p++) {
         const vxs_param *param = &function->params[p];
         if (param->form != VXS_FORM_FIELD)
             continue;
-        vxs_slab *slab = &l->stage->arguments[p]->working->slab;
+        const vxs_volume *vol = l->stage->arguments[p]->working;
+        const vxs_slab *slab = &vol->slab;
         const bool in_place = (field++)->in_place;
         vxs_pass_memory(arguments,
                         in_place && l->purpose == VXS_FOR_TIMING ? slab->back : slab->front);
-        if (param->is_read && param->is_written && !in_place) {
+        if (param->is_read && param->is_written && !in_place)
             vxs_pass_memory(arguments, slab->back);
-            l->swapped[l->swap_count++] = slab;
-        }
+        if (vol->is_slab)
+            vxs_pass_int4(arguments, slab->first, slab->layout.size[2], 0, 0);
+    }
+}
+
+void vxs_pass_swap_copies(const vxs_stage *stage, const vxs_pass *pass)
+{
+    const vxs_variant_field *field = pass->built->variant.fields;
+    for (size_t p = 0; p < stage->function->param_count; p++) {
+        const vxs_param *param = &stage->function->params[p];
+        if (param->form == VXS_FORM_FIELD && !(field++)->in_place && param->is_read &&
+            param->is_written)
+            vxs_slab_swap(&stage->arguments[p]->working->slab);
     }
 }
 
 static vxs_grid grid_for(const launch *l, uint32_t slices)
 {
-    if (slices == l->stage->info.size[2])
+    if (slices == l->stage->info.size[2] && !l->stage->split_slices)
         return l->pass->grid;
     vxs_work work;
     vxs_stencil_describe(l->stage, &work);
@@ -76,14 +86,16 @@ static vxs_status launch_slices(launch *l, uint32_t z, uint32_t slices)
     vxs_stage *stage = l->stage;
     vxs_built *built = l->pass->built;
     const vxs_schedule *schedule = &l->pass->schedule;
-    const uint32_t *share = schedule->share;
+    const uint32_t layers = (uint32_t)vxs_div_up(slices, schedule->share[2]);
     stage->grid = grid_for(l, slices);
-    stage->is_continued = z > 0;
+    stage->is_continued = !l->counted;
+    l->counted = false;
 
     vxs_arguments arguments = {.entry = &built->entry};
     vxs_pass_int4(&arguments, l->moment.step, l->moment.runs_done, stage->info.repeat, 1);
-    vxs_pass_int4(&arguments, z, l->purpose == VXS_FOR_REHEARSAL ? 0 : z + slices, share[1],
-                  schedule->bands ? (uint32_t)vxs_div_up(slices, share[2]) : share[2]);
+    vxs_pass_int4(&arguments, z, l->purpose == VXS_FOR_REHEARSAL ? 0 : z + slices,
+                  schedule->share[1],
+                  schedule->bands ? layers : (uint32_t)vxs_div_up(slices, layers));
     pass_copies(l, &arguments);
     if (built->holder != stage->holder)
         pass_constants(stage, &arguments);
@@ -106,17 +118,23 @@ static vxs_status launch_timed(launch *l, uint32_t z, uint32_t slices)
     return VXS_OK;
 }
 
-static vxs_status launch_in_parts(launch *l)
+static vxs_status launch_in_parts(launch *l, vxs_range slices)
 {
+    vxs_built *built = l->stage->built = l->pass->built;
+    l->stage->is_trial = l->purpose != VXS_FOR_REAL;
+    built->is_trial = l->purpose == VXS_FOR_TIMING && (built->is_trial || !built->entry.has_run);
+
     const double limit = l->kernel->ctx->device.max_launch_seconds;
-    const uint32_t *size = l->stage->info.size;
+    const uint32_t size[3] = {l->stage->info.size[0], l->stage->info.size[1],
+                              vxs_range_length(slices)};
     if (limit <= 0 || l->purpose == VXS_FOR_REHEARSAL)
-        return launch_slices(l, 0, size[2]);
-    for (uint32_t z = 0; z < size[2];) {
+        return launch_slices(l, slices.begin, size[2]);
+    for (uint32_t done = 0; done < size[2];) {
         const vxs_cut cut =
-            vxs_pace_cut(&l->pass->built->pace, &l->pass->schedule, size, z, limit, vxs_seconds());
+            vxs_pace_cut(&built->pace, &l->pass->schedule, size, done, limit, vxs_seconds());
+        const uint32_t z = slices.begin + done;
         VXS_TRY(cut.is_timed ? launch_timed(l, z, cut.slices) : launch_slices(l, z, cut.slices));
-        z += cut.slices;
+        done += cut.slices;
     }
     return VXS_OK;
 }
@@ -124,15 +142,18 @@ static vxs_status launch_in_parts(launch *l)
 vxs_status vxs_pass_launch(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
                            vxs_moment moment, vxs_purpose purpose)
 {
-    vxs_built *built = stage->built = pass->built;
-    stage->is_trial = purpose != VXS_FOR_REAL;
-    built->is_trial = purpose == VXS_FOR_TIMING && (built->is_trial || !built->entry.has_run);
-    launch l = {
-        .kernel = kernel, .stage = stage, .pass = pass, .moment = moment, .purpose = purpose};
-    VXS_TRY(launch_in_parts(&l));
-    for (size_t i = 0; i < l.swap_count && purpose == VXS_FOR_REAL; i++)
-        vxs_slab_swap(l.swapped[i]);
+    const uint32_t slices = stage->split_slices ? stage->split_slices : stage->info.size[2];
+    VXS_TRY(launch_in_parts(&(launch){kernel, stage, pass, moment, purpose, true},
+                            (vxs_range){0, slices}));
+    if (purpose == VXS_FOR_REAL)
+        vxs_pass_swap_copies(stage, pass);
     return VXS_OK;
+}
+
+vxs_status vxs_pass_launch_range(vxs_kernel *kernel, vxs_stage *stage, const vxs_pass *pass,
+                                 vxs_moment moment, vxs_range slices, bool counted)
+{
+    return launch_in_parts(&(launch){kernel, stage, pass, moment, VXS_FOR_REAL, counted}, slices);
 }
 
 vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment moment)
@@ -140,21 +161,29 @@ vxs_status vxs_stencil_launch(vxs_kernel *kernel, vxs_stage *stage, vxs_moment m
     return vxs_pass_launch(kernel, stage, &stage->pass, moment, VXS_FOR_REAL);
 }
 
+vxs_status vxs_stencil_next_pass(vxs_kernel *kernel, vxs_stage *stage, uint64_t runs,
+                                 const vxs_pass **out)
+{
+    *out = runs >= stage->pass.schedule.depth ? &stage->pass : &stage->rest;
+    return (*out)->built ? VXS_OK : vxs_stencil_build_rest(kernel, stage);
+}
+
+vxs_moment vxs_moment_after(const vxs_stage *stage, vxs_moment moment, uint64_t runs)
+{
+    const uint64_t done = moment.runs_done + runs;
+    return (vxs_moment){moment.step + (uint32_t)(done / stage->info.repeat),
+                        (uint32_t)(done % stage->info.repeat)};
+}
+
 vxs_status vxs_stencil_advance(vxs_kernel *kernel, vxs_stage *stage, uint32_t step, uint64_t steps)
 {
-    const uint32_t repeat = stage->info.repeat;
     vxs_moment moment = {step, 0};
-    uint64_t left = vxs_mul(steps, repeat);
     VXS_TRY(vxs_stencil_tune(kernel, stage, moment));
-    while (left > 0) {
-        vxs_pass *pass = left >= stage->pass.schedule.depth ? &stage->pass : &stage->rest;
-        if (!pass->built)
-            VXS_TRY(vxs_stencil_build_rest(kernel, stage));
+    const vxs_pass *pass;
+    for (uint64_t left = vxs_mul(steps, stage->info.repeat); left; left -= pass->schedule.depth) {
+        VXS_TRY(vxs_stencil_next_pass(kernel, stage, left, &pass));
         VXS_TRY(vxs_pass_launch(kernel, stage, pass, moment, VXS_FOR_REAL));
-        left -= pass->schedule.depth;
-        moment.runs_done += pass->schedule.depth;
-        moment.step += moment.runs_done / repeat;
-        moment.runs_done %= repeat;
+        moment = vxs_moment_after(stage, moment, pass->schedule.depth);
     }
     return VXS_OK;
 }
@@ -168,7 +197,7 @@ vxs_status vxs_stencil_rehearse(vxs_kernel *kernel, vxs_stage *stage)
     return VXS_OK;
 }
 
-vxs_status vxs_stencil_check_promise(vxs_kernel *kernel, const vxs_stage *stage)
+vxs_status vxs_stencil_check_promise(vxs_kernel *kernel, vxs_stage *stage)
 {
     if (!stage->report)
         return VXS_OK;

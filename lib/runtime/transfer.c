@@ -191,26 +191,30 @@ static vxs_status copy_staged(vxs_volume *vol, const vxs_region *region, vxs_flo
     return status;
 }
 
-vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *region, vxs_floats floats,
-                        vxs_direction direction)
+static vxs_status copy_whole(vxs_volume *vol, const vxs_region *region, vxs_floats floats,
+                             bool replaces_all, vxs_direction direction)
 {
     const vxs_layout *layout = &vol->slab.layout;
-    const bool replaces_all =
-        direction == VXS_TO_DEVICE && vxs_product(region->size) == vxs_product(layout->size);
-    VXS_TRY(replaces_all ? vxs_queue_check(&vol->ctx->device.queue)
-                         : vxs_volume_check_defined(vol));
     if (direction == VXS_TO_HOST && !vol->slab.front) {
         vxs_floats_assign(floats, (vxs_floats){0}, region->size, layout->channels, VXS_FLOAT32);
         return VXS_OK;
     }
-
     const bool is_direct = vxs_floats_are_direct(layout, region, floats);
     VXS_TRY(replaces_all && is_direct ? vxs_volume_allocate_to_fill(vol)
                                       : vxs_volume_allocate(vol));
-    const vxs_status status = is_direct
-                                  ? copy_and_wait(vol, region, vxs_floats_rows(floats), direction)
-                                  : copy_staged(vol, region, floats, direction);
-    if (status == VXS_OK && replaces_all)
-        vol->is_undefined = false;
-    return status;
+    return is_direct ? copy_and_wait(vol, region, vxs_floats_rows(floats), direction)
+                     : copy_staged(vol, region, floats, direction);
+}
+
+vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *region, vxs_floats floats,
+                        vxs_direction direction)
+{
+    const bool replaces_all = direction == VXS_TO_DEVICE &&
+                              vxs_product(region->size) == vxs_product(vxs_volume_size(vol));
+    VXS_TRY(replaces_all ? vxs_queue_check(&vol->ctx->device.queue)
+                         : vxs_volume_check_defined(vol));
+    VXS_TRY(vxs_volume_is_whole(vol) ? copy_whole(vol, region, floats, replaces_all, direction)
+                                     : vxs_parts_transfer(vol, region, floats, direction));
+    vol->is_undefined &= !replaces_all;
+    return VXS_OK;
 }

@@ -62,7 +62,7 @@ static void return_second_copies(vxs_device *device, const vxs_stage *stage, uin
 {
     for (size_t p = 0; p < stage->function->param_count; p++) {
         vxs_volume *vol = evolving_volume(stage, p);
-        if (vol && borrowed >> p & 1 && vol->slab.back && !vxs_stage_needs_back(stage, p)) {
+        if (vol && borrowed >> p & 1 && vol->slab.back && !vxs_stage_needs_back(stage, p, true)) {
             vxs_memory_release(&vol->slab.back);
             device->booked_bytes -= vol->info.bytes;
         }

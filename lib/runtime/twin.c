@@ -34,8 +34,7 @@ void vxs_twin_adopt(vxs_volume *vol)
     vxs_volume_book(twin);
     vol->slab = twin->slab;
     twin->slab = padded;
-    vol->info.bytes = vol->slab.layout.bytes;
-    vol->info.row_bytes = twin->info.row_bytes;
+    vxs_parts_describe(vol);
     vol->is_being_written |= twin->is_being_written;
     vol->dense_twin = NULL;
     vxs_volume_free(twin);

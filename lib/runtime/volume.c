@@ -5,7 +5,7 @@
 
 #include "base/desc.h"
 #include "runtime/kernel.h"
-#include "runtime/scratch.h"
+#include "runtime/place.h"
 
 static vxs_status check_boundary(const uint32_t rules[3])
 {
@@ -37,14 +37,8 @@ vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char
                                   .nz = layout->size[2],
                                   .channels = layout->channels,
                                   .type = layout->type,
-                                  .layout = layout->kind,
-                                  .slabs = 1,
-                                  .image_width = layout->image_width,
-                                  .image_height = layout->image_height,
-                                  .tile_columns = layout->columns,
                                   .bytes = layout->bytes,
-                                  .label = own_label,
-                                  .row_bytes = vxs_layout_row_bytes(layout)};
+                                  .label = own_label};
     *out = vol;
     return VXS_OK;
 }
@@ -53,8 +47,8 @@ void vxs_volume_book(vxs_volume *vol)
 {
     if (vol->is_booked)
         return;
-    vxs_overlap_make_room(vol->ctx, vol->info.bytes);
-    vol->ctx->device.booked_bytes += vol->info.bytes;
+    vxs_overlap_make_room(vol->ctx, vol->slab.layout.bytes);
+    vol->ctx->device.booked_bytes += vol->slab.layout.bytes;
     vol->is_booked = true;
 }
 
@@ -68,22 +62,24 @@ vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
 }
 
 vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
-                          vxs_volume **out)
+                          bool is_anchored, vxs_volume **out)
 {
     VXS_TRY(check_boundary(desc->boundary));
     if (desc->host_order > VXS_ORDER_XZY)
         return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
-    vxs_scratch_make_room(ctx, layout->bytes);
-    VXS_TRY(vxs_device_check_room(&ctx->device, layout->bytes, vxs_layout_name(layout).text));
-    VXS_TRY(vxs_volume_new(ctx, layout, desc->label ? desc->label : "unnamed", out));
-
-    vxs_volume *vol = *out;
-    vxs_volume_book(vol);
+    vxs_volume *vol;
+    VXS_TRY(vxs_volume_new(ctx, layout, desc->label ? desc->label : "unnamed", &vol));
+    vol->is_anchored = is_anchored;
+    const vxs_status status = vxs_place_new(vol);
+    if (status != VXS_OK) {
+        vxs_volume_free(vol);
+        return status;
+    }
     vol->info.host_order = desc->host_order;
     memcpy(vol->info.boundary, desc->boundary, sizeof desc->boundary);
     vol->info.boundary_value = desc->boundary_value;
     vol->next = ctx->volumes;
-    ctx->volumes = vol;
+    *out = ctx->volumes = vol;
     return VXS_OK;
 }
 
@@ -91,8 +87,9 @@ static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, v
 {
     const vxs_layout_request request = vxs_volume_request(desc);
     vxs_layout layout;
-    VXS_TRY(vxs_layout_plan(&ctx->device.limits, &request, &layout));
-    return vxs_volume_add(ctx, desc, &layout, out);
+    VXS_TRY(ctx->keeps_whole ? vxs_layout_plan(&ctx->device.limits, &request, &layout)
+                             : vxs_layout_plan_in_slabs(&ctx->device.limits, &request, &layout));
+    return vxs_volume_add(ctx, desc, &layout, desc->storage == VXS_STORAGE_STRIP, out);
 }
 
 vxs_status vxs_volume_blame(const char *label, vxs_status status)
@@ -127,16 +124,31 @@ vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32
                              out);
 }
 
+void vxs_volume_release_spares(vxs_volume *vol)
+{
+    vxs_volume_free(vol->dense_twin);
+    vol->dense_twin = NULL;
+    vol->ctx->device.booked_bytes -= vol->slab.back ? vol->slab.layout.bytes : 0;
+    vxs_memory_release(&vol->slab.back);
+}
+
+void vxs_volume_release_memory(vxs_volume *vol)
+{
+    vxs_volume_release_spares(vol);
+    vxs_overlap_free_snapshot(vol);
+    vol->ctx->device.booked_bytes -= vol->is_booked ? vol->slab.layout.bytes : 0;
+    vol->is_booked = false;
+    vxs_memory_release(&vol->slab.front);
+}
+
 void vxs_volume_free(vxs_volume *vol)
 {
-    if (vol->dense_twin)
-        vxs_volume_free(vol->dense_twin);
+    if (!vol)
+        return;
     vxs_overlap_free(vol);
     vxs_host_copy_free(vol);
-    vol->ctx->device.booked_bytes -=
-        vol->slab.layout.bytes * (vol->is_booked + (vol->slab.back != NULL));
-    vxs_memory_release(&vol->slab.front);
-    vxs_memory_release(&vol->slab.back);
+    vxs_mail_free(vol);
+    vxs_parts_free(vol);
     free(vol->label);
     free(vol);
 }

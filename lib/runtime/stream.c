@@ -1,0 +1,100 @@
+// A round over slabs that come from host memory and return to it. Uploads, kernels and downloads
+// have a queue each, and slabs take turns in two slots, so that all three go on at once.
+#include "runtime/round.h"
+
+typedef struct sweep {
+    vxs_spread *spread;
+    vxs_queue *up, *kernels, *down;
+    cl_event loaded[VXS_MAX_SLOTS];
+} sweep;
+
+static vxs_range slices_of(const sweep *s, uint32_t visit)
+{
+    const vxs_share *share = &s->spread->partition.shares[0];
+    return vxs_range_part(share->slices, visit, share->slabs);
+}
+
+// The slot's last guest is the latest whose download has been started.
+static vxs_status load(sweep *s, uint32_t visit)
+{
+    const vxs_spread *spread = s->spread;
+    const size_t slot = visit % spread->partition.slots;
+    const vxs_range own = slices_of(s, visit);
+    VXS_TRY(vxs_queue_follow_queue(s->up, s->down));
+    VXS_EACH_MEMBER (member, spread) {
+        if (member->is_lookup)
+            continue;
+        vxs_volume *slab = member->windows[slot];
+        vxs_slab_aim(member->volume, slab, vxs_halo_span(spread, own, spread->partition.halo));
+        const vxs_span needed = vxs_halo_span(spread, own, member->halo);
+        for (int i = 0; i < 2 && member->is_loaded; i++)
+            VXS_TRY(vxs_slab_fill(member->volume, slab, needed.ranges[i], s->up));
+    }
+    return vxs_queue_mark(s->up, &s->loaded[slot]);
+}
+
+static bool takes_second_block(const vxs_member *member)
+{
+    return member->is_stored && member->halo > 0;
+}
+
+static vxs_status step_and_store(sweep *s, const vxs_round *round, uint32_t visit)
+{
+    vxs_spread *spread = s->spread;
+    const size_t slot = visit % spread->partition.slots;
+    const vxs_range own = slices_of(s, visit);
+    vxs_queue_follow(s->kernels, s->loaded[slot]);
+    vxs_event_release(&s->loaded[slot]);
+    vxs_round_bind(spread, 0, own.begin, slot);
+    VXS_TRY(vxs_round_launch(spread, round, 0, own, (vxs_range){0}));
+    VXS_TRY(vxs_queue_follow_queue(s->down, s->kernels));
+    VXS_EACH_MEMBER (member, spread)
+        if (member->is_stored)
+            VXS_TRY(vxs_slab_store(member->volume, member->windows[slot], own,
+                                   takes_second_block(member), s->down));
+    vxs_queue_flush(s->down);
+    return VXS_OK;
+}
+
+static vxs_status visit_all(sweep *s, const vxs_round *round)
+{
+    const vxs_partition *partition = &s->spread->partition;
+    const uint32_t visits = partition->shares[0].slabs;
+    for (uint32_t visit = 0, loads = 0; visit < visits; visit++) {
+        for (; loads < visits && loads < visit + partition->slots; loads++)
+            VXS_TRY(load(s, loads));
+        VXS_TRY(step_and_store(s, round, visit));
+    }
+    return VXS_OK;
+}
+
+static void swap_blocks(vxs_volume *vol)
+{
+    for (vxs_part *part = vol->parts.list; part < vol->parts.list + vol->parts.count; part++) {
+        const vxs_host_memory written = part->blocks[1];
+        part->blocks[1] = part->blocks[0];
+        part->blocks[0] = written;
+        part->rows = written.data;
+    }
+}
+
+vxs_status vxs_round_stream(vxs_spread *spread, const vxs_round *round)
+{
+    vxs_context *ctx = spread->kernel->ctx;
+    sweep s = {.spread = spread, .kernels = &ctx->device.queue};
+    VXS_TRY(vxs_context_transfer_queue(ctx, VXS_TO_DEVICE, &s.up));
+    VXS_TRY(vxs_context_transfer_queue(ctx, VXS_TO_HOST, &s.down));
+    if (vxs_has_ranks(&ctx->ranks) && vxs_round_has_stale_halos(spread)) {
+        VXS_TRY(vxs_round_post_halos(spread));
+        VXS_TRY(vxs_round_trade_halos(spread));
+    }
+    const vxs_status status = visit_all(&s, round);
+    for (size_t slot = 0; slot < VXS_MAX_SLOTS; slot++)
+        vxs_event_release(&s.loaded[slot]);
+    VXS_TRY(status);
+    VXS_TRY(vxs_queue_finish(s.down));
+    VXS_EACH_MEMBER (member, spread)
+        if (takes_second_block(member))
+            swap_blocks(member->volume);
+    return VXS_OK;
+}
