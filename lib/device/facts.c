@@ -72,14 +72,17 @@ static const struct number_query {
 
 static const struct known_quirk {
     const char *platform, *device; // Parts of their names.
+    const char *version;           // The start of the driver's.
     size_t flag;
     const char *description;
 } known_quirks[] = {
-    {"rusticl", "llvmpipe", offsetof(vxs_quirks, short_loops),
+    {"rusticl", "llvmpipe", "", offsetof(vxs_quirks, short_loops),
      "All loops of a work-item together stop after 65535 iterations, without an error."},
-    {"Oclgrind", "", offsetof(vxs_quirks, untracked_fill),
+    {"rusticl", "llvmpipe", "22.", offsetof(vxs_quirks, doubled_local),
+     "A kernel is said to need twice the local memory that it declares, so that is halved."},
+    {"Oclgrind", "", "", offsetof(vxs_quirks, untracked_fill),
      "Filled memory counts as uninitialised, so zeros are uploaded instead."},
-    {"Portable Computing Language", "", offsetof(vxs_quirks, late_binaries),
+    {"Portable Computing Language", "", "", offsetof(vxs_quirks, late_binaries),
      "Binaries are complete only after a launch, so they are cached when the context ends."},
 };
 
@@ -163,7 +166,8 @@ static vxs_status find_quirks(vxs_facts *facts)
     for (size_t i = 0; i < VXS_LENGTH(known_quirks); i++) {
         const struct known_quirk *quirk = &known_quirks[i];
         if (strstr(facts->info.platform, quirk->platform) &&
-            strstr(facts->info.name, quirk->device)) {
+            strstr(facts->info.name, quirk->device) &&
+            strncmp(facts->info.driver_version, quirk->version, strlen(quirk->version)) == 0) {
             *(bool *)((char *)&facts->quirks + quirk->flag) = true;
             vxs_text_format(descriptions, "%s\n", quirk->description);
         }

@@ -7,6 +7,7 @@
 
 typedef struct vxs_quirks {
     bool short_loops;    // A work-item's loops stop early.
+    bool doubled_local;  // A kernel's local memory is reported twice over.
     bool untracked_fill; // Filled memory is reported as uninitialised.
     bool late_binaries;  // Machine code is made at the first launch, and only then in the binary.
 } vxs_quirks;

@@ -21,6 +21,18 @@ static const char out_file[] = "../out", err_file[] = "../err";
 static char scratch[PATH_SIZE];
 static char *last_out, *last_err;
 
+// rusticl's compiler prints this line into the program's stderr.
+static char *without_mesa_warning(char *err)
+{
+    static const char warning[] = "MESA: warning: Treating load_kernel_arg in control flow as "
+                                  "uniform, results may be incorrect.\n";
+    for (char *found; (found = strstr(err, warning));) {
+        const char *rest = found + strlen(warning);
+        memmove(found, rest, strlen(rest) + 1);
+    }
+    return err;
+}
+
 static void keep_output(char *out, char *err)
 {
     free(last_out);
@@ -126,7 +138,7 @@ outcome voxslab_into(const char *arguments, const char *out_path)
 {
     write_text(out_file, "");
     const int status = wait_for(start(arguments, out_path, err_file));
-    keep_output(read_file(out_file, NULL), read_file(err_file, NULL));
+    keep_output(read_file(out_file, NULL), without_mesa_warning(read_file(err_file, NULL)));
     return (outcome){status, last_out, last_err};
 }
 
@@ -144,7 +156,7 @@ outcome voxslab_on_terminal(const char *arguments)
     const pid_t child = start(arguments, out_file, ptsname(terminal));
     char *err = read_stream(fdopen(terminal, "rb"), NULL); // Ends when the program closes it.
     const int status = wait_for(child);
-    keep_output(read_file(out_file, NULL), err);
+    keep_output(read_file(out_file, NULL), without_mesa_warning(err));
     return (outcome){status, last_out, last_err};
 }
 
