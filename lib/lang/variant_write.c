@@ -266,6 +266,7 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out)
 {
     writer w = {.stencil = stencil, .variant = variant, .out = out};
+    const uint32_t schedule = variant->schedule;
     const vxs_variant_field *next = variant->fields;
     for (size_t p = 0; p < stencil->param_count; p++)
         w.fields[p] = stencil->params[p].form == VXS_FORM_FIELD ? next++ : NULL;
@@ -274,15 +275,14 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     write_lists(&w);
     write_template(&w, vxs_cl_cell);
     vxs_emit_stencil(unit, stencil, out);
-    if (variant->schedule == VXS_SCHEDULE_ROWS) {
+    if (schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
         write_template(&w, vxs_cl_rows);
     } else if (variant->depth > 1) {
         write_template(&w, vxs_cl_tile_edges);
         write_template(&w, vxs_cl_tiles);
     } else {
-        write_template(&w,
-                       variant->schedule == VXS_SCHEDULE_VECTOR ? vxs_cl_vector : vxs_cl_direct);
+        write_template(&w, schedule == VXS_SCHEDULE_VECTOR ? vxs_cl_vector : vxs_cl_direct);
     }
 }
 

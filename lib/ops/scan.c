@@ -45,7 +45,7 @@ static uint32_t group_items(const vxs_limits *limits, const vxs_entry *entry)
     const uint64_t most =
         vxs_min(vxs_min(limits->max_group, limits->max_group_axis[0]), entry->max_group);
     uint32_t items = limits->is_cpu && !limits->loop_limit ? 1 : MOST_ITEMS;
-    while (items > most)
+    while (items > 1 && items > most)
         items /= 2;
     return items;
 }
@@ -95,7 +95,7 @@ static vxs_status exchange(const vxs_scan *scan, vxs_entry *entry)
 vxs_status vxs_scan_run(const vxs_scan *scan)
 {
     VXS_TRY(vxs_op_check_channel(scan->volumes[0], scan->channel));
-    for (size_t i = 0; i < 2 && scan->volumes[i]; i++) {
+    for (size_t i = 0; i < (scan->volumes[1] ? 2 : 1); i++) {
         vxs_volume *vol = scan->volumes[i];
         VXS_TRY(vxs_volume_check_defined(vol));
         VXS_TRY(vxs_host_copy_flush(vol));

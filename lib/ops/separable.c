@@ -102,8 +102,8 @@ static vxs_status extreme(vxs_volume *in, vxs_volume *out, const uint32_t size[3
     const size_t count = split(&box, steps);
 
     // A GPU's work-items share rows, so a small box costs less than a pass over memory.
-    const bool joins_x_and_y = !in->ctx->device.limits.is_cpu && size[0] > 1 && size[1] > 1 &&
-                               size[0] * size[1] <= MOST_SHARED_TAPS;
+    const bool joins_x_and_y = !in->ctx->device.limits.is_cpu && count > 1 && size[0] > 1 &&
+                               size[1] > 1 && size[0] * size[1] <= MOST_SHARED_TAPS;
     if (joins_x_and_y) {
         steps[1].window.first[0] = box.first[0];
         steps[1].window.last[0] = box.last[0];

@@ -8,7 +8,7 @@ static vxs_status check_unused(const vxs_context *ctx, cl_mem memory, uint64_t b
 {
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
         const cl_mem copies[] = {vol->slab.front, vol->slab.back};
-        for (size_t i = 0; i < VXS_LENGTH(copies); i++)
+        for (size_t i = 0; i < 2; i++)
             if (copies[i] && vxs_memory_overlaps(memory, bytes, copies[i], vol->info.bytes))
                 return vxs_fail(VXS_ERR_INVALID, "volume '%s' already uses this memory",
                                 vol->label);

@@ -162,7 +162,7 @@ vxs_status vxs_stencil_advance(vxs_kernel *kernel, vxs_stage *stage, uint32_t st
 vxs_status vxs_stencil_rehearse(vxs_kernel *kernel, vxs_stage *stage)
 {
     const vxs_pass *passes[] = {&stage->pass, &stage->rest};
-    for (size_t i = 0; i < VXS_LENGTH(passes); i++)
+    for (size_t i = 0; i < 2; i++)
         if (passes[i]->built && !passes[i]->built->entry.has_run)
             VXS_TRY(vxs_pass_launch(kernel, stage, passes[i], (vxs_moment){0}, VXS_FOR_REHEARSAL));
     return VXS_OK;

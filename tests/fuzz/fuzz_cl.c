@@ -40,7 +40,8 @@ static void check_reach(const vxs_function *stencil, const vxs_param *param)
 
 static void write_stencil(const vxs_unit *unit, const vxs_function *stencil)
 {
-    vxs_variant variant = {.schedule = VXS_SCHEDULE_DIRECT, .depth = 1, .run = 1, .block = {1, 1, 1}};
+    vxs_variant variant = {
+        .schedule = VXS_SCHEDULE_DIRECT, .depth = 1, .run = 1, .block = {1, 1, 1}};
     for (const vxs_param *p = stencil->params; p < stencil->params + stencil->param_count; p++) {
         if (p->form != VXS_FORM_FIELD)
             continue;

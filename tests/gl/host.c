@@ -44,13 +44,13 @@ void open_gl(profile kind)
         assert_non_null(strstr((const char *)glGetString(GL_RENDERER), renderer));
 }
 
+// The display stays open. Closing it unloads Mesa, whose global tables then count as leaks.
 void close_gl(void)
 {
     if (!context)
         return;
     eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
     eglDestroyContext(display, context);
-    eglTerminate(display);
     context = NULL;
 }
 

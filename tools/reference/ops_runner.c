@@ -27,6 +27,12 @@ static bool succeeds(const trial *t, vxs_status status)
     return status == VXS_OK || report(t, vxs_last_error());
 }
 
+static bool lacks_memory(const trial *t)
+{
+    t->outcome->status = VXS_ERR_NO_MEMORY;
+    return report(t, "out of host memory");
+}
+
 static bool differs(const trial *t, const char *what, size_t index, double got, double want)
 {
     char text[128];
@@ -35,8 +41,8 @@ static bool differs(const trial *t, const char *what, size_t index, double got, 
 }
 
 // Makes a volume of the model's size and channels, and gives both the same random values.
-static bool create(const trial *t, vxs_context *ctx, const ref_volume_config *config,
-                   ref_volume *model, vxs_volume **vol)
+static bool create(trial *t, vxs_context *ctx, const ref_volume_config *config, ref_volume *model,
+                   vxs_volume **vol)
 {
     static const float extremes[] = {NAN, -NAN, INFINITY, -INFINITY, 1e38f, -1e38f, 0, 100, 100};
     vxs_volume_desc desc =
@@ -50,7 +56,7 @@ static bool create(const trial *t, vxs_context *ctx, const ref_volume_config *co
         desc.boundary[axis] = model->boundary[axis] = config->boundary[axis];
     const size_t length = ref_length(model);
     if (!(model->values = malloc(length * sizeof *model->values)))
-        return succeeds(t, vxs_set_last_error(VXS_ERR_NO_MEMORY, "out of host memory"));
+        return lacks_memory(t);
     uint64_t seed = length + (model == &t->got);
     for (size_t i = 0; i < length; i++) {
         const size_t pick = ref_random(&seed) % (3 * REF_COUNT(extremes));
@@ -169,7 +175,7 @@ static bool check_histogram(const trial *t)
     const ref_op *op = &t->test->op;
     uint64_t *got = calloc(op->bins, 2 * sizeof *got);
     if (!got)
-        return succeeds(t, vxs_set_last_error(VXS_ERR_NO_MEMORY, "out of host memory"));
+        return lacks_memory(t);
     uint64_t *want = got + op->bins;
     ref_histogram(&t->given, op->channel, op->low, op->high, op->bins, want);
     bool passed =

@@ -170,8 +170,8 @@ static void compare_fused(trial *s)
 static void compare_large_fused(trial *s)
 {
     static const ref_case *const cases[] = {&ref_upwind,  &ref_position, &ref_react, &ref_corners,
-                                            &ref_conduct, &ref_upwind,   &ref_heat};
-    for (unsigned n = 0; n < (s->is_cpu ? 1 : REF_COUNT(cases)); n++) {
+                                            &ref_conduct, &ref_upwind,   &ref_heat,  NULL};
+    for (unsigned n = 0; cases[n] && (n == 0 || !s->is_cpu); n++) {
         const uint32_t storage = n % 3 == 1 ? VXS_STORAGE_IMAGE : VXS_STORAGE_BUFFER;
         compare_large(s, cases[n], ref_vary_fused(own_schedule(s), storage, 5 * n, 4), 3 + 3 * n);
     }
