@@ -47,6 +47,19 @@ static vxs_status choose_ramp(vxs_volume *vol, const float window[2], float ramp
     return VXS_OK;
 }
 
+// A cut shows the inside, which is often darker than the brightest voxels.
+static vxs_status suit_window_to_cut(vxs_volume *vol, const vxs_picture_desc *desc,
+                                     vxs_picture_info *info)
+{
+    float face[2] = {0};
+    const vxs_status status = vxs_fetch_window(
+        vol, VXS_PICTURE_DESC(.axis = desc->axis, .position = desc->position), face);
+    if (status == VXS_OK && face[1] > fmaxf(info->opacity[1], info->window[0]) &&
+        face[1] < info->window[1])
+        info->window[1] = face[1];
+    return status;
+}
+
 static void set_axes(const vxs_geometry *geometry, double axes[3][3])
 {
     double lengths[3];
@@ -109,10 +122,13 @@ vxs_status vxs_scene_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_pi
         vxs_volume_context(vol),
         VXS_VOLUME_DESC(.nx = info->width, .ny = info->height, .channels = 4, .label = "picture"),
         &picture);
-    if (status == VXS_OK && info->window[0] == info->window[1])
+    const bool chooses_window = info->window[0] == info->window[1];
+    if (status == VXS_OK && chooses_window)
         status = choose_window(vol, info->window);
     if (status == VXS_OK && info->opacity[0] == info->opacity[1])
         status = choose_ramp(vol, info->window, info->opacity);
+    if (status == VXS_OK && chooses_window && desc->axis != VXS_AXIS_ALL)
+        status = suit_window_to_cut(vol, desc, info);
     if (status == VXS_OK)
         status = cast_rays(vol, desc, info, picture);
     if (status == VXS_OK)

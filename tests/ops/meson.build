@@ -19,3 +19,13 @@ program = executable(
   dependencies: [cmocka, reference_dep, opencl, threads],
 )
 test_programs += [['reductions', program]]
+
+# It reaches into the library, as the test of transfers does.
+program = executable(
+  'test_pictures',
+  'test_pictures.c',
+  link_whole: libvoxslab.get_static_lib(),
+  link_with: [ops_support, runtime_support],
+  dependencies: [cmocka, voxslab_internal_dep, reference_dep],
+)
+test_programs += [['pictures', program]]

@@ -10,14 +10,18 @@ tool_test_support = static_library(
   dependencies: cmocka,
 )
 
-foreach name : ['usage', 'bench', 'info', 'refusals', 'watch'] + (voxslab_io_dep.found() ? ['filter', 'run'] : [])
+tool_tests = ['usage', 'bench', 'info', 'refusals', 'watch']
+if voxslab_io_dep.found()
+  tool_tests += ['filter', 'run', 'view']
+endif
+foreach name : tool_tests
   tool_test = executable(
     'test_' + name,
     'test_@0@.c'.format(name),
     c_args: tool_test_args,
     link_with: tool_test_support,
     link_depends: voxslab_tool, # Building a test builds the program that it runs.
-    dependencies: [cmocka, voxslab_dep, voxslab_io_dep],
+    dependencies: [cmocka, voxslab_dep, voxslab_io_dep] + (name == 'view' ? [libpng, math] : []),
   )
   test_programs += [[name, tool_test]]
 endforeach

@@ -37,6 +37,8 @@ static int parse_and_filter(const command_line *line, filter_options *options, f
 {
     if (line->operand_count < 3)
         return filter_refuse_no_operation();
+    if (picture_options_check(&options->picture) != EXIT_DONE)
+        return EXIT_USAGE;
     options->in = line->operands[0];
     options->out = line->operands[1];
     plan->count = line->operand_count - 2;
@@ -69,8 +71,7 @@ int filter_command(int argc, char **argv)
          .help = "read the last axis of an .npy as channels", .min = 1, .max = 4},
         {"frame", "N", read_uint32, &options.frame,
          .help = "only this frame of a time series, counted from 0", .max = FRAME_NOT_CHOSEN - 1},
-        {"window", "LOW,HIGH", read_window, options.window,
-         .help = "the values at the ends of a picture's scale"},
+        PICTURE_OPTIONS(options.picture),
         {"profile", .target = &options.profile, .help = "show time, launches and bytes by kernel"},
         {0},
     };

@@ -5,6 +5,7 @@
 
 #include "options.h"
 #include "report.h"
+#include "view.h"
 
 #include <voxslab/io.h>
 
@@ -144,7 +145,7 @@ typedef struct filter_options {
     common_options common;
     const char *in, *out, *type;
     uint32_t store, channels, frame;
-    float window[2];
+    picture_options picture;
     bool profile;
 } filter_options;
 

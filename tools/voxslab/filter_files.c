@@ -100,6 +100,10 @@ static int describe_output(transfer *t)
                                  .nz = result->size[2], .channels = result->channels,
                                  .frames = t->frames, .type = type, .geometry = &out->geometry,
                                  .log = options_context_desc(&t->options->common).log);
+    const vxs_volume_desc *shown =
+        VXS_VOLUME_DESC(.nx = result->size[0], .ny = result->size[1], .nz = result->size[2]);
+    if (out->is_picture && picture_options_fit(&out->picture, shown) != EXIT_DONE)
+        return EXIT_USAGE;
     return output_check_path(out, out->path);
 }
 
@@ -147,7 +151,7 @@ int filter_file(const filter_options *options, filter_plan *plan)
     transfer t = {.options = options, .plan = plan, .input.path = options->in};
     t.out = (output){.path = options->out,
                      .source = &t.result,
-                     .picture.desc.window = {options->window[0], options->window[1]},
+                     .picture = options->picture,
                      .is_picture = output_is_picture_path(options->out)};
     int status = plan_for_input(&t);
     if (status == EXIT_DONE)
