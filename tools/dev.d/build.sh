@@ -10,7 +10,7 @@ configure() {
 }
 
 build_release_with_tests() {
-    configure build --buildtype=release -Dtests=enabled
+    configure build --buildtype=release -Dtests=enabled -Dwerror="${VOXSLAB_WERROR:-false}"
     ninja -C build
 }
 
