@@ -114,6 +114,16 @@ static void lengths_take_units(void **state)
     const char *json = succeeds("filter a.nii d.nii uniform:5600um,1e5nm,1 --json").out;
     assert_json(json, "stages.0.box", "[11, 1, 1]");
 
+    vxs_geometry unnamed = scanner;
+    unnamed.unit = NULL;
+    write_ramp("a.nii", VXS_FLOAT32, &unnamed);
+    assert_string_equal(succeeds("filter a.nii b.nii gaussian:0.6,1.5,4mm").err, "");
+    assert_smooth_ramp("b.nii");
+    unnamed.affine_space = VXS_SPACE_ALIGNED;
+    write_ramp("a.nii", VXS_FLOAT32, &unnamed);
+    assert_contains(succeeds("filter a.nii c.nii gaussian:0.6,1.5,4mm").err, "taken as mm");
+    assert_smooth_ramp("c.nii");
+
     write_ramp("a.npy", VXS_FLOAT32, NULL);
     is_refused("filter a.npy b.npy gaussian:1mm", 2, "the file has no spacing in x");
     write_ramp("a.nii", VXS_FLOAT32, VXS_GEOMETRY(.spacing = {2, 2, 2}));

@@ -28,18 +28,32 @@ static size_t place_in_list(const filter_op *op, uint32_t axis)
     return op->numbers.count == 1 ? 0 : axis;
 }
 
+// Many scans name no unit. The standard spaces are in millimetres, and by custom so are the others.
+static const char *unit_of(const vxs_geometry *geometry)
+{
+    static bool has_warned;
+    const uint32_t space = geometry->affine_space ? geometry->affine_space : geometry->rigid_space;
+    if (geometry->unit || space == VXS_SPACE_NONE)
+        return geometry->unit;
+    if (space != VXS_SPACE_MNI && space != VXS_SPACE_TALAIRACH && !has_warned) {
+        report_warning("the file names no unit for its spacing, which is taken as mm");
+        has_warned = true;
+    }
+    return "mm";
+}
+
 static int length_in_voxels(const filter_op *op, const filter_shape *in, uint32_t axis,
                             double *voxels)
 {
     const double metres = op->metres[place_in_list(op, axis)];
     const double spacing = in->geometry.spacing[axis];
-    const char *unit = in->geometry.unit;
     *voxels = op->numbers.at[place_in_list(op, axis)];
     if (metres == 0 || *voxels == 0)
         return EXIT_DONE;
     if (!(spacing > 0))
         return filter_refuse(op, "the file has no spacing in %c; give the length in voxels",
                              axis_name(axis));
+    const char *unit = unit_of(&in->geometry);
     const double unit_metres = unit ? filter_unit_metres(unit, strlen(unit)) : 0;
     if (unit_metres == 0)
         return filter_refuse(op,
