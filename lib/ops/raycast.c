@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/desc.h"
-#include "ops/pictures.h"
+#include "ops/pass.h"
+#include "runtime/place.h"
 
 enum { BLOCK = 8, MOST_COLOURS = 1024, REDUCED_VOXELS = 1 << 26 };
 static const char preamble[] = "#define BLOCK 8\n";
@@ -11,6 +12,7 @@ static const char preamble[] = "#define BLOCK 8\n";
 static const double degree = 3.14159265358979323846 / 180;
 static const double probe_share = 0.08; // Of the diagonal: how far a surface is shaded by others.
 
+enum { PEAKS_SCRATCH, COPY_SCRATCH };
 enum { RIGHT, DOWN, AWAY };
 
 // The arguments of cast_rays that the camera gives.
@@ -132,29 +134,42 @@ static vxs_status aim(const vxs_volume *in, const vxs_volume *source, const vxs_
     return VXS_OK;
 }
 
-// Shrinks until the copy fits in one slab.
-static vxs_status reduce(vxs_volume *in, uint64_t voxels, vxs_volume **copy)
+// Whether the first device of every rank can hold it in one allocation, and the picture beside it.
+static vxs_status find_if_held(vxs_context *ctx, const vxs_layout *layout, uint64_t most_voxels,
+                               uint32_t *is_held)
 {
-    uint32_t size[3];
-    memcpy(size, vxs_volume_size(in), sizeof size);
-    for (bool can_shrink = true; can_shrink;) {
-        if ((double)size[0] * size[1] * size[2] <= (double)voxels) {
-            const vxs_status status = vxs_scratch_take(in, size, VXS_PICTURE_SCRATCH, copy);
-            if (status != VXS_OK && status != VXS_ERR_TOO_LARGE)
-                return status;
-            if (status == VXS_OK && (*copy)->info.slabs == 1) {
-                VXS_TRY(vxs_op_zoom(in, *copy, VXS_INTERPOLATE_LINEAR));
-                return vxs_scratch_take(in, size, VXS_PICTURE_SCRATCH, copy); // It was given back.
-            }
-        }
-        can_shrink = false;
+    const vxs_room room = vxs_place_demand(ctx, layout->size[2]).rooms[0];
+    *is_held = vxs_layout_fits(room.limits, layout) && layout->bytes <= room.bytes / 2 &&
+               vxs_product(layout->size) <= most_voxels;
+    return vxs_ranks_least(&ctx->ranks, is_held);
+}
+
+// Rays go anywhere, so a volume that cannot be in one place is cast from a smaller copy.
+static vxs_status choose_source(vxs_volume *in, vxs_volume **source)
+{
+    vxs_context *ctx = in->ctx;
+    uint32_t is_held = vxs_volume_is_whole(in);
+    if (!is_held)
+        VXS_TRY(find_if_held(ctx, &in->slab.layout,
+                             vxs_has_ranks(&ctx->ranks) ? REDUCED_VOXELS : UINT64_MAX, &is_held));
+    *source = in;
+    if (is_held)
+        return VXS_OK;
+    vxs_layout_request copy = {.channels = in->info.channels};
+    memcpy(copy.size, vxs_volume_size(in), sizeof copy.size);
+    for (uint64_t voxels = 0; !is_held;) {
+        if (voxels == vxs_product(copy.size))
+            return vxs_fail(VXS_ERR_TOO_LARGE, "no reduced copy of volume '%s' fits", in->label);
+        voxels = vxs_product(copy.size);
         for (int axis = 0; axis < 3; axis++)
-            if (size[axis] > 2) {
-                size[axis] -= (size[axis] + 7) / 8;
-                can_shrink = true;
-            }
+            copy.size[axis] -= copy.size[axis] > 2 ? (copy.size[axis] + 7) / 8 : 0;
+        vxs_layout layout;
+        VXS_TRY(vxs_layout_plan_in_slabs(&(vxs_limits){.max_alloc = UINT64_MAX}, &copy, &layout));
+        VXS_TRY(find_if_held(ctx, &layout, REDUCED_VOXELS, &is_held));
     }
-    return vxs_fail(VXS_ERR_TOO_LARGE, "no reduced copy of volume '%s' fits", in->label);
+    VXS_TRY(vxs_scratch_take(in, copy.size, COPY_SCRATCH, source));
+    VXS_TRY(vxs_op_zoom(in, *source, VXS_INTERPOLATE_LINEAR));
+    return vxs_scratch_take(in, copy.size, COPY_SCRATCH, source); // Zooming gave it back.
 }
 
 static vxs_status find_peaks(vxs_volume *source, vxs_volume **peaks)
@@ -165,7 +180,7 @@ static vxs_status find_peaks(vxs_volume *source, vxs_volume **peaks)
         last[axis] = (int32_t)vxs_volume_size(source)[axis] - 1;
         blocks[axis] = (uint32_t)last[axis] / BLOCK + 1;
     }
-    VXS_TRY(vxs_scratch_take(source, blocks, 0, peaks));
+    VXS_TRY(vxs_scratch_take(source, blocks, PEAKS_SCRATCH, peaks));
     return vxs_op_run(&(vxs_op_pass){.file = vxs_cl_raycast,
                                      .stencil = "find_peaks",
                                      .preamble = preamble,
@@ -204,8 +219,7 @@ static vxs_status cast(vxs_volume *source, vxs_volume *out, const vxs_raycast_de
     return VXS_OK;
 }
 
-static vxs_status raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc,
-                          uint64_t voxels)
+static vxs_status raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc)
 {
     VXS_TRY(vxs_op_check_pair(in, out, 0));
     const bool holds_fractions = out->info.type == VXS_FLOAT32 || out->info.type == VXS_FLOAT16;
@@ -216,21 +230,14 @@ static vxs_status raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_des
                         out->label);
     vxs_raycast_desc d;
     VXS_TRY(resolve(in, desc, &d));
-    vxs_volume *source = in;
-    if (voxels)
-        VXS_TRY(reduce(in, voxels, &source));
+    vxs_volume *source;
+    VXS_TRY(choose_source(in, &source));
     view v;
     VXS_TRY(aim(in, source, out, &d, &v));
     return cast(source, out, &d, &v);
 }
 
-vxs_status vxs_raycast_reduced(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc,
-                               uint64_t voxels)
-{
-    return VXS_OP("raycast", in, raycast(in, out, desc, voxels));
-}
-
 vxs_status vxs_op_raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc)
 {
-    return vxs_raycast_reduced(in, out, desc, in && in->info.slabs > 1 ? REDUCED_VOXELS : 0);
+    return VXS_OP("raycast", in, raycast(in, out, desc));
 }

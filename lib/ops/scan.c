@@ -43,7 +43,7 @@ static uint32_t group_items(const vxs_limits *limits, const vxs_entry *entry)
     const uint64_t most =
         vxs_min(vxs_min(limits->max_group, limits->max_group_axis[0]), entry->max_group);
     uint32_t items = limits->is_cpu && !limits->loop_limit ? 1 : MOST_ITEMS;
-    while (items > most)
+    while (items > 1 && items > most)
         items /= 2;
     return items;
 }

@@ -19,7 +19,8 @@ typedef struct ref_config {
     bool must_fuse;                            // In each stage that has runs in a row.
     uint32_t first_step, steps;
     uint32_t transfer;
-    uint32_t layout; // If not 0, the VXS_LAYOUT_* that the first volume must get.
+    uint32_t layout;    // If not 0, the VXS_LAYOUT_* that the first volume must get.
+    uint32_t placement; // If not 0, the VXS_PLACEMENT_* in which it must end.
     uint64_t seed;
 } ref_config;
 

@@ -201,6 +201,13 @@ static bool ran_as_asked(const trial *t)
         snprintf(rest.text, rest.capacity, "the layout is %u, not %u", layout, t->config->layout);
         return false;
     }
+    const uint32_t placement = vxs_volume_describe(t->volumes[0])->placement;
+    if (t->config->placement && placement != t->config->placement) {
+        const space rest = begin_failure(t);
+        snprintf(rest.text, rest.capacity, "the placement is %u, not %u", placement,
+                 t->config->placement);
+        return false;
+    }
     // Checked mode may take any schedule.
     const uint32_t asked = t->config->checked ? VXS_SCHEDULE_AUTO : t->config->schedule;
     const uint32_t wanted = t->test->only_schedule ? t->test->only_schedule : asked;
