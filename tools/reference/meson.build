@@ -15,6 +15,7 @@ reference_dep = declare_dependency(
     'ops_runner.c',
     'reference.c',
     'runner.c',
+    'slabs.c',
     include_directories: public_include,
   ),
   include_directories: '.',
