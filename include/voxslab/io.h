@@ -72,6 +72,9 @@ typedef struct vxs_geometry {
 
 /* Reading ------------------------------------------------------------------------------------- */
 
+/** What the pages of a TIFF file are. */
+enum { VXS_PAGES_AUTO = 0, VXS_PAGES_SLICES = 1, VXS_PAGES_FRAMES = 2, VXS_PAGES_CHANNELS = 3 };
+
 typedef struct vxs_reader_desc {
     uint32_t struct_size; /**< Set by VXS_READER_DESC(). */
     /** Claims the last of up to three .npy axes as this many channels. Any other file must have
@@ -80,9 +83,23 @@ typedef struct vxs_reader_desc {
     uint64_t max_bytes; /**< The most that one frame may take as floats. Default: 64 GiB. */
     vxs_log_fn log;     /**< Warned of values that floats round; informed of what was assumed. */
     void *log_user;
+    uint32_t series; /**< Which image of a file that holds several, from 0. */
+    uint32_t pages;  /**< A VXS_PAGES_*. Default: as the file says, else slices. */
+    /** nx, ny, nz and frames. With an nx, the file has no header, and is `raw_offset` bytes and
+     * then exactly these voxels, with `channels` interleaved. The other three default to 1. */
+    uint32_t raw_size[4];
+    uint32_t raw_type;       /**< A sample type. Default: VXS_FLOAT32. */
+    uint32_t raw_big_endian; /**< Default: little-endian. */
+    uint64_t raw_offset;
 } vxs_reader_desc;
 #define VXS_READER_DESC(...)                                                                       \
     (&(vxs_reader_desc){.struct_size = sizeof(vxs_reader_desc), __VA_ARGS__})
+
+/** A choice that a file left open. */
+typedef struct vxs_assumption {
+    const char *text;
+    const char *flag; /**< What changes it in the tool, such as "--series N"; NULL if nothing. */
+} vxs_assumption;
 
 typedef struct vxs_file_info {
     uint32_t nx, ny, nz, channels, frames;
@@ -92,6 +109,9 @@ typedef struct vxs_file_info {
     const vxs_geometry *geometry; /**< Never NULL. */
     /** How many of x, y and z the file has, 1 to 3: a 2D array has 2, and one of 1 slice has 3. */
     uint32_t dimensions;
+    uint32_t assumption_count;
+    const vxs_assumption *assumptions;
+    uint32_t is_wide; /**< NIfTI-2 or BigTIFF. */
 } vxs_file_info;
 
 /** Opens a file, tells its format by content, and checks its header. `desc` may be NULL.
@@ -121,6 +141,14 @@ VXS_API vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol);
 
 /* Writing ------------------------------------------------------------------------------------- */
 
+/** How NRRD, TIFF and VTK files hold their samples. Elsewhere the extension says it. */
+enum {
+    VXS_ENCODING_AUTO = 0,
+    VXS_ENCODING_RAW = 1,
+    VXS_ENCODING_COMPRESSED = 2,
+    VXS_ENCODING_TEXT = 3
+};
+
 typedef struct vxs_writer_desc {
     uint32_t struct_size; /**< Set by VXS_WRITER_DESC(). */
     uint32_t nx, ny, nz;  /**< Default: 1. */
@@ -133,6 +161,8 @@ typedef struct vxs_writer_desc {
     const vxs_geometry *geometry; /**< Default: none. */
     vxs_log_fn log;               /**< Warned of values and geometry that the file loses. */
     void *log_user;
+    uint32_t encoding; /**< A VXS_ENCODING_*. One that the format lacks is refused. */
+    uint32_t is_wide;  /**< NIfTI-2 or BigTIFF. Default: only where the size needs it. */
 } vxs_writer_desc;
 #define VXS_WRITER_DESC(...)                                                                       \
     (&(vxs_writer_desc){.struct_size = sizeof(vxs_writer_desc), __VA_ARGS__})

@@ -151,18 +151,29 @@ vxs_status vxs_dense_read_slice(vxs_reader *reader, uint64_t index, void *sample
     return status;
 }
 
-vxs_status vxs_dense_create(vxs_writer *writer, const void *header, size_t header_size,
-                            vxs_dense_order order)
+static vxs_status create(vxs_writer *writer, const char *path, const void *header,
+                         size_t header_size, vxs_dense_order order, vxs_sink_plan plan)
 {
     writer->dense =
         (vxs_dense){.offset = header_size, .order = simplest_order(order, &writer->shape)};
-    const vxs_sink_plan plan = {
-        .size = vxs_io_add(header_size, vxs_shape_bytes(&writer->shape, writer->type->size)),
-        .is_gzip = vxs_io_has_extension(writer->path, ".gz"),
-        .is_scattered = writer->dense.order == VXS_DENSE_PLANAR,
-    };
-    const vxs_status status = vxs_sink_open(writer->path, plan, &writer->sink);
+    plan.size = vxs_io_add(header_size, vxs_shape_bytes(&writer->shape, writer->type->size));
+    plan.is_scattered = writer->dense.order == VXS_DENSE_PLANAR;
+    const vxs_status status = vxs_sink_open(path, plan, &writer->sink);
     return status == VXS_OK ? vxs_sink_write(writer->sink, 0, header, header_size) : status;
+}
+
+vxs_status vxs_dense_create(vxs_writer *writer, const void *header, size_t header_size,
+                            vxs_dense_order order)
+{
+    const vxs_sink_plan plan = {.is_gzip = vxs_io_has_extension(writer->path, ".gz")};
+    return create(writer, writer->path, header, header_size, order, plan);
+}
+
+vxs_status vxs_dense_create_after(vxs_writer *writer, const char *path, const void *header,
+                                  size_t header_size, vxs_dense_order order, bool is_gzip)
+{
+    const vxs_sink_plan plan = {.plain_size = header_size, .is_gzip = is_gzip};
+    return create(writer, path, header, header_size, order, plan);
 }
 
 vxs_status vxs_dense_write_slice(vxs_writer *writer, uint64_t index, const void *samples)

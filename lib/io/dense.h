@@ -27,4 +27,8 @@ vxs_status vxs_dense_read_slice(vxs_reader *reader, uint64_t index, void *sample
 // Starts the file, compressed if its name ends in .gz.
 vxs_status vxs_dense_create(vxs_writer *writer, const void *header, size_t header_size,
                             vxs_dense_order order);
+
+// The same for any file and coding. A gzip stream starts after the header, which may be empty.
+vxs_status vxs_dense_create_after(vxs_writer *writer, const char *path, const void *header,
+                                  size_t header_size, vxs_dense_order order, bool is_gzip);
 vxs_status vxs_dense_write_slice(vxs_writer *writer, uint64_t index, const void *samples);

@@ -24,8 +24,13 @@ static vxs_status require_regular(const char *path, const struct stat *facts)
 
 vxs_status vxs_disk_open(const char *path, int *fd, uint64_t *size)
 {
+    return vxs_disk_open_as(path, path, fd, size);
+}
+
+vxs_status vxs_disk_open_as(const char *path, const char *file, int *fd, uint64_t *size)
+{
     struct stat facts;
-    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // A pipe would wait for its writer.
+    *fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // A pipe would wait for its writer.
     if (*fd < 0 || fstat(*fd, &facts) != 0)
         return vxs_io_fail_errno(path, "open");
     *size = (uint64_t)facts.st_size;
@@ -109,7 +114,7 @@ static vxs_status create_temporary(vxs_draft *draft)
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         (void)snprintf(name + folder_length, TEMPORARY_NAME_SIZE, ".voxslab-%ld-%u.part",
                        (long)getpid(), atomic_fetch_add(&serial, 1));
-        draft->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        draft->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (draft->fd >= 0) {
             draft->temporary = name;
             return VXS_OK;

@@ -5,6 +5,7 @@
 
 // Opens a regular file for reading.
 vxs_status vxs_disk_open(const char *path, int *fd, uint64_t *size);
+vxs_status vxs_disk_open_as(const char *path, const char *file, int *fd, uint64_t *size);
 
 // Opens a nameless file that goes away when it is closed.
 vxs_status vxs_disk_open_scratch(const char *path, int *fd);
@@ -23,7 +24,7 @@ typedef struct vxs_draft {
     const char *path;
     char *target;    // `path`, or the file that it links to.
     char *temporary; // NULL while there is no such file.
-    int fd;
+    int fd;          // For reading too.
     bool replaces;
 } vxs_draft;
 

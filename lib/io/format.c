@@ -4,14 +4,20 @@
 #include <stdio.h>
 #include <string.h>
 
-static const vxs_format *const formats[] = {&vxs_format_npy, &vxs_format_nifti, NULL};
+static const vxs_format *const formats[] = {
+    &vxs_format_npy,   // npy.c
+    &vxs_format_nifti, // nifti.c
+    NULL,
+};
 
-enum { LIST_SIZE = 128 };
+enum { LIST_SIZE = 256 };
 
-static const char *list_extensions(char list[LIST_SIZE])
+static const char *list_extensions(bool for_writing, char list[LIST_SIZE])
 {
     list[0] = '\0';
     for (size_t i = 0; formats[i]; i++) {
+        if (for_writing ? !formats[i]->create : !formats[i]->open)
+            continue;
         for (size_t e = 0; formats[i]->extensions[e]; e++) {
             const char *extension = formats[i]->extensions[e];
             const size_t used = strlen(list);
@@ -46,10 +52,21 @@ vxs_status vxs_format_by_extension(const char *path, const vxs_format **format)
     size_t length;
     char list[LIST_SIZE];
     *format = match_extension(path, &length);
-    if (!*format)
+    if (!*format || !(*format)->create)
         return vxs_io_fail(VXS_ERR_UNSUPPORTED, path,
-                           "the extension names no format; use one of %s", list_extensions(list));
+                           "the extension names no format to write; use one of %s",
+                           list_extensions(true, list));
     return VXS_OK;
+}
+
+vxs_status vxs_format_for_folder(const char *path, const vxs_format **format)
+{
+    for (size_t i = 0; formats[i]; i++) {
+        *format = formats[i];
+        if (formats[i]->open_folder)
+            return VXS_OK;
+    }
+    return vxs_io_fail(VXS_ERR_IO, path, "is a folder, not a file");
 }
 
 vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format)
@@ -63,17 +80,18 @@ vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs
         return vxs_io_fail(VXS_ERR_IO, path, "the file is empty");
     for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
-        if (formats[i]->recognises(head))
+        if (formats[i]->recognises && formats[i]->recognises(head))
             return VXS_OK;
     }
 
     size_t length;
     char list[LIST_SIZE];
-    if (match_extension(path, &length))
+    const vxs_format *named = match_extension(path, &length);
+    if (named && named->open)
         return vxs_io_fail(VXS_ERR_IO, path, "does not start as a %s file does",
                            path + strlen(path) - length);
     return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
-                       list_extensions(list));
+                       list_extensions(false, list));
 }
 
 vxs_status vxs_shape_check(const char *path, const vxs_shape *shape)

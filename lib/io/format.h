@@ -2,32 +2,45 @@
 #pragma once
 
 #include "dense.h"
+#include "disk.h"
+#include "geometry.h"
 #include "samples.h"
 #include "sink.h"
 #include "source.h"
 
 enum { VXS_FORMAT_HEAD_SIZE = 1024, VXS_FILE_MAX_AXIS = 1 << 29 };
+enum { VXS_MAX_ASSUMPTIONS = 8, VXS_ASSUMPTION_SIZE = 256, VXS_UNIT_SIZE = 64 };
 
 // A slice here is interleaved samples in the host's byte order; `index` is z + nz * frame.
+// A format that is only written has no `open`, and one that is only read no `create`.
 typedef struct vxs_format {
     const char *name;
-    const char *extensions[3]; // In lower case; NULL ends them.
+    const char *extensions[8]; // In lower case; NULL ends them.
+    unsigned encodings;        // 1 << VXS_ENCODING_* for each that a caller may choose.
+    bool has_pages;            // It honours the descriptor's `series` and `pages`.
 
     // `head` is the start of the content, filled up with zeros.
     bool (*recognises)(const unsigned char head[VXS_FORMAT_HEAD_SIZE]);
 
     // Parses the header into the reader, and calls vxs_reader_set_shape().
     vxs_status (*open)(vxs_reader *reader);
-    vxs_status (*read_slice)(vxs_reader *reader, uint64_t index, void *samples);
+    vxs_status (*open_folder)(vxs_reader *reader); // Optional. The same, without a source.
+    vxs_status (*read_slice)(vxs_reader *reader, uint64_t index, void *samples); // In any order.
+    vxs_status (*verify)(vxs_reader *reader); // Optional. What only the file's end can show.
+    void (*close_reader)(vxs_reader *reader); // Optional. Frees a `state` that is set.
 
     // Refuses what the format cannot hold, warns of what it loses, and starts the file.
     // May widen `writer->type`.
     vxs_status (*create)(vxs_writer *writer, const vxs_geometry *geometry);
-    vxs_status (*write_slice)(vxs_writer *writer, uint64_t index, const void *samples);
+    vxs_status (*write_slice)(vxs_writer *writer, uint64_t index, const void *samples); // In order.
+    vxs_status (*finish)(vxs_writer *writer); // Optional. Writes what follows the last slice.
+    void (*close_writer)(vxs_writer *writer); // Optional. Frees a `state` that is set.
 } vxs_format;
 
-extern const vxs_format vxs_format_npy, vxs_format_nifti;
+extern const vxs_format vxs_format_npy;
+extern const vxs_format vxs_format_nifti;
 
+vxs_status vxs_format_for_folder(const char *path, const vxs_format **format);
 vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format);
 vxs_status vxs_format_by_extension(const char *path, const vxs_format **format);
 
@@ -66,7 +79,7 @@ struct vxs_reader {
     vxs_reader_desc desc;
     vxs_io_log log;
     const vxs_format *format;
-    vxs_source *source;
+    vxs_source *source; // NULL for a folder.
 
     // Set by the format.
     vxs_shape shape;
@@ -74,7 +87,14 @@ struct vxs_reader {
     const vxs_sample_type *type;
     double slope, intercept;
     vxs_geometry geometry;
+    bool is_wide;
     vxs_dense dense;
+    void *state;
+
+    char unit[VXS_UNIT_SIZE], time_unit[VXS_UNIT_SIZE];
+    uint32_t assumption_count;
+    vxs_assumption assumptions[VXS_MAX_ASSUMPTIONS];
+    char assumption_texts[VXS_MAX_ASSUMPTIONS][VXS_ASSUMPTION_SIZE];
 
     vxs_file_info info;
     uint64_t next_slice;
@@ -85,17 +105,35 @@ struct vxs_reader {
 // Checks the shape against the limits and the caller's claim.
 vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape);
 
+// Both copy the name, in our spelling if it is a known unit. NULL and "" mean none.
+void vxs_reader_set_unit(vxs_reader *reader, const char *name);
+void vxs_reader_set_time_unit(vxs_reader *reader, const char *name);
+
+// Records and logs a choice that the file left open. `flag` is a literal, or NULL.
+void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
+    VXS_IO_PRINTF(3, 4);
+
+// Replaces the source by what starts at `offset` in the file `name`, which is relative to the
+// reader's folder. NULL is the reader's own file.
+vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t offset,
+                               vxs_source_coding coding);
+
 struct vxs_writer {
     char *path;
     vxs_io_log log;
     const vxs_format *format;
     vxs_shape shape;
     const vxs_sample_type *type;
+    uint32_t encoding;
+    bool is_wide;
 
-    // Set by the format.
-    vxs_sink *sink; // NULL again once the file is finished or has failed.
+    // Set by the format, which opens the sink, the draft or both. They are committed in that order.
+    vxs_sink *sink;
+    vxs_draft draft;
     vxs_dense dense;
+    void *state;
 
+    bool is_closed; // Finished or failed.
     uint64_t next_slice;
     void *samples; // One slice.
     vxs_sample_losses losses;

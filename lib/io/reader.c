@@ -1,8 +1,12 @@
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "folder.h"
 #include "format.h"
+#include "units.h"
 
 #define DEFAULT_MAX_BYTES (UINT64_C(64) << 30)
 
@@ -26,6 +30,59 @@ vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
     return VXS_OK;
 }
 
+static const char *keep_unit(const char *name, char kept[VXS_UNIT_SIZE])
+{
+    if (!name || !*name)
+        return NULL;
+    const char *known = vxs_unit_canonical(name);
+    (void)snprintf(kept, VXS_UNIT_SIZE, "%s", known ? known : name);
+    return kept;
+}
+
+void vxs_reader_set_unit(vxs_reader *reader, const char *name)
+{
+    reader->geometry.unit = keep_unit(name, reader->unit);
+}
+
+void vxs_reader_set_time_unit(vxs_reader *reader, const char *name)
+{
+    reader->geometry.time_unit = keep_unit(name, reader->time_unit);
+}
+
+void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
+{
+    if (reader->assumption_count == VXS_MAX_ASSUMPTIONS)
+        return;
+    char *text = reader->assumption_texts[reader->assumption_count];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(text, VXS_ASSUMPTION_SIZE, format, args);
+    va_end(args);
+    reader->assumptions[reader->assumption_count++] = (vxs_assumption){text, flag};
+    vxs_io_say(&reader->log, VXS_LOG_INFO, "%s", text);
+}
+
+vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t offset,
+                               vxs_source_coding coding)
+{
+    vxs_source *source;
+    const vxs_status status = vxs_source_open_data(reader->path, name, offset, coding, &source);
+    if (status == VXS_OK) {
+        vxs_source_close(reader->source);
+        reader->source = source;
+    }
+    return status;
+}
+
+static vxs_status find_format(vxs_reader *reader)
+{
+    if (vxs_is_folder(reader->path))
+        return vxs_format_for_folder(reader->path, &reader->format);
+    const vxs_status status = vxs_source_open(reader->path, &reader->source);
+    return status == VXS_OK ? vxs_format_by_content(reader->path, reader->source, &reader->format)
+                            : status;
+}
+
 static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
 {
     vxs_status status =
@@ -35,11 +92,9 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
     reader->slope = 1;
     reader->dimensions = 3;
     if (status == VXS_OK)
-        status = vxs_source_open(reader->path, &reader->source);
+        status = find_format(reader);
     if (status == VXS_OK)
-        status = vxs_format_by_content(reader->path, reader->source, &reader->format);
-    if (status == VXS_OK)
-        status = reader->format->open(reader);
+        status = (reader->source ? reader->format->open : reader->format->open_folder)(reader);
     if (status != VXS_OK)
         return status;
 
@@ -54,6 +109,9 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         .format = reader->format->name,
         .geometry = &reader->geometry,
         .dimensions = reader->dimensions,
+        .assumption_count = reader->assumption_count,
+        .assumptions = reader->assumptions,
+        .is_wide = reader->is_wide,
     };
     return VXS_OK;
 }
@@ -80,6 +138,8 @@ void vxs_reader_destroy(vxs_reader *reader)
 {
     if (!reader)
         return;
+    if (reader->state)
+        reader->format->close_reader(reader);
     vxs_source_close(reader->source);
     free(reader->dense.buffer);
     free(reader->samples);
@@ -131,7 +191,7 @@ vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values)
     for (size_t i = 0; status == VXS_OK && i < slices; i++)
         status = read_slice(reader, reader->next_slice + i, values + i * count);
     if (status == VXS_OK && slices == left)
-        status = vxs_source_verify(reader->source);
+        status = vxs_reader_verify(reader);
     if (status == VXS_OK)
         reader->next_slice += slices;
     return status;
@@ -153,5 +213,6 @@ vxs_status vxs_reader_verify(vxs_reader *reader)
 {
     if (!reader)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "verifying needs a reader");
-    return vxs_source_verify(reader->source);
+    const vxs_status status = reader->format->verify ? reader->format->verify(reader) : VXS_OK;
+    return status == VXS_OK && reader->source ? vxs_source_verify(reader->source) : status;
 }

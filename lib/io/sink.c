@@ -1,6 +1,7 @@
 #include "sink.h"
 
 #include <stdlib.h>
+#include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -9,13 +10,13 @@
 enum { BUFFER_SIZE = 128 << 10, GZIP_WINDOW = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
 
 struct vxs_sink {
-    const char *path;
     vxs_sink_plan plan;
     vxs_draft draft;
     int scratch; // Collects scattered content, which can only be deflated in order.
     z_stream stream;
     uint64_t packed_offset;
     unsigned char packed[BUFFER_SIZE], collected[BUFFER_SIZE];
+    char path[];
 };
 
 static vxs_status begin_gzip(vxs_sink *sink)
@@ -28,13 +29,15 @@ static vxs_status begin_gzip(vxs_sink *sink)
 
 vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out)
 {
-    vxs_sink *sink = *out = calloc(1, sizeof *sink);
+    const size_t path_size = strlen(path) + 1;
+    vxs_sink *sink = *out = calloc(1, sizeof *sink + path_size);
     if (!sink)
         return vxs_io_no_memory(path);
-    sink->path = path;
+    memcpy(sink->path, path, path_size);
+    sink->packed_offset = plan.plain_size;
     sink->plan = plan;
     sink->scratch = -1;
-    vxs_status status = vxs_draft_open(&sink->draft, path, plan.is_gzip ? 1 : plan.size);
+    vxs_status status = vxs_draft_open(&sink->draft, sink->path, plan.is_gzip ? 1 : plan.size);
     if (status == VXS_OK && plan.is_gzip)
         status = begin_gzip(sink);
     if (status != VXS_OK) {
@@ -64,7 +67,7 @@ static vxs_status pack(vxs_sink *sink, const unsigned char *bytes, size_t size, 
 
 vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size)
 {
-    if (!sink->plan.is_gzip)
+    if (!sink->plan.is_gzip || offset < sink->plan.plain_size)
         return vxs_disk_write(sink->path, sink->draft.fd, offset, bytes, size);
     if (sink->plan.is_scattered)
         return vxs_disk_write(sink->path, sink->scratch, offset, bytes, size);
@@ -77,7 +80,8 @@ vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, si
 
 static vxs_status end_gzip(vxs_sink *sink)
 {
-    for (uint64_t at = 0; sink->plan.is_scattered && at < sink->plan.size; at += BUFFER_SIZE) {
+    for (uint64_t at = sink->plan.plain_size; sink->plan.is_scattered && at < sink->plan.size;
+         at += BUFFER_SIZE) {
         size_t got;
         vxs_status status =
             vxs_disk_read(sink->path, sink->scratch, at, sink->collected, BUFFER_SIZE, &got);

@@ -6,13 +6,15 @@
 typedef struct vxs_sink vxs_sink;
 
 typedef struct vxs_sink_plan {
-    uint64_t size; // Of the content.
+    uint64_t size;       // Of the content. Without `is_scattered`, an estimate will do.
+    uint64_t plain_size; // So many bytes at the start stay as they are, before the gzip stream.
     bool is_gzip;
     bool is_scattered; // Writes will not come in order.
 } vxs_sink_plan;
 
-// Keeps `path`.
 vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out);
+
+// No write may straddle the end of the plain part.
 vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size);
 vxs_status vxs_sink_commit(vxs_sink *sink);
 

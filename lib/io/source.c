@@ -1,7 +1,9 @@
 #include "source.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "disk.h"
@@ -14,13 +16,13 @@ enum {
 };
 
 struct vxs_source {
-    const char *path;
     int fd;
-    uint64_t file_size, expected;
+    uint64_t start, file_size, expected; // The size, like all offsets, counts from the start.
     bool is_gzip, between_members, is_verified;
     z_stream stream;
     uint64_t packed_offset, position; // How far the file is read, and how far it is inflated.
     unsigned char packed[BUFFER_SIZE], skipped[BUFFER_SIZE];
+    char path[]; // As messages give it.
 };
 
 static vxs_status starts_member(vxs_source *source, uint64_t offset, bool *starts)
@@ -28,27 +30,54 @@ static vxs_status starts_member(vxs_source *source, uint64_t offset, bool *start
     unsigned char magic[2] = {0};
     size_t got;
     const vxs_status status =
-        vxs_disk_read(source->path, source->fd, offset, magic, sizeof magic, &got);
+        vxs_disk_read(source->path, source->fd, source->start + offset, magic, sizeof magic, &got);
     *starts = magic[0] == 0x1f && magic[1] == 0x8b;
     return status;
 }
 
-vxs_status vxs_source_open(const char *path, vxs_source **out)
+static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding coding)
 {
-    vxs_source *source = *out = calloc(1, sizeof *source);
+    vxs_status status = vxs_disk_open_as(source->path, file, &source->fd, &source->file_size);
+    if (status != VXS_OK)
+        return status;
+    if (source->start > source->file_size)
+        return vxs_io_fail(VXS_ERR_IO, source->path,
+                           "cut off: it holds %" PRIu64 " bytes, and its data starts at %" PRIu64,
+                           source->file_size, source->start);
+    source->file_size -= source->start;
+    if (coding != VXS_SOURCE_PLAIN)
+        status = starts_member(source, 0, &source->is_gzip);
+    if (status == VXS_OK && coding == VXS_SOURCE_GZIP && !source->is_gzip)
+        return vxs_io_fail(VXS_ERR_IO, source->path, "the data does not start as gzip data does");
+    if (status == VXS_OK && source->is_gzip && inflateInit2(&source->stream, GZIP_WINDOW) != Z_OK)
+        return vxs_io_no_memory(source->path);
+    return status;
+}
+
+vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t offset,
+                                vxs_source_coding coding, vxs_source **out)
+{
+    static const char joint[] = ": data file ";
+    const size_t label_size = strlen(path) + sizeof joint + (name ? strlen(name) : 0);
+    vxs_source *source = *out = calloc(1, sizeof *source + label_size);
     if (!source)
         return vxs_io_no_memory(path);
-    source->path = path;
-    vxs_status status = vxs_disk_open(path, &source->fd, &source->file_size);
-    if (status == VXS_OK)
-        status = starts_member(source, 0, &source->is_gzip);
-    if (status == VXS_OK && source->is_gzip && inflateInit2(&source->stream, GZIP_WINDOW) != Z_OK)
-        status = vxs_io_no_memory(path);
+    (void)snprintf(source->path, label_size, "%s%s%s", path, name ? joint : "", name ? name : "");
+    source->fd = -1;
+    source->start = offset;
+    char *file = name ? vxs_io_path_beside(path, name) : strdup(path);
+    const vxs_status status = file ? begin(source, file, coding) : vxs_io_no_memory(path);
+    free(file);
     if (status != VXS_OK) {
         vxs_source_close(source);
         *out = NULL;
     }
     return status;
+}
+
+vxs_status vxs_source_open(const char *path, vxs_source **out)
+{
+    return vxs_source_open_data(path, NULL, 0, VXS_SOURCE_DETECT, out);
 }
 
 void vxs_source_close(vxs_source *source)
@@ -63,8 +92,9 @@ void vxs_source_close(vxs_source *source)
 static vxs_status refill(vxs_source *source)
 {
     size_t got;
-    const vxs_status status = vxs_disk_read(source->path, source->fd, source->packed_offset,
-                                            source->packed, BUFFER_SIZE, &got);
+    const vxs_status status =
+        vxs_disk_read(source->path, source->fd, source->start + source->packed_offset,
+                      source->packed, BUFFER_SIZE, &got);
     source->packed_offset += got;
     source->stream.next_in = source->packed;
     source->stream.avail_in = (uInt)got;
@@ -130,9 +160,11 @@ static vxs_status inflate_until(vxs_source *source, uint64_t offset)
 vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, size_t size,
                            size_t *got)
 {
-    if (!source->is_gzip)
-        return vxs_disk_read(source->path, source->fd, offset, bytes, size, got);
     *got = 0;
+    if (!source->is_gzip && offset > source->file_size)
+        return VXS_OK;
+    if (!source->is_gzip)
+        return vxs_disk_read(source->path, source->fd, source->start + offset, bytes, size, got);
     const vxs_status status = inflate_until(source, offset);
     return status == VXS_OK ? inflate_next(source, bytes, size, got) : status;
 }
@@ -151,6 +183,18 @@ vxs_status vxs_source_read(vxs_source *source, uint64_t offset, void *bytes, siz
     if (status == VXS_OK && got < size)
         return cut_off(source, source->is_gzip ? source->position : offset + got, offset + size);
     return status;
+}
+
+vxs_status vxs_source_size(vxs_source *source, uint64_t *size)
+{
+    const vxs_status status = source->is_gzip ? inflate_until(source, UINT64_MAX) : VXS_OK;
+    *size = source->is_gzip ? source->position : source->file_size;
+    return status;
+}
+
+bool vxs_source_is_gzip(const vxs_source *source)
+{
+    return source->is_gzip;
 }
 
 vxs_status vxs_source_expect(vxs_source *source, uint64_t size)
@@ -197,6 +241,7 @@ vxs_status vxs_source_unpack(vxs_source *source)
     }
     vxs_disk_close(&source->fd);
     source->fd = scratch;
+    source->start = 0;
     source->file_size = source->expected;
     source->is_gzip = false;
     return VXS_OK;

@@ -93,17 +93,40 @@ vxs_status vxs_io_resolve_geometry(const char *path, const vxs_geometry *geometr
     return VXS_OK;
 }
 
+// tolower() would follow the locale.
+static int lower_case(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool vxs_io_starts_with(const char *text, const char *start)
+{
+    while (*start && lower_case(*text) == lower_case(*start))
+        text++, start++;
+    return !*start;
+}
+
+bool vxs_io_equals(const char *a, const char *b)
+{
+    return vxs_io_starts_with(a, b) && !a[strlen(b)];
+}
+
 bool vxs_io_has_extension(const char *path, const char *extension)
 {
     const size_t path_length = strlen(path), length = strlen(extension);
-    if (path_length < length)
-        return false;
-    for (size_t i = 0; i < length; i++) {
-        const char c = path[path_length - length + i]; // tolower() would follow the locale.
-        if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != extension[i])
-            return false;
+    return path_length >= length && vxs_io_equals(path + path_length - length, extension);
+}
+
+char *vxs_io_path_beside(const char *path, const char *name)
+{
+    const char *slash = name[0] == '/' ? NULL : strrchr(path, '/');
+    const size_t folder = slash ? (size_t)(slash + 1 - path) : 0, size = strlen(name) + 1;
+    char *joined = malloc(folder + size);
+    if (joined) {
+        memcpy(joined, path, folder);
+        memcpy(joined + folder, name, size);
     }
-    return true;
+    return joined;
 }
 
 void *vxs_io_alloc(uint64_t count, size_t size)

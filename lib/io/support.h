@@ -41,6 +41,13 @@ vxs_status vxs_io_resolve_geometry(const char *path, const vxs_geometry *geometr
 // Whether `path` ends in the lower-case `extension`, in any letter case.
 bool vxs_io_has_extension(const char *path, const char *extension);
 
+// Compare ASCII letters in any case, whatever the locale.
+bool vxs_io_starts_with(const char *text, const char *start);
+bool vxs_io_equals(const char *a, const char *b);
+
+// The path of `name` as seen from the folder of the file `path`. To be freed; NULL without memory.
+char *vxs_io_path_beside(const char *path, const char *name);
+
 // These saturate: an overflow gives UINT64_MAX, which exceeds every limit.
 static inline uint64_t vxs_io_mul(uint64_t a, uint64_t b)
 {

@@ -25,6 +25,8 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
 
     writer->log = (vxs_io_log){is_quiet ? NULL : d.log, d.log_user, writer->path};
+    writer->encoding = d.encoding;
+    writer->is_wide = d.is_wide != 0;
     writer->shape =
         (vxs_shape){or_one(d.nx), or_one(d.ny), or_one(d.nz), or_one(d.channels), or_one(d.frames)};
     status = vxs_shape_check(writer->path, &writer->shape);
@@ -70,8 +72,13 @@ vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc)
 
 static void close_file(vxs_writer *writer)
 {
+    if (writer->state)
+        writer->format->close_writer(writer);
+    writer->state = NULL;
     vxs_sink_close(writer->sink);
     writer->sink = NULL;
+    vxs_draft_discard(&writer->draft);
+    writer->is_closed = true;
 }
 
 void vxs_writer_destroy(vxs_writer *writer)
@@ -100,7 +107,7 @@ vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *va
 {
     if (!writer || !values)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
-    if (!writer->sink)
+    if (writer->is_closed)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
     const uint64_t left = vxs_shape_slices(&writer->shape) - writer->next_slice;
     if (slices > left)
@@ -132,14 +139,18 @@ vxs_status vxs_writer_finish(vxs_writer *writer)
 {
     if (!writer)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "finishing needs a writer");
-    if (!writer->sink)
+    if (writer->is_closed)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
     const uint64_t slices = vxs_shape_slices(&writer->shape);
     if (writer->next_slice < slices)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path,
                            "cannot finish after %" PRIu64 " of %" PRIu64 " slices",
                            writer->next_slice, slices);
-    const vxs_status status = vxs_sink_commit(writer->sink);
+    vxs_status status = writer->format->finish ? writer->format->finish(writer) : VXS_OK;
+    if (status == VXS_OK && writer->sink)
+        status = vxs_sink_commit(writer->sink);
+    if (status == VXS_OK && writer->draft.temporary)
+        status = vxs_draft_commit(&writer->draft);
     close_file(writer);
     if (status == VXS_OK)
         report_losses(writer);
