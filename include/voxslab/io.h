@@ -105,16 +105,18 @@ typedef struct vxs_file_info {
     uint32_t nx, ny, nz, channels, frames;
     uint32_t type;                /**< The sample type in the file. */
     uint32_t is_scaled;           /**< Values are samples times a slope plus an intercept. */
-    const char *format;           /**< "npy" or "nifti". */
+    const char *format;           /**< As from vxs_path_format(). */
     const vxs_geometry *geometry; /**< Never NULL. */
     /** How many of x, y and z the file has, 1 to 3: a 2D array has 2, and one of 1 slice has 3. */
     uint32_t dimensions;
     uint32_t assumption_count;
     const vxs_assumption *assumptions;
-    uint32_t is_wide; /**< NIfTI-2 or BigTIFF. */
+    uint32_t is_wide;        /**< NIfTI-2 or BigTIFF. */
+    double slope, intercept; /**< 1 and 0 unless `is_scaled`. */
 } vxs_file_info;
 
-/** Opens a file, tells its format by content, and checks its header. `desc` may be NULL.
+/** Opens a file, or a folder of TIFF slices, tells its format by content, and checks its header.
+ *  `desc` may be NULL.
  *  @retval VXS_ERR_IO           It cannot be read, or is cut off or inconsistent.
  *  @retval VXS_ERR_UNSUPPORTED  Its format or sample type is not one of ours.
  *  @retval VXS_ERR_TOO_LARGE    A frame is past `max_bytes`, or an axis past 2^29. */
@@ -129,8 +131,18 @@ VXS_API const vxs_file_info *vxs_reader_describe(const vxs_reader *reader);
 /** Reads the next `slices` slices. Reading the file's last slice also verifies its checksum. */
 VXS_API vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values);
 
-/** Moves to the first slice of a frame. */
-VXS_API vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame);
+/** For vxs_reader_read_as(): the file's own sample type, without its slope and intercept. */
+enum { VXS_AS_STORED = 255 };
+
+/** The same in any sample type, without passing through float32. Rounds as writers do. */
+VXS_API vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type,
+                                      void *values);
+
+/** Moves to slice `z` of a frame. Going back in a gzip stream inflates it again from its start. */
+VXS_API vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame, uint32_t z);
+
+/** From now on reads only that channel of the file, and describes itself as having one. */
+VXS_API vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel);
 
 /** Verifies the length and checksum of a file that was not read to its last slice. */
 VXS_API vxs_status vxs_reader_verify(vxs_reader *reader);
@@ -163,6 +175,9 @@ typedef struct vxs_writer_desc {
     void *log_user;
     uint32_t encoding; /**< A VXS_ENCODING_*. One that the format lacks is refused. */
     uint32_t is_wide;  /**< NIfTI-2 or BigTIFF. Default: only where the size needs it. */
+    /** With a slope, what is written stands for itself times the slope plus the intercept. NIfTI
+     *  records the two. Other formats apply them, and hold floats. */
+    double slope, intercept;
 } vxs_writer_desc;
 #define VXS_WRITER_DESC(...)                                                                       \
     (&(vxs_writer_desc){.struct_size = sizeof(vxs_writer_desc), __VA_ARGS__})
@@ -176,6 +191,10 @@ VXS_API vxs_status vxs_writer_open(const char *path, const vxs_writer_desc *desc
 
 /** Writes the next `slices` slices. */
 VXS_API vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values);
+
+/** The same from any sample type, without passing through float32. */
+VXS_API vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t type,
+                                       const void *values);
 
 /** Writes a volume of the same size and channels as the next frame, a few slices at a time. */
 VXS_API vxs_status vxs_writer_store(vxs_writer *writer, vxs_volume *vol);
@@ -191,6 +210,10 @@ VXS_API vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_
 
 /** The length of the extension that ends `path`, such as 7 for ".nii.gz"; 0 if it is not ours. */
 VXS_API size_t vxs_path_extension_length(const char *path);
+
+/** The format that the extension names, such as "npy", "nifti", "nrrd", "tiff" or "raw"; or NULL.
+ */
+VXS_API const char *vxs_path_format(const char *path);
 
 /* Pictures ------------------------------------------------------------------------------------ */
 

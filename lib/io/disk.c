@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // NOLINT(*-reserved-identifier,cert-*): for O_TMPFILE.
 #include "disk.h"
 
 #include <errno.h>
@@ -35,6 +36,11 @@ vxs_status vxs_disk_open_as(const char *path, const char *file, int *fd, uint64_
         return vxs_io_fail_errno(path, "open");
     *size = (uint64_t)facts.st_size;
     return require_regular(path, &facts);
+}
+
+bool vxs_disk_has(const char *file)
+{
+    return access(file, F_OK) == 0;
 }
 
 vxs_status vxs_disk_open_scratch(const char *path, int *fd)
@@ -100,31 +106,66 @@ static vxs_status find_target(vxs_draft *draft, struct stat *old)
     return draft->target ? VXS_OK : vxs_io_fail_errno(draft->path, "write");
 }
 
-static vxs_status create_temporary(vxs_draft *draft)
+static size_t folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+static const char *descriptor_path(int fd, char path[TEMPORARY_NAME_SIZE])
+{
+    (void)snprintf(path, TEMPORARY_NAME_SIZE, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+// -1 where the system or the disk has no files that can get a name later.
+static int open_nameless(const char *folder)
+{
+#ifdef O_TMPFILE
+    char path[TEMPORARY_NAME_SIZE];
+    int fd = open(*folder ? folder : ".", O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+    if (fd >= 0 && !vxs_disk_has(descriptor_path(fd, path)))
+        vxs_disk_close(&fd);
+    return fd;
+#else
+    (void)folder;
+    return -1;
+#endif
+}
+
+// Creates the file under a new name, or gives that to the nameless one. mkstemp() would ignore the
+// umask, and reading the umask changes it for other threads.
+static vxs_status take_temporary_name(vxs_draft *draft)
 {
     static atomic_uint serial;
-    const char *slash = strrchr(draft->target, '/');
-    const size_t folder_length = slash ? (size_t)(slash + 1 - draft->target) : 0;
-    char *name = malloc(folder_length + TEMPORARY_NAME_SIZE);
-    if (!name)
-        return vxs_io_no_memory(draft->path);
-    memcpy(name, draft->target, folder_length);
-
-    // mkstemp() would ignore the umask, and reading the umask changes it for other threads.
+    char path[TEMPORARY_NAME_SIZE], *name = draft->temporary;
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        (void)snprintf(name + folder_length, TEMPORARY_NAME_SIZE, ".voxslab-%ld-%u.part",
+        (void)snprintf(name + folder_length(name), TEMPORARY_NAME_SIZE, ".voxslab-%ld-%u.part",
                        (long)getpid(), atomic_fetch_add(&serial, 1));
-        draft->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (draft->fd >= 0) {
-            draft->temporary = name;
+        const int result =
+            draft->fd >= 0 ? linkat(AT_FDCWD, descriptor_path(draft->fd, path), AT_FDCWD, name,
+                                    AT_SYMLINK_FOLLOW)
+                           : (draft->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+        if (result >= 0) {
+            draft->is_nameless = false;
             return VXS_OK;
         }
         if (errno != EEXIST)
             break;
     }
-    vxs_io_error_errno(draft->path, "create a file in its folder");
-    free(name);
-    return VXS_ERR_IO;
+    return vxs_io_fail_errno(draft->path, "create a file in its folder");
+}
+
+static vxs_status create_temporary(vxs_draft *draft)
+{
+    const size_t length = folder_length(draft->target);
+    draft->temporary = calloc(length + TEMPORARY_NAME_SIZE, 1);
+    if (!draft->temporary)
+        return vxs_io_no_memory(draft->path);
+    memcpy(draft->temporary, draft->target, length);
+    draft->is_nameless = true;
+    draft->fd = open_nameless(draft->temporary);
+    return draft->fd >= 0 ? VXS_OK : take_temporary_name(draft);
 }
 
 static vxs_status require_room(const vxs_draft *draft, uint64_t bytes)
@@ -154,15 +195,25 @@ vxs_status vxs_draft_open(vxs_draft *draft, const char *path, uint64_t bytes)
     return require_room(draft, bytes);
 }
 
-vxs_status vxs_draft_commit(vxs_draft *draft)
+vxs_status vxs_draft_seal(vxs_draft *draft)
 {
+    if (draft->fd < 0)
+        return VXS_OK;
     // Waiting for the disk is slow, and worth it only where a power cut could cost an older file.
     if (draft->replaces && fsync(draft->fd) != 0 && errno != EINVAL)
         return vxs_io_fail_errno(draft->path, "write");
+    if (draft->is_nameless && take_temporary_name(draft) != VXS_OK)
+        return VXS_ERR_IO;
     const int fd = draft->fd;
     draft->fd = -1;
-    if (close(fd) != 0)
-        return vxs_io_fail_errno(draft->path, "write");
+    return close(fd) == 0 ? VXS_OK : vxs_io_fail_errno(draft->path, "write");
+}
+
+vxs_status vxs_draft_commit(vxs_draft *draft)
+{
+    const vxs_status status = vxs_draft_seal(draft);
+    if (status != VXS_OK)
+        return status;
     if (rename(draft->temporary, draft->target) != 0)
         return vxs_io_fail_errno(draft->path, "give the file its name");
     free(draft->temporary);
@@ -174,7 +225,8 @@ void vxs_draft_discard(vxs_draft *draft)
 {
     if (draft->temporary) {
         vxs_disk_close(&draft->fd);
-        unlink(draft->temporary);
+        if (!draft->is_nameless)
+            unlink(draft->temporary);
     }
     free(draft->temporary);
     free(draft->target);

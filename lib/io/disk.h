@@ -7,6 +7,8 @@
 vxs_status vxs_disk_open(const char *path, int *fd, uint64_t *size);
 vxs_status vxs_disk_open_as(const char *path, const char *file, int *fd, uint64_t *size);
 
+bool vxs_disk_has(const char *file);
+
 // Opens a nameless file that goes away when it is closed.
 vxs_status vxs_disk_open_scratch(const char *path, int *fd);
 
@@ -19,17 +21,21 @@ vxs_status vxs_disk_read(const char *path, int fd, uint64_t offset, void *bytes,
 vxs_status vxs_disk_write(const char *path, int fd, uint64_t offset, const void *bytes,
                           size_t size);
 
-// A file that has a temporary name until it is complete.
+// A file that has no name, or a temporary one, until it is complete.
 typedef struct vxs_draft {
     const char *path;
     char *target;    // `path`, or the file that it links to.
     char *temporary; // NULL while there is no such file.
     int fd;          // For reading too.
     bool replaces;
+    bool is_nameless; // `temporary` is not on the disk yet, so a kill leaves nothing behind.
 } vxs_draft;
 
 // Refuses a disk with fewer than `bytes` free. Needs vxs_draft_discard() also on failure.
 vxs_status vxs_draft_open(vxs_draft *draft, const char *path, uint64_t bytes);
+
+// Gets the bytes onto the disk and closes the file. Committing does that too, and renames it.
+vxs_status vxs_draft_seal(vxs_draft *draft);
 vxs_status vxs_draft_commit(vxs_draft *draft);
 
 // Removes the file unless it was committed.

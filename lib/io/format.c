@@ -5,8 +5,13 @@
 #include <string.h>
 
 static const vxs_format *const formats[] = {
-    &vxs_format_npy,   // npy.c
-    &vxs_format_nifti, // nifti.c
+    &vxs_format_npy,        // npy.c
+    &vxs_format_nifti,      // nifti.c
+    &vxs_format_nrrd,  // nrrd.c
+    &vxs_format_vtk,   // vtk.c
+    &vxs_format_nifti_pair, // nifti.c
+    &vxs_format_raw,        // raw.c
+    &vxs_format_png,        // slice_png.c
     NULL,
 };
 
@@ -45,6 +50,13 @@ size_t vxs_path_extension_length(const char *path)
 {
     size_t length;
     return path && match_extension(path, &length) ? length : 0;
+}
+
+const char *vxs_path_format(const char *path)
+{
+    size_t length;
+    const vxs_format *format = path ? match_extension(path, &length) : NULL;
+    return format ? format->name : NULL;
 }
 
 vxs_status vxs_format_by_extension(const char *path, const vxs_format **format)
@@ -87,6 +99,10 @@ vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs
     size_t length;
     char list[LIST_SIZE];
     const vxs_format *named = match_extension(path, &length);
+    if (named == &vxs_format_raw)
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
+    if (named == &vxs_format_nifti_pair && vxs_io_starts_with(path + strlen(path) - length, ".img"))
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");
     if (named && named->open)
         return vxs_io_fail(VXS_ERR_IO, path, "does not start as a %s file does",
                            path + strlen(path) - length);

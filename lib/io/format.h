@@ -1,6 +1,7 @@
 // What a format provides, and the state that readers and writers share with it.
 #pragma once
 
+#include "convert.h"
 #include "dense.h"
 #include "disk.h"
 #include "geometry.h"
@@ -18,6 +19,7 @@ typedef struct vxs_format {
     const char *extensions[8]; // In lower case; NULL ends them.
     unsigned encodings;        // 1 << VXS_ENCODING_* for each that a caller may choose.
     bool has_pages;            // It honours the descriptor's `series` and `pages`.
+    bool has_scaling;          // It records the writer's `scaling`.
 
     // `head` is the start of the content, filled up with zeros.
     bool (*recognises)(const unsigned char head[VXS_FORMAT_HEAD_SIZE]);
@@ -39,6 +41,14 @@ typedef struct vxs_format {
 
 extern const vxs_format vxs_format_npy;
 extern const vxs_format vxs_format_nifti;
+extern const vxs_format vxs_format_nrrd;
+extern const vxs_format vxs_format_vtk;
+extern const vxs_format vxs_format_nifti_pair;
+extern const vxs_format vxs_format_raw;
+extern const vxs_format vxs_format_png;
+
+// Gives the reader the .hdr as its source, if its path is an .img that has one.
+vxs_status vxs_nifti_find_header(vxs_reader *reader);
 
 vxs_status vxs_format_for_folder(const char *path, const vxs_format **format);
 vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format);
@@ -85,7 +95,7 @@ struct vxs_reader {
     vxs_shape shape;
     uint32_t dimensions; // 3 unless the format lowers it.
     const vxs_sample_type *type;
-    double slope, intercept;
+    vxs_scaling scaling;
     vxs_geometry geometry;
     bool is_wide;
     vxs_dense dense;
@@ -97,6 +107,8 @@ struct vxs_reader {
     char assumption_texts[VXS_MAX_ASSUMPTIONS][VXS_ASSUMPTION_SIZE];
 
     vxs_file_info info;
+    uint32_t channel; // The one that is picked, if the info has fewer than the shape.
+    void *picked;     // That channel of one slice.
     uint64_t next_slice;
     void *samples; // One slice.
     bool told_of_rounding;
@@ -126,6 +138,7 @@ struct vxs_writer {
     const vxs_sample_type *type;
     uint32_t encoding;
     bool is_wide;
+    vxs_scaling scaling;
 
     // Set by the format, which opens the sink, the draft or both. They are committed in that order.
     vxs_sink *sink;
@@ -138,3 +151,6 @@ struct vxs_writer {
     void *samples; // One slice.
     vxs_sample_losses losses;
 };
+
+// For a format without float16 and bool: makes them float32 and uint8, with a warning.
+void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name);

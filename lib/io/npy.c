@@ -184,8 +184,9 @@ static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
                            "%" PRIu32 " channels were asked for, and the last axis has %" PRIu64,
                            claim, last);
     if (!has_channels && !claim && left > 1 && last >= 2 && last <= 4)
-        vxs_io_say(&reader->log, VXS_LOG_INFO,
-                   "the last axis, of length %" PRIu64 ", is taken as x and not as channels", last);
+        vxs_reader_assume(reader, "--channels N",
+                          "the last axis, of length %" PRIu64 ", is taken as x and not as channels",
+                          last);
 
     const size_t spatial = left - has_channels;
     if (spatial < 3)
@@ -217,16 +218,6 @@ static vxs_status open_npy(vxs_reader *reader)
         reader, offset, header.is_fortran ? VXS_DENSE_REVERSED : VXS_DENSE_INTERLEAVED, is_swapped);
 }
 
-static bool says_anything(const vxs_geometry *geometry, const vxs_shape *shape)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        if (geometry->spacing[axis] != 0 && geometry->spacing[axis] != 1)
-            return true;
-    }
-    return geometry->affine_space || geometry->rigid_space || geometry->unit ||
-           (shape->frames > 1 && geometry->time_step != 0);
-}
-
 static vxs_status create_npy(vxs_writer *writer, const vxs_geometry *geometry)
 {
     const vxs_shape *shape = &writer->shape;
@@ -251,9 +242,8 @@ static vxs_status create_npy(vxs_writer *writer, const vxs_geometry *geometry)
     header[MAGIC_SIZE + 2] = (char)(size - TEXT_OFFSET);
 
     const vxs_status status = vxs_dense_create(writer, header, size, VXS_DENSE_INTERLEAVED);
-    if (status == VXS_OK && says_anything(geometry, shape))
-        vxs_io_say(&writer->log, VXS_LOG_WARNING,
-                   ".npy keeps no spacing, unit or orientation; NIfTI does");
+    if (status == VXS_OK)
+        vxs_geometry_warn_of_loss(&writer->log, geometry, shape->frames, ".npy", 0);
     return status;
 }
 

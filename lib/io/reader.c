@@ -22,6 +22,11 @@ vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
                            "a frame of %" PRIu64 "x%" PRIu64 "x%" PRIu64 "x%" PRIu64
                            " floats is past the limit of %" PRIu64 " bytes",
                            shape.nx, shape.ny, shape.nz, shape.channels, limit);
+    if (vxs_io_mul(vxs_shape_slice_samples(&shape), sizeof(float)) > DEFAULT_MAX_BYTES)
+        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+                           "a slice of %" PRIu64 "x%" PRIu64 "x%" PRIu64
+                           " floats is past the limit of 64 GiB",
+                           shape.nx, shape.ny, shape.channels);
     if (reader->desc.channels && reader->desc.channels != shape.channels)
         return vxs_io_fail(VXS_ERR_INVALID, reader->path,
                            "%" PRIu32 " channels were asked for, and the file has %" PRIu64,
@@ -76,11 +81,29 @@ vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t of
 
 static vxs_status find_format(vxs_reader *reader)
 {
+    if (reader->desc.raw_size[0]) {
+        reader->format = &vxs_format_raw;
+        const bool is_packed = vxs_io_has_extension(reader->path, ".gz");
+        return vxs_reader_use_data(reader, NULL, 0,
+                                   is_packed ? VXS_SOURCE_DETECT : VXS_SOURCE_PLAIN);
+    }
     if (vxs_is_folder(reader->path))
         return vxs_format_for_folder(reader->path, &reader->format);
-    const vxs_status status = vxs_source_open(reader->path, &reader->source);
+    vxs_status status = vxs_nifti_find_header(reader);
+    if (status == VXS_OK && !reader->source)
+        status = vxs_source_open(reader->path, &reader->source);
     return status == VXS_OK ? vxs_format_by_content(reader->path, reader->source, &reader->format)
                             : status;
+}
+
+static vxs_status check_choices(const vxs_reader *reader)
+{
+    if (reader->desc.pages > VXS_PAGES_CHANNELS)
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "vxs_reader_desc.pages is unknown");
+    if (!reader->format->has_pages && (reader->desc.series || reader->desc.pages))
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "a %s file has no %s to choose",
+                           reader->format->name, reader->desc.series ? "series" : "pages");
+    return VXS_OK;
 }
 
 static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
@@ -89,14 +112,18 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         vxs_io_resolve(reader->path, "vxs_reader_desc", desc, &reader->desc, sizeof reader->desc);
     reader->log = (vxs_io_log){reader->desc.log, reader->desc.log_user, reader->path};
     reader->geometry.struct_size = sizeof reader->geometry;
-    reader->slope = 1;
+    reader->scaling = VXS_UNSCALED;
     reader->dimensions = 3;
     if (status == VXS_OK)
         status = find_format(reader);
     if (status == VXS_OK)
+        status = check_choices(reader);
+    if (status == VXS_OK)
         status = (reader->source ? reader->format->open : reader->format->open_folder)(reader);
     if (status != VXS_OK)
         return status;
+    if (vxs_io_resolve_geometry(reader->path, &reader->geometry, &(vxs_geometry){0}) != VXS_OK)
+        return VXS_ERR_IO;
 
     reader->info = (vxs_file_info){
         .nx = (uint32_t)reader->shape.nx,
@@ -105,13 +132,15 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         .channels = (uint32_t)reader->shape.channels,
         .frames = (uint32_t)reader->shape.frames,
         .type = reader->type->id,
-        .is_scaled = reader->slope != 1 || reader->intercept != 0,
+        .is_scaled = vxs_scaling_is_set(reader->scaling),
         .format = reader->format->name,
         .geometry = &reader->geometry,
         .dimensions = reader->dimensions,
         .assumption_count = reader->assumption_count,
         .assumptions = reader->assumptions,
         .is_wide = reader->is_wide,
+        .slope = reader->scaling.slope,
+        .intercept = reader->scaling.intercept,
     };
     return VXS_OK;
 }
@@ -143,6 +172,7 @@ void vxs_reader_destroy(vxs_reader *reader)
     vxs_source_close(reader->source);
     free(reader->dense.buffer);
     free(reader->samples);
+    free(reader->picked);
     free(reader->path);
     free(reader);
 }
@@ -152,44 +182,72 @@ const vxs_file_info *vxs_reader_describe(const vxs_reader *reader)
     return reader ? &reader->info : NULL;
 }
 
-static vxs_status read_slice(vxs_reader *reader, uint64_t index, float *values)
+static size_t values_in_slice(const vxs_reader *reader)
 {
-    const uint32_t type = reader->type->id;
-    if (type == VXS_FLOAT32 && !reader->info.is_scaled)
-        return reader->format->read_slice(reader, index, values);
+    return reader->shape.nx * reader->shape.ny * reader->info.channels;
+}
 
-    const size_t count = vxs_shape_slice_samples(&reader->shape);
-    if (!reader->samples && !(reader->samples = vxs_io_alloc(count, reader->type->size)))
+// Points `*samples` at the slice, or at its picked channel.
+static vxs_status fetch_slice(vxs_reader *reader, uint64_t index, const void **samples)
+{
+    const size_t size = reader->type->size, count = values_in_slice(reader);
+    const bool picks = reader->info.channels < reader->shape.channels;
+    if (!reader->samples)
+        reader->samples = vxs_io_alloc(vxs_shape_slice_samples(&reader->shape), size);
+    if (picks && !reader->picked)
+        reader->picked = vxs_io_alloc(count, size);
+    *samples = picks ? reader->picked : reader->samples;
+    if (!reader->samples || !*samples)
         return vxs_io_no_memory(reader->path);
     const vxs_status status = reader->format->read_slice(reader, index, reader->samples);
+    if (status == VXS_OK && picks)
+        vxs_samples_copy(reader->picked, 1, (const char *)reader->samples + reader->channel * size,
+                         reader->shape.channels, size, count);
+    return status;
+}
+
+static vxs_status read_slice(vxs_reader *reader, uint64_t index, vxs_scaling scaling,
+                             const vxs_sample_type *type, void *values)
+{
+    if (type == reader->type && !vxs_scaling_is_set(scaling) &&
+        reader->info.channels == reader->shape.channels)
+        return reader->format->read_slice(reader, index, values);
+
+    const void *samples;
+    const vxs_status status = fetch_slice(reader, index, &samples);
     if (status != VXS_OK)
         return status;
-
-    const bool exact = reader->info.is_scaled
-                           ? vxs_samples_decode_scaled(type, reader->samples, count, reader->slope,
-                                                       reader->intercept, values)
-                           : vxs_samples_decode(type, reader->samples, count, values);
-    if (!exact && !reader->told_of_rounding) {
+    vxs_sample_losses losses = {0};
+    vxs_samples_convert(reader->type, samples, values_in_slice(reader), scaling, type, values,
+                        &losses);
+    if ((losses.rounded || losses.out_of_range) && !reader->told_of_rounding) {
         reader->told_of_rounding = true;
         vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "some of its %s values do not fit float32, and are rounded", reader->type->name);
+                   "some of its %s values do not fit %s, and are rounded", reader->type->name,
+                   type->name);
     }
     return VXS_OK;
 }
 
-vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values)
+vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type, void *values)
 {
     if (!reader || !values)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "reading slices needs reader and values");
+    const vxs_sample_type *wanted =
+        type == VXS_AS_STORED ? reader->type : vxs_sample_type_find(type);
+    if (!wanted)
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type", type);
     const uint64_t left = vxs_shape_slices(&reader->shape) - reader->next_slice;
     if (slices > left)
         return vxs_io_fail(VXS_ERR_INVALID, reader->path,
                            "cannot read %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
-    const size_t count = vxs_shape_slice_samples(&reader->shape);
+    const vxs_scaling scaling = type == VXS_AS_STORED ? VXS_UNSCALED : reader->scaling;
+    const size_t bytes = values_in_slice(reader) * wanted->size;
     vxs_status status = VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < slices; i++)
-        status = read_slice(reader, reader->next_slice + i, values + i * count);
+        status =
+            read_slice(reader, reader->next_slice + i, scaling, wanted, (char *)values + i * bytes);
     if (status == VXS_OK && slices == left)
         status = vxs_reader_verify(reader);
     if (status == VXS_OK)
@@ -197,16 +255,43 @@ vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values)
     return status;
 }
 
-vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame)
+vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values)
+{
+    return vxs_reader_read_as(reader, slices, VXS_FLOAT32, values);
+}
+
+static vxs_status check_index(const vxs_reader *reader, const char *noun, uint32_t index,
+                              uint64_t count)
+{
+    if (index < count)
+        return VXS_OK;
+    return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+                       "has no %s %" PRIu32 "; its %ss are 0 to %" PRIu64, noun, index, noun,
+                       count - 1);
+}
+
+vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame, uint32_t z)
 {
     if (!reader)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "seeking needs a reader");
-    if (frame >= reader->info.frames)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
-                           "has no frame %" PRIu32 "; its frames are 0 to %" PRIu32, frame,
-                           reader->info.frames - 1);
-    reader->next_slice = frame * reader->shape.nz;
-    return VXS_OK;
+    vxs_status status = check_index(reader, "frame", frame, reader->shape.frames);
+    if (status == VXS_OK)
+        status = check_index(reader, "slice", z, reader->shape.nz);
+    if (status == VXS_OK)
+        reader->next_slice = frame * reader->shape.nz + z;
+    return status;
+}
+
+vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
+{
+    if (!reader)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "picking a channel needs a reader");
+    const vxs_status status = check_index(reader, "channel", channel, reader->shape.channels);
+    if (status == VXS_OK) {
+        reader->channel = channel;
+        reader->info.channels = 1;
+    }
+    return status;
 }
 
 vxs_status vxs_reader_verify(vxs_reader *reader)

@@ -1,4 +1,4 @@
-// Sample types, and their conversion to and from floats. Samples are in the host's byte order.
+// Sample types, and moving samples about.
 #pragma once
 
 #include "support.h"
@@ -20,17 +20,3 @@ void vxs_samples_swap(void *samples, size_t size, size_t count);
 // Copies `count` samples of `size` bytes. The strides are in samples.
 void vxs_samples_copy(void *to, size_t to_stride, const void *from, size_t from_stride, size_t size,
                       size_t count);
-
-// Both return whether floats hold the samples exactly. Scaling itself may round, but not overflow.
-bool vxs_samples_decode(uint32_t type, const void *samples, size_t count, float *values);
-bool vxs_samples_decode_scaled(uint32_t type, const void *samples, size_t count, double slope,
-                               double intercept, float *values);
-
-typedef struct vxs_sample_losses {
-    uint64_t rounded;
-    uint64_t out_of_range; // With NaNs that became 0.
-} vxs_sample_losses;
-
-// Adds to `losses`.
-void vxs_samples_encode(uint32_t type, const float *values, size_t count, void *samples,
-                        vxs_sample_losses *losses);

@@ -47,7 +47,9 @@ vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol)
     if (!reader || !vol)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "loading a frame needs reader and vol");
     batch b;
-    vxs_status status = begin_frame(reader->path, &reader->shape, reader->next_slice, vol, &b);
+    vxs_shape shape = reader->shape;
+    shape.channels = reader->info.channels;
+    vxs_status status = begin_frame(reader->path, &shape, reader->next_slice, vol, &b);
     for (uint32_t z = 0; status == VXS_OK && z < b.nz; z += b.slices) {
         const uint32_t slices = (uint32_t)vxs_io_min(b.slices, b.nz - z);
         status = vxs_reader_read(reader, slices, b.values);

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,48 @@
 static uint64_t or_one(uint32_t count)
 {
     return count ? count : 1;
+}
+
+static vxs_status check_encoding(const vxs_writer *writer)
+{
+    static const char *const names[] = {"auto", "raw", "compressed", "text"};
+    if (writer->encoding >= VXS_IO_COUNT(names))
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.encoding is unknown");
+    const bool is_packed = vxs_io_has_extension(writer->path, ".gz");
+    const unsigned implied = 1u << (is_packed ? VXS_ENCODING_COMPRESSED : VXS_ENCODING_RAW);
+    const unsigned offered = writer->format->encodings ? writer->format->encodings : implied;
+    if (writer->encoding == VXS_ENCODING_AUTO || offered >> writer->encoding & 1)
+        return VXS_OK;
+    const char *extension = strchr(writer->path, '\0') - vxs_path_extension_length(writer->path);
+    return vxs_io_fail(VXS_ERR_UNSUPPORTED, writer->path, "a %s file has no %s encoding", extension,
+                       names[writer->encoding]);
+}
+
+static vxs_status take_scaling(vxs_writer *writer, const vxs_writer_desc *d)
+{
+    if (!isfinite(d->slope) || !isfinite(d->intercept))
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the slope or intercept is not finite");
+    writer->scaling = d->slope != 0 ? (vxs_scaling){d->slope, d->intercept} : VXS_UNSCALED;
+    if (!vxs_scaling_is_set(writer->scaling) || writer->format->has_scaling)
+        return VXS_OK;
+    const vxs_sample_type *asked = writer->type;
+    const bool is_short = asked->size <= 2 || asked->id == VXS_FLOAT32;
+    writer->type = vxs_sample_type_find(is_short ? VXS_FLOAT32 : VXS_FLOAT64);
+    if (writer->type != asked)
+        vxs_io_say(&writer->log, VXS_LOG_WARNING,
+                   "the format has no slope and intercept, so it holds the scaled %s values as %s",
+                   asked->name, writer->type->name);
+    return VXS_OK;
+}
+
+void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name)
+{
+    const vxs_sample_type *asked = writer->type;
+    if (asked->id != VXS_FLOAT16 && asked->id != VXS_BOOL)
+        return;
+    writer->type = vxs_sample_type_find(asked->id == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
+    vxs_io_say(&writer->log, VXS_LOG_WARNING, "%s has no %s, so it holds %s", format_name,
+               asked->name, writer->type->name);
 }
 
 static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, bool is_quiet)
@@ -34,6 +77,10 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
         status = vxs_io_fail(VXS_ERR_TOO_LARGE, writer->path, "is past the limit of 2^60 values");
     if (status == VXS_OK)
         status = vxs_format_by_extension(writer->path, &writer->format);
+    if (status == VXS_OK)
+        status = check_encoding(writer);
+    if (status == VXS_OK)
+        status = take_scaling(writer, &d);
     return status == VXS_OK ? writer->format->create(writer, &geometry) : status;
 }
 
@@ -92,21 +139,32 @@ void vxs_writer_destroy(vxs_writer *writer)
     free(writer);
 }
 
-static vxs_status write_slice(vxs_writer *writer, const float *values)
+static vxs_status write_slice(vxs_writer *writer, const vxs_sample_type *type, const void *values)
 {
-    if (writer->type->id == VXS_FLOAT32)
+    const vxs_scaling scaling = writer->format->has_scaling ? VXS_UNSCALED : writer->scaling;
+    if (type == writer->type && !vxs_scaling_is_set(scaling))
         return writer->format->write_slice(writer, writer->next_slice++, values);
     const size_t count = vxs_shape_slice_samples(&writer->shape);
     if (!writer->samples && !(writer->samples = vxs_io_alloc(count, writer->type->size)))
         return vxs_io_no_memory(writer->path);
-    vxs_samples_encode(writer->type->id, values, count, writer->samples, &writer->losses);
+    vxs_samples_convert(type, values, count, scaling, writer->type, writer->samples,
+                        &writer->losses);
     return writer->format->write_slice(writer, writer->next_slice++, writer->samples);
 }
 
 vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values)
 {
+    return vxs_writer_write_as(writer, slices, VXS_FLOAT32, values);
+}
+
+vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t type,
+                               const void *values)
+{
     if (!writer || !values)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
+    const vxs_sample_type *given = vxs_sample_type_find(type);
+    if (!given)
+        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", type);
     if (writer->is_closed)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
     const uint64_t left = vxs_shape_slices(&writer->shape) - writer->next_slice;
@@ -114,10 +172,10 @@ vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *va
         return vxs_io_fail(VXS_ERR_INVALID, writer->path,
                            "cannot write %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
-    const size_t count = vxs_shape_slice_samples(&writer->shape);
+    const size_t bytes = vxs_shape_slice_samples(&writer->shape) * given->size;
     vxs_status status = VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < slices; i++)
-        status = write_slice(writer, values + i * count);
+        status = write_slice(writer, given, (const char *)values + i * bytes);
     if (status != VXS_OK)
         close_file(writer); // A file with a gap must never be finished.
     return status;
@@ -147,6 +205,9 @@ vxs_status vxs_writer_finish(vxs_writer *writer)
                            "cannot finish after %" PRIu64 " of %" PRIu64 " slices",
                            writer->next_slice, slices);
     vxs_status status = writer->format->finish ? writer->format->finish(writer) : VXS_OK;
+    // Of two files, neither gets its name before both are safely written.
+    if (status == VXS_OK && writer->draft.temporary)
+        status = vxs_draft_seal(&writer->draft);
     if (status == VXS_OK && writer->sink)
         status = vxs_sink_commit(writer->sink);
     if (status == VXS_OK && writer->draft.temporary)

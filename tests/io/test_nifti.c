@@ -272,12 +272,12 @@ static void seeks_frames_in_gzip(void **state)
     make_long_gzip(packed);
     expect_ok(vxs_reader_open("a.nii.gz", NULL, &reader));
     for (uint32_t i = 1; i <= 3; i++) {
-        expect_ok(vxs_reader_seek(reader, i % 2));
+        expect_ok(vxs_reader_seek(reader, i % 2, 0));
         expect_ok(vxs_reader_read(reader, 1, values));
         expect_near(values[0], i % 2 * 1000 % 7, 0);
     }
     expect_failure(vxs_reader_read(reader, 1, values), VXS_ERR_INVALID, "a.nii.gz", "0 are left");
-    expect_failure(vxs_reader_seek(reader, 2), VXS_ERR_INVALID, "a.nii.gz", "0 to 1");
+    expect_failure(vxs_reader_seek(reader, 2, 0), VXS_ERR_INVALID, "a.nii.gz", "0 to 1");
     vxs_reader_destroy(reader);
 }
 

@@ -127,7 +127,7 @@ static int filter_frame(transfer *t, bool is_last)
 
 static int filter_frames(transfer *t)
 {
-    if (vxs_reader_seek(t->input.reader, t->input.frame) != VXS_OK)
+    if (vxs_reader_seek(t->input.reader, t->input.frame, 0) != VXS_OK)
         return fail_library();
     progress bar = progress_start("frame");
     int status = EXIT_DONE;

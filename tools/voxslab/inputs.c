@@ -13,7 +13,7 @@ int input_open(job_volume *volume, uint32_t channels, const common_options *comm
 
 int input_load(const job_volume *volume)
 {
-    if (vxs_reader_seek(volume->reader, volume->frame) != VXS_OK ||
+    if (vxs_reader_seek(volume->reader, volume->frame, 0) != VXS_OK ||
         vxs_reader_load(volume->reader, volume->volume) != VXS_OK ||
         vxs_reader_verify(volume->reader) != VXS_OK)
         return fail_library();
