@@ -189,6 +189,9 @@ VXS_API vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *des
  *  the format. `desc` may be NULL; no pointer into it is kept. */
 VXS_API vxs_status vxs_writer_open(const char *path, const vxs_writer_desc *desc, vxs_writer **out);
 
+/** The type in the file: the one asked for, or a wider one where the format lacks that. */
+VXS_API uint32_t vxs_writer_sample_type(const vxs_writer *writer);
+
 /** Writes the next `slices` slices. */
 VXS_API vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values);
 

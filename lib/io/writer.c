@@ -117,6 +117,11 @@ vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc)
     return status;
 }
 
+uint32_t vxs_writer_sample_type(const vxs_writer *writer)
+{
+    return writer ? writer->type->id : VXS_FLOAT32;
+}
+
 static void close_file(vxs_writer *writer)
 {
     if (writer->state)

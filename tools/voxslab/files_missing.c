@@ -1,6 +1,7 @@
 // files.h for a build without the file add-on: every file is refused with the reason.
 #include "files.h"
 #include "filter.h"
+#include "host_commands.h"
 #include "report.h"
 
 static int refuse(const char *path)
@@ -10,10 +11,28 @@ static int refuse(const char *path)
                 path);
 }
 
-int input_open(job_volume *volume, uint32_t channels, const common_options *common)
+bool input_has_header(const char *path)
 {
-    (void)channels;
+    (void)path;
+    return true;
+}
+
+bool input_may_have_pages(const char *path)
+{
+    (void)path;
+    return false;
+}
+
+int input_open(job_volume *volume, const input_options *options, const common_options *common)
+{
+    (void)options;
     (void)common;
+    return refuse(volume->path);
+}
+
+int input_pick_channel(job_volume *volume, uint32_t channel)
+{
+    (void)channel;
     return refuse(volume->path);
 }
 
@@ -54,6 +73,16 @@ int outputs_begin_step(output_set *outputs, uint32_t step)
 int filter_file(const filter_options *options, filter_plan *plan)
 {
     (void)plan;
+    return refuse(options->in);
+}
+
+int stat_file(const host_options *options)
+{
+    return refuse(options->in);
+}
+
+int convert_file(const host_options *options)
+{
     return refuse(options->in);
 }
 

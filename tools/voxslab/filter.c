@@ -23,7 +23,7 @@ static char *write_summary(void)
     if (!stream)
         return NULL;
     fputs("Applies operations to every frame of IN, in order and on the device, with the\n"
-          "values of scipy.ndimage. OUT is .npy, .nii, .nii.gz, or a .png picture.\n\n"
+          "values of scipy.ndimage. OUT is a volume file, or a .png picture.\n\n"
           "  voxslab filter head.nii.gz mask.nii.gz gaussian:1.5mm median:3 threshold:otsu\n\n"
           "Operations:\n",
           stream);
@@ -56,19 +56,16 @@ static int parse_and_filter(const command_line *line, filter_options *options, f
 
 int filter_command(int argc, char **argv)
 {
-    filter_options options = {.frame = FRAME_NOT_CHOSEN};
+    filter_options options = {.input = INPUT_DEFAULTS};
     filter_plan plan = {0};
     const option table[] = {
         {"boundary", "MODE[,MODE,MODE]", read_rules, &plan,
          .help = "default: reflect; constant:V gives a value", .choices = boundary_names},
         {"store", "TYPE", read_choice, &options.store,
          .help = "the type on the device; default: float32", .choices = type_names},
-        {"type", "TYPE", read_text, &options.type,
-         .help = "the type in OUT; default: the last type:, or float32"},
-        {"channels", "N", read_uint32, &options.channels,
-         .help = "read the last axis of an .npy as channels", .min = 1, .max = 4},
-        {"frame", "N", read_uint32, &options.frame,
-         .help = "only this frame of a time series, counted from 0", .max = FRAME_NOT_CHOSEN - 1},
+        SAMPLE_OPTIONS(options.samples, "the type in OUT; default: the last type:, or float32"),
+        RAW_SIZE_OPTION(options.input),
+        INPUT_OPTIONS(options.input, 4),
         {"window", "LOW,HIGH", read_window, options.window,
          .help = "the values at the ends of a picture's scale"},
         {"profile", .target = &options.profile, .help = "show time, launches and bytes by kernel"},

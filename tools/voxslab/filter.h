@@ -3,7 +3,7 @@
 #ifndef VOXSLAB_TOOL_FILTER_H
 #define VOXSLAB_TOOL_FILTER_H
 
-#include "options.h"
+#include "file_options.h"
 #include "report.h"
 
 #include <voxslab/io.h>
@@ -142,8 +142,10 @@ int filter_chain_run(filter_chain *chain);
 
 typedef struct filter_options {
     common_options common;
-    const char *in, *out, *type;
-    uint32_t store, channels, frame;
+    const char *in, *out;
+    input_options input;
+    sample_options samples;
+    uint32_t store;
     float window[2];
     bool profile;
 } filter_options;

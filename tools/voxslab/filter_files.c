@@ -49,18 +49,17 @@ static int read_weights(filter_op *op)
 static int plan_for_input(transfer *t)
 {
     filter_plan *plan = t->plan;
-    int status = input_open(&t->input, t->options->channels, &t->options->common);
+    int status = input_open(&t->input, &t->options->input, &t->options->common);
     for (size_t i = 0; status == EXIT_DONE && i < plan->count; i++) {
         filter_op *op = &plan->steps[i].op;
         if (op->kind == FILTER_CORRELATE || op->kind == FILTER_CONVOLVE)
             status = read_weights(op);
     }
+    if (status == EXIT_DONE)
+        status = input_fit_volume(&t->input);
     if (status != EXIT_DONE)
         return status;
     const vxs_file_info *file = t->input.file;
-    if (file->channels > 4)
-        return fail("%s has %u channels, and a volume has at most 4", t->input.path,
-                    file->channels);
     plan->in = (filter_shape){.size = {file->nx, file->ny, file->nz},
                               .channels = file->channels,
                               .type = t->options->store,
@@ -72,15 +71,12 @@ static int plan_for_input(transfer *t)
 
 static int choose_frames(transfer *t)
 {
-    const uint32_t chosen = t->options->frame, frames = t->input.file->frames;
-    if (chosen != FRAME_NOT_CHOSEN && chosen >= frames)
-        return fail("--frame %u: %s has frames 0 to %u", chosen, t->input.path, frames - 1);
+    const uint32_t chosen = t->options->input.frame, frames = t->input.file->frames;
     if (chosen == FRAME_NOT_CHOSEN && t->out.is_picture && frames > 1)
         report_warning("%s has %u frames; showing frame 0 (--frame picks another)", t->input.path,
                        frames);
-    t->input.frame = chosen == FRAME_NOT_CHOSEN ? 0 : chosen;
     t->frames = chosen == FRAME_NOT_CHOSEN && !t->out.is_picture ? frames : 1;
-    return EXIT_DONE;
+    return input_pick_frame(&t->input, chosen);
 }
 
 static int describe_output(transfer *t)
@@ -90,8 +86,6 @@ static int describe_output(transfer *t)
     for (size_t i = 0; i < t->plan->count; i++)
         if (t->plan->steps[i].op.kind == FILTER_TYPE)
             type = result->type;
-    if (t->options->type && vxs_sample_type_parse(t->options->type, &type) != VXS_OK)
-        return fail_usage("--type: %s", vxs_last_error());
 
     output *out = &t->out;
     out->geometry = result->geometry;
@@ -100,7 +94,9 @@ static int describe_output(transfer *t)
                                  .nz = result->size[2], .channels = result->channels,
                                  .frames = t->frames, .type = type, .geometry = &out->geometry,
                                  .log = options_context_desc(&t->options->common).log);
-    return output_check_path(out, out->path);
+    const int status =
+        output_apply_options(&t->options->samples, t->input.file, out->path, &out->desc);
+    return status == EXIT_DONE ? output_check_path(out, out->path) : status;
 }
 
 static vxs_status store_frame(transfer *t)

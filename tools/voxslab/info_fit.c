@@ -82,7 +82,7 @@ static bool needs_file(const job_options *options)
         if (options->stores.items[i].name)
             return true;
     return options->inputs.count || options->values.count || options->boundaries.count ||
-           options->sequence || options->steps != 1 || options->frame != FRAME_NOT_CHOSEN ||
+           options->sequence || options->steps != 1 || options->input.frame != FRAME_NOT_CHOSEN ||
            options->fuse || options->schedule || options->checked || options->fast_math;
 }
 
@@ -98,7 +98,7 @@ static int fit_volume(const job_options *options, const common_options *common)
     const setting *store = setting_find(&options->stores, NULL);
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = options->size[0], .ny = options->size[1], .nz = options->size[2],
-                        .channels = options->channels ? options->channels : 4,
+                        .channels = options->input.channels ? options->input.channels : 4,
                         .type = store ? store->type : VXS_FLOAT32, .storage = common->storage,
                         .label = "planned");
     vxs_volume *volume;

@@ -125,10 +125,9 @@ void setting_list_free(setting_list *list)
 
 void job_options_init(job_options *options)
 {
-    *options = (job_options){.steps = 1, .frame = FRAME_NOT_CHOSEN};
+    *options = (job_options){.steps = 1, .input = INPUT_DEFAULTS};
     const option table[JOB_OPTION_ROWS] = {
-        {"in", "NAME=PATH", read_setting, &options->inputs,
-         .help = "load a volume from .npy, .nii or .nii.gz"},
+        {"in", "NAME=PATH", read_setting, &options->inputs, .help = "load a volume from a file"},
         {"steps", "N", read_uint32, &options->steps, .help = "default: 1"},
         {"set", "NAME=VALUE", read_setting, &options->values,
          .help = "a scalar, or 1,2,3 for a vector or table"},
@@ -138,10 +137,7 @@ void job_options_init(job_options *options)
          .help = "the type on the device; default: float32", .choices = type_names},
         {"kernel", "SEQUENCE", read_text, &options->sequence,
          .help = "what one step runs, such as advect,jacobi*40"},
-        {"channels", "N", read_uint32, &options->channels,
-         .help = "channels, where an .npy or a kernel does not say", .min = 1, .max = 4},
-        {"frame", "N", read_uint32, &options->frame,
-         .help = "the frame of a time series, counted from 0", .max = FRAME_NOT_CHOSEN - 1},
+        INPUT_OPTIONS(options->input, 4),
         {"fuse", "N", read_uint32, &options->fuse,
          .help = "steps in one pass over memory; 1 turns fusion off", .min = 1, .max = 8},
         {"schedule", "SCHEDULE", read_choice, &options->schedule,

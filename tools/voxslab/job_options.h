@@ -2,7 +2,7 @@
 #ifndef VOXSLAB_TOOL_JOB_OPTIONS_H
 #define VOXSLAB_TOOL_JOB_OPTIONS_H
 
-#include "options.h"
+#include "file_options.h"
 
 /** One use of a flag of the form [NAME=]VALUE. */
 typedef struct setting {
@@ -31,14 +31,14 @@ int parse_boundary(const char *text, const char *rest, uint32_t boundary[3], flo
 const setting *setting_find(const setting_list *list, const char *name);
 void setting_list_free(setting_list *list);
 
-enum { JOB_OPTION_ROWS = 12 };
-#define FRAME_NOT_CHOSEN UINT32_MAX
+enum { JOB_OPTION_ROWS = 10 + INPUT_OPTION_ROWS };
 
 typedef struct job_options {
     const char *file, *sequence;
     setting_list inputs, values, boundaries, stores;
-    uint32_t size[3]; /**< Zeros: that of the inputs. */
-    uint32_t steps, channels, frame, fuse, schedule;
+    uint32_t size[3];    /**< Zeros: that of the inputs. */
+    input_options input; /**< Without a raw size, which is `size`. */
+    uint32_t steps, fuse, schedule;
     bool checked, fast_math;
     bool tune, no_tune, profile; /**< Only `run` has these flags. */
     bool plan_only;              /**< Nothing will run, so scalars need no values. */

@@ -38,17 +38,18 @@ static bool names_are_volumes(const job *work, const char *flag, const setting_l
 // --channels is for the volumes that can have that many, so a mask may go with a colour image.
 static uint32_t claimed_channels(const job *work, const job_volume *volume)
 {
-    const uint32_t wanted = volume->param->components, claimed = work->options->channels;
-    return wanted == 0 || wanted == claimed ? claimed : 0;
+    const uint32_t wanted = volume->param->components, claimed = work->options->input.channels;
+    const bool picks = wanted == 1 && work->options->input.channel != CHANNEL_NOT_CHOSEN;
+    return wanted == 0 || wanted == claimed || picks ? claimed : 0;
 }
 
 static int check_channels_option(const job *work)
 {
     for (size_t i = 0; i < work->volume_count; i++)
-        if (claimed_channels(work, &work->volumes[i]) == work->options->channels)
+        if (claimed_channels(work, &work->volumes[i]) == work->options->input.channels)
             return EXIT_DONE;
     return fail_usage("--channels %u: no volume of the run has that many; '%s' has %u",
-                      work->options->channels, work->volumes[0].param->name,
+                      work->options->input.channels, work->volumes[0].param->name,
                       work->volumes[0].param->components);
 }
 
@@ -62,13 +63,62 @@ static int check_file_channels(const job_volume *volume)
         strcmp(file->format, "npy") == 0 && file->channels == 1 && file->nx == wanted;
     return fail("%s has %u channel%s, and '%s' takes %u%s", volume->path, file->channels,
                 file->channels == 1 ? "" : "s", volume->param->name, wanted,
-                claimable ? "; --channels claims the file's last axis" : "");
+                claimable     ? "; --channels claims the file's last axis"
+                : wanted == 1 ? "; --channel picks one"
+                              : "");
 }
 
 static bool wipes(const vxs_kernel *kernel, const char *name)
 {
     const vxs_param_info *param = kernel_param(kernel, name);
     return param && param->is_written && !param->is_read;
+}
+
+static bool has_headerless_input(const job *work)
+{
+    for (size_t i = 0; i < work->options->inputs.count; i++)
+        if (!input_has_header(work->options->inputs.items[i].value))
+            return true;
+    return false;
+}
+
+// Inputs may be of several formats, and each flag is for those that it can describe.
+static input_options options_for_input(const job *work, const job_volume *volume)
+{
+    const input_options *given = &work->options->input;
+    input_options options = INPUT_DEFAULTS;
+    if (given->raw_type && (!input_has_header(volume->path) || !has_headerless_input(work))) {
+        options = *given;
+        memcpy(options.raw_size, work->options->size, sizeof options.raw_size);
+    } else if (work->options->inputs.count == 1 || input_may_have_pages(volume->path)) {
+        options.series = given->series;
+        options.pages = given->pages;
+    }
+    options.channel = CHANNEL_NOT_CHOSEN;
+    options.channels = claimed_channels(work, volume);
+    return options;
+}
+
+// --channel is for the inputs that have several, unless the kernels take them all.
+static int choose_channels(const job *work)
+{
+    const uint32_t chosen = work->options->input.channel;
+    bool has_picked = false;
+    int status = EXIT_DONE;
+    for (size_t i = 0; status == EXIT_DONE && i < work->volume_count; i++) {
+        job_volume *volume = &work->volumes[i];
+        if (volume->file && chosen != CHANNEL_NOT_CHOSEN && volume->param->components <= 1 &&
+            volume->file->channels > 1) {
+            status = input_pick_channel(volume, chosen);
+            has_picked = true;
+        }
+        if (status == EXIT_DONE && volume->file)
+            status = check_file_channels(volume);
+    }
+    if (status == EXIT_DONE && !has_picked && chosen != CHANNEL_NOT_CHOSEN && chosen != 0)
+        return fail("--channel %u: no input of a one-channel volume has more than channel 0",
+                    chosen);
+    return status;
 }
 
 static int open_input(const job *work, const setting *item)
@@ -86,14 +136,14 @@ static int open_input(const job *work, const setting *item)
         report_warning("--in %s: the first step overwrites it unread", item->name);
 
     volume->path = item->value;
-    const int status = input_open(volume, claimed_channels(work, volume), work->common);
-    return status == EXIT_DONE ? check_file_channels(volume) : status;
+    const input_options options = options_for_input(work, volume);
+    return input_open(volume, &options, work->common);
 }
 
 // An input of one frame serves for every frame of the others.
 static int choose_frames(const job *work)
 {
-    const uint32_t chosen = work->options->frame;
+    const uint32_t chosen = work->options->input.frame;
     bool has_series = false;
     for (size_t i = 0; i < work->volume_count; i++) {
         job_volume *volume = &work->volumes[i];
@@ -167,7 +217,7 @@ static void fill_desc(const job *work, job_volume *volume)
                              .type = store ? store->type : param->type,
                              .storage = work->common->storage, .label = param->name);
     if (desc->channels == 0)
-        desc->channels = work->options->channels ? work->options->channels : 1;
+        desc->channels = work->options->input.channels ? work->options->input.channels : 1;
     if (param->is_texture && desc->storage == VXS_STORAGE_AUTO)
         desc->storage = VXS_STORAGE_IMAGE;
     if (boundary) {
@@ -186,9 +236,14 @@ int job_describe_volumes(job *work)
         !names_are_volumes(work, "store", &options->stores))
         return EXIT_USAGE;
 
+    const input_options *input = &options->input;
+    if (!input->raw_type && (input->raw_endian || input->raw_offset || input->raw_frames))
+        return fail_usage("--raw-endian, --raw-offset and --raw-frames need --raw-type");
     status = check_channels_option(work);
     for (size_t i = 0; status == EXIT_DONE && i < options->inputs.count; i++)
         status = open_input(work, &options->inputs.items[i]);
+    if (status == EXIT_DONE)
+        status = choose_channels(work);
     if (status == EXIT_DONE)
         status = choose_size(work);
     if (status == EXIT_DONE)

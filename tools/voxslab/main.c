@@ -14,6 +14,8 @@ static const struct command {
     {"info", info_command, "list the devices, check them, or see whether a volume fits"},
     {"run", run_command, "run the stencils of a .cl file over volumes"},
     {"filter", filter_command, "apply built-in operations, such as gaussian:2, to a file"},
+    {"stat", stat_command, "describe a volume file and its values"},
+    {"convert", convert_command, "copy a volume file into another format"},
     {"view", view_command, "draw slices, a projection or a ray-cast of a file"},
     {"bench", bench_command, "measure voxslab beside hand-written OpenCL"},
     {0},

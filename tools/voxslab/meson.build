@@ -1,9 +1,11 @@
 tool_sources += files(
+  'file_options.c',
   'filter.c',
   'filter_parse.c',
   'filter_plan.c',
   'filter_report.c',
   'filter_run.c',
+  'host_commands.c',
   'info.c',
   'info_devices.c',
   'info_fit.c',
@@ -28,7 +30,8 @@ tool_sources += files(
   'watch.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'view_file.c')
+  tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'view_file.c')
+  tool_sources += files('convert.c', 'stat.c')
 else
   tool_sources += files('files_missing.c')
 endif

@@ -77,10 +77,10 @@ static int take_words(parser *p)
     return status;
 }
 
-static void print_options(const option *table)
+static void print_options(const option *table, const option *end)
 {
     enum { HELP_COLUMN = 27 };
-    for (const option *opt = table; opt && opt->name; opt++) {
+    for (const option *opt = table; opt && opt != end && opt->name; opt++) {
         int column = printf("  --%s %s", opt->name, opt->value ? opt->value : "");
         if (column >= HELP_COLUMN) {
             putchar('\n');
@@ -95,12 +95,16 @@ static void print_options(const option *table)
 static void print_help(const parser *p)
 {
     printf("Usage: voxslab %s\n\n%s\n\nOptions:\n", p->line->usage, p->line->summary);
-    print_options(p->line->options);
+    print_options(p->line->options, NULL);
     if (p->line->group)
         printf("\n%s:\n", p->line->group_title);
-    print_options(p->line->group);
+    print_options(p->line->group, NULL);
+    const option *general = find_in(p->shared, "json", strlen("json"));
+    if (general != p->shared)
+        puts("\nThe device:");
+    print_options(p->shared, general);
     puts("\nOptions of every command:");
-    print_options(p->shared);
+    print_options(general, NULL);
     puts("\nSIZE is NXxNYxNZ, NXxNY, or N for a cube. BYTES takes K, M and G (powers of 1024).");
 }
 
@@ -165,7 +169,8 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
         {"version", .target = &version, .help = "print the version"},
         {0},
     };
-    parser p = {.line = line, .shared = shared, .argc = argc, .argv = argv, .next = 1};
+    const option *first = line->without_device ? find_in(shared, "json", strlen("json")) : shared;
+    parser p = {.line = line, .shared = first, .argc = argc, .argv = argv, .next = 1};
     common->json = options_ask_for_json(argc, argv);
     report_as_json(common->json);
 

@@ -59,6 +59,7 @@ typedef struct command_line {
     const option *options;
     const char *group_title; /**< With `group`: a second table, which commands may share. */
     const option *group;
+    bool without_device; /**< It lacks the flags that choose and limit a device. */
     size_t max_operands; /**< Words that are not options; more are refused. */
     const char *operands[MAX_OPERANDS];
     size_t operand_count;

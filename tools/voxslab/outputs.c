@@ -56,19 +56,33 @@ static const job_volume *geometry_source(const job *work, const job_volume *volu
     return found;
 }
 
-static void describe(const job *work, output *out, uint32_t type)
+int output_apply_options(const sample_options *options, const vxs_file_info *input,
+                         const char *path, vxs_writer_desc *desc)
+{
+    if (options->type && vxs_sample_type_parse(options->type, &desc->type) != VXS_OK)
+        return fail_usage("--type: %s", vxs_last_error());
+    const char *format = vxs_path_format(path);
+    const bool stays_nifti =
+        input && format && strcmp(input->format, "nifti") == 0 && strcmp(format, "nifti") == 0;
+    desc->encoding = options->encoding;
+    desc->is_wide = options->wide || (stays_nifti && input->is_wide);
+    return EXIT_DONE;
+}
+
+static int describe(const job *work, output *out, const sample_options *samples)
 {
     const vxs_volume_desc *volume = &out->source->desc;
     out->desc = *VXS_WRITER_DESC(.nx = volume->nx, .ny = volume->ny, .nz = volume->nz,
-                                 .channels = volume->channels, .type = type,
+                                 .channels = volume->channels,
                                  .log = options_context_desc(work->common).log);
     const job_volume *input = geometry_source(work, out->source);
     if (!input)
-        return;
+        return output_apply_options(samples, NULL, out->path, &out->desc);
     out->geometry = *input->file->geometry;
     out->geometry.struct_size = sizeof out->geometry;
     out->geometry.time_origin += input->frame * out->geometry.time_step;
     out->desc.geometry = &out->geometry;
+    return output_apply_options(samples, input->file, out->path, &out->desc);
 }
 
 int output_check_path(output *out, const char *path)
@@ -113,7 +127,7 @@ static int check_series(output *out, uint32_t step)
     return status;
 }
 
-static const char *base_name(const char *path)
+const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -173,8 +187,7 @@ static int check_clashes(const output *out, const job *work, const output_option
     return status;
 }
 
-static int add_output(output_set *outputs, const job *work, const output_options *options,
-                      uint32_t type)
+static int add_output(output_set *outputs, const job *work, const output_options *options)
 {
     const setting *item = &options->paths.items[outputs->count];
     for (size_t i = 0; i < outputs->count; i++)
@@ -188,12 +201,14 @@ static int add_output(output_set *outputs, const job *work, const output_options
     if (!out->source ||
         (out->is_picture && picture_options_fit(&out->picture, &out->source->desc) != EXIT_DONE))
         return EXIT_USAGE;
-    describe(work, out, type);
-
-    int status = output_check_path(out, out->path);
+    int status = describe(work, out, &options->samples);
+    if (status == EXIT_DONE)
+        status = output_check_path(out, out->path);
     if (status != EXIT_DONE || options->every == 0)
         return status;
     status = check_clashes(out, work, options);
+    if (status == EXIT_DONE)
+        status = collection_check(out);
     if (status != EXIT_DONE)
         return status;
     const uint32_t steps = work->options->steps; // The last name of a series is the longest.
@@ -203,18 +218,16 @@ static int add_output(output_set *outputs, const job *work, const output_options
 int outputs_create(const job *work, const output_options *options, output_set **out)
 {
     *out = NULL;
-    uint32_t type = VXS_FLOAT32;
-    if (options->type && vxs_sample_type_parse(options->type, &type) != VXS_OK)
-        return fail_usage("--type: %s", vxs_last_error());
-    if (options->paths.count == 0)
-        return EXIT_DONE;
+    if (options->paths.count == 0) // A wrong --type is refused all the same.
+        return output_apply_options(&options->samples, NULL, NULL, VXS_WRITER_DESC(.nx = 1));
 
     output_set *outputs = calloc(1, sizeof *outputs + options->paths.count * sizeof(output));
     if (!outputs)
         return fail_memory();
+    outputs->every = options->every;
     int status = EXIT_DONE;
     while (status == EXIT_DONE && outputs->count < options->paths.count)
-        status = add_output(outputs, work, options, type);
+        status = add_output(outputs, work, options);
     if (status == EXIT_DONE)
         *out = outputs;
     else

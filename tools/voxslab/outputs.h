@@ -1,4 +1,4 @@
-/** One output file. Shared by outputs.c, series.c and filter_files.c. */
+/** One output file. Shared by outputs.c, series.c, collection.c and filter_files.c. */
 #ifndef VOXSLAB_TOOL_OUTPUTS_H
 #define VOXSLAB_TOOL_OUTPUTS_H
 
@@ -21,12 +21,18 @@ typedef struct output {
 struct output_set {
     pthread_t writer; /**< While it runs, it alone uses the snapshots and the failure. */
     bool is_writing, has_failed;
-    char *failure; /**< NULL if memory ran out. */
+    char *failure;        /**< NULL if memory ran out. */
+    uint32_t every, step; /**< The steps between snapshots, and the step of the latest. */
     size_t count;
     output items[];
 };
 
+const char *base_name(const char *path);
 bool output_is_picture_path(const char *path);
+
+/** Sets what the flags ask for. `input`, which may be NULL, lends its version of NIfTI. */
+int output_apply_options(const sample_options *options, const vxs_file_info *input,
+                         const char *path, vxs_writer_desc *desc);
 
 /** Reports why `out` could not be written at `path`, and returns an exit status. */
 int output_check_path(output *out, const char *path);
@@ -38,6 +44,11 @@ vxs_status output_write(output *out);
 char *output_series_path(const output *out, uint32_t step);
 
 vxs_status output_take_picture(output *out, vxs_picture **picture);
+
+/** A series of STEM.vti is listed in STEM.pvd; for other outputs these do nothing. The first
+ *  reports why the list could not be written. The second replaces it, with the steps to `last`. */
+int collection_check(const output *out);
+vxs_status collection_write(const output *out, uint32_t every, uint32_t last);
 
 /** Both wait for the snapshots that are being written. The first reports their failure. */
 int series_wait(output_set *outputs);

@@ -237,11 +237,11 @@ int run_command(int argc, char **argv)
     job_options options;
     job_options_init(&options);
     const option table[] = {
-        {"size", "SIZE", read_size, options.size, .help = "default: that of the inputs"},
+        {"size", "SIZE", read_size, options.size,
+         .help = "default: that of the inputs; also a raw input's"},
         {"out", "NAME=PATH", read_setting, &output.paths,
-         .help = "write a volume as .npy, .nii, .nii.gz or .png"},
-        {"type", "TYPE", read_text, &output.type,
-         .help = "the type in the files written; default: float32"},
+         .help = "write a volume to a file, or draw it as .png"},
+        SAMPLE_OPTIONS(output.samples, "the type in the files written; default: float32"),
         {"every", "N", read_uint32, &output.every,
          .help = "also write STEM_000120.EXT after every N steps", .min = 1},
         PICTURE_OPTIONS(output.picture),

@@ -2,20 +2,17 @@
 #include "view.h"
 
 #include "commands.h"
-#include "job_options.h"
 #include "names.h"
 #include "report.h"
 
 int view_command(int argc, char **argv)
 {
     common_options common = {0};
-    view_options options = {.frame = FRAME_NOT_CHOSEN};
+    view_options options = {.input = INPUT_DEFAULTS};
     const option table[] = {
         PICTURE_OPTIONS(options.picture),
-        {"channels", "N", read_uint32, &options.channels,
-         .help = "read the last axis of an .npy as channels", .min = 1, .max = 4},
-        {"frame", "N", read_uint32, &options.frame,
-         .help = "the frame of a time series, counted from 0", .max = FRAME_NOT_CHOSEN - 1},
+        RAW_SIZE_OPTION(options.input),
+        INPUT_OPTIONS(options.input, 4),
         {"store", "TYPE", read_choice, &options.store,
          .help = "the type on the device; default: float32", .choices = type_names},
         {0},

@@ -2,7 +2,7 @@
 #ifndef VOXSLAB_TOOL_VIEW_H
 #define VOXSLAB_TOOL_VIEW_H
 
-#include "options.h"
+#include "file_options.h"
 
 #include <voxslab/io.h>
 
@@ -53,7 +53,8 @@ vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_
 
 typedef struct view_options {
     const char *in, *out;
-    uint32_t channels, frame, store;
+    input_options input;
+    uint32_t store;
     picture_options picture;
 } view_options;
 

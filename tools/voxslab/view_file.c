@@ -14,15 +14,15 @@ typedef struct view {
 static int open_input(view *v)
 {
     const view_options *options = v->options;
-    const int status = input_open(&v->input, options->channels, v->common);
+    int status = input_open(&v->input, &options->input, v->common);
+    if (status == EXIT_DONE)
+        status = input_fit_volume(&v->input);
+    if (status == EXIT_DONE)
+        status = input_pick_frame(&v->input, options->input.frame);
     if (status != EXIT_DONE)
         return status;
     const vxs_file_info *file = v->input.file;
-    v->input.frame = options->frame == FRAME_NOT_CHOSEN ? 0 : options->frame;
-    if (v->input.frame >= file->frames)
-        return fail("--frame %u: %s has frames 0 to %u", options->frame, options->in,
-                    file->frames - 1);
-    if (options->frame == FRAME_NOT_CHOSEN && file->frames > 1)
+    if (options->input.frame == FRAME_NOT_CHOSEN && file->frames > 1)
         report_warning("%s has %u frames; using frame 0 (--frame picks another)", options->in,
                        file->frames);
     if (options->picture.desc.colours != VXS_COLOURS_AUTO && file->channels > 1)
