@@ -3,10 +3,12 @@ libpng = dependency('libpng', version: '>=1.6.22', required: get_option('io'))
 if not (zlib.found() and libpng.found())
   subdir_done()
 endif
+isal = dependency('libisal', version: '>=2.30', required: get_option('isal'))
 
 addon = {
   'description': 'Volume files and pictures',
   'sources': files(
+    isal.found() ? 'codec_isal.c' : 'codec_zlib.c',
     'colours.c',
     'convert.c',
     'dense.c',
@@ -28,6 +30,7 @@ addon = {
     'nrrd_words.c',
     'nrrd_write.c',
     'numbers.c',
+    'packer.c',
     'picture.c',
     'planes.c',
     'quaternion.c',
@@ -45,5 +48,5 @@ addon = {
     'window.c',
     'writer.c',
   ),
-  'private': [zlib, libpng, math],
+  'private': [zlib, libpng, math, isal, threads],
 }

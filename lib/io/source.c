@@ -4,14 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
+#include "codec.h"
 #include "disk.h"
 
 enum {
     BUFFER_SIZE = 128 << 10,
     MAX_INFLATE = 1 << 30,
-    GZIP_WINDOW = 16 + MAX_WBITS,
+    SMALL_READ = 16 << 10,
+    MEMBER_HEADER_ROOM = 4 << 10,
     MAX_DEFLATE_RATIO = 1032 // Two bits for a match of 258 bytes.
 };
 
@@ -19,20 +20,17 @@ struct vxs_source {
     int fd;
     uint64_t start, file_size, expected; // The size, like all offsets, counts from the start.
     bool is_gzip, between_members, is_verified;
-    z_stream stream;
+    vxs_inflater *inflater;
+    vxs_flow flow;
+    uint64_t ahead_start, ahead_size; // Of a plain file: what `packed` holds of it.
     uint64_t packed_offset, position; // How far the file is read, and how far it is inflated.
     unsigned char packed[BUFFER_SIZE], skipped[BUFFER_SIZE];
     char path[]; // As messages give it.
 };
 
-static vxs_status starts_member(vxs_source *source, uint64_t offset, bool *starts)
+static bool is_gzip_magic(const unsigned char bytes[2])
 {
-    unsigned char magic[2] = {0};
-    size_t got;
-    const vxs_status status =
-        vxs_disk_read(source->path, source->fd, source->start + offset, magic, sizeof magic, &got);
-    *starts = magic[0] == 0x1f && magic[1] == 0x8b;
-    return status;
+    return bytes[0] == 0x1f && bytes[1] == 0x8b;
 }
 
 static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding coding)
@@ -45,11 +43,14 @@ static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding 
                            "cut off: it holds %" PRIu64 " bytes, and its data starts at %" PRIu64,
                            source->file_size, source->start);
     source->file_size -= source->start;
+    unsigned char magic[2] = {0};
+    size_t got;
     if (coding != VXS_SOURCE_PLAIN)
-        status = starts_member(source, 0, &source->is_gzip);
+        status = vxs_disk_read(source->path, source->fd, source->start, magic, sizeof magic, &got);
+    source->is_gzip = is_gzip_magic(magic);
     if (status == VXS_OK && coding == VXS_SOURCE_GZIP && !source->is_gzip)
         return vxs_io_fail(VXS_ERR_IO, source->path, "the data does not start as gzip data does");
-    if (status == VXS_OK && source->is_gzip && inflateInit2(&source->stream, GZIP_WINDOW) != Z_OK)
+    if (status == VXS_OK && source->is_gzip && !(source->inflater = vxs_inflater_create()))
         return vxs_io_no_memory(source->path);
     return status;
 }
@@ -84,58 +85,62 @@ void vxs_source_close(vxs_source *source)
 {
     if (!source)
         return;
-    inflateEnd(&source->stream); // Harmless on a stream that never began.
+    vxs_inflater_destroy(source->inflater);
     vxs_disk_close(&source->fd);
     free(source);
 }
 
+// Also reads again what is still unused.
 static vxs_status refill(vxs_source *source)
 {
-    size_t got;
+    vxs_flow *flow = &source->flow;
+    source->packed_offset -= flow->in_size;
     const vxs_status status =
         vxs_disk_read(source->path, source->fd, source->start + source->packed_offset,
-                      source->packed, BUFFER_SIZE, &got);
-    source->packed_offset += got;
-    source->stream.next_in = source->packed;
-    source->stream.avail_in = (uInt)got;
+                      source->packed, BUFFER_SIZE, &flow->in_size);
+    source->packed_offset += flow->in_size;
+    flow->in = source->packed;
     return status;
 }
 
 static vxs_status inflate_step(vxs_source *source)
 {
-    z_stream *stream = &source->stream;
-    const vxs_status status = stream->avail_in ? VXS_OK : refill(source);
-    if (status != VXS_OK)
-        return status;
-    const int result = inflate(stream, Z_NO_FLUSH);
-    source->between_members = result == Z_STREAM_END;
-    if (result == Z_OK || result == Z_STREAM_END)
-        return VXS_OK;
-    if (result == Z_MEM_ERROR)
-        return vxs_io_no_memory(source->path);
-    if (result == Z_BUF_ERROR)
+    vxs_flow *flow = &source->flow;
+    vxs_status status = flow->in_size ? VXS_OK : refill(source);
+    const vxs_flow before = *flow;
+    if (status == VXS_OK)
+        status = vxs_inflate(source->inflater, source->path, flow, &source->between_members);
+    if (status == VXS_OK && !source->between_members && flow->in_size == before.in_size &&
+        flow->out_size == before.out_size)
         return vxs_io_fail(VXS_ERR_IO, source->path, "cut off: the gzip data has no end");
-    return vxs_io_fail(VXS_ERR_IO, source->path, "the gzip data is damaged: %s",
-                       stream->msg ? stream->msg : "unknown cause");
+    return status;
 }
 
 // As for the gzip program, whatever follows the last member is not content.
+static vxs_status begin_member(vxs_source *source)
+{
+    // The inflater gets each header in one piece, with room for a long name.
+    const vxs_flow *flow = &source->flow;
+    const vxs_status status = flow->in_size < MEMBER_HEADER_ROOM ? refill(source) : VXS_OK;
+    if (status == VXS_OK && flow->in_size >= 2 && is_gzip_magic(flow->in)) {
+        vxs_inflater_reset(source->inflater);
+        source->between_members = false;
+    }
+    return status;
+}
+
 static vxs_status inflate_next(vxs_source *source, unsigned char *bytes, size_t size, size_t *got)
 {
-    z_stream *stream = &source->stream;
     vxs_status status = VXS_OK;
     for (*got = 0; *got < size && status == VXS_OK;) {
-        if (source->between_members) {
-            bool more;
-            status = starts_member(source, source->packed_offset - stream->avail_in, &more);
-            if (status != VXS_OK || !more)
-                break;
-            inflateReset(stream);
-        }
-        stream->next_out = bytes + *got;
-        stream->avail_out = (uInt)vxs_io_min(size - *got, MAX_INFLATE);
+        if (source->between_members)
+            status = begin_member(source);
+        if (status != VXS_OK || source->between_members)
+            break;
+        source->flow.out = bytes + *got;
+        source->flow.out_size = vxs_io_min(size - *got, MAX_INFLATE);
         status = inflate_step(source);
-        *got = (size_t)(stream->next_out - bytes);
+        *got = (size_t)(source->flow.out - bytes);
     }
     source->position += *got;
     return status;
@@ -145,8 +150,8 @@ static vxs_status inflate_next(vxs_source *source, unsigned char *bytes, size_t 
 static vxs_status inflate_until(vxs_source *source, uint64_t offset)
 {
     if (offset < source->position) {
-        inflateReset(&source->stream);
-        source->stream.avail_in = 0;
+        vxs_inflater_reset(source->inflater);
+        source->flow.in_size = 0;
         source->packed_offset = source->position = 0;
         source->between_members = false;
     }
@@ -157,6 +162,28 @@ static vxs_status inflate_until(vxs_source *source, uint64_t offset)
     return status;
 }
 
+// Small reads that follow each other are served from one larger read.
+static vxs_status read_plain(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+                             size_t *got)
+{
+    const bool follows = offset == source->position && offset > 0;
+    source->position = offset + size;
+    if (!follows || size == 0 || size >= SMALL_READ)
+        return vxs_disk_read(source->path, source->fd, source->start + offset, bytes, size, got);
+    if (offset < source->ahead_start || offset + size > source->ahead_start + source->ahead_size) {
+        size_t held;
+        const vxs_status status = vxs_disk_read(source->path, source->fd, source->start + offset,
+                                                source->packed, BUFFER_SIZE, &held);
+        source->ahead_start = offset;
+        source->ahead_size = held;
+        if (status != VXS_OK)
+            return status;
+    }
+    *got = vxs_io_min(size, source->ahead_start + source->ahead_size - offset);
+    memcpy(bytes, source->packed + (offset - source->ahead_start), *got);
+    return VXS_OK;
+}
+
 vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, size_t size,
                            size_t *got)
 {
@@ -164,7 +191,7 @@ vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, siz
     if (!source->is_gzip && offset > source->file_size)
         return VXS_OK;
     if (!source->is_gzip)
-        return vxs_disk_read(source->path, source->fd, source->start + offset, bytes, size, got);
+        return read_plain(source, offset, bytes, size, got);
     const vxs_status status = inflate_until(source, offset);
     return status == VXS_OK ? inflate_next(source, bytes, size, got) : status;
 }
