@@ -3,8 +3,17 @@ fuzz_targets = {
   'cl': voxslab_internal_dep,
 }
 
+# These share fuzz_file.c, and differ in their corpus.
+file_fuzzers = [
+  'nifti',
+  'npy',
+]
+foreach name : voxslab_io_dep.found() ? file_fuzzers : []
+  fuzz_targets += {name: voxslab_io_dep}
+endforeach
+
 foreach name, library : fuzz_targets
-  source = 'fuzz_@0@.c'.format(name)
+  source = 'fuzz_@0@.c'.format(name in file_fuzzers ? 'file' : name)
   replay = executable(
     'replay_' + name,
     source,

@@ -26,8 +26,9 @@ set_up_for_sanitizers() {
 
 command_sanitize() {
     set_up_for_sanitizers
-    configure build-sanitize --buildtype=debugoptimized -Dtests=enabled -Dwerror=true \
-        -Db_sanitize=address,undefined -Db_lundef=false
+    # Without ISA-L, so that the tests also cover zlib's side of lib/io/codec.h.
+    configure build-sanitize --buildtype=debugoptimized -Dtests=enabled -Disal=disabled \
+        -Dwerror=true -Db_sanitize=address,undefined -Db_lundef=false
     ninja -C build-sanitize
     # LLVM in PoCL replaces a thread's signal stack, which ASan then fails to unmap at its exit.
     export ASAN_OPTIONS=use_sigaltstack=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
