@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The length of the well-formed sequence at `bytes`, else 0. The narrower ranges of the second byte
-// rule out overlong forms, surrogates and values past U+10FFFF (RFC 3629, section 4).
-static size_t utf8_length(const unsigned char *bytes, size_t available)
+// The narrower ranges of the second byte rule out overlong forms, surrogates and values past
+// U+10FFFF (RFC 3629, section 4).
+size_t utf8_length(const unsigned char *bytes, size_t available)
 {
     const unsigned lead = bytes[0];
     if (lead < 0x80)
