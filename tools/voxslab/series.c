@@ -25,11 +25,12 @@ static void *write_snapshots(void *user)
     output_set *outputs = user;
     for (size_t i = 0; i < outputs->count && !outputs->has_failed; i++) {
         const output *out = &outputs->items[i];
-        if (!out->snapshot_path)
-            continue;
-        const vxs_status status = out->is_picture
-                                      ? vxs_picture_write(out->snapshot_picture, out->snapshot_path)
-                                      : write_host_copy(out);
+        vxs_status status = VXS_OK;
+        if (out->snapshot_path)
+            status = out->is_picture ? vxs_picture_write(out->snapshot_picture, out->snapshot_path)
+                                     : write_host_copy(out);
+        if (status == VXS_OK)
+            status = collection_write(out, outputs->every, outputs->step);
         outputs->has_failed = status != VXS_OK;
     }
     if (outputs->has_failed)
@@ -105,6 +106,7 @@ int outputs_begin_step(output_set *outputs, uint32_t step)
     const int status = series_wait(outputs);
     if (status != EXIT_DONE)
         return status;
+    outputs->step = step;
     for (size_t i = 0; i < outputs->count; i++)
         if (!(outputs->items[i].snapshot_path = output_series_path(&outputs->items[i], step)))
             return fail_memory();
