@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include <voxslab/io.h>
@@ -87,6 +88,8 @@ static void try_writing(const vxs_file_info *info, size_t choice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (size > 4 && strncasecmp((const char *)data, "NRRD", 4) == 0 && memchr(data, '/', size))
+        return 0; // It could name a data file outside the folder.
     if (!*folder)
         make_folder();
     unlink(input); // Truncating would wait for the disk.

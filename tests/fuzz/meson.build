@@ -7,6 +7,7 @@ fuzz_targets = {
 file_fuzzers = [
   'nifti',
   'npy',
+  'nrrd',
 ]
 foreach name : voxslab_io_dep.found() ? file_fuzzers : []
   fuzz_targets += {name: voxslab_io_dep}

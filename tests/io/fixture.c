@@ -110,6 +110,12 @@ static vxs_status read_all(const char *path, uint32_t channels)
     const size_t slice = (size_t)info->nx * info->ny * info->channels;
     free(latest.values);
     latest = (loaded){*info, *info->geometry, NULL, slice * info->nz * info->frames};
+    static char units[2][64]; // The reader's own go with it.
+    const char **names[2] = {&latest.geometry.unit, &latest.geometry.time_unit};
+    for (int i = 0; i < 2; i++) {
+        if (*names[i] && snprintf(units[i], sizeof units[i], "%s", *names[i]) >= 0)
+            *names[i] = units[i];
+    }
     latest.values = calloc(latest.count, sizeof(float));
     assert_non_null(latest.values);
     for (size_t at = 0; status == VXS_OK && at < latest.count; at += slice)

@@ -4,7 +4,17 @@ endif
 
 io_test_deps = [voxslab_io_dep, cmocka, zlib, libpng, math]
 io_fixture = static_library('io_fixture', 'fixture.c', dependencies: io_test_deps)
-foreach name : ['npy', 'nifti', 'writer', 'public_files', 'volume']
+foreach name : ['npy', 'nifti', 'nrrd', 'nrrd_writer', 'vtk', 'writer', 'public_files', 'volume']
   program = executable('test_io_' + name, 'test_' + name + '.c', link_with: io_fixture, dependencies: io_test_deps)
   test_programs += [['io_' + name, program]]
 endforeach
+
+test(
+  'io_teem_vtk',
+  find_program('/usr/bin/python3', 'python3'),
+  args: [files('test_teem_vtk.py'), voxslab_tool],
+  suite: 'io',
+  env: {'VOXSLAB_CACHE_DIR': 'off'},
+  protocol: 'tap',
+  timeout: 900,
+)
