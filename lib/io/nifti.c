@@ -244,7 +244,7 @@ static vxs_status open_nifti(vxs_reader *reader)
         status = read_scaling(reader, &h);
     if (status != VXS_OK)
         return status;
-    if (!(h.vox_offset >= 0 && h.vox_offset < 0x1p53))
+    if (!(h.vox_offset >= 0 && h.vox_offset < 0x1p62))
         return vxs_io_fail(VXS_ERR_IO, reader->path, "vox_offset is no place in a file");
     read_geometry(reader, &h);
 

@@ -210,6 +210,34 @@ static void reads_colours_unscaled(void **state)
     }
 }
 
+static void reads_a_pair_by_either_name(void **state)
+{
+    (void)state;
+    begin(true);
+    bytes[MAGIC + 1] = 'i';
+    set_float(VOX_OFFSET, 0);
+    put_file("a.hdr", bytes, 348);
+    put_file("B.HDR", bytes, 352);
+    append_gzip_member("c.hdr.gz", bytes, 348);
+    put_file("a.img", bytes + DATA, END - DATA);
+    put_file("B.IMG", bytes + DATA, END - DATA);
+    append_gzip_member("c.img.gz", bytes + DATA, END - DATA);
+    static const char *const names[] = {"a.hdr",   "a.img",    "B.HDR",
+                                        "./B.IMG", "c.hdr.gz", "c.img.gz"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        expect_ramp(load(names[i], 0), 1, 0);
+
+    put_file("a.img", bytes + DATA, END - DATA - 1);
+    expect_unreadable("a.hdr", VXS_ERR_IO, "data file a.img: cut off");
+    put_file("d.img", bytes + DATA, END - DATA);
+    expect_unreadable("d.img", VXS_ERR_UNSUPPORTED, "no .hdr beside it");
+
+    set_short(DATA, 0x1f8b); // Voxels that look like gzip's mark.
+    put_file("a.img", bytes + DATA, END - DATA);
+    expect_near(load("a.hdr", 0)->values[0], 0x1f8b, 0);
+    expect_near(load("a.img", 0)->values[0], 0x1f8b, 0);
+}
+
 static void reads_gzip_in_several_members(void **state)
 {
     (void)state;
@@ -311,11 +339,11 @@ static void refuses_faulty_headers(void **state)
     set_floats(SLOPE, (float[]){2, NAN}, 2);
     expect_refused(END, VXS_ERR_IO, "scl_inter");
     bytes[MAGIC + 1] = 'i';
-    expect_refused(END, VXS_ERR_UNSUPPORTED, ".hdr/.img");
+    expect_refused(END, VXS_ERR_IO, "no .img beside it");
     bytes[MAGIC] = 0;
     expect_refused(END, VXS_ERR_UNSUPPORTED, "Analyze");
     put_bits(bytes, 540, 4, true);
-    expect_refused(540, VXS_ERR_UNSUPPORTED, "NIfTI-2");
+    expect_refused(540, VXS_ERR_IO, "NIfTI-2 header is damaged");
 }
 
 int main(void)
@@ -327,6 +355,7 @@ int main(void)
         FILE_TEST(ignores_transforms_without_a_code),
         FILE_TEST(interleaves_channels_that_lie_apart),
         FILE_TEST(reads_colours_unscaled),
+        FILE_TEST(reads_a_pair_by_either_name),
         FILE_TEST(reads_gzip_in_several_members),
         FILE_TEST(refuses_damaged_gzip),
         FILE_TEST(seeks_frames_in_gzip),

@@ -25,7 +25,31 @@ static void expect_cell(double got, const char *cell, double tolerance)
     expect_near(got, want, tolerance * fabs(want));
 }
 
-static void check_statistics(const loaded *file, const char *const row[COLUMNS])
+// All frames as doubles, which hold every sample of these files.
+typedef struct whole_file {
+    vxs_file_info info;
+    double spacing[3], *values;
+    size_t count;
+} whole_file;
+
+static whole_file load_whole(const char *name)
+{
+    vxs_reader_desc desc = VXS_READER_DESC_INIT;
+    if (strcmp(name, "raw/BrainProtonDensity3Slices.raw") == 0)
+        desc = *VXS_READER_DESC(.raw_size = {181, 217, 3}, .raw_type = VXS_UINT8);
+    vxs_reader *reader;
+    expect_ok(vxs_reader_open(in_folder(name), &desc, &reader));
+    const vxs_file_info *info = vxs_reader_describe(reader);
+    whole_file file = {.info = *info};
+    memcpy(file.spacing, info->geometry->spacing, sizeof file.spacing);
+    file.count = (size_t)info->nx * info->ny * info->nz * info->channels * info->frames;
+    file.values = calloc(file.count, sizeof *file.values);
+    expect_ok(vxs_reader_read_as(reader, info->nz * info->frames, VXS_FLOAT64, file.values));
+    vxs_reader_destroy(reader);
+    return file;
+}
+
+static void check_statistics(const whole_file *file, const char *const row[COLUMNS])
 {
     const vxs_file_info *info = &file->info;
     const uint32_t axes[] = {info->nx, info->ny, info->nz, info->channels, info->frames};
@@ -33,7 +57,7 @@ static void check_statistics(const loaded *file, const char *const row[COLUMNS])
         expect_cell(axes[i], row[NX + i], 0);
     assert_string_equal(vxs_sample_type_name(info->type), row[DTYPE]);
     for (int axis = 0; axis < 3; axis++)
-        expect_cell(file->geometry.spacing[axis], row[SX + axis], 1e-6);
+        expect_cell(file->spacing[axis], row[SX + axis], 1e-6);
 
     double min = INFINITY, max = -INFINITY, sum = 0, count = 0;
     for (size_t i = 0; i < file->count / info->frames; i++) {
@@ -45,14 +69,14 @@ static void check_statistics(const loaded *file, const char *const row[COLUMNS])
         count++;
     }
     const size_t probe = info->nx / 3 + info->nx * (info->ny / 2 + info->ny * (info->nz / 4));
-    const double tolerance = info->is_scaled ? 1e-6 : 1e-9;
+    const double tolerance = 1e-9;
     expect_cell(min, row[MIN], tolerance);
     expect_cell(max, row[MAX], tolerance);
     expect_cell(sum / count, row[MEAN], tolerance);
     expect_cell(file->values[probe * info->channels], row[PROBE], tolerance);
 }
 
-static void check_weighted(const loaded *file, const char *const row[COLUMNS])
+static void check_weighted(const whole_file *file, const char *const row[COLUMNS])
 {
     const size_t channels = file->info.channels;
     const size_t voxels = file->count / channels / file->info.frames;
@@ -63,10 +87,10 @@ static void check_weighted(const loaded *file, const char *const row[COLUMNS])
         const size_t residue = i % 251;
         sum += isnan(value) ? 0 : value * (double)(residue * residue * residue % 251);
     }
-    expect_cell(sum / (double)file->count, row[WEIGHTED_MEAN], file->info.is_scaled ? 1e-6 : 1e-9);
+    expect_cell(sum / (double)file->count, row[WEIGHTED_MEAN], 1e-9);
 }
 
-static void check_table(const char *name, void (*check)(const loaded *, const char *const *))
+static void check_table(const char *name, void (*check)(const whole_file *, const char *const *))
 {
     static char table[1 << 16];
     if (!folder)
@@ -83,13 +107,13 @@ static void check_table(const char *name, void (*check)(const loaded *, const ch
             const char *cell = strtok_r(i ? NULL : line, "\t", &cells);
             row[i] = cell ? cell : "";
         }
-        if (strstr(row[PATH], "nifti2")) {
-            expect_unreadable(in_folder(row[PATH]), VXS_ERR_UNSUPPORTED, "NIfTI-2");
-        } else if (vxs_path_extension_length(row[PATH])) {
-            print_message("# %s\n", row[PATH]);
-            check(load(in_folder(row[PATH]), 0), row);
-            checked++;
-        }
+        if (line == table) // The names of the columns.
+            continue;
+        print_message("# %s\n", row[PATH]);
+        whole_file file = load_whole(row[PATH]);
+        check(&file, row);
+        free(file.values);
+        checked++;
     }
     assert_true(checked > 0);
 }

@@ -1,8 +1,10 @@
 #include <math.h>
+#include <png.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "fixture.h"
@@ -99,11 +101,11 @@ static void rounds_to_even_and_saturates(void **state)
 static void says_what_a_format_loses(void **state)
 {
     (void)state;
-    vxs_geometry *g = VXS_GEOMETRY(.spacing = {1, 1, 2}, .unit = "inch");
+    vxs_geometry *g = VXS_GEOMETRY(.spacing = {1, 1, 2}, .unit = "furlong");
     save("a.npy", VXS_WRITER_DESC(.geometry = g), noise);
-    assert_non_null(strstr(warnings, "a.npy: .npy keeps no spacing"));
+    assert_non_null(strstr(warnings, "a.npy: .npy loses the spacing and unit"));
     save("a.nii", VXS_WRITER_DESC(.geometry = g, .type = VXS_FLOAT16), noise);
-    assert_non_null(strstr(warnings, "unit 'inch'"));
+    assert_non_null(strstr(warnings, "unit 'furlong'"));
     assert_non_null(strstr(warnings, "no float16"));
     assert_int_equal(load("a.nii", 0)->info.type, VXS_FLOAT32);
 
@@ -150,15 +152,68 @@ static void a_failed_write_leaves_the_old_file(void **state)
     for (size_t i = 0; i < COUNT(paths); i++) {
         vxs_writer *writer;
         put_file(paths[i], "old", 3);
-        expect_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nx = 1000, .nz = 100), &writer));
+        expect_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nx = 1000, .nz = 10000), &writer));
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){5000, usual.rlim_max}), 0);
-        const vxs_status status = vxs_writer_write(writer, 100, noise);
+        vxs_status status = VXS_OK;
+        for (int part = 0; status == VXS_OK && part < 100; part++) // More than any buffer holds.
+            status = vxs_writer_write(writer, 100, noise);
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
         expect_failure(status, VXS_ERR_IO, paths[i], "cannot write");
         expect_failure(vxs_writer_finish(writer), VXS_ERR_INVALID, paths[i], "failed");
         vxs_writer_destroy(writer);
         expect_old_file_alone(paths[i]);
     }
+}
+
+static void a_kill_leaves_the_old_file(void **state)
+{
+    (void)state;
+    put_file("a.npy", "old", 3);
+    const pid_t child = fork();
+    if (child == 0) {
+        vxs_writer *writer;
+        if (vxs_writer_open("a.npy", VXS_WRITER_DESC(.nx = 1000, .nz = 100), &writer) == VXS_OK &&
+            vxs_writer_write(writer, 100, noise) == VXS_OK)
+            (void)raise(SIGKILL);
+        _exit(1);
+    }
+    int outcome;
+    assert_int_equal(waitpid(child, &outcome, 0), child);
+    assert_true(WIFSIGNALED(outcome));
+    char content[8] = "";
+    get_file("a.npy", content, sizeof content - 1);
+    assert_string_equal(content, "old");
+}
+
+static void converts_units_that_nifti_lacks(void **state)
+{
+    (void)state;
+    vxs_geometry *g = VXS_GEOMETRY(.affine_space = 1,
+                                   .affine = {{250, 0, 0, 500}, {0, 500, 0, 0}, {0, 0, 2000, 0}},
+                                   .unit = "Nanometers", .time_step = 2, .time_unit = "min");
+    save("a.nii", VXS_WRITER_DESC(.geometry = g), noise);
+    const vxs_geometry *got = &load("a.nii", 0)->geometry;
+    assert_string_equal(got->unit, "um");
+    expect_near(got->spacing[0], 0.25, 0);
+    expect_near(got->affine[0][3], 0.5, 0);
+    assert_string_equal(got->time_unit, "s");
+    expect_near(got->time_step, 120, 0);
+    assert_string_equal(warnings, "");
+}
+
+static void a_slice_becomes_its_pixels(void **state)
+{
+    (void)state;
+    static const float values[] = {0, 1, 256, 4660, 65535, 7};
+    uint16_t pixels[COUNT(values)];
+    save("a.PNG", VXS_WRITER_DESC(.nx = 3, .ny = 2, .type = VXS_UINT16), values);
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    assert_true(png_image_begin_read_from_file(&image, "a.PNG"));
+    assert_int_equal(image.width, 3);
+    assert_int_equal(image.format, PNG_FORMAT_LINEAR_Y);
+    assert_true(png_image_finish_read(&image, NULL, pixels, 0, NULL));
+    for (size_t i = 0; i < COUNT(values); i++)
+        expect_near(pixels[i], values[i], 0);
 }
 
 static void replacing_keeps_links_and_permissions(void **state)
@@ -187,7 +242,10 @@ static void checks_an_output_up_front(void **state)
         {"missing/a.npy", NULL, VXS_ERR_IO, "its folder"},
         {"folder.npy", NULL, VXS_ERR_IO, "is a folder"},
         {"a.gz", NULL, VXS_ERR_UNSUPPORTED, ".nii.gz"},
-        {"a.nii", VXS_WRITER_DESC(.ny = 32768), VXS_ERR_TOO_LARGE, "32767"},
+        {"a.hdr", NULL, VXS_ERR_UNSUPPORTED, "no format to write"},
+        {"a.nii", VXS_WRITER_DESC(.encoding = VXS_ENCODING_TEXT), VXS_ERR_UNSUPPORTED, "no text"},
+        {"a.png", VXS_WRITER_DESC(.nz = 2, .type = VXS_UINT8), VXS_ERR_UNSUPPORTED, "one slice"},
+        {"a.npy", VXS_WRITER_DESC(.nx = 1 << 29, .ny = 1 << 29), VXS_ERR_IO, "free"},
         {"a.npy", VXS_WRITER_DESC(.nx = 1 << 29, .ny = 1 << 29, .nz = 64), VXS_ERR_TOO_LARGE,
          "limit"},
         {"a.npy", VXS_WRITER_DESC(.type = 99), VXS_ERR_INVALID, "99"},
@@ -212,6 +270,9 @@ int main(void)
         FILE_TEST(says_what_a_format_loses),
         FILE_TEST(an_unfinished_file_leaves_the_old_one),
         FILE_TEST(a_failed_write_leaves_the_old_file),
+        FILE_TEST(a_kill_leaves_the_old_file),
+        FILE_TEST(converts_units_that_nifti_lacks),
+        FILE_TEST(a_slice_becomes_its_pixels),
         FILE_TEST(replacing_keeps_links_and_permissions),
         FILE_TEST(checks_an_output_up_front),
     };

@@ -34,4 +34,13 @@ if voxslab_io_dep.found()
     priority: 4,
     timeout: 900,
   )
+  test(
+    'files',
+    find_program('/usr/bin/python3', 'python3'),
+    args: [files('test_files.py'), voxslab_tool],
+    suite: 'tool',
+    env: {'VOXSLAB_CACHE_DIR': 'off'},
+    protocol: 'tap',
+    timeout: 900,
+  )
 endif
