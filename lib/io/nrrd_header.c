@@ -543,11 +543,12 @@ vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
     if (status != VXS_OK)
         return status;
     parser p = {.path = reader->path, .header = header, .rest = header->text};
-    if ((status = collect_fields(&p)) != VXS_OK)
-        return status;
-    if (!has_end && !p.values[DATA_FILE])
+    status = collect_fields(&p);
+    if (!has_end && !*p.rest && !p.values[DATA_FILE]) // This explains a bad last line too.
         return vxs_io_fail(VXS_ERR_IO, p.path,
                            "cut off: the header names no data file, and no data follows it");
+    if (status != VXS_OK)
+        return status;
     for (field f = TYPE; f <= SIZES; f++) {
         if (!p.values[f])
             return vxs_io_fail(VXS_ERR_IO, p.path, "the header lacks the field '%s'",

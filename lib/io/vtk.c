@@ -1,13 +1,14 @@
 // VTK's XML image data, which is only written. The samples are appended raw, a block for each
 // frame.
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "format.h"
 #include "header_text.h"
 
-enum { MOST_FRAMES = 4096 }; // Of the time values that VTK reads.
+enum { MOST_FRAMES = 10000 }; // Each is a line of the header, and has four digits.
 
 static const char trailer[] = "\n  </AppendedData>\n</VTKFile>\n";
 
@@ -40,11 +41,13 @@ static void add_placement(vxs_header_text *xml, const vxs_placement *p)
 
 static void add_times(vxs_header_text *xml, const vxs_geometry *g, uint64_t frames)
 {
+    vxs_header_add(xml,
+                   "      <DataArray type=\"Float64\" Name=\"frame_times\" "
+                   "NumberOfTuples=\"%" PRIu64 "\" format=\"ascii\">",
+                   frames);
     for (uint64_t frame = 0; frame < frames; frame++)
-        vxs_header_add_number(xml, frame ? " " : " TimeValues=\"",
-                              g->time_origin +
-                                  (double)frame * (g->time_step != 0 ? g->time_step : 1));
-    vxs_header_add(xml, "\"");
+        vxs_header_add_number(xml, frame ? " " : "", g->time_origin + (double)frame * g->time_step);
+    vxs_header_add(xml, "</DataArray>\n");
 }
 
 // VTK spells a string as the numbers of its bytes, so nothing in it can be taken for XML.
@@ -60,20 +63,22 @@ static void add_string(vxs_header_text *xml, const char *name, const char *strin
     vxs_header_add(xml, "0</Array>\n");
 }
 
+// Frames are arrays, since VTK drops the geometry of a file that has time steps of its own kind.
 static void add_arrays(vxs_header_text *xml, const vxs_writer *writer)
 {
-    const char kind = writer->type->kind, *type = kind == 'f'   ? "Float"
-                                                  : kind == 'i' ? "Int"
-                                                                : "UInt";
-    vxs_header_add(xml, "      <PointData Scalars=\"values\">\n");
-    for (uint64_t frame = 0; frame < writer->shape.frames; frame++) {
+    const vxs_shape *shape = &writer->shape;
+    const char kind = writer->type->kind;
+    const char *type = kind == 'f' ? "Float" : kind == 'i' ? "Int" : "UInt";
+    for (uint64_t frame = 0; frame < shape->frames; frame++) {
+        char name[32] = "values";
+        if (shape->frames > 1)
+            (void)snprintf(name, sizeof name, "frame_%04" PRIu64, frame);
+        if (frame == 0)
+            vxs_header_add(xml, "      <PointData Scalars=\"%s\">\n", name);
         vxs_header_add(xml,
-                       "        <DataArray type=\"%s%d\" Name=\"values\" "
-                       "NumberOfComponents=\"%" PRIu64 "\"",
-                       type, 8 * writer->type->size, writer->shape.channels);
-        if (writer->shape.frames > 1)
-            vxs_header_add(xml, " TimeStep=\"%" PRIu64 "\"", frame);
-        vxs_header_add(xml, " format=\"appended\" offset=\"%" PRIu64 "\"/>\n",
+                       "        <DataArray type=\"%s%d\" Name=\"%s\" NumberOfComponents=\"%" PRIu64
+                       "\" format=\"appended\" offset=\"%" PRIu64 "\"/>\n",
+                       type, 8 * writer->type->size, name, shape->channels,
                        frame * block_size(writer));
     }
     vxs_header_add(xml, "      </PointData>\n");
@@ -90,12 +95,12 @@ static vxs_header_text compose(const vxs_writer *writer, const vxs_geometry *geo
                    vxs_host_is_big_endian() ? "Big" : "Little");
     add_extent(&xml, "WholeExtent", shape);
     add_placement(&xml, &placement);
-    if (shape->frames > 1)
-        add_times(&xml, geometry, shape->frames);
     vxs_header_add(&xml, ">\n    <FieldData>\n");
     add_string(&xml, "space", placement.space != VXS_SPACE_NONE ? "LPS" : NULL);
     add_string(&xml, "unit", geometry->unit);
     add_string(&xml, "time_unit", shape->frames > 1 ? geometry->time_unit : NULL);
+    if (shape->frames > 1 && (geometry->time_step != 0 || geometry->time_origin != 0))
+        add_times(&xml, geometry, shape->frames);
     vxs_header_add(&xml, "    </FieldData>\n    <Piece");
     add_extent(&xml, "Extent", shape);
     vxs_header_add(&xml, ">\n");
@@ -109,8 +114,7 @@ static vxs_status create_vtk(vxs_writer *writer, const vxs_geometry *geometry)
     const uint64_t frames = writer->shape.frames;
     if (frames > MOST_FRAMES)
         return vxs_io_fail(VXS_ERR_TOO_LARGE, writer->path,
-                           "has %" PRIu64
-                           " frames, and VTK's limit is %d; write them one to a file",
+                           "has %" PRIu64 " frames, and the limit is %d; write them one to a file",
                            frames, MOST_FRAMES);
     vxs_writer_widen_rare_types(writer, "VTK");
     vxs_geometry_warn_of_loss(&writer->log, geometry, frames, "VTK",

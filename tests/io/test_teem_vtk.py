@@ -20,7 +20,6 @@ except ImportError:
 
 try:
     from vtkmodules.util.numpy_support import vtk_to_numpy
-    from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
     from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 except ImportError:
     vtkXMLImageDataReader = None
@@ -117,9 +116,11 @@ def teem_reads_our_geometry():
 def teem_reads_an_odd_unit():
     save_with_unit("in.nrrd", 'a"b\\c')
     voxslab("convert", "in.nrrd", "out.nrrd")
-    fields = teem_load("out.nrrd")[0]
+    # Teem 1.12 writes an axis's unit only if it has a label.
+    run(UNU, "axinfo", "-a", "0", "-l", "x", "-i", "out.nrrd", "-o", "out.nrrd")
+    fields = dict(re.findall(r"^(\w+): (.*)$", Path("out.nrrd").read_text(), re.MULTILINE))
     assert fields["spacings"] == "0.5 2 3"
-    assert fields["units"] == " ".join(['"a\\"b\\c"'] * 3)
+    assert fields["units"].startswith('"a\\"b\\c" ')
 
 
 def teem_make(values, name, *options):
@@ -132,12 +133,27 @@ def teem_make(values, name, *options):
 def teem_writes_every_type_and_encoding():
     for i, (name, dtype) in enumerate(TYPES.items()):
         # Teem's text has too few digits for any float.
-        values = noise(dtype, (3, 4, 5)) if dtype[0] != "f" else noise("i1", (3, 4, 5)).astype(dtype) / 8
+        values = (
+            noise(dtype, (3, 4, 5)) if dtype[0] != "f" else noise("i1", (3, 4, 5)).astype(dtype) / 8
+        )
         teem_make(values, name)
         for j, encoding in enumerate(["raw", "gzip", "hex", "ascii"]):
             path = ["in.nrrd", "sub/in.nhdr"][(i + j) % 2]
             order = "big" if (i // 2 + j) % 2 and encoding != "ascii" else sys.byteorder
-            run(UNU, "save", "-f", "nrrd", "-e", encoding, "-en", order, "-i", "made.nrrd", "-o", path)
+            run(
+                UNU,
+                "save",
+                "-f",
+                "nrrd",
+                "-e",
+                encoding,
+                "-en",
+                order,
+                "-i",
+                "made.nrrd",
+                "-o",
+                path,
+            )
             voxslab("convert", path, "out.npy")
             assert_same(np.load("out.npy"), values)
 
@@ -160,7 +176,7 @@ def vtk_open(path):
     reader.SetFileName(path)
     reader.Update()
     assert reader.GetErrorCode() == 0
-    return reader
+    return reader.GetOutput()
 
 
 def vtk_values(image):
@@ -174,30 +190,30 @@ def vtk_reads_every_type():
         values = noise(dtype, (3, 4, 5, channels))
         np.save("in.npy", values)
         voxslab("convert", "in.npy", "out.vti")
-        assert_same(vtk_values(vtk_open("out.vti").GetOutput()), values)
+        assert_same(vtk_values(vtk_open("out.vti")), values)
 
 
 def vtk_reads_our_geometry_and_frames():
     values = save_scan("scan.nii")
     voxslab("convert", "scan.nii", "out.vti")
-    reader = vtk_open("out.vti")
+    image = vtk_open("out.vti")
     for index in [(0, 0, 0), (5, 0, 0), (0, 4, 0), (1, 2, 3)]:
         point = [0.0] * 3
-        reader.GetOutput().TransformIndexToPhysicalPoint(index, point)
+        image.TransformIndexToPhysicalPoint(index, point)
         assert_allclose(point, LPS[:3] @ [*index, 1], atol=1e-12)
-    assert_allclose(reader.GetOutput().GetSpacing(), np.linalg.norm(RAS[:3, :3], axis=0))
-    times = reader.GetOutputInformation(0).Get(vtkStreamingDemandDrivenPipeline.TIME_STEPS())
-    assert len(times) == len(values)
-    for time, frame in zip(times, values):
-        reader.UpdateTimeStep(time)
-        assert_same(vtk_values(reader.GetOutput()), frame)
+    assert_allclose(image.GetSpacing(), np.linalg.norm(RAS[:3, :3], axis=0))
+    assert_array_equal(vtk_to_numpy(image.GetFieldData().GetArray("frame_times")), [1, 3.5, 6])
+    assert_same(vtk_values(image), values[0])
+    for number, frame in enumerate(values):
+        assert image.GetPointData().SetActiveScalars(f"frame_{number:04}") >= 0
+        assert_same(vtk_values(image), frame)
 
 
 def vtk_reads_an_odd_unit():
     unit = '</Array>&"\u00e9'
     save_with_unit("in.nrrd", unit)
     voxslab("convert", "in.nrrd", "out.vti")
-    image = vtk_open("out.vti").GetOutput()
+    image = vtk_open("out.vti")
     assert image.GetFieldData().GetAbstractArray("unit").GetValue(0) == unit
     assert image.GetSpacing() == (0.5, 2, 3)
 
@@ -210,7 +226,7 @@ def vtk_reads_a_series():
     members = ElementTree.parse(f"{stem}.pvd").findall("Collection/DataSet")
     assert [member.get("timestep") for member in members] == ["2", "4", "6"]
     for member in members:
-        values = vtk_values(vtk_open("sub/" + member.get("file")).GetOutput())
+        values = vtk_values(vtk_open("sub/" + member.get("file")))
         assert_same(values, np.full((2, 3, 4, 1), int(member.get("timestep")), "f4"))
     assert not list(Path("sub").glob(".voxslab*"))
 

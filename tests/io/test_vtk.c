@@ -14,10 +14,11 @@ static void header_and_blocks(void **state)
     get_file("a.VTI", text, sizeof text - 1);
     static const char *const parts[] = {
         "WholeExtent=\"0 0 0 0 0 1\" Origin=\"0 0 0\" Spacing=\"0.5 2 1\"",
-        "Direction=\"1 0 0 0 1 0 0 0 1\" TimeValues=\"0 1.5\"",
+        "Direction=\"1 0 0 0 1 0 0 0 1\"",
+        ">0 1.5</DataArray>",
         ">60 34 -75 0</Array>",
         "type=\"UInt8\"",
-        "TimeStep=\"1\" format=\"appended\" offset=\"10\"",
+        "\"frame_0001\" NumberOfComponents=\"1\" format=\"appended\" offset=\"10\"",
     };
     for (size_t i = 0; i < COUNT(parts); i++)
         assert_non_null(strstr(text, parts[i]));
@@ -34,9 +35,9 @@ static void header_and_blocks(void **state)
 static void refusals(void **state)
 {
     (void)state;
-    expect_ok(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 4096)));
-    expect_failure(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 4097)), VXS_ERR_TOO_LARGE,
-                   "a.vti", "limit is 4096");
+    expect_ok(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 10000)));
+    expect_failure(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 10001)), VXS_ERR_TOO_LARGE,
+                   "a.vti", "limit is 10000");
     assert_int_equal(count_files(), 0);
     save("a.vti", VXS_WRITER_DESC(.nx = 1), (float[]){1});
     expect_unreadable("a.vti", VXS_ERR_UNSUPPORTED, "");
