@@ -9,6 +9,7 @@ static const vxs_format *const formats[] = {
     &vxs_format_nifti,      // nifti.c
     &vxs_format_nrrd,  // nrrd.c
     &vxs_format_vtk,   // vtk.c
+    &vxs_format_tiff,       // tiff.c
     &vxs_format_nifti_pair, // nifti.c
     &vxs_format_raw,        // raw.c
     &vxs_format_png,        // slice_png.c
@@ -81,11 +82,19 @@ vxs_status vxs_format_for_folder(const char *path, const vxs_format **format)
     return vxs_io_fail(VXS_ERR_IO, path, "is a folder, not a file");
 }
 
+static vxs_status refuse_headerless(const char *path)
+{
+    return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
+}
+
 vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format)
 {
     unsigned char head[VXS_FORMAT_HEAD_SIZE] = {0};
-    size_t size;
+    size_t size, length;
+    const vxs_format *named = match_extension(path, &length);
     const vxs_status status = vxs_source_peek(source, 0, head, sizeof head, &size);
+    if (status != VXS_OK && named == &vxs_format_raw) // Its first samples may look like gzip.
+        return refuse_headerless(path);
     if (status != VXS_OK)
         return status;
     if (size == 0)
@@ -96,11 +105,9 @@ vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs
             return VXS_OK;
     }
 
-    size_t length;
     char list[LIST_SIZE];
-    const vxs_format *named = match_extension(path, &length);
     if (named == &vxs_format_raw)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
+        return refuse_headerless(path);
     if (named == &vxs_format_nifti_pair && vxs_io_starts_with(path + strlen(path) - length, ".img"))
         return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");
     if (named && named->open)

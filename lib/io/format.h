@@ -43,6 +43,7 @@ extern const vxs_format vxs_format_npy;
 extern const vxs_format vxs_format_nifti;
 extern const vxs_format vxs_format_nrrd;
 extern const vxs_format vxs_format_vtk;
+extern const vxs_format vxs_format_tiff;
 extern const vxs_format vxs_format_nifti_pair;
 extern const vxs_format vxs_format_raw;
 extern const vxs_format vxs_format_png;

@@ -5,6 +5,23 @@ if not (zlib.found() and libpng.found())
 endif
 isal = dependency('libisal', version: '>=2.30', required: get_option('isal'))
 
+libtiff = dependency('libtiff-4', version: '>=4.5.0', required: get_option('tiff'))
+expat = dependency('expat', required: get_option('tiff'))
+reads_tiff = libtiff.found() and expat.found()
+tiff_deps = reads_tiff ? [libtiff, expat] : []
+tiff_reader = not reads_tiff ? ['tiff_absent.c'] : [
+  'tiff_decode.c',
+  'tiff_description.c',
+  'tiff_file.c',
+  'tiff_folder.c',
+  'tiff_imagej.c',
+  'tiff_ome.c',
+  'tiff_ome_xml.c',
+  'tiff_series.c',
+  'tiff_shaped.c',
+  'tiff_stack.c',
+]
+
 addon = {
   'description': 'Volume files and pictures',
   'sources': files(
@@ -42,11 +59,14 @@ addon = {
     'slice_png.c',
     'source.c',
     'support.c',
+    'tiff.c',
+    tiff_reader,
+    'tiff_write.c',
     'units.c',
     'volume.c',
     'vtk.c',
     'window.c',
     'writer.c',
   ),
-  'private': [zlib, libpng, math, isal, threads],
+  'private': [zlib, libpng, math, isal, threads, tiff_deps],
 }
