@@ -42,6 +42,7 @@ addon = {
     'nrrd_ascii.c',
     'nrrd_axes.c',
     'nrrd_data.c',
+    'nrrd_files.c',
     'nrrd_geometry.c',
     'nrrd_header.c',
     'nrrd_words.c',

@@ -70,6 +70,13 @@ typedef struct nrrd_header {
 vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header);
 void vxs_nrrd_header_free(nrrd_header *header);
 
+/* The field "data file": nrrd_files.c --------------------------------------------------------- */
+
+bool vxs_nrrd_starts_list(const char *value);
+
+// Needs the header's axes. `rest` is the lines that were not taken as fields.
+vxs_status vxs_nrrd_parse_files(const char *path, char *value, char *rest, nrrd_header *header);
+
 /* Words: nrrd_words.c ------------------------------------------------------------------------- */
 
 // Letter case and blanks do not count. `spellings` are separated by '|'.
@@ -82,6 +89,9 @@ bool vxs_nrrd_take_quoted(char **text, const char **string);
 bool vxs_nrrd_take_integer(char **text, int64_t *value);
 bool vxs_nrrd_take_number(char **text, double *value); // NaN, or finite.
 bool vxs_nrrd_take_vector(char **text, nrrd_vector *vector);
+
+// Trimmed, and empty after the last one.
+char *vxs_nrrd_take_line(char **text);
 
 char *vxs_nrrd_trim(char *text);
 void vxs_nrrd_cut_comment(char *text);

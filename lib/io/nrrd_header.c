@@ -1,12 +1,11 @@
 // Reads a NRRD header. Its fields are collected first, so that their order does not matter.
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "nrrd.h"
 
-enum { FIRST_READ = 4096, MAX_HEADER_SIZE = 16 << 20, MAX_NUMBER_WIDTH = 64 };
+enum { FIRST_READ = 4096, MAX_HEADER_SIZE = 16 << 20 };
 
 typedef enum field {
     TYPE,
@@ -180,17 +179,6 @@ static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end)
                        MAX_HEADER_SIZE);
 }
 
-// Empty after the last one.
-static char *take_line(parser *p)
-{
-    char *line = p->rest, *end = line + strcspn(line, "\n");
-    p->rest = end + (*end == '\n');
-    while (end > line && end[-1] == '\r')
-        end--;
-    *end = '\0';
-    return vxs_nrrd_trim(line);
-}
-
 static void note_key(nrrd_header *h, const char *key, const char *value)
 {
     const char *index = vxs_io_starts_with(key, "axis ") ? strchr(key + 5, ' ') : NULL;
@@ -198,12 +186,6 @@ static void note_key(nrrd_header *h, const char *key, const char *value)
     h->is_sequence |= index && spells(index, "index type");
     if (index && spells(index, "index values"))
         h->frame_times = value;
-}
-
-static bool starts_list(const char *value)
-{
-    return vxs_io_starts_with(value, "LIST") && !value[4 + strspn(value + 4, " \t0123456789")] &&
-           (!value[4] || value[4] == ' ' || value[4] == '\t');
 }
 
 static vxs_status collect_line(parser *p, char *line)
@@ -228,13 +210,14 @@ static vxs_status collect_line(parser *p, char *line)
 // Stops before the names of a list of data files.
 static vxs_status collect_fields(parser *p)
 {
-    char *line = take_line(p);
+    char *line = vxs_nrrd_take_line(&p->rest);
     if (!spells(line, "NRRD00.01|NRRD0001|NRRD0002|NRRD0003|NRRD0004|NRRD0005"))
         return vxs_io_fail(VXS_ERR_UNSUPPORTED, p->path,
                            "starts with '%.20s', which is not NRRD0001 to NRRD0005", line);
     vxs_status status = VXS_OK;
-    while (status == VXS_OK && !(p->values[DATA_FILE] && starts_list(p->values[DATA_FILE])) &&
-           *(line = take_line(p))) {
+    while (status == VXS_OK &&
+           !(p->values[DATA_FILE] && vxs_nrrd_starts_list(p->values[DATA_FILE])) &&
+           *(line = vxs_nrrd_take_line(&p->rest))) {
         if (*line != '#')
             status = collect_line(p, line);
     }
@@ -419,109 +402,6 @@ static vxs_status parse_space(parser *p)
     return check_vector(p, SPACE_ORIGIN, &h->origin);
 }
 
-/* Data files ---------------------------------------------------------------------------------- */
-
-// `text` may say how many axes each file holds. If all, the files are slabs of the last one.
-static vxs_status check_file_count(const parser *p, char *text)
-{
-    const nrrd_header *h = p->header;
-    int64_t held = h->dimension - 1;
-    if (*text &&
-        !(vxs_nrrd_take_integer(&text, &held) && !*text && held >= 1 && held <= h->dimension))
-        return vxs_io_fail(VXS_ERR_IO, p->path, "each data file must hold 1 to %u axes",
-                           h->dimension);
-    const uint64_t count = h->files.count, last = h->axes[h->dimension - 1].size;
-    if (held == h->dimension && (count == 0 || last % count != 0))
-        return vxs_io_fail(VXS_ERR_IO, p->path,
-                           "%" PRIu64 " data files cannot share a last axis of %" PRIu64, count,
-                           last);
-    uint64_t needed = 1;
-    for (int64_t i = held; i < h->dimension; i++)
-        needed = vxs_io_mul(needed, h->axes[i].size);
-    if (held < h->dimension && count != needed)
-        return vxs_io_fail(VXS_ERR_IO, p->path,
-                           "names %" PRIu64 " data files, and its sizes call for %" PRIu64, count,
-                           needed);
-    return VXS_OK;
-}
-
-static vxs_status parse_list(parser *p)
-{
-    nrrd_files *files = &p->header->files;
-    size_t lines = 1;
-    for (const char *c = p->rest; *c; c++)
-        lines += *c == '\n';
-    if (!(files->names = (const char **)calloc(lines, sizeof *files->names)))
-        return vxs_io_no_memory(p->path);
-    for (const char *name; *(name = take_line(p));)
-        files->names[files->count++] = name;
-    return check_file_count(p, p->values[DATA_FILE] + strlen("LIST"));
-}
-
-// The "%d" or "%03d" in the first word, if more words follow. "%%" is a percent sign.
-static char *find_conversion(char *value)
-{
-    const char *end = value + strcspn(value, " \t");
-    for (char *c = value; *end && c < end; c++) {
-        if (c[0] == '%' && c[1] == '%')
-            c++;
-        else if (c[0] == '%' && c[1 + strspn(c + 1, "0123456789")] == 'd')
-            return c;
-    }
-    return NULL;
-}
-
-static const char *undouble_percent_signs(char *text)
-{
-    char *to = text;
-    for (const char *from = text; *from; from += from[0] == '%' && from[1] == '%' ? 2 : 1)
-        *to++ = *from;
-    *to = '\0';
-    return text;
-}
-
-static bool take_int32(char **text, int64_t *value)
-{
-    return vxs_nrrd_take_integer(text, value) && *value >= INT32_MIN && *value <= INT32_MAX;
-}
-
-// The pattern is taken apart, since a file's text must never be printf()'s format.
-static vxs_status parse_pattern(parser *p, char *conversion)
-{
-    nrrd_files *files = &p->header->files;
-    char *suffix, *end = conversion + strcspn(conversion, " \t"), *text = end;
-    const long width = strtol(conversion + 1, &suffix, 10);
-    int64_t last;
-    if (width > MAX_NUMBER_WIDTH || !take_int32(&text, &files->first) ||
-        !take_int32(&text, &last) || !take_int32(&text, &files->step) || files->step == 0 ||
-        (last != files->first && (last < files->first) != (files->step < 0)))
-        return refuse_value(p, VXS_ERR_IO, DATA_FILE,
-                            "a pattern, its first and last number, and the step between them");
-    files->count = (uint64_t)((last - files->first) / files->step) + 1;
-    files->width = (int)width;
-    files->pads_with_zeros = conversion[1] == '0';
-    *conversion = *end = '\0';
-    files->prefix = undouble_percent_signs(p->values[DATA_FILE]);
-    files->suffix = undouble_percent_signs(suffix + 1);
-    return check_file_count(p, text);
-}
-
-static vxs_status parse_files(parser *p)
-{
-    char *value = p->values[DATA_FILE], *conversion = find_conversion(value);
-    if (starts_list(value))
-        return parse_list(p);
-    if (conversion)
-        return parse_pattern(p, conversion);
-    if (!*value)
-        return refuse_value(p, VXS_ERR_IO, DATA_FILE, "a file's name");
-    nrrd_files *files = &p->header->files;
-    if (!(files->names = (const char **)malloc(sizeof *files->names)))
-        return vxs_io_no_memory(p->path);
-    files->names[files->count++] = value;
-    return VXS_OK;
-}
-
 // The fields after a stray blank line would pass for samples, or be lost.
 static vxs_status check_data_start(vxs_reader *reader, const nrrd_header *h)
 {
@@ -560,7 +440,7 @@ vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
     if (status == VXS_OK)
         status = parse_space(&p);
     if (status == VXS_OK && p.values[DATA_FILE])
-        status = parse_files(&p);
+        status = vxs_nrrd_parse_files(p.path, p.values[DATA_FILE], p.rest, header);
     return status == VXS_OK ? check_data_start(reader, header) : status;
 }
 

@@ -55,6 +55,16 @@ char *vxs_nrrd_trim(char *text)
     return text;
 }
 
+char *vxs_nrrd_take_line(char **text)
+{
+    char *line = *text, *end = line + strcspn(line, "\n");
+    *text = end + (*end == '\n');
+    while (end > line && end[-1] == '\r')
+        end--;
+    *end = '\0';
+    return vxs_nrrd_trim(line);
+}
+
 void vxs_nrrd_cut_comment(char *text)
 {
     bool is_quoted = false;
