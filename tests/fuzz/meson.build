@@ -9,6 +9,10 @@ file_fuzzers = [
   'npy',
   'nrrd',
 ]
+if voxslab_io_dep.found() and reads_tiff
+  file_fuzzers += 'tiff'
+  fuzz_targets += {'tiff_text': voxslab_io_dep}
+endif
 foreach name : voxslab_io_dep.found() ? file_fuzzers : []
   fuzz_targets += {name: voxslab_io_dep}
 endforeach

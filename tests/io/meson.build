@@ -18,3 +18,25 @@ test(
   protocol: 'tap',
   timeout: 900,
 )
+
+if reads_tiff
+  tiff_test_deps = [io_test_deps, libtiff]
+  tiff_fixture = static_library('tiff_fixture', 'tiff_fixture.c', dependencies: tiff_test_deps)
+  foreach name : ['tiff_pages', 'tiff_stacks', 'tiff_ome', 'tiff_writer']
+    program = executable(
+      'test_io_' + name,
+      'test_' + name + '.c',
+      link_with: [tiff_fixture, io_fixture],
+      dependencies: tiff_test_deps,
+    )
+    test_programs += [['io_' + name, program]]
+  endforeach
+  test(
+    'io_tifffile',
+    find_program('/usr/bin/python3', 'python3'),
+    args: [files('test_tifffile.py'), voxslab_tool],
+    suite: 'io',
+    protocol: 'tap',
+    timeout: 900,
+  )
+endif

@@ -1,0 +1,254 @@
+// Which pages make the volume: plain stacks, ImageJ's, tifffile's, and folders.
+#include <stdio.h>
+#include <string.h>
+
+#include "tiff_fixture.h"
+
+static const page grey = {0};
+
+static void describe(const char *text, unsigned pages)
+{
+    put_pages("a.tif", "w", (page){.description = text, .resolution = 4}, 0, pages);
+}
+
+static void three_grey_pages_are_slices_unless_told(void **state)
+{
+    (void)state;
+    put_pages("a.tif", "w", grey, 0, 3);
+    const loaded *file = LOAD("a.tif");
+    expect_shape(file, 5, 3, 3, 1, 1);
+    expect_contains(assumed, "taken as 3 slices: --pages");
+    expect_shape(LOAD("a.tif", .pages = VXS_PAGES_FRAMES), 5, 3, 1, 1, 3);
+    expect_pages(file, grey, 0, STRIDES(0, 0, 1));
+    expect_shape(LOAD("a.tif", .pages = VXS_PAGES_CHANNELS), 5, 3, 1, 3, 1);
+    expect_pages(file, grey, 0, STRIDES(1, 0, 0));
+    assert_string_equal(assumed, "");
+}
+
+static void a_hyperstack_has_its_axes_and_calibration(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "ImageJ=1.54f\nimages=24\nchannels=2\nslices=3\nframes=4\nunit=\\u00B5m\nzunit=nm\n"
+        "spacing=-300\nfinterval=2.5\ntunit=min\nxorigin=2\nzorigin=-10\n",
+        "imagej = 1.54f\r\n# slices=7\r\n Channels = 2\r\nSLICES=3 \r\nframes=4\r\nunit=microns "
+        "\r\n"
+        "spacing=3e-1\r\nfinterval=2.5\r\ntunit=minutes\r\nxorigin=2.0\r\nzorigin=-10",
+    };
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        describe(texts[i], 24);
+        const loaded *file = LOAD("a.tif");
+        expect_shape(file, 5, 3, 3, 2, 4);
+        expect_pages(file, grey, 0, STRIDES(1, 2, 6));
+        expect_spacing(file, 0.25, 0.25, 0.3, "um");
+        expect_near(file->geometry.time_step, 2.5, 0);
+        assert_string_equal(file->geometry.time_unit, "min");
+        expect_near(file->geometry.affine[0][3], -0.5, 1e-12);
+        expect_near(file->geometry.affine[2][3], 3, 1e-12);
+        assert_string_equal(assumed, "");
+    }
+    describe("ImageJ=1\nimages=2\nslices=2\nunit=mm\n", 2);
+    expect_spacing(LOAD("a.tif"), 0.25, 0.25, 1, "mm");
+}
+
+static void imagejs_signed_values_come_back(void **state)
+{
+    (void)state;
+    put_pages("a.tif", "w",
+              (page){.bits = 16, .description = "ImageJ=1\ncf=0\nc0=-32768.0\nc1=1.0"}, 0, 1);
+    expect_near(LOAD("a.tif")->values[1], -32767, 0);
+    describe("ImageJ=1\ncf=2\nc0=5\nc1=1\nc2=3\n", 1);
+    expect_near(LOAD("a.tif")->values[1], 1, 0);
+    expect_contains(warnings, "curve");
+}
+
+static void one_directory_can_stand_for_all_pages(void **state)
+{
+    (void)state;
+    float values[5 * 3 * 4];
+    for (size_t i = 0; i < COUNT(values); i++)
+        values[i] = (float)i;
+    save("a.tif", VXS_WRITER_DESC(.nx = 5, .ny = 3, .nz = 2, .frames = 2), values);
+    unsigned char bytes[2048];
+    get_file("a.tif", bytes, sizeof bytes);
+    uint32_t first, second;
+    uint16_t entries;
+    memcpy(&first, bytes + 4, 4);
+    memcpy(&entries, bytes + first, 2);
+    unsigned char *link = bytes + first + 2 + 12 * entries;
+    memcpy(&second, link, 4);
+    memset(link, 0, 4);
+
+    put_file("b.tif", bytes, second);
+    const loaded *file = LOAD("b.tif");
+    expect_shape(file, 5, 3, 2, 1, 2);
+    assert_memory_equal(file->values, values, sizeof values);
+    put_file("c.tif", bytes, second - 1);
+    expect_unreadable("c.tif", VXS_ERR_IO, "cut off");
+
+    describe("ImageJ=1\nimages=2\n", 1); // What follows the page here is its directory.
+    expect_unreadable("a.tif", VXS_ERR_IO, "calls for 2 pages");
+}
+
+static void a_description_must_agree_with_the_pages(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "ImageJ=1\nimages=5\nslices=5\n",
+        "ImageJ=1\nimages=3\nslices=3\n",
+        "ImageJ=1\nimages=4\nslices=3\nchannels=2\n",
+        "ImageJ=1\nslices=99999999999999999999999\nframes=2\n",
+        "{\"shape\": [5, 3, 5]}",
+        "{\"shape\": [0, 3, 5]}",
+    };
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        describe(texts[i], 4);
+        expect_unreadable("a.tif", VXS_ERR_IO, "and it has 4");
+        expect_shape(LOAD("a.tif", .pages = VXS_PAGES_SLICES), 5, 3, 4, 1, 1);
+    }
+    describe("{\"shape\": [2, 30, 50]}", 4);
+    expect_shape(LOAD("a.tif"), 5, 3, 4, 1, 1);
+    expect_contains(assumed, "ignored");
+}
+
+static void shapes_and_lists_give_the_axes(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "{\"note\": {\"shape\": [9], \"a\": \"}\\\"\"}, \"axes\": \"CZYX\", \"shape\": [2, 3, 3, "
+        "5]}",
+        "SCIFIO=0.4\naxes=X,Y,Z,Channel\nlengths=5,3,3,2\nimages=6\nchannels=2\nslices=3\n",
+    };
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        describe(texts[i], 6);
+        const loaded *file = LOAD("a.tif");
+        expect_shape(file, 5, 3, 3, 2, 1);
+        expect_pages(file, grey, 0, STRIDES(3, 1, 0));
+    }
+    describe("shape=(2,3,3,5)", 6);
+    expect_shape(LOAD("a.tif"), 5, 3, 3, 1, 2);
+    expect_contains(assumed, "2 frames of 3 slices: --channels N");
+    expect_pages(LOAD("a.tif", .channels = 2), grey, 0, STRIDES(3, 1, 0));
+    describe("{\"shape\": [2, 2, 2, 2, 3, 5]}", 16);
+    expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "4 axes");
+}
+
+static void only_unusual_resolutions_are_pixel_sizes(void **state)
+{
+    (void)state;
+    put_pages("a.tif", "w", (page){.resolution = 300, .resolution_unit = RESUNIT_INCH}, 0, 1);
+    expect_spacing(LOAD("a.tif"), 0, 0, 0, "");
+    put_pages("a.tif", "w", (page){.resolution = 28.35f, .resolution_unit = 3}, 0, 1);
+    expect_spacing(LOAD("a.tif"), 0, 0, 0, "");
+    put_pages("a.tif", "w", (page){.resolution = 5000, .resolution_unit = 3}, 0, 1);
+    expect_spacing(LOAD("a.tif"), 2e-4, 2e-4, 0, "cm");
+}
+
+static void thumbnails_and_pyramids_are_skipped(void **state)
+{
+    (void)state;
+    const page full = {.width = 12, .height = 8};
+    const page marked = {.samples = 3, .subfile_type = FILETYPE_REDUCEDIMAGE};
+    TIFF *tiff = TIFFOpen("a.tif", "w");
+    for (unsigned z = 0; z < 3; z++) {
+        add_page(tiff, marked, 9);
+        add_page(tiff, full, z);
+    }
+    TIFFClose(tiff);
+    expect_shape(LOAD("a.tif"), 12, 8, 3, 1, 1);
+    assert_string_equal(warnings, "");
+
+    put_pages("a.tif", "a", (page){.width = 6, .height = 4}, 0, 2);
+    const loaded *file = LOAD("a.tif");
+    expect_shape(file, 12, 8, 3, 1, 1);
+    expect_pages(file, full, 0, STRIDES(0, 1, 0));
+    expect_contains(warnings, "2 smaller pages");
+
+    put_pages("a.tif", "a", (page){.width = 12, .height = 7}, 0, 1);
+    expect_unreadable("a.tif", VXS_ERR_IO, "page 8 has 12x7");
+}
+
+static void a_description_starts_a_series(void **state)
+{
+    (void)state;
+    describe("{\"shape\": [2, 3, 5]}", 2);
+    put_pages("a.tif", "a", (page){.description = "{\"shape\": [3, 3, 5]}"}, 2, 3);
+    expect_shape(LOAD("a.tif"), 5, 3, 2, 1, 1);
+    expect_contains(assumed, "--series N");
+    expect_contains(warnings, "first of its 2 images");
+    const loaded *file = LOAD("a.tif", .series = 1);
+    expect_shape(file, 5, 3, 3, 1, 1);
+    expect_pages(file, grey, 2, STRIDES(0, 1, 0));
+    vxs_reader *reader;
+    expect_failure(vxs_reader_open("a.tif", VXS_READER_DESC(.series = 2), &reader), VXS_ERR_INVALID,
+                   "a.tif", "0 to 1");
+}
+
+static void put_slices(void)
+{
+    for (unsigned z = 0; z < 12; z++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "run7_z%u_%uum.%s", z + 1, 90 - z,
+                       z == 3 ? "TIFF" : "tif");
+        const char *text = z ? NULL : "ImageJ=1\nimages=12\nslices=12\nunit=um\nspacing=2\n";
+        put_pages(name, "w", (page){.description = text, .resolution = 4}, z, 1);
+    }
+}
+
+static void a_folder_is_a_stack_in_numeric_order(void **state)
+{
+    (void)state;
+    put_slices();
+    put_file("._run7_z1_90um.tif", "x", 1);
+    put_file("notes1.txt", "x", 1);
+    put_pages("overview.tif", "w", (page){.width = 9}, 0, 1);
+    const loaded *file = LOAD("./");
+    expect_shape(file, 5, 3, 12, 1, 1);
+    expect_pages(file, grey, 0, STRIDES(0, 1, 0));
+    expect_spacing(file, 0.25, 0.25, 2, "um");
+    assert_string_equal(warnings, "");
+
+    assert_int_equal(remove("run7_z10_81um.tif"), 0);
+    put_pages("dark1.tif", "w", grey, 0, 1);
+    expect_shape(LOAD("."), 5, 3, 11, 1, 1);
+    expect_contains(warnings, "between run7_z9_82um.tif and run7_z11_80um.tif");
+    expect_contains(warnings, "not named like");
+}
+
+static void a_folder_that_is_no_stack_is_refused(void **state)
+{
+    (void)state;
+    expect_unreadable(".", VXS_ERR_IO, "without numbered TIFF files");
+    put_pages("red1.tif", "w", grey, 0, 1);
+    put_pages("green1.tif", "w", grey, 0, 1);
+    expect_unreadable(".", VXS_ERR_IO, "as many files");
+
+    put_slices();
+    const char *last = "run7_z13_1um.tif";
+    put_pages(last, "w", (page){.bits = 16}, 0, 1);
+    expect_unreadable(".", VXS_ERR_IO, "run7_z13_1um.tif: page 0 has 5x3 pixels of 1 uint16");
+    put_pages(last, "w", grey, 0, 2);
+    expect_unreadable(".", VXS_ERR_UNSUPPORTED, "is a stack");
+    put_file(last, "II*\0\x40\0\0\0", 8);
+    expect_unreadable(".", VXS_ERR_IO, "run7_z13_1um.tif: cut off");
+    put_pages("run7_z13_2um.tif", "w", grey, 0, 1);
+    expect_unreadable(".", VXS_ERR_IO, "same slice number");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(three_grey_pages_are_slices_unless_told),
+        FILE_TEST(a_hyperstack_has_its_axes_and_calibration),
+        FILE_TEST(imagejs_signed_values_come_back),
+        FILE_TEST(one_directory_can_stand_for_all_pages),
+        FILE_TEST(a_description_must_agree_with_the_pages),
+        FILE_TEST(shapes_and_lists_give_the_axes),
+        FILE_TEST(only_unusual_resolutions_are_pixel_sizes),
+        FILE_TEST(thumbnails_and_pyramids_are_skipped),
+        FILE_TEST(a_description_starts_a_series),
+        FILE_TEST(a_folder_is_a_stack_in_numeric_order),
+        FILE_TEST(a_folder_that_is_no_stack_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
