@@ -12,7 +12,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { MAX_TRANSFER = 1 << 30, TEMPORARY_NAME_SIZE = 64, NAME_ATTEMPTS = 1000 };
+enum {
+    MAX_TRANSFER = 1 << 30,
+    TEMPORARY_NAME_SIZE = 64,
+    NAME_ATTEMPTS = 1000,
+    SCRATCH_NAME_SIZE = 4096
+};
 
 static vxs_status require_regular(const char *path, const struct stat *facts)
 {
@@ -43,14 +48,18 @@ bool vxs_disk_has(const char *file)
     return access(file, F_OK) == 0;
 }
 
+// tmpfile() would ignore $TMPDIR, and /tmp may be small or in memory.
 vxs_status vxs_disk_open_scratch(const char *path, int *fd)
 {
-    FILE *file = tmpfile();
-    *fd = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
-    const vxs_status status = *fd < 0 ? vxs_io_fail_errno(path, "create a scratch file") : VXS_OK;
-    if (file)
-        (void)fclose(file);
-    return status;
+    char name[SCRATCH_NAME_SIZE];
+    const char *folder = getenv("TMPDIR");
+    (void)snprintf(name, sizeof name, "%s/voxslab-XXXXXX", folder && *folder ? folder : "/tmp");
+    *fd = mkstemp(name);
+    if (*fd < 0)
+        return vxs_io_fail_errno(path, "create a scratch file in $TMPDIR");
+    unlink(name);
+    (void)fcntl(*fd, F_SETFD, FD_CLOEXEC);
+    return VXS_OK;
 }
 
 void vxs_disk_close(int *fd)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -220,6 +221,19 @@ def test_a_damaged_input_leaves_the_old_output():
         assert Path("out.npy").read_text() == "old"
     assert "error" in json.loads(voxslab("stat b.nii.gz --json", 1).stdout)
     refused("convert a.nii.gz missing/out.nii", 1, "its folder")
+
+
+def test_a_full_disk_leaves_the_old_output():
+    np.save("a.npy", any_bits((3, 1000, 1000), "u1"))
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for path in "b.npy", "b.nii.gz", "b.raw":
+        Path(path).write_text("old")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2999999, usual[1]))
+        try:
+            refused(f"convert a.npy {path}", 1, f"{path}: cannot write")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        assert Path(path).read_text() == "old"
 
 
 def test_the_device_commands_take_the_same_files():
