@@ -254,6 +254,11 @@ def test_the_device_commands_take_the_same_files():
     check_geometry("c.nii", nib.Nifti2Image)
     refused(f"run add.cl {inputs}", 1, "--channel picks one")
 
+    header = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 5 4 3\nencoding: raw\ndata file: v.raw\n"
+    Path("v.nhdr").write_text(header + 'spacings: 1 2 4\nunits: "cm" "cm" "cm"\n')
+    report = json.loads(voxslab("filter v.nhdr d.npy maximum:40mm --json").stdout)
+    assert report["stages"][0]["box"] == [4, 2, 1]
+
     voxslab(f"filter v.raw d.npy crop:1:5 {raw}")
     assert_array_equal(np.load("d.npy"), other[..., 1:])
     assert json.loads(voxslab(f"view v.raw e.png {raw} --json").stdout)["size"] == [5, 4, 3]

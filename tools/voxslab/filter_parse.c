@@ -23,10 +23,8 @@ static const char *skip(const char *text, char sign)
 double filter_unit_metres(const char *unit, size_t length)
 {
     // The micro sign and the Greek letter look the same.
-    static const char *const units[] = {"m",  "mm", "um",       "\xc2\xb5m", "\xce\xbcm", "nm",
-                                        "km", "cm", "angstrom", "pm",        "inch",      NULL};
-    static const double metres[] = {1,   1e-3, 1e-6,  1e-6,  1e-6,  1e-9,
-                                    1e3, 1e-2, 1e-10, 1e-12, 0.0254};
+    static const char *const units[] = {"m", "mm", "um", "\xc2\xb5m", "\xce\xbcm", "nm", NULL};
+    static const double metres[] = {1, 1e-3, 1e-6, 1e-6, 1e-6, 1e-9};
     uint32_t index;
     return names_find(units, unit, length, &index) ? metres[index] : 0;
 }

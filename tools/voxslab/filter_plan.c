@@ -28,6 +28,16 @@ static size_t place_in_list(const filter_op *op, uint32_t axis)
     return op->numbers.count == 1 ? 0 : axis;
 }
 
+// Files have more units than operations take.
+static double file_unit_metres(const char *unit)
+{
+    static const char *const others[] = {"km", "cm", "angstrom", "pm", "inch", NULL};
+    static const double metres[] = {1e3, 1e-2, 1e-10, 1e-12, 0.0254};
+    uint32_t index;
+    return names_find(others, unit, strlen(unit), &index) ? metres[index]
+                                                          : filter_unit_metres(unit, strlen(unit));
+}
+
 static int length_in_voxels(const filter_op *op, const filter_shape *in, uint32_t axis,
                             double *voxels)
 {
@@ -40,7 +50,7 @@ static int length_in_voxels(const filter_op *op, const filter_shape *in, uint32_
     if (!(spacing > 0))
         return filter_refuse(op, "the file has no spacing in %c; give the length in voxels",
                              axis_name(axis));
-    const double unit_metres = unit ? filter_unit_metres(unit, strlen(unit)) : 0;
+    const double unit_metres = unit ? file_unit_metres(unit) : 0;
     if (unit_metres == 0)
         return filter_refuse(op,
                              "the file's spacing of %g in %c has no known unit; give the length "

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="import"
+# mypy: disable-error-code="import, no-untyped-call"
 """`voxslab convert` with NumPy, nibabel and tifffile.
 
 convert_python.py convert IN OUT        prints the seconds, without starting and importing
@@ -40,7 +40,7 @@ def convert(source: str, target: str) -> None:
 
 def digest(path: str) -> None:
     array = np.ascontiguousarray(load(path))
-    print(array.dtype.name, array.shape, zlib.crc32(array))
+    print(array.dtype.name, array.shape, zlib.crc32(array.data))
 
 
 def make(path: str, dtype: str, megabytes: str) -> None:
