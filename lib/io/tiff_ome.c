@@ -63,7 +63,8 @@ static vxs_status follow_metadata_file(const vxs_reader *reader, vxs_ome *ome)
 static vxs_status resolve_names(const vxs_reader *reader, vxs_ome *ome)
 {
     const char *slash = strrchr(reader->path, '/'), *own_name = slash ? slash + 1 : reader->path;
-    for (vxs_ome_run *run = ome->runs; run < ome->runs + ome->run_count; run++) {
+    for (size_t i = 0; i < ome->run_count; i++) {
+        vxs_ome_run *run = &ome->runs[i];
         const bool has_identity = *ome->uuid && *run->uuid;
         const bool is_own = (has_identity && strcmp(run->uuid, ome->uuid) == 0) ||
                             (!has_identity && !ome->names_several_files) ||

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "codec.h"
 #include "numbers.h"
 #include "tiff.h"
 #include "units.h"
@@ -31,7 +32,7 @@ enum {
 enum { PLAIN = 1, DEFLATED = 8, BLACK_IS_ZERO = 1, NO_UNIT = 1 };
 enum { ENTRIES = 13, MAX_DIRECTORY = 16 + 20 * (ENTRIES + 1), DIRECTORIES_AT_ONCE = 64 };
 enum { TEXT_SIZE = 2048, HEADER_SIZE = 16, RESOLUTIONS = HEADER_SIZE, TEXT = RESOLUTIONS + 16 };
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, DEFLATED_AT_ONCE = 1 << 20 };
 
 // The file is the header, the resolutions, the description, and the first directory. Plain pages
 // follow in one piece, and then their directories; a deflated page follows its own.
@@ -43,6 +44,7 @@ typedef struct tiff_writer {
     char text[TEXT_SIZE];
     uint64_t first_directory, first_page;
     uint64_t next_directory; // While deflating.
+    vxs_deflater *deflater;
     unsigned char *channel, *packed;
 } tiff_writer;
 
@@ -237,14 +239,18 @@ static vxs_status write_header(vxs_writer *writer)
     return vxs_sink_write(writer->sink, 0, bytes, (size_t)tiff->first_directory);
 }
 
+static uint64_t deflated_bound(uint64_t size)
+{
+    return size + size / 8 + 1024;
+}
+
 // The most that the file can take.
 static uint64_t plan(tiff_writer *tiff, size_t word)
 {
     tiff->word = word;
     tiff->next_directory = tiff->first_directory = round_up(TEXT + strlen(tiff->text) + 1, 2);
     tiff->first_page = round_up(tiff->first_directory + directory_size(tiff, 0), ALIGNMENT);
-    const uint64_t stored =
-        tiff->is_deflated ? compressBound(tiff->page_bytes) + 1 : tiff->page_bytes;
+    const uint64_t stored = tiff->is_deflated ? deflated_bound(tiff->page_bytes) : tiff->page_bytes;
     return vxs_io_add(tiff->first_page, vxs_io_mul(tiff->pages, stored + directory_size(tiff, 1)));
 }
 
@@ -277,15 +283,40 @@ vxs_status vxs_tiff_create(vxs_writer *writer, const vxs_geometry *geometry)
     return status == VXS_OK ? write_header(writer) : status;
 }
 
+// Makes a zlib stream, and returns its size; 0 if the room is too short.
+static size_t deflate_page(tiff_writer *tiff, const unsigned char *samples, unsigned char *out)
+{
+    const size_t room = deflated_bound(tiff->page_bytes) - 8; // Less the checksum, and padding.
+    size_t used = 0;
+    out[used++] = 0x78; // Deflate with a window of 32 KiB, at its fastest level.
+    out[used++] = 0x01;
+    for (size_t done = 0; done < tiff->page_bytes; done += DEFLATED_AT_ONCE) {
+        const size_t size = vxs_io_min(tiff->page_bytes - done, DEFLATED_AT_ONCE);
+        vxs_flow flow = {(unsigned char *)samples + done, out + used, size,
+                         vxs_io_min(room - used, deflated_bound(size))};
+        if (!vxs_deflate(tiff->deflater, &flow, done + size == tiff->page_bytes))
+            return 0;
+        used = (size_t)(flow.out - out);
+    }
+    const uLong checksum = adler32_z(1, samples, tiff->page_bytes);
+    for (int shift = 24; shift >= 0; shift -= 8)
+        out[used++] = (unsigned char)(checksum >> shift);
+    return used;
+}
+
 static vxs_status write_deflated(vxs_writer *writer, uint64_t page, const void *samples)
 {
     tiff_writer *tiff = writer->state;
-    uLongf size = compressBound(tiff->page_bytes);
-    if (!tiff->packed && !(tiff->packed = vxs_io_alloc(MAX_DIRECTORY + size, 1)))
+    if (page == 0) {
+        tiff->deflater = vxs_deflater_create();
+        tiff->packed = vxs_io_alloc(MAX_DIRECTORY + deflated_bound(tiff->page_bytes), 1);
+    }
+    if (!tiff->deflater || !tiff->packed)
         return vxs_io_no_memory(writer->path);
     const size_t head = directory_size(tiff, page);
-    if (compress2(tiff->packed + head, &size, samples, tiff->page_bytes, Z_BEST_SPEED) != Z_OK)
-        return vxs_io_no_memory(writer->path);
+    const size_t size = deflate_page(tiff, samples, tiff->packed + head);
+    if (size == 0)
+        return vxs_io_fail(VXS_ERR_IO, writer->path, "cannot deflate a page");
     const uint64_t offset = tiff->next_directory;
     tiff->next_directory = round_up(offset + head + size, 2);
     put_directory(writer, tiff->packed, page, offset + head, size, tiff->next_directory);
@@ -339,6 +370,7 @@ vxs_status vxs_tiff_finish(vxs_writer *writer)
 void vxs_tiff_close_writer(vxs_writer *writer)
 {
     tiff_writer *tiff = writer->state;
+    vxs_deflater_destroy(tiff->deflater);
     free(tiff->channel);
     free(tiff->packed);
     free(tiff);

@@ -65,7 +65,8 @@ def we_read_hyperstacks():
     for form in [{}, {"truncate": True}, {"compression": "zlib"}, {"byteorder": ">"}]:
         tifffile.imwrite("in.tif", a, imagej=True, resolution=(4, 8), metadata=metadata, **form)
         expect_volume(np.moveaxis(a, 2, -1))
-        assert_allclose(json.loads(voxslab("stat", "in.tif", "--json"))["spacing"], [0.25, 0.125, 0.7])
+        facts = json.loads(voxslab("stat", "in.tif", "--json"))
+        assert_allclose(facts["spacing"], [0.25, 0.125, 0.7])
     rgb = noise((4, 6, 7, 3), "u1")
     tifffile.imwrite("in.tif", rgb, imagej=True, metadata={"axes": "ZYXS"})
     expect_volume(rgb)
@@ -142,6 +143,15 @@ def tifffile_reads_every_type():
                 assert_array_equal(file.pages[-1].asarray(), a[-1, -1, :, :, -1])
 
 
+def tifffile_reads_large_deflated_pages():
+    a = noise((2, 1100, 1001))
+    a[1] >>= 12
+    np.save("in.npy", a)
+    voxslab("convert", "in.npy", "out.tif", "--encoding", "compressed")
+    assert_array_equal(tifffile.imread("out.tif"), a)
+    assert os.path.getsize("out.tif") < 0.8 * a.nbytes
+
+
 def tifffile_reads_our_geometry_and_no_free_text():
     metadata = {"axes": "TZYX", "spacing": 0.7, "unit": "micron", "finterval": 2, "xorigin": 3}
     private = {"Info": "/home/ann/cells", "note": "/home/ann"}
@@ -167,6 +177,7 @@ def main():
         we_read_slices_saved_one_by_one,
         we_read_metamorph_stacks,
         tifffile_reads_every_type,
+        tifffile_reads_large_deflated_pages,
         tifffile_reads_our_geometry_and_no_free_text,
     ]
     print(f"1..{len(cases)}")
