@@ -55,7 +55,7 @@ static char *join(const char *folder, const char *name)
     return path;
 }
 
-vxs_status vxs_folder_list(const char *path, const char *const *extensions, vxs_folder *folder)
+vxs_status vxs_io_folder_list(const char *path, const char *const *extensions, vxs_folder *folder)
 {
     *folder = (vxs_folder){0};
     struct dirent **entries;
@@ -76,7 +76,7 @@ vxs_status vxs_folder_list(const char *path, const char *const *extensions, vxs_
     return VXS_OK;
 }
 
-void vxs_folder_free(vxs_folder *folder)
+void vxs_io_folder_free(vxs_folder *folder)
 {
     for (size_t i = 0; i < folder->count; i++)
         free(folder->paths[i]);

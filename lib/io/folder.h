@@ -11,6 +11,7 @@ typedef struct vxs_folder {
 bool vxs_is_folder(const char *path);
 
 // Lists the names that end in one of the lower-case `extensions`, which NULL ends, and do not start
-// with a dot. Numbers in them sort by value: "z9" before "z10". Needs vxs_folder_free() on failure.
-vxs_status vxs_folder_list(const char *path, const char *const *extensions, vxs_folder *folder);
-void vxs_folder_free(vxs_folder *folder);
+// with a dot. Numbers in them sort by value: "z9" before "z10". Needs vxs_io_folder_free() on
+// failure.
+vxs_status vxs_io_folder_list(const char *path, const char *const *extensions, vxs_folder *folder);
+void vxs_io_folder_free(vxs_folder *folder);

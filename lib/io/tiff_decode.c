@@ -96,7 +96,7 @@ static vxs_status read_block(vxs_tiff_file *file, uint64_t index, uint64_t pages
     if (page->run_offset) {
         const uint64_t offset = page->run_offset + pages_on * page->run_bytes + index * size;
         const vxs_status status = vxs_source_read(file->source, offset, bytes, size);
-        const size_t sample_size = page->kind.bits / 8;
+        const size_t sample_size = vxs_tiff_sample_type(&page->kind)->size;
         if (status == VXS_OK && TIFFIsByteSwapped(file->tiff))
             vxs_samples_swap(bytes, sample_size, size / sample_size);
         return status;

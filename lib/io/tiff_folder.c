@@ -140,7 +140,7 @@ static vxs_status find_page(vxs_reader *reader, vxs_tiff_file *file, size_t *dir
         status = vxs_tiff_describe(reader, file, *directory, description);
     const uint64_t claimed = status == VXS_OK ? vxs_tiff_description_pages(description) : 0;
     if (pages > 1 || (claimed > 1 && vxs_tiff_holds_run(file, claimed)))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_io_fail(VXS_ERR_IO, reader->path,
                            "%s is a stack, and a folder's files must be single slices",
                            file->label);
     return status == VXS_OK ? vxs_tiff_stack_admit(reader, file, *directory) : status;
@@ -175,7 +175,7 @@ static vxs_status open_slices(vxs_reader *reader, const member *slices, size_t c
             first = own;
             status = take_ome_geometry(reader, file, &first);
         } else if (own.author && (own.slope != first.slope || own.intercept != first.intercept)) {
-            status = vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+            status = vxs_io_fail(VXS_ERR_IO, reader->path,
                                  "%.200s and %.200s calibrate their values differently",
                                  slices[0].name, slices[i].name);
         }
@@ -197,7 +197,7 @@ vxs_status vxs_tiff_open_folder(vxs_reader *reader)
     if (status == VXS_OK)
         status = vxs_tiff_check_series(reader, 1);
     if (status == VXS_OK)
-        status = vxs_folder_list(reader->path, vxs_format_tiff.extensions, &folder);
+        status = vxs_io_folder_list(reader->path, vxs_format_tiff.extensions, &folder);
     if (status == VXS_OK && !(all = vxs_io_alloc(folder.count + 1, sizeof *all)))
         status = vxs_io_no_memory(reader->path);
     for (size_t i = 0; status == VXS_OK && i < folder.count; i++) {
@@ -211,6 +211,6 @@ vxs_status vxs_tiff_open_folder(vxs_reader *reader)
     if (status == VXS_OK)
         status = open_slices(reader, slices, count);
     free(all);
-    vxs_folder_free(&folder);
+    vxs_io_folder_free(&folder);
     return status;
 }

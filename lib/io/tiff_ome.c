@@ -140,7 +140,7 @@ static vxs_status place_run(vxs_reader *reader, vxs_ome *ome, const vxs_ome_run 
     vxs_status status = vxs_tiff_stack_admit(reader, file, (size_t)run->directory);
     if (status == VXS_OK && !stack->places)
         status = lay_out(reader, ome);
-    if (status != VXS_OK)
+    if (status != VXS_OK || !stack->places)
         return status;
 
     uint64_t page = 0;

@@ -76,7 +76,9 @@ static size_t read_shape(const char *text, vxs_tiff_axis array[VXS_TIFF_MAX_AXES
 static void name_axes(const char *names, vxs_tiff_axis *array, size_t rank)
 {
     static const char given[] = "XYZCTSxyzcts", ours[] = "XYZCTCXYZCTC";
-    for (size_t i = 0; strlen(names) == rank && i < rank; i++) {
+    if (strlen(names) != rank)
+        return;
+    for (size_t i = 0; i < rank; i++) {
         const char *known = strchr(given, names[i]);
         if (known)
             array[i].name = ours[known - given];
@@ -93,7 +95,7 @@ void vxs_tiff_parse_shaped(const char *text, const vxs_tiff_kind *kind, uint32_t
         read_shape(vxs_io_starts_with(text, "shape=") ? text + 6 : find(text, "shape"), array);
     if (rank == 0)
         return;
-    char names[VXS_UNIT_SIZE];
+    char names[VXS_UNIT_SIZE] = "";
     find_string(text, "axes", names);
     name_axes(names, array, rank);
     out->author = "tifffile";

@@ -177,13 +177,10 @@ static vxs_status lay_out(vxs_reader *reader, vxs_tiff_description d)
 {
     vxs_tiff_stack *stack = reader->state;
     if (reader->desc.pages != VXS_PAGES_AUTO) {
-        const uint32_t pages = reader->desc.pages;
+        static const char names[] = {
+            [VXS_PAGES_SLICES] = 'Z', [VXS_PAGES_FRAMES] = 'T', [VXS_PAGES_CHANNELS] = 'C'};
         d.rank = 0;
-        vxs_tiff_description_add(&d,
-                                 pages == VXS_PAGES_SLICES   ? 'Z'
-                                 : pages == VXS_PAGES_FRAMES ? 'T'
-                                                             : 'C',
-                                 stack->pages);
+        vxs_tiff_description_add(&d, names[reader->desc.pages], stack->pages);
     }
     bool has_guessed;
     const vxs_status status = guess_names(reader, &d, &has_guessed);

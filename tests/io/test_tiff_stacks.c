@@ -228,7 +228,7 @@ static void a_folder_that_is_no_stack_is_refused(void **state)
     put_pages(last, "w", (page){.bits = 16}, 0, 1);
     expect_unreadable(".", VXS_ERR_IO, "run7_z13_1um.tif: page 0 has 5x3 pixels of 1 uint16");
     put_pages(last, "w", grey, 0, 2);
-    expect_unreadable(".", VXS_ERR_UNSUPPORTED, "is a stack");
+    expect_unreadable(".", VXS_ERR_IO, "is a stack");
     put_file(last, "II*\0\x40\0\0\0", 8);
     expect_unreadable(".", VXS_ERR_IO, "run7_z13_1um.tif: cut off");
     put_pages("run7_z13_2um.tif", "w", grey, 0, 1);

@@ -9,13 +9,12 @@
 typedef struct page {
     uint32_t width, height;
     uint16_t samples, bits, format;
-    uint16_t compression, predictor;
+    uint16_t compression, predictor, resolution_unit;
     uint16_t photometric; // Zero is black unless `is_white`.
     bool is_white, is_planar;
     uint32_t tile, rows_in_strip;
     uint32_t subfile_type;
     float resolution;
-    uint16_t resolution_unit;
     const char *description;
 } page;
 
