@@ -162,7 +162,7 @@ static void planning_compiles_nothing_and_preparing_everything(void **state)
 static void run_past_the_budget_leaves_the_input(void **state)
 {
     (void)state;
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = BYTES * 3 / 2));
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = BYTES * 3 / 2, .keep_whole = 1));
     assert_ok(vxs_context_load_source(ctx, "test", source));
     vxs_volume *u = make_buffer(ctx, NX, NY, NZ), *more;
     fill_with_ramp(u);

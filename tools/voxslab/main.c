@@ -3,6 +3,7 @@
 #include "options.h"
 #include "report.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@ static const struct command {
     {"info", info_command, "list the devices, check them, or see whether a volume fits"},
     {"run", run_command, "run the stencils of a .cl file over volumes"},
     {"filter", filter_command, "apply built-in operations, such as gaussian:2, to a file"},
+    {"stat", stat_command, "describe a volume file and its values"},
+    {"convert", convert_command, "copy a volume file into another format"},
     {"view", view_command, "draw slices, a projection or a ray-cast of a file"},
     {"bench", bench_command, "measure voxslab beside hand-written OpenCL"},
     {0},
@@ -59,6 +62,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then reported like a full disk.
     const int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
