@@ -122,17 +122,34 @@ static void an_allocation_limit_is_inclusive(void **state)
     assert_message("allows 1.0 MiB");
 }
 
-static void a_run_past_the_memory_leaves_its_input(void **state)
+static void a_run_past_the_memory_streams_or_leaves_its_input(void **state)
 {
     (void)state;
     enum { VOLUME_BYTES = 32 * 32 * 32 * 4 };
     layer.limits.max_memory = VOLUME_BYTES * 3 / 2;
-    vxs_context *ctx = open_with_source(count_source);
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.keep_whole = 1));
+    assert_ok(vxs_context_load_source(ctx, "test", count_source));
     vxs_volume *u = make_buffer(ctx, 32, 32, 32);
     fill_with_ramp(u);
     assert_refused(vxs_kernel_run(make_kernel(ctx, "count", u), 1), VXS_ERR_TOO_LARGE, "192.0 KiB");
     assert_ramp(u, 1, 0);
     assert_int_equal(layer.record.peak_bytes, VOLUME_BYTES);
+    vxs_volume_destroy(u);
+    assert_heat(open_context(NULL), VXS_STORAGE_BUFFER, VXS_LAYOUT_BUFFER, 32, 32, 32);
+}
+
+static void slabs_keep_to_the_limits(void **state)
+{
+    (void)state;
+    static const layer_limits limits[] = {{.max_alloc = 20000, .image_side = 40},
+                                          {.max_alloc = 30000, .max_memory = 50000}};
+    for (size_t i = 0; i < REF_COUNT(limits); i++)
+        for (size_t s = 0; s < STORAGES; s++) {
+            vxs_context *ctx = open_as(limits[i]);
+            ref_config config = config_of(VXS_SCHEDULE_AUTO, storages[s], 17, 13, 71);
+            config.placement = i ? VXS_PLACEMENT_STREAMED : VXS_PLACEMENT_SPLIT;
+            assert_int_equal(count_mismatch(ctx, &ref_heat, config), 0);
+        }
 }
 
 // The texture's last voxel lies at the image's very edge.
@@ -234,7 +251,8 @@ int main(int argc, char **argv)
         LAYER_TEST(without_images_buffers_serve),
         LAYER_TEST(a_small_image_limit_tiles_or_refuses),
         LAYER_TEST(an_allocation_limit_is_inclusive),
-        LAYER_TEST(a_run_past_the_memory_leaves_its_input),
+        LAYER_TEST(a_run_past_the_memory_streams_or_leaves_its_input),
+        LAYER_TEST(slabs_keep_to_the_limits),
         LAYER_TEST(an_ati_4xxx_has_strips_of_8192),
         LAYER_TEST(an_ati_5xxx_has_strips_of_16384),
         LAYER_TEST(narrow_groups_give_the_same_bits),
