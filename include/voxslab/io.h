@@ -11,7 +11,10 @@
  *      vxs_reader_destroy(reader);
  *
  *  Failures and structs follow voxslab.h. A message is one line that starts with the file's name.
- *  A reader or writer has one user at a time. */
+ *  A reader or writer has one user at a time.
+ *
+ *  With ranks (voxslab/ranks.h), all of them make each call that takes a volume. Those that load,
+ *  store or save end with vxs_context_agree(), so that all get the same status. */
 #ifndef VOXSLAB_IO_H
 #define VOXSLAB_IO_H
 
@@ -148,7 +151,8 @@ VXS_API vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
 VXS_API vxs_status vxs_reader_verify(vxs_reader *reader);
 
 /** Reads the next frame into a volume of the same size and channels, a few slices at a time.
- *  If the file turns out to be damaged, the volume is left partly filled. */
+ *  If the file turns out to be damaged, the volume is left partly filled. Each rank has a reader of
+ *  its own, and reads only its share. */
 VXS_API vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol);
 
 /* Writing ------------------------------------------------------------------------------------- */
@@ -199,7 +203,8 @@ VXS_API vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const f
 VXS_API vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t type,
                                        const void *values);
 
-/** Writes a volume of the same size and channels as the next frame, a few slices at a time. */
+/** Writes a volume of the same size and channels as the next frame, a few slices at a time.
+ *  A rank that writes no file passes NULL for `writer`, and only hands over its slices. */
 VXS_API vxs_status vxs_writer_store(vxs_writer *writer, vxs_volume *vol);
 
 /** After the last slice: completes the file and gives it its name, replacing any older one. */
@@ -208,7 +213,8 @@ VXS_API vxs_status vxs_writer_finish(vxs_writer *writer);
 /** Removes the file unless it was finished. Accepts NULL. */
 VXS_API void vxs_writer_destroy(vxs_writer *writer);
 
-/** Opens, stores and finishes. The size and channels are the volume's; `desc` may be NULL. */
+/** Opens, stores and finishes. The size and channels are the volume's; `desc` may be NULL.
+ *  Only rank 0 touches the file. */
 VXS_API vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_writer_desc *desc);
 
 /** The length of the extension that ends `path`, such as 7 for ".nii.gz"; 0 if it is not ours. */
@@ -273,12 +279,12 @@ VXS_API vxs_status vxs_picture_check(const char *path);
 VXS_API vxs_status vxs_picture_window(vxs_volume *vol, float window[2]);
 
 /** Writes a PNG, by default of the three slices through the middle. Only what it shows leaves the
- *  device. `desc` may be NULL. */
+ *  device. `desc` may be NULL. Only rank 0 touches the file. */
 VXS_API vxs_status vxs_picture_save(vxs_volume *vol, const char *path,
                                     const vxs_picture_desc *desc);
 
 /** The same in two halves. Creating uses the device, and keeps no pointer into `vol` or `desc`.
- *  Writing needs no device, so another thread can do it while kernels run. */
+ *  Writing needs no device and no other rank, so another thread can do it while kernels run. */
 VXS_API vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc,
                                       vxs_picture **out);
 VXS_API vxs_status vxs_picture_write(const vxs_picture *picture, const char *path);

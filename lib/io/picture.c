@@ -3,6 +3,8 @@
 #include <png.h>
 #include <stdlib.h>
 
+#include <voxslab/ranks.h>
+
 #include "fetch.h"
 #include "sink.h"
 
@@ -190,14 +192,16 @@ vxs_status vxs_picture_write(const vxs_picture *picture, const char *path)
 
 vxs_status vxs_picture_save(vxs_volume *vol, const char *path, const vxs_picture_desc *desc)
 {
-    vxs_sink *sink;
+    vxs_context *ctx = vxs_volume_context(vol);
+    const bool writes = vxs_context_rank(ctx, NULL) == 0;
+    vxs_sink *sink = NULL;
     vxs_picture picture = {0};
-    vxs_status status = open_png(path, &sink);
+    vxs_status status = writes ? open_png(path, &sink) : VXS_OK;
     if (status == VXS_OK)
         status = take_picture(vol, path, desc, &picture);
-    if (status == VXS_OK)
+    if (status == VXS_OK && writes)
         status = draw_picture(&picture, path, sink);
     free_parts(&picture);
     vxs_sink_close(sink);
-    return status;
+    return ctx ? vxs_context_agree(ctx, status) : status;
 }

@@ -2,14 +2,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <voxslab/ranks.h>
+
 #include "format.h"
 
 enum { BATCH_BYTES = 16 << 20 };
 
-typedef struct batch {
-    float *values;
-    uint32_t slices, nz;
-} batch;
+// The same on all ranks, which read in step.
+static uint32_t batch_slices(const vxs_volume_info *vol)
+{
+    const vxs_shape shape = {vol->nx, vol->ny, vol->nz, vol->channels, 1};
+    return (uint32_t)vxs_shape_batch(&shape, sizeof(float), BATCH_BYTES);
+}
+
+static float *allocate_slices(const vxs_volume_info *vol, uint32_t slices)
+{
+    return vxs_io_alloc((uint64_t)vol->nx * vol->ny, sizeof(float) * vol->channels * slices);
+}
 
 static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t next_slice,
                               const vxs_volume_info *vol)
@@ -29,74 +38,106 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
     return VXS_OK;
 }
 
-static vxs_status begin_frame(const char *path, const vxs_shape *shape, uint64_t next_slice,
-                              const vxs_volume *vol, batch *out)
+static vxs_status load_share(vxs_reader *reader, vxs_volume *vol)
 {
-    *out = (batch){.nz = (uint32_t)shape->nz};
-    const vxs_status status = check_frame(path, shape, next_slice, vxs_volume_describe(vol));
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    const uint32_t batch = (uint32_t)vxs_io_min(batch_slices(info), info->slice_count);
+    const uint32_t end = info->first_slice + info->slice_count;
+    if (batch == 0)
+        return VXS_OK;
+    float *values = allocate_slices(info, batch);
+    vxs_status status = values ? VXS_OK : vxs_io_no_memory(reader->path);
+    for (uint32_t z = info->first_slice; status == VXS_OK && z < end; z += batch) {
+        const uint32_t slices = (uint32_t)vxs_io_min(batch, end - z);
+        status = vxs_reader_read(reader, slices, values);
+        if (status == VXS_OK)
+            status = vxs_volume_write(vol, VXS_BOX_DESC(.z = z, .nz = slices), values);
+    }
+    free(values);
+    return status;
+}
+
+static vxs_status load_frame(vxs_reader *reader, vxs_volume *vol)
+{
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    vxs_shape shape = reader->shape;
+    shape.channels = reader->info.channels;
+    vxs_status status = check_frame(reader->path, &shape, reader->next_slice, info);
     if (status != VXS_OK)
         return status;
-    const uint64_t slice = vxs_shape_slice_samples(shape);
-    out->slices = (uint32_t)vxs_shape_batch(shape, sizeof(float), BATCH_BYTES);
-    out->values = vxs_io_alloc(slice * out->slices, sizeof(float));
-    return out->values ? VXS_OK : vxs_io_no_memory(path);
+    const uint64_t end = reader->next_slice + info->nz;
+    reader->next_slice += info->first_slice;
+    status = load_share(reader, vol);
+    if (status != VXS_OK || reader->next_slice == end)
+        return status;
+    reader->next_slice = end;
+    // Each rank may have a copy of the file, so none relies on another's check.
+    return end == vxs_shape_slices(&shape) ? vxs_reader_verify(reader) : VXS_OK;
 }
 
 vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol)
 {
     if (!reader || !vol)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "loading a frame needs reader and vol");
-    batch b;
-    vxs_shape shape = reader->shape;
-    shape.channels = reader->info.channels;
-    vxs_status status = begin_frame(reader->path, &shape, reader->next_slice, vol, &b);
-    for (uint32_t z = 0; status == VXS_OK && z < b.nz; z += b.slices) {
-        const uint32_t slices = (uint32_t)vxs_io_min(b.slices, b.nz - z);
-        status = vxs_reader_read(reader, slices, b.values);
-        if (status == VXS_OK)
-            status = vxs_volume_write(vol, VXS_BOX_DESC(.z = z, .nz = slices), b.values);
+    return vxs_context_agree(vxs_volume_context(vol), load_frame(reader, vol));
+}
+
+static vxs_status store_frame(vxs_writer *writer, vxs_volume *vol)
+{
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    const uint32_t batch = batch_slices(info);
+    float *values = NULL;
+    vxs_status status =
+        writer ? check_frame(writer->path, &writer->shape, writer->next_slice, info) : VXS_OK;
+    if (status == VXS_OK && writer && !(values = allocate_slices(info, batch)))
+        status = vxs_io_no_memory(writer->path);
+    for (uint32_t z = 0; status == VXS_OK && z < info->nz; z += batch) {
+        const uint32_t slices = (uint32_t)vxs_io_min(batch, info->nz - z);
+        status = vxs_volume_read(vol, VXS_BOX_DESC(.z = z, .nz = slices), values);
+        if (status == VXS_OK && writer)
+            status = vxs_writer_write(writer, slices, values);
     }
-    free(b.values);
+    free(values);
     return status;
 }
 
 vxs_status vxs_writer_store(vxs_writer *writer, vxs_volume *vol)
 {
-    if (!writer || !vol)
+    uint32_t ranks;
+    vxs_context_rank(vxs_volume_context(vol), &ranks);
+    if (!vol || (!writer && ranks == 1))
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "storing a frame needs writer and vol");
-    batch b;
-    vxs_status status = begin_frame(writer->path, &writer->shape, writer->next_slice, vol, &b);
-    for (uint32_t z = 0; status == VXS_OK && z < b.nz; z += b.slices) {
-        const uint32_t slices = (uint32_t)vxs_io_min(b.slices, b.nz - z);
-        status = vxs_volume_read(vol, VXS_BOX_DESC(.z = z, .nz = slices), b.values);
-        if (status == VXS_OK)
-            status = vxs_writer_write(writer, slices, b.values);
-    }
-    free(b.values);
-    return status;
+    return vxs_context_agree(vxs_volume_context(vol), store_frame(writer, vol));
+}
+
+static vxs_status open_for_volume(const vxs_volume_info *vol, const char *path,
+                                  const vxs_writer_desc *desc, vxs_writer **out)
+{
+    vxs_writer_desc d;
+    const vxs_status status = vxs_io_resolve(path, "vxs_writer_desc", desc, &d, sizeof d);
+    if (status != VXS_OK)
+        return status;
+    d.nx = vol->nx;
+    d.ny = vol->ny;
+    d.nz = vol->nz;
+    d.channels = vol->channels;
+    d.frames = 1;
+    return vxs_writer_open(path, &d, out);
 }
 
 vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_writer_desc *desc)
 {
     if (!vol || !path)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "saving a volume needs vol and path");
-    vxs_writer_desc d;
-    vxs_status status = vxs_io_resolve(path, "vxs_writer_desc", desc, &d, sizeof d);
-    if (status != VXS_OK)
-        return status;
-    const vxs_volume_info *info = vxs_volume_describe(vol);
-    d.nx = info->nx;
-    d.ny = info->ny;
-    d.nz = info->nz;
-    d.channels = info->channels;
-    d.frames = 1;
-
-    vxs_writer *writer;
-    status = vxs_writer_open(path, &d, &writer);
+    vxs_context *ctx = vxs_volume_context(vol);
+    vxs_writer *writer = NULL;
+    vxs_status status = VXS_OK;
+    if (vxs_context_rank(ctx, NULL) == 0)
+        status = open_for_volume(vxs_volume_describe(vol), path, desc, &writer);
     if (status == VXS_OK)
         status = vxs_writer_store(writer, vol);
-    if (status == VXS_OK)
+    if (status == VXS_OK && writer)
         status = vxs_writer_finish(writer);
     vxs_writer_destroy(writer);
-    return status;
+    return vxs_context_agree(ctx, status);
 }

@@ -2,6 +2,7 @@
 
 #include "files.h"
 #include "names.h"
+#include "ranks.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -71,7 +72,7 @@ static int load_file(job *work)
     vxs_context_desc desc = options_context_desc(work->common);
     desc.fast_math = work->options->fast_math;
     desc.profile = work->options->profile;
-    if (vxs_context_create(&desc, &work->ctx) != VXS_OK ||
+    if (ranks_open_context(&desc, &work->ctx) != VXS_OK ||
         vxs_context_load(work->ctx, path) != VXS_OK)
         return fail_library();
     return EXIT_DONE;
@@ -95,7 +96,7 @@ void job_close(job *work)
     for (size_t i = 0; i < work->volume_count; i++)
         input_close(&work->volumes[i]);
     free(work->volumes);
-    vxs_context_destroy(work->ctx);
+    ranks_close_context(work->ctx);
 }
 
 static uint32_t tune_of(const job *work, const vxs_kernel *kernel)

@@ -39,6 +39,7 @@ endif
 voxslab_tool = executable(
   'voxslab',
   tool_sources,
+  'ranks.c',
   dependencies: [voxslab_dep, voxslab_io_dep, math, threads, tool_deps],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),

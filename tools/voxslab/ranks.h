@@ -1,0 +1,35 @@
+/** The processes that share a run: one in voxslab (ranks.c), and those that mpirun starts in
+ *  voxslab-mpi (ranks_mpi.c). All run the same code, and what the first prints is shown. */
+#ifndef VOXSLAB_TOOL_RANKS_H
+#define VOXSLAB_TOOL_RANKS_H
+
+#include <voxslab/ranks.h>
+
+#include <stdbool.h>
+
+/** Whether this is the rank that prints and writes files. */
+bool ranks_is_first(void);
+uint32_t ranks_count(void);
+
+/** Stand for vxs_context_create() and vxs_context_destroy(). */
+vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out);
+void ranks_close_context(vxs_context *ctx);
+
+/** Waits for all ranks, and gives each the largest of their numbers. For decisions that depend on
+ *  a clock, a signal or a file. Needs the open context. */
+vxs_status ranks_take_largest(uint64_t *number);
+
+/* For main.c and report.c. */
+
+/** Whether commands other than run are available. */
+bool ranks_offer_all_commands(void);
+
+/** Both give an exit status. The second reports the failure and the warnings that were held. */
+int ranks_start(void);
+int ranks_finish(int status);
+
+/** True if the message is not to be printed now, since the ranks will choose what is. */
+bool ranks_hold_failure(const char *message);
+bool ranks_hold_warning(const char *message);
+
+#endif
