@@ -86,6 +86,17 @@ static void transfers_are_compared_with_their_own_direction(void **state)
     assert_json(out, "rows.4.name", "");
 }
 
+static void slabs_and_streaming_are_verified_beside_their_yardsticks(void **state)
+{
+    (void)state;
+    const char *out = succeeds("bench --json --size 32 --steps 2 --only slabs,streamed").out;
+    assert_json(out, "rows.1.yardstick", "\"fused-wrap\"");
+    assert_contains(json_at(out, "rows.1.method"), "8 slabs");
+    assert_json(out, "rows.2.size.2", "64");
+    assert_json(out, "rows.4.yardstick", "\"round-trips\"");
+    assert_true(json_number_at(out, "rows.4.ratio") > 0);
+}
+
 static void operations_are_verified_and_a_reduction_only_reads(void **state)
 {
     (void)state;
@@ -126,6 +137,7 @@ int main(void)
         scratch_test(fused_rows_are_verified_past_a_pass),
         scratch_test(small_rows_are_compared_with_bare_launches),
         scratch_test(transfers_are_compared_with_their_own_direction),
+        scratch_test(slabs_and_streaming_are_verified_beside_their_yardsticks),
         scratch_test(operations_are_verified_and_a_reduction_only_reads),
         scratch_test(the_table_shows_the_depth),
         scratch_test(mistakes_are_refused),

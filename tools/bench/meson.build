@@ -17,6 +17,7 @@ tool_sources += [
     '../voxslab/bench/raw_pinned.c',
     '../voxslab/bench/reference.c',
     '../voxslab/bench/results.c',
+    '../voxslab/bench/slabs.c',
   ),
 ]
 tool_deps += [declare_dependency(include_directories: '.'), opencl, math]

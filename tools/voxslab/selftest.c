@@ -7,10 +7,12 @@
 #include "fused.h"
 #include "ops_runner.h"
 #include "runner.h"
+#include "slabs.h"
 
 // The jobs are walked twice: first only to count them for the progress callback.
 typedef struct trial {
     vxs_context *native, *narrow; // `narrow` has a low image limit, so small volumes are tiled.
+    vxs_context_desc desc;
     bool has_images;
     bool is_cpu; // Then compiling dominates, and fewer combinations are tried.
     bool counting, cancelled;
@@ -177,6 +179,32 @@ static void compare_large_fused(trial *s)
     }
 }
 
+static void compare_in_slabs(trial *s, const ref_case *test, const ref_config *config,
+                             uint32_t slices)
+{
+    vxs_context_desc desc = s->desc;
+    vxs_context *ctx = NULL;
+    ref_slabs_limit(test, config, slices, &desc);
+    if (!s->counting && !s->cancelled && vxs_context_create(&desc, &ctx) != VXS_OK)
+        record_failure(s->result, vxs_last_error());
+    else
+        compare(s, ctx, test, config, &(ref_shapes){&config->size, 1, 0});
+    vxs_context_destroy(ctx);
+}
+
+static void compare_slabs(trial *s)
+{
+    const ref_case *test;
+    ref_config config;
+    uint32_t reach;
+    for (unsigned i = 0;
+         i < (s->is_cpu ? 2 : 6) && (test = ref_slabs_get(i, own_schedule(s), &config, &reach));
+         i++) {
+        config.placement = i % 4 == 0 || i % 4 == 3 ? VXS_PLACEMENT_SPLIT : VXS_PLACEMENT_STREAMED;
+        compare_in_slabs(s, test, &config, 11 + reach);
+    }
+}
+
 static void compare_operation(trial *s, const ref_op_case *test, const ref_shapes *shapes)
 {
     if (!begin_comparison(s))
@@ -211,6 +239,7 @@ static void compare_all(trial *s)
     compare_large_volumes(s);
     compare_fused(s);
     compare_large_fused(s);
+    compare_slabs(s);
     compare_operations(s);
 }
 
@@ -225,6 +254,8 @@ vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress
     desc.kernel_path = NULL;
     desc.fast_math = 0;
     desc.max_image = 0;
+    desc.keep_whole = 0;
+    s.desc = desc;
     vxs_status status = vxs_context_create(&desc, &s.native);
     desc.max_image = REF_TILED_LIMIT;
     if (status == VXS_OK)

@@ -23,14 +23,22 @@ extern const bench_stencil bench_identity, bench_heat, bench_heat_rgba, bench_gr
     bench_dense27, bench_dense27_fma, bench_wave25;
 
 typedef enum bench_kind {
-    BENCH_SINGLE, // One step a pass over a large volume.
-    BENCH_FUSED,  // As many steps a pass as the library likes.
-    BENCH_SMALL,  // So few voxels that launching is the cost.
-    BENCH_UPLOAD, // A step is one transfer of the whole volume.
+    BENCH_SINGLE,   // One step a pass over a large volume.
+    BENCH_FUSED,    // As many steps a pass as the library likes.
+    BENCH_SLABS,    // The same, on a volume that is split.
+    BENCH_STREAMED, // The same, past the device's memory.
+    BENCH_SMALL,    // So few voxels that launching is the cost.
+    BENCH_UPLOAD,   // A step is one transfer of the whole volume.
     BENCH_DOWNLOAD,
     BENCH_OPERATION, // A step is one call of a bench_operation, from one volume to another,
     BENCH_REDUCTION  // or to numbers on the host.
 } bench_kind;
+
+typedef enum bench_shape {
+    BENCH_CUBE,
+    BENCH_ODD,   // No axis is a multiple of a vector or a work-group.
+    BENCH_DOUBLE // Twice the side, in as many allocations as that takes.
+} bench_shape;
 
 typedef struct bench_runner bench_runner;
 
@@ -41,12 +49,13 @@ typedef struct bench_row {
     const bench_stencil *stencil;
     uint32_t storage, boundary;
     uint32_t fuse; // As in vxs_kernel_desc.
-    bool odd_size; // No axis is a multiple of a vector or a work-group.
+    bench_shape shape;
 } bench_row;
 
 typedef struct bench_case {
     const bench_row *row;
     vxs_context *ctx;
+    const vxs_context_desc *ctx_desc; // For a runner that needs other limits.
     uint32_t size[3];
     uint32_t tune;  // A VXS_TUNE_*.
     uint32_t steps; // In one timing. Zero lets bench_measure() choose.
@@ -56,6 +65,7 @@ typedef struct bench_case {
     uint32_t depth;  // Its steps in one pass over memory.
     uint32_t verified_steps;
     double seconds_per_step;
+    double uploaded_bytes_per_step;
     double spread; // The slowest timing less the fastest, over the median.
 } bench_case;
 
@@ -78,6 +88,7 @@ struct bench_runner {
 
 extern const bench_runner bench_copy, bench_naive, bench_native, bench_pinned; // Raw OpenCL.
 extern const bench_runner bench_voxslab, bench_voxslab_calls, bench_voxslab_transfer;
+extern const bench_runner bench_in_8_slabs, bench_streamed, bench_round_trips;
 
 #define BENCH_BOUNDARY_VALUE 0.25f
 #define BENCH_LENGTH(array) (sizeof(array) / sizeof *(array))

@@ -13,39 +13,40 @@
 #define IMAGE VXS_STORAGE_IMAGE
 #define WRAP VXS_BOUNDARY_WRAP
 #define REFLECT VXS_BOUNDARY_REFLECT
+#define CUBE BENCH_CUBE
 #define OPERATION(name, kind, boundary)                                                            \
     {                                                                                              \
         "op-" #name, kind, &bench_voxslab_operation, &bench_op_##name.stencil, BUFFER, boundary,   \
-            1, false                                                                               \
+            1, CUBE                                                                                \
     }
 
 // Yardsticks come first, so that each row can be printed with its ratios as soon as it is done.
 static const bench_row rows[] = {
-    // Name, kind, runner, stencil, storage, boundary, fuse, odd size.
-    {"copy", BENCH_SINGLE, &bench_copy, &bench_identity, BUFFER, WRAP, 1, false},
-    {"naive", BENCH_SINGLE, &bench_naive, &bench_heat, BUFFER, WRAP, 1, false},
-    {"native", BENCH_SINGLE, &bench_native, &bench_heat, IMAGE, WRAP, 1, false},
-    {"native-rgba", BENCH_SINGLE, &bench_native, &bench_heat_rgba, IMAGE, WRAP, 1, false},
-    {"buffer-wrap", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, false},
-    {"buffer-odd", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, true},
-    {"buffer-reflect", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, REFLECT, 1, false},
+    // Name, kind, runner, stencil, storage, boundary, fuse, shape.
+    {"copy", BENCH_SINGLE, &bench_copy, &bench_identity, BUFFER, WRAP, 1, CUBE},
+    {"naive", BENCH_SINGLE, &bench_naive, &bench_heat, BUFFER, WRAP, 1, CUBE},
+    {"native", BENCH_SINGLE, &bench_native, &bench_heat, IMAGE, WRAP, 1, CUBE},
+    {"native-rgba", BENCH_SINGLE, &bench_native, &bench_heat_rgba, IMAGE, WRAP, 1, CUBE},
+    {"buffer-wrap", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, CUBE},
+    {"buffer-odd", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, BENCH_ODD},
+    {"buffer-reflect", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, REFLECT, 1, CUBE},
     {"buffer-nearest", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, VXS_BOUNDARY_NEAREST, 1,
-     false},
+     CUBE},
     {"buffer-mirror", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, VXS_BOUNDARY_MIRROR, 1,
-     false},
+     CUBE},
     {"buffer-constant", BENCH_SINGLE, &bench_voxslab, &bench_heat, BUFFER, VXS_BOUNDARY_CONSTANT, 1,
-     false},
-    {"image", BENCH_SINGLE, &bench_voxslab, &bench_heat, IMAGE, WRAP, 1, false},
-    {"texture-rgba", BENCH_SINGLE, &bench_voxslab, &bench_heat_rgba, IMAGE, WRAP, 1, false},
+     CUBE},
+    {"image", BENCH_SINGLE, &bench_voxslab, &bench_heat, IMAGE, WRAP, 1, CUBE},
+    {"texture-rgba", BENCH_SINGLE, &bench_voxslab, &bench_heat_rgba, IMAGE, WRAP, 1, CUBE},
 
-    {"fused-wrap", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, false},
-    {"fused-reflect", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, REFLECT, 0, false},
-    {"fused-odd", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, true},
-    {"fused-image", BENCH_FUSED, &bench_voxslab, &bench_heat, IMAGE, WRAP, 0, false},
-    {"fused-gray-scott", BENCH_FUSED, &bench_voxslab, &bench_gray_scott, BUFFER, WRAP, 0, false},
-    {"fused-dense27", BENCH_FUSED, &bench_voxslab, &bench_dense27, BUFFER, WRAP, 0, false},
-    {"fused-fma27", BENCH_FUSED, &bench_voxslab, &bench_dense27_fma, BUFFER, WRAP, 0, false},
-    {"fused-wave25", BENCH_FUSED, &bench_voxslab, &bench_wave25, BUFFER, WRAP, 0, false},
+    {"fused-wrap", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, CUBE},
+    {"fused-reflect", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, REFLECT, 0, CUBE},
+    {"fused-odd", BENCH_FUSED, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, BENCH_ODD},
+    {"fused-image", BENCH_FUSED, &bench_voxslab, &bench_heat, IMAGE, WRAP, 0, CUBE},
+    {"fused-gray-scott", BENCH_FUSED, &bench_voxslab, &bench_gray_scott, BUFFER, WRAP, 0, CUBE},
+    {"fused-dense27", BENCH_FUSED, &bench_voxslab, &bench_dense27, BUFFER, WRAP, 0, CUBE},
+    {"fused-fma27", BENCH_FUSED, &bench_voxslab, &bench_dense27_fma, BUFFER, WRAP, 0, CUBE},
+    {"fused-wave25", BENCH_FUSED, &bench_voxslab, &bench_wave25, BUFFER, WRAP, 0, CUBE},
 
     OPERATION(gaussian, BENCH_OPERATION, REFLECT),
     OPERATION(uniform, BENCH_OPERATION, REFLECT),
@@ -59,25 +60,32 @@ static const bench_row rows[] = {
     OPERATION(histogram, BENCH_REDUCTION, REFLECT),
     OPERATION(sum, BENCH_REDUCTION, REFLECT),
 
-    {"small-bare", BENCH_SMALL, &bench_naive, &bench_heat, BUFFER, WRAP, 1, false},
-    {"small-single", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, false},
-    {"small-default", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, false},
-    {"small-calls", BENCH_SMALL, &bench_voxslab_calls, &bench_heat, BUFFER, WRAP, 0, false},
+    {"small-bare", BENCH_SMALL, &bench_naive, &bench_heat, BUFFER, WRAP, 1, CUBE},
+    {"small-single", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 1, CUBE},
+    {"small-default", BENCH_SMALL, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, CUBE},
+    {"small-calls", BENCH_SMALL, &bench_voxslab_calls, &bench_heat, BUFFER, WRAP, 0, CUBE},
 
-    {"upload-pinned", BENCH_UPLOAD, &bench_pinned, &bench_identity, BUFFER, WRAP, 1, false},
+    {"upload-pinned", BENCH_UPLOAD, &bench_pinned, &bench_identity, BUFFER, WRAP, 1, CUBE},
     {"upload-buffer", BENCH_UPLOAD, &bench_voxslab_transfer, &bench_identity, BUFFER, WRAP, 1,
-     false},
-    {"upload-image", BENCH_UPLOAD, &bench_voxslab_transfer, &bench_identity, IMAGE, WRAP, 1, false},
-    {"download-pinned", BENCH_DOWNLOAD, &bench_pinned, &bench_identity, BUFFER, WRAP, 1, false},
+     CUBE},
+    {"upload-image", BENCH_UPLOAD, &bench_voxslab_transfer, &bench_identity, IMAGE, WRAP, 1, CUBE},
+    {"download-pinned", BENCH_DOWNLOAD, &bench_pinned, &bench_identity, BUFFER, WRAP, 1, CUBE},
     {"download-buffer", BENCH_DOWNLOAD, &bench_voxslab_transfer, &bench_identity, BUFFER, WRAP, 1,
-     false},
+     CUBE},
     {"download-image", BENCH_DOWNLOAD, &bench_voxslab_transfer, &bench_identity, IMAGE, WRAP, 1,
-     false},
+     CUBE},
+
+    {"slabs-8", BENCH_SLABS, &bench_in_8_slabs, &bench_heat, BUFFER, WRAP, 0, CUBE},
+    {"slabs-double", BENCH_SLABS, &bench_voxslab, &bench_heat, BUFFER, WRAP, 0, BENCH_DOUBLE},
+    {"round-trips", BENCH_SINGLE, &bench_round_trips, &bench_heat, BUFFER, WRAP, 1, CUBE},
+    {"streamed", BENCH_STREAMED, &bench_streamed, &bench_heat, BUFFER, WRAP, 0, CUBE},
 };
 
 static const char *const yardstick_names[] = {
     [BENCH_SINGLE] = "copy",
     [BENCH_FUSED] = "copy",
+    [BENCH_SLABS] = "fused-wrap",
+    [BENCH_STREAMED] = "round-trips",
     [BENCH_SMALL] = "small-bare",
     [BENCH_UPLOAD] = "upload-pinned",
     [BENCH_DOWNLOAD] = "download-pinned",
@@ -90,6 +98,7 @@ enum {
     MAX_SIDE = 2048, // The largest 3D image that OpenCL promises.
     SMALL_SIDE = 32,
     TRANSFER_SIDE = 512, // Pinned memory is scarce, and more of it moves no faster.
+    CPU_DOUBLE_SIDE = 512,
     CPU_IMAGE_SIDE = 128 // A CPU emulates images, about 100 times slower than it reads buffers.
 };
 
@@ -102,6 +111,7 @@ typedef struct settings {
 
 typedef struct benchmark {
     settings settings;
+    vxs_context_desc desc;
     vxs_context *ctx;
     bench_result results[BENCH_LENGTH(rows)];
     size_t count;
@@ -183,15 +193,23 @@ static void choose_size(const benchmark *b, const bench_row *row, uint32_t size[
         side = largest_side(device, row);
     while (side / 2 >= MIN_SIDE && !fits(device, row, side))
         side /= 2;
-    size[0] = row->odd_size ? side - 3 : side;
-    size[1] = row->odd_size ? side + 3 : side;
-    size[2] = row->odd_size ? side - 11 : side;
+    side *= row->shape == BENCH_DOUBLE ? 2 : 1;
+    size[0] = row->shape == BENCH_ODD ? side - 3 : side;
+    size[1] = row->shape == BENCH_ODD ? side + 3 : side;
+    size[2] = row->shape == BENCH_ODD ? side - 11 : side;
 }
 
 static const char *find_obstacle(const bench_case *c)
 {
-    if (c->row->storage != BUFFER && vxs_context_device(c->ctx)->max_image_width == 0)
+    const vxs_device_info *device = vxs_context_device(c->ctx);
+    const uint64_t both_copies = 2 * sizeof(float) * bench_voxels(c->size);
+    if (c->row->storage != BUFFER && device->max_image_width == 0)
         return "the device has no images";
+    if (c->row->shape == BENCH_DOUBLE && both_copies > device->max_memory - device->max_memory / 8)
+        return "it is past the device's memory";
+    if (c->row->shape == BENCH_DOUBLE && device->type == VXS_DEVICE_CPU &&
+        c->size[0] > CPU_DOUBLE_SIDE)
+        return "it would take a CPU minutes";
     return c->row->runner->obstacle ? c->row->runner->obstacle(c) : NULL;
 }
 
@@ -223,6 +241,7 @@ static const bench_result *run_row(benchmark *b, const bench_row *row)
     bench_case *c = &r->measured;
     *c = (bench_case){.row = &r->row,
                       .ctx = b->ctx,
+                      .ctx_desc = &b->desc,
                       .steps = b->settings.steps,
                       .tune = b->settings.tune ? VXS_TUNE_THOROUGH : VXS_TUNE_OFF};
     choose_size(b, row, c->size);
@@ -236,6 +255,11 @@ static const bench_result *run_row(benchmark *b, const bench_row *row)
     r->yardstick = yardstick_names[row->kind];
     r->ratio = ratio_to(b, r, r->yardstick);
     r->to_native = ratio_to(b, r, native_name(row));
+    // Uploads are the busier way, as they carry the halos.
+    r->bus_share = row->kind != BENCH_STREAMED
+                       ? NAN
+                       : ratio_to(b, r, "upload-pinned") * c->uploaded_bytes_per_step /
+                             (2.0 * sizeof(float) * (double)bench_voxels(c->size));
     return r;
 }
 
@@ -303,8 +327,8 @@ int bench_command(int argc, char **argv)
     if (status != EXIT_DONE)
         return status;
 
-    const vxs_context_desc desc = options_context_desc(&s->common);
-    if (vxs_context_create(&desc, &b.ctx) != VXS_OK)
+    b.desc = options_context_desc(&s->common);
+    if (vxs_context_create(&b.desc, &b.ctx) != VXS_OK)
         return fail_library();
     status = run_rows(&b);
     vxs_context_destroy(b.ctx);

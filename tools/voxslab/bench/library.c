@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../names.h"
 #include "bench_cl.h"
@@ -92,7 +93,7 @@ const char *library_layout(const library_state *s)
     return layout_name(vxs_volume_describe(s->fields[0])->layout);
 }
 
-static vxs_status open_stencil(bench_case *c)
+vxs_status library_open_stencil(bench_case *c)
 {
     vxs_status status = library_create_fields(c);
     if (status != VXS_OK)
@@ -115,10 +116,14 @@ static vxs_status finish_steps(bench_case *c)
     snprintf(c->method, sizeof c->method, "%s, %s, depth %u, group %ux%ux%u", library_layout(s),
              schedule_name(stage->schedule), stage->fuse, stage->group[0], stage->group[1],
              stage->group[2]);
+    const vxs_volume_info *info = vxs_volume_describe(s->fields[0]);
+    const size_t used = strlen(c->method);
+    if (info->placement == VXS_PLACEMENT_SPLIT)
+        snprintf(c->method + used, sizeof c->method - used, ", %u slabs", info->slabs);
     return vxs_context_finish(c->ctx);
 }
 
-static vxs_status run_in_one_call(bench_case *c, uint32_t steps)
+vxs_status library_run(bench_case *c, uint32_t steps)
 {
     const library_state *s = c->state;
     const vxs_status status = vxs_kernel_run(s->kernel, steps);
@@ -183,9 +188,9 @@ static vxs_status transfer(bench_case *c, uint32_t times)
     return status;
 }
 
-const bench_runner bench_voxslab = {NULL,         open_stencil,    library_fill,
-                                    library_read, run_in_one_call, library_close};
-const bench_runner bench_voxslab_calls = {NULL,         open_stencil,     library_fill,
-                                          library_read, run_step_by_step, library_close};
+const bench_runner bench_voxslab = {NULL,         library_open_stencil, library_fill,
+                                    library_read, library_run,          library_close};
+const bench_runner bench_voxslab_calls = {NULL,         library_open_stencil, library_fill,
+                                          library_read, run_step_by_step,     library_close};
 const bench_runner bench_voxslab_transfer = {NULL,        open_transfer, fill_source,
                                              read_target, transfer,      library_close};

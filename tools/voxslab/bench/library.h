@@ -19,6 +19,8 @@ vxs_status library_create_volume(const bench_case *c, vxs_volume **volume);
 // As in bench_runner.
 vxs_status library_fill(bench_case *c, uint32_t seed);
 vxs_status library_read(bench_case *c, uint32_t field, const bench_box *box, float *values);
+vxs_status library_open_stencil(bench_case *c);
+vxs_status library_run(bench_case *c, uint32_t steps);
 void library_close(bench_case *c);
 
 const char *library_layout(const library_state *s);

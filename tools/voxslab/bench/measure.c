@@ -44,7 +44,7 @@ vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds)
 static vxs_status choose_steps(bench_case *c)
 {
     const bool on_cpu = vxs_context_device(c->ctx)->type == VXS_DEVICE_CPU;
-    if (c->row->kind == BENCH_FUSED || c->row->kind == BENCH_SMALL) {
+    if (c->row->fuse == 0 || c->row->kind == BENCH_SMALL) {
         const uint32_t fused_steps = on_cpu ? CPU_FUSED_STEPS : GPU_FUSED_STEPS;
         c->steps = c->row->kind == BENCH_SMALL ? SMALL_STEPS : fused_steps;
         return VXS_OK;
@@ -126,6 +126,7 @@ double bench_median(double *values, size_t count)
 static vxs_status time_repeatedly(bench_case *c)
 {
     const bench_case verified = *c;
+    const uint64_t uploaded = vxs_context_count(c->ctx, VXS_COUNT_UPLOADED_BYTES);
     double seconds[TIMINGS];
     for (int i = 0; i < TIMINGS; i++) {
         const vxs_status status = bench_time(c, c->steps, &seconds[i]);
@@ -137,6 +138,9 @@ static vxs_status time_repeatedly(bench_case *c)
     }
     const double median = bench_median(seconds, TIMINGS);
     c->seconds_per_step = median / c->steps;
+    c->uploaded_bytes_per_step =
+        (double)(vxs_context_count(c->ctx, VXS_COUNT_UPLOADED_BYTES) - uploaded) / TIMINGS /
+        c->steps;
     c->spread = (seconds[TIMINGS - 1] - seconds[0]) / median;
     return VXS_OK;
 }

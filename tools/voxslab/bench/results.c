@@ -32,7 +32,8 @@ void bench_print_heading(const vxs_device_info *device)
         "copy, naive, native (image3d_t), bare and pinned are raw OpenCL; the rest is voxslab.\n"
         "GB/s counts one read and one write of every field at every step, or a transfer's bytes.\n"
         "An op- row's step is one call of a built-in operation; a reduction counts only a read.\n"
-        "Ratio is GB/s over that of copy, small-bare or the pinned row: higher is faster.\n\n");
+        "Ratio is GB/s over that of copy, small-bare or the pinned row: higher is faster.\n"
+        "slabs- rows are set against fused-wrap, and streamed against round-trips.\n\n");
     printf("%-16s %-14s %5s %9s %8s %7s %6s %7s %6s  %s\n", "Row", "Size", "Steps", "us/step",
            "Gcell/s", "GB/s", "Ratio", "/native", "Spread", "Method");
     fflush(stdout);
@@ -59,7 +60,10 @@ void bench_print_result(const bench_result *r)
                bench_gigabytes_per_second(r));
         print_ratio(6, r->ratio);
         print_ratio(7, r->to_native);
-        printf(" %5.0f%%  %s\n", 100 * c->spread, c->method);
+        printf(" %5.0f%%  %s", 100 * c->spread, c->method);
+        if (!isnan(r->bus_share))
+            printf(", bus %.2f busy", r->bus_share);
+        putchar('\n');
     }
     fflush(stdout);
 }
@@ -80,6 +84,7 @@ static void write_figures(json_writer *json, const bench_result *r)
     json_string(json, "yardstick", r->yardstick);
     json_number(json, "ratio", r->ratio);
     json_number(json, "ratio_to_native", r->to_native);
+    json_number(json, "bus_share", r->bus_share);
     json_number(json, "spread", c->spread);
     json_string(json, "method", c->method);
 }

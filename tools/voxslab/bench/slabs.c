@@ -1,0 +1,92 @@
+// The rows whose volume is past a limit, which a context of their own lowers.
+#include "library.h"
+
+enum { SLABS = 8, DEEPEST_HALO = 8, STREAMED_SHARE = 4, MOST_VERIFIED_HALO = 16 };
+
+static uint64_t slice_bytes(const bench_case *c)
+{
+    return sizeof(float) * c->size[0] * c->size[1];
+}
+
+// The shared context is not needed again before the case is closed.
+static vxs_status open_limited(bench_case *c, uint64_t max_alloc, uint64_t max_memory)
+{
+    vxs_context_desc desc = *c->ctx_desc;
+    desc.max_alloc = max_alloc ? max_alloc : desc.max_alloc;
+    desc.max_memory = max_memory ? max_memory : desc.max_memory;
+    desc.keep_whole = 0;
+    const vxs_status status = vxs_context_create(&desc, &c->ctx);
+    return status == VXS_OK ? library_open_stencil(c) : status;
+}
+
+static void close_limited(bench_case *c)
+{
+    library_close(c);
+    vxs_context_destroy(c->ctx);
+}
+
+static vxs_status open_in_slabs(bench_case *c)
+{
+    const uint32_t own = (c->size[2] + SLABS - 1) / SLABS;
+    const uint32_t halo = own / 4 < DEEPEST_HALO ? (own + 3) / 4 : DEEPEST_HALO;
+    return open_limited(c, (own + 2 * halo) * slice_bytes(c), 0);
+}
+
+static const char *find_streaming_obstacle(const bench_case *c)
+{
+    return c->size[2] < 32 ? "a quarter of the volume holds no slab" : NULL;
+}
+
+static vxs_status open_streamed(bench_case *c)
+{
+    return open_limited(c, 0, c->size[2] * slice_bytes(c) / STREAMED_SHARE);
+}
+
+// A pass over memory is here one over the bus, and so verifying takes two of those.
+static vxs_status run_streamed(bench_case *c, uint32_t steps)
+{
+    const library_state *s = c->state;
+    const vxs_status status = library_run(c, steps);
+    const uint32_t halo = vxs_volume_describe(s->fields[0])->halo;
+    c->depth = halo < MOST_VERIFIED_HALO ? halo : MOST_VERIFIED_HALO;
+    return status;
+}
+
+static vxs_status fill_host_copy(bench_case *c, uint32_t seed)
+{
+    library_state *s = c->state;
+    const vxs_status status = library_fill(c, seed);
+    return status == VXS_OK ? vxs_volume_data(s->fields[0], &s->host) : status;
+}
+
+static vxs_status open_round_trips(bench_case *c)
+{
+    const vxs_status status = library_open_stencil(c);
+    return status == VXS_OK ? fill_host_copy(c, BENCH_TRIAL_SEED) : status;
+}
+
+// What streaming replaces: the whole volume goes both ways at each step.
+static vxs_status run_round_trips(bench_case *c, uint32_t steps)
+{
+    const library_state *s = c->state;
+    vxs_status status = VXS_OK;
+    for (uint32_t i = 0; i < steps && status == VXS_OK; i++) {
+        status = vxs_volume_upload(s->fields[0]);
+        if (status == VXS_OK)
+            status = library_run(c, 1);
+        if (status == VXS_OK)
+            status = vxs_volume_download(s->fields[0]);
+    }
+    return status;
+}
+
+const bench_runner bench_in_8_slabs = {NULL,         open_in_slabs, library_fill,
+                                       library_read, library_run,   close_limited};
+const bench_runner bench_streamed = {find_streaming_obstacle,
+                                     open_streamed,
+                                     library_fill,
+                                     library_read,
+                                     run_streamed,
+                                     close_limited};
+const bench_runner bench_round_trips = {NULL,         open_round_trips, fill_host_copy,
+                                        library_read, run_round_trips,  library_close};
