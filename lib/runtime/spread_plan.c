@@ -254,6 +254,15 @@ static bool prefers_whole(const vxs_spread *spread)
     return spread->kernel->ctx->lane_count == 1;
 }
 
+// A short run, such as one that sets up a long one, leaves slabs on the device as they are.
+static bool stays_split(const vxs_spread *spread, uint64_t steps)
+{
+    VXS_EACH_MEMBER (member, spread)
+        if (!member->is_lookup && member->volume->info.placement != VXS_PLACEMENT_SPLIT)
+            return false;
+    return is_short(spread, steps);
+}
+
 static vxs_status refuse(const vxs_spread *spread, vxs_status status)
 {
     const vxs_context *ctx = spread->kernel->ctx;
@@ -278,7 +287,7 @@ vxs_status vxs_spread_plan(vxs_kernel *kernel, uint64_t steps, vxs_spread **out)
         return vxs_fail_memory();
     *spread = (vxs_spread){.kernel = kernel, .nz = kernel->pipeline.stages[0].info.size[2]};
     VXS_TRY(list_members(spread));
-    if (prefers_whole(spread) && plan_whole(spread, false))
+    if (prefers_whole(spread) && !stays_split(spread, steps) && plan_whole(spread, false))
         return VXS_OK;
     const vxs_status status = plan_slabs(spread, steps);
     if (status == VXS_OK || !plan_whole(spread, true))

@@ -166,6 +166,17 @@ void assert_contains(const char *text, const char *part)
         fail_msg("\"%s\" is not in:\n%s", part, text);
 }
 
+void assert_same_file(const char *path, const char *model)
+{
+    size_t size, model_size;
+    char *bytes = read_file(path, &size), *model_bytes = read_file(model, &model_size);
+    const bool is_same = size == model_size && memcmp(bytes, model_bytes, size) == 0;
+    free(bytes);
+    free(model_bytes);
+    if (!is_same)
+        fail_msg("%s differs from %s", path, model);
+}
+
 outcome succeeds(const char *arguments)
 {
     const outcome result = voxslab(arguments);

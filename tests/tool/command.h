@@ -32,6 +32,7 @@ outcome succeeds(const char *arguments);
 void is_refused(const char *arguments, int status, const char *message);
 
 void assert_contains(const char *text, const char *part);
+void assert_same_file(const char *path, const char *model);
 
 void write_text(const char *path, const char *text);
 char *read_file(const char *path, size_t *size); // The caller frees it. `size` may be NULL.

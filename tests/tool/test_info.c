@@ -44,6 +44,8 @@ static void json_shows_the_limits_in_force(void **state)
     assert_true(json_number_at(json, "devices.0.max_group_axis.2") >= 1);
     assert_int_equal(*json_at(json, "devices.0.extensions"), '[');
     assert_json(json, "devices.0.largest_cube.rgba_float32.buffer", "64"); // 16 * 64^3 bytes
+    json = succeeds("info --json --device=0 --max-memory 16M --max-alloc 4M").out;
+    assert_json(json, "devices.0.largest_cube.rgba_float32.buffer", "64"); // Never in slabs.
     assert_json(succeeds("info --json --device 0 --max-memory 1.5M").out, "devices.0.max_memory",
                 "1572864");
 }
@@ -158,7 +160,8 @@ static void a_wrong_device_is_refused(void **state)
     (void)state;
     is_refused("info --device no-such-device", 1, "no-such-device");
     is_refused("info --selftest --device 999", 1, "999");
-    is_refused("info --device 0,1", 2, "a list of devices is not supported");
+    is_refused("info --device 0,999", 1, "999");
+    is_refused("info --device 0,", 1, "an empty place");
 }
 
 static void a_texture_is_a_strip_up_to_the_limit(void **state)
@@ -204,6 +207,12 @@ static void size_channels_and_type_give_the_bytes(void **state)
     const outcome result = voxslab("info --fit 500000000 --storage buffer");
     assert_int_equal(result.status, 1);
     assert_contains(result.out, "fits      no");
+
+    json = succeeds("info --fit 64 --storage buffer --max-memory 1M --json").out;
+    assert_json(json, "placement", "\"streamed\"");
+    assert_json(json, "bytes", "0");
+    assert_int_equal(voxslab("info --fit 64 --storage buffer --max-memory 1M --keep-whole").status,
+                     1);
 }
 
 static void a_run_counts_its_second_copies(void **state)
@@ -217,7 +226,13 @@ static void a_run_counts_its_second_copies(void **state)
     json = succeeds("info --fit 64 a.cl --storage buffer --store u=uint8 --json").out;
     assert_json(json, "bytes", "1572864");
 
-    const outcome result = voxslab("info --fit 64 a.cl --storage buffer --max-memory 2.5M --json");
+    json = succeeds("info --fit 64 a.cl --storage buffer --max-memory 2.5M --json").out;
+    assert_json(json, "placement", "\"streamed\"");
+    assert_in_range(json_number_at(json, "bytes"), 1, 2621440);
+    assert_contains(json_at(json, "reason"), "2 MiB stream from host memory");
+
+    const outcome result =
+        voxslab("info --fit 64 a.cl --storage buffer --max-memory 2.5M --keep-whole --json");
     assert_int_equal(result.status, 1);
     assert_json(result.out, "fits", "false");
     assert_json(result.out, "bytes", "3145728");

@@ -52,10 +52,13 @@ static void names_and_values_are_checked(void **state)
         {"--size 4 --kernel init*2,grow", 2, "init runs once"},
         {"--size 4 --channels 2", 2, "no volume of the run has that many"},
         {"", 2, "the size is unknown"},
-        {"--size 64 --storage buffer --max-memory 3.5M", 1, "allows 3.5 MiB"},
+        {"--size 64 --storage buffer --max-memory 3.5M --keep-whole", 1, "allows 3.5 MiB"},
     };
     refuses_all(cases, sizeof cases / sizeof *cases);
     is_refused("run g.cl --size 4", 2, "no value and no default for rate");
+    const char *streamed =
+        "run g.cl --set rate=1 --size 64 --storage buffer --max-memory 3.5M --json";
+    assert_json(succeeds(streamed).out, "placement", "\"streamed\"");
 }
 
 static void a_faulty_file_is_named(void **state)

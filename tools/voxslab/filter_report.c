@@ -60,6 +60,7 @@ static void print_json(const filter_options *options, const filter_chain *chain,
     json_uint(&json, "channels", filter_result(plan)->channels);
     json_uint(&json, "frames", frames);
     summary_layout_json(&json, vxs_volume_describe(chain->current));
+    summary_devices_json(&json, chain->current);
     json_number(&json, "seconds", chain->seconds);
     json_number(&json, "gvoxels_per_second",
                 1e-9 * size[0] * size[1] * size[2] * frames / chain->seconds);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LABEL_WIDTH = 14, INDENT = 4, LINE_WIDTH = 80, STORAGES = 3, PRESETS = 2 };
@@ -48,6 +49,7 @@ static vxs_context *survey_device(survey *s, const common_options *common)
     snprintf(index, sizeof index, "%" PRIu32, s->device->index);
     vxs_context_desc desc = options_context_desc(common);
     desc.device = index;
+    desc.keep_whole = true; // Split volumes have no largest size.
     desc.log = NULL;
     vxs_context *ctx;
     if (vxs_context_create(&desc, &ctx) != VXS_OK) {
@@ -202,8 +204,8 @@ static void device_json(json_writer *json, const survey *s)
 
 int info_devices(const device_choice *devices, const common_options *common)
 {
-    const vxs_device_info *preferred = NULL;
-    if (vxs_device_list_find(devices->list, NULL, &preferred) != VXS_OK)
+    device_choice preferred = {.list = devices->list};
+    if (info_find_devices(&preferred, getenv("VOXSLAB_DEVICE")) != VXS_OK)
         report_warning("there is no default device: %s", vxs_last_error());
     const bool in_full = common->verbose || common->device;
     json_writer json = {0};
@@ -211,9 +213,9 @@ int info_devices(const device_choice *devices, const common_options *common)
         json = json_begin(stdout);
         json_open_list(&json, "devices");
     }
-    for (size_t i = devices->first; i < devices->end; i++) {
-        survey s = {.device = vxs_device_list_get(devices->list, i),
-                    .is_default = preferred && preferred->index == i};
+    for (size_t i = 0; i < devices->count; i++) {
+        survey s = {.device = devices->items[i],
+                    .is_default = info_has_device(&preferred, devices->items[i])};
         vxs_context *ctx = survey_device(&s, common);
         if (common->json)
             device_json(&json, &s);
@@ -221,6 +223,7 @@ int info_devices(const device_choice *devices, const common_options *common)
             print_text(&s, in_full);
         vxs_context_destroy(ctx);
     }
+    free(preferred.items);
 
     const char *notes = vxs_device_list_notes(devices->list);
     if (common->json) {

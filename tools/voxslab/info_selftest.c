@@ -101,8 +101,8 @@ static size_t test_devices(const device_choice *devices, const common_options *c
                            selftest_result *result, json_writer *json)
 {
     size_t unsound = 0;
-    for (size_t i = devices->first; i < devices->end; i++) {
-        const vxs_device_info *device = vxs_device_list_get(devices->list, i);
+    for (size_t i = 0; i < devices->count; i++) {
+        const vxs_device_info *device = devices->items[i];
         if (!json)
             print_identity(device);
         const char *error = test_device(device, common, result);
@@ -131,7 +131,7 @@ int info_selftest(const device_choice *devices, const common_options *common)
 
     char error[96];
     snprintf(error, sizeof error, "the self-test failed on %zu of %zu devices", unsound,
-             devices->end - devices->first);
+             devices->count);
     if (common->json) {
         json_close(&json);
         if (unsound)

@@ -50,7 +50,7 @@ job_volume *job_volume_named(const job *work, const char *flag, const char *name
     return volume;
 }
 
-const vxs_volume_info *job_main_volume(const job *work)
+const vxs_volume *job_main_volume(const job *work)
 {
     const vxs_kernel *step = work->kernels[JOB_STEP];
     for (size_t i = 0; i < work->volume_count; i++) {
@@ -58,9 +58,9 @@ const vxs_volume_info *job_main_volume(const job *work)
         if (step)
             param = kernel_param(step, param->name);
         if (param && param->is_written)
-            return vxs_volume_describe(work->volumes[i].volume);
+            return work->volumes[i].volume;
     }
-    return vxs_volume_describe(work->volumes[0].volume);
+    return work->volumes[0].volume;
 }
 
 static int load_file(job *work)
@@ -110,13 +110,16 @@ static uint32_t tune_of(const job *work, const vxs_kernel *kernel)
 vxs_status job_configure(const job *work, vxs_kernel *kernel, vxs_progress_fn progress, void *user)
 {
     const job_options *options = work->options;
+    // Asking `init` for a depth would move volumes away from where the step wants them.
+    const bool is_free = kernel == work->kernels[JOB_INIT] && options->fuse > 1;
+    const uint32_t fuse = is_free ? 0 : options->fuse;
     return vxs_kernel_configure(
         kernel, VXS_KERNEL_DESC(.schedule = options->schedule, .checked = options->checked,
-                                .fuse = options->fuse, .tune = tune_of(work, kernel),
-                                .progress = progress, .progress_user = user));
+                                .fuse = fuse, .tune = tune_of(work, kernel), .progress = progress,
+                                .progress_user = user));
 }
 
-static vxs_status plan_kernel(job *work, vxs_kernel *kernel, uint64_t steps)
+static vxs_status bind_volumes(const job *work, vxs_kernel *kernel)
 {
     vxs_status status = job_configure(work, kernel, NULL, NULL);
     for (size_t i = 0; status == VXS_OK && i < work->volume_count; i++) {
@@ -124,30 +127,86 @@ static vxs_status plan_kernel(job *work, vxs_kernel *kernel, uint64_t steps)
         if (kernel_param(kernel, volume->param->name))
             status = vxs_kernel_set_volume(kernel, volume->param->name, volume->volume);
     }
-    uint64_t bytes = 0;
-    if (status == VXS_OK)
-        status = vxs_kernel_plan(kernel, steps, &bytes);
-    if (bytes > work->bytes)
-        work->bytes = bytes;
     return status;
 }
 
-vxs_status job_plan(job *work)
+static void raise_peak(job *work, uint64_t bytes)
+{
+    if (bytes > work->bytes)
+        work->bytes = bytes;
+}
+
+void job_note_memory(job *work)
+{
+    raise_peak(work, vxs_context_count(work->ctx, VXS_COUNT_DEVICE_BYTES));
+}
+
+// Slabs that visit a device are gone when a call returns, so only a plan tells of them.
+static vxs_status plan_kernel(job *work, vxs_kernel *kernel, uint32_t steps)
+{
+    uint64_t bytes = 0;
+    const vxs_status status = vxs_kernel_plan(kernel, steps, &bytes);
+    raise_peak(work, bytes);
+    return status;
+}
+
+vxs_status job_prepare(job *work, vxs_kernel *kernel, uint32_t steps)
+{
+    vxs_status status = plan_kernel(work, kernel, steps);
+    if (status == VXS_OK)
+        status = vxs_kernel_prepare(kernel, steps);
+    job_note_memory(work);
+    return status;
+}
+
+bool job_has_placement(const job *work, uint32_t placement)
+{
+    for (size_t i = 0; i < work->volume_count; i++)
+        if (vxs_volume_describe(work->volumes[i].volume)->placement == placement)
+            return true;
+    return false;
+}
+
+// Whole volumes keep the second copies of both `init` and the step. Where those do not fit
+// together, the two take turns.
+static vxs_status plan_both(job *work)
+{
+    uint64_t bytes = 0;
+    const vxs_status status = vxs_kernel_plan(work->kernels[JOB_WHOLE], 1, &bytes);
+    const bool must_fit = work->common->keep_whole;
+    if (must_fit || (status == VXS_OK && !job_has_placement(work, VXS_PLACEMENT_SPLIT) &&
+                     !job_has_placement(work, VXS_PLACEMENT_STREAMED)))
+        raise_peak(work, bytes);
+    return status == VXS_ERR_TOO_LARGE && !must_fit ? VXS_OK : status;
+}
+
+// The step comes before `init`, which then keeps its slabs, and after it, to have the last word.
+static vxs_status plan_init_and_step(job *work, uint32_t steps)
+{
+    vxs_status status = plan_both(work);
+    if (status == VXS_OK)
+        status = plan_kernel(work, work->kernels[JOB_STEP], steps);
+    if (status == VXS_OK)
+        status = plan_kernel(work, work->kernels[JOB_INIT], 1);
+    return status == VXS_OK ? plan_kernel(work, work->kernels[JOB_STEP], steps) : status;
+}
+
+vxs_status job_plan(job *work, uint32_t steps)
 {
     vxs_status status = VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < work->volume_count; i++)
         status = vxs_volume_create(work->ctx, &work->volumes[i].desc, &work->volumes[i].volume);
+    for (int i = 0; status == VXS_OK && i < JOB_KERNELS; i++)
+        if (work->kernels[i])
+            status = bind_volumes(work, work->kernels[i]);
     if (status != VXS_OK)
         return status;
 
-    work->bytes = vxs_context_count(work->ctx, VXS_COUNT_DEVICE_BYTES);
-    vxs_kernel *init = work->kernels[JOB_INIT];
-    vxs_kernel *step = work->options->steps ? work->kernels[JOB_STEP] : NULL;
+    vxs_kernel *init = work->kernels[JOB_INIT], *step = steps ? work->kernels[JOB_STEP] : NULL;
     if (init && step)
-        status = plan_kernel(work, work->kernels[JOB_WHOLE], 1);
-    if (init && status == VXS_OK)
-        status = plan_kernel(work, init, 1);
-    if (step && status == VXS_OK)
-        status = plan_kernel(work, step, work->options->steps);
+        status = plan_init_and_step(work, steps);
+    else if (init || step)
+        status = init ? plan_kernel(work, init, 1) : plan_kernel(work, step, steps);
+    job_note_memory(work);
     return status;
 }

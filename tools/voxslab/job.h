@@ -38,8 +38,18 @@ typedef struct job {
 int job_open(job *work, const job_options *options, const common_options *common);
 void job_close(job *work);
 
-/** Creates and binds the volumes and plans the run. Allocates no voxels and reports nothing. */
-vxs_status job_plan(job *work);
+/** Creates and binds the volumes, and places them for running `steps` at a time. Allocates no
+ *  voxels and reports nothing. */
+vxs_status job_plan(job *work, uint32_t steps);
+
+/** vxs_kernel_prepare(), which also keeps the job's peak of memory up to date. */
+vxs_status job_prepare(job *work, vxs_kernel *kernel, uint32_t steps);
+
+/** Counts what the devices hold now towards that peak. */
+void job_note_memory(job *work);
+
+/** Whether any of its volumes has that VXS_PLACEMENT_*. */
+bool job_has_placement(const job *work, uint32_t placement);
 
 /** Applies the options to a kernel. `progress` may be NULL. */
 vxs_status job_configure(const job *work, vxs_kernel *kernel, vxs_progress_fn progress, void *user);
@@ -48,7 +58,7 @@ vxs_status job_configure(const job *work, vxs_kernel *kernel, vxs_progress_fn pr
 job_volume *job_volume_named(const job *work, const char *flag, const char *name);
 
 /** Stands for the planned job in summaries: the first volume that a step writes. */
-const vxs_volume_info *job_main_volume(const job *work);
+const vxs_volume *job_main_volume(const job *work);
 
 /* The parts of job_open(). */
 int job_choose_kernels(job *work);

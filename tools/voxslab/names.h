@@ -8,6 +8,7 @@
 
 /** Each is indexed by the constant and ends with NULL. */
 extern const char *const type_names[], *const storage_names[], *const boundary_names[];
+extern const char *const placement_names[];
 extern const char *const schedule_choices[]; /**< Those that can be asked for. */
 
 const char *schedule_name(uint32_t schedule);

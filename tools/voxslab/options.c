@@ -132,29 +132,13 @@ void options_print_version(bool json)
     json_end(&writer);
 }
 
-// Device names hold commas too, as in "gfx1030 (radeonsi, navi21)", so a match decides.
-static int read_device(const option *opt, const char *text)
-{
-    if (strchr(text, ',')) {
-        vxs_device_list *list;
-        const vxs_device_info *device;
-        if (vxs_device_list_create(&list) != VXS_OK)
-            return fail_library();
-        const vxs_status found = vxs_device_list_find(list, text, &device);
-        vxs_device_list_destroy(list);
-        if (found != VXS_OK)
-            return fail_usage("--device %s: a list of devices is not supported; name one", text);
-    }
-    return read_text(opt, text);
-}
-
 bool options_parse(command_line *line, common_options *common, int argc, char **argv, int *status)
 {
     bool help = has_flag(argc, argv, "--help") || has_flag(argc, argv, "-h");
     bool version = has_flag(argc, argv, "--version");
     const option shared[] = {
-        {"device", "DEVICE", read_device, &common->device,
-         .help = "an index, gpu, cpu, or part of a name"},
+        {"device", "DEVICE", read_text, &common->device,
+         .help = "an index, gpu, cpu, part of a name, or a list: 0,1"},
         {"storage", "STORAGE", read_choice, &common->storage,
          .help = "where voxels live; default: auto", .choices = storage_names},
         {"max-image", "TEXELS", read_bytes, &common->max_image,
@@ -163,6 +147,8 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
          .help = "lower the limit on one allocation"},
         {"max-memory", "BYTES", read_bytes, &common->max_memory,
          .help = "lower the limit on all allocations together"},
+        {"keep-whole", .target = &common->keep_whole,
+         .help = "refuse what would have to be split or streamed"},
         {"json", .target = &common->json, .help = "print one JSON object"},
         {"verbose", .target = &common->verbose, .help = "say more"},
         {"help", .target = &help, .help = "print this text"},
@@ -202,5 +188,6 @@ vxs_context_desc options_context_desc(const common_options *common)
 {
     return *VXS_CONTEXT_DESC(.device = common->device, .max_image = common->max_image,
                              .max_alloc = common->max_alloc, .max_memory = common->max_memory,
+                             .keep_whole = common->keep_whole,
                              .log = common->verbose ? log_verbosely : log_warnings);
 }

@@ -48,7 +48,7 @@ typedef struct common_options {
     const char *device;
     uint32_t storage; /**< A VXS_STORAGE_*. */
     uint64_t max_image, max_alloc, max_memory;
-    bool json, verbose;
+    bool keep_whole, json, verbose;
 } common_options;
 
 enum { MAX_OPERANDS = 256 };

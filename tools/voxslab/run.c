@@ -49,19 +49,34 @@ static uint32_t stretch(const run *r, uint32_t done)
                             stop_at_multiple(r->output->every, done, r->steps - done));
 }
 
+// Volumes are placed for this many steps at a time, so that no later stretch moves them.
+static uint32_t longest_stretch(const run *r)
+{
+    return stretch(r, 0);
+}
+
 // Compiles and allocates first, so that neither fails after a long load or counts as stepping.
+// `init` may hold whole what the step streams: preparing the step would send zeros to and fro.
+static vxs_status prepare_kernels(run *r)
+{
+    job *work = &r->work;
+    vxs_kernel *init = work->kernels[JOB_INIT], *step = work->kernels[JOB_STEP];
+    vxs_status status = VXS_OK;
+    r->bar = progress_start("step");
+    if (r->steps > 0)
+        status = job_configure(work, step, r->bar.enabled ? show_progress : NULL, r);
+    if (status == VXS_OK && r->steps > 0 &&
+        !(init && job_has_placement(work, VXS_PLACEMENT_STREAMED)))
+        status = job_prepare(work, step, longest_stretch(r));
+    return status == VXS_OK && init ? job_prepare(work, init, 1) : status;
+}
+
 static int fill_volumes(run *r)
 {
-    const job *work = &r->work;
-    vxs_kernel *init = work->kernels[JOB_INIT], *step = work->kernels[JOB_STEP];
-    if (init && vxs_kernel_prepare(init, 1) != VXS_OK)
+    job *work = &r->work;
+    vxs_kernel *init = work->kernels[JOB_INIT];
+    if (prepare_kernels(r) != VXS_OK)
         return fail_library();
-    r->bar = progress_start("step");
-    if (r->steps > 0) {
-        if (job_configure(work, step, r->bar.enabled ? show_progress : NULL, r) != VXS_OK ||
-            vxs_kernel_prepare(step, stretch(r, 0)) != VXS_OK)
-            return fail_library();
-    }
     for (size_t i = 0; i < work->volume_count; i++)
         if (work->volumes[i].reader && input_load(&work->volumes[i]) != EXIT_DONE)
             return EXIT_FAILED;
@@ -80,7 +95,7 @@ static int take_steps(run *r, uint32_t steps)
     vxs_kernel *step = r->work.kernels[JOB_STEP];
     progress_show(&r->bar, r->steps_done, r->steps);
     // The last stretch of a series may be shorter, and need a program of its own.
-    vxs_status status = vxs_kernel_prepare(step, steps);
+    vxs_status status = steps == r->last_stretch ? VXS_OK : job_prepare(&r->work, step, steps);
     const double start = clock_seconds() - tuning_seconds(r);
     if (status == VXS_OK)
         status = vxs_kernel_run(step, steps);
@@ -112,12 +127,11 @@ static int step_and_write(run *r)
 static int prepare_report(run *r)
 {
     job *work = &r->work;
-    const uint64_t held = vxs_context_count(work->ctx, VXS_COUNT_DEVICE_BYTES);
-    work->bytes = held > work->bytes ? held : work->bytes;
+    job_note_memory(work);
     r->uploaded_bytes = vxs_context_count(work->ctx, VXS_COUNT_UPLOADED_BYTES);
     r->downloaded_bytes = vxs_context_count(work->ctx, VXS_COUNT_DOWNLOADED_BYTES);
-    if (r->last_stretch != stretch(r, 0) &&
-        vxs_kernel_prepare(work->kernels[JOB_STEP], stretch(r, 0)) != VXS_OK)
+    if (r->last_stretch != longest_stretch(r) &&
+        vxs_kernel_prepare(work->kernels[JOB_STEP], longest_stretch(r)) != VXS_OK)
         return fail_library();
     return EXIT_DONE;
 }
@@ -134,7 +148,8 @@ static void print_json(const run *r)
     json_writer json = json_begin(stdout);
     json_string(&json, "device", vxs_context_device(work->ctx)->name);
     json_size(&json, "size", work->size);
-    summary_layout_json(&json, job_main_volume(work));
+    summary_layout_json(&json, vxs_volume_describe(job_main_volume(work)));
+    summary_devices_json(&json, job_main_volume(work));
     json_uint(&json, "steps", r->steps);
     json_number(&json, "seconds", r->seconds);
     json_number(&json, "tuning_seconds", tuning_seconds(r));
@@ -155,7 +170,7 @@ static void print_json(const run *r)
 static void print_text(const run *r)
 {
     const job *work = &r->work;
-    summary_line("device", "%s", vxs_context_device(work->ctx)->name);
+    summary_print_devices(job_main_volume(work));
     summary_print_job(work);
     if (r->steps > 0)
         summary_line("speed", "%.3g Gvoxel/s (%u step%s in %.3g s)", gigavoxels_per_second(r),
@@ -184,7 +199,7 @@ static int perform(run *r)
     int status = outputs_create(&r->work, r->output, &r->outputs);
     if (status != EXIT_DONE)
         return status;
-    if (job_plan(&r->work) != VXS_OK)
+    if (job_plan(&r->work, longest_stretch(r)) != VXS_OK)
         return fail_library();
     if (r->steps == 0 && options->steps > 1)
         report_warning("only init runs, so --steps has no effect");

@@ -77,14 +77,19 @@ static bool is_downloading(const output_set *outputs, const output *out)
     return false;
 }
 
+// A volume that is not whole may be larger than the host's memory, and is saved at once, which
+// needs only a few slices there.
 static vxs_status begin_download(const output_set *outputs, output *out)
 {
     vxs_volume *volume = out->source->volume;
-    vxs_status status = is_downloading(outputs, out) ? VXS_OK : vxs_volume_begin_download(volume);
-    if (status == VXS_ERR_NO_MEMORY) { // Saving now needs only a few slices on the host.
-        status = vxs_volume_save(volume, out->snapshot_path, &out->desc);
-        drop_snapshot(out);
+    if (vxs_volume_describe(volume)->placement == VXS_PLACEMENT_WHOLE) {
+        const vxs_status status =
+            is_downloading(outputs, out) ? VXS_OK : vxs_volume_begin_download(volume);
+        if (status != VXS_ERR_NO_MEMORY)
+            return status;
     }
+    const vxs_status status = vxs_volume_save(volume, out->snapshot_path, &out->desc);
+    drop_snapshot(out);
     return status;
 }
 

@@ -31,9 +31,11 @@ phrase layout_text(const vxs_volume_info *volume)
         snprintf(out.text, sizeof out.text, "a tiled image of %ux%u texels, %u slice%s a row",
                  volume->image_width, volume->image_height, volume->tile_columns,
                  volume->tile_columns == 1 ? "" : "s");
-    if (volume->slabs > 1) {
-        char slabs[32];
-        snprintf(slabs, sizeof slabs, "in %u slabs", volume->slabs);
+    if (volume->placement != VXS_PLACEMENT_WHOLE) {
+        char slabs[96];
+        snprintf(slabs, sizeof slabs, "%s in %u slab%s with a halo of %u",
+                 placement_names[volume->placement], volume->slabs, volume->slabs == 1 ? "" : "s",
+                 volume->halo);
         phrase_add(&out, slabs);
     }
     return out;
@@ -42,15 +44,85 @@ phrase layout_text(const vxs_volume_info *volume)
 void summary_layout_json(json_writer *json, const vxs_volume_info *volume)
 {
     json_string(json, "layout", volume ? layout_name(volume->layout) : NULL);
+    json_string(json, "placement", volume ? placement_names[volume->placement] : NULL);
     if (!volume) {
         json_null(json, "image_width");
         json_null(json, "image_height");
         json_null(json, "slabs");
+        json_null(json, "halo");
         return;
     }
     json_uint(json, "image_width", volume->image_width);
     json_uint(json, "image_height", volume->image_height);
     json_uint(json, "slabs", volume->slabs);
+    json_uint(json, "halo", volume->halo);
+}
+
+// Sums the slabs from `*next` on that are on one device. False past the last.
+static bool next_share(const vxs_volume *volume, size_t *next, vxs_slab_info *share)
+{
+    const vxs_volume_info *info = vxs_volume_describe(volume);
+    if (info->placement == VXS_PLACEMENT_STREAMED) {
+        *share = (vxs_slab_info){.device = vxs_context_device(vxs_volume_context(volume)),
+                                 .first_slice = info->first_slice,
+                                 .slice_count = info->slice_count};
+        return (*next)++ == 0;
+    }
+    const vxs_slab_info *slab = vxs_volume_slab(volume, *next);
+    if (!slab)
+        return false;
+    *share = *slab;
+    while ((slab = vxs_volume_slab(volume, ++*next)) && slab->device == share->device) {
+        share->slice_count += slab->slice_count;
+        share->bytes += slab->bytes;
+    }
+    return true;
+}
+
+void summary_devices_json(json_writer *json, const vxs_volume *volume)
+{
+    json_open_list(json, "devices");
+    vxs_slab_info share;
+    for (size_t next = 0; volume && next_share(volume, &next, &share);) {
+        json_open_object(json, NULL);
+        json_uint(json, "index", share.device->index);
+        json_string(json, "name", share.device->name);
+        json_uint(json, "first_slice", share.first_slice);
+        json_uint(json, "slices", share.slice_count);
+        json_uint(json, "bytes", share.bytes);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+size_t summary_device_count(const vxs_volume *volume)
+{
+    size_t count = 0;
+    vxs_slab_info share;
+    for (size_t next = 0; next_share(volume, &next, &share);)
+        count++;
+    return count;
+}
+
+void summary_print_devices(const vxs_volume *volume)
+{
+    if (summary_device_count(volume) < 2) {
+        const vxs_slab_info *slab = vxs_volume_slab(volume, 0);
+        summary_line("device", "%s",
+                     (slab ? slab->device : vxs_context_device(vxs_volume_context(volume)))->name);
+        return;
+    }
+    const char *label = "devices";
+    vxs_slab_info share;
+    for (size_t next = 0; next_share(volume, &next, &share); label = "")
+        summary_line(label, "%s: slices %u to %u", share.device->name, share.first_slice,
+                     share.first_slice + share.slice_count - 1);
+}
+
+void summary_print_memory(const vxs_volume *volume, uint64_t bytes)
+{
+    summary_line("memory", "%s on the device%s", bytes_text(bytes).text,
+                 summary_device_count(volume) > 1 ? "s" : "");
 }
 
 // The stages of a step, or of `init` where no step runs.
@@ -78,7 +150,7 @@ void summary_print_job(const job *work)
         summary_line(i ? "" : "schedule", "%s: %s%s%s", stage->name, schedule_name(stage->schedule),
                      repeat, fuse);
     }
-    summary_line("memory", "%s on the device", bytes_text(work->bytes).text);
+    summary_print_memory(job_main_volume(work), work->bytes);
 }
 
 static const char *shared_schedule(const job *work)

@@ -72,6 +72,8 @@ static void print_json(const view *v)
     json_string(&json, "device", vxs_context_device(v->ctx)->name);
     json_size(&json, "size", (const uint32_t[]){volume->nx, volume->ny, volume->nz});
     summary_layout_json(&json, volume);
+    summary_devices_json(&json, v->input.volume);
+    json_uint(&json, "bytes", vxs_context_count(v->ctx, VXS_COUNT_DEVICE_BYTES));
     json_string(&json, "picture", picture_kinds[v->options->picture.desc.kind]);
     json_uint(&json, "width", picture->width);
     json_uint(&json, "height", picture->height);
