@@ -42,7 +42,7 @@ meson.override_dependency('voxslab', voxslab_static_dep, static: true)
 #   private: the dependencies that it links
 #   public:  those that its header needs too, if any
 # It becomes the library voxslab-NAME, and voxslab_NAME_dep for the rest of this build.
-addon_names = ['io', 'gl']
+addon_names = ['io', 'gl', 'mpi']
 
 built_addons = []
 absent_headers = []

@@ -49,7 +49,8 @@ VXS_API vxs_status vxs_context_join(vxs_context *ctx, const vxs_ranks_desc *desc
 VXS_API uint32_t vxs_context_rank(const vxs_context *ctx, uint32_t *count);
 
 /** Waits for all ranks. If any passes a failure, all return the lowest such rank's, with its
- *  message, and so does every later call that needs other ranks. Without ranks: `status`. */
+ *  message, and so does every later call that needs other ranks. The message starts with "rank N: "
+ *  unless all have failed. Without ranks: `status`. */
 VXS_API vxs_status vxs_context_agree(vxs_context *ctx, vxs_status status);
 
 #ifdef __cplusplus

@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "names.h"
 #include "options.h"
+#include "ranks.h"
 #include "report.h"
 
 #include <signal.h>
@@ -24,6 +25,12 @@ static const struct command {
 
 static void print_help(FILE *stream)
 {
+    if (!ranks_offer_all_commands()) {
+        fputs("Usage: mpirun -n RANKS voxslab-mpi run FILE.cl [OPTION...]\n\n"
+              "Shares 'voxslab run' among MPI ranks. 'voxslab-mpi run --help' lists the options.\n",
+              stream);
+        return;
+    }
     fputs("Usage: voxslab COMMAND [OPTION...]\n\n"
           "Runs OpenCL kernels over 3D volumes.\n\nCommands:\n",
           stream);
@@ -37,7 +44,8 @@ static void print_help(FILE *stream)
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        print_help(stderr);
+        if (ranks_is_first())
+            print_help(stderr);
         return EXIT_USAGE;
     }
     const char *word = argv[1];
@@ -51,6 +59,9 @@ static int dispatch(int argc, char **argv)
         return EXIT_DONE;
     }
     report_as_json(json);
+    if (!ranks_offer_all_commands() && strcmp(word, "run") != 0)
+        return fail_usage("voxslab-mpi has only the command run, not '%s'; voxslab has the others",
+                          word);
     phrase choices = {""};
     for (const struct command *command = commands; command->name; command++) {
         if (strcmp(word, command->name) == 0)
@@ -63,7 +74,10 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then reported like a full disk.
-    const int status = dispatch(argc, argv);
+    int status = ranks_start();
+    if (status == EXIT_DONE)
+        status = dispatch(argc, argv);
+    status = ranks_finish(status);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     report_as_json(false);

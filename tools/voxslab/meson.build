@@ -1,6 +1,7 @@
 tool_sources += files(
   'file_options.c',
   'filter.c',
+  'filter_legs.c',
   'filter_parse.c',
   'filter_plan.c',
   'filter_report.c',
@@ -31,17 +32,27 @@ tool_sources += files(
 )
 if voxslab_io_dep.found()
   tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'view_file.c')
+  tool_sources += files('filter_chunks.c', 'filter_stream.c')
   tool_sources += files('convert.c', 'stat.c')
 else
   tool_sources += files('files_missing.c')
 endif
 
-voxslab_tool = executable(
-  'voxslab',
-  tool_sources,
-  'ranks.c',
-  dependencies: [voxslab_dep, voxslab_io_dep, math, threads, tool_deps],
-  install: true,
-  install_rpath: '$ORIGIN/..' / get_option('libdir'),
-)
+# The two programs differ in one file.
+tool_deps += [voxslab_dep, voxslab_io_dep, math, threads]
+tool_parts = static_library('voxslab-tool', tool_sources, dependencies: tool_deps)
+tool_linking = {
+  'link_whole': tool_parts,
+  'install': true,
+  'install_rpath': '$ORIGIN/..' / get_option('libdir'),
+}
+voxslab_tool = executable('voxslab', 'ranks.c', dependencies: tool_deps, kwargs: tool_linking)
+if voxslab_mpi_dep.found()
+  voxslab_mpi_tool = executable(
+    'voxslab-mpi',
+    'ranks_mpi.c',
+    dependencies: [tool_deps, voxslab_mpi_dep],
+    kwargs: tool_linking,
+  )
+endif
 meson.override_find_program('voxslab', voxslab_tool)

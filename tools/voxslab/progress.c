@@ -1,5 +1,7 @@
 #include "progress.h"
 
+#include "ranks.h"
+
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -25,8 +27,9 @@ progress progress_start(const char *unit)
 {
     const char *terminal = getenv("TERM");
     const bool can_erase = !terminal || strcmp(terminal, "dumb") != 0;
-    return (progress){
-        .unit = unit, .started = clock_seconds(), .enabled = can_erase && isatty(STDERR_FILENO)};
+    // All ranks or none must follow a run's progress, and mpirun gives them no terminal.
+    const bool enabled = can_erase && ranks_count() == 1 && isatty(STDERR_FILENO);
+    return (progress){.unit = unit, .started = clock_seconds(), .enabled = enabled};
 }
 
 static int terminal_columns(void)

@@ -2,6 +2,7 @@
 
 #include "json.h"
 #include "progress.h"
+#include "ranks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +40,17 @@ static void print_line(const char *kind, const char *message)
     funlockfile(stderr);
 }
 
+static void print_failure(const char *message)
+{
+    fflush(stdout);
+    print_line("", message);
+    if (failures_as_json) {
+        json_writer json = json_begin(stdout);
+        json_string(&json, "error", message);
+        json_end(&json);
+    }
+}
+
 void report_failure(const char *format, ...)
 {
     va_list arguments;
@@ -47,13 +59,8 @@ void report_failure(const char *format, ...)
     va_end(arguments);
 
     const char *message = formatted ? formatted : no_memory;
-    fflush(stdout);
-    print_line("", message);
-    if (failures_as_json) {
-        json_writer json = json_begin(stdout);
-        json_string(&json, "error", message);
-        json_end(&json);
-    }
+    if (!ranks_hold_failure(message))
+        print_failure(message);
     free(formatted);
 }
 
@@ -63,11 +70,13 @@ void report_warning(const char *format, ...)
     va_start(arguments, format);
     char *message = format_whole(format, arguments);
     va_end(arguments);
-    print_line("warning: ", message);
+    if (!ranks_hold_warning(message ? message : no_memory))
+        print_line("warning: ", message);
     free(message);
 }
 
 void report_note(const char *message)
 {
-    print_line("", message);
+    if (ranks_is_first())
+        print_line("", message);
 }

@@ -1,5 +1,6 @@
 #include "watch.h"
 
+#include "ranks.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -56,8 +57,9 @@ static int show(watch *w, const watch_sample *sample, uint32_t channels)
         snprintf(channel, sizeof channel, "[%u]", sample->channel);
     if (s->nan_count)
         snprintf(nans, sizeof nans, "  NaNs %" PRIu64, s->nan_count);
-    fprintf(stream, "step %-6u %s%s  min %-13.7g max %-13.7g sum %.9g%s\n", sample->step,
-            sample->name, channel, s->minimum, s->maximum, s->sum, nans);
+    if (ranks_is_first())
+        fprintf(stream, "step %-6u %s%s  min %-13.7g max %-13.7g sum %.9g%s\n", sample->step,
+                sample->name, channel, s->minimum, s->maximum, s->sum, nans);
     fflush(stream);
     return json ? keep(w, sample) : EXIT_DONE;
 }

@@ -1,0 +1,28 @@
+// The callbacks of vxs_ranks_desc, over a communicator.
+#pragma once
+
+#include <stdbool.h>
+
+#include <voxslab/mpi.h>
+
+typedef struct vxs_mpi_link {
+    MPI_Comm comm;
+    MPI_Request *requests;
+    size_t room;
+    bool is_cut; // The others are not listening.
+} vxs_mpi_link;
+
+vxs_status vxs_mpi_check(int code, const char *action);
+bool vxs_mpi_is_running(void);
+
+static inline vxs_status vxs_mpi_no_memory(void)
+{
+    vxs_set_last_error(VXS_ERR_NO_MEMORY, "out of host memory");
+    return VXS_ERR_NO_MEMORY;
+}
+
+// Makes room for exchanges of that many messages.
+vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages);
+
+vxs_status vxs_mpi_gather(void *link, const void *own, void *all, size_t bytes);
+vxs_status vxs_mpi_exchange(void *link, const vxs_message *messages, size_t count);

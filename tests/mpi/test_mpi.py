@@ -1,0 +1,274 @@
+"""Starts real ranks, and prints TAP: test_mpi.py MPIRUN TEST_LIBRARY [VOXSLAB VOXSLAB-MPI]
+
+Each rank of voxslab-mpi works in a folder of its own, as on machines that share no disk.
+"""
+
+import gzip
+import json
+import os
+import random
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    # No search for a network, and no second's wait after a failure.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # MPI leaks from modules that it unloads, which no suppression can name.
+    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
+}
+RULES = ["reflect", "nearest", "mirror", "wrap", "constant:0.25"]
+SIZE = (9, 6, 11)
+# Each volume gets another boundary rule, so that one program serves them all.
+MIX = """
+#define MIX(u) u = 0.4f * u + 0.3f * u(1,0,-2) + 0.2f * u(0,-1,1) + 0.1f * u(-1,1,2) + vxs_pos.z
+stencil mix(inout float a, inout float b, inout float c, inout float d, inout float e)
+{ MIX(a); MIX(b); MIX(c); MIX(d); MIX(e); }
+"""
+BLUR = "stencil blur(inout float u) { u = 0.5f * u + 0.3f * u(0,0,-1) + 0.2f * u(1,0,1); }"
+RUN = "run blur.cl --in u=u.npy --steps 4 --fuse 1"
+
+
+class SkipError(Exception):
+    pass
+
+
+def npy(size=SIZE, code="f", last=0.5):
+    rng = random.Random(1)
+    values = [rng.randrange(1024) / 1024 for _ in range(size[0] * size[1] * size[2] - 1)] + [last]
+    kind = f"<f{struct.calcsize(code)}"
+    header = f"{{'descr': '{kind}', 'fortran_order': False, 'shape': {size[::-1]}}}".ljust(117)
+    return b"\x93NUMPY\1\0\x76\0" + f"{header}\n".encode() + struct.pack(
+        f"<{len(values)}{code}", *values
+    )
+
+
+def prepare(ranks, files=None):
+    """Makes a folder for each rank, and one for plain voxslab."""
+    if not TOOLS:
+        raise SkipError("built without files")
+    files = {"mix.cl": MIX.encode(), "blur.cl": BLUR.encode(), "u.npy": npy()} | (files or {})
+    for folder in os.listdir():
+        shutil.rmtree(folder)
+    for folder in ["plain", *map(str, range(ranks))]:
+        os.mkdir(folder)
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+
+
+def start(command, folder=".", **environment):
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    env = os.environ | ENVIRONMENT | environment
+    with subprocess.Popen(command, cwd=folder, env=env, text=True, **pipes) as process:
+        try:
+            out, err = process.communicate(timeout=180)
+        except subprocess.TimeoutExpired:
+            process.terminate()  # mpirun then ends its ranks.
+            raise AssertionError(f"{command} hangs") from None
+    return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+
+def on_ranks(line, odd=None, extra="", wrapper=()):
+    """The rank `odd` gets the options `extra`, and is started by `wrapper`."""
+    command = []
+    for rank in range(len(os.listdir()) - 1):
+        own = [*wrapper, TOOLS[1], *f"{line} {extra}".split()]
+        command += [":", "-n", "1", "-wdir", os.path.abspath(str(rank))]
+        command += own if rank == odd else [TOOLS[1], *line.split()]
+    return start([MPIRUN, *command[1:]])
+
+
+def contents(folder):
+    return {p.name: p.read_bytes() for p in Path(folder).iterdir() if p.is_file()}
+
+
+def same_as_plain(line, extra=""):
+    before = contents("plain")
+    plain = start([TOOLS[0], *f"{line} --json".split()], "plain")
+    shared = on_ranks(f"{line} {extra} --json")
+    assert plain.returncode == shared.returncode == 0, plain.stderr + shared.stderr
+    assert plain.stderr == shared.stderr, shared.stderr
+    wanted, got = contents("plain"), contents("0")
+    assert wanted.keys() == got.keys() and len(wanted) > len(before), got.keys()
+    assert wanted == got, [name for name in wanted if wanted[name] != got[name]]
+    assert contents("1") == before
+    alone, report = json.loads(plain.stdout), json.loads(shared.stdout)
+    assert (alone["ranks"], report["ranks"]) == (1, len(os.listdir()) - 1)
+    assert alone.get("watch") == report.get("watch")
+    return report
+
+
+def fails(line, status, cause, **oddity):
+    done = on_ranks(f"{line} --json", **oddity)
+    message = json.loads(done.stdout)["error"]
+    assert done.returncode == status and cause in message, (done.returncode, message)
+    assert done.stderr.count("voxslab: ") == 1 and f"voxslab: {message}\n" in done.stderr, done.stderr
+    assert message.count("rank ") <= 1, message
+    assert not [name for name in contents("0") if "out" in name and "_0" not in name]
+    return message
+
+
+def library(ranks, *words, **environment):
+    done = start([MPIRUN, "-n", str(ranks), LIBRARY, *words], **environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def every_rule(steps):
+    options = [
+        f"--in {name}=u.npy --boundary {name}={rule} --out {name}={name}.npy"
+        for name, rule in zip("abcde", RULES, strict=True)
+    ]
+    return f"run mix.cl --steps {steps} --fuse 1 {' '.join(options)}"
+
+
+def test_every_boundary_rule_with_uneven_shares():
+    prepare(3)
+    same_as_plain(every_rule(5))
+
+
+def test_more_ranks_than_slices():
+    prepare(4, {"u.npy": npy((9, 6, 3))})
+    same_as_plain(every_rule(3) + " --watch d")
+
+
+def test_series_pictures_and_reductions():
+    prepare(3, {"u.npy.gz": gzip.compress(npy())})
+    outputs = "--out u=a.nii.gz --out u=b.png --out u=c.vti"
+    report = same_as_plain(f"run blur.cl --in u=u.npy.gz --steps 5 --every 2 --watch u {outputs}")
+    assert [sample["step"] for sample in report["watch"]] == [0, 2, 4, 5]
+    assert {"a_000004.nii.gz", "b_000002.png", "c.pvd"} <= contents("0").keys()
+
+
+def test_each_rank_moves_only_its_share():
+    prepare(4, {"u.npy": npy((32, 32, 64))})
+    report = same_as_plain("run blur.cl --in u=u.npy --fuse 1 --out u=out.npy")
+    share = 4 * 32 * 32 * 16
+    assert share <= report["uploaded_bytes"] < 1.5 * share, report
+    assert report["bytes"] < 3 * share, report
+
+
+def test_ranks_that_stream():
+    prepare(2, {"u.npy": npy((32, 32, 64))})
+    report = same_as_plain(f"{RUN} --out u=out.npy", "--max-memory 128K")
+    assert report["placement"] == "streamed"
+
+
+def test_text_is_printed_once_with_another_ranks_warning():
+    prepare(3, {"u.npy": npy(code="d", last=0.1)})
+    done = on_ranks(f"{RUN} --every 9 --out u=out.npy --watch u")
+    assert done.returncode == 0, done.stderr
+    assert [done.stdout.count(word) for word in ("ranks ", "speed ", "step 0 ")] == [1, 1, 1]
+    every, rounding = done.stderr.splitlines()
+    assert "--every 9" in every and "rank 2: u.npy: some of its float64" in rounding, done.stderr
+
+
+def test_wrong_usage():
+    prepare(2)
+    assert "rank" not in fails(f"{RUN} --colour-of-money", 2, "--colour-of-money")
+    assert fails(RUN, 2, "--steps", odd=1, extra="--steps many").startswith("rank 1: ")
+    assert fails(RUN, 2, "no scalar 'x'", odd=1, extra="--set x=1").startswith("rank 1: ")
+    fails("stat u.npy", 2, "only the command run")
+    fails(RUN, 1, "not asked to run", odd=1, extra="--help")
+
+
+def test_one_rank_cannot_start():
+    prepare(3)
+    fails(RUN, 1, "rank 2: no device matches", odd=2, extra="--device abacus")
+    fails(RUN, 1, "rank 1: ", odd=1, extra="--max-memory 100")
+    Path("1/u.npy").write_bytes(npy((9, 6, 12)))
+    fails(RUN, 1, "the ranks differ")
+    os.remove("1/u.npy")
+    fails(RUN, 1, "rank 1: u.npy")
+    Path("2/blur.cl").write_text(BLUR.replace("0.5f", "missing"))
+    fails("run blur.cl --size 8", 1, "blur.cl:1")
+
+
+def test_one_rank_has_a_damaged_input():
+    packed = gzip.compress(npy())
+    prepare(3, {"u.npy.gz": packed})
+    Path("1/u.npy.gz").write_bytes(packed[:-8] + bytes([packed[-8] ^ 1]) + packed[-7:])
+    fails("run blur.cl --in u=u.npy.gz --fuse 1 --out u=out.npy", 1, "rank 1: u.npy.gz")
+
+
+def test_outputs_that_cannot_be_written():
+    prepare(3)
+    fails(f"{RUN} --out u=nowhere/out.npy", 1, "nowhere/out.npy")
+    for member in "out_000002.npy", "out_000002.png":
+        os.mkdir(f"0/{member}")
+        fails(f"{RUN} --every 1 --out u=out{member[-4:]}", 1, f"rank 0: {member}")
+
+
+def test_the_disk_fills_in_the_middle_of_a_file():
+    prepare(2)
+    Path("0/noise.cl").write_text(
+        "stencil init(out float u) { uint h = (vxs_pos.x + 256 * vxs_pos.y + 65536 * vxs_pos.z)"
+        " * 0x9E3779B1u; h = (h ^ h >> 15) * 0x85EBCA6Bu; u = as_float(h >> 2); }"
+    )
+    shutil.copy("0/noise.cl", "1")
+    # Only a compressed file's size is unknown at its start. MPI needs files of 4 MiB itself.
+    limit = ["bash", "-c", 'ulimit -f 8192 && exec "$@"', "bash"]
+    line = "run noise.cl --size 256x256x192 --out u=out.npy.gz"
+    fails(line, 1, "rank 0: out.npy.gz", odd=0, wrapper=limit)
+
+
+def test_library_on_two_subcommunicators():
+    library(5, "groups")
+
+
+def test_library_refuses_together():
+    library(2, "refusals")
+
+
+def test_library_deals_out_devices():
+    if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
+        raise SkipError("PoCL provides the three devices")
+    pocl = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "pthread pthread pthread"}
+    cases = ["/0/1", "CPU/0/1", "portable/0/1", "2/2/2", "2, 0/2/0", "2=1,1=1,0=1/20/1"]
+    library(2, "devices", *cases, VOXSLAB_DEVICE="", **pocl)
+    library(4, "devices", "cpu/0/1/2/0", "/2/1/2/1", VOXSLAB_DEVICE="2,1", **pocl)
+
+
+def test_library_sends_more_than_2_gib():
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 6 << 30:
+        raise SkipError("too little memory")
+    library(2, "long")
+
+
+def main():
+    tests = [test for name, test in globals().items() if name.startswith("test_")]
+    print(f"1..{len(tests)}")
+    failures = 0
+    for number, test in enumerate(tests, 1):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            try:
+                test()
+                print(f"ok {number} - {test.__name__}", flush=True)
+            except SkipError as reason:
+                print(f"ok {number} - {test.__name__} # SKIP {reason}", flush=True)
+            except (AssertionError, ValueError, KeyError):
+                failures += 1
+                traceback.print_exc()
+                print(f"not ok {number} - {test.__name__}", flush=True)
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (3, 5):
+        sys.exit(__doc__)
+    MPIRUN = sys.argv[1]
+    LIBRARY, *TOOLS = [str(Path(word).resolve()) for word in sys.argv[2:]]
+    with tempfile.TemporaryDirectory() as cache:  # Shared by ranks that compile at the same time.
+        ENVIRONMENT["VOXSLAB_CACHE_DIR"] = cache
+        sys.exit(main())
