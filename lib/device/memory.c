@@ -140,18 +140,16 @@ static cl_int copy_tiles(cl_command_queue queue, vxs_slices from, vxs_slices to,
     return error;
 }
 
-vxs_status vxs_memory_copy_slices(vxs_device *device, vxs_slices from, vxs_slices to,
-                                  uint32_t count)
+vxs_status vxs_memory_copy_slices(vxs_queue *queue, vxs_slices from, vxs_slices to, uint32_t count)
 {
-    cl_command_queue queue = device->queue.handle;
     const size_t bytes = vxs_layout_slice_bytes(from.layout);
     cl_event event = NULL;
     const cl_int error =
         vxs_layout_is_image(from.layout)
-            ? copy_tiles(queue, from, to, count, &event)
-            : clEnqueueCopyBuffer(queue, from.memory, to.memory, from.first * bytes,
+            ? copy_tiles(queue->handle, from, to, count, &event)
+            : clEnqueueCopyBuffer(queue->handle, from.memory, to.memory, from.first * bytes,
                                   to.first * bytes, count * bytes, 0, NULL, &event);
-    return vxs_queue_track(&device->queue, error, event, "copying slices");
+    return vxs_queue_track(queue, error, event, "copying slices");
 }
 
 vxs_status vxs_mailbox_send(vxs_device *device, const void *values, size_t bytes)

@@ -33,8 +33,7 @@ typedef struct vxs_slices {
 } vxs_slices;
 
 // Starts a copy between two allocations of one kind, whose rows are alike.
-vxs_status vxs_memory_copy_slices(vxs_device *device, vxs_slices from, vxs_slices to,
-                                  uint32_t count);
+vxs_status vxs_memory_copy_slices(vxs_queue *queue, vxs_slices from, vxs_slices to, uint32_t count);
 
 // A small buffer that starts as a copy of `values`.
 vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes,

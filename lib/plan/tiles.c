@@ -88,8 +88,10 @@ static double cost_of(const vxs_limits *limits, const vxs_work *work, const vxs_
     const double patch = shape->run * shape->block[1];
 
     // Voxels that are computed for each one that is stored, counting idle places.
-    const double overlap = (double)vxs_round_up(vxs_product(grid.groups), places) * (double)items *
-                           patch * slices / (double)vxs_product(work->size);
+    const uint64_t launches = vxs_max(work->abreast, 1);
+    const double overlap = (double)vxs_round_up(vxs_product(grid.groups) * launches, places) /
+                           (double)launches * (double)items * patch * slices /
+                           (double)vxs_product(work->size);
     const double edges = 4.0 * (work->reach[1] + work->reach[0] * shape->block[1]) + 12;
     const double compute =
         overlap * (body_instructions(work) + (double)work->field_count * (1 + edges / patch));

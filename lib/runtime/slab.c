@@ -59,6 +59,13 @@ static vxs_slices slices_of(const vxs_volume *vol, const vxs_volume *slab, uint3
     return (vxs_slices){slab->slab.front, &slab->slab.layout, vxs_slab_place(vol, slab, z)};
 }
 
+vxs_status vxs_slab_copy(const vxs_volume *vol, const vxs_volume *from, vxs_volume *to,
+                         vxs_range slices, vxs_queue *queue)
+{
+    return vxs_memory_copy_slices(queue, slices_of(vol, from, slices.begin),
+                                  slices_of(vol, to, slices.begin), vxs_range_length(slices));
+}
+
 vxs_status vxs_slab_fill(const vxs_volume *vol, vxs_volume *slab, vxs_range slices,
                          vxs_queue *queue)
 {
@@ -71,9 +78,7 @@ vxs_status vxs_slab_fill(const vxs_volume *vol, vxs_volume *slab, vxs_range slic
         else if (part->slab->ctx != slab->ctx)
             VXS_TRY(relay(vol, part->slab, slab, some));
         else if (part->slab != slab)
-            VXS_TRY(
-                vxs_memory_copy_slices(&slab->ctx->device, slices_of(vol, part->slab, some.begin),
-                                       slices_of(vol, slab, some.begin), vxs_range_length(some)));
+            VXS_TRY(vxs_slab_copy(vol, part->slab, slab, some, queue));
     }
     return VXS_OK;
 }

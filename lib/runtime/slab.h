@@ -25,7 +25,11 @@ static inline char *vxs_part_rows(const vxs_volume *vol, const vxs_part *part, u
 vxs_status vxs_slab_transfer(const vxs_volume *vol, vxs_volume *slab, vxs_range slices, char *rows,
                              vxs_queue *queue, vxs_direction direction);
 
-// From the volume's parts, which are allocated, or its mail. `queue` takes what is uploaded.
+// Both are on the queue's device.
+vxs_status vxs_slab_copy(const vxs_volume *vol, const vxs_volume *from, vxs_volume *to,
+                         vxs_range slices, vxs_queue *queue);
+
+// From the volume's parts, which are allocated, or its mail.
 vxs_status vxs_slab_fill(const vxs_volume *vol, vxs_volume *slab, vxs_range slices,
                          vxs_queue *queue);
 

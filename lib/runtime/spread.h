@@ -31,6 +31,7 @@ typedef struct vxs_member {
     bool is_loaded, is_stored;
     uint32_t halo;       // What it needs.
     uint32_t fresh_halo; // What its slabs already have.
+    vxs_span unloaded;   // Of the slab that is being streamed in.
 } vxs_member;
 
 // The same for all ranks.

@@ -65,7 +65,7 @@ typedef struct bench_case {
     uint32_t depth;  // Its steps in one pass over memory.
     uint32_t verified_steps;
     double seconds_per_step;
-    double uploaded_bytes_per_step;
+    double bus_bytes_per_step;
     double spread; // The slowest timing less the fastest, over the median.
 } bench_case;
 

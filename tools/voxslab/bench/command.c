@@ -255,10 +255,9 @@ static const bench_result *run_row(benchmark *b, const bench_row *row)
     r->yardstick = yardstick_names[row->kind];
     r->ratio = ratio_to(b, r, r->yardstick);
     r->to_native = ratio_to(b, r, native_name(row));
-    // Uploads are the busier way, as they carry the halos.
     r->bus_share = row->kind != BENCH_STREAMED
                        ? NAN
-                       : ratio_to(b, r, "upload-pinned") * c->uploaded_bytes_per_step /
+                       : ratio_to(b, r, "upload-pinned") * c->bus_bytes_per_step /
                              (2.0 * sizeof(float) * (double)bench_voxels(c->size));
     return r;
 }

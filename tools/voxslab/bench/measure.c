@@ -123,10 +123,16 @@ double bench_median(double *values, size_t count)
     return values[count / 2];
 }
 
+static uint64_t bus_bytes(const bench_case *c)
+{
+    return vxs_context_count(c->ctx, VXS_COUNT_UPLOADED_BYTES) +
+           vxs_context_count(c->ctx, VXS_COUNT_DOWNLOADED_BYTES);
+}
+
 static vxs_status time_repeatedly(bench_case *c)
 {
     const bench_case verified = *c;
-    const uint64_t uploaded = vxs_context_count(c->ctx, VXS_COUNT_UPLOADED_BYTES);
+    const uint64_t moved = bus_bytes(c);
     double seconds[TIMINGS];
     for (int i = 0; i < TIMINGS; i++) {
         const vxs_status status = bench_time(c, c->steps, &seconds[i]);
@@ -138,9 +144,7 @@ static vxs_status time_repeatedly(bench_case *c)
     }
     const double median = bench_median(seconds, TIMINGS);
     c->seconds_per_step = median / c->steps;
-    c->uploaded_bytes_per_step =
-        (double)(vxs_context_count(c->ctx, VXS_COUNT_UPLOADED_BYTES) - uploaded) / TIMINGS /
-        c->steps;
+    c->bus_bytes_per_step = (double)(bus_bytes(c) - moved) / TIMINGS / c->steps;
     c->spread = (seconds[TIMINGS - 1] - seconds[0]) / median;
     return VXS_OK;
 }

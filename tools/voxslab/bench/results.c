@@ -62,7 +62,7 @@ void bench_print_result(const bench_result *r)
         print_ratio(7, r->to_native);
         printf(" %5.0f%%  %s", 100 * c->spread, c->method);
         if (!isnan(r->bus_share))
-            printf(", bus %.2f busy", r->bus_share);
+            printf(", both ways %.2f of pinned", r->bus_share);
         putchar('\n');
     }
     fflush(stdout);

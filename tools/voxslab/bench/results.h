@@ -10,7 +10,8 @@ typedef struct bench_result {
     char error[2048];    // Empty unless the row failed.
     const char *yardstick;
     double ratio, to_native; // NaN without that yardstick.
-    double bus_share;        // Of a streamed row: its uploads over the pinned rate.
+    double
+        bus_share; // Of a streamed row: its bytes in both directions, over the pinned rate of one.
 } bench_result;
 
 // Over all fields and channels. Ratios compare these.
