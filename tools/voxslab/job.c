@@ -78,6 +78,25 @@ static int load_file(job *work)
     return EXIT_DONE;
 }
 
+// Each rank reads the files for itself, and ranks that disagree would wait for each other.
+static int check_ranks_match(const job *work)
+{
+    uint64_t digest = work->options->steps;
+    for (size_t i = 0; i < work->volume_count; i++) {
+        const vxs_volume_desc *d = &work->volumes[i].desc;
+        const uint32_t facts[] = {d->nx, d->ny, d->nz, d->channels, d->type, d->boundary[2]};
+        for (size_t k = 0; k < sizeof facts / sizeof *facts; k++)
+            digest = digest * UINT64_C(0x9E3779B97F4A7C15) + facts[k];
+    }
+    uint64_t largest = digest;
+    if (ranks_take_largest(&largest) != VXS_OK)
+        return fail_library();
+    if (largest != digest)
+        return fail("the ranks differ in their volumes or steps; give all the same options and "
+                    "files");
+    return EXIT_DONE;
+}
+
 int job_open(job *work, const job_options *options, const common_options *common)
 {
     *work = (job){.options = options, .common = common};
@@ -88,7 +107,7 @@ int job_open(job *work, const job_options *options, const common_options *common
         status = job_set_scalars(work);
     if (status == EXIT_DONE)
         status = job_describe_volumes(work);
-    return status;
+    return status == EXIT_DONE ? check_ranks_match(work) : status;
 }
 
 void job_close(job *work)

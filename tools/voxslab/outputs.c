@@ -1,5 +1,6 @@
 #include "outputs.h"
 
+#include "ranks.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -87,6 +88,8 @@ static int describe(const job *work, output *out, const sample_options *samples)
 
 int output_check_path(output *out, const char *path)
 {
+    if (!ranks_is_first())
+        return EXIT_DONE;
     const vxs_status status =
         out->is_picture ? vxs_picture_check(path) : vxs_writer_check(path, &out->desc);
     if (status == VXS_OK)
@@ -113,7 +116,7 @@ vxs_status output_write(output *out)
         return vxs_volume_save(out->source->volume, out->path, &out->desc);
     vxs_picture *picture;
     vxs_status status = output_take_picture(out, &picture);
-    if (status == VXS_OK)
+    if (status == VXS_OK && ranks_is_first())
         status = vxs_picture_write(picture, out->path);
     vxs_picture_destroy(picture);
     return status;
@@ -207,7 +210,7 @@ static int add_output(output_set *outputs, const job *work, const output_options
     if (status != EXIT_DONE || options->every == 0)
         return status;
     status = check_clashes(out, work, options);
-    if (status == EXIT_DONE)
+    if (status == EXIT_DONE && ranks_is_first())
         status = collection_check(out);
     if (status != EXIT_DONE)
         return status;

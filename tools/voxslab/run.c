@@ -3,6 +3,7 @@
 #include "files.h"
 #include "profile.h"
 #include "progress.h"
+#include "ranks.h"
 #include "summary.h"
 #include "watch.h"
 
@@ -96,11 +97,12 @@ static int take_steps(run *r, uint32_t steps)
     progress_show(&r->bar, r->steps_done, r->steps);
     // The last stretch of a series may be shorter, and need a program of its own.
     vxs_status status = steps == r->last_stretch ? VXS_OK : job_prepare(&r->work, step, steps);
+    status = vxs_context_agree(r->work.ctx, status); // The clock spans the work of all ranks.
     const double start = clock_seconds() - tuning_seconds(r);
     if (status == VXS_OK)
         status = vxs_kernel_run(step, steps);
     if (status == VXS_OK)
-        status = vxs_context_finish(r->work.ctx);
+        status = vxs_context_agree(r->work.ctx, vxs_context_finish(r->work.ctx));
     r->seconds += clock_seconds() - tuning_seconds(r) - start;
     r->steps_done += steps;
     r->last_stretch = steps;
@@ -147,6 +149,7 @@ static void print_json(const run *r)
     const job *work = &r->work;
     json_writer json = json_begin(stdout);
     json_string(&json, "device", vxs_context_device(work->ctx)->name);
+    json_uint(&json, "ranks", ranks_count());
     json_size(&json, "size", work->size);
     summary_layout_json(&json, vxs_volume_describe(job_main_volume(work)));
     summary_devices_json(&json, job_main_volume(work));
@@ -171,6 +174,9 @@ static void print_text(const run *r)
 {
     const job *work = &r->work;
     summary_print_devices(job_main_volume(work));
+    if (ranks_count() > 1)
+        summary_line("ranks", "%u; the device, memory and transfers are the first one's",
+                     ranks_count());
     summary_print_job(work);
     if (r->steps > 0)
         summary_line("speed", "%.3g Gvoxel/s (%u step%s in %.3g s)", gigavoxels_per_second(r),
@@ -214,6 +220,8 @@ static int perform(run *r)
         status = prepare_report(r);
     if (status == EXIT_DONE)
         status = watch_finish(&r->watcher, r->steps);
+    if (status == EXIT_DONE && vxs_context_agree(r->work.ctx, VXS_OK) != VXS_OK)
+        return fail_library();
     if (status == EXIT_DONE)
         (r->work.common->json ? print_json : print_text)(r);
     return status;

@@ -1,5 +1,6 @@
 // Writes the members of a series on a second thread, while the next steps run.
 #include "outputs.h"
+#include "ranks.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -117,6 +118,8 @@ int outputs_begin_step(output_set *outputs, uint32_t step)
             return fail_memory();
     if (take_snapshots(outputs) != VXS_OK)
         return fail_library();
+    if (!ranks_is_first())
+        return EXIT_DONE;
     outputs->is_writing = pthread_create(&outputs->writer, NULL, write_snapshots, outputs) == 0;
     if (!outputs->is_writing)
         write_snapshots(outputs);
