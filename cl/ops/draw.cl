@@ -1,13 +1,16 @@
 // Shapes. A sphere is a line of no length.
 
+// In the volume that `result` is a chunk of.
+#define WHOLE_Z (vxs_pos.z + chunk.s0 - (vxs_pos.z + chunk.s0 < chunk.s1 ? 0 : chunk.s1))
+
 stencil fill(out VOXEL result, VOXEL value)
 {
     result = value;
 }
 
-stencil draw_box(inout VOXEL result, VOXEL value, int3 first, int3 last)
+stencil draw_box(inout VOXEL result, VOXEL value, int3 first, int3 last, int2 chunk)
 {
-    const int3 p = vxs_pos;
+    const int3 p = (int3)(vxs_pos.x, vxs_pos.y, WHOLE_Z);
     if (p.x >= first.x && p.x <= last.x && p.y >= first.y && p.y <= last.y && p.z >= first.z &&
         p.z <= last.z)
         result = value;
@@ -15,9 +18,9 @@ stencil draw_box(inout VOXEL result, VOXEL value, int3 first, int3 last)
 
 // `along` is the line divided by its squared length. Not dot(), whose rounding is the vendor's.
 stencil draw_line(inout VOXEL result, VOXEL value, float3 from, float3 line, float3 along,
-                  float radius)
+                  float radius, int2 chunk)
 {
-    const float x = vxs_pos.x - from.x, y = vxs_pos.y - from.y, z = vxs_pos.z - from.z;
+    const float x = vxs_pos.x - from.x, y = vxs_pos.y - from.y, z = WHOLE_Z - from.z;
     const float part = x * along.x + y * along.y + z * along.z;
     const float t = part < 0.0f ? 0.0f : part > 1.0f ? 1.0f : part;
     const float dx = x - t * line.x, dy = y - t * line.y, dz = z - t * line.z;

@@ -15,10 +15,11 @@ float evaluate(VALUES float x, float y, float z, float c)
     return EXPRESSION;
 }
 
-#define CHANNEL(c) evaluate(CHANNEL_##c vxs_pos.x, vxs_pos.y, vxs_pos.z, c)
+#define CHANNEL(c) evaluate(CHANNEL_##c vxs_pos.x, vxs_pos.y, z, c)
 
-stencil expr(VOLUMES)
+stencil expr(VOLUMES, int2 chunk)
 {
+    const int z = vxs_pos.z + chunk.s0 - (vxs_pos.z + chunk.s0 < chunk.s1 ? 0 : chunk.s1);
 #if CHANNELS == 1
     result = CHANNEL(0);
 #elif CHANNELS == 2

@@ -22,6 +22,12 @@ extern "C" {
  *  This frees them now. They are also freed whenever their room is needed. */
 VXS_API void vxs_op_free_scratch(vxs_context *ctx);
 
+/** Declares `vol` a chunk of a volume of `nz` slices, from its slice `first` on. Expressions,
+ *  drawing, zoom and affine then take positions and sizes from that volume, and give its bits. All
+ *  else, boundary rules included, sees just the chunk, so the caller provides halos. A chunk may
+ *  overhang one end; expressions and drawing wrap there. An `nz` of 0 ends the declaration. */
+VXS_API vxs_status vxs_op_set_chunk(vxs_volume *vol, int32_t first, uint32_t nz);
+
 /* Filters ------------------------------------------------------------------------------------- */
 
 /** `sigma` is in voxels, 0 to 1000; 0 leaves an axis alone. The weights end at 4 sigma. */
@@ -111,6 +117,10 @@ VXS_API vxs_status vxs_op_histogram(vxs_volume *vol, uint32_t channel, float low
  *  @retval VXS_ERR_INVALID  There is an infinity, or no number. */
 VXS_API vxs_status vxs_op_otsu(vxs_volume *vol, uint32_t channel, float *level);
 
+/** The same from a histogram, such as the sum of several volumes'. `low` may equal `high`. */
+VXS_API vxs_status vxs_op_otsu_of_histogram(float low, float high, uint32_t bins,
+                                            const uint64_t *counts, float *level);
+
 /* Drawing: `values` has one for each channel, and a shape may lie partly outside --------------- */
 
 VXS_API vxs_status vxs_op_fill(vxs_volume *vol, const float *values);
@@ -156,7 +166,10 @@ typedef struct vxs_raycast_desc {
 
 /** Draws the shaded surfaces of `in` in parallel projection. Boundary rules play no part, and NaN
  *  is clear. `out` is one slice of four float32 or float16 channels, top row first. It gets red,
- *  green and blue in linear light, multiplied by the opacity, and the opacity, all from 0 to 1. */
+ *  green and blue in linear light, multiplied by the opacity, and the opacity, all from 0 to 1.
+ *  Rays go anywhere, so a volume that is not whole is brought together on the first device. If it
+ * is past one allocation or half the memory there, a reduced copy of at most 2^26 voxels is cast.
+ */
 VXS_API vxs_status vxs_op_raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc);
 
 #ifdef __cplusplus

@@ -24,10 +24,12 @@ static vxs_status draw_box(vxs_volume *vol, const int32_t first[3], const int32_
 {
     VXS_NEED(first);
     VXS_NEED(last);
+    const vxs_chunk chunk = vxs_op_chunk(vol);
     return draw(vol, values,
                 &(vxs_op_pass){.stencil = "draw_box",
                                .bindings = {[1] = {"first", .ints = first, .count = 3},
-                                            {"last", .ints = last, .count = 3}}});
+                                            {"last", .ints = last, .count = 3},
+                                            {"chunk", .ints = chunk.argument, .count = 2}}});
 }
 
 vxs_status vxs_op_draw_box(vxs_volume *vol, const int32_t first[3], const int32_t last[3],
@@ -68,7 +70,8 @@ static vxs_status draw_line(vxs_volume *vol, const float from[3], const float to
         exact_start[axis] = from[axis];
         exact_line[axis] = (double)to[axis] - from[axis];
     }
-    shorten(vxs_volume_size(vol), exact_start, exact_line);
+    const vxs_chunk chunk = vxs_op_chunk(vol);
+    shorten(chunk.whole_size, exact_start, exact_line);
     float start[3], line[3], along[3];
     for (int axis = 0; axis < 3; axis++) {
         start[axis] = (float)exact_start[axis];
@@ -84,7 +87,8 @@ static vxs_status draw_line(vxs_volume *vol, const float from[3], const float to
                                .bindings = {[1] = {"from", .floats = start, .count = 3},
                                             {"line", .floats = line, .count = 3},
                                             {"along", .floats = along, .count = 3},
-                                            {"radius", .floats = &radius, .count = 1}}});
+                                            {"radius", .floats = &radius, .count = 1},
+                                            {"chunk", .ints = chunk.argument, .count = 2}}});
 }
 
 vxs_status vxs_op_draw_sphere(vxs_volume *vol, const float centre[3], float radius,

@@ -130,7 +130,7 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
 static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_op_pass *pass,
                            vxs_text *out)
 {
-    vxs_binding *binding = pass->bindings;
+    vxs_binding *binding = pass->bindings + 1;
     bool is_in_place = false;
     vxs_text_add(out, "#define VOLUMES");
     for (size_t i = 0; i < j->count; i++) {
@@ -175,7 +175,11 @@ static vxs_status evaluate(const job *j, const char *expression)
     for (size_t i = 0; i < j->count; i++)
         VXS_TRY(check_input(j, i));
 
-    vxs_op_pass pass = {.file = vxs_cl_expression, .stencil = "expr", .out = j->out};
+    const vxs_chunk chunk = vxs_op_chunk(j->out);
+    vxs_op_pass pass = {.file = vxs_cl_expression,
+                        .stencil = "expr",
+                        .out = j->out,
+                        .bindings = {{"chunk", .ints = chunk.argument, .count = 2}}};
     char names[MOST_INPUTS][NAME_LENGTH];
     vxs_text preamble = {0};
     define_volumes(j, names, &pass, &preamble);

@@ -64,30 +64,36 @@ vxs_status vxs_op_copy(vxs_volume *in, vxs_volume *out, const uint32_t from[3],
 
 // To four numbers with 32 bits after the point, each as its low and high word. The places are
 // moved on by half of the last bit that the stencil keeps, so that cutting bits off rounds.
-static vxs_status encode_row(const double row[4], const uint32_t size[3], bool is_nearest,
-                             int32_t words[8])
+// Chunks shift the rounded numbers, so that each voxel gets the place that it has in the whole.
+static vxs_status encode_row(const double row[4], const vxs_chunk *out, int32_t in_first,
+                             bool is_nearest, int32_t words[8])
 {
     double farthest = fabs(row[3]);
     for (int axis = 0; axis < 3; axis++)
-        farthest += fabs(row[axis]) * fmax(size[axis] - 1, 1);
+        farthest += fabs(row[axis]) * fmax(out->whole_size[axis] - 1, 1);
     if (!(farthest <= farthest_place))
         return vxs_fail(VXS_ERR_INVALID, "the matrix is not finite, or reaches past 2^30 voxels");
     for (size_t i = 0; i < 4; i++) {
         uint64_t number = (uint64_t)llround(row[i] * 0x1p32);
         if (i == 3)
-            number += (1U << 11) + (is_nearest ? 1U << 31 : 0);
+            number += (1U << 11) + (is_nearest ? 1U << 31 : 0) +
+                      (uint64_t)llround(row[2] * 0x1p32) * (uint64_t)out->first -
+                      ((uint64_t)in_first << 32);
         const uint32_t halves[2] = {(uint32_t)number, (uint32_t)(number >> 32)};
         memcpy(words + 2 * i, halves, sizeof halves);
     }
     return VXS_OK;
 }
 
-static vxs_footprint footprint_of(const double row_z[4], const uint32_t size[3], bool is_nearest)
+static vxs_footprint footprint_of(const double row_z[4], const vxs_chunk *out, int32_t in_first,
+                                  bool is_nearest)
 {
+    const uint32_t *size = out->whole_size;
+    const double shift = row_z[3] + row_z[2] * out->first - in_first;
     // For the rounding of encode_row().
     const double slack = 0x1p-19 + 0x1p-32 * ((double)size[0] + size[1] + size[2]);
-    vxs_footprint footprint = {true, row_z[2], row_z[3] - slack + (is_nearest ? 0.5 : 0),
-                               row_z[3] + slack + (is_nearest ? 0.5 : 1)};
+    vxs_footprint footprint = {true, row_z[2], shift - slack + (is_nearest ? 0.5 : 0),
+                               shift + slack + (is_nearest ? 0.5 : 1)};
     for (int axis = 0; axis < 2; axis++)
         *(row_z[axis] < 0 ? &footprint.low : &footprint.high) += row_z[axis] * (size[axis] - 1);
     return footprint;
@@ -102,15 +108,18 @@ static vxs_status resample(vxs_volume *in, vxs_volume *out, const double matrix[
         return vxs_fail(VXS_ERR_INVALID, "interpolation %u is no VXS_INTERPOLATE_* value",
                         interpolation);
     const bool is_nearest = interpolation == VXS_INTERPOLATE_NEAREST;
+    const vxs_chunk chunk = vxs_op_chunk(out);
+    const int32_t in_first = vxs_op_chunk(in).first;
     int32_t rows[3][8];
     for (size_t axis = 0; axis < 3; axis++)
-        VXS_TRY(encode_row(matrix + 4 * axis, vxs_volume_size(out), is_nearest, rows[axis]));
+        VXS_TRY(encode_row(matrix + 4 * axis, &chunk, axis == 2 ? in_first : 0, is_nearest,
+                           rows[axis]));
     return vxs_op_run(
         &(vxs_op_pass){.file = vxs_cl_geometry,
                        .stencil = is_nearest ? "resample_nearest" : "resample_linear",
                        .in = in,
                        .out = out,
-                       .footprint = footprint_of(matrix + 8, vxs_volume_size(out), is_nearest),
+                       .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
                        .bindings = {{"row_x", .ints = rows[0], .count = 8},
                                     {"row_y", .ints = rows[1], .count = 8},
                                     {"row_z", .ints = rows[2], .count = 8}}});
@@ -125,7 +134,8 @@ vxs_status vxs_op_affine(vxs_volume *in, vxs_volume *out, const double matrix[12
 static vxs_status zoom(vxs_volume *in, vxs_volume *out, uint32_t interpolation)
 {
     VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_CHANNELS));
-    const uint32_t *from = vxs_volume_size(in), *to = vxs_volume_size(out);
+    const vxs_chunk source = vxs_op_chunk(in), result = vxs_op_chunk(out);
+    const uint32_t *from = source.whole_size, *to = result.whole_size;
     double matrix[12] = {0};
     for (size_t axis = 0; axis < 3; axis++) {
         const double step = to[axis] > 1 ? (double)(from[axis] - 1) / (to[axis] - 1) : 0;

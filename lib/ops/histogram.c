@@ -61,15 +61,15 @@ vxs_status vxs_op_histogram(vxs_volume *vol, uint32_t channel, float low, float 
 }
 
 // The last bin of the lower class, where the variance between the two is greatest.
-static int best_split(const uint64_t counts[OTSU_BINS])
+static uint32_t best_split(const uint64_t *counts, uint32_t bins)
 {
     double total = 0, total_moment = 0, below = 0, moment = 0, most = -1;
-    for (int bin = 0; bin < OTSU_BINS; bin++) {
+    for (uint32_t bin = 0; bin < bins; bin++) {
         total += (double)counts[bin];
         total_moment += (double)counts[bin] * bin;
     }
-    int best = 0;
-    for (int bin = 0; bin < OTSU_BINS - 1; bin++) {
+    uint32_t best = 0;
+    for (uint32_t bin = 0; bin < bins - 1; bin++) {
         below += (double)counts[bin];
         moment += (double)counts[bin] * bin;
         if (below == 0 || below == total)
@@ -80,6 +80,17 @@ static int best_split(const uint64_t counts[OTSU_BINS])
         most = fmax(most, variance);
     }
     return best;
+}
+
+vxs_status vxs_op_otsu_of_histogram(float low, float high, uint32_t bins, const uint64_t *counts,
+                                    float *level)
+{
+    if (!counts || !level || bins < 1)
+        return vxs_fail(VXS_ERR_INVALID, "otsu: it needs counts, level and at least one bin");
+    if (!isfinite(low) || !isfinite(high) || low > high)
+        return vxs_fail(VXS_ERR_INVALID, "otsu: low and high must be finite, and in order");
+    *level = (float)(low + ((double)high - low) * (best_split(counts, bins) + 0.5) / bins);
+    return VXS_OK;
 }
 
 static vxs_status find_otsu(vxs_volume *vol, uint32_t channel, float *level)
@@ -94,8 +105,7 @@ static vxs_status find_otsu(vxs_volume *vol, uint32_t channel, float *level)
     uint64_t counts[OTSU_BINS] = {0};
     if (low < high)
         VXS_TRY(count_bins(vol, channel, (float)low, (float)high, OTSU_BINS, counts));
-    *level = (float)(low + (high - low) * (best_split(counts) + 0.5) / OTSU_BINS);
-    return VXS_OK;
+    return vxs_op_otsu_of_histogram((float)low, (float)high, OTSU_BINS, counts, level);
 }
 
 vxs_status vxs_op_otsu(vxs_volume *vol, uint32_t channel, float *level)

@@ -74,6 +74,32 @@ vxs_status vxs_op_check_channel(const vxs_volume *vol, uint32_t channel)
                     vol->label, vol->info.channels - 1, channel);
 }
 
+vxs_chunk vxs_op_chunk(const vxs_volume *vol)
+{
+    const int32_t first = vol->chunk_first;
+    const uint32_t nz = vol->chunk_of_nz ? vol->chunk_of_nz : vol->info.nz;
+    return (vxs_chunk){{vol->info.nx, vol->info.ny, nz},
+                       first,
+                       {first < 0 ? first + (int32_t)nz : first, (int32_t)nz}};
+}
+
+static vxs_status set_chunk(vxs_volume *vol, int32_t first, uint32_t nz)
+{
+    const int64_t count = vol->info.nz;
+    if (nz && (nz < count || nz > VXS_MAX_AXIS || first <= -count || first >= (int64_t)nz))
+        return vxs_fail(VXS_ERR_INVALID,
+                        "the %u slices of volume '%s', from %d on, are no chunk of %u slices",
+                        vol->info.nz, vol->label, first, nz);
+    vol->chunk_first = nz ? first : 0;
+    vol->chunk_of_nz = nz;
+    return VXS_OK;
+}
+
+vxs_status vxs_op_set_chunk(vxs_volume *vol, int32_t first, uint32_t nz)
+{
+    return VXS_OP("chunk", vol, set_chunk(vol, first, nz));
+}
+
 void vxs_op_free_scratch(vxs_context *ctx)
 {
     if (!ctx)

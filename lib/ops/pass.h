@@ -45,6 +45,14 @@ enum { VXS_SAME_SIZE = 1, VXS_SAME_CHANNELS = 2, VXS_SAME_SHAPE = 3 };
 vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned same);
 vxs_status vxs_op_check_channel(const vxs_volume *vol, uint32_t channel);
 
+// Where a volume lies in the one that it is a chunk of, which by default is itself.
+typedef struct vxs_chunk {
+    uint32_t whole_size[3];
+    int32_t first;
+    int32_t argument[2]; // The stencils' `chunk`: the first slice, wrapped, and the whole's count.
+} vxs_chunk;
+vxs_chunk vxs_op_chunk(const vxs_volume *vol);
+
 // Fails with "NAME is NULL".
 #define VXS_NEED(pointer)                                                                          \
     VXS_TRY((pointer) ? VXS_OK : vxs_fail(VXS_ERR_INVALID, #pointer " is NULL"))

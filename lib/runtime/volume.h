@@ -27,8 +27,10 @@ struct vxs_volume {
     vxs_host_copy host;
     vxs_overlap overlap;
     vxs_volume *dense_twin; // Stands in for it when a plain kernel needs a dense buffer.
-    bool is_booked;         // Its front copy counts in the budget.
-    bool is_being_written;  // By work that has not been seen to finish.
+    int32_t chunk_first;    // These two are from vxs_op_set_chunk().
+    uint32_t chunk_of_nz;
+    bool is_booked;        // Its front copy counts in the budget.
+    bool is_being_written; // By work that has not been seen to finish.
     bool is_undefined;
     bool is_read_only; // For kernels.
     bool is_slab;      // Of another volume; see parts.h.
