@@ -12,7 +12,7 @@ tool_test_support = static_library(
 
 tool_tests = ['usage', 'bench', 'info', 'refusals', 'watch']
 if voxslab_io_dep.found()
-  tool_tests += ['filter', 'run', 'split', 'view']
+  tool_tests += ['chunks', 'filter', 'run', 'split', 'view']
 endif
 foreach name : tool_tests
   tool_test = executable(

@@ -264,7 +264,7 @@ static void mistakes_are_refused_before_any_work(void **state)
         {"--boundary edge laplace", 2, "reflect, nearest, mirror, wrap or constant"},
         {"--type float laplace", 2, "float32"},
         {"--frame 1 laplace", 1, "frames 0 to 0"},
-        {"zoom:40 gaussian:2 --max-memory 15M", 1, "gaussian:2: "},
+        {"zoom:40 gaussian:2 --max-memory 1M", 1, "gaussian:2: "},
     };
     write_ramp("a.npy", VXS_FLOAT32, NULL);
     write_npy("colour.npy", "(1, 1, 1, 2)", FLOATS(1, 2));

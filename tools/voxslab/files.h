@@ -10,7 +10,8 @@
 bool input_has_header(const char *path);
 bool input_may_have_pages(const char *path);
 
-/** Reads the header of `volume->path`, and picks the channel but not the frame. */
+/** Reads the header of `volume->path`, and picks the channel but not the frame. Without
+ *  `common` it gives no warnings. */
 int input_open(job_volume *volume, const input_options *options, const common_options *common);
 int input_pick_channel(job_volume *volume, uint32_t channel);
 int input_pick_frame(job_volume *volume, uint32_t frame); /**< By default the first. */

@@ -83,12 +83,19 @@ typedef struct filter_shape {
 
 enum { FILTER_UNBOUNDED = -1 };
 
+/** The part of a frame that a volume holds. Under the wrap rule it may overhang an end. */
+typedef struct filter_slices {
+    int32_t first;
+    uint32_t count;
+} filter_slices;
+
 typedef struct filter_step {
     filter_op op;
     filter_shape out;
     /** A slice of the result needs its own slice of the input and this many on either side; for a
      *  crop, "its own" is `op.start[2]` further on. FILTER_UNBOUNDED where that does not hold. */
     int32_t z_reach;
+    filter_slices held;   /**< Of the result, in the chunk at hand. */
     uint32_t boundary[3]; /**< For reading the input. */
     uint32_t passes;      /**< Of a filter that takes one for each axis; else 0. */
 
@@ -117,6 +124,44 @@ static inline const filter_shape *filter_result(const filter_plan *plan)
     return &plan->steps[plan->count - 1].out;
 }
 
+static inline bool filter_is_otsu(const filter_step *step)
+{
+    return step->op.kind == FILTER_THRESHOLD && step->op.values.count == 0;
+}
+
+/** The slices of its input that one slice of an affine's result may read. */
+uint32_t filter_affine_depth(const filter_step *step);
+
+/* Legs: the steps between two files ----------------------------------------------------------- */
+
+/** A frame goes through a leg whole, or in chunks. Between legs it is in a scratch file. */
+typedef struct filter_leg {
+    const filter_shape *in;
+    filter_step *steps;
+    size_t count;       /**< 0 in one that only loads a frame. */
+    uint32_t thickness; /**< The slices of the result that a chunk yields; 0 for the whole. */
+    filter_slices held; /**< Of the input, in the chunk at hand. */
+} filter_leg;
+
+static inline const filter_shape *filter_leg_result(const filter_leg *leg)
+{
+    return leg->count ? &leg->steps[leg->count - 1].out : leg->in;
+}
+
+static inline uint32_t filter_leg_chunks(const filter_leg *leg)
+{
+    return leg->thickness ? (filter_leg_result(leg)->size[2] - 1) / leg->thickness + 1 : 1;
+}
+
+static inline uint64_t filter_slice_values(const filter_shape *shape)
+{
+    return (uint64_t)shape->size[0] * shape->size[1] * shape->channels;
+}
+
+/** Sets each `held` for the chunk that yields slice `z` and those after it. Their counts are the
+ *  same for all chunks, which so share programs, and no `first` falls as `z` rises. */
+void filter_leg_aim(filter_leg *leg, uint32_t z);
+
 /* Running ------------------------------------------------------------------------------------- */
 
 /** Holds at most two volumes, which the steps hand back and forth. */
@@ -125,19 +170,30 @@ typedef struct filter_chain {
     vxs_context *ctx; /**< The caller destroys it, and with it the volumes. */
     uint32_t storage;
     vxs_volume *current, *spare;
+    filter_leg *legs; /**< The caller frees them. */
+    size_t leg_count;
     uint64_t peak_bytes;
     double seconds;
 } filter_chain;
 
-/** Opens the device, and checks the expressions and the memory without touching a frame. */
+/** Opens the device, and checks the expressions without touching a frame. */
 int filter_chain_open(filter_chain *chain, filter_plan *plan, const common_options *common,
                       bool profile);
 
-/** Makes `current` a volume for the plan's input. */
-int filter_chain_begin(filter_chain *chain);
+/** Cuts the plan into legs that fit the device, or refuses it. A picture needs the whole result. */
+int filter_chain_divide(filter_chain *chain, bool needs_whole_result);
 
-/** Takes `current` from the input to the result. */
-int filter_chain_run(filter_chain *chain);
+/** Whether an aimed leg's volumes all stay on the devices. Allocates nothing. */
+bool filter_chain_holds(filter_chain *chain, const filter_leg *leg);
+
+/** Refuses an aimed leg that the library can neither split nor stream. */
+int filter_chain_check(filter_chain *chain, const filter_leg *leg);
+
+/** Makes `current` a volume for an aimed leg's input. */
+vxs_status filter_chain_begin(filter_chain *chain, const filter_leg *leg);
+
+/** Takes `current` from the leg's input to its result. */
+vxs_status filter_chain_run(filter_chain *chain, const filter_leg *leg);
 
 /* The command --------------------------------------------------------------------------------- */
 

@@ -1,5 +1,5 @@
 // Filters from file to file, a frame at a time.
-#include "filter.h"
+#include "filter_stream.h"
 #include "names.h"
 #include "outputs.h"
 #include "progress.h"
@@ -13,7 +13,10 @@ typedef struct transfer {
     const filter_options *options;
     filter_plan *plan;
     filter_chain chain;
+    input_options input_options;
     job_volume input, result;
+    filter_source source;
+    filter_scratch scratch[2];
     output out;
     vxs_writer *writer;
     uint32_t frames; // From `input.frame` on.
@@ -49,7 +52,7 @@ static int read_weights(filter_op *op)
 static int plan_for_input(transfer *t)
 {
     filter_plan *plan = t->plan;
-    int status = input_open(&t->input, &t->options->input, &t->options->common);
+    int status = input_open(&t->input, &t->input_options, &t->options->common);
     for (size_t i = 0; status == EXIT_DONE && i < plan->count; i++) {
         filter_op *op = &plan->steps[i].op;
         if (op->kind == FILTER_CORRELATE || op->kind == FILTER_CONVOLVE)
@@ -103,48 +106,80 @@ static int describe_output(transfer *t)
     return status == EXIT_DONE ? output_check_path(out, out->path) : status;
 }
 
-static vxs_status store_frame(transfer *t)
+static vxs_status run_leg(transfer *t, filter_leg *leg, filter_source *from, filter_sink *to)
 {
+    if (leg->thickness)
+        return filter_in_chunks(&t->chain, leg, from, to);
+    vxs_status status = filter_chain_begin(&t->chain, leg);
+    if (status == VXS_OK)
+        status = filter_source_load(from, t->chain.current);
+    if (status == VXS_OK)
+        status = filter_chain_run(&t->chain, leg);
+    if (status != VXS_OK)
+        return status;
     t->result.volume = t->chain.current;
-    if (t->out.is_picture)
-        return output_write(&t->out);
-    const vxs_status status =
-        t->writer ? VXS_OK : vxs_writer_open(t->out.path, &t->out.desc, &t->writer);
-    return status == VXS_OK ? vxs_writer_store(t->writer, t->chain.current) : status;
+    return to ? filter_sink_store(to, t->chain.current) : output_write(&t->out);
 }
 
-static int filter_frame(transfer *t, bool is_last)
+// The legs write the two scratch files in turn.
+static vxs_status filter_frame(transfer *t)
 {
-    if (filter_chain_begin(&t->chain) != EXIT_DONE)
-        return EXIT_FAILED;
-    if (vxs_reader_load(t->input.reader, t->chain.current) != VXS_OK ||
-        (is_last && vxs_reader_verify(t->input.reader) != VXS_OK))
-        return fail_library();
-    if (filter_chain_run(&t->chain) != EXIT_DONE)
-        return EXIT_FAILED;
-    return store_frame(t) == VXS_OK ? EXIT_DONE : fail_library();
+    vxs_status status = VXS_OK;
+    filter_source between = {0}, *from = &t->source;
+    for (size_t i = 0; status == VXS_OK && i < t->chain.leg_count; i++) {
+        filter_leg *leg = &t->chain.legs[i];
+        const bool is_last = i + 1 == t->chain.leg_count;
+        filter_sink to = {.shape = filter_leg_result(leg),
+                          .writer = is_last ? t->writer : NULL,
+                          .scratch = is_last ? NULL : &t->scratch[i % 2]};
+        status = run_leg(t, leg, from, is_last && t->out.is_picture ? NULL : &to);
+        between = (filter_source){.shape = to.shape, .scratch = to.scratch};
+        from = &between;
+    }
+    return status;
 }
 
 static int filter_frames(transfer *t)
 {
-    if (vxs_reader_seek(t->input.reader, t->input.frame, 0) != VXS_OK)
-        return fail_library();
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; status == VXS_OK && i + 1 < t->chain.leg_count && i < 2; i++)
+        status = filter_scratch_open(&t->scratch[i], t->out.path);
+    if (status == VXS_OK && !t->out.is_picture)
+        status = vxs_writer_open(t->out.path, &t->out.desc, &t->writer);
     progress bar = progress_start("frame");
-    int status = EXIT_DONE;
-    for (uint32_t done = 0; status == EXIT_DONE && done < t->frames; done++) {
+    for (uint32_t done = 0; status == VXS_OK && done < t->frames; done++) {
         if (t->frames > 1)
             progress_show(&bar, done, t->frames);
-        status = filter_frame(t, done + 1 == t->frames);
+        t->source.frame = t->input.frame + done;
+        t->source.is_last_frame = done + 1 == t->frames;
+        status = filter_frame(t);
     }
     progress_clear();
-    if (status == EXIT_DONE && t->writer && vxs_writer_finish(t->writer) != VXS_OK)
-        return fail_library();
+    if (status == VXS_OK && t->writer)
+        status = vxs_writer_finish(t->writer);
+    return status == VXS_OK ? EXIT_DONE : fail_library();
+}
+
+// Further readers stay silent, as the first has said all that there is to say.
+static int open_readers(transfer *t)
+{
+    t->source = (filter_source){.shape = &t->plan->in, .readers[FILTER_MAIN] = t->input.reader};
+    int status = EXIT_DONE;
+    for (filter_cursor c = FILTER_MAIN + 1; status == EXIT_DONE && c < FILTER_CURSORS; c++) {
+        if (!filter_uses_cursor(t->chain.legs, c))
+            continue;
+        job_volume again = {.path = t->input.path};
+        status = input_open(&again, &t->input_options, NULL);
+        t->source.readers[c] = again.reader;
+    }
     return status;
 }
 
 int filter_file(const filter_options *options, filter_plan *plan)
 {
     transfer t = {.options = options, .plan = plan, .input.path = options->in};
+    t.input_options = options->input;
+    t.input_options.max_bytes = UINT64_MAX; // No frame need be held.
     t.out = (output){.path = options->out,
                      .source = &t.result,
                      .picture = options->picture,
@@ -157,11 +192,20 @@ int filter_file(const filter_options *options, filter_plan *plan)
     if (status == EXIT_DONE)
         status = filter_chain_open(&t.chain, plan, &options->common, options->profile);
     if (status == EXIT_DONE)
+        status = filter_chain_divide(&t.chain, t.out.is_picture);
+    if (status == EXIT_DONE)
+        status = open_readers(&t);
+    if (status == EXIT_DONE)
         status = filter_frames(&t);
     if (status == EXIT_DONE)
         filter_report(options, &t.chain, t.frames);
     vxs_writer_destroy(t.writer);
     vxs_context_destroy(t.chain.ctx);
+    free(t.chain.legs);
+    filter_scratch_close(&t.scratch[0]);
+    filter_scratch_close(&t.scratch[1]);
+    for (filter_cursor c = FILTER_MAIN + 1; c < FILTER_CURSORS; c++)
+        vxs_reader_destroy(t.source.readers[c]);
     input_close(&t.input);
     return status;
 }

@@ -237,6 +237,14 @@ static int plan_affine(filter_step *step, const filter_shape *in)
     return EXIT_DONE;
 }
 
+uint32_t filter_affine_depth(const filter_step *step)
+{
+    const double *row = step->matrix[2];
+    return (uint32_t)(fabs(row[0]) * (step->out.size[0] - 1) +
+                      fabs(row[1]) * (step->out.size[1] - 1)) +
+           1;
+}
+
 static int plan_line(filter_step *step, const filter_shape *in)
 {
     const number_list *ends[] = {&step->op.numbers, &step->op.far_end};

@@ -50,6 +50,27 @@ static void step_json(json_writer *json, const filter_step *step)
     json_close(json);
 }
 
+static uint32_t most_chunks(const filter_chain *chain)
+{
+    uint32_t most = 0;
+    for (const filter_leg *leg = chain->legs; leg < chain->legs + chain->leg_count; leg++)
+        if (leg->thickness && filter_leg_chunks(leg) > most)
+            most = filter_leg_chunks(leg);
+    return most;
+}
+
+// Chunks count as streamed slabs.
+static vxs_volume_info describe_result(const filter_chain *chain)
+{
+    vxs_volume_info info = *vxs_volume_describe(chain->current);
+    info.nz = filter_result(chain->plan)->size[2];
+    if (most_chunks(chain)) {
+        info.placement = VXS_PLACEMENT_STREAMED;
+        info.slabs = most_chunks(chain);
+    }
+    return info;
+}
+
 static void print_json(const filter_options *options, const filter_chain *chain, uint32_t frames)
 {
     const filter_plan *plan = chain->plan;
@@ -59,7 +80,10 @@ static void print_json(const filter_options *options, const filter_chain *chain,
     json_size(&json, "size", filter_result(plan)->size);
     json_uint(&json, "channels", filter_result(plan)->channels);
     json_uint(&json, "frames", frames);
-    summary_layout_json(&json, vxs_volume_describe(chain->current));
+    const vxs_volume_info result = describe_result(chain);
+    summary_layout_json(&json, &result);
+    json_uint(&json, "chunks", most_chunks(chain));
+    json_uint(&json, "legs", chain->leg_count);
     summary_devices_json(&json, chain->current);
     json_number(&json, "seconds", chain->seconds);
     json_number(&json, "gvoxels_per_second",
@@ -95,11 +119,14 @@ static void print_step(const char *label, const filter_step *step)
 
 static void print_text(const filter_options *options, const filter_chain *chain, uint32_t frames)
 {
-    const vxs_volume_info *result = vxs_volume_describe(chain->current);
+    const vxs_volume_info result = describe_result(chain);
     summary_line("device", "%s", vxs_context_device(chain->ctx)->name);
     for (size_t i = 0; i < chain->plan->count; i++)
         print_step(i ? "" : "applied", &chain->plan->steps[i]);
-    summary_line("result", "%s, as %s", shape_text(result).text, layout_text(result).text);
+    summary_line("result", "%s, as %s", shape_text(&result).text, layout_text(&result).text);
+    if (most_chunks(chain))
+        summary_line("chunks", "up to %u a frame, from file to file in %zu leg%s",
+                     most_chunks(chain), chain->leg_count, chain->leg_count == 1 ? "" : "s");
     summary_line("memory", "%s on the device", bytes_text(chain->peak_bytes).text);
     summary_line("time", "%.3g s for %u frame%s", chain->seconds, frames, frames == 1 ? "" : "s");
     summary_line("transfers", "%s up, %s down",

@@ -38,7 +38,7 @@ int input_open(job_volume *volume, const input_options *options, const common_op
 {
     vxs_reader_desc desc =
         *VXS_READER_DESC(.channels = options->channels, .max_bytes = options->max_bytes,
-                         .log = options_context_desc(common).log, .series = options->series,
+                         .log = common ? options_context_desc(common).log : NULL, .series = options->series,
                          .pages = options->pages);
     const int status = describe_raw(volume->path, options, &desc);
     if (status != EXIT_DONE)

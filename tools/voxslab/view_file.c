@@ -14,7 +14,9 @@ typedef struct view {
 static int open_input(view *v)
 {
     const view_options *options = v->options;
-    int status = input_open(&v->input, &options->input, v->common);
+    input_options input = options->input;
+    input.max_bytes = UINT64_MAX; // Creating the volume will tell.
+    int status = input_open(&v->input, &input, v->common);
     if (status == EXIT_DONE)
         status = input_fit_volume(&v->input);
     if (status == EXIT_DONE)
