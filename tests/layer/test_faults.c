@@ -57,26 +57,29 @@ static vxs_status work(vxs_context *ctx, uint32_t storage)
     return vxs_context_finish(ctx);
 }
 
-static vxs_status live_and_end(const vxs_context_desc *desc, uint32_t storage)
+typedef vxs_status errand(vxs_context *ctx, uint32_t storage);
+
+static vxs_status live_and_end(const vxs_context_desc *desc, errand *live, uint32_t storage)
 {
     vxs_context *ctx;
     vxs_set_last_error(VXS_OK, "");
     TRY(vxs_context_create(desc, &ctx));
-    const vxs_status status = work(ctx, storage);
+    const vxs_status status = live(ctx, storage);
     vxs_context_destroy(ctx);
     return status;
 }
 
 // Returns the number of lives that ended in an error.
-static int fail_each_call(const char *matching, const vxs_context_desc *desc, uint32_t storage)
+static int fail_each_call(const char *matching, const vxs_context_desc *desc, errand *live,
+                          uint32_t storage)
 {
-    assert_ok(live_and_end(desc, storage)); // Fills the cache.
+    assert_ok(live_and_end(desc, live, storage)); // Fills the cache.
     const uint64_t references = layer.references;
     int errors = 0;
     for (uint64_t n = 1;; n++) {
         layer.record.failed_call = NULL;
         layer.faults = (layer_faults){.countdown = n, .matching = matching};
-        const vxs_status status = live_and_end(desc, storage);
+        const vxs_status status = live_and_end(desc, live, storage);
         const char *call = layer.record.failed_call;
         layer.faults.countdown = 0;
         if (!call) {
@@ -97,10 +100,46 @@ static void each_call_fails_in_turn(void **state)
     // This one also keeps the driver from starting anew for each life.
     const bool images = has_images(open_context(NULL));
     const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
-    assert_true(fail_each_call(NULL, cached, VXS_STORAGE_BUFFER) > 20);
-    assert_true(fail_each_call("Program", VXS_CONTEXT_DESC(.cache_dir = "off"), 0) > 0);
+    assert_true(fail_each_call(NULL, cached, work, VXS_STORAGE_BUFFER) > 20);
+    assert_true(fail_each_call("Program", VXS_CONTEXT_DESC(.cache_dir = "off"), work, 0) > 0);
     layer.limits.is_gpu = true; // Pins host memory, and takes snapshots.
-    assert_true(fail_each_call(NULL, cached, images ? VXS_STORAGE_IMAGE : 0) > 20);
+    assert_true(fail_each_call(NULL, cached, work, images ? VXS_STORAGE_IMAGE : 0) > 20);
+}
+
+// Each slice takes the one above it, so halos matter.
+static vxs_status work_in_slabs(vxs_context *ctx, uint32_t storage)
+{
+    enum { DEEP = 8, SLICE = 4 };
+    vxs_volume *u;
+    vxs_kernel *kernel;
+    float values[DEEP * SLICE];
+    for (int i = 0; i < DEEP * SLICE; i++)
+        values[i] = (float)i;
+    TRY(vxs_context_load_source(ctx, "test", "stencil shift(inout float u) { u = u(0,0,1); }"));
+    TRY(vxs_volume_create(ctx,
+                          VXS_VOLUME_DESC(.nx = SLICE, .nz = DEEP, .storage = storage,
+                                          .boundary = {0, 0, VXS_BOUNDARY_WRAP}),
+                          &u));
+    TRY(vxs_kernel_create(ctx, "shift", &kernel));
+    TRY(vxs_kernel_set_volume(kernel, "u", u));
+    TRY(vxs_volume_write(u, NULL, values));
+    TRY(vxs_kernel_run(kernel, 1));
+    TRY(vxs_volume_read(u, NULL, values));
+    for (int i = 0; i < DEEP * SLICE; i++)
+        assert_same(values[i], (float)((i + SLICE) % (DEEP * SLICE)));
+    assert_int_not_equal(vxs_volume_describe(u)->placement, VXS_PLACEMENT_WHOLE);
+    return VXS_OK;
+}
+
+static void each_call_of_a_split_run_fails_in_turn(void **state)
+{
+    (void)state;
+    open_context(NULL);
+    const char *cache = temp_path("cache");
+    assert_true(fail_each_call("Enqueue", VXS_CONTEXT_DESC(.cache_dir = cache, .max_alloc = 96),
+                               work_in_slabs, 0) > 10);
+    assert_true(fail_each_call("Enqueue", VXS_CONTEXT_DESC(.cache_dir = cache, .max_memory = 255),
+                               work_in_slabs, 0) > 10);
 }
 
 static void memory_that_fails_at_first_use_gives_no_result(void **state)
@@ -180,7 +219,7 @@ static void a_lost_device_stays_lost_and_a_new_context_works(void **state)
     assert_refused(vxs_volume_read(job.u, NULL, values), VXS_ERR_DEVICE_LOST, "lost");
     assert_refused(vxs_volume_write(job.u, NULL, values), VXS_ERR_DEVICE_LOST, "lost");
     assert_refused(vxs_context_finish(job.ctx), VXS_ERR_DEVICE_LOST, "lost");
-    assert_ok(live_and_end(NULL, VXS_STORAGE_BUFFER));
+    assert_ok(live_and_end(NULL, work, VXS_STORAGE_BUFFER));
 }
 
 static void a_long_run_stays_flat(void **state)
@@ -205,7 +244,7 @@ static void a_hundred_lives_leave_nothing(void **state)
     const uint64_t references = layer.references;
     const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
     for (int i = 0; i < 100; i++) {
-        assert_ok(live_and_end(cached, VXS_STORAGE_BUFFER));
+        assert_ok(live_and_end(cached, work, VXS_STORAGE_BUFFER));
         assert_int_equal(layer.references, references);
         assert_int_equal(layer.bytes, 0);
     }
@@ -221,7 +260,7 @@ static void *live_thrice(void *argument)
 {
     life *l = argument;
     for (int i = 0; i < 3 && l->status == VXS_OK; i++)
-        l->status = live_and_end(l->desc, VXS_STORAGE_BUFFER);
+        l->status = live_and_end(l->desc, work, VXS_STORAGE_BUFFER);
     return NULL;
 }
 
@@ -232,7 +271,7 @@ static void threads_with_a_context_each_share_a_cache(void **state)
     life lives[] = {{.desc = cached}, {.desc = cached}};
     open_context(NULL); // Keeps the driver from starting anew for each life.
     // PoCL 3.1 can abort if two queues launch the same program for the first time at once.
-    assert_ok(live_and_end(VXS_CONTEXT_DESC(.cache_dir = "off"), VXS_STORAGE_BUFFER));
+    assert_ok(live_and_end(VXS_CONTEXT_DESC(.cache_dir = "off"), work, VXS_STORAGE_BUFFER));
     for (size_t i = 0; i < REF_COUNT(lives); i++)
         assert_int_equal(pthread_create(&lives[i].thread, NULL, live_thrice, &lives[i]), 0);
     for (size_t i = 0; i < REF_COUNT(lives); i++)
@@ -301,6 +340,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(each_call_fails_in_turn),
+        LAYER_TEST(each_call_of_a_split_run_fails_in_turn),
         LAYER_TEST(memory_that_fails_at_first_use_gives_no_result),
         LAYER_TEST(a_refused_command_spoils_only_what_it_writes),
         LAYER_TEST(a_failure_that_only_the_event_tells_gives_no_result),

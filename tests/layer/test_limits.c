@@ -1,5 +1,6 @@
 // Smaller devices. The layer fails a test that passes one of their limits.
 #include <voxslab/opencl.h>
+#include <voxslab/ops.h>
 
 #include "pretend.h"
 
@@ -234,6 +235,28 @@ static void the_last_of_two_billion_voxels_is_found(void **state)
     assert_same(voxel(v, 1, 0, 0), 0);
 }
 
+// Its pages are touched only where voxels are set.
+static void slabs_reach_past_four_billion_voxels(void **state)
+{
+    (void)state;
+    enum { SIDE = 1630 };
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = 1024 * MIB));
+    skip_on_an_interpreter(ctx);
+    if (vxs_context_device(ctx)->max_memory < 5120 * MIB)
+        skip();
+    vxs_volume *u =
+        make_volume(ctx, VXS_VOLUME_DESC(.nx = SIDE, .ny = SIDE, .nz = SIDE, .type = VXS_UINT8));
+    vxs_volume *v = make_buffer(ctx, 2, 1, 1);
+    assert_ok(vxs_volume_set(u, SIDE - 1, SIDE - 1, SIDE - 1, 0, 201));
+    assert_ok(vxs_op_copy(u, v, (uint32_t[]){SIDE - 2, SIDE - 1, SIDE - 1}, NULL, NULL));
+    assert_same(voxel(v, 0, 0, 0), 0);
+    assert_same(voxel(v, 1, 0, 0), 201);
+    vxs_summary summary;
+    assert_ok(vxs_op_summarise(u, 0, &summary));
+    assert_int_equal(summary.number_count, (uint64_t)SIDE * SIDE * SIDE);
+    assert_same((float)summary.sum, 201);
+}
+
 static void overflowing_sizes_never_reach_the_driver(void **state)
 {
     (void)state;
@@ -257,6 +280,7 @@ int main(int argc, char **argv)
         LAYER_TEST(an_ati_5xxx_has_strips_of_16384),
         LAYER_TEST(narrow_groups_give_the_same_bits),
         LAYER_TEST(the_last_of_two_billion_voxels_is_found),
+        LAYER_TEST(slabs_reach_past_four_billion_voxels),
         LAYER_TEST(overflowing_sizes_never_reach_the_driver),
     };
     if (argc > 1)

@@ -9,6 +9,7 @@
 
 #include "base/checked.h"
 #include "plan/schedule.h"
+#include "plan/slabs.h"
 
 enum { TRIALS = 20000 };
 
@@ -231,6 +232,84 @@ static void every_schedule_covers_the_work_within_the_limits(void **state)
     }
 }
 
+static void assert_partition_is_sound(const vxs_partition *p, const vxs_demand *demand)
+{
+    uint32_t z = 0;
+    for (size_t d = 0; d < (p->slots ? 1 : demand->room_count); d++) {
+        const vxs_room *room = &demand->rooms[d];
+        const uint32_t capacity = vxs_partition_capacity(p, d, demand->nz);
+        for (uint32_t i = 0; i < p->shares[d].slabs; i++) {
+            const vxs_range own = vxs_range_part(p->shares[d].slices, i, p->shares[d].slabs);
+            assert_true(own.begin == z && own.end > z);
+            assert_true(vxs_span_length(vxs_span_around(own, p->halo, demand->nz, true)) <=
+                        capacity);
+            z = own.end;
+        }
+        if (!capacity)
+            continue;
+        const vxs_layout slab =
+            vxs_layout_of_slices(room->limits, demand->claims->layout, capacity);
+        assert_true(slab.bytes <= room->limits->max_alloc);
+        assert_true(slab.image_width <= room->limits->image_width &&
+                    slab.image_height <= room->limits->image_height);
+        assert_true(slab.bytes * demand->claims->copies *
+                        (p->slots ? p->slots : p->shares[d].slabs) <=
+                    room->bytes);
+    }
+    assert_int_equal(z, demand->nz);
+    assert_true(p->halo >= demand->least_halo);
+}
+
+static void slabs_cover_every_slice_once_within_the_limits(void **state)
+{
+    (void)state;
+    int split = 0, streamed = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        vxs_limits limits[3];
+        const uint32_t nz = up_to_bits(9), reach = (uint32_t)vxs_min(between(0, 3), nz);
+        vxs_layout layout;
+        const vxs_claim claim = {&layout, between(1, 2)};
+        vxs_demand demand = {nz, {0, nz},       &claim,
+                             1,  reach,         reach * between(1, 4),
+                             nz, between(0, 1), .room_count = between(1, 3)};
+        for (size_t d = 0; d < demand.room_count; d++) {
+            limits[d] = card(between(8, 200));
+            limits[d].max_alloc = up_to_bits(20);
+            demand.rooms[d] = (vxs_room){&limits[d], up_to_bits(22), between(1, 9), between(0, 1)};
+        }
+        const vxs_layout_request request = {{between(1, 20), between(1, 9), nz},
+                                            between(1, 4),
+                                            between(0, 4),
+                                            .storage = between(0, 1)};
+        if (vxs_layout_plan_in_slabs(limits, &request, &layout) != VXS_OK)
+            continue;
+        vxs_partition partition;
+        if (vxs_partition_split(&demand, &partition) && ++split)
+            assert_partition_is_sound(&partition, &demand);
+        if (vxs_partition_stream(&demand, &partition) && ++streamed)
+            assert_partition_is_sound(&partition, &demand);
+    }
+    assert_true(split > TRIALS / 20 && streamed > TRIALS / 20);
+}
+
+static void a_span_follows_the_boundary_rule(void **state)
+{
+    (void)state;
+    static const struct {
+        int first, last;
+        uint32_t boundary;
+        vxs_span want;
+    } cases[] = {
+        {-2, 1, VXS_BOUNDARY_WRAP, {{{8, 10}, {0, 2}}}}, {-4, 1, VXS_BOUNDARY_REFLECT, {{{0, 4}}}},
+        {-4, 1, VXS_BOUNDARY_MIRROR, {{{0, 5}}}},        {11, 13, VXS_BOUNDARY_MIRROR, {{{5, 8}}}},
+        {12, 40, VXS_BOUNDARY_NEAREST, {{{9, 10}}}},     {-30, -21, VXS_BOUNDARY_WRAP, {{{0, 10}}}},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        const vxs_span got = vxs_span_between(cases[i].first, cases[i].last, 10, cases[i].boundary);
+        assert_memory_equal(&got, &cases[i].want, sizeof got);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +320,8 @@ int main(void)
         cmocka_unit_test(images_hold_every_tile_or_cannot),
         cmocka_unit_test(buffers_waste_little_and_fit_when_the_voxels_do),
         cmocka_unit_test(every_schedule_covers_the_work_within_the_limits),
+        cmocka_unit_test(slabs_cover_every_slice_once_within_the_limits),
+        cmocka_unit_test(a_span_follows_the_boundary_rule),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
