@@ -74,11 +74,17 @@ def link_faults(core: Path) -> Iterator[str]:
             yield f"{core} links {name}, which is neither the ICD loader nor the C runtime"
 
 
+def tool_faults(tool: Path) -> Iterator[str]:
+    if re.search(r"\(NEEDED\).*mpi", output("readelf", "--dynamic", tool)):
+        yield f"{tool} links MPI, which only voxslab-mpi may"
+
+
 def faults(build: Path) -> Iterator[str]:
     for source in sorted(LIB.glob("*/**/*.[ch]")):
         yield from layering_faults(source)
     core = build / "lib/libvoxslab.so"
     yield from link_faults(core)
+    yield from tool_faults(build / "tools/voxslab/voxslab")
     yield from export_faults(core, [h for h in HEADERS.glob("*.h") if h.stem not in addons()])
     for name in addons():
         library = build / f"lib/libvoxslab-{name}.so"

@@ -113,7 +113,7 @@ def fails(line, status, cause, **oddity):
     done = on_ranks(f"{line} --json", **oddity)
     message = json.loads(done.stdout)["error"]
     assert done.returncode == status and cause in message, (done.returncode, message)
-    assert done.stderr.count("voxslab: ") == 1 and f"voxslab: {message}\n" in done.stderr, done.stderr
+    assert done.stderr.count("voxslab: ") == 1 and f": {message}\n" in done.stderr, done.stderr
     assert message.count("rank ") <= 1, message
     assert not [name for name in contents("0") if "out" in name and "_0" not in name]
     return message

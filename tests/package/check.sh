@@ -37,7 +37,7 @@ install_from_the_archive() {
     quietly meson dist -C dist --no-tests --formats gztar
     tar -xf dist/meson-dist/voxslab-*.tar.gz
     quietly meson setup build voxslab-*/ --buildtype=plain --prefix="$prefix" --libdir=lib \
-        -Dtests=disabled -Dio=enabled -Dgl=enabled
+        -Dtests=disabled -Dio=enabled -Dgl=enabled -Dmpi=enabled
     quietly meson install -C build
     rm -rf dist build voxslab-*/
     cp -r "$checkout/tests/package" app
@@ -105,6 +105,17 @@ the_program_runs_a_stencil() {
     expect "$(tail -c $((4 * 63)) twice.npy | od -An -f -N8 | xargs)" '0.125 1'
 }
 
+# Without mpirun, each is the only rank.
+mpi_programs_start() {
+    export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
+    # shellcheck disable=SC2046 # The flags are words.
+    c++ -std=c++11 ranks.cpp $(pkg-config --cflags --libs voxslab-mpi) -o ranks
+    LD_LIBRARY_PATH=$prefix/lib run_shared ./ranks
+    run_shared cmake/ranks
+    expect "$("$prefix/bin/voxslab-mpi" run spread.cl --in u=spread.npy --json)" '"ranks"'
+    [[ $(ldd "$prefix/bin/voxslab") != *libmpi* ]] || fail "voxslab needs MPI"
+}
+
 bash_offers() {
     local COMP_WORDS=(voxslab "$@") COMP_CWORD=$# COMPREPLY
     _voxslab voxslab "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
@@ -156,7 +167,7 @@ EOF
 }
 
 for step in make_repository install_from_the_archive libraries_have_sonames headers_compile_alone \
-    pkg_config_builds_c_and_cpp cmake_builds_cpp the_program_runs_a_stencil \
+    pkg_config_builds_c_and_cpp cmake_builds_cpp the_program_runs_a_stencil mpi_programs_start \
     manuals_have_every_command_and_option meson_builds_it_as_a_subproject; do
     "$step"
     printf 'ok: %s\n' "${step//_/ }"

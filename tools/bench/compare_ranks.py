@@ -92,7 +92,7 @@ def measure_exchange(args: argparse.Namespace, runner: Runner) -> None:
     side = 1024
     latency = exchange_seconds(args, runner, 8, 2000)
     rate = 4 * side**2 / (exchange_seconds(args, runner, side, 200) - latency)
-    print(f"a halo exchange, device to device: {1e6 * latency:.0f} us, {rate / 1e9:.1f} GB/s each way")
+    print(f"a halo exchange: {1e6 * latency:.0f} us, and {rate / 1e9:.1f} GB/s each way")
 
 
 def main() -> None:

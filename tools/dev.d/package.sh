@@ -5,7 +5,8 @@ describe package 'install from the release archive, and build programs against i
 describe structure 'check the layers of lib/, the exports, and what the core links'
 
 command_package() {
-    set_up libepoxy-dev git:git g++:c++ cmake:cmake zsh:zsh groff-base:groff binutils:readelf
+    set_up libepoxy-dev libopenmpi-dev openmpi-bin \
+        git:git g++:c++ cmake:cmake zsh:zsh groff-base:groff binutils:readelf
     tests/package/check.sh
 }
 
