@@ -22,8 +22,8 @@ static uint16_t to_half(double value)
     memcpy(&bits, &value, sizeof bits);
     const uint64_t sign = bits >> 48 & 0x8000;
     const double magnitude = fabs(value);
-    if (isnan(value))
-        return (uint16_t)(sign | 0x7e00);
+    if (isnan(value)) // It keeps what fits of its payload.
+        return (uint16_t)(sign | 0x7e00 | (bits >> 42 & 0x3ff));
     if (magnitude >= 65520) // Halfway from the largest half to the next power of two.
         return (uint16_t)(sign | 0x7c00);
     if (magnitude < 0x1p-14)

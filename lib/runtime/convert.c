@@ -19,8 +19,8 @@ static uint16_t half_from_float(float value)
     const uint32_t sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
     const uint32_t exponent = magnitude >> 23;
     uint32_t half;
-    if (magnitude > 0x7f800000)
-        half = 0x7e00;
+    if (magnitude > 0x7f800000) // A NaN keeps what fits of its payload.
+        half = 0x7e00 | (magnitude >> 13 & 0x3ff);
     else if (exponent >= 127 + 16)
         half = 0x7c00;
     else if (exponent >= 127 - 14) // A carry moves into the exponent, up to infinity.

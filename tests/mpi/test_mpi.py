@@ -222,6 +222,39 @@ def test_the_disk_fills_in_the_middle_of_a_file():
     fails(line, 1, "rank 0: out.npy.gz", odd=0, wrapper=limit)
 
 
+def assert_resumed_like_plain(steps):
+    line = f"run blur.cl --steps {steps} --fuse 1"
+    plain = start([TOOLS[0], *f"{line} --in u=u.npy --out u=out.npy".split()], "plain")
+    resumed = on_ranks(f"{line} --checkpoint ../plain/saved --resume --out u=out.npy --json")
+    assert plain.returncode == resumed.returncode == 0, plain.stderr + resumed.stderr
+    assert contents("0")["out.npy"] == contents("plain")["out.npy"]
+    return json.loads(resumed.stdout)["first_step"]
+
+
+def test_resuming_on_another_number_of_ranks():
+    prepare(3)
+    line = f"{RUN} --checkpoint ../plain/saved --resume"
+    assert start([TOOLS[0], *f"{line} --steps 2".split()], "plain").returncode == 0
+    assert assert_resumed_like_plain(5) == 2
+    shutil.rmtree("2")
+    assert assert_resumed_like_plain(9) == 5
+    os.remove("0/out.npy")
+    shutil.copytree("plain/saved", "0/own")
+    fails(f"{RUN} --steps 12 --checkpoint own --resume", 1, "not the same on all ranks")
+
+
+def test_a_signal_to_one_rank_saves_all():
+    prepare(3)
+    script = (
+        "(for _ in $(seq 1500); do [ -e ../plain/saved/voxslab-checkpoint.txt ] && break; "
+        'sleep 0.1; done; kill $$) & exec "$@"'
+    )
+    line = f"{RUN} --steps 4000000000 --checkpoint ../plain/saved --checkpoint-every 0.1s"
+    message = fails(line, 143, "stopped by SIGTERM", odd=1, wrapper=["bash", "-c", script, "bash"])
+    step = int(message.split("after step ")[1].split()[0])
+    assert assert_resumed_like_plain(step + 3) == step
+
+
 def test_library_on_two_subcommunicators():
     library(5, "groups")
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ enum { MAX_ARGUMENTS = 64, PATH_SIZE = 4096 };
 
 // Captured output lies beside the folder that the program works in, so it is not counted.
 static const char out_file[] = "../out", err_file[] = "../err";
+static const char background_out[] = "../background-out", background_err[] = "../background-err";
+static pid_t background;
 static char scratch[PATH_SIZE];
 static char *last_out, *last_err;
 
@@ -61,6 +64,9 @@ static int remove_entry(const char *path, const struct stat *entry, int kind, st
 int leave_scratch(void **state)
 {
     (void)state;
+    if (background && kill(background, SIGKILL) == 0)
+        waitpid(background, NULL, 0);
+    background = 0;
     keep_output(NULL, NULL);
     return chdir("/") == 0 ? nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS) : -1;
 }
@@ -145,6 +151,28 @@ outcome voxslab_into(const char *arguments, const char *out_path)
 outcome voxslab(const char *arguments)
 {
     return voxslab_into(arguments, out_file);
+}
+
+pid_t voxslab_begin(const char *arguments)
+{
+    assert_int_equal(background, 0);
+    write_text(background_out, "");
+    return background = start(arguments, background_out, background_err);
+}
+
+const char *voxslab_output_so_far(void)
+{
+    keep_output(read_file(background_out, NULL), NULL);
+    return last_out;
+}
+
+outcome voxslab_end(void)
+{
+    const int status = wait_for(background);
+    background = 0;
+    keep_output(read_file(background_out, NULL),
+                without_mesa_warning(read_file(background_err, NULL)));
+    return (outcome){status, last_out, last_err};
 }
 
 outcome voxslab_on_terminal(const char *arguments)

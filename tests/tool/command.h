@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 
@@ -25,6 +26,11 @@ int leave_scratch(void **state);
 outcome voxslab(const char *arguments);
 outcome voxslab_on_terminal(const char *arguments);                // As stderr, 60 columns wide.
 outcome voxslab_into(const char *arguments, const char *out_path); // `out` is empty.
+
+// One command may run beside the others. The teardown kills it if the test has not waited for it.
+pid_t voxslab_begin(const char *arguments);
+const char *voxslab_output_so_far(void);
+outcome voxslab_end(void);
 
 // Fail the test unless the status is 0, or unless it is `status`, with `message` on stderr and
 // nothing on stdout.

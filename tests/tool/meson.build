@@ -1,6 +1,7 @@
 tool_test_args = [
   '-DVOXSLAB_PROGRAM="@0@"'.format(voxslab_tool.full_path()),
   '-DVOXSLAB_VERSION="@0@"'.format(meson.project_version()),
+  '-DTESTS_FOLDER="@0@"'.format(meson.current_source_dir()),
   '-DHAS_FILES=@0@'.format(voxslab_io_dep.found().to_int()),
 ]
 tool_test_support = static_library(
@@ -12,7 +13,7 @@ tool_test_support = static_library(
 
 tool_tests = ['usage', 'bench', 'info', 'refusals', 'watch']
 if voxslab_io_dep.found()
-  tool_tests += ['chunks', 'filter', 'run', 'split', 'view']
+  tool_tests += ['checkpoints', 'chunks', 'filter', 'run', 'split', 'view']
 endif
 foreach name : tool_tests
   tool_test = executable(

@@ -164,6 +164,11 @@ static void pocl_and_rusticl_share_by_their_speed(void **state)
     assert_same_file("cut.npy", "whole.npy");
     json_of("run", "--device rusticl,portable --max-alloc 1M --out u=timed.npy");
     assert_same_file("timed.npy", "whole.npy");
+
+    json_of("run", "--device rusticl --steps 31 --checkpoint saved");
+    json = json_of("run", "--checkpoint saved --resume --max-memory 100K --out u=resumed.npy");
+    assert_json(json, "first_step", "31");
+    assert_same_file("resumed.npy", "whole.npy");
 }
 
 int main(void)

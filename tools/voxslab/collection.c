@@ -50,9 +50,11 @@ static bool write_members(FILE *file, const output *out, uint32_t every, uint32_
         char *member = output_series_path(out, (uint32_t)step);
         if (!member)
             return false;
-        fprintf(file, "    <DataSet timestep=\"%" PRIu64 "\" part=\"0\" file=\"", step);
-        write_escaped(file, base_name(member));
-        fputs("\"/>\n", file);
+        if (step > out->first_step || access(member, F_OK) == 0) {
+            fprintf(file, "    <DataSet timestep=\"%" PRIu64 "\" part=\"0\" file=\"", step);
+            write_escaped(file, base_name(member));
+            fputs("\"/>\n", file);
+        }
         free(member);
     }
     fputs("  </Collection>\n</VTKFile>\n", file);

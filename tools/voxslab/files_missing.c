@@ -1,4 +1,5 @@
 // files.h for a build without the file add-on: every file is refused with the reason.
+#include "checkpoint.h"
 #include "files.h"
 #include "filter.h"
 #include "host_commands.h"
@@ -68,6 +69,55 @@ int outputs_begin_step(output_set *outputs, uint32_t step)
 {
     (void)step;
     return outputs_write(outputs);
+}
+
+int checkpoint_open(const checkpoint_options *options, job_options *run, output_options *written,
+                    checkpoint **out)
+{
+    (void)run;
+    (void)written;
+    *out = NULL;
+    return refuse(options->folder);
+}
+
+void checkpoint_close(checkpoint *cp)
+{
+    (void)cp;
+}
+
+int checkpoint_open_job(checkpoint *cp, job *work, const job_options *options,
+                        const common_options *common)
+{
+    (void)work;
+    (void)options;
+    (void)common;
+    return checkpoint_start(cp, NULL);
+}
+
+int checkpoint_start(checkpoint *cp, output_set *outputs)
+{
+    (void)cp;
+    (void)outputs;
+    return refuse("--checkpoint");
+}
+
+bool checkpoint_is_wanted(const checkpoint *cp)
+{
+    (void)cp;
+    return false;
+}
+
+int checkpoint_pause(checkpoint *cp, uint32_t step, bool is_last)
+{
+    (void)step;
+    (void)is_last;
+    return checkpoint_start(cp, NULL);
+}
+
+checkpoint_tally checkpoint_count(const checkpoint *cp)
+{
+    (void)cp;
+    return (checkpoint_tally){0};
 }
 
 int filter_file(const filter_options *options, filter_plan *plan)

@@ -79,7 +79,7 @@ static int load_file(job *work)
 }
 
 // Each rank reads the files for itself, and ranks that disagree would wait for each other.
-static int check_ranks_match(const job *work)
+int job_check_ranks(const job *work)
 {
     uint64_t digest = work->options->steps;
     for (size_t i = 0; i < work->volume_count; i++) {
@@ -97,17 +97,27 @@ static int check_ranks_match(const job *work)
     return EXIT_DONE;
 }
 
-int job_open(job *work, const job_options *options, const common_options *common)
+int job_open_kernels(job *work, const job_options *options, const common_options *common)
 {
     *work = (job){.options = options, .common = common};
-    int status = load_file(work);
+    const int status = load_file(work);
+    return status == EXIT_DONE ? job_choose_kernels(work) : status;
+}
+
+int job_open_arguments(job *work)
+{
+    int status = job_read_scalars(work);
     if (status == EXIT_DONE)
-        status = job_choose_kernels(work);
+        status = job_check_scalars(work);
+    return status == EXIT_DONE ? job_describe_volumes(work) : status;
+}
+
+int job_open(job *work, const job_options *options, const common_options *common)
+{
+    int status = job_open_kernels(work, options, common);
     if (status == EXIT_DONE)
-        status = job_set_scalars(work);
-    if (status == EXIT_DONE)
-        status = job_describe_volumes(work);
-    return status == EXIT_DONE ? check_ranks_match(work) : status;
+        status = job_open_arguments(work);
+    return status == EXIT_DONE ? job_check_ranks(work) : status;
 }
 
 void job_close(job *work)
@@ -115,6 +125,9 @@ void job_close(job *work)
     for (size_t i = 0; i < work->volume_count; i++)
         input_close(&work->volumes[i]);
     free(work->volumes);
+    for (size_t i = 0; i < work->scalar_count; i++)
+        free(work->scalars[i].values);
+    free(work->scalars);
     ranks_close_context(work->ctx);
 }
 
@@ -222,6 +235,7 @@ vxs_status job_plan(job *work, uint32_t steps)
         return status;
 
     vxs_kernel *init = work->kernels[JOB_INIT], *step = steps ? work->kernels[JOB_STEP] : NULL;
+    work->has_steps = step != NULL;
     if (init && step)
         status = plan_init_and_step(work, steps);
     else if (init || step)

@@ -17,6 +17,14 @@ typedef struct job_volume {
     bool any_size; /**< Its file need not have the job's size. */
 } job_volume;
 
+/** A scalar, vector or table that was given a value. */
+typedef struct job_scalar {
+    const char *name;
+    uint32_t kind; /**< A VXS_PARAM_*. */
+    size_t count;
+    void *values; /**< Four bytes each. */
+} job_scalar;
+
 /** The whole is `init` and the step as one sequence. It never runs: it has the library check that
  *  their shared names agree, lists every parameter, and plans the memory that both hold. */
 enum { JOB_INIT, JOB_STEP, JOB_WHOLE, JOB_KERNELS };
@@ -29,8 +37,12 @@ typedef struct job {
     vxs_kernel *plain; /**< The whole's plain kernels, for their parameters, or NULL. */
     job_volume *volumes;
     size_t volume_count;
+    job_scalar *scalars;
+    size_t scalar_count;
     uint32_t size[3];
-    uint64_t bytes; /**< Device memory at the peak; 0 until known. */
+    uint32_t first_step; /**< Not 0 if it goes on from a checkpoint. */
+    bool has_steps;      /**< It was planned with steps to take. */
+    uint64_t bytes;      /**< Device memory at the peak; 0 until known. */
 } job;
 
 /** Opens the device, the .cl file and the inputs, and checks the options against them. Returns an
@@ -60,10 +72,19 @@ job_volume *job_volume_named(const job *work, const char *flag, const char *name
 /** Stands for the planned job in summaries: the first volume that a step writes. */
 const vxs_volume *job_main_volume(const job *work);
 
-/* The parts of job_open(). */
+/* The three parts of job_open(). */
+int job_open_kernels(job *work, const job_options *options, const common_options *common);
+int job_open_arguments(job *work);
+int job_check_ranks(const job *work);
+
+/* Their parts. */
 int job_choose_kernels(job *work);
+int job_read_scalars(job *work);
+int job_bind_scalar(job *work, const vxs_param_info *param, const void *values, size_t count);
+int job_check_scalars(job *work); /**< Refuses those that still lack a value. */
 int job_describe_volumes(job *work);
-int job_set_scalars(const job *work);
+int job_list_volumes(job *work); /**< Without their descriptors. */
+uint32_t job_storage(const job *work, const job_volume *volume);
 
 /** The parameter that `flag` names, or NULL after reporting a wrong usage with the choices. */
 const vxs_param_info *job_param_named(const job *work, const char *flag, const char *name,

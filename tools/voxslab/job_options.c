@@ -103,6 +103,13 @@ static int read_boundary(const option *opt, const char *text)
     return status == EXIT_DONE ? append(opt, text, item) : status;
 }
 
+static int read_steps(const option *opt, const char *text)
+{
+    job_options *options = opt->target;
+    options->has_steps = true;
+    return read_uint32(&(option){.name = opt->name, .target = &options->steps}, text);
+}
+
 const setting *setting_find(const setting_list *list, const char *name)
 {
     const setting *unnamed = NULL;
@@ -128,7 +135,7 @@ void job_options_init(job_options *options)
     *options = (job_options){.steps = 1, .input = INPUT_DEFAULTS};
     const option table[JOB_OPTION_ROWS] = {
         {"in", "NAME=PATH", read_setting, &options->inputs, .help = "load a volume from a file"},
-        {"steps", "N", read_uint32, &options->steps, .help = "default: 1"},
+        {"steps", "N", read_steps, options, .help = "default: 1"},
         {"set", "NAME=VALUE", read_setting, &options->values,
          .help = "a scalar, or 1,2,3 for a vector or table"},
         {"boundary", "[NAME=]MODE[,MODE,MODE]", read_boundary, &options->boundaries,

@@ -39,6 +39,7 @@ typedef struct job_options {
     uint32_t size[3];    /**< Zeros: that of the inputs. */
     input_options input; /**< Without a raw size, which is `size`. */
     uint32_t steps, fuse, schedule;
+    bool has_steps; /**< --steps was given. */
     bool checked, fast_math;
     bool tune, no_tune, profile; /**< Only `run` has these flags. */
     bool plan_only;              /**< Nothing will run, so scalars need no values. */

@@ -42,8 +42,34 @@ static const char *expected_value(uint32_t kind)
     return kind == VXS_PARAM_UINT ? "a uint (a whole number from 0 to 4294967295)" : "a float";
 }
 
-static int bind_values(const job *work, const vxs_param_info *param, const void *values,
-                       size_t count)
+static job_scalar *find_scalar(const job *work, const char *name)
+{
+    for (size_t i = 0; i < work->scalar_count; i++)
+        if (strcmp(work->scalars[i].name, name) == 0)
+            return &work->scalars[i];
+    return NULL;
+}
+
+static int keep_values(job *work, const vxs_param_info *param, const void *values, size_t count)
+{
+    job_scalar *scalar = find_scalar(work, param->name);
+    if (!scalar) {
+        job_scalar *scalars = realloc(work->scalars, (work->scalar_count + 1) * sizeof *scalars);
+        if (!scalars)
+            return fail_memory();
+        work->scalars = scalars;
+        scalar = &scalars[work->scalar_count++];
+    } else {
+        free(scalar->values);
+    }
+    *scalar = (job_scalar){param->name, param->kind, count, calloc(count, VALUE_SIZE)};
+    if (!scalar->values)
+        return fail_memory();
+    memcpy(scalar->values, values, count * VALUE_SIZE);
+    return EXIT_DONE;
+}
+
+int job_bind_scalar(job *work, const vxs_param_info *param, const void *values, size_t count)
 {
     for (int i = 0; i < JOB_KERNELS; i++) {
         vxs_kernel *kernel = work->kernels[i];
@@ -59,7 +85,7 @@ static int bind_values(const job *work, const vxs_param_info *param, const void 
         if (status != VXS_OK)
             return fail_library();
     }
-    return EXIT_DONE;
+    return keep_values(work, param, values, count);
 }
 
 static int parse_values(const vxs_param_info *param, const char *text, void *values, size_t count)
@@ -74,7 +100,7 @@ static int parse_values(const vxs_param_info *param, const char *text, void *val
     return EXIT_DONE;
 }
 
-static int apply_setting(const job *work, const setting *item)
+static int apply_setting(job *work, const setting *item)
 {
     const vxs_param_info *param = job_param_named(work, "set", item->name, false);
     if (!param)
@@ -91,7 +117,7 @@ static int apply_setting(const job *work, const setting *item)
         return fail_memory();
     int status = parse_values(param, item->value, values, count);
     if (status == EXIT_DONE)
-        status = bind_values(work, param, values, count);
+        status = job_bind_scalar(work, param, values, count);
     free(values);
     return status;
 }
@@ -99,14 +125,14 @@ static int apply_setting(const job *work, const setting *item)
 // `init` and the step run apart, so a default in one does not serve the other.
 static bool lacks_value(const job *work, const char *name)
 {
-    if (setting_find(&work->options->values, name))
+    if (find_scalar(work, name))
         return false;
     const vxs_param_info *in_init = kernel_param(work->kernels[JOB_INIT], name);
     const vxs_param_info *in_step = kernel_param(work->kernels[JOB_STEP], name);
     return (in_init && !in_init->has_default) || (in_step && !in_step->has_default);
 }
 
-static int settle_missing(const job *work)
+int job_check_scalars(job *work)
 {
     static const uint32_t zeros[LONGEST_VECTOR];
     phrase missing = {""};
@@ -117,7 +143,7 @@ static int settle_missing(const job *work)
         const size_t count = param->kind == VXS_PARAM_TABLE ? 1 : param->components;
         if (!work->options->plan_only)
             phrase_add(&missing, param->name);
-        else if (bind_values(work, param, zeros, count) != EXIT_DONE)
+        else if (job_bind_scalar(work, param, zeros, count) != EXIT_DONE)
             return EXIT_FAILED;
     }
     if (*missing.text)
@@ -125,7 +151,7 @@ static int settle_missing(const job *work)
     return EXIT_DONE;
 }
 
-int job_set_scalars(const job *work)
+int job_read_scalars(job *work)
 {
     const setting_list *values = &work->options->values;
     for (size_t i = 0; i < values->count; i++) {
@@ -133,5 +159,5 @@ int job_set_scalars(const job *work)
         if (status != EXIT_DONE)
             return status;
     }
-    return settle_missing(work);
+    return EXIT_DONE;
 }

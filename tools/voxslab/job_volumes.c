@@ -94,6 +94,7 @@ static input_options options_for_input(const job *work, const job_volume *volume
         options.series = given->series;
         options.pages = given->pages;
     }
+    options.max_bytes = UINT64_MAX; // Planning the run will tell.
     options.channel = CHANNEL_NOT_CHOSEN;
     options.channels = claimed_channels(work, volume);
     return options;
@@ -203,6 +204,24 @@ static int choose_size(job *work)
     return EXIT_DONE;
 }
 
+int job_list_volumes(job *work)
+{
+    const job_options *options = work->options;
+    const int status = list_volumes(work);
+    if (status != EXIT_DONE)
+        return status;
+    const bool are_known = names_are_volumes(work, "boundary", &options->boundaries) &&
+                           names_are_volumes(work, "store", &options->stores) &&
+                           names_are_volumes(work, "in", &options->inputs);
+    return are_known ? EXIT_DONE : EXIT_USAGE;
+}
+
+uint32_t job_storage(const job *work, const job_volume *volume)
+{
+    const uint32_t chosen = work->common->storage;
+    return volume->param->is_texture && chosen == VXS_STORAGE_AUTO ? VXS_STORAGE_IMAGE : chosen;
+}
+
 static void fill_desc(const job *work, job_volume *volume)
 {
     const vxs_param_info *param = volume->param;
@@ -215,11 +234,9 @@ static void fill_desc(const job *work, job_volume *volume)
                              .nz = file ? file->nz : work->size[2],
                              .channels = file ? file->channels : param->components,
                              .type = store ? store->type : param->type,
-                             .storage = work->common->storage, .label = param->name);
+                             .storage = job_storage(work, volume), .label = param->name);
     if (desc->channels == 0)
         desc->channels = work->options->input.channels ? work->options->input.channels : 1;
-    if (param->is_texture && desc->storage == VXS_STORAGE_AUTO)
-        desc->storage = VXS_STORAGE_IMAGE;
     if (boundary) {
         memcpy(desc->boundary, boundary->boundary, sizeof desc->boundary);
         desc->boundary_value = boundary->boundary_value;
@@ -229,12 +246,9 @@ static void fill_desc(const job *work, job_volume *volume)
 int job_describe_volumes(job *work)
 {
     const job_options *options = work->options;
-    int status = list_volumes(work);
+    int status = job_list_volumes(work);
     if (status != EXIT_DONE)
         return status;
-    if (!names_are_volumes(work, "boundary", &options->boundaries) ||
-        !names_are_volumes(work, "store", &options->stores))
-        return EXIT_USAGE;
 
     const input_options *input = &options->input;
     if (!input->raw_type && (input->raw_endian || input->raw_offset || input->raw_frames))

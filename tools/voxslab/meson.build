@@ -1,4 +1,5 @@
 tool_sources += files(
+  'checkpoint_options.c',
   'file_options.c',
   'filter.c',
   'filter_legs.c',
@@ -34,6 +35,8 @@ if voxslab_io_dep.found()
   tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'view_file.c')
   tool_sources += files('filter_chunks.c', 'filter_stream.c')
   tool_sources += files('convert.c', 'stat.c')
+  tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c', 'interrupt.c')
+  tool_deps += zlib
 else
   tool_sources += files('files_missing.c')
 endif

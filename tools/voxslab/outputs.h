@@ -13,6 +13,7 @@ typedef struct output {
     vxs_writer_desc desc;
     picture_options picture; /**< Keeps its first window and ramp, so a series can be compared. */
     bool is_picture;
+    uint32_t first_step; /**< Members of its series up to this one are an earlier run's. */
 
     char *snapshot_path;           /**< Of the member of its series that is being written. */
     vxs_picture *snapshot_picture; /**< NULL for a volume file, which the host copy holds. */
@@ -44,6 +45,19 @@ vxs_status output_write(output *out);
 char *output_series_path(const output *out, uint32_t step);
 
 vxs_status output_take_picture(output *out, vxs_picture **picture);
+
+/** What the first picture of a series chose, and the later ones keep. */
+typedef struct picture_scale {
+    const char *volume, *name; /**< The name is without folders. */
+    uint32_t kind;
+    float window[2], opacity[2];
+} picture_scale;
+
+/** `scales` has room for every output, and points into them. Returns the number of pictures. */
+size_t outputs_picture_scales(const output_set *outputs, picture_scale *scales);
+
+/** Goes on with series that have reached `step`. Flags come before `scales`. */
+void outputs_resume(output_set *outputs, uint32_t step, const picture_scale *scales, size_t count);
 
 /** A series of STEM.vti is listed in STEM.pvd; for other outputs these do nothing. The first
  *  reports why the list could not be written. The second replaces it, with the steps to `last`. */

@@ -125,3 +125,39 @@ int outputs_begin_step(output_set *outputs, uint32_t step)
         write_snapshots(outputs);
     return EXIT_DONE;
 }
+
+size_t outputs_picture_scales(const output_set *outputs, picture_scale *scales)
+{
+    size_t count = 0;
+    for (const output *out = outputs->items; out < outputs->items + outputs->count; out++) {
+        const vxs_picture_desc *desc = &out->picture.desc;
+        if (out->is_picture)
+            scales[count++] = (picture_scale){out->source->param->name,
+                                              base_name(out->path),
+                                              desc->kind,
+                                              {desc->window[0], desc->window[1]},
+                                              {desc->opacity[0], desc->opacity[1]}};
+    }
+    return count;
+}
+
+static void take_over_scale(output *out, const picture_scale *scale)
+{
+    vxs_picture_desc *desc = &out->picture.desc;
+    if (strcmp(scale->volume, out->source->param->name) != 0 ||
+        strcmp(scale->name, base_name(out->path)) != 0 || scale->kind != desc->kind)
+        return;
+    if (desc->window[0] == desc->window[1])
+        memcpy(desc->window, scale->window, sizeof desc->window);
+    if (desc->opacity[0] == desc->opacity[1])
+        memcpy(desc->opacity, scale->opacity, sizeof desc->opacity);
+}
+
+void outputs_resume(output_set *outputs, uint32_t step, const picture_scale *scales, size_t count)
+{
+    for (output *out = outputs->items; out < outputs->items + outputs->count; out++) {
+        out->first_step = step;
+        for (size_t i = 0; i < count; i++)
+            take_over_scale(out, &scales[i]);
+    }
+}

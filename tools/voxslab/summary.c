@@ -128,8 +128,7 @@ void summary_print_memory(const vxs_volume *volume, uint64_t bytes)
 // The stages of a step, or of `init` where no step runs.
 static const vxs_stage_info *stage_at(const job *work, size_t index)
 {
-    const bool has_steps = work->kernels[JOB_STEP] && work->options->steps > 0;
-    const vxs_kernel *kernel = work->kernels[has_steps ? JOB_STEP : JOB_INIT];
+    const vxs_kernel *kernel = work->kernels[work->has_steps ? JOB_STEP : JOB_INIT];
     return kernel ? vxs_kernel_stage(kernel, index) : NULL;
 }
 

@@ -67,7 +67,7 @@ static int show(watch *w, const watch_sample *sample, uint32_t channels)
 static void warn(const watch *w, const job_volume *volume, uint32_t step, const char *found)
 {
     const char *name = volume->param->name;
-    if (step == 0)
+    if (step == w->work->first_step)
         report_warning("'%s' is not finite before the first step: it holds %s", name, found);
     else if (!is_watched(w, volume))
         report_warning("'%s' is not finite after step %u: it holds %s; --watch %s shows since when",

@@ -32,7 +32,7 @@ typedef struct watch {
 int watch_open(watch *w, const job *work, const watch_options *options);
 void watch_close(watch *w);
 
-/** Prints the watched volumes as they are after `step` steps, starting with 0. */
+/** Prints the watched volumes as they are after `step` steps, starting with the job's first. */
 int watch_look(watch *w, uint32_t step);
 
 /** After the last step: checks the volumes that were written but not watched. */

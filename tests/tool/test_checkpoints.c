@@ -1,0 +1,340 @@
+// `run --checkpoint` and `--resume`. Most tests share the fixture's stencils, to compile little.
+#include "command.h"
+#include "json_query.h"
+#include "npy.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define JOB                                                                                        \
+    "run mix.cl --in u=input.nrrd --kernel mix*2 --set w=0.25,0.3,0.125 --set by=-3,2 "            \
+    "--set rate=0.01 --store k=uint8 --store h=float16 --boundary u=wrap,mirror,constant:0.1 "
+#define ENDLESS "--steps 4000000000 "
+#define RESUME "run mix.cl --checkpoint saved --resume "
+
+static const char manifest[] = "saved/voxslab-checkpoint.txt";
+
+static void shell(const char *command)
+{
+    assert_int_equal(system(command), 0);
+}
+
+static void copy_fixture(void)
+{
+    shell("cp -R '" TESTS_FOLDER "/checkpoint-v1/.' . && chmod -R u+w .");
+}
+
+static void copy_sources(void)
+{
+    copy_fixture();
+    shell("rm -r saved");
+}
+
+static size_t count_matches(const char *pattern)
+{
+    glob_t found = {0};
+    const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
+}
+
+static unsigned long saved_step(void)
+{
+    if (access(manifest, F_OK) != 0)
+        return 0;
+    char *text = read_file(manifest, NULL);
+    assert_contains(text, "\nstep ");
+    const unsigned long step = strtoul(strstr(text, "\nstep ") + strlen("\nstep "), NULL, 10);
+    free(text);
+    return step;
+}
+
+static void pause_for(long milliseconds)
+{
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, NULL);
+}
+
+#define wait_until(condition)                                                                      \
+    for (int tries = 0; !(condition); pause_for(2))                                                \
+    assert_true(++tries < 100000)
+
+static void assert_resumes_like_one_run(void)
+{
+    const unsigned long steps = saved_step() + 3;
+    char arguments[512];
+    snprintf(arguments, sizeof arguments, RESUME "--steps %lu --out u=u.npy --out h=h.npy", steps);
+    succeeds(arguments);
+    snprintf(arguments, sizeof arguments, JOB "--steps %lu --out u=u1.npy --out h=h1.npy", steps);
+    succeeds(arguments);
+    assert_same_file("u.npy", "u1.npy");
+    assert_same_file("h.npy", "h1.npy");
+    assert_int_equal(count_matches("saved/*"), 2); // The manifest, and one step's folder.
+}
+
+static void the_first_format_still_resumes(void **state)
+{
+    (void)state;
+    copy_fixture();
+    assert_int_equal(remove("input.nrrd"), 0);
+    const char *json = succeeds(RESUME "--steps 12 --out u=u.raw --out u=u.nrrd --json").out;
+    assert_json(json, "first_step", "5");
+    assert_json(json, "steps", "12");
+    assert_json(json, "volumes.1.type", "\"float16\"");
+    assert_same_file("u.raw", "step-12.raw");
+    assert_same_file("u_000012.raw", "step-12.raw");
+    json = succeeds("stat u.nrrd --json").out;
+    assert_json(json, "spacing.1", "1.25");
+    assert_json(json, "origin.2", "0.125");
+    assert_json(json, "unit", "\"mm\"");
+}
+
+#define OUTPUTS(folder)                                                                            \
+    "--every 3 --out u=" folder "/u.nii --out u=" folder "/u.png --out h=" folder "/h.vti "        \
+    "--out k=" folder "/k.npy "
+
+static void a_resumed_run_writes_the_files_of_one_run(void **state)
+{
+    (void)state;
+    copy_sources();
+    shell("mkdir one two");
+    succeeds(JOB OUTPUTS("one") "--steps 14");
+    const char *const script = JOB OUTPUTS("two") "--checkpoint saved --resume --json";
+    char arguments[512];
+    snprintf(arguments, sizeof arguments, "%s --steps 5 --checkpoint-every 2", script);
+    outcome result = succeeds(arguments);
+    assert_contains(result.err, "no checkpoint yet");
+    assert_json(result.out, "checkpoints", "3");
+
+    assert_int_equal(remove("input.nrrd"), 0);
+    snprintf(arguments, sizeof arguments, "%s --steps 10 --storage buffer --max-alloc 200", script);
+    result = succeeds(arguments);
+    assert_contains(result.err, "resuming from step 5");
+    assert_null(strstr(result.err, "warning: --"));
+    assert_json(result.out, "placement", "\"split\"");
+    succeeds(RESUME OUTPUTS("two") "--steps 14");
+    shell("diff -r one two");
+
+    assert_int_equal(remove("two/u.nii"), 0); // A finished run only writes its outputs again.
+    assert_json(succeeds(RESUME OUTPUTS("two") "--json").out, "checkpoints", "0");
+    shell("diff -r one two");
+    assert_int_equal(count_matches("saved/*"), 2);
+    assert_json(succeeds("stat saved/step-000014/0-k.npy --json").out, "type", "\"uint8\"");
+}
+
+static void a_collection_lists_only_members_that_exist(void **state)
+{
+    (void)state;
+    copy_fixture();
+    succeeds(RESUME "--steps 8 --out u=late.vti");
+    char *list = read_file("late.pvd", NULL);
+    assert_contains(list, "late_000008.vti");
+    assert_null(strstr(list, "late_000004.vti"));
+    free(list);
+}
+
+static void every_bit_of_a_value_survives(void **state)
+{
+    (void)state;
+    const uint32_t bits[] = {0x80000000, 0xffc54000, 0x7fffe000, 0x7f800000, 0x33800000};
+    float values[5];
+    memcpy(values, bits, sizeof values);
+    write_npy("odd.npy", "(5,)", values, 5);
+    write_text("c.cl", "stencil c(in float a, in float h, out float u, float s) { u = s; }\n");
+    succeeds("run c.cl --in a=odd.npy --in h=odd.npy --store h=float16 --set s=-0 --checkpoint c");
+    succeeds(
+        "run c.cl --checkpoint c --resume --steps 2 --out a=a.npy --out h=h.npy --out u=u.npy");
+    assert_npy("a.npy", "(1, 1, 5)", values, 5);
+    assert_npy("h.npy", "(1, 1, 5)", values, 5);
+    assert_npy("u.npy", "(1, 1, 5)", FLOATS(-0.0f, -0.0f, -0.0f, -0.0f, -0.0f));
+}
+
+static void a_signal_saves_and_stops(void **state)
+{
+    (void)state;
+    copy_sources();
+    const int signals[] = {SIGTERM, SIGINT};
+    for (int i = 0; i < 2; i++) {
+        const unsigned long before = saved_step();
+        const pid_t child = voxslab_begin(JOB ENDLESS "--checkpoint saved --resume --watch u");
+        wait_until(strstr(voxslab_output_so_far(), "step "));
+        kill(child, signals[i]);
+        kill(child, signals[i]); // As `timeout` does, through the process group.
+        const outcome result = voxslab_end();
+        assert_int_equal(result.status, 128 + signals[i]);
+        assert_true(saved_step() > before);
+        char message[96];
+        snprintf(message, sizeof message, "stopped by %s after step %lu of 4000000000",
+                 i ? "SIGINT" : "SIGTERM", saved_step());
+        assert_contains(result.err, message);
+    }
+    assert_resumes_like_one_run();
+}
+
+static void a_second_signal_ends_at_once(void **state)
+{
+    (void)state;
+    copy_sources();
+    const pid_t child =
+        voxslab_begin(JOB ENDLESS "--kernel mix*1000000000 --checkpoint saved --watch u");
+    wait_until(strstr(voxslab_output_so_far(), "step "));
+    siginfo_t ended = {0};
+    for (int i = 0; i < 100 && !ended.si_pid; i++) {
+        kill(child, SIGTERM);
+        pause_for(300);
+        assert_int_equal(waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT), 0);
+    }
+    assert_int_equal(ended.si_code, CLD_KILLED);
+    assert_int_equal(voxslab_end().status, 128 + SIGTERM);
+    assert_int_equal(count_matches("saved/step-*"), 0);
+}
+
+// Leaves it stopped if it has written some volumes of the next checkpoint, and not its manifest.
+static bool is_caught_saving(pid_t child)
+{
+    int status;
+    kill(child, SIGSTOP);
+    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
+    assert_true(WIFSTOPPED(status));
+    char next[64];
+    snprintf(next, sizeof next, "saved/step-%06lu/*.npy", saved_step() + 1);
+    if (saved_step() > 0 && count_matches(next) > 0)
+        return true;
+    kill(child, SIGCONT);
+    return false;
+}
+
+static void a_kill_while_saving_leaves_the_last_checkpoint(void **state)
+{
+    (void)state;
+    copy_sources();
+    const pid_t child = voxslab_begin(JOB ENDLESS "--checkpoint saved --checkpoint-every 1");
+    wait_until(saved_step() > 0 && is_caught_saving(child));
+    is_refused(RESUME, 1, "in use by another run");
+    kill(child, SIGKILL);
+    assert_int_equal(voxslab_end().status, 128 + SIGKILL);
+    assert_int_equal(count_matches("saved/step-*"), 2);
+    assert_resumes_like_one_run();
+}
+
+static void time_brings_checkpoints_too(void **state)
+{
+    (void)state;
+    copy_sources();
+    const pid_t child = voxslab_begin(JOB ENDLESS "--checkpoint saved --checkpoint-every 0.02s");
+    wait_until(saved_step() > 0);
+    const unsigned long first = saved_step();
+    wait_until(saved_step() > first);
+    kill(child, SIGKILL);
+    voxslab_end();
+    assert_resumes_like_one_run();
+}
+
+static void other_files_are_left_alone(void **state)
+{
+    (void)state;
+    copy_fixture();
+    shell("cp -R saved before");
+    is_refused(JOB "--checkpoint saved", 1, "holds a checkpoint; --resume");
+    shell("diff -r saved before");
+
+    shell("mkdir saved/step-000006 && cp input.nrrd saved/step-000006/1-u.npy && "
+          "cp input.nrrd saved/step-000005/notes.txt");
+    succeeds(RESUME "--steps 6");
+    succeeds(RESUME "--steps 12 --out u=saved/u.raw");
+    assert_same_file("saved/u.raw", "step-12.raw");
+    assert_same_file("saved/step-000006/1-u.npy", "input.nrrd");
+    assert_same_file("saved/step-000005/notes.txt", "input.nrrd");
+    assert_int_equal(count_matches("saved/*/*"), 2 + 3);
+
+    is_refused("run mix.cl --size 4 --checkpoint new", 2, "no value");
+    assert_int_not_equal(access("new", F_OK), 0);
+    is_refused(JOB "--checkpoint no/such", 1, "no/such: cannot create");
+    is_refused(JOB "--checkpoint mix.cl", 1, "mix.cl: cannot write a checkpoint");
+}
+
+static void contradictions_are_refused(void **state)
+{
+    (void)state;
+    copy_fixture();
+    shell("cp -R saved before");
+    static const char *const cases[][2] = {
+        {"--steps 4", "is at step 5, past 4"},
+        {"--size 4", "--size is 4x4x4, and the checkpoint in saved is 4x3x5"},
+        {"--store uint16", "holds it as uint8"},
+        {"--set rate=0.010000001", "--set rate differs"},
+        {"--set w=0.25,0.3", "--set w differs"},
+        {"--boundary u=wrap,mirror,constant:0.2", "for 'u' differs"},
+        {"--kernel mix", "(it was mix*2)"},
+        {"--fast-math", "--fast-math differs"},
+        {"--every 2 --out u=u.npy", "(it was 4)"},
+        {"--checkpoint-every 0", "takes steps"},
+        {"--checkpoint-every 1.5", "takes steps"},
+        {"--checkpoint-every 5d", "takes steps"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char arguments[256];
+        snprintf(arguments, sizeof arguments, RESUME "%s", cases[i][0]);
+        is_refused(arguments, 2, cases[i][1]);
+    }
+    is_refused(JOB "--resume", 2, "--resume needs --checkpoint");
+    assert_contains(succeeds(RESUME "--in u=other.npy").err, "is not loaded");
+    shell("echo >>weights.cl");
+    is_refused(RESUME, 2, "mix.cl, or a file that it includes, differs");
+    shell("diff -r saved before");
+
+    assert_contains(succeeds(RESUME "--allow-changes --set rate=0 --steps 6").err,
+                    "warning: --set rate differs");
+    succeeds(RESUME "--set rate=0 --steps 7"); // The changes are now the checkpoint's.
+}
+
+static void damage_is_named(void **state)
+{
+    (void)state;
+    copy_fixture();
+    shell("mv saved sound");
+    static const char *const cases[][2] = {
+        {"rm step-000005/2-u.npy", "2-u.npy: the checkpoint is damaged: No such file"},
+        {"echo >>step-000005/2-u.npy", "has 369 bytes, and was saved with 368"},
+        {"echo x | dd of=step-000005/2-u.npy bs=1 seek=200 conv=notrunc 2>/dev/null",
+         "2-u.npy: the checkpoint is damaged: the file fails its checksum"},
+        {"sed 's/^step 5/step 4/' ../sound/*.txt >voxslab-checkpoint.txt", "fails its checksum"},
+        {"head -n 9 ../sound/*.txt >voxslab-checkpoint.txt", "cut off"},
+        {": >voxslab-checkpoint.txt", "does not start as a manifest"},
+        {"sed '1s/1/2/' ../sound/*.txt >voxslab-checkpoint.txt", "version 2"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char command[256];
+        snprintf(
+            command, sizeof command,
+            "rm -rf saved before && cp -R sound saved && (cd saved && %s) && cp -R saved before",
+            cases[i][0]);
+        shell(command);
+        is_refused(RESUME "--steps 12", 1, cases[i][1]);
+        shell("diff -r saved before");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_first_format_still_resumes),
+        scratch_test(a_resumed_run_writes_the_files_of_one_run),
+        scratch_test(a_collection_lists_only_members_that_exist),
+        scratch_test(every_bit_of_a_value_survives),
+        scratch_test(a_signal_saves_and_stops),
+        scratch_test(a_second_signal_ends_at_once),
+        scratch_test(a_kill_while_saving_leaves_the_last_checkpoint),
+        scratch_test(time_brings_checkpoints_too),
+        scratch_test(other_files_are_left_alone),
+        scratch_test(contradictions_are_refused),
+        scratch_test(damage_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
