@@ -118,16 +118,20 @@ bool vxs_slabs_run_abreast(const vxs_spread *spread)
            !ctx->device.queue.is_timed;
 }
 
-// Halos are filled one slab after another, since each reads the memory that the last one wrote.
-static vxs_status fill_and_launch(vxs_spread *spread, const vxs_round *round, vxs_range own,
+// Halos are filled one slab after another, since each reads memory that the last one wrote. They
+// are a slab ahead of the launches, as some drivers run no two commands on one allocation at once.
+static vxs_status fill_and_launch(vxs_spread *spread, const vxs_round *round, uint32_t slab,
                                   cl_event *filled)
 {
+    const vxs_share *share = &spread->partition.shares[0];
     vxs_queue *queue = &spread->kernel->ctx->device.queue;
     if (*filled)
         vxs_queue_follow(queue, *filled);
     vxs_event_release(filled);
-    VXS_TRY(fill_halos(spread, 0, own, false));
+    for (uint32_t i = slab ? slab + 1 : 0; i <= slab + 1 && i < share->slabs; i++)
+        VXS_TRY(fill_halos(spread, 0, vxs_range_part(share->slices, i, share->slabs), false));
     VXS_TRY(vxs_queue_mark(queue, filled));
+    const vxs_range own = vxs_range_part(share->slices, slab, share->slabs);
     vxs_round_bind(spread, 0, own.begin, 0);
     VXS_TRY(vxs_round_launch_early(spread, round, 0, own, early_slices(spread, round, 0)));
     vxs_queue_flush(queue);
@@ -144,8 +148,7 @@ static vxs_status launch_abreast(vxs_spread *spread, const vxs_round *round)
     for (uint32_t i = 0; i < share->slabs && status == VXS_OK; i++) {
         if (i % 2 && (status = vxs_device_switch_queue(device)) != VXS_OK)
             break;
-        status =
-            fill_and_launch(spread, round, vxs_range_part(share->slices, i, share->slabs), &filled);
+        status = fill_and_launch(spread, round, i, &filled);
         if (i % 2)
             vxs_device_switch_queue(device);
     }
