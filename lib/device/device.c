@@ -70,7 +70,6 @@ vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
 void vxs_device_close(vxs_device *device)
 {
     vxs_queue_close(&device->queue);
-    vxs_queue_close(&device->spare_queue);
     if (device->mailbox)
         clReleaseMemObject(device->mailbox);
     if (device->context)
@@ -79,16 +78,6 @@ void vxs_device_close(vxs_device *device)
         clReleaseDevice(device->facts.device);
     vxs_cache_close(&device->cache);
     vxs_facts_free(&device->facts);
-}
-
-vxs_status vxs_device_switch_queue(vxs_device *device)
-{
-    if (!device->spare_queue.handle)
-        VXS_TRY(vxs_queue_open(device->context, device->facts.device, false, &device->spare_queue));
-    const vxs_queue spare = device->spare_queue;
-    device->spare_queue = device->queue;
-    device->queue = spare;
-    return VXS_OK;
 }
 
 vxs_status vxs_device_check_room(const vxs_device *device, uint64_t bytes, const char *what)

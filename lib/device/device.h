@@ -11,7 +11,7 @@ typedef struct vxs_device {
     vxs_limits limits;
     vxs_logger logger;
     cl_context context;
-    vxs_queue queue, spare_queue; // See vxs_device_switch_queue().
+    vxs_queue queue;
     vxs_cache cache;
     cl_mem mailbox; // See vxs_mailbox_send().
     size_t mailbox_bytes;
@@ -25,10 +25,6 @@ typedef struct vxs_device {
 vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
                            vxs_device *device);
 void vxs_device_close(vxs_device *device);
-
-// Makes the two queues trade places, so that a launch can fill the units that the one before leaves
-// idle as it ends. The spare one is opened at first use, and only that can fail.
-vxs_status vxs_device_switch_queue(vxs_device *device);
 
 // Refuses if `bytes` more would exceed the budget. `what` begins the message.
 vxs_status vxs_device_check_room(const vxs_device *device, uint64_t bytes, const char *what);

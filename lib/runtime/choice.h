@@ -7,7 +7,7 @@
 
 typedef struct vxs_choice_key {
     vxs_wish wish;
-    uint32_t size[3], split_nz, abreast;
+    uint32_t size[3], split_nz;
     uint32_t may_tune;
     vxs_variant variant; // Of the unfused schedule. Last, as only its start is in use.
 } vxs_choice_key;

@@ -97,11 +97,8 @@ vxs_status vxs_context_settle(vxs_context *ctx)
 {
     vxs_status status = VXS_OK;
     for (size_t i = 0; i < ctx->lane_count; i++) {
-        vxs_device *device = &ctx->lanes[i]->device;
-        const vxs_status spare =
-            device->spare_queue.handle ? vxs_queue_finish(&device->spare_queue) : VXS_OK;
-        const vxs_status finished = vxs_queue_finish(&device->queue);
-        status = finished != VXS_OK ? finished : spare != VXS_OK ? spare : status;
+        const vxs_status finished = vxs_queue_finish(&ctx->lanes[i]->device.queue);
+        status = finished == VXS_OK ? status : finished;
     }
     resolve_writes(ctx, status != VXS_OK);
     return status;
@@ -112,7 +109,6 @@ void vxs_context_abandon(vxs_context *ctx)
     bool failed = false;
     for (size_t i = 0; i < ctx->lane_count; i++) {
         failed |= !vxs_queue_drain(&ctx->lanes[i]->device.queue);
-        failed |= !vxs_queue_drain(&ctx->lanes[i]->device.spare_queue);
         vxs_queue_drain(&ctx->lanes[i]->transfer_queues[VXS_TO_DEVICE]);
         vxs_queue_drain(&ctx->lanes[i]->transfer_queues[VXS_TO_HOST]);
     }

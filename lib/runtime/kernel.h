@@ -35,7 +35,6 @@ typedef struct vxs_stage {
 
     // Chosen for each run.
     uint32_t split_slices;   // The most that a launch covers if the run is split; else 0.
-    uint32_t abreast;        // As in vxs_work.
     uint64_t runs_in_a_row;  // With no other stage between them, so that they may be fused.
     uint64_t unweighed_runs; // Those of this run, until tuning has weighed them.
     vxs_pass pass, rest;     // `rest` does the runs that the depth of `pass` leaves over.

@@ -4,17 +4,18 @@
 #include "runtime/round.h"
 
 // Either from the lane's own slabs, or from all others.
-static vxs_status fill_halos(const vxs_spread *spread, size_t lane, vxs_range own, bool is_foreign)
+static vxs_status fill_halos(const vxs_spread *spread, const vxs_member *member, size_t lane,
+                             bool is_foreign)
 {
-    const vxs_range share = spread->partition.shares[lane].slices;
-    VXS_EACH_MEMBER (member, spread) {
-        if (!vxs_member_is_stale(member))
-            continue;
+    const vxs_share *share = &spread->partition.shares[lane];
+    for (uint32_t i = 0; i < share->slabs; i++) {
+        const vxs_range own = vxs_range_part(share->slices, i, share->slabs);
         vxs_volume *slab = vxs_parts_find(member->volume, own.begin)->slab;
         const vxs_span span = vxs_halo_span(spread, own, member->halo);
         for (int k = 0; k < (is_foreign ? 4 : 2); k++) {
-            const vxs_range slices = is_foreign ? vxs_range_beside(span.ranges[k % 2], share, k / 2)
-                                                : vxs_range_common(span.ranges[k], share);
+            const vxs_range slices =
+                is_foreign ? vxs_range_beside(span.ranges[k % 2], share->slices, k / 2)
+                           : vxs_range_common(span.ranges[k], share->slices);
             VXS_TRY(vxs_slab_fill(member->volume, slab, slices, &slab->ctx->device.queue));
         }
     }
@@ -23,10 +24,9 @@ static vxs_status fill_halos(const vxs_spread *spread, size_t lane, vxs_range ow
 
 static vxs_status fill_all_halos(const vxs_spread *spread, size_t lane, bool is_foreign)
 {
-    const vxs_share *share = &spread->partition.shares[lane];
-    for (uint32_t i = 0; i < share->slabs; i++)
-        VXS_TRY(
-            fill_halos(spread, lane, vxs_range_part(share->slices, i, share->slabs), is_foreign));
+    VXS_EACH_MEMBER (member, spread)
+        if (vxs_member_is_stale(member))
+            VXS_TRY(fill_halos(spread, member, lane, is_foreign));
     return VXS_OK;
 }
 
@@ -66,7 +66,7 @@ static vxs_status receive(vxs_spread *spread)
 }
 
 // The slices of the lane whose first pass needs no other lane's. None if that pass would write
-// memory from which halos are still being read.
+// memory from which the mail is being read.
 static vxs_range early_slices(const vxs_spread *spread, const vxs_round *round, size_t lane)
 {
     const vxs_leg *leg = round->legs;
@@ -75,8 +75,6 @@ static vxs_range early_slices(const vxs_spread *spread, const vxs_round *round, 
         if (stage->function->params[p].is_written && !vxs_stage_needs_back(stage, p, false) &&
             vxs_member_is_stale(vxs_spread_member(spread, stage->arguments[p]->volume)))
             return (vxs_range){0};
-    if (vxs_context_is_alone(spread->kernel->ctx))
-        return spread->partition.shares[lane].slices;
     const vxs_stride stride = spread->strides[leg->stage];
     const uint32_t reach = (uint32_t)vxs_min(leg->runs, stride.depth) * stride.reach;
     vxs_range early = spread->partition.shares[lane].slices;
@@ -90,13 +88,13 @@ static vxs_range early_slices(const vxs_spread *spread, const vxs_round *round, 
 typedef vxs_status launcher(vxs_spread *spread, const vxs_round *round, size_t lane, vxs_range own,
                             vxs_range early);
 
-static vxs_status launch_slabs(vxs_spread *spread, const vxs_round *round, bool has_early,
+static vxs_status launch_slabs(vxs_spread *spread, const vxs_round *round, bool has_mail,
                                launcher *launch)
 {
     const vxs_context *ctx = spread->kernel->ctx;
     for (size_t lane = 0; lane < ctx->lane_count; lane++) {
         const vxs_share *share = &spread->partition.shares[lane];
-        const vxs_range early = has_early ? early_slices(spread, round, lane) : (vxs_range){0};
+        const vxs_range early = has_mail ? early_slices(spread, round, lane) : (vxs_range){0};
         for (uint32_t i = 0; i < share->slabs; i++) {
             const vxs_range own = vxs_range_part(share->slices, i, share->slabs);
             vxs_round_bind(spread, lane, own.begin, 0);
@@ -107,62 +105,8 @@ static vxs_status launch_slabs(vxs_spread *spread, const vxs_round *round, bool 
     return VXS_OK;
 }
 
-bool vxs_slabs_run_abreast(const vxs_spread *spread)
-{
-    const vxs_context *ctx = spread->kernel->ctx;
-    VXS_EACH_MEMBER (member, spread)
-        if (member->is_lookup && !member->is_direct) // All slabs would share its window.
-            return false;
-    // A profile would count the time that two launches share twice.
-    return spread->partition.placement == VXS_PLACEMENT_SPLIT && vxs_context_is_alone(ctx) &&
-           !ctx->device.queue.is_timed;
-}
-
-// Halos are filled one slab after another, since each reads memory that the last one wrote. They
-// are a slab ahead of the launches, as some drivers run no two commands on one allocation at once.
-static vxs_status fill_and_launch(vxs_spread *spread, const vxs_round *round, uint32_t slab,
-                                  cl_event *filled)
-{
-    const vxs_share *share = &spread->partition.shares[0];
-    vxs_queue *queue = &spread->kernel->ctx->device.queue;
-    if (*filled)
-        vxs_queue_follow(queue, *filled);
-    vxs_event_release(filled);
-    for (uint32_t i = slab ? slab + 1 : 0; i <= slab + 1 && i < share->slabs; i++)
-        VXS_TRY(fill_halos(spread, 0, vxs_range_part(share->slices, i, share->slabs), false));
-    VXS_TRY(vxs_queue_mark(queue, filled));
-    const vxs_range own = vxs_range_part(share->slices, slab, share->slabs);
-    vxs_round_bind(spread, 0, own.begin, 0);
-    VXS_TRY(vxs_round_launch_early(spread, round, 0, own, early_slices(spread, round, 0)));
-    vxs_queue_flush(queue);
-    return VXS_OK;
-}
-
-// One queue fills a slab's halos while the other computes.
-static vxs_status launch_abreast(vxs_spread *spread, const vxs_round *round)
-{
-    vxs_device *device = &spread->kernel->ctx->device;
-    const vxs_share *share = &spread->partition.shares[0];
-    cl_event filled = NULL;
-    vxs_status status = VXS_OK;
-    for (uint32_t i = 0; i < share->slabs && status == VXS_OK; i++) {
-        if (i % 2 && (status = vxs_device_switch_queue(device)) != VXS_OK)
-            break;
-        status = fill_and_launch(spread, round, i, &filled);
-        if (i % 2)
-            vxs_device_switch_queue(device);
-    }
-    vxs_event_release(&filled);
-    VXS_TRY(status);
-    if (share->slabs > 1)
-        VXS_TRY(vxs_queue_follow_queue(&device->queue, &device->spare_queue));
-    return launch_slabs(spread, round, true, vxs_round_launch);
-}
-
 vxs_status vxs_round_resident(vxs_spread *spread, const vxs_round *round)
 {
-    if (vxs_slabs_run_abreast(spread))
-        return launch_abreast(spread, round);
     const vxs_context *ctx = spread->kernel->ctx;
     const bool has_mail = !vxs_context_is_alone(ctx) && vxs_round_has_stale_halos(spread);
     for (size_t lane = 0; lane < ctx->lane_count; lane++)

@@ -68,8 +68,5 @@ static inline bool vxs_member_has_two_blocks(const vxs_spread *spread, const vxs
     return member->is_read && member->is_written && spread->partition.halo > 0;
 }
 
-// Whether the slabs' first passes take turns on two queues.
-bool vxs_slabs_run_abreast(const vxs_spread *spread);
-
 vxs_status vxs_round_resident(vxs_spread *spread, const vxs_round *round);
 vxs_status vxs_round_stream(vxs_spread *spread, const vxs_round *round);

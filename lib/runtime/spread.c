@@ -133,7 +133,6 @@ static vxs_status build_stage(vxs_spread *spread, size_t lane, size_t s, uint64_
     const uint64_t later = spread->round_reach - stride.depth * stride.reach;
     stage->split_slices = (uint32_t)vxs_min(
         vxs_partition_thickness(&spread->partition, lane) + 2 * later, spread->nz);
-    stage->abreast = vxs_slabs_run_abreast(spread) ? spread->partition.shares[0].slabs : 0;
     stage->runs_in_a_row = stride.depth;
     stage->holder = ++kernel->ctx->last_holder;
     VXS_TRY(vxs_stage_plan(kernel, stage));

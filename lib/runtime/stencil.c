@@ -28,7 +28,6 @@ void vxs_stencil_describe(const vxs_stage *stage, vxs_work *work)
     const vxs_function *function = stage->function;
     memcpy(work->size, stage->info.size, sizeof work->size);
     work->split_nz = stage->split_slices ? work->size[2] : 0;
-    work->abreast = stage->abreast;
     if (stage->split_slices)
         work->size[2] = stage->split_slices;
     memset(work->reach, 0, sizeof work->reach);
@@ -93,7 +92,6 @@ static vxs_status plan_pass(vxs_kernel *kernel, vxs_stage *stage, const vxs_work
     key.wish.depth = key.wish.max_depth == 1 ? 0 : key.wish.depth;
     memcpy(key.size, work->size, sizeof key.size);
     key.split_nz = work->split_nz;
-    key.abreast = work->abreast;
     key.may_tune = options->tune != VXS_TUNE_OFF && !work->may_not_repeat;
 
     const char *obstacle;
