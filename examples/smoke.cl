@@ -10,17 +10,19 @@
 
 // Fetches what the flow brings here. The way back is kept under two voxels along each axis, so the
 // promised reach holds, and the volume can be split among devices.
-reach(2) stencil advect(inout float3 velocity, inout float smoke, float buoyancy = 0.03f)
+reach(2) stencil advect(inout float3 velocity, inout float smoke, float buoyancy = 0.08f)
 {
     const float3 back = clamp(-0.5f * (velocity + UPPER(velocity)), -1.99f, 1.99f);
     velocity = vxs_sample(velocity, vxs_pos, back);
     smoke = vxs_sample(smoke, vxs_pos, back);
 
-    // The vent circles a little, which makes the plume curl.
-    const float turn = 0.15f * vxs_step;
-    const float3 vent = (float3)(0.5f + 0.03f * cos(turn), 0.5f + 0.03f * sin(turn), 0.08f);
-    if (distance(convert_float3(vxs_pos), vent * convert_float3(vxs_size)) < 0.08f * vxs_size.x)
-        smoke = 1.0f;
+    // The vent in the floor circles, which makes the plume curl.
+    if (vxs_pos.z < 3) {
+        const float turn = 0.12f * vxs_step;
+        const float2 vent = 0.5f + 0.12f * (float2)(cos(turn), sin(turn));
+        if (distance(convert_float2(vxs_pos.xy) / convert_float2(vxs_size.xy), vent) < 0.13f)
+            smoke = 1.0f;
+    }
 
     velocity.z += buoyancy * smoke;
     velocity = select(velocity, 0.0f, vxs_pos == 0);

@@ -15,24 +15,25 @@ float ricker(float periods)
     return (1.0f - 2.0f * phase * phase) * exp(-phase * phase);
 }
 
-// Speeds are in voxels a step. Stable up to 0.45.
-stencil init(out float speed, float outside = 0.4f, float inside = 0.28f)
+// Speeds are in voxels a step, and stable up to 0.45. Friction sets in gradually over the outer
+// `sponge` voxels, since a sudden change would itself reflect.
+stencil init(out float speed, out float friction, float outside = 0.4f, float inside = 0.28f,
+             float sponge = 20.0f)
 {
     const float from_centre = length(convert_float3(vxs_pos - vxs_size / 2));
     speed = from_centre < 0.14f * vxs_size.x ? inside : outside;
+
+    const int3 to_edge = min(vxs_pos, vxs_size - 1 - vxs_pos);
+    const float3 depth = fmax(1.0f - convert_float3(to_edge) / sponge, 0.0f);
+    friction = 2.5f / sponge * dot(depth, depth);
 }
 
-// `period` is in steps. `sponge` is the thickness of the absorbing layer, in voxels.
-stencil wave(inout float p, inout float previous, in float speed, float period = 25.0f,
-             float sponge = 20.0f, float absorption = 0.1f)
+// `period` is in steps.
+stencil wave(inout float p, inout float previous, in float speed, in float friction,
+             float period = 25.0f)
 {
-    // Friction sets in gradually, since a sudden change would itself reflect.
-    const int3 to_edge = min(vxs_pos, vxs_size - 1 - vxs_pos);
-    const float3 depth = fmax(1.0f - convert_float3(to_edge) * (1.0f / sponge), 0.0f);
-    const float friction = absorption * dot(depth, depth);
-
     float force = LAPLACE(p);
-    if (all(vxs_pos == vxs_size / (int3)(4, 2, 2)))
+    if (vxs_pos.x == vxs_size.x / 4 && vxs_pos.y == vxs_size.y / 2 && vxs_pos.z == vxs_size.z / 2)
         force += ricker(vxs_step / period);
 
     const float next = (2.0f * p - (1.0f - friction) * previous + speed * speed * force) /
