@@ -22,26 +22,6 @@ VXS_INLINE int vxs_slice(int z, int nz)
     return vxs_fold(VXS_WRAPS_Z ? VXS_WRAP : VXS_NEAREST, z, nz);
 }
 
-// A group's tile, and the slices that it stores.
-typedef struct vxs_tile {
-    int x, y, z0, z1;
-} vxs_tile;
-
-VXS_INLINE vxs_tile vxs_own_tile(private const vxs_cell_state *cell, int4 range)
-{
-#if VXS_HAS_UNCUT
-    // Groups are in one list: the uncut tiles, and then each part of the others.
-    const uint across = (cell->nx + VXS_MIDDLE_X - 1) / VXS_MIDDLE_X, uncut = range.z;
-    const uint cut = VXS_MAX(across * ((cell->ny + VXS_MIDDLE_Y - 1) / VXS_MIDDLE_Y) - uncut, 1);
-    const uint group = get_group_id(0), tile = group < uncut ? group : uncut + (group - uncut) % cut;
-    const int z0 = range.x + (group < uncut ? 0 : range.w * ((group - uncut) / cut));
-    return (vxs_tile){tile % across, tile / across, z0, group < uncut ? range.y : VXS_MIN(z0 + range.w, range.y)};
-#else
-    const int z0 = range.x + range.w * get_group_id(2);
-    return (vxs_tile){get_group_id(0), get_group_id(1), z0, VXS_MIN(z0 + range.w, range.y)};
-#endif
-}
-
 typedef struct vxs_place {
     int x[VXS_RUN], y[VXS_BLOCK_Y];
     bool loads_runs; // Alike for the whole group, so that no item waits for another's path.
@@ -72,11 +52,11 @@ VXS_INLINE void vxs_push_$(private const VXS_VOXEL_$ *voxels, private VXS_VOXEL_
 }
 #pragma vxs end
 
-VXS_INLINE void vxs_find_patch(private const vxs_cell_state *cell, vxs_tile tile,
-                               private vxs_item *item, private vxs_place *place)
+VXS_INLINE void vxs_find_patch(private const vxs_cell_state *cell, private vxs_item *item,
+                               private vxs_place *place)
 {
-    const int x0 = tile.x * VXS_MIDDLE_X - VXS_RIM_X, x1 = x0 + VXS_TILE_X * VXS_RUN;
-    const int y0 = tile.y * VXS_MIDDLE_Y - VXS_RIM_Y;
+    const int x0 = (int)get_group_id(0) * VXS_MIDDLE_X - VXS_RIM_X, x1 = x0 + VXS_TILE_X * VXS_RUN;
+    const int y0 = (int)get_group_id(1) * VXS_MIDDLE_Y - VXS_RIM_Y;
     const int y1 = y0 + VXS_TILE_Y * VXS_BLOCK_Y;
     const uint id = get_local_id(0), column = id % VXS_TILE_X, row = id / VXS_TILE_X;
     item->id = id;
@@ -96,10 +76,10 @@ VXS_INLINE void vxs_find_patch(private const vxs_cell_state *cell, vxs_tile tile
         place->y[j] = vxs_position(VXS_WRAPS_Y, item->y + j, cell->ny);
 }
 
-VXS_INLINE bool vxs_stores_row(private const vxs_cell_state *cell, vxs_tile tile, vxs_item item, int j)
+VXS_INLINE bool vxs_stores_row(private const vxs_cell_state *cell, vxs_item item, int j)
 {
-    const uint x = item.x - tile.x * VXS_MIDDLE_X;
-    const uint y = item.y + j - tile.y * VXS_MIDDLE_Y;
+    const uint x = item.x - (int)get_group_id(0) * VXS_MIDDLE_X;
+    const uint y = item.y + j - (int)get_group_id(1) * VXS_MIDDLE_Y;
     return x < VXS_MIDDLE_X && y < VXS_MIDDLE_Y && item.x < cell->nx && item.y + j < cell->ny;
 }
 
@@ -113,12 +93,12 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
     vxs_cell_begin(&cell, VXS_ARGS);
     vxs_item item;
     vxs_place place;
-    const vxs_tile tile = vxs_own_tile(&cell, vxs_range);
-    vxs_find_patch(&cell, tile, &item, &place);
+    vxs_find_patch(&cell, &item, &place);
     // Without taps a volume is stepped in place, where a spare item would load what another stores.
     if (!VXS_REACH_X && !VXS_REACH_Y && (item.x >= cell.nx || item.y >= cell.ny))
         return;
-    const int z0 = tile.z0, z1 = tile.z1;
+    const int z0 = vxs_range.x + vxs_range.w * get_group_id(2);
+    const int z1 = VXS_MIN(z0 + vxs_range.w, vxs_range.y);
     const int first = z0 - VXS_DEPTH * VXS_REACH_Z;
     const int end = z0 < z1 ? z1 + VXS_DEPTH * VXS_REACH_Z : first;
 
@@ -186,7 +166,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 
             const int done = front - VXS_DEPTH * VXS_REACH_Z;
             VXS_UNROLLED (int j = 0; j < VXS_BLOCK_Y; j++) {
-                if (done < z0 || done >= z1 || !vxs_stores_row(&cell, tile, item, j))
+                if (done < z0 || done >= z1 || !vxs_stores_row(&cell, item, j))
                     continue;
 #pragma vxs each target
                 vxs_store_run_$(vxs_target_$, cell.view_$, item.x, item.y + j, done,

@@ -62,7 +62,6 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     }
     out->reaches_far = reaches_far(work, schedule->depth);
     out->has_bands = schedule->bands != 0;
-    out->has_uncut = schedule->uncut != 0;
     out->is_split = work->split_nz != 0;
     out->checked = checked;
     memcpy(out->tile, schedule->tile, sizeof out->tile);

@@ -22,7 +22,7 @@ typedef struct vxs_variant {
     uint32_t size[3];     // 0 where it comes as an argument.
     uint32_t reaches_far; // Past the far side of an axis.
     uint32_t wraps[3];    // Fused steps see the axis as a ring.
-    uint32_t has_bands, has_uncut;
+    uint32_t has_bands;
     uint32_t is_split; // A launch may start and end at any slice.
     uint32_t checked;
     uint32_t field_count;
@@ -39,7 +39,7 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //
 //     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1
 //     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
-//                    schedule the last is the blocks along z; for tiles the third is those uncut
+//                    schedule the last is the blocks along z
 //     for each volume: its source if it is read, and its target unless it is written in place;
 //                      then for a slab, int4 window (the first slice that it holds, how many)
 //     int4 extent

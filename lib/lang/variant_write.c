@@ -144,7 +144,6 @@ static void write_facts(const writer *w)
     define(w, "VECTORISES", vectorises);
     define(w, "REACHES_FAR", variant->reaches_far);
     define(w, "HAS_BANDS", variant->has_bands);
-    define(w, "HAS_UNCUT", variant->has_uncut);
     define(w, "IS_CHECKED", variant->checked);
     define(w, "IS_FIXED", size[0] != 0);
     vxs_text_format(w->out, "#define VXS_FIXED_SIZE (int4)(%u, %u, %u, 0)\n", size[0], size[1],

@@ -74,10 +74,6 @@ vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, u
 {
     uint32_t items[3];
     count_items(schedule, work, slices, items);
-    if (schedule->uncut)
-        return (vxs_grid){
-            {schedule->group[0], 1, 1},
-            {schedule->uncut + (items[0] * items[1] - schedule->uncut) * items[2], 1, 1}};
     if (schedule->tile[0])
         return (vxs_grid){{schedule->group[0], 1, 1}, {items[0], items[1], items[2]}};
     if (schedule->bands) {

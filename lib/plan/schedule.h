@@ -12,7 +12,6 @@ typedef struct vxs_schedule {
     uint32_t share[3]; // The voxels that it does take.
     uint32_t group[3];
     uint32_t tile[2]; // Fused vector: work-items along x and y. `share` is then a whole group's.
-    uint32_t uncut;   // Tiles that come first and take all slices. Only the others are cut along z.
     uint32_t bands;   // Of rows, swept one after another; 0 if slices are swept whole.
 } vxs_schedule;
 

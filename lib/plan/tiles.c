@@ -14,8 +14,7 @@ enum {
     MAX_GROUP = 256,
     MAX_REACH = 2,
     MAX_ROWS = 6,
-    MOST_LISTED_TILES = 1 << 20, // With their parts, they are counted along one axis.
-    LOCAL_RESERVE = 64,          // Bytes that a driver may add to a kernel's own.
+    LOCAL_RESERVE = 64, // Bytes that a driver may add to a kernel's own.
 };
 
 // Costs are in instructions a voxel and step. A unit issues this many while memory moves a byte.
@@ -79,27 +78,18 @@ static bool find_middle(const vxs_work *work, vxs_schedule *shape)
     return true;
 }
 
-// The groups that the device runs at once.
-static uint64_t count_places(const vxs_limits *limits, const vxs_work *work,
-                             const vxs_schedule *shape)
-{
-    const uint64_t items = vxs_round_up(shape->group[0], WARP);
-    return vxs_max(UNIT_REGISTERS / (items * registers(work, shape)), 1) * limits->compute_units;
-}
-
 static double cost_of(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *shape)
 {
     const vxs_grid grid = vxs_schedule_grid(shape, work, work->size[2]);
     const uint64_t items = vxs_round_up(shape->group[0], WARP);
-    const uint64_t cut =
-        vxs_round_up(vxs_product(grid.groups) - shape->uncut, count_places(limits, work, shape));
-    const double rim = 2.0 * shape->depth * work->reach[2] + 1;
-    const double slices =
-        shape->uncut * (work->size[2] + rim) + (double)cut * (shape->share[2] + rim);
+    const uint64_t resident = vxs_max(UNIT_REGISTERS / (items * registers(work, shape)), 1);
+    const uint64_t places = resident * limits->compute_units;
+    const double slices = shape->share[2] + 2.0 * shape->depth * work->reach[2] + 1;
     const double patch = shape->run * shape->block[1];
 
     // Voxels that are computed for each one that is stored, counting idle places.
-    const double overlap = (double)items * patch * slices / (double)vxs_product(work->size);
+    const double overlap = (double)vxs_round_up(vxs_product(grid.groups), places) * (double)items *
+                           patch * slices / (double)vxs_product(work->size);
     const double edges = 4.0 * (work->reach[1] + work->reach[0] * shape->block[1]) + 12;
     const double compute =
         overlap * (body_instructions(work) + (double)work->field_count * (1 + edges / patch));
@@ -108,18 +98,12 @@ static double cost_of(const vxs_limits *limits, const vxs_work *work, const vxs_
     return hypot(compute, memory) * (registers(work, shape) > ITEM_REGISTERS ? SPILL_COST : 1);
 }
 
-// Cuts z into the number of parts that costs least. Each part repeats a rim, which a thin slab can
-// ill afford. So there only the tiles of the last wave are cut, to fill its idle places.
+// Cuts z into the number of parts that costs least.
 static double choose_slices(const vxs_limits *limits, const vxs_work *work, vxs_schedule *shape)
 {
     const uint64_t longest = limits->loop_limit ? 8 : work->size[2];
     double best = INFINITY;
     vxs_schedule trial = *shape;
-    const uint64_t tiles =
-        vxs_div_up(work->size[0], shape->share[0]) * vxs_div_up(work->size[1], shape->share[1]);
-    const bool cuts_last_wave = work->split_nz && !limits->loop_limit && tiles < MOST_LISTED_TILES;
-    trial.uncut =
-        cuts_last_wave ? (uint32_t)(tiles - tiles % count_places(limits, work, shape)) : 0;
     for (uint64_t parts = 1; parts <= longest; parts += 1 + parts / 8) {
         trial.share[2] = (uint32_t)vxs_div_up(longest, parts);
         const double cost = cost_of(limits, work, &trial);

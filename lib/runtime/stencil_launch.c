@@ -94,7 +94,7 @@ static vxs_status launch_slices(launch *l, uint32_t z, uint32_t slices)
     vxs_arguments arguments = {.entry = &built->entry};
     vxs_pass_int4(&arguments, l->moment.step, l->moment.runs_done, stage->info.repeat, 1);
     vxs_pass_int4(&arguments, z, l->purpose == VXS_FOR_REHEARSAL ? 0 : z + slices,
-                  schedule->tile[0] ? schedule->uncut : schedule->share[1],
+                  schedule->share[1],
                   schedule->bands ? layers : (uint32_t)vxs_div_up(slices, layers));
     pass_copies(l, &arguments);
     if (built->holder != stage->holder)

@@ -129,19 +129,6 @@ static void the_other_schedules_run_on_slabs(void **state)
     }
 }
 
-// More tiles than a device has places, so that those of the last wave are cut.
-static void thin_slabs_take_many_tiles(void **state)
-{
-    (void)state;
-    job j;
-    get_job(0, VXS_PLACEMENT_SPLIT, &j);
-    j.config.schedule = VXS_SCHEDULE_VECTOR;
-    j.config.steps = j.config.fuse = 2;
-    j.config.must_fuse = true;
-    j.config.size[0] = 203, j.config.size[1] = 61, j.config.size[2] = 45;
-    assert_true(matches_in_slabs(&j, (rung){.limits.max_group = 16}, 31));
-}
-
 static void reads_from_anywhere_get_a_copy_or_fall_back(void **state)
 {
     (void)state;
@@ -164,7 +151,6 @@ int main(int argc, char **argv)
         TEST(more_ranks_than_slices),
         TEST(one_rank_streams_while_another_holds_its_share),
         TEST(the_other_schedules_run_on_slabs),
-        TEST(thin_slabs_take_many_tiles),
         TEST(reads_from_anywhere_get_a_copy_or_fall_back),
     };
     if (argc > 1)
