@@ -1,4 +1,5 @@
 // Builds a file's call graph, to find recursion and what each stencil reaches.
+#include "base/checked.h"
 #include "lang/parsed.h"
 #include "lang/type.h"
 #include "lang/words.h"
@@ -20,6 +21,7 @@ typedef struct vxs_callable {
     const vxs_token *name;
     call *made, *received;
     const vxs_token *causes[EFFECT_COUNT]; // The word that has the effect, or NULL.
+    uint64_t operations; // As in vxs_function; those of its callees once it has been visited.
     size_t definitions;
     bool is_overloaded;
 
@@ -184,11 +186,27 @@ static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
     return VXS_OK;
 }
 
+// Roughly, in additions.
+static uint32_t operations_of(const vxs_token *at, bool is_in_helper)
+{
+    enum { DIVISION = 8, TRANSCENDENTAL = 16 };
+    const bool is_called = at->kind == VXS_TOKEN_NAME && vxs_is(at + 1, "(");
+    if (vxs_is_any(at, "/ /="))
+        return at[-1].kind == VXS_TOKEN_NUMBER ? 0 : DIVISION; // Mostly a constant or a scalar's.
+    if (is_called && vxs_is_any(at, "sqrt rsqrt length distance normalize hypot fmod"))
+        return DIVISION;
+    if (is_called && vxs_is_any(at, "exp exp2 expm1 log log2 log10 log1p pow powr sin cos tan tanh "
+                                    "asin acos atan atan2 erf cbrt"))
+        return TRANSCENDENTAL;
+    return is_in_helper && (is_called || vxs_is_any(at, "+ - * += -= *= ?"));
+}
+
 static vxs_status find_calls(graph *g, const definition *d)
 {
     note_effect(d->owner, MAY_NOT_REPEAT,
                 vxs_find_open_for(d->function, d->open_params, d->open_body));
     for (const vxs_token *at = d->open_body + 1; at < vxs_skip(d->open_body); at++) {
+        d->owner->operations += operations_of(at, !d->function);
         if (vxs_is_any(at, "while do goto"))
             note_effect(d->owner, MAY_NOT_REPEAT, at);
         if (!find_arguments(g, at) || vxs_is_member(at) ||
@@ -230,6 +248,8 @@ static vxs_status refuse_cycles_from(callable *top)
     while (top) {
         top->following = top->following ? top->following->next_made : top->made;
         if (!top->following) {
+            for (const call *c = top->made; c; c = c->next_made)
+                top->operations = vxs_add(top->operations, c->callee->operations);
             top = top->below;
             continue;
         }
@@ -278,6 +298,7 @@ static vxs_status settle_stencil(vxs_function *stencil, const callable *node)
                            "voxels and differ between schedules; use vxs_pos and vxs_size, or "
                            "write a plain kernel",
                            stencil->name, vxs_spelling(word));
+    stencil->extra_operations = (uint32_t)vxs_min(node->operations, UINT16_MAX);
     stencil->prints = node->causes[PRINTS] != NULL;
     stencil->may_not_repeat = stencil->prints || node->causes[MAY_NOT_REPEAT];
     return VXS_OK;

@@ -7,7 +7,7 @@
 enum { MAX_DEPTH = 128 };
 
 typedef struct evaluator {
-    vxs_range rest;
+    vxs_token_range rest;
     vxs_place place;
     int depth;
     bool is_skipped;   // Inside an operand that `&&`, `||` or `?:` does not evaluate.
@@ -70,7 +70,7 @@ static bool accept_cast(evaluator *e, vxs_type *type)
 {
     if (e->place == VXS_IN_CONDITION)
         return false;
-    vxs_range rest = e->rest;
+    vxs_token_range rest = e->rest;
     *type = vxs_read_type(&rest);
     if (type->element == VXS_ELEMENT_NONE || type->element == VXS_ELEMENT_HALF ||
         type->element > VXS_ELEMENT_DOUBLE || type->indirections > 0 ||
@@ -200,7 +200,7 @@ static vxs_constant read_conditional(evaluator *e)
     return holds ? yes : no;
 }
 
-const char *vxs_evaluate(vxs_range range, vxs_place place, vxs_constant *out)
+const char *vxs_evaluate(vxs_token_range range, vxs_place place, vxs_constant *out)
 {
     evaluator e = {.rest = range, .place = place};
     *out = read_conditional(&e);

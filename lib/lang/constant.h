@@ -16,7 +16,7 @@ typedef struct vxs_named_value {
 } vxs_named_value;
 
 // Returns NULL, or why `range` is no constant that we can evaluate.
-const char *vxs_evaluate(vxs_range range, vxs_place place, vxs_constant *out);
+const char *vxs_evaluate(vxs_token_range range, vxs_place place, vxs_constant *out);
 
 // An integer constant's value, with a ulong past the range of long held at its end.
 int64_t vxs_constant_integer(const vxs_constant *value);

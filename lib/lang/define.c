@@ -19,7 +19,7 @@ static vxs_status add_parameter(parameter_list *list, const vxs_token *where, vx
 }
 
 // Moves `line` from the '(' to just past the ')'.
-static vxs_status read_parameters(vxs_symbols *symbols, vxs_range *line, vxs_macro *macro,
+static vxs_status read_parameters(vxs_symbols *symbols, vxs_token_range *line, vxs_macro *macro,
                                   parameter_list *list)
 {
     const vxs_token *open = line->first, *at = open + 1;
@@ -49,7 +49,7 @@ static vxs_status read_parameters(vxs_symbols *symbols, vxs_range *line, vxs_mac
     return VXS_OK;
 }
 
-static vxs_status read_body(vxs_arena *arena, vxs_range line, vxs_macro *macro)
+static vxs_status read_body(vxs_arena *arena, vxs_token_range line, vxs_macro *macro)
 {
     macro->length = (size_t)(line.end - line.first);
     vxs_macro_part *body = vxs_arena_take(arena, macro->length, sizeof *body);
@@ -81,7 +81,7 @@ static bool same_definition(const vxs_macro *a, const vxs_macro *b)
     return true;
 }
 
-static vxs_status read_definition(vxs_symbols *symbols, vxs_range line, vxs_macro *macro)
+static vxs_status read_definition(vxs_symbols *symbols, vxs_token_range line, vxs_macro *macro)
 {
     parameter_list list = {0};
     vxs_status status = VXS_OK;
@@ -96,8 +96,8 @@ static vxs_status read_definition(vxs_symbols *symbols, vxs_range line, vxs_macr
     return status;
 }
 
-vxs_status vxs_macro_define(vxs_expander *expander, const vxs_token *directive, vxs_range line,
-                            bool is_standard)
+vxs_status vxs_macro_define(vxs_expander *expander, const vxs_token *directive,
+                            vxs_token_range line, bool is_standard)
 {
     const vxs_token *name = line.first;
     if (name == line.end || name->kind != VXS_TOKEN_NAME || vxs_is(name, "defined"))
@@ -111,7 +111,7 @@ vxs_status vxs_macro_define(vxs_expander *expander, const vxs_token *directive, 
     if (!macro)
         return vxs_fail_memory();
     macro->is_standard = is_standard;
-    VXS_TRY(read_definition(expander->symbols, (vxs_range){name + 1, line.end}, macro));
+    VXS_TRY(read_definition(expander->symbols, (vxs_token_range){name + 1, line.end}, macro));
 
     const vxs_macro *older = name->symbol->macro;
     if (older && !older->is_standard && !same_definition(older, macro))

@@ -3,7 +3,7 @@
 
 static vxs_status rewrite_texel(vxs_unit *unit, const vxs_function *kernel, const vxs_token *word)
 {
-    vxs_range args[2];
+    vxs_token_range args[2];
     if (!vxs_is(word + 1, "(") || vxs_split(word + 1, args, 2) != 2 ||
         args[0].end != args[0].first + 1 || args[1].first == args[1].end)
         return vxs_fail_at(word, "vxs_texel takes an image's name and an int3 position");
@@ -19,7 +19,7 @@ static vxs_status add_hidden_params(vxs_unit *unit, const vxs_function *kernel)
 {
     const vxs_token *open = kernel->body->open_params, *close = open + open->span;
     if (kernel->param_count == 0)
-        vxs_drop(unit, VXS_FOR_UNIT, (vxs_range){open + 1, close});
+        vxs_drop(unit, VXS_FOR_UNIT, (vxs_token_range){open + 1, close});
     vxs_text text = {0};
     vxs_text_format(&text, "%sint4 vxs_geometry", kernel->param_count ? ", " : "");
     for (size_t i = 0; i < kernel->param_count; i++) {

@@ -116,7 +116,7 @@ static vxs_status read_arguments(vxs_expander *expander, macro_call *call)
     }
 }
 
-void vxs_spell(vxs_range range, vxs_text *out)
+void vxs_spell(vxs_token_range range, vxs_text *out)
 {
     for (const vxs_token *token = range.first; token != range.end; token++) {
         if (token != range.first && token->follows_space)
@@ -175,14 +175,14 @@ static bool is_paste(const vxs_macro *macro, size_t index)
 
 // What the body's part at `*index` stands for; moves past it. `single` may hold the answer.
 static vxs_status read_operand(vxs_expander *expander, macro_call *call, size_t *index, bool pasted,
-                               vxs_token *single, vxs_range *out)
+                               vxs_token *single, vxs_token_range *out)
 {
     const vxs_macro *macro = call->macro;
     const vxs_macro_part *part = &macro->body[(*index)++];
     *single = part->token;
     single->file = call->name.file;
     single->line = call->name.line;
-    *out = (vxs_range){single, single + 1};
+    *out = (vxs_token_range){single, single + 1};
     if (macro->takes_arguments && vxs_is(single, "#"))
         return stringize(expander, &call->arguments[macro->body[(*index)++].parameter - 1].written,
                          single);
@@ -200,7 +200,7 @@ static vxs_status read_operand(vxs_expander *expander, macro_call *call, size_t 
 }
 
 // An argument's tokens keep their lines, which helps where a call spans several.
-static vxs_status append_operand(vxs_expander *expander, macro_call *call, vxs_range operand,
+static vxs_status append_operand(vxs_expander *expander, macro_call *call, vxs_token_range operand,
                                  bool follows_space)
 {
     for (const vxs_token *at = operand.first; at != operand.end; at++) {
@@ -243,7 +243,7 @@ static vxs_status substitute(vxs_expander *expander, macro_call *call)
         const bool follows_space =
             index == 0 ? call->name.follows_space : macro->body[index].token.follows_space;
         vxs_token single;
-        vxs_range operand;
+        vxs_token_range operand;
         VXS_TRY(read_operand(expander, call, &index, pasted, &single, &operand));
         if (joins && operand.first != operand.end) {
             VXS_TRY(paste(expander, &result->items[result->count - 1], operand.first++));
@@ -329,7 +329,7 @@ vxs_status vxs_expand_next(vxs_expander *expander, vxs_token *out)
     }
 }
 
-vxs_status vxs_expand_range(vxs_expander *expander, vxs_range range, vxs_tokens *out)
+vxs_status vxs_expand_range(vxs_expander *expander, vxs_token_range range, vxs_tokens *out)
 {
     if (range.first == range.end)
         return VXS_OK;

@@ -42,16 +42,16 @@ typedef struct vxs_expander {
 } vxs_expander;
 
 // `line` is what follows the word "define", which is `directive`.
-vxs_status vxs_macro_define(vxs_expander *expander, const vxs_token *directive, vxs_range line,
-                            bool is_standard);
+vxs_status vxs_macro_define(vxs_expander *expander, const vxs_token *directive,
+                            vxs_token_range line, bool is_standard);
 
 // The source's next token that is no macro.
 vxs_status vxs_expand_next(vxs_expander *expander, vxs_token *out);
 
 // Appends the expansion of `range` on its own.
-vxs_status vxs_expand_range(vxs_expander *expander, vxs_range range, vxs_tokens *out);
+vxs_status vxs_expand_range(vxs_expander *expander, vxs_token_range range, vxs_tokens *out);
 
 void vxs_expander_free(vxs_expander *expander);
 
 // Appends the tokens' spellings, with one space where there was any.
-void vxs_spell(vxs_range range, vxs_text *out);
+void vxs_spell(vxs_token_range range, vxs_text *out);

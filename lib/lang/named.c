@@ -18,7 +18,7 @@ typedef struct scanner {
 } scanner;
 
 // Recurses once for each level of brackets.
-static vxs_status scan(scanner *s, vxs_range range, bool is_expression);
+static vxs_status scan(scanner *s, vxs_token_range range, bool is_expression);
 
 static meaning *find_meaning(const scanner *s, const vxs_symbol *symbol)
 {
@@ -84,21 +84,21 @@ static bool holds_expression(const scanner *s, const vxs_token *open, bool in_ex
     return in_expression || vxs_is_any(before, "if while switch");
 }
 
-static vxs_range phrase_from(const vxs_token *first, const vxs_token *end)
+static vxs_token_range phrase_from(const vxs_token *first, const vxs_token *end)
 {
     const vxs_token *at = first;
     while (at < end && !vxs_is_any(at, ", ;"))
         at = vxs_skip(at);
-    return (vxs_range){first, at};
+    return (vxs_token_range){first, at};
 }
 
-static bool evaluate_integer(vxs_range range, vxs_constant *out)
+static bool evaluate_integer(vxs_token_range range, vxs_constant *out)
 {
     return !vxs_evaluate(range, VXS_IN_BODY, out) && !vxs_is_real(out->element) &&
            out->components == 1;
 }
 
-static bool is_initialized_name(vxs_range phrase)
+static bool is_initialized_name(vxs_token_range phrase)
 {
     return phrase.end - phrase.first > 2 && phrase.first->kind == VXS_TOKEN_NAME &&
            vxs_is(phrase.first + 1, "=");
@@ -110,13 +110,13 @@ static vxs_status scan_enumerators(scanner *s, const vxs_token *open, const vxs_
     vxs_constant value = vxs_integer_constant(VXS_ELEMENT_INT, 0);
     bool is_known = true;
     for (const vxs_token *at = open + 1; at < close;) {
-        const vxs_range phrase = phrase_from(at, close), given = {at + 2, phrase.end};
+        const vxs_token_range phrase = phrase_from(at, close), given = {at + 2, phrase.end};
         meaning *name = NULL;
         if (is_initialized_name(phrase)) {
             VXS_TRY(scan(s, given, true));
             is_known = evaluate_integer(given, &value);
         } else if (phrase.end != at + 1 || at->kind != VXS_TOKEN_NAME) {
-            return scan(s, (vxs_range){at, close}, false);
+            return scan(s, (vxs_token_range){at, close}, false);
         }
         VXS_TRY(declare(s, at, &name));
         const int64_t number = is_known ? vxs_constant_integer(&value) : 0;
@@ -131,9 +131,9 @@ static vxs_status scan_enumerators(scanner *s, const vxs_token *open, const vxs_
 
 // Passes "const int" and the like, and returns the type; else returns VXS_ELEMENT_NONE. A typedef
 // does not count, since the name may be hidden.
-static vxs_element read_constant_type(vxs_range *phrase)
+static vxs_element read_constant_type(vxs_token_range *phrase)
 {
-    vxs_range words = {phrase->first + vxs_is(phrase->first, "static"), NULL};
+    vxs_token_range words = {phrase->first + vxs_is(phrase->first, "static"), NULL};
     words.end = words.first;
     while (words.end < phrase->end &&
            vxs_is_any(words.end, "const constant __constant private __private signed unsigned "
@@ -149,10 +149,10 @@ static vxs_element read_constant_type(vxs_range *phrase)
     return type.element;
 }
 
-static vxs_status scan_constant(scanner *s, vxs_range phrase, vxs_element element,
+static vxs_status scan_constant(scanner *s, vxs_token_range phrase, vxs_element element,
                                 const vxs_token *scope_end)
 {
-    const vxs_range given = {phrase.first + 2, phrase.end};
+    const vxs_token_range given = {phrase.first + 2, phrase.end};
     meaning *name;
     vxs_constant value;
     VXS_TRY(declare(s, phrase.first, &name));
@@ -165,10 +165,10 @@ static vxs_status scan_constant(scanner *s, vxs_range phrase, vxs_element elemen
 // Scans "const int a = 1, b = a + 1" as far as it has that form, and moves `*at` past it.
 static vxs_status scan_constants(scanner *s, const vxs_token **at, const vxs_token *end)
 {
-    vxs_range rest = {*at, end};
+    vxs_token_range rest = {*at, end};
     const vxs_element element = read_constant_type(&rest);
     while (element != VXS_ELEMENT_NONE) {
-        const vxs_range phrase = phrase_from(rest.first, end);
+        const vxs_token_range phrase = phrase_from(rest.first, end);
         if (!is_initialized_name(phrase))
             break;
         VXS_TRY(scan_constant(s, phrase, element, end));
@@ -180,7 +180,7 @@ static vxs_status scan_constants(scanner *s, const vxs_token **at, const vxs_tok
     return VXS_OK;
 }
 
-static vxs_status scan_group(scanner *s, const vxs_token *open, vxs_range around,
+static vxs_status scan_group(scanner *s, const vxs_token *open, vxs_token_range around,
                              bool in_expression)
 {
     const ptrdiff_t preceding = open - around.first;
@@ -191,11 +191,11 @@ static vxs_status scan_group(scanner *s, const vxs_token *open, vxs_range around
     if (!s->stencil && !in_expression &&
         (vxs_is(open, "(") || (vxs_is(open, "{") && preceding > 0 && vxs_is(open - 1, ")"))))
         return VXS_OK;
-    return scan(s, (vxs_range){open + 1, open + open->span},
+    return scan(s, (vxs_token_range){open + 1, open + open->span},
                 holds_expression(s, open, in_expression));
 }
 
-static vxs_status scan(scanner *s, vxs_range range, bool is_expression)
+static vxs_status scan(scanner *s, vxs_token_range range, bool is_expression)
 {
     bool in_expression = is_expression, in_label = false;
     for (const vxs_token *at = range.first; at < range.end; at = vxs_skip(at)) {
@@ -219,7 +219,7 @@ static vxs_status scan(scanner *s, vxs_range range, bool is_expression)
 vxs_status vxs_find_file_constants(vxs_unit *unit, const vxs_token *first, const vxs_token *end)
 {
     scanner s = {.unit = unit, .file_end = end};
-    return scan(&s, (vxs_range){first, end}, false);
+    return scan(&s, (vxs_token_range){first, end}, false);
 }
 
 vxs_status vxs_find_stencil_constants(vxs_unit *unit, const vxs_function *stencil)
@@ -228,5 +228,5 @@ vxs_status vxs_find_stencil_constants(vxs_unit *unit, const vxs_function *stenci
     const vxs_function_body *body = stencil->body;
     for (size_t i = 0; i < stencil->param_count; i++)
         VXS_TRY(scan_name(&s, body->sources[i].name, false));
-    return scan(&s, (vxs_range){body->open_body + 1, body->end - 1}, false);
+    return scan(&s, (vxs_token_range){body->open_body + 1, body->end - 1}, false);
 }

@@ -17,7 +17,7 @@ vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token
     return VXS_OK;
 }
 
-void vxs_drop(vxs_unit *unit, vxs_target target, vxs_range range)
+void vxs_drop(vxs_unit *unit, vxs_target target, vxs_token_range range)
 {
     for (const vxs_token *token = range.first; token < range.end; token++)
         vxs_edit_of(unit, token)->text[target] = "";

@@ -47,7 +47,7 @@ static inline vxs_edit *vxs_edit_of(const vxs_unit *unit, const vxs_token *token
 
 vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token,
                        const char *format, ...) VXS_PRINTF(4, 5);
-void vxs_drop(vxs_unit *unit, vxs_target target, vxs_range range);
+void vxs_drop(vxs_unit *unit, vxs_target target, vxs_token_range range);
 
 // Whether a name follows `.` or `->`, and so belongs to a struct or a vector.
 static inline bool vxs_is_member(const vxs_token *name)

@@ -45,20 +45,20 @@ static vxs_token take_token(vxs_open_file *file)
     return token;
 }
 
-static vxs_status expand_operands(preprocessor *pp, vxs_range operands)
+static vxs_status expand_operands(preprocessor *pp, vxs_token_range operands)
 {
     pp->expanded.count = 0;
     return vxs_expand_range(&pp->expander, operands, &pp->expanded);
 }
 
-static vxs_status check_one_name(const vxs_token *word, vxs_range operands)
+static vxs_status check_one_name(const vxs_token *word, vxs_token_range operands)
 {
     if (operands.first == operands.end || operands.first->kind != VXS_TOKEN_NAME)
         return vxs_fail_at(word, "#%s needs a macro's name", vxs_spelling(word));
     return VXS_OK;
 }
 
-static vxs_status test_condition(preprocessor *pp, const vxs_token *word, vxs_range operands,
+static vxs_status test_condition(preprocessor *pp, const vxs_token *word, vxs_token_range operands,
                                  bool *holds)
 {
     if (!vxs_is_any(word, "if elif")) {
@@ -77,7 +77,7 @@ static vxs_status test_condition(preprocessor *pp, const vxs_token *word, vxs_ra
     return VXS_OK;
 }
 
-static vxs_status run_conditional(preprocessor *pp, const vxs_token *word, vxs_range operands)
+static vxs_status run_conditional(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
 {
     if (vxs_is_any(word, "if ifdef ifndef")) {
         if (pp->condition_count == VXS_MAX_NESTING)
@@ -102,7 +102,7 @@ static vxs_status run_conditional(preprocessor *pp, const vxs_token *word, vxs_r
     return VXS_OK;
 }
 
-static vxs_status run_include(preprocessor *pp, const vxs_token *word, vxs_range operands)
+static vxs_status run_include(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
 {
     VXS_TRY(expand_operands(pp, operands));
     if (pp->expanded.count != 1 || pp->expanded.items[0].kind != VXS_TOKEN_STRING)
@@ -116,7 +116,7 @@ static vxs_status run_include(preprocessor *pp, const vxs_token *word, vxs_range
 }
 
 // Also takes "# 12 "file" 1", which other preprocessors leave behind.
-static vxs_status run_line(preprocessor *pp, const vxs_token *word, vxs_range operands)
+static vxs_status run_line(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
 {
     VXS_TRY(expand_operands(pp, operands));
     const vxs_token *given = pp->expanded.items;
@@ -143,7 +143,7 @@ static vxs_status run_line(preprocessor *pp, const vxs_token *word, vxs_range op
     return VXS_OK;
 }
 
-static vxs_status run_message(preprocessor *pp, const vxs_token *word, vxs_range operands)
+static vxs_status run_message(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
 {
     vxs_text message = {0};
     vxs_status status = VXS_OK;
@@ -171,7 +171,7 @@ static vxs_status check_not_stray(const vxs_token *token)
 }
 
 // Makes `out` the pragma if it is one for the vendor, and else leaves it alone.
-static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_range operands,
+static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_token_range operands,
                              vxs_token *out)
 {
     if (operands.first == operands.end || vxs_is_any(operands.first, "mark region endregion"))
@@ -210,7 +210,7 @@ static vxs_status run_directive(preprocessor *pp, vxs_token *pragma)
     if (pp->line.count == 0)
         return VXS_OK;
     const vxs_token *word = pp->line.items;
-    const vxs_range operands = {word + 1, word + pp->line.count};
+    const vxs_token_range operands = {word + 1, word + pp->line.count};
     if (vxs_is_any(word, "if ifdef ifndef elif elifdef elifndef else endif"))
         return run_conditional(pp, word, operands);
     if (!is_live(pp))
@@ -290,7 +290,7 @@ static vxs_status define_standard_macros(preprocessor *pp)
         const vxs_token *end = name + 1;
         while (!end->starts_line)
             end++;
-        VXS_TRY(vxs_macro_define(&pp->expander, name, (vxs_range){name, end}, true));
+        VXS_TRY(vxs_macro_define(&pp->expander, name, (vxs_token_range){name, end}, true));
         name = end;
     }
     return VXS_OK;

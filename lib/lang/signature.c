@@ -9,10 +9,10 @@ typedef struct declared {
     const vxs_token *direction; // in, out, inout, or NULL.
     const vxs_token *name;
     vxs_type type;
-    vxs_range initializer; // From the '='; empty if there is no default.
+    vxs_token_range initializer; // From the '='; empty if there is no default.
 } declared;
 
-static vxs_status read_declared(const vxs_function *function, vxs_range range, declared *out)
+static vxs_status read_declared(const vxs_function *function, vxs_token_range range, declared *out)
 {
     const vxs_token *first = range.first, *word = first + vxs_is(first, "const");
     *out = (declared){0};
@@ -64,7 +64,7 @@ static const char *check_fits(const vxs_constant *value, vxs_element element)
 
 static vxs_status read_default(const declared *given, vxs_param *param)
 {
-    const vxs_range range = given->initializer;
+    const vxs_token_range range = given->initializer;
     if (range.first == range.end)
         return VXS_OK;
     if (param->form != VXS_FORM_SCALAR || !param->kind)
@@ -74,7 +74,7 @@ static vxs_status read_default(const declared *given, vxs_param *param)
                            param->name);
     vxs_constant value;
     const char *fault =
-        vxs_evaluate((vxs_range){range.first + 1, range.end}, VXS_IN_SIGNATURE, &value);
+        vxs_evaluate((vxs_token_range){range.first + 1, range.end}, VXS_IN_SIGNATURE, &value);
     fault = fault ? fault : check_fits(&value, given->type.element);
     fault = fault ? fault : vxs_convert(&value, given->type.element);
     fault = fault ? fault : vxs_widen(&value, param->components);
@@ -200,7 +200,7 @@ static vxs_status note_unusable(vxs_unit *unit, vxs_function *kernel, const vxs_
 }
 
 static vxs_status read_param(vxs_unit *unit, vxs_function *function, vxs_function_body *body,
-                             vxs_range range)
+                             vxs_token_range range)
 {
     declared given;
     VXS_TRY(read_declared(function, range, &given));
@@ -221,7 +221,7 @@ static vxs_status read_param(vxs_unit *unit, vxs_function *function, vxs_functio
 static vxs_status read_params(vxs_unit *unit, vxs_function *function, vxs_function_body *body)
 {
     const vxs_token *open = body->open_params;
-    vxs_range ranges[VXS_MAX_PARAMS];
+    vxs_token_range ranges[VXS_MAX_PARAMS];
     size_t count = vxs_split(open, ranges, VXS_MAX_PARAMS);
     if (open->span == 2 && vxs_is(open + 1, "void"))
         count = 0;
@@ -238,7 +238,8 @@ static vxs_status read_params(vxs_unit *unit, vxs_function *function, vxs_functi
     return VXS_OK;
 }
 
-static vxs_status read_count(const vxs_token *word, vxs_range range, int least, int most, int *out)
+static vxs_status read_count(const vxs_token *word, vxs_token_range range, int least, int most,
+                             int *out)
 {
     vxs_constant value;
     const char *fault = vxs_evaluate(range, VXS_IN_SIGNATURE, &value);
@@ -254,7 +255,7 @@ static vxs_status read_count(const vxs_token *word, vxs_range range, int least, 
 
 static vxs_status read_reach(const vxs_token *word, vxs_function *stencil)
 {
-    vxs_range ranges[3];
+    vxs_token_range ranges[3];
     const size_t count = vxs_split(word + 1, ranges, 3);
     if (count != 1 && count != 3)
         return vxs_fail_at(word, "reach() takes one radius, or three for x, y and z");
@@ -278,7 +279,7 @@ static vxs_status read_prefixes(vxs_function *stencil, const vxs_function_body *
         if (vxs_is(word, "reach"))
             VXS_TRY(read_reach(word, stencil));
         else
-            VXS_TRY(read_count(word, (vxs_range){word + 2, vxs_skip(word + 1) - 1}, 1,
+            VXS_TRY(read_count(word, (vxs_token_range){word + 2, vxs_skip(word + 1) - 1}, 1,
                                VXS_MAX_REPEAT, &repeat));
     }
     stencil->repeat = repeat ? (uint32_t)repeat : 1;

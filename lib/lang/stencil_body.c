@@ -51,7 +51,7 @@ static vxs_status check_readable(const vxs_param *volume, const vxs_token *where
                        volume->name);
 }
 
-static vxs_status read_offset(const vxs_function *stencil, vxs_range range, int axis,
+static vxs_status read_offset(const vxs_function *stencil, vxs_token_range range, int axis,
                               neighbour_read *read)
 {
     const char *name = vxs_spelling(read->name), letter = "xyz"[axis];
@@ -83,7 +83,7 @@ static vxs_status read_offset(const vxs_function *stencil, vxs_range range, int 
 static vxs_status note_neighbour(body_reader *reader, int index, const vxs_token *name)
 {
     VXS_TRY(check_readable(&reader->stencil->params[index], name));
-    vxs_range offsets[3];
+    vxs_token_range offsets[3];
     const size_t count = vxs_split(name + 1, offsets, 3);
     if (count != 3)
         return vxs_fail_at(name, "a read of '%s' takes 3 offsets (dx, dy, dz), and this has %zu",
@@ -104,7 +104,7 @@ static vxs_status note_neighbour(body_reader *reader, int index, const vxs_token
 static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
 {
     const char *function = vxs_spelling(word);
-    vxs_range args[3];
+    vxs_token_range args[3];
     const size_t count = vxs_is(word + 1, "(") ? vxs_split(word + 1, args, 3) : 0;
     const bool has_offset = count == 3 && vxs_is(word, "vxs_sample");
     if ((count != 2 && !has_offset) || args[0].end != args[0].first + 1 ||
@@ -207,7 +207,7 @@ static vxs_status rewrite_computed(vxs_unit *unit, int index, const neighbour_re
                                    bool from_box)
 {
     const vxs_token *name = read->name;
-    vxs_range offsets[3];
+    vxs_token_range offsets[3];
     vxs_split(name + 1, offsets, 3);
     VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, offsets[0].end, ")|0, ("));
     VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, offsets[1].end, ")|0, ("));
@@ -252,7 +252,8 @@ static vxs_status plan_volume(body_reader *reader, int index)
     const bool has_boxes = reader->stencil->has_promise && place_boxes(reader, uses->first);
     for (neighbour_read *read = uses->first; read; read = read->next) {
         if (!read->is_computed && place_tap(reader, read)) {
-            vxs_drop(unit, VXS_FOR_STENCIL, (vxs_range){read->name, vxs_skip(read->name + 1)});
+            vxs_drop(unit, VXS_FOR_STENCIL,
+                     (vxs_token_range){read->name, vxs_skip(read->name + 1)});
             VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, read->name, "vxs_tap_%d(vxs_cell, %zu)",
                                 index, read->first_tap));
         } else {

@@ -134,7 +134,7 @@ vxs_status vxs_pair_brackets(vxs_tokens *tokens)
     return VXS_OK;
 }
 
-size_t vxs_split(const vxs_token *open, vxs_range *parts, size_t capacity)
+size_t vxs_split(const vxs_token *open, vxs_token_range *parts, size_t capacity)
 {
     const vxs_token *close = open + open->span, *first = open + 1;
     if (first == close)
@@ -144,7 +144,7 @@ size_t vxs_split(const vxs_token *open, vxs_range *parts, size_t capacity)
         if (token != close && !vxs_is(token, ","))
             continue;
         if (count < capacity)
-            parts[count] = (vxs_range){first, token};
+            parts[count] = (vxs_token_range){first, token};
         count++;
         first = token + 1;
     }

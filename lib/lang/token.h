@@ -68,14 +68,14 @@ vxs_status vxs_tokens_add(vxs_tokens *tokens, const vxs_token *token);
 void vxs_tokens_free(vxs_tokens *tokens);
 
 // From `first` up to, but without, `end`.
-typedef struct vxs_range {
+typedef struct vxs_token_range {
     const vxs_token *first, *end;
-} vxs_range;
+} vxs_token_range;
 
-static inline vxs_range vxs_tokens_range(const vxs_tokens *tokens)
+static inline vxs_token_range vxs_tokens_range(const vxs_tokens *tokens)
 {
-    return (vxs_range){tokens->items,
-                       tokens->count ? tokens->items + tokens->count : tokens->items};
+    return (vxs_token_range){tokens->items,
+                             tokens->count ? tokens->items + tokens->count : tokens->items};
 }
 
 static inline const char *vxs_spelling(const vxs_token *token)
@@ -107,7 +107,7 @@ static inline const vxs_token *vxs_skip(const vxs_token *token)
 }
 
 // Splits what is inside the brackets at its commas. Returns the count, which may pass `capacity`.
-size_t vxs_split(const vxs_token *open, vxs_range *parts, size_t capacity);
+size_t vxs_split(const vxs_token *open, vxs_token_range *parts, size_t capacity);
 
 void vxs_error_at(const vxs_token *token, const char *format, ...) VXS_PRINTF(2, 3);
 #define vxs_fail_at(token, ...) (vxs_error_at(token, __VA_ARGS__), VXS_ERR_COMPILE)

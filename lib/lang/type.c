@@ -91,7 +91,7 @@ static const vxs_token *read_type_name(const vxs_token *at, const vxs_token *end
     return at;
 }
 
-vxs_type vxs_read_type(vxs_range *range)
+vxs_type vxs_read_type(vxs_token_range *range)
 {
     vxs_type type = {.components = 1};
     integer_words words = {.size = VXS_ELEMENT_INT};
@@ -113,7 +113,7 @@ vxs_type vxs_read_type(vxs_range *range)
     return type;
 }
 
-const vxs_token *vxs_read_declaration(vxs_range *range, vxs_type *type)
+const vxs_token *vxs_read_declaration(vxs_token_range *range, vxs_type *type)
 {
     const vxs_token *first = range->first;
     *type = vxs_read_type(range);

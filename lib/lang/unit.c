@@ -11,7 +11,7 @@ static const vxs_token *last_token(const vxs_unit *unit)
 }
 
 // Anything more involved than "typedef TYPE name;" stays a type that we do not know.
-static vxs_status note_typedef(vxs_unit *unit, vxs_range declaration)
+static vxs_status note_typedef(vxs_unit *unit, vxs_token_range declaration)
 {
     vxs_type type;
     const vxs_token *name = vxs_read_declaration(&declaration, &type);
@@ -95,8 +95,8 @@ static vxs_status read_function(vxs_unit *unit, const vxs_token *first, const vx
     if (is_stencil)
         return vxs_fail_at(body.name, "stencil '%s' has no body", vxs_spelling(body.name));
     // A kernel's prototype is of no use, since nothing may call it.
-    vxs_drop(unit, VXS_FOR_UNIT, (vxs_range){first, body.end});
-    vxs_drop(unit, VXS_FOR_STENCIL, (vxs_range){first, body.end});
+    vxs_drop(unit, VXS_FOR_UNIT, (vxs_token_range){first, body.end});
+    vxs_drop(unit, VXS_FOR_STENCIL, (vxs_token_range){first, body.end});
     return VXS_OK;
 }
 
@@ -110,7 +110,7 @@ static vxs_status find_functions(vxs_unit *unit)
             continue;
         }
         if (vxs_is(at, ";") && vxs_is(first, "typedef"))
-            VXS_TRY(note_typedef(unit, (vxs_range){first + 1, at}));
+            VXS_TRY(note_typedef(unit, (vxs_token_range){first + 1, at}));
         if (!vxs_is_any(at, "; {") && at->kind != VXS_TOKEN_PRAGMA) {
             at = vxs_skip(at);
             continue;

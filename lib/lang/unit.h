@@ -68,6 +68,9 @@ typedef struct vxs_function {
     // than count. Running it on values that are then thrown away could show, or never end.
     bool may_not_repeat;
     bool prints; // Then even a voxel's true values must not pass through it twice.
+    // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
+    // built-in functions.
+    uint32_t extra_operations;
 
     // Plain kernels.
     const char *unusable; // Why its arguments cannot be bound by name, or NULL.

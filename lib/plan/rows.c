@@ -120,7 +120,7 @@ static double overlap(const vxs_work *work, const vxs_schedule *schedule, double
 // The unit is one float that the row loop reads or writes.
 double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule)
 {
-    double compute = 0;
+    double compute = 0.5 * work->extra_operations;
     uint64_t bytes = 0;
     for (size_t i = 0; i < work->field_count; i++) {
         const vxs_field *field = &work->fields[i];

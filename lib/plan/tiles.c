@@ -10,6 +10,8 @@ enum {
     ITEM_REGISTERS = 255,
     SPARE_REGISTERS = 28, // For indices and the body's own values.
     SPILL_COST = 8,
+    CACHED_INSTRUCTIONS = 8192, // A longer loop waits for its own code.
+    UNCACHED_COST = 3,
     WARP = 32,
     MAX_GROUP = 256,
     MAX_REACH = 2,
@@ -22,7 +24,7 @@ static const double instructions_a_byte = 10.5;
 
 static double body_instructions(const vxs_work *work)
 {
-    double count = 0;
+    double count = 2.0 * work->extra_operations;
     for (size_t i = 0; i < work->field_count; i++) {
         const vxs_field *field = &work->fields[i];
         count += field->layout->channels * (2.0 + 1.7 * field->tap_count);
@@ -95,7 +97,9 @@ static double cost_of(const vxs_limits *limits, const vxs_work *work, const vxs_
         overlap * (body_instructions(work) + (double)work->field_count * (1 + edges / patch));
     const double memory = instructions_a_byte * (double)vxs_work_voxel_traffic(work) *
                           (0.75 + 0.25 * overlap) / shape->depth;
-    return hypot(compute, memory) * (registers(work, shape) > ITEM_REGISTERS ? SPILL_COST : 1);
+    const double unrolled = body_instructions(work) * patch * shape->depth * shape->block[2];
+    return hypot(compute, memory) * (registers(work, shape) > ITEM_REGISTERS ? SPILL_COST : 1) *
+           (unrolled > CACHED_INSTRUCTIONS ? UNCACHED_COST : 1);
 }
 
 // Cuts z into the number of parts that costs least.

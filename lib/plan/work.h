@@ -25,7 +25,8 @@ typedef struct vxs_work {
         split_nz; // If launches cover only `size[2]` slices at a time, the volumes' nz; else 0.
     uint32_t reach[3]; // The largest of the fields'.
     bool reach_known;
-    bool may_not_repeat; // The body must run once a voxel, on true values only.
+    bool may_not_repeat;       // The body must run once a voxel, on true values only.
+    uint32_t extra_operations; // For a voxel, besides one or two for each tap.
     size_t field_count;
     vxs_field fields[VXS_MAX_FIELDS];
 } vxs_work;

@@ -33,6 +33,7 @@ void vxs_stencil_describe(const vxs_stage *stage, vxs_work *work)
     memset(work->reach, 0, sizeof work->reach);
     work->reach_known = function->reach_known;
     work->may_not_repeat = function->may_not_repeat;
+    work->extra_operations = function->extra_operations;
     work->field_count = 0;
     for (size_t p = 0; p < function->param_count; p++) {
         if (function->params[p].form != VXS_FORM_FIELD)

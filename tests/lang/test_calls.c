@@ -147,11 +147,24 @@ static void only_kernels_declare_constant_and_local_variables(void **state)
                                "typedef constant float c; const float v[1] = {1}; }"));
 }
 
+static void arithmetic_in_helpers_counts_for_each_call(void **state)
+{
+    (void)state;
+    vxs_unit *unit = read_unit("float f(float a) { return a * a + 1.0f; }\n"
+                               "float g(float a) { return f(a) - f(a); }\n"
+                               "stencil plain(inout float u) { u = u(1,0,0) * (1.0f / 3) + u; }\n"
+                               "stencil costly(inout float u) { u = g(u) + g(exp(u)) / u; }");
+    assert_int_equal(vxs_unit_function(unit, 0)->extra_operations, 0);
+    assert_int_equal(vxs_unit_function(unit, 1)->extra_operations, 2 * (3 + 2 * 2) + 16 + 8);
+    vxs_unit_destroy(unit);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stencils_cannot_see_the_schedule),
         cmocka_unit_test(recursion_and_missing_helpers_are_refused),
+        cmocka_unit_test(arithmetic_in_helpers_counts_for_each_call),
         cmocka_unit_test(long_chains_are_followed),
         cmocka_unit_test(output_and_open_loops_may_not_repeat),
         cmocka_unit_test(a_for_is_open_unless_it_only_counts),

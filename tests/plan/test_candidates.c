@@ -203,11 +203,25 @@ static void an_obstacle_is_named_and_leaves_single_steps(void **state)
     expect_obstacle(&p, "local memory");
 }
 
+static void a_costly_body_is_not_fused_unasked(void **state)
+{
+    (void)state;
+    problem p;
+    start_fusable(&p, VXS_SCHEDULE_VECTOR);
+    p.wish.depth = 0;
+    list(&p);
+    assert_true(p.list.schedules[0].depth > 1);
+    p.work.extra_operations = 100;
+    list(&p);
+    assert_int_equal(p.list.schedules[0].depth, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_covers_the_volume_within_the_limits),
         cmocka_unit_test(lists_are_sorted_distinct_and_as_wished),
+        cmocka_unit_test(a_costly_body_is_not_fused_unasked),
         cmocka_unit_test(an_obstacle_is_named_and_leaves_single_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
