@@ -14,6 +14,6 @@ if mpi.found()
   addon = {
     'description': 'Volumes shared among MPI ranks',
     'sources': files('context.c', 'local_device.c', 'transport.c'),
-    'public': [mpi],
+    'public': [mpi.as_system()],
   }
 endif

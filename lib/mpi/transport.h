@@ -24,5 +24,5 @@ static inline vxs_status vxs_mpi_no_memory(void)
 // Makes room for exchanges of that many messages.
 vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages);
 
-vxs_status vxs_mpi_gather(void *link, const void *own, void *all, size_t bytes);
-vxs_status vxs_mpi_exchange(void *link, const vxs_message *messages, size_t count);
+vxs_status vxs_mpi_gather(void *user, const void *own, void *all, size_t bytes);
+vxs_status vxs_mpi_exchange(void *user, const vxs_message *messages, size_t count);
