@@ -216,6 +216,11 @@ static void otsu_leaves_the_least_scatter(void **state)
             best = split;
     assert_near(level, range.minimum + (range.maximum - range.minimum) * (best - 0.5) / 256, 1e-5);
 
+    assert_ok(vxs_op_otsu_of_histogram(0, 10, 5, (uint64_t[]){4, 5, 0, 1, 6}, &level));
+    assert_same(level, 3);
+    assert_refused(vxs_op_otsu_of_histogram(1, 0, 256, counts, &level), VXS_ERR_INVALID, "order");
+    assert_refused(vxs_op_otsu_of_histogram(0, 1, 0, counts, &level), VXS_ERR_INVALID, "one bin");
+
     assert_ok(vxs_op_otsu(make_row(ctx, (float[]){3, 3}, 2), 0, &level));
     assert_refused(vxs_op_otsu(make_row(ctx, (float[]){1, INFINITY}, 2), 0, &level),
                    VXS_ERR_INVALID, "an infinity");

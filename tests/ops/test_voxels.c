@@ -267,6 +267,21 @@ static void faulty_places_are_refused(void **state)
     assert_ramp(v, 1, 0);
 }
 
+static void a_chunk_has_the_positions_of_the_whole(void **state)
+{
+    (void)state;
+    vxs_volume *v = make_buffer(open_context(NULL), 1, 1, 3);
+    assert_ok(vxs_op_set_chunk(v, -1, 10));
+    assert_refused(vxs_op_set_chunk(v, -3, 10), VXS_ERR_INVALID, "no chunk of 10 slices");
+    assert_refused(vxs_op_set_chunk(v, 10, 10), VXS_ERR_INVALID, "no chunk of 10 slices");
+    assert_refused(vxs_op_set_chunk(v, 0, 2), VXS_ERR_INVALID, "no chunk of 2 slices");
+    assert_ok(vxs_op_expr(NULL, NULL, 0, v, "z"));
+    assert_memory_equal(read_all(v), ((float[]){9, 0, 1}), 3 * sizeof(float));
+    assert_ok(vxs_op_set_chunk(v, 5, 0));
+    assert_ok(vxs_op_expr(NULL, NULL, 0, v, "z"));
+    assert_ramp(v, 1, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -278,6 +293,7 @@ int main(void)
         TEST(expressions_take_several_volumes_and_only_floats),
         TEST(faulty_expressions_are_refused),
         TEST(faulty_places_are_refused),
+        TEST(a_chunk_has_the_positions_of_the_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
