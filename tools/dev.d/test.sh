@@ -39,10 +39,14 @@ command_sanitize() {
     run_tests build-sanitize "$@"
 }
 
+configure_for_races() {
+    configure build-races --buildtype=plain -Doptimization=0 -Ddebug=true -Dtests=enabled \
+        -Db_sanitize=thread -Db_lundef=false "$@"
+}
+
 command_races() {
     set_up_for_sanitizers
-    configure build-races --buildtype=plain -Doptimization=0 -Ddebug=true -Dtests=enabled \
-        -Dio=disabled -Db_sanitize=thread -Db_lundef=false
+    configure_for_races -Dio=disabled
     ninja -C build-races tools/voxslab/voxslab
     export TSAN_OPTIONS=halt_on_error=1${TSAN_OPTIONS:+:$TSAN_OPTIONS}
     # The last two programs take the pattern, and run only the cases that match.

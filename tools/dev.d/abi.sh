@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# What programs that were built against a release rely on. See docs/architecture.md.
+
+describe 'abi [--record]' 'compare the libraries with the released ABI, or record this version'
+
+command_abi() {
+    [[ $* == '' || $* == --record ]] || die "usage: tools/dev abi [--record]"
+    set_up "${test_needs[@]}" abigail-tools:abidiff
+    # That folder has debug information, and after `races` only the add-ons are left to compile.
+    configure_for_races -Dio=enabled -Dgl=enabled -Dmpi=enabled
+    meson compile -C build-races voxslab-{io,gl,mpi}:shared_library
+    python3 tools/check_abi.py build-races "$@"
+}
