@@ -36,5 +36,6 @@ subdir('lib')
 subdir('tools')
 subdir('packaging')
 if not get_option('tests').disable_auto_if(meson.is_subproject()).disabled()
+  subdir('examples')
   subdir('tests')
 endif
