@@ -11,7 +11,9 @@ from urllib.parse import unquote, urlsplit
 from support import ROOT, prose, report
 
 # Inline links and pictures, definitions of references, and HTML.
-LINK = re.compile(r"\]\(\s*<?([^\s)>]+)|^ *\[[^]\n]+\]: +<?([^\s>]+)|\b(?:src|href)=\"(.+?)\"", re.M)
+LINK = re.compile(
+    r"\]\(\s*<?([^\s)>]+)|^ *\[[^]\n]+\]: +<?([^\s>]+)|\b(?:src|href)=\"(.+?)\"", re.MULTILINE
+)
 
 
 def pages():
