@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -236,6 +236,26 @@ static void time_brings_checkpoints_too(void **state)
     assert_resumes_like_one_run();
 }
 
+static void a_failed_save_leaves_the_last_checkpoint(void **state)
+{
+    (void)state;
+    write_text("c.cl",
+               "stencil c(in float k, inout float u, out float4 big) { big = u += k + 1; }\n");
+    succeeds("run c.cl --size 96 --checkpoint saved");
+    shell("cp -R saved before");
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){8 << 20, usual.rlim_max}), 0);
+    const outcome result = voxslab("run c.cl --checkpoint saved --resume --steps 2");
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "2-big.npy");
+    shell("diff -r saved before");
+
+    const char *json = succeeds("run c.cl --checkpoint saved --resume --steps 2 --json").out;
+    assert_true(json_number_at(json, "downloaded_bytes") == 96 * 96 * 96 * (4 + 16)); // Not k.
+}
+
 static void other_files_are_left_alone(void **state)
 {
     (void)state;
@@ -332,6 +352,7 @@ int main(void)
         scratch_test(a_second_signal_ends_at_once),
         scratch_test(a_kill_while_saving_leaves_the_last_checkpoint),
         scratch_test(time_brings_checkpoints_too),
+        scratch_test(a_failed_save_leaves_the_last_checkpoint),
         scratch_test(other_files_are_left_alone),
         scratch_test(contradictions_are_refused),
         scratch_test(damage_is_named),

@@ -59,10 +59,11 @@ static int keep_values(job *work, const vxs_param_info *param, const void *value
             return fail_memory();
         work->scalars = scalars;
         scalar = &scalars[work->scalar_count++];
-    } else {
-        free(scalar->values);
+        *scalar = (job_scalar){.name = param->name, .kind = param->kind};
     }
-    *scalar = (job_scalar){param->name, param->kind, count, calloc(count, VALUE_SIZE)};
+    free(scalar->values);
+    scalar->values = calloc(count, VALUE_SIZE);
+    scalar->count = count;
     if (!scalar->values)
         return fail_memory();
     memcpy(scalar->values, values, count * VALUE_SIZE);
