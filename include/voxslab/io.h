@@ -235,13 +235,15 @@ enum {
 
 enum { VXS_AXIS_ALL = 0, VXS_AXIS_X = 1, VXS_AXIS_Y = 2, VXS_AXIS_Z = 3 };
 
-/** Colour maps, from dark to light. They serve one channel; several are their own colours. */
+/** Colour maps, from low to high. They serve one channel; several are their own colours. */
 enum {
     VXS_COLOURS_AUTO = 0, /**< Grey, and clay for a ray-cast. */
     VXS_COLOURS_GREY = 1,
     VXS_COLOURS_EMBER = 2, /**< Through purple and orange to yellow. */
     VXS_COLOURS_OCEAN = 3, /**< Through blue and green to yellow. */
-    VXS_COLOURS_CLAY = 4   /**< From brown to ivory. */
+    VXS_COLOURS_CLAY = 4,  /**< From brown to ivory. */
+    /** From blue through white to red. Slices and projections get a window centred on zero. */
+    VXS_COLOURS_SIGNED = 5
 };
 
 enum { VXS_PICTURE_LEAST_SIDE = 64, VXS_PICTURE_MOST_SIDE = 4096 };

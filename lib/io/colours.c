@@ -15,6 +15,10 @@ static const path paths[] = {
     [VXS_COLOURS_CLAY] = {{0.52, 0.98}, {50, 80}, {0.060, 0.055, 0.014}},
 };
 
+// The halves of the signed map, from its middle outwards.
+static const path negative = {{0.98, 0.42}, {225, 262}, {0, 0.110, 0.150}};
+static const path positive = {{0.98, 0.42}, {70, 22}, {0, 0.135, 0.150}};
+
 static void oklab_to_linear(double lightness, double a, double b, double rgb[3])
 {
     const double l = pow(lightness + 0.3963377774 * a + 0.2158037573 * b, 3);
@@ -25,19 +29,26 @@ static void oklab_to_linear(double lightness, double a, double b, double rgb[3])
     rgb[2] = -0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s;
 }
 
-void vxs_colour_at(uint32_t map, double share, double rgb[3])
+static void follow(const path *p, double share, double rgb[3])
 {
-    if (map == VXS_COLOURS_GREY) {
-        rgb[0] = rgb[1] = rgb[2] = vxs_srgb_decode(share);
-        return;
-    }
-    const path *p = &paths[map];
     const double rest = 1 - share, degree = acos(-1) / 180;
     const double hue = (rest * p->hue[0] + share * p->hue[1]) * degree;
     const double chroma = (rest - share) * (rest * p->chroma[0] - share * p->chroma[2]) +
                           4 * rest * share * p->chroma[1];
     oklab_to_linear(rest * p->lightness[0] + share * p->lightness[1], chroma * cos(hue),
                     chroma * sin(hue), rgb);
+}
+
+void vxs_colour_at(uint32_t map, double share, double rgb[3])
+{
+    if (map == VXS_COLOURS_GREY) {
+        rgb[0] = rgb[1] = rgb[2] = vxs_srgb_decode(share);
+        return;
+    }
+    if (map == VXS_COLOURS_SIGNED)
+        follow(share < 0.5 ? &negative : &positive, fabs(2 * share - 1), rgb);
+    else
+        follow(&paths[map], share, rgb);
 }
 
 uint8_t vxs_srgb_encode(double light)

@@ -70,10 +70,10 @@ static bool is_side(uint32_t pixels)
 static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
                              const vxs_picture_desc *d)
 {
-    const char *unknown = d->kind > VXS_PICTURE_RAYCAST   ? "kind"
-                          : d->axis > VXS_AXIS_Z          ? "axis"
-                          : d->colours > VXS_COLOURS_CLAY ? "colours"
-                                                          : NULL;
+    const char *unknown = d->kind > VXS_PICTURE_RAYCAST     ? "kind"
+                          : d->axis > VXS_AXIS_Z            ? "axis"
+                          : d->colours > VXS_COLOURS_SIGNED ? "colours"
+                                                            : NULL;
     if (unknown)
         return vxs_io_fail(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
     if (!isfinite(d->window[0]) || !isfinite(d->window[1]))
@@ -98,8 +98,13 @@ static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_pi
     const vxs_status status = vxs_planes_fetch(vol, d, &picture->planes);
     if (status != VXS_OK)
         return status;
-    if (d->window[0] == d->window[1] && !vxs_planes_window(&picture->planes, info->window))
+    const bool chooses_window = d->window[0] == d->window[1];
+    if (chooses_window && !vxs_planes_window(&picture->planes, info->window))
         return vxs_io_no_memory(NULL);
+    if (chooses_window && d->colours == VXS_COLOURS_SIGNED) {
+        info->window[1] = fmaxf(-info->window[0], info->window[1]);
+        info->window[0] = -info->window[1];
+    }
     picture->style = (vxs_planes_style){
         *d->geometry, {info->window[0], info->window[1]}, d->colours, d->width, d->height};
     picture->style.geometry.unit = picture->style.geometry.time_unit = NULL; // The caller's.

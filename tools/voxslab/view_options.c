@@ -8,7 +8,7 @@
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
-const char *const picture_colours[] = {"auto", "grey", "ember", "ocean", "clay", NULL};
+const char *const picture_colours[] = {"auto", "grey", "ember", "ocean", "clay", "signed", NULL};
 
 int read_camera(const option *opt, const char *text)
 {
