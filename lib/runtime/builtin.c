@@ -70,6 +70,7 @@ static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
         status = vxs_module_create(&ctx->device, "voxslab", "voxslab", &source, &builtin->module);
     vxs_text_free(&source);
     VXS_TRY(status);
+    builtin->module->is_built_in = true;
 
     builtin->kernel.ctx = ctx;
     builtin->kernel.sequence = (char *)builtin->stencil;

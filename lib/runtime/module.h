@@ -43,6 +43,7 @@ typedef struct vxs_module {
     size_t function_count;
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_built *built;
+    bool is_built_in; // The library's own, so advice on its source helps nobody.
     struct vxs_choice_link *choices;
 } vxs_module;
 

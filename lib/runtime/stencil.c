@@ -97,7 +97,8 @@ static vxs_status plan_pass(vxs_kernel *kernel, vxs_stage *stage, const vxs_work
 
     const char *obstacle;
     const vxs_schedule plain = vxs_schedule_choose(&device->limits, work, key.wish.kind, &obstacle);
-    if (obstacle && obstacle != stage->logged_obstacle)
+    const bool is_by_design = stage->module->is_built_in && !work->reach_known;
+    if (obstacle && obstacle != stage->logged_obstacle && !is_by_design)
         vxs_log(&device->logger, VXS_LOG_INFO, "%s: runs the direct schedule, as %s",
                 stage->function->name, obstacle);
     stage->logged_obstacle = obstacle;

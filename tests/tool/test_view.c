@@ -1,6 +1,7 @@
 // `voxslab view`, and the picture options of `run`.
 #include <math.h>
 #include <png.h>
+#include <string.h>
 
 #include <voxslab/io.h>
 
@@ -114,6 +115,33 @@ static void colour_maps_get_steadily_lighter(void **state)
     }
 }
 
+static void the_signed_map_is_white_at_zero(void **state)
+{
+    (void)state;
+    write_npy("a.npy", "(2, 2)", FLOATS(-2, 0, 2, 8));
+    const char *json = succeeds("view a.npy a.png --colours signed --json").out;
+    assert_json(json, "window.0", "-8");
+    assert_json(json, "window.1", "8");
+    read_picture("a.png");
+    const uint8_t *below = pixel(128, 128), *zero = pixel(384, 128), *above = pixel(128, 384);
+    assert_true(below[2] > below[0] + 30 && above[0] > above[2] + 30);
+    assert_true(zero[0] > 240 && zero[1] > 240 && zero[2] > 240);
+    assert_json(succeeds("view a.npy a.png --colours signed --window 1,3 --json").out, "window.0",
+                "1");
+}
+
+static void run_gives_only_advice_that_a_user_can_follow(void **state)
+{
+    (void)state;
+    write_text("far.cl", "stencil far(inout float2 u) { u = vxs_at(u, vxs_pos.zyx); }");
+    const char *notes =
+        succeeds("run far.cl --size 4 --out u=a.png --picture maximum --colours ember --verbose")
+            .err;
+    assert_contains(notes, "--colours has no effect on a.png");
+    assert_contains(notes, "far: runs the direct schedule");
+    assert_null(strstr(notes, "project_maximum"));
+}
+
 // A millimetre is two pixels.
 static void assert_ball(const char *path, int millimetres_high)
 {
@@ -192,6 +220,8 @@ int main(void)
         scratch_test(slices_and_projections_show_the_right_voxels),
         scratch_test(the_report_gives_the_chosen_window_and_size),
         scratch_test(colour_maps_get_steadily_lighter),
+        scratch_test(the_signed_map_is_white_at_zero),
+        scratch_test(run_gives_only_advice_that_a_user_can_follow),
         scratch_test(a_ray_cast_honours_the_spacing),
         scratch_test(a_ray_cast_finds_the_surface_of_a_mask),
         scratch_test(a_cut_gets_the_window_of_its_face),

@@ -204,6 +204,10 @@ static int add_output(output_set *outputs, const job *work, const output_options
     if (!out->source ||
         (out->is_picture && picture_options_fit(&out->picture, &out->source->desc) != EXIT_DONE))
         return EXIT_USAGE;
+    if (out->is_picture && out->picture.desc.colours != VXS_COLOURS_AUTO &&
+        out->source->desc.channels > 1)
+        report_warning("the channels of '%s' are its colours, so --colours has no effect on %s",
+                       item->name, out->path);
     int status = describe(work, out, &options->samples);
     if (status == EXIT_DONE)
         status = output_check_path(out, out->path);
