@@ -1,6 +1,7 @@
 // Gray-Scott reaction and diffusion: a chemical v feeds on u, and grows like coral from a seed.
 //
-//     voxslab run examples/gray_scott.cl --size 128 --steps 3000 --picture raycast --out v=gray_scott.png
+//     voxslab run examples/gray_scott.cl --size 96 --steps 4000 --out v=gray_scott.png \
+//         --picture raycast --zoom 1.5
 
 #define LAPLACE(a) (a(-1,0,0) + a(1,0,0) + a(0,-1,0) + a(0,1,0) + a(0,0,-1) + a(0,0,1) - 6.0f * a)
 
@@ -14,8 +15,8 @@ stencil init(out float u, out float v)
     v = seed ? 0.25f : 0.0f;
 }
 
-// `feed` and `kill` choose the pattern. Stable for diffusion rates up to about 0.15.
-stencil react(inout float u, inout float v, float feed = 0.04f, float kill = 0.062f,
+// `feed` and `kill` choose the pattern. Stable for diffusion rates up to about 0.14.
+stencil react(inout float u, inout float v, float feed = 0.046f, float kill = 0.065f,
               float diffusion = 0.14f)
 {
     const float eaten = u * v * v;

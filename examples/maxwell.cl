@@ -1,6 +1,6 @@
 // Maxwell's equations on a Yee grid: a pulse from a small antenna rings in a metal box.
 //
-//     voxslab run examples/maxwell.cl --size 128 --steps 220 --axis z --out e=maxwell.png
+//     voxslab run examples/maxwell.cl --size 128 --steps 220 --out e=maxwell.png --out e=e.npy
 //
 // e.x lies half a voxel along x from its voxel, and h.x half a voxel along y and z; likewise for
 // the other components. The walls pass through the outermost voxels.

@@ -1,7 +1,8 @@
 // Hot smoke rises in a closed box: semi-Lagrangian advection, then a pressure solve that keeps the
 // air incompressible.
 //
-//     voxslab run examples/smoke.cl --size 96x96x144 --steps 250 --picture raycast --out smoke=smoke.png
+//     voxslab run examples/smoke.cl --size 80x80x120 --steps 180 --out smoke=smoke.png \
+//         --picture raycast --colours ember --window 0,0.5 --opacity 0,0.6
 //
 // Each component of the velocity, in voxels a step, lies on the voxel's lower face. z is up.
 

@@ -1,7 +1,8 @@
 // A pulse of sound passes through a slow ball, which focuses it, and leaves through absorbing
 // edges. The differences are of 8th order in space and 2nd order in time.
 //
-//     voxslab run examples/wave.cl --size 192 --steps 300 --axis z --out p=wave.png
+//     voxslab run examples/wave.cl --size 192 --steps 270 --out p=wave.png \
+//         --axis z --colours signed --window -0.0012,0.0012
 
 // The six neighbours at distance r.
 #define RING(a, r) (a(-r,0,0) + a(r,0,0) + a(0,-r,0) + a(0,r,0) + a(0,0,-r) + a(0,0,r))
@@ -28,7 +29,7 @@ stencil init(out float speed, out float friction, float outside = 0.4f, float in
     friction = 2.5f / sponge * dot(depth, depth);
 }
 
-// `period` is in steps.
+// `period` is in steps. Scalar types throughout let a CPU vectorise this.
 stencil wave(inout float p, inout float previous, in float speed, in float friction,
              float period = 25.0f)
 {
