@@ -5,7 +5,8 @@
  *
  *  Calls need the GL context that created the target to be current, except where they say not:
  *  OpenGL 3.0 or later in any profile, or OpenGL ES 3.1 with float colour buffers. They leave its
- *  state as it was, pending errors included. This header needs no OpenGL header. */
+ *  state as it was, pending errors included. This header needs no OpenGL header.
+ *  Ownership, failure and threads follow voxslab.h. */
 #ifndef VOXSLAB_GL_H
 #define VOXSLAB_GL_H
 

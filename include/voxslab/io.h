@@ -80,16 +80,16 @@ enum { VXS_PAGES_AUTO = 0, VXS_PAGES_SLICES = 1, VXS_PAGES_FRAMES = 2, VXS_PAGES
 
 typedef struct vxs_reader_desc {
     uint32_t struct_size; /**< Set by VXS_READER_DESC(). */
-    /** Claims the last of up to three .npy axes as this many channels. Any other file must have
-     *  that many. Default: as the file says. */
+    /** Claims the last of up to three .npy axes, or an axis that a TIFF or NRRD file leaves open,
+     *  as this many channels. Any other file must have that many. Default: as the file says. */
     uint32_t channels;
     uint64_t max_bytes; /**< The most that one frame may take as floats. Default: 64 GiB. */
     vxs_log_fn log;     /**< Warned of values that floats round; informed of what was assumed. */
     void *log_user;
     uint32_t series; /**< Which image of a file that holds several, from 0. */
     uint32_t pages;  /**< A VXS_PAGES_*. Default: as the file says, else slices. */
-    /** nx, ny, nz and frames. With an nx, the file has no header, and is `raw_offset` bytes and
-     * then exactly these voxels, with `channels` interleaved. The other three default to 1. */
+    /** nx, ny, nz and frames. With an nx, the file has no header: it is `raw_offset` bytes, then
+     *  exactly these voxels, with `channels` interleaved. The other three default to 1. */
     uint32_t raw_size[4];
     uint32_t raw_type;       /**< A sample type. Default: VXS_FLOAT32. */
     uint32_t raw_big_endian; /**< Default: little-endian. */
@@ -119,7 +119,7 @@ typedef struct vxs_file_info {
 } vxs_file_info;
 
 /** Opens a file, or a folder of TIFF slices, tells its format by content, and checks its header.
- *  `desc` may be NULL.
+ *  `desc` may be NULL; only its log is kept. The caller destroys the reader.
  *  @retval VXS_ERR_IO           It cannot be read, or is cut off or inconsistent.
  *  @retval VXS_ERR_UNSUPPORTED  Its format or sample type is not one of ours.
  *  @retval VXS_ERR_TOO_LARGE    A frame is past `max_bytes`, or an axis past 2^29. */
@@ -131,7 +131,8 @@ VXS_API void vxs_reader_destroy(vxs_reader *reader);
 /** Lives, with all that it points to, as long as `reader`. */
 VXS_API const vxs_file_info *vxs_reader_describe(const vxs_reader *reader);
 
-/** Reads the next `slices` slices. Reading the file's last slice also verifies its checksum. */
+/** Reads the next `slices` slices. Reading the file's last slice also verifies its checksum.
+ *  @retval VXS_ERR_IO  The file is damaged. `values` may then be partly written. */
 VXS_API vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values);
 
 /** For vxs_reader_read_as(): the file's own sample type, without its slope and intercept. */
@@ -190,13 +191,15 @@ typedef struct vxs_writer_desc {
 VXS_API vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc);
 
 /** Starts a file under a temporary name beside `path`, whose extension, in any letter case, gives
- *  the format. `desc` may be NULL; no pointer into it is kept. */
+ *  the format. `desc` may be NULL; only its log is kept. The caller destroys the writer.
+ *  @retval VXS_ERR_IO           The folder cannot be written, or its disk is too full.
+ *  @retval VXS_ERR_UNSUPPORTED  The extension is not ours, or the format cannot hold it. */
 VXS_API vxs_status vxs_writer_open(const char *path, const vxs_writer_desc *desc, vxs_writer **out);
 
 /** The type in the file: the one asked for, or a wider one where the format lacks that. */
 VXS_API uint32_t vxs_writer_sample_type(const vxs_writer *writer);
 
-/** Writes the next `slices` slices. */
+/** Writes the next `slices` slices. After a failure the file can no longer be finished. */
 VXS_API vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values);
 
 /** The same from any sample type, without passing through float32. */
@@ -207,7 +210,8 @@ VXS_API vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint
  *  A rank that writes no file passes NULL for `writer`, and only hands over its slices. */
 VXS_API vxs_status vxs_writer_store(vxs_writer *writer, vxs_volume *vol);
 
-/** After the last slice: completes the file and gives it its name, replacing any older one. */
+/** After the last slice: completes the file and gives it its name, replacing any older one. If
+ *  that fails, the older one is still whole. */
 VXS_API vxs_status vxs_writer_finish(vxs_writer *writer);
 
 /** Removes the file unless it was finished. Accepts NULL. */
@@ -220,8 +224,7 @@ VXS_API vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_
 /** The length of the extension that ends `path`, such as 7 for ".nii.gz"; 0 if it is not ours. */
 VXS_API size_t vxs_path_extension_length(const char *path);
 
-/** The format that the extension names, such as "npy", "nifti", "nrrd", "tiff" or "raw"; or NULL.
- */
+/** The format that the extension names, such as "npy" or "nifti", as a static string; or NULL. */
 VXS_API const char *vxs_path_format(const char *path);
 
 /* Pictures ------------------------------------------------------------------------------------ */
@@ -233,7 +236,7 @@ enum {
     VXS_PICTURE_RAYCAST = 3 /**< Shaded surfaces, as by vxs_op_raycast(). */
 };
 
-enum { VXS_AXIS_ALL = 0, VXS_AXIS_X = 1, VXS_AXIS_Y = 2, VXS_AXIS_Z = 3 };
+enum { VXS_ACROSS_ALL = 0, VXS_ACROSS_X = 1, VXS_ACROSS_Y = 2, VXS_ACROSS_Z = 3 };
 
 /** Colour maps, from low to high. They serve one channel; several are their own colours. */
 enum {
@@ -254,8 +257,7 @@ typedef struct vxs_picture_desc {
     /** The values at the ends of the colour map. Default, when equal: what suits the picture. */
     float window[2];
     const vxs_geometry *geometry; /**< Gives proportions and orientation. Default: cubic voxels. */
-    /** A VXS_AXIS_*: the one panel across that axis, not all three. A ray-cast is cut open there.
-     */
+    /** A VXS_ACROSS_*: one panel across that axis, not all three. A ray-cast is cut open there. */
     uint32_t axis;
     uint32_t colours;       /**< A VXS_COLOURS_*. */
     uint32_t width, height; /**< In pixels: both, or neither for a size that suits the volume. */
@@ -263,8 +265,7 @@ typedef struct vxs_picture_desc {
      *  equal: around Otsu's level. */
     float opacity[2];
     double zoom; /**< Of a ray-cast, 0.01 to 100. Default: 1. */
-    /** x, y and z of the slices or the cut; with `axis`, only that one counts. Default: the middle.
-     */
+    /** x, y and z of the slices or the cut; with `axis`, only that one. Default: the middle. */
     const uint32_t *position;
     /** The camera's azimuth, from the subject's front towards the right, and its elevation, in
      *  degrees. Default: 30 and 5. */
@@ -275,10 +276,6 @@ typedef struct vxs_picture_desc {
 
 /** Says whether a picture can be written at `path`, and leaves nothing behind. */
 VXS_API vxs_status vxs_picture_check(const char *path);
-
-/** The window that suits the three middle slices, without outliers, NaNs and infinities.
- *  `window[0] < window[1]`. Pictures that are given the same window can be compared. */
-VXS_API vxs_status vxs_picture_window(vxs_volume *vol, float window[2]);
 
 /** Writes a PNG, by default of the three slices through the middle. Only what it shows leaves the
  *  device. `desc` may be NULL. Only rank 0 touches the file. */

@@ -1,4 +1,5 @@
-/** For programs that make OpenCL calls of their own beside voxslab's. */
+/** For programs that make OpenCL calls of their own beside voxslab's. Ownership, failure and
+ *  threads follow voxslab.h. */
 #ifndef VOXSLAB_OPENCL_H
 #define VOXSLAB_OPENCL_H
 

@@ -8,6 +8,7 @@
  *  function says otherwise, `in` and `out` agree in size and channels and may be the same volume,
  *  channels are treated apart, and reads beyond a face follow the boundary rules of `in`.
  *  Like vxs_kernel_run(), those that write a volume may return before the device is done.
+ *  A parameter out of range is VXS_ERR_INVALID or VXS_ERR_TOO_LARGE, and leaves `out` as it was.
  *  No pointer to an argument is kept. Failures and threads follow voxslab.h. */
 #ifndef VOXSLAB_OPS_H
 #define VOXSLAB_OPS_H
@@ -86,8 +87,8 @@ VXS_API vxs_status vxs_op_copy(vxs_volume *in, vxs_volume *out, const uint32_t f
 /** Resamples so that the first voxels' centres coincide, and the last ones'. Does not smooth. */
 VXS_API vxs_status vxs_op_zoom(vxs_volume *in, vxs_volume *out, uint32_t interpolation);
 
-/** Voxel (x, y, z) of `out` gets the value of `in` at matrix * (x, y, z, 1), where `matrix` is
- * three rows of four. Each tap goes through the boundary rule. Places must stay within 2^30. */
+/** Voxel (x, y, z) of `out` gets the value of `in` at matrix * (x, y, z, 1), for a `matrix` of
+ *  three rows of four. Each tap goes through the boundary rule. Places must stay within 2^30. */
 VXS_API vxs_status vxs_op_affine(vxs_volume *in, vxs_volume *out, const double matrix[12],
                                  uint32_t interpolation);
 
@@ -99,10 +100,10 @@ typedef struct vxs_summary {
     uint64_t number_count, nan_count;
 } vxs_summary;
 
+/** @retval VXS_ERR_INVALID  The volume has no such channel. So it is for the others here. */
 VXS_API vxs_status vxs_op_summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary);
 
-/** The root of the mean squared distance from the mean. NaN if there is an infinity, or no number.
- */
+/** The root of the mean squared distance from the mean. NaN with an infinity, or no number. */
 VXS_API vxs_status vxs_op_deviation(vxs_volume *vol, uint32_t channel, double *deviation);
 
 /** The sum of the products. */
@@ -123,6 +124,7 @@ VXS_API vxs_status vxs_op_otsu_of_histogram(float low, float high, uint32_t bins
 
 /* Drawing: `values` has one for each channel, and a shape may lie partly outside --------------- */
 
+/** Sets every voxel. */
 VXS_API vxs_status vxs_op_fill(vxs_volume *vol, const float *values);
 
 /** Sets the voxels from `first` to `last`, both included. */
@@ -167,9 +169,8 @@ typedef struct vxs_raycast_desc {
 /** Draws the shaded surfaces of `in` in parallel projection. Boundary rules play no part, and NaN
  *  is clear. `out` is one slice of four float32 or float16 channels, top row first. It gets red,
  *  green and blue in linear light, multiplied by the opacity, and the opacity, all from 0 to 1.
- *  Rays go anywhere, so a volume that is not whole is brought together on the first device. If it
- * is past one allocation or half the memory there, a reduced copy of at most 2^26 voxels is cast.
- */
+ *  Rays go anywhere, so a volume that is not whole is brought together on the first device. Past
+ *  one allocation or half the memory there, a reduced copy of at most 2^26 voxels is cast. */
 VXS_API vxs_status vxs_op_raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc);
 
 #ifdef __cplusplus

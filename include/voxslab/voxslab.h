@@ -5,6 +5,9 @@
  *  3. vxs_kernel_create() names what to run, and vxs_kernel_set_*() bind its arguments.
  *  4. vxs_kernel_run() steps it. The data stays on the device until it is read.
  *
+ *  These hold for every function, unless its comment says otherwise.
+ *  Ownership: what a `create` returns is the caller's to destroy. No pointer to an argument is
+ *  kept. A pointer that a function returns belongs to the library.
  *  Failure: a call returns a status, leaves its text in vxs_last_error(), and sets a handle it
  *  was to create to NULL. A refused call changes nothing.
  *  Threads: calls on one context take turns, so threads may share it. A volume or kernel has one
@@ -81,9 +84,12 @@ typedef struct vxs_device_info {
     uint32_t compute_units, clock_mhz;
 } vxs_device_info;
 
-/** Lists the devices of every driver. A driver that fails is left out, with a note.
+/** Lists the devices of every driver. A driver that fails is left out, with a note. A list never
+ *  changes, so any number of threads may read it.
  *  @retval VXS_ERR_NOT_FOUND  There is no driver, or none has a device. */
 VXS_API vxs_status vxs_device_list_create(vxs_device_list **out);
+
+/** Accepts NULL. Contexts do not depend on the list. */
 VXS_API void vxs_device_list_destroy(vxs_device_list *list);
 
 /** NULL past the last device. Lives as long as `list`. */
@@ -92,7 +98,9 @@ VXS_API const vxs_device_info *vxs_device_list_get(const vxs_device_list *list, 
 /** Why platforms or devices were left out, one a line; empty if none was. */
 VXS_API const char *vxs_device_list_notes(const vxs_device_list *list);
 
-/** The device that `choice` selects, as in vxs_context_desc.device. */
+/** The device that `choice` selects, as in vxs_context_desc.device, but never a list. Lives as
+ *  long as `list`.
+ *  @retval VXS_ERR_NOT_FOUND  None matches; the message names those that there are. */
 VXS_API vxs_status vxs_device_list_find(const vxs_device_list *list, const char *choice,
                                         const vxs_device_info **out);
 
@@ -133,16 +141,20 @@ typedef struct vxs_context_desc {
  *  @retval VXS_ERR_COMPILE  A file is faulty; the message has its name, the line and the log. */
 VXS_API vxs_status vxs_context_create(const vxs_context_desc *desc, vxs_context **out);
 
-/** Waits for the device, then frees the context and its volumes and kernels. Accepts NULL. */
+/** Waits for the device, then frees the context and its volumes and kernels. No other thread may
+ *  be using any of them. Accepts NULL. */
 VXS_API void vxs_context_destroy(vxs_context *ctx);
 
-/** The context's device, or the first of several, with the limits that are in force. */
+/** The context's device, or the first of several, with the limits that are in force. Lives as long
+ *  as `ctx`. */
 VXS_API const vxs_device_info *vxs_context_device(const vxs_context *ctx);
 
-/** Loads one more file, whatever its extension, or every .cl file of a folder. */
+/** Loads one more file, whatever its extension, or every .cl file of a folder.
+ *  @retval VXS_ERR_COMPILE  A file is faulty. None of the folder is then loaded. */
 VXS_API vxs_status vxs_context_load(vxs_context *ctx, const char *path);
 
-/** Loads source from a string. `name` stands for the file in messages and qualified names. */
+/** Loads source from a string. `name` stands for the file in messages and qualified names.
+ *  Fails as vxs_context_load() does. */
 VXS_API vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, const char *source);
 
 /** Reads every loaded file again. Kernels of the files that changed, in themselves or in what they
@@ -161,7 +173,8 @@ typedef struct vxs_function_info {
 /** The loaded stencils and kernels in order; NULL past the last. Valid until the next load. */
 VXS_API const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index);
 
-/** Waits for all work, and reports any failure of the device since the last such report. */
+/** Waits for all work, and reports any failure of the device since the last such report.
+ *  @retval VXS_ERR_DEVICE  The volumes that were being written are undefined until refilled. */
 VXS_API vxs_status vxs_context_finish(vxs_context *ctx);
 
 enum {
@@ -248,7 +261,8 @@ typedef struct vxs_volume_desc {
 VXS_API vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc,
                                      vxs_volume **out);
 
-/** A volume of four float32 channels in an image, with host order x, z, y. */
+/** A volume of four float32 channels in an image, with host order x, z, y. Lives and fails as
+ *  one from vxs_volume_create() does. */
 VXS_API vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz,
                                       vxs_volume **out);
 
@@ -287,12 +301,14 @@ VXS_API const vxs_slab_info *vxs_volume_slab(const vxs_volume *vol, size_t index
 /** The context that it belongs to; NULL for NULL. */
 VXS_API vxs_context *vxs_volume_context(const vxs_volume *vol);
 
-/** Changes the boundary rules for later runs. */
+/** Changes the boundary rules for later runs.
+ *  @retval VXS_ERR_INVALID  A rule is no VXS_BOUNDARY_* value. */
 VXS_API vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
                                            float value);
 
 /** Reads or writes one value. Always current: the slice is fetched if need be, and the next
- *  launch uploads the slices that were set. */
+ *  launch uploads the slices that were set.
+ *  @retval VXS_ERR_INVALID  The place is outside the volume. */
 VXS_API vxs_status vxs_volume_get(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
                                   uint32_t channel, float *value);
 VXS_API vxs_status vxs_volume_set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
@@ -335,14 +351,16 @@ typedef struct vxs_box_desc {
 #define VXS_BOX_DESC(...) (&(vxs_box_desc){.struct_size = sizeof(vxs_box_desc), __VA_ARGS__})
 
 /** Copies a box to or from `values`, which points at its first voxel, without making a host copy.
- *  A NULL box is the whole volume in x, y, z order. Both return when `values` is free again. */
+ *  A NULL box is the whole volume in x, y, z order. Both return when `values` is free again.
+ *  @retval VXS_ERR_INVALID  The box is not inside the volume. */
 VXS_API vxs_status vxs_volume_read(vxs_volume *vol, const vxs_box_desc *box, float *values);
 VXS_API vxs_status vxs_volume_write(vxs_volume *vol, const vxs_box_desc *box, const float *values);
 
 /* Kernels ------------------------------------------------------------------------------------- */
 
 /** Makes a kernel from one name ("heat", "file:heat") or a sequence ("advect,jacobi*40,project")
- *  whose members share arguments by name. It lives until destroyed, or as long as `ctx`. */
+ *  whose members share arguments by name. It lives until destroyed, or as long as `ctx`.
+ *  @retval VXS_ERR_NOT_FOUND  No loaded file has a name; the message lists those that there are. */
 VXS_API vxs_status vxs_kernel_create(vxs_context *ctx, const char *sequence, vxs_kernel **out);
 
 /** Accepts NULL. Work that it started still finishes. */
@@ -372,7 +390,10 @@ typedef struct vxs_param_info {
 VXS_API const vxs_param_info *vxs_kernel_param(const vxs_kernel *kernel, size_t index);
 
 /** Bind an argument by name, until it is bound again. Kind and length must match the parameter.
- *  Values are copied, and changing them compiles nothing. `floats` also fills a table. */
+ *  Values are copied, and changing them compiles nothing. `floats` also fills a table. A volume
+ *  stays the caller's, and destroying it unbinds it.
+ *  @retval VXS_ERR_NOT_FOUND  There is no such parameter; the message lists those that there are.
+ *  @retval VXS_ERR_INVALID    The kind, length or channels differ. */
 VXS_API vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol);
 VXS_API vxs_status vxs_kernel_set_float(vxs_kernel *kernel, const char *name, float value);
 VXS_API vxs_status vxs_kernel_set_int(vxs_kernel *kernel, const char *name, int32_t value);
@@ -425,7 +446,8 @@ typedef struct vxs_kernel_desc {
 #define VXS_KERNEL_DESC(...)                                                                       \
     (&(vxs_kernel_desc){.struct_size = sizeof(vxs_kernel_desc), __VA_ARGS__})
 
-/** Replaces all of the kernel's options. NULL restores the defaults. */
+/** Replaces all of the kernel's options. NULL restores the defaults. The progress callback and
+ *  its user pointer are kept. */
 VXS_API vxs_status vxs_kernel_configure(vxs_kernel *kernel, const vxs_kernel_desc *desc);
 
 /** How one member of a sequence runs. */
@@ -446,7 +468,8 @@ typedef struct vxs_stage_info {
  *  @retval VXS_ERR_TOO_LARGE  It does not fit, and cannot be split or streamed. */
 VXS_API vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes);
 
-/** Also allocates and compiles, so that a run of `steps` starts at once. Changes no voxel. */
+/** Also allocates and compiles, so that a run of `steps` starts at once. Changes no voxel.
+ *  Fails as vxs_kernel_plan() does, or with VXS_ERR_COMPILE. */
 VXS_API vxs_status vxs_kernel_prepare(vxs_kernel *kernel, uint64_t steps);
 
 /** The stages as last planned, prepared or run; NULL past the last. Valid until the next load. */
@@ -454,6 +477,7 @@ VXS_API const vxs_stage_info *vxs_kernel_stage(const vxs_kernel *kernel, size_t 
 
 /** Runs the sequence `steps` times. May return before the device is done: a failure then shows at
  *  vxs_context_finish() or the next read, and the volumes written are undefined until refilled.
+ *  Other threads' calls on the context wait meanwhile. Fails as vxs_kernel_prepare() does, or:
  *  @retval VXS_ERR_CANCELLED  By the progress callback; vxs_kernel_step() says how far it got. */
 VXS_API vxs_status vxs_kernel_run(vxs_kernel *kernel, uint64_t steps);
 

@@ -17,13 +17,6 @@ struct vxs_picture {
     vxs_planes_style style;
 };
 
-vxs_status vxs_picture_window(vxs_volume *vol, float window[2])
-{
-    if (!vol || !window)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "choosing a window needs vol and window");
-    return vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), window);
-}
-
 static vxs_status open_png(const char *path, vxs_sink **sink)
 {
     *sink = NULL;
@@ -71,7 +64,7 @@ static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
                              const vxs_picture_desc *d)
 {
     const char *unknown = d->kind > VXS_PICTURE_RAYCAST     ? "kind"
-                          : d->axis > VXS_AXIS_Z            ? "axis"
+                          : d->axis > VXS_ACROSS_Z          ? "axis"
                           : d->colours > VXS_COLOURS_SIGNED ? "colours"
                                                             : NULL;
     if (unknown)
@@ -84,7 +77,7 @@ static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
                            VXS_PICTURE_LEAST_SIDE, VXS_PICTURE_MOST_SIDE, d->width, d->height);
     const uint32_t size[3] = {vol->nx, vol->ny, vol->nz};
     for (uint32_t axis = 0; d->position && axis < 3; axis++) {
-        if ((d->axis == VXS_AXIS_ALL || d->axis == VXS_AXIS_X + axis) &&
+        if ((d->axis == VXS_ACROSS_ALL || d->axis == VXS_ACROSS_X + axis) &&
             d->position[axis] >= size[axis])
             return vxs_io_fail(VXS_ERR_INVALID, path, "%c runs from 0 to %u, and has no slice %u",
                                "xyz"[axis], size[axis] - 1, d->position[axis]);

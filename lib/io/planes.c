@@ -46,8 +46,8 @@ vxs_status vxs_planes_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_p
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);
     *planes = (vxs_planes){.size = {info->nx, info->ny, info->nz}, .channels = info->channels};
-    if (desc->axis != VXS_AXIS_ALL)
-        return fetch_plane(vol, desc, (int)desc->axis - VXS_AXIS_X, planes);
+    if (desc->axis != VXS_ACROSS_ALL)
+        return fetch_plane(vol, desc, (int)desc->axis - VXS_ACROSS_X, planes);
     for (int across = 0; across < 3; across++) {
         if (planes->size[across] == 1)
             return fetch_plane(vol, desc, across, planes);

@@ -13,10 +13,10 @@ static const double ramp_share = 0.15; // Of the way from the level to the windo
 static vxs_status choose_window(vxs_volume *vol, float window[2])
 {
     float slices[2] = {0};
-    vxs_status status = vxs_picture_window(vol, slices);
+    vxs_status status = vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), slices);
     if (status == VXS_OK)
         status = vxs_fetch_window(
-            vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_AXIS_Z), window);
+            vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_ACROSS_Z), window);
     window[0] = fminf(window[0], slices[0]);
     return status;
 }
@@ -75,7 +75,7 @@ static void set_axes(const vxs_geometry *geometry, double axes[3][3])
 // Takes away what lies on the camera's side of a slice.
 static void cut(const vxs_volume_info *vol, const vxs_picture_desc *desc, vxs_raycast_desc *cast)
 {
-    const uint32_t size[3] = {vol->nx, vol->ny, vol->nz}, axis = desc->axis - VXS_AXIS_X;
+    const uint32_t size[3] = {vol->nx, vol->ny, vol->nz}, axis = desc->axis - VXS_ACROSS_X;
     const uint32_t slice = desc->position ? desc->position[axis] : size[axis] / 2;
     const double azimuth = cast->azimuth * acos(-1) / 180,
                  elevation = cast->elevation * acos(-1) / 180;
@@ -106,7 +106,7 @@ static vxs_status cast_rays(vxs_volume *vol, const vxs_picture_desc *desc,
                          .elevation = angles[1], .zoom = desc->zoom,
                          .colours = (const float *)colours, .colour_count = VXS_COLOUR_LEVELS);
     set_axes(desc->geometry, cast->axes);
-    if (desc->axis != VXS_AXIS_ALL)
+    if (desc->axis != VXS_ACROSS_ALL)
         cut(vxs_volume_describe(vol), desc, cast);
     return vxs_op_raycast(vol, picture, cast);
 }
@@ -127,7 +127,7 @@ vxs_status vxs_scene_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_pi
         status = choose_window(vol, info->window);
     if (status == VXS_OK && info->opacity[0] == info->opacity[1])
         status = choose_ramp(vol, info->window, info->opacity);
-    if (status == VXS_OK && chooses_window && desc->axis != VXS_AXIS_ALL)
+    if (status == VXS_OK && chooses_window && desc->axis != VXS_ACROSS_ALL)
         status = suit_window_to_cut(vol, desc, info);
     if (status == VXS_OK)
         status = cast_rays(vol, desc, info, picture);

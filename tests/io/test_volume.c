@@ -157,10 +157,13 @@ static void a_line_gets_a_graph(void **state)
 
 static void expect_window(const float values[2500], float low, float high)
 {
-    float window[2];
-    expect_ok(vxs_picture_window(volume_of(VXS_VOLUME_DESC(.nx = 50, .ny = 50), values), window));
-    expect_near(window[0], low, 0);
-    expect_near(window[1], high, 0);
+    vxs_picture *picture;
+    expect_ok(
+        vxs_picture_create(volume_of(VXS_VOLUME_DESC(.nx = 50, .ny = 50), values), NULL, &picture));
+    const vxs_picture_info info = *vxs_picture_describe(picture);
+    vxs_picture_destroy(picture);
+    expect_near(info.window[0], low, 0);
+    expect_near(info.window[1], high, 0);
 }
 
 static void the_window_ignores_outliers(void **state)

@@ -91,7 +91,7 @@ int picture_options_check(const picture_options *options)
         return EXIT_DONE;
     if (!is_cast && desc->kind != VXS_PICTURE_SLICES)
         return fail_usage("a projection takes in all slices, so it has no --position");
-    if (desc->axis == VXS_AXIS_ALL && (is_cast || options->position_count == 1))
+    if (desc->axis == VXS_ACROSS_ALL && (is_cast || options->position_count == 1))
         return fail_usage("--position needs an --axis%s", is_cast ? " to cut" : ", or X,Y,Z");
     return EXIT_DONE;
 }
@@ -100,10 +100,10 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
 {
     const uint32_t size[3] = {volume->nx, volume->ny, volume->nz}, chosen = options->desc.axis;
     for (uint32_t axis = 0; options->position_count && axis < 3; axis++)
-        if ((chosen == VXS_AXIS_ALL || chosen == VXS_AXIS_X + axis) &&
+        if ((chosen == VXS_ACROSS_ALL || chosen == VXS_ACROSS_X + axis) &&
             options->position[axis] >= size[axis])
             return fail_usage("--position: %s runs from 0 to %u, and has no slice %u",
-                              picture_axes[VXS_AXIS_X + axis], size[axis] - 1,
+                              picture_axes[VXS_ACROSS_X + axis], size[axis] - 1,
                               options->position[axis]);
     return EXIT_DONE;
 }
