@@ -47,7 +47,7 @@ def read_interface(build: Path, library: str) -> Element:
     exported = {symbol.attrib["name"] for symbol in corpus.iter("elf-symbol")}
     described = {function.get("elf-symbol-id") for function in corpus.iter("function-decl")}
     if missing := exported - described:
-        sys.exit(f"{file} has no debug information for {', '.join(sorted(missing))}")
+        sys.exit(f"{file} has no debug information for {min(missing)}")
     for unit in corpus.iter("abi-instr"):
         unit.set("path", unit.attrib["path"].rpartition("/lib/")[2])
     return corpus

@@ -40,8 +40,8 @@ command_sanitize() {
 }
 
 configure_for_races() {
-    configure build-races --buildtype=plain -Doptimization=0 -Ddebug=true -Dtests=enabled \
-        -Db_sanitize=thread -Db_lundef=false "$@"
+    configure build-races --buildtype=debug -Dtests=enabled -Db_sanitize=thread \
+        -Db_lundef=false "$@"
 }
 
 command_races() {
