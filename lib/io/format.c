@@ -7,8 +7,8 @@
 static const vxs_format *const formats[] = {
     &vxs_format_npy,        // npy.c
     &vxs_format_nifti,      // nifti.c
-    &vxs_format_nrrd,  // nrrd.c
-    &vxs_format_vtk,   // vtk.c
+    &vxs_format_nrrd,       // nrrd.c
+    &vxs_format_vtk,        // vtk.c
     &vxs_format_tiff,       // tiff.c
     &vxs_format_nifti_pair, // nifti.c
     &vxs_format_raw,        // raw.c
