@@ -90,7 +90,7 @@ static vxs_status refuse_headerless(const char *path)
 vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format)
 {
     unsigned char head[VXS_FORMAT_HEAD_SIZE] = {0};
-    size_t size, length;
+    size_t size, length = 0;
     const vxs_format *named = match_extension(path, &length);
     const vxs_status status = vxs_source_peek(source, 0, head, sizeof head, &size);
     if (status != VXS_OK && named == &vxs_format_raw) // Its first samples may look like gzip.
