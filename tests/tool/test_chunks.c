@@ -51,6 +51,19 @@ static const char *same_under(const char *limits, const char *before, const char
     return json;
 }
 
+// The tests' device twice, with these further options. Valid until the next call.
+static const char *on_two_devices(const char *options)
+{
+    static char text[80];
+    vxs_device_list *list;
+    const vxs_device_info *device;
+    assert_int_equal(vxs_device_list_create(&list), VXS_OK);
+    assert_int_equal(vxs_device_list_find(list, NULL, &device), VXS_OK);
+    snprintf(text, sizeof text, "--device %u=1,%u=2 %s", device->index, device->index, options);
+    vxs_device_list_destroy(list);
+    return text;
+}
+
 static void assert_chunked(const char *in, const char *words, int kilobytes, const char *legs)
 {
     char limits[32], before[32];
@@ -150,16 +163,14 @@ static void the_library_splits_what_only_an_allocation_cannot_hold(void **state)
     const char *json = same_under("--max-alloc 6K", "filter a.npy", "b.npy", "gaussian:0,0,1");
     assert_json(json, "placement", "\"split\"");
     assert_json(json, "chunks", "0");
-    json = same_under("--device cpu=1,cpu=2 --max-memory 8K", "filter a.npy", "b.npy",
-                      "gaussian:0,0,1");
+    json = same_under(on_two_devices("--max-memory 8K"), "filter a.npy", "b.npy", "gaussian:0,0,1");
     assert_true(json_number_at(json, "chunks") > 1);
 }
 
 static void pictures_do_not_depend_on_the_placement(void **state)
 {
     (void)state;
-    static const char *const limits[] = {"--max-alloc 6K", "--max-memory 12K",
-                                         "--device cpu=1,cpu=2"};
+    const char *const limits[] = {"--max-alloc 6K", "--max-memory 12K", on_two_devices("")};
     write_noise("a.npy", 1, 1);
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
         assert_true(json_number_at(same_under(limits[i], "view a.npy", "b.png", ""), "slabs") > 1);
