@@ -37,10 +37,10 @@ static int parse_and_filter(const command_line *line, filter_options *options, f
 {
     if (line->operand_count < 3)
         return filter_refuse_no_operation();
-    if (picture_options_check(&options->picture) != EXIT_DONE)
-        return EXIT_USAGE;
     options->in = line->operands[0];
     options->out = line->operands[1];
+    if (picture_options_check(&options->picture, is_picture_path(options->out)) != EXIT_DONE)
+        return EXIT_USAGE;
     plan->count = line->operand_count - 2;
     plan->steps = calloc(plan->count, sizeof *plan->steps);
     if (!plan->steps)

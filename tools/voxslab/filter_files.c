@@ -13,7 +13,6 @@ typedef struct transfer {
     const filter_options *options;
     filter_plan *plan;
     filter_chain chain;
-    input_options input_options;
     job_volume input, result;
     filter_source source;
     filter_scratch scratch[2];
@@ -52,7 +51,7 @@ static int read_weights(filter_op *op)
 static int plan_for_input(transfer *t)
 {
     filter_plan *plan = t->plan;
-    int status = input_open(&t->input, &t->input_options, &t->options->common);
+    int status = input_open(&t->input, &t->options->input, &t->options->common);
     for (size_t i = 0; status == EXIT_DONE && i < plan->count; i++) {
         filter_op *op = &plan->steps[i].op;
         if (op->kind == FILTER_CORRELATE || op->kind == FILTER_CONVOLVE)
@@ -98,8 +97,8 @@ static int describe_output(transfer *t)
                                  .frames = t->frames, .type = type, .geometry = &out->geometry,
                                  .log = options_context_desc(&t->options->common).log);
     const vxs_volume_desc *shown =
-        VXS_VOLUME_DESC(.nx = result->size[0], .ny = result->size[1], .nz = result->size[2]);
-    if (out->is_picture && picture_options_fit(&out->picture, shown) != EXIT_DONE)
+        VXS_VOLUME_DESC(.nx = result->size[0], .ny = result->size[1], .nz = result->size[2], .channels = result->channels);
+    if (out->is_picture && picture_options_fit(&out->picture, shown, out->path) != EXIT_DONE)
         return EXIT_USAGE;
     const int status =
         output_apply_options(&t->options->samples, t->input.file, out->path, &out->desc);
@@ -169,7 +168,7 @@ static int open_readers(transfer *t)
         if (!filter_uses_cursor(t->chain.legs, c))
             continue;
         job_volume again = {.path = t->input.path};
-        status = input_open(&again, &t->input_options, NULL);
+        status = input_open(&again, &t->options->input, NULL);
         t->source.readers[c] = again.reader;
     }
     return status;
@@ -178,12 +177,10 @@ static int open_readers(transfer *t)
 int filter_file(const filter_options *options, filter_plan *plan)
 {
     transfer t = {.options = options, .plan = plan, .input.path = options->in};
-    t.input_options = options->input;
-    t.input_options.max_bytes = UINT64_MAX; // No frame need be held.
     t.out = (output){.path = options->out,
                      .source = &t.result,
                      .picture = options->picture,
-                     .is_picture = output_is_picture_path(options->out)};
+                     .is_picture = is_picture_path(options->out)};
     int status = plan_for_input(&t);
     if (status == EXIT_DONE)
         status = choose_frames(&t);
