@@ -142,6 +142,16 @@ static void run_gives_only_advice_that_a_user_can_follow(void **state)
     assert_null(strstr(notes, "project_maximum"));
 }
 
+static void a_colour_map_for_several_channels_is_a_warning(void **state)
+{
+    (void)state;
+    write_npy("a.npy", "(1, 1, 2, 2)", FLOATS(1, 2, 3, 4));
+    assert_contains(succeeds("view a.npy a.png --colours ember").err, "no effect on a.png");
+    assert_contains(succeeds("filter a.npy b.png crop:0:1 --colours ember").err,
+                    "no effect on b.png");
+    assert_null(strstr(succeeds("filter a.npy c.png channel:1 --colours ember").err, "no effect"));
+}
+
 // A millimetre is two pixels.
 static void assert_ball(const char *path, int millimetres_high)
 {
@@ -211,6 +221,9 @@ static void wrong_views_are_refused_and_write_nothing(void **state)
     is_refused("view a.npy a.png --picture mean --position 0,0,0", 2, "has no --position");
     is_refused("filter a.npy a.png crop:0:1 --axis x --position 1", 2, "x runs from 0 to 0");
     is_refused("filter a.npy a.png laplace --zoom 2", 2, "--zoom needs --picture raycast");
+    is_refused("filter a.npy b.npy laplace --window 0,1", 2, "--window needs an output that ends");
+    is_refused("run a.cl --out u=b.npy --picture mean", 2, "--picture needs an output that ends");
+    is_refused("run a.cl --colours ember", 2, "--colours needs an output that ends in .png");
     assert_int_equal(count_files(), 1);
 }
 
@@ -222,6 +235,7 @@ int main(void)
         scratch_test(colour_maps_get_steadily_lighter),
         scratch_test(the_signed_map_is_white_at_zero),
         scratch_test(run_gives_only_advice_that_a_user_can_follow),
+        scratch_test(a_colour_map_for_several_channels_is_a_warning),
         scratch_test(a_ray_cast_honours_the_spacing),
         scratch_test(a_ray_cast_finds_the_surface_of_a_mask),
         scratch_test(a_cut_gets_the_window_of_its_face),

@@ -67,7 +67,7 @@ static vxs_status write_slices(void *user, uint32_t slices, const void *values)
 static int copy(conversion *c)
 {
     const vxs_status opened = vxs_writer_open(c->options->out, &c->desc, &c->writer);
-    if (opened == VXS_ERR_UNSUPPORTED && output_is_picture_path(c->options->out))
+    if (opened == VXS_ERR_UNSUPPORTED && is_picture_path(c->options->out))
         return fail(
             "%s; use --slice, --frame, --channel and --type, or 'voxslab view' for a picture",
             vxs_last_error());

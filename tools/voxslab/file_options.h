@@ -12,7 +12,6 @@ typedef struct input_options {
     const char *raw_type; /**< NULL: the file has a header. */
     uint32_t raw_size[3], raw_frames, raw_endian;
     uint64_t raw_offset;
-    uint64_t max_bytes; /**< As in vxs_reader_desc. It has no flag. */
 } input_options;
 
 #define INPUT_DEFAULTS                                                                             \
@@ -40,7 +39,7 @@ enum { INPUT_OPTION_ROWS = 9 };
     {"channel", "N", read_uint32, &(in).channel,                                                   \
      .help = "only this channel, counted from 0", .max = CHANNEL_NOT_CHOSEN - 1},                  \
     {"channels", "N", read_uint32, &(in).channels,                                                 \
-     .help = "channels, where an .npy or raw file does not say", .min = 1, .max = (most_channels)},\
+     .help = "channels, where the file leaves that open", .min = 1, .max = (most_channels)},\
     {"series", "N", read_uint32, &(in).series, .help = "which image of a TIFF, counted from 0"},   \
     {"pages", "AXIS", read_choice, &(in).pages,                                                    \
      .help = "what a TIFF's pages are", .choices = page_names},                                    \
@@ -58,7 +57,7 @@ enum { INPUT_OPTION_ROWS = 9 };
 #define SAMPLE_OPTIONS(out, type_help)                                                             \
     {"type", "TYPE", read_text, &(out).type, .help = (type_help)},                                 \
     {"encoding", "ENCODING", read_choice, &(out).encoding,                                         \
-     .help = "of the samples in NRRD, TIFF and VTK files", .choices = encoding_names},             \
+     .help = "of the samples in NRRD and TIFF files", .choices = encoding_names},             \
     {"wide", .target = &(out).wide, .help = "write NIfTI-2 or BigTIFF, whatever the size"}
 // clang-format on
 

@@ -4,16 +4,11 @@
 #include "commands.h"
 #include "report.h"
 
-static host_options defaults(void)
-{
-    host_options options = {.input = INPUT_DEFAULTS, .slice = SLICE_NOT_CHOSEN};
-    options.input.max_bytes = UINT64_MAX; // No frame is ever held.
-    return options;
-}
+static const host_options defaults = {.input = INPUT_DEFAULTS, .slice = SLICE_NOT_CHOSEN};
 
 int stat_command(int argc, char **argv)
 {
-    host_options options = defaults();
+    host_options options = defaults;
     const option table[] = {RAW_SIZE_OPTION(options.input), INPUT_OPTIONS(options.input, 0), {0}};
     command_line line = {
         .usage = "stat FILE [OPTION...]",
@@ -35,7 +30,7 @@ int stat_command(int argc, char **argv)
 
 int convert_command(int argc, char **argv)
 {
-    host_options options = defaults();
+    host_options options = defaults;
     const option table[] = {
         SAMPLE_OPTIONS(options.samples, "the type in OUT; default: that of IN"),
         {"slice", "Z", read_uint32, &options.slice, .help = "only this slice, counted from 0",

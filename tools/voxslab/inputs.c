@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool input_has_header(const char *path)
 {
@@ -14,6 +15,12 @@ bool input_may_have_pages(const char *path)
 {
     const char *format = vxs_path_format(path);
     return !format || strcmp(format, "tiff") == 0;
+}
+
+static bool may_be_headerless(const char *path)
+{
+    struct stat facts;
+    return !input_has_header(path) && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
 static int describe_raw(const char *path, const input_options *options, vxs_reader_desc *desc)
@@ -36,15 +43,15 @@ static int describe_raw(const char *path, const input_options *options, vxs_read
 
 int input_open(job_volume *volume, const input_options *options, const common_options *common)
 {
-    vxs_reader_desc desc =
-        *VXS_READER_DESC(.channels = options->channels, .max_bytes = options->max_bytes,
-                         .log = common ? options_context_desc(common).log : NULL, .series = options->series,
-                         .pages = options->pages);
+    // A command either holds no whole frame, or finds out what fits when it plans its volumes.
+    vxs_reader_desc desc = *VXS_READER_DESC(.channels = options->channels, .max_bytes = UINT64_MAX,
+                                            .log = common ? options_context_desc(common).log : NULL,
+                                            .series = options->series, .pages = options->pages);
     const int status = describe_raw(volume->path, options, &desc);
     if (status != EXIT_DONE)
         return status;
     const vxs_status opened = vxs_reader_open(volume->path, &desc, &volume->reader);
-    if (opened == VXS_ERR_UNSUPPORTED && !input_has_header(volume->path))
+    if (opened == VXS_ERR_UNSUPPORTED && may_be_headerless(volume->path))
         return fail("%s; --size and --raw-type describe a headerless file", vxs_last_error());
     if (opened != VXS_OK)
         return fail_library();

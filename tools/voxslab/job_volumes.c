@@ -94,7 +94,6 @@ static input_options options_for_input(const job *work, const job_volume *volume
         options.series = given->series;
         options.pages = given->pages;
     }
-    options.max_bytes = UINT64_MAX; // Planning the run will tell.
     options.channel = CHANNEL_NOT_CHOSEN;
     options.channels = claimed_channels(work, volume);
     return options;

@@ -7,22 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
-
-static const char picture_extension[] = ".png";
-
-bool output_is_picture_path(const char *path)
-{
-    const size_t length = strlen(path), extension = strlen(picture_extension);
-    return length >= extension && strcasecmp(path + length - extension, picture_extension) == 0;
-}
 
 char *output_series_path(const output *out, uint32_t step)
 {
     const size_t length = strlen(out->path), size = length + sizeof "_4294967295";
     const size_t extension =
-        out->is_picture ? strlen(picture_extension) : vxs_path_extension_length(out->path);
+        out->is_picture ? strlen(PICTURE_EXTENSION) : vxs_path_extension_length(out->path);
     char *path = malloc(size);
     if (path)
         snprintf(path, size, "%.*s_%06" PRIu32 "%s", (int)(length - extension), out->path, step,
@@ -200,14 +191,10 @@ static int add_output(output_set *outputs, const job *work, const output_options
     *out = (output){.path = item->value,
                     .source = job_volume_named(work, "out", item->name),
                     .picture = options->picture,
-                    .is_picture = output_is_picture_path(item->value)};
-    if (!out->source ||
-        (out->is_picture && picture_options_fit(&out->picture, &out->source->desc) != EXIT_DONE))
+                    .is_picture = is_picture_path(item->value)};
+    if (!out->source || (out->is_picture && picture_options_fit(&out->picture, &out->source->desc,
+                                                                out->path) != EXIT_DONE))
         return EXIT_USAGE;
-    if (out->is_picture && out->picture.desc.colours != VXS_COLOURS_AUTO &&
-        out->source->desc.channels > 1)
-        report_warning("the channels of '%s' are its colours, so --colours has no effect on %s",
-                       item->name, out->path);
     int status = describe(work, out, &options->samples);
     if (status == EXIT_DONE)
         status = output_check_path(out, out->path);

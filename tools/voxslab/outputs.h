@@ -29,7 +29,6 @@ struct output_set {
 };
 
 const char *base_name(const char *path);
-bool output_is_picture_path(const char *path);
 
 /** Sets what the flags ask for. `input`, which may be NULL, lends its version of NIfTI. */
 int output_apply_options(const sample_options *options, const vxs_file_info *input,

@@ -271,7 +271,10 @@ static int check_options(const job_options *options, const output_options *outpu
         return fail_usage("--watch-every needs a volume to --watch");
     if (options->tune && options->no_tune)
         return fail_usage("--tune and --no-tune contradict each other");
-    if (picture_options_check(&output->picture) != EXIT_DONE)
+    bool has_picture = false;
+    for (size_t i = 0; i < output->paths.count; i++)
+        has_picture |= is_picture_path(output->paths.items[i].value);
+    if (picture_options_check(&output->picture, has_picture) != EXIT_DONE)
         return EXIT_USAGE;
     return checkpoint_options_check(saving);
 }

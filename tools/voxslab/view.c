@@ -33,6 +33,6 @@ int view_command(int argc, char **argv)
         return fail_usage("view needs a volume file and a .png; see 'voxslab view --help'");
     options.in = line.operands[0];
     options.out = line.operands[1];
-    status = picture_options_check(&options.picture);
+    status = picture_options_check(&options.picture, true);
     return status == EXIT_DONE ? view_file(&options, &common) : status;
 }

@@ -1,4 +1,4 @@
-/** `voxslab view`, and the picture options that `run` shares with it. */
+/** `voxslab view`, and the picture options that `run` and `filter` share with it. */
 #ifndef VOXSLAB_TOOL_VIEW_H
 #define VOXSLAB_TOOL_VIEW_H
 
@@ -44,9 +44,15 @@ int read_pixels(const option *opt, const char *text);
     {"pixels", "WIDTHxHEIGHT", read_pixels, &(p), .help = "the size of pictures"}
 // clang-format on
 
-/** These report options that contradict each other, and a position outside a volume. */
-int picture_options_check(const picture_options *options);
-int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume);
+#define PICTURE_EXTENSION ".png"
+bool is_picture_path(const char *path);
+
+/** Reports options that contradict each other, or that have no picture to act on. */
+int picture_options_check(const picture_options *options, bool has_picture);
+
+/** Reports a position outside the volume that `path` shows, and warns of an idle colour map. */
+int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
+                        const char *path);
 
 /** Points into `options`. `geometry` may be NULL. */
 vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry);

@@ -14,9 +14,7 @@ typedef struct view {
 static int open_input(view *v)
 {
     const view_options *options = v->options;
-    input_options input = options->input;
-    input.max_bytes = UINT64_MAX; // Creating the volume will tell.
-    int status = input_open(&v->input, &input, v->common);
+    int status = input_open(&v->input, &options->input, v->common);
     if (status == EXIT_DONE)
         status = input_fit_volume(&v->input);
     if (status == EXIT_DONE)
@@ -27,13 +25,10 @@ static int open_input(view *v)
     if (options->input.frame == FRAME_NOT_CHOSEN && file->frames > 1)
         report_warning("%s has %u frames; using frame 0 (--frame picks another)", options->in,
                        file->frames);
-    if (options->picture.desc.colours != VXS_COLOURS_AUTO && file->channels > 1)
-        report_warning("the channels of %s are its colours, so --colours has no effect",
-                       options->in);
     v->input.desc = *VXS_VOLUME_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz,
                                      .channels = file->channels, .type = options->store,
                                      .storage = v->common->storage, .label = options->in);
-    return picture_options_fit(&options->picture, &v->input.desc);
+    return picture_options_fit(&options->picture, &v->input.desc, options->out);
 }
 
 static int draw(view *v)

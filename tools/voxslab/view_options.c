@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
@@ -77,14 +78,41 @@ int read_pixels(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-int picture_options_check(const picture_options *options)
+bool is_picture_path(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, PICTURE_EXTENSION) == 0;
+}
+
+// The name of an option that departs from its default, or NULL.
+static const char *option_for_casts(const picture_options *options)
 {
     const vxs_picture_desc *desc = &options->desc;
+    return options->has_angles                    ? "camera"
+           : desc->zoom != 0                      ? "zoom"
+           : desc->opacity[0] != desc->opacity[1] ? "opacity"
+                                                  : NULL;
+}
+
+static const char *option_for_pictures(const picture_options *options)
+{
+    const vxs_picture_desc *desc = &options->desc;
+    return desc->kind != VXS_PICTURE_SLICES     ? "picture"
+           : desc->axis != VXS_ACROSS_ALL       ? "axis"
+           : options->position_count            ? "position"
+           : desc->window[0] != desc->window[1] ? "window"
+           : desc->colours != VXS_COLOURS_AUTO  ? "colours"
+           : desc->width                        ? "pixels"
+                                                : option_for_casts(options);
+}
+
+int picture_options_check(const picture_options *options, bool has_picture)
+{
+    const char *for_pictures = option_for_pictures(options), *for_casts = option_for_casts(options);
+    if (for_pictures && !has_picture)
+        return fail_usage("--%s needs an output that ends in " PICTURE_EXTENSION, for_pictures);
+    const vxs_picture_desc *desc = &options->desc;
     const bool is_cast = desc->kind == VXS_PICTURE_RAYCAST;
-    const char *for_casts = options->has_angles                    ? "camera"
-                            : desc->zoom != 0                      ? "zoom"
-                            : desc->opacity[0] != desc->opacity[1] ? "opacity"
-                                                                   : NULL;
     if (for_casts && !is_cast)
         return fail_usage("--%s needs --picture raycast", for_casts);
     if (options->position_count == 0)
@@ -96,7 +124,8 @@ int picture_options_check(const picture_options *options)
     return EXIT_DONE;
 }
 
-int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume)
+int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
+                        const char *path)
 {
     const uint32_t size[3] = {volume->nx, volume->ny, volume->nz}, chosen = options->desc.axis;
     for (uint32_t axis = 0; options->position_count && axis < 3; axis++)
@@ -105,6 +134,9 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
             return fail_usage("--position: %s runs from 0 to %u, and has no slice %u",
                               picture_axes[VXS_ACROSS_X + axis], size[axis] - 1,
                               options->position[axis]);
+    if (options->desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
+        report_warning("a volume's channels are its colours, so --colours has no effect on %s",
+                       path);
     return EXIT_DONE;
 }
 
