@@ -81,7 +81,8 @@ enum { VXS_PAGES_AUTO = 0, VXS_PAGES_SLICES = 1, VXS_PAGES_FRAMES = 2, VXS_PAGES
 typedef struct vxs_reader_desc {
     uint32_t struct_size; /**< Set by VXS_READER_DESC(). */
     /** Claims the last of up to three .npy axes, or an axis that a TIFF or NRRD file leaves open,
-     *  as this many channels. Any other file must have that many. Default: as the file says. */
+     *  as this many channels. With 1, a .npy file of four axes is (frames, nz, ny, nx), unless the
+     *  last has length 1. Any other file must have that many. Default: as the file says. */
     uint32_t channels;
     uint64_t max_bytes; /**< The most that one frame may take as floats. Default: 64 GiB. */
     vxs_log_fn log;     /**< Warned of values that floats round; informed of what was assumed. */

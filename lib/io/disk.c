@@ -28,12 +28,7 @@ static vxs_status require_regular(const char *path, const struct stat *facts)
     return VXS_OK;
 }
 
-vxs_status vxs_disk_open(const char *path, int *fd, uint64_t *size)
-{
-    return vxs_disk_open_as(path, path, fd, size);
-}
-
-vxs_status vxs_disk_open_as(const char *path, const char *file, int *fd, uint64_t *size)
+vxs_status vxs_disk_open(const char *path, const char *file, int *fd, uint64_t *size)
 {
     struct stat facts;
     *fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // A pipe would wait for its writer.

@@ -1,11 +1,10 @@
-// Every file system call of the add-on. `path` is the name that messages give.
+// The add-on's calls on files. `path` is the name that messages give.
 #pragma once
 
 #include "support.h"
 
-// Opens a regular file for reading.
-vxs_status vxs_disk_open(const char *path, int *fd, uint64_t *size);
-vxs_status vxs_disk_open_as(const char *path, const char *file, int *fd, uint64_t *size);
+// Opens the regular `file` for reading. Messages name `path`.
+vxs_status vxs_disk_open(const char *path, const char *file, int *fd, uint64_t *size);
 
 bool vxs_disk_has(const char *file);
 

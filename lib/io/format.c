@@ -113,6 +113,9 @@ vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs
     if (named && named->open)
         return vxs_io_fail(VXS_ERR_IO, path, "does not start as a %s file does",
                            path + strlen(path) - length);
+    if (named)
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "voxslab writes %s files, but reads only %s",
+                           named->extensions[0], list_extensions(false, list));
     return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
                        list_extensions(false, list));
 }

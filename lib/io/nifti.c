@@ -263,12 +263,7 @@ static vxs_status open_nifti(vxs_reader *reader)
 
 static const struct datatype *choose_datatype(vxs_writer *writer)
 {
-    const vxs_sample_type *asked = writer->type;
-    if (asked->id == VXS_FLOAT16 || asked->id == VXS_BOOL) {
-        writer->type = vxs_sample_type_find(asked->id == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
-        vxs_io_say(&writer->log, VXS_LOG_WARNING, "NIfTI has no %s, so it holds %s", asked->name,
-                   writer->type->name);
-    }
+    vxs_writer_widen_rare_types(writer, "NIfTI");
     const uint64_t colours = vxs_scaling_is_set(writer->scaling) ? 1 : writer->shape.channels;
     const struct datatype *d = datatypes;
     while (d->type != writer->type->id || (d->colours > 1 && d->colours != colours))

@@ -178,7 +178,8 @@ static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
                            "has %zu axes, and the most is (frames, nz, ny, nx, channels)", left);
     const uint32_t claim = reader->desc.channels;
     const uint64_t last = left ? header->shape[left - 1] : 1;
-    const bool has_channels = left > 3 || (left > 0 && claim > 0 && claim == last);
+    const bool has_channels =
+        left == MAX_AXES || (left == 4 && claim != 1) || (left > 0 && claim > 0 && claim == last);
     if (!has_channels && claim > 1)
         return vxs_io_fail(VXS_ERR_INVALID, reader->path,
                            "%" PRIu32 " channels were asked for, and the last axis has %" PRIu64,
@@ -186,6 +187,11 @@ static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
     if (!has_channels && !claim && left > 1 && last >= 2 && last <= 4)
         vxs_reader_assume(reader, "--channels N",
                           "the last axis, of length %" PRIu64 ", is taken as x and not as channels",
+                          last);
+    if (left == 4 && !claim && last > 4)
+        vxs_reader_assume(reader, "--channels 1",
+                          "the last axis, of length %" PRIu64
+                          ", is taken as channels, and not as x after an axis of frames",
                           last);
 
     const size_t spatial = left - has_channels;

@@ -61,6 +61,7 @@ typedef struct nrrd_header {
     bool has_directions;
     nrrd_vector origin;
     const char *space_units[NRRD_MAX_AXES]; // NULL if unknown.
+    bool has_own_frame; // Its vectors' components are measured along other axes than LPS.
 
     bool is_sequence;        // By the keys of 3D Slicer.
     const char *frame_times; // A sequence's "index values", or NULL.

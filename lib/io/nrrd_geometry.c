@@ -162,6 +162,10 @@ void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
                             const nrrd_axis *const axes[NRRD_ROLES])
 {
     read_place(reader, header, axes);
+    if (header->has_own_frame)
+        vxs_io_say(
+            &reader->log, VXS_LOG_WARNING,
+            "its measurement frame is not kept, and vectors and tensors are not turned by it");
     if (axes[NRRD_FRAMES])
         read_time(reader, header, axes[NRRD_FRAMES]);
 }

@@ -24,6 +24,7 @@ typedef enum field {
     SPACE_DIMENSION,
     SPACE_ORIGIN,
     SPACE_UNITS,
+    MEASUREMENT_FRAME,
     ENDIAN,
     LINE_SKIP,
     BYTE_SKIP,
@@ -49,12 +50,12 @@ static const char *const field_names[FIELDS] = {
     [SPACE_DIMENSION] = "space dimension",
     [SPACE_ORIGIN] = "space origin",
     [SPACE_UNITS] = "space units",
+    [MEASUREMENT_FRAME] = "measurement frame",
     [ENDIAN] = "endian",
     [LINE_SKIP] = "line skip",
     [BYTE_SKIP] = "byte skip",
     [DATA_FILE] = "data file",
-    [IGNORED] = ("content|number|block size|min|max|old min|old max|sample units|thicknesses|"
-                 "measurement frame"),
+    [IGNORED] = "content|number|block size|min|max|old min|old max|sample units|thicknesses",
 };
 
 // A table of these ends in a NULL.
@@ -381,6 +382,19 @@ static vxs_status parse_space_name(parser *p)
     return refuse_value(p, VXS_ERR_UNSUPPORTED, SPACE, "one of NRRD's, such as LPS or RAS");
 }
 
+static bool is_identity(char *columns)
+{
+    for (unsigned column = 0; *columns; column++) {
+        nrrd_vector vector = {0};
+        if (!vxs_nrrd_take_vector(&columns, &vector))
+            return false;
+        for (unsigned row = 0; row < vector.length; row++)
+            if (vector.at[row] != (row == column))
+                return false;
+    }
+    return true;
+}
+
 static vxs_status parse_space(parser *p)
 {
     nrrd_header *h = p->header;
@@ -390,7 +404,9 @@ static vxs_status parse_space(parser *p)
     if (status != VXS_OK)
         return status;
 
-    char *text = p->values[SPACE_UNITS];
+    char *text = p->values[MEASUREMENT_FRAME];
+    h->has_own_frame = text && (h->space == NRRD_LAS || h->space == NRRD_RAS || !is_identity(text));
+    text = p->values[SPACE_UNITS];
     for (unsigned i = 0; text && *text; i++) {
         if (i == NRRD_MAX_AXES || !vxs_nrrd_take_quoted(&text, &h->space_units[i]))
             return vxs_io_fail(VXS_ERR_IO, p->path,

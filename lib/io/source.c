@@ -35,7 +35,7 @@ static bool is_gzip_magic(const unsigned char bytes[2])
 
 static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding coding)
 {
-    vxs_status status = vxs_disk_open_as(source->path, file, &source->fd, &source->file_size);
+    vxs_status status = vxs_disk_open(source->path, file, &source->fd, &source->file_size);
     if (status != VXS_OK)
         return status;
     if (source->start > source->file_size)

@@ -4,8 +4,15 @@ endif
 
 io_test_deps = [voxslab_io_dep, cmocka, zlib, libpng, math]
 io_fixture = static_library('io_fixture', 'fixture.c', dependencies: io_test_deps)
+io_test_args = '-DREADS_TIFF=@0@'.format(reads_tiff.to_int())
 foreach name : ['npy', 'nifti', 'nrrd', 'nrrd_writer', 'vtk', 'writer', 'public_files', 'samples', 'volume']
-  program = executable('test_io_' + name, 'test_' + name + '.c', link_with: io_fixture, dependencies: io_test_deps)
+  program = executable(
+    'test_io_' + name,
+    'test_' + name + '.c',
+    c_args: io_test_args,
+    link_with: io_fixture,
+    dependencies: io_test_deps,
+  )
   test_programs += [['io_' + name, program]]
 endforeach
 

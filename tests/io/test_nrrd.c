@@ -373,6 +373,25 @@ static void spacings_and_units(void **state)
     assert_non_null(strstr(warnings, "cannot be converted"));
 }
 
+static void a_measurement_frame_that_matters_is_a_warning(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *fields;
+        bool matters;
+    } cases[] = {
+        {BOX "space: RAS", false},
+        {BOX "space: LPS\nmeasurement frame: (1,0,0) (0,1.0,0) (0,0,1)", false},
+        {BOX "space: LPS\nmeasurement frame: (0,1,0) (1,0,0) (0,0,1)", true},
+        {BOX "space: RAS\nmeasurement frame: (1,0,0) (0,1,0) (0,0,1)", true}, // We write LPS.
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        warnings[0] = '\0';
+        load_fields(cases[i].fields, BOX_SIZE, 0);
+        assert_int_equal(strstr(warnings, "measurement frame") != NULL, cases[i].matters);
+    }
+}
+
 static void times(void **state)
 {
     (void)state;
@@ -527,6 +546,7 @@ int main(void)
         FILE_TEST(meaning_of_axes),
         FILE_TEST(directions_are_columns_in_any_space),
         FILE_TEST(spacings_and_units),
+        FILE_TEST(a_measurement_frame_that_matters_is_a_warning),
         FILE_TEST(times),
         FILE_TEST(bad_headers_name_the_cause),
         FILE_TEST(header_has_a_limit),

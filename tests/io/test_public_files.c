@@ -109,7 +109,11 @@ static void check_table(const char *name, void (*check)(const whole_file *, cons
         }
         if (line == table) // The names of the columns.
             continue;
-        print_message("# %s\n", row[PATH]);
+        const char *format = vxs_path_format(row[PATH]);
+        const bool is_left_out = !READS_TIFF && format && strcmp(format, "tiff") == 0;
+        print_message("# %s%s\n", row[PATH], is_left_out ? ": left out, as TIFF is not built" : "");
+        if (is_left_out)
+            continue;
         whole_file file = load_whole(row[PATH]);
         check(&file, row);
         free(file.values);

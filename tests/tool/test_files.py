@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import struct
 import subprocess
 import sys
 import tempfile
@@ -208,6 +209,30 @@ def test_headerless_files():
     refused("stat b.raw --size 5x4x3", 2, "--raw-type")
     refused("stat b.raw --size 5x4x3 --raw-type int16", 1, "holds 480 bytes")
     refused("stat b.raw --size 5 --raw-type short", 2, "no sample type")
+
+
+def test_what_cannot_be_read_gets_fitting_advice():
+    np.save("a.npy", np.zeros((2, 3), "u1"))
+    for name in "a.png", "a.vti":
+        voxslab(f"convert a.npy {name}")
+        refused(f"stat {name}", 1, f"writes {name[1:]} files, but reads only .npy")
+    Path("slices").mkdir()
+    np.save("c.npy", np.zeros((2, 3), "u8"))
+    voxslab("convert c.npy slices/z1.tif")
+    whole = Path("slices/z1.tif").read_bytes()
+    unsigned = struct.pack("=HHIH", 339, 3, 1, 1)  # The tag SampleFormat, where 6 is complex.
+    Path("slices/z1.tif").write_bytes(whole.replace(unsigned, struct.pack("=HHIH", 339, 3, 1, 6)))
+    assert "--raw-type" not in voxslab("stat slices", 1).stderr
+
+
+def test_four_npy_axes_may_start_with_frames():
+    array = any_bits((2, 3, 4, 5), "i2")
+    for order in "CF":
+        np.save("a.npy", np.asarray(array, order=order))
+        found = stat("a.npy")
+        assert found["channels"] == 5 and found["assumptions"][0]["flag"] == "--channels 1"
+        voxslab("convert a.npy b.npy --channels 1")
+        assert_array_equal(np.load("b.npy"), array[..., None])
 
 
 def test_a_damaged_input_leaves_the_old_output():
