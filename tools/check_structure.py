@@ -42,6 +42,9 @@ def layering_faults(source: Path) -> Iterator[str]:
             yield f"{source} includes {name}, but may use only lib/{{{','.join(allowed)}}}"
         if own in WITHOUT_OPENCL and re.match(r"(Open)?CL/|voxslab/opencl\.h", name):
             yield f"{source} includes {name}, but lib/{own} works without OpenCL"
+    if own != "device":
+        for name in re.findall(r"\b(cl[A-Z]\w+)\(", text):
+            yield f"{source} calls {name}, but only lib/device calls OpenCL"
 
 
 def output(*command: str | Path) -> str:

@@ -153,6 +153,11 @@ void vxs_queue_flush(vxs_queue *queue)
     note(queue, clFlush(queue->handle));
 }
 
+vxs_status vxs_queue_submit(vxs_queue *queue, const char *doing)
+{
+    return vxs_cl_check(clFlush(queue->handle), doing);
+}
+
 vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker)
 {
     *marker = NULL;

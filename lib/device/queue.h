@@ -43,6 +43,9 @@ vxs_status vxs_queue_track(vxs_queue *queue, cl_int error, cl_event event, const
 // Lets the device begin.
 void vxs_queue_flush(vxs_queue *queue);
 
+// The same, but a failure is returned at once.
+vxs_status vxs_queue_submit(vxs_queue *queue, const char *doing);
+
 // Waits for every command, and leaves a failure for vxs_queue_finish() to report.
 void vxs_queue_wait(vxs_queue *queue);
 

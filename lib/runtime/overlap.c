@@ -188,7 +188,7 @@ static vxs_status send(vxs_volume *vol, cl_mem memory, vxs_host_rows rows, vxs_d
     vxs_status status =
         vxs_memory_transfer(device, queue, memory, layout, &region, rows, direction);
     if (status == VXS_OK) // Another queue may wait only for a command that has been flushed.
-        status = vxs_cl_check(clFlush(queue->handle), "starting a transfer");
+        status = vxs_queue_submit(queue, "starting a transfer");
     if (status != VXS_OK) {
         vxs_queue_drain(queue);
         device->queue.is_lost |= queue->is_lost;
