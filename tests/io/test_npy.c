@@ -194,7 +194,7 @@ static void refuses_what_it_cannot_read(void **state)
     put_file("b.txt", "plain text", 10);
     expect_unreadable("b.txt", VXS_ERR_UNSUPPORTED, ".npy, .nii");
     expect_unreadable("missing.npy", VXS_ERR_IO, "cannot open");
-    expect_unreadable(".", VXS_ERR_IO, "folder");
+    expect_unreadable(".", READS_TIFF ? VXS_ERR_IO : VXS_ERR_UNSUPPORTED, "folder");
     assert_int_equal(mkfifo("pipe.npy", 0600), 0);
     expect_unreadable("pipe.npy", VXS_ERR_IO, "pipe");
 }

@@ -110,7 +110,7 @@ static void check_table(const char *name, void (*check)(const whole_file *, cons
         if (line == table) // The names of the columns.
             continue;
         const char *format = vxs_path_format(row[PATH]);
-        const bool is_left_out = !READS_TIFF && format && strcmp(format, "tiff") == 0;
+        const bool is_left_out = format && strcmp(format, "tiff") == 0 && !READS_TIFF;
         print_message("# %s%s\n", row[PATH], is_left_out ? ": left out, as TIFF is not built" : "");
         if (is_left_out)
             continue;
