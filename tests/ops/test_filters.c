@@ -181,17 +181,25 @@ static void scratch_gives_way_to_a_new_volume(void **state)
         ref_op_value(&ref_op_case_get(0)->op, &before, before.size, (int64_t[]){3, 4, 5}, 0), 1e-3);
 }
 
-static void a_tight_budget_leaves_the_input_intact(void **state)
+static void a_tight_budget_streams_or_leaves_the_input_intact(void **state)
 {
     (void)state;
     const uint64_t bytes = field_bytes();
     for (uint64_t halves = 3; halves <= 5; halves += 2) {
-        vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = halves * bytes / 2));
+        vxs_context *ctx =
+            open_context(VXS_CONTEXT_DESC(.max_memory = halves * bytes / 2, .keep_whole = 1));
         vxs_volume *vol = make_field(ctx, 8);
         fill_with_ramp(vol);
         assert_refused(vxs_op_gaussian(vol, vol, sigma), VXS_ERR_TOO_LARGE, "scratch");
         assert_ramp(vol, 1, 0);
     }
+    vxs_volume *want = make_field(open_context(NULL), 8);
+    vxs_volume *got = make_field(open_context(VXS_CONTEXT_DESC(.max_memory = 5 * bytes / 2)), 8);
+    fill_with_ramp(want);
+    fill_with_ramp(got);
+    assert_ok(vxs_op_gaussian(want, want, sigma));
+    assert_ok(vxs_op_gaussian(got, got, sigma));
+    assert_memory_equal(read_all(got), read_all(want), value_count(want) * sizeof(float));
 }
 
 static void refusals_change_nothing(void **state)
@@ -255,7 +263,7 @@ int main(void)
         TEST(weights_and_derivatives_match),
         TEST(chains_reuse_programs_and_scratch_and_stay_on_the_device),
         TEST(scratch_gives_way_to_a_new_volume),
-        TEST(a_tight_budget_leaves_the_input_intact),
+        TEST(a_tight_budget_streams_or_leaves_the_input_intact),
         TEST(refusals_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
