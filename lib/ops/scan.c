@@ -85,6 +85,8 @@ static vxs_status gather_slabs(survey *s, size_t lane, vxs_range *slices)
         const vxs_part *part = vxs_parts_find(s->scan->volumes[i], slices->begin);
         const bool is_here = part->slab && part->slab->ctx == s->ctx->lanes[lane];
         s->slabs[i] = is_here ? part->slab : s->windows[lane][i];
+        if (!s->slabs[i])
+            return vxs_fail(VXS_ERR_INVALID, "slice %u is on no device", slices->begin);
         s->layouts[i] = &s->slabs[i]->slab.layout;
         slices->end = (uint32_t)vxs_min(
             slices->end, is_here ? part->slices.end : slices->begin + s->slabs[i]->info.nz);

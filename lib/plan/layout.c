@@ -227,7 +227,7 @@ vxs_layout vxs_layout_of_slices(const vxs_limits *limits, const vxs_layout *layo
 
 uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layout)
 {
-    const uint64_t slices = alloc_limit(limits) / vxs_layout_slice_bytes(layout);
+    const uint64_t slices = alloc_limit(limits) / vxs_max(vxs_layout_slice_bytes(layout), 1);
     if (!vxs_layout_is_image(layout))
         return slices;
     const uint64_t columns = vxs_min(most_columns(limits, layout), slices);

@@ -23,11 +23,12 @@ static uint32_t count_blocks(const vxs_volume *vol)
 
 static void free_list(vxs_volume *vol, vxs_parts *parts)
 {
-    if (parts->partition.placement == VXS_PLACEMENT_WHOLE) {
+    if (parts->partition.placement == VXS_PLACEMENT_WHOLE)
         vxs_volume_release_memory(vol);
+    if (parts->list == &parts->whole)
         return;
-    }
-    for (vxs_part *part = parts->list; part < parts->list + parts->count; part++) {
+    for (size_t p = 0; p < parts->count; p++) {
+        vxs_part *part = &parts->list[p];
         vxs_volume_free(part->slab);
         for (size_t i = 0; i < VXS_LENGTH(part->blocks); i++) {
             vol->ctx->host_bytes -= part->blocks[i].bytes;
@@ -51,12 +52,13 @@ static vxs_status add_slabs(vxs_volume *vol, size_t lane, vxs_parts *parts)
     return VXS_OK;
 }
 
-// A whole volume's list is left for install() to set.
 static vxs_status make_list(vxs_volume *vol, const vxs_partition *partition, vxs_parts *parts)
 {
     *parts =
         (vxs_parts){.partition = *partition, .whole = {.slices = {0, vol->info.nz}, .slab = vol}};
     if (partition->placement == VXS_PLACEMENT_WHOLE) {
+        parts->list = &parts->whole;
+        parts->count = 1;
         vxs_volume_book(vol);
         return VXS_OK;
     }
@@ -73,18 +75,11 @@ static vxs_status make_list(vxs_volume *vol, const vxs_partition *partition, vxs
     return VXS_OK;
 }
 
-static void point_at_whole(vxs_parts *parts)
-{
-    if (parts->partition.placement == VXS_PLACEMENT_WHOLE) {
-        parts->list = &parts->whole;
-        parts->count = 1;
-    }
-}
-
 static void install(vxs_volume *vol, const vxs_parts *parts)
 {
     vol->parts = *parts;
-    point_at_whole(&vol->parts);
+    if (parts->list == &parts->whole)
+        vol->parts.list = &vol->parts.whole;
     vxs_parts_describe(vol);
 }
 
@@ -216,7 +211,7 @@ static vxs_status copy_parts(vxs_volume *vol, vxs_parts *on_host, vxs_parts *on_
                              vxs_direction direction)
 {
     vxs_part *block = on_host->list, *part = on_devices->list;
-    while (block < on_host->list + on_host->count) {
+    while (block < on_host->list + on_host->count && part->slab) {
         const vxs_range common = vxs_range_common(block->slices, part->slices);
         if (has_values(direction == VXS_TO_HOST ? part : block)) {
             VXS_TRY(vxs_part_allocate_block(vol, block, 0));
@@ -236,7 +231,6 @@ static vxs_status move(vxs_volume *vol, const vxs_partition *partition, vxs_dire
     const bool was_undefined = vol->is_undefined;
     vxs_parts moved;
     vxs_status status = make_list(vol, partition, &moved);
-    point_at_whole(&moved);
     if (status == VXS_OK && vxs_parts_have_values(vol) && !was_undefined) {
         status = direction == VXS_TO_HOST ? copy_parts(vol, &moved, &vol->parts, direction)
                                           : copy_parts(vol, &vol->parts, &moved, direction);

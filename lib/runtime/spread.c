@@ -224,7 +224,7 @@ vxs_status vxs_spread_advance(vxs_spread *spread, uint64_t steps)
     vxs_context *ctx = spread->kernel->ctx;
     VXS_TRY(fetch_lookups(spread));
     vxs_round round;
-    for (vxs_cursor cursor = {.steps = steps, .moment = {spread->kernel->step}}; cursor.steps;) {
+    for (vxs_cursor cursor = {.steps = steps, .moment.step = spread->kernel->step}; cursor.steps;) {
         vxs_round_take(spread, &cursor, &round);
         VXS_TRY(spread->partition.slots ? vxs_round_stream(spread, &round)
                                         : vxs_round_resident(spread, &round));

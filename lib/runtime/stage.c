@@ -45,7 +45,8 @@ static vxs_status check_argument_limits(const vxs_facts *facts, const vxs_stage 
         if (param->form == VXS_FORM_SCALAR)
             bytes += value_bytes(param);
         else if (param->form == VXS_FORM_FIELD || is_image)
-            bytes += 2 * sizeof(cl_ulong) + sizeof(cl_int4) * (1 + param->any_size + vol->is_slab);
+            bytes += 2 * sizeof(cl_ulong) +
+                     sizeof(cl_int4) * (1 + param->any_size + (vol && vol->is_slab));
         else
             bytes += sizeof(cl_ulong);
     }

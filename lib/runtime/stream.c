@@ -14,6 +14,11 @@ static vxs_range slices_of(const sweep *s, uint32_t visit)
     return vxs_range_part(share->slices, visit, share->slabs);
 }
 
+static size_t slot_of(const sweep *s, uint32_t visit)
+{
+    return s->spread->partition.slots > 1 ? visit % VXS_MAX_SLOTS : 0;
+}
+
 static vxs_status mark(vxs_queue *queue, cl_event *event)
 {
     vxs_event_release(event);
@@ -55,7 +60,7 @@ static vxs_status copy_overlap(sweep *s, const vxs_member *member, uint32_t visi
 static vxs_status load(sweep *s, uint32_t visit)
 {
     const vxs_spread *spread = s->spread;
-    const size_t slot = visit % spread->partition.slots;
+    const size_t slot = slot_of(s, visit);
     const bool has_neighbour = visit > 0 && spread->partition.slots > 1;
     const vxs_range own = slices_of(s, visit);
     VXS_TRY(clear_slot(s, slot));
@@ -86,7 +91,7 @@ static bool takes_second_block(const vxs_member *member)
 static vxs_status step_and_store(sweep *s, const vxs_round *round, uint32_t visit)
 {
     vxs_spread *spread = s->spread;
-    const size_t slot = visit % spread->partition.slots;
+    const size_t slot = slot_of(s, visit);
     const vxs_range own = slices_of(s, visit);
     vxs_queue_follow(s->kernels, s->loaded[slot]);
     if (s->stored[slot])

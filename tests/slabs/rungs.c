@@ -26,11 +26,11 @@ typedef struct world {
 
 typedef struct process {
     world *world;
-    uint32_t rank;
     const rung *where;
     rung_check *check;
     const void *user;
     vxs_context *ctx;
+    uint32_t rank;
     bool passed;
 } process;
 
@@ -143,7 +143,7 @@ bool holds_on(const rung *where, rung_check *check, const void *user)
     pthread_t threads[MOST_RANKS];
     assert_in_range(all.count, 1, MOST_RANKS);
     for (uint32_t rank = 0; rank < all.count; rank++) {
-        processes[rank] = (process){&all, rank, where, check, .user = user};
+        processes[rank] = (process){&all, where, check, user, .rank = rank};
         open_process(&processes[rank]);
     }
     for (uint32_t rank = 0; rank < all.count; rank++)

@@ -60,10 +60,10 @@ static void slabs_cover_the_volume_within_the_limit(void **state)
 static void the_host_copy_works_on_every_placement(void **state)
 {
     (void)state;
-    const vxs_context_desc *limits[] = {VXS_CONTEXT_DESC(.max_alloc = 20 * SLICE),
-                                        VXS_CONTEXT_DESC(.max_memory = BYTES / 2)};
+    const vxs_context_desc limits[] = {*VXS_CONTEXT_DESC(.max_alloc = 20 * SLICE),
+                                       *VXS_CONTEXT_DESC(.max_memory = BYTES / 2)};
     for (size_t i = 0; i < REF_COUNT(limits); i++) {
-        vxs_context *ctx = open_limited(limits[i]);
+        vxs_context *ctx = open_limited(&limits[i]);
         vxs_volume *vol = make_ramp(ctx, VXS_STORAGE_AUTO);
         float *data;
         assert_ok(vxs_volume_set(vol, 1, 2, 0, 0, -5));

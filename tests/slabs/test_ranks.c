@@ -24,7 +24,9 @@ static bool writes_its_share_and_reads_its_own_box(vxs_context *ctx, const void 
     (void)user;
     vxs_volume *vol;
     vxs_kernel *kernel;
-    bool ok = begin(ctx, &vol, &kernel);
+    if (!begin(ctx, &vol, &kernel))
+        return false;
+    bool ok = true;
     const vxs_volume_info *info = vxs_volume_describe(vol);
     float slice[SLICE_VOXELS];
     for (uint32_t i = 0; ok && i < info->slice_count; i++) {

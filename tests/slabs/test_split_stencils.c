@@ -132,8 +132,8 @@ static void the_other_schedules_run_on_slabs(void **state)
 static void reads_from_anywhere_get_a_copy_or_fall_back(void **state)
 {
     (void)state;
-    static const ref_case *const cases[] = {&ref_resample, &ref_unknown};
-    for (unsigned i = 0; i < REF_COUNT(cases); i++) {
+    static const ref_case *const cases[] = {&ref_resample, &ref_unknown, NULL};
+    for (unsigned i = 0; cases[i]; i++) {
         const job j = {cases[i], .config = ref_vary(VXS_SCHEDULE_AUTO, VXS_STORAGE_BUFFER, i)};
         assert_true(holds_on(&(rung){.weights = "11"}, matches, &j));
         assert_true(holds_on(&(rung){.ranks = 2}, matches, &j));

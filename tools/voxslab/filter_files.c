@@ -97,7 +97,8 @@ static int describe_output(transfer *t)
                                  .frames = t->frames, .type = type, .geometry = &out->geometry,
                                  .log = options_context_desc(&t->options->common).log);
     const vxs_volume_desc *shown =
-        VXS_VOLUME_DESC(.nx = result->size[0], .ny = result->size[1], .nz = result->size[2], .channels = result->channels);
+        VXS_VOLUME_DESC(.nx = result->size[0], .ny = result->size[1], .nz = result->size[2],
+                        .channels = result->channels);
     if (out->is_picture && picture_options_fit(&out->picture, shown, out->path) != EXIT_DONE)
         return EXIT_USAGE;
     const int status =
