@@ -118,7 +118,8 @@ VXS_INLINE VXS_VOXEL_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, float3 of
     offset = fmin(fmax(offset, -0x1p30f), 0x1p30f);
     const float3 below = floor(offset), t = offset - below;
     const int3 a = as_int3(as_uint3(from) + as_uint3(convert_int3(below)));
-    const int3 b = as_int3(as_uint3(a) - as_uint3(t > 0.0f)); // A vector's true is -1.
+    // A vector's true is -1. With >, Oclgrind would make it 255.
+    const int3 b = as_int3(as_uint3(a) - as_uint3(isgreater(t, (float3)0.0f)));
     vxs_check_at_$(VXS_READER, a);
     vxs_check_at_$(VXS_READER, b);
 

@@ -200,8 +200,8 @@ static void shares_follow_weights_and_then_memory(void **state)
     assert_int_equal(vxs_context_profile(ctx, 0)->runs, NZ);
     assert_ramp(vol, 1, 0);
 
-    ctx = open_limited(VXS_CONTEXT_DESC(.device = two.text, .max_memory = 40 * SLICE));
-    assert_in_range(vxs_volume_slab(make_ramp(ctx, VXS_STORAGE_AUTO), 0)->slice_count, 33, 40);
+    ctx = open_limited(VXS_CONTEXT_DESC(.device = two.text, .max_memory = 44 * SLICE));
+    assert_in_range(vxs_volume_slab(make_ramp(ctx, VXS_STORAGE_AUTO), 0)->slice_count, 33, 44);
 }
 
 static void devices_without_weights_are_timed(void **state)
