@@ -1,7 +1,7 @@
 internal_include = include_directories('.', '../cl')
 
 core_sources = [embedded_cl]
-subdir('base')
+subdir('support')
 subdir('plan')
 subdir('lang')
 core_sources += files('lang/template.c', 'lang/variant.c', 'lang/variant_write.c')
@@ -14,6 +14,7 @@ libvoxslab = both_libraries(
   core_sources,
   c_args: '-DVXS_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_include, internal_include],
+  link_whole: libsupport,
   dependencies: [opencl, threads, math],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
@@ -60,7 +61,7 @@ foreach name : addon_names
     shared = shared_library(
       library_name,
       addon['sources'],
-      dependencies: [voxslab_dep, private, public],
+      dependencies: [voxslab_dep, support_dep, private, public],
       gnu_symbol_visibility: 'hidden',
       version: meson.project_version(),
       install: true,

@@ -10,7 +10,7 @@ run_tap = find_program('run_tap.py')
 priorities = {'formats': 5, 'ops': 3, 'fused': 4, 'stencils': 4, 'plain': 3, 'sources': 3, 'runtime': 2, 'tool': 1}
 
 # Each folder appends [name, executable]. The folder's name is the suite.
-foreach suite : ['base', 'plan', 'lang', 'fuzz', 'runtime', 'io', 'gl', 'tool', 'layer', 'ops', 'slabs', 'mpi', 'drivers', 'docs', 'examples']
+foreach suite : ['support', 'plan', 'lang', 'fuzz', 'runtime', 'io', 'gl', 'tool', 'layer', 'ops', 'slabs', 'mpi', 'drivers', 'docs', 'examples']
   test_programs = []
   subdir(suite)
   foreach program : test_programs

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each may include those before it. Any other folder of lib/ is an add-on, which includes none.
-LAYERS = ["base", "plan", "lang", "device", "runtime", "ops"]
-WITHOUT_OPENCL = {"base", "plan", "lang"}
+LAYERS = ["support", "plan", "lang", "device", "runtime", "ops"]
+WITHOUT_OPENCL = {"support", "plan", "lang"}
 CORE_MAY_LINK = re.compile(r"(libOpenCL|libc|libm|libpthread|ld-.*)\.so(\.\d+)*")
 
 LIB = Path("lib")

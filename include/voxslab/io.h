@@ -30,17 +30,6 @@ typedef struct vxs_picture vxs_picture;
 
 /* What a file holds --------------------------------------------------------------------------- */
 
-/** Sample types: the stored types of voxslab.h, and these, which only files have. */
-enum {
-    VXS_INT8 = 16,
-    VXS_UINT32 = 17,
-    VXS_INT32 = 18,
-    VXS_UINT64 = 19,
-    VXS_INT64 = 20,
-    VXS_FLOAT64 = 21,
-    VXS_BOOL = 22
-};
-
 /** A sample type's name as in NumPy, such as "int16"; NULL for an unknown type. */
 VXS_API const char *vxs_sample_type_name(uint32_t type);
 

@@ -207,7 +207,20 @@ VXS_API const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t ind
 
 /** Stored types. Kernels and the host see float, not normalised. A store rounds to nearest even;
  *  integer types saturate, and store NaN as 0. */
-enum { VXS_FLOAT32 = 0, VXS_FLOAT16 = 1, VXS_UINT8 = 2, VXS_UINT16 = 3, VXS_INT16 = 4 };
+enum {
+    VXS_FLOAT32 = 0,
+    VXS_FLOAT16 = 1,
+    VXS_UINT8 = 2,
+    VXS_UINT16 = 3,
+    VXS_INT16 = 4,
+    VXS_INT8 = 16,
+    VXS_UINT32 = 17,
+    VXS_INT32 = 18,
+    VXS_UINT64 = 19,
+    VXS_INT64 = 20,
+    VXS_FLOAT64 = 21,
+    VXS_BOOL = 22
+};
 
 enum {
     VXS_STORAGE_AUTO = 0,  /**< The fastest on this device. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/checked.h"
-#include "base/os.h"
+#include "support/checked.h"
+#include "support/os.h"
 
 enum {
     DEFAULT_MAX_BYTES = 256 << 20,

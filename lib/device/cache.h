@@ -3,9 +3,9 @@
 // vxs_last_error() alone.
 #pragma once
 
-#include "base/hash.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "support/hash.h"
+#include "support/log.h"
+#include "support/text.h"
 
 typedef struct vxs_cache {
     vxs_text folder; // Absolute; empty if nothing is kept.

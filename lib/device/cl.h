@@ -3,7 +3,7 @@
 
 #include <voxslab/opencl.h>
 
-#include "base/error.h"
+#include "support/error.h"
 
 const char *vxs_cl_error_name(cl_int error);
 

@@ -1,8 +1,8 @@
 #include "device/device.h"
 
-#include "base/checked.h"
 #include "device/foreign.h"
 #include "device/list.h"
+#include "support/checked.h"
 
 enum { DEFAULT_LAUNCH_US = 200000 }; // A tenth of what Windows allows.
 

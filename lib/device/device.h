@@ -1,10 +1,10 @@
 // An open device: its OpenCL context and queue, its memory budget and its counters.
 #pragma once
 
-#include "base/log.h"
 #include "device/cache.h"
 #include "device/facts.h"
 #include "device/queue.h"
+#include "support/log.h"
 
 typedef struct vxs_device {
     vxs_facts facts;

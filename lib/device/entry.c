@@ -1,6 +1,6 @@
 #include "device/entry.h"
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 enum { BRIEF_LAUNCHES_AN_EVENT = 32 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/checked.h"
 #include "device/formats.h"
+#include "support/checked.h"
 
 enum { FORMATS_STRING = 8, QUIRKS_STRING, PROFILE_STRING };
 enum { MAX_ITEM_DIMENSIONS = 16, LLVMPIPE_LOOP_LIMIT = 65535 };

@@ -1,9 +1,9 @@
 // What a driver says of one device, and what we know of that driver.
 #pragma once
 
-#include "base/text.h"
 #include "device/cl.h"
 #include "plan/limits.h"
+#include "support/text.h"
 
 typedef struct vxs_quirks {
     bool short_loops;    // A work-item's loops stop early.

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/checked.h"
 #include "device/formats.h"
+#include "support/checked.h"
 
 enum { VECTOR_BYTES = 64 }; // Kernels load and store aligned vectors of up to this size.
 

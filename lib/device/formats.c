@@ -1,6 +1,6 @@
 #include "device/formats.h"
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 enum { MAX_FORMATS = 512 }; // The specification names fewer combinations than this.
 

@@ -1,8 +1,8 @@
 // Image formats.
 #pragma once
 
-#include "base/text.h"
 #include "device/cl.h"
+#include "support/text.h"
 
 // The format that holds a stored type: always RGBA, which every device with images has.
 cl_image_format vxs_image_format_of(uint32_t type);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/checked.h"
-#include "base/os.h"
+#include "support/checked.h"
+#include "support/os.h"
 
 enum { HUGE_PAGES_BYTES = 4 << 20 };
 

@@ -5,8 +5,8 @@
 
 #include <CL/cl_ext.h>
 
-#include "base/checked.h"
-#include "base/os.h"
+#include "support/checked.h"
+#include "support/os.h"
 
 enum { MAX_PLATFORMS = 64, MAX_PLATFORM_DEVICES = 256 };
 

@@ -1,8 +1,8 @@
 // Finds the devices of every driver, and picks one.
 #pragma once
 
-#include "base/log.h"
 #include "device/facts.h"
+#include "support/log.h"
 
 // Of the devices that match `choice`, takes the best that opens, and warns of better ones that do
 // not. The caller owns its facts, which lack the image formats, and its context.

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/checked.h"
-#include "base/os.h"
 #include "device/formats.h"
+#include "support/checked.h"
+#include "support/os.h"
 
 enum { OWN_PAGES_BYTES = 4 << 20 };
 

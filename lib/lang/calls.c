@@ -1,8 +1,8 @@
 // Builds a file's call graph, to find recursion and what each stencil reaches.
-#include "base/checked.h"
 #include "lang/parsed.h"
 #include "lang/type.h"
 #include "lang/words.h"
+#include "support/checked.h"
 
 enum { MAX_NAMED_IN_CYCLE = 8 };
 

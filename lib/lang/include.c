@@ -1,7 +1,7 @@
 #include "lang/include.h"
 
-#include "base/os.h"
 #include "lang/lexer.h"
+#include "support/os.h"
 
 static vxs_status identify(vxs_symbols *symbols, const char *path, vxs_symbol **out)
 {

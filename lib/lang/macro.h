@@ -1,8 +1,8 @@
 // Defines and expands macros as C99 does.
 #pragma once
 
-#include "base/log.h"
 #include "lang/token.h"
+#include "support/log.h"
 
 enum {
     VXS_MAX_MACRO_PARAMS = 256,

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "base/checked.h"
-#include "base/os.h"
 #include "lang/lexer.h"
+#include "support/checked.h"
+#include "support/os.h"
 
 static const char overflow[] = "a signed integer overflows";
 static const char needs_integers[] = "this operator needs integers";

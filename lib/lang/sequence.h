@@ -1,7 +1,7 @@
 // Reads "advect, fluid:jacobi*40, project".
 #pragma once
 
-#include "base/error.h"
+#include "support/error.h"
 
 enum { VXS_MAX_STAGES = 256 };
 

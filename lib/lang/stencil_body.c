@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/checked.h"
 #include "lang/constant.h"
 #include "lang/parsed.h"
+#include "support/checked.h"
 
 // The offsets that one read may have. A constant read is a box of radius 0.
 typedef struct box {

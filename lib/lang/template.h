@@ -6,7 +6,7 @@
 // are written once for each member of the group, with every $ replaced by its number.
 #pragma once
 
-#include "base/text.h"
+#include "support/text.h"
 
 typedef struct vxs_template_group {
     const char *name;

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "base/arena.h"
-#include "base/text.h"
+#include "support/arena.h"
+#include "support/text.h"
 
 enum { VXS_MAX_NESTING = 256 }; // Of brackets, statements, #ifs and macro calls.
 

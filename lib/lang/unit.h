@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "support/log.h"
+#include "support/text.h"
 
 enum {
     VXS_MAX_SOURCE_BYTES = 4 << 20, // A file with all that it includes.

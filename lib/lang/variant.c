@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 static bool reaches_far(const vxs_work *work, uint32_t depth)
 {

@@ -1,10 +1,10 @@
 // Writes a variant's facts as macros, and puts the templates and the author's code behind them.
 #include "lang/variant.h"
 
-#include "base/checked.h"
 #include "embedded_cl.h"
 #include "lang/emit.h"
 #include "lang/template.h"
+#include "support/checked.h"
 
 static const char generated_line[] = "#line 1 \"<voxslab>\"\n";
 

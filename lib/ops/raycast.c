@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/desc.h"
 #include "ops/pass.h"
 #include "runtime/place.h"
+#include "support/desc.h"
 
 enum { BLOCK = 8, MOST_COLOURS = 1024, REDUCED_VOXELS = 1 << 26 };
 static const char preamble[] = "#define BLOCK 8\n";

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/checked.h"
 #include "ops/scan.h"
+#include "support/checked.h"
 
 enum { SUM_WORDS = 12, LOWEST_EXPONENT = -149 };
 

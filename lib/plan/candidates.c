@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/checked.h"
 #include "plan/rows.h"
 #include "plan/tiles.h"
+#include "support/checked.h"
 
 void vxs_candidates_offer(vxs_candidates *candidates, const vxs_schedule *schedule, double cost)
 {

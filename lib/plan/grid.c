@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/checked.h"
 #include "plan/layout.h"
+#include "support/checked.h"
 
 vxs_grid vxs_grid_cover(const uint32_t items[3], const uint32_t group[3])
 {

@@ -1,8 +1,8 @@
 // Launch grids: whole work-groups that cover the work, within a device's and a kernel's limits.
 #pragma once
 
-#include "base/error.h"
 #include "plan/limits.h"
+#include "support/error.h"
 
 typedef struct vxs_grid {
     uint32_t group[3];  // Work-items in a group.

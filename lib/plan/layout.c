@@ -3,26 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/checked.h"
-#include "base/text.h"
-
-static const struct {
-    const char *name;
-    uint32_t bytes;
-} types[] = {
-    [VXS_FLOAT32] = {"float32", 4}, [VXS_FLOAT16] = {"float16", 2}, [VXS_UINT8] = {"uint8", 1},
-    [VXS_UINT16] = {"uint16", 2},   [VXS_INT16] = {"int16", 2},
-};
-
-uint32_t vxs_type_bytes(uint32_t type)
-{
-    return types[type].bytes;
-}
-
-const char *vxs_type_name(uint32_t type)
-{
-    return types[type].name;
-}
+#include "support/checked.h"
+#include "support/text.h"
 
 vxs_shape_text vxs_size_name(const uint32_t size[3])
 {
@@ -75,7 +57,7 @@ static vxs_status check_request(const vxs_layout_request *request)
     if (request->channels < 1 || request->channels > 4)
         return vxs_fail(VXS_ERR_INVALID, "channels is %" PRIu32 ", and must be 1 to 4",
                         request->channels);
-    if (request->type >= VXS_LENGTH(types))
+    if (request->type > VXS_INT16)
         return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is no stored type", request->type);
     if (request->storage > VXS_STORAGE_BUFFER)
         return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is no VXS_STORAGE_* value",

@@ -1,8 +1,8 @@
 // Where a volume's voxels lie in a buffer or an image.
 #pragma once
 
-#include "base/error.h"
 #include "plan/limits.h"
+#include "support/types.h"
 
 enum {
     VXS_MAX_AXIS = 1 << 29, // Kernels can then hold twice an axis, or a row's values, in an int.
@@ -65,9 +65,6 @@ static inline bool vxs_layout_is_dense(const vxs_layout *layout)
 uint64_t vxs_layout_row_bytes(const vxs_layout *layout);
 uint32_t vxs_layout_row_voxels(const vxs_layout *layout);
 uint64_t vxs_layout_slice_bytes(const vxs_layout *layout);
-
-uint32_t vxs_type_bytes(uint32_t type);
-const char *vxs_type_name(uint32_t type);
 
 // "129x256x64", or "129x256x64 RGBA" and the like, returned by value for use in a message.
 typedef struct vxs_shape_text {

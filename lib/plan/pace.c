@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 static const double untimed_run_seconds = 1e-7; // A voxel; thousands of times a simple stencil's.
 static const double share_aimed_at = 0.5;       // Of the limit, as slices differ in cost.

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 typedef struct vxs_range {
     uint32_t begin, end; // Empty unless begin < end.

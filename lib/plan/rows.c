@@ -1,6 +1,6 @@
 #include "plan/rows.h"
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 enum {
     RING_BYTES = 640 << 10, // Most of a recent core's own cache.

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "base/checked.h"
 #include "plan/rows.h"
+#include "support/checked.h"
 
 enum {
     LARGE_VOXELS = 1 << 21,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "support/text.h"
 
 // A deeper halo buys more steps for each visit, with slices that are sent and computed twice.
 enum { GPU_HALOS_A_VISIT = 4, CPU_HALOS_A_VISIT = 8 };

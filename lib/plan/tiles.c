@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 // OpenCL cannot ask for these. They describe recent NVIDIA and AMD units; tuning covers the rest.
 enum {

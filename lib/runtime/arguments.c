@@ -1,10 +1,10 @@
 // Binds arguments by name, checking all that can be checked of one argument alone.
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/kernel.h"
 #include "runtime/reload.h"
 #include "runtime/volume.h"
+#include "support/checked.h"
 
 static vxs_status find(vxs_kernel *kernel, const char *name, vxs_argument **out)
 {
@@ -28,7 +28,8 @@ static vxs_status refuse(const vxs_argument *argument, uint32_t kind, size_t com
                     vxs_param_description(&given).text);
 }
 
-static vxs_status bind_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol)
+vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol,
+                                  const vxs_boundary *boundary)
 {
     vxs_argument *argument;
     VXS_TRY(find(kernel, name, &argument));
@@ -43,6 +44,8 @@ static vxs_status bind_volume(vxs_kernel *kernel, const char *name, vxs_volume *
                         name, argument->first_in, info->components,
                         info->components == 1 ? "" : "s", vol->label, vol->info.channels);
     argument->volume = vol;
+    argument->has_boundary = boundary != NULL;
+    argument->boundary = boundary ? *boundary : (vxs_boundary){0};
     argument->is_set = true;
     return VXS_OK;
 }
@@ -51,7 +54,7 @@ vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volum
 {
     if (!kernel || !name || !vol)
         return vxs_fail(VXS_ERR_INVALID, "binding a volume needs kernel, name and vol");
-    return VXS_LOCKED(kernel->ctx, bind_volume(kernel, name, vol));
+    return VXS_LOCKED(kernel->ctx, vxs_kernel_bind_volume(kernel, name, vol, NULL));
 }
 
 // A new buffer for new values, as launches that are still queued read the old one.

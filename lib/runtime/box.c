@@ -1,7 +1,7 @@
 // Reads and writes boxes in the caller's own memory.
-#include "base/checked.h"
-#include "base/desc.h"
 #include "runtime/volume.h"
+#include "support/checked.h"
+#include "support/desc.h"
 
 static vxs_status resolve_region(const vxs_volume *vol, const vxs_box_desc *box, vxs_region *region)
 {

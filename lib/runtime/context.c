@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "base/desc.h"
 #include "runtime/builtin.h"
 #include "runtime/lanes.h"
 #include "runtime/load.h"
 #include "runtime/profile.h"
 #include "runtime/volume.h"
+#include "support/desc.h"
 
 static vxs_status open_context(const vxs_context_desc *desc, cl_command_queue queue,
                                vxs_context *ctx)

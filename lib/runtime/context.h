@@ -1,11 +1,11 @@
 // A context owns a device, and the modules, volumes and kernels made on it.
 #pragma once
 
-#include "base/os.h"
 #include "device/host_memory.h"
 #include "device/memory.h"
 #include "plan/slabs.h"
 #include "runtime/ranks.h"
+#include "support/os.h"
 
 typedef struct vxs_scratch {
     vxs_volume *volume;

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/checked.h"
 #include "runtime/convert.h"
 #include "runtime/volume.h"
+#include "support/checked.h"
 
 static uint64_t slice_bytes(const vxs_volume *vol)
 {

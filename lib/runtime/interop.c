@@ -1,7 +1,7 @@
 // Shares volumes with the caller's own OpenCL code.
-#include "base/desc.h"
 #include "device/foreign.h"
 #include "runtime/place.h"
+#include "support/desc.h"
 
 // Two volumes in one memory would escape the checks for aliasing, and each other's host copies.
 static vxs_status check_unused(const vxs_context *ctx, cl_mem memory, uint64_t bytes)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/desc.h"
+#include "support/desc.h"
 
 enum { MAX_FUSE = 8 };
 

@@ -4,6 +4,7 @@
 #include "runtime/choice.h"
 #include "runtime/context.h"
 #include "runtime/module.h"
+#include "runtime/volume.h"
 
 typedef struct vxs_argument {
     vxs_param_info info;
@@ -13,11 +14,18 @@ typedef struct vxs_argument {
     bool is_set;
     uint32_t bits[VXS_MAX_COMPONENTS];
     vxs_volume *volume;
+    bool has_boundary; // Then `boundary` replaces the volume's own.
+    vxs_boundary boundary;
     cl_mem table;
     vxs_text table_values; // As bytes.
 
     vxs_volume *working; // In a run: `volume`, its dense twin, or one of its slabs.
 } vxs_argument;
+
+static inline const vxs_boundary *vxs_argument_boundary(const vxs_argument *argument)
+{
+    return argument->has_boundary ? &argument->boundary : &argument->volume->boundary;
+}
 
 // One way to launch a stencil.
 typedef struct vxs_pass {
@@ -85,5 +93,9 @@ vxs_volume *vxs_pipeline_distinct_volume(const vxs_pipeline *pipeline, size_t in
 
 // "a float3", "a volume of float", "a table".
 vxs_shape_text vxs_param_description(const vxs_param_info *info);
+
+// vxs_kernel_set_volume(), with rules that replace the volume's own unless they are NULL.
+vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol,
+                                  const vxs_boundary *boundary);
 
 void vxs_kernels_unbind(vxs_context *ctx, const vxs_volume *vol);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/os.h"
 #include "lang/emit.h"
 #include "lang/parsed.h"
+#include "support/os.h"
 
 static vxs_reader reader_for(const vxs_device *device)
 {

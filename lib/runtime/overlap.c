@@ -1,7 +1,7 @@
 #include "runtime/overlap.h"
 
-#include "base/checked.h"
 #include "runtime/volume.h"
+#include "support/checked.h"
 
 // Waiting ----------------------------------------------------------------------------------------
 

@@ -2,9 +2,9 @@
 // at most one in flight. Events order it against the kernels that use the same volume.
 #pragma once
 
-#include "base/os.h"
 #include "device/host_memory.h"
 #include "runtime/transfer.h"
+#include "support/os.h"
 
 // Guarded by its own mutex, so that one thread can wait for it while another runs a kernel. The
 // context's mutex is never taken after this one.

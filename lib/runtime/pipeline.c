@@ -211,6 +211,8 @@ vxs_status vxs_pipeline_copy(const vxs_pipeline *from, vxs_device *device, vxs_p
         const vxs_text *table = &from->arguments[i].table_values;
         memcpy(argument->bits, from->arguments[i].bits, sizeof argument->bits);
         argument->volume = argument->working = from->arguments[i].volume;
+        argument->has_boundary = from->arguments[i].has_boundary;
+        argument->boundary = from->arguments[i].boundary;
         if (table->length)
             VXS_TRY(vxs_memory_create_from(device, table->data, table->length, &argument->table));
     }

@@ -1,8 +1,8 @@
 // Plans, builds and launches a stage that is a plain kernel.
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/stage.h"
+#include "support/checked.h"
 
 enum { GROUP_ITEMS = 256, GROUP_WIDTH = 32 };
 

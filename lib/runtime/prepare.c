@@ -1,10 +1,10 @@
 #include "runtime/prepare.h"
 
-#include "base/checked.h"
 #include "runtime/place.h"
 #include "runtime/scratch.h"
 #include "runtime/stage.h"
 #include "runtime/twin.h"
+#include "support/checked.h"
 
 static vxs_status check_bound(const vxs_kernel *kernel)
 {

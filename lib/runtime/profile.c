@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/volume.h"
+#include "support/checked.h"
 
 static bool is_named(const vxs_profile_entry *entry, const char *file, const char *function)
 {

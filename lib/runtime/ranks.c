@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/desc.h"
 #include "runtime/context.h"
+#include "support/desc.h"
 
 // The lowest rank that has failed tells the others why.
 static vxs_status spread_failure(vxs_ranks *ranks, uint32_t teller, uint32_t failures)

@@ -159,8 +159,7 @@ vxs_span vxs_lookup_span(const vxs_spread *spread, const vxs_member *member, vxs
         return (vxs_span){{{0, info->nz}}};
     const double a = footprint->slope * slices.begin, b = footprint->slope * (slices.end - 1);
     return vxs_span_between((int64_t)floor(fmin(a, b) + footprint->low),
-                            (int64_t)floor(fmax(a, b) + footprint->high), info->nz,
-                            info->boundary[2]);
+                            (int64_t)floor(fmax(a, b) + footprint->high), info->nz, member->z_rule);
 }
 
 // Shortens `slices` to what the lane's windows can serve at once.

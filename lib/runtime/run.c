@@ -1,8 +1,8 @@
 // Steps a kernel.
-#include "base/checked.h"
 #include "runtime/prepare.h"
 #include "runtime/stage.h"
 #include "runtime/twin.h"
+#include "support/checked.h"
 
 static const double progress_seconds = 0.05;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 static void drop(vxs_scratch *scratch)
 {
@@ -26,8 +26,7 @@ vxs_status vxs_scratch_take(const vxs_volume *like, const uint32_t size[3], size
                               &scratch->volume));
     scratch->is_taken = true;
     *out = scratch->volume;
-    memcpy((*out)->info.boundary, like->info.boundary, sizeof like->info.boundary);
-    (*out)->info.boundary_value = like->info.boundary_value;
+    vxs_volume_assign_boundary(*out, &like->boundary);
     return VXS_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct vxs_member {
     vxs_volume *volume;
     bool is_read, is_written; // By any stage.
     bool is_pointer, is_texture;
+    uint32_t z_rule;
     uint32_t copies, unfused_copies; // On a device.
 
     // A lookup is only read, and anywhere, so slabs and halos do not serve. Each lane gets a window

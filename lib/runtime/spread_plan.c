@@ -21,6 +21,7 @@ static void note_use(vxs_member *member, const vxs_stage *stage, size_t p)
 {
     const vxs_param *param = &stage->function->params[p];
     member->is_read |= param->is_read;
+    member->z_rule = vxs_argument_boundary(stage->arguments[p])->rules[2];
     member->is_written |= param->is_written;
     member->is_pointer |= param->form == VXS_FORM_POINTER;
     member->is_texture |= param->form == VXS_FORM_IMAGE;
@@ -50,8 +51,7 @@ static vxs_status list_members(vxs_spread *spread)
         member->volume->is_claimed = true;
         member->is_lookup =
             !member->is_written && (member->is_lookup || !vxs_volume_may_move(member->volume));
-        spread->wraps |=
-            !member->is_lookup && member->volume->info.boundary[2] == VXS_BOUNDARY_WRAP;
+        spread->wraps |= !member->is_lookup && member->z_rule == VXS_BOUNDARY_WRAP;
     }
     return VXS_OK;
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/profile.h"
+#include "support/checked.h"
 
 enum { BRIEF_VOXELS = 1 << 20, HIDDEN_ARGUMENT_BYTES = 64 };
 

@@ -1,8 +1,8 @@
 // Plans and builds a stage that is a stencil.
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/stencil.h"
+#include "support/checked.h"
 
 static vxs_field field_of(const vxs_stage *stage, size_t p)
 {
@@ -17,7 +17,7 @@ static vxs_field field_of(const vxs_stage *stage, size_t p)
                        .any_size = param->any_size,
                        .is_slab = argument->working->is_slab};
     for (int axis = 0; axis < 3; axis++) {
-        field.boundary[axis] = argument->volume->info.boundary[axis];
+        field.boundary[axis] = vxs_argument_boundary(argument)->rules[axis];
         field.reach[axis] = (uint32_t)param->tap_reach[axis];
     }
     return field;

@@ -1,8 +1,8 @@
 // Launches a stage that is a stencil.
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/stencil.h"
+#include "support/checked.h"
 
 static void pass_size(const uint32_t size[3], vxs_arguments *arguments)
 {
@@ -18,8 +18,9 @@ static void pass_constants(const vxs_stage *stage, vxs_arguments *arguments)
         if (function->params[p].form != VXS_FORM_FIELD)
             continue;
         const vxs_layout *layout = &stage->arguments[p]->working->slab.layout;
+        const float value = (float)vxs_argument_boundary(stage->arguments[p])->value;
         uint32_t outside;
-        memcpy(&outside, &stage->arguments[p]->volume->info.boundary_value, sizeof outside);
+        memcpy(&outside, &value, sizeof outside);
         vxs_pass_int4(arguments, layout->pitch, layout->columns, outside, 0);
         if (function->params[p].any_size)
             pass_size(vxs_volume_size(stage->arguments[p]->volume), arguments);

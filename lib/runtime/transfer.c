@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/checked.h"
 #include "runtime/convert.h"
 #include "runtime/volume.h"
+#include "support/checked.h"
 
 enum { STAGING_BYTES = 8 << 20, KEPT_STAGING_BYTES = 64 << 20, ROUNDED_AT_ONCE = 1024 };
 

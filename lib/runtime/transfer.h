@@ -1,8 +1,8 @@
 // Copies boxes of floats between host memory and a volume's device memory.
 #pragma once
 
-#include "base/checked.h"
 #include "device/memory.h"
+#include "support/checked.h"
 
 // A region as floats on the host. Strides are in floats.
 typedef struct vxs_floats {

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/checked.h"
 #include "runtime/prepare.h"
 #include "runtime/stencil.h"
+#include "support/checked.h"
 
 enum { QUICK_CANDIDATES = 5, TIMINGS = 3, MAX_LAUNCHES = 256 };
 

@@ -3,17 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/desc.h"
 #include "runtime/kernel.h"
 #include "runtime/place.h"
+#include "support/desc.h"
 
-static vxs_status check_boundary(const uint32_t rules[3])
+vxs_status vxs_boundary_check(const uint32_t rules[3])
 {
     for (int axis = 0; axis < 3; axis++)
         if (rules[axis] > VXS_BOUNDARY_CONSTANT)
             return vxs_fail(VXS_ERR_INVALID, "the %c boundary, %u, is no VXS_BOUNDARY_* value",
                             'x' + axis, rules[axis]);
     return VXS_OK;
+}
+
+void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary)
+{
+    vol->boundary = *boundary;
+    memcpy(vol->info.boundary, boundary->rules, sizeof boundary->rules);
+    vol->info.boundary_value = (float)boundary->value;
 }
 
 vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char *label,
@@ -64,7 +71,7 @@ vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
 vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
                           bool is_anchored, vxs_volume **out)
 {
-    VXS_TRY(check_boundary(desc->boundary));
+    VXS_TRY(vxs_boundary_check(desc->boundary));
     if (desc->host_order > VXS_ORDER_XZY)
         return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
     vxs_volume *vol;
@@ -76,8 +83,9 @@ vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const v
         return status;
     }
     vol->info.host_order = desc->host_order;
-    memcpy(vol->info.boundary, desc->boundary, sizeof desc->boundary);
-    vol->info.boundary_value = desc->boundary_value;
+    const uint32_t *rules = desc->boundary;
+    vxs_volume_assign_boundary(
+        vol, &(vxs_boundary){{rules[0], rules[1], rules[2]}, desc->boundary_value});
     vol->next = ctx->volumes;
     *out = ctx->volumes = vol;
     return VXS_OK;
@@ -182,10 +190,9 @@ vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint
 {
     if (!vol)
         return vxs_fail(VXS_ERR_INVALID, "setting a boundary needs a volume");
-    const uint32_t rules[3] = {x, y, z};
-    VXS_TRY(check_boundary(rules));
-    memcpy(vol->info.boundary, rules, sizeof rules);
-    vol->info.boundary_value = value;
+    const vxs_boundary boundary = {{x, y, z}, value};
+    VXS_TRY(vxs_boundary_check(boundary.rules));
+    vxs_volume_assign_boundary(vol, &boundary);
     return VXS_OK;
 }
 

@@ -16,11 +16,17 @@ typedef struct vxs_slab {
     cl_mem home;    // The caller's memory if it is wrapped: one of those two, `front` between runs.
 } vxs_slab;
 
+typedef struct vxs_boundary {
+    uint32_t rules[3];
+    double value;
+} vxs_boundary;
+
 struct vxs_volume {
     vxs_context *ctx;
     vxs_volume *next;
     vxs_volume_info info;
     char *label;
+    vxs_boundary boundary; // `info` repeats it.
     vxs_slab slab;
     vxs_parts parts;
     vxs_mail mail;
@@ -65,6 +71,10 @@ vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc);
 // Checks the rest of `desc`, and makes a volume that is booked and listed.
 vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
                           bool is_anchored, vxs_volume **out);
+
+// Refuses an unknown rule.
+vxs_status vxs_boundary_check(const uint32_t rules[3]);
+void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary);
 
 // Puts the label, unless that is NULL, before a failure's message.
 vxs_status vxs_volume_blame(const char *label, vxs_status status);

@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "base/checked.h"
 #include "plan/candidates.h"
+#include "support/checked.h"
 
 enum { TRIALS = 3000, FIELDS = 3 };
 

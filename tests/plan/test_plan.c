@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
-#include "base/checked.h"
 #include "plan/schedule.h"
 #include "plan/slabs.h"
+#include "support/checked.h"
 
 enum { TRIALS = 20000 };
 

@@ -43,7 +43,7 @@ test_programs += [
     executable(
       'test_cache',
       'test_cache.c',
-      '../../lib/base/hash.c',
+      '../../lib/support/hash.c',
       export_dynamic: true, # So that the library calls its wrappers.
       include_directories: internal_include,
       link_with: runtime_support,

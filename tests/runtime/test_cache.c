@@ -14,8 +14,8 @@
 
 #include <voxslab/opencl.h>
 
-#include "base/hash.h"
 #include "support.h"
+#include "support/hash.h"
 
 enum { BLOCK = 4096 };
 

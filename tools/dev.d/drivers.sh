@@ -100,7 +100,7 @@ digest_of() { grep -Eo '# digest [0-9a-f]{16}' "$driver_home/$1.json" | cut -d '
 
 command_drivers() {
     local known=("${debian_drivers[@]}" "${conda_drivers[@]}") names=()
-    local default=("${known[@]}") cut=(--no-suite={base,plan,lang,fuzz})
+    local default=("${known[@]}") cut=(--no-suite={support,plan,lang,fuzz})
     while (($#)); do
         case $1 in
         --quick) default=("${debian_drivers[@]}") cut=("${quick_tests[@]}") ;;

@@ -50,5 +50,5 @@ command_races() {
     ninja -C build-races tools/voxslab/voxslab
     export TSAN_OPTIONS=halt_on_error=1${TSAN_OPTIONS:+:$TSAN_OPTIONS}
     # The last two programs take the pattern, and run only the cases that match.
-    run_tests build-races base transfers formats faults --test-args='*threads*'
+    run_tests build-races support transfers formats faults --test-args='*threads*'
 }

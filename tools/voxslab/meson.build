@@ -42,7 +42,7 @@ else
 endif
 
 # The two programs differ in one file.
-tool_deps += [voxslab_dep, voxslab_io_dep, math, threads]
+tool_deps += [voxslab_dep, voxslab_io_dep, support_dep]
 tool_parts = static_library('voxslab-tool', tool_sources, dependencies: tool_deps)
 tool_linking = {
   'link_whole': tool_parts,

@@ -1,6 +1,6 @@
-#include "base/log.h"
+#include "support/log.h"
 
-#include "base/text.h"
+#include "support/text.h"
 
 void vxs_log(const vxs_logger *logger, uint32_t level, const char *format, ...)
 {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "support/text.h"
 
 // A mutex that its holder may lock again.
 typedef struct vxs_mutex vxs_mutex;

@@ -1,7 +1,7 @@
 // The POSIX version of os.h.
 #define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier): for anonymous and huge pages.
 #define _DARWIN_C_SOURCE // NOLINT(bugprone-reserved-identifier)
-#include "base/os.h"
+#include "support/os.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
-#include "base/desc.h"
+#include "support/desc.h"
 
 #include <string.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 enum { MAX_DESC_BYTES = 4096 };
 

@@ -6,8 +6,8 @@
 #include <cmocka.h>
 #include <pthread.h>
 
-#include "base/checked.h"
-#include "base/text.h"
+#include "support/checked.h"
+#include "support/text.h"
 
 static void sizes_saturate(void **state)
 {

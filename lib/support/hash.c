@@ -1,9 +1,9 @@
-#include "base/hash.h"
+#include "support/hash.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 static const uint64_t initial[8] = {
     0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1,

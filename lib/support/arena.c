@@ -1,8 +1,8 @@
-#include "base/arena.h"
+#include "support/arena.h"
 
 #include <stdlib.h>
 
-#include "base/checked.h"
+#include "support/checked.h"
 
 enum { BLOCK_BYTES = 16 << 10 };
 

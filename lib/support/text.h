@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "support/error.h"
 
 typedef struct vxs_text {
     char *data; // Ends in NUL; NULL until something is appended.

@@ -1,7 +1,7 @@
 // Descriptors that grow: a caller's may be older or newer than the library's.
 #pragma once
 
-#include "base/error.h"
+#include "support/error.h"
 
 // Copies `desc`, or zeros if it is NULL. Fields that the caller's version lacks become zero;
 // fields that ours lacks must be zero.

@@ -1,7 +1,7 @@
 // Messages for the host's log callback.
 #pragma once
 
-#include "base/error.h"
+#include "support/error.h"
 
 typedef struct vxs_logger {
     vxs_log_fn callback; // May be NULL.

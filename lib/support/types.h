@@ -1,0 +1,28 @@
+// The one table of the types that volumes, files and the caller's arrays hold.
+#pragma once
+
+#include <stdbool.h>
+
+#include "support/error.h"
+
+typedef struct vxs_type_info {
+    uint32_t number; // VXS_FLOAT32 and so on.
+    uint32_t bytes;
+    const char *name; // As in NumPy.
+    char kind;        // As in NumPy: 'f', 'i', 'u' or 'b'.
+} vxs_type_info;
+
+// NULL for an unknown number, and past the last row.
+const vxs_type_info *vxs_type_find(uint32_t number);
+const vxs_type_info *vxs_type_at(size_t index);
+
+// Of a type that is known.
+static inline uint32_t vxs_type_bytes(uint32_t number)
+{
+    return vxs_type_find(number)->bytes;
+}
+
+static inline const char *vxs_type_name(uint32_t number)
+{
+    return vxs_type_find(number)->name;
+}
