@@ -53,6 +53,10 @@ VXS_API uint32_t vxs_context_rank(const vxs_context *ctx, uint32_t *count);
  *  unless all have failed. Without ranks: `status`. */
 VXS_API vxs_status vxs_context_agree(vxs_context *ctx, vxs_status status);
 
+/** Waits for all ranks, and gives each the least of their numbers. For decisions that depend on a
+ *  clock, a signal or a file. Fails as vxs_context_agree() does. */
+VXS_API vxs_status vxs_context_least(vxs_context *ctx, uint32_t *number);
+
 #ifdef __cplusplus
 }
 #endif

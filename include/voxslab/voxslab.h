@@ -149,6 +149,16 @@ VXS_API void vxs_context_destroy(vxs_context *ctx);
  *  as `ctx`. */
 VXS_API const vxs_device_info *vxs_context_device(const vxs_context *ctx);
 
+/** The options of vxs_context_desc that a library built on this one follows too. */
+typedef struct vxs_context_info {
+    uint32_t fast_math, keep_whole;
+    vxs_log_fn log; /**< May be NULL. */
+    void *log_user;
+} vxs_context_info;
+
+/** Lives as long as `ctx`. */
+VXS_API const vxs_context_info *vxs_context_describe(const vxs_context *ctx);
+
 /** Loads one more file, whatever its extension, or every .cl file of a folder.
  *  @retval VXS_ERR_COMPILE  A file is faulty. None of the folder is then loaded. */
 VXS_API vxs_status vxs_context_load(vxs_context *ctx, const char *path);

@@ -15,6 +15,7 @@ static vxs_status open_context(const vxs_context_desc *desc, cl_command_queue qu
     ctx->owner = ctx->lanes[ctx->lane_count++] = ctx;
     ctx->ranks.link.count = 1;
     ctx->keeps_whole = desc->keep_whole;
+    ctx->info = (vxs_context_info){desc->fast_math, desc->keep_whole, desc->log, desc->log_user};
     if (desc->unused)
         return vxs_fail(VXS_ERR_INVALID, "vxs_context_desc.unused must be zero");
     ctx->mutex = vxs_mutex_create();
@@ -83,6 +84,11 @@ void vxs_context_destroy(vxs_context *ctx)
 const vxs_device_info *vxs_context_device(const vxs_context *ctx)
 {
     return ctx ? &ctx->device.facts.info : NULL;
+}
+
+const vxs_context_info *vxs_context_describe(const vxs_context *ctx)
+{
+    return ctx ? &ctx->info : NULL;
 }
 
 static void resolve_writes(vxs_context *ctx, bool failed)

@@ -20,6 +20,7 @@ struct vxs_context {
     double speed; // Beside the other lanes'.
     vxs_ranks ranks;
     bool keeps_whole;
+    vxs_context_info info;
     struct vxs_module *modules; // In the order of loading.
     struct vxs_builtin *builtins;
     vxs_scratch scratch[2];

@@ -135,3 +135,10 @@ vxs_status vxs_context_agree(vxs_context *ctx, vxs_status status)
         return vxs_fail(VXS_ERR_INVALID, "agreeing needs a context");
     return VXS_LOCKED(ctx, vxs_ranks_agree(&ctx->ranks, status));
 }
+
+vxs_status vxs_context_least(vxs_context *ctx, uint32_t *number)
+{
+    if (!ctx || !number)
+        return vxs_fail(VXS_ERR_INVALID, "finding the least needs ctx and number");
+    return VXS_LOCKED(ctx, vxs_ranks_least(&ctx->ranks, number));
+}
