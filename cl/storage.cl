@@ -1,7 +1,7 @@
 // Loads and stores voxels, whatever the storage and the stored type.
 //
 // The lines between `each` and `end` are repeated for every volume, with $ as its number.
-// lib/lang/variant.c defines the facts about it, such as VXS_CHANNELS_$.
+// lib/lang/emit/variant.c defines the facts about it, such as VXS_CHANNELS_$.
 //
 // A row is a list of stored values, VXS_STRIDE_$ to a voxel. A texel is four of them, in a buffer
 // too. A run is VXS_RUN voxels that start at a multiple of VXS_RUN.

@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-HELP_COLUMN = 27  # As in tools/voxslab/options.c.
+HELP_COLUMN = 27  # As in tools/voxslab/cli/options.c.
 SHARED_TITLE = "Options of every command"
 
 MAN_ENDING = r""".SH EXIT STATUS

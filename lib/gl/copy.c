@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "target.h"
+#include "gl/target.h"
 
 enum { STAGING_BYTES = 8 << 20 };
 

@@ -1,4 +1,4 @@
-#include "state.h"
+#include "gl/state.h"
 
 // Asking for state that a context lacks would leave an error for the host to find.
 enum { ALWAYS = 1, DESKTOP = 2, LEGACY = 4, MESA_INVERT = 8, ANGLE_REVERSE = 16 };

@@ -1,4 +1,4 @@
-#include "target.h"
+#include "gl/target.h"
 
 #include <stdarg.h>
 #include <stdio.h>

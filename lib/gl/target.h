@@ -3,7 +3,7 @@
 
 #include <voxslab/gl.h>
 
-#include "state.h"
+#include "gl/state.h"
 
 struct vxs_gl_target {
     vxs_gl_target_info info;

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "folder.h"
-#include "format.h"
-#include "units.h"
+#include "io/bytes/folder.h"
+#include "io/formats/common/format.h"
+#include "io/samples/units.h"
 
 #define DEFAULT_MAX_BYTES (UINT64_C(64) << 30)
 

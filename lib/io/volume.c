@@ -4,7 +4,7 @@
 
 #include <voxslab/ranks.h>
 
-#include "format.h"
+#include "io/formats/common/format.h"
 
 enum { BATCH_BYTES = 16 << 20 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format.h"
+#include "io/formats/common/format.h"
 
 static uint64_t or_one(uint32_t count)
 {

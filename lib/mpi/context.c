@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "local_device.h"
-#include "transport.h"
+#include "mpi/local_device.h"
+#include "mpi/transport.h"
 
 enum { MESSAGE_BYTES = 16384, MESSAGES_A_RANK = 4, LARGEST_DESC = 4096 };
 

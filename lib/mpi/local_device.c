@@ -1,10 +1,10 @@
-#include "local_device.h"
+#include "mpi/local_device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "transport.h"
+#include "mpi/transport.h"
 
 static int lower(char c)
 {

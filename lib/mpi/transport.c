@@ -1,4 +1,4 @@
-#include "transport.h"
+#include "mpi/transport.h"
 
 #include <sched.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lang/words.h"
+#include "lang/preprocess/words.h"
 #include "ops/pass.h"
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };

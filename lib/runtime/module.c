@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lang/emit.h"
-#include "lang/parsed.h"
+#include "lang/analyse/parsed.h"
+#include "lang/emit/emit.h"
 #include "support/os.h"
 
 static vxs_reader reader_for(const vxs_device *device)

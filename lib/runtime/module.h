@@ -3,7 +3,7 @@
 
 #include "device/entry.h"
 #include "device/program.h"
-#include "lang/variant.h"
+#include "lang/emit/variant.h"
 #include "plan/pace.h"
 
 // A function that is ready to launch.

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "device/memory.h"
-#include "lang/sequence.h"
+#include "lang/analyse/sequence.h"
 #include "runtime/kernel.h"
 #include "runtime/load.h"
 #include "runtime/reload.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lang/emit.h"
-#include "lang/sequence.h"
-#include "lang/variant.h"
+#include "lang/analyse/sequence.h"
+#include "lang/emit/emit.h"
+#include "lang/emit/variant.h"
 #include "target.h"
 
 enum { MAX_WRITTEN_STENCILS = 4 };

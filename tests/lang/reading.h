@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "lang/emit.h"
+#include "lang/emit/emit.h"
 
 typedef struct text_pair {
     const char *given, *wanted;

@@ -1,4 +1,4 @@
-#include "lang/preprocess.h"
+#include "lang/preprocess/preprocess.h"
 #include "reading.h"
 
 // `wanted` has one space between tokens.

@@ -1,4 +1,4 @@
-#include "lang/sequence.h"
+#include "lang/analyse/sequence.h"
 #include "reading.h"
 
 static void members_have_a_file_a_name_and_a_count(void **state)

@@ -26,7 +26,7 @@ set_up_for_sanitizers() {
 
 command_sanitize() {
     set_up_for_sanitizers
-    # Without ISA-L, so that the tests also cover zlib's side of lib/io/codec.h.
+    # Without ISA-L, so that the tests also cover zlib's side of lib/io/bytes/codec.h.
     # -Og builds in a third of the time of -O2, and leaves more accesses in to be checked.
     configure build-sanitize --buildtype=plain -Doptimization=g -Dc_args=-g1 -Dtests=enabled \
         -Disal=disabled \

@@ -2,10 +2,10 @@
 
 #include "checkpoint_folder.h"
 #include "checkpoint_job.h"
-#include "interrupt.h"
-#include "progress.h"
-#include "ranks.h"
-#include "report.h"
+#include "cli/interrupt.h"
+#include "cli/progress.h"
+#include "cli/ranks.h"
+#include "cli/report.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "checkpoint_folder.h"
 
-#include "report.h"
+#include "cli/report.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "checkpoint_job.h"
 
-#include "report.h"
+#include "cli/report.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

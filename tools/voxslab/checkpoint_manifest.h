@@ -2,7 +2,7 @@
 #ifndef VOXSLAB_TOOL_CHECKPOINT_MANIFEST_H
 #define VOXSLAB_TOOL_CHECKPOINT_MANIFEST_H
 
-#include "names.h"
+#include "cli/names.h"
 #include "outputs.h"
 
 enum { STORED_PATH_SIZE = 128 };

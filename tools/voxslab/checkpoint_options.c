@@ -1,5 +1,5 @@
 #include "checkpoint.h"
-#include "report.h"
+#include "cli/report.h"
 
 #include <math.h>
 #include <stdlib.h>

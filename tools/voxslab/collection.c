@@ -1,7 +1,7 @@
 // The .pvd file by which ParaView opens a series of .vti files as one animation.
-#include "json.h"
+#include "cli/json.h"
+#include "cli/report.h"
 #include "outputs.h"
-#include "report.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #ifndef VOXSLAB_TOOL_FILES_H
 #define VOXSLAB_TOOL_FILES_H
 
+#include "commands/view.h"
 #include "job.h"
-#include "view.h"
 
 /** Whether the extension is that of a format with a header. */
 bool input_has_header(const char *path);

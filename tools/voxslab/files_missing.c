@@ -1,9 +1,9 @@
 // files.h for a build without the file add-on: every file is refused with the reason.
 #include "checkpoint.h"
+#include "cli/report.h"
+#include "commands/host_commands.h"
 #include "files.h"
 #include "filter.h"
-#include "host_commands.h"
-#include "report.h"
 
 static int refuse(const char *path)
 {

@@ -1,9 +1,9 @@
 // `voxslab filter`: its command line.
 #include "filter.h"
 
-#include "commands.h"
+#include "cli/names.h"
+#include "commands/commands.h"
 #include "job_options.h"
-#include "names.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 #ifndef VOXSLAB_TOOL_FILTER_H
 #define VOXSLAB_TOOL_FILTER_H
 
-#include "file_options.h"
-#include "report.h"
-#include "view.h"
+#include "cli/file_options.h"
+#include "cli/report.h"
+#include "commands/view.h"
 
 #include <voxslab/io.h>
 

@@ -1,7 +1,7 @@
 // Takes a frame through a leg in chunks. While the device works on one, a thread reads the next
 // and another writes the last.
+#include "cli/progress.h"
 #include "filter_stream.h"
-#include "progress.h"
 
 #include <voxslab/ops.h>
 

@@ -1,8 +1,8 @@
 // Filters from file to file, a frame at a time.
+#include "cli/names.h"
+#include "cli/progress.h"
 #include "filter_stream.h"
-#include "names.h"
 #include "outputs.h"
-#include "progress.h"
 
 #include <stdlib.h>
 #include <string.h>

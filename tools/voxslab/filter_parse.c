@@ -1,6 +1,6 @@
 // Reads the words that name operations. What depends on the file is left to filter_plan.c.
+#include "cli/names.h"
 #include "filter.h"
-#include "names.h"
 
 #include <voxslab/ops.h>
 

@@ -1,6 +1,6 @@
 // Works out each step's parameters in voxels, and its result's size and place.
+#include "cli/names.h"
 #include "filter.h"
-#include "names.h"
 
 #include <math.h>
 #include <string.h>

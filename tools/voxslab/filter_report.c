@@ -1,7 +1,7 @@
 // What `voxslab filter` prints when it is done.
+#include "cli/profile.h"
+#include "commands/summary.h"
 #include "filter.h"
-#include "profile.h"
-#include "summary.h"
 
 // The parameters as they were used: lengths in voxels, and the last frame's levels.
 typedef struct used_numbers {

@@ -1,7 +1,7 @@
 // Takes a frame through the planned steps, on the device.
+#include "cli/names.h"
+#include "cli/progress.h"
 #include "filter.h"
-#include "names.h"
-#include "progress.h"
 
 #include <voxslab/ops.h>
 

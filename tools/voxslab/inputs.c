@@ -1,5 +1,5 @@
+#include "cli/report.h"
 #include "files.h"
-#include "report.h"
 
 #include <stdlib.h>
 #include <string.h>

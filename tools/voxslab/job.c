@@ -1,9 +1,9 @@
 #include "job.h"
 
+#include "cli/names.h"
+#include "cli/ranks.h"
+#include "cli/report.h"
 #include "files.h"
-#include "names.h"
-#include "ranks.h"
-#include "report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Decides which functions of the file are `init` and the step.
+#include "cli/report.h"
 #include "job.h"
-#include "report.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "job_options.h"
 
-#include "names.h"
-#include "report.h"
+#include "cli/names.h"
+#include "cli/report.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef VOXSLAB_TOOL_JOB_OPTIONS_H
 #define VOXSLAB_TOOL_JOB_OPTIONS_H
 
-#include "file_options.h"
+#include "cli/file_options.h"
 
 /** One use of a flag of the form [NAME=]VALUE. */
 typedef struct setting {

@@ -1,7 +1,7 @@
 // Binds the values of --set.
+#include "cli/names.h"
+#include "cli/report.h"
 #include "job.h"
-#include "names.h"
-#include "report.h"
 
 #include <errno.h>
 #include <stdlib.h>

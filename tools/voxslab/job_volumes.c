@@ -1,8 +1,8 @@
 // Works out each volume's descriptor from the kernels, the inputs and the options.
+#include "cli/names.h"
+#include "cli/report.h"
 #include "files.h"
 #include "job.h"
-#include "names.h"
-#include "report.h"
 
 #include <stdlib.h>
 #include <string.h>

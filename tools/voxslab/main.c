@@ -1,8 +1,8 @@
-#include "commands.h"
-#include "names.h"
-#include "options.h"
-#include "ranks.h"
-#include "report.h"
+#include "cli/names.h"
+#include "cli/options.h"
+#include "cli/ranks.h"
+#include "cli/report.h"
+#include "commands/commands.h"
 
 #include <signal.h>
 #include <stdio.h>

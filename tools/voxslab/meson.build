@@ -1,41 +1,41 @@
 tool_sources += files(
   'checkpoint_options.c',
-  'file_options.c',
+  'cli/file_options.c',
+  'cli/json.c',
+  'cli/names.c',
+  'cli/option_values.c',
+  'cli/options.c',
+  'cli/profile.c',
+  'cli/progress.c',
+  'cli/report.c',
+  'commands/host_commands.c',
+  'commands/info.c',
+  'commands/info_devices.c',
+  'commands/info_fit.c',
+  'commands/info_selftest.c',
+  'commands/summary.c',
+  'commands/view.c',
+  'commands/view_options.c',
   'filter.c',
   'filter_legs.c',
   'filter_parse.c',
   'filter_plan.c',
   'filter_report.c',
   'filter_run.c',
-  'host_commands.c',
-  'info.c',
-  'info_devices.c',
-  'info_fit.c',
-  'info_selftest.c',
   'job.c',
   'job_kernels.c',
   'job_options.c',
   'job_scalars.c',
   'job_volumes.c',
-  'json.c',
   'main.c',
-  'names.c',
-  'option_values.c',
-  'options.c',
-  'profile.c',
-  'progress.c',
-  'report.c',
   'run.c',
-  'summary.c',
-  'view.c',
-  'view_options.c',
   'watch.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'view_file.c')
+  tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'commands/view_file.c')
   tool_sources += files('filter_chunks.c', 'filter_stream.c')
-  tool_sources += files('convert.c', 'stat.c')
-  tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c', 'interrupt.c')
+  tool_sources += files('commands/convert.c', 'commands/stat.c')
+  tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c', 'cli/interrupt.c')
   tool_deps += zlib
 else
   tool_sources += files('files_missing.c')
@@ -49,11 +49,11 @@ tool_linking = {
   'install': true,
   'install_rpath': '$ORIGIN/..' / get_option('libdir'),
 }
-voxslab_tool = executable('voxslab', 'ranks.c', dependencies: tool_deps, kwargs: tool_linking)
+voxslab_tool = executable('voxslab', 'cli/ranks.c', dependencies: tool_deps, kwargs: tool_linking)
 if voxslab_mpi_dep.found()
   voxslab_mpi_tool = executable(
     'voxslab-mpi',
-    'ranks_mpi.c',
+    'cli/ranks_mpi.c',
     dependencies: [tool_deps, voxslab_mpi_dep],
     kwargs: tool_linking,
   )

@@ -1,11 +1,11 @@
 // `voxslab run`: checks everything, then loads, steps and writes.
 #include "checkpoint.h"
-#include "commands.h"
+#include "cli/profile.h"
+#include "cli/progress.h"
+#include "cli/ranks.h"
+#include "commands/commands.h"
+#include "commands/summary.h"
 #include "files.h"
-#include "profile.h"
-#include "progress.h"
-#include "ranks.h"
-#include "summary.h"
 #include "watch.h"
 
 #include <math.h>

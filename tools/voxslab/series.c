@@ -1,7 +1,7 @@
 // Writes the members of a series on a second thread, while the next steps run.
+#include "cli/ranks.h"
+#include "cli/report.h"
 #include "outputs.h"
-#include "ranks.h"
-#include "report.h"
 
 #include <stdlib.h>
 #include <string.h>

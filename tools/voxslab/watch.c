@@ -1,7 +1,7 @@
 #include "watch.h"
 
-#include "ranks.h"
-#include "report.h"
+#include "cli/ranks.h"
+#include "cli/report.h"
 
 #include <inttypes.h>
 #include <math.h>

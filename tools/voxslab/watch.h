@@ -3,8 +3,8 @@
 #ifndef VOXSLAB_TOOL_WATCH_H
 #define VOXSLAB_TOOL_WATCH_H
 
+#include "cli/json.h"
 #include "job.h"
-#include "json.h"
 
 #include <voxslab/ops.h>
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "window.h"
+#include "bench/window.h"
 
 enum { CORNERS = 8, LINES = 6, BLOCKS = 8, BLOCK_SIDE = 4, LINE_WIDTH = 2 };
 

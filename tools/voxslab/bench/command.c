@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../bench.h"
-#include "../options.h"
-#include "../report.h"
-#include "operations.h"
-#include "results.h"
+#include "bench/command.h"
+#include "bench/operations.h"
+#include "bench/results.h"
+#include "cli/options.h"
+#include "cli/report.h"
 
 #define BUFFER VXS_STORAGE_BUFFER
 #define IMAGE VXS_STORAGE_IMAGE

@@ -2,7 +2,7 @@
 // can check any voxel without holding a volume.
 #include <string.h>
 
-#include "case.h"
+#include "bench/case.h"
 
 uint32_t bench_hash(uint32_t bits)
 {

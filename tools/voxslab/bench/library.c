@@ -1,12 +1,12 @@
 // The rows that voxslab runs, through its public API.
-#include "library.h"
+#include "bench/library.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../names.h"
 #include "bench_cl.h"
+#include "cli/names.h"
 
 static vxs_status load_sources(vxs_context *ctx)
 {

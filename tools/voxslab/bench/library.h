@@ -1,7 +1,7 @@
 // What the runners that use voxslab share.
 #pragma once
 
-#include "case.h"
+#include "bench/case.h"
 
 typedef struct library_state {
     vxs_volume *fields[BENCH_MAX_FIELDS];

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "operations.h"
+#include "bench/operations.h"
 
 enum {
     TIMINGS = 5,

@@ -1,5 +1,5 @@
 // Each operation's call, its reference in double precision, and the runner of them all.
-#include "operations.h"
+#include "bench/operations.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 
 #include <voxslab/ops.h>
 
-#include "window.h"
+#include "bench/window.h"
 
 enum { SIGMA = 2, GAUSSIAN_REACH = 4 * SIGMA, WIDE = 5, NARROW = 3 };
 

@@ -1,7 +1,7 @@
 // The built-in operations as rows. tools/bench/peers/ops_harness.py gives the peers the same work.
 #pragma once
 
-#include "library.h"
+#include "bench/library.h"
 
 typedef struct bench_operation {
     bench_stencil stencil; // First, since a row points to it. Only filters have a reference.

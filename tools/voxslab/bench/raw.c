@@ -1,4 +1,4 @@
-#include "raw.h"
+#include "bench/raw.h"
 
 #include <stdlib.h>
 #include <string.h>

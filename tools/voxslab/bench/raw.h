@@ -3,7 +3,7 @@
 
 #include <voxslab/opencl.h>
 
-#include "case.h"
+#include "bench/case.h"
 
 vxs_status raw_check(cl_int error, const char *action);
 

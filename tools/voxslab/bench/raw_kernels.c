@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/raw.h"
 #include "bench_cl.h"
-#include "raw.h"
 
 enum { GPU = 1, CPU = 2, BOTH = GPU | CPU };
 

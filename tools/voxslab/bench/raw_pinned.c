@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "raw.h"
+#include "bench/raw.h"
 
 typedef struct pinned_state {
     cl_mem device, pinned;

@@ -1,5 +1,5 @@
 // The stencils of tools/bench/stencils.cl in double precision.
-#include "window.h"
+#include "bench/window.h"
 
 static double centre(const bench_window *w, int component)
 {

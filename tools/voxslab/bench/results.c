@@ -1,10 +1,10 @@
-#include "results.h"
+#include "bench/results.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#include "../json.h"
-#include "../names.h"
+#include "cli/json.h"
+#include "cli/names.h"
 
 static double voxels_per_second(const bench_result *r)
 {

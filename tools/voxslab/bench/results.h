@@ -1,7 +1,7 @@
 // The benchmark's figures, as a table and as JSON.
 #pragma once
 
-#include "case.h"
+#include "bench/case.h"
 
 typedef struct bench_result {
     bench_row row;

@@ -1,5 +1,5 @@
 // The rows whose volume is past a limit, which a context of their own lowers.
-#include "library.h"
+#include "bench/library.h"
 
 enum { SLABS = 8, DEEPEST_HALO = 8, STREAMED_SHARE = 4, MOST_VERIFIED_HALO = 16 };
 

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "case.h"
+#include "bench/case.h"
 
 struct bench_window {
     const double *values;

@@ -1,0 +1,148 @@
+#define _DARWIN_C_SOURCE // NOLINT(*-reserved-identifier,cert-*): for the count of cores.
+#include "io/bytes/gzip_writer.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "io/bytes/codec.h"
+#include "io/bytes/disk.h"
+
+enum { BLOCK_SIZE = 1 << 20, PACKED_CAPACITY = BLOCK_SIZE + BLOCK_SIZE / 8, MOST_THREADS = 8 };
+
+// While its thread runs, nobody else touches a block.
+typedef struct block {
+    vxs_deflater *deflater;
+    pthread_t thread;
+    bool is_pending, has_thread, is_last, is_packed;
+    size_t size, packed_size;
+    uint32_t crc;
+    unsigned char bytes[BLOCK_SIZE], packed[PACKED_CAPACITY];
+} block;
+
+struct vxs_packer {
+    const char *path;
+    int fd;
+    uint64_t offset, size;
+    uint32_t crc;
+    block
+        *ring[MOST_THREADS + 1]; // Made when first needed. One is filled as the others are packed.
+    size_t ring_size, current;
+};
+
+static vxs_status put(vxs_packer *packer, const void *bytes, size_t size)
+{
+    packer->offset += size;
+    return vxs_disk_write(packer->path, packer->fd, packer->offset - size, bytes, size);
+}
+
+static void *pack(void *user)
+{
+    block *b = user;
+    vxs_flow flow = {b->bytes, b->packed, b->size, PACKED_CAPACITY};
+    b->crc = vxs_crc32(b->bytes, b->size);
+    b->is_packed = vxs_deflate(b->deflater, &flow, b->is_last);
+    b->packed_size = PACKED_CAPACITY - flow.out_size;
+    return NULL;
+}
+
+static void start(block *b, bool is_last)
+{
+    b->is_pending = true;
+    b->is_last = is_last;
+    const bool has_thread = !is_last && pthread_create(&b->thread, NULL, pack, b) == 0;
+    b->has_thread = has_thread;
+    if (!has_thread)
+        pack(b);
+}
+
+static void join(block *b)
+{
+    if (b->has_thread)
+        pthread_join(b->thread, NULL);
+    b->has_thread = false;
+}
+
+static vxs_status collect(vxs_packer *packer, block *b)
+{
+    if (!b || !b->is_pending)
+        return VXS_OK;
+    join(b);
+    packer->crc = (uint32_t)crc32_combine(packer->crc, b->crc, (z_off_t)b->size);
+    packer->size += b->size;
+    b->size = 0;
+    b->is_pending = false;
+    if (!b->is_packed)
+        return vxs_io_fail(VXS_ERR_IO, packer->path, "a block could not be compressed");
+    return put(packer, b->packed, b->packed_size);
+}
+
+// Makes the current block an empty one.
+static vxs_status free_current(vxs_packer *packer)
+{
+    block **b = &packer->ring[packer->current];
+    if (!*b && (*b = calloc(1, sizeof **b)))
+        (*b)->deflater = vxs_deflater_create();
+    return *b && (*b)->deflater ? collect(packer, *b) : vxs_io_no_memory(packer->path);
+}
+
+vxs_status vxs_packer_open(const char *path, int fd, uint64_t offset, vxs_packer **out)
+{
+    // Deflate, no name, no time, the fastest method, an unknown system.
+    static const unsigned char header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 4, 255};
+    vxs_packer *packer = *out = calloc(1, sizeof *packer);
+    if (!packer)
+        return vxs_io_no_memory(path);
+    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    *packer = (vxs_packer){.path = path, .fd = fd, .offset = offset};
+    packer->ring_size = vxs_io_min(cores > 0 ? (uint64_t)cores : 1, MOST_THREADS) + 1;
+    const vxs_status status = free_current(packer);
+    return status == VXS_OK ? put(packer, header, sizeof header) : status;
+}
+
+vxs_status vxs_packer_add(vxs_packer *packer, const void *bytes, size_t size)
+{
+    vxs_status status = VXS_OK;
+    for (size_t done = 0; status == VXS_OK && done < size;) {
+        block *b = packer->ring[packer->current];
+        const size_t part = vxs_io_min(size - done, BLOCK_SIZE - b->size);
+        memcpy(b->bytes + b->size, (const unsigned char *)bytes + done, part);
+        b->size += part;
+        done += part;
+        if (done < size) { // The last block is thus never empty, unless all is.
+            start(b, false);
+            packer->current = (packer->current + 1) % packer->ring_size;
+            status = free_current(packer);
+        }
+    }
+    return status;
+}
+
+vxs_status vxs_packer_finish(vxs_packer *packer)
+{
+    start(packer->ring[packer->current], true);
+    vxs_status status = VXS_OK;
+    for (size_t i = 1; status == VXS_OK && i <= packer->ring_size; i++)
+        status = collect(packer, packer->ring[(packer->current + i) % packer->ring_size]);
+    unsigned char trailer[8];
+    for (int i = 0; i < 4; i++) {
+        trailer[i] = (unsigned char)(packer->crc >> 8 * i);
+        trailer[4 + i] = (unsigned char)(packer->size >> 8 * i);
+    }
+    return status == VXS_OK ? put(packer, trailer, sizeof trailer) : status;
+}
+
+void vxs_packer_close(vxs_packer *packer)
+{
+    for (size_t i = 0; packer && i < packer->ring_size; i++) {
+        block *b = packer->ring[i];
+        if (b) {
+            join(b);
+            vxs_deflater_destroy(b->deflater);
+        }
+        free(b);
+    }
+    free(packer);
+}

@@ -1,0 +1,113 @@
+#include "io/bytes/sink.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/bytes/disk.h"
+#include "io/bytes/gzip_writer.h"
+
+enum { BUFFER_SIZE = 128 << 10, SMALL_WRITE = 16 << 10 };
+
+struct vxs_sink {
+    vxs_sink_plan plan;
+    vxs_draft draft;
+    vxs_packer *packer;
+    int scratch; // Collects scattered content, which can only be deflated in order.
+    uint64_t buffer_offset;
+    size_t buffered; // Small writes that follow each other wait here, to save system calls.
+    unsigned char buffer[BUFFER_SIZE];
+    char path[];
+};
+
+static vxs_status begin_gzip(vxs_sink *sink)
+{
+    const vxs_status status =
+        vxs_packer_open(sink->path, sink->draft.fd, sink->plan.plain_size, &sink->packer);
+    if (status != VXS_OK || !sink->plan.is_scattered)
+        return status;
+    return vxs_disk_open_scratch(sink->path, &sink->scratch);
+}
+
+vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out)
+{
+    const size_t path_size = strlen(path) + 1;
+    vxs_sink *sink = *out = calloc(1, sizeof *sink + path_size);
+    if (!sink)
+        return vxs_io_no_memory(path);
+    memcpy(sink->path, path, path_size);
+    sink->plan = plan;
+    sink->scratch = -1;
+    vxs_status status = vxs_draft_open(&sink->draft, sink->path, plan.is_gzip ? 1 : plan.size);
+    if (status == VXS_OK && plan.is_gzip)
+        status = begin_gzip(sink);
+    if (status != VXS_OK) {
+        vxs_sink_close(sink);
+        *out = NULL;
+    }
+    return status;
+}
+
+static vxs_status flush(vxs_sink *sink)
+{
+    const size_t size = sink->buffered;
+    sink->buffered = 0;
+    return vxs_disk_write(sink->path, sink->draft.fd, sink->buffer_offset, sink->buffer, size);
+}
+
+static vxs_status write_plain(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size)
+{
+    const bool is_small = size < SMALL_WRITE;
+    const bool fits =
+        offset == sink->buffer_offset + sink->buffered && size <= BUFFER_SIZE - sink->buffered;
+    const vxs_status status = is_small && fits ? VXS_OK : flush(sink);
+    if (status != VXS_OK || size == 0)
+        return status;
+    if (!is_small)
+        return vxs_disk_write(sink->path, sink->draft.fd, offset, bytes, size);
+    sink->buffer_offset = offset - sink->buffered;
+    memcpy(sink->buffer + sink->buffered, bytes, size);
+    sink->buffered += size;
+    return VXS_OK;
+}
+
+vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size)
+{
+    if (!sink->plan.is_gzip || offset < sink->plan.plain_size)
+        return write_plain(sink, offset, bytes, size);
+    if (sink->plan.is_scattered)
+        return vxs_disk_write(sink->path, sink->scratch, offset, bytes, size);
+    return vxs_packer_add(sink->packer, bytes, size);
+}
+
+static vxs_status end_gzip(vxs_sink *sink)
+{
+    for (uint64_t at = sink->plan.plain_size; sink->plan.is_scattered && at < sink->plan.size;
+         at += BUFFER_SIZE) {
+        size_t got;
+        vxs_status status =
+            vxs_disk_read(sink->path, sink->scratch, at, sink->buffer, BUFFER_SIZE, &got);
+        if (status == VXS_OK)
+            status = vxs_packer_add(sink->packer, sink->buffer, got);
+        if (status != VXS_OK)
+            return status;
+    }
+    return vxs_packer_finish(sink->packer);
+}
+
+vxs_status vxs_sink_commit(vxs_sink *sink)
+{
+    vxs_status status = flush(sink);
+    if (status == VXS_OK && sink->plan.is_gzip)
+        status = end_gzip(sink);
+    return status == VXS_OK ? vxs_draft_commit(&sink->draft) : status;
+}
+
+void vxs_sink_close(vxs_sink *sink)
+{
+    if (!sink)
+        return;
+    vxs_packer_close(sink->packer);
+    vxs_disk_close(&sink->scratch);
+    vxs_draft_discard(&sink->draft);
+    free(sink);
+}

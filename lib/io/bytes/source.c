@@ -1,0 +1,275 @@
+#include "io/bytes/source.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/bytes/codec.h"
+#include "io/bytes/disk.h"
+
+enum {
+    BUFFER_SIZE = 128 << 10,
+    MAX_INFLATE = 1 << 30,
+    SMALL_READ = 16 << 10,
+    MEMBER_HEADER_ROOM = 4 << 10,
+    MAX_DEFLATE_RATIO = 1032 // Two bits for a match of 258 bytes.
+};
+
+struct vxs_source {
+    int fd;
+    uint64_t start, file_size, expected; // The size, like all offsets, counts from the start.
+    bool is_gzip, between_members, is_verified;
+    vxs_inflater *inflater;
+    vxs_flow flow;
+    uint64_t ahead_start, ahead_size; // Of a plain file: what `packed` holds of it.
+    uint64_t packed_offset, position; // How far the file is read, and how far it is inflated.
+    unsigned char packed[BUFFER_SIZE], skipped[BUFFER_SIZE];
+    char path[]; // As messages give it.
+};
+
+static bool is_gzip_magic(const unsigned char bytes[2])
+{
+    return bytes[0] == 0x1f && bytes[1] == 0x8b;
+}
+
+static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding coding)
+{
+    vxs_status status = vxs_disk_open(source->path, file, &source->fd, &source->file_size);
+    if (status != VXS_OK)
+        return status;
+    if (source->start > source->file_size)
+        return vxs_io_fail(VXS_ERR_IO, source->path,
+                           "cut off: it holds %" PRIu64 " bytes, and its data starts at %" PRIu64,
+                           source->file_size, source->start);
+    source->file_size -= source->start;
+    unsigned char magic[2] = {0};
+    size_t got;
+    if (coding != VXS_SOURCE_PLAIN)
+        status = vxs_disk_read(source->path, source->fd, source->start, magic, sizeof magic, &got);
+    source->is_gzip = is_gzip_magic(magic);
+    if (status == VXS_OK && coding == VXS_SOURCE_GZIP && !source->is_gzip)
+        return vxs_io_fail(VXS_ERR_IO, source->path, "the data does not start as gzip data does");
+    if (status == VXS_OK && source->is_gzip && !(source->inflater = vxs_inflater_create()))
+        return vxs_io_no_memory(source->path);
+    return status;
+}
+
+vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t offset,
+                                vxs_source_coding coding, vxs_source **out)
+{
+    static const char joint[] = ": data file ";
+    const size_t label_size = strlen(path) + sizeof joint + (name ? strlen(name) : 0);
+    vxs_source *source = *out = calloc(1, sizeof *source + label_size);
+    if (!source)
+        return vxs_io_no_memory(path);
+    (void)snprintf(source->path, label_size, "%s%s%s", path, name ? joint : "", name ? name : "");
+    source->fd = -1;
+    source->start = offset;
+    char *file = name ? vxs_io_path_beside(path, name) : strdup(path);
+    const vxs_status status = file ? begin(source, file, coding) : vxs_io_no_memory(path);
+    free(file);
+    if (status != VXS_OK) {
+        vxs_source_close(source);
+        *out = NULL;
+    }
+    return status;
+}
+
+vxs_status vxs_source_open(const char *path, vxs_source **out)
+{
+    return vxs_source_open_data(path, NULL, 0, VXS_SOURCE_DETECT, out);
+}
+
+void vxs_source_close(vxs_source *source)
+{
+    if (!source)
+        return;
+    vxs_inflater_destroy(source->inflater);
+    vxs_disk_close(&source->fd);
+    free(source);
+}
+
+// Also reads again what is still unused.
+static vxs_status refill(vxs_source *source)
+{
+    vxs_flow *flow = &source->flow;
+    source->packed_offset -= flow->in_size;
+    const vxs_status status =
+        vxs_disk_read(source->path, source->fd, source->start + source->packed_offset,
+                      source->packed, BUFFER_SIZE, &flow->in_size);
+    source->packed_offset += flow->in_size;
+    flow->in = source->packed;
+    return status;
+}
+
+static vxs_status inflate_step(vxs_source *source)
+{
+    vxs_flow *flow = &source->flow;
+    vxs_status status = flow->in_size ? VXS_OK : refill(source);
+    const vxs_flow before = *flow;
+    if (status == VXS_OK)
+        status = vxs_inflate(source->inflater, source->path, flow, &source->between_members);
+    if (status == VXS_OK && !source->between_members && flow->in_size == before.in_size &&
+        flow->out_size == before.out_size)
+        return vxs_io_fail(VXS_ERR_IO, source->path, "cut off: the gzip data has no end");
+    return status;
+}
+
+// As for the gzip program, whatever follows the last member is not content.
+static vxs_status begin_member(vxs_source *source)
+{
+    // The inflater gets each header in one piece, with room for a long name.
+    const vxs_flow *flow = &source->flow;
+    const vxs_status status = flow->in_size < MEMBER_HEADER_ROOM ? refill(source) : VXS_OK;
+    if (status == VXS_OK && flow->in_size >= 2 && is_gzip_magic(flow->in)) {
+        vxs_inflater_reset(source->inflater);
+        source->between_members = false;
+    }
+    return status;
+}
+
+static vxs_status inflate_next(vxs_source *source, unsigned char *bytes, size_t size, size_t *got)
+{
+    vxs_status status = VXS_OK;
+    for (*got = 0; *got < size && status == VXS_OK;) {
+        if (source->between_members)
+            status = begin_member(source);
+        if (status != VXS_OK || source->between_members)
+            break;
+        source->flow.out = bytes + *got;
+        source->flow.out_size = vxs_io_min(size - *got, MAX_INFLATE);
+        status = inflate_step(source);
+        *got = (size_t)(source->flow.out - bytes);
+    }
+    source->position += *got;
+    return status;
+}
+
+// Stops early at the end of the content.
+static vxs_status inflate_until(vxs_source *source, uint64_t offset)
+{
+    if (offset < source->position) {
+        vxs_inflater_reset(source->inflater);
+        source->flow.in_size = 0;
+        source->packed_offset = source->position = 0;
+        source->between_members = false;
+    }
+    vxs_status status = VXS_OK;
+    for (size_t got = 1; status == VXS_OK && got > 0 && source->position < offset;)
+        status = inflate_next(source, source->skipped,
+                              vxs_io_min(offset - source->position, BUFFER_SIZE), &got);
+    return status;
+}
+
+// Small reads that follow each other are served from one larger read.
+static vxs_status read_plain(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+                             size_t *got)
+{
+    const bool follows = offset == source->position && offset > 0;
+    source->position = offset + size;
+    if (!follows || size == 0 || size >= SMALL_READ)
+        return vxs_disk_read(source->path, source->fd, source->start + offset, bytes, size, got);
+    if (offset < source->ahead_start || offset + size > source->ahead_start + source->ahead_size) {
+        size_t held;
+        const vxs_status status = vxs_disk_read(source->path, source->fd, source->start + offset,
+                                                source->packed, BUFFER_SIZE, &held);
+        source->ahead_start = offset;
+        source->ahead_size = held;
+        if (status != VXS_OK)
+            return status;
+    }
+    *got = vxs_io_min(size, source->ahead_start + source->ahead_size - offset);
+    memcpy(bytes, source->packed + (offset - source->ahead_start), *got);
+    return VXS_OK;
+}
+
+vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+                           size_t *got)
+{
+    *got = 0;
+    if (!source->is_gzip && offset > source->file_size)
+        return VXS_OK;
+    if (!source->is_gzip)
+        return read_plain(source, offset, bytes, size, got);
+    const vxs_status status = inflate_until(source, offset);
+    return status == VXS_OK ? inflate_next(source, bytes, size, got) : status;
+}
+
+static vxs_status cut_off(const vxs_source *source, uint64_t size, uint64_t needed)
+{
+    return vxs_io_fail(VXS_ERR_IO, source->path,
+                       "cut off: it holds %" PRIu64 " bytes, and its header calls for %" PRIu64,
+                       size, needed > source->expected ? needed : source->expected);
+}
+
+vxs_status vxs_source_read(vxs_source *source, uint64_t offset, void *bytes, size_t size)
+{
+    size_t got;
+    const vxs_status status = vxs_source_peek(source, offset, bytes, size, &got);
+    if (status == VXS_OK && got < size)
+        return cut_off(source, source->is_gzip ? source->position : offset + got, offset + size);
+    return status;
+}
+
+vxs_status vxs_source_size(vxs_source *source, uint64_t *size)
+{
+    const vxs_status status = source->is_gzip ? inflate_until(source, UINT64_MAX) : VXS_OK;
+    *size = source->is_gzip ? source->position : source->file_size;
+    return status;
+}
+
+bool vxs_source_is_gzip(const vxs_source *source)
+{
+    return source->is_gzip;
+}
+
+vxs_status vxs_source_expect(vxs_source *source, uint64_t size)
+{
+    source->expected = size;
+    if (!source->is_gzip && size > source->file_size)
+        return cut_off(source, source->file_size, size);
+    if (size > vxs_io_mul(source->file_size, MAX_DEFLATE_RATIO))
+        return vxs_io_fail(VXS_ERR_IO, source->path,
+                           "cut off: %" PRIu64 " bytes of gzip data cannot hold the %" PRIu64
+                           " that its header calls for",
+                           source->file_size, size);
+    return VXS_OK;
+}
+
+vxs_status vxs_source_verify(vxs_source *source)
+{
+    if (!source->is_gzip || source->is_verified)
+        return VXS_OK;
+    const vxs_status status = inflate_until(source, UINT64_MAX);
+    if (status == VXS_OK && source->position < source->expected)
+        return cut_off(source, source->position, source->expected);
+    source->is_verified = status == VXS_OK;
+    return status;
+}
+
+vxs_status vxs_source_unpack(vxs_source *source)
+{
+    if (!source->is_gzip)
+        return VXS_OK;
+    int scratch;
+    vxs_status status = vxs_disk_open_scratch(source->path, &scratch);
+    for (uint64_t at = 0; status == VXS_OK && at < source->expected; at += BUFFER_SIZE) {
+        const size_t size = vxs_io_min(source->expected - at, BUFFER_SIZE);
+        status = vxs_source_read(source, at, source->skipped, size);
+        if (status == VXS_OK)
+            status = vxs_disk_write(source->path, scratch, at, source->skipped, size);
+    }
+    if (status == VXS_OK)
+        status = vxs_source_verify(source);
+    if (status != VXS_OK) {
+        vxs_disk_close(&scratch);
+        return status;
+    }
+    vxs_disk_close(&source->fd);
+    source->fd = scratch;
+    source->start = 0;
+    source->file_size = source->expected;
+    source->is_gzip = false;
+    return VXS_OK;
+}

@@ -1,0 +1,157 @@
+// What a format provides, and the state that readers and writers share with it.
+#pragma once
+
+#include "io/bytes/disk.h"
+#include "io/bytes/sink.h"
+#include "io/bytes/source.h"
+#include "io/formats/common/dense.h"
+#include "io/samples/convert.h"
+#include "io/samples/geometry.h"
+#include "io/samples/samples.h"
+
+enum { VXS_FORMAT_HEAD_SIZE = 1024, VXS_FILE_MAX_AXIS = 1 << 29 };
+enum { VXS_MAX_ASSUMPTIONS = 8, VXS_ASSUMPTION_SIZE = 256, VXS_UNIT_SIZE = 64 };
+
+// A slice here is interleaved samples in the host's byte order; `index` is z + nz * frame.
+// A format that is only written has no `open`, and one that is only read no `create`.
+typedef struct vxs_format {
+    const char *name;
+    const char *extensions[8]; // In lower case; NULL ends them.
+    unsigned encodings;        // 1 << VXS_ENCODING_* for each that a caller may choose.
+    bool has_pages;            // It honours the descriptor's `series` and `pages`.
+    bool has_scaling;          // It records the writer's `scaling`.
+
+    // `head` is the start of the content, filled up with zeros.
+    bool (*recognises)(const unsigned char head[VXS_FORMAT_HEAD_SIZE]);
+
+    // Parses the header into the reader, and calls vxs_reader_set_shape().
+    vxs_status (*open)(vxs_reader *reader);
+    vxs_status (*open_folder)(vxs_reader *reader); // Optional. The same, without a source.
+    vxs_status (*read_slice)(vxs_reader *reader, uint64_t index, void *samples); // In any order.
+    vxs_status (*verify)(vxs_reader *reader); // Optional. What only the file's end can show.
+    void (*close_reader)(vxs_reader *reader); // Optional. Frees a `state` that is set.
+
+    // Refuses what the format cannot hold, warns of what it loses, and starts the file.
+    // May widen `writer->type`.
+    vxs_status (*create)(vxs_writer *writer, const vxs_geometry *geometry);
+    vxs_status (*write_slice)(vxs_writer *writer, uint64_t index, const void *samples); // In order.
+    vxs_status (*finish)(vxs_writer *writer); // Optional. Writes what follows the last slice.
+    void (*close_writer)(vxs_writer *writer); // Optional. Frees a `state` that is set.
+} vxs_format;
+
+extern const vxs_format vxs_format_npy;
+extern const vxs_format vxs_format_nifti;
+extern const vxs_format vxs_format_nrrd;
+extern const vxs_format vxs_format_vtk;
+extern const vxs_format vxs_format_tiff;
+extern const vxs_format vxs_format_nifti_pair;
+extern const vxs_format vxs_format_raw;
+extern const vxs_format vxs_format_png;
+
+// Gives the reader the .hdr as its source, if its path is an .img that has one.
+vxs_status vxs_nifti_find_header(vxs_reader *reader);
+
+vxs_status vxs_format_for_folder(const char *path, const vxs_format **format);
+vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format);
+vxs_status vxs_format_by_extension(const char *path, const vxs_format **format);
+
+typedef struct vxs_shape {
+    uint64_t nx, ny, nz, channels, frames;
+} vxs_shape;
+
+static inline uint64_t vxs_shape_slice_samples(const vxs_shape *shape)
+{
+    return vxs_io_mul(vxs_io_mul(shape->nx, shape->ny), shape->channels);
+}
+
+static inline uint64_t vxs_shape_slices(const vxs_shape *shape)
+{
+    return vxs_io_mul(shape->nz, shape->frames);
+}
+
+static inline uint64_t vxs_shape_bytes(const vxs_shape *shape, size_t sample_size)
+{
+    return vxs_io_mul(vxs_io_mul(vxs_shape_slice_samples(shape), vxs_shape_slices(shape)),
+                      sample_size);
+}
+
+// How many slices of a frame take about `bytes`; at least one.
+static inline uint64_t vxs_shape_batch(const vxs_shape *shape, size_t sample_size, uint64_t bytes)
+{
+    const uint64_t slice = vxs_io_mul(vxs_shape_slice_samples(shape), sample_size);
+    return slice == 0 || slice > bytes ? 1 : vxs_io_min(shape->nz, bytes / slice);
+}
+
+// Refuses an axis that is empty or past the limit.
+vxs_status vxs_shape_check(const char *path, const vxs_shape *shape);
+
+struct vxs_reader {
+    char *path;
+    vxs_reader_desc desc;
+    vxs_io_log log;
+    const vxs_format *format;
+    vxs_source *source; // NULL for a folder.
+
+    // Set by the format.
+    vxs_shape shape;
+    uint32_t dimensions; // 3 unless the format lowers it.
+    const vxs_sample_type *type;
+    vxs_scaling scaling;
+    vxs_geometry geometry;
+    bool is_wide;
+    vxs_dense dense;
+    void *state;
+
+    char unit[VXS_UNIT_SIZE], time_unit[VXS_UNIT_SIZE];
+    uint32_t assumption_count;
+    vxs_assumption assumptions[VXS_MAX_ASSUMPTIONS];
+    char assumption_texts[VXS_MAX_ASSUMPTIONS][VXS_ASSUMPTION_SIZE];
+
+    vxs_file_info info;
+    uint32_t channel; // The one that is picked, if the info has fewer than the shape.
+    void *picked;     // That channel of one slice.
+    uint64_t next_slice;
+    void *samples; // One slice.
+    bool told_of_rounding;
+};
+
+// Checks the shape against the limits and the caller's claim.
+vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape);
+
+// Both copy the name, in our spelling if it is a known unit. NULL and "" mean none.
+void vxs_reader_set_unit(vxs_reader *reader, const char *name);
+void vxs_reader_set_time_unit(vxs_reader *reader, const char *name);
+
+// Records and logs a choice that the file left open. `flag` is a literal, or NULL.
+void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
+    VXS_IO_PRINTF(3, 4);
+
+// Replaces the source by what starts at `offset` in the file `name`, which is relative to the
+// reader's folder. NULL is the reader's own file.
+vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t offset,
+                               vxs_source_coding coding);
+
+struct vxs_writer {
+    char *path;
+    vxs_io_log log;
+    const vxs_format *format;
+    vxs_shape shape;
+    const vxs_sample_type *type;
+    uint32_t encoding;
+    bool is_wide;
+    vxs_scaling scaling;
+
+    // Set by the format, which opens the sink, the draft or both. They are committed in that order.
+    vxs_sink *sink;
+    vxs_draft draft;
+    vxs_dense dense;
+    void *state;
+
+    bool is_closed; // Finished or failed.
+    uint64_t next_slice;
+    void *samples; // One slice.
+    vxs_sample_losses losses;
+};
+
+// For a format without float16 and bool: makes them float32 and uint8, with a warning.
+void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name);

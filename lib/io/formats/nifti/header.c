@@ -1,0 +1,97 @@
+#include "io/formats/nifti/header.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "io/samples/convert.h"
+
+typedef struct place {
+    uint16_t offset, type;
+} place;
+
+#define FIELD(name) offsetof(vxs_nifti_header, name), sizeof(((vxs_nifti_header *)0)->name)
+
+static const struct field {
+    size_t member, member_size;
+    place in_version[2];
+} fields[] = {
+    {FIELD(dim), {{40, VXS_INT16}, {16, VXS_INT64}}},
+    {FIELD(intent_code), {{68, VXS_INT16}, {504, VXS_INT32}}},
+    {FIELD(datatype), {{70, VXS_INT16}, {12, VXS_INT16}}},
+    {FIELD(bitpix), {{72, VXS_INT16}, {14, VXS_INT16}}},
+    {FIELD(pixdim), {{76, VXS_FLOAT32}, {104, VXS_FLOAT64}}},
+    {FIELD(vox_offset), {{108, VXS_FLOAT32}, {168, VXS_INT64}}},
+    {FIELD(scl_slope), {{112, VXS_FLOAT32}, {176, VXS_FLOAT64}}},
+    {FIELD(scl_inter), {{116, VXS_FLOAT32}, {184, VXS_FLOAT64}}},
+    {FIELD(xyzt_units), {{123, VXS_UINT8}, {500, VXS_INT32}}},
+    {FIELD(toffset), {{136, VXS_FLOAT32}, {216, VXS_FLOAT64}}},
+    {FIELD(qform_code), {{252, VXS_INT16}, {344, VXS_INT32}}},
+    {FIELD(sform_code), {{254, VXS_INT16}, {348, VXS_INT32}}},
+    {FIELD(quatern), {{256, VXS_FLOAT32}, {352, VXS_FLOAT64}}},
+    {FIELD(qoffset), {{268, VXS_FLOAT32}, {376, VXS_FLOAT64}}},
+    {FIELD(srow), {{280, VXS_FLOAT32}, {400, VXS_FLOAT64}}},
+};
+
+// NIfTI-2's mark ends in line breaks, which a transfer as text would change.
+static const struct mark {
+    size_t offset, size;
+    const char *single, *pair;
+} marks[] = {{344, 4, "n+1", "ni1"}, {4, 8, "n+2\0\r\n\032\n", "ni2\0\r\n\032\n"}};
+
+enum { LONGEST_FIELD = 12 };
+
+size_t vxs_nifti_header_size(const unsigned char bytes[4])
+{
+    uint32_t size;
+    memcpy(&size, bytes, sizeof size);
+    if (size > VXS_NIFTI2_SIZE)
+        vxs_samples_swap(&size, sizeof size, 1);
+    return size == VXS_NIFTI1_SIZE || size == VXS_NIFTI2_SIZE ? size : 0;
+}
+
+static bool has_mark(const unsigned char *bytes, const struct mark *mark, const char *text)
+{
+    static const unsigned char blank[4]; // Some writers leave the line breaks out.
+    return memcmp(bytes + mark->offset, text, 4) == 0 &&
+           (memcmp(bytes + mark->offset + 4, text + 4, mark->size - 4) == 0 ||
+            memcmp(bytes + mark->offset + 4, blank, sizeof blank) == 0);
+}
+
+void vxs_nifti_header_decode(const unsigned char *bytes, vxs_nifti_header *header)
+{
+    uint32_t size;
+    memcpy(&size, bytes, sizeof size);
+    header->size = vxs_nifti_header_size(bytes);
+    header->is_swapped = size != header->size;
+    const int version = header->size == VXS_NIFTI2_SIZE;
+    const struct mark *mark = &marks[version];
+    header->kind = has_mark(bytes, mark, mark->single) ? VXS_NIFTI_SINGLE
+                   : has_mark(bytes, mark, mark->pair) ? VXS_NIFTI_PAIR
+                                                       : VXS_NIFTI_UNMARKED;
+    for (const struct field *f = fields; f < fields + VXS_IO_COUNT(fields); f++) {
+        const vxs_sample_type *type = vxs_sample_type_find(f->in_version[version].type);
+        const size_t count = f->member_size / sizeof(double);
+        _Alignas(double) unsigned char stored[LONGEST_FIELD * sizeof(double)];
+        memcpy(stored, bytes + f->in_version[version].offset, count * type->size);
+        if (header->is_swapped)
+            vxs_samples_swap(stored, type->size, count);
+        vxs_samples_convert(type, stored, count, VXS_UNSCALED, vxs_sample_type_find(VXS_FLOAT64),
+                            (char *)header + f->member, &(vxs_sample_losses){0});
+    }
+}
+
+void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *bytes)
+{
+    const uint32_t size = (uint32_t)header->size;
+    const int version = size == VXS_NIFTI2_SIZE;
+    memcpy(bytes, &size, sizeof size);
+    memcpy(bytes + marks[version].offset, marks[version].single, marks[version].size);
+    for (const struct field *f = fields; f < fields + VXS_IO_COUNT(fields); f++) {
+        const vxs_sample_type *type = vxs_sample_type_find(f->in_version[version].type);
+        const size_t count = f->member_size / sizeof(double);
+        _Alignas(double) unsigned char stored[LONGEST_FIELD * sizeof(double)];
+        vxs_samples_convert(vxs_sample_type_find(VXS_FLOAT64), (const char *)header + f->member,
+                            count, VXS_UNSCALED, type, stored, &(vxs_sample_losses){0});
+        memcpy(bytes + f->in_version[version].offset, stored, count * type->size);
+    }
+}

@@ -1,0 +1,35 @@
+// The fields of a NIfTI-1 or NIfTI-2 header that we use, under the standard's names.
+#pragma once
+
+#include "io/bytes/messages.h"
+
+enum {
+    VXS_NIFTI1_SIZE = 348,
+    VXS_NIFTI2_SIZE = 540,
+    VXS_NIFTI_EXTENDER_SIZE = 4 // Follows the header, and announces extensions.
+};
+
+typedef enum vxs_nifti_kind {
+    VXS_NIFTI_SINGLE,
+    VXS_NIFTI_PAIR,
+    VXS_NIFTI_UNMARKED // Analyze 7.5, or damaged.
+} vxs_nifti_kind;
+
+// Doubles hold every whole number that our limits let through.
+typedef struct vxs_nifti_header {
+    double dim[8], pixdim[8];
+    double intent_code, datatype, bitpix, vox_offset, scl_slope, scl_inter, xyzt_units, toffset;
+    double qform_code, sform_code, quatern[3], qoffset[3], srow[3][4];
+    size_t size; // Tells the version.
+    vxs_nifti_kind kind;
+    bool is_swapped;
+} vxs_nifti_header;
+
+// The size that the first four bytes announce, in either byte order; 0 if it is not NIfTI's.
+size_t vxs_nifti_header_size(const unsigned char bytes[4]);
+
+// `bytes` has the size that it announces.
+void vxs_nifti_header_decode(const unsigned char *bytes, vxs_nifti_header *header);
+
+// For a single file in the host's byte order. `bytes` is `header->size` zeros.
+void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *bytes);

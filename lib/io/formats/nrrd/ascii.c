@@ -1,0 +1,74 @@
+// One sample of NRRD's ASCII encoding. Integers avoid double, which would round the largest.
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/bytes/numbers.h"
+#include "io/formats/nrrd/nrrd.h"
+
+// Where the low bytes of a uint64_t lie within it.
+static size_t low_bytes(size_t size)
+{
+    return vxs_host_is_big_endian() ? sizeof(uint64_t) - size : 0;
+}
+
+static bool parse_float(const char *word, size_t size, void *sample)
+{
+    const char *end;
+    const double value = vxs_number_parse(word, &end);
+    const float narrow = (float)value;
+    memcpy(sample, size == sizeof narrow ? (const void *)&narrow : &value, size);
+    return !*end && !(size == sizeof narrow && isinf(narrow) && !isinf(value));
+}
+
+// Also takes "3.0" and "1e3".
+static bool parse_magnitude(const char *digits, uint64_t *magnitude)
+{
+    if (*digits < '0' || *digits > '9')
+        return false;
+    if (!digits[strspn(digits, "0123456789")]) {
+        errno = 0;
+        *magnitude = strtoull(digits, NULL, 10);
+        return errno == 0;
+    }
+    const char *end;
+    const double value = vxs_number_parse(digits, &end);
+    if (*end || value != floor(value) || value >= 0x1p64)
+        return false;
+    *magnitude = (uint64_t)value;
+    return true;
+}
+
+bool vxs_nrrd_parse_sample(const char *word, const vxs_sample_type *type, void *sample)
+{
+    if (type->kind == 'f')
+        return parse_float(word, type->size, sample);
+    const bool is_negative = *word == '-', is_signed = type->kind == 'i';
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * type->size + is_signed);
+    const uint64_t most = !is_negative ? highest : is_signed ? highest + 1 : 0;
+    uint64_t magnitude;
+    if (!parse_magnitude(word + (is_negative || *word == '+'), &magnitude) || magnitude > most)
+        return false;
+    const uint64_t bits = is_negative ? 0 - magnitude : magnitude;
+    memcpy(sample, (const char *)&bits + low_bytes(type->size), type->size);
+    return true;
+}
+
+void vxs_nrrd_print_sample(const void *sample, const vxs_sample_type *type, char *text)
+{
+    if (type->id == VXS_FLOAT32) {
+        vxs_number_print_float(*(const float *)sample, text);
+    } else if (type->id == VXS_FLOAT64) {
+        vxs_number_print(*(const double *)sample, text);
+    } else {
+        const uint64_t mask = UINT64_MAX >> (64 - 8 * type->size);
+        uint64_t bits = 0;
+        memcpy((char *)&bits + low_bytes(type->size), sample, type->size);
+        const bool is_negative = type->kind == 'i' && bits > mask / 2;
+        (void)snprintf(text, VXS_NUMBER_SIZE, "%s%" PRIu64, is_negative ? "-" : "",
+                       is_negative ? (0 - bits) & mask : bits);
+    }
+}

@@ -1,0 +1,136 @@
+// What the parts of the NRRD format share.
+#pragma once
+
+#include "io/formats/common/format.h"
+
+enum { NRRD_MAX_AXES = 16 };
+
+/* The header: nrrd_header.c ------------------------------------------------------------------- */
+
+typedef enum nrrd_encoding { NRRD_RAW, NRRD_GZIP, NRRD_ASCII, NRRD_HEX } nrrd_encoding;
+
+typedef enum nrrd_kind {
+    NRRD_KIND_UNKNOWN,
+    NRRD_KIND_SPACE,
+    NRRD_KIND_TIME,
+    NRRD_KIND_LIST,
+    NRRD_KIND_COMPONENTS // Of a vector, a colour, a matrix and so on.
+} nrrd_kind;
+
+typedef enum nrrd_space { NRRD_UNNAMED, NRRD_LPS, NRRD_LAS, NRRD_RAS } nrrd_space;
+
+typedef struct nrrd_vector {
+    unsigned length; // 0 for "none".
+    double at[NRRD_MAX_AXES];
+} nrrd_vector;
+
+typedef struct nrrd_axis {
+    uint64_t size;
+    nrrd_kind kind;
+    bool is_node_centred;
+    double spacing, min, max; // NaN if unknown.
+    nrrd_vector direction;
+    const char *label, *unit; // "" if unknown.
+} nrrd_axis;
+
+typedef struct nrrd_files {
+    uint64_t count;     // 0 if the data follows the header.
+    const char **names; // NULL for a pattern.
+    const char *prefix, *suffix;
+    int width;
+    bool pads_with_zeros;
+    int64_t first, step;
+} nrrd_files;
+
+typedef struct nrrd_header {
+    char *text;    // Which the strings here point into.
+    uint64_t size; // With the blank line that ends it.
+
+    const vxs_sample_type *type;
+    nrrd_encoding encoding;
+    bool is_swapped;
+    int64_t line_skip, byte_skip;
+    nrrd_files files;
+
+    unsigned dimension;
+    nrrd_axis axes[NRRD_MAX_AXES];
+    uint64_t samples; // Saturates.
+
+    nrrd_space space;
+    unsigned space_dimension;
+    bool has_directions;
+    nrrd_vector origin;
+    const char *space_units[NRRD_MAX_AXES]; // NULL if unknown.
+    bool has_own_frame; // Its vectors' components are measured along other axes than LPS.
+
+    bool is_sequence;        // By the keys of 3D Slicer.
+    const char *frame_times; // A sequence's "index values", or NULL.
+} nrrd_header;
+
+// `header` starts as zeros, and needs vxs_nrrd_header_free() also on failure.
+vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header);
+void vxs_nrrd_header_free(nrrd_header *header);
+
+/* The field "data file": nrrd_files.c --------------------------------------------------------- */
+
+bool vxs_nrrd_starts_list(const char *value);
+
+// Needs the header's axes. `rest` is the lines that were not taken as fields.
+vxs_status vxs_nrrd_parse_files(const char *path, char *value, char *rest, nrrd_header *header);
+
+/* Words: nrrd_words.c ------------------------------------------------------------------------- */
+
+// Letter case and blanks do not count. `spellings` are separated by '|'.
+bool vxs_nrrd_spells(const char *text, size_t length, const char *spellings);
+
+// Each takes one item and the blanks around it from `*text`, and fails if there is no such item.
+// Strings are ended in place.
+bool vxs_nrrd_take_word(char **text, const char **word);
+bool vxs_nrrd_take_quoted(char **text, const char **string);
+bool vxs_nrrd_take_integer(char **text, int64_t *value);
+bool vxs_nrrd_take_number(char **text, double *value); // NaN, or finite.
+bool vxs_nrrd_take_vector(char **text, nrrd_vector *vector);
+
+// Trimmed, and empty after the last one.
+char *vxs_nrrd_take_line(char **text);
+
+char *vxs_nrrd_trim(char *text);
+void vxs_nrrd_cut_comment(char *text);
+
+/* What the axes mean: nrrd_axes.c and nrrd_geometry.c ----------------------------------------- */
+
+enum { NRRD_X, NRRD_Y, NRRD_Z, NRRD_CHANNELS, NRRD_FRAMES, NRRD_ROLES };
+
+// Finds the file's axis for each role, or NULL, and sets the reader's shape.
+vxs_status vxs_nrrd_assign_axes(vxs_reader *reader, const nrrd_header *header,
+                                const nrrd_axis *axes[NRRD_ROLES]);
+void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
+                            const nrrd_axis *const axes[NRRD_ROLES]);
+
+/* The samples: nrrd_data.c -------------------------------------------------------------------- */
+
+// All samples as one array in the host's byte order, whatever their files and encoding.
+typedef struct nrrd_data nrrd_data;
+
+// Checks that each file is there and may be long enough. Keeps both pointers, and sets `*out` also
+// on failure.
+vxs_status vxs_nrrd_data_open(const vxs_reader *reader, const nrrd_header *header, nrrd_data **out);
+void vxs_nrrd_data_close(nrrd_data *data);
+
+// Whether reading out of order is cheap.
+bool vxs_nrrd_data_can_jump(const nrrd_data *data);
+vxs_status vxs_nrrd_data_read(nrrd_data *data, uint64_t first, size_t count, void *samples);
+vxs_status vxs_nrrd_data_verify(nrrd_data *data);
+
+/* Samples as text: nrrd_ascii.c --------------------------------------------------------------- */
+
+// Fails unless all of `word` is a value of that type.
+bool vxs_nrrd_parse_sample(const char *word, const vxs_sample_type *type, void *sample);
+
+// `text` has VXS_NUMBER_SIZE bytes.
+void vxs_nrrd_print_sample(const void *sample, const vxs_sample_type *type, char *text);
+
+/* Writing: nrrd_write.c ----------------------------------------------------------------------- */
+
+vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry);
+vxs_status vxs_nrrd_write_slice(vxs_writer *writer, uint64_t index, const void *samples);

@@ -1,0 +1,279 @@
+// Writes NRRD as 3D Slicer does: channels first, frames last, in LPS coordinates.
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/bytes/numbers.h"
+#include "io/formats/common/header_text.h"
+#include "io/formats/nrrd/nrrd.h"
+
+enum { TEXT_BUFFER_SIZE = 16 << 10, MOST_LISTED_FRAMES = 65536 };
+
+static const struct encoding {
+    const char *name, *extension;
+} encodings[] = {
+    [VXS_ENCODING_AUTO] = {"raw", ".raw"},
+    [VXS_ENCODING_RAW] = {"raw", ".raw"},
+    [VXS_ENCODING_COMPRESSED] = {"gzip", ".raw.gz"},
+    [VXS_ENCODING_TEXT] = {"ascii", ".txt"},
+};
+
+typedef struct out_axis {
+    int role;
+    uint64_t size;
+    const char *kind, *label, *unit;
+    double spacing, min; // NaN for none.
+} out_axis;
+
+typedef struct out_header {
+    vxs_header_text text;
+    const vxs_writer *writer;
+    const vxs_geometry *geometry;
+    vxs_placement placement;
+    out_axis axes[NRRD_ROLES], *end;
+} out_header;
+
+static double or_nan(double value)
+{
+    return value != 0 ? value : NAN;
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static const char *channel_kind(const vxs_writer *writer)
+{
+    const uint64_t colours = writer->type->id == VXS_UINT8 ? writer->shape.channels : 0;
+    return colours == 3 ? "RGB-color" : colours == 4 ? "RGBA-color" : "vector";
+}
+
+// Frames are a labelled list, since ITK refuses the kind "time" beside three axes of space.
+static void list_axes(out_header *h)
+{
+    const vxs_shape *shape = &h->writer->shape;
+    const vxs_geometry *g = h->geometry;
+    const uint64_t sizes[3] = {shape->nx, shape->ny, shape->nz};
+    h->end = h->axes;
+    if (shape->channels > 1)
+        *h->end++ =
+            (out_axis){NRRD_CHANNELS, shape->channels, channel_kind(h->writer), "", "", NAN, NAN};
+    for (int role = NRRD_X; role <= NRRD_Z; role++) {
+        const bool is_placed = h->placement.space != VXS_SPACE_NONE;
+        *h->end++ = (out_axis){role,
+                               sizes[role],
+                               "domain",
+                               "",
+                               is_placed ? "" : or_empty(g->unit),
+                               is_placed ? NAN : or_nan(g->spacing[role]),
+                               NAN};
+    }
+    if (shape->frames > 1)
+        *h->end++ = (out_axis){NRRD_FRAMES,
+                               shape->frames,
+                               "list",
+                               g->time_step != 0 ? "time" : "frame",
+                               or_empty(g->time_unit),
+                               or_nan(g->time_step),
+                               or_nan(g->time_origin)};
+}
+
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' || c == 0x7f;
+}
+
+// NRRD can escape a quote, but no line break, and no backslash before the closing quote.
+static void add_quoted(out_header *h, const char *string)
+{
+    vxs_header_add(&h->text, " \"");
+    for (const char *c = string; *c; c++)
+        vxs_header_add(&h->text, "%s%c%s", *c == '"' ? "\\" : "", is_control(*c) ? ' ' : *c,
+                       *c == '\\' && !c[1] ? " " : "");
+    vxs_header_add(&h->text, "\"");
+}
+
+static void warn_of_spaces(const vxs_writer *writer, const char *unit)
+{
+    const char *c = or_empty(unit);
+    while (*c && !is_control(*c) && !(*c == '\\' && !c[1]))
+        c++;
+    if (*c)
+        vxs_io_say(&writer->log, VXS_LOG_WARNING,
+                   "NRRD cannot keep the unit '%.64s' exactly: it gets spaces for control "
+                   "characters, and after a final backslash",
+                   unit);
+}
+
+static void add_vector(out_header *h, double right, double anterior, double superior)
+{
+    vxs_header_add_number(&h->text, " (", -right);
+    vxs_header_add_number(&h->text, ",", -anterior);
+    vxs_header_add_number(&h->text, ",", superior);
+    vxs_header_add(&h->text, ")");
+}
+
+static void add_space(out_header *h)
+{
+    const vxs_placement *p = &h->placement;
+    vxs_header_add(&h->text, "\nspace: left-posterior-superior\nspace directions:");
+    for (const out_axis *axis = h->axes; axis < h->end; axis++) {
+        const int i = axis->role;
+        if (i > NRRD_Z)
+            vxs_header_add(&h->text, " none");
+        else
+            add_vector(h, p->direction[0][i] * p->spacing[i], p->direction[1][i] * p->spacing[i],
+                       p->direction[2][i] * p->spacing[i]);
+    }
+    vxs_header_add(&h->text, "\nspace origin:");
+    add_vector(h, p->origin[0], p->origin[1], p->origin[2]);
+    if (*or_empty(h->geometry->unit)) {
+        vxs_header_add(&h->text, "\nspace units:");
+        for (int i = 0; i < 3; i++)
+            add_quoted(h, h->geometry->unit);
+    }
+}
+
+static void add_axes(out_header *h)
+{
+    bool has_spacings = false, has_mins = false, has_units = false;
+    vxs_header_add(&h->text, "\ndimension: %d\nsizes:", (int)(h->end - h->axes));
+    for (const out_axis *axis = h->axes; axis < h->end; axis++) {
+        vxs_header_add(&h->text, " %" PRIu64, axis->size);
+        has_spacings |= !isnan(axis->spacing);
+        has_mins |= !isnan(axis->min);
+        has_units |= *axis->unit != '\0';
+    }
+    for (const out_axis *axis = h->axes; axis < h->end; axis++)
+        vxs_header_add(&h->text, "%s %s", axis == h->axes ? "\nkinds:" : "", axis->kind);
+    for (const out_axis *axis = h->axes; has_spacings && axis < h->end; axis++)
+        vxs_header_add_number(&h->text, axis == h->axes ? "\nspacings: " : " ", axis->spacing);
+    for (const out_axis *axis = h->axes; has_mins && axis < h->end; axis++)
+        vxs_header_add_number(&h->text, axis == h->axes ? "\naxis mins: " : " ", axis->min);
+    for (const out_axis *axis = h->axes; *h->end[-1].label && axis < h->end; axis++)
+        vxs_header_add(&h->text, "%s \"%s\"", axis == h->axes ? "\nlabels:" : "", axis->label);
+    for (const out_axis *axis = h->axes; has_units && axis < h->end; axis++) {
+        vxs_header_add(&h->text, "%s", axis == h->axes ? "\nunits:" : "");
+        add_quoted(h, axis->unit);
+    }
+}
+
+// By these keys 3D Slicer tells a sequence.
+static void add_frame_times(out_header *h)
+{
+    const vxs_geometry *g = h->geometry;
+    const uint64_t frames = h->writer->shape.frames;
+    const int axis = (int)(h->end - h->axes) - 1;
+    vxs_header_add(&h->text, "\naxis %d index type:=numeric", axis);
+    if (frames > MOST_LISTED_FRAMES || g->time_step == 0)
+        return;
+    vxs_header_add(&h->text, "\naxis %d index values:=", axis);
+    for (uint64_t frame = 0; frame < frames; frame++)
+        vxs_header_add_number(&h->text, frame ? " " : "",
+                              g->time_origin + (double)frame * g->time_step);
+}
+
+static const char *type_name(const vxs_sample_type *type)
+{
+    return type->kind != 'f' ? type->name : type->id == VXS_FLOAT32 ? "float" : "double";
+}
+
+// `data_name` is NULL if the data follows.
+static vxs_header_text compose(const vxs_writer *writer, const vxs_geometry *geometry,
+                               const char *data_name)
+{
+    out_header h = {
+        .writer = writer, .geometry = geometry, .placement = vxs_geometry_placement(geometry)};
+    list_axes(&h);
+    vxs_header_add(&h.text, "NRRD0004\ntype: %s\nendian: %s\nencoding: %s", type_name(writer->type),
+                   vxs_host_is_big_endian() ? "big" : "little", encodings[writer->encoding].name);
+    add_axes(&h);
+    if (h.placement.space != VXS_SPACE_NONE)
+        add_space(&h);
+    if (data_name) // The "./" keeps a name from reading as LIST, and keeps its leading spaces.
+        vxs_header_add(&h.text, "\ndata file: ./%s", data_name);
+    if (writer->shape.frames > 1)
+        add_frame_times(&h);
+    vxs_header_add(&h.text, "%s", data_name ? "\n" : "\n\n");
+    return h.text;
+}
+
+static vxs_status start_files(vxs_writer *writer, const vxs_geometry *geometry,
+                              const char *data_path, const char *data_name)
+{
+    const vxs_header_text header = compose(writer, geometry, data_name);
+    vxs_status status = header.has_failed ? vxs_io_no_memory(writer->path) : VXS_OK;
+    if (status == VXS_OK && data_name)
+        status = vxs_draft_open(&writer->draft, writer->path, header.size);
+    if (status == VXS_OK && data_name)
+        status = vxs_disk_write(writer->path, writer->draft.fd, 0, header.bytes, header.size);
+    if (status == VXS_OK)
+        status = vxs_dense_create_after(writer, data_path, header.bytes,
+                                        data_name ? 0 : header.size, VXS_DENSE_INTERLEAVED,
+                                        writer->encoding == VXS_ENCODING_COMPRESSED);
+    free(header.bytes);
+    return status;
+}
+
+// The data of a.nhdr is a.nhdr.raw, since an a.raw may be the user's own, even the input.
+static vxs_status start_detached(vxs_writer *writer, const vxs_geometry *geometry)
+{
+    const char *slash = strrchr(writer->path, '/'), *name = slash ? slash + 1 : writer->path;
+    for (const char *c = name; *c; c++) {
+        if (is_control(*c) || *c == '%')
+            return vxs_io_fail(VXS_ERR_INVALID, writer->path,
+                               "a header cannot name a data file with a '%%' or a control "
+                               "character; use another name, or .nrrd");
+    }
+    const char *extension = encodings[writer->encoding].extension;
+    const size_t size = strlen(writer->path) + strlen(extension) + 1;
+    char *data_path = malloc(size);
+    if (!data_path)
+        return vxs_io_no_memory(writer->path);
+    (void)snprintf(data_path, size, "%s%s", writer->path, extension);
+    const vxs_status status =
+        start_files(writer, geometry, data_path, data_path + (name - writer->path));
+    free(data_path);
+    return status;
+}
+
+vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry)
+{
+    vxs_writer_widen_rare_types(writer, "NRRD");
+    vxs_geometry_warn_of_loss(&writer->log, geometry, writer->shape.frames, "NRRD",
+                              ~(unsigned)VXS_KEEPS_SECOND_TRANSFORM);
+    warn_of_spaces(writer, geometry->unit);
+    warn_of_spaces(writer, writer->shape.frames > 1 ? geometry->time_unit : NULL);
+    if (vxs_io_has_extension(writer->path, ".nhdr"))
+        return start_detached(writer, geometry);
+    return start_files(writer, geometry, writer->path, NULL);
+}
+
+// A row of voxels is a line. `dense.offset` moves on with the text.
+static vxs_status write_text(vxs_writer *writer, const unsigned char *samples)
+{
+    const size_t count = vxs_shape_slice_samples(&writer->shape), row = count / writer->shape.ny;
+    char text[TEXT_BUFFER_SIZE];
+    size_t used = 0;
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; status == VXS_OK && i < count; i++) {
+        vxs_nrrd_print_sample(samples + i * writer->type->size, writer->type, text + used);
+        used += strlen(text + used);
+        text[used++] = (i + 1) % row ? ' ' : '\n';
+        if (i + 1 == count || sizeof text - used < VXS_NUMBER_SIZE) {
+            status = vxs_sink_write(writer->sink, writer->dense.offset, text, used);
+            writer->dense.offset += used;
+            used = 0;
+        }
+    }
+    return status;
+}
+
+vxs_status vxs_nrrd_write_slice(vxs_writer *writer, uint64_t index, const void *samples)
+{
+    return writer->encoding == VXS_ENCODING_TEXT ? write_text(writer, samples)
+                                                 : vxs_dense_write_slice(writer, index, samples);
+}

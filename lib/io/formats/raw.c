@@ -1,0 +1,64 @@
+// Samples without a header, whose size and type the caller gives.
+#include <inttypes.h>
+
+#include "io/formats/common/format.h"
+
+static uint64_t or_one(uint32_t count)
+{
+    return count ? count : 1;
+}
+
+static vxs_status check_length(vxs_reader *reader)
+{
+    const vxs_shape *s = &reader->shape;
+    const uint64_t needed =
+        vxs_io_add(reader->desc.raw_offset, vxs_shape_bytes(s, reader->type->size));
+    uint64_t size;
+    const vxs_status status = vxs_source_size(reader->source, &size);
+    if (status != VXS_OK || size == needed)
+        return status;
+    return vxs_io_fail(VXS_ERR_IO, reader->path,
+                       "holds %" PRIu64 " bytes, but %" PRIu64 "x%" PRIu64 "x%" PRIu64
+                       " of %s, with channels %" PRIu64 ", frames %" PRIu64 " and offset %" PRIu64
+                       ", takes %" PRIu64,
+                       size, s->nx, s->ny, s->nz, reader->type->name, s->channels, s->frames,
+                       reader->desc.raw_offset, needed);
+}
+
+static vxs_status open_raw(vxs_reader *reader)
+{
+    const vxs_reader_desc *d = &reader->desc;
+    reader->type = vxs_sample_type_find(d->raw_type);
+    if (!reader->type)
+        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type",
+                           d->raw_type);
+    const vxs_shape shape = {d->raw_size[0], or_one(d->raw_size[1]), or_one(d->raw_size[2]),
+                             or_one(d->channels), or_one(d->raw_size[3])};
+    reader->dimensions = shape.nz > 1 ? 3 : shape.ny > 1 ? 2 : 1;
+    vxs_status status = vxs_reader_set_shape(reader, shape);
+    if (status == VXS_OK)
+        status = check_length(reader);
+    if (status != VXS_OK)
+        return status;
+    if (reader->type->size > 1 && !d->raw_big_endian)
+        vxs_reader_assume(reader, "--raw-endian big", "the samples are taken as little-endian");
+    return vxs_dense_open(reader, d->raw_offset, VXS_DENSE_INTERLEAVED,
+                          (d->raw_big_endian != 0) != vxs_host_is_big_endian());
+}
+
+static vxs_status create_raw(vxs_writer *writer, const vxs_geometry *geometry)
+{
+    const vxs_status status = vxs_dense_create(writer, NULL, 0, VXS_DENSE_INTERLEAVED);
+    if (status == VXS_OK)
+        vxs_geometry_warn_of_loss(&writer->log, geometry, writer->shape.frames, ".raw", 0);
+    return status;
+}
+
+const vxs_format vxs_format_raw = {
+    .name = "raw",
+    .extensions = {".raw", ".raw.gz"},
+    .open = open_raw,
+    .read_slice = vxs_dense_read_slice,
+    .create = create_raw,
+    .write_slice = vxs_dense_write_slice,
+};

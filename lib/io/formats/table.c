@@ -1,0 +1,136 @@
+#include "io/formats/common/format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const vxs_format *const formats[] = {
+    &vxs_format_npy,        // npy.c
+    &vxs_format_nifti,      // nifti.c
+    &vxs_format_nrrd,       // nrrd.c
+    &vxs_format_vtk,        // vtk.c
+    &vxs_format_tiff,       // tiff.c
+    &vxs_format_nifti_pair, // nifti.c
+    &vxs_format_raw,        // raw.c
+    &vxs_format_png,        // slice_png.c
+    NULL,
+};
+
+enum { LIST_SIZE = 256 };
+
+static const char *list_extensions(bool for_writing, char list[LIST_SIZE])
+{
+    list[0] = '\0';
+    for (size_t i = 0; formats[i]; i++) {
+        if (for_writing ? !formats[i]->create : !formats[i]->open)
+            continue;
+        for (size_t e = 0; formats[i]->extensions[e]; e++) {
+            const char *extension = formats[i]->extensions[e];
+            const size_t used = strlen(list);
+            (void)snprintf(list + used, LIST_SIZE - used, "%s%s", used ? ", " : "", extension);
+        }
+    }
+    return list;
+}
+
+static const vxs_format *match_extension(const char *path, size_t *length)
+{
+    for (size_t i = 0; formats[i]; i++) {
+        for (size_t e = 0; formats[i]->extensions[e]; e++) {
+            const char *extension = formats[i]->extensions[e];
+            if (vxs_io_has_extension(path, extension)) {
+                *length = strlen(extension);
+                return formats[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+size_t vxs_path_extension_length(const char *path)
+{
+    size_t length;
+    return path && match_extension(path, &length) ? length : 0;
+}
+
+const char *vxs_path_format(const char *path)
+{
+    size_t length;
+    const vxs_format *format = path ? match_extension(path, &length) : NULL;
+    return format ? format->name : NULL;
+}
+
+vxs_status vxs_format_by_extension(const char *path, const vxs_format **format)
+{
+    size_t length;
+    char list[LIST_SIZE];
+    *format = match_extension(path, &length);
+    if (!*format || !(*format)->create)
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path,
+                           "the extension names no format to write; use one of %s",
+                           list_extensions(true, list));
+    return VXS_OK;
+}
+
+vxs_status vxs_format_for_folder(const char *path, const vxs_format **format)
+{
+    for (size_t i = 0; formats[i]; i++) {
+        *format = formats[i];
+        if (formats[i]->open_folder)
+            return VXS_OK;
+    }
+    return vxs_io_fail(VXS_ERR_IO, path, "is a folder, not a file");
+}
+
+static vxs_status refuse_headerless(const char *path)
+{
+    return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
+}
+
+vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format)
+{
+    unsigned char head[VXS_FORMAT_HEAD_SIZE] = {0};
+    size_t size, length = 0;
+    const vxs_format *named = match_extension(path, &length);
+    const vxs_status status = vxs_source_peek(source, 0, head, sizeof head, &size);
+    if (status != VXS_OK && named == &vxs_format_raw) // Its first samples may look like gzip.
+        return refuse_headerless(path);
+    if (status != VXS_OK)
+        return status;
+    if (size == 0)
+        return vxs_io_fail(VXS_ERR_IO, path, "the file is empty");
+    for (size_t i = 0; formats[i]; i++) {
+        *format = formats[i];
+        if (formats[i]->recognises && formats[i]->recognises(head))
+            return VXS_OK;
+    }
+
+    char list[LIST_SIZE];
+    if (named == &vxs_format_raw)
+        return refuse_headerless(path);
+    if (named == &vxs_format_nifti_pair && vxs_io_starts_with(path + strlen(path) - length, ".img"))
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");
+    if (named && named->open)
+        return vxs_io_fail(VXS_ERR_IO, path, "does not start as a %s file does",
+                           path + strlen(path) - length);
+    if (named)
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "voxslab writes %s files, but reads only %s",
+                           named->extensions[0], list_extensions(false, list));
+    return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
+                       list_extensions(false, list));
+}
+
+vxs_status vxs_shape_check(const char *path, const vxs_shape *shape)
+{
+    static const char *const names[] = {"voxels along x", "voxels along y", "voxels along z",
+                                        "channels", "frames"};
+    const uint64_t axes[] = {shape->nx, shape->ny, shape->nz, shape->channels, shape->frames};
+    for (size_t i = 0; i < VXS_IO_COUNT(axes); i++) {
+        if (axes[i] == 0)
+            return vxs_io_fail(VXS_ERR_IO, path, "is empty: it has no %s", names[i]);
+        if (axes[i] > VXS_FILE_MAX_AXIS)
+            return vxs_io_fail(VXS_ERR_TOO_LARGE, path, "has %" PRIu64 " %s, and the limit is %d",
+                               axes[i], names[i], VXS_FILE_MAX_AXIS);
+    }
+    return VXS_OK;
+}

@@ -1,0 +1,239 @@
+#include "io/formats/tiff/description.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/bytes/numbers.h"
+#include "io/samples/units.h"
+
+uint64_t vxs_tiff_description_pages(const vxs_tiff_description *description)
+{
+    uint64_t pages = 1;
+    for (size_t i = 0; i < description->rank; i++)
+        pages = vxs_io_mul(pages, description->axes[i].length);
+    return pages;
+}
+
+void vxs_tiff_description_add(vxs_tiff_description *description, char name, uint64_t length)
+{
+    if (length != 1 && description->rank < VXS_TIFF_MAX_AXES)
+        description->axes[description->rank++] = (vxs_tiff_axis){name, length};
+}
+
+// Takes an axis of that length off the end. Those of length 1 were never there.
+static bool take_last(vxs_tiff_description *description, uint64_t length)
+{
+    const bool fits =
+        description->rank && description->axes[description->rank - 1].length == length;
+    description->rank -= fits;
+    return fits || length == 1;
+}
+
+// tifffile stores a[z, y, x, c] as pages of x by c, unless c suits a colour.
+static bool has_rows_as_pages(const vxs_tiff_description *all, const vxs_tiff_kind *kind,
+                              uint32_t channels)
+{
+    if (all->rank < 3 || kind->samples != 1 || kind->width == 1 || kind->height == 1)
+        return false;
+    const vxs_tiff_axis *last = &all->axes[all->rank - 1];
+    if (last->name != '?')
+        return last->name == 'C' && last[-1].name == 'X' && last[-2].name == 'Y';
+    return channels ? last->length == channels : all->rank >= 4 && last->length <= 4;
+}
+
+void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_axis *array,
+                              size_t rank, const vxs_tiff_kind *kind, uint32_t channels)
+{
+    description->rank = 0;
+    for (size_t i = 0; i < rank; i++)
+        vxs_tiff_description_add(description, array[i].name, array[i].length);
+    const size_t full_rank = description->rank;
+    const bool has_rows = has_rows_as_pages(description, kind, channels);
+
+    bool fits = take_last(description, kind->samples) && take_last(description, kind->width) &&
+                take_last(description, kind->height);
+    if (!fits) {
+        description->rank = full_rank;
+        fits = take_last(description, kind->width) && take_last(description, kind->height) &&
+               take_last(description, kind->samples);
+    }
+    description->is_stale = !fits;
+    if (!fits)
+        description->rank = 0;
+    // Nothing is transposed: whatever a page's axes are called, they are y and x.
+    for (size_t i = 0; i < description->rank; i++) {
+        if (!strchr("ZCT", description->axes[i].name))
+            description->axes[i].name = '?';
+    }
+    if (fits && has_rows)
+        description->axes[description->rank - 1].name = 'Y';
+}
+
+// Programs that know no pixel size write one of these.
+static bool is_for_print(double pixels_in_inch)
+{
+    static const double usual[] = {72, 96, 100, 120, 144, 150, 180, 200, 240, 300, 400, 600, 1200};
+    for (size_t i = 0; i < VXS_IO_COUNT(usual); i++) {
+        if (fabs(pixels_in_inch - usual[i]) < 1e-3 * usual[i])
+            return true;
+    }
+    return false;
+}
+
+static void apply_resolution(const vxs_tiff_extras *extras, vxs_reader *reader)
+{
+    // TIFF defines the first three; the others are from EXIF's relatives.
+    static const char *const units[] = {NULL, NULL, "inch", "cm", "mm", "um"};
+    const double *size = extras->pixel_size;
+    const char *unit =
+        extras->resolution_unit < VXS_IO_COUNT(units) ? units[extras->resolution_unit] : NULL;
+    if (size[0] == 0 || size[1] == 0 ||
+        (size[0] == 1 && size[1] == 1 && extras->resolution_unit < 4))
+        return;
+    if (size[0] == size[1] && is_for_print((unit ? vxs_unit_factor("inch", unit) : 1) / size[0]))
+        return;
+    memcpy(reader->geometry.spacing, size, sizeof extras->pixel_size);
+    vxs_reader_set_unit(reader, unit);
+    vxs_reader_assume(reader, NULL, "the resolution tags are taken as the size of a pixel");
+}
+
+// Lengths get the unit of the first axis that has one.
+static void apply_spacing(const vxs_tiff_description *description, const double spacing[3],
+                          vxs_reader *reader)
+{
+    const char *unit = "";
+    for (int axis = 0; axis < 3; axis++) {
+        const char *own = description->units[axis];
+        if (spacing[axis] == 0)
+            continue;
+        if (!*unit)
+            unit = own;
+        const double factor = !*own || strcmp(own, unit) == 0 ? 1 : vxs_unit_factor(own, unit);
+        if (factor == 0)
+            vxs_io_say(&reader->log, VXS_LOG_WARNING,
+                       "the %c spacing is left out: its unit %s does not convert to %s",
+                       "xyz"[axis], own, unit);
+        reader->geometry.spacing[axis] = fabs(spacing[axis]) * factor;
+    }
+    vxs_reader_set_unit(reader, unit);
+}
+
+static void apply_origin(const vxs_tiff_description *description, vxs_reader *reader)
+{
+    const double *origin = description->origin;
+    if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0)
+        return;
+    double transform[3][4] = {{0}};
+    for (int axis = 0; axis < 3; axis++) {
+        const double spacing = reader->geometry.spacing[axis];
+        const bool is_inverted = axis == 1 && description->is_y_inverted;
+        const double zero =
+            is_inverted && origin[axis] == 0 ? (double)reader->shape.ny - 1 : origin[axis];
+        transform[axis][axis] = (spacing > 0 ? spacing : 1) * (is_inverted ? -1 : 1);
+        transform[axis][3] = 0 - zero * transform[axis][axis];
+    }
+    vxs_geometry_set_transform(&reader->geometry, transform, VXS_SPACE_SCANNER);
+}
+
+void vxs_tiff_description_apply(const vxs_tiff_description *description,
+                                const vxs_tiff_extras *extras, vxs_reader *reader)
+{
+    double spacing[3];
+    memcpy(spacing, description->spacing, sizeof spacing);
+    const double *size = extras->pixel_size;
+    const bool is_calibrated =
+        *description->units[0] || spacing[2] != 0 || size[0] != 1 || size[1] != 1;
+    for (int axis = 0; description->uses_resolution && is_calibrated && axis < 2; axis++)
+        spacing[axis] = size[axis];
+    if (description->implies_spacing && spacing[0] != 0 && spacing[2] == 0 &&
+        reader->shape.nz > 1) {
+        spacing[2] = 1;
+        vxs_reader_assume(reader, NULL, "it gives no z spacing, which ImageJ takes as 1");
+    }
+    if (spacing[0] != 0 || spacing[1] != 0 || spacing[2] != 0)
+        apply_spacing(description, spacing, reader);
+    else if (!description->uses_resolution)
+        apply_resolution(extras, reader);
+    apply_origin(description, reader);
+
+    if (description->time_step != 0) {
+        reader->geometry.time_step = description->time_step;
+        vxs_reader_set_time_unit(reader, description->time_unit);
+    }
+    if (description->slope != 0) {
+        reader->scaling.slope = description->slope;
+        reader->scaling.intercept = description->intercept;
+    }
+    if (description->has_curve)
+        vxs_io_say(&reader->log, VXS_LOG_WARNING,
+                   "ImageJ's calibration curve for the values is not applied");
+}
+
+uint64_t vxs_tiff_parse_count(const char *text, const char **end)
+{
+    uint64_t count = 0;
+    for (; *text >= '0' && *text <= '9'; text++)
+        count = vxs_io_add(vxs_io_mul(count, 10), (uint64_t)(*text - '0'));
+    *end = text;
+    return count;
+}
+
+double vxs_tiff_parse_real(const char *text)
+{
+    const char *end;
+    const double value = vxs_number_parse(text, &end);
+    return isfinite(value) ? value : 0;
+}
+
+// The value of the \uXXXX at `text`, or -1.
+static long utf16_escape(const char *text)
+{
+    char digits[5] = "";
+    if (text[0] != '\\' || text[1] != 'u')
+        return -1;
+    memcpy(digits, text + 2, strnlen(text + 2, 4));
+    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+}
+
+static size_t encode_utf8(long code, char bytes[4])
+{
+    const size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (size_t i = size - 1; i > 0; i--, code >>= 6)
+        bytes[i] = (char)(0x80 | (code & 0x3f));
+    bytes[0] = (char)(size == 1 ? code : (0xf00 >> size & 0xff) | code);
+    return size;
+}
+
+static size_t decode_character(const char **text, char bytes[4])
+{
+    long code = utf16_escape(*text);
+    if (code < 0) {
+        *text += (*text)[0] == '\\' && (*text)[1];
+        bytes[0] = *(*text)++;
+        return 1;
+    }
+    *text += 6;
+    const long low = utf16_escape(*text);
+    if (code >> 10 == 0x36 && low >= 0 && low >> 10 == 0x37) {
+        code = 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff);
+        *text += 6;
+    }
+    return encode_utf8(code >> 11 == 0x1b ? 0xfffd : code, bytes);
+}
+
+const char *vxs_tiff_parse_text(const char *text, const char *stops, char out[VXS_UNIT_SIZE])
+{
+    size_t used = 0;
+    for (bool has_room = true; !strchr(stops, *text);) {
+        char bytes[4];
+        const size_t size = decode_character(&text, bytes);
+        has_room = has_room && used + size < VXS_UNIT_SIZE;
+        for (size_t i = 0; has_room && i < size; i++)
+            out[used++] = bytes[i];
+    }
+    while (used > 0 && (out[used - 1] == ' ' || out[used - 1] == '\t'))
+        used--;
+    out[used] = '\0';
+    return text;
+}

@@ -1,0 +1,78 @@
+// What a TIFF page's description says about its stack. The parsers read text and no file.
+#pragma once
+
+#include "io/formats/common/format.h"
+
+// What the pages of a stack have in common.
+typedef struct vxs_tiff_kind {
+    uint32_t width, height;
+    uint16_t samples, bits, format;
+} vxs_tiff_kind;
+
+typedef struct vxs_tiff_extras {
+    double pixel_size[2]; // One over the resolution; 0 without one.
+    uint16_t resolution_unit;
+    uint64_t metamorph_planes;
+} vxs_tiff_extras;
+
+enum { VXS_TIFF_MAX_AXES = 32 };
+
+// Names are 'X', 'Y', 'Z', 'C' and 'T', and '?' where the file gives no meaning.
+typedef struct vxs_tiff_axis {
+    char name;
+    uint64_t length;
+} vxs_tiff_axis;
+
+// Zeros and empty texts mean that the description does not say.
+typedef struct vxs_tiff_description {
+    const char *author; // For messages; NULL if no parser knows the text.
+    // The axes that the pages run along, slowest first, without those of length 1. With a 'Y'
+    // among them, a page is one row of voxels: its height is nx, and its width the channels.
+    vxs_tiff_axis axes[VXS_TIFF_MAX_AXES];
+    size_t rank;
+    bool is_stale;          // Its shape is not that of the page.
+    uint64_t images;        // A count of the pages besides the axes, which may contradict them.
+    bool has_one_directory; // The other pages follow the first, and later directories are not its.
+
+    bool uses_resolution; // The resolution tags count pixels in a `unit`.
+    bool implies_spacing; // As ImageJ does, it leaves out a z spacing of 1.
+    double spacing[3];
+    double origin[3]; // The voxel that lies at zero.
+    bool is_y_inverted;
+    char units[3][VXS_UNIT_SIZE];
+    double time_step;
+    char time_unit[VXS_UNIT_SIZE];
+
+    double slope, intercept;
+    bool has_curve; // A calibration of the values that is not a straight line.
+} vxs_tiff_description;
+
+// The number of pages that the axes span.
+uint64_t vxs_tiff_description_pages(const vxs_tiff_description *description);
+
+// Adds a faster axis, unless its length is 1.
+void vxs_tiff_description_add(vxs_tiff_description *description, char name, uint64_t length);
+
+// Takes the axes from those of a whole array, which ends in a page's own. `channels` is the
+// caller's claim, or 0.
+void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_axis *array,
+                              size_t rank, const vxs_tiff_kind *kind, uint32_t channels);
+
+// Sets the reader's geometry and scaling. Its shape is set already.
+void vxs_tiff_description_apply(const vxs_tiff_description *description,
+                                const vxs_tiff_extras *extras, vxs_reader *reader);
+
+// Reads decimal digits, and saturates. `*end` is `text` if there are none.
+uint64_t vxs_tiff_parse_count(const char *text, const char **end);
+
+// A finite number, or else 0.
+double vxs_tiff_parse_real(const char *text);
+
+// Copies text up to one of the `stops`, and decodes the escapes of Java and JSON into UTF-8.
+// What does not fit is left out. Returns where it stopped.
+const char *vxs_tiff_parse_text(const char *text, const char *stops, char out[VXS_UNIT_SIZE]);
+
+// Each leaves `out->author` NULL if the text is not in its form.
+void vxs_tiff_parse_imagej(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out);
+void vxs_tiff_parse_shaped(const char *text, const vxs_tiff_kind *kind, uint32_t channels,
+                           vxs_tiff_description *out);

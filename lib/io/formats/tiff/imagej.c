@@ -1,0 +1,152 @@
+// ImageJ's description: lines of key=value. SCIFIO writes the same, and lists of its own.
+#include <string.h>
+
+#include "io/formats/tiff/description.h"
+
+#define BLANKS " \t"
+#define LINE_ENDS "\r\n"
+
+enum { STRAIGHT_LINE = 0, NO_FUNCTION = 20 };
+
+// Where the key's value starts; "" if there is none.
+static const char *find(const char *text, const char *key)
+{
+    for (const char *line = text; *line; line += strcspn(line, LINE_ENDS)) {
+        line += strspn(line, BLANKS LINE_ENDS);
+        if (!vxs_io_starts_with(line, key))
+            continue;
+        const char *rest = line + strlen(key);
+        rest += strspn(rest, BLANKS);
+        if (*rest == '=') {
+            rest += 1 + strspn(rest + 1, BLANKS);
+            return strchr(LINE_ENDS, *rest) ? "" : rest;
+        }
+    }
+    return "";
+}
+
+// The same for the next item of a list.
+static const char *next_item(const char *item)
+{
+    item += strcspn(item, "," LINE_ENDS);
+    return *item == ',' ? item + 1 + strspn(item + 1, BLANKS) : "";
+}
+
+static uint64_t find_count(const char *text, const char *key)
+{
+    const char *end;
+    return vxs_tiff_parse_count(find(text, key), &end);
+}
+
+static double find_real(const char *text, const char *key)
+{
+    return vxs_tiff_parse_real(find(text, key));
+}
+
+static void read_unit(const char *value, const char *stops, char unit[VXS_UNIT_SIZE])
+{
+    vxs_tiff_parse_text(value, stops, unit);
+    if (vxs_io_equals(unit, "pixel") || vxs_io_equals(unit, "pixels") ||
+        vxs_io_equals(unit, "null"))
+        *unit = '\0';
+}
+
+static void read_axes(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
+{
+    const uint64_t images = out->images = find_count(text, "images");
+    const uint64_t slices = find_count(text, "slices");
+    uint64_t channels = find_count(text, "channels"), frames = find_count(text, "frames");
+    frames += frames == 0;
+    // Bio-Formats counts a colour's samples as channels.
+    if (channels == 0 ||
+        (channels == kind->samples && images == vxs_io_mul(slices ? slices : 1, frames)))
+        channels = 1;
+    const uint64_t others = vxs_io_mul(channels, frames);
+
+    vxs_tiff_description_add(out, 'T', frames);
+    if (slices)
+        vxs_tiff_description_add(out, 'Z', slices);
+    else if (images && images % others == 0)
+        vxs_tiff_description_add(out, '?', images / others);
+    vxs_tiff_description_add(out, 'C', channels);
+}
+
+static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
+{
+    static const char *const unit_keys[] = {"unit", "yunit", "zunit"};
+    static const char *const origin_keys[] = {"xorigin", "yorigin", "zorigin"};
+    for (int axis = 0; axis < 3; axis++) {
+        read_unit(find(text, unit_keys[axis]), LINE_ENDS, out->units[axis]);
+        out->origin[axis] = find_real(text, origin_keys[axis]);
+    }
+    out->uses_resolution = out->implies_spacing = true;
+    out->spacing[2] = find_real(text, "spacing");
+    out->is_y_inverted = vxs_io_starts_with(find(text, "inverty"), "true");
+    out->time_step = find_real(text, "finterval");
+    const char *time_unit = find(text, "tunit");
+    read_unit(*time_unit ? time_unit : "s", LINE_ENDS, out->time_unit);
+
+    // ImageJ saves signed 16 bits as unsigned ones and a line. It calibrates no wider samples.
+    const uint64_t function = *find(text, "cf") ? find_count(text, "cf") : NO_FUNCTION;
+    if (function == NO_FUNCTION || kind->bits > 16 || kind->format != 1)
+        return;
+    out->has_curve = function != STRAIGHT_LINE;
+    if (function == STRAIGHT_LINE) {
+        out->intercept = find_real(text, "c0");
+        out->slope = find_real(text, "c1");
+    }
+}
+
+static char scifio_axis(const char *item)
+{
+    static const char *const names[] = {"X", "Y", "Z", "Channel", "Time"};
+    char name[VXS_UNIT_SIZE];
+    vxs_tiff_parse_text(item, "," LINE_ENDS, name);
+    for (size_t i = 0; i < VXS_IO_COUNT(names); i++) {
+        if (vxs_io_equals(name, names[i]))
+            return names[i][0];
+    }
+    return '?';
+}
+
+// These lists start with the fastest axis, and outrank ImageJ's keys.
+static void read_scifio(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
+{
+    const char *name = find(text, "axes"), *length = find(text, "lengths"), *end;
+    const char *scale = find(text, "scales"), *unit = find(text, "units");
+    vxs_tiff_axis array[VXS_TIFF_MAX_AXES];
+    size_t first = VXS_TIFF_MAX_AXES;
+    while (*name && *length && first > 0) {
+        const char axis = scifio_axis(name);
+        array[--first] = (vxs_tiff_axis){axis, vxs_tiff_parse_count(length, &end)};
+        if (axis >= 'X' && axis <= 'Z' && vxs_tiff_parse_real(scale) != 0) {
+            out->spacing[axis - 'X'] = vxs_tiff_parse_real(scale);
+            read_unit(unit, "," LINE_ENDS, out->units[axis - 'X']);
+            out->uses_resolution = out->implies_spacing = false;
+        } else if (axis == 'T' && vxs_tiff_parse_real(scale) != 0) {
+            out->time_step = vxs_tiff_parse_real(scale);
+            read_unit(unit, "," LINE_ENDS, out->time_unit);
+        }
+        name = next_item(name), length = next_item(length);
+        scale = next_item(scale), unit = next_item(unit);
+    }
+    vxs_tiff_description listed = *out;
+    vxs_tiff_description_fit(&listed, array + first, VXS_TIFF_MAX_AXES - first, kind, 0);
+    listed.images = 0;
+    if (first < VXS_TIFF_MAX_AXES && !listed.is_stale)
+        *out = listed;
+}
+
+void vxs_tiff_parse_imagej(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
+{
+    *out = (vxs_tiff_description){0};
+    const bool is_scifio = vxs_io_starts_with(text, "SCIFIO=");
+    if (!is_scifio &&
+        !(vxs_io_starts_with(text, "ImageJ") && text[6 + strspn(text + 6, BLANKS)] == '='))
+        return;
+    out->author = is_scifio ? "SCIFIO" : "ImageJ";
+    read_axes(text, kind, out);
+    read_calibration(text, kind, out);
+    if (is_scifio)
+        read_scifio(text, kind, out);
+}

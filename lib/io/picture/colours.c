@@ -1,0 +1,64 @@
+// A colour map is a path in Björn Ottosson's OKLab. Lightness and hue change evenly along it, and
+// chroma follows a parabola that stays inside sRGB.
+#include "io/picture/colours.h"
+
+#include <math.h>
+
+typedef struct path {
+    double lightness[2], hue[2]; // At the ends. Hues are in degrees.
+    double chroma[3];            // At the start, the middle and the end.
+} path;
+
+static const path paths[] = {
+    [VXS_COLOURS_EMBER] = {{0.10, 0.97}, {275, 470}, {0.030, 0.165, 0.070}},
+    [VXS_COLOURS_OCEAN] = {{0.14, 0.96}, {285, 115}, {0.060, 0.088, 0.130}},
+    [VXS_COLOURS_CLAY] = {{0.52, 0.98}, {50, 80}, {0.060, 0.055, 0.014}},
+};
+
+// The halves of the signed map, from its middle outwards.
+static const path negative = {{0.98, 0.42}, {225, 262}, {0, 0.110, 0.150}};
+static const path positive = {{0.98, 0.42}, {70, 22}, {0, 0.135, 0.150}};
+
+static void oklab_to_linear(double lightness, double a, double b, double rgb[3])
+{
+    const double l = pow(lightness + 0.3963377774 * a + 0.2158037573 * b, 3);
+    const double m = pow(lightness - 0.1055613458 * a - 0.0638541728 * b, 3);
+    const double s = pow(lightness - 0.0894841775 * a - 1.2914855480 * b, 3);
+    rgb[0] = 4.0767416621 * l - 3.3077115913 * m + 0.2309699292 * s;
+    rgb[1] = -1.2684380046 * l + 2.6097574011 * m - 0.3413193965 * s;
+    rgb[2] = -0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s;
+}
+
+static void follow(const path *p, double share, double rgb[3])
+{
+    const double rest = 1 - share, degree = acos(-1) / 180;
+    const double hue = (rest * p->hue[0] + share * p->hue[1]) * degree;
+    const double chroma = (rest - share) * (rest * p->chroma[0] - share * p->chroma[2]) +
+                          4 * rest * share * p->chroma[1];
+    oklab_to_linear(rest * p->lightness[0] + share * p->lightness[1], chroma * cos(hue),
+                    chroma * sin(hue), rgb);
+}
+
+void vxs_colour_at(uint32_t map, double share, double rgb[3])
+{
+    if (map == VXS_COLOURS_GREY) {
+        rgb[0] = rgb[1] = rgb[2] = vxs_srgb_decode(share);
+        return;
+    }
+    if (map == VXS_COLOURS_SIGNED)
+        follow(share < 0.5 ? &negative : &positive, fabs(2 * share - 1), rgb);
+    else
+        follow(&paths[map], share, rgb);
+}
+
+uint8_t vxs_srgb_encode(double light)
+{
+    light = fmin(fmax(light, 0), 1);
+    const double share = light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+    return (uint8_t)lround(UINT8_MAX * share);
+}
+
+double vxs_srgb_decode(double share)
+{
+    return share <= 0.04045 ? share / 12.92 : pow((share + 0.055) / 1.055, 2.4);
+}

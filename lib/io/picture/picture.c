@@ -1,0 +1,205 @@
+// Checks what a picture is to show, takes it, and saves it as a PNG.
+#include <math.h>
+#include <png.h>
+#include <stdlib.h>
+
+#include <voxslab/ranks.h>
+
+#include "io/bytes/sink.h"
+#include "io/picture/fetch.h"
+
+enum { CAST_SIDE = 768 };
+
+struct vxs_picture {
+    vxs_picture_info info;
+    float *rgba; // A ray-cast. The other kinds have the rest.
+    vxs_planes planes;
+    vxs_planes_style style;
+};
+
+static vxs_status open_png(const char *path, vxs_sink **sink)
+{
+    *sink = NULL;
+    if (!path)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "a picture needs a path");
+    if (!vxs_io_has_extension(path, ".png"))
+        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "a picture's name must end in .png");
+    return vxs_sink_open(path, (vxs_sink_plan){.size = 1}, sink);
+}
+
+vxs_status vxs_picture_check(const char *path)
+{
+    vxs_sink *sink;
+    const vxs_status status = open_png(path, &sink);
+    vxs_sink_close(sink);
+    return status;
+}
+
+static vxs_status write_png(const char *path, const vxs_canvas *canvas, vxs_sink *sink)
+{
+    png_image image = {
+        .version = PNG_IMAGE_VERSION,
+        .width = canvas->width,
+        .height = canvas->height,
+        .format = canvas->colours == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB,
+    };
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    void *bytes = malloc(size);
+    if (!bytes)
+        return vxs_io_no_memory(path);
+    const vxs_status status =
+        png_image_write_to_memory(&image, bytes, &size, 0, canvas->pixels, 0, NULL)
+            ? vxs_sink_write(sink, 0, bytes, size)
+            : vxs_io_fail(VXS_ERR_IO, path, "cannot make the PNG: %s", image.message);
+    free(bytes);
+    return status == VXS_OK ? vxs_sink_commit(sink) : status;
+}
+
+static bool is_side(uint32_t pixels)
+{
+    return pixels >= VXS_PICTURE_LEAST_SIDE && pixels <= VXS_PICTURE_MOST_SIDE;
+}
+
+static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
+                             const vxs_picture_desc *d)
+{
+    const char *unknown = d->kind > VXS_PICTURE_RAYCAST     ? "kind"
+                          : d->axis > VXS_ACROSS_Z          ? "axis"
+                          : d->colours > VXS_COLOURS_SIGNED ? "colours"
+                                                            : NULL;
+    if (unknown)
+        return vxs_io_fail(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
+    if (!isfinite(d->window[0]) || !isfinite(d->window[1]))
+        return vxs_io_fail(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
+    if ((d->width || d->height) && !(is_side(d->width) && is_side(d->height)))
+        return vxs_io_fail(VXS_ERR_INVALID, path,
+                           "a picture's sides are %d to %d pixels, not %ux%u",
+                           VXS_PICTURE_LEAST_SIDE, VXS_PICTURE_MOST_SIDE, d->width, d->height);
+    const uint32_t size[3] = {vol->nx, vol->ny, vol->nz};
+    for (uint32_t axis = 0; d->position && axis < 3; axis++) {
+        if ((d->axis == VXS_ACROSS_ALL || d->axis == VXS_ACROSS_X + axis) &&
+            d->position[axis] >= size[axis])
+            return vxs_io_fail(VXS_ERR_INVALID, path, "%c runs from 0 to %u, and has no slice %u",
+                               "xyz"[axis], size[axis] - 1, d->position[axis]);
+    }
+    return VXS_OK;
+}
+
+static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_picture *picture)
+{
+    vxs_picture_info *info = &picture->info;
+    const vxs_status status = vxs_planes_fetch(vol, d, &picture->planes);
+    if (status != VXS_OK)
+        return status;
+    const bool chooses_window = d->window[0] == d->window[1];
+    if (chooses_window && !vxs_planes_window(&picture->planes, info->window))
+        return vxs_io_no_memory(NULL);
+    if (chooses_window && d->colours == VXS_COLOURS_SIGNED) {
+        info->window[1] = fmaxf(-info->window[0], info->window[1]);
+        info->window[0] = -info->window[1];
+    }
+    picture->style = (vxs_planes_style){
+        *d->geometry, {info->window[0], info->window[1]}, d->colours, d->width, d->height};
+    picture->style.geometry.unit = picture->style.geometry.time_unit = NULL; // The caller's.
+    vxs_planes_measure(&picture->planes, &picture->style, &info->width, &info->height);
+    return VXS_OK;
+}
+
+// Needs free_parts() also on failure. `path` is for messages.
+static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_picture_desc *desc,
+                               vxs_picture *picture)
+{
+    if (!vol)
+        return vxs_io_fail(VXS_ERR_INVALID, path, "a picture needs a volume");
+    vxs_picture_desc d;
+    vxs_geometry geometry;
+    vxs_status status = vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d);
+    if (status == VXS_OK)
+        status = vxs_io_resolve_geometry(path, d.geometry, &geometry);
+    if (status == VXS_OK)
+        status = check_desc(vxs_volume_describe(vol), path, &d);
+    if (status != VXS_OK)
+        return status;
+    d.geometry = &geometry;
+    picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
+    if (d.kind != VXS_PICTURE_RAYCAST)
+        return take_planes(vol, &d, picture);
+    picture->info.width = d.width ? d.width : CAST_SIDE;
+    picture->info.height = d.height ? d.height : CAST_SIDE;
+    picture->info.opacity[0] = d.opacity[0];
+    picture->info.opacity[1] = d.opacity[1];
+    return vxs_scene_fetch(vol, &d, &picture->info, &picture->rgba);
+}
+
+static void free_parts(vxs_picture *picture)
+{
+    vxs_planes_free(&picture->planes);
+    free(picture->rgba);
+}
+
+static vxs_status draw_picture(const vxs_picture *picture, const char *path, vxs_sink *sink)
+{
+    vxs_canvas canvas = {0};
+    const bool drawn = picture->rgba ? vxs_scene_draw(picture->rgba, picture->info.width,
+                                                      picture->info.height, &canvas)
+                                     : vxs_planes_draw(&picture->planes, &picture->style, &canvas);
+    const vxs_status status = drawn ? write_png(path, &canvas, sink) : vxs_io_no_memory(path);
+    free(canvas.pixels);
+    return status;
+}
+
+vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc, vxs_picture **out)
+{
+    if (!out)
+        return vxs_io_fail(VXS_ERR_INVALID, NULL, "creating a picture needs out");
+    *out = NULL;
+    vxs_picture *picture = calloc(1, sizeof *picture);
+    if (!picture)
+        return vxs_io_no_memory(NULL);
+    const vxs_status status = take_picture(vol, NULL, desc, picture);
+    if (status == VXS_OK)
+        *out = picture;
+    else
+        vxs_picture_destroy(picture);
+    return status;
+}
+
+const vxs_picture_info *vxs_picture_describe(const vxs_picture *picture)
+{
+    return picture ? &picture->info : NULL;
+}
+
+void vxs_picture_destroy(vxs_picture *picture)
+{
+    if (picture)
+        free_parts(picture);
+    free(picture);
+}
+
+vxs_status vxs_picture_write(const vxs_picture *picture, const char *path)
+{
+    if (!picture)
+        return vxs_io_fail(VXS_ERR_INVALID, path, "there is no picture to write");
+    vxs_sink *sink;
+    vxs_status status = open_png(path, &sink);
+    if (status == VXS_OK)
+        status = draw_picture(picture, path, sink);
+    vxs_sink_close(sink);
+    return status;
+}
+
+vxs_status vxs_picture_save(vxs_volume *vol, const char *path, const vxs_picture_desc *desc)
+{
+    vxs_context *ctx = vxs_volume_context(vol);
+    const bool writes = vxs_context_rank(ctx, NULL) == 0;
+    vxs_sink *sink = NULL;
+    vxs_picture picture = {0};
+    vxs_status status = writes ? open_png(path, &sink) : VXS_OK;
+    if (status == VXS_OK)
+        status = take_picture(vol, path, desc, &picture);
+    if (status == VXS_OK && writes)
+        status = draw_picture(&picture, path, sink);
+    free_parts(&picture);
+    vxs_sink_close(sink);
+    return ctx ? vxs_context_agree(ctx, status) : status;
+}

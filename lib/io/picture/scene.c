@@ -1,0 +1,138 @@
+// Sets up a ray-cast picture: its window, opacity ramp, camera and cut.
+#include <math.h>
+
+#include <voxslab/ops.h>
+
+#include "io/picture/colours.h"
+#include "io/picture/fetch.h"
+
+static const double default_angles[2] = {30, 5};
+static const double ramp_share = 0.15; // Of the way from the level to the window's nearer end.
+
+// Slices can miss the object, and a maximum projection the background.
+static vxs_status choose_window(vxs_volume *vol, float window[2])
+{
+    float slices[2] = {0};
+    vxs_status status = vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), slices);
+    if (status == VXS_OK)
+        status = vxs_fetch_window(
+            vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_ACROSS_Z), window);
+    window[0] = fminf(window[0], slices[0]);
+    return status;
+}
+
+// Around the mean of the channels' Otsu levels. Outliers can push a level out of the window, and
+// infinities leave none.
+static vxs_status choose_ramp(vxs_volume *vol, const float window[2], float ramp[2])
+{
+    const double low = fminf(window[0], window[1]), high = fmaxf(window[0], window[1]);
+    double sum = 0, count = 0;
+    for (uint32_t c = 0; c < vxs_io_min(vxs_volume_describe(vol)->channels, 3); c++) {
+        float level;
+        const vxs_status status = vxs_op_otsu(vol, c, &level);
+        if (status != VXS_OK && status != VXS_ERR_INVALID)
+            return status;
+        if (status == VXS_OK && level > low && level < high) {
+            sum += level;
+            count++;
+        }
+    }
+    double level = count > 0 ? sum / count : (low + high) / 2;
+    // Between two flat values every level is as good to Otsu, who takes the lowest.
+    if (level < low + (high - low) / 64)
+        level = (low + high) / 2;
+    const double half = ramp_share * fmin(level - low, high - level);
+    ramp[0] = (float)(level - half);
+    ramp[1] = fmaxf((float)(level + half), nextafterf(ramp[0], INFINITY));
+    return VXS_OK;
+}
+
+// A cut shows the inside, which is often darker than the brightest voxels.
+static vxs_status suit_window_to_cut(vxs_volume *vol, const vxs_picture_desc *desc,
+                                     vxs_picture_info *info)
+{
+    float face[2] = {0};
+    const vxs_status status = vxs_fetch_window(
+        vol, VXS_PICTURE_DESC(.axis = desc->axis, .position = desc->position), face);
+    if (status == VXS_OK && face[1] > fmaxf(info->opacity[1], info->window[0]) &&
+        face[1] < info->window[1])
+        info->window[1] = face[1];
+    return status;
+}
+
+static void set_axes(const vxs_geometry *geometry, double axes[3][3])
+{
+    double lengths[3];
+    const bool is_placed = vxs_measure_axes(geometry, lengths, axes);
+    for (int i = 0; i < 9; i++) {
+        const int world = i / 3, axis = i % 3;
+        const double spacing = geometry->spacing[axis] > 0 ? geometry->spacing[axis] : 1;
+        axes[world][axis] =
+            is_placed ? axes[world][axis] * lengths[axis] : (world == axis) * spacing;
+    }
+}
+
+// Takes away what lies on the camera's side of a slice.
+static void cut(const vxs_volume_info *vol, const vxs_picture_desc *desc, vxs_raycast_desc *cast)
+{
+    const uint32_t size[3] = {vol->nx, vol->ny, vol->nz}, axis = desc->axis - VXS_ACROSS_X;
+    const uint32_t slice = desc->position ? desc->position[axis] : size[axis] / 2;
+    const double azimuth = cast->azimuth * acos(-1) / 180,
+                 elevation = cast->elevation * acos(-1) / 180;
+    const double towards_camera =
+        cos(elevation) * (sin(azimuth) * cast->axes[0][axis] + cos(azimuth) * cast->axes[1][axis]) +
+        sin(elevation) * cast->axes[2][axis];
+    if (towards_camera >= 0)
+        cast->size[axis] = slice + 1;
+    else
+        cast->from[axis] = slice;
+}
+
+static vxs_status cast_rays(vxs_volume *vol, const vxs_picture_desc *desc,
+                            const vxs_picture_info *info, vxs_volume *picture)
+{
+    float colours[VXS_COLOUR_LEVELS][3];
+    for (int level = 0; level < VXS_COLOUR_LEVELS; level++) {
+        double rgb[3];
+        vxs_colour_at(desc->colours ? desc->colours : VXS_COLOURS_CLAY,
+                      level / (VXS_COLOUR_LEVELS - 1.0), rgb);
+        for (int c = 0; c < 3; c++)
+            colours[level][c] = (float)fmax(rgb[c], 0);
+    }
+    const double *angles = desc->angles ? desc->angles : default_angles;
+    vxs_raycast_desc *cast =
+        VXS_RAYCAST_DESC(.opacity = {info->opacity[0], info->opacity[1]},
+                         .window = {info->window[0], info->window[1]}, .azimuth = angles[0],
+                         .elevation = angles[1], .zoom = desc->zoom,
+                         .colours = (const float *)colours, .colour_count = VXS_COLOUR_LEVELS);
+    set_axes(desc->geometry, cast->axes);
+    if (desc->axis != VXS_ACROSS_ALL)
+        cut(vxs_volume_describe(vol), desc, cast);
+    return vxs_op_raycast(vol, picture, cast);
+}
+
+vxs_status vxs_scene_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_picture_info *info,
+                           float **rgba)
+{
+    *rgba = vxs_io_alloc((uint64_t)info->width * info->height, 4 * sizeof(float));
+    if (!*rgba)
+        return vxs_io_no_memory(NULL);
+    vxs_volume *picture;
+    vxs_status status = vxs_volume_create(
+        vxs_volume_context(vol),
+        VXS_VOLUME_DESC(.nx = info->width, .ny = info->height, .channels = 4, .label = "picture"),
+        &picture);
+    const bool chooses_window = info->window[0] == info->window[1];
+    if (status == VXS_OK && chooses_window)
+        status = choose_window(vol, info->window);
+    if (status == VXS_OK && info->opacity[0] == info->opacity[1])
+        status = choose_ramp(vol, info->window, info->opacity);
+    if (status == VXS_OK && chooses_window && desc->axis != VXS_ACROSS_ALL)
+        status = suit_window_to_cut(vol, desc, info);
+    if (status == VXS_OK)
+        status = cast_rays(vol, desc, info, picture);
+    if (status == VXS_OK)
+        status = vxs_volume_read(picture, NULL, *rgba);
+    vxs_volume_destroy(picture);
+    return status;
+}

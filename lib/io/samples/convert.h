@@ -1,0 +1,26 @@
+// Converts samples between any two types, in the host's byte order.
+#pragma once
+
+#include "io/samples/samples.h"
+
+typedef struct vxs_scaling {
+    double slope, intercept;
+} vxs_scaling;
+
+#define VXS_UNSCALED ((vxs_scaling){1, 0})
+
+static inline bool vxs_scaling_is_set(vxs_scaling scaling)
+{
+    return scaling.slope != 1 || scaling.intercept != 0;
+}
+
+typedef struct vxs_sample_losses {
+    uint64_t rounded;
+    uint64_t out_of_range; // With NaNs that became 0.
+} vxs_sample_losses;
+
+// Rounds to nearest even, saturates integers, and adds to `losses`. A scaled value is inexact to
+// begin with, so its rounding to float32 is no loss, unless the sample itself has more digits.
+void vxs_samples_convert(const vxs_sample_type *from, const void *samples, size_t count,
+                         vxs_scaling scaling, const vxs_sample_type *to, void *converted,
+                         vxs_sample_losses *losses);

@@ -1,0 +1,109 @@
+// Tells a `for` that only counts from one that may go on for as long as the voxels' values say.
+// Names are compared by spelling, without scopes, so a doubt about one holds for all its namesakes.
+#include "lang/analyse/parsed.h"
+#include "lang/preprocess/type.h"
+#include "lang/preprocess/words.h"
+
+static bool is_type(const vxs_token *token)
+{
+    return token->symbol->alias || vxs_type_named(vxs_spelling(token)).element != VXS_ELEMENT_NONE;
+}
+
+static bool is_variable(const vxs_token *token)
+{
+    return token->kind == VXS_TOKEN_NAME && !vxs_is_member(token) && !is_type(token) &&
+           !vxs_is_keyword(vxs_spelling(token));
+}
+
+static bool begins_for(const vxs_token *token)
+{
+    return vxs_is(token, "for") && vxs_is(token + 1, "(");
+}
+
+static bool is_initialized(const vxs_token *name)
+{
+    return is_type(name - 1) && vxs_is(name + 1, "=");
+}
+
+// An array counts, since any call can write it.
+static bool may_be_written(const vxs_token *name)
+{
+    const vxs_token *before = name - 1, *after = name + 1;
+    while (vxs_is(before, "("))
+        before--;
+    while (vxs_is_any(after, ") .") || vxs_is_member(after))
+        after++;
+    return vxs_is_any(before, "++ -- &") ||
+           vxs_is_any(after, "= += -= *= /= %= &= |= ^= <<= >>= ++ -- [");
+}
+
+static bool varies(const vxs_token *name, const vxs_token *open_body)
+{
+    return name->symbol->varies_in == open_body || vxs_is(name, "vxs_pos");
+}
+
+// A clause ends at a ';' or a closing bracket, which `*end` is set to.
+static bool clause_varies(const vxs_token *at, const vxs_token *open_body, const vxs_token **end)
+{
+    bool found = false;
+    for (; !vxs_is_any(at, "; ) ] }"); at = vxs_skip(at)) {
+        for (const vxs_token *inner = at; inner < vxs_skip(at); inner++)
+            found |= is_variable(inner) && varies(inner, open_body);
+    }
+    *end = at;
+    return found;
+}
+
+// Its three clauses name nothing that varies, the second compares, and the third is there.
+static bool only_counts(const vxs_token *open, const vxs_token *open_body)
+{
+    const vxs_token *first, *second, *third;
+    if (clause_varies(open + 1, open_body, &first) || !vxs_is(first, ";") ||
+        clause_varies(first + 1, open_body, &second) || !vxs_is(second, ";") ||
+        clause_varies(second + 1, open_body, &third) || third == second + 1)
+        return false;
+    while (first < second && !vxs_is_any(first, "< <= > >= !="))
+        first++;
+    return first < second;
+}
+
+static void mark_parameters(const vxs_function *function, const vxs_token *open_params,
+                            const vxs_token *open_body)
+{
+    for (const vxs_token *at = open_params; at < vxs_skip(open_params); at++) {
+        const int place = function ? vxs_find_param(function, at) : -1;
+        if (!function || (place >= 0 && function->params[place].form == VXS_FORM_FIELD))
+            at->symbol->varies_in = open_body;
+    }
+}
+
+// Apart from the writes in a `for`'s own brackets, which only_counts() judges.
+static void mark_written(const vxs_token *open_body)
+{
+    for (const vxs_token *at = open_body + 1; at < vxs_skip(open_body); at++) {
+        if (begins_for(at))
+            at += 1 + at[1].span;
+        else if (is_variable(at) && !is_initialized(at) && may_be_written(at))
+            at->symbol->varies_in = open_body;
+    }
+}
+
+const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token *open_params,
+                                   const vxs_token *open_body)
+{
+    mark_parameters(function, open_params, open_body);
+    mark_written(open_body);
+    const vxs_token *judged = open_body; // Each declaration is read once, for all of its names.
+    bool is_derived = false;
+    for (const vxs_token *at = open_body + 1; at < vxs_skip(open_body); at++) {
+        if (begins_for(at) && !only_counts(at + 1, open_body))
+            return at;
+        if (!is_variable(at) || !is_initialized(at))
+            continue;
+        if (at > judged)
+            is_derived = clause_varies(at + 1, open_body, &judged);
+        if (is_derived)
+            at->symbol->varies_in = open_body;
+    }
+    return NULL;
+}

@@ -1,0 +1,94 @@
+// The inside of a unit: its tokens, and how each is to be rewritten.
+#pragma once
+
+#include "lang/analyse/unit.h"
+#include "lang/preprocess/token.h"
+
+enum {
+    VXS_MAX_FUNCTIONS = 1024,
+    VXS_MAX_TAPS = 1024, // A volume's further constant offsets are read from memory.
+};
+
+// Which of emit.h's two texts is written.
+typedef enum vxs_target { VXS_FOR_UNIT, VXS_FOR_STENCIL } vxs_target;
+
+typedef struct vxs_edit {
+    const char *text[2]; // For each target: NULL keeps the token, and "" drops it.
+    bool unroll;         // A `for` that gets "#pragma unroll" in a stencil's text.
+    bool reads_box;
+} vxs_edit;
+
+typedef struct vxs_param_source {
+    const vxs_token *name;
+    bool is_const;
+} vxs_param_source;
+
+typedef struct vxs_function_body {
+    const vxs_token *first, *name, *open_params, *open_body, *end;
+    vxs_param *params;
+    vxs_param_source *sources;
+    bool uses_pos, uses_size, uses_step, returns;
+} vxs_function_body;
+
+struct vxs_unit {
+    vxs_symbols symbols;
+    vxs_tokens tokens; // The last is a VXS_TOKEN_END.
+    vxs_edit *edits;   // One for each token.
+    vxs_function *functions;
+    vxs_function_body *bodies;
+    size_t function_count;
+    bool fast_math;
+};
+
+static inline vxs_edit *vxs_edit_of(const vxs_unit *unit, const vxs_token *token)
+{
+    return &unit->edits[token - unit->tokens.items];
+}
+
+vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token,
+                       const char *format, ...) VXS_PRINTF(4, 5);
+void vxs_drop(vxs_unit *unit, vxs_target target, vxs_token_range range);
+
+// Whether a name follows `.` or `->`, and so belongs to a struct or a vector.
+static inline bool vxs_is_member(const vxs_token *name)
+{
+    return vxs_is(name - 1, ".") || vxs_is(name - 1, "->");
+}
+
+// The parameter's place, or -1.
+int vxs_find_param(const vxs_function *function, const vxs_token *name);
+
+// Refuses a name that means nothing where it stands, given that the caller knows no use for it.
+vxs_status vxs_check_name(const vxs_token *name, bool in_brackets);
+
+// Notes a use of vxs_pos, vxs_size or vxs_step. False for any other token.
+bool vxs_note_geometry(vxs_function_body *body, const vxs_token *name);
+
+// These fill in a function whose body has `first`, `name` and `open_params`.
+vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,
+                                      vxs_function_body *body);
+vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
+
+// These need every signature of the file.
+vxs_status vxs_read_stencil_body(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);
+vxs_status vxs_read_kernel_body(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
+
+// These set the tokens' `named`. The first takes what lies between functions; use both in the
+// file's order.
+vxs_status vxs_find_file_constants(vxs_unit *unit, const vxs_token *first, const vxs_token *end);
+vxs_status vxs_find_stencil_constants(vxs_unit *unit, const vxs_function *stencil);
+
+// Refuses the `constant` and `local` variables that only a plain kernel's body may declare.
+vxs_status vxs_check_variables(const vxs_token *open_body);
+
+// Refuses recursion, undefined helpers and a stencil that reaches a work-item function. Sets
+// `may_not_repeat`.
+vxs_status vxs_check_calls(vxs_unit *unit);
+
+// The first `for` whose count may depend on voxels' values, or NULL. `function` is NULL for a
+// helper, any of whose parameters may hold one.
+const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token *open_params,
+                                   const vxs_token *open_body);
+
+// Marks each `for` around a token that `reads_box`, so that its offsets become constants.
+vxs_status vxs_mark_loops(vxs_unit *unit, const vxs_token *open_body);

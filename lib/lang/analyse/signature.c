@@ -1,0 +1,309 @@
+// Reads the parameters of stencils and kernels, and what precedes the word "stencil".
+#include <math.h>
+
+#include "lang/analyse/parsed.h"
+#include "lang/preprocess/constant.h"
+#include "lang/preprocess/words.h"
+
+typedef struct declared {
+    const vxs_token *direction; // in, out, inout, or NULL.
+    const vxs_token *name;
+    vxs_type type;
+    vxs_token_range initializer; // From the '='; empty if there is no default.
+} declared;
+
+static vxs_status read_declared(const vxs_function *function, vxs_token_range range, declared *out)
+{
+    const vxs_token *first = range.first, *word = first + vxs_is(first, "const");
+    *out = (declared){0};
+    if (function->is_stencil && word < range.end && vxs_is_any(word, "in out inout")) {
+        out->direction = word;
+        range.first = word + 1;
+    }
+    out->name = vxs_read_declaration(&range, &out->type);
+    out->type.is_const |= out->direction && word != first;
+    range.first = vxs_skip_attributes(range.first, range.end);
+    out->initializer = range;
+    if (out->name && (range.first == range.end || vxs_is(range.first, "=")))
+        return VXS_OK;
+    return vxs_fail_at(first, "parameter %zu of '%s' should be a type and a name, as in %s",
+                       function->param_count + 1, function->name,
+                       function->is_stencil ? "'inout float u' or 'float rate = 0.1f'"
+                                            : "'global float *u' or 'float rate'");
+}
+
+static vxs_status check_param_name(const vxs_function *function, const vxs_token *name)
+{
+    const char *text = vxs_spelling(name);
+    if (vxs_is_reserved(text))
+        return vxs_fail_at(name,
+                           "'%s' cannot be a parameter: names that start with vxs_ or VXS_ "
+                           "are reserved",
+                           text);
+    if (vxs_is_keyword(text) || vxs_type_named(text).element != VXS_ELEMENT_NONE || name->frozen)
+        return vxs_fail_at(name, "'%s' is a keyword or a macro; rename the parameter", text);
+    if (vxs_find_param(function, name) >= 0)
+        return vxs_fail_at(name, "'%s' has two parameters named '%s'", function->name, text);
+    return VXS_OK;
+}
+
+// C would convert these silently, but the author cannot have meant the result.
+static const char *check_fits(const vxs_constant *value, vxs_element element)
+{
+    if (vxs_is_real(element))
+        return NULL;
+    for (int i = 0; vxs_is_real(value->element) && i < value->components; i++) {
+        if (trunc(value->lanes[i].real) != value->lanes[i].real)
+            return "it is not a whole number";
+    }
+    const int64_t whole = vxs_constant_integer(value);
+    const int64_t most = element == VXS_ELEMENT_INT ? INT32_MAX : UINT32_MAX;
+    const bool is_long = value->element == VXS_ELEMENT_LONG || value->element == VXS_ELEMENT_ULONG;
+    return is_long && (whole < INT32_MIN || whole > most) ? "it does not fit 32 bits" : NULL;
+}
+
+static vxs_status read_default(const declared *given, vxs_param *param)
+{
+    const vxs_token_range range = given->initializer;
+    if (range.first == range.end)
+        return VXS_OK;
+    if (param->form != VXS_FORM_SCALAR || !param->kind)
+        return vxs_fail_at(given->name,
+                           "'%s' cannot have a default; only float, int and uint "
+                           "scalars and vectors can",
+                           param->name);
+    vxs_constant value;
+    const char *fault =
+        vxs_evaluate((vxs_token_range){range.first + 1, range.end}, VXS_IN_SIGNATURE, &value);
+    fault = fault ? fault : check_fits(&value, given->type.element);
+    fault = fault ? fault : vxs_convert(&value, given->type.element);
+    fault = fault ? fault : vxs_widen(&value, param->components);
+    if (fault)
+        return vxs_fail_at(given->name, "the default of '%s' is no constant of its type: %s",
+                           param->name, fault);
+    param->has_default = true;
+    for (int i = 0; i < param->components; i++) {
+        const float real = (float)value.lanes[i].real;
+        param->default_bits[i] = (uint32_t)value.lanes[i].bits;
+        if (param->kind == VXS_PARAM_FLOAT)
+            memcpy(&param->default_bits[i], &real, sizeof real);
+    }
+    return VXS_OK;
+}
+
+// Scalars and tables, which stencils and kernels share.
+static bool classify_value(const vxs_type *type, vxs_param *param)
+{
+    if (type->indirections == 1 && type->space == VXS_SPACE_CONSTANT &&
+        type->element == VXS_ELEMENT_FLOAT && type->components == 1) {
+        param->form = VXS_FORM_TABLE;
+        return true;
+    }
+    if (type->indirections == 0 && type->space == VXS_SPACE_PRIVATE)
+        param->kind = type->element == VXS_ELEMENT_FLOAT  ? VXS_PARAM_FLOAT
+                      : type->element == VXS_ELEMENT_INT  ? VXS_PARAM_INT
+                      : type->element == VXS_ELEMENT_UINT ? VXS_PARAM_UINT
+                                                          : 0;
+    return param->kind != 0;
+}
+
+static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
+{
+    const vxs_type *type = &given->type;
+    if (!given->direction) {
+        if (classify_value(type, param))
+            return VXS_OK;
+        return vxs_fail_at(given->name,
+                           "a stencil cannot take '%s': its parameters are in, out or inout "
+                           "volumes, float, int or uint scalars and vectors, or 'constant float *' "
+                           "tables",
+                           param->name);
+    }
+    if (type->element != VXS_ELEMENT_FLOAT || type->components > 4 || type->indirections > 0 ||
+        type->space != VXS_SPACE_PRIVATE)
+        return vxs_fail_at(given->name,
+                           "volume '%s' must be float, float2, float3 or float4, "
+                           "whatever type it is stored as",
+                           param->name);
+    if (vxs_is_built_in_function(param->name))
+        return vxs_fail_at(given->name,
+                           "volume '%s' is named like a built-in function, so a read "
+                           "would look like a call; rename it",
+                           param->name);
+    param->form = VXS_FORM_FIELD;
+    param->is_read = !vxs_is(given->direction, "out");
+    param->is_written = !vxs_is(given->direction, "in");
+    if (param->is_written && type->is_const)
+        return vxs_fail_at(given->name, "volume '%s' is written, so it cannot be const",
+                           param->name);
+    given->name->symbol->names_volume = true;
+    return VXS_OK;
+}
+
+static const char *classify_pointer(const vxs_type *type, vxs_param *param)
+{
+    static const vxs_element stored[] = {
+        [VXS_FLOAT32] = VXS_ELEMENT_FLOAT, [VXS_FLOAT16] = VXS_ELEMENT_HALF,
+        [VXS_UINT8] = VXS_ELEMENT_UCHAR,   [VXS_UINT16] = VXS_ELEMENT_USHORT,
+        [VXS_INT16] = VXS_ELEMENT_SHORT,
+    };
+    if (type->space == VXS_SPACE_LOCAL)
+        return "is a local pointer; declare a local array in the body instead";
+    if (type->space != VXS_SPACE_GLOBAL || type->indirections > 1)
+        return "is neither a global pointer to a volume nor a 'constant float *' table";
+    if (type->components == 3)
+        return "points to 3-vectors, which OpenCL pads to 4; take a scalar pointer and use vload3";
+    for (uint32_t i = 0; i < VXS_LENGTH(stored) && type->components <= 4; i++) {
+        if (stored[i] == type->element) {
+            param->form = VXS_FORM_POINTER;
+            param->type = i;
+            param->is_read = true;
+            param->is_written = !type->is_const;
+            return NULL;
+        }
+    }
+    return "points to no stored type; use float, half, uchar, ushort or short, or their 2- or "
+           "4-vectors";
+}
+
+// Returns why the parameter cannot be bound, or NULL.
+static const char *classify_for_kernel(const vxs_type *type, vxs_param *param)
+{
+    if (classify_value(type, param))
+        return NULL;
+    if (type->indirections > 0)
+        return classify_pointer(type, param);
+    if (type->element != VXS_ELEMENT_IMAGE2D)
+        return "has a type that cannot be bound; pass float, int or uint scalars and vectors, "
+               "global pointers or image2d_t, and declare samplers in the file";
+    param->form = VXS_FORM_IMAGE;
+    param->components = 4;
+    param->is_read = !type->write_only;
+    param->is_written = type->write_only;
+    if (type->is_alias)
+        return "is a typedef of an image, which some drivers get wrong; write image2d_t, or use "
+               "a macro";
+    return type->read_write ? "is read_write, which OpenCL C 1.2 lacks; take two images" : NULL;
+}
+
+static vxs_status note_unusable(vxs_unit *unit, vxs_function *kernel, const vxs_param *param,
+                                const char *reason)
+{
+    if (!reason || kernel->unusable)
+        return VXS_OK;
+    vxs_text text = {0};
+    vxs_symbol *kept;
+    vxs_text_format(&text, "parameter '%s' %s", param->name, reason);
+    VXS_TRY(vxs_intern_text(&unit->symbols, &text, &kept));
+    kernel->unusable = kept->text;
+    return VXS_OK;
+}
+
+static vxs_status read_param(vxs_unit *unit, vxs_function *function, vxs_function_body *body,
+                             vxs_token_range range)
+{
+    declared given;
+    VXS_TRY(read_declared(function, range, &given));
+    VXS_TRY(check_param_name(function, given.name));
+    vxs_param *param = &body->params[function->param_count];
+    body->sources[function->param_count++] = (vxs_param_source){given.name, given.type.is_const};
+    *param = (vxs_param){.name = vxs_spelling(given.name),
+                         .form = VXS_FORM_SCALAR,
+                         .components = given.type.components};
+    if (function->is_stencil)
+        VXS_TRY(classify_for_stencil(&given, param));
+    else
+        VXS_TRY(note_unusable(unit, function, param, classify_for_kernel(&given.type, param)));
+    vxs_drop(unit, VXS_FOR_UNIT, given.initializer);
+    return read_default(&given, param);
+}
+
+static vxs_status read_params(vxs_unit *unit, vxs_function *function, vxs_function_body *body)
+{
+    const vxs_token *open = body->open_params;
+    vxs_token_range ranges[VXS_MAX_PARAMS];
+    size_t count = vxs_split(open, ranges, VXS_MAX_PARAMS);
+    if (open->span == 2 && vxs_is(open + 1, "void"))
+        count = 0;
+    if (count > VXS_MAX_PARAMS)
+        return vxs_fail_at(open, "'%s' has %zu parameters, and the limit is %d", function->name,
+                           count, VXS_MAX_PARAMS);
+    function->params = body->params =
+        vxs_arena_take(&unit->symbols.arena, count, sizeof *body->params);
+    body->sources = vxs_arena_take(&unit->symbols.arena, count, sizeof *body->sources);
+    if (!body->params || !body->sources)
+        return vxs_fail_memory();
+    for (size_t i = 0; i < count; i++)
+        VXS_TRY(read_param(unit, function, body, ranges[i]));
+    return VXS_OK;
+}
+
+static vxs_status read_count(const vxs_token *word, vxs_token_range range, int least, int most,
+                             int *out)
+{
+    vxs_constant value;
+    const char *fault = vxs_evaluate(range, VXS_IN_SIGNATURE, &value);
+    if (fault)
+        return vxs_fail_at(word, "%s() needs a constant: %s", vxs_spelling(word), fault);
+    const int64_t count = vxs_constant_integer(&value);
+    if (vxs_is_real(value.element) || value.components > 1 || count < least || count > most)
+        return vxs_fail_at(word, "%s() takes integers from %d to %d", vxs_spelling(word), least,
+                           most);
+    *out = (int)count;
+    return VXS_OK;
+}
+
+static vxs_status read_reach(const vxs_token *word, vxs_function *stencil)
+{
+    vxs_token_range ranges[3];
+    const size_t count = vxs_split(word + 1, ranges, 3);
+    if (count != 1 && count != 3)
+        return vxs_fail_at(word, "reach() takes one radius, or three for x, y and z");
+    for (size_t axis = 0; axis < 3; axis++)
+        VXS_TRY(read_count(word, ranges[axis % count], 0, VXS_MAX_OFFSET, &stencil->reach[axis]));
+    stencil->has_promise = true;
+    return VXS_OK;
+}
+
+static vxs_status read_prefixes(vxs_function *stencil, const vxs_function_body *body)
+{
+    int repeat = 0;
+    for (const vxs_token *word = body->first; word < body->name - 1; word = vxs_skip(word + 1)) {
+        if (!vxs_is_any(word, "reach repeat") || !vxs_is(word + 1, "("))
+            return vxs_fail_at(word,
+                               "only reach() and repeat() may precede stencil '%s', not "
+                               "'%s'; is a ';' missing?",
+                               stencil->name, vxs_spelling(word));
+        if (vxs_is(word, "reach") ? stencil->has_promise : repeat != 0)
+            return vxs_fail_at(word, "%s() is given twice", vxs_spelling(word));
+        if (vxs_is(word, "reach"))
+            VXS_TRY(read_reach(word, stencil));
+        else
+            VXS_TRY(read_count(word, (vxs_token_range){word + 2, vxs_skip(word + 1) - 1}, 1,
+                               VXS_MAX_REPEAT, &repeat));
+    }
+    stencil->repeat = repeat ? (uint32_t)repeat : 1;
+    return VXS_OK;
+}
+
+vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,
+                                      vxs_function_body *body)
+{
+    VXS_TRY(read_prefixes(stencil, body));
+    VXS_TRY(read_params(unit, stencil, body));
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        if (stencil->params[i].is_written)
+            return VXS_OK;
+    }
+    return vxs_fail_at(body->name, "stencil '%s' writes no volume; give it an out or inout one",
+                       stencil->name);
+}
+
+vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body)
+{
+    for (const vxs_token *token = body->first; token < body->open_body; token++) {
+        if (token < body->open_params || token >= vxs_skip(body->open_params))
+            VXS_TRY(vxs_check_name(token, false));
+    }
+    return read_params(unit, kernel, body);
+}

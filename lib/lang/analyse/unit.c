@@ -1,0 +1,200 @@
+// Finds the stencils, kernels and typedefs among a file's declarations.
+#include <stdlib.h>
+
+#include "lang/analyse/parsed.h"
+#include "lang/preprocess/preprocess.h"
+#include "lang/preprocess/type.h"
+
+static const vxs_token *last_token(const vxs_unit *unit)
+{
+    return &unit->tokens.items[unit->tokens.count - 1];
+}
+
+// Anything more involved than "typedef TYPE name;" stays a type that we do not know.
+static vxs_status note_typedef(vxs_unit *unit, vxs_token_range declaration)
+{
+    vxs_type type;
+    const vxs_token *name = vxs_read_declaration(&declaration, &type);
+    if (!name || declaration.first != declaration.end)
+        return VXS_OK;
+    vxs_type *alias = vxs_arena_take(&unit->symbols.arena, 1, sizeof *alias);
+    if (!alias)
+        return vxs_fail_memory();
+    *alias = type;
+    name->symbol->alias = alias;
+    return VXS_OK;
+}
+
+// "stencil" is an ordinary name elsewhere, and may even be a type of the author's.
+static bool is_stencil_keyword(const vxs_token *first, const vxs_token *word)
+{
+    if (!vxs_is(word, "stencil") || word[1].kind != VXS_TOKEN_NAME ||
+        vxs_skip_attributes(word + 1, word + 3) != word + 1)
+        return false;
+    if (vxs_is(word + 2, "(") && vxs_is_any(word + 3, "in out inout"))
+        return true;
+    return !word->symbol->at_file_scope &&
+           (word == first || !vxs_is_any(word - 1, "struct union enum"));
+}
+
+static vxs_status find_name(const vxs_unit *unit, const vxs_token *keyword, bool is_stencil,
+                            const vxs_token **out)
+{
+    const vxs_token *at = keyword + 1, *end = last_token(unit);
+    while (!is_stencil && vxs_is_any(at = vxs_skip_attributes(at, end), "void inline extern"))
+        at++;
+    *out = at;
+    if (at->kind == VXS_TOKEN_NAME && vxs_is(at + 1, "("))
+        return VXS_OK;
+    if (is_stencil)
+        return vxs_fail_at(keyword, "a stencil begins 'stencil name(', with no return type");
+    return vxs_fail_at(keyword, "a kernel begins 'kernel void name('");
+}
+
+static vxs_status add_function(vxs_unit *unit, const vxs_function_body *found, bool is_stencil)
+{
+    const vxs_token *name = found->name;
+    VXS_TRY(vxs_check_name(name, false));
+    for (size_t i = 0; i < unit->function_count; i++) {
+        const vxs_function *other = &unit->functions[i];
+        if (other->name == vxs_spelling(name))
+            return vxs_fail_at(name, "'%s' is already defined at %s:%d", other->name, other->file,
+                               other->line);
+    }
+    if (unit->function_count == VXS_MAX_FUNCTIONS)
+        return vxs_fail_at(name, "a file may have %d stencils and kernels", VXS_MAX_FUNCTIONS);
+    name->symbol->names_function = true;
+
+    vxs_function_body *body = &unit->bodies[unit->function_count];
+    vxs_function *function = &unit->functions[unit->function_count++];
+    *body = *found;
+    *function = (vxs_function){.name = vxs_spelling(name),
+                               .file = name->file,
+                               .line = name->line,
+                               .is_stencil = is_stencil,
+                               .repeat = 1,
+                               .body = body};
+    return is_stencil ? vxs_read_stencil_signature(unit, function, body)
+                      : vxs_read_kernel_signature(unit, function, body);
+}
+
+// Moves `*at` from the keyword to the end of the function.
+static vxs_status read_function(vxs_unit *unit, const vxs_token *first, const vxs_token **at)
+{
+    const bool is_stencil = vxs_is(*at, "stencil");
+    vxs_function_body body = {.first = first};
+    VXS_TRY(find_name(unit, *at, is_stencil, &body.name));
+    body.open_params = body.name + 1;
+    body.open_body = vxs_skip_attributes(vxs_skip(body.open_params), last_token(unit));
+    if (!vxs_is_any(body.open_body, "{ ;"))
+        return vxs_fail_at(body.name, "a '{' must follow the parameters of '%s'",
+                           vxs_spelling(body.name));
+    *at = body.end = vxs_skip(body.open_body);
+    if (vxs_is(body.open_body, "{"))
+        return add_function(unit, &body, is_stencil);
+    if (is_stencil)
+        return vxs_fail_at(body.name, "stencil '%s' has no body", vxs_spelling(body.name));
+    // A kernel's prototype is of no use, since nothing may call it.
+    vxs_drop(unit, VXS_FOR_UNIT, (vxs_token_range){first, body.end});
+    vxs_drop(unit, VXS_FOR_STENCIL, (vxs_token_range){first, body.end});
+    return VXS_OK;
+}
+
+static vxs_status find_functions(vxs_unit *unit)
+{
+    const vxs_token *first = unit->tokens.items;
+    for (const vxs_token *at = first; at->kind != VXS_TOKEN_END;) {
+        if (vxs_is_any(at, "kernel __kernel") || is_stencil_keyword(first, at)) {
+            VXS_TRY(read_function(unit, first, &at));
+            first = at;
+            continue;
+        }
+        if (vxs_is(at, ";") && vxs_is(first, "typedef"))
+            VXS_TRY(note_typedef(unit, (vxs_token_range){first + 1, at}));
+        if (!vxs_is_any(at, "; {") && at->kind != VXS_TOKEN_PRAGMA) {
+            at = vxs_skip(at);
+            continue;
+        }
+        for (; first < at; first = vxs_skip(first))
+            first->symbol->at_file_scope = true;
+        first = at = vxs_skip(at);
+    }
+    return VXS_OK;
+}
+
+// Checks what lies between two functions.
+static vxs_status check_helpers(const vxs_unit *unit, const vxs_token *at, const vxs_token *end)
+{
+    for (; at < end; at = vxs_skip(at)) {
+        for (const vxs_token *inner = at; inner < vxs_skip(at); inner++) {
+            if (!vxs_edit_of(unit, inner)->text[VXS_FOR_UNIT])
+                VXS_TRY(vxs_check_name(inner, inner != at));
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_bodies(vxs_unit *unit)
+{
+    const vxs_token *at = unit->tokens.items;
+    for (size_t i = 0; i < unit->function_count; i++) {
+        vxs_function *function = &unit->functions[i];
+        vxs_function_body *body = &unit->bodies[i];
+        VXS_TRY(check_helpers(unit, at, body->first));
+        VXS_TRY(vxs_find_file_constants(unit, at, body->first));
+        VXS_TRY(function->is_stencil ? vxs_read_stencil_body(unit, function, body)
+                                     : vxs_read_kernel_body(unit, function, body));
+        at = body->end;
+    }
+    return check_helpers(unit, at, last_token(unit));
+}
+
+static vxs_status parse(vxs_unit *unit)
+{
+    VXS_TRY(vxs_pair_brackets(&unit->tokens));
+    size_t keywords = 0;
+    for (size_t i = 0; i < unit->tokens.count && keywords < VXS_MAX_FUNCTIONS; i++)
+        keywords += vxs_is_any(&unit->tokens.items[i], "stencil kernel __kernel");
+    vxs_arena *arena = &unit->symbols.arena;
+    unit->edits = vxs_arena_take(arena, unit->tokens.count, sizeof *unit->edits);
+    unit->functions = vxs_arena_take(arena, keywords, sizeof *unit->functions);
+    unit->bodies = vxs_arena_take(arena, keywords, sizeof *unit->bodies);
+    if (!unit->edits || !unit->functions || !unit->bodies)
+        return vxs_fail_memory();
+    VXS_TRY(find_functions(unit));
+    VXS_TRY(read_bodies(unit));
+    return vxs_check_calls(unit);
+}
+
+vxs_status vxs_unit_read(const vxs_reader *reader, const char *path, const char *source,
+                         size_t length, vxs_unit **out)
+{
+    *out = NULL;
+    vxs_unit *unit = calloc(1, sizeof *unit);
+    if (!unit)
+        return vxs_fail_memory();
+    unit->fast_math = reader->dialect.fast_math;
+    vxs_status status =
+        vxs_preprocess(reader, &unit->symbols, path, length ? source : "", length, &unit->tokens);
+    if (status == VXS_OK)
+        status = parse(unit);
+    if (status == VXS_OK)
+        *out = unit;
+    else
+        vxs_unit_destroy(unit);
+    return status;
+}
+
+void vxs_unit_destroy(vxs_unit *unit)
+{
+    if (!unit)
+        return;
+    vxs_tokens_free(&unit->tokens);
+    vxs_symbols_free(&unit->symbols);
+    free(unit);
+}
+
+const vxs_function *vxs_unit_function(const vxs_unit *unit, size_t index)
+{
+    return index < unit->function_count ? &unit->functions[index] : NULL;
+}

@@ -1,0 +1,210 @@
+#include "lang/emit/emit.h"
+
+#include "lang/analyse/parsed.h"
+#include "lang/emit/token_writer.h"
+
+typedef struct emitter {
+    const vxs_unit *unit;
+    vxs_target target;
+    vxs_writer writer;
+    vxs_text *out;
+    bool sets_contraction; // The author has a pragma for it.
+} emitter;
+
+static const char *const width_suffix[VXS_MAX_COMPONENTS + 1] = {
+    [1] = "", [2] = "2", [3] = "3", [4] = "4", [8] = "8", [16] = "16"};
+
+static bool is_contraction_pragma(const vxs_token *token)
+{
+    return token->kind == VXS_TOKEN_PRAGMA &&
+           vxs_contains_ignoring_case(vxs_spelling(token), "contract");
+}
+
+static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
+{
+    for (; at < end; at++) {
+        const vxs_edit *edit = vxs_edit_of(e->unit, at);
+        const char *text = edit->text[e->target];
+        e->sets_contraction |= is_contraction_pragma(at);
+        if (edit->unroll && e->target == VXS_FOR_STENCIL)
+            vxs_write_directive(&e->writer, at, "#pragma unroll");
+        if (!text)
+            vxs_write_token(&e->writer, at);
+        else if (*text)
+            vxs_write_at(&e->writer, at, text);
+    }
+}
+
+// Writes the '{' and any pragma that must come first in a block. Returns the next token.
+static const vxs_token *open_body(emitter *e, const vxs_function_body *body)
+{
+    const vxs_token *rest = body->open_body + 1;
+    while (is_contraction_pragma(rest))
+        rest++;
+    write_tokens(e, body->open_body, rest);
+    vxs_write_at(&e->writer, body->open_body, "");
+    return rest;
+}
+
+static void declare_geometry(emitter *e, const vxs_function_body *body, const char *pos,
+                             const char *size, const char *step)
+{
+    if (body->uses_pos)
+        vxs_text_format(e->out, " const int3 vxs_pos = %s;", pos);
+    if (body->uses_size)
+        vxs_text_format(e->out, " const int3 vxs_size = %s;", size);
+    if (body->uses_step)
+        vxs_text_format(e->out, " const uint vxs_step = %s;", step);
+}
+
+static void write_kernel(emitter *e, const vxs_function_body *body)
+{
+    write_tokens(e, body->first, body->open_body);
+    const vxs_token *rest = open_body(e, body);
+    declare_geometry(e, body,
+                     "(int3)((int)get_global_id(0), (int)get_global_id(1), (int)get_global_id(2))",
+                     "vxs_geometry.xyz", "as_uint(vxs_geometry.w)");
+    write_tokens(e, rest, body->end);
+}
+
+// Writes a parameter's type and name on the line where the author declared it.
+static void declare(emitter *e, const vxs_function *stencil, size_t index)
+{
+    const vxs_param *param = &stencil->params[index];
+    const vxs_param_source *source = &stencil->body->sources[index];
+    vxs_token place = *source->name;
+    place.column = 0;
+    place.follows_space = true;
+    if (param->form == VXS_FORM_TABLE) {
+        vxs_write_at(&e->writer, &place, "constant float *");
+    } else {
+        const bool is_input = param->form == VXS_FORM_FIELD && !param->is_written;
+        vxs_write_at(&e->writer, &place, source->is_const || is_input ? "const " : "");
+        vxs_text_add(e->out, param->kind == VXS_PARAM_INT    ? "int"
+                             : param->kind == VXS_PARAM_UINT ? "uint"
+                                                             : "float");
+        vxs_text_add(e->out, width_suffix[param->components]);
+    }
+    vxs_write_token(&e->writer, source->name);
+    vxs_write_at(&e->writer, &(vxs_token){.file = place.file, .line = place.line}, "");
+}
+
+// In the unit's text a read stays as the author wrote it, so that the vendor's messages quote it
+// so. A macro of the volume's name turns it into a stub.
+static void define_reads(emitter *e, const vxs_function *stencil, bool defined)
+{
+    vxs_write_generated(&e->writer);
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        const vxs_param *param = &stencil->params[i];
+        if (param->form != VXS_FORM_FIELD)
+            continue;
+        if (defined)
+            vxs_text_format(e->out, "#define %s(x, y, z) vxs_near%d((x)|0, (y)|0, (z)|0)\n",
+                            param->name, param->components);
+        else
+            vxs_text_format(e->out, "#undef %s\n", param->name);
+    }
+}
+
+static void write_stencil_check(emitter *e, const vxs_function *stencil)
+{
+    const vxs_function_body *body = stencil->body;
+    define_reads(e, stencil, true);
+    vxs_write_at(&e->writer, body->first, "void ");
+    vxs_text_format(e->out, "vxs_stencil_%td(", stencil - e->unit->functions);
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        vxs_text_add(e->out, i > 0 ? "," : "");
+        declare(e, stencil, i);
+    }
+    vxs_text_add(e->out, ")");
+    const vxs_token *rest = open_body(e, body);
+    declare_geometry(e, body, "(int3)((int)get_global_id(0))", "(int3)((int)get_global_size(0))",
+                     "get_work_dim()");
+    write_tokens(e, rest, body->end);
+    define_reads(e, stencil, false);
+}
+
+static void write_stencil(emitter *e, const vxs_function *stencil)
+{
+    const vxs_function_body *body = stencil->body;
+    vxs_write_at(&e->writer, body->first, "VXS_INLINE void vxs_body(VXS_READER_PARAMS");
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        if (stencil->params[i].form != VXS_FORM_FIELD) {
+            vxs_text_add(e->out, ",");
+            declare(e, stencil, i);
+        }
+    }
+    vxs_text_add(e->out, ")");
+    const vxs_token *rest = open_body(e, body);
+    declare_geometry(e, body, "(int3)(vxs_cell->x, vxs_cell->y, vxs_cell->z)",
+                     "(int3)(vxs_cell->nx, vxs_cell->ny, vxs_cell->nz)", "vxs_cell->step");
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        if (stencil->params[i].form == VXS_FORM_FIELD && !stencil->params[i].any_size) {
+            declare(e, stencil, i);
+            vxs_text_format(e->out, "= vxs_cell->value_%zu;", i);
+        }
+    }
+    write_tokens(e, rest, body->end - 1);
+    vxs_write_at(&e->writer, body->end - 1, body->returns ? "vxs_store:" : "");
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        if (stencil->params[i].is_written)
+            vxs_text_format(e->out, " vxs_cell->value_%zu = %s;", i, stencil->params[i].name);
+    }
+    vxs_text_add(e->out, " }");
+}
+
+// With a `chosen` stencil, the file's other functions are left out.
+static void write_file(emitter *e, const vxs_function *chosen)
+{
+    const vxs_unit *unit = e->unit;
+    const vxs_token *at = unit->tokens.items;
+    for (size_t i = 0; i < unit->function_count; i++) {
+        const vxs_function *function = &unit->functions[i];
+        write_tokens(e, at, function->body->first);
+        if (function == chosen)
+            write_stencil(e, function);
+        else if (!chosen && function->is_stencil)
+            write_stencil_check(e, function);
+        else if (!chosen)
+            write_kernel(e, function->body);
+        at = function->body->end;
+    }
+    write_tokens(e, at, unit->tokens.items + unit->tokens.count - 1);
+}
+
+static void write_stubs(vxs_text *out)
+{
+    for (int n = 1; n <= 4; n++) {
+        const char *w = width_suffix[n];
+        vxs_text_format(
+            out, "float%s vxs_near%d(int x, int y, int z) { return (float)(x + y + z); }\n", w, n);
+        vxs_text_format(out, "float%s vxs_at%d(float%s v, int3 p) { return v + (float)p.x; }\n", w,
+                        n, w);
+        vxs_text_format(
+            out,
+            "float%s vxs_sample_from%d(float%s v, int3 p, float3 d) { return v + d.x * p.x; }\n", w,
+            n, w);
+        vxs_text_format(out, "float%s vxs_sample%d(float%s v, float3 p) { return v + p.x; }\n", w,
+                        n, w);
+    }
+}
+
+void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
+{
+    emitter e = {unit, VXS_FOR_UNIT, vxs_writer_start(out), out, false};
+    // PoCL refuses a program without kernels. It comes first, so that a declaration which the
+    // author left unfinished is reported in the author's file.
+    vxs_text_add(out, "kernel void vxs_nothing(void) {}\n");
+    write_stubs(out);
+    write_file(&e, NULL);
+    vxs_text_add(out, "\n");
+}
+
+void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_text *out)
+{
+    emitter e = {unit, VXS_FOR_STENCIL, vxs_writer_start(out), out, false};
+    write_file(&e, stencil);
+    vxs_write_generated(&e.writer);
+    if (e.sets_contraction)
+        vxs_text_format(out, "#pragma OPENCL FP_CONTRACT %s\n", unit->fast_math ? "ON" : "OFF");
+}

@@ -1,0 +1,35 @@
+// Writes a unit back as OpenCL C, with every macro expanded and #line pointing at the author's.
+#pragma once
+
+#include "lang/analyse/unit.h"
+
+// The file as a whole program, to follow cl/prelude.cl. It shows up every fault the vendor's
+// compiler can find: each stencil is a function whose reads are stubs of the right type.
+//
+// The plain kernel that is vxs_unit_function() N is `vxs_kernel_N`. One that `takes_geometry` ends
+// in hidden parameters: `int4 vxs_geometry` (vxs_size, and vxs_step's bits in w), then for each
+// image, parameter number P, `int4 vxs_tiles_P`. `vxs_texel(u, pos)` becomes the prelude's
+// `vxs_tile_texel(vxs_tiles_P, pos)`; `vxs_pos` is the three global ids.
+void vxs_emit_unit(const vxs_unit *unit, vxs_text *out);
+
+// The file's helpers and declarations without its kernels, and one stencil as
+//
+//     VXS_INLINE void vxs_body(VXS_READER_PARAMS, <its scalars and tables, in order>)
+//
+// The text before it defines the following, where P is a volume's place among all parameters:
+//
+//     vxs_cell->x, ->y, ->z, ->nx, ->ny, ->nz, ->step   for vxs_pos, vxs_size and vxs_step
+//     vxs_cell->value_P                   copied to the bare name, and back at the end if written
+//     vxs_tap_P(vxs_cell, n)              taps[n]
+//     vxs_near_P(VXS_READER, dx, dy, dz)  a neighbour from memory
+//     vxs_at_P(VXS_READER, int3)
+//     vxs_sample_P(VXS_READER, float3)
+//     vxs_sample_from_P(VXS_READER, int3, float3)
+//     vxs_box_P(VXS_READER, first, dx, dy, dz, cx, cy, cz, rx, ry, rz)
+//         a computed offset within a promise: taps[first] onwards are the box of radius r around
+//         c, x fastest. An axis with a constant offset has that as c, and radius 0.
+void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_text *out);
+
+// Rewrites a vendor's build log of `program` so that it names only the author's files and lines,
+// also where the compiler ignores #line. Generated code is under `#line N "<voxslab>"`.
+void vxs_translate_log(const char *program, const char *log, vxs_text *out);

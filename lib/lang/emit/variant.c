@@ -1,0 +1,89 @@
+#include "lang/emit/variant.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/checked.h"
+
+static bool reaches_far(const vxs_work *work, uint32_t depth)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t size = vxs_work_volume_size(work, axis);
+        if (size > 1 && size <= (uint64_t)depth * work->reach[axis])
+            return true;
+    }
+    return false;
+}
+
+vxs_variant_field vxs_variant_field_of(const vxs_layout *layout)
+{
+    const bool is_image = vxs_layout_is_image(layout);
+    return (vxs_variant_field){.type = layout->type,
+                               .stride = layout->stride,
+                               .is_image = is_image,
+                               .is_aligned = is_image || layout->pitch % VXS_TEXEL_VALUES == 0,
+                               .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX};
+}
+
+static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_field *field,
+                                        const vxs_variant *variant, bool has_halo)
+{
+    const bool is_fixed = variant->size[0] != 0;
+    const vxs_layout *layout = field->layout;
+    vxs_variant_field out = vxs_variant_field_of(layout);
+    out.in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo);
+    out.is_slab = field->is_slab;
+    out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
+                  layout->pitch * layout->stride % 16 == 0 &&
+                  layout->bytes > limits->cache_size / 2;
+    // A rule that no read meets must not make another variant.
+    for (int axis = 0; axis < 3; axis++)
+        out.boundary[axis] = field->gathers || field->reach[axis] ? field->boundary[axis]
+                             : variant->wraps[axis]               ? VXS_BOUNDARY_WRAP
+                                                                  : VXS_BOUNDARY_NEAREST;
+    if (is_fixed && !field->any_size) {
+        out.pitch = layout->pitch;
+        out.columns = layout->columns;
+    }
+    return out;
+}
+
+void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
+                          const vxs_schedule *schedule, bool checked, vxs_variant *out)
+{
+    const bool is_fixed = vxs_work_is_large(work);
+    out->schedule = schedule->kind;
+    out->depth = schedule->depth;
+    out->run = schedule->run;
+    for (int axis = 0; axis < 3; axis++) {
+        out->block[axis] = schedule->block[axis];
+        out->wraps[axis] = schedule->depth > 1 && vxs_work_wraps(work, axis);
+        out->size[axis] = is_fixed ? vxs_work_volume_size(work, axis) : 0;
+    }
+    out->reaches_far = reaches_far(work, schedule->depth);
+    out->has_bands = schedule->bands != 0;
+    out->is_split = work->split_nz != 0;
+    out->checked = checked;
+    memcpy(out->tile, schedule->tile, sizeof out->tile);
+    const bool has_halo =
+        schedule->depth > 1 && (work->reach[0] || work->reach[1] || work->reach[2]);
+    out->field_count = (uint32_t)work->field_count;
+    for (size_t i = 0; i < work->field_count; i++)
+        out->fields[i] = describe_field(limits, &work->fields[i], out, has_halo);
+}
+
+int vxs_param_lead(const vxs_param *param)
+{
+    int lead = 0;
+    for (size_t n = 0; n < param->tap_count; n++) {
+        const int *offset = param->taps[n].offset;
+        if ((offset[0] || offset[1]) && abs(offset[2]) > lead)
+            lead = abs(offset[2]);
+    }
+    return lead;
+}
+
+size_t vxs_variant_bytes(const vxs_variant *variant)
+{
+    return offsetof(vxs_variant, fields) + variant->field_count * sizeof *variant->fields;
+}

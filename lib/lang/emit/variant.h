@@ -1,0 +1,70 @@
+// A variant is a stencil in a schedule, for volumes of particular kinds: one program.
+#pragma once
+
+#include "lang/analyse/unit.h"
+#include "plan/schedule.h"
+
+// Only 32-bit members, so that variants have no padding and compare as bytes.
+typedef struct vxs_variant_field {
+    uint32_t type, stride, is_image;
+    uint32_t is_aligned; // Rows start on a texel and hold whole runs.
+    uint32_t is_wide;    // Needs 64-bit indices.
+    uint32_t streams;    // Stores may bypass the cache.
+    uint32_t in_place;
+    uint32_t is_slab;
+    uint32_t boundary[3];
+    uint32_t pitch, columns; // 0 unless the size is fixed.
+} vxs_variant_field;
+
+// All that the program's text depends on, besides the stencil.
+typedef struct vxs_variant {
+    uint32_t schedule, depth, run, block[3], tile[2];
+    uint32_t size[3];     // 0 where it comes as an argument.
+    uint32_t reaches_far; // Past the far side of an axis.
+    uint32_t wraps[3];    // Fused steps see the axis as a ring.
+    uint32_t has_bands;
+    uint32_t is_split; // A launch may start and end at any slice.
+    uint32_t checked;
+    uint32_t field_count;
+    vxs_variant_field fields[VXS_MAX_FIELDS]; // The stencil's volumes, in order.
+} vxs_variant;
+
+void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
+                          const vxs_schedule *schedule, bool checked, vxs_variant *out);
+
+// The leading bytes of the struct that are in use.
+size_t vxs_variant_bytes(const vxs_variant *variant);
+
+// Writes the program. Its kernel, vxs_main, takes in this order:
+//
+//     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1
+//     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
+//                    schedule the last is the blocks along z
+//     for each volume: its source if it is read, and its target unless it is written in place;
+//                      then for a slab, int4 window (the first slice that it holds, how many)
+//     int4 extent
+//     for each volume: int4 layout (pitch, columns, the boundary value's bits), and its own
+//                      int4 extent if it may have any size
+//     in checked mode, a buffer of VXS_REPORT_INTS zeros
+//     the scalars and tables
+void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
+                       const vxs_variant *variant, vxs_text *out);
+
+// Writes a program that reads volumes of these layouts in runs of `run` voxels: the storage layer,
+// and then each template up to NULL.
+void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, uint32_t run,
+                              const char *const *templates, vxs_text *out);
+
+// Appends a comment that differs where such programs do.
+void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, vxs_text *out);
+
+vxs_variant_field vxs_variant_field_of(const vxs_layout *layout);
+
+// The farthest slice in which a tap lies off the voxel's own column.
+int vxs_param_lead(const vxs_param *param);
+
+// A broken promise: its parameter's place plus 1, the offset, and the voxel.
+enum { VXS_REPORT_INTS = 7 };
+
+// Writes the program of a whole file, which checks it and holds its plain kernels.
+void vxs_unit_write(const vxs_unit *unit, vxs_text *out);

@@ -1,0 +1,216 @@
+#include "lang/preprocess/constant.h"
+
+#include <math.h>
+
+#include "lang/preprocess/macro.h"
+
+enum { MAX_DEPTH = 128 };
+
+typedef struct evaluator {
+    vxs_token_range rest;
+    vxs_place place;
+    int depth;
+    bool is_skipped;   // Inside an operand that `&&`, `||` or `?:` does not evaluate.
+    const char *fault; // The first one. It empties `rest`, which ends every loop.
+} evaluator;
+
+static vxs_constant read_conditional(evaluator *e);
+static vxs_constant read_unary(evaluator *e);
+
+static vxs_constant fail(evaluator *e, const char *fault)
+{
+    if (!e->fault)
+        e->fault = fault;
+    e->rest.first = e->rest.end;
+    return vxs_integer_constant(VXS_ELEMENT_INT, 0);
+}
+
+// Takes in the outcome of an operation on `value`.
+static void settle(evaluator *e, const char *fault, vxs_constant *value)
+{
+    if (fault && !e->is_skipped)
+        fail(e, fault);
+    if (e->place == VXS_IN_CONDITION && value->element == VXS_ELEMENT_INT)
+        value->element = VXS_ELEMENT_LONG;
+}
+
+static bool accept(evaluator *e, const char *text)
+{
+    if (e->rest.first == e->rest.end || !vxs_is(e->rest.first, text))
+        return false;
+    e->rest.first++;
+    return true;
+}
+
+static void expect_close(evaluator *e)
+{
+    if (!accept(e, ")"))
+        fail(e, "an operator or a ')' is missing");
+}
+
+static vxs_constant read_name(evaluator *e, const vxs_token *name)
+{
+    if (name->named)
+        return vxs_integer_constant(name->named->element, name->named->bits);
+    if (vxs_is_any(name, "true false"))
+        return vxs_integer_constant(VXS_ELEMENT_INT, vxs_is(name, "true"));
+    const bool is_standard = name->symbol->macro && name->symbol->macro->is_standard;
+    if (e->place == VXS_IN_CONDITION)
+        return is_standard ? fail(e, "a macro's value is known only to the device's compiler")
+                           : vxs_integer_constant(VXS_ELEMENT_INT, 0);
+    if (!vxs_is_any(name, "INFINITY HUGE_VALF HUGE_VAL NAN"))
+        return fail(e, "it may hold only numbers, macros, operators and casts");
+    vxs_constant value = vxs_integer_constant(VXS_ELEMENT_FLOAT, 0);
+    value.lanes[0].real = vxs_is(name, "NAN") ? NAN : INFINITY;
+    return value;
+}
+
+// Reads "type)" if that is what follows a '('.
+static bool accept_cast(evaluator *e, vxs_type *type)
+{
+    if (e->place == VXS_IN_CONDITION)
+        return false;
+    vxs_token_range rest = e->rest;
+    *type = vxs_read_type(&rest);
+    if (type->element == VXS_ELEMENT_NONE || type->element == VXS_ELEMENT_HALF ||
+        type->element > VXS_ELEMENT_DOUBLE || type->indirections > 0 ||
+        (type->is_alias && e->place == VXS_IN_BODY) || rest.first == rest.end ||
+        !vxs_is(rest.first, ")"))
+        return false;
+    e->rest.first = rest.first + 1;
+    return true;
+}
+
+// The "1, 2, 3)" of "(float3)(1, 2, 3)".
+static vxs_constant read_components(evaluator *e, const vxs_type *type)
+{
+    vxs_constant vector = {.element = type->element};
+    do {
+        vxs_constant part = read_conditional(e);
+        settle(e, vxs_convert(&part, type->element), &part);
+        if (vector.components + part.components > type->components)
+            return fail(e, "a vector has too many components");
+        for (int i = 0; i < part.components; i++)
+            vector.lanes[vector.components++] = part.lanes[i];
+    } while (accept(e, ","));
+    expect_close(e);
+    return vector;
+}
+
+static vxs_constant read_bracketed(evaluator *e)
+{
+    vxs_type type;
+    if (!accept_cast(e, &type)) {
+        const vxs_constant value = read_conditional(e);
+        expect_close(e);
+        return value;
+    }
+    vxs_constant value =
+        type.components > 1 && accept(e, "(") ? read_components(e, &type) : read_unary(e);
+    settle(e, vxs_convert(&value, type.element), &value);
+    settle(e, vxs_widen(&value, type.components), &value);
+    return value;
+}
+
+static vxs_constant read_operand(evaluator *e)
+{
+    if (e->rest.first == e->rest.end)
+        return fail(e, "a value is missing");
+    const vxs_token *token = e->rest.first++;
+    if (token->kind == VXS_TOKEN_NAME)
+        return read_name(e, token);
+    if (vxs_is(token, "("))
+        return read_bracketed(e);
+    vxs_constant value;
+    if (token->kind == VXS_TOKEN_NUMBER || token->kind == VXS_TOKEN_CHARACTER) {
+        const char *fault = vxs_read_literal(token, e->place == VXS_IN_CONDITION, &value);
+        return fault ? fail(e, fault) : value;
+    }
+    if (!vxs_is_any(token, "+ - ~ !"))
+        return fail(e, "a value is missing");
+    value = read_unary(e);
+    settle(e, vxs_apply_unary(vxs_spelling(token)[0], &value), &value);
+    return value;
+}
+
+static vxs_constant descend(evaluator *e, vxs_constant (*read)(evaluator *))
+{
+    if (e->depth == MAX_DEPTH)
+        return fail(e, "it nests too deeply");
+    e->depth++;
+    vxs_constant value = read(e);
+    e->depth--;
+    settle(e, NULL, &value);
+    return value;
+}
+
+static vxs_constant read_unary(evaluator *e)
+{
+    return descend(e, read_operand);
+}
+
+// Of the next token: from 1 for `||`, or 0 if it is no binary operator.
+static size_t next_precedence(const evaluator *e)
+{
+    static const char *const levels[] = {"||",    "&&",        "|",     "^",   "&",
+                                         "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
+    for (size_t i = 0; e->rest.first != e->rest.end && i < VXS_LENGTH(levels); i++) {
+        if (vxs_is_any(e->rest.first, levels[i]))
+            return i + 1;
+    }
+    return 0;
+}
+
+static vxs_constant read_binary(evaluator *e, size_t above)
+{
+    vxs_constant left = read_unary(e);
+    for (size_t level; (level = next_precedence(e)) > above;) {
+        const vxs_token *symbol = e->rest.first++;
+        const bool was_skipped = e->is_skipped;
+        e->is_skipped |= vxs_is(symbol, vxs_is_true(&left) ? "||" : "&&");
+        const vxs_constant right = read_binary(e, level);
+        e->is_skipped = was_skipped;
+        settle(e, vxs_apply_binary(vxs_spelling(symbol), &left, right), &left);
+    }
+    return left;
+}
+
+static vxs_constant read_branch(evaluator *e, bool is_taken)
+{
+    const bool was_skipped = e->is_skipped;
+    e->is_skipped |= !is_taken;
+    const vxs_constant value = descend(e, read_conditional);
+    e->is_skipped = was_skipped;
+    return value;
+}
+
+static vxs_constant read_conditional(evaluator *e)
+{
+    const vxs_constant test = read_binary(e, 0);
+    if (!accept(e, "?"))
+        return test;
+    if (test.components > 1)
+        return fail(e, "a vector cannot be a condition here");
+    const bool holds = vxs_is_true(&test);
+    vxs_constant yes = read_branch(e, holds);
+    if (!accept(e, ":"))
+        return fail(e, "a '?' has no ':'");
+    vxs_constant no = read_branch(e, !holds);
+    settle(e, vxs_balance(&yes, &no), &yes);
+    return holds ? yes : no;
+}
+
+const char *vxs_evaluate(vxs_token_range range, vxs_place place, vxs_constant *out)
+{
+    evaluator e = {.rest = range, .place = place};
+    *out = read_conditional(&e);
+    if (e.rest.first != e.rest.end)
+        fail(&e, "an operator is missing");
+    return e.fault;
+}
+
+int64_t vxs_constant_integer(const vxs_constant *value)
+{
+    const uint64_t bits = value->lanes[0].bits;
+    return value->element == VXS_ELEMENT_ULONG && bits > INT64_MAX ? INT64_MAX : (int64_t)bits;
+}

@@ -1,0 +1,106 @@
+#include "lang/preprocess/include.h"
+
+#include "lang/preprocess/lexer.h"
+#include "support/os.h"
+
+static vxs_status identify(vxs_symbols *symbols, const char *path, vxs_symbol **out)
+{
+    vxs_text steps = {0};
+    size_t removable = 0;
+    vxs_text_add(&steps, *path == '/' ? "/" : "");
+    while (*(path += strspn(path, "/")) && !steps.failed) {
+        const size_t length = strcspn(path, "/");
+        const bool goes_up = length == 2 && path[0] == '.' && path[1] == '.';
+        if (goes_up && removable > 0) {
+            while (steps.data[--steps.length] != '/')
+                continue;
+            removable--;
+        } else if (length != 1 || path[0] != '.') {
+            vxs_text_add(&steps, "/");
+            vxs_text_append(&steps, path, length);
+            removable += !goes_up;
+        }
+        path += length;
+    }
+    return vxs_intern_text(symbols, &steps, out);
+}
+
+vxs_status vxs_files_open(vxs_file_stack *stack, const char *path, const char *text, size_t length)
+{
+    vxs_symbol *kept, *identity;
+    VXS_TRY(vxs_intern(stack->symbols, path, strlen(path), &kept));
+    VXS_TRY(identify(stack->symbols, path, &identity));
+    vxs_open_file *file = &stack->files[stack->depth++];
+    *file = (vxs_open_file){.path = kept->text, .shown_path = kept->text, .identity = identity};
+    stack->bytes += length;
+    return vxs_lex(stack->symbols, file->path, 1, text, length, &file->tokens);
+}
+
+void vxs_files_close(vxs_file_stack *stack)
+{
+    vxs_tokens_free(&stack->files[--stack->depth].tokens);
+}
+
+// A file may include itself behind a guard, so a cycle is a fault only once it meets a limit.
+static vxs_status fail_limit(const vxs_file_stack *stack, const vxs_token *name,
+                             const vxs_symbol *identity, const char *what, int limit)
+{
+    size_t start = stack->depth;
+    while (start > 0 && stack->files[start - 1].identity != identity)
+        start--;
+    if (start == 0)
+        return vxs_fail_at(name, "including %s passes the limit of %d %s", vxs_spelling(name),
+                           limit, what);
+    vxs_text cycle = {0};
+    for (size_t i = start - 1; i < stack->depth; i++)
+        vxs_text_format(&cycle, "%s -> ", vxs_path_name(stack->files[i].path));
+    vxs_error_at(name, "include cycle: %s%s; add #pragma once", vxs_text_string(&cycle),
+                 vxs_path_name(stack->files[start - 1].path));
+    vxs_text_free(&cycle);
+    return VXS_ERR_COMPILE;
+}
+
+static vxs_status resolve(const vxs_file_stack *stack, const vxs_token *name, vxs_symbol **out)
+{
+    const char *includer = stack->files[stack->depth - 1].path, *written = vxs_spelling(name) + 1;
+    const size_t length = name->symbol->length - 2;
+    const size_t folder = *written == '/' ? 0 : (size_t)(vxs_path_name(includer) - includer);
+    if (length == 0 || folder + length > VXS_MAX_PATH_BYTES)
+        return vxs_fail_at(name, "an included file's path has 1 to %d bytes", VXS_MAX_PATH_BYTES);
+    vxs_text path = {0};
+    vxs_text_append(&path, includer, folder);
+    vxs_text_append(&path, written, length);
+    return vxs_intern_text(stack->symbols, &path, out);
+}
+
+vxs_status vxs_files_include(vxs_file_stack *stack, const vxs_token *name)
+{
+    vxs_symbol *path, *identity;
+    VXS_TRY(resolve(stack, name, &path));
+    VXS_TRY(identify(stack->symbols, path->text, &identity));
+    if (++stack->includes > VXS_MAX_INCLUDES)
+        return fail_limit(stack, name, identity, "includes", VXS_MAX_INCLUDES);
+    if (identity->included_once)
+        return VXS_OK;
+    if (stack->depth > VXS_MAX_INCLUDE_DEPTH)
+        return fail_limit(stack, name, identity, "nested includes", VXS_MAX_INCLUDE_DEPTH);
+
+    const size_t room = VXS_MAX_SOURCE_BYTES - stack->bytes;
+    vxs_text content = {0};
+    vxs_status status = stack->reader->read_file
+                            ? stack->reader->read_file(path->text, room, &content)
+                            : VXS_ERR_NOT_FOUND;
+    if (status == VXS_OK)
+        status = vxs_text_status(&content);
+    if (status == VXS_ERR_TOO_LARGE || content.length > room)
+        status = fail_limit(stack, name, identity, "bytes of source", VXS_MAX_SOURCE_BYTES);
+    else if (status == VXS_OK)
+        status = vxs_files_open(stack, path->text, vxs_text_string(&content), content.length);
+    else if (status == VXS_ERR_NOT_FOUND)
+        status = vxs_fail_at(name, "cannot include %s: there is no file %s", vxs_spelling(name),
+                             path->text);
+    else if (status != VXS_ERR_NO_MEMORY)
+        status = vxs_fail_at(name, "cannot include %s: %s", vxs_spelling(name), vxs_last_error());
+    vxs_text_free(&content);
+    return status;
+}

@@ -1,0 +1,15 @@
+// The names that OpenCL C and voxslab have taken.
+#pragma once
+
+#include "lang/analyse/unit.h"
+
+bool vxs_is_reserved(const char *name); // vxs_* and VXS_*.
+bool vxs_is_keyword(const char *name);  // Apart from the arithmetic types of type.h.
+bool vxs_is_built_in_function(const char *name);
+
+// Work-item functions, barriers, fences and what a group of work-items does together.
+bool vxs_is_schedule_function(const char *name);
+
+// Appends one line for each of OpenCL C's macros, as it would follow "#define". A macro whose
+// value is the vendor's choice stands for itself.
+void vxs_standard_macros(const vxs_dialect *dialect, vxs_text *out);

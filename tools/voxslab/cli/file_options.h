@@ -1,0 +1,64 @@
+/** The flags that say how to read and write volume files, which most commands share. */
+#ifndef VOXSLAB_TOOL_FILE_OPTIONS_H
+#define VOXSLAB_TOOL_FILE_OPTIONS_H
+
+#include "cli/options.h"
+
+#define FRAME_NOT_CHOSEN UINT32_MAX
+#define CHANNEL_NOT_CHOSEN UINT32_MAX
+
+typedef struct input_options {
+    uint32_t frame, channel, channels, series, pages;
+    const char *raw_type; /**< NULL: the file has a header. */
+    uint32_t raw_size[3], raw_frames, raw_endian;
+    uint64_t raw_offset;
+} input_options;
+
+#define INPUT_DEFAULTS                                                                             \
+    {                                                                                              \
+        .frame = FRAME_NOT_CHOSEN, .channel = CHANNEL_NOT_CHOSEN                                   \
+    }
+
+/** Zero is the default. */
+typedef struct sample_options {
+    const char *type;
+    uint32_t encoding;
+    bool wide;
+} sample_options;
+
+/** Each is indexed by the constant and ends with NULL. */
+extern const char *const page_names[], *const endian_names[], *const encoding_names[];
+
+enum { INPUT_OPTION_ROWS = 9 };
+
+// clang-format off
+/** Rows for a table of options, which fill the input_options `in`. 0 channels: no limit. */
+#define INPUT_OPTIONS(in, most_channels)                                                           \
+    {"frame", "N", read_uint32, &(in).frame,                                                       \
+     .help = "only this frame of a time series, counted from 0", .max = FRAME_NOT_CHOSEN - 1},     \
+    {"channel", "N", read_uint32, &(in).channel,                                                   \
+     .help = "only this channel, counted from 0", .max = CHANNEL_NOT_CHOSEN - 1},                  \
+    {"channels", "N", read_uint32, &(in).channels,                                                 \
+     .help = "channels, where the file leaves that open", .min = 1, .max = (most_channels)},\
+    {"series", "N", read_uint32, &(in).series, .help = "which image of a TIFF, counted from 0"},   \
+    {"pages", "AXIS", read_choice, &(in).pages,                                                    \
+     .help = "what a TIFF's pages are", .choices = page_names},                                    \
+    {"raw-type", "TYPE", read_text, &(in).raw_type,                                                \
+     .help = "with --size: the samples of a headerless file"},                                     \
+    {"raw-endian", "ORDER", read_choice, &(in).raw_endian,                                         \
+     .help = "their byte order; default: little", .choices = endian_names},                        \
+    {"raw-offset", "N", read_uint64, &(in).raw_offset, .help = "the bytes before them"},           \
+    {"raw-frames", "N", read_uint32, &(in).raw_frames, .help = "their frames; default: 1", .min = 1}
+
+/** For the commands in which --size means nothing else. */
+#define RAW_SIZE_OPTION(in)                                                                        \
+    {"size", "SIZE", read_size, (in).raw_size, .help = "that of a headerless file"}
+
+#define SAMPLE_OPTIONS(out, type_help)                                                             \
+    {"type", "TYPE", read_text, &(out).type, .help = (type_help)},                                 \
+    {"encoding", "ENCODING", read_choice, &(out).encoding,                                         \
+     .help = "of the samples in NRRD and TIFF files", .choices = encoding_names},             \
+    {"wide", .target = &(out).wide, .help = "write NIfTI-2 or BigTIFF, whatever the size"}
+// clang-format on
+
+#endif

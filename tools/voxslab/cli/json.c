@@ -1,0 +1,159 @@
+#include "cli/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The narrower ranges of the second byte rule out overlong forms, surrogates and values past
+// U+10FFFF (RFC 3629, section 4).
+size_t utf8_length(const unsigned char *bytes, size_t available)
+{
+    const unsigned lead = bytes[0];
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xC2 || lead > 0xF4)
+        return 0;
+    const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (length > available || bytes[1] < low || bytes[1] > high)
+        return 0;
+    for (size_t i = 2; i < length; i++)
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+    return length;
+}
+
+static void write_quoted(FILE *stream, const char *text, size_t size)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    fputc('"', stream);
+    for (size_t at = 0; at < size;) {
+        const size_t length = utf8_length(bytes + at, size - at);
+        if (length == 0)
+            fputs("\\ufffd", stream);
+        else if (bytes[at] == '"' || bytes[at] == '\\')
+            fprintf(stream, "\\%c", bytes[at]);
+        else if (bytes[at] == '\n')
+            fputs("\\n", stream);
+        else if (bytes[at] < 0x20 || bytes[at] == 0x7F)
+            fprintf(stream, "\\u%04x", bytes[at]);
+        else
+            fwrite(bytes + at, 1, length, stream);
+        at += length ? length : 1;
+    }
+    fputc('"', stream);
+}
+
+static void start_member(json_writer *json, const char *key)
+{
+    if (json->has_member)
+        fputs(", ", json->stream);
+    json->has_member = true;
+    if (key) {
+        write_quoted(json->stream, key, strlen(key));
+        fputs(": ", json->stream);
+    }
+}
+
+static void open_level(json_writer *json, const char *key, bool is_list)
+{
+    start_member(json, key);
+    fputc(is_list ? '[' : '{', json->stream);
+    json->lists = json->lists << 1 | is_list;
+    json->depth++;
+    json->has_member = false;
+}
+
+json_writer json_begin(FILE *stream)
+{
+    json_writer json = {.stream = stream};
+    open_level(&json, NULL, false);
+    return json;
+}
+
+void json_end(json_writer *json)
+{
+    while (json->depth > 0)
+        json_close(json);
+    fputc('\n', json->stream);
+}
+
+void json_open_object(json_writer *json, const char *key)
+{
+    open_level(json, key, false);
+}
+
+void json_open_list(json_writer *json, const char *key)
+{
+    open_level(json, key, true);
+}
+
+void json_close(json_writer *json)
+{
+    fputc(json->lists & 1 ? ']' : '}', json->stream);
+    json->lists >>= 1;
+    json->depth--;
+    json->has_member = true;
+}
+
+void json_string(json_writer *json, const char *key, const char *text)
+{
+    start_member(json, key);
+    if (text)
+        write_quoted(json->stream, text, strlen(text));
+    else
+        fputs("null", json->stream);
+}
+
+void json_split(json_writer *json, const char *key, const char *text, char separator)
+{
+    const char separators[] = {separator, '\0'};
+    json_open_list(json, key);
+    while (*(text += strspn(text, separators))) {
+        const size_t length = strcspn(text, separators);
+        start_member(json, NULL);
+        write_quoted(json->stream, text, length);
+        text += length;
+    }
+    json_close(json);
+}
+
+// The program never calls setlocale, so the decimal mark is a point.
+void json_number(json_writer *json, const char *key, double value)
+{
+    char digits[32] = "null";
+    for (int precision = 15; isfinite(value) && precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if (strtod(digits, NULL) == value)
+            break;
+    }
+    start_member(json, key);
+    fputs(digits, json->stream);
+}
+
+void json_uint(json_writer *json, const char *key, uint64_t value)
+{
+    start_member(json, key);
+    fprintf(json->stream, "%" PRIu64, value);
+}
+
+void json_bool(json_writer *json, const char *key, bool value)
+{
+    start_member(json, key);
+    fputs(value ? "true" : "false", json->stream);
+}
+
+void json_null(json_writer *json, const char *key)
+{
+    json_string(json, key, NULL);
+}
+
+void json_size(json_writer *json, const char *key, const uint32_t size[3])
+{
+    json_open_list(json, key);
+    for (int axis = 0; axis < 3; axis++)
+        json_uint(json, NULL, size[axis]);
+    json_close(json);
+}

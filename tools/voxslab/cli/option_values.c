@@ -1,0 +1,138 @@
+// The readers that option tables name.
+#include "cli/names.h"
+#include "cli/options.h"
+#include "cli/report.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Returns what follows the digits, or NULL. strtoull alone would take spaces and a minus sign.
+static const char *scan_whole(const char *text, uint64_t *value)
+{
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return errno == ERANGE ? NULL : end;
+}
+
+static int read_whole(const option *opt, const char *text, uint64_t type_max, uint64_t *value)
+{
+    const uint64_t max = opt->max ? opt->max : type_max;
+    const char *rest = scan_whole(text, value);
+    if (!rest || *rest || *value < opt->min || *value > max)
+        return fail_usage("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                          opt->name, opt->min, max, text);
+    return EXIT_DONE;
+}
+
+int read_text(const option *opt, const char *text)
+{
+    *(const char **)opt->target = text;
+    return EXIT_DONE;
+}
+
+int read_uint32(const option *opt, const char *text)
+{
+    uint64_t value = 0;
+    const int status = read_whole(opt, text, UINT32_MAX, &value);
+    *(uint32_t *)opt->target = (uint32_t)value;
+    return status;
+}
+
+int read_uint64(const option *opt, const char *text)
+{
+    return read_whole(opt, text, UINT64_MAX, opt->target);
+}
+
+// "1.5G" is how people write, so a fraction is taken; what is left of a byte is dropped.
+static bool scan_bytes(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "KMGT";
+    uint64_t whole;
+    const char *rest = scan_whole(text, &whole);
+    if (!rest)
+        return false;
+    double fraction = 0, place = 1;
+    if (rest[0] == '.' && isdigit((unsigned char)rest[1]))
+        for (rest++; isdigit((unsigned char)*rest); rest++)
+            fraction += (*rest - '0') / (place *= 10);
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    if (*rest && (!unit || (rest[1] && strcmp(rest + 1, "iB") != 0)))
+        return false;
+    const uint64_t scale = unit ? UINT64_C(1) << 10 * (unit - units + 1) : 1;
+    if (whole > UINT64_MAX / scale || (!unit && fraction > 0))
+        return false;
+    *bytes = whole * scale + (uint64_t)(fraction * (double)scale);
+    return *bytes > 0;
+}
+
+int read_bytes(const option *opt, const char *text)
+{
+    if (!scan_bytes(text, opt->target))
+        return fail_usage("--%s takes a count above 0, such as 8192, 512M or 1.5G, not '%s'",
+                          opt->name, text);
+    return EXIT_DONE;
+}
+
+const char *scan_size(const char *text, uint32_t size[3])
+{
+    for (int axis = 0; axis < 3; axis++, text++) {
+        uint64_t length;
+        text = scan_whole(text, &length);
+        if (!text || length == 0 || length > UINT32_MAX)
+            return NULL;
+        size[axis] = (uint32_t)length;
+        if (*text != 'x' && *text != 'X') {
+            for (int other = axis + 1; other < 3; other++)
+                size[other] = axis == 0 ? size[0] : 1;
+            return text;
+        }
+    }
+    return NULL;
+}
+
+int read_size(const option *opt, const char *text)
+{
+    const char *rest = scan_size(text, opt->target);
+    if (rest && !*rest)
+        return EXIT_DONE;
+    return fail_usage("--%s takes NXxNYxNZ, NXxNY or N, each from 1 to %" PRIu32 ", not '%s'",
+                      opt->name, UINT32_MAX, text);
+}
+
+int read_choice(const option *opt, const char *text)
+{
+    if (!names_find(opt->choices, text, strlen(text), opt->target))
+        return fail_usage("--%s takes %s, not '%s'", opt->name, names_text(opt->choices).text,
+                          text);
+    return EXIT_DONE;
+}
+
+int read_window(const option *opt, const char *text)
+{
+    float *window = opt->target;
+    const char *rest = scan_float(text, &window[0]);
+    rest = rest && *rest == ',' ? scan_float(rest + 1, &window[1]) : NULL;
+    if (!rest || *rest || !isfinite(window[0]) || !isfinite(window[1]) || window[0] >= window[1])
+        return fail_usage("--%s takes two rising numbers, such as 0,255, not '%s'", opt->name,
+                          text);
+    return EXIT_DONE;
+}
+
+const char *scan_float(const char *text, float *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtof(text, &end);
+    if (end == text || (errno == ERANGE && isinf(*value)))
+        return NULL;
+    if (*end == 'f') // As copied from a .cl file.
+        end++;
+    return end + strspn(end, " ");
+}

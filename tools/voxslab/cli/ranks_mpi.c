@@ -1,0 +1,198 @@
+// The ranks of voxslab-mpi. Failures are held until all ranks have stopped, and then the first rank
+// reports the one that stopped the others.
+#include "cli/ranks.h"
+
+#include "cli/report.h"
+
+#include <voxslab/mpi.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FAILURE_BYTES = 1 << 18, WARNING_BYTES = 1 << 14 };
+
+typedef struct warning_list {
+    int length;
+    char texts[WARNING_BYTES]; // Each ends in a zero byte.
+} warning_list;
+
+static struct {
+    int rank, count;
+    bool holds_messages, has_gathered;
+    vxs_context *ctx;
+    bool is_echo; // Its failure only follows from another rank's.
+    char failure[FAILURE_BYTES];
+    warning_list warnings;
+} self = {.count = 1};
+
+bool ranks_is_first(void)
+{
+    return self.rank == 0;
+}
+
+uint32_t ranks_count(void)
+{
+    return (uint32_t)self.count;
+}
+
+bool ranks_offer_all_commands(void)
+{
+    return false;
+}
+
+int ranks_start(void)
+{
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &self.count);
+    self.holds_messages = true;
+    if (!ranks_is_first() && !freopen("/dev/null", "w", stdout))
+        return fail("/dev/null cannot be opened");
+    return EXIT_DONE;
+}
+
+// Each rank comes here once: to open the context, or to end without one.
+static bool do_all_agree(bool opens)
+{
+    const int own = opens;
+    int openers;
+    MPI_Allreduce(&own, &openers, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    self.has_gathered = true;
+    return openers == own * self.count;
+}
+
+vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out)
+{
+    *out = NULL;
+    if (!self.has_gathered && !do_all_agree(true)) {
+        self.is_echo = true;
+        return vxs_set_last_error(VXS_ERR_CANCELLED, "some ranks were not asked to run anything");
+    }
+    const vxs_status status = vxs_mpi_context_create(MPI_COMM_WORLD, desc, out);
+    self.ctx = *out;
+    return status;
+}
+
+void ranks_close_context(vxs_context *ctx)
+{
+    self.ctx = NULL;
+    vxs_context_destroy(ctx);
+}
+
+vxs_status ranks_take_largest(uint64_t *number)
+{
+    const vxs_status status = vxs_context_agree(self.ctx, VXS_OK); // Meets a rank that has failed.
+    if (status == VXS_OK)
+        MPI_Allreduce(MPI_IN_PLACE, number, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
+    return status;
+}
+
+// Failures ----------------------------------------------------------------------------------------
+
+// As vxs_context_agree() names it. If it names none, all have failed.
+static long failed_rank(const char *message)
+{
+    static const char prefix[] = "rank ";
+    return strncmp(message, prefix, strlen(prefix)) ? 0
+                                                    : strtol(message + strlen(prefix), NULL, 10);
+}
+
+bool ranks_hold_failure(const char *message)
+{
+    if (!self.holds_messages)
+        return false;
+    if (*self.failure)
+        return true;
+    snprintf(self.failure, sizeof self.failure, "%s", message);
+    if (!self.ctx)
+        return true;
+    vxs_context_agree(self.ctx, vxs_set_last_error(VXS_ERR_CANCELLED, self.failure));
+    const char *agreed = vxs_last_error();
+    self.is_echo = failed_rank(agreed) != self.rank;
+    if (strncmp(self.failure, agreed, strlen(agreed)) != 0) // Else ours is the same, and whole.
+        snprintf(self.failure, sizeof self.failure, "%s", agreed);
+    return true;
+}
+
+// The lowest rank that has failed of itself, else the lowest that has failed, else the first.
+static int choose_teller(int status)
+{
+    const int own[2] = {status == EXIT_DONE ? 2 : self.is_echo, self.rank};
+    int least[2];
+    MPI_Allreduce(own, least, 1, MPI_2INT, MPI_MINLOC, MPI_COMM_WORLD);
+    return least[1];
+}
+
+static int report_failure_once(int status, bool was_alone)
+{
+    const int teller = choose_teller(status);
+    int facts[3] = {status, (int)strlen(self.failure) + 1, was_alone};
+    MPI_Bcast(facts, 3, MPI_INT, teller, MPI_COMM_WORLD);
+    MPI_Bcast(self.failure, facts[1], MPI_CHAR, teller, MPI_COMM_WORLD);
+    if (ranks_is_first() && *self.failure && facts[2])
+        report_failure("rank %d: %s", teller, self.failure);
+    else if (ranks_is_first() && *self.failure)
+        report_failure("%s", self.failure);
+    return facts[0];
+}
+
+// Warnings ----------------------------------------------------------------------------------------
+
+// False if it was there already.
+static bool remember(warning_list *list, const char *message)
+{
+    for (const char *text = list->texts; text < list->texts + list->length;
+         text += strlen(text) + 1)
+        if (strcmp(text, message) == 0)
+            return false;
+    const size_t size = strlen(message) + 1;
+    if (size <= sizeof list->texts - (size_t)list->length) {
+        memcpy(list->texts + list->length, message, size);
+        list->length += (int)size;
+    }
+    return true;
+}
+
+bool ranks_hold_warning(const char *message)
+{
+    if (!self.holds_messages)
+        return false;
+    flockfile(stderr); // The thread that writes a series warns too.
+    remember(&self.warnings, message);
+    funlockfile(stderr);
+    return !ranks_is_first();
+}
+
+// Those that the first rank has not given, such as about the values in another's share.
+static void report_other_warnings(void)
+{
+    if (!ranks_is_first()) {
+        MPI_Send(self.warnings.texts, self.warnings.length, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
+        return;
+    }
+    warning_list theirs;
+    for (int rank = 1; rank < self.count; rank++) {
+        MPI_Status status;
+        MPI_Recv(theirs.texts, WARNING_BYTES, MPI_CHAR, rank, 0, MPI_COMM_WORLD, &status);
+        MPI_Get_count(&status, MPI_CHAR, &theirs.length);
+        for (char *text = theirs.texts; text < theirs.texts + theirs.length;
+             text += strlen(text) + 1)
+            if (remember(&self.warnings, text))
+                report_warning("rank %d: %s", rank, text);
+    }
+}
+
+int ranks_finish(int status)
+{
+    const bool was_alone = !self.has_gathered && !do_all_agree(false);
+    self.holds_messages = false;
+    report_other_warnings();
+    status = report_failure_once(status, was_alone);
+    // mpirun kills the rest as soon as one rank exits with a failure.
+    (void)fflush(stdout);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+    return status;
+}

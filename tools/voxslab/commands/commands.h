@@ -1,0 +1,14 @@
+/** Each command takes the arguments from its own name on, and returns the exit status. */
+#ifndef VOXSLAB_TOOL_COMMANDS_H
+#define VOXSLAB_TOOL_COMMANDS_H
+
+#include "bench/command.h"
+
+int info_command(int argc, char **argv);
+int run_command(int argc, char **argv);
+int filter_command(int argc, char **argv);
+int stat_command(int argc, char **argv);
+int convert_command(int argc, char **argv);
+int view_command(int argc, char **argv);
+
+#endif

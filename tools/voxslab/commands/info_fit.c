@@ -1,0 +1,216 @@
+// `voxslab info --fit`. The library books memory without allocating it, so this plans by doing
+// what a run would do, and stops before the first use.
+#include "commands/info.h"
+#include "commands/summary.h"
+
+#include <inttypes.h>
+
+typedef struct verdict {
+    const vxs_device_info *device;
+    const vxs_volume *volume; // NULL if it does not fit.
+    const job *work;          // NULL for a single volume.
+    uint64_t bytes;           // 0 if a volume was refused before its layout was known.
+    const char *reason;
+} verdict;
+
+static uint64_t bytes_if_whole(const vxs_volume_info *volume)
+{
+    return volume->row_bytes * volume->ny * volume->nz;
+}
+
+// The volumes of a run are cut alike, so the largest tells why.
+static const vxs_volume_info *largest_volume(const verdict *v)
+{
+    const vxs_volume_info *largest = vxs_volume_describe(v->volume);
+    for (size_t i = 0; v->work && i < v->work->volume_count; i++) {
+        const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i].volume);
+        if (volume->placement != VXS_PLACEMENT_WHOLE &&
+            bytes_if_whole(volume) > bytes_if_whole(largest))
+            largest = volume;
+    }
+    return largest;
+}
+
+static phrase explain_split(const verdict *v)
+{
+    phrase out = {"a volume is past one image, so it is split"};
+    const vxs_volume_info *volume = largest_volume(v);
+    const size_t devices = summary_device_count(v->volume);
+    if (volume->slice_count < volume->nz)
+        snprintf(out.text, sizeof out.text, "the ranks share the slices");
+    else if (devices > 1)
+        snprintf(out.text, sizeof out.text, "%zu devices share the slices", devices);
+    else if (bytes_if_whole(volume) > v->device->max_alloc)
+        snprintf(out.text, sizeof out.text,
+                 "a volume is %.20s and one allocation may be %.20s, so it is split",
+                 bytes_text(bytes_if_whole(volume)).text, bytes_text(v->device->max_alloc).text);
+    else if (volume->layout != VXS_LAYOUT_BUFFER)
+        snprintf(out.text, sizeof out.text,
+                 "the slices do not fit one image of %" PRIu64 "x%" PRIu64
+                 " texels and %.20s, so they are split",
+                 v->device->max_image_width, v->device->max_image_height,
+                 bytes_text(v->device->max_alloc).text);
+    return out;
+}
+
+static phrase explain_streaming(const verdict *v)
+{
+    uint64_t bytes = v->work ? 0 : vxs_volume_describe(v->volume)->bytes;
+    for (size_t i = 0; v->work && i < v->work->volume_count; i++) {
+        const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i].volume);
+        bytes += volume->placement == VXS_PLACEMENT_STREAMED ? volume->bytes : 0;
+    }
+    phrase out;
+    snprintf(out.text, sizeof out.text,
+             "%s past the device's memory, so %.20s stream from host memory",
+             v->work ? "the volumes and their second copies are" : "the volume is",
+             bytes_text(bytes).text);
+    return out;
+}
+
+static phrase explain_layout(const vxs_volume_info *volume, const vxs_device_info *device)
+{
+    phrase out;
+    const uint64_t slice_width =
+        volume->tile_columns ? volume->image_width / volume->tile_columns : 0;
+    if (volume->layout == VXS_LAYOUT_BUFFER)
+        snprintf(out.text, sizeof out.text, "the buffer is %.20s and one allocation may be %.20s",
+                 bytes_text(volume->bytes).text, bytes_text(device->max_alloc).text);
+    else
+        snprintf(out.text, sizeof out.text,
+                 "a strip is %" PRIu64 " texels wide and the device allows %" PRIu64 "%s",
+                 slice_width * volume->nz, device->max_image_width,
+                 volume->layout == VXS_LAYOUT_TILED ? ", so the slices are tiled" : "");
+    return out;
+}
+
+static phrase explain_placement(const verdict *v)
+{
+    const vxs_volume_info *volume = vxs_volume_describe(v->volume);
+    if (volume->placement == VXS_PLACEMENT_WHOLE)
+        return explain_layout(volume, v->device);
+    return volume->placement == VXS_PLACEMENT_SPLIT ? explain_split(v) : explain_streaming(v);
+}
+
+static phrase explain_memory(const verdict *v)
+{
+    phrase out;
+    const char *taker = v->work ? "the run, with any second copies," : "one copy";
+    if (summary_device_count(v->volume) > 1)
+        snprintf(out.text, sizeof out.text, "%s takes %.20s on them together", taker,
+                 bytes_text(v->bytes).text);
+    else if (v->bytes == 0)
+        snprintf(out.text, sizeof out.text, "the device has %.20s",
+                 bytes_text(v->device->max_memory).text);
+    else
+        snprintf(out.text, sizeof out.text, "%s takes %.20s of the device's %.20s", taker,
+                 bytes_text(v->bytes).text, bytes_text(v->device->max_memory).text);
+    return out;
+}
+
+static void print_json(const verdict *v)
+{
+    json_writer json = json_begin(stdout);
+    json_bool(&json, "fits", v->volume != NULL);
+    json_string(&json, "device", v->device->name);
+    summary_layout_json(&json, v->volume ? vxs_volume_describe(v->volume) : NULL);
+    summary_devices_json(&json, v->volume);
+    if (v->volume || v->bytes)
+        json_uint(&json, "bytes", v->bytes);
+    else
+        json_null(&json, "bytes");
+    json_string(&json, "reason", v->reason);
+    if (!v->volume)
+        json_string(&json, "error", v->reason);
+    else if (v->work)
+        summary_job_json(&json, v->work);
+    json_end(&json);
+}
+
+static void print_text(const verdict *v)
+{
+    summary_line("fits", "%s", v->volume ? "yes" : "no");
+    if (v->volume)
+        summary_print_devices(v->volume);
+    else
+        summary_line("device", "%s", v->device->name);
+    if (v->volume && v->work) {
+        summary_print_job(v->work);
+    } else if (v->volume) {
+        const vxs_volume_info *volume = vxs_volume_describe(v->volume);
+        summary_line("layout", "%s, as %s", shape_text(volume).text, layout_text(volume).text);
+        summary_print_memory(v->volume, v->bytes);
+    }
+    summary_line("reason", "%s", v->reason);
+}
+
+static int conclude(verdict v, vxs_status status, bool json)
+{
+    if (status != VXS_OK && status != VXS_ERR_TOO_LARGE && status != VXS_ERR_UNSUPPORTED)
+        return fail_library();
+    char reason[2 * sizeof(phrase) + 2];
+    if (v.volume)
+        snprintf(reason, sizeof reason, "%s; %s", explain_placement(&v).text,
+                 explain_memory(&v).text);
+    v.reason = v.volume ? reason : vxs_last_error();
+    (json ? print_json : print_text)(&v);
+    return v.volume ? EXIT_DONE : EXIT_FAILED;
+}
+
+static bool needs_file(const job_options *options)
+{
+    for (size_t i = 0; i < options->stores.count; i++)
+        if (options->stores.items[i].name)
+            return true;
+    return options->inputs.count || options->values.count || options->boundaries.count ||
+           options->sequence || options->steps != 1 || options->input.frame != FRAME_NOT_CHOSEN ||
+           options->fuse || options->schedule || options->checked || options->fast_math;
+}
+
+static int fit_volume(const job_options *options, const common_options *common)
+{
+    if (needs_file(options))
+        return fail_usage("without a .cl file, --fit takes only --channels N and --store TYPE");
+    const vxs_context_desc context_desc = options_context_desc(common);
+    vxs_context *ctx;
+    if (vxs_context_create(&context_desc, &ctx) != VXS_OK)
+        return fail_library();
+
+    const setting *store = setting_find(&options->stores, NULL);
+    const vxs_volume_desc *desc =
+        VXS_VOLUME_DESC(.nx = options->size[0], .ny = options->size[1], .nz = options->size[2],
+                        .channels = options->input.channels ? options->input.channels : 4,
+                        .type = store ? store->type : VXS_FLOAT32, .storage = common->storage,
+                        .label = "planned");
+    vxs_volume *volume;
+    const vxs_status status = vxs_volume_create(ctx, desc, &volume);
+    verdict v = {.device = vxs_context_device(ctx)};
+    if (status == VXS_OK) {
+        v.volume = volume;
+        v.bytes = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
+    }
+    const int exit_status = conclude(v, status, common->json);
+    vxs_context_destroy(ctx);
+    return exit_status;
+}
+
+static int fit_job(const job_options *options, const common_options *common)
+{
+    job work;
+    int exit_status = job_open(&work, options, common);
+    if (exit_status == EXIT_DONE) {
+        const vxs_status status = job_plan(&work, options->steps);
+        const verdict v = {.device = vxs_context_device(work.ctx),
+                           .volume = status == VXS_OK ? job_main_volume(&work) : NULL,
+                           .work = &work,
+                           .bytes = work.bytes};
+        exit_status = conclude(v, status, common->json);
+    }
+    job_close(&work);
+    return exit_status;
+}
+
+int info_fit(const job_options *options, const common_options *common)
+{
+    return (options->file ? fit_job : fit_volume)(options, common);
+}

@@ -1,0 +1,207 @@
+#include "commands/summary.h"
+
+#include <stdarg.h>
+
+void summary_line(const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%-9s ", label);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+phrase shape_text(const vxs_volume_info *volume)
+{
+    phrase out;
+    snprintf(out.text, sizeof out.text, "%ux%ux%u, %u channel%s of %s", volume->nx, volume->ny,
+             volume->nz, volume->channels, volume->channels == 1 ? "" : "s",
+             type_names[volume->type]);
+    return out;
+}
+
+phrase layout_text(const vxs_volume_info *volume)
+{
+    phrase out = {"a buffer"};
+    if (volume->layout == VXS_LAYOUT_STRIP)
+        snprintf(out.text, sizeof out.text, "a strip of %ux%u texels", volume->image_width,
+                 volume->image_height);
+    if (volume->layout == VXS_LAYOUT_TILED)
+        snprintf(out.text, sizeof out.text, "a tiled image of %ux%u texels, %u slice%s a row",
+                 volume->image_width, volume->image_height, volume->tile_columns,
+                 volume->tile_columns == 1 ? "" : "s");
+    if (volume->placement != VXS_PLACEMENT_WHOLE) {
+        char slabs[96];
+        snprintf(slabs, sizeof slabs, "%s in %u slab%s with a halo of %u",
+                 placement_names[volume->placement], volume->slabs, volume->slabs == 1 ? "" : "s",
+                 volume->halo);
+        phrase_add(&out, slabs);
+    }
+    return out;
+}
+
+void summary_layout_json(json_writer *json, const vxs_volume_info *volume)
+{
+    json_string(json, "layout", volume ? layout_name(volume->layout) : NULL);
+    json_string(json, "placement", volume ? placement_names[volume->placement] : NULL);
+    if (!volume) {
+        json_null(json, "image_width");
+        json_null(json, "image_height");
+        json_null(json, "slabs");
+        json_null(json, "halo");
+        return;
+    }
+    json_uint(json, "image_width", volume->image_width);
+    json_uint(json, "image_height", volume->image_height);
+    json_uint(json, "slabs", volume->slabs);
+    json_uint(json, "halo", volume->halo);
+}
+
+// Sums the slabs from `*next` on that are on one device. False past the last.
+static bool next_share(const vxs_volume *volume, size_t *next, vxs_slab_info *share)
+{
+    const vxs_volume_info *info = vxs_volume_describe(volume);
+    if (info->placement == VXS_PLACEMENT_STREAMED) {
+        *share = (vxs_slab_info){.device = vxs_context_device(vxs_volume_context(volume)),
+                                 .first_slice = info->first_slice,
+                                 .slice_count = info->slice_count};
+        return (*next)++ == 0;
+    }
+    const vxs_slab_info *slab = vxs_volume_slab(volume, *next);
+    if (!slab)
+        return false;
+    *share = *slab;
+    while ((slab = vxs_volume_slab(volume, ++*next)) && slab->device == share->device) {
+        share->slice_count += slab->slice_count;
+        share->bytes += slab->bytes;
+    }
+    return true;
+}
+
+void summary_devices_json(json_writer *json, const vxs_volume *volume)
+{
+    json_open_list(json, "devices");
+    vxs_slab_info share;
+    for (size_t next = 0; volume && next_share(volume, &next, &share);) {
+        json_open_object(json, NULL);
+        json_uint(json, "index", share.device->index);
+        json_string(json, "name", share.device->name);
+        json_uint(json, "first_slice", share.first_slice);
+        json_uint(json, "slices", share.slice_count);
+        json_uint(json, "bytes", share.bytes);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+size_t summary_device_count(const vxs_volume *volume)
+{
+    size_t count = 0;
+    vxs_slab_info share;
+    for (size_t next = 0; next_share(volume, &next, &share);)
+        count++;
+    return count;
+}
+
+void summary_print_devices(const vxs_volume *volume)
+{
+    if (summary_device_count(volume) < 2) {
+        const vxs_slab_info *slab = vxs_volume_slab(volume, 0);
+        summary_line("device", "%s",
+                     (slab ? slab->device : vxs_context_device(vxs_volume_context(volume)))->name);
+        return;
+    }
+    const char *label = "devices";
+    vxs_slab_info share;
+    for (size_t next = 0; next_share(volume, &next, &share); label = "")
+        summary_line(label, "%s: slices %u to %u", share.device->name, share.first_slice,
+                     share.first_slice + share.slice_count - 1);
+}
+
+void summary_print_memory(const vxs_volume *volume, uint64_t bytes)
+{
+    summary_line("memory", "%s on the device%s", bytes_text(bytes).text,
+                 summary_device_count(volume) > 1 ? "s" : "");
+}
+
+// The stages of a step, or of `init` where no step runs.
+static const vxs_stage_info *stage_at(const job *work, size_t index)
+{
+    const vxs_kernel *kernel = work->kernels[work->has_steps ? JOB_STEP : JOB_INIT];
+    return kernel ? vxs_kernel_stage(kernel, index) : NULL;
+}
+
+void summary_print_job(const job *work)
+{
+    for (size_t i = 0; i < work->volume_count; i++) {
+        const vxs_volume_info *volume = vxs_volume_describe(work->volumes[i].volume);
+        summary_line(i ? "" : "layout", "%s: %s, as %s", volume->label, shape_text(volume).text,
+                     layout_text(volume).text);
+    }
+    const vxs_stage_info *stage;
+    for (size_t i = 0; (stage = stage_at(work, i)); i++) {
+        char repeat[32] = "", fuse[32] = "";
+        if (stage->repeat > 1)
+            snprintf(repeat, sizeof repeat, ", %u times a step", stage->repeat);
+        if (stage->fuse > 1)
+            snprintf(fuse, sizeof fuse, ", %u runs a pass", stage->fuse);
+        summary_line(i ? "" : "schedule", "%s: %s%s%s", stage->name, schedule_name(stage->schedule),
+                     repeat, fuse);
+    }
+    summary_print_memory(job_main_volume(work), work->bytes);
+}
+
+static const char *shared_schedule(const job *work)
+{
+    const vxs_stage_info *first = stage_at(work, 0), *stage;
+    if (!first)
+        return "none";
+    for (size_t i = 1; (stage = stage_at(work, i)); i++)
+        if (stage->schedule != first->schedule)
+            return "mixed";
+    return schedule_name(first->schedule);
+}
+
+static uint32_t deepest_fusion(const job *work)
+{
+    uint32_t deepest = 1;
+    const vxs_stage_info *stage;
+    for (size_t i = 0; (stage = stage_at(work, i)); i++)
+        deepest = stage->fuse > deepest ? stage->fuse : deepest;
+    return deepest;
+}
+
+static void volume_json(json_writer *json, const vxs_volume_info *volume)
+{
+    json_open_object(json, NULL);
+    json_string(json, "name", volume->label);
+    json_size(json, "size", (uint32_t[3]){volume->nx, volume->ny, volume->nz});
+    json_uint(json, "channels", volume->channels);
+    json_string(json, "type", type_names[volume->type]);
+    summary_layout_json(json, volume);
+    json_uint(json, "bytes", volume->bytes);
+    json_close(json);
+}
+
+void summary_job_json(json_writer *json, const job *work)
+{
+    json_string(json, "schedule", shared_schedule(work));
+    json_uint(json, "fuse", deepest_fusion(work));
+    json_open_list(json, "volumes");
+    for (size_t i = 0; i < work->volume_count; i++)
+        volume_json(json, vxs_volume_describe(work->volumes[i].volume));
+    json_close(json);
+
+    json_open_list(json, "stages");
+    const vxs_stage_info *stage;
+    for (size_t i = 0; (stage = stage_at(work, i)); i++) {
+        json_open_object(json, NULL);
+        json_string(json, "name", stage->name);
+        json_string(json, "schedule", schedule_name(stage->schedule));
+        json_uint(json, "repeat", stage->repeat);
+        json_uint(json, "fuse", stage->fuse);
+        json_close(json);
+    }
+    json_close(json);
+}

@@ -1,0 +1,151 @@
+// Reads and checks the options of pictures.
+#include "cli/report.h"
+#include "commands/view.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
+const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
+const char *const picture_colours[] = {"auto", "grey", "ember", "ocean", "clay", "signed", NULL};
+
+int read_camera(const option *opt, const char *text)
+{
+    picture_options *options = opt->target;
+    float angles[2];
+    const char *rest = scan_float(text, &angles[0]);
+    rest = rest && *rest == ',' ? scan_float(rest + 1, &angles[1]) : NULL;
+    if (!rest || *rest || !isfinite(angles[0]) || !isfinite(angles[1]))
+        return fail_usage("--camera takes two angles in degrees, such as -45,20, not '%s'", text);
+    options->angles[0] = angles[0];
+    options->angles[1] = angles[1];
+    options->has_angles = true;
+    return EXIT_DONE;
+}
+
+int read_zoom(const option *opt, const char *text)
+{
+    double *zoom = &((picture_options *)opt->target)->desc.zoom;
+    char *end;
+    *zoom = strtod(text, &end);
+    if (*end || !(*zoom >= 0.01 && *zoom <= 100))
+        return fail_usage("--zoom takes a number from 0.01 to 100, not '%s'", text);
+    return EXIT_DONE;
+}
+
+// Up to three whole numbers. Returns their count, or 0 if there is anything else.
+static size_t scan_list(const char *text, const char *separators, uint32_t numbers[3])
+{
+    for (size_t count = 0; count < 3;) {
+        const size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > 9)
+            break;
+        numbers[count++] = (uint32_t)strtoul(text, NULL, 10);
+        if (text[digits] == '\0')
+            return count;
+        if (!strchr(separators, text[digits]))
+            break;
+        text += digits + 1;
+    }
+    return 0;
+}
+
+int read_position(const option *opt, const char *text)
+{
+    picture_options *options = opt->target;
+    options->position_count = scan_list(text, ",", options->position);
+    if (options->position_count == 1)
+        options->position[1] = options->position[2] = options->position[0];
+    else if (options->position_count != 3)
+        return fail_usage("--position takes N or X,Y,Z, in voxels from 0, not '%s'", text);
+    return EXIT_DONE;
+}
+
+int read_pixels(const option *opt, const char *text)
+{
+    vxs_picture_desc *desc = &((picture_options *)opt->target)->desc;
+    uint32_t sides[3] = {0};
+    const size_t count = scan_list(text, "xX", sides);
+    desc->width = sides[0];
+    desc->height = sides[count == 2];
+    if (count == 0 || count == 3 || desc->width < VXS_PICTURE_LEAST_SIDE ||
+        desc->height < VXS_PICTURE_LEAST_SIDE || desc->width > VXS_PICTURE_MOST_SIDE ||
+        desc->height > VXS_PICTURE_MOST_SIDE)
+        return fail_usage("--pixels takes WIDTHxHEIGHT or N, each from %d to %d, not '%s'",
+                          VXS_PICTURE_LEAST_SIDE, VXS_PICTURE_MOST_SIDE, text);
+    return EXIT_DONE;
+}
+
+bool is_picture_path(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, PICTURE_EXTENSION) == 0;
+}
+
+// The name of an option that departs from its default, or NULL.
+static const char *option_for_casts(const picture_options *options)
+{
+    const vxs_picture_desc *desc = &options->desc;
+    return options->has_angles                    ? "camera"
+           : desc->zoom != 0                      ? "zoom"
+           : desc->opacity[0] != desc->opacity[1] ? "opacity"
+                                                  : NULL;
+}
+
+static const char *option_for_pictures(const picture_options *options)
+{
+    const vxs_picture_desc *desc = &options->desc;
+    return desc->kind != VXS_PICTURE_SLICES     ? "picture"
+           : desc->axis != VXS_ACROSS_ALL       ? "axis"
+           : options->position_count            ? "position"
+           : desc->window[0] != desc->window[1] ? "window"
+           : desc->colours != VXS_COLOURS_AUTO  ? "colours"
+           : desc->width                        ? "pixels"
+                                                : option_for_casts(options);
+}
+
+int picture_options_check(const picture_options *options, bool has_picture)
+{
+    const char *for_pictures = option_for_pictures(options), *for_casts = option_for_casts(options);
+    if (for_pictures && !has_picture)
+        return fail_usage("--%s needs an output that ends in " PICTURE_EXTENSION, for_pictures);
+    const vxs_picture_desc *desc = &options->desc;
+    const bool is_cast = desc->kind == VXS_PICTURE_RAYCAST;
+    if (for_casts && !is_cast)
+        return fail_usage("--%s needs --picture raycast", for_casts);
+    if (options->position_count == 0)
+        return EXIT_DONE;
+    if (!is_cast && desc->kind != VXS_PICTURE_SLICES)
+        return fail_usage("a projection takes in all slices, so it has no --position");
+    if (desc->axis == VXS_ACROSS_ALL && (is_cast || options->position_count == 1))
+        return fail_usage("--position needs an --axis%s", is_cast ? " to cut" : ", or X,Y,Z");
+    return EXIT_DONE;
+}
+
+int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
+                        const char *path)
+{
+    const uint32_t size[3] = {volume->nx, volume->ny, volume->nz}, chosen = options->desc.axis;
+    for (uint32_t axis = 0; options->position_count && axis < 3; axis++)
+        if ((chosen == VXS_ACROSS_ALL || chosen == VXS_ACROSS_X + axis) &&
+            options->position[axis] >= size[axis])
+            return fail_usage("--position: %s runs from 0 to %u, and has no slice %u",
+                              picture_axes[VXS_ACROSS_X + axis], size[axis] - 1,
+                              options->position[axis]);
+    if (options->desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
+        report_warning("a volume's channels are its colours, so --colours has no effect on %s",
+                       path);
+    return EXIT_DONE;
+}
+
+vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry)
+{
+    vxs_picture_desc desc = options->desc;
+    desc.struct_size = sizeof desc;
+    desc.geometry = geometry;
+    desc.position = options->position_count ? options->position : NULL;
+    desc.angles = options->has_angles ? options->angles : NULL;
+    return desc;
+}
