@@ -34,6 +34,7 @@ addon = {
     'bytes/sink.c',
     'bytes/source.c',
     'formats/common/dense.c',
+    'formats/common/format.c',
     'formats/common/header_text.c',
     'formats/nifti/header.c',
     'formats/nifti/nifti.c',

@@ -1,83 +1,9 @@
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/bytes/folder.h"
 #include "io/formats/common/format.h"
-#include "io/samples/units.h"
-
-#define DEFAULT_MAX_BYTES (UINT64_C(64) << 30)
-
-vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
-{
-    const vxs_status status = vxs_shape_check(reader->path, &shape);
-    if (status != VXS_OK)
-        return status;
-    const uint64_t limit = reader->desc.max_bytes ? reader->desc.max_bytes : DEFAULT_MAX_BYTES;
-    const uint64_t bytes = vxs_io_mul(vxs_shape_slice_samples(&shape), shape.nz * sizeof(float));
-    if (bytes > limit)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
-                           "a frame of %" PRIu64 "x%" PRIu64 "x%" PRIu64 "x%" PRIu64
-                           " floats is past the limit of %" PRIu64 " bytes",
-                           shape.nx, shape.ny, shape.nz, shape.channels, limit);
-    if (vxs_io_mul(vxs_shape_slice_samples(&shape), sizeof(float)) > DEFAULT_MAX_BYTES)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
-                           "a slice of %" PRIu64 "x%" PRIu64 "x%" PRIu64
-                           " floats is past the limit of 64 GiB",
-                           shape.nx, shape.ny, shape.channels);
-    if (reader->desc.channels && reader->desc.channels != shape.channels)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
-                           "%" PRIu32 " channels were asked for, and the file has %" PRIu64,
-                           reader->desc.channels, shape.channels);
-    reader->shape = shape;
-    return VXS_OK;
-}
-
-static const char *keep_unit(const char *name, char kept[VXS_UNIT_SIZE])
-{
-    if (!name || !*name)
-        return NULL;
-    const char *known = vxs_unit_canonical(name);
-    (void)snprintf(kept, VXS_UNIT_SIZE, "%s", known ? known : name);
-    return kept;
-}
-
-void vxs_reader_set_unit(vxs_reader *reader, const char *name)
-{
-    reader->geometry.unit = keep_unit(name, reader->unit);
-}
-
-void vxs_reader_set_time_unit(vxs_reader *reader, const char *name)
-{
-    reader->geometry.time_unit = keep_unit(name, reader->time_unit);
-}
-
-void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
-{
-    if (reader->assumption_count == VXS_MAX_ASSUMPTIONS)
-        return;
-    char *text = reader->assumption_texts[reader->assumption_count];
-    va_list args;
-    va_start(args, format);
-    (void)vsnprintf(text, VXS_ASSUMPTION_SIZE, format, args);
-    va_end(args);
-    reader->assumptions[reader->assumption_count++] = (vxs_assumption){text, flag};
-    vxs_io_say(&reader->log, VXS_LOG_INFO, "%s", text);
-}
-
-vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t offset,
-                               vxs_source_coding coding)
-{
-    vxs_source *source;
-    const vxs_status status = vxs_source_open_data(reader->path, name, offset, coding, &source);
-    if (status == VXS_OK) {
-        vxs_source_close(reader->source);
-        reader->source = source;
-    }
-    return status;
-}
 
 static vxs_status find_format(vxs_reader *reader)
 {

@@ -42,16 +42,6 @@ static vxs_status take_scaling(vxs_writer *writer, const vxs_writer_desc *d)
     return VXS_OK;
 }
 
-void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name)
-{
-    const vxs_sample_type *asked = writer->type;
-    if (asked->id != VXS_FLOAT16 && asked->id != VXS_BOOL)
-        return;
-    writer->type = vxs_sample_type_find(asked->id == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
-    vxs_io_say(&writer->log, VXS_LOG_WARNING, "%s has no %s, so it holds %s", format_name,
-               asked->name, writer->type->name);
-}
-
 static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, bool is_quiet)
 {
     vxs_writer_desc d;

@@ -1,28 +1,8 @@
 #include "plan/candidates.h"
 
-#include <string.h>
-
 #include "plan/rows.h"
 #include "plan/tiles.h"
 #include "support/checked.h"
-
-void vxs_candidates_offer(vxs_candidates *candidates, const vxs_schedule *schedule, double cost)
-{
-    for (size_t i = 0; i < candidates->count; i++)
-        if (memcmp(&candidates->schedules[i], schedule, sizeof *schedule) == 0)
-            return;
-    size_t place = candidates->count;
-    for (; place > 0 && candidates->costs[place - 1] > cost; place--)
-        if (place < VXS_MAX_CANDIDATES) {
-            candidates->schedules[place] = candidates->schedules[place - 1];
-            candidates->costs[place] = candidates->costs[place - 1];
-        }
-    if (place == VXS_MAX_CANDIDATES)
-        return;
-    candidates->schedules[place] = *schedule;
-    candidates->costs[place] = cost;
-    candidates->count = vxs_min(candidates->count + 1, VXS_MAX_CANDIDATES);
-}
 
 static const char *find_obstacle(const vxs_work *work)
 {
@@ -44,14 +24,14 @@ static const char *find_obstacle(const vxs_work *work)
 }
 
 static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, uint32_t kind,
-                               const vxs_wish *wish, vxs_candidates *out)
+                               const vxs_schedule_request *request, vxs_candidates *out)
 {
     const char *obstacle = find_obstacle(work);
     if (obstacle)
         return obstacle;
     const uint32_t deepest =
-        (uint32_t)vxs_min(wish->depth ? wish->depth : VXS_MAX_DEPTH, wish->max_depth);
-    for (uint32_t depth = deepest; depth > 1 && !(wish->depth && out->count); depth--)
+        (uint32_t)vxs_min(request->depth ? request->depth : VXS_MAX_DEPTH, request->max_depth);
+    for (uint32_t depth = deepest; depth > 1 && !(request->depth && out->count); depth--)
         obstacle = kind == VXS_SCHEDULE_ROWS ? vxs_rows_offer(limits, work, depth, out)
                                              : vxs_tiles_offer(limits, work, depth, out);
     return out->count ? NULL : obstacle;
@@ -88,17 +68,17 @@ static void offer_unfused(const vxs_limits *limits, const vxs_work *work,
     }
 }
 
-void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work, const vxs_wish *wish,
-                         vxs_candidates *out)
+void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work,
+                         const vxs_schedule_request *request, vxs_candidates *out)
 {
     out->count = 0;
     out->why_unfused = NULL;
     const char *obstacle;
-    const vxs_schedule unfused = vxs_schedule_choose(limits, work, wish->kind, &obstacle);
-    if (wish->max_depth > 1 && wish->depth != 1)
+    const vxs_schedule unfused = vxs_schedule_choose(limits, work, request->kind, &obstacle);
+    if (request->max_depth > 1 && request->depth != 1)
         out->why_unfused = unfused.kind == VXS_SCHEDULE_DIRECT
                                ? "it runs the direct schedule"
-                               : offer_fused(limits, work, unfused.kind, wish, out);
-    if (!wish->depth || !out->count)
+                               : offer_fused(limits, work, unfused.kind, request, out);
+    if (!request->depth || !out->count)
         offer_unfused(limits, work, &unfused, out);
 }

@@ -2,10 +2,12 @@ core_sources += files(
   'candidates.c',
   'grid.c',
   'layout.c',
-  'pace.c',
   'range.c',
+  'ranking.c',
   'rows.c',
   'schedule.c',
   'slabs.c',
   'tiles.c',
+  'unfused.c',
+  'watchdog.c',
 )

@@ -1,7 +1,7 @@
 // Sizes the blocks of cl/schedules/rows.cl.
 #pragma once
 
-#include "plan/candidates.h"
+#include "plan/ranking.h"
 
 // Blocks of at most `rows` rows. NULL, or why the schedule cannot run; `*out` is then untouched.
 const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, uint32_t depth,

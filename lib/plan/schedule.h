@@ -1,4 +1,4 @@
-// Chooses how a stencil's body is laid over the device. cl/schedules/ has the other half.
+// How a stencil's body is laid over the device. cl/schedules/ has the other half.
 #pragma once
 
 #include "plan/grid.h"
@@ -15,16 +15,10 @@ typedef struct vxs_schedule {
     uint32_t bands;   // Of rows, swept one after another; 0 if slices are swept whole.
 } vxs_schedule;
 
-// Always succeeds. If the schedule that was wanted cannot run, `*obstacle` says why; else NULL.
-vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work, uint32_t wanted,
-                                 const char **obstacle);
-
-// The launch that covers `slices` slices.
+// The work-items along each axis, and the launch, that cover `slices` slices.
+void vxs_schedule_items(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices,
+                        uint32_t items[3]);
 vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices);
-
-// Other shapes of an unfused schedule, numbered from 0. False past the last.
-bool vxs_schedule_vary(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *base,
-                       size_t number, vxs_schedule *out);
 
 // Whether results must go to another copy than the one that is read. Fused steps with any reach
 // have a halo, and then read all of their volumes beyond their own block.

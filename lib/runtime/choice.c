@@ -68,7 +68,7 @@ void vxs_choice_narrow(vxs_device *device, const vxs_work *work, uint64_t max_gr
 {
     vxs_limits limits = device->limits;
     limits.max_group = choice->max_group = max_group;
-    vxs_wish wish = choice->key.wish;
+    vxs_schedule_request wish = choice->key.wish;
     wish.max_depth = choice->may_fuse ? wish.max_depth : 1;
     vxs_candidates_list(&limits, work, &wish, &choice->candidates);
     choice->best = choice->tried = 0;

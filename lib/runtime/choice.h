@@ -6,7 +6,7 @@
 #include "runtime/module.h"
 
 typedef struct vxs_choice_key {
-    vxs_wish wish;
+    vxs_schedule_request wish;
     uint32_t size[3], split_nz;
     uint32_t may_tune;
     vxs_variant variant; // Of the unfused schedule. Last, as only its start is in use.

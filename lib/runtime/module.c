@@ -8,12 +8,12 @@
 #include "lang/emit/emit.h"
 #include "support/os.h"
 
-static vxs_reader reader_for(const vxs_device *device)
+static vxs_lang_environment reader_for(const vxs_device *device)
 {
     const vxs_facts *facts = &device->facts;
     const char *version = facts->info.version; // "OpenCL 3.0 ...", by the specification.
     const bool numbered = strlen(version) >= 10 && version[8] == '.';
-    return (vxs_reader){
+    return (vxs_lang_environment){
         .read_file = vxs_file_read,
         .logger = device->logger,
         .dialect = {.extensions = facts->info.extensions,
@@ -51,7 +51,7 @@ static vxs_status read_module(vxs_device *device, const char *path, const char *
         return vxs_fail_memory();
     module->name[vxs_stem_length(module->name)] = '\0';
 
-    const vxs_reader reader = reader_for(device);
+    const vxs_lang_environment reader = reader_for(device);
     VXS_TRY(vxs_unit_read(&reader, path, vxs_text_string(source), source->length, &module->unit));
     module->digest = digest_of(module->unit);
     while (vxs_unit_function(module->unit, module->function_count))

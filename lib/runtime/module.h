@@ -4,7 +4,7 @@
 #include "device/entry.h"
 #include "device/program.h"
 #include "lang/emit/variant.h"
-#include "plan/pace.h"
+#include "plan/watchdog.h"
 
 // A function that is ready to launch.
 typedef struct vxs_built {
@@ -14,7 +14,7 @@ typedef struct vxs_built {
     vxs_variant variant; // Zeros for a plain kernel.
     vxs_program program; // Empty for a plain kernel, which is in the module's.
     vxs_entry entry;
-    vxs_pace pace;
+    vxs_watchdog_timing pace;
     uint64_t holder; // The launcher whose arguments are set, so that it need not set them again.
     bool is_trial;   // Tried and not chosen, so not worth a slow save to the cache.
 } vxs_built;

@@ -114,8 +114,8 @@ static vxs_status launch_timed(launch *l, uint32_t z, uint32_t slices)
     VXS_TRY(launch_slices(l, z, slices));
     vxs_queue_wait(queue);
     const double end = vxs_seconds();
-    vxs_pace_learn(&l->pass->built->pace, &l->pass->schedule, (uint64_t)size[0] * size[1] * slices,
-                   end - start, end);
+    vxs_watchdog_record(&l->pass->built->pace, &l->pass->schedule,
+                        (uint64_t)size[0] * size[1] * slices, end - start, end);
     return VXS_OK;
 }
 
@@ -132,7 +132,7 @@ static vxs_status launch_in_parts(launch *l, vxs_range slices)
         return launch_slices(l, slices.begin, size[2]);
     for (uint32_t done = 0; done < size[2];) {
         const vxs_cut cut =
-            vxs_pace_cut(&built->pace, &l->pass->schedule, size, done, limit, vxs_seconds());
+            vxs_watchdog_split(&built->pace, &l->pass->schedule, size, done, limit, vxs_seconds());
         const uint32_t z = slices.begin + done;
         VXS_TRY(cut.is_timed ? launch_timed(l, z, cut.slices) : launch_slices(l, z, cut.slices));
         done += cut.slices;

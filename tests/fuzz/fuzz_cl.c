@@ -70,7 +70,7 @@ static void write_programs(const vxs_unit *unit)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const vxs_reader reader = {
+    static const vxs_lang_environment reader = {
         .read_file = read_file,
         .dialect = {.extensions = "cl_khr_fp64", .opencl_version = 120, .has_images = true},
     };

@@ -39,7 +39,7 @@ static void keep_warning(void *user, uint32_t level, const char *message)
     snprintf(last_warning, sizeof last_warning, "%s", message);
 }
 
-const vxs_reader test_reader = {
+const vxs_lang_environment test_reader = {
     .read_file = read_file,
     .dialect = {.extensions = "cl_khr_fp64  cl_khr_icd ",
                 .opencl_version = 300,

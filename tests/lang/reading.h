@@ -15,7 +15,7 @@ typedef struct text_pair {
 } text_pair;
 
 // Serves a few headers, and keeps the latest warning in `last_warning`.
-extern const vxs_reader test_reader;
+extern const vxs_lang_environment test_reader;
 extern char last_warning[256];
 
 vxs_unit *read_unit(const char *source);

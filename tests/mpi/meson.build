@@ -12,8 +12,7 @@ mpi_library_test = executable(
   'test_library',
   'test_library.c',
   '../../lib/mpi/transport.c',
-  include_directories: '../../lib/mpi',
-  dependencies: voxslab_mpi_dep,
+  dependencies: [voxslab_mpi_dep, support_dep],
 )
 mpi_programs = [mpi_library_test]
 if voxslab_io_dep.found()

@@ -5,7 +5,7 @@
 
 #include <voxslab/ops.h>
 
-#include "transport.h"
+#include "mpi/transport.h"
 
 // cmocka's way out of a failed test would leave the other ranks waiting.
 #define CHECK(condition) check(condition, #condition, __LINE__)

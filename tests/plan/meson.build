@@ -1,4 +1,4 @@
-foreach topic : ['plan', 'candidates', 'pace']
+foreach topic : ['plan', 'candidates', 'watchdog']
   test_programs += [
     [
       topic,

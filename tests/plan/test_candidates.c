@@ -18,7 +18,7 @@ typedef struct problem {
     vxs_limits limits;
     vxs_layout layouts[FIELDS];
     vxs_work work;
-    vxs_wish wish;
+    vxs_schedule_request request;
     vxs_candidates list;
 } problem;
 
@@ -50,7 +50,7 @@ static void add_field(problem *p, uint32_t channels, uint32_t storage, uint32_t 
 
 static void list(problem *p)
 {
-    vxs_candidates_list(&p->limits, &p->work, &p->wish, &p->list);
+    vxs_candidates_list(&p->limits, &p->work, &p->request, &p->list);
     assert_in_range(p->list.count, 1, VXS_MAX_CANDIDATES);
 }
 
@@ -65,9 +65,9 @@ static void list_random(problem *p)
                               .compute_units = 1 + below(140),
                               .is_cpu = below(2)},
                    .work.reach_known = below(16) != 0,
-                   .wish = {.kind = below(2) ? VXS_SCHEDULE_AUTO : below(VXS_SCHEDULE_ROWS + 1),
-                            .depth = below(2) ? 0 : 1 + below(VXS_MAX_DEPTH),
-                            .max_depth = 1 + below(VXS_MAX_DEPTH)}};
+                   .request = {.kind = below(2) ? VXS_SCHEDULE_AUTO : below(VXS_SCHEDULE_ROWS + 1),
+                               .depth = below(2) ? 0 : 1 + below(VXS_MAX_DEPTH),
+                               .max_depth = 1 + below(VXS_MAX_DEPTH)}};
     for (int axis = 0; axis < 3; axis++)
         p->work.size[axis] = 1 + below(below(4) ? 1100 : 8);
     const uint32_t rule = below(VXS_BOUNDARY_CONSTANT + 1);
@@ -129,7 +129,7 @@ static void every_candidate_covers_the_volume_within_the_limits(void **state)
     assert_true(tiles > 100 && fused_rows > 100);
 }
 
-static void lists_are_sorted_distinct_and_as_wished(void **state)
+static void lists_are_sorted_distinct_and_as_requested(void **state)
 {
     (void)state;
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -139,10 +139,10 @@ static void lists_are_sorted_distinct_and_as_wished(void **state)
         bool has_unfused = false;
         for (size_t i = 0; i < p.list.count; i++) {
             assert_true(isfinite(p.list.costs[i]));
-            assert_in_range(all[i].depth, 1, p.wish.max_depth);
-            assert_true(!p.wish.depth ||
-                        (all[i].depth <= p.wish.depth && all[i].depth == all[0].depth));
-            assert_true(!p.wish.kind || all[i].kind == p.wish.kind ||
+            assert_in_range(all[i].depth, 1, p.request.max_depth);
+            assert_true(!p.request.depth ||
+                        (all[i].depth <= p.request.depth && all[i].depth == all[0].depth));
+            assert_true(!p.request.kind || all[i].kind == p.request.kind ||
                         all[i].kind == VXS_SCHEDULE_DIRECT);
             has_unfused |= all[i].depth == 1;
             for (size_t j = 0; j < i; j++) {
@@ -150,8 +150,8 @@ static void lists_are_sorted_distinct_and_as_wished(void **state)
                 assert_memory_not_equal(&all[j], &all[i], sizeof *all);
             }
         }
-        assert_true(has_unfused || p.wish.depth);
-        const bool might_fuse = p.wish.max_depth > 1 && p.wish.depth != 1;
+        assert_true(has_unfused || p.request.depth);
+        const bool might_fuse = p.request.max_depth > 1 && p.request.depth != 1;
         assert_int_equal(p.list.why_unfused != NULL, might_fuse && all[0].depth == 1);
     }
 }
@@ -164,7 +164,7 @@ static vxs_work *start_fusable(problem *p, uint32_t kind)
                               .local_memory = 64 << 10,
                               .compute_units = 8},
                    .work = {.size = {256, 256, 256}, .reach_known = true},
-                   .wish = {kind, 2, VXS_MAX_DEPTH}};
+                   .request = {kind, 2, VXS_MAX_DEPTH}};
     for (int i = 0; i < 2; i++)
         add_field(p, 1, VXS_STORAGE_BUFFER, VXS_BOUNDARY_REFLECT, (uint32_t[]){1, 1, 1});
     list(p);
@@ -208,7 +208,7 @@ static void a_costly_body_is_not_fused_unasked(void **state)
     (void)state;
     problem p;
     start_fusable(&p, VXS_SCHEDULE_VECTOR);
-    p.wish.depth = 0;
+    p.request.depth = 0;
     list(&p);
     assert_true(p.list.schedules[0].depth > 1);
     p.work.extra_operations = 100;
@@ -220,7 +220,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_covers_the_volume_within_the_limits),
-        cmocka_unit_test(lists_are_sorted_distinct_and_as_wished),
+        cmocka_unit_test(lists_are_sorted_distinct_and_as_requested),
         cmocka_unit_test(a_costly_body_is_not_fused_unasked),
         cmocka_unit_test(an_obstacle_is_named_and_leaves_single_steps),
     };

@@ -7,8 +7,8 @@
 
 #include <cmocka.h>
 
-#include "plan/schedule.h"
 #include "plan/slabs.h"
+#include "plan/unfused.h"
 #include "support/checked.h"
 
 enum { TRIALS = 20000 };

@@ -22,7 +22,7 @@ typedef struct block {
     unsigned char bytes[BLOCK_SIZE], packed[PACKED_CAPACITY];
 } block;
 
-struct vxs_packer {
+struct vxs_gzip_writer {
     const char *path;
     int fd;
     uint64_t offset, size;
@@ -32,10 +32,10 @@ struct vxs_packer {
     size_t ring_size, current;
 };
 
-static vxs_status put(vxs_packer *packer, const void *bytes, size_t size)
+static vxs_status put(vxs_gzip_writer *gzip, const void *bytes, size_t size)
 {
-    packer->offset += size;
-    return vxs_disk_write(packer->path, packer->fd, packer->offset - size, bytes, size);
+    gzip->offset += size;
+    return vxs_disk_write(gzip->path, gzip->fd, gzip->offset - size, bytes, size);
 }
 
 static void *pack(void *user)
@@ -65,84 +65,84 @@ static void join(block *b)
     b->has_thread = false;
 }
 
-static vxs_status collect(vxs_packer *packer, block *b)
+static vxs_status collect(vxs_gzip_writer *gzip, block *b)
 {
     if (!b || !b->is_pending)
         return VXS_OK;
     join(b);
-    packer->crc = (uint32_t)crc32_combine(packer->crc, b->crc, (z_off_t)b->size);
-    packer->size += b->size;
+    gzip->crc = (uint32_t)crc32_combine(gzip->crc, b->crc, (z_off_t)b->size);
+    gzip->size += b->size;
     b->size = 0;
     b->is_pending = false;
     if (!b->is_packed)
-        return vxs_io_fail(VXS_ERR_IO, packer->path, "a block could not be compressed");
-    return put(packer, b->packed, b->packed_size);
+        return vxs_io_fail(VXS_ERR_IO, gzip->path, "a block could not be compressed");
+    return put(gzip, b->packed, b->packed_size);
 }
 
 // Makes the current block an empty one.
-static vxs_status free_current(vxs_packer *packer)
+static vxs_status free_current(vxs_gzip_writer *gzip)
 {
-    block **b = &packer->ring[packer->current];
+    block **b = &gzip->ring[gzip->current];
     if (!*b && (*b = calloc(1, sizeof **b)))
         (*b)->deflater = vxs_deflater_create();
-    return *b && (*b)->deflater ? collect(packer, *b) : vxs_io_no_memory(packer->path);
+    return *b && (*b)->deflater ? collect(gzip, *b) : vxs_io_no_memory(gzip->path);
 }
 
-vxs_status vxs_packer_open(const char *path, int fd, uint64_t offset, vxs_packer **out)
+vxs_status vxs_gzip_writer_open(const char *path, int fd, uint64_t offset, vxs_gzip_writer **out)
 {
     // Deflate, no name, no time, the fastest method, an unknown system.
     static const unsigned char header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 4, 255};
-    vxs_packer *packer = *out = calloc(1, sizeof *packer);
-    if (!packer)
+    vxs_gzip_writer *gzip = *out = calloc(1, sizeof *gzip);
+    if (!gzip)
         return vxs_io_no_memory(path);
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    *packer = (vxs_packer){.path = path, .fd = fd, .offset = offset};
-    packer->ring_size = vxs_io_min(cores > 0 ? (uint64_t)cores : 1, MOST_THREADS) + 1;
-    const vxs_status status = free_current(packer);
-    return status == VXS_OK ? put(packer, header, sizeof header) : status;
+    *gzip = (vxs_gzip_writer){.path = path, .fd = fd, .offset = offset};
+    gzip->ring_size = vxs_io_min(cores > 0 ? (uint64_t)cores : 1, MOST_THREADS) + 1;
+    const vxs_status status = free_current(gzip);
+    return status == VXS_OK ? put(gzip, header, sizeof header) : status;
 }
 
-vxs_status vxs_packer_add(vxs_packer *packer, const void *bytes, size_t size)
+vxs_status vxs_gzip_writer_add(vxs_gzip_writer *gzip, const void *bytes, size_t size)
 {
     vxs_status status = VXS_OK;
     for (size_t done = 0; status == VXS_OK && done < size;) {
-        block *b = packer->ring[packer->current];
+        block *b = gzip->ring[gzip->current];
         const size_t part = vxs_io_min(size - done, BLOCK_SIZE - b->size);
         memcpy(b->bytes + b->size, (const unsigned char *)bytes + done, part);
         b->size += part;
         done += part;
         if (done < size) { // The last block is thus never empty, unless all is.
             start(b, false);
-            packer->current = (packer->current + 1) % packer->ring_size;
-            status = free_current(packer);
+            gzip->current = (gzip->current + 1) % gzip->ring_size;
+            status = free_current(gzip);
         }
     }
     return status;
 }
 
-vxs_status vxs_packer_finish(vxs_packer *packer)
+vxs_status vxs_gzip_writer_finish(vxs_gzip_writer *gzip)
 {
-    start(packer->ring[packer->current], true);
+    start(gzip->ring[gzip->current], true);
     vxs_status status = VXS_OK;
-    for (size_t i = 1; status == VXS_OK && i <= packer->ring_size; i++)
-        status = collect(packer, packer->ring[(packer->current + i) % packer->ring_size]);
+    for (size_t i = 1; status == VXS_OK && i <= gzip->ring_size; i++)
+        status = collect(gzip, gzip->ring[(gzip->current + i) % gzip->ring_size]);
     unsigned char trailer[8];
     for (int i = 0; i < 4; i++) {
-        trailer[i] = (unsigned char)(packer->crc >> 8 * i);
-        trailer[4 + i] = (unsigned char)(packer->size >> 8 * i);
+        trailer[i] = (unsigned char)(gzip->crc >> 8 * i);
+        trailer[4 + i] = (unsigned char)(gzip->size >> 8 * i);
     }
-    return status == VXS_OK ? put(packer, trailer, sizeof trailer) : status;
+    return status == VXS_OK ? put(gzip, trailer, sizeof trailer) : status;
 }
 
-void vxs_packer_close(vxs_packer *packer)
+void vxs_gzip_writer_close(vxs_gzip_writer *gzip)
 {
-    for (size_t i = 0; packer && i < packer->ring_size; i++) {
-        block *b = packer->ring[i];
+    for (size_t i = 0; gzip && i < gzip->ring_size; i++) {
+        block *b = gzip->ring[i];
         if (b) {
             join(b);
             vxs_deflater_destroy(b->deflater);
         }
         free(b);
     }
-    free(packer);
+    free(gzip);
 }

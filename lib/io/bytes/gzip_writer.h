@@ -4,12 +4,12 @@
 
 #include "io/bytes/messages.h"
 
-typedef struct vxs_packer vxs_packer;
+typedef struct vxs_gzip_writer vxs_gzip_writer;
 
 // The member starts at `offset` in the file. Keeps `path`. Needs closing also on failure.
-vxs_status vxs_packer_open(const char *path, int fd, uint64_t offset, vxs_packer **out);
-vxs_status vxs_packer_add(vxs_packer *packer, const void *bytes, size_t size);
-vxs_status vxs_packer_finish(vxs_packer *packer);
+vxs_status vxs_gzip_writer_open(const char *path, int fd, uint64_t offset, vxs_gzip_writer **out);
+vxs_status vxs_gzip_writer_add(vxs_gzip_writer *gzip, const void *bytes, size_t size);
+vxs_status vxs_gzip_writer_finish(vxs_gzip_writer *gzip);
 
 // Accepts NULL.
-void vxs_packer_close(vxs_packer *packer);
+void vxs_gzip_writer_close(vxs_gzip_writer *gzip);

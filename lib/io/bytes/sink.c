@@ -11,7 +11,7 @@ enum { BUFFER_SIZE = 128 << 10, SMALL_WRITE = 16 << 10 };
 struct vxs_sink {
     vxs_sink_plan plan;
     vxs_draft draft;
-    vxs_packer *packer;
+    vxs_gzip_writer *gzip;
     int scratch; // Collects scattered content, which can only be deflated in order.
     uint64_t buffer_offset;
     size_t buffered; // Small writes that follow each other wait here, to save system calls.
@@ -22,7 +22,7 @@ struct vxs_sink {
 static vxs_status begin_gzip(vxs_sink *sink)
 {
     const vxs_status status =
-        vxs_packer_open(sink->path, sink->draft.fd, sink->plan.plain_size, &sink->packer);
+        vxs_gzip_writer_open(sink->path, sink->draft.fd, sink->plan.plain_size, &sink->gzip);
     if (status != VXS_OK || !sink->plan.is_scattered)
         return status;
     return vxs_disk_open_scratch(sink->path, &sink->scratch);
@@ -76,7 +76,7 @@ vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, si
         return write_plain(sink, offset, bytes, size);
     if (sink->plan.is_scattered)
         return vxs_disk_write(sink->path, sink->scratch, offset, bytes, size);
-    return vxs_packer_add(sink->packer, bytes, size);
+    return vxs_gzip_writer_add(sink->gzip, bytes, size);
 }
 
 static vxs_status end_gzip(vxs_sink *sink)
@@ -87,11 +87,11 @@ static vxs_status end_gzip(vxs_sink *sink)
         vxs_status status =
             vxs_disk_read(sink->path, sink->scratch, at, sink->buffer, BUFFER_SIZE, &got);
         if (status == VXS_OK)
-            status = vxs_packer_add(sink->packer, sink->buffer, got);
+            status = vxs_gzip_writer_add(sink->gzip, sink->buffer, got);
         if (status != VXS_OK)
             return status;
     }
-    return vxs_packer_finish(sink->packer);
+    return vxs_gzip_writer_finish(sink->gzip);
 }
 
 vxs_status vxs_sink_commit(vxs_sink *sink)
@@ -106,7 +106,7 @@ void vxs_sink_close(vxs_sink *sink)
 {
     if (!sink)
         return;
-    vxs_packer_close(sink->packer);
+    vxs_gzip_writer_close(sink->gzip);
     vxs_disk_close(&sink->scratch);
     vxs_draft_discard(&sink->draft);
     free(sink);

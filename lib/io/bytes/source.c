@@ -16,7 +16,7 @@ enum {
     MAX_DEFLATE_RATIO = 1032 // Two bits for a match of 258 bytes.
 };
 
-struct vxs_source {
+struct vxs_byte_source {
     int fd;
     uint64_t start, file_size, expected; // The size, like all offsets, counts from the start.
     bool is_gzip, between_members, is_verified;
@@ -33,7 +33,7 @@ static bool is_gzip_magic(const unsigned char bytes[2])
     return bytes[0] == 0x1f && bytes[1] == 0x8b;
 }
 
-static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding coding)
+static vxs_status begin(vxs_byte_source *source, const char *file, vxs_source_coding coding)
 {
     vxs_status status = vxs_disk_open(source->path, file, &source->fd, &source->file_size);
     if (status != VXS_OK)
@@ -56,11 +56,11 @@ static vxs_status begin(vxs_source *source, const char *file, vxs_source_coding 
 }
 
 vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t offset,
-                                vxs_source_coding coding, vxs_source **out)
+                                vxs_source_coding coding, vxs_byte_source **out)
 {
     static const char joint[] = ": data file ";
     const size_t label_size = strlen(path) + sizeof joint + (name ? strlen(name) : 0);
-    vxs_source *source = *out = calloc(1, sizeof *source + label_size);
+    vxs_byte_source *source = *out = calloc(1, sizeof *source + label_size);
     if (!source)
         return vxs_io_no_memory(path);
     (void)snprintf(source->path, label_size, "%s%s%s", path, name ? joint : "", name ? name : "");
@@ -76,12 +76,12 @@ vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t off
     return status;
 }
 
-vxs_status vxs_source_open(const char *path, vxs_source **out)
+vxs_status vxs_source_open(const char *path, vxs_byte_source **out)
 {
     return vxs_source_open_data(path, NULL, 0, VXS_SOURCE_DETECT, out);
 }
 
-void vxs_source_close(vxs_source *source)
+void vxs_source_close(vxs_byte_source *source)
 {
     if (!source)
         return;
@@ -91,7 +91,7 @@ void vxs_source_close(vxs_source *source)
 }
 
 // Also reads again what is still unused.
-static vxs_status refill(vxs_source *source)
+static vxs_status refill(vxs_byte_source *source)
 {
     vxs_flow *flow = &source->flow;
     source->packed_offset -= flow->in_size;
@@ -103,7 +103,7 @@ static vxs_status refill(vxs_source *source)
     return status;
 }
 
-static vxs_status inflate_step(vxs_source *source)
+static vxs_status inflate_step(vxs_byte_source *source)
 {
     vxs_flow *flow = &source->flow;
     vxs_status status = flow->in_size ? VXS_OK : refill(source);
@@ -117,7 +117,7 @@ static vxs_status inflate_step(vxs_source *source)
 }
 
 // As for the gzip program, whatever follows the last member is not content.
-static vxs_status begin_member(vxs_source *source)
+static vxs_status begin_member(vxs_byte_source *source)
 {
     // The inflater gets each header in one piece, with room for a long name.
     const vxs_flow *flow = &source->flow;
@@ -129,7 +129,8 @@ static vxs_status begin_member(vxs_source *source)
     return status;
 }
 
-static vxs_status inflate_next(vxs_source *source, unsigned char *bytes, size_t size, size_t *got)
+static vxs_status inflate_next(vxs_byte_source *source, unsigned char *bytes, size_t size,
+                               size_t *got)
 {
     vxs_status status = VXS_OK;
     for (*got = 0; *got < size && status == VXS_OK;) {
@@ -147,7 +148,7 @@ static vxs_status inflate_next(vxs_source *source, unsigned char *bytes, size_t 
 }
 
 // Stops early at the end of the content.
-static vxs_status inflate_until(vxs_source *source, uint64_t offset)
+static vxs_status inflate_until(vxs_byte_source *source, uint64_t offset)
 {
     if (offset < source->position) {
         vxs_inflater_reset(source->inflater);
@@ -163,7 +164,7 @@ static vxs_status inflate_until(vxs_source *source, uint64_t offset)
 }
 
 // Small reads that follow each other are served from one larger read.
-static vxs_status read_plain(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+static vxs_status read_plain(vxs_byte_source *source, uint64_t offset, void *bytes, size_t size,
                              size_t *got)
 {
     const bool follows = offset == source->position && offset > 0;
@@ -184,7 +185,7 @@ static vxs_status read_plain(vxs_source *source, uint64_t offset, void *bytes, s
     return VXS_OK;
 }
 
-vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+vxs_status vxs_source_peek(vxs_byte_source *source, uint64_t offset, void *bytes, size_t size,
                            size_t *got)
 {
     *got = 0;
@@ -196,14 +197,14 @@ vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, siz
     return status == VXS_OK ? inflate_next(source, bytes, size, got) : status;
 }
 
-static vxs_status cut_off(const vxs_source *source, uint64_t size, uint64_t needed)
+static vxs_status cut_off(const vxs_byte_source *source, uint64_t size, uint64_t needed)
 {
     return vxs_io_fail(VXS_ERR_IO, source->path,
                        "cut off: it holds %" PRIu64 " bytes, and its header calls for %" PRIu64,
                        size, needed > source->expected ? needed : source->expected);
 }
 
-vxs_status vxs_source_read(vxs_source *source, uint64_t offset, void *bytes, size_t size)
+vxs_status vxs_source_read(vxs_byte_source *source, uint64_t offset, void *bytes, size_t size)
 {
     size_t got;
     const vxs_status status = vxs_source_peek(source, offset, bytes, size, &got);
@@ -212,19 +213,19 @@ vxs_status vxs_source_read(vxs_source *source, uint64_t offset, void *bytes, siz
     return status;
 }
 
-vxs_status vxs_source_size(vxs_source *source, uint64_t *size)
+vxs_status vxs_source_size(vxs_byte_source *source, uint64_t *size)
 {
     const vxs_status status = source->is_gzip ? inflate_until(source, UINT64_MAX) : VXS_OK;
     *size = source->is_gzip ? source->position : source->file_size;
     return status;
 }
 
-bool vxs_source_is_gzip(const vxs_source *source)
+bool vxs_source_is_gzip(const vxs_byte_source *source)
 {
     return source->is_gzip;
 }
 
-vxs_status vxs_source_expect(vxs_source *source, uint64_t size)
+vxs_status vxs_source_expect(vxs_byte_source *source, uint64_t size)
 {
     source->expected = size;
     if (!source->is_gzip && size > source->file_size)
@@ -237,7 +238,7 @@ vxs_status vxs_source_expect(vxs_source *source, uint64_t size)
     return VXS_OK;
 }
 
-vxs_status vxs_source_verify(vxs_source *source)
+vxs_status vxs_source_verify(vxs_byte_source *source)
 {
     if (!source->is_gzip || source->is_verified)
         return VXS_OK;
@@ -248,7 +249,7 @@ vxs_status vxs_source_verify(vxs_source *source)
     return status;
 }
 
-vxs_status vxs_source_unpack(vxs_source *source)
+vxs_status vxs_source_unpack(vxs_byte_source *source)
 {
     if (!source->is_gzip)
         return VXS_OK;

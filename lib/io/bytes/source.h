@@ -3,7 +3,7 @@
 
 #include "io/bytes/messages.h"
 
-typedef struct vxs_source vxs_source;
+typedef struct vxs_byte_source vxs_byte_source;
 
 typedef enum vxs_source_coding {
     VXS_SOURCE_DETECT, // By gzip's two magic bytes, which samples may happen to equal.
@@ -11,30 +11,30 @@ typedef enum vxs_source_coding {
     VXS_SOURCE_GZIP
 } vxs_source_coding;
 
-vxs_status vxs_source_open(const char *path, vxs_source **out);
+vxs_status vxs_source_open(const char *path, vxs_byte_source **out);
 
 // What starts at `offset` in the file `name` beside `path`, or in `path` if `name` is NULL.
 // Messages name both. The offsets of the calls below count from that start, after inflating.
 vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t offset,
-                                vxs_source_coding coding, vxs_source **out);
-void vxs_source_close(vxs_source *source);
+                                vxs_source_coding coding, vxs_byte_source **out);
+void vxs_source_close(vxs_byte_source *source);
 
 // Going back in a gzip file inflates it again from its start.
-vxs_status vxs_source_read(vxs_source *source, uint64_t offset, void *bytes, size_t size);
+vxs_status vxs_source_read(vxs_byte_source *source, uint64_t offset, void *bytes, size_t size);
 
 // The same, but the end of the file is no failure.
-vxs_status vxs_source_peek(vxs_source *source, uint64_t offset, void *bytes, size_t size,
+vxs_status vxs_source_peek(vxs_byte_source *source, uint64_t offset, void *bytes, size_t size,
                            size_t *got);
 
 // The length of the content. Inflates all of a gzip file.
-vxs_status vxs_source_size(vxs_source *source, uint64_t *size);
-bool vxs_source_is_gzip(const vxs_source *source);
+vxs_status vxs_source_size(vxs_byte_source *source, uint64_t *size);
+bool vxs_source_is_gzip(const vxs_byte_source *source);
 
 // Declares that the content is at least `size` bytes, and refuses a file too short to hold them.
-vxs_status vxs_source_expect(vxs_source *source, uint64_t size);
+vxs_status vxs_source_expect(vxs_byte_source *source, uint64_t size);
 
 // Checks a gzip file's checksums to its end, and its length against what is expected.
-vxs_status vxs_source_verify(vxs_source *source);
+vxs_status vxs_source_verify(vxs_byte_source *source);
 
 // Makes reads in any order cheap, by inflating what is expected into a scratch file.
-vxs_status vxs_source_unpack(vxs_source *source);
+vxs_status vxs_source_unpack(vxs_byte_source *source);

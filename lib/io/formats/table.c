@@ -5,15 +5,9 @@
 #include <string.h>
 
 static const vxs_format *const formats[] = {
-    &vxs_format_npy,        // npy.c
-    &vxs_format_nifti,      // nifti.c
-    &vxs_format_nrrd,       // nrrd.c
-    &vxs_format_vtk,        // vtk.c
-    &vxs_format_tiff,       // tiff.c
-    &vxs_format_nifti_pair, // nifti.c
-    &vxs_format_raw,        // raw.c
-    &vxs_format_png,        // slice_png.c
-    NULL,
+    &vxs_format_npy, &vxs_format_nifti, &vxs_format_nrrd,
+    &vxs_format_vtk, &vxs_format_tiff,  &vxs_format_nifti_pair,
+    &vxs_format_raw, &vxs_format_png,   NULL,
 };
 
 enum { LIST_SIZE = 256 };
@@ -87,7 +81,8 @@ static vxs_status refuse_headerless(const char *path)
     return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
 }
 
-vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format)
+vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
+                                 const vxs_format **format)
 {
     unsigned char head[VXS_FORMAT_HEAD_SIZE] = {0};
     size_t size, length = 0;
@@ -118,19 +113,4 @@ vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs
                            named->extensions[0], list_extensions(false, list));
     return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
                        list_extensions(false, list));
-}
-
-vxs_status vxs_shape_check(const char *path, const vxs_shape *shape)
-{
-    static const char *const names[] = {"voxels along x", "voxels along y", "voxels along z",
-                                        "channels", "frames"};
-    const uint64_t axes[] = {shape->nx, shape->ny, shape->nz, shape->channels, shape->frames};
-    for (size_t i = 0; i < VXS_IO_COUNT(axes); i++) {
-        if (axes[i] == 0)
-            return vxs_io_fail(VXS_ERR_IO, path, "is empty: it has no %s", names[i]);
-        if (axes[i] > VXS_FILE_MAX_AXIS)
-            return vxs_io_fail(VXS_ERR_TOO_LARGE, path, "has %" PRIu64 " %s, and the limit is %d",
-                               axes[i], names[i], VXS_FILE_MAX_AXIS);
-    }
-    return VXS_OK;
 }

@@ -166,16 +166,16 @@ static vxs_status parse(vxs_unit *unit)
     return vxs_check_calls(unit);
 }
 
-vxs_status vxs_unit_read(const vxs_reader *reader, const char *path, const char *source,
-                         size_t length, vxs_unit **out)
+vxs_status vxs_unit_read(const vxs_lang_environment *environment, const char *path,
+                         const char *source, size_t length, vxs_unit **out)
 {
     *out = NULL;
     vxs_unit *unit = calloc(1, sizeof *unit);
     if (!unit)
         return vxs_fail_memory();
-    unit->fast_math = reader->dialect.fast_math;
-    vxs_status status =
-        vxs_preprocess(reader, &unit->symbols, path, length ? source : "", length, &unit->tokens);
+    unit->fast_math = environment->dialect.fast_math;
+    vxs_status status = vxs_preprocess(environment, &unit->symbols, path, length ? source : "",
+                                       length, &unit->tokens);
     if (status == VXS_OK)
         status = parse(unit);
     if (status == VXS_OK)

@@ -3,14 +3,10 @@
 
 #include <stdbool.h>
 
-#include "support/log.h"
-#include "support/text.h"
+#include "lang/preprocess/environment.h"
 
 enum {
-    VXS_MAX_SOURCE_BYTES = 4 << 20, // A file with all that it includes.
-    VXS_MAX_INCLUDE_DEPTH = 32,
     VXS_MAX_PARAMS = 64,
-    VXS_MAX_COMPONENTS = 16,
     VXS_MAX_OFFSET = 1 << 20, // Of a constant offset or a promised reach.
     VXS_MAX_LOOP_TAPS = 343,  // A volume whose loops would need more reads them from memory.
     VXS_MAX_REPEAT = 1 << 30,
@@ -79,26 +75,12 @@ typedef struct vxs_function {
     const struct vxs_function_body *body; // Private to lib/lang.
 } vxs_function;
 
-// What #if can know of the device. Vendors' own macros count as undefined.
-typedef struct vxs_dialect {
-    const char *extensions; // Separated by spaces; each becomes a macro.
-    int opencl_version;     // 120, 300, ...
-    bool has_images, little_endian, embedded_profile, fast_math;
-} vxs_dialect;
-
-typedef struct vxs_reader {
-    // Appends a file, or returns VXS_ERR_NOT_FOUND. vxs_file_read() has this form.
-    vxs_status (*read_file)(const char *path, size_t limit, vxs_text *content);
-    vxs_dialect dialect;
-    vxs_logger logger; // Gets #warning.
-} vxs_reader;
-
 typedef struct vxs_unit vxs_unit;
 
 // Reads `source`, which came from `path`; includes are looked up beside the file that names them.
 // A fault is VXS_ERR_COMPILE with "path:line: cause". Keeps no pointer to any argument.
-vxs_status vxs_unit_read(const vxs_reader *reader, const char *path, const char *source,
-                         size_t length, vxs_unit **out);
+vxs_status vxs_unit_read(const vxs_lang_environment *environment, const char *path,
+                         const char *source, size_t length, vxs_unit **out);
 void vxs_unit_destroy(vxs_unit *unit);
 
 // In the file's order; NULL past the last. Lives as long as the unit.

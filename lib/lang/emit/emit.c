@@ -6,7 +6,7 @@
 typedef struct emitter {
     const vxs_unit *unit;
     vxs_target target;
-    vxs_writer writer;
+    vxs_token_writer writer;
     vxs_text *out;
     bool sets_contraction; // The author has a pragma for it.
 } emitter;
@@ -191,7 +191,7 @@ static void write_stubs(vxs_text *out)
 
 void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_UNIT, vxs_writer_start(out), out, false};
+    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, false};
     // PoCL refuses a program without kernels. It comes first, so that a declaration which the
     // author left unfinished is reported in the author's file.
     vxs_text_add(out, "kernel void vxs_nothing(void) {}\n");
@@ -202,7 +202,7 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
 
 void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_STENCIL, vxs_writer_start(out), out, false};
+    emitter e = {unit, VXS_FOR_STENCIL, vxs_token_writer_start(out), out, false};
     write_file(&e, stencil);
     vxs_write_generated(&e.writer);
     if (e.sets_contraction)

@@ -4,7 +4,7 @@
 
 enum { MAX_BLANK_LINES = 8, MAX_PADDED_COLUMN = 200 };
 
-static void break_line(vxs_writer *writer)
+static void break_line(vxs_token_writer *writer)
 {
     vxs_text_add(writer->out, "\n");
     writer->line++;
@@ -12,14 +12,14 @@ static void break_line(vxs_writer *writer)
     writer->previous = NULL;
 }
 
-static void finish_line(vxs_writer *writer)
+static void finish_line(vxs_token_writer *writer)
 {
     const vxs_text *out = writer->out;
     if (out->length > 0 && out->data[out->length - 1] != '\n')
         break_line(writer);
 }
 
-void vxs_write_generated(vxs_writer *writer)
+void vxs_write_generated(vxs_token_writer *writer)
 {
     finish_line(writer);
     vxs_text_add(writer->out, "#line 1 \"<voxslab>\"");
@@ -27,14 +27,14 @@ void vxs_write_generated(vxs_writer *writer)
     writer->file = NULL;
 }
 
-vxs_writer vxs_writer_start(vxs_text *out)
+vxs_token_writer vxs_token_writer_start(vxs_text *out)
 {
-    vxs_writer writer = {.out = out};
+    vxs_token_writer writer = {.out = out};
     vxs_write_generated(&writer);
     return writer;
 }
 
-static void go_to_line(vxs_writer *writer, const vxs_token *token)
+static void go_to_line(vxs_token_writer *writer, const vxs_token *token)
 {
     const int line = token->line > 0 ? token->line : 1; // Other preprocessors write "# 0".
     if (writer->file == token->file && line >= writer->line &&
@@ -60,7 +60,7 @@ static bool stands_alone(char character)
 }
 
 // Whether `text` can follow the output without becoming part of its last token.
-static bool may_touch(const vxs_writer *writer, const vxs_token *token, const char *text)
+static bool may_touch(const vxs_token_writer *writer, const vxs_token *token, const char *text)
 {
     const vxs_text *out = writer->out;
     if (out->length == writer->line_start)
@@ -74,7 +74,7 @@ static bool may_touch(const vxs_writer *writer, const vxs_token *token, const ch
             (size_t)previous->column + previous->symbol->length == (size_t)token->column);
 }
 
-void vxs_write_at(vxs_writer *writer, const vxs_token *token, const char *text)
+void vxs_write_at(vxs_token_writer *writer, const vxs_token *token, const char *text)
 {
     go_to_line(writer, token);
     const size_t column = writer->out->length - writer->line_start + 1;
@@ -86,7 +86,7 @@ void vxs_write_at(vxs_writer *writer, const vxs_token *token, const char *text)
     writer->previous = NULL;
 }
 
-void vxs_write_directive(vxs_writer *writer, const vxs_token *token, const char *text)
+void vxs_write_directive(vxs_token_writer *writer, const vxs_token *token, const char *text)
 {
     finish_line(writer);
     go_to_line(writer, token);
@@ -94,7 +94,7 @@ void vxs_write_directive(vxs_writer *writer, const vxs_token *token, const char 
     break_line(writer);
 }
 
-void vxs_write_token(vxs_writer *writer, const vxs_token *token)
+void vxs_write_token(vxs_token_writer *writer, const vxs_token *token)
 {
     if (token->kind == VXS_TOKEN_PRAGMA) {
         vxs_write_directive(writer, token, vxs_spelling(token));

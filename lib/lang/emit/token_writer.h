@@ -3,24 +3,24 @@
 
 #include "lang/preprocess/token.h"
 
-typedef struct vxs_writer {
+typedef struct vxs_token_writer {
     vxs_text *out;
     const char *file; // Of the current line; NULL in generated code.
     int line;
     size_t line_start;         // In `out`.
     const vxs_token *previous; // If the last thing written was a token as the author spelt it.
-} vxs_writer;
+} vxs_token_writer;
 
 // Begins with generated code.
-vxs_writer vxs_writer_start(vxs_text *out);
+vxs_token_writer vxs_token_writer_start(vxs_text *out);
 
-void vxs_write_token(vxs_writer *writer, const vxs_token *token);
+void vxs_write_token(vxs_token_writer *writer, const vxs_token *token);
 
 // Writes `text` in the place of `token`. More may be appended to `out`, without line breaks.
-void vxs_write_at(vxs_writer *writer, const vxs_token *token, const char *text);
+void vxs_write_at(vxs_token_writer *writer, const vxs_token *token, const char *text);
 
 // Writes a directive on a line of its own, which counts as `token`'s.
-void vxs_write_directive(vxs_writer *writer, const vxs_token *token, const char *text);
+void vxs_write_directive(vxs_token_writer *writer, const vxs_token *token, const char *text);
 
 // Starts a line of generated code; whole lines may then be appended to `out`.
-void vxs_write_generated(vxs_writer *writer);
+void vxs_write_generated(vxs_token_writer *writer);

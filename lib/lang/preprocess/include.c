@@ -87,8 +87,8 @@ vxs_status vxs_files_include(vxs_file_stack *stack, const vxs_token *name)
 
     const size_t room = VXS_MAX_SOURCE_BYTES - stack->bytes;
     vxs_text content = {0};
-    vxs_status status = stack->reader->read_file
-                            ? stack->reader->read_file(path->text, room, &content)
+    vxs_status status = stack->environment->read_file
+                            ? stack->environment->read_file(path->text, room, &content)
                             : VXS_ERR_NOT_FOUND;
     if (status == VXS_OK)
         status = vxs_text_status(&content);

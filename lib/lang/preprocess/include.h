@@ -1,7 +1,7 @@
 // The stack of files that are being read.
 #pragma once
 
-#include "lang/analyse/unit.h"
+#include "lang/preprocess/environment.h"
 #include "lang/preprocess/token.h"
 
 enum { VXS_MAX_INCLUDES = 4096, VXS_MAX_PATH_BYTES = 4096 };
@@ -17,7 +17,7 @@ typedef struct vxs_open_file {
 } vxs_open_file;
 
 typedef struct vxs_file_stack {
-    const vxs_reader *reader;
+    const vxs_lang_environment *environment;
     vxs_symbols *symbols;
     vxs_open_file files[VXS_MAX_INCLUDE_DEPTH + 1];
     size_t depth, bytes, includes;

@@ -2,7 +2,7 @@
 // A function that can fail returns the reason, or NULL.
 #pragma once
 
-#include "lang/analyse/unit.h"
+#include "lang/preprocess/environment.h"
 #include "lang/preprocess/type.h"
 
 typedef struct vxs_lane {

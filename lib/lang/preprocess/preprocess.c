@@ -283,7 +283,7 @@ static vxs_status define_standard_macros(preprocessor *pp)
 {
     vxs_text text = {0};
     vxs_symbol *lines;
-    vxs_standard_macros(&pp->stack.reader->dialect, &text);
+    vxs_standard_macros(&pp->stack.environment->dialect, &text);
     VXS_TRY(vxs_intern_text(pp->stack.symbols, &text, &lines));
     VXS_TRY(vxs_lex(pp->stack.symbols, "<voxslab>", 1, lines->text, lines->length, &pp->line));
     for (const vxs_token *name = pp->line.items; name->kind != VXS_TOKEN_END;) {
@@ -313,8 +313,8 @@ static vxs_status read_all(preprocessor *pp, vxs_tokens *out)
     }
 }
 
-vxs_status vxs_preprocess(const vxs_reader *reader, vxs_symbols *symbols, const char *path,
-                          const char *source, size_t length, vxs_tokens *out)
+vxs_status vxs_preprocess(const vxs_lang_environment *environment, vxs_symbols *symbols,
+                          const char *path, const char *source, size_t length, vxs_tokens *out)
 {
     if (length > VXS_MAX_SOURCE_BYTES)
         return vxs_fail(VXS_ERR_TOO_LARGE, "%s has %zu bytes, and the limit for source is %d", path,
@@ -322,9 +322,9 @@ vxs_status vxs_preprocess(const vxs_reader *reader, vxs_symbols *symbols, const 
     preprocessor *pp = calloc(1, sizeof *pp);
     if (!pp)
         return vxs_fail_memory();
-    pp->stack.reader = reader;
+    pp->stack.environment = environment;
     pp->stack.symbols = pp->expander.symbols = symbols;
-    pp->expander.logger = &reader->logger;
+    pp->expander.logger = &environment->logger;
     pp->expander.read_source = read_source;
     pp->expander.source = pp;
 

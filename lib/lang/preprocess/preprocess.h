@@ -1,9 +1,9 @@
 // C99's preprocessor. Reads are found after expansion, and no user's macro reaches the vendor.
 #pragma once
 
-#include "lang/analyse/unit.h"
+#include "lang/preprocess/environment.h"
 #include "lang/preprocess/token.h"
 
 // Appends the file's tokens, its pragmas among them, and then a VXS_TOKEN_END.
-vxs_status vxs_preprocess(const vxs_reader *reader, vxs_symbols *symbols, const char *path,
-                          const char *source, size_t length, vxs_tokens *out);
+vxs_status vxs_preprocess(const vxs_lang_environment *environment, vxs_symbols *symbols,
+                          const char *path, const char *source, size_t length, vxs_tokens *out);

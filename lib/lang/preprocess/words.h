@@ -1,7 +1,7 @@
 // The names that OpenCL C and voxslab have taken.
 #pragma once
 
-#include "lang/analyse/unit.h"
+#include "lang/preprocess/environment.h"
 
 bool vxs_is_reserved(const char *name); // vxs_* and VXS_*.
 bool vxs_is_keyword(const char *name);  // Apart from the arithmetic types of type.h.

@@ -52,7 +52,8 @@ extern const vxs_format vxs_format_png;
 vxs_status vxs_nifti_find_header(vxs_reader *reader);
 
 vxs_status vxs_format_for_folder(const char *path, const vxs_format **format);
-vxs_status vxs_format_by_content(const char *path, vxs_source *source, const vxs_format **format);
+vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
+                                 const vxs_format **format);
 vxs_status vxs_format_by_extension(const char *path, const vxs_format **format);
 
 typedef struct vxs_shape {
@@ -90,7 +91,7 @@ struct vxs_reader {
     vxs_reader_desc desc;
     vxs_io_log log;
     const vxs_format *format;
-    vxs_source *source; // NULL for a folder.
+    vxs_byte_source *source; // NULL for a folder.
 
     // Set by the format.
     vxs_shape shape;

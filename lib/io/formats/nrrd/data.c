@@ -20,7 +20,7 @@ struct nrrd_data {
     bool told_of_surplus;
 
     // The file that is open, if there is a source.
-    vxs_source *source;
+    vxs_byte_source *source;
     uint64_t file, start;
     char name[NAME_SIZE], label[NAME_SIZE + 16]; // Both are empty for the header's own file.
 

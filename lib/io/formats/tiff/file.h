@@ -27,7 +27,7 @@ typedef struct vxs_tiff_page {
 
 typedef struct vxs_tiff_file {
     char *label; // As messages name it.
-    vxs_source *source;
+    vxs_byte_source *source;
     bool owns_source;
     uint64_t size, position;
     TIFF *tiff;

@@ -20,7 +20,7 @@ static vxs_status check_name(const vxs_reader *reader, const char *name)
 
 static vxs_status read_metadata_text(const vxs_reader *reader, const char *name, char **text)
 {
-    vxs_source *source = NULL;
+    vxs_byte_source *source = NULL;
     uint64_t size = 0;
     unsigned char head[4];
     vxs_status status = check_name(reader, name);

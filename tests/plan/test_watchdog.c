@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "plan/pace.h"
+#include "plan/watchdog.h"
 
 static const double limit = 0.2, launch_overhead = 1e-5;
 static const vxs_schedule vector = {.kind = VXS_SCHEDULE_VECTOR, .depth = 1, .block = {4, 1, 4}};
@@ -14,7 +14,7 @@ static const vxs_schedule vector = {.kind = VXS_SCHEDULE_VECTOR, .depth = 1, .bl
 typedef struct simulation {
     uint32_t size[3];
     double pass_seconds;
-    vxs_pace pace;
+    vxs_watchdog_timing timing;
     double now, longest;
     unsigned launches, waits;
 } simulation;
@@ -24,7 +24,7 @@ static void run_passes(simulation *s, unsigned passes)
     s->launches = s->waits = 0;
     s->longest = 0;
     for (uint32_t z = 0; passes > 0; passes -= z == 0) {
-        const vxs_cut cut = vxs_pace_cut(&s->pace, &vector, s->size, z, limit, s->now);
+        const vxs_cut cut = vxs_watchdog_split(&s->timing, &vector, s->size, z, limit, s->now);
         assert_int_equal(z % vector.block[2], 0);
         assert_in_range(cut.slices, 1, s->size[2] - z);
         const double seconds = launch_overhead + s->pass_seconds * cut.slices / s->size[2];
@@ -33,8 +33,8 @@ static void run_passes(simulation *s, unsigned passes)
         s->launches++;
         s->waits += cut.is_timed;
         if (cut.is_timed)
-            vxs_pace_learn(&s->pace, &vector, (uint64_t)s->size[0] * s->size[1] * cut.slices,
-                           seconds, s->now);
+            vxs_watchdog_record(&s->timing, &vector, (uint64_t)s->size[0] * s->size[1] * cut.slices,
+                                seconds, s->now);
         z = (z + cut.slices) % s->size[2];
     }
 }

@@ -1,4 +1,4 @@
-#include "plan/pace.h"
+#include "plan/watchdog.h"
 
 #include <math.h>
 
@@ -10,9 +10,10 @@ static const double share_ignored = 1.0 / 16;
 static const double most_growth = 4; // From launch to launch, as the first slices may be cheap.
 static const double seconds_between_timings = 1;
 
-static double voxel_seconds(const vxs_pace *pace, const vxs_schedule *schedule)
+static double voxel_seconds(const vxs_watchdog_timing *timing, const vxs_schedule *schedule)
 {
-    return pace->voxel_seconds > 0 ? pace->voxel_seconds : untimed_run_seconds * schedule->depth;
+    return timing->voxel_seconds > 0 ? timing->voxel_seconds
+                                     : untimed_run_seconds * schedule->depth;
 }
 
 // Only the unfused vector schedule has its blocks' depth compiled in.
@@ -21,10 +22,10 @@ static uint32_t thinnest_cut(const vxs_schedule *schedule)
     return schedule->kind == VXS_SCHEDULE_VECTOR && !schedule->tile[0] ? schedule->block[2] : 1;
 }
 
-vxs_cut vxs_pace_cut(const vxs_pace *pace, const vxs_schedule *schedule, const uint32_t size[3],
-                     uint32_t z, double limit, double now)
+vxs_cut vxs_watchdog_split(const vxs_watchdog_timing *timing, const vxs_schedule *schedule,
+                           const uint32_t size[3], uint32_t z, double limit, double now)
 {
-    const double slice_seconds = voxel_seconds(pace, schedule) * size[0] * size[1];
+    const double slice_seconds = voxel_seconds(timing, schedule) * size[0] * size[1];
     const double fitting = share_aimed_at * limit / slice_seconds;
     const uint32_t unit = thinnest_cut(schedule), left = size[2] - z;
     if (fitting < left && unit < left)
@@ -33,15 +34,15 @@ vxs_cut vxs_pace_cut(const vxs_pace *pace, const vxs_schedule *schedule, const u
         return (vxs_cut){left, true};
 
     // Waiting idles the device, so a pass that is whole is timed rarely, and a tiny one never.
-    const bool is_due = pace->voxel_seconds > 0 ? now - pace->timed_at > seconds_between_timings
-                                                : slice_seconds * left > share_ignored * limit;
+    const bool is_due = timing->voxel_seconds > 0 ? now - timing->timed_at > seconds_between_timings
+                                                  : slice_seconds * left > share_ignored * limit;
     return (vxs_cut){left, is_due && unit < left};
 }
 
-void vxs_pace_learn(vxs_pace *pace, const vxs_schedule *schedule, uint64_t voxels, double seconds,
-                    double now)
+void vxs_watchdog_record(vxs_watchdog_timing *timing, const vxs_schedule *schedule, uint64_t voxels,
+                         double seconds, double now)
 {
-    pace->voxel_seconds =
-        fmax(seconds / (double)voxels, voxel_seconds(pace, schedule) / most_growth);
-    pace->timed_at = now;
+    timing->voxel_seconds =
+        fmax(seconds / (double)voxels, voxel_seconds(timing, schedule) / most_growth);
+    timing->timed_at = now;
 }

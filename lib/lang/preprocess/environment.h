@@ -1,0 +1,25 @@
+// What a .cl file is read with: its limits, its device's dialect, and the source of its includes.
+#pragma once
+
+#include "support/log.h"
+#include "support/text.h"
+
+enum {
+    VXS_MAX_SOURCE_BYTES = 4 << 20, // A file with all that it includes.
+    VXS_MAX_INCLUDE_DEPTH = 32,
+    VXS_MAX_COMPONENTS = 16,
+};
+
+// What #if can know of the device. Vendors' own macros count as undefined.
+typedef struct vxs_dialect {
+    const char *extensions; // Separated by spaces; each becomes a macro.
+    int opencl_version;     // 120, 300, ...
+    bool has_images, little_endian, embedded_profile, fast_math;
+} vxs_dialect;
+
+typedef struct vxs_lang_environment {
+    // Appends a file, or returns VXS_ERR_NOT_FOUND. vxs_file_read() has this form.
+    vxs_status (*read_file)(const char *path, size_t limit, vxs_text *content);
+    vxs_dialect dialect;
+    vxs_logger logger; // Gets #warning.
+} vxs_lang_environment;

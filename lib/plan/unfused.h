@@ -1,0 +1,12 @@
+// Chooses a schedule that takes one step a pass.
+#pragma once
+
+#include "plan/schedule.h"
+
+// Always succeeds. If the schedule that was wanted cannot run, `*obstacle` says why; else NULL.
+vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work, uint32_t wanted,
+                                 const char **obstacle);
+
+// Other shapes of an unfused schedule, numbered from 0. False past the last.
+bool vxs_schedule_vary(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *base,
+                       size_t number, vxs_schedule *out);
