@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "ops/window.h"
+#include "ops/filters/window.h"
 
 enum { MOST_WEIGHTS = 16384 }; // The constant memory that every device has.
 

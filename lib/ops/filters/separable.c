@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ops/window.h"
+#include "ops/filters/window.h"
 
 enum { MOST_SIGMA = 1000, MOST_SHARED_TAPS = 49 };
 

@@ -1,7 +1,7 @@
 // The median filter: a sorting network for a small box, and a search for a large one.
 #include <inttypes.h>
 
-#include "ops/window.h"
+#include "ops/filters/window.h"
 
 enum {
     MOST_TAPS = 32768,

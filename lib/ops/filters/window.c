@@ -1,4 +1,4 @@
-#include "ops/window.h"
+#include "ops/filters/window.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/scan.h"
 #include "support/checked.h"
+#include "ops/reductions/scan.h"
 
 enum { SUM_WORDS = 12, LOWEST_EXPONENT = -149 };
 

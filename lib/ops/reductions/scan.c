@@ -1,4 +1,4 @@
-#include "ops/scan.h"
+#include "ops/reductions/scan.h"
 
 #include <math.h>
 #include <stdlib.h>

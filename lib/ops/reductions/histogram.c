@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/scan.h"
+#include "ops/reductions/scan.h"
 
 enum { MOST_BINS = 65536, OTSU_BINS = 256 };
 
