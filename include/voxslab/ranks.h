@@ -4,7 +4,7 @@
  *  same order, with these freedoms:
  *  - A write keeps the slices that the rank holds and ignores the others. It involves no other
  *    rank, so each may write just its own share.
- *  - Each rank may read another box, or none: vxs_volume_read() then takes NULL for `values`.
+ *  - Each rank may read another box, or none: it then passes NULL for `values` or `array`.
  *
  *  Every rank gets the results of reductions. A rank whose call has failed calls
  *  vxs_context_agree() or vxs_context_destroy() next, and the calls that wait for it then fail. */

@@ -215,8 +215,8 @@ VXS_API const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t ind
 
 /* Volumes ------------------------------------------------------------------------------------- */
 
-/** Stored types. Kernels and the host see float, not normalised. A store rounds to nearest even;
- *  integer types saturate, and store NaN as 0. */
+/** Stored types. Values are converted, never normalised. A conversion rounds to nearest even;
+ *  integer types saturate and take NaN as 0, and bool takes all that is not zero as 1. */
 enum {
     VXS_FLOAT32 = 0,
     VXS_FLOAT16 = 1,
@@ -344,7 +344,8 @@ VXS_API vxs_status vxs_volume_data(vxs_volume *vol, float **data);
 /** Where channel 0 of a voxel is in the host copy. The coordinates are not checked. */
 VXS_API size_t vxs_volume_index(const vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z);
 
-/** Sends the host copy to the device, and rounds it to the stored type.
+/** Sends the host copy to the device, and rounds it to the stored type. If that type has more
+ *  digits than a float, a voxel whose float has not changed keeps its exact value.
  *  @retval VXS_ERR_INVALID  A kernel has written the volume since the last data or download. */
 VXS_API vxs_status vxs_volume_upload(vxs_volume *vol);
 
@@ -354,7 +355,8 @@ VXS_API vxs_status vxs_volume_download(vxs_volume *vol);
 /** Upload and download that return at once, so that kernels run meanwhile. Later kernels see what
  *  is uploaded, and do not change what is downloaded: a snapshot of the volume as it is now.
  *  Leave the host copy alone until vxs_volume_wait(), which other calls that use it imply.
- *  For a volume that is not whole they return when they are done. */
+ *  For a volume that is not whole they return when they are done, and so does an upload to a type
+ *  that has more digits than a float. */
 VXS_API vxs_status vxs_volume_begin_upload(vxs_volume *vol);
 VXS_API vxs_status vxs_volume_begin_download(vxs_volume *vol);
 
@@ -378,6 +380,32 @@ typedef struct vxs_box_desc {
  *  @retval VXS_ERR_INVALID  The box is not inside the volume. */
 VXS_API vxs_status vxs_volume_read(vxs_volume *vol, const vxs_box_desc *box, float *values);
 VXS_API vxs_status vxs_volume_write(vxs_volume *vol, const vxs_box_desc *box, const float *values);
+
+/** An array in the caller's memory. Its size and channels are those of the box it is used for. */
+typedef struct vxs_array_desc {
+    uint32_t struct_size; /**< Set by VXS_ARRAY_DESC(). */
+    uint32_t type;        /**< A stored type, in the host's byte order. Default: VXS_FLOAT32. */
+    void *data;           /**< The start of its memory, which need not be aligned. Required. */
+    uint64_t bytes;       /**< The length of that memory. Required. */
+    uint64_t offset;      /**< In bytes from `data` to channel 0 of the first voxel. */
+    /** Four distances in bytes: to the next channel, x, y and z. They may be negative. In an array
+     *  that is only read they may be zero, which repeats a value. Default: dense, in that order. */
+    const int64_t *strides;
+} vxs_array_desc;
+#define VXS_ARRAY_DESC(...) (&(vxs_array_desc){.struct_size = sizeof(vxs_array_desc), __VA_ARGS__})
+
+/** Copies a box to or from an array of any stored type, and converts each value once, never by way
+ *  of float32. A NULL box is the whole volume. Both return when the array is free again.
+ *
+ *      vxs_volume_write_array(vol, NULL,
+ *                             VXS_ARRAY_DESC(.type = VXS_UINT16, .data = scan, .bytes = size));
+ *
+ *  @retval VXS_ERR_INVALID  The box is not inside the volume, or has strides of its own; or the
+ *                           array's strides lead outside its memory. */
+VXS_API vxs_status vxs_volume_read_array(vxs_volume *vol, const vxs_box_desc *box,
+                                         const vxs_array_desc *array);
+VXS_API vxs_status vxs_volume_write_array(vxs_volume *vol, const vxs_box_desc *box,
+                                          const vxs_array_desc *array);
 
 /* Kernels ------------------------------------------------------------------------------------- */
 
@@ -521,6 +549,7 @@ template <typename Desc> inline Desc vxs_default_desc()
 #define VXS_CONTEXT_DESC_INIT VXS_DESC_INIT(vxs_context_desc)
 #define VXS_VOLUME_DESC_INIT VXS_DESC_INIT(vxs_volume_desc)
 #define VXS_BOX_DESC_INIT VXS_DESC_INIT(vxs_box_desc)
+#define VXS_ARRAY_DESC_INIT VXS_DESC_INIT(vxs_array_desc)
 #define VXS_KERNEL_DESC_INIT VXS_DESC_INIT(vxs_kernel_desc)
 
 #endif

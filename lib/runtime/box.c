@@ -3,8 +3,12 @@
 #include "support/checked.h"
 #include "support/desc.h"
 
-static vxs_status resolve_region(const vxs_volume *vol, const vxs_box_desc *box, vxs_region *region)
+static vxs_status resolve_box(const vxs_volume *vol, const vxs_box_desc *desc, vxs_box_desc *box,
+                              vxs_region *region)
 {
+    VXS_TRY(vxs_desc_copy(desc, "vxs_box_desc", box, sizeof *box));
+    if (box->unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_box_desc.unused must be zero");
     *region = (vxs_region){{box->x, box->y, box->z}, {box->nx, box->ny, box->nz}};
     const uint32_t *limit = vol->slab.layout.size;
     for (int axis = 0; axis < 3; axis++) {
@@ -20,60 +24,86 @@ static vxs_status resolve_region(const vxs_volume *vol, const vxs_box_desc *box,
     return VXS_OK;
 }
 
+static vxs_status copy_region(vxs_volume *vol, const vxs_region *region, vxs_array array,
+                              vxs_direction direction)
+{
+    VXS_TRY(vxs_overlap_land(vol));
+    if (!vol->is_undefined)
+        VXS_TRY(vxs_host_copy_flush(vol));
+    VXS_TRY(vxs_transfer(vol, region, array, direction));
+    if (direction == VXS_TO_DEVICE)
+        vxs_host_copy_follow(vol, region, array);
+    return VXS_OK;
+}
+
+static vxs_status copy_array(vxs_volume *vol, const vxs_box_desc *box_desc,
+                             const vxs_array_desc *array_desc, vxs_direction direction)
+{
+    vxs_box_desc box;
+    vxs_region region;
+    VXS_TRY(resolve_box(vol, box_desc, &box, &region));
+    if (box.channel_stride || box.x_stride || box.y_stride || box.z_stride)
+        return vxs_fail(VXS_ERR_INVALID, "an array has its own strides, so the box's must be zero");
+    vxs_array array = {0};
+    if (array_desc)
+        VXS_TRY(vxs_array_resolve(array_desc, region.size, vol->info.channels,
+                                  direction == VXS_TO_HOST, &array));
+    return copy_region(vol, &region, array, direction);
+}
+
+vxs_status vxs_volume_read_array(vxs_volume *vol, const vxs_box_desc *box,
+                                 const vxs_array_desc *array)
+{
+    if (!vol || (!array && !vxs_has_ranks(&vol->ctx->ranks)))
+        return vxs_fail(VXS_ERR_INVALID, "reading a box needs vol and array");
+    return VXS_LOCKED(vol->ctx, copy_array(vol, box, array, VXS_TO_HOST));
+}
+
+vxs_status vxs_volume_write_array(vxs_volume *vol, const vxs_box_desc *box,
+                                  const vxs_array_desc *array)
+{
+    if (!vol || !array)
+        return vxs_fail(VXS_ERR_INVALID, "writing a box needs vol and array");
+    return VXS_LOCKED(vol->ctx, copy_array(vol, box, array, VXS_TO_DEVICE));
+}
+
 static uint64_t magnitude(int64_t stride)
 {
     return stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
 }
 
-static vxs_status resolve_strides(const vxs_box_desc *box, const vxs_region *region,
-                                  uint32_t channels, vxs_floats *floats)
+// The box's own strides count floats, and take zero as the default.
+static vxs_status copy_floats(vxs_volume *vol, const vxs_box_desc *desc, float *values,
+                              vxs_direction direction)
 {
-    const int64_t given[4] = {box->channel_stride, box->x_stride, box->y_stride, box->z_stride};
-    const uint32_t counts[4] = {channels, region->size[0], region->size[1], region->size[2]};
-    ptrdiff_t strides[4];
+    vxs_box_desc box;
+    vxs_region region;
+    VXS_TRY(resolve_box(vol, desc, &box, &region));
+    const int64_t given[4] = {box.channel_stride, box.x_stride, box.y_stride, box.z_stride};
+    const uint32_t counts[4] = {vol->info.channels, region.size[0], region.size[1], region.size[2]};
+    ptrdiff_t bytes[4];
     uint64_t dense = 1;
     for (int i = 0; i < 4; i++) {
         const uint64_t step = given[i] ? magnitude(given[i]) : dense;
         if (vxs_mul(step, counts[i]) > PTRDIFF_MAX / (8 * sizeof(float)))
             return vxs_fail(VXS_ERR_INVALID, "a box's strides reach past any address");
-        strides[i] = given[i] ? (ptrdiff_t)given[i] : (ptrdiff_t)step;
-        dense = i == 0 ? channels : step * counts[i];
+        bytes[i] = (given[i] ? (ptrdiff_t)given[i] : (ptrdiff_t)step) * (ptrdiff_t)sizeof(float);
+        dense = i == 0 ? counts[0] : step * counts[i];
     }
-    *floats = (vxs_floats){floats->first, strides[0], {strides[1], strides[2], strides[3]}};
-    return VXS_OK;
-}
-
-static vxs_status copy_box(vxs_volume *vol, const vxs_box_desc *desc, float *values,
-                           vxs_direction direction)
-{
-    vxs_box_desc box;
-    VXS_TRY(vxs_desc_copy(desc, "vxs_box_desc", &box, sizeof box));
-    if (box.unused)
-        return vxs_fail(VXS_ERR_INVALID, "vxs_box_desc.unused must be zero");
-    vxs_region region;
-    vxs_floats floats = {.first = values};
-    VXS_TRY(resolve_region(vol, &box, &region));
-    VXS_TRY(resolve_strides(&box, &region, vol->info.channels, &floats));
-
-    VXS_TRY(vxs_overlap_land(vol));
-    if (!vol->is_undefined)
-        VXS_TRY(vxs_host_copy_flush(vol));
-    VXS_TRY(vxs_transfer(vol, &region, floats, direction));
-    if (direction == VXS_TO_DEVICE)
-        vxs_host_copy_follow(vol, &region, floats);
-    return VXS_OK;
+    const vxs_array array = {(char *)values, VXS_FLOAT32, bytes[0], {bytes[1], bytes[2], bytes[3]}};
+    return copy_region(vol, &region, array, direction);
 }
 
 vxs_status vxs_volume_read(vxs_volume *vol, const vxs_box_desc *box, float *values)
 {
     if (!vol || (!values && !vxs_has_ranks(&vol->ctx->ranks)))
         return vxs_fail(VXS_ERR_INVALID, "reading a box needs vol and values");
-    return VXS_LOCKED(vol->ctx, copy_box(vol, box, values, VXS_TO_HOST));
+    return VXS_LOCKED(vol->ctx, copy_floats(vol, box, values, VXS_TO_HOST));
 }
 
 vxs_status vxs_volume_write(vxs_volume *vol, const vxs_box_desc *box, const float *values)
 {
     if (!vol || !values)
         return vxs_fail(VXS_ERR_INVALID, "writing a box needs vol and values");
-    return VXS_LOCKED(vol->ctx, copy_box(vol, box, (float *)values, VXS_TO_DEVICE));
+    return VXS_LOCKED(vol->ctx, copy_floats(vol, box, (float *)values, VXS_TO_DEVICE));
 }

@@ -1,14 +1,15 @@
 #include "runtime/host_copy.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "runtime/convert.h"
 #include "runtime/volume.h"
 #include "support/checked.h"
+#include "support/convert.h"
 
-static uint64_t slice_bytes(const vxs_volume *vol)
+static uint64_t slice_bytes(const vxs_volume *vol, uint32_t type)
 {
-    return (uint64_t)vol->info.nx * vol->info.ny * vol->info.channels * sizeof(float);
+    return (uint64_t)vol->info.nx * vol->info.ny * vol->info.channels * vxs_type_bytes(type);
 }
 
 static bool data_is_current(const vxs_volume *vol)
@@ -16,15 +17,15 @@ static bool data_is_current(const vxs_volume *vol)
     return vol->host.data && !vol->host.is_outdated;
 }
 
-static vxs_floats data_floats(const vxs_volume *vol)
+static vxs_array data_array(const vxs_volume *vol)
 {
-    const vxs_volume_info *info = &vol->info;
-    const ptrdiff_t row = (ptrdiff_t)info->nx * info->channels;
-    const bool z_before_y = info->host_order == VXS_ORDER_XZY;
-    return (vxs_floats){
-        vol->host.data,
-        1,
-        {info->channels, z_before_y ? row * info->nz : row, z_before_y ? row : row * info->ny}};
+    vxs_array data =
+        vxs_array_dense(vol->host.data, VXS_FLOAT32, vxs_volume_size(vol), vol->info.channels);
+    if (vol->info.host_order == VXS_ORDER_XZY) {
+        data.stride[2] = data.stride[1];
+        data.stride[1] *= vol->info.nz;
+    }
+    return data;
 }
 
 static vxs_region slices_from(const vxs_volume *vol, uint32_t z, uint32_t count)
@@ -32,25 +33,23 @@ static vxs_region slices_from(const vxs_volume *vol, uint32_t z, uint32_t count)
     return (vxs_region){{0, 0, z}, {vol->info.nx, vol->info.ny, count}};
 }
 
-// Slice z, wherever it is kept.
-static vxs_floats slice_floats(const vxs_volume *vol, uint32_t z)
+static vxs_array stored_slice(const vxs_volume *vol, void *values)
 {
-    vxs_floats floats = data_floats(vol);
-    if (data_is_current(vol)) {
-        floats.first = vxs_floats_at(floats, 0, 0, z);
-    } else {
-        floats.first = vol->host.slices[z].values;
-        floats.stride[1] = floats.stride[0] * vol->info.nx;
-        floats.stride[2] = floats.stride[1] * vol->info.ny;
-    }
-    return floats;
+    return vxs_array_dense(values, vol->info.type, vxs_volume_size(vol), vol->info.channels);
+}
+
+static vxs_status transfer_slice(vxs_volume *vol, uint32_t z, vxs_array slice,
+                                 vxs_direction direction)
+{
+    const vxs_region region = slices_from(vol, z, 1);
+    return vxs_transfer(vol, &region, slice, direction);
 }
 
 static void drop_slices(vxs_volume *vol)
 {
     vxs_host_copy *host = &vol->host;
     for (size_t z = 0; host->slices && z < vol->info.nz; z++) {
-        vol->ctx->host_bytes -= host->slices[z].values ? slice_bytes(vol) : 0;
+        vol->ctx->host_bytes -= host->slices[z].values ? slice_bytes(vol, vol->info.type) : 0;
         free(host->slices[z].values);
     }
     free(host->slices);
@@ -65,8 +64,10 @@ vxs_status vxs_host_copy_flush(vxs_volume *vol)
     for (uint32_t z = 0; host->has_set_slices && z < vol->info.nz; z++) {
         if (!host->slices[z].is_set)
             continue;
-        const vxs_region region = slices_from(vol, z, 1);
-        VXS_TRY(vxs_transfer(vol, &region, slice_floats(vol, z), VXS_TO_DEVICE));
+        void *values = host->slices[z].values;
+        const vxs_array slice =
+            values ? stored_slice(vol, values) : vxs_array_at(data_array(vol), 0, 0, z);
+        VXS_TRY(transfer_slice(vol, z, slice, VXS_TO_DEVICE));
         host->slices[z].is_set = false;
     }
     host->has_set_slices = false;
@@ -79,14 +80,14 @@ void vxs_host_copy_outdate(vxs_volume *vol)
     vol->host.is_outdated = true;
 }
 
-void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_floats floats)
+void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_array array)
 {
     drop_slices(vol);
     if (!data_is_current(vol))
         return;
-    vxs_floats part = data_floats(vol);
-    part.first = vxs_floats_at(part, region->origin[0], region->origin[1], region->origin[2]);
-    vxs_floats_assign(part, floats, region->size, vol->info.channels, vol->info.type);
+    const uint32_t *at = region->origin;
+    vxs_array_copy_via(vxs_array_at(data_array(vol), at[0], at[1], at[2]), array, region->size,
+                       vol->info.channels, vol->info.type);
 }
 
 void vxs_host_copy_free(vxs_volume *vol)
@@ -104,7 +105,7 @@ static vxs_status fail_room(const vxs_volume *vol, uint64_t bytes)
 
 static vxs_status allocate_data(vxs_volume *vol)
 {
-    const uint64_t bytes = vxs_mul(slice_bytes(vol), vol->info.nz);
+    const uint64_t bytes = vxs_mul(slice_bytes(vol, VXS_FLOAT32), vol->info.nz);
     if (!vxs_host_memory_reserve(&vol->ctx->device, bytes, &vol->host.memory))
         return fail_room(vol, bytes);
     vol->host.data = vol->host.memory.data;
@@ -112,26 +113,26 @@ static vxs_status allocate_data(vxs_volume *vol)
     return VXS_OK;
 }
 
-static vxs_status fetch_slice(vxs_volume *vol, uint32_t z)
+static vxs_status hold_slice(vxs_volume *vol, uint32_t z)
 {
-    float **values = &vol->host.slices[z].values;
-    const uint64_t bytes = slice_bytes(vol);
-    *values = bytes <= SIZE_MAX / 2 ? calloc(vxs_max(bytes, 1), 1) : NULL;
-    if (!*values)
+    if (vol->host.slices[z].values)
+        return VXS_OK;
+    const uint64_t bytes = slice_bytes(vol, vol->info.type);
+    void *values = bytes <= SIZE_MAX / 2 ? calloc(vxs_max(bytes, 1), 1) : NULL;
+    if (!values)
         return fail_room(vol, bytes);
-    vol->ctx->host_bytes += bytes;
-    const vxs_region region = slices_from(vol, z, 1);
-    const vxs_status status = vxs_transfer(vol, &region, slice_floats(vol, z), VXS_TO_HOST);
+    const vxs_status status = transfer_slice(vol, z, stored_slice(vol, values), VXS_TO_HOST);
     if (status != VXS_OK) {
-        vol->ctx->host_bytes -= bytes;
-        free(*values);
-        *values = NULL;
+        free(values);
+        return status;
     }
-    return status;
+    vol->host.slices[z].values = values;
+    vol->ctx->host_bytes += bytes;
+    return VXS_OK;
 }
 
-static vxs_status locate(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint32_t channel,
-                         float **out)
+static vxs_status begin_access(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
+                               uint32_t channel)
 {
     const vxs_volume_info *info = &vol->info;
     if (x >= info->nx || y >= info->ny || z >= info->nz || channel >= info->channels)
@@ -145,9 +146,44 @@ static vxs_status locate(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, ui
     vxs_host_copy *host = &vol->host;
     if (!host->slices && !(host->slices = calloc(info->nz, sizeof *host->slices)))
         return vxs_fail_memory();
-    if (!data_is_current(vol) && !host->slices[z].values)
-        VXS_TRY(fetch_slice(vol, z));
-    *out = vxs_floats_at(slice_floats(vol, z), x, y, 0) + channel;
+    return VXS_OK;
+}
+
+static void *held_value(const vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint32_t channel)
+{
+    const vxs_array slice = stored_slice(vol, vol->host.slices[z].values);
+    return vxs_array_at(slice, x, y, 0).first + channel * slice.channel_stride;
+}
+
+static vxs_status get(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint32_t channel,
+                      float *value)
+{
+    VXS_TRY(begin_access(vol, x, y, z, channel));
+    if (data_is_current(vol)) {
+        *value = vol->host.data[vxs_volume_index(vol, x, y, z) + channel];
+        return VXS_OK;
+    }
+    VXS_TRY(hold_slice(vol, z));
+    vxs_convert_values(value, VXS_FLOAT32, held_value(vol, x, y, z, channel), vol->info.type, 1);
+    return VXS_OK;
+}
+
+static vxs_status set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint32_t channel,
+                      float value)
+{
+    VXS_TRY(begin_access(vol, x, y, z, channel));
+    const uint32_t type = vol->info.type;
+    uint64_t rounded;
+    void *stored = &rounded;
+    if (!data_is_current(vol) || !vxs_type_fits_float(type)) {
+        VXS_TRY(hold_slice(vol, z));
+        stored = held_value(vol, x, y, z, channel);
+    }
+    vxs_convert_values(stored, type, &value, VXS_FLOAT32, 1);
+    if (data_is_current(vol))
+        vxs_convert_values(vol->host.data + vxs_volume_index(vol, x, y, z) + channel, VXS_FLOAT32,
+                           stored, type, 1);
+    vol->host.slices[z].is_set = vol->host.has_set_slices = true;
     return VXS_OK;
 }
 
@@ -156,12 +192,7 @@ vxs_status vxs_volume_get(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, u
 {
     if (!vol || !value)
         return vxs_fail(VXS_ERR_INVALID, "getting a value needs vol and value");
-    float *place;
-    vxs_mutex_lock(vol->ctx->mutex);
-    const vxs_status status = locate(vol, x, y, z, channel, &place);
-    if (status == VXS_OK)
-        *value = *place;
-    return vxs_context_leave(vol->ctx, status);
+    return VXS_LOCKED(vol->ctx, get(vol, x, y, z, channel, value));
 }
 
 vxs_status vxs_volume_set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint32_t channel,
@@ -169,22 +200,15 @@ vxs_status vxs_volume_set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, u
 {
     if (!vol)
         return vxs_fail(VXS_ERR_INVALID, "setting a value needs a volume");
-    float *place;
-    vxs_mutex_lock(vol->ctx->mutex);
-    const vxs_status status = locate(vol, x, y, z, channel, &place);
-    if (status == VXS_OK) {
-        *place = vxs_round_to(vol->info.type, value);
-        vol->host.slices[z].is_set = vol->host.has_set_slices = true;
-    }
-    return vxs_context_leave(vol->ctx, status);
+    return VXS_LOCKED(vol->ctx, set(vol, x, y, z, channel, value));
 }
 
 static vxs_status transfer_data(vxs_volume *vol, vxs_direction direction, bool overlaps)
 {
     if (overlaps && vxs_volume_is_whole(vol))
-        return vxs_overlap_begin(vol, data_floats(vol), direction);
+        return vxs_overlap_begin(vol, data_array(vol), direction);
     const vxs_region all = slices_from(vol, 0, vol->info.nz);
-    VXS_TRY(vxs_transfer(vol, &all, data_floats(vol), direction));
+    VXS_TRY(vxs_transfer(vol, &all, data_array(vol), direction));
     vxs_overlap_clear_failure(vol);
     return VXS_OK;
 }
@@ -205,6 +229,46 @@ static vxs_status download(vxs_volume *vol, bool overlaps)
     return VXS_OK;
 }
 
+// Puts into `stored` each float that is not what a download would give. False if there is none.
+static bool merge_row(char *stored, uint32_t type, const char *floats, uint32_t *downloaded,
+                      size_t count)
+{
+    vxs_convert_values(downloaded, VXS_FLOAT32, stored, type, count);
+    bool has_changed = false;
+    for (size_t begin = 0, end; begin < count; begin = end + 1) {
+        for (end = begin; end < count && memcmp(floats + end * sizeof(float), downloaded + end,
+                                                sizeof(float)) != 0;)
+            end++;
+        if (end > begin)
+            vxs_convert_values(stored + begin * vxs_type_bytes(type), type,
+                               floats + begin * sizeof(float), VXS_FLOAT32, end - begin);
+        has_changed |= end > begin;
+    }
+    return has_changed;
+}
+
+static vxs_status upload_changes(vxs_volume *vol)
+{
+    VXS_TRY(vxs_host_copy_flush(vol));
+    const size_t count = (size_t)vol->info.nx * vol->info.channels;
+    const vxs_array slice = stored_slice(vol, malloc(slice_bytes(vol, vol->info.type)));
+    uint32_t *downloaded = calloc(count, sizeof(float));
+    vxs_status status = slice.first && downloaded ? VXS_OK : vxs_fail_memory();
+    for (uint32_t z = 0; status == VXS_OK && z < vol->info.nz; z++) {
+        bool has_changed = false;
+        status = transfer_slice(vol, z, slice, VXS_TO_HOST);
+        for (uint32_t y = 0; status == VXS_OK && y < vol->info.ny; y++)
+            has_changed |=
+                merge_row(vxs_array_at(slice, 0, y, 0).first, slice.type,
+                          vxs_array_at(data_array(vol), 0, y, z).first, downloaded, count);
+        if (has_changed)
+            status = transfer_slice(vol, z, slice, VXS_TO_DEVICE);
+    }
+    free(slice.first);
+    free(downloaded);
+    return status;
+}
+
 static vxs_status upload(vxs_volume *vol, bool overlaps)
 {
     VXS_TRY(vxs_overlap_land(vol));
@@ -216,12 +280,14 @@ static vxs_status upload(vxs_volume *vol, bool overlaps)
                         vol->label);
     if (!vol->host.data)
         return vxs_host_copy_flush(vol);
-    VXS_TRY(transfer_data(vol, VXS_TO_DEVICE, overlaps));
+    VXS_TRY(vxs_type_fits_float(vol->info.type) || vol->is_undefined
+                ? transfer_data(vol, VXS_TO_DEVICE, overlaps)
+                : upload_changes(vol));
     drop_slices(vol);
     vol->host.is_outdated = false;
-    const vxs_floats data = data_floats(vol);
+    const vxs_array data = data_array(vol);
     if (vol->info.type != VXS_FLOAT32) // Such a transfer reads a staged copy.
-        vxs_floats_assign(data, data, vol->slab.layout.size, vol->info.channels, vol->info.type);
+        vxs_array_copy_via(data, data, vxs_volume_size(vol), vol->info.channels, vol->info.type);
     return VXS_OK;
 }
 
@@ -246,8 +312,10 @@ size_t vxs_volume_index(const vxs_volume *vol, uint32_t x, uint32_t y, uint32_t 
 {
     if (!vol)
         return 0;
-    const vxs_floats data = data_floats(vol);
-    return x * (size_t)data.stride[0] + y * (size_t)data.stride[1] + z * (size_t)data.stride[2];
+    const vxs_volume_info *info = &vol->info;
+    const size_t row =
+        info->host_order == VXS_ORDER_XZY ? (size_t)y * info->nz + z : (size_t)z * info->ny + y;
+    return (row * info->nx + x) * info->channels;
 }
 
 vxs_status vxs_volume_upload(vxs_volume *vol)

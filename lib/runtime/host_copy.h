@@ -3,14 +3,17 @@
 // While `data` exists and no kernel has written since it was filled, get and set use it. Otherwise
 // they use single slices kept apart from it, so that they cost no more memory than they touch and
 // never overwrite what the application wrote through the pointer.
+//
+// `data` is floats, which round the values of wide types. For those types set always uses a single
+// slice, and an upload sends only the floats that the application has changed.
 #pragma once
 
 #include "device/host_memory.h"
 #include "runtime/transfer.h"
 
 typedef struct vxs_host_slice {
-    float *values; // Only while `data` is absent or outdated.
-    bool is_set;   // Newer than the device's.
+    void *values; // In the stored type. NULL where `data` serves.
+    bool is_set;  // Newer than the device's.
 } vxs_host_slice;
 
 typedef struct vxs_host_copy {
@@ -27,7 +30,7 @@ vxs_status vxs_host_copy_flush(vxs_volume *vol);
 // For when the device's values change. Flush first.
 void vxs_host_copy_outdate(vxs_volume *vol);
 
-// Brings the host side in line with a region that has just been written from `floats`.
-void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_floats floats);
+// Brings the host side in line with a region that has just been written from `array`.
+void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_array array);
 
 void vxs_host_copy_free(vxs_volume *vol);

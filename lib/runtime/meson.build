@@ -4,7 +4,6 @@ core_sources += files(
   'builtin.c',
   'choice.c',
   'context.c',
-  'convert.c',
   'host_copy.c',
   'interop.c',
   'kernel.c',

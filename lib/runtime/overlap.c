@@ -19,7 +19,7 @@ static void complete(vxs_flight *flight)
         note_end(flight, &flight->causes[i]);
     if (flight->staged.first && flight->failure == CL_SUCCESS) {
         const vxs_region all = vxs_whole_region(&flight->layout);
-        vxs_staging_convert(&flight->layout, &all, flight->floats, flight->staged, VXS_TO_HOST);
+        vxs_staging_convert(&flight->layout, &all, flight->array, flight->staged, VXS_TO_HOST);
     }
 }
 
@@ -157,7 +157,7 @@ static bool take_snapshot(vxs_volume *vol)
 
 // Beginning --------------------------------------------------------------------------------------
 
-static vxs_status stage(vxs_volume *vol, vxs_floats floats, vxs_direction direction,
+static vxs_status stage(vxs_volume *vol, vxs_array array, vxs_direction direction,
                         vxs_host_rows *rows)
 {
     const vxs_layout *layout = &vol->slab.layout;
@@ -170,7 +170,7 @@ static vxs_status stage(vxs_volume *vol, vxs_floats floats, vxs_direction direct
     rows->first = vol->overlap.staging.data;
     if (direction == VXS_TO_DEVICE) {
         vxs_staging_clear_padding(layout, &all, *rows);
-        vxs_staging_convert(layout, &all, floats, *rows, direction);
+        vxs_staging_convert(layout, &all, array, *rows, direction);
     }
     return VXS_OK;
 }
@@ -216,7 +216,7 @@ static vxs_status send_down(vxs_volume *vol, vxs_host_rows rows)
     return status;
 }
 
-static void record_flight(vxs_volume *vol, vxs_floats floats, vxs_host_rows staged,
+static void record_flight(vxs_volume *vol, vxs_array array, vxs_host_rows staged,
                           vxs_direction direction)
 {
     vxs_overlap *overlap = &vol->overlap;
@@ -230,14 +230,14 @@ static void record_flight(vxs_volume *vol, vxs_floats floats, vxs_host_rows stag
     for (size_t i = 0; is_download && i < VXS_WATCHED_EVENTS; i++)
         flight->causes[i] = vxs_event_retain(kernels->watched[i]);
     flight->staged = is_download ? staged : (vxs_host_rows){0};
-    flight->floats = floats;
+    flight->array = array;
     flight->layout = vol->slab.layout;
     overlap->hold = is_download && overlap->snapshot ? NULL : vxs_event_retain(flight->done);
     vxs_mutex_unlock(flight->mutex);
     overlap->is_pending = true;
 }
 
-vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_floats floats, vxs_direction direction)
+vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_array array, vxs_direction direction)
 {
     vxs_queue *queue;
     VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));
@@ -245,11 +245,11 @@ vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_floats floats, vxs_direction d
 
     const vxs_region all = vxs_whole_region(&vol->slab.layout);
     vxs_host_rows staged = {0};
-    if (!vxs_floats_are_direct(&vol->slab.layout, &all, floats))
-        VXS_TRY(stage(vol, floats, direction, &staged));
-    const vxs_host_rows rows = staged.first ? staged : vxs_floats_rows(floats);
+    if (!vxs_array_is_direct(&vol->slab.layout, &all, array))
+        VXS_TRY(stage(vol, array, direction, &staged));
+    const vxs_host_rows rows = staged.first ? staged : vxs_array_rows(array);
     VXS_TRY(direction == VXS_TO_DEVICE ? send_up(vol, rows) : send_down(vol, rows));
-    record_flight(vol, floats, staged, direction);
+    record_flight(vol, array, staged, direction);
     return VXS_OK;
 }
 

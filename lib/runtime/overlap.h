@@ -15,9 +15,9 @@ typedef struct vxs_flight {
     cl_event causes[VXS_WATCHED_EVENTS]; // Commands whose failure spoils a download.
     cl_int failure;
 
-    // A download that needs converting goes from `staged` to `floats` when it is waited for.
+    // A download that needs converting goes from `staged` to `array` when it is waited for.
     vxs_host_rows staged;
-    vxs_floats floats;
+    vxs_array array;
     vxs_layout layout;
 } vxs_flight;
 
@@ -33,7 +33,7 @@ typedef struct vxs_overlap {
 } vxs_overlap;
 
 // Starts a transfer of all of the volume, which has none in flight. Knows nothing of the host copy.
-vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_floats floats, vxs_direction direction);
+vxs_status vxs_overlap_begin(vxs_volume *vol, vxs_array array, vxs_direction direction);
 
 // Waits for the latest transfer, and says whether it succeeded. Needs no lock on the context.
 bool vxs_overlap_await(vxs_volume *vol);

@@ -43,8 +43,8 @@ vxs_status vxs_parts_allocate(vxs_volume *vol, bool with_second_copy);
 vxs_status vxs_part_allocate_block(vxs_volume *vol, vxs_part *part, size_t block);
 void vxs_parts_free_second_copy(vxs_volume *vol);
 
-// vxs_transfer(), for a volume that is not whole. A rank that reads nothing has no floats.
-vxs_status vxs_parts_transfer(vxs_volume *vol, const vxs_region *box, vxs_floats floats,
+// vxs_transfer(), for a volume that is not whole. A rank that reads nothing has no `array.first`.
+vxs_status vxs_parts_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
                               vxs_direction direction);
 
 // All moves pass through host memory, so that no device holds a volume twice. One that fails leaves

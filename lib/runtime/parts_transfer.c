@@ -1,37 +1,37 @@
-// Copies boxes of floats to and from a volume that is not whole.
+// Copies boxes to and from a volume that is not whole.
 #include "runtime/slab.h"
 
 enum { FETCHED_BYTES = 32 << 20 };
 
-static vxs_status copy_slab(vxs_volume *vol, vxs_volume *slab, vxs_region region, vxs_floats floats,
+static vxs_status copy_slab(vxs_volume *vol, vxs_volume *slab, vxs_region region, vxs_array array,
                             vxs_direction direction)
 {
     region.origin[2] = vxs_slab_place(vol, slab, region.origin[2]);
-    const vxs_status status = vxs_transfer(slab, &region, floats, direction);
+    const vxs_status status = vxs_transfer(slab, &region, array, direction);
     vol->is_undefined |= slab->is_undefined || (status != VXS_OK && direction == VXS_TO_DEVICE);
     slab->is_undefined = false;
     return status;
 }
 
 static void copy_block(const vxs_volume *vol, const vxs_part *part, const vxs_region *region,
-                       vxs_floats floats, vxs_direction direction)
+                       vxs_array array, vxs_direction direction)
 {
     const vxs_layout *layout = &vol->slab.layout;
     if (!part->rows) {
-        vxs_floats_assign(floats, (vxs_floats){0}, region->size, layout->channels, VXS_FLOAT32);
+        vxs_array_clear(array, region->size, layout->channels);
         return;
     }
     const size_t row_bytes = vxs_layout_row_bytes(layout);
     const size_t x = vxs_widen_region(layout, *region).origin[0];
     char *first = vxs_part_rows(vol, part, region->origin[2]) + region->origin[1] * row_bytes +
                   x * layout->stride * vxs_type_bytes(layout->type);
-    vxs_staging_convert(layout, region, floats,
+    vxs_staging_convert(layout, region, array,
                         (vxs_host_rows){first, row_bytes, vxs_layout_slice_bytes(layout)},
                         direction);
 }
 
 // The part of the box that lies in `slices`.
-static vxs_status copy_slices(vxs_volume *vol, const vxs_region *box, vxs_floats floats,
+static vxs_status copy_slices(vxs_volume *vol, const vxs_region *box, vxs_array array,
                               vxs_range slices, vxs_direction direction)
 {
     for (vxs_range some; slices.begin < slices.end; slices.begin = some.end) {
@@ -42,8 +42,7 @@ static vxs_status copy_slices(vxs_volume *vol, const vxs_region *box, vxs_floats
         vxs_region region = *box;
         region.origin[2] = some.begin;
         region.size[2] = vxs_range_length(some);
-        vxs_floats rest = floats;
-        rest.first = vxs_floats_at(floats, 0, 0, some.begin - box->origin[2]);
+        const vxs_array rest = vxs_array_at(array, 0, 0, some.begin - box->origin[2]);
         if (part->slab)
             VXS_TRY(copy_slab(vol, part->slab, region, rest, direction));
         else
@@ -61,7 +60,7 @@ static bool any_rank_wants(const vxs_ranks *ranks)
 }
 
 // A few slices at a time, until every rank has its box.
-static vxs_status read_from_ranks(vxs_volume *vol, const vxs_region *box, vxs_floats floats,
+static vxs_status read_from_ranks(vxs_volume *vol, const vxs_region *box, vxs_array array,
                                   vxs_range slices)
 {
     vxs_ranks *ranks = &vol->ctx->ranks;
@@ -73,18 +72,18 @@ static vxs_status read_from_ranks(vxs_volume *vol, const vxs_region *box, vxs_fl
         if (!any_rank_wants(ranks))
             return VXS_OK;
         VXS_TRY(vxs_mail_fetch(vol));
-        VXS_TRY(copy_slices(vol, box, floats, some, VXS_TO_HOST));
+        VXS_TRY(copy_slices(vol, box, array, some, VXS_TO_HOST));
     }
 }
 
-vxs_status vxs_parts_transfer(vxs_volume *vol, const vxs_region *box, vxs_floats floats,
+vxs_status vxs_parts_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
                               vxs_direction direction)
 {
-    const vxs_range slices = {box->origin[2], box->origin[2] + (floats.first ? box->size[2] : 0)};
+    const vxs_range slices = {box->origin[2], box->origin[2] + (array.first ? box->size[2] : 0)};
     const vxs_range share = {vol->info.first_slice, vol->info.first_slice + vol->info.slice_count};
     if (direction == VXS_TO_DEVICE || !vxs_has_ranks(&vol->ctx->ranks))
-        return copy_slices(vol, box, floats, vxs_range_common(slices, share), direction);
-    const vxs_status status = read_from_ranks(vol, box, floats, slices);
+        return copy_slices(vol, box, array, vxs_range_common(slices, share), direction);
+    const vxs_status status = read_from_ranks(vol, box, array, slices);
     if (status != VXS_OK)
         vxs_context_abandon(vol->ctx);
     vxs_mail_discard(vol);

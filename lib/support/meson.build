@@ -1,7 +1,7 @@
 # The core, each add-on and the tool link a private copy of what they use.
 libsupport = static_library(
   'voxslab-support',
-  files('arena.c', 'desc.c', 'error.c', 'hash.c', 'log.c', 'os.c', 'text.c', 'types.c'),
+  files('arena.c', 'array.c', 'convert.c', 'desc.c', 'error.c', 'hash.c', 'log.c', 'os.c', 'text.c', 'types.c'),
   include_directories: [public_include, internal_include],
   dependencies: [threads, math],
   gnu_symbol_visibility: 'hidden',

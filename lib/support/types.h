@@ -26,3 +26,9 @@ static inline const char *vxs_type_name(uint32_t number)
 {
     return vxs_type_find(number)->name;
 }
+
+// Whether float32 holds every value of the type.
+static inline bool vxs_type_fits_float(uint32_t number)
+{
+    return number == VXS_FLOAT32 || vxs_type_bytes(number) <= 2;
+}

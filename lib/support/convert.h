@@ -1,0 +1,25 @@
+// Converts values between any two stored types on the host, as cl/types.cl does on the device.
+//
+// A value is rounded once, to nearest even, whatever the thread's rounding mode. Integer types
+// saturate and take NaN as 0, and bool takes all that is not zero as 1. Data need not be aligned.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The two sides may overlap only if their types are the same.
+void vxs_convert_values(void *to, uint32_t to_type, const void *from, uint32_t from_type,
+                        size_t count);
+
+// Values that lie `stride` bytes apart, which may be negative or zero.
+typedef struct vxs_strided {
+    char *first;
+    uint32_t type;
+    ptrdiff_t stride;
+} vxs_strided;
+
+void vxs_convert_strided(vxs_strided to, vxs_strided from, size_t count);
+
+// The same with a stop in the type `via`, as for values that a volume of that type has held.
+// The two sides may be the same.
+void vxs_convert_via(vxs_strided to, vxs_strided from, size_t count, uint32_t via);
