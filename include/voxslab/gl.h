@@ -42,7 +42,8 @@ VXS_API const vxs_gl_target_info *vxs_gl_target_describe(const vxs_gl_target *ta
 VXS_API vxs_status vxs_gl_target_viewport(const vxs_gl_target *target, uint32_t z,
                                           int32_t viewport[4]);
 
-/** Waits for what was drawn, and stores it in the volume for later kernels and reads. */
+/** Waits for what was drawn, and stores it in the volume for later kernels and reads.
+ *  @retval VXS_ERR_UNSUPPORTED  The volume's type has more digits than the texture's floats. */
 VXS_API vxs_status vxs_gl_target_to_volume(vxs_gl_target *target);
 
 /** Waits for the volume's kernels, and puts its values in the texture for later GL calls. */

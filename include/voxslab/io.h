@@ -1,7 +1,7 @@
 /** Volume files and pictures: the add-on library voxslab-io.
  *
  *  Readers and writers stream a file slice by slice and need no device. A slice is nx*ny voxels,
- *  x fastest, of `channels` interleaved floats. Slices run through z, then through the frames.
+ *  x fastest, of `channels` interleaved values. Slices run through z, then through the frames.
  *
  *      vxs_reader_open("head.nii.gz", NULL, &reader);
  *      const vxs_file_info *in = vxs_reader_describe(reader);
@@ -125,7 +125,8 @@ VXS_API const vxs_file_info *vxs_reader_describe(const vxs_reader *reader);
  *  @retval VXS_ERR_IO  The file is damaged. `values` may then be partly written. */
 VXS_API vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values);
 
-/** For vxs_reader_read_as(): the file's own sample type, without its slope and intercept. */
+/** For vxs_reader_read_as(): the file's own sample type, without its slope and intercept.
+ *  For vxs_volume_save(): the volume's stored type. */
 enum { VXS_AS_STORED = 255 };
 
 /** The same in any sample type, without passing through float32. Rounds as writers do. */
@@ -142,8 +143,9 @@ VXS_API vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
 VXS_API vxs_status vxs_reader_verify(vxs_reader *reader);
 
 /** Reads the next frame into a volume of the same size and channels, a few slices at a time.
- *  If the file turns out to be damaged, the volume is left partly filled. Each rank has a reader of
- *  its own, and reads only its share. */
+ *  Every value that the volume's type can hold arrives exactly. If the file turns out to be
+ * damaged, the volume is left partly filled. Each rank has a reader of its own, and reads only its
+ * share. */
 VXS_API vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol);
 
 /* Writing ------------------------------------------------------------------------------------- */
@@ -207,8 +209,8 @@ VXS_API vxs_status vxs_writer_finish(vxs_writer *writer);
 /** Removes the file unless it was finished. Accepts NULL. */
 VXS_API void vxs_writer_destroy(vxs_writer *writer);
 
-/** Opens, stores and finishes. The size and channels are the volume's; `desc` may be NULL.
- *  Only rank 0 touches the file. */
+/** Opens, stores and finishes. The size and channels are the volume's. With a NULL `desc` the file
+ *  holds float32, or the volume's type if that has more digits. Only rank 0 touches the file. */
 VXS_API vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_writer_desc *desc);
 
 /** The length of the extension that ends `path`, such as 7 for ".nii.gz"; 0 if it is not ours. */

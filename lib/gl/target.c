@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/types.h"
+
 static const struct {
     GLenum internal_format, format;
     uint32_t components;
@@ -225,6 +227,12 @@ static vxs_status copy(const vxs_gl_target *target, bool to_volume)
 {
     if (!target)
         return vxs_gl_fail(VXS_ERR_INVALID, "copying needs a target");
+    const vxs_volume_info *vol = vxs_volume_describe(target->vol);
+    if (to_volume && !vxs_type_fits_float(vol->type))
+        return vxs_gl_fail(VXS_ERR_UNSUPPORTED,
+                           "a target holds float32, so storing it would round every value of %s "
+                           "volume '%.200s'; draw into a float32 volume",
+                           vxs_type_name(vol->type), vol->label);
     vxs_status status = check_context();
     if (status != VXS_OK)
         return status;

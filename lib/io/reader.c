@@ -57,7 +57,7 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         .nz = (uint32_t)reader->shape.nz,
         .channels = (uint32_t)reader->shape.channels,
         .frames = (uint32_t)reader->shape.frames,
-        .type = reader->type->id,
+        .type = reader->type->number,
         .is_scaled = vxs_scaling_is_set(reader->scaling),
         .format = reader->format->name,
         .geometry = &reader->geometry,
@@ -116,7 +116,7 @@ static size_t values_in_slice(const vxs_reader *reader)
 // Points `*samples` at the slice, or at its picked channel.
 static vxs_status fetch_slice(vxs_reader *reader, uint64_t index, const void **samples)
 {
-    const size_t size = reader->type->size, count = values_in_slice(reader);
+    const size_t size = reader->type->bytes, count = values_in_slice(reader);
     const bool picks = reader->info.channels < reader->shape.channels;
     if (!reader->samples)
         reader->samples = vxs_io_alloc(vxs_shape_slice_samples(&reader->shape), size);
@@ -133,7 +133,7 @@ static vxs_status fetch_slice(vxs_reader *reader, uint64_t index, const void **s
 }
 
 static vxs_status read_slice(vxs_reader *reader, uint64_t index, vxs_scaling scaling,
-                             const vxs_sample_type *type, void *values)
+                             const vxs_type_info *type, void *values)
 {
     if (type == reader->type && !vxs_scaling_is_set(scaling) &&
         reader->info.channels == reader->shape.channels)
@@ -159,8 +159,7 @@ vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type
 {
     if (!reader || !values)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "reading slices needs reader and values");
-    const vxs_sample_type *wanted =
-        type == VXS_AS_STORED ? reader->type : vxs_sample_type_find(type);
+    const vxs_type_info *wanted = type == VXS_AS_STORED ? reader->type : vxs_type_find(type);
     if (!wanted)
         return vxs_io_fail(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type", type);
     const uint64_t left = vxs_shape_slices(&reader->shape) - reader->next_slice;
@@ -169,7 +168,7 @@ vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type
                            "cannot read %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
     const vxs_scaling scaling = type == VXS_AS_STORED ? VXS_UNSCALED : reader->scaling;
-    const size_t bytes = values_in_slice(reader) * wanted->size;
+    const size_t bytes = values_in_slice(reader) * wanted->bytes;
     vxs_status status = VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < slices; i++)
         status =

@@ -8,16 +8,18 @@
 
 enum { BATCH_BYTES = 16 << 20 };
 
-// The same on all ranks, which read in step.
-static uint32_t batch_slices(const vxs_volume_info *vol)
-{
-    const vxs_shape shape = {vol->nx, vol->ny, vol->nz, vol->channels, 1};
-    return (uint32_t)vxs_shape_batch(&shape, sizeof(float), BATCH_BYTES);
-}
+// Room for a few slices of a volume. Their number is the same on all ranks, which read in step.
+typedef struct batch {
+    uint32_t slices;
+    vxs_array_desc array;
+} batch;
 
-static float *allocate_slices(const vxs_volume_info *vol, uint32_t slices)
+static batch plan_batch(const vxs_volume_info *vol, uint32_t most_slices, uint32_t type)
 {
-    return vxs_io_alloc((uint64_t)vol->nx * vol->ny, sizeof(float) * vol->channels * slices);
+    const vxs_shape shape = {vol->nx, vol->ny, most_slices, vol->channels, 1};
+    const uint32_t slices = (uint32_t)vxs_shape_batch(&shape, vxs_type_bytes(type), BATCH_BYTES);
+    const uint64_t bytes = vxs_shape_slice_samples(&shape) * vxs_type_bytes(type) * slices;
+    return (batch){slices, *VXS_ARRAY_DESC(.type = type, .bytes = bytes)};
 }
 
 static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t next_slice,
@@ -38,22 +40,33 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
     return VXS_OK;
 }
 
+// The type in which values pass from the reader, which scales them and warns of what is lost.
+static uint32_t carried_type(const vxs_file_info *file, uint32_t stored)
+{
+    if (!file->is_scaled && vxs_type_fits_float(file->type))
+        return file->type;  // It is exact, and may cross the bus in fewer bytes.
+    if (stored == VXS_BOOL) // The volume tests for zero, where the reader would round.
+        return VXS_FLOAT64;
+    // Version 0.1 had the types up to int16, and rounded to float32 first. They keep its results.
+    return stored <= VXS_INT16 ? VXS_FLOAT32 : stored;
+}
+
 static vxs_status load_share(vxs_reader *reader, vxs_volume *vol)
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);
-    const uint32_t batch = (uint32_t)vxs_io_min(batch_slices(info), info->slice_count);
-    const uint32_t end = info->first_slice + info->slice_count;
-    if (batch == 0)
+    if (info->slice_count == 0)
         return VXS_OK;
-    float *values = allocate_slices(info, batch);
-    vxs_status status = values ? VXS_OK : vxs_io_no_memory(reader->path);
-    for (uint32_t z = info->first_slice; status == VXS_OK && z < end; z += batch) {
-        const uint32_t slices = (uint32_t)vxs_io_min(batch, end - z);
-        status = vxs_reader_read(reader, slices, values);
+    batch b = plan_batch(info, info->slice_count, carried_type(&reader->info, info->type));
+    b.array.data = vxs_io_alloc(b.array.bytes, 1);
+    vxs_status status = b.array.data ? VXS_OK : vxs_io_no_memory(reader->path);
+    const uint32_t end = info->first_slice + info->slice_count;
+    for (uint32_t z = info->first_slice; status == VXS_OK && z < end; z += b.slices) {
+        const uint32_t slices = (uint32_t)vxs_io_min(b.slices, end - z);
+        status = vxs_reader_read_as(reader, slices, b.array.type, b.array.data);
         if (status == VXS_OK)
-            status = vxs_volume_write(vol, VXS_BOX_DESC(.z = z, .nz = slices), values);
+            status = vxs_volume_write_array(vol, VXS_BOX_DESC(.z = z, .nz = slices), &b.array);
     }
-    free(values);
+    free(b.array.data);
     return status;
 }
 
@@ -85,19 +98,19 @@ vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol)
 static vxs_status store_frame(vxs_writer *writer, vxs_volume *vol)
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);
-    const uint32_t batch = batch_slices(info);
-    float *values = NULL;
+    batch b = plan_batch(info, info->nz, info->type);
     vxs_status status =
         writer ? check_frame(writer->path, &writer->shape, writer->next_slice, info) : VXS_OK;
-    if (status == VXS_OK && writer && !(values = allocate_slices(info, batch)))
+    if (status == VXS_OK && writer && !(b.array.data = vxs_io_alloc(b.array.bytes, 1)))
         status = vxs_io_no_memory(writer->path);
-    for (uint32_t z = 0; status == VXS_OK && z < info->nz; z += batch) {
-        const uint32_t slices = (uint32_t)vxs_io_min(batch, info->nz - z);
-        status = vxs_volume_read(vol, VXS_BOX_DESC(.z = z, .nz = slices), values);
+    for (uint32_t z = 0; status == VXS_OK && z < info->nz; z += b.slices) {
+        const uint32_t slices = (uint32_t)vxs_io_min(b.slices, info->nz - z);
+        status = vxs_volume_read_array(vol, VXS_BOX_DESC(.z = z, .nz = slices),
+                                       writer ? &b.array : NULL);
         if (status == VXS_OK && writer)
-            status = vxs_writer_write(writer, slices, values);
+            status = vxs_writer_write_as(writer, slices, info->type, b.array.data);
     }
-    free(values);
+    free(b.array.data);
     return status;
 }
 
@@ -117,6 +130,8 @@ static vxs_status open_for_volume(const vxs_volume_info *vol, const char *path,
     const vxs_status status = vxs_io_resolve(path, "vxs_writer_desc", desc, &d, sizeof d);
     if (status != VXS_OK)
         return status;
+    if (d.type == VXS_AS_STORED || (!desc && !vxs_type_fits_float(vol->type)))
+        d.type = vol->type;
     d.nx = vol->nx;
     d.ny = vol->ny;
     d.nz = vol->nz;

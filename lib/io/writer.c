@@ -32,9 +32,9 @@ static vxs_status take_scaling(vxs_writer *writer, const vxs_writer_desc *d)
     writer->scaling = d->slope != 0 ? (vxs_scaling){d->slope, d->intercept} : VXS_UNSCALED;
     if (!vxs_scaling_is_set(writer->scaling) || writer->format->has_scaling)
         return VXS_OK;
-    const vxs_sample_type *asked = writer->type;
-    const bool is_short = asked->size <= 2 || asked->id == VXS_FLOAT32;
-    writer->type = vxs_sample_type_find(is_short ? VXS_FLOAT32 : VXS_FLOAT64);
+    const vxs_type_info *asked = writer->type;
+    const bool is_short = asked->bytes <= 2 || asked->number == VXS_FLOAT32;
+    writer->type = vxs_type_find(is_short ? VXS_FLOAT32 : VXS_FLOAT64);
     if (writer->type != asked)
         vxs_io_say(&writer->log, VXS_LOG_WARNING,
                    "the format has no slope and intercept, so it holds the scaled %s values as %s",
@@ -53,7 +53,7 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
         return status;
     if (d.unused)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.unused must be zero");
-    writer->type = vxs_sample_type_find(d.type);
+    writer->type = vxs_type_find(d.type);
     if (!writer->type)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
 
@@ -109,7 +109,7 @@ vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc)
 
 uint32_t vxs_writer_sample_type(const vxs_writer *writer)
 {
-    return writer ? writer->type->id : VXS_FLOAT32;
+    return writer ? writer->type->number : VXS_FLOAT32;
 }
 
 static void close_file(vxs_writer *writer)
@@ -134,13 +134,13 @@ void vxs_writer_destroy(vxs_writer *writer)
     free(writer);
 }
 
-static vxs_status write_slice(vxs_writer *writer, const vxs_sample_type *type, const void *values)
+static vxs_status write_slice(vxs_writer *writer, const vxs_type_info *type, const void *values)
 {
     const vxs_scaling scaling = writer->format->has_scaling ? VXS_UNSCALED : writer->scaling;
     if (type == writer->type && !vxs_scaling_is_set(scaling))
         return writer->format->write_slice(writer, writer->next_slice++, values);
     const size_t count = vxs_shape_slice_samples(&writer->shape);
-    if (!writer->samples && !(writer->samples = vxs_io_alloc(count, writer->type->size)))
+    if (!writer->samples && !(writer->samples = vxs_io_alloc(count, writer->type->bytes)))
         return vxs_io_no_memory(writer->path);
     vxs_samples_convert(type, values, count, scaling, writer->type, writer->samples,
                         &writer->losses);
@@ -157,7 +157,7 @@ vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t typ
 {
     if (!writer || !values)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
-    const vxs_sample_type *given = vxs_sample_type_find(type);
+    const vxs_type_info *given = vxs_type_find(type);
     if (!given)
         return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", type);
     if (writer->is_closed)
@@ -167,7 +167,7 @@ vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t typ
         return vxs_io_fail(VXS_ERR_INVALID, writer->path,
                            "cannot write %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
-    const size_t bytes = vxs_shape_slice_samples(&writer->shape) * given->size;
+    const size_t bytes = vxs_shape_slice_samples(&writer->shape) * given->bytes;
     vxs_status status = VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < slices; i++)
         status = write_slice(writer, given, (const char *)values + i * bytes);

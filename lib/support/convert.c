@@ -103,11 +103,6 @@ static void change_sign(void *restrict to, uint32_t type, const void *restrict f
 }
 // clang-format on
 
-static bool is_long_integer(uint32_t type)
-{
-    return type == VXS_INT64 || type == VXS_UINT64;
-}
-
 // A double holds every value but the 64-bit integers past 2^53. The types that are reached through
 // double saturate far below that, so nothing is rounded twice.
 static void convert_chunk(void *to, uint32_t to_type, const void *from, uint32_t from_type,
@@ -117,7 +112,7 @@ static void convert_chunk(void *to, uint32_t to_type, const void *from, uint32_t
         load_floats(to, from, from_type, count);
     } else if (to_type == VXS_FLOAT64) {
         load_doubles(to, from, from_type, count);
-    } else if (is_long_integer(to_type) && is_long_integer(from_type)) {
+    } else if (vxs_type_is_long_integer(to_type) && vxs_type_is_long_integer(from_type)) {
         change_sign(to, to_type, from, count);
     } else {
         double values[CHUNK];

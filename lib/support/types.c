@@ -21,3 +21,11 @@ const vxs_type_info *vxs_type_find(uint32_t number)
             return &types[i];
     return NULL;
 }
+
+const vxs_type_info *vxs_type_match(char kind, uint64_t bytes)
+{
+    for (size_t i = 0; i < VXS_LENGTH(types); i++)
+        if (types[i].kind == kind && types[i].bytes == bytes)
+            return &types[i];
+    return NULL;
+}

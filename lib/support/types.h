@@ -12,8 +12,9 @@ typedef struct vxs_type_info {
     char kind;        // As in NumPy: 'f', 'i', 'u' or 'b'.
 } vxs_type_info;
 
-// NULL for an unknown number, and past the last row.
+// NULL for an unknown type, and past the last row.
 const vxs_type_info *vxs_type_find(uint32_t number);
+const vxs_type_info *vxs_type_match(char kind, uint64_t bytes);
 const vxs_type_info *vxs_type_at(size_t index);
 
 // Of a type that is known.
@@ -31,4 +32,10 @@ static inline const char *vxs_type_name(uint32_t number)
 static inline bool vxs_type_fits_float(uint32_t number)
 {
     return number == VXS_FLOAT32 || vxs_type_bytes(number) <= 2;
+}
+
+// Whether it is one of the two types with values that not even float64 holds.
+static inline bool vxs_type_is_long_integer(uint32_t number)
+{
+    return number == VXS_INT64 || number == VXS_UINT64;
 }

@@ -158,7 +158,7 @@ static vxs_status read_header(vxs_reader *reader, npy_header *header, uint64_t *
     return status;
 }
 
-static const vxs_sample_type *parse_type(const char *descr, bool *is_swapped)
+static const vxs_type_info *parse_type(const char *descr, bool *is_swapped)
 {
     *is_swapped = descr[0] == (vxs_host_is_big_endian() ? '<' : '>');
     if (descr[0] && strchr("<>|=", descr[0]))
@@ -167,7 +167,7 @@ static const vxs_sample_type *parse_type(const char *descr, bool *is_swapped)
     uint64_t size;
     if (!descr[0] || !take_number(&digits, &size) || *digits)
         return NULL;
-    return vxs_sample_type_match(descr[0], size);
+    return vxs_type_match(descr[0], size);
 }
 
 static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
@@ -235,12 +235,12 @@ static vxs_status create_npy(vxs_writer *writer, const vxs_geometry *geometry)
 
     enum { TEXT_OFFSET = MAGIC_SIZE + 4 };
     char header[4 * DATA_ALIGNMENT] = MAGIC "\1";
-    const char *order = writer->type->size == 1 ? "|" : vxs_host_is_big_endian() ? ">" : "<";
+    const char *order = writer->type->bytes == 1 ? "|" : vxs_host_is_big_endian() ? ">" : "<";
     const size_t end =
         TEXT_OFFSET + (size_t)snprintf(header + TEXT_OFFSET, sizeof header - TEXT_OFFSET,
                                        "{'descr': '%s%c%d', 'fortran_order': False, 'shape': "
                                        "(%s%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s), }",
-                                       order, writer->type->kind, writer->type->size, frames,
+                                       order, writer->type->kind, writer->type->bytes, frames,
                                        shape->nz, shape->ny, shape->nx, channels);
     const size_t size = (end / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT;
     memset(header + end, ' ', size - end);

@@ -44,7 +44,7 @@ static void encode(encoder *e, png_structp png, png_infop info, const unsigned c
     if (setjmp(png_jmpbuf(png)))
         return;
     const vxs_shape *shape = &e->writer->shape;
-    const size_t size = e->writer->type->size;
+    const size_t size = e->writer->type->bytes;
     png_set_write_fn(png, e, on_bytes, on_flush);
     png_set_user_limits(png, VXS_FILE_MAX_AXIS, VXS_FILE_MAX_AXIS);
     png_set_IHDR(png, info, (png_uint_32)shape->nx, (png_uint_32)shape->ny, 8 * (int)size,
@@ -75,10 +75,10 @@ static vxs_status write_slice(vxs_writer *writer, uint64_t index, const void *sa
 static vxs_status create_png(vxs_writer *writer, const vxs_geometry *geometry)
 {
     const vxs_shape *shape = &writer->shape;
-    if (writer->type->id == VXS_BOOL)
-        writer->type = vxs_sample_type_find(VXS_UINT8);
+    if (writer->type->number == VXS_BOOL)
+        writer->type = vxs_type_find(VXS_UINT8);
     if (vxs_shape_slices(shape) > 1 || shape->channels > 4 || writer->type->kind != 'u' ||
-        writer->type->size > 2)
+        writer->type->bytes > 2)
         return vxs_io_fail(VXS_ERR_UNSUPPORTED, writer->path,
                            "a PNG holds one slice of uint8 or uint16 in up to 4 channels, not "
                            "%" PRIu64 " of %s in %" PRIu64,

@@ -12,7 +12,7 @@ static vxs_status check_length(vxs_reader *reader)
 {
     const vxs_shape *s = &reader->shape;
     const uint64_t needed =
-        vxs_io_add(reader->desc.raw_offset, vxs_shape_bytes(s, reader->type->size));
+        vxs_io_add(reader->desc.raw_offset, vxs_shape_bytes(s, reader->type->bytes));
     uint64_t size;
     const vxs_status status = vxs_source_size(reader->source, &size);
     if (status != VXS_OK || size == needed)
@@ -28,7 +28,7 @@ static vxs_status check_length(vxs_reader *reader)
 static vxs_status open_raw(vxs_reader *reader)
 {
     const vxs_reader_desc *d = &reader->desc;
-    reader->type = vxs_sample_type_find(d->raw_type);
+    reader->type = vxs_type_find(d->raw_type);
     if (!reader->type)
         return vxs_io_fail(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type",
                            d->raw_type);
@@ -40,7 +40,7 @@ static vxs_status open_raw(vxs_reader *reader)
         status = check_length(reader);
     if (status != VXS_OK)
         return status;
-    if (reader->type->size > 1 && !d->raw_big_endian)
+    if (reader->type->bytes > 1 && !d->raw_big_endian)
         vxs_reader_assume(reader, "--raw-endian big", "the samples are taken as little-endian");
     return vxs_dense_open(reader, d->raw_offset, VXS_DENSE_INTERLEAVED,
                           (d->raw_big_endian != 0) != vxs_host_is_big_endian());

@@ -16,7 +16,7 @@ static const char trailer[] = "\n  </AppendedData>\n</VTKFile>\n";
 static uint64_t block_size(const vxs_writer *writer)
 {
     return sizeof(uint64_t) +
-           vxs_shape_bytes(&writer->shape, writer->type->size) / writer->shape.frames;
+           vxs_shape_bytes(&writer->shape, writer->type->bytes) / writer->shape.frames;
 }
 
 static void add_extent(vxs_header_text *xml, const char *name, const vxs_shape *shape)
@@ -78,7 +78,7 @@ static void add_arrays(vxs_header_text *xml, const vxs_writer *writer)
         vxs_header_add(xml,
                        "        <DataArray type=\"%s%d\" Name=\"%s\" NumberOfComponents=\"%" PRIu64
                        "\" format=\"appended\" offset=\"%" PRIu64 "\"/>\n",
-                       type, 8 * writer->type->size, name, shape->channels,
+                       type, 8 * writer->type->bytes, name, shape->channels,
                        frame * block_size(writer));
     }
     vxs_header_add(xml, "      </PointData>\n");
@@ -138,7 +138,7 @@ static vxs_status append(vxs_writer *writer, const void *bytes, size_t size)
 
 static vxs_status write_slice(vxs_writer *writer, uint64_t index, const void *samples)
 {
-    const size_t slice_size = vxs_shape_slice_samples(&writer->shape) * writer->type->size;
+    const size_t slice_size = vxs_shape_slice_samples(&writer->shape) * writer->type->bytes;
     const uint64_t frame_size = slice_size * writer->shape.nz;
     const vxs_status status =
         index % writer->shape.nz == 0 ? append(writer, &frame_size, sizeof frame_size) : VXS_OK;

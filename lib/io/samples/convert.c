@@ -3,208 +3,115 @@
 #include <math.h>
 #include <string.h>
 
+#include "support/checked.h"
+#include "support/convert.h"
+
 enum { CHUNK = 1024 };
 
-static float from_half(uint16_t half)
+// As a double, the greatest 64-bit integer looks like this number, which its type cannot hold.
+static double past_range(const vxs_type_info *type)
 {
-    const uint32_t exponent = half >> 10 & 31, fraction = half & 1023;
-    float magnitude = (float)fraction * 0x1p-24f;
-    if (exponent != 0) {
-        const uint32_t bits = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
-        memcpy(&magnitude, &bits, sizeof bits);
-    }
-    return half & 0x8000 ? -magnitude : magnitude;
+    return type->number == VXS_INT64 ? 0x1p63 : type->number == VXS_UINT64 ? 0x1p64 : NAN;
 }
 
-static uint16_t to_half(double value)
+static size_t count_unequal(const void *a, const void *b, size_t count)
 {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    const uint64_t sign = bits >> 48 & 0x8000;
-    const double magnitude = fabs(value);
-    if (isnan(value)) // It keeps what fits of its payload.
-        return (uint16_t)(sign | 0x7e00 | (bits >> 42 & 0x3ff));
-    if (magnitude >= 65520) // Halfway from the largest half to the next power of two.
-        return (uint16_t)(sign | 0x7c00);
-    if (magnitude < 0x1p-14)
-        return (uint16_t)(sign | (uint64_t)rint(magnitude * 0x1p24));
-    const uint64_t rebased = (bits & INT64_MAX) - (UINT64_C(1008) << 52);
-    return (uint16_t)(sign | (rebased + (UINT64_C(1) << 41) - 1 + (rebased >> 42 & 1)) >> 42);
+    size_t unequal = 0;
+    for (size_t at = 0; at < count * sizeof(uint64_t); at += sizeof(uint64_t))
+        unequal += memcmp((const char *)a + at, (const char *)b + at, sizeof(uint64_t)) != 0;
+    return unequal;
 }
 
-// Runs BODY with `sample` as each of the samples in turn.
-#define FOR_SAMPLES(TYPE, BODY)                                                                    \
-    for (size_t i = 0; i < count; i++) {                                                           \
-        const TYPE sample = ((const TYPE *)samples)[i];                                            \
-        BODY;                                                                                      \
-    }
-
-// The common case of loading a scan, in one pass. False for types that floats may not hold.
-static bool widen_to_floats(uint32_t type, const void *restrict samples, size_t count,
-                            float *restrict values)
+// How many 64-bit integers were rounded on their way to `values`.
+static size_t count_past_double(const vxs_type_info *type, const void *samples,
+                                const double *values, size_t count)
 {
-    if (type == VXS_UINT8)
-        FOR_SAMPLES(uint8_t, values[i] = sample)
-    else if (type == VXS_UINT16)
-        FOR_SAMPLES(uint16_t, values[i] = sample)
-    else if (type == VXS_INT16)
-        FOR_SAMPLES(int16_t, values[i] = sample)
-    else
-        return false;
-    return true;
+    uint64_t back[CHUNK];
+    vxs_convert_values(back, type->number, values, VXS_FLOAT64, count);
+    const double end = past_range(type);
+    for (size_t i = 0; i < count; i++)
+        back[i] = values[i] == end ? 0 : back[i];
+    return count_unequal(samples, back, count);
 }
 
-// END is the first number past the type's range, from which a cast back would be undefined.
-#define LOAD_WIDE(TYPE, END)                                                                       \
-    FOR_SAMPLES(TYPE, values[i] = (double)sample;                                                  \
-                inexact += !(values[i] < (END) && (TYPE)values[i] == sample))
-
-// Returns how many were rounded.
-static size_t load(uint32_t type, const void *restrict samples, size_t count,
-                   double *restrict values)
+static vxs_sample_losses count_losses(const double *values, const vxs_type_info *type,
+                                      const void *converted, size_t count)
 {
-    size_t inexact = 0;
-    if (type == VXS_BOOL)
-        FOR_SAMPLES(uint8_t, values[i] = sample != 0)
-    else if (type == VXS_UINT8)
-        FOR_SAMPLES(uint8_t, values[i] = sample)
-    else if (type == VXS_INT8)
-        FOR_SAMPLES(int8_t, values[i] = sample)
-    else if (type == VXS_UINT16)
-        FOR_SAMPLES(uint16_t, values[i] = sample)
-    else if (type == VXS_INT16)
-        FOR_SAMPLES(int16_t, values[i] = sample)
-    else if (type == VXS_UINT32)
-        FOR_SAMPLES(uint32_t, values[i] = sample)
-    else if (type == VXS_INT32)
-        FOR_SAMPLES(int32_t, values[i] = sample)
-    else if (type == VXS_UINT64)
-        LOAD_WIDE(uint64_t, 0x1p64)
-    else if (type == VXS_INT64)
-        LOAD_WIDE(int64_t, 0x1p63)
-    else if (type == VXS_FLOAT16)
-        FOR_SAMPLES(uint16_t, values[i] = from_half(sample))
-    else if (type == VXS_FLOAT32)
-        FOR_SAMPLES(float, values[i] = sample)
-    else
-        FOR_SAMPLES(double, values[i] = sample)
-    return inexact;
-}
-
-// MAX + 1 is a power of two, so a double holds it even where it cannot hold MAX.
-#define STORE_INTEGER(TYPE, MIN, MAX)                                                              \
-    for (size_t i = 0; i < count; i++) {                                                           \
-        const double whole = rint(values[i]);                                                      \
-        if (whole >= (double)(MIN) && whole < (double)(MAX) + 1) {                                 \
-            ((TYPE *)samples)[i] = (TYPE)whole;                                                    \
-            losses.rounded += whole != values[i];                                                  \
-        } else {                                                                                   \
-            ((TYPE *)samples)[i] = isnan(whole) ? 0 : whole < 0 ? (MIN) : (MAX);                   \
-            losses.out_of_range++;                                                                 \
-        }                                                                                          \
-    }
-
-#define STORE_FLOAT(TYPE, NARROW, WIDEN)                                                           \
-    for (size_t i = 0; i < count; i++) {                                                           \
-        const TYPE sample = ((TYPE *)samples)[i] = NARROW(values[i]);                              \
-        const double stored = WIDEN(sample);                                                       \
-        if (stored != values[i] && !isnan(stored)) {                                               \
-            losses.rounded += !isinf(stored);                                                      \
-            losses.out_of_range += isinf(stored) != 0;                                             \
-        }                                                                                          \
-    }
-
-static vxs_sample_losses store(uint32_t type, const double *restrict values, size_t count,
-                               void *restrict samples)
-{
+    double stored[CHUNK];
+    vxs_convert_values(stored, VXS_FLOAT64, converted, type->number, count);
+    const double end = past_range(type);
     vxs_sample_losses losses = {0};
-    if (type == VXS_BOOL)
-        STORE_INTEGER(uint8_t, 0, 1)
-    else if (type == VXS_UINT8)
-        STORE_INTEGER(uint8_t, 0, UINT8_MAX)
-    else if (type == VXS_INT8)
-        STORE_INTEGER(int8_t, INT8_MIN, INT8_MAX)
-    else if (type == VXS_UINT16)
-        STORE_INTEGER(uint16_t, 0, UINT16_MAX)
-    else if (type == VXS_INT16)
-        STORE_INTEGER(int16_t, INT16_MIN, INT16_MAX)
-    else if (type == VXS_UINT32)
-        STORE_INTEGER(uint32_t, 0, UINT32_MAX)
-    else if (type == VXS_INT32)
-        STORE_INTEGER(int32_t, INT32_MIN, INT32_MAX)
-    else if (type == VXS_UINT64)
-        STORE_INTEGER(uint64_t, 0, UINT64_MAX)
-    else if (type == VXS_INT64)
-        STORE_INTEGER(int64_t, INT64_MIN, INT64_MAX)
-    else if (type == VXS_FLOAT16)
-        STORE_FLOAT(uint16_t, to_half, from_half)
-    else if (type == VXS_FLOAT32)
-        STORE_FLOAT(float, (float), (double))
-    else
-        memcpy(samples, values, count * sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        if ((stored[i] == values[i] && values[i] != end) || isnan(stored[i]))
+            continue;
+        const bool is_outside = type->kind == 'f'
+                                    ? isinf(stored[i]) != 0
+                                    : rint(values[i]) != stored[i] || values[i] == end;
+        losses.out_of_range += is_outside;
+        losses.rounded += !is_outside;
+    }
     return losses;
 }
 
-static bool is_long_integer(const vxs_sample_type *type)
-{
-    return type->size == 8 && type->kind != 'f';
-}
-
-// Between int64 and uint64, which share the values whose top bit is clear.
-static void change_sign(const uint64_t *samples, size_t count, uint64_t limit, uint64_t *converted,
-                        vxs_sample_losses *losses)
-{
-    for (size_t i = 0; i < count; i++) {
-        converted[i] = samples[i] >> 63 ? limit : samples[i];
-        losses->out_of_range += samples[i] >> 63;
-    }
-}
-
-static size_t scale(const vxs_sample_type *from, vxs_scaling scaling, size_t count, double *values)
+// Returns how many of the samples have more digits than a float.
+static size_t scale(const vxs_type_info *from, vxs_scaling scaling, size_t count, double *values)
 {
     size_t past_float = 0;
-    for (size_t i = 0; from->size >= 4 && i < count; i++)
+    for (size_t i = 0; from->bytes >= 4 && i < count; i++)
         past_float += (float)values[i] != values[i] && !isnan(values[i]);
     for (size_t i = 0; i < count; i++)
         values[i] = values[i] * scaling.slope + scaling.intercept;
     return past_float;
 }
 
-static void convert_chunk(const vxs_sample_type *from, const void *samples, size_t count,
-                          vxs_scaling scaling, const vxs_sample_type *to, void *converted,
+static void store(uint8_t *to, uint32_t to_type, const void *from, uint32_t from_type, size_t count)
+{
+    vxs_convert_values(to, to_type == VXS_BOOL ? VXS_UINT8 : to_type, from, from_type, count);
+    for (size_t i = 0; to_type == VXS_BOOL && i < count; i++)
+        to[i] = to[i] != 0;
+}
+
+static void convert_chunk(const vxs_type_info *from, const void *samples, size_t count,
+                          vxs_scaling scaling, const vxs_type_info *to, void *converted,
                           vxs_sample_losses *losses)
 {
     double values[CHUNK];
+    vxs_convert_values(values, VXS_FLOAT64, samples, from->number, count);
     const bool is_scaled = vxs_scaling_is_set(scaling);
-    const size_t past_double = load(from->id, samples, count, values);
+    const bool is_long = vxs_type_is_long_integer(from->number);
+    const size_t past_double = is_long ? count_past_double(from, samples, values, count) : 0;
     const size_t past_float = is_scaled ? scale(from, scaling, count, values) : 0;
-    vxs_sample_losses lost = store(to->id, values, count, converted);
-    if (is_scaled && to->id == VXS_FLOAT32)
+    if (is_long && !is_scaled)
+        store(converted, to->number, samples, from->number, count);
+    else
+        store(converted, to->number, values, VXS_FLOAT64, count);
+
+    vxs_sample_losses lost = count_losses(values, to, converted, count);
+    if (is_long && !is_scaled && vxs_type_is_long_integer(to->number))
+        lost = (vxs_sample_losses){.out_of_range = count_unequal(samples, converted, count)};
+    if (is_scaled && to->number == VXS_FLOAT32)
         lost.rounded = past_float;
-    if (to->kind == 'f' && to->size >= 4 && past_double > lost.rounded)
-        lost.rounded = past_double;
+    if (to->kind == 'f' && to->bytes >= 4)
+        lost.rounded = vxs_max(lost.rounded, past_double);
     losses->rounded += lost.rounded;
     losses->out_of_range += lost.out_of_range;
 }
 
-void vxs_samples_convert(const vxs_sample_type *from, const void *samples, size_t count,
-                         vxs_scaling scaling, const vxs_sample_type *to, void *converted,
+static bool holds_all(uint32_t to, uint32_t from)
+{
+    return to == from || (to == VXS_FLOAT32 && vxs_type_fits_float(from)) ||
+           (to == VXS_FLOAT64 && !vxs_type_is_long_integer(from));
+}
+
+void vxs_samples_convert(const vxs_type_info *from, const void *samples, size_t count,
+                         vxs_scaling scaling, const vxs_type_info *to, void *converted,
                          vxs_sample_losses *losses)
 {
-    if (!vxs_scaling_is_set(scaling)) {
-        if (from == to) {
-            memcpy(converted, samples, count * to->size);
-            return;
-        }
-        if (is_long_integer(from) && is_long_integer(to)) {
-            change_sign(samples, count, to->id == VXS_INT64 ? INT64_MAX : 0, converted, losses);
-            return;
-        }
-        if (to->id == VXS_FLOAT32 && widen_to_floats(from->id, samples, count, converted))
-            return;
+    if (!vxs_scaling_is_set(scaling) && holds_all(to->number, from->number)) {
+        vxs_convert_values(converted, to->number, samples, from->number, count);
+        return;
     }
     for (size_t at = 0; at < count; at += CHUNK)
-        convert_chunk(from, (const unsigned char *)samples + at * from->size,
-                      vxs_io_min(count - at, CHUNK), scaling, to,
-                      (unsigned char *)converted + at * to->size, losses);
+        convert_chunk(from, (const char *)samples + at * from->bytes, vxs_min(count - at, CHUNK),
+                      scaling, to, (char *)converted + at * to->bytes, losses);
 }

@@ -1,4 +1,4 @@
-// Converts samples between any two types, in the host's byte order.
+// Scales and converts a file's samples, and counts what that loses.
 #pragma once
 
 #include "io/samples/samples.h"
@@ -19,8 +19,9 @@ typedef struct vxs_sample_losses {
     uint64_t out_of_range; // With NaNs that became 0.
 } vxs_sample_losses;
 
-// Rounds to nearest even, saturates integers, and adds to `losses`. A scaled value is inexact to
-// begin with, so its rounding to float32 is no loss, unless the sample itself has more digits.
-void vxs_samples_convert(const vxs_sample_type *from, const void *samples, size_t count,
-                         vxs_scaling scaling, const vxs_sample_type *to, void *converted,
+// Converts as support/convert.h does, except that bool is an integer type of 0 and 1 here. Adds to
+// `losses`. A scaled value is inexact to begin with, so its rounding to float32 is no loss, unless
+// the sample itself has more digits.
+void vxs_samples_convert(const vxs_type_info *from, const void *samples, size_t count,
+                         vxs_scaling scaling, const vxs_type_info *to, void *converted,
                          vxs_sample_losses *losses);

@@ -2,36 +2,11 @@
 
 #include <string.h>
 
-static const vxs_sample_type types[] = {
-    {"float32", VXS_FLOAT32, 'f', 4}, {"float16", VXS_FLOAT16, 'f', 2},
-    {"float64", VXS_FLOAT64, 'f', 8}, {"uint8", VXS_UINT8, 'u', 1},
-    {"uint16", VXS_UINT16, 'u', 2},   {"uint32", VXS_UINT32, 'u', 4},
-    {"uint64", VXS_UINT64, 'u', 8},   {"int8", VXS_INT8, 'i', 1},
-    {"int16", VXS_INT16, 'i', 2},     {"int32", VXS_INT32, 'i', 4},
-    {"int64", VXS_INT64, 'i', 8},     {"bool", VXS_BOOL, 'b', 1},
-};
-
-const vxs_sample_type *vxs_sample_type_find(uint32_t id)
-{
-    for (size_t i = 0; i < VXS_IO_COUNT(types); i++) {
-        if (types[i].id == id)
-            return &types[i];
-    }
-    return NULL;
-}
-
-const vxs_sample_type *vxs_sample_type_match(char kind, uint64_t size)
-{
-    for (size_t i = 0; i < VXS_IO_COUNT(types); i++) {
-        if (types[i].kind == kind && types[i].size == size)
-            return &types[i];
-    }
-    return NULL;
-}
+#include "support/convert.h"
 
 const char *vxs_sample_type_name(uint32_t type)
 {
-    const vxs_sample_type *found = vxs_sample_type_find(type);
+    const vxs_type_info *found = vxs_type_find(type);
     return found ? found->name : NULL;
 }
 
@@ -39,9 +14,9 @@ vxs_status vxs_sample_type_parse(const char *name, uint32_t *type)
 {
     if (!name || !type)
         return vxs_io_fail(VXS_ERR_INVALID, NULL, "parsing a sample type needs name and type");
-    for (size_t i = 0; i < VXS_IO_COUNT(types); i++) {
-        if (strcmp(types[i].name, name) == 0) {
-            *type = types[i].id;
+    for (size_t i = 0; vxs_type_at(i); i++) {
+        if (strcmp(vxs_type_at(i)->name, name) == 0) {
+            *type = vxs_type_at(i)->number;
             return VXS_OK;
         }
     }
@@ -68,7 +43,7 @@ static inline void swap_each(unsigned char *bytes, size_t size, size_t count)
     }
 }
 
-// Here and below, constant sizes let the compiler make single moves.
+// Constant sizes let the compiler make single moves.
 void vxs_samples_swap(void *samples, size_t size, size_t count)
 {
     if (size == 2)
@@ -79,22 +54,10 @@ void vxs_samples_swap(void *samples, size_t size, size_t count)
         swap_each(samples, 8, count);
 }
 
-static inline void copy_each(unsigned char *to, size_t to_stride, const unsigned char *from,
-                             size_t from_stride, size_t size, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
-}
-
 void vxs_samples_copy(void *to, size_t to_stride, const void *from, size_t from_stride, size_t size,
                       size_t count)
 {
-    if (size == 1)
-        copy_each(to, to_stride, from, from_stride, 1, count);
-    else if (size == 2)
-        copy_each(to, to_stride, from, from_stride, 2, count);
-    else if (size == 4)
-        copy_each(to, to_stride, from, from_stride, 4, count);
-    else
-        copy_each(to, to_stride, from, from_stride, 8, count);
+    const uint32_t type = vxs_type_match('u', size)->number;
+    vxs_convert_strided((vxs_strided){to, type, (ptrdiff_t)(to_stride * size)},
+                        (vxs_strided){(char *)from, type, (ptrdiff_t)(from_stride * size)}, count);
 }

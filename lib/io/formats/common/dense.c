@@ -23,7 +23,7 @@ vxs_status vxs_dense_open(vxs_reader *reader, uint64_t offset, vxs_dense_order o
 {
     reader->dense = (vxs_dense){
         .offset = offset, .order = simplest_order(order, &reader->shape), .is_swapped = is_swapped};
-    const uint64_t bytes = vxs_shape_bytes(&reader->shape, reader->type->size);
+    const uint64_t bytes = vxs_shape_bytes(&reader->shape, reader->type->bytes);
     return vxs_source_expect(reader->source, vxs_io_add(offset, bytes));
 }
 
@@ -35,14 +35,14 @@ static vxs_status prepare_jumps(vxs_reader *reader, uint64_t samples)
     const vxs_status status = vxs_source_unpack(reader->source);
     if (status != VXS_OK)
         return status;
-    reader->dense.buffer = vxs_io_alloc(samples, reader->type->size);
+    reader->dense.buffer = vxs_io_alloc(samples, reader->type->bytes);
     return reader->dense.buffer ? VXS_OK : vxs_io_no_memory(reader->path);
 }
 
 static vxs_status read_planar(vxs_reader *reader, uint64_t index, unsigned char *samples)
 {
     const vxs_shape *shape = &reader->shape;
-    const size_t size = reader->type->size, voxels = shape->nx * shape->ny;
+    const size_t size = reader->type->bytes, voxels = shape->nx * shape->ny;
     vxs_status status = prepare_jumps(reader, voxels);
     for (size_t c = 0; status == VXS_OK && c < shape->channels; c++) {
         const uint64_t offset = plane_offset(&reader->dense, shape, size, index, c);
@@ -64,7 +64,7 @@ static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, 
                               unsigned char *to)
 {
     const vxs_shape *shape = &reader->shape;
-    const size_t size = reader->type->size, slice = vxs_shape_slice_samples(shape);
+    const size_t size = reader->type->bytes, slice = vxs_shape_slice_samples(shape);
     while (count > 0) {
         if (first >= view->start + view->count) {
             view->start = first;
@@ -90,7 +90,7 @@ static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, 
 static vxs_status collect_batch(vxs_reader *reader, uint64_t index, uint64_t count)
 {
     const vxs_shape *shape = &reader->shape;
-    const size_t size = reader->type->size;
+    const size_t size = reader->type->bytes;
     const uint64_t run_stride = vxs_shape_slices(shape), run_span = (count - 1) * shape->frames + 1;
     window view = {.bytes = malloc(WINDOW_BYTES), .capacity = WINDOW_BYTES / size};
     if (!view.bytes)
@@ -115,7 +115,7 @@ static vxs_status read_reversed(vxs_reader *reader, uint64_t index, unsigned cha
 {
     const vxs_shape *shape = &reader->shape;
     const vxs_dense *dense = &reader->dense;
-    const size_t size = reader->type->size, slice = vxs_shape_slice_samples(shape);
+    const size_t size = reader->type->bytes, slice = vxs_shape_slice_samples(shape);
     const uint64_t capacity = vxs_shape_batch(shape, size, BATCH_BYTES);
     vxs_status status = prepare_jumps(reader, capacity * slice);
     const bool held =
@@ -137,7 +137,7 @@ static vxs_status read_reversed(vxs_reader *reader, uint64_t index, unsigned cha
 vxs_status vxs_dense_read_slice(vxs_reader *reader, uint64_t index, void *samples)
 {
     const vxs_dense *dense = &reader->dense;
-    const size_t size = reader->type->size, count = vxs_shape_slice_samples(&reader->shape);
+    const size_t size = reader->type->bytes, count = vxs_shape_slice_samples(&reader->shape);
     vxs_status status;
     if (dense->order == VXS_DENSE_PLANAR)
         status = read_planar(reader, index, samples);
@@ -156,7 +156,7 @@ static vxs_status create(vxs_writer *writer, const char *path, const void *heade
 {
     writer->dense =
         (vxs_dense){.offset = header_size, .order = simplest_order(order, &writer->shape)};
-    plan.size = vxs_io_add(header_size, vxs_shape_bytes(&writer->shape, writer->type->size));
+    plan.size = vxs_io_add(header_size, vxs_shape_bytes(&writer->shape, writer->type->bytes));
     plan.is_scattered = writer->dense.order == VXS_DENSE_PLANAR;
     const vxs_status status = vxs_sink_open(path, plan, &writer->sink);
     return status == VXS_OK ? vxs_sink_write(writer->sink, 0, header, header_size) : status;
@@ -180,7 +180,7 @@ vxs_status vxs_dense_write_slice(vxs_writer *writer, uint64_t index, const void 
 {
     vxs_dense *dense = &writer->dense;
     const vxs_shape *shape = &writer->shape;
-    const size_t size = writer->type->size, voxels = shape->nx * shape->ny;
+    const size_t size = writer->type->bytes, voxels = shape->nx * shape->ny;
     if (dense->order == VXS_DENSE_INTERLEAVED) {
         const size_t bytes = voxels * shape->channels * size;
         return vxs_sink_write(writer->sink, dense->offset + index * bytes, samples, bytes);

@@ -94,10 +94,10 @@ vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t of
 
 void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name)
 {
-    const vxs_sample_type *asked = writer->type;
-    if (asked->id != VXS_FLOAT16 && asked->id != VXS_BOOL)
+    const vxs_type_info *asked = writer->type;
+    if (asked->number != VXS_FLOAT16 && asked->number != VXS_BOOL)
         return;
-    writer->type = vxs_sample_type_find(asked->id == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
+    writer->type = vxs_type_find(asked->number == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
     vxs_io_say(&writer->log, VXS_LOG_WARNING, "%s has no %s, so it holds %s", format_name,
                asked->name, writer->type->name);
 }

@@ -96,7 +96,7 @@ struct vxs_reader {
     // Set by the format.
     vxs_shape shape;
     uint32_t dimensions; // 3 unless the format lowers it.
-    const vxs_sample_type *type;
+    const vxs_type_info *type;
     vxs_scaling scaling;
     vxs_geometry geometry;
     bool is_wide;
@@ -137,7 +137,7 @@ struct vxs_writer {
     vxs_io_log log;
     const vxs_format *format;
     vxs_shape shape;
-    const vxs_sample_type *type;
+    const vxs_type_info *type;
     uint32_t encoding;
     bool is_wide;
     vxs_scaling scaling;

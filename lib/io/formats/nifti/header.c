@@ -3,7 +3,8 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "io/samples/convert.h"
+#include "io/samples/samples.h"
+#include "support/convert.h"
 
 typedef struct place {
     uint16_t offset, type;
@@ -69,14 +70,13 @@ void vxs_nifti_header_decode(const unsigned char *bytes, vxs_nifti_header *heade
                    : has_mark(bytes, mark, mark->pair) ? VXS_NIFTI_PAIR
                                                        : VXS_NIFTI_UNMARKED;
     for (const struct field *f = fields; f < fields + VXS_IO_COUNT(fields); f++) {
-        const vxs_sample_type *type = vxs_sample_type_find(f->in_version[version].type);
+        const vxs_type_info *type = vxs_type_find(f->in_version[version].type);
         const size_t count = f->member_size / sizeof(double);
         _Alignas(double) unsigned char stored[LONGEST_FIELD * sizeof(double)];
-        memcpy(stored, bytes + f->in_version[version].offset, count * type->size);
+        memcpy(stored, bytes + f->in_version[version].offset, count * type->bytes);
         if (header->is_swapped)
-            vxs_samples_swap(stored, type->size, count);
-        vxs_samples_convert(type, stored, count, VXS_UNSCALED, vxs_sample_type_find(VXS_FLOAT64),
-                            (char *)header + f->member, &(vxs_sample_losses){0});
+            vxs_samples_swap(stored, type->bytes, count);
+        vxs_convert_values((char *)header + f->member, VXS_FLOAT64, stored, type->number, count);
     }
 }
 
@@ -87,11 +87,9 @@ void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *byte
     memcpy(bytes, &size, sizeof size);
     memcpy(bytes + marks[version].offset, marks[version].single, marks[version].size);
     for (const struct field *f = fields; f < fields + VXS_IO_COUNT(fields); f++) {
-        const vxs_sample_type *type = vxs_sample_type_find(f->in_version[version].type);
+        const vxs_type_info *type = vxs_type_find(f->in_version[version].type);
         const size_t count = f->member_size / sizeof(double);
-        _Alignas(double) unsigned char stored[LONGEST_FIELD * sizeof(double)];
-        vxs_samples_convert(vxs_sample_type_find(VXS_FLOAT64), (const char *)header + f->member,
-                            count, VXS_UNSCALED, type, stored, &(vxs_sample_losses){0});
-        memcpy(bytes + f->in_version[version].offset, stored, count * type->size);
+        vxs_convert_values(bytes + f->in_version[version].offset, type->number,
+                           (const char *)header + f->member, VXS_FLOAT64, count);
     }
 }

@@ -129,9 +129,9 @@ static vxs_status read_type(vxs_reader *reader, const nifti_header *h, uint32_t 
     for (const struct datatype *d = datatypes; d < datatypes + VXS_IO_COUNT(datatypes); d++) {
         if (d->code != h->datatype)
             continue;
-        reader->type = vxs_sample_type_find(d->type);
+        reader->type = vxs_type_find(d->type);
         *colours = d->colours;
-        if (h->bitpix != 0 && h->bitpix != 8 * reader->type->size * d->colours)
+        if (h->bitpix != 0 && h->bitpix != 8 * reader->type->bytes * d->colours)
             vxs_io_say(&reader->log, VXS_LOG_WARNING,
                        "bitpix %d disagrees with the datatype %s, and is ignored", (int)h->bitpix,
                        reader->type->name);
@@ -266,7 +266,7 @@ static const struct datatype *choose_datatype(vxs_writer *writer)
     vxs_writer_widen_rare_types(writer, "NIfTI");
     const uint64_t colours = vxs_scaling_is_set(writer->scaling) ? 1 : writer->shape.channels;
     const struct datatype *d = datatypes;
-    while (d->type != writer->type->id || (d->colours > 1 && d->colours != colours))
+    while (d->type != writer->type->number || (d->colours > 1 && d->colours != colours))
         d++;
     return d;
 }
@@ -358,7 +358,7 @@ static vxs_status create_nifti(vxs_writer *writer, const vxs_geometry *geometry)
     const struct datatype *datatype = choose_datatype(writer);
     nifti_header h = {
         .datatype = datatype->code,
-        .bitpix = 8 * writer->type->size * datatype->colours,
+        .bitpix = 8 * writer->type->bytes * datatype->colours,
         .scl_slope = writer->scaling.slope,
         .scl_inter = writer->scaling.intercept,
     };

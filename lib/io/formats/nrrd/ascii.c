@@ -42,31 +42,31 @@ static bool parse_magnitude(const char *digits, uint64_t *magnitude)
     return true;
 }
 
-bool vxs_nrrd_parse_sample(const char *word, const vxs_sample_type *type, void *sample)
+bool vxs_nrrd_parse_sample(const char *word, const vxs_type_info *type, void *sample)
 {
     if (type->kind == 'f')
-        return parse_float(word, type->size, sample);
+        return parse_float(word, type->bytes, sample);
     const bool is_negative = *word == '-', is_signed = type->kind == 'i';
-    const uint64_t highest = UINT64_MAX >> (64 - 8 * type->size + is_signed);
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * type->bytes + is_signed);
     const uint64_t most = !is_negative ? highest : is_signed ? highest + 1 : 0;
     uint64_t magnitude;
     if (!parse_magnitude(word + (is_negative || *word == '+'), &magnitude) || magnitude > most)
         return false;
     const uint64_t bits = is_negative ? 0 - magnitude : magnitude;
-    memcpy(sample, (const char *)&bits + low_bytes(type->size), type->size);
+    memcpy(sample, (const char *)&bits + low_bytes(type->bytes), type->bytes);
     return true;
 }
 
-void vxs_nrrd_print_sample(const void *sample, const vxs_sample_type *type, char *text)
+void vxs_nrrd_print_sample(const void *sample, const vxs_type_info *type, char *text)
 {
-    if (type->id == VXS_FLOAT32) {
+    if (type->number == VXS_FLOAT32) {
         vxs_number_print_float(*(const float *)sample, text);
-    } else if (type->id == VXS_FLOAT64) {
+    } else if (type->number == VXS_FLOAT64) {
         vxs_number_print(*(const double *)sample, text);
     } else {
-        const uint64_t mask = UINT64_MAX >> (64 - 8 * type->size);
+        const uint64_t mask = UINT64_MAX >> (64 - 8 * type->bytes);
         uint64_t bits = 0;
-        memcpy((char *)&bits + low_bytes(type->size), sample, type->size);
+        memcpy((char *)&bits + low_bytes(type->bytes), sample, type->bytes);
         const bool is_negative = type->kind == 'i' && bits > mask / 2;
         (void)snprintf(text, VXS_NUMBER_SIZE, "%s%" PRIu64, is_negative ? "-" : "",
                        is_negative ? (0 - bits) & mask : bits);

@@ -102,7 +102,7 @@ static vxs_status read_ascii_sample(nrrd_data *data, unsigned char *sample)
 static vxs_status read_hex_sample(nrrd_data *data, unsigned char *sample)
 {
     vxs_status status = VXS_OK;
-    for (size_t i = 0; i < (size_t)2 * data->header->type->size; i++) {
+    for (size_t i = 0; i < (size_t)2 * data->header->type->bytes; i++) {
         const int c = skip_separators(data, &status), letter = c | ('a' - 'A');
         if (status != VXS_OK)
             return status;
@@ -119,7 +119,7 @@ static vxs_status read_text(nrrd_data *data, uint64_t first, size_t count, unsig
 {
     if (first < data->next_sample)
         start_text(data, data->start);
-    const size_t size = data->header->type->size;
+    const size_t size = data->header->type->bytes;
     for (; data->next_sample < first + count; data->next_sample++) {
         unsigned char skipped[sizeof(uint64_t)];
         unsigned char *sample =
@@ -192,7 +192,7 @@ static uint64_t file_bytes(const nrrd_data *data)
     const nrrd_header *h = data->header;
     if (h->encoding == NRRD_ASCII)
         return vxs_io_mul(data->file_samples, 2) - 1;
-    return vxs_io_mul(data->file_samples, (uint64_t)h->type->size * (is_text(h) ? 2 : 1));
+    return vxs_io_mul(data->file_samples, (uint64_t)h->type->bytes * (is_text(h) ? 2 : 1));
 }
 
 static vxs_status skip_bytes(nrrd_data *data)
@@ -291,7 +291,7 @@ vxs_status vxs_nrrd_data_open(const vxs_reader *reader, const nrrd_header *heade
     if (data->is_wrapped && header->encoding == NRRD_GZIP)
         return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
                            "is gzipped twice, as a file and by its encoding; run gunzip on it");
-    if (vxs_io_mul(header->samples, header->type->size) > INT64_MAX)
+    if (vxs_io_mul(header->samples, header->type->bytes) > INT64_MAX)
         return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path, "is past the limit of 2^63 bytes");
     vxs_status status = VXS_OK;
     for (uint64_t file = 0; status == VXS_OK && file < data->file_count; file++)
@@ -314,7 +314,7 @@ bool vxs_nrrd_data_can_jump(const nrrd_data *data)
 static vxs_status read_part(nrrd_data *data, uint64_t file, uint64_t first, size_t count,
                             unsigned char *samples)
 {
-    const size_t size = data->header->type->size;
+    const size_t size = data->header->type->bytes;
     vxs_status status = open_file(data, file);
     if (status == VXS_OK && is_text(data->header))
         status = read_text(data, first, count, samples);
@@ -331,7 +331,7 @@ static vxs_status read_part(nrrd_data *data, uint64_t file, uint64_t first, size
 
 vxs_status vxs_nrrd_data_read(nrrd_data *data, uint64_t first, size_t count, void *samples)
 {
-    const size_t size = data->header->type->size;
+    const size_t size = data->header->type->bytes;
     for (size_t done = 0; done < count;) {
         const uint64_t file = (first + done) / data->file_samples;
         const uint64_t within = (first + done) % data->file_samples;

@@ -259,9 +259,9 @@ static vxs_status parse_storage(parser *p)
         return refuse_value(p, VXS_ERR_UNSUPPORTED, ENCODING, "raw, gzip, ascii or hex");
     if (p->values[ENDIAN] && !look_up(big_endian, p->values[ENDIAN], &is_big))
         return refuse_value(p, VXS_ERR_IO, ENDIAN, "little or big");
-    h->type = vxs_sample_type_find(type);
+    h->type = vxs_type_find(type);
     h->encoding = (nrrd_encoding)encoding;
-    const bool has_order = h->type->size > 1 && encoding != NRRD_ASCII;
+    const bool has_order = h->type->bytes > 1 && encoding != NRRD_ASCII;
     if (has_order && !p->values[ENDIAN])
         return vxs_io_fail(VXS_ERR_IO, p->path, "the header lacks the field 'endian'");
     h->is_swapped = has_order && is_big != vxs_host_is_big_endian();

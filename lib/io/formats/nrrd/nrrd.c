@@ -83,7 +83,7 @@ static vxs_status copy_part(const vxs_reader *reader, uint64_t first, size_t cou
                             unsigned char *buffer)
 {
     const nrrd_state *state = reader->state;
-    const size_t size = reader->type->size;
+    const size_t size = reader->type->bytes;
     const uint64_t lanes = state->lanes, lane_length = state->header.samples / lanes;
     unsigned char *lane = buffer + count * size;
     vxs_status status = vxs_nrrd_data_read(state->data, first, count, buffer);
@@ -100,8 +100,8 @@ static vxs_status make_copy(const vxs_reader *reader)
 {
     nrrd_state *state = reader->state;
     const uint64_t samples = state->header.samples;
-    const size_t capacity = vxs_io_min(samples, COPY_BYTES / reader->type->size);
-    unsigned char *buffer = vxs_io_alloc(2 * capacity, reader->type->size);
+    const size_t capacity = vxs_io_min(samples, COPY_BYTES / reader->type->bytes);
+    unsigned char *buffer = vxs_io_alloc(2 * capacity, reader->type->bytes);
     if (!buffer)
         return vxs_io_no_memory(reader->path);
     vxs_status status = vxs_disk_open_scratch(reader->path, &state->scratch);
@@ -118,7 +118,7 @@ static vxs_status read_run(const vxs_reader *reader, uint64_t first, size_t coun
     const nrrd_state *state = reader->state;
     if (!state->needs_copy)
         return vxs_nrrd_data_read(state->data, first, count, samples);
-    const size_t size = reader->type->size;
+    const size_t size = reader->type->bytes;
     size_t got;
     const vxs_status status = state->scratch < 0 ? make_copy(reader) : VXS_OK;
     if (status != VXS_OK)
@@ -134,7 +134,7 @@ static vxs_status read_plane(const vxs_reader *reader, uint64_t first)
     vxs_status status = VXS_OK;
     for (size_t y = 0; status == VXS_OK && y < ny; y += rows)
         status = read_run(reader, first + y * state->strides[NRRD_Y], rows * nx,
-                          state->plane + y * nx * reader->type->size);
+                          state->plane + y * nx * reader->type->bytes);
     return status;
 }
 
@@ -147,7 +147,7 @@ static vxs_status read_slice(vxs_reader *reader, uint64_t index, void *samples)
     if (state->is_interleaved)
         return read_run(reader, first, vxs_shape_slice_samples(shape), samples);
 
-    const size_t size = reader->type->size, voxels = shape->nx * shape->ny;
+    const size_t size = reader->type->bytes, voxels = shape->nx * shape->ny;
     if (!state->plane && !(state->plane = vxs_io_alloc(voxels, size)))
         return vxs_io_no_memory(reader->path);
     vxs_status status = VXS_OK;

@@ -46,7 +46,7 @@ typedef struct nrrd_header {
     char *text;    // Which the strings here point into.
     uint64_t size; // With the blank line that ends it.
 
-    const vxs_sample_type *type;
+    const vxs_type_info *type;
     nrrd_encoding encoding;
     bool is_swapped;
     int64_t line_skip, byte_skip;
@@ -125,10 +125,10 @@ vxs_status vxs_nrrd_data_verify(nrrd_data *data);
 /* Samples as text: nrrd_ascii.c --------------------------------------------------------------- */
 
 // Fails unless all of `word` is a value of that type.
-bool vxs_nrrd_parse_sample(const char *word, const vxs_sample_type *type, void *sample);
+bool vxs_nrrd_parse_sample(const char *word, const vxs_type_info *type, void *sample);
 
 // `text` has VXS_NUMBER_SIZE bytes.
-void vxs_nrrd_print_sample(const void *sample, const vxs_sample_type *type, char *text);
+void vxs_nrrd_print_sample(const void *sample, const vxs_type_info *type, char *text);
 
 /* Writing: nrrd_write.c ----------------------------------------------------------------------- */
 

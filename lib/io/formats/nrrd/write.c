@@ -47,7 +47,7 @@ static const char *or_empty(const char *text)
 
 static const char *channel_kind(const vxs_writer *writer)
 {
-    const uint64_t colours = writer->type->id == VXS_UINT8 ? writer->shape.channels : 0;
+    const uint64_t colours = writer->type->number == VXS_UINT8 ? writer->shape.channels : 0;
     return colours == 3 ? "RGB-color" : colours == 4 ? "RGBA-color" : "vector";
 }
 
@@ -176,9 +176,9 @@ static void add_frame_times(out_header *h)
                               g->time_origin + (double)frame * g->time_step);
 }
 
-static const char *type_name(const vxs_sample_type *type)
+static const char *type_name(const vxs_type_info *type)
 {
-    return type->kind != 'f' ? type->name : type->id == VXS_FLOAT32 ? "float" : "double";
+    return type->kind != 'f' ? type->name : type->number == VXS_FLOAT32 ? "float" : "double";
 }
 
 // `data_name` is NULL if the data follows.
@@ -260,7 +260,7 @@ static vxs_status write_text(vxs_writer *writer, const unsigned char *samples)
     size_t used = 0;
     vxs_status status = VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < count; i++) {
-        vxs_nrrd_print_sample(samples + i * writer->type->size, writer->type, text + used);
+        vxs_nrrd_print_sample(samples + i * writer->type->bytes, writer->type, text + used);
         used += strlen(text + used);
         text[used++] = (i + 1) % row ? ' ' : '\n';
         if (i + 1 == count || sizeof text - used < VXS_NUMBER_SIZE) {

@@ -5,17 +5,17 @@
 
 #include "io/formats/tiff/file.h"
 
-const vxs_sample_type *vxs_tiff_sample_type(const vxs_tiff_kind *kind)
+const vxs_type_info *vxs_tiff_sample_type(const vxs_tiff_kind *kind)
 {
     const unsigned bits = kind->bits;
     const unsigned size = bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : bits == 64 ? 8 : 0;
     switch (kind->format) {
     case SAMPLEFORMAT_UINT:
-        return vxs_sample_type_match(bits == 1 ? 'b' : 'u', size);
+        return vxs_type_match(bits == 1 ? 'b' : 'u', size);
     case SAMPLEFORMAT_INT:
-        return vxs_sample_type_match('i', size);
+        return vxs_type_match('i', size);
     case SAMPLEFORMAT_IEEEFP:
-        return bits % 8 == 0 ? vxs_sample_type_match('f', size) : NULL;
+        return bits % 8 == 0 ? vxs_type_match('f', size) : NULL;
     default:
         return NULL;
     }
@@ -96,7 +96,7 @@ static vxs_status read_block(vxs_tiff_file *file, uint64_t index, uint64_t pages
     if (page->run_offset) {
         const uint64_t offset = page->run_offset + pages_on * page->run_bytes + index * size;
         const vxs_status status = vxs_source_read(file->source, offset, bytes, size);
-        const size_t sample_size = vxs_tiff_sample_type(&page->kind)->size;
+        const size_t sample_size = vxs_tiff_sample_type(&page->kind)->bytes;
         if (status == VXS_OK && TIFFIsByteSwapped(file->tiff))
             vxs_samples_swap(bytes, sample_size, size / sample_size);
         return status;
@@ -167,7 +167,7 @@ vxs_status vxs_tiff_decode(vxs_tiff_file *file, vxs_tiff_target target)
     *file->complaint = '\0';
     if (file->page.photometric == PHOTOMETRIC_YCBCR)
         return decode_ycbcr(file, target);
-    const size_t size = vxs_tiff_sample_type(&file->page.kind)->size;
+    const size_t size = vxs_tiff_sample_type(&file->page.kind)->bytes;
     vxs_status status = VXS_OK;
     for (uint32_t i = 0; status == VXS_OK && i < target.planes; i++) {
         status = decode_plane(file, target.first_plane + i, target, size);

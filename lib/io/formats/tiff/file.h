@@ -65,7 +65,7 @@ vxs_status vxs_tiff_file_extras(vxs_tiff_file *file, vxs_tiff_extras *extras);
 vxs_status vxs_tiff_file_failure(vxs_tiff_file *file, const char *part);
 
 // The type that holds such samples; NULL if there is none.
-const vxs_sample_type *vxs_tiff_sample_type(const vxs_tiff_kind *kind);
+const vxs_type_info *vxs_tiff_sample_type(const vxs_tiff_kind *kind);
 
 typedef struct vxs_tiff_target {
     void *samples;

@@ -93,7 +93,7 @@ static uint64_t length_along(const vxs_ome *ome, char axis)
     return axis == 'Z' ? ome->shape.nz : axis == 'C' ? ome->shape.channels : ome->shape.frames;
 }
 
-static bool type_matches(const char *name, const vxs_sample_type *type)
+static bool type_matches(const char *name, const vxs_type_info *type)
 {
     const char *ours = vxs_io_equals(name, "float")    ? "float32"
                        : vxs_io_equals(name, "double") ? "float64"
@@ -114,7 +114,7 @@ static vxs_status lay_out(vxs_reader *reader, vxs_ome *ome)
                            " channels, and its pages are %" PRIu32 "x%" PRIu32 " with %d",
                            shape->nx, shape->ny, shape->channels, kind->width, kind->height,
                            kind->samples);
-    const vxs_sample_type *type = vxs_tiff_sample_type(kind);
+    const vxs_type_info *type = vxs_tiff_sample_type(kind);
     if (!type_matches(ome->type, type))
         vxs_io_say(&reader->log, VXS_LOG_WARNING,
                    "its OME-XML says %s, and its pages are read as the %s that they say", ome->type,

@@ -306,7 +306,7 @@ vxs_status vxs_tiff_read_slice(vxs_reader *reader, uint64_t index, void *samples
         if (status != VXS_OK)
             break;
         const vxs_tiff_target target = {
-            .samples = (unsigned char *)samples + i * step * reader->type->size,
+            .samples = (unsigned char *)samples + i * step * reader->type->bytes,
             .stride = has_rows ? 1 : shape->channels,
             .first_plane = stack->has_planes_as_pages ? (uint32_t)page : 0,
             .planes = stack->has_planes_as_pages ? 1 : file->page.planes,

@@ -210,7 +210,7 @@ static void put_directory(const vxs_writer *writer, unsigned char *at, uint64_t 
     at = put(at, ENTRIES + (page == 0), tiff->word == 8 ? 8 : 2);
     at = put_entry(tiff, at, WIDTH, LONG, 1, writer->shape.nx);
     at = put_entry(tiff, at, HEIGHT, LONG, 1, writer->shape.ny);
-    at = put_entry(tiff, at, BITS, SHORT, 1, 8ULL * writer->type->size);
+    at = put_entry(tiff, at, BITS, SHORT, 1, 8ULL * writer->type->bytes);
     at = put_entry(tiff, at, COMPRESSION, SHORT, 1, tiff->is_deflated ? DEFLATED : PLAIN);
     at = put_entry(tiff, at, PHOTOMETRIC, SHORT, 1, BLACK_IS_ZERO);
     if (page == 0)
@@ -262,15 +262,15 @@ vxs_status vxs_tiff_create(vxs_writer *writer, const vxs_geometry *geometry)
     tiff_writer *tiff = writer->state = calloc(1, sizeof *tiff);
     if (!tiff)
         return vxs_io_no_memory(writer->path);
-    if (writer->type->id == VXS_BOOL)
+    if (writer->type->number == VXS_BOOL)
         vxs_writer_widen_rare_types(writer, "TIFF");
     const vxs_shape *shape = &writer->shape;
     tiff->is_deflated = writer->encoding == VXS_ENCODING_COMPRESSED;
     tiff->pages = vxs_shape_slices(shape) * shape->channels;
-    tiff->page_bytes = shape->nx * shape->ny * writer->type->size;
+    tiff->page_bytes = shape->nx * shape->ny * writer->type->bytes;
     describe(writer, geometry);
 
-    const uint32_t type = writer->type->id;
+    const uint32_t type = writer->type->number;
     if (type != VXS_UINT8 && type != VXS_UINT16 && type != VXS_INT16 && type != VXS_FLOAT32)
         vxs_io_say(&writer->log, VXS_LOG_WARNING,
                    "holds %s exactly, but ImageJ has only uint8, uint16, int16 and float32",
@@ -326,7 +326,7 @@ static vxs_status write_deflated(vxs_writer *writer, uint64_t page, const void *
 vxs_status vxs_tiff_write_slice(vxs_writer *writer, uint64_t index, const void *samples)
 {
     tiff_writer *tiff = writer->state;
-    const size_t channels = writer->shape.channels, size = writer->type->size;
+    const size_t channels = writer->shape.channels, size = writer->type->bytes;
     if (channels > 1 && !tiff->channel && !(tiff->channel = vxs_io_alloc(tiff->page_bytes, 1)))
         return vxs_io_no_memory(writer->path);
     vxs_status status = VXS_OK;
