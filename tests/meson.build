@@ -5,13 +5,47 @@ endif
 
 run_tap = find_program('run_tap.py')
 
+# A distribution's SciPy belongs to its own Python, which need not be the first on the path.
+test_python = find_program('/usr/bin/python3', 'python3')
+if run_command(test_python, '-c', 'import pytest, numpy', check: false).returncode() != 0
+  test_python = find_program('python3')
+endif
+
 # The time goes into compiling kernels. The programs that compile most start first, so that none
 # is left to run alone at the end. A program's own entry overrides its suite's.
-priorities = {'formats': 5, 'ops': 3, 'fused': 4, 'stencils': 4, 'plain': 3, 'sources': 3, 'runtime': 2, 'tool': 1}
+priorities = {
+  'formats': 5, 'commands': 5, 'programs': 5,
+  'fused': 4, 'stencils': 4, 'filter_scipy': 4, 'mpi': 4,
+  'ops': 3, 'plain': 3, 'sources': 3, 'examples': 3,
+  'runtime': 2, 'pages': 2,
+  'tool': 1,
+}
 
-# Each folder appends [name, executable]. The folder's name is the suite.
-foreach suite : ['support', 'plan', 'lang', 'fuzz', 'runtime', 'io', 'gl', 'tool', 'layer', 'ops', 'slabs', 'mpi', 'drivers', 'docs', 'examples']
+# Tests of the cache name folders of their own.
+test_environment = {'VOXSLAB_CACHE_DIR': 'off', 'VOXSLAB_TEST_BUILD': meson.project_build_root()}
+
+# Each folder is a suite. It appends [name, executable] to `test_programs`, and for a file
+# test_NAME.py it appends [NAME, {'env': ..., 'depends': ...}] to `python_tests`.
+foreach suite : [
+  'support',
+  'plan',
+  'lang',
+  'fuzz',
+  'runtime',
+  'io',
+  'gl',
+  'tool',
+  'layer',
+  'ops',
+  'slabs',
+  'mpi',
+  'drivers',
+  'docs',
+  'examples',
+  'release',
+]
   test_programs = []
+  python_tests = []
   subdir(suite)
   foreach program : test_programs
     test(
@@ -19,10 +53,21 @@ foreach suite : ['support', 'plan', 'lang', 'fuzz', 'runtime', 'io', 'gl', 'tool
       run_tap,
       args: program[1],
       suite: suite,
-      # Tests of the cache name folders of their own.
-      env: {'VOXSLAB_CACHE_DIR': 'off'},
+      env: test_environment,
       protocol: 'tap',
       priority: priorities.get(program[0], priorities.get(suite, 0)),
+      timeout: 900,
+    )
+  endforeach
+  foreach script : python_tests
+    test(
+      script[0],
+      test_python,
+      args: ['-B', '-m', 'pytest', '-v', files(suite / 'test_@0@.py'.format(script[0]))],
+      depends: [voxslab_tool, script[1].get('depends', [])],
+      suite: suite,
+      env: test_environment + script[1].get('env', {}),
+      priority: priorities.get(script[0], priorities.get(suite, 0)),
       timeout: 900,
     )
   endforeach

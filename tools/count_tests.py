@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Prints "N passed, N failed" for the TAP cases in Meson's testlog.json: count_tests.py LOG
+"""Prints "N passed, N failed" for the cases in Meson's testlog.json: count_tests.py LOG
 
-Meson's own totals count programs. The exit status is 1 if a case failed or none passed.
+Meson's own totals count programs. C programs print TAP, and pytest ends with its own totals.
+The exit status is 1 if a case failed or none passed.
 """
 
 import json
@@ -13,6 +14,8 @@ from pathlib import Path
 CASE = re.compile(r"^(not )?ok\b(.*)", re.MULTILINE)
 PLAN = re.compile(r"^1\.\.(\d+)", re.MULTILINE)
 SKIP = re.compile(r"#\s*SKIP", re.IGNORECASE)
+PYTEST_TOTALS = re.compile(r"^=+ (.*) in [\d.]+s.* =+$", re.MULTILINE)
+PYTEST_TOTAL = re.compile(r"(\d+) (passed|failed|skipped|error)")
 
 
 def count_program(result: str, output: str) -> Counter[str]:
@@ -20,6 +23,9 @@ def count_program(result: str, output: str) -> Counter[str]:
         "failed" if negated else "skipped" if SKIP.search(text) else "passed"
         for negated, text in CASE.findall(output)
     )
+    for totals in PYTEST_TOTALS.findall(output)[-1:]:
+        for count, outcome in PYTEST_TOTAL.findall(totals):
+            cases["failed" if outcome == "error" else outcome] += int(count)
     stopped_early = sum(cases.values()) < sum(map(int, PLAN.findall(output)))
     if result in ("OK", "SKIP") and not stopped_early:
         return cases or Counter(["passed" if result == "OK" else "skipped"])

@@ -1,32 +1,21 @@
-"""Checks what the C programs of examples/ print, as TAP: test_c_examples.py PROGRAM..."""
+"""Checks what the C programs of examples/ print."""
 
 import os
 import re
-import subprocess
-import sys
-from functools import partial
-from pathlib import Path
 
-from support import ROOT, Skip, report
+import numpy as np
+import pytest
+from harness import BUILD, ROOT, run
 
 
-def run(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-def smallest(program):
-    done = run(program)
-    assert done.returncode == 0, done.stderr
+def test_smallest():
+    done = run(BUILD / "examples" / "smallest")
     # A step keeps 2/8 and gives 1/8 to each of six neighbours, which give 1/8 of that back.
     assert float(done.stdout) == 1000 * ((2 / 8) ** 2 + 6 / 8**2), done.stdout
 
 
 def spread_triangle():
-    try:
-        import numpy as np
-        from scipy.ndimage import laplace
-    except ImportError:
-        raise Skip(f"{sys.executable} has no SciPy") from None
+    laplace = pytest.importorskip("scipy.ndimage").laplace
     y, x = np.mgrid[:48, :64] + 0.5  # No pixel's centre lies on an edge.
     u = np.zeros((16, 48, 64))
     u[8] = 100 * ((x > 16) & (y > 12) & ((x - 16) / 32 + (y - 12) / 24 < 1))
@@ -35,10 +24,13 @@ def spread_triangle():
     return u
 
 
-def opengl_host(program):
-    done = run(program, ROOT / "examples" / "heat.cl")
+def test_opengl_host():
+    program = BUILD / "examples" / "opengl_host"
+    if not program.exists():
+        pytest.skip("built without OpenGL")
+    done = run(program, ROOT / "examples" / "heat.cl", status=None)
     if "no OpenGL:" in done.stderr and "VOXSLAB_TEST_GL" not in os.environ:
-        raise Skip(done.stderr.splitlines()[-1])
+        pytest.skip(done.stderr.splitlines()[-1])
     assert done.returncode == 0, done.stderr
     want = spread_triangle()
     for api in ["OpenGL", "OpenCL"]:
@@ -46,10 +38,3 @@ def opengl_host(program):
         assert line, done.stdout
         value = want[int(line[4]), int(line[3]), int(line[2])]
         assert value > 1 and abs(float(line[1]) - value) < 1e-4, f"{line[0]}, not {value}"
-
-
-if __name__ == "__main__":
-    checks = {"smallest": smallest, "opengl_host": opengl_host}
-    programs = [Path(argument).resolve() for argument in sys.argv[1:]]
-    cases = [(program.name, partial(checks[program.name], program)) for program in programs]
-    sys.exit(report(cases) if cases else __doc__)

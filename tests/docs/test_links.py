@@ -1,14 +1,14 @@
-"""Checks every relative link and anchor in the Markdown files, and prints TAP."""
+"""Checks every relative link and anchor in the Markdown files."""
 
 import os
 import re
-import sys
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from support import ROOT, prose, report
+import pytest
+from harness import ROOT
+from markdown_pages import prose
 
 # Inline links and pictures, definitions of references, and HTML.
 LINK = re.compile(
@@ -42,12 +42,8 @@ def resolves(page, link):
     return not parts.fragment or (target.suffix == ".md" and parts.fragment in anchors(target))
 
 
-def check_page(page):
+@pytest.mark.parametrize("page", sorted(pages()), ids=lambda page: str(page.relative_to(ROOT)))
+def test_links(page):
     text = re.sub(r"`[^`\n]*`", "", prose(page.read_text("utf-8")))
     broken = [link for link in map("".join, LINK.findall(text)) if not resolves(page, link)]
     assert not broken, f"{page} has broken links: {broken}"
-
-
-if __name__ == "__main__":
-    cases = [(page.relative_to(ROOT), partial(check_page, page)) for page in sorted(pages())]
-    sys.exit(report(cases) if cases else f"{ROOT} has no pages")

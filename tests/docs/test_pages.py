@@ -1,28 +1,28 @@
-"""Follows the README and the tutorial as a reader does, as TAP: test_pages.py BUILD CC [FLAG...]
+"""Follows the README and the tutorial as a reader does.
 
 Each page gets a stand-in for the repository's root, and a shell whose variables last.
 
-    sh       Is run, but for its `tools/dev` and `meson` lines, which made BUILD.
+    sh       Is run, but for its `tools/dev` and `meson` lines, which made the build.
     console  Each "$ " line is run, and must print the lines below it. "..." stands for any text
              within a line, and alone for any lines.
     c        If it starts with "// NAME.c" or "// NAME.cl", is saved for a later command. Otherwise
              a program is compiled and run, and stencils are run on a small volume.
 
-Any other block fails.
+Any other block fails. $VOXSLAB_TEST_CC is the compiler, with its flags.
 """
 
 import os
 import re
 import shlex
 import subprocess
-import sys
-import tempfile
-from functools import partial
 from pathlib import Path
 
-from support import ROOT, Skip, code_blocks, prose, report
+import pytest
+from harness import BUILD, ROOT
+from markdown_pages import code_blocks, prose
 
 TOOL = "build/tools/voxslab/voxslab"
+COMPILER = os.environ.get("VOXSLAB_TEST_CC", "cc")
 LINKING = '-Iinclude -Lbuild/lib -lvoxslab-io -lvoxslab -Wl,-rpath,"$PWD/build/lib"'
 SCAN = Path("/usr/share/mricron/templates/ch2.nii.gz")
 
@@ -43,16 +43,16 @@ def shows(shown, printed):
 
 
 class Reader:
-    def __init__(self, folder, build, compiler):
+    def __init__(self, folder):
         self.folder, self.state, self.unused = folder, folder / "shell-state", set()
         for name in ["examples", "include"]:
             (folder / name).symlink_to(ROOT / name)
-        (folder / "build").symlink_to(build)
+        (folder / "build").symlink_to(BUILD)
         (folder / "out").mkdir()
         (folder / "bin").mkdir()
         path = shlex.quote(os.environ["PATH"])
         cc = folder / "bin" / "cc"
-        cc.write_text(f'#!/bin/sh\nPATH={path} exec {shlex.join(compiler)} "$@"\n')
+        cc.write_text(f'#!/bin/sh\nPATH={path} exec {COMPILER} "$@"\n')
         cc.chmod(0o755)
         self.state.write_text(f'export PATH="$PWD/bin":{path}\n')
 
@@ -93,25 +93,18 @@ class Reader:
         ways[block.language](block.text)
 
 
-def check_page(name, build, compiler):
+@pytest.mark.parametrize("name", PREPARATION)
+def test_page(name, tmp_path):
     page = (ROOT / name).read_text("utf-8")
     blocks = code_blocks(page)
     assert blocks, "the page has no code"
     stray = re.search(r"(\n\n(    |\t)|```|~~~|<pre).*", prose(page))
     assert not stray, f"this code is not in a plain fence: {stray[0]}"
     if not SCAN.exists():
-        raise Skip("mricron-data is not installed")
-    with tempfile.TemporaryDirectory() as folder:
-        reader = Reader(Path(folder), build, compiler)
-        reader.shell(PREPARATION[name])
-        for block in blocks:
-            print(f"# {name}:{block.line}", flush=True)
-            reader.follow(block)
-        assert not reader.unused, f"no command uses {reader.unused}"
-
-
-if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    check = partial(check_page, build=Path(sys.argv[1]).resolve(), compiler=sys.argv[2:])
-    sys.exit(report([(name, partial(check, name)) for name in PREPARATION]))
+        pytest.skip("mricron-data is not installed")
+    reader = Reader(tmp_path)
+    reader.shell(PREPARATION[name])
+    for block in blocks:
+        print(f"{name}:{block.line}")
+        reader.follow(block)
+    assert not reader.unused, f"no command uses {reader.unused}"

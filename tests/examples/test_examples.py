@@ -1,45 +1,37 @@
-"""Compares the examples with independent answers, and prints TAP: test_examples.py PROGRAM
+"""Compares the examples with independent answers.
 
 Arrays are indexed [z, y, x], and the channels of a vector are x, y, z.
 """
 
-import json
-import os
 import re
-import subprocess
-import sys
-import tempfile
-import traceback
 from pathlib import Path
 
-try:
-    import numpy as np
-    from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
-    from scipy import ndimage, optimize
-except ImportError:
-    print(f"1..0 # SKIP {sys.executable} has no SciPy")
-    sys.exit(0)
+import numpy as np
+import pytest
+from harness import ROOT, report
+from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+ndimage = pytest.importorskip("scipy.ndimage")
+optimize = pytest.importorskip("scipy.optimize")
+
+EXAMPLES = ROOT / "examples"
 SIMULATIONS = ["heat", "gray_scott", "wave", "maxwell", "smoke"]
 
 
 def run(example, options, outputs="", **inputs):
     """Returns the report, with an array under the name of each output."""
-    command = [voxslab, "run", EXAMPLES / f"{example}.cl", "--json", *options.split()]
+    command = [EXAMPLES / f"{example}.cl", *options.split()]
     for name, values in inputs.items():
         np.save(f"{name}_in.npy", values.astype(np.float32))
         command += ["--in", f"{name}={name}_in.npy"]
     for name in outputs.split():
         command += ["--out", f"{name}={name}.npy"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    report = json.loads(done.stdout)
-    assert report["finite"]
-    return report | {name: np.load(f"{name}.npy").astype(float) for name in outputs.split()}
+    result = report("run", *command)
+    assert result["finite"]
+    return result | {name: np.load(f"{name}.npy").astype(float) for name in outputs.split()}
 
 
-def heat_decays_as_its_fourier_series():
+def test_heat_decays_as_its_fourier_series():
     start = run("heat", "--size 24x20x16 --steps 0", "u")["u"]
     end = run("heat", "--size 24x20x16 --steps 60", "u")["u"]
     # Insulating walls make the box one octant of a periodic one.
@@ -51,7 +43,7 @@ def heat_decays_as_its_fourier_series():
     assert_allclose(end, exact[:16, :20, :24], atol=1e-4)
 
 
-def gray_scott_follows_a_numpy_model():
+def test_gray_scott_follows_a_numpy_model():
     start = run("gray_scott", "--size 30x26x22 --steps 0", "u v")
     end = run("gray_scott", "--size 30x26x22 --steps 200", "u v")
     u, v = start["u"], start["v"]
@@ -64,7 +56,7 @@ def gray_scott_follows_a_numpy_model():
     assert_allclose([end["u"], end["v"]], [u, v], atol=1e-4)
 
 
-def gray_scott_fills_the_box_with_a_pattern():
+def test_gray_scott_fills_the_box_with_a_pattern():
     v = run("gray_scott", "--size 40 --steps 4000", "v")["v"]
     octants = v.reshape(2, 20, 2, 20, 2, 20)
     assert_array_less(0.08, octants.std(axis=(1, 3, 5)))
@@ -73,7 +65,7 @@ def gray_scott_fills_the_box_with_a_pattern():
     assert_array_less(0.6, power[(frequency > 1 / 16) & (frequency < 1 / 8)].sum() / power.sum())
 
 
-def wave_is_of_eighth_order():
+def test_wave_is_of_eighth_order():
     k = 2 * np.pi / np.array([8, 7, 9])
     start = np.cos(np.tensordot(k, np.indices((24, 24, 24)), 1))
     end = run("wave", "--set inside=0.4 --set sponge=1", "p", p=start, previous=start)["p"]
@@ -83,7 +75,7 @@ def wave_is_of_eighth_order():
     assert_allclose(laplacian, -(k @ k) * start[inner], atol=np.sum(k**10) / 3150 + 5e-6)
 
 
-def wave_arrives_on_time_and_leaves():
+def test_wave_arrives_on_time_and_leaves():
     options = "--size 104x80x80 --set inside=0.4 --steps 400 --every 100"
     run("wave", options, "p")
     z, y, x = np.indices((80, 80, 104))
@@ -110,7 +102,7 @@ def wave_arrives_on_time_and_leaves():
     assert_array_less(absorbed, 0.03 * pulse.max())
 
 
-def maxwell_rings_at_the_cavitys_resonances():
+def test_maxwell_rings_at_the_cavitys_resonances():
     looks = run("maxwell", "--size 21x17x13 --steps 4000 --watch e --watch-every 4")["watch"]
     # The sum of e.z sees the modes that are odd along x and y, and even along z.
     signal = np.array([look["sum"] for look in looks if look["channel"] == 2])[20:]
@@ -133,7 +125,7 @@ def upper_faces(velocity):
     return np.stack(faces, axis=-1)
 
 
-def smoke_rises_and_its_divergence_falls():
+def test_smoke_rises_and_its_divergence_falls():
     end = run("smoke", "--size 20x20x30 --steps 40", "velocity divergence smoke")
     after = (upper_faces(end["velocity"]) - end["velocity"]).sum(axis=-1)
     assert_array_less(np.linalg.norm(after), 0.05 * np.linalg.norm(end["divergence"]))
@@ -141,7 +133,7 @@ def smoke_rises_and_its_divergence_falls():
     assert 0 <= end["smoke"].min() <= end["smoke"].max() <= 1 + 1e-6
 
 
-def smoke_advection_keeps_its_reach_in_a_gale():
+def test_smoke_advection_keeps_its_reach_in_a_gale():
     rng = np.random.default_rng(1)
     velocity, smoke = rng.normal(0, 4, (48, 12, 16, 3)), rng.random((48, 12, 16))
     inputs = {"velocity": velocity, "smoke": smoke}
@@ -157,7 +149,7 @@ def smoke_advection_keeps_its_reach_in_a_gale():
     assert_array_equal(split["smoke"], whole["smoke"])
 
 
-def the_commands_at_the_top_work_and_are_in_the_readme():
+def test_the_commands_at_the_top_work_and_are_in_the_readme():
     readme = (EXAMPLES / "README.md").read_text()
     for example in SIMULATIONS:
         source = (EXAMPLES / f"{example}.cl").read_text()
@@ -166,39 +158,3 @@ def the_commands_at_the_top_work_and_are_in_the_readme():
         options = " ".join(command.replace("\\", "").split()[3:])
         run(example, re.sub(r"--(size|steps) \S+", "", options) + " --size 9x7x5 --pixels 64")
         assert Path(f"{example}.png").read_bytes().startswith(b"\x89PNG")
-
-
-TESTS = [
-    heat_decays_as_its_fourier_series,
-    gray_scott_follows_a_numpy_model,
-    gray_scott_fills_the_box_with_a_pattern,
-    wave_is_of_eighth_order,
-    wave_arrives_on_time_and_leaves,
-    maxwell_rings_at_the_cavitys_resonances,
-    smoke_rises_and_its_divergence_falls,
-    smoke_advection_keeps_its_reach_in_a_gale,
-    the_commands_at_the_top_work_and_are_in_the_readme,
-]
-
-
-def main():
-    print(f"1..{len(TESTS)}")
-    failures = 0
-    for number, test in enumerate(TESTS, 1):
-        try:
-            test()
-            print(f"ok {number} - {test.__name__}", flush=True)
-        except AssertionError:
-            failures += 1
-            print(f"not ok {number} - {test.__name__}")
-            print(re.sub(r"(?m)^", "# ", traceback.format_exc()), flush=True)
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    voxslab = str(Path(sys.argv[1]).resolve())
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        sys.exit(main())

@@ -16,15 +16,7 @@ foreach name : ['npy', 'nifti', 'nrrd', 'nrrd_writer', 'vtk', 'writer', 'public_
   test_programs += [['io_' + name, program]]
 endforeach
 
-test(
-  'io_teem_vtk',
-  find_program('/usr/bin/python3', 'python3'),
-  args: [files('test_teem_vtk.py'), voxslab_tool],
-  suite: 'io',
-  env: {'VOXSLAB_CACHE_DIR': 'off'},
-  protocol: 'tap',
-  timeout: 900,
-)
+python_tests += [['teem_vtk', {}]]
 
 if reads_tiff
   tiff_test_deps = [io_test_deps, libtiff]
@@ -38,12 +30,5 @@ if reads_tiff
     )
     test_programs += [['io_' + name, program]]
   endforeach
-  test(
-    'io_tifffile',
-    find_program('/usr/bin/python3', 'python3'),
-    args: [files('test_tifffile.py'), voxslab_tool],
-    suite: 'io',
-    protocol: 'tap',
-    timeout: 900,
-  )
+  python_tests += [['tifffile', {}]]
 endif

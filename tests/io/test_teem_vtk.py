@@ -1,22 +1,19 @@
-"""Checks NRRD against Teem, and .vti and .pvd against VTK. Prints TAP: test_teem_vtk.py PROGRAM"""
+"""Checks NRRD against Teem, and .vti and .pvd against VTK."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
-import traceback
 from pathlib import Path
 from xml.etree import ElementTree
 
-try:
-    import nibabel
-    import numpy as np
-    from numpy.testing import assert_allclose, assert_array_equal
-except ImportError:
-    print(f"1..0 # SKIP {sys.executable} has no nibabel")
-    sys.exit(0)
+import numpy as np
+import pytest
+from harness import TOOL
+from numpy.testing import assert_allclose, assert_array_equal
+
+nibabel = pytest.importorskip("nibabel")
 
 try:
     from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -41,6 +38,14 @@ RAS = np.array([[0, -2, 0.25, 10], [1.5, 0, 0, -20], [0.5, 0, 4, 30], [0, 0, 0, 
 LPS = np.diag([-1, -1, 1, 1]) @ RAS
 rng = np.random.default_rng(1)
 
+needs_teem = pytest.mark.skipif(not UNU, reason="Teem is not installed")
+needs_vtk = pytest.mark.skipif(not vtkXMLImageDataReader, reason="VTK is not installed")
+
+
+@pytest.fixture(autouse=True)
+def with_a_subfolder(tmp_path):
+    (tmp_path / "sub").mkdir()
+
 
 def run(*command, status=0):
     done = subprocess.run(command, capture_output=True, check=False)
@@ -49,7 +54,7 @@ def run(*command, status=0):
 
 
 def voxslab(*arguments, status=0):
-    return run(PROGRAM, *arguments, status=status)
+    return run(TOOL, *arguments, status=status)
 
 
 def noise(dtype, shape):
@@ -89,7 +94,8 @@ def assert_same(got, want):
     assert_array_equal(got, want)
 
 
-def teem_reads_every_type_and_encoding():
+@needs_teem
+def test_teem_reads_every_type_and_encoding():
     for i, dtype in enumerate(TYPES.values()):
         values = noise(dtype, (3, 4, 5))
         np.save("in.npy", values)
@@ -99,7 +105,8 @@ def teem_reads_every_type_and_encoding():
             assert_same(teem_load(path)[1], values)
 
 
-def teem_reads_our_geometry():
+@needs_teem
+def test_teem_reads_our_geometry():
     values = save_scan("scan.nii")
     voxslab("convert", "scan.nii", "out.nrrd")
     fields, got = teem_load("out.nrrd")
@@ -113,7 +120,8 @@ def teem_reads_our_geometry():
     assert fields["units"].endswith('"s"')
 
 
-def teem_reads_an_odd_unit():
+@needs_teem
+def test_teem_reads_an_odd_unit():
     save_with_unit("in.nrrd", 'a"b\\c')
     voxslab("convert", "in.nrrd", "out.nrrd")
     # Teem 1.12 writes an axis's unit only if it has a label.
@@ -130,7 +138,8 @@ def teem_make(values, name, *options):
     run(UNU, "make", *source, *options, "-o", "made.nrrd")
 
 
-def teem_writes_every_type_and_encoding():
+@needs_teem
+def test_teem_writes_every_type_and_encoding():
     for i, (name, dtype) in enumerate(TYPES.items()):
         # Teem's text has too few digits for any float.
         values = (
@@ -158,7 +167,8 @@ def teem_writes_every_type_and_encoding():
             assert_same(np.load("out.npy"), values)
 
 
-def teem_writes_geometry_and_any_order_of_axes():
+@needs_teem
+def test_teem_writes_geometry_and_any_order_of_axes():
     values = noise("i2", (3, 4, 5, 6, 2))
     vectors = ["({},{},{})".format(*column) for column in LPS[:3].T]
     space = ["-spc", "LPS", "-dirs", " ".join(["none", *vectors[:3], "none"]), "-orig", vectors[3]]
@@ -185,7 +195,8 @@ def vtk_values(image):
     return values.reshape(*reversed(image.GetDimensions()), -1)
 
 
-def vtk_reads_every_type():
+@needs_vtk
+def test_vtk_reads_every_type():
     for channels, dtype in enumerate(TYPES.values(), 1):
         values = noise(dtype, (3, 4, 5, channels))
         np.save("in.npy", values)
@@ -193,7 +204,8 @@ def vtk_reads_every_type():
         assert_same(vtk_values(vtk_open("out.vti")), values)
 
 
-def vtk_reads_our_geometry_and_frames():
+@needs_vtk
+def test_vtk_reads_our_geometry_and_frames():
     values = save_scan("scan.nii")
     voxslab("convert", "scan.nii", "out.vti")
     image = vtk_open("out.vti")
@@ -209,7 +221,8 @@ def vtk_reads_our_geometry_and_frames():
         assert_same(vtk_values(image), frame)
 
 
-def vtk_reads_an_odd_unit():
+@needs_vtk
+def test_vtk_reads_an_odd_unit():
     unit = '</Array>&"\u00e9'
     save_with_unit("in.nrrd", unit)
     voxslab("convert", "in.nrrd", "out.vti")
@@ -218,7 +231,8 @@ def vtk_reads_an_odd_unit():
     assert image.GetSpacing() == (0.5, 2, 3)
 
 
-def vtk_reads_a_series():
+@needs_vtk
+def test_vtk_reads_a_series():
     Path("count.cl").write_text("stencil count(inout float u) { u += 1.0f; }\n")
     series = ["run", "count.cl", "--size", "4x3x2", "--steps", "7", "--every", "2", "--out"]
     stem = "sub/<a&\"b'\t\u00e9>"
@@ -240,43 +254,3 @@ def vtk_reads_a_series():
     assert b"taken.pvd" in voxslab(*series, "u=taken.vti", status=1)
     assert b"UTF-8" in voxslab(*series, b"u=taken\xff.vti", status=2)
     assert not list(Path().glob("taken*.vti"))
-
-
-def main():
-    missing = {"teem": not UNU, "vtk": not vtkXMLImageDataReader}
-    cases = [
-        teem_reads_every_type_and_encoding,
-        teem_reads_our_geometry,
-        teem_reads_an_odd_unit,
-        teem_writes_every_type_and_encoding,
-        teem_writes_geometry_and_any_order_of_axes,
-        vtk_reads_every_type,
-        vtk_reads_our_geometry_and_frames,
-        vtk_reads_an_odd_unit,
-        vtk_reads_a_series,
-    ]
-    print(f"1..{len(cases)}")
-    failures = 0
-    for number, case in enumerate(cases, 1):
-        peer = case.__name__.split("_")[0]
-        if missing[peer]:
-            print(f"ok {number} - {case.__name__} # SKIP {peer} is not installed")
-            continue
-        try:
-            case()
-            print(f"ok {number} - {case.__name__}", flush=True)
-        except AssertionError:
-            failures += 1
-            print(f"not ok {number} - {case.__name__}", flush=True)
-            traceback.print_exc()
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    PROGRAM = str(Path(sys.argv[1]).resolve())
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.mkdir("sub")
-        sys.exit(main())

@@ -1,29 +1,17 @@
-"""Checks TIFF against tifffile, both ways. Prints TAP: test_tifffile.py PROGRAM"""
+"""Checks TIFF against tifffile, both ways."""
 
-import json
 import os
-import subprocess
-import sys
-import tempfile
-import traceback
 from pathlib import Path
 
-try:
-    import numpy as np
-    import tifffile
-    from numpy.testing import assert_allclose, assert_array_equal
-except ImportError:
-    print(f"1..0 # SKIP {sys.executable} has no tifffile")
-    sys.exit(0)
+import numpy as np
+import pytest
+from harness import report, voxslab
+from numpy.testing import assert_allclose, assert_array_equal
+
+tifffile = pytest.importorskip("tifffile")
 
 TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 rng = np.random.default_rng(1)
-
-
-def voxslab(*arguments):
-    done = subprocess.run([PROGRAM, *arguments], capture_output=True, check=False)
-    assert done.returncode == 0, (arguments, done.stderr)
-    return done.stdout
 
 
 def noise(shape, dtype="u2"):
@@ -40,7 +28,7 @@ def expect_volume(want, *flags, path="in.tif"):
     assert_array_equal(got, want)
 
 
-def we_read_every_type():
+def test_we_read_every_type():
     forms = [
         {},
         {"byteorder": ">", "bigtiff": True, "rowsperstrip": 2},
@@ -59,20 +47,20 @@ def we_read_every_type():
     expect_volume(a > 30000)
 
 
-def we_read_hyperstacks():
+def test_we_read_hyperstacks():
     a = noise((2, 5, 3, 6, 7))
     metadata = {"axes": "TZCYX", "spacing": 0.7, "unit": "um"}
     for form in [{}, {"truncate": True}, {"compression": "zlib"}, {"byteorder": ">"}]:
         tifffile.imwrite("in.tif", a, imagej=True, resolution=(4, 8), metadata=metadata, **form)
         expect_volume(np.moveaxis(a, 2, -1))
-        facts = json.loads(voxslab("stat", "in.tif", "--json"))
+        facts = report("stat in.tif")
         assert_allclose(facts["spacing"], [0.25, 0.125, 0.7])
     rgb = noise((4, 6, 7, 3), "u1")
     tifffile.imwrite("in.tif", rgb, imagej=True, metadata={"axes": "ZYXS"})
     expect_volume(rgb)
 
 
-def we_read_named_axes():
+def test_we_read_named_axes():
     a = noise((2, 5, 6, 7, 3))
     for axes in ["TZCYX", "TCZYX", "ZTCYX", "ZCTYX", "CZTYX", "CTZYX"]:
         stored = a.transpose(["TZYXC".index(name) for name in axes])
@@ -82,7 +70,7 @@ def we_read_named_axes():
             expect_volume(a)
 
 
-def we_read_channels_last():
+def test_we_read_channels_last():
     for channels in [2, 3, 4]:
         a = noise((5, 6, 7, channels), "u1")
         tifffile.imwrite("in.tif", a)
@@ -92,14 +80,14 @@ def we_read_channels_last():
     expect_volume(a)
 
 
-def we_read_three_planes_either_way():
+def test_we_read_three_planes_either_way():
     a = noise((3, 6, 7))
     tifffile.imwrite("in.tif", a, photometric="rgb", planarconfig="separate")
     expect_volume(np.moveaxis(a, 0, -1)[None])
     expect_volume(a, "--pages", "slices")
 
 
-def we_read_pyramids_and_series():
+def test_we_read_pyramids_and_series():
     a, b = noise((5, 32, 32)), noise((2, 6, 7), "f4")
     for ome in [False, True]:
         with tifffile.TiffWriter("in.tif", ome=ome) as file:
@@ -110,7 +98,7 @@ def we_read_pyramids_and_series():
         expect_volume(b, "--series", "1")
 
 
-def we_read_slices_saved_one_by_one():
+def test_we_read_slices_saved_one_by_one():
     a = noise((11, 6, 7))
     os.mkdir("slices")
     with tifffile.TiffWriter("in.tif") as file:
@@ -121,7 +109,7 @@ def we_read_slices_saved_one_by_one():
     expect_volume(a, path="slices")
 
 
-def we_read_metamorph_stacks():
+def test_we_read_metamorph_stacks():
     a = noise((5, 6, 7))
     planes = (33629, 5, 5, [1, 1] * 5)
     tifffile.imwrite("in.tif", a[0], metadata=None, extratags=[planes])
@@ -130,7 +118,7 @@ def we_read_metamorph_stacks():
     expect_volume(a)
 
 
-def tifffile_reads_every_type():
+def test_tifffile_reads_every_type():
     for dtype in TYPES:
         a = noise((2, 4, 5, 7, 3), dtype)
         np.save("in.npy", a)
@@ -143,7 +131,7 @@ def tifffile_reads_every_type():
                 assert_array_equal(file.pages[-1].asarray(), a[-1, -1, :, :, -1])
 
 
-def tifffile_reads_large_deflated_pages():
+def test_tifffile_reads_large_deflated_pages():
     a = noise((2, 1100, 1001))
     a[1] >>= 12
     np.save("in.npy", a)
@@ -152,7 +140,7 @@ def tifffile_reads_large_deflated_pages():
     assert os.path.getsize("out.tif") < 0.8 * a.nbytes
 
 
-def tifffile_reads_our_geometry_and_no_free_text():
+def test_tifffile_reads_our_geometry_and_no_free_text():
     metadata = {"axes": "TZYX", "spacing": 0.7, "unit": "micron", "finterval": 2, "xorigin": 3}
     private = {"Info": "/home/ann/cells", "note": "/home/ann"}
     a = noise((2, 3, 6, 7))
@@ -164,39 +152,3 @@ def tifffile_reads_our_geometry_and_no_free_text():
         tags, found = file.pages[0].tags, file.imagej_metadata
         assert (tags["XResolution"].value, tags["YResolution"].value) == ((4, 1), (10, 3))
     assert [found[key] for key in ["spacing", "unit", "finterval", "xorigin"]] == [0.7, "um", 2, 3]
-
-
-def main():
-    cases = [
-        we_read_every_type,
-        we_read_hyperstacks,
-        we_read_named_axes,
-        we_read_channels_last,
-        we_read_three_planes_either_way,
-        we_read_pyramids_and_series,
-        we_read_slices_saved_one_by_one,
-        we_read_metamorph_stacks,
-        tifffile_reads_every_type,
-        tifffile_reads_large_deflated_pages,
-        tifffile_reads_our_geometry_and_no_free_text,
-    ]
-    print(f"1..{len(cases)}")
-    failures = 0
-    for number, case in enumerate(cases, 1):
-        try:
-            case()
-            print(f"ok {number} - {case.__name__}", flush=True)
-        except AssertionError:
-            failures += 1
-            print(f"not ok {number} - {case.__name__}", flush=True)
-            traceback.print_exc()
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    PROGRAM = str(Path(sys.argv[1]).resolve())
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        sys.exit(main())

@@ -14,16 +14,8 @@ mpi_library_test = executable(
   '../../lib/mpi/transport.c',
   dependencies: [voxslab_mpi_dep, support_dep],
 )
-mpi_programs = [mpi_library_test]
-if voxslab_io_dep.found()
-  mpi_programs += [voxslab_tool, voxslab_mpi_tool]
+mpi_environment = {'VOXSLAB_TEST_MPIRUN': mpirun.full_path()}
+if not voxslab_io_dep.found()
+  mpi_environment += {'VOXSLAB_TEST_NO_FILES': '1'}
 endif
-test(
-  'mpi',
-  find_program('/usr/bin/python3', 'python3'),
-  args: [files('test_mpi.py'), mpirun.full_path(), mpi_programs],
-  suite: 'mpi',
-  protocol: 'tap',
-  priority: 4,
-  timeout: 900,
-)
+python_tests += [['mpi', {'env': mpi_environment, 'depends': [mpi_library_test, voxslab_mpi_tool]}]]

@@ -1,4 +1,4 @@
-"""Starts real ranks, and prints TAP: test_mpi.py MPIRUN TEST_LIBRARY [VOXSLAB VOXSLAB-MPI]
+"""Starts real ranks with $VOXSLAB_TEST_MPIRUN.
 
 Each rank of voxslab-mpi works in a folder of its own, as on machines that share no disk.
 """
@@ -10,11 +10,14 @@ import random
 import shutil
 import struct
 import subprocess
-import sys
-import tempfile
-import traceback
 from pathlib import Path
 
+import pytest
+from harness import BUILD, TOOL
+
+MPIRUN = os.environ.get("VOXSLAB_TEST_MPIRUN", "mpirun")
+LIBRARY = BUILD / "tests" / "mpi" / "test_library"
+MPI_TOOL = TOOL.with_name("voxslab-mpi")
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -40,8 +43,10 @@ BLUR = "stencil blur(inout float u) { u = 0.5f * u + 0.3f * u(0,0,-1) + 0.2f * u
 RUN = "run blur.cl --in u=u.npy --steps 4 --fuse 1"
 
 
-class SkipError(Exception):
-    pass
+@pytest.fixture(autouse=True)
+def with_one_cache(tmp_path_factory, monkeypatch):
+    """Ranks that compile at the same time share it."""
+    monkeypatch.setenv("VOXSLAB_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 def npy(size=SIZE, code="f", last=0.5):
@@ -56,8 +61,8 @@ def npy(size=SIZE, code="f", last=0.5):
 
 def prepare(ranks, files=None):
     """Makes a folder for each rank, and one for plain voxslab."""
-    if not TOOLS:
-        raise SkipError("built without files")
+    if "VOXSLAB_TEST_NO_FILES" in os.environ:
+        pytest.skip("built without files")
     files = {"mix.cl": MIX.encode(), "blur.cl": BLUR.encode(), "u.npy": npy()} | (files or {})
     for folder in os.listdir():
         shutil.rmtree(folder)
@@ -83,9 +88,9 @@ def on_ranks(line, odd=None, extra="", wrapper=()):
     """The rank `odd` gets the options `extra`, and is started by `wrapper`."""
     command = []
     for rank in range(len(os.listdir()) - 1):
-        own = [*wrapper, TOOLS[1], *f"{line} {extra}".split()]
+        own = [*wrapper, MPI_TOOL, *f"{line} {extra}".split()]
         command += [":", "-n", "1", "-wdir", os.path.abspath(str(rank))]
-        command += own if rank == odd else [TOOLS[1], *line.split()]
+        command += own if rank == odd else [MPI_TOOL, *line.split()]
     return start([MPIRUN, *command[1:]])
 
 
@@ -95,7 +100,7 @@ def contents(folder):
 
 def same_as_plain(line, extra=""):
     before = contents("plain")
-    plain = start([TOOLS[0], *f"{line} --json".split()], "plain")
+    plain = start([TOOL, *f"{line} --json".split()], "plain")
     shared = on_ranks(f"{line} {extra} --json")
     assert plain.returncode == shared.returncode == 0, plain.stderr + shared.stderr
     assert plain.stderr == shared.stderr, shared.stderr
@@ -224,7 +229,7 @@ def test_the_disk_fills_in_the_middle_of_a_file():
 
 def assert_resumed_like_plain(steps):
     line = f"run blur.cl --steps {steps} --fuse 1"
-    plain = start([TOOLS[0], *f"{line} --in u=u.npy --out u=out.npy".split()], "plain")
+    plain = start([TOOL, *f"{line} --in u=u.npy --out u=out.npy".split()], "plain")
     resumed = on_ranks(f"{line} --checkpoint ../plain/saved --resume --out u=out.npy --json")
     assert plain.returncode == resumed.returncode == 0, plain.stderr + resumed.stderr
     assert contents("0")["out.npy"] == contents("plain")["out.npy"]
@@ -234,7 +239,7 @@ def assert_resumed_like_plain(steps):
 def test_resuming_on_another_number_of_ranks():
     prepare(3)
     line = f"{RUN} --checkpoint ../plain/saved --resume"
-    assert start([TOOLS[0], *f"{line} --steps 2".split()], "plain").returncode == 0
+    assert start([TOOL, *f"{line} --steps 2".split()], "plain").returncode == 0
     assert assert_resumed_like_plain(5) == 2
     shutil.rmtree("2")
     assert assert_resumed_like_plain(9) == 5
@@ -265,7 +270,7 @@ def test_library_refuses_together():
 
 def test_library_deals_out_devices():
     if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
-        raise SkipError("PoCL provides the three devices")
+        pytest.skip("PoCL provides the three devices")
     pocl = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "pthread pthread pthread"}
     cases = ["/0/1", "CPU/0/1", "portable/0/1", "2/2/2", "2, 0/2/0", "2=1,1=1,0=1/20/1"]
     library(2, "devices", *cases, VOXSLAB_DEVICE="", **pocl)
@@ -274,34 +279,5 @@ def test_library_deals_out_devices():
 
 def test_library_sends_more_than_2_gib():
     if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 6 << 30:
-        raise SkipError("too little memory")
+        pytest.skip("too little memory")
     library(2, "long")
-
-
-def main():
-    tests = [test for name, test in globals().items() if name.startswith("test_")]
-    print(f"1..{len(tests)}")
-    failures = 0
-    for number, test in enumerate(tests, 1):
-        with tempfile.TemporaryDirectory() as folder:
-            os.chdir(folder)
-            try:
-                test()
-                print(f"ok {number} - {test.__name__}", flush=True)
-            except SkipError as reason:
-                print(f"ok {number} - {test.__name__} # SKIP {reason}", flush=True)
-            except (AssertionError, ValueError, KeyError):
-                failures += 1
-                traceback.print_exc()
-                print(f"not ok {number} - {test.__name__}", flush=True)
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    if len(sys.argv) not in (3, 5):
-        sys.exit(__doc__)
-    MPIRUN = sys.argv[1]
-    LIBRARY, *TOOLS = [str(Path(word).resolve()) for word in sys.argv[2:]]
-    with tempfile.TemporaryDirectory() as cache:  # Shared by ranks that compile at the same time.
-        ENVIRONMENT["VOXSLAB_CACHE_DIR"] = cache
-        sys.exit(main())

@@ -27,25 +27,6 @@ foreach name : tool_tests
   test_programs += [[name, tool_test]]
 endforeach
 
-# A distribution's SciPy belongs to its own Python, which need not be the first on the path.
 if voxslab_io_dep.found()
-  test(
-    'filter_scipy',
-    find_program('/usr/bin/python3', 'python3'),
-    args: [files('test_filter_scipy.py'), voxslab_tool],
-    suite: 'tool',
-    env: {'VOXSLAB_CACHE_DIR': 'off'},
-    protocol: 'tap',
-    priority: 4,
-    timeout: 900,
-  )
-  test(
-    'files',
-    find_program('/usr/bin/python3', 'python3'),
-    args: [files('test_files.py'), voxslab_tool],
-    suite: 'tool',
-    env: {'VOXSLAB_CACHE_DIR': 'off'},
-    protocol: 'tap',
-    timeout: 900,
-  )
+  python_tests += [['filter_scipy', {}], ['files', {}]]
 endif

@@ -1,23 +1,18 @@
-"""Checks the tool's files against NumPy and nibabel, and prints TAP: test_files.py PROGRAM"""
+"""Checks the tool's files against NumPy and nibabel."""
 
 import json
 import os
 import resource
 import struct
-import subprocess
-import sys
-import tempfile
-import traceback
 import zlib
 from pathlib import Path
 
-try:
-    import nibabel as nib
-    import numpy as np
-    from numpy.testing import assert_allclose, assert_array_equal
-except ImportError:
-    print(f"1..0 # SKIP {sys.executable} has no nibabel")
-    sys.exit(0)
+import harness
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+nib = pytest.importorskip("nibabel")
 
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]
 QFORM = np.array([[0, -1.8, 3.2, 10], [-2, 0, 0, 20], [0, 2.4, 2.4, -30], [0, 0, 0, 1]])
@@ -27,13 +22,8 @@ rng = np.random.default_rng(1)
 
 def voxslab(line, status=0):
     """`stat` and `convert` get no OpenCL driver."""
-    words = line.split()
-    no_driver = {"OCL_ICD_VENDORS": os.getcwd()} if words[0] in ("stat", "convert") else {}
-    done = subprocess.run(
-        [PROGRAM, *words], env=os.environ | no_driver, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == status, done.stderr
-    return done
+    no_driver = {"OCL_ICD_VENDORS": os.getcwd()} if line.startswith(("stat", "convert")) else {}
+    return harness.voxslab(line, status=status, **no_driver)
 
 
 def stat(line):
@@ -287,27 +277,3 @@ def test_the_device_commands_take_the_same_files():
     voxslab(f"filter v.raw d.npy crop:1:5 {raw}")
     assert_array_equal(np.load("d.npy"), other[..., 1:])
     assert json.loads(voxslab(f"view v.raw e.png {raw} --json").stdout)["size"] == [5, 4, 3]
-
-
-def main():
-    tests = [test for name, test in globals().items() if name.startswith("test_")]
-    print(f"1..{len(tests)}")
-    failures = 0
-    for number, test in enumerate(tests, 1):
-        with tempfile.TemporaryDirectory() as folder:
-            os.chdir(folder)
-            try:
-                test()
-                print(f"ok {number} - {test.__name__}", flush=True)
-            except AssertionError:
-                failures += 1
-                traceback.print_exc()
-                print(f"not ok {number} - {test.__name__}", flush=True)
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    PROGRAM = str(Path(sys.argv[1]).resolve())
-    sys.exit(main())

@@ -1,23 +1,17 @@
-"""Compares `voxslab filter` with scipy.ndimage, and prints TAP: test_filter_scipy.py PROGRAM
+"""Compares `voxslab filter` with scipy.ndimage.
 
 Shapes, data and parameters are random. $VOXSLAB_TEST_SEED picks other ones, and
 $VOXSLAB_TEST_ALL_RULES=1 tries every operation under every boundary rule, which takes minutes.
 """
 
 import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
-try:
-    import numpy as np
-    from scipy import ndimage
-except ImportError:
-    print(f"1..0 # SKIP {sys.executable} has no SciPy")
-    sys.exit(0)
+import numpy as np
+import pytest
+from harness import SEED, voxslab
 
-SEED = int(os.environ.get("VOXSLAB_TEST_SEED", "1"))
+ndimage = pytest.importorskip("scipy.ndimage")
+
 RULES = ["reflect", "nearest", "mirror", "wrap", "constant"]
 rng = np.random.default_rng(SEED)
 
@@ -132,24 +126,6 @@ def random_shape(kind):
     return {"3D": (nz, ny, nx), "2D": (ny, nx), "1D": (nx,), "slice": (1, ny, nx)}[kind]
 
 
-def find_fault(program, operation, mode, shape):
-    data = rng.uniform(-100, 400, shape).astype(np.float32)
-    cval = int(rng.integers(-100, 400))
-    word, want = operation(data.astype(np.float64), mode=mode, cval=cval)
-    np.save("in.npy", data)
-    boundary = f"constant:{cval}" if mode == "constant" else mode
-    command = [program, "filter", "in.npy", "out.npy", word, "--boundary", boundary]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        return f"{word}: status {done.returncode}: {done.stderr!r}"
-    got = np.load("out.npy")
-    if got.shape != (1,) * (3 - want.ndim) + want.shape:
-        return f"{word}: the shape is {got.shape}, not {want.shape}"
-    error = np.abs(got - want).max()
-    allowed = 0 if operation in EXACT else 1e-5 * np.ptp(data)
-    return None if error <= allowed else f"{word}: off by {error}, and {allowed} is allowed"
-
-
 def cases():
     for mode in RULES:
         yield from ((operation, mode, "3D") for operation in (gaussian, median))
@@ -171,25 +147,15 @@ def cases():
         yield from ((op, RULES[(SEED + i) % 5], "3D") for i, op in enumerate(others))
 
 
-def main(program):
-    all_cases = list(cases())
-    print(f"1..{len(all_cases)}\n# seed {SEED}")
-    failures = 0
-    for number, (operation, mode, kind) in enumerate(all_cases, 1):
-        shape = random_shape(kind)
-        fault = find_fault(program, operation, mode, shape)
-        failures += fault is not None
-        verdict = "not ok" if fault else "ok"
-        print(f"{verdict} {number} - {operation.__name__}, {mode}, {shape}", flush=True)
-        if fault:
-            print(f"# {fault}")
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    voxslab = str(Path(sys.argv[1]).resolve())
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        sys.exit(main(voxslab))
+@pytest.mark.parametrize("operation, mode, kind", list(cases()))
+def test_equals_scipy(operation, mode, kind):
+    data = rng.uniform(-100, 400, random_shape(kind)).astype(np.float32)
+    cval = int(rng.integers(-100, 400))
+    word, want = operation(data.astype(np.float64), mode=mode, cval=cval)
+    print(f"seed {SEED}: {word} on {data.shape}")
+    np.save("in.npy", data)
+    boundary = f"constant:{cval}" if mode == "constant" else mode
+    voxslab(f"filter in.npy out.npy {word} --boundary {boundary}")
+    got = np.load("out.npy")
+    assert got.shape == (1,) * (3 - want.ndim) + want.shape
+    assert np.abs(got - want).max() <= (0 if operation in EXACT else 1e-5 * np.ptp(data))

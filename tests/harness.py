@@ -1,0 +1,35 @@
+"""What the Python tests share: where the build is, and how to run the tool."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("VOXSLAB_TEST_BUILD", ROOT / "build")).resolve()
+TOOL = BUILD / "tools" / "voxslab" / "voxslab"
+SEED = int(os.environ.get("VOXSLAB_TEST_SEED", "1"))
+
+
+def run(*command, status=0, **environment):
+    """Runs a program with these further variables. A `status` of None accepts any."""
+    done = subprocess.run(
+        command,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    assert status in (None, done.returncode), f"{command}: {done.returncode}\n{done.stderr}"
+    return done
+
+
+def voxslab(line, *words, **options):
+    """Runs the tool with the words of `line`, and then `words`, which may hold spaces."""
+    return run(TOOL, *line.split(), *words, **options)
+
+
+def report(line, *words, **options):
+    """The same with --json. Returns the object that it printed."""
+    return json.loads(voxslab(line, *words, "--json", **options).stdout)

@@ -1,0 +1,1 @@
+stencil faulty(inout float u) { u += missing; }
