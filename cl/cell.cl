@@ -20,7 +20,7 @@ VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
 #pragma vxs each volume
     cell->view_$.nx = size.x, cell->view_$.ny = size.y, cell->view_$.nz = size.z;
     cell->view_$.pitch = vxs_layout_$.x, cell->view_$.columns = vxs_layout_$.y;
-    cell->view_$.outside = as_float(vxs_layout_$.z);
+    cell->view_$.outside = vxs_layout_$.zw;
 #if VXS_IS_SLAB_$
     cell->view_$.first = vxs_window_$.x, cell->view_$.held = vxs_window_$.y;
 #else
@@ -97,7 +97,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_at_$(VXS_READER_PARAMS, int3 at)
     vxs_check_at_$(VXS_READER, at);
     const int3 p = vxs_fold_at_$(view, at);
     const VXS_VOXEL_$ voxel = vxs_load_$(vxs_source_$, view, p.x, p.y, p.z);
-    return vxs_is_outside_$(view, at.x, at.y, at.z) ? (VXS_VOXEL_$)view.outside : voxel;
+    return vxs_is_outside_$(view, at.x, at.y, at.z) ? VXS_OUTSIDE_$(view) : voxel;
 }
 
 VXS_INLINE VXS_VOXEL_$ vxs_near_$(VXS_READER_PARAMS, int dx, int dy, int dz)
@@ -106,20 +106,23 @@ VXS_INLINE VXS_VOXEL_$ vxs_near_$(VXS_READER_PARAMS, int dx, int dy, int dz)
                                        VXS_PLUS(vxs_cell->z, dz)));
 }
 
+// Positions and samples are in VXS_REAL_$: double for a volume of doubles, and else float.
+#define VXS_PLACE_$ VXS_PASTE(VXS_REAL_$, 3)
+
 // Exact at a whole coordinate and between equal values, and never NaN beside one infinity.
-VXS_INLINE VXS_VOXEL_$ vxs_blend_$(VXS_VOXEL_$ a, VXS_VOXEL_$ b, float t)
+VXS_INLINE VXS_SAMPLE_$ vxs_blend_$(VXS_SAMPLE_$ a, VXS_SAMPLE_$ b, VXS_REAL_$ t)
 {
     return t == 0.0f ? a : a == b ? a : (1.0f - t) * a + t * b;
 }
 
-VXS_INLINE VXS_VOXEL_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, float3 offset)
+VXS_INLINE VXS_SAMPLE_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, VXS_PLACE_$ offset)
 {
     // fmax() also turns NaN into a coordinate that an int can hold.
-    offset = fmin(fmax(offset, -0x1p30f), 0x1p30f);
-    const float3 below = floor(offset), t = offset - below;
+    offset = fmin(fmax(offset, (VXS_REAL_$)-0x1p30f), (VXS_REAL_$)0x1p30f);
+    const VXS_PLACE_$ below = floor(offset), t = offset - below;
     const int3 a = as_int3(as_uint3(from) + as_uint3(convert_int3(below)));
     // A vector's true is -1. With >, Oclgrind would make it 255.
-    const int3 b = as_int3(as_uint3(a) - as_uint3(isgreater(t, (float3)0.0f)));
+    const int3 b = as_int3(as_uint3(a) - as_uint3(convert_int3(isgreater(t, (VXS_PLACE_$)0))));
     vxs_check_at_$(VXS_READER, a);
     vxs_check_at_$(VXS_READER, b);
 
@@ -138,15 +141,17 @@ VXS_INLINE VXS_VOXEL_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, float3 of
 #pragma unroll
         for (int n = 0; n < 8; n++)
             if (vxs_is_outside_$(view, n & 1 ? b.x : a.x, n & 2 ? b.y : a.y, n & 4 ? b.z : a.z))
-                corners[n] = view.outside;
+                corners[n] = VXS_OUTSIDE_$(view);
     }
-#define VXS_ALONG_X(n) vxs_blend_$(corners[n], corners[n + 1], t.x)
+#define VXS_CORNER(n) VXS_PASTE(convert_, VXS_SAMPLE_$)(corners[n])
+#define VXS_ALONG_X(n) vxs_blend_$(VXS_CORNER(n), VXS_CORNER(n + 1), t.x)
     return vxs_blend_$(vxs_blend_$(VXS_ALONG_X(0), VXS_ALONG_X(2), t.y),
                        vxs_blend_$(VXS_ALONG_X(4), VXS_ALONG_X(6), t.y), t.z);
 #undef VXS_ALONG_X
+#undef VXS_CORNER
 }
 
-VXS_INLINE VXS_VOXEL_$ vxs_sample_$(VXS_READER_PARAMS, float3 at)
+VXS_INLINE VXS_SAMPLE_$ vxs_sample_$(VXS_READER_PARAMS, VXS_PLACE_$ at)
 {
     return vxs_sample_from_$(VXS_READER, (int3)0, at);
 }

@@ -4,13 +4,14 @@
 // lib/lang/emit/variant.c defines the facts about it, such as VXS_CHANNELS_$.
 //
 // A row is a list of stored values, VXS_STRIDE_$ to a voxel. A texel is four of them, in a buffer
-// too. A run is VXS_RUN voxels that start at a multiple of VXS_RUN.
+// too. An image holds four 64-bit values in two of its own texels, and VXS_SPAN_$ is then 2.
+// A run is VXS_RUN voxels that start at a multiple of VXS_RUN.
 
 typedef struct vxs_view {
     int nx, ny, nz;
     int pitch;     // Voxels in a buffer's row, or texels in a tile's.
     int columns;   // Tiles side by side.
-    float outside; // The value beyond a constant boundary.
+    int2 outside;  // The bits of the element beyond a constant boundary.
     int first, held; // A slab's slices. The volume's first may follow its last.
 } vxs_view;
 
@@ -30,33 +31,43 @@ VXS_INLINE int2 vxs_texel_at(vxs_view view, int texel, int y, int z)
 }
 
 #define VXS_READ_float(image, at) read_imagef(image, vxs_raw, at)
-#define VXS_READ_uchar(image, at) convert_uchar4(read_imageui(image, vxs_raw, at))
-#define VXS_READ_ushort(image, at) convert_ushort4(read_imageui(image, vxs_raw, at))
-#define VXS_READ_short(image, at) convert_short4(read_imagei(image, vxs_raw, at))
+#define VXS_READ_uint(image, at) read_imageui(image, vxs_raw, at)
+#define VXS_READ_int(image, at) read_imagei(image, vxs_raw, at)
+#define VXS_READ_ushort(image, at) convert_ushort4(VXS_READ_uint(image, at))
+#define VXS_READ_short(image, at) convert_short4(VXS_READ_int(image, at))
+#define VXS_READ_uchar(image, at) convert_uchar4(VXS_READ_uint(image, at))
+#define VXS_READ_char(image, at) convert_char4(VXS_READ_int(image, at))
 #define VXS_WRITE_float(image, at, raw) write_imagef(image, at, raw)
-#define VXS_WRITE_uchar(image, at, raw) write_imageui(image, at, convert_uint4(raw))
-#define VXS_WRITE_ushort(image, at, raw) write_imageui(image, at, convert_uint4(raw))
-#define VXS_WRITE_short(image, at, raw) write_imagei(image, at, convert_int4(raw))
+#define VXS_WRITE_uint(image, at, raw) write_imageui(image, at, convert_uint4(raw))
+#define VXS_WRITE_int(image, at, raw) write_imagei(image, at, convert_int4(raw))
+#define VXS_WRITE_ushort VXS_WRITE_uint
+#define VXS_WRITE_short VXS_WRITE_int
+#define VXS_WRITE_uchar VXS_WRITE_uint
+#define VXS_WRITE_char VXS_WRITE_int
 #endif
 
-// A voxel from and to consecutive floats.
-#define VXS_PACK1(v) ((v)[0])
-#define VXS_PACK2(v) ((float2)((v)[0], (v)[1]))
-#define VXS_PACK3(v) ((float3)((v)[0], (v)[1], (v)[2]))
-#define VXS_PACK4(v) ((float4)((v)[0], (v)[1], (v)[2], (v)[3]))
+// A vector from and to consecutive elements.
+#define VXS_PACK1(type, v) ((v)[0])
+#define VXS_PACK2(type, v) ((type)((v)[0], (v)[1]))
+#define VXS_PACK3(type, v) ((type)((v)[0], (v)[1], (v)[2]))
+#define VXS_PACK4(type, v) ((type)((v)[0], (v)[1], (v)[2], (v)[3]))
 #define VXS_UNPACK1(v, voxel) ((v)[0] = (voxel))
 #define VXS_UNPACK2(v, voxel) ((v)[0] = (voxel).x, (v)[1] = (voxel).y)
 #define VXS_UNPACK3(v, voxel) (VXS_UNPACK2(v, voxel), (v)[2] = (voxel).z)
 #define VXS_UNPACK4(v, voxel) (VXS_UNPACK3(v, voxel), (v)[3] = (voxel).w)
 
 #pragma vxs each volume
-#define VXS_PACK_$ VXS_PASTE(VXS_PACK, VXS_CHANNELS_$)
+#define VXS_PACK_$(v) VXS_PASTE(VXS_PACK, VXS_CHANNELS_$)(VXS_VOXEL_$, v)
 #define VXS_UNPACK_$ VXS_PASTE(VXS_UNPACK, VXS_CHANNELS_$)
-#define VXS_DECODE_$(n) VXS_PASTE(vxs_decode##n##_, VXS_TYPE_$)
-#define VXS_ENCODE_$(n) VXS_PASTE(vxs_encode##n##_, VXS_TYPE_$)
+#define VXS_ELEMENTS_$(n) VXS_PASTE(VXS_ELEMENT_$, n)
 #define VXS_RAWS_$(n) VXS_PASTE(VXS_RAW_$, n)
 #define VXS_RUN_TEXELS_$ (VXS_RUN * VXS_STRIDE_$ / 4)
 #define VXS_RUN_IS_TEXELS_$ (VXS_IS_ALIGNED_$ && VXS_RUN * VXS_STRIDE_$ % 4 == 0)
+#if VXS_ELEMENT_BYTES_$ == 8
+#define VXS_OUTSIDE_$(view) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)((view).outside))
+#else
+#define VXS_OUTSIDE_$(view) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)((view).outside.x))
+#endif
 
 #if VXS_IS_IMAGE_$
 
@@ -65,25 +76,39 @@ VXS_INLINE int2 vxs_texel_at(vxs_view view, int texel, int y, int z)
 #define VXS_TARGET_$ write_only image2d_t
 
 // The last run of a row can stick out of its tile, into another slice.
-VXS_INLINE float4 vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
+VXS_INLINE VXS_ELEMENTS_$(4) vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
 {
+    texel *= VXS_SPAN_$;
     if (VXS_RUN_TEXELS_$ > 1)
-        texel = VXS_MIN(texel, view.pitch - 1);
-    z = vxs_held_slice(VXS_IS_SLAB_$, view, z);
-    return VXS_DECODE_$(4)(VXS_PASTE(VXS_READ_, VXS_RAW_$)(source, vxs_texel_at(view, texel, y, z)));
+        texel = VXS_MIN(texel, view.pitch - VXS_SPAN_$);
+    const int2 at = vxs_texel_at(view, texel, y, vxs_held_slice(VXS_IS_SLAB_$, view, z));
+#if VXS_SPAN_$ == 2
+    const uint8 words = (uint8)(VXS_READ_uint(source, at), VXS_READ_uint(source, at + (int2)(1, 0)));
+    return VXS_DECODE_$(4, VXS_PASTE(as_, VXS_RAWS_$(4))(words));
+#else
+    return VXS_DECODE_$(4, VXS_PASTE(VXS_READ_, VXS_RAW_$)(source, at));
+#endif
 }
 
 VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel, int y, int z,
-                                  float4 values)
+                                  VXS_ELEMENTS_$(4) values)
 {
+    texel *= VXS_SPAN_$;
     const int2 at = vxs_texel_at(view, texel, y, vxs_held_slice(VXS_IS_SLAB_$, view, z));
-    if (VXS_RUN_TEXELS_$ <= 1 || texel < view.pitch)
-        VXS_PASTE(VXS_WRITE_, VXS_RAW_$)(target, at, VXS_ENCODE_$(4)(values));
+    if (VXS_RUN_TEXELS_$ <= 1 || texel < view.pitch) {
+#if VXS_SPAN_$ == 2
+        const uint8 words = as_uint8(VXS_ENCODE_$(4, values));
+        write_imageui(target, at, words.lo);
+        write_imageui(target, at + (int2)(1, 0), words.hi);
+#else
+        VXS_PASTE(VXS_WRITE_, VXS_RAW_$)(target, at, VXS_ENCODE_$(4, values));
+#endif
+    }
 }
 
 VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
 {
-    const float4 texel = vxs_load_texel_$(source, view, (uint)x / (4 / VXS_STRIDE_$), y, z);
+    const VXS_ELEMENTS_$(4) texel = vxs_load_texel_$(source, view, (uint)x / (4 / VXS_STRIDE_$), y, z);
 #if VXS_CHANNELS_$ == 1
     return x & 2 ? (x & 1 ? texel.w : texel.z) : (x & 1 ? texel.y : texel.x);
 #elif VXS_CHANNELS_$ == 2
@@ -106,17 +131,17 @@ VXS_INLINE VXS_INDEX_$ vxs_row_start_$(vxs_view view, int y, int z)
     return ((VXS_INDEX_$)z * view.ny + y) * view.pitch * VXS_STRIDE_$;
 }
 
-VXS_INLINE float4 vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
+VXS_INLINE VXS_ELEMENTS_$(4) vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
 {
     source += vxs_row_start_$(view, y, z) + 4 * texel;
-    return VXS_DECODE_$(4)(*(global const VXS_RAWS_$(4) *)source);
+    return VXS_DECODE_$(4, *(global const VXS_RAWS_$(4) *)source);
 }
 
 VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel, int y, int z,
-                                  float4 values)
+                                  VXS_ELEMENTS_$(4) values)
 {
     target += vxs_row_start_$(view, y, z) + 4 * texel;
-    *(global VXS_RAWS_$(4) *)target = VXS_ENCODE_$(4)(values);
+    *(global VXS_RAWS_$(4) *)target = VXS_ENCODE_$(4, values);
 }
 
 VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
@@ -124,11 +149,11 @@ VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int
 #if VXS_CHANNELS_$ == 4
     return vxs_load_texel_$(source, view, x, y, z);
 #else
-    float values[VXS_CHANNELS_$];
+    VXS_ELEMENT_$ values[VXS_CHANNELS_$];
     source += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
 #pragma unroll
     for (int c = 0; c < VXS_CHANNELS_$; c++)
-        values[c] = VXS_DECODE_$()(source[c]);
+        values[c] = VXS_DECODE_$(, source[c]);
     return VXS_PACK_$(values);
 #endif
 }
@@ -136,12 +161,12 @@ VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int
 VXS_INLINE void vxs_store_$(VXS_TARGET_$ target, vxs_view view, int x, int y, int z,
                             VXS_VOXEL_$ voxel)
 {
-    float values[VXS_CHANNELS_$];
+    VXS_ELEMENT_$ values[VXS_CHANNELS_$];
     VXS_UNPACK_$(values, voxel);
     target += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
 #pragma unroll
     for (int c = 0; c < VXS_CHANNELS_$; c++)
-        target[c] = VXS_ENCODE_$()(values[c]);
+        target[c] = VXS_ENCODE_$(, values[c]);
 }
 
 #endif
@@ -151,11 +176,11 @@ VXS_INLINE void vxs_load_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y,
                                private VXS_VOXEL_$ *run)
 {
 #if VXS_RUN_IS_TEXELS_$
-    float values[VXS_RUN * VXS_STRIDE_$];
+    VXS_ELEMENT_$ values[VXS_RUN * VXS_STRIDE_$];
     const int first = (uint)x / VXS_RUN * VXS_RUN_TEXELS_$;
 #pragma unroll
     for (int t = 0; t < VXS_RUN_TEXELS_$; t++) {
-        const float4 texel = vxs_load_texel_$(source, view, first + t, y, z);
+        const VXS_ELEMENTS_$(4) texel = vxs_load_texel_$(source, view, first + t, y, z);
         VXS_UNPACK4(values + 4 * t, texel);
     }
 #pragma unroll
@@ -174,14 +199,14 @@ VXS_INLINE void vxs_store_run_$(VXS_TARGET_$ target, vxs_view view, int x, int y
                                 private const VXS_VOXEL_$ *run)
 {
 #if VXS_RUN_IS_TEXELS_$
-    float values[VXS_RUN * VXS_STRIDE_$] = {0};
+    VXS_ELEMENT_$ values[VXS_RUN * VXS_STRIDE_$] = {0};
     const int first = (uint)x / VXS_RUN * VXS_RUN_TEXELS_$;
 #pragma unroll
     for (int i = 0; i < VXS_RUN; i++)
         VXS_UNPACK_$(values + i * VXS_STRIDE_$, run[i]);
 #pragma unroll
     for (int t = 0; t < VXS_RUN_TEXELS_$; t++)
-        vxs_store_texel_$(target, view, first + t, y, z, VXS_PACK4(values + 4 * t));
+        vxs_store_texel_$(target, view, first + t, y, z, VXS_PACK4(VXS_ELEMENTS_$(4), values + 4 * t));
 #else
 #pragma unroll
     for (int i = 0; i < VXS_RUN; i++)
@@ -194,11 +219,11 @@ VXS_INLINE void vxs_store_run_$(VXS_TARGET_$ target, vxs_view view, int x, int y
 // What a store and a load would make of it.
 VXS_INLINE VXS_VOXEL_$ vxs_round_$(VXS_VOXEL_$ voxel)
 {
-    float values[VXS_CHANNELS_$];
+    VXS_ELEMENT_$ values[VXS_CHANNELS_$];
     VXS_UNPACK_$(values, voxel);
 #pragma unroll
     for (int c = 0; c < VXS_CHANNELS_$; c++)
-        values[c] = VXS_DECODE_$()(VXS_ENCODE_$()(values[c]));
+        values[c] = VXS_DECODE_$(, VXS_ENCODE_$(, values[c]));
     return VXS_PACK_$(values);
 }
 
@@ -214,7 +239,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_fetch_$(VXS_SOURCE_$ source, vxs_view view, int x, in
     const VXS_VOXEL_$ voxel =
         vxs_load_$(source, view, vxs_fold(VXS_RULE_X_$, x, view.nx),
                    vxs_fold(VXS_RULE_Y_$, y, view.ny), vxs_fold(VXS_RULE_Z_$, z, view.nz));
-    return vxs_is_outside_$(view, x, y, z) ? (VXS_VOXEL_$)view.outside : voxel;
+    return vxs_is_outside_$(view, x, y, z) ? VXS_OUTSIDE_$(view) : voxel;
 }
 
 // Where rows are whole runs, a run beyond a face is a run inside it, except in a mirror.
@@ -234,7 +259,7 @@ VXS_INLINE void vxs_fetch_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y
                                    : VXS_RULE_X_$ == VXS_NEAREST ? (x < 0 ? loaded[0] : loaded[VXS_RUN - 1])
                                                                  : loaded[i];
         if (i >= first && i < end)
-            run[i] = vxs_is_outside_$(view, x, y, z) ? (VXS_VOXEL_$)view.outside
+            run[i] = vxs_is_outside_$(view, x, y, z) ? VXS_OUTSIDE_$(view)
                      : (uint)x < (uint)view.nx       ? loaded[i]
                                                      : beyond;
     }
@@ -261,7 +286,7 @@ VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int 
                    : i >= -left && i < VXS_RUN + right)
             run[i] = vxs_fetch_$(source, view, x + i, y, z);
         else if (in_run && vxs_is_outside_$(view, 0, y, z))
-            run[i] = view.outside;
+            run[i] = VXS_OUTSIDE_$(view);
     }
 #endif
 }

@@ -1,51 +1,73 @@
-// Converts between float and the stored types, `n` values at a time. Drivers disagree on how an
-// image rounds and what a NaN converts to, so neither is left to them.
+// Converts between a volume's stored type and its element, the type in which the kernel sees it.
+// Drivers disagree on how an image rounds, on NaN and on the ends of a range, so none of these is
+// left to them.
 
 #define VXS_PASTE_(a, b) a##b
 #define VXS_PASTE(a, b) VXS_PASTE_(a, b)
 
-#define VXS_FLOAT_CODEC(n)                                                                         \
-    VXS_INLINE float##n vxs_decode##n##_float(float##n raw)                                        \
-    {                                                                                              \
-        return raw;                                                                                \
-    }                                                                                              \
-    VXS_INLINE float##n vxs_encode##n##_float(float##n value)                                      \
-    {                                                                                              \
-        return value;                                                                              \
-    }
+#define VXS_HIGHEST(type) ((type)(~0ul >> (64 - 8 * sizeof(type) + ((type)-1 < 1))))
+#define VXS_LOWEST(type) ((type)~VXS_HIGHEST(type))
+
+// The ways to convert the `n` numbers in `value`. lib/lang chooses one for each pair of types.
+
+#define VXS_KEEP(n, from, to) return value;
+#define VXS_CAST(n, from, to) return convert_##to##n(value);
+#define VXS_SATURATE(n, from, to) return convert_##to##n##_sat(value);
+#define VXS_TEST(n, from, to) return convert_##to##n(value != (from)0 ? (from##n)1 : (from##n)0);
+
+// A real to an integer. Unless `to` is the smaller type, `highest` is rounded up, out of its range.
+#define VXS_ROUND(n, from, to)                                                                     \
+    const from lowest = VXS_LOWEST(to), highest = VXS_HIGHEST(to);                                 \
+    value = value == value ? value : (from)0;                                                      \
+    value = value < lowest ? lowest : value;                                                       \
+    if (sizeof(to) < sizeof(int))                                                                  \
+        return convert_##to##n(convert_int##n(rint(value > highest ? highest : value)));           \
+    const to##n is_over = convert_##to##n(value >= highest ? (from##n)1 : (from##n)0);             \
+    return convert_##to##n(rint(value >= highest ? (from)0 : value)) + is_over * VXS_HIGHEST(to);
+
+// A double to a float on its way to a half. The float's last bit is set if any later one was, so
+// that only the second conversion rounds.
+#define VXS_ROUND_TO_ODD(n, from, to)                                                              \
+    const ulong##n bits = as_ulong##n(value), rest = 0x1ffffffful;                                 \
+    return convert_float##n(as_double##n((bits | ((bits & rest) + rest)) & ~rest));
 
 #define VXS_HALF_CODEC(n)                                                                          \
-    VXS_INLINE float##n vxs_decode##n##_half(ushort##n raw)                                        \
+    VXS_INLINE float##n vxs_from_half##n(ushort##n raw)                                            \
     {                                                                                              \
         return vload_half##n(0, (private const half *)&raw);                                       \
     }                                                                                              \
-    VXS_INLINE ushort##n vxs_encode##n##_half(float##n value)                                      \
+    VXS_INLINE ushort##n vxs_to_half##n(float##n value)                                            \
     {                                                                                              \
         ushort##n raw;                                                                             \
         vstore_half##n##_rte(value, 0, (private half *)&raw);                                      \
         return raw;                                                                                \
     }
+VXS_HALF_CODEC()
+VXS_HALF_CODEC(4)
+VXS_HALF_CODEC(16)
 
-#define VXS_INTEGER_CODEC(n, type, lowest, highest)                                                \
-    VXS_INLINE float##n vxs_decode##n##_##type(type##n raw)                                        \
+#define VXS_CONVERSION(name, way, n, from, to)                                                     \
+    VXS_INLINE to##n name(from##n value)                                                           \
     {                                                                                              \
-        return convert_float##n(raw);                                                              \
-    }                                                                                              \
-    VXS_INLINE type##n vxs_encode##n##_##type(float##n value)                                      \
-    {                                                                                              \
-        value = value == value ? value : 0.0f;                                                     \
-        value = value < lowest ? lowest : value;                                                   \
-        value = value > highest ? highest : value;                                                 \
-        return convert_##type##n(convert_int##n(rint(value)));                                     \
+        way(n, from, to)                                                                           \
     }
+#define VXS_CONVERSIONS(name, way, from, to)                                                       \
+    VXS_CONVERSION(name, way, , from, to)                                                          \
+    VXS_CONVERSION(name##4, way, 4, from, to)                                                     \
+    VXS_CONVERSION(name##16, way, 16, from, to)
 
-#define VXS_CODECS(n)                                                                              \
-    VXS_FLOAT_CODEC(n)                                                                             \
-    VXS_HALF_CODEC(n)                                                                              \
-    VXS_INTEGER_CODEC(n, uchar, 0.0f, 255.0f)                                                      \
-    VXS_INTEGER_CODEC(n, ushort, 0.0f, 65535.0f)                                                   \
-    VXS_INTEGER_CODEC(n, short, -32768.0f, 32767.0f)
-
-VXS_CODECS()
-VXS_CODECS(4)
-VXS_CODECS(16)
+// VXS_DECODE_$(4, raw) makes four elements of stored values, and VXS_ENCODE_$(, value) does the
+// reverse for one.
+#pragma vxs each volume
+#if VXS_IS_HALF_$
+VXS_CONVERSIONS(vxs_decode_$_, VXS_LOADING_$, float, VXS_ELEMENT_$)
+VXS_CONVERSIONS(vxs_encode_$_, VXS_STORING_$, VXS_ELEMENT_$, float)
+#define VXS_DECODE_$(n, raw) vxs_decode_$_##n(vxs_from_half##n(raw))
+#define VXS_ENCODE_$(n, value) vxs_to_half##n(vxs_encode_$_##n(value))
+#else
+VXS_CONVERSIONS(vxs_decode_$_, VXS_LOADING_$, VXS_RAW_$, VXS_ELEMENT_$)
+VXS_CONVERSIONS(vxs_encode_$_, VXS_STORING_$, VXS_ELEMENT_$, VXS_RAW_$)
+#define VXS_DECODE_$(n, raw) vxs_decode_$_##n(raw)
+#define VXS_ENCODE_$(n, value) vxs_encode_$_##n(value)
+#endif
+#pragma vxs end

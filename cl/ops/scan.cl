@@ -67,7 +67,7 @@ VXS_INLINE float4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout,
         for (int c = 1; c < VXS_CHANNELS_$; c++)
             values[i] = c == channel ? channels[c] : values[i];
     }
-    return VXS_PACK4(values);
+    return VXS_PACK4(float4, values);
 }
 #pragma vxs end
 

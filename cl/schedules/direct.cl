@@ -12,7 +12,7 @@ kernel void vxs_main(VXS_PARAMS)
         return;
 
 #pragma vxs each target
-    VXS_VOXEL_$ result_$[VXS_RUN] = {0.0f};
+    VXS_VOXEL_$ result_$[VXS_RUN] = {0};
 #pragma vxs end
 
 #pragma unroll
@@ -21,7 +21,7 @@ kernel void vxs_main(VXS_PARAMS)
         if (cell.x >= cell.nx)
             continue;
 #pragma vxs each volume
-        cell.value_$ = 0.0f;
+        cell.value_$ = 0;
 #pragma vxs end
 #pragma vxs each field
         cell.value_$ = vxs_load_$(vxs_source_$, cell.view_$, cell.x, cell.y, cell.z);

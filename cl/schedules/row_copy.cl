@@ -1,4 +1,4 @@
-// Moves parts of rows between a volume and floats in local memory, for the rows schedule.
+// Moves parts of rows between a volume and elements in local memory, for the rows schedule.
 // A part starts at a multiple of 16 voxels.
 
 #ifdef __has_builtin
@@ -38,7 +38,7 @@ VXS_INLINE void vxs_load_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int co
     VXS_SOURCE_$ from = source + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
     const int blocks = count * VXS_STRIDE_$ / 16;
     for (int i = 0; i < blocks; i++)
-        ((local float16 *)row)[i] = VXS_DECODE_$(16)(vload16(i, from));
+        ((local VXS_ELEMENTS_$(16) *)row)[i] = VXS_DECODE_$(16, vload16(i, from));
     done = blocks * 16 / VXS_STRIDE_$;
 #endif
     for (; done < count; done += VXS_RUN) {
@@ -60,7 +60,7 @@ VXS_INLINE void vxs_store_row_$(VXS_TARGET_$ target, vxs_view view, int x, int c
     VXS_TARGET_$ to = target + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
     const int blocks = count * VXS_STRIDE_$ / 16;
     for (int i = 0; i < blocks; i++) {
-        const VXS_RAWS_$(16) raw = VXS_ENCODE_$(16)(((local const float16 *)row)[i]);
+        const VXS_RAWS_$(16) raw = VXS_ENCODE_$(16, ((local const VXS_ELEMENTS_$(16) *)row)[i]);
         // Past the cache, which saves reading lines that are about to be overwritten.
         if (VXS_STREAMS_$)
             VXS_STREAM(raw, (global VXS_RAWS_$(16) *)to + i);

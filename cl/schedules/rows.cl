@@ -1,7 +1,7 @@
 // The rows schedule, for CPUs. A group is one work-item, which sweeps a block of the volume row by
-// row. It keeps the latest few slices of the block as floats in local memory, small enough to stay
-// in the cache, with the voxels beyond the x faces filled in. The loop over a row then has no
-// boundary test and no conversion, and the compiler vectorises it.
+// row. It keeps the latest few slices of the block as elements in local memory, small enough to
+// stay in the cache, with the voxels beyond the x faces filled in. The loop over a row then has
+// no boundary test and no conversion, and the compiler vectorises it.
 //
 // Rows and slices beyond a face are found by folding their index. On an axis that wraps they lie
 // in another block, so they are held as a halo under their unfolded index.
@@ -94,9 +94,9 @@ VXS_INLINE void vxs_extend_$(vxs_view view, int begin, int end, local VXS_VOXEL_
     for (int i = 1; i <= VXS_REACH_X_$; i++) {
         const int past = view.nx - 1 + i;
         if (begin == 0)
-            row[-i] = is_constant ? view.outside : row[vxs_fold(VXS_RULE_X_$, -i, view.nx)];
+            row[-i] = is_constant ? VXS_OUTSIDE_$(view) : row[vxs_fold(VXS_RULE_X_$, -i, view.nx)];
         if (end == view.nx)
-            row[past] = is_constant ? view.outside : row[vxs_fold(VXS_RULE_X_$, past, view.nx)];
+            row[past] = is_constant ? VXS_OUTSIDE_$(view) : row[vxs_fold(VXS_RULE_X_$, past, view.nx)];
     }
 }
 #pragma vxs end
@@ -134,7 +134,7 @@ VXS_INLINE void vxs_step_voxels(private vxs_cell_state *cell, vxs_block block, i
     for (int i = begin - block.x0; i < end - block.x0; i++) {
         cell->x = VXS_DEPTH > 1 ? vxs_fold(VXS_WRAP, block.x0 + i, cell->nx) : block.x0 + i;
 #pragma vxs each volume
-        cell->value_$ = 0.0f;
+        cell->value_$ = 0;
 #pragma vxs end
 #pragma vxs each field
         cell->value_$ = centre_$[i];
@@ -221,14 +221,14 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
     const vxs_block block = vxs_own_block(&cell, vxs_range);
 
 #pragma vxs each field
-    local VXS_VOXEL_$ ring_$[VXS_OUTSIDE_ROW_$ + VXS_PITCH_$] __attribute__((aligned(64)));
+    local VXS_VOXEL_$ ring_$[VXS_OUTSIDE_ROW_$ + VXS_PITCH_$] __attribute__((aligned(16 * VXS_ELEMENT_BYTES_$)));
     if (VXS_RULE_Y_$ == VXS_CONSTANT || VXS_RULE_Z_$ == VXS_CONSTANT)
         for (int i = 0; i < VXS_PITCH_$; i++)
-            ring_$[VXS_OUTSIDE_ROW_$ + i] = cell.view_$.outside;
+            ring_$[VXS_OUTSIDE_ROW_$ + i] = VXS_OUTSIDE_$(cell.view_$);
 #pragma vxs end
 #define VXS_MARGIN (((VXS_DEPTH - 1) * VXS_REACH_X + 15) / 16 * 16)
 #pragma vxs each target
-    local VXS_VOXEL_$ last_row_$[VXS_BLOCK_X + 2 * VXS_MARGIN] __attribute__((aligned(64)));
+    local VXS_VOXEL_$ last_row_$[VXS_BLOCK_X + 2 * VXS_MARGIN] __attribute__((aligned(16 * VXS_ELEMENT_BYTES_$)));
 #pragma vxs end
     if (block.z0 >= block.z1)
         return;

@@ -73,7 +73,7 @@ VXS_INLINE void vxs_mend_x_$(vxs_item item, vxs_view view, int step, private VXS
                 if (k + n < VXS_RUN + VXS_REACH_X_$)
                     VXS_AT_$(patch, face + step * n, j) =
                         VXS_RULE_X_$ == VXS_CONSTANT
-                            ? view.outside
+                            ? VXS_OUTSIDE_$(view)
                             : VXS_AT_$(patch, face - step * VXS_INSIDE(VXS_RULE_X_$, n), j);
     }
 }
@@ -89,7 +89,7 @@ VXS_INLINE void vxs_mend_y_$(vxs_item item, vxs_view view, int step, private VXS
                 if (k + n < VXS_BLOCK_Y + VXS_REACH_Y_$)
                     VXS_AT_$(patch, i, face + step * n) =
                         VXS_RULE_Y_$ == VXS_CONSTANT
-                            ? view.outside
+                            ? VXS_OUTSIDE_$(view)
                             : VXS_AT_$(patch, i, face - step * VXS_INSIDE(VXS_RULE_Y_$, n));
     }
 }
@@ -117,7 +117,7 @@ VXS_INLINE void vxs_mend_z_$(vxs_view view, int z, private VXS_VOXEL_$ *middle)
         const int from = n < 0 ? VXS_INSIDE(VXS_RULE_Z_$, -n) : to - n - VXS_INSIDE(VXS_RULE_Z_$, n);
         VXS_UNROLLED (int i = 0; i < VXS_PATCH_$; i++)
             middle[to * VXS_PATCH_$ + i] =
-                VXS_RULE_Z_$ == VXS_CONSTANT ? view.outside : middle[from * VXS_PATCH_$ + i];
+                VXS_RULE_Z_$ == VXS_CONSTANT ? VXS_OUTSIDE_$(view) : middle[from * VXS_PATCH_$ + i];
     }
 }
 #pragma vxs end

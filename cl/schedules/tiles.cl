@@ -147,7 +147,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
                     const int i = v % VXS_RUN, j = v / VXS_RUN;
                     cell.x = place.x[i], cell.y = place.y[j];
 #pragma vxs each volume
-                    cell.value_$ = 0.0f;
+                    cell.value_$ = 0;
 #pragma vxs end
 #pragma vxs each field
                     cell.value_$ = VXS_AT_$(middle_$, i, j);

@@ -44,7 +44,7 @@ kernel void vxs_main(VXS_PARAMS)
         for (int i = 0; i < VXS_RUN; i++) {
             cell.x = x + i;
 #pragma vxs each volume
-            cell.value_$ = 0.0f;
+            cell.value_$ = 0;
 #pragma vxs end
 #pragma vxs each field
             cell.value_$ = VXS_WINDOW_$(i, j, k);

@@ -270,6 +270,8 @@ typedef struct vxs_volume_desc {
     uint32_t boundary[3]; /**< A VXS_BOUNDARY_* for x, y and z. */
     float boundary_value; /**< Every channel's value beyond a constant boundary. */
     const char *label;    /**< Shown in messages. Default: "unnamed". */
+    /** Replaces `boundary_value` unless it is zero, for values that a float cannot hold. */
+    double exact_boundary_value;
 } vxs_volume_desc;
 #define VXS_VOLUME_DESC(...)                                                                       \
     (&(vxs_volume_desc){.struct_size = sizeof(vxs_volume_desc), __VA_ARGS__})
@@ -280,7 +282,8 @@ typedef struct vxs_volume_desc {
  *
  *  Limits are checked and the memory is booked now; the driver is asked for it at first use. A
  *  volume past one allocation is split into slabs, and one past the device's memory is streamed.
- *  @retval VXS_ERR_TOO_LARGE  Nothing fits; the message gives the need and the limit. */
+ *  @retval VXS_ERR_TOO_LARGE    Nothing fits; the message gives the need and the limit.
+ *  @retval VXS_ERR_UNSUPPORTED  The device has no images, or for VXS_FLOAT64 no fp64. */
 VXS_API vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc,
                                      vxs_volume **out);
 
@@ -306,6 +309,7 @@ typedef struct vxs_volume_info {
     uint32_t placement; /**< A VXS_PLACEMENT_*. */
     uint32_t halo;      /**< The slices that a slab holds beyond each end of its own. */
     uint32_t first_slice, slice_count; /**< This rank's share; without ranks, all. */
+    double exact_boundary_value;       /**< `boundary_value` is this, rounded. */
 } vxs_volume_info;
 
 /** Lives as long as `vol`. */
@@ -324,10 +328,12 @@ VXS_API const vxs_slab_info *vxs_volume_slab(const vxs_volume *vol, size_t index
 /** The context that it belongs to; NULL for NULL. */
 VXS_API vxs_context *vxs_volume_context(const vxs_volume *vol);
 
-/** Changes the boundary rules for later runs.
+/** Changes the boundary rules for later runs. A stencil sees `value` in the type that it declares.
  *  @retval VXS_ERR_INVALID  A rule is no VXS_BOUNDARY_* value. */
 VXS_API vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
                                            float value);
+VXS_API vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y,
+                                                 uint32_t z, double value);
 
 /** Reads or writes one value. Always current: the slice is fetched if need be, and the next
  *  launch uploads the slices that were set.
@@ -422,7 +428,8 @@ enum {
     VXS_PARAM_FLOAT = 2,
     VXS_PARAM_INT = 3,
     VXS_PARAM_UINT = 4,
-    VXS_PARAM_TABLE = 5
+    VXS_PARAM_TABLE = 5,
+    VXS_PARAM_DOUBLE = 6
 };
 
 typedef struct vxs_param_info {
@@ -435,18 +442,22 @@ typedef struct vxs_param_info {
     uint32_t any_size;   /**< A volume that need not have the others' size. */
     uint32_t is_texture; /**< A volume that a plain kernel takes as an image2d_t. */
     uint32_t type;       /**< The stored type that a plain kernel needs, else VXS_FLOAT32. */
+    /** The declared type of each value, such as VXS_FLOAT64 for `double3`. A stencil's volume may
+     *  be stored as any other. For a volume that a plain kernel takes, this is `type`. */
+    uint32_t element_type;
 } vxs_param_info;
 
 /** The parameters in order of first appearance; NULL past the last. Valid until the next load. */
 VXS_API const vxs_param_info *vxs_kernel_param(const vxs_kernel *kernel, size_t index);
 
-/** Bind an argument by name, until it is bound again. Kind and length must match the parameter.
- *  Values are copied, and changing them compiles nothing. `floats` also fills a table. A volume
- *  stays the caller's, and destroying it unbinds it.
+/** Bind an argument by name, until it is bound again. Type and length must match the parameter.
+ *  Values are copied, and changing them compiles nothing. Those that take a count also fill a
+ *  table. A volume stays the caller's, and destroying it unbinds it.
  *  @retval VXS_ERR_NOT_FOUND  There is no such parameter; the message lists those that there are.
- *  @retval VXS_ERR_INVALID    The kind, length or channels differ. */
+ *  @retval VXS_ERR_INVALID    The kind, type, length or channels differ. */
 VXS_API vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volume *vol);
 VXS_API vxs_status vxs_kernel_set_float(vxs_kernel *kernel, const char *name, float value);
+VXS_API vxs_status vxs_kernel_set_double(vxs_kernel *kernel, const char *name, double value);
 VXS_API vxs_status vxs_kernel_set_int(vxs_kernel *kernel, const char *name, int32_t value);
 VXS_API vxs_status vxs_kernel_set_uint(vxs_kernel *kernel, const char *name, uint32_t value);
 VXS_API vxs_status vxs_kernel_set_floats(vxs_kernel *kernel, const char *name, const float *values,
@@ -455,6 +466,12 @@ VXS_API vxs_status vxs_kernel_set_ints(vxs_kernel *kernel, const char *name, con
                                        size_t count);
 VXS_API vxs_status vxs_kernel_set_uints(vxs_kernel *kernel, const char *name,
                                         const uint32_t *values, size_t count);
+
+/** The same for `count` values of any `type`, which must be the parameter's `element_type`.
+ *
+ *      vxs_kernel_set_values(kernel, "weights", VXS_FLOAT64, (const double[]){1, -2, 1}, 3); */
+VXS_API vxs_status vxs_kernel_set_values(vxs_kernel *kernel, const char *name, uint32_t type,
+                                         const void *values, size_t count);
 
 /** `vxs_step` of the next step. It starts at 0 and lasts from run to run. */
 VXS_API uint32_t vxs_kernel_step(const vxs_kernel *kernel);

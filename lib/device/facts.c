@@ -228,7 +228,8 @@ vxs_limits vxs_facts_limits(const vxs_facts *facts)
                         .cache_size = info->cache_size,
                         .loop_limit = facts->quirks.short_loops ? LLVMPIPE_LOOP_LIMIT : 0,
                         .compute_units = (uint32_t)vxs_max(info->compute_units, 1),
-                        .is_cpu = info->type == VXS_DEVICE_CPU};
+                        .is_cpu = info->type == VXS_DEVICE_CPU,
+                        .lacks_fp64 = !strstr(info->extensions, "cl_khr_fp64")};
 }
 
 vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context)

@@ -1,18 +1,21 @@
 #include "device/formats.h"
 
 #include "support/checked.h"
+#include "support/types.h"
 
 enum { MAX_FORMATS = 512 }; // The specification names fewer combinations than this.
 
 cl_image_format vxs_image_format_of(uint32_t type)
 {
-    // Halves are kept as their bits, since drivers round them differently.
-    static const cl_channel_type channel_types[] = {
-        [VXS_FLOAT32] = CL_FLOAT,       [VXS_FLOAT16] = CL_UNSIGNED_INT16,
-        [VXS_UINT8] = CL_UNSIGNED_INT8, [VXS_UINT16] = CL_UNSIGNED_INT16,
-        [VXS_INT16] = CL_SIGNED_INT16,
-    };
-    return (cl_image_format){CL_RGBA, channel_types[type]};
+    // Halves are kept as their bits, since drivers round them differently, and so are 64-bit types.
+    static const cl_channel_type channel_types[2][5] = {
+        {[1] = CL_UNSIGNED_INT8, [2] = CL_UNSIGNED_INT16, [4] = CL_UNSIGNED_INT32},
+        {[1] = CL_SIGNED_INT8, [2] = CL_SIGNED_INT16, [4] = CL_SIGNED_INT32}};
+    const vxs_type_info *row = vxs_type_find(type);
+    return (cl_image_format){CL_RGBA, type == VXS_FLOAT32 ? CL_FLOAT
+                                      : row->bytes == 8
+                                          ? CL_UNSIGNED_INT32
+                                          : channel_types[row->kind == 'i'][row->bytes]};
 }
 
 // OpenCL numbers orders and types consecutively.

@@ -261,7 +261,8 @@ static vxs_status copy_image(const transfer *t)
 {
     const vxs_layout *layout = t->layout;
     const uint32_t *at = t->region->origin, *size = t->region->size;
-    const size_t texel_voxels = VXS_TEXEL_VALUES / layout->stride, width = size[0] / texel_voxels;
+    const size_t texel_bytes = vxs_layout_row_bytes(layout) / layout->pitch;
+    const size_t width = size[0] * t->voxel_bytes / texel_bytes;
     // In a texture's host order, neighbouring slices lie side by side as the tiles do.
     const bool slices_join = width == layout->pitch &&
                              t->host.slice_bytes == vxs_layout_row_bytes(layout) &&
@@ -270,7 +271,7 @@ static vxs_status copy_image(const transfer *t)
     for (size_t z = 0, count; z < size[2]; z += count) {
         const size_t column = (at[2] + z) % layout->columns, row = (at[2] + z) / layout->columns;
         count = slices_join ? vxs_min(layout->columns - column, size[2] - z) : 1;
-        const size_t origin[3] = {column * layout->pitch + at[0] / texel_voxels,
+        const size_t origin[3] = {column * layout->pitch + at[0] * t->voxel_bytes / texel_bytes,
                                   row * layout->size[1] + at[1], 0};
         const size_t box[3] = {width * count, size[1], 1};
         void *host = (char *)t->host.first + z * t->host.slice_bytes;

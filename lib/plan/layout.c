@@ -27,7 +27,9 @@ vxs_shape_text vxs_layout_name(const vxs_layout *layout)
 
 uint32_t vxs_layout_row_voxels(const vxs_layout *layout)
 {
-    return layout->pitch * (vxs_layout_is_image(layout) ? VXS_TEXEL_VALUES / layout->stride : 1);
+    if (!vxs_layout_is_image(layout))
+        return layout->pitch;
+    return layout->pitch / vxs_texel_span(layout->type) * (VXS_TEXEL_VALUES / layout->stride);
 }
 
 uint64_t vxs_layout_row_bytes(const vxs_layout *layout)
@@ -45,7 +47,7 @@ static uint64_t alloc_limit(const vxs_limits *limits)
     return vxs_min(limits->max_alloc, SIZE_MAX / 2);
 }
 
-static vxs_status check_request(const vxs_layout_request *request)
+static vxs_status check_request(const vxs_limits *limits, const vxs_layout_request *request)
 {
     for (int axis = 0; axis < 3; axis++) {
         if (request->size[axis] == 0)
@@ -57,8 +59,11 @@ static vxs_status check_request(const vxs_layout_request *request)
     if (request->channels < 1 || request->channels > 4)
         return vxs_fail(VXS_ERR_INVALID, "channels is %" PRIu32 ", and must be 1 to 4",
                         request->channels);
-    if (request->type > VXS_INT16)
+    if (!vxs_type_find(request->type))
         return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is no stored type", request->type);
+    if (request->type == VXS_FLOAT64 && limits->lacks_fp64)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "float64 needs fp64 (cl_khr_fp64), and this device has none");
     if (request->storage > VXS_STORAGE_BUFFER)
         return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is no VXS_STORAGE_* value",
                         request->storage);
@@ -115,7 +120,8 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
                         name.text);
 
     layout->stride = layout->channels == 3 ? 4 : layout->channels;
-    layout->pitch = (uint32_t)vxs_div_up(layout->size[0], VXS_TEXEL_VALUES / layout->stride);
+    const uint32_t span = vxs_texel_span(layout->type);
+    layout->pitch = span * (uint32_t)vxs_div_up(layout->size[0], VXS_TEXEL_VALUES / layout->stride);
     const uint64_t ny = layout->size[1], nz = layout->size[2];
     if (layout->pitch > max_width || ny > max_height)
         return vxs_fail(VXS_ERR_TOO_LARGE,
@@ -126,9 +132,9 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
     const uint64_t rows = vxs_div_up(nz, most_columns(limits, layout));
     if (rows > 1 && strip_only)
         return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "%s as a strip is %" PRIu64 " texels wide (%s), and this device allows "
+                        "%s as a strip is %" PRIu64 " texels wide (%s%s), and this device allows "
                         "%" PRIu64 "; use storage \"image\" to tile the slices",
-                        name.text, layout->pitch * nz,
+                        name.text, layout->pitch * nz, span == 2 ? "2*" : "",
                         layout->stride == 4   ? "nx*nz"
                         : layout->stride == 2 ? "nx/2*nz"
                                               : "nx/4*nz",
@@ -146,7 +152,7 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
 vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *request,
                            vxs_layout *out)
 {
-    VXS_TRY(check_request(request));
+    VXS_TRY(check_request(limits, request));
     vxs_layout layout = {.size = {request->size[0], request->size[1], request->size[2]},
                          .channels = request->channels,
                          .type = request->type};
@@ -174,7 +180,7 @@ vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *r
 vxs_status vxs_layout_plan_in_slabs(const vxs_limits *limits, const vxs_layout_request *request,
                                     vxs_layout *out)
 {
-    VXS_TRY(check_request(request));
+    VXS_TRY(check_request(limits, request));
     const vxs_status status = vxs_layout_plan(limits, request, out);
     if (status != VXS_ERR_TOO_LARGE || request->storage == VXS_STORAGE_STRIP)
         return status;

@@ -9,6 +9,12 @@ enum {
     VXS_TEXEL_VALUES = 4,
 };
 
+// An image has at most 32 bits a channel, so four 64-bit values span two texels.
+static inline uint32_t vxs_texel_span(uint32_t type)
+{
+    return vxs_type_bytes(type) == 8 ? 2 : 1;
+}
+
 typedef struct vxs_layout_request {
     uint32_t size[3];
     uint32_t channels, type, storage;

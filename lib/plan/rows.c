@@ -117,14 +117,14 @@ static double overlap(const vxs_work *work, const vxs_schedule *schedule, double
     return ratio;
 }
 
-// The unit is one float that the row loop reads or writes.
+// The unit is one 32-bit word that the row loop reads or writes.
 double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule)
 {
     double compute = 0.5 * work->extra_operations;
     uint64_t bytes = 0;
     for (size_t i = 0; i < work->field_count; i++) {
         const vxs_field *field = &work->fields[i];
-        compute += field->layout->channels * (field->tap_count + 3.0);
+        compute += vxs_field_words(field) * (field->tap_count + 3.0);
         bytes = vxs_add(bytes, field->layout->bytes);
     }
     // Cores share the memory's bandwidth, and the last cache hides it.

@@ -27,7 +27,7 @@ static double body_instructions(const vxs_work *work)
     double count = 2.0 * work->extra_operations;
     for (size_t i = 0; i < work->field_count; i++) {
         const vxs_field *field = &work->fields[i];
-        count += field->layout->channels * (2.0 + 1.7 * field->tap_count);
+        count += vxs_field_words(field) * (2.0 + 1.7 * field->tap_count);
     }
     return count;
 }
@@ -48,7 +48,7 @@ static uint64_t registers(const vxs_work *work, const vxs_schedule *shape)
         const uint64_t halo = (run + 2 * field->reach[0]) * (rows + 2 * field->reach[1]) - patch;
         const uint64_t kept = (work->reach[2] + field->reach[2]) * patch + 2 * field->lead * halo;
         if (vxs_field_is_handed(field))
-            count += field->layout->channels * (shape->depth * kept + 2 * patch + halo);
+            count += vxs_field_words(field) * (shape->depth * kept + 2 * patch + halo);
     }
     return count;
 }

@@ -42,10 +42,10 @@ static vxs_schedule plan_blocks(const vxs_limits *limits, const vxs_work *work, 
 static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, vxs_schedule *out)
 {
     const uint32_t run = vxs_run_length(work, false);
-    uint64_t taps = 0, floats = 0;
+    uint64_t taps = 0, words = 0;
     for (size_t i = 0; i < work->field_count; i++) {
-        taps += work->fields[i].tap_count;
-        floats += run * work->fields[i].layout->channels;
+        taps += work->fields[i].tap_count * vxs_type_bytes(work->fields[i].element) / 4;
+        words += (uint64_t)run * vxs_field_words(&work->fields[i]);
     }
     const uint32_t *reach = work->reach;
     const bool is_line = (reach[0] > 0) + (reach[1] > 0) + (reach[2] > 0) == 1;
@@ -54,15 +54,14 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
             return "its window is too large for registers";
 
     // More rows share more neighbours, but a small volume needs all its work-items.
-    uint32_t rows = floats <= 8 ? 4 : floats <= 16 ? 2 : 1;
-    const uint64_t slice_bytes = (uint64_t)work->size[0] * work->size[1] * floats / run * 4;
+    uint32_t rows = words <= 8 ? 4 : words <= 16 ? 2 : 1;
+    const uint64_t slice_bytes = (uint64_t)work->size[0] * work->size[1] * words / run * 4;
     if (!vxs_work_is_large(work) || taps > 64 ||
         (slice_bytes > MAX_DEEP_SLICE && !has_images(work)))
         rows = vxs_min(rows, 2);
     // A block shares most when it lies along the taps.
     const bool is_flat = work->size[2] < rows || (reach[1] && !reach[2]);
-    if (vxs_work_is_large(work) && floats <= 8 &&
-        (is_flat ? reach[1] > 1 : is_line && reach[2] > 8))
+    if (vxs_work_is_large(work) && words <= 8 && (is_flat ? reach[1] > 1 : is_line && reach[2] > 8))
         rows = 8;
     *out =
         plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, is_flat ? rows : 1, is_flat ? 1 : rows);

@@ -9,6 +9,7 @@ enum { VXS_MAX_FIELDS = 64 };
 
 typedef struct vxs_field {
     const vxs_layout *layout;
+    uint32_t element; // The type in which the kernel holds its values.
     uint32_t boundary[3];
     uint32_t reach[3]; // Of its taps.
     uint32_t tap_count;
@@ -61,8 +62,15 @@ static inline uint64_t vxs_work_voxel_traffic(const vxs_work *work)
     return bytes;
 }
 
-// Bytes of one voxel as a kernel holds it; float3 takes the room of float4.
+// The 32-bit registers that one voxel takes.
+static inline uint32_t vxs_field_words(const vxs_field *field)
+{
+    return field->layout->channels * vxs_type_bytes(field->element) / 4;
+}
+
+// Bytes of one voxel in local memory, where float3 takes the room of float4.
 static inline uint32_t vxs_field_voxel_bytes(const vxs_field *field)
 {
-    return 4 * (field->layout->channels == 3 ? 4 : field->layout->channels);
+    return vxs_type_bytes(field->element) *
+           (field->layout->channels == 3 ? 4 : field->layout->channels);
 }

@@ -19,10 +19,8 @@ static vxs_status find(vxs_kernel *kernel, const char *name, vxs_argument **out)
     return VXS_ERR_NOT_FOUND;
 }
 
-static vxs_status refuse(const vxs_argument *argument, uint32_t kind, size_t components)
+static vxs_status refuse(const vxs_argument *argument, vxs_param_info given)
 {
-    const vxs_param_info given = {.kind = kind,
-                                  .components = (uint32_t)vxs_min(components, UINT32_MAX)};
     return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' is %s, and was given %s", argument->info.name,
                     argument->first_in, vxs_param_description(&argument->info).text,
                     vxs_param_description(&given).text);
@@ -35,7 +33,7 @@ vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volu
     VXS_TRY(find(kernel, name, &argument));
     const vxs_param_info *info = &argument->info;
     if (info->kind != VXS_PARAM_VOLUME)
-        return refuse(argument, VXS_PARAM_VOLUME, 0);
+        return refuse(argument, (vxs_param_info){.kind = VXS_PARAM_VOLUME});
     if (vol->ctx != kernel->ctx)
         return vxs_fail(VXS_ERR_INVALID, "'%s' was given volume '%s', which is another context's",
                         name, vol->label);
@@ -61,17 +59,18 @@ vxs_status vxs_kernel_set_volume(vxs_kernel *kernel, const char *name, vxs_volum
 static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const void *values,
                              size_t count)
 {
-    const uint64_t limit = device->facts.info.constant_memory / sizeof(float);
+    const size_t bytes = vxs_type_bytes(argument->info.element_type);
+    const uint64_t limit = device->facts.info.constant_memory / bytes;
     if (count > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "table '%s' has %zu values, and this device allows %zu; use a volume and "
                         "vxs_at()",
                         argument->info.name, count, (size_t)limit);
     const vxs_text *old = &argument->table_values;
-    if (old->length == count * sizeof(float) && memcmp(old->data, values, old->length) == 0)
+    if (old->length == count * bytes && memcmp(old->data, values, old->length) == 0)
         return VXS_OK;
     vxs_text kept = {0};
-    vxs_text_append(&kept, values, count * sizeof(float));
+    vxs_text_append(&kept, values, count * bytes);
     cl_mem table;
     const vxs_status status = kept.failed
                                   ? vxs_fail_memory()
@@ -87,62 +86,74 @@ static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const v
     return VXS_OK;
 }
 
-static vxs_status bind_values(vxs_kernel *kernel, const char *name, uint32_t kind,
+static vxs_status bind_values(vxs_kernel *kernel, const char *name, uint32_t type,
                               const void *values, size_t count)
 {
     vxs_argument *argument;
     VXS_TRY(find(kernel, name, &argument));
-    if (argument->info.kind == VXS_PARAM_TABLE && kind == VXS_PARAM_FLOAT)
+    const vxs_param_info *info = &argument->info;
+    const bool is_table = info->kind == VXS_PARAM_TABLE;
+    if (info->kind == VXS_PARAM_VOLUME || info->element_type != type ||
+        (!is_table && info->components != count))
+        return refuse(argument, (vxs_param_info){.components = (uint32_t)vxs_min(count, INT32_MAX),
+                                                 .element_type = type});
+    if (is_table)
         VXS_TRY(bind_table(&kernel->ctx->device, argument, values, count));
-    else if (argument->info.kind == kind && argument->info.components == count)
-        memcpy(argument->bits, values, count * sizeof *argument->bits);
     else
-        return refuse(argument, kind, count);
+        memcpy(argument->bits, values, count * vxs_type_bytes(type));
     argument->is_set = true;
     return VXS_OK;
 }
 
-static vxs_status set_values(vxs_kernel *kernel, const char *name, uint32_t kind,
-                             const void *values, size_t count)
+vxs_status vxs_kernel_set_values(vxs_kernel *kernel, const char *name, uint32_t type,
+                                 const void *values, size_t count)
 {
     if (!kernel || !name)
         return vxs_fail(VXS_ERR_INVALID, "binding a value needs kernel and name");
     if (!values || count == 0)
         return vxs_fail(VXS_ERR_INVALID, "'%s' was given no values", name);
-    return VXS_LOCKED(kernel->ctx, bind_values(kernel, name, kind, values, count));
+    if (!vxs_type_find(type))
+        return vxs_fail(VXS_ERR_INVALID, "'%s' was given type %u, which is no stored type", name,
+                        type);
+    return VXS_LOCKED(kernel->ctx, bind_values(kernel, name, type, values, count));
 }
 
 vxs_status vxs_kernel_set_float(vxs_kernel *kernel, const char *name, float value)
 {
-    return set_values(kernel, name, VXS_PARAM_FLOAT, &value, 1);
+    return vxs_kernel_set_values(kernel, name, VXS_FLOAT32, &value, 1);
+}
+
+vxs_status vxs_kernel_set_double(vxs_kernel *kernel, const char *name, double value)
+{
+    return vxs_kernel_set_values(kernel, name, VXS_FLOAT64, &value, 1);
 }
 
 vxs_status vxs_kernel_set_int(vxs_kernel *kernel, const char *name, int32_t value)
 {
-    return set_values(kernel, name, VXS_PARAM_INT, &value, 1);
+    return vxs_kernel_set_values(kernel, name, VXS_INT32, &value, 1);
 }
 
 vxs_status vxs_kernel_set_uint(vxs_kernel *kernel, const char *name, uint32_t value)
 {
-    return set_values(kernel, name, VXS_PARAM_UINT, &value, 1);
+    return vxs_kernel_set_values(kernel, name, VXS_UINT32, &value, 1);
 }
 
 vxs_status vxs_kernel_set_floats(vxs_kernel *kernel, const char *name, const float *values,
                                  size_t count)
 {
-    return set_values(kernel, name, VXS_PARAM_FLOAT, values, count);
+    return vxs_kernel_set_values(kernel, name, VXS_FLOAT32, values, count);
 }
 
 vxs_status vxs_kernel_set_ints(vxs_kernel *kernel, const char *name, const int32_t *values,
                                size_t count)
 {
-    return set_values(kernel, name, VXS_PARAM_INT, values, count);
+    return vxs_kernel_set_values(kernel, name, VXS_INT32, values, count);
 }
 
 vxs_status vxs_kernel_set_uints(vxs_kernel *kernel, const char *name, const uint32_t *values,
                                 size_t count)
 {
-    return set_values(kernel, name, VXS_PARAM_UINT, values, count);
+    return vxs_kernel_set_values(kernel, name, VXS_UINT32, values, count);
 }
 
 static bool still_fits(const vxs_argument *old, const vxs_param_info *info)
@@ -151,7 +162,7 @@ static bool still_fits(const vxs_argument *old, const vxs_param_info *info)
         return false;
     if (old->volume)
         return !info->components || info->components == old->volume->info.channels;
-    return old->info.components == info->components;
+    return old->info.components == info->components && old->info.element_type == info->element_type;
 }
 
 void vxs_arguments_carry(vxs_kernel *kernel, vxs_pipeline *pipeline)

@@ -12,7 +12,7 @@ typedef struct vxs_argument {
     bool is_pointer;      // Some plain kernel takes it as a dense buffer.
 
     bool is_set;
-    uint32_t bits[VXS_MAX_COMPONENTS];
+    uint32_t bits[VXS_VALUE_WORDS];
     vxs_volume *volume;
     bool has_boundary; // Then `boundary` replaces the volume's own.
     vxs_boundary boundary;
@@ -91,7 +91,7 @@ vxs_argument *vxs_pipeline_find(const vxs_pipeline *pipeline, const char *name);
 // The working volume of an argument, unless it has none or an earlier argument has the same.
 vxs_volume *vxs_pipeline_distinct_volume(const vxs_pipeline *pipeline, size_t index);
 
-// "a float3", "a volume of float", "a table".
+// "a float3", "a volume of float", "a table of int".
 vxs_shape_text vxs_param_description(const vxs_param_info *info);
 
 // vxs_kernel_set_volume(), with rules that replace the volume's own unless they are NULL.

@@ -5,33 +5,39 @@
 
 #include "device/memory.h"
 #include "lang/analyse/sequence.h"
+#include "lang/preprocess/type.h"
 #include "runtime/kernel.h"
 #include "runtime/load.h"
 #include "runtime/reload.h"
 
 vxs_shape_text vxs_param_description(const vxs_param_info *info)
 {
-    static const char *const kinds[] = {
-        [VXS_PARAM_VOLUME] = "a volume", [VXS_PARAM_FLOAT] = "a float", [VXS_PARAM_INT] = "an int",
-        [VXS_PARAM_UINT] = "a uint",     [VXS_PARAM_TABLE] = "a table",
-    };
-    const bool has_channels = info->kind == VXS_PARAM_VOLUME && info->components;
-    vxs_shape_text name;
-    // A precision of 0 prints nothing for the number 0.
-    snprintf(name.text, sizeof name.text, "%s%s%.0u", kinds[info->kind],
-             has_channels ? " of float" : "", info->components > 1 ? info->components : 0);
+    const vxs_type_text type = vxs_vector_name(info->element_type, (int)info->components);
+    vxs_shape_text name = {"a volume"};
+    if (info->kind != VXS_PARAM_VOLUME || info->components)
+        snprintf(name.text, sizeof name.text, "%s %s",
+                 info->kind == VXS_PARAM_VOLUME  ? "a volume of"
+                 : info->kind == VXS_PARAM_TABLE ? "a table of"
+                 : type.text[0] == 'i'           ? "an"
+                                                 : "a",
+                 type.text);
     return name;
 }
 
 static vxs_param_info describe(const vxs_param *param)
 {
     if (param->form == VXS_FORM_TABLE)
-        return (vxs_param_info){.name = param->name, .kind = VXS_PARAM_TABLE};
+        return (vxs_param_info){
+            .name = param->name, .kind = VXS_PARAM_TABLE, .element_type = param->type};
     if (param->form == VXS_FORM_SCALAR)
         return (vxs_param_info){.name = param->name,
-                                .kind = param->kind,
+                                .kind = param->type == VXS_FLOAT32   ? VXS_PARAM_FLOAT
+                                        : param->type == VXS_FLOAT64 ? VXS_PARAM_DOUBLE
+                                        : param->type == VXS_INT32   ? VXS_PARAM_INT
+                                                                     : VXS_PARAM_UINT,
                                 .components = (uint32_t)param->components,
-                                .has_default = param->has_default};
+                                .has_default = param->has_default,
+                                .element_type = param->type};
     const bool any_channels = param->form == VXS_FORM_POINTER && param->components == 1;
     return (vxs_param_info){.name = param->name,
                             .kind = VXS_PARAM_VOLUME,
@@ -41,7 +47,8 @@ static vxs_param_info describe(const vxs_param *param)
                             .is_written = param->is_written,
                             .any_size = param->any_size || param->form != VXS_FORM_FIELD,
                             .is_texture = param->form == VXS_FORM_IMAGE,
-                            .type = param->type};
+                            .type = param->form == VXS_FORM_POINTER ? param->type : VXS_FLOAT32,
+                            .element_type = param->type};
 }
 
 static vxs_status merge(vxs_argument *argument, const vxs_function *function,
@@ -49,7 +56,10 @@ static vxs_status merge(vxs_argument *argument, const vxs_function *function,
 {
     vxs_param_info *info = &argument->info;
     const vxs_param_info other = describe(param);
-    if (other.kind != info->kind ||
+    // A plain kernel names the stored type, which stencils may declare as any other.
+    const bool is_stored = other.kind == VXS_PARAM_VOLUME && param->form != VXS_FORM_FIELD;
+    const bool may_differ = is_stored || argument->is_pointer || info->is_texture;
+    if (other.kind != info->kind || (other.element_type != info->element_type && !may_differ) ||
         (other.components && info->components && other.components != info->components))
         return vxs_fail(VXS_ERR_INVALID,
                         "'%s' is %s in '%s' but %s in '%s'; shared names must agree", info->name,
@@ -67,10 +77,9 @@ static vxs_status merge(vxs_argument *argument, const vxs_function *function,
     }
     if (!info->components)
         info->components = other.components;
-    if (param->form == VXS_FORM_POINTER) {
-        argument->is_pointer = true;
-        info->type = other.type;
-    }
+    if (is_stored)
+        info->element_type = info->type = other.type;
+    argument->is_pointer |= param->form == VXS_FORM_POINTER;
     info->is_read |= other.is_read && !info->is_written;
     info->is_written |= other.is_written;
     info->any_size &= other.any_size;

@@ -10,7 +10,7 @@ enum { BRIEF_VOXELS = 1 << 20, HIDDEN_ARGUMENT_BYTES = 64 };
 
 static size_t value_bytes(const vxs_param *param)
 {
-    return sizeof(float) * (param->components == 3 ? 4 : (size_t)param->components);
+    return vxs_type_bytes(param->type) * (param->components == 3 ? 4 : (size_t)param->components);
 }
 
 static vxs_status check_aliases(const vxs_stage *stage)

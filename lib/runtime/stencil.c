@@ -9,6 +9,7 @@ static vxs_field field_of(const vxs_stage *stage, size_t p)
     const vxs_param *param = &stage->function->params[p];
     const vxs_argument *argument = stage->arguments[p];
     vxs_field field = {.layout = &argument->working->slab.layout,
+                       .element = param->type,
                        .tap_count = (uint32_t)param->tap_count,
                        .lead = (uint32_t)vxs_param_lead(param),
                        .is_read = param->is_read,

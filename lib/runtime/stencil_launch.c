@@ -1,8 +1,7 @@
 // Launches a stage that is a stencil.
-#include <string.h>
-
 #include "runtime/stencil.h"
 #include "support/checked.h"
+#include "support/convert.h"
 
 static void pass_size(const uint32_t size[3], vxs_arguments *arguments)
 {
@@ -18,10 +17,10 @@ static void pass_constants(const vxs_stage *stage, vxs_arguments *arguments)
         if (function->params[p].form != VXS_FORM_FIELD)
             continue;
         const vxs_layout *layout = &stage->arguments[p]->working->slab.layout;
-        const float value = (float)vxs_argument_boundary(stage->arguments[p])->value;
-        uint32_t outside;
-        memcpy(&outside, &value, sizeof outside);
-        vxs_pass_int4(arguments, layout->pitch, layout->columns, outside, 0);
+        uint32_t outside[2] = {0};
+        vxs_convert_values(outside, function->params[p].type,
+                           &vxs_argument_boundary(stage->arguments[p])->value, VXS_FLOAT64, 1);
+        vxs_pass_int4(arguments, layout->pitch, layout->columns, outside[0], outside[1]);
         if (function->params[p].any_size)
             pass_size(vxs_volume_size(stage->arguments[p]->volume), arguments);
     }

@@ -1,5 +1,6 @@
 #include "runtime/volume.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@ void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary)
     vol->boundary = *boundary;
     memcpy(vol->info.boundary, boundary->rules, sizeof boundary->rules);
     vol->info.boundary_value = (float)boundary->value;
+    vol->info.exact_boundary_value = boundary->value;
 }
 
 vxs_status vxs_volume_new(vxs_context *ctx, const vxs_layout *layout, const char *label,
@@ -84,8 +86,9 @@ vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const v
     }
     vol->info.host_order = desc->host_order;
     const uint32_t *rules = desc->boundary;
-    vxs_volume_assign_boundary(
-        vol, &(vxs_boundary){{rules[0], rules[1], rules[2]}, desc->boundary_value});
+    const double exact = desc->exact_boundary_value;
+    const double value = exact != 0 || signbit(exact) ? exact : desc->boundary_value;
+    vxs_volume_assign_boundary(vol, &(vxs_boundary){{rules[0], rules[1], rules[2]}, value});
     vol->next = ctx->volumes;
     *out = ctx->volumes = vol;
     return VXS_OK;
@@ -187,6 +190,12 @@ vxs_context *vxs_volume_context(const vxs_volume *vol)
 }
 
 vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, float value)
+{
+    return vxs_volume_set_exact_boundary(vol, x, y, z, value);
+}
+
+vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
+                                         double value)
 {
     if (!vol)
         return vxs_fail(VXS_ERR_INVALID, "setting a boundary needs a volume");

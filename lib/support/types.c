@@ -1,12 +1,12 @@
 #include "support/types.h"
 
 static const vxs_type_info types[] = {
-    {VXS_FLOAT32, 4, "float32", 'f'}, {VXS_FLOAT16, 2, "float16", 'f'},
-    {VXS_UINT8, 1, "uint8", 'u'},     {VXS_UINT16, 2, "uint16", 'u'},
-    {VXS_INT16, 2, "int16", 'i'},     {VXS_INT8, 1, "int8", 'i'},
-    {VXS_UINT32, 4, "uint32", 'u'},   {VXS_INT32, 4, "int32", 'i'},
-    {VXS_UINT64, 8, "uint64", 'u'},   {VXS_INT64, 8, "int64", 'i'},
-    {VXS_FLOAT64, 8, "float64", 'f'}, {VXS_BOOL, 1, "bool", 'b'},
+    {VXS_FLOAT32, 4, "float32", 'f', "float"},  {VXS_FLOAT16, 2, "float16", 'f', "half"},
+    {VXS_UINT8, 1, "uint8", 'u', "uchar"},      {VXS_UINT16, 2, "uint16", 'u', "ushort"},
+    {VXS_INT16, 2, "int16", 'i', "short"},      {VXS_INT8, 1, "int8", 'i', "char"},
+    {VXS_UINT32, 4, "uint32", 'u', "uint"},     {VXS_INT32, 4, "int32", 'i', "int"},
+    {VXS_UINT64, 8, "uint64", 'u', "ulong"},    {VXS_INT64, 8, "int64", 'i', "long"},
+    {VXS_FLOAT64, 8, "float64", 'f', "double"}, {VXS_BOOL, 1, "bool", 'b', "bool"},
 };
 
 const vxs_type_info *vxs_type_at(size_t index)

@@ -8,8 +8,9 @@
 typedef struct vxs_type_info {
     uint32_t number; // VXS_FLOAT32 and so on.
     uint32_t bytes;
-    const char *name; // As in NumPy.
-    char kind;        // As in NumPy: 'f', 'i', 'u' or 'b'.
+    const char *name;    // As in NumPy.
+    char kind;           // As in NumPy: 'f', 'i', 'u' or 'b'.
+    const char *cl_name; // As in OpenCL C.
 } vxs_type_info;
 
 // NULL for an unknown type, and past the last row.

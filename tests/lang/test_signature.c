@@ -20,8 +20,8 @@ static void a_stencil_lists_its_parameters(void **state)
     assert_true(p[0].form == VXS_FORM_FIELD && p[0].components == 3);
     assert_true(p[0].is_read && !p[0].is_written && !p[1].is_read && p[1].is_written);
     assert_true(p[2].is_read && p[2].is_written && p[2].components == 4);
-    assert_true(p[3].kind == VXS_PARAM_UINT && !p[3].has_default);
-    assert_true(p[4].kind == VXS_PARAM_INT && p[4].components == 2);
+    assert_true(p[3].type == VXS_UINT32 && !p[3].has_default);
+    assert_true(p[4].type == VXS_INT32 && p[4].components == 2);
     assert_int_equal(p[5].form, VXS_FORM_TABLE);
     assert_string_equal(inner->file, "dir/stencil.h");
     assert_true(inner->line == 3 && inner->repeat == 1 && !inner->has_promise);
@@ -67,6 +67,7 @@ static void defaults_have_the_types_and_rounding_of_c(void **state)
     assert_default("float3 a = (float3)(1,2,3) * 0.5f", (float[4]){0.5F, 1, 1.5F});
     assert_default("float3 a = (float3)(2)", (float[4]){2, 2, 2});
     assert_default("float4 a = -(float4)((float2)(1,2),3,4)", (float[4]){-1, -2, -3, -4});
+    assert_default("double2 a = (double2)(0.1, 0.1f) / 3", (double[2]){0.1 / 3, (double)0.1F / 3});
     assert_default("int2 a = -2", (int32_t[4]){-2, -2});
     assert_default("int a = (int)-2.9 + (uchar)257 + 1e3", (int32_t[4]){999});
     assert_default("int a = -2147483648", (int32_t[4]){INT32_MIN});
@@ -99,7 +100,7 @@ static void a_kernel_that_cannot_be_bound_still_loads(void **state)
     static const text_pair cases[] = {
         {"local float *p", "'p' is a local pointer"},
         {"global float3 *p", "vload3"},
-        {"global int *p", "no stored type"},
+        {"global float8 *p", "no stored type"},
         {"picture p", "typedef of an image"},
         {"long p", "cannot be bound"},
         {"struct s p", "cannot be bound"},
@@ -128,7 +129,7 @@ static void faulty_signatures_are_refused_by_name(void **state)
         {"stencil s(in float u) {}", "'s' writes no volume"},
         {"stencil s(out float step) {}", "'step' is named like a built-in"},
         {"stencil s(out float convert_int_sat) {}", "like a built-in"},
-        {"stencil s(out int u) {}", "'u' must be float"},
+        {"stencil s(out short u) {}", "'u' must be float"},
         {"stencil s(out float8 u) {}", "'u' must be float"},
         {"stencil s(out const float u) {}", "cannot be const"},
         {"stencil s(out float u,\nint u) {}", "t.cl:2: 's' has two parameters named 'u'"},

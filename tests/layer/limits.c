@@ -1,4 +1,6 @@
 // Reports lower limits, and enforces them, since the driver would not.
+#include <string.h>
+
 #include "parts.h"
 
 static bool exceeds(uint64_t value, uint64_t limit)
@@ -37,6 +39,10 @@ void lower_device_answer(cl_device_info param, size_t size, void *value)
 {
     const layer_limits *limits = &layer.limits;
     lower_image_answer(param, value);
+    char *fp64 =
+        param == CL_DEVICE_EXTENSIONS && limits->no_fp64 ? strstr(value, "cl_khr_fp64") : NULL;
+    if (fp64)
+        memset(fp64, ' ', strlen("cl_khr_fp64"));
     if (param == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         lower_bytes(value, limits->max_alloc);
     if (param == CL_DEVICE_GLOBAL_MEM_SIZE)

@@ -102,6 +102,23 @@ static void without_images_buffers_serve(void **state)
                    "needs an image, and this device has none; use storage \"buffer\"");
 }
 
+static void without_fp64_doubles_are_refused(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_as((layer_limits){.no_fp64 = true});
+    vxs_volume *vol;
+    assert_refused(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 4, .type = VXS_FLOAT64), &vol),
+                   VXS_ERR_UNSUPPORTED, "float64 needs fp64");
+    assert_refused(vxs_context_load_source(ctx, "wide", "\nstencil s(out double2 u) { u = 1; }"),
+                   VXS_ERR_UNSUPPORTED, "wide:2: 'double2' needs fp64");
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 0);
+    assert_ok(vxs_context_load_source(
+        ctx, "either",
+        "#ifdef cl_khr_fp64\n#define REAL double\n#else\n#define REAL float\n#endif\n"
+        "stencil s(out REAL u) { u = 1; }"));
+    assert_ok(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 4, .type = VXS_INT64), &vol));
+}
+
 static void a_small_image_limit_tiles_or_refuses(void **state)
 {
     (void)state;
@@ -272,6 +289,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         LAYER_TEST(the_layer_enforces_and_counts),
         LAYER_TEST(without_images_buffers_serve),
+        LAYER_TEST(without_fp64_doubles_are_refused),
         LAYER_TEST(a_small_image_limit_tiles_or_refuses),
         LAYER_TEST(an_allocation_limit_is_inclusive),
         LAYER_TEST(a_run_past_the_memory_streams_or_leaves_its_input),

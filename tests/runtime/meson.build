@@ -12,6 +12,7 @@ foreach topic : [
   'fused',
   'tuning',
   'formats',
+  'kernel_types',
   'volumes',
   'host_copy',
   'memory',

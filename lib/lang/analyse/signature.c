@@ -62,14 +62,26 @@ static const char *check_fits(const vxs_constant *value, vxs_element element)
     return is_long && (whole < INT32_MIN || whole > most) ? "it does not fit 32 bits" : NULL;
 }
 
+static bool is_value_element(vxs_element element)
+{
+    return element == VXS_ELEMENT_FLOAT || element == VXS_ELEMENT_DOUBLE ||
+           element == VXS_ELEMENT_INT || element == VXS_ELEMENT_UINT;
+}
+
+static bool is_scalar(const vxs_type *type)
+{
+    return is_value_element(type->element) && type->indirections == 0 &&
+           type->space == VXS_SPACE_PRIVATE;
+}
+
 static vxs_status read_default(const declared *given, vxs_param *param)
 {
     const vxs_token_range range = given->initializer;
     if (range.first == range.end)
         return VXS_OK;
-    if (param->form != VXS_FORM_SCALAR || !param->kind)
+    if (param->form != VXS_FORM_SCALAR || !is_scalar(&given->type))
         return vxs_fail_at(given->name,
-                           "'%s' cannot have a default; only float, int and uint "
+                           "'%s' cannot have a default; only float, double, int and uint "
                            "scalars and vectors can",
                            param->name);
     vxs_constant value;
@@ -82,11 +94,14 @@ static vxs_status read_default(const declared *given, vxs_param *param)
         return vxs_fail_at(given->name, "the default of '%s' is no constant of its type: %s",
                            param->name, fault);
     param->has_default = true;
-    for (int i = 0; i < param->components; i++) {
+    for (size_t i = 0; i < (size_t)param->components; i++) {
         const float real = (float)value.lanes[i].real;
-        param->default_bits[i] = (uint32_t)value.lanes[i].bits;
-        if (param->kind == VXS_PARAM_FLOAT)
+        if (param->type == VXS_FLOAT64)
+            memcpy(&param->default_bits[2 * i], &value.lanes[i].real, sizeof(double));
+        else if (param->type == VXS_FLOAT32)
             memcpy(&param->default_bits[i], &real, sizeof real);
+        else
+            param->default_bits[i] = (uint32_t)value.lanes[i].bits;
     }
     return VXS_OK;
 }
@@ -95,16 +110,11 @@ static vxs_status read_default(const declared *given, vxs_param *param)
 static bool classify_value(const vxs_type *type, vxs_param *param)
 {
     if (type->indirections == 1 && type->space == VXS_SPACE_CONSTANT &&
-        type->element == VXS_ELEMENT_FLOAT && type->components == 1) {
+        is_value_element(type->element) && type->components == 1) {
         param->form = VXS_FORM_TABLE;
         return true;
     }
-    if (type->indirections == 0 && type->space == VXS_SPACE_PRIVATE)
-        param->kind = type->element == VXS_ELEMENT_FLOAT  ? VXS_PARAM_FLOAT
-                      : type->element == VXS_ELEMENT_INT  ? VXS_PARAM_INT
-                      : type->element == VXS_ELEMENT_UINT ? VXS_PARAM_UINT
-                                                          : 0;
-    return param->kind != 0;
+    return is_scalar(type);
 }
 
 static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
@@ -113,17 +123,18 @@ static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
     if (!given->direction) {
         if (classify_value(type, param))
             return VXS_OK;
-        return vxs_fail_at(given->name,
-                           "a stencil cannot take '%s': its parameters are in, out or inout "
-                           "volumes, float, int or uint scalars and vectors, or 'constant float *' "
-                           "tables",
-                           param->name);
+        return vxs_fail_at(
+            given->name,
+            "a stencil cannot take '%s': its parameters are in, out or inout "
+            "volumes, and scalars, vectors or 'constant T *' tables of float, double, int or uint",
+            param->name);
     }
-    if (type->element != VXS_ELEMENT_FLOAT || type->components > 4 || type->indirections > 0 ||
-        type->space != VXS_SPACE_PRIVATE)
+    const bool is_long = type->element == VXS_ELEMENT_LONG || type->element == VXS_ELEMENT_ULONG;
+    if (!(is_value_element(type->element) || is_long) || type->components > 4 ||
+        type->indirections > 0 || type->space != VXS_SPACE_PRIVATE)
         return vxs_fail_at(given->name,
-                           "volume '%s' must be float, float2, float3 or float4, "
-                           "whatever type it is stored as",
+                           "volume '%s' must be float, double, int, uint, long or ulong, or a "
+                           "vector of 2 to 4, whatever type it is stored as",
                            param->name);
     if (vxs_is_built_in_function(param->name))
         return vxs_fail_at(given->name,
@@ -142,28 +153,19 @@ static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
 
 static const char *classify_pointer(const vxs_type *type, vxs_param *param)
 {
-    static const vxs_element stored[] = {
-        [VXS_FLOAT32] = VXS_ELEMENT_FLOAT, [VXS_FLOAT16] = VXS_ELEMENT_HALF,
-        [VXS_UINT8] = VXS_ELEMENT_UCHAR,   [VXS_UINT16] = VXS_ELEMENT_USHORT,
-        [VXS_INT16] = VXS_ELEMENT_SHORT,
-    };
     if (type->space == VXS_SPACE_LOCAL)
         return "is a local pointer; declare a local array in the body instead";
     if (type->space != VXS_SPACE_GLOBAL || type->indirections > 1)
-        return "is neither a global pointer to a volume nor a 'constant float *' table";
+        return "is neither a global pointer to a volume nor a 'constant' table of float, double, "
+               "int or uint";
     if (type->components == 3)
         return "points to 3-vectors, which OpenCL pads to 4; take a scalar pointer and use vload3";
-    for (uint32_t i = 0; i < VXS_LENGTH(stored) && type->components <= 4; i++) {
-        if (stored[i] == type->element) {
-            param->form = VXS_FORM_POINTER;
-            param->type = i;
-            param->is_read = true;
-            param->is_written = !type->is_const;
-            return NULL;
-        }
-    }
-    return "points to no stored type; use float, half, uchar, ushort or short, or their 2- or "
-           "4-vectors";
+    if (!vxs_type_of_element(type->element) || type->components > 4)
+        return "points to no stored type; use a built-in scalar type, or its 2- or 4-vector";
+    param->form = VXS_FORM_POINTER;
+    param->is_read = true;
+    param->is_written = !type->is_const;
+    return NULL;
 }
 
 // Returns why the parameter cannot be bound, or NULL.
@@ -174,7 +176,8 @@ static const char *classify_for_kernel(const vxs_type *type, vxs_param *param)
     if (type->indirections > 0)
         return classify_pointer(type, param);
     if (type->element != VXS_ELEMENT_IMAGE2D)
-        return "has a type that cannot be bound; pass float, int or uint scalars and vectors, "
+        return "has a type that cannot be bound; pass float, double, int or uint scalars and "
+               "vectors, "
                "global pointers or image2d_t, and declare samplers in the file";
     param->form = VXS_FORM_IMAGE;
     param->components = 4;
@@ -207,9 +210,11 @@ static vxs_status read_param(vxs_unit *unit, vxs_function *function, vxs_functio
     VXS_TRY(check_param_name(function, given.name));
     vxs_param *param = &body->params[function->param_count];
     body->sources[function->param_count++] = (vxs_param_source){given.name, given.type.is_const};
+    const vxs_type_info *row = vxs_type_of_element(given.type.element);
     *param = (vxs_param){.name = vxs_spelling(given.name),
                          .form = VXS_FORM_SCALAR,
-                         .components = given.type.components};
+                         .components = given.type.components,
+                         .type = row ? row->number : VXS_FLOAT32};
     if (function->is_stencil)
         VXS_TRY(classify_for_stencil(&given, param));
     else

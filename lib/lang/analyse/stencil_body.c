@@ -100,6 +100,16 @@ static vxs_status note_neighbour(body_reader *reader, int index, const vxs_token
     return VXS_OK;
 }
 
+// A volume of doubles is sampled at a float3 or a double3, and C converts no vector by itself.
+static vxs_status widen_position(vxs_unit *unit, vxs_token_range position)
+{
+    for (vxs_target target = VXS_FOR_UNIT; target <= VXS_FOR_STENCIL; target++) {
+        VXS_TRY(vxs_replace(unit, target, position.first - 1, ", convert_double3("));
+        VXS_TRY(vxs_replace(unit, target, position.end, "))"));
+    }
+    return VXS_OK;
+}
+
 // vxs_at and vxs_sample.
 static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
 {
@@ -119,8 +129,11 @@ static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
     const vxs_param *volume = &reader->stencil->params[index];
     VXS_TRY(check_readable(volume, word));
     reader->uses[index].by_position = true;
+    if (volume->type == VXS_FLOAT64 && vxs_is(word, "vxs_sample"))
+        VXS_TRY(widen_position(reader->unit, args[count - 1]));
     function = has_offset ? "vxs_sample_from" : function;
-    VXS_TRY(vxs_replace(reader->unit, VXS_FOR_UNIT, word, "%s%d", function, volume->components));
+    VXS_TRY(vxs_replace(reader->unit, VXS_FOR_UNIT, word, "%s_%s", function,
+                        vxs_vector_name(volume->type, volume->components).text));
     VXS_TRY(vxs_replace(reader->unit, VXS_FOR_STENCIL, word, "%s_%d", function, index));
     return vxs_replace(reader->unit, VXS_FOR_STENCIL, name, "VXS_READER");
 }

@@ -7,8 +7,9 @@
 
 enum {
     VXS_MAX_PARAMS = 64,
-    VXS_MAX_OFFSET = 1 << 20, // Of a constant offset or a promised reach.
-    VXS_MAX_LOOP_TAPS = 343,  // A volume whose loops would need more reads them from memory.
+    VXS_VALUE_WORDS = 2 * VXS_MAX_COMPONENTS, // Hold any scalar parameter.
+    VXS_MAX_OFFSET = 1 << 20,                 // Of a constant offset or a promised reach.
+    VXS_MAX_LOOP_TAPS = 343, // A volume whose loops would need more reads them from memory.
     VXS_MAX_REPEAT = 1 << 30,
 };
 
@@ -16,8 +17,8 @@ typedef enum vxs_param_form {
     VXS_FORM_FIELD,   // A stencil's `in`, `out` or `inout` volume.
     VXS_FORM_POINTER, // A plain kernel's `global T *`.
     VXS_FORM_IMAGE,   // A plain kernel's `image2d_t`.
-    VXS_FORM_SCALAR,  // float, int or uint, or a vector of them.
-    VXS_FORM_TABLE,   // `constant float *`.
+    VXS_FORM_SCALAR,  // float, double, int or uint, or a vector of them.
+    VXS_FORM_TABLE,   // `constant T *`, for the same types.
 } vxs_param_form;
 
 // A neighbour whose value the schedule hands to the body.
@@ -29,15 +30,15 @@ typedef struct vxs_param {
     const char *name;
     vxs_param_form form;
     int components; // 1 for a table, 4 for an image.
+    uint32_t
+        type; // Of a component as declared, such as VXS_FLOAT32. For a pointer, the stored type.
 
     // Scalars.
-    uint32_t kind; // VXS_PARAM_FLOAT, _INT or _UINT.
     bool has_default;
-    uint32_t default_bits[VXS_MAX_COMPONENTS]; // Unused components are zero.
+    uint32_t default_bits[VXS_VALUE_WORDS]; // An array of `type`, and then zeros.
 
     // Volumes. A pointer is always read, and written unless it is const.
     bool is_read, is_written;
-    uint32_t type; // A pointer's stored type; else VXS_FLOAT32.
 
     // Fields.
     const vxs_tap *taps; // May hold an offset twice, and (0,0,0).
@@ -46,6 +47,12 @@ typedef struct vxs_param {
     bool gathers;     // Some read goes to memory: vxs_at, vxs_sample, or an offset that is no tap.
     bool any_size;    // An `in` volume that the body reads through vxs_at and vxs_sample alone.
 } vxs_param;
+
+// The type in which vxs_sample() gives a volume's values.
+static inline uint32_t vxs_param_real_type(const vxs_param *param)
+{
+    return param->type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
+}
 
 typedef struct vxs_function {
     const char *name;
@@ -78,7 +85,8 @@ typedef struct vxs_function {
 typedef struct vxs_unit vxs_unit;
 
 // Reads `source`, which came from `path`; includes are looked up beside the file that names them.
-// A fault is VXS_ERR_COMPILE with "path:line: cause". Keeps no pointer to any argument.
+// A fault is VXS_ERR_COMPILE with "path:line: cause", and so is VXS_ERR_UNSUPPORTED for a double
+// that the device lacks. Keeps no pointer to any argument.
 vxs_status vxs_unit_read(const vxs_lang_environment *environment, const char *path,
                          const char *source, size_t length, vxs_unit **out);
 void vxs_unit_destroy(vxs_unit *unit);

@@ -2,6 +2,7 @@
 
 #include "lang/analyse/parsed.h"
 #include "lang/emit/token_writer.h"
+#include "lang/preprocess/type.h"
 
 typedef struct emitter {
     const vxs_unit *unit;
@@ -10,9 +11,6 @@ typedef struct emitter {
     vxs_text *out;
     bool sets_contraction; // The author has a pragma for it.
 } emitter;
-
-static const char *const width_suffix[VXS_MAX_COMPONENTS + 1] = {
-    [1] = "", [2] = "2", [3] = "3", [4] = "4", [8] = "8", [16] = "16"};
 
 static bool is_contraction_pragma(const vxs_token *token)
 {
@@ -75,16 +73,11 @@ static void declare(emitter *e, const vxs_function *stencil, size_t index)
     vxs_token place = *source->name;
     place.column = 0;
     place.follows_space = true;
-    if (param->form == VXS_FORM_TABLE) {
-        vxs_write_at(&e->writer, &place, "constant float *");
-    } else {
-        const bool is_input = param->form == VXS_FORM_FIELD && !param->is_written;
-        vxs_write_at(&e->writer, &place, source->is_const || is_input ? "const " : "");
-        vxs_text_add(e->out, param->kind == VXS_PARAM_INT    ? "int"
-                             : param->kind == VXS_PARAM_UINT ? "uint"
-                                                             : "float");
-        vxs_text_add(e->out, width_suffix[param->components]);
-    }
+    const bool is_table = param->form == VXS_FORM_TABLE;
+    const bool is_const = source->is_const || (param->form == VXS_FORM_FIELD && !param->is_written);
+    vxs_write_at(&e->writer, &place, is_table ? "constant " : is_const ? "const " : "");
+    vxs_text_format(e->out, "%s%s", vxs_vector_name(param->type, param->components).text,
+                    is_table ? " *" : "");
     vxs_write_token(&e->writer, source->name);
     vxs_write_at(&e->writer, &(vxs_token){.file = place.file, .line = place.line}, "");
 }
@@ -99,8 +92,8 @@ static void define_reads(emitter *e, const vxs_function *stencil, bool defined)
         if (param->form != VXS_FORM_FIELD)
             continue;
         if (defined)
-            vxs_text_format(e->out, "#define %s(x, y, z) vxs_near%d((x)|0, (y)|0, (z)|0)\n",
-                            param->name, param->components);
+            vxs_text_format(e->out, "#define %s(x, y, z) vxs_near_%s((x)|0, (y)|0, (z)|0)\n",
+                            param->name, vxs_vector_name(param->type, param->components).text);
         else
             vxs_text_format(e->out, "#undef %s\n", param->name);
     }
@@ -172,21 +165,20 @@ static void write_file(emitter *e, const vxs_function *chosen)
     write_tokens(e, at, unit->tokens.items + unit->tokens.count - 1);
 }
 
-static void write_stubs(vxs_text *out)
+// The reads of volumes of this type, unless they are there already.
+static void write_stubs(const vxs_param *volume, vxs_text *out)
 {
-    for (int n = 1; n <= 4; n++) {
-        const char *w = width_suffix[n];
-        vxs_text_format(
-            out, "float%s vxs_near%d(int x, int y, int z) { return (float)(x + y + z); }\n", w, n);
-        vxs_text_format(out, "float%s vxs_at%d(float%s v, int3 p) { return v + (float)p.x; }\n", w,
-                        n, w);
-        vxs_text_format(
-            out,
-            "float%s vxs_sample_from%d(float%s v, int3 p, float3 d) { return v + d.x * p.x; }\n", w,
-            n, w);
-        vxs_text_format(out, "float%s vxs_sample%d(float%s v, float3 p) { return v + p.x; }\n", w,
-                        n, w);
-    }
+    const uint32_t real = vxs_param_real_type(volume);
+    const vxs_type_text voxel = vxs_vector_name(volume->type, volume->components);
+    const vxs_type_text sample = vxs_vector_name(real, volume->components);
+    const vxs_type_text place = vxs_vector_name(real, 3);
+    const char *v = voxel.text, *s = sample.text;
+    vxs_text_format(out, "#ifndef VXS_READS_%s\n#define VXS_READS_%s\n", v, v);
+    vxs_text_format(out, "%s vxs_near_%s(int x, int y, int z) { return x + y + z; }\n", v, v);
+    vxs_text_format(out, "%s vxs_at_%s(%s v, int3 p) { return v; }\n", v, v, v);
+    vxs_text_format(out, "%s vxs_sample_%s(%s v, %s p) { return p.x; }\n", s, v, v, place.text);
+    vxs_text_format(out, "%s vxs_sample_from_%s(%s v, int3 p, %s d) { return d.x; }\n#endif\n", s,
+                    v, v, place.text);
 }
 
 void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
@@ -195,7 +187,10 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
     // PoCL refuses a program without kernels. It comes first, so that a declaration which the
     // author left unfinished is reported in the author's file.
     vxs_text_add(out, "kernel void vxs_nothing(void) {}\n");
-    write_stubs(out);
+    for (const vxs_function *f = unit->functions; f < unit->functions + unit->function_count; f++)
+        for (size_t p = 0; p < f->param_count; p++)
+            if (f->params[p].form == VXS_FORM_FIELD)
+                write_stubs(&f->params[p], out);
     write_file(&e, NULL);
     vxs_text_add(out, "\n");
 }

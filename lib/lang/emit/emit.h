@@ -23,7 +23,7 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out);
 //     vxs_tap_P(vxs_cell, n)              taps[n]
 //     vxs_near_P(VXS_READER, dx, dy, dz)  a neighbour from memory
 //     vxs_at_P(VXS_READER, int3)
-//     vxs_sample_P(VXS_READER, float3)
+//     vxs_sample_P(VXS_READER, float3)    double3 for a volume of doubles, also in the next
 //     vxs_sample_from_P(VXS_READER, int3, float3)
 //     vxs_box_P(VXS_READER, first, dx, dy, dz, cx, cy, cz, rx, ry, rz)
 //         a computed offset within a promise: taps[first] onwards are the box of radius r around

@@ -43,8 +43,8 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     for each volume: its source if it is read, and its target unless it is written in place;
 //                      then for a slab, int4 window (the first slice that it holds, how many)
 //     int4 extent
-//     for each volume: int4 layout (pitch, columns, the boundary value's bits), and its own
-//                      int4 extent if it may have any size
+//     for each volume: int4 layout (pitch, columns, the boundary value as an element), and its
+//                      own int4 extent if it may have any size
 //     in checked mode, a buffer of VXS_REPORT_INTS zeros
 //     the scalars and tables
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,

@@ -4,6 +4,7 @@
 #include "embedded_cl.h"
 #include "lang/emit/emit.h"
 #include "lang/emit/template.h"
+#include "lang/preprocess/type.h"
 #include "support/checked.h"
 
 static const char generated_line[] = "#line 1 \"<voxslab>\"\n";
@@ -25,11 +26,45 @@ static void define_of(const writer *w, const char *name, int p, uint32_t value)
     vxs_text_format(w->out, "#define VXS_%s_%d %u\n", name, p, value);
 }
 
-static void write_type(const char *element, int components, vxs_text *out)
+static void define_name_of(const writer *w, const char *name, int p, const char *value)
 {
-    vxs_text_add(out, element);
-    if (components > 1)
-        vxs_text_format(out, "%d", components);
+    vxs_text_format(w->out, "#define VXS_%s_%d %s\n", name, p, value);
+}
+
+// One of the ways in cl/types.cl. Halves pass through float.
+static const char *conversion(const vxs_type_info *from, const vxs_type_info *to)
+{
+    if (from->kind == 'b' || to->kind == 'b')
+        return "VXS_TEST";
+    if (to->kind != 'f')
+        return from == to ? "VXS_KEEP" : from->kind == 'f' ? "VXS_ROUND" : "VXS_SATURATE";
+    if (from->kind == 'f' && (from->bytes == 8) == (to->bytes == 8))
+        return "VXS_KEEP";
+    return from->number == VXS_FLOAT64 && to->number == VXS_FLOAT16 ? "VXS_ROUND_TO_ODD"
+                                                                    : "VXS_CAST";
+}
+
+static void write_types(const writer *w, int p)
+{
+    const vxs_param *param = &w->stencil->params[p];
+    const vxs_type_info *stored = vxs_type_find(w->fields[p]->type);
+    const vxs_type_info *element = vxs_type_find(param->type);
+    const bool is_half = stored->number == VXS_FLOAT16;
+    const uint32_t real = vxs_param_real_type(param);
+    define_name_of(w, "RAW", p,
+                   is_half               ? "ushort"
+                   : stored->kind == 'b' ? "uchar"
+                                         : stored->cl_name);
+    define_name_of(w, "ELEMENT", p, element->cl_name);
+    define_name_of(w, "VOXEL", p, vxs_vector_name(param->type, param->components).text);
+    define_name_of(w, "REAL", p, vxs_type_find(real)->cl_name);
+    define_name_of(w, "SAMPLE", p, vxs_vector_name(real, param->components).text);
+    define_name_of(w, "LOADING", p, conversion(stored, element));
+    define_name_of(w, "STORING", p, conversion(element, stored));
+    define_name_of(w, "INDEX", p, w->fields[p]->is_wide ? "long" : "int");
+    define_of(w, "IS_HALF", p, is_half);
+    define_of(w, "ELEMENT_BYTES", p, element->bytes);
+    define_of(w, "SPAN", p, vxs_texel_span(stored->number));
 }
 
 static void write_taps(const writer *w, int p)
@@ -74,16 +109,10 @@ static void write_spans(const writer *w, int p)
 
 static void write_volume_facts(const writer *w, int p)
 {
-    static const char *const types[] = {"float", "half", "uchar", "ushort", "short"};
-    static const char *const raw_types[] = {"float", "ushort", "uchar", "ushort", "short"};
     const vxs_param *param = &w->stencil->params[p];
     const vxs_variant_field *field = w->fields[p];
 
-    vxs_text_format(w->out, "#define VXS_VOXEL_%d ", p);
-    write_type("float", param->components, w->out);
-    vxs_text_format(w->out, "\n#define VXS_TYPE_%d %s\n", p, types[field->type]);
-    vxs_text_format(w->out, "#define VXS_RAW_%d %s\n", p, raw_types[field->type]);
-    vxs_text_format(w->out, "#define VXS_INDEX_%d %s\n", p, field->is_wide ? "long" : "int");
+    write_types(w, p);
     define_of(w, "CHANNELS", p, (uint32_t)param->components);
     define_of(w, "STRIDE", p, field->stride);
     define_of(w, "IS_IMAGE", p, field->is_image);
@@ -175,13 +204,9 @@ static void list_values(const writer *w, bool typed)
         if (w->fields[p])
             continue;
         vxs_text_add(w->out, ", ");
-        if (typed && param->form == VXS_FORM_TABLE)
-            vxs_text_add(w->out, "constant float *");
-        else if (typed)
-            write_type(param->kind == VXS_PARAM_FLOAT ? "float"
-                       : param->kind == VXS_PARAM_INT ? "int"
-                                                      : "uint",
-                       param->components, w->out);
+        if (typed)
+            vxs_text_format(w->out, param->form == VXS_FORM_TABLE ? "constant %s *" : "%s",
+                            vxs_vector_name(param->type, param->components).text);
         vxs_text_format(w->out, " vxs_value_%d", p);
     }
 }

@@ -1,5 +1,7 @@
 #include "lang/preprocess/type.h"
 
+#include <stdio.h>
+
 #include "lang/preprocess/lexer.h"
 
 vxs_type vxs_type_named(const char *name)
@@ -18,6 +20,23 @@ vxs_type vxs_type_named(const char *name)
                               .components = width[1] ? 16 : (int)vxs_digit_value(*width)};
     }
     return (vxs_type){.components = 1};
+}
+
+const vxs_type_info *vxs_type_of_element(vxs_element element)
+{
+    const vxs_type_info *row = vxs_type_at(0);
+    for (size_t i = 1; row && vxs_type_named(row->cl_name).element != element; i++)
+        row = vxs_type_at(i);
+    return row;
+}
+
+vxs_type_text vxs_vector_name(uint32_t type, int components)
+{
+    vxs_type_text name;
+    // A precision of 0 prints nothing for the number 0.
+    snprintf(name.text, sizeof name.text, "%s%.0d", vxs_type_find(type)->cl_name,
+             components > 1 ? components : 0);
+    return name;
 }
 
 const vxs_token *vxs_skip_attributes(const vxs_token *at, const vxs_token *end)

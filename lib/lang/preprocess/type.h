@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lang/preprocess/token.h"
+#include "support/types.h"
 
 // The arithmetic types are in the order of C's conversions.
 typedef enum vxs_element {
@@ -41,6 +42,15 @@ typedef struct vxs_type {
 
 // Recognises "float", "uint4" and the like; else the element is VXS_ELEMENT_NONE.
 vxs_type vxs_type_named(const char *name);
+
+// The row of the type table for an element; NULL if there is none.
+const vxs_type_info *vxs_type_of_element(vxs_element element);
+
+// "float", "uint4" and the like, for a type of the table. Returned by value.
+typedef struct vxs_type_text {
+    char text[16];
+} vxs_type_text;
+vxs_type_text vxs_vector_name(uint32_t type, int components);
 
 // Reads specifiers and stars from the front of `range`. A name that is no known type counts as
 // VXS_ELEMENT_OTHER if it comes where the type must be.
