@@ -5,7 +5,7 @@ stencil copy(in VOXEL source, out VOXEL result)
     result = source;
 }
 
-stencil pick(in VOXEL source, out float result, int channel)
+stencil pick(in VOXEL source, out ELEMENT result, int channel)
 {
 #if CHANNELS == 2
     result = channel ? source.y : source.x;
@@ -16,6 +16,7 @@ stencil pick(in VOXEL source, out float result, int channel)
 #endif
 }
 
+#if IS_REAL
 stencil threshold(in VOXEL source, out VOXEL result, VOXEL levels)
 {
     result = source > levels ? (VOXEL)1.0f : (VOXEL)0.0f;
@@ -25,3 +26,4 @@ stencil threshold_in_place(inout VOXEL result, VOXEL levels)
 {
     result = result > levels ? (VOXEL)1.0f : (VOXEL)0.0f;
 }
+#endif

@@ -13,8 +13,8 @@ static vxs_status run_into(const vxs_op_pass *pass, vxs_volume *out)
 {
     const uint32_t channels = (pass->in ? pass->in : out)->info.channels;
     vxs_kernel *kernel;
-    VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, channels, pass->preamble ? pass->preamble : "",
-                               pass->stencil, &kernel));
+    VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, pass->element, channels,
+                               pass->preamble ? pass->preamble : "", pass->stencil, &kernel));
     kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
     if (pass->in)

@@ -22,6 +22,7 @@ enum { VXS_MOST_BINDINGS = 18 };
 typedef struct vxs_op_pass {
     const char *file, *stencil;
     const char *preamble; // May be NULL.
+    uint32_t element;     // Default: VXS_FLOAT32.
     uint32_t schedule;    // A VXS_SCHEDULE_*.
     // Its parameters "source" and "result". The first may be NULL, and gives the channels if not.
     // If they are one volume, the result goes through scratch volume 0.

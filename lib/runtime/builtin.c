@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lang/preprocess/type.h"
+
 enum { MOST_BUILTINS = 96 }; // Every new expression makes one.
 
 static void destroy(vxs_builtin *builtin)
@@ -94,12 +96,17 @@ static vxs_status get_kernel(vxs_context *ctx, const char *file, const char *pre
     return VXS_OK;
 }
 
-vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t channels,
-                              const char *preamble, const char *stencil, vxs_kernel **out)
+vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t element,
+                              uint32_t channels, const char *preamble, const char *stencil,
+                              vxs_kernel **out)
 {
     vxs_text macros = {0};
-    vxs_text_format(&macros, "#define CHANNELS %u\n#define VOXEL float%.0u\n%s", channels,
-                    channels > 1 ? channels : 0, preamble);
+    const vxs_type_info *row = vxs_type_find(element);
+    vxs_text_format(&macros,
+                    "#define CHANNELS %u\n#define ELEMENT %s\n#define VOXEL %s\n"
+                    "#define ELEMENT_BYTES %u\n#define IS_REAL %d\n%s",
+                    channels, row->cl_name, vxs_vector_name(element, (int)channels).text,
+                    row->bytes, row->kind == 'f', preamble);
     const vxs_status status =
         macros.failed ? vxs_fail_memory() : get_kernel(ctx, file, macros.data, stencil, out);
     vxs_text_free(&macros);

@@ -14,7 +14,7 @@ static const char cache_kind[] = "speed";
 static vxs_status time_stencil(vxs_context *ctx, uint32_t side, double *speed)
 {
     vxs_kernel *kernel;
-    VXS_TRY(vxs_builtin_kernel(ctx, vxs_cl_derivatives, 1, "", "laplace", &kernel));
+    VXS_TRY(vxs_builtin_kernel(ctx, vxs_cl_derivatives, VXS_FLOAT32, 1, "", "laplace", &kernel));
     kernel->options.tune = VXS_TUNE_OFF;
     for (int i = 0; i < 2; i++) {
         vxs_volume *vol;

@@ -56,7 +56,7 @@ static vxs_status launch_copy(vxs_kernel *kernel, vxs_volume *from, vxs_volume *
 vxs_status vxs_twin_copy(vxs_volume *from, vxs_volume *to)
 {
     vxs_kernel *kernel;
-    VXS_TRY(
-        vxs_builtin_kernel(from->ctx, vxs_cl_voxelwise, from->info.channels, "", "copy", &kernel));
+    VXS_TRY(vxs_builtin_kernel(from->ctx, vxs_cl_voxelwise, vxs_type_element(from->info.type),
+                               from->info.channels, "", "copy", &kernel));
     return launch_copy(kernel, from, to);
 }

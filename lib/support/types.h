@@ -35,6 +35,12 @@ static inline bool vxs_type_fits_float(uint32_t number)
     return number == VXS_FLOAT32 || vxs_type_bytes(number) <= 2;
 }
 
+// The type in which a kernel holds its values exactly.
+static inline uint32_t vxs_type_element(uint32_t number)
+{
+    return vxs_type_fits_float(number) ? VXS_FLOAT32 : number;
+}
+
 // Whether it is one of the two types with values that not even float64 holds.
 static inline bool vxs_type_is_long_integer(uint32_t number)
 {

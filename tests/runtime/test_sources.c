@@ -129,7 +129,7 @@ static void misuse_of_the_language_is_refused(void **state)
         {"\nstencil s(out float result) { result = result(1,0,0); }", "result"},
         {"\nstencil s(inout float sqrt) { sqrt = 1.0f; }", "sqrt"},
         {"\nstencil s(inout float u, float vxs_rate) { u = 1.0f; }", "vxs_rate"},
-        {"\nstencil s(inout int counts) { counts = 1; }", "counts"},
+        {"\nstencil s(inout short counts) { counts = 1; }", "counts"},
         {"\nfloat helper(void) { return vxs_pos.x; }\nstencil s(out float u) { u = helper(); }",
          "vxs_pos"},
     };
