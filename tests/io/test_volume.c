@@ -61,6 +61,70 @@ static void frames_travel_without_a_host_copy(void **state)
     vxs_volume_destroy(vol);
 }
 
+static void expect_values(vxs_volume *vol, const vxs_array_desc *want)
+{
+    uint64_t got[4];
+    expect_ok(vxs_volume_read_array(
+        vol, NULL, VXS_ARRAY_DESC(.type = want->type, .data = got, .bytes = sizeof got)));
+    assert_memory_equal(got, want->data, want->bytes);
+}
+
+static vxs_volume *load_as(const char *path, uint32_t type)
+{
+    vxs_reader *reader;
+    vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 2, .nz = 2, .type = type), NULL);
+    expect_ok(vxs_reader_open(path, NULL, &reader));
+    expect_ok(vxs_reader_load(reader, vol));
+    vxs_reader_destroy(reader);
+    return vol;
+}
+
+#define FOUR(stored, c_type, ...)                                                                  \
+    VXS_ARRAY_DESC(.type = (stored), .data = (c_type[4]){__VA_ARGS__}, .bytes = sizeof(c_type[4]))
+
+static void wide_volumes_keep_every_bit_in_files(void **state)
+{
+    (void)state;
+    const vxs_array_desc *arrays[] = {
+        FOUR(VXS_INT8, int8_t, INT8_MIN, INT8_MAX, -1, 0),
+        FOUR(VXS_BOOL, uint8_t, 1, 0, 0, 1),
+        FOUR(VXS_INT32, int32_t, INT32_MIN, INT32_MAX, 16777217, 576073733),
+        FOUR(VXS_UINT32, uint32_t, UINT32_MAX, 0, 16777217, 576073733),
+        FOUR(VXS_INT64, int64_t, INT64_MIN + 1, INT64_MAX, -1, 9007199254740993),
+        FOUR(VXS_UINT64, uint64_t, UINT64_MAX - 1, 0, 1, 9007199254740993),
+        FOUR(VXS_FLOAT64, double, 0.1, -1e300, 5e-324, -0.0),
+    };
+    const char *paths[] = {"a.npy", "a.nii.gz", "a.nrrd"};
+    for (size_t i = 0; i < COUNT(arrays) * COUNT(paths); i++) {
+        const vxs_array_desc *array = arrays[i / COUNT(paths)];
+        const char *path = paths[i % COUNT(paths)];
+        vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 2, .nz = 2, .type = array->type), NULL);
+        expect_ok(vxs_volume_write_array(vol, NULL, array));
+        expect_ok(
+            vxs_volume_save(vol, path, i % 2 ? NULL : VXS_WRITER_DESC(.type = VXS_AS_STORED)));
+        expect_values(load_as(path, array->type), array);
+    }
+}
+
+static void scaled_files_reach_wide_volumes_through_double(void **state)
+{
+    (void)state;
+    const double slope = 0x1p-10, intercept = 0x1p24;
+    save("a.nii",
+         VXS_WRITER_DESC(.nx = 2, .nz = 2, .type = VXS_INT16, .slope = slope,
+                         .intercept = intercept),
+         (const float[]){0, 1, 1024, -1});
+    expect_values(
+        load_as("a.nii", VXS_FLOAT64),
+        FOUR(VXS_FLOAT64, double, intercept, intercept + slope, intercept + 1, intercept - slope));
+    expect_values(load_as("a.nii", VXS_INT32),
+                  FOUR(VXS_INT32, int32_t, 16777216, 16777216, 16777217, 16777216));
+
+    save("a.nii", VXS_WRITER_DESC(.nx = 2, .nz = 2, .type = VXS_INT16, .slope = slope),
+         (const float[]){0, 1, 1024, -1});
+    expect_values(load_as("a.nii", VXS_BOOL), FOUR(VXS_BOOL, uint8_t, 0, 1, 1, 1));
+}
+
 static void take_picture(vxs_volume *vol, const vxs_picture_desc *desc, uint32_t format)
 {
     expect_ok(vxs_picture_save(vol, "a.PNG", desc));
@@ -191,6 +255,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(frames_travel_without_a_host_copy),
+        FILE_TEST(wide_volumes_keep_every_bit_in_files),
+        FILE_TEST(scaled_files_reach_wide_volumes_through_double),
         FILE_TEST(pictures_are_upright_however_the_voxels_lie),
         FILE_TEST(pictures_keep_proportions_and_fetch_three_planes),
         FILE_TEST(flat_volumes_get_one_panel_in_their_colours),

@@ -53,17 +53,19 @@ test_programs += [
   ],
 ]
 
-# It reaches into the library. Half an archive beside the shared library would make two of each
+# These reach into the library. Half an archive beside the shared library would make two of each
 # static variable.
-test_programs += [
-  [
-    'transfers',
-    executable(
-      'test_transfers',
-      'test_transfers.c',
-      link_whole: libvoxslab.get_static_lib(),
-      link_with: runtime_support,
-      dependencies: [cmocka, voxslab_internal_dep, reference_dep],
-    ),
-  ],
-]
+foreach topic : ['transfers', 'arrays']
+  test_programs += [
+    [
+      topic,
+      executable(
+        'test_' + topic,
+        'test_' + topic + '.c',
+        link_whole: libvoxslab.get_static_lib(),
+        link_with: runtime_support,
+        dependencies: [cmocka, voxslab_internal_dep, reference_dep],
+      ),
+    ],
+  ]
+endforeach

@@ -1,3 +1,4 @@
 test_programs += [
   ['support', executable('test_support', 'test_support.c', dependencies: [cmocka, voxslab_internal_dep])],
+  ['convert', executable('test_convert', 'test_convert.c', dependencies: [cmocka, voxslab_internal_dep])],
 ]

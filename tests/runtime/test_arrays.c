@@ -1,0 +1,178 @@
+// Transfers in the caller's own type and strides, and what the float calls do to wide types.
+#include <string.h>
+
+#include "support.h"
+#include "support/convert.h"
+#include "support/types.h"
+
+enum { NX = 8, NY = 5, NZ = 12, VOXELS = NX * NY * NZ };
+
+#define ARRAY_OF(stored, values, ...)                                                              \
+    VXS_ARRAY_DESC(.type = (stored), .data = (values), .bytes = sizeof(values), __VA_ARGS__)
+
+static vxs_volume *make_typed(vxs_context *ctx, uint32_t type, uint32_t channels, uint32_t storage)
+{
+    return make_volume(ctx, VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .channels = channels,
+                                            .type = type, .storage = storage));
+}
+
+static uint64_t uploaded(vxs_context *ctx)
+{
+    return vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES);
+}
+
+// Random bits come back as they were, and in every other type as the host would convert them.
+static void check_round_trip(vxs_volume *vol)
+{
+    static uint8_t given[VOXELS * 3 * 8], got[sizeof given], want[sizeof given];
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    const size_t count = value_count(vol);
+    for (uint32_t i = 0; i < sizeof given; i++)
+        given[i] = (uint8_t)(i * 2654435761U >> (info->type == VXS_BOOL ? 31 : 24));
+    assert_ok(vxs_volume_write_array(vol, NULL, ARRAY_OF(info->type, given, )));
+    for (size_t t = 0; vxs_type_at(t); t++) {
+        const vxs_type_info *type = vxs_type_at(t);
+        assert_ok(vxs_volume_read_array(vol, NULL, ARRAY_OF(type->number, got, )));
+        vxs_convert_values(want, type->number, given, info->type, count);
+        assert_memory_equal(got, want, count * type->bytes);
+    }
+}
+
+static void every_type_travels_in_every_placement(void **state)
+{
+    (void)state;
+    for (size_t t = 0; vxs_type_at(t); t++) {
+        const vxs_type_info *type = vxs_type_at(t);
+        const uint64_t bytes = (uint64_t)VOXELS * 3 * type->bytes;
+        const vxs_context_desc limits[] = {
+            [VXS_PLACEMENT_WHOLE] = *VXS_CONTEXT_DESC(),
+            [VXS_PLACEMENT_SPLIT] = *VXS_CONTEXT_DESC(.max_alloc = bytes / 2),
+            [VXS_PLACEMENT_STREAMED] = *VXS_CONTEXT_DESC(.max_memory = bytes / 2)};
+        for (uint32_t placement = 0; placement < VXS_LENGTH(limits); placement++) {
+            vxs_context *ctx = open_context(&limits[placement]);
+            for (size_t s = 0; s < (has_images(ctx) ? STORAGES : 1); s++) {
+                vxs_volume *vol =
+                    make_typed(ctx, type->number, 3, s ? VXS_STORAGE_IMAGE : VXS_STORAGE_BUFFER);
+                assert_int_equal(vxs_volume_describe(vol)->placement, placement);
+                check_round_trip(vol);
+                vxs_volume_destroy(vol);
+            }
+        }
+        clean_up(NULL);
+    }
+}
+
+static void strides_transpose_reverse_and_broadcast(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    vxs_volume *vol = make_typed(ctx, VXS_INT32, 2, VXS_STORAGE_AUTO);
+    int32_t got[NZ][NY][NX][2];
+
+    // One row for all y and z, with x reversed, channels in planes, and an odd address.
+    const int64_t row[2][3] = {{1, 2, 16777217}, {-4, -5, INT64_MIN}};
+    char unaligned[1 + sizeof row];
+    memcpy(unaligned + 1, row, sizeof row);
+    assert_ok(vxs_volume_write_array(
+        vol, VXS_BOX_DESC(.x = 1, .nx = 3, .z = 2),
+        ARRAY_OF(VXS_INT64, unaligned, .offset = 1 + 16, .strides = (int64_t[]){24, -8, 0, 0})));
+    assert_ok(vxs_volume_read_array(vol, NULL, ARRAY_OF(VXS_INT32, got, )));
+    const int32_t want[NX][2] = {{0}, {16777217, INT32_MIN}, {2, -5}, {1, -4}},
+                  zeros[NX][2] = {{0}};
+    for (int i = 0; i < NY * NZ; i++)
+        assert_memory_equal(got[i / NY][i % NY], i / NY < 2 ? zeros : want, sizeof want);
+
+    // x is the slowest axis. The stride of y, which has one voxel, does not matter.
+    double columns[2][2][2];
+    assert_ok(vxs_volume_read_array(
+        vol, VXS_BOX_DESC(.x = 1, .nx = 2, .ny = 1, .z = 1, .nz = 2),
+        ARRAY_OF(VXS_FLOAT64, columns, .strides = (int64_t[]){8, 32, 0, 16})));
+    const double transposed[2][2][2] = {{{0, 0}, {16777217, INT32_MIN}}, {{0, 0}, {2, -5}}};
+    assert_memory_equal(columns, transposed, sizeof columns);
+}
+
+static void bad_arrays_are_refused_and_change_nothing(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    vxs_volume *vol = make_typed(ctx, VXS_UINT16, 1, VXS_STORAGE_AUTO);
+    fill_with_ramp(vol);
+    const uint64_t before = uploaded(ctx);
+    static uint16_t a[VOXELS], zeros[VOXELS];
+    const struct {
+        const vxs_array_desc *array;
+        const char *cause;
+    } cases[] = {
+        {ARRAY_OF(VXS_UINT32, a, ), "has 960 bytes"},
+        {ARRAY_OF(VXS_UINT16, a, .offset = 1), "need 961"},
+        {ARRAY_OF(VXS_UINT16, a, .offset = UINT64_MAX), "has 960 bytes"},
+        {ARRAY_OF(VXS_UINT16, a, .strides = (int64_t[]){2, 2, 16, 81}), "need 971"},
+        {ARRAY_OF(VXS_UINT16, a, .strides = (int64_t[]){2, 2, INT64_MAX, 80}), "has 960 bytes"},
+        {ARRAY_OF(VXS_UINT16, a, .offset = 13, .strides = (int64_t[]){2, -2, 16, 80}),
+         "14 bytes back"},
+        {ARRAY_OF(VXS_UINT16, a, .strides = (int64_t[]){2, 2, 16, INT64_MIN}), "bytes back"},
+        {ARRAY_OF(7, a, ), "7, is no stored type"},
+        {VXS_ARRAY_DESC(.data = a), "its length"},
+        {VXS_ARRAY_DESC(.bytes = 4096), "needs data"},
+        {NULL, "needs vol and array"},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        assert_refused(vxs_volume_write_array(vol, NULL, cases[i].array), VXS_ERR_INVALID,
+                       cases[i].cause);
+        assert_refused(vxs_volume_read_array(vol, NULL, cases[i].array), VXS_ERR_INVALID,
+                       cases[i].cause);
+    }
+    assert_refused(vxs_volume_read_array(
+                       vol, NULL, ARRAY_OF(VXS_UINT16, a, .strides = (int64_t[]){2, 2, 0, 80})),
+                   VXS_ERR_INVALID, "y stride is 0");
+    assert_refused(
+        vxs_volume_write_array(vol, VXS_BOX_DESC(.x_stride = 1), ARRAY_OF(VXS_UINT16, a, )),
+        VXS_ERR_INVALID, "the box's must be zero");
+    assert_int_equal(uploaded(ctx), before);
+    assert_memory_equal(a, zeros, sizeof a);
+    assert_ramp(vol, 1, 0);
+}
+
+static void float_calls_keep_the_wide_values_that_they_do_not_touch(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    vxs_volume *vol =
+        make_volume(ctx, VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .type = VXS_INT64,
+                                         .host_order = VXS_ORDER_XZY));
+    int64_t want[NZ][NY][NX], got[NZ][NY][NX];
+    for (int i = 0; i < VOXELS; i++)
+        want[i / NX / NY][i / NX % NY][i % NX] = (INT64_C(1) << 60) + i;
+    assert_ok(vxs_volume_write_array(vol, NULL, ARRAY_OF(VXS_INT64, want, )));
+
+    assert_ok(vxs_volume_set(vol, 1, 2, 3, 0, 2.5f));
+    want[3][2][1] = 2;
+    float *data;
+    assert_ok(vxs_volume_data(vol, &data));
+    assert_ok(vxs_volume_set(vol, 0, 0, 4, 0, 0x1p60f)); // It is what the host copy had already.
+    want[4][0][0] = INT64_C(1) << 60;
+    data[vxs_volume_index(vol, 6, 1, 4)] = data[vxs_volume_index(vol, 7, 1, 4)] = -3.5f;
+    want[4][1][6] = want[4][1][7] = -4;
+    assert_ok(vxs_volume_upload(vol));
+    assert_same(voxel(vol, 7, 1, 4), -4);
+    data[vxs_volume_index(vol, 0, 4, 11)] = 9;
+    want[11][4][0] = 9;
+    assert_ok(vxs_volume_begin_upload(vol));
+    assert_ok(vxs_volume_wait(vol, NULL));
+    assert_ok(vxs_volume_write(vol, VXS_BOX_DESC(.x = 3, .nx = 1, .ny = 1, .nz = 1), &(float){7}));
+    want[0][0][3] = 7;
+
+    assert_ok(vxs_volume_read_array(vol, NULL, ARRAY_OF(VXS_INT64, got, )));
+    assert_memory_equal(got, want, sizeof want);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(every_type_travels_in_every_placement),
+        TEST(strides_transpose_reverse_and_broadcast),
+        TEST(bad_arrays_are_refused_and_change_nothing),
+        TEST(float_calls_keep_the_wide_values_that_they_do_not_touch),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
