@@ -36,6 +36,13 @@ static uint16_t half_from_double(double value)
     return (uint16_t)(sign | (rebased + (UINT64_C(1) << 41) - 1 + (rebased >> 42 & 1)) >> 42);
 }
 
+static inline double saturate(double value, double least, double most)
+{
+    value = isnan(value) ? 0 : value;
+    value = value > least ? value : least;
+    return rint(value < most ? value : most);
+}
+
 // Sets each value of `to` to RESULT, which is computed from the `value` of `from`.
 #define MAP(FROM, TO, RESULT)                                                                      \
     for (size_t i = 0; i < count; i++) {                                                           \
@@ -45,14 +52,6 @@ static uint16_t half_from_double(double value)
         memcpy((char *)to + i * sizeof result, &result, sizeof result);                            \
     }                                                                                              \
     break
-
-// A 64-bit MAX becomes the next power of two as a double, so what is below that always fits.
-#define SATURATE(TO, MIN, MAX)                                                                     \
-    MAP(double, TO,                                                                                \
-        value >= (double)(MAX)  ? (MAX)                                                            \
-        : value > (double)(MIN) ? (TO)rint(value)                                                  \
-        : isnan(value)          ? 0                                                                \
-                                : (MIN))
 
 // clang-format off
 #define DEFINE_LOAD(NAME, TO)                                                                      \
@@ -81,14 +80,17 @@ static void store_doubles(void *restrict to, uint32_t type, const void *restrict
 {
     switch (type) {
     case VXS_BOOL:   MAP(double, uint8_t, value != 0);
-    case VXS_UINT8:  SATURATE(uint8_t, 0, UINT8_MAX);
-    case VXS_INT8:   SATURATE(int8_t, INT8_MIN, INT8_MAX);
-    case VXS_UINT16: SATURATE(uint16_t, 0, UINT16_MAX);
-    case VXS_INT16:  SATURATE(int16_t, INT16_MIN, INT16_MAX);
-    case VXS_UINT32: SATURATE(uint32_t, 0, UINT32_MAX);
-    case VXS_INT32:  SATURATE(int32_t, INT32_MIN, INT32_MAX);
-    case VXS_UINT64: SATURATE(uint64_t, 0, UINT64_MAX);
-    case VXS_INT64:  SATURATE(int64_t, INT64_MIN, INT64_MAX);
+    case VXS_UINT8:  MAP(double, uint8_t, saturate(value, 0, UINT8_MAX));
+    case VXS_INT8:   MAP(double, int8_t, saturate(value, INT8_MIN, INT8_MAX));
+    case VXS_UINT16: MAP(double, uint16_t, saturate(value, 0, UINT16_MAX));
+    case VXS_INT16:  MAP(double, int16_t, saturate(value, INT16_MIN, INT16_MAX));
+    case VXS_UINT32: MAP(double, uint32_t, saturate(value, 0, UINT32_MAX));
+    case VXS_INT32:  MAP(double, int32_t, saturate(value, INT32_MIN, INT32_MAX));
+    // A double cannot hold the greatest value of these two.
+    case VXS_UINT64: MAP(double, uint64_t,
+                         value >= 0x1p64 ? UINT64_MAX : (uint64_t)saturate(value, 0, 0x1p64));
+    case VXS_INT64:  MAP(double, int64_t,
+                         value >= 0x1p63 ? INT64_MAX : (int64_t)saturate(value, -0x1p63, 0x1p63));
     default:         MAP(double, uint16_t, half_from_double(value));
     }
 }

@@ -215,6 +215,11 @@ static void misuse_is_refused_and_leaves_the_volume(void **state)
     assert_refused(vxs_gl_target_viewport(target, 2, viewport), VXS_ERR_INVALID, "no slice 2");
     assert_refused(vxs_gl_target_create(NULL, &other), VXS_ERR_INVALID, "needs vol");
     assert_refused(vxs_gl_target_to_volume(NULL), VXS_ERR_INVALID, "needs a target");
+    vxs_volume *labels =
+        make_volume(vxs_volume_context(vol), VXS_VOLUME_DESC(.nx = 4, .type = VXS_INT32));
+    other = make_target(labels);
+    assert_refused(vxs_gl_target_to_volume(other), VXS_ERR_UNSUPPORTED, "every value of int32");
+    vxs_gl_target_destroy(other);
 
     glBindTexture(GL_TEXTURE_2D, texture);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_R32F, 2, 2, 0, GL_RED, GL_FLOAT, NULL);
