@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/atomic_file.h"
 #include "support/checked.h"
-#include "support/os.h"
 
 enum {
     DEFAULT_MAX_BYTES = 256 << 20,
@@ -132,12 +132,18 @@ static bool is_ours(const char *name)
         strncmp(name + NAME_DIGITS, extension, strlen(extension)) != 0)
         return false;
     const char *rest = name + NAME_DIGITS + strlen(extension);
-    return !*rest || strncmp(rest, VXS_DRAFT_SUFFIX, strlen(VXS_DRAFT_SUFFIX)) == 0;
+    return !*rest || strncmp(rest, VXS_PRIVATE_SUFFIX, strlen(VXS_PRIVATE_SUFFIX)) == 0;
 }
+
+typedef struct entry_facts {
+    const char *path;
+    uint64_t bytes;
+    double changed;
+} entry_facts;
 
 static int oldest_first(const void *a, const void *b)
 {
-    const double x = ((const vxs_file_facts *)a)->changed, y = ((const vxs_file_facts *)b)->changed;
+    const double x = ((const entry_facts *)a)->changed, y = ((const entry_facts *)b)->changed;
     return (x > y) - (x < y);
 }
 
@@ -145,18 +151,27 @@ static int oldest_first(const void *a, const void *b)
 // headroom is kept small because other processes write too.
 static void make_room(vxs_cache *cache, uint64_t bytes)
 {
-    vxs_file_list list = vxs_folder_list(cache->folder.data, is_ours);
-    cache->headroom = vxs_max(bytes, cache->max_bytes / 16);
-    uint64_t total = cache->headroom;
-    for (size_t i = 0; i < list.count; i++)
-        total = vxs_add(total, vxs_round_up(list.files[i].bytes, BLOCK_BYTES));
-    if (list.count && total > cache->max_bytes)
-        qsort(list.files, list.count, sizeof *list.files, oldest_first);
-    for (size_t i = 0; i < list.count && total > cache->max_bytes; i++) {
-        vxs_file_remove(list.files[i].path);
-        total -= vxs_round_up(list.files[i].bytes, BLOCK_BYTES);
+    vxs_path_list list;
+    const vxs_os_error error = vxs_folder_list(cache->folder.data, is_ours, &list);
+    entry_facts *entries = error ? NULL : calloc(list.count + 1, sizeof *entries);
+    size_t count = 0;
+    uint64_t total = cache->headroom = vxs_max(bytes, cache->max_bytes / 16);
+    for (size_t i = 0; entries && i < list.count; i++) {
+        const vxs_path_facts facts = vxs_path_describe(list.paths[i], false);
+        if (facts.kind != VXS_PATH_FILE)
+            continue;
+        entries[count] =
+            (entry_facts){list.paths[i], vxs_round_up(facts.bytes, BLOCK_BYTES), facts.changed};
+        total = vxs_add(total, entries[count++].bytes);
     }
-    vxs_file_list_free(&list);
+    if (count && total > cache->max_bytes)
+        qsort(entries, count, sizeof *entries, oldest_first);
+    for (size_t i = 0; i < count && total > cache->max_bytes; i++) {
+        vxs_file_remove(entries[i].path);
+        total -= entries[i].bytes;
+    }
+    free(entries);
+    vxs_path_list_free(&list);
 }
 
 static void stop_writing(vxs_cache *cache, vxs_os_error error)
@@ -200,7 +215,7 @@ void vxs_cache_put(vxs_cache *cache, const char *kind, const void *key, size_t k
     vxs_text_append(&file, value, bytes);
     const vxs_os_error error =
         path.failed || file.failed ? 0 : vxs_private_file_replace(path.data, &file);
-    if (error && !vxs_os_error_is_missing(error)) // Else another process deleted the draft.
+    if (error && !vxs_os_error_is_missing(error)) // Else another process deleted it unfinished.
         stop_writing(cache, error);
     vxs_text_free(&file);
     vxs_text_free(&path);

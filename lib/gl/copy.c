@@ -64,7 +64,7 @@ static vxs_status for_each_span(const vxs_gl_target *target, uint32_t first, uin
         tile_bytes > STAGING_BYTES ? 1 : smaller((uint32_t)(STAGING_BYTES / tile_bytes), columns);
     span s = {.height = (GLsizei)target->ny, .components = components};
     if (tile_bytes > PTRDIFF_MAX || !(s.pixels = calloc(most, (size_t)tile_bytes)))
-        return vxs_gl_fail(VXS_ERR_NO_MEMORY, "out of host memory");
+        return vxs_fail_memory();
 
     vxs_status status = VXS_OK;
     for (s.z = first; s.z < end && status == VXS_OK; s.z += s.tiles) {

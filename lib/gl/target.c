@@ -1,7 +1,5 @@
 #include "gl/target.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/types.h"
@@ -15,16 +13,6 @@ static const struct {
     [3] = {GL_RGBA32F, GL_RGBA, 4}, // GL_RGB32F need not be renderable.
     [4] = {GL_RGBA32F, GL_RGBA, 4},
 };
-
-void vxs_gl_error(const char *format, ...)
-{
-    char message[512];
-    va_list args;
-    va_start(args, format);
-    (void)vsnprintf(message, sizeof message, format, args);
-    va_end(args);
-    (void)vxs_set_last_error(VXS_ERR_INVALID, message);
-}
 
 static bool context_will_do(void)
 {
@@ -40,11 +28,11 @@ static vxs_status check_context(void)
         return VXS_OK;
     const char *version = (const char *)glGetString(GL_VERSION);
     if (!version)
-        return vxs_gl_fail(VXS_ERR_INVALID, "no OpenGL context is current on this thread");
-    return vxs_gl_fail(VXS_ERR_UNSUPPORTED,
-                       "a target needs OpenGL 3.0, or OpenGL ES 3.1 with float colour buffers; "
-                       "this context is '%.200s'",
-                       version);
+        return vxs_fail(VXS_ERR_INVALID, "no OpenGL context is current on this thread");
+    return vxs_fail(VXS_ERR_UNSUPPORTED,
+                    "a target needs OpenGL 3.0, or OpenGL ES 3.1 with float colour buffers; "
+                    "this context is '%.200s'",
+                    version);
 }
 
 static uint32_t largest_side(void)
@@ -66,11 +54,11 @@ static vxs_status lay_out(vxs_gl_target *target, const vxs_volume_info *vol)
 {
     const uint32_t side = largest_side(), max_columns = side / vol->nx, max_rows = side / vol->ny;
     if ((uint64_t)max_columns * max_rows < vol->nz)
-        return vxs_gl_fail(VXS_ERR_TOO_LARGE,
-                           "volume '%.200s' is %ux%ux%u, and this OpenGL's largest target, %ux%u, "
-                           "holds %llu such slices; use a smaller volume",
-                           vol->label, vol->nx, vol->ny, vol->nz, side, side,
-                           (unsigned long long)max_columns * max_rows);
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "volume '%.200s' is %ux%ux%u, and this OpenGL's largest target, %ux%u, "
+                        "holds %llu such slices; use a smaller volume",
+                        vol->label, vol->nx, vol->ny, vol->nz, side, side,
+                        (unsigned long long)max_columns * max_rows);
     uint32_t columns = vol->layout == VXS_LAYOUT_BUFFER ? 0 : vol->tile_columns;
     if (columns == 0 || columns > max_columns || divide_up(vol->nz, columns) > max_rows)
         columns = divide_up(vol->nz, divide_up(vol->nz, max_columns));
@@ -122,9 +110,9 @@ static vxs_status make_objects(vxs_gl_target *target)
     info->framebuffer = make_framebuffer(info->texture);
     target->reader = make_framebuffer(info->texture);
     if (!bound_texture_matches(info) || !bound_framebuffer_is_complete())
-        return vxs_gl_fail(VXS_ERR_NO_MEMORY,
-                           "OpenGL could not make a %ux%u float texture to render to", info->width,
-                           info->height);
+        return vxs_fail(VXS_ERR_NO_MEMORY,
+                        "OpenGL could not make a %ux%u float texture to render to", info->width,
+                        info->height);
     return vxs_gl_fill_texture(target, true);
 }
 
@@ -146,12 +134,11 @@ static bool objects_are_here(const vxs_gl_target *target)
 static vxs_status bind_objects(const vxs_gl_target *target)
 {
     if (!objects_are_here(target) || !glIsTexture(target->info.texture))
-        return vxs_gl_fail(VXS_ERR_INVALID, "the target's texture is not in the current OpenGL "
-                                            "context: it was deleted, or made in another");
+        return vxs_fail(VXS_ERR_INVALID, "the target's texture is not in the current OpenGL "
+                                         "context: it was deleted, or made in another");
     glBindTexture(GL_TEXTURE_2D, target->info.texture);
     if (!bound_texture_matches(&target->info) || !bound_framebuffer_is_complete())
-        return vxs_gl_fail(VXS_ERR_INVALID,
-                           "the target's texture was given another size or format");
+        return vxs_fail(VXS_ERR_INVALID, "the target's texture was given another size or format");
     return VXS_OK;
 }
 
@@ -160,7 +147,7 @@ vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
     if (out)
         *out = NULL;
     if (!vol || !out)
-        return vxs_gl_fail(VXS_ERR_INVALID, "creating a target needs vol and out");
+        return vxs_fail(VXS_ERR_INVALID, "creating a target needs vol and out");
     const vxs_volume_info *v = vxs_volume_describe(vol);
     vxs_gl_target plan = {
         .info.internal_format = formats[v->channels].internal_format,
@@ -177,7 +164,7 @@ vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
         return status;
     vxs_gl_target *target = malloc(sizeof *target);
     if (!target)
-        return vxs_gl_fail(VXS_ERR_NO_MEMORY, "out of host memory");
+        return vxs_fail_memory();
     *target = plan;
 
     const vxs_gl_state saved = vxs_gl_state_borrow();
@@ -212,10 +199,9 @@ const vxs_gl_target_info *vxs_gl_target_describe(const vxs_gl_target *target)
 vxs_status vxs_gl_target_viewport(const vxs_gl_target *target, uint32_t z, int32_t viewport[4])
 {
     if (!target || !viewport)
-        return vxs_gl_fail(VXS_ERR_INVALID, "a slice's viewport needs target and viewport");
+        return vxs_fail(VXS_ERR_INVALID, "a slice's viewport needs target and viewport");
     if (z >= target->nz)
-        return vxs_gl_fail(VXS_ERR_INVALID, "there is no slice %u in a volume of %u", z,
-                           target->nz);
+        return vxs_fail(VXS_ERR_INVALID, "there is no slice %u in a volume of %u", z, target->nz);
     viewport[0] = (int32_t)(z % target->info.tile_columns * target->nx);
     viewport[1] = (int32_t)(z / target->info.tile_columns * target->ny);
     viewport[2] = (int32_t)target->nx;
@@ -226,13 +212,13 @@ vxs_status vxs_gl_target_viewport(const vxs_gl_target *target, uint32_t z, int32
 static vxs_status copy(const vxs_gl_target *target, bool to_volume)
 {
     if (!target)
-        return vxs_gl_fail(VXS_ERR_INVALID, "copying needs a target");
+        return vxs_fail(VXS_ERR_INVALID, "copying needs a target");
     const vxs_volume_info *vol = vxs_volume_describe(target->vol);
     if (to_volume && !vxs_type_fits_float(vol->type))
-        return vxs_gl_fail(VXS_ERR_UNSUPPORTED,
-                           "a target holds float32, so storing it would round every value of %s "
-                           "volume '%.200s'; draw into a float32 volume",
-                           vxs_type_name(vol->type), vol->label);
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "a target holds float32, so storing it would round every value of %s "
+                        "volume '%.200s'; draw into a float32 volume",
+                        vxs_type_name(vol->type), vol->label);
     vxs_status status = check_context();
     if (status != VXS_OK)
         return status;

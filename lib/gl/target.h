@@ -4,6 +4,7 @@
 #include <voxslab/gl.h>
 
 #include "gl/state.h"
+#include "support/error.h"
 
 struct vxs_gl_target {
     vxs_gl_target_info info;
@@ -13,14 +14,6 @@ struct vxs_gl_target {
     GLenum format;
     GLuint reader; // A framebuffer of our own, since the host may change the one that it gets.
 };
-
-#if defined(__GNUC__)
-__attribute__((format(printf, 1, 2)))
-#endif
-void vxs_gl_error(const char *format, ...);
-
-// A macro, so that the static analyser sees the status.
-#define vxs_gl_fail(status, ...) (vxs_gl_error(__VA_ARGS__), (status))
 
 // These need borrowed state, with the texture and the reader bound. The first also zeroes the tiles
 // past the last slice, if asked to.

@@ -26,16 +26,12 @@ addon = {
   'description': 'Volume files and pictures',
   'sources': files(
     isal.found() ? 'bytes/codec_isal.c' : 'bytes/codec_zlib.c',
-    'bytes/disk.c',
-    'bytes/folder.c',
     'bytes/gzip_writer.c',
     'bytes/messages.c',
-    'bytes/numbers.c',
     'bytes/sink.c',
     'bytes/source.c',
     'formats/common/dense.c',
     'formats/common/format.c',
-    'formats/common/header_text.c',
     'formats/nifti/header.c',
     'formats/nifti/nifti.c',
     'formats/nifti/quaternion.c',
@@ -70,5 +66,5 @@ addon = {
     'volume.c',
     'writer.c',
   ),
-  'private': [zlib, libpng, math, isal, threads, tiff_deps],
+  'private': [zlib, libpng, math, isal, tiff_deps],
 }

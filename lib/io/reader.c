@@ -2,18 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/folder.h"
 #include "io/formats/common/format.h"
 
 static vxs_status find_format(vxs_reader *reader)
 {
     if (reader->desc.raw_size[0]) {
         reader->format = &vxs_format_raw;
-        const bool is_packed = vxs_io_has_extension(reader->path, ".gz");
+        const bool is_packed = vxs_path_has_extension(reader->path, ".gz");
         return vxs_reader_use_data(reader, NULL, 0,
                                    is_packed ? VXS_SOURCE_DETECT : VXS_SOURCE_PLAIN);
     }
-    if (vxs_is_folder(reader->path))
+    if (vxs_path_kind_of(reader->path) == VXS_PATH_FOLDER)
         return vxs_format_for_folder(reader->path, &reader->format);
     vxs_status status = vxs_nifti_find_header(reader);
     if (status == VXS_OK && !reader->source)
@@ -25,9 +24,9 @@ static vxs_status find_format(vxs_reader *reader)
 static vxs_status check_choices(const vxs_reader *reader)
 {
     if (reader->desc.pages > VXS_PAGES_CHANNELS)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "vxs_reader_desc.pages is unknown");
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "vxs_reader_desc.pages is unknown");
     if (!reader->format->has_pages && (reader->desc.series || reader->desc.pages))
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "a %s file has no %s to choose",
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "a %s file has no %s to choose",
                            reader->format->name, reader->desc.series ? "series" : "pages");
     return VXS_OK;
 }
@@ -76,11 +75,11 @@ vxs_status vxs_reader_open(const char *path, const vxs_reader_desc *desc, vxs_re
     if (out)
         *out = NULL;
     if (!path || !out)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "opening a reader needs path and out");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "opening a reader needs path and out");
     vxs_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return vxs_io_no_memory(path);
-    reader->path = strdup(path);
+    reader->path = vxs_string_copy(path);
     const vxs_status status = reader->path ? open_file(reader, desc) : vxs_io_no_memory(path);
     if (status == VXS_OK)
         *out = reader;
@@ -119,9 +118,9 @@ static vxs_status fetch_slice(vxs_reader *reader, uint64_t index, const void **s
     const size_t size = reader->type->bytes, count = values_in_slice(reader);
     const bool picks = reader->info.channels < reader->shape.channels;
     if (!reader->samples)
-        reader->samples = vxs_io_alloc(vxs_shape_slice_samples(&reader->shape), size);
+        reader->samples = vxs_allocate(vxs_shape_slice_samples(&reader->shape), size);
     if (picks && !reader->picked)
-        reader->picked = vxs_io_alloc(count, size);
+        reader->picked = vxs_allocate(count, size);
     *samples = picks ? reader->picked : reader->samples;
     if (!reader->samples || !*samples)
         return vxs_io_no_memory(reader->path);
@@ -158,13 +157,13 @@ static vxs_status read_slice(vxs_reader *reader, uint64_t index, vxs_scaling sca
 vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type, void *values)
 {
     if (!reader || !values)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "reading slices needs reader and values");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "reading slices needs reader and values");
     const vxs_type_info *wanted = type == VXS_AS_STORED ? reader->type : vxs_type_find(type);
     if (!wanted)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type", type);
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type", type);
     const uint64_t left = vxs_shape_slices(&reader->shape) - reader->next_slice;
     if (slices > left)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path,
                            "cannot read %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
     const vxs_scaling scaling = type == VXS_AS_STORED ? VXS_UNSCALED : reader->scaling;
@@ -190,7 +189,7 @@ static vxs_status check_index(const vxs_reader *reader, const char *noun, uint32
 {
     if (index < count)
         return VXS_OK;
-    return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+    return vxs_fail_in(VXS_ERR_INVALID, reader->path,
                        "has no %s %" PRIu32 "; its %ss are 0 to %" PRIu64, noun, index, noun,
                        count - 1);
 }
@@ -198,7 +197,7 @@ static vxs_status check_index(const vxs_reader *reader, const char *noun, uint32
 vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame, uint32_t z)
 {
     if (!reader)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "seeking needs a reader");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "seeking needs a reader");
     vxs_status status = check_index(reader, "frame", frame, reader->shape.frames);
     if (status == VXS_OK)
         status = check_index(reader, "slice", z, reader->shape.nz);
@@ -210,7 +209,7 @@ vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame, uint32_t z)
 vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
 {
     if (!reader)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "picking a channel needs a reader");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "picking a channel needs a reader");
     const vxs_status status = check_index(reader, "channel", channel, reader->shape.channels);
     if (status == VXS_OK) {
         reader->channel = channel;
@@ -222,7 +221,7 @@ vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
 vxs_status vxs_reader_verify(vxs_reader *reader)
 {
     if (!reader)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "verifying needs a reader");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "verifying needs a reader");
     const vxs_status status = reader->format->verify ? reader->format->verify(reader) : VXS_OK;
     return status == VXS_OK && reader->source ? vxs_source_verify(reader->source) : status;
 }

@@ -27,16 +27,16 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
 {
     if (vol->nx != shape->nx || vol->ny != shape->ny || vol->nz != shape->nz ||
         vol->channels != shape->channels)
-        return vxs_io_fail(VXS_ERR_INVALID, path,
+        return vxs_fail_in(VXS_ERR_INVALID, path,
                            "the file is %" PRIu64 "x%" PRIu64 "x%" PRIu64 " with %" PRIu64
                            " channels, and volume '%.64s' is %" PRIu32 "x%" PRIu32 "x%" PRIu32
                            " with %" PRIu32,
                            shape->nx, shape->ny, shape->nz, shape->channels, vol->label, vol->nx,
                            vol->ny, vol->nz, vol->channels);
     if (next_slice == vxs_shape_slices(shape))
-        return vxs_io_fail(VXS_ERR_INVALID, path, "no frame is left");
+        return vxs_fail_in(VXS_ERR_INVALID, path, "no frame is left");
     if (next_slice % shape->nz != 0)
-        return vxs_io_fail(VXS_ERR_INVALID, path, "the next slice is not the first of a frame");
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the next slice is not the first of a frame");
     return VXS_OK;
 }
 
@@ -57,11 +57,11 @@ static vxs_status load_share(vxs_reader *reader, vxs_volume *vol)
     if (info->slice_count == 0)
         return VXS_OK;
     batch b = plan_batch(info, info->slice_count, carried_type(&reader->info, info->type));
-    b.array.data = vxs_io_alloc(b.array.bytes, 1);
+    b.array.data = vxs_allocate(b.array.bytes, 1);
     vxs_status status = b.array.data ? VXS_OK : vxs_io_no_memory(reader->path);
     const uint32_t end = info->first_slice + info->slice_count;
     for (uint32_t z = info->first_slice; status == VXS_OK && z < end; z += b.slices) {
-        const uint32_t slices = (uint32_t)vxs_io_min(b.slices, end - z);
+        const uint32_t slices = (uint32_t)vxs_min(b.slices, end - z);
         status = vxs_reader_read_as(reader, slices, b.array.type, b.array.data);
         if (status == VXS_OK)
             status = vxs_volume_write_array(vol, VXS_BOX_DESC(.z = z, .nz = slices), &b.array);
@@ -91,7 +91,7 @@ static vxs_status load_frame(vxs_reader *reader, vxs_volume *vol)
 vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol)
 {
     if (!reader || !vol)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "loading a frame needs reader and vol");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "loading a frame needs reader and vol");
     return vxs_context_agree(vxs_volume_context(vol), load_frame(reader, vol));
 }
 
@@ -101,10 +101,10 @@ static vxs_status store_frame(vxs_writer *writer, vxs_volume *vol)
     batch b = plan_batch(info, info->nz, info->type);
     vxs_status status =
         writer ? check_frame(writer->path, &writer->shape, writer->next_slice, info) : VXS_OK;
-    if (status == VXS_OK && writer && !(b.array.data = vxs_io_alloc(b.array.bytes, 1)))
+    if (status == VXS_OK && writer && !(b.array.data = vxs_allocate(b.array.bytes, 1)))
         status = vxs_io_no_memory(writer->path);
     for (uint32_t z = 0; status == VXS_OK && z < info->nz; z += b.slices) {
-        const uint32_t slices = (uint32_t)vxs_io_min(b.slices, info->nz - z);
+        const uint32_t slices = (uint32_t)vxs_min(b.slices, info->nz - z);
         status = vxs_volume_read_array(vol, VXS_BOX_DESC(.z = z, .nz = slices),
                                        writer ? &b.array : NULL);
         if (status == VXS_OK && writer)
@@ -119,7 +119,7 @@ vxs_status vxs_writer_store(vxs_writer *writer, vxs_volume *vol)
     uint32_t ranks;
     vxs_context_rank(vxs_volume_context(vol), &ranks);
     if (!vol || (!writer && ranks == 1))
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "storing a frame needs writer and vol");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "storing a frame needs writer and vol");
     return vxs_context_agree(vxs_volume_context(vol), store_frame(writer, vol));
 }
 
@@ -143,7 +143,7 @@ static vxs_status open_for_volume(const vxs_volume_info *vol, const char *path,
 vxs_status vxs_volume_save(vxs_volume *vol, const char *path, const vxs_writer_desc *desc)
 {
     if (!vol || !path)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "saving a volume needs vol and path");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "saving a volume needs vol and path");
     vxs_context *ctx = vxs_volume_context(vol);
     vxs_writer *writer = NULL;
     vxs_status status = VXS_OK;

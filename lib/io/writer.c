@@ -13,22 +13,22 @@ static uint64_t or_one(uint32_t count)
 static vxs_status check_encoding(const vxs_writer *writer)
 {
     static const char *const names[] = {"auto", "raw", "compressed", "text"};
-    if (writer->encoding >= VXS_IO_COUNT(names))
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.encoding is unknown");
-    const bool is_packed = vxs_io_has_extension(writer->path, ".gz");
+    if (writer->encoding >= VXS_LENGTH(names))
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.encoding is unknown");
+    const bool is_packed = vxs_path_has_extension(writer->path, ".gz");
     const unsigned implied = 1u << (is_packed ? VXS_ENCODING_COMPRESSED : VXS_ENCODING_RAW);
     const unsigned offered = writer->format->encodings ? writer->format->encodings : implied;
     if (writer->encoding == VXS_ENCODING_AUTO || offered >> writer->encoding & 1)
         return VXS_OK;
     const char *extension = strchr(writer->path, '\0') - vxs_path_extension_length(writer->path);
-    return vxs_io_fail(VXS_ERR_UNSUPPORTED, writer->path, "a %s file has no %s encoding", extension,
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, writer->path, "a %s file has no %s encoding", extension,
                        names[writer->encoding]);
 }
 
 static vxs_status take_scaling(vxs_writer *writer, const vxs_writer_desc *d)
 {
     if (!isfinite(d->slope) || !isfinite(d->intercept))
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the slope or intercept is not finite");
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "the slope or intercept is not finite");
     writer->scaling = d->slope != 0 ? (vxs_scaling){d->slope, d->intercept} : VXS_UNSCALED;
     if (!vxs_scaling_is_set(writer->scaling) || writer->format->has_scaling)
         return VXS_OK;
@@ -52,10 +52,10 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
     if (status != VXS_OK)
         return status;
     if (d.unused)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.unused must be zero");
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.unused must be zero");
     writer->type = vxs_type_find(d.type);
     if (!writer->type)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
 
     writer->log = (vxs_io_log){is_quiet ? NULL : d.log, d.log_user, writer->path};
     writer->encoding = d.encoding;
@@ -64,7 +64,7 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
         (vxs_shape){or_one(d.nx), or_one(d.ny), or_one(d.nz), or_one(d.channels), or_one(d.frames)};
     status = vxs_shape_check(writer->path, &writer->shape);
     if (status == VXS_OK && vxs_shape_bytes(&writer->shape, sizeof(double)) > INT64_MAX)
-        status = vxs_io_fail(VXS_ERR_TOO_LARGE, writer->path, "is past the limit of 2^60 values");
+        status = vxs_fail_in(VXS_ERR_TOO_LARGE, writer->path, "is past the limit of 2^60 values");
     if (status == VXS_OK)
         status = vxs_format_by_extension(writer->path, &writer->format);
     if (status == VXS_OK)
@@ -80,11 +80,11 @@ static vxs_status open_writer(const char *path, const vxs_writer_desc *desc, boo
     if (out)
         *out = NULL;
     if (!path || !out)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "opening a writer needs path and out");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "opening a writer needs path and out");
     vxs_writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return vxs_io_no_memory(path);
-    writer->path = strdup(path);
+    writer->path = vxs_string_copy(path);
     const vxs_status status =
         writer->path ? create_file(writer, desc, is_quiet) : vxs_io_no_memory(path);
     if (status == VXS_OK)
@@ -119,7 +119,7 @@ static void close_file(vxs_writer *writer)
     writer->state = NULL;
     vxs_sink_close(writer->sink);
     writer->sink = NULL;
-    vxs_draft_discard(&writer->draft);
+    vxs_atomic_file_discard(&writer->atomic);
     writer->is_closed = true;
 }
 
@@ -140,7 +140,7 @@ static vxs_status write_slice(vxs_writer *writer, const vxs_type_info *type, con
     if (type == writer->type && !vxs_scaling_is_set(scaling))
         return writer->format->write_slice(writer, writer->next_slice++, values);
     const size_t count = vxs_shape_slice_samples(&writer->shape);
-    if (!writer->samples && !(writer->samples = vxs_io_alloc(count, writer->type->bytes)))
+    if (!writer->samples && !(writer->samples = vxs_allocate(count, writer->type->bytes)))
         return vxs_io_no_memory(writer->path);
     vxs_samples_convert(type, values, count, scaling, writer->type, writer->samples,
                         &writer->losses);
@@ -156,15 +156,15 @@ vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t typ
                                const void *values)
 {
     if (!writer || !values)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
     const vxs_type_info *given = vxs_type_find(type);
     if (!given)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", type);
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", type);
     if (writer->is_closed)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
     const uint64_t left = vxs_shape_slices(&writer->shape) - writer->next_slice;
     if (slices > left)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path,
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path,
                            "cannot write %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
     const size_t bytes = vxs_shape_slice_samples(&writer->shape) * given->bytes;
@@ -191,22 +191,22 @@ static void report_losses(const vxs_writer *writer)
 vxs_status vxs_writer_finish(vxs_writer *writer)
 {
     if (!writer)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "finishing needs a writer");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "finishing needs a writer");
     if (writer->is_closed)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
     const uint64_t slices = vxs_shape_slices(&writer->shape);
     if (writer->next_slice < slices)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path,
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path,
                            "cannot finish after %" PRIu64 " of %" PRIu64 " slices",
                            writer->next_slice, slices);
     vxs_status status = writer->format->finish ? writer->format->finish(writer) : VXS_OK;
     // Of two files, neither gets its name before both are safely written.
-    if (status == VXS_OK && writer->draft.temporary)
-        status = vxs_draft_seal(&writer->draft);
+    if (status == VXS_OK && writer->atomic.file.name)
+        status = vxs_atomic_file_seal(&writer->atomic);
     if (status == VXS_OK && writer->sink)
         status = vxs_sink_commit(writer->sink);
-    if (status == VXS_OK && writer->draft.temporary)
-        status = vxs_draft_commit(&writer->draft);
+    if (status == VXS_OK && writer->atomic.file.name)
+        status = vxs_atomic_file_commit(&writer->atomic);
     close_file(writer);
     if (status == VXS_OK)
         report_losses(writer);

@@ -61,7 +61,7 @@ static vxs_status join(MPI_Comm comm, int rank, int count, vxs_context *ctx, vxs
 {
     vxs_mpi_link *link = calloc(1, sizeof *link);
     if (!link)
-        return vxs_mpi_no_memory();
+        return vxs_fail_memory();
     link->comm = comm;
     // Running out of memory in an exchange would leave the others waiting.
     vxs_status status = vxs_mpi_reserve(link, MESSAGES_A_RANK * (size_t)count);

@@ -5,25 +5,7 @@
 #include <string.h>
 
 #include "mpi/transport.h"
-
-static int lower(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    for (; *start && lower(*text) == lower(*start); text++)
-        start++;
-    return !*start;
-}
-
-static bool contains(const char *text, const char *part)
-{
-    while (*text && !starts_with(text, part))
-        text++;
-    return *text;
-}
+#include "support/text.h"
 
 // Shares are even, so a device of another kind, or one seen through a second driver, is no help.
 static bool is_alike(const vxs_device_info *device, const vxs_device_info *best, const char *choice)
@@ -37,9 +19,11 @@ static bool is_alike(const vxs_device_info *device, const vxs_device_info *best,
         return strcmp(device->name, best->name) == 0;
     if (length <= 2 && strspn(choice, "0123456789") == length)
         return false;
-    return (length == 3 && (starts_with(choice, "gpu") || starts_with(choice, "cpu"))) ||
-           contains(device->name, choice) || contains(device->platform, choice) ||
-           contains(device->platform_version, choice);
+    return (length == 3 &&
+            (vxs_starts_ignoring_case(choice, "gpu") || vxs_starts_ignoring_case(choice, "cpu"))) ||
+           vxs_contains_ignoring_case(device->name, choice) ||
+           vxs_contains_ignoring_case(device->platform, choice) ||
+           vxs_contains_ignoring_case(device->platform_version, choice);
 }
 
 static vxs_status take_turn(const vxs_device_list *list, const vxs_device_info *best,
@@ -56,7 +40,7 @@ static vxs_status take_turn(const vxs_device_list *list, const vxs_device_info *
         index++;
     char text[16];
     (void)snprintf(text, sizeof text, "%u", index);
-    return (*out = strdup(text)) ? VXS_OK : vxs_mpi_no_memory();
+    return (*out = vxs_string_copy(text)) ? VXS_OK : vxs_fail_memory();
 }
 
 static vxs_status deal(const char *items, uint32_t place, uint32_t count, char **out)
@@ -66,7 +50,7 @@ static vxs_status deal(const char *items, uint32_t place, uint32_t count, char *
         length += *c == ',';
     char *hand = calloc(strlen(items) + 2, 1), *end = hand;
     if (!hand)
-        return vxs_mpi_no_memory();
+        return vxs_fail_memory();
     *out = hand;
     for (uint32_t i = 0; i < length; i++) {
         items += strspn(items, " ");

@@ -1,24 +1,22 @@
 #include "mpi/transport.h"
 
-#include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "support/os.h"
 
 enum { PIECE_BYTES = 1 << 30 }; // MPI counts in int.
 
 static const double eager_seconds = 100e-6;
-static const struct timespec nap = {.tv_nsec = 20000};
+enum { NAP_MICROSECONDS = 20 };
 
 vxs_status vxs_mpi_check(int code, const char *action)
 {
     if (code == MPI_SUCCESS)
         return VXS_OK;
-    char cause[MPI_MAX_ERROR_STRING] = "", message[MPI_MAX_ERROR_STRING + 128];
+    char cause[MPI_MAX_ERROR_STRING] = "";
     int length;
     MPI_Error_string(code, cause, &length);
-    (void)snprintf(message, sizeof message, "MPI failed in %s: %s", action, cause);
-    return vxs_set_last_error(VXS_ERR_IO, message);
+    return vxs_fail(VXS_ERR_IO, "MPI failed in %s: %s", action, cause);
 }
 
 bool vxs_mpi_is_running(void)
@@ -35,7 +33,7 @@ vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages)
         return VXS_OK;
     MPI_Request *requests = realloc(link->requests, messages * sizeof(MPI_Request));
     if (!requests)
-        return vxs_mpi_no_memory();
+        return vxs_fail_memory();
     link->requests = requests;
     link->room = messages;
     return VXS_OK;
@@ -53,9 +51,9 @@ static int await(MPI_Request *request, bool may_nap, MPI_Status *status)
         if (MPI_Wtime() - start < eager_seconds)
             continue;
         if (may_nap)
-            nanosleep(&nap, NULL);
+            vxs_thread_sleep(NAP_MICROSECONDS);
         else
-            sched_yield();
+            vxs_thread_yield();
     }
 }
 

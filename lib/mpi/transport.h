@@ -5,6 +5,8 @@
 
 #include <voxslab/mpi.h>
 
+#include "support/error.h"
+
 typedef struct vxs_mpi_link {
     MPI_Comm comm;
     MPI_Request *requests;
@@ -14,12 +16,6 @@ typedef struct vxs_mpi_link {
 
 vxs_status vxs_mpi_check(int code, const char *action);
 bool vxs_mpi_is_running(void);
-
-static inline vxs_status vxs_mpi_no_memory(void)
-{
-    vxs_set_last_error(VXS_ERR_NO_MEMORY, "out of host memory");
-    return VXS_ERR_NO_MEMORY;
-}
 
 // Makes room for exchanges of that many messages.
 vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages);

@@ -6,6 +6,7 @@
 
 #include "embedded_cl.h"
 #include "runtime/builtin.h"
+#include "support/number.h"
 
 enum { PROBE_SIDE = 192, PROBE_TIMINGS = 3 };
 

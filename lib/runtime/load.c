@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/reload.h"
+#include "support/file.h"
 
 // Modules that are read and checked, and not yet in the context.
 typedef struct batch {
@@ -74,7 +75,7 @@ static vxs_status add_file(batch *b, const char *path)
     vxs_status status =
         origin.failed ? vxs_fail_memory() : vxs_file_read(path, VXS_MAX_SOURCE_BYTES, &source);
     if (status == VXS_OK)
-        status = add_text(b, path, origin.data, &source, !vxs_path_is_regular(path));
+        status = add_text(b, path, origin.data, &source, vxs_path_kind_of(path) != VXS_PATH_FILE);
     vxs_text_free(&source);
     vxs_text_free(&origin);
     return status;

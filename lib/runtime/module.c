@@ -6,6 +6,7 @@
 
 #include "lang/analyse/parsed.h"
 #include "lang/emit/emit.h"
+#include "support/file.h"
 #include "support/os.h"
 
 static vxs_lang_environment reader_for(const vxs_device *device)

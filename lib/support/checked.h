@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdlib.h>
 
 static inline uint64_t vxs_mul(uint64_t a, uint64_t b)
 {
@@ -36,4 +37,10 @@ static inline uint64_t vxs_max(uint64_t a, uint64_t b)
 static inline uint64_t vxs_product(const uint32_t size[3])
 {
     return vxs_mul(vxs_mul(size[0], size[1]), size[2]);
+}
+
+// Zeroed memory; NULL also when the size is beyond this host's addresses.
+static inline void *vxs_allocate(uint64_t count, size_t size)
+{
+    return vxs_mul(count, size) > PTRDIFF_MAX ? NULL : calloc((size_t)count, size);
 }

@@ -14,8 +14,12 @@
 // The arguments may include vxs_last_error(). Avoid %f and %g, which follow the locale.
 void vxs_error_format(const char *format, ...) VXS_PRINTF(1, 2);
 
+// The same in one line that starts with "PATH: ", as vxs_text_message() writes it.
+void vxs_error_format_in(const char *path, const char *format, ...) VXS_PRINTF(2, 3);
+
 // Macros, so that static analysis sees which status comes back.
 #define vxs_fail(status, ...) (vxs_error_format(__VA_ARGS__), (status))
+#define vxs_fail_in(status, ...) (vxs_error_format_in(__VA_ARGS__), (status))
 #define vxs_fail_memory() vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory")
 
 // Returns a failure to the caller. Only for functions that hold nothing to release.

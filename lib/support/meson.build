@@ -1,7 +1,22 @@
 # The core, each add-on and the tool link a private copy of what they use.
 libsupport = static_library(
   'voxslab-support',
-  files('arena.c', 'array.c', 'convert.c', 'desc.c', 'error.c', 'hash.c', 'log.c', 'os.c', 'text.c', 'types.c'),
+  files(
+    'arena.c',
+    'array.c',
+    'convert.c',
+    'desc.c',
+    'error.c',
+    'file.c',
+    'hash.c',
+    'log.c',
+    'os_posix.c',
+    'os_posix_atomic_file.c',
+    'os_posix_file.c',
+    'os_posix_number.c',
+    'text.c',
+    'types.c',
+  ),
   include_directories: [public_include, internal_include],
   dependencies: [threads, math],
   gnu_symbol_visibility: 'hidden',
@@ -12,3 +27,4 @@ support_dep = declare_dependency(
   dependencies: [threads, math],
 )
 core_sources += files('last_error.c')
+process_sources = files('os_posix_process.c') # For the tool alone.

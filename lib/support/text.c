@@ -59,6 +59,20 @@ void vxs_text_format(vxs_text *text, const char *format, ...)
     va_end(args);
 }
 
+void vxs_text_message(vxs_text *text, const char *path, const char *format, va_list args)
+{
+    enum { PATH_SHOWN = 4096, MESSAGE_SHOWN = PATH_SHOWN + 512 };
+    const size_t start = text->length;
+    if (path)
+        vxs_text_format(text, "%.*s: ", PATH_SHOWN, path);
+    vxs_text_vformat(text, format, args);
+    if (text->length > start + MESSAGE_SHOWN)
+        text->data[text->length = start + MESSAGE_SHOWN] = '\0';
+    for (size_t i = start; i < text->length; i++)
+        if ((unsigned char)text->data[i] < ' ' || text->data[i] == 0x7f)
+            text->data[i] = '?';
+}
+
 void vxs_text_list(vxs_text *text, const char *item)
 {
     vxs_text_format(text, "%s%s", text->length ? ", " : "", item);
@@ -92,17 +106,45 @@ static int ascii_lower(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
+bool vxs_starts_ignoring_case(const char *text, const char *start)
+{
+    while (*start && ascii_lower(*text) == ascii_lower(*start))
+        text++, start++;
+    return !*start;
+}
+
+bool vxs_equals_ignoring_case(const char *a, const char *b)
+{
+    return vxs_starts_ignoring_case(a, b) && !a[strlen(b)];
+}
+
 bool vxs_contains_ignoring_case(const char *text, const char *part)
 {
-    for (;; text++) {
-        size_t matched = 0;
-        while (part[matched] && ascii_lower(text[matched]) == ascii_lower(part[matched]))
-            matched++;
-        if (!part[matched])
-            return true;
+    for (; !vxs_starts_ignoring_case(text, part); text++)
         if (!*text)
             return false;
-    }
+    return true;
+}
+
+// The narrower ranges of the second byte rule out overlong forms, surrogates and values past
+// U+10FFFF (RFC 3629, section 4).
+size_t vxs_utf8_length(const char *text, size_t available)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    const unsigned lead = bytes[0];
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xC2 || lead > 0xF4)
+        return 0;
+    const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (length > available || bytes[1] < low || bytes[1] > high)
+        return 0;
+    for (size_t i = 2; i < length; i++)
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+    return length;
 }
 
 vxs_size_text vxs_bytes_text(uint64_t bytes)

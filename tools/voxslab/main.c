@@ -3,8 +3,8 @@
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "commands/commands.h"
+#include "support/process.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -73,7 +73,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then reported like a full disk.
+    vxs_process_ignore_file_limit();
     int status = ranks_start();
     if (status == EXIT_DONE)
         status = dispatch(argc, argv);

@@ -35,11 +35,13 @@ if voxslab_io_dep.found()
   tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'commands/view_file.c')
   tool_sources += files('filter_chunks.c', 'filter_stream.c')
   tool_sources += files('commands/convert.c', 'commands/stat.c')
-  tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c', 'cli/interrupt.c')
+  tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c')
   tool_deps += zlib
 else
   tool_sources += files('files_missing.c')
 endif
+
+tool_sources += process_sources
 
 # The two programs differ in one file.
 tool_deps += [voxslab_dep, voxslab_io_dep, support_dep]

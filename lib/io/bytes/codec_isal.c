@@ -44,7 +44,7 @@ vxs_status vxs_inflate(vxs_inflater *inflater, const char *path, vxs_flow *flow,
     *has_ended = result == ISAL_DECOMP_OK && state->block_state == ISAL_BLOCK_FINISH;
     if (result == ISAL_DECOMP_OK)
         return VXS_OK;
-    return vxs_io_fail(VXS_ERR_IO, path, "the gzip data is damaged: %s",
+    return vxs_fail_in(VXS_ERR_IO, path, "the gzip data is damaged: %s",
                        result == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid code");
 }
 

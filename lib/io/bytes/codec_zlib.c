@@ -53,7 +53,7 @@ vxs_status vxs_inflate(vxs_inflater *inflater, const char *path, vxs_flow *flow,
         return VXS_OK;
     if (result == Z_MEM_ERROR)
         return vxs_io_no_memory(path);
-    return vxs_io_fail(VXS_ERR_IO, path, "the gzip data is damaged: %s",
+    return vxs_fail_in(VXS_ERR_IO, path, "the gzip data is damaged: %s",
                        inflater->stream.msg ? inflater->stream.msg : "unknown cause");
 }
 

@@ -1,30 +1,26 @@
-#define _DARWIN_C_SOURCE // NOLINT(*-reserved-identifier,cert-*): for the count of cores.
 #include "io/bytes/gzip_writer.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "io/bytes/codec.h"
-#include "io/bytes/disk.h"
+#include "support/os.h"
 
 enum { BLOCK_SIZE = 1 << 20, PACKED_CAPACITY = BLOCK_SIZE + BLOCK_SIZE / 8, MOST_THREADS = 8 };
 
 // While its thread runs, nobody else touches a block.
 typedef struct block {
     vxs_deflater *deflater;
-    pthread_t thread;
-    bool is_pending, has_thread, is_last, is_packed;
+    vxs_thread *thread;
+    bool is_pending, is_last, is_packed;
     size_t size, packed_size;
     uint32_t crc;
     unsigned char bytes[BLOCK_SIZE], packed[PACKED_CAPACITY];
 } block;
 
 struct vxs_gzip_writer {
-    const char *path;
-    int fd;
+    const vxs_file *file;
     uint64_t offset, size;
     uint32_t crc;
     block
@@ -35,47 +31,39 @@ struct vxs_gzip_writer {
 static vxs_status put(vxs_gzip_writer *gzip, const void *bytes, size_t size)
 {
     gzip->offset += size;
-    return vxs_disk_write(gzip->path, gzip->fd, gzip->offset - size, bytes, size);
+    return vxs_file_write_at(gzip->file, gzip->offset - size, bytes, size);
 }
 
-static void *pack(void *user)
+static void pack(void *user)
 {
     block *b = user;
     vxs_flow flow = {b->bytes, b->packed, b->size, PACKED_CAPACITY};
     b->crc = vxs_crc32(b->bytes, b->size);
     b->is_packed = vxs_deflate(b->deflater, &flow, b->is_last);
     b->packed_size = PACKED_CAPACITY - flow.out_size;
-    return NULL;
 }
 
 static void start(block *b, bool is_last)
 {
     b->is_pending = true;
     b->is_last = is_last;
-    const bool has_thread = !is_last && pthread_create(&b->thread, NULL, pack, b) == 0;
-    b->has_thread = has_thread;
-    if (!has_thread)
+    if (is_last)
         pack(b);
-}
-
-static void join(block *b)
-{
-    if (b->has_thread)
-        pthread_join(b->thread, NULL);
-    b->has_thread = false;
+    else
+        b->thread = vxs_thread_start(pack, b);
 }
 
 static vxs_status collect(vxs_gzip_writer *gzip, block *b)
 {
     if (!b || !b->is_pending)
         return VXS_OK;
-    join(b);
+    vxs_thread_join(&b->thread);
     gzip->crc = (uint32_t)crc32_combine(gzip->crc, b->crc, (z_off_t)b->size);
     gzip->size += b->size;
     b->size = 0;
     b->is_pending = false;
     if (!b->is_packed)
-        return vxs_io_fail(VXS_ERR_IO, gzip->path, "a block could not be compressed");
+        return vxs_fail_in(VXS_ERR_IO, gzip->file->name, "a block could not be compressed");
     return put(gzip, b->packed, b->packed_size);
 }
 
@@ -85,19 +73,18 @@ static vxs_status free_current(vxs_gzip_writer *gzip)
     block **b = &gzip->ring[gzip->current];
     if (!*b && (*b = calloc(1, sizeof **b)))
         (*b)->deflater = vxs_deflater_create();
-    return *b && (*b)->deflater ? collect(gzip, *b) : vxs_io_no_memory(gzip->path);
+    return *b && (*b)->deflater ? collect(gzip, *b) : vxs_io_no_memory(gzip->file->name);
 }
 
-vxs_status vxs_gzip_writer_open(const char *path, int fd, uint64_t offset, vxs_gzip_writer **out)
+vxs_status vxs_gzip_writer_open(const vxs_file *file, uint64_t offset, vxs_gzip_writer **out)
 {
     // Deflate, no name, no time, the fastest method, an unknown system.
     static const unsigned char header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 4, 255};
     vxs_gzip_writer *gzip = *out = calloc(1, sizeof *gzip);
     if (!gzip)
-        return vxs_io_no_memory(path);
-    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    *gzip = (vxs_gzip_writer){.path = path, .fd = fd, .offset = offset};
-    gzip->ring_size = vxs_io_min(cores > 0 ? (uint64_t)cores : 1, MOST_THREADS) + 1;
+        return vxs_io_no_memory(file->name);
+    *gzip = (vxs_gzip_writer){.file = file, .offset = offset};
+    gzip->ring_size = vxs_min(vxs_core_count(), MOST_THREADS) + 1;
     const vxs_status status = free_current(gzip);
     return status == VXS_OK ? put(gzip, header, sizeof header) : status;
 }
@@ -107,7 +94,7 @@ vxs_status vxs_gzip_writer_add(vxs_gzip_writer *gzip, const void *bytes, size_t 
     vxs_status status = VXS_OK;
     for (size_t done = 0; status == VXS_OK && done < size;) {
         block *b = gzip->ring[gzip->current];
-        const size_t part = vxs_io_min(size - done, BLOCK_SIZE - b->size);
+        const size_t part = vxs_min(size - done, BLOCK_SIZE - b->size);
         memcpy(b->bytes + b->size, (const unsigned char *)bytes + done, part);
         b->size += part;
         done += part;
@@ -139,7 +126,7 @@ void vxs_gzip_writer_close(vxs_gzip_writer *gzip)
     for (size_t i = 0; gzip && i < gzip->ring_size; i++) {
         block *b = gzip->ring[i];
         if (b) {
-            join(b);
+            vxs_thread_join(&b->thread);
             vxs_deflater_destroy(b->deflater);
         }
         free(b);

@@ -6,8 +6,8 @@
 
 typedef struct vxs_gzip_writer vxs_gzip_writer;
 
-// The member starts at `offset` in the file. Keeps `path`. Needs closing also on failure.
-vxs_status vxs_gzip_writer_open(const char *path, int fd, uint64_t offset, vxs_gzip_writer **out);
+// The member starts at `offset` in the file. Keeps `file`. Needs closing also on failure.
+vxs_status vxs_gzip_writer_open(const vxs_file *file, uint64_t offset, vxs_gzip_writer **out);
 vxs_status vxs_gzip_writer_add(vxs_gzip_writer *gzip, const void *bytes, size_t size);
 vxs_status vxs_gzip_writer_finish(vxs_gzip_writer *gzip);
 

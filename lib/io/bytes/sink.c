@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/disk.h"
 #include "io/bytes/gzip_writer.h"
+#include "support/atomic_file.h"
 
 enum { BUFFER_SIZE = 128 << 10, SMALL_WRITE = 16 << 10 };
 
 struct vxs_sink {
     vxs_sink_plan plan;
-    vxs_draft draft;
+    vxs_atomic_file atomic;
     vxs_gzip_writer *gzip;
-    int scratch; // Collects scattered content, which can only be deflated in order.
+    vxs_file scratch; // Collects scattered content, which can only be deflated in order.
     uint64_t buffer_offset;
     size_t buffered; // Small writes that follow each other wait here, to save system calls.
     unsigned char buffer[BUFFER_SIZE];
@@ -22,10 +22,10 @@ struct vxs_sink {
 static vxs_status begin_gzip(vxs_sink *sink)
 {
     const vxs_status status =
-        vxs_gzip_writer_open(sink->path, sink->draft.fd, sink->plan.plain_size, &sink->gzip);
+        vxs_gzip_writer_open(&sink->atomic.file, sink->plan.plain_size, &sink->gzip);
     if (status != VXS_OK || !sink->plan.is_scattered)
         return status;
-    return vxs_disk_open_scratch(sink->path, &sink->scratch);
+    return vxs_file_open_scratch(&sink->scratch, sink->path, false);
 }
 
 vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out)
@@ -36,8 +36,8 @@ vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out)
         return vxs_io_no_memory(path);
     memcpy(sink->path, path, path_size);
     sink->plan = plan;
-    sink->scratch = -1;
-    vxs_status status = vxs_draft_open(&sink->draft, sink->path, plan.is_gzip ? 1 : plan.size);
+    vxs_status status =
+        vxs_atomic_file_open(&sink->atomic, sink->path, plan.is_gzip ? 1 : plan.size);
     if (status == VXS_OK && plan.is_gzip)
         status = begin_gzip(sink);
     if (status != VXS_OK) {
@@ -51,7 +51,7 @@ static vxs_status flush(vxs_sink *sink)
 {
     const size_t size = sink->buffered;
     sink->buffered = 0;
-    return vxs_disk_write(sink->path, sink->draft.fd, sink->buffer_offset, sink->buffer, size);
+    return vxs_file_write_at(&sink->atomic.file, sink->buffer_offset, sink->buffer, size);
 }
 
 static vxs_status write_plain(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size)
@@ -63,7 +63,7 @@ static vxs_status write_plain(vxs_sink *sink, uint64_t offset, const void *bytes
     if (status != VXS_OK || size == 0)
         return status;
     if (!is_small)
-        return vxs_disk_write(sink->path, sink->draft.fd, offset, bytes, size);
+        return vxs_file_write_at(&sink->atomic.file, offset, bytes, size);
     sink->buffer_offset = offset - sink->buffered;
     memcpy(sink->buffer + sink->buffered, bytes, size);
     sink->buffered += size;
@@ -75,7 +75,7 @@ vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, si
     if (!sink->plan.is_gzip || offset < sink->plan.plain_size)
         return write_plain(sink, offset, bytes, size);
     if (sink->plan.is_scattered)
-        return vxs_disk_write(sink->path, sink->scratch, offset, bytes, size);
+        return vxs_file_write_at(&sink->scratch, offset, bytes, size);
     return vxs_gzip_writer_add(sink->gzip, bytes, size);
 }
 
@@ -84,8 +84,7 @@ static vxs_status end_gzip(vxs_sink *sink)
     for (uint64_t at = sink->plan.plain_size; sink->plan.is_scattered && at < sink->plan.size;
          at += BUFFER_SIZE) {
         size_t got;
-        vxs_status status =
-            vxs_disk_read(sink->path, sink->scratch, at, sink->buffer, BUFFER_SIZE, &got);
+        vxs_status status = vxs_file_read_at(&sink->scratch, at, sink->buffer, BUFFER_SIZE, &got);
         if (status == VXS_OK)
             status = vxs_gzip_writer_add(sink->gzip, sink->buffer, got);
         if (status != VXS_OK)
@@ -99,7 +98,7 @@ vxs_status vxs_sink_commit(vxs_sink *sink)
     vxs_status status = flush(sink);
     if (status == VXS_OK && sink->plan.is_gzip)
         status = end_gzip(sink);
-    return status == VXS_OK ? vxs_draft_commit(&sink->draft) : status;
+    return status == VXS_OK ? vxs_atomic_file_commit(&sink->atomic) : status;
 }
 
 void vxs_sink_close(vxs_sink *sink)
@@ -107,7 +106,7 @@ void vxs_sink_close(vxs_sink *sink)
     if (!sink)
         return;
     vxs_gzip_writer_close(sink->gzip);
-    vxs_disk_close(&sink->scratch);
-    vxs_draft_discard(&sink->draft);
+    vxs_file_close(&sink->scratch);
+    vxs_atomic_file_discard(&sink->atomic);
     free(sink);
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "io/bytes/codec.h"
-#include "io/bytes/disk.h"
 
 enum {
     BUFFER_SIZE = 128 << 10,
@@ -17,7 +16,7 @@ enum {
 };
 
 struct vxs_byte_source {
-    int fd;
+    vxs_file file;
     uint64_t start, file_size, expected; // The size, like all offsets, counts from the start.
     bool is_gzip, between_members, is_verified;
     vxs_inflater *inflater;
@@ -35,21 +34,21 @@ static bool is_gzip_magic(const unsigned char bytes[2])
 
 static vxs_status begin(vxs_byte_source *source, const char *file, vxs_source_coding coding)
 {
-    vxs_status status = vxs_disk_open(source->path, file, &source->fd, &source->file_size);
+    vxs_status status = vxs_file_open(&source->file, source->path, file, &source->file_size);
     if (status != VXS_OK)
         return status;
     if (source->start > source->file_size)
-        return vxs_io_fail(VXS_ERR_IO, source->path,
+        return vxs_fail_in(VXS_ERR_IO, source->path,
                            "cut off: it holds %" PRIu64 " bytes, and its data starts at %" PRIu64,
                            source->file_size, source->start);
     source->file_size -= source->start;
     unsigned char magic[2] = {0};
     size_t got;
     if (coding != VXS_SOURCE_PLAIN)
-        status = vxs_disk_read(source->path, source->fd, source->start, magic, sizeof magic, &got);
+        status = vxs_file_read_at(&source->file, source->start, magic, sizeof magic, &got);
     source->is_gzip = is_gzip_magic(magic);
     if (status == VXS_OK && coding == VXS_SOURCE_GZIP && !source->is_gzip)
-        return vxs_io_fail(VXS_ERR_IO, source->path, "the data does not start as gzip data does");
+        return vxs_fail_in(VXS_ERR_IO, source->path, "the data does not start as gzip data does");
     if (status == VXS_OK && source->is_gzip && !(source->inflater = vxs_inflater_create()))
         return vxs_io_no_memory(source->path);
     return status;
@@ -64,11 +63,12 @@ vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t off
     if (!source)
         return vxs_io_no_memory(path);
     (void)snprintf(source->path, label_size, "%s%s%s", path, name ? joint : "", name ? name : "");
-    source->fd = -1;
     source->start = offset;
-    char *file = name ? vxs_io_path_beside(path, name) : strdup(path);
-    const vxs_status status = file ? begin(source, file, coding) : vxs_io_no_memory(path);
-    free(file);
+    vxs_text file = {0};
+    vxs_path_beside(path, name ? name : vxs_path_name(path), &file);
+    const vxs_status status =
+        file.failed ? vxs_io_no_memory(path) : begin(source, file.data, coding);
+    vxs_text_free(&file);
     if (status != VXS_OK) {
         vxs_source_close(source);
         *out = NULL;
@@ -86,7 +86,7 @@ void vxs_source_close(vxs_byte_source *source)
     if (!source)
         return;
     vxs_inflater_destroy(source->inflater);
-    vxs_disk_close(&source->fd);
+    vxs_file_close(&source->file);
     free(source);
 }
 
@@ -95,9 +95,8 @@ static vxs_status refill(vxs_byte_source *source)
 {
     vxs_flow *flow = &source->flow;
     source->packed_offset -= flow->in_size;
-    const vxs_status status =
-        vxs_disk_read(source->path, source->fd, source->start + source->packed_offset,
-                      source->packed, BUFFER_SIZE, &flow->in_size);
+    const vxs_status status = vxs_file_read_at(&source->file, source->start + source->packed_offset,
+                                               source->packed, BUFFER_SIZE, &flow->in_size);
     source->packed_offset += flow->in_size;
     flow->in = source->packed;
     return status;
@@ -112,7 +111,7 @@ static vxs_status inflate_step(vxs_byte_source *source)
         status = vxs_inflate(source->inflater, source->path, flow, &source->between_members);
     if (status == VXS_OK && !source->between_members && flow->in_size == before.in_size &&
         flow->out_size == before.out_size)
-        return vxs_io_fail(VXS_ERR_IO, source->path, "cut off: the gzip data has no end");
+        return vxs_fail_in(VXS_ERR_IO, source->path, "cut off: the gzip data has no end");
     return status;
 }
 
@@ -139,7 +138,7 @@ static vxs_status inflate_next(vxs_byte_source *source, unsigned char *bytes, si
         if (status != VXS_OK || source->between_members)
             break;
         source->flow.out = bytes + *got;
-        source->flow.out_size = vxs_io_min(size - *got, MAX_INFLATE);
+        source->flow.out_size = vxs_min(size - *got, MAX_INFLATE);
         status = inflate_step(source);
         *got = (size_t)(source->flow.out - bytes);
     }
@@ -159,7 +158,7 @@ static vxs_status inflate_until(vxs_byte_source *source, uint64_t offset)
     vxs_status status = VXS_OK;
     for (size_t got = 1; status == VXS_OK && got > 0 && source->position < offset;)
         status = inflate_next(source, source->skipped,
-                              vxs_io_min(offset - source->position, BUFFER_SIZE), &got);
+                              vxs_min(offset - source->position, BUFFER_SIZE), &got);
     return status;
 }
 
@@ -170,17 +169,17 @@ static vxs_status read_plain(vxs_byte_source *source, uint64_t offset, void *byt
     const bool follows = offset == source->position && offset > 0;
     source->position = offset + size;
     if (!follows || size == 0 || size >= SMALL_READ)
-        return vxs_disk_read(source->path, source->fd, source->start + offset, bytes, size, got);
+        return vxs_file_read_at(&source->file, source->start + offset, bytes, size, got);
     if (offset < source->ahead_start || offset + size > source->ahead_start + source->ahead_size) {
         size_t held;
-        const vxs_status status = vxs_disk_read(source->path, source->fd, source->start + offset,
-                                                source->packed, BUFFER_SIZE, &held);
+        const vxs_status status = vxs_file_read_at(&source->file, source->start + offset,
+                                                   source->packed, BUFFER_SIZE, &held);
         source->ahead_start = offset;
         source->ahead_size = held;
         if (status != VXS_OK)
             return status;
     }
-    *got = vxs_io_min(size, source->ahead_start + source->ahead_size - offset);
+    *got = vxs_min(size, source->ahead_start + source->ahead_size - offset);
     memcpy(bytes, source->packed + (offset - source->ahead_start), *got);
     return VXS_OK;
 }
@@ -199,7 +198,7 @@ vxs_status vxs_source_peek(vxs_byte_source *source, uint64_t offset, void *bytes
 
 static vxs_status cut_off(const vxs_byte_source *source, uint64_t size, uint64_t needed)
 {
-    return vxs_io_fail(VXS_ERR_IO, source->path,
+    return vxs_fail_in(VXS_ERR_IO, source->path,
                        "cut off: it holds %" PRIu64 " bytes, and its header calls for %" PRIu64,
                        size, needed > source->expected ? needed : source->expected);
 }
@@ -230,8 +229,8 @@ vxs_status vxs_source_expect(vxs_byte_source *source, uint64_t size)
     source->expected = size;
     if (!source->is_gzip && size > source->file_size)
         return cut_off(source, source->file_size, size);
-    if (size > vxs_io_mul(source->file_size, MAX_DEFLATE_RATIO))
-        return vxs_io_fail(VXS_ERR_IO, source->path,
+    if (size > vxs_mul(source->file_size, MAX_DEFLATE_RATIO))
+        return vxs_fail_in(VXS_ERR_IO, source->path,
                            "cut off: %" PRIu64 " bytes of gzip data cannot hold the %" PRIu64
                            " that its header calls for",
                            source->file_size, size);
@@ -253,22 +252,22 @@ vxs_status vxs_source_unpack(vxs_byte_source *source)
 {
     if (!source->is_gzip)
         return VXS_OK;
-    int scratch;
-    vxs_status status = vxs_disk_open_scratch(source->path, &scratch);
+    vxs_file scratch;
+    vxs_status status = vxs_file_open_scratch(&scratch, source->path, false);
     for (uint64_t at = 0; status == VXS_OK && at < source->expected; at += BUFFER_SIZE) {
-        const size_t size = vxs_io_min(source->expected - at, BUFFER_SIZE);
+        const size_t size = vxs_min(source->expected - at, BUFFER_SIZE);
         status = vxs_source_read(source, at, source->skipped, size);
         if (status == VXS_OK)
-            status = vxs_disk_write(source->path, scratch, at, source->skipped, size);
+            status = vxs_file_write_at(&scratch, at, source->skipped, size);
     }
     if (status == VXS_OK)
         status = vxs_source_verify(source);
     if (status != VXS_OK) {
-        vxs_disk_close(&scratch);
+        vxs_file_close(&scratch);
         return status;
     }
-    vxs_disk_close(&source->fd);
-    source->fd = scratch;
+    vxs_file_close(&source->file);
+    source->file = scratch;
     source->start = 0;
     source->file_size = source->expected;
     source->is_gzip = false;

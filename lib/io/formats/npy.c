@@ -57,7 +57,7 @@ static bool take_number(const char **text, uint64_t *number)
     (void)take(text, "+");
     const char *start = *text;
     for (*number = 0; **text >= '0' && **text <= '9'; ++*text)
-        *number = vxs_io_add(vxs_io_mul(*number, 10), (uint64_t)(**text - '0'));
+        *number = vxs_add(vxs_mul(*number, 10), (uint64_t)(**text - '0'));
     return *text > start;
 }
 
@@ -115,14 +115,14 @@ static vxs_status parse_header(const char *path, const char *text, npy_header *h
     const char *cursor = text;
     const bool parsed = take_dictionary(&cursor, header);
     if (header->is_structured)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path,
                            "holds a structured array; save one of its fields instead");
     // Padding alone may follow: anything else means that the header's length reaches into the data.
     if (!parsed || cursor[strspn(cursor, " \t\r\n")] != '\0')
-        return vxs_io_fail(VXS_ERR_IO, path, "the .npy header is damaged at its character %td",
+        return vxs_fail_in(VXS_ERR_IO, path, "the .npy header is damaged at its character %td",
                            cursor - text + 1);
     if (!header->has_descr || !header->has_order || !header->has_shape)
-        return vxs_io_fail(VXS_ERR_IO, path, "the .npy header lacks descr, fortran_order or shape");
+        return vxs_fail_in(VXS_ERR_IO, path, "the .npy header lacks descr, fortran_order or shape");
     return VXS_OK;
 }
 
@@ -134,7 +134,7 @@ static vxs_status read_header(vxs_reader *reader, npy_header *header, uint64_t *
         return status;
     const unsigned char *version = start + MAGIC_SIZE, *length = version + 2;
     if (version[0] < 1 || version[0] > 3 || version[1] != 0)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            ".npy version %d.%d is not supported, only 1.0 to 3.0", version[0],
                            version[1]);
 
@@ -143,7 +143,7 @@ static vxs_status read_header(vxs_reader *reader, npy_header *header, uint64_t *
     for (size_t i = 0; i < length_size; i++)
         size |= (size_t)length[i] << 8 * i;
     if (size > MAX_HEADER_SIZE)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
                            "the .npy header has %zu bytes, and the limit is %d", size,
                            MAX_HEADER_SIZE);
 
@@ -174,14 +174,14 @@ static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
 {
     size_t left = header->axes;
     if (left > MAX_AXES)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "has %zu axes, and the most is (frames, nz, ny, nx, channels)", left);
     const uint32_t claim = reader->desc.channels;
     const uint64_t last = left ? header->shape[left - 1] : 1;
     const bool has_channels =
         left == MAX_AXES || (left == 4 && claim != 1) || (left > 0 && claim > 0 && claim == last);
     if (!has_channels && claim > 1)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path,
                            "%" PRIu32 " channels were asked for, and the last axis has %" PRIu64,
                            claim, last);
     if (!has_channels && !claim && left > 1 && last >= 2 && last <= 4)
@@ -214,7 +214,7 @@ static vxs_status open_npy(vxs_reader *reader)
     bool is_swapped;
     reader->type = parse_type(header.descr, &is_swapped);
     if (!reader->type)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "the type '%s' is not bool, an integer, or a float of up to 64 bits",
                            header.descr);
     status = name_axes(reader, &header);

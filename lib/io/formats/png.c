@@ -27,7 +27,7 @@ static void on_flush(png_structp png)
 static void on_error(png_structp png, png_const_charp message)
 {
     encoder *e = png_get_error_ptr(png);
-    e->status = vxs_io_fail(VXS_ERR_IO, e->writer->path, "cannot make the PNG: %s", message);
+    e->status = vxs_fail_in(VXS_ERR_IO, e->writer->path, "cannot make the PNG: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -79,7 +79,7 @@ static vxs_status create_png(vxs_writer *writer, const vxs_geometry *geometry)
         writer->type = vxs_type_find(VXS_UINT8);
     if (vxs_shape_slices(shape) > 1 || shape->channels > 4 || writer->type->kind != 'u' ||
         writer->type->bytes > 2)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, writer->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, writer->path,
                            "a PNG holds one slice of uint8 or uint16 in up to 4 channels, not "
                            "%" PRIu64 " of %s in %" PRIu64,
                            vxs_shape_slices(shape), writer->type->name, shape->channels);

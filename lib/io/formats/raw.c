@@ -12,12 +12,12 @@ static vxs_status check_length(vxs_reader *reader)
 {
     const vxs_shape *s = &reader->shape;
     const uint64_t needed =
-        vxs_io_add(reader->desc.raw_offset, vxs_shape_bytes(s, reader->type->bytes));
+        vxs_add(reader->desc.raw_offset, vxs_shape_bytes(s, reader->type->bytes));
     uint64_t size;
     const vxs_status status = vxs_source_size(reader->source, &size);
     if (status != VXS_OK || size == needed)
         return status;
-    return vxs_io_fail(VXS_ERR_IO, reader->path,
+    return vxs_fail_in(VXS_ERR_IO, reader->path,
                        "holds %" PRIu64 " bytes, but %" PRIu64 "x%" PRIu64 "x%" PRIu64
                        " of %s, with channels %" PRIu64 ", frames %" PRIu64 " and offset %" PRIu64
                        ", takes %" PRIu64,
@@ -30,7 +30,7 @@ static vxs_status open_raw(vxs_reader *reader)
     const vxs_reader_desc *d = &reader->desc;
     reader->type = vxs_type_find(d->raw_type);
     if (!reader->type)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type",
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type",
                            d->raw_type);
     const vxs_shape shape = {d->raw_size[0], or_one(d->raw_size[1]), or_one(d->raw_size[2]),
                              or_one(d->channels), or_one(d->raw_size[3])};

@@ -32,7 +32,7 @@ static const vxs_format *match_extension(const char *path, size_t *length)
     for (size_t i = 0; formats[i]; i++) {
         for (size_t e = 0; formats[i]->extensions[e]; e++) {
             const char *extension = formats[i]->extensions[e];
-            if (vxs_io_has_extension(path, extension)) {
+            if (vxs_path_has_extension(path, extension)) {
                 *length = strlen(extension);
                 return formats[i];
             }
@@ -60,7 +60,7 @@ vxs_status vxs_format_by_extension(const char *path, const vxs_format **format)
     char list[LIST_SIZE];
     *format = match_extension(path, &length);
     if (!*format || !(*format)->create)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path,
                            "the extension names no format to write; use one of %s",
                            list_extensions(true, list));
     return VXS_OK;
@@ -73,12 +73,12 @@ vxs_status vxs_format_for_folder(const char *path, const vxs_format **format)
         if (formats[i]->open_folder)
             return VXS_OK;
     }
-    return vxs_io_fail(VXS_ERR_IO, path, "is a folder, not a file");
+    return vxs_fail_in(VXS_ERR_IO, path, "is a folder, not a file");
 }
 
 static vxs_status refuse_headerless(const char *path)
 {
-    return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
 }
 
 vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
@@ -93,7 +93,7 @@ vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
     if (status != VXS_OK)
         return status;
     if (size == 0)
-        return vxs_io_fail(VXS_ERR_IO, path, "the file is empty");
+        return vxs_fail_in(VXS_ERR_IO, path, "the file is empty");
     for (size_t i = 0; formats[i]; i++) {
         *format = formats[i];
         if (formats[i]->recognises && formats[i]->recognises(head))
@@ -103,14 +103,15 @@ vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
     char list[LIST_SIZE];
     if (named == &vxs_format_raw)
         return refuse_headerless(path);
-    if (named == &vxs_format_nifti_pair && vxs_io_starts_with(path + strlen(path) - length, ".img"))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");
+    if (named == &vxs_format_nifti_pair &&
+        vxs_starts_ignoring_case(path + strlen(path) - length, ".img"))
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");
     if (named && named->open)
-        return vxs_io_fail(VXS_ERR_IO, path, "does not start as a %s file does",
+        return vxs_fail_in(VXS_ERR_IO, path, "does not start as a %s file does",
                            path + strlen(path) - length);
     if (named)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "voxslab writes %s files, but reads only %s",
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "voxslab writes %s files, but reads only %s",
                            named->extensions[0], list_extensions(false, list));
-    return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "is in none of the formats %s",
                        list_extensions(false, list));
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "io/formats/common/format.h"
-#include "io/formats/common/header_text.h"
 
 enum { MOST_FRAMES = 10000 }; // Each is a line of the header, and has four digits.
 
@@ -19,14 +18,14 @@ static uint64_t block_size(const vxs_writer *writer)
            vxs_shape_bytes(&writer->shape, writer->type->bytes) / writer->shape.frames;
 }
 
-static void add_extent(vxs_header_text *xml, const char *name, const vxs_shape *shape)
+static void add_extent(vxs_text *xml, const char *name, const vxs_shape *shape)
 {
-    vxs_header_add(xml, " %s=\"0 %" PRIu64 " 0 %" PRIu64 " 0 %" PRIu64 "\"", name, shape->nx - 1,
-                   shape->ny - 1, shape->nz - 1);
+    vxs_text_format(xml, " %s=\"0 %" PRIu64 " 0 %" PRIu64 " 0 %" PRIu64 "\"", name, shape->nx - 1,
+                    shape->ny - 1, shape->nz - 1);
 }
 
 // VTK names no anatomy. ITK and 3D Slicer take its files as LPS, so a transform becomes that.
-static void add_placement(vxs_header_text *xml, const vxs_placement *p)
+static void add_placement(vxs_text *xml, const vxs_placement *p)
 {
     const double flip = p->space != VXS_SPACE_NONE ? -1 : 1, signs[3] = {flip, flip, 1};
     for (int i = 0; i < 3; i++)
@@ -36,35 +35,35 @@ static void add_placement(vxs_header_text *xml, const vxs_placement *p)
     for (int i = 0; i < 9; i++)
         vxs_header_add_number(xml, i ? " " : "\" Direction=\"",
                               signs[i / 3] * p->direction[i / 3][i % 3]);
-    vxs_header_add(xml, "\"");
+    vxs_text_format(xml, "\"");
 }
 
-static void add_times(vxs_header_text *xml, const vxs_geometry *g, uint64_t frames)
+static void add_times(vxs_text *xml, const vxs_geometry *g, uint64_t frames)
 {
-    vxs_header_add(xml,
-                   "      <DataArray type=\"Float64\" Name=\"frame_times\" "
-                   "NumberOfTuples=\"%" PRIu64 "\" format=\"ascii\">",
-                   frames);
+    vxs_text_format(xml,
+                    "      <DataArray type=\"Float64\" Name=\"frame_times\" "
+                    "NumberOfTuples=\"%" PRIu64 "\" format=\"ascii\">",
+                    frames);
     for (uint64_t frame = 0; frame < frames; frame++)
         vxs_header_add_number(xml, frame ? " " : "", g->time_origin + (double)frame * g->time_step);
-    vxs_header_add(xml, "</DataArray>\n");
+    vxs_text_format(xml, "</DataArray>\n");
 }
 
 // VTK spells a string as the numbers of its bytes, so nothing in it can be taken for XML.
-static void add_string(vxs_header_text *xml, const char *name, const char *string)
+static void add_string(vxs_text *xml, const char *name, const char *string)
 {
     if (!string || !*string)
         return;
-    vxs_header_add(
+    vxs_text_format(
         xml, "      <Array type=\"String\" Name=\"%s\" NumberOfTuples=\"1\" format=\"ascii\">",
         name);
     for (const unsigned char *c = (const unsigned char *)string; *c; c++)
-        vxs_header_add(xml, "%d ", *c < 128 ? *c : *c - 256);
-    vxs_header_add(xml, "0</Array>\n");
+        vxs_text_format(xml, "%d ", *c < 128 ? *c : *c - 256);
+    vxs_text_format(xml, "0</Array>\n");
 }
 
 // Frames are arrays, since VTK drops the geometry of a file that has time steps of its own kind.
-static void add_arrays(vxs_header_text *xml, const vxs_writer *writer)
+static void add_arrays(vxs_text *xml, const vxs_writer *writer)
 {
     const vxs_shape *shape = &writer->shape;
     const char kind = writer->type->kind;
@@ -74,38 +73,38 @@ static void add_arrays(vxs_header_text *xml, const vxs_writer *writer)
         if (shape->frames > 1)
             (void)snprintf(name, sizeof name, "frame_%04" PRIu64, frame);
         if (frame == 0)
-            vxs_header_add(xml, "      <PointData Scalars=\"%s\">\n", name);
-        vxs_header_add(xml,
-                       "        <DataArray type=\"%s%d\" Name=\"%s\" NumberOfComponents=\"%" PRIu64
-                       "\" format=\"appended\" offset=\"%" PRIu64 "\"/>\n",
-                       type, 8 * writer->type->bytes, name, shape->channels,
-                       frame * block_size(writer));
+            vxs_text_format(xml, "      <PointData Scalars=\"%s\">\n", name);
+        vxs_text_format(xml,
+                        "        <DataArray type=\"%s%d\" Name=\"%s\" NumberOfComponents=\"%" PRIu64
+                        "\" format=\"appended\" offset=\"%" PRIu64 "\"/>\n",
+                        type, 8 * writer->type->bytes, name, shape->channels,
+                        frame * block_size(writer));
     }
-    vxs_header_add(xml, "      </PointData>\n");
+    vxs_text_format(xml, "      </PointData>\n");
 }
 
-static vxs_header_text compose(const vxs_writer *writer, const vxs_geometry *geometry)
+static vxs_text compose(const vxs_writer *writer, const vxs_geometry *geometry)
 {
     const vxs_shape *shape = &writer->shape;
     const vxs_placement placement = vxs_geometry_placement(geometry);
-    vxs_header_text xml = {0};
-    vxs_header_add(&xml,
-                   "<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" "
-                   "byte_order=\"%sEndian\" header_type=\"UInt64\">\n  <ImageData",
-                   vxs_host_is_big_endian() ? "Big" : "Little");
+    vxs_text xml = {0};
+    vxs_text_format(&xml,
+                    "<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" "
+                    "byte_order=\"%sEndian\" header_type=\"UInt64\">\n  <ImageData",
+                    vxs_host_is_big_endian() ? "Big" : "Little");
     add_extent(&xml, "WholeExtent", shape);
     add_placement(&xml, &placement);
-    vxs_header_add(&xml, ">\n    <FieldData>\n");
+    vxs_text_format(&xml, ">\n    <FieldData>\n");
     add_string(&xml, "space", placement.space != VXS_SPACE_NONE ? "LPS" : NULL);
     add_string(&xml, "unit", geometry->unit);
     add_string(&xml, "time_unit", shape->frames > 1 ? geometry->time_unit : NULL);
     if (shape->frames > 1 && (geometry->time_step != 0 || geometry->time_origin != 0))
         add_times(&xml, geometry, shape->frames);
-    vxs_header_add(&xml, "    </FieldData>\n    <Piece");
+    vxs_text_format(&xml, "    </FieldData>\n    <Piece");
     add_extent(&xml, "Extent", shape);
-    vxs_header_add(&xml, ">\n");
+    vxs_text_format(&xml, ">\n");
     add_arrays(&xml, writer);
-    vxs_header_add(&xml, "    </Piece>\n  </ImageData>\n  <AppendedData encoding=\"raw\">\n   _");
+    vxs_text_format(&xml, "    </Piece>\n  </ImageData>\n  <AppendedData encoding=\"raw\">\n   _");
     return xml;
 }
 
@@ -113,20 +112,20 @@ static vxs_status create_vtk(vxs_writer *writer, const vxs_geometry *geometry)
 {
     const uint64_t frames = writer->shape.frames;
     if (frames > MOST_FRAMES)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, writer->path,
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, writer->path,
                            "has %" PRIu64 " frames, and the limit is %d; write them one to a file",
                            frames, MOST_FRAMES);
     vxs_writer_widen_rare_types(writer, "VTK");
     vxs_geometry_warn_of_loss(&writer->log, geometry, frames, "VTK",
                               ~(unsigned)VXS_KEEPS_SECOND_TRANSFORM);
-    const vxs_header_text xml = compose(writer, geometry);
-    const vxs_sink_plan plan = {.size = xml.size + frames * block_size(writer) + strlen(trailer)};
-    vxs_status status = xml.has_failed ? vxs_io_no_memory(writer->path)
-                                       : vxs_sink_open(writer->path, plan, &writer->sink);
+    const vxs_text xml = compose(writer, geometry);
+    const vxs_sink_plan plan = {.size = xml.length + frames * block_size(writer) + strlen(trailer)};
+    vxs_status status = xml.failed ? vxs_io_no_memory(writer->path)
+                                   : vxs_sink_open(writer->path, plan, &writer->sink);
     if (status == VXS_OK)
-        status = vxs_sink_write(writer->sink, 0, xml.bytes, xml.size);
-    writer->dense.offset = xml.size;
-    free(xml.bytes);
+        status = vxs_sink_write(writer->sink, 0, xml.data, xml.length);
+    writer->dense.offset = xml.length;
+    free(xml.data);
     return status;
 }
 

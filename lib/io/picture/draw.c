@@ -43,7 +43,7 @@ static bool begin_canvas(vxs_canvas *canvas, uint32_t width, uint32_t height, bo
 {
     *canvas = (vxs_canvas){width, height, is_grey ? 1 : 3, NULL};
     const size_t bytes = (size_t)width * height * canvas->colours;
-    canvas->pixels = vxs_io_alloc(bytes, 1);
+    canvas->pixels = vxs_allocate(bytes, 1);
     if (canvas->pixels)
         memset(canvas->pixels, BACKGROUND, bytes);
     return canvas->pixels != NULL;

@@ -7,6 +7,7 @@
 
 #include "io/bytes/sink.h"
 #include "io/picture/fetch.h"
+#include "io/samples/geometry.h"
 
 enum { CAST_SIDE = 768 };
 
@@ -21,9 +22,9 @@ static vxs_status open_png(const char *path, vxs_sink **sink)
 {
     *sink = NULL;
     if (!path)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "a picture needs a path");
-    if (!vxs_io_has_extension(path, ".png"))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, path, "a picture's name must end in .png");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "a picture needs a path");
+    if (!vxs_path_has_extension(path, ".png"))
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "a picture's name must end in .png");
     return vxs_sink_open(path, (vxs_sink_plan){.size = 1}, sink);
 }
 
@@ -50,7 +51,7 @@ static vxs_status write_png(const char *path, const vxs_canvas *canvas, vxs_sink
     const vxs_status status =
         png_image_write_to_memory(&image, bytes, &size, 0, canvas->pixels, 0, NULL)
             ? vxs_sink_write(sink, 0, bytes, size)
-            : vxs_io_fail(VXS_ERR_IO, path, "cannot make the PNG: %s", image.message);
+            : vxs_fail_in(VXS_ERR_IO, path, "cannot make the PNG: %s", image.message);
     free(bytes);
     return status == VXS_OK ? vxs_sink_commit(sink) : status;
 }
@@ -68,18 +69,18 @@ static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
                           : d->colours > VXS_COLOURS_SIGNED ? "colours"
                                                             : NULL;
     if (unknown)
-        return vxs_io_fail(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
+        return vxs_fail_in(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
     if (!isfinite(d->window[0]) || !isfinite(d->window[1]))
-        return vxs_io_fail(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
     if ((d->width || d->height) && !(is_side(d->width) && is_side(d->height)))
-        return vxs_io_fail(VXS_ERR_INVALID, path,
+        return vxs_fail_in(VXS_ERR_INVALID, path,
                            "a picture's sides are %d to %d pixels, not %ux%u",
                            VXS_PICTURE_LEAST_SIDE, VXS_PICTURE_MOST_SIDE, d->width, d->height);
     const uint32_t size[3] = {vol->nx, vol->ny, vol->nz};
     for (uint32_t axis = 0; d->position && axis < 3; axis++) {
         if ((d->axis == VXS_ACROSS_ALL || d->axis == VXS_ACROSS_X + axis) &&
             d->position[axis] >= size[axis])
-            return vxs_io_fail(VXS_ERR_INVALID, path, "%c runs from 0 to %u, and has no slice %u",
+            return vxs_fail_in(VXS_ERR_INVALID, path, "%c runs from 0 to %u, and has no slice %u",
                                "xyz"[axis], size[axis] - 1, d->position[axis]);
     }
     return VXS_OK;
@@ -110,7 +111,7 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
                                vxs_picture *picture)
 {
     if (!vol)
-        return vxs_io_fail(VXS_ERR_INVALID, path, "a picture needs a volume");
+        return vxs_fail_in(VXS_ERR_INVALID, path, "a picture needs a volume");
     vxs_picture_desc d;
     vxs_geometry geometry;
     vxs_status status = vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d);
@@ -151,7 +152,7 @@ static vxs_status draw_picture(const vxs_picture *picture, const char *path, vxs
 vxs_status vxs_picture_create(vxs_volume *vol, const vxs_picture_desc *desc, vxs_picture **out)
 {
     if (!out)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "creating a picture needs out");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "creating a picture needs out");
     *out = NULL;
     vxs_picture *picture = calloc(1, sizeof *picture);
     if (!picture)
@@ -179,7 +180,7 @@ void vxs_picture_destroy(vxs_picture *picture)
 vxs_status vxs_picture_write(const vxs_picture *picture, const char *path)
 {
     if (!picture)
-        return vxs_io_fail(VXS_ERR_INVALID, path, "there is no picture to write");
+        return vxs_fail_in(VXS_ERR_INVALID, path, "there is no picture to write");
     vxs_sink *sink;
     vxs_status status = open_png(path, &sink);
     if (status == VXS_OK)

@@ -27,7 +27,7 @@ static vxs_status fetch_plane(vxs_volume *vol, const vxs_picture_desc *desc, int
                               vxs_planes *planes)
 {
     float *values =
-        vxs_io_alloc(vxs_plane_voxels(planes, across), planes->channels * sizeof(float));
+        vxs_allocate(vxs_plane_voxels(planes, across), planes->channels * sizeof(float));
     planes->values[across] = values;
     if (!values)
         return vxs_io_no_memory(NULL);

@@ -27,7 +27,7 @@ static vxs_status choose_ramp(vxs_volume *vol, const float window[2], float ramp
 {
     const double low = fminf(window[0], window[1]), high = fmaxf(window[0], window[1]);
     double sum = 0, count = 0;
-    for (uint32_t c = 0; c < vxs_io_min(vxs_volume_describe(vol)->channels, 3); c++) {
+    for (uint32_t c = 0; c < vxs_min(vxs_volume_describe(vol)->channels, 3); c++) {
         float level;
         const vxs_status status = vxs_op_otsu(vol, c, &level);
         if (status != VXS_OK && status != VXS_ERR_INVALID)
@@ -114,7 +114,7 @@ static vxs_status cast_rays(vxs_volume *vol, const vxs_picture_desc *desc,
 vxs_status vxs_scene_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_picture_info *info,
                            float **rgba)
 {
-    *rgba = vxs_io_alloc((uint64_t)info->width * info->height, 4 * sizeof(float));
+    *rgba = vxs_allocate((uint64_t)info->width * info->height, 4 * sizeof(float));
     if (!*rgba)
         return vxs_io_no_memory(NULL);
     vxs_volume *picture;

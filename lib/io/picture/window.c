@@ -41,7 +41,7 @@ static bool try_window(float low, float high, float window[2])
 
 static void choose_window(const survey *s, float window[2])
 {
-    const size_t count = vxs_io_min(s->seen, MAX_RANKED), outliers = count / OUTLIER_SHARE;
+    const size_t count = vxs_min(s->seen, MAX_RANKED), outliers = count / OUTLIER_SHARE;
     qsort(s->ranked, count, sizeof *s->ranked, compare_floats);
     if (count > 0 && (try_window(s->ranked[outliers], s->ranked[count - 1 - outliers], window) ||
                       try_window(s->min, s->max, window) || // A few spots on a flat ground.

@@ -147,3 +147,25 @@ void vxs_geometry_warn_of_loss(const vxs_io_log *log, const vxs_geometry *geomet
     if (*list)
         vxs_io_say(log, VXS_LOG_WARNING, "%s loses the %s; NIfTI does not", format_name, list);
 }
+
+vxs_status vxs_io_resolve_geometry(const char *path, const vxs_geometry *geometry,
+                                   vxs_geometry *out)
+{
+    vxs_status status = vxs_io_resolve(path, "vxs_geometry", geometry, out, sizeof *out);
+    if (status != VXS_OK)
+        return status;
+    if (out->unused)
+        return vxs_fail_in(VXS_ERR_INVALID, path, "vxs_geometry.unused must be zero");
+
+    bool finite = isfinite(out->time_step) && isfinite(out->time_origin);
+    for (int row = 0; row < 3; row++) {
+        if (out->spacing[row] < 0)
+            return vxs_fail_in(VXS_ERR_INVALID, path, "the geometry's spacing is negative");
+        finite = finite && isfinite(out->spacing[row]);
+        for (int column = 0; column < 4; column++)
+            finite = finite && isfinite(out->affine[row][column] + out->rigid[row][column]);
+    }
+    if (!finite)
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the geometry holds a NaN or an infinity");
+    return VXS_OK;
+}

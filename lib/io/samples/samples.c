@@ -13,14 +13,14 @@ const char *vxs_sample_type_name(uint32_t type)
 vxs_status vxs_sample_type_parse(const char *name, uint32_t *type)
 {
     if (!name || !type)
-        return vxs_io_fail(VXS_ERR_INVALID, NULL, "parsing a sample type needs name and type");
+        return vxs_fail_in(VXS_ERR_INVALID, NULL, "parsing a sample type needs name and type");
     for (size_t i = 0; vxs_type_at(i); i++) {
         if (strcmp(vxs_type_at(i)->name, name) == 0) {
             *type = vxs_type_at(i)->number;
             return VXS_OK;
         }
     }
-    return vxs_io_fail(VXS_ERR_INVALID, NULL,
+    return vxs_fail_in(VXS_ERR_INVALID, NULL,
                        "'%.64s' is no sample type; use float16, float32, float64, uint8, uint16, "
                        "uint32, uint64, int8, int16, int32, int64 or bool",
                        name);

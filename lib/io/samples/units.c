@@ -32,13 +32,13 @@ static const struct unit {
 static bool spells(const char *text, const char *name)
 {
     const size_t length = strlen(name);
-    return vxs_io_starts_with(text, name) &&
-           (!text[length] || (length >= 5 && vxs_io_equals(text + length, "s")));
+    return vxs_starts_ignoring_case(text, name) &&
+           (!text[length] || (length >= 5 && vxs_equals_ignoring_case(text + length, "s")));
 }
 
 static const struct unit *find(const char *text)
 {
-    for (size_t i = 0; text && i < VXS_IO_COUNT(units); i++) {
+    for (size_t i = 0; text && i < VXS_LENGTH(units); i++) {
         for (const char *const *name = units[i].names; *name; name++) {
             if (spells(text, *name))
                 return &units[i];

@@ -1,7 +1,7 @@
 #include "lang/preprocess/include.h"
 
 #include "lang/preprocess/lexer.h"
-#include "support/os.h"
+#include "support/file.h"
 
 static vxs_status identify(vxs_symbols *symbols, const char *path, vxs_symbol **out)
 {

@@ -4,7 +4,7 @@
 
 #include "lang/preprocess/lexer.h"
 #include "support/checked.h"
-#include "support/os.h"
+#include "support/number.h"
 
 static const char overflow[] = "a signed integer overflows";
 static const char needs_integers[] = "this operator needs integers";

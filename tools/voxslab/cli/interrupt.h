@@ -1,10 +1,4 @@
-/** Turns SIGINT and SIGTERM into a request to stop. A second one ends the process at once. */
-#ifndef VOXSLAB_TOOL_INTERRUPT_H
-#define VOXSLAB_TOOL_INTERRUPT_H
-
-void interrupt_catch(void);
-
-/** The signal that has arrived, or 0. */
-int interrupt_signal(void);
-
-#endif
+#pragma once
+#include "support/process.h"
+#define interrupt_catch vxs_process_catch_stop
+#define interrupt_signal vxs_process_stop_signal

@@ -5,32 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The narrower ranges of the second byte rule out overlong forms, surrogates and values past
-// U+10FFFF (RFC 3629, section 4).
-size_t utf8_length(const unsigned char *bytes, size_t available)
-{
-    const unsigned lead = bytes[0];
-    if (lead < 0x80)
-        return 1;
-    if (lead < 0xC2 || lead > 0xF4)
-        return 0;
-    const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (length > available || bytes[1] < low || bytes[1] > high)
-        return 0;
-    for (size_t i = 2; i < length; i++)
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-    return length;
-}
-
 static void write_quoted(FILE *stream, const char *text, size_t size)
 {
     const unsigned char *bytes = (const unsigned char *)text;
     fputc('"', stream);
     for (size_t at = 0; at < size;) {
-        const size_t length = utf8_length(bytes + at, size - at);
+        const size_t length = vxs_utf8_length(text + at, size - at);
         if (length == 0)
             fputs("\\ufffd", stream);
         else if (bytes[at] == '"' || bytes[at] == '\\')

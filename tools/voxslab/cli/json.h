@@ -28,8 +28,8 @@ void json_open_object(json_writer *json, const char *key);
 void json_open_list(json_writer *json, const char *key);
 void json_close(json_writer *json);
 
-/** The length of the well-formed UTF-8 sequence at `bytes`, else 0. */
-size_t utf8_length(const unsigned char *bytes, size_t available);
+#include "support/text.h"
+#define utf8_length(bytes, n) vxs_utf8_length((const char *)(bytes), n)
 
 /** Bytes that are not UTF-8 become U+FFFD. A NULL `text` is null. */
 void json_string(json_writer *json, const char *key, const char *text);

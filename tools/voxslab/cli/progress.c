@@ -1,42 +1,24 @@
 #include "cli/progress.h"
 
 #include "cli/ranks.h"
+#include "support/process.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8 };
 static const double redraw_seconds = 0.1;
 
 static atomic_bool is_visible; // A terminal has one last line, whichever bar is on it.
 
-double clock_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 progress progress_start(const char *unit)
 {
-    const char *terminal = getenv("TERM");
-    const bool can_erase = !terminal || strcmp(terminal, "dumb") != 0;
     // All ranks or none must follow a run's progress, and mpirun gives them no terminal.
-    const bool enabled = can_erase && ranks_count() == 1 && isatty(STDERR_FILENO);
-    return (progress){.unit = unit, .started = clock_seconds(), .enabled = enabled};
-}
-
-static int terminal_columns(void)
-{
-    struct winsize window;
-    const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    return known ? window.ws_col : 80;
+    const bool enabled = ranks_count() == 1 && vxs_terminal_columns() > 0;
+    return (progress){.unit = unit, .started = vxs_seconds(), .enabled = enabled};
 }
 
 static void describe_time_left(char *text, size_t size, double elapsed, double fraction)
@@ -54,7 +36,7 @@ static void describe_time_left(char *text, size_t size, double elapsed, double f
 
 void progress_show(progress *bar, uint64_t done, uint64_t total)
 {
-    const double now = clock_seconds();
+    const double now = vxs_seconds();
     if (!bar->enabled || total == 0 || (is_visible && now - bar->drawn < redraw_seconds))
         return;
     const double fraction = done < total ? (double)done / (double)total : 1;
@@ -65,7 +47,7 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
                                 (int)(100 * fraction), bar->unit, digits, done, total, left);
 
     // A line that reaches the last column wraps, and then cannot be drawn over.
-    const int columns = terminal_columns() - 1, room = columns - length - (int)strlen("[] ");
+    const int columns = vxs_terminal_columns() - 1, room = columns - length - (int)strlen("[] ");
     const int width = room < WIDEST_BAR ? room : WIDEST_BAR;
     char cells[WIDEST_BAR + 1] = "";
     for (int i = 0; i < width; i++)

@@ -11,8 +11,8 @@ typedef struct progress {
     bool enabled;
 } progress;
 
-/** A steady clock with an arbitrary origin. */
-double clock_seconds(void);
+#include "support/os.h"
+#define clock_seconds vxs_seconds
 
 /** `unit` is what is counted, such as "step". */
 progress progress_start(const char *unit);

@@ -24,7 +24,7 @@ vxs_status vxs_dense_open(vxs_reader *reader, uint64_t offset, vxs_dense_order o
     reader->dense = (vxs_dense){
         .offset = offset, .order = simplest_order(order, &reader->shape), .is_swapped = is_swapped};
     const uint64_t bytes = vxs_shape_bytes(&reader->shape, reader->type->bytes);
-    return vxs_source_expect(reader->source, vxs_io_add(offset, bytes));
+    return vxs_source_expect(reader->source, vxs_add(offset, bytes));
 }
 
 // Orders that jump about in the file need a buffer, and cheap jumps.
@@ -35,7 +35,7 @@ static vxs_status prepare_jumps(vxs_reader *reader, uint64_t samples)
     const vxs_status status = vxs_source_unpack(reader->source);
     if (status != VXS_OK)
         return status;
-    reader->dense.buffer = vxs_io_alloc(samples, reader->type->bytes);
+    reader->dense.buffer = vxs_allocate(samples, reader->type->bytes);
     return reader->dense.buffer ? VXS_OK : vxs_io_no_memory(reader->path);
 }
 
@@ -68,7 +68,7 @@ static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, 
     while (count > 0) {
         if (first >= view->start + view->count) {
             view->start = first;
-            view->count = vxs_io_min(view->capacity, vxs_shape_bytes(shape, 1) - first);
+            view->count = vxs_min(view->capacity, vxs_shape_bytes(shape, 1) - first);
             const vxs_status status =
                 vxs_source_read(reader->source, reader->dense.offset + first * size, view->bytes,
                                 view->count * size);
@@ -76,7 +76,7 @@ static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, 
                 return status;
         }
         const uint64_t in_view = (view->start + view->count - first - 1) / shape->frames + 1;
-        const size_t part = vxs_io_min(count, in_view);
+        const size_t part = vxs_min(count, in_view);
         vxs_samples_copy(to, slice, view->bytes + (first - view->start) * size, shape->frames, size,
                          part);
         first += part * shape->frames;
@@ -96,7 +96,7 @@ static vxs_status collect_batch(vxs_reader *reader, uint64_t index, uint64_t cou
     if (!view.bytes)
         return vxs_io_no_memory(reader->path);
     if ((run_stride - run_span) * size > READ_COST_IN_BYTES)
-        view.capacity = vxs_io_min(view.capacity, run_span);
+        view.capacity = vxs_min(view.capacity, run_span);
 
     // The batch keeps the file's order within a slice, so that neighbouring runs share cache lines.
     const uint64_t first = index % shape->nz * shape->frames + index / shape->nz;
@@ -121,7 +121,7 @@ static vxs_status read_reversed(vxs_reader *reader, uint64_t index, unsigned cha
     const bool held =
         index >= dense->batch_start && index < dense->batch_start + dense->batch_count;
     if (status == VXS_OK && !held)
-        status = collect_batch(reader, index, vxs_io_min(capacity, shape->nz - index % shape->nz));
+        status = collect_batch(reader, index, vxs_min(capacity, shape->nz - index % shape->nz));
     if (status != VXS_OK)
         return status;
 
@@ -156,7 +156,7 @@ static vxs_status create(vxs_writer *writer, const char *path, const void *heade
 {
     writer->dense =
         (vxs_dense){.offset = header_size, .order = simplest_order(order, &writer->shape)};
-    plan.size = vxs_io_add(header_size, vxs_shape_bytes(&writer->shape, writer->type->bytes));
+    plan.size = vxs_add(header_size, vxs_shape_bytes(&writer->shape, writer->type->bytes));
     plan.is_scattered = writer->dense.order == VXS_DENSE_PLANAR;
     const vxs_status status = vxs_sink_open(path, plan, &writer->sink);
     return status == VXS_OK ? vxs_sink_write(writer->sink, 0, header, header_size) : status;
@@ -165,7 +165,7 @@ static vxs_status create(vxs_writer *writer, const char *path, const void *heade
 vxs_status vxs_dense_create(vxs_writer *writer, const void *header, size_t header_size,
                             vxs_dense_order order)
 {
-    const vxs_sink_plan plan = {.is_gzip = vxs_io_has_extension(writer->path, ".gz")};
+    const vxs_sink_plan plan = {.is_gzip = vxs_path_has_extension(writer->path, ".gz")};
     return create(writer, writer->path, header, header_size, order, plan);
 }
 
@@ -186,7 +186,7 @@ vxs_status vxs_dense_write_slice(vxs_writer *writer, uint64_t index, const void 
         return vxs_sink_write(writer->sink, dense->offset + index * bytes, samples, bytes);
     }
 
-    if (!dense->buffer && !(dense->buffer = vxs_io_alloc(voxels, size)))
+    if (!dense->buffer && !(dense->buffer = vxs_allocate(voxels, size)))
         return vxs_io_no_memory(writer->path);
     vxs_status status = VXS_OK;
     for (size_t c = 0; status == VXS_OK && c < shape->channels; c++) {

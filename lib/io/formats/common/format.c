@@ -13,11 +13,11 @@ vxs_status vxs_shape_check(const char *path, const vxs_shape *shape)
     static const char *const names[] = {"voxels along x", "voxels along y", "voxels along z",
                                         "channels", "frames"};
     const uint64_t axes[] = {shape->nx, shape->ny, shape->nz, shape->channels, shape->frames};
-    for (size_t i = 0; i < VXS_IO_COUNT(axes); i++) {
+    for (size_t i = 0; i < VXS_LENGTH(axes); i++) {
         if (axes[i] == 0)
-            return vxs_io_fail(VXS_ERR_IO, path, "is empty: it has no %s", names[i]);
+            return vxs_fail_in(VXS_ERR_IO, path, "is empty: it has no %s", names[i]);
         if (axes[i] > VXS_FILE_MAX_AXIS)
-            return vxs_io_fail(VXS_ERR_TOO_LARGE, path, "has %" PRIu64 " %s, and the limit is %d",
+            return vxs_fail_in(VXS_ERR_TOO_LARGE, path, "has %" PRIu64 " %s, and the limit is %d",
                                axes[i], names[i], VXS_FILE_MAX_AXIS);
     }
     return VXS_OK;
@@ -29,19 +29,19 @@ vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
     if (status != VXS_OK)
         return status;
     const uint64_t limit = reader->desc.max_bytes ? reader->desc.max_bytes : DEFAULT_MAX_BYTES;
-    const uint64_t bytes = vxs_io_mul(vxs_shape_slice_samples(&shape), shape.nz * sizeof(float));
+    const uint64_t bytes = vxs_mul(vxs_shape_slice_samples(&shape), shape.nz * sizeof(float));
     if (bytes > limit)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
                            "a frame of %" PRIu64 "x%" PRIu64 "x%" PRIu64 "x%" PRIu64
                            " floats is past the limit of %" PRIu64 " bytes",
                            shape.nx, shape.ny, shape.nz, shape.channels, limit);
-    if (vxs_io_mul(vxs_shape_slice_samples(&shape), sizeof(float)) > DEFAULT_MAX_BYTES)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+    if (vxs_mul(vxs_shape_slice_samples(&shape), sizeof(float)) > DEFAULT_MAX_BYTES)
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
                            "a slice of %" PRIu64 "x%" PRIu64 "x%" PRIu64
                            " floats is past the limit of 64 GiB",
                            shape.nx, shape.ny, shape.channels);
     if (reader->desc.channels && reader->desc.channels != shape.channels)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path,
                            "%" PRIu32 " channels were asked for, and the file has %" PRIu64,
                            reader->desc.channels, shape.channels);
     reader->shape = shape;
@@ -100,4 +100,9 @@ void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name)
     writer->type = vxs_type_find(asked->number == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
     vxs_io_say(&writer->log, VXS_LOG_WARNING, "%s has no %s, so it holds %s", format_name,
                asked->name, writer->type->name);
+}
+
+void vxs_header_add_number(vxs_text *text, const char *before, double value)
+{
+    vxs_text_format(text, "%s%s", before, value == 0 ? "0" : vxs_double_text(value).text);
 }

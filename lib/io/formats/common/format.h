@@ -1,13 +1,13 @@
 // What a format provides, and the state that readers and writers share with it.
 #pragma once
 
-#include "io/bytes/disk.h"
 #include "io/bytes/sink.h"
 #include "io/bytes/source.h"
 #include "io/formats/common/dense.h"
 #include "io/samples/convert.h"
 #include "io/samples/geometry.h"
 #include "io/samples/samples.h"
+#include "support/atomic_file.h"
 
 enum { VXS_FORMAT_HEAD_SIZE = 1024, VXS_FILE_MAX_AXIS = 1 << 29 };
 enum { VXS_MAX_ASSUMPTIONS = 8, VXS_ASSUMPTION_SIZE = 256, VXS_UNIT_SIZE = 64 };
@@ -62,25 +62,24 @@ typedef struct vxs_shape {
 
 static inline uint64_t vxs_shape_slice_samples(const vxs_shape *shape)
 {
-    return vxs_io_mul(vxs_io_mul(shape->nx, shape->ny), shape->channels);
+    return vxs_mul(vxs_mul(shape->nx, shape->ny), shape->channels);
 }
 
 static inline uint64_t vxs_shape_slices(const vxs_shape *shape)
 {
-    return vxs_io_mul(shape->nz, shape->frames);
+    return vxs_mul(shape->nz, shape->frames);
 }
 
 static inline uint64_t vxs_shape_bytes(const vxs_shape *shape, size_t sample_size)
 {
-    return vxs_io_mul(vxs_io_mul(vxs_shape_slice_samples(shape), vxs_shape_slices(shape)),
-                      sample_size);
+    return vxs_mul(vxs_mul(vxs_shape_slice_samples(shape), vxs_shape_slices(shape)), sample_size);
 }
 
 // How many slices of a frame take about `bytes`; at least one.
 static inline uint64_t vxs_shape_batch(const vxs_shape *shape, size_t sample_size, uint64_t bytes)
 {
-    const uint64_t slice = vxs_io_mul(vxs_shape_slice_samples(shape), sample_size);
-    return slice == 0 || slice > bytes ? 1 : vxs_io_min(shape->nz, bytes / slice);
+    const uint64_t slice = vxs_mul(vxs_shape_slice_samples(shape), sample_size);
+    return slice == 0 || slice > bytes ? 1 : vxs_min(shape->nz, bytes / slice);
 }
 
 // Refuses an axis that is empty or past the limit.
@@ -125,7 +124,7 @@ void vxs_reader_set_time_unit(vxs_reader *reader, const char *name);
 
 // Records and logs a choice that the file left open. `flag` is a literal, or NULL.
 void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
-    VXS_IO_PRINTF(3, 4);
+    VXS_PRINTF(3, 4);
 
 // Replaces the source by what starts at `offset` in the file `name`, which is relative to the
 // reader's folder. NULL is the reader's own file.
@@ -142,9 +141,10 @@ struct vxs_writer {
     bool is_wide;
     vxs_scaling scaling;
 
-    // Set by the format, which opens the sink, the draft or both. They are committed in that order.
+    // Set by the format, which opens the sink, the atomic file or both. They are committed in that
+    // order.
     vxs_sink *sink;
-    vxs_draft draft;
+    vxs_atomic_file atomic;
     vxs_dense dense;
     void *state;
 
@@ -156,3 +156,6 @@ struct vxs_writer {
 
 // For a format without float16 and bool: makes them float32 and uint8, with a warning.
 void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name);
+
+// Adds `before` and the shortest exact form of `value` to a header that is being written.
+void vxs_header_add_number(vxs_text *text, const char *before, double value);

@@ -69,7 +69,7 @@ void vxs_nifti_header_decode(const unsigned char *bytes, vxs_nifti_header *heade
     header->kind = has_mark(bytes, mark, mark->single) ? VXS_NIFTI_SINGLE
                    : has_mark(bytes, mark, mark->pair) ? VXS_NIFTI_PAIR
                                                        : VXS_NIFTI_UNMARKED;
-    for (const struct field *f = fields; f < fields + VXS_IO_COUNT(fields); f++) {
+    for (const struct field *f = fields; f < fields + VXS_LENGTH(fields); f++) {
         const vxs_type_info *type = vxs_type_find(f->in_version[version].type);
         const size_t count = f->member_size / sizeof(double);
         _Alignas(double) unsigned char stored[LONGEST_FIELD * sizeof(double)];
@@ -86,7 +86,7 @@ void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *byte
     const int version = size == VXS_NIFTI2_SIZE;
     memcpy(bytes, &size, sizeof size);
     memcpy(bytes + marks[version].offset, marks[version].single, marks[version].size);
-    for (const struct field *f = fields; f < fields + VXS_IO_COUNT(fields); f++) {
+    for (const struct field *f = fields; f < fields + VXS_LENGTH(fields); f++) {
         const vxs_type_info *type = vxs_type_find(f->in_version[version].type);
         const size_t count = f->member_size / sizeof(double);
         vxs_convert_values(bytes + f->in_version[version].offset, type->number,

@@ -40,8 +40,11 @@ static bool recognises(const unsigned char head[VXS_FORMAT_HEAD_SIZE])
 // The length of `part`, such as ".hdr", and of any ".gz" after it, if they end `path`; else 0.
 static size_t pair_extension(const char *path, const char *part)
 {
-    const size_t length = vxs_path_extension_length(path);
-    return length && vxs_io_starts_with(path + strlen(path) - length, part) ? length : 0;
+    char packed[sizeof ".hdr.gz"];
+    (void)snprintf(packed, sizeof packed, "%s.gz", part);
+    return vxs_path_has_extension(path, part)     ? strlen(part)
+           : vxs_path_has_extension(path, packed) ? strlen(packed)
+                                                  : 0;
 }
 
 // Makes the pair's other file the source, if there is one. Either may be gzipped by itself.
@@ -54,16 +57,15 @@ static vxs_status use_partner(vxs_reader *reader, size_t extension, bool is_head
     if (!path)
         return vxs_io_no_memory(reader->path);
     *found = false;
-    const size_t first = vxs_io_has_extension(reader->path, ".gz"), count = VXS_IO_COUNT(*endings);
+    const size_t first = vxs_path_has_extension(reader->path, ".gz"), count = VXS_LENGTH(*endings);
     for (size_t i = 0; !*found && i < count; i++) {
         (void)snprintf(path, size, "%.*s%s", (int)stem, reader->path,
                        endings[is_header][(first + i) % count]);
-        *found = vxs_disk_has(path);
+        *found = vxs_path_kind_of(path) != VXS_PATH_MISSING;
     }
-    const char *slash = strrchr(path, '/');
-    const bool may_be_packed = is_header || vxs_io_has_extension(path, ".gz");
+    const bool may_be_packed = is_header || vxs_path_has_extension(path, ".gz");
     const vxs_status status =
-        *found ? vxs_reader_use_data(reader, slash ? slash + 1 : path, 0,
+        *found ? vxs_reader_use_data(reader, vxs_path_name(path), 0,
                                      may_be_packed ? VXS_SOURCE_DETECT : VXS_SOURCE_PLAIN)
                : VXS_OK;
     free(path);
@@ -83,7 +85,7 @@ static vxs_status use_image(vxs_reader *reader)
     if (status != VXS_OK)
         return status;
     if (pair_extension(reader->path, ".img")) {
-        const bool is_packed = vxs_io_has_extension(reader->path, ".gz");
+        const bool is_packed = vxs_path_has_extension(reader->path, ".gz");
         return vxs_reader_use_data(reader, NULL, 0,
                                    is_packed ? VXS_SOURCE_DETECT : VXS_SOURCE_PLAIN);
     }
@@ -92,7 +94,7 @@ static vxs_status use_image(vxs_reader *reader)
     if (extension)
         status = use_partner(reader, extension, false, &found);
     if (status == VXS_OK && !found)
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "is the header of a .hdr/.img pair, and has no .img beside it");
     return status;
 }
@@ -113,9 +115,9 @@ static vxs_status read_header(vxs_reader *reader, nifti_header *h)
     if (h->kind != VXS_NIFTI_UNMARKED)
         return VXS_OK;
     if (reader->is_wide)
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "the mark of its NIfTI-2 header is damaged");
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "the mark of its NIfTI-2 header is damaged");
     if (!pair_extension(reader->path, ".hdr") && !pair_extension(reader->path, ".img"))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "the header lacks NIfTI's mark \"n+1\": it is damaged, or Analyze 7.5 "
                            "and not named .hdr");
     // Analyze keeps other things in these places. SPM's slope and intercept are where NIfTI's are.
@@ -126,7 +128,7 @@ static vxs_status read_header(vxs_reader *reader, nifti_header *h)
 
 static vxs_status read_type(vxs_reader *reader, const nifti_header *h, uint32_t *colours)
 {
-    for (const struct datatype *d = datatypes; d < datatypes + VXS_IO_COUNT(datatypes); d++) {
+    for (const struct datatype *d = datatypes; d < datatypes + VXS_LENGTH(datatypes); d++) {
         if (d->code != h->datatype)
             continue;
         reader->type = vxs_type_find(d->type);
@@ -137,7 +139,7 @@ static vxs_status read_type(vxs_reader *reader, const nifti_header *h, uint32_t 
                        reader->type->name);
         return VXS_OK;
     }
-    return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                        "NIfTI datatype %d is not an integer, float32, float64, RGB or RGBA",
                        (int)h->datatype);
 }
@@ -151,19 +153,19 @@ static int64_t whole(double field)
 static vxs_status read_shape(vxs_reader *reader, const nifti_header *h, uint32_t colours)
 {
     if (h->dim[0] < 1 || h->dim[0] > 7)
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "dim[0] is %" PRId64 ", and must be 1 to 7",
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "dim[0] is %" PRId64 ", and must be 1 to 7",
                            whole(h->dim[0]));
     uint64_t dim[8] = {0, 1, 1, 1, 1, 1, 1, 1};
     for (int i = 1; i <= (int)h->dim[0]; i++) {
         if (h->dim[i] == 0 && i > 3) // As Analyze's writers leave the axes that they do not use.
             continue;
         if (h->dim[i] < 1)
-            return vxs_io_fail(VXS_ERR_IO, reader->path,
+            return vxs_fail_in(VXS_ERR_IO, reader->path,
                                "dim[%d] is %" PRId64 ", and must be positive", i, whole(h->dim[i]));
         dim[i] = (uint64_t)whole(h->dim[i]);
     }
     if (dim[6] > 1 || dim[7] > 1 || (dim[5] > 1 && colours > 1))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "has more axes than x, y, z, frames and channels");
     if (h->dim[0] < 3)
         reader->dimensions = (uint32_t)h->dim[0];
@@ -177,7 +179,7 @@ static vxs_status read_scaling(vxs_reader *reader, const nifti_header *h)
     if (h->scl_slope == 0 || !isfinite(h->scl_slope))
         return VXS_OK;
     if (!isfinite(h->scl_inter))
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "scl_slope is set, but scl_inter is no number");
     reader->scaling = (vxs_scaling){h->scl_slope, h->scl_inter};
     return VXS_OK;
@@ -185,7 +187,7 @@ static vxs_status read_scaling(vxs_reader *reader, const nifti_header *h)
 
 static const char *unit_name(int code)
 {
-    for (size_t i = 0; i < VXS_IO_COUNT(units); i++) {
+    for (size_t i = 0; i < VXS_LENGTH(units); i++) {
         if (units[i].code == code)
             return units[i].name;
     }
@@ -245,7 +247,7 @@ static vxs_status open_nifti(vxs_reader *reader)
     if (status != VXS_OK)
         return status;
     if (!(h.vox_offset >= 0 && h.vox_offset < 0x1p62))
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "vox_offset is no place in a file");
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "vox_offset is no place in a file");
     read_geometry(reader, &h);
 
     uint64_t offset = (uint64_t)h.vox_offset;
@@ -294,7 +296,7 @@ static uint8_t unit_code(const vxs_writer *writer, const char *name, int mask, d
     if (!name || !*name)
         return 0;
     const struct unit *best = NULL;
-    for (const struct unit *u = units; u < units + VXS_IO_COUNT(units); u++) {
+    for (const struct unit *u = units; u < units + VXS_LENGTH(units); u++) {
         const double ratio = strcmp(u->name, name) == 0 ? 1 : vxs_unit_factor(name, u->name);
         if ((u->code & mask) && ratio > 0 && (!best || fabs(log(ratio)) < fabs(log(*factor)))) {
             best = u;
@@ -354,7 +356,7 @@ static void write_geometry(const vxs_writer *writer, vxs_geometry g, nifti_heade
 static vxs_status create_nifti(vxs_writer *writer, const vxs_geometry *geometry)
 {
     if (geometry->affine_space > INT16_MAX || geometry->rigid_space > INT16_MAX)
-        return vxs_io_fail(VXS_ERR_INVALID, writer->path, "a transform's space is no VXS_SPACE_*");
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "a transform's space is no VXS_SPACE_*");
     const struct datatype *datatype = choose_datatype(writer);
     nifti_header h = {
         .datatype = datatype->code,

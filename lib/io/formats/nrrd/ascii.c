@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/numbers.h"
 #include "io/formats/nrrd/nrrd.h"
 
 // Where the low bytes of a uint64_t lie within it.
@@ -18,7 +17,7 @@ static size_t low_bytes(size_t size)
 static bool parse_float(const char *word, size_t size, void *sample)
 {
     const char *end;
-    const double value = vxs_number_parse(word, &end);
+    const double value = vxs_parse_double(word, &end);
     const float narrow = (float)value;
     memcpy(sample, size == sizeof narrow ? (const void *)&narrow : &value, size);
     return !*end && !(size == sizeof narrow && isinf(narrow) && !isinf(value));
@@ -35,7 +34,7 @@ static bool parse_magnitude(const char *digits, uint64_t *magnitude)
         return errno == 0;
     }
     const char *end;
-    const double value = vxs_number_parse(digits, &end);
+    const double value = vxs_parse_double(digits, &end);
     if (*end || value != floor(value) || value >= 0x1p64)
         return false;
     *magnitude = (uint64_t)value;
@@ -60,9 +59,9 @@ bool vxs_nrrd_parse_sample(const char *word, const vxs_type_info *type, void *sa
 void vxs_nrrd_print_sample(const void *sample, const vxs_type_info *type, char *text)
 {
     if (type->number == VXS_FLOAT32) {
-        vxs_number_print_float(*(const float *)sample, text);
+        memcpy(text, vxs_float_text(*(const float *)sample).text, VXS_NUMBER_SIZE);
     } else if (type->number == VXS_FLOAT64) {
-        vxs_number_print(*(const double *)sample, text);
+        memcpy(text, vxs_double_text(*(const double *)sample).text, VXS_NUMBER_SIZE);
     } else {
         const uint64_t mask = UINT64_MAX >> (64 - 8 * type->bytes);
         uint64_t bits = 0;

@@ -148,7 +148,7 @@ vxs_status vxs_nrrd_assign_axes(vxs_reader *reader, const nrrd_header *h,
         else if (uses[i] != SPACE && uses[i] != EITHER && size_of(axes[role]) == 1)
             axes[role] = axis;
         else if (axis->size > 1)
-            return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+            return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                                "has more axes than x, y, z, channels and frames");
     }
     reader->dimensions = spatial ? spatial : 1;

@@ -75,11 +75,11 @@ static vxs_status refuse_text(const nrrd_data *data, const char *word)
 {
     const char *path = data->reader->path;
     if (!*word)
-        return vxs_io_fail(VXS_ERR_IO, path,
+        return vxs_fail_in(VXS_ERR_IO, path,
                            "%scut off: it holds %" PRIu64
                            " values, and its header calls for %" PRIu64,
                            data->label, data->next_sample, data->file_samples);
-    return vxs_io_fail(VXS_ERR_IO, path, "%svalue %" PRIu64 " has '%.40s', which is not %s",
+    return vxs_fail_in(VXS_ERR_IO, path, "%svalue %" PRIu64 " has '%.40s', which is not %s",
                        data->label, data->next_sample, word,
                        data->header->encoding == NRRD_HEX ? "hex" : data->header->type->name);
 }
@@ -155,7 +155,7 @@ static vxs_status name_file(nrrd_data *data)
                           files->pads_with_zeros ? "%s%0*" PRId64 "%s" : "%s%*" PRId64 "%s",
                           files->prefix, files->width, number, files->suffix);
     if (length >= NAME_SIZE)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, data->reader->path,
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, data->reader->path,
                            "a data file's name is past the limit of %d bytes", NAME_SIZE - 1);
     (void)snprintf(data->label, sizeof data->label, "data file %s: ", data->name);
     return VXS_OK;
@@ -177,7 +177,7 @@ static vxs_status skip_lines(nrrd_data *data)
         if (status != VXS_OK)
             return status;
         if (c == END)
-            return vxs_io_fail(VXS_ERR_IO, data->reader->path,
+            return vxs_fail_in(VXS_ERR_IO, data->reader->path,
                                "%scut off: it ends within the %" PRId64 " lines to skip",
                                data->label, data->header->line_skip);
         left -= c == '\n';
@@ -191,8 +191,8 @@ static uint64_t file_bytes(const nrrd_data *data)
 {
     const nrrd_header *h = data->header;
     if (h->encoding == NRRD_ASCII)
-        return vxs_io_mul(data->file_samples, 2) - 1;
-    return vxs_io_mul(data->file_samples, (uint64_t)h->type->bytes * (is_text(h) ? 2 : 1));
+        return vxs_mul(data->file_samples, 2) - 1;
+    return vxs_mul(data->file_samples, (uint64_t)h->type->bytes * (is_text(h) ? 2 : 1));
 }
 
 static vxs_status skip_bytes(nrrd_data *data)
@@ -203,7 +203,7 @@ static vxs_status skip_bytes(nrrd_data *data)
     }
     uint64_t size;
     const vxs_status status = vxs_source_size(data->source, &size);
-    if (status == VXS_OK && size > vxs_io_add(data->start, file_bytes(data)))
+    if (status == VXS_OK && size > vxs_add(data->start, file_bytes(data)))
         data->start = size - file_bytes(data);
     return status;
 }
@@ -228,7 +228,7 @@ static vxs_status open_file(nrrd_data *data, uint64_t file)
     if (status == VXS_OK)
         status = skip_bytes(data);
     if (status == VXS_OK)
-        status = vxs_source_expect(data->source, vxs_io_add(data->start, file_bytes(data)));
+        status = vxs_source_expect(data->source, vxs_add(data->start, file_bytes(data)));
     start_text(data, data->start);
     if (status != VXS_OK)
         close_file(data);
@@ -289,10 +289,10 @@ vxs_status vxs_nrrd_data_open(const vxs_reader *reader, const nrrd_header *heade
     data->file_samples = header->samples / data->file_count;
     data->is_wrapped = header->files.count == 0 && vxs_source_is_gzip(reader->source);
     if (data->is_wrapped && header->encoding == NRRD_GZIP)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "is gzipped twice, as a file and by its encoding; run gunzip on it");
-    if (vxs_io_mul(header->samples, header->type->bytes) > INT64_MAX)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path, "is past the limit of 2^63 bytes");
+    if (vxs_mul(header->samples, header->type->bytes) > INT64_MAX)
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path, "is past the limit of 2^63 bytes");
     vxs_status status = VXS_OK;
     for (uint64_t file = 0; status == VXS_OK && file < data->file_count; file++)
         status = open_file(data, file);
@@ -335,7 +335,7 @@ vxs_status vxs_nrrd_data_read(nrrd_data *data, uint64_t first, size_t count, voi
     for (size_t done = 0; done < count;) {
         const uint64_t file = (first + done) / data->file_samples;
         const uint64_t within = (first + done) % data->file_samples;
-        const size_t part = vxs_io_min(count - done, data->file_samples - within);
+        const size_t part = vxs_min(count - done, data->file_samples - within);
         const vxs_status status =
             read_part(data, file, within, part, (unsigned char *)samples + done * size);
         if (status != VXS_OK)

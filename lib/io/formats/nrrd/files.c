@@ -15,7 +15,8 @@ typedef struct parser {
 
 bool vxs_nrrd_starts_list(const char *value)
 {
-    return vxs_io_starts_with(value, "LIST") && !value[4 + strspn(value + 4, " \t0123456789")] &&
+    return vxs_starts_ignoring_case(value, "LIST") &&
+           !value[4 + strspn(value + 4, " \t0123456789")] &&
            (!value[4] || value[4] == ' ' || value[4] == '\t');
 }
 
@@ -26,18 +27,18 @@ static vxs_status check_file_count(const parser *p, char *text)
     int64_t held = h->dimension - 1;
     if (*text &&
         !(vxs_nrrd_take_integer(&text, &held) && !*text && held >= 1 && held <= h->dimension))
-        return vxs_io_fail(VXS_ERR_IO, p->path, "each data file must hold 1 to %u axes",
+        return vxs_fail_in(VXS_ERR_IO, p->path, "each data file must hold 1 to %u axes",
                            h->dimension);
     const uint64_t count = h->files.count, last = h->axes[h->dimension - 1].size;
     if (held == h->dimension && (count == 0 || last % count != 0))
-        return vxs_io_fail(VXS_ERR_IO, p->path,
+        return vxs_fail_in(VXS_ERR_IO, p->path,
                            "%" PRIu64 " data files cannot share a last axis of %" PRIu64, count,
                            last);
     uint64_t needed = 1;
     for (int64_t i = held; i < h->dimension; i++)
-        needed = vxs_io_mul(needed, h->axes[i].size);
+        needed = vxs_mul(needed, h->axes[i].size);
     if (held < h->dimension && count != needed)
-        return vxs_io_fail(VXS_ERR_IO, p->path,
+        return vxs_fail_in(VXS_ERR_IO, p->path,
                            "names %" PRIu64 " data files, and its sizes call for %" PRIu64, count,
                            needed);
     return VXS_OK;
@@ -93,7 +94,7 @@ static vxs_status parse_pattern(parser *p, char *conversion)
     if (width > MAX_NUMBER_WIDTH || !take_int32(&text, &files->first) ||
         !take_int32(&text, &last) || !take_int32(&text, &files->step) || files->step == 0 ||
         (last != files->first && (last < files->first) != (files->step < 0)))
-        return vxs_io_fail(VXS_ERR_IO, p->path,
+        return vxs_fail_in(VXS_ERR_IO, p->path,
                            "the pattern in 'data file: %.60s' needs a first and a last number, and "
                            "a step from one to the other",
                            p->value);
@@ -115,7 +116,7 @@ vxs_status vxs_nrrd_parse_files(const char *path, char *value, char *rest, nrrd_
     if (conversion)
         return parse_pattern(&p, conversion);
     if (!*value)
-        return vxs_io_fail(VXS_ERR_IO, path, "'data file' names no file");
+        return vxs_fail_in(VXS_ERR_IO, path, "'data file' names no file");
     nrrd_files *files = &header->files;
     if (!(files->names = (const char **)malloc(sizeof *files->names)))
         return vxs_io_no_memory(path);

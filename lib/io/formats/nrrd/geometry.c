@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/bytes/numbers.h"
 #include "io/formats/nrrd/nrrd.h"
 #include "io/samples/units.h"
 
@@ -114,7 +113,7 @@ static void read_place(vxs_reader *reader, const nrrd_header *h,
 static bool take_time(const char **text, double *time)
 {
     const char *start = *text;
-    *time = vxs_number_parse(start, text);
+    *time = vxs_parse_double(start, text);
     return *text > start && isfinite(*time);
 }
 

@@ -167,7 +167,7 @@ static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end)
         h->text[got] = '\0';
         const size_t end = find_end(h->text);
         if (!end && strlen(h->text) < got)
-            return vxs_io_fail(VXS_ERR_IO, reader->path,
+            return vxs_fail_in(VXS_ERR_IO, reader->path,
                                "binary data starts before the blank line that ends the header");
         if (end || got < capacity) {
             *has_end = end > 0;
@@ -176,13 +176,13 @@ static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end)
             return VXS_OK;
         }
     }
-    return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path, "the header is past the limit of %d bytes",
+    return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path, "the header is past the limit of %d bytes",
                        MAX_HEADER_SIZE);
 }
 
 static void note_key(nrrd_header *h, const char *key, const char *value)
 {
-    const char *index = vxs_io_starts_with(key, "axis ") ? strchr(key + 5, ' ') : NULL;
+    const char *index = vxs_starts_ignoring_case(key, "axis ") ? strchr(key + 5, ' ') : NULL;
     h->is_sequence |= spells(key, "MultiVolume.NumberOfFrames");
     h->is_sequence |= index && spells(index, "index type");
     if (index && spells(index, "index values"))
@@ -194,13 +194,13 @@ static vxs_status collect_line(parser *p, char *line)
     const field f = field_of(line);
     char *value = f == FIELDS ? strstr(line, ":=") : strchr(line, ':');
     if (!value) // It may be a misspelt field that matters.
-        return vxs_io_fail(VXS_ERR_IO, p->path, "the header line '%.60s' is no NRRD field", line);
+        return vxs_fail_in(VXS_ERR_IO, p->path, "the header line '%.60s' is no NRRD field", line);
     *value++ = '\0';
     if (f == FIELDS) {
         note_key(p->header, line, value + 1);
     } else if (f != IGNORED) {
         if (p->values[f])
-            return vxs_io_fail(VXS_ERR_IO, p->path, "the header gives '%.60s' twice", line);
+            return vxs_fail_in(VXS_ERR_IO, p->path, "the header gives '%.60s' twice", line);
         if (f != DATA_FILE)
             vxs_nrrd_cut_comment(value);
         p->values[f] = vxs_nrrd_trim(value);
@@ -213,7 +213,7 @@ static vxs_status collect_fields(parser *p)
 {
     char *line = vxs_nrrd_take_line(&p->rest);
     if (!spells(line, "NRRD00.01|NRRD0001|NRRD0002|NRRD0003|NRRD0004|NRRD0005"))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, p->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, p->path,
                            "starts with '%.20s', which is not NRRD0001 to NRRD0005", line);
     vxs_status status = VXS_OK;
     while (status == VXS_OK &&
@@ -234,7 +234,7 @@ static int name_length(field f)
 
 static vxs_status refuse_value(const parser *p, vxs_status status, field f, const char *allowed)
 {
-    return vxs_io_fail(status, p->path, "'%s' is '%.60s', and must be %s", field_names[f],
+    return vxs_fail_in(status, p->path, "'%s' is '%.60s', and must be %s", field_names[f],
                        p->values[f], allowed);
 }
 
@@ -263,7 +263,7 @@ static vxs_status parse_storage(parser *p)
     h->encoding = (nrrd_encoding)encoding;
     const bool has_order = h->type->bytes > 1 && encoding != NRRD_ASCII;
     if (has_order && !p->values[ENDIAN])
-        return vxs_io_fail(VXS_ERR_IO, p->path, "the header lacks the field 'endian'");
+        return vxs_fail_in(VXS_ERR_IO, p->path, "the header lacks the field 'endian'");
     h->is_swapped = has_order && is_big != vxs_host_is_big_endian();
 
     const vxs_status status = parse_integer(p, LINE_SKIP, 0, INT64_MAX, "0 or more", &h->line_skip);
@@ -336,12 +336,12 @@ static vxs_status parse_axes(parser *p)
         while (text && count < h->dimension && take_axis_item(f, &text, &h->axes[count]))
             count++;
         if (text && (count < h->dimension || *text))
-            return vxs_io_fail(VXS_ERR_IO, p->path, "'%.*s' must have one %s for each of %u axes",
+            return vxs_fail_in(VXS_ERR_IO, p->path, "'%.*s' must have one %s for each of %u axes",
                                name_length(f), field_names[f], item_name(f), h->dimension);
     }
     h->samples = 1;
     for (unsigned i = 0; i < h->dimension; i++)
-        h->samples = vxs_io_mul(h->samples, h->axes[i].size);
+        h->samples = vxs_mul(h->samples, h->axes[i].size);
     h->has_directions = p->values[SPACE_DIRECTIONS] != NULL;
     return VXS_OK;
 }
@@ -356,7 +356,7 @@ static vxs_status check_vector(parser *p, field f, const nrrd_vector *vector)
     for (unsigned i = h->space_dimension; i < vector->length; i++)
         fits &= vector->at[i] == 0;
     if (!fits)
-        return vxs_io_fail(VXS_ERR_IO, p->path,
+        return vxs_fail_in(VXS_ERR_IO, p->path,
                            "'%s' has a vector of %u numbers, and the space has %u dimensions",
                            field_names[f], vector->length, h->space_dimension);
     return VXS_OK;
@@ -370,7 +370,7 @@ static vxs_status parse_space_name(parser *p)
     p->header->space_dimension = (unsigned)dimension;
     if (status != VXS_OK || !p->values[SPACE])
         return status;
-    for (const struct space *s = spaces; s < spaces + VXS_IO_COUNT(spaces); s++) {
+    for (const struct space *s = spaces; s < spaces + VXS_LENGTH(spaces); s++) {
         if (!spells(p->values[SPACE], s->spellings))
             continue;
         if (dimension && dimension != s->dimension)
@@ -409,7 +409,7 @@ static vxs_status parse_space(parser *p)
     text = p->values[SPACE_UNITS];
     for (unsigned i = 0; text && *text; i++) {
         if (i == NRRD_MAX_AXES || !vxs_nrrd_take_quoted(&text, &h->space_units[i]))
-            return vxs_io_fail(VXS_ERR_IO, p->path,
+            return vxs_fail_in(VXS_ERR_IO, p->path,
                                "'space units' must have one quoted string for each dimension");
     }
     text = p->values[SPACE_ORIGIN];
@@ -427,7 +427,7 @@ static vxs_status check_data_start(vxs_reader *reader, const nrrd_header *h)
     const vxs_status status =
         vxs_source_peek(reader->source, h->size, start, sizeof start - 1, &got);
     if (status == VXS_OK && !is_skipped && field_of(start) != FIELDS)
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "a blank line ends the header before '%.*s'",
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "a blank line ends the header before '%.*s'",
                            (int)strcspn(start, ":"), start);
     return status;
 }
@@ -441,13 +441,13 @@ vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
     parser p = {.path = reader->path, .header = header, .rest = header->text};
     status = collect_fields(&p);
     if (!has_end && !*p.rest && !p.values[DATA_FILE]) // This explains a bad last line too.
-        return vxs_io_fail(VXS_ERR_IO, p.path,
+        return vxs_fail_in(VXS_ERR_IO, p.path,
                            "cut off: the header names no data file, and no data follows it");
     if (status != VXS_OK)
         return status;
     for (field f = TYPE; f <= SIZES; f++) {
         if (!p.values[f])
-            return vxs_io_fail(VXS_ERR_IO, p.path, "the header lacks the field '%s'",
+            return vxs_fail_in(VXS_ERR_IO, p.path, "the header lacks the field '%s'",
                                field_names[f]);
     }
     status = parse_storage(&p);

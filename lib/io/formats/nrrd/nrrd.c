@@ -18,12 +18,12 @@ typedef struct nrrd_state {
     // copy moves the `lanes` samples that are faster than x, such as frames, to the slow end.
     bool needs_copy;
     uint64_t lanes;
-    int scratch;
+    vxs_file scratch;
 } nrrd_state;
 
 static bool recognises(const unsigned char head[VXS_FORMAT_HEAD_SIZE])
 {
-    return vxs_io_starts_with((const char *)head, "NRRD0");
+    return vxs_starts_ignoring_case((const char *)head, "NRRD0");
 }
 
 static void plan_reading(nrrd_state *state, const vxs_shape *shape,
@@ -53,7 +53,6 @@ static vxs_status open_nrrd(vxs_reader *reader)
     nrrd_state *state = reader->state = calloc(1, sizeof *state);
     if (!state)
         return vxs_io_no_memory(reader->path);
-    state->scratch = -1;
     const nrrd_axis *axes[NRRD_ROLES];
     vxs_status status = vxs_nrrd_header_read(reader, &state->header);
     if (status == VXS_OK)
@@ -71,7 +70,7 @@ static vxs_status open_nrrd(vxs_reader *reader)
 static void close_nrrd(vxs_reader *reader)
 {
     nrrd_state *state = reader->state;
-    vxs_disk_close(&state->scratch);
+    vxs_file_close(&state->scratch);
     vxs_nrrd_data_close(state->data);
     vxs_nrrd_header_free(&state->header);
     free(state->plane);
@@ -91,7 +90,7 @@ static vxs_status copy_part(const vxs_reader *reader, uint64_t first, size_t cou
         const size_t length = (count - i - 1) / lanes + 1;
         const uint64_t place = (first + i) % lanes * lane_length + (first + i) / lanes;
         vxs_samples_copy(lane, 1, buffer + i * size, lanes, size, length);
-        status = vxs_disk_write(reader->path, state->scratch, place * size, lane, length * size);
+        status = vxs_file_write_at(&state->scratch, place * size, lane, length * size);
     }
     return status;
 }
@@ -100,16 +99,16 @@ static vxs_status make_copy(const vxs_reader *reader)
 {
     nrrd_state *state = reader->state;
     const uint64_t samples = state->header.samples;
-    const size_t capacity = vxs_io_min(samples, COPY_BYTES / reader->type->bytes);
-    unsigned char *buffer = vxs_io_alloc(2 * capacity, reader->type->bytes);
+    const size_t capacity = vxs_min(samples, COPY_BYTES / reader->type->bytes);
+    unsigned char *buffer = vxs_allocate(2 * capacity, reader->type->bytes);
     if (!buffer)
         return vxs_io_no_memory(reader->path);
-    vxs_status status = vxs_disk_open_scratch(reader->path, &state->scratch);
+    vxs_status status = vxs_file_open_scratch(&state->scratch, reader->path, false);
     for (uint64_t first = 0; status == VXS_OK && first < samples; first += capacity)
-        status = copy_part(reader, first, vxs_io_min(capacity, samples - first), buffer);
+        status = copy_part(reader, first, vxs_min(capacity, samples - first), buffer);
     free(buffer);
     if (status != VXS_OK)
-        vxs_disk_close(&state->scratch);
+        vxs_file_close(&state->scratch);
     return status;
 }
 
@@ -120,10 +119,10 @@ static vxs_status read_run(const vxs_reader *reader, uint64_t first, size_t coun
         return vxs_nrrd_data_read(state->data, first, count, samples);
     const size_t size = reader->type->bytes;
     size_t got;
-    const vxs_status status = state->scratch < 0 ? make_copy(reader) : VXS_OK;
+    const vxs_status status = state->scratch.is_open ? VXS_OK : make_copy(reader);
     if (status != VXS_OK)
         return status;
-    return vxs_disk_read(reader->path, state->scratch, first * size, samples, count * size, &got);
+    return vxs_file_read_at(&state->scratch, first * size, samples, count * size, &got);
 }
 
 static vxs_status read_plane(const vxs_reader *reader, uint64_t first)
@@ -148,7 +147,7 @@ static vxs_status read_slice(vxs_reader *reader, uint64_t index, void *samples)
         return read_run(reader, first, vxs_shape_slice_samples(shape), samples);
 
     const size_t size = reader->type->bytes, voxels = shape->nx * shape->ny;
-    if (!state->plane && !(state->plane = vxs_io_alloc(voxels, size)))
+    if (!state->plane && !(state->plane = vxs_allocate(voxels, size)))
         return vxs_io_no_memory(reader->path);
     vxs_status status = VXS_OK;
     for (size_t c = 0; status == VXS_OK && c < shape->channels; c++) {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/numbers.h"
 #include "io/formats/nrrd/nrrd.h"
 
 // Leaves room to square a length and to change its unit.
@@ -40,7 +39,7 @@ bool vxs_nrrd_spells(const char *text, size_t length, const char *spellings)
                 spelling[used++] = *spellings;
         }
         spelling[used] = '\0';
-        if (vxs_io_equals(squeezed, spelling))
+        if (vxs_equals_ignoring_case(squeezed, spelling))
             return true;
         spellings += *spellings == '|';
     }
@@ -118,7 +117,7 @@ bool vxs_nrrd_take_integer(char **text, int64_t *value)
 static bool take_component(char **text, double *value)
 {
     const char *end;
-    *value = vxs_number_parse(*text, &end);
+    *value = vxs_parse_double(*text, &end);
     const bool is_number = end > *text;
     *text += end - *text;
     return is_number && !(fabs(*value) > MAX_NUMBER);
@@ -139,7 +138,7 @@ bool vxs_nrrd_take_vector(char **text, nrrd_vector *vector)
     char *at = skip_blanks(*text);
     if (*at != '(') {
         const char *word;
-        return vxs_nrrd_take_word(text, &word) && vxs_io_equals(word, "none");
+        return vxs_nrrd_take_word(text, &word) && vxs_equals_ignoring_case(word, "none");
     }
     unsigned nans = 0;
     do {

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/numbers.h"
-#include "io/formats/common/header_text.h"
 #include "io/formats/nrrd/nrrd.h"
 
 enum { TEXT_BUFFER_SIZE = 16 << 10, MOST_LISTED_FRAMES = 65536 };
@@ -28,7 +26,7 @@ typedef struct out_axis {
 } out_axis;
 
 typedef struct out_header {
-    vxs_header_text text;
+    vxs_text text;
     const vxs_writer *writer;
     const vxs_geometry *geometry;
     vxs_placement placement;
@@ -89,11 +87,11 @@ static bool is_control(char c)
 // NRRD can escape a quote, but no line break, and no backslash before the closing quote.
 static void add_quoted(out_header *h, const char *string)
 {
-    vxs_header_add(&h->text, " \"");
+    vxs_text_format(&h->text, " \"");
     for (const char *c = string; *c; c++)
-        vxs_header_add(&h->text, "%s%c%s", *c == '"' ? "\\" : "", is_control(*c) ? ' ' : *c,
-                       *c == '\\' && !c[1] ? " " : "");
-    vxs_header_add(&h->text, "\"");
+        vxs_text_format(&h->text, "%s%c%s", *c == '"' ? "\\" : "", is_control(*c) ? ' ' : *c,
+                        *c == '\\' && !c[1] ? " " : "");
+    vxs_text_format(&h->text, "\"");
 }
 
 static void warn_of_spaces(const vxs_writer *writer, const char *unit)
@@ -113,25 +111,25 @@ static void add_vector(out_header *h, double right, double anterior, double supe
     vxs_header_add_number(&h->text, " (", -right);
     vxs_header_add_number(&h->text, ",", -anterior);
     vxs_header_add_number(&h->text, ",", superior);
-    vxs_header_add(&h->text, ")");
+    vxs_text_format(&h->text, ")");
 }
 
 static void add_space(out_header *h)
 {
     const vxs_placement *p = &h->placement;
-    vxs_header_add(&h->text, "\nspace: left-posterior-superior\nspace directions:");
+    vxs_text_format(&h->text, "\nspace: left-posterior-superior\nspace directions:");
     for (const out_axis *axis = h->axes; axis < h->end; axis++) {
         const int i = axis->role;
         if (i > NRRD_Z)
-            vxs_header_add(&h->text, " none");
+            vxs_text_format(&h->text, " none");
         else
             add_vector(h, p->direction[0][i] * p->spacing[i], p->direction[1][i] * p->spacing[i],
                        p->direction[2][i] * p->spacing[i]);
     }
-    vxs_header_add(&h->text, "\nspace origin:");
+    vxs_text_format(&h->text, "\nspace origin:");
     add_vector(h, p->origin[0], p->origin[1], p->origin[2]);
     if (*or_empty(h->geometry->unit)) {
-        vxs_header_add(&h->text, "\nspace units:");
+        vxs_text_format(&h->text, "\nspace units:");
         for (int i = 0; i < 3; i++)
             add_quoted(h, h->geometry->unit);
     }
@@ -140,23 +138,23 @@ static void add_space(out_header *h)
 static void add_axes(out_header *h)
 {
     bool has_spacings = false, has_mins = false, has_units = false;
-    vxs_header_add(&h->text, "\ndimension: %d\nsizes:", (int)(h->end - h->axes));
+    vxs_text_format(&h->text, "\ndimension: %d\nsizes:", (int)(h->end - h->axes));
     for (const out_axis *axis = h->axes; axis < h->end; axis++) {
-        vxs_header_add(&h->text, " %" PRIu64, axis->size);
+        vxs_text_format(&h->text, " %" PRIu64, axis->size);
         has_spacings |= !isnan(axis->spacing);
         has_mins |= !isnan(axis->min);
         has_units |= *axis->unit != '\0';
     }
     for (const out_axis *axis = h->axes; axis < h->end; axis++)
-        vxs_header_add(&h->text, "%s %s", axis == h->axes ? "\nkinds:" : "", axis->kind);
+        vxs_text_format(&h->text, "%s %s", axis == h->axes ? "\nkinds:" : "", axis->kind);
     for (const out_axis *axis = h->axes; has_spacings && axis < h->end; axis++)
         vxs_header_add_number(&h->text, axis == h->axes ? "\nspacings: " : " ", axis->spacing);
     for (const out_axis *axis = h->axes; has_mins && axis < h->end; axis++)
         vxs_header_add_number(&h->text, axis == h->axes ? "\naxis mins: " : " ", axis->min);
     for (const out_axis *axis = h->axes; *h->end[-1].label && axis < h->end; axis++)
-        vxs_header_add(&h->text, "%s \"%s\"", axis == h->axes ? "\nlabels:" : "", axis->label);
+        vxs_text_format(&h->text, "%s \"%s\"", axis == h->axes ? "\nlabels:" : "", axis->label);
     for (const out_axis *axis = h->axes; has_units && axis < h->end; axis++) {
-        vxs_header_add(&h->text, "%s", axis == h->axes ? "\nunits:" : "");
+        vxs_text_format(&h->text, "%s", axis == h->axes ? "\nunits:" : "");
         add_quoted(h, axis->unit);
     }
 }
@@ -167,10 +165,10 @@ static void add_frame_times(out_header *h)
     const vxs_geometry *g = h->geometry;
     const uint64_t frames = h->writer->shape.frames;
     const int axis = (int)(h->end - h->axes) - 1;
-    vxs_header_add(&h->text, "\naxis %d index type:=numeric", axis);
+    vxs_text_format(&h->text, "\naxis %d index type:=numeric", axis);
     if (frames > MOST_LISTED_FRAMES || g->time_step == 0)
         return;
-    vxs_header_add(&h->text, "\naxis %d index values:=", axis);
+    vxs_text_format(&h->text, "\naxis %d index values:=", axis);
     for (uint64_t frame = 0; frame < frames; frame++)
         vxs_header_add_number(&h->text, frame ? " " : "",
                               g->time_origin + (double)frame * g->time_step);
@@ -182,39 +180,40 @@ static const char *type_name(const vxs_type_info *type)
 }
 
 // `data_name` is NULL if the data follows.
-static vxs_header_text compose(const vxs_writer *writer, const vxs_geometry *geometry,
-                               const char *data_name)
+static vxs_text compose(const vxs_writer *writer, const vxs_geometry *geometry,
+                        const char *data_name)
 {
     out_header h = {
         .writer = writer, .geometry = geometry, .placement = vxs_geometry_placement(geometry)};
     list_axes(&h);
-    vxs_header_add(&h.text, "NRRD0004\ntype: %s\nendian: %s\nencoding: %s", type_name(writer->type),
-                   vxs_host_is_big_endian() ? "big" : "little", encodings[writer->encoding].name);
+    vxs_text_format(&h.text, "NRRD0004\ntype: %s\nendian: %s\nencoding: %s",
+                    type_name(writer->type), vxs_host_is_big_endian() ? "big" : "little",
+                    encodings[writer->encoding].name);
     add_axes(&h);
     if (h.placement.space != VXS_SPACE_NONE)
         add_space(&h);
     if (data_name) // The "./" keeps a name from reading as LIST, and keeps its leading spaces.
-        vxs_header_add(&h.text, "\ndata file: ./%s", data_name);
+        vxs_text_format(&h.text, "\ndata file: ./%s", data_name);
     if (writer->shape.frames > 1)
         add_frame_times(&h);
-    vxs_header_add(&h.text, "%s", data_name ? "\n" : "\n\n");
+    vxs_text_format(&h.text, "%s", data_name ? "\n" : "\n\n");
     return h.text;
 }
 
 static vxs_status start_files(vxs_writer *writer, const vxs_geometry *geometry,
                               const char *data_path, const char *data_name)
 {
-    const vxs_header_text header = compose(writer, geometry, data_name);
-    vxs_status status = header.has_failed ? vxs_io_no_memory(writer->path) : VXS_OK;
+    const vxs_text header = compose(writer, geometry, data_name);
+    vxs_status status = header.failed ? vxs_io_no_memory(writer->path) : VXS_OK;
     if (status == VXS_OK && data_name)
-        status = vxs_draft_open(&writer->draft, writer->path, header.size);
+        status = vxs_atomic_file_open(&writer->atomic, writer->path, header.length);
     if (status == VXS_OK && data_name)
-        status = vxs_disk_write(writer->path, writer->draft.fd, 0, header.bytes, header.size);
+        status = vxs_file_write_at(&writer->atomic.file, 0, header.data, header.length);
     if (status == VXS_OK)
-        status = vxs_dense_create_after(writer, data_path, header.bytes,
-                                        data_name ? 0 : header.size, VXS_DENSE_INTERLEAVED,
+        status = vxs_dense_create_after(writer, data_path, header.data,
+                                        data_name ? 0 : header.length, VXS_DENSE_INTERLEAVED,
                                         writer->encoding == VXS_ENCODING_COMPRESSED);
-    free(header.bytes);
+    free(header.data);
     return status;
 }
 
@@ -224,7 +223,7 @@ static vxs_status start_detached(vxs_writer *writer, const vxs_geometry *geometr
     const char *slash = strrchr(writer->path, '/'), *name = slash ? slash + 1 : writer->path;
     for (const char *c = name; *c; c++) {
         if (is_control(*c) || *c == '%')
-            return vxs_io_fail(VXS_ERR_INVALID, writer->path,
+            return vxs_fail_in(VXS_ERR_INVALID, writer->path,
                                "a header cannot name a data file with a '%%' or a control "
                                "character; use another name, or .nrrd");
     }
@@ -247,7 +246,7 @@ vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry)
                               ~(unsigned)VXS_KEEPS_SECOND_TRANSFORM);
     warn_of_spaces(writer, geometry->unit);
     warn_of_spaces(writer, writer->shape.frames > 1 ? geometry->time_unit : NULL);
-    if (vxs_io_has_extension(writer->path, ".nhdr"))
+    if (vxs_path_has_extension(writer->path, ".nhdr"))
         return start_detached(writer, geometry);
     return start_files(writer, geometry, writer->path, NULL);
 }

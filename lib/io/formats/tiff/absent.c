@@ -3,7 +3,7 @@
 
 vxs_status vxs_tiff_open(vxs_reader *reader)
 {
-    return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                        "this voxslab cannot read TIFF %s: it was built without libtiff and expat",
                        reader->source ? "files" : "folders");
 }

@@ -26,7 +26,7 @@ static vxs_status reserve_block(vxs_tiff_file *file, uint64_t size)
     if (size <= file->block_size)
         return VXS_OK;
     free(file->block);
-    file->block = vxs_io_alloc(size, 1);
+    file->block = vxs_allocate(size, 1);
     file->block_size = file->block ? (size_t)size : 0;
     return file->block ? VXS_OK : vxs_io_no_memory(file->label);
 }
@@ -123,7 +123,7 @@ static vxs_status decode_plane(vxs_tiff_file *file, uint32_t plane, vxs_tiff_tar
     vxs_status status = is_in_place ? VXS_OK : reserve_block(file, page->row_bytes * block_height);
     for (uint64_t i = 0; status == VXS_OK && i < blocks; i++) {
         const uint64_t x = i % across * page->block_width, y = i / across * block_height;
-        const uint64_t rows = vxs_io_min(block_height, height - y);
+        const uint64_t rows = vxs_min(block_height, height - y);
         unsigned char *to =
             (unsigned char *)target.samples + y * target_row + x * target.stride * size;
         status =
@@ -131,8 +131,8 @@ static vxs_status decode_plane(vxs_tiff_file *file, uint32_t plane, vxs_tiff_tar
                        page->row_bytes * (is_tiled ? block_height : rows));
         for (uint64_t row = 0; status == VXS_OK && !is_in_place && row < rows; row++)
             place_row(page, file->block + row * page->row_bytes,
-                      vxs_io_min(page->block_width, width - x), to + row * target_row,
-                      target.stride, size);
+                      vxs_min(page->block_width, width - x), to + row * target_row, target.stride,
+                      size);
     }
     return status;
 }
@@ -142,10 +142,10 @@ static vxs_status decode_ycbcr(vxs_tiff_file *file, vxs_tiff_target target)
 {
     const vxs_tiff_page *page = &file->page;
     if (page->kind.samples != 3 || page->kind.bits != 8 || target.planes != page->planes)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, file->label,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, file->label,
                            "YCbCr is read only as three channels of 8 bits");
     const uint64_t count = (uint64_t)page->kind.width * page->kind.height;
-    vxs_status status = reserve_block(file, vxs_io_mul(count, sizeof(uint32_t)));
+    vxs_status status = reserve_block(file, vxs_mul(count, sizeof(uint32_t)));
     if (status != VXS_OK)
         return status;
     uint32_t *pixels = (void *)file->block;

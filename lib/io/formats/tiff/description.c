@@ -4,14 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/numbers.h"
 #include "io/samples/units.h"
 
 uint64_t vxs_tiff_description_pages(const vxs_tiff_description *description)
 {
     uint64_t pages = 1;
     for (size_t i = 0; i < description->rank; i++)
-        pages = vxs_io_mul(pages, description->axes[i].length);
+        pages = vxs_mul(pages, description->axes[i].length);
     return pages;
 }
 
@@ -74,7 +73,7 @@ void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_
 static bool is_for_print(double pixels_in_inch)
 {
     static const double usual[] = {72, 96, 100, 120, 144, 150, 180, 200, 240, 300, 400, 600, 1200};
-    for (size_t i = 0; i < VXS_IO_COUNT(usual); i++) {
+    for (size_t i = 0; i < VXS_LENGTH(usual); i++) {
         if (fabs(pixels_in_inch - usual[i]) < 1e-3 * usual[i])
             return true;
     }
@@ -87,7 +86,7 @@ static void apply_resolution(const vxs_tiff_extras *extras, vxs_reader *reader)
     static const char *const units[] = {NULL, NULL, "inch", "cm", "mm", "um"};
     const double *size = extras->pixel_size;
     const char *unit =
-        extras->resolution_unit < VXS_IO_COUNT(units) ? units[extras->resolution_unit] : NULL;
+        extras->resolution_unit < VXS_LENGTH(units) ? units[extras->resolution_unit] : NULL;
     if (size[0] == 0 || size[1] == 0 ||
         (size[0] == 1 && size[1] == 1 && extras->resolution_unit < 4))
         return;
@@ -174,7 +173,7 @@ uint64_t vxs_tiff_parse_count(const char *text, const char **end)
 {
     uint64_t count = 0;
     for (; *text >= '0' && *text <= '9'; text++)
-        count = vxs_io_add(vxs_io_mul(count, 10), (uint64_t)(*text - '0'));
+        count = vxs_add(vxs_mul(count, 10), (uint64_t)(*text - '0'));
     *end = text;
     return count;
 }
@@ -182,7 +181,7 @@ uint64_t vxs_tiff_parse_count(const char *text, const char **end)
 double vxs_tiff_parse_real(const char *text)
 {
     const char *end;
-    const double value = vxs_number_parse(text, &end);
+    const double value = vxs_parse_double(text, &end);
     return isfinite(value) ? value : 0;
 }
 

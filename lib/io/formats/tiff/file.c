@@ -13,7 +13,7 @@ enum { TILE_ALLOWANCE = 64 << 20, TAG_METAMORPH_PLANES = 33629 };
 static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
 {
     vxs_tiff_file *file = handle;
-    const uint64_t end = vxs_io_add(file->position, (uint64_t)size);
+    const uint64_t end = vxs_add(file->position, (uint64_t)size);
     if (end > file->size) {
         file->wanted_size = end;
         return 0;
@@ -56,7 +56,7 @@ static toff_t size_of(thandle_t handle)
 }
 
 // Returning 1 keeps libtiff from calling the process's own handlers, which print.
-VXS_IO_PRINTF(4, 0)
+VXS_PRINTF(4, 0)
 static int note_error(TIFF *tiff, void *user, const char *module, const char *format, va_list args)
 {
     (void)tiff, (void)module;
@@ -67,21 +67,22 @@ static int note_error(TIFF *tiff, void *user, const char *module, const char *fo
 }
 
 // The JPEG and fax decoders only warn of damage, and make up the pixels.
-VXS_IO_PRINTF(4, 0)
+VXS_PRINTF(4, 0)
 static int note_warning(TIFF *tiff, void *user, const char *module, const char *format,
                         va_list args)
 {
     const vxs_tiff_file *file = user;
     const bool is_damage =
         file->is_decoding && module &&
-        (vxs_io_equals(module, "JPEGLib") || vxs_io_equals(module, "LibJpeg") ||
-         vxs_io_starts_with(module, "Fax") || vxs_io_starts_with(format, "Improper JPEG"));
+        (vxs_equals_ignoring_case(module, "JPEGLib") ||
+         vxs_equals_ignoring_case(module, "LibJpeg") || vxs_starts_ignoring_case(module, "Fax") ||
+         vxs_starts_ignoring_case(format, "Improper JPEG"));
     return is_damage ? note_error(tiff, user, module, format, args) : 1;
 }
 
 static vxs_status cut_off(const vxs_tiff_file *file, uint64_t needed)
 {
-    return vxs_io_fail(VXS_ERR_IO, file->label,
+    return vxs_fail_in(VXS_ERR_IO, file->label,
                        "cut off: it holds %" PRIu64 " bytes, and its directories call for %" PRIu64,
                        file->size, needed);
 }
@@ -96,20 +97,22 @@ vxs_status vxs_tiff_file_failure(vxs_tiff_file *file, const char *part)
         return read_status;
     if (wanted_size)
         return cut_off(file, wanted_size);
-    return vxs_io_fail(VXS_ERR_IO, file->label, "%s is damaged%s%s", part,
+    return vxs_fail_in(VXS_ERR_IO, file->label, "%s is damaged%s%s", part,
                        *file->complaint ? ": " : "", file->complaint);
 }
 
 static vxs_status open_source(vxs_tiff_file *file, const vxs_reader *reader, const char *name)
 {
     file->owns_source = name != NULL;
-    if (!name) {
+    vxs_text label = {0};
+    if (!name)
         file->source = reader->source;
-        file->label = strdup(reader->path);
-    } else {
-        file->label = reader->source ? vxs_io_path_beside(reader->path, name) : strdup(name);
-    }
-    if (!file->label)
+    if (name && reader->source)
+        vxs_path_beside(reader->path, name, &label);
+    else
+        vxs_text_add(&label, name ? name : reader->path);
+    file->label = label.data;
+    if (label.failed)
         return vxs_io_no_memory(reader->path);
     vxs_status status = name ? vxs_source_open(file->label, &file->source) : VXS_OK;
     if (status == VXS_OK)
@@ -130,7 +133,7 @@ vxs_status vxs_tiff_file_open(vxs_tiff_file *file, const vxs_reader *reader, con
     if (status != VXS_OK)
         return status;
     if (!vxs_tiff_recognises(head))
-        return vxs_io_fail(VXS_ERR_IO, file->label, "does not start as a TIFF file does");
+        return vxs_fail_in(VXS_ERR_IO, file->label, "does not start as a TIFF file does");
 
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
@@ -193,7 +196,7 @@ static vxs_tiff_page describe_page(TIFF *tiff)
     page.planes = is_planar ? page.kind.samples : 1;
     page.block_width = page.kind.width;
     page.block_height =
-        (uint32_t)vxs_io_min(long_field(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), page.kind.height);
+        (uint32_t)vxs_min(long_field(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), page.kind.height);
     if (TIFFIsTiled(tiff)) {
         page.block_width = long_field(tiff, TIFFTAG_TILEWIDTH, 0);
         page.block_height = long_field(tiff, TIFFTAG_TILELENGTH, 0);
@@ -243,18 +246,18 @@ static vxs_status check_blocks(vxs_tiff_file *file)
         const uint64_t stored = TIFFGetStrileByteCount(tiff, i);
         const uint64_t rows_left = page->kind.height - i % strips_in_plane * page->block_height;
         const uint64_t rows =
-            is_tiled ? page->block_height : vxs_io_min(page->block_height, rows_left);
-        const uint64_t needed = vxs_io_mul(page->row_bytes, rows);
+            is_tiled ? page->block_height : vxs_min(page->block_height, rows_left);
+        const uint64_t needed = vxs_mul(page->row_bytes, rows);
         if (offset == 0 || stored == 0)
-            return vxs_io_fail(VXS_ERR_IO, file->label, "a page lacks its %s %" PRIu32, name, i);
-        if (needed > vxs_io_mul(stored, best_ratio(page)))
-            return vxs_io_fail(VXS_ERR_IO, file->label,
+            return vxs_fail_in(VXS_ERR_IO, file->label, "a page lacks its %s %" PRIu32, name, i);
+        if (needed > vxs_mul(stored, best_ratio(page)))
+            return vxs_fail_in(VXS_ERR_IO, file->label,
                                "a %s of %" PRIu64 " bytes cannot hold the %" PRIu64
                                " that its directory calls for",
                                name, stored, needed);
         // Some programs count the last plain strip as a whole one.
         const bool is_plain = page->compression == COMPRESSION_NONE;
-        const uint64_t end = vxs_io_add(offset, is_plain ? vxs_io_min(stored, needed) : stored);
+        const uint64_t end = vxs_add(offset, is_plain ? vxs_min(stored, needed) : stored);
         if (end > file->size)
             return cut_off(file, end);
         is_run = is_run && offset == start + total;
@@ -273,16 +276,16 @@ static vxs_status adopt(vxs_tiff_file *file, int was_read)
     const vxs_tiff_page page = file->page = describe_page(file->tiff);
     file->selected = 0;
     if (!page.kind.width || !page.kind.height || !page.row_bytes || !page.block_height)
-        return vxs_io_fail(VXS_ERR_IO, file->label, "a page is empty");
+        return vxs_fail_in(VXS_ERR_IO, file->label, "a page is empty");
     if (long_field(file->tiff, TIFFTAG_IMAGEDEPTH, 1) != 1 ||
         long_field(file->tiff, TIFFTAG_TILEDEPTH, 1) != 1)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, file->label,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, file->label,
                            "pages that have a depth (the tag ImageDepth) are not supported");
-    const uint64_t page_bytes = vxs_io_mul((uint64_t)page.kind.width * page.kind.height,
-                                           page.kind.samples * (page.kind.bits + 7ULL) / 8);
-    if (vxs_io_mul(page.row_bytes, page.block_height) >
-        vxs_io_add(vxs_io_mul(page_bytes, 4), TILE_ALLOWANCE))
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, file->label,
+    const uint64_t page_bytes = vxs_mul((uint64_t)page.kind.width * page.kind.height,
+                                        page.kind.samples * (page.kind.bits + 7ULL) / 8);
+    if (vxs_mul(page.row_bytes, page.block_height) >
+        vxs_add(vxs_mul(page_bytes, 4), TILE_ALLOWANCE))
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, file->label,
                            "tiles of %" PRIu32 "x%" PRIu32
                            " are past the limit of four pages and 64 MiB",
                            page.block_width, page.block_height);
@@ -303,7 +306,7 @@ vxs_status vxs_tiff_file_select(vxs_tiff_file *file, uint64_t offset)
 vxs_status vxs_tiff_file_scan(vxs_tiff_file *file)
 {
     if (TIFFLastDirectory(file->tiff))
-        return vxs_io_fail(VXS_ERR_IO, file->label, "is unfinished: it has no directory");
+        return vxs_fail_in(VXS_ERR_IO, file->label, "is unfinished: it has no directory");
     for (size_t capacity = 0; !TIFFLastDirectory(file->tiff);) {
         *file->complaint = '\0';
         const vxs_status status = adopt(file, TIFFReadDirectory(file->tiff));

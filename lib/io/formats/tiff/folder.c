@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/bytes/folder.h"
 #include "io/formats/tiff/ome_xml.h"
 #include "io/formats/tiff/stack.h"
 #include "io/formats/tiff/tiff.h"
@@ -19,6 +18,39 @@ typedef struct member {
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
+}
+
+// Numbers in names sort by value: "z9" before "z10".
+static int in_numeric_order(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    while (*a && *b) {
+        if (!strchr(DIGITS, *a) || !strchr(DIGITS, *b)) {
+            if (*a != *b)
+                break;
+            a++, b++;
+            continue;
+        }
+        a += strspn(a, "0");
+        b += strspn(b, "0");
+        const size_t length = strspn(a, DIGITS), other = strspn(b, DIGITS);
+        const int order = length == other ? memcmp(a, b, length) : length < other ? -1 : 1;
+        if (order != 0)
+            return order;
+        a += length;
+        b += length;
+    }
+    if (*a != *b)
+        return (unsigned char)*a - (unsigned char)*b;
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool is_tiff_name(const char *name)
+{
+    const char *const *extension = vxs_format_tiff.extensions;
+    while (*extension && !vxs_path_has_extension(name, *extension))
+        extension++;
+    return *extension && name[0] != '.';
 }
 
 // The next character of a name's pattern, in which each number is one '0'.
@@ -79,9 +111,9 @@ static vxs_status find_slices(vxs_reader *reader, member *all, size_t count, mem
             *slices = &all[first], *slice_count = end - first, rival = NULL;
     }
     if (*slice_count == 0)
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "is a folder without numbered TIFF files");
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "is a folder without numbered TIFF files");
     if (rival)
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "holds as many files named like %.200s as like %.200s; give each series "
                            "a folder",
                            (*slices)->name, rival->name);
@@ -110,7 +142,7 @@ static vxs_status check_numbers(vxs_reader *reader, const member *slices, size_t
         number_at(&slices[i - 1], position, &a);
         number_at(&slices[i], position, &b);
         if (a == b)
-            return vxs_io_fail(VXS_ERR_IO, reader->path,
+            return vxs_fail_in(VXS_ERR_IO, reader->path,
                                "%.200s and %.200s have the same slice number; give each series a "
                                "folder",
                                slices[i - 1].name, slices[i].name);
@@ -140,7 +172,7 @@ static vxs_status find_page(vxs_reader *reader, vxs_tiff_file *file, size_t *dir
         status = vxs_tiff_describe(reader, file, *directory, description);
     const uint64_t claimed = status == VXS_OK ? vxs_tiff_description_pages(description) : 0;
     if (pages > 1 || (claimed > 1 && vxs_tiff_holds_run(file, claimed)))
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "%s is a stack, and a folder's files must be single slices",
                            file->label);
     return status == VXS_OK ? vxs_tiff_stack_admit(reader, file, *directory) : status;
@@ -175,7 +207,7 @@ static vxs_status open_slices(vxs_reader *reader, const member *slices, size_t c
             first = own;
             status = take_ome_geometry(reader, file, &first);
         } else if (own.author && (own.slope != first.slope || own.intercept != first.intercept)) {
-            status = vxs_io_fail(VXS_ERR_IO, reader->path,
+            status = vxs_fail_in(VXS_ERR_IO, reader->path,
                                  "%.200s and %.200s calibrate their values differently",
                                  slices[0].name, slices[i].name);
         }
@@ -190,19 +222,22 @@ static vxs_status open_slices(vxs_reader *reader, const member *slices, size_t c
 vxs_status vxs_tiff_open_folder(vxs_reader *reader)
 {
     vxs_tiff_stack *stack;
-    vxs_folder folder = {0};
+    vxs_path_list folder = {0};
     member *all = NULL, *slices = NULL;
     size_t count = 0;
     vxs_status status = vxs_tiff_stack_create(reader, &stack);
     if (status == VXS_OK)
         status = vxs_tiff_check_series(reader, 1);
     if (status == VXS_OK)
-        status = vxs_io_folder_list(reader->path, vxs_format_tiff.extensions, &folder);
-    if (status == VXS_OK && !(all = vxs_io_alloc(folder.count + 1, sizeof *all)))
+        status = vxs_os_check(vxs_folder_list(reader->path, is_tiff_name, &folder), reader->path,
+                              "list");
+    if (status == VXS_OK)
+        qsort((void *)folder.paths, folder.count, sizeof(char *), in_numeric_order);
+    if (status == VXS_OK && !(all = vxs_allocate(folder.count + 1, sizeof *all)))
         status = vxs_io_no_memory(reader->path);
     for (size_t i = 0; status == VXS_OK && i < folder.count; i++) {
         const char *path = folder.paths[i];
-        all[i] = (member){path, strrchr(path, '/') + 1, strrchr(path, '.'), i};
+        all[i] = (member){path, vxs_path_name(path), strrchr(path, '.'), i};
     }
     if (status == VXS_OK)
         status = find_slices(reader, all, folder.count, &slices, &count);
@@ -211,6 +246,6 @@ vxs_status vxs_tiff_open_folder(vxs_reader *reader)
     if (status == VXS_OK)
         status = open_slices(reader, slices, count);
     free(all);
-    vxs_io_folder_free(&folder);
+    vxs_path_list_free(&folder);
     return status;
 }

@@ -13,7 +13,7 @@ static const char *find(const char *text, const char *key)
 {
     for (const char *line = text; *line; line += strcspn(line, LINE_ENDS)) {
         line += strspn(line, BLANKS LINE_ENDS);
-        if (!vxs_io_starts_with(line, key))
+        if (!vxs_starts_ignoring_case(line, key))
             continue;
         const char *rest = line + strlen(key);
         rest += strspn(rest, BLANKS);
@@ -46,8 +46,8 @@ static double find_real(const char *text, const char *key)
 static void read_unit(const char *value, const char *stops, char unit[VXS_UNIT_SIZE])
 {
     vxs_tiff_parse_text(value, stops, unit);
-    if (vxs_io_equals(unit, "pixel") || vxs_io_equals(unit, "pixels") ||
-        vxs_io_equals(unit, "null"))
+    if (vxs_equals_ignoring_case(unit, "pixel") || vxs_equals_ignoring_case(unit, "pixels") ||
+        vxs_equals_ignoring_case(unit, "null"))
         *unit = '\0';
 }
 
@@ -59,9 +59,9 @@ static void read_axes(const char *text, const vxs_tiff_kind *kind, vxs_tiff_desc
     frames += frames == 0;
     // Bio-Formats counts a colour's samples as channels.
     if (channels == 0 ||
-        (channels == kind->samples && images == vxs_io_mul(slices ? slices : 1, frames)))
+        (channels == kind->samples && images == vxs_mul(slices ? slices : 1, frames)))
         channels = 1;
-    const uint64_t others = vxs_io_mul(channels, frames);
+    const uint64_t others = vxs_mul(channels, frames);
 
     vxs_tiff_description_add(out, 'T', frames);
     if (slices)
@@ -81,7 +81,7 @@ static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_ti
     }
     out->uses_resolution = out->implies_spacing = true;
     out->spacing[2] = find_real(text, "spacing");
-    out->is_y_inverted = vxs_io_starts_with(find(text, "inverty"), "true");
+    out->is_y_inverted = vxs_starts_ignoring_case(find(text, "inverty"), "true");
     out->time_step = find_real(text, "finterval");
     const char *time_unit = find(text, "tunit");
     read_unit(*time_unit ? time_unit : "s", LINE_ENDS, out->time_unit);
@@ -102,8 +102,8 @@ static char scifio_axis(const char *item)
     static const char *const names[] = {"X", "Y", "Z", "Channel", "Time"};
     char name[VXS_UNIT_SIZE];
     vxs_tiff_parse_text(item, "," LINE_ENDS, name);
-    for (size_t i = 0; i < VXS_IO_COUNT(names); i++) {
-        if (vxs_io_equals(name, names[i]))
+    for (size_t i = 0; i < VXS_LENGTH(names); i++) {
+        if (vxs_equals_ignoring_case(name, names[i]))
             return names[i][0];
     }
     return '?';
@@ -140,9 +140,9 @@ static void read_scifio(const char *text, const vxs_tiff_kind *kind, vxs_tiff_de
 void vxs_tiff_parse_imagej(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
 {
     *out = (vxs_tiff_description){0};
-    const bool is_scifio = vxs_io_starts_with(text, "SCIFIO=");
+    const bool is_scifio = vxs_starts_ignoring_case(text, "SCIFIO=");
     if (!is_scifio &&
-        !(vxs_io_starts_with(text, "ImageJ") && text[6 + strspn(text + 6, BLANKS)] == '='))
+        !(vxs_starts_ignoring_case(text, "ImageJ") && text[6 + strspn(text + 6, BLANKS)] == '='))
         return;
     out->author = is_scifio ? "SCIFIO" : "ImageJ";
     read_axes(text, kind, out);

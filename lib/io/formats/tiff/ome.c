@@ -14,7 +14,7 @@ static vxs_status check_name(const vxs_reader *reader, const char *name)
 {
     if (*name && name[0] != '/' && strncmp(name, "../", 3) != 0 && !strstr(name, "/../"))
         return VXS_OK;
-    return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                        "its OME-XML names \"%.200s\", which is not in its folder", name);
 }
 
@@ -31,12 +31,12 @@ static vxs_status read_metadata_text(const vxs_reader *reader, const char *name,
     if (status == VXS_OK)
         status = vxs_source_read(source, 0, head, sizeof head);
     if (status == VXS_OK && vxs_tiff_recognises(head))
-        status = vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        status = vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                              "is a part of the images that %.200s describes; open that file", name);
     if (status == VXS_OK && size > MAX_METADATA_SIZE)
-        status = vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+        status = vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
                              "its metadata file %.200s is past the limit of 256 MiB", name);
-    if (status == VXS_OK && !(*text = vxs_io_alloc(size + 1, 1)))
+    if (status == VXS_OK && !(*text = vxs_allocate(size + 1, 1)))
         status = vxs_io_no_memory(reader->path);
     if (status == VXS_OK)
         status = vxs_source_read(source, 0, *text, (size_t)size);
@@ -95,11 +95,11 @@ static uint64_t length_along(const vxs_ome *ome, char axis)
 
 static bool type_matches(const char *name, const vxs_type_info *type)
 {
-    const char *ours = vxs_io_equals(name, "float")    ? "float32"
-                       : vxs_io_equals(name, "double") ? "float64"
-                       : vxs_io_equals(name, "bit")    ? "bool"
-                                                       : name;
-    return !*name || !type || vxs_io_equals(ours, type->name);
+    const char *ours = vxs_equals_ignoring_case(name, "float")    ? "float32"
+                       : vxs_equals_ignoring_case(name, "double") ? "float64"
+                       : vxs_equals_ignoring_case(name, "bit")    ? "bool"
+                                                                  : name;
+    return !*name || !type || vxs_equals_ignoring_case(ours, type->name);
 }
 
 // The first page that we meet says how many channels each holds.
@@ -109,7 +109,7 @@ static vxs_status lay_out(vxs_reader *reader, vxs_ome *ome)
     const vxs_tiff_kind *kind = &stack->kind;
     vxs_shape *shape = &ome->shape;
     if (shape->nx != kind->width || shape->ny != kind->height || shape->channels % kind->samples)
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "its OME-XML says %" PRIu64 "x%" PRIu64 " with %" PRIu64
                            " channels, and its pages are %" PRIu32 "x%" PRIu32 " with %d",
                            shape->nx, shape->ny, shape->channels, kind->width, kind->height,
@@ -134,7 +134,7 @@ static vxs_status place_run(vxs_reader *reader, vxs_ome *ome, const vxs_ome_run 
     const bool takes_all = run->count == UINT64_MAX;
     const uint64_t end = takes_all ? file->count : run->directory + run->count;
     if (end > file->count)
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "cut off: its OME-XML calls for %" PRIu64 " pages in %s, which has %zu",
                            end, run->file_name ? run->file_name : "this file", file->count);
     vxs_status status = vxs_tiff_stack_admit(reader, file, (size_t)run->directory);
@@ -155,7 +155,7 @@ static vxs_status place_run(vxs_reader *reader, vxs_ome *ome, const vxs_ome_run 
         if (is_inside && takes_all && page == stack->pages)
             break;
         if (!is_inside || page >= stack->pages || stack->places[page].offset)
-            return vxs_io_fail(VXS_ERR_IO, reader->path,
+            return vxs_fail_in(VXS_ERR_IO, reader->path,
                                "its OME-XML places a plane twice, or outside the image");
         stack->places[page] = (vxs_tiff_place){file->directories[i].offset, number};
         status = vxs_tiff_stack_admit(reader, file, (size_t)i);
@@ -189,7 +189,7 @@ static vxs_status open_image(vxs_reader *reader, vxs_ome *ome)
 {
     const vxs_tiff_stack *stack = reader->state;
     if (ome->images == 0)
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "its OME-XML describes no image");
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "its OME-XML describes no image");
     vxs_status status = vxs_tiff_check_series(reader, ome->images);
     if (status == VXS_OK)
         status = vxs_shape_check(reader->path, &ome->shape);
@@ -197,7 +197,7 @@ static vxs_status open_image(vxs_reader *reader, vxs_ome *ome)
     if (status == VXS_OK && (strlen(order) != 5 || strncmp(order, "XY", 2) != 0 ||
                              !strchr(order, 'Z') || !strchr(order, 'C') || !strchr(order, 'T')))
         status =
-            vxs_io_fail(VXS_ERR_IO, reader->path,
+            vxs_fail_in(VXS_ERR_IO, reader->path,
                         "the OME-XML's DimensionOrder is \"%s\", not one such as XYZCT", order);
     if (status == VXS_OK)
         status = resolve_names(reader, ome);
@@ -207,12 +207,12 @@ static vxs_status open_image(vxs_reader *reader, vxs_ome *ome)
         return status;
 
     if (!stack->places)
-        return vxs_io_fail(VXS_ERR_IO, reader->path, "its OME-XML gives the image no page");
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "its OME-XML gives the image no page");
     uint64_t placed = 0;
     for (uint64_t i = 0; i < stack->pages; i++)
         placed += stack->places[i].offset != 0;
     if (placed < stack->pages)
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "is incomplete: only %" PRIu64 " of the %" PRIu64
                            " planes of its OME-XML have a page",
                            placed, stack->pages);

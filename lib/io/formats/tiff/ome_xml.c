@@ -46,7 +46,7 @@ static uint64_t count(parser *p, const char **attributes, const char *name, uint
     text += strspn(text, SPACE "+");
     const uint64_t value = vxs_tiff_parse_count(text, &end);
     if (end == text || end[strspn(end, SPACE)] || value > UINT32_MAX)
-        stop(p, vxs_io_fail(VXS_ERR_IO, p->path, "the OME-XML's %s is \"%.20s\", not a count", name,
+        stop(p, vxs_fail_in(VXS_ERR_IO, p->path, "the OME-XML's %s is \"%.20s\", not a count", name,
                             text));
     return value;
 }
@@ -59,7 +59,7 @@ static void copy(char to[VXS_UNIT_SIZE], const char *text)
 static void keep(parser *p, char **to, const char *text)
 {
     free(*to);
-    if (!(*to = strdup(text)))
+    if (!(*to = vxs_string_copy(text)))
         stop(p, vxs_io_no_memory(p->path));
 }
 
@@ -180,7 +180,7 @@ static void refuse_entity(void *user, const char *name, int is_parameter, const 
     (void)name, (void)is_parameter, (void)value, (void)length, (void)base, (void)system_id;
     (void)public_id, (void)notation;
     parser *p = user;
-    stop(p, vxs_io_fail(VXS_ERR_UNSUPPORTED, p->path, "entities in OME-XML are not supported"));
+    stop(p, vxs_fail_in(VXS_ERR_UNSUPPORTED, p->path, "entities in OME-XML are not supported"));
 }
 
 static vxs_status parse(const char *path, const char *text, const char *encoding, uint32_t image,
@@ -198,7 +198,7 @@ static vxs_status parse(const char *path, const char *text, const char *encoding
     *error = XML_GetErrorCode(p.expat);
     if (p.status == VXS_OK && *error != XML_ERROR_NONE)
         p.status =
-            vxs_io_fail(VXS_ERR_IO, path, "the OME-XML is damaged: %s", XML_ErrorString(*error));
+            vxs_fail_in(VXS_ERR_IO, path, "the OME-XML is damaged: %s", XML_ErrorString(*error));
     XML_ParserFree(p.expat);
     free(p.first_file_name);
     return p.status;

@@ -30,7 +30,7 @@ vxs_status vxs_tiff_describe(const vxs_reader *reader, vxs_tiff_file *file, size
 bool vxs_tiff_holds_run(const vxs_tiff_file *file, uint64_t pages)
 {
     const vxs_tiff_page *page = &file->page;
-    const uint64_t end = vxs_io_add(page->run_offset, vxs_io_mul(page->run_bytes, pages));
+    const uint64_t end = vxs_add(page->run_offset, vxs_mul(page->run_bytes, pages));
     for (size_t i = 0; i < file->count; i++) {
         if (file->directories[i].offset >= page->run_offset && file->directories[i].offset < end)
             return false;
@@ -128,7 +128,7 @@ static vxs_status count_run(vxs_reader *reader, series *s)
     if (claimed <= 1)
         return VXS_OK;
     if (!vxs_tiff_holds_run(file, claimed))
-        return vxs_io_fail(VXS_ERR_IO, reader->path,
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "cut off: its %s description calls for %" PRIu64
                            " pages, and it has one directory without that much plain data",
                            s->description.author, claimed);
@@ -150,7 +150,7 @@ static vxs_status check_count(vxs_reader *reader, series *s)
     const uint64_t wanted = claimed != 1 && claimed != s->pages ? claimed : spanned;
     if (wanted == s->pages || reader->desc.pages != VXS_PAGES_AUTO)
         return VXS_OK;
-    return vxs_io_fail(VXS_ERR_IO, reader->path,
+    return vxs_fail_in(VXS_ERR_IO, reader->path,
                        "its %s description calls for %" PRIu64 " pages, and it has %" PRIu64
                        "; --pages reads those that there are",
                        description->author, wanted, s->pages);

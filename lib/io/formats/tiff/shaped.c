@@ -91,8 +91,8 @@ void vxs_tiff_parse_shaped(const char *text, const vxs_tiff_kind *kind, uint32_t
     *out = (vxs_tiff_description){0};
     text = skip_space(text);
     vxs_tiff_axis array[VXS_TIFF_MAX_AXES];
-    const size_t rank =
-        read_shape(vxs_io_starts_with(text, "shape=") ? text + 6 : find(text, "shape"), array);
+    const size_t rank = read_shape(
+        vxs_starts_ignoring_case(text, "shape=") ? text + 6 : find(text, "shape"), array);
     if (rank == 0)
         return;
     char names[VXS_UNIT_SIZE] = "";
@@ -100,7 +100,7 @@ void vxs_tiff_parse_shaped(const char *text, const vxs_tiff_kind *kind, uint32_t
     name_axes(names, array, rank);
     out->author = "tifffile";
     vxs_tiff_description_fit(out, array, rank, kind, channels);
-    out->has_one_directory = vxs_io_starts_with(find(text, "truncated"), "true");
+    out->has_one_directory = vxs_starts_ignoring_case(find(text, "truncated"), "true");
 
     // People pass tifffile the keys of an ImageJ description without asking for one.
     find_string(text, "unit", out->units[0]);

@@ -36,10 +36,10 @@ vxs_status vxs_tiff_stack_reserve(vxs_reader *reader, uint64_t places)
 {
     vxs_tiff_stack *stack = reader->state;
     if (places > VXS_TIFF_MAX_PAGES)
-        return vxs_io_fail(VXS_ERR_TOO_LARGE, reader->path,
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
                            "has %" PRIu64 " pages, and the limit is %d", places,
                            VXS_TIFF_MAX_PAGES);
-    stack->places = vxs_io_alloc(places, sizeof *stack->places);
+    stack->places = vxs_allocate(places, sizeof *stack->places);
     return stack->places ? VXS_OK : vxs_io_no_memory(reader->path);
 }
 
@@ -49,7 +49,7 @@ static vxs_status blame_reader(const vxs_reader *reader, vxs_status status)
     const char *message = vxs_last_error();
     if (status != VXS_OK && !(strncmp(message, reader->path, strlen(reader->path)) == 0 &&
                               message[strlen(reader->path)] == ':'))
-        vxs_io_error(reader->path, "%s", message);
+        vxs_error_format_in(reader->path, "%s", message);
     return status;
 }
 
@@ -75,7 +75,7 @@ vxs_status vxs_tiff_stack_add_file(vxs_reader *reader, const char *name, vxs_tif
             return vxs_io_no_memory(reader->path);
         stack->names = grown;
     }
-    if (!(stack->names[count] = strdup(name)))
+    if (!(stack->names[count] = vxs_string_copy(name)))
         return vxs_io_no_memory(reader->path);
     const vxs_status status = open_file(reader, ++stack->name_count, file);
     return blame_reader(reader, status == VXS_OK ? vxs_tiff_file_scan(*file) : status);
@@ -92,7 +92,7 @@ static const char *print_kind(const vxs_tiff_kind *kind, char text[KIND_TEXT_SIZ
     static const char *const formats[] = {"", "uint", "int", "float"};
     (void)snprintf(text, KIND_TEXT_SIZE, "%" PRIu32 "x%" PRIu32 " pixels of %d %s%d", kind->width,
                    kind->height, kind->samples,
-                   kind->format < VXS_IO_COUNT(formats) ? formats[kind->format] : "complex",
+                   kind->format < VXS_LENGTH(formats) ? formats[kind->format] : "complex",
                    kind->bits);
     return text;
 }
@@ -106,15 +106,15 @@ vxs_status vxs_tiff_stack_admit(vxs_reader *reader, const vxs_tiff_file *file, s
     if (vxs_tiff_kinds_match(kind, &stack->kind))
         return VXS_OK;
     char found[KIND_TEXT_SIZE], expected[KIND_TEXT_SIZE];
-    vxs_io_error(file->label, "page %zu has %s, and the stack's first has %s", directory,
-                 print_kind(kind, found), print_kind(&stack->kind, expected));
+    vxs_error_format_in(file->label, "page %zu has %s, and the stack's first has %s", directory,
+                        print_kind(kind, found), print_kind(&stack->kind, expected));
     return blame_reader(reader, VXS_ERR_IO);
 }
 
 vxs_status vxs_tiff_check_series(vxs_reader *reader, uint64_t count)
 {
     if (reader->desc.series >= count)
-        return vxs_io_fail(VXS_ERR_INVALID, reader->path,
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path,
                            "has no series %" PRIu32 "; its series are 0 to %" PRIu64,
                            reader->desc.series, count - 1);
     if (count > 1 && reader->desc.series == 0) {
@@ -162,7 +162,7 @@ static vxs_status guess_names(vxs_reader *reader, vxs_tiff_description *d, bool 
             chosen[strlen(chosen)] = *name;
     }
     if (strlen(chosen) < nameless)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "its pages run along %zu axes, which are more than slices, frames and "
                            "channels; --pages makes them one",
                            d->rank);
@@ -214,7 +214,7 @@ static vxs_shape shape_of(const vxs_tiff_stack *stack)
         return (vxs_shape){kind->height, lengths[VXS_TIFF_ROW], lengths[VXS_TIFF_SLICE],
                            kind->width, lengths[VXS_TIFF_FRAME]};
     return (vxs_shape){kind->width, kind->height, lengths[VXS_TIFF_SLICE],
-                       vxs_io_mul(lengths[VXS_TIFF_CHANNEL], samples), lengths[VXS_TIFF_FRAME]};
+                       vxs_mul(lengths[VXS_TIFF_CHANNEL], samples), lengths[VXS_TIFF_FRAME]};
 }
 
 static vxs_status select_page(vxs_reader *reader, uint64_t page, vxs_tiff_file **file)
@@ -230,9 +230,9 @@ static vxs_status select_page(vxs_reader *reader, uint64_t page, vxs_tiff_file *
     const vxs_tiff_page *found = &(*file)->page;
     if (!vxs_tiff_kinds_match(&found->kind, &stack->kind) ||
         (stack->has_planes_as_pages && found->planes != stack->pages))
-        return vxs_io_fail(VXS_ERR_IO, (*file)->label, "has changed since it was opened");
+        return vxs_fail_in(VXS_ERR_IO, (*file)->label, "has changed since it was opened");
     if (!TIFFIsCODECConfigured(found->compression))
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, (*file)->label,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, (*file)->label,
                            "its compression, number %d, is not one that libtiff has here",
                            found->compression);
     return VXS_OK;
@@ -255,7 +255,7 @@ vxs_status vxs_tiff_stack_complete(vxs_reader *reader, const vxs_tiff_descriptio
     char text[KIND_TEXT_SIZE];
     reader->type = vxs_tiff_sample_type(&stack->kind);
     if (!reader->type)
-        return vxs_io_fail(VXS_ERR_UNSUPPORTED, reader->path,
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "has %s, which is no sample type of ours",
                            print_kind(&stack->kind, text));
     vxs_tiff_file *file;

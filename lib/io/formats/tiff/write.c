@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 #include "io/bytes/codec.h"
-#include "io/bytes/numbers.h"
 #include "io/formats/tiff/tiff.h"
 #include "io/samples/units.h"
 
@@ -48,11 +47,6 @@ typedef struct tiff_writer {
     unsigned char *channel, *packed;
 } tiff_writer;
 
-static uint64_t round_up(uint64_t size, uint64_t multiple)
-{
-    return (size + multiple - 1) / multiple * multiple;
-}
-
 static void add_line(char text[TEXT_SIZE], const char *key, const char *value)
 {
     const size_t used = strlen(text);
@@ -61,8 +55,7 @@ static void add_line(char text[TEXT_SIZE], const char *key, const char *value)
 
 static void add_number(char text[TEXT_SIZE], const char *key, double value)
 {
-    char digits[VXS_NUMBER_SIZE];
-    add_line(text, key, vxs_number_print(value, digits));
+    add_line(text, key, vxs_double_text(value).text);
 }
 
 static void add_count(char text[TEXT_SIZE], const char *key, uint64_t count)
@@ -248,16 +241,16 @@ static uint64_t deflated_bound(uint64_t size)
 static uint64_t plan(tiff_writer *tiff, size_t word)
 {
     tiff->word = word;
-    tiff->next_directory = tiff->first_directory = round_up(TEXT + strlen(tiff->text) + 1, 2);
-    tiff->first_page = round_up(tiff->first_directory + directory_size(tiff, 0), ALIGNMENT);
+    tiff->next_directory = tiff->first_directory = vxs_round_up(TEXT + strlen(tiff->text) + 1, 2);
+    tiff->first_page = vxs_round_up(tiff->first_directory + directory_size(tiff, 0), ALIGNMENT);
     const uint64_t stored = tiff->is_deflated ? deflated_bound(tiff->page_bytes) : tiff->page_bytes;
-    return vxs_io_add(tiff->first_page, vxs_io_mul(tiff->pages, stored + directory_size(tiff, 1)));
+    return vxs_add(tiff->first_page, vxs_mul(tiff->pages, stored + directory_size(tiff, 1)));
 }
 
 vxs_status vxs_tiff_create(vxs_writer *writer, const vxs_geometry *geometry)
 {
-    if (vxs_io_has_extension(writer->path, ".ome.tif") ||
-        vxs_io_has_extension(writer->path, ".ome.tiff"))
+    if (vxs_path_has_extension(writer->path, ".ome.tif") ||
+        vxs_path_has_extension(writer->path, ".ome.tiff"))
         vxs_io_say(&writer->log, VXS_LOG_WARNING, "is written for ImageJ, and has no OME-XML");
     tiff_writer *tiff = writer->state = calloc(1, sizeof *tiff);
     if (!tiff)
@@ -275,8 +268,8 @@ vxs_status vxs_tiff_create(vxs_writer *writer, const vxs_geometry *geometry)
         vxs_io_say(&writer->log, VXS_LOG_WARNING,
                    "holds %s exactly, but ImageJ has only uint8, uint16, int16 and float32",
                    writer->type->name);
-    const bool is_wide = writer->is_wide || vxs_io_has_extension(writer->path, ".btf") ||
-                         vxs_io_has_extension(writer->path, ".tf8") || plan(tiff, 4) > UINT32_MAX;
+    const bool is_wide = writer->is_wide || vxs_path_has_extension(writer->path, ".btf") ||
+                         vxs_path_has_extension(writer->path, ".tf8") || plan(tiff, 4) > UINT32_MAX;
     const uint64_t size = plan(tiff, is_wide ? 8 : 4);
     const vxs_sink_plan sink = {.size = tiff->is_deflated ? 1 : size, .is_scattered = true};
     const vxs_status status = vxs_sink_open(writer->path, sink, &writer->sink);
@@ -291,9 +284,9 @@ static size_t deflate_page(tiff_writer *tiff, const unsigned char *samples, unsi
     out[used++] = 0x78; // Deflate with a window of 32 KiB, at its fastest level.
     out[used++] = 0x01;
     for (size_t done = 0; done < tiff->page_bytes; done += DEFLATED_AT_ONCE) {
-        const size_t size = vxs_io_min(tiff->page_bytes - done, DEFLATED_AT_ONCE);
+        const size_t size = vxs_min(tiff->page_bytes - done, DEFLATED_AT_ONCE);
         vxs_flow flow = {(unsigned char *)samples + done, out + used, size,
-                         vxs_io_min(room - used, deflated_bound(size))};
+                         vxs_min(room - used, deflated_bound(size))};
         if (!vxs_deflate(tiff->deflater, &flow, done + size == tiff->page_bytes))
             return 0;
         used = (size_t)(flow.out - out);
@@ -309,16 +302,16 @@ static vxs_status write_deflated(vxs_writer *writer, uint64_t page, const void *
     tiff_writer *tiff = writer->state;
     if (page == 0) {
         tiff->deflater = vxs_deflater_create();
-        tiff->packed = vxs_io_alloc(MAX_DIRECTORY + deflated_bound(tiff->page_bytes), 1);
+        tiff->packed = vxs_allocate(MAX_DIRECTORY + deflated_bound(tiff->page_bytes), 1);
     }
     if (!tiff->deflater || !tiff->packed)
         return vxs_io_no_memory(writer->path);
     const size_t head = directory_size(tiff, page);
     const size_t size = deflate_page(tiff, samples, tiff->packed + head);
     if (size == 0)
-        return vxs_io_fail(VXS_ERR_IO, writer->path, "cannot deflate a page");
+        return vxs_fail_in(VXS_ERR_IO, writer->path, "cannot deflate a page");
     const uint64_t offset = tiff->next_directory;
-    tiff->next_directory = round_up(offset + head + size, 2);
+    tiff->next_directory = vxs_round_up(offset + head + size, 2);
     put_directory(writer, tiff->packed, page, offset + head, size, tiff->next_directory);
     return vxs_sink_write(writer->sink, offset, tiff->packed, head + size);
 }
@@ -327,7 +320,7 @@ vxs_status vxs_tiff_write_slice(vxs_writer *writer, uint64_t index, const void *
 {
     tiff_writer *tiff = writer->state;
     const size_t channels = writer->shape.channels, size = writer->type->bytes;
-    if (channels > 1 && !tiff->channel && !(tiff->channel = vxs_io_alloc(tiff->page_bytes, 1)))
+    if (channels > 1 && !tiff->channel && !(tiff->channel = vxs_allocate(tiff->page_bytes, 1)))
         return vxs_io_no_memory(writer->path);
     vxs_status status = VXS_OK;
     for (size_t c = 0; status == VXS_OK && c < channels; c++) {
@@ -350,7 +343,7 @@ vxs_status vxs_tiff_finish(vxs_writer *writer)
     if (tiff->is_deflated)
         return VXS_OK;
     unsigned char bytes[DIRECTORIES_AT_ONCE * MAX_DIRECTORY];
-    uint64_t offset = round_up(tiff->first_page + tiff->pages * tiff->page_bytes, 2);
+    uint64_t offset = vxs_round_up(tiff->first_page + tiff->pages * tiff->page_bytes, 2);
     put_directory(writer, bytes, 0, tiff->first_page, tiff->page_bytes, offset);
     vxs_status status =
         vxs_sink_write(writer->sink, tiff->first_directory, bytes, directory_size(tiff, 0));

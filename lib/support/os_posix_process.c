@@ -1,8 +1,13 @@
-#include "cli/interrupt.h"
+#include "support/process.h"
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "support/os.h"
 
 // `timeout` and some schedulers signal both the process and its group, which is one request.
 enum { ECHO_MILLISECONDS = 500 };
@@ -10,11 +15,14 @@ enum { ECHO_MILLISECONDS = 500 };
 static atomic_int first_signal;
 static atomic_llong first_time;
 
+void vxs_process_ignore_file_limit(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+}
+
 static void note_signal(int number)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const long long milliseconds = 1 + 1000LL * now.tv_sec + now.tv_nsec / 1000000;
+    const long long milliseconds = 1 + (long long)(1000 * vxs_seconds());
     long long earlier = 0;
     if (atomic_compare_exchange_strong(&first_time, &earlier, milliseconds)) {
         first_signal = number;
@@ -24,7 +32,7 @@ static void note_signal(int number)
     }
 }
 
-void interrupt_catch(void)
+void vxs_process_catch_stop(void)
 {
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);
@@ -32,7 +40,16 @@ void interrupt_catch(void)
     sigaction(SIGTERM, &action, NULL);
 }
 
-int interrupt_signal(void)
+int vxs_process_stop_signal(void)
 {
     return first_signal;
+}
+
+int vxs_terminal_columns(void)
+{
+    const char *kind = getenv("TERM");
+    if (!isatty(STDERR_FILENO) || (kind && strcmp(kind, "dumb") == 0))
+        return 0;
+    struct winsize window;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
 }

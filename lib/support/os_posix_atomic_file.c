@@ -1,0 +1,190 @@
+#define _GNU_SOURCE // NOLINT(*-reserved-identifier,cert-*): for O_TMPFILE.
+#include "support/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NAME_ATTEMPTS = 1000 };
+
+bool vxs_atomic_file_is_temporary(const char *name)
+{
+    return fnmatch(".voxslab-*.part", name, 0) == 0;
+}
+
+// Renaming would replace a link, a device or a read-only file, none of which writing would do.
+static vxs_os_error find_target(vxs_atomic_file *atomic, const char *path, struct stat *old)
+{
+    if (stat(path, old) != 0) {
+        const vxs_os_error error = errno;
+        vxs_text_add(&atomic->target, path);
+        return error == ENOENT ? 0 : error;
+    }
+    if (!S_ISREG(old->st_mode))
+        return S_ISDIR(old->st_mode) ? VXS_OS_IS_FOLDER : VXS_OS_IS_SPECIAL;
+    vxs_path_resolve(path, &atomic->target);
+    return access(path, W_OK) == 0 ? 0 : errno;
+}
+
+typedef struct proc_path {
+    char text[32];
+} proc_path;
+
+static proc_path path_of(const vxs_file *file)
+{
+    proc_path path;
+    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", (int)file->handle);
+    return path;
+}
+
+static bool open_with(vxs_atomic_file *atomic, const char *path, int flags)
+{
+    atomic->file.handle = open(path, O_RDWR | O_CLOEXEC | flags, atomic->is_private ? 0600 : 0666);
+    return atomic->file.is_open = atomic->file.handle >= 0;
+}
+
+static bool has_name(const vxs_atomic_file *atomic)
+{
+    return atomic->temporary.length > atomic->folder_length;
+}
+
+// Creates the file under a new name, or gives that to the nameless one. mkstemp() would ignore the
+// umask, and reading the umask changes it for other threads.
+static vxs_os_error take_temporary_name(vxs_atomic_file *atomic)
+{
+    static atomic_uint serial;
+    vxs_text *name = &atomic->temporary;
+    vxs_os_error error = EEXIST;
+    for (int attempt = 0; attempt < NAME_ATTEMPTS && error == EEXIST; attempt++) {
+        if (atomic->is_private)
+            vxs_text_format(name, "%s" VXS_PRIVATE_SUFFIX, vxs_path_name(atomic->target.data));
+        else
+            vxs_text_add(name, ".voxslab-");
+        vxs_text_format(name, "%ld-%u.part", (long)getpid(), atomic_fetch_add(&serial, 1));
+        if (!name->failed &&
+            (atomic->file.is_open ? linkat(AT_FDCWD, path_of(&atomic->file).text, AT_FDCWD,
+                                           name->data, AT_SYMLINK_FOLLOW) == 0
+                                  : open_with(atomic, name->data, O_CREAT | O_EXCL)))
+            return 0;
+        error = name->failed ? ENOMEM : errno;
+        name->length = atomic->folder_length;
+    }
+    return error;
+}
+
+// Only while the file has no temporary name.
+static const char *folder_of(const vxs_atomic_file *atomic)
+{
+    return atomic->folder_length ? atomic->temporary.data : ".";
+}
+
+static vxs_os_error create(vxs_atomic_file *atomic, uint64_t *free_bytes)
+{
+    vxs_path_beside(vxs_text_string(&atomic->target), "", &atomic->temporary);
+    atomic->folder_length = atomic->temporary.length;
+    if (atomic->target.failed || atomic->temporary.failed)
+        return ENOMEM;
+    if (free_bytes)
+        *free_bytes = vxs_path_free_bytes(folder_of(atomic));
+#ifdef O_TMPFILE
+    // A kill leaves nothing of a nameless file, but naming it later needs /proc.
+    if (open_with(atomic, folder_of(atomic), O_TMPFILE) &&
+        access(path_of(&atomic->file).text, F_OK) == 0)
+        return 0;
+    vxs_file_close(&atomic->file);
+#endif
+    return take_temporary_name(atomic);
+}
+
+vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint64_t bytes)
+{
+    *atomic = (vxs_atomic_file){.file.name = path};
+    struct stat old = {0};
+    uint64_t free_bytes = 0;
+    VXS_TRY(vxs_os_check(find_target(atomic, path, &old), path, "write"));
+    VXS_TRY(vxs_os_check(create(atomic, &free_bytes), path, "create a file in its folder"));
+    // Waiting for the disk is slow, and worth it only where a power cut could cost an older file.
+    atomic->syncs = S_ISREG(old.st_mode);
+    if (S_ISREG(old.st_mode)) // It fails where there are no permissions.
+        (void)fchmod((int)atomic->file.handle, old.st_mode & 0777);
+    if (bytes > free_bytes)
+        return vxs_fail_in(VXS_ERR_IO, path,
+                           "needs %" PRIu64 " bytes, and its disk has %" PRIu64 " free", bytes,
+                           free_bytes);
+    return VXS_OK;
+}
+
+static vxs_os_error seal(vxs_atomic_file *atomic)
+{
+    if (!atomic->file.is_open)
+        return 0;
+    vxs_os_error error = atomic->syncs ? vxs_file_sync(&atomic->file) : 0;
+    if (!error && !has_name(atomic))
+        error = take_temporary_name(atomic);
+    return error ? error : vxs_file_close(&atomic->file);
+}
+
+static vxs_os_error take_name(vxs_atomic_file *atomic)
+{
+    if (rename(atomic->temporary.data, atomic->target.data) != 0)
+        return errno;
+    atomic->temporary.data[atomic->temporary.length = atomic->folder_length] = '\0';
+    return 0;
+}
+
+vxs_status vxs_atomic_file_seal(vxs_atomic_file *atomic)
+{
+    return vxs_os_check(seal(atomic), atomic->file.name, "write");
+}
+
+vxs_status vxs_atomic_file_commit(vxs_atomic_file *atomic)
+{
+    VXS_TRY(vxs_atomic_file_seal(atomic));
+    return vxs_os_check(take_name(atomic), atomic->file.name, "give the file its name");
+}
+
+void vxs_atomic_file_discard(vxs_atomic_file *atomic)
+{
+    vxs_file_close(&atomic->file);
+    if (has_name(atomic))
+        unlink(atomic->temporary.data);
+    vxs_text_free(&atomic->temporary);
+    vxs_text_free(&atomic->target);
+    *atomic = (vxs_atomic_file){0};
+}
+
+vxs_status vxs_file_replace(const char *path, const vxs_text *content, bool is_durable)
+{
+    VXS_TRY(vxs_text_status(content));
+    vxs_atomic_file atomic;
+    vxs_status status = vxs_atomic_file_open(&atomic, path, content->length);
+    atomic.syncs = is_durable;
+    if (status == VXS_OK)
+        status = vxs_file_write_at(&atomic.file, 0, content->data, content->length);
+    if (status == VXS_OK)
+        status = vxs_atomic_file_commit(&atomic);
+    if (status == VXS_OK && is_durable)
+        status = vxs_os_check(vxs_path_sync(folder_of(&atomic)), path, "write");
+    vxs_atomic_file_discard(&atomic);
+    return status;
+}
+
+vxs_os_error vxs_private_file_replace(const char *path, const vxs_text *content)
+{
+    vxs_atomic_file atomic = {.is_private = true};
+    vxs_text_add(&atomic.target, path);
+    vxs_os_error error = create(&atomic, NULL);
+    if (!error)
+        error = vxs_file_put(&atomic.file, 0, content->data, content->length);
+    if (!error)
+        error = seal(&atomic);
+    if (!error)
+        error = take_name(&atomic);
+    vxs_atomic_file_discard(&atomic);
+    return error;
+}
