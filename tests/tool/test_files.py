@@ -161,6 +161,14 @@ def test_a_frame_channel_or_slice_is_picked():
     refused("stat a.nii.gz --series 1", 1, "no series")
 
 
+def test_stat_and_convert_keep_64_bit_integers():
+    for dtype, low, high in [("i8", -(2**63), 2**53 + 1), ("u8", 2**53 + 1, 2**64 - 1)]:
+        np.save("a.npy", np.array([low + 1, high, low, high - 1], dtype))
+        voxslab("convert a.npy b.nrrd")
+        facts = stat("b.nrrd")
+        assert (facts["min"], facts["max"]) == (low, high)
+
+
 def test_stat():
     array = rng.random((200, 190, 185, 1), "f4") + 1000
     array[3, 4, 5] = np.nan

@@ -109,6 +109,11 @@ void json_number(json_writer *json, const char *key, double value)
         if (strtod(digits, NULL) == value)
             break;
     }
+    json_digits(json, key, digits);
+}
+
+void json_digits(json_writer *json, const char *key, const char *digits)
+{
     start_member(json, key);
     fputs(digits, json->stream);
 }

@@ -39,6 +39,7 @@ void json_split(json_writer *json, const char *key, const char *text, char separ
 
 /** NaN and the infinities are null. */
 void json_number(json_writer *json, const char *key, double value);
+void json_digits(json_writer *json, const char *key, const char *digits);
 void json_uint(json_writer *json, const char *key, uint64_t value);
 void json_bool(json_writer *json, const char *key, bool value);
 void json_null(json_writer *json, const char *key);

@@ -2,13 +2,18 @@
 #include "commands/host_commands.h"
 #include "commands/summary.h"
 #include "files.h"
+#include "support/checked.h"
+#include "support/convert.h"
+#include "support/types.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 typedef struct survey {
     const vxs_file_info *file;
+    uint32_t type; // In which the values are read.
     double min, max;
+    uint64_t least, greatest; // The exact extremes of 64-bit integers, as in order_bit().
     long double sum;
     uint64_t count, nans;
 } survey;
@@ -27,7 +32,30 @@ static void observe(survey *s, const double *values, size_t count)
         else
             sum += value;
     }
-    *s = (survey){s->file, min, max, s->sum + sum, s->count + count - nans, s->nans + nans};
+    s->min = min;
+    s->max = max;
+    s->sum += sum;
+    s->count += count - nans;
+    s->nans += nans;
+}
+
+// With this bit flipped, signed integers are in the order of unsigned ones.
+static uint64_t order_bit(uint32_t type)
+{
+    return (uint64_t)(type == VXS_INT64) << 63;
+}
+
+static phrase extreme_text(const survey *s, bool is_max)
+{
+    const uint64_t bits = (is_max ? s->greatest : s->least) ^ order_bit(s->type);
+    const bool is_negative = bits & order_bit(s->type);
+    phrase out;
+    if (s->type == VXS_FLOAT64)
+        snprintf(out.text, sizeof out.text, "%.10g", is_max ? s->max : s->min);
+    else
+        snprintf(out.text, sizeof out.text, "%s%" PRIu64, is_negative ? "-" : "",
+                 is_negative ? 0 - bits : bits);
+    return out;
 }
 
 static vxs_status observe_slices(void *user, uint32_t slices, const void *values)
@@ -35,8 +63,17 @@ static vxs_status observe_slices(void *user, uint32_t slices, const void *values
     enum { PART = 1024 };
     survey *s = user;
     const size_t count = (size_t)slices * s->file->nx * s->file->ny * s->file->channels;
-    for (size_t at = 0; at < count; at += PART)
-        observe(s, (const double *)values + at, count - at < PART ? count - at : PART);
+    const uint64_t *words = values;
+    for (size_t at = 0; at < count; at += PART) {
+        double part[PART];
+        const size_t length = vxs_min(count - at, PART);
+        vxs_convert_values(part, VXS_FLOAT64, words + at, s->type, length);
+        observe(s, part, length);
+    }
+    for (size_t i = 0; s->type != VXS_FLOAT64 && i < count; i++) {
+        s->least = vxs_min(s->least, words[i] ^ order_bit(s->type));
+        s->greatest = vxs_max(s->greatest, words[i] ^ order_bit(s->type));
+    }
     return VXS_OK;
 }
 
@@ -112,8 +149,13 @@ static void print_json(const survey *s)
     json_number(&json, "slope", file->slope);
     json_number(&json, "intercept", file->intercept);
     json_geometry(&json, file->geometry);
-    json_number(&json, "min", s->min);
-    json_number(&json, "max", s->max);
+    if (s->type == VXS_FLOAT64) {
+        json_number(&json, "min", s->min);
+        json_number(&json, "max", s->max);
+    } else {
+        json_digits(&json, "min", extreme_text(s, false).text);
+        json_digits(&json, "max", extreme_text(s, true).text);
+    }
     json_number(&json, "mean", mean_of(s));
     json_uint(&json, "nans", s->nans);
     json_open_list(&json, "assumptions");
@@ -172,8 +214,8 @@ static void print_text(const survey *s, uint32_t frame)
     if (file->frames > 1)
         snprintf(which, sizeof which, " in frame %u", frame);
     if (s->count)
-        summary_line("values", "min %.10g, max %.10g, mean %.10g%s", s->min, s->max, mean_of(s),
-                     which);
+        summary_line("values", "min %s, max %s, mean %.10g%s", extreme_text(s, false).text,
+                     extreme_text(s, true).text, mean_of(s), which);
     if (s->nans)
         summary_line("NaNs", "%" PRIu64 "%s, left out", s->nans, which);
     for (uint32_t i = 0; i < file->assumption_count; i++) {
@@ -185,9 +227,15 @@ static void print_text(const survey *s, uint32_t frame)
 
 static int survey_frame(const job_volume *input, survey *s)
 {
-    *s = (survey){.file = input->file, .min = INFINITY, .max = -INFINITY};
-    const int status = input_stream(input, (input_range){input->frame, 0, input->file->nz},
-                                    VXS_FLOAT64, observe_slices, s);
+    const vxs_file_info *file = input->file;
+    const bool is_past_double = vxs_type_is_long_integer(file->type) && !file->is_scaled;
+    *s = (survey){.file = file,
+                  .type = is_past_double ? file->type : VXS_FLOAT64,
+                  .min = INFINITY,
+                  .max = -INFINITY,
+                  .least = UINT64_MAX};
+    const int status = input_stream(input, (input_range){input->frame, 0, input->file->nz}, s->type,
+                                    observe_slices, s);
     return status == EXIT_DONE && vxs_reader_verify(input->reader) != VXS_OK ? fail_library()
                                                                              : status;
 }
