@@ -1,48 +1,119 @@
 #!/usr/bin/env python3
-"""Checks the layers of lib/, what the libraries export, and what the core links.
+"""Checks the order of the folders, what the libraries export, and what the core links.
 
 Usage: check_structure.py BUILD_FOLDER, from the project's root, on a system with ELF files.
 """
 
+import json
 import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Each may include those before it. Any other folder of lib/ is an add-on, which includes none.
-LAYERS = ["support", "plan", "lang", "device", "runtime", "ops"]
+# Every folder of C files. Each includes and calls only those before it, so there is no cycle.
+ORDER = """
+    lib/support
+    lib/plan
+    lib/lang/preprocess
+    lib/lang/analyse
+    lib/lang/emit
+    lib/device
+
+    lib/runtime
+
+    lib/ops
+    lib/ops/filters
+    lib/ops/geometry
+    lib/ops/reductions
+    lib/ops/render
+
+    lib/io/bytes
+    lib/io/samples
+    lib/io/formats/common
+    lib/io/formats/nifti
+    lib/io/formats/nrrd
+    lib/io/formats/tiff
+    lib/io/formats
+    lib/io/picture
+    lib/io
+    lib/gl
+    lib/mpi
+
+    tools/voxslab/cli
+    tools/voxslab/selftest
+    tools/voxslab/bench
+    tools/voxslab/commands
+    tools/voxslab
+""".split()
+
+# Any other folder of lib/ is an add-on. Like the tool, it has only lib/support and public headers.
+CORE = {"support", "plan", "lang", "device", "runtime", "ops"}
 WITHOUT_OPENCL = {"support", "plan", "lang"}
 CORE_MAY_LINK = re.compile(r"(libOpenCL|libc|libm|libpthread|ld-.*)\.so(\.\d+)*")
 
+# Standard C without its signals, locales, threads and clocks; and the libraries that we use.
+PORTABLE_HEADER = re.compile(
+    r"(assert|ctype|errno|fenv|float|inttypes|limits|math|setjmp|std\w+|string"
+    r"|zlib|png|tiffio|expat|mpi|(voxslab|CL|OpenCL|epoxy|isa-l)/\w+)\.h"
+)
+
 LIB = Path("lib")
+TOOL = Path("tools/voxslab")
 HEADERS = Path("include/voxslab")
 
 
 def addons() -> list[str]:
-    return sorted(p.name for p in LIB.iterdir() if p.is_dir() and p.name not in LAYERS)
+    return sorted(p.name for p in LIB.iterdir() if p.is_dir() and p.name not in CORE)
 
 
-def folder_of(name: str, includer: Path) -> str | None:
-    """The folder of lib/ that an included file, or the add-on's header that it is, belongs to."""
-    if name.startswith("voxslab/"):
-        return Path(name).stem if Path(name).stem in addons() else None
-    for path in (includer.parent / name).resolve(), (LIB / name).resolve():
-        if path.is_file() and path.is_relative_to(LIB.resolve()):
-            return path.relative_to(LIB.resolve()).parts[0]
+def part_of(path: Path) -> str:
+    """The name of its top folder: "plan" for lib/plan/grid.c, and "voxslab" for the tool."""
+    return path.parts[1]
+
+
+def comes_later(used: Path, user: Path) -> bool:
+    folders = str(used.parent), str(user.parent)
+    return set(folders) <= set(ORDER) and ORDER.index(folders[0]) > ORDER.index(folders[1])
+
+
+def find_header(name: str, includer: Path) -> Path | None:
+    for folder in includer.parent, TOOL, LIB:
+        if (folder / name).is_file():
+            return (folder / name).resolve().relative_to(Path.cwd().resolve())
     return None
 
 
-def layering_faults(source: Path) -> Iterator[str]:
-    own = source.relative_to(LIB).parts[0]
-    allowed = LAYERS[: LAYERS.index(own) + 1] if own in LAYERS else [own]
+def private_header_fault(source: Path, header: Path) -> str | None:
+    parts = {part_of(source), part_of(header)}
+    if len(parts) > 1 and part_of(header) != "support" and not parts <= CORE:
+        return "which is private to another library"
+    return "whose folder comes later" if comes_later(header, source) else None
+
+
+def public_header_fault(source: Path, name: str) -> str | None:
+    own, stem = part_of(source), Path(name).stem
+    if not PORTABLE_HEADER.fullmatch(name) and not source.match("lib/support/os_*.c"):
+        return "but only lib/support/os_*.c may include the operating system's headers"
+    if own in WITHOUT_OPENCL and re.match(r"(Open)?CL/|voxslab/opencl\.h", name):
+        return f"but lib/{own} works without OpenCL"
+    if own in CORE and name.startswith("voxslab/") and stem in addons():
+        return "but the core knows no add-on"
+    return None
+
+
+def source_faults(source: Path) -> Iterator[str]:
+    if str(source.parent) not in ORDER:
+        yield f"{source} is in a folder that ORDER in {Path(__file__).name} does not list"
     text = source.read_text(encoding="utf-8")
-    for name in re.findall(r'(?m)^\s*#\s*include\s*["<]([^">]+)', text):
-        if folder_of(name, source) not in (None, *allowed):
-            yield f"{source} includes {name}, but may use only lib/{{{','.join(allowed)}}}"
-        if own in WITHOUT_OPENCL and re.match(r"(Open)?CL/|voxslab/opencl\.h", name):
-            yield f"{source} includes {name}, but lib/{own} works without OpenCL"
-    if own != "device":
+    for bracket, name in re.findall(r'(?m)^\s*#\s*include\s*(["<])([^">]+)', text):
+        if header := find_header(name, source):
+            fault = private_header_fault(source, header)
+        else:
+            fault = public_header_fault(source, name) if bracket == "<" else None
+        if fault:
+            yield f"{source} includes {name}, {fault}"
+    if source.is_relative_to(LIB) and part_of(source) != "device":
         for name in re.findall(r"\b(cl[A-Z]\w+)\(", text):
             yield f"{source} calls {name}, but only lib/device calls OpenCL"
 
@@ -54,6 +125,26 @@ def output(*command: str | Path) -> str:
 def symbols(*arguments: str | Path) -> set[str]:
     listing = output("nm", "--defined-only", "--extern-only", *arguments)
     return set(re.findall(r"(?m)^[0-9a-f]+ \w (\S+)$", listing))
+
+
+def objects(build: Path) -> Iterator[tuple[Path, Path]]:
+    """Each C file of the libraries and the tool, with its object file."""
+    for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
+        source = (build / entry["file"]).resolve()
+        for root in LIB, TOOL:
+            if source.is_relative_to(root.resolve()) and Path(entry["output"]).is_relative_to(root):
+                yield root / source.relative_to(root.resolve()), build / entry["output"]
+
+
+def call_faults(build: Path) -> Iterator[str]:
+    """A call to a public function needs no private header, so only the objects show it."""
+    sources = {str(file): source for source, file in objects(build)}
+    listing = output("nm", "--extern-only", "--portability", "--print-file-name", *sources)
+    rows = re.findall(r"(?m)^(.+): (\S+) (\w)\b", listing)
+    definers = {name: sources[file] for file, name, kind in rows if kind != "U"}
+    for file, name, _ in rows:
+        if name in definers and comes_later(definers[name], sources[file]):
+            yield f"{sources[file]} uses {name} of {definers[name]}, whose folder comes later"
 
 
 def export_faults(library: Path, headers: list[Path]) -> Iterator[str]:
@@ -83,8 +174,9 @@ def tool_faults(tool: Path) -> Iterator[str]:
 
 
 def faults(build: Path) -> Iterator[str]:
-    for source in sorted(LIB.glob("*/**/*.[ch]")):
-        yield from layering_faults(source)
+    for source in sorted([*LIB.rglob("*.[ch]"), *TOOL.rglob("*.[ch]")]):
+        yield from source_faults(source)
+    yield from call_faults(build)
     core = build / "lib/libvoxslab.so"
     yield from link_faults(core)
     yield from tool_faults(build / "tools/voxslab/voxslab")

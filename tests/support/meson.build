@@ -1,4 +1,5 @@
 test_programs += [
   ['support', executable('test_support', 'test_support.c', dependencies: [cmocka, voxslab_internal_dep])],
   ['convert', executable('test_convert', 'test_convert.c', dependencies: [cmocka, voxslab_internal_dep])],
+  ['support_files', executable('test_files', 'test_files.c', dependencies: [cmocka, voxslab_internal_dep])],
 ]

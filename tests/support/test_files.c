@@ -1,0 +1,167 @@
+// Files, folders and atomic replacement, in a folder of the test's own.
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/atomic_file.h"
+
+static bool is_entry(const char *name)
+{
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
+static int enter_folder(void **state)
+{
+    vxs_text path = {0};
+    vxs_path_join(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "voxslab-test-XXXXXX", &path);
+    *state = path.data;
+    return !mkdtemp(path.data) || chdir(path.data);
+}
+
+static int remove_folder(void **state)
+{
+    vxs_path_list list;
+    int failed = vxs_folder_list(".", is_entry, &list);
+    for (size_t i = 0; i < list.count; i++)
+        failed |= vxs_file_remove(list.paths[i]) && vxs_folder_remove(list.paths[i]);
+    vxs_path_list_free(&list);
+    failed |= chdir("/") || vxs_folder_remove(*state);
+    free(*state);
+    return failed;
+}
+
+static vxs_text *text_of(char *string)
+{
+    static vxs_text text;
+    text = (vxs_text){.data = string, .length = strlen(string)};
+    return &text;
+}
+
+static void assert_holds(const char *path, const char *expected)
+{
+    vxs_text content = {0};
+    assert_int_equal(vxs_file_read(path, 100, &content), VXS_OK);
+    assert_string_equal(vxs_text_string(&content), expected);
+    vxs_text_free(&content);
+}
+
+static void assert_entries(const char *expected)
+{
+    vxs_path_list list;
+    vxs_text names = {0};
+    assert_int_equal(vxs_folder_list(".", is_entry, &list), 0);
+    for (size_t i = 0; i < list.count; i++)
+        vxs_text_list(&names, vxs_path_name(list.paths[i]));
+    assert_string_equal(vxs_text_string(&names), expected);
+    vxs_text_free(&names);
+    vxs_path_list_free(&list);
+}
+
+static mode_t permissions(const char *path)
+{
+    struct stat facts;
+    assert_int_equal(stat(path, &facts), 0);
+    return facts.st_mode & 0777;
+}
+
+static void the_old_file_stays_until_the_commit(void **state)
+{
+    (void)state;
+    assert_int_equal(vxs_file_replace("a", text_of("old"), true), VXS_OK);
+    for (int commits = 0; commits < 2; commits++) {
+        vxs_atomic_file atomic;
+        assert_int_equal(vxs_atomic_file_open(&atomic, "a", 3), VXS_OK);
+        assert_int_equal(vxs_file_write_at(&atomic.file, 0, "new", 3), VXS_OK);
+        assert_int_equal(vxs_atomic_file_seal(&atomic), VXS_OK);
+        assert_true(vxs_atomic_file_is_temporary(vxs_path_name(atomic.temporary.data)));
+        assert_holds("a", "old");
+        assert_int_equal(commits ? vxs_atomic_file_commit(&atomic) : VXS_OK, VXS_OK);
+        vxs_atomic_file_discard(&atomic);
+        assert_holds("a", commits ? "new" : "old");
+        assert_entries("a");
+    }
+}
+
+static void only_a_private_file_replaces_a_link(void **state)
+{
+    (void)state;
+    assert_int_equal(vxs_file_replace("a", text_of("old"), false), VXS_OK);
+    assert_int_equal(chmod("a", 0640) || symlink("a", "link"), 0);
+    assert_int_equal(vxs_file_replace("link", text_of("new"), true), VXS_OK);
+    assert_holds("a", "new");
+    assert_int_equal(permissions("a"), 0640);
+
+    assert_int_equal(vxs_private_file_replace("link", text_of("mine")), 0);
+    assert_holds("a", "new");
+    assert_holds("link", "mine");
+    assert_int_equal(permissions("link"), 0600);
+    assert_entries("a, link");
+}
+
+static void refusals_name_the_cause_and_leave_nothing(void **state)
+{
+    (void)state;
+    assert_int_equal(vxs_folder_create("folder") || mkfifo("pipe", 0600), 0);
+    static const char *const cases[][2] = {
+        {"folder", "folder: is a folder, not a file"},
+        {"pipe", "pipe: is a pipe or a device, not a file"},
+        {"no\n/a", "no?/a: cannot create a file in its folder: No such file or directory"}};
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        assert_int_equal(vxs_file_replace(cases[i][0], text_of("x"), false), VXS_ERR_IO);
+        assert_string_equal(vxs_last_error(), cases[i][1]);
+    }
+    assert_true(vxs_os_error_is_missing(vxs_private_file_replace("no/a", text_of("x"))));
+    assert_true(vxs_os_error_is_present(vxs_folder_create("folder")));
+    assert_string_equal(vxs_last_error(), cases[2][1]);
+    assert_entries("folder, pipe");
+}
+
+static void a_scratch_file_has_no_name(void **state)
+{
+    (void)state;
+    vxs_file file;
+    char bytes[8];
+    size_t got;
+    assert_int_equal(vxs_file_open_scratch(&file, "out.npy", true), VXS_OK);
+    assert_int_equal(vxs_file_write_at(&file, 2, "ab", 2), VXS_OK);
+    assert_entries("");
+    assert_int_equal(vxs_file_read_at(&file, 1, bytes, sizeof bytes, &got), VXS_OK);
+    assert_int_equal(got, 3);
+    assert_memory_equal(bytes, "\0ab", 3);
+    assert_int_equal(vxs_file_close(&file), 0);
+}
+
+static void a_lock_has_one_holder(void **state)
+{
+    (void)state;
+#ifndef __linux__
+    skip(); // Elsewhere a lock keeps out only other processes.
+#endif
+    vxs_file first, second;
+    assert_int_equal(vxs_file_open_locked(&first, "lock"), 0);
+    assert_int_equal(vxs_file_open_locked(&second, "lock"), VXS_OS_IS_LOCKED);
+    assert_false(second.is_open);
+    vxs_file_close(&first);
+    assert_int_equal(vxs_file_open_locked(&second, "lock"), 0);
+    vxs_file_close(&second);
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, enter_folder, remove_folder)
+    const struct CMUnitTest tests[] = {
+        TEST(the_old_file_stays_until_the_commit),
+        TEST(only_a_private_file_replaces_a_link),
+        TEST(refusals_name_the_cause_and_leave_nothing),
+        TEST(a_scratch_file_has_no_name),
+        TEST(a_lock_has_one_holder),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
