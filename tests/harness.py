@@ -3,7 +3,10 @@
 import json
 import os
 import subprocess
+from functools import cache
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("VOXSLAB_TEST_BUILD", ROOT / "build")).resolve()
@@ -33,3 +36,14 @@ def voxslab(line, *words, **options):
 def report(line, *words, **options):
     """The same with --json. Returns the object that it printed."""
     return json.loads(voxslab(line, *words, "--json", **options).stdout)
+
+
+@cache
+def default_device():
+    """What `voxslab info` says of the device that the tests run on."""
+    return next(device for device in report("info")["devices"] if device["default"])
+
+
+def skip_without_double():
+    if "cl_khr_fp64" not in default_device()["extensions"]:
+        pytest.skip("the device has no double precision")

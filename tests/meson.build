@@ -43,6 +43,7 @@ foreach suite : [
   'docs',
   'examples',
   'release',
+  'random',
 ]
   test_programs = []
   python_tests = []

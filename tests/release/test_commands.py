@@ -14,13 +14,12 @@ import os
 import re
 import struct
 import zlib
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 from commands import CLOSE, EXACT
-from harness import report
+from harness import default_device, report
 from inputs import write_inputs
 
 EXPECTED = Path(__file__).with_name("expected.jsonl")
@@ -128,11 +127,8 @@ def observe(lines, is_exact):
     return {"reports": reports, "files": {name: describe(Path(name), is_exact) for name in written}}
 
 
-@cache
 def device():
-    name = report("info --fit 8")["device"]
-    found = next(each for each in report("info")["devices"] if each["name"] == name)
-    return f"{name}, {found['driver_version']}"
+    return "{name}, {driver_version}".format(**default_device())
 
 
 def recorded():

@@ -1,0 +1,3 @@
+if voxslab_io_dep.found()
+  python_tests += [['programs', {}]]
+endif
