@@ -164,13 +164,17 @@ class Program:
         self.wraps = [rng.random() < 0.25 for _ in range(3)]
         pool = [self.random_volume(name) for name in "abcd"[: rng.randint(1, 4)]]
         self.arguments, self.uses = {}, {}
-        self.stencils = [self.random_stencil(f"s{i}", pool) for i in range(rng.choice([1, 1, 2, 3]))]
+        self.stencils = [
+            self.random_stencil(f"s{i}", pool) for i in range(rng.choice([1, 1, 2, 3]))
+        ]
         self.volumes = [v for v in pool if any(v in each.access for each in self.stencils)]
         self.sequence = [(stencil, stencil.repeat) for stencil in self.stencils]
         self.has_own_sequence = rng.random() < 0.4
         if self.has_own_sequence:
             members = [*self.stencils, rng.choice(self.stencils)]
-            self.sequence = [(each, rng.randint(1, 3)) for each in rng.sample(members, len(members))]
+            self.sequence = [
+                (each, rng.randint(1, 3)) for each in rng.sample(members, len(members))
+            ]
         self.start = {volume: self.random_values(volume) for volume in self.volumes}
 
     def random_volume(self, name):
@@ -216,7 +220,9 @@ class Program:
             ]
             parameters += [self.arguments[n].declaration for n in sorted(self.uses[stencil.name])]
             text += f"reach({stencil.promise}) " if stencil.promise else ""
-            text += f"repeat({stencil.repeat}) stencil {stencil.name}({', '.join(parameters)})\n{{\n"
+            text += (
+                f"repeat({stencil.repeat}) stencil {stencil.name}({', '.join(parameters)})\n{{\n"
+            )
             text += "".join(f"    {v.name} = {value.text};\n" for v, value in stencil.assignments)
             text += "}\n"
         return text

@@ -1,8 +1,8 @@
 """Random programs must give the model's bits, however they are scheduled, stored and placed.
 
 $VOXSLAB_TEST_SEED is the first seed, and $VOXSLAB_TEST_PROGRAMS their number. Each program runs in
-two ways, which change from seed to seed; $VOXSLAB_TEST_WAYS asks for more, up to 18. A failure shows
-the program and the command, and leaves their files in the folder that it names.
+two ways, which change from seed to seed; $VOXSLAB_TEST_WAYS asks for more, up to 18. A failure
+shows the program and the command, and leaves their files in the folder that it names.
 """
 
 import math
@@ -49,7 +49,7 @@ def storage_options(storage, size):
 
 def bits(values):
     """Devices differ in which NaN they make."""
-    values = np.where(values == values, values, np.nan) if values.dtype.kind == "f" else values
+    values = np.where(np.isnan(values), np.nan, values) if values.dtype.kind == "f" else values
     return values.view(f"u{values.itemsize}")
 
 
@@ -79,8 +79,9 @@ def test_equals_the_model(seed, schedule, storage):
     Path("program.cl").write_text(program.source())
     command = f"run program.cl {program.options()}"
     for volume, values in program.start.items():
-        np.save(volume.name, values if volume.channels > 1 else values[..., 0])
-        command += f" --in {volume.name}={volume.name}.npy --out {volume.name}={volume.name}_out.npy"
+        name = volume.name
+        np.save(name, values if volume.channels > 1 else values[..., 0])
+        command += f" --in {name}={name}.npy --out {name}={name}_out.npy"
     command += f" {SCHEDULES[schedule]} {storage_options(storage, program.size)}"
     want = evolve(program.sequence, program.start, program.steps)
 
@@ -91,6 +92,7 @@ def test_equals_the_model(seed, schedule, storage):
     assert len(shared["devices"]) == min(2, program.size[2])
     if program.is_tall:
         one_copy = [volume["bytes"] for volume in whole["volumes"]]
-        assert check(f"{command} --max-alloc {max(one_copy) * 2 // 5}", want)["placement"] == "split"
+        split = check(f"{command} --max-alloc {max(one_copy) * 2 // 5}", want)
+        assert split["placement"] == "split"
         streamed = check(f"{command} --max-memory {sum(one_copy) * 9 // 10}", want)
         assert streamed["placement"] == "streamed"
