@@ -1,20 +1,22 @@
+# The table of operations names their files.
+operation_sources = []
+operation_kernels = []
+foreach line : import('fs').read('../lib/ops/table.def').split('\n')
+  if line.startswith('OPERATION(')
+    source = line.split('"')[1]
+    kernels = 'ops' / line.split('"')[3]
+    operation_sources += source in operation_sources ? [] : source
+    operation_kernels += kernels in operation_kernels ? [] : kernels
+  endif
+endforeach
+
 embed_cl = find_program('embed.py')
 embedded_cl = custom_target(
   input: files(
+    operation_kernels,
     'boundary.cl',
     'cell.cl',
-    'ops/derivatives.cl',
-    'ops/draw.cl',
-    'ops/expression.cl',
-    'ops/geometry.cl',
-    'ops/histogram.cl',
-    'ops/median.cl',
-    'ops/project.cl',
-    'ops/raycast.cl',
     'ops/scan.cl',
-    'ops/sum.cl',
-    'ops/voxelwise.cl',
-    'ops/window.cl',
     'prelude.cl',
     'schedules/direct.cl',
     'schedules/row_copy.cl',

@@ -18,7 +18,7 @@
 #ifndef VOXSLAB_IO_H
 #define VOXSLAB_IO_H
 
-#include <voxslab/voxslab.h>
+#include <voxslab/geometry.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,32 +35,6 @@ VXS_API const char *vxs_sample_type_name(uint32_t type);
 
 /** The sample type of that name. The message of a refusal lists the names. */
 VXS_API vxs_status vxs_sample_type_parse(const char *name, uint32_t *type);
-
-/** What a transform's coordinates refer to. The numbers are NIfTI's codes. */
-enum {
-    VXS_SPACE_NONE = 0, /**< There is no such transform. */
-    VXS_SPACE_SCANNER = 1,
-    VXS_SPACE_ALIGNED = 2,
-    VXS_SPACE_TALAIRACH = 3,
-    VXS_SPACE_MNI = 4,
-    VXS_SPACE_TEMPLATE = 5
-};
-
-/** Where the voxels lie. Zero and NULL mean unknown. A transform takes the voxel (x, y, z, 1) to
- *  the right, anterior and superior coordinates of its centre. `affine` comes before `rigid`. */
-typedef struct vxs_geometry {
-    uint32_t struct_size;  /**< Set by VXS_GEOMETRY(). */
-    uint32_t affine_space; /**< A VXS_SPACE_*. */
-    uint32_t rigid_space;  /**< A VXS_SPACE_*. */
-    uint32_t unused;       /**< Must be zero. */
-    double spacing[3];     /**< From voxel to voxel along x, y and z, in `unit`. */
-    double affine[3][4];   /**< Any transform: NIfTI's sform. */
-    double rigid[3][4];    /**< One whose axes are at right angles and `spacing` long: the qform. */
-    double time_step, time_origin; /**< Of the frames, in `time_unit`. */
-    const char *unit;              /**< Such as "m", "mm" or "um". */
-    const char *time_unit;         /**< Such as "s", "ms" or "us". */
-} vxs_geometry;
-#define VXS_GEOMETRY(...) (&(vxs_geometry){.struct_size = sizeof(vxs_geometry), __VA_ARGS__})
 
 /* Reading ------------------------------------------------------------------------------------- */
 
@@ -293,7 +267,6 @@ VXS_API const vxs_picture_info *vxs_picture_describe(const vxs_picture *picture)
 /** Accepts NULL. */
 VXS_API void vxs_picture_destroy(vxs_picture *picture);
 
-#define VXS_GEOMETRY_INIT VXS_DESC_INIT(vxs_geometry)
 #define VXS_READER_DESC_INIT VXS_DESC_INIT(vxs_reader_desc)
 #define VXS_WRITER_DESC_INIT VXS_DESC_INIT(vxs_writer_desc)
 #define VXS_PICTURE_DESC_INIT VXS_DESC_INIT(vxs_picture_desc)

@@ -1,8 +1,11 @@
 /** Built-in operations on volumes. They are part of the core library.
  *
- *      vxs_op_gaussian(scan, smooth, (const double[]){2, 2, 1});
- *      vxs_op_median(smooth, smooth, (const uint32_t[]){3, 3, 3});
+ *      vxs_volume *smooth = NULL;
+ *      vxs_op_apply(scan, &smooth, VXS_OP_DESC(.name = "gaussian", .sigma = {2, 2, 1}));
+ *      vxs_op_apply(smooth, &smooth, VXS_OP_DESC(.text = "median:3"));
  *
+ *  vxs_op_apply() runs any operation. The functions after it are short forms, whose comments also
+ *  say what the operation of the same name does.
  *  Values are those of scipy.ndimage, in float arithmetic. Axes are in the order x, y, z.
  *  Volumes may have any storage, stored type and channels, and belong to one context. Unless a
  *  function says otherwise, `in` and `out` agree in size and channels and may be the same volume,
@@ -19,7 +22,69 @@
 extern "C" {
 #endif
 
-/** An operation takes up to two float32 scratch volumes, which the context keeps for the next one.
+/** Reads the array that a text such as "correlate:NAME" names. Sets its `size` in x, y and z, and
+ *  then its values, x fastest, unless there are more than `capacity`. */
+typedef vxs_status (*vxs_weights_fn)(void *user, const char *name, uint32_t size[3],
+                                     double *weights, size_t capacity);
+
+enum { VXS_THRESHOLD_GIVEN = 0, VXS_THRESHOLD_OTSU = 1 };
+
+/** An operation and its options. Each operation ignores the options that are not its own;
+ *  docs/operations.md lists which those are. Lengths and places are in voxels. */
+typedef struct vxs_op_desc {
+    uint32_t struct_size; /**< Set by VXS_OP_DESC(). */
+    uint32_t method;      /**< A VXS_INTERPOLATE_*, VXS_PROJECT_* or VXS_THRESHOLD_*. */
+    const char *name;     /**< Such as "gaussian". Give either this, */
+    const char *text;     /**< or name and options as `voxslab filter` takes them: "gaussian:2". */
+    /** A VXS_BOUNDARY_* for x, y and z, for this call alone. Default: the rules and the value of
+     *  the input. */
+    const uint32_t *boundary;
+    double boundary_value;
+    /** Told before each pass over the volume, and at the end, how many passes have finished.
+     *  Nonzero cancels. Called on the thread that runs; must not use the context. */
+    vxs_progress_fn progress;
+    vxs_weights_fn read_weights; /**< For a `text` that names weights. */
+    void *user;                  /**< For both. */
+    double sigma[3];
+    uint32_t size[3]; /**< Of a box, the weights, or the result. */
+    uint32_t channel, axis, type, bins;
+    uint32_t input_count;
+    vxs_volume *const *inputs; /**< Further inputs, with a name for each in an expression. */
+    const char *const *input_names;
+    const char *expression;
+    const double *weights;
+    double values[4];      /**< Levels, or what is drawn: one for each channel. */
+    double from[3], to[3]; /**< A shape's ends, or a box's start in the input and the result. */
+    double radius, low, high;
+    double matrix[12];
+    const struct vxs_raycast_desc *raycast;
+    void *result; /**< Of a reduction, in the type that its short form has. */
+} vxs_op_desc;
+#define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
+#define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)
+
+/** Applies an operation to `in`, and writes `*out`. If `*out` is NULL, it creates the result, which
+ *  is then the caller's to destroy: in the type of `in` for an operation that is exact, and else in
+ *  float32, or float64 for float64. A reduction takes NULL for `out`.
+ *  @retval VXS_ERR_NOT_FOUND  There is no such operation; the message lists those that there are.
+ *  @retval VXS_ERR_CANCELLED  By the progress callback. `*out` is as it was, except in "raycast".
+ */
+VXS_API vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc);
+
+typedef struct vxs_op_info {
+    const char *name;
+    const char
+        *parameters; /**< What follows the name in text, such as ":SIGMA"; NULL if no text. */
+    const char *summary;
+} vxs_op_info;
+
+/** The operations; NULL past the last. They are static. */
+VXS_API const vxs_op_info *vxs_op_describe(size_t index);
+
+/** Says whether `text` has the form of an operation, whatever the volume. */
+VXS_API vxs_status vxs_op_check_text(const char *text);
+
+/** An operation takes up to two scratch volumes, which the context keeps for the next one.
  *  This frees them now. They are also freed whenever their room is needed. */
 VXS_API void vxs_op_free_scratch(vxs_context *ctx);
 

@@ -9,7 +9,7 @@
 
 typedef struct vxs_scratch {
     vxs_volume *volume;
-    bool is_taken;
+    uint32_t scope; // The depth of the scope that has taken it; 0 while it is idle.
 } vxs_scratch;
 
 struct vxs_context {
@@ -23,7 +23,8 @@ struct vxs_context {
     vxs_context_info info;
     struct vxs_module *modules; // In the order of loading.
     struct vxs_builtin *builtins;
-    vxs_scratch scratch[2];
+    vxs_scratch scratch[16];
+    uint32_t scratch_scope;
     vxs_volume *volumes;
     vxs_kernel *kernels;
     vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.

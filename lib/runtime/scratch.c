@@ -10,36 +10,69 @@ static void drop(vxs_scratch *scratch)
     scratch->volume = NULL;
 }
 
-vxs_status vxs_scratch_take(const vxs_volume *like, const uint32_t size[3], size_t number,
-                            vxs_volume **out)
+void vxs_scratch_begin(vxs_context *ctx)
 {
-    vxs_scratch *scratch = &like->ctx->scratch[number];
-    const vxs_volume_info *old = vxs_volume_describe(scratch->volume);
-    if (old && (old->nx != size[0] || old->ny != size[1] || old->nz != size[2] ||
-                old->channels != like->info.channels))
-        drop(scratch);
-    if (!scratch->volume)
-        VXS_TRY(
-            vxs_volume_create(like->ctx,
-                              VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],
-                                              .channels = like->info.channels, .label = "scratch"),
-                              &scratch->volume));
-    scratch->is_taken = true;
-    *out = scratch->volume;
-    vxs_volume_assign_boundary(*out, &like->boundary);
-    return VXS_OK;
+    ctx->scratch_scope++;
 }
 
-void vxs_scratch_return(vxs_context *ctx)
+void vxs_scratch_end(vxs_context *ctx)
 {
     for (size_t i = 0; i < VXS_LENGTH(ctx->scratch); i++)
-        ctx->scratch[i].is_taken = false;
+        if (ctx->scratch[i].scope == ctx->scratch_scope)
+            ctx->scratch[i].scope = 0;
+    ctx->scratch_scope--;
+}
+
+// An idle volume that matches is best. Else the largest idle one is replaced, so that the pool
+// never has more volumes than were once in use together.
+static uint64_t merit(const vxs_volume *vol, const vxs_volume_desc *wanted)
+{
+    if (!vol)
+        return 0;
+    const uint32_t size[3] = {wanted->nx, wanted->ny, wanted->nz};
+    const bool matches = memcmp(vxs_volume_size(vol), size, sizeof size) == 0 &&
+                         vol->info.channels == wanted->channels && vol->info.type == wanted->type;
+    return matches ? UINT64_MAX : vol->info.bytes + 1;
+}
+
+vxs_status vxs_scratch_take(vxs_context *ctx, const uint32_t size[3], uint32_t channels,
+                            uint32_t type, vxs_volume **out)
+{
+    const vxs_volume_desc *wanted =
+        VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2], .channels = channels,
+                        .type = type, .label = "scratch");
+    vxs_scratch *best = NULL;
+    for (vxs_scratch *s = ctx->scratch; s < ctx->scratch + VXS_LENGTH(ctx->scratch); s++)
+        if (!s->scope && (!best || merit(s->volume, wanted) > merit(best->volume, wanted)))
+            best = s;
+    if (!best)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "all %zu scratch volumes are in use",
+                        VXS_LENGTH(ctx->scratch));
+    if (merit(best->volume, wanted) != UINT64_MAX) {
+        drop(best);
+        VXS_TRY(vxs_volume_create(ctx, wanted, &best->volume));
+    }
+    best->scope = ctx->scratch_scope;
+    *out = best->volume;
+    return VXS_OK;
 }
 
 void vxs_scratch_make_room(vxs_context *ctx, uint64_t bytes)
 {
     for (size_t i = 0; i < VXS_LENGTH(ctx->scratch); i++)
-        if (!ctx->scratch[i].is_taken &&
+        if (!ctx->scratch[i].scope &&
             vxs_add(ctx->device.booked_bytes, bytes) > ctx->device.limits.max_memory)
             drop(&ctx->scratch[i]);
+}
+
+uint64_t vxs_scratch_room(vxs_context *ctx)
+{
+    vxs_scratch_make_room(ctx, UINT64_MAX);
+    uint64_t room = 0;
+    for (size_t i = 0; i < ctx->lane_count; i++) {
+        const vxs_device *device = &ctx->lanes[i]->device;
+        const uint64_t limit = device->limits.max_memory;
+        room = vxs_add(room, limit - vxs_min(device->booked_bytes, limit));
+    }
+    return room;
 }

@@ -1,13 +1,18 @@
-// Float32 volumes that a context keeps for the intermediate results of its operations.
+// A pool of volumes that a context keeps for intermediate results. Its mutex must be held.
 #pragma once
 
 #include "runtime/volume.h"
 
-// Scratch volume `number`, with the channels and boundary rules of `like` and any values. It is
-// the caller's until vxs_scratch_return().
-vxs_status vxs_scratch_take(const vxs_volume *like, const uint32_t size[3], size_t number,
-                            vxs_volume **out);
-void vxs_scratch_return(vxs_context *ctx);
+// Scopes nest. Ending one gives back the volumes that were taken in it.
+void vxs_scratch_begin(vxs_context *ctx);
+void vxs_scratch_end(vxs_context *ctx);
 
-// Frees those that are not taken, unless `bytes` more fit in the budget anyway.
+// A volume with any values, which is the caller's until the scope ends.
+vxs_status vxs_scratch_take(vxs_context *ctx, const uint32_t size[3], uint32_t channels,
+                            uint32_t type, vxs_volume **out);
+
+// Frees those that are idle, unless `bytes` more fit in the budget anyway.
 void vxs_scratch_make_room(vxs_context *ctx, uint64_t bytes);
+
+// Frees those that are idle, and returns the memory that is then left on all devices together.
+uint64_t vxs_scratch_room(vxs_context *ctx);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lang/preprocess/words.h"
+#include "ops/parser.h"
 #include "ops/pass.h"
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
@@ -11,8 +12,8 @@ enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
 typedef struct job {
-    vxs_volume *const *inputs;
-    const char *const *names;
+    vxs_volume *inputs[MOST_INPUTS];
+    const char *names[MOST_INPUTS];
     size_t count;
     vxs_volume *out;
 } job;
@@ -36,8 +37,7 @@ static vxs_status check_input(const job *j, size_t i)
         if (strcmp(j->names[earlier], name) == 0)
             return vxs_fail(VXS_ERR_INVALID, "two inputs are named '%s'", name);
     const bool has_one_channel = j->inputs[i] && j->inputs[i]->info.channels == 1;
-    return vxs_op_check_pair(j->out, j->inputs[i],
-                             has_one_channel ? VXS_SAME_SIZE : VXS_SAME_SHAPE);
+    return vxs_op_check_pair(j->out, j->inputs[i], has_one_channel ? VXS_OP_CHANGES_CHANNELS : 0);
 }
 
 // An input hides x, y, z, c and pi. Other names must be functions.
@@ -164,14 +164,36 @@ static vxs_status explain(const char *expression)
     return vxs_fail(VXS_ERR_COMPILE, "'%s': %.*s", expression, (int)strcspn(reason, "\n"), reason);
 }
 
-static vxs_status evaluate(const job *j, const char *expression)
+static void parse(vxs_parser *p, vxs_op_desc *options)
 {
-    VXS_NEED(expression);
-    if (j->count > MOST_INPUTS || strlen(expression) > MOST_LENGTH)
+    options->expression = vxs_parser_rest(p);
+}
+
+static vxs_status plan(vxs_op *op)
+{
+    vxs_op_desc *o = &op->options;
+    VXS_NEED(o->expression, "expression");
+    const size_t length = strlen(o->expression);
+    if (o->input_count > MOST_INPUTS - (op->source ? 1U : 0U) || length > MOST_LENGTH)
         return vxs_fail(VXS_ERR_TOO_LARGE, "the limits are %d inputs and %d characters",
                         MOST_INPUTS, MOST_LENGTH);
-    if (j->count && (!j->inputs || !j->names))
-        return vxs_fail(VXS_ERR_INVALID, "inputs or names is NULL");
+    VXS_NEED(!o->input_count || (o->inputs && o->input_names), "inputs or names");
+    char *copy = vxs_arena_take(&op->memory, length + 1, 1);
+    if (!copy)
+        return vxs_fail_memory();
+    o->expression = memcpy(copy, o->expression, length + 1);
+    return VXS_OK;
+}
+
+// The operation's input, if it has one, is `v`.
+static vxs_status run(vxs_op *op)
+{
+    const char *expression = op->options.expression;
+    job *j = &(job){{op->source}, {"v"}, op->source != NULL, op->result};
+    for (size_t i = 0; i < op->options.input_count; i++, j->count++) {
+        j->inputs[j->count] = op->options.inputs[i];
+        j->names[j->count] = op->options.input_names[i];
+    }
     for (size_t i = 0; i < j->count; i++)
         VXS_TRY(check_input(j, i));
 
@@ -186,13 +208,11 @@ static vxs_status evaluate(const job *j, const char *expression)
     vxs_status status = define_expression(j, expression, &preamble);
     pass.preamble = preamble.data;
     if (status == VXS_OK)
-        status = preamble.failed ? vxs_fail_memory() : vxs_op_run(&pass);
+        status = preamble.failed ? vxs_fail_memory() : vxs_op_run(op, &pass);
     vxs_text_free(&preamble);
     return status == VXS_ERR_COMPILE ? explain(expression) : status;
 }
 
-vxs_status vxs_op_expr(vxs_volume *const *inputs, const char *const *names, size_t count,
-                       vxs_volume *out, const char *expression)
-{
-    return VXS_OP("expr", out, evaluate(&(job){inputs, names, count, out}, expression));
-}
+VXS_OPERATION(expr, ":EXPRESSION", "of v, x, y, z and c, such as 'sqrt(v)*2'",
+              "the volume is v, as in expr:'sqrt(v)*2'", .traits = VXS_OP_COMPILES_TEXT,
+              .parse = parse, .plan = plan, .run = run);

@@ -1,62 +1,61 @@
-// Correlation, convolution and derivatives.
+// Correlation and convolution.
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "ops/filters/window.h"
 
-enum { MOST_WEIGHTS = 16384 }; // The constant memory that every device has.
-
-static vxs_status weigh(vxs_volume *in, vxs_volume *out, const float *weights,
-                        const uint32_t size[3], bool flips)
+static void parse(vxs_parser *p, vxs_op_desc *options)
 {
-    vxs_window box;
-    VXS_NEED(weights);
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SHAPE));
-    VXS_TRY(vxs_window_of(size, &box));
-    const uint64_t count = vxs_window_taps(&box);
-    if (count > MOST_WEIGHTS)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "there are %" PRIu64 " weights, and the limit is %d",
-                        count, MOST_WEIGHTS);
-    if (!flips)
-        return vxs_window_run(in, out, "weigh", &box, weights);
+    const char *name = vxs_parser_rest(p);
+    if (!options->read_weights)
+        vxs_parser_refuse(p, "there is no read_weights callback to read '%s'", name);
+    if (!p->at || p->status != VXS_OK)
+        return;
+    double *weights = vxs_arena_take(&p->op->memory, VXS_MOST_WEIGHTS, sizeof *weights);
+    options->weights = weights;
+    p->status = weights ? options->read_weights(options->user, name, options->size, weights,
+                                                VXS_MOST_WEIGHTS)
+                        : vxs_fail_memory();
+}
 
-    float *flipped = malloc(count * sizeof *flipped);
-    if (!flipped)
+static vxs_status plan(vxs_op *op, bool flips)
+{
+    vxs_window box, *window = op->state = vxs_arena_take(&op->memory, 1, sizeof *window);
+    VXS_NEED(op->options.weights, "weights");
+    VXS_TRY(vxs_window_of(op->options.size, &box));
+    const uint64_t count = vxs_window_taps(&box);
+    if (count > VXS_MOST_WEIGHTS)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "there are %" PRIu64 " weights, and the limit is %d",
+                        count, VXS_MOST_WEIGHTS);
+    double *weights = vxs_arena_take(&op->memory, count, sizeof *weights);
+    if (!window || !weights)
         return vxs_fail_memory();
     for (size_t i = 0; i < count; i++)
-        flipped[i] = weights[count - 1 - i];
-    const vxs_window mirrored = {{-box.last[0], -box.last[1], -box.last[2]},
-                                 {-box.first[0], -box.first[1], -box.first[2]}};
-    const vxs_status status = vxs_window_run(in, out, "weigh", &mirrored, flipped);
-    free(flipped);
-    return status;
+        weights[i] = op->options.weights[flips ? count - 1 - i : i];
+    op->options.weights = weights;
+    *window = !flips ? box
+                     : (vxs_window){{-box.last[0], -box.last[1], -box.last[2]},
+                                    {-box.first[0], -box.first[1], -box.first[2]}};
+    vxs_window_plan(op, window);
+    return VXS_OK;
 }
 
-vxs_status vxs_op_correlate(vxs_volume *in, vxs_volume *out, const float *weights,
-                            const uint32_t size[3])
+static vxs_status plan_correlate(vxs_op *op)
 {
-    return VXS_OP("correlate", in, weigh(in, out, weights, size, false));
+    return plan(op, false);
 }
 
-vxs_status vxs_op_convolve(vxs_volume *in, vxs_volume *out, const float *weights,
-                           const uint32_t size[3])
+static vxs_status plan_convolve(vxs_op *op)
 {
-    return VXS_OP("convolve", in, weigh(in, out, weights, size, true));
+    return plan(op, true);
 }
 
-static vxs_status differentiate(vxs_volume *in, vxs_volume *out, const char *stencil)
+static vxs_status run(vxs_op *op)
 {
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SHAPE));
-    return vxs_op_run(
-        &(vxs_op_pass){.file = vxs_cl_derivatives, .stencil = stencil, .in = in, .out = out});
+    return vxs_window_run(op, op->source, op->result, "weigh", op->state, op->options.weights);
 }
 
-vxs_status vxs_op_laplace(vxs_volume *in, vxs_volume *out)
-{
-    return VXS_OP("laplace", in, differentiate(in, out, "laplace"));
-}
+VXS_OPERATION(correlate, ":WEIGHTS.npy", "a weighted sum of neighbours", "WEIGHTS.npy is a file",
+              .parse = parse, .plan = plan_correlate, .run = run);
 
-vxs_status vxs_op_gradient(vxs_volume *in, vxs_volume *out)
-{
-    return VXS_OP("gradient", in, differentiate(in, out, "gradient"));
-}
+VXS_OPERATION(convolve, ":WEIGHTS.npy", "the same, with mirrored weights", "WEIGHTS.npy is a file",
+              .parse = parse, .plan = plan_convolve, .run = run);

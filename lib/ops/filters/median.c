@@ -71,15 +71,27 @@ static void define_network(const vxs_window *box, vxs_text *preamble)
     vxs_text_format(preamble, "\n#define MIDDLE %u\n", wires[count / 2]);
 }
 
-static vxs_status median(vxs_volume *in, vxs_volume *out, const uint32_t size[3])
+static vxs_status plan(vxs_op *op)
 {
     vxs_window box;
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SHAPE));
-    VXS_TRY(vxs_window_of(size, &box));
+    VXS_TRY(vxs_window_plan_box(op, &box));
     const uint64_t taps = vxs_window_taps(&box);
     if (taps > MOST_TAPS)
         return vxs_fail(VXS_ERR_TOO_LARGE, "the box has %" PRIu64 " voxels, and the limit is %d",
                         taps, MOST_TAPS);
+    vxs_op_keep_type_at_faces(op);
+    op->reach = (uint32_t)vxs_window_reach(&box, 2);
+    op->depth = 2 * op->reach + 1;
+    return VXS_OK;
+}
+
+static vxs_status run(vxs_op *op)
+{
+    vxs_volume *in = op->source, *out = op->result;
+    const uint32_t *size = op->options.size;
+    vxs_window box;
+    VXS_TRY(vxs_window_of(size, &box));
+    const uint64_t taps = vxs_window_taps(&box);
     if (taps == 1)
         return vxs_op_assign(in, out);
 
@@ -102,12 +114,10 @@ static vxs_status median(vxs_volume *in, vxs_volume *out, const uint32_t size[3]
         pass.bindings[1] = (vxs_binding){"last", .ints = box.last, .count = 3};
     }
     pass.preamble = preamble.data;
-    const vxs_status status = preamble.failed ? vxs_fail_memory() : vxs_op_run(&pass);
+    const vxs_status status = preamble.failed ? vxs_fail_memory() : vxs_op_run(op, &pass);
     vxs_text_free(&preamble);
     return status;
 }
 
-vxs_status vxs_op_median(vxs_volume *in, vxs_volume *out, const uint32_t size[3])
-{
-    return VXS_OP("median", in, median(in, out, size));
-}
+VXS_OPERATION(median, ":N", "the middle value in a box", "N" VXS_LENGTHS_RULE,
+              .parse = vxs_window_parse, .plan = plan, .run = run);

@@ -1,52 +1,134 @@
 // Operations that need no neighbours, apart from expressions.
-#include "ops/pass.h"
+#include <string.h>
 
-static vxs_status convert(vxs_volume *in, vxs_volume *out)
+#include "ops/parser.h"
+#include "ops/reductions/histogram.h"
+
+static void parse_type(vxs_parser *p, vxs_op_desc *options)
 {
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SHAPE));
-    return vxs_op_assign(in, out);
+    const char *name = vxs_parser_rest(p);
+    const vxs_type_info *type;
+    for (size_t i = 0; (type = vxs_type_at(i)) && strcmp(type->name, name) != 0;)
+        i++;
+    vxs_parser_require(p, type != NULL);
+    options->type = type ? type->number : 0;
 }
 
-vxs_status vxs_op_convert(vxs_volume *in, vxs_volume *out)
+static vxs_status plan_type(vxs_op *op)
 {
-    return VXS_OP("convert", in, convert(in, out));
+    op->out.type = op->options.type;
+    if (!vxs_type_find(op->out.type))
+        return vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", op->out.type);
+    if (op->result && op->result->info.type != op->out.type)
+        return vxs_fail(VXS_ERR_INVALID, "volume '%s' does not hold %s", op->result->label,
+                        vxs_type_name(op->out.type));
+    return VXS_OK;
 }
 
-static vxs_status threshold(vxs_volume *in, vxs_volume *out, const float *levels)
+static vxs_status plan_convert(vxs_op *op)
 {
-    VXS_NEED(levels);
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SHAPE));
+    op->out.type = op->in.type;
+    return VXS_OK;
+}
+
+static vxs_status run_convert(vxs_op *op)
+{
+    return vxs_op_assign(op->source, op->result);
+}
+
+VXS_OPERATION(type, ":TYPE", "change the type, from here to the file",
+              "TYPE is a name of NumPy's, such as float32, float16, uint8, uint16 or int16",
+              .traits = VXS_OP_SETS_TYPE, .parse = parse_type, .plan = plan_type,
+              .run = run_convert);
+
+VXS_OPERATION(convert, NULL, "copy into the result's type", .plan = plan_convert,
+              .run = run_convert);
+
+static void parse_threshold(vxs_parser *p, vxs_op_desc *options)
+{
+    if (vxs_parser_accept(p, "otsu"))
+        options->method = VXS_THRESHOLD_OTSU;
+    else
+        vxs_parser_values(p, options);
+}
+
+static vxs_status plan_threshold(vxs_op *op)
+{
+    if (op->options.method > VXS_THRESHOLD_OTSU)
+        return vxs_fail(VXS_ERR_INVALID, "method %u is no VXS_THRESHOLD_* value",
+                        op->options.method);
+    if (op->options.method == VXS_THRESHOLD_GIVEN)
+        return VXS_OK;
+    op->is_unbounded = true;
+    op->surveys = VXS_OTSU_ROUNDS;
+    op->state = vxs_arena_take(&op->memory, op->in.channels, sizeof(vxs_otsu));
+    return op->state ? VXS_OK : vxs_fail_memory();
+}
+
+static vxs_status survey_threshold(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first)
+{
+    vxs_otsu *otsu = op->state;
+    for (uint32_t c = 0; c < op->in.channels; c++)
+        VXS_TRY(vxs_otsu_add(&otsu[c], round, piece, c, is_first));
+    return VXS_OK;
+}
+
+static vxs_status run_threshold(vxs_op *op)
+{
+    const vxs_otsu *otsu = op->state;
+    double levels[4];
+    for (uint32_t c = 0; c < op->in.channels; c++) {
+        levels[c] = otsu ? vxs_otsu_level(&otsu[c]) : op->options.values[c];
+        levels[c] = vxs_type_fits_float(op->in.type) ? (float)levels[c] : levels[c];
+    }
+    vxs_op_note(op, "level", levels, op->in.channels);
+    const bool is_in_place = op->source == op->result;
     return vxs_op_run(
-        &(vxs_op_pass){.file = vxs_cl_voxelwise,
-                       .stencil = in == out ? "threshold_in_place" : "threshold",
-                       .in = in == out ? NULL : in,
-                       .out = out,
-                       .bindings = {{"levels", .floats = levels, .count = in->info.channels}}});
+        op, &(vxs_op_pass){.file = vxs_cl_voxelwise,
+                           .stencil = is_in_place ? "threshold_in_place" : "threshold",
+                           .in = is_in_place ? NULL : op->source,
+                           .out = op->result,
+                           .bindings = {{"levels", .values = levels, .count = op->in.channels}}});
 }
 
-vxs_status vxs_op_threshold(vxs_volume *in, vxs_volume *out, const float *levels)
+VXS_OPERATION(threshold, ":LEVEL", "1 above a number or otsu, else 0",
+              "LEVEL is otsu, or " VXS_VALUES_RULE, .parse = parse_threshold,
+              .plan = plan_threshold, .survey = survey_threshold, .run = run_threshold);
+
+static void parse_channel(vxs_parser *p, vxs_op_desc *options)
 {
-    return VXS_OP("threshold", in, threshold(in, out, levels));
+    options->channel = vxs_parser_index(p, UINT32_MAX);
+    vxs_parser_require(p, options->channel != UINT32_MAX);
 }
 
-static vxs_status pick(vxs_volume *in, vxs_volume *out, uint32_t channel)
+static vxs_status plan_channel(vxs_op *op)
 {
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_SIZE));
-    VXS_TRY(vxs_op_check_channel(in, channel));
-    if (out->info.channels != 1)
+    const uint32_t channels = op->in.channels;
+    if (op->source)
+        VXS_TRY(vxs_op_check_channel(op->source, op->options.channel));
+    else if (op->options.channel >= channels)
+        return vxs_fail(VXS_ERR_INVALID, "the volume has %u channel%s, counted from 0", channels,
+                        channels == 1 ? "" : "s");
+    if (op->result && op->result->info.channels != 1)
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' has %u channels, and must have one",
-                        out->label, out->info.channels);
-    if (in->info.channels == 1)
-        return vxs_op_assign(in, out);
-    const int32_t which = (int32_t)channel;
-    return vxs_op_run(&(vxs_op_pass){.file = vxs_cl_voxelwise,
-                                     .stencil = "pick",
-                                     .in = in,
-                                     .out = out,
-                                     .bindings = {{"channel", .ints = &which, .count = 1}}});
+                        op->result->label, op->result->info.channels);
+    op->out.channels = 1;
+    op->out.type = op->in.type;
+    return VXS_OK;
 }
 
-vxs_status vxs_op_channel(vxs_volume *in, vxs_volume *out, uint32_t channel)
+static vxs_status run_channel(vxs_op *op)
 {
-    return VXS_OP("channel", in, pick(in, out, channel));
+    if (op->in.channels == 1)
+        return run_convert(op);
+    const int32_t which = (int32_t)op->options.channel;
+    return vxs_op_run(op, &(vxs_op_pass){.file = vxs_cl_voxelwise,
+                                         .stencil = "pick",
+                                         .in = op->source,
+                                         .out = op->result,
+                                         .bindings = {{"channel", .ints = &which, .count = 1}}});
 }
+
+VXS_OPERATION(channel, ":C", "keep one channel", "C counts from 0",
+              .traits = VXS_OP_CHANGES_CHANNELS, .parse = parse_channel, .plan = plan_channel,
+              .run = run_channel);

@@ -1,6 +1,7 @@
 #include "ops/filters/window.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { MOST_UNROLLED_TAPS = 343, MOST_DIRECT_RUN = 4 };
@@ -15,7 +16,6 @@ typedef struct shape {
 
 vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window)
 {
-    VXS_NEED(size);
     for (int axis = 0; axis < 3; axis++) {
         if (size[axis] < 1 || size[axis] > VXS_MOST_WINDOW_SIDE)
             return vxs_fail(size[axis] ? VXS_ERR_TOO_LARGE : VXS_ERR_INVALID,
@@ -25,6 +25,28 @@ vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window)
         window->last[axis] = window->first[axis] + (int32_t)size[axis] - 1;
     }
     return VXS_OK;
+}
+
+void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
+{
+    double sides[3] = {1, 1, 1};
+    vxs_parser_lengths(p, sides, true);
+    for (int axis = 0; axis < 3; axis++) {
+        const double side = sides[axis];
+        if (side >= 1 && side <= VXS_MOST_WINDOW_SIDE && side == floor(side))
+            options->size[axis] = (uint32_t)side;
+        else
+            vxs_parser_refuse(
+                p, "the size in %c is %s voxels, and must be a whole number from 1 to %d",
+                'x' + axis, vxs_double_text(side).text, VXS_MOST_WINDOW_SIDE);
+    }
+}
+
+vxs_status vxs_window_plan_box(vxs_op *op, vxs_window *box)
+{
+    const uint32_t *size = op->options.size;
+    vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
+    return vxs_window_of(size, box);
 }
 
 void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble)
@@ -73,6 +95,12 @@ static shape shape_of(const vxs_window *window, const vxs_limits *limits)
     return s;
 }
 
+void vxs_window_plan(vxs_op *op, const vxs_window *window)
+{
+    op->reach = (uint32_t)vxs_window_reach(window, 2);
+    op->depth = 2 * (uint32_t)shape_of(window, &(vxs_limits){0}).reach[2] + 1;
+}
+
 static void define_shape(const shape *s, vxs_text *preamble)
 {
     vxs_window_define_reach(s->reach, preamble);
@@ -86,8 +114,8 @@ static void define_shape(const shape *s, vxs_text *preamble)
 }
 
 // Returns the number of taps within the reach.
-static size_t pad_weights(const shape *s, const vxs_window *window, const float *weights,
-                          float padded[MOST_UNROLLED_TAPS])
+static size_t pad_weights(const shape *s, const vxs_window *window, const double *weights,
+                          double padded[MOST_UNROLLED_TAPS])
 {
     const int32_t *reach = s->reach;
     const size_t width = 2 * (size_t)reach[0] + 1, height = 2 * (size_t)reach[1] + 1;
@@ -100,12 +128,12 @@ static size_t pad_weights(const shape *s, const vxs_window *window, const float 
     return width * height * (2 * (size_t)reach[2] + 1);
 }
 
-vxs_status vxs_window_run(vxs_volume *in, vxs_volume *out, const char *stencil,
-                          const vxs_window *window, const float *weights)
+vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
+                          const vxs_window *window, const double *weights)
 {
     const shape s = shape_of(window, &in->ctx->device.limits);
     size_t taps = vxs_window_taps(window);
-    float padded[MOST_UNROLLED_TAPS] = {0};
+    double padded[MOST_UNROLLED_TAPS] = {0};
     if (!s.is_unrolled) {
         VXS_TRY(vxs_window_check_loop(in, 3 * taps));
     } else if (weights) {
@@ -116,16 +144,17 @@ vxs_status vxs_window_run(vxs_volume *in, vxs_volume *out, const char *stencil,
     define_shape(&s, &preamble);
     vxs_status status = vxs_text_status(&preamble);
     if (status == VXS_OK)
-        status = vxs_op_run(&(vxs_op_pass){
-            .file = vxs_cl_window,
-            .stencil = stencil,
-            .preamble = preamble.data,
-            .schedule = s.is_unrolled ? VXS_SCHEDULE_AUTO : VXS_SCHEDULE_DIRECT,
-            .in = in,
-            .out = out,
-            .bindings = {{"first", .ints = window->first, .count = 3},
-                         {"last", .ints = window->last, .count = 3},
-                         {weights ? "weights" : NULL, .floats = weights, .count = taps}}});
+        status = vxs_op_run(
+            op, &(vxs_op_pass){
+                    .file = vxs_cl_window,
+                    .stencil = stencil,
+                    .preamble = preamble.data,
+                    .schedule = s.is_unrolled ? VXS_SCHEDULE_AUTO : VXS_SCHEDULE_DIRECT,
+                    .in = in,
+                    .out = out,
+                    .bindings = {{"first", .ints = window->first, .count = 3},
+                                 {"last", .ints = window->last, .count = 3},
+                                 {weights ? "weights" : NULL, .values = weights, .count = taps}}});
     vxs_text_free(&preamble);
     return status;
 }

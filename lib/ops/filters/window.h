@@ -1,9 +1,11 @@
 // Runs the filters of cl/ops/window.cl over one box of neighbours.
 #pragma once
 
+#include "ops/parser.h"
 #include "ops/pass.h"
 
 enum { VXS_MOST_WINDOW_SIDE = 8001 };
+enum { VXS_MOST_WEIGHTS = 16384 }; // The constant memory that every device has.
 
 // Offsets from the voxel, both included.
 typedef struct vxs_window {
@@ -13,6 +15,13 @@ typedef struct vxs_window {
 // SciPy's: it starts size / 2 before the voxel.
 vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window);
 
+// For an operation whose parameter is the size of a box.
+void vxs_window_parse(vxs_parser *p, vxs_op_desc *options);
+vxs_status vxs_window_plan_box(vxs_op *op, vxs_window *box);
+
+// Sets the reach and the depth that vxs_window_run() has with that window.
+void vxs_window_plan(vxs_op *op, const vxs_window *window);
+
 // Appends REACH_X, REACH_Y and REACH_Z.
 void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble);
 
@@ -20,8 +29,8 @@ void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble);
 vxs_status vxs_window_check_loop(const vxs_volume *vol, uint64_t turns);
 
 // `stencil` is "minimum", "maximum", or "weigh" with a weight for each tap of the box.
-vxs_status vxs_window_run(vxs_volume *in, vxs_volume *out, const char *stencil,
-                          const vxs_window *window, const float *weights);
+vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
+                          const vxs_window *window, const double *weights);
 
 static inline int32_t vxs_window_side(const vxs_window *window, int axis)
 {

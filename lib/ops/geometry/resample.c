@@ -1,78 +1,33 @@
-// Copying boxes, and resampling.
+// Resampling: zoom, and affine maps.
 #include <math.h>
 #include <string.h>
 
+#include "ops/parser.h"
 #include "ops/pass.h"
 
-static const double farthest_place = 0x1p30;
-
-static vxs_status check_inside(const vxs_volume *vol, const uint32_t start[3],
-                               const uint32_t size[3])
+static bool stays_in_range(const double row[4], const uint32_t size[3])
 {
-    const uint32_t *limit = vxs_volume_size(vol);
+    double farthest = fabs(row[3]);
     for (int axis = 0; axis < 3; axis++)
-        if (size[axis] == 0 || (uint64_t)start[axis] + size[axis] > limit[axis])
-            return vxs_fail(
-                VXS_ERR_INVALID, "a box of %s at (%u,%u,%u) is %s volume '%s', which is %s",
-                vxs_size_name(size).text, start[0], start[1], start[2],
-                size[axis] ? "not inside" : "empty in", vol->label, vxs_size_name(limit).text);
+        farthest += fabs(row[axis]) * fmax(size[axis] - 1.0, 1);
+    return farthest <= 0x1p30;
+}
+
+static vxs_status check_matrix(const double matrix[12], const uint32_t size[3])
+{
+    for (size_t row = 0; row < 3; row++)
+        if (!stays_in_range(matrix + 4 * row, size))
+            return vxs_fail(VXS_ERR_INVALID,
+                            "the matrix is not finite, or reaches past 2^30 voxels");
     return VXS_OK;
-}
-
-static vxs_status copy(vxs_volume *in, vxs_volume *out, const uint32_t from[3],
-                       const uint32_t to[3], const uint32_t size[3])
-{
-    static const uint32_t origin[3];
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_CHANNELS));
-    from = from ? from : origin;
-    to = to ? to : origin;
-    size = size ? size : vxs_volume_size(out);
-    VXS_TRY(check_inside(in, from, size));
-    VXS_TRY(check_inside(out, to, size));
-    const bool covers = memcmp(size, vxs_volume_size(out), sizeof origin) == 0;
-    if (covers && memcmp(size, vxs_volume_size(in), sizeof origin) == 0)
-        return vxs_op_assign(in, out);
-    if (in == out) {
-        vxs_volume *scratch;
-        VXS_TRY(vxs_scratch_take(in, size, 0, &scratch));
-        VXS_TRY(copy(in, scratch, from, NULL, NULL));
-        return copy(scratch, out, NULL, to, size);
-    }
-
-    int32_t shift[3], first[3], last[3];
-    for (int axis = 0; axis < 3; axis++) {
-        first[axis] = (int32_t)to[axis];
-        last[axis] = (int32_t)(to[axis] + size[axis] - 1);
-        shift[axis] = (int32_t)from[axis] - first[axis];
-    }
-    return vxs_op_run(
-        &(vxs_op_pass){.file = vxs_cl_geometry,
-                       .stencil = covers ? "crop" : "paste",
-                       .in = in,
-                       .out = out,
-                       .footprint = {true, 1, shift[2], shift[2]},
-                       .bindings = {{"shift", .ints = shift, .count = 3},
-                                    {covers ? NULL : "first", .ints = first, .count = 3},
-                                    {"last", .ints = last, .count = 3}}});
-}
-
-vxs_status vxs_op_copy(vxs_volume *in, vxs_volume *out, const uint32_t from[3],
-                       const uint32_t to[3], const uint32_t size[3])
-{
-    return VXS_OP("copy", in, copy(in, out, from, to, size));
 }
 
 // To four numbers with 32 bits after the point, each as its low and high word. The places are
 // moved on by half of the last bit that the stencil keeps, so that cutting bits off rounds.
 // Chunks shift the rounded numbers, so that each voxel gets the place that it has in the whole.
-static vxs_status encode_row(const double row[4], const vxs_chunk *out, int32_t in_first,
-                             bool is_nearest, int32_t words[8])
+static void encode_row(const double row[4], const vxs_chunk *out, int32_t in_first, bool is_nearest,
+                       int32_t words[8])
 {
-    double farthest = fabs(row[3]);
-    for (int axis = 0; axis < 3; axis++)
-        farthest += fabs(row[axis]) * fmax(out->whole_size[axis] - 1, 1);
-    if (!(farthest <= farthest_place))
-        return vxs_fail(VXS_ERR_INVALID, "the matrix is not finite, or reaches past 2^30 voxels");
     for (size_t i = 0; i < 4; i++) {
         uint64_t number = (uint64_t)llround(row[i] * 0x1p32);
         if (i == 3)
@@ -82,7 +37,6 @@ static vxs_status encode_row(const double row[4], const vxs_chunk *out, int32_t 
         const uint32_t halves[2] = {(uint32_t)number, (uint32_t)(number >> 32)};
         memcpy(words + 2 * i, halves, sizeof halves);
     }
-    return VXS_OK;
 }
 
 static vxs_footprint footprint_of(const double row_z[4], const vxs_chunk *out, int32_t in_first,
@@ -99,54 +53,156 @@ static vxs_footprint footprint_of(const double row_z[4], const vxs_chunk *out, i
     return footprint;
 }
 
-static vxs_status resample(vxs_volume *in, vxs_volume *out, const double matrix[12],
-                           uint32_t interpolation)
+static vxs_status resample(vxs_op *op, const double matrix[12])
 {
-    VXS_NEED(matrix);
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_CHANNELS));
-    if (interpolation > VXS_INTERPOLATE_NEAREST)
-        return vxs_fail(VXS_ERR_INVALID, "interpolation %u is no VXS_INTERPOLATE_* value",
-                        interpolation);
-    const bool is_nearest = interpolation == VXS_INTERPOLATE_NEAREST;
-    const vxs_chunk chunk = vxs_op_chunk(out);
-    const int32_t in_first = vxs_op_chunk(in).first;
+    const bool is_nearest = op->options.method == VXS_INTERPOLATE_NEAREST;
+    const vxs_chunk chunk = vxs_op_chunk(op->result);
+    const int32_t in_first = vxs_op_chunk(op->source).first;
+    VXS_TRY(check_matrix(matrix, chunk.whole_size));
     int32_t rows[3][8];
     for (size_t axis = 0; axis < 3; axis++)
-        VXS_TRY(encode_row(matrix + 4 * axis, &chunk, axis == 2 ? in_first : 0, is_nearest,
-                           rows[axis]));
+        encode_row(matrix + 4 * axis, &chunk, axis == 2 ? in_first : 0, is_nearest, rows[axis]);
     return vxs_op_run(
-        &(vxs_op_pass){.file = vxs_cl_geometry,
-                       .stencil = is_nearest ? "resample_nearest" : "resample_linear",
-                       .in = in,
-                       .out = out,
-                       .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
-                       .bindings = {{"row_x", .ints = rows[0], .count = 8},
-                                    {"row_y", .ints = rows[1], .count = 8},
-                                    {"row_z", .ints = rows[2], .count = 8}}});
+        op, &(vxs_op_pass){.file = vxs_cl_geometry,
+                           .stencil = is_nearest ? "resample_nearest" : "resample_linear",
+                           .in = op->source,
+                           .out = op->result,
+                           .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
+                           .bindings = {{"row_x", .ints = rows[0], .count = 8},
+                                        {"row_y", .ints = rows[1], .count = 8},
+                                        {"row_z", .ints = rows[2], .count = 8}}});
 }
 
-vxs_status vxs_op_affine(vxs_volume *in, vxs_volume *out, const double matrix[12],
-                         uint32_t interpolation)
+static void parse_method(vxs_parser *p, vxs_op_desc *options)
 {
-    return VXS_OP("affine", in, resample(in, out, matrix, interpolation));
+    if (vxs_parser_accept(p, ":nearest"))
+        options->method = VXS_INTERPOLATE_NEAREST;
+    else if (vxs_parser_accept(p, ":linear"))
+        options->method = VXS_INTERPOLATE_LINEAR;
 }
 
-static vxs_status zoom(vxs_volume *in, vxs_volume *out, uint32_t interpolation)
+// The size and the map have been set.
+static vxs_status plan_resampling(vxs_op *op)
 {
-    VXS_TRY(vxs_op_check_pair(in, out, VXS_SAME_CHANNELS));
-    const vxs_chunk source = vxs_op_chunk(in), result = vxs_op_chunk(out);
+    if (op->options.method > VXS_INTERPOLATE_NEAREST)
+        return vxs_fail(VXS_ERR_INVALID, "interpolation %u is no VXS_INTERPOLATE_* value",
+                        op->options.method);
+    if (op->options.method == VXS_INTERPOLATE_NEAREST)
+        vxs_op_keep_type_at_faces(op);
+    op->is_unbounded = true;
+    vxs_op_move_geometry(op);
+    return VXS_OK;
+}
+
+static void parse_zoom(vxs_parser *p, vxs_op_desc *options)
+{
+    const vxs_op_shape *in = &p->op->in;
+    double factors[3] = {1, 1, 1};
+    vxs_parser_axes(p, factors, true);
+    parse_method(p, options);
+    for (uint32_t axis = 0; axis < in->dimensions; axis++) {
+        const double to = rint(in->size[axis] * factors[axis]); // Halves go to even.
+        if (to >= 1 && to <= VXS_MAX_AXIS)
+            options->size[axis] = (uint32_t)to;
+        else
+            vxs_parser_refuse(p, "%c would go from %u to %.0f voxels, and must have 1 to %d",
+                              'x' + axis, in->size[axis], to, VXS_MAX_AXIS);
+    }
+}
+
+static vxs_status plan_zoom(vxs_op *op)
+{
+    vxs_op_take_size(op);
+    for (int axis = 0; axis < 3; axis++) {
+        // A single voxel has no distance from first to last, so the extent is kept instead.
+        const double from = op->in.size[axis], to = op->out.size[axis];
+        op->map[axis][axis] = from > 1 && to > 1 ? (from - 1) / (to - 1) : from / to;
+        if (!op->options.boundary) // No place is outside, but for rounding.
+            op->boundary.rules[axis] = VXS_BOUNDARY_NEAREST;
+    }
+    return plan_resampling(op);
+}
+
+static vxs_status run_zoom(vxs_op *op)
+{
+    const vxs_chunk source = vxs_op_chunk(op->source), result = vxs_op_chunk(op->result);
     const uint32_t *from = source.whole_size, *to = result.whole_size;
     double matrix[12] = {0};
     for (size_t axis = 0; axis < 3; axis++) {
         const double step = to[axis] > 1 ? (double)(from[axis] - 1) / (to[axis] - 1) : 0;
         // On a long axis, a step that was rounded up would take the last sample past the face.
-        const bool rounds_down = to[axis] > 4096 && interpolation == VXS_INTERPOLATE_LINEAR;
+        const bool rounds_down = to[axis] > 4096 && op->options.method == VXS_INTERPOLATE_LINEAR;
         matrix[5 * axis] = rounds_down ? floor(step * 0x1p32) * 0x1p-32 : step;
     }
-    return resample(in, out, matrix, interpolation);
+    return resample(op, matrix);
 }
 
-vxs_status vxs_op_zoom(vxs_volume *in, vxs_volume *out, uint32_t interpolation)
+VXS_OPERATION(zoom, ":FACTOR[:nearest]", "resample, by default linearly",
+              "FACTOR is one number or x,y,z, and :linear is the default", .traits = VXS_OP_RESIZES,
+              .parse = parse_zoom, .plan = plan_zoom, .run = run_zoom);
+
+// NXxNYxNZ, NXxNY or N.
+static void parse_size(vxs_parser *p, uint32_t size[3])
 {
-    return VXS_OP("zoom", in, zoom(in, out, interpolation));
+    int count = 0;
+    do {
+        size[count] = vxs_parser_index(p, 0);
+        vxs_parser_require(p, size[count] > 0);
+    } while (++count < 3 && (vxs_parser_accept(p, "x") || vxs_parser_accept(p, "X")));
+    for (int axis = count; axis < 3; axis++)
+        size[axis] = count == 1 ? size[0] : 1;
 }
+
+static void parse_affine(vxs_parser *p, vxs_op_desc *options)
+{
+    double *m = options->matrix;
+    const size_t count = vxs_parser_numbers(p, m, 12);
+    vxs_parser_require(p, count == 12 || count == 6);
+    parse_method(p, options);
+    memcpy(options->size, p->op->in.size, sizeof options->size);
+    if (vxs_parser_accept(p, ":")) {
+        parse_size(p, options->size);
+        parse_method(p, options);
+    }
+    if (count == 6) {
+        const double in_each_slice[12] = {m[0], m[1], 0, m[2], m[3], m[4], 0, m[5], 0, 0, 1, 0};
+        memcpy(m, in_each_slice, sizeof in_each_slice);
+        options->size[2] = p->op->in.size[2];
+    }
+    for (size_t row = 0; row < 3; row++)
+        if (!stays_in_range(m + 4 * row, options->size) || options->size[row] > VXS_MAX_AXIS)
+            vxs_parser_refuse(p, "in %c the limits are 2^29 voxels, and places within 2^30",
+                              "xyz"[row]);
+}
+
+static vxs_status plan_affine(vxs_op *op)
+{
+    vxs_op_take_size(op);
+    const uint32_t *size = op->out.size;
+    VXS_TRY(check_matrix(op->options.matrix, size));
+    memcpy(op->map, op->options.matrix, sizeof op->map);
+
+    const double *row = op->map[2];
+    double low = row[3], high = row[3]; // How far along z the map moves any voxel.
+    for (int axis = 0; axis < 3; axis++) {
+        const double move = (row[axis] - (axis == 2)) * (size[axis] - 1);
+        *(move < 0 ? &low : &high) += move;
+    }
+    op->reach = low < 0 || high > 0 ? (uint32_t)ceil(fmax(-low, high)) + 1 : 0;
+    op->depth = (uint32_t)(fabs(row[0]) * (size[0] - 1) + fabs(row[1]) * (size[1] - 1)) + 1;
+    const bool follows_z = op->map[0][2] == 0 && op->map[1][2] == 0 && row[2] == 1;
+    op->needs_whole =
+        size[2] != op->in.size[2] || (op->boundary.rules[2] == VXS_BOUNDARY_WRAP && !follows_z);
+    return plan_resampling(op);
+}
+
+static vxs_status run_affine(vxs_op *op)
+{
+    return resample(op, op->options.matrix);
+}
+
+VXS_OPERATION(
+    affine, ":MATRIX[:nearest][:SIZE]", "take each voxel from MATRIX * (x,y,z,1)",
+    "MATRIX is three rows of four numbers, or two of three, all separated by commas, and :linear "
+    "is the default",
+    .traits = VXS_OP_RESIZES, .parse = parse_affine, .plan = plan_affine, .run = run_affine);

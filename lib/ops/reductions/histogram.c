@@ -1,11 +1,13 @@
 // Histograms, and the threshold that comes from one.
+#include "ops/reductions/histogram.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "ops/reductions/scan.h"
 
-enum { MOST_BINS = 65536, OTSU_BINS = 256 };
+enum { MOST_BINS = 65536 };
 
 static float lowest_in_bin(double low, double high, uint32_t bins, uint32_t bin)
 {
@@ -23,7 +25,7 @@ static void merge(const vxs_scan *scan, const void *words)
 static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float high,
                              uint32_t bins, uint64_t *counts)
 {
-    VXS_NEED(counts);
+    VXS_NEED(counts, "counts");
     if (bins < 1 || bins > MOST_BINS)
         return vxs_fail(VXS_ERR_INVALID, "bins is %u, and must be 1 to %d", bins, MOST_BINS);
     if (!isfinite(low) || !isfinite(high) || low >= high)
@@ -54,14 +56,17 @@ static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float
     return status;
 }
 
-vxs_status vxs_op_histogram(vxs_volume *vol, uint32_t channel, float low, float high, uint32_t bins,
-                            uint64_t *counts)
+static vxs_status run_histogram(vxs_op *op)
 {
-    return VXS_OP("histogram", vol, count_bins(vol, channel, low, high, bins, counts));
+    const vxs_op_desc *o = &op->options;
+    return count_bins(op->source, o->channel, (float)o->low, (float)o->high, o->bins, o->result);
 }
 
-// The last bin of the lower class, where the variance between the two is greatest.
-static uint32_t best_split(const uint64_t *counts, uint32_t bins)
+VXS_OPERATION(histogram, NULL, "counts in equal bins", .traits = VXS_OP_REDUCES,
+              .run = run_histogram);
+
+// The centre of the last bin of the lower class, where the variance between the two is greatest.
+static double best_split(double low, double high, const uint64_t *counts, uint32_t bins)
 {
     double total = 0, total_moment = 0, below = 0, moment = 0, most = -1;
     for (uint32_t bin = 0; bin < bins; bin++) {
@@ -79,7 +84,7 @@ static uint32_t best_split(const uint64_t *counts, uint32_t bins)
         best = variance > most ? bin : best;
         most = fmax(most, variance);
     }
-    return best;
+    return low + (high - low) * (best + 0.5) / bins;
 }
 
 vxs_status vxs_op_otsu_of_histogram(float low, float high, uint32_t bins, const uint64_t *counts,
@@ -89,26 +94,47 @@ vxs_status vxs_op_otsu_of_histogram(float low, float high, uint32_t bins, const 
         return vxs_fail(VXS_ERR_INVALID, "otsu: it needs counts, level and at least one bin");
     if (!isfinite(low) || !isfinite(high) || low > high)
         return vxs_fail(VXS_ERR_INVALID, "otsu: low and high must be finite, and in order");
-    *level = (float)(low + ((double)high - low) * (best_split(counts, bins) + 0.5) / bins);
+    *level = (float)best_split(low, high, counts, bins);
     return VXS_OK;
 }
 
-static vxs_status find_otsu(vxs_volume *vol, uint32_t channel, float *level)
+vxs_status vxs_otsu_add(vxs_otsu *otsu, uint32_t round, vxs_volume *piece, uint32_t channel,
+                        bool is_first)
 {
-    VXS_NEED(level);
-    vxs_summary summary;
-    VXS_TRY(vxs_op_summarise(vol, channel, &summary));
-    const double low = summary.minimum, high = summary.maximum;
-    if (!isfinite(low) || !isfinite(high))
-        return vxs_fail(VXS_ERR_INVALID, "volume '%s' holds %s", vol->label,
-                        summary.number_count ? "an infinity" : "only NaNs");
-    uint64_t counts[OTSU_BINS] = {0};
-    if (low < high)
-        VXS_TRY(count_bins(vol, channel, (float)low, (float)high, OTSU_BINS, counts));
-    return vxs_op_otsu_of_histogram((float)low, (float)high, OTSU_BINS, counts, level);
+    if (round == 0) {
+        vxs_summary summary;
+        VXS_TRY(vxs_op_summarise(piece, channel, &summary));
+        if (is_first)
+            *otsu = (vxs_otsu){.low = NAN, .high = NAN};
+        otsu->low = fmin(otsu->low, summary.minimum);
+        otsu->high = fmax(otsu->high, summary.maximum);
+        return VXS_OK;
+    }
+    if (!isfinite(otsu->low) || !isfinite(otsu->high))
+        return vxs_fail(VXS_ERR_INVALID, "volume '%s' holds %s", piece->label,
+                        isnan(otsu->low) ? "only NaNs" : "an infinity");
+    uint64_t counts[VXS_OTSU_BINS] = {0};
+    if (otsu->low < otsu->high)
+        VXS_TRY(
+            count_bins(piece, channel, (float)otsu->low, (float)otsu->high, VXS_OTSU_BINS, counts));
+    for (size_t bin = 0; bin < VXS_OTSU_BINS; bin++)
+        otsu->counts[bin] += counts[bin];
+    return VXS_OK;
 }
 
-vxs_status vxs_op_otsu(vxs_volume *vol, uint32_t channel, float *level)
+double vxs_otsu_level(const vxs_otsu *otsu)
 {
-    return VXS_OP("otsu", vol, find_otsu(vol, channel, level));
+    return best_split(otsu->low, otsu->high, otsu->counts, VXS_OTSU_BINS);
 }
+
+static vxs_status run_otsu(vxs_op *op)
+{
+    vxs_otsu otsu = {0};
+    VXS_NEED(op->options.result, "level");
+    for (uint32_t round = 0; round < VXS_OTSU_ROUNDS; round++)
+        VXS_TRY(vxs_otsu_add(&otsu, round, op->source, op->options.channel, true));
+    *(float *)op->options.result = (float)vxs_otsu_level(&otsu);
+    return VXS_OK;
+}
+
+VXS_OPERATION(otsu, NULL, "Otsu's level", .traits = VXS_OP_REDUCES, .run = run_otsu);

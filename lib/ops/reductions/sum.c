@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "support/checked.h"
 #include "ops/reductions/scan.h"
+#include "support/checked.h"
 
 enum { SUM_WORDS = 12, LOWEST_EXPONENT = -149 };
 
@@ -84,7 +84,6 @@ static vxs_status add_up_any(vxs_scan scan, terms *out)
 
 static vxs_status summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary)
 {
-    VXS_NEED(summary);
     terms t;
     VXS_TRY(add_up_any((vxs_scan){.volumes = {vol}, .channel = channel}, &t));
     *summary = (vxs_summary){.sum = t.sum,
@@ -96,15 +95,22 @@ static vxs_status summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summ
     return VXS_OK;
 }
 
-vxs_status vxs_op_summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary)
+static vxs_status run_summarise(vxs_op *op)
 {
-    return VXS_OP("summarise", vol, summarise(vol, channel, summary));
+    VXS_NEED(op->options.result, "summary");
+    return summarise(op->source, op->options.channel, op->options.result);
 }
 
+VXS_OPERATION(summarise, NULL, "the sum, the extremes and the mean", .traits = VXS_OP_REDUCES,
+              .run = run_summarise);
+
 // In a second pass, since a mean that is far from zero would cancel the digits of one.
-static vxs_status find_deviation(vxs_volume *vol, uint32_t channel, double *deviation)
+static vxs_status run_deviation(vxs_op *op)
 {
-    VXS_NEED(deviation);
+    vxs_volume *vol = op->source;
+    const uint32_t channel = op->options.channel;
+    double *deviation = op->options.result;
+    VXS_NEED(deviation, "deviation");
     vxs_summary summary;
     VXS_TRY(summarise(vol, channel, &summary));
     if (!isfinite(summary.mean) || summary.minimum == summary.maximum) {
@@ -120,22 +126,20 @@ static vxs_status find_deviation(vxs_volume *vol, uint32_t channel, double *devi
     return VXS_OK;
 }
 
-vxs_status vxs_op_deviation(vxs_volume *vol, uint32_t channel, double *deviation)
-{
-    return VXS_OP("deviation", vol, find_deviation(vol, channel, deviation));
-}
+VXS_OPERATION(deviation, NULL, "the standard deviation", .traits = VXS_OP_REDUCES,
+              .run = run_deviation);
 
-static vxs_status find_dot(vxs_volume *a, vxs_volume *b, uint32_t channel, double *dot)
+static vxs_status run_dot(vxs_op *op)
 {
-    VXS_NEED(dot);
-    VXS_TRY(vxs_op_check_pair(a, b, VXS_SAME_SHAPE));
+    const vxs_op_desc *o = &op->options;
+    vxs_volume *other = o->inputs && o->input_count ? o->inputs[0] : NULL;
+    VXS_NEED(o->result, "dot");
+    VXS_TRY(vxs_op_check_pair(op->source, other, 0));
     terms t;
-    VXS_TRY(add_up_any((vxs_scan){.volumes = {a, b}, .channel = channel}, &t));
-    *dot = t.sum;
+    VXS_TRY(add_up_any((vxs_scan){.volumes = {op->source, other}, .channel = o->channel}, &t));
+    *(double *)o->result = t.sum;
     return VXS_OK;
 }
 
-vxs_status vxs_op_dot(vxs_volume *a, vxs_volume *b, uint32_t channel, double *dot)
-{
-    return VXS_OP("dot", a, find_dot(a, b, channel, dot));
-}
+VXS_OPERATION(dot, NULL, "the sum of two volumes' products", .traits = VXS_OP_REDUCES,
+              .run = run_dot);

@@ -1,42 +1,75 @@
 // Drawing into a volume.
 #include <math.h>
+#include <string.h>
 
+#include "ops/parser.h"
 #include "ops/pass.h"
 
 static const float farthest = 0x1p40F; // Its square is well within float's range.
 
-static vxs_status draw(vxs_volume *vol, const float *values, vxs_op_pass *pass)
+static vxs_status plan_fill(vxs_op *op)
 {
-    VXS_NEED(values);
+    vxs_op_keep_type(op, op->options.values, op->in.channels);
+    op->prefers_in_place = true;
+    return VXS_OK;
+}
+
+static vxs_status draw(vxs_op *op, vxs_op_pass *pass)
+{
+    if (op->reads_result)
+        VXS_TRY(vxs_op_assign(op->source, op->result));
     pass->file = vxs_cl_draw;
-    pass->out = vol;
-    pass->bindings[0] = (vxs_binding){"value", .floats = values, .count = vol->info.channels};
-    return vxs_op_run(pass);
+    pass->out = op->result;
+    pass->bindings[0] =
+        (vxs_binding){"value", .values = op->options.values, .count = op->in.channels};
+    return vxs_op_run(op, pass);
 }
 
-vxs_status vxs_op_fill(vxs_volume *vol, const float *values)
+static vxs_status run_fill(vxs_op *op)
 {
-    return VXS_OP("fill", vol, draw(vol, values, &(vxs_op_pass){.stencil = "fill"}));
+    return draw(op, &(vxs_op_pass){.stencil = "fill"});
 }
 
-static vxs_status draw_box(vxs_volume *vol, const int32_t first[3], const int32_t last[3],
-                           const float *values)
+VXS_OPERATION(fill, ":V", "set every voxel", "V is " VXS_VALUES_RULE, .parse = vxs_parser_values,
+              .plan = plan_fill, .run = run_fill);
+
+static void parse_paint(vxs_parser *p, vxs_op_desc *options)
 {
-    VXS_NEED(first);
-    VXS_NEED(last);
-    const vxs_chunk chunk = vxs_op_chunk(vol);
-    return draw(vol, values,
-                &(vxs_op_pass){.stencil = "draw_box",
-                               .bindings = {[1] = {"first", .ints = first, .count = 3},
-                                            {"last", .ints = last, .count = 3},
-                                            {"chunk", .ints = chunk.argument, .count = 2}}});
+    memcpy(options->values, (const double[]){1, 1, 1, 1}, sizeof options->values);
+    if (vxs_parser_accept(p, "="))
+        vxs_parser_values(p, options);
 }
 
-vxs_status vxs_op_draw_box(vxs_volume *vol, const int32_t first[3], const int32_t last[3],
-                           const float *values)
+static void parse_box(vxs_parser *p, vxs_op_desc *options)
 {
-    return VXS_OP("box", vol, draw_box(vol, first, last, values));
+    vxs_parser_ranges(p, options->from, options->to, false);
+    parse_paint(p, options);
 }
+
+static vxs_status plan_box(vxs_op *op)
+{
+    VXS_TRY(vxs_op_check_places(op->options.from, INT32_MIN, INT32_MAX));
+    VXS_TRY(vxs_op_check_places(op->options.to, INT32_MIN, INT32_MAX));
+    op->reads_result = true;
+    return plan_fill(op);
+}
+
+static vxs_status run_box(vxs_op *op)
+{
+    int32_t first[3], last[3];
+    for (int axis = 0; axis < 3; axis++) {
+        first[axis] = (int32_t)op->options.from[axis];
+        last[axis] = (int32_t)op->options.to[axis];
+    }
+    const vxs_chunk chunk = vxs_op_chunk(op->result);
+    return draw(op, &(vxs_op_pass){.stencil = "draw_box",
+                                   .bindings = {[1] = {"first", .ints = first, .count = 3},
+                                                {"last", .ints = last, .count = 3},
+                                                {"chunk", .ints = chunk.argument, .count = 2}}});
+}
+
+VXS_OPERATION(box, ":X0:X1,Y0:Y1,Z0:Z1[=V]", "draw a box, by default of ones", VXS_RANGES_RULE,
+              .parse = parse_box, .plan = plan_box, .run = run_box);
 
 // Keeps the part of a line that can be nearest to a voxel. Measured from a distant end, floats
 // would misplace it.
@@ -56,21 +89,54 @@ static void shorten(const uint32_t size[3], double start[3], double line[3])
     }
 }
 
-static vxs_status draw_line(vxs_volume *vol, const float from[3], const float to[3], float radius,
-                            const float *values)
+static void parse_radius(vxs_parser *p, vxs_op_desc *options)
 {
-    if (!from || !to)
-        return vxs_fail(VXS_ERR_INVALID, "a point is NULL");
-    if (!(radius >= 0 && radius <= farthest))
+    vxs_parser_require(p, vxs_parser_accept(p, ":"));
+    vxs_parser_numbers(p, &options->radius, 1);
+    vxs_parser_require(p, options->radius >= 0);
+    parse_paint(p, options);
+}
+
+static void parse_sphere(vxs_parser *p, vxs_op_desc *options)
+{
+    vxs_parser_axes(p, options->from, false);
+    parse_radius(p, options);
+}
+
+static void parse_line(vxs_parser *p, vxs_op_desc *options)
+{
+    vxs_parser_axes(p, options->from, false);
+    vxs_parser_require(p, vxs_parser_accept(p, ":"));
+    vxs_parser_axes(p, options->to, false);
+    parse_radius(p, options);
+}
+
+static vxs_status plan_line(vxs_op *op)
+{
+    const vxs_op_desc *o = &op->options;
+    if (!(o->radius >= 0 && o->radius <= farthest))
         return vxs_fail(VXS_ERR_INVALID, "the radius must be 0 to 2^40");
+    for (int axis = 0; axis < 3; axis++)
+        if (!(fabs(o->from[axis]) <= farthest && fabs(o->to[axis]) <= farthest))
+            return vxs_fail(VXS_ERR_INVALID, "%c must be a number within 2^40", 'x' + axis);
+    op->reads_result = true;
+    return plan_fill(op);
+}
+
+static vxs_status plan_sphere(vxs_op *op)
+{
+    memcpy(op->options.to, op->options.from, sizeof op->options.to);
+    return plan_line(op);
+}
+
+static vxs_status run_line(vxs_op *op)
+{
     double exact_start[3], exact_line[3], squared = 0;
     for (int axis = 0; axis < 3; axis++) {
-        if (!(fabsf(from[axis]) <= farthest && fabsf(to[axis]) <= farthest))
-            return vxs_fail(VXS_ERR_INVALID, "%c must be a number within 2^40", 'x' + axis);
-        exact_start[axis] = from[axis];
-        exact_line[axis] = (double)to[axis] - from[axis];
+        exact_start[axis] = (float)op->options.from[axis];
+        exact_line[axis] = (float)op->options.to[axis] - exact_start[axis];
     }
-    const vxs_chunk chunk = vxs_op_chunk(vol);
+    const vxs_chunk chunk = vxs_op_chunk(op->result);
     shorten(chunk.whole_size, exact_start, exact_line);
     float start[3], line[3], along[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -81,24 +147,19 @@ static vxs_status draw_line(vxs_volume *vol, const float from[3], const float to
     for (int axis = 0; axis < 3; axis++)
         along[axis] = squared > 0x1p-80 ? (float)(line[axis] / squared) : 0;
     // Rounding along the line must not leave gaps in a thin one.
-    radius = (float)hypot(radius, 0x1p-22 * sqrt(squared));
-    return draw(vol, values,
-                &(vxs_op_pass){.stencil = "draw_line",
-                               .bindings = {[1] = {"from", .floats = start, .count = 3},
-                                            {"line", .floats = line, .count = 3},
-                                            {"along", .floats = along, .count = 3},
-                                            {"radius", .floats = &radius, .count = 1},
-                                            {"chunk", .ints = chunk.argument, .count = 2}}});
+    const float radius = (float)hypot((float)op->options.radius, 0x1p-22 * sqrt(squared));
+    return draw(op, &(vxs_op_pass){.stencil = "draw_line",
+                                   .bindings = {[1] = {"from", .floats = start, .count = 3},
+                                                {"line", .floats = line, .count = 3},
+                                                {"along", .floats = along, .count = 3},
+                                                {"radius", .floats = &radius, .count = 1},
+                                                {"chunk", .ints = chunk.argument, .count = 2}}});
 }
 
-vxs_status vxs_op_draw_sphere(vxs_volume *vol, const float centre[3], float radius,
-                              const float *values)
-{
-    return VXS_OP("sphere", vol, draw_line(vol, centre, centre, radius, values));
-}
+#define RULE "lengths are in voxels, and V is " VXS_VALUES_RULE
 
-vxs_status vxs_op_draw_line(vxs_volume *vol, const float from[3], const float to[3], float radius,
-                            const float *values)
-{
-    return VXS_OP("line", vol, draw_line(vol, from, to, radius, values));
-}
+VXS_OPERATION(sphere, ":X,Y,Z:RADIUS[=V]", "draw a ball", RULE, .parse = parse_sphere,
+              .plan = plan_sphere, .run = run_line);
+
+VXS_OPERATION(line, ":X,Y,Z:X,Y,Z:RADIUS[=V]", "draw a thick line", RULE, .parse = parse_line,
+              .plan = plan_line, .run = run_line);

@@ -12,7 +12,6 @@ static const char preamble[] = "#define BLOCK 8\n";
 static const double degree = 3.14159265358979323846 / 180;
 static const double probe_share = 0.08; // Of the diagonal: how far a surface is shaded by others.
 
-enum { PEAKS_SCRATCH, COPY_SCRATCH };
 enum { RIGHT, DOWN, AWAY };
 
 // The arguments of cast_rays that the camera gives.
@@ -59,7 +58,7 @@ static vxs_status resolve_box(const vxs_volume *in, vxs_raycast_desc *d)
 static vxs_status resolve(const vxs_volume *in, const vxs_raycast_desc *desc, vxs_raycast_desc *d)
 {
     static const float white[3] = {1, 1, 1};
-    VXS_NEED(desc);
+    VXS_NEED(desc, "desc");
     VXS_TRY(vxs_desc_copy(desc, "vxs_raycast_desc", d, sizeof *d));
     if (!is_range(d->opacity) || d->opacity[0] > d->opacity[1])
         return vxs_fail(VXS_ERR_INVALID, "the opacity ramp needs two finite, rising values");
@@ -167,12 +166,11 @@ static vxs_status choose_source(vxs_volume *in, vxs_volume **source)
         VXS_TRY(vxs_layout_plan_in_slabs(&(vxs_limits){.max_alloc = UINT64_MAX}, &copy, &layout));
         VXS_TRY(find_if_held(ctx, &layout, REDUCED_VOXELS, &is_held));
     }
-    VXS_TRY(vxs_scratch_take(in, copy.size, COPY_SCRATCH, source));
-    VXS_TRY(vxs_op_zoom(in, *source, VXS_INTERPOLATE_LINEAR));
-    return vxs_scratch_take(in, copy.size, COPY_SCRATCH, source); // Zooming gave it back.
+    VXS_TRY(vxs_scratch_take(ctx, copy.size, copy.channels, VXS_FLOAT32, source));
+    return vxs_op_zoom(in, *source, VXS_INTERPOLATE_LINEAR);
 }
 
-static vxs_status find_peaks(vxs_volume *source, vxs_volume **peaks)
+static vxs_status find_peaks(vxs_op *op, vxs_volume *source, vxs_volume **peaks)
 {
     uint32_t blocks[3];
     int32_t last[3];
@@ -180,48 +178,57 @@ static vxs_status find_peaks(vxs_volume *source, vxs_volume **peaks)
         last[axis] = (int32_t)vxs_volume_size(source)[axis] - 1;
         blocks[axis] = (uint32_t)last[axis] / BLOCK + 1;
     }
-    VXS_TRY(vxs_scratch_take(source, blocks, PEAKS_SCRATCH, peaks));
-    return vxs_op_run(&(vxs_op_pass){.file = vxs_cl_raycast,
-                                     .stencil = "find_peaks",
-                                     .preamble = preamble,
-                                     .in = source,
-                                     .out = *peaks,
-                                     .bindings = {{"last_voxel", .ints = last, .count = 3}}});
+    VXS_TRY(vxs_scratch_take(source->ctx, blocks, op->in.channels, VXS_FLOAT32, peaks));
+    return vxs_op_run(op, &(vxs_op_pass){.file = vxs_cl_raycast,
+                                         .stencil = "find_peaks",
+                                         .preamble = preamble,
+                                         .in = source,
+                                         .out = *peaks,
+                                         .bindings = {{"last_voxel", .ints = last, .count = 3}}});
 }
 
-static vxs_status cast(vxs_volume *source, vxs_volume *out, const vxs_raycast_desc *d,
-                       const view *v)
+static vxs_status cast(vxs_op *op, vxs_volume *source, const vxs_raycast_desc *d, const view *v)
 {
     vxs_volume *peaks;
-    VXS_TRY(find_peaks(source, &peaks));
+    VXS_TRY(find_peaks(op, source, &peaks));
     const int32_t colour_count = (int32_t)d->colour_count;
     for (int32_t refines = 0; refines <= 1; refines++)
-        VXS_TRY(vxs_op_run(&(vxs_op_pass){
-            .file = vxs_cl_raycast,
-            .stencil = "cast_rays",
-            .preamble = preamble,
-            .in = source,
-            .out = out,
-            .bindings = {{"peaks", .volume = peaks},
-                         {"centre", .floats = v->centre, .count = 3},
-                         {"right", .floats = v->ways[RIGHT], .count = 3},
-                         {"down", .floats = v->ways[DOWN], .count = 3},
-                         {"away", .floats = v->ways[AWAY], .count = 3},
-                         {"low", .floats = v->low, .count = 3},
-                         {"high", .floats = v->high, .count = 3},
-                         {"last_centre", .floats = v->last_centre, .count = 3},
-                         {"ramp", .floats = d->opacity, .count = 2},
-                         {"window", .floats = d->window, .count = 2},
-                         {"colours", .floats = d->colours, .count = 3 * (size_t)colour_count},
-                         {"colour_count", .ints = &colour_count, .count = 1},
-                         {"probe_reach", .floats = &v->probe_reach, .count = 1},
-                         {"refines", .ints = &refines, .count = 1}}}));
+        VXS_TRY(vxs_op_run(
+            op, &(vxs_op_pass){.file = vxs_cl_raycast,
+                               .stencil = "cast_rays",
+                               .preamble = preamble,
+                               .in = source,
+                               .out = op->result,
+                               .bindings = {{"peaks", .volume = peaks},
+                                            {"centre", .floats = v->centre, .count = 3},
+                                            {"right", .floats = v->ways[RIGHT], .count = 3},
+                                            {"down", .floats = v->ways[DOWN], .count = 3},
+                                            {"away", .floats = v->ways[AWAY], .count = 3},
+                                            {"low", .floats = v->low, .count = 3},
+                                            {"high", .floats = v->high, .count = 3},
+                                            {"last_centre", .floats = v->last_centre, .count = 3},
+                                            {"ramp", .floats = d->opacity, .count = 2},
+                                            {"window", .floats = d->window, .count = 2},
+                                            {"colours", .floats = d->colours,
+                                             .count = 3 * (size_t)colour_count},
+                                            {"colour_count", .ints = &colour_count, .count = 1},
+                                            {"probe_reach", .floats = &v->probe_reach, .count = 1},
+                                            {"refines", .ints = &refines, .count = 1}}}));
     return VXS_OK;
 }
 
-static vxs_status raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc)
+static vxs_status plan(vxs_op *op)
 {
-    VXS_TRY(vxs_op_check_pair(in, out, 0));
+    vxs_op_take_size(op);
+    op->out.channels = 4;
+    op->out.type = VXS_FLOAT32;
+    op->passes = 3;
+    return VXS_OK;
+}
+
+static vxs_status run(vxs_op *op)
+{
+    vxs_volume *in = op->source, *out = op->result;
     const bool holds_fractions = out->info.type == VXS_FLOAT32 || out->info.type == VXS_FLOAT16;
     if (in == out || out->info.nz != 1 || out->info.channels != 4 || !holds_fractions)
         return vxs_fail(VXS_ERR_INVALID,
@@ -229,15 +236,13 @@ static vxs_status raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_des
                         "of float32 or float16",
                         out->label);
     vxs_raycast_desc d;
-    VXS_TRY(resolve(in, desc, &d));
+    VXS_TRY(resolve(in, op->options.raycast, &d));
     vxs_volume *source;
     VXS_TRY(choose_source(in, &source));
     view v;
     VXS_TRY(aim(in, source, out, &d, &v));
-    return cast(source, out, &d, &v);
+    return cast(op, source, &d, &v);
 }
 
-vxs_status vxs_op_raycast(vxs_volume *in, vxs_volume *out, const vxs_raycast_desc *desc)
-{
-    return VXS_OP("raycast", in, raycast(in, out, desc));
-}
+VXS_OPERATION(raycast, NULL, "draw the shaded surfaces",
+              .traits = VXS_OP_RESIZES | VXS_OP_CHANGES_CHANNELS, .plan = plan, .run = run);

@@ -1,0 +1,34 @@
+/** Where a volume lies in space and time, for files (io.h) and chains of operations (chain.h). */
+#ifndef VOXSLAB_GEOMETRY_H
+#define VOXSLAB_GEOMETRY_H
+
+#include <voxslab/voxslab.h>
+
+/** What a transform's coordinates refer to. The numbers are NIfTI's codes. */
+enum {
+    VXS_SPACE_NONE = 0, /**< There is no such transform. */
+    VXS_SPACE_SCANNER = 1,
+    VXS_SPACE_ALIGNED = 2,
+    VXS_SPACE_TALAIRACH = 3,
+    VXS_SPACE_MNI = 4,
+    VXS_SPACE_TEMPLATE = 5
+};
+
+/** Where the voxels lie. Zero and NULL mean unknown. A transform takes the voxel (x, y, z, 1) to
+ *  the right, anterior and superior coordinates of its centre. `affine` comes before `rigid`. */
+typedef struct vxs_geometry {
+    uint32_t struct_size;  /**< Set by VXS_GEOMETRY(). */
+    uint32_t affine_space; /**< A VXS_SPACE_*. */
+    uint32_t rigid_space;  /**< A VXS_SPACE_*. */
+    uint32_t unused;       /**< Must be zero. */
+    double spacing[3];     /**< From voxel to voxel along x, y and z, in `unit`. */
+    double affine[3][4];   /**< Any transform: NIfTI's sform. */
+    double rigid[3][4];    /**< One whose axes are at right angles and `spacing` long: the qform. */
+    double time_step, time_origin; /**< Of the frames, in `time_unit`. */
+    const char *unit;              /**< Such as "m", "mm" or "um". */
+    const char *time_unit;         /**< Such as "s", "ms" or "us". */
+} vxs_geometry;
+#define VXS_GEOMETRY(...) (&(vxs_geometry){.struct_size = sizeof(vxs_geometry), __VA_ARGS__})
+#define VXS_GEOMETRY_INIT VXS_DESC_INIT(vxs_geometry)
+
+#endif

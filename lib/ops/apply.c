@@ -1,0 +1,128 @@
+// Applies an operation to volumes on the device.
+#include <string.h>
+
+#include "ops/operation.h"
+
+vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned traits)
+{
+    if (!b)
+        return vxs_fail(VXS_ERR_INVALID, "a volume is NULL");
+    if (a->ctx != b->ctx)
+        return vxs_fail(VXS_ERR_INVALID, "volumes '%s' and '%s' belong to different contexts",
+                        a->label, b->label);
+    const uint32_t *size = vxs_volume_size(a), *other = vxs_volume_size(b);
+    if (!(traits & VXS_OP_RESIZES) && memcmp(size, other, 3 * sizeof *size) != 0)
+        return vxs_fail(VXS_ERR_INVALID, "volume '%s' is %s but '%s' is %s", a->label,
+                        vxs_size_name(size).text, b->label, vxs_size_name(other).text);
+    if (!(traits & VXS_OP_CHANGES_CHANNELS) && a->info.channels != b->info.channels)
+        return vxs_fail(VXS_ERR_INVALID, "volumes '%s' and '%s' have %u and %u channels", a->label,
+                        b->label, a->info.channels, b->info.channels);
+    return VXS_OK;
+}
+
+vxs_status vxs_op_check_channel(const vxs_volume *vol, uint32_t channel)
+{
+    if (channel < vol->info.channels)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID, "volume '%s' has channels 0 to %u, and no channel %u",
+                    vol->label, vol->info.channels - 1, channel);
+}
+
+vxs_chunk vxs_op_chunk(const vxs_volume *vol)
+{
+    const int32_t first = vol->chunk_first;
+    const uint32_t nz = vol->chunk_of_nz ? vol->chunk_of_nz : vol->info.nz;
+    return (vxs_chunk){{vol->info.nx, vol->info.ny, nz},
+                       first,
+                       {first < 0 ? first + (int32_t)nz : first, (int32_t)nz}};
+}
+
+vxs_status vxs_op_set_chunk(vxs_volume *vol, int32_t first, uint32_t nz)
+{
+    VXS_NEED(vol, "chunk: a volume");
+    const int64_t count = vol->info.nz;
+    if (nz && (nz < count || nz > VXS_MAX_AXIS || first <= -count || first >= (int64_t)nz))
+        return vxs_fail(
+            VXS_ERR_INVALID,
+            "chunk: the %u slices of volume '%s', from %d on, are no chunk of %u slices",
+            vol->info.nz, vol->label, first, nz);
+    vol->chunk_first = nz ? first : 0;
+    vol->chunk_of_nz = nz;
+    return VXS_OK;
+}
+
+void vxs_op_free_scratch(vxs_context *ctx)
+{
+    if (!ctx)
+        return;
+    vxs_mutex_lock(ctx->mutex);
+    vxs_scratch_make_room(ctx, UINT64_MAX);
+    vxs_mutex_unlock(ctx->mutex);
+}
+
+vxs_status vxs_op_execute(vxs_op *op, bool surveys)
+{
+    vxs_context *ctx = (op->source ? op->source : op->result)->ctx;
+    vxs_mutex_lock(ctx->mutex);
+    vxs_scratch_begin(ctx);
+    vxs_status status = VXS_OK;
+    op->passes_done = 0;
+    for (uint32_t round = 0; status == VXS_OK && surveys && round < op->surveys; round++)
+        status = op->row->survey(op, round, op->source, true);
+    if (status == VXS_OK)
+        status = op->row->run(op);
+    vxs_scratch_end(ctx);
+    vxs_mutex_unlock(ctx->mutex);
+    if (status == VXS_OK && op->options.progress && (status = vxs_context_finish(ctx)) == VXS_OK)
+        op->options.progress(op->options.user, op->passes, op->passes);
+    return status;
+}
+
+static vxs_status provide_result(vxs_op *op)
+{
+    const uint32_t *size = op->out.size;
+    if (!op->result)
+        return vxs_volume_create(op->source->ctx,
+                                 VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],
+                                                 .channels = op->out.channels, .type = op->out.type,
+                                                 .label = op->row->info.name),
+                                 &op->result);
+    if (memcmp(size, vxs_volume_size(op->result), sizeof op->out.size) == 0)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID, "the result is %s, but volume '%s' is %s",
+                    vxs_size_name(size).text, op->result->label,
+                    vxs_size_name(vxs_volume_size(op->result)).text);
+}
+
+static vxs_status apply(vxs_op *op, bool has_out)
+{
+    const unsigned traits = op->row->traits;
+    const vxs_volume *in = op->source || !(traits & VXS_OP_COMPILES_TEXT) ? op->source : op->result;
+    VXS_NEED(in && (has_out || traits & VXS_OP_REDUCES), "a volume");
+    if (op->result)
+        VXS_TRY(vxs_op_check_pair(in, op->result, traits));
+    op->in = (vxs_op_shape){.size = {in->info.nx, in->info.ny, in->info.nz},
+                            .channels = in->info.channels,
+                            .type = in->info.type,
+                            .dimensions = 3};
+    op->boundary = in->boundary;
+    VXS_TRY(vxs_op_plan(op));
+    if (!(traits & VXS_OP_REDUCES))
+        VXS_TRY(provide_result(op));
+    return vxs_op_execute(op, true);
+}
+
+vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc)
+{
+    vxs_op op = {.source = in, .result = out ? *out : NULL};
+    VXS_TRY(vxs_op_open(&op, desc));
+    const vxs_status status = apply(&op, out != NULL);
+    vxs_arena_free(&op.memory);
+    if (status != VXS_OK) {
+        vxs_volume_destroy(out && !*out ? op.result : NULL);
+        return vxs_fail(status, "%s: %s", op.row->info.name, vxs_last_error());
+    }
+    if (out)
+        *out = op.result;
+    return VXS_OK;
+}

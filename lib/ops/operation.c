@@ -1,0 +1,153 @@
+// Finds an operation in the table, and plans it.
+#include "ops/operation.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "ops/parser.h"
+#include "support/convert.h"
+#include "support/desc.h"
+
+#define OPERATION(name, source, kernels) extern const vxs_operation vxs_##name##_operation;
+#include "ops/table.def"
+#undef OPERATION
+
+static const vxs_operation *const table[] = {
+#define OPERATION(name, source, kernels) &vxs_##name##_operation,
+#include "ops/table.def"
+};
+
+const vxs_op_info *vxs_op_describe(size_t index)
+{
+    return index < VXS_LENGTH(table) ? &table[index]->info : NULL;
+}
+
+vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc)
+{
+    VXS_TRY(vxs_desc_copy(desc, "vxs_op_desc", &op->options, sizeof op->options));
+    const char *text = op->options.text, *name = text ? text : op->options.name;
+    if (!text == !op->options.name)
+        return vxs_fail(VXS_ERR_INVALID, "an operation needs either a name or a text");
+    const size_t length = strcspn(name, text ? ":" : "");
+    for (size_t i = 0; i < VXS_LENGTH(table); i++) {
+        const vxs_op_info *info = &table[i]->info;
+        op->row = table[i];
+        if (!strncmp(info->name, name, length) && !info->name[length] &&
+            (info->parameters || !text))
+            return VXS_OK;
+    }
+    vxs_text names = {0};
+    for (size_t i = 0; i < VXS_LENGTH(table); i++)
+        if (table[i]->info.parameters || !text)
+            vxs_text_list(&names, table[i]->info.name);
+    vxs_error_format("'%.*s' is not an operation; there are: %s", (int)length, name,
+                     vxs_text_string(&names));
+    vxs_text_free(&names);
+    return VXS_ERR_NOT_FOUND;
+}
+
+vxs_status vxs_op_check_text(const char *text)
+{
+    vxs_op op = {0};
+    VXS_TRY(vxs_op_open(&op, VXS_OP_DESC(.text = text)));
+    const vxs_status status = vxs_parser_run(&op, true);
+    return status == VXS_OK ? status : vxs_fail(status, "%s: %s", text, vxs_last_error());
+}
+
+vxs_status vxs_op_plan(vxs_op *op)
+{
+    if (op->options.boundary) {
+        VXS_TRY(vxs_boundary_check(op->options.boundary));
+        memcpy(op->boundary.rules, op->options.boundary, sizeof op->boundary.rules);
+        op->boundary.value = op->options.boundary_value;
+    }
+    // Under this rule an absent axis adds nothing to a difference or an interpolation.
+    for (uint32_t axis = op->in.dimensions; axis < 3; axis++)
+        op->boundary.rules[axis] = VXS_BOUNDARY_NEAREST;
+    if (op->options.text)
+        VXS_TRY(vxs_parser_run(op, false));
+
+    op->out = op->in;
+    if (op->in.type != VXS_FLOAT64)
+        op->out.type =
+            op->result && op->result->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
+    op->passes = op->depth = 1;
+    op->map[0][0] = op->map[1][1] = op->map[2][2] = 1;
+    if (op->row->plan)
+        VXS_TRY(op->row->plan(op));
+    op->working_type = op->out.type;
+    for (uint32_t axis = op->out.dimensions; axis < 3; axis++)
+        if (op->out.size[axis] > 1)
+            op->out.dimensions = axis + 1;
+    return VXS_OK;
+}
+
+void vxs_op_keep_type(vxs_op *op, const double *values, size_t count)
+{
+    const uint32_t type = op->out.type = op->in.type;
+    for (size_t i = 0; i < count; i++) {
+        double stored, back;
+        vxs_convert_values(&stored, type, &values[i], VXS_FLOAT64, 1);
+        vxs_convert_values(&back, VXS_FLOAT64, &stored, type, 1);
+        if (back != values[i] || !signbit(back) != !signbit(values[i]))
+            op->out.type = vxs_type_fits_float(type) ? VXS_FLOAT32 : VXS_FLOAT64;
+    }
+}
+
+void vxs_op_keep_type_at_faces(vxs_op *op)
+{
+    bool is_constant = false;
+    for (int axis = 0; axis < 3; axis++)
+        is_constant |= op->boundary.rules[axis] == VXS_BOUNDARY_CONSTANT;
+    vxs_op_keep_type(op, &op->boundary.value, is_constant);
+}
+
+void vxs_op_take_size(vxs_op *op)
+{
+    const uint32_t *usual = op->result ? vxs_volume_size(op->result) : op->in.size;
+    for (int axis = 0; axis < 3; axis++)
+        op->out.size[axis] = op->options.size[axis] ? op->options.size[axis] : usual[axis];
+}
+
+static void compose(double transform[3][4], double map[3][4])
+{
+    for (int row = 0; row < 3; row++) {
+        double product[4] = {0, 0, 0, transform[row][3]};
+        for (int column = 0; column < 4; column++)
+            for (int k = 0; k < 3; k++)
+                product[column] += transform[row][k] * map[k][column];
+        memcpy(transform[row], product, sizeof product);
+    }
+}
+
+void vxs_op_move_geometry(vxs_op *op)
+{
+    const double *spacing = op->in.geometry.spacing;
+    compose(op->out.geometry.affine, op->map);
+    compose(op->out.geometry.rigid, op->map);
+    for (int column = 0; column < 3; column++) {
+        double length = 0;
+        bool is_known = true;
+        for (int row = 0; row < 3; row++) {
+            length = hypot(length, spacing[row] * op->map[row][column]);
+            is_known &= spacing[row] > 0 || op->map[row][column] == 0;
+        }
+        op->out.geometry.spacing[column] = is_known ? length : 0;
+    }
+}
+
+void vxs_op_note(vxs_op *op, const char *name, const double *numbers, uint32_t count)
+{
+    op->used_name = name;
+    op->used_count = count;
+    memcpy(op->used, numbers, count * sizeof *numbers);
+}
+
+vxs_status vxs_op_check_places(const double places[3], double least, double most)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (!(places[axis] >= least && places[axis] <= most) || places[axis] != floor(places[axis]))
+            return vxs_fail(VXS_ERR_INVALID, "%c must be a whole number from %.0f to %.0f",
+                            'x' + axis, least, most);
+    return VXS_OK;
+}

@@ -1,0 +1,110 @@
+// An operation as data: its row in the table, and one use of it with its options and its plan.
+#pragma once
+
+#include <voxslab/geometry.h>
+#include <voxslab/ops.h>
+
+#include "runtime/scratch.h"
+#include "support/arena.h"
+
+// A volume as planning sees it.
+typedef struct vxs_op_shape {
+    uint32_t size[3], channels, type;
+    uint32_t dimensions; // The axes from here on are absent, and text does not act along them.
+    vxs_geometry geometry;
+} vxs_op_shape;
+
+typedef struct vxs_op {
+    const struct vxs_operation *row;
+    vxs_op_desc options;
+    vxs_boundary boundary;
+    vxs_op_shape in;
+    vxs_volume *source, *result; // In a chain: NULL in the plan, and perhaps chunks in a run.
+    vxs_arena memory;            // For its owner to free, also after a plan that failed.
+
+    // The plan. Its defaults describe arithmetic on each voxel alone.
+    vxs_op_shape out;
+    uint32_t working_type; // Of the scratch volumes. Set to the type that the plan gives `out`.
+    uint32_t passes;
+    uint32_t scratch;      // Volumes of the input's size.
+    bool prefers_in_place; // It needs no more scratch that way.
+    bool reads_result;     // So an image needs its second copy.
+    double map[3][4];      // From a voxel of the result to its place in the input.
+    uint32_t reach;        // A slice of the result needs its own of the input, and this many on
+    bool is_unbounded;     // either side; or else the slices depend on `map`, or on a survey.
+    uint32_t depth;        // The slices that must be in one allocation for one of the result.
+    bool needs_whole;      // No halo lets it run on chunks.
+    uint32_t surveys;      // How often it must see all of the input before it can run.
+    void *state;           // The row's own.
+
+    const char *used_name; // For reports: the numbers that the options came to.
+    double used[4];
+    uint32_t used_count;
+
+    bool assumes_mm;    // The text has a unit, and the geometry none.
+    bool only_compiles; // Its passes change no voxel.
+    uint32_t passes_done;
+} vxs_op;
+
+// What may differ between input and result, and other traits.
+enum {
+    VXS_OP_RESIZES = 1,
+    VXS_OP_CHANGES_CHANNELS = 2,
+    VXS_OP_REDUCES = 4,       // It writes `options.result`, and no volume.
+    VXS_OP_COMPILES_TEXT = 8, // Only the device's compiler can judge its options.
+    VXS_OP_SETS_TYPE = 16,    // In a chain, later operations keep its type.
+};
+
+struct vxs_parser;
+
+typedef struct vxs_operation {
+    vxs_op_info info;
+    const char *rule; // Explains the parameters to one who wrote them wrongly.
+    unsigned traits;
+    // All but the last may be NULL. `parse` turns text into options. `plan` checks the options and
+    // completes the plan, without the device. `survey` sees the input, piece by piece from slice 0.
+    void (*parse)(struct vxs_parser *p, vxs_op_desc *options);
+    vxs_status (*plan)(vxs_op *op);
+    vxs_status (*survey)(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first);
+    vxs_status (*run)(vxs_op *op);
+} vxs_operation;
+
+// Defines what a row of table.def names. The arguments after `summary` are the fields after `info`.
+#define VXS_OPERATION(name, parameters, summary, ...)                                              \
+    const vxs_operation vxs_##name##_operation = {{#name, parameters, summary}, __VA_ARGS__}
+
+// Sets the row and the options.
+vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc);
+
+// The caller has set `in`, and the `boundary` that holds unless the options have one.
+vxs_status vxs_op_plan(vxs_op *op);
+
+// Runs a planned operation from `source` to `result`, in a scratch scope of its own. `surveys` is
+// false if the caller has done that.
+vxs_status vxs_op_execute(vxs_op *op, bool surveys);
+
+// For plans. The result holds only values of the input, and those given or beyond a face.
+void vxs_op_keep_type(vxs_op *op, const double *values, size_t count);
+void vxs_op_keep_type_at_faces(vxs_op *op);
+// The result has the size in the options, or else that of the caller's volume.
+void vxs_op_take_size(vxs_op *op);
+// Puts each voxel of the result where the place that `map` takes it from lay.
+void vxs_op_move_geometry(vxs_op *op);
+void vxs_op_note(vxs_op *op, const char *name, const double *numbers, uint32_t count);
+vxs_status vxs_op_check_places(const double places[3], double least, double most);
+
+// Refuses a `b` that is NULL or another context's, or that differs in more than `traits` allow.
+vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned traits);
+vxs_status vxs_op_check_channel(const vxs_volume *vol, uint32_t channel);
+
+// Where a volume lies in the one that it is a chunk of, which by default is itself.
+typedef struct vxs_chunk {
+    uint32_t whole_size[3];
+    int32_t first;
+    int32_t argument[2]; // The stencils' `chunk`: the first slice, wrapped, and the whole's count.
+} vxs_chunk;
+vxs_chunk vxs_op_chunk(const vxs_volume *vol);
+
+// Fails with "NAME is NULL".
+#define VXS_NEED(pointer, name)                                                                    \
+    VXS_TRY((pointer) ? VXS_OK : vxs_fail(VXS_ERR_INVALID, "%s is NULL", name))

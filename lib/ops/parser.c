@@ -1,0 +1,189 @@
+#include "ops/parser.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_PLACE = 1 << 30, TYPED_UNITS = 6 };
+
+// Files have more units than text takes. The micro sign and the Greek letter look the same.
+static const struct {
+    const char *name;
+    double metres;
+} units[] = {{"m", 1},        {"mm", 1e-3}, {"um", 1e-6}, {"\xc2\xb5m", 1e-6}, {"\xce\xbcm", 1e-6},
+             {"nm", 1e-9},    {"km", 1e3},  {"cm", 1e-2}, {"angstrom", 1e-10}, {"pm", 1e-12},
+             {"inch", 0.0254}};
+
+// 0 for a unit that is not among the first `count`.
+static double unit_metres(const char *unit, size_t length, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strlen(units[i].name) == length && memcmp(units[i].name, unit, length) == 0)
+            return units[i].metres;
+    return 0;
+}
+
+vxs_status vxs_parser_run(vxs_op *op, bool only_form)
+{
+    const vxs_operation *row = op->row;
+    // A parser that has already refused the text stays silent about what does not suit the input.
+    vxs_parser p = {op->options.text + strlen(row->info.name), only_form ? VXS_ERR_INVALID : VXS_OK,
+                    op};
+    if (row->parse) {
+        vxs_parser_require(&p, vxs_parser_accept(&p, ":"));
+        row->parse(&p, &op->options);
+    }
+    if (!p.at || *p.at)
+        return vxs_fail(VXS_ERR_INVALID, "write %s%s, where %s", row->info.name,
+                        row->info.parameters, row->parse ? row->rule : "there is no parameter");
+    return only_form ? VXS_OK : p.status;
+}
+
+void vxs_parser_require(vxs_parser *p, bool holds)
+{
+    p->at = holds ? p->at : NULL;
+}
+
+bool vxs_parser_accept(vxs_parser *p, const char *word)
+{
+    if (!p->at || strncmp(p->at, word, strlen(word)) != 0)
+        return false;
+    p->at += strlen(word);
+    return true;
+}
+
+const char *vxs_parser_rest(vxs_parser *p)
+{
+    const char *rest = p->at ? p->at : "";
+    p->at = *rest ? "" : NULL;
+    return rest;
+}
+
+uint32_t vxs_parser_index(vxs_parser *p, uint32_t absent)
+{
+    if (!p->at || *p->at < '0' || *p->at > '9')
+        return absent;
+    uint64_t index = 0;
+    while (*p->at >= '0' && *p->at <= '9' && index <= MOST_PLACE)
+        index = 10 * index + (uint64_t)(*p->at++ - '0');
+    vxs_parser_require(p, index <= MOST_PLACE);
+    return (uint32_t)index;
+}
+
+static double take_number(vxs_parser *p)
+{
+    const char *start = p->at ? p->at : "", *end;
+    const double number = vxs_parse_double(start, &end);
+    // The size 0x3x3 would pass for a hexadecimal number.
+    const bool is_decimal = strcspn(start, "xX") >= (size_t)(end - start);
+    p->at = end > start && is_decimal ? end + strspn(end, " ") : NULL;
+    return number;
+}
+
+size_t vxs_parser_numbers(vxs_parser *p, double *numbers, size_t most)
+{
+    size_t count = 0;
+    do {
+        numbers[count] = take_number(p);
+        vxs_parser_require(p, fabs(numbers[count]) <= MOST_PLACE);
+    } while (++count < most && vxs_parser_accept(p, ","));
+    return count;
+}
+
+void vxs_parser_values(vxs_parser *p, vxs_op_desc *options)
+{
+    double *values = options->values;
+    const uint32_t channels = p->op->in.channels;
+    uint32_t count = 0;
+    do {
+        values[count] = take_number(p);
+        vxs_parser_require(p, !isfinite(values[count]) || fabs(values[count]) <= FLT_MAX);
+    } while (++count < 4 && vxs_parser_accept(p, ","));
+    if (count == 1)
+        values[1] = values[2] = values[3] = values[0];
+    else if (count != channels)
+        vxs_parser_refuse(p, "there are %u values for %u channel%s", count, channels,
+                          channels == 1 ? "" : "s");
+}
+
+static void spread_over_axes(vxs_parser *p, double numbers[3], size_t count, bool takes_one)
+{
+    const uint32_t dimensions = p->op->in.dimensions;
+    if (takes_one && count == 1)
+        numbers[1] = numbers[2] = numbers[0];
+    else if (count < dimensions)
+        vxs_parser_refuse(p, "the file has %u axes, so give %s%s", dimensions,
+                          takes_one ? "one number or " : "", dimensions == 2 ? "x,y" : "x,y,z");
+}
+
+void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one)
+{
+    spread_over_axes(p, numbers, vxs_parser_numbers(p, numbers, 3), takes_one);
+}
+
+static double voxels_in(vxs_parser *p, double metres, uint32_t axis)
+{
+    const vxs_geometry *geometry = &p->op->in.geometry;
+    const double spacing = geometry->spacing[axis];
+    const uint32_t space = geometry->affine_space ? geometry->affine_space : geometry->rigid_space;
+    // Many scans name no unit. The standard spaces are in millimetres, and by custom the others
+    // too.
+    const char *unit = geometry->unit ? geometry->unit : space != VXS_SPACE_NONE ? "mm" : "";
+    const double scale = unit_metres(unit, strlen(unit), VXS_LENGTH(units));
+    if (!(spacing > 0))
+        vxs_parser_refuse(p, "the file has no spacing in %c; give the length in voxels",
+                          'x' + axis);
+    else if (scale == 0)
+        vxs_parser_refuse(
+            p, "the file's spacing of %s in %c has no known unit; give the length in voxels",
+            vxs_float_text((float)spacing).text, 'x' + axis);
+    p->op->assumes_mm = !geometry->unit && space != VXS_SPACE_MNI && space != VXS_SPACE_TALAIRACH;
+    return p->status == VXS_OK ? metres / scale / spacing : 0;
+}
+
+// "1,1,2mm" is three lengths in mm. In "1mm,1mm,2" the last is in voxels.
+void vxs_parser_lengths(vxs_parser *p, double voxels[3], bool rounds)
+{
+    double lengths[3] = {0}, metres[3] = {0};
+    size_t count = 0, unit_count = 0;
+    do {
+        lengths[count] = take_number(p);
+        if (!p->at)
+            return;
+        const size_t length = strcspn(p->at, ",");
+        metres[count] = unit_metres(p->at, length, TYPED_UNITS);
+        unit_count += length > 0;
+        p->at += length;
+        vxs_parser_require(p, isfinite(lengths[count]) && lengths[count] >= 0 &&
+                                  (length == 0 || metres[count] > 0));
+    } while (++count < 3 && vxs_parser_accept(p, ","));
+    if (unit_count == 1 && metres[count - 1] > 0)
+        metres[0] = metres[1] = metres[2] = metres[count - 1];
+    spread_over_axes(p, lengths, count, true);
+    for (uint32_t axis = 0; axis < p->op->in.dimensions; axis++) {
+        const bool has_unit = metres[axis] > 0 && lengths[axis] > 0;
+        voxels[axis] = lengths[axis] * (has_unit ? voxels_in(p, metres[axis], axis) : 1);
+        if (has_unit && rounds)
+            voxels[axis] = fmax(round(voxels[axis]), 1);
+    }
+}
+
+void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must_be_inside)
+{
+    const uint32_t *size = p->op->in.size;
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t start = 0, stop = size[axis];
+        if (axis == 0 || vxs_parser_accept(p, ",")) {
+            start = vxs_parser_index(p, start);
+            vxs_parser_require(p, vxs_parser_accept(p, ":"));
+            stop = vxs_parser_index(p, stop);
+        }
+        if (must_be_inside && (start >= size[axis] || stop > size[axis]))
+            vxs_parser_refuse(p, "the range in %c is outside 0:%u; the volume is %s", 'x' + axis,
+                              size[axis], vxs_size_name(size).text);
+        if (start >= stop)
+            vxs_parser_refuse(p, "the range %u:%u in %c is empty", start, stop, 'x' + axis);
+        first[axis] = start;
+        last[axis] = stop - 1.0;
+    }
+}
