@@ -20,7 +20,7 @@ VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
 #pragma vxs each volume
     cell->view_$.nx = size.x, cell->view_$.ny = size.y, cell->view_$.nz = size.z;
     cell->view_$.pitch = vxs_layout_$.x, cell->view_$.columns = vxs_layout_$.y;
-    cell->view_$.outside = vxs_layout_$.zw;
+    cell->view_$.outside = (int2)(vxs_layout_$.z, vxs_layout_$.w);
 #if VXS_IS_SLAB_$
     cell->view_$.first = vxs_window_$.x, cell->view_$.held = vxs_window_$.y;
 #else

@@ -1,14 +1,14 @@
-// Counts values in bins. `words` holds a count of two words for each bin, and then the least float
+// Counts values in bins. `words` holds a count of two words for each bin, and then the least value
 // of each bin. `numbers` holds the range, a power of two that keeps its width finite, and the bins
 // for each unit after that.
 //
 // A group counts in local memory, if there are at most VXS_LOCAL_BINS.
 
-VXS_INLINE int vxs_bin(float value, float4 numbers, int bins, global const float *edges)
+VXS_INLINE int vxs_bin(vxs_real value, vxs_real4 numbers, int bins, global const vxs_real *edges)
 {
-    const float place = (value * numbers.z - numbers.x * numbers.z) * numbers.w;
+    const vxs_real place = (value * numbers.z - numbers.x * numbers.z) * numbers.w;
     int bin = VXS_MIN((int)place, bins - 1);
-    const float part = place - bin, doubt = bins * 0x1p-20f;
+    const vxs_real part = place - bin, doubt = bins * 0x1p-20f;
     if (part < doubt || part > 1.0f - doubt) {
         if (value < edges[bin])
             bin--;
@@ -22,14 +22,14 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
 {
     local uint counts[VXS_MAX(VXS_LOCAL_BINS, 1)];
     const int bins = extent.w, id = get_local_id(0), items = get_local_size(0);
-    global const float *edges = (global const float *)(words + 2 * bins);
+    global const vxs_real *edges = (global const vxs_real *)(words + 2 * bins);
     for (int bin = id; VXS_LOCAL_BINS && bin < bins; bin += items)
         counts[bin] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     vxs_walk walk = vxs_walk_begin(extent, share);
     for (int done = 0; done < share.z && walk.y < extent.y; done += VXS_AT_ONCE) {
-        float4 runs[VXS_AT_ONCE];
+        vxs_real4 runs[VXS_AT_ONCE];
         int left[VXS_AT_ONCE];
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++) {
@@ -38,7 +38,7 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
             vxs_walk_on(&walk);
         }
         vxs_blank_spare(left, runs);
-        float values[4 * VXS_AT_ONCE];
+        vxs_real values[4 * VXS_AT_ONCE];
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++)
             VXS_UNPACK4(values + 4 * n, runs[n]);

@@ -3,6 +3,16 @@
 // A group takes a part of one slice, and adds its result to totals that are integers. Neither the
 // order of the groups nor how a volume is stored and split can then change a bit.
 
+#if VXS_IN_DOUBLE
+typedef double vxs_real;
+typedef double4 vxs_real4;
+typedef long4 vxs_mask4;
+#else
+typedef float vxs_real;
+typedef float4 vxs_real4;
+typedef int4 vxs_mask4;
+#endif
+
 #define VXS_MOST_ITEMS 256
 #define VXS_AT_ONCE 4 // Runs that are loaded before any is used.
 
@@ -35,7 +45,7 @@ VXS_INLINE int vxs_walk_left(int4 extent, vxs_walk walk)
 }
 
 // Makes NaNs of the values that are no voxels. It is apart from loading, which a test would delay.
-VXS_INLINE void vxs_blank_spare(private const int *left, private float4 *runs)
+VXS_INLINE void vxs_blank_spare(private const int *left, private vxs_real4 *runs)
 {
     int least = left[0];
 #pragma unroll
@@ -45,29 +55,29 @@ VXS_INLINE void vxs_blank_spare(private const int *left, private float4 *runs)
         return;
 #pragma unroll
     for (int n = 0; n < VXS_AT_ONCE; n++)
-        runs[n] = (int4)(0, 1, 2, 3) < left[n] ? runs[n] : (float4)NAN;
+        runs[n] = (vxs_mask4)(0, 1, 2, 3) < left[n] ? runs[n] : (vxs_real4)NAN;
 }
 
 #pragma vxs each source
 // Four values. Those past the end of the row or slice have no meaning. `layout` is the pitch, the
 // columns, and the first slice of the volume that `source` holds, or that less nz.
-VXS_INLINE float4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
+VXS_INLINE vxs_real4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
                                   int channel)
 {
     const vxs_view view = {extent.x, extent.y, extent.z, layout.x, layout.y};
     VXS_VOXEL_$ run[4];
     vxs_load_run_$(source, view, 4 * walk.run, VXS_MIN(walk.y, view.ny - 1), walk.z - layout.z, run);
-    float values[4];
+    vxs_real values[4];
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        float channels[VXS_CHANNELS_$];
+        VXS_ELEMENT_$ channels[VXS_CHANNELS_$];
         VXS_UNPACK_$(channels, run[i]);
         values[i] = channels[0];
 #pragma unroll
         for (int c = 1; c < VXS_CHANNELS_$; c++)
             values[i] = c == channel ? channels[c] : values[i];
     }
-    return VXS_PACK4(float4, values);
+    return VXS_PACK4(vxs_real4, values);
 }
 #pragma vxs end
 
@@ -79,4 +89,4 @@ VXS_INLINE void vxs_add_with_carry(global uint *word, uint amount)
 }
 
 // The kernel's parameters. `numbers` and `words` are the program's to define.
-#define VXS_SCAN_PARAMS int4 extent, int4 share, float4 numbers, global uint *words
+#define VXS_SCAN_PARAMS int4 extent, int4 share, vxs_real4 numbers, global uint *words

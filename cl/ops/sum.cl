@@ -1,14 +1,24 @@
 // Sums terms, and finds the least and greatest. A term is the value of volume 0 times numbers.x,
 // less numbers.y, and with VXS_SQUARES its square. With two volumes it is their product.
 //
-// A group sums in pairs of floats, which is about as good as double. `words` is lib/ops/sum.c's
-// struct totals.
+// A group sums in pairs of reals, which have about twice the digits. `words` is
+// lib/ops/reductions/sum.c's struct totals.
 
+#if VXS_IN_DOUBLE
+typedef ulong vxs_bits;
+#define VXS_BITS_OF as_ulong
+#define VXS_FRACTION_BITS 52
+#define VXS_SUM_WORDS 68
+#else
+typedef uint vxs_bits;
+#define VXS_BITS_OF as_uint
+#define VXS_FRACTION_BITS 23
 #define VXS_SUM_WORDS 12
-#define VXS_COUNT_WORD (2 * VXS_SUM_WORDS)
-#define VXS_HIGHEST_WORD (VXS_COUNT_WORD + 2)
-#define VXS_LOWEST_WORD (VXS_COUNT_WORD + 3)
-#define VXS_OVERFLOW_WORD (VXS_COUNT_WORD + 4)
+#endif
+#define VXS_SIGN (~(~(vxs_bits)0 >> 1))
+#define VXS_HIDDEN_BIT ((vxs_bits)1 << VXS_FRACTION_BITS)
+
+enum { VXS_COUNT_WORD = 0, VXS_KEY_WORD = 2, VXS_LOW_KEY_WORD = 4, VXS_OVERFLOW_WORD = 6, VXS_SUM_WORD };
 
 // Knuth's two-sum: `rest` gains exactly what rounding takes from `sum`.
 #define VXS_ADD(type, sum, rest, term)                                                             \
@@ -19,36 +29,49 @@
     } while (0)
 
 typedef struct vxs_tally {
-    float sum, rest, lowest, highest;
+    vxs_real sum, rest, lowest, highest;
     uint count;
 } vxs_tally;
 
 VXS_INLINE vxs_tally vxs_merge(vxs_tally a, vxs_tally b)
 {
-    VXS_ADD(float, a.sum, a.rest, b.sum);
+    VXS_ADD(vxs_real, a.sum, a.rest, b.sum);
     return (vxs_tally){a.sum, a.rest + b.rest, VXS_MIN(a.lowest, b.lowest),
                        VXS_MAX(a.highest, b.highest), a.count + b.count};
 }
 
-// Exactly, to a number in units of 2^-149. There is one for each sign.
-VXS_INLINE void vxs_deposit(global uint *words, float value)
+// Exactly, to a number in units of the least positive real. There is one for each sign.
+VXS_INLINE void vxs_deposit(global uint *words, vxs_real value)
 {
-    const uint bits = as_uint(value), exponent = bits >> 23 & 255;
-    const uint digits = (bits & 0x7fffff) | (exponent ? 0x800000 : 0);
+    const vxs_bits bits = VXS_BITS_OF(value);
+    const uint exponent = (bits & ~VXS_SIGN) >> VXS_FRACTION_BITS;
+    vxs_bits digits = (bits & (VXS_HIDDEN_BIT - 1)) | (exponent ? VXS_HIDDEN_BIT : 0);
     const uint shift = exponent ? exponent - 1 : 0;
-    global uint *word = words + (bits >> 31) * VXS_SUM_WORDS + shift / 32;
-    if (exponent == 255) {
+    global uint *word = words + VXS_SUM_WORD + (bits & VXS_SIGN ? VXS_SUM_WORDS : 0) + shift / 32;
+    if (exponent == ~VXS_SIGN >> VXS_FRACTION_BITS) {
         atomic_or(words + VXS_OVERFLOW_WORD, 1);
     } else {
         vxs_add_with_carry(word, digits << shift % 32);
-        vxs_add_with_carry(word + 1, digits >> 1 >> (31 - shift % 32));
+        digits = digits >> 1 >> (31 - shift % 32);
+        vxs_add_with_carry(word + 1, digits);
+        vxs_add_with_carry(word + 2, digits >> 16 >> 16);
     }
 }
 
-// Orders like the floats.
-VXS_INLINE uint vxs_key(float value)
+// Orders like the reals.
+VXS_INLINE vxs_bits vxs_key(vxs_real value)
 {
-    return as_int(value) < 0 ? ~as_uint(value) : as_uint(value) | 1u << 31;
+    const vxs_bits bits = VXS_BITS_OF(value);
+    return bits & VXS_SIGN ? ~bits : bits | VXS_SIGN;
+}
+
+// Atomics have 32 bits. So a double's low word is right only in a second scan, which starts with
+// the high word that the first has found.
+VXS_INLINE void vxs_raise_key(global uint *words, int which, vxs_bits key)
+{
+    const uint high = key >> (8 * sizeof key - 32);
+    if (atomic_max(words + VXS_KEY_WORD + which, high) == high && VXS_IN_DOUBLE)
+        atomic_max(words + VXS_LOW_KEY_WORD + which, (uint)key);
 }
 
 kernel void vxs_main(
@@ -59,10 +82,10 @@ kernel void vxs_main(
 {
     local vxs_tally tallies[VXS_MOST_ITEMS];
     vxs_walk walk = vxs_walk_begin(extent, share);
-    float4 sum = 0.0f, rest = 0.0f, lowest = INFINITY, highest = -INFINITY;
-    int4 count = 0;
+    vxs_real4 sum = 0.0f, rest = 0.0f, lowest = INFINITY, highest = -INFINITY;
+    vxs_mask4 count = 0;
     for (int done = 0; done < share.z && walk.y < extent.y; done += VXS_AT_ONCE) {
-        float4 values[2][VXS_AT_ONCE];
+        vxs_real4 values[2][VXS_AT_ONCE];
         int left[VXS_AT_ONCE];
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++) {
@@ -76,18 +99,18 @@ kernel void vxs_main(
 #pragma unroll
         for (int n = 0; n < VXS_AT_ONCE; n++) {
 #ifdef VXS_SOURCE_1
-            const float4 a = values[0][n] * numbers.x, b = values[1][n] * numbers.x;
-            float4 term = a * b;
+            const vxs_real4 a = values[0][n] * numbers.x, b = values[1][n] * numbers.x;
+            vxs_real4 term = a * b;
             rest += term == term ? fma(a, b, -term) : 0.0f;
 #else
-            float4 term = fma(values[0][n], numbers.x, -numbers.y);
+            vxs_real4 term = fma(values[0][n], numbers.x, -numbers.y);
             term = VXS_SQUARES ? term * term : term;
 #endif
             lowest = fmin(lowest, term);
             highest = fmax(highest, term);
             count -= isequal(term, term); // With ==, Oclgrind would count 255.
             term = term == term ? term : 0.0f;
-            VXS_ADD(float4, sum, rest, term);
+            VXS_ADD(vxs_real4, sum, rest, term);
         }
     }
 
@@ -104,7 +127,7 @@ kernel void vxs_main(
         vxs_deposit(words, all.sum);
         vxs_deposit(words, all.rest);
         vxs_add_with_carry(words + VXS_COUNT_WORD, all.count);
-        atomic_max(words + VXS_HIGHEST_WORD, vxs_key(all.highest));
-        atomic_max(words + VXS_LOWEST_WORD, ~vxs_key(all.lowest));
+        vxs_raise_key(words, 0, vxs_key(all.highest));
+        vxs_raise_key(words, 1, ~vxs_key(all.lowest));
     }
 }

@@ -50,8 +50,8 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out);
 
-// Writes a program that reads volumes of these layouts in runs of `run` voxels: the storage layer,
-// and then each template up to NULL.
+// Writes a program that reads volumes of these layouts exactly, in runs of `run` voxels: the
+// storage layer, and then each template up to NULL.
 void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, uint32_t run,
                               const char *const *templates, vxs_text *out);
 

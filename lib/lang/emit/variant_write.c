@@ -323,7 +323,9 @@ void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, ui
     vxs_variant variant = {.depth = 1, .run = run};
     writer w = {.stencil = &reader, .variant = &variant, .out = out};
     for (size_t i = 0; i < count; i++) {
-        params[i] = (vxs_param){.components = (int)layouts[i]->channels, .is_read = true};
+        params[i] = (vxs_param){.components = (int)layouts[i]->channels,
+                                .type = vxs_type_element(layouts[i]->type),
+                                .is_read = true};
         variant.fields[i] = vxs_variant_field_of(layouts[i]);
         w.fields[i] = &variant.fields[i];
     }

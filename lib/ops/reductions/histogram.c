@@ -9,11 +9,12 @@
 
 enum { MOST_BINS = 65536 };
 
-static float lowest_in_bin(double low, double high, uint32_t bins, uint32_t bin)
+// Stores the least value of type `real` that is not below `edge`.
+static void store_edge(double edge, uint32_t real, void *out)
 {
-    const double edge = low + (high - low) * bin / bins;
-    const float nearest = (float)edge;
-    return nearest < edge ? nextafterf(nearest, INFINITY) : nearest;
+    const float nearest = (float)edge,
+                above = nearest < edge ? nextafterf(nearest, INFINITY) : nearest;
+    memcpy(out, real == VXS_FLOAT64 ? (const void *)&edge : &above, vxs_type_bytes(real));
 }
 
 static void merge(const vxs_scan *scan, const void *words)
@@ -22,22 +23,27 @@ static void merge(const vxs_scan *scan, const void *words)
         vxs_add_words((uint32_t *)scan->words + 2 * bin, (const uint32_t *)words + 2 * bin, 2);
 }
 
-static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float high,
+static vxs_status count_bins(vxs_volume *vol, uint32_t channel, double low, double high,
                              uint32_t bins, uint64_t *counts)
 {
     VXS_NEED(counts, "counts");
     if (bins < 1 || bins > MOST_BINS)
         return vxs_fail(VXS_ERR_INVALID, "bins is %u, and must be 1 to %d", bins, MOST_BINS);
+    const uint32_t real = vxs_scan_real(vol, NULL);
+    if (real == VXS_FLOAT32) {
+        low = (float)low;
+        high = (float)high;
+    }
     if (!isfinite(low) || !isfinite(high) || low >= high)
         return vxs_fail(VXS_ERR_INVALID, "low and high must be finite, and low the less");
-    uint32_t *words = calloc(bins, 3 * sizeof *words);
+    const size_t edge_words = vxs_type_bytes(real) / sizeof(uint32_t);
+    uint32_t *words = calloc(bins, (2 + edge_words) * sizeof *words);
     if (!words)
         return vxs_fail_memory();
-    for (uint32_t bin = 0; bin < bins; bin++) {
-        const float edge = lowest_in_bin(low, high, bins, bin);
-        memcpy(&words[2 * (size_t)bins + bin], &edge, sizeof edge);
-    }
-    const float scale = vxs_unit_scale(low, high);
+    const double scale = vxs_unit_scale(real, low, high), width = high * scale - low * scale;
+    for (size_t bin = 0; bin < bins; bin++)
+        store_edge((low * scale + width * (double)bin / bins) / scale, real,
+                   words + 2 * (size_t)bins + edge_words * bin);
     const vxs_status status = vxs_scan_run(&(vxs_scan){
         .file = vxs_cl_histogram,
         .preamble = bins <= 4096 ? "#define VXS_LOCAL_BINS 4096\n" : "#define VXS_LOCAL_BINS 0\n",
@@ -45,10 +51,11 @@ static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float
         .channel = channel,
         .weight = 2,
         .count = bins,
-        .numbers = {low, high, scale, (float)(bins / (((double)high - low) * scale))},
+        .real = real,
+        .numbers = {low, high, scale, bins / width},
         .words = words,
         .merge = merge,
-        .bytes = 3 * sizeof *words * bins,
+        .bytes = (2 + edge_words) * sizeof *words * bins,
         .result_bytes = 2 * sizeof *words * bins});
     for (size_t bin = 0; bin < bins && status == VXS_OK; bin++)
         counts[bin] = words[2 * bin] | (uint64_t)words[2 * bin + 1] << 32;
@@ -59,7 +66,7 @@ static vxs_status count_bins(vxs_volume *vol, uint32_t channel, float low, float
 static vxs_status run_histogram(vxs_op *op)
 {
     const vxs_op_desc *o = &op->options;
-    return count_bins(op->source, o->channel, (float)o->low, (float)o->high, o->bins, o->result);
+    return count_bins(op->source, o->channel, o->low, o->high, o->bins, o->result);
 }
 
 VXS_OPERATION(histogram, NULL, "counts in equal bins", .traits = VXS_OP_REDUCES,
@@ -115,8 +122,7 @@ vxs_status vxs_otsu_add(vxs_otsu *otsu, uint32_t round, vxs_volume *piece, uint3
                         isnan(otsu->low) ? "only NaNs" : "an infinity");
     uint64_t counts[VXS_OTSU_BINS] = {0};
     if (otsu->low < otsu->high)
-        VXS_TRY(
-            count_bins(piece, channel, (float)otsu->low, (float)otsu->high, VXS_OTSU_BINS, counts));
+        VXS_TRY(count_bins(piece, channel, otsu->low, otsu->high, VXS_OTSU_BINS, counts));
     for (size_t bin = 0; bin < VXS_OTSU_BINS; bin++)
         otsu->counts[bin] += counts[bin];
     return VXS_OK;

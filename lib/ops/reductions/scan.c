@@ -6,6 +6,7 @@
 
 #include "runtime/place.h"
 #include "runtime/slab.h"
+#include "support/convert.h"
 
 enum { MOST_ITEMS = 256, GROUP_RUNS = 8192, MOST_ITEM_RUNS = 2048, RUN = 4, MOST_GROUPS = 1 << 22 };
 
@@ -29,7 +30,8 @@ static void write_program(const void *user, const char *key, vxs_text *source)
 static vxs_status find_entry(const survey *s, vxs_context *lane, vxs_entry **entry)
 {
     vxs_text key = {0};
-    vxs_text_add(&key, s->scan->preamble);
+    vxs_text_format(&key, "#define VXS_IN_DOUBLE %d\n%s", s->scan->real == VXS_FLOAT64,
+                    s->scan->preamble);
     vxs_reader_program_name(s->layouts, s->count, &key);
     vxs_status status = vxs_text_status(&key);
     if (status == VXS_OK)
@@ -68,7 +70,9 @@ static vxs_status launch(const survey *s, vxs_context *lane, vxs_range slices)
         }
         vxs_pass_int4(&arguments, size[0], size[1], size[2], scan->count);
         vxs_pass_int4(&arguments, z, parts, item_runs, scan->channel);
-        vxs_pass_bytes(&arguments, scan->numbers, sizeof scan->numbers);
+        double numbers[4];
+        vxs_convert_values(numbers, scan->real, scan->numbers, VXS_FLOAT64, 4);
+        vxs_pass_bytes(&arguments, numbers, 4 * (size_t)vxs_type_bytes(scan->real));
         vxs_pass_memory(&arguments, lane->device.mailbox);
         const vxs_grid grid = {{items, 1, 1},
                                {parts * (uint32_t)vxs_min(at_once, slices.end - z), 1, 1}};
@@ -206,8 +210,23 @@ void vxs_add_words(uint32_t *sum, const uint32_t *term, size_t count)
         sum[i] = (uint32_t)(carry += (uint64_t)sum[i] + term[i]);
 }
 
-float vxs_unit_scale(double low, double high)
+uint32_t vxs_scan_real(const vxs_volume *a, const vxs_volume *b)
 {
-    const int exponent = ilogb(fmax(fabs(low), fabs(high)));
-    return ldexpf(1, exponent > 126 ? -126 : exponent < -126 ? 126 : -exponent);
+    const vxs_volume *wide = b && vxs_type_fits_float(a->info.type) ? b : a;
+    if (vxs_type_fits_float(wide->info.type))
+        return VXS_FLOAT32;
+    if (!a->ctx->device.limits.lacks_fp64)
+        return VXS_FLOAT64;
+    vxs_log(
+        &a->ctx->device.logger, VXS_LOG_WARNING,
+        "this device has no fp64, so a reduction rounds the %s values of volume '%s' to float32",
+        vxs_type_name(wide->info.type), wide->label);
+    return VXS_FLOAT32;
+}
+
+double vxs_unit_scale(uint32_t real, double low, double high)
+{
+    const int exponent = ilogb(fmax(fabs(low), fabs(high))),
+              most = real == VXS_FLOAT64 ? 1022 : 126;
+    return ldexp(1, exponent > most ? -most : exponent < -most ? most : -exponent);
 }

@@ -7,10 +7,12 @@ typedef struct vxs_scan {
     const char *file, *preamble;
     vxs_volume *volumes[2]; // The second may be NULL.
     uint32_t channel;
-    uint32_t weight; // How many times as much as usual a group takes.
-    uint32_t count;  // Arrives as extent.w.
-    float numbers[4];
-    void *words; // Sent to each device. The first `result_bytes` are zeros, and get the result.
+    uint32_t weight;   // How many times as much as usual a group takes.
+    uint32_t count;    // Arrives as extent.w.
+    uint32_t real;     // From vxs_scan_real(). It arrives as VXS_IN_DOUBLE.
+    double numbers[4]; // They arrive in that type.
+    void
+        *words; // Sent to each device. The first `result_bytes` get the result; its sums are zeros.
     size_t bytes, result_bytes;
     // Adds the result of another device or rank.
     void (*merge)(const struct vxs_scan *scan, const void *words);
@@ -21,5 +23,8 @@ vxs_status vxs_scan_run(const vxs_scan *scan);
 // Adds numbers of `count` words, lowest first.
 void vxs_add_words(uint32_t *sum, const uint32_t *term, size_t count);
 
-// A power of two that takes the larger magnitude near 1. Not both may be 0.
-float vxs_unit_scale(double low, double high);
+// The type in which to scan `a`, and `b` unless it is NULL: float if that holds their values.
+uint32_t vxs_scan_real(const vxs_volume *a, const vxs_volume *b);
+
+// A power of two of type `real` that takes the larger magnitude near 1. Not both may be 0.
+double vxs_unit_scale(uint32_t real, double low, double high);

@@ -1,17 +1,18 @@
 // The reductions that are sums.
 #include <math.h>
-#include <string.h>
 
 #include "ops/reductions/scan.h"
 #include "support/checked.h"
+#include "support/convert.h"
 
-enum { SUM_WORDS = 12, LOWEST_EXPONENT = -149 };
+enum { FLOAT_SUM_WORDS = 12, DOUBLE_SUM_WORDS = 68 };
 
 // What cl/ops/sum.cl leaves.
 typedef struct totals {
-    uint32_t positive[SUM_WORDS], negative[SUM_WORDS], count[2];
-    uint32_t highest_key, lowest_key_inverted;
+    uint32_t count[2];
+    uint32_t keys[2], low_keys[2]; // Of the highest term, and inverted of the lowest.
     uint32_t has_overflowed;
+    uint32_t sums[2 * DOUBLE_SUM_WORDS]; // Of the positive terms, and then of the negative ones.
 } totals;
 
 typedef struct terms {
@@ -20,11 +21,18 @@ typedef struct terms {
     bool has_overflowed;
 } terms;
 
-static float value_of(uint32_t key)
+static size_t sum_words(const vxs_scan *scan)
 {
-    const uint32_t bits = key >> 31 ? key & INT32_MAX : ~key;
-    float value;
-    memcpy(&value, &bits, sizeof value);
+    return scan->real == VXS_FLOAT64 ? DOUBLE_SUM_WORDS : FLOAT_SUM_WORDS;
+}
+
+static double value_of(uint32_t real, uint32_t high, uint32_t low)
+{
+    const uint64_t key = (uint64_t)high << 32 | low, bits = key >> 63 ? key & INT64_MAX : ~key;
+    const uint32_t float_bits = (uint32_t)(bits >> 32);
+    double value;
+    vxs_convert_values(&value, VXS_FLOAT64, real == VXS_FLOAT64 ? (const void *)&bits : &float_bits,
+                       real, 1);
     return value;
 }
 
@@ -32,46 +40,66 @@ static void merge(const vxs_scan *scan, const void *words)
 {
     totals *sum = scan->words;
     const totals *other = words;
-    vxs_add_words(sum->positive, other->positive, SUM_WORDS);
-    vxs_add_words(sum->negative, other->negative, SUM_WORDS);
+    const size_t length = sum_words(scan);
+    for (size_t i = 0; i < 2; i++) {
+        vxs_add_words(sum->sums + i * length, other->sums + i * length, length);
+        sum->keys[i] = (uint32_t)vxs_max(sum->keys[i], other->keys[i]);
+        sum->low_keys[i] = (uint32_t)vxs_max(sum->low_keys[i], other->low_keys[i]);
+    }
     vxs_add_words(sum->count, other->count, VXS_LENGTH(sum->count));
-    sum->highest_key = (uint32_t)vxs_max(sum->highest_key, other->highest_key);
-    sum->lowest_key_inverted =
-        (uint32_t)vxs_max(sum->lowest_key_inverted, other->lowest_key_inverted);
     sum->has_overflowed |= other->has_overflowed;
 }
 
-static vxs_status add_up(vxs_scan scan, bool squares, float scale, float offset, terms *out)
+static vxs_scan scan_of(vxs_volume *a, vxs_volume *b, uint32_t channel)
+{
+    return (vxs_scan){.file = vxs_cl_sum,
+                      .volumes = {a, b},
+                      .channel = channel,
+                      .weight = 1,
+                      .real = vxs_scan_real(a, b),
+                      .merge = merge};
+}
+
+static vxs_status add_up(vxs_scan scan, bool squares, double scale, double offset, terms *out)
 {
     totals t = {0};
-    scan.file = vxs_cl_sum;
+    const size_t length = sum_words(&scan);
     scan.preamble = squares ? "#define VXS_SQUARES 1\n" : "#define VXS_SQUARES 0\n";
-    scan.weight = 1;
     scan.numbers[0] = scale;
     scan.numbers[1] = offset;
     scan.words = &t;
-    scan.merge = merge;
-    scan.bytes = scan.result_bytes = sizeof t;
+    scan.bytes = scan.result_bytes = offsetof(totals, sums) + 2 * length * sizeof *t.sums;
     VXS_TRY(vxs_scan_run(&scan));
+    // Only a summary needs every digit of its extremes; see vxs_raise_key().
+    if (scan.real == VXS_FLOAT64 && !squares && !scan.volumes[1]) {
+        t = (totals){.keys = {t.keys[0], t.keys[1]}};
+        VXS_TRY(vxs_scan_run(&scan));
+    } else { // So that an infinity stays one.
+        for (int i = 0; i < 2; i++)
+            t.low_keys[i] = t.keys[i] >> 31 ? 0 : UINT32_MAX;
+    }
 
-    *out = (terms){.lowest = value_of(~t.lowest_key_inverted),
-                   .highest = value_of(t.highest_key),
-                   .count = t.count[0] | (uint64_t)t.count[1] << 32,
-                   .has_overflowed = t.has_overflowed};
-    for (int i = SUM_WORDS - 1; i >= 0; i--)
-        out->sum += ldexp((double)t.positive[i] - t.negative[i], 32 * i + LOWEST_EXPONENT);
+    *out = (terms){.lowest = value_of(scan.real, ~t.keys[1], ~t.low_keys[1]),
+                   .highest = value_of(scan.real, t.keys[0], t.low_keys[0]),
+                   .count = t.count[0] | (uint64_t)t.count[1] << 32};
+    const int unit = scan.real == VXS_FLOAT64 ? -1074 : -149;
+    for (size_t i = length; i-- > 0;)
+        out->sum += ldexp((double)t.sums[i] - t.sums[length + i], 32 * (int)i + unit);
+    out->has_overflowed = t.has_overflowed || !isfinite(out->sum);
     return VXS_OK;
 }
 
-// Terms that are near either end of float's range are added again, scaled.
+// Terms that overflow are added again, scaled. So are tiny floats, which a device may flush.
 static vxs_status add_up_any(vxs_scan scan, terms *out)
 {
     VXS_TRY(add_up(scan, false, 1, 0, out));
+    const bool is_float = scan.real == VXS_FLOAT32;
     const double largest = fmax(-out->lowest, out->highest);
-    const bool is_tiny = out->count && largest < 0x1p-100 && (largest > 0 || scan.volumes[1]);
+    const bool is_tiny =
+        is_float && out->count && largest < 0x1p-100 && (largest > 0 || scan.volumes[1]);
     if (!out->has_overflowed && !is_tiny)
         return VXS_OK;
-    const float scale = is_tiny ? 0x1p78F : 0x1p-80F;
+    const double scale = is_tiny ? 0x1p78 : is_float ? 0x1p-80 : 0x1p-560;
     terms scaled;
     VXS_TRY(add_up(scan, false, scale, 0, &scaled));
     if (!is_tiny && scaled.count < out->count) // An infinity's factor was scaled to zero.
@@ -85,7 +113,7 @@ static vxs_status add_up_any(vxs_scan scan, terms *out)
 static vxs_status summarise(vxs_volume *vol, uint32_t channel, vxs_summary *summary)
 {
     terms t;
-    VXS_TRY(add_up_any((vxs_scan){.volumes = {vol}, .channel = channel}, &t));
+    VXS_TRY(add_up_any(scan_of(vol, NULL, channel), &t));
     *summary = (vxs_summary){.sum = t.sum,
                              .minimum = t.count ? t.lowest : NAN,
                              .maximum = t.count ? t.highest : NAN,
@@ -117,10 +145,12 @@ static vxs_status run_deviation(vxs_op *op)
         *deviation = isfinite(summary.mean) ? 0 : NAN;
         return VXS_OK;
     }
-    const float scale = vxs_unit_scale(summary.minimum, summary.maximum);
-    const float offset = (float)(summary.mean * scale);
+    const vxs_scan scan = scan_of(vol, NULL, channel);
+    const double scale = vxs_unit_scale(scan.real, summary.minimum, summary.maximum);
+    const double offset =
+        scan.real == VXS_FLOAT32 ? (float)(summary.mean * scale) : summary.mean * scale;
     terms t;
-    VXS_TRY(add_up((vxs_scan){.volumes = {vol}, .channel = channel}, true, scale, offset, &t));
+    VXS_TRY(add_up(scan, true, scale, offset, &t));
     const double miss = summary.mean * scale - offset;
     *deviation = sqrt(fmax(t.sum / (double)t.count - miss * miss, 0)) / scale;
     return VXS_OK;
@@ -136,7 +166,7 @@ static vxs_status run_dot(vxs_op *op)
     VXS_NEED(o->result, "dot");
     VXS_TRY(vxs_op_check_pair(op->source, other, 0));
     terms t;
-    VXS_TRY(add_up_any((vxs_scan){.volumes = {op->source, other}, .channel = o->channel}, &t));
+    VXS_TRY(add_up_any(scan_of(op->source, other, o->channel), &t));
     *(double *)o->result = t.sum;
     return VXS_OK;
 }
