@@ -1,16 +1,20 @@
 // A user's expression, which the preamble has made the macro EXPRESSION. It also defines
 //
 //     VOLUMES       the stencil's parameters
-//     VALUES        the float parameters that the expression names, each with a comma after it
+//     VALUES        the parameters that the expression names, each with a comma after it
 //     CHANNEL_0...  the arguments for them, for each channel
 
-// Users mean the functions on floats.
+// Users mean the functions on reals.
 #define abs fabs
 #define min fmin
 #define max fmax
+#if ELEMENT_BYTES == 8
+#define pi M_PI
+#else
 #define pi M_PI_F
+#endif
 
-float evaluate(VALUES float x, float y, float z, float c)
+ELEMENT evaluate(VALUES ELEMENT x, ELEMENT y, ELEMENT z, ELEMENT c)
 {
     return EXPRESSION;
 }
@@ -23,10 +27,10 @@ stencil expr(VOLUMES, int2 chunk)
 #if CHANNELS == 1
     result = CHANNEL(0);
 #elif CHANNELS == 2
-    result = (float2)(CHANNEL(0), CHANNEL(1));
+    result = (VOXEL)(CHANNEL(0), CHANNEL(1));
 #elif CHANNELS == 3
-    result = (float3)(CHANNEL(0), CHANNEL(1), CHANNEL(2));
+    result = (VOXEL)(CHANNEL(0), CHANNEL(1), CHANNEL(2));
 #else
-    result = (float4)(CHANNEL(0), CHANNEL(1), CHANNEL(2), CHANNEL(3));
+    result = (VOXEL)(CHANNEL(0), CHANNEL(1), CHANNEL(2), CHANNEL(3));
 #endif
 }

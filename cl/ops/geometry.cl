@@ -29,6 +29,20 @@ stencil resample_nearest(in VOXEL source, out VOXEL result, int8 row_x, int8 row
     result = vxs_at(source, WHOLE);
 }
 
+#if IS_REAL && ELEMENT_BYTES == 8
+
+// Doubles deserve more of the fraction. `firsts` are the slices at which the result and the source
+// begin in their whole volumes.
+#define APPLY(row) (row.x * vxs_pos.x + row.y * vxs_pos.y + row.z * (vxs_pos.z + firsts.x) + row.w)
+
+stencil resample_linear(in VOXEL source, out VOXEL result, double4 row_x, double4 row_y, double4 row_z,
+                        int2 firsts)
+{
+    result = vxs_sample(source, (int3)(0, 0, -firsts.y), (double3)(APPLY(row_x), APPLY(row_y), APPLY(row_z)));
+}
+
+#else
+
 // Twenty bits of the fraction are kept, so that the matrix's rounding leaves whole places whole.
 #define FRACTION(place) (as_float(((uint)place >> 12 << 3) | as_uint(1.0f)) - 1.0f)
 
@@ -37,3 +51,5 @@ stencil resample_linear(in VOXEL source, out VOXEL result, int8 row_x, int8 row_
     PLACE;
     result = vxs_sample(source, WHOLE, (float3)(FRACTION(x), FRACTION(y), FRACTION(z)));
 }
+
+#endif

@@ -1,32 +1,34 @@
 // The median of a box. Values are compared as integer keys, which every device orders alike and in
 // one instruction, and which put NaNs last.
 
-#define PASTE_(a, b) a##b
-#define PASTE(a, b) PASTE_(a, b)
-#if CHANNELS == 1
-#define KEY int
-#else
-#define KEY PASTE(int, CHANNELS)
-#endif
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) < (b) ? (b) : (a))
+#define KEY MASK
+#define LOWER(a, b) ((a) < (b) ? (a) : (b))
+#define HIGHER(a, b) ((a) < (b) ? (b) : (a))
 
 __attribute__((always_inline)) KEY key_of(VOXEL value)
 {
-    const KEY magnitude = PASTE(as_, KEY)(value) & INT_MAX;
+#if IS_REAL
+    const KEY magnitude = PASTE(as_, KEY)(value) & MASK_MAX;
     return value < 0.0f ? ~magnitude : magnitude;
+#else
+    return PASTE(as_, KEY)(value ^ NOT_GREATER) ^ MASK_MIN;
+#endif
 }
 
 __attribute__((always_inline)) VOXEL value_of(KEY key)
 {
-    return PASTE(as_, VOXEL)(key < 0 ? key ^ INT_MAX : key);
+#if IS_REAL
+    return PASTE(as_, VOXEL)(key < 0 ? key ^ MASK_MAX : key);
+#else
+    return PASTE(as_, VOXEL)(key ^ MASK_MIN) ^ NOT_GREATER;
+#endif
 }
 
 #ifdef NETWORK
 
 // The preamble has a sorting network. The compiler drops all that the middle does not depend on.
 #define LOAD(n, i, j, k) KEY key##n = key_of(source(i, j, k));
-#define ORDER(a, b) low = LESSER(key##a, key##b), key##b = GREATER(key##a, key##b), key##a = low;
+#define ORDER(a, b) low = LOWER(key##a, key##b), key##b = HIGHER(key##a, key##b), key##a = low;
 
 stencil median(in VOXEL source, out VOXEL result)
 {
@@ -54,7 +56,7 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last)
     KEY keys[KEPT_TAPS], *next = keys;
     EACH_TAP *next++ = key_of(source(i, j, k));
 #endif
-    KEY low = INT_MIN, high = INT_MAX;
+    KEY low = MASK_MIN, high = MASK_MAX;
     while (any(-(low < high) | (low < high))) { // True is 1 in a scalar and -1 in a vector.
         const KEY pivot = (low & high) + ((low ^ high) >> 1);
         KEY count = 0, below = low, above = high;
@@ -66,10 +68,10 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last)
         EACH_TAP {
             const KEY key = key_of(source(i, j, k));
 #endif
-            const KEY lower = key <= pivot ? key : INT_MIN, upper = key <= pivot ? INT_MAX : key;
-            count += select((KEY)0, (KEY)1, key <= pivot); // Oclgrind gets ?: wrong here.
-            below = GREATER(below, lower);
-            above = LESSER(above, upper);
+            const KEY lower = key <= pivot ? key : MASK_MIN, upper = key <= pivot ? MASK_MAX : key;
+            count += select((KEY)0, (KEY)1, (KEY)(key <= pivot)); // Oclgrind gets ?: wrong here.
+            below = HIGHER(below, lower);
+            above = LOWER(above, upper);
         }
         high = count > rank ? below : high;
         low = count > rank ? low : above;

@@ -4,9 +4,9 @@
 stencil project_maximum(in VOXEL source, inout VOXEL result, int3 along, int2 stretch, int is_first)
 {
     if (is_first)
-        result = (VOXEL)(NAN);
+        result = NOT_GREATER;
     for (int i = stretch.x; i < stretch.x + stretch.y; i++)
-        result = fmax(result, vxs_at(source, vxs_pos + i * along));
+        result = GREATER(result, vxs_at(source, vxs_pos + i * along));
 }
 
 // Kahan's sum, which the last launch divides.

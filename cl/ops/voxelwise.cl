@@ -16,14 +16,15 @@ stencil pick(in VOXEL source, out ELEMENT result, int channel)
 #endif
 }
 
-#if IS_REAL
-stencil threshold(in VOXEL source, out VOXEL result, VOXEL levels)
+// `rest` is 1 for a level that is below every integer of the type, and else 0.
+#define ABOVE(voxel) (voxel > VOXEL_OF(levels) ? (VOXEL)1 : IS_REAL ? (VOXEL)0 : VOXEL_OF(rest))
+
+stencil threshold(in VOXEL source, out VOXEL result, GIVEN levels, GIVEN rest)
 {
-    result = source > levels ? (VOXEL)1.0f : (VOXEL)0.0f;
+    result = ABOVE(source);
 }
 
-stencil threshold_in_place(inout VOXEL result, VOXEL levels)
+stencil threshold_in_place(inout VOXEL result, GIVEN levels, GIVEN rest)
 {
-    result = result > levels ? (VOXEL)1.0f : (VOXEL)0.0f;
+    result = ABOVE(result);
 }
-#endif

@@ -18,7 +18,7 @@
 
 // `weights` covers the whole reach if the loops are unrolled, and else the box. x is fastest.
 PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
-                      constant float *weights)
+                      constant ELEMENT *weights)
 {
     VOXEL rest = 0.0f; // What rounding takes from a long sum.
     ALONG(k, Z, z) ALONG(j, Y, y) ALONG(i, X, x) {
@@ -35,7 +35,7 @@ PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
         result = IS_IN_BOX(i, j, k) ? sum : result;
     }
 #if !IS_UNROLLED
-    result = select(result, result + rest, isfinite(rest));
+    result = select(result, result + rest, (MASK)isfinite(rest));
 #endif
 }
 
@@ -43,13 +43,13 @@ PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
 #define EXTREME(name, better)                                                                      \
     PROMISE stencil name(in VOXEL source, out VOXEL result, int3 first, int3 last)                 \
     {                                                                                              \
-        result = NAN;                                                                              \
+        result = NOT_##better;                                                                     \
         ALONG(k, Z, z) ALONG(j, Y, y) {                                                            \
-            VOXEL row = NAN;                                                                       \
+            VOXEL row = NOT_##better;                                                              \
             ALONG(i, X, x) row = IS_IN_BOX(i, j, k) ? better(row, source(i, j, k)) : row;          \
             result = better(result, row);                                                          \
         }                                                                                          \
     }
 
-EXTREME(minimum, fmin)
-EXTREME(maximum, fmax)
+EXTREME(minimum, LESSER)
+EXTREME(maximum, GREATER)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lang/preprocess/type.h"
+#include "embedded_cl.h"
 
 enum { MOST_BUILTINS = 96 }; // Every new expression makes one.
 
@@ -66,7 +66,8 @@ static vxs_status keep(vxs_context *ctx, vxs_builtin *builtin, vxs_status status
 static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
 {
     vxs_text source = {0};
-    vxs_text_format(&source, "%s\n%s", vxs_text_string(&builtin->preamble), builtin->file);
+    vxs_text_format(&source, "%s\n%s%s", vxs_text_string(&builtin->preamble), vxs_cl_element,
+                    builtin->file);
     vxs_status status = vxs_text_status(&source);
     if (status == VXS_OK)
         status = vxs_module_create(&ctx->device, "voxslab", "voxslab", &source, &builtin->module);
@@ -103,10 +104,10 @@ vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t eleme
     vxs_text macros = {0};
     const vxs_type_info *row = vxs_type_find(element);
     vxs_text_format(&macros,
-                    "#define CHANNELS %u\n#define ELEMENT %s\n#define VOXEL %s\n"
-                    "#define ELEMENT_BYTES %u\n#define IS_REAL %d\n%s",
-                    channels, row->cl_name, vxs_vector_name(element, (int)channels).text,
-                    row->bytes, row->kind == 'f', preamble);
+                    "#define CHANNELS %u\n#define ELEMENT %s\n#define ELEMENT_BYTES %u\n"
+                    "#define IS_REAL %d\n#define IS_SIGNED %d\n%s",
+                    channels, row->cl_name, row->bytes, row->kind == 'f', row->kind != 'u',
+                    preamble);
     const vxs_status status =
         macros.failed ? vxs_fail_memory() : get_kernel(ctx, file, macros.data, stencil, out);
     vxs_text_free(&macros);

@@ -14,9 +14,9 @@ typedef struct vxs_builtin {
     vxs_entry entry;
 } vxs_builtin;
 
-// The kernel for a stencil of `file`, which sees the macros CHANNELS, ELEMENT (such as float),
-// VOXEL (float to float4), ELEMENT_BYTES, IS_REAL and those of `preamble`. The file and the name
-// are static. Bind every argument before each run. It lasts until many others have been got.
+// The kernel for a stencil of `file`, which sees the macros of cl/ops/element.cl and of `preamble`.
+// The file and the name are static. Bind every argument before each run. It lasts until many
+// others have been got.
 vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t element,
                               uint32_t channels, const char *preamble, const char *stencil,
                               vxs_kernel **out);

@@ -47,6 +47,11 @@ static vxs_status check_param_name(const vxs_function *function, const vxs_token
     return VXS_OK;
 }
 
+static bool is_long(vxs_element element)
+{
+    return element == VXS_ELEMENT_LONG || element == VXS_ELEMENT_ULONG;
+}
+
 // C would convert these silently, but the author cannot have meant the result.
 static const char *check_fits(const vxs_constant *value, vxs_element element)
 {
@@ -58,19 +63,21 @@ static const char *check_fits(const vxs_constant *value, vxs_element element)
     }
     const int64_t whole = vxs_constant_integer(value);
     const int64_t most = element == VXS_ELEMENT_INT ? INT32_MAX : UINT32_MAX;
-    const bool is_long = value->element == VXS_ELEMENT_LONG || value->element == VXS_ELEMENT_ULONG;
-    return is_long && (whole < INT32_MIN || whole > most) ? "it does not fit 32 bits" : NULL;
+    return is_long(value->element) && (whole < INT32_MIN || whole > most)
+               ? "it does not fit 32 bits"
+               : NULL;
 }
 
+// Whether volumes and tables may be declared so.
 static bool is_value_element(vxs_element element)
 {
     return element == VXS_ELEMENT_FLOAT || element == VXS_ELEMENT_DOUBLE ||
-           element == VXS_ELEMENT_INT || element == VXS_ELEMENT_UINT;
+           element == VXS_ELEMENT_INT || element == VXS_ELEMENT_UINT || is_long(element);
 }
 
 static bool is_scalar(const vxs_type *type)
 {
-    return is_value_element(type->element) && type->indirections == 0 &&
+    return is_value_element(type->element) && !is_long(type->element) && type->indirections == 0 &&
            type->space == VXS_SPACE_PRIVATE;
 }
 
@@ -129,9 +136,8 @@ static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
             "volumes, and scalars, vectors or 'constant T *' tables of float, double, int or uint",
             param->name);
     }
-    const bool is_long = type->element == VXS_ELEMENT_LONG || type->element == VXS_ELEMENT_ULONG;
-    if (!(is_value_element(type->element) || is_long) || type->components > 4 ||
-        type->indirections > 0 || type->space != VXS_SPACE_PRIVATE)
+    if (!is_value_element(type->element) || type->components > 4 || type->indirections > 0 ||
+        type->space != VXS_SPACE_PRIVATE)
         return vxs_fail_at(given->name,
                            "volume '%s' must be float, double, int, uint, long or ulong, or a "
                            "vector of 2 to 4, whatever type it is stored as",

@@ -18,7 +18,7 @@ typedef enum vxs_param_form {
     VXS_FORM_POINTER, // A plain kernel's `global T *`.
     VXS_FORM_IMAGE,   // A plain kernel's `image2d_t`.
     VXS_FORM_SCALAR,  // float, double, int or uint, or a vector of them.
-    VXS_FORM_TABLE,   // `constant T *`, for the same types.
+    VXS_FORM_TABLE,   // `constant T *`, for those, long or ulong.
 } vxs_param_form;
 
 // A neighbour whose value the schedule hands to the body.

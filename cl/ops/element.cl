@@ -1,0 +1,47 @@
+// Begins every operation's stencils, so that they can be written once for all element types.
+// ELEMENT is float, double, int, uint, long or ulong, and VOXEL has CHANNELS of them.
+
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+#if CHANNELS == 1
+#define VECTOR(type) type
+#else
+#define VECTOR(type) PASTE(type, CHANNELS)
+#endif
+#define VOXEL VECTOR(ELEMENT)
+
+// The signed integers of a voxel's size, as select() takes them.
+#if ELEMENT_BYTES == 8
+#define MASK VECTOR(long)
+#define MASK_MAX LONG_MAX
+#else
+#define MASK VECTOR(int)
+#define MASK_MAX INT_MAX
+#endif
+#define MASK_MIN (~MASK_MAX)
+
+// The lesser and greater of two voxels, and the voxels that they pass over.
+#if IS_REAL
+#define LESSER fmin
+#define GREATER fmax
+#define NOT_LESSER ((VOXEL)(NAN))
+#define NOT_GREATER ((VOXEL)(NAN))
+#else
+#define LESSER min
+#define GREATER max
+#define NOT_GREATER ((VOXEL)((ELEMENT)(IS_SIGNED ? MASK_MIN : 0)))
+#define NOT_LESSER (~NOT_GREATER)
+#endif
+
+// A parameter with a value for each channel, and that voxel. No scalar is a 64-bit integer.
+#if IS_REAL || ELEMENT_BYTES == 4
+#define GIVEN VOXEL
+#define VOXEL_OF(given) given
+#else
+#define GIVEN constant ELEMENT *
+#if CHANNELS == 1
+#define VOXEL_OF(given) given[0]
+#else
+#define VOXEL_OF(given) VECTOR(vload)(0, given)
+#endif
+#endif
