@@ -34,7 +34,8 @@ VXS_API cl_command_queue vxs_opencl_queue(const vxs_context *ctx);
  *  retained until the volume is destroyed. It is one of:
  *  - a buffer that starts with the dense voxels: channels, then x, y and z;
  *  - a 2D RGBA image of whole tiles, any number of them side by side. Its channel type is CL_FLOAT
- *    or the stored type's unnormalised integer; for float16 that is CL_UNSIGNED_INT16.
+ *    or the stored type's unnormalised integer; for float16 that is CL_UNSIGNED_INT16, and for
+ *    64-bit types CL_UNSIGNED_INT32.
  *
  *  Every run leaves its result in `memory`, by a copy on the device if its last pass wrote the
  *  second copy. A kernel that would write CL_MEM_READ_ONLY memory is refused.
