@@ -16,6 +16,7 @@ embedded_cl = custom_target(
     operation_kernels,
     'boundary.cl',
     'cell.cl',
+    'ops/element.cl',
     'ops/scan.cl',
     'prelude.cl',
     'schedules/direct.cl',

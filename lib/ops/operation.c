@@ -76,6 +76,7 @@ vxs_status vxs_op_plan(vxs_op *op)
     if (op->row->plan)
         VXS_TRY(op->row->plan(op));
     op->working_type = op->out.type;
+    op->element = vxs_type_element(op->out.type);
     for (uint32_t axis = op->out.dimensions; axis < 3; axis++)
         if (op->out.size[axis] > 1)
             op->out.dimensions = axis + 1;
@@ -85,6 +86,8 @@ vxs_status vxs_op_plan(vxs_op *op)
 void vxs_op_keep_type(vxs_op *op, const double *values, size_t count)
 {
     const uint32_t type = op->out.type = op->in.type;
+    if (op->result && op->result->info.type == type && !vxs_type_fits_float(type))
+        return; // The values are rounded to it anyway.
     for (size_t i = 0; i < count; i++) {
         double stored, back;
         vxs_convert_values(&stored, type, &values[i], VXS_FLOAT64, 1);

@@ -25,6 +25,7 @@ typedef struct vxs_op {
     // The plan. Its defaults describe arithmetic on each voxel alone.
     vxs_op_shape out;
     uint32_t working_type; // Of the scratch volumes. Set to the type that the plan gives `out`.
+    uint32_t element;      // Of its stencils; see cl/ops/element.cl. Set to hold that type exactly.
     uint32_t passes;
     uint32_t scratch;      // Volumes of the input's size.
     bool prefers_in_place; // It needs no more scratch that way.

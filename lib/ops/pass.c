@@ -6,21 +6,21 @@
 
 #include "support/convert.h"
 
-static vxs_status bind_values(vxs_kernel *kernel, const vxs_binding *b)
+static vxs_status bind_values(vxs_kernel *kernel, uint32_t element, const vxs_binding *b)
 {
-    float *floats = malloc(b->count * sizeof *floats);
-    if (!floats)
+    void *values = malloc(b->count * vxs_type_bytes(element));
+    if (!values)
         return vxs_fail_memory();
-    vxs_convert_values(floats, VXS_FLOAT32, b->values, VXS_FLOAT64, b->count);
-    const vxs_status status = vxs_kernel_set_floats(kernel, b->name, floats, b->count);
-    free(floats);
+    vxs_convert_values(values, element, b->values, VXS_FLOAT64, b->count);
+    const vxs_status status = vxs_kernel_set_values(kernel, b->name, element, values, b->count);
+    free(values);
     return status;
 }
 
-static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
+static vxs_status bind(vxs_kernel *kernel, uint32_t element, const vxs_binding *b)
 {
     return b->volume   ? vxs_kernel_set_volume(kernel, b->name, b->volume)
-           : b->values ? bind_values(kernel, b)
+           : b->values ? bind_values(kernel, element, b)
            : b->floats ? vxs_kernel_set_floats(kernel, b->name, b->floats, b->count)
                        : vxs_kernel_set_ints(kernel, b->name, b->ints, b->count);
 }
@@ -29,8 +29,9 @@ static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
 static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume *out)
 {
     const uint32_t channels = (pass->in ? pass->in : out)->info.channels;
+    const uint32_t element = op ? op->element : vxs_op_copy_element(pass->in, out);
     vxs_kernel *kernel;
-    VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, pass->element, channels,
+    VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, element, channels,
                                pass->preamble ? pass->preamble : "", pass->stencil, &kernel));
     kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
@@ -38,8 +39,15 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
         VXS_TRY(vxs_kernel_bind_volume(kernel, "source", pass->in, op ? &op->boundary : NULL));
     VXS_TRY(vxs_kernel_set_volume(kernel, "result", out));
     for (size_t i = 0; i < VXS_MOST_BINDINGS && pass->bindings[i].name; i++)
-        VXS_TRY(bind(kernel, &pass->bindings[i]));
+        VXS_TRY(bind(kernel, element, &pass->bindings[i]));
     return op && op->only_compiles ? vxs_kernel_prepare(kernel, 1) : vxs_kernel_run(kernel, 1);
+}
+
+uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out)
+{
+    // Integers may pass through float, as any that it rounds is past the range of a smaller type.
+    const uint32_t element = vxs_type_element(out->info.type);
+    return element == VXS_FLOAT32 && in->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : element;
 }
 
 vxs_status vxs_op_assign(vxs_volume *in, vxs_volume *out)

@@ -11,7 +11,7 @@ typedef struct vxs_binding {
     vxs_volume *volume;
     const float *floats;
     const int32_t *ints;
-    const double *values; // Values of voxels or weights, for the type that the stencil computes in.
+    const double *values; // Values of voxels or weights, to be converted to the element.
     size_t count;
 } vxs_binding;
 
@@ -21,7 +21,6 @@ enum { VXS_MOST_BINDINGS = 18 };
 typedef struct vxs_op_pass {
     const char *file, *stencil;
     const char *preamble; // May be NULL.
-    uint32_t element;     // Default: VXS_FLOAT32.
     uint32_t schedule;    // A VXS_SCHEDULE_*.
     // Its parameters "source", under the operation's boundary rules, and "result". The first may be
     // NULL, and gives the channels if not. If they are one volume, the result goes through scratch.
@@ -32,6 +31,9 @@ typedef struct vxs_op_pass {
 
 // Reports progress first, and so may be cancelled.
 vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass);
+
+// An element that rounds a value of `in` only once, and holds every value of `out`.
+uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out);
 
 // Copies all values, unless the two are one volume.
 vxs_status vxs_op_assign(vxs_volume *in, vxs_volume *out);

@@ -16,6 +16,7 @@ typedef struct job {
     const char *names[MOST_INPUTS];
     size_t count;
     vxs_volume *out;
+    bool is_double;
 } job;
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -68,8 +69,8 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
     return VXS_ERR_COMPILE;
 }
 
-// As a float, so that 1/2 is a half and max(v, 0) is not ambiguous. Returns its length.
-static size_t write_number(const char *text, vxs_text *out)
+// As a real, so that 1/2 is a half and max(v, 0) is not ambiguous. Returns its length.
+static size_t write_number(const job *j, const char *text, vxs_text *out)
 {
     size_t length = strspn(text, DIGITS ".");
     bool is_whole = !memchr(text, '.', length);
@@ -79,7 +80,7 @@ static size_t write_number(const char *text, vxs_text *out)
         is_whole = false;
     }
     vxs_text_append(out, text, length);
-    vxs_text_add(out, is_whole ? ".0f" : "f");
+    vxs_text_format(out, "%s%s", is_whole ? ".0" : "", j->is_double ? "" : "f");
     return length + (text[length] == 'f' || text[length] == 'F');
 }
 
@@ -109,7 +110,7 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
         if (length) {
             VXS_TRY(write_name(j, at, length, out));
         } else if (strspn(at + (*at == '.'), DIGITS)) {
-            length = write_number(at, out);
+            length = write_number(j, at, out);
         } else if ((length = strspn(at, " \t\r\n"))) {
             vxs_text_add(out, " ");
         } else {
@@ -139,12 +140,12 @@ static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_op_pass 
         if (j->inputs[i] == j->out)
             continue;
         *binding++ = (vxs_binding){names[i], .volume = j->inputs[i]};
-        vxs_text_format(out, " in %s %s,", j->inputs[i]->info.channels > 1 ? "VOXEL" : "float",
+        vxs_text_format(out, " in %s %s,", j->inputs[i]->info.channels > 1 ? "VOXEL" : "ELEMENT",
                         names[i]);
     }
     vxs_text_format(out, " %s VOXEL result\n#define VALUES", is_in_place ? "inout" : "out");
     for (size_t i = 0; i < j->count; i++)
-        vxs_text_format(out, " float value%zu,", i);
+        vxs_text_format(out, " ELEMENT value%zu,", i);
     for (uint32_t c = 0; c < j->out->info.channels; c++) {
         vxs_text_format(out, "\n#define CHANNEL_%u", c);
         for (size_t i = 0; i < j->count; i++)
@@ -178,6 +179,9 @@ static vxs_status plan(vxs_op *op)
         return vxs_fail(VXS_ERR_TOO_LARGE, "the limits are %d inputs and %d characters",
                         MOST_INPUTS, MOST_LENGTH);
     VXS_NEED(!o->input_count || (o->inputs && o->input_names), "inputs or names");
+    for (size_t i = 0; i < o->input_count; i++)
+        if (o->inputs[i] && o->inputs[i]->info.type == VXS_FLOAT64)
+            op->out.type = VXS_FLOAT64;
     char *copy = vxs_arena_take(&op->memory, length + 1, 1);
     if (!copy)
         return vxs_fail_memory();
@@ -189,7 +193,8 @@ static vxs_status plan(vxs_op *op)
 static vxs_status run(vxs_op *op)
 {
     const char *expression = op->options.expression;
-    job *j = &(job){{op->source}, {"v"}, op->source != NULL, op->result};
+    job *j =
+        &(job){{op->source}, {"v"}, op->source != NULL, op->result, op->element == VXS_FLOAT64};
     for (size_t i = 0; i < op->options.input_count; i++, j->count++) {
         j->inputs[j->count] = op->options.inputs[i];
         j->names[j->count] = op->options.input_names[i];

@@ -8,7 +8,6 @@ enum {
     MOST_NETWORK_TAPS = 128, // The time to compile one grows with the square.
     MOST_KEPT_VALUES = 4096,
     MOST_SHARED_TAPS = 64, // Beyond this, a program for a block of voxels is too long.
-    MOST_SEARCH_PASSES = 34,
 };
 
 typedef uint16_t wire;
@@ -103,7 +102,9 @@ static vxs_status run(vxs_op *op)
         if (taps > MOST_SHARED_TAPS && (!limits->is_cpu || limits->loop_limit))
             pass.schedule = VXS_SCHEDULE_DIRECT;
     } else {
-        VXS_TRY(vxs_window_check_loop(in, MOST_SEARCH_PASSES * (taps + taps / size[0] + size[2])));
+        const uint64_t most_passes =
+            8 * vxs_type_bytes(op->element) + 2; // One for each bit of a key.
+        VXS_TRY(vxs_window_check_loop(in, most_passes * (taps + taps / size[0] + size[2])));
         vxs_window_define_reach((int32_t[]){-box.first[0], -box.first[1], -box.first[2]},
                                 &preamble);
         // A GPU would set that much memory aside for every work-item that it can hold.

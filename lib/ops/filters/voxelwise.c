@@ -1,8 +1,10 @@
 // Operations that need no neighbours, apart from expressions.
+#include <math.h>
 #include <string.h>
 
 #include "ops/parser.h"
 #include "ops/reductions/histogram.h"
+#include "support/convert.h"
 
 static void parse_type(vxs_parser *p, vxs_op_desc *options)
 {
@@ -73,22 +75,36 @@ static vxs_status survey_threshold(vxs_op *op, uint32_t round, vxs_volume *piece
     return VXS_OK;
 }
 
+// An integer is above a level if it is above the level's floor. Returns whether all of them are.
+static bool floor_level(uint32_t type, double *level)
+{
+    double saturated;
+    *level = isnan(*level) ? INFINITY : floor(*level);
+    vxs_convert_via((vxs_strided){(char *)&saturated, VXS_FLOAT64, 0},
+                    (vxs_strided){(char *)level, VXS_FLOAT64, 0}, 1, type);
+    return *level < saturated;
+}
+
 static vxs_status run_threshold(vxs_op *op)
 {
     const vxs_otsu *otsu = op->state;
-    double levels[4];
+    double levels[4], rest[4] = {0};
     for (uint32_t c = 0; c < op->in.channels; c++) {
         levels[c] = otsu ? vxs_otsu_level(&otsu[c]) : op->options.values[c];
         levels[c] = vxs_type_fits_float(op->in.type) ? (float)levels[c] : levels[c];
     }
     vxs_op_note(op, "level", levels, op->in.channels);
+    op->element = vxs_type_element(op->in.type);
+    for (uint32_t c = 0; c < op->in.channels && vxs_type_find(op->element)->kind != 'f'; c++)
+        rest[c] = floor_level(op->element, &levels[c]);
     const bool is_in_place = op->source == op->result;
     return vxs_op_run(
         op, &(vxs_op_pass){.file = vxs_cl_voxelwise,
                            .stencil = is_in_place ? "threshold_in_place" : "threshold",
                            .in = is_in_place ? NULL : op->source,
                            .out = op->result,
-                           .bindings = {{"levels", .values = levels, .count = op->in.channels}}});
+                           .bindings = {{"levels", .values = levels, .count = op->in.channels},
+                                        {"rest", .values = rest, .count = op->in.channels}}});
 }
 
 VXS_OPERATION(threshold, ":LEVEL", "1 above a number or otsu, else 0",

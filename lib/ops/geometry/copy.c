@@ -33,6 +33,7 @@ static vxs_status copy(vxs_op *op, vxs_volume *in, vxs_volume *out, const double
         return copy(op, scratch, out, origin, to, size);
     }
 
+    op->element = vxs_op_copy_element(in, out);
     int32_t shift[3], first[3], last[3];
     for (int axis = 0; axis < 3; axis++) {
         first[axis] = (int32_t)to[axis];

@@ -59,18 +59,24 @@ static vxs_status resample(vxs_op *op, const double matrix[12])
     const vxs_chunk chunk = vxs_op_chunk(op->result);
     const int32_t in_first = vxs_op_chunk(op->source).first;
     VXS_TRY(check_matrix(matrix, chunk.whole_size));
+    const bool is_double = op->element == VXS_FLOAT64 && !is_nearest;
+    vxs_op_pass pass = {
+        .file = vxs_cl_geometry,
+        .stencil = is_nearest ? "resample_nearest" : "resample_linear",
+        .in = op->source,
+        .out = op->result,
+        .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
+        .bindings = {[3] = {is_double ? "firsts" : NULL,
+                            .ints = (const int32_t[]){chunk.first, in_first}, .count = 2}}};
+    static const char *const names[] = {"row_x", "row_y", "row_z"};
     int32_t rows[3][8];
-    for (size_t axis = 0; axis < 3; axis++)
+    for (size_t axis = 0; axis < 3; axis++) {
         encode_row(matrix + 4 * axis, &chunk, axis == 2 ? in_first : 0, is_nearest, rows[axis]);
-    return vxs_op_run(
-        op, &(vxs_op_pass){.file = vxs_cl_geometry,
-                           .stencil = is_nearest ? "resample_nearest" : "resample_linear",
-                           .in = op->source,
-                           .out = op->result,
-                           .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
-                           .bindings = {{"row_x", .ints = rows[0], .count = 8},
-                                        {"row_y", .ints = rows[1], .count = 8},
-                                        {"row_z", .ints = rows[2], .count = 8}}});
+        pass.bindings[axis] =
+            is_double ? (vxs_binding){names[axis], .values = matrix + 4 * axis, .count = 4}
+                      : (vxs_binding){names[axis], .ints = rows[axis], .count = 8};
+    }
+    return vxs_op_run(op, &pass);
 }
 
 static void parse_method(vxs_parser *p, vxs_op_desc *options)
@@ -131,7 +137,8 @@ static vxs_status run_zoom(vxs_op *op)
     for (size_t axis = 0; axis < 3; axis++) {
         const double step = to[axis] > 1 ? (double)(from[axis] - 1) / (to[axis] - 1) : 0;
         // On a long axis, a step that was rounded up would take the last sample past the face.
-        const bool rounds_down = to[axis] > 4096 && op->options.method == VXS_INTERPOLATE_LINEAR;
+        const bool rounds_down = to[axis] > 4096 && op->options.method == VXS_INTERPOLATE_LINEAR &&
+                                 op->element == VXS_FLOAT32;
         matrix[5 * axis] = rounds_down ? floor(step * 0x1p32) * 0x1p-32 : step;
     }
     return resample(op, matrix);

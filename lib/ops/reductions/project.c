@@ -17,6 +17,8 @@ static vxs_status plan(vxs_op *op)
     if (kind > VXS_PROJECT_MEAN)
         return vxs_fail(VXS_ERR_INVALID, "kind %u is no VXS_PROJECT_* value", kind);
     op->out.size[axis] = 1;
+    if (kind == VXS_PROJECT_MAXIMUM)
+        op->out.type = op->in.type;
     if (op->result && memcmp(op->out.size, vxs_volume_size(op->result), sizeof op->out.size) != 0)
         return vxs_fail(VXS_ERR_INVALID, "the projection is %s, but volume '%s' is %s",
                         vxs_size_name(op->out.size).text, op->result->label,
@@ -53,7 +55,7 @@ static vxs_status project(vxs_op *op, vxs_volume *planes[PLANES])
     const uint32_t *size = op->out.size, length = op->in.size[op->options.axis];
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2], .channels = op->in.channels,
-                        .label = "projection");
+                        .type = op->element, .label = "projection");
     for (int i = 0; i < (op->options.method == VXS_PROJECT_MEAN ? PLANES : 1); i++)
         VXS_TRY(vxs_volume_create(ctx, desc, &planes[i]));
     uint32_t longest = LONGEST_STRETCH;
