@@ -6,7 +6,8 @@
  *
  *  vxs_op_apply() runs any operation. The functions after it are short forms, whose comments also
  *  say what the operation of the same name does.
- *  Values are those of scipy.ndimage, in float arithmetic. Axes are in the order x, y, z.
+ *  Values are those of scipy.ndimage. Axes are in the order x, y, z. Arithmetic is in float, or in
+ *  double if a volume is float64. Operations that only pick values are exact in every type.
  *  Volumes may have any storage, stored type and channels, and belong to one context. Unless a
  *  function says otherwise, `in` and `out` agree in size and channels and may be the same volume,
  *  channels are treated apart, and reads beyond a face follow the boundary rules of `in`.
