@@ -22,11 +22,13 @@ ORDER = """
 
     lib/runtime
 
-    lib/ops
+    lib/ops/core
+    lib/ops/reductions
     lib/ops/filters
     lib/ops/geometry
-    lib/ops/reductions
     lib/ops/render
+    lib/ops
+    lib/ops/chain
 
     lib/io/bytes
     lib/io/samples

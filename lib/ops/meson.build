@@ -1,10 +1,11 @@
 core_sources += files(
   operation_sources,
-  'apply.c',
+  'core/apply.c',
+  'core/operation.c',
+  'core/parser.c',
+  'core/pass.c',
   'filters/window.c',
-  'operation.c',
-  'parser.c',
-  'pass.c',
   'reductions/scan.c',
   'short_forms.c',
+  'table.c',
 )

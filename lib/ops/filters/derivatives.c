@@ -1,5 +1,5 @@
 // Finite differences. The stencils have the names of the operations.
-#include "ops/pass.h"
+#include "ops/core/pass.h"
 
 static vxs_status plan(vxs_op *op)
 {

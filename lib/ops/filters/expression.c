@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "lang/preprocess/words.h"
-#include "ops/parser.h"
-#include "ops/pass.h"
+#include "ops/core/parser.h"
+#include "ops/core/pass.h"
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
 

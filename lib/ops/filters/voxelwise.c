@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/parser.h"
+#include "ops/core/parser.h"
 #include "ops/reductions/histogram.h"
 #include "support/convert.h"
 

@@ -1,8 +1,8 @@
 // Runs the filters of cl/ops/window.cl over one box of neighbours.
 #pragma once
 
-#include "ops/parser.h"
-#include "ops/pass.h"
+#include "ops/core/parser.h"
+#include "ops/core/pass.h"
 
 enum { VXS_MOST_WINDOW_SIDE = 8001 };
 enum { VXS_MOST_WEIGHTS = 16384 }; // The constant memory that every device has.

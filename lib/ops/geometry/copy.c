@@ -1,8 +1,8 @@
 // Copying boxes.
 #include <string.h>
 
-#include "ops/parser.h"
-#include "ops/pass.h"
+#include "ops/core/parser.h"
+#include "ops/core/pass.h"
 
 static const double origin[3];
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/parser.h"
-#include "ops/pass.h"
+#include "ops/core/parser.h"
+#include "ops/core/pass.h"
 
 static bool stays_in_range(const double row[4], const uint32_t size[3])
 {

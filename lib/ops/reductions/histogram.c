@@ -7,6 +7,8 @@
 
 #include "ops/reductions/scan.h"
 
+extern const vxs_operation vxs_summarise_operation;
+
 enum { MOST_BINS = 65536 };
 
 // Stores the least value of type `real` that is not below `edge`.
@@ -110,7 +112,8 @@ vxs_status vxs_otsu_add(vxs_otsu *otsu, uint32_t round, vxs_volume *piece, uint3
 {
     if (round == 0) {
         vxs_summary summary;
-        VXS_TRY(vxs_op_summarise(piece, channel, &summary));
+        VXS_TRY(vxs_op_call(&vxs_summarise_operation, piece, NULL,
+                            VXS_OP_DESC(.channel = channel, .result = &summary)));
         if (is_first)
             *otsu = (vxs_otsu){.low = NAN, .high = NAN};
         otsu->low = fmin(otsu->low, summary.minimum);

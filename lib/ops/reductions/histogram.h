@@ -1,7 +1,7 @@
 // Otsu's level of one channel of a volume, which may come in pieces.
 #pragma once
 
-#include "ops/pass.h"
+#include "ops/core/pass.h"
 
 enum { VXS_OTSU_BINS = 256, VXS_OTSU_ROUNDS = 2 }; // The range, and then the counts.
 

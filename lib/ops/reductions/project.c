@@ -1,7 +1,7 @@
 // Projections along an axis.
 #include <string.h>
 
-#include "ops/pass.h"
+#include "ops/core/pass.h"
 #include "runtime/place.h"
 
 // A work-item takes up to four lines, and some drivers end its loops after 65535 turns in all.

@@ -1,7 +1,7 @@
 // Runs a program that follows cl/ops/scan.cl over one channel of one or two volumes.
 #pragma once
 
-#include "ops/pass.h"
+#include "ops/core/pass.h"
 
 typedef struct vxs_scan {
     const char *file, *preamble;

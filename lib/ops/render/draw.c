@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/parser.h"
-#include "ops/pass.h"
+#include "ops/core/parser.h"
+#include "ops/core/pass.h"
 
 static const float farthest = 0x1p40F; // Its square is well within float's range.
 

@@ -2,9 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/pass.h"
+#include "ops/core/pass.h"
 #include "runtime/place.h"
 #include "support/desc.h"
+
+extern const vxs_operation vxs_zoom_operation;
 
 enum { BLOCK = 8, MOST_COLOURS = 1024, REDUCED_VOXELS = 1 << 26 };
 static const char preamble[] = "#define BLOCK 8\n";
@@ -167,7 +169,8 @@ static vxs_status choose_source(vxs_volume *in, vxs_volume **source)
         VXS_TRY(find_if_held(ctx, &layout, REDUCED_VOXELS, &is_held));
     }
     VXS_TRY(vxs_scratch_take(ctx, copy.size, copy.channels, VXS_FLOAT32, source));
-    return vxs_op_zoom(in, *source, VXS_INTERPOLATE_LINEAR);
+    return vxs_op_call(&vxs_zoom_operation, in, source,
+                       VXS_OP_DESC(.method = VXS_INTERPOLATE_LINEAR));
 }
 
 static vxs_status find_peaks(vxs_op *op, vxs_volume *source, vxs_volume **peaks)

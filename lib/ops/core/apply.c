@@ -1,7 +1,7 @@
 // Applies an operation to volumes on the device.
 #include <string.h>
 
-#include "ops/operation.h"
+#include "ops/core/operation.h"
 
 vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned traits)
 {
@@ -112,10 +112,10 @@ static vxs_status apply(vxs_op *op, bool has_out)
     return vxs_op_execute(op, true);
 }
 
-vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc)
+vxs_status vxs_op_call(const vxs_operation *row, vxs_volume *in, vxs_volume **out,
+                       const vxs_op_desc *options)
 {
-    vxs_op op = {.source = in, .result = out ? *out : NULL};
-    VXS_TRY(vxs_op_open(&op, desc));
+    vxs_op op = {row, *options, .source = in, .result = out ? *out : NULL};
     const vxs_status status = apply(&op, out != NULL);
     vxs_arena_free(&op.memory);
     if (status != VXS_OK) {

@@ -1,58 +1,11 @@
-// Finds an operation in the table, and plans it.
-#include "ops/operation.h"
+// Plans an operation.
+#include "ops/core/operation.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "ops/parser.h"
+#include "ops/core/parser.h"
 #include "support/convert.h"
-#include "support/desc.h"
-
-#define OPERATION(name, source, kernels) extern const vxs_operation vxs_##name##_operation;
-#include "ops/table.def"
-#undef OPERATION
-
-static const vxs_operation *const table[] = {
-#define OPERATION(name, source, kernels) &vxs_##name##_operation,
-#include "ops/table.def"
-};
-
-const vxs_op_info *vxs_op_describe(size_t index)
-{
-    return index < VXS_LENGTH(table) ? &table[index]->info : NULL;
-}
-
-vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc)
-{
-    VXS_TRY(vxs_desc_copy(desc, "vxs_op_desc", &op->options, sizeof op->options));
-    const char *text = op->options.text, *name = text ? text : op->options.name;
-    if (!text == !op->options.name)
-        return vxs_fail(VXS_ERR_INVALID, "an operation needs either a name or a text");
-    const size_t length = strcspn(name, text ? ":" : "");
-    for (size_t i = 0; i < VXS_LENGTH(table); i++) {
-        const vxs_op_info *info = &table[i]->info;
-        op->row = table[i];
-        if (!strncmp(info->name, name, length) && !info->name[length] &&
-            (info->parameters || !text))
-            return VXS_OK;
-    }
-    vxs_text names = {0};
-    for (size_t i = 0; i < VXS_LENGTH(table); i++)
-        if (table[i]->info.parameters || !text)
-            vxs_text_list(&names, table[i]->info.name);
-    vxs_error_format("'%.*s' is not an operation; there are: %s", (int)length, name,
-                     vxs_text_string(&names));
-    vxs_text_free(&names);
-    return VXS_ERR_NOT_FOUND;
-}
-
-vxs_status vxs_op_check_text(const char *text)
-{
-    vxs_op op = {0};
-    VXS_TRY(vxs_op_open(&op, VXS_OP_DESC(.text = text)));
-    const vxs_status status = vxs_parser_run(&op, true);
-    return status == VXS_OK ? status : vxs_fail(status, "%s: %s", text, vxs_last_error());
-}
 
 vxs_status vxs_op_plan(vxs_op *op)
 {

@@ -74,8 +74,9 @@ typedef struct vxs_operation {
 #define VXS_OPERATION(name, parameters, summary, ...)                                              \
     const vxs_operation vxs_##name##_operation = {{#name, parameters, summary}, __VA_ARGS__}
 
-// Sets the row and the options.
-vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc);
+// vxs_op_apply() with a known row. One operation may so call another, whose scratch is apart.
+vxs_status vxs_op_call(const vxs_operation *row, vxs_volume *in, vxs_volume **out,
+                       const vxs_op_desc *options);
 
 // The caller has set `in`, and the `boundary` that holds unless the options have one.
 vxs_status vxs_op_plan(vxs_op *op);

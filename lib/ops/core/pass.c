@@ -1,4 +1,4 @@
-#include "ops/pass.h"
+#include "ops/core/pass.h"
 
 #include <stdlib.h>
 

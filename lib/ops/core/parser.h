@@ -1,7 +1,7 @@
 // Reads the text form of an operation, such as "gaussian:1,1,2mm", into options in voxels.
 #pragma once
 
-#include "ops/operation.h"
+#include "ops/core/operation.h"
 #include "support/number.h"
 
 // Functions pass a failure on, so that a row's `parse` needs no checks between them.

@@ -1,4 +1,4 @@
-#include "ops/parser.h"
+#include "ops/core/parser.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "embedded_cl.h"
-#include "ops/operation.h"
+#include "ops/core/operation.h"
 #include "runtime/builtin.h"
 
 // A stencil argument. Exactly one of the pointers is set.
