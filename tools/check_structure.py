@@ -12,42 +12,38 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Every folder of C files. Each includes and calls only those before it, so there is no cycle.
-ORDER = """
-    lib/support
-    lib/plan
-    lib/lang/preprocess
-    lib/lang/analyse
-    lib/lang/emit
-    lib/device
-
-    lib/runtime
-
-    lib/ops/core
-    lib/ops/reductions
-    lib/ops/filters
-    lib/ops/geometry
-    lib/ops/render
-    lib/ops
-    lib/ops/chain
-
-    lib/io/bytes
-    lib/io/samples
-    lib/io/formats/common
-    lib/io/formats/nifti
-    lib/io/formats/nrrd
-    lib/io/formats/tiff
-    lib/io/formats
-    lib/io/picture
-    lib/io
-    lib/gl
-    lib/mpi
-
-    tools/voxslab/cli
-    tools/voxslab/selftest
-    tools/voxslab/bench
-    tools/voxslab/commands
-    tools/voxslab
-""".split()
+ORDER = [
+    "lib/support",
+    "lib/plan",
+    "lib/lang/preprocess",
+    "lib/lang/analyse",
+    "lib/lang/emit",
+    "lib/device",
+    "lib/runtime",
+    "lib/ops/core",
+    "lib/ops/reductions",
+    "lib/ops/filters",
+    "lib/ops/geometry",
+    "lib/ops/render",
+    "lib/ops",
+    "lib/ops/chain",
+    "lib/io/bytes",
+    "lib/io/samples",
+    "lib/io/formats/common",
+    "lib/io/formats/nifti",
+    "lib/io/formats/nrrd",
+    "lib/io/formats/tiff",
+    "lib/io/formats",
+    "lib/io/picture",
+    "lib/io",
+    "lib/gl",
+    "lib/mpi",
+    "tools/voxslab/cli",
+    "tools/voxslab/selftest",
+    "tools/voxslab/bench",
+    "tools/voxslab/commands",
+    "tools/voxslab",
+]
 
 # Any other folder of lib/ is an add-on. Like the tool, it has only lib/support and public headers.
 CORE = {"support", "plan", "lang", "device", "runtime", "ops"}

@@ -122,6 +122,21 @@ VXS_API vxs_status vxs_reader_verify(vxs_reader *reader);
  * share. */
 VXS_API vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol);
 
+/** The values of one frame, in all its channels. The first three are NaN if it has no number. */
+typedef struct vxs_frame_info {
+    double minimum, maximum, mean;    /**< NaNs are left out. */
+    uint64_t number_count, nan_count; /**< Values that are not NaN, and those that are. */
+    /** A double rounds 64-bit integers. If the file holds those and is not scaled, `is_exact` is
+     *  set, and these are the extremes. Cast them to int64_t for VXS_INT64. */
+    uint64_t exact_minimum, exact_maximum;
+    uint32_t is_exact;
+} vxs_frame_info;
+
+/** Reads the next frame on the host, a few slices at a time, and sums it up. `*out` belongs to the
+ *  reader, and holds until the next such call. On failure it is NULL.
+ *  @retval VXS_ERR_INVALID  The next slice is not the first of a frame. */
+VXS_API vxs_status vxs_reader_summarise(vxs_reader *reader, const vxs_frame_info **out);
+
 /* Writing ------------------------------------------------------------------------------------- */
 
 /** How NRRD, TIFF and VTK files hold their samples. Elsewhere the extension says it. */
@@ -171,6 +186,11 @@ VXS_API vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const f
 /** The same from any sample type, without passing through float32. */
 VXS_API vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t type,
                                        const void *values);
+
+/** Writes the next `slices` slices of `reader`, which must have the same nx, ny and channels.
+ *  Samples are copied as they are, unless the reader has a slope and intercept that the writer was
+ *  not given; those are then applied in float64. A failure may leave some slices copied. */
+VXS_API vxs_status vxs_writer_copy(vxs_writer *writer, vxs_reader *reader, uint32_t slices);
 
 /** Writes a volume of the same size and channels as the next frame, a few slices at a time.
  *  A rank that writes no file passes NULL for `writer`, and only hands over its slices. */

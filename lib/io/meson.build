@@ -63,6 +63,7 @@ addon = {
     'formats/vtk.c',
     'picture/window.c',
     'samples/units.c',
+    'stream.c',
     'volume.c',
     'writer.c',
   ),

@@ -98,6 +98,7 @@ void vxs_reader_destroy(vxs_reader *reader)
     free(reader->dense.buffer);
     free(reader->samples);
     free(reader->picked);
+    free(reader->batch);
     free(reader->path);
     free(reader);
 }

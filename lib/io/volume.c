@@ -33,11 +33,7 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
                            " with %" PRIu32,
                            shape->nx, shape->ny, shape->nz, shape->channels, vol->label, vol->nx,
                            vol->ny, vol->nz, vol->channels);
-    if (next_slice == vxs_shape_slices(shape))
-        return vxs_fail_in(VXS_ERR_INVALID, path, "no frame is left");
-    if (next_slice % shape->nz != 0)
-        return vxs_fail_in(VXS_ERR_INVALID, path, "the next slice is not the first of a frame");
-    return VXS_OK;
+    return vxs_shape_check_frame(path, shape, next_slice);
 }
 
 // The type in which values pass from the reader, which scales them and warns of what is lost.

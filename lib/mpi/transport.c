@@ -29,13 +29,13 @@ bool vxs_mpi_is_running(void)
 
 vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages)
 {
-    if (messages <= link->room)
+    if (messages <= link->capacity)
         return VXS_OK;
     MPI_Request *requests = realloc(link->requests, messages * sizeof(MPI_Request));
     if (!requests)
         return vxs_fail_memory();
     link->requests = requests;
-    link->room = messages;
+    link->capacity = messages;
     return VXS_OK;
 }
 

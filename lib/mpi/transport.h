@@ -10,7 +10,7 @@
 typedef struct vxs_mpi_link {
     MPI_Comm comm;
     MPI_Request *requests;
-    size_t room;
+    size_t capacity;
     bool is_cut; // The others are not listening.
 } vxs_mpi_link;
 

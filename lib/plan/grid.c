@@ -17,10 +17,10 @@ vxs_grid vxs_grid_cover(const uint32_t items[3], const uint32_t group[3])
 
 // Doubles one side while the work and the limits leave room. Powers of two keep the number of
 // distinct groups small, which matters where each one is compiled.
-static void grow(const vxs_limits *limits, uint64_t room, uint64_t longest, int axis,
+static void grow(const vxs_limits *limits, uint64_t budget, uint64_t longest, int axis,
                  uint32_t group[3])
 {
-    while (group[axis] < longest && 2 * vxs_product(group) <= room &&
+    while (group[axis] < longest && 2 * vxs_product(group) <= budget &&
            2 * (uint64_t)group[axis] <= limits->max_group_axis[axis])
         group[axis] *= 2;
 }
@@ -28,15 +28,15 @@ static void grow(const vxs_limits *limits, uint64_t room, uint64_t longest, int 
 void vxs_group_choose(const vxs_limits *limits, const uint32_t items[3], uint32_t wanted,
                       uint32_t widest, uint32_t group[3])
 {
-    const uint64_t room = vxs_min(wanted, limits->max_group);
+    const uint64_t budget = vxs_min(wanted, limits->max_group);
     group[0] = group[1] = group[2] = 1;
     // A CPU gains nothing from a group that hugs a small volume, and PoCL compiles each anew.
-    grow(limits, room, limits->is_cpu ? widest : vxs_min(items[0], widest), 0, group);
+    grow(limits, budget, limits->is_cpu ? widest : vxs_min(items[0], widest), 0, group);
     if (limits->is_cpu)
         return;
-    grow(limits, room, items[1], 1, group);
-    grow(limits, room, items[2], 2, group);
-    grow(limits, room, items[0], 0, group);
+    grow(limits, budget, items[1], 1, group);
+    grow(limits, budget, items[2], 2, group);
+    grow(limits, budget, items[0], 0, group);
 }
 
 vxs_status vxs_group_check(const vxs_limits *limits, const uint32_t group[3])

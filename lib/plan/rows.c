@@ -97,8 +97,8 @@ const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, uint32
     if (limits->loop_limit)
         block[2] = 2;
 
-    const uint64_t room = vxs_min(limits->local_memory - limits->local_memory / 16, RING_BYTES);
-    while (local_bytes(work, &schedule) > room ||
+    const uint64_t budget = vxs_min(limits->local_memory - limits->local_memory / 16, RING_BYTES);
+    while (local_bytes(work, &schedule) > budget ||
            (limits->loop_limit && loop_iterations(work, &schedule) > limits->loop_limit / 8))
         if (!shrink(block))
             return "the rows within its reach do not fit in local memory";

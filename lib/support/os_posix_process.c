@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -43,6 +44,16 @@ void vxs_process_catch_stop(void)
 int vxs_process_stop_signal(void)
 {
     return first_signal;
+}
+
+void vxs_terminal_lock(void)
+{
+    flockfile(stderr);
+}
+
+void vxs_terminal_unlock(void)
+{
+    funlockfile(stderr);
 }
 
 int vxs_terminal_columns(void)

@@ -12,5 +12,9 @@ void vxs_process_catch_stop(void);
 // The number of the signal that asked, or 0.
 int vxs_process_stop_signal(void);
 
+// Between these, no other thread writes to stderr. They nest.
+void vxs_terminal_lock(void);
+void vxs_terminal_unlock(void);
+
 // The width of the terminal that stderr is; 0 if it is none, or cannot erase a line.
 int vxs_terminal_columns(void);

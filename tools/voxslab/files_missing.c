@@ -1,7 +1,6 @@
 // files.h for a build without the file add-on: every file is refused with the reason.
 #include "checkpoint.h"
 #include "cli/report.h"
-#include "commands/host_commands.h"
 #include "files.h"
 #include "filter.h"
 
@@ -123,21 +122,5 @@ checkpoint_tally checkpoint_count(const checkpoint *cp)
 int filter_file(const filter_options *options, filter_plan *plan)
 {
     (void)plan;
-    return refuse(options->in);
-}
-
-int stat_file(const host_options *options)
-{
-    return refuse(options->in);
-}
-
-int convert_file(const host_options *options)
-{
-    return refuse(options->in);
-}
-
-int view_file(const view_options *options, const common_options *common)
-{
-    (void)common;
     return refuse(options->in);
 }

@@ -8,13 +8,12 @@ tool_sources += files(
   'cli/profile.c',
   'cli/progress.c',
   'cli/report.c',
-  'commands/host_commands.c',
+  'commands/file_commands.c',
   'commands/info.c',
   'commands/info_devices.c',
   'commands/info_fit.c',
   'commands/info_selftest.c',
   'commands/summary.c',
-  'commands/view.c',
   'commands/view_options.c',
   'filter.c',
   'filter_legs.c',
@@ -32,9 +31,9 @@ tool_sources += files(
   'watch.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'commands/view_file.c')
+  tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'commands/view.c')
   tool_sources += files('filter_chunks.c', 'filter_stream.c')
-  tool_sources += files('commands/convert.c', 'commands/stat.c')
+  tool_sources += files('cli/files.c', 'commands/convert.c', 'commands/stat.c')
   tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c')
   tool_deps += zlib
 else
@@ -45,7 +44,12 @@ tool_sources += process_sources
 
 # The two programs differ in one file.
 tool_deps += [voxslab_dep, voxslab_io_dep, support_dep]
-tool_parts = static_library('voxslab-tool', tool_sources, dependencies: tool_deps)
+tool_parts = static_library(
+  'voxslab-tool',
+  tool_sources,
+  c_args: '-DHAS_FILES=@0@'.format(voxslab_io_dep.found().to_int()),
+  dependencies: tool_deps,
+)
 tool_linking = {
   'link_whole': tool_parts,
   'install': true,

@@ -176,20 +176,20 @@ static vxs_status name_axes(vxs_reader *reader, const npy_header *header)
     if (left > MAX_AXES)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "has %zu axes, and the most is (frames, nz, ny, nx, channels)", left);
-    const uint32_t claim = reader->desc.channels;
+    const uint32_t wanted = reader->desc.channels;
     const uint64_t last = left ? header->shape[left - 1] : 1;
-    const bool has_channels =
-        left == MAX_AXES || (left == 4 && claim != 1) || (left > 0 && claim > 0 && claim == last);
-    if (!has_channels && claim > 1)
+    const bool has_channels = left == MAX_AXES || (left == 4 && wanted != 1) ||
+                              (left > 0 && wanted > 0 && wanted == last);
+    if (!has_channels && wanted > 1)
         return vxs_fail_in(VXS_ERR_INVALID, reader->path,
                            "%" PRIu32 " channels were asked for, and the last axis has %" PRIu64,
-                           claim, last);
-    if (!has_channels && !claim && left > 1 && last >= 2 && last <= 4)
-        vxs_reader_assume(reader, "--channels N",
+                           wanted, last);
+    if (!has_channels && !wanted && left > 1 && last >= 2 && last <= 4)
+        vxs_reader_assume(reader, VXS_REMEDY_CHANNELS,
                           "the last axis, of length %" PRIu64 ", is taken as x and not as channels",
                           last);
-    if (left == 4 && !claim && last > 4)
-        vxs_reader_assume(reader, "--channels 1",
+    if (left == 4 && !wanted && last > 4)
+        vxs_reader_assume(reader, VXS_REMEDY_ONE_CHANNEL,
                           "the last axis, of length %" PRIu64
                           ", is taken as channels, and not as x after an axis of frames",
                           last);

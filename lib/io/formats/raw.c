@@ -41,7 +41,7 @@ static vxs_status open_raw(vxs_reader *reader)
     if (status != VXS_OK)
         return status;
     if (reader->type->bytes > 1 && !d->raw_big_endian)
-        vxs_reader_assume(reader, "--raw-endian big", "the samples are taken as little-endian");
+        vxs_reader_assume(reader, VXS_REMEDY_BIG_ENDIAN, "the samples are taken as little-endian");
     return vxs_dense_open(reader, d->raw_offset, VXS_DENSE_INTERLEAVED,
                           (d->raw_big_endian != 0) != vxs_host_is_big_endian());
 }

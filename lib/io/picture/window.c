@@ -6,14 +6,14 @@
 
 enum { MAX_RANKED = 1 << 18, OUTLIER_SHARE = 500 }; // One value in 500 is clipped at each end.
 
-typedef struct survey {
+typedef struct value_sample {
     float *ranked; // A uniform sample of the finite values.
     uint64_t seen, random;
     float min, max;
-} survey;
+} value_sample;
 
 // Reservoir sampling: a fixed stride could fall in step with the rows or the channels.
-static void observe(survey *s, float value)
+static void observe(value_sample *s, float value)
 {
     if (!isfinite(value))
         return;
@@ -39,7 +39,7 @@ static bool try_window(float low, float high, float window[2])
     return low < high;
 }
 
-static void choose_window(const survey *s, float window[2])
+static void choose_window(const value_sample *s, float window[2])
 {
     const size_t count = vxs_min(s->seen, MAX_RANKED), outliers = count / OUTLIER_SHARE;
     qsort(s->ranked, count, sizeof *s->ranked, compare_floats);
@@ -52,7 +52,8 @@ static void choose_window(const survey *s, float window[2])
 
 bool vxs_planes_window(const vxs_planes *planes, float window[2])
 {
-    survey s = {.ranked = malloc(MAX_RANKED * sizeof(float)), .min = INFINITY, .max = -INFINITY};
+    value_sample s = {
+        .ranked = malloc(MAX_RANKED * sizeof(float)), .min = INFINITY, .max = -INFINITY};
     if (!s.ranked)
         return false;
     for (int across = 0; across < 3; across++) {

@@ -26,7 +26,7 @@ static vxs_constant fail(evaluator *e, const char *fault)
 }
 
 // Takes in the outcome of an operation on `value`.
-static void settle(evaluator *e, const char *fault, vxs_constant *value)
+static void check_value(evaluator *e, const char *fault, vxs_constant *value)
 {
     if (fault && !e->is_skipped)
         fail(e, fault);
@@ -87,7 +87,7 @@ static vxs_constant read_components(evaluator *e, const vxs_type *type)
     vxs_constant vector = {.element = type->element};
     do {
         vxs_constant part = read_conditional(e);
-        settle(e, vxs_convert(&part, type->element), &part);
+        check_value(e, vxs_convert(&part, type->element), &part);
         if (vector.components + part.components > type->components)
             return fail(e, "a vector has too many components");
         for (int i = 0; i < part.components; i++)
@@ -107,8 +107,8 @@ static vxs_constant read_bracketed(evaluator *e)
     }
     vxs_constant value =
         type.components > 1 && accept(e, "(") ? read_components(e, &type) : read_unary(e);
-    settle(e, vxs_convert(&value, type.element), &value);
-    settle(e, vxs_widen(&value, type.components), &value);
+    check_value(e, vxs_convert(&value, type.element), &value);
+    check_value(e, vxs_widen(&value, type.components), &value);
     return value;
 }
 
@@ -129,7 +129,7 @@ static vxs_constant read_operand(evaluator *e)
     if (!vxs_is_any(token, "+ - ~ !"))
         return fail(e, "a value is missing");
     value = read_unary(e);
-    settle(e, vxs_apply_unary(vxs_spelling(token)[0], &value), &value);
+    check_value(e, vxs_apply_unary(vxs_spelling(token)[0], &value), &value);
     return value;
 }
 
@@ -140,7 +140,7 @@ static vxs_constant descend(evaluator *e, vxs_constant (*read)(evaluator *))
     e->depth++;
     vxs_constant value = read(e);
     e->depth--;
-    settle(e, NULL, &value);
+    check_value(e, NULL, &value);
     return value;
 }
 
@@ -170,7 +170,7 @@ static vxs_constant read_binary(evaluator *e, size_t above)
         e->is_skipped |= vxs_is(symbol, vxs_is_true(&left) ? "||" : "&&");
         const vxs_constant right = read_binary(e, level);
         e->is_skipped = was_skipped;
-        settle(e, vxs_apply_binary(vxs_spelling(symbol), &left, right), &left);
+        check_value(e, vxs_apply_binary(vxs_spelling(symbol), &left, right), &left);
     }
     return left;
 }
@@ -196,7 +196,7 @@ static vxs_constant read_conditional(evaluator *e)
     if (!accept(e, ":"))
         return fail(e, "a '?' has no ':'");
     vxs_constant no = read_branch(e, !holds);
-    settle(e, vxs_balance(&yes, &no), &yes);
+    check_value(e, vxs_balance(&yes, &no), &yes);
     return holds ? yes : no;
 }
 

@@ -1,8 +1,9 @@
 #include "cli/json.h"
+#include "support/number.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void write_quoted(FILE *stream, const char *text, size_t size)
@@ -100,16 +101,21 @@ void json_split(json_writer *json, const char *key, const char *text, char separ
     json_close(json);
 }
 
-// The program never calls setlocale, so the decimal mark is a point.
 void json_number(json_writer *json, const char *key, double value)
 {
-    char digits[32] = "null";
-    for (int precision = 15; isfinite(value) && precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value)
-            break;
+    json_digits(json, key, isfinite(value) ? vxs_double_text(value).text : "null");
+}
+
+void json_numbers(json_writer *json, const char *key, const double *values, size_t count)
+{
+    if (!values) {
+        json_null(json, key);
+        return;
     }
-    json_digits(json, key, digits);
+    json_open_list(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_number(json, NULL, values[i]);
+    json_close(json);
 }
 
 void json_digits(json_writer *json, const char *key, const char *digits)
@@ -126,8 +132,7 @@ void json_uint(json_writer *json, const char *key, uint64_t value)
 
 void json_bool(json_writer *json, const char *key, bool value)
 {
-    start_member(json, key);
-    fputs(value ? "true" : "false", json->stream);
+    json_digits(json, key, value ? "true" : "false");
 }
 
 void json_null(json_writer *json, const char *key)

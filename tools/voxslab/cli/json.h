@@ -44,6 +44,9 @@ void json_uint(json_writer *json, const char *key, uint64_t value);
 void json_bool(json_writer *json, const char *key, bool value);
 void json_null(json_writer *json, const char *key);
 
+/** A list, or null if `values` is NULL. */
+void json_numbers(json_writer *json, const char *key, const double *values, size_t count);
+
 /** The list [nx, ny, nz]. */
 void json_size(json_writer *json, const char *key, const uint32_t size[3]);
 

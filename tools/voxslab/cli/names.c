@@ -1,8 +1,7 @@
 #include "cli/names.h"
 
-#include <voxslab/voxslab.h>
-
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +10,14 @@ const char *const storage_names[] = {"auto", "image", "strip", "buffer", NULL};
 const char *const boundary_names[] = {"reflect", "nearest", "mirror", "wrap", "constant", NULL};
 const char *const placement_names[] = {"whole", "split", "streamed", NULL};
 const char *const schedule_choices[] = {"auto", "direct", "vector", "rows", NULL};
+
+const char *const *type_choices(void)
+{
+    static const char *names[32];
+    for (size_t i = 0; i + 1 < VXS_LENGTH(names) && vxs_type_at(i); i++)
+        names[i] = vxs_type_at(i)->name;
+    return names;
+}
 
 const char *schedule_name(uint32_t schedule)
 {
@@ -60,12 +67,24 @@ phrase names_text(const char *const *names)
     return list;
 }
 
-phrase size_text(const uint32_t size[3])
+phrase phrase_of(const char *format, ...)
 {
     phrase out;
-    snprintf(out.text, sizeof out.text, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1],
-             size[2]);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out.text, sizeof out.text, format, arguments);
+    va_end(arguments);
     return out;
+}
+
+phrase size_text(const uint32_t size[3])
+{
+    return phrase_of("%ux%ux%u", size[0], size[1], size[2]);
+}
+
+phrase count_text(uint64_t count, const char *noun)
+{
+    return phrase_of("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 phrase bytes_text(uint64_t bytes)
@@ -75,7 +94,5 @@ phrase bytes_text(uint64_t bytes)
     size_t unit = 0;
     for (; bytes >= 1024; bytes /= 1024, unit++)
         amount /= 1024;
-    phrase out;
-    snprintf(out.text, sizeof out.text, "%.*g %s", amount < 999.5 ? 3 : 4, amount, units[unit]);
-    return out;
+    return phrase_of("%.*g %s", amount < 999.5 ? 3 : 4, amount, units[unit]);
 }

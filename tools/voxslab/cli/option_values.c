@@ -114,6 +114,15 @@ int read_choice(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
+int read_type(const option *opt, const char *text)
+{
+    uint32_t *type = opt->target;
+    const int status = read_choice(opt, text);
+    if (status == EXIT_DONE)
+        *type = vxs_type_at(*type)->number;
+    return status;
+}
+
 int read_window(const option *opt, const char *text)
 {
     float *window = opt->target;

@@ -35,6 +35,7 @@ int read_uint64(const option *opt, const char *text); /**< Into a uint64_t. */
 int read_bytes(const option *opt, const char *text);  /**< Into a uint64_t; takes K, M, G, T. */
 int read_size(const option *opt, const char *text);   /**< Into a uint32_t[3]. */
 int read_choice(const option *opt, const char *text); /**< Its index, into a uint32_t. */
+int read_type(const option *opt, const char *text);   /**< One of type_choices(), as its number. */
 int read_window(const option *opt, const char *text); /**< LOW,HIGH, into a float[2]. */
 
 /** Reads one float, with the spaces around it. Returns what follows, or NULL. */

@@ -52,13 +52,13 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     char cells[WIDEST_BAR + 1] = "";
     for (int i = 0; i < width; i++)
         cells[i] = i < (int)(fraction * width) ? '#' : '.';
-    flockfile(stderr);
+    vxs_terminal_lock();
     if (width >= NARROWEST_BAR)
         fprintf(stderr, "\r[%s] %s\033[K", cells, text);
     else
         fprintf(stderr, "\r%.*s\033[K", columns, text);
     is_visible = true;
-    funlockfile(stderr);
+    vxs_terminal_unlock();
     bar->drawn = now;
 }
 

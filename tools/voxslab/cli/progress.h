@@ -21,7 +21,7 @@ progress progress_start(const char *unit);
 void progress_show(progress *bar, uint64_t done, uint64_t total);
 
 /** Erases any bar, so that other text can be printed. It comes back when next shown. A thread that
- *  prints beside the one that draws holds flockfile(stderr) across this and its text. */
+ *  prints beside the one that draws holds vxs_terminal_lock() across this and its text. */
 void progress_clear(void);
 
 #endif

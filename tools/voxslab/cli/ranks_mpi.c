@@ -3,6 +3,7 @@
 #include "cli/ranks.h"
 
 #include "cli/report.h"
+#include "support/process.h"
 
 #include <voxslab/mpi.h>
 
@@ -159,9 +160,9 @@ bool ranks_hold_warning(const char *message)
 {
     if (!self.holds_messages)
         return false;
-    flockfile(stderr); // The thread that writes a series warns too.
+    vxs_terminal_lock(); // The thread that writes a series warns too.
     remember(&self.warnings, message);
-    funlockfile(stderr);
+    vxs_terminal_unlock();
     return !ranks_is_first();
 }
 

@@ -3,12 +3,8 @@
 #include "cli/json.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
+#include "support/process.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-static const char no_memory[] = "out of host memory";
 static bool failures_as_json;
 
 void report_as_json(bool json)
@@ -16,28 +12,13 @@ void report_as_json(bool json)
     failures_as_json = json;
 }
 
-// A compiler's log may be of any length, and arrives whole.
-static char *format_whole(const char *format, va_list arguments)
-{
-    char *message = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&message, &length);
-    if (!stream)
-        return NULL;
-    vfprintf(stream, format, arguments);
-    fclose(stream);
-    while (message && length > 0 && message[length - 1] == '\n')
-        message[--length] = '\0';
-    return message;
-}
-
 // The thread that writes a series warns too, so the line is printed in one piece.
 static void print_line(const char *kind, const char *message)
 {
-    flockfile(stderr);
+    vxs_terminal_lock();
     progress_clear();
-    fprintf(stderr, "voxslab: %s%s\n", kind, message ? message : no_memory);
-    funlockfile(stderr);
+    fprintf(stderr, "voxslab: %s%s\n", kind, message);
+    vxs_terminal_unlock();
 }
 
 static void print_failure(const char *message)
@@ -51,28 +32,22 @@ static void print_failure(const char *message)
     }
 }
 
-void report_failure(const char *format, ...)
+void report_problem(bool is_failure, const char *format, ...)
 {
+    vxs_text text = {0}; // A compiler's log may be of any length, and arrives whole.
     va_list arguments;
     va_start(arguments, format);
-    char *formatted = format_whole(format, arguments);
+    vxs_text_vformat(&text, format, arguments);
     va_end(arguments);
+    while (text.length > 0 && text.data[text.length - 1] == '\n')
+        text.data[--text.length] = '\0';
 
-    const char *message = formatted ? formatted : no_memory;
-    if (!ranks_hold_failure(message))
+    const char *message = text.failed ? "out of host memory" : text.data;
+    if (is_failure && !ranks_hold_failure(message))
         print_failure(message);
-    free(formatted);
-}
-
-void report_warning(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *message = format_whole(format, arguments);
-    va_end(arguments);
-    if (!ranks_hold_warning(message ? message : no_memory))
+    else if (!is_failure && !ranks_hold_warning(message))
         print_line("warning: ", message);
-    free(message);
+    vxs_text_free(&text);
 }
 
 void report_note(const char *message)

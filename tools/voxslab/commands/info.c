@@ -4,91 +4,21 @@
 #include "commands/commands.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define STORAGE_NOT_CHOSEN UINT32_MAX
 
-static vxs_status out_of_memory(void)
-{
-    vxs_set_last_error(VXS_ERR_NO_MEMORY, "out of host memory");
-    return VXS_ERR_NO_MEMORY;
-}
-
-static vxs_status make_room_for_all(device_choice *devices)
-{
-    size_t count = 0;
-    while (vxs_device_list_get(devices->list, count))
-        count++;
-    devices->items = calloc(count + 1, sizeof(const vxs_device_info *));
-    return devices->items ? VXS_OK : out_of_memory();
-}
-
-bool info_has_device(const device_choice *devices, const vxs_device_info *device)
-{
-    for (size_t i = 0; i < devices->count; i++)
-        if (devices->items[i] == device)
-            return true;
-    return false;
-}
-
-static vxs_status add_device(device_choice *devices, const char *choice)
-{
-    const vxs_device_info *device;
-    const vxs_status status = vxs_device_list_find(devices->list, choice, &device);
-    if (status == VXS_OK && !info_has_device(devices, device))
-        devices->items[devices->count++] = device;
-    return status;
-}
-
-// One place in a list: CHOICE or CHOICE=WEIGHT.
-static vxs_status add_listed_device(device_choice *devices, const char *item)
-{
-    item += strspn(item, " ");
-    char *choice = strndup(item, strcspn(item, ",="));
-    if (!choice)
-        return out_of_memory();
-    const vxs_status status =
-        *choice ? add_device(devices, choice)
-                : vxs_set_last_error(VXS_ERR_INVALID, "the list of devices has an empty place");
-    free(choice);
-    return status;
-}
-
-// Names hold commas too, as in "gfx1030 (radeonsi, navi21)", so the whole text is tried first.
-vxs_status info_find_devices(device_choice *devices, const char *choice)
-{
-    vxs_status status = make_room_for_all(devices);
-    if (status != VXS_OK)
-        return status;
-    status = add_device(devices, choice);
-    if (status == VXS_OK || !choice || !strchr(choice, ','))
-        return status;
-    do {
-        status = add_listed_device(devices, choice);
-        choice += strcspn(choice, ",");
-    } while (status == VXS_OK && *choice++ == ',');
-    return status;
-}
-
-static int choose_devices(device_choice *devices, const char *choice)
-{
-    if (vxs_device_list_create(&devices->list) != VXS_OK ||
-        (choice ? info_find_devices(devices, choice) : make_room_for_all(devices)) != VXS_OK)
-        return fail_library();
-    while (!choice &&
-           (devices->items[devices->count] = vxs_device_list_get(devices->list, devices->count)))
-        devices->count++;
-    return EXIT_DONE;
-}
-
 static int cover_devices(const common_options *common, bool selftest)
 {
+    vxs_device_list *list;
     device_choice devices = {0};
-    int status = choose_devices(&devices, common->device);
-    if (status == EXIT_DONE)
-        status = (selftest ? info_selftest : info_devices)(&devices, common);
+    int status;
+    if (vxs_device_list_create(&list) != VXS_OK ||
+        info_find_devices(list, common->device, &devices) != VXS_OK)
+        status = fail_library();
+    else
+        status = selftest ? info_selftest(&devices, common) : info_devices(list, &devices, common);
     free(devices.items);
-    vxs_device_list_destroy(devices.list);
+    vxs_device_list_destroy(list);
     return status;
 }
 

@@ -17,12 +17,54 @@ static const struct preset {
     uint32_t channels;
 } presets[PRESETS] = {{"float32", "float32", 1}, {"rgba_float32", "RGBA float32", 4}};
 
-typedef struct survey {
+typedef struct device_report {
     const vxs_device_info *device; // With the limits in force, if it could be opened.
     bool is_default;
     const char *error;
     uint32_t cubes[PRESETS][STORAGES]; // The longest side; 0 where nothing fits.
-} survey;
+} device_report;
+
+static bool has_device(const device_choice *devices, const vxs_device_info *device)
+{
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->items[i] == device)
+            return true;
+    return false;
+}
+
+static vxs_status add_device(const vxs_device_list *list, const char *choice, device_choice *out)
+{
+    const vxs_device_info *device;
+    VXS_TRY(vxs_device_list_find(list, choice, &device));
+    if (!has_device(out, device))
+        out->items[out->count++] = device;
+    return VXS_OK;
+}
+
+vxs_status info_find_devices(const vxs_device_list *list, const char *choice, device_choice *out)
+{
+    size_t count = 0;
+    while (vxs_device_list_get(list, count))
+        count++;
+    *out = (device_choice){.items = calloc(count + 1, sizeof(const vxs_device_info *))};
+    if (!out->items)
+        return vxs_fail_memory();
+    for (; !choice && out->count < count; out->count++)
+        out->items[out->count] = vxs_device_list_get(list, out->count);
+    // Names hold commas too, as in "gfx1030 (radeonsi, navi21)", so the whole text is tried first.
+    const vxs_status status = choice ? add_device(list, choice, out) : VXS_OK;
+    if (status == VXS_OK || !strchr(choice, ','))
+        return status;
+    do {
+        choice += strspn(choice, " ");
+        const int length = (int)strcspn(choice, ",="); // A weight may follow.
+        if (length == 0)
+            return vxs_fail(VXS_ERR_INVALID, "the list of devices has an empty place");
+        VXS_TRY(add_device(list, phrase_of("%.*s", length, choice).text, out));
+        choice += strcspn(choice, ",");
+    } while (*choice++ == ',');
+    return VXS_OK;
+}
 
 // Asks the planner itself, so the answer cannot drift from it. Creating allocates no voxels.
 static uint32_t largest_cube(vxs_context *ctx, uint32_t storage, uint32_t channels)
@@ -43,12 +85,11 @@ static uint32_t largest_cube(vxs_context *ctx, uint32_t storage, uint32_t channe
 }
 
 // Returns the context that `s` points into, or NULL with the reason in `s`.
-static vxs_context *survey_device(survey *s, const common_options *common)
+static vxs_context *open_device(device_report *s, const common_options *common)
 {
-    char index[INDEX_TEXT_SIZE];
-    snprintf(index, sizeof index, "%" PRIu32, s->device->index);
+    const phrase index = phrase_of("%u", s->device->index);
     vxs_context_desc desc = options_context_desc(common);
-    desc.device = index;
+    desc.device = index.text;
     desc.keep_whole = true; // Split volumes have no largest size.
     desc.log = NULL;
     vxs_context *ctx;
@@ -63,22 +104,20 @@ static vxs_context *survey_device(survey *s, const common_options *common)
     return ctx;
 }
 
-static void start_row(const char *label)
-{
-    printf("%*s%-*s", INDENT, "", LABEL_WIDTH, label);
-}
+// Starts a line with its label.
+#define print_row(label, ...)                                                                      \
+    (printf("%*s%-*s", INDENT, "", LABEL_WIDTH, label), printf(__VA_ARGS__))
 
 // Fills lines with the words of a list, or gives each part a line of its own.
 static void print_list(const char *label, const char *text, const char *separator)
 {
     const bool one_a_line = *separator == '\n';
     size_t used = 0;
-    start_row(label);
+    print_row(label, "%s", "");
     while (*(text += strspn(text, separator))) {
         const size_t length = strcspn(text, separator);
         if (used && (one_a_line || INDENT + LABEL_WIDTH + used + 1 + length > LINE_WIDTH)) {
-            putchar('\n');
-            start_row("");
+            printf("\n%*s", INDENT + LABEL_WIDTH, "");
             used = 0;
         }
         printf("%s%.*s", used ? " " : "", (int)length, text);
@@ -88,18 +127,13 @@ static void print_list(const char *label, const char *text, const char *separato
     puts(used ? "" : "none");
 }
 
-static void print_cubes(const survey *s)
+static void print_cubes(const device_report *s)
 {
     for (int p = 0; p < PRESETS; p++) {
-        start_row(p ? "" : "largest cube");
-        printf("%s:", presets[p].title);
-        for (int i = 0; i < STORAGES; i++) {
-            printf("%s %s ", i ? "," : "", storage_names[storages[i]]);
-            if (s->cubes[p][i])
-                printf("%" PRIu32 "^3", s->cubes[p][i]);
-            else
-                fputs("none", stdout);
-        }
+        print_row(p ? "" : "largest cube", "%s:", presets[p].title);
+        for (int i = 0; i < STORAGES; i++)
+            printf(s->cubes[p][i] ? "%s %s %u^3" : "%s %s none", i ? "," : "",
+                   storage_names[storages[i]], s->cubes[p][i]);
         putchar('\n');
     }
 }
@@ -110,34 +144,26 @@ static void print_details(const vxs_device_info *d)
     print_list("version", d->version, "\n");
     print_list("language", d->language_version, "\n");
     print_list("platform", d->platform_version, "\n");
-    start_row("compute");
-    printf("%" PRIu32 " units at %" PRIu32 " MHz\n", d->compute_units, d->clock_mhz);
-    start_row("groups");
-    printf("%" PRIu64 " work-items, at most %" PRIu64 "x%" PRIu64 "x%" PRIu64 "\n", d->max_group,
-           d->max_group_axis[0], d->max_group_axis[1], d->max_group_axis[2]);
-    start_row("fast memory");
-    printf("%s local, %s constant, %s cache\n", bytes_text(d->local_memory).text,
-           bytes_text(d->constant_memory).text, bytes_text(d->cache_size).text);
+    print_row("compute", "%" PRIu32 " units at %" PRIu32 " MHz\n", d->compute_units, d->clock_mhz);
+    print_row("groups", "%" PRIu64 " work-items, at most %" PRIu64 "x%" PRIu64 "x%" PRIu64 "\n",
+              d->max_group, d->max_group_axis[0], d->max_group_axis[1], d->max_group_axis[2]);
+    print_row("fast memory", "%s local, %s constant, %s cache\n", bytes_text(d->local_memory).text,
+              bytes_text(d->constant_memory).text, bytes_text(d->cache_size).text);
     print_list("image formats", d->image_formats, " ");
     print_list("quirks", d->quirks, "\n");
     print_list("extensions", d->extensions, " ");
 }
 
-static void print_text(const survey *s, bool in_full)
+static void print_text(const device_report *s, bool in_full)
 {
     const vxs_device_info *d = s->device;
     printf("%-*" PRIu32 "%s (%s%s)\n", INDENT, d->index, d->name, device_type_name(d->type),
            s->is_default ? ", default" : "");
-    start_row("driver");
-    printf("%s %s\n", d->platform, d->driver_version);
-    start_row("memory");
-    printf("%s, at most %s an allocation\n", bytes_text(d->max_memory).text,
-           bytes_text(d->max_alloc).text);
-    start_row("images");
-    if (d->max_image_width)
-        printf("up to %" PRIu64 "x%" PRIu64 " texels\n", d->max_image_width, d->max_image_height);
-    else
-        puts("none");
+    print_row("driver", "%s %s\n", d->platform, d->driver_version);
+    print_row("memory", "%s, at most %s an allocation\n", bytes_text(d->max_memory).text,
+              bytes_text(d->max_alloc).text);
+    print_row("images", d->max_image_width ? "up to %" PRIu64 "x%" PRIu64 " texels\n" : "none\n",
+              d->max_image_width, d->max_image_height);
     if (s->error)
         print_list("cannot open", s->error, "\n");
     else
@@ -165,7 +191,7 @@ static void limits_json(json_writer *json, const vxs_device_info *d)
     json_close(json);
 }
 
-static void cubes_json(json_writer *json, const survey *s)
+static void cubes_json(json_writer *json, const device_report *s)
 {
     json_open_object(json, "largest_cube");
     for (int p = 0; p < PRESETS; p++) {
@@ -177,7 +203,7 @@ static void cubes_json(json_writer *json, const survey *s)
     json_close(json);
 }
 
-static void device_json(json_writer *json, const survey *s)
+static void device_json(json_writer *json, const device_report *s)
 {
     const vxs_device_info *d = s->device;
     json_open_object(json, NULL);
@@ -202,10 +228,12 @@ static void device_json(json_writer *json, const survey *s)
     json_close(json);
 }
 
-int info_devices(const device_choice *devices, const common_options *common)
+int info_devices(const vxs_device_list *list, const device_choice *devices,
+                 const common_options *common)
 {
-    device_choice preferred = {.list = devices->list};
-    if (info_find_devices(&preferred, getenv("VOXSLAB_DEVICE")) != VXS_OK)
+    device_choice preferred;
+    const char *choice = getenv("VOXSLAB_DEVICE");
+    if (info_find_devices(list, choice ? choice : "", &preferred) != VXS_OK)
         report_warning("there is no default device: %s", vxs_last_error());
     const bool in_full = common->verbose || common->device;
     json_writer json = {0};
@@ -214,9 +242,9 @@ int info_devices(const device_choice *devices, const common_options *common)
         json_open_list(&json, "devices");
     }
     for (size_t i = 0; i < devices->count; i++) {
-        survey s = {.device = devices->items[i],
-                    .is_default = info_has_device(&preferred, devices->items[i])};
-        vxs_context *ctx = survey_device(&s, common);
+        device_report s = {.device = devices->items[i],
+                           .is_default = has_device(&preferred, devices->items[i])};
+        vxs_context *ctx = open_device(&s, common);
         if (common->json)
             device_json(&json, &s);
         else
@@ -225,7 +253,7 @@ int info_devices(const device_choice *devices, const common_options *common)
     }
     free(preferred.items);
 
-    const char *notes = vxs_device_list_notes(devices->list);
+    const char *notes = vxs_device_list_notes(list);
     if (common->json) {
         json_close(&json);
         json_split(&json, "notes", notes, '\n');

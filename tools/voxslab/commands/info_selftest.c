@@ -1,34 +1,20 @@
 // `voxslab info --selftest`: runs the self-test on each device and shows the results.
 #include "cli/json.h"
 #include "cli/names.h"
-#include "cli/progress.h"
 #include "cli/report.h"
 #include "commands/info.h"
 #include "selftest/selftest.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-static int show_progress(void *user, uint64_t done, uint64_t total)
-{
-    progress_show(user, done, total);
-    return 0;
-}
 
 // Returns why the device could not be tested, or NULL.
 static const char *test_device(const vxs_device_info *device, const common_options *common,
                                selftest_result *result)
 {
-    char index[INDEX_TEXT_SIZE];
-    snprintf(index, sizeof index, "%" PRIu32, device->index);
+    const phrase index = phrase_of("%u", device->index);
     vxs_context_desc desc = options_context_desc(common);
-    desc.device = index;
-    memset(result, 0, sizeof *result);
-    progress bar = progress_start("check");
-    const vxs_status status = selftest_run(&desc, show_progress, &bar, result);
-    progress_clear();
-    if (status != VXS_OK)
+    desc.device = index.text;
+    if (selftest_run(desc, result) != VXS_OK)
         return vxs_last_error();
     return result->passed + result->failed == 0 ? "every comparison was skipped" : NULL;
 }
@@ -38,13 +24,6 @@ static const char *verdict(const selftest_result *result, const char *error)
     if (error)
         return "not tested";
     return result->failed ? "failed" : "passed";
-}
-
-static phrase digest_text(const selftest_result *result)
-{
-    phrase digest;
-    snprintf(digest.text, sizeof digest.text, "%016" PRIx64, result->digest);
-    return digest;
 }
 
 static void print_identity(const vxs_device_info *device)
@@ -65,7 +44,7 @@ static void print_result(const selftest_result *result, const char *error)
         printf("    verdict   %s: %s\n", verdict(result, error), error);
         return;
     }
-    printf("    digest    %s\n", digest_text(result).text);
+    printf("    digest    %016" PRIx64 "\n", result->digest);
     printf("    verdict   %s (%u right, %u wrong, %u skipped)\n", verdict(result, error),
            result->passed, result->failed, result->skipped);
 }
@@ -83,7 +62,7 @@ static void result_json(json_writer *json, const vxs_device_info *device,
     json_string(json, "driver_version", device->driver_version);
     json_string(json, "verdict", verdict(result, error));
     if (!error)
-        json_string(json, "digest", digest_text(result).text);
+        json_string(json, "digest", phrase_of("%016" PRIx64, result->digest).text);
     json_uint(json, "passed", result->passed);
     json_uint(json, "failed", result->failed);
     json_uint(json, "skipped", result->skipped);
@@ -96,48 +75,34 @@ static void result_json(json_writer *json, const vxs_device_info *device,
     json_close(json);
 }
 
-// Returns how many devices are unsound. `json` is NULL for text.
-static size_t test_devices(const device_choice *devices, const common_options *common,
-                           selftest_result *result, json_writer *json)
-{
-    size_t unsound = 0;
-    for (size_t i = 0; i < devices->count; i++) {
-        const vxs_device_info *device = devices->items[i];
-        if (!json)
-            print_identity(device);
-        const char *error = test_device(device, common, result);
-        unsound += error || result->failed > 0;
-        if (json)
-            result_json(json, device, result, error);
-        else
-            print_result(result, error);
-    }
-    return unsound;
-}
-
 int info_selftest(const device_choice *devices, const common_options *common)
 {
-    selftest_result *result = malloc(sizeof *result);
-    if (!result)
-        return fail_memory();
     json_writer json = {0};
     if (common->json) {
         json = json_begin(stdout);
         json_string(&json, "voxslab", vxs_version());
         json_open_list(&json, "devices");
     }
-    const size_t unsound = test_devices(devices, common, result, common->json ? &json : NULL);
-    free(result);
-
-    char error[96];
-    snprintf(error, sizeof error, "the self-test failed on %zu of %zu devices", unsound,
-             devices->count);
+    size_t unsound = 0;
+    for (size_t i = 0; i < devices->count; i++) {
+        if (!common->json)
+            print_identity(devices->items[i]);
+        selftest_result result;
+        const char *error = test_device(devices->items[i], common, &result);
+        unsound += error || result.failed > 0;
+        if (common->json)
+            result_json(&json, devices->items[i], &result, error);
+        else
+            print_result(&result, error);
+    }
+    const phrase error =
+        phrase_of("the self-test failed on %zu of %zu devices", unsound, devices->count);
     if (common->json) {
         json_close(&json);
         if (unsound)
-            json_string(&json, "error", error);
+            json_string(&json, "error", error.text);
         json_end(&json);
         report_as_json(false);
     }
-    return unsound ? fail("%s", error) : EXIT_DONE;
+    return unsound ? fail("%s", error.text) : EXIT_DONE;
 }

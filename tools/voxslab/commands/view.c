@@ -1,38 +1,84 @@
-// `voxslab view`: its command line.
-#include "commands/view.h"
+// `voxslab view`: checks, loads, draws and reports.
+#include "commands/file_commands.h"
+#include "commands/summary.h"
 
-#include "cli/names.h"
-#include "cli/report.h"
-#include "commands/commands.h"
+typedef struct view {
+    const file_options *options;
+    vxs_context *ctx;
+    vxs_volume *volume;
+    vxs_picture *picture;
+} view;
 
-int view_command(int argc, char **argv)
+static vxs_status draw(view *v, const input_file *input, const vxs_volume_desc *volume)
 {
-    common_options common = {0};
-    view_options options = {.input = INPUT_DEFAULTS};
-    const option table[] = {
-        PICTURE_OPTIONS(options.picture),
-        RAW_SIZE_OPTION(options.input),
-        INPUT_OPTIONS(options.input, 4),
-        {"store", "TYPE", read_choice, &options.store,
-         .help = "the type on the device; default: float32", .choices = type_names},
-        {0},
-    };
-    command_line line = {
-        .usage = "view IN OUT.png [OPTION...]",
-        .summary =
-            "Draws slices, projections or a shaded ray-cast of a volume, true to its spacing\n"
-            "and orientation.\n\n"
-            "  voxslab view head.nii.gz face.png --picture raycast --camera -45,20",
-        .options = table,
-        .max_operands = 2,
-    };
-    int status;
-    if (!options_parse(&line, &common, argc, argv, &status))
+    const vxs_context_desc context = options_context_desc(&v->options->common);
+    const vxs_picture_desc desc = picture_options_desc(&v->options->picture, input->file->geometry);
+    VXS_TRY(vxs_picture_check(v->options->out));
+    VXS_TRY(vxs_context_create(&context, &v->ctx));
+    VXS_TRY(vxs_volume_create(v->ctx, volume, &v->volume));
+    VXS_TRY(vxs_reader_load(input->reader, v->volume));
+    VXS_TRY(vxs_reader_verify(input->reader));
+    VXS_TRY(vxs_picture_create(v->volume, &desc, &v->picture));
+    return vxs_picture_write(v->picture, v->options->out);
+}
+
+static void json_range(json_writer *json, const char *key, const float ends[2])
+{
+    json_numbers(json, key, ends[0] == ends[1] ? NULL : (const double[]){ends[0], ends[1]}, 2);
+}
+
+static void print_json(const view *v)
+{
+    const vxs_volume_info *volume = vxs_volume_describe(v->volume);
+    const vxs_picture_info *picture = vxs_picture_describe(v->picture);
+    json_writer json = json_begin(stdout);
+    json_string(&json, "device", vxs_context_device(v->ctx)->name);
+    json_size(&json, "size", (const uint32_t[]){volume->nx, volume->ny, volume->nz});
+    summary_layout_json(&json, volume);
+    summary_devices_json(&json, v->volume);
+    json_uint(&json, "bytes", vxs_context_count(v->ctx, VXS_COUNT_DEVICE_BYTES));
+    json_string(&json, "picture", picture_kinds[v->options->picture.desc.kind]);
+    json_uint(&json, "width", picture->width);
+    json_uint(&json, "height", picture->height);
+    json_range(&json, "window", picture->window);
+    json_range(&json, "opacity", picture->opacity);
+    json_uint(&json, "uploaded_bytes", vxs_context_count(v->ctx, VXS_COUNT_UPLOADED_BYTES));
+    json_uint(&json, "downloaded_bytes", vxs_context_count(v->ctx, VXS_COUNT_DOWNLOADED_BYTES));
+    json_string(&json, "output", v->options->out);
+    json_end(&json);
+}
+
+static void print_text(const view *v)
+{
+    const vxs_picture_info *picture = vxs_picture_describe(v->picture);
+    summary_line("device", "%s", vxs_context_device(v->ctx)->name);
+    summary_line("volume", "%s", shape_text(vxs_volume_describe(v->volume)).text);
+    summary_line("window", "%g,%g", picture->window[0], picture->window[1]);
+    if (picture->opacity[0] != picture->opacity[1])
+        summary_line("opacity", "%g,%g", picture->opacity[0], picture->opacity[1]);
+    summary_line("wrote", "%s, %ux%u pixels", v->options->out, picture->width, picture->height);
+}
+
+int view_file(const input_file *input, const file_options *options)
+{
+    const vxs_file_info *file = input->file;
+    int status = input_file_check_channels(input);
+    if (status != EXIT_DONE)
         return status;
-    if (line.operand_count < 2)
-        return fail_usage("view needs a volume file and a .png; see 'voxslab view --help'");
-    options.in = line.operands[0];
-    options.out = line.operands[1];
-    status = picture_options_check(&options.picture, true);
-    return status == EXIT_DONE ? view_file(&options, &common) : status;
+    if (options->input.frame == FRAME_NOT_CHOSEN && file->frames > 1)
+        report_warning("%s has %u frames; using frame 0 (--frame picks another)", input->path,
+                       file->frames);
+    const vxs_volume_desc *volume =
+        VXS_VOLUME_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz, .channels = file->channels,
+                        .type = options->store, .storage = options->common.storage,
+                        .label = input->path);
+    view v = {.options = options};
+    status = picture_options_fit(&options->picture, volume, options->out);
+    if (status == EXIT_DONE && draw(&v, input, volume) != VXS_OK)
+        status = fail_library();
+    if (status == EXIT_DONE)
+        (options->common.json ? print_json : print_text)(&v);
+    vxs_picture_destroy(v.picture);
+    vxs_context_destroy(v.ctx);
+    return status;
 }

@@ -57,14 +57,4 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
 /** Points into `options`. `geometry` may be NULL. */
 vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry);
 
-typedef struct view_options {
-    const char *in, *out;
-    input_options input;
-    uint32_t store;
-    picture_options picture;
-} view_options;
-
-/** Does the command's work. A build without the file add-on refuses. */
-int view_file(const view_options *options, const common_options *common);
-
 #endif

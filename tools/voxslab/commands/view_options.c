@@ -1,11 +1,11 @@
 // Reads and checks the options of pictures.
 #include "cli/report.h"
 #include "commands/view.h"
+#include "support/file.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
@@ -80,8 +80,7 @@ int read_pixels(const option *opt, const char *text)
 
 bool is_picture_path(const char *path)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, PICTURE_EXTENSION) == 0;
+    return vxs_path_has_extension(path, PICTURE_EXTENSION);
 }
 
 // The name of an option that departs from its default, or NULL.

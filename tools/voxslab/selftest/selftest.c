@@ -3,22 +3,22 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/progress.h"
 #include "digest.h"
 #include "fused.h"
 #include "ops_runner.h"
 #include "runner.h"
 #include "slabs.h"
 
-// The jobs are walked twice: first only to count them for the progress callback.
+// The jobs are walked twice: first only to count them for the progress bar.
 typedef struct trial {
     vxs_context *native, *narrow; // `narrow` has a low image limit, so small volumes are tiled.
     vxs_context_desc desc;
     bool has_images;
     bool is_cpu; // Then compiling dominates, and fewer combinations are tried.
-    bool counting, cancelled;
+    bool counting;
     uint64_t done, total;
-    vxs_progress_fn progress;
-    void *user;
+    progress bar;
     selftest_result *result;
 } trial;
 
@@ -41,43 +41,37 @@ static void record_failure(selftest_result *result, const char *message)
 static bool begin_comparison(trial *s)
 {
     s->total += s->counting;
-    return !s->counting && !s->cancelled;
+    return !s->counting;
 }
 
-static void end_comparison(trial *s)
+static void end_comparison(trial *s, bool is_right, bool may_skip, const ref_outcome *outcome)
 {
-    s->cancelled = s->progress && s->progress(s->user, ++s->done, s->total);
+    if (is_right)
+        s->result->passed++;
+    else if (may_skip && outcome->status == VXS_ERR_TOO_LARGE)
+        s->result->skipped++;
+    else
+        record_failure(s->result, outcome->message);
+    progress_show(&s->bar, ++s->done, s->total);
 }
 
 static void compare(trial *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
                     const ref_shapes *shapes)
 {
-    if (!begin_comparison(s))
-        return;
-
-    ref_outcome outcome = {0};
     const bool possible = s->has_images || !ref_needs_images(test, config);
-    if (possible && ref_sweep(ctx, test, config, shapes, &outcome))
-        s->result->passed++;
-    else if (!possible || outcome.status == VXS_ERR_TOO_LARGE)
-        s->result->skipped++;
-    else
-        record_failure(s->result, outcome.message);
-    end_comparison(s);
+    ref_outcome outcome = {.status = possible ? VXS_OK : VXS_ERR_TOO_LARGE};
+    if (begin_comparison(s))
+        end_comparison(s, possible && ref_sweep(ctx, test, config, shapes, &outcome), true,
+                       &outcome);
 }
 
 static void compare_for_digest(trial *s)
 {
-    for (unsigned i = 0; i < REF_DIGEST_RUNS; i++) {
-        if (!begin_comparison(s))
-            continue;
-        ref_outcome outcome;
-        if (ref_digest_run(s->native, i, &s->result->digest, &outcome))
-            s->result->passed++;
-        else
-            record_failure(s->result, outcome.message);
-        end_comparison(s);
-    }
+    ref_outcome outcome;
+    for (unsigned i = 0; i < REF_DIGEST_RUNS; i++)
+        if (begin_comparison(s))
+            end_comparison(s, ref_digest_run(s->native, i, &s->result->digest, &outcome), false,
+                           &outcome);
 }
 
 static void compare_one(trial *s, vxs_context *ctx, const ref_case *test, const ref_config *config,
@@ -185,7 +179,7 @@ static void compare_in_slabs(trial *s, const ref_case *test, const ref_config *c
     vxs_context_desc desc = s->desc;
     vxs_context *ctx = NULL;
     ref_slabs_limit(test, config, slices, &desc);
-    if (!s->counting && !s->cancelled && vxs_context_create(&desc, &ctx) != VXS_OK)
+    if (!s->counting && vxs_context_create(&desc, &ctx) != VXS_OK)
         record_failure(s->result, vxs_last_error());
     else
         compare(s, ctx, test, config, &(ref_shapes){&config->size, 1, 0});
@@ -207,17 +201,9 @@ static void compare_slabs(trial *s)
 
 static void compare_operation(trial *s, const ref_op_case *test, const ref_shapes *shapes)
 {
-    if (!begin_comparison(s))
-        return;
-
     ref_outcome outcome;
-    if (ref_op_sweep(s->native, test, shapes, &outcome))
-        s->result->passed++;
-    else if (outcome.status == VXS_ERR_TOO_LARGE)
-        s->result->skipped++;
-    else
-        record_failure(s->result, outcome.message);
-    end_comparison(s);
+    if (begin_comparison(s))
+        end_comparison(s, ref_op_sweep(s->native, test, shapes, &outcome), true, &outcome);
 }
 
 static void compare_operations(trial *s)
@@ -243,14 +229,12 @@ static void compare_all(trial *s)
     compare_operations(s);
 }
 
-vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress, void *user,
-                        selftest_result *result)
+vxs_status selftest_run(vxs_context_desc desc, selftest_result *result)
 {
     memset(result, 0, sizeof *result);
-    trial s = {.progress = progress, .user = user, .result = result};
+    trial s = {.bar = progress_start("check"), .result = result};
 
     // The comparisons need exact arithmetic, and choose their own image limits.
-    vxs_context_desc desc = device ? *device : VXS_CONTEXT_DESC_INIT;
     desc.kernel_path = NULL;
     desc.fast_math = 0;
     desc.max_image = 0;
@@ -272,6 +256,6 @@ vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress
     }
     vxs_context_destroy(s.narrow);
     vxs_context_destroy(s.native);
-    return s.cancelled ? vxs_set_last_error(VXS_ERR_CANCELLED, "the self-test was cancelled")
-                       : status;
+    progress_clear();
+    return status;
 }

@@ -16,9 +16,7 @@ typedef struct selftest_result {
     char failures[SELFTEST_MAX_FAILURES][SELFTEST_FAILURE_LENGTH];
 } selftest_result;
 
-// Runs every comparison on the device that `device` selects, in contexts of its own. Prints
-// nothing. `progress` may be NULL; it is told of each finished comparison, and may cancel. A wrong
-// result or a failed run counts in `result`. The status is an error only if the device cannot be
-// opened or the run was cancelled.
-vxs_status selftest_run(const vxs_context_desc *device, vxs_progress_fn progress, void *user,
-                        selftest_result *result);
+// Runs every comparison on the device that `desc` selects, in contexts of its own, under a progress
+// bar. A wrong result or a failed run counts in `result`. The status is an error only if the device
+// cannot be opened.
+vxs_status selftest_run(vxs_context_desc desc, selftest_result *result);

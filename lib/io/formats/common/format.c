@@ -23,6 +23,15 @@ vxs_status vxs_shape_check(const char *path, const vxs_shape *shape)
     return VXS_OK;
 }
 
+vxs_status vxs_shape_check_frame(const char *path, const vxs_shape *shape, uint64_t next_slice)
+{
+    if (next_slice == vxs_shape_slices(shape))
+        return vxs_fail_in(VXS_ERR_INVALID, path, "no frame is left");
+    if (next_slice % shape->nz != 0)
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the next slice is not the first of a frame");
+    return VXS_OK;
+}
+
 vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
 {
     const vxs_status status = vxs_shape_check(reader->path, &shape);
@@ -67,8 +76,17 @@ void vxs_reader_set_time_unit(vxs_reader *reader, const char *name)
     reader->geometry.time_unit = keep_unit(name, reader->time_unit);
 }
 
-void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
+void vxs_reader_assume(vxs_reader *reader, vxs_remedy remedy, const char *format, ...)
 {
+    // The tool's flags are here only because vxs_assumption.flag is part of the ABI.
+    static const char *const flags[] = {
+        [VXS_REMEDY_CHANNELS] = "--channels N",
+        [VXS_REMEDY_ONE_CHANNEL] = "--channels 1",
+        [VXS_REMEDY_SERIES] = "--series N",
+        [VXS_REMEDY_PAGES] = "--pages slices|frames|channels",
+        [VXS_REMEDY_CHANNELS_OR_PAGES] = "--channels N or --pages slices|frames|channels",
+        [VXS_REMEDY_BIG_ENDIAN] = "--raw-endian big",
+    };
     if (reader->assumption_count == VXS_MAX_ASSUMPTIONS)
         return;
     char *text = reader->assumption_texts[reader->assumption_count];
@@ -76,7 +94,7 @@ void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format,
     va_start(args, format);
     (void)vsnprintf(text, VXS_ASSUMPTION_SIZE, format, args);
     va_end(args);
-    reader->assumptions[reader->assumption_count++] = (vxs_assumption){text, flag};
+    reader->assumptions[reader->assumption_count++] = (vxs_assumption){text, flags[remedy]};
     vxs_io_say(&reader->log, VXS_LOG_INFO, "%s", text);
 }
 

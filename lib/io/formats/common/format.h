@@ -85,6 +85,9 @@ static inline uint64_t vxs_shape_batch(const vxs_shape *shape, size_t sample_siz
 // Refuses an axis that is empty or past the limit.
 vxs_status vxs_shape_check(const char *path, const vxs_shape *shape);
 
+// Refuses a `next_slice` that does not start a frame.
+vxs_status vxs_shape_check_frame(const char *path, const vxs_shape *shape, uint64_t next_slice);
+
 struct vxs_reader {
     char *path;
     vxs_reader_desc desc;
@@ -112,18 +115,31 @@ struct vxs_reader {
     void *picked;     // That channel of one slice.
     uint64_t next_slice;
     void *samples; // One slice.
+    void *batch;   // A few slices of values, for stream.c.
+    vxs_frame_info frame_info;
     bool told_of_rounding;
 };
 
-// Checks the shape against the limits and the caller's claim.
+// Checks the shape against the limits and the caller's channels.
 vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape);
 
 // Both copy the name, in our spelling if it is a known unit. NULL and "" mean none.
 void vxs_reader_set_unit(vxs_reader *reader, const char *name);
 void vxs_reader_set_time_unit(vxs_reader *reader, const char *name);
 
-// Records and logs a choice that the file left open. `flag` is a literal, or NULL.
-void vxs_reader_assume(vxs_reader *reader, const char *flag, const char *format, ...)
+// What a caller can choose in vxs_reader_desc instead of an assumption.
+typedef enum vxs_remedy {
+    VXS_REMEDY_NONE,
+    VXS_REMEDY_CHANNELS,
+    VXS_REMEDY_ONE_CHANNEL,
+    VXS_REMEDY_SERIES,
+    VXS_REMEDY_PAGES,
+    VXS_REMEDY_CHANNELS_OR_PAGES,
+    VXS_REMEDY_BIG_ENDIAN
+} vxs_remedy;
+
+// Records and logs a choice that the file left open.
+void vxs_reader_assume(vxs_reader *reader, vxs_remedy remedy, const char *format, ...)
     VXS_PRINTF(3, 4);
 
 // Replaces the source by what starts at `offset` in the file `name`, which is relative to the

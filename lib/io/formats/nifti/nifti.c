@@ -122,7 +122,8 @@ static vxs_status read_header(vxs_reader *reader, nifti_header *h)
                            "and not named .hdr");
     // Analyze keeps other things in these places. SPM's slope and intercept are where NIfTI's are.
     h->qform_code = h->sform_code = h->xyzt_units = h->toffset = 0;
-    vxs_reader_assume(reader, NULL, "it is Analyze 7.5, which has no orientation to rely on");
+    vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                      "it is Analyze 7.5, which has no orientation to rely on");
     return VXS_OK;
 }
 

@@ -81,7 +81,7 @@ static void settle_first_axis(vxs_reader *reader, const nrrd_header *h, use uses
     if (has_surplus && is_short)
         uses[0] = CHANNELS;
     if (is_short && first->size > 1 && h->dimension >= 3)
-        vxs_reader_assume(reader, has_surplus ? "--channels 1" : "--channels N",
+        vxs_reader_assume(reader, has_surplus ? VXS_REMEDY_ONE_CHANNEL : VXS_REMEDY_CHANNELS,
                           "the first axis, of %" PRIu64 ", has no kind, and is read as %s",
                           first->size, has_surplus ? "channels" : "x");
 }
@@ -105,10 +105,10 @@ static use settle_either(vxs_reader *reader, const nrrd_header *h, const use use
 
     const bool is_list = axis->kind == NRRD_KIND_LIST;
     const bool as_channels = is_list || has_rival || !is_after_x;
-    vxs_reader_assume(reader, as_channels && !has_rival ? "--channels 1" : "--channels N",
-                      "axis %u, of %" PRIu64 ", %s, and is read as %s", index, axis->size,
-                      is_list ? "is a list" : "is not x, y or z",
-                      as_channels ? "channels" : "frames");
+    vxs_reader_assume(
+        reader, as_channels && !has_rival ? VXS_REMEDY_ONE_CHANNEL : VXS_REMEDY_CHANNELS,
+        "axis %u, of %" PRIu64 ", %s, and is read as %s", index, axis->size,
+        is_list ? "is a list" : "is not x, y or z", as_channels ? "channels" : "frames");
     return as_channels ? CHANNELS : FRAMES;
 }
 

@@ -94,7 +94,8 @@ static void apply_resolution(const vxs_tiff_extras *extras, vxs_reader *reader)
         return;
     memcpy(reader->geometry.spacing, size, sizeof extras->pixel_size);
     vxs_reader_set_unit(reader, unit);
-    vxs_reader_assume(reader, NULL, "the resolution tags are taken as the size of a pixel");
+    vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                      "the resolution tags are taken as the size of a pixel");
 }
 
 // Lengths get the unit of the first axis that has one.
@@ -148,7 +149,8 @@ void vxs_tiff_description_apply(const vxs_tiff_description *description,
     if (description->implies_spacing && spacing[0] != 0 && spacing[2] == 0 &&
         reader->shape.nz > 1) {
         spacing[2] = 1;
-        vxs_reader_assume(reader, NULL, "it gives no z spacing, which ImageJ takes as 1");
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                          "it gives no z spacing, which ImageJ takes as 1");
     }
     if (spacing[0] != 0 || spacing[1] != 0 || spacing[2] != 0)
         apply_spacing(description, spacing, reader);

@@ -54,7 +54,7 @@ uint64_t vxs_tiff_description_pages(const vxs_tiff_description *description);
 void vxs_tiff_description_add(vxs_tiff_description *description, char name, uint64_t length);
 
 // Takes the axes from those of a whole array, which ends in a page's own. `channels` is the
-// caller's claim, or 0.
+// caller's channels, or 0.
 void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_axis *array,
                               size_t rank, const vxs_tiff_kind *kind, uint32_t channels);
 

@@ -122,7 +122,7 @@ static vxs_status find_slices(vxs_reader *reader, member *all, size_t count, mem
                    "%zu numbered files are not named like %.200s, and are left out",
                    numbered - *slice_count, (*slices)->name);
     else if (count > numbered)
-        vxs_reader_assume(reader, NULL, "%zu TIFF files without a number are left out",
+        vxs_reader_assume(reader, VXS_REMEDY_NONE, "%zu TIFF files without a number are left out",
                           count - numbered);
     return VXS_OK;
 }

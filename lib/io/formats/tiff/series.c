@@ -142,7 +142,7 @@ static vxs_status check_count(vxs_reader *reader, series *s)
     vxs_tiff_description *description = &s->description;
     const uint64_t claimed = pages_claimed(description);
     if (description->is_stale)
-        vxs_reader_assume(reader, NULL,
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
                           "the shape in its description fits no page, and is ignored");
     if (claimed == 1 && description->rank == 0)
         vxs_tiff_description_add(description, '?', s->pages);

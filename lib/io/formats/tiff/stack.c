@@ -7,8 +7,6 @@
 
 #include "io/formats/tiff/tiff.h"
 
-#define PAGES_FLAG "--pages slices|frames|channels"
-
 enum { KIND_TEXT_SIZE = 96 };
 
 static const char role_letters[] = "YCZT";
@@ -118,7 +116,7 @@ vxs_status vxs_tiff_check_series(vxs_reader *reader, uint64_t count)
                            "has no series %" PRIu32 "; its series are 0 to %" PRIu64,
                            reader->desc.series, count - 1);
     if (count > 1 && reader->desc.series == 0) {
-        vxs_reader_assume(reader, "--series N", "the first of its %" PRIu64 " images is meant",
+        vxs_reader_assume(reader, VXS_REMEDY_SERIES, "the first of its %" PRIu64 " images is meant",
                           count);
         vxs_io_say(&reader->log, VXS_LOG_WARNING,
                    "only the first of its %" PRIu64 " images is read", count);
@@ -200,7 +198,7 @@ static vxs_status lay_out(vxs_reader *reader, vxs_tiff_description d)
                        d.axes[i].length, role_names[role]);
     }
     if (has_guessed)
-        vxs_reader_assume(reader, d.rank > 1 ? "--channels N or " PAGES_FLAG : PAGES_FLAG,
+        vxs_reader_assume(reader, d.rank > 1 ? VXS_REMEDY_CHANNELS_OR_PAGES : VXS_REMEDY_PAGES,
                           "its %s are taken as %s", reader->source ? "pages" : "files", list);
     return VXS_OK;
 }
@@ -241,11 +239,13 @@ static vxs_status select_page(vxs_reader *reader, uint64_t page, vxs_tiff_file *
 static void note_what_is_not_applied(vxs_reader *reader, const vxs_tiff_page *page)
 {
     if (page->photometric == PHOTOMETRIC_PALETTE)
-        vxs_reader_assume(reader, NULL, "the values are the palette's indices, not its colours");
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                          "the values are the palette's indices, not its colours");
     if (page->photometric == PHOTOMETRIC_MINISWHITE)
-        vxs_reader_assume(reader, NULL, "it shows 0 as white, and the values are read as stored");
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                          "it shows 0 as white, and the values are read as stored");
     if (page->orientation != ORIENTATION_TOPLEFT)
-        vxs_reader_assume(reader, NULL, "its orientation tag, %d, is not applied",
+        vxs_reader_assume(reader, VXS_REMEDY_NONE, "its orientation tag, %d, is not applied",
                           page->orientation);
 }
 
@@ -271,7 +271,7 @@ vxs_status vxs_tiff_stack_complete(vxs_reader *reader, const vxs_tiff_descriptio
         stack->has_planes_as_pages = true;
         stack->pages = file->page.planes;
     } else if (stack->pages == 1 && file->page.planes > 1) {
-        vxs_reader_assume(reader, PAGES_FLAG, "its %" PRIu32 " planes are taken as channels",
+        vxs_reader_assume(reader, VXS_REMEDY_PAGES, "its %" PRIu32 " planes are taken as channels",
                           file->page.planes);
     }
     status = lay_out(reader, *description);

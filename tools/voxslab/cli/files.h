@@ -1,0 +1,25 @@
+/** The files of stat, convert, view and filter, as their flags describe them. Needs the file
+ *  add-on. Each function reports its failure, and returns an exit status. */
+#pragma once
+
+#include "cli/file_options.h"
+
+#include <voxslab/io.h>
+
+typedef struct input_file {
+    const char *path;
+    vxs_reader *reader; /**< The caller destroys it, also after a failure. */
+    const vxs_file_info *file;
+    uint32_t frame; /**< The one that was chosen, else 0. */
+} input_file;
+
+/** Reads the header, picks the channel, and moves to the frame. */
+int input_file_open(input_file *input, const char *path, const input_options *options,
+                    const common_options *common);
+
+/** Refuses a file with more channels than a volume has. */
+int input_file_check_channels(const input_file *input);
+
+/** Sets the type, encoding and width of the file at `path`, which is made from `input`. */
+int output_options_apply(const sample_options *options, const vxs_file_info *input,
+                         const char *path, vxs_writer_desc *desc);
