@@ -143,10 +143,87 @@ static void a_headerless_file_must_have_its_exact_length(void **state)
     expect_unreadable("a.raw", VXS_ERR_UNSUPPORTED, "no header");
 }
 
+static vxs_reader *open_reader(const char *path)
+{
+    vxs_reader *reader;
+    expect_ok(vxs_reader_open(path, NULL, &reader));
+    return reader;
+}
+
+static void a_summary_takes_one_frame_and_leaves_out_nans(void **state)
+{
+    (void)state;
+    save("a.nii", VXS_WRITER_DESC(.nx = 2, .nz = 2, .frames = 2),
+         (const float[]){4, NAN, -1, 3, NAN, NAN, NAN, NAN});
+    vxs_reader *reader = open_reader("a.nii");
+    const vxs_frame_info *got;
+    expect_ok(vxs_reader_summarise(reader, &got));
+    assert_true(got->minimum == -1 && got->maximum == 4 && got->mean == 2 && !got->is_exact);
+    assert_true(got->number_count == 3 && got->nan_count == 1);
+    expect_ok(vxs_reader_summarise(reader, &got));
+    assert_true(isnan(got->minimum) && isnan(got->maximum) && isnan(got->mean));
+    assert_true(got->number_count == 0 && got->nan_count == 4);
+
+    expect_failure(vxs_reader_summarise(reader, &got), VXS_ERR_INVALID, "a.nii", "no frame");
+    assert_null(got);
+    expect_ok(vxs_reader_seek(reader, 0, 1));
+    expect_failure(vxs_reader_summarise(reader, &got), VXS_ERR_INVALID, "a.nii", "not the first");
+    assert_int_equal(vxs_reader_summarise(NULL, &got), VXS_ERR_INVALID);
+    vxs_reader_destroy(reader);
+}
+
+static void a_summary_has_the_exact_extremes_of_long_integers(void **state)
+{
+    (void)state;
+    static const int64_t values[] = {7, INT64_MIN + 1, INT64_MAX - 2, -1};
+    for (int is_signed = 0; is_signed < 2; is_signed++) {
+        const uint32_t type = is_signed ? VXS_INT64 : VXS_UINT64;
+        put_samples("a.npy", VXS_WRITER_DESC(.nx = COUNT(values), .type = type), type, values);
+        vxs_reader *reader = open_reader("a.npy");
+        const vxs_frame_info *got;
+        expect_ok(vxs_reader_summarise(reader, &got));
+        assert_true(got->is_exact);
+        assert_int_equal(got->exact_minimum, values[is_signed ? 1 : 0]);
+        assert_int_equal(got->exact_maximum, values[is_signed ? 2 : 3]);
+        vxs_reader_destroy(reader);
+    }
+}
+
+static void a_copy_applies_only_the_scaling_that_the_writer_lacks(void **state)
+{
+    (void)state;
+    const vxs_writer_desc scaled =
+        *VXS_WRITER_DESC(.nx = 2, .type = VXS_INT16, .slope = 2, .intercept = 1);
+    put_samples("a.nii", &scaled, VXS_INT16, (const int16_t[]){10, -20});
+    for (int keeps = 0; keeps < 2; keeps++) {
+        vxs_reader *reader = open_reader("a.nii");
+        vxs_writer *writer;
+        expect_ok(vxs_writer_open(
+            "b.nii", keeps ? &scaled : VXS_WRITER_DESC(.nx = 2, .type = VXS_INT16), &writer));
+        expect_failure(vxs_writer_copy(writer, reader, 2), VXS_ERR_INVALID, "b.nii", "1 are left");
+        expect_ok(vxs_writer_copy(writer, reader, 1));
+        expect_ok(vxs_writer_finish(writer));
+        vxs_writer_destroy(writer);
+        int16_t got[2];
+        get_samples("b.nii", VXS_AS_STORED, got);
+        assert_int_equal(got[0], keeps ? 10 : 21);
+        assert_int_equal(got[1], keeps ? -20 : -39);
+
+        expect_ok(vxs_writer_open("c.nii", VXS_WRITER_DESC(.ny = 2), &writer));
+        expect_failure(vxs_writer_copy(writer, reader, 0), VXS_ERR_INVALID, "c.nii", "a.nii");
+        assert_int_equal(vxs_writer_copy(writer, NULL, 0), VXS_ERR_INVALID);
+        vxs_writer_destroy(writer);
+        vxs_reader_destroy(reader);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(long_samples_keep_every_bit),
+        FILE_TEST(a_summary_takes_one_frame_and_leaves_out_nans),
+        FILE_TEST(a_summary_has_the_exact_extremes_of_long_integers),
+        FILE_TEST(a_copy_applies_only_the_scaling_that_the_writer_lacks),
         FILE_TEST(types_convert_without_a_detour),
         FILE_TEST(scaling_is_recorded_or_applied),
         FILE_TEST(reads_any_slice_and_channel),

@@ -16,7 +16,8 @@ static void boundary_rules_are_scipys(void **state)
         [VXS_BOUNDARY_CONSTANT] = {9, 9, 9, 9, 9, 9, 9, 1, 2, 3, 4, 9, 9, 9, 9, 9, 9, 9},
     };
     for (uint32_t rule = 0; rule < REF_RULES; rule++) {
-        const ref_volume line = {{4, 1, 1}, 1, VXS_FLOAT32, {rule}, 9, (float[]){1, 2, 3, 4}};
+        const ref_volume line = {{4, 1, 1}, 1, VXS_FLOAT32,
+                                 {rule},    9, .values = (float[]){1, 2, 3, 4}};
         for (int i = 0; i < 18; i++)
             assert_same(ref_at(&line, i - 7, 0, 0, 0), want[rule][i]);
     }

@@ -3,23 +3,7 @@ bench_cl = custom_target(
   output: ['bench_cl.c', 'bench_cl.h'],
   command: [embed_cl, '@OUTPUT0@', '@OUTPUT1@', 'bench_cl_', '@INPUT@'],
 )
-tool_sources += [
-  bench_cl,
-  files(
-    '../voxslab/bench/check.c',
-    '../voxslab/bench/command.c',
-    '../voxslab/bench/data.c',
-    '../voxslab/bench/library.c',
-    '../voxslab/bench/measure.c',
-    '../voxslab/bench/operations.c',
-    '../voxslab/bench/raw.c',
-    '../voxslab/bench/raw_kernels.c',
-    '../voxslab/bench/raw_pinned.c',
-    '../voxslab/bench/reference.c',
-    '../voxslab/bench/results.c',
-    '../voxslab/bench/slabs.c',
-  ),
-]
+tool_sources += bench_cl
 tool_deps += [declare_dependency(include_directories: '.'), opencl, math]
 
 # The CPU peer, which compare.py builds. It gets the compiler's best in every build type.

@@ -21,5 +21,4 @@ reference_dep = declare_dependency(
   include_directories: '.',
   dependencies: [voxslab_dep, math],
 )
-tool_sources += files('../voxslab/selftest/selftest.c')
 tool_deps += reference_dep

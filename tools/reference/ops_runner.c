@@ -68,7 +68,7 @@ static bool create(trial *t, vxs_context *ctx, const ref_volume_config *config, 
            succeeds(t, vxs_volume_write(*vol, NULL, model->values));
 }
 
-static vxs_status apply(const ref_op *op, vxs_volume *in, vxs_volume *out)
+vxs_status ref_op_apply(const ref_op *op, vxs_volume *in, vxs_volume *out)
 {
     switch (op->kind) {
     case REF_GAUSSIAN:
@@ -143,7 +143,7 @@ static bool check_volume(trial *t, vxs_context *ctx)
     if (!create(t, ctx, test->is_in_place ? &test->in : &test->out, &t->got, &t->out))
         return false;
     vxs_volume *out = test->is_in_place ? t->in : t->out;
-    return succeeds(t, apply(&test->op, t->in, out)) &&
+    return succeeds(t, ref_op_apply(&test->op, t->in, out)) &&
            succeeds(t, vxs_volume_read(out, NULL, t->got.values)) && compare_values(t);
 }
 

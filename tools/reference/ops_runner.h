@@ -13,6 +13,9 @@ typedef struct ref_op_case {
     bool has_extremes;         // NaNs, infinities and repeated values are strewn in.
 } ref_op_case;
 
+// Calls the library. Not for reductions.
+vxs_status ref_op_apply(const ref_op *op, vxs_volume *in, vxs_volume *out);
+
 // Takes each shape up to the first failure, and leaves no volume behind. Rank filters, nearest
 // samples and counts must be exact, and other values within 1e-5 of the data's range. Of a result
 // of millions of values, an even sample is compared.

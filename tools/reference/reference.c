@@ -80,6 +80,9 @@ float ref_at(const ref_volume *vol, int64_t x, int64_t y, int64_t z, int channel
     z = ref_resolve(vol->boundary[2], z, vol->size[2]);
     if (x == REF_OUTSIDE || y == REF_OUTSIDE || z == REF_OUTSIDE)
         return vol->boundary_value;
+    if (!vol->values)
+        return vol->formula(vol->seed, (const uint32_t[]){(uint32_t)x, (uint32_t)y, (uint32_t)z},
+                            (uint32_t)channel);
     return vol->values[ref_index(vol, x, y, z) + channel];
 }
 

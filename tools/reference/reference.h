@@ -15,6 +15,9 @@ typedef struct ref_volume {
     uint32_t boundary[3];
     float boundary_value;
     float *values; // Channels fastest, then x, y and z.
+    // Without `values`, ref_at() computes each one: for a volume that is too large to hold.
+    float (*formula)(uint32_t seed, const uint32_t position[3], uint32_t channel);
+    uint32_t seed;
 } ref_volume;
 
 // The number of floats in `values`.

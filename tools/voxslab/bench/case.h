@@ -1,9 +1,9 @@
 // One row of the benchmark: the work, who does it, and how it is checked and timed.
 #pragma once
 
-#include <stdbool.h>
-
-#include <voxslab/voxslab.h>
+#include "ops_model.h"
+#include "support/checked.h"
+#include "support/error.h"
 
 typedef struct bench_window bench_window;
 
@@ -17,10 +17,16 @@ typedef struct bench_stencil {
     int reach;
     double tolerance; // Far above float rounding, and far below a wrong neighbour.
     void (*reference)(const bench_window *window, double *components);
+    ref_op op; // An operation. Without a `reference`, ops_model.h gives its values.
 } bench_stencil;
 
 extern const bench_stencil bench_identity, bench_heat, bench_heat_rgba, bench_gray_scott,
     bench_dense27, bench_dense27_fma, bench_wave25;
+
+// tools/bench/peers/ops_harness.py gives the peers the same work.
+extern const bench_stencil bench_op_gaussian, bench_op_uniform, bench_op_median, bench_op_maximum,
+    bench_op_minimum, bench_op_laplace, bench_op_gradient, bench_op_correlate, bench_op_affine,
+    bench_op_histogram, bench_op_sum;
 
 typedef enum bench_kind {
     BENCH_SINGLE,   // One step a pass over a large volume.
@@ -30,7 +36,7 @@ typedef enum bench_kind {
     BENCH_SMALL,    // So few voxels that launching is the cost.
     BENCH_UPLOAD,   // A step is one transfer of the whole volume.
     BENCH_DOWNLOAD,
-    BENCH_OPERATION, // A step is one call of a bench_operation, from one volume to another,
+    BENCH_OPERATION, // A step is one call of an operation, from one volume to another,
     BENCH_REDUCTION  // or to numbers on the host.
 } bench_kind;
 
@@ -75,8 +81,6 @@ typedef struct bench_box {
 
 // Failures leave their text in vxs_last_error().
 struct bench_runner {
-    // Optional: why the device cannot run the row at all, or NULL.
-    const char *(*obstacle)(const bench_case *c);
     vxs_status (*open)(bench_case *c);
     // Sets every component to its bench_random().
     vxs_status (*fill)(bench_case *c, uint32_t seed);
@@ -84,14 +88,18 @@ struct bench_runner {
     vxs_status (*read)(bench_case *c, uint32_t field, const bench_box *box, float *values);
     vxs_status (*run)(bench_case *c, uint32_t steps); // Waits for the device.
     void (*close)(bench_case *c);                     // Accepts a half-open case.
+    // Optional: why the device cannot run the row at all, or NULL.
+    const char *(*obstacle)(const bench_case *c);
+    // Optional: checks one step after a fill with `seed`, in place of bench_check().
+    vxs_status (*check)(bench_case *c, uint32_t seed);
 };
 
 extern const bench_runner bench_copy, bench_naive, bench_native, bench_pinned; // Raw OpenCL.
 extern const bench_runner bench_voxslab, bench_voxslab_calls, bench_voxslab_transfer;
-extern const bench_runner bench_in_8_slabs, bench_streamed, bench_round_trips;
+extern const bench_runner bench_in_8_slabs, bench_streamed, bench_round_trips,
+    bench_voxslab_operation;
 
 #define BENCH_BOUNDARY_VALUE 0.25f
-#define BENCH_LENGTH(array) (sizeof(array) / sizeof *(array))
 
 // For runs that are not checked, so that what they leave behind cannot pass for a result.
 enum { BENCH_TRIAL_SEED = 0 };
@@ -111,11 +119,6 @@ static inline bool bench_is_operation(const bench_row *row)
     return row->kind == BENCH_OPERATION || row->kind == BENCH_REDUCTION;
 }
 
-static inline size_t bench_voxels(const uint32_t size[3])
-{
-    return (size_t)size[0] * size[1] * size[2];
-}
-
 // These two mirror tools/bench/fill.cl. Values lie in [0, 1).
 uint32_t bench_hash(uint32_t bits);
 float bench_random(uint32_t seed, const uint32_t position[3], uint32_t component);
@@ -124,34 +127,17 @@ float bench_random(uint32_t seed, const uint32_t position[3], uint32_t component
 void bench_fill_host(const bench_case *c, uint32_t seed, float *data);
 void bench_read_host(const bench_case *c, const float *data, const bench_box *box, float *values);
 
-typedef struct bench_totals {
-    double sum;
-    uint64_t counts[BENCH_BINS]; // In equal bins from 0 to 1.
-} bench_totals;
-
-// Of the first component, after a fill with `seed`.
-bench_totals bench_total(const bench_case *c, uint32_t seed);
+// Of the first component, after a fill with `seed`: the sum, and the counts in equal bins of [0,
+// 1).
+double bench_total(const bench_case *c, uint32_t seed, uint64_t counts[BENCH_BINS]);
 
 // Compares samples with the host's reference, `steps` after a fill with `seed`.
 vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps);
 
-// Compares the same samples, of one channel, with what a formula gives for each position.
-typedef double bench_formula(const bench_case *c, uint32_t seed, const uint32_t position[3]);
-vxs_status bench_check_formula(bench_case *c, uint32_t seed, bench_formula *formula);
-
-// Sorts the values.
-double bench_median(double *values, size_t count);
+// Compares the same samples, of one channel, with the model of an operation.
+vxs_status bench_check_model(bench_case *c, uint32_t seed, const ref_op *op);
 
 vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds);
 
 // Opens, verifies, times and closes the case. Only a right result gets a speed.
 vxs_status bench_measure(bench_case *c);
-
-#if defined(__GNUC__)
-__attribute__((format(printf, 1, 2)))
-#endif
-void bench_set_error(const char *format, ...);
-
-// A macro, so that static analysis sees which status comes back.
-#define bench_fail(status, ...) (bench_set_error(__VA_ARGS__), (status))
-#define bench_fail_memory() bench_fail(VXS_ERR_NO_MEMORY, "out of host memory")

@@ -18,36 +18,19 @@ typedef struct dependency_cone {
     double *now, *next;
 } dependency_cone;
 
-// The voxel that stands in for `i`, or -1 for the constant. No reach is as long as an axis, so a
-// wrong answer further out is never read.
-static int stand_in(uint32_t rule, int i, int length)
-{
-    if (i >= 0 && i < length)
-        return i;
-    switch (rule) {
-    case VXS_BOUNDARY_REFLECT:
-        return i < 0 ? -1 - i : 2 * length - 1 - i;
-    case VXS_BOUNDARY_NEAREST:
-        return i < 0 ? 0 : length - 1;
-    case VXS_BOUNDARY_MIRROR:
-        return i < 0 ? -i : 2 * length - 2 - i;
-    default:
-        return -1;
-    }
-}
-
 static bool is_periodic(const dependency_cone *cone)
 {
     return cone->c->row->boundary == VXS_BOUNDARY_WRAP;
 }
 
+// No reach is as long as an axis, so a share that lies outside the cone is never read.
 static ptrdiff_t share_of(const dependency_cone *cone, int axis, int i, ptrdiff_t stride)
 {
     if (is_periodic(cone))
         return i * stride;
     const int first = cone->first[axis];
-    const int voxel = stand_in(cone->c->row->boundary, first + i, (int)cone->c->size[axis]);
-    return voxel < 0 ? BEYOND_CONSTANT : (voxel - first) * stride;
+    const int64_t voxel = ref_resolve(cone->c->row->boundary, first + i, cone->c->size[axis]);
+    return voxel == REF_OUTSIDE ? BEYOND_CONSTANT : (voxel - first) * stride;
 }
 
 static bool open_cone(dependency_cone *cone)
@@ -99,8 +82,7 @@ static ptrdiff_t index_of(const dependency_cone *cone, int x, int y, int z)
 
 static uint32_t in_volume(const dependency_cone *cone, int axis, int i)
 {
-    const int length = (int)cone->c->size[axis], voxel = (cone->first[axis] + i) % length;
-    return (uint32_t)(voxel < 0 ? voxel + length : voxel);
+    return (uint32_t)ref_resolve(VXS_BOUNDARY_WRAP, cone->first[axis] + i, cone->c->size[axis]);
 }
 
 static void fill_cone(const dependency_cone *cone, uint32_t seed)
@@ -140,7 +122,7 @@ static vxs_status compare(const dependency_cone *cone, uint32_t field, const flo
 {
     const bench_stencil *stencil = cone->c->row->stencil;
     const uint32_t *size = cone->box.size;
-    for (size_t i = 0; i < bench_voxels(size) * stencil->channels; i++) {
+    for (size_t i = 0; i < vxs_product(size) * stencil->channels; i++) {
         const size_t voxel = i / stencil->channels;
         const uint32_t component = field * stencil->channels + (uint32_t)(i % stencil->channels);
         const int x = cone->margin + (int)(voxel % size[0]);
@@ -148,12 +130,11 @@ static vxs_status compare(const dependency_cone *cone, uint32_t field, const flo
         const int z = cone->margin + (int)(voxel / size[0] / size[1]);
         const double want = cone->now[index_of(cone, x, y, z) + component];
         if (isnan(values[i]) || fabs(values[i] - want) > stencil->tolerance)
-            return bench_fail(VXS_ERR_DEVICE,
-                              "wrong result: after %u steps (%s), component %u of (%d, %d, %d) "
-                              "is %.7g, not %.7g",
-                              cone->c->verified_steps, cone->c->method, component,
-                              cone->first[0] + x, cone->first[1] + y, cone->first[2] + z, values[i],
-                              want);
+            return vxs_fail(VXS_ERR_DEVICE,
+                            "wrong result: after %u steps (%s), component %u of (%d, %d, %d) "
+                            "is %.7g, not %.7g",
+                            cone->c->verified_steps, cone->c->method, component, cone->first[0] + x,
+                            cone->first[1] + y, cone->first[2] + z, values[i], want);
     }
     return VXS_OK;
 }
@@ -162,8 +143,8 @@ static vxs_status check_box(bench_case *c, bench_box box, uint32_t seed, int ste
 {
     const bench_stencil *stencil = c->row->stencil;
     dependency_cone cone = {.c = c, .box = box, .margin = steps * stencil->reach};
-    float *values = calloc(bench_voxels(box.size), stencil->channels * sizeof *values);
-    vxs_status status = values && open_cone(&cone) ? VXS_OK : bench_fail_memory();
+    float *values = calloc(vxs_product(box.size), stencil->channels * sizeof *values);
+    vxs_status status = values && open_cone(&cone) ? VXS_OK : vxs_fail_memory();
     if (status == VXS_OK) {
         fill_cone(&cone, seed);
         for (int step = 1; step <= steps; step++)
@@ -198,36 +179,40 @@ static bench_box sampled_box(const bench_case *c, uint32_t number)
 
 vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps)
 {
-    c->verified_steps = steps;
-    vxs_status status = VXS_OK;
-    for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS && status == VXS_OK; i++)
-        status = check_box(c, sampled_box(c, i), seed, (int)steps);
-    return status;
+    for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS; i++)
+        VXS_TRY(check_box(c, sampled_box(c, i), seed, (int)steps));
+    return VXS_OK;
 }
 
-static vxs_status compare_with_formula(bench_case *c, bench_box box, uint32_t seed,
-                                       bench_formula *formula)
+static vxs_status compare_with_model(bench_case *c, bench_box box, const ref_op *op,
+                                     const ref_volume *in)
 {
-    const size_t count = bench_voxels(box.size);
+    const size_t count = vxs_product(box.size);
     float *values = calloc(count, sizeof *values);
-    vxs_status status = values ? c->row->runner->read(c, 0, &box, values) : bench_fail_memory();
+    vxs_status status = values ? c->row->runner->read(c, 0, &box, values) : vxs_fail_memory();
     for (uint32_t i = 0; i < count && status == VXS_OK; i++) {
-        const uint32_t at[3] = {box.origin[0] + i % box.size[0],
-                                box.origin[1] + i / box.size[0] % box.size[1],
-                                box.origin[2] + i / box.size[0] / box.size[1]};
-        const double want = formula(c, seed, at);
+        const int64_t at[3] = {box.origin[0] + i % box.size[0],
+                               box.origin[1] + i / box.size[0] % box.size[1],
+                               box.origin[2] + i / box.size[0] / box.size[1]};
+        const double want = ref_op_value(op, in, c->size, at, 0);
         if (isnan(values[i]) || fabs(values[i] - want) > c->row->stencil->tolerance)
-            status = bench_fail(VXS_ERR_DEVICE, "wrong result: (%u, %u, %u) is %.7g, not %.7g",
-                                at[0], at[1], at[2], values[i], want);
+            status = vxs_fail(VXS_ERR_DEVICE, "wrong result: (%d, %d, %d) is %.7g, not %.7g",
+                              (int)at[0], (int)at[1], (int)at[2], values[i], want);
     }
     free(values);
     return status;
 }
 
-vxs_status bench_check_formula(bench_case *c, uint32_t seed, bench_formula *formula)
+vxs_status bench_check_model(bench_case *c, uint32_t seed, const ref_op *op)
 {
-    vxs_status status = VXS_OK;
-    for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS && status == VXS_OK; i++)
-        status = compare_with_formula(c, sampled_box(c, i), seed, formula);
-    return status;
+    const uint32_t *size = c->size, rule = c->row->boundary;
+    const ref_volume in = {.size = {size[0], size[1], size[2]},
+                           .channels = 1,
+                           .boundary = {rule, rule, rule},
+                           .boundary_value = BENCH_BOUNDARY_VALUE,
+                           .formula = bench_random,
+                           .seed = seed};
+    for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS; i++)
+        VXS_TRY(compare_with_model(c, sampled_box(c, i), op, &in));
+    return VXS_OK;
 }

@@ -37,9 +37,9 @@ void bench_fill_host(const bench_case *c, uint32_t seed, float *data)
     }
 }
 
-bench_totals bench_total(const bench_case *c, uint32_t seed)
+double bench_total(const bench_case *c, uint32_t seed, uint64_t counts[BENCH_BINS])
 {
-    bench_totals totals = {0};
+    double sum = 0;
     for (uint32_t z = 0; z < c->size[2]; z++) {
         for (uint32_t y = 0; y < c->size[1]; y++) {
             const uint32_t row = row_hash(seed, y, z);
@@ -47,12 +47,12 @@ bench_totals bench_total(const bench_case *c, uint32_t seed)
             for (uint32_t x = 0; x < c->size[0]; x++) {
                 const float value = value_in_row(row, x, 0);
                 row_sum += value;
-                totals.counts[(int)(value * BENCH_BINS)]++;
+                counts[(int)(value * BENCH_BINS)]++;
             }
-            totals.sum += row_sum;
+            sum += row_sum;
         }
     }
-    return totals;
+    return sum;
 }
 
 void bench_read_host(const bench_case *c, const float *data, const bench_box *box, float *values)

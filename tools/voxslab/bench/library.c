@@ -8,14 +8,6 @@
 #include "bench_cl.h"
 #include "cli/names.h"
 
-static vxs_status load_sources(vxs_context *ctx)
-{
-    if (vxs_context_function(ctx, 0))
-        return VXS_OK;
-    const vxs_status status = vxs_context_load_source(ctx, "stencils", bench_cl_stencils);
-    return status == VXS_OK ? vxs_context_load_source(ctx, "fill", bench_cl_fill) : status;
-}
-
 vxs_status library_create_volume(const bench_case *c, vxs_volume **volume)
 {
     const bench_row *row = c->row;
@@ -30,17 +22,17 @@ vxs_status library_create_fields(bench_case *c)
 {
     library_state *s = c->state = calloc(1, sizeof *s);
     if (!s)
-        return bench_fail_memory();
-    const bench_row *row = c->row;
-    vxs_status status = load_sources(c->ctx);
-    for (uint32_t i = 0; i < row->stencil->fields && status == VXS_OK; i++)
-        status = library_create_volume(c, &s->fields[i]);
-    if (status == VXS_OK)
-        status = vxs_kernel_create(c->ctx, row->stencil->channels == 4 ? "fill_rgba" : "fill_grey",
-                                   &s->fill);
-    if (status == VXS_OK)
-        status = vxs_kernel_configure(s->fill, VXS_KERNEL_DESC(.tune = VXS_TUNE_OFF));
-    return status;
+        return vxs_fail_memory();
+    if (!vxs_context_function(c->ctx, 0)) {
+        VXS_TRY(vxs_context_load_source(c->ctx, "stencils", bench_cl_stencils));
+        VXS_TRY(vxs_context_load_source(c->ctx, "fill", bench_cl_fill));
+    }
+    const bench_stencil *stencil = c->row->stencil;
+    for (uint32_t i = 0; i < stencil->fields; i++)
+        VXS_TRY(library_create_volume(c, &s->fields[i]));
+    VXS_TRY(
+        vxs_kernel_create(c->ctx, stencil->channels == 4 ? "fill_rgba" : "fill_grey", &s->fill));
+    return vxs_kernel_configure(s->fill, VXS_KERNEL_DESC(.tune = VXS_TUNE_OFF));
 }
 
 static vxs_status set_boundary(vxs_volume *volume, uint32_t rule)
@@ -52,19 +44,15 @@ static vxs_status set_boundary(vxs_volume *volume, uint32_t rule)
 vxs_status library_fill(bench_case *c, uint32_t seed)
 {
     const library_state *s = c->state;
-    vxs_status status = vxs_kernel_set_uint(s->fill, "seed", seed);
-    for (uint32_t i = 0; i < c->row->stencil->fields && status == VXS_OK; i++) {
-        status = set_boundary(s->fields[i], VXS_BOUNDARY_WRAP);
-        if (status == VXS_OK)
-            status = vxs_kernel_set_volume(s->fill, "u", s->fields[i]);
-        if (status == VXS_OK)
-            status = vxs_kernel_set_uint(s->fill, "first", i * c->row->stencil->channels);
-        if (status == VXS_OK)
-            status = vxs_kernel_run(s->fill, 1);
-        if (status == VXS_OK)
-            status = set_boundary(s->fields[i], c->row->boundary);
+    VXS_TRY(vxs_kernel_set_uint(s->fill, "seed", seed));
+    for (uint32_t i = 0; i < c->row->stencil->fields; i++) {
+        VXS_TRY(set_boundary(s->fields[i], VXS_BOUNDARY_WRAP));
+        VXS_TRY(vxs_kernel_set_volume(s->fill, "u", s->fields[i]));
+        VXS_TRY(vxs_kernel_set_uint(s->fill, "first", i * c->row->stencil->channels));
+        VXS_TRY(vxs_kernel_run(s->fill, 1));
+        VXS_TRY(set_boundary(s->fields[i], c->row->boundary));
     }
-    return status;
+    return VXS_OK;
 }
 
 vxs_status library_read(bench_case *c, uint32_t field, const bench_box *box, float *values)
@@ -95,17 +83,14 @@ const char *library_layout(const library_state *s)
 
 vxs_status library_open_stencil(bench_case *c)
 {
-    vxs_status status = library_create_fields(c);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(library_create_fields(c));
     library_state *s = c->state;
-    status = vxs_kernel_create(c->ctx, c->row->stencil->name, &s->kernel);
-    if (status == VXS_OK)
-        status =
-            vxs_kernel_configure(s->kernel, VXS_KERNEL_DESC(.fuse = c->row->fuse, .tune = c->tune));
-    for (uint32_t i = 0; i < c->row->stencil->fields && status == VXS_OK; i++)
-        status = vxs_kernel_set_volume(s->kernel, i == 0 ? "u" : "v", s->fields[i]);
-    return status == VXS_OK ? library_fill(c, BENCH_TRIAL_SEED) : status;
+    VXS_TRY(vxs_kernel_create(c->ctx, c->row->stencil->name, &s->kernel));
+    VXS_TRY(
+        vxs_kernel_configure(s->kernel, VXS_KERNEL_DESC(.fuse = c->row->fuse, .tune = c->tune)));
+    for (uint32_t i = 0; i < c->row->stencil->fields; i++)
+        VXS_TRY(vxs_kernel_set_volume(s->kernel, i == 0 ? "u" : "v", s->fields[i]));
+    return library_fill(c, BENCH_TRIAL_SEED);
 }
 
 static vxs_status finish_steps(bench_case *c)
@@ -133,23 +118,18 @@ vxs_status library_run(bench_case *c, uint32_t steps)
 static vxs_status run_step_by_step(bench_case *c, uint32_t steps)
 {
     const library_state *s = c->state;
-    vxs_status status = VXS_OK;
-    for (uint32_t i = 0; i < steps && status == VXS_OK; i++)
-        status = vxs_kernel_run(s->kernel, 1);
-    return status == VXS_OK ? finish_steps(c) : status;
+    for (uint32_t i = 0; i < steps; i++)
+        VXS_TRY(vxs_kernel_run(s->kernel, 1));
+    return finish_steps(c);
 }
 
 static vxs_status open_transfer(bench_case *c)
 {
-    vxs_status status = library_create_fields(c);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(library_create_fields(c));
     library_state *s = c->state;
     snprintf(c->method, sizeof c->method, "%s, host copy", library_layout(s));
-    status = vxs_volume_data(s->fields[0], &s->host);
-    if (status == VXS_OK && c->row->kind == BENCH_DOWNLOAD)
-        status = library_fill(c, BENCH_TRIAL_SEED);
-    return status;
+    VXS_TRY(vxs_volume_data(s->fields[0], &s->host));
+    return c->row->kind == BENCH_DOWNLOAD ? library_fill(c, BENCH_TRIAL_SEED) : VXS_OK;
 }
 
 static vxs_status fill_source(bench_case *c, uint32_t seed)
@@ -176,21 +156,18 @@ static vxs_status transfer(bench_case *c, uint32_t times)
     const bool up = c->row->kind == BENCH_UPLOAD;
     const uint32_t counter = up ? VXS_COUNT_UPLOADED_BYTES : VXS_COUNT_DOWNLOADED_BYTES;
     const uint64_t expected =
-        vxs_context_count(c->ctx, counter) + times * bench_voxels(c->size) * sizeof(float);
-    vxs_status status = VXS_OK;
-    for (uint32_t i = 0; i < times && status == VXS_OK; i++)
-        status = up ? vxs_volume_upload(s->fields[0]) : vxs_volume_download(s->fields[0]);
-    if (status == VXS_OK)
-        status = vxs_context_finish(c->ctx);
-    if (status == VXS_OK && vxs_context_count(c->ctx, counter) < expected)
-        return bench_fail(VXS_ERR_UNSUPPORTED,
-                          "a repeated transfer was skipped, so it has no rate");
-    return status;
+        vxs_context_count(c->ctx, counter) + times * vxs_product(c->size) * sizeof(float);
+    for (uint32_t i = 0; i < times; i++)
+        VXS_TRY(up ? vxs_volume_upload(s->fields[0]) : vxs_volume_download(s->fields[0]));
+    VXS_TRY(vxs_context_finish(c->ctx));
+    if (vxs_context_count(c->ctx, counter) < expected)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "a repeated transfer was skipped, so it has no rate");
+    return VXS_OK;
 }
 
-const bench_runner bench_voxslab = {NULL,         library_open_stencil, library_fill,
-                                    library_read, library_run,          library_close};
-const bench_runner bench_voxslab_calls = {NULL,         library_open_stencil, library_fill,
-                                          library_read, run_step_by_step,     library_close};
-const bench_runner bench_voxslab_transfer = {NULL,        open_transfer, fill_source,
-                                             read_target, transfer,      library_close};
+const bench_runner bench_voxslab = {library_open_stencil, library_fill, library_read, library_run,
+                                    .close = library_close};
+const bench_runner bench_voxslab_calls = {library_open_stencil, library_fill, library_read,
+                                          run_step_by_step, .close = library_close};
+const bench_runner bench_voxslab_transfer = {open_transfer, fill_source, read_target, transfer,
+                                             .close = library_close};

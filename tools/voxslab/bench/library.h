@@ -7,7 +7,9 @@ typedef struct library_state {
     vxs_volume *fields[BENCH_MAX_FIELDS];
     vxs_kernel *kernel, *fill;
     float *host; // The first field's host copy, in transfer rows.
-    double sum;  // The results of the reductions.
+    ref_op op;   // The rest is for operations.
+    float weights[27];
+    vxs_summary summary;
     uint64_t counts[BENCH_BINS];
 } library_state;
 

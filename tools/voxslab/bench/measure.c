@@ -1,11 +1,9 @@
 // Times a case, once the very method that is timed has proved right.
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "bench/operations.h"
+#include "bench/case.h"
+#include "support/os.h"
 
 enum {
     TIMINGS = 5,
@@ -16,28 +14,11 @@ enum {
     MAX_VERIFIED_STEPS = 48 // The host's work grows with the fourth power.
 };
 
-void bench_set_error(const char *format, ...)
-{
-    char message[4096];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
-    va_end(args);
-    vxs_set_last_error(VXS_ERR_DEVICE, message);
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds)
 {
-    const double start = now();
+    const double start = vxs_seconds();
     const vxs_status status = c->row->runner->run(c, steps);
-    *seconds = now() - start;
+    *seconds = vxs_seconds() - start;
     return status;
 }
 
@@ -52,18 +33,17 @@ static vxs_status choose_steps(bench_case *c)
     // Slow rows take fewer steps, so that a timing lasts about this long. A CPU is noisier.
     const double wanted = on_cpu ? 0.3 : 0.04;
     double seconds = 0;
-    vxs_status status = c->row->runner->run(c, 1); // Compiles and allocates.
-    if (status == VXS_OK)
-        status = bench_time(c, 1, &seconds);
+    VXS_TRY(c->row->runner->run(c, 1)); // Compiles and allocates.
+    VXS_TRY(bench_time(c, 1, &seconds));
     const bool fast = seconds * MAX_SINGLE_STEPS <= wanted;
     c->steps = fast ? MAX_SINGLE_STEPS : 1 + (uint32_t)(wanted / seconds);
-    return status;
+    return VXS_OK;
 }
 
 // Two whole passes, which write both copies of a volume, and the remainder that a timing has.
 static uint32_t steps_to_verify(const bench_case *c)
 {
-    if (bench_is_transfer(c->row))
+    if (bench_is_transfer(c->row) || bench_is_operation(c->row))
         return 1;
     const uint32_t remainder = c->steps % c->depth;
     return 2 * c->depth + (remainder ? remainder : 1);
@@ -86,41 +66,24 @@ static vxs_status verify(bench_case *c)
     const uint32_t seed = seed_of(c->row);
     for (uint32_t steps = steps_to_verify(c);; steps += timed.depth) {
         if (steps > MAX_VERIFIED_STEPS && timed.steps > MAX_VERIFIED_STEPS)
-            return bench_fail(VXS_ERR_UNSUPPORTED, "cannot verify '%s': short runs take '%s'",
-                              timed.method, c->method);
+            return vxs_fail(VXS_ERR_UNSUPPORTED, "cannot verify '%s': short runs take '%s'",
+                            timed.method, c->method);
         const bool last_try = steps > MAX_VERIFIED_STEPS;
         if (last_try)
             steps = timed.steps;
-        vxs_status status = c->row->runner->fill(c, seed);
-        if (status == VXS_OK)
-            status = c->row->runner->run(c, steps);
-        if (status != VXS_OK)
-            return status;
+        VXS_TRY(c->row->runner->fill(c, seed));
+        VXS_TRY(c->row->runner->run(c, steps));
+        c->verified_steps = steps;
         if (last_try || strcmp(c->method, timed.method) == 0)
-            return bench_check(c, seed, steps);
+            return c->row->runner->check ? c->row->runner->check(c, seed)
+                                         : bench_check(c, seed, steps);
     }
-}
-
-static vxs_status verify_operation(bench_case *c)
-{
-    const uint32_t seed = seed_of(c->row);
-    c->verified_steps = 1;
-    vxs_status status = c->row->runner->fill(c, seed);
-    if (status == VXS_OK)
-        status = c->row->runner->run(c, 1);
-    return status == VXS_OK ? bench_operation_of(c->row)->check(c, seed) : status;
 }
 
 static int compare_doubles(const void *left, const void *right)
 {
     const double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
-}
-
-double bench_median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[count / 2];
 }
 
 static uint64_t bus_bytes(const bench_case *c)
@@ -135,14 +98,13 @@ static vxs_status time_repeatedly(bench_case *c)
     const uint64_t moved = bus_bytes(c);
     double seconds[TIMINGS];
     for (int i = 0; i < TIMINGS; i++) {
-        const vxs_status status = bench_time(c, c->steps, &seconds[i]);
-        if (status != VXS_OK)
-            return status;
+        VXS_TRY(bench_time(c, c->steps, &seconds[i]));
         if (strcmp(c->method, verified.method) != 0)
-            return bench_fail(VXS_ERR_UNSUPPORTED, "verified '%s', but timed '%s'", verified.method,
-                              c->method);
+            return vxs_fail(VXS_ERR_UNSUPPORTED, "verified '%s', but timed '%s'", verified.method,
+                            c->method);
     }
-    const double median = bench_median(seconds, TIMINGS);
+    qsort(seconds, TIMINGS, sizeof *seconds, compare_doubles);
+    const double median = seconds[TIMINGS / 2];
     c->seconds_per_step = median / c->steps;
     c->bus_bytes_per_step = (double)(bus_bytes(c) - moved) / TIMINGS / c->steps;
     c->spread = (seconds[TIMINGS - 1] - seconds[0]) / median;
@@ -158,7 +120,7 @@ vxs_status bench_measure(bench_case *c)
     if (status == VXS_OK) // Compiles, tunes, and shows the method that a timing takes.
         status = c->row->runner->run(c, c->steps);
     if (status == VXS_OK)
-        status = bench_is_operation(c->row) ? verify_operation(c) : verify(c);
+        status = verify(c);
     if (status == VXS_OK)
         status = time_repeatedly(c);
     c->row->runner->close(c);

@@ -1,26 +1,34 @@
-// What the raw OpenCL yardsticks share: programs, and a volume in one buffer or 3D image.
+// What the raw OpenCL yardsticks share: programs, and a volume in buffers or 3D images.
 #pragma once
 
 #include <voxslab/opencl.h>
 
 #include "bench/case.h"
 
+typedef struct raw_launch {
+    cl_kernel kernels[2]; // One for each direction between the copies, so a step is a bare launch.
+    size_t items[3], group[3];
+    unsigned run;
+} raw_launch;
+
+typedef struct raw_state {
+    cl_mem copies[2]; // In a transfer, the second is pinned, and mapped at `host`.
+    int current;
+    float *host;
+    cl_kernel fill;
+    raw_launch launch;
+} raw_state;
+
 vxs_status raw_check(cl_int error, const char *action);
 
 // The caller releases the kernels, also after a failure.
 vxs_status raw_compile(const bench_case *c, const char *source, const char *options,
                        const char *name, cl_kernel *kernels, int count);
-void raw_release_kernel(cl_kernel kernel); // Accepts NULL.
-void raw_release_memory(cl_mem memory);    // Accepts NULL.
+void raw_release_launch(const raw_launch *launch);
 
-// Why the device cannot write the case's volume as a 3D image, or NULL.
+// As in bench_runner. Opening makes the state, with the copies that the row needs.
+vxs_status raw_open(bench_case *c);
+vxs_status raw_fill(bench_case *c, uint32_t seed);
+vxs_status raw_read(bench_case *c, uint32_t field, const bench_box *box, float *values);
+void raw_close(bench_case *c);
 const char *raw_image_obstacle(const bench_case *c);
-
-// A buffer's length in float4s, the last of which may be partly padding.
-size_t raw_vector_count(const bench_case *c);
-
-vxs_status raw_allocate(const bench_case *c, cl_mem *memory);
-
-// Compiles `*kernel` if it is NULL.
-vxs_status raw_fill(const bench_case *c, cl_kernel *kernel, cl_mem memory, uint32_t seed);
-vxs_status raw_read(const bench_case *c, cl_mem memory, const bench_box *box, float *values);

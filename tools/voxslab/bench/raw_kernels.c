@@ -1,7 +1,6 @@
 // The kernel yardsticks: hand-written in raw OpenCL, each in the fastest of a few shapes.
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "bench/raw.h"
 #include "bench_cl.h"
@@ -25,25 +24,6 @@ static const work_shape shapes[] = {
     {&bench_native, GPU, 16, {16, 16}},
 };
 
-typedef struct launch_plan {
-    cl_kernel kernels[2];
-    size_t items[3], group[3];
-    unsigned run;
-} launch_plan;
-
-typedef struct raw_state {
-    cl_mem copies[2];
-    int current;
-    launch_plan launch;
-    cl_kernel fill;
-} raw_state;
-
-static size_t divide_up(size_t a, size_t b)
-{
-    return (a + b - 1) / b;
-}
-
-// One kernel for each direction between the copies, so that a step is a bare launch.
 static vxs_status compile(const bench_case *c, unsigned run, cl_kernel kernels[2])
 {
     const raw_state *s = c->state;
@@ -62,7 +42,7 @@ static vxs_status compile(const bench_case *c, unsigned run, cl_kernel kernels[2
     return status;
 }
 
-static vxs_status plan_launch(const bench_case *c, const work_shape *shape, launch_plan *launch)
+static vxs_status plan_launch(const bench_case *c, const work_shape *shape, raw_launch *launch)
 {
     size_t limit = 1;
     const cl_int error =
@@ -71,15 +51,16 @@ static vxs_status plan_launch(const bench_case *c, const work_shape *shape, laun
 
     const uint64_t *axis_limit = vxs_context_device(c->ctx)->max_group_axis;
     const bool flat = c->row->runner == &bench_copy;
-    const size_t items[3] = {flat ? divide_up(raw_vector_count(c), shape->run) : c->size[0],
-                             flat ? 1 : c->size[1], flat ? 1 : divide_up(c->size[2], shape->run)};
+    const size_t items[3] = {flat ? vxs_div_up(vxs_div_up(vxs_product(c->size), 4), shape->run)
+                                  : c->size[0],
+                             flat ? 1 : c->size[1], flat ? 1 : vxs_div_up(c->size[2], shape->run)};
     for (int axis = 0; axis < 3; axis++) {
         size_t group = axis < 2 ? shape->group[axis] : 1;
         while (group > 1 && (group > limit || group > axis_limit[axis]))
             group /= 2;
         limit /= group;
         launch->group[axis] = group;
-        launch->items[axis] = divide_up(items[axis], group) * group;
+        launch->items[axis] = vxs_div_up(items[axis], group) * group;
     }
     launch->run = shape->run;
     return raw_check(error, "reading a kernel's group limit");
@@ -88,7 +69,7 @@ static vxs_status plan_launch(const bench_case *c, const work_shape *shape, laun
 static cl_int enqueue_step(const bench_case *c, cl_event *event)
 {
     raw_state *s = c->state;
-    const launch_plan *l = &s->launch;
+    const raw_launch *l = &s->launch;
     cl_kernel kernel = l->kernels[s->current];
     s->current = !s->current;
     return clEnqueueNDRangeKernel(vxs_opencl_queue(c->ctx), kernel, 3, NULL, l->items, l->group, 0,
@@ -118,7 +99,7 @@ static vxs_status run_steps(bench_case *c, uint32_t steps)
 static vxs_status try_shape(bench_case *c, const work_shape *shape, uint32_t steps, double *best)
 {
     raw_state *s = c->state;
-    s->launch = (launch_plan){0};
+    s->launch = (raw_launch){0};
     vxs_status status = compile(c, shape->run, s->launch.kernels);
     if (status == VXS_OK)
         status = plan_launch(c, shape, &s->launch);
@@ -131,33 +112,24 @@ static vxs_status try_shape(bench_case *c, const work_shape *shape, uint32_t ste
     return status;
 }
 
-static void release_launch(const launch_plan *launch)
+// Keeps the fastest shape.
+static vxs_status open_case(bench_case *c)
 {
-    raw_release_kernel(launch->kernels[0]);
-    raw_release_kernel(launch->kernels[1]);
-}
-
-static uint32_t trial_steps(const bench_case *c, unsigned device)
-{
-    if (c->row->kind == BENCH_SMALL)
-        return 100;
-    return device == CPU ? 1 : 8;
-}
-
-static vxs_status choose_shape(bench_case *c)
-{
+    VXS_TRY(raw_open(c));
+    VXS_TRY(raw_fill(c, BENCH_TRIAL_SEED));
     raw_state *s = c->state;
     const unsigned device = vxs_context_device(c->ctx)->type == VXS_DEVICE_CPU ? CPU : GPU;
-    launch_plan best = {0};
+    const uint32_t steps = c->row->kind == BENCH_SMALL ? 100 : device == CPU ? 1 : 8;
+    raw_launch best = {0};
     double best_seconds = INFINITY;
     vxs_status status = VXS_OK;
-    for (size_t i = 0; i < BENCH_LENGTH(shapes) && status == VXS_OK; i++) {
+    for (size_t i = 0; i < VXS_LENGTH(shapes) && status == VXS_OK; i++) {
         if (shapes[i].runner != c->row->runner || !(shapes[i].devices & device))
             continue;
         double seconds;
-        status = try_shape(c, &shapes[i], trial_steps(c, device), &seconds);
+        status = try_shape(c, &shapes[i], steps, &seconds);
         const bool won = status == VXS_OK && seconds < best_seconds;
-        release_launch(won ? &best : &s->launch);
+        raw_release_launch(won ? &best : &s->launch);
         if (won) {
             best = s->launch;
             best_seconds = seconds;
@@ -169,46 +141,7 @@ static vxs_status choose_shape(bench_case *c)
     return status;
 }
 
-static vxs_status fill(bench_case *c, uint32_t seed)
-{
-    raw_state *s = c->state;
-    return raw_fill(c, &s->fill, s->copies[s->current], seed);
-}
-
-static vxs_status open_case(bench_case *c)
-{
-    raw_state *s = c->state = calloc(1, sizeof *s);
-    if (!s)
-        return bench_fail_memory();
-    vxs_status status = raw_allocate(c, &s->copies[0]);
-    if (status == VXS_OK)
-        status = raw_allocate(c, &s->copies[1]);
-    if (status == VXS_OK)
-        status = fill(c, BENCH_TRIAL_SEED);
-    return status == VXS_OK ? choose_shape(c) : status;
-}
-
-static vxs_status read_box(bench_case *c, uint32_t field, const bench_box *box, float *values)
-{
-    (void)field;
-    const raw_state *s = c->state;
-    return raw_read(c, s->copies[s->current], box, values);
-}
-
-static void close_case(bench_case *c)
-{
-    raw_state *s = c->state;
-    if (!s)
-        return;
-    clFinish(vxs_opencl_queue(c->ctx)); // After a failure, launches may still be queued.
-    release_launch(&s->launch);
-    raw_release_kernel(s->fill);
-    raw_release_memory(s->copies[0]);
-    raw_release_memory(s->copies[1]);
-    free(s);
-}
-
-const bench_runner bench_copy = {NULL, open_case, fill, read_box, run_steps, close_case};
-const bench_runner bench_naive = {NULL, open_case, fill, read_box, run_steps, close_case};
-const bench_runner bench_native = {raw_image_obstacle, open_case, fill,
-                                   read_box,           run_steps, close_case};
+const bench_runner bench_copy = {open_case, raw_fill, raw_read, run_steps, .close = raw_close};
+const bench_runner bench_naive = {open_case, raw_fill, raw_read, run_steps, .close = raw_close};
+const bench_runner bench_native = {open_case, raw_fill,  raw_read,
+                                   run_steps, raw_close, .obstacle = raw_image_obstacle};

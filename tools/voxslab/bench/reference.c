@@ -20,11 +20,6 @@ static double laplace(const bench_window *w, int component)
     return six_at(w, component, 1) - 6 * centre(w, component);
 }
 
-void bench_reference_laplace(const bench_window *w, double *next)
-{
-    next[0] = laplace(w, 0);
-}
-
 static void identity(const bench_window *w, double *next)
 {
     next[0] = centre(w, 0);
@@ -48,7 +43,7 @@ static void gray_scott(const bench_window *w, double *next)
     next[1] = v + 0.05 * laplace(w, 1) + u * v * v - (feed + kill) * v;
 }
 
-void bench_reference_dense27(const bench_window *w, double *next)
+static void dense27(const bench_window *w, double *next)
 {
     next[0] = 0;
     for (int i = 0; i < 27; i++)
@@ -66,10 +61,10 @@ static void wave25(const bench_window *w, double *next)
 }
 
 // Name, fields, channels, reach, tolerance. A wave does not damp its rounding errors.
-const bench_stencil bench_identity = {NULL, 1, 1, 0, 0, identity};
-const bench_stencil bench_heat = {"heat", 1, 1, 1, 1e-5, heat};
-const bench_stencil bench_heat_rgba = {"heat_rgba", 1, 4, 1, 1e-5, heat_rgba};
-const bench_stencil bench_gray_scott = {"gray_scott", 2, 1, 1, 1e-5, gray_scott};
-const bench_stencil bench_dense27 = {"dense27", 1, 1, 1, 1e-5, bench_reference_dense27};
-const bench_stencil bench_dense27_fma = {"dense27_fma", 1, 1, 1, 1e-5, bench_reference_dense27};
-const bench_stencil bench_wave25 = {"wave25", 2, 1, 4, 1e-4, wave25};
+const bench_stencil bench_identity = {NULL, 1, 1, 0, 0, .reference = identity};
+const bench_stencil bench_heat = {"heat", 1, 1, 1, 1e-5, .reference = heat};
+const bench_stencil bench_heat_rgba = {"heat_rgba", 1, 4, 1, 1e-5, .reference = heat_rgba};
+const bench_stencil bench_gray_scott = {"gray_scott", 2, 1, 1, 1e-5, .reference = gray_scott};
+const bench_stencil bench_dense27 = {"dense27", 1, 1, 1, 1e-5, .reference = dense27};
+const bench_stencil bench_dense27_fma = {"dense27_fma", 1, 1, 1, 1e-5, .reference = dense27};
+const bench_stencil bench_wave25 = {"wave25", 2, 1, 4, 1e-4, .reference = wave25};

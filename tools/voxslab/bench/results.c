@@ -8,7 +8,7 @@
 
 static double voxels_per_second(const bench_result *r)
 {
-    return (double)bench_voxels(r->measured.size) / r->measured.seconds_per_step;
+    return (double)vxs_product(r->measured.size) / r->measured.seconds_per_step;
 }
 
 // A step reads and writes each value once, whatever the schedule really moves.

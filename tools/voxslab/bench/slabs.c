@@ -69,24 +69,18 @@ static vxs_status open_round_trips(bench_case *c)
 static vxs_status run_round_trips(bench_case *c, uint32_t steps)
 {
     const library_state *s = c->state;
-    vxs_status status = VXS_OK;
-    for (uint32_t i = 0; i < steps && status == VXS_OK; i++) {
-        status = vxs_volume_upload(s->fields[0]);
-        if (status == VXS_OK)
-            status = library_run(c, 1);
-        if (status == VXS_OK)
-            status = vxs_volume_download(s->fields[0]);
+    for (uint32_t i = 0; i < steps; i++) {
+        VXS_TRY(vxs_volume_upload(s->fields[0]));
+        VXS_TRY(library_run(c, 1));
+        VXS_TRY(vxs_volume_download(s->fields[0]));
     }
-    return status;
+    return VXS_OK;
 }
 
-const bench_runner bench_in_8_slabs = {NULL,         open_in_slabs, library_fill,
-                                       library_read, library_run,   close_limited};
-const bench_runner bench_streamed = {find_streaming_obstacle,
-                                     open_streamed,
-                                     library_fill,
-                                     library_read,
-                                     run_streamed,
-                                     close_limited};
-const bench_runner bench_round_trips = {NULL,         open_round_trips, fill_host_copy,
-                                        library_read, run_round_trips,  library_close};
+const bench_runner bench_in_8_slabs = {open_in_slabs, library_fill, library_read, library_run,
+                                       .close = close_limited};
+const bench_runner bench_streamed = {open_streamed, library_fill,
+                                     library_read,  run_streamed,
+                                     close_limited, .obstacle = find_streaming_obstacle};
+const bench_runner bench_round_trips = {open_round_trips, fill_host_copy, library_read,
+                                        run_round_trips, .close = library_close};

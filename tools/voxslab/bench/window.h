@@ -17,7 +17,3 @@ static inline double bench_neighbour(const bench_window *w, int component, int d
     const ptrdiff_t index = w->shares[0][dx] + w->shares[1][dy] + w->shares[2][dz];
     return index < 0 ? BENCH_BOUNDARY_VALUE : w->values[index + component];
 }
-
-// References that stencils and operations share.
-void bench_reference_laplace(const bench_window *w, double *next);
-void bench_reference_dense27(const bench_window *w, double *next);

@@ -2,8 +2,7 @@
 #ifndef VOXSLAB_TOOL_COMMANDS_H
 #define VOXSLAB_TOOL_COMMANDS_H
 
-#include "bench/command.h"
-
+int bench_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int filter_command(int argc, char **argv);

@@ -3,21 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/command.h"
-#include "bench/operations.h"
 #include "bench/results.h"
 #include "cli/options.h"
 #include "cli/report.h"
+#include "commands/commands.h"
 
 #define BUFFER VXS_STORAGE_BUFFER
 #define IMAGE VXS_STORAGE_IMAGE
 #define WRAP VXS_BOUNDARY_WRAP
 #define REFLECT VXS_BOUNDARY_REFLECT
 #define CUBE BENCH_CUBE
-#define OPERATION(name, kind, boundary)                                                            \
+#define OPERATION(name, kind, rule)                                                                \
     {                                                                                              \
-        "op-" #name, kind, &bench_voxslab_operation, &bench_op_##name.stencil, BUFFER, boundary,   \
-            1, CUBE                                                                                \
+        "op-" #name, kind, &bench_voxslab_operation, &bench_op_##name, BUFFER, rule, .fuse = 1     \
     }
 
 // Yardsticks come first, so that each row can be printed with its ratios as soon as it is done.
@@ -113,7 +111,7 @@ typedef struct benchmark {
     settings settings;
     vxs_context_desc desc;
     vxs_context *ctx;
-    bench_result results[BENCH_LENGTH(rows)];
+    bench_result results[VXS_LENGTH(rows)];
     size_t count;
 } benchmark;
 
@@ -141,7 +139,7 @@ static bool is_selected(const settings *s, const bench_row *row)
 
 static bool is_needed(const settings *s, const bench_row *row)
 {
-    for (const bench_row *user = rows; user < rows + BENCH_LENGTH(rows); user++) {
+    for (const bench_row *user = rows; user < rows + VXS_LENGTH(rows); user++) {
         if (is_selected(s, user) &&
             (user == row || strcmp(yardstick_names[user->kind], row->name) == 0))
             return true;
@@ -151,8 +149,8 @@ static bool is_needed(const settings *s, const bench_row *row)
 
 static int check_selection(const settings *s)
 {
-    char names[BENCH_LENGTH(rows) * 32] = ""; // More than a phrase holds.
-    for (size_t i = 0; i < BENCH_LENGTH(rows); i++) {
+    char names[VXS_LENGTH(rows) * 32] = ""; // More than a phrase holds.
+    for (size_t i = 0; i < VXS_LENGTH(rows); i++) {
         if (is_selected(s, &rows[i]))
             return EXIT_DONE;
         const size_t used = strlen(names);
@@ -202,7 +200,7 @@ static void choose_size(const benchmark *b, const bench_row *row, uint32_t size[
 static const char *find_obstacle(const bench_case *c)
 {
     const vxs_device_info *device = vxs_context_device(c->ctx);
-    const uint64_t both_copies = 2 * sizeof(float) * bench_voxels(c->size);
+    const uint64_t both_copies = 2 * sizeof(float) * vxs_product(c->size);
     if (c->row->storage != BUFFER && device->max_image_width == 0)
         return "the device has no images";
     if (c->row->shape == BENCH_DOUBLE && both_copies > device->max_memory - device->max_memory / 8)
@@ -258,7 +256,7 @@ static const bench_result *run_row(benchmark *b, const bench_row *row)
     r->bus_share = row->kind != BENCH_STREAMED
                        ? NAN
                        : ratio_to(b, r, "upload-pinned") * c->bus_bytes_per_step /
-                             (2.0 * sizeof(float) * (double)bench_voxels(c->size));
+                             (2.0 * sizeof(float) * (double)vxs_product(c->size));
     return r;
 }
 
@@ -270,7 +268,7 @@ static int run_rows(benchmark *b)
     const char *first_error = NULL;
     if (!json)
         bench_print_heading(device);
-    for (const bench_row *row = rows; row < rows + BENCH_LENGTH(rows); row++) {
+    for (const bench_row *row = rows; row < rows + VXS_LENGTH(rows); row++) {
         if (!is_needed(&b->settings, row))
             continue;
         const bench_result *r = run_row(b, row);
@@ -291,25 +289,14 @@ int bench_command(int argc, char **argv)
     benchmark b = {.settings.side = 512};
     settings *s = &b.settings;
     const option options[] = {
-        {.name = "size",
-         .value = "N",
-         .read = read_uint32,
-         .target = &s->side,
-         .min = MIN_SIDE,
-         .max = MAX_SIDE,
-         .help = "the cube's side (default 512); halved for a row that does not fit"},
-        {.name = "only",
-         .value = "TEXT[,TEXT]",
-         .read = read_text,
-         .target = &s->only,
+        {"size", "N", read_uint32, &s->side,
+         .help = "the cube's side (default 512); halved for a row that does not fit",
+         .min = MIN_SIDE, .max = MAX_SIDE},
+        {"only", "TEXT[,TEXT]", read_text, &s->only,
          .help = "run the rows with TEXT in their name, and their yardsticks"},
-        {.name = "steps",
-         .value = "N",
-         .read = read_uint32,
-         .target = &s->steps,
-         .min = 1,
-         .help = "steps in one timing (default: what suits the row and the device)"},
-        {.name = "tune", .target = &s->tune, .help = "tune each stencil first (default: never)"},
+        {"steps", "N", read_uint32, &s->steps,
+         .help = "steps in one timing (default: what suits the row and the device)", .min = 1},
+        {"tune", .target = &s->tune, .help = "tune each stencil first (default: never)"},
         {0},
     };
     command_line line = {
