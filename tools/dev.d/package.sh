@@ -2,7 +2,7 @@
 # What other programs get: the installed files, and the libraries' symbols.
 
 describe package 'install from the release archive, and build programs against it'
-describe structure 'check the layers of lib/, the exports, and what the core links'
+describe structure 'check the order of the folders, the exports, and what the core links'
 
 command_package() {
     set_up libepoxy-dev libopenmpi-dev openmpi-bin \
