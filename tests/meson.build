@@ -3,6 +3,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
+subdir('common')
 run_tap = find_program('run_tap.py')
 
 # A distribution's SciPy belongs to its own Python, which need not be the first on the path.

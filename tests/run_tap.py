@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs a cmocka program and passes on its TAP output: run_tap.py PROGRAM [ARG...]
 
-cmocka 1.1.5 reports a skip as "not ok N # SKIP", which Meson counts as a failure.
+cmocka 1.1.5 reports a skip as "not ok N # SKIP", which Meson counts as a failure. It has no
+place for the reason, which skip_because() prints on the line before.
 """
 
 import os
@@ -10,14 +11,21 @@ import signal
 import subprocess
 import sys
 
-NEGATED_SKIP = re.compile(rb"^not (?=ok \d+ # SKIP\b)")
+SKIP = re.compile(rb"(?:not )?(ok \d+) # SKIP (.*)")
+REASON = b"# Skipping: "
 
 
 def main(command: list[str]) -> int:
     environment = {**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as program:
+        reason = b"\n"
         for line in program.stdout or []:
-            sys.stdout.buffer.write(NEGATED_SKIP.sub(b"", line))
+            if line.startswith(REASON):
+                reason = line.removeprefix(REASON)
+                continue
+            if skip := SKIP.match(line):
+                line, reason = b"%s - %s # SKIP %s" % (skip[1], skip[2], reason), b"\n"
+            sys.stdout.buffer.write(line)
             sys.stdout.buffer.flush()  # So that a timeout shows how far it got.
     if program.returncode < 0:
         print(f"{command[0]}: {signal.strsignal(-program.returncode)}", file=sys.stderr)

@@ -18,7 +18,7 @@ static void assert_matches(const ref_case *test, uint32_t schedule, uint32_t sto
     if (storage == VXS_STORAGE_IMAGE)
         skip_without_images(ctx);
     if (schedule == VXS_SCHEDULE_ROWS && vxs_context_device(ctx)->type != VXS_DEVICE_CPU)
-        skip(); // A GPU's local memory may not hold the rows.
+        skip_because("a GPU's local memory may not hold the rows");
     ref_config config = ref_uniform_config(schedule, storage, VXS_FLOAT32, rule);
     memcpy(config.size, size, sizeof config.size);
     config.steps = config.fuse = fuse;

@@ -37,7 +37,7 @@ void open_gl(profile kind)
     close_gl();
     context = create_context(kind);
     if (!context && !renderer)
-        skip();
+        skip_because("there is no OpenGL context");
     assert_non_null(context);
     assert_true(eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context));
     if (renderer)

@@ -1,72 +1,13 @@
 #include "fixture.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 char warnings[4096];
-static char folder[32];
 static loaded latest;
-
-int enter_folder(void **state)
-{
-    (void)state;
-    warnings[0] = '\0';
-    (void)snprintf(folder, sizeof folder, "io-test-XXXXXX");
-    return mkdtemp(folder) ? chdir(folder) : -1;
-}
-
-static size_t visit_files(bool removes)
-{
-    size_t count = 0;
-    DIR *listing = opendir(".");
-    if (!listing)
-        return SIZE_MAX;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-            continue;
-        count++;
-        if (removes)
-            (void)remove(entry->d_name);
-    }
-    closedir(listing);
-    return count;
-}
-
-size_t count_files(void)
-{
-    return visit_files(false);
-}
-
-int leave_folder(void **state)
-{
-    (void)state;
-    free(latest.values);
-    latest.values = NULL;
-    visit_files(true);
-    return chdir("..") == 0 ? rmdir(folder) : -1;
-}
-
-void put_file(const char *path, const void *bytes, size_t size)
-{
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    assert_int_equal(fwrite(bytes, 1, size, file), size);
-    assert_int_equal(fclose(file), 0);
-}
-
-size_t get_file(const char *path, void *bytes, size_t capacity)
-{
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    const size_t size = fread(bytes, 1, capacity, file);
-    assert_int_equal(fclose(file), 0);
-    return size;
-}
 
 void append_gzip_member(const char *path, const void *bytes, size_t size)
 {
@@ -89,12 +30,27 @@ uint32_t float_bits(float value)
     return bits;
 }
 
+static void forget_warnings(void *unused)
+{
+    (void)unused;
+    warnings[0] = '\0';
+}
+
 void note_warning(void *user, uint32_t level, const char *message)
 {
     (void)user;
     const size_t used = strlen(warnings);
+    if (!used)
+        at_test_end(forget_warnings, NULL);
     if (level == VXS_LOG_WARNING)
         (void)snprintf(warnings + used, sizeof warnings - used, "%s\n", message);
+}
+
+static void forget_latest(void *unused)
+{
+    (void)unused;
+    free(latest.values);
+    latest.values = NULL;
 }
 
 static vxs_status read_all(const char *path, uint32_t channels)
@@ -109,6 +65,7 @@ static vxs_status read_all(const char *path, uint32_t channels)
     const vxs_file_info *info = vxs_reader_describe(reader);
     const size_t slice = (size_t)info->nx * info->ny * info->channels;
     free(latest.values);
+    at_test_end(forget_latest, NULL);
     latest = (loaded){*info, *info->geometry, NULL, slice * info->nz * info->frames};
     static char units[2][64]; // The reader's own go with it.
     const char **names[2] = {&latest.geometry.unit, &latest.geometry.time_unit};

@@ -1,24 +1,15 @@
-// What the file tests share. Each test runs in an empty folder of its own.
+// What the file tests share.
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "../common/common.h"
 
-#include <cmocka.h>
 #include <voxslab/io.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define FILE_TEST(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
+#define FILE_TEST TEST
+#define put_file write_bytes
+#define get_file read_bytes
 
-int enter_folder(void **state);
-int leave_folder(void **state);
-size_t count_files(void);
-
-void put_file(const char *path, const void *bytes, size_t size);
-size_t get_file(const char *path, void *bytes, size_t capacity);
 void append_gzip_member(const char *path, const void *bytes, size_t size);
 
 // Stores the low `size` bytes of `bits`.

@@ -94,7 +94,7 @@ static void check_table(const char *name, void (*check)(const whole_file *, cons
 {
     static char table[1 << 16];
     if (!folder)
-        skip();
+        skip_because("VOXSLAB_TEST_VOLUMES names no folder");
     const size_t size = get_file(in_folder(name), table, sizeof table - 1);
     assert_true(size < sizeof table - 1);
     table[size] = '\0';

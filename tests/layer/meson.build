@@ -20,9 +20,10 @@ endforeach
 program = executable(
   'test_tool',
   'test_tool.c',
+  'pretend.c',
   c_args: layer_path,
-  link_with: tool_test_support,
-  link_depends: [voxslab_tool, test_layer],
-  dependencies: cmocka,
+  link_with: [tool_test_support, test_layer],
+  link_depends: voxslab_tool,
+  dependencies: [cmocka, reference_dep, opencl],
 )
 test_programs += [['tool', program]]

@@ -6,15 +6,18 @@
 
 const char count_source[] = "stencil count(inout float u) { u += u(1,0,0) < 0.0f ? 2.0f : 1.0f; }";
 
-int load_layer(void **state)
+bool load_layer(void)
 {
-    (void)state;
     setenv("OPENCL_LAYERS", LAYER_PATH, 1);
     cl_uint count;
     clGetPlatformIDs(0, NULL, &count);
-    if (layer.record.calls == 0)
-        fputs("the OpenCL loader did not load " LAYER_PATH "\n", stderr);
-    return layer.record.calls ? 0 : -1;
+    return layer.record.calls > 0;
+}
+
+void skip_without_layer(void **state)
+{
+    (void)state;
+    skip_because("this OpenCL loader reads no layers");
 }
 
 int audit(void **state)

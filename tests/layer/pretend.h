@@ -4,12 +4,23 @@
 #include "../runtime/support.h"
 #include "layer.h"
 
-// Group setup. Fails if the loader takes no layers, since nothing would then be pretended.
-int load_layer(void **state);
+// Asks the loader for the layer, which must come before any other OpenCL call. False if the loader
+// reads no layers, like CUDA's.
+bool load_layer(void);
+void skip_without_layer(void **state);
 
 // Ends all pretence. Fails the test if it broke a limit or left a reference.
 int audit(void **state);
-#define LAYER_TEST(function) cmocka_unit_test_teardown(function, audit)
+
+// The first runs without the layer too, unaudited. The second is then skipped.
+#define AUDITED_TEST(function)                                                                     \
+    {                                                                                              \
+#function, function, enter_folder, audit, NULL                                             \
+    }
+#define LAYER_TEST(function)                                                                       \
+    {                                                                                              \
+#function, load_layer() ? (function) : skip_without_layer, enter_folder, audit, NULL       \
+    }
 
 // Adds 1 to each voxel, and reads a neighbour, so that it needs a second copy.
 extern const char count_source[];

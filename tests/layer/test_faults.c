@@ -353,5 +353,5 @@ int main(int argc, char **argv)
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    return cmocka_run_group_tests(tests, load_layer, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

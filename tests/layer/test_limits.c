@@ -26,7 +26,7 @@ static vxs_context *open_as(layer_limits limits)
     layer.limits = limits;
     vxs_context *ctx = open_context(NULL);
     if (vxs_context_device(ctx)->max_image_width < limits.image_side)
-        skip();
+        skip_because("the device's images are too small");
     return ctx;
 }
 
@@ -240,7 +240,7 @@ static void the_last_of_two_billion_voxels_is_found(void **state)
     vxs_context *ctx = open_with_source(
         "stencil pick(in float u, out float v) { v = vxs_at(u, (int3)(1290) - vxs_pos); }");
     if (vxs_context_device(ctx)->max_alloc < (uint64_t)SIDE * SIDE * SIDE)
-        skip();
+        skip_because("the device's allocations are too small");
     vxs_volume *u =
         make_volume(ctx, VXS_VOLUME_DESC(.nx = SIDE, .ny = SIDE, .nz = SIDE, .type = VXS_UINT8));
     vxs_volume *v = make_buffer(ctx, 2, 1, 1);
@@ -260,7 +260,7 @@ static void slabs_reach_past_four_billion_voxels(void **state)
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = 1024 * MIB));
     skip_on_an_interpreter(ctx);
     if (vxs_context_device(ctx)->max_memory < 5120 * MIB)
-        skip();
+        skip_because("the device has too little memory");
     vxs_volume *u =
         make_volume(ctx, VXS_VOLUME_DESC(.nx = SIDE, .ny = SIDE, .nz = SIDE, .type = VXS_UINT8));
     vxs_volume *v = make_buffer(ctx, 2, 1, 1);
@@ -303,5 +303,5 @@ int main(int argc, char **argv)
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    return cmocka_run_group_tests(tests, load_layer, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

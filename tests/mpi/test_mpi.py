@@ -268,10 +268,14 @@ def test_library_refuses_together():
     library(2, "refusals")
 
 
-def test_library_deals_out_devices():
-    if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
-        pytest.skip("PoCL provides the three devices")
-    pocl = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": "pthread pthread pthread"}
+def test_library_deals_out_devices(tmp_path, monkeypatch):
+    driver = Path("/etc/OpenCL/vendors/pocl.icd")
+    if not driver.exists():
+        pytest.skip("PoCL, which provides the three devices, is not installed")
+    shutil.copy(driver, tmp_path)
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
+    # CUDA's loader takes only a folder, with a slash at its end.
+    pocl = {"OCL_ICD_VENDORS": f"{tmp_path}/", "POCL_DEVICES": "pthread pthread pthread"}
     cases = ["/0/1", "CPU/0/1", "portable/0/1", "2/2/2", "2, 0/2/0", "2=1,1=1,0=1/20/1"]
     library(2, "devices", *cases, VOXSLAB_DEVICE="", **pocl)
     library(4, "devices", "cpu/0/1/2/0", "/2/1/2/1", VOXSLAB_DEVICE="2,1", **pocl)

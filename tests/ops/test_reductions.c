@@ -257,15 +257,15 @@ static void refusals_leave_the_results_alone(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        LAYER_TEST(awkward_shapes_match),
-        LAYER_TEST(extreme_values_are_summed),
-        LAYER_TEST(sums_that_cancel_keep_the_rest),
-        LAYER_TEST(dot_products_have_doubles_range),
-        LAYER_TEST(storage_and_fast_math_change_no_bit),
+        AUDITED_TEST(awkward_shapes_match),
+        AUDITED_TEST(extreme_values_are_summed),
+        AUDITED_TEST(sums_that_cancel_keep_the_rest),
+        AUDITED_TEST(dot_products_have_doubles_range),
+        AUDITED_TEST(storage_and_fast_math_change_no_bit),
         LAYER_TEST(any_group_limit_will_do),
-        LAYER_TEST(values_on_and_beside_edges_find_their_bins),
-        LAYER_TEST(otsu_leaves_the_least_scatter),
-        LAYER_TEST(refusals_leave_the_results_alone),
+        AUDITED_TEST(values_on_and_beside_edges_find_their_bins),
+        AUDITED_TEST(otsu_leaves_the_least_scatter),
+        AUDITED_TEST(refusals_leave_the_results_alone),
     };
-    return cmocka_run_group_tests(tests, load_layer, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

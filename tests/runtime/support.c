@@ -1,56 +1,21 @@
 #include "support.h"
 
-#include <ftw.h>
-#include <spawn.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-
-extern char **environ;
 
 const uint32_t schedules[SCHEDULES] = {VXS_SCHEDULE_DIRECT, VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
 const uint32_t storages[STORAGES] = {VXS_STORAGE_BUFFER, VXS_STORAGE_IMAGE};
 
-enum { MAX_CONTEXTS = 16 };
-static vxs_context *contexts[MAX_CONTEXTS];
-static size_t context_count;
-static void *blocks[1024];
-static size_t block_count;
-static char folder[512];
-
-static void *allocate(size_t bytes)
+static void destroy_context(void *ctx)
 {
-    assert_true(block_count < REF_COUNT(blocks));
-    void *block = calloc(bytes, 1);
-    assert_non_null(block);
-    return blocks[block_count++] = block;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
-{
-    (void)info, (void)kind, (void)walk;
-    return remove(path);
-}
-
-int clean_up(void **state)
-{
-    (void)state;
-    while (context_count)
-        vxs_context_destroy(contexts[--context_count]);
-    while (block_count)
-        free(blocks[--block_count]);
-    const int result = folder[0] ? nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) : 0;
-    folder[0] = '\0';
-    return result;
+    vxs_context_destroy(ctx);
 }
 
 vxs_context *open_context(const vxs_context_desc *desc)
 {
-    assert_true(context_count < MAX_CONTEXTS);
-    assert_ok(vxs_context_create(desc, &contexts[context_count]));
-    return contexts[context_count++];
+    vxs_context *ctx;
+    assert_ok(vxs_context_create(desc, &ctx));
+    at_test_end(destroy_context, ctx);
+    return ctx;
 }
 
 vxs_context *open_with_source(const char *source)
@@ -68,13 +33,13 @@ bool has_images(const vxs_context *ctx)
 void skip_without_images(const vxs_context *ctx)
 {
     if (!has_images(ctx))
-        skip();
+        skip_because("the device has no images");
 }
 
 void skip_on_an_interpreter(const vxs_context *ctx)
 {
     if (strstr(vxs_context_device(ctx)->platform, "Oclgrind"))
-        skip();
+        skip_because("Oclgrind is too slow for it");
 }
 
 vxs_volume *make_volume(vxs_context *ctx, const vxs_volume_desc *desc)
@@ -115,7 +80,7 @@ size_t value_count(const vxs_volume *vol)
 void fill_with_ramp(vxs_volume *vol)
 {
     const size_t count = value_count(vol);
-    float *values = allocate(count * sizeof *values);
+    float *values = test_memory(count * sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = (float)i;
     assert_ok(vxs_volume_write(vol, NULL, values));
@@ -123,52 +88,9 @@ void fill_with_ramp(vxs_volume *vol)
 
 float *read_all(vxs_volume *vol)
 {
-    float *values = allocate(value_count(vol) * sizeof *values);
+    float *values = test_memory(value_count(vol) * sizeof *values);
     assert_ok(vxs_volume_read(vol, NULL, values));
     return values;
-}
-
-static char *join_with_folder(const char *name)
-{
-    if (!folder[0]) {
-        const char *parent = getenv("TMPDIR");
-        snprintf(folder, sizeof folder, "%s/voxslab-test-XXXXXX", parent ? parent : "/tmp");
-        assert_non_null(mkdtemp(folder));
-    }
-    const size_t capacity = strlen(folder) + strlen(name) + 2;
-    char *path = allocate(capacity);
-    snprintf(path, capacity, "%s/%s", folder, name);
-    return path;
-}
-
-const char *temp_path(const char *name)
-{
-    return join_with_folder(name);
-}
-
-const char *write_file(const char *name, const char *content)
-{
-    char *path = join_with_folder(name);
-    for (char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700); // A failure shows when the file is opened.
-        *slash = '/';
-    }
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    if (file) {
-        fputs(content, file);
-        assert_int_equal(fclose(file), 0);
-    }
-    return path;
-}
-
-bool run_program(const char *const argv[])
-{
-    pid_t child;
-    int status;
-    return posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ) == 0 &&
-           waitpid(child, &status, 0) == child && status == 0;
 }
 
 // Goes to stderr, because cmocka's own output must stay valid TAP.

@@ -1,19 +1,10 @@
 // What the runtime's tests share. They run on the device that VOXSLAB_DEVICE selects.
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../common/common.h"
 #include "runner.h"
 
-// Contexts and files made through this header are removed when the test ends, however it ends.
-int clean_up(void **state);
-#define TEST(function) cmocka_unit_test_teardown(function, clean_up)
-
+// The context is destroyed when the test ends.
 vxs_context *open_context(const vxs_context_desc *desc);
 
 // A default context that has loaded `source` under the name "test".
@@ -39,15 +30,6 @@ void fill_with_ramp(vxs_volume *vol);
 // The whole volume in x, y, z order. Freed when the test ends.
 float *read_all(vxs_volume *vol);
 size_t value_count(const vxs_volume *vol);
-
-// A path in the test's own folder. Valid until the test ends.
-const char *temp_path(const char *name);
-
-// Writes a file there, with the folders that lead to it, and returns its path.
-const char *write_file(const char *name, const char *content);
-
-// Runs a program and waits for it. True if it succeeded.
-bool run_program(const char *const argv[]);
 
 // The assertions report the caller's line.
 void check_status(vxs_status got, vxs_status want, const char *file, int line);

@@ -3,12 +3,11 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <spawn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,7 +22,7 @@ static const char source[] =
     "stencil add(inout float u) { u += 3.0f; }\n"
     "kernel void put(global float *u) { if (all(vxs_pos == 0)) u[0] = 7.0f; }\n";
 
-static const char *own_path;
+static char own_path[PATH_MAX];
 static int binaries_seen, warnings;
 static bool rejects_binaries, has_new_driver;
 
@@ -249,15 +248,13 @@ static void eight_processes_share_an_empty_cache(void **state)
 {
     (void)state;
     const char *folder = temp_path("cache");
-    char *const argv[] = {(char *)own_path, (char *)folder, NULL};
+    const char *const argv[] = {own_path, folder, NULL};
     pid_t children[8];
     for (size_t i = 0; i < REF_COUNT(children); i++)
-        assert_int_equal(posix_spawn(&children[i], own_path, NULL, NULL, argv, environ), 0);
+        children[i] = start_program(argv, NULL, NULL);
     int failures = 0;
-    for (size_t i = 0; i < REF_COUNT(children); i++) {
-        int status;
-        failures += waitpid(children[i], &status, 0) != children[i] || status != 0;
-    }
+    for (size_t i = 0; i < REF_COUNT(children); i++)
+        failures += wait_for(children[i]) != 0;
     assert_int_equal(failures, 0);
     assert_int_equal(count("cache/*"), 2);
     assert_int_equal(start(folder), 0);
@@ -346,19 +343,19 @@ static void an_entry_larger_than_the_limit_is_not_kept(void **state)
 static void the_environment_names_the_default_folder(void **state)
 {
     (void)state;
-    setenv("XDG_CACHE_HOME", temp_path("xdg"), 1);
-    setenv("VOXSLAB_CACHE_DIR", temp_path("named"), 1);
+    set_variable("XDG_CACHE_HOME", temp_path("xdg"));
+    set_variable("VOXSLAB_CACHE_DIR", temp_path("named"));
     assert_int_equal(start("off"), 2);
     assert_int_equal(count("named") + count("xdg/voxslab"), 0);
     assert_int_equal(access("off", F_OK), -1);
     assert_int_equal(start(NULL), 2);
     assert_int_equal(count("named/*"), 2);
 
-    unsetenv("VOXSLAB_CACHE_DIR");
+    set_variable("VOXSLAB_CACHE_DIR", NULL);
     assert_int_equal(start(NULL), 2);
     assert_int_equal(count("xdg/voxslab/*"), 2);
-    setenv("HOME", temp_path("home"), 1);
-    setenv("XDG_CACHE_HOME", "relative", 1);
+    set_variable("HOME", temp_path("home"));
+    set_variable("XDG_CACHE_HOME", "relative");
     assert_int_equal(start(NULL), 2);
     assert_int_equal(count("home/.cache/voxslab/*") + count("home/Library/*/*/*"), 2);
 }
@@ -380,7 +377,7 @@ int main(int argc, char **argv)
 {
     if (argc == 2)
         return start(argv[1]) < 0 || warnings;
-    own_path = argv[0];
+    assert_non_null(realpath(argv[0], own_path));
     const struct CMUnitTest tests[] = {
         TEST(the_hash_is_blake2b),
         TEST(a_second_start_compiles_nothing),
@@ -394,7 +391,7 @@ int main(int argc, char **argv)
         TEST(eviction_takes_the_least_recently_used_of_our_own),
         TEST(an_entry_larger_than_the_limit_is_not_kept),
         TEST(unused_fields_must_be_zero),
-        TEST(the_environment_names_the_default_folder), // Last, as it changes the environment.
+        TEST(the_environment_names_the_default_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

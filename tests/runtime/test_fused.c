@@ -24,7 +24,7 @@ static void rows_match_the_reference(void **state)
     vxs_context *native = open_context(NULL);
     vxs_context *narrow = open_context(VXS_CONTEXT_DESC(.max_image = REF_TILED_LIMIT));
     if (vxs_context_device(native)->type != VXS_DEVICE_CPU)
-        skip(); // A GPU's local memory may not hold the rows of every case.
+        skip_because("a GPU's local memory may not hold the rows of every case");
     const ref_case *test;
     ref_config config;
     int mismatches = 0;

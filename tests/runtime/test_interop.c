@@ -321,7 +321,7 @@ static void the_callers_write_outdates_the_host_copy(void **state)
 static void skip_if_commands_run_only_when_flushed(void)
 {
     if (strstr(vxs_context_device(host.ctx)->platform, "Oclgrind"))
-        skip(); // A flush runs the queue on this thread, and would wait for the user event.
+        skip_because("a flush runs the queue on this thread, and would wait for the user event");
 }
 
 static void a_run_waits_for_the_callers_event(void **state)

@@ -11,7 +11,7 @@ static vxs_context *open_with_doubles(const vxs_context_desc *desc, const char *
 {
     vxs_context *ctx = open_context(desc);
     if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64"))
-        skip();
+        skip_because("the device has no double precision");
     assert_ok(vxs_context_load_source(ctx, "test", source));
     return ctx;
 }

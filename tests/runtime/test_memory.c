@@ -186,7 +186,7 @@ static void strip_limit_is_inclusive(void **state)
     (void)state;
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_image = 8192));
     if (vxs_context_device(ctx)->max_image_width != 8192)
-        skip();
+        skip_because("the device's images are too small");
     vxs_volume *vol;
     assert_refused(vxs_volume_create(ctx,
                                      VXS_VOLUME_DESC(.nx = 129, .ny = 256, .nz = 64, .channels = 4,

@@ -25,7 +25,7 @@ static void grid_is_rounded_up(void **state)
     (void)state;
     vxs_context *ctx = open_with_source(source);
     if (vxs_context_device(ctx)->max_group < 1024)
-        skip();
+        skip_because("the device's groups are too small");
     vxs_volume *u = make_buffer(ctx, 400, 900, 1);
     vxs_kernel *groups = make_kernel(ctx, "groups", u);
     assert_ok(vxs_kernel_configure(groups, VXS_KERNEL_DESC(.group = {32, 32, 1})));
@@ -37,7 +37,7 @@ static void grid_is_rounded_up(void **state)
     // A driver may allow a kernel less than it allows the device.
     const vxs_status status = vxs_kernel_run(groups, 1);
     if (status == VXS_ERR_TOO_LARGE)
-        skip();
+        skip_because("the kernel's groups are too small");
     assert_ok(status);
     assert_ramp(u, 0, 1329);
 }

@@ -239,14 +239,13 @@ static bool use_german_numbers(void)
     // Another name, since the C library remembers that the first was missing.
     const char *const localedef[] = {"localedef",        "-i", "de_DE", "-f", "ISO-8859-1",
                                      temp_path("de_AT"), NULL};
-    return run_program(localedef) && setenv("LOCPATH", temp_path(""), 1) == 0 &&
-           setlocale(LC_ALL, "de_AT");
+    set_variable("LOCPATH", temp_path(""));
+    return run_program(localedef) && setlocale(LC_ALL, "de_AT");
 }
 
 static int restore_locale(void **state)
 {
     setlocale(LC_ALL, "C");
-    unsetenv("LOCPATH");
     return clean_up(state);
 }
 
@@ -254,7 +253,7 @@ static void decimal_comma_changes_no_number(void **state)
 {
     (void)state;
     if (!use_german_numbers())
-        skip();
+        skip_because("no locale with a decimal comma can be made");
     vxs_context *ctx = open_with_source(
         "stencil half_it(inout float u, float a = 0.5f, float b = 2.5e-1f, float c)"
         "{ u = a * u + b + c + 0.125f + u(9,0,0); }");

@@ -47,7 +47,7 @@ static cl_event gate;
 static void close_gate(vxs_context *ctx, cl_command_queue queue)
 {
     if (!strstr(vxs_context_device(ctx)->platform, "Portable Computing Language"))
-        skip(); // Some drivers run a queue's commands on the thread that flushes it.
+        skip_because("some drivers run a queue's commands on the thread that flushes it");
     gate = clCreateUserEvent(vxs_opencl_context(ctx), NULL);
     assert_int_equal(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL), CL_SUCCESS);
 }

@@ -1,40 +1,15 @@
 // Files, folders and atomic replacement, in a folder of the test's own.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../common/common.h"
 #include "support/atomic_file.h"
 
 static bool is_entry(const char *name)
 {
     return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
-}
-
-static int enter_folder(void **state)
-{
-    vxs_text path = {0};
-    vxs_path_join(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "voxslab-test-XXXXXX", &path);
-    *state = path.data;
-    return !mkdtemp(path.data) || chdir(path.data);
-}
-
-static int remove_folder(void **state)
-{
-    vxs_path_list list;
-    int failed = vxs_folder_list(".", is_entry, &list);
-    for (size_t i = 0; i < list.count; i++)
-        failed |= vxs_file_remove(list.paths[i]) && vxs_folder_remove(list.paths[i]);
-    vxs_path_list_free(&list);
-    failed |= chdir("/") || vxs_folder_remove(*state);
-    free(*state);
-    return failed;
 }
 
 static vxs_text *text_of(char *string)
@@ -142,7 +117,7 @@ static void a_lock_has_one_holder(void **state)
 {
     (void)state;
 #ifndef __linux__
-    skip(); // Elsewhere a lock keeps out only other processes.
+    skip_because("elsewhere a lock keeps out only other processes");
 #endif
     vxs_file first, second;
     assert_int_equal(vxs_file_open_locked(&first, "lock"), 0);
@@ -155,7 +130,6 @@ static void a_lock_has_one_holder(void **state)
 
 int main(void)
 {
-#define TEST(name) cmocka_unit_test_setup_teardown(name, enter_folder, remove_folder)
     const struct CMUnitTest tests[] = {
         TEST(the_old_file_stays_until_the_commit),
         TEST(only_a_private_file_replaces_a_link),

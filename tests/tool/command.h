@@ -1,15 +1,8 @@
-// Runs the voxslab program as a user would, in a scratch folder.
+// Runs the voxslab program as a user would, in the test's folder.
 #ifndef VOXSLAB_TESTS_COMMAND_H
 #define VOXSLAB_TESTS_COMMAND_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-#include <cmocka.h>
+#include "../common/common.h"
 
 // Valid until the next command.
 typedef struct outcome {
@@ -17,10 +10,8 @@ typedef struct outcome {
     const char *out, *err;
 } outcome;
 
-// Per-test setup and teardown: the test runs in an empty folder, which is removed afterwards.
-int enter_scratch(void **state);
-int leave_scratch(void **state);
-#define scratch_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
+#define scratch_test TEST
+#define write_text write_file
 
 // `arguments` are separated by spaces.
 outcome voxslab(const char *arguments);
@@ -36,12 +27,5 @@ outcome voxslab_end(void);
 // nothing on stdout.
 outcome succeeds(const char *arguments);
 void is_refused(const char *arguments, int status, const char *message);
-
-void assert_contains(const char *text, const char *part);
-void assert_same_file(const char *path, const char *model);
-
-void write_text(const char *path, const char *text);
-char *read_file(const char *path, size_t *size); // The caller frees it. `size` may be NULL.
-size_t count_files(void);                        // In the scratch folder.
 
 #endif

@@ -23,7 +23,7 @@ static const char manifest[] = "saved/voxslab-checkpoint.txt";
 
 static void shell(const char *command)
 {
-    assert_int_equal(system(command), 0);
+    assert_true(run_program((const char *[]){"sh", "-c", command, NULL}));
 }
 
 static void copy_fixture(void)

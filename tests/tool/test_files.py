@@ -22,8 +22,9 @@ rng = np.random.default_rng(1)
 
 def voxslab(line, status=0):
     """`stat` and `convert` get no OpenCL driver."""
-    no_driver = {"OCL_ICD_VENDORS": os.getcwd()} if line.startswith(("stat", "convert")) else {}
-    return harness.voxslab(line, status=status, **no_driver)
+    no_driver = {"OCL_ICD_VENDORS": os.getcwd(), "OCL_ICD_FILENAMES": ""}
+    environment = no_driver if line.startswith(("stat", "convert")) else {}
+    return harness.voxslab(line, status=status, **environment)
 
 
 def stat(line):

@@ -24,7 +24,7 @@ static void read_values(const char *path, float *values, size_t count)
     vxs_reader_destroy(reader);
 }
 
-static void write_file(const char *path, const vxs_writer_desc *desc, const float *values)
+static void save_values(const char *path, const vxs_writer_desc *desc, const float *values)
 {
     vxs_writer *writer;
     assert_int_equal(vxs_writer_open(path, desc, &writer), VXS_OK);
@@ -41,8 +41,9 @@ static void write_ramp(const char *path, uint32_t type, const vxs_geometry *geom
         for (int y = 0; y < 3; y++)
             for (int x = 0; x < 5; x++)
                 *next++ = (float)(x + 10 * y + 100 * z);
-    write_file(path, VXS_WRITER_DESC(.nx = 5, .ny = 3, .nz = 2, .type = type, .geometry = geometry),
-               values);
+    save_values(path,
+                VXS_WRITER_DESC(.nx = 5, .ny = 3, .nz = 2, .type = type, .geometry = geometry),
+                values);
 }
 
 static const vxs_geometry scanner = {.struct_size = sizeof scanner,

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 static void need_images(double side)
 {
@@ -17,7 +16,7 @@ static void need_images(double side)
             continue;
         snprintf(path, sizeof path, "devices.%d.max_image_width", i);
         if (json_number_at(json, path) < side)
-            skip();
+            skip_because("the device's images are too small");
         return;
     }
 }
@@ -55,7 +54,7 @@ static void the_largest_strip_follows_the_image_limit(void **state)
     (void)state;
     const char *json = succeeds("info --json --device 0 --max-image 1K").out;
     if (json_number_at(json, "devices.0.max_image_width") == 0)
-        skip();
+        skip_because("the device has no images");
     assert_json(json, "devices.0.largest_cube.rgba_float32.strip", "32"); // 32 * 32 texels
     assert_json(json, "devices.0.largest_cube.float32.strip", "64");      // 64 / 4 * 64
 }
@@ -63,9 +62,10 @@ static void the_largest_strip_follows_the_image_limit(void **state)
 // `clinfo --raw` with each run of spaces as one, and none at a line's end. The caller frees it.
 static char *read_clinfo(void)
 {
-    const int status = system("clinfo --raw >clinfo.txt");
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 127)
-        skip(); // It is not installed.
+    const int status =
+        wait_for(start_program((const char *[]){"clinfo", "--raw", NULL}, "clinfo.txt", NULL));
+    if (status == 127)
+        skip_because("clinfo is not installed");
     assert_int_equal(status, 0);
     char *text = read_file("clinfo.txt", NULL), *to = text;
     for (const char *from = text; *from; from++)
@@ -241,8 +241,7 @@ static void a_run_counts_its_second_copies(void **state)
 static void without_a_driver_the_fix_is_named(void **state)
 {
     (void)state;
-    setenv("OCL_ICD_VENDORS", ".", 1); // An empty folder.
-    unsetenv("OCL_ICD_FILENAMES");
+    choose_drivers((const char *[]){NULL});
     const outcome result = voxslab("info --json");
     assert_int_equal(result.status, 1);
     assert_contains(json_at(result.out, "error"), "driver");
@@ -260,7 +259,7 @@ int main(void)
         scratch_test(a_forced_strip_past_the_limit_does_not_fit),
         scratch_test(size_channels_and_type_give_the_bytes),
         scratch_test(a_run_counts_its_second_copies),
-        scratch_test(without_a_driver_the_fix_is_named), // Last: it hides the drivers.
+        scratch_test(without_a_driver_the_fix_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

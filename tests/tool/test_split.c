@@ -82,7 +82,7 @@ static void slabs_of_images_give_the_same_files(void **state)
 {
     (void)state;
     if (json_number_at(succeeds("info --device 0 --json").out, "devices.0.max_image_width") == 0)
-        skip();
+        skip_because("the device has no images");
     run_whole();
     assert_rung("--device 0 --storage image --max-image 48", "\"split\"");
 }
@@ -115,24 +115,15 @@ static void an_init_that_cannot_be_split_precedes_a_streamed_step(void **state)
 // Leaves only these drivers, and skips the test unless they have two devices.
 static void need_two_devices(const char *first, const char *second)
 {
-    assert_int_equal(mkdir("drivers", 0700), 0);
-    for (const char *name = first; name; name = name == first ? second : NULL) {
-        char from[64], to[64];
-        snprintf(from, sizeof from, "/etc/OpenCL/vendors/%s.icd", name);
-        snprintf(to, sizeof to, "drivers/%s.icd", name);
-        assert_int_equal(symlink(from, to), 0);
-    }
-    setenv("OCL_ICD_VENDORS", "./drivers", 1);
-    unsetenv("OCL_ICD_FILENAMES");
-    unsetenv("VOXSLAB_DEVICE");
+    choose_drivers((const char *[]){first, second, NULL});
     if (!*json_at(voxslab("info --json").out, "devices.1"))
-        skip();
+        skip_because("a driver that it needs is not installed");
 }
 
 static void two_pocl_devices_share_the_slices(void **state)
 {
     (void)state;
-    setenv("POCL_DEVICES", "pthread pthread", 1);
+    set_variable("POCL_DEVICES", "pthread pthread");
     need_two_devices("pocl", NULL);
     run_whole();
     const char *json = assert_rung("--storage buffer --device 0=3,1=1", "\"split\"");
@@ -146,7 +137,7 @@ static void two_pocl_devices_share_the_slices(void **state)
     assert_json(json, "devices.0.index", "1");
     assert_json(json, "devices.1.index", "0");
     assert_json(json, "devices.2", "");
-    setenv("VOXSLAB_DEVICE", "0,1", 1);
+    set_variable("VOXSLAB_DEVICE", "0,1");
     assert_json(succeeds("info --json").out, "devices.1.default", "true");
     is_refused("run flow.cl --size 8 --keep-whole", 1, "several devices split every volume");
 }
@@ -154,10 +145,9 @@ static void two_pocl_devices_share_the_slices(void **state)
 static void pocl_and_rusticl_share_by_their_speed(void **state)
 {
     (void)state;
-    unsetenv("POCL_DEVICES");
-    setenv("RUSTICL_ENABLE", "llvmpipe", 1);
+    set_variable("RUSTICL_ENABLE", "llvmpipe");
     need_two_devices("pocl", "rusticl");
-    setenv("VOXSLAB_DEVICE", "portable", 1);
+    set_variable("VOXSLAB_DEVICE", "portable");
     run_whole();
     const char *json = json_of("run", "--device portable=1,rusticl=1 --out u=cut.npy");
     assert_contains(json_at(json, "devices.1.name"), "llvmpipe");
@@ -178,7 +168,7 @@ int main(void)
         scratch_test(slabs_of_images_give_the_same_files),
         scratch_test(streaming_keeps_within_the_budget),
         scratch_test(an_init_that_cannot_be_split_precedes_a_streamed_step),
-        scratch_test(two_pocl_devices_share_the_slices), // These two choose their own drivers.
+        scratch_test(two_pocl_devices_share_the_slices),
         scratch_test(pocl_and_rusticl_share_by_their_speed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

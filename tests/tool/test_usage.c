@@ -96,7 +96,7 @@ static void lost_results_are_a_failure(void **state)
 {
     (void)state;
     if (access("/dev/full", W_OK) != 0)
-        skip();
+        skip_because("there is no /dev/full");
     const outcome result = voxslab_into("--version", "/dev/full");
     assert_int_equal(result.status, 1);
     assert_contains(result.err, "could not be written");

@@ -29,7 +29,7 @@ static void a_watch_does_not_move_a_series(void **state)
 {
     (void)state;
     if (!HAS_FILES)
-        skip();
+        skip_because("built without files");
     write_text("grow.cl", grow);
     const char *json = succeeds("run grow.cl --size 4x1 --fuse 1 --steps 7 --watch u --json "
                                 "--watch-every 2 --every 3 --out u=u.npy")

@@ -1,0 +1,67 @@
+// What all C tests share: cmocka, a folder for each test, files in it, and child processes.
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+#include <cmocka.h>
+
+// The test runs in an empty folder. All that these helpers make for it is removed when it ends,
+// however it ends. A teardown of one's own calls clean_up() last.
+#define TEST(function) cmocka_unit_test_setup_teardown(function, enter_folder, clean_up)
+int enter_folder(void **state);
+int clean_up(void **state);
+
+// Calls `undo` when the test ends, latest first.
+void at_test_end(void (*undo)(void *what), void *what);
+
+// Zeros, which last until after those calls.
+void *test_memory(size_t bytes);
+
+// Skips the test. run_tap.py puts the reason in its TAP line.
+void skip_because(const char *reason);
+
+void assert_contains(const char *text, const char *part);
+
+// Files ------------------------------------------------------------------------------------------
+
+// The absolute path of a name in the test's folder.
+const char *temp_path(const char *name);
+
+// Write a file, with the folders that lead to it, and return its absolute path.
+const char *write_file(const char *name, const char *text);
+const char *write_bytes(const char *name, const void *bytes, size_t size);
+
+// The content, followed by a zero. The caller frees it. `size` may be NULL.
+char *read_file(const char *path, size_t *size);
+char *read_stream(FILE *stream, size_t *size); // Closes it.
+
+// The first `capacity` bytes at most. Returns their number.
+size_t read_bytes(const char *path, void *bytes, size_t capacity);
+
+size_t count_files(void); // In the test's folder.
+void assert_same_file(const char *path, const char *model);
+
+// Processes --------------------------------------------------------------------------------------
+
+// Sets an environment variable, or with NULL removes it, until the test ends.
+void set_variable(const char *name, const char *value);
+
+// Until the test ends, child processes see only these OpenCL drivers of /etc/OpenCL/vendors, such
+// as "pocl", and have no default device. The list ends with NULL.
+void choose_drivers(const char *const names[]);
+
+// Starts a program of the path. Its output goes to those files, or where one is NULL to ours.
+// Returns 0 if there is no such program.
+pid_t start_program(const char *const argv[], const char *out_path, const char *err_path);
+
+// The exit status as a shell gives it: 128 plus a signal's number, or 127 for a `child` of 0.
+int wait_for(pid_t child);
+
+// Both. True if it succeeded.
+bool run_program(const char *const argv[]);
