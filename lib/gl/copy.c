@@ -17,11 +17,6 @@ typedef struct span {
 
 typedef vxs_status (*span_fn)(const vxs_gl_target *target, const span *s);
 
-static uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
 static vxs_box_desc box_of(const vxs_gl_target *target, const span *s)
 {
     return *VXS_BOX_DESC(.z = s->z, .nz = s->tiles, .x_stride = s->components,
@@ -61,14 +56,14 @@ static vxs_status for_each_span(const vxs_gl_target *target, uint32_t first, uin
     const uint32_t columns = target->info.tile_columns;
     const uint64_t tile_bytes = (uint64_t)target->nx * target->ny * components * sizeof(float);
     const uint32_t most =
-        tile_bytes > STAGING_BYTES ? 1 : smaller((uint32_t)(STAGING_BYTES / tile_bytes), columns);
+        tile_bytes > STAGING_BYTES ? 1 : vxs_min((uint32_t)(STAGING_BYTES / tile_bytes), columns);
     span s = {.height = (GLsizei)target->ny, .components = components};
     if (tile_bytes > PTRDIFF_MAX || !(s.pixels = calloc(most, (size_t)tile_bytes)))
         return vxs_fail_memory();
 
     vxs_status status = VXS_OK;
     for (s.z = first; s.z < end && status == VXS_OK; s.z += s.tiles) {
-        s.tiles = smaller(smaller(most, end - s.z), columns - s.z % columns);
+        s.tiles = vxs_min(vxs_min(most, end - s.z), columns - s.z % columns);
         s.x = (GLint)(s.z % columns * target->nx);
         s.y = (GLint)(s.z / columns * target->ny);
         s.width = (GLsizei)(s.tiles * target->nx);

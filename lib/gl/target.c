@@ -44,11 +44,6 @@ static uint32_t largest_side(void)
     return (uint32_t)side;
 }
 
-static uint32_t divide_up(uint32_t a, uint32_t b)
-{
-    return (a + b - 1) / b;
-}
-
 // The atlas's own columns if GL allows them, and else the fewest rows, evenly filled.
 static vxs_status lay_out(vxs_gl_target *target, const vxs_volume_info *vol)
 {
@@ -60,11 +55,11 @@ static vxs_status lay_out(vxs_gl_target *target, const vxs_volume_info *vol)
                         vol->label, vol->nx, vol->ny, vol->nz, side, side,
                         (unsigned long long)max_columns * max_rows);
     uint32_t columns = vol->layout == VXS_LAYOUT_BUFFER ? 0 : vol->tile_columns;
-    if (columns == 0 || columns > max_columns || divide_up(vol->nz, columns) > max_rows)
-        columns = divide_up(vol->nz, divide_up(vol->nz, max_columns));
+    if (columns == 0 || columns > max_columns || vxs_div_up(vol->nz, columns) > max_rows)
+        columns = vxs_div_up(vol->nz, vxs_div_up(vol->nz, max_columns));
     target->info.tile_columns = columns;
     target->info.width = columns * vol->nx;
-    target->info.height = divide_up(vol->nz, columns) * vol->ny;
+    target->info.height = vxs_div_up(vol->nz, columns) * vol->ny;
     return VXS_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <voxslab/gl.h>
 
 #include "gl/state.h"
+#include "support/checked.h"
 #include "support/error.h"
 
 struct vxs_gl_target {

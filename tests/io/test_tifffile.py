@@ -87,6 +87,12 @@ def test_we_read_three_planes_either_way():
     expect_volume(a, "--pages", "slices")
 
 
+def test_a_refusal_names_the_flag_that_helps():
+    tifffile.imwrite("in.tif", noise((6, 7)), description="ImageJ=1\nimages=2\n", metadata=None)
+    assert "; --pages reads those that there are\n" in voxslab("stat in.tif", status=1).stderr
+    assert report("stat in.tif --pages slices")["size"] == [7, 6, 1]
+
+
 def test_we_read_pyramids_and_series():
     a, b = noise((5, 32, 32)), noise((2, 6, 7), "f4")
     for ome in [False, True]:

@@ -5,6 +5,8 @@
 #include "cli/ranks.h"
 #include "support/process.h"
 
+#include <string.h>
+
 static bool failures_as_json;
 
 void report_as_json(bool json)
@@ -32,6 +34,18 @@ static void print_failure(const char *message)
     }
 }
 
+// The file library names a field of its descriptor where our user has a flag.
+static void name_flag(vxs_text *text)
+{
+    static const char field[] = "; vxs_reader_desc.", flag[] = "; --";
+    char *at = text->failed ? NULL : strstr(text->data, field);
+    if (at) {
+        memmove(at + strlen(flag), at + strlen(field), strlen(at + strlen(field)) + 1);
+        memcpy(at, flag, sizeof flag - 1);
+        text->length = strlen(text->data);
+    }
+}
+
 void report_problem(bool is_failure, const char *format, ...)
 {
     vxs_text text = {0}; // A compiler's log may be of any length, and arrives whole.
@@ -39,6 +53,7 @@ void report_problem(bool is_failure, const char *format, ...)
     va_start(arguments, format);
     vxs_text_vformat(&text, format, arguments);
     va_end(arguments);
+    name_flag(&text);
     while (text.length > 0 && text.data[text.length - 1] == '\n')
         text.data[--text.length] = '\0';
 

@@ -220,7 +220,7 @@ static vxs_status start_files(vxs_writer *writer, const vxs_geometry *geometry,
 // The data of a.nhdr is a.nhdr.raw, since an a.raw may be the user's own, even the input.
 static vxs_status start_detached(vxs_writer *writer, const vxs_geometry *geometry)
 {
-    const char *slash = strrchr(writer->path, '/'), *name = slash ? slash + 1 : writer->path;
+    const char *name = vxs_path_name(writer->path);
     for (const char *c = name; *c; c++) {
         if (is_control(*c) || *c == '%')
             return vxs_fail_in(VXS_ERR_INVALID, writer->path,

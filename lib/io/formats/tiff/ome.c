@@ -62,7 +62,7 @@ static vxs_status follow_metadata_file(const vxs_reader *reader, vxs_ome *ome)
 // Drops the names that mean the reader's own file, which may have been renamed since.
 static vxs_status resolve_names(const vxs_reader *reader, vxs_ome *ome)
 {
-    const char *slash = strrchr(reader->path, '/'), *own_name = slash ? slash + 1 : reader->path;
+    const char *own_name = vxs_path_name(reader->path);
     for (size_t i = 0; i < ome->run_count; i++) {
         vxs_ome_run *run = &ome->runs[i];
         const bool has_identity = *ome->uuid && *run->uuid;
