@@ -88,9 +88,9 @@ def test_we_read_three_planes_either_way():
 
 
 def test_a_refusal_names_the_flag_that_helps():
-    tifffile.imwrite("in.tif", noise((6, 7)), description="ImageJ=1\nimages=2\n", metadata=None)
+    tifffile.imwrite("in.tif", noise((2, 6, 7)), description="ImageJ=1\nimages=5\n", metadata=None)
     assert "; --pages reads those that there are\n" in voxslab("stat in.tif", status=1).stderr
-    assert report("stat in.tif --pages slices")["size"] == [7, 6, 1]
+    assert report("stat in.tif --pages slices")["size"] == [7, 6, 2]
 
 
 def test_we_read_pyramids_and_series():
