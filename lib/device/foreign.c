@@ -5,7 +5,7 @@
 #include "device/formats.h"
 #include "support/checked.h"
 
-enum { VECTOR_BYTES = 64 }; // Kernels load and store aligned vectors of up to this size.
+enum { VECTOR_BYTES = 64 }; // Plain kernels may load and store a float16.
 
 #define ASK(function, object, param, answer)                                                       \
     check_answer(function(object, param, sizeof(*(answer)), answer, NULL), #param)
@@ -64,6 +64,7 @@ static vxs_status fit_buffer(const vxs_limits *limits, cl_mem memory, vxs_layout
     if ((uintptr_t)host % VECTOR_BYTES != 0)
         return vxs_fail(VXS_ERR_INVALID, "the buffer's host pointer must be aligned to %d bytes",
                         VECTOR_BYTES);
+    layout->misalignment = (uintptr_t)host % VXS_WIDEST_VECTOR_BYTES;
     return VXS_OK;
 }
 

@@ -7,6 +7,7 @@
 enum {
     VXS_MAX_AXIS = 1 << 29, // Kernels can then hold twice an axis, or a row's values, in an int.
     VXS_TEXEL_VALUES = 4,
+    VXS_WIDEST_VECTOR_BYTES = 128,
 };
 
 // An image has at most 32 bits a channel, so four 64-bit values span two texels.
@@ -29,6 +30,8 @@ typedef struct vxs_layout {
     uint32_t pitch;   // Voxels in a buffer's row, or texels in a tile's.
     uint32_t columns; // Tiles side by side; 0 for a buffer.
     uint32_t image_width, image_height;
+    uint32_t
+        misalignment; // Of a buffer in the caller's memory: its address modulo the widest vector.
     uint64_t bytes;
 } vxs_layout;
 

@@ -15,13 +15,20 @@ static bool reaches_far(const vxs_work *work, uint32_t depth)
     return false;
 }
 
+static bool starts_on_vector(const vxs_layout *layout, uint32_t values)
+{
+    return layout->misalignment % (values * vxs_type_bytes(layout->type)) == 0;
+}
+
 vxs_variant_field vxs_variant_field_of(const vxs_layout *layout)
 {
     const bool is_image = vxs_layout_is_image(layout);
     return (vxs_variant_field){.type = layout->type,
                                .stride = layout->stride,
                                .is_image = is_image,
-                               .is_aligned = is_image || layout->pitch % VXS_TEXEL_VALUES == 0,
+                               .is_aligned =
+                                   is_image || (layout->pitch % VXS_TEXEL_VALUES == 0 &&
+                                                starts_on_vector(layout, VXS_TEXEL_VALUES)),
                                .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX};
 }
 
@@ -34,7 +41,7 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
     out.in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo);
     out.is_slab = field->is_slab;
     out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
-                  layout->pitch * layout->stride % 16 == 0 &&
+                  layout->pitch * layout->stride % 16 == 0 && starts_on_vector(layout, 16) &&
                   layout->bytes > limits->cache_size / 2;
     // A rule that no read meets must not make another variant.
     for (int axis = 0; axis < 3; axis++)
