@@ -1,5 +1,8 @@
 core_sources += files(
   operation_sources,
+  'chain/build.c',
+  'chain/divide.c',
+  'chain/run.c',
   'core/apply.c',
   'core/operation.c',
   'core/parser.c',

@@ -1,6 +1,6 @@
 ops_support = static_library('ops_support', 'compare.c', dependencies: [cmocka, reference_dep])
 
-foreach topic : ['filters', 'voxels', 'pictures', 'types']
+foreach topic : ['filters', 'voxels', 'pictures', 'types', 'chains']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),
@@ -19,3 +19,6 @@ program = executable(
   dependencies: [cmocka, reference_dep, opencl, threads],
 )
 test_programs += [['reductions', program]]
+
+program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
+test_programs += [['nesting', program]]

@@ -35,7 +35,7 @@ typedef struct vxs_op {
     bool is_unbounded;     // either side; or else the slices depend on `map`, or on a survey.
     uint32_t depth;        // The slices that must be in one allocation for one of the result.
     bool needs_whole;      // No halo lets it run on chunks.
-    uint32_t surveys;      // How often it must see all of the input before it can run.
+    uint32_t surveys;      // How often it must see all of the input before it can run: up to 2.
     void *state;           // The row's own.
 
     const char *used_name; // For reports: the numbers that the options came to.

@@ -1,0 +1,192 @@
+// Puts a chain together, and prepares it for a context.
+#include <stdlib.h>
+#include <string.h>
+
+#include <voxslab/ranks.h>
+
+#include "ops/chain/chain.h"
+#include "ops/table.h"
+#include "support/desc.h"
+
+// Replaces a string that is not NULL with the chain's own copy.
+static vxs_status keep_string(vxs_chain *chain, const char **string)
+{
+    if (!*string)
+        return VXS_OK;
+    const size_t bytes = strlen(*string) + 1;
+    char *copy = vxs_arena_take(&chain->memory, bytes, 1);
+    *string = copy ? memcpy(copy, *string, bytes) : NULL;
+    return copy ? VXS_OK : vxs_fail_memory();
+}
+
+static vxs_status check_type(uint32_t type)
+{
+    return vxs_type_find(type) ? VXS_OK
+                               : vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", type);
+}
+
+static void set_result(vxs_chain *chain, const vxs_op_shape *out)
+{
+    chain->out = *out;
+    chain->info = (vxs_chain_info){out->size[0],  out->size[1], out->size[2],
+                                   out->channels, out->type,    .geometry = &chain->out.geometry};
+}
+
+static vxs_status set_input(vxs_chain *chain, const vxs_chain_desc *desc)
+{
+    vxs_chain_desc *d = &chain->options;
+    VXS_TRY(vxs_desc_copy(desc, "vxs_chain_desc", d, sizeof *d));
+    vxs_op_shape *in = &chain->in;
+    *in = (vxs_op_shape){{d->nx, d->ny ? d->ny : 1, d->nz ? d->nz : 1},
+                         d->channels ? d->channels : 1,
+                         d->has_stored_type ? d->stored_type : d->type,
+                         .dimensions = d->dimensions ? d->dimensions : 3};
+    const vxs_layout_request request = {
+        {in->size[0], in->size[1], in->size[2]}, in->channels, .type = in->type};
+    VXS_TRY(vxs_layout_plan_in_slabs(&(vxs_limits){.max_alloc = UINT64_MAX}, &request,
+                                     &(vxs_layout){0}));
+    VXS_TRY(check_type(d->type));
+    VXS_TRY(vxs_boundary_check(d->boundary));
+    if (in->dimensions > 3 || in->dimensions < (d->nz > 1 ? 3 : d->ny > 1 ? 2 : 1))
+        return vxs_fail(VXS_ERR_INVALID, "a volume of %s cannot have %u dimensions",
+                        vxs_size_name(in->size).text, in->dimensions);
+    VXS_TRY(vxs_desc_copy(d->geometry, "vxs_geometry", &in->geometry, sizeof in->geometry));
+    in->geometry.struct_size = sizeof in->geometry;
+    VXS_TRY(keep_string(chain, &in->geometry.unit));
+    VXS_TRY(keep_string(chain, &in->geometry.time_unit));
+    set_result(chain, in);
+    return VXS_OK;
+}
+
+vxs_status vxs_chain_create(const vxs_chain_desc *desc, vxs_chain **out)
+{
+    VXS_NEED(out, "creating a chain: out");
+    *out = calloc(1, sizeof **out);
+    const vxs_status status = *out ? set_input(*out, desc) : vxs_fail_memory();
+    if (status != VXS_OK) {
+        vxs_chain_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void vxs_chain_destroy(vxs_chain *chain)
+{
+    if (!chain)
+        return;
+    for (size_t i = 0; i < chain->count; i++)
+        vxs_arena_free(&chain->steps[i].op.memory);
+    vxs_volume_destroy(chain->current);
+    vxs_volume_destroy(chain->spare);
+    vxs_file_close(&chain->scratch[0]);
+    vxs_file_close(&chain->scratch[1]);
+    vxs_arena_free(&chain->memory);
+    free(chain->steps);
+    free(chain);
+}
+
+static vxs_status plan_step(vxs_chain *chain, vxs_step *step)
+{
+    vxs_op *op = &step->op;
+    vxs_chain_desc *d = &chain->options;
+    if (!op->row->info.parameters || op->options.input_count)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain cannot hold %s",
+                        op->options.input_count ? "further inputs" : "this operation");
+    op->in = chain->out;
+    op->boundary =
+        (vxs_boundary){{d->boundary[0], d->boundary[1], d->boundary[2]}, d->boundary_value};
+    op->options.progress = NULL;
+    VXS_TRY(vxs_op_plan(op));
+    VXS_TRY(keep_string(chain, &step->info.text));
+    if (op->row->traits & VXS_OP_SETS_TYPE) {
+        d->has_stored_type = true;
+        d->stored_type = op->out.type;
+    }
+    op->out.type = d->has_stored_type ? d->stored_type : op->out.type;
+    if (op->assumes_mm && d->log) {
+        d->log(d->log_user, VXS_LOG_WARNING,
+               "the file names no unit for its spacing, which is taken as mm");
+        d->log = NULL; // It has nothing else to say.
+    }
+    memcpy(step->info.size, op->out.size, sizeof op->out.size);
+    step->info.z_reach = op->is_unbounded ? -1 : (int32_t)op->reach;
+    return VXS_OK;
+}
+
+vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc)
+{
+    if (!chain || chain->ctx)
+        return vxs_fail(VXS_ERR_INVALID, "adding an operation needs a chain that is not prepared");
+    vxs_step *steps = realloc(chain->steps, (chain->count + 1) * sizeof *steps);
+    if (!steps)
+        return vxs_fail_memory();
+    vxs_step *step = memset((chain->steps = steps) + chain->count, 0, sizeof *step);
+    VXS_TRY(vxs_op_open(&step->op, desc));
+    const char *name = step->info.name = step->op.row->info.name;
+    const char *text = step->info.text = step->op.options.text ? step->op.options.text : name;
+    const vxs_status status = plan_step(chain, step);
+    if (status != VXS_OK) {
+        vxs_arena_free(&step->op.memory);
+        return vxs_fail(status, "%s: %s", text, vxs_last_error());
+    }
+    chain->count++;
+    set_result(chain, &step->op.out);
+    return VXS_OK;
+}
+
+// On one voxel, without running it.
+static vxs_status try_compiling(vxs_context *ctx, vxs_op op)
+{
+    vxs_volume_desc desc =
+        *VXS_VOLUME_DESC(.nx = 1, .channels = op.in.channels, .type = op.in.type);
+    vxs_status status = vxs_volume_create(ctx, &desc, &op.source);
+    desc.type = op.out.type;
+    if (status == VXS_OK)
+        status = vxs_volume_create(ctx, &desc, &op.result);
+    op.only_compiles = true;
+    if (status == VXS_OK)
+        status = vxs_op_execute(&op, false);
+    vxs_volume_destroy(op.source);
+    vxs_volume_destroy(op.result);
+    return status == VXS_OK ? status
+                            : vxs_fail(status, "%s: %s", op.row->info.name, vxs_last_error());
+}
+
+vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_stream_desc *desc)
+{
+    if (!chain || !ctx || chain->ctx || !chain->count)
+        return vxs_fail(
+            VXS_ERR_INVALID,
+            "preparing needs a context, and a chain with operations that is not prepared");
+    uint32_t ranks;
+    vxs_context_rank(ctx, &ranks);
+    if (ranks > 1)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain needs a context without ranks");
+    VXS_TRY(vxs_desc_copy(desc, "vxs_stream_desc", &chain->stream, sizeof chain->stream));
+    VXS_NEED(chain->stream.read, "a chain's read callback");
+    VXS_TRY(check_type(chain->stream.type));
+    VXS_TRY(keep_string(chain, &chain->stream.scratch_beside));
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->steps[i].op.row->traits & VXS_OP_COMPILES_TEXT)
+            VXS_TRY(try_compiling(ctx, chain->steps[i].op));
+    chain->ctx = ctx;
+    const vxs_status status = VXS_LOCKED(ctx, vxs_chain_divide(chain));
+    chain->ctx = status == VXS_OK ? ctx : NULL;
+    return status;
+}
+
+const vxs_chain_info *vxs_chain_describe(const vxs_chain *chain)
+{
+    return chain ? &chain->info : NULL;
+}
+
+const vxs_step_info *vxs_chain_step(const vxs_chain *chain, size_t index)
+{
+    if (!chain || index >= chain->count)
+        return NULL;
+    vxs_step *step = &chain->steps[index];
+    step->info.used_name = step->op.used_name;
+    step->info.used_count = step->op.used_count;
+    memcpy(step->info.used, step->op.used, sizeof step->op.used);
+    return &step->info;
+}

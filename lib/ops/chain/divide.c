@@ -1,0 +1,302 @@
+// Cuts a chain whose volumes do not fit the device into file passes, and those into chunks.
+//
+// A step computes all of a chunk, and spoils a reach at each end that is no face of the whole. So a
+// chunk starts with a halo as deep as the reaches ahead of it, up to the next change of nz.
+#include <math.h>
+#include <string.h>
+
+#include "ops/chain/chain.h"
+#include "support/os.h"
+
+// Larger chunks gain nothing, unless they spare halos.
+enum { AMPLE_BYTES = 32 << 20, AMPLE_HALOS = 16, HOST_SHARE = 4 };
+
+static bool changes_nz(const vxs_op *op)
+{
+    return op->out.size[2] != op->in.size[2];
+}
+
+static bool wraps(const vxs_op *op)
+{
+    return op->boundary.rules[2] == VXS_BOUNDARY_WRAP;
+}
+
+// Chunks ------------------------------------------------------------------------------------------
+
+static vxs_held inside(int64_t first, uint64_t count, uint32_t nz)
+{
+    count = vxs_min(count, nz);
+    return (vxs_held){first < 0 ? 0 : (int32_t)vxs_min((uint64_t)first, nz - count),
+                      (uint32_t)count};
+}
+
+// What a step that changes nz reads. A resampler's places are within a quarter of a slice of these.
+static vxs_held source_of(const vxs_step *step)
+{
+    const vxs_held held = step->held;
+    const double stride = step->op.map[2][2];
+    if (!step->op.is_unbounded)
+        return (vxs_held){held.first + (int32_t)step->op.map[2][3], held.count};
+    return inside((int64_t)floor(held.first * stride - 0.25),
+                  (uint64_t)((held.count - 1) * stride + 0.5) + 3, step->op.in.size[2]);
+}
+
+void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
+{
+    vxs_step *steps = pass->steps;
+    if (!pass->thickness) {
+        pass->held = (vxs_held){0, pass->in->size[2]};
+        for (size_t i = 0; i < pass->count; i++)
+            steps[i].held = (vxs_held){0, steps[i].op.out.size[2]};
+        return;
+    }
+    pass->held = inside(z, pass->thickness, pass->out->size[2]);
+    for (size_t end = pass->count, begin;; pass->held = source_of(&steps[end = begin - 1])) {
+        uint64_t halo = 0;
+        bool may_overhang = false; // At a face the rule applies, but wrapping needs the far end.
+        for (begin = end; begin > 0 && !changes_nz(&steps[begin - 1].op); begin--) {
+            halo += steps[begin - 1].op.reach;
+            may_overhang |= wraps(&steps[begin - 1].op);
+        }
+        const uint32_t nz = (begin ? &steps[begin - 1].op.out : pass->in)->size[2];
+        const int64_t first = pass->held.first - (int64_t)halo;
+        const uint64_t count = pass->held.count + 2 * halo;
+        pass->held = may_overhang && count < nz ? (vxs_held){(int32_t)first, (uint32_t)count}
+                                                : inside(first, count, nz);
+        for (size_t i = begin ? begin - 1 : 0; i < end; i++)
+            steps[i].held = pass->held;
+        if (begin == 0)
+            return;
+    }
+}
+
+// Memory ------------------------------------------------------------------------------------------
+
+static bool is_alike(const vxs_op_shape *a, const vxs_op_shape *b)
+{
+    return !memcmp(a->size, b->size, sizeof a->size) && a->channels == b->channels &&
+           a->type == b->type;
+}
+
+bool vxs_file_pass_keeps_spare(const vxs_file_pass *pass, const vxs_step *step)
+{
+    for (const vxs_step *s = pass->steps; pass->thickness && s < pass->steps + pass->count; s++)
+        if (!s->op.prefers_in_place && is_alike(&s->op.in, &step->op.out) &&
+            is_alike(&s->op.out, &step->op.out))
+            return true;
+    return false;
+}
+
+typedef struct memory_need {
+    uint64_t bytes;
+    bool is_split;     // Some volume is past one allocation,
+    vxs_status status; // or has no layout at all.
+} memory_need;
+
+static uint64_t volume_bytes(const vxs_chain *chain, const vxs_op_shape *shape, uint32_t slices,
+                             uint32_t type, uint32_t storage, memory_need *need)
+{
+    const vxs_limits *limits = &chain->ctx->device.limits;
+    const vxs_layout_request request = {
+        {shape->size[0], shape->size[1], slices}, shape->channels, type, .storage = storage};
+    vxs_layout layout = {0};
+    if (need->status == VXS_OK)
+        need->status = (chain->ctx->keeps_whole ? vxs_layout_plan : vxs_layout_plan_in_slabs)(
+            limits, &request, &layout);
+    need->is_split |= !vxs_layout_fits(limits, &layout);
+    return layout.bytes;
+}
+
+// While step `i` of a placed pass runs; without steps, for the input.
+static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, size_t i)
+{
+    memory_need need = {0};
+    const uint32_t storage = chain->options.storage;
+    const vxs_op_shape *shape = i ? &pass->steps[i].op.in : pass->in;
+    const uint32_t given = i ? pass->steps[i - 1].held.count : pass->held.count;
+    const uint64_t in = need.bytes = volume_bytes(chain, shape, given, shape->type, storage, &need);
+    if (!pass->count)
+        return need;
+    const vxs_step *step = &pass->steps[i];
+    const vxs_op *op = &step->op;
+    const uint64_t out =
+        volume_bytes(chain, &op->out, step->held.count, op->out.type, storage, &need);
+    uint64_t more = 0;
+    for (uint32_t k = 0; k < op->scratch; k++)
+        more = vxs_add(more, volume_bytes(chain, shape, given, op->working_type, 0, &need));
+    if (op->reads_result && (storage == VXS_STORAGE_IMAGE || storage == VXS_STORAGE_STRIP))
+        more = vxs_add(more, out);
+    if (!op->prefers_in_place)
+        more = vxs_add(more, in);
+    else if (vxs_file_pass_keeps_spare(pass, step))
+        more = vxs_add(more, out);
+    // A step in place that changes the type first converts its input, and then frees it.
+    need.bytes = vxs_add(out, op->in.type != op->out.type ? vxs_max(more, in) : more);
+    return need;
+}
+
+// Whether the volumes all stay on the devices, in chunks of that thickness or for 0 whole.
+static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thickness)
+{
+    pass->thickness = (uint32_t)vxs_min(thickness, pass->out->size[2]);
+    vxs_file_pass_place(pass, 0);
+    for (size_t i = 0; i < pass->count; i++) {
+        const memory_need need = need_of(chain, pass, i);
+        if (need.status != VXS_OK || need.bytes > chain->room)
+            return false;
+    }
+    return true;
+}
+
+// Refuses a step of a placed pass that the runtime can neither split nor stream.
+static vxs_status check_step(const vxs_chain *chain, const vxs_file_pass *pass, size_t i)
+{
+    const vxs_limits *limits = &chain->ctx->device.limits;
+    const memory_need need = need_of(chain, pass, i);
+    VXS_TRY(need.status);
+    const bool streams = !chain->ctx->keeps_whole && chain->options.storage != VXS_STORAGE_STRIP;
+    const uint64_t limit = vxs_add(chain->room, streams ? vxs_physical_bytes() : 0);
+    if (need.bytes > limit)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "its volumes need %s, and the device%s %s; allow more "
+                        "memory, or use a smaller size or stored type",
+                        vxs_bytes_text(need.bytes).text, streams ? " and the host have" : " has",
+                        vxs_bytes_text(limit).text);
+    if (!pass->count || (!need.is_split && need.bytes <= limits->max_memory))
+        return VXS_OK;
+
+    // However a volume is cut, what one slice of the result reads must be in one place.
+    const vxs_op *op = &pass->steps[i].op;
+    const uint64_t slices =
+        vxs_min(op->depth, i ? pass->steps[i - 1].held.count : pass->held.count);
+    const vxs_op_shape *in = op->prefers_in_place ? &op->out : &op->in;
+    const uint64_t read = vxs_mul(slices, vxs_slice_bytes(in, in->type));
+    const uint64_t written =
+        vxs_mul(op->is_unbounded ? 1 : slices, vxs_slice_bytes(&op->out, op->out.type));
+    const uint64_t both = op->prefers_in_place && !op->scratch ? written : vxs_add(read, written);
+    if (vxs_max(read, written) <= limits->max_alloc && both <= limits->max_memory)
+        return VXS_OK;
+    return vxs_fail(
+        VXS_ERR_TOO_LARGE,
+        "each slice of the result reads %u, which takes at least %s with %s in one "
+        "allocation, and this device allows %s and %s; allow more memory, or use a "
+        "smaller reach, slice or stored type",
+        (unsigned)slices, vxs_bytes_text(both).text, vxs_bytes_text(vxs_max(read, written)).text,
+        vxs_bytes_text(limits->max_memory).text, vxs_bytes_text(limits->max_alloc).text);
+}
+
+// Passes ------------------------------------------------------------------------------------------
+
+// In slices of the result.
+static uint32_t halo_of(const vxs_file_pass *pass)
+{
+    double halo = 0;
+    for (const vxs_step *s = pass->steps; s < pass->steps + pass->count; s++)
+        halo = (halo + s->op.reach) / (changes_nz(&s->op) ? s->op.map[2][2] : 1);
+    return (uint32_t)fmin(ceil(halo), pass->out->size[2]);
+}
+
+// Narrow types count as floats, which the steps may turn them into.
+static double host_bytes(const vxs_op_shape *shape, uint32_t type, uint32_t slices)
+{
+    const uint32_t wider = vxs_type_bytes(type) > vxs_type_bytes(shape->type) ? type : shape->type;
+    return (double)vxs_slice_bytes(shape, vxs_type_element(wider)) * slices;
+}
+
+// Whether chunks of that thickness are not too large for the device, the host or their own good.
+static bool suits(const vxs_chain *chain, vxs_file_pass *pass, uint32_t thickness)
+{
+    const vxs_limits *limits = &chain->ctx->device.limits;
+    const bool is_held = holds(chain, pass, thickness);
+    const double read = host_bytes(pass->in, chain->options.type, pass->held.count);
+    const double written = host_bytes(pass->out, chain->stream.type, thickness);
+    const bool is_ample = fmax(read, written) > (double)vxs_min(AMPLE_BYTES, limits->max_alloc) &&
+                          thickness > (uint64_t)AMPLE_HALOS * halo_of(pass);
+    return is_held && !is_ample &&
+           read + written <= (double)vxs_min(limits->max_memory, vxs_physical_bytes() / HOST_SHARE);
+}
+
+static uint32_t best_thickness(const vxs_chain *chain, vxs_file_pass *pass)
+{
+    const uint32_t nz = pass->out->size[2];
+    uint32_t good = 1, too_many = nz + 1;
+    while (good + 1 < too_many) {
+        const uint32_t middle = good + (too_many - good) / 2;
+        *(suits(chain, pass, middle) ? &good : &too_many) = middle;
+    }
+    return (uint32_t)vxs_div_up(nz, vxs_div_up(nz, good));
+}
+
+// Takes one more step if it may. A scratch file is cheaper than chunks that are mostly halo.
+static bool extend(const vxs_chain *chain, vxs_file_pass *pass)
+{
+    vxs_file_pass longer = *pass;
+    const vxs_op *op = &longer.steps[longer.count++].op;
+    longer.out = &op->out;
+    if (op->needs_whole || (pass->count && op->surveys))
+        return false;
+    bool adds_halo = op->is_unbounded && op->reach;
+    for (size_t i = 0; i < pass->count && op->reach; i++) {
+        if (wraps(op) && changes_nz(&pass->steps[i].op)) // Only a file can give the far end.
+            return false;
+        adds_halo |= pass->steps[i].op.reach > 0;
+    }
+    if (!holds(chain, &longer, adds_halo ? halo_of(&longer) : 1))
+        return false;
+    *pass = longer;
+    return true;
+}
+
+// Takes at least one step.
+static void plan_pass(const vxs_chain *chain, vxs_file_pass *pass)
+{
+    while (pass->steps + pass->count < chain->steps + chain->count && extend(chain, pass))
+        continue;
+    if (pass->count) {
+        pass->thickness = best_thickness(chain, pass);
+        return;
+    }
+    // No chunk stays on the device, so the runtime streams thicker ones from host memory.
+    pass->count = 1;
+    pass->out = &pass->steps->op.out;
+    if (pass->steps->op.needs_whole)
+        return;
+    holds(chain, pass, vxs_max(2 * (uint64_t)halo_of(pass), 1));
+    pass->thickness = pass->held.count == pass->in->size[2] ? 0 : pass->thickness;
+}
+
+vxs_status vxs_chain_divide(vxs_chain *chain)
+{
+    vxs_file_pass *end = chain->passes =
+        vxs_arena_take(&chain->memory, chain->count + 1, sizeof *end);
+    if (!end)
+        return vxs_fail_memory();
+    chain->room = vxs_scratch_room(chain->ctx);
+    *end = (vxs_file_pass){&chain->in, &chain->out, chain->steps, .count = chain->count};
+    if (holds(chain, end, 0) || chain->options.storage == VXS_STORAGE_STRIP)
+        end++;
+    else
+        for (size_t done = 0; done < chain->count; done += end++->count) {
+            *end = (vxs_file_pass){&chain->steps[done].op.in, .steps = chain->steps + done};
+            plan_pass(chain, end);
+        }
+    if (!chain->stream.write && end[-1].thickness)
+        *end++ = (vxs_file_pass){.in = &chain->out, .out = &chain->out};
+
+    uint64_t chunks = 0;
+    for (vxs_file_pass *pass = chain->passes; pass < end; pass++) {
+        vxs_file_pass_place(pass, 0);
+        for (size_t i = 0; i < vxs_max(pass->count, 1); i++) {
+            const vxs_status status = check_step(chain, pass, i);
+            if (status != VXS_OK)
+                return vxs_fail(status, "%s: %s",
+                                pass->count ? pass->steps[i].info.text : "keeping the whole result",
+                                vxs_last_error());
+        }
+        chunks =
+            vxs_max(chunks, pass->thickness ? vxs_div_up(pass->out->size[2], pass->thickness) : 0);
+    }
+    chain->info.passes = (uint32_t)(end - chain->passes);
+    chain->info.chunks = (uint32_t)chunks;
+    return VXS_OK;
+}

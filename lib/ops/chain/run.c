@@ -1,0 +1,329 @@
+// Takes a volume through the file passes of a chain. While the device works on a chunk, one thread
+// reads the next and another writes the last.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "ops/chain/chain.h"
+#include "support/os.h"
+
+extern const vxs_operation vxs_convert_operation;
+
+enum { BATCH_BYTES = 16 << 20 }; // For a pass without chunks.
+
+// Two cursors serve the chunks that overhang an end. Each round of a survey has its own.
+enum { MAIN, FAR_END, NEAR_END, SURVEY };
+
+// One end of a pass, with a buffer of slices.
+typedef struct port {
+    const vxs_stream_desc *stream;
+    const vxs_file *file; // NULL for the callbacks.
+    uint32_t type, nz;
+    uint64_t slice_bytes;
+    char *buffer;
+
+    vxs_held slices; // The rest is for its thread.
+    int64_t next_slice;
+    vxs_thread *thread;
+    vxs_status status;
+    char message[2048];
+} port;
+
+typedef struct pass_run {
+    vxs_chain *chain;
+    vxs_file_pass *pass;
+    port from, to;
+    uint64_t done, total; // Slices read and written, in all passes.
+} pass_run;
+
+// Slices ------------------------------------------------------------------------------------------
+
+static vxs_status allocate(port *p, uint32_t slices)
+{
+    p->buffer = vxs_allocate(slices, p->slice_bytes);
+    return p->buffer ? VXS_OK : vxs_fail_memory();
+}
+
+// `place` is in the buffer.
+static vxs_status read_slices(const port *p, uint32_t cursor, uint32_t z, uint32_t count,
+                              uint32_t place)
+{
+    char *values = p->buffer + place * p->slice_bytes;
+    if (!p->file)
+        return p->stream->read(p->stream->user, cursor, z, count, values);
+    size_t bytes = count * p->slice_bytes, got;
+    VXS_TRY(vxs_file_read_at(p->file, z * p->slice_bytes, values, bytes, &got));
+    return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
+}
+
+static vxs_status write_slices(const port *p, uint32_t z, uint32_t count)
+{
+    return p->file
+               ? vxs_file_write_at(p->file, z * p->slice_bytes, p->buffer, count * p->slice_bytes)
+               : p->stream->write(p->stream->user, z, count, p->buffer);
+}
+
+// Between the buffer and slice `z` on of the current volume.
+static vxs_status transfer(const pass_run *r, const port *p, uint32_t place, uint32_t z,
+                           uint32_t count)
+{
+    return (p == &r->from ? vxs_volume_write_array : vxs_volume_read_array)(
+        r->chain->current, VXS_BOX_DESC(.z = z, .nz = count),
+        VXS_ARRAY_DESC(.type = p->type, .data = p->buffer + place * p->slice_bytes,
+                       .bytes = count * p->slice_bytes));
+}
+
+static vxs_status report(const pass_run *r, uint64_t slices)
+{
+    const vxs_stream_desc *stream = &r->chain->stream;
+    if (stream->progress && stream->progress(stream->user, r->done + slices, r->total))
+        return vxs_fail(VXS_ERR_CANCELLED, "the chain was cancelled");
+    return VXS_OK;
+}
+
+// Volumes -----------------------------------------------------------------------------------------
+
+static bool has_shape(const vxs_volume *vol, const vxs_op_shape *shape, vxs_held held)
+{
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    return info && info->nx == shape->size[0] && info->ny == shape->size[1] &&
+           info->nz == held.count && info->channels == shape->channels && info->type == shape->type;
+}
+
+static void drop(vxs_volume **vol)
+{
+    vxs_volume_destroy(*vol);
+    *vol = NULL;
+}
+
+// Makes `current` a volume for those slices, and the former one the spare.
+static vxs_status advance(vxs_chain *chain, const vxs_op_shape *shape, vxs_held held)
+{
+    if (!has_shape(chain->spare, shape, held)) {
+        drop(&chain->spare);
+        VXS_TRY(vxs_volume_create(chain->ctx,
+                                  VXS_VOLUME_DESC(.nx = shape->size[0], .ny = shape->size[1],
+                                                  .nz = held.count, .channels = shape->channels,
+                                                  .type = shape->type,
+                                                  .storage = chain->options.storage, .label = "v"),
+                                  &chain->spare));
+    }
+    vxs_volume *former = chain->current;
+    chain->current = chain->spare;
+    chain->spare = former;
+    return vxs_op_set_chunk(chain->current, held.first, shape->size[2]);
+}
+
+static vxs_status begin(vxs_chain *chain, const vxs_op_shape *in, vxs_held held)
+{
+    if (has_shape(chain->current, in, held))
+        return vxs_op_set_chunk(chain->current, held.first, in->size[2]);
+    if (!has_shape(chain->spare, in, held)) // The last result must not take the input's room.
+        drop(&chain->current);
+    return advance(chain, in, held);
+}
+
+static void note_memory(vxs_chain *chain)
+{
+    chain->info.peak_bytes =
+        vxs_max(chain->info.peak_bytes, vxs_context_count(chain->ctx, VXS_COUNT_DEVICE_BYTES));
+}
+
+static vxs_status run_step(vxs_chain *chain, const vxs_file_pass *pass, vxs_step *step)
+{
+    vxs_op *op = &step->op;
+    op->source = chain->current;
+    if (!op->prefers_in_place || op->in.type != op->out.type)
+        VXS_TRY(advance(chain, &op->out, step->held));
+    op->result = chain->current;
+    if (op->prefers_in_place) {
+        VXS_TRY(vxs_op_call(&vxs_convert_operation, op->source, &op->result, VXS_OP_DESC()));
+        op->source = op->result;
+        if (op->in.type != op->out.type)
+            note_memory(chain);
+        if (!vxs_file_pass_keeps_spare(pass, step) ||
+            !has_shape(chain->spare, &op->out, step->held))
+            drop(&chain->spare);
+    }
+    const vxs_status status = vxs_op_execute(op, !pass->thickness);
+    note_memory(chain);
+    return status == VXS_OK ? status
+                            : vxs_fail(status, "%s: %s", step->info.name, vxs_last_error());
+}
+
+static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
+{
+    vxs_chain *chain = r->chain;
+    VXS_TRY(vxs_context_finish(chain->ctx));
+    const double start = vxs_seconds();
+    for (size_t i = 0; i < r->pass->count; i++) {
+        VXS_TRY(report(r, slices_done));
+        VXS_TRY(run_step(chain, r->pass, &r->pass->steps[i]));
+        if (chain->stream.progress || i + 1 == r->pass->count)
+            VXS_TRY(vxs_context_finish(chain->ctx));
+    }
+    chain->info.seconds += vxs_seconds() - start;
+    return VXS_OK;
+}
+
+// A whole pass ------------------------------------------------------------------------------------
+
+static vxs_status move_whole(pass_run *r, port *p, uint64_t slices_done)
+{
+    const uint32_t batch = (uint32_t)vxs_min(vxs_max(BATCH_BYTES / p->slice_bytes, 1), p->nz);
+    VXS_TRY(allocate(p, batch));
+    for (uint32_t z = 0; z < p->nz; z += batch) {
+        const uint32_t count = (uint32_t)vxs_min(batch, p->nz - z);
+        VXS_TRY(report(r, slices_done + z));
+        VXS_TRY(p == &r->from ? read_slices(p, MAIN, z, count, 0) : transfer(r, p, 0, z, count));
+        VXS_TRY(p == &r->from ? transfer(r, p, 0, z, count) : write_slices(p, z, count));
+    }
+    free(p->buffer);
+    p->buffer = NULL;
+    return VXS_OK;
+}
+
+static vxs_status run_whole(pass_run *r)
+{
+    VXS_TRY(begin(r->chain, r->pass->in, r->pass->held));
+    VXS_TRY(move_whole(r, &r->from, 0));
+    VXS_TRY(run_steps(r, r->from.nz));
+    return r->to.file || r->chain->stream.write ? move_whole(r, &r->to, r->from.nz) : VXS_OK;
+}
+
+// A pass in chunks --------------------------------------------------------------------------------
+
+// Slice z of the input is in place z modulo the count, so halos stay for the next chunk.
+static uint32_t place_in_ring(const port *p, int64_t z)
+{
+    return (uint32_t)((z + p->slices.count) % p->slices.count);
+}
+
+static void read_chunk(void *user)
+{
+    port *p = user;
+    const int64_t nz = p->nz, end = (int64_t)p->slices.first + p->slices.count;
+    int64_t z = p->next_slice > p->slices.first ? p->next_slice : p->slices.first;
+    for (uint32_t count; p->status == VXS_OK && z < end; z += count) {
+        const uint32_t in_whole = (uint32_t)((z + nz) % nz), place = place_in_ring(p, z);
+        count = (uint32_t)vxs_min(vxs_min((uint64_t)(end - z), p->nz - in_whole),
+                                  p->slices.count - place);
+        p->status = read_slices(p,
+                                z < 0    ? FAR_END
+                                : z < nz ? MAIN
+                                         : NEAR_END,
+                                in_whole, count, place);
+    }
+    p->next_slice = z;
+    snprintf(p->message, sizeof p->message, "%s", vxs_last_error());
+}
+
+static void write_chunk(void *user)
+{
+    port *p = user;
+    p->status = write_slices(p, (uint32_t)p->slices.first, p->slices.count);
+    snprintf(p->message, sizeof p->message, "%s", vxs_last_error());
+}
+
+static void start(port *p, void (*work)(void *), vxs_held slices)
+{
+    p->slices = slices;
+    p->thread = vxs_thread_start(work, p);
+}
+
+// Waits in any case. A failure that is passed in comes before the thread's.
+static vxs_status join(port *p, vxs_status status)
+{
+    vxs_thread_join(&p->thread);
+    return status != VXS_OK || p->status == VXS_OK ? status : vxs_fail(p->status, "%s", p->message);
+}
+
+// The first step sees all of the input, through the ring.
+static vxs_status survey(pass_run *r, uint32_t round)
+{
+    vxs_op *op = &r->pass->steps->op;
+    for (uint32_t z = 0, count; z < r->from.nz; z += count) {
+        count = (uint32_t)vxs_min(r->pass->held.count, r->from.nz - z);
+        VXS_TRY(report(r, 0));
+        VXS_TRY(read_slices(&r->from, SURVEY + round, z, count, 0));
+        VXS_TRY(begin(r->chain, r->pass->in, (vxs_held){(int32_t)z, count}));
+        VXS_TRY(transfer(r, &r->from, 0, 0, count));
+        vxs_context *ctx = r->chain->ctx;
+        const vxs_status status =
+            VXS_LOCKED(ctx, op->row->survey(op, round, r->chain->current, z == 0));
+        if (status != VXS_OK)
+            return vxs_fail(status, "%s: %s", op->row->info.name, vxs_last_error());
+    }
+    return VXS_OK;
+}
+
+static vxs_status run_chunks(pass_run *r)
+{
+    vxs_file_pass *pass = r->pass;
+    VXS_TRY(allocate(&r->from, pass->held.count));
+    VXS_TRY(allocate(&r->to, pass->thickness));
+    for (uint32_t round = 0; round < pass->steps->op.surveys; round++)
+        VXS_TRY(survey(r, round));
+    r->from.next_slice = INT64_MIN;
+    start(&r->from, read_chunk, pass->held);
+    for (uint32_t z = 0, count, nz = r->to.nz; z < nz; z += count) {
+        count = (uint32_t)vxs_min(pass->thickness, nz - z);
+        VXS_TRY(join(&r->from, VXS_OK));
+        const vxs_held held = r->from.slices;
+        const uint32_t place = place_in_ring(&r->from, held.first), front = held.count - place;
+        VXS_TRY(begin(r->chain, pass->in, held));
+        VXS_TRY(transfer(r, &r->from, place, 0, front));
+        if (place)
+            VXS_TRY(transfer(r, &r->from, 0, front, place));
+        if (z + count < nz) {
+            vxs_file_pass_place(pass, z + count);
+            start(&r->from, read_chunk, pass->held);
+        }
+        vxs_file_pass_place(pass, z);
+        VXS_TRY(run_steps(r, z + (uint64_t)r->from.nz * z / nz));
+        VXS_TRY(join(&r->to, VXS_OK));
+        VXS_TRY(
+            transfer(r, &r->to, 0, z - (uint32_t)pass->steps[pass->count - 1].held.first, count));
+        start(&r->to, write_chunk, (vxs_held){(int32_t)z, count});
+    }
+    return VXS_OK;
+}
+
+static port port_of(vxs_chain *chain, const vxs_op_shape *shape, vxs_file *file, uint32_t type)
+{
+    type = file ? shape->type : type;
+    return (port){&chain->stream, file, type, shape->size[2],
+                  .slice_bytes = vxs_slice_bytes(shape, type)};
+}
+
+vxs_status vxs_chain_run(vxs_chain *chain)
+{
+    if (!chain || !chain->ctx)
+        return vxs_fail(VXS_ERR_INVALID, "running needs a chain that is prepared");
+    const uint32_t passes = chain->info.passes;
+    const char *beside = chain->stream.scratch_beside;
+    pass_run r = {.chain = chain};
+    chain->info.volume = NULL;
+    for (uint32_t i = 0; i < passes; i++) {
+        r.total += (uint64_t)chain->passes[i].in->size[2] + chain->passes[i].out->size[2];
+        if (i + 1 < passes && !chain->scratch[i % 2].is_open)
+            VXS_TRY(vxs_file_open_scratch(&chain->scratch[i % 2],
+                                          beside ? beside : "a scratch file", beside != NULL));
+    }
+    for (uint32_t i = 0; i < passes; i++, r.done += (uint64_t)r.from.nz + r.to.nz) {
+        r.pass = &chain->passes[i];
+        r.from = port_of(chain, r.pass->in, i ? &chain->scratch[(i - 1) % 2] : NULL,
+                         chain->options.type);
+        r.to = port_of(chain, r.pass->out, i + 1 < passes ? &chain->scratch[i % 2] : NULL,
+                       chain->stream.type);
+        vxs_file_pass_place(r.pass, 0);
+        const vxs_status status =
+            join(&r.to, join(&r.from, r.pass->thickness ? run_chunks(&r) : run_whole(&r)));
+        free(r.from.buffer);
+        free(r.to.buffer);
+        VXS_TRY(status);
+    }
+    chain->info.volume = chain->current;
+    if (chain->stream.progress)
+        chain->stream.progress(chain->stream.user, r.total, r.total);
+    return VXS_OK;
+}

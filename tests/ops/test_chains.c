@@ -1,0 +1,238 @@
+// vxs_op_apply(), and chains through callbacks. tests/tool/test_chunks.c tries every way to cut
+// one.
+#include "compare.h"
+
+#include <voxslab/chain.h>
+
+#include <string.h>
+
+enum { NX = 8, NY = 8, NZ = 61, SLICE = NX * NY, NEVER = 1000 };
+
+// Callbacks run on other threads, so they record what is wrong and assert nothing.
+typedef struct stream {
+    uint16_t in[NZ][SLICE];
+    float out[NZ][SLICE];
+    uint32_t next_read[VXS_CHAIN_CURSORS], most_read, written;
+    uint32_t bad_read, bad_write, cancel_at; // Slices, or NEVER.
+    uint64_t done, total;
+    bool read_backward, wrote_out_of_order, progress_fell;
+} stream;
+
+static stream s;
+
+static void reset(void)
+{
+    s = (stream){.bad_read = NEVER, .bad_write = NEVER, .cancel_at = NEVER};
+    for (uint32_t i = 0; i < NZ * SLICE; i++)
+        s.in[i / SLICE][i % SLICE] = (uint16_t)(i * 2654435761U >> 17);
+}
+
+static vxs_status read_slices(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
+{
+    stream *from = user;
+    if (z + count > from->bad_read)
+        return vxs_set_last_error(VXS_ERR_IO, "the tape snapped");
+    from->read_backward |= z < from->next_read[cursor];
+    from->next_read[cursor] = z + count;
+    from->most_read = count > from->most_read ? count : from->most_read;
+    memcpy(values, from->in[z], count * sizeof *from->in);
+    return VXS_OK;
+}
+
+static vxs_status write_slices(void *user, uint32_t z, uint32_t count, const void *values)
+{
+    stream *to = user;
+    if (z + count > to->bad_write)
+        return vxs_set_last_error(VXS_ERR_NO_MEMORY, "the disk is full");
+    to->wrote_out_of_order |= z != to->written;
+    to->written += count;
+    memcpy(to->out[z], values, count * sizeof *to->out);
+    return VXS_OK;
+}
+
+static int follow(void *user, uint64_t done, uint64_t total)
+{
+    stream *of = user;
+    of->progress_fell |= done < of->done || done > total;
+    of->done = done;
+    of->total = total;
+    return done >= of->cancel_at;
+}
+
+static const vxs_stream_desc callbacks = {sizeof callbacks, .read = read_slices,
+                                          .write = write_slices, .progress = follow, .user = &s};
+
+static vxs_chain *make_chain(const char *first, const char *second)
+{
+    vxs_chain *chain;
+    assert_ok(vxs_chain_create(VXS_CHAIN_DESC(.nx = NX, .ny = NY, .nz = NZ, .type = VXS_UINT16,
+                                              .boundary = {WRAP, WRAP, WRAP}),
+                               &chain));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = first)));
+    if (second)
+        assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = second)));
+    return chain;
+}
+
+static void the_boundary_is_the_calls_own(void **state)
+{
+    (void)state;
+    vxs_volume *in = make_row(open_context(NULL), (float[]){1, 2, 3}, 3), *out = NULL;
+    assert_ok(vxs_op_apply(in, &out,
+                           VXS_OP_DESC(.name = "maximum", .size = {3, 1, 1},
+                                       .boundary = XYZ(CONSTANT), .boundary_value = 7)));
+    assert_memory_equal(read_all(out), ((float[]){7, 3, 7}), 3 * sizeof(float));
+    assert_int_equal(vxs_volume_describe(in)->boundary[0], REFLECT);
+    assert_ok(vxs_op_apply(in, &out, VXS_OP_DESC(.text = "maximum:3,1,1")));
+    assert_memory_equal(read_all(out), ((float[]){2, 3, 3}), 3 * sizeof(float));
+}
+
+static void applying_refuses_with_the_reason(void **state)
+{
+    (void)state;
+    vxs_volume *in = make_buffer(open_context(NULL), 4, 3, 2), *out = NULL;
+    const struct {
+        const vxs_op_desc *desc;
+        vxs_status status;
+        const char *message;
+    } cases[] = {
+        {NULL, VXS_ERR_INVALID, "either a name or a text"},
+        {VXS_OP_DESC(.name = "gauss"), VXS_ERR_NOT_FOUND, "there are: gaussian, uniform"},
+        {VXS_OP_DESC(.text = "median"), VXS_ERR_INVALID, "write median:N"},
+        {VXS_OP_DESC(.text = "gaussian:1mm"), VXS_ERR_INVALID, "no spacing"},
+        {VXS_OP_DESC(.text = "convolve:w"), VXS_ERR_INVALID, "no read_weights"},
+        {VXS_OP_DESC(.name = "laplace", .boundary = XYZ(0, 9)), VXS_ERR_INVALID, "y boundary"},
+        {VXS_OP_DESC(.name = "crop", .from = {0.5}), VXS_ERR_INVALID, "whole number"},
+        {VXS_OP_DESC(.text = "expr:u"), VXS_ERR_COMPILE, "'u' is unknown"},
+    };
+    const uint64_t bytes = vxs_context_count(vxs_volume_context(in), VXS_COUNT_DEVICE_BYTES);
+    for (size_t i = 0; i < REF_COUNT(cases); i++) {
+        assert_refused(vxs_op_apply(in, &out, cases[i].desc), cases[i].status, cases[i].message);
+        assert_null(out);
+    }
+    assert_int_equal(vxs_context_count(vxs_volume_context(in), VXS_COUNT_DEVICE_BYTES), bytes);
+    assert_refused(vxs_op_apply(in, &in, VXS_OP_DESC(.text = "zoom:2")), VXS_ERR_INVALID,
+                   "the result is 8x6x4");
+}
+
+static void a_cancelled_operation_changes_nothing(void **state)
+{
+    (void)state;
+    vxs_volume *vol = make_buffer(open_context(NULL), 4, 3, 2);
+    fill_with_ramp(vol);
+    const vxs_op_desc *desc = VXS_OP_DESC(.text = "uniform:3,3,1", .progress = follow, .user = &s);
+    reset();
+    s.cancel_at = 1;
+    assert_refused(vxs_op_apply(vol, &vol, desc), VXS_ERR_CANCELLED, "after 1 of 2 passes");
+    assert_ramp(vol, 1, 0);
+    reset();
+    assert_ok(vxs_op_apply(vol, &vol, desc));
+    assert_true(s.done == 2 && s.total == 2 && !s.progress_fell);
+}
+
+static void results_have_their_shape_and_type_before_any_device(void **state)
+{
+    (void)state;
+    vxs_chain *chain = make_chain("crop:2:,:,:11", "median:3");
+    const vxs_chain_info *info = vxs_chain_describe(chain);
+    assert_true(info->nx == 6 && info->nz == 11 && info->type == VXS_UINT16);
+    assert_refused(vxs_chain_add(chain, VXS_OP_DESC(.text = "crop:0:7")), VXS_ERR_INVALID,
+                   "crop:0:7: the range in x is outside 0:6");
+    assert_refused(vxs_chain_add(chain, VXS_OP_DESC(.name = "otsu")), VXS_ERR_UNSUPPORTED, "otsu");
+    assert_null(vxs_chain_step(chain, 2));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "sphere:1,1,1:2=300")));
+    assert_int_equal(info->type, VXS_UINT16);
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.name = "minimum", .size = {1, 1, 5},
+                                               .boundary = XYZ(CONSTANT), .boundary_value = -1)));
+    assert_int_equal(info->type, VXS_FLOAT32);
+    assert_int_equal(vxs_chain_step(chain, 3)->z_reach, 2);
+    assert_refused(vxs_chain_run(chain), VXS_ERR_INVALID, "prepared");
+    vxs_chain_destroy(chain);
+    assert_refused(vxs_chain_create(VXS_CHAIN_DESC(.nx = 2, .ny = 2, .dimensions = 1), &chain),
+                   VXS_ERR_INVALID, "cannot have 1 dimensions");
+    assert_null(chain);
+}
+
+static float before(int z, int i)
+{
+    return s.in[(z + NZ - 1) % NZ][i] > s.in[z][i] ? s.in[(z + NZ - 1) % NZ][i] : s.in[z][i];
+}
+
+static void chunks_give_the_same_in_bounded_memory(void **state)
+{
+    (void)state;
+    for (uint64_t budget = 0; budget <= 4096; budget += 4096) {
+        vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = budget));
+        vxs_chain *chain = make_chain("maximum:1,1,2", "expr:v/2+z");
+        reset();
+        assert_ok(vxs_chain_prepare(chain, ctx, &callbacks));
+        assert_ok(vxs_chain_run(chain));
+        for (int i = 0; i < NZ * SLICE; i++) {
+            const int z = i / SLICE;
+            assert_same(s.out[z][i % SLICE], before(z, i % SLICE) / 2 + (float)z);
+        }
+        assert_false(s.read_backward || s.wrote_out_of_order || s.progress_fell);
+        assert_true(s.written == NZ && s.done == s.total);
+        const vxs_chain_info *info = vxs_chain_describe(chain);
+        if (budget)
+            assert_true(info->chunks > 1 && info->peak_bytes <= budget &&
+                        s.most_read * sizeof *s.in <= budget);
+        else
+            assert_int_equal(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES), sizeof s.in);
+        vxs_chain_destroy(chain);
+        assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 0);
+    }
+}
+
+static void a_run_that_fails_or_is_cancelled_can_be_repeated(void **state)
+{
+    (void)state;
+    for (uint64_t budget = 0; budget <= 4096; budget += 4096) {
+        vxs_chain *chain = make_chain("maximum:1,1,2", NULL);
+        assert_ok(vxs_chain_prepare(chain, open_context(VXS_CONTEXT_DESC(.max_memory = budget)),
+                                    &callbacks));
+        reset();
+        s.bad_read = NZ / 2;
+        assert_refused(vxs_chain_run(chain), VXS_ERR_IO, "the tape snapped");
+        reset();
+        s.bad_write = NZ - 1;
+        assert_refused(vxs_chain_run(chain), VXS_ERR_NO_MEMORY, "the disk is full");
+        reset();
+        s.cancel_at = NZ / 2;
+        assert_refused(vxs_chain_run(chain), VXS_ERR_CANCELLED, "cancelled");
+        assert_true(s.written < NZ / 2);
+        reset();
+        assert_ok(vxs_chain_run(chain));
+        for (int z = 0; z < NZ; z++)
+            assert_same(s.out[z][5], before(z, 5));
+        vxs_chain_destroy(chain);
+    }
+}
+
+static void what_cannot_run_is_refused_before_any_slice_is_read(void **state)
+{
+    (void)state;
+    // The stencil of a reach of 6 is compiled for 8, so a slab needs 17 slices.
+    vxs_chain *chain = make_chain("gaussian:0,0,1.5", NULL);
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(uint16_t[14][SLICE])));
+    assert_refused(vxs_chain_prepare(chain, ctx, &callbacks), VXS_ERR_TOO_LARGE,
+                   "gaussian:0,0,1.5: each slice of the result reads 17");
+    assert_refused(vxs_chain_prepare(chain, ctx, NULL), VXS_ERR_INVALID, "read callback");
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "expr:w")));
+    assert_refused(vxs_chain_prepare(chain, ctx, &callbacks), VXS_ERR_COMPILE, "'w' is unknown");
+    vxs_chain_destroy(chain);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(the_boundary_is_the_calls_own),
+        TEST(applying_refuses_with_the_reason),
+        TEST(a_cancelled_operation_changes_nothing),
+        TEST(results_have_their_shape_and_type_before_any_device),
+        TEST(chunks_give_the_same_in_bounded_memory),
+        TEST(a_run_that_fails_or_is_cancelled_can_be_repeated),
+        TEST(what_cannot_run_is_refused_before_any_slice_is_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
