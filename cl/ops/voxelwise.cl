@@ -17,7 +17,11 @@ stencil pick(in VOXEL source, out ELEMENT result, int channel)
 }
 
 // `rest` is 1 for a level that is below every integer of the type, and else 0.
-#define ABOVE(voxel) (voxel > VOXEL_OF(levels) ? (VOXEL)1 : IS_REAL ? (VOXEL)0 : VOXEL_OF(rest))
+#if IS_REAL
+#define ABOVE(voxel) (voxel > levels ? (VOXEL)1 : (VOXEL)0)
+#else // Oclgrind gets ?: wrong here.
+#define ABOVE(voxel) select(VOXEL_OF(rest), (VOXEL)1, (MASK)(voxel > VOXEL_OF(levels)))
+#endif
 
 stencil threshold(in VOXEL source, out VOXEL result, GIVEN levels, GIVEN rest)
 {

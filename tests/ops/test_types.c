@@ -149,7 +149,7 @@ static void reductions_keep_every_digit(void **state)
     double number;
     assert_ok(vxs_op_summarise(vol, 0, &summary));
     assert_true(summary.minimum == labels[0] && summary.maximum == labels[VOXELS - 1]);
-    assert_true(summary.sum == (double)VOXELS * labels[VOXELS / 2]);
+    assert_true(summary.sum == VOXELS * (labels[0] + (VOXELS - 1) / 2.0));
     assert_ok(vxs_op_deviation(vol, 0, &number));
     assert_near(number, sqrt((VOXELS * VOXELS - 1) / 12.0), 1e-12);
     uint64_t counts[2];

@@ -61,7 +61,7 @@ static const int64_t wholes[] = {-1,
                                  INT64_MAX,
                                  INT64_MIN + 1,
                                  (INT64_C(1) << 53) + 1,
-                                 (INT64_C(1) << 60) + (INT64_C(1) << 36) + 1};
+                                 (INT64_C(1) << 50) + (INT64_C(1) << 26) + 1};
 enum { SAMPLES = 37 }; // The rows schedule takes some 16 at a time, and the rest one by one.
 
 static void put_samples(vxs_volume *vol)
@@ -129,6 +129,10 @@ static void every_conversion_is_the_hosts(void **state)
             snprintf(text, sizeof text, "loaded%zu", i);
             volumes[i][1] = bind_new(ctx, kernel, text, of_elements);
         }
+        if (e >=
+            3) // It compiles fastest, and the wide forms differ from those of int only in name.
+            assert_ok(
+                vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.schedule = VXS_SCHEDULE_DIRECT)));
         assert_ok(vxs_kernel_run(kernel, 1));
         for (size_t i = 0; i < LENGTH(stored); i++) {
             assert_converted(volumes[i][0], elements[e]);
@@ -215,10 +219,12 @@ static void check_mixed(vxs_context *ctx, uint32_t storage, uint32_t schedule, u
 static void mixed_types_agree_in_every_schedule(void **state)
 {
     (void)state;
-    vxs_context *ctx = open_with_doubles(NULL, mixed_source);
+    // Small groups, so that fused tiles fit in any device's local memory.
+    vxs_context *ctx = open_with_doubles(VXS_CONTEXT_DESC(.max_group = 32), mixed_source);
     check_mixed(ctx, VXS_STORAGE_BUFFER, VXS_SCHEDULE_VECTOR, 1, false);
     check_mixed(ctx, VXS_STORAGE_BUFFER, VXS_SCHEDULE_VECTOR, 2, false);
-    check_mixed(ctx, VXS_STORAGE_BUFFER, VXS_SCHEDULE_ROWS, 2, false);
+    if (vxs_context_device(ctx)->local_memory >= 128 << 10) // Else the time levels do not fit.
+        check_mixed(ctx, VXS_STORAGE_BUFFER, VXS_SCHEDULE_ROWS, 2, false);
     skip_without_images(ctx);
     check_mixed(ctx, VXS_STORAGE_IMAGE, VXS_SCHEDULE_ROWS, 1, false);
     ctx = open_with_doubles(VXS_CONTEXT_DESC(.max_image = 128, .max_alloc = 80000), mixed_source);

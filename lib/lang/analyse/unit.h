@@ -30,12 +30,11 @@ typedef struct vxs_param {
     const char *name;
     vxs_param_form form;
     int components; // 1 for a table, 4 for an image.
-    uint32_t
-        type; // Of a component as declared, such as VXS_FLOAT32. For a pointer, the stored type.
+    uint32_t type;  // Of a component as declared; for a pointer that is the stored type.
 
     // Scalars.
-    bool has_default;
     uint32_t default_bits[VXS_VALUE_WORDS]; // An array of `type`, and then zeros.
+    bool has_default;
 
     // Volumes. A pointer is always read, and written unless it is const.
     bool is_read, is_written;
