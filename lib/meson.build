@@ -42,11 +42,13 @@ meson.override_dependency('voxslab', voxslab_static_dep, static: true)
 #   description, sources
 #   private: the dependencies that it links
 #   public:  those that its header needs too, if any
+#   addons:  the earlier add-ons that it calls, if any
 # It becomes the library voxslab-NAME, and voxslab_NAME_dep for the rest of this build.
-addon_names = ['io', 'gl', 'mpi']
+addon_names = ['io', 'job', 'gl', 'mpi']
 
 built_addons = []
 absent_headers = []
+static_addon_deps = {}
 foreach name : addon_names
   addon = {}
   subdir(name)
@@ -58,10 +60,18 @@ foreach name : addon_names
     library_name = 'voxslab-' + name
     private = addon.get('private', [])
     public = addon.get('public', [])
+    shared_below = [voxslab_dep]
+    static_below = [voxslab_static_dep]
+    requires = ['voxslab = ' + meson.project_version()]
+    foreach other : addon.get('addons', [])
+      shared_below += get_variable('voxslab_@0@_dep'.format(other))
+      static_below += static_addon_deps[other]
+      requires += 'voxslab-@0@ = @1@'.format(other, meson.project_version())
+    endforeach
     shared = shared_library(
       library_name,
       addon['sources'],
-      dependencies: [voxslab_dep, support_dep, private, public],
+      dependencies: [shared_below, support_dep, private, public],
       gnu_symbol_visibility: 'hidden',
       version: meson.project_version(),
       install: true,
@@ -71,18 +81,19 @@ foreach name : addon_names
     static = static_library(
       library_name,
       objects: shared.extract_all_objects(recursive: false),
-      dependencies: [voxslab_static_dep, private, public],
+      dependencies: [static_below, private, public],
       install: true,
     )
     pkgconfig.generate(
       shared,
       description: addon['description'],
-      requires: 'voxslab = ' + meson.project_version(),
+      requires: requires,
       libraries: public,
       libraries_private: private,
     )
-    shared_dep = declare_dependency(link_with: shared, dependencies: [voxslab_dep, public])
-    static_dep = declare_dependency(link_with: static, dependencies: [voxslab_static_dep, public])
+    shared_dep = declare_dependency(link_with: shared, dependencies: [shared_below, public])
+    static_dep = declare_dependency(link_with: static, dependencies: [static_below, public])
+    static_addon_deps += {name: static_dep}
     meson.override_dependency(library_name, shared_dep, static: false)
     meson.override_dependency(library_name, static_dep, static: true)
   endif

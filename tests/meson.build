@@ -34,6 +34,7 @@ foreach suite : [
   'fuzz',
   'runtime',
   'io',
+  'job',
   'gl',
   'tool',
   'layer',

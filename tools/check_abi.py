@@ -18,7 +18,7 @@ from xml.etree.ElementTree import Element
 ROOT = Path(__file__).resolve().parent.parent
 HEADERS = ROOT / "include"
 RECORDS = ROOT / "packaging" / "abi"
-LIBRARIES = ["libvoxslab", "libvoxslab-io", "libvoxslab-gl", "libvoxslab-mpi"]
+LIBRARIES = ["libvoxslab", "libvoxslab-io", "libvoxslab-job", "libvoxslab-gl", "libvoxslab-mpi"]
 ABIDW_OPTIONS = [
     "--exported-interfaces-only",
     "--drop-private-types",
@@ -125,7 +125,8 @@ def interface_faults(record: Path, new: Element, scratch: Path) -> Iterator[str]
 def faults_against(release: Path, build: Path, scratch: Path) -> Iterator[str]:
     for library in LIBRARIES:
         record = release / f"{library}.xml.gz"
-        yield from interface_faults(record, read_interface(build, library), scratch)
+        if record.exists():  # Else the library came after that release.
+            yield from interface_faults(record, read_interface(build, library), scratch)
     constants = read_constants(scratch)
     for name, value in json.loads((release / "constants.json").read_text()).items():
         if constants.get(name) != value:

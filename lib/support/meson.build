@@ -3,6 +3,7 @@ libsupport = static_library(
   'voxslab-support',
   files(
     'arena.c',
+    'arguments.c',
     'array.c',
     'convert.c',
     'desc.c',

@@ -41,6 +41,11 @@ void vxs_process_catch_stop(void)
     sigaction(SIGTERM, &action, NULL);
 }
 
+const char *vxs_process_signal_name(int number)
+{
+    return number == SIGINT ? "SIGINT" : "SIGTERM";
+}
+
 int vxs_process_stop_signal(void)
 {
     return first_signal;

@@ -11,6 +11,7 @@ void vxs_process_catch_stop(void);
 
 // The number of the signal that asked, or 0.
 int vxs_process_stop_signal(void);
+const char *vxs_process_signal_name(int number); // Of one of those two.
 
 // Between these, no other thread writes to stderr. They nest.
 void vxs_terminal_lock(void);

@@ -6,6 +6,7 @@
 #ifdef WITH_ADDONS
 #include <voxslab/gl.h>
 #include <voxslab/io.h>
+#include <voxslab/job.h>
 #endif
 
 static void expect(int holds, const char *what)
@@ -25,6 +26,20 @@ static void use_addons(vxs_volume *vol)
     expect(vxs_gl_target_create(NULL, &target) == VXS_ERR_INVALID && *vxs_last_error(), "gl");
     CHECK(vxs_volume_save(vol, "spread.nii.gz", NULL));
     CHECK(vxs_volume_save(vol, "spread.npy", NULL));
+
+    vxs_job_desc desc = VXS_JOB_DESC_INIT;
+    desc.program = "spread.cl";
+    desc.steps = 1;
+    vxs_job_volume_desc input = VXS_JOB_VOLUME_DESC_INIT;
+    input.input = "spread.npy";
+    vxs_job *job;
+    float centre;
+    CHECK(vxs_job_create(vxs_volume_context(vol), &desc, &job));
+    CHECK(vxs_job_set_volume(job, "u", &input));
+    CHECK(vxs_job_run(job));
+    CHECK(vxs_volume_get(vxs_job_volume(job, "u"), 2, 2, 2, 0, &centre));
+    expect(centre == 0.125f, "the job's result");
+    vxs_job_destroy(job);
 #else
     (void)vol;
 #endif

@@ -83,7 +83,7 @@ pkg_config_builds_c_and_cpp() {
     c++ -std=c++11 "${strict[@]}" app.cpp $(pkg-config --cflags --libs voxslab) -o app-shared
     LD_LIBRARY_PATH=$prefix/lib run_shared ./app-shared
     cc -std=c11 "${strict[@]}" -DWITH_ADDONS app.c -o app-static \
-        $(pkg-config --static --cflags --libs voxslab-io voxslab-gl |
+        $(pkg-config --static --cflags --libs voxslab-job voxslab-gl |
             sed -E 's/-l(voxslab[^ ]*)/-l:lib\1.a/g')
     run_static ./app-static
 }
@@ -158,7 +158,7 @@ url = file://$work/repository
 revision = HEAD
 
 [provide]
-dependency_names = voxslab, voxslab-io, voxslab-gl
+dependency_names = voxslab, voxslab-io, voxslab-job, voxslab-gl
 EOF
     quietly meson setup meson --force-fallback-for=voxslab
     quietly ninja -C meson app-shared app-static

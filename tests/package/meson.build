@@ -8,6 +8,7 @@ foreach kind, static : {'shared': false, 'static': true}
     c_args: '-DWITH_ADDONS',
     dependencies: [
       dependency('voxslab-io', static: static),
+      dependency('voxslab-job', static: static),
       dependency('voxslab-gl', static: static),
     ],
   )

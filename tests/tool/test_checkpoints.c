@@ -327,7 +327,7 @@ static void damage_is_named(void **state)
         {"sed 's/^step 5/step 4/' ../sound/*.txt >voxslab-checkpoint.txt", "fails its checksum"},
         {"head -n 9 ../sound/*.txt >voxslab-checkpoint.txt", "cut off"},
         {": >voxslab-checkpoint.txt", "does not start as a manifest"},
-        {"sed '1s/1/2/' ../sound/*.txt >voxslab-checkpoint.txt", "version 2"},
+        {"sed '1s/1/9/' ../sound/*.txt >voxslab-checkpoint.txt", "version 9"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char command[256];

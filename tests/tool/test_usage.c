@@ -45,7 +45,7 @@ static void mistakes_are_named_with_status_2(void **state)
         {"run a.cl --max-alloc 17179869185G", "a count above 0"},
         {"run a.cl --storage disk", "auto, image, strip or buffer, not 'disk'"},
         {"run a.cl --schedule plain", "auto, direct, vector or rows"},
-        {"run a.cl --store u=float64", "float32, float16, uint8, uint16 or int16"},
+        {"run a.cl --store u=float128", "or bool, not 'float128'"},
         {"run a.cl --in a.npy", "--in takes NAME=PATH"},
         {"run a.cl --in =a.npy", "--in takes NAME=PATH"},
         {"run a.cl --set rate=", "--set takes NAME=VALUE"},

@@ -8,6 +8,6 @@ command_abi() {
     set_up "${test_needs[@]}" abigail-tools:abidiff
     # That folder has debug information, and after `races` only the add-ons are left to compile.
     configure_for_races -Dio=enabled -Dgl=enabled -Dmpi=enabled
-    meson compile -C build-races voxslab-{io,gl,mpi}:shared_library
+    meson compile -C build-races voxslab-{io,job,gl,mpi}:shared_library
     python3 tools/check_abi.py build-races "$@"
 }

@@ -4,7 +4,15 @@
 #define VOXSLAB_TOOL_FILES_H
 
 #include "commands/view.h"
-#include "job.h"
+
+typedef struct job_volume {
+    vxs_volume_desc desc;
+    vxs_volume *volume;
+    const char *path;
+    vxs_reader *reader;
+    const vxs_file_info *file;
+    uint32_t frame;
+} job_volume;
 
 /** Whether the extension is that of a format with a header. */
 bool input_has_header(const char *path);
@@ -28,25 +36,5 @@ typedef struct input_range {
 typedef vxs_status (*input_visitor)(void *user, uint32_t slices, const void *values);
 int input_stream(const job_volume *volume, input_range range, uint32_t type, input_visitor visit,
                  void *user);
-
-typedef struct output_options {
-    setting_list paths;
-    sample_options samples;
-    uint32_t every; /**< 0: no series. */
-    picture_options picture;
-} output_options;
-
-typedef struct output_set output_set;
-
-/** Checks that every output can be written, and leaves no file. `*out` is NULL if there is none. */
-int outputs_create(const job *work, const output_options *options, output_set **out);
-void outputs_destroy(output_set *outputs);
-
-/** Takes every output as it is now, and writes it as the member of a series for `step` in the
- *  background. Kernels may run meanwhile. The next of these two calls reports a failed write. */
-int outputs_begin_step(output_set *outputs, uint32_t step);
-
-/** Writes every output under its own name, once the series is written. */
-int outputs_write(output_set *outputs);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "cli/names.h"
 #include "commands/commands.h"
-#include "job_options.h"
+#include "support/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,11 @@
 static int read_rules(const option *opt, const char *text)
 {
     filter_plan *plan = opt->target;
-    return parse_boundary(text, text, plan->boundary, &plan->boundary_value);
+    double value;
+    if (vxs_boundary_parse("--boundary", text, VXS_FLOAT32, plan->boundary, &value) != VXS_OK)
+        return fail_usage("%s", vxs_last_error());
+    plan->boundary_value = (float)value;
+    return EXIT_DONE;
 }
 
 // NULL if memory runs out.
@@ -62,7 +66,7 @@ int filter_command(int argc, char **argv)
     filter_plan plan = {0};
     const option table[] = {
         {"boundary", "MODE[,MODE,MODE]", read_rules, &plan,
-         .help = "default: reflect; constant:V gives a value", .choices = boundary_names},
+         .help = "default: reflect; constant:V gives a value", .choices = vxs_boundary_names},
         {"store", "TYPE", read_choice, &options.store,
          .help = "the type on the device; default: float32", .choices = type_names},
         SAMPLE_OPTIONS(options.samples, "the type in OUT; default: the last type:, or float32"),

@@ -11,7 +11,6 @@ tool_sources += files(
   'bench/slabs.c',
   'commands/bench.c',
   'selftest/selftest.c',
-  'checkpoint_options.c',
   'cli/file_options.c',
   'cli/json.c',
   'cli/names.c',
@@ -25,6 +24,10 @@ tool_sources += files(
   'commands/info_devices.c',
   'commands/info_fit.c',
   'commands/info_selftest.c',
+  'commands/job_inputs.c',
+  'commands/job_open.c',
+  'commands/job_options.c',
+  'commands/run.c',
   'commands/summary.c',
   'commands/view_options.c',
   'filter.c',
@@ -33,21 +36,12 @@ tool_sources += files(
   'filter_plan.c',
   'filter_report.c',
   'filter_run.c',
-  'job.c',
-  'job_kernels.c',
-  'job_options.c',
-  'job_scalars.c',
-  'job_volumes.c',
   'main.c',
-  'run.c',
-  'watch.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('collection.c', 'filter_files.c', 'inputs.c', 'outputs.c', 'series.c', 'commands/view.c')
+  tool_sources += files('filter_files.c', 'inputs.c', 'outputs.c', 'commands/view.c')
   tool_sources += files('filter_chunks.c', 'filter_stream.c')
   tool_sources += files('cli/files.c', 'commands/convert.c', 'commands/stat.c')
-  tool_sources += files('checkpoint.c', 'checkpoint_folder.c', 'checkpoint_job.c', 'checkpoint_manifest.c')
-  tool_deps += zlib
 else
   tool_sources += files('files_missing.c')
 endif
@@ -55,7 +49,7 @@ endif
 tool_sources += process_sources
 
 # The two programs differ in one file.
-tool_deps += [voxslab_dep, voxslab_io_dep, support_dep]
+tool_deps += [voxslab_dep, voxslab_io_dep, voxslab_job_dep, support_dep]
 tool_parts = static_library(
   'voxslab-tool',
   tool_sources,

@@ -29,7 +29,7 @@ static int describe_raw(const char *path, const input_options *options, vxs_read
     return EXIT_DONE;
 }
 
-static int pick_part(input_file *input, uint32_t channel)
+int input_file_pick(input_file *input, uint32_t channel)
 {
     const vxs_file_info *file = input->file;
     if (channel != CHANNEL_NOT_CHOSEN && channel >= file->channels)
@@ -60,7 +60,7 @@ int input_file_open(input_file *input, const char *path, const input_options *op
     if (opened == VXS_ERR_UNSUPPORTED && may_be_headerless(path))
         return fail("%s; --size and --raw-type describe a headerless file", vxs_last_error());
     input->file = vxs_reader_describe(input->reader);
-    return opened == VXS_OK ? pick_part(input, options->channel) : fail_library();
+    return opened == VXS_OK ? input_file_pick(input, options->channel) : fail_library();
 }
 
 int input_file_check_channels(const input_file *input)

@@ -17,6 +17,9 @@ typedef struct input_file {
 int input_file_open(input_file *input, const char *path, const input_options *options,
                     const common_options *common);
 
+/** Picks a channel, unless that is CHANNEL_NOT_CHOSEN, and moves to `input->frame`. */
+int input_file_pick(input_file *input, uint32_t channel);
+
 /** Refuses a file with more channels than a volume has. */
 int input_file_check_channels(const input_file *input);
 

@@ -29,7 +29,6 @@ void json_open_list(json_writer *json, const char *key);
 void json_close(json_writer *json);
 
 #include "support/text.h"
-#define utf8_length(bytes, n) vxs_utf8_length((const char *)(bytes), n)
 
 /** Bytes that are not UTF-8 become U+FFFD. A NULL `text` is null. */
 void json_string(json_writer *json, const char *key, const char *text);

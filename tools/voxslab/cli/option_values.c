@@ -2,6 +2,7 @@
 #include "cli/names.h"
 #include "cli/options.h"
 #include "cli/report.h"
+#include "support/arguments.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -136,12 +137,8 @@ int read_window(const option *opt, const char *text)
 
 const char *scan_float(const char *text, float *value)
 {
-    char *end;
-    errno = 0;
-    *value = strtof(text, &end);
-    if (end == text || (errno == ERANGE && isinf(*value)))
-        return NULL;
-    if (*end == 'f') // As copied from a .cl file.
-        end++;
-    return end + strspn(end, " ");
+    double exact;
+    text = vxs_parse_real(text, VXS_FLOAT32, &exact);
+    *value = (float)exact;
+    return text;
 }

@@ -23,12 +23,6 @@ void ranks_close_context(vxs_context *ctx)
     vxs_context_destroy(ctx);
 }
 
-vxs_status ranks_take_largest(uint64_t *number)
-{
-    (void)number;
-    return VXS_OK;
-}
-
 bool ranks_offer_all_commands(void)
 {
     return true;

@@ -15,10 +15,6 @@ uint32_t ranks_count(void);
 vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out);
 void ranks_close_context(vxs_context *ctx);
 
-/** Waits for all ranks, and gives each the largest of their numbers. For decisions that depend on
- *  a clock, a signal or a file. Needs the open context. */
-vxs_status ranks_take_largest(uint64_t *number);
-
 /* For main.c and report.c. */
 
 /** Whether commands other than run are available. */

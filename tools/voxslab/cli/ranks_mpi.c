@@ -82,14 +82,6 @@ void ranks_close_context(vxs_context *ctx)
     vxs_context_destroy(ctx);
 }
 
-vxs_status ranks_take_largest(uint64_t *number)
-{
-    const vxs_status status = vxs_context_agree(self.ctx, VXS_OK); // Meets a rank that has failed.
-    if (status == VXS_OK)
-        MPI_Allreduce(MPI_IN_PLACE, number, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
-    return status;
-}
-
 // Failures ----------------------------------------------------------------------------------------
 
 // As vxs_context_agree() names it. If it names none, all have failed.

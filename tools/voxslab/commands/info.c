@@ -25,16 +25,17 @@ static int cover_devices(const common_options *common, bool selftest)
 static int dispatch(const command_line *line, job_options *options, common_options *common,
                     bool selftest)
 {
-    const bool fit = options->size[0] != 0;
-    options->file = line->operands[0];
-    options->plan_only = true;
+    const bool fit = options->desc.size[0] != 0;
+    options->desc.program = line->operands[0];
+    options->desc.plan_only = true;
     if (common->storage == STORAGE_NOT_CHOSEN)
-        common->storage = fit && !options->file ? VXS_STORAGE_IMAGE : VXS_STORAGE_AUTO;
+        common->storage = fit && !options->desc.program ? VXS_STORAGE_IMAGE : VXS_STORAGE_AUTO;
 
     if (fit && selftest)
         return fail_usage("give --fit or --selftest, not both");
-    if (!fit && options->file)
-        return fail_usage("unexpected argument '%s'; a file goes with --fit SIZE", options->file);
+    if (!fit && options->desc.program)
+        return fail_usage("unexpected argument '%s'; a file goes with --fit SIZE",
+                          options->desc.program);
     if (!fit && line->group_option)
         return fail_usage("--%s goes with --fit SIZE", line->group_option);
     return fit ? info_fit(options, common) : cover_devices(common, selftest);
@@ -47,7 +48,7 @@ int info_command(int argc, char **argv)
     job_options options;
     job_options_init(&options);
     const option table[] = {
-        {"fit", "SIZE", read_size, options.size,
+        {"fit", "SIZE", read_size, options.desc.size,
          .help = "plan a texture, or a run of FILE.cl; allocates nothing"},
         {"selftest", .target = &selftest, .help = "compare each device with a C reference"},
         {0},

@@ -2,7 +2,7 @@
 #ifndef VOXSLAB_TOOL_INFO_H
 #define VOXSLAB_TOOL_INFO_H
 
-#include "job_options.h"
+#include "commands/job_options.h"
 
 typedef struct device_choice {
     const vxs_device_info **items;
@@ -17,7 +17,7 @@ int info_devices(const vxs_device_list *list, const device_choice *devices,
                  const common_options *common);
 int info_selftest(const device_choice *devices, const common_options *common);
 
-/** `options->file` is NULL for a single volume. */
-int info_fit(const job_options *options, const common_options *common);
+/** `options->desc.program` is NULL for a single volume. */
+int info_fit(job_options *options, const common_options *common);
 
 #endif

@@ -2,13 +2,14 @@
 // what a run would do, and stops before the first use.
 #include "commands/info.h"
 #include "commands/summary.h"
+#include "support/arguments.h"
 
 #include <inttypes.h>
 
 typedef struct verdict {
     const vxs_device_info *device;
     const vxs_volume *volume; // NULL if it does not fit.
-    const job *work;          // NULL for a single volume.
+    const vxs_job_info *work; // NULL for a single volume.
     uint64_t bytes;           // 0 if a volume was refused before its layout was known.
     const char *reason;
 } verdict;
@@ -22,8 +23,8 @@ static uint64_t bytes_if_whole(const vxs_volume_info *volume)
 static const vxs_volume_info *largest_volume(const verdict *v)
 {
     const vxs_volume_info *largest = vxs_volume_describe(v->volume);
-    for (size_t i = 0; v->work && i < v->work->volume_count; i++) {
-        const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i].volume);
+    for (size_t i = 0; v->work && v->work->volumes[i]; i++) {
+        const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i]);
         if (volume->placement != VXS_PLACEMENT_WHOLE &&
             bytes_if_whole(volume) > bytes_if_whole(largest))
             largest = volume;
@@ -56,8 +57,8 @@ static phrase explain_split(const verdict *v)
 static phrase explain_streaming(const verdict *v)
 {
     uint64_t bytes = v->work ? 0 : vxs_volume_describe(v->volume)->bytes;
-    for (size_t i = 0; v->work && i < v->work->volume_count; i++) {
-        const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i].volume);
+    for (size_t i = 0; v->work && v->work->volumes[i]; i++) {
+        const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i]);
         bytes += volume->placement == VXS_PLACEMENT_STREAMED ? volume->bytes : 0;
     }
     phrase out;
@@ -163,8 +164,9 @@ static bool needs_file(const job_options *options)
         if (options->stores.items[i].name)
             return true;
     return options->inputs.count || options->values.count || options->boundaries.count ||
-           options->sequence || options->steps != 1 || options->input.frame != FRAME_NOT_CHOSEN ||
-           options->fuse || options->schedule || options->checked || options->fast_math;
+           options->desc.sequence || options->desc.steps != 1 ||
+           options->input.frame != FRAME_NOT_CHOSEN || options->kernel.fuse ||
+           options->kernel.schedule || options->checked || options->fast_math;
 }
 
 static int fit_volume(const job_options *options, const common_options *common)
@@ -176,12 +178,15 @@ static int fit_volume(const job_options *options, const common_options *common)
     if (vxs_context_create(&context_desc, &ctx) != VXS_OK)
         return fail_library();
 
-    const setting *store = setting_find(&options->stores, NULL);
+    const setting_list *stores = &options->stores;
+    uint32_t type = VXS_FLOAT32;
+    if (stores->count) // It was checked when it was read.
+        vxs_type_parse("--store", stores->items[stores->count - 1].value, &type);
     const vxs_volume_desc *desc =
-        VXS_VOLUME_DESC(.nx = options->size[0], .ny = options->size[1], .nz = options->size[2],
+        VXS_VOLUME_DESC(.nx = options->desc.size[0], .ny = options->desc.size[1],
+                        .nz = options->desc.size[2],
                         .channels = options->input.channels ? options->input.channels : 4,
-                        .type = store ? store->type : VXS_FLOAT32, .storage = common->storage,
-                        .label = "planned");
+                        .type = type, .storage = common->storage, .label = "planned");
     vxs_volume *volume;
     const vxs_status status = vxs_volume_create(ctx, desc, &volume);
     verdict v = {.device = vxs_context_device(ctx)};
@@ -194,23 +199,25 @@ static int fit_volume(const job_options *options, const common_options *common)
     return exit_status;
 }
 
-static int fit_job(const job_options *options, const common_options *common)
+static int fit_job(job_options *options, const common_options *common)
 {
-    job work;
-    int exit_status = job_open(&work, options, common);
+    vxs_context *ctx = NULL;
+    vxs_job *job = NULL;
+    int exit_status = job_open(options, common, &ctx, &job);
+    if (exit_status == EXIT_DONE)
+        exit_status = job_setup_result(vxs_job_prepare(job, VXS_JOB_CHECKED), NULL);
     if (exit_status == EXIT_DONE) {
-        const vxs_status status = job_plan(&work, options->steps);
-        const verdict v = {.device = vxs_context_device(work.ctx),
-                           .volume = status == VXS_OK ? job_main_volume(&work) : NULL,
-                           .work = &work,
-                           .bytes = work.bytes};
+        const vxs_status status = vxs_job_prepare(job, VXS_JOB_PLANNED);
+        const vxs_job_info *info = vxs_job_describe(job);
+        const verdict v = {vxs_context_device(ctx), info->main_volume, info, .bytes = info->bytes};
         exit_status = conclude(v, status, common->json);
     }
-    job_close(&work);
+    vxs_job_destroy(job);
+    vxs_context_destroy(ctx);
     return exit_status;
 }
 
-int info_fit(const job_options *options, const common_options *common)
+int info_fit(job_options *options, const common_options *common)
 {
-    return (options->file ? fit_job : fit_volume)(options, common);
+    return options->desc.program ? fit_job(options, common) : fit_volume(options, common);
 }

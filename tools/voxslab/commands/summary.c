@@ -17,7 +17,7 @@ phrase shape_text(const vxs_volume_info *volume)
     phrase out;
     snprintf(out.text, sizeof out.text, "%ux%ux%u, %u channel%s of %s", volume->nx, volume->ny,
              volume->nz, volume->channels, volume->channels == 1 ? "" : "s",
-             type_names[volume->type]);
+             vxs_type_name(volume->type));
     return out;
 }
 
@@ -125,22 +125,15 @@ void summary_print_memory(const vxs_volume *volume, uint64_t bytes)
                  summary_device_count(volume) > 1 ? "s" : "");
 }
 
-// The stages of a step, or of `init` where no step runs.
-static const vxs_stage_info *stage_at(const job *work, size_t index)
+void summary_print_job(const vxs_job_info *job)
 {
-    const vxs_kernel *kernel = work->kernels[work->has_steps ? JOB_STEP : JOB_INIT];
-    return kernel ? vxs_kernel_stage(kernel, index) : NULL;
-}
-
-void summary_print_job(const job *work)
-{
-    for (size_t i = 0; i < work->volume_count; i++) {
-        const vxs_volume_info *volume = vxs_volume_describe(work->volumes[i].volume);
+    for (size_t i = 0; job->volumes[i]; i++) {
+        const vxs_volume_info *volume = vxs_volume_describe(job->volumes[i]);
         summary_line(i ? "" : "layout", "%s: %s, as %s", volume->label, shape_text(volume).text,
                      layout_text(volume).text);
     }
     const vxs_stage_info *stage;
-    for (size_t i = 0; (stage = stage_at(work, i)); i++) {
+    for (size_t i = 0; (stage = vxs_kernel_stage(job->kernel, i)); i++) {
         char repeat[32] = "", fuse[32] = "";
         if (stage->repeat > 1)
             snprintf(repeat, sizeof repeat, ", %u times a step", stage->repeat);
@@ -149,25 +142,25 @@ void summary_print_job(const job *work)
         summary_line(i ? "" : "schedule", "%s: %s%s%s", stage->name, schedule_name(stage->schedule),
                      repeat, fuse);
     }
-    summary_print_memory(job_main_volume(work), work->bytes);
+    summary_print_memory(job->main_volume, job->bytes);
 }
 
-static const char *shared_schedule(const job *work)
+static const char *shared_schedule(const vxs_job_info *job)
 {
-    const vxs_stage_info *first = stage_at(work, 0), *stage;
+    const vxs_stage_info *first = vxs_kernel_stage(job->kernel, 0), *stage;
     if (!first)
         return "none";
-    for (size_t i = 1; (stage = stage_at(work, i)); i++)
+    for (size_t i = 1; (stage = vxs_kernel_stage(job->kernel, i)); i++)
         if (stage->schedule != first->schedule)
             return "mixed";
     return schedule_name(first->schedule);
 }
 
-static uint32_t deepest_fusion(const job *work)
+static uint32_t deepest_fusion(const vxs_job_info *job)
 {
     uint32_t deepest = 1;
     const vxs_stage_info *stage;
-    for (size_t i = 0; (stage = stage_at(work, i)); i++)
+    for (size_t i = 0; (stage = vxs_kernel_stage(job->kernel, i)); i++)
         deepest = stage->fuse > deepest ? stage->fuse : deepest;
     return deepest;
 }
@@ -178,24 +171,24 @@ static void volume_json(json_writer *json, const vxs_volume_info *volume)
     json_string(json, "name", volume->label);
     json_size(json, "size", (uint32_t[3]){volume->nx, volume->ny, volume->nz});
     json_uint(json, "channels", volume->channels);
-    json_string(json, "type", type_names[volume->type]);
+    json_string(json, "type", vxs_type_name(volume->type));
     summary_layout_json(json, volume);
     json_uint(json, "bytes", volume->bytes);
     json_close(json);
 }
 
-void summary_job_json(json_writer *json, const job *work)
+void summary_job_json(json_writer *json, const vxs_job_info *job)
 {
-    json_string(json, "schedule", shared_schedule(work));
-    json_uint(json, "fuse", deepest_fusion(work));
+    json_string(json, "schedule", shared_schedule(job));
+    json_uint(json, "fuse", deepest_fusion(job));
     json_open_list(json, "volumes");
-    for (size_t i = 0; i < work->volume_count; i++)
-        volume_json(json, vxs_volume_describe(work->volumes[i].volume));
+    for (size_t i = 0; job->volumes[i]; i++)
+        volume_json(json, vxs_volume_describe(job->volumes[i]));
     json_close(json);
 
     json_open_list(json, "stages");
     const vxs_stage_info *stage;
-    for (size_t i = 0; (stage = stage_at(work, i)); i++) {
+    for (size_t i = 0; (stage = vxs_kernel_stage(job->kernel, i)); i++) {
         json_open_object(json, NULL);
         json_string(json, "name", stage->name);
         json_string(json, "schedule", schedule_name(stage->schedule));

@@ -5,7 +5,8 @@
 #include "cli/json.h"
 #include "cli/names.h"
 #include "cli/report.h"
-#include "job.h"
+
+#include <voxslab/job.h>
 
 /** "128x256x64, 4 channels of float32" */
 phrase shape_text(const vxs_volume_info *volume);
@@ -27,8 +28,8 @@ void summary_print_memory(const vxs_volume *volume, uint64_t bytes);
 
 /** For a planned job: lines for its volumes and schedules, or the keys schedule, fuse, volumes and
  * stages. */
-void summary_print_job(const job *work);
-void summary_job_json(json_writer *json, const job *work);
+void summary_print_job(const vxs_job_info *job);
+void summary_job_json(json_writer *json, const vxs_job_info *job);
 
 /** Prints "label    text" and a newline. */
 void summary_line(const char *label, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,23 @@
+// A job's checkpoint, which resume.c opens and restores and save.c replaces.
+#pragma once
+
+#include "job/checkpoint/folder.h"
+
+typedef struct job_checkpoint {
+    checkpoint_folder folder;
+    uint32_t source; // As in a manifest, of the program that the job runs.
+    manifest saved;  // What the folder holds. It has no volumes if that is nothing.
+    vxs_arena arena; // Holds the arrays of `saved`, once the job has saved.
+} job_checkpoint;
+
+// The saved file of that volume, or NULL.
+static inline const stored_file *vxs_checkpoint_file(const manifest *saved,
+                                                     const job_volume *volume)
+{
+    const job_volume *found =
+        vxs_job_find_volume(saved->volumes, saved->volume_count, volume->desc.label);
+    return found ? &saved->files[found - saved->volumes] : NULL;
+}
+
+// The checksum of the program's text and of the files that it includes.
+vxs_status vxs_checkpoint_source(const vxs_job_desc *desc, uint32_t *checksum);

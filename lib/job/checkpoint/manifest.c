@@ -1,0 +1,377 @@
+// Each kind of line has one function, which both reads and writes it, so the two cannot drift.
+#include "job/checkpoint/manifest.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "support/arguments.h"
+
+// Format 2 adds the types from VXS_INT8 on, doubles, typed tables, and the line "boundary".
+enum { NEWEST_FORMAT = 2, DECIMAL = 10, HEXADECIMAL = 16 };
+
+static const char magic[] = "voxslab-checkpoint ";
+#define LAST_LINE "checksum %08" PRIx32 "\n"
+enum { LAST_LINE_LENGTH = sizeof "checksum 01234567\n" - 1 };
+
+static const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
+static const char *const scalar_names[] = {
+    "float", "int", "uint", "table", "double", "double-table", "int-table", "uint-table", NULL};
+static const struct {
+    uint32_t kind, type, format;
+} scalar_kinds[] = {
+    {VXS_PARAM_FLOAT, VXS_FLOAT32, 1},  {VXS_PARAM_INT, VXS_INT32, 1},
+    {VXS_PARAM_UINT, VXS_UINT32, 1},    {VXS_PARAM_TABLE, VXS_FLOAT32, 1},
+    {VXS_PARAM_DOUBLE, VXS_FLOAT64, 2}, {VXS_PARAM_TABLE, VXS_FLOAT64, 2},
+    {VXS_PARAM_TABLE, VXS_INT32, 2},    {VXS_PARAM_TABLE, VXS_UINT32, 2},
+};
+
+typedef struct coder {
+    vxs_text *out;   // NULL when reading.
+    uint32_t format; // The oldest that has all the words so far.
+    vxs_arena *arena;
+    char *next; // The space or newline before the next word.
+    size_t line;
+    bool has_failed;
+} coder;
+
+uint32_t vxs_manifest_checksum(uint32_t checksum, const void *bytes, size_t size)
+{
+    return size ? (uint32_t)crc32_z(checksum, bytes, size) : checksum;
+}
+
+bool vxs_manifest_is_stored_path(const char *path)
+{
+    static const char prefix[] = "step-";
+    if (strncmp(path, prefix, strlen(prefix)) != 0 || strlen(path) >= STORED_PATH_SIZE)
+        return false;
+    const char *slash = path + strlen(prefix) + strspn(path + strlen(prefix), "0123456789.");
+    return *slash == '/' && slash[1] && slash[1] != '.' && !strchr(slash + 1, '/');
+}
+
+// Words -------------------------------------------------------------------------------------------
+
+static void need_format(coder *c, uint32_t format)
+{
+    c->format = format > c->format ? format : c->format;
+}
+
+// Moves the word over the space before it, which makes room for its end.
+static char *take_word(coder *c)
+{
+    static char none[1];
+    const size_t length = *c->next == ' ' ? strcspn(c->next + 1, " \n") : 0;
+    c->has_failed |= length == 0;
+    if (c->has_failed)
+        return none;
+    char *word = memmove(c->next, c->next + 1, length);
+    word[length] = '\0';
+    c->next += length + 1;
+    return word;
+}
+
+// Writes `number` and returns it, or returns the one that it reads. With `digits` it is in hex.
+static uint64_t code_number(coder *c, uint64_t number, int digits, uint64_t most)
+{
+    if (c->out) {
+        vxs_text_format(c->out, digits ? " %0*" PRIx64 : " %*" PRIu64, digits, number);
+        return number;
+    }
+    const char *word = take_word(c);
+    number = strtoull(word, NULL, digits ? HEXADECIMAL : DECIMAL);
+    c->has_failed |=
+        word[strspn(word, digits ? "0123456789abcdef" : "0123456789")] || number > most;
+    return c->has_failed ? 0 : number;
+}
+
+static void code_count(coder *c, uint32_t *count)
+{
+    *count = (uint32_t)code_number(c, *count, 0, UINT32_MAX);
+}
+
+// Any values of `size` bytes, which is 4 or 8.
+static void code_bits(coder *c, void *values, size_t size, size_t count)
+{
+    for (char *value = values; count-- > 0; value += size) {
+        union {
+            uint32_t narrow;
+            uint64_t wide;
+        } bits = {0};
+        memcpy(&bits, value, size);
+        if (size == sizeof bits.narrow)
+            bits.narrow = (uint32_t)code_number(c, bits.narrow, 8, UINT32_MAX);
+        else
+            bits.wide = code_number(c, bits.wide, 16, UINT64_MAX);
+        memcpy(value, &bits, size);
+    }
+}
+
+static void code_choice(coder *c, const char *const *names, uint32_t *index)
+{
+    if (c->out) {
+        vxs_text_format(c->out, " %s", names[*index]);
+        return;
+    }
+    const char *word = take_word(c);
+    for (*index = 0; names[*index + 1] && strcmp(names[*index], word) != 0;)
+        ++*index;
+    c->has_failed |= strcmp(names[*index], word) != 0;
+}
+
+static void code_type(coder *c, uint32_t *type)
+{
+    if (c->out)
+        vxs_text_format(c->out, " %s", vxs_type_name(*type));
+    else
+        c->has_failed |= vxs_type_parse("a volume", take_word(c), type) != VXS_OK;
+    need_format(c, *type < VXS_INT8 ? 1 : 2);
+}
+
+static void write_text(vxs_text *out, const char *text)
+{
+    vxs_text_add(out, text && *text ? " " : " %");
+    for (; text && *text; text++) {
+        const unsigned char byte = (unsigned char)*text;
+        vxs_text_format(out, byte > ' ' && byte <= '~' && byte != '%' ? "%c" : "%%%02x", byte);
+    }
+}
+
+static const char *take_text(coder *c)
+{
+    char *word = take_word(c), *to = word;
+    if (c->has_failed || strcmp(word, "%") == 0)
+        return NULL;
+    for (const char *from = word; *from; from++, to++) {
+        *to = *from;
+        if (*from == '%' && strspn(from + 1, "0123456789abcdef") >= 2) {
+            *to = (char)strtoul((const char[]){from[1], from[2], '\0'}, NULL, HEXADECIMAL);
+            from += 2;
+        }
+    }
+    *to = '\0';
+    return word;
+}
+
+static void code_optional_text(coder *c, const char **text)
+{
+    if (c->out)
+        write_text(c->out, *text);
+    else
+        *text = take_text(c);
+}
+
+static void code_text(coder *c, const char **text)
+{
+    code_optional_text(c, text);
+    c->has_failed |= !*text;
+}
+
+// Lines -------------------------------------------------------------------------------------------
+
+static bool is_next_line(const coder *c, const char *key)
+{
+    return !c->has_failed && *c->next == '\n' && strncmp(c->next + 1, key, strlen(key)) == 0 &&
+           c->next[1 + strlen(key)] == ' ';
+}
+
+static void code_key(coder *c, const char *key)
+{
+    c->line += !c->has_failed;
+    if (c->out)
+        vxs_text_format(c->out, "\n%s", key);
+    else if (is_next_line(c, key))
+        c->next += 1 + strlen(key);
+    else
+        c->has_failed = true;
+}
+
+// Starts a line that may be left out, and returns whether it is there.
+static bool code_optional_key(coder *c, const char *key, bool is_wanted)
+{
+    const bool is_there = c->out ? is_wanted : is_next_line(c, key);
+    if (is_there)
+        code_key(c, key);
+    return is_there;
+}
+
+static void code_count_line(coder *c, const char *key, uint32_t *count)
+{
+    code_key(c, key);
+    code_count(c, count);
+}
+
+static void code_scalar(coder *c, job_scalar *scalar)
+{
+    uint32_t row = 0;
+    while (c->out &&
+           (scalar_kinds[row].kind != scalar->kind || scalar_kinds[row].type != scalar->type))
+        row++;
+    code_key(c, "scalar");
+    code_text(c, &scalar->name);
+    code_choice(c, scalar_names, &row);
+    code_count(c, &scalar->count);
+    need_format(c, scalar_kinds[row].format);
+    scalar->kind = scalar_kinds[row].kind;
+    scalar->type = scalar_kinds[row].type;
+    const size_t size = vxs_type_bytes(scalar->type);
+    if (!c->out && scalar->count > 0 && scalar->count <= strcspn(c->next, "\n"))
+        scalar->values = vxs_arena_take(c->arena, scalar->count, size);
+    c->has_failed |= !scalar->values;
+    code_bits(c, scalar->values, size, scalar->values ? scalar->count : 0);
+}
+
+static void code_file(coder *c, stored_file *file)
+{
+    const char *path = file->path;
+    code_key(c, "file");
+    code_text(c, &path);
+    c->has_failed |= !path || !vxs_manifest_is_stored_path(path);
+    if (!c->out && !c->has_failed)
+        snprintf(file->path, sizeof file->path, "%s", path);
+    file->bytes = code_number(c, file->bytes, 0, INT64_MAX);
+    code_bits(c, &file->checksum, sizeof file->checksum, 1);
+}
+
+static void code_input(coder *c, job_input *input)
+{
+    vxs_geometry *geometry = &input->geometry;
+    code_text(c, &input->path);
+    code_text(c, &input->format);
+    code_count(c, &input->is_wide);
+    code_count(c, &input->frame);
+    code_key(c, "spacing");
+    code_bits(c, geometry->spacing, sizeof(double), 3);
+    code_optional_text(c, &geometry->unit);
+    code_count_line(c, "affine", &geometry->affine_space);
+    code_bits(c, geometry->affine, sizeof(double), 12);
+    code_count_line(c, "rigid", &geometry->rigid_space);
+    code_bits(c, geometry->rigid, sizeof(double), 12);
+    code_key(c, "time");
+    code_bits(c, &geometry->time_step, sizeof(double), 1);
+    code_bits(c, &geometry->time_origin, sizeof(double), 1);
+    code_optional_text(c, &geometry->time_unit);
+}
+
+static void code_volume(coder *c, job_volume *volume, stored_file *file)
+{
+    vxs_volume_desc *desc = &volume->desc;
+    desc->struct_size = sizeof *desc;
+    code_key(c, "volume");
+    code_text(c, &desc->label);
+    code_count(c, &desc->nx);
+    code_count(c, &desc->ny);
+    code_count(c, &desc->nz);
+    code_count(c, &desc->channels);
+    code_type(c, &desc->type);
+    for (int axis = 0; axis < 3; axis++)
+        code_choice(c, vxs_boundary_names, &desc->boundary[axis]);
+    code_bits(c, &desc->boundary_value, sizeof(float), 1);
+    if (code_optional_key(c, "boundary", desc->exact_boundary_value != 0)) {
+        need_format(c, 2);
+        code_bits(c, &desc->exact_boundary_value, sizeof(double), 1);
+    }
+    code_file(c, file);
+    if (code_optional_key(c, "input", volume->input.path))
+        code_input(c, &volume->input);
+}
+
+static void code_picture(coder *c, picture_scale *picture)
+{
+    code_key(c, "picture");
+    code_text(c, &picture->volume);
+    code_text(c, &picture->name);
+    code_choice(c, picture_kinds, &picture->kind);
+    code_bits(c, picture->window, sizeof(float), 2);
+    code_bits(c, picture->opacity, sizeof(float), 2);
+}
+
+static void code_manifest(coder *c, manifest *m)
+{
+    code_count_line(c, "step", &m->step);
+    code_count_line(c, "steps", &m->steps);
+    code_count_line(c, "every", &m->every);
+    code_key(c, "size");
+    for (int axis = 0; axis < 3; axis++)
+        code_count(c, &m->size[axis]);
+    code_key(c, "source");
+    code_bits(c, &m->source, sizeof m->source, 1);
+    code_count_line(c, "fast-math", &m->fast_math);
+    code_key(c, "kernel");
+    code_optional_text(c, &m->sequence);
+    for (size_t i = 0; i < m->scalar_count; i++)
+        code_scalar(c, &m->scalars[i]);
+    for (size_t i = 0; i < m->volume_count; i++)
+        code_volume(c, &m->volumes[i], &m->files[i]);
+    for (size_t i = 0; i < m->picture_count; i++)
+        code_picture(c, &m->pictures[i]);
+}
+
+// The whole ---------------------------------------------------------------------------------------
+
+void vxs_manifest_format(const manifest *m, vxs_text *text)
+{
+    vxs_text lines = {0};
+    coder c = {.out = &lines, .format = 1};
+    manifest copy = *m;
+    code_manifest(&c, &copy);
+    vxs_text_format(text, "%s%u%s\n", magic, c.format, vxs_text_string(&lines));
+    vxs_text_format(text, LAST_LINE, vxs_manifest_checksum(0, text->data, text->length));
+    text->failed |= lines.failed;
+    vxs_text_free(&lines);
+}
+
+// Returns room for as many items as there are lines that start so.
+static void *take_array(const coder *c, const char *start, size_t size, size_t *count)
+{
+    *count = 0;
+    for (const char *line = c->next; (line = strchr(line, '\n')); line++)
+        *count += strncmp(line + 1, start, strlen(start)) == 0;
+    return vxs_arena_take(c->arena, *count + 1, size);
+}
+
+static bool has_right_checksum(const vxs_text *text)
+{
+    if (text->length < LAST_LINE_LENGTH)
+        return false;
+    char line[LAST_LINE_LENGTH + 1];
+    const size_t length = text->length - LAST_LINE_LENGTH;
+    snprintf(line, sizeof line, LAST_LINE, vxs_manifest_checksum(0, text->data, length));
+    return strcmp(text->data + length, line) == 0;
+}
+
+vxs_status vxs_manifest_parse(const vxs_text *text, const char *path, vxs_arena *arena,
+                              manifest *out)
+{
+    if (strncmp(vxs_text_string(text), magic, strlen(magic)) != 0)
+        return vxs_fail(VXS_ERR_IO, "%s: it is damaged: it does not start as a manifest does",
+                        path);
+    coder c = {.arena = arena, .next = vxs_arena_take(arena, text->length + 1, 1), .line = 1};
+    if (!c.next)
+        return vxs_fail_memory();
+    memcpy(c.next, text->data, text->length);
+    const unsigned long format = strtoul(c.next + strlen(magic), &c.next, DECIMAL);
+    if (format > NEWEST_FORMAT)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "%s: its format has version %lu, and voxslab %s reads up to %d; use a "
+                        "newer voxslab",
+                        path, format, vxs_version(), NEWEST_FORMAT);
+    if (!has_right_checksum(text))
+        return vxs_fail(VXS_ERR_IO,
+                        "%s: it is damaged: it was cut off or changed, and fails its checksum",
+                        path);
+    *out = (manifest){0};
+    out->scalars = take_array(&c, "scalar ", sizeof *out->scalars, &out->scalar_count);
+    out->volumes = take_array(&c, "volume ", sizeof *out->volumes, &out->volume_count);
+    out->files = take_array(&c, "volume ", sizeof *out->files, &out->volume_count);
+    out->pictures = take_array(&c, "picture ", sizeof *out->pictures, &out->picture_count);
+    if (!out->scalars || !out->volumes || !out->files || !out->pictures)
+        return vxs_fail_memory();
+    c.has_failed = format == 0;
+    code_manifest(&c, out);
+    code_key(&c, "checksum");
+    if (c.has_failed)
+        return vxs_fail(VXS_ERR_IO, "%s: it is damaged at line %zu", path, c.line);
+    return VXS_OK;
+}

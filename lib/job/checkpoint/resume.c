@@ -1,0 +1,252 @@
+// Opens a job's checkpoint, and takes over from it what the caller has left out.
+#include <string.h>
+
+#include "job/checkpoint/checkpoint.h"
+#include "job/output/outputs.h"
+#include "job/setup/setup.h"
+
+// For what a job can go on with, though not to the bits of the one that was saved.
+static vxs_status note_change(const vxs_job *job, const char *format, ...) VXS_PRINTF(2, 3);
+static vxs_status note_change(const vxs_job *job, const char *format, ...)
+{
+    vxs_text change = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vxs_text_vformat(&change, format, arguments);
+    va_end(arguments);
+    vxs_text_format(&change, " differs from the checkpoint in %s", job->desc.checkpoint);
+    if (job->desc.allow_changes)
+        vxs_job_warn(job, "%s", vxs_text_string(&change));
+    else
+        vxs_error_format("%s; `allow_changes` goes on with that", vxs_text_string(&change));
+    vxs_text_free(&change);
+    return job->desc.allow_changes ? VXS_OK : VXS_ERR_INVALID;
+}
+
+// Opening -----------------------------------------------------------------------------------------
+
+vxs_status vxs_checkpoint_read_header(const char *folder, vxs_checkpoint_header *header)
+{
+    checkpoint_folder opened;
+    if (!header || header->struct_size < sizeof *header)
+        return vxs_fail(VXS_ERR_INVALID, "the header must start as VXS_CHECKPOINT_HEADER_INIT");
+    VXS_TRY(vxs_checkpoint_folder_open(&opened, folder));
+    if (!vxs_checkpoint_exists(&opened))
+        return vxs_fail(VXS_ERR_NOT_FOUND, "%s holds no checkpoint", folder);
+    vxs_arena arena = {0};
+    manifest m;
+    const vxs_status status = vxs_checkpoint_read(&opened, &arena, &m);
+    if (status == VXS_OK)
+        *header = (vxs_checkpoint_header){header->struct_size, m.step, m.steps, m.fast_math};
+    vxs_arena_free(&arena);
+    return status;
+}
+
+static bool is_same_but_for_spaces(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+static vxs_status resume_options(vxs_job *job, const manifest *saved)
+{
+    vxs_job_desc *desc = &job->desc;
+    if (desc->steps < saved->step)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "`steps` is the total, and the checkpoint in %s is at step %u, past %u",
+                        desc->checkpoint, saved->step, desc->steps);
+    if (desc->size[0] && memcmp(desc->size, saved->size, sizeof desc->size) != 0)
+        return vxs_fail(VXS_ERR_INVALID, "`size` is %s, and the checkpoint in %s is %s",
+                        vxs_job_format_size(desc->size).text, desc->checkpoint,
+                        vxs_job_format_size(saved->size).text);
+    if (!desc->sequence)
+        desc->sequence = saved->sequence;
+    else if (!saved->sequence || !is_same_but_for_spaces(desc->sequence, saved->sequence))
+        VXS_TRY(note_change(job, "`sequence` %s (it was %s)", desc->sequence,
+                            saved->sequence ? saved->sequence : "not given"));
+    if (!vxs_context_describe(job->ctx)->fast_math != !saved->fast_math)
+        VXS_TRY(note_change(job, "`fast_math`"));
+    if (desc->every && saved->every && desc->every != saved->every)
+        VXS_TRY(note_change(job, "`every` %u (it was %u)", desc->every, saved->every));
+    job->info.is_resumed = true;
+    job->info.first_step = saved->step;
+    memcpy(job->info.size, saved->size, sizeof saved->size);
+    return VXS_OK;
+}
+
+vxs_status vxs_job_checkpoint_open(vxs_job *job)
+{
+    const char *path = job->desc.checkpoint;
+    if (!path)
+        return VXS_OK;
+    job_checkpoint *cp = job->checkpoint = vxs_arena_take(&job->arena, 1, sizeof *cp);
+    if (!cp)
+        return vxs_fail_memory();
+    VXS_TRY(vxs_checkpoint_folder_open(&cp->folder, path));
+    if (vxs_job_is_first_rank(job))
+        VXS_TRY(vxs_checkpoint_lock(&cp->folder, &job->logger));
+    const bool exists = vxs_checkpoint_exists(&cp->folder);
+    if (exists && !job->desc.resume)
+        return vxs_fail(VXS_ERR_IO,
+                        "%s holds a checkpoint; `resume` goes on from it. To start again, remove "
+                        "it or name another folder",
+                        path);
+    if (exists)
+        VXS_TRY(vxs_checkpoint_read(&cp->folder, &job->arena, &cp->saved));
+    if (vxs_job_is_first_rank(job))
+        vxs_checkpoint_sweep(&cp->folder, &cp->saved);
+    const uint32_t own = cp->saved.step + exists;
+    uint32_t latest = own;
+    VXS_TRY(vxs_job_greatest(job, &latest));
+    if (latest != own)
+        return vxs_fail(VXS_ERR_IO,
+                        "%s is not the same on all ranks; put it on a disk that they share", path);
+    VXS_TRY(vxs_checkpoint_source(&job->desc, &cp->source));
+    return exists ? resume_options(job, &cp->saved) : VXS_OK;
+}
+
+void vxs_job_checkpoint_close(vxs_job *job)
+{
+    if (!job->checkpoint)
+        return;
+    vxs_checkpoint_unlock(&job->checkpoint->folder);
+    vxs_arena_free(&job->checkpoint->arena);
+}
+
+// Restoring ---------------------------------------------------------------------------------------
+
+static vxs_status resume_scalars(vxs_job *job, const manifest *saved)
+{
+    for (const job_scalar *given = job->scalars; given < job->scalars + job->scalar_count;
+         given++) {
+        const job_scalar *old =
+            vxs_job_find_scalar(saved->scalars, saved->scalar_count, given->name);
+        if (!old || old->kind != given->kind || old->type != given->type ||
+            old->count != given->count ||
+            memcmp(old->values, given->values, (size_t)old->count * vxs_type_bytes(old->type)) != 0)
+            VXS_TRY(note_change(job, "`set_scalar` %s", given->name));
+    }
+    for (const vxs_param_info *p = job->params; p < job->params + job->param_count; p++) {
+        const job_scalar *old = vxs_job_find_scalar(saved->scalars, saved->scalar_count, p->name);
+        if (!old || vxs_job_find_scalar(job->scalars, job->scalar_count, p->name))
+            continue;
+        if (p->kind != old->kind || p->element_type != old->type)
+            return vxs_fail(VXS_ERR_INVALID,
+                            "'%s' has another type than in the checkpoint in %s; give it a value "
+                            "with `set_scalar`",
+                            p->name, job->desc.checkpoint);
+        VXS_TRY(vxs_job_blame(vxs_job_bind_scalar(job, p, old->values, old->count), VXS_ERR_IO));
+    }
+    return VXS_OK;
+}
+
+static bool has_same_boundary(const vxs_volume_desc *a, const vxs_volume_desc *b)
+{
+    uint32_t bits[2]; // Which tell NaNs and zeros apart.
+    memcpy(&bits[0], &a->boundary_value, sizeof *bits);
+    memcpy(&bits[1], &b->boundary_value, sizeof *bits);
+    return memcmp(a->boundary, b->boundary, sizeof a->boundary) == 0 && bits[0] == bits[1] &&
+           a->exact_boundary_value == b->exact_boundary_value;
+}
+
+static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job_volume *volume)
+{
+    const char *name = volume->desc.label, *folder = job->desc.checkpoint;
+    const vxs_volume_desc *old = &saved->desc, *own = &volume->desc;
+    vxs_volume_desc desc = *old;
+    VXS_TRY(vxs_job_apply_volume_options(job, volume, &desc));
+    if (desc.type != old->type)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "`store` makes '%s' %s, and the checkpoint in %s holds it as %s", name,
+                        vxs_type_name(desc.type), folder, vxs_type_name(old->type));
+    if (volume->is_callers && (own->nx != old->nx || own->ny != old->ny || own->nz != old->nz ||
+                               own->channels != old->channels || own->type != old->type))
+        return vxs_fail(
+            VXS_ERR_INVALID,
+            "the `volume` for '%s' has another shape or type than in the checkpoint in %s", name,
+            folder);
+    if (!has_same_boundary(&desc, old))
+        VXS_TRY(note_change(job, "`boundary` %s for '%s'",
+                            volume->boundary ? volume->boundary : job->boundary, name));
+    const char *path = volume->input.path, *first = saved->input.path;
+    if (path && (!first || strcmp(path, first) != 0))
+        vxs_job_warn(job, "`input` %s=%s is not loaded: the checkpoint in %s began with %s", name,
+                     path, folder, first ? first : "no file for it");
+    volume->input = saved->input;
+    volume->desc = desc;
+    return VXS_OK;
+}
+
+static vxs_status resume_volumes(vxs_job *job, const manifest *saved)
+{
+    FOR_EACH_VOLUME (old, saved)
+        if (!vxs_job_find_volume(job->volumes, job->volume_count, old->desc.label))
+            return vxs_fail(VXS_ERR_INVALID,
+                            "the checkpoint in %s has a volume '%s', and this run has none",
+                            job->desc.checkpoint, old->desc.label);
+    FOR_EACH_VOLUME (volume, job) {
+        const char *name = volume->desc.label;
+        const job_volume *old = vxs_job_find_volume(saved->volumes, saved->volume_count, name);
+        if (!old)
+            return vxs_fail(VXS_ERR_INVALID, "the checkpoint in %s has no volume '%s'",
+                            job->desc.checkpoint, name);
+        VXS_TRY(resume_volume(job, old, volume));
+    }
+    return VXS_OK;
+}
+
+// What the caller has given comes first.
+static void resume_picture(job_output *out, const picture_scale *scale)
+{
+    vxs_picture_desc *desc = &out->picture;
+    if (strcmp(scale->volume, out->source->desc.label) != 0 ||
+        strcmp(scale->name, vxs_path_name(out->path)) != 0 || scale->kind != desc->kind)
+        return;
+    if (desc->window[0] == desc->window[1])
+        memcpy(desc->window, scale->window, sizeof desc->window);
+    if (desc->opacity[0] == desc->opacity[1])
+        memcpy(desc->opacity, scale->opacity, sizeof desc->opacity);
+}
+
+vxs_status vxs_job_checkpoint_restore(vxs_job *job)
+{
+    const job_checkpoint *cp = job->checkpoint;
+    const manifest *saved = &cp->saved;
+    if (cp->source != saved->source)
+        VXS_TRY(note_change(job, "%s, or a file that it includes,", job->desc.program));
+    VXS_TRY(resume_scalars(job, saved));
+    VXS_TRY(vxs_job_check_scalars(job));
+    VXS_TRY(resume_volumes(job, saved));
+    if (!job->info.every && job->outputs)
+        job->info.every = saved->every;
+    FOR_EACH_OUTPUT (out, job)
+        for (size_t i = 0; i < saved->picture_count; i++)
+            resume_picture(out, &saved->pictures[i]);
+    uint32_t ranks;
+    for (size_t i = vxs_context_rank(job->ctx, &ranks); i < saved->volume_count; i += ranks)
+        VXS_TRY(vxs_checkpoint_verify(&cp->folder, &saved->files[i]));
+    vxs_kernel_destroy(job->kernels[JOB_INIT]);
+    job->kernels[JOB_INIT] = NULL;
+    return job->kernels[JOB_STEP] ? vxs_kernel_set_step(job->kernels[JOB_STEP], saved->step)
+                                  : VXS_OK;
+}
+
+vxs_status vxs_job_checkpoint_load(vxs_job *job)
+{
+    const job_checkpoint *cp = job->checkpoint;
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; job->info.is_resumed && status == VXS_OK && i < job->volume_count; i++) {
+        const stored_file *file = vxs_checkpoint_file(&cp->saved, &job->volumes[i]);
+        vxs_reader *reader;
+        status = vxs_reader_open(vxs_checkpoint_path(&cp->folder, file->path).text,
+                                 VXS_READER_DESC(.max_bytes = UINT64_MAX), &reader);
+        if (status == VXS_OK)
+            status = vxs_reader_load(reader, job->volumes[i].volume);
+        vxs_reader_destroy(reader);
+    }
+    return status;
+}

@@ -1,0 +1,71 @@
+// A checkpoint knows its program by the text, not by what the core makes of it, which differs by
+// device and by release.
+#include <stdio.h>
+#include <string.h>
+
+#include "job/checkpoint/checkpoint.h"
+
+typedef struct source_file {
+    struct source_file *next;
+    uint64_t identity[2];
+    vxs_text path;
+} source_file;
+
+// A pipe cannot be read again, and a missing file may be named in a branch that is not taken.
+static vxs_status add_file(vxs_arena *arena, source_file **list, const char *beside,
+                           const char *name)
+{
+    vxs_text path = {0};
+    vxs_path_beside(beside, name, &path);
+    const vxs_path_facts facts = vxs_path_describe(vxs_text_string(&path), true);
+    while (*list && memcmp((*list)->identity, facts.identity, sizeof facts.identity) != 0)
+        list = &(*list)->next;
+    vxs_status status = vxs_text_status(&path);
+    if (facts.kind == VXS_PATH_FILE && !*list) {
+        if ((*list = vxs_arena_take(arena, 1, sizeof **list))) {
+            **list =
+                (source_file){.identity = {facts.identity[0], facts.identity[1]}, .path = path};
+            return status;
+        }
+        status = vxs_fail_memory();
+    }
+    vxs_text_free(&path);
+    return status;
+}
+
+// Adds `text` to the checksum and its includes to the list, and frees it.
+static vxs_status add_text(vxs_arena *arena, source_file **list, const char *path, vxs_text *text,
+                           uint32_t *checksum)
+{
+    vxs_status status = vxs_text_status(text);
+    *checksum = vxs_manifest_checksum(*checksum, text->data, text->length);
+    for (size_t at = 0, length; status == VXS_OK && at < text->length; at += length + 1) {
+        char *line = text->data + at, name[FULL_PATH_SIZE];
+        line[length = strcspn(line, "\n")] = '\0';
+        const char *sign = strchr(line, '#');
+        if (sign && sscanf(sign, "# include \"%4095[^\"]", name) == 1)
+            status = add_file(arena, list, path, name);
+    }
+    vxs_text_free(text);
+    return status;
+}
+
+vxs_status vxs_checkpoint_source(const vxs_job_desc *desc, uint32_t *checksum)
+{
+    vxs_arena arena = {0};
+    source_file *list = NULL;
+    vxs_text text = {0};
+    *checksum = 0;
+    if (desc->source)
+        vxs_text_add(&text, desc->source);
+    vxs_status status = desc->source ? add_text(&arena, &list, desc->program, &text, checksum)
+                                     : add_file(&arena, &list, "", desc->program);
+    for (source_file *file = list; file; file = file->next) {
+        if (status == VXS_OK && vxs_file_read(file->path.data, SIZE_MAX / 2, &text) == VXS_OK)
+            status = add_text(&arena, &list, file->path.data, &text, checksum);
+        vxs_text_free(&text);
+        vxs_text_free(&file->path);
+    }
+    vxs_arena_free(&arena);
+    return status;
+}

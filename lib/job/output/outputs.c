@@ -1,0 +1,212 @@
+#include "job/output/outputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/arguments.h"
+#include "support/desc.h"
+
+static const char picture_extension[] = ".png";
+
+void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path)
+{
+    const size_t stem =
+        strlen(out->path) -
+        (out->is_picture ? strlen(picture_extension) : vxs_path_extension_length(out->path));
+    vxs_text_format(path, "%.*s_%06u%s", (int)stem, out->path, step, out->path + stem);
+}
+
+static vxs_path_facts describe_folder(const char *path)
+{
+    vxs_text folder = {0};
+    vxs_path_beside(path, ".", &folder);
+    const vxs_path_facts facts = vxs_path_describe(vxs_text_string(&folder), true);
+    vxs_text_free(&folder);
+    return facts;
+}
+
+// The files need not exist yet, so their folders are compared.
+static bool is_same_file(const char *a, const char *b)
+{
+    const vxs_path_facts folder_a = describe_folder(a), folder_b = describe_folder(b);
+    return strcmp(vxs_path_name(a), vxs_path_name(b)) == 0 && folder_a.kind == VXS_PATH_FOLDER &&
+           memcmp(folder_a.identity, folder_b.identity, sizeof folder_a.identity) == 0;
+}
+
+vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
+                              const vxs_job_output_desc *desc)
+{
+    job_volume *source;
+    vxs_job_output_desc given;
+    VXS_TRY(vxs_job_volume_named(job, name, &source));
+    VXS_TRY(vxs_desc_copy(desc, "vxs_job_output_desc", &given, sizeof given));
+    if (!path || given.unused)
+        return vxs_fail(VXS_ERR_INVALID, "an output needs a path, and `unused` must be zero");
+    job_output **end = &job->outputs;
+    for (; *end; end = &(*end)->next)
+        if (is_same_file((*end)->path, path))
+            return vxs_fail(VXS_ERR_INVALID, "the outputs name the file %s twice", path);
+    job_output *out = vxs_arena_take(&job->arena, 1, sizeof *out);
+    if (!out)
+        return vxs_fail_memory();
+    *out = (job_output){
+        .path = path,
+        .source = source,
+        .is_picture = vxs_path_has_extension(path, picture_extension),
+        .has_type = given.type != NULL,
+        .desc = *VXS_WRITER_DESC(.encoding = given.encoding, .is_wide = given.is_wide,
+                                 .log = job->logger.callback, .log_user = job->logger.user)};
+    VXS_TRY(vxs_job_keep_string(job, &out->path));
+    if (given.type)
+        VXS_TRY(vxs_type_parse("`type`", given.type, &out->desc.type));
+    vxs_picture_desc *picture = &out->picture;
+    VXS_TRY(vxs_desc_copy(given.picture, "vxs_picture_desc", picture, sizeof *picture));
+    picture->struct_size = sizeof *picture;
+    if (picture->position)
+        picture->position = memcpy(out->position, picture->position, sizeof out->position);
+    if (picture->angles)
+        picture->angles = memcpy(out->angles, picture->angles, sizeof out->angles);
+    *end = out;
+    return VXS_OK;
+}
+
+// Checking ----------------------------------------------------------------------------------------
+
+static bool can_lend_geometry(const job_volume *lender, const job_volume *volume)
+{
+    const vxs_geometry *g = &lender->input.geometry;
+    return (g->affine_space || g->rigid_space || g->spacing[0] != 0) &&
+           lender->desc.nx == volume->desc.nx && lender->desc.ny == volume->desc.ny &&
+           lender->desc.nz == volume->desc.nz;
+}
+
+// A volume lies where its own input does, else where an input of its size does. One that shares
+// the grid comes before one that is only sampled.
+static const job_input *geometry_source(const vxs_job *job, const job_volume *volume)
+{
+    if (can_lend_geometry(volume, volume))
+        return &volume->input;
+    const job_volume *found = NULL;
+    FOR_EACH_VOLUME (other, job)
+        if (can_lend_geometry(other, volume) && (!found || (found->any_size && !other->any_size)))
+            found = other;
+    return found ? &found->input : NULL;
+}
+
+static void complete_output(const vxs_job *job, job_output *out)
+{
+    const vxs_volume_desc *volume = &out->source->desc;
+    vxs_writer_desc *desc = &out->desc;
+    desc->nx = volume->nx;
+    desc->ny = volume->ny;
+    desc->nz = volume->nz;
+    desc->channels = volume->channels;
+    // The types below VXS_INT8 are compact ways to store a kernel's floats.
+    const bool is_compact = volume->type < VXS_INT8 && out->source->param->element_type < VXS_INT8;
+    if (!out->has_type)
+        desc->type = is_compact ? VXS_FLOAT32 : volume->type;
+    const job_input *input = geometry_source(job, out->source);
+    out->picture.geometry = desc->geometry = input ? &out->geometry : NULL;
+    if (!input)
+        return;
+    out->geometry = input->geometry;
+    out->geometry.struct_size = sizeof out->geometry;
+    out->geometry.time_origin += input->frame * out->geometry.time_step;
+    const char *format = vxs_path_format(out->path);
+    if (format && strcmp(format, "nifti") == 0 && strcmp(input->format, "nifti") == 0)
+        desc->is_wide |= input->is_wide;
+}
+
+static vxs_status check_picture(const vxs_job *job, const job_output *out)
+{
+    const vxs_picture_desc *picture = &out->picture;
+    const uint32_t size[3] = {out->desc.nx, out->desc.ny, out->desc.nz};
+    for (uint32_t axis = 0; picture->position && axis < 3; axis++)
+        if ((picture->axis == VXS_ACROSS_ALL || picture->axis == VXS_ACROSS_X + axis) &&
+            picture->position[axis] >= size[axis])
+            return vxs_fail(VXS_ERR_INVALID,
+                            "`position`: %c runs from 0 to %u, and has no slice %u", "xyz"[axis],
+                            size[axis] - 1, picture->position[axis]);
+    if (picture->colours != VXS_COLOURS_AUTO && out->desc.channels > 1)
+        vxs_job_warn(job, "a volume's channels are its colours, so `colours` has no effect on %s",
+                     out->path);
+    return VXS_OK;
+}
+
+static vxs_status check_path(const job_output *out, const char *path)
+{
+    const vxs_status status =
+        out->is_picture ? vxs_picture_check(path) : vxs_writer_check(path, &out->desc);
+    if (status != VXS_OK && !out->is_picture && vxs_path_extension_length(path) == 0)
+        vxs_error_format("%s; .png gives a picture", vxs_last_error());
+    return vxs_job_blame(status, VXS_ERR_IO);
+}
+
+static bool is_in_series(const vxs_job *job, const job_output *out, const char *path)
+{
+    const char *number = strrchr(vxs_path_name(path), '_');
+    const unsigned long step = number ? strtoul(number + 1, NULL, 10) : 0;
+    if (step == 0 || step > job->desc.steps || step % job->info.every != 0)
+        return false;
+    vxs_text member = {0};
+    vxs_job_member_path(out, (uint32_t)step, &member);
+    const bool is_member = is_same_file(vxs_text_string(&member), path);
+    vxs_text_free(&member);
+    return is_member;
+}
+
+static vxs_status check_clash(const vxs_job *job, const job_output *out, const char *path)
+{
+    vxs_text target = {0};
+    vxs_path_resolve(path, &target);
+    const bool clashes =
+        is_in_series(job, out, path) || is_in_series(job, out, vxs_text_string(&target));
+    vxs_text_free(&target);
+    if (clashes)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "the series of %s would overwrite %s; give the output another name",
+                        out->path, path);
+    return VXS_OK;
+}
+
+// A run that starts from a member of a series counts its steps from 0 again.
+static vxs_status check_series(const vxs_job *job, const job_output *out)
+{
+    FOR_EACH_VOLUME (volume, job)
+        if (volume->input.path)
+            VXS_TRY(check_clash(job, out, volume->input.path));
+    FOR_EACH_OUTPUT (other, job)
+        VXS_TRY(check_clash(job, out, other->path));
+    if (!vxs_job_is_first_rank(job))
+        return VXS_OK;
+    VXS_TRY(vxs_job_pvd_check(out));
+    vxs_text longest = {0};
+    vxs_job_member_path(out, job->desc.steps - job->desc.steps % job->info.every, &longest);
+    const vxs_status status = longest.failed ? vxs_fail_memory() : check_path(out, longest.data);
+    vxs_text_free(&longest);
+    return status;
+}
+
+vxs_status vxs_job_outputs_check(vxs_job *job)
+{
+    FOR_EACH_OUTPUT (out, job) {
+        complete_output(job, out);
+        if (out->is_picture)
+            VXS_TRY(check_picture(job, out));
+        if (vxs_job_is_first_rank(job))
+            VXS_TRY(check_path(out, out->path));
+        if (job->info.every)
+            VXS_TRY(check_series(job, out));
+    }
+    return VXS_OK;
+}
+
+// Writing -----------------------------------------------------------------------------------------
+
+vxs_status vxs_job_outputs_write(vxs_job *job)
+{
+    FOR_EACH_OUTPUT (out, job)
+        VXS_TRY(out->is_picture ? vxs_picture_save(out->source->volume, out->path, &out->picture)
+                                : vxs_volume_save(out->source->volume, out->path, &out->desc));
+    return VXS_OK;
+}

@@ -1,0 +1,32 @@
+// One output file, for outputs.c, series.c, pvd.c and checkpoints.
+#pragma once
+
+#include "job/setup/files.h"
+#include "support/file.h"
+
+typedef struct job_output {
+    struct job_output *next;
+    const char *path;
+    const job_volume *source;
+    bool is_picture, has_type;
+    vxs_writer_desc desc;
+    vxs_geometry geometry;
+    vxs_picture_desc picture; // Keeps its first window and opacity, so a series can be compared.
+    uint32_t position[3];
+    double angles[2];
+
+    // The member of its series that is being written, if that path is not empty.
+    vxs_text member_path;
+    vxs_picture *member_picture;
+    void *member_values; // In the stored type. NULL: the volume's host copy holds them.
+} job_output;
+
+#define FOR_EACH_OUTPUT(out, job) for (job_output *out = (job)->outputs; out; out = out->next)
+
+// Appends STEM_000120.EXT.
+void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path);
+
+// A series of STEM.vti is listed in STEM.pvd; for other outputs these do nothing. The first checks
+// that the list can be written. The second replaces it, with the members up to step `last`.
+vxs_status vxs_job_pvd_check(const job_output *out);
+vxs_status vxs_job_pvd_write(const vxs_job *job, const job_output *out, uint32_t last);

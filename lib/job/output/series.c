@@ -1,0 +1,151 @@
+// Writes the members of a series on a second thread, while the next steps run.
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/output/outputs.h"
+#include "support/os.h"
+
+// While the thread runs, it alone uses this and the outputs' members.
+typedef struct job_series {
+    const vxs_job *job;
+    vxs_thread *thread;
+    uint32_t step;
+    vxs_status status;
+    vxs_text failure;
+    vxs_text messages; // For the log, which hears only the caller's thread: level, text, NUL.
+} job_series;
+
+static void hold_message(void *user, uint32_t level, const char *message)
+{
+    job_series *series = user;
+    vxs_text_append(&series->messages, &(char){(char)level}, 1);
+    vxs_text_append(&series->messages, message, strlen(message) + 1);
+}
+
+static vxs_status write_values(job_series *series, const job_output *out)
+{
+    float *host_copy = NULL;
+    if (!out->member_values)
+        VXS_TRY(vxs_volume_wait(out->source->volume, &host_copy));
+    vxs_writer_desc desc = out->desc;
+    desc.log = hold_message;
+    desc.log_user = series;
+    vxs_writer *writer;
+    VXS_TRY(vxs_writer_open(out->member_path.data, &desc, &writer));
+    vxs_status status = host_copy ? vxs_writer_write(writer, desc.nz, host_copy)
+                                  : vxs_writer_write_as(writer, desc.nz, out->source->desc.type,
+                                                        out->member_values);
+    if (status == VXS_OK)
+        status = vxs_writer_finish(writer);
+    vxs_writer_destroy(writer);
+    return status;
+}
+
+static vxs_status write_members(job_series *series)
+{
+    FOR_EACH_OUTPUT (out, series->job) {
+        if (out->is_picture)
+            VXS_TRY(vxs_picture_write(out->member_picture, out->member_path.data));
+        else if (out->member_path.length)
+            VXS_TRY(write_values(series, out));
+        VXS_TRY(vxs_job_pvd_write(series->job, out, series->step));
+    }
+    return VXS_OK;
+}
+
+static void run_writer(void *user)
+{
+    job_series *series = user;
+    series->status = write_members(series);
+    if (series->status != VXS_OK)
+        vxs_text_add(&series->failure, vxs_last_error());
+}
+
+vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status)
+{
+    job_series *series = job->series;
+    if (!series)
+        return status;
+    vxs_thread_join(&series->thread);
+    const char *messages = series->messages.data;
+    for (size_t at = 0; at < series->messages.length; at += strlen(messages + at) + 1)
+        vxs_log(&job->logger, (uint32_t)messages[at], "%s", messages + at + 1);
+    if (status == VXS_OK && series->status != VXS_OK)
+        status = vxs_fail(series->status, "%s", vxs_text_string(&series->failure));
+    FOR_EACH_OUTPUT (out, job) {
+        vxs_text_free(&out->member_path);
+        vxs_picture_destroy(out->member_picture);
+        out->member_picture = NULL;
+    }
+    vxs_text_free(&series->messages);
+    vxs_text_free(&series->failure);
+    free(series);
+    job->series = NULL;
+    return status;
+}
+
+// The host copy holds floats, and is downloaded while the next steps run. A caller may be using
+// that of its own volume.
+static vxs_status download(vxs_job *job, job_output *out)
+{
+    const vxs_volume_desc *desc = &out->source->desc;
+    if (vxs_type_fits_float(desc->type) && !out->source->is_callers)
+        return vxs_volume_begin_download(out->source->volume);
+    const size_t rows = (size_t)desc->ny * desc->nz;
+    const size_t row_bytes = (size_t)desc->nx * desc->channels * vxs_type_bytes(desc->type);
+    if (!out->member_values && !(out->member_values = vxs_arena_take(&job->arena, rows, row_bytes)))
+        return vxs_fail_memory();
+    return vxs_volume_read_array(
+        out->source->volume, NULL,
+        VXS_ARRAY_DESC(.type = desc->type, .data = out->member_values, .bytes = rows * row_bytes));
+}
+
+static vxs_status take_values(vxs_job *job, job_output *out)
+{
+    for (const job_output *earlier = job->outputs; earlier != out; earlier = earlier->next) {
+        if (earlier->source == out->source && !earlier->is_picture && earlier->member_path.length) {
+            out->member_values = earlier->member_values;
+            return VXS_OK;
+        }
+    }
+    // A volume that is not whole may be larger than the host's memory. It is saved at once, which
+    // needs only a few slices there.
+    vxs_volume *volume = out->source->volume;
+    const bool is_whole = vxs_volume_describe(volume)->placement == VXS_PLACEMENT_WHOLE;
+    vxs_status status = is_whole ? download(job, out) : VXS_ERR_NO_MEMORY;
+    if (status == VXS_ERR_NO_MEMORY) {
+        status = vxs_volume_save(volume, out->member_path.data, &out->desc);
+        vxs_text_free(&out->member_path);
+    }
+    return status;
+}
+
+static vxs_status take_picture(job_output *out)
+{
+    VXS_TRY(vxs_picture_create(out->source->volume, &out->picture, &out->member_picture));
+    const vxs_picture_info *info = vxs_picture_describe(out->member_picture);
+    memcpy(out->picture.window, info->window, sizeof info->window);
+    memcpy(out->picture.opacity, info->opacity, sizeof info->opacity);
+    return VXS_OK;
+}
+
+vxs_status vxs_job_series_begin(vxs_job *job)
+{
+    VXS_TRY(vxs_job_series_wait(job, VXS_OK));
+    if (!(job->series = malloc(sizeof *job->series)))
+        return vxs_fail_memory();
+    *job->series = (job_series){.job = job, .step = job->info.step};
+    // Pictures come first, as reading their slices would wait for a download.
+    FOR_EACH_OUTPUT (out, job) {
+        vxs_job_member_path(out, job->info.step, &out->member_path);
+        VXS_TRY(vxs_text_status(&out->member_path));
+        if (out->is_picture)
+            VXS_TRY(take_picture(out));
+    }
+    FOR_EACH_OUTPUT (out, job)
+        if (!out->is_picture)
+            VXS_TRY(take_values(job, out));
+    if (vxs_job_is_first_rank(job))
+        job->series->thread = vxs_thread_start(run_writer, job->series);
+    return VXS_OK;
+}

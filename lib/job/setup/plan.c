@@ -1,0 +1,124 @@
+// Makes a job's volumes, and places them so that `init` and the steps both fit.
+#include "job/setup/setup.h"
+
+static void raise_peak(vxs_job *job, uint64_t bytes)
+{
+    if (bytes > job->info.bytes)
+        job->info.bytes = bytes;
+}
+
+void vxs_job_note_memory(vxs_job *job)
+{
+    raise_peak(job, vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES));
+}
+
+// Slabs that visit a device are gone when a call returns, so only a plan tells of them.
+static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps)
+{
+    uint64_t bytes = 0;
+    const vxs_status status = vxs_kernel_plan(job->kernels[which], steps, &bytes);
+    raise_peak(job, bytes);
+    return status;
+}
+
+vxs_status vxs_job_prepare_kernel(vxs_job *job, int which, uint32_t steps)
+{
+    VXS_TRY(plan_kernel(job, which, steps));
+    VXS_TRY(vxs_kernel_prepare(job->kernels[which], steps));
+    vxs_job_note_memory(job);
+    return VXS_OK;
+}
+
+bool vxs_job_has_placement(const vxs_job *job, uint32_t placement)
+{
+    FOR_EACH_VOLUME (volume, job)
+        if (vxs_volume_describe(volume->volume)->placement == placement)
+            return true;
+    return false;
+}
+
+// Whole volumes keep the second copies of both `init` and the step. Where those do not fit
+// together, the two take turns.
+static vxs_status plan_whole(vxs_job *job)
+{
+    uint64_t bytes = 0;
+    const vxs_status status = vxs_kernel_plan(job->kernels[JOB_WHOLE], 1, &bytes);
+    const bool must_fit = vxs_context_describe(job->ctx)->keep_whole;
+    if (must_fit || (status == VXS_OK && !vxs_job_has_placement(job, VXS_PLACEMENT_SPLIT) &&
+                     !vxs_job_has_placement(job, VXS_PLACEMENT_STREAMED)))
+        raise_peak(job, bytes);
+    return status == VXS_ERR_TOO_LARGE && !must_fit ? VXS_OK : status;
+}
+
+// The step comes before `init`, which then keeps its slabs, and after it, to have the last word.
+static vxs_status plan_kernels(vxs_job *job, uint32_t steps)
+{
+    if (job->kernels[JOB_INIT] && steps) {
+        VXS_TRY(plan_whole(job));
+        VXS_TRY(plan_kernel(job, JOB_STEP, steps));
+    }
+    if (job->kernels[JOB_INIT])
+        VXS_TRY(plan_kernel(job, JOB_INIT, 1));
+    return steps ? plan_kernel(job, JOB_STEP, steps) : VXS_OK;
+}
+
+static vxs_status make_volume(const vxs_job *job, job_volume *volume)
+{
+    vxs_volume_desc *desc = &volume->desc;
+    const uint32_t *modes = desc->boundary;
+    if (volume->is_callers)
+        return vxs_volume_set_exact_boundary(
+            volume->volume, modes[0], modes[1], modes[2],
+            desc->exact_boundary_value != 0 ? desc->exact_boundary_value : desc->boundary_value);
+    const bool needs_image = volume->param->is_texture && job->desc.storage == VXS_STORAGE_AUTO;
+    desc->storage = needs_image ? VXS_STORAGE_IMAGE : job->desc.storage;
+    return vxs_volume_create(job->ctx, desc, &volume->volume);
+}
+
+static vxs_status bind_kernel(vxs_job *job, int which, vxs_progress_fn progress)
+{
+    vxs_kernel_desc desc = job->kernel_desc;
+    desc.struct_size = sizeof desc;
+    desc.progress = which == JOB_STEP ? progress : NULL;
+    desc.progress_user = job;
+    if (which != JOB_STEP && desc.tune == VXS_TUNE_THOROUGH)
+        desc.tune = VXS_TUNE_AUTO;
+    // Asking `init` for a depth would move volumes away from where the step wants them.
+    if (which == JOB_INIT && desc.fuse > 1)
+        desc.fuse = 0;
+    VXS_TRY(vxs_kernel_configure(job->kernels[which], &desc));
+    FOR_EACH_VOLUME (volume, job)
+        if (vxs_job_kernel_param(job->kernels[which], volume->desc.label))
+            VXS_TRY(vxs_kernel_set_volume(job->kernels[which], volume->desc.label, volume->volume));
+    return VXS_OK;
+}
+
+static vxs_volume *main_volume(const vxs_job *job)
+{
+    FOR_EACH_VOLUME (volume, job)
+        if (job->kernels[JOB_STEP] ? volume->is_stepped : volume->param->is_written)
+            return volume->volume;
+    return job->volumes->volume;
+}
+
+vxs_status vxs_job_plan(vxs_job *job, uint32_t steps, vxs_progress_fn progress)
+{
+    vxs_volume **list = vxs_arena_take(&job->arena, job->volume_count + 1, sizeof(vxs_volume *));
+    if (!list)
+        return vxs_fail_memory();
+    for (size_t i = 0; i < job->volume_count; i++) {
+        VXS_TRY(make_volume(job, &job->volumes[i]));
+        list[i] = job->volumes[i].volume;
+    }
+    for (int which = 0; which < JOB_KERNELS; which++)
+        if (job->kernels[which])
+            VXS_TRY(bind_kernel(job, which, progress));
+    const vxs_status status = plan_kernels(job, steps);
+    vxs_job_note_memory(job);
+    if (status == VXS_OK) {
+        job->info.volumes = list;
+        job->info.main_volume = main_volume(job);
+        job->info.kernel = job->kernels[steps ? JOB_STEP : JOB_INIT];
+    }
+    return status;
+}

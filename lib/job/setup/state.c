@@ -1,0 +1,102 @@
+#include "job/setup/state.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "support/text.h"
+
+vxs_status vxs_job_keep_string(vxs_job *job, const char **string)
+{
+    if (!*string)
+        return VXS_OK;
+    const size_t size = strlen(*string) + 1;
+    char *copy = vxs_arena_take(&job->arena, size, 1);
+    if (!copy)
+        return vxs_fail_memory();
+    *string = memcpy(copy, *string, size);
+    return VXS_OK;
+}
+
+const vxs_param_info *vxs_job_kernel_param(const vxs_kernel *kernel, const char *name)
+{
+    const vxs_param_info *param;
+    for (size_t i = 0; kernel && (param = vxs_kernel_param(kernel, i)); i++)
+        if (strcmp(param->name, name) == 0)
+            return param;
+    return NULL;
+}
+
+job_volume *vxs_job_find_volume(job_volume *volumes, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(volumes[i].desc.label, name) == 0)
+            return &volumes[i];
+    return NULL;
+}
+
+job_scalar *vxs_job_find_scalar(job_scalar *scalars, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(scalars[i].name, name) == 0)
+            return &scalars[i];
+    return NULL;
+}
+
+vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_volume,
+                               const vxs_param_info **out)
+{
+    const vxs_param_info *end = job->params + job->param_count;
+    if (!name)
+        return vxs_fail(VXS_ERR_INVALID, "a name is missing");
+    for (*out = job->params; *out < end; ++*out) {
+        if (strcmp((*out)->name, name) != 0)
+            continue;
+        if (((*out)->kind == VXS_PARAM_VOLUME) == is_volume)
+            return VXS_OK;
+        return vxs_fail(VXS_ERR_INVALID, "'%s' is %s", name,
+                        is_volume ? "not a volume; give it a value with `set_scalar`"
+                                  : "a volume; load it with `input`");
+    }
+    vxs_text choices = {0};
+    for (const vxs_param_info *param = job->params; param < end; param++)
+        if ((param->kind == VXS_PARAM_VOLUME) == is_volume)
+            vxs_text_list(&choices, param->name);
+    vxs_error_format("the run has no %s '%s'; it has %s", is_volume ? "volume" : "scalar", name,
+                     choices.length ? vxs_text_string(&choices) : "none");
+    vxs_text_free(&choices);
+    return VXS_ERR_INVALID;
+}
+
+vxs_status vxs_job_volume_named(const vxs_job *job, const char *name, job_volume **out)
+{
+    const vxs_param_info *param;
+    VXS_TRY(vxs_job_require_phase(job, 0));
+    VXS_TRY(vxs_job_param_named(job, name, true, &param));
+    *out = vxs_job_find_volume(job->volumes, job->volume_count, name);
+    return VXS_OK;
+}
+
+vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase)
+{
+    if (job && job->phase <= phase)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID, "%s",
+                    !job                       ? "the call needs a job"
+                    : job->phase == JOB_FAILED ? "the job has failed, and can only be destroyed"
+                                               : "the job is checked, so only scalars can change");
+}
+
+vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number)
+{
+    uint32_t complement = ~*number;
+    VXS_TRY(vxs_context_least(job->ctx, &complement));
+    *number = ~complement;
+    return VXS_OK;
+}
+
+vxs_job_size_text vxs_job_format_size(const uint32_t size[3])
+{
+    vxs_job_size_text out;
+    snprintf(out.text, sizeof out.text, "%ux%ux%u", size[0], size[1], size[2]);
+    return out;
+}

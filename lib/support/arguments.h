@@ -1,0 +1,17 @@
+// A kernel's arguments as text, which the tool's flags and the library of jobs share.
+#pragma once
+
+#include "support/error.h"
+
+// Indexed by the VXS_BOUNDARY_* constant, and ends with NULL.
+extern const char *const vxs_boundary_names[];
+
+// Reads a VXS_FLOAT32 or a VXS_FLOAT64 with the spaces around it, rounding once. Returns what
+// follows, or NULL if there is no number or it is past the type's range.
+const char *vxs_parse_real(const char *text, uint32_t type, double *value);
+
+// Reads a type's name, or MODE[,MODE,MODE] with the constant as that `type`. A refusal starts with
+// `option`.
+vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type);
+vxs_status vxs_boundary_parse(const char *option, const char *text, uint32_t type,
+                              uint32_t modes[3], double *constant);

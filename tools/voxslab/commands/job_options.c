@@ -1,0 +1,104 @@
+#include "commands/job_options.h"
+
+#include "cli/names.h"
+#include "cli/report.h"
+#include "support/arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// `value` is a part of `text`. Whatever comes before the '=' is its name.
+static int append(const option *opt, const char *text, const char *value)
+{
+    if (value == text + 1 || !*value)
+        return fail_usage("--%s takes %s, not '%s'", opt->name, opt->value, text);
+    setting_list *list = opt->target;
+    setting *items = realloc(list->items, (list->count + 1) * sizeof *items);
+    if (!items)
+        return fail_memory();
+    list->items = items;
+    char *name = value == text ? NULL : strndup(text, (size_t)(value - text) - 1);
+    items[list->count++] = (setting){name, value};
+    return name || value == text ? EXIT_DONE : fail_memory();
+}
+
+static const char *value_of(const char *text)
+{
+    const char *equals = strchr(text, '=');
+    return equals ? equals + 1 : text;
+}
+
+int read_setting(const option *opt, const char *text)
+{
+    return append(opt, text, strchr(text, '=') ? value_of(text) : "");
+}
+
+int read_name(const option *opt, const char *text)
+{
+    return append(opt, text, text);
+}
+
+static int read_store(const option *opt, const char *text)
+{
+    if (vxs_type_parse("--store", value_of(text), &(uint32_t){0}) != VXS_OK)
+        return fail_usage("%s", vxs_last_error());
+    return append(opt, text, value_of(text));
+}
+
+static int read_boundary(const option *opt, const char *text)
+{
+    uint32_t modes[3];
+    if (vxs_boundary_parse("--boundary", value_of(text), VXS_FLOAT64, modes, &(double){0}) !=
+        VXS_OK)
+        return fail_usage("%s", vxs_last_error());
+    return append(opt, text, value_of(text));
+}
+
+static int read_steps(const option *opt, const char *text)
+{
+    job_options *options = opt->target;
+    options->has_steps = true;
+    return read_uint32(&(option){.name = opt->name, .target = &options->desc.steps}, text);
+}
+
+void setting_list_free(setting_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].name);
+    free(list->items);
+}
+
+void job_options_init(job_options *options)
+{
+    *options = (job_options){.desc = *VXS_JOB_DESC(.steps = 1, .kernel = &options->kernel),
+                             .kernel = VXS_KERNEL_DESC_INIT,
+                             .input = INPUT_DEFAULTS};
+    const option table[JOB_OPTION_ROWS] = {
+        {"in", "NAME=PATH", read_setting, &options->inputs, .help = "load a volume from a file"},
+        {"steps", "N", read_steps, options, .help = "default: 1"},
+        {"set", "NAME=VALUE", read_setting, &options->values,
+         .help = "a scalar, or 1,2,3 for a vector or table"},
+        {"boundary", "[NAME=]MODE[,MODE,MODE]", read_boundary, &options->boundaries,
+         .help = "default: reflect; constant:V gives a value", .choices = vxs_boundary_names},
+        {"store", "[NAME=]TYPE", read_store, &options->stores,
+         .help = "the type on the device; default: as declared", .choices = type_choices()},
+        {"kernel", "SEQUENCE", read_text, &options->desc.sequence,
+         .help = "what one step runs, such as advect,jacobi*40"},
+        INPUT_OPTIONS(options->input, 4),
+        {"fuse", "N", read_uint32, &options->kernel.fuse,
+         .help = "steps in one pass over memory; 1 turns fusion off", .min = 1, .max = 8},
+        {"schedule", "SCHEDULE", read_choice, &options->kernel.schedule,
+         .help = "how stencils are laid over the device", .choices = schedule_choices},
+        {"checked", .target = &options->checked, .help = "fail on a read that breaks reach()"},
+        {"fast-math", .target = &options->fast_math, .help = "trade reproducible bits for speed"},
+    };
+    memcpy(options->table, table, sizeof table);
+}
+
+void job_options_free(job_options *options)
+{
+    setting_list_free(&options->inputs);
+    setting_list_free(&options->values);
+    setting_list_free(&options->boundaries);
+    setting_list_free(&options->stores);
+}

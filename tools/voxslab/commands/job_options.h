@@ -1,0 +1,53 @@
+/** The flags that describe a run of a .cl file, which `run` and `info --fit` share, and the job
+ *  that they make. Functions that return int report their failures and give an exit status. */
+#pragma once
+
+#include "cli/file_options.h"
+
+#include <voxslab/job.h>
+
+/** One use of a flag of the form [NAME=]VALUE. */
+typedef struct setting {
+    char *name; /**< NULL: for every volume that is not named. */
+    const char *value;
+} setting;
+
+typedef struct setting_list {
+    setting *items;
+    size_t count;
+} setting_list;
+
+/** Append NAME=VALUE, or a value alone, to the setting_list that is the option's target. */
+int read_setting(const option *opt, const char *text);
+int read_name(const option *opt, const char *text);
+void setting_list_free(setting_list *list);
+
+enum { JOB_OPTION_ROWS = 10 + INPUT_OPTION_ROWS };
+
+typedef struct job_options {
+    vxs_job_desc desc; /**< The command sets `program` and `size`. */
+    vxs_kernel_desc kernel;
+    setting_list inputs, values, boundaries, stores;
+    input_options input; /**< Without a raw size, which is the job's. */
+    bool has_steps, checked, fast_math, profile;
+    option table[JOB_OPTION_ROWS + 1];
+} job_options;
+
+/** Sets the defaults, and a table that points into `options`. */
+void job_options_init(job_options *options);
+void job_options_free(job_options *options);
+
+/** Creates the context and the job, and gives the job its arguments. The caller destroys both,
+ *  also after a failure. */
+int job_open(job_options *options, const common_options *common, vxs_context **ctx, vxs_job **job);
+
+/** A part of job_open(), which needs the file add-on. */
+int job_open_inputs(vxs_job *job, const job_options *options, const common_options *common);
+
+/** NULL if there is none. */
+const vxs_param_info *job_param(const vxs_job *job, const char *name);
+
+/** Reports a failure of the library, if `status` is one, with flags for the options that it names.
+ *  The first is for a job that is not checked yet, and may start with a `flag`. */
+int job_setup_result(vxs_status status, const char *flag);
+int job_result(vxs_status status);

@@ -1,0 +1,316 @@
+// `voxslab run`: makes a job of the flags, and prints what it does.
+#include "cli/profile.h"
+#include "cli/progress.h"
+#include "cli/ranks.h"
+#include "commands/commands.h"
+#include "commands/job_options.h"
+#include "commands/summary.h"
+#include "commands/view.h"
+#include "support/arguments.h"
+#include "support/os.h"
+#include "support/process.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_BY_SIGNAL = 128 }; // Plus its number, as shells count.
+
+typedef struct run {
+    common_options common;
+    job_options options;
+    setting_list outputs, watched;
+    sample_options samples;
+    picture_options picture;
+    bool resume, allow_changes, tune, no_tune;
+    vxs_context *ctx;
+    vxs_job *job;
+    progress bar;
+    vxs_text kept_samples; // For JSON: an array of kept_sample.
+} run;
+
+typedef struct kept_sample {
+    vxs_watch_info info;
+    vxs_summary summary;
+} kept_sample;
+
+static int follow_steps(void *user, uint64_t step, uint64_t steps)
+{
+    run *r = user;
+    const uint32_t first = vxs_job_describe(r->job)->first_step;
+    progress_show(&r->bar, step - first, steps - first);
+    return vxs_process_stop_signal();
+}
+
+// With --json, stdout is kept for the one object.
+static void show_sample(void *user, const vxs_watch_info *sample)
+{
+    run *r = user;
+    const vxs_summary *s = sample->summary;
+    FILE *stream = r->common.json ? stderr : stdout;
+    progress_clear();
+    if (ranks_is_first())
+        fprintf(stream, "step %-6u %s%s  min %-13.7g max %-13.7g sum %.9g%s\n", sample->step,
+                sample->name, sample->channels > 1 ? phrase_of("[%u]", sample->channel).text : "",
+                s->minimum, s->maximum, s->sum,
+                s->nan_count ? phrase_of("  NaNs %" PRIu64, s->nan_count).text : "");
+    fflush(stream);
+    if (r->common.json)
+        vxs_text_append(&r->kept_samples, (char *)&(kept_sample){*sample, *s}, sizeof(kept_sample));
+}
+
+static double gigavoxels_per_second(const vxs_job_info *info)
+{
+    const uint32_t *size = info->size, steps = info->steps - info->first_step;
+    return steps ? 1e-9 * size[0] * size[1] * size[2] * steps / info->seconds : NAN;
+}
+
+static void samples_json(json_writer *json, const vxs_text *samples)
+{
+    json_open_list(json, "watch");
+    for (size_t at = 0; at < samples->length; at += sizeof(kept_sample)) {
+        kept_sample sample;
+        memcpy(&sample, samples->data + at, sizeof sample);
+        json_open_object(json, NULL);
+        json_uint(json, "step", sample.info.step);
+        json_string(json, "name", sample.info.name);
+        json_uint(json, "channel", sample.info.channel);
+        json_number(json, "min", sample.summary.minimum);
+        json_number(json, "max", sample.summary.maximum);
+        json_number(json, "sum", sample.summary.sum);
+        json_uint(json, "nans", sample.summary.nan_count);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+static void print_json(const run *r, const vxs_job_info *info)
+{
+    json_writer json = json_begin(stdout);
+    json_string(&json, "device", vxs_context_device(r->ctx)->name);
+    json_uint(&json, "ranks", ranks_count());
+    json_size(&json, "size", info->size);
+    summary_layout_json(&json, vxs_volume_describe(info->main_volume));
+    summary_devices_json(&json, info->main_volume);
+    json_uint(&json, "steps", info->steps);
+    if (r->options.desc.checkpoint) {
+        json_uint(&json, "first_step", info->first_step);
+        json_uint(&json, "checkpoints", info->checkpoint_count);
+        json_number(&json, "checkpoint_seconds", info->checkpoint_seconds);
+    }
+    json_number(&json, "seconds", info->seconds);
+    json_number(&json, "tuning_seconds", info->tuning_seconds);
+    json_number(&json, "gvoxels_per_second", gigavoxels_per_second(info));
+    json_uint(&json, "uploaded_bytes", info->uploaded_bytes);
+    json_uint(&json, "downloaded_bytes", info->downloaded_bytes);
+    json_uint(&json, "bytes", info->bytes);
+    summary_job_json(&json, info);
+    json_bool(&json, "finite", info->is_finite);
+    if (r->kept_samples.length)
+        samples_json(&json, &r->kept_samples);
+    if (r->options.profile)
+        profile_json(&json, r->ctx);
+    json_open_list(&json, "outputs");
+    for (size_t i = 0; i < r->outputs.count; i++)
+        json_string(&json, NULL, r->outputs.items[i].value);
+    json_end(&json);
+}
+
+static void print_text(const run *r, const vxs_job_info *info)
+{
+    summary_print_devices(info->main_volume);
+    if (ranks_count() > 1)
+        summary_line("ranks", "%u; the device, memory and transfers are the first one's",
+                     ranks_count());
+    summary_print_job(info);
+    if (info->steps > info->first_step)
+        summary_line("speed", "%.3g Gvoxel/s (%s in %.3g s)", gigavoxels_per_second(info),
+                     count_text(info->steps - info->first_step, "step").text, info->seconds);
+    if (info->tuning_seconds > 0)
+        summary_line("tuning", "%.3g s more", info->tuning_seconds);
+    summary_line("transfers", "%s up, %s down", bytes_text(info->uploaded_bytes).text,
+                 bytes_text(info->downloaded_bytes).text);
+    if (info->checkpoint_count)
+        summary_line("saved", "%s in %s, in %.3g s",
+                     count_text(info->checkpoint_count, "checkpoint").text,
+                     r->options.desc.checkpoint, info->checkpoint_seconds);
+    const uint32_t every = info->every;
+    const uint32_t members = every ? info->steps / every - info->first_step / every : 0;
+    for (size_t i = 0; i < r->outputs.count; i++)
+        summary_line(i ? "" : "wrote", "%s%s", r->outputs.items[i].value,
+                     members ? phrase_of(" and a series of %u", members).text : "");
+    if (r->outputs.count == 0)
+        summary_line("wrote", "nothing; --out NAME=PATH keeps a volume");
+    if (r->options.profile)
+        profile_print(r->ctx);
+}
+
+static int check_options(const run *r)
+{
+    const vxs_job_desc *desc = &r->options.desc;
+    if (!desc->program)
+        return fail_usage("run needs a .cl file; see 'voxslab run --help'");
+    if (desc->every && r->outputs.count == 0)
+        return fail_usage("--every needs an --out to write");
+    if (desc->watch_every && r->watched.count == 0)
+        return fail_usage("--watch-every needs a volume to --watch");
+    if (r->tune && r->no_tune)
+        return fail_usage("--tune and --no-tune contradict each other");
+    if (r->allow_changes && !r->resume)
+        return fail_usage("--allow-changes needs --resume");
+    if (!desc->checkpoint && (r->resume || desc->checkpoint_every || desc->checkpoint_seconds > 0))
+        return fail_usage("--%s needs --checkpoint DIR", r->resume ? "resume" : "checkpoint-every");
+    if (r->samples.type && vxs_type_parse("--type", r->samples.type, &(uint32_t){0}) != VXS_OK)
+        return fail_usage("%s", vxs_last_error());
+    bool has_picture = false;
+    for (size_t i = 0; i < r->outputs.count; i++)
+        has_picture |= is_picture_path(r->outputs.items[i].value);
+    return picture_options_check(&r->picture, has_picture);
+}
+
+static int set_up(run *r)
+{
+    vxs_job_desc *desc = &r->options.desc;
+    r->bar = progress_start("step");
+    r->options.kernel.tune = r->no_tune ? VXS_TUNE_OFF
+                             : r->tune  ? VXS_TUNE_THOROUGH
+                                        : VXS_TUNE_AUTO;
+    desc->resume = r->resume;
+    desc->allow_changes = r->allow_changes;
+    desc->check_finite = true;
+    desc->progress = r->bar.enabled || desc->checkpoint ? follow_steps : NULL;
+    desc->watch = show_sample;
+    desc->user = r;
+    vxs_checkpoint_header saved = VXS_CHECKPOINT_HEADER_INIT; // The job reports a damaged one.
+    if (r->resume && vxs_checkpoint_read_header(desc->checkpoint, &saved) == VXS_OK) {
+        desc->steps = r->options.has_steps ? desc->steps : saved.steps;
+        r->options.fast_math |= saved.fast_math != 0;
+    }
+    int status = job_open(&r->options, &r->common, &r->ctx, &r->job);
+    for (size_t i = 0; status == EXIT_DONE && i < r->watched.count; i++)
+        status = job_setup_result(vxs_job_watch(r->job, r->watched.items[i].value), "--watch");
+    const vxs_picture_desc picture = picture_options_desc(&r->picture, NULL);
+    const vxs_job_output_desc *output =
+        VXS_JOB_OUTPUT_DESC(.encoding = r->samples.encoding, .is_wide = r->samples.wide,
+                            .type = r->samples.type, .picture = &picture);
+    for (size_t i = 0; status == EXIT_DONE && i < r->outputs.count; i++) {
+        const setting *out = &r->outputs.items[i];
+        status =
+            job_setup_result(vxs_job_add_output(r->job, out->name, out->value, output), "--out");
+    }
+    return status == EXIT_DONE ? job_setup_result(vxs_job_prepare(r->job, VXS_JOB_CHECKED), NULL)
+                               : status;
+}
+
+static int perform(run *r)
+{
+    const vxs_job_info *info = vxs_job_describe(r->job);
+    const char *folder = r->options.desc.checkpoint;
+    if (job_result(vxs_job_prepare(r->job, VXS_JOB_STARTED)) != EXIT_DONE)
+        return EXIT_FAILED;
+    if (folder) // Until now there was nothing new to save.
+        vxs_process_catch_stop();
+    if (info->is_resumed)
+        report_note(phrase_of("resuming from step %u in %s, without init or inputs",
+                              info->first_step, folder)
+                        .text);
+    else if (r->resume)
+        report_note(
+            phrase_of("%s has no checkpoint yet, so the run starts at step 0", folder).text);
+    r->bar.started = vxs_seconds();
+    const vxs_status status = vxs_job_run(r->job);
+    progress_clear();
+    if (info->cancel_code) {
+        report_failure("stopped by %s after step %u of %u, which is saved in %s; --resume goes on "
+                       "from there",
+                       vxs_process_signal_name((int)info->cancel_code), info->step, info->steps,
+                       folder);
+        return EXIT_BY_SIGNAL + (int)info->cancel_code;
+    }
+    if (job_result(status == VXS_OK ? vxs_text_status(&r->kept_samples) : status) != EXIT_DONE)
+        return EXIT_FAILED;
+    (r->common.json ? print_json : print_text)(r, info);
+    return EXIT_DONE;
+}
+
+static int read_interval(const option *opt, const char *text)
+{
+    vxs_job_desc *desc = opt->target;
+    char *unit;
+    double number = strtod(text, &unit);
+    if (unit != text + strspn(text, "0123456789."))
+        number = 0;
+    const bool is_count = !*unit && number <= UINT32_MAX && number == floor(number);
+    const bool is_minutes = strcmp(unit, "m") == 0 || strcmp(unit, "min") == 0;
+    desc->checkpoint_every = is_count ? (uint32_t)number : 0;
+    desc->checkpoint_seconds = number * (is_minutes               ? 60
+                                         : strcmp(unit, "h") == 0 ? 3600
+                                                                  : strcmp(unit, "s") == 0);
+    if (desc->checkpoint_every || desc->checkpoint_seconds > 0)
+        return EXIT_DONE;
+    return fail_usage("--%s takes steps, such as 1000, or a time, such as 90s, 10m or 1.5h, not "
+                      "'%s'",
+                      opt->name, text);
+}
+
+int run_command(int argc, char **argv)
+{
+    run r = {0};
+    job_options_init(&r.options);
+    vxs_job_desc *desc = &r.options.desc;
+    const option table[] = {
+        {"size", "SIZE", read_size, desc->size,
+         .help = "default: that of the inputs; also a raw input's"},
+        {"out", "NAME=PATH", read_setting, &r.outputs,
+         .help = "write a volume to a file, or draw it as .png"},
+        SAMPLE_OPTIONS(r.samples, "the type in the files written; default: the volume's"),
+        {"every", "N", read_uint32, &desc->every,
+         .help = "also write STEM_000120.EXT after every N steps", .min = 1},
+        PICTURE_OPTIONS(r.picture),
+        {"watch", "NAME", read_name, &r.watched,
+         .help = "print a volume's minimum, maximum and sum as it goes"},
+        {"watch-every", "N", read_uint32, &desc->watch_every,
+         .help = "default: that of --every, else a 20th of the steps", .min = 1},
+        {"checkpoint", "DIR", read_text, &desc->checkpoint,
+         .help = "save the run there: at times, on a signal, at the end"},
+        {"checkpoint-every", "N|TIME", read_interval, desc,
+         .help = "steps, or a time such as 90s or 2h; default: 10m"},
+        {"resume", .target = &r.resume, .help = "go on from the checkpoint, if there is one"},
+        {"allow-changes", .target = &r.allow_changes,
+         .help = "resume with other code, scalars or boundaries"},
+        {"tune", .target = &r.tune, .help = "time many schedules, and remember the fastest"},
+        {"no-tune", .target = &r.no_tune, .help = "neither tune nor use what tuning found"},
+        {"profile", .target = &r.options.profile,
+         .help = "show time, launches and bytes by kernel"},
+        {0},
+    };
+    command_line line = {
+        .usage = "run FILE.cl [OPTION...]",
+        .summary =
+            "Runs the file's stencils in order, once a step. Volumes and scalars are shared\n"
+            "by name, and volumes that are not loaded start at zero. A stencil named init\n"
+            "runs once, first.\n\n"
+            "  voxslab run diffuse.cl --in u=head.nii.gz --steps 20 --out u=smooth.nii.gz",
+        .options = table,
+        .group_title = "What to run",
+        .group = r.options.table,
+        .max_operands = 1,
+    };
+    int status;
+    if (options_parse(&line, &r.common, argc, argv, &status)) {
+        desc->program = line.operands[0];
+        status = check_options(&r);
+        if (status == EXIT_DONE)
+            status = set_up(&r);
+        if (status == EXIT_DONE)
+            status = perform(&r);
+    }
+    vxs_job_destroy(r.job);
+    ranks_close_context(r.ctx);
+    vxs_text_free(&r.kept_samples);
+    setting_list_free(&r.outputs);
+    setting_list_free(&r.watched);
+    job_options_free(&r.options);
+    return status;
+}
