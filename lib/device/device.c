@@ -69,9 +69,13 @@ vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
 
 void vxs_device_close(vxs_device *device)
 {
+    vxs_host_memory_free(device, &device->staging);
+    vxs_host_memory_free(device, &device->host_results);
+    vxs_queue_close(&device->transfer_queues[VXS_TO_DEVICE]);
+    vxs_queue_close(&device->transfer_queues[VXS_TO_HOST]);
     vxs_queue_close(&device->queue);
-    if (device->mailbox)
-        clReleaseMemObject(device->mailbox);
+    if (device->result_buffer)
+        clReleaseMemObject(device->result_buffer);
     if (device->context)
         clReleaseContext(device->context);
     if (device->holds_device)
@@ -80,14 +84,9 @@ void vxs_device_close(vxs_device *device)
     vxs_facts_free(&device->facts);
 }
 
-vxs_status vxs_device_check_room(const vxs_device *device, uint64_t bytes, const char *what)
+vxs_status vxs_device_transfer_queue(vxs_device *device, vxs_direction direction, vxs_queue **out)
 {
-    const uint64_t total = vxs_add(device->booked_bytes, bytes);
-    if (total <= device->limits.max_memory)
-        return VXS_OK;
-    return vxs_fail(VXS_ERR_TOO_LARGE,
-                    "%s needs %s, which makes %s in all, and this device allows %s; destroy other "
-                    "volumes, or use a smaller size or stored type",
-                    what, vxs_bytes_text(bytes).text, vxs_bytes_text(total).text,
-                    vxs_bytes_text(device->limits.max_memory).text);
+    *out = &device->transfer_queues[direction];
+    return (*out)->handle ? VXS_OK
+                          : vxs_queue_open(device->context, device->facts.device, false, *out);
 }

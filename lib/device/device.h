@@ -1,30 +1,41 @@
-// An open device: its OpenCL context and queue, its memory budget and its counters.
+// An open device: its OpenCL context and queues, its memory budget and its counters.
 #pragma once
 
 #include "device/cache.h"
 #include "device/facts.h"
+#include "device/host_memory.h"
 #include "device/queue.h"
 #include "support/log.h"
 
-typedef struct vxs_device {
+typedef enum vxs_direction { VXS_TO_DEVICE, VXS_TO_HOST } vxs_direction;
+
+struct vxs_device {
     vxs_facts facts;
     vxs_limits limits;
     vxs_logger logger;
-    cl_context context;
-    vxs_queue queue;
     vxs_cache cache;
-    cl_mem mailbox; // See vxs_mailbox_send().
-    size_t mailbox_bytes;
+    size_t index; // Among its context's devices.
+    double speed; // Beside theirs.
     bool fast_math;
     bool holds_device;         // It has retained the caller's, which may be a sub-device.
     double max_launch_seconds; // 0 if launches are never cut.
-    uint64_t booked_bytes, uploaded_bytes, downloaded_bytes, compilations;
-} vxs_device;
+
+    cl_context context;
+    vxs_queue queue;
+    vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.
+    vxs_host_memory staging;      // For the transfers that convert and are waited for at once.
+    cl_mem result_buffer;         // See vxs_result_buffer_fill().
+    size_t result_bytes;
+    vxs_host_memory host_results; // For its transfers.
+
+    uint64_t reserved_bytes, snapshot_bytes; // See runtime/memory/budget.h.
+    struct vxs_snapshot *snapshots;
+    uint64_t uploaded_bytes, downloaded_bytes, compilations;
+};
 
 // `queue` is the caller's, or NULL. Call vxs_device_close() whether or not it succeeds.
 vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
                            vxs_device *device);
 void vxs_device_close(vxs_device *device);
 
-// Refuses if `bytes` more would exceed the budget. `what` begins the message.
-vxs_status vxs_device_check_room(const vxs_device *device, uint64_t bytes, const char *what);
+vxs_status vxs_device_transfer_queue(vxs_device *device, vxs_direction direction, vxs_queue **out);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "device/device.h"
 #include "support/checked.h"
 #include "support/os.h"
 

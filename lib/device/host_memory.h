@@ -2,7 +2,11 @@
 // and in the background, only where the pages are pinned.
 #pragma once
 
-#include "device/device.h"
+#include <stdbool.h>
+
+#include "device/cl.h"
+
+typedef struct vxs_device vxs_device;
 
 typedef struct vxs_host_memory {
     void *data;

@@ -152,18 +152,19 @@ vxs_status vxs_memory_copy_slices(vxs_queue *queue, vxs_slices from, vxs_slices 
     return vxs_queue_track(queue, error, event, "copying slices");
 }
 
-vxs_status vxs_mailbox_send(vxs_device *device, const void *values, size_t bytes)
+vxs_status vxs_result_buffer_fill(vxs_device *device, const void *values, size_t bytes)
 {
     cl_int error;
-    if (!device->mailbox || device->mailbox_bytes < bytes) {
-        vxs_memory_release(&device->mailbox);
-        device->mailbox = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+    if (!device->result_buffer || device->result_bytes < bytes) {
+        vxs_memory_release(&device->result_buffer);
+        device->result_buffer =
+            clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
         VXS_TRY(vxs_cl_check(error, "allocating room for a result"));
-        device->mailbox_bytes = bytes;
+        device->result_bytes = bytes;
     }
     cl_event event = NULL;
-    error = clEnqueueWriteBuffer(device->queue.handle, device->mailbox, CL_FALSE, 0, bytes, values,
-                                 0, NULL, &event);
+    error = clEnqueueWriteBuffer(device->queue.handle, device->result_buffer, CL_FALSE, 0, bytes,
+                                 values, 0, NULL, &event);
     device->uploaded_bytes += bytes;
     return vxs_queue_track(&device->queue, error, event, "clearing a result");
 }

@@ -14,9 +14,7 @@ typedef struct vxs_host_rows {
     size_t row_bytes, slice_bytes; // From one to the next.
 } vxs_host_rows;
 
-typedef enum vxs_direction { VXS_TO_DEVICE, VXS_TO_HOST } vxs_direction;
-
-// The memory holds zeros. Booking it in the budget is the caller's job.
+// The memory holds zeros. Reserving it in the budget is the caller's job.
 vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out);
 
 // For memory that is written whole before it is read.
@@ -39,9 +37,9 @@ vxs_status vxs_memory_copy_slices(vxs_queue *queue, vxs_slices from, vxs_slices 
 vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes,
                                   cl_mem *out);
 
-// Starts to fill the device's mailbox: a small buffer for results, kept because making one takes
+// Starts to fill the device's buffer for results, which is kept because making one takes
 // longer than many a kernel. Finish the queue before touching `values`, also after a failure.
-vxs_status vxs_mailbox_send(vxs_device *device, const void *values, size_t bytes);
+vxs_status vxs_result_buffer_fill(vxs_device *device, const void *values, size_t bytes);
 
 // Waits for the copy.
 vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/limits.h"
+#include "support/checked.h"
 #include "support/types.h"
 
 enum {
@@ -68,6 +69,12 @@ static inline bool vxs_layout_is_dense(const vxs_layout *layout)
 {
     return !vxs_layout_is_image(layout) && layout->pitch == layout->size[0] &&
            layout->stride == layout->channels;
+}
+
+// Of one copy, without padding.
+static inline uint64_t vxs_layout_value_bytes(const vxs_layout *layout)
+{
+    return vxs_product(layout->size) * layout->channels * vxs_type_bytes(layout->type);
 }
 
 // Of a row of one slice, with its padding.

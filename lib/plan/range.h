@@ -37,6 +37,13 @@ static inline vxs_range vxs_range_beside(vxs_range range, vxs_range hole, int si
                             side ? (vxs_range){end, UINT32_MAX} : (vxs_range){0, hole.begin});
 }
 
+// What a span has outside `hole` is so many ranges, of which most are empty.
+enum { VXS_SPAN_PIECES = 4 };
+static inline vxs_range vxs_span_outside(vxs_span span, vxs_range hole, int piece)
+{
+    return vxs_range_beside(span.ranges[piece / 2], hole, piece % 2);
+}
+
 // Part `index` of `count` that differ by at most one slice. The first is never the shorter.
 static inline vxs_range vxs_range_part(vxs_range range, uint64_t index, uint64_t count)
 {

@@ -232,32 +232,32 @@ static void every_schedule_covers_the_work_within_the_limits(void **state)
     }
 }
 
-static void assert_partition_is_sound(const vxs_partition *p, const vxs_demand *demand)
+static void assert_partition_is_sound(const vxs_partition *p, const vxs_partition_request *request)
 {
     uint32_t z = 0;
-    for (size_t d = 0; d < (p->slots ? 1 : demand->room_count); d++) {
-        const vxs_room *room = &demand->rooms[d];
-        const uint32_t capacity = vxs_partition_capacity(p, d, demand->nz);
+    for (size_t d = 0; d < (p->slots ? 1 : request->device_count); d++) {
+        const vxs_budget *room = &request->budgets[d];
+        const uint32_t capacity = vxs_partition_capacity(p, d, request->nz);
         for (uint32_t i = 0; i < p->shares[d].slabs; i++) {
             const vxs_range own = vxs_range_part(p->shares[d].slices, i, p->shares[d].slabs);
             assert_true(own.begin == z && own.end > z);
-            assert_true(vxs_span_length(vxs_span_around(own, p->halo, demand->nz, true)) <=
+            assert_true(vxs_span_length(vxs_span_around(own, p->halo, request->nz, true)) <=
                         capacity);
             z = own.end;
         }
         if (!capacity)
             continue;
         const vxs_layout slab =
-            vxs_layout_of_slices(room->limits, demand->claims->layout, capacity);
+            vxs_layout_of_slices(room->limits, request->needs->layout, capacity);
         assert_true(slab.bytes <= room->limits->max_alloc);
         assert_true(slab.image_width <= room->limits->image_width &&
                     slab.image_height <= room->limits->image_height);
-        assert_true(slab.bytes * demand->claims->copies *
+        assert_true(slab.bytes * request->needs->copies *
                         (p->slots ? p->slots : p->shares[d].slabs) <=
                     room->bytes);
     }
-    assert_int_equal(z, demand->nz);
-    assert_true(p->halo >= demand->least_halo);
+    assert_int_equal(z, request->nz);
+    assert_true(p->halo >= request->least_halo);
 }
 
 static void slabs_cover_every_slice_once_within_the_limits(void **state)
@@ -268,26 +268,27 @@ static void slabs_cover_every_slice_once_within_the_limits(void **state)
         vxs_limits limits[3];
         const uint32_t nz = up_to_bits(9), reach = (uint32_t)vxs_min(between(0, 3), nz);
         vxs_layout layout;
-        const vxs_claim claim = {&layout, between(1, 2)};
-        vxs_demand demand = {nz, {0, nz},       &claim,
-                             1,  reach,         reach * between(1, 4),
-                             nz, between(0, 1), .room_count = between(1, 3)};
-        for (size_t d = 0; d < demand.room_count; d++) {
+        const vxs_memory_need claim = {&layout, between(1, 2)};
+        vxs_partition_request request = {nz, {0, nz},       &claim,
+                                         1,  reach,         reach * between(1, 4),
+                                         nz, between(0, 1), .device_count = between(1, 3)};
+        for (size_t d = 0; d < request.device_count; d++) {
             limits[d] = card(between(8, 200));
             limits[d].max_alloc = up_to_bits(20);
-            demand.rooms[d] = (vxs_room){&limits[d], up_to_bits(22), between(1, 9), between(0, 1)};
+            request.budgets[d] =
+                (vxs_budget){&limits[d], up_to_bits(22), between(1, 9), between(0, 1)};
         }
-        const vxs_layout_request request = {{between(1, 20), between(1, 9), nz},
-                                            between(1, 4),
-                                            between(0, 4),
-                                            .storage = between(0, 1)};
-        if (vxs_layout_plan_in_slabs(limits, &request, &layout) != VXS_OK)
+        const vxs_layout_request shape = {{between(1, 20), between(1, 9), nz},
+                                          between(1, 4),
+                                          between(0, 4),
+                                          .storage = between(0, 1)};
+        if (vxs_layout_plan_in_slabs(limits, &shape, &layout) != VXS_OK)
             continue;
         vxs_partition partition;
-        if (vxs_partition_split(&demand, &partition) && ++split)
-            assert_partition_is_sound(&partition, &demand);
-        if (vxs_partition_stream(&demand, &partition) && ++streamed)
-            assert_partition_is_sound(&partition, &demand);
+        if (vxs_partition_split(&request, &partition) && ++split)
+            assert_partition_is_sound(&partition, &request);
+        if (vxs_partition_stream(&request, &partition) && ++streamed)
+            assert_partition_is_sound(&partition, &request);
     }
     assert_true(split > TRIALS / 20 && streamed > TRIALS / 20);
 }

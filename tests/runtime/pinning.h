@@ -2,10 +2,11 @@
 // snapshots.
 #pragma once
 
-#include "runtime/volume.h"
+#include "runtime/volume/volume.h"
 
 static inline vxs_context *with_own_memory(vxs_context *ctx)
 {
-    ctx->device.facts.shares_host_memory = false;
+    for (size_t i = 0; i < ctx->device_count; i++)
+        ctx->devices[i]->facts.shares_host_memory = false;
     return ctx;
 }

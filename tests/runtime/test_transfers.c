@@ -73,7 +73,7 @@ static void hold_transfers(vxs_volume *vol, vxs_direction direction)
     assert_ok(direction == VXS_TO_HOST ? vxs_volume_begin_download(vol)
                                        : vxs_volume_begin_upload(vol)); // Opens the queue.
     assert_ok(vxs_context_finish(vol->ctx));
-    close_gate(vol->ctx, vol->ctx->transfer_queues[direction].handle);
+    close_gate(vol->ctx, vol->ctx->device.transfer_queues[direction].handle);
 }
 
 static void host_copy_is_pinned_up_to_the_largest_allocation(void **state)
@@ -247,7 +247,7 @@ static cl_event failed_event(vxs_context *ctx)
 
 static void fail_transfer(vxs_volume *vol)
 {
-    cl_event *done = &vol->overlap.flight.done;
+    cl_event *done = &vol->async.pending.done;
     clWaitForEvents(1, done);
     clReleaseEvent(*done);
     *done = failed_event(vol->ctx);

@@ -119,8 +119,8 @@ static void open_process(process *self)
     desc.struct_size = sizeof desc;
     desc.device = choice.text;
     assert_ok(vxs_context_create(&desc, &self->ctx));
-    for (size_t lane = 0; where->has_own_memory && lane < self->ctx->lane_count; lane++)
-        with_own_memory(self->ctx->lanes[lane]);
+    if (where->has_own_memory)
+        with_own_memory(self->ctx);
     if (where->ranks)
         assert_ok(vxs_context_join(
             self->ctx, VXS_RANKS_DESC(.rank = self->rank, .count = where->ranks, .user = self,

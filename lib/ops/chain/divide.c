@@ -101,7 +101,7 @@ static uint64_t volume_bytes(const vxs_chain *chain, const vxs_op_shape *shape, 
         {shape->size[0], shape->size[1], slices}, shape->channels, type, .storage = storage};
     vxs_layout layout = {0};
     if (need->status == VXS_OK)
-        need->status = (chain->ctx->keeps_whole ? vxs_layout_plan : vxs_layout_plan_in_slabs)(
+        need->status = (chain->ctx->info.keep_whole ? vxs_layout_plan : vxs_layout_plan_in_slabs)(
             limits, &request, &layout);
     need->is_split |= !vxs_layout_fits(limits, &layout);
     return layout.bytes;
@@ -154,7 +154,8 @@ static vxs_status check_step(const vxs_chain *chain, const vxs_file_pass *pass, 
     const vxs_limits *limits = &chain->ctx->device.limits;
     const memory_need need = need_of(chain, pass, i);
     VXS_TRY(need.status);
-    const bool streams = !chain->ctx->keeps_whole && chain->options.storage != VXS_STORAGE_STRIP;
+    const bool streams =
+        !chain->ctx->info.keep_whole && chain->options.storage != VXS_STORAGE_STRIP;
     const uint64_t limit = vxs_add(chain->room, streams ? vxs_physical_bytes() : 0);
     if (need.bytes > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,

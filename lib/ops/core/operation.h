@@ -4,7 +4,7 @@
 #include <voxslab/geometry.h>
 #include <voxslab/ops.h>
 
-#include "runtime/scratch.h"
+#include "runtime/volume/scratch.h"
 #include "support/arena.h"
 
 // A volume as planning sees it.

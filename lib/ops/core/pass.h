@@ -3,7 +3,7 @@
 
 #include "embedded_cl.h"
 #include "ops/core/operation.h"
-#include "runtime/builtin.h"
+#include "runtime/kernel/builtin.h"
 
 // A stencil argument. Exactly one of the pointers is set.
 typedef struct vxs_binding {

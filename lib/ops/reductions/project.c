@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "ops/core/pass.h"
-#include "runtime/place.h"
+#include "runtime/volume/placement.h"
 
 // A work-item takes up to four lines, and some drivers end its loops after 65535 turns in all.
 enum { LONGEST_STRETCH = 4096 };
@@ -60,7 +60,7 @@ static vxs_status project(vxs_op *op, vxs_volume *planes[PLANES])
         VXS_TRY(vxs_volume_create(ctx, desc, &planes[i]));
     uint32_t longest = LONGEST_STRETCH;
     if (op->options.axis == 2) // A stretch's slices may have to be brought together.
-        VXS_TRY(vxs_place_common_spare_slices(ctx, &op->source->slab.layout, &longest));
+        VXS_TRY(vxs_placement_common_spare_slices(ctx, &op->source->layout, &longest));
     longest = (uint32_t)vxs_min(vxs_max(longest, 1), LONGEST_STRETCH);
     op->passes = (uint32_t)vxs_div_up(length, longest);
     for (uint32_t first = 0; first < length; first += longest)

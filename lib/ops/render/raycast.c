@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ops/core/pass.h"
-#include "runtime/place.h"
+#include "runtime/volume/placement.h"
 #include "support/desc.h"
 
 extern const vxs_operation vxs_zoom_operation;
@@ -139,7 +139,7 @@ static vxs_status aim(const vxs_volume *in, const vxs_volume *source, const vxs_
 static vxs_status find_if_held(vxs_context *ctx, const vxs_layout *layout, uint64_t most_voxels,
                                uint32_t *is_held)
 {
-    const vxs_room room = vxs_place_demand(ctx, layout->size[2]).rooms[0];
+    const vxs_budget room = vxs_placement_request(ctx, layout->size[2]).budgets[0];
     *is_held = vxs_layout_fits(room.limits, layout) && layout->bytes <= room.bytes / 2 &&
                vxs_product(layout->size) <= most_voxels;
     return vxs_ranks_least(&ctx->ranks, is_held);
@@ -151,7 +151,7 @@ static vxs_status choose_source(vxs_volume *in, vxs_volume **source)
     vxs_context *ctx = in->ctx;
     uint32_t is_held = vxs_volume_is_whole(in);
     if (!is_held)
-        VXS_TRY(find_if_held(ctx, &in->slab.layout,
+        VXS_TRY(find_if_held(ctx, &in->layout,
                              vxs_has_ranks(&ctx->ranks) ? REDUCED_VOXELS : UINT64_MAX, &is_held));
     *source = in;
     if (is_held)

@@ -1,0 +1,50 @@
+// A context owns devices, and the modules, volumes and kernels made on them.
+#pragma once
+
+#include "device/memory.h"
+#include "plan/slabs.h"
+#include "runtime/context/ranks.h"
+#include "support/os.h"
+
+typedef struct vxs_scratch {
+    vxs_volume *volume;
+    uint32_t scope; // The depth of the scope that has taken it; 0 while it is idle.
+} vxs_scratch;
+
+struct vxs_context {
+    vxs_mutex *mutex;
+    vxs_device device;                    // The first, which holds all whole volumes.
+    vxs_device *devices[VXS_MAX_DEVICES]; // With the first.
+    size_t device_count;
+    vxs_ranks ranks;
+    vxs_context_info info;
+    struct vxs_module *modules; // In the order of loading.
+    struct vxs_builtin *builtins;
+    vxs_scratch scratch[16];
+    uint32_t scratch_scope;
+    vxs_volume *volumes;
+    vxs_kernel *kernels;
+    struct vxs_profile_entry *profile;
+    uint64_t host_bytes, launches;
+    double tuning_seconds;
+    uint64_t revision;  // Grows when slabs, memory or tuning change, which outdates kept plans.
+    uint64_t run_count; // See vxs_compiled_kernel.
+};
+
+// Wraps the body of a public function: `return VXS_LOCKED(ctx, work(...));`.
+#define VXS_LOCKED(ctx, call) (vxs_mutex_lock((ctx)->mutex), vxs_context_leave(ctx, call))
+
+static inline vxs_status vxs_context_leave(vxs_context *ctx, vxs_status status)
+{
+    vxs_mutex_unlock(ctx->mutex);
+    return status;
+}
+
+// Whether it has one device and no other ranks.
+static inline bool vxs_context_is_alone(const vxs_context *ctx)
+{
+    return ctx->device_count == 1 && !vxs_has_ranks(&ctx->ranks);
+}
+
+// Waits for that queue of each device.
+vxs_status vxs_context_finish_transfers(vxs_context *ctx, vxs_direction direction);

@@ -1,0 +1,48 @@
+// The other processes that share a context's volumes.
+//
+// Every exchange begins with one gather of the same form, which carries each rank's status. So a
+// rank that has failed can meet the others in whichever exchange they are waiting.
+#pragma once
+
+#include <voxslab/ranks.h>
+
+#include "plan/range.h"
+
+enum { VXS_RANK_MESSAGE_BYTES = 16384 };
+
+typedef struct vxs_rank_report {
+    uint32_t status, number;
+    vxs_span wanted;
+} vxs_rank_report;
+
+typedef struct vxs_ranks {
+    vxs_ranks_desc link;      // Its count is 1 without ranks.
+    vxs_rank_report *reports; // Each rank's latest.
+    vxs_message *messages;    // One for each rank.
+    char *failure_text;
+    vxs_status failure;   // It lasts.
+    uint32_t failed_rank; // `link.count` if all have failed.
+} vxs_ranks;
+
+static inline bool vxs_has_ranks(const vxs_ranks *ranks)
+{
+    return ranks->link.count > 1;
+}
+
+static inline vxs_range vxs_rank_share(const vxs_ranks *ranks, uint32_t rank, uint32_t nz)
+{
+    return vxs_range_part((vxs_range){0, nz}, rank, ranks->link.count);
+}
+
+static inline vxs_range vxs_own_share(const vxs_ranks *ranks, uint32_t nz)
+{
+    return vxs_rank_share(ranks, ranks->link.rank, nz);
+}
+
+// These wait for all ranks, and without any they do nothing.
+vxs_status vxs_ranks_agree(vxs_ranks *ranks, vxs_status status);
+vxs_status vxs_ranks_least(vxs_ranks *ranks, uint32_t *number);
+vxs_status vxs_ranks_announce(vxs_ranks *ranks, vxs_span wanted); // Fills `reports`.
+
+// Leaves vxs_last_error() alone.
+void vxs_ranks_leave(vxs_ranks *ranks);

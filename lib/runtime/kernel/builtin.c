@@ -1,0 +1,165 @@
+#include "runtime/kernel/builtin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "embedded_cl.h"
+
+enum { MOST_BUILTINS = 96 }; // Every new expression makes one.
+
+static void destroy(vxs_builtin *builtin)
+{
+    vxs_pipeline_free(&builtin->kernel.pipeline);
+    vxs_module_destroy(builtin->module);
+    vxs_entry_release(&builtin->entry);
+    vxs_program_release(&builtin->program);
+    vxs_text_free(&builtin->preamble);
+    free(builtin);
+}
+
+// Moves it to the front, so that the last is the one that has been idle longest.
+static vxs_builtin *find(vxs_context *ctx, const vxs_device *device, const char *file,
+                         const char *preamble, const char *stencil)
+{
+    for (vxs_builtin **place = &ctx->builtins, *builtin; (builtin = *place); place = &builtin->next)
+        if (builtin->file == file && builtin->device == device &&
+            strcmp(builtin->stencil, stencil) == 0 &&
+            strcmp(vxs_text_string(&builtin->preamble), preamble) == 0) {
+            *place = builtin->next;
+            builtin->next = ctx->builtins;
+            return ctx->builtins = builtin;
+        }
+    return NULL;
+}
+
+static vxs_builtin *create(const char *file, const char *preamble, const char *stencil)
+{
+    vxs_builtin *builtin = calloc(1, sizeof *builtin);
+    if (!builtin)
+        return NULL;
+    builtin->file = file;
+    builtin->stencil = stencil;
+    vxs_text_add(&builtin->preamble, preamble);
+    if (!builtin->preamble.failed)
+        return builtin;
+    destroy(builtin);
+    return NULL;
+}
+
+// Lists it if `status` says that it is complete, and else destroys it.
+static vxs_status keep(vxs_context *ctx, vxs_builtin *builtin, vxs_status status)
+{
+    if (status != VXS_OK) {
+        destroy(builtin);
+        return status;
+    }
+    builtin->next = ctx->builtins;
+    ctx->builtins = builtin;
+    for (int count = 1; builtin && count < MOST_BUILTINS; count++)
+        builtin = builtin->next;
+    if (builtin && builtin->next) {
+        destroy(builtin->next);
+        builtin->next = NULL;
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
+{
+    vxs_text source = {0};
+    vxs_text_format(&source, "%s\n%s%s", vxs_text_string(&builtin->preamble), vxs_cl_element,
+                    builtin->file);
+    vxs_status status = vxs_text_status(&source);
+    if (status == VXS_OK)
+        status = vxs_module_create(&ctx->device, "voxslab", "voxslab", &source, &builtin->module);
+    vxs_text_free(&source);
+    VXS_TRY(status);
+    builtin->module->is_built_in = true;
+
+    builtin->kernel.ctx = ctx;
+    builtin->kernel.sequence = (char *)builtin->stencil;
+    const vxs_function *function;
+    for (size_t i = 0; (function = vxs_unit_function(builtin->module->unit, i)); i++)
+        if (strcmp(function->name, builtin->stencil) == 0)
+            return vxs_pipeline_of(builtin->module, function, &builtin->kernel.pipeline);
+    return vxs_fail(VXS_ERR_NOT_FOUND, "there is no built-in stencil '%s'", builtin->stencil);
+}
+
+static vxs_status get_kernel(vxs_context *ctx, const char *file, const char *preamble,
+                             const char *stencil, vxs_kernel **out)
+{
+    vxs_builtin *builtin = find(ctx, NULL, file, preamble, stencil);
+    if (!builtin) {
+        if (!(builtin = create(file, preamble, stencil)))
+            return vxs_fail_memory();
+        VXS_TRY(keep(ctx, builtin, read_stencil(ctx, builtin)));
+    }
+    *out = &builtin->kernel;
+    return VXS_OK;
+}
+
+vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t element,
+                              uint32_t channels, const char *preamble, const char *stencil,
+                              vxs_kernel **out)
+{
+    vxs_text macros = {0};
+    const vxs_type_info *row = vxs_type_find(element);
+    vxs_text_format(&macros,
+                    "#define CHANNELS %u\n#define ELEMENT %s\n#define ELEMENT_BYTES %u\n"
+                    "#define IS_REAL %d\n#define IS_SIGNED %d\n%s",
+                    channels, row->cl_name, row->bytes, row->kind == 'f', row->kind != 'u',
+                    preamble);
+    const vxs_status status =
+        macros.failed ? vxs_fail_memory() : get_kernel(ctx, file, macros.data, stencil, out);
+    vxs_text_free(&macros);
+    return status;
+}
+
+static vxs_status build_entry(vxs_device *device, const vxs_text *source, vxs_builtin *builtin)
+{
+    VXS_TRY(vxs_text_status(source));
+    vxs_text log = {0};
+    const bool fast_math = device->fast_math;
+    device->fast_math = false; // These programs depend on exact rounding, and on NaNs.
+    const vxs_status status = vxs_program_build(device, source->data, &builtin->program, &log);
+    device->fast_math = fast_math;
+    if (status == VXS_ERR_COMPILE)
+        vxs_error_format("a built-in program does not compile:\n%s", vxs_text_string(&log));
+    vxs_text_free(&log);
+    VXS_TRY(status);
+    if (!device->facts.quirks.late_binaries)
+        vxs_program_save(device, &builtin->program);
+    return vxs_entry_create(device, builtin->program.handle, "vxs_main", &builtin->entry);
+}
+
+vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *file,
+                             const char *key, vxs_program_writer *write, const void *user,
+                             vxs_entry **out)
+{
+    vxs_builtin *builtin = find(ctx, device, file, key, "");
+    if (!builtin) {
+        if (!(builtin = create(file, key, "")))
+            return vxs_fail_memory();
+        builtin->device = device;
+        vxs_text source = {0};
+        write(user, key, &source);
+        const vxs_status status = build_entry(device, &source, builtin);
+        vxs_text_free(&source);
+        VXS_TRY(keep(ctx, builtin, status));
+    }
+    *out = &builtin->entry;
+    return VXS_OK;
+}
+
+void vxs_builtins_free(vxs_context *ctx)
+{
+    while (ctx->builtins) {
+        vxs_builtin *builtin = ctx->builtins;
+        ctx->builtins = builtin->next;
+        if (builtin->module)
+            vxs_module_save(builtin->module);
+        if (builtin->entry.has_run && !builtin->device->queue.is_lost)
+            vxs_program_save(builtin->device, &builtin->program);
+        destroy(builtin);
+    }
+}

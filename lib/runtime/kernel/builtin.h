@@ -1,0 +1,32 @@
+// The library's own .cl files, which a context reads at first use and its users never see.
+#pragma once
+
+#include "runtime/kernel/kernel.h"
+
+typedef struct vxs_builtin {
+    struct vxs_builtin *next;
+    const char *file, *stencil;
+    vxs_text preamble;
+
+    vxs_module *module; // For a stencil,
+    vxs_kernel kernel;
+    vxs_device *device; // and for a program that is written without one.
+    vxs_program program;
+    vxs_entry entry;
+} vxs_builtin;
+
+// The kernel for a stencil of `file`, which sees the macros of cl/ops/element.cl and of `preamble`.
+// The file and the name are static. Bind every argument before each run. It lasts until many
+// others have been got.
+vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t element,
+                              uint32_t channels, const char *preamble, const char *stencil,
+                              vxs_kernel **out);
+
+// The same for the kernel vxs_main of a whole program. `write` is called only if `key` is new.
+typedef void vxs_program_writer(const void *user, const char *key, vxs_text *source);
+vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *file,
+                             const char *key, vxs_program_writer *write, const void *user,
+                             vxs_entry **out);
+
+// The device must be idle.
+void vxs_builtins_free(vxs_context *ctx);

@@ -1,0 +1,251 @@
+#include "runtime/kernel/load.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/kernel/reload.h"
+#include "support/file.h"
+
+// Modules that are read and checked, and not yet in the context.
+typedef struct batch {
+    vxs_context *ctx;
+    vxs_module *modules;
+} batch;
+
+static vxs_status check_same_file(const vxs_module *namesake, const vxs_module *module)
+{
+    if (!namesake || strcmp(namesake->source.origin.data, module->source.origin.data) == 0 ||
+        strcmp(namesake->source.absolute.data, module->source.absolute.data) == 0)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID,
+                    "'%s' and '%s' would both qualify their kernels as '%s:'; rename one",
+                    namesake->source.origin.data, module->source.origin.data, module->name);
+}
+
+// A program that reloads every frame would otherwise compile a typo again and again.
+static vxs_status check_successor(vxs_device *device, vxs_module *loaded, vxs_module *module)
+{
+    if (vxs_module_is_same(loaded, module))
+        return VXS_OK;
+    if (loaded->refusal.length &&
+        memcmp(&loaded->refused_digest, &module->digest, sizeof module->digest) == 0)
+        return vxs_fail(VXS_ERR_COMPILE, "%s", loaded->refusal.data);
+    const vxs_status status = vxs_module_check(device, module);
+    if (status == VXS_ERR_COMPILE) {
+        vxs_text_free(&loaded->refusal);
+        vxs_text_add(&loaded->refusal, vxs_last_error());
+        loaded->refused_digest = module->digest;
+    }
+    return status;
+}
+
+static vxs_status admit(batch *b, vxs_module *module)
+{
+    vxs_module *loaded = vxs_module_named(b->ctx->modules, module->name);
+    VXS_TRY(vxs_text_status(&module->source.text));
+    VXS_TRY(check_same_file(loaded, module));
+    VXS_TRY(check_same_file(vxs_module_named(b->modules, module->name), module));
+    vxs_device *device = &b->ctx->device;
+    return loaded ? check_successor(device, loaded, module) : vxs_module_check(device, module);
+}
+
+static vxs_status add_text(batch *b, const char *path, const char *origin, const vxs_text *text,
+                           bool keeps_text)
+{
+    vxs_module *module;
+    VXS_TRY(vxs_module_create(&b->ctx->device, path, origin, text, &module));
+    if (keeps_text)
+        vxs_text_append(&module->source.text, text->data, text->length);
+    const vxs_status status = admit(b, module);
+    if (status != VXS_OK || vxs_module_named(b->modules, module->name)) {
+        vxs_module_destroy(module);
+        return status;
+    }
+    vxs_module **end = &b->modules;
+    while (*end)
+        end = &(*end)->next;
+    *end = module;
+    return VXS_OK;
+}
+
+static vxs_status add_file(batch *b, const char *path)
+{
+    vxs_text source = {0}, origin = {0};
+    vxs_path_resolve(path, &origin);
+    vxs_status status =
+        origin.failed ? vxs_fail_memory() : vxs_file_read(path, VXS_MAX_SOURCE_BYTES, &source);
+    if (status == VXS_OK)
+        status = add_text(b, path, origin.data, &source, vxs_path_kind_of(path) != VXS_PATH_FILE);
+    vxs_text_free(&source);
+    vxs_text_free(&origin);
+    return status;
+}
+
+static vxs_status add_if_kernel_file(void *b, const char *path)
+{
+    const char *name = vxs_path_name(path);
+    if (!name[vxs_stem_length(name)] || vxs_path_kind_of(path) == VXS_PATH_FOLDER)
+        return VXS_OK;
+    return add_file(b, path);
+}
+
+// Installs the whole batch if reading it gave a good `status`, and else none of it.
+static vxs_status conclude(batch *b, vxs_status status)
+{
+    size_t changed;
+    if (status == VXS_OK)
+        return vxs_modules_install(b->ctx, b->modules, &changed);
+    vxs_modules_destroy(&b->modules);
+    return status;
+}
+
+static vxs_status load_path(vxs_context *ctx, const char *path)
+{
+    batch b = {.ctx = ctx};
+    return conclude(&b, vxs_path_kind_of(path) == VXS_PATH_FOLDER
+                            ? vxs_folder_visit(path, add_if_kernel_file, &b)
+                            : add_file(&b, path));
+}
+
+static vxs_status load_string(vxs_context *ctx, const char *name, const char *source)
+{
+    batch b = {.ctx = ctx};
+    const vxs_text text = {.data = (char *)source, .length = strlen(source)};
+    return conclude(&b, add_text(&b, name, name, &text, true));
+}
+
+// A string is read again too, for the files that it includes.
+static vxs_status add_again(batch *b, const vxs_module_source *source)
+{
+    vxs_text now = {0};
+    vxs_path_absolute(source->path.data, &now);
+    const bool has_moved = strcmp(vxs_text_string(&now), source->absolute.data) != 0;
+    const char *path = has_moved ? source->absolute.data : source->path.data;
+    vxs_text_free(&now);
+    return source->text.data ? add_text(b, path, source->origin.data, &source->text, true)
+                             : add_file(b, path);
+}
+
+// A faulty or missing file does not hold the others back, as nothing could unload it. The others
+// change together, since they may share a header and a sequence.
+static vxs_status reload(vxs_context *ctx, size_t *changed)
+{
+    batch b = {.ctx = ctx};
+    vxs_text faults = {0};
+    vxs_status first = VXS_OK;
+    for (const vxs_module *module = ctx->modules; module; module = module->next) {
+        const vxs_status status = add_again(&b, &module->source);
+        if (status != VXS_OK)
+            vxs_text_format(&faults, "%s'%s' keeps its old code: %s", faults.length ? "\n" : "",
+                            module->name, vxs_last_error());
+        first = first == VXS_OK ? status : first;
+    }
+    const vxs_status installed = vxs_modules_install(ctx, b.modules, changed);
+    if (first != VXS_OK)
+        vxs_error_format("%s%s%s", vxs_text_string(&faults), installed == VXS_OK ? "" : "\n",
+                         installed == VXS_OK ? "" : vxs_last_error());
+    vxs_text_free(&faults);
+    return first == VXS_OK ? installed : first;
+}
+
+vxs_status vxs_load_path_list(vxs_context *ctx, const char *list)
+{
+    if (vxs_path_kind_of(list) != VXS_PATH_MISSING) // Its name may contain the separator.
+        return load_path(ctx, list);
+    char *paths = vxs_string_copy(list);
+    vxs_status status = paths ? VXS_OK : vxs_fail_memory();
+    for (char *path = paths, *end; path && status == VXS_OK; path = end) {
+        if ((end = strchr(path, VXS_PATH_LIST_SEPARATOR)))
+            *end++ = '\0';
+        if (*path)
+            status = load_path(ctx, path);
+    }
+    free(paths);
+    return status;
+}
+
+void vxs_unload_all(vxs_context *ctx)
+{
+    for (vxs_module *module = ctx->modules; module; module = module->next)
+        vxs_module_save(module);
+    vxs_modules_destroy(&ctx->modules);
+}
+
+vxs_status vxs_context_load(vxs_context *ctx, const char *path)
+{
+    if (!ctx || !path)
+        return vxs_fail(VXS_ERR_INVALID, "loading kernels needs ctx and path");
+    return VXS_LOCKED(ctx, load_path(ctx, path));
+}
+
+vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, const char *source)
+{
+    if (!ctx || !name || !*vxs_path_name(name) || !source)
+        return vxs_fail(VXS_ERR_INVALID, "loading source needs ctx, a name and the source");
+    return VXS_LOCKED(ctx, load_string(ctx, name, source));
+}
+
+vxs_status vxs_context_reload(vxs_context *ctx, size_t *changed)
+{
+    size_t unwanted;
+    changed = changed ? changed : &unwanted;
+    *changed = 0;
+    if (!ctx)
+        return vxs_fail(VXS_ERR_INVALID, "reloading needs a context");
+    return VXS_LOCKED(ctx, reload(ctx, changed));
+}
+
+const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index)
+{
+    if (!ctx)
+        return NULL;
+    vxs_mutex_lock(ctx->mutex);
+    const vxs_module *module = ctx->modules;
+    for (; module && index >= module->function_count; module = module->next)
+        index -= module->function_count;
+    const vxs_function_info *info = module ? &module->infos[index] : NULL;
+    vxs_mutex_unlock(ctx->mutex);
+    return info;
+}
+
+static bool is_named(const vxs_function_info *info, const char *file, const char *name)
+{
+    if (strcmp(info->name, name) != 0)
+        return false;
+    if (!file || strcmp(info->file, file) == 0)
+        return true;
+    const size_t length = vxs_stem_length(file);
+    return strlen(info->file) == length && memcmp(info->file, file, length) == 0;
+}
+
+static vxs_status refuse_name(vxs_context *ctx, const char *file, const char *name, bool ambiguous)
+{
+    vxs_text choices = {0};
+    const vxs_function_info *info;
+    for (size_t i = 0; (info = vxs_context_function(ctx, i)); i++)
+        if (!ambiguous || is_named(info, file, name))
+            vxs_text_format(&choices, "%s%s:%s", choices.length ? ", " : "", info->file,
+                            info->name);
+    if (ambiguous)
+        vxs_error_format("'%s' is ambiguous; choose from %s", name, vxs_text_string(&choices));
+    else
+        vxs_error_format("no stencil or kernel is named '%s%s%s'; %s%s", file ? file : "",
+                         file ? ":" : "", name, choices.length ? "choose from " : "none is loaded",
+                         vxs_text_string(&choices));
+    vxs_text_free(&choices);
+    return ambiguous ? VXS_ERR_INVALID : VXS_ERR_NOT_FOUND;
+}
+
+vxs_status vxs_find_function(vxs_context *ctx, const char *file, const char *name,
+                             vxs_module **module, const vxs_function **function)
+{
+    size_t found = 0;
+    for (vxs_module *candidate = ctx->modules; candidate; candidate = candidate->next)
+        for (size_t i = 0; i < candidate->function_count; i++)
+            if (is_named(&candidate->infos[i], file, name)) {
+                *module = candidate;
+                *function = vxs_unit_function(candidate->unit, i);
+                found++;
+            }
+    return found == 1 ? VXS_OK : refuse_name(ctx, file, name, found > 1);
+}

@@ -1,0 +1,14 @@
+// Loads .cl files into a context, and finds their functions by name.
+#pragma once
+
+#include "runtime/context/context.h"
+#include "runtime/program/module.h"
+
+vxs_status vxs_load_path_list(vxs_context *ctx, const char *list);
+
+// The device must be idle.
+void vxs_unload_all(vxs_context *ctx);
+
+// `file` may be NULL if the name is unambiguous.
+vxs_status vxs_find_function(vxs_context *ctx, const char *file, const char *name,
+                             vxs_module **module, const vxs_function **function);

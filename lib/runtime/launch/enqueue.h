@@ -1,0 +1,16 @@
+// What stencils and plain kernels share when they are planned and launched.
+#pragma once
+
+#include "runtime/launch/node.h"
+
+// Drivers differ in whether they notice too many arguments.
+vxs_status vxs_node_check_limits(const vxs_node *node);
+
+// Brings the stage's public description in line with the node's pass.
+void vxs_node_describe(const vxs_node *node);
+
+// Passes a scalar or a table.
+void vxs_node_pass_value(const vxs_node *node, size_t p, vxs_arguments *arguments);
+
+vxs_status vxs_node_enqueue(vxs_node *node, const vxs_launch *launch, const vxs_grid *grid,
+                            const vxs_arguments *arguments);

@@ -1,0 +1,184 @@
+#include "runtime/launch/stencil.h"
+
+#include <string.h>
+
+static vxs_field field_of(const vxs_node *node, size_t p)
+{
+    const vxs_param *param = &node->stage->function->params[p];
+    const vxs_boundary *boundary = vxs_argument_boundary(node->stage->arguments[p]);
+    vxs_field field = {.layout = &node->slabs[p]->layout,
+                       .element = param->type,
+                       .tap_count = (uint32_t)param->tap_count,
+                       .lead = (uint32_t)vxs_param_lead(param),
+                       .is_read = param->is_read,
+                       .is_written = param->is_written,
+                       .gathers = param->gathers,
+                       .any_size = param->any_size,
+                       .is_slab = node->slabs[p]->is_partial};
+    for (int axis = 0; axis < 3; axis++) {
+        field.boundary[axis] = boundary->rules[axis];
+        field.reach[axis] = (uint32_t)param->tap_reach[axis];
+    }
+    return field;
+}
+
+void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
+{
+    const vxs_function *function = node->stage->function;
+    memcpy(work->size, node->stage->info.size, sizeof work->size);
+    work->split_nz = node->split_slices ? work->size[2] : 0;
+    if (node->split_slices)
+        work->size[2] = node->split_slices;
+    memset(work->reach, 0, sizeof work->reach);
+    work->reach_known = function->reach_known;
+    work->may_not_repeat = function->may_not_repeat;
+    work->extra_operations = function->extra_operations;
+    work->field_count = 0;
+    for (size_t p = 0; p < function->param_count; p++) {
+        if (function->params[p].form != VXS_FORM_FIELD)
+            continue;
+        const vxs_field field = work->fields[work->field_count++] = field_of(node, p);
+        for (int axis = 0; axis < 3; axis++)
+            work->reach[axis] = (uint32_t)vxs_max(work->reach[axis], field.reach[axis]);
+    }
+}
+
+static vxs_status find_size(vxs_stage *stage)
+{
+    const vxs_function *function = stage->function;
+    const vxs_param *first = NULL;
+    for (size_t p = 0; p < function->param_count; p++) {
+        const vxs_param *param = &function->params[p];
+        if (param->form != VXS_FORM_FIELD || param->any_size)
+            continue;
+        const uint32_t *size = vxs_volume_size(stage->arguments[p]->volume);
+        if (!first) {
+            first = param;
+            memcpy(stage->info.size, size, sizeof stage->info.size);
+        } else if (memcmp(stage->info.size, size, sizeof stage->info.size) != 0) {
+            return vxs_fail(VXS_ERR_INVALID,
+                            "'%s' of '%s' is %s but '%s' is %s; only a volume read through vxs_at "
+                            "and vxs_sample alone may have another size",
+                            first->name, function->name, vxs_size_name(stage->info.size).text,
+                            param->name, vxs_size_name(size).text);
+        }
+    }
+    return VXS_OK;
+}
+
+static void select_candidate(const vxs_work *work, size_t candidate, vxs_pass *pass)
+{
+    pass->schedule = pass->record->candidates.schedules[candidate];
+    pass->grid = vxs_schedule_grid(&pass->schedule, work, work->size[2]);
+    pass->compiled = NULL;
+}
+
+static vxs_schedule_request request_for(const vxs_node *node, uint32_t max_depth)
+{
+    const vxs_kernel_desc *options = &node->kernel->options;
+    // Halos were sized for a depth. Whoever names a schedule gets that one, unless they also ask
+    // for fusion.
+    const uint32_t depth = node->split_slices                    ? max_depth
+                           : options->fuse || !options->schedule ? options->fuse
+                                                                 : 1;
+    max_depth = (uint32_t)vxs_min(max_depth, depth ? depth : max_depth);
+    return (vxs_schedule_request){.kind = vxs_stencil_is_checked(node) ? VXS_SCHEDULE_DIRECT
+                                                                       : options->schedule,
+                                  .depth = max_depth == 1 ? 0 : depth,
+                                  .max_depth = max_depth};
+}
+
+static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *pass)
+{
+    vxs_device *device = node->device;
+    vxs_stage *stage = node->stage;
+    const vxs_kernel_desc *options = &node->kernel->options;
+    vxs_work work;
+    vxs_stencil_describe(node, &work);
+    vxs_tuning_key key;
+    key.request = request_for(node, max_depth);
+    memcpy(key.size, work.size, sizeof key.size);
+    key.split_nz = work.split_nz;
+    key.may_tune = options->tune != VXS_TUNE_OFF && !work.may_not_repeat;
+    key.may_fuse_less = node->split_slices && !options->fuse;
+
+    const char *obstacle;
+    const vxs_schedule unfused =
+        vxs_schedule_choose(&device->limits, &work, key.request.kind, &obstacle);
+    const bool is_by_design = stage->module->is_built_in && !work.reach_known;
+    if (obstacle && obstacle != stage->logged_obstacle && !is_by_design)
+        vxs_log(&device->logger, VXS_LOG_INFO, "%s: runs the direct schedule, as %s",
+                stage->function->name, obstacle);
+    stage->logged_obstacle = obstacle;
+    vxs_variant_describe(&device->limits, &work, &unfused, vxs_stencil_is_checked(node),
+                         &key.variant);
+    VXS_TRY(
+        vxs_tuning_record_find(device, stage->module, stage->function, &work, &key, &pass->record));
+    select_candidate(&work, pass->record->best, pass);
+    return VXS_OK;
+}
+
+vxs_status vxs_stencil_plan(vxs_node *node)
+{
+    VXS_TRY(find_size(node->stage));
+    return plan_pass(node, node->max_depth, &node->pass);
+}
+
+bool vxs_stencil_needs_back(const vxs_node *node, size_t p, bool as_planned)
+{
+    const vxs_function *function = node->stage->function;
+    if (function->params[p].form != VXS_FORM_FIELD || !function->params[p].is_written)
+        return false;
+    const vxs_field field = field_of(node, p);
+    const int *reach = function->reach;
+    return vxs_needs_second_copy(&field, as_planned && node->pass.schedule.depth > 1 &&
+                                             (reach[0] || reach[1] || reach[2]));
+}
+
+vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass)
+{
+    const vxs_function *function = node->stage->function;
+    vxs_work work;
+    vxs_stencil_describe(node, &work);
+    select_candidate(&work, candidate, pass);
+    vxs_variant variant;
+    vxs_variant_describe(&node->device->limits, &work, &pass->schedule,
+                         vxs_stencil_is_checked(node), &variant);
+    pass->swapped = 0;
+    for (size_t p = 0, field = 0; p < function->param_count; p++) {
+        const vxs_param *param = &function->params[p];
+        if (param->form == VXS_FORM_FIELD && !variant.fields[field++].in_place && param->is_read &&
+            param->is_written)
+            pass->swapped |= UINT64_C(1) << p;
+    }
+    return vxs_module_build(node->device, node->stage->module, function, &variant, &pass->compiled);
+}
+
+// Only the compiled kernel tells its own limits, so the candidates may have to be listed again.
+vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass)
+{
+    for (vxs_tuning_record *record = pass->record;;) {
+        const vxs_status status = vxs_stencil_compile_candidate(node, record->best, pass);
+        const uint64_t max_group =
+            status == VXS_OK ? pass->compiled->entry.max_group : record->max_group;
+        if (status == VXS_OK && vxs_product(pass->schedule.group) <= max_group)
+            return VXS_OK;
+        if (status != VXS_OK) {
+            if (pass->schedule.depth == 1 ||
+                (status != VXS_ERR_TOO_LARGE && status != VXS_ERR_COMPILE))
+                return status;
+            vxs_log(&node->device->logger, VXS_LOG_WARNING, "steps are not fused: %s",
+                    vxs_last_error());
+            record->may_fuse = false;
+        }
+        vxs_work work;
+        vxs_stencil_describe(node, &work);
+        vxs_tuning_record_narrow(node->device, &work, max_group, record);
+    }
+}
+
+vxs_status vxs_stencil_compile_rest(vxs_node *node)
+{
+    VXS_TRY(plan_pass(node, 1, &node->rest));
+    return vxs_stencil_compile(node, &node->rest);
+}

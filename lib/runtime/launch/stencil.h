@@ -1,0 +1,28 @@
+// A node that is a stencil. stencil.c plans and compiles it, and stencil_launch.c launches it.
+#pragma once
+
+#include "runtime/launch/node.h"
+
+vxs_status vxs_stencil_plan(vxs_node *node);
+void vxs_stencil_describe(const vxs_node *node, vxs_work *work);
+
+// Whether the node writes parameter `p` into a second copy, `as_planned` or else if it is not
+// fused.
+bool vxs_stencil_needs_back(const vxs_node *node, size_t p, bool as_planned);
+
+// Takes a candidate of the pass's tuning record, and compiles just that one.
+vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass);
+
+// These fall back on another candidate if the device does not take the best.
+vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass);
+vxs_status vxs_stencil_compile_rest(vxs_node *node);
+
+vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch);
+
+static inline bool vxs_stencil_is_checked(const vxs_node *node)
+{
+    return node->kernel->options.checked && node->stage->function->has_promise;
+}
+
+// After a checked run: fails if a read broke the stencil's promise.
+vxs_status vxs_stencil_check_promise(vxs_node *node);

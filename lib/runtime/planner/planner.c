@@ -1,0 +1,321 @@
+#include "runtime/planner/planner.h"
+
+#include <string.h>
+
+#include "runtime/launch/stencil.h"
+#include "runtime/planner/dense_copy.h"
+#include "runtime/planner/partition.h"
+#include "runtime/volume/scratch.h"
+
+// What a plan was made for -----------------------------------------------------------------------
+
+static vxs_plan_binding binding_of(const vxs_argument *argument)
+{
+    vxs_plan_binding binding = {.volume = argument->volume};
+    if (argument->volume)
+        memcpy(binding.rules, vxs_argument_boundary(argument)->rules, sizeof binding.rules);
+    return binding;
+}
+
+// More steps than this would make the same plan.
+static uint64_t steps_that_matter(const vxs_plan *plan, uint64_t steps)
+{
+    const bool is_settled = !plan->is_split && vxs_context_is_alone(plan->ctx);
+    return vxs_min(steps, is_settled ? VXS_MAX_DEPTH : vxs_partition_steady_steps(plan));
+}
+
+static bool is_same_footprint(const vxs_footprint *a, const vxs_footprint *b)
+{
+    return a->is_known == b->is_known && a->slope == b->slope && a->low == b->low &&
+           a->high == b->high;
+}
+
+static bool still_serves(const vxs_plan *plan, const vxs_kernel *kernel, uint64_t steps)
+{
+    if (!plan->is_prepared || plan->revision != plan->ctx->revision ||
+        plan->steps != steps_that_matter(plan, steps) ||
+        memcmp(&plan->options, &kernel->options, sizeof plan->options) != 0 ||
+        !is_same_footprint(&plan->footprint, &kernel->footprint))
+        return false;
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++) {
+        const vxs_plan_binding now = binding_of(&kernel->pipeline.arguments[i]);
+        if (now.volume != plan->bindings[i].volume ||
+            memcmp(now.rules, plan->bindings[i].rules, sizeof now.rules) != 0)
+            return false;
+    }
+    return true;
+}
+
+// Planning ---------------------------------------------------------------------------------------
+
+static vxs_status add_use(vxs_plan *plan, const vxs_stage *stage, size_t p, vxs_use *use)
+{
+    const vxs_param *param = &stage->function->params[p];
+    const vxs_argument *argument = stage->arguments[p];
+    *use = (vxs_use){.is_read = param->is_read, .is_written = param->is_written};
+    if (!argument->volume)
+        return VXS_OK;
+    vxs_run_volume *v = use->volume = vxs_plan_add_volume(plan, argument->volume);
+    v->is_read |= param->is_read;
+    v->is_written |= param->is_written;
+    v->is_pointer |= param->form == VXS_FORM_POINTER;
+    v->is_texture |= param->form == VXS_FORM_IMAGE;
+    v->z_rule = vxs_argument_boundary(argument)->rules[2];
+    for (size_t q = 0; q < p; q++)
+        if (stage->arguments[q]->volume == v->volume &&
+            (param->is_written || stage->function->params[q].is_written))
+            return vxs_fail(VXS_ERR_INVALID,
+                            "'%s' and '%s' of '%s' are both volume '%s', which it writes; bind "
+                            "two volumes, or use one inout parameter",
+                            stage->function->params[q].name, param->name, stage->function->name,
+                            v->volume->label);
+    return VXS_OK;
+}
+
+static vxs_status list_volumes(vxs_kernel *kernel, vxs_plan *plan)
+{
+    plan->volume_count = 0;
+    for (size_t s = 0; s < plan->stage_count; s++) {
+        const vxs_stage *stage = &kernel->pipeline.stages[s];
+        vxs_plan_stage *planned = &plan->stages[s];
+        planned->repeat = stage->info.repeat;
+        planned->prints = stage->function->prints;
+        planned->use_count = stage->function->param_count;
+        for (size_t p = 0; p < planned->use_count; p++)
+            VXS_TRY(add_use(plan, stage, p, &planned->uses[p]));
+    }
+    return VXS_OK;
+}
+
+static uint32_t reach_of(const vxs_stage *stage, size_t p)
+{
+    const vxs_function *function = stage->function;
+    const vxs_param *param = &function->params[p];
+    if (!param->gathers)
+        return (uint32_t)param->tap_reach[2];
+    const uint32_t *size = vxs_volume_size(stage->arguments[p]->volume);
+    const bool is_promised =
+        function->has_promise && memcmp(size, stage->info.size, sizeof stage->info.size) == 0;
+    return is_promised ? (uint32_t)vxs_max(function->reach[2], param->tap_reach[2]) : UINT32_MAX;
+}
+
+// The runs of a stage with no other stage between them, so that they may be fused.
+static uint64_t runs_in_a_row(const vxs_plan *plan, size_t s, uint64_t steps)
+{
+    return vxs_mul(plan->stage_count == 1 ? steps : 1, plan->stages[s].repeat);
+}
+
+static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
+{
+    vxs_plan_stage *stage = &plan->stages[s];
+    vxs_node *node = vxs_plan_node(plan, 0, s);
+    node->split_slices = 0;
+    node->max_depth = (uint32_t)vxs_min(vxs_max(max_depth, 1), VXS_MAX_DEPTH);
+    for (size_t p = 0; p < stage->use_count; p++)
+        node->slabs[p] = stage->uses[p].volume ? &stage->uses[p].volume->as_whole : NULL;
+    VXS_TRY(vxs_node_plan(node));
+    stage->reach = 0;
+    stage->nz = node->stage->info.size[2];
+    plan->nz = (uint32_t)vxs_max(plan->nz, stage->nz);
+    for (size_t p = 0; p < stage->use_count; p++) {
+        vxs_use *use = &stage->uses[p];
+        if (!use->volume)
+            continue;
+        const bool needs_back = vxs_stencil_needs_back(node, p, false);
+        use->reach = reach_of(node->stage, p);
+        use->writes_front = use->is_written && !needs_back;
+        use->volume->unfused_copies = needs_back ? 2 : use->volume->unfused_copies;
+        use->volume->copies = vxs_stencil_needs_back(node, p, true) ? 2 : use->volume->copies;
+    }
+    return VXS_OK;
+}
+
+// Plans the first device's nodes as if every volume were whole there.
+static vxs_status plan_as_whole(vxs_plan *plan, uint64_t steps, bool may_fuse)
+{
+    VXS_EACH_VOLUME (v, plan) {
+        vxs_layout layout = v->volume->layout;
+        if (vxs_needs_dense_copy(v))
+            VXS_TRY(vxs_dense_layout(v->volume, &layout));
+        v->as_whole = vxs_slab_whole(&plan->ctx->device, &layout);
+        v->copies = 1;
+        v->is_lookup = false;
+    }
+    plan->nz = plan->round_reach = 0;
+    plan->is_split = plan->wraps = false;
+    for (size_t s = 0; s < plan->stage_count; s++)
+        VXS_TRY(plan_stage(plan, s, may_fuse ? runs_in_a_row(plan, s, steps) : 1));
+    plan->partition = vxs_partition_whole(plan->nz);
+    return VXS_OK;
+}
+
+// `extra` gets the memory that whole volumes need beyond what they have reserved.
+static bool has_room(const vxs_plan *plan, bool is_fused, uint64_t *extra)
+{
+    *extra = 0;
+    VXS_EACH_VOLUME (v, plan) {
+        const vxs_slab *slab = vxs_needs_dense_copy(v) ? &v->volume->dense_copy : v->volume->slabs;
+        const uint32_t copies = is_fused ? v->copies : v->unfused_copies;
+        *extra = vxs_add(
+            *extra, vxs_mul(copies - vxs_min(vxs_slab_copies(slab), copies), slab->layout.bytes));
+    }
+    vxs_scratch_make_room(plan->ctx, *extra);
+    return vxs_budget_has_room(&plan->ctx->device, *extra);
+}
+
+// For volumes that are whole: gives up fusing if that makes them fit, and else refuses.
+static vxs_status fit_whole(vxs_plan *plan, const char *name, uint64_t steps, uint64_t *bytes)
+{
+    const vxs_device *device = &plan->ctx->device;
+    VXS_EACH_VOLUME (v, plan)
+        if (vxs_needs_dense_copy(v))
+            VXS_TRY(vxs_dense_copy_describe(v->volume));
+    uint64_t extra;
+    if (!has_room(plan, true, &extra) && has_room(plan, false, &extra)) {
+        vxs_log(&device->logger, VXS_LOG_INFO,
+                "%s: steps are not fused, as there is no room for every inout volume's second copy",
+                name);
+        VXS_TRY(plan_as_whole(plan, steps, false));
+    }
+    *bytes = vxs_add(device->reserved_bytes, extra);
+    const vxs_status status = vxs_budget_check(device, extra, "its volumes' second copy");
+    return status == VXS_OK ? status : vxs_fail(status, "'%s': %s", name, vxs_last_error());
+}
+
+static bool is_all_whole(const vxs_plan *plan)
+{
+    VXS_EACH_VOLUME (v, plan)
+        if (!vxs_volume_is_whole(v->volume))
+            return false;
+    return !plan->volume_count || vxs_context_is_alone(plan->ctx);
+}
+
+static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
+                            bool may_move_values, uint64_t *bytes)
+{
+    const char *name = kernel->sequence;
+    plan->is_prepared = false;
+    plan->options = kernel->options;
+    plan->footprint = kernel->footprint;
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
+        plan->bindings[i] = binding_of(&kernel->pipeline.arguments[i]);
+    VXS_TRY(list_volumes(kernel, plan));
+    VXS_TRY(plan_as_whole(plan, steps, true));
+    if (is_all_whole(plan)) {
+        const vxs_status status = fit_whole(plan, name, steps, bytes);
+        if (*bytes <= plan->ctx->device.limits.max_memory || plan->ctx->info.keep_whole)
+            return status;
+    }
+    bool is_placed;
+    VXS_TRY(vxs_plan_partition(plan, name, steps, may_move_values, bytes, &is_placed));
+    if (plan->is_split || !is_placed)
+        return VXS_OK;
+    VXS_TRY(plan_as_whole(plan, steps, true)); // An image may have become a buffer.
+    return fit_whole(plan, name, steps, bytes);
+}
+
+static vxs_status find_plan(vxs_kernel *kernel, vxs_plan **out)
+{
+    vxs_pipeline *pipeline = &kernel->pipeline;
+    VXS_TRY(vxs_kernel_check_bound(kernel));
+    if ((*out = pipeline->plan))
+        return VXS_OK;
+    vxs_plan *plan = vxs_plan_create(&pipeline->plan_memory, kernel->ctx, pipeline->argument_count,
+                                     pipeline->stage_count);
+    if (!plan)
+        return vxs_fail_memory();
+    for (size_t i = 0; i < kernel->ctx->device_count * plan->stage_count; i++) {
+        plan->nodes[i].kernel = kernel;
+        plan->nodes[i].stage = &pipeline->stages[i % plan->stage_count];
+    }
+    *out = pipeline->plan = plan;
+    return VXS_OK;
+}
+
+// Preparing --------------------------------------------------------------------------------------
+
+static vxs_status agree_on_rounds(vxs_plan *plan)
+{
+    vxs_ranks *ranks = &plan->ctx->ranks;
+    VXS_TRY(vxs_ranks_least(ranks, &plan->round_reach));
+    for (size_t s = 0; s < plan->stage_count; s++)
+        VXS_TRY(vxs_ranks_least(ranks, &plan->stages[s].depth));
+    return VXS_OK;
+}
+
+static vxs_status plan_split_node(const vxs_plan *plan, size_t s, vxs_node *node)
+{
+    const vxs_plan_stage *stage = &plan->stages[s];
+    const uint64_t later = plan->round_reach - stage->depth * stage->reach;
+    node->split_slices = (uint32_t)vxs_min(
+        vxs_partition_thickness(&plan->partition, node->device->index) + 2 * later, plan->nz);
+    node->max_depth = stage->depth;
+    return vxs_node_plan(node);
+}
+
+static vxs_status prepare_device(vxs_plan *plan, size_t device, uint64_t steps)
+{
+    const vxs_share *share = &plan->partition.shares[device];
+    VXS_TRY(vxs_queue_check(&plan->ctx->devices[device]->queue));
+    vxs_plan_bind(plan, device, share->slices.begin, 0);
+    for (size_t s = 0; s < plan->stage_count; s++) {
+        vxs_node *node = vxs_plan_node(plan, device, s);
+        if (!plan->is_prepared && plan->is_split)
+            VXS_TRY(plan_split_node(plan, s, node));
+        if (!plan->is_prepared)
+            VXS_TRY(vxs_node_compile(node));
+        VXS_TRY(vxs_node_begin(node, runs_in_a_row(plan, s, steps)));
+        node->untuned_runs =
+            node->pass.record ? vxs_mul(vxs_mul(steps, plan->stages[s].repeat), share->slabs) : 0;
+    }
+    return VXS_OK;
+}
+
+static vxs_status begin_call(vxs_plan *plan, uint64_t steps)
+{
+    VXS_TRY(vxs_plan_allocate(plan));
+    for (size_t d = 0; d < plan->ctx->device_count; d++)
+        if (plan->partition.shares[d].slabs)
+            VXS_TRY(prepare_device(plan, d, steps));
+    return VXS_OK;
+}
+
+vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
+{
+    vxs_context *ctx = kernel->ctx;
+    VXS_TRY(vxs_queue_check(&ctx->device.queue));
+    VXS_TRY(find_plan(kernel, out));
+    vxs_plan *plan = *out;
+    // Planning waits for the other ranks, so all of them plan or none does.
+    uint32_t is_kept = still_serves(plan, kernel, steps);
+    VXS_TRY(vxs_ranks_least(&ctx->ranks, &is_kept));
+    uint64_t bytes = 0;
+    if (!is_kept)
+        VXS_TRY(make_plan(kernel, plan, steps, true, &bytes));
+    if (!is_kept && plan->is_split)
+        VXS_TRY(agree_on_rounds(plan));
+    const vxs_status status = begin_call(plan, steps);
+    if (status != VXS_OK)
+        vxs_plan_release(plan);
+    plan->is_prepared = status == VXS_OK;
+    plan->revision = ctx->revision;
+    plan->steps = steps_that_matter(plan, steps);
+    return status;
+}
+
+static vxs_status plan_only(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+{
+    vxs_plan *plan;
+    VXS_TRY(find_plan(kernel, &plan));
+    return make_plan(kernel, plan, steps, false, bytes);
+}
+
+vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
+{
+    uint64_t unwanted;
+    bytes = bytes ? bytes : &unwanted;
+    *bytes = 0;
+    if (!kernel)
+        return vxs_fail(VXS_ERR_INVALID, "planning needs a kernel");
+    return VXS_LOCKED(kernel->ctx, plan_only(kernel, steps, bytes));
+}

@@ -1,0 +1,122 @@
+#include "runtime/program/tuning_record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char cache_kind[] = "tuning";
+
+// What the cache keeps. With the time and the budget, a job that is started again and again goes
+// on where it left off.
+typedef struct saved_record {
+    uint32_t best, tried;
+    double run_seconds, budget;
+} saved_record;
+
+static size_t key_bytes(const vxs_tuning_key *key)
+{
+    return offsetof(vxs_tuning_key, variant) + vxs_variant_bytes(&key->variant);
+}
+
+// The candidates are part of it, so a result is never applied to another list.
+static void write_cache_key(const vxs_tuning_record *record, vxs_text *out)
+{
+    const vxs_candidates *candidates = &record->candidates;
+    vxs_text_append(out, (const char *)&record->module->digest, sizeof record->module->digest);
+    vxs_text_append(out, record->function->name, strlen(record->function->name) + 1);
+    vxs_text_append(out, (const char *)&record->key, key_bytes(&record->key));
+    vxs_text_append(out, (const char *)candidates->schedules,
+                    candidates->count * sizeof *candidates->schedules);
+}
+
+void vxs_tuning_record_save(vxs_device *device, vxs_tuning_record *record)
+{
+    const saved_record kept = {(uint32_t)record->best, (uint32_t)record->tried, record->run_seconds,
+                               record->budget};
+    vxs_text key = {0};
+    write_cache_key(record, &key);
+    if (!key.failed)
+        vxs_cache_put(&device->cache, cache_kind, key.data, key.length, &kept, sizeof kept);
+    vxs_text_free(&key);
+    record->saved_budget = record->budget;
+}
+
+static void recall(vxs_device *device, vxs_tuning_record *record)
+{
+    saved_record kept = {0};
+    vxs_text key = {0}, value = {0};
+    write_cache_key(record, &key);
+    if (!key.failed && vxs_cache_get(&device->cache, cache_kind, key.data, key.length, &value) &&
+        value.length == sizeof kept)
+        memcpy(&kept, value.data, sizeof kept);
+    vxs_text_free(&value);
+    vxs_text_free(&key);
+    if (kept.best >= kept.tried || kept.tried > record->candidates.count)
+        return;
+
+    record->best = kept.best;
+    record->tried = kept.tried;
+    record->run_seconds = kept.run_seconds;
+    record->budget = record->saved_budget = kept.budget;
+    if (kept.tried > 1)
+        vxs_log(&device->logger, VXS_LOG_INFO, "%s: the fastest of %u timed before is %s",
+                record->function->name, kept.tried,
+                vxs_schedule_text(&record->candidates.schedules[kept.best]).text);
+}
+
+// They follow the default, so that even a short search tries them.
+static void offer_divisors(const vxs_limits *limits, const vxs_work *work, uint32_t kind,
+                           vxs_candidates *candidates)
+{
+    const uint32_t deepest = candidates->schedules[0].depth;
+    for (uint32_t depth = deepest / 2; depth > 0; depth--) {
+        if (deepest % depth)
+            continue;
+        vxs_candidates others;
+        vxs_candidates_list(limits, work, &(vxs_schedule_request){kind, depth, depth}, &others);
+        vxs_candidates_offer(candidates, others.schedules, candidates->costs[0]);
+    }
+}
+
+void vxs_tuning_record_narrow(vxs_device *device, const vxs_work *work, uint64_t max_group,
+                              vxs_tuning_record *record)
+{
+    vxs_limits limits = device->limits;
+    limits.max_group = record->max_group = max_group;
+    vxs_schedule_request request = record->key.request;
+    request.max_depth = record->may_fuse ? request.max_depth : 1;
+    vxs_candidates_list(&limits, work, &request, &record->candidates);
+    if (record->key.may_tune && record->key.may_fuse_less)
+        offer_divisors(&limits, work, request.kind, &record->candidates);
+    record->best = record->tried = 0;
+    record->run_seconds = record->budget = record->saved_budget = 0;
+    if (record->key.may_tune && record->candidates.count > 1)
+        recall(device, record);
+}
+
+vxs_status vxs_tuning_record_find(vxs_device *device, vxs_module *module,
+                                  const vxs_function *function, const vxs_work *work,
+                                  const vxs_tuning_key *key, vxs_tuning_record **out)
+{
+    for (struct vxs_tuning_record_link *link = module->records; link; link = link->next) {
+        *out = (vxs_tuning_record *)link;
+        if ((*out)->function == function && (*out)->device == device &&
+            memcmp(&(*out)->key, key, key_bytes(key)) == 0)
+            return VXS_OK;
+    }
+    vxs_tuning_record *record = *out = calloc(1, sizeof *record);
+    if (!record)
+        return vxs_fail_memory();
+    record->device = device;
+    record->module = module;
+    record->function = function;
+    record->may_fuse = true;
+    memcpy(&record->key, key, key_bytes(key));
+    record->link.next = module->records;
+    module->records = &record->link;
+
+    vxs_tuning_record_narrow(device, work, device->limits.max_group, record);
+    if (record->candidates.why_unfused && record->best == 0)
+        vxs_log(&device->logger, VXS_LOG_INFO, "%s: steps are not fused, as %s", function->name,
+                record->candidates.why_unfused);
+    return VXS_OK;
+}

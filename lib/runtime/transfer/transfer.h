@@ -1,0 +1,12 @@
+// Copies boxes between an array in host memory and a volume's slabs. Knows nothing of the host
+// copy.
+#pragma once
+
+#include "runtime/volume/volume.h"
+
+// Returns when the copy is done. A rank that reads nothing passes an array without memory.
+vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
+                        vxs_direction direction);
+
+// Starts a transfer of all of a whole volume, which has none pending.
+vxs_status vxs_transfer_begin(vxs_volume *vol, vxs_array array, vxs_direction direction);

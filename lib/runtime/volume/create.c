@@ -1,0 +1,121 @@
+#include "runtime/volume/create.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "runtime/volume/placement.h"
+#include "support/desc.h"
+
+static void free_volume(vxs_volume *vol)
+{
+    vxs_async_free(vol);
+    vxs_host_copy_free(vol);
+    vxs_host_memory_free(&vol->ctx->device, &vol->exchange.memory);
+    free(vol->exchange.messages);
+    free(vol->exchange.transport);
+    vxs_slabs_free(vol);
+    free(vol->label);
+    free(vol);
+}
+
+void vxs_volume_remove(vxs_volume *vol)
+{
+    if (!vol)
+        return;
+    vxs_volume **place = &vol->ctx->volumes;
+    while (*place != vol)
+        place = &(*place)->next;
+    *place = vol->next;
+    free_volume(vol);
+}
+
+vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
+{
+    return (vxs_layout_request){
+        .size = {desc->nx, desc->ny ? desc->ny : 1, desc->nz ? desc->nz : 1},
+        .channels = desc->channels ? desc->channels : 1,
+        .type = desc->type,
+        .storage = desc->storage};
+}
+
+static void describe(vxs_volume *vol, const vxs_volume_desc *desc)
+{
+    const vxs_layout *layout = &vol->layout;
+    vol->info = (vxs_volume_info){.nx = layout->size[0],
+                                  .ny = layout->size[1],
+                                  .nz = layout->size[2],
+                                  .channels = layout->channels,
+                                  .type = layout->type,
+                                  .host_order = desc->host_order,
+                                  .label = vol->label};
+    const uint32_t *rules = desc->boundary;
+    const double exact = desc->exact_boundary_value;
+    const double value = exact != 0 || signbit(exact) ? exact : desc->boundary_value;
+    vxs_volume_assign_boundary(vol, &(vxs_boundary){{rules[0], rules[1], rules[2]}, value});
+}
+
+vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
+                          bool is_anchored, vxs_volume **out)
+{
+    VXS_TRY(vxs_boundary_check(desc->boundary));
+    if (desc->host_order > VXS_ORDER_XZY)
+        return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
+    vxs_volume *vol = malloc(sizeof *vol);
+    char *label = vxs_string_copy(desc->label ? desc->label : "unnamed");
+    vxs_mutex *mutex = vxs_mutex_create();
+    if (!vol || !label || !mutex) {
+        vxs_mutex_destroy(mutex);
+        free(label);
+        free(vol);
+        return vxs_fail_memory();
+    }
+    *vol = (vxs_volume){.ctx = ctx,
+                        .label = label,
+                        .layout = *layout,
+                        .async.pending.mutex = mutex,
+                        .is_anchored = is_anchored};
+    describe(vol, desc);
+    const vxs_status status = vxs_placement_new(vol);
+    if (status != VXS_OK) {
+        free_volume(vol);
+        return status;
+    }
+    vol->next = ctx->volumes;
+    *out = ctx->volumes = vol;
+    return VXS_OK;
+}
+
+static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
+{
+    const vxs_layout_request request = vxs_volume_request(desc);
+    vxs_layout layout;
+    VXS_TRY(ctx->info.keep_whole
+                ? vxs_layout_plan(&ctx->device.limits, &request, &layout)
+                : vxs_layout_plan_in_slabs(&ctx->device.limits, &request, &layout));
+    return vxs_volume_add(ctx, desc, &layout, desc->storage == VXS_STORAGE_STRIP, out);
+}
+
+vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
+{
+    if (out)
+        *out = NULL;
+    if (!ctx || !desc || !out)
+        return vxs_fail(VXS_ERR_INVALID, "creating a volume needs ctx, desc and out");
+    vxs_volume_desc d;
+    VXS_TRY(vxs_desc_copy(desc, "vxs_volume_desc", &d, sizeof d));
+    return vxs_volume_prefix_error(d.label, VXS_LOCKED(ctx, create_volume(ctx, &d, out)));
+}
+
+vxs_status vxs_texture_create(vxs_context *ctx, uint32_t nx, uint32_t ny, uint32_t nz,
+                              vxs_volume **out)
+{
+    if (out)
+        *out = NULL;
+    if (ny == 0 || nz == 0) // In a descriptor it would mean 1.
+        return vxs_fail(VXS_ERR_INVALID, "n%c is 0, and must be at least 1", ny ? 'z' : 'y');
+    return vxs_volume_create(ctx,
+                             VXS_VOLUME_DESC(.nx = nx, .ny = ny, .nz = nz, .channels = 4,
+                                             .storage = VXS_STORAGE_IMAGE,
+                                             .host_order = VXS_ORDER_XZY),
+                             out);
+}

@@ -1,0 +1,164 @@
+#include "runtime/volume/placement.h"
+
+#include "runtime/volume/scratch.h"
+
+// A new volume's halo suits most runs, which then need not move it.
+enum { DEEPEST_FIRST_HALO = 8, SLICES_A_FIRST_HALO = 32 };
+
+enum { MOST_SPARE_BYTES = 256 << 20, SPARE_SHARE = 4 };
+
+uint64_t vxs_placement_others_bytes(const vxs_context *ctx, size_t device)
+{
+    uint64_t bytes = ctx->devices[device]->reserved_bytes;
+    for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next)
+        bytes -= vol->is_needed ? vxs_slabs_bytes(vol, ctx->devices[device]) : 0;
+    return bytes;
+}
+
+static uint64_t room_left(const vxs_context *ctx, size_t device, bool moves_others)
+{
+    uint64_t taken = vxs_placement_others_bytes(ctx, device);
+    for (const vxs_volume *vol = ctx->volumes; vol && moves_others; vol = vol->next)
+        if (!vol->is_needed && vxs_volume_may_move(vol))
+            taken -= vxs_slabs_bytes(vol, ctx->devices[device]);
+    const uint64_t limit = ctx->devices[device]->limits.max_memory;
+    return limit - vxs_min(taken, limit);
+}
+
+vxs_partition_request vxs_placement_request(const vxs_context *ctx, uint32_t nz)
+{
+    vxs_partition_request request = {
+        .nz = nz, .slices = vxs_own_share(&ctx->ranks, nz), .device_count = ctx->device_count};
+    for (size_t i = 0; i < ctx->device_count; i++) {
+        const vxs_device *device = ctx->devices[i];
+        request.budgets[i] = (vxs_budget){&device->limits, room_left(ctx, i, true), device->speed,
+                                          vxs_has_halo_buffers(ctx, device)};
+    }
+    return request;
+}
+
+bool vxs_placement_resident(const vxs_context *ctx, const vxs_partition_request *request,
+                            vxs_partition *out)
+{
+    *out = vxs_partition_whole(request->nz);
+    const bool is_one_piece =
+        vxs_context_is_alone(ctx) || (request->nz == 1 && !vxs_has_ranks(&ctx->ranks));
+    return (is_one_piece && vxs_partition_fits(out, request)) || vxs_partition_split(request, out);
+}
+
+vxs_status vxs_placement_check_host(const vxs_context *ctx, uint64_t bytes)
+{
+    for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next)
+        if (!vol->is_needed && vol->info.placement == VXS_PLACEMENT_STREAMED)
+            bytes = vxs_add(bytes, vol->info.bytes);
+    if (bytes <= vxs_physical_bytes())
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_TOO_LARGE,
+                    "it is past the device's memory of %s, and streaming needs %s%s on the host, "
+                    "which has %s; use a smaller size or stored type, or more machines",
+                    vxs_bytes_text(ctx->device.limits.max_memory).text,
+                    bytes == UINT64_MAX ? "over " : "", vxs_bytes_text(bytes).text,
+                    vxs_bytes_text(vxs_physical_bytes()).text);
+}
+
+vxs_status vxs_placement_make_room(vxs_context *ctx, size_t device, uint64_t bytes)
+{
+    if (room_left(ctx, device, false) < bytes)
+        vxs_scratch_make_room(ctx, UINT64_MAX);
+    enum { SECOND_COPIES, ZEROS, VALUES, STAGES };
+    for (int stage = 0; stage < STAGES; stage++)
+        for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
+            if (room_left(ctx, device, false) >= bytes)
+                return VXS_OK;
+            if (vol->is_needed || !vxs_volume_may_move(vol) ||
+                !vxs_slabs_bytes(vol, ctx->devices[device]))
+                continue;
+            if (stage == SECOND_COPIES)
+                vxs_slabs_free_spares(vol);
+            else if (stage == VALUES || !vxs_slabs_have_values(vol))
+                VXS_TRY(vxs_slabs_move_out(vol));
+        }
+    return VXS_OK;
+}
+
+static vxs_status make_room_for_whole(vxs_volume *vol)
+{
+    vxs_context *ctx = vol->ctx;
+    const vxs_layout *layout = &vol->layout;
+    if (vxs_has_ranks(&ctx->ranks))
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "it must be whole, and ranks split every volume");
+    if (!vxs_layout_fits(&ctx->device.limits, layout))
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "it must be whole, and %s is past one allocation; use a smaller size or "
+                        "stored type, or read and write boxes",
+                        vxs_layout_name(layout).text);
+    if (layout->bytes <= room_left(ctx, 0, true))
+        return vxs_placement_make_room(ctx, 0, layout->bytes);
+    vxs_scratch_make_room(ctx, layout->bytes);
+    return vxs_budget_check(&ctx->device, layout->bytes, vxs_layout_name(layout).text);
+}
+
+static vxs_status plan_new(vxs_volume *vol, vxs_partition *partition)
+{
+    vxs_context *ctx = vol->ctx;
+    const vxs_memory_need need = {&vol->layout, 1};
+    vxs_scratch_make_room(ctx, need.layout->bytes);
+    vxs_partition_request request = vxs_placement_request(ctx, vol->info.nz);
+    request.needs = &need;
+    request.need_count = 1;
+
+    vxs_partition_request beside_others = request;
+    beside_others.wanted_halo = (uint32_t)vxs_min(
+        DEEPEST_FIRST_HALO, vxs_div_up(vxs_range_length(request.slices), SLICES_A_FIRST_HALO));
+    for (size_t device = 0; device < ctx->device_count; device++)
+        beside_others.budgets[device].bytes = room_left(ctx, device, false);
+    if (vxs_placement_resident(ctx, &beside_others, partition))
+        return VXS_OK;
+    const vxs_status status =
+        !vxs_partition_stream(&request, partition)
+            ? vxs_partition_refuse(&request)
+            : vxs_placement_check_host(ctx, vxs_mul(vxs_range_length(request.slices),
+                                                    vxs_layout_slice_bytes(need.layout)));
+    return status == VXS_OK
+               ? status
+               : vxs_fail(status, "%s: %s", vxs_layout_name(need.layout).text, vxs_last_error());
+}
+
+vxs_status vxs_placement_new(vxs_volume *vol)
+{
+    vxs_partition partition = vxs_partition_whole(vol->info.nz);
+    VXS_TRY(vxs_volume_may_move(vol) ? plan_new(vol, &partition) : make_room_for_whole(vol));
+    return vxs_slabs_create(vol, &partition);
+}
+
+vxs_status vxs_placement_whole(vxs_volume *vol)
+{
+    if (vxs_volume_is_whole(vol))
+        return VXS_OK;
+    const vxs_partition whole = vxs_partition_whole(vol->info.nz);
+    vol->is_needed = true;
+    const vxs_status status = make_room_for_whole(vol);
+    vol->is_needed = false;
+    VXS_TRY(vxs_volume_prefix_error(vol->label, status));
+    VXS_TRY(vxs_slabs_move_out(vol));
+    return vxs_slabs_move_in(vol, &whole);
+}
+
+uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_budget *budget)
+{
+    vxs_limits limits = *budget->limits;
+    limits.max_alloc =
+        vxs_min(limits.max_alloc, vxs_min(budget->bytes / SPARE_SHARE, MOST_SPARE_BYTES));
+    return (uint32_t)vxs_min(vxs_layout_most_slices(&limits, layout), layout->size[2]);
+}
+
+vxs_status vxs_placement_common_spare_slices(vxs_context *ctx, const vxs_layout *layout,
+                                             uint32_t *slices)
+{
+    const vxs_partition_request request = vxs_placement_request(ctx, layout->size[2]);
+    *slices = request.nz;
+    for (size_t device = 0; device < request.device_count; device++)
+        *slices = (uint32_t)vxs_min(*slices,
+                                    vxs_placement_spare_slices(layout, &request.budgets[device]));
+    return vxs_ranks_least(&ctx->ranks, slices);
+}

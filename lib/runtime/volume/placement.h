@@ -1,0 +1,46 @@
+// Finds room for volumes on a context's devices, if need be by moving others to host memory.
+#pragma once
+
+#include "runtime/volume/slab_list.h"
+
+// Where a device shares the host's memory, a buffer for arriving halos would only add a copy.
+static inline bool vxs_has_halo_buffers(const vxs_context *ctx, const vxs_device *device)
+{
+    return !vxs_context_is_alone(ctx) && !device->facts.shares_host_memory;
+}
+
+static inline bool vxs_volume_may_move(const vxs_volume *vol)
+{
+    return !vol->ctx->info.keep_whole && !vol->is_anchored && !vol->is_lent;
+}
+
+// The volumes that the work in hand needs are marked `is_needed`. The rest are "the others".
+
+// A request without needs. Its budgets are what is left if the others move out, as far as they may.
+vxs_partition_request vxs_placement_request(const vxs_context *ctx, uint32_t nz);
+
+// Whole if that is all that splitting would give.
+bool vxs_placement_resident(const vxs_context *ctx, const vxs_partition_request *request,
+                            vxs_partition *out);
+
+// Refuses if the host's memory cannot hold so much for the needed volumes.
+vxs_status vxs_placement_check_host(const vxs_context *ctx, uint64_t bytes);
+
+// What the others have reserved on a device.
+uint64_t vxs_placement_others_bytes(const vxs_context *ctx, size_t device);
+
+// Moves others out until the needed volumes can have `bytes` on that device.
+vxs_status vxs_placement_make_room(vxs_context *ctx, size_t device, uint64_t bytes);
+
+// Gives a new volume its slabs.
+vxs_status vxs_placement_new(vxs_volume *vol);
+
+// For a volume that the caller's own code is to use.
+vxs_status vxs_placement_whole(vxs_volume *vol);
+
+// How many slices a short-lived slab may have without crowding a device. Perhaps none.
+uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_budget *budget);
+
+// The least of that over all devices and ranks, which it waits for.
+vxs_status vxs_placement_common_spare_slices(vxs_context *ctx, const vxs_layout *layout,
+                                             uint32_t *slices);

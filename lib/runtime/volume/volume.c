@@ -1,0 +1,119 @@
+#include "runtime/volume/volume.h"
+
+#include <string.h>
+
+vxs_status vxs_boundary_check(const uint32_t rules[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (rules[axis] > VXS_BOUNDARY_CONSTANT)
+            return vxs_fail(VXS_ERR_INVALID, "the %c boundary, %u, is no VXS_BOUNDARY_* value",
+                            'x' + axis, rules[axis]);
+    return VXS_OK;
+}
+
+void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary)
+{
+    vol->boundary = *boundary;
+    memcpy(vol->info.boundary, boundary->rules, sizeof boundary->rules);
+    vol->info.boundary_value = (float)boundary->value;
+    vol->info.exact_boundary_value = boundary->value;
+}
+
+vxs_status vxs_volume_prefix_error(const char *label, vxs_status status)
+{
+    if (status != VXS_OK && label)
+        return vxs_fail(status, "volume '%s': %s", label, vxs_last_error());
+    return status;
+}
+
+const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol)
+{
+    return vol ? &vol->info : NULL;
+}
+
+vxs_context *vxs_volume_context(const vxs_volume *vol)
+{
+    return vol ? vol->ctx : NULL;
+}
+
+vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, float value)
+{
+    return vxs_volume_set_exact_boundary(vol, x, y, z, value);
+}
+
+vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
+                                         double value)
+{
+    if (!vol)
+        return vxs_fail(VXS_ERR_INVALID, "setting a boundary needs a volume");
+    const vxs_boundary boundary = {{x, y, z}, value};
+    VXS_TRY(vxs_boundary_check(boundary.rules));
+    vxs_volume_assign_boundary(vol, &boundary);
+    return VXS_OK;
+}
+
+vxs_status vxs_volume_check_defined(const vxs_volume *vol)
+{
+    VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));
+    if (vol->is_undefined)
+        return vxs_fail(VXS_ERR_DEVICE,
+                        "volume '%s' is undefined, as the device failed while writing it; write or "
+                        "upload all of it again",
+                        vol->label);
+    return VXS_OK;
+}
+
+void vxs_volume_begin_write(vxs_volume *vol)
+{
+    vxs_async_order(vol, true);
+    vol->is_being_written = true;
+    vol->is_undefined = false; // A kernel that reads it has been refused before this.
+    vxs_host_copy_outdate(vol);
+}
+
+static void resolve_writes(vxs_context *ctx, bool failed)
+{
+    for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
+        vol->is_undefined |= failed && vol->is_being_written;
+        vol->is_being_written = false;
+    }
+}
+
+vxs_status vxs_context_wait_all(vxs_context *ctx)
+{
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; i < ctx->device_count; i++) {
+        const vxs_status finished = vxs_queue_finish(&ctx->devices[i]->queue);
+        status = finished == VXS_OK ? status : finished;
+    }
+    resolve_writes(ctx, status != VXS_OK);
+    return status;
+}
+
+void vxs_context_drain(vxs_context *ctx)
+{
+    bool failed = false;
+    for (size_t i = 0; i < ctx->device_count; i++) {
+        failed |= !vxs_queue_drain(&ctx->devices[i]->queue);
+        vxs_queue_drain(&ctx->devices[i]->transfer_queues[VXS_TO_DEVICE]);
+        vxs_queue_drain(&ctx->devices[i]->transfer_queues[VXS_TO_HOST]);
+    }
+    resolve_writes(ctx, failed);
+}
+
+static vxs_status finish(vxs_context *ctx)
+{
+    vxs_status status = vxs_context_wait_all(ctx);
+    for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
+        const vxs_status completed = vxs_async_complete(vol);
+        status = completed == VXS_OK ? status : completed;
+    }
+    return status;
+}
+
+vxs_status vxs_context_finish(vxs_context *ctx)
+{
+    if (!ctx)
+        return vxs_fail(VXS_ERR_INVALID, "finishing needs a context");
+    return VXS_LOCKED(ctx, finish(ctx));
+}

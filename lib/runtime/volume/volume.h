@@ -1,0 +1,77 @@
+// A volume: a list of slabs, and the state of its host copy and transfers.
+#pragma once
+
+#include "runtime/context/context.h"
+#include "runtime/memory/slab.h"
+#include "runtime/volume/host_copy.h"
+#include "runtime/volume/pending.h"
+
+typedef struct vxs_boundary {
+    uint32_t rules[3];
+    double value;
+} vxs_boundary;
+
+// Slices on their way between devices or ranks; see exchange/exchange.h.
+typedef struct vxs_exchange {
+    struct vxs_halo_message *messages;
+    vxs_message *transport;
+    size_t count;
+    vxs_host_memory memory;
+} vxs_exchange;
+
+struct vxs_volume {
+    vxs_context *ctx;
+    vxs_volume *next;
+    vxs_volume_info info;
+    char *label;
+    vxs_boundary boundary; // `info` repeats it.
+
+    vxs_layout layout; // As if it were whole.
+    vxs_partition partition;
+    vxs_slab *slabs; // This rank's, in order. A whole volume has one.
+    size_t slab_count;
+    vxs_slab dense_copy; // Stands in for an image when a plain kernel needs a dense buffer.
+
+    vxs_exchange exchange;
+    vxs_host_copy host;
+    vxs_async_transfer async;
+    int32_t chunk_first; // These two are from vxs_op_set_chunk().
+    uint32_t chunk_of_nz;
+    bool is_being_written; // By work that has not been seen to finish.
+    bool is_undefined;
+    bool is_read_only; // For kernels.
+    bool is_anchored;  // A strip, or wrapped memory: it stays whole.
+    bool is_lent;      // So it does while the caller has its memory.
+    bool is_needed;    // See placement.h.
+};
+
+static inline bool vxs_volume_is_whole(const vxs_volume *vol)
+{
+    return vol->partition.placement == VXS_PLACEMENT_WHOLE;
+}
+
+static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
+{
+    return vol->layout.size;
+}
+
+// Refuses to read a volume that a failure left undefined.
+vxs_status vxs_volume_check_defined(const vxs_volume *vol);
+
+// Notes that a kernel is about to write it.
+void vxs_volume_begin_write(vxs_volume *vol);
+
+// Puts the label, unless that is NULL, before a failure's message.
+vxs_status vxs_volume_prefix_error(const char *label, vxs_status status);
+
+// Refuses an unknown rule.
+vxs_status vxs_boundary_check(const uint32_t rules[3]);
+void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary);
+
+// Waits for the kernels' queue of each device. If one failed, the volumes being written become
+// undefined.
+vxs_status vxs_context_wait_all(vxs_context *ctx);
+
+// The same after a failure cut a job short, whose message it keeps. Earlier work that succeeded
+// stays valid, so the caller marks what the job left half written.
+void vxs_context_drain(vxs_context *ctx);
