@@ -11,7 +11,7 @@ static vxs_context *open_with_doubles(void)
 {
     vxs_context *ctx = open_context(NULL);
     if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64"))
-        skip();
+        skip_because("the device has no fp64");
     return ctx;
 }
 
