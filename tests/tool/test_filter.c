@@ -206,6 +206,28 @@ static void types_and_channels_change(void **state)
     assert_npy("b.npy", "(1, 1, 4)", FLOATS(0, 0, 2, 255));
 }
 
+static void labels_survive_and_the_input_crosses_in_its_own_type(void **state)
+{
+    (void)state;
+    const int32_t labels[] = {0, 16777217, 576073733, -5};
+    vxs_writer *writer;
+    assert_int_equal(vxs_writer_open("a.npy", VXS_WRITER_DESC(.nx = 4, .type = VXS_INT32), &writer),
+                     VXS_OK);
+    assert_int_equal(vxs_writer_write_as(writer, 1, VXS_INT32, labels), VXS_OK);
+    assert_int_equal(vxs_writer_finish(writer), VXS_OK);
+    vxs_writer_destroy(writer);
+    succeeds("filter a.npy b.npy crop:1:3 zoom:2,1,1:nearest");
+    assert_npy_bytes("b.npy", "i4", "(1, 1, 4)",
+                     (int32_t[]){16777217, 16777217, 576073733, 576073733}, 16);
+
+    write_ramp("a.npy", VXS_UINT16, NULL);
+    const char *json = succeeds("filter a.npy b.npy crop:1:3,2:,1: --type same --json").out;
+    assert_json(json, "uploaded_bytes", "60");
+    assert_npy_bytes("b.npy", "u2", "(1, 1, 2)", (uint16_t[]){121, 122}, 4);
+    succeeds("filter a.npy b.npy crop:1:3,2:,1: box:1:=0.5");
+    assert_npy("b.npy", "(1, 1, 2)", FLOATS(121, 0.5f));
+}
+
 static void shapes_are_drawn(void **state)
 {
     (void)state;
@@ -247,7 +269,7 @@ static void mistakes_are_refused_before_any_work(void **state)
         {"laplace:1", 2, "there is no parameter"},
         {"threshold:yen", 2, "LEVEL is otsu"},
         {"threshold:1,5", 2, "2 values for 1 channel"},
-        {"type:int64", 2, "float32, float16, uint8, uint16 or int16"},
+        {"type:complex64", 2, "float32, float16, uint8, uint16 or int16"},
         {"channel:1", 2, "has 1 channel, counted from 0"},
         {"crop:0:6", 2, "the range in x is outside 0:5; the volume is 5x3x2"},
         {"crop:1: crop:0:5", 2, "the volume is 4x3x2"},
@@ -290,6 +312,7 @@ int main(void)
         scratch_test(spacing_and_origin_follow),
         scratch_test(every_frame_crosses_once_each_way),
         scratch_test(types_and_channels_change),
+        scratch_test(labels_survive_and_the_input_crosses_in_its_own_type),
         scratch_test(shapes_are_drawn),
         scratch_test(the_output_may_be_a_picture),
         scratch_test(mistakes_are_refused_before_any_work),

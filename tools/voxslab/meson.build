@@ -20,6 +20,7 @@ tool_sources += files(
   'cli/progress.c',
   'cli/report.c',
   'commands/file_commands.c',
+  'commands/filter.c',
   'commands/info.c',
   'commands/info_devices.c',
   'commands/info_fit.c',
@@ -30,20 +31,17 @@ tool_sources += files(
   'commands/run.c',
   'commands/summary.c',
   'commands/view_options.c',
-  'filter.c',
-  'filter_legs.c',
-  'filter_parse.c',
-  'filter_plan.c',
-  'filter_report.c',
-  'filter_run.c',
   'main.c',
 )
 if voxslab_io_dep.found()
-  tool_sources += files('filter_files.c', 'inputs.c', 'outputs.c', 'commands/view.c')
-  tool_sources += files('filter_chunks.c', 'filter_stream.c')
-  tool_sources += files('cli/files.c', 'commands/convert.c', 'commands/stat.c')
-else
-  tool_sources += files('files_missing.c')
+  tool_sources += files(
+    'cli/files.c',
+    'commands/convert.c',
+    'commands/filter_files.c',
+    'commands/filter_report.c',
+    'commands/stat.c',
+    'commands/view.c',
+  )
 endif
 
 tool_sources += process_sources

@@ -51,7 +51,7 @@ int input_file_open(input_file *input, const char *path, const input_options *op
     *input = (input_file){path, .frame = options->frame == FRAME_NOT_CHOSEN ? 0 : options->frame};
     // A command either holds no whole frame, or finds out what fits when it plans its volumes.
     vxs_reader_desc desc = *VXS_READER_DESC(.channels = options->channels, .max_bytes = UINT64_MAX,
-                                            .log = options_context_desc(common).log,
+                                            .log = common ? options_context_desc(common).log : NULL,
                                             .series = options->series, .pages = options->pages);
     const int status = describe_raw(path, options, &desc);
     if (status != EXIT_DONE)

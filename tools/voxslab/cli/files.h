@@ -13,7 +13,7 @@ typedef struct input_file {
     uint32_t frame; /**< The one that was chosen, else 0. */
 } input_file;
 
-/** Reads the header, picks the channel, and moves to the frame. */
+/** Reads the header, picks the channel, and moves to the frame. Silent without `common`. */
 int input_file_open(input_file *input, const char *path, const input_options *options,
                     const common_options *common);
 

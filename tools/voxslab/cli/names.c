@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *const type_names[] = {"float32", "float16", "uint8", "uint16", "int16", NULL};
 const char *const storage_names[] = {"auto", "image", "strip", "buffer", NULL};
 const char *const placement_names[] = {"whole", "split", "streamed", NULL};
 const char *const schedule_choices[] = {"auto", "direct", "vector", "rows", NULL};

@@ -5,7 +5,7 @@
 #include "support/types.h"
 
 /** Each is indexed by the constant and ends with NULL. */
-extern const char *const type_names[], *const storage_names[];
+extern const char *const storage_names[];
 extern const char *const placement_names[];
 extern const char *const schedule_choices[]; /**< Those that can be asked for. */
 

@@ -1,0 +1,201 @@
+// Filters from file to file, a frame at a time.
+#include "commands/filter.h"
+
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "support/arguments.h"
+#include "support/checked.h"
+#include "support/types.h"
+
+#include <string.h>
+
+typedef struct filter {
+    const filter_options *options;
+    input_file inputs[VXS_CHAIN_CURSORS]; // Going back in a gzip stream would start it again.
+    uint32_t type;                        // In which they are read.
+    vxs_context *ctx;
+    vxs_chain *chain;
+    vxs_geometry geometry;
+    vxs_writer_desc out;
+    vxs_writer *writer; // NULL for a picture.
+    uint32_t done;      // Frames.
+    progress bar;
+    bool has_reported, lacks_weights;
+} filter;
+
+static vxs_status read_weights(void *user, const char *path, uint32_t size[3], double *weights,
+                               size_t capacity)
+{
+    vxs_reader *reader;
+    vxs_status status = vxs_reader_open(path, NULL, &reader);
+    const vxs_file_info *file = vxs_reader_describe(reader);
+    if (status == VXS_OK && (file->channels > 1 || file->frames > 1)) {
+        vxs_reader_destroy(reader);
+        return vxs_fail(VXS_ERR_INVALID, "%s has more axes than z, y and x", path);
+    }
+    if (status == VXS_OK)
+        memcpy(size, (uint32_t[]){file->nx, file->ny, file->nz}, 3 * sizeof *size);
+    if (status == VXS_OK && vxs_product(size) <= capacity)
+        status = vxs_reader_read_as(reader, file->nz, VXS_FLOAT64, weights);
+    vxs_reader_destroy(reader);
+    ((filter *)user)->lacks_weights = status != VXS_OK;
+    return status;
+}
+
+static vxs_status read_slices(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
+{
+    filter *f = user;
+    input_file *input = &f->inputs[cursor];
+    if (!input->reader &&
+        input_file_open(input, f->inputs->path, &f->options->files.input, NULL) != EXIT_DONE) {
+        f->has_reported = true;
+        return VXS_ERR_IO;
+    }
+    VXS_TRY(vxs_reader_seek(input->reader, input->frame + f->done, z));
+    return vxs_reader_read_as(input->reader, count, f->type, values);
+}
+
+static vxs_status write_slices(void *user, uint32_t z, uint32_t count, const void *values)
+{
+    (void)z;
+    const filter *f = user;
+    return vxs_writer_write_as(f->writer, count, vxs_chain_describe(f->chain)->type, values);
+}
+
+static int show_progress(void *user, uint64_t done, uint64_t total)
+{
+    filter *f = user;
+    progress_show(&f->bar, f->done * total + done, f->out.frames * total);
+    return 0;
+}
+
+// Scaled samples are floats. The five oldest stored types are rounded by way of float32.
+static uint32_t type_to_read(const vxs_file_info *file, uint32_t store)
+{
+    if (store <= VXS_INT16 && !vxs_type_fits_float(file->type))
+        return VXS_FLOAT32;
+    return file->is_scaled && file->type != VXS_FLOAT64 && store != VXS_FLOAT64 ? VXS_FLOAT32
+           : file->is_scaled                                                    ? VXS_FLOAT64
+                                                                                : file->type;
+}
+
+static int build_chain(filter *f)
+{
+    const file_options *files = &f->options->files;
+    const vxs_file_info *file = f->inputs->file;
+    f->type = type_to_read(file, files->store);
+    vxs_chain_desc *desc =
+        VXS_CHAIN_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz, .channels = file->channels,
+                       .type = f->type, .dimensions = file->dimensions,
+                       .storage = files->common.storage,
+                       .has_stored_type = files->store != STORE_NOT_CHOSEN,
+                       .stored_type = files->store, .geometry = file->geometry,
+                       .log = options_context_desc(&files->common).log);
+    const bool is_narrow = vxs_type_fits_float(desc->has_stored_type ? files->store : f->type);
+    vxs_status status = vxs_boundary_parse("--boundary", f->options->boundary,
+                                           is_narrow ? VXS_FLOAT32 : VXS_FLOAT64, desc->boundary,
+                                           &desc->boundary_value);
+    if (status == VXS_OK && vxs_chain_create(desc, &f->chain) != VXS_OK)
+        return fail_library();
+    for (size_t i = 0; status == VXS_OK && i < f->options->operation_count; i++) {
+        const char *text = f->options->operations[i];
+        status = vxs_chain_add(f->chain,
+                               VXS_OP_DESC(.text = text, .read_weights = read_weights, .user = f));
+        if (f->lacks_weights) // The reason itself names the file.
+            return fail("%.*s%s", (int)strcspn(text, ":"), text,
+                        vxs_last_error() + vxs_min(strlen(text), strlen(vxs_last_error())));
+    }
+    if (status == VXS_ERR_NO_MEMORY)
+        return fail_library();
+    return status == VXS_OK ? EXIT_DONE : fail_usage("%s", vxs_last_error());
+}
+
+// float32, unless `type:` chose the result's type or float32 would round it.
+static uint32_t default_type(const vxs_chain *chain)
+{
+    const uint32_t type = vxs_chain_describe(chain)->type;
+    for (size_t i = 0; vxs_chain_step(chain, i); i++)
+        if (strcmp(vxs_chain_step(chain, i)->name, "type") == 0)
+            return type;
+    return vxs_type_element(type);
+}
+
+static int describe_output(filter *f, bool is_picture)
+{
+    const file_options *files = &f->options->files;
+    const input_file *input = f->inputs;
+    const vxs_chain_info *result = vxs_chain_describe(f->chain);
+    const uint32_t frames = files->input.frame == FRAME_NOT_CHOSEN ? input->file->frames : 1;
+    if (is_picture && frames > 1)
+        report_warning("%s has %u frames; showing frame 0 (--frame picks another)", input->path,
+                       frames);
+    f->geometry = *result->geometry;
+    f->geometry.time_origin += input->frame * f->geometry.time_step;
+    f->out = *VXS_WRITER_DESC(.nx = result->nx, .ny = result->ny, .nz = result->nz,
+                              .channels = result->channels, .frames = is_picture ? 1 : frames,
+                              .type = default_type(f->chain), .geometry = &f->geometry,
+                              .log = options_context_desc(&files->common).log);
+    sample_options samples = files->samples;
+    if (samples.type && strcmp(samples.type, "same") == 0)
+        samples.type = vxs_type_name(type_to_read(input->file, STORE_NOT_CHOSEN));
+    const vxs_volume_desc *shown = VXS_VOLUME_DESC(.nx = result->nx, .ny = result->ny,
+                                                   .nz = result->nz, .channels = result->channels);
+    if ((is_picture && picture_options_fit(&files->picture, shown, files->out) != EXIT_DONE) ||
+        output_options_apply(&samples, input->file, files->out, &f->out) != EXIT_DONE)
+        return EXIT_USAGE;
+    if ((is_picture ? vxs_picture_check(files->out) : vxs_writer_check(files->out, &f->out)) ==
+        VXS_OK)
+        return EXIT_DONE;
+    const bool is_unknown = !is_picture && vxs_path_extension_length(files->out) == 0;
+    return fail("%s%s", vxs_last_error(), is_unknown ? "; .png gives a picture" : "");
+}
+
+static vxs_status filter_frames(filter *f, bool is_picture)
+{
+    const file_options *files = &f->options->files;
+    vxs_context_desc context = options_context_desc(&files->common);
+    context.profile = f->options->profile;
+    VXS_TRY(vxs_context_create(&context, &f->ctx));
+    f->bar = progress_start("slice");
+    VXS_TRY(vxs_chain_prepare(f->chain, f->ctx,
+                              VXS_STREAM_DESC(.type = vxs_chain_describe(f->chain)->type,
+                                              .read = read_slices,
+                                              .write = is_picture ? NULL : write_slices,
+                                              .progress = f->bar.enabled ? show_progress : NULL,
+                                              .user = f, .scratch_beside = files->out)));
+    if (!is_picture)
+        VXS_TRY(vxs_writer_open(files->out, &f->out, &f->writer));
+    for (; f->done < f->out.frames; f->done++)
+        VXS_TRY(vxs_chain_run(f->chain));
+    VXS_TRY(vxs_reader_verify(f->inputs->reader));
+    const vxs_picture_desc picture = picture_options_desc(&files->picture, &f->geometry);
+    return is_picture ? vxs_picture_save(vxs_chain_describe(f->chain)->volume, files->out, &picture)
+                      : vxs_writer_finish(f->writer);
+}
+
+int filter_file(const input_file *input, const filter_options *options)
+{
+    filter f = {options, .inputs = {*input}};
+    const bool is_picture = is_picture_path(options->files.out);
+    int status = input_file_check_channels(input);
+    if (status == EXIT_DONE)
+        status = build_chain(&f);
+    if (status == EXIT_DONE)
+        status = describe_output(&f, is_picture);
+    if (status == EXIT_DONE) {
+        const vxs_status filtered = filter_frames(&f, is_picture);
+        progress_clear();
+        if (filtered == VXS_OK)
+            filter_report(options, input, f.out.frames, f.chain);
+        else if (filtered == VXS_ERR_COMPILE && !vxs_chain_describe(f.chain)->passes)
+            status = fail_usage("%s", vxs_last_error()); // A faulty expression.
+        else
+            status = f.has_reported ? EXIT_FAILED : fail_library();
+    }
+    vxs_writer_destroy(f.writer);
+    vxs_chain_destroy(f.chain);
+    vxs_context_destroy(f.ctx);
+    for (size_t cursor = 1; cursor < VXS_CHAIN_CURSORS; cursor++)
+        vxs_reader_destroy(f.inputs[cursor].reader);
+    return status;
+}
