@@ -12,7 +12,7 @@ import numpy as np
 from model import ELEMENTS, Expression, Stencil, Volume, convert
 
 STORED_TYPES = ["float32", "float16", "uint8", "uint16", "int16"]
-DECLARED_TYPES = ["float"]
+STORED_TYPES += ["float64", "int8", "int32", "uint32", "int64", "uint64", "bool"]
 RULES = ["reflect", "nearest", "mirror", "wrap", "constant"]
 AWKWARD_SIZES = [(1, 1, 1), (7, 5, 3), (1, 9, 2), (2, 1, 7), (33, 2, 1), (16, 4, 4), (67, 35, 5)]
 TABLE_LENGTH = 3
@@ -179,7 +179,7 @@ class Program:
 
     def random_volume(self, name):
         rng = self.rng
-        element = rng.choice(DECLARED_TYPES)
+        element = rng.choice(["float", *ELEMENTS])
         stored = rng.choice([ELEMENTS[element], rng.choice(STORED_TYPES), rng.choice(STORED_TYPES)])
         # Steps are fused only where all volumes wrap or none does, so most agree.
         others = [rule for rule in RULES if rule != "wrap"]

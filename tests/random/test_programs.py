@@ -27,6 +27,7 @@ SCHEDULES = {
     "deeply_fused": "--fuse 8",
 }
 STORAGES = ["buffer", "image", "tiled"]
+WRITTEN_AS_FLOAT32 = ["float16", "uint8", "uint16", "int16"]
 
 
 def cases():
@@ -58,7 +59,8 @@ def check(command, want):
     result = report(command)
     for volume, values in want.items():
         got = np.load(f"{volume.name}_out.npy").reshape(values.shape)
-        assert got.dtype.itemsize > values.itemsize or got.dtype == values.dtype, volume.name
+        is_widened = volume.element == "float" and volume.stored in WRITTEN_AS_FLOAT32
+        assert got.dtype == ("float32" if is_widened else volume.stored), volume.name
         values = values.astype(got.dtype)
         wrong = np.argwhere(bits(got) != bits(values))
         if len(wrong):

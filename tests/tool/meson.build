@@ -28,5 +28,5 @@ foreach name : tool_tests
 endforeach
 
 if voxslab_io_dep.found()
-  python_tests += [['filter_scipy', {}], ['files', {}]]
+  python_tests += [['filter_scipy', {}], ['files', {}], ['types', {}]]
 endif
