@@ -5,7 +5,7 @@
  *
  *      vxs_job_create(ctx, VXS_JOB_DESC(.program = "heat.cl", .steps = 1000), &job);
  *      vxs_job_set_volume(job, "u", VXS_JOB_VOLUME_DESC(.input = "u.nii", .boundary = "wrap"));
- *      vxs_job_set_scalar(job, "rate", (double[]){0.1}, 1);
+ *      vxs_job_set_scalar(job, "rate", VXS_FLOAT64, (double[]){0.1}, 1);
  *      vxs_job_add_output(job, "u", "smooth.nii", NULL);
  *      vxs_job_run(job);
  *      vxs_job_destroy(job);
@@ -40,7 +40,7 @@ typedef struct vxs_watch_info {
     const vxs_summary *summary;
 } vxs_watch_info;
 
-/** Called on the thread that runs the job, between steps. It may read the job's volumes.
+/** Called on the thread that runs the job, between steps. It may use vxs_volume_read().
  *  `sample` is valid during the call. */
 typedef void (*vxs_watch_fn)(void *user, const vxs_watch_info *sample);
 
@@ -108,10 +108,10 @@ typedef struct vxs_job_volume_desc {
 VXS_API vxs_status vxs_job_set_volume(vxs_job *job, const char *name,
                                       const vxs_job_volume_desc *desc);
 
-/** Sets a scalar, a vector or a table, also between runs. Values are rounded for a `float`
- *  parameter, and must fit an `int` or `uint` one exactly. */
-VXS_API vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, const double *values,
-                                      size_t count);
+/** Sets a scalar, a vector or a table from `count` values of any stored `type`, also between runs.
+ *  Values are rounded for a `float` parameter, and must fit an integer one exactly. */
+VXS_API vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, uint32_t type,
+                                      const void *values, size_t count);
 
 typedef struct vxs_job_output_desc {
     uint32_t struct_size;       /**< Set by VXS_JOB_OUTPUT_DESC(). */
@@ -153,8 +153,9 @@ VXS_API vxs_status vxs_job_prepare(vxs_job *job, uint32_t phase);
  *                             is saved and the outputs are not written. Another call goes on. */
 VXS_API vxs_status vxs_job_run(vxs_job *job);
 
-/** The volume of that name, once the job is planned; else NULL. */
-VXS_API vxs_volume *vxs_job_volume(const vxs_job *job, const char *name);
+/** The volume of that name, once the job is planned; else NULL. The caller may read and write it
+ *  between calls. */
+VXS_API vxs_volume *vxs_job_volume(vxs_job *job, const char *name);
 
 typedef struct vxs_job_info {
     uint32_t is_resumed;
@@ -162,10 +163,10 @@ typedef struct vxs_job_info {
     uint32_t every;                   /**< As given, or as saved. */
     uint32_t size[3];                 /**< Once it is checked. */
     /** These three are NULL until it is planned. The list of volumes ends with NULL. */
-    vxs_volume *const *volumes;
-    vxs_volume *main_volume;  /**< The first that a step writes. */
-    const vxs_kernel *kernel; /**< For vxs_kernel_stage(): the step, else `init`, else NULL. */
-    uint64_t bytes;           /**< Device memory at the peak, also when that is too much. */
+    const vxs_volume *const *volumes;
+    const vxs_volume *main_volume; /**< The first that a step writes. */
+    const vxs_kernel *kernel;      /**< For vxs_kernel_stage(): the step, else `init`, else NULL. */
+    uint64_t bytes;                /**< Device memory at the peak, also when that is too much. */
     uint64_t uploaded_bytes, downloaded_bytes; /**< Once it has finished. */
     double seconds, tuning_seconds;            /**< Of the steps alone, and of their tuning. */
     double checkpoint_seconds;

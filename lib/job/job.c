@@ -88,12 +88,15 @@ const vxs_param_info *vxs_job_param(const vxs_job *job, size_t index)
     return job && index < job->param_count ? &job->params[index] : NULL;
 }
 
-vxs_volume *vxs_job_volume(const vxs_job *job, const char *name)
+vxs_volume *vxs_job_volume(vxs_job *job, const char *name)
 {
     if (!job || !name || !job->info.volumes)
         return NULL;
-    const job_volume *volume = vxs_job_find_volume(job->volumes, job->volume_count, name);
-    return volume ? volume->volume : NULL;
+    job_volume *volume = vxs_job_find_volume(job->volumes, job->volume_count, name);
+    if (!volume)
+        return NULL;
+    volume->is_shared = true;
+    return volume->volume;
 }
 
 const vxs_job_info *vxs_job_describe(const vxs_job *job)

@@ -1,8 +1,11 @@
 #include "support/arguments.h"
 
+#include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "support/convert.h"
 #include "support/number.h"
 #include "support/text.h"
 #include "support/types.h"
@@ -18,6 +21,47 @@ const char *vxs_parse_real(const char *text, uint32_t type, double *value)
         return NULL;
     end += *end == 'f'; // As copied from a .cl file.
     return end + strspn(end, " ");
+}
+
+// Stores one value, and returns what follows it or NULL.
+static const char *parse_value(const char *text, const vxs_type_info *type, void *value)
+{
+    if (type->kind == 'f') {
+        double real;
+        text = vxs_parse_real(text, type->number, &real);
+        vxs_convert_values(value, type->number, &real, VXS_FLOAT64, 1);
+        return text;
+    }
+    char *end;
+    errno = 0;
+    // strtoull() would take a negative number too.
+    const bool is_negative = text[strspn(text, " \t\n\v\f\r")] == '-';
+    const uint64_t bits =
+        is_negative ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
+    const bool is_number = end != text && errno != ERANGE;
+    const uint32_t wide_type = is_negative ? VXS_INT64 : VXS_UINT64;
+    uint64_t back;
+    vxs_convert_values(value, type->number, &bits, wide_type, 1);
+    vxs_convert_values(&back, wide_type, value, type->number, 1);
+    return is_number && back == bits ? end + strspn(end, " ") : NULL;
+}
+
+vxs_status vxs_values_parse(const char *text, uint32_t type, void *values, size_t count)
+{
+    const char *wanted = type == VXS_FLOAT32   ? "a float"
+                         : type == VXS_FLOAT64 ? "a double"
+                         : type == VXS_INT32
+                             ? "an int (a whole number from -2147483648 to 2147483647)"
+                         : type == VXS_UINT32 ? "a uint (a whole number from 0 to 4294967295)"
+                         : type == VXS_INT64  ? "a long"
+                                              : "a ulong";
+    for (size_t i = 0, length; i < count; i++, text += length + 1) {
+        length = strcspn(text, ",");
+        char *value = (char *)values + i * vxs_type_bytes(type);
+        if (parse_value(text, vxs_type_find(type), value) != text + length)
+            return vxs_fail(VXS_ERR_INVALID, "'%.*s' is not %s", (int)length, text, wanted);
+    }
+    return VXS_OK;
 }
 
 vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type)

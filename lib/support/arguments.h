@@ -10,6 +10,10 @@ extern const char *const vxs_boundary_names[];
 // follows, or NULL if there is no number or it is past the type's range.
 const char *vxs_parse_real(const char *text, uint32_t type, double *value);
 
+// Reads the `count` values of a list such as 1,2,3 as float32, float64, or an integer type of 32
+// or 64 bits. A refusal names the value, and what it is not.
+vxs_status vxs_values_parse(const char *text, uint32_t type, void *values, size_t count);
+
 // Reads a type's name, or MODE[,MODE,MODE] with the constant as that `type`. A refusal starts with
 // `option`.
 vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type);

@@ -17,8 +17,8 @@ static const char count_source[] =
 
 // Neither the values, nor the scalar, the table or the boundary value would survive float32.
 static const char wide_source[] =
-    "stencil wide(inout double u, inout uint n, double by, constant uint *add)\n"
-    "{ u = u(1,0,0) + by; n += add[vxs_pos.x]; }\n";
+    "stencil wide(inout double u, inout uint n, double by, constant ulong *add)\n"
+    "{ u = u(1,0,0) + by; n += (uint)add[vxs_pos.x]; }\n";
 
 static vxs_context *ctx;
 
@@ -52,7 +52,7 @@ static vxs_status create(vxs_job **job, vxs_job_desc *desc)
     return vxs_job_create(ctx, desc, job);
 }
 
-static void assert_values(const vxs_job *job, float first, float second)
+static void assert_values(vxs_job *job, float first, float second)
 {
     float values[2];
     OK(vxs_volume_read(vxs_job_volume(job, "u"), NULL, values));
@@ -68,7 +68,7 @@ static void init_runs_once_in_the_callers_volume(void **state)
     vxs_job **job = job_slot();
     OK(create(job, VXS_JOB_DESC(.steps = 3, .sequence = "init, count*2")));
     OK(vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.volume = own)));
-    OK(vxs_job_set_scalar(*job, "by", (double[]){0.5}, 1));
+    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){0.5}, 1));
     OK(vxs_job_prepare(*job, VXS_JOB_STARTED));
     assert_values(*job, 0, 1);
     OK(vxs_job_run(*job));
@@ -109,13 +109,13 @@ static void a_cancelled_job_goes_on(void **state)
     OK(create(job, VXS_JOB_DESC(.size = {2}, .steps = 5, .progress = cancel, .watch = note_sample,
                                 .watch_every = 2, .user = &seen)));
     OK(vxs_job_watch(*job, "u"));
-    OK(vxs_job_set_scalar(*job, "by", (double[]){1}, 1));
+    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1}, 1));
     REFUSED(vxs_job_run(*job), VXS_ERR_CANCELLED, "after step 2 of 5");
     assert_int_equal(vxs_job_describe(*job)->cancel_code, 7);
     assert_values(*job, 1, 2);
 
     seen.cancel_from = 5; // Too late.
-    OK(vxs_job_set_scalar(*job, "by", (double[]){10}, 1));
+    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){10}, 1));
     OK(vxs_job_run(*job));
     assert_values(*job, 91, 92);
     assert_string_equal(seen.samples, "u@0=1 u@2=3 u@4=103 u@5=183 ");
@@ -130,8 +130,10 @@ static void a_refused_job_can_be_mended(void **state)
     REFUSED(create(job, VXS_JOB_DESC(.resume = 1)), VXS_ERR_INVALID, "needs `checkpoint`");
     OK(create(job, VXS_JOB_DESC(.size = {2}, .steps = 2)));
     REFUSED(vxs_job_watch(*job, "v"), VXS_ERR_INVALID, "no volume 'v'; it has u");
-    REFUSED(vxs_job_set_scalar(*job, "by", (double[]){1e39}, 1), VXS_ERR_INVALID, "float32");
-    REFUSED(vxs_job_set_scalar(*job, "by", (double[]){1, 2}, 2), VXS_ERR_INVALID, "by");
+    REFUSED(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1e39}, 1), VXS_ERR_INVALID,
+            "float32");
+    REFUSED(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1, 2}, 2), VXS_ERR_INVALID,
+            "by");
     REFUSED(
         vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.store = "uint8", .boundary = "edge")),
         VXS_ERR_INVALID, "not 'edge'");
@@ -140,7 +142,7 @@ static void a_refused_job_can_be_mended(void **state)
     REFUSED(vxs_job_run(*job), VXS_ERR_INVALID, "no value and no default for by");
     assert_null(vxs_job_volume(*job, "u"));
 
-    OK(vxs_job_set_scalar(*job, "by", (double[]){-0.25}, 1));
+    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){-0.25}, 1));
     OK(vxs_job_run(*job));
     assert_values(*job, -0.25f, 0.75f);
     REFUSED(vxs_job_watch(*job, "u"), VXS_ERR_INVALID, "only scalars can change");
@@ -173,7 +175,7 @@ static void a_cancelled_job_resumes_with_its_series(void **state)
     OK(create(job, VXS_JOB_DESC(.size = {2}, .steps = 5, .every = 2, .checkpoint = "saved",
                                 .progress = cancel, .user = &(observer){.cancel_from = 2})));
     REFUSED(create(second, VXS_JOB_DESC(.checkpoint = "saved")), VXS_ERR_IO, "in use");
-    OK(vxs_job_set_scalar(*job, "by", (double[]){1}, 1));
+    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1}, 1));
     OK(vxs_job_add_output(*job, "u", "u.npy", NULL));
     REFUSED(vxs_job_run(*job), VXS_ERR_CANCELLED, "step 2");
     assert_file("u_000002.npy", VXS_FLOAT32, (float[]){1, 2}, 8);
@@ -217,9 +219,11 @@ static void wide_types_never_pass_through_float(void **state)
     vxs_job *job = wide_job(slot, 1);
     OK(vxs_job_set_volume(job, "u",
                           VXS_JOB_VOLUME_DESC(.input = "in.npy", .boundary = "constant:0.7")));
-    OK(vxs_job_set_scalar(job, "by", (double[]){0.1}, 1));
-    REFUSED(vxs_job_set_scalar(job, "add", (double[]){1, -1}, 2), VXS_ERR_INVALID, "value 1");
-    OK(vxs_job_set_scalar(job, "add", (double[]){16777217, 576073733}, 2));
+    OK(vxs_job_set_scalar(job, "by", VXS_FLOAT64, (double[]){0.1}, 1));
+    REFUSED(vxs_job_set_scalar(job, "add", VXS_FLOAT64, (double[]){1, -1}, 2), VXS_ERR_INVALID,
+            "value 1");
+    OK(vxs_job_set_scalar(job, "add", VXS_UINT64, (uint64_t[]){16777217, (1ULL << 63) + 576073733},
+                          2));
     OK(vxs_job_run(job));
     assert_format("voxslab-checkpoint 2\n");
 

@@ -210,6 +210,26 @@ static void vectors_and_tables_are_set(void **state)
     assert_npy("u.npy", "(1, 1, 1, 4)", FLOATS(99.5f, -9, 5, 3.5f));
 }
 
+static void declared_types_are_exact(void **state)
+{
+    (void)state;
+    if (voxslab("info --fit 1 --store float64 --storage buffer").status == 1)
+        skip_because("the device has no fp64");
+    write_text("w.cl", "stencil w(inout double u, out int n, double by, constant long *t)\n"
+                       "{ u = u(1,0,0) + by; n = (int)(t[0] + t[1]); }\n");
+    const char *run = "run w.cl --size 1 --checkpoint saved --resume --out u=u.npy --out n=n.npy";
+    const char *values = "--set by=0.1 --set t=-9223372036854775807,9223372036837998590";
+    char line[256];
+    snprintf(line, sizeof line, "%s %s --boundary constant:0.7 --steps 0", run, values);
+    succeeds(line);
+    snprintf(line, sizeof line, "%s --steps 1", run);
+    succeeds(line);
+    assert_npy_bytes("u.npy", "f8", "(1, 1, 1)", (double[]){0.7 + 0.1}, 8);
+    assert_npy_bytes("n.npy", "i4", "(1, 1, 1)", (int32_t[]){-16777217}, 4);
+    is_refused("run w.cl --set t=9223372036854775808", 2, "is not a long");
+    is_refused("run w.cl --set by=1e309", 2, "is not a double");
+}
+
 static void channels_claim_the_last_axis_where_they_apply(void **state)
 {
     (void)state;
@@ -331,6 +351,7 @@ int main(void)
         scratch_test(a_series_of_pictures_shares_one_window),
         scratch_test(boundaries_go_by_volume_and_axis),
         scratch_test(vectors_and_tables_are_set),
+        scratch_test(declared_types_are_exact),
         scratch_test(channels_claim_the_last_axis_where_they_apply),
         scratch_test(a_sampled_input_may_have_another_size),
         scratch_test(a_file_without_stencils_runs_its_kernels),

@@ -17,8 +17,9 @@ static const char magic[] = "voxslab-checkpoint ";
 enum { LAST_LINE_LENGTH = sizeof "checksum 01234567\n" - 1 };
 
 static const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
-static const char *const scalar_names[] = {
-    "float", "int", "uint", "table", "double", "double-table", "int-table", "uint-table", NULL};
+static const char *const scalar_names[] = {"float",      "int",          "uint",      "table",
+                                           "double",     "double-table", "int-table", "uint-table",
+                                           "long-table", "ulong-table",  NULL};
 static const struct {
     uint32_t kind, type, format;
 } scalar_kinds[] = {
@@ -26,6 +27,7 @@ static const struct {
     {VXS_PARAM_UINT, VXS_UINT32, 1},    {VXS_PARAM_TABLE, VXS_FLOAT32, 1},
     {VXS_PARAM_DOUBLE, VXS_FLOAT64, 2}, {VXS_PARAM_TABLE, VXS_FLOAT64, 2},
     {VXS_PARAM_TABLE, VXS_INT32, 2},    {VXS_PARAM_TABLE, VXS_UINT32, 2},
+    {VXS_PARAM_TABLE, VXS_INT64, 2},    {VXS_PARAM_TABLE, VXS_UINT64, 2},
 };
 
 typedef struct coder {

@@ -139,7 +139,8 @@ static vxs_status resume_scalars(vxs_job *job, const manifest *saved)
                             "'%s' has another type than in the checkpoint in %s; give it a value "
                             "with `set_scalar`",
                             p->name, job->desc.checkpoint);
-        VXS_TRY(vxs_job_blame(vxs_job_bind_scalar(job, p, old->values, old->count), VXS_ERR_IO));
+        VXS_TRY(vxs_job_blame(vxs_job_set_scalar(job, p->name, old->type, old->values, old->count),
+                              VXS_ERR_IO));
     }
     return VXS_OK;
 }

@@ -29,7 +29,7 @@ static vxs_status save_volume(const vxs_job *job, const job_volume *volume, stor
     const full_path path = vxs_checkpoint_path(folder, file->path);
     const stored_file *last = vxs_checkpoint_file(&job->checkpoint->saved, volume);
     uint32_t is_linked = false;
-    if (vxs_job_is_first_rank(job) && last && !volume->is_stepped && !volume->is_callers) {
+    if (vxs_job_is_first_rank(job) && last && !volume->is_stepped && !volume->is_shared) {
         is_linked = !vxs_file_link(vxs_checkpoint_path(folder, last->path).text, path.text);
         file->bytes = last->bytes;
         file->checksum = last->checksum;

@@ -62,6 +62,8 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
     vxs_picture_desc *picture = &out->picture;
     VXS_TRY(vxs_desc_copy(given.picture, "vxs_picture_desc", picture, sizeof *picture));
     picture->struct_size = sizeof *picture;
+    if (picture->kind > VXS_PICTURE_RAYCAST)
+        return vxs_fail(VXS_ERR_INVALID, "%u is no kind of picture", picture->kind);
     if (picture->position)
         picture->position = memcpy(out->position, picture->position, sizeof out->position);
     if (picture->angles)

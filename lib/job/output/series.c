@@ -84,12 +84,11 @@ vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status)
     return status;
 }
 
-// The host copy holds floats, and is downloaded while the next steps run. A caller may be using
-// that of its own volume.
+// The host copy holds floats, and is downloaded while the next steps run.
 static vxs_status download(vxs_job *job, job_output *out)
 {
     const vxs_volume_desc *desc = &out->source->desc;
-    if (vxs_type_fits_float(desc->type) && !out->source->is_callers)
+    if (vxs_type_fits_float(desc->type) && !out->source->is_shared)
         return vxs_volume_begin_download(out->source->volume);
     const size_t rows = (size_t)desc->ny * desc->nz;
     const size_t row_bytes = (size_t)desc->nx * desc->channels * vxs_type_bytes(desc->type);

@@ -103,7 +103,8 @@ static vxs_volume *main_volume(const vxs_job *job)
 
 vxs_status vxs_job_plan(vxs_job *job, uint32_t steps, vxs_progress_fn progress)
 {
-    vxs_volume **list = vxs_arena_take(&job->arena, job->volume_count + 1, sizeof(vxs_volume *));
+    const vxs_volume **list =
+        vxs_arena_take(&job->arena, job->volume_count + 1, sizeof(vxs_volume *));
     if (!list)
         return vxs_fail_memory();
     for (size_t i = 0; i < job->volume_count; i++) {

@@ -1,72 +1,68 @@
 // Gives values to a job's scalars, vectors and tables.
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "job/setup/setup.h"
 #include "support/convert.h"
 #include "support/text.h"
 
-static vxs_status bind_values(const vxs_job *job, const vxs_param_info *param, const void *values,
-                              size_t count)
+// Converting saturates integers and overflows floats. The values are compared as doubles, which
+// tell integers apart only below 2^53.
+static bool fits(const void *given, uint32_t given_type, const void *converted, uint32_t type)
+{
+    double before, after;
+    vxs_convert_values(&before, VXS_FLOAT64, given, given_type, 1);
+    vxs_convert_values(&after, VXS_FLOAT64, converted, type, 1);
+    if (vxs_type_find(type)->kind == 'f')
+        return !isinf(after) || isinf(before);
+    return given_type == type || (before == after && fabs(before) < 0x1p53);
+}
+
+static vxs_status bind_values(const vxs_job *job, const job_scalar *scalar)
 {
     for (int i = 0; i < JOB_KERNELS; i++)
-        if (vxs_job_kernel_param(job->kernels[i], param->name))
-            VXS_TRY(vxs_kernel_set_values(job->kernels[i], param->name, param->element_type, values,
-                                          count));
+        if (vxs_job_kernel_param(job->kernels[i], scalar->name))
+            VXS_TRY(vxs_kernel_set_values(job->kernels[i], scalar->name, scalar->type,
+                                          scalar->values, scalar->count));
     return VXS_OK;
 }
 
-vxs_status vxs_job_bind_scalar(vxs_job *job, const vxs_param_info *param, const void *values,
-                               size_t count)
+static vxs_status convert(const char *values, uint32_t type, const job_scalar *scalar)
 {
-    const size_t bytes = vxs_type_bytes(param->element_type);
-    void *copy = calloc(count, bytes);
-    const vxs_status status = copy ? bind_values(job, param, values, count) : vxs_fail_memory();
-    if (status != VXS_OK) {
-        free(copy);
-        return status;
-    }
-    job_scalar *scalar = vxs_job_find_scalar(job->scalars, job->scalar_count, param->name);
-    if (!scalar)
-        scalar = &job->scalars[job->scalar_count++];
-    free(scalar->values);
-    *scalar = (job_scalar){param->name, param->kind, param->element_type, (uint32_t)count,
-                           memcpy(copy, values, count * bytes)};
-    return VXS_OK;
-}
-
-// Converting saturates integers and overflows floats, so converting back shows what did not fit.
-static vxs_status check_values(const vxs_param_info *param, const double *values,
-                               const char *converted, size_t count)
-{
-    const vxs_type_info *type = vxs_type_find(param->element_type);
-    for (size_t i = 0; i < count; i++) {
-        double back;
-        vxs_convert_values(&back, VXS_FLOAT64, converted + i * type->bytes, type->number, 1);
-        if (type->kind == 'f' ? isinf(back) && !isinf(values[i]) : back != values[i])
+    for (size_t i = 0; i < scalar->count; i++, values += vxs_type_bytes(type)) {
+        char *converted = (char *)scalar->values + i * vxs_type_bytes(scalar->type);
+        vxs_convert_values(converted, scalar->type, values, type, 1);
+        if (!fits(values, type, converted, scalar->type))
             return vxs_fail(VXS_ERR_INVALID, "'%s' takes %s, and value %zu does not fit that",
-                            param->name, type->name, i);
+                            scalar->name, vxs_type_name(scalar->type), i);
     }
     return VXS_OK;
 }
 
-vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, const double *values, size_t count)
+vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, uint32_t type, const void *values,
+                              size_t count)
 {
     const vxs_param_info *param;
     VXS_TRY(vxs_job_require_phase(job, VXS_JOB_STARTED));
     VXS_TRY(vxs_job_param_named(job, name, false, &param));
-    if (!values || count == 0)
-        return vxs_fail(VXS_ERR_INVALID, "setting '%s' needs at least one value", name);
-    void *converted = calloc(count, vxs_type_bytes(param->element_type));
-    if (!converted)
-        return vxs_fail_memory();
-    vxs_convert_values(converted, param->element_type, values, VXS_FLOAT64, count);
-    vxs_status status = check_values(param, values, converted, count);
+    if (!values || count == 0 || count > UINT32_MAX || !vxs_type_find(type))
+        return vxs_fail(VXS_ERR_INVALID, "setting '%s' needs values, their count and their type",
+                        name);
+    const job_scalar next = {param->name, param->kind, param->element_type, (uint32_t)count,
+                             calloc(count, vxs_type_bytes(param->element_type))};
+    vxs_status status = next.values ? convert(values, type, &next) : vxs_fail_memory();
     if (status == VXS_OK)
-        status = vxs_job_bind_scalar(job, param, converted, count);
-    free(converted);
-    return status;
+        status = bind_values(job, &next);
+    if (status != VXS_OK) {
+        free(next.values);
+        return status;
+    }
+    job_scalar *scalar = vxs_job_find_scalar(job->scalars, job->scalar_count, name);
+    if (!scalar)
+        scalar = &job->scalars[job->scalar_count++];
+    free(scalar->values);
+    *scalar = next;
+    return VXS_OK;
 }
 
 // `init` and the step run apart, so a default in one does not serve the other.
@@ -85,8 +81,9 @@ vxs_status vxs_job_check_scalars(vxs_job *job)
     for (const vxs_param_info *p = job->params; p < job->params + job->param_count; p++) {
         if (p->kind == VXS_PARAM_VOLUME || !lacks_value(job, p->name))
             continue;
+        const uint32_t count = p->kind == VXS_PARAM_TABLE ? 1 : p->components;
         if (job->desc.plan_only)
-            VXS_TRY(bind_values(job, p, zeros, p->kind == VXS_PARAM_TABLE ? 1 : p->components));
+            VXS_TRY(vxs_job_set_scalar(job, p->name, VXS_FLOAT64, zeros, count));
         else
             vxs_text_list(&missing, p->name);
     }

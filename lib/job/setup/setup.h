@@ -6,10 +6,6 @@
 // Loads the program, makes the kernels, and lists the parameters and volumes.
 vxs_status vxs_job_load_program(vxs_job *job);
 
-// Binds `count` values of the parameter's type to each kernel that takes them, and keeps a copy.
-vxs_status vxs_job_bind_scalar(vxs_job *job, const vxs_param_info *param, const void *values,
-                               size_t count);
-
 // Refuses the scalars that still lack a value.
 vxs_status vxs_job_check_scalars(vxs_job *job);
 

@@ -27,6 +27,7 @@ typedef struct job_volume {
     vxs_reader *reader;
     const char *store, *boundary; // As given, or NULL.
     bool is_callers;
+    bool is_shared;  // The caller has it, so may write it and use its host copy.
     bool any_size;   // It need not have the job's size.
     bool is_stepped; // A step writes it.
     bool is_watched, is_not_finite;

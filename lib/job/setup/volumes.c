@@ -26,7 +26,7 @@ static vxs_status take_callers_volume(const vxs_job *job, job_volume *volume, vx
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' belongs to another context", info->label);
     VXS_TRY(check_channels(volume, info->label, info->channels, false, VXS_ERR_INVALID));
     volume->volume = given;
-    volume->is_callers = true;
+    volume->is_callers = volume->is_shared = true;
     volume->desc =
         *VXS_VOLUME_DESC(.nx = info->nx, .ny = info->ny, .nz = info->nz, .channels = info->channels,
                          .type = info->type, .label = volume->desc.label);

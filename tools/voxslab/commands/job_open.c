@@ -4,6 +4,7 @@
 #include "commands/job_options.h"
 #include "support/arguments.h"
 #include "support/text.h"
+#include "support/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,26 +14,15 @@ static vxs_log_fn plain_log;
 
 static vxs_text with_flags(const char *message)
 {
+    // clang-format off
     const char *const flags[][2] = {
-        {"`allow_changes`", "--allow-changes"},
-        {"`boundary`", "--boundary"},
-        {"`channels`", "--channels"},
-        {"`checkpoint`", "--checkpoint"},
-        {"`colours`", "--colours"},
-        {"`every`", "--every"},
-        {"`fast_math`", "--fast-math"},
-        {"`frame`", "--frame"},
-        {"`input`", "--in"},
-        {"`pick_channel`", "--channel"},
-        {"`position`", "--position"},
-        {"`resume`", "--resume"},
-        {"`sequence`", "--kernel"},
-        {"`set_scalar`", "--set"},
-        {"`size`", size_flag},
-        {"`steps`", "--steps"},
-        {"`store`", "--store"},
-        {"`watch`", "--watch"},
-    };
+        {"`allow_changes`", "--allow-changes"}, {"`boundary`", "--boundary"},
+        {"`channels`", "--channels"}, {"`checkpoint`", "--checkpoint"}, {"`colours`", "--colours"},
+        {"`fast_math`", "--fast-math"}, {"`every`", "--every"}, {"`frame`", "--frame"},
+        {"`pick_channel`", "--channel"}, {"`position`", "--position"}, {"`resume`", "--resume"},
+        {"`sequence`", "--kernel"}, {"`set_scalar`", "--set"}, {"`size`", size_flag},
+        {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"}};
+    // clang-format on
     vxs_text text = {0};
     while (*message) {
         size_t i = 0;
@@ -79,49 +69,24 @@ const vxs_param_info *job_param(const vxs_job *job, const char *name)
     return param;
 }
 
-// Reads the value that is the first `length` characters of `text`.
-static int parse_value(const vxs_param_info *param, const char *text, size_t length, double *value)
-{
-    const uint32_t type = param->element_type;
-    const char *wanted = type == VXS_FLOAT32   ? "a float"
-                         : type == VXS_FLOAT64 ? "a double"
-                         : type == VXS_INT32
-                             ? "an int (a whole number from -2147483648 to 2147483647)"
-                             : "a uint (a whole number from 0 to 4294967295)";
-    const char *rest = NULL;
-    if (type == VXS_FLOAT32 || type == VXS_FLOAT64) {
-        rest = vxs_parse_real(text, type, value);
-    } else {
-        char *end;
-        *value = (double)strtoll(text, &end, 10);
-        const double least = type == VXS_INT32 ? INT32_MIN : 0;
-        if (end != text && *value >= least && *value <= least + UINT32_MAX)
-            rest = end + strspn(end, " ");
-    }
-    if (rest != text + length)
-        return fail_usage("--set %s: '%.*s' is not %s", param->name, (int)length, text, wanted);
-    return EXIT_DONE;
-}
-
 static int set_scalar(vxs_job *job, const setting *item)
 {
     const vxs_param_info *param = job_param(job, item->name);
     if (!param || param->kind == VXS_PARAM_VOLUME) // The library says what is wrong with the name.
-        return job_setup_result(vxs_job_set_scalar(job, item->name, NULL, 0), "--set");
+        return job_setup_result(vxs_job_set_scalar(job, item->name, 0, NULL, 0), "--set");
     size_t count = 1;
     for (const char *c = item->value; *c; c++)
         count += *c == ',';
     if (param->kind != VXS_PARAM_TABLE && count != param->components)
         return fail_usage("--set %s takes %u value%s, and '%s' is %zu", param->name,
                           param->components, param->components == 1 ? "" : "s", item->value, count);
-    double *values = calloc(count, sizeof *values);
-    int status = values ? EXIT_DONE : fail_memory();
-    for (size_t i = 0, at = 0, length; status == EXIT_DONE && i < count; i++, at += length + 1) {
-        length = strcspn(item->value + at, ",");
-        status = parse_value(param, item->value + at, length, &values[i]);
-    }
-    if (status == EXIT_DONE)
-        status = job_result(vxs_job_set_scalar(job, item->name, values, count));
+    const uint32_t type = param->element_type;
+    void *values = calloc(count, vxs_type_bytes(type));
+    if (!values)
+        return fail_memory();
+    const int status = vxs_values_parse(item->value, type, values, count) == VXS_OK
+                           ? job_result(vxs_job_set_scalar(job, item->name, type, values, count))
+                           : fail_usage("--set %s: %s", item->name, vxs_last_error());
     free(values);
     return status;
 }
@@ -159,8 +124,7 @@ int job_open(job_options *options, const common_options *common, vxs_context **c
         status = set_volumes(*job, &options->boundaries, "--boundary", &volume, &volume.boundary);
     if (status == EXIT_DONE)
         status = set_volumes(*job, &options->stores, "--store", &volume, &volume.store);
-    if (status != EXIT_DONE || vxs_job_describe(*job)->is_resumed)
-        return status ? status
-                      : set_volumes(*job, &options->inputs, "--in", &volume, &volume.input);
-    return job_open_inputs(*job, options, common);
+    if (status == EXIT_DONE && vxs_job_describe(*job)->is_resumed) // The files may be gone.
+        return set_volumes(*job, &options->inputs, "--in", &volume, &volume.input);
+    return status == EXIT_DONE ? job_open_inputs(*job, options, common) : status;
 }
