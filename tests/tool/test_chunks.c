@@ -100,6 +100,15 @@ static void chunks_may_be_thinner_than_their_halo(void **state)
     assert_chunked("a.npy", "gaussian:0,0.3,1", 5, "1"); // The library streams these chunks.
 }
 
+static void narrow_samples_are_widened_on_the_device(void **state)
+{
+    (void)state;
+    write_noise("a.npy", 1, 1);
+    succeeds("convert a.npy a.npy --type uint16");
+    assert_chunked("a.npy", "gaussian:0.6", 12, "1");
+    assert_chunked("a.npy", "gaussian:0,0.6,0.6", 12, "1");
+}
+
 static void positions_are_those_in_the_frame(void **state)
 {
     (void)state;
@@ -184,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(every_rule_holds_at_the_faces_alone),
         scratch_test(chunks_may_be_thinner_than_their_halo),
+        scratch_test(narrow_samples_are_widened_on_the_device),
         scratch_test(positions_are_those_in_the_frame),
         scratch_test(resampling_is_exact),
         scratch_test(each_frame_and_channel_gets_its_level),

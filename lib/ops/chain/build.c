@@ -103,6 +103,11 @@ static vxs_status plan_step(vxs_chain *chain, vxs_step *step)
         d->stored_type = op->out.type;
     }
     op->out.type = d->has_stored_type ? d->stored_type : op->out.type;
+    if (op->scratch == 2 && op->in.type != op->out.type) { // Spares converting the input first.
+        op->borrows_result = true;
+        op->prefers_in_place = false;
+        op->scratch = 1;
+    }
     if (op->assumes_mm && d->log) {
         d->log(d->log_user, VXS_LOG_WARNING,
                "the file names no unit for its spacing, which is taken as mm");

@@ -39,7 +39,7 @@ struct vxs_chain {
 
     vxs_context *ctx; // NULL until it is prepared.
     vxs_stream_desc stream;
-    uint64_t room; // On the devices.
+    uint64_t budget; // The bytes that are free on the devices.
     vxs_file_pass *passes;
     vxs_file scratch[2];         // The passes write them in turn.
     vxs_volume *current, *spare; // The steps hand them back and forth.

@@ -142,7 +142,7 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
     vxs_file_pass_place(pass, 0);
     for (size_t i = 0; i < pass->count; i++) {
         const memory_need need = need_of(chain, pass, i);
-        if (need.status != VXS_OK || need.bytes > chain->room)
+        if (need.status != VXS_OK || need.bytes > chain->budget)
             return false;
     }
     return true;
@@ -156,7 +156,7 @@ static vxs_status check_step(const vxs_chain *chain, const vxs_file_pass *pass, 
     VXS_TRY(need.status);
     const bool streams =
         !chain->ctx->info.keep_whole && chain->options.storage != VXS_STORAGE_STRIP;
-    const uint64_t limit = vxs_add(chain->room, streams ? vxs_physical_bytes() : 0);
+    const uint64_t limit = vxs_add(chain->budget, streams ? vxs_physical_bytes() : 0);
     if (need.bytes > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "its volumes need %s, and the device%s %s; allow more "
@@ -170,7 +170,7 @@ static vxs_status check_step(const vxs_chain *chain, const vxs_file_pass *pass, 
     const vxs_op *op = &pass->steps[i].op;
     const uint64_t slices =
         vxs_min(op->depth, i ? pass->steps[i - 1].held.count : pass->held.count);
-    const vxs_op_shape *in = op->prefers_in_place ? &op->out : &op->in;
+    const vxs_op_shape *in = op->prefers_in_place || op->scratch ? &op->out : &op->in;
     const uint64_t read = vxs_mul(slices, vxs_slice_bytes(in, in->type));
     const uint64_t written =
         vxs_mul(op->is_unbounded ? 1 : slices, vxs_slice_bytes(&op->out, op->out.type));
@@ -234,7 +234,7 @@ static bool extend(const vxs_chain *chain, vxs_file_pass *pass)
     vxs_file_pass longer = *pass;
     const vxs_op *op = &longer.steps[longer.count++].op;
     longer.out = &op->out;
-    if (op->needs_whole || (pass->count && op->surveys))
+    if (op->needs_whole || (pass->count && op->prescans))
         return false;
     bool adds_halo = op->is_unbounded && op->reach;
     for (size_t i = 0; i < pass->count && op->reach; i++) {
@@ -272,7 +272,7 @@ vxs_status vxs_chain_divide(vxs_chain *chain)
         vxs_arena_take(&chain->memory, chain->count + 1, sizeof *end);
     if (!end)
         return vxs_fail_memory();
-    chain->room = vxs_scratch_room(chain->ctx);
+    chain->budget = vxs_scratch_room(chain->ctx);
     *end = (vxs_file_pass){&chain->in, &chain->out, chain->steps, .count = chain->count};
     if (holds(chain, end, 0) || chain->options.storage == VXS_STORAGE_STRIP)
         end++;

@@ -10,11 +10,11 @@ extern const vxs_operation vxs_convert_operation;
 
 enum { BATCH_BYTES = 16 << 20 }; // For a pass without chunks.
 
-// Two cursors serve the chunks that overhang an end. Each round of a survey has its own.
+// Two cursors serve the chunks that overhang an end. Each round of a prescan has its own.
 enum { MAIN, FAR_END, NEAR_END, SURVEY };
 
 // One end of a pass, with a buffer of slices.
-typedef struct port {
+typedef struct endpoint {
     const vxs_stream_desc *stream;
     const vxs_file *file; // NULL for the callbacks.
     uint32_t type, nz;
@@ -26,25 +26,25 @@ typedef struct port {
     vxs_thread *thread;
     vxs_status status;
     char message[2048];
-} port;
+} endpoint;
 
 typedef struct pass_run {
     vxs_chain *chain;
     vxs_file_pass *pass;
-    port from, to;
+    endpoint from, to;
     uint64_t done, total; // Slices read and written, in all passes.
 } pass_run;
 
 // Slices ------------------------------------------------------------------------------------------
 
-static vxs_status allocate(port *p, uint32_t slices)
+static vxs_status allocate(endpoint *p, uint32_t slices)
 {
     p->buffer = vxs_allocate(slices, p->slice_bytes);
     return p->buffer ? VXS_OK : vxs_fail_memory();
 }
 
 // `place` is in the buffer.
-static vxs_status read_slices(const port *p, uint32_t cursor, uint32_t z, uint32_t count,
+static vxs_status read_slices(const endpoint *p, uint32_t cursor, uint32_t z, uint32_t count,
                               uint32_t place)
 {
     char *values = p->buffer + place * p->slice_bytes;
@@ -55,7 +55,7 @@ static vxs_status read_slices(const port *p, uint32_t cursor, uint32_t z, uint32
     return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
 }
 
-static vxs_status write_slices(const port *p, uint32_t z, uint32_t count)
+static vxs_status write_slices(const endpoint *p, uint32_t z, uint32_t count)
 {
     return p->file
                ? vxs_file_write_at(p->file, z * p->slice_bytes, p->buffer, count * p->slice_bytes)
@@ -63,7 +63,7 @@ static vxs_status write_slices(const port *p, uint32_t z, uint32_t count)
 }
 
 // Between the buffer and slice `z` on of the current volume.
-static vxs_status transfer(const pass_run *r, const port *p, uint32_t place, uint32_t z,
+static vxs_status transfer(const pass_run *r, const endpoint *p, uint32_t place, uint32_t z,
                            uint32_t count)
 {
     return (p == &r->from ? vxs_volume_write_array : vxs_volume_read_array)(
@@ -132,18 +132,20 @@ static vxs_status run_step(vxs_chain *chain, const vxs_file_pass *pass, vxs_step
 {
     vxs_op *op = &step->op;
     op->source = chain->current;
-    if (!op->prefers_in_place || op->in.type != op->out.type)
+    const bool converts = op->prefers_in_place && op->in.type != op->out.type;
+    if (converts) // The step's scratch is to take the room that the input leaves.
+        vxs_op_free_scratch(chain->ctx);
+    if (!op->prefers_in_place || converts)
         VXS_TRY(advance(chain, &op->out, step->held));
     op->result = chain->current;
-    if (op->prefers_in_place) {
+    if (converts) {
         VXS_TRY(vxs_op_call(&vxs_convert_operation, op->source, &op->result, VXS_OP_DESC()));
+        note_memory(chain);
         op->source = op->result;
-        if (op->in.type != op->out.type)
-            note_memory(chain);
-        if (!vxs_file_pass_keeps_spare(pass, step) ||
-            !has_shape(chain->spare, &op->out, step->held))
-            drop(&chain->spare);
     }
+    if (op->prefers_in_place &&
+        !(vxs_file_pass_keeps_spare(pass, step) && has_shape(chain->spare, &op->out, step->held)))
+        drop(&chain->spare);
     const vxs_status status = vxs_op_execute(op, !pass->thickness);
     note_memory(chain);
     return status == VXS_OK ? status
@@ -167,7 +169,7 @@ static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
 
 // A whole pass ------------------------------------------------------------------------------------
 
-static vxs_status move_whole(pass_run *r, port *p, uint64_t slices_done)
+static vxs_status move_whole(pass_run *r, endpoint *p, uint64_t slices_done)
 {
     const uint32_t batch = (uint32_t)vxs_min(vxs_max(BATCH_BYTES / p->slice_bytes, 1), p->nz);
     VXS_TRY(allocate(p, batch));
@@ -193,14 +195,14 @@ static vxs_status run_whole(pass_run *r)
 // A pass in chunks --------------------------------------------------------------------------------
 
 // Slice z of the input is in place z modulo the count, so halos stay for the next chunk.
-static uint32_t place_in_ring(const port *p, int64_t z)
+static uint32_t place_in_ring(const endpoint *p, int64_t z)
 {
     return (uint32_t)((z + p->slices.count) % p->slices.count);
 }
 
 static void read_chunk(void *user)
 {
-    port *p = user;
+    endpoint *p = user;
     const int64_t nz = p->nz, end = (int64_t)p->slices.first + p->slices.count;
     int64_t z = p->next_slice > p->slices.first ? p->next_slice : p->slices.first;
     for (uint32_t count; p->status == VXS_OK && z < end; z += count) {
@@ -219,26 +221,26 @@ static void read_chunk(void *user)
 
 static void write_chunk(void *user)
 {
-    port *p = user;
+    endpoint *p = user;
     p->status = write_slices(p, (uint32_t)p->slices.first, p->slices.count);
     snprintf(p->message, sizeof p->message, "%s", vxs_last_error());
 }
 
-static void start(port *p, void (*work)(void *), vxs_held slices)
+static void start(endpoint *p, void (*work)(void *), vxs_held slices)
 {
     p->slices = slices;
     p->thread = vxs_thread_start(work, p);
 }
 
 // Waits in any case. A failure that is passed in comes before the thread's.
-static vxs_status join(port *p, vxs_status status)
+static vxs_status join(endpoint *p, vxs_status status)
 {
     vxs_thread_join(&p->thread);
     return status != VXS_OK || p->status == VXS_OK ? status : vxs_fail(p->status, "%s", p->message);
 }
 
 // The first step sees all of the input, through the ring.
-static vxs_status survey(pass_run *r, uint32_t round)
+static vxs_status prescan(pass_run *r, uint32_t round)
 {
     vxs_op *op = &r->pass->steps->op;
     for (uint32_t z = 0, count; z < r->from.nz; z += count) {
@@ -249,7 +251,7 @@ static vxs_status survey(pass_run *r, uint32_t round)
         VXS_TRY(transfer(r, &r->from, 0, 0, count));
         vxs_context *ctx = r->chain->ctx;
         const vxs_status status =
-            VXS_LOCKED(ctx, op->row->survey(op, round, r->chain->current, z == 0));
+            VXS_LOCKED(ctx, op->row->prescan(op, round, r->chain->current, z == 0));
         if (status != VXS_OK)
             return vxs_fail(status, "%s: %s", op->row->info.name, vxs_last_error());
     }
@@ -261,8 +263,8 @@ static vxs_status run_chunks(pass_run *r)
     vxs_file_pass *pass = r->pass;
     VXS_TRY(allocate(&r->from, pass->held.count));
     VXS_TRY(allocate(&r->to, pass->thickness));
-    for (uint32_t round = 0; round < pass->steps->op.surveys; round++)
-        VXS_TRY(survey(r, round));
+    for (uint32_t round = 0; round < pass->steps->op.prescans; round++)
+        VXS_TRY(prescan(r, round));
     r->from.next_slice = INT64_MIN;
     start(&r->from, read_chunk, pass->held);
     for (uint32_t z = 0, count, nz = r->to.nz; z < nz; z += count) {
@@ -288,11 +290,12 @@ static vxs_status run_chunks(pass_run *r)
     return VXS_OK;
 }
 
-static port port_of(vxs_chain *chain, const vxs_op_shape *shape, vxs_file *file, uint32_t type)
+static endpoint endpoint_of(vxs_chain *chain, const vxs_op_shape *shape, vxs_file *file,
+                            uint32_t type)
 {
     type = file ? shape->type : type;
-    return (port){&chain->stream, file, type, shape->size[2],
-                  .slice_bytes = vxs_slice_bytes(shape, type)};
+    return (endpoint){&chain->stream, file, type, shape->size[2],
+                      .slice_bytes = vxs_slice_bytes(shape, type)};
 }
 
 vxs_status vxs_chain_run(vxs_chain *chain)
@@ -311,10 +314,10 @@ vxs_status vxs_chain_run(vxs_chain *chain)
     }
     for (uint32_t i = 0; i < passes; i++, r.done += (uint64_t)r.from.nz + r.to.nz) {
         r.pass = &chain->passes[i];
-        r.from = port_of(chain, r.pass->in, i ? &chain->scratch[(i - 1) % 2] : NULL,
-                         chain->options.type);
-        r.to = port_of(chain, r.pass->out, i + 1 < passes ? &chain->scratch[i % 2] : NULL,
-                       chain->stream.type);
+        r.from = endpoint_of(chain, r.pass->in, i ? &chain->scratch[(i - 1) % 2] : NULL,
+                             chain->options.type);
+        r.to = endpoint_of(chain, r.pass->out, i + 1 < passes ? &chain->scratch[i % 2] : NULL,
+                           chain->stream.type);
         vxs_file_pass_place(r.pass, 0);
         const vxs_status status =
             join(&r.to, join(&r.from, r.pass->thickness ? run_chunks(&r) : run_whole(&r)));

@@ -60,15 +60,15 @@ void vxs_op_free_scratch(vxs_context *ctx)
     vxs_mutex_unlock(ctx->mutex);
 }
 
-vxs_status vxs_op_execute(vxs_op *op, bool surveys)
+vxs_status vxs_op_execute(vxs_op *op, bool prescans)
 {
     vxs_context *ctx = (op->source ? op->source : op->result)->ctx;
     vxs_mutex_lock(ctx->mutex);
     vxs_scratch_begin(ctx);
     vxs_status status = VXS_OK;
     op->passes_done = 0;
-    for (uint32_t round = 0; status == VXS_OK && surveys && round < op->surveys; round++)
-        status = op->row->survey(op, round, op->source, true);
+    for (uint32_t round = 0; status == VXS_OK && prescans && round < op->prescans; round++)
+        status = op->row->prescan(op, round, op->source, true);
     if (status == VXS_OK)
         status = op->row->run(op);
     vxs_scratch_end(ctx);

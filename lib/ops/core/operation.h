@@ -32,18 +32,19 @@ typedef struct vxs_op {
     bool reads_result;     // So an image needs its second copy.
     double map[3][4];      // From a voxel of the result to its place in the input.
     uint32_t reach;        // A slice of the result needs its own of the input, and this many on
-    bool is_unbounded;     // either side; or else the slices depend on `map`, or on a survey.
+    bool is_unbounded;     // either side; or else the slices depend on `map`, or on a prescan.
     uint32_t depth;        // The slices that must be in one allocation for one of the result.
     bool needs_whole;      // No halo lets it run on chunks.
-    uint32_t surveys;      // How often it must see all of the input before it can run: up to 2.
+    uint32_t prescans;     // How often it must see all of the input before it can run: up to 2.
     void *state;           // The row's own.
 
     const char *used_name; // For reports: the numbers that the options came to.
     double used[4];
     uint32_t used_count;
 
-    bool assumes_mm;    // The text has a unit, and the geometry none.
-    bool only_compiles; // Its passes change no voxel.
+    bool assumes_mm;     // The text has a unit, and the geometry none.
+    bool borrows_result; // The first of two scratch volumes is the result, which has their type.
+    bool only_compiles;  // Its passes change no voxel.
     uint32_t passes_done;
 } vxs_op;
 
@@ -63,10 +64,11 @@ typedef struct vxs_operation {
     const char *rule; // Explains the parameters to one who wrote them wrongly.
     unsigned traits;
     // All but the last may be NULL. `parse` turns text into options. `plan` checks the options and
-    // completes the plan, without the device. `survey` sees the input, piece by piece from slice 0.
+    // completes the plan, without the device. `prescan` sees the input, piece by piece from slice
+    // 0.
     void (*parse)(struct vxs_parser *p, vxs_op_desc *options);
     vxs_status (*plan)(vxs_op *op);
-    vxs_status (*survey)(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first);
+    vxs_status (*prescan)(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first);
     vxs_status (*run)(vxs_op *op);
 } vxs_operation;
 
@@ -81,9 +83,9 @@ vxs_status vxs_op_call(const vxs_operation *row, vxs_volume *in, vxs_volume **ou
 // The caller has set `in`, and the `boundary` that holds unless the options have one.
 vxs_status vxs_op_plan(vxs_op *op);
 
-// Runs a planned operation from `source` to `result`, in a scratch scope of its own. `surveys` is
+// Runs a planned operation from `source` to `result`, in a scratch scope of its own. `prescans` is
 // false if the caller has done that.
-vxs_status vxs_op_execute(vxs_op *op, bool surveys);
+vxs_status vxs_op_execute(vxs_op *op, bool prescans);
 
 // For plans. The result holds only values of the input, and those given or beyond a face.
 void vxs_op_keep_type(vxs_op *op, const double *values, size_t count);

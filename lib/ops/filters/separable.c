@@ -51,14 +51,15 @@ static vxs_status plan_lines(vxs_op *op, const double *sigma)
     return VXS_OK;
 }
 
-// Only the last pass writes the result, so a failure before it changes nothing.
+// Unless the result is borrowed, only the last pass writes it, so a failure before it changes
+// nothing.
 static vxs_status run_lines(vxs_op *op, const char *stencil)
 {
     const line *lines = op->state;
     vxs_volume *in = op->source;
     for (size_t i = 0; i < op->passes; i++) {
         vxs_volume *next = op->result;
-        if (i + 1 < op->passes)
+        if (i + 1 < op->passes && !(op->borrows_result && i + 3 == op->passes))
             VXS_TRY(vxs_scratch_take(in->ctx, vxs_volume_size(in), op->in.channels,
                                      op->working_type, &next));
         VXS_TRY(vxs_window_run(op, in, next, stencil, &lines[i].window, lines[i].weights));

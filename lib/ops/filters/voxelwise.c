@@ -1,19 +1,14 @@
 // Operations that need no neighbours, apart from expressions.
 #include <math.h>
-#include <string.h>
 
 #include "ops/core/parser.h"
 #include "ops/reductions/histogram.h"
+#include "support/arguments.h"
 #include "support/convert.h"
 
 static void parse_type(vxs_parser *p, vxs_op_desc *options)
 {
-    const char *name = vxs_parser_rest(p);
-    const vxs_type_info *type;
-    for (size_t i = 0; (type = vxs_type_at(i)) && strcmp(type->name, name) != 0;)
-        i++;
-    vxs_parser_require(p, type != NULL);
-    options->type = type ? type->number : 0;
+    vxs_parser_require(p, vxs_type_parse("type", vxs_parser_rest(p), &options->type) == VXS_OK);
 }
 
 static vxs_status plan_type(vxs_op *op)
@@ -62,12 +57,12 @@ static vxs_status plan_threshold(vxs_op *op)
     if (op->options.method == VXS_THRESHOLD_GIVEN)
         return VXS_OK;
     op->is_unbounded = true;
-    op->surveys = VXS_OTSU_ROUNDS;
+    op->prescans = VXS_OTSU_ROUNDS;
     op->state = vxs_arena_take(&op->memory, op->in.channels, sizeof(vxs_otsu));
     return op->state ? VXS_OK : vxs_fail_memory();
 }
 
-static vxs_status survey_threshold(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first)
+static vxs_status prescan_threshold(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first)
 {
     vxs_otsu *otsu = op->state;
     for (uint32_t c = 0; c < op->in.channels; c++)
@@ -109,7 +104,7 @@ static vxs_status run_threshold(vxs_op *op)
 
 VXS_OPERATION(threshold, ":LEVEL", "1 above a number or otsu, else 0",
               "LEVEL is otsu, or " VXS_VALUES_RULE, .parse = parse_threshold,
-              .plan = plan_threshold, .survey = survey_threshold, .run = run_threshold);
+              .plan = plan_threshold, .prescan = prescan_threshold, .run = run_threshold);
 
 static void parse_channel(vxs_parser *p, vxs_op_desc *options)
 {

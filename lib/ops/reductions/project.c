@@ -5,7 +5,7 @@
 #include "runtime/volume/placement.h"
 
 // A work-item takes up to four lines, and some drivers end its loops after 65535 turns in all.
-enum { LONGEST_STRETCH = 4096 };
+enum { LONGEST_SEGMENT = 4096 };
 
 enum { RESULT, EXCESS, COUNT, PLANES }; // A maximum needs only the first.
 
@@ -27,13 +27,13 @@ static vxs_status plan(vxs_op *op)
 }
 
 // The planes hold the state of the lines that have been begun.
-static vxs_status add_stretch(vxs_op *op, vxs_volume *planes[PLANES], uint32_t first,
+static vxs_status add_segment(vxs_op *op, vxs_volume *planes[PLANES], uint32_t first,
                               uint32_t count)
 {
     const bool is_mean = op->options.method == VXS_PROJECT_MEAN;
     const uint32_t axis = op->options.axis;
     const int32_t along[3] = {axis == 0, axis == 1, axis == 2};
-    const int32_t stretch[2] = {(int32_t)first, (int32_t)count};
+    const int32_t segment[2] = {(int32_t)first, (int32_t)count};
     const int32_t flag = is_mean ? first + count == op->in.size[axis] : first == 0;
     return vxs_op_run(
         op, &(vxs_op_pass){
@@ -43,7 +43,7 @@ static vxs_status add_stretch(vxs_op *op, vxs_volume *planes[PLANES], uint32_t f
                 .out = planes[RESULT],
                 .footprint = {true, 1, along[2] ? first : 0, along[2] ? first + count - 1 : 0},
                 .bindings = {{"along", .ints = along, .count = 3},
-                             {"stretch", .ints = stretch, .count = 2},
+                             {"segment", .ints = segment, .count = 2},
                              {is_mean ? "is_last" : "is_first", .ints = &flag, .count = 1},
                              {is_mean ? "excess" : NULL, .volume = planes[EXCESS]},
                              {"count", .volume = planes[COUNT]}}});
@@ -58,13 +58,13 @@ static vxs_status project(vxs_op *op, vxs_volume *planes[PLANES])
                         .type = op->element, .label = "projection");
     for (int i = 0; i < (op->options.method == VXS_PROJECT_MEAN ? PLANES : 1); i++)
         VXS_TRY(vxs_volume_create(ctx, desc, &planes[i]));
-    uint32_t longest = LONGEST_STRETCH;
-    if (op->options.axis == 2) // A stretch's slices may have to be brought together.
+    uint32_t longest = LONGEST_SEGMENT;
+    if (op->options.axis == 2) // A segment's slices may have to be brought together.
         VXS_TRY(vxs_placement_common_spare_slices(ctx, &op->source->layout, &longest));
-    longest = (uint32_t)vxs_min(vxs_max(longest, 1), LONGEST_STRETCH);
+    longest = (uint32_t)vxs_min(vxs_max(longest, 1), LONGEST_SEGMENT);
     op->passes = (uint32_t)vxs_div_up(length, longest);
     for (uint32_t first = 0; first < length; first += longest)
-        VXS_TRY(add_stretch(op, planes, first, (uint32_t)vxs_min(length - first, longest)));
+        VXS_TRY(add_segment(op, planes, first, (uint32_t)vxs_min(length - first, longest)));
     return vxs_op_assign(planes[RESULT], op->result);
 }
 

@@ -104,8 +104,8 @@ static void measure(const vxs_raycast_desc *d, const uint32_t size[3], double *d
 }
 
 // `source` is `in`, or its reduced copy.
-static vxs_status aim(const vxs_volume *in, const vxs_volume *source, const vxs_volume *out,
-                      vxs_raycast_desc *d, view *v)
+static vxs_status place_camera(const vxs_volume *in, const vxs_volume *source,
+                               const vxs_volume *out, vxs_raycast_desc *d, view *v)
 {
     double to_voxels[3][3], diameter, height;
     if (!invert(d->axes, to_voxels))
@@ -243,7 +243,7 @@ static vxs_status run(vxs_op *op)
     vxs_volume *source;
     VXS_TRY(choose_source(in, &source));
     view v;
-    VXS_TRY(aim(in, source, out, &d, &v));
+    VXS_TRY(place_camera(in, source, out, &d, &v));
     return cast(op, source, &d, &v);
 }
 

@@ -2,17 +2,13 @@
 #ifndef VOXSLAB_TOOL_PROGRESS_H
 #define VOXSLAB_TOOL_PROGRESS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "support/os.h"
 
 typedef struct progress {
     const char *unit;
-    double started, drawn; /**< By clock_seconds(). */
+    double started, drawn; /**< By vxs_seconds(). */
     bool enabled;
 } progress;
-
-#include "support/os.h"
-#define clock_seconds vxs_seconds
 
 /** `unit` is what is counted, such as "step". */
 progress progress_start(const char *unit);
