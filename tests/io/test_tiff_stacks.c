@@ -87,11 +87,10 @@ static void one_directory_can_stand_for_all_pages(void **state)
     expect_unreadable("c.tif", VXS_ERR_IO, "cut off");
 
     describe("ImageJ=1\nimages=2\n", 1); // What follows the page here is its directory.
-    expect_unreadable("a.tif", VXS_ERR_IO,
-                      "calls for 2 pages");
+    expect_unreadable("a.tif", VXS_ERR_IO, "calls for 2 pages");
 
     describe("ImageJ=1\nimages=3\n", 2);
-    expect_unreadable("a.tif", VXS_ERR_IO, "and it has 2; vxs_reader_desc.pages reads");
+    expect_unreadable("a.tif", VXS_ERR_IO, "and it has 2; `pages` reads");
 }
 
 static void a_description_must_agree_with_the_pages(void **state)

@@ -9,16 +9,14 @@ tool_sources += files(
   'bench/reference.c',
   'bench/results.c',
   'bench/slabs.c',
-  'commands/bench.c',
-  'selftest/selftest.c',
-  'cli/file_options.c',
   'cli/json.c',
   'cli/names.c',
   'cli/option_values.c',
   'cli/options.c',
-  'cli/profile.c',
+  'cli/picture_options.c',
   'cli/progress.c',
   'cli/report.c',
+  'commands/bench.c',
   'commands/file_commands.c',
   'commands/filter.c',
   'commands/info.c',
@@ -30,8 +28,8 @@ tool_sources += files(
   'commands/job_options.c',
   'commands/run.c',
   'commands/summary.c',
-  'commands/view_options.c',
   'main.c',
+  'selftest/selftest.c',
 )
 if voxslab_io_dep.found()
   tool_sources += files(

@@ -143,7 +143,7 @@ static vxs_status check_box(bench_case *c, bench_box box, uint32_t seed, int ste
 {
     const bench_stencil *stencil = c->row->stencil;
     dependency_cone cone = {.c = c, .box = box, .margin = steps * stencil->reach};
-    float *values = calloc(vxs_product(box.size), stencil->channels * sizeof *values);
+    float *values = vxs_allocate(vxs_product(box.size), stencil->channels * sizeof *values);
     vxs_status status = values && open_cone(&cone) ? VXS_OK : vxs_fail_memory();
     if (status == VXS_OK) {
         fill_cone(&cone, seed);
@@ -188,7 +188,7 @@ static vxs_status compare_with_model(bench_case *c, bench_box box, const ref_op 
                                      const ref_volume *in)
 {
     const size_t count = vxs_product(box.size);
-    float *values = calloc(count, sizeof *values);
+    float *values = vxs_allocate(count, sizeof *values);
     vxs_status status = values ? c->row->runner->read(c, 0, &box, values) : vxs_fail_memory();
     for (uint32_t i = 0; i < count && status == VXS_OK; i++) {
         const int64_t at[3] = {box.origin[0] + i % box.size[0],

@@ -1,7 +1,7 @@
 /** The flags that say how to read and write volume files, which most commands share. */
-#ifndef VOXSLAB_TOOL_FILE_OPTIONS_H
-#define VOXSLAB_TOOL_FILE_OPTIONS_H
+#pragma once
 
+#include "cli/names.h"
 #include "cli/options.h"
 
 #define FRAME_NOT_CHOSEN UINT32_MAX
@@ -25,9 +25,6 @@ typedef struct sample_options {
     uint32_t encoding;
     bool wide;
 } sample_options;
-
-/** Each is indexed by the constant and ends with NULL. */
-extern const char *const page_names[], *const endian_names[], *const encoding_names[];
 
 enum { INPUT_OPTION_ROWS = 9 };
 
@@ -60,5 +57,3 @@ enum { INPUT_OPTION_ROWS = 9 };
      .help = "of the samples in NRRD and TIFF files", .choices = encoding_names},             \
     {"wide", .target = &(out).wide, .help = "write NIfTI-2 or BigTIFF, whatever the size"}
 // clang-format on
-
-#endif

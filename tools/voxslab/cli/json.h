@@ -5,8 +5,7 @@
  *      json_uint(&json, NULL, 64);
  *      json_close(&json);
  *      json_end(&json); */
-#ifndef VOXSLAB_TOOL_JSON_H
-#define VOXSLAB_TOOL_JSON_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -48,5 +47,3 @@ void json_numbers(json_writer *json, const char *key, const double *values, size
 
 /** The list [nx, ny, nz]. */
 void json_size(json_writer *json, const char *key, const uint32_t size[3]);
-
-#endif

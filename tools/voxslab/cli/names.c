@@ -8,6 +8,9 @@
 const char *const storage_names[] = {"auto", "image", "strip", "buffer", NULL};
 const char *const placement_names[] = {"whole", "split", "streamed", NULL};
 const char *const schedule_choices[] = {"auto", "direct", "vector", "rows", NULL};
+const char *const page_names[] = {"auto", "slices", "frames", "channels", NULL};
+const char *const endian_names[] = {"little", "big", NULL};
+const char *const encoding_names[] = {"auto", "raw", "compressed", "text", NULL};
 
 const char *const *type_choices(void)
 {
@@ -32,17 +35,6 @@ const char *layout_name(uint32_t layout)
 const char *device_type_name(uint32_t type)
 {
     return type == VXS_DEVICE_GPU ? "gpu" : type == VXS_DEVICE_CPU ? "cpu" : "other";
-}
-
-bool names_find(const char *const *names, const char *word, size_t length, uint32_t *index)
-{
-    for (uint32_t i = 0; names[i]; i++) {
-        if (strlen(names[i]) == length && memcmp(names[i], word, length) == 0) {
-            *index = i;
-            return true;
-        }
-    }
-    return false;
 }
 
 static void append(phrase *list, const char *separator, const char *word)

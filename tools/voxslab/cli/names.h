@@ -1,21 +1,17 @@
 /** The words for the library's constants, and text for sizes. */
-#ifndef VOXSLAB_TOOL_NAMES_H
-#define VOXSLAB_TOOL_NAMES_H
+#pragma once
 
 #include "support/types.h"
 
 /** Each is indexed by the constant and ends with NULL. */
-extern const char *const storage_names[];
-extern const char *const placement_names[];
+extern const char *const storage_names[], *const placement_names[];
+extern const char *const page_names[], *const endian_names[], *const encoding_names[];
 extern const char *const schedule_choices[]; /**< Those that can be asked for. */
 
 const char *const *type_choices(void); /**< In the order of vxs_type_at(). */
 const char *schedule_name(uint32_t schedule);
 const char *layout_name(uint32_t layout);
 const char *device_type_name(uint32_t type);
-
-/** Looks up the first `length` characters of `word`. */
-bool names_find(const char *const *names, const char *word, size_t length, uint32_t *index);
 
 /** Returned by value, for use within one expression: printf("%s", bytes_text(n).text). */
 typedef struct phrase {
@@ -30,5 +26,3 @@ phrase bytes_text(uint64_t bytes);                   /**< "1.5 GiB" */
 
 /** Adds `word` after a comma. A list that gets too long ends with "...". */
 void phrase_add(phrase *list, const char *word);
-
-#endif

@@ -81,7 +81,7 @@ int read_bytes(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-const char *scan_size(const char *text, uint32_t size[3])
+static const char *scan_size(const char *text, uint32_t size[3])
 {
     for (int axis = 0; axis < 3; axis++, text++) {
         uint64_t length;
@@ -109,10 +109,11 @@ int read_size(const option *opt, const char *text)
 
 int read_choice(const option *opt, const char *text)
 {
-    if (!names_find(opt->choices, text, strlen(text), opt->target))
-        return fail_usage("--%s takes %s, not '%s'", opt->name, names_text(opt->choices).text,
-                          text);
-    return EXIT_DONE;
+    uint32_t *index = opt->target;
+    for (*index = 0; opt->choices[*index]; ++*index)
+        if (strcmp(opt->choices[*index], text) == 0)
+            return EXIT_DONE;
+    return fail_usage("--%s takes %s, not '%s'", opt->name, names_text(opt->choices).text, text);
 }
 
 int read_type(const option *opt, const char *text)
@@ -124,21 +125,23 @@ int read_type(const option *opt, const char *text)
     return status;
 }
 
+bool scan_pair(const char *text, float pair[2])
+{
+    double first, second = 0;
+    text = vxs_parse_real(text, VXS_FLOAT32, &first);
+    text = text && *text == ',' ? vxs_parse_real(text + 1, VXS_FLOAT32, &second) : NULL;
+    if (!text || *text || !isfinite(first) || !isfinite(second))
+        return false;
+    pair[0] = (float)first;
+    pair[1] = (float)second;
+    return true;
+}
+
 int read_window(const option *opt, const char *text)
 {
     float *window = opt->target;
-    const char *rest = scan_float(text, &window[0]);
-    rest = rest && *rest == ',' ? scan_float(rest + 1, &window[1]) : NULL;
-    if (!rest || *rest || !isfinite(window[0]) || !isfinite(window[1]) || window[0] >= window[1])
+    if (!scan_pair(text, window) || window[0] >= window[1])
         return fail_usage("--%s takes two rising numbers, such as 0,255, not '%s'", opt->name,
                           text);
     return EXIT_DONE;
-}
-
-const char *scan_float(const char *text, float *value)
-{
-    double exact;
-    text = vxs_parse_real(text, VXS_FLOAT32, &exact);
-    *value = (float)exact;
-    return text;
 }

@@ -10,8 +10,7 @@
  *      int status;
  *      if (!options_parse(&line, &common, argc, argv, &status))
  *          return status; */
-#ifndef VOXSLAB_TOOL_OPTIONS_H
-#define VOXSLAB_TOOL_OPTIONS_H
+#pragma once
 
 #include <voxslab/voxslab.h>
 
@@ -38,11 +37,8 @@ int read_choice(const option *opt, const char *text); /**< Its index, into a uin
 int read_type(const option *opt, const char *text);   /**< One of type_choices(), as its number. */
 int read_window(const option *opt, const char *text); /**< LOW,HIGH, into a float[2]. */
 
-/** Reads one float, with the spaces around it. Returns what follows, or NULL. */
-const char *scan_float(const char *text, float *value);
-
-/** Reads a SIZE. Returns what follows, or NULL. */
-const char *scan_size(const char *text, uint32_t size[3]);
+/** Reads two finite numbers with a comma between them. */
+bool scan_pair(const char *text, float pair[2]);
 
 /** The flags of every command that uses a device. Zero is the default. */
 typedef struct common_options {
@@ -78,5 +74,3 @@ vxs_context_desc options_context_desc(const common_options *common);
 bool options_ask_for_json(int argc, char **argv);
 
 void options_print_version(bool json);
-
-#endif

@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "cli/ranks.h"
+#include "support/os.h"
 #include "support/process.h"
 
 #include <inttypes.h>

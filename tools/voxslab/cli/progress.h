@@ -1,6 +1,5 @@
 /** A progress bar on stderr, drawn only if that is a terminal. */
-#ifndef VOXSLAB_TOOL_PROGRESS_H
-#define VOXSLAB_TOOL_PROGRESS_H
+#pragma once
 
 #include "support/os.h"
 
@@ -19,5 +18,3 @@ void progress_show(progress *bar, uint64_t done, uint64_t total);
 /** Erases any bar, so that other text can be printed. It comes back when next shown. A thread that
  *  prints beside the one that draws holds vxs_terminal_lock() across this and its text. */
 void progress_clear(void);
-
-#endif

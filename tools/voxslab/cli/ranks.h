@@ -1,7 +1,6 @@
 /** The processes that share a run: one in voxslab (ranks.c), and those that mpirun starts in
  *  voxslab-mpi (ranks_mpi.c). All run the same code, and what the first prints is shown. */
-#ifndef VOXSLAB_TOOL_RANKS_H
-#define VOXSLAB_TOOL_RANKS_H
+#pragma once
 
 #include <voxslab/ranks.h>
 
@@ -27,5 +26,3 @@ int ranks_finish(int status);
 /** True if the message is not to be printed now, since the ranks will choose what is. */
 bool ranks_hold_failure(const char *message);
 bool ranks_hold_warning(const char *message);
-
-#endif

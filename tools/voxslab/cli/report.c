@@ -8,6 +8,7 @@
 #include <string.h>
 
 static bool failures_as_json;
+const char *report_size_flag = "--size";
 
 void report_as_json(bool json)
 {
@@ -34,30 +35,43 @@ static void print_failure(const char *message)
     }
 }
 
-// The file library names a field of its descriptor where our user has a flag.
-static void name_flag(vxs_text *text)
+vxs_text report_with_flags(const char *message)
 {
-    static const char field[] = "; vxs_reader_desc.", flag[] = "; --";
-    char *at = text->failed ? NULL : strstr(text->data, field);
-    if (at) {
-        memmove(at + strlen(flag), at + strlen(field), strlen(at + strlen(field)) + 1);
-        memcpy(at, flag, sizeof flag - 1);
-        text->length = strlen(text->data);
+    // clang-format off
+    const char *const flags[][2] = {
+        {"`allow_changes`", "--allow-changes"}, {"`boundary`", "--boundary"},
+        {"`channels`", "--channels"}, {"`checkpoint`", "--checkpoint"}, {"`colours`", "--colours"},
+        {"`fast_math`", "--fast-math"}, {"`every`", "--every"}, {"`frame`", "--frame"},
+        {"`pages`", "--pages"},
+        {"`pick_channel`", "--channel"}, {"`position`", "--position"}, {"`resume`", "--resume"},
+        {"`sequence`", "--kernel"}, {"`set_scalar`", "--set"}, {"`size`", report_size_flag},
+        {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"}};
+    // clang-format on
+    vxs_text text = {0};
+    while (*message) {
+        size_t i = 0;
+        while (i < VXS_LENGTH(flags) && strncmp(message, flags[i][0], strlen(flags[i][0])) != 0)
+            i++;
+        const bool is_flag = i < VXS_LENGTH(flags);
+        vxs_text_append(&text, is_flag ? flags[i][1] : message, is_flag ? strlen(flags[i][1]) : 1);
+        message += is_flag ? strlen(flags[i][0]) : 1;
     }
+    return text;
 }
 
 void report_problem(bool is_failure, const char *format, ...)
 {
-    vxs_text text = {0}; // A compiler's log may be of any length, and arrives whole.
+    vxs_text raw = {0}; // A compiler's log may be of any length, and arrives whole.
     va_list arguments;
     va_start(arguments, format);
-    vxs_text_vformat(&text, format, arguments);
+    vxs_text_vformat(&raw, format, arguments);
     va_end(arguments);
-    name_flag(&text);
+    vxs_text text = report_with_flags(raw.failed ? "out of host memory" : raw.data);
+    vxs_text_free(&raw);
     while (text.length > 0 && text.data[text.length - 1] == '\n')
         text.data[--text.length] = '\0';
 
-    const char *message = text.failed ? "out of host memory" : text.data;
+    const char *message = text.failed ? "out of host memory" : vxs_text_string(&text);
     if (is_failure && !ranks_hold_failure(message))
         print_failure(message);
     else if (!is_failure && !ranks_hold_warning(message))
@@ -67,6 +81,8 @@ void report_problem(bool is_failure, const char *format, ...)
 
 void report_note(const char *message)
 {
+    vxs_text text = report_with_flags(message);
     if (ranks_is_first())
-        print_line("", message);
+        print_line("", vxs_text_string(&text));
+    vxs_text_free(&text);
 }

@@ -1,16 +1,16 @@
 /** Failures, warnings and exit statuses. Messages are lower case, with no full stop or newline. */
-#ifndef VOXSLAB_TOOL_REPORT_H
-#define VOXSLAB_TOOL_REPORT_H
+#pragma once
 
-#include <stdbool.h>
-
-#include "support/error.h"
-#define PRINTF_LIKE VXS_PRINTF
+#include "support/text.h"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
 /** From now on, a failure also prints {"error": ...} to stdout. Option parsing calls this. */
 void report_as_json(bool json);
+
+/** The libraries name a choice as `steps`, in backquotes. Every message shows its flag instead. */
+vxs_text report_with_flags(const char *message);
+extern const char *report_size_flag;
 
 void report_problem(bool is_failure, const char *format, ...) VXS_PRINTF(2, 3);
 
@@ -29,5 +29,3 @@ void report_problem(bool is_failure, const char *format, ...) VXS_PRINTF(2, 3);
 /** These print to stderr alone, from any thread. */
 #define report_warning(...) report_problem(false, __VA_ARGS__)
 void report_note(const char *message);
-
-#endif

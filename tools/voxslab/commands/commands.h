@@ -1,6 +1,5 @@
 /** Each command takes the arguments from its own name on, and returns the exit status. */
-#ifndef VOXSLAB_TOOL_COMMANDS_H
-#define VOXSLAB_TOOL_COMMANDS_H
+#pragma once
 
 int bench_command(int argc, char **argv);
 int info_command(int argc, char **argv);
@@ -9,5 +8,3 @@ int filter_command(int argc, char **argv);
 int stat_command(int argc, char **argv);
 int convert_command(int argc, char **argv);
 int view_command(int argc, char **argv);
-
-#endif

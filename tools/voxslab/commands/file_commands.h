@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/files.h"
-#include "commands/view.h"
+#include "cli/picture_options.h"
 
 #define SLICE_NOT_CHOSEN UINT32_MAX
 

@@ -1,5 +1,4 @@
 // What `voxslab filter` prints when it is done.
-#include "cli/profile.h"
 #include "commands/filter.h"
 #include "commands/summary.h"
 
@@ -52,7 +51,7 @@ static void print_json(const filter_options *options, const vxs_file_info *in, u
     }
     json_close(&json);
     if (options->profile)
-        profile_json(&json, ctx);
+        summary_profile_json(&json, ctx);
     json_open_list(&json, "outputs");
     json_string(&json, NULL, options->files.out);
     json_end(&json);
@@ -84,7 +83,7 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
                  bytes_text(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES)).text);
     summary_line("wrote", "%s", options->files.out);
     if (options->profile)
-        profile_print(ctx);
+        summary_print_profile(ctx);
 }
 
 void filter_report(const filter_options *options, const input_file *input, uint32_t frames,

@@ -1,6 +1,5 @@
 /** The forms of `voxslab info`. Each returns the exit status. */
-#ifndef VOXSLAB_TOOL_INFO_H
-#define VOXSLAB_TOOL_INFO_H
+#pragma once
 
 #include "commands/job_options.h"
 
@@ -19,5 +18,3 @@ int info_selftest(const device_choice *devices, const common_options *common);
 
 /** `options->desc.program` is NULL for a single volume. */
 int info_fit(job_options *options, const common_options *common);
-
-#endif

@@ -1,4 +1,4 @@
-// `voxslab info --fit`. The library books memory without allocating it, so this plans by doing
+// `voxslab info --fit`. The library reserves memory without allocating it, so this plans by doing
 // what a run would do, and stops before the first use.
 #include "commands/info.h"
 #include "commands/summary.h"
@@ -6,13 +6,13 @@
 
 #include <inttypes.h>
 
-typedef struct verdict {
+typedef struct fit_result {
     const vxs_device_info *device;
     const vxs_volume *volume; // NULL if it does not fit.
     const vxs_job_info *work; // NULL for a single volume.
     uint64_t bytes;           // 0 if a volume was refused before its layout was known.
     const char *reason;
-} verdict;
+} fit_result;
 
 static uint64_t bytes_if_whole(const vxs_volume_info *volume)
 {
@@ -20,7 +20,7 @@ static uint64_t bytes_if_whole(const vxs_volume_info *volume)
 }
 
 // The volumes of a run are cut alike, so the largest tells why.
-static const vxs_volume_info *largest_volume(const verdict *v)
+static const vxs_volume_info *largest_volume(const fit_result *v)
 {
     const vxs_volume_info *largest = vxs_volume_describe(v->volume);
     for (size_t i = 0; v->work && v->work->volumes[i]; i++) {
@@ -32,60 +32,51 @@ static const vxs_volume_info *largest_volume(const verdict *v)
     return largest;
 }
 
-static phrase explain_split(const verdict *v)
+static phrase explain_split(const fit_result *v)
 {
-    phrase out = {"a volume is past one image, so it is split"};
     const vxs_volume_info *volume = largest_volume(v);
     const size_t devices = summary_device_count(v->volume);
     if (volume->slice_count < volume->nz)
-        snprintf(out.text, sizeof out.text, "the ranks share the slices");
-    else if (devices > 1)
-        snprintf(out.text, sizeof out.text, "%zu devices share the slices", devices);
-    else if (bytes_if_whole(volume) > v->device->max_alloc)
-        snprintf(out.text, sizeof out.text,
-                 "a volume is %.20s and one allocation may be %.20s, so it is split",
-                 bytes_text(bytes_if_whole(volume)).text, bytes_text(v->device->max_alloc).text);
-    else if (volume->layout != VXS_LAYOUT_BUFFER)
-        snprintf(out.text, sizeof out.text,
-                 "the slices do not fit one image of %" PRIu64 "x%" PRIu64
-                 " texels and %.20s, so they are split",
-                 v->device->max_image_width, v->device->max_image_height,
-                 bytes_text(v->device->max_alloc).text);
-    return out;
+        return phrase_of("the ranks share the slices");
+    if (devices > 1)
+        return phrase_of("%zu devices share the slices", devices);
+    if (bytes_if_whole(volume) > v->device->max_alloc)
+        return phrase_of("a volume is %s and one allocation may be %s, so it is split",
+                         bytes_text(bytes_if_whole(volume)).text,
+                         bytes_text(v->device->max_alloc).text);
+    if (volume->layout != VXS_LAYOUT_BUFFER)
+        return phrase_of("the slices do not fit one image of %" PRIu64 "x%" PRIu64
+                         " texels and %s, so they are split",
+                         v->device->max_image_width, v->device->max_image_height,
+                         bytes_text(v->device->max_alloc).text);
+    return phrase_of("a volume is past one image, so it is split");
 }
 
-static phrase explain_streaming(const verdict *v)
+static phrase explain_streaming(const fit_result *v)
 {
     uint64_t bytes = v->work ? 0 : vxs_volume_describe(v->volume)->bytes;
     for (size_t i = 0; v->work && v->work->volumes[i]; i++) {
         const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i]);
         bytes += volume->placement == VXS_PLACEMENT_STREAMED ? volume->bytes : 0;
     }
-    phrase out;
-    snprintf(out.text, sizeof out.text,
-             "%s past the device's memory, so %.20s stream from host memory",
-             v->work ? "the volumes and their second copies are" : "the volume is",
-             bytes_text(bytes).text);
-    return out;
+    return phrase_of("%s past the device's memory, so %s stream from host memory",
+                     v->work ? "the volumes and their second copies are" : "the volume is",
+                     bytes_text(bytes).text);
 }
 
 static phrase explain_layout(const vxs_volume_info *volume, const vxs_device_info *device)
 {
-    phrase out;
     const uint64_t slice_width =
         volume->tile_columns ? volume->image_width / volume->tile_columns : 0;
     if (volume->layout == VXS_LAYOUT_BUFFER)
-        snprintf(out.text, sizeof out.text, "the buffer is %.20s and one allocation may be %.20s",
-                 bytes_text(volume->bytes).text, bytes_text(device->max_alloc).text);
-    else
-        snprintf(out.text, sizeof out.text,
-                 "a strip is %" PRIu64 " texels wide and the device allows %" PRIu64 "%s",
-                 slice_width * volume->nz, device->max_image_width,
-                 volume->layout == VXS_LAYOUT_TILED ? ", so the slices are tiled" : "");
-    return out;
+        return phrase_of("the buffer is %s and one allocation may be %s",
+                         bytes_text(volume->bytes).text, bytes_text(device->max_alloc).text);
+    return phrase_of("a strip is %" PRIu64 " texels wide and the device allows %" PRIu64 "%s",
+                     slice_width * volume->nz, device->max_image_width,
+                     volume->layout == VXS_LAYOUT_TILED ? ", so the slices are tiled" : "");
 }
 
-static phrase explain_placement(const verdict *v)
+static phrase explain_placement(const fit_result *v)
 {
     const vxs_volume_info *volume = vxs_volume_describe(v->volume);
     if (volume->placement == VXS_PLACEMENT_WHOLE)
@@ -93,23 +84,18 @@ static phrase explain_placement(const verdict *v)
     return volume->placement == VXS_PLACEMENT_SPLIT ? explain_split(v) : explain_streaming(v);
 }
 
-static phrase explain_memory(const verdict *v)
+static phrase explain_memory(const fit_result *v)
 {
-    phrase out;
     const char *taker = v->work ? "the run, with any second copies," : "one copy";
     if (summary_device_count(v->volume) > 1)
-        snprintf(out.text, sizeof out.text, "%s takes %.20s on them together", taker,
-                 bytes_text(v->bytes).text);
-    else if (v->bytes == 0)
-        snprintf(out.text, sizeof out.text, "the device has %.20s",
-                 bytes_text(v->device->max_memory).text);
-    else
-        snprintf(out.text, sizeof out.text, "%s takes %.20s of the device's %.20s", taker,
-                 bytes_text(v->bytes).text, bytes_text(v->device->max_memory).text);
-    return out;
+        return phrase_of("%s takes %s on them together", taker, bytes_text(v->bytes).text);
+    if (v->bytes == 0)
+        return phrase_of("the device has %s", bytes_text(v->device->max_memory).text);
+    return phrase_of("%s takes %s of the device's %s", taker, bytes_text(v->bytes).text,
+                     bytes_text(v->device->max_memory).text);
 }
 
-static void print_json(const verdict *v)
+static void print_json(const fit_result *v)
 {
     json_writer json = json_begin(stdout);
     json_bool(&json, "fits", v->volume != NULL);
@@ -128,7 +114,7 @@ static void print_json(const verdict *v)
     json_end(&json);
 }
 
-static void print_text(const verdict *v)
+static void print_text(const fit_result *v)
 {
     summary_line("fits", "%s", v->volume ? "yes" : "no");
     if (v->volume)
@@ -145,15 +131,14 @@ static void print_text(const verdict *v)
     summary_line("reason", "%s", v->reason);
 }
 
-static int conclude(verdict v, vxs_status status, bool json)
+static int conclude(fit_result v, vxs_status status, bool json)
 {
     if (status != VXS_OK && status != VXS_ERR_TOO_LARGE && status != VXS_ERR_UNSUPPORTED)
         return fail_library();
-    char reason[2 * sizeof(phrase) + 2];
-    if (v.volume)
-        snprintf(reason, sizeof reason, "%s; %s", explain_placement(&v).text,
-                 explain_memory(&v).text);
-    v.reason = v.volume ? reason : vxs_last_error();
+    const phrase reason =
+        v.volume ? phrase_of("%s; %s", explain_placement(&v).text, explain_memory(&v).text)
+                 : (phrase){""};
+    v.reason = v.volume ? reason.text : vxs_last_error();
     (json ? print_json : print_text)(&v);
     return v.volume ? EXIT_DONE : EXIT_FAILED;
 }
@@ -189,7 +174,7 @@ static int fit_volume(const job_options *options, const common_options *common)
                         .type = type, .storage = common->storage, .label = "planned");
     vxs_volume *volume;
     const vxs_status status = vxs_volume_create(ctx, desc, &volume);
-    verdict v = {.device = vxs_context_device(ctx)};
+    fit_result v = {.device = vxs_context_device(ctx)};
     if (status == VXS_OK) {
         v.volume = volume;
         v.bytes = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
@@ -209,7 +194,8 @@ static int fit_job(job_options *options, const common_options *common)
     if (exit_status == EXIT_DONE) {
         const vxs_status status = vxs_job_prepare(job, VXS_JOB_PLANNED);
         const vxs_job_info *info = vxs_job_describe(job);
-        const verdict v = {vxs_context_device(ctx), info->main_volume, info, .bytes = info->bytes};
+        const fit_result v = {vxs_context_device(ctx), info->main_volume, info,
+                              .bytes = info->bytes};
         exit_status = conclude(v, status, common->json);
     }
     vxs_job_destroy(job);

@@ -1,4 +1,4 @@
-// Hands the flags to the library, and puts them into its messages.
+// Hands the flags to the library.
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "commands/job_options.h"
@@ -9,44 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *size_flag = "--size";
-static vxs_log_fn plain_log;
-
-static vxs_text with_flags(const char *message)
-{
-    // clang-format off
-    const char *const flags[][2] = {
-        {"`allow_changes`", "--allow-changes"}, {"`boundary`", "--boundary"},
-        {"`channels`", "--channels"}, {"`checkpoint`", "--checkpoint"}, {"`colours`", "--colours"},
-        {"`fast_math`", "--fast-math"}, {"`every`", "--every"}, {"`frame`", "--frame"},
-        {"`pick_channel`", "--channel"}, {"`position`", "--position"}, {"`resume`", "--resume"},
-        {"`sequence`", "--kernel"}, {"`set_scalar`", "--set"}, {"`size`", size_flag},
-        {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"}};
-    // clang-format on
-    vxs_text text = {0};
-    while (*message) {
-        size_t i = 0;
-        while (i < VXS_LENGTH(flags) && strncmp(message, flags[i][0], strlen(flags[i][0])) != 0)
-            i++;
-        const bool is_flag = i < VXS_LENGTH(flags);
-        vxs_text_append(&text, is_flag ? flags[i][1] : message, is_flag ? strlen(flags[i][1]) : 1);
-        message += is_flag ? strlen(flags[i][0]) : 1;
-    }
-    return text;
-}
-
-static void log_with_flags(void *user, uint32_t level, const char *message)
-{
-    vxs_text text = with_flags(message);
-    plain_log(user, level, vxs_text_string(&text));
-    vxs_text_free(&text);
-}
-
 int job_setup_result(vxs_status status, const char *flag)
 {
     if (status == VXS_OK)
         return EXIT_DONE;
-    vxs_text text = with_flags(vxs_last_error());
+    vxs_text text = report_with_flags(vxs_last_error());
     const char *message = vxs_text_string(&text);
     if (flag && status == VXS_ERR_INVALID && strncmp(message, flag, strlen(flag)) != 0)
         report_failure("%s: %s", flag, message);
@@ -106,9 +73,7 @@ static int set_volumes(vxs_job *job, const setting_list *list, const char *flag,
 int job_open(job_options *options, const common_options *common, vxs_context **ctx, vxs_job **job)
 {
     vxs_context_desc context = options_context_desc(common);
-    plain_log = context.log;
-    size_flag = options->desc.plan_only ? "--fit" : "--size";
-    context.log = log_with_flags;
+    report_size_flag = options->desc.plan_only ? "--fit" : "--size";
     context.fast_math = options->fast_math;
     context.profile = options->profile;
     options->kernel.checked = options->checked;

@@ -1,11 +1,10 @@
 // `voxslab run`: makes a job of the flags, and prints what it does.
-#include "cli/profile.h"
+#include "cli/picture_options.h"
 #include "cli/progress.h"
 #include "cli/ranks.h"
 #include "commands/commands.h"
 #include "commands/job_options.h"
 #include "commands/summary.h"
-#include "commands/view.h"
 #include "support/arguments.h"
 #include "support/os.h"
 #include "support/process.h"
@@ -110,7 +109,7 @@ static void print_json(const run *r, const vxs_job_info *info)
     if (r->kept_samples.length)
         samples_json(&json, &r->kept_samples);
     if (r->options.profile)
-        profile_json(&json, r->ctx);
+        summary_profile_json(&json, r->ctx);
     json_open_list(&json, "outputs");
     for (size_t i = 0; i < r->outputs.count; i++)
         json_string(&json, NULL, r->outputs.items[i].value);
@@ -143,7 +142,7 @@ static void print_text(const run *r, const vxs_job_info *info)
     if (r->outputs.count == 0)
         summary_line("wrote", "nothing; --out NAME=PATH keeps a volume");
     if (r->options.profile)
-        profile_print(r->ctx);
+        summary_print_profile(r->ctx);
 }
 
 static int check_options(const run *r)

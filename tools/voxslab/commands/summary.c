@@ -1,6 +1,8 @@
 #include "commands/summary.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 
 void summary_line(const char *label, const char *format, ...)
 {
@@ -14,31 +16,22 @@ void summary_line(const char *label, const char *format, ...)
 
 phrase shape_text(const vxs_volume_info *volume)
 {
-    phrase out;
-    snprintf(out.text, sizeof out.text, "%ux%ux%u, %u channel%s of %s", volume->nx, volume->ny,
-             volume->nz, volume->channels, volume->channels == 1 ? "" : "s",
-             vxs_type_name(volume->type));
-    return out;
+    return phrase_of("%ux%ux%u, %s of %s", volume->nx, volume->ny, volume->nz,
+                     count_text(volume->channels, "channel").text, vxs_type_name(volume->type));
 }
 
 phrase layout_text(const vxs_volume_info *volume)
 {
     phrase out = {"a buffer"};
     if (volume->layout == VXS_LAYOUT_STRIP)
-        snprintf(out.text, sizeof out.text, "a strip of %ux%u texels", volume->image_width,
-                 volume->image_height);
+        out = phrase_of("a strip of %ux%u texels", volume->image_width, volume->image_height);
     if (volume->layout == VXS_LAYOUT_TILED)
-        snprintf(out.text, sizeof out.text, "a tiled image of %ux%u texels, %u slice%s a row",
-                 volume->image_width, volume->image_height, volume->tile_columns,
-                 volume->tile_columns == 1 ? "" : "s");
-    if (volume->placement != VXS_PLACEMENT_WHOLE) {
-        char slabs[96];
-        snprintf(slabs, sizeof slabs, "%s in %u slab%s with a halo of %u",
-                 placement_names[volume->placement], volume->slabs, volume->slabs == 1 ? "" : "s",
-                 volume->halo);
-        phrase_add(&out, slabs);
-    }
-    return out;
+        out = phrase_of("a tiled image of %ux%u texels, %s a row", volume->image_width,
+                        volume->image_height, count_text(volume->tile_columns, "slice").text);
+    if (volume->placement == VXS_PLACEMENT_WHOLE)
+        return out;
+    return phrase_of("%s, %s in %s with a halo of %u", out.text, placement_names[volume->placement],
+                     count_text(volume->slabs, "slab").text, volume->halo);
 }
 
 void summary_layout_json(json_writer *json, const vxs_volume_info *volume)
@@ -133,36 +126,11 @@ void summary_print_job(const vxs_job_info *job)
                      layout_text(volume).text);
     }
     const vxs_stage_info *stage;
-    for (size_t i = 0; (stage = vxs_kernel_stage(job->kernel, i)); i++) {
-        char repeat[32] = "", fuse[32] = "";
-        if (stage->repeat > 1)
-            snprintf(repeat, sizeof repeat, ", %u times a step", stage->repeat);
-        if (stage->fuse > 1)
-            snprintf(fuse, sizeof fuse, ", %u runs a pass", stage->fuse);
-        summary_line(i ? "" : "schedule", "%s: %s%s%s", stage->name, schedule_name(stage->schedule),
-                     repeat, fuse);
-    }
-    summary_print_memory(job->main_volume, job->bytes);
-}
-
-static const char *shared_schedule(const vxs_job_info *job)
-{
-    const vxs_stage_info *first = vxs_kernel_stage(job->kernel, 0), *stage;
-    if (!first)
-        return "none";
-    for (size_t i = 1; (stage = vxs_kernel_stage(job->kernel, i)); i++)
-        if (stage->schedule != first->schedule)
-            return "mixed";
-    return schedule_name(first->schedule);
-}
-
-static uint32_t deepest_fusion(const vxs_job_info *job)
-{
-    uint32_t deepest = 1;
-    const vxs_stage_info *stage;
     for (size_t i = 0; (stage = vxs_kernel_stage(job->kernel, i)); i++)
-        deepest = stage->fuse > deepest ? stage->fuse : deepest;
-    return deepest;
+        summary_line(i ? "" : "schedule", "%s: %s%s%s", stage->name, schedule_name(stage->schedule),
+                     stage->repeat > 1 ? phrase_of(", %u times a step", stage->repeat).text : "",
+                     stage->fuse > 1 ? phrase_of(", %u runs a pass", stage->fuse).text : "");
+    summary_print_memory(job->main_volume, job->bytes);
 }
 
 static void volume_json(json_writer *json, const vxs_volume_info *volume)
@@ -179,21 +147,69 @@ static void volume_json(json_writer *json, const vxs_volume_info *volume)
 
 void summary_job_json(json_writer *json, const vxs_job_info *job)
 {
-    json_string(json, "schedule", shared_schedule(job));
-    json_uint(json, "fuse", deepest_fusion(job));
+    const vxs_stage_info *first = vxs_kernel_stage(job->kernel, 0), *stage;
+    const char *shared = first ? schedule_name(first->schedule) : "none";
+    uint32_t deepest = 1;
+    for (size_t i = 0; first && (stage = vxs_kernel_stage(job->kernel, i)); i++) {
+        shared = stage->schedule == first->schedule ? shared : "mixed";
+        deepest = stage->fuse > deepest ? stage->fuse : deepest;
+    }
+    json_string(json, "schedule", shared);
+    json_uint(json, "fuse", deepest);
     json_open_list(json, "volumes");
     for (size_t i = 0; job->volumes[i]; i++)
         volume_json(json, vxs_volume_describe(job->volumes[i]));
     json_close(json);
 
     json_open_list(json, "stages");
-    const vxs_stage_info *stage;
     for (size_t i = 0; (stage = vxs_kernel_stage(job->kernel, i)); i++) {
         json_open_object(json, NULL);
         json_string(json, "name", stage->name);
         json_string(json, "schedule", schedule_name(stage->schedule));
         json_uint(json, "repeat", stage->repeat);
         json_uint(json, "fuse", stage->fuse);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+static double billions_a_second(uint64_t count, double seconds)
+{
+    return seconds > 0 ? 1e-9 * (double)count / seconds : 0;
+}
+
+void summary_print_profile(vxs_context *ctx)
+{
+    const vxs_profile_info *entry;
+    int width = (int)strlen("kernel");
+    double total = 0;
+    for (size_t i = 0; (entry = vxs_context_profile(ctx, i)); i++) {
+        const int length = (int)strlen(entry->name);
+        width = length > width ? length : width;
+        total += entry->seconds;
+    }
+    printf("\n%-*s %9s %9s %10s %6s %10s %9s %9s\n", width, "kernel", "launches", "runs", "seconds",
+           "share", "moved", "GB/s", "Gvoxel/s");
+    for (size_t i = 0; (entry = vxs_context_profile(ctx, i)); i++)
+        printf("%-*s %9" PRIu64 " %9" PRIu64 " %10.6f %5.1f%% %10s %9.1f %9.2f\n", width,
+               entry->name, entry->launches, entry->runs, entry->seconds,
+               total > 0 ? 100 * entry->seconds / total : 0, bytes_text(entry->bytes).text,
+               billions_a_second(entry->bytes, entry->seconds),
+               billions_a_second(entry->voxels, entry->seconds));
+}
+
+void summary_profile_json(json_writer *json, vxs_context *ctx)
+{
+    const vxs_profile_info *entry;
+    json_open_list(json, "profile");
+    for (size_t i = 0; (entry = vxs_context_profile(ctx, i)); i++) {
+        json_open_object(json, NULL);
+        json_string(json, "name", entry->name);
+        json_uint(json, "launches", entry->launches);
+        json_uint(json, "runs", entry->runs);
+        json_uint(json, "voxels", entry->voxels);
+        json_uint(json, "bytes", entry->bytes);
+        json_number(json, "seconds", entry->seconds);
         json_close(json);
     }
     json_close(json);

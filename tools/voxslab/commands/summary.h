@@ -1,6 +1,5 @@
 /** How planned volumes and stages are shown, as text and as JSON. */
-#ifndef VOXSLAB_TOOL_SUMMARY_H
-#define VOXSLAB_TOOL_SUMMARY_H
+#pragma once
 
 #include "cli/json.h"
 #include "cli/names.h"
@@ -31,7 +30,9 @@ void summary_print_memory(const vxs_volume *volume, uint64_t bytes);
 void summary_print_job(const vxs_job_info *job);
 void summary_job_json(json_writer *json, const vxs_job_info *job);
 
-/** Prints "label    text" and a newline. */
-void summary_line(const char *label, const char *format, ...) PRINTF_LIKE(2, 3);
+/** What each stencil and kernel has cost: a table, or the key profile. */
+void summary_print_profile(vxs_context *ctx);
+void summary_profile_json(json_writer *json, vxs_context *ctx);
 
-#endif
+/** Prints "label    text" and a newline. */
+void summary_line(const char *label, const char *format, ...) VXS_PRINTF(2, 3);

@@ -152,7 +152,7 @@ static vxs_status check_count(vxs_reader *reader, series *s)
         return VXS_OK;
     return vxs_fail_in(VXS_ERR_IO, reader->path,
                        "its %s description calls for %" PRIu64 " pages, and it has %" PRIu64
-                       "; vxs_reader_desc.pages reads those that there are",
+                       "; `pages` reads those that there are",
                        description->author, wanted, s->pages);
 }
 

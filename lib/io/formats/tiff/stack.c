@@ -162,7 +162,7 @@ static vxs_status guess_names(vxs_reader *reader, vxs_tiff_description *d, bool 
     if (strlen(chosen) < nameless)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "its pages run along %zu axes, which are more than slices, frames and "
-                           "channels; vxs_reader_desc.pages makes them one",
+                           "channels; `pages` makes them one",
                            d->rank);
     for (const char *name = "TZC"; *name; name++) {
         if (strchr(chosen, *name))

@@ -1,6 +1,5 @@
-/** `voxslab view`, and the picture options that `run` and `filter` share with it. */
-#ifndef VOXSLAB_TOOL_VIEW_H
-#define VOXSLAB_TOOL_VIEW_H
+/** The flags for pictures, which `view`, `run` and `filter` share. */
+#pragma once
 
 #include "cli/file_options.h"
 
@@ -56,5 +55,3 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
 
 /** Points into `options`. `geometry` may be NULL. */
 vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry);
-
-#endif

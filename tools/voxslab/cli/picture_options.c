@@ -1,9 +1,8 @@
 // Reads and checks the options of pictures.
+#include "cli/picture_options.h"
 #include "cli/report.h"
-#include "commands/view.h"
 #include "support/file.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,9 +14,7 @@ int read_camera(const option *opt, const char *text)
 {
     picture_options *options = opt->target;
     float angles[2];
-    const char *rest = scan_float(text, &angles[0]);
-    rest = rest && *rest == ',' ? scan_float(rest + 1, &angles[1]) : NULL;
-    if (!rest || *rest || !isfinite(angles[0]) || !isfinite(angles[1]))
+    if (!scan_pair(text, angles))
         return fail_usage("--camera takes two angles in degrees, such as -45,20, not '%s'", text);
     options->angles[0] = angles[0];
     options->angles[1] = angles[1];
