@@ -23,6 +23,7 @@ foreach topic : [
   'reload',
   'interop',
   'long_runs',
+  'kept_plan',
 ]
   test_programs += [
     [

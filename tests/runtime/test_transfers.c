@@ -295,6 +295,23 @@ static void a_failed_kernel_spoils_the_download_after_it(void **state)
     assert_refused(vxs_volume_download(u), VXS_ERR_DEVICE, "undefined");
 }
 
+static void a_split_run_returns_before_the_device_is_done(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_card(VXS_CONTEXT_DESC(.max_alloc = BYTES / 2));
+    assert_ok(vxs_context_load_source(ctx, "z", "stencil shift(inout float u) { u = u(0,0,1); }"));
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    fill_with_ramp(u);
+    vxs_kernel *shift = make_kernel(ctx, "shift", u);
+    assert_ok(vxs_kernel_prepare(shift, 2));
+    assert_int_equal(vxs_volume_describe(u)->placement, VXS_PLACEMENT_SPLIT);
+    close_gate(ctx, vxs_opencl_queue(ctx));
+    assert_ok(vxs_kernel_run(shift, 2));
+    end_gate(CL_COMPLETE);
+    for (uint32_t z = 0; z + 2 < NZ; z++)
+        assert_same(voxel(u, 0, 0, z), (float)((z + 2) * NX * NY));
+}
+
 #define GATED_TEST(function) cmocka_unit_test_teardown(function, open_gate_and_clean_up)
 
 int main(void)
@@ -307,6 +324,7 @@ int main(void)
         GATED_TEST(an_upload_waits_only_for_kernels_on_its_volume),
         GATED_TEST(kernels_see_an_upload_that_is_late),
         GATED_TEST(waiting_needs_neither_later_kernels_nor_the_context),
+        GATED_TEST(a_split_run_returns_before_the_device_is_done),
         TEST(destroying_waits_for_the_transfer),
         TEST(a_failed_upload_leaves_the_volume_undefined),
         TEST(a_failed_download_is_never_a_result),

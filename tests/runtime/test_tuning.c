@@ -38,6 +38,38 @@ static void tuning_keeps_inputs_outputs_and_the_step(void **state)
     expect_reference_after_tuning(&ref_forced, 2);
 }
 
+// `previous` is stepped in place unless steps are fused, and `u` has a halo.
+static float *step_wave(const vxs_context_desc *limits, uint32_t tune, uint32_t placement)
+{
+    vxs_context *ctx = open_context(limits);
+    assert_ok(vxs_context_load_source(
+        ctx, "test",
+        "stencil wave(inout float u, inout float previous) {\n"
+        "    const float next = u(0,0,-1) + u(0,0,1) - previous; previous = u; u = next; }"));
+    vxs_volume *u = make_buffer(ctx, 16, 4, 40), *previous = make_buffer(ctx, 16, 4, 40);
+    fill_with_ramp(u);
+    vxs_kernel *kernel = make_kernel(ctx, "wave", u);
+    assert_ok(vxs_kernel_set_volume(kernel, "previous", previous));
+    assert_ok(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.fuse = 2, .tune = tune)));
+    assert_ok(vxs_kernel_run(kernel, 5));
+    assert_int_equal(vxs_volume_describe(u)->placement, placement);
+    assert_int_equal(has_tuned(ctx), tune != VXS_TUNE_OFF);
+    return read_all(u);
+}
+
+static void slabs_are_tuned_without_changing_a_voxel(void **state)
+{
+    (void)state;
+    const uint64_t slice = sizeof(float) * 16 * 4;
+    const float *whole = step_wave(NULL, VXS_TUNE_OFF, VXS_PLACEMENT_WHOLE);
+    assert_memory_equal(step_wave(VXS_CONTEXT_DESC(.cache_dir = "off", .max_alloc = 14 * slice),
+                                  VXS_TUNE_THOROUGH, VXS_PLACEMENT_SPLIT),
+                        whole, 40 * slice);
+    assert_memory_equal(step_wave(VXS_CONTEXT_DESC(.cache_dir = "off", .max_memory = 100 * slice),
+                                  VXS_TUNE_THOROUGH, VXS_PLACEMENT_STREAMED),
+                        whole, 40 * slice);
+}
+
 // A new context that has run the same job, and got the right voxels.
 static vxs_context *start(const char *folder, uint32_t tune, uint32_t nz)
 {
@@ -107,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(tuning_keeps_a_volume_that_is_stepped_in_place),
         TEST(tuning_keeps_inputs_outputs_and_the_step),
+        TEST(slabs_are_tuned_without_changing_a_voxel),
         TEST(the_winner_is_remembered_for_its_shape_unless_tuning_is_off),
         TEST(a_long_job_is_tuned_unless_tuning_is_off),
     };
