@@ -14,10 +14,11 @@ static const vxs_operation *const table[] = {
 #define OPERATION(name, source, kernels) &vxs_##name##_operation,
 #include "ops/table.def"
 };
+enum { ROWS = sizeof table / sizeof(const vxs_operation *) };
 
 const vxs_op_info *vxs_op_describe(size_t index)
 {
-    return index < VXS_LENGTH(table) ? &table[index]->info : NULL;
+    return index < ROWS ? &table[index]->info : NULL;
 }
 
 vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc)
@@ -27,7 +28,7 @@ vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc)
     if (!text == !op->options.name)
         return vxs_fail(VXS_ERR_INVALID, "an operation needs either a name or a text");
     const size_t length = strcspn(name, text ? ":" : "");
-    for (size_t i = 0; i < VXS_LENGTH(table); i++) {
+    for (size_t i = 0; i < ROWS; i++) {
         const vxs_op_info *info = &table[i]->info;
         op->row = table[i];
         if (!strncmp(info->name, name, length) && !info->name[length] &&
@@ -35,7 +36,7 @@ vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc)
             return VXS_OK;
     }
     vxs_text names = {0};
-    for (size_t i = 0; i < VXS_LENGTH(table); i++)
+    for (size_t i = 0; i < ROWS; i++)
         if (table[i]->info.parameters || !text)
             vxs_text_list(&names, table[i]->info.name);
     vxs_error_format("'%.*s' is not an operation; there are: %s", (int)length, name,
@@ -48,8 +49,7 @@ vxs_status vxs_op_check_text(const char *text)
 {
     vxs_op op = {0};
     VXS_TRY(vxs_op_open(&op, VXS_OP_DESC(.text = text)));
-    const vxs_status status = vxs_parser_run(&op, true);
-    return status == VXS_OK ? status : vxs_fail(status, "%s: %s", text, vxs_last_error());
+    return vxs_op_prefix_error(text, vxs_parser_run(&op, true));
 }
 
 vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc)

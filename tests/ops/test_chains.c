@@ -153,9 +153,10 @@ static void results_have_their_shape_and_type_before_any_device(void **state)
     assert_null(chain);
 }
 
-static float before(int z, int i)
+static float greater_of_two(int z, int i)
 {
-    return s.in[(z + NZ - 1) % NZ][i] > s.in[z][i] ? s.in[(z + NZ - 1) % NZ][i] : s.in[z][i];
+    const float below = s.in[(z + NZ - 1) % NZ][i], own = s.in[z][i];
+    return below > own ? below : own;
 }
 
 static void chunks_give_the_same_in_bounded_memory(void **state)
@@ -169,7 +170,7 @@ static void chunks_give_the_same_in_bounded_memory(void **state)
         assert_ok(vxs_chain_run(chain));
         for (int i = 0; i < NZ * SLICE; i++) {
             const int z = i / SLICE;
-            assert_same(s.out[z][i % SLICE], before(z, i % SLICE) / 2 + (float)z);
+            assert_same(s.out[z][i % SLICE], greater_of_two(z, i % SLICE) / 2 + (float)z);
         }
         assert_false(s.read_backward || s.wrote_out_of_order || s.progress_fell);
         assert_true(s.written == NZ && s.done == s.total);
@@ -204,7 +205,7 @@ static void a_run_that_fails_or_is_cancelled_can_be_repeated(void **state)
         reset();
         assert_ok(vxs_chain_run(chain));
         for (int z = 0; z < NZ; z++)
-            assert_same(s.out[z][5], before(z, 5));
+            assert_same(s.out[z][5], greater_of_two(z, 5));
         vxs_chain_destroy(chain);
     }
 }

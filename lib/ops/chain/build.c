@@ -85,9 +85,8 @@ void vxs_chain_destroy(vxs_chain *chain)
     free(chain);
 }
 
-static vxs_status plan_step(vxs_chain *chain, vxs_step *step)
+static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
 {
-    vxs_op *op = &step->op;
     vxs_chain_desc *d = &chain->options;
     if (!op->row->info.parameters || op->options.input_count)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain cannot hold %s",
@@ -97,7 +96,7 @@ static vxs_status plan_step(vxs_chain *chain, vxs_step *step)
         (vxs_boundary){{d->boundary[0], d->boundary[1], d->boundary[2]}, d->boundary_value};
     op->options.progress = NULL;
     VXS_TRY(vxs_op_plan(op));
-    VXS_TRY(keep_string(chain, &step->info.text));
+    VXS_TRY(keep_string(chain, &op->info.text));
     if (op->row->traits & VXS_OP_SETS_TYPE) {
         d->has_stored_type = true;
         d->stored_type = op->out.type;
@@ -113,8 +112,8 @@ static vxs_status plan_step(vxs_chain *chain, vxs_step *step)
                "the file names no unit for its spacing, which is taken as mm");
         d->log = NULL; // It has nothing else to say.
     }
-    memcpy(step->info.size, op->out.size, sizeof op->out.size);
-    step->info.z_reach = op->is_unbounded ? -1 : (int32_t)op->reach;
+    memcpy(op->info.size, op->out.size, sizeof op->out.size);
+    op->info.z_reach = op->is_unbounded ? -1 : (int32_t)op->reach;
     return VXS_OK;
 }
 
@@ -125,17 +124,18 @@ vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc)
     vxs_step *steps = realloc(chain->steps, (chain->count + 1) * sizeof *steps);
     if (!steps)
         return vxs_fail_memory();
-    vxs_step *step = memset((chain->steps = steps) + chain->count, 0, sizeof *step);
-    VXS_TRY(vxs_op_open(&step->op, desc));
-    const char *name = step->info.name = step->op.row->info.name;
-    const char *text = step->info.text = step->op.options.text ? step->op.options.text : name;
-    const vxs_status status = plan_step(chain, step);
+    chain->steps = steps;
+    vxs_op *op = memset(&steps[chain->count].op, 0, sizeof *op);
+    VXS_TRY(vxs_op_open(op, desc));
+    op->info.name = op->row->info.name;
+    const char *text = op->info.text = op->options.text ? op->options.text : op->info.name;
+    const vxs_status status = plan_step(chain, op);
     if (status != VXS_OK) {
-        vxs_arena_free(&step->op.memory);
-        return vxs_fail(status, "%s: %s", text, vxs_last_error());
+        vxs_arena_free(&op->memory);
+        return vxs_op_prefix_error(text, status);
     }
     chain->count++;
-    set_result(chain, &step->op.out);
+    set_result(chain, &op->out);
     return VXS_OK;
 }
 
@@ -153,8 +153,7 @@ static vxs_status try_compiling(vxs_context *ctx, vxs_op op)
         status = vxs_op_execute(&op, false);
     vxs_volume_destroy(op.source);
     vxs_volume_destroy(op.result);
-    return status == VXS_OK ? status
-                            : vxs_fail(status, "%s: %s", op.row->info.name, vxs_last_error());
+    return vxs_op_prefix_error(op.row->info.name, status);
 }
 
 vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_stream_desc *desc)
@@ -187,11 +186,5 @@ const vxs_chain_info *vxs_chain_describe(const vxs_chain *chain)
 
 const vxs_step_info *vxs_chain_step(const vxs_chain *chain, size_t index)
 {
-    if (!chain || index >= chain->count)
-        return NULL;
-    vxs_step *step = &chain->steps[index];
-    step->info.used_name = step->op.used_name;
-    step->info.used_count = step->op.used_count;
-    memcpy(step->info.used, step->op.used, sizeof step->op.used);
-    return &step->info;
+    return chain && index < chain->count ? &chain->steps[index].op.info : NULL;
 }

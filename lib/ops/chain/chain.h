@@ -2,8 +2,6 @@
 // chunks.
 #pragma once
 
-#include <voxslab/chain.h>
-
 #include "ops/core/operation.h"
 #include "support/checked.h"
 #include "support/file.h"
@@ -17,7 +15,6 @@ typedef struct vxs_held {
 typedef struct vxs_step {
     vxs_op op;
     vxs_held held; // Of its result, in the chunk at hand.
-    vxs_step_info info;
 } vxs_step;
 
 // Between passes the volume is in a scratch file.

@@ -287,13 +287,10 @@ vxs_status vxs_chain_divide(vxs_chain *chain)
     uint64_t chunks = 0;
     for (vxs_file_pass *pass = chain->passes; pass < end; pass++) {
         vxs_file_pass_place(pass, 0);
-        for (size_t i = 0; i < vxs_max(pass->count, 1); i++) {
-            const vxs_status status = check_step(chain, pass, i);
-            if (status != VXS_OK)
-                return vxs_fail(status, "%s: %s",
-                                pass->count ? pass->steps[i].info.text : "keeping the whole result",
-                                vxs_last_error());
-        }
+        for (size_t i = 0; i < vxs_max(pass->count, 1); i++)
+            VXS_TRY(vxs_op_prefix_error(pass->count ? pass->steps[i].op.info.text
+                                                    : "keeping the whole result",
+                                        check_step(chain, pass, i)));
         chunks =
             vxs_max(chunks, pass->thickness ? vxs_div_up(pass->out->size[2], pass->thickness) : 0);
     }

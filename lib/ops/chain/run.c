@@ -148,8 +148,7 @@ static vxs_status run_step(vxs_chain *chain, const vxs_file_pass *pass, vxs_step
         drop(&chain->spare);
     const vxs_status status = vxs_op_execute(op, !pass->thickness);
     note_memory(chain);
-    return status == VXS_OK ? status
-                            : vxs_fail(status, "%s: %s", step->info.name, vxs_last_error());
+    return vxs_op_prefix_error(op->info.name, status);
 }
 
 static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
@@ -250,10 +249,9 @@ static vxs_status prescan(pass_run *r, uint32_t round)
         VXS_TRY(begin(r->chain, r->pass->in, (vxs_held){(int32_t)z, count}));
         VXS_TRY(transfer(r, &r->from, 0, 0, count));
         vxs_context *ctx = r->chain->ctx;
-        const vxs_status status =
-            VXS_LOCKED(ctx, op->row->prescan(op, round, r->chain->current, z == 0));
-        if (status != VXS_OK)
-            return vxs_fail(status, "%s: %s", op->row->info.name, vxs_last_error());
+        VXS_TRY(vxs_op_prefix_error(
+            op->info.name,
+            VXS_LOCKED(ctx, op->row->prescan(op, round, r->chain->current, z == 0))));
     }
     return VXS_OK;
 }

@@ -118,11 +118,9 @@ vxs_status vxs_op_call(const vxs_operation *row, vxs_volume *in, vxs_volume **ou
     vxs_op op = {row, *options, .source = in, .result = out ? *out : NULL};
     const vxs_status status = apply(&op, out != NULL);
     vxs_arena_free(&op.memory);
-    if (status != VXS_OK) {
-        vxs_volume_destroy(out && !*out ? op.result : NULL);
-        return vxs_fail(status, "%s: %s", op.row->info.name, vxs_last_error());
-    }
-    if (out)
+    if (out && status == VXS_OK)
         *out = op.result;
-    return VXS_OK;
+    else if (out && !*out)
+        vxs_volume_destroy(op.result);
+    return vxs_op_prefix_error(row->info.name, status);
 }

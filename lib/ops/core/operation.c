@@ -94,9 +94,9 @@ void vxs_op_move_geometry(vxs_op *op)
 
 void vxs_op_note(vxs_op *op, const char *name, const double *numbers, uint32_t count)
 {
-    op->used_name = name;
-    op->used_count = count;
-    memcpy(op->used, numbers, count * sizeof *numbers);
+    op->info.used_name = name;
+    op->info.used_count = count;
+    memcpy(op->info.used, numbers, count * sizeof *numbers);
 }
 
 vxs_status vxs_op_check_places(const double places[3], double least, double most)

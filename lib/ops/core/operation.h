@@ -1,8 +1,7 @@
 // An operation as data: its row in the table, and one use of it with its options and its plan.
 #pragma once
 
-#include <voxslab/geometry.h>
-#include <voxslab/ops.h>
+#include <voxslab/chain.h>
 
 #include "runtime/volume/scratch.h"
 #include "support/arena.h"
@@ -37,10 +36,7 @@ typedef struct vxs_op {
     bool needs_whole;      // No halo lets it run on chunks.
     uint32_t prescans;     // How often it must see all of the input before it can run: up to 2.
     void *state;           // The row's own.
-
-    const char *used_name; // For reports: the numbers that the options came to.
-    double used[4];
-    uint32_t used_count;
+    vxs_step_info info;    // For reports.
 
     bool assumes_mm;     // The text has a unit, and the geometry none.
     bool borrows_result; // The first of two scratch volumes is the result, which has their type.
@@ -108,6 +104,12 @@ typedef struct vxs_chunk {
     int32_t argument[2]; // The stencils' `chunk`: the first slice, wrapped, and the whole's count.
 } vxs_chunk;
 vxs_chunk vxs_op_chunk(const vxs_volume *vol);
+
+// Puts "WHAT: " before the message of a failure.
+static inline vxs_status vxs_op_prefix_error(const char *what, vxs_status status)
+{
+    return status == VXS_OK ? status : vxs_fail(status, "%s: %s", what, vxs_last_error());
+}
 
 // Fails with "NAME is NULL".
 #define VXS_NEED(pointer, name)                                                                    \
