@@ -397,6 +397,8 @@ typedef struct vxs_array_desc {
     /** Four distances in bytes: to the next channel, x, y and z. They may be negative. In an array
      *  that is only read they may be zero, which repeats a value. Default: dense, in that order. */
     const int64_t *strides;
+    uint32_t is_read_only; /**< Nonzero refuses every call that would write it. */
+    uint32_t unused;       /**< Must be zero. */
 } vxs_array_desc;
 #define VXS_ARRAY_DESC(...) (&(vxs_array_desc){.struct_size = sizeof(vxs_array_desc), __VA_ARGS__})
 
@@ -412,6 +414,17 @@ VXS_API vxs_status vxs_volume_read_array(vxs_volume *vol, const vxs_box_desc *bo
                                          const vxs_array_desc *array);
 VXS_API vxs_status vxs_volume_write_array(vxs_volume *vol, const vxs_box_desc *box,
                                           const vxs_array_desc *array);
+
+/** Like vxs_volume_create(), but in the caller's array, without a copy. The array is the volume's
+ *  until that is destroyed. To see results in it, call vxs_volume_read_array() with this same array
+ *  and a NULL box. The caller may then use it until its next call with the volume, which must be
+ *  vxs_volume_write_array(), in the same way, if it has changed values. Neither call copies.
+ *  @retval VXS_ERR_UNSUPPORTED  It cannot be shared: the device has its own memory, or the array is
+ *                               not dense, aligned and of `desc`'s type. Copy it instead.
+ *  @retval VXS_ERR_TOO_LARGE    It is past one allocation or the device's memory. Copy it instead.
+ */
+VXS_API vxs_status vxs_volume_wrap(vxs_context *ctx, const vxs_array_desc *array,
+                                   const vxs_volume_desc *desc, vxs_volume **out);
 
 /* Kernels ------------------------------------------------------------------------------------- */
 

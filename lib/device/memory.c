@@ -178,6 +178,28 @@ vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes,
     return VXS_OK;
 }
 
+vxs_status vxs_memory_share(vxs_device *device, void *data, size_t bytes, bool is_read_only,
+                            cl_mem *out)
+{
+    const cl_mem_flags access = is_read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+    cl_int error;
+    *out = clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, data, &error);
+    return vxs_cl_check(error, "sharing an array");
+}
+
+// A driver may work on a copy of `data`. Reading or writing the buffer at its own host pointer is
+// OpenCL's way to bring the two in line, and moves nothing where there is no such copy.
+vxs_status vxs_memory_hand_over(vxs_queue *queue, cl_mem memory, void *data, size_t bytes,
+                                vxs_direction direction)
+{
+    cl_event event = NULL;
+    const cl_int error =
+        direction == VXS_TO_DEVICE
+            ? clEnqueueWriteBuffer(queue->handle, memory, CL_FALSE, 0, bytes, data, 0, NULL, &event)
+            : clEnqueueReadBuffer(queue->handle, memory, CL_FALSE, 0, bytes, data, 0, NULL, &event);
+    return vxs_queue_track(queue, error, event, "handing over a shared array");
+}
+
 vxs_status vxs_memory_retain(cl_mem memory)
 {
     return vxs_cl_check(clRetainMemObject(memory), "retaining the memory");

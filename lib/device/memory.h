@@ -44,6 +44,14 @@ vxs_status vxs_result_buffer_fill(vxs_device *device, const void *values, size_t
 // Waits for the copy.
 vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values);
 
+// A buffer in the host's own `data`.
+vxs_status vxs_memory_share(vxs_device *device, void *data, size_t bytes, bool is_read_only,
+                            cl_mem *out);
+
+// Starts to make such a buffer current for the host, or for the device.
+vxs_status vxs_memory_hand_over(vxs_queue *queue, cl_mem memory, void *data, size_t bytes,
+                                vxs_direction direction);
+
 vxs_status vxs_memory_retain(cl_mem memory);
 
 // Accepts a NULL handle, and leaves one.

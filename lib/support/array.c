@@ -27,6 +27,10 @@ vxs_status vxs_array_resolve(const vxs_array_desc *desc, const uint32_t size[3],
                         d.type);
     if (!d.data || d.bytes == 0 || d.bytes > PTRDIFF_MAX)
         return vxs_fail(VXS_ERR_INVALID, "an array needs data, and its length in bytes");
+    if (d.unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_array_desc.unused must be zero");
+    if (d.is_read_only && is_filled)
+        return vxs_fail(VXS_ERR_INVALID, "the array is read-only, so it cannot be filled");
 
     const uint32_t counts[4] = {channels, size[0], size[1], size[2]};
     ptrdiff_t strides[4];

@@ -1,6 +1,8 @@
 // Transfers in the caller's own type and strides, and what the float calls do to wide types.
+#include <math.h>
 #include <string.h>
 
+#include "pinning.h"
 #include "support.h"
 #include "support/convert.h"
 #include "support/types.h"
@@ -111,6 +113,7 @@ static void bad_arrays_are_refused_and_change_nothing(void **state)
         {ARRAY_OF(VXS_UINT16, a, .offset = 13, .strides = (int64_t[]){2, -2, 16, 80}),
          "14 bytes back"},
         {ARRAY_OF(VXS_UINT16, a, .strides = (int64_t[]){2, 2, 16, INT64_MIN}), "bytes back"},
+        {ARRAY_OF(VXS_UINT16, a, .unused = 1), "unused"},
         {ARRAY_OF(7, a, ), "7, is no stored type"},
         {VXS_ARRAY_DESC(.data = a), "its length"},
         {VXS_ARRAY_DESC(.bytes = 4096), "needs data"},
@@ -166,6 +169,187 @@ static void float_calls_keep_the_wide_values_that_they_do_not_touch(void **state
     assert_memory_equal(got, want, sizeof want);
 }
 
+static uint64_t downloaded(vxs_context *ctx)
+{
+    return vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
+}
+
+// The slices from 1 on, in several batches and in reverse.
+static void check_narrow(vxs_context *ctx, uint32_t narrow, uint32_t stored, uint32_t storage)
+{
+    enum { X = 1001, Y = 700, Z = 14, SLICE = X * Y, COUNT = SLICE * (Z - 1) };
+    static uint32_t given[COUNT], got[COUNT];
+    static uint64_t wide[SLICE], want[SLICE];
+    for (uint32_t i = 0; i < COUNT; i++)
+        given[i] = i * 2654435761U;
+    vxs_volume *vol = make_volume(
+        ctx, VXS_VOLUME_DESC(.nx = X, .ny = Y, .nz = Z, .type = stored, .storage = storage));
+    const int64_t bytes = vxs_type_bytes(narrow),
+                  strides[] = {bytes, bytes, X * bytes, -SLICE * bytes};
+    const uint64_t last = (uint64_t)(COUNT - SLICE) * bytes,
+                   held = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
+    const uint64_t sent = uploaded(ctx);
+    assert_ok(vxs_volume_write_array(vol, VXS_BOX_DESC(.z = 1),
+                                     ARRAY_OF(narrow, given, .offset = last, .strides = strides)));
+    assert_int_equal(uploaded(ctx) - sent, COUNT * bytes);
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), held);
+    for (uint32_t z = 0; z < Z; z++) {
+        memset(want, 0, sizeof want);
+        if (z > 0)
+            vxs_convert_values(want, stored, (char *)given + last + (z - 1) * strides[3], narrow,
+                               SLICE);
+        assert_ok(
+            vxs_volume_read_array(vol, VXS_BOX_DESC(.z = z, .nz = 1), ARRAY_OF(stored, wide, )));
+        assert_int_equal(memcmp(wide, want, (size_t)SLICE * vxs_type_bytes(stored)), 0);
+    }
+
+    // Reading rounds and saturates as the host would.
+    const float awkward[] = {NAN, 2.5f, -3.5f, 1e30f, -INFINITY};
+    assert_ok(vxs_volume_write(vol, VXS_BOX_DESC(.z = Z - 1, .nx = 5, .ny = 1), awkward));
+    vxs_convert_values(given, narrow, awkward, VXS_FLOAT32, 5);
+    const uint64_t fetched = downloaded(ctx);
+    assert_ok(vxs_volume_read_array(vol, VXS_BOX_DESC(.z = 1),
+                                    ARRAY_OF(narrow, got, .offset = last, .strides = strides)));
+    assert_int_equal(downloaded(ctx) - fetched, COUNT * bytes);
+    assert_int_equal(memcmp(got, given, COUNT * bytes), 0);
+    vxs_volume_destroy(vol);
+}
+
+static void narrow_integers_cross_the_bus_in_their_own_type(void **state)
+{
+    (void)state;
+    vxs_context *ctx = with_own_memory(open_context(NULL));
+    skip_on_an_interpreter(ctx);
+    check_narrow(ctx, VXS_UINT16, VXS_FLOAT32,
+                 has_images(ctx) ? VXS_STORAGE_IMAGE : VXS_STORAGE_BUFFER);
+    check_narrow(ctx, VXS_INT32, VXS_INT64, VXS_STORAGE_BUFFER);
+}
+
+static vxs_context *open_sharing_context(const vxs_context_desc *desc)
+{
+    vxs_context *ctx = open_context(desc);
+    if (!ctx->device.facts.shares_host_memory)
+        skip(); // The device has its own memory.
+    assert_ok(vxs_context_load_source(ctx, "test",
+                                      "stencil shift(inout float u) { u = u(1,0,0) + 1.0f; }"
+                                      "stencil copy(in float u, out float v) { v = u; }"));
+    return ctx;
+}
+
+// The array starts `skipped` floats past an aligned address.
+static void check_wrapped_run(vxs_context *ctx, uint32_t nz, size_t skipped, uint32_t schedule)
+{
+    enum { SIDE = 256, MOST = SIDE * SIDE * 32 };
+    static _Alignas(128) float memory[MOST + 8];
+    const uint32_t count = SIDE * SIDE * nz;
+    float *values = memory + skipped;
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = (float)(i % SIDE);
+    values[count] = -1;
+    const vxs_array_desc *array = VXS_ARRAY_DESC(.data = values, .bytes = count * sizeof *values);
+    vxs_volume *vol;
+    assert_ok(vxs_volume_wrap(
+        ctx, array,
+        VXS_VOLUME_DESC(.nx = SIDE, .ny = SIDE, .nz = nz, .boundary = {VXS_BOUNDARY_WRAP}), &vol));
+    vxs_kernel *shift = make_kernel(ctx, "shift", vol);
+    assert_ok(
+        vxs_kernel_configure(shift, VXS_KERNEL_DESC(.schedule = schedule, .tune = VXS_TUNE_OFF)));
+    assert_ok(vxs_kernel_run(shift, 1));
+    assert_ok(vxs_volume_read_array(vol, NULL, array));
+    assert_same(values[3], 5);
+    values[2] = 1000;
+    assert_ok(vxs_volume_write_array(vol, NULL, array));
+    assert_ok(vxs_kernel_run(shift, 2));
+    assert_ok(vxs_volume_read_array(vol, NULL, array));
+    vxs_volume_destroy(vol);
+    assert_same(values[0], 1002);
+    size_t wrong = 0;
+    for (uint32_t i = 1; i < count; i++)
+        wrong += values[i] != (float)((i + 3) % SIDE + 3);
+    assert_int_equal(wrong, 0);
+    assert_same(values[count], -1);
+    assert_int_equal(uploaded(ctx) + downloaded(ctx), 0);
+}
+
+static void kernels_run_in_a_wrapped_array_however_it_is_aligned(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_sharing_context(NULL);
+    skip_on_an_interpreter(ctx);
+    check_wrapped_run(ctx, 2, 0, VXS_SCHEDULE_VECTOR); // Its program must not serve the next.
+    check_wrapped_run(ctx, 2, 1, VXS_SCHEDULE_VECTOR);
+    check_wrapped_run(ctx, 2, 1, VXS_SCHEDULE_ROWS);
+    ctx->device.limits.cache_size = 1 << 20; // Stores to aligned memory would now bypass the cache.
+    check_wrapped_run(ctx, 32, 0, VXS_SCHEDULE_ROWS);
+    check_wrapped_run(ctx, 32, 4, VXS_SCHEDULE_ROWS);
+}
+
+static void arrays_that_cannot_be_shared_are_refused(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_sharing_context(VXS_CONTEXT_DESC(.max_alloc = 1024));
+    static _Alignas(16) float a[VOXELS];
+    const vxs_volume_desc *desc = VXS_VOLUME_DESC(.nx = 4, .ny = 2, .label = "first");
+    vxs_volume *vol, *other;
+    assert_ok(vxs_volume_wrap(ctx, ARRAY_OF(VXS_FLOAT32, a, .offset = 1024), desc, &vol));
+    const uint64_t held = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
+    const struct {
+        const vxs_array_desc *array;
+        const vxs_volume_desc *desc;
+        vxs_status status;
+        const char *cause;
+    } cases[] = {
+        {ARRAY_OF(VXS_INT32, a, ), desc, VXS_ERR_UNSUPPORTED, "int32 cannot be shared as float32"},
+        {ARRAY_OF(VXS_FLOAT32, a, .strides = (int64_t[]){4, 4, 32, 64}), desc, VXS_ERR_UNSUPPORTED,
+         "dense"},
+        {ARRAY_OF(VXS_FLOAT32, a, .offset = 2), desc, VXS_ERR_UNSUPPORTED, "aligned to 4 bytes"},
+        {ARRAY_OF(VXS_FLOAT32, a, .offset = 8), VXS_VOLUME_DESC(.nx = 4, .channels = 4),
+         VXS_ERR_UNSUPPORTED, "aligned to 16 bytes"},
+        {ARRAY_OF(VXS_FLOAT32, a, ), VXS_VOLUME_DESC(.nx = 4, .storage = VXS_STORAGE_IMAGE),
+         VXS_ERR_UNSUPPORTED, "an image"},
+        {ARRAY_OF(VXS_FLOAT32, a, .offset = 996), desc, VXS_ERR_UNSUPPORTED,
+         "'first' already uses"},
+        {ARRAY_OF(VXS_FLOAT32, a, .offset = 1900), desc, VXS_ERR_INVALID, "need 1932"},
+        {ARRAY_OF(VXS_FLOAT32, a, ), VXS_VOLUME_DESC(.nx = 4, .host_order = 9), VXS_ERR_INVALID,
+         "host_order"},
+        {ARRAY_OF(VXS_FLOAT32, a, ), VXS_VOLUME_DESC(.nx = 257), VXS_ERR_TOO_LARGE,
+         "one allocation"},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        assert_refused(vxs_volume_wrap(ctx, cases[i].array, cases[i].desc, &other), cases[i].status,
+                       cases[i].cause);
+        assert_null(other);
+    }
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), held);
+    assert_refused(vxs_volume_read(vol, NULL, a + 257), VXS_ERR_INVALID,
+                   "memory that volume 'first' wraps");
+    assert_refused(vxs_volume_wrap(with_own_memory(ctx), ARRAY_OF(VXS_FLOAT32, a, ), desc, &other),
+                   VXS_ERR_UNSUPPORTED, "does not share");
+}
+
+static void a_read_only_array_is_an_input_and_is_never_written(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_sharing_context(NULL);
+    static const float ramp[4] = {0, 1, 2, 3}; // Writing it would crash.
+    const vxs_array_desc *array =
+        VXS_ARRAY_DESC(.data = (void *)ramp, .bytes = sizeof ramp, .is_read_only = 1);
+    vxs_volume *vol, *result = make_buffer(ctx, 4, 1, 1);
+    assert_ok(vxs_volume_wrap(ctx, array, VXS_VOLUME_DESC(.nx = 4), &vol));
+    vxs_kernel *copy = make_kernel(ctx, "copy", vol);
+    assert_ok(vxs_kernel_set_volume(copy, "v", result));
+    assert_ok(vxs_kernel_run(copy, 1));
+    assert_ramp(result, 1, 0);
+
+    float *data;
+    assert_ok(vxs_volume_data(vol, &data));
+    assert_refused(vxs_kernel_run(make_kernel(ctx, "shift", vol), 1), VXS_ERR_INVALID, "read-only");
+    assert_refused(vxs_volume_upload(vol), VXS_ERR_INVALID, "read-only");
+    assert_refused(vxs_volume_write(vol, NULL, data), VXS_ERR_INVALID, "read-only");
+    assert_refused(vxs_volume_set(vol, 0, 0, 0, 0, 1), VXS_ERR_INVALID, "read-only");
+    assert_refused(vxs_volume_read_array(result, NULL, array), VXS_ERR_INVALID, "read-only");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +357,10 @@ int main(void)
         TEST(strides_transpose_reverse_and_broadcast),
         TEST(bad_arrays_are_refused_and_change_nothing),
         TEST(float_calls_keep_the_wide_values_that_they_do_not_touch),
+        TEST(narrow_integers_cross_the_bus_in_their_own_type),
+        TEST(kernels_run_in_a_wrapped_array_however_it_is_aligned),
+        TEST(arrays_that_cannot_be_shared_are_refused),
+        TEST(a_read_only_array_is_an_input_and_is_never_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -181,9 +181,10 @@ vxs_status vxs_kernel_check_bound(const vxs_kernel *kernel)
                             argument->info.name, argument->first_in,
                             vxs_param_description(&argument->info).text);
         if (argument->info.is_written && argument->volume && argument->volume->is_read_only)
-            return vxs_fail(VXS_ERR_INVALID,
-                            "'%s' writes '%s', and volume '%s' wraps CL_MEM_READ_ONLY memory",
-                            kernel->sequence, argument->info.name, argument->volume->label);
+            return vxs_fail(VXS_ERR_INVALID, "'%s' writes '%s', and volume '%s' wraps %s",
+                            kernel->sequence, argument->info.name, argument->volume->label,
+                            argument->volume->wrapped_array ? "a read-only array"
+                                                            : "CL_MEM_READ_ONLY memory");
     }
     return VXS_OK;
 }

@@ -1,7 +1,6 @@
 #include "runtime/planner/dense_copy.h"
 
-#include "embedded_cl.h"
-#include "runtime/kernel/builtin.h"
+#include "runtime/launch/copy.h"
 #include "runtime/volume/slab_list.h"
 
 vxs_status vxs_dense_layout(const vxs_volume *vol, vxs_layout *out)
@@ -36,25 +35,9 @@ vxs_status vxs_dense_copy_describe(vxs_volume *vol)
     return VXS_OK;
 }
 
-static vxs_status copy(vxs_volume *vol, vxs_slab *from, vxs_slab *to)
-{
-    vxs_node node = {.device = from->device, .slabs = {from, to}, .max_depth = 1};
-    // The preamble keeps this kernel apart from the operations', whose plans are kept.
-    VXS_TRY(vxs_builtin_kernel(vol->ctx, vxs_cl_voxelwise, vxs_type_element(vol->info.type),
-                               vol->info.channels, "// dense", "copy", &node.kernel));
-    node.stage = node.kernel->pipeline.stages;
-    VXS_TRY(vxs_kernel_bind_volume(node.kernel, "source", vol, NULL));
-    VXS_TRY(vxs_kernel_bind_volume(node.kernel, "result", vol, NULL));
-    VXS_TRY(vxs_node_plan(&node));
-    VXS_TRY(vxs_node_compile(&node));
-    VXS_TRY(vxs_node_begin(&node, 1));
-    return node.launch(
-        &node, (vxs_launch){.pass = &node.pass, .slices = from->slices, .is_counted = true});
-}
-
 vxs_status vxs_dense_copy_fill(vxs_volume *vol)
 {
-    VXS_TRY(copy(vol, vol->slabs, &vol->dense_copy));
+    VXS_TRY(vxs_launch_copy(vol, vol->slabs, &vol->dense_copy, vol->slabs->slices));
     if (!vxs_layout_is_image(&vol->layout)) {
         vol->is_being_written = true;
         replace_buffer(vol);
@@ -64,5 +47,5 @@ vxs_status vxs_dense_copy_fill(vxs_volume *vol)
 
 vxs_status vxs_dense_copy_return(vxs_volume *vol)
 {
-    return copy(vol, &vol->dense_copy, vol->slabs);
+    return vxs_launch_copy(vol, &vol->dense_copy, vol->slabs, vol->slabs->slices);
 }

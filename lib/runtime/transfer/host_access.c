@@ -140,6 +140,7 @@ static vxs_status get(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint3
 static vxs_status set(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, uint32_t channel,
                       float value)
 {
+    VXS_TRY(vxs_volume_check_writable(vol));
     VXS_TRY(begin_access(vol, x, y, z, channel));
     const uint32_t type = vol->info.type;
     uint64_t rounded;
@@ -240,6 +241,7 @@ static vxs_status upload_changes(vxs_volume *vol)
 
 static vxs_status upload(vxs_volume *vol, bool overlaps)
 {
+    VXS_TRY(vxs_volume_check_writable(vol));
     VXS_TRY(vxs_async_complete(vol));
     if (vol->host.is_outdated && !(vol->is_undefined && vol->host.data))
         return vxs_fail(VXS_ERR_INVALID,

@@ -25,16 +25,7 @@ static vxs_status wrap(vxs_context *ctx, cl_mem memory, const vxs_volume_desc *d
     VXS_TRY(vxs_foreign_memory_read(&ctx->device, memory, vxs_volume_request(desc), &foreign));
     VXS_TRY(check_unused(ctx, memory, foreign.layout.bytes));
     VXS_TRY(vxs_memory_retain(memory));
-    const vxs_status status = vxs_volume_add(ctx, desc, &foreign.layout, true, out);
-    if (status != VXS_OK) {
-        vxs_memory_release(&memory);
-        return status;
-    }
-    vxs_volume *vol = *out;
-    vol->slabs->front = vol->slabs->wrapped = memory;
-    vol->is_read_only = foreign.is_read_only;
-    vxs_async_order(vol, true); // The caller may have commands for it in the queue.
-    return VXS_OK;
+    return vxs_volume_add_wrapped(ctx, desc, &foreign.layout, memory, foreign.is_read_only, out);
 }
 
 vxs_status vxs_opencl_wrap(vxs_context *ctx, cl_mem memory, const vxs_volume_desc *desc,

@@ -101,6 +101,16 @@ static vxs_status copy_piece(const piece *p)
     return VXS_OK;
 }
 
+vxs_status vxs_transfer_slab(vxs_volume *vol, vxs_slab *slab, const vxs_region *box,
+                             vxs_array array, vxs_range slices, vxs_direction direction)
+{
+    piece p = {vol, slab, *box, vxs_array_at(array, 0, 0, slices.begin - box->origin[2]),
+               direction};
+    p.region.origin[2] = vxs_slab_index(slab, slices.begin);
+    p.region.size[2] = vxs_range_length(slices);
+    return copy_piece(&p);
+}
+
 // The part of the box that lies in `slices`.
 static vxs_status copy_slices(vxs_volume *vol, const vxs_region *box, vxs_array array,
                               vxs_range slices, vxs_direction direction)
@@ -108,11 +118,7 @@ static vxs_status copy_slices(vxs_volume *vol, const vxs_region *box, vxs_array 
     for (vxs_range some; slices.begin < slices.end; slices.begin = some.end) {
         vxs_slab *slab = vxs_exchange_source(vol, NULL, slices.begin);
         some = vxs_range_common(slices, slab->slices);
-        piece p = {vol, slab, *box, vxs_array_at(array, 0, 0, some.begin - box->origin[2]),
-                   direction};
-        p.region.origin[2] = vxs_slab_index(slab, some.begin);
-        p.region.size[2] = vxs_range_length(some);
-        const vxs_status status = copy_piece(&p);
+        const vxs_status status = vxs_transfer_slab(vol, slab, box, array, some, direction);
         if (status != VXS_OK) { // Earlier slabs have the new values.
             vol->is_undefined |= direction == VXS_TO_DEVICE && some.begin > box->origin[2];
             return status;

@@ -8,5 +8,9 @@
 vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
                         vxs_direction direction);
 
+// The part of that which lies in `slices`, to or from one slab that holds them.
+vxs_status vxs_transfer_slab(vxs_volume *vol, vxs_slab *slab, const vxs_region *box,
+                             vxs_array array, vxs_range slices, vxs_direction direction);
+
 // Starts a transfer of all of a whole volume, which has none pending.
 vxs_status vxs_transfer_begin(vxs_volume *vol, vxs_array array, vxs_direction direction);

@@ -8,6 +8,8 @@
 
 static void free_volume(vxs_volume *vol)
 {
+    if (vol->wrapped_array) // The caller may free it next.
+        vxs_queue_wait(&vol->ctx->device.queue);
     vxs_async_free(vol);
     vxs_host_copy_free(vol);
     vxs_host_memory_free(&vol->ctx->device, &vol->exchange.memory);
@@ -54,8 +56,8 @@ static void describe(vxs_volume *vol, const vxs_volume_desc *desc)
     vxs_volume_assign_boundary(vol, &(vxs_boundary){{rules[0], rules[1], rules[2]}, value});
 }
 
-vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const vxs_layout *layout,
-                          bool is_anchored, vxs_volume **out)
+static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
+                             const vxs_layout *layout, bool is_anchored, vxs_volume **out)
 {
     VXS_TRY(vxs_boundary_check(desc->boundary));
     if (desc->host_order > VXS_ORDER_XZY)
@@ -85,6 +87,22 @@ vxs_status vxs_volume_add(vxs_context *ctx, const vxs_volume_desc *desc, const v
     return VXS_OK;
 }
 
+vxs_status vxs_volume_add_wrapped(vxs_context *ctx, const vxs_volume_desc *desc,
+                                  const vxs_layout *layout, cl_mem memory, bool is_read_only,
+                                  vxs_volume **out)
+{
+    const vxs_status status = add_volume(ctx, desc, layout, true, out);
+    if (status != VXS_OK) {
+        vxs_memory_release(&memory);
+        return status;
+    }
+    vxs_volume *vol = *out;
+    vol->slabs->front = vol->slabs->wrapped = memory;
+    vol->is_read_only = is_read_only;
+    vxs_async_order(vol, true); // The caller may have commands for it in the queue.
+    return VXS_OK;
+}
+
 static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)
 {
     const vxs_layout_request request = vxs_volume_request(desc);
@@ -92,7 +110,7 @@ static vxs_status create_volume(vxs_context *ctx, const vxs_volume_desc *desc, v
     VXS_TRY(ctx->info.keep_whole
                 ? vxs_layout_plan(&ctx->device.limits, &request, &layout)
                 : vxs_layout_plan_in_slabs(&ctx->device.limits, &request, &layout));
-    return vxs_volume_add(ctx, desc, &layout, desc->storage == VXS_STORAGE_STRIP, out);
+    return add_volume(ctx, desc, &layout, desc->storage == VXS_STORAGE_STRIP, out);
 }
 
 vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc, vxs_volume **out)

@@ -63,6 +63,13 @@ vxs_status vxs_volume_check_defined(const vxs_volume *vol)
     return VXS_OK;
 }
 
+vxs_status vxs_volume_check_writable(const vxs_volume *vol)
+{
+    if (vol->is_read_only && vol->wrapped_array)
+        return vxs_fail(VXS_ERR_INVALID, "volume '%s' wraps a read-only array", vol->label);
+    return VXS_OK;
+}
+
 void vxs_volume_begin_write(vxs_volume *vol)
 {
     vxs_async_order(vol, true);

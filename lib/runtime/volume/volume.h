@@ -31,6 +31,7 @@ struct vxs_volume {
     vxs_slab *slabs; // This rank's, in order. A whole volume has one.
     size_t slab_count;
     vxs_slab dense_copy; // Stands in for an image when a plain kernel needs a dense buffer.
+    char *wrapped_array; // See transfer/wrapped_array.h.
 
     vxs_exchange exchange;
     vxs_host_copy host;
@@ -39,7 +40,7 @@ struct vxs_volume {
     uint32_t chunk_of_nz;
     bool is_being_written; // By work that has not been seen to finish.
     bool is_undefined;
-    bool is_read_only; // For kernels.
+    bool is_read_only; // For kernels, and if it is a wrapped array for the host too.
     bool is_anchored;  // A strip, or wrapped memory: it stays whole.
     bool is_lent;      // So it does while the caller has its memory.
     bool is_needed;    // See placement.h.
@@ -57,6 +58,9 @@ static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
 
 // Refuses to read a volume that a failure left undefined.
 vxs_status vxs_volume_check_defined(const vxs_volume *vol);
+
+// Refuses a write from the host into a wrapped array that is read-only.
+vxs_status vxs_volume_check_writable(const vxs_volume *vol);
 
 // Notes that a kernel is about to write it.
 void vxs_volume_begin_write(vxs_volume *vol);

@@ -1,0 +1,8 @@
+// Transfers in which the caller's narrower type crosses the bus, and the device converts it.
+#pragma once
+
+#include "runtime/volume/volume.h"
+
+// Does what vxs_transfer() does, which it calls where converting on the device would not pay.
+vxs_status vxs_narrow_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
+                               vxs_direction direction);
