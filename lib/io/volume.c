@@ -19,7 +19,7 @@ static batch plan_batch(const vxs_volume_info *vol, uint32_t most_slices, uint32
     const vxs_shape shape = {vol->nx, vol->ny, most_slices, vol->channels, 1};
     const uint32_t slices = (uint32_t)vxs_shape_batch(&shape, vxs_type_bytes(type), BATCH_BYTES);
     const uint64_t bytes = vxs_shape_slice_samples(&shape) * vxs_type_bytes(type) * slices;
-    return (batch){slices, *VXS_ARRAY_DESC(.type = type, .bytes = bytes)};
+    return (batch){slices, *VXS_ARRAY_DESC(.type = type, .bytes = vxs_max(bytes, 1))};
 }
 
 static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t next_slice,

@@ -1,6 +1,7 @@
 // Frames and pictures of volumes on a device.
 #include <math.h>
 #include <png.h>
+#include <string.h>
 
 #include "fixture.h"
 
@@ -69,6 +70,11 @@ static void expect_values(vxs_volume *vol, const vxs_array_desc *want)
     assert_memory_equal(got, want->data, want->bytes);
 }
 
+static bool has_fp64(void)
+{
+    return strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64") != NULL;
+}
+
 static vxs_volume *load_as(const char *path, uint32_t type)
 {
     vxs_reader *reader;
@@ -85,19 +91,21 @@ static vxs_volume *load_as(const char *path, uint32_t type)
 static void wide_volumes_keep_every_bit_in_files(void **state)
 {
     (void)state;
-    const vxs_array_desc *arrays[] = {
-        FOUR(VXS_INT8, int8_t, INT8_MIN, INT8_MAX, -1, 0),
-        FOUR(VXS_BOOL, uint8_t, 1, 0, 0, 1),
-        FOUR(VXS_INT32, int32_t, INT32_MIN, INT32_MAX, 16777217, 576073733),
-        FOUR(VXS_UINT32, uint32_t, UINT32_MAX, 0, 16777217, 576073733),
-        FOUR(VXS_INT64, int64_t, INT64_MIN + 1, INT64_MAX, -1, 9007199254740993),
-        FOUR(VXS_UINT64, uint64_t, UINT64_MAX - 1, 0, 1, 9007199254740993),
-        FOUR(VXS_FLOAT64, double, 0.1, -1e300, 5e-324, -0.0),
+    const vxs_array_desc arrays[] = {
+        *FOUR(VXS_INT8, int8_t, INT8_MIN, INT8_MAX, -1, 0),
+        *FOUR(VXS_BOOL, uint8_t, 1, 0, 0, 1),
+        *FOUR(VXS_INT32, int32_t, INT32_MIN, INT32_MAX, 16777217, 576073733),
+        *FOUR(VXS_UINT32, uint32_t, UINT32_MAX, 0, 16777217, 576073733),
+        *FOUR(VXS_INT64, int64_t, INT64_MIN + 1, INT64_MAX, -1, 9007199254740993),
+        *FOUR(VXS_UINT64, uint64_t, UINT64_MAX - 1, 0, 1, 9007199254740993),
+        *FOUR(VXS_FLOAT64, double, 0.1, -1e300, 5e-324, -0.0),
     };
     const char *paths[] = {"a.npy", "a.nii.gz", "a.nrrd"};
     for (size_t i = 0; i < COUNT(arrays) * COUNT(paths); i++) {
-        const vxs_array_desc *array = arrays[i / COUNT(paths)];
+        const vxs_array_desc *array = &arrays[i / COUNT(paths)];
         const char *path = paths[i % COUNT(paths)];
+        if (array->type == VXS_FLOAT64 && !has_fp64())
+            continue;
         vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 2, .nz = 2, .type = array->type), NULL);
         expect_ok(vxs_volume_write_array(vol, NULL, array));
         expect_ok(
@@ -114,9 +122,10 @@ static void scaled_files_reach_wide_volumes_through_double(void **state)
          VXS_WRITER_DESC(.nx = 2, .nz = 2, .type = VXS_INT16, .slope = slope,
                          .intercept = intercept),
          (const float[]){0, 1, 1024, -1});
-    expect_values(
-        load_as("a.nii", VXS_FLOAT64),
-        FOUR(VXS_FLOAT64, double, intercept, intercept + slope, intercept + 1, intercept - slope));
+    if (has_fp64())
+        expect_values(load_as("a.nii", VXS_FLOAT64),
+                      FOUR(VXS_FLOAT64, double, intercept, intercept + slope, intercept + 1,
+                           intercept - slope));
     expect_values(load_as("a.nii", VXS_INT32),
                   FOUR(VXS_INT32, int32_t, 16777216, 16777216, 16777217, 16777216));
 

@@ -142,6 +142,42 @@ static void each_call_of_a_split_run_fails_in_turn(void **state)
                                work_in_slabs, 0) > 10);
 }
 
+// Large enough to be converted on the device, where that has its own memory.
+static vxs_status work_in_arrays(vxs_context *ctx, uint32_t storage)
+{
+    enum { SIDE = 128, COUNT = SIDE * SIDE * SIDE };
+    static uint8_t given[COUNT], got[COUNT];
+    static float shared[COUNT];
+    const vxs_volume_desc *desc =
+        VXS_VOLUME_DESC(.nx = SIDE, .ny = SIDE, .nz = SIDE, .storage = storage);
+    const vxs_array_desc *own = VXS_ARRAY_DESC(.data = shared, .bytes = sizeof shared);
+    memset(given, given[0] + 1, COUNT); // So that an earlier result would not pass.
+    vxs_volume *u;
+    TRY(layer.limits.is_gpu ? vxs_volume_create(ctx, desc, &u)
+                            : vxs_volume_wrap(ctx, own, desc, &u));
+    TRY(vxs_volume_write_array(u, NULL,
+                               VXS_ARRAY_DESC(.type = VXS_UINT8, .data = given, .bytes = COUNT)));
+    TRY(vxs_volume_read_array(u, NULL,
+                              VXS_ARRAY_DESC(.type = VXS_UINT8, .data = got, .bytes = COUNT)));
+    assert_int_equal(memcmp(got, given, COUNT), 0);
+    TRY(vxs_volume_read_array(u, NULL, own));
+    assert_same(shared[COUNT - 1], given[0]);
+    return VXS_OK;
+}
+
+static void each_call_for_an_array_fails_in_turn(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    skip_on_an_interpreter(ctx);
+    const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
+    if (vxs_context_device(ctx)->type == VXS_DEVICE_CPU)
+        assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 4);
+    layer.limits.is_gpu = true;
+    assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 6);
+    assert_true(fail_each_call("NDRange", cached, work_in_arrays, 0) >= 2);
+}
+
 static void memory_that_fails_at_first_use_gives_no_result(void **state)
 {
     (void)state;
@@ -341,6 +377,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         LAYER_TEST(each_call_fails_in_turn),
         LAYER_TEST(each_call_of_a_split_run_fails_in_turn),
+        LAYER_TEST(each_call_for_an_array_fails_in_turn),
         LAYER_TEST(memory_that_fails_at_first_use_gives_no_result),
         LAYER_TEST(a_refused_command_spoils_only_what_it_writes),
         LAYER_TEST(a_failure_that_only_the_event_tells_gives_no_result),

@@ -52,6 +52,8 @@ static void every_type_travels_in_every_placement(void **state)
             [VXS_PLACEMENT_STREAMED] = *VXS_CONTEXT_DESC(.max_memory = bytes / 2)};
         for (uint32_t placement = 0; placement < VXS_LENGTH(limits); placement++) {
             vxs_context *ctx = open_context(&limits[placement]);
+            if (type->number == VXS_FLOAT64 && ctx->device.limits.lacks_fp64)
+                continue;
             for (size_t s = 0; s < (has_images(ctx) ? STORAGES : 1); s++) {
                 vxs_volume *vol =
                     make_typed(ctx, type->number, 3, s ? VXS_STORAGE_IMAGE : VXS_STORAGE_BUFFER);
@@ -229,7 +231,7 @@ static vxs_context *open_sharing_context(const vxs_context_desc *desc)
 {
     vxs_context *ctx = open_context(desc);
     if (!ctx->device.facts.shares_host_memory)
-        skip(); // The device has its own memory.
+        skip_because("the device has its own memory");
     assert_ok(vxs_context_load_source(ctx, "test",
                                       "stencil shift(inout float u) { u = u(1,0,0) + 1.0f; }"
                                       "stencil copy(in float u, out float v) { v = u; }"));

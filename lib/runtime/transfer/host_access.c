@@ -222,7 +222,7 @@ static vxs_status upload_changes(vxs_volume *vol)
     VXS_TRY(vxs_host_copy_flush(vol));
     const size_t count = (size_t)vol->info.nx * vol->info.channels;
     const vxs_array slice = stored_slice(vol, malloc(vxs_host_slice_bytes(vol, vol->info.type)));
-    uint32_t *downloaded = calloc(count, sizeof(float));
+    uint32_t *downloaded = calloc(count, sizeof *downloaded);
     vxs_status status = slice.first && downloaded ? VXS_OK : vxs_fail_memory();
     for (uint32_t z = 0; status == VXS_OK && z < vol->info.nz; z++) {
         bool has_changed = false;
