@@ -15,11 +15,6 @@ static const char count_source[] =
     "stencil init(out float u) { u = vxs_pos.x; }\n"
     "stencil count(inout float u, float by) { u += by * vxs_step; }\n";
 
-// Neither the values, nor the scalar, the table or the boundary value would survive float32.
-static const char wide_source[] =
-    "stencil wide(inout double u, inout uint n, double by, constant ulong *add)\n"
-    "{ u = u(1,0,0) + by; n += (uint)add[vxs_pos.x]; }\n";
-
 static vxs_context *ctx;
 
 static void assert_ok(vxs_status status, const char *call)
@@ -149,6 +144,11 @@ static void a_refused_job_can_be_mended(void **state)
 }
 
 #if HAS_FILES
+// Neither the values, nor the scalar, the table or the boundary value would survive float32.
+static const char wide_source[] =
+    "stencil wide(inout double u, inout uint n, double by, constant ulong *add)\n"
+    "{ u = u(1,0,0) + by; n += (uint)add[vxs_pos.x]; }\n";
+
 static void assert_file(const char *path, uint32_t type, const void *values, size_t bytes)
 {
     vxs_reader *reader;
