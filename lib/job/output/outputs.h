@@ -21,7 +21,8 @@ typedef struct job_output {
     void *member_values; // In the stored type. NULL: the volume's host copy holds them.
 } job_output;
 
-#define FOR_EACH_OUTPUT(out, job) for (job_output *out = (job)->outputs; out; out = out->next)
+#define FOR_EACH_OUTPUT(out, job)                                                                  \
+    for (job_output * (out) = (job)->outputs; (out); (out) = (out)->next)
 
 // Appends STEM_000120.EXT.
 void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path);

@@ -73,8 +73,8 @@ struct vxs_job {
 };
 
 #define FOR_EACH_VOLUME(volume, owner)                                                             \
-    for (job_volume *volume = (owner)->volumes; volume < (owner)->volumes + (owner)->volume_count; \
-         volume++)
+    for (job_volume * (volume) = (owner)->volumes;                                                 \
+         (volume) < (owner)->volumes + (owner)->volume_count; (volume)++)
 
 #define vxs_job_warn(job, ...) vxs_log(&(job)->logger, VXS_LOG_WARNING, __VA_ARGS__)
 
