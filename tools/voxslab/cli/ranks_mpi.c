@@ -152,7 +152,7 @@ bool ranks_hold_warning(const char *message)
 {
     if (!self.holds_messages)
         return false;
-    vxs_terminal_lock(); // The thread that writes a series warns too.
+    vxs_terminal_lock(); // Any thread may warn.
     remember(&self.warnings, message);
     vxs_terminal_unlock();
     return !ranks_is_first();

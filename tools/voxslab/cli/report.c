@@ -15,7 +15,7 @@ void report_as_json(bool json)
     failures_as_json = json;
 }
 
-// The thread that writes a series warns too, so the line is printed in one piece.
+// A chain's threads warn too, so the line is printed in one piece.
 static void print_line(const char *kind, const char *message)
 {
     vxs_terminal_lock();
@@ -42,7 +42,7 @@ vxs_text report_with_flags(const char *message)
         {"`allow_changes`", "--allow-changes"}, {"`boundary`", "--boundary"},
         {"`channels`", "--channels"}, {"`checkpoint`", "--checkpoint"}, {"`colours`", "--colours"},
         {"`fast_math`", "--fast-math"}, {"`every`", "--every"}, {"`frame`", "--frame"},
-        {"`pages`", "--pages"},
+        {"`pages`", "--pages"}, {"give one with `set_scalar`", "use --set NAME=VALUE"},
         {"`pick_channel`", "--channel"}, {"`position`", "--position"}, {"`resume`", "--resume"},
         {"`sequence`", "--kernel"}, {"`set_scalar`", "--set"}, {"`size`", report_size_flag},
         {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"}};
