@@ -50,13 +50,16 @@ class Terms:
         self.element = "uint" if target.element == "int" else target.element
         self.dtype = np.dtype(ELEMENTS[self.element])
         self.type = vector(self.element, target.channels)
+        # A volume that saturates everywhere shows no fault, so most are kept near their range.
+        is_narrow = target.stored not in ("float32", "float64", ELEMENTS[target.element])
+        self.stays_in_range = is_narrow and self.rng.random() < 0.85
         self.sources = [volume for volume, access in stencil.access.items() if access != "out"]
 
     def numbers(self, count):
         if self.element == "uint":
             return np.array([self.rng.choice([1, 2, 7, 2**32 - 1]) for _ in range(count)], "u4")
         signs = [self.rng.choice([-1, 1, 1]) for _ in range(count)]
-        return np.array([sign * self.rng.uniform(0.05, 0.4) for sign in signs], self.dtype)
+        return np.array([sign * self.rng.uniform(0.05, 0.3) for sign in signs], self.dtype)
 
     def literal(self):
         number = self.numbers(1)
@@ -96,8 +99,7 @@ class Terms:
         if volume.element != self.element:
             way = "as" if self.element == "uint" else "convert"
             x = combine(f"{way}_{self.type}({{}})", lambda v: v.astype(self.dtype), x)
-        # A volume that has overflowed to infinities and NaNs would show no fault.
-        return bounded(x) if self.target.stored == "float16" and self.element != "uint" else x
+        return bounded(x) if self.stays_in_range and self.element != "uint" else x
 
     def offset(self):
         return [self.rng.randint(-r, r) * (self.rng.random() < 0.7) for r in self.program.reach]
@@ -122,31 +124,41 @@ class Terms:
         return self.adapted(volume, Expression(volume.name, lambda cell: cell.variables[volume]))
 
     def place_and_time(self):
-        a, b = self.rng.randrange(3), self.rng.randrange(3)
+        axis = self.rng.randrange(3)
 
         def value(cell):
-            return (cell.position[a] - cell.size[b] + 5 * cell.step).astype(self.dtype)[..., None]
+            x, y, z = cell.position
+            pattern = (x + 3 * y + 5 * z + cell.size[axis] + 7 * cell.step) % 13 - 6
+            return pattern.astype(self.dtype)[..., None]
 
-        return Expression(f"({self.type})(vxs_pos.s{a} - vxs_size.s{b} + 5 * (int)vxs_step)", value)
+        place = f"vxs_pos.x + 3 * vxs_pos.y + 5 * vxs_pos.z + vxs_size.s{axis}"
+        return Expression(f"({self.type})(({place} + 7 * (int)vxs_step) % 13 - 6)", value)
 
     def lesser(self):
         parts = self.neighbour(), self.variable()
         return combine("({0} < {1} ? {0} : {1})", lambda a, b: np.where(a < b, a, b), *parts)
 
     def any(self):
-        kinds = {self.variable: 3, self.place_and_time: 3}
+        kinds = {self.variable: 3}
         if self.sources:
             kinds |= {self.neighbour: 12, self.lesser: 2, self.computed_neighbour: 1}
         return self.rng.choices(list(kinds), kinds.values())[0]()
 
     def weighted_sum(self):
-        terms = [self.any() for _ in range(self.rng.randint(1, 4))]
-        terms += [self.neighbour(self.target)] if self.target in self.sources else []
-        total = None
-        for term in terms:
+        # These two keep the values varied, and carry an early fault through to the last step.
+        total = self.place_and_time()
+        if self.target in self.sources:
+            total = combine("{} + {}", np.add, total, self.neighbour(self.target))
+        for _ in range(self.rng.randint(1, 4)):
             weight = self.rng.choices([self.literal, self.scalar, self.table_entry], [5, 1, 1])[0]
-            term = combine("{} * {}", np.multiply, weight(), term)
-            total = combine("{} +\n        {}", np.add, total, term) if total else term
+            total = combine(
+                "{} +\n        {} * {}", lambda t, w, x: t + w * x, total, weight(), self.any()
+            )
+        if self.stays_in_range and self.element == "uint":
+            span = {1: 300, 2: 70000}.get(np.dtype(self.target.stored).itemsize, 2**31 + 1)
+            total = combine(
+                f"({{}}) % {span}u - 9u", lambda v: v % np.uint32(span) - np.uint32(9), total
+            )
         if self.target.element == "int":
             text = f"as_{vector('int', self.target.channels)}({{}})"
             return combine(text, lambda v: v.astype("i4"), total)
@@ -160,21 +172,19 @@ class Program:
         self.is_tall = seed % 3 != 0  # Tall enough to be cut along z, with halos.
         tall = (rng.randint(5, 37), rng.randint(3, 11), rng.randint(24, 40) + 12 * self.reach[2])
         self.size = tall if self.is_tall else rng.choice(AWKWARD_SIZES)
-        self.steps = rng.randint(2, 7)
+        self.steps = rng.randint(3, 10)
         self.wraps = [rng.random() < 0.25 for _ in range(3)]
         pool = [self.random_volume(name) for name in "abcd"[: rng.randint(1, 4)]]
         self.arguments, self.uses = {}, {}
-        self.stencils = [
-            self.random_stencil(f"s{i}", pool) for i in range(rng.choice([1, 1, 2, 3]))
-        ]
+        count = rng.choice([1, 1, 2, 3])
+        self.stencils = [self.random_stencil(f"s{i}", pool) for i in range(count)]
         self.volumes = [v for v in pool if any(v in each.access for each in self.stencils)]
         self.sequence = [(stencil, stencil.repeat) for stencil in self.stencils]
         self.has_own_sequence = rng.random() < 0.4
         if self.has_own_sequence:
             members = [*self.stencils, rng.choice(self.stencils)]
-            self.sequence = [
-                (each, rng.randint(1, 3)) for each in rng.sample(members, len(members))
-            ]
+            rng.shuffle(members)
+            self.sequence = [(each, rng.randint(1, 3)) for each in members]
         self.start = {volume: self.random_values(volume) for volume in self.volumes}
 
     def random_volume(self, name):
@@ -220,9 +230,8 @@ class Program:
             ]
             parameters += [self.arguments[n].declaration for n in sorted(self.uses[stencil.name])]
             text += f"reach({stencil.promise}) " if stencil.promise else ""
-            text += (
-                f"repeat({stencil.repeat}) stencil {stencil.name}({', '.join(parameters)})\n{{\n"
-            )
+            text += f"repeat({stencil.repeat}) stencil {stencil.name}({', '.join(parameters)})\n"
+            text += "{\n"
             text += "".join(f"    {v.name} = {value.text};\n" for v, value in stencil.assignments)
             text += "}\n"
         return text

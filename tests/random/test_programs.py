@@ -38,13 +38,18 @@ def cases():
             yield seed, list(SCHEDULES)[schedule], STORAGES[(seed // 2 + i + i // 6) % 3]
 
 
-def storage_options(storage, size):
+def texels_across(volume, nx):
+    values = nx * (4 if volume.channels == 3 else volume.channels)
+    return math.ceil(values / 4) * (2 if np.dtype(volume.stored).itemsize == 8 else 1)
+
+
+def storage_options(storage, program):
     if storage == "buffer":
         return "--storage buffer"
     if not default_device()["max_image_width"]:
         pytest.skip("the device has no images")
-    # A voxel takes at most two texels.
-    side = max(2 * size[0] + 2, size[1]) * math.ceil(math.sqrt(size[2]))
+    nx, ny, nz = program.size
+    side = max(ny, *(texels_across(v, nx) for v in program.volumes)) * math.ceil(math.sqrt(nz))
     return "--storage image" + (f" --max-image {side}" if storage == "tiled" else "")
 
 
@@ -84,7 +89,7 @@ def test_equals_the_model(seed, schedule, storage):
         name = volume.name
         np.save(name, values if volume.channels > 1 else values[..., 0])
         command += f" --in {name}={name}.npy --out {name}={name}_out.npy"
-    command += f" {SCHEDULES[schedule]} {storage_options(storage, program.size)}"
+    command += f" {SCHEDULES[schedule]} {storage_options(storage, program)}"
     want = evolve(program.sequence, program.start, program.steps)
 
     whole = check(command, want)
