@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, skip_without_double
+from harness import report, skip_without_double, voxslab
+from numpy.testing import assert_array_equal
 
 HEAT = """stencil heat(inout double u, double rate = 0.1)
 {
@@ -35,3 +36,22 @@ def test_float64_heat_equals_numpy(fuse, placement, limit):
     for _ in range(10):
         u = heat_step(u)
     assert np.load("out.npy").tobytes() == u.tobytes()
+
+
+@pytest.mark.parametrize("options", ["", "--type same --storage image", "--max-memory 64K"])
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64"])
+def test_labels_survive_crop_and_nearest_zoom(dtype, options):
+    labels = np.random.default_rng(1).choice([0, 16777217, 576073733], (90, 9, 14)).astype(dtype)
+    np.save("in.npy", labels)
+    voxslab(f"filter in.npy out.npy crop:1:13,2:,:88 zoom:2,1,1:nearest {options}")
+    got = np.load("out.npy")
+    assert got.dtype == dtype
+    assert_array_equal(got, labels[:88, 2:, 1:13].repeat(2, axis=2))
+
+
+@pytest.mark.parametrize("operation", ["gaussian:1", "crop:1:"])
+def test_a_uint16_file_uploads_two_bytes_a_voxel(operation):
+    scan = np.random.default_rng(1).integers(0, 65536, (32, 48, 64), "u2")
+    np.save("in.npy", scan)
+    uploaded = report(f"filter in.npy out.npy {operation}")["uploaded_bytes"]
+    assert 2 * scan.size <= uploaded < 2 * scan.size + 1024  # Weights count too.
