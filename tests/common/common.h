@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include <cmocka.h>
+#include <voxslab/voxslab.h>
 
 // The test runs in an empty folder. All that these helpers make for it is removed when it ends,
 // however it ends. A teardown of one's own calls clean_up() last.
@@ -27,6 +28,14 @@ void *test_memory(size_t bytes);
 void skip_because(const char *reason);
 
 void assert_contains(const char *text, const char *part);
+
+// These check a call of the library and vxs_last_error(), and report the caller's line.
+#define assert_ok(call) check_status(call, VXS_OK, __FILE__, __LINE__)
+#define assert_message(part) check_message(part, __FILE__, __LINE__)
+#define assert_refused(call, status, part)                                                         \
+    (check_status(call, status, __FILE__, __LINE__), assert_message(part))
+void check_status(vxs_status got, vxs_status want, const char *file, int line);
+void check_message(const char *part, const char *file, int line);
 
 // Files ------------------------------------------------------------------------------------------
 

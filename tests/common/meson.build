@@ -1,4 +1,17 @@
-common_library = static_library('test_common', 'files.c', 'lifetime.c', 'process.c', dependencies: cmocka)
+common_library = static_library(
+  'test_common',
+  files('files.c', 'lifetime.c', 'process.c', 'status.c'),
+  include_directories: public_include,
+  dependencies: cmocka,
+)
+# Every test that uses cmocka gets common.h with it.
+cmocka = declare_dependency(link_with: common_library, include_directories: public_include, dependencies: cmocka)
 
-# Every test that uses cmocka gets these helpers with it.
-cmocka = declare_dependency(link_with: common_library, dependencies: cmocka)
+# For tests on a device, and tests of the program.
+device_helpers = static_library('device_helpers', 'device.c', 'notes.c', dependencies: [cmocka, reference_dep])
+command_helpers = static_library(
+  'command_helpers',
+  files('command.c', 'json_query.c'),
+  c_args: '-DVOXSLAB_PROGRAM="@0@"'.format(voxslab_tool.full_path()),
+  dependencies: cmocka,
+)

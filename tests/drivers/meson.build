@@ -1,8 +1,7 @@
 program = executable(
   'test_schedules',
   'test_schedules.c',
-  link_with: runtime_support,
-  include_directories: '../runtime',
+  link_with: device_helpers,
   dependencies: [cmocka, reference_dep],
 )
 test_programs += [['schedules', program]]

@@ -2,8 +2,8 @@
 // right: test_schedules [--small]
 #include <string.h>
 
+#include "../common/device.h"
 #include "fused.h"
-#include "support.h"
 
 // The first fills no block, so groups have spare items. The second has rows without padding, so one
 // write covers its buffer, as Oclgrind needs to tell what is initialised.

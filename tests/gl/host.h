@@ -3,7 +3,7 @@
 
 #include <epoxy/gl.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 typedef enum profile { CORE, COMPATIBILITY, ES } profile;
 

@@ -3,8 +3,7 @@ if voxslab_gl_dep.found() and epoxy.get_variable('epoxy_has_egl', default_value:
     'test_gl',
     'host.c',
     'test_gl.c',
-    link_with: runtime_support,
-    include_directories: '../runtime',
+    link_with: device_helpers,
     dependencies: [cmocka, voxslab_gl_dep, reference_dep, epoxy],
   )
   test_programs += [['gl', program]]

@@ -83,7 +83,7 @@ static vxs_status read_all(const char *path, uint32_t channels)
 
 const loaded *load(const char *path, uint32_t channels)
 {
-    expect_ok(read_all(path, channels));
+    assert_ok(read_all(path, channels));
     return &latest;
 }
 
@@ -92,17 +92,11 @@ void save(const char *path, const vxs_writer_desc *desc, const float *values)
     vxs_writer_desc logged = *desc;
     logged.log = note_warning;
     vxs_writer *writer;
-    expect_ok(vxs_writer_open(path, &logged, &writer));
-    expect_ok(vxs_writer_write(
+    assert_ok(vxs_writer_open(path, &logged, &writer));
+    assert_ok(vxs_writer_write(
         writer, (desc->nz ? desc->nz : 1) * (desc->frames ? desc->frames : 1), values));
-    expect_ok(vxs_writer_finish(writer));
+    assert_ok(vxs_writer_finish(writer));
     vxs_writer_destroy(writer);
-}
-
-void expect_ok(vxs_status status)
-{
-    if (status != VXS_OK)
-        fail_msg("%s", vxs_last_error());
 }
 
 void expect_failure(vxs_status status, vxs_status expected, const char *path, const char *cause)

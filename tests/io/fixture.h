@@ -6,9 +6,6 @@
 #include <voxslab/io.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define FILE_TEST TEST
-#define put_file write_bytes
-#define get_file read_bytes
 
 void append_gzip_member(const char *path, const void *bytes, size_t size);
 
@@ -31,7 +28,6 @@ typedef struct loaded {
 const loaded *load(const char *path, uint32_t channels);
 void save(const char *path, const vxs_writer_desc *desc, const float *values);
 
-void expect_ok(vxs_status status);
 void expect_failure(vxs_status status, vxs_status expected, const char *path, const char *cause);
 void expect_unreadable(const char *path, vxs_status expected, const char *cause);
 void expect_shape(const loaded *file, uint32_t nx, uint32_t ny, uint32_t nz, uint32_t channels,

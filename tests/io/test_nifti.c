@@ -66,7 +66,7 @@ static void begin(bool is_big_endian)
 
 static const loaded *load_bytes(size_t size)
 {
-    put_file("a.nii", bytes, size);
+    write_bytes("a.nii", bytes, size);
     return load("a.nii", 0);
 }
 
@@ -182,7 +182,7 @@ static void interleaves_channels_that_lie_apart(void **state)
     (void)state;
     begin(true);
     set_dims((int[8]){5, 2, 1, 2, 2, 3});
-    put_file("a.nii", bytes, END);
+    write_bytes("a.nii", bytes, END);
     append_gzip_member("a.nii.gz", bytes, END);
     for (int packed = 0; packed < 2; packed++) {
         const loaded *file = load(packed ? "a.nii.gz" : "a.nii", 0);
@@ -216,24 +216,24 @@ static void reads_a_pair_by_either_name(void **state)
     begin(true);
     bytes[MAGIC + 1] = 'i';
     set_float(VOX_OFFSET, 0);
-    put_file("a.hdr", bytes, 348);
-    put_file("B.HDR", bytes, 352);
+    write_bytes("a.hdr", bytes, 348);
+    write_bytes("B.HDR", bytes, 352);
     append_gzip_member("c.hdr.gz", bytes, 348);
-    put_file("a.img", bytes + DATA, END - DATA);
-    put_file("B.IMG", bytes + DATA, END - DATA);
+    write_bytes("a.img", bytes + DATA, END - DATA);
+    write_bytes("B.IMG", bytes + DATA, END - DATA);
     append_gzip_member("c.img.gz", bytes + DATA, END - DATA);
     static const char *const names[] = {"a.hdr",   "a.img",    "B.HDR",
                                         "./B.IMG", "c.hdr.gz", "c.img.gz"};
     for (size_t i = 0; i < COUNT(names); i++)
         expect_ramp(load(names[i], 0), 1, 0);
 
-    put_file("a.img", bytes + DATA, END - DATA - 1);
+    write_bytes("a.img", bytes + DATA, END - DATA - 1);
     expect_unreadable("a.hdr", VXS_ERR_IO, "data file a.img: cut off");
-    put_file("d.img", bytes + DATA, END - DATA);
+    write_bytes("d.img", bytes + DATA, END - DATA);
     expect_unreadable("d.img", VXS_ERR_UNSUPPORTED, "no .hdr beside it");
 
     set_short(DATA, 0x1f8b); // Voxels that look like gzip's mark.
-    put_file("a.img", bytes + DATA, END - DATA);
+    write_bytes("a.img", bytes + DATA, END - DATA);
     expect_near(load("a.hdr", 0)->values[0], 0x1f8b, 0);
     expect_near(load("a.img", 0)->values[0], 0x1f8b, 0);
 }
@@ -249,8 +249,8 @@ static void reads_gzip_in_several_members(void **state)
     expect_ramp(load("a.bin", 0), 1, 0);
 
     unsigned char padded[1024] = {0};
-    get_file("a.bin", padded, sizeof padded);
-    put_file("a.bin", padded, sizeof padded);
+    read_bytes("a.bin", padded, sizeof padded);
+    write_bytes("a.bin", padded, sizeof padded);
     expect_ramp(load("a.bin", 0), 1, 0);
 }
 
@@ -261,7 +261,7 @@ static size_t make_long_gzip(unsigned char packed[4096])
     for (size_t i = 0; i < COUNT(values); i++)
         values[i] = (float)(i % 7);
     save("a.nii.gz", VXS_WRITER_DESC(.nx = 1000, .frames = 2, .type = VXS_UINT8), values);
-    return get_file("a.nii.gz", packed, 4096);
+    return read_bytes("a.nii.gz", packed, 4096);
 }
 
 static void refuses_damaged_gzip(void **state)
@@ -270,15 +270,15 @@ static void refuses_damaged_gzip(void **state)
     unsigned char packed[4096];
     const size_t size = make_long_gzip(packed);
     for (size_t cut = 2; cut < size; cut++) {
-        put_file("a.nii.gz", packed, cut);
+        write_bytes("a.nii.gz", packed, cut);
         expect_unreadable("a.nii.gz", VXS_ERR_IO, "cut off");
     }
     packed[size - 8] ^= 1;
-    put_file("a.nii.gz", packed, size);
+    write_bytes("a.nii.gz", packed, size);
     expect_unreadable("a.nii.gz", VXS_ERR_IO, "incorrect data check");
 
     vxs_reader *reader;
-    expect_ok(vxs_reader_open("a.nii.gz", NULL, &reader));
+    assert_ok(vxs_reader_open("a.nii.gz", NULL, &reader));
     expect_failure(vxs_reader_verify(reader), VXS_ERR_IO, "a.nii.gz", "damaged");
     vxs_reader_destroy(reader);
 
@@ -298,10 +298,10 @@ static void seeks_frames_in_gzip(void **state)
     float values[1000];
     vxs_reader *reader;
     make_long_gzip(packed);
-    expect_ok(vxs_reader_open("a.nii.gz", NULL, &reader));
+    assert_ok(vxs_reader_open("a.nii.gz", NULL, &reader));
     for (uint32_t i = 1; i <= 3; i++) {
-        expect_ok(vxs_reader_seek(reader, i % 2, 0));
-        expect_ok(vxs_reader_read(reader, 1, values));
+        assert_ok(vxs_reader_seek(reader, i % 2, 0));
+        assert_ok(vxs_reader_read(reader, 1, values));
         expect_near(values[0], i % 2 * 1000 % 7, 0);
     }
     expect_failure(vxs_reader_read(reader, 1, values), VXS_ERR_INVALID, "a.nii.gz", "0 are left");
@@ -311,7 +311,7 @@ static void seeks_frames_in_gzip(void **state)
 
 static void expect_refused(size_t size, vxs_status status, const char *cause)
 {
-    put_file("a.nii", bytes, size);
+    write_bytes("a.nii", bytes, size);
     expect_unreadable("a.nii", status, cause);
     begin(false);
 }
@@ -349,17 +349,17 @@ static void refuses_faulty_headers(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(scales_only_with_a_slope),
-        FILE_TEST(starts_at_vox_offset),
-        FILE_TEST(keeps_both_transforms),
-        FILE_TEST(ignores_transforms_without_a_code),
-        FILE_TEST(interleaves_channels_that_lie_apart),
-        FILE_TEST(reads_colours_unscaled),
-        FILE_TEST(reads_a_pair_by_either_name),
-        FILE_TEST(reads_gzip_in_several_members),
-        FILE_TEST(refuses_damaged_gzip),
-        FILE_TEST(seeks_frames_in_gzip),
-        FILE_TEST(refuses_faulty_headers),
+        TEST(scales_only_with_a_slope),
+        TEST(starts_at_vox_offset),
+        TEST(keeps_both_transforms),
+        TEST(ignores_transforms_without_a_code),
+        TEST(interleaves_channels_that_lie_apart),
+        TEST(reads_colours_unscaled),
+        TEST(reads_a_pair_by_either_name),
+        TEST(reads_gzip_in_several_members),
+        TEST(refuses_damaged_gzip),
+        TEST(seeks_frames_in_gzip),
+        TEST(refuses_faulty_headers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

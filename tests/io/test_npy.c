@@ -189,9 +189,9 @@ static void refuses_what_it_cannot_read(void **state)
     expect_unreadable("a.npy", VXS_ERR_IO, "lacks");
     put_npy(4, "{}", zeros, 8);
     expect_unreadable("a.npy", VXS_ERR_UNSUPPORTED, "version 4.0");
-    put_file("b.NPY", "plain text", 10);
+    write_bytes("b.NPY", "plain text", 10);
     expect_unreadable("b.NPY", VXS_ERR_IO, "does not start as a .NPY file");
-    put_file("b.txt", "plain text", 10);
+    write_bytes("b.txt", "plain text", 10);
     expect_unreadable("b.txt", VXS_ERR_UNSUPPORTED, ".npy, .nii");
     expect_unreadable("missing.npy", VXS_ERR_IO, "cannot open");
     expect_unreadable(".", READS_TIFF ? VXS_ERR_IO : VXS_ERR_UNSUPPORTED, "folder");
@@ -204,9 +204,9 @@ static void refuses_a_file_cut_anywhere(void **state)
     (void)state;
     unsigned char whole[256];
     put_array("<i2", false, "2, 3", zeros, 12);
-    const size_t size = get_file("a.npy", whole, sizeof whole);
+    const size_t size = read_bytes("a.npy", whole, sizeof whole);
     for (size_t cut = 0; cut < size; cut++) {
-        put_file("a.npy", whole, cut);
+        write_bytes("a.npy", whole, cut);
         expect_unreadable("a.npy", VXS_ERR_IO, cut < 6 ? "" : "cut off");
     }
 }
@@ -218,21 +218,21 @@ static void keeps_to_the_callers_limit(void **state)
     put_array("|u1", false, "2, 3", zeros, 6);
     expect_failure(vxs_reader_open("a.npy", VXS_READER_DESC(.max_bytes = 23), &reader),
                    VXS_ERR_TOO_LARGE, "a.npy", "limit of 23");
-    expect_ok(vxs_reader_open("a.npy", VXS_READER_DESC(.max_bytes = 24), &reader));
+    assert_ok(vxs_reader_open("a.npy", VXS_READER_DESC(.max_bytes = 24), &reader));
     vxs_reader_destroy(reader);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(reads_every_type_in_both_byte_orders),
-        FILE_TEST(warns_of_values_that_floats_round),
-        FILE_TEST(names_the_axes),
-        FILE_TEST(fortran_order_reads_as_its_twin),
-        FILE_TEST(reads_any_spelling_of_the_header),
-        FILE_TEST(refuses_what_it_cannot_read),
-        FILE_TEST(refuses_a_file_cut_anywhere),
-        FILE_TEST(keeps_to_the_callers_limit),
+        TEST(reads_every_type_in_both_byte_orders),
+        TEST(warns_of_values_that_floats_round),
+        TEST(names_the_axes),
+        TEST(fortran_order_reads_as_its_twin),
+        TEST(reads_any_spelling_of_the_header),
+        TEST(refuses_what_it_cannot_read),
+        TEST(refuses_a_file_cut_anywhere),
+        TEST(keeps_to_the_callers_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,7 @@ static void append(const char *path, const void *bytes, size_t size)
 // Makes the file "a".
 static void put(const char *text, const void *data, size_t size)
 {
-    put_file("a", text, strlen(text));
+    write_bytes("a", text, strlen(text));
     append("a", data, size);
 }
 
@@ -164,7 +164,7 @@ static void gzip_is_told_by_the_header(void **state)
 {
     (void)state;
     put(BYTES "dimension: 1\nsizes: 2\ndata file: d\n", "", 0);
-    put_file("d", "\x1f\x8b", 2);
+    write_bytes("d", "\x1f\x8b", 2);
     expect_near(load("a", 0)->values[1], 0x8b, 0);
 
     assert_int_equal(remove("a"), 0);
@@ -176,12 +176,12 @@ static void gzip_is_told_by_the_header(void **state)
 static void data_files(void **state)
 {
     (void)state;
-    put_file("list 100%d #1.raw", ramp, BOX_SIZE);
+    write_bytes("list 100%d #1.raw", ramp, BOX_SIZE);
     put(BYTES BOX "DataFile: list 100%d #1.raw\r\n\r\nnot data", "", 0);
     expect_ramp();
 
-    put_file("z%010.raw", ramp, 12);
-    put_file("z%007.raw", ramp + 12, 12);
+    write_bytes("z%010.raw", ramp, 12);
+    write_bytes("z%007.raw", ramp + 12, 12);
     put(BYTES BOX "data file: z%%%03d.raw 10 6 -3", "", 0);
     expect_ramp();
     put(BYTES BOX "data file: LIST 3\r\nz%010.raw\r\n./z%007.raw\r\n", "", 0);
@@ -189,7 +189,7 @@ static void data_files(void **state)
 
     for (size_t row = 0; row < 6; row++) {
         const char name[] = {'r', (char)('0' + row), '\0'};
-        put_file(name, "line\n", 5);
+        write_bytes(name, "line\n", 5);
         append_gzip_member(name, "?", 1);
         append_gzip_member(name, ramp + 4 * row, 4);
     }
@@ -234,11 +234,11 @@ static void expect_permuted(const char *order, const char *encoding)
     size_t strides[5];
     put_permuted(order, encoding, strides);
     vxs_reader *reader;
-    expect_ok(vxs_reader_open("a", NULL, &reader));
+    assert_ok(vxs_reader_open("a", NULL, &reader));
     for (uint32_t slice = 12; slice-- > 0;) {
         float values[60];
-        expect_ok(vxs_reader_seek(reader, slice / 4, slice % 4));
-        expect_ok(vxs_reader_read(reader, 1, values));
+        assert_ok(vxs_reader_seek(reader, slice / 4, slice % 4));
+        assert_ok(vxs_reader_read(reader, 1, values));
         for (size_t i = 0; i < COUNT(values); i++) {
             const size_t place = i / 2 % 6 * strides[0] + i / 12 * strides[1] +
                                  slice % 4 * strides[2] + i % 2 * strides[3] +
@@ -497,14 +497,14 @@ static void every_cut_and_a_wrong_checksum_are_refused(void **state)
         put(is_gzip ? GZIP_BOX "\n" : BYTES BOX "\n", ramp, is_gzip ? 0 : BOX_SIZE);
         if (is_gzip)
             append_gzip_member("a", ramp, BOX_SIZE);
-        size = get_file("a", whole, sizeof whole);
+        size = read_bytes("a", whole, sizeof whole);
         for (size_t cut = strlen("NRRD0004"); cut < size; cut++) {
-            put_file("a", whole, cut);
+            write_bytes("a", whole, cut);
             expect_unreadable("a", VXS_ERR_IO, cut < strlen(GZIP_BOX) || !is_gzip ? "cut off" : "");
         }
     }
     whole[size - 8] ^= 1;
-    put_file("a", whole, size);
+    write_bytes("a", whole, size);
     expect_unreadable("a", VXS_ERR_IO, "damaged");
 }
 
@@ -514,8 +514,8 @@ static void verifying_reaches_data_that_was_not_read(void **state)
     put("NRRD0004\ntype: uchar\nencoding: ascii\ndimension: 3\nsizes: 1 1 3\n\n1 2    ", "", 0);
     vxs_reader *reader;
     float value;
-    expect_ok(vxs_reader_open("a", NULL, &reader));
-    expect_ok(vxs_reader_read(reader, 1, &value));
+    assert_ok(vxs_reader_open("a", NULL, &reader));
+    assert_ok(vxs_reader_read(reader, 1, &value));
     expect_failure(vxs_reader_verify(reader), VXS_ERR_IO, "a", "cut off");
     vxs_reader_destroy(reader);
 }
@@ -535,24 +535,24 @@ int main(void)
     for (size_t i = 0; i < MOST; i++)
         ramp[i] = (unsigned char)i;
     const struct CMUnitTest tests[] = {
-        FILE_TEST(every_type_name_in_both_byte_orders),
-        FILE_TEST(untidy_header_reads_like_a_clean_one),
-        FILE_TEST(text_encodings),
-        FILE_TEST(skips),
-        FILE_TEST(gzip_is_told_by_the_header),
-        FILE_TEST(data_files),
-        FILE_TEST(channels_and_frames_at_any_place),
-        FILE_TEST(long_sequence_with_frames_first),
-        FILE_TEST(meaning_of_axes),
-        FILE_TEST(directions_are_columns_in_any_space),
-        FILE_TEST(spacings_and_units),
-        FILE_TEST(a_measurement_frame_that_matters_is_a_warning),
-        FILE_TEST(times),
-        FILE_TEST(bad_headers_name_the_cause),
-        FILE_TEST(header_has_a_limit),
-        FILE_TEST(every_cut_and_a_wrong_checksum_are_refused),
-        FILE_TEST(verifying_reaches_data_that_was_not_read),
-        FILE_TEST(surplus_data_is_a_warning),
+        TEST(every_type_name_in_both_byte_orders),
+        TEST(untidy_header_reads_like_a_clean_one),
+        TEST(text_encodings),
+        TEST(skips),
+        TEST(gzip_is_told_by_the_header),
+        TEST(data_files),
+        TEST(channels_and_frames_at_any_place),
+        TEST(long_sequence_with_frames_first),
+        TEST(meaning_of_axes),
+        TEST(directions_are_columns_in_any_space),
+        TEST(spacings_and_units),
+        TEST(a_measurement_frame_that_matters_is_a_warning),
+        TEST(times),
+        TEST(bad_headers_name_the_cause),
+        TEST(header_has_a_limit),
+        TEST(every_cut_and_a_wrong_checksum_are_refused),
+        TEST(verifying_reaches_data_that_was_not_read),
+        TEST(surplus_data_is_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,16 +37,16 @@ static void round_trip_keeps_values_and_geometry(void **state)
 static void expect_exact_text(uint32_t type, const void *samples, size_t size)
 {
     vxs_writer *writer;
-    expect_ok(vxs_writer_open(
+    assert_ok(vxs_writer_open(
         "a.nrrd", VXS_WRITER_DESC(.nx = 2, .type = type, .encoding = VXS_ENCODING_TEXT), &writer));
-    expect_ok(vxs_writer_write_as(writer, 1, type, samples));
-    expect_ok(vxs_writer_finish(writer));
+    assert_ok(vxs_writer_write_as(writer, 1, type, samples));
+    assert_ok(vxs_writer_finish(writer));
     vxs_writer_destroy(writer);
 
     vxs_reader *reader;
     uint64_t got[2];
-    expect_ok(vxs_reader_open("a.nrrd", NULL, &reader));
-    expect_ok(vxs_reader_read_as(reader, 1, VXS_AS_STORED, got));
+    assert_ok(vxs_reader_open("a.nrrd", NULL, &reader));
+    assert_ok(vxs_reader_read_as(reader, 1, VXS_AS_STORED, got));
     vxs_reader_destroy(reader);
     assert_memory_equal(got, samples, size);
 }
@@ -100,10 +100,10 @@ static void detached_data_has_a_name_of_its_own(void **state)
 {
     (void)state;
     char kept[8];
-    put_file("LIST 2.raw", "mine", 4);
+    write_bytes("LIST 2.raw", "mine", 4);
     save("LIST 2.nhdr", VXS_WRITER_DESC(.nx = 3), values);
     expect_near(load("LIST 2.nhdr", 0)->values[2], 100, 0);
-    assert_int_equal(get_file("LIST 2.raw", kept, sizeof kept), 4);
+    assert_int_equal(read_bytes("LIST 2.raw", kept, sizeof kept), 4);
     assert_int_equal(count_files(), 3);
 
     expect_failure(vxs_writer_check("a%d 1 2 1.nhdr", NULL), VXS_ERR_INVALID, "a%d", "data file");
@@ -118,8 +118,8 @@ static void unfinished_pair_leaves_the_old_one(void **state)
     (void)state;
     save("a.nhdr", VXS_WRITER_DESC(.nx = 3), values);
     vxs_writer *writer;
-    expect_ok(vxs_writer_open("a.nhdr", VXS_WRITER_DESC(.nx = 5, .nz = 2), &writer));
-    expect_ok(vxs_writer_write(writer, 1, values + 1));
+    assert_ok(vxs_writer_open("a.nhdr", VXS_WRITER_DESC(.nx = 5, .nz = 2), &writer));
+    assert_ok(vxs_writer_write(writer, 1, values + 1));
     vxs_writer_destroy(writer);
     assert_int_equal(count_files(), 2);
     assert_memory_equal(load("a.nhdr", 0)->values, values, 3 * sizeof *values);
@@ -128,12 +128,12 @@ static void unfinished_pair_leaves_the_old_one(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(round_trip_keeps_values_and_geometry),
-        FILE_TEST(text_keeps_every_bit),
-        FILE_TEST(spacing_alone_stays_alone),
-        FILE_TEST(units_stay_text),
-        FILE_TEST(detached_data_has_a_name_of_its_own),
-        FILE_TEST(unfinished_pair_leaves_the_old_one),
+        TEST(round_trip_keeps_values_and_geometry),
+        TEST(text_keeps_every_bit),
+        TEST(spacing_alone_stays_alone),
+        TEST(units_stay_text),
+        TEST(detached_data_has_a_name_of_its_own),
+        TEST(unfinished_pair_leaves_the_old_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

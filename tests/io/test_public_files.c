@@ -38,13 +38,13 @@ static whole_file load_whole(const char *name)
     if (strcmp(name, "raw/BrainProtonDensity3Slices.raw") == 0)
         desc = *VXS_READER_DESC(.raw_size = {181, 217, 3}, .raw_type = VXS_UINT8);
     vxs_reader *reader;
-    expect_ok(vxs_reader_open(in_folder(name), &desc, &reader));
+    assert_ok(vxs_reader_open(in_folder(name), &desc, &reader));
     const vxs_file_info *info = vxs_reader_describe(reader);
     whole_file file = {.info = *info};
     memcpy(file.spacing, info->geometry->spacing, sizeof file.spacing);
     file.count = (size_t)info->nx * info->ny * info->nz * info->channels * info->frames;
     file.values = calloc(file.count, sizeof *file.values);
-    expect_ok(vxs_reader_read_as(reader, info->nz * info->frames, VXS_FLOAT64, file.values));
+    assert_ok(vxs_reader_read_as(reader, info->nz * info->frames, VXS_FLOAT64, file.values));
     vxs_reader_destroy(reader);
     return file;
 }
@@ -95,7 +95,7 @@ static void check_table(const char *name, void (*check)(const whole_file *, cons
     static char table[1 << 16];
     if (!folder)
         skip_because("VOXSLAB_TEST_VOLUMES names no folder");
-    const size_t size = get_file(in_folder(name), table, sizeof table - 1);
+    const size_t size = read_bytes(in_folder(name), table, sizeof table - 1);
     assert_true(size < sizeof table - 1);
     table[size] = '\0';
 
@@ -142,8 +142,8 @@ int main(void)
         return 1;
     }
     const struct CMUnitTest tests[] = {
-        FILE_TEST(shapes_and_statistics_match),
-        FILE_TEST(every_value_is_in_its_place),
+        TEST(shapes_and_statistics_match),
+        TEST(every_value_is_in_its_place),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     free(folder);

@@ -12,17 +12,17 @@ static void put_samples(const char *path, const vxs_writer_desc *desc, uint32_t 
     logged.log = note_warning;
     vxs_writer *writer;
     (void)unlink(path);
-    expect_ok(vxs_writer_open(path, &logged, &writer));
-    expect_ok(vxs_writer_write_as(writer, 1, type, samples));
-    expect_ok(vxs_writer_finish(writer));
+    assert_ok(vxs_writer_open(path, &logged, &writer));
+    assert_ok(vxs_writer_write_as(writer, 1, type, samples));
+    assert_ok(vxs_writer_finish(writer));
     vxs_writer_destroy(writer);
 }
 
 static void get_samples(const char *path, uint32_t type, void *samples)
 {
     vxs_reader *reader;
-    expect_ok(vxs_reader_open(path, VXS_READER_DESC(.log = note_warning), &reader));
-    expect_ok(vxs_reader_read_as(reader, 1, type, samples));
+    assert_ok(vxs_reader_open(path, VXS_READER_DESC(.log = note_warning), &reader));
+    assert_ok(vxs_reader_read_as(reader, 1, type, samples));
     vxs_reader_destroy(reader);
 }
 
@@ -103,13 +103,13 @@ static void reads_any_slice_and_channel(void **state)
         assert_memory_equal(load(paths[i], 0)->values, values, sizeof values);
 
         vxs_reader *reader;
-        expect_ok(vxs_reader_open(paths[i], NULL, &reader));
+        assert_ok(vxs_reader_open(paths[i], NULL, &reader));
         for (uint32_t turn = 0; turn < 12; turn++) {
             const uint32_t frame = turn % FRAMES, z = turn * 677 % (NZ - 1), c = turn % CHANNELS;
             float got[2][NX];
-            expect_ok(vxs_reader_pick_channel(reader, c));
-            expect_ok(vxs_reader_seek(reader, frame, z));
-            expect_ok(vxs_reader_read(reader, 2, (float *)got));
+            assert_ok(vxs_reader_pick_channel(reader, c));
+            assert_ok(vxs_reader_seek(reader, frame, z));
+            assert_ok(vxs_reader_read(reader, 2, (float *)got));
             for (int x = 0; x < 2 * NX; x++)
                 expect_near(got[x / NX][x % NX], values[frame][z + x / NX][x % NX][c], 0);
         }
@@ -124,16 +124,16 @@ static void a_headerless_file_must_have_its_exact_length(void **state)
 {
     (void)state;
     static const unsigned char bytes[] = {0x1f, 0x8b, 1, 2, 3, 4}; // The first two are not gzip's.
-    put_file("a.raw", bytes, sizeof bytes);
+    write_bytes("a.raw", bytes, sizeof bytes);
     vxs_reader *reader;
     float got[2];
     vxs_reader_desc *desc =
         VXS_READER_DESC(.raw_size = {2}, .raw_type = VXS_UINT16, .raw_offset = 2);
     for (uint32_t big = 0; big < 2; big++) {
         desc->raw_big_endian = big;
-        expect_ok(vxs_reader_open("a.raw", desc, &reader));
+        assert_ok(vxs_reader_open("a.raw", desc, &reader));
         assert_int_equal(vxs_reader_describe(reader)->assumption_count, !big);
-        expect_ok(vxs_reader_read(reader, 1, got));
+        assert_ok(vxs_reader_read(reader, 1, got));
         expect_near(got[1], big ? 0x0304 : 0x0403, 0);
         vxs_reader_destroy(reader);
     }
@@ -146,7 +146,7 @@ static void a_headerless_file_must_have_its_exact_length(void **state)
 static vxs_reader *open_reader(const char *path)
 {
     vxs_reader *reader;
-    expect_ok(vxs_reader_open(path, NULL, &reader));
+    assert_ok(vxs_reader_open(path, NULL, &reader));
     return reader;
 }
 
@@ -157,16 +157,16 @@ static void a_summary_takes_one_frame_and_leaves_out_nans(void **state)
          (const float[]){4, NAN, -1, 3, NAN, NAN, NAN, NAN});
     vxs_reader *reader = open_reader("a.nii");
     const vxs_frame_info *got;
-    expect_ok(vxs_reader_summarise(reader, &got));
+    assert_ok(vxs_reader_summarise(reader, &got));
     assert_true(got->minimum == -1 && got->maximum == 4 && got->mean == 2 && !got->is_exact);
     assert_true(got->number_count == 3 && got->nan_count == 1);
-    expect_ok(vxs_reader_summarise(reader, &got));
+    assert_ok(vxs_reader_summarise(reader, &got));
     assert_true(isnan(got->minimum) && isnan(got->maximum) && isnan(got->mean));
     assert_true(got->number_count == 0 && got->nan_count == 4);
 
     expect_failure(vxs_reader_summarise(reader, &got), VXS_ERR_INVALID, "a.nii", "no frame");
     assert_null(got);
-    expect_ok(vxs_reader_seek(reader, 0, 1));
+    assert_ok(vxs_reader_seek(reader, 0, 1));
     expect_failure(vxs_reader_summarise(reader, &got), VXS_ERR_INVALID, "a.nii", "not the first");
     assert_int_equal(vxs_reader_summarise(NULL, &got), VXS_ERR_INVALID);
     vxs_reader_destroy(reader);
@@ -181,7 +181,7 @@ static void a_summary_has_the_exact_extremes_of_long_integers(void **state)
         put_samples("a.npy", VXS_WRITER_DESC(.nx = COUNT(values), .type = type), type, values);
         vxs_reader *reader = open_reader("a.npy");
         const vxs_frame_info *got;
-        expect_ok(vxs_reader_summarise(reader, &got));
+        assert_ok(vxs_reader_summarise(reader, &got));
         assert_true(got->is_exact);
         assert_int_equal(got->exact_minimum, values[is_signed ? 1 : 0]);
         assert_int_equal(got->exact_maximum, values[is_signed ? 2 : 3]);
@@ -198,18 +198,18 @@ static void a_copy_applies_only_the_scaling_that_the_writer_lacks(void **state)
     for (int keeps = 0; keeps < 2; keeps++) {
         vxs_reader *reader = open_reader("a.nii");
         vxs_writer *writer;
-        expect_ok(vxs_writer_open(
+        assert_ok(vxs_writer_open(
             "b.nii", keeps ? &scaled : VXS_WRITER_DESC(.nx = 2, .type = VXS_INT16), &writer));
         expect_failure(vxs_writer_copy(writer, reader, 2), VXS_ERR_INVALID, "b.nii", "1 are left");
-        expect_ok(vxs_writer_copy(writer, reader, 1));
-        expect_ok(vxs_writer_finish(writer));
+        assert_ok(vxs_writer_copy(writer, reader, 1));
+        assert_ok(vxs_writer_finish(writer));
         vxs_writer_destroy(writer);
         int16_t got[2];
         get_samples("b.nii", VXS_AS_STORED, got);
         assert_int_equal(got[0], keeps ? 10 : 21);
         assert_int_equal(got[1], keeps ? -20 : -39);
 
-        expect_ok(vxs_writer_open("c.nii", VXS_WRITER_DESC(.ny = 2), &writer));
+        assert_ok(vxs_writer_open("c.nii", VXS_WRITER_DESC(.ny = 2), &writer));
         expect_failure(vxs_writer_copy(writer, reader, 0), VXS_ERR_INVALID, "c.nii", "a.nii");
         assert_int_equal(vxs_writer_copy(writer, NULL, 0), VXS_ERR_INVALID);
         vxs_writer_destroy(writer);
@@ -220,14 +220,14 @@ static void a_copy_applies_only_the_scaling_that_the_writer_lacks(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(long_samples_keep_every_bit),
-        FILE_TEST(a_summary_takes_one_frame_and_leaves_out_nans),
-        FILE_TEST(a_summary_has_the_exact_extremes_of_long_integers),
-        FILE_TEST(a_copy_applies_only_the_scaling_that_the_writer_lacks),
-        FILE_TEST(types_convert_without_a_detour),
-        FILE_TEST(scaling_is_recorded_or_applied),
-        FILE_TEST(reads_any_slice_and_channel),
-        FILE_TEST(a_headerless_file_must_have_its_exact_length),
+        TEST(long_samples_keep_every_bit),
+        TEST(a_summary_takes_one_frame_and_leaves_out_nans),
+        TEST(a_summary_has_the_exact_extremes_of_long_integers),
+        TEST(a_copy_applies_only_the_scaling_that_the_writer_lacks),
+        TEST(types_convert_without_a_detour),
+        TEST(scaling_is_recorded_or_applied),
+        TEST(reads_any_slice_and_channel),
+        TEST(a_headerless_file_must_have_its_exact_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,7 +101,7 @@ static void planes_come_from_other_files(void **state)
     describe(OME("a", "<BinaryOnly MetadataFile='set.companion.ome'/>"), 2);
     expect_unreadable("a.tif", VXS_ERR_IO, "set.companion.ome");
     static const char companion[] = OME("c", TWO_FILES);
-    put_file("set.companion.ome", companion, strlen(companion));
+    write_bytes("set.companion.ome", companion, strlen(companion));
     expect_pages(LOAD("a.tif"), grey, 0, STRIDES(2, 1, 0));
     describe(OME("a", "<BinaryOnly MetadataFile='b.tif'/>"), 2);
     expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "open that file");
@@ -148,13 +148,10 @@ static void inconsistent_xml_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(every_dimension_order_reads),
-        FILE_TEST(sizes_take_the_unit_of_x),
-        FILE_TEST(tiff_data_places_planes_and_series),
-        FILE_TEST(colours_count_as_channels),
-        FILE_TEST(planes_come_from_other_files),
-        FILE_TEST(a_renamed_file_without_identity_is_its_own),
-        FILE_TEST(inconsistent_xml_is_refused),
+        TEST(every_dimension_order_reads),        TEST(sizes_take_the_unit_of_x),
+        TEST(tiff_data_places_planes_and_series), TEST(colours_count_as_channels),
+        TEST(planes_come_from_other_files),       TEST(a_renamed_file_without_identity_is_its_own),
+        TEST(inconsistent_xml_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

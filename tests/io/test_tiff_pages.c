@@ -102,7 +102,7 @@ static void a_gzipped_file_reads_by_its_content(void **state)
 {
     (void)state;
     put_pages("a.tif", "w", (page){0}, 0, 3);
-    append_gzip_member("scan", bytes, get_file("a.tif", bytes, sizeof bytes));
+    append_gzip_member("scan", bytes, read_bytes("a.tif", bytes, sizeof bytes));
     expect_pages(LOAD("scan"), (page){0}, 0, STRIDES(0, 1, 0));
 }
 
@@ -130,7 +130,7 @@ static void a_file_cut_anywhere_is_refused_in_silence(void **state)
     assert_true(kept >= 0 && printed && dup2(fileno(printed), STDERR_FILENO) >= 0);
     size_t accepted = 0, unexplained = 0;
     for (char name[] = "0.tif"; name[0] <= '3'; name[0]++) {
-        for (size_t size = get_file(name, bytes, sizeof bytes) - 1; size >= 4; size--) {
+        for (size_t size = read_bytes(name, bytes, sizeof bytes) - 1; size >= 4; size--) {
             accepted += truncate(name, (off_t)size) != 0 || read_all(name) != VXS_ERR_IO;
             unexplained += !strstr(vxs_last_error(), ".tif: cut off");
         }
@@ -145,13 +145,13 @@ static void a_file_cut_anywhere_is_refused_in_silence(void **state)
 // Gives a tag of the first directory, in a little-endian file, this value.
 static void change_tag(const char *path, unsigned tag, uint32_t value)
 {
-    const size_t size = get_file(path, bytes, sizeof bytes);
+    const size_t size = read_bytes(path, bytes, sizeof bytes);
     unsigned char *entry = bytes + (bytes[4] | bytes[5] << 8) + 2;
     while ((unsigned)(entry[0] | entry[1] << 8) != tag)
         entry += 12;
     put_bits(entry + 2, TIFF_LONG, 2, false);
     put_bits(entry + 8, value, 4, false);
-    put_file(path, bytes, size);
+    write_bytes(path, bytes, size);
 }
 
 static void sizes_are_checked_against_the_file(void **state)
@@ -184,7 +184,7 @@ static void what_is_unsupported_is_named(void **state)
     expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "number 33003");
     put_pages("a.tif", "wl", (page){.bits = 64, .format = SAMPLEFORMAT_COMPLEXIEEEFP}, 0, 1);
     expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "complex64");
-    put_file("a.tif", "II*\0\0\0\0\0", 8);
+    write_bytes("a.tif", "II*\0\0\0\0\0", 8);
     expect_unreadable("a.tif", VXS_ERR_IO, "no directory");
 }
 
@@ -192,9 +192,9 @@ static void a_loop_of_directories_is_refused(void **state)
 {
     (void)state;
     put_pages("a.tif", "wl", (page){0}, 0, 3);
-    const size_t size = get_file("a.tif", bytes, sizeof bytes);
+    const size_t size = read_bytes("a.tif", bytes, sizeof bytes);
     memcpy(bytes + size - 4, bytes + 4, 4);
-    put_file("a.tif", bytes, size);
+    write_bytes("a.tif", bytes, size);
     expect_unreadable("a.tif", VXS_ERR_IO, "damaged");
 }
 
@@ -216,16 +216,16 @@ static void damaged_data_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(every_type_reads_in_every_arrangement),
-        FILE_TEST(every_compression_reads),
-        FILE_TEST(plain_ycbcr_becomes_rgb),
-        FILE_TEST(palettes_and_white_zeros_keep_the_stored_values),
-        FILE_TEST(a_gzipped_file_reads_by_its_content),
-        FILE_TEST(a_file_cut_anywhere_is_refused_in_silence),
-        FILE_TEST(sizes_are_checked_against_the_file),
-        FILE_TEST(what_is_unsupported_is_named),
-        FILE_TEST(a_loop_of_directories_is_refused),
-        FILE_TEST(damaged_data_is_refused),
+        TEST(every_type_reads_in_every_arrangement),
+        TEST(every_compression_reads),
+        TEST(plain_ycbcr_becomes_rgb),
+        TEST(palettes_and_white_zeros_keep_the_stored_values),
+        TEST(a_gzipped_file_reads_by_its_content),
+        TEST(a_file_cut_anywhere_is_refused_in_silence),
+        TEST(sizes_are_checked_against_the_file),
+        TEST(what_is_unsupported_is_named),
+        TEST(a_loop_of_directories_is_refused),
+        TEST(damaged_data_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

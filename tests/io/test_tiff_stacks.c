@@ -70,7 +70,7 @@ static void one_directory_can_stand_for_all_pages(void **state)
         values[i] = (float)i;
     save("a.tif", VXS_WRITER_DESC(.nx = 5, .ny = 3, .nz = 2, .frames = 2), values);
     unsigned char bytes[2048];
-    get_file("a.tif", bytes, sizeof bytes);
+    read_bytes("a.tif", bytes, sizeof bytes);
     uint32_t first, second;
     uint16_t entries;
     memcpy(&first, bytes + 4, 4);
@@ -79,11 +79,11 @@ static void one_directory_can_stand_for_all_pages(void **state)
     memcpy(&second, link, 4);
     memset(link, 0, 4);
 
-    put_file("b.tif", bytes, second);
+    write_bytes("b.tif", bytes, second);
     const loaded *file = LOAD("b.tif");
     expect_shape(file, 5, 3, 2, 1, 2);
     assert_memory_equal(file->values, values, sizeof values);
-    put_file("c.tif", bytes, second - 1);
+    write_bytes("c.tif", bytes, second - 1);
     expect_unreadable("c.tif", VXS_ERR_IO, "cut off");
 
     describe("ImageJ=1\nimages=2\n", 1); // What follows the page here is its directory.
@@ -202,8 +202,8 @@ static void a_folder_is_a_stack_in_numeric_order(void **state)
 {
     (void)state;
     put_slices();
-    put_file("._run7_z1_90um.tif", "x", 1);
-    put_file("notes1.txt", "x", 1);
+    write_bytes("._run7_z1_90um.tif", "x", 1);
+    write_bytes("notes1.txt", "x", 1);
     put_pages("overview.tif", "w", (page){.width = 9}, 0, 1);
     const loaded *file = LOAD("./");
     expect_shape(file, 5, 3, 12, 1, 1);
@@ -232,7 +232,7 @@ static void a_folder_that_is_no_stack_is_refused(void **state)
     expect_unreadable(".", VXS_ERR_IO, "run7_z13_1um.tif: page 0 has 5x3 pixels of 1 uint16");
     put_pages(last, "w", grey, 0, 2);
     expect_unreadable(".", VXS_ERR_IO, "is a stack");
-    put_file(last, "II*\0\x40\0\0\0", 8);
+    write_bytes(last, "II*\0\x40\0\0\0", 8);
     expect_unreadable(".", VXS_ERR_IO, "run7_z13_1um.tif: cut off");
     put_pages("run7_z13_2um.tif", "w", grey, 0, 1);
     expect_unreadable(".", VXS_ERR_IO, "same slice number");
@@ -241,17 +241,17 @@ static void a_folder_that_is_no_stack_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(three_grey_pages_are_slices_unless_told),
-        FILE_TEST(a_hyperstack_has_its_axes_and_calibration),
-        FILE_TEST(imagejs_signed_values_come_back),
-        FILE_TEST(one_directory_can_stand_for_all_pages),
-        FILE_TEST(a_description_must_agree_with_the_pages),
-        FILE_TEST(shapes_and_lists_give_the_axes),
-        FILE_TEST(only_unusual_resolutions_are_pixel_sizes),
-        FILE_TEST(thumbnails_and_pyramids_are_skipped),
-        FILE_TEST(a_description_starts_a_series),
-        FILE_TEST(a_folder_is_a_stack_in_numeric_order),
-        FILE_TEST(a_folder_that_is_no_stack_is_refused),
+        TEST(three_grey_pages_are_slices_unless_told),
+        TEST(a_hyperstack_has_its_axes_and_calibration),
+        TEST(imagejs_signed_values_come_back),
+        TEST(one_directory_can_stand_for_all_pages),
+        TEST(a_description_must_agree_with_the_pages),
+        TEST(shapes_and_lists_give_the_axes),
+        TEST(only_unusual_resolutions_are_pixel_sizes),
+        TEST(thumbnails_and_pyramids_are_skipped),
+        TEST(a_description_starts_a_series),
+        TEST(a_folder_is_a_stack_in_numeric_order),
+        TEST(a_folder_that_is_no_stack_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

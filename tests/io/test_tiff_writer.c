@@ -85,10 +85,10 @@ static void units_stay_text(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(every_form_reads_back),
-        FILE_TEST(spacing_origin_and_time_survive),
-        FILE_TEST(what_is_lost_is_warned_of),
-        FILE_TEST(units_stay_text),
+        TEST(every_form_reads_back),
+        TEST(spacing_origin_and_time_survive),
+        TEST(what_is_lost_is_warned_of),
+        TEST(units_stay_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

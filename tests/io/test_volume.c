@@ -27,9 +27,9 @@ static int close_device(void **state)
 static vxs_volume *volume_of(const vxs_volume_desc *desc, const float *values)
 {
     vxs_volume *vol;
-    expect_ok(vxs_volume_create(ctx, desc, &vol));
+    assert_ok(vxs_volume_create(ctx, desc, &vol));
     if (values)
-        expect_ok(vxs_volume_write(vol, NULL, values));
+        assert_ok(vxs_volume_write(vol, NULL, values));
     return vol;
 }
 
@@ -47,11 +47,11 @@ static void frames_travel_without_a_host_copy(void **state)
     vxs_reader *reader;
     vxs_volume *small = volume_of(VXS_VOLUME_DESC(.nx = 3), NULL);
     vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .channels = 2), NULL);
-    expect_ok(vxs_reader_open("a.npy", NULL, &reader));
+    assert_ok(vxs_reader_open("a.npy", NULL, &reader));
     expect_failure(vxs_reader_load(reader, small), VXS_ERR_INVALID, "a.npy", "is 3x1x1");
     for (size_t frame = 0; frame < 2; frame++) {
-        expect_ok(vxs_reader_load(reader, vol));
-        expect_ok(vxs_volume_save(vol, "b.nii", NULL));
+        assert_ok(vxs_reader_load(reader, vol));
+        assert_ok(vxs_volume_save(vol, "b.nii", NULL));
         const loaded *file = load("b.nii", 0);
         expect_shape(file, NX, NY, NZ, 2, 1);
         assert_memory_equal(file->values, values + frame * FRAME, FRAME * sizeof(float));
@@ -65,7 +65,7 @@ static void frames_travel_without_a_host_copy(void **state)
 static void expect_values(vxs_volume *vol, const vxs_array_desc *want)
 {
     uint64_t got[4];
-    expect_ok(vxs_volume_read_array(
+    assert_ok(vxs_volume_read_array(
         vol, NULL, VXS_ARRAY_DESC(.type = want->type, .data = got, .bytes = sizeof got)));
     assert_memory_equal(got, want->data, want->bytes);
 }
@@ -79,8 +79,8 @@ static vxs_volume *load_as(const char *path, uint32_t type)
 {
     vxs_reader *reader;
     vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 2, .nz = 2, .type = type), NULL);
-    expect_ok(vxs_reader_open(path, NULL, &reader));
-    expect_ok(vxs_reader_load(reader, vol));
+    assert_ok(vxs_reader_open(path, NULL, &reader));
+    assert_ok(vxs_reader_load(reader, vol));
     vxs_reader_destroy(reader);
     return vol;
 }
@@ -107,8 +107,8 @@ static void wide_volumes_keep_every_bit_in_files(void **state)
         if (array->type == VXS_FLOAT64 && !has_fp64())
             continue;
         vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 2, .nz = 2, .type = array->type), NULL);
-        expect_ok(vxs_volume_write_array(vol, NULL, array));
-        expect_ok(
+        assert_ok(vxs_volume_write_array(vol, NULL, array));
+        assert_ok(
             vxs_volume_save(vol, path, i % 2 ? NULL : VXS_WRITER_DESC(.type = VXS_AS_STORED)));
         expect_values(load_as(path, array->type), array);
     }
@@ -136,7 +136,7 @@ static void scaled_files_reach_wide_volumes_through_double(void **state)
 
 static void take_picture(vxs_volume *vol, const vxs_picture_desc *desc, uint32_t format)
 {
-    expect_ok(vxs_picture_save(vol, "a.PNG", desc));
+    assert_ok(vxs_picture_save(vol, "a.PNG", desc));
     image = (png_image){.version = PNG_IMAGE_VERSION};
     assert_true(png_image_begin_read_from_file(&image, "a.PNG"));
     assert_int_equal(image.format, format);
@@ -231,7 +231,7 @@ static void a_line_gets_a_graph(void **state)
 static void expect_window(const float values[2500], float low, float high)
 {
     vxs_picture *picture;
-    expect_ok(
+    assert_ok(
         vxs_picture_create(volume_of(VXS_VOLUME_DESC(.nx = 50, .ny = 50), values), NULL, &picture));
     const vxs_picture_info info = *vxs_picture_describe(picture);
     vxs_picture_destroy(picture);
@@ -254,7 +254,7 @@ static void the_window_ignores_outliers(void **state)
 static void checks_a_pictures_path(void **state)
 {
     (void)state;
-    expect_ok(vxs_picture_check("a.png"));
+    assert_ok(vxs_picture_check("a.png"));
     expect_failure(vxs_picture_check("a.jpg"), VXS_ERR_UNSUPPORTED, "a.jpg", ".png");
     expect_failure(vxs_picture_check("no/a.png"), VXS_ERR_IO, "no/a.png", "folder");
     assert_int_equal(count_files(), 0);
@@ -263,15 +263,15 @@ static void checks_a_pictures_path(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(frames_travel_without_a_host_copy),
-        FILE_TEST(wide_volumes_keep_every_bit_in_files),
-        FILE_TEST(scaled_files_reach_wide_volumes_through_double),
-        FILE_TEST(pictures_are_upright_however_the_voxels_lie),
-        FILE_TEST(pictures_keep_proportions_and_fetch_three_planes),
-        FILE_TEST(flat_volumes_get_one_panel_in_their_colours),
-        FILE_TEST(a_line_gets_a_graph),
-        FILE_TEST(the_window_ignores_outliers),
-        FILE_TEST(checks_a_pictures_path),
+        TEST(frames_travel_without_a_host_copy),
+        TEST(wide_volumes_keep_every_bit_in_files),
+        TEST(scaled_files_reach_wide_volumes_through_double),
+        TEST(pictures_are_upright_however_the_voxels_lie),
+        TEST(pictures_keep_proportions_and_fetch_three_planes),
+        TEST(flat_volumes_get_one_panel_in_their_colours),
+        TEST(a_line_gets_a_graph),
+        TEST(the_window_ignores_outliers),
+        TEST(checks_a_pictures_path),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);
 }

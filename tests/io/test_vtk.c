@@ -11,7 +11,7 @@ static void header_and_blocks(void **state)
     save("a.VTI", VXS_WRITER_DESC(.nz = 2, .frames = 2, .type = VXS_BOOL, .geometry = g),
          (float[]){1, 0, 1, 1});
     char text[2048] = "";
-    get_file("a.VTI", text, sizeof text - 1);
+    read_bytes("a.VTI", text, sizeof text - 1);
     static const char *const parts[] = {
         "WholeExtent=\"0 0 0 0 0 1\" Origin=\"0 0 0\" Spacing=\"0.5 2 1\"",
         "Direction=\"1 0 0 0 1 0 0 0 1\"",
@@ -35,7 +35,7 @@ static void header_and_blocks(void **state)
 static void refusals(void **state)
 {
     (void)state;
-    expect_ok(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 10000)));
+    assert_ok(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 10000)));
     expect_failure(vxs_writer_check("a.vti", VXS_WRITER_DESC(.frames = 10001)), VXS_ERR_TOO_LARGE,
                    "a.vti", "limit is 10000");
     assert_int_equal(count_files(), 0);
@@ -45,6 +45,6 @@ static void refusals(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {FILE_TEST(header_and_blocks), FILE_TEST(refusals)};
+    const struct CMUnitTest tests[] = {TEST(header_and_blocks), TEST(refusals)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,7 +34,7 @@ static void every_type_and_shape_comes_back(void **state)
     for (size_t i = 0; i < COUNT(types) * COUNT(paths); i++) {
         const char *path = paths[i % COUNT(paths)];
         uint32_t type;
-        expect_ok(vxs_sample_type_parse(types[i / COUNT(paths)], &type));
+        assert_ok(vxs_sample_type_parse(types[i / COUNT(paths)], &type));
         for (uint32_t shape = 0; shape < 10; shape++) {
             const uint32_t channels = shape / 2 + 1, frames = shape % 2 + 1;
             save(path,
@@ -120,7 +120,7 @@ static void says_what_a_format_loses(void **state)
 static void expect_old_file_alone(const char *path)
 {
     char content[8] = "";
-    get_file(path, content, sizeof content - 1);
+    read_bytes(path, content, sizeof content - 1);
     assert_string_equal(content, "old");
     assert_int_equal(count_files(), 1);
     assert_int_equal(unlink(path), 0);
@@ -131,11 +131,11 @@ static void an_unfinished_file_leaves_the_old_one(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT(paths); i++) {
         vxs_writer *writer;
-        put_file(paths[i], "old", 3);
-        expect_ok(vxs_writer_check(paths[i], NULL));
-        expect_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nz = 2), &writer));
+        write_bytes(paths[i], "old", 3);
+        assert_ok(vxs_writer_check(paths[i], NULL));
+        assert_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nz = 2), &writer));
         expect_failure(vxs_writer_write(writer, 3, noise), VXS_ERR_INVALID, paths[i], "2 are left");
-        expect_ok(vxs_writer_write(writer, 1, noise));
+        assert_ok(vxs_writer_write(writer, 1, noise));
         expect_failure(vxs_writer_finish(writer), VXS_ERR_INVALID, paths[i], "1 of 2");
         vxs_writer_destroy(writer);
         expect_old_file_alone(paths[i]);
@@ -151,8 +151,8 @@ static void a_failed_write_leaves_the_old_file(void **state)
     assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     for (size_t i = 0; i < COUNT(paths); i++) {
         vxs_writer *writer;
-        put_file(paths[i], "old", 3);
-        expect_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nx = 1000, .nz = 10000), &writer));
+        write_bytes(paths[i], "old", 3);
+        assert_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nx = 1000, .nz = 10000), &writer));
         assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){5000, usual.rlim_max}), 0);
         vxs_status status = VXS_OK;
         for (int part = 0; status == VXS_OK && part < 100; part++) // More than any buffer holds.
@@ -168,7 +168,7 @@ static void a_failed_write_leaves_the_old_file(void **state)
 static void a_kill_leaves_the_old_file(void **state)
 {
     (void)state;
-    put_file("a.npy", "old", 3);
+    write_bytes("a.npy", "old", 3);
     const pid_t child = fork();
     if (child == 0) {
         vxs_writer *writer;
@@ -181,7 +181,7 @@ static void a_kill_leaves_the_old_file(void **state)
     assert_int_equal(waitpid(child, &outcome, 0), child);
     assert_true(WIFSIGNALED(outcome));
     char content[8] = "";
-    get_file("a.npy", content, sizeof content - 1);
+    read_bytes("a.npy", content, sizeof content - 1);
     assert_string_equal(content, "old");
 }
 
@@ -220,7 +220,7 @@ static void replacing_keeps_links_and_permissions(void **state)
 {
     (void)state;
     struct stat facts;
-    put_file("real.npy", "old", 3);
+    write_bytes("real.npy", "old", 3);
     assert_int_equal(chmod("real.npy", 0640), 0);
     assert_int_equal(symlink("real.npy", "link.npy"), 0);
     save("link.npy", VXS_WRITER_DESC(.nx = 2), noise);
@@ -264,17 +264,17 @@ static void checks_an_output_up_front(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(every_type_and_shape_comes_back),
-        FILE_TEST(gzip_longer_than_its_buffers_comes_back),
-        FILE_TEST(rounds_to_even_and_saturates),
-        FILE_TEST(says_what_a_format_loses),
-        FILE_TEST(an_unfinished_file_leaves_the_old_one),
-        FILE_TEST(a_failed_write_leaves_the_old_file),
-        FILE_TEST(a_kill_leaves_the_old_file),
-        FILE_TEST(converts_units_that_nifti_lacks),
-        FILE_TEST(a_slice_becomes_its_pixels),
-        FILE_TEST(replacing_keeps_links_and_permissions),
-        FILE_TEST(checks_an_output_up_front),
+        TEST(every_type_and_shape_comes_back),
+        TEST(gzip_longer_than_its_buffers_comes_back),
+        TEST(rounds_to_even_and_saturates),
+        TEST(says_what_a_format_loses),
+        TEST(an_unfinished_file_leaves_the_old_one),
+        TEST(a_failed_write_leaves_the_old_file),
+        TEST(a_kill_leaves_the_old_file),
+        TEST(converts_units_that_nifti_lacks),
+        TEST(a_slice_becomes_its_pixels),
+        TEST(replacing_keeps_links_and_permissions),
+        TEST(checks_an_output_up_front),
     };
     return cmocka_run_group_tests(tests, make_noise, NULL);
 }

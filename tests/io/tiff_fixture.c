@@ -168,7 +168,7 @@ const loaded *load_as(const char *path, vxs_reader_desc desc)
     desc.log = note_warning;
     *warnings = *assumed = '\0';
     vxs_reader *reader;
-    expect_ok(vxs_reader_open(path, &desc, &reader));
+    assert_ok(vxs_reader_open(path, &desc, &reader));
     const vxs_file_info *info = vxs_reader_describe(reader);
     file = (loaded){*info, *info->geometry, values,
                     (size_t)info->nx * info->ny * info->nz * info->channels * info->frames};
@@ -183,7 +183,7 @@ const loaded *load_as(const char *path, vxs_reader_desc desc)
                        a->text, a->flag ? a->flag : "");
     }
     assert_true(file.count <= COUNT(values));
-    expect_ok(vxs_reader_read(reader, info->nz * info->frames, values));
+    assert_ok(vxs_reader_read(reader, info->nz * info->frames, values));
     vxs_reader_destroy(reader);
     return &file;
 }

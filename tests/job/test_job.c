@@ -7,21 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OK(call) assert_ok((call), #call)
-#define REFUSED(call, status, text)                                                                \
-    (assert_int_equal((call), (status)), assert_contains(vxs_last_error(), (text)))
-
 static const char count_source[] =
     "stencil init(out float u) { u = vxs_pos.x; }\n"
     "stencil count(inout float u, float by) { u += by * vxs_step; }\n";
 
 static vxs_context *ctx;
-
-static void assert_ok(vxs_status status, const char *call)
-{
-    if (status != VXS_OK)
-        fail_msg("%s: %s", call, vxs_last_error());
-}
 
 static void destroy_job(void *job)
 {
@@ -50,30 +40,31 @@ static vxs_status create(vxs_job **job, vxs_job_desc *desc)
 static void assert_values(vxs_job *job, float first, float second)
 {
     float values[2];
-    OK(vxs_volume_read(vxs_job_volume(job, "u"), NULL, values));
+    assert_ok(vxs_volume_read(vxs_job_volume(job, "u"), NULL, values));
     assert_memory_equal(values, ((float[]){first, second}), sizeof values);
 }
 
 static void init_runs_once_in_the_callers_volume(void **state)
 {
     (void)state;
-    OK(vxs_context_load_source(ctx, "other.cl", count_source)); // Its names do not get in the way.
+    assert_ok(
+        vxs_context_load_source(ctx, "other.cl", count_source)); // Its names do not get in the way.
     vxs_volume *own;
-    OK(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 2), &own));
+    assert_ok(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 2), &own));
     vxs_job **job = job_slot();
-    OK(create(job, VXS_JOB_DESC(.steps = 3, .sequence = "init, count*2")));
-    OK(vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.volume = own)));
-    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){0.5}, 1));
-    OK(vxs_job_prepare(*job, VXS_JOB_STARTED));
+    assert_ok(create(job, VXS_JOB_DESC(.steps = 3, .sequence = "init, count*2")));
+    assert_ok(vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.volume = own)));
+    assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){0.5}, 1));
+    assert_ok(vxs_job_prepare(*job, VXS_JOB_STARTED));
     assert_values(*job, 0, 1);
-    OK(vxs_job_run(*job));
+    assert_ok(vxs_job_run(*job));
     assert_ptr_equal(vxs_job_volume(*job, "u"), own);
     assert_int_equal(vxs_job_describe(*job)->step, 3);
 
     vxs_job_destroy(*job);
     *job = NULL;
     float value;
-    OK(vxs_volume_get(own, 1, 0, 0, 0, &value));
+    assert_ok(vxs_volume_get(own, 1, 0, 0, 0, &value));
     assert_true(value == 1 + 2 * 0.5f * (0 + 1 + 2));
     vxs_volume_destroy(own);
 }
@@ -101,17 +92,17 @@ static void a_cancelled_job_goes_on(void **state)
     (void)state;
     observer seen = {.cancel_from = 2};
     vxs_job **job = job_slot();
-    OK(create(job, VXS_JOB_DESC(.size = {2}, .steps = 5, .progress = cancel, .watch = note_sample,
-                                .watch_every = 2, .user = &seen)));
-    OK(vxs_job_watch(*job, "u"));
-    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1}, 1));
-    REFUSED(vxs_job_run(*job), VXS_ERR_CANCELLED, "after step 2 of 5");
+    assert_ok(create(job, VXS_JOB_DESC(.size = {2}, .steps = 5, .progress = cancel,
+                                       .watch = note_sample, .watch_every = 2, .user = &seen)));
+    assert_ok(vxs_job_watch(*job, "u"));
+    assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1}, 1));
+    assert_refused(vxs_job_run(*job), VXS_ERR_CANCELLED, "after step 2 of 5");
     assert_int_equal(vxs_job_describe(*job)->cancel_code, 7);
     assert_values(*job, 1, 2);
 
     seen.cancel_from = 5; // Too late.
-    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){10}, 1));
-    OK(vxs_job_run(*job));
+    assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){10}, 1));
+    assert_ok(vxs_job_run(*job));
     assert_values(*job, 91, 92);
     assert_string_equal(seen.samples, "u@0=1 u@2=3 u@4=103 u@5=183 ");
 }
@@ -120,27 +111,29 @@ static void a_refused_job_can_be_mended(void **state)
 {
     (void)state;
     vxs_job **job = job_slot();
-    REFUSED(create(job, VXS_JOB_DESC(.sequence = "nonesuch")), VXS_ERR_INVALID, "`sequence`");
+    assert_refused(create(job, VXS_JOB_DESC(.sequence = "nonesuch")), VXS_ERR_INVALID,
+                   "`sequence`");
     assert_null(*job);
-    REFUSED(create(job, VXS_JOB_DESC(.resume = 1)), VXS_ERR_INVALID, "needs `checkpoint`");
-    OK(create(job, VXS_JOB_DESC(.size = {2}, .steps = 2)));
-    REFUSED(vxs_job_watch(*job, "v"), VXS_ERR_INVALID, "no volume 'v'; it has u");
-    REFUSED(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1e39}, 1), VXS_ERR_INVALID,
-            "float32");
-    REFUSED(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1, 2}, 2), VXS_ERR_INVALID,
-            "by");
-    REFUSED(
+    assert_refused(create(job, VXS_JOB_DESC(.resume = 1)), VXS_ERR_INVALID, "needs `checkpoint`");
+    assert_ok(create(job, VXS_JOB_DESC(.size = {2}, .steps = 2)));
+    assert_refused(vxs_job_watch(*job, "v"), VXS_ERR_INVALID, "no volume 'v'; it has u");
+    assert_refused(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1e39}, 1),
+                   VXS_ERR_INVALID, "float32");
+    assert_refused(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1, 2}, 2),
+                   VXS_ERR_INVALID, "by");
+    assert_refused(
         vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.store = "uint8", .boundary = "edge")),
         VXS_ERR_INVALID, "not 'edge'");
-    REFUSED(vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.store = "uint8", .input = "u.npy")),
-            VXS_ERR_INVALID, "init would wipe");
-    REFUSED(vxs_job_run(*job), VXS_ERR_INVALID, "no value and no default for by");
+    assert_refused(
+        vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.store = "uint8", .input = "u.npy")),
+        VXS_ERR_INVALID, "init would wipe");
+    assert_refused(vxs_job_run(*job), VXS_ERR_INVALID, "no value and no default for by");
     assert_null(vxs_job_volume(*job, "u"));
 
-    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){-0.25}, 1));
-    OK(vxs_job_run(*job));
+    assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){-0.25}, 1));
+    assert_ok(vxs_job_run(*job));
     assert_values(*job, -0.25f, 0.75f);
-    REFUSED(vxs_job_watch(*job, "u"), VXS_ERR_INVALID, "only scalars can change");
+    assert_refused(vxs_job_watch(*job, "u"), VXS_ERR_INVALID, "only scalars can change");
 }
 
 #if HAS_FILES
@@ -153,9 +146,9 @@ static void assert_file(const char *path, uint32_t type, const void *values, siz
 {
     vxs_reader *reader;
     double got[2];
-    OK(vxs_reader_open(path, NULL, &reader));
+    assert_ok(vxs_reader_open(path, NULL, &reader));
     const uint32_t found = vxs_reader_describe(reader)->type;
-    OK(vxs_reader_read_as(reader, 1, VXS_AS_STORED, got));
+    assert_ok(vxs_reader_read_as(reader, 1, VXS_AS_STORED, got));
     vxs_reader_destroy(reader);
     assert_int_equal(found, type);
     assert_memory_equal(got, values, bytes);
@@ -172,23 +165,23 @@ static void a_cancelled_job_resumes_with_its_series(void **state)
 {
     (void)state;
     vxs_job **job = job_slot(), **second = job_slot();
-    OK(create(job, VXS_JOB_DESC(.size = {2}, .steps = 5, .every = 2, .checkpoint = "saved",
-                                .progress = cancel, .user = &(observer){.cancel_from = 2})));
-    REFUSED(create(second, VXS_JOB_DESC(.checkpoint = "saved")), VXS_ERR_IO, "in use");
-    OK(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1}, 1));
-    OK(vxs_job_add_output(*job, "u", "u.npy", NULL));
-    REFUSED(vxs_job_run(*job), VXS_ERR_CANCELLED, "step 2");
+    assert_ok(create(job, VXS_JOB_DESC(.size = {2}, .steps = 5, .every = 2, .checkpoint = "saved",
+                                       .progress = cancel, .user = &(observer){.cancel_from = 2})));
+    assert_refused(create(second, VXS_JOB_DESC(.checkpoint = "saved")), VXS_ERR_IO, "in use");
+    assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){1}, 1));
+    assert_ok(vxs_job_add_output(*job, "u", "u.npy", NULL));
+    assert_refused(vxs_job_run(*job), VXS_ERR_CANCELLED, "step 2");
     assert_file("u_000002.npy", VXS_FLOAT32, (float[]){1, 2}, 8);
     assert_int_equal(count_files(), 2);
     assert_format("voxslab-checkpoint 1\n");
 
     vxs_checkpoint_header header = VXS_CHECKPOINT_HEADER_INIT;
-    REFUSED(vxs_checkpoint_read_header(".", &header), VXS_ERR_NOT_FOUND, "no checkpoint");
-    OK(vxs_checkpoint_read_header("saved", &header));
+    assert_refused(vxs_checkpoint_read_header(".", &header), VXS_ERR_NOT_FOUND, "no checkpoint");
+    assert_ok(vxs_checkpoint_read_header("saved", &header));
     assert_int_equal(header.step, 2);
-    OK(create(job, VXS_JOB_DESC(.steps = header.steps, .checkpoint = "saved", .resume = 1)));
-    OK(vxs_job_add_output(*job, "u", "u.npy", VXS_JOB_OUTPUT_DESC(.type = "int16")));
-    OK(vxs_job_run(*job));
+    assert_ok(create(job, VXS_JOB_DESC(.steps = header.steps, .checkpoint = "saved", .resume = 1)));
+    assert_ok(vxs_job_add_output(*job, "u", "u.npy", VXS_JOB_OUTPUT_DESC(.type = "int16")));
+    assert_ok(vxs_job_run(*job));
     assert_int_equal(vxs_job_describe(*job)->first_step, 2);
     assert_file("u_000004.npy", VXS_INT16, (int16_t[]){6, 7}, 4);
     assert_file("u.npy", VXS_INT16, (int16_t[]){10, 11}, 4);
@@ -196,11 +189,12 @@ static void a_cancelled_job_resumes_with_its_series(void **state)
 
 static vxs_job *wide_job(vxs_job **job, uint32_t steps)
 {
-    OK(create(job, VXS_JOB_DESC(.program = write_file("wide.cl", wide_source), .steps = steps,
-                                .every = 1, .checkpoint = "saved", .resume = 1)));
-    OK(vxs_job_add_output(*job, "u", "u.npy", NULL));
-    OK(vxs_job_add_output(*job, "u", "u.nrrd", NULL));
-    OK(vxs_job_add_output(*job, "n", "n.npy", NULL));
+    assert_ok(
+        create(job, VXS_JOB_DESC(.program = write_file("wide.cl", wide_source), .steps = steps,
+                                 .every = 1, .checkpoint = "saved", .resume = 1)));
+    assert_ok(vxs_job_add_output(*job, "u", "u.npy", NULL));
+    assert_ok(vxs_job_add_output(*job, "u", "u.nrrd", NULL));
+    assert_ok(vxs_job_add_output(*job, "n", "n.npy", NULL));
     return *job;
 }
 
@@ -211,26 +205,27 @@ static void wide_types_never_pass_through_float(void **state)
     if (vxs_context_load(ctx, write_file("wide.cl", wide_source)) == VXS_ERR_UNSUPPORTED)
         skip_because("the device has no fp64");
     vxs_writer *writer;
-    OK(vxs_writer_open("in.npy", VXS_WRITER_DESC(.nx = 2, .type = VXS_FLOAT64), &writer));
-    OK(vxs_writer_write_as(writer, 1, VXS_FLOAT64, (double[]){0, 1.0 / 3}));
-    OK(vxs_writer_finish(writer));
+    assert_ok(vxs_writer_open("in.npy", VXS_WRITER_DESC(.nx = 2, .type = VXS_FLOAT64), &writer));
+    assert_ok(vxs_writer_write_as(writer, 1, VXS_FLOAT64, (double[]){0, 1.0 / 3}));
+    assert_ok(vxs_writer_finish(writer));
     vxs_writer_destroy(writer);
 
     vxs_job *job = wide_job(slot, 1);
-    OK(vxs_job_set_volume(job, "u",
-                          VXS_JOB_VOLUME_DESC(.input = "in.npy", .boundary = "constant:0.7")));
-    OK(vxs_job_set_scalar(job, "by", VXS_FLOAT64, (double[]){0.1}, 1));
-    REFUSED(vxs_job_set_scalar(job, "add", VXS_FLOAT64, (double[]){1, -1}, 2), VXS_ERR_INVALID,
-            "value 1");
-    OK(vxs_job_set_scalar(job, "add", VXS_UINT64, (uint64_t[]){16777217, (1ULL << 63) + 576073733},
-                          2));
-    OK(vxs_job_run(job));
+    assert_ok(vxs_job_set_volume(
+        job, "u", VXS_JOB_VOLUME_DESC(.input = "in.npy", .boundary = "constant:0.7")));
+    assert_ok(vxs_job_set_scalar(job, "by", VXS_FLOAT64, (double[]){0.1}, 1));
+    assert_refused(vxs_job_set_scalar(job, "add", VXS_FLOAT64, (double[]){1, -1}, 2),
+                   VXS_ERR_INVALID, "value 1");
+    assert_ok(vxs_job_set_scalar(job, "add", VXS_UINT64,
+                                 (uint64_t[]){16777217, (1ULL << 63) + 576073733}, 2));
+    assert_ok(vxs_job_run(job));
     assert_format("voxslab-checkpoint 2\n");
 
     job = wide_job(slot, 2);
-    OK(vxs_job_set_volume(job, "u", VXS_JOB_VOLUME_DESC(.boundary = "constant:0.700000001")));
-    REFUSED(vxs_job_run(job), VXS_ERR_INVALID, "for 'u' differs");
-    OK(vxs_job_run(wide_job(slot, 2)));
+    assert_ok(
+        vxs_job_set_volume(job, "u", VXS_JOB_VOLUME_DESC(.boundary = "constant:0.700000001")));
+    assert_refused(vxs_job_run(job), VXS_ERR_INVALID, "for 'u' differs");
+    assert_ok(vxs_job_run(wide_job(slot, 2)));
     assert_file("u_000001.nrrd", VXS_FLOAT64, (double[]){1.0 / 3 + 0.1, 0.7 + 0.1}, 16);
     assert_file("u_000002.npy", VXS_FLOAT64, (double[]){0.7 + 0.1 + 0.1, 0.7 + 0.1}, 16);
     assert_file("n_000001.npy", VXS_UINT32, (uint32_t[]){16777217, 576073733}, 8);
@@ -241,9 +236,11 @@ static void files_are_refused(void **state)
 {
     (void)state;
     vxs_job **job = job_slot();
-    REFUSED(create(job, VXS_JOB_DESC(.checkpoint = "saved")), VXS_ERR_UNSUPPORTED, "without files");
-    OK(create(job, VXS_JOB_DESC(.size = {2})));
-    REFUSED(vxs_job_add_output(*job, "u", "u.npy", NULL), VXS_ERR_UNSUPPORTED, "without files");
+    assert_refused(create(job, VXS_JOB_DESC(.checkpoint = "saved")), VXS_ERR_UNSUPPORTED,
+                   "without files");
+    assert_ok(create(job, VXS_JOB_DESC(.size = {2})));
+    assert_refused(vxs_job_add_output(*job, "u", "u.npy", NULL), VXS_ERR_UNSUPPORTED,
+                   "without files");
 }
 #endif
 

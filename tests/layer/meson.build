@@ -11,7 +11,7 @@ foreach topic : ['limits', 'faults']
     'test_@0@.c'.format(topic),
     'pretend.c',
     c_args: layer_path,
-    link_with: [runtime_support, test_layer],
+    link_with: [device_helpers, test_layer],
     dependencies: [cmocka, reference_dep, opencl, threads],
   )
   test_programs += [[topic, program]]
@@ -22,7 +22,7 @@ program = executable(
   'test_tool.c',
   'pretend.c',
   c_args: layer_path,
-  link_with: [tool_test_support, test_layer],
+  link_with: [command_helpers, test_layer],
   link_depends: voxslab_tool,
   dependencies: [cmocka, reference_dep, opencl],
 )

@@ -1,7 +1,7 @@
 // Tests that run under the layer, on the device that VOXSLAB_DEVICE selects.
 #pragma once
 
-#include "../runtime/support.h"
+#include "../common/device.h"
 #include "layer.h"
 
 // Asks the loader for the layer, which must come before any other OpenCL call. False if the loader

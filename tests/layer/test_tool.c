@@ -1,8 +1,8 @@
 // The program, on drivers that fail.
 #include <string.h>
 
-#include "../tool/command.h"
-#include "../tool/json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "pretend.h"
 
 static void info_lists_the_others_beside_a_faulty_driver(void **state)

@@ -1,7 +1,7 @@
 // What the tests of the operations share.
 #pragma once
 
-#include "../runtime/support.h"
+#include "../common/device.h"
 #include "ops_runner.h"
 
 enum {

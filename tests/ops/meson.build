@@ -4,7 +4,7 @@ foreach topic : ['filters', 'voxels', 'pictures', 'types', 'chains']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),
-    link_with: [ops_support, runtime_support],
+    link_with: [ops_support, device_helpers],
     dependencies: [cmocka, reference_dep],
   )
   test_programs += [[topic, program]]
@@ -15,7 +15,7 @@ program = executable(
   'test_reductions.c',
   '../layer/pretend.c',
   c_args: layer_path,
-  link_with: [ops_support, runtime_support, test_layer],
+  link_with: [ops_support, device_helpers, test_layer],
   dependencies: [cmocka, reference_dep, opencl, threads],
 )
 test_programs += [['reductions', program]]

@@ -198,8 +198,10 @@ static void a_texture_is_a_strip_in_the_order_x_z_y(void **state)
 {
     (void)state;
     open_context(NULL);
-    if (!vxs_context_device(ctx)->max_image_width)
+    if (!vxs_context_device(ctx)->max_image_width) {
+        puts("# Skipping: the device has no images");
         skip();
+    }
     vxs_volume *vol;
     assert_ok(vxs_texture_create(ctx, 5, 4, 3, &vol));
     const vxs_volume_info *info = vxs_volume_describe(vol);

@@ -1,10 +1,3 @@
-runtime_support = static_library(
-  'runtime_support',
-  'notes.c',
-  'support.c',
-  dependencies: [cmocka, reference_dep],
-)
-
 foreach topic : [
   'reference',
   'digest',
@@ -31,7 +24,7 @@ foreach topic : [
       executable(
         'test_' + topic,
         'test_' + topic + '.c',
-        link_with: runtime_support,
+        link_with: device_helpers,
         include_directories: internal_include,
         dependencies: [cmocka, reference_dep, opencl, threads],
       ),
@@ -48,7 +41,7 @@ test_programs += [
       '../../lib/support/hash.c',
       export_dynamic: true, # So that the library calls its wrappers.
       include_directories: internal_include,
-      link_with: runtime_support,
+      link_with: device_helpers,
       dependencies: [cmocka, reference_dep, opencl, cc.find_library('dl', required: false)],
     ),
   ],
@@ -64,7 +57,7 @@ foreach topic : ['transfers', 'arrays']
         'test_' + topic,
         'test_' + topic + '.c',
         link_whole: libvoxslab.get_static_lib(),
-        link_with: runtime_support,
+        link_with: device_helpers,
         dependencies: [cmocka, voxslab_internal_dep, reference_dep],
       ),
     ],

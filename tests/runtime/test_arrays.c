@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "pinning.h"
-#include "support.h"
+#include "../common/device.h"
+#include "../common/pinning.h"
 #include "support/convert.h"
 #include "support/types.h"
 

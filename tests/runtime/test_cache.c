@@ -13,7 +13,7 @@
 
 #include <voxslab/opencl.h>
 
-#include "support.h"
+#include "../common/device.h"
 #include "support/hash.h"
 
 enum { BLOCK = 4096 };

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "../common/device.h"
 #include "digest.h"
-#include "support.h"
 
 static void fixed_stencils_give_the_documented_digest(void **state)
 {

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 static void assert_every_format_matches(uint32_t storage)
 {

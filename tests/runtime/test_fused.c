@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../common/notes.h"
 #include "fused.h"
-#include "notes.h"
 
 static int count_sweep(vxs_context *ctx, const ref_case *test, const ref_config *config,
                        const ref_shapes *shapes)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "pinning.h"
-#include "support.h"
+#include "../common/device.h"
+#include "../common/pinning.h"
 
 static const char add_one[] = "stencil add_one(inout float2 u) { u += 1.0f; }";
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <voxslab/opencl.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 enum { NX = 7, NY = 3, NZ = 5, COUNT = NX * NY * NZ, BYTES = COUNT * sizeof(float) };
 #define SHAPE(...) VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, __VA_ARGS__)

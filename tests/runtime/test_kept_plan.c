@@ -1,6 +1,6 @@
 // A kernel keeps its plan between calls. Whatever changes in between must still take effect.
+#include "../common/device.h"
 #include "runtime/planner/plan.h"
-#include "support.h"
 
 #include <voxslab/ops.h>
 

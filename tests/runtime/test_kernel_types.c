@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

@@ -1,5 +1,5 @@
 // Arguments, sequences, stepping and checked mode.
-#include "support.h"
+#include "../common/device.h"
 
 static const char source[] =
     "stencil add(inout float u, float amount = 1.0f) { u += amount; }\n"

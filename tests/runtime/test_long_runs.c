@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 enum { NX = 12, NY = 9, NZ = 11, STEPS = 4 };
 

@@ -1,5 +1,5 @@
 // What is allocated and what crosses the bus, and refusals at the limits.
-#include "support.h"
+#include "../common/device.h"
 
 // No layout pads this shape.
 enum { NX = 64, NY = 16, NZ = 8, SLICE_BYTES = NX * NY * 4, BYTES = SLICE_BYTES * NZ };

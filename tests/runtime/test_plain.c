@@ -1,5 +1,5 @@
 // Plain `kernel` functions. Padded, image and tiled volumes are also among the reference's cases.
-#include "support.h"
+#include "../common/device.h"
 
 static const char source[] =
     "#define GUARD int3 p = (int3)(get_global_id(0), get_global_id(1), get_global_id(2)); \\\n"

@@ -1,5 +1,5 @@
 // Launches, runs, bytes and time by kernel.
-#include "support.h"
+#include "../common/device.h"
 
 enum { NX = 30, NY = 16, NZ = 8, VOXELS = NX * NY * NZ, BYTES = VOXELS * 4 };
 

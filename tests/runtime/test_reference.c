@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 static void boundary_rules_are_scipys(void **state)
 {

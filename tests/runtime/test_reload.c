@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 #define ADDS(amount) "stencil f(inout float u) { u += " #amount "; }"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support.h"
+#include "../common/device.h"
 
 #define BOM "\xef\xbb\xbf"
 

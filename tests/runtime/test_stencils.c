@@ -1,5 +1,5 @@
 // Every case on every schedule against the reference. Storages, types and rules go by turns.
-#include "support.h"
+#include "../common/device.h"
 
 enum { MAX_CASES = 64 };
 

@@ -2,8 +2,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "pinning.h"
-#include "support.h"
+#include "../common/device.h"
+#include "../common/pinning.h"
 
 // No layout pads this shape.
 enum { NX = 64, NY = 4, NZ = 40, VALUES = NX * NY * NZ, BYTES = VALUES * 4 };

@@ -1,7 +1,7 @@
 // Tuning. Which candidate wins depends on the clock, so no test expects a particular one.
 #include <stdio.h>
 
-#include "notes.h"
+#include "../common/notes.h"
 
 static bool has_tuned(vxs_context *ctx)
 {

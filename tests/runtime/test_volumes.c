@@ -1,6 +1,6 @@
 // Creating volumes, and moving boxes of them.
+#include "../common/device.h"
 #include "model.h"
-#include "support.h"
 
 static void new_volumes_hold_zeros_and_defaults(void **state)
 {

@@ -8,7 +8,7 @@ foreach topic : ['split_stencils', 'split_ops', 'placement', 'ranks']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),
-    link_with: [slabs_support, runtime_support],
+    link_with: [slabs_support, device_helpers],
     dependencies: [cmocka, reference_dep, threads],
   )
   test_programs += [[topic, program]]

@@ -7,7 +7,7 @@
 
 #include <voxslab/ranks.h>
 
-#include "../runtime/pinning.h"
+#include "../common/pinning.h"
 
 enum { MOST_RANKS = 8 };
 

@@ -1,7 +1,7 @@
 // Runs a check on several devices, or on ranks that are threads of this process.
 #pragma once
 
-#include "../runtime/support.h"
+#include "../common/device.h"
 
 // It runs on a thread of its own, so it returns its verdict and asserts nothing.
 typedef bool rung_check(vxs_context *ctx, const void *user);

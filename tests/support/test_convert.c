@@ -1,15 +1,10 @@
 // The host's conversion between every pair of types, against a model in long double.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
+#include "../common/common.h"
 #include "support/convert.h"
 #include "support/types.h"
 
@@ -149,7 +144,7 @@ static void every_pair_rounds_once_in_every_mode_at_odd_addresses(void **state)
 {
     (void)state;
     if (LDBL_MANT_DIG < 64)
-        skip(); // The model must hold every 64-bit integer.
+        skip_because("long double cannot hold every 64-bit integer");
     static char given[1 + 2 * 65536];
     for (size_t f = 0; vxs_type_at(f); f++) {
         const size_t count = list_values(vxs_type_at(f), given + 1);

@@ -1,6 +1,6 @@
 #include "npy.h"
 
-#include "command.h"
+#include "../common/command.h"
 
 #include <stdio.h>
 #include <stdlib.h>

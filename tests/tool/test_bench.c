@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 
 static const char *row_path(const char *out, const char *name, const char *key)
 {
@@ -134,13 +134,13 @@ static void mistakes_are_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(fused_rows_are_verified_past_a_pass),
-        scratch_test(small_rows_are_compared_with_bare_launches),
-        scratch_test(transfers_are_compared_with_their_own_direction),
-        scratch_test(slabs_and_streaming_are_verified_beside_their_yardsticks),
-        scratch_test(operations_are_verified_and_a_reduction_only_reads),
-        scratch_test(the_table_shows_the_depth),
-        scratch_test(mistakes_are_refused),
+        TEST(fused_rows_are_verified_past_a_pass),
+        TEST(small_rows_are_compared_with_bare_launches),
+        TEST(transfers_are_compared_with_their_own_direction),
+        TEST(slabs_and_streaming_are_verified_beside_their_yardsticks),
+        TEST(operations_are_verified_and_a_reduction_only_reads),
+        TEST(the_table_shows_the_depth),
+        TEST(mistakes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // `run --checkpoint` and `--resume`. Most tests share the fixture's stencils, to compile little.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "npy.h"
 
 #include <glob.h>
@@ -146,7 +146,7 @@ static void every_bit_of_a_value_survives(void **state)
     float values[5];
     memcpy(values, bits, sizeof values);
     write_npy("odd.npy", "(5,)", values, 5);
-    write_text("c.cl", "stencil c(in float a, in float h, out float u, float s) { u = s; }\n");
+    write_file("c.cl", "stencil c(in float a, in float h, out float u, float s) { u = s; }\n");
     succeeds("run c.cl --in a=odd.npy --in h=odd.npy --store h=float16 --set s=-0 --checkpoint c");
     succeeds(
         "run c.cl --checkpoint c --resume --steps 2 --out a=a.npy --out h=h.npy --out u=u.npy");
@@ -239,7 +239,7 @@ static void time_brings_checkpoints_too(void **state)
 static void a_failed_save_leaves_the_last_checkpoint(void **state)
 {
     (void)state;
-    write_text("c.cl",
+    write_file("c.cl",
                "stencil c(in float k, inout float u, out float4 big) { big = u += k + 1; }\n");
     succeeds("run c.cl --size 96 --checkpoint saved");
     shell("cp -R saved before");
@@ -344,18 +344,18 @@ static void damage_is_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(the_first_format_still_resumes),
-        scratch_test(a_resumed_run_writes_the_files_of_one_run),
-        scratch_test(a_collection_lists_only_members_that_exist),
-        scratch_test(every_bit_of_a_value_survives),
-        scratch_test(a_signal_saves_and_stops),
-        scratch_test(a_second_signal_ends_at_once),
-        scratch_test(a_kill_while_saving_leaves_the_last_checkpoint),
-        scratch_test(time_brings_checkpoints_too),
-        scratch_test(a_failed_save_leaves_the_last_checkpoint),
-        scratch_test(other_files_are_left_alone),
-        scratch_test(contradictions_are_refused),
-        scratch_test(damage_is_named),
+        TEST(the_first_format_still_resumes),
+        TEST(a_resumed_run_writes_the_files_of_one_run),
+        TEST(a_collection_lists_only_members_that_exist),
+        TEST(every_bit_of_a_value_survives),
+        TEST(a_signal_saves_and_stops),
+        TEST(a_second_signal_ends_at_once),
+        TEST(a_kill_while_saving_leaves_the_last_checkpoint),
+        TEST(time_brings_checkpoints_too),
+        TEST(a_failed_save_leaves_the_last_checkpoint),
+        TEST(other_files_are_left_alone),
+        TEST(contradictions_are_refused),
+        TEST(damage_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // `voxslab filter` and `view` under tiny limits, byte for byte against runs without any.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 
 #include <voxslab/io.h>
 
@@ -191,16 +191,16 @@ static void pictures_do_not_depend_on_the_placement(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(every_rule_holds_at_the_faces_alone),
-        scratch_test(chunks_may_be_thinner_than_their_halo),
-        scratch_test(narrow_samples_are_widened_on_the_device),
-        scratch_test(positions_are_those_in_the_frame),
-        scratch_test(resampling_is_exact),
-        scratch_test(each_frame_and_channel_gets_its_level),
-        scratch_test(what_needs_the_whole_frame_gets_it),
-        scratch_test(a_failure_on_the_way_leaves_nothing),
-        scratch_test(the_library_splits_what_only_an_allocation_cannot_hold),
-        scratch_test(pictures_do_not_depend_on_the_placement),
+        TEST(every_rule_holds_at_the_faces_alone),
+        TEST(chunks_may_be_thinner_than_their_halo),
+        TEST(narrow_samples_are_widened_on_the_device),
+        TEST(positions_are_those_in_the_frame),
+        TEST(resampling_is_exact),
+        TEST(each_frame_and_channel_gets_its_level),
+        TEST(what_needs_the_whole_frame_gets_it),
+        TEST(a_failure_on_the_way_leaves_nothing),
+        TEST(the_library_splits_what_only_an_allocation_cannot_hold),
+        TEST(pictures_do_not_depend_on_the_placement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // What `voxslab filter` computes, writes and refuses. test_filter_scipy.py tries random cases.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "npy.h"
 
 #include <voxslab/io.h>
@@ -306,16 +306,16 @@ static void mistakes_are_refused_before_any_work(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(an_impulse_in_a_corner_spreads_as_in_scipy),
-        scratch_test(each_axis_has_its_own_sigma_and_bytes_become_floats),
-        scratch_test(lengths_take_units),
-        scratch_test(spacing_and_origin_follow),
-        scratch_test(every_frame_crosses_once_each_way),
-        scratch_test(types_and_channels_change),
-        scratch_test(labels_survive_and_the_input_crosses_in_its_own_type),
-        scratch_test(shapes_are_drawn),
-        scratch_test(the_output_may_be_a_picture),
-        scratch_test(mistakes_are_refused_before_any_work),
+        TEST(an_impulse_in_a_corner_spreads_as_in_scipy),
+        TEST(each_axis_has_its_own_sigma_and_bytes_become_floats),
+        TEST(lengths_take_units),
+        TEST(spacing_and_origin_follow),
+        TEST(every_frame_crosses_once_each_way),
+        TEST(types_and_channels_change),
+        TEST(labels_survive_and_the_input_crosses_in_its_own_type),
+        TEST(shapes_are_drawn),
+        TEST(the_output_may_be_a_picture),
+        TEST(mistakes_are_refused_before_any_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

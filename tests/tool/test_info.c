@@ -1,5 +1,5 @@
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -218,7 +218,7 @@ static void size_channels_and_type_give_the_bytes(void **state)
 static void a_run_counts_its_second_copies(void **state)
 {
     (void)state;
-    write_text("a.cl", "stencil a(inout float u, in float v, float k, constant float *t)\n"
+    write_file("a.cl", "stencil a(inout float u, in float v, float k, constant float *t)\n"
                        "{ u = u(1,0,0) * v * k * t[0]; }\n");
     const char *json = succeeds("info --fit 64 a.cl --storage buffer --json").out;
     assert_json(json, "bytes", "3145728");
@@ -250,16 +250,16 @@ static void without_a_driver_the_fix_is_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(the_list_is_short_unless_asked),
-        scratch_test(json_shows_the_limits_in_force),
-        scratch_test(the_largest_strip_follows_the_image_limit),
-        scratch_test(the_values_agree_with_clinfo),
-        scratch_test(a_wrong_device_is_refused),
-        scratch_test(a_texture_is_a_strip_up_to_the_limit),
-        scratch_test(a_forced_strip_past_the_limit_does_not_fit),
-        scratch_test(size_channels_and_type_give_the_bytes),
-        scratch_test(a_run_counts_its_second_copies),
-        scratch_test(without_a_driver_the_fix_is_named),
+        TEST(the_list_is_short_unless_asked),
+        TEST(json_shows_the_limits_in_force),
+        TEST(the_largest_strip_follows_the_image_limit),
+        TEST(the_values_agree_with_clinfo),
+        TEST(a_wrong_device_is_refused),
+        TEST(a_texture_is_a_strip_up_to_the_limit),
+        TEST(a_forced_strip_past_the_limit_does_not_fit),
+        TEST(size_channels_and_type_give_the_bytes),
+        TEST(a_run_counts_its_second_copies),
+        TEST(without_a_driver_the_fix_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // What `voxslab run` refuses once it has read the .cl file. No case may leave a file behind.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "npy.h"
 
 #include <stdio.h>
@@ -21,7 +21,7 @@ static const char source[] =
 // So many steps would never end, so each refusal must come before them.
 static void refuses_all(const refusal *cases, size_t count)
 {
-    write_text("g.cl", source);
+    write_file("g.cl", source);
     const size_t files = count_files();
     for (size_t i = 0; i < count; i++) {
         char arguments[256];
@@ -64,8 +64,8 @@ static void names_and_values_are_checked(void **state)
 static void a_faulty_file_is_named(void **state)
 {
     (void)state;
-    write_text("typo.cl", "stencil typo(inout float u)\n{\n    u = nonesuch;\n}\n");
-    write_text("empty.cl", "// Nothing yet.\n");
+    write_file("typo.cl", "stencil typo(inout float u)\n{\n    u = nonesuch;\n}\n");
+    write_file("empty.cl", "// Nothing yet.\n");
     is_refused("run missing.cl --size 4", 1, "missing.cl");
     is_refused("run . --size 4", 1, "is a folder");
     is_refused("run empty.cl --size 4", 1, "empty.cl has no stencil and no kernel");
@@ -104,7 +104,7 @@ static void inputs_and_outputs_are_checked(void **state)
 static void a_plain_kernel_gets_volumes_of_one_size(void **state)
 {
     (void)state;
-    write_text("p.cl", "kernel void p(global float *u, global const float *v) { u[0] = v[0]; }\n");
+    write_file("p.cl", "kernel void p(global float *u, global const float *v) { u[0] = v[0]; }\n");
     write_npy("two.npy", "(2,)", FLOATS(1, 2));
     is_refused("run p.cl --in v=two.npy --size 64", 1, "sizes disagree");
 }
@@ -112,8 +112,8 @@ static void a_plain_kernel_gets_volumes_of_one_size(void **state)
 static void a_broken_promise_fails_when_checked(void **state)
 {
     (void)state;
-    write_text("r.cl", "reach(1) stencil r(inout float u, int by = 2) { u = u(by,0,0); }\n");
-    write_text("kept.npy", "older");
+    write_file("r.cl", "reach(1) stencil r(inout float u, int by = 2) { u = u(by,0,0); }\n");
+    write_file("kept.npy", "older");
     is_refused("run r.cl --size 8 --checked --out u=kept.npy", 1, "reach");
     char *kept = read_file("kept.npy", NULL);
     assert_string_equal(kept, "older");
@@ -135,14 +135,14 @@ static void files_are_refused_with_the_reason(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(names_and_values_are_checked),
-        scratch_test(a_faulty_file_is_named),
+        TEST(names_and_values_are_checked),
+        TEST(a_faulty_file_is_named),
 #if HAS_FILES
-        scratch_test(inputs_and_outputs_are_checked),
-        scratch_test(a_plain_kernel_gets_volumes_of_one_size),
-        scratch_test(a_broken_promise_fails_when_checked),
+        TEST(inputs_and_outputs_are_checked),
+        TEST(a_plain_kernel_gets_volumes_of_one_size),
+        TEST(a_broken_promise_fails_when_checked),
 #else
-        scratch_test(files_are_refused_with_the_reason),
+        TEST(files_are_refused_with_the_reason),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

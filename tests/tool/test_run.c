@@ -1,6 +1,6 @@
 // What `voxslab run` computes and writes.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "npy.h"
 
 #include <voxslab/io.h>
@@ -19,7 +19,7 @@ static const char staged[] = "stencil twice(inout float u) { u *= 2.0f; }\n"
 static void a_run_reports_what_it_did(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     write_npy("a=1.npy", "(2, 1, 4)", FLOATS(1, 2, 3, 4, 5, 6, 7, 8));
     outcome result = succeeds("run add.cl --in=u=a=1.npy --out u=b.npy --steps=3 --set by=0.5 "
                               "--storage buffer --schedule direct --json");
@@ -44,7 +44,7 @@ static void a_run_reports_what_it_did(void **state)
 static void no_steps_copies_the_input(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     write_npy("a.npy", "(4,)", FLOATS(-3, 0.5f, 1.5f, 300));
     const char *json = succeeds("run add.cl --in u=a.npy --steps 0 --out u=b.npy --json").out;
     assert_npy("b.npy", "(1, 1, 4)", FLOATS(-3, 0.5f, 1.5f, 300));
@@ -60,7 +60,7 @@ static void no_steps_copies_the_input(void **state)
 static void init_runs_once_and_the_rest_in_order(void **state)
 {
     (void)state;
-    write_text("s.cl", staged);
+    write_file("s.cl", staged);
     succeeds("run s.cl --size 2x1 --steps 3 --out u=u.npy");
     assert_npy("u.npy", "(1, 1, 2)", FLOATS(12, 20)); // ((2u + 0) * 2 + 1) * 2 + 2
     succeeds("run s.cl --size 2x1 --steps 0 --set base=-4 --out u=u.npy");
@@ -74,7 +74,7 @@ static void init_runs_once_and_the_rest_in_order(void **state)
 static void a_series_continues_the_run(void **state)
 {
     (void)state;
-    write_text("s.cl", staged);
+    write_file("s.cl", staged);
     succeeds("run s.cl --size 2x1 --steps 5 --every 2 --kernel count --out u=u.1.npy "
              "--out u=u.nii.gz");
     assert_npy("u.1_000002.npy", "(1, 1, 2)", FLOATS(2, 3));
@@ -87,7 +87,7 @@ static void a_series_continues_the_run(void **state)
 static void snapshots_are_of_their_own_step(void **state)
 {
     (void)state;
-    write_text("s.cl", "stencil s(inout float u, inout float2 v) { u += 1.0f; v.y -= u; }\n");
+    write_file("s.cl", "stencil s(inout float u, inout float2 v) { u += 1.0f; v.y -= u; }\n");
     const char *json = succeeds("run s.cl --size 1 --steps 30 --every 1 --store v=int16 --json "
                                 "--out u=u.npy --out v=v.npy --out u=u.nii")
                            .out;
@@ -104,7 +104,7 @@ static void snapshots_are_of_their_own_step(void **state)
 static void a_failed_snapshot_stops_the_run(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     assert_int_equal(mkdir("u_000002.npy", 0700), 0);
     const outcome result = voxslab("run add.cl --size 1 --steps 9 --every 1 --out u=u.npy --json");
     assert_int_equal(rmdir("u_000002.npy"), 0);
@@ -117,7 +117,7 @@ static void a_failed_snapshot_stops_the_run(void **state)
 static void a_series_overwrites_no_file_of_its_own_run(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     write_npy("u_000004.npy", "(1, 1, 1)", FLOATS(7));
     assert_int_equal(symlink("u_000004.npy", "latest.npy"), 0);
     is_refused("run add.cl --in u=./u_000004.npy --steps 4 --every 2 --out u=u.npy", 2,
@@ -136,7 +136,7 @@ static void a_series_overwrites_no_file_of_its_own_run(void **state)
 static void the_profile_lists_each_kernel(void **state)
 {
     (void)state;
-    write_text("s.cl", staged);
+    write_file("s.cl", staged);
     const char *json =
         succeeds("run s.cl --size 4 --steps 3 --fuse 1 --no-tune --profile --json").out;
     assert_json(json, "fuse", "1");
@@ -154,7 +154,7 @@ static void the_profile_lists_each_kernel(void **state)
 static void tuning_changes_no_result(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     const char *json = succeeds("run add.cl --size 2x1 --steps 5 --tune --out u=u.npy --json").out;
     assert_npy("u.npy", "(1, 1, 2)", FLOATS(5, 5));
     assert_true(json_number_at(json, "tuning_seconds") > 0);
@@ -178,7 +178,7 @@ static bool files_are_equal(const char *a, const char *b)
 static void a_series_of_pictures_shares_one_window(void **state)
 {
     (void)state;
-    write_text("s.cl", staged);
+    write_file("s.cl", staged);
     succeeds("run s.cl --size 8 --kernel twice --steps 2 --every 1 --out u=series.PNG");
     succeeds("run s.cl --size 8 --kernel twice --steps 2 --out u=own.png");
     succeeds("run s.cl --size 8 --kernel twice --steps 2 --out u=set.png --window 0,100");
@@ -191,7 +191,7 @@ static void a_series_of_pictures_shares_one_window(void **state)
 static void boundaries_go_by_volume_and_axis(void **state)
 {
     (void)state;
-    write_text("b.cl", "stencil b(inout float u, inout float v)\n"
+    write_file("b.cl", "stencil b(inout float u, inout float v)\n"
                        "{ u = u(1,0,0) + u(0,1,0); v = v(1,0,0) + v(0,1,0); }\n");
     write_npy("a.npy", "(3,)", FLOATS(1, 2, 4));
     succeeds("run b.cl --in u=a.npy --in v=a.npy --out u=u.npy --out v=v.npy "
@@ -203,7 +203,7 @@ static void boundaries_go_by_volume_and_axis(void **state)
 static void vectors_and_tables_are_set(void **state)
 {
     (void)state;
-    write_text("v.cl", "stencil v(out float4 u, float2 f, int2 i, uint n, constant float *t)\n"
+    write_file("v.cl", "stencil v(out float4 u, float2 f, int2 i, uint n, constant float *t)\n"
                        "{ u = (float4)(f.x - f.y, i.x - i.y, n - 4294967290u, t[2]); }\n");
     succeeds("run v.cl --size 1 --set f=1e2,0.5f --set i=-7,+2 --set n=1 --set n=4294967295 "
              "--set t=1,2,3.5 --out u=u.npy");
@@ -215,7 +215,7 @@ static void declared_types_are_exact(void **state)
     (void)state;
     if (voxslab("info --fit 1 --store float64 --storage buffer").status == 1)
         skip_because("the device has no fp64");
-    write_text("w.cl", "stencil w(inout double u, out int n, double by, constant long *t)\n"
+    write_file("w.cl", "stencil w(inout double u, out int n, double by, constant long *t)\n"
                        "{ u = u(1,0,0) + by; n = (int)(t[0] + t[1]); }\n");
     const char *run = "run w.cl --size 1 --checkpoint saved --resume --out u=u.npy --out n=n.npy";
     const char *values = "--set by=0.1 --set t=-9223372036854775807,9223372036837998590";
@@ -233,7 +233,7 @@ static void declared_types_are_exact(void **state)
 static void channels_claim_the_last_axis_where_they_apply(void **state)
 {
     (void)state;
-    write_text("c.cl", "stencil c(inout float3 rgb, in float mask) { rgb = rgb.zyx * mask; }\n");
+    write_file("c.cl", "stencil c(inout float3 rgb, in float mask) { rgb = rgb.zyx * mask; }\n");
     write_npy("rgb.npy", "(1, 2, 3)", FLOATS(1, 2, 3, 4, 5, 6));
     write_npy("mask.npy", "(1, 2)", FLOATS(1, 10));
     is_refused("run c.cl --in rgb=rgb.npy", 1, "has 1 channel, and 'rgb' takes 3; --channels");
@@ -244,7 +244,7 @@ static void channels_claim_the_last_axis_where_they_apply(void **state)
 static void a_sampled_input_may_have_another_size(void **state)
 {
     (void)state;
-    write_text("z.cl", "stencil zoom(in float small, out float big)\n"
+    write_file("z.cl", "stencil zoom(in float small, out float big)\n"
                        "{ big = vxs_sample(small, 0.5f * convert_float3(vxs_pos)); }\n");
     write_npy("a.npy", "(2,)", FLOATS(2, 4));
     succeeds("run z.cl --in small=a.npy --size 3x1 --out big=b.npy");
@@ -256,7 +256,7 @@ static void a_sampled_input_may_have_another_size(void **state)
 static void a_file_without_stencils_runs_its_kernels(void **state)
 {
     (void)state;
-    write_text("p.cl", "kernel void p(global short *u, float by)\n"
+    write_file("p.cl", "kernel void p(global short *u, float by)\n"
                        "{\n"
                        "    int x = get_global_id(0);\n"
                        "    if (x < vxs_size.x && get_global_id(1) + get_global_id(2) == 0)\n"
@@ -272,7 +272,7 @@ static void a_file_without_stencils_runs_its_kernels(void **state)
 static void a_frame_is_chosen_or_announced(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     write_npy("t.npy", "(3, 1, 1, 2, 1)", FLOATS(1, 2, 3, 4, 5, 6));
     assert_contains(succeeds("run add.cl --in u=t.npy --steps 0 --out u=u.npy").err,
                     "t.npy has 3 frames; using frame 0");
@@ -297,7 +297,7 @@ static void geometry_travels_to_a_volume_that_was_not_loaded(void **state)
     assert_int_equal(vxs_writer_finish(writer), VXS_OK);
     vxs_writer_destroy(writer);
 
-    write_text("n.cl", "stencil negate(out float v, in float u) { v = -u; }\n");
+    write_file("n.cl", "stencil negate(out float v, in float u) { v = -u; }\n");
     succeeds("run n.cl --in u=in.nii --out v=out.nii.gz");
     vxs_reader *reader;
     float values[2];
@@ -314,7 +314,7 @@ static void geometry_travels_to_a_volume_that_was_not_loaded(void **state)
 static void only_a_terminal_gets_a_progress_bar(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     assert_string_equal(succeeds("run add.cl --size 4 --steps 50").err, "");
     const outcome result = voxslab_on_terminal("run add.cl --size 4 --steps 50 --json");
     assert_int_equal(result.status, 0);
@@ -327,7 +327,7 @@ static void only_a_terminal_gets_a_progress_bar(void **state)
 static void a_message_never_shares_a_line_with_the_bar(void **state)
 {
     (void)state;
-    write_text("add.cl", add);
+    write_file("add.cl", add);
     const outcome result = voxslab_on_terminal(
         "run add.cl --size 4 --steps 9 --every 1 --set by=0.0625 --type uint8 --out u=u.npy");
     int warnings = 0;
@@ -339,26 +339,26 @@ static void a_message_never_shares_a_line_with_the_bar(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(a_run_reports_what_it_did),
-        scratch_test(no_steps_copies_the_input),
-        scratch_test(init_runs_once_and_the_rest_in_order),
-        scratch_test(a_series_continues_the_run),
-        scratch_test(snapshots_are_of_their_own_step),
-        scratch_test(a_failed_snapshot_stops_the_run),
-        scratch_test(a_series_overwrites_no_file_of_its_own_run),
-        scratch_test(the_profile_lists_each_kernel),
-        scratch_test(tuning_changes_no_result),
-        scratch_test(a_series_of_pictures_shares_one_window),
-        scratch_test(boundaries_go_by_volume_and_axis),
-        scratch_test(vectors_and_tables_are_set),
-        scratch_test(declared_types_are_exact),
-        scratch_test(channels_claim_the_last_axis_where_they_apply),
-        scratch_test(a_sampled_input_may_have_another_size),
-        scratch_test(a_file_without_stencils_runs_its_kernels),
-        scratch_test(a_frame_is_chosen_or_announced),
-        scratch_test(geometry_travels_to_a_volume_that_was_not_loaded),
-        scratch_test(only_a_terminal_gets_a_progress_bar),
-        scratch_test(a_message_never_shares_a_line_with_the_bar),
+        TEST(a_run_reports_what_it_did),
+        TEST(no_steps_copies_the_input),
+        TEST(init_runs_once_and_the_rest_in_order),
+        TEST(a_series_continues_the_run),
+        TEST(snapshots_are_of_their_own_step),
+        TEST(a_failed_snapshot_stops_the_run),
+        TEST(a_series_overwrites_no_file_of_its_own_run),
+        TEST(the_profile_lists_each_kernel),
+        TEST(tuning_changes_no_result),
+        TEST(a_series_of_pictures_shares_one_window),
+        TEST(boundaries_go_by_volume_and_axis),
+        TEST(vectors_and_tables_are_set),
+        TEST(declared_types_are_exact),
+        TEST(channels_claim_the_last_axis_where_they_apply),
+        TEST(a_sampled_input_may_have_another_size),
+        TEST(a_file_without_stencils_runs_its_kernels),
+        TEST(a_frame_is_chosen_or_announced),
+        TEST(geometry_travels_to_a_volume_that_was_not_loaded),
+        TEST(only_a_terminal_gets_a_progress_bar),
+        TEST(a_message_never_shares_a_line_with_the_bar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

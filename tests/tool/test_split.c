@@ -1,6 +1,6 @@
 // `run` and `info --fit` on each rung: the plan is the run's, and files keep every bit.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "npy.h"
 
 #include <stdio.h>
@@ -32,7 +32,7 @@ static void run_whole(void)
     for (uint32_t i = 0; i < VOXELS; i++)
         values[i] = (float)(i * 2654435761U >> 20) / 64;
     write_npy("in.npy", "(128, 12, 16)", values, VOXELS);
-    write_text("flow.cl", source);
+    write_file("flow.cl", source);
     const char *json = json_of("run", "--storage buffer --keep-whole --every 32 --out u=whole.npy");
     assert_json(json, "placement", "\"whole\"");
     assert_json(json, "halo", "0");
@@ -99,7 +99,7 @@ static void streaming_keeps_within_the_budget(void **state)
 static void an_init_that_cannot_be_split_precedes_a_streamed_step(void **state)
 {
     (void)state;
-    write_text("p.cl", "kernel void init(global float *u)\n"
+    write_file("p.cl", "kernel void init(global float *u)\n"
                        "{ int z = get_global_id(2);\n"
                        "  if (get_global_id(0) == 0 && get_global_id(1) == 0 && z < vxs_size.z)\n"
                        "      u[z * 16 * 12] = z; }\n"
@@ -164,12 +164,12 @@ static void pocl_and_rusticl_share_by_their_speed(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(slabs_on_one_device_never_pass_through_the_host),
-        scratch_test(slabs_of_images_give_the_same_files),
-        scratch_test(streaming_keeps_within_the_budget),
-        scratch_test(an_init_that_cannot_be_split_precedes_a_streamed_step),
-        scratch_test(two_pocl_devices_share_the_slices),
-        scratch_test(pocl_and_rusticl_share_by_their_speed),
+        TEST(slabs_on_one_device_never_pass_through_the_host),
+        TEST(slabs_of_images_give_the_same_files),
+        TEST(streaming_keeps_within_the_budget),
+        TEST(an_init_that_cannot_be_split_precedes_a_streamed_step),
+        TEST(two_pocl_devices_share_the_slices),
+        TEST(pocl_and_rusticl_share_by_their_speed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // Command lines that are settled before a device is opened.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 
 #include <unistd.h>
 
@@ -105,11 +105,11 @@ static void lost_results_are_a_failure(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(help_and_version_go_to_stdout),
-        scratch_test(mistakes_are_named_with_status_2),
-        scratch_test(a_failure_is_json_wherever_the_flag_stands),
-        scratch_test(any_text_makes_valid_json),
-        scratch_test(lost_results_are_a_failure),
+        TEST(help_and_version_go_to_stdout),
+        TEST(mistakes_are_named_with_status_2),
+        TEST(a_failure_is_json_wherever_the_flag_stands),
+        TEST(any_text_makes_valid_json),
+        TEST(lost_results_are_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,8 +5,8 @@
 
 #include <voxslab/io.h>
 
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 #include "npy.h"
 
 enum { GAP = 8, BACKGROUND = 48 };
@@ -133,7 +133,7 @@ static void the_signed_map_is_white_at_zero(void **state)
 static void run_gives_only_advice_that_a_user_can_follow(void **state)
 {
     (void)state;
-    write_text("far.cl", "stencil far(inout float2 u) { u = vxs_at(u, vxs_pos.zyx); }");
+    write_file("far.cl", "stencil far(inout float2 u) { u = vxs_at(u, vxs_pos.zyx); }");
     const char *notes =
         succeeds("run far.cl --size 4 --out u=a.png --picture maximum --colours ember --verbose")
             .err;
@@ -172,7 +172,7 @@ static void a_ray_cast_honours_the_spacing(void **state)
 #define CAST " --picture raycast --opacity -0.01,0.01 --camera 20,0 --pixels 80"
     succeeds("view ball.nii a.png" CAST);
     assert_ball("a.png", 18);
-    write_text("keep.cl", "stencil keep(inout float u) {}");
+    write_file("keep.cl", "stencil keep(inout float u) {}");
     succeeds("run keep.cl --steps 0 --in u=ball.nii --out u=b.png" CAST);
     assert_ball("b.png", 18);
 #undef CAST
@@ -230,16 +230,16 @@ static void wrong_views_are_refused_and_write_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(slices_and_projections_show_the_right_voxels),
-        scratch_test(the_report_gives_the_chosen_window_and_size),
-        scratch_test(colour_maps_get_steadily_lighter),
-        scratch_test(the_signed_map_is_white_at_zero),
-        scratch_test(run_gives_only_advice_that_a_user_can_follow),
-        scratch_test(a_colour_map_for_several_channels_is_a_warning),
-        scratch_test(a_ray_cast_honours_the_spacing),
-        scratch_test(a_ray_cast_finds_the_surface_of_a_mask),
-        scratch_test(a_cut_gets_the_window_of_its_face),
-        scratch_test(wrong_views_are_refused_and_write_nothing),
+        TEST(slices_and_projections_show_the_right_voxels),
+        TEST(the_report_gives_the_chosen_window_and_size),
+        TEST(colour_maps_get_steadily_lighter),
+        TEST(the_signed_map_is_white_at_zero),
+        TEST(run_gives_only_advice_that_a_user_can_follow),
+        TEST(a_colour_map_for_several_channels_is_a_warning),
+        TEST(a_ray_cast_honours_the_spacing),
+        TEST(a_ray_cast_finds_the_surface_of_a_mask),
+        TEST(a_cut_gets_the_window_of_its_face),
+        TEST(wrong_views_are_refused_and_write_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 // `voxslab run --watch`, and the warning about values that are not finite.
-#include "command.h"
-#include "json_query.h"
+#include "../common/command.h"
+#include "../common/json_query.h"
 
 // With a factor of 1e10, the values pass float's range in step 4.
 static const char grow[] = "stencil init(out float u) { u = vxs_pos.x; }\n"
@@ -9,7 +9,7 @@ static const char grow[] = "stencil init(out float u) { u = vxs_pos.x; }\n"
 static void a_watch_prints_the_start_the_end_and_steps_between(void **state)
 {
     (void)state;
-    write_text("grow.cl", grow);
+    write_file("grow.cl", grow);
     outcome result =
         succeeds("run grow.cl --size 4x1 --fuse 1 --steps 5 --watch u --watch-every 2");
     assert_string_equal(result.err, "");
@@ -30,7 +30,7 @@ static void a_watch_does_not_move_a_series(void **state)
     (void)state;
     if (!HAS_FILES)
         skip_because("built without files");
-    write_text("grow.cl", grow);
+    write_file("grow.cl", grow);
     const char *json = succeeds("run grow.cl --size 4x1 --fuse 1 --steps 7 --watch u --json "
                                 "--watch-every 2 --every 3 --out u=u.npy")
                            .out;
@@ -42,7 +42,7 @@ static void a_watch_does_not_move_a_series(void **state)
 static void values_that_stop_being_finite_are_reported_once(void **state)
 {
     (void)state;
-    write_text("grow.cl", grow);
+    write_file("grow.cl", grow);
     outcome result = succeeds("run grow.cl --size 4x1 --fuse 1 --steps 9 --set by=1e10 --watch u");
     assert_string_equal(result.err, "voxslab: warning: 'u' is not finite after step 4: it holds "
                                     "infinities, and did not at step 3\n");
@@ -55,7 +55,7 @@ static void values_that_stop_being_finite_are_reported_once(void **state)
 static void a_wrong_watch_is_refused(void **state)
 {
     (void)state;
-    write_text("grow.cl", grow);
+    write_file("grow.cl", grow);
     is_refused("run grow.cl --size 4 --watch w", 2, "the run has no volume 'w'; it has u");
     is_refused("run grow.cl --size 4 --watch-every 2", 2, "needs a volume to --watch");
 }
@@ -63,10 +63,10 @@ static void a_wrong_watch_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(a_watch_prints_the_start_the_end_and_steps_between),
-        scratch_test(a_watch_does_not_move_a_series),
-        scratch_test(values_that_stop_being_finite_are_reported_once),
-        scratch_test(a_wrong_watch_is_refused),
+        TEST(a_watch_prints_the_start_the_end_and_steps_between),
+        TEST(a_watch_does_not_move_a_series),
+        TEST(values_that_stop_being_finite_are_reported_once),
+        TEST(a_wrong_watch_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

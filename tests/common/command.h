@@ -2,16 +2,13 @@
 #ifndef VOXSLAB_TESTS_COMMAND_H
 #define VOXSLAB_TESTS_COMMAND_H
 
-#include "../common/common.h"
+#include "common.h"
 
 // Valid until the next command.
 typedef struct outcome {
     int status;
     const char *out, *err;
 } outcome;
-
-#define scratch_test TEST
-#define write_text write_file
 
 // `arguments` are separated by spaces.
 outcome voxslab(const char *arguments);

@@ -1,4 +1,4 @@
-#include "support.h"
+#include "device.h"
 
 #include <string.h>
 
@@ -100,21 +100,6 @@ static void explain(const char *format, ...)
     va_start(args, format);
     vfprintf(stderr, format, args);
     va_end(args);
-}
-
-void check_status(vxs_status got, vxs_status want, const char *file, int line)
-{
-    if (got != want && got != VXS_OK)
-        explain("%s:%d: %s\n", file, line, vxs_last_error());
-    _assert_int_equal(got, want, file, line);
-}
-
-void check_message(const char *part, const char *file, int line)
-{
-    const bool found = strstr(vxs_last_error(), part) != NULL;
-    if (!found)
-        explain("%s:%d: no \"%s\" in: %s\n", file, line, part, vxs_last_error());
-    _assert_true(found, "the message has the expected text", file, line);
 }
 
 void check_same(float got, float want, const char *file, int line)

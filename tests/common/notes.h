@@ -1,7 +1,7 @@
 // Collects what a context logs.
 #pragma once
 
-#include "support.h"
+#include "device.h"
 
 // Forgets all earlier notes. `desc` needs no log of its own.
 vxs_context *open_with_notes(const vxs_context_desc *desc);

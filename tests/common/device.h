@@ -1,7 +1,7 @@
-// What the runtime's tests share. They run on the device that VOXSLAB_DEVICE selects.
+// Contexts, volumes and kernels for tests. They run on the device that VOXSLAB_DEVICE selects.
 #pragma once
 
-#include "../common/common.h"
+#include "common.h"
 #include "runner.h"
 
 // The context is destroyed when the test ends.
@@ -32,15 +32,9 @@ float *read_all(vxs_volume *vol);
 size_t value_count(const vxs_volume *vol);
 
 // The assertions report the caller's line.
-void check_status(vxs_status got, vxs_status want, const char *file, int line);
-void check_message(const char *part, const char *file, int line);
 void check_same(float got, float want, const char *file, int line);
 void check_ramp(vxs_volume *vol, float scale, float offset, const char *file, int line);
 
-#define assert_ok(call) check_status(call, VXS_OK, __FILE__, __LINE__)
-#define assert_message(part) check_message(part, __FILE__, __LINE__)
-#define assert_refused(call, status, part)                                                         \
-    (check_status(call, status, __FILE__, __LINE__), assert_message(part))
 #define assert_same(got, want) check_same(got, want, __FILE__, __LINE__)
 
 // Value number i is scale * i + offset.
