@@ -227,6 +227,26 @@ static void narrow_integers_cross_the_bus_in_their_own_type(void **state)
     check_narrow(ctx, VXS_INT32, VXS_INT64, VXS_STORAGE_BUFFER);
 }
 
+// The vector schedule takes several slices at a time. They divide this volume, but not its box.
+static void a_narrow_transfer_stays_within_its_box(void **state)
+{
+    (void)state;
+    enum { SIDE = 512, SLICE = SIDE * SIDE, FIRST = 1, SLICES = 9, COUNT = SLICE * SLICES };
+    vxs_context *ctx = with_own_memory(open_context(NULL));
+    skip_on_an_interpreter(ctx);
+    ctx->device.limits.is_cpu = false;
+    static uint16_t given[COUNT], got[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++)
+        given[i] = (uint16_t)(1 + i / SLICE);
+    vxs_volume *vol = make_buffer(ctx, SIDE, SIDE, 16);
+    const vxs_box_desc *box = VXS_BOX_DESC(.z = FIRST, .nz = SLICES);
+    assert_ok(vxs_volume_write_array(vol, box, ARRAY_OF(VXS_UINT16, given, )));
+    for (uint32_t z = 0; z < 16; z++)
+        assert_same(voxel(vol, 5, 5, z), z <= SLICES ? (float)z : 0);
+    assert_ok(vxs_volume_read_array(vol, box, ARRAY_OF(VXS_UINT16, got, )));
+    assert_int_equal(memcmp(got, given, sizeof got), 0);
+}
+
 static vxs_context *open_sharing_context(const vxs_context_desc *desc)
 {
     vxs_context *ctx = open_context(desc);
@@ -360,6 +380,7 @@ int main(void)
         TEST(bad_arrays_are_refused_and_change_nothing),
         TEST(float_calls_keep_the_wide_values_that_they_do_not_touch),
         TEST(narrow_integers_cross_the_bus_in_their_own_type),
+        TEST(a_narrow_transfer_stays_within_its_box),
         TEST(kernels_run_in_a_wrapped_array_however_it_is_aligned),
         TEST(arrays_that_cannot_be_shared_are_refused),
         TEST(a_read_only_array_is_an_input_and_is_never_written),
