@@ -57,9 +57,9 @@ static vxs_status work(vxs_context *ctx, uint32_t storage)
     return vxs_context_finish(ctx);
 }
 
-typedef vxs_status errand(vxs_context *ctx, uint32_t storage);
+typedef vxs_status task(vxs_context *ctx, uint32_t storage);
 
-static vxs_status live_and_end(const vxs_context_desc *desc, errand *live, uint32_t storage)
+static vxs_status live_and_end(const vxs_context_desc *desc, task *live, uint32_t storage)
 {
     vxs_context *ctx;
     vxs_set_last_error(VXS_OK, "");
@@ -70,7 +70,7 @@ static vxs_status live_and_end(const vxs_context_desc *desc, errand *live, uint3
 }
 
 // Returns the number of lives that ended in an error.
-static int fail_each_call(const char *matching, const vxs_context_desc *desc, errand *live,
+static int fail_each_call(const char *matching, const vxs_context_desc *desc, task *live,
                           uint32_t storage)
 {
     assert_ok(live_and_end(desc, live, storage)); // Fills the cache.
@@ -241,6 +241,29 @@ static void a_failure_that_only_the_event_tells_gives_no_result(void **state)
     assert_launch_gives_no_result(job); // Also for a kernel that has run before.
 }
 
+// Filling a window from another device waits for both, and so meets the earlier run's failure.
+static void a_failure_that_a_later_run_meets_gives_no_result(void **state)
+{
+    (void)state;
+    char two[32];
+    const uint32_t index = vxs_context_device(open_context(NULL))->index;
+    snprintf(two, sizeof two, "%u=1,%u=1", index, index);
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.device = two));
+    assert_ok(vxs_context_load_source(
+        ctx, "test",
+        "stencil add(inout float u) { u += 1.0f; }\n"
+        "stencil pick(in float u, out float v) { v = vxs_at(u, vxs_pos.yxz); }"));
+    vxs_volume *u = make_buffer(ctx, NX, NY, 1); // On the first device alone.
+    vxs_kernel *pick = make_kernel(ctx, "pick", make_buffer(ctx, NX, NY, NZ));
+    assert_ok(vxs_kernel_set_volume(pick, "v", make_buffer(ctx, NX, NY, NZ)));
+    layer.faults.failing_kernels = true;
+    assert_ok(vxs_kernel_run(make_kernel(ctx, "add", u), 1));
+    layer.faults.failing_kernels = false;
+    assert_refused(vxs_kernel_run(pick, 1), VXS_ERR_DEVICE, "CL_OUT_OF_RESOURCES");
+    float values[VOXELS];
+    assert_refused(vxs_volume_read(u, NULL, values), VXS_ERR_DEVICE, "undefined");
+}
+
 static void a_lost_device_stays_lost_and_a_new_context_works(void **state)
 {
     (void)state;
@@ -381,6 +404,7 @@ int main(int argc, char **argv)
         LAYER_TEST(memory_that_fails_at_first_use_gives_no_result),
         LAYER_TEST(a_refused_command_spoils_only_what_it_writes),
         LAYER_TEST(a_failure_that_only_the_event_tells_gives_no_result),
+        LAYER_TEST(a_failure_that_a_later_run_meets_gives_no_result),
         LAYER_TEST(a_lost_device_stays_lost_and_a_new_context_works),
         LAYER_TEST(a_long_run_stays_flat),
         LAYER_TEST(a_hundred_lives_leave_nothing),

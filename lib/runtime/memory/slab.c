@@ -87,11 +87,14 @@ vxs_status vxs_slab_copy(const vxs_slab *from, const vxs_slab *to, vxs_range sli
                                   slices_from(to, slices.begin), vxs_range_length(slices));
 }
 
+// A failure may be an earlier kernel's, so it is left for vxs_context_wait_all(), which knows what
+// that spoils.
 static vxs_status transfer_and_wait(const vxs_slab *slab, vxs_range slices, char *rows,
                                     vxs_direction direction)
 {
     VXS_TRY(vxs_slab_transfer(slab, slices, rows, &slab->device->queue, direction));
-    return vxs_queue_finish(&slab->device->queue);
+    vxs_queue_wait(&slab->device->queue);
+    return VXS_OK;
 }
 
 vxs_status vxs_slab_copy_across(const vxs_slab *from, const vxs_slab *to, vxs_range slices)
