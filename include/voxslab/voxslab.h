@@ -280,7 +280,7 @@ typedef struct vxs_volume_desc {
  *
  *      vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 64, .ny = 64, .nz = 40), &vol);
  *
- *  Limits are checked and the memory is booked now; the driver is asked for it at first use. A
+ *  Limits are checked and the memory is reserved now; the driver is asked for it at first use. A
  *  volume past one allocation is split into slabs, and one past the device's memory is streamed.
  *  @retval VXS_ERR_TOO_LARGE    Nothing fits; the message gives the need and the limit.
  *  @retval VXS_ERR_UNSUPPORTED  The device has no images, or for VXS_FLOAT64 no fp64. */

@@ -30,9 +30,9 @@ cl_int vxs_event_finish(cl_event *event)
     return failure;
 }
 
-static bool read_clock(cl_event event, cl_profiling_info moment, cl_ulong *nanoseconds)
+static bool read_clock(cl_event event, cl_profiling_info when, cl_ulong *nanoseconds)
 {
-    return clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL) ==
+    return clGetEventProfilingInfo(event, when, sizeof *nanoseconds, nanoseconds, NULL) ==
            CL_SUCCESS;
 }
 

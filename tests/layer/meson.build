@@ -11,6 +11,7 @@ foreach topic : ['limits', 'faults']
     'test_@0@.c'.format(topic),
     'pretend.c',
     c_args: layer_path,
+    include_directories: internal_include,
     link_with: [device_helpers, test_layer],
     dependencies: [cmocka, reference_dep, opencl, threads],
   )

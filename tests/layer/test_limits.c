@@ -3,6 +3,7 @@
 #include <voxslab/ops.h>
 
 #include "pretend.h"
+#include "runtime/planner/plan.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -233,6 +234,44 @@ static void narrow_groups_give_the_same_bits(void **state)
     }
 }
 
+// `previous` has a second copy only if steps are fused.
+static vxs_kernel *run_wave(const char *cache, vxs_volume **u)
+{
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = cache));
+    assert_ok(vxs_context_load_source(
+        ctx, "test",
+        "stencil wave(inout float u, inout float previous) {\n"
+        "    const float next = u(0,0,-1) + u(0,0,1) - previous; previous = u; u = next; }"));
+    fill_with_ramp(*u = make_buffer(ctx, 64, 32, 8));
+    vxs_kernel *kernel = make_kernel(ctx, "wave", *u);
+    assert_ok(vxs_kernel_set_volume(kernel, "previous", make_buffer(ctx, 64, 32, 8)));
+    assert_ok(vxs_kernel_run(kernel, 2));
+    return kernel;
+}
+
+// A winner for the kernel's own limit is recalled only once the default has been compiled.
+static void a_fused_winner_that_is_recalled_late_gets_its_copies(void **state)
+{
+    (void)state;
+    layer.limits = (layer_limits){.is_gpu = true, .kernel_group = 64};
+    vxs_volume *unfused, *fused;
+    vxs_kernel *first = run_wave(temp_path("cache"), &unfused);
+    const float *want = read_all(unfused);
+    assert_int_equal(vxs_kernel_stage(first, 0)->fuse, 1);
+
+    vxs_tuning_record *record = first->pipeline.plan->nodes->pass.record;
+    while (record->best < record->candidates.count &&
+           record->candidates.schedules[record->best].depth == 1)
+        record->best++;
+    assert_in_range(record->best, 1, 3);
+    record->tried = record->best + 1;
+    record->run_seconds = 1; // So the next run earns enough to save the record.
+    assert_ok(vxs_kernel_run(first, 2));
+
+    assert_int_equal(vxs_kernel_stage(run_wave(temp_path("cache"), &fused), 0)->fuse, 2);
+    assert_memory_equal(read_all(fused), want, value_count(fused) * sizeof *want);
+}
+
 static void the_last_of_two_billion_voxels_is_found(void **state)
 {
     (void)state;
@@ -297,6 +336,7 @@ int main(int argc, char **argv)
         LAYER_TEST(an_ati_4xxx_has_strips_of_8192),
         LAYER_TEST(an_ati_5xxx_has_strips_of_16384),
         LAYER_TEST(narrow_groups_give_the_same_bits),
+        LAYER_TEST(a_fused_winner_that_is_recalled_late_gets_its_copies),
         LAYER_TEST(the_last_of_two_billion_voxels_is_found),
         LAYER_TEST(slabs_reach_past_four_billion_voxels),
         LAYER_TEST(overflowing_sizes_never_reach_the_driver),

@@ -50,12 +50,12 @@ static void rotate_and_sum(vxs_context *ctx, int offset)
 static void groups(int rank)
 {
     MPI_Comm group;
-    int own, count, mail = 0;
+    int own, count, received = 0;
     MPI_Comm_split(MPI_COMM_WORLD, rank < 3, -rank, &group);
     MPI_Comm_rank(group, &own);
     MPI_Comm_size(group, &count);
     MPI_Request waiting; // It must not catch a halo.
-    MPI_Irecv(&mail, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, group, &waiting);
+    MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, group, &waiting);
 
     vxs_context *ctx;
     uint32_t ranks;
@@ -66,7 +66,7 @@ static void groups(int rank)
 
     MPI_Send(&count, 1, MPI_INT, own, 0, group);
     MPI_Wait(&waiting, MPI_STATUS_IGNORE);
-    CHECK(mail == count);
+    CHECK(received == count);
     MPI_Comm_free(&group);
 }
 

@@ -268,8 +268,8 @@ static void slabs_cover_every_slice_once_within_the_limits(void **state)
         vxs_limits limits[3];
         const uint32_t nz = up_to_bits(9), reach = (uint32_t)vxs_min(between(0, 3), nz);
         vxs_layout layout;
-        const vxs_memory_need claim = {&layout, between(1, 2)};
-        vxs_partition_request request = {nz, {0, nz},       &claim,
+        const vxs_memory_need need = {&layout, between(1, 2)};
+        vxs_partition_request request = {nz, {0, nz},       &need,
                                          1,  reach,         reach * between(1, 4),
                                          nz, between(0, 1), .device_count = between(1, 3)};
         for (size_t d = 0; d < request.device_count; d++) {

@@ -66,10 +66,25 @@ static vxs_status find_size(vxs_stage *stage)
     return VXS_OK;
 }
 
-static void select_candidate(const vxs_work *work, size_t candidate, vxs_pass *pass)
+uint64_t vxs_stencil_swapped(const vxs_node *node, uint32_t depth)
+{
+    const vxs_function *function = node->stage->function;
+    vxs_work work;
+    vxs_stencil_describe(node, &work);
+    const bool has_halo = depth > 1 && (work.reach[0] || work.reach[1] || work.reach[2]);
+    uint64_t swapped = 0;
+    for (size_t p = 0, field = 0; p < function->param_count; p++)
+        if (function->params[p].form == VXS_FORM_FIELD)
+            swapped |= (uint64_t)vxs_needs_second_copy(&work.fields[field++], has_halo) << p;
+    return swapped;
+}
+
+static void select_candidate(const vxs_node *node, const vxs_work *work, size_t candidate,
+                             vxs_pass *pass)
 {
     pass->schedule = pass->record->candidates.schedules[candidate];
     pass->grid = vxs_schedule_grid(&pass->schedule, work, work->size[2]);
+    pass->swapped = vxs_stencil_swapped(node, pass->schedule.depth);
     pass->compiled = NULL;
 }
 
@@ -114,7 +129,7 @@ static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *
                          &key.variant);
     VXS_TRY(
         vxs_tuning_record_find(device, stage->module, stage->function, &work, &key, &pass->record));
-    select_candidate(&work, pass->record->best, pass);
+    select_candidate(node, &work, pass->record->best, pass);
     return VXS_OK;
 }
 
@@ -124,34 +139,17 @@ vxs_status vxs_stencil_plan(vxs_node *node)
     return plan_pass(node, node->max_depth, &node->pass);
 }
 
-bool vxs_stencil_needs_back(const vxs_node *node, size_t p, bool as_planned)
-{
-    const vxs_function *function = node->stage->function;
-    if (function->params[p].form != VXS_FORM_FIELD || !function->params[p].is_written)
-        return false;
-    const vxs_field field = field_of(node, p);
-    const int *reach = function->reach;
-    return vxs_needs_second_copy(&field, as_planned && node->pass.schedule.depth > 1 &&
-                                             (reach[0] || reach[1] || reach[2]));
-}
-
 vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass)
 {
-    const vxs_function *function = node->stage->function;
+    const vxs_stage *stage = node->stage;
     vxs_work work;
     vxs_stencil_describe(node, &work);
-    select_candidate(&work, candidate, pass);
+    select_candidate(node, &work, candidate, pass);
     vxs_variant variant;
     vxs_variant_describe(&node->device->limits, &work, &pass->schedule,
                          vxs_stencil_is_checked(node), &variant);
-    pass->swapped = 0;
-    for (size_t p = 0, field = 0; p < function->param_count; p++) {
-        const vxs_param *param = &function->params[p];
-        if (param->form == VXS_FORM_FIELD && !variant.fields[field++].in_place && param->is_read &&
-            param->is_written)
-            pass->swapped |= UINT64_C(1) << p;
-    }
-    return vxs_module_build(node->device, node->stage->module, function, &variant, &pass->compiled);
+    return vxs_module_build(node->device, stage->module, stage->function, &variant,
+                            &pass->compiled);
 }
 
 // Only the compiled kernel tells its own limits, so the candidates may have to be listed again.

@@ -6,9 +6,8 @@
 vxs_status vxs_stencil_plan(vxs_node *node);
 void vxs_stencil_describe(const vxs_node *node, vxs_work *work);
 
-// Whether the node writes parameter `p` into a second copy, `as_planned` or else if it is not
-// fused.
-bool vxs_stencil_needs_back(const vxs_node *node, size_t p, bool as_planned);
+// What vxs_pass.swapped is for a pass of that depth.
+uint64_t vxs_stencil_swapped(const vxs_node *node, uint32_t depth);
 
 // Takes a candidate of the pass's tuning record, and compiles just that one.
 vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass);

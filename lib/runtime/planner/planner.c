@@ -6,6 +6,7 @@
 #include "runtime/planner/dense_copy.h"
 #include "runtime/planner/partition.h"
 #include "runtime/volume/scratch.h"
+#include "runtime/volume/slab_list.h"
 
 // What a plan was made for -----------------------------------------------------------------------
 
@@ -114,6 +115,7 @@ static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
     for (size_t p = 0; p < stage->use_count; p++)
         node->slabs[p] = stage->uses[p].volume ? &stage->uses[p].volume->as_whole : NULL;
     VXS_TRY(vxs_node_plan(node));
+    const uint64_t swapped_unfused = vxs_stencil_swapped(node, 1);
     stage->reach = 0;
     stage->nz = node->stage->info.size[2];
     plan->nz = (uint32_t)vxs_max(plan->nz, stage->nz);
@@ -121,11 +123,11 @@ static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
         vxs_use *use = &stage->uses[p];
         if (!use->volume)
             continue;
-        const bool needs_back = vxs_stencil_needs_back(node, p, false);
+        const bool needs_back = swapped_unfused >> p & 1;
         use->reach = reach_of(node->stage, p);
         use->writes_front = use->is_written && !needs_back;
         use->volume->unfused_copies = needs_back ? 2 : use->volume->unfused_copies;
-        use->volume->copies = vxs_stencil_needs_back(node, p, true) ? 2 : use->volume->copies;
+        use->volume->copies = node->pass.swapped >> p & 1 ? 2 : use->volume->copies;
     }
     return VXS_OK;
 }
@@ -243,14 +245,22 @@ static vxs_status agree_on_rounds(vxs_plan *plan)
     return VXS_OK;
 }
 
-static vxs_status plan_split_node(const vxs_plan *plan, size_t s, vxs_node *node)
+static vxs_status compile_node(const vxs_plan *plan, size_t s, vxs_node *node)
 {
     const vxs_plan_stage *stage = &plan->stages[s];
-    const uint64_t later = plan->round_reach - stage->depth * stage->reach;
-    node->split_slices = (uint32_t)vxs_min(
-        vxs_partition_thickness(&plan->partition, node->device->index) + 2 * later, plan->nz);
-    node->max_depth = stage->depth;
-    return vxs_node_plan(node);
+    if (plan->is_split) {
+        const uint64_t later = plan->round_reach - stage->depth * stage->reach;
+        node->split_slices = (uint32_t)vxs_min(
+            vxs_partition_thickness(&plan->partition, node->device->index) + 2 * later, plan->nz);
+        node->max_depth = stage->depth;
+        VXS_TRY(vxs_node_plan(node));
+    }
+    VXS_TRY(vxs_node_compile(node));
+    // The kernel's own limits may have turned a whole run's pass into a fused one.
+    for (size_t p = 0; p < stage->use_count; p++)
+        if (node->pass.swapped >> p & 1)
+            VXS_TRY(vxs_slabs_allocate_one(stage->uses[p].volume->volume, node->slabs[p], 2));
+    return VXS_OK;
 }
 
 static vxs_status prepare_device(vxs_plan *plan, size_t device, uint64_t steps)
@@ -260,10 +270,8 @@ static vxs_status prepare_device(vxs_plan *plan, size_t device, uint64_t steps)
     vxs_plan_bind(plan, device, share->slices.begin, 0);
     for (size_t s = 0; s < plan->stage_count; s++) {
         vxs_node *node = vxs_plan_node(plan, device, s);
-        if (!plan->is_prepared && plan->is_split)
-            VXS_TRY(plan_split_node(plan, s, node));
         if (!plan->is_prepared)
-            VXS_TRY(vxs_node_compile(node));
+            VXS_TRY(compile_node(plan, s, node));
         VXS_TRY(vxs_node_begin(node, runs_in_a_row(plan, s, steps)));
         node->untuned_runs =
             node->pass.record ? vxs_mul(vxs_mul(steps, plan->stages[s].repeat), share->slabs) : 0;
