@@ -55,3 +55,31 @@ def test_a_uint16_file_uploads_two_bytes_a_voxel(operation):
     np.save("in.npy", scan)
     uploaded = report(f"filter in.npy out.npy {operation}")["uploaded_bytes"]
     assert 2 * scan.size <= uploaded < 2 * scan.size + 1024  # Weights count too.
+
+
+# The last number is the bytes a voxel that float32 samples would need.
+@pytest.mark.parametrize(
+    "dtype, chain, most",
+    [
+        ("uint16", "sphere:3,3,3:2=7 box:1:3=0.5", 4),
+        ("uint16", "gaussian:0,0,0.3", 8),
+        ("uint16", "gaussian:0.3,0.3,0", 8),
+        ("uint8", "minimum:3,3,1 box:1:3=-1 gaussian:0.3,0.3,0", 8),
+        ("int64", "gaussian:0.3,0.3,0", 8),
+    ],
+)
+@pytest.mark.parametrize("limit", ["", "--max-memory 160K", "--max-memory 50K"])
+def test_samples_take_no_more_memory_than_floats(dtype, chain, most, limit):
+    values = np.random.default_rng(1).integers(0, 200, (96, 16, 16))
+    np.save("in.npy", values.astype(dtype))
+    np.save("floats.npy", values.astype("float32"))
+    got = report(f"filter in.npy got.npy {chain} {limit}")
+    want = report(f"filter floats.npy want.npy {chain} {limit}")
+    assert got["bytes"] <= want["bytes"] <= most * values.size
+    assert Path("got.npy").read_bytes() == Path("want.npy").read_bytes()
+
+
+def test_narrow_samples_are_smoothed_without_a_pass_to_convert_them():
+    np.save("in.npy", np.ones((96, 16, 16), "uint16"))
+    profile = report("filter in.npy out.npy gaussian:0.3,0.3,0 --profile")["profile"]
+    assert sum(kernel["runs"] for kernel in profile) == 2

@@ -40,7 +40,8 @@ static vxs_status set_input(vxs_chain *chain, const vxs_chain_desc *desc)
     *in = (vxs_op_shape){{d->nx, d->ny ? d->ny : 1, d->nz ? d->nz : 1},
                          d->channels ? d->channels : 1,
                          d->has_stored_type ? d->stored_type : d->type,
-                         .dimensions = d->dimensions ? d->dimensions : 3};
+                         .dimensions = d->dimensions ? d->dimensions : 3,
+                         .is_type_fixed = d->has_stored_type};
     const vxs_layout_request request = {
         {in->size[0], in->size[1], in->size[2]}, in->channels, .type = in->type};
     VXS_TRY(vxs_layout_plan_in_slabs(&(vxs_limits){.max_alloc = UINT64_MAX}, &request,
@@ -76,13 +77,22 @@ void vxs_chain_destroy(vxs_chain *chain)
         return;
     for (size_t i = 0; i < chain->count; i++)
         vxs_arena_free(&chain->steps[i].op.memory);
-    vxs_volume_destroy(chain->current);
-    vxs_volume_destroy(chain->spare);
+    for (size_t i = 0; i < VXS_CHAIN_VOLUMES; i++)
+        vxs_volume_destroy(chain->volumes[i].volume);
     vxs_file_close(&chain->scratch[0]);
     vxs_file_close(&chain->scratch[1]);
     vxs_arena_free(&chain->memory);
     free(chain->steps);
     free(chain);
+}
+
+// Has the input of step `i` stored in that type from the start, so that none converts it.
+static void retype_input(vxs_chain *chain, size_t i, uint32_t type)
+{
+    chain->steps[i].op.in.type = type;
+    (i ? &chain->steps[i - 1].op.out : &chain->in)->type = type;
+    if (i && chain->steps[i - 1].op.is_in_place)
+        retype_input(chain, i - 1, type);
 }
 
 static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
@@ -97,16 +107,15 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
     op->options.progress = NULL;
     VXS_TRY(vxs_op_plan(op));
     VXS_TRY(keep_string(chain, &op->info.text));
-    if (op->row->traits & VXS_OP_SETS_TYPE) {
-        d->has_stored_type = true;
-        d->stored_type = op->out.type;
-    }
-    op->out.type = d->has_stored_type ? d->stored_type : op->out.type;
-    if (op->scratch == 2 && op->in.type != op->out.type) { // Spares converting the input first.
-        op->borrows_result = true;
-        op->prefers_in_place = false;
-        op->scratch = 1;
-    }
+    if (op->row->traits & VXS_OP_SETS_TYPE)
+        op->out.is_type_fixed = true;
+    else if (op->in.is_type_fixed)
+        op->out.type = op->in.type;
+    if (op->is_in_place)
+        retype_input(chain, chain->count, op->out.type);
+    else if (vxs_type_is_long_integer(op->in.type) && !op->in.is_type_fixed &&
+             op->element == VXS_FLOAT32) // It would round each value as it loads it.
+        retype_input(chain, chain->count, VXS_FLOAT32);
     if (op->assumes_mm && d->log) {
         d->log(d->log_user, VXS_LOG_WARNING,
                "the file names no unit for its spacing, which is taken as mm");
@@ -125,7 +134,8 @@ vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc)
     if (!steps)
         return vxs_fail_memory();
     chain->steps = steps;
-    vxs_op *op = memset(&steps[chain->count].op, 0, sizeof *op);
+    steps[chain->count] = (vxs_step){.chain = chain};
+    vxs_op *op = &steps[chain->count].op;
     VXS_TRY(vxs_op_open(op, desc));
     op->info.name = op->row->info.name;
     const char *text = op->info.text = op->options.text ? op->options.text : op->info.name;

@@ -72,17 +72,29 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
 
 // Memory ------------------------------------------------------------------------------------------
 
+// A narrow type that no one chose counts as float32. So a pass has room to keep its narrow volumes
+// beside the float ones, and narrow samples never make it take more memory than floats would.
+static uint32_t planned_type(const vxs_op_shape *shape)
+{
+    return shape->is_type_fixed ? shape->type : vxs_type_element(shape->type);
+}
+
 static bool is_alike(const vxs_op_shape *a, const vxs_op_shape *b)
 {
     return !memcmp(a->size, b->size, sizeof a->size) && a->channels == b->channels &&
-           a->type == b->type;
+           planned_type(a) == planned_type(b);
 }
 
-bool vxs_file_pass_keeps_spare(const vxs_file_pass *pass, const vxs_step *step)
+static bool overwrites(const vxs_op *op)
+{
+    return op->is_in_place || op->scratch;
+}
+
+// Whether room is kept for another step's second volume, so that chunks need not allocate it anew.
+static bool keeps_spare(const vxs_file_pass *pass, const vxs_op *op)
 {
     for (const vxs_step *s = pass->steps; pass->thickness && s < pass->steps + pass->count; s++)
-        if (!s->op.prefers_in_place && is_alike(&s->op.in, &step->op.out) &&
-            is_alike(&s->op.out, &step->op.out))
+        if (!overwrites(&s->op) && is_alike(&s->op.in, &op->out) && is_alike(&s->op.out, &op->out))
             return true;
     return false;
 }
@@ -94,11 +106,13 @@ typedef struct memory_need {
 } memory_need;
 
 static uint64_t volume_bytes(const vxs_chain *chain, const vxs_op_shape *shape, uint32_t slices,
-                             uint32_t type, uint32_t storage, memory_need *need)
+                             uint32_t storage, memory_need *need)
 {
     const vxs_limits *limits = &chain->ctx->device.limits;
-    const vxs_layout_request request = {
-        {shape->size[0], shape->size[1], slices}, shape->channels, type, .storage = storage};
+    const vxs_layout_request request = {{shape->size[0], shape->size[1], slices},
+                                        shape->channels,
+                                        planned_type(shape),
+                                        .storage = storage};
     vxs_layout layout = {0};
     if (need->status == VXS_OK)
         need->status = (chain->ctx->info.keep_whole ? vxs_layout_plan : vxs_layout_plan_in_slabs)(
@@ -114,24 +128,18 @@ static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, si
     const uint32_t storage = chain->options.storage;
     const vxs_op_shape *shape = i ? &pass->steps[i].op.in : pass->in;
     const uint32_t given = i ? pass->steps[i - 1].held.count : pass->held.count;
-    const uint64_t in = need.bytes = volume_bytes(chain, shape, given, shape->type, storage, &need);
+    const uint64_t in = need.bytes = volume_bytes(chain, shape, given, storage, &need);
     if (!pass->count)
         return need;
-    const vxs_step *step = &pass->steps[i];
-    const vxs_op *op = &step->op;
-    const uint64_t out =
-        volume_bytes(chain, &op->out, step->held.count, op->out.type, storage, &need);
-    uint64_t more = 0;
+    const vxs_op *op = &pass->steps[i].op;
+    const uint64_t out = volume_bytes(chain, &op->out, pass->steps[i].held.count, storage, &need);
+    need.bytes = overwrites(op) && !keeps_spare(pass, op) ? out : vxs_add(in, out);
+    const vxs_op_shape between = {
+        {shape->size[0], shape->size[1]}, shape->channels, .type = op->working_type};
     for (uint32_t k = 0; k < op->scratch; k++)
-        more = vxs_add(more, volume_bytes(chain, shape, given, op->working_type, 0, &need));
+        need.bytes = vxs_add(need.bytes, volume_bytes(chain, &between, given, 0, &need));
     if (op->reads_result && (storage == VXS_STORAGE_IMAGE || storage == VXS_STORAGE_STRIP))
-        more = vxs_add(more, out);
-    if (!op->prefers_in_place)
-        more = vxs_add(more, in);
-    else if (vxs_file_pass_keeps_spare(pass, step))
-        more = vxs_add(more, out);
-    // A step in place that changes the type first converts its input, and then frees it.
-    need.bytes = vxs_add(out, op->in.type != op->out.type ? vxs_max(more, in) : more);
+        need.bytes = vxs_add(need.bytes, out);
     return need;
 }
 
@@ -148,12 +156,13 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
     return true;
 }
 
-// Refuses a step of a placed pass that the runtime can neither split nor stream.
-static vxs_status check_step(const vxs_chain *chain, const vxs_file_pass *pass, size_t i)
+// Notes the need of a step of a placed pass. Refuses one that can be neither split nor streamed.
+static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t i)
 {
     const vxs_limits *limits = &chain->ctx->device.limits;
     const memory_need need = need_of(chain, pass, i);
     VXS_TRY(need.status);
+    pass->bytes = vxs_min(vxs_max(pass->bytes, need.bytes), chain->budget);
     const bool streams =
         !chain->ctx->info.keep_whole && chain->options.storage != VXS_STORAGE_STRIP;
     const uint64_t limit = vxs_add(chain->budget, streams ? vxs_physical_bytes() : 0);
@@ -170,11 +179,11 @@ static vxs_status check_step(const vxs_chain *chain, const vxs_file_pass *pass, 
     const vxs_op *op = &pass->steps[i].op;
     const uint64_t slices =
         vxs_min(op->depth, i ? pass->steps[i - 1].held.count : pass->held.count);
-    const vxs_op_shape *in = op->prefers_in_place || op->scratch ? &op->out : &op->in;
+    const vxs_op_shape *in = op->scratch ? &op->out : &op->in;
     const uint64_t read = vxs_mul(slices, vxs_slice_bytes(in, in->type));
     const uint64_t written =
         vxs_mul(op->is_unbounded ? 1 : slices, vxs_slice_bytes(&op->out, op->out.type));
-    const uint64_t both = op->prefers_in_place && !op->scratch ? written : vxs_add(read, written);
+    const uint64_t both = op->is_in_place ? written : vxs_add(read, written);
     if (vxs_max(read, written) <= limits->max_alloc && both <= limits->max_memory)
         return VXS_OK;
     return vxs_fail(

@@ -2,16 +2,16 @@
 // reads the next and another writes the last.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ops/chain/chain.h"
+#include "runtime/volume/create.h"
 #include "support/os.h"
-
-extern const vxs_operation vxs_convert_operation;
 
 enum { BATCH_BYTES = 16 << 20 }; // For a pass without chunks.
 
 // Two cursors serve the chunks that overhang an end. Each round of a prescan has its own.
-enum { MAIN, FAR_END, NEAR_END, SURVEY };
+enum { MAIN, FAR_END, NEAR_END, PRESCAN };
 
 // One end of a pass, with a buffer of slices.
 typedef struct endpoint {
@@ -67,7 +67,7 @@ static vxs_status transfer(const pass_run *r, const endpoint *p, uint32_t place,
                            uint32_t count)
 {
     return (p == &r->from ? vxs_volume_write_array : vxs_volume_read_array)(
-        r->chain->current, VXS_BOX_DESC(.z = z, .nz = count),
+        r->chain->volumes->volume, VXS_BOX_DESC(.z = z, .nz = count),
         VXS_ARRAY_DESC(.type = p->type, .data = p->buffer + place * p->slice_bytes,
                        .bytes = count * p->slice_bytes));
 }
@@ -82,71 +82,86 @@ static vxs_status report(const pass_run *r, uint64_t slices)
 
 // Volumes -----------------------------------------------------------------------------------------
 
-static bool has_shape(const vxs_volume *vol, const vxs_op_shape *shape, vxs_held held)
-{
-    const vxs_volume_info *info = vxs_volume_describe(vol);
-    return info && info->nx == shape->size[0] && info->ny == shape->size[1] &&
-           info->nz == held.count && info->channels == shape->channels && info->type == shape->type;
-}
-
-static void drop(vxs_volume **vol)
-{
-    vxs_volume_destroy(*vol);
-    *vol = NULL;
-}
-
-// Makes `current` a volume for those slices, and the former one the spare.
-static vxs_status advance(vxs_chain *chain, const vxs_op_shape *shape, vxs_held held)
-{
-    if (!has_shape(chain->spare, shape, held)) {
-        drop(&chain->spare);
-        VXS_TRY(vxs_volume_create(chain->ctx,
-                                  VXS_VOLUME_DESC(.nx = shape->size[0], .ny = shape->size[1],
-                                                  .nz = held.count, .channels = shape->channels,
-                                                  .type = shape->type,
-                                                  .storage = chain->options.storage, .label = "v"),
-                                  &chain->spare));
-    }
-    vxs_volume *former = chain->current;
-    chain->current = chain->spare;
-    chain->spare = former;
-    return vxs_op_set_chunk(chain->current, held.first, shape->size[2]);
-}
-
-static vxs_status begin(vxs_chain *chain, const vxs_op_shape *in, vxs_held held)
-{
-    if (has_shape(chain->current, in, held))
-        return vxs_op_set_chunk(chain->current, held.first, in->size[2]);
-    if (!has_shape(chain->spare, in, held)) // The last result must not take the input's room.
-        drop(&chain->current);
-    return advance(chain, in, held);
-}
-
 static void note_memory(vxs_chain *chain)
 {
     chain->info.peak_bytes =
         vxs_max(chain->info.peak_bytes, vxs_context_count(chain->ctx, VXS_COUNT_DEVICE_BYTES));
 }
 
-static vxs_status run_step(vxs_chain *chain, const vxs_file_pass *pass, vxs_step *step)
+// Frees those of the volumes from `first` on that leave the pass no room for `bytes` more.
+static void make_room(vxs_chain *chain, size_t first, uint64_t bytes)
 {
-    vxs_op *op = &step->op;
-    op->source = chain->current;
-    const bool converts = op->prefers_in_place && op->in.type != op->out.type;
-    if (converts) // The step's scratch is to take the room that the input leaves.
-        vxs_op_free_scratch(chain->ctx);
-    if (!op->prefers_in_place || converts)
-        VXS_TRY(advance(chain, &op->out, step->held));
-    op->result = chain->current;
-    if (converts) {
-        VXS_TRY(vxs_op_call(&vxs_convert_operation, op->source, &op->result, VXS_OP_DESC()));
-        note_memory(chain);
-        op->source = op->result;
+    for (size_t i = 0; i < VXS_CHAIN_VOLUMES; i++) {
+        vxs_chain_volume *slot = &chain->volumes[i];
+        const uint64_t more = slot->volume ? slot->volume->layout.bytes : 0;
+        if (i < first || vxs_add(bytes, more) <= chain->pass->bytes) {
+            bytes = vxs_add(bytes, more);
+        } else {
+            vxs_volume_destroy(slot->volume);
+            *slot = (vxs_chain_volume){0};
+        }
     }
-    if (op->prefers_in_place &&
-        !(vxs_file_pass_keeps_spare(pass, step) && has_shape(chain->spare, &op->out, step->held)))
-        drop(&chain->spare);
-    const vxs_status status = vxs_op_execute(op, !pass->thickness);
+}
+
+static bool is_alike(const vxs_layout_request *a, const vxs_layout_request *b)
+{
+    return !memcmp(a->size, b->size, sizeof a->size) && a->channels == b->channels &&
+           a->type == b->type && a->storage == b->storage;
+}
+
+// Puts a volume for those slices first. With `is_read`, it is not the one that is first now.
+static vxs_status advance(vxs_chain *chain, const vxs_op_shape *shape, vxs_held held,
+                          uint32_t storage, bool is_read)
+{
+    const vxs_volume_desc *desc =
+        VXS_VOLUME_DESC(.nx = shape->size[0], .ny = shape->size[1], .nz = held.count,
+                        .channels = shape->channels, .type = shape->type, .storage = storage,
+                        .label = "v");
+    vxs_chain_volume *slots = chain->volumes, taken = {NULL, vxs_volume_request(desc)};
+    size_t i = is_read;
+    while (i < VXS_CHAIN_VOLUMES - 1 && !is_alike(&slots[i].request, &taken.request))
+        i++;
+    if (is_alike(&slots[i].request, &taken.request))
+        taken = slots[i];
+    else
+        vxs_volume_destroy(slots[i].volume);
+    memmove(slots + 1, slots, i * sizeof *slots);
+    slots[0] = taken;
+    if (!taken.volume) {
+        vxs_layout layout;
+        VXS_TRY(vxs_layout_plan_in_slabs(&chain->ctx->device.limits, &taken.request, &layout));
+        make_room(chain, 1 + is_read, layout.bytes);
+        VXS_TRY(vxs_volume_create(chain->ctx, desc, &slots->volume));
+    }
+    note_memory(chain);
+    return vxs_op_set_chunk(slots->volume, held.first, shape->size[2]);
+}
+
+static vxs_status begin(vxs_chain *chain, vxs_held held)
+{
+    return advance(chain, chain->pass->in, held, chain->options.storage, false);
+}
+
+static vxs_status next_volume(vxs_op *op, bool is_last, vxs_volume **out)
+{
+    const vxs_step *step = (const vxs_step *)op;
+    vxs_chain *chain = step->chain;
+    vxs_op_shape shape = op->out;
+    shape.type = is_last ? shape.type : op->working_type;
+    VXS_TRY(advance(chain, &shape, step->held, is_last ? chain->options.storage : 0, true));
+    *out = chain->volumes->volume;
+    return VXS_OK;
+}
+
+static vxs_status run_step(vxs_chain *chain, vxs_op *op)
+{
+    op->source = op->result = chain->volumes->volume;
+    op->next_volume = op->scratch ? next_volume : NULL;
+    if (!op->scratch && !op->is_in_place)
+        VXS_TRY(next_volume(op, true, &op->result));
+    if (op->reads_result && op->result->info.layout != VXS_LAYOUT_BUFFER) // For the second copy.
+        make_room(chain, 1, op->result->layout.bytes);
+    const vxs_status status = vxs_op_execute(op, !chain->pass->thickness);
     note_memory(chain);
     return vxs_op_prefix_error(op->info.name, status);
 }
@@ -158,7 +173,7 @@ static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
     const double start = vxs_seconds();
     for (size_t i = 0; i < r->pass->count; i++) {
         VXS_TRY(report(r, slices_done));
-        VXS_TRY(run_step(chain, r->pass, &r->pass->steps[i]));
+        VXS_TRY(run_step(chain, &r->pass->steps[i].op));
         if (chain->stream.progress || i + 1 == r->pass->count)
             VXS_TRY(vxs_context_finish(chain->ctx));
     }
@@ -185,7 +200,7 @@ static vxs_status move_whole(pass_run *r, endpoint *p, uint64_t slices_done)
 
 static vxs_status run_whole(pass_run *r)
 {
-    VXS_TRY(begin(r->chain, r->pass->in, r->pass->held));
+    VXS_TRY(begin(r->chain, r->pass->held));
     VXS_TRY(move_whole(r, &r->from, 0));
     VXS_TRY(run_steps(r, r->from.nz));
     return r->to.file || r->chain->stream.write ? move_whole(r, &r->to, r->from.nz) : VXS_OK;
@@ -245,13 +260,13 @@ static vxs_status prescan(pass_run *r, uint32_t round)
     for (uint32_t z = 0, count; z < r->from.nz; z += count) {
         count = (uint32_t)vxs_min(r->pass->held.count, r->from.nz - z);
         VXS_TRY(report(r, 0));
-        VXS_TRY(read_slices(&r->from, SURVEY + round, z, count, 0));
-        VXS_TRY(begin(r->chain, r->pass->in, (vxs_held){(int32_t)z, count}));
+        VXS_TRY(read_slices(&r->from, PRESCAN + round, z, count, 0));
+        VXS_TRY(begin(r->chain, (vxs_held){(int32_t)z, count}));
         VXS_TRY(transfer(r, &r->from, 0, 0, count));
         vxs_context *ctx = r->chain->ctx;
         VXS_TRY(vxs_op_prefix_error(
             op->info.name,
-            VXS_LOCKED(ctx, op->row->prescan(op, round, r->chain->current, z == 0))));
+            VXS_LOCKED(ctx, op->row->prescan(op, round, r->chain->volumes->volume, z == 0))));
     }
     return VXS_OK;
 }
@@ -270,7 +285,7 @@ static vxs_status run_chunks(pass_run *r)
         VXS_TRY(join(&r->from, VXS_OK));
         const vxs_held held = r->from.slices;
         const uint32_t place = place_in_ring(&r->from, held.first), front = held.count - place;
-        VXS_TRY(begin(r->chain, pass->in, held));
+        VXS_TRY(begin(r->chain, held));
         VXS_TRY(transfer(r, &r->from, place, 0, front));
         if (place)
             VXS_TRY(transfer(r, &r->from, 0, front, place));
@@ -311,7 +326,7 @@ vxs_status vxs_chain_run(vxs_chain *chain)
                                           beside ? beside : "a scratch file", beside != NULL));
     }
     for (uint32_t i = 0; i < passes; i++, r.done += (uint64_t)r.from.nz + r.to.nz) {
-        r.pass = &chain->passes[i];
+        r.pass = chain->pass = &chain->passes[i];
         r.from = endpoint_of(chain, r.pass->in, i ? &chain->scratch[(i - 1) % 2] : NULL,
                              chain->options.type);
         r.to = endpoint_of(chain, r.pass->out, i + 1 < passes ? &chain->scratch[i % 2] : NULL,
@@ -323,7 +338,7 @@ vxs_status vxs_chain_run(vxs_chain *chain)
         free(r.to.buffer);
         VXS_TRY(status);
     }
-    chain->info.volume = chain->current;
+    chain->info.volume = chain->volumes->volume;
     if (chain->stream.progress)
         chain->stream.progress(chain->stream.user, r.total, r.total);
     return VXS_OK;

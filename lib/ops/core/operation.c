@@ -29,7 +29,8 @@ vxs_status vxs_op_plan(vxs_op *op)
     if (op->row->plan)
         VXS_TRY(op->row->plan(op));
     op->working_type = op->out.type;
-    op->element = vxs_type_element(op->out.type);
+    if (op->element == VXS_FLOAT32)
+        op->element = vxs_type_element(op->out.type);
     for (uint32_t axis = op->out.dimensions; axis < 3; axis++)
         if (op->out.size[axis] > 1)
             op->out.dimensions = axis + 1;

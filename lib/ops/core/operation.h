@@ -10,6 +10,7 @@
 typedef struct vxs_op_shape {
     uint32_t size[3], channels, type;
     uint32_t dimensions; // The axes from here on are absent, and text does not act along them.
+    bool is_type_fixed;  // In a chain: later results are rounded to this type too.
     vxs_geometry geometry;
 } vxs_op_shape;
 
@@ -24,24 +25,26 @@ typedef struct vxs_op {
     // The plan. Its defaults describe arithmetic on each voxel alone.
     vxs_op_shape out;
     uint32_t working_type; // Of the scratch volumes. Set to the type that the plan gives `out`.
-    uint32_t element;      // Of its stencils; see cl/ops/element.cl. Set to hold that type exactly.
+    uint32_t element;      // Of its stencils; see cl/ops/element.cl. By default it holds that type.
     uint32_t passes;
-    uint32_t scratch;      // Volumes of the input's size.
-    bool prefers_in_place; // It needs no more scratch that way.
-    bool reads_result;     // So an image needs its second copy.
-    double map[3][4];      // From a voxel of the result to its place in the input.
-    uint32_t reach;        // A slice of the result needs its own of the input, and this many on
-    bool is_unbounded;     // either side; or else the slices depend on `map`, or on a prescan.
-    uint32_t depth;        // The slices that must be in one allocation for one of the result.
-    bool needs_whole;      // No halo lets it run on chunks.
-    uint32_t prescans;     // How often it must see all of the input before it can run: up to 2.
-    void *state;           // The row's own.
-    vxs_step_info info;    // For reports.
+    uint32_t scratch;   // Volumes between its passes. The last pass may overwrite the input.
+    bool is_in_place;   // In a chain, it draws into its input.
+    bool reads_result;  // So an image needs its second copy.
+    double map[3][4];   // From a voxel of the result to its place in the input.
+    uint32_t reach;     // A slice of the result needs its own of the input, and this many on
+    bool is_unbounded;  // either side; or else the slices depend on `map`, or on a prescan.
+    uint32_t depth;     // The slices that must be in one allocation for one of the result.
+    bool needs_whole;   // No halo lets it run on chunks.
+    uint32_t prescans;  // How often it must see all of the input before it can run: up to 2.
+    void *state;        // The row's own.
+    vxs_step_info info; // For reports.
 
-    bool assumes_mm;     // The text has a unit, and the geometry none.
-    bool borrows_result; // The first of two scratch volumes is the result, which has their type.
-    bool only_compiles;  // Its passes change no voxel.
+    bool assumes_mm;    // The text has a unit, and the geometry none.
+    bool only_compiles; // Its passes change no voxel.
     uint32_t passes_done;
+    // Set by a chain, to replace `scratch` and `result`: gives the volume that the next pass
+    // writes.
+    vxs_status (*next_volume)(struct vxs_op *op, bool is_last, vxs_volume **out);
 } vxs_op;
 
 // What may differ between input and result, and other traits.
@@ -50,7 +53,7 @@ enum {
     VXS_OP_CHANGES_CHANNELS = 2,
     VXS_OP_REDUCES = 4,       // It writes `options.result`, and no volume.
     VXS_OP_COMPILES_TEXT = 8, // Only the device's compiler can judge its options.
-    VXS_OP_SETS_TYPE = 16,    // In a chain, later operations keep its type.
+    VXS_OP_SETS_TYPE = 16,    // In a chain, it fixes the type.
 };
 
 struct vxs_parser;

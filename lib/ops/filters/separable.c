@@ -45,27 +45,26 @@ static vxs_status plan_lines(vxs_op *op, const double *sigma)
         if (sigma)
             VXS_TRY(weigh_line(op, l, axis, sigma[axis]));
     }
-    // The last of several passes reads scratch, so it can overwrite the input.
-    op->prefers_in_place = op->passes > 1;
     op->scratch = op->passes > 1 ? op->passes - 1 : 0;
     return VXS_OK;
 }
 
-// Unless the result is borrowed, only the last pass writes it, so a failure before it changes
-// nothing.
+// Only the last pass writes the result, so a failure before it changes nothing.
 static vxs_status run_lines(vxs_op *op, const char *stencil)
 {
     const line *lines = op->state;
     vxs_volume *in = op->source;
     for (size_t i = 0; i < op->passes; i++) {
         vxs_volume *next = op->result;
-        if (i + 1 < op->passes && !(op->borrows_result && i + 3 == op->passes))
+        if (op->next_volume)
+            VXS_TRY(op->next_volume(op, i + 1 == op->passes, &next));
+        else if (i + 1 < op->passes)
             VXS_TRY(vxs_scratch_take(in->ctx, vxs_volume_size(in), op->in.channels,
                                      op->working_type, &next));
         VXS_TRY(vxs_window_run(op, in, next, stencil, &lines[i].window, lines[i].weights));
         in = next;
     }
-    return vxs_op_assign(in, op->result);
+    return op->passes ? VXS_OK : vxs_op_assign(in, op->result);
 }
 
 static void parse_sigma(vxs_parser *p, vxs_op_desc *options)

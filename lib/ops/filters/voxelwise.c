@@ -54,6 +54,7 @@ static vxs_status plan_threshold(vxs_op *op)
     if (op->options.method > VXS_THRESHOLD_OTSU)
         return vxs_fail(VXS_ERR_INVALID, "method %u is no VXS_THRESHOLD_* value",
                         op->options.method);
+    op->element = vxs_type_element(op->in.type);
     if (op->options.method == VXS_THRESHOLD_GIVEN)
         return VXS_OK;
     op->is_unbounded = true;
@@ -89,7 +90,6 @@ static vxs_status run_threshold(vxs_op *op)
         levels[c] = vxs_type_fits_float(op->in.type) ? (float)levels[c] : levels[c];
     }
     vxs_op_note(op, "level", levels, op->in.channels);
-    op->element = vxs_type_element(op->in.type);
     for (uint32_t c = 0; c < op->in.channels && vxs_type_find(op->element)->kind != 'f'; c++)
         rest[c] = floor_level(op->element, &levels[c]);
     const bool is_in_place = op->source == op->result;

@@ -10,7 +10,7 @@ static const float farthest = 0x1p40F; // Its square is well within float's rang
 static vxs_status plan_fill(vxs_op *op)
 {
     vxs_op_keep_type(op, op->options.values, op->in.channels);
-    op->prefers_in_place = true;
+    op->is_in_place = true;
     return VXS_OK;
 }
 
