@@ -205,15 +205,6 @@ void vxs_facts_free(vxs_facts *facts)
         vxs_text_free(&facts->strings[i]);
 }
 
-vxs_status vxs_facts_create_context(const vxs_facts *facts, cl_context *out)
-{
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                (cl_context_properties)facts->platform, 0};
-    cl_int error;
-    *out = clCreateContext(properties, 1, &facts->device, NULL, NULL, &error);
-    return vxs_cl_check(error, "creating a context");
-}
-
 vxs_limits vxs_facts_limits(const vxs_facts *facts)
 {
     const vxs_device_info *info = &facts->info;

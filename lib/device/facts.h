@@ -32,6 +32,5 @@ void vxs_facts_free(vxs_facts *facts);
 // Fills in info.image_formats, which takes a context to ask.
 vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context);
 
-vxs_status vxs_facts_create_context(const vxs_facts *facts, cl_context *out);
 vxs_limits vxs_facts_limits(const vxs_facts *facts);
 vxs_status vxs_platform_name(cl_platform_id platform, vxs_text *name);

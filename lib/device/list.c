@@ -101,7 +101,11 @@ static vxs_status discover(vxs_device_list **out)
 
 static vxs_status try_context(vxs_facts *facts, cl_context *context)
 {
-    const vxs_status status = vxs_facts_create_context(facts, context);
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)facts->platform, 0};
+    cl_int error;
+    *context = clCreateContext(properties, 1, &facts->device, NULL, NULL, &error);
+    const vxs_status status = vxs_cl_check(error, "creating a context");
     facts->fails_to_open = status != VXS_OK;
     if (status != VXS_OK)
         return vxs_fail(status, "%s cannot be opened: %s", facts->info.name, vxs_last_error());
@@ -149,19 +153,15 @@ const char *vxs_device_list_notes(const vxs_device_list *list)
     return list ? vxs_text_string(&list->notes) : "";
 }
 
-static bool is_word(const char *choice, const char *word)
-{
-    return strlen(choice) == strlen(word) && vxs_contains_ignoring_case(choice, word);
-}
-
 static bool matches(const vxs_device_info *info, const char *choice)
 {
     // Longer numbers are parts of names, such as "4090".
     const size_t digits = strspn(choice, "0123456789");
     if (digits > 0 && digits <= 2 && !choice[digits])
         return strtoul(choice, NULL, 10) == info->index;
-    if (is_word(choice, "gpu") || is_word(choice, "cpu"))
-        return info->type == (is_word(choice, "gpu") ? VXS_DEVICE_GPU : VXS_DEVICE_CPU);
+    const bool is_gpu = vxs_equals_ignoring_case(choice, "gpu");
+    if (is_gpu || vxs_equals_ignoring_case(choice, "cpu"))
+        return info->type == (is_gpu ? VXS_DEVICE_GPU : VXS_DEVICE_CPU);
     return vxs_contains_ignoring_case(info->name, choice) ||
            vxs_contains_ignoring_case(info->platform, choice) ||
            (*choice && vxs_contains_ignoring_case(info->platform_version, choice));

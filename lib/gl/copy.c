@@ -31,9 +31,7 @@ static vxs_status upload_span(const vxs_gl_target *target, const span *s)
         memset(s->pixels, 0, count * sizeof *s->pixels);
     } else {
         const vxs_box_desc box = box_of(target, s);
-        const vxs_status status = vxs_volume_read(target->vol, &box, s->pixels);
-        if (status != VXS_OK)
-            return status;
+        VXS_TRY(vxs_volume_read(target->vol, &box, s->pixels));
         for (size_t alpha = 3; target->channels == 3 && alpha < count; alpha += 4)
             s->pixels[alpha] = 1;
     }

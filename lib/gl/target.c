@@ -154,16 +154,15 @@ vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
         .components = formats[v->channels].components,
         .format = formats[v->channels].format,
     };
-    vxs_status status = check_context();
-    if (status != VXS_OK || (status = lay_out(&plan, v)) != VXS_OK)
-        return status;
+    VXS_TRY(check_context());
+    VXS_TRY(lay_out(&plan, v));
     vxs_gl_target *target = malloc(sizeof *target);
     if (!target)
         return vxs_fail_memory();
     *target = plan;
 
     const vxs_gl_state saved = vxs_gl_state_borrow();
-    status = make_objects(target);
+    const vxs_status status = make_objects(target);
     vxs_gl_state_restore(&saved);
     if (status == VXS_OK)
         *out = target;
@@ -214,11 +213,9 @@ static vxs_status copy(const vxs_gl_target *target, bool to_volume)
                         "a target holds float32, so storing it would round every value of %s "
                         "volume '%.200s'; draw into a float32 volume",
                         vxs_type_name(vol->type), vol->label);
-    vxs_status status = check_context();
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(check_context());
     const vxs_gl_state saved = vxs_gl_state_borrow();
-    status = bind_objects(target);
+    vxs_status status = bind_objects(target);
     if (status == VXS_OK)
         status = to_volume ? vxs_gl_fill_volume(target) : vxs_gl_fill_texture(target, false);
     vxs_gl_state_restore(&saved);

@@ -27,8 +27,7 @@ static vxs_status choose_device(MPI_Comm comm, const char *choice, char **out)
     MPI_Comm machine;
     int place = 0, count = 1;
     const int code = MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    if (code != MPI_SUCCESS)
-        return vxs_mpi_check(code, "finding the ranks of this machine");
+    VXS_TRY(vxs_mpi_check(code, "finding the ranks of this machine"));
     MPI_Comm_rank(machine, &place);
     MPI_Comm_size(machine, &count);
     MPI_Comm_free(&machine);
@@ -120,16 +119,14 @@ vxs_status vxs_mpi_context_create(MPI_Comm comm, const vxs_context_desc *desc, v
     if (out)
         *out = NULL;
     MPI_Comm own = MPI_COMM_NULL;
-    vxs_status status = duplicate(comm, &own);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(duplicate(comm, &own));
     int rank = 0, count = 1;
     MPI_Comm_rank(own, &rank);
     MPI_Comm_size(own, &count);
 
     vxs_context *ctx = NULL;
     vxs_mpi_link *link = NULL;
-    status = open_local(own, desc, &ctx);
+    vxs_status status = open_local(own, desc, &ctx);
     if (status == VXS_OK && !out)
         status = vxs_set_last_error(VXS_ERR_INVALID, "creating a context needs out");
     if (status == VXS_OK)

@@ -19,8 +19,7 @@ static bool is_alike(const vxs_device_info *device, const vxs_device_info *best,
         return strcmp(device->name, best->name) == 0;
     if (length <= 2 && strspn(choice, "0123456789") == length)
         return false;
-    return (length == 3 &&
-            (vxs_starts_ignoring_case(choice, "gpu") || vxs_starts_ignoring_case(choice, "cpu"))) ||
+    return vxs_equals_ignoring_case(choice, "gpu") || vxs_equals_ignoring_case(choice, "cpu") ||
            vxs_contains_ignoring_case(device->name, choice) ||
            vxs_contains_ignoring_case(device->platform, choice) ||
            vxs_contains_ignoring_case(device->platform_version, choice);
@@ -78,11 +77,9 @@ vxs_status vxs_mpi_local_device(const char *choice, uint32_t place, uint32_t cou
         return VXS_OK;
     const char *given = choice && *choice ? choice : getenv("VOXSLAB_DEVICE");
     vxs_device_list *list;
-    vxs_status status = vxs_device_list_create(&list);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_device_list_create(&list));
     const vxs_device_info *best;
-    status = vxs_device_list_find(list, choice, &best);
+    vxs_status status = vxs_device_list_find(list, choice, &best);
     if (status == VXS_OK) // Some devices have a comma in their name.
         status = take_turn(list, best, given ? given : "", place, out);
     else if (given && strchr(given, ','))

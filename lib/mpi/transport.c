@@ -116,9 +116,8 @@ static vxs_status first_failure(vxs_status earlier, vxs_status later)
 vxs_status vxs_mpi_exchange(void *user, const vxs_message *messages, size_t count)
 {
     vxs_mpi_link *link = user;
-    vxs_status status = vxs_mpi_reserve(link, count);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_mpi_reserve(link, count));
+    vxs_status status = VXS_OK;
     uint64_t longest = 0;
     for (size_t i = 0; i < count; i++)
         longest = messages[i].bytes > longest ? messages[i].bytes : longest;
