@@ -187,19 +187,6 @@ vxs_status vxs_memory_share(vxs_device *device, void *data, size_t bytes, bool i
     return vxs_cl_check(error, "sharing an array");
 }
 
-// A driver may work on a copy of `data`. Reading or writing the buffer at its own host pointer is
-// OpenCL's way to bring the two in line, and moves nothing where there is no such copy.
-vxs_status vxs_memory_hand_over(vxs_queue *queue, cl_mem memory, void *data, size_t bytes,
-                                vxs_direction direction)
-{
-    cl_event event = NULL;
-    const cl_int error =
-        direction == VXS_TO_DEVICE
-            ? clEnqueueWriteBuffer(queue->handle, memory, CL_FALSE, 0, bytes, data, 0, NULL, &event)
-            : clEnqueueReadBuffer(queue->handle, memory, CL_FALSE, 0, bytes, data, 0, NULL, &event);
-    return vxs_queue_track(queue, error, event, "handing over a shared array");
-}
-
 vxs_status vxs_memory_retain(cl_mem memory)
 {
     return vxs_cl_check(clRetainMemObject(memory), "retaining the memory");
@@ -321,7 +308,8 @@ vxs_status vxs_memory_transfer(vxs_device *device, vxs_queue *queue, cl_mem memo
                         .to_device = direction == VXS_TO_DEVICE,
                         .voxel_bytes = (size_t)layout->stride * vxs_type_bytes(layout->type)};
     VXS_TRY(vxs_layout_is_image(layout) ? copy_image(&t) : copy_buffer(&t));
-    *(t.to_device ? &device->uploaded_bytes : &device->downloaded_bytes) +=
-        vxs_product(region->size) * t.voxel_bytes;
+    if (device)
+        *(t.to_device ? &device->uploaded_bytes : &device->downloaded_bytes) +=
+            vxs_product(region->size) * t.voxel_bytes;
     return VXS_OK;
 }

@@ -48,10 +48,6 @@ vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes,
 vxs_status vxs_memory_share(vxs_device *device, void *data, size_t bytes, bool is_read_only,
                             cl_mem *out);
 
-// Starts to make such a buffer current for the host, or for the device.
-vxs_status vxs_memory_hand_over(vxs_queue *queue, cl_mem memory, void *data, size_t bytes,
-                                vxs_direction direction);
-
 vxs_status vxs_memory_retain(cl_mem memory);
 
 // Accepts a NULL handle, and leaves one.
@@ -59,6 +55,7 @@ void vxs_memory_release(cl_mem *memory);
 
 // Only starts the copy: finish the queue before touching `host`, also after a failure.
 // In an image the region's rows must be whole texels. The queue's latest event ends the copy.
+// `device` counts the bytes, unless it is NULL.
 vxs_status vxs_memory_transfer(vxs_device *device, vxs_queue *queue, cl_mem memory,
                                const vxs_layout *layout, const vxs_region *region,
                                vxs_host_rows host, vxs_direction direction);

@@ -223,13 +223,20 @@ uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layo
     return columns ? columns * vxs_min(rows, slices / columns) : 0;
 }
 
+vxs_layout vxs_layout_dense(const vxs_layout *layout, uint32_t type)
+{
+    vxs_layout dense = {.size = {layout->size[0], layout->size[1], layout->size[2]},
+                        .channels = layout->channels,
+                        .type = type};
+    plan_buffer(true, &dense);
+    return dense;
+}
+
 vxs_layout vxs_layout_as_buffer(const vxs_layout *layout)
 {
-    return (vxs_layout){.size = {layout->size[0], layout->size[1], layout->size[2]},
-                        .channels = layout->channels,
-                        .type = layout->type,
-                        .kind = VXS_LAYOUT_BUFFER,
-                        .stride = layout->stride,
-                        .pitch = vxs_layout_row_voxels(layout),
-                        .bytes = vxs_mul(vxs_layout_slice_bytes(layout), layout->size[2])};
+    vxs_layout buffer = vxs_layout_dense(layout, layout->type);
+    buffer.stride = layout->stride;
+    buffer.pitch = vxs_layout_row_voxels(layout);
+    buffer.bytes = vxs_mul(vxs_layout_slice_bytes(layout), layout->size[2]);
+    return buffer;
 }

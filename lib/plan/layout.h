@@ -31,8 +31,7 @@ typedef struct vxs_layout {
     uint32_t pitch;   // Voxels in a buffer's row, or texels in a tile's.
     uint32_t columns; // Tiles side by side; 0 for a buffer.
     uint32_t image_width, image_height;
-    uint32_t
-        misalignment; // Of a buffer in the caller's memory: its address modulo the widest vector.
+    uint32_t misalignment; // Of the caller's memory: its address modulo the widest vector.
     uint64_t bytes;
 } vxs_layout;
 
@@ -52,6 +51,9 @@ bool vxs_layout_fits(const vxs_limits *limits, const vxs_layout *layout);
 vxs_layout vxs_layout_of_slices(const vxs_limits *limits, const vxs_layout *layout,
                                 uint32_t slices);
 uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layout);
+
+// The same voxels in a buffer of that type, without padding.
+vxs_layout vxs_layout_dense(const vxs_layout *layout, uint32_t type);
 
 // The same rows in a buffer.
 vxs_layout vxs_layout_as_buffer(const vxs_layout *layout);

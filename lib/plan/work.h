@@ -22,8 +22,7 @@ typedef struct vxs_field {
 
 typedef struct vxs_work {
     uint32_t size[3];
-    uint32_t
-        split_nz; // If launches cover only `size[2]` slices at a time, the volumes' nz; else 0.
+    uint32_t split_nz; // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
     uint32_t reach[3]; // The largest of the fields'.
     bool reach_known;
     bool may_not_repeat;       // The body must run once a voxel, on true values only.

@@ -1,7 +1,7 @@
 // Reads and writes boxes in the caller's own memory.
 #include "runtime/narrow_transfer.h"
 #include "runtime/transfer/host_access.h"
-#include "runtime/transfer/wrapped_array.h"
+#include "runtime/transfer/transfer.h"
 #include "support/checked.h"
 #include "support/desc.h"
 
@@ -31,12 +31,11 @@ static vxs_status copy_region(vxs_volume *vol, const vxs_region *region, vxs_arr
 {
     if (direction == VXS_TO_DEVICE)
         VXS_TRY(vxs_volume_check_writable(vol));
+    VXS_TRY(vxs_wrapped_array_check(vol, region, array));
     VXS_TRY(vxs_async_complete(vol));
     if (!vol->is_undefined)
         VXS_TRY(vxs_host_copy_flush(vol));
-    VXS_TRY(vxs_wrapped_array_holds(vol, array)
-                ? vxs_wrapped_array_hand_over(vol, region, array, direction)
-                : vxs_narrow_transfer(vol, region, array, direction));
+    VXS_TRY(vxs_narrow_transfer(vol, region, array, direction));
     if (direction == VXS_TO_DEVICE)
         vxs_host_copy_follow(vol, region, array);
     return VXS_OK;

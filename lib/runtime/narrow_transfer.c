@@ -33,11 +33,7 @@ static bool plan_batch(vxs_volume *vol, const vxs_region *box, uint32_t type, vx
         !vxs_volume_is_whole(vol) || vol->is_undefined || box->size[0] != info->nx ||
         box->size[1] != info->ny)
         return false;
-    const vxs_layout_request request = {
-        {info->nx, info->ny, info->nz}, info->channels, type, VXS_STORAGE_BUFFER, .dense = true};
-    vxs_layout layout;
-    if (vxs_layout_plan(&device->limits, &request, &layout) != VXS_OK)
-        return false;
+    const vxs_layout layout = vxs_layout_dense(&vol->layout, type);
     const uint64_t slices = vxs_div_up(BATCH_BYTES, vxs_layout_slice_bytes(&layout));
     *batch = vxs_slab_partial(device, &layout, (uint32_t)vxs_min(slices, box->size[2]));
     return vxs_budget_has_room(device, batch->layout.bytes);

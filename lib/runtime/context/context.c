@@ -18,8 +18,11 @@ vxs_status vxs_context_finish_transfers(vxs_context *ctx, vxs_direction directio
     return VXS_OK;
 }
 
-static uint64_t count(const vxs_context *ctx, uint32_t counter)
+uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
 {
+    if (!ctx)
+        return 0;
+    vxs_mutex_lock(ctx->mutex);
     uint64_t counts[] = {
         [VXS_COUNT_HOST_BYTES] = ctx->host_bytes,
         [VXS_COUNT_LAUNCHES] = ctx->launches,
@@ -32,17 +35,8 @@ static uint64_t count(const vxs_context *ctx, uint32_t counter)
         counts[VXS_COUNT_DEVICE_BYTES] += device->reserved_bytes + device->snapshot_bytes;
         counts[VXS_COUNT_COMPILATIONS] += device->compilations;
     }
-    return counter < VXS_LENGTH(counts) ? counts[counter] : 0;
-}
-
-uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
-{
-    if (!ctx)
-        return 0;
-    vxs_mutex_lock(ctx->mutex);
-    const uint64_t total = count(ctx, counter);
     vxs_mutex_unlock(ctx->mutex);
-    return total;
+    return counter < VXS_LENGTH(counts) ? counts[counter] : 0;
 }
 
 cl_context vxs_opencl_context(const vxs_context *ctx)

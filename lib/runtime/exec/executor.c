@@ -2,8 +2,7 @@
 
 #include "runtime/exec/halos.h"
 #include "runtime/exec/lookups.h"
-#include "runtime/exec/resident.h"
-#include "runtime/exec/stream.h"
+#include "runtime/exec/round.h"
 
 // Host memory is the caller's to change once the call has returned.
 static vxs_status wait_for_host_reads(vxs_plan *plan)
@@ -34,11 +33,8 @@ vxs_status vxs_execute(vxs_plan *plan, uint32_t step, uint64_t steps)
 
 uint64_t vxs_plan_batch_steps(const vxs_plan *plan)
 {
-    uint64_t step_reach = 0;
-    for (size_t s = 0; s < plan->stage_count; s++)
-        step_reach += (uint64_t)plan->stages[s].reach * plan->stages[s].repeat;
-    if (step_reach)
-        return vxs_max(plan->round_reach / step_reach, 1);
+    if (plan->step_reach)
+        return vxs_max(plan->round_reach / plan->step_reach, 1);
     if (plan->is_split) // Ranks may have tuned their own nodes differently.
         return plan->stages[0].depth;
     return plan->stage_count == 1 ? plan->nodes->pass.schedule.depth : 1;

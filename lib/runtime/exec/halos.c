@@ -2,14 +2,6 @@
 
 #include "runtime/exchange/exchange.h"
 
-bool vxs_halos_are_stale(const vxs_plan *plan)
-{
-    VXS_EACH_VOLUME (v, plan)
-        if (vxs_halo_is_stale(v))
-            return true;
-    return false;
-}
-
 vxs_status vxs_halos_wait_until_read(vxs_plan *plan)
 {
     for (size_t d = 0; d < plan->ctx->device_count; d++)

@@ -13,8 +13,6 @@ static inline bool vxs_halo_is_stale(const vxs_run_volume *v)
     return v->halo > v->fresh_halo;
 }
 
-bool vxs_halos_are_stale(const vxs_plan *plan);
-
 // Starts to fetch the stale halos from the devices that own them.
 vxs_status vxs_halos_begin(vxs_plan *plan);
 

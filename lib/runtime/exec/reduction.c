@@ -19,13 +19,9 @@ static vxs_status make_room_for_windows(vxs_plan *plan)
 {
     vxs_context *ctx = plan->ctx;
     const vxs_partition_request request = vxs_placement_request(ctx, plan->nz);
-    VXS_EACH_VOLUME (v, plan) {
-        uint64_t slices = plan->nz;
-        for (size_t d = 0; d < ctx->device_count; d++)
-            slices = vxs_min(slices,
-                             vxs_placement_spare_slices(&v->volume->layout, &request.budgets[d]));
-        v->window_slices = (uint32_t)vxs_max(slices, 1);
-    }
+    VXS_EACH_VOLUME (v, plan)
+        v->window_slices =
+            (uint32_t)vxs_max(vxs_placement_spare_slices(&v->volume->layout, &request), 1);
     for (size_t d = 0; d < ctx->device_count; d++) {
         vxs_device *device = ctx->devices[d];
         uint64_t bytes = 0;

@@ -1,7 +1,8 @@
-#include "runtime/exec/resident.h"
-
+// A round over slabs that stay on the devices. Halos from other devices and ranks travel while the
+// first pass computes the slices that do not need them.
 #include "runtime/exchange/exchange.h"
 #include "runtime/exec/halos.h"
+#include "runtime/exec/round.h"
 
 // Either from the device's own slabs, or from all others.
 static vxs_status fill_halos_of(const vxs_plan *plan, const vxs_run_volume *v, size_t device,
@@ -79,11 +80,8 @@ static vxs_range early_slices(const vxs_plan *plan, const vxs_round *round, size
     return vxs_range_length(early) ? early : (vxs_range){0};
 }
 
-typedef vxs_status launcher(vxs_plan *plan, const vxs_round *round, size_t device, vxs_range own,
-                            vxs_range early);
-
 static vxs_status launch_slabs(vxs_plan *plan, const vxs_round *round, bool exchanges,
-                               launcher *launch)
+                               bool is_early)
 {
     for (size_t d = 0; d < plan->ctx->device_count; d++) {
         const vxs_share *share = &plan->partition.shares[d];
@@ -91,7 +89,7 @@ static vxs_status launch_slabs(vxs_plan *plan, const vxs_round *round, bool exch
         for (uint32_t i = 0; i < share->slabs; i++) {
             const vxs_range own = vxs_range_part(share->slices, i, share->slabs);
             vxs_plan_bind(plan, d, own.begin, 0);
-            VXS_TRY(launch(plan, round, d, own, early));
+            VXS_TRY(vxs_round_launch(plan, round, d, own, early, is_early));
         }
         if (plan->is_split)
             vxs_queue_flush(&plan->ctx->devices[d]->queue);
@@ -101,13 +99,13 @@ static vxs_status launch_slabs(vxs_plan *plan, const vxs_round *round, bool exch
 
 vxs_status vxs_round_resident(vxs_plan *plan, const vxs_round *round)
 {
-    const bool exchanges = !vxs_context_is_alone(plan->ctx) && vxs_halos_are_stale(plan);
-    for (size_t d = 0; d < plan->ctx->device_count; d++)
+    const bool exchanges = !vxs_context_is_alone(plan->ctx) && round->has_stale_halos;
+    for (size_t d = 0; round->has_stale_halos && d < plan->ctx->device_count; d++)
         VXS_TRY(fill_halos(plan, d, false));
     if (exchanges) {
         VXS_TRY(vxs_halos_begin(plan));
-        VXS_TRY(launch_slabs(plan, round, true, vxs_round_launch_early));
+        VXS_TRY(launch_slabs(plan, round, exchanges, true));
         VXS_TRY(receive(plan));
     }
-    return launch_slabs(plan, round, exchanges, vxs_round_launch);
+    return launch_slabs(plan, round, exchanges, false);
 }

@@ -17,8 +17,8 @@ static uint64_t runs_that_fit(const vxs_plan *plan, const vxs_cursor *cursor,
                               const vxs_round *round)
 {
     const vxs_plan_stage *stage = &plan->stages[cursor->stage];
-    const uint64_t waiting = vxs_mul(plan->stage_count == 1 ? cursor->steps : 1, stage->repeat) -
-                             cursor->index.runs_done;
+    const uint64_t waiting =
+        vxs_runs_in_a_row(plan, cursor->stage, cursor->steps) - cursor->index.runs_done;
     if (!stage->reach)
         return waiting;
     const uint64_t fitting = (plan->round_reach - round->reach) / stage->reach;
@@ -41,8 +41,9 @@ static void move_on(const vxs_plan *plan, uint64_t runs, vxs_cursor *cursor)
     }
 }
 
-static void note_needs(vxs_plan *plan, const vxs_round *round)
+static void note_needs(vxs_plan *plan, vxs_round *round)
 {
+    round->has_stale_halos = false;
     VXS_EACH_VOLUME (v, plan) {
         v->is_loaded = v->is_stored = false;
         v->halo = 0;
@@ -58,6 +59,7 @@ static void note_needs(vxs_plan *plan, const vxs_round *round)
                 v->is_loaded = true;
                 v->halo = (uint32_t)vxs_max(v->halo, later - stage->reach +
                                                          vxs_min(use->reach, stage->reach));
+                round->has_stale_halos |= vxs_halo_is_stale(v);
             }
             v->is_stored |= use->is_written;
         }
@@ -119,22 +121,17 @@ static vxs_status launch(slab_round *r, vxs_range slices)
     return vxs_lookups_launch(r->plan, r->node, r->launch);
 }
 
-vxs_status vxs_round_launch_early(vxs_plan *plan, const vxs_round *round, size_t device,
-                                  vxs_range own, vxs_range early)
-{
-    slab_round r = {.plan = plan, .device = device, .own = own, .later = round->reach};
-    VXS_TRY(next_pass(&r, round->runs, 0));
-    VXS_TRY(launch(&r, vxs_range_common(r.slices.ranges[0], early)));
-    return launch(&r, vxs_range_common(r.slices.ranges[1], early));
-}
-
 vxs_status vxs_round_launch(vxs_plan *plan, const vxs_round *round, size_t device, vxs_range own,
-                            vxs_range early)
+                            vxs_range early, bool is_early)
 {
     slab_round r = {.plan = plan, .device = device, .own = own, .later = round->reach};
     for (const vxs_stage_runs *runs = round->runs; runs < round->runs + round->count; runs++)
         for (uint64_t done = 0; done < runs->count; done += r.launch.pass->schedule.depth) {
             VXS_TRY(next_pass(&r, runs, done));
+            if (is_early) {
+                VXS_TRY(launch(&r, vxs_range_common(r.slices.ranges[0], early)));
+                return launch(&r, vxs_range_common(r.slices.ranges[1], early));
+            }
             for (int i = 0; i < VXS_SPAN_PIECES; i++)
                 VXS_TRY(launch(&r, vxs_span_outside(r.slices, early, i)));
             vxs_node_swap_copies(r.node, r.launch.pass);

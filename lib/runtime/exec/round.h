@@ -18,6 +18,7 @@ typedef struct vxs_round {
     vxs_stage_runs runs[VXS_MAX_ROUND_STAGES];
     size_t count;
     uint32_t reach; // Of all its runs together.
+    bool has_stale_halos;
 } vxs_round;
 
 // What is left of a run.
@@ -31,8 +32,10 @@ typedef struct vxs_cursor {
 void vxs_round_take(vxs_plan *plan, vxs_cursor *cursor, vxs_round *round);
 
 // Launches a round on the slabs to which a device's nodes are bound, which own `own`. The first
-// pass may be launched early, over `early` slices. The rest must then be given the same.
-vxs_status vxs_round_launch_early(vxs_plan *plan, const vxs_round *round, size_t device,
-                                  vxs_range own, vxs_range early);
+// pass over the `early` slices is left out, or if `is_early` is all that is launched.
 vxs_status vxs_round_launch(vxs_plan *plan, const vxs_round *round, size_t device, vxs_range own,
-                            vxs_range early);
+                            vxs_range early, bool is_early);
+
+// These fill the halos, and launch the round on every slab. They are in resident.c and stream.c.
+vxs_status vxs_round_resident(vxs_plan *plan, const vxs_round *round);
+vxs_status vxs_round_stream(vxs_plan *plan, const vxs_round *round);

@@ -1,7 +1,8 @@
-#include "runtime/exec/stream.h"
-
+// A round over slabs that come from host memory and return to it. Uploads, kernels and downloads
+// have a queue each, and slabs take turns in two slots, so that all three go on at once.
 #include "runtime/exchange/exchange.h"
 #include "runtime/exec/halos.h"
+#include "runtime/exec/round.h"
 
 typedef struct sweep {
     vxs_plan *plan;
@@ -112,7 +113,7 @@ static vxs_status step_and_store(sweep *s, const vxs_round *round, uint32_t visi
     if (s->stored[slot])
         vxs_queue_follow(s->kernels, s->stored[slot]);
     vxs_plan_bind(plan, 0, own.begin, slot);
-    VXS_TRY(vxs_round_launch(plan, round, 0, own, (vxs_range){0}));
+    VXS_TRY(vxs_round_launch(plan, round, 0, own, (vxs_range){0}, false));
     VXS_TRY(vxs_queue_follow_queue(s->down, s->kernels));
     VXS_EACH_VOLUME (v, plan)
         if (v->is_stored)
@@ -148,7 +149,7 @@ vxs_status vxs_round_stream(vxs_plan *plan, const vxs_round *round)
     sweep s = {.plan = plan, .kernels = &device->queue};
     VXS_TRY(vxs_device_transfer_queue(device, VXS_TO_DEVICE, &s.up));
     VXS_TRY(vxs_device_transfer_queue(device, VXS_TO_HOST, &s.down));
-    if (vxs_has_ranks(&plan->ctx->ranks) && vxs_halos_are_stale(plan)) {
+    if (vxs_has_ranks(&plan->ctx->ranks) && round->has_stale_halos) {
         VXS_TRY(vxs_halos_begin(plan));
         VXS_TRY(vxs_halos_receive(plan));
     }

@@ -7,68 +7,60 @@
 
 enum { MOST_BUILTINS = 96 }; // Every new expression makes one.
 
-static void destroy(vxs_builtin *builtin)
+typedef struct vxs_builtin {
+    struct vxs_builtin *next;
+    const char *file, *stencil;
+    vxs_module *module; // For a stencil,
+    vxs_kernel kernel;
+    vxs_device *device; // and for a program that is written without one.
+    vxs_program program;
+    vxs_entry entry;
+    char preamble[];
+} vxs_builtin;
+
+static void remove_at(vxs_builtin **place)
 {
+    vxs_builtin *builtin = *place;
+    *place = builtin->next;
     vxs_pipeline_free(&builtin->kernel.pipeline);
     vxs_module_destroy(builtin->module);
     vxs_entry_release(&builtin->entry);
     vxs_program_release(&builtin->program);
-    vxs_text_free(&builtin->preamble);
     free(builtin);
 }
 
-// Moves it to the front, so that the last is the one that has been idle longest.
-static vxs_builtin *find(vxs_context *ctx, const vxs_device *device, const char *file,
-                         const char *preamble, const char *stencil)
+// Moves it to the front, so that the last is the one that has been idle longest. A new one is
+// empty, for the caller to build or remove. NULL if memory runs out.
+static vxs_builtin *find_or_add(vxs_context *ctx, vxs_device *device, const char *file,
+                                const char *preamble, const char *stencil)
 {
-    for (vxs_builtin **place = &ctx->builtins, *builtin; (builtin = *place); place = &builtin->next)
+    vxs_builtin **place = &ctx->builtins, *builtin;
+    for (int count = 1; (builtin = *place); count++) {
         if (builtin->file == file && builtin->device == device &&
-            strcmp(builtin->stencil, stencil) == 0 &&
-            strcmp(vxs_text_string(&builtin->preamble), preamble) == 0) {
-            *place = builtin->next;
-            builtin->next = ctx->builtins;
-            return ctx->builtins = builtin;
-        }
-    return NULL;
-}
-
-static vxs_builtin *create(const char *file, const char *preamble, const char *stencil)
-{
-    vxs_builtin *builtin = calloc(1, sizeof *builtin);
-    if (!builtin)
+            strcmp(builtin->stencil, stencil) == 0 && strcmp(builtin->preamble, preamble) == 0)
+            break;
+        if (count == MOST_BUILTINS)
+            remove_at(place);
+        else
+            place = &builtin->next;
+    }
+    const size_t bytes = strlen(preamble) + 1;
+    if (builtin) {
+        *place = builtin->next;
+    } else if ((builtin = malloc(sizeof *builtin + bytes))) {
+        *builtin = (vxs_builtin){.file = file, .stencil = stencil, .device = device};
+        memcpy(builtin->preamble, preamble, bytes);
+    } else {
         return NULL;
-    builtin->file = file;
-    builtin->stencil = stencil;
-    vxs_text_add(&builtin->preamble, preamble);
-    if (!builtin->preamble.failed)
-        return builtin;
-    destroy(builtin);
-    return NULL;
-}
-
-// Lists it if `status` says that it is complete, and else destroys it.
-static vxs_status keep(vxs_context *ctx, vxs_builtin *builtin, vxs_status status)
-{
-    if (status != VXS_OK) {
-        destroy(builtin);
-        return status;
     }
     builtin->next = ctx->builtins;
-    ctx->builtins = builtin;
-    for (int count = 1; builtin && count < MOST_BUILTINS; count++)
-        builtin = builtin->next;
-    if (builtin && builtin->next) {
-        destroy(builtin->next);
-        builtin->next = NULL;
-    }
-    return VXS_OK;
+    return ctx->builtins = builtin;
 }
 
 static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
 {
     vxs_text source = {0};
-    vxs_text_format(&source, "%s\n%s%s", vxs_text_string(&builtin->preamble), vxs_cl_element,
-                    builtin->file);
+    vxs_text_format(&source, "%s\n%s%s", builtin->preamble, vxs_cl_element, builtin->file);
     vxs_status status = vxs_text_status(&source);
     if (status == VXS_OK)
         status = vxs_module_create(&ctx->device, "voxslab", "voxslab", &source, &builtin->module);
@@ -85,19 +77,6 @@ static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
     return vxs_fail(VXS_ERR_NOT_FOUND, "there is no built-in stencil '%s'", builtin->stencil);
 }
 
-static vxs_status get_kernel(vxs_context *ctx, const char *file, const char *preamble,
-                             const char *stencil, vxs_kernel **out)
-{
-    vxs_builtin *builtin = find(ctx, NULL, file, preamble, stencil);
-    if (!builtin) {
-        if (!(builtin = create(file, preamble, stencil)))
-            return vxs_fail_memory();
-        VXS_TRY(keep(ctx, builtin, read_stencil(ctx, builtin)));
-    }
-    *out = &builtin->kernel;
-    return VXS_OK;
-}
-
 vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t element,
                               uint32_t channels, const char *preamble, const char *stencil,
                               vxs_kernel **out)
@@ -109,9 +88,15 @@ vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t eleme
                     "#define IS_REAL %d\n#define IS_SIGNED %d\n%s",
                     channels, row->cl_name, row->bytes, row->kind == 'f', row->kind != 'u',
                     preamble);
-    const vxs_status status =
-        macros.failed ? vxs_fail_memory() : get_kernel(ctx, file, macros.data, stencil, out);
+    vxs_builtin *builtin =
+        macros.failed ? NULL : find_or_add(ctx, NULL, file, macros.data, stencil);
     vxs_text_free(&macros);
+    if (!builtin)
+        return vxs_fail_memory();
+    *out = &builtin->kernel;
+    const vxs_status status = builtin->module ? VXS_OK : read_stencil(ctx, builtin);
+    if (status != VXS_OK)
+        remove_at(&ctx->builtins);
     return status;
 }
 
@@ -136,30 +121,27 @@ vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *f
                              const char *key, vxs_program_writer *write, const void *user,
                              vxs_entry **out)
 {
-    vxs_builtin *builtin = find(ctx, device, file, key, "");
-    if (!builtin) {
-        if (!(builtin = create(file, key, "")))
-            return vxs_fail_memory();
-        builtin->device = device;
-        vxs_text source = {0};
-        write(user, key, &source);
-        const vxs_status status = build_entry(device, &source, builtin);
-        vxs_text_free(&source);
-        VXS_TRY(keep(ctx, builtin, status));
-    }
+    vxs_builtin *builtin = find_or_add(ctx, device, file, key, "");
+    if (!builtin)
+        return vxs_fail_memory();
     *out = &builtin->entry;
-    return VXS_OK;
+    if (builtin->entry.handle)
+        return VXS_OK;
+    vxs_text source = {0};
+    write(user, key, &source);
+    const vxs_status status = build_entry(device, &source, builtin);
+    vxs_text_free(&source);
+    if (status != VXS_OK)
+        remove_at(&ctx->builtins);
+    return status;
 }
 
 void vxs_builtins_free(vxs_context *ctx)
 {
-    while (ctx->builtins) {
-        vxs_builtin *builtin = ctx->builtins;
-        ctx->builtins = builtin->next;
+    for (vxs_builtin *builtin; (builtin = ctx->builtins); remove_at(&ctx->builtins)) {
         if (builtin->module)
             vxs_module_save(builtin->module);
         if (builtin->entry.has_run && !builtin->device->queue.is_lost)
             vxs_program_save(builtin->device, &builtin->program);
-        destroy(builtin);
     }
 }

@@ -3,18 +3,6 @@
 
 #include "runtime/kernel/kernel.h"
 
-typedef struct vxs_builtin {
-    struct vxs_builtin *next;
-    const char *file, *stencil;
-    vxs_text preamble;
-
-    vxs_module *module; // For a stencil,
-    vxs_kernel kernel;
-    vxs_device *device; // and for a program that is written without one.
-    vxs_program program;
-    vxs_entry entry;
-} vxs_builtin;
-
 // The kernel for a stencil of `file`, which sees the macros of cl/ops/element.cl and of `preamble`.
 // The file and the name are static. Bind every argument before each run. It lasts until many
 // others have been got.

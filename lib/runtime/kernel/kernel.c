@@ -6,30 +6,21 @@
 
 enum { MAX_FUSE = 8 };
 
-static void free_kernel(vxs_kernel *kernel)
-{
-    vxs_pipeline_free(&kernel->pipeline);
-    free(kernel->sequence);
-    free(kernel);
-}
-
 static vxs_status create_kernel(vxs_context *ctx, const char *sequence, vxs_kernel **out)
 {
-    vxs_kernel *kernel = calloc(1, sizeof *kernel);
+    vxs_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return vxs_fail_memory();
-    kernel->ctx = ctx;
-    kernel->sequence = vxs_string_copy(sequence);
+    *kernel = (vxs_kernel){.ctx = ctx, .next = ctx->kernels, .sequence = vxs_string_copy(sequence)};
+    ctx->kernels = kernel;
     const vxs_status status = kernel->sequence
-                                  ? vxs_pipeline_resolve(ctx, sequence, &kernel->pipeline)
+                                  ? vxs_pipeline_resolve(ctx, sequence, NULL, &kernel->pipeline)
                                   : vxs_fail_memory();
-    if (status != VXS_OK) {
-        free_kernel(kernel);
-        return status;
-    }
-    kernel->next = ctx->kernels;
-    *out = ctx->kernels = kernel;
-    return VXS_OK;
+    if (status == VXS_OK)
+        *out = kernel;
+    else
+        vxs_kernel_destroy(kernel);
+    return status;
 }
 
 vxs_status vxs_kernel_create(vxs_context *ctx, const char *sequence, vxs_kernel **out)
@@ -51,7 +42,9 @@ void vxs_kernel_destroy(vxs_kernel *kernel)
     while (*place != kernel)
         place = &(*place)->next;
     *place = kernel->next;
-    free_kernel(kernel);
+    vxs_pipeline_free(&kernel->pipeline);
+    free(kernel->sequence);
+    free(kernel);
     vxs_mutex_unlock(ctx->mutex);
 }
 

@@ -58,8 +58,10 @@ struct vxs_kernel {
     vxs_footprint footprint; // Only built-in stencils have one.
 };
 
-// Call vxs_pipeline_free() whether or not it succeeds.
-vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, vxs_pipeline *pipeline);
+// Call vxs_pipeline_free() whether or not these succeed. A name stays with the file that it had in
+// `before`, unless that is NULL, for as long as it can.
+vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, const vxs_pipeline *before,
+                                vxs_pipeline *pipeline);
 vxs_status vxs_pipeline_of(vxs_module *module, const vxs_function *function,
                            vxs_pipeline *pipeline);
 void vxs_pipeline_free(vxs_pipeline *pipeline);

@@ -8,7 +8,6 @@
 #include "lang/preprocess/type.h"
 #include "runtime/kernel/kernel.h"
 #include "runtime/kernel/load.h"
-#include "runtime/kernel/reload.h"
 
 vxs_shape_text vxs_param_description(const vxs_param_info *info)
 {
@@ -174,13 +173,8 @@ static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence,
     return share_arguments(pipeline);
 }
 
-vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, vxs_pipeline *pipeline)
-{
-    return vxs_pipeline_resolve_again(ctx, text, NULL, pipeline);
-}
-
-vxs_status vxs_pipeline_resolve_again(vxs_context *ctx, const char *text,
-                                      const vxs_pipeline *before, vxs_pipeline *pipeline)
+vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, const vxs_pipeline *before,
+                                vxs_pipeline *pipeline)
 {
     *pipeline = (vxs_pipeline){0};
     vxs_sequence sequence;

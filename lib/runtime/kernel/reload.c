@@ -35,7 +35,7 @@ static vxs_status resolve_stale(vxs_context *ctx, vxs_pipeline *pipelines)
     for (const vxs_kernel *kernel = ctx->kernels; kernel; kernel = kernel->next, pipelines++) {
         const vxs_status status =
             is_stale(ctx, kernel)
-                ? vxs_pipeline_resolve_again(ctx, kernel->sequence, &kernel->pipeline, pipelines)
+                ? vxs_pipeline_resolve(ctx, kernel->sequence, &kernel->pipeline, pipelines)
                 : VXS_OK;
         if (status != VXS_OK)
             return vxs_fail(status,

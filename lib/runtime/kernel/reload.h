@@ -7,9 +7,5 @@
 // gets the number of modules that are new or differ from those they replace.
 vxs_status vxs_modules_install(vxs_context *ctx, vxs_module *fresh, size_t *changed);
 
-// As vxs_pipeline_resolve(), but a name stays with the file that it had in `before` while it can.
-vxs_status vxs_pipeline_resolve_again(vxs_context *ctx, const char *text,
-                                      const vxs_pipeline *before, vxs_pipeline *pipeline);
-
 // Moves the kernel's arguments that still fit to `pipeline`, and warns of the others.
 void vxs_arguments_carry(vxs_kernel *kernel, vxs_pipeline *pipeline);

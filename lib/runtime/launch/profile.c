@@ -1,38 +1,25 @@
 #include "runtime/launch/profile.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/volume/volume.h"
-#include "support/checked.h"
-
-static bool is_named(const vxs_profile_entry *entry, const char *file, const char *function)
-{
-    return strcmp(entry->name + entry->file_length + 1, function) == 0 &&
-           strncmp(entry->name, file, entry->file_length) == 0 && !file[entry->file_length];
-}
-
-static vxs_profile_entry *create_entry(const char *file, const char *function)
-{
-    const size_t size = strlen(file) + strlen(function) + sizeof ":";
-    vxs_profile_entry *entry = calloc(1, sizeof *entry + size);
-    if (!entry)
-        return NULL;
-    snprintf(entry->name, size, "%s:%s", file, function);
-    entry->info.name = entry->name;
-    entry->file_length = strlen(file);
-    return entry;
-}
+typedef struct vxs_profile_entry {
+    struct vxs_profile_entry *next;
+    vxs_profile_info info;
+    vxs_text name;
+} vxs_profile_entry;
 
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const vxs_stage *stage)
 {
-    const char *file = stage->module->name, *function = stage->function->name;
+    vxs_text name = {0};
+    vxs_text_format(&name, "%s:%s", stage->module->name, stage->function->name);
     vxs_profile_entry **place = &ctx->profile;
-    while (*place && !is_named(*place, file, function))
+    while (*place && (name.failed || strcmp((*place)->info.name, name.data) != 0))
         place = &(*place)->next;
-    if (!*place)
-        *place = create_entry(file, function);
+    if (!*place && !name.failed && (*place = malloc(sizeof **place)))
+        **place = (vxs_profile_entry){.info.name = name.data, .name = name};
+    else
+        vxs_text_free(&name);
     return *place ? &(*place)->info : NULL;
 }
 
@@ -57,6 +44,7 @@ void vxs_profile_free(vxs_context *ctx)
     while (ctx->profile) {
         vxs_profile_entry *entry = ctx->profile;
         ctx->profile = entry->next;
+        vxs_text_free(&entry->name);
         free(entry);
     }
 }

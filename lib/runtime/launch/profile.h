@@ -3,13 +3,6 @@
 
 #include "runtime/kernel/kernel.h"
 
-typedef struct vxs_profile_entry {
-    struct vxs_profile_entry *next;
-    vxs_profile_info info;
-    size_t file_length;
-    char name[];
-} vxs_profile_entry;
-
 // The stage's entry, which is added if need be and never moves. NULL if memory runs out.
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const vxs_stage *stage);
 

@@ -26,27 +26,20 @@ void vxs_budget_reserve(vxs_device *device, uint64_t bytes)
         vxs_snapshot_free(device, device->snapshots);
 }
 
-// Where the device shares the host's memory, a snapshot would take as long as the download.
-static bool allocate_snapshot(vxs_device *device, const vxs_layout *layout, vxs_snapshot *snapshot)
-{
-    if (device->facts.shares_host_memory ||
-        !vxs_budget_has_room(device, vxs_add(device->snapshot_bytes, layout->bytes)) ||
-        vxs_memory_create_uncleared(device, layout, &snapshot->memory) != VXS_OK)
-        return false;
-    snapshot->bytes = layout->bytes;
-    snapshot->next = device->snapshots;
-    device->snapshots = snapshot;
-    device->snapshot_bytes += layout->bytes;
-    return true;
-}
-
 bool vxs_snapshot_take(vxs_device *device, const vxs_layout *layout, cl_mem memory,
                        vxs_snapshot *snapshot)
 {
     if (snapshot->bytes != layout->bytes) {
         vxs_snapshot_free(device, snapshot);
-        if (!allocate_snapshot(device, layout, snapshot))
+        // Where the device shares the host's memory, a snapshot would take as long as the download.
+        if (device->facts.shares_host_memory ||
+            !vxs_budget_has_room(device, vxs_add(device->snapshot_bytes, layout->bytes)) ||
+            vxs_memory_create_uncleared(device, layout, &snapshot->memory) != VXS_OK)
             return false;
+        snapshot->bytes = layout->bytes;
+        snapshot->next = device->snapshots;
+        device->snapshots = snapshot;
+        device->snapshot_bytes += layout->bytes;
     }
     if (vxs_memory_copy(device, layout, memory, snapshot->memory) == VXS_OK)
         return true;

@@ -3,17 +3,6 @@
 #include "runtime/launch/copy.h"
 #include "runtime/volume/slab_list.h"
 
-vxs_status vxs_dense_layout(const vxs_volume *vol, vxs_layout *out)
-{
-    const vxs_volume_info *info = &vol->info;
-    const vxs_layout_request request = {.size = {info->nx, info->ny, info->nz},
-                                        .channels = info->channels,
-                                        .type = info->type,
-                                        .storage = VXS_STORAGE_BUFFER,
-                                        .dense = true};
-    return vxs_layout_plan_in_slabs(&vol->ctx->device.limits, &request, out);
-}
-
 static void replace_buffer(vxs_volume *vol)
 {
     vxs_slab_release(vol->slabs);
@@ -24,15 +13,13 @@ static void replace_buffer(vxs_volume *vol)
     vxs_slabs_describe(vol);
 }
 
-vxs_status vxs_dense_copy_describe(vxs_volume *vol)
+void vxs_dense_copy_describe(vxs_volume *vol)
 {
-    vxs_layout layout;
-    VXS_TRY(vxs_dense_layout(vol, &layout));
+    const vxs_layout layout = vxs_layout_dense(&vol->layout, vol->info.type);
     if (!vol->dense_copy.is_reserved)
         vol->dense_copy = vxs_slab_whole(&vol->ctx->device, &layout);
     if (!vxs_layout_is_image(&vol->layout) && !vol->slabs->front)
         replace_buffer(vol);
-    return VXS_OK;
 }
 
 vxs_status vxs_dense_copy_fill(vxs_volume *vol)

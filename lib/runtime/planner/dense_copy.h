@@ -4,11 +4,9 @@
 
 #include "runtime/launch/node.h"
 
-vxs_status vxs_dense_layout(const vxs_volume *vol, vxs_layout *out);
-
 // Describes the dense copy of a whole volume, which takes no memory until it is allocated. A buffer
 // that has held only zeros is replaced at once.
-vxs_status vxs_dense_copy_describe(vxs_volume *vol);
+void vxs_dense_copy_describe(vxs_volume *vol);
 
 // Starts to copy every voxel into the dense copy, and then replaces a buffer by it.
 vxs_status vxs_dense_copy_fill(vxs_volume *vol);

@@ -56,7 +56,7 @@ static vxs_status move_in(const vxs_plan *plan, const char *name, const vxs_run_
         vol->layout = vxs_layout_as_buffer(&vol->layout); // Its rows on the host stay as they are.
         vxs_slabs_describe(vol);
     }
-    VXS_TRY(vxs_slabs_move_in(vol, &target));
+    VXS_TRY(vxs_slabs_place(vol, &target));
     static const char *const placements[] = {"whole", "split", "streamed"};
     vxs_log(&vol->ctx->device.logger, VXS_LOG_INFO,
             "%s: volume '%s' is %s, in %u slab%s with a halo of %u", name, vol->label,

@@ -68,16 +68,15 @@ static vxs_status find_reach(vxs_plan *plan, size_t s)
 
 static vxs_status find_halos(vxs_plan *plan, uint64_t steps, vxs_partition_request *request)
 {
-    uint64_t step_reach = 0;
     for (size_t s = 0; s < plan->stage_count; s++) {
         const vxs_plan_stage *stage = &plan->stages[s];
         VXS_TRY(find_reach(plan, s));
         request->least_halo = (uint32_t)vxs_max(request->least_halo, stage->reach);
         request->wanted_halo = (uint32_t)vxs_max(
             request->wanted_halo, vxs_min((uint64_t)stage->reach * stage->depth, plan->nz));
-        step_reach = vxs_add(step_reach, (uint64_t)stage->reach * stage->repeat);
+        plan->step_reach = vxs_add(plan->step_reach, (uint64_t)stage->reach * stage->repeat);
     }
-    request->most_halo = (uint32_t)vxs_min(vxs_mul(step_reach, steps), plan->nz);
+    request->most_halo = (uint32_t)vxs_min(vxs_mul(plan->step_reach, steps), plan->nz);
     request->insists = plan->options.fuse > 1;
     return VXS_OK;
 }
@@ -91,10 +90,10 @@ static vxs_status plan_window(const vxs_plan *plan, vxs_run_volume *v,
     v->is_direct = vxs_volume_is_whole(vol) && (!vxs_volume_may_move(vol) || !footprint->is_known ||
                                                 layout->bytes <= request->budgets[0].bytes / 2);
     v->window_slices = vol->info.nz;
-    for (size_t d = 0; footprint->is_known && d < request->device_count; d++)
-        v->window_slices = (uint32_t)fmin(
-            v->window_slices, fmax(ceil(footprint->high - footprint->low) + 1,
-                                   vxs_placement_spare_slices(layout, &request->budgets[d])));
+    if (footprint->is_known)
+        v->window_slices =
+            (uint32_t)fmin(vol->info.nz, fmax(ceil(footprint->high - footprint->low) + 1,
+                                              vxs_placement_spare_slices(layout, request)));
     for (size_t d = 0; d < request->device_count; d++) {
         vxs_budget *budget = &request->budgets[d];
         const vxs_layout window =

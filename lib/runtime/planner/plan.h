@@ -74,6 +74,7 @@ typedef struct vxs_plan {
     bool is_split; // Else all its volumes are whole, and on the first device.
     vxs_partition partition;
     uint32_t round_reach; // The most that a round's reaches add up to.
+    uint64_t step_reach;  // Of all the runs of a step together.
 
     // What a kernel's plan was made for.
     bool is_prepared;
@@ -116,6 +117,12 @@ void vxs_plan_begin_writes(const vxs_plan *plan);
 static inline vxs_node *vxs_plan_node(const vxs_plan *plan, size_t device, size_t stage)
 {
     return &plan->nodes[device * plan->stage_count + stage];
+}
+
+// The runs of a stage with no other stage between them, so that they may be fused.
+static inline uint64_t vxs_runs_in_a_row(const vxs_plan *plan, size_t s, uint64_t steps)
+{
+    return vxs_mul(plan->stage_count == 1 ? steps : 1, plan->stages[s].repeat);
 }
 
 static inline bool vxs_has_window(const vxs_run_volume *v, size_t device)

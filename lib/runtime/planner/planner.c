@@ -100,12 +100,6 @@ static uint32_t reach_of(const vxs_stage *stage, size_t p)
     return is_promised ? (uint32_t)vxs_max(function->reach[2], param->tap_reach[2]) : UINT32_MAX;
 }
 
-// The runs of a stage with no other stage between them, so that they may be fused.
-static uint64_t runs_in_a_row(const vxs_plan *plan, size_t s, uint64_t steps)
-{
-    return vxs_mul(plan->stage_count == 1 ? steps : 1, plan->stages[s].repeat);
-}
-
 static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
 {
     vxs_plan_stage *stage = &plan->stages[s];
@@ -138,15 +132,15 @@ static vxs_status plan_as_whole(vxs_plan *plan, uint64_t steps, bool may_fuse)
     VXS_EACH_VOLUME (v, plan) {
         vxs_layout layout = v->volume->layout;
         if (vxs_needs_dense_copy(v))
-            VXS_TRY(vxs_dense_layout(v->volume, &layout));
+            layout = vxs_layout_dense(&layout, layout.type);
         v->as_whole = vxs_slab_whole(&plan->ctx->device, &layout);
         v->copies = 1;
         v->is_lookup = false;
     }
-    plan->nz = plan->round_reach = 0;
+    plan->step_reach = plan->nz = plan->round_reach = 0;
     plan->is_split = plan->wraps = false;
     for (size_t s = 0; s < plan->stage_count; s++)
-        VXS_TRY(plan_stage(plan, s, may_fuse ? runs_in_a_row(plan, s, steps) : 1));
+        VXS_TRY(plan_stage(plan, s, may_fuse ? vxs_runs_in_a_row(plan, s, steps) : 1));
     plan->partition = vxs_partition_whole(plan->nz);
     return VXS_OK;
 }
@@ -171,7 +165,7 @@ static vxs_status fit_whole(vxs_plan *plan, const char *name, uint64_t steps, ui
     const vxs_device *device = &plan->ctx->device;
     VXS_EACH_VOLUME (v, plan)
         if (vxs_needs_dense_copy(v))
-            VXS_TRY(vxs_dense_copy_describe(v->volume));
+            vxs_dense_copy_describe(v->volume);
     uint64_t extra;
     if (!has_room(plan, true, &extra) && has_room(plan, false, &extra)) {
         vxs_log(&device->logger, VXS_LOG_INFO,
@@ -272,19 +266,10 @@ static vxs_status prepare_device(vxs_plan *plan, size_t device, uint64_t steps)
         vxs_node *node = vxs_plan_node(plan, device, s);
         if (!plan->is_prepared)
             VXS_TRY(compile_node(plan, s, node));
-        VXS_TRY(vxs_node_begin(node, runs_in_a_row(plan, s, steps)));
+        VXS_TRY(vxs_node_begin(node, vxs_runs_in_a_row(plan, s, steps)));
         node->untuned_runs =
             node->pass.record ? vxs_mul(vxs_mul(steps, plan->stages[s].repeat), share->slabs) : 0;
     }
-    return VXS_OK;
-}
-
-static vxs_status begin_call(vxs_plan *plan, uint64_t steps)
-{
-    VXS_TRY(vxs_plan_allocate(plan));
-    for (size_t d = 0; d < plan->ctx->device_count; d++)
-        if (plan->partition.shares[d].slabs)
-            VXS_TRY(prepare_device(plan, d, steps));
     return VXS_OK;
 }
 
@@ -302,7 +287,10 @@ vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
         VXS_TRY(make_plan(kernel, plan, steps, true, &bytes));
     if (!is_kept && plan->is_split)
         VXS_TRY(agree_on_rounds(plan));
-    const vxs_status status = begin_call(plan, steps);
+    vxs_status status = vxs_plan_allocate(plan);
+    for (size_t d = 0; status == VXS_OK && d < ctx->device_count; d++)
+        if (plan->partition.shares[d].slabs)
+            status = prepare_device(plan, d, steps);
     if (status != VXS_OK)
         vxs_plan_release(plan);
     plan->is_prepared = status == VXS_OK;

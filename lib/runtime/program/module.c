@@ -6,6 +6,7 @@
 
 #include "lang/analyse/parsed.h"
 #include "lang/emit/emit.h"
+#include "runtime/program/tuning_record.h"
 #include "support/file.h"
 #include "support/os.h"
 
@@ -72,7 +73,7 @@ size_t vxs_stem_length(const char *file_name)
 {
     const size_t length = strlen(file_name);
     const bool has_extension =
-        length > 3 && vxs_contains_ignoring_case(file_name + length - 3, ".cl");
+        length > 3 && vxs_equals_ignoring_case(file_name + length - 3, ".cl");
     return has_extension ? length - 3 : length;
 }
 
@@ -105,7 +106,7 @@ void vxs_module_destroy(vxs_module *module)
         next = compiled->next;
         destroy_compiled(compiled);
     }
-    for (struct vxs_tuning_record_link *record = module->records, *next; record; record = next) {
+    for (vxs_tuning_record *record = module->records, *next; record; record = next) {
         next = record->next;
         free(record);
     }

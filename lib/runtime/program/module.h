@@ -19,11 +19,6 @@ typedef struct vxs_compiled_kernel {
     bool is_trial;       // Tried and not chosen, so not worth a slow save to the cache.
 } vxs_compiled_kernel;
 
-// The start of a malloc'd record that lives as long as its module.
-struct vxs_tuning_record_link {
-    struct vxs_tuning_record_link *next;
-};
-
 // What it takes to read a module again.
 typedef struct vxs_module_source {
     vxs_text path, absolute; // As given, and with the folder that was current then.
@@ -44,7 +39,7 @@ typedef struct vxs_module {
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_compiled_kernel *compiled;
     bool is_built_in; // The library's own, so advice on its source helps nobody.
-    struct vxs_tuning_record_link *records;
+    struct vxs_tuning_record *records;
 } vxs_module;
 
 // Reads the source. `path` is for messages and includes.

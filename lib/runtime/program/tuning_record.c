@@ -97,12 +97,10 @@ vxs_status vxs_tuning_record_find(vxs_device *device, vxs_module *module,
                                   const vxs_function *function, const vxs_work *work,
                                   const vxs_tuning_key *key, vxs_tuning_record **out)
 {
-    for (struct vxs_tuning_record_link *link = module->records; link; link = link->next) {
-        *out = (vxs_tuning_record *)link;
+    for (*out = module->records; *out; *out = (*out)->next)
         if ((*out)->function == function && (*out)->device == device &&
             memcmp(&(*out)->key, key, key_bytes(key)) == 0)
             return VXS_OK;
-    }
     vxs_tuning_record *record = *out = calloc(1, sizeof *record);
     if (!record)
         return vxs_fail_memory();
@@ -111,8 +109,8 @@ vxs_status vxs_tuning_record_find(vxs_device *device, vxs_module *module,
     record->function = function;
     record->may_fuse = true;
     memcpy(&record->key, key, key_bytes(key));
-    record->link.next = module->records;
-    module->records = &record->link;
+    record->next = module->records;
+    module->records = record;
 
     vxs_tuning_record_narrow(device, work, device->limits.max_group, record);
     if (record->candidates.why_unfused && record->best == 0)

@@ -14,7 +14,7 @@ typedef struct vxs_tuning_key {
 } vxs_tuning_key;
 
 typedef struct vxs_tuning_record {
-    struct vxs_tuning_record_link link;
+    struct vxs_tuning_record *next;
     const vxs_device *device;
     const vxs_module *module;
     const vxs_function *function;

@@ -22,11 +22,6 @@ static vxs_array data_array(const vxs_volume *vol)
     return data;
 }
 
-static vxs_region slices_from(const vxs_volume *vol, uint32_t z, uint32_t count)
-{
-    return (vxs_region){{0, 0, z}, {vol->info.nx, vol->info.ny, count}};
-}
-
 static vxs_array stored_slice(const vxs_volume *vol, void *values)
 {
     return vxs_array_dense(values, vol->info.type, vxs_volume_size(vol), vol->info.channels);
@@ -35,7 +30,7 @@ static vxs_array stored_slice(const vxs_volume *vol, void *values)
 static vxs_status transfer_slice(vxs_volume *vol, uint32_t z, vxs_array slice,
                                  vxs_direction direction)
 {
-    const vxs_region region = slices_from(vol, z, 1);
+    const vxs_region region = {{0, 0, z}, {vol->info.nx, vol->info.ny, 1}};
     return vxs_transfer(vol, &region, slice, direction);
 }
 
@@ -177,7 +172,7 @@ static vxs_status transfer_data(vxs_volume *vol, vxs_direction direction, bool o
 {
     if (overlaps && vxs_volume_is_whole(vol))
         return vxs_transfer_begin(vol, data_array(vol), direction);
-    const vxs_region all = slices_from(vol, 0, vol->info.nz);
+    const vxs_region all = vxs_whole_region(&vol->layout);
     VXS_TRY(vxs_transfer(vol, &all, data_array(vol), direction));
     vxs_async_clear_failure(vol);
     return VXS_OK;

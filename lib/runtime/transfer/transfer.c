@@ -18,9 +18,15 @@ static vxs_status copy_and_wait(const piece *p, const vxs_region *region, vxs_ho
 {
     vxs_volume *vol = p->vol;
     vxs_device *device = p->slab->device;
+    // A driver may work on a copy of a wrapped array. A transfer at the array's own address is
+    // OpenCL's way to bring the two in line, and moves nothing where there is no such copy.
+    const bool is_in_place = host.first == vol->wrapped_array;
+    if (is_in_place && vol->is_read_only)
+        return vxs_context_wait_all(vol->ctx);
     vol->is_being_written |= direction == VXS_TO_DEVICE;
-    const vxs_status status = vxs_memory_transfer(device, &device->queue, p->slab->front,
-                                                  &p->slab->layout, region, host, direction);
+    const vxs_status status =
+        vxs_memory_transfer(is_in_place ? NULL : device, &device->queue, p->slab->front,
+                            &p->slab->layout, region, host, direction);
     if (status == VXS_OK)
         return vxs_context_wait_all(vol->ctx);
     vxs_context_drain(vol->ctx);

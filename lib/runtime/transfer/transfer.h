@@ -4,6 +4,9 @@
 
 #include "runtime/volume/volume.h"
 
+// Refuses an array that lies in the memory which the volume wraps, unless it is all of that.
+vxs_status vxs_wrapped_array_check(const vxs_volume *vol, const vxs_region *box, vxs_array array);
+
 // Returns when the copy is done. A rank that reads nothing passes an array without memory.
 vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
                         vxs_direction direction);

@@ -1,5 +1,5 @@
-#include "runtime/transfer/wrapped_array.h"
-
+// Volumes that lie in the caller's own array, on a device that shares the host's memory.
+#include "runtime/transfer/transfer.h"
 #include "runtime/volume/create.h"
 #include "support/desc.h"
 
@@ -77,27 +77,14 @@ vxs_status vxs_volume_wrap(vxs_context *ctx, const vxs_array_desc *array,
     return vxs_volume_prefix_error(d.label, VXS_LOCKED(ctx, wrap(ctx, &a, &d, out)));
 }
 
-bool vxs_wrapped_array_holds(const vxs_volume *vol, vxs_array array)
+vxs_status vxs_wrapped_array_check(const vxs_volume *vol, const vxs_region *box, vxs_array array)
 {
-    return overlaps(vol, array.first, 1);
-}
-
-vxs_status vxs_wrapped_array_hand_over(vxs_volume *vol, const vxs_region *box, vxs_array array,
-                                       vxs_direction direction)
-{
-    if (array.first != vol->wrapped_array || !matches(&vol->layout, array) ||
-        vxs_product(box->size) != vxs_product(vxs_volume_size(vol)))
-        return vxs_fail(VXS_ERR_INVALID,
-                        "the array lies in the memory that volume '%s' wraps; pass the wrapped "
-                        "array itself with the whole volume, or other memory",
-                        vol->label);
-    vxs_queue *queue = &vol->ctx->device.queue;
-    VXS_TRY(direction == VXS_TO_HOST ? vxs_volume_check_defined(vol) : vxs_queue_check(queue));
-    if (!vol->is_read_only)
-        VXS_TRY(vxs_memory_hand_over(queue, vol->slabs->front, array.first, vol->layout.bytes,
-                                     direction));
-    vol->is_being_written |= direction == VXS_TO_DEVICE;
-    VXS_TRY(vxs_context_wait_all(vol->ctx));
-    vol->is_undefined = false;
-    return VXS_OK;
+    const bool is_itself = array.first == vol->wrapped_array && matches(&vol->layout, array) &&
+                           vxs_product(box->size) == vxs_product(vxs_volume_size(vol));
+    if (is_itself || !overlaps(vol, array.first, 1))
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID,
+                    "the array lies in the memory that volume '%s' wraps; pass the wrapped "
+                    "array itself with the whole volume, or other memory",
+                    vol->label);
 }

@@ -6,8 +6,15 @@
 #include "runtime/volume/placement.h"
 #include "support/desc.h"
 
-static void free_volume(vxs_volume *vol)
+void vxs_volume_remove(vxs_volume *vol)
 {
+    if (!vol)
+        return;
+    for (vxs_volume **place = &vol->ctx->volumes; *place; place = &(*place)->next)
+        if (*place == vol) { // It is not listed until it has slabs.
+            *place = vol->next;
+            break;
+        }
     if (vol->wrapped_array) // The caller may free it next.
         vxs_queue_wait(&vol->ctx->device.queue);
     vxs_async_free(vol);
@@ -20,17 +27,6 @@ static void free_volume(vxs_volume *vol)
     free(vol);
 }
 
-void vxs_volume_remove(vxs_volume *vol)
-{
-    if (!vol)
-        return;
-    vxs_volume **place = &vol->ctx->volumes;
-    while (*place != vol)
-        place = &(*place)->next;
-    *place = vol->next;
-    free_volume(vol);
-}
-
 vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
 {
     return (vxs_layout_request){
@@ -40,7 +36,7 @@ vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
         .storage = desc->storage};
 }
 
-static void describe(vxs_volume *vol, const vxs_volume_desc *desc)
+static vxs_status describe(vxs_volume *vol, const vxs_volume_desc *desc)
 {
     const vxs_layout *layout = &vol->layout;
     vol->info = (vxs_volume_info){.nx = layout->size[0],
@@ -53,13 +49,12 @@ static void describe(vxs_volume *vol, const vxs_volume_desc *desc)
     const uint32_t *rules = desc->boundary;
     const double exact = desc->exact_boundary_value;
     const double value = exact != 0 || signbit(exact) ? exact : desc->boundary_value;
-    vxs_volume_assign_boundary(vol, &(vxs_boundary){{rules[0], rules[1], rules[2]}, value});
+    return vxs_volume_set_exact_boundary(vol, rules[0], rules[1], rules[2], value);
 }
 
 static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
                              const vxs_layout *layout, bool is_anchored, vxs_volume **out)
 {
-    VXS_TRY(vxs_boundary_check(desc->boundary));
     if (desc->host_order > VXS_ORDER_XZY)
         return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
     vxs_volume *vol = malloc(sizeof *vol);
@@ -76,10 +71,9 @@ static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
                         .layout = *layout,
                         .async.pending.mutex = mutex,
                         .is_anchored = is_anchored};
-    describe(vol, desc);
-    const vxs_status status = vxs_placement_new(vol);
-    if (status != VXS_OK) {
-        free_volume(vol);
+    vxs_status status = describe(vol, desc);
+    if (status != VXS_OK || (status = vxs_placement_new(vol)) != VXS_OK) {
+        vxs_volume_remove(vol);
         return status;
     }
     vol->next = ctx->volumes;

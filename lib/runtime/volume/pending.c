@@ -41,12 +41,10 @@ vxs_status vxs_async_failure(vxs_volume *vol)
 {
     vxs_pending_transfer *pending = &vol->async.pending;
     VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));
-    const vxs_status status =
-        vxs_cl_check(await_failure(pending), pending->direction == VXS_TO_DEVICE
-                                                 ? "uploading it"
-                                                 : "downloading it, or in a kernel before that");
-    return status == VXS_OK ? status
-                            : vxs_fail(status, "volume '%s': %s", vol->label, vxs_last_error());
+    const char *doing = pending->direction == VXS_TO_DEVICE
+                            ? "uploading it"
+                            : "downloading it, or in a kernel before that";
+    return vxs_volume_prefix_error(vol->label, vxs_cl_check(await_failure(pending), doing));
 }
 
 void vxs_async_clear_failure(vxs_volume *vol)

@@ -128,7 +128,7 @@ vxs_status vxs_placement_new(vxs_volume *vol)
 {
     vxs_partition partition = vxs_partition_whole(vol->info.nz);
     VXS_TRY(vxs_volume_may_move(vol) ? plan_new(vol, &partition) : make_room_for_whole(vol));
-    return vxs_slabs_create(vol, &partition);
+    return vxs_slabs_place(vol, &partition);
 }
 
 vxs_status vxs_placement_whole(vxs_volume *vol)
@@ -141,24 +141,25 @@ vxs_status vxs_placement_whole(vxs_volume *vol)
     vol->is_needed = false;
     VXS_TRY(vxs_volume_prefix_error(vol->label, status));
     VXS_TRY(vxs_slabs_move_out(vol));
-    return vxs_slabs_move_in(vol, &whole);
+    return vxs_slabs_place(vol, &whole);
 }
 
-uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_budget *budget)
+uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_partition_request *request)
 {
-    vxs_limits limits = *budget->limits;
-    limits.max_alloc =
-        vxs_min(limits.max_alloc, vxs_min(budget->bytes / SPARE_SHARE, MOST_SPARE_BYTES));
-    return (uint32_t)vxs_min(vxs_layout_most_slices(&limits, layout), layout->size[2]);
+    uint64_t slices = layout->size[2];
+    for (size_t d = 0; d < request->device_count; d++) {
+        vxs_limits limits = *request->budgets[d].limits;
+        limits.max_alloc = vxs_min(
+            limits.max_alloc, vxs_min(request->budgets[d].bytes / SPARE_SHARE, MOST_SPARE_BYTES));
+        slices = vxs_min(slices, vxs_layout_most_slices(&limits, layout));
+    }
+    return (uint32_t)slices;
 }
 
 vxs_status vxs_placement_common_spare_slices(vxs_context *ctx, const vxs_layout *layout,
                                              uint32_t *slices)
 {
     const vxs_partition_request request = vxs_placement_request(ctx, layout->size[2]);
-    *slices = request.nz;
-    for (size_t device = 0; device < request.device_count; device++)
-        *slices = (uint32_t)vxs_min(*slices,
-                                    vxs_placement_spare_slices(layout, &request.budgets[device]));
+    *slices = vxs_placement_spare_slices(layout, &request);
     return vxs_ranks_least(&ctx->ranks, slices);
 }

@@ -38,9 +38,9 @@ vxs_status vxs_placement_new(vxs_volume *vol);
 // For a volume that the caller's own code is to use.
 vxs_status vxs_placement_whole(vxs_volume *vol);
 
-// How many slices a short-lived slab may have without crowding a device. Perhaps none.
-uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_budget *budget);
+// How many slices a short-lived slab may have without crowding any device. Perhaps none.
+uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_partition_request *request);
 
-// The least of that over all devices and ranks, which it waits for.
+// The least of that over all ranks, which it waits for.
 vxs_status vxs_placement_common_spare_slices(vxs_context *ctx, const vxs_layout *layout,
                                              uint32_t *slices);

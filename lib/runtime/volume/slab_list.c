@@ -70,14 +70,6 @@ static vxs_status make_list(const vxs_volume *vol, const vxs_partition *partitio
     return VXS_OK;
 }
 
-static void install(vxs_volume *vol, const vxs_partition *partition, slab_list list)
-{
-    vol->partition = *partition;
-    vol->slabs = list.slabs;
-    vol->slab_count = list.count;
-    vxs_slabs_describe(vol);
-}
-
 void vxs_slabs_describe(vxs_volume *vol)
 {
     const vxs_partition *partition = &vol->partition;
@@ -109,20 +101,13 @@ void vxs_slabs_describe(vxs_volume *vol)
     vol->ctx->revision++;
 }
 
-vxs_status vxs_slabs_create(vxs_volume *vol, const vxs_partition *partition)
-{
-    slab_list list;
-    VXS_TRY(make_list(vol, partition, &list));
-    install(vol, partition, list);
-    return VXS_OK;
-}
-
 void vxs_slabs_free(vxs_volume *vol)
 {
+    if (!vol->slabs)
+        return;
     vxs_slabs_free_spares(vol);
     vxs_snapshot_free(&vol->ctx->device, &vol->async.snapshot);
-    if (vol->slabs)
-        free_list(vol->ctx, (slab_list){vol->slabs, vol->slab_count});
+    free_list(vol->ctx, (slab_list){vol->slabs, vol->slab_count});
 }
 
 vxs_slab *vxs_slabs_find(const vxs_volume *vol, uint32_t z)
@@ -230,14 +215,15 @@ static vxs_status copy_slabs(vxs_volume *vol, slab_list on_host, slab_list on_de
     return vxs_context_wait_all(vol->ctx);
 }
 
-static vxs_status move(vxs_volume *vol, const vxs_partition *partition, vxs_direction direction)
+static vxs_status replace_slabs(vxs_volume *vol, const vxs_partition *partition)
 {
     const slab_list old = {vol->slabs, vol->slab_count};
     slab_list moved;
     VXS_TRY(make_list(vol, partition, &moved));
-    if (vxs_slabs_have_values(vol) && !vol->is_undefined) {
-        const vxs_status status = direction == VXS_TO_HOST ? copy_slabs(vol, moved, old, direction)
-                                                           : copy_slabs(vol, old, moved, direction);
+    if (old.slabs && vxs_slabs_have_values(vol) && !vol->is_undefined) {
+        const vxs_status status = partition->placement == VXS_PLACEMENT_STREAMED
+                                      ? copy_slabs(vol, moved, old, VXS_TO_HOST)
+                                      : copy_slabs(vol, old, moved, VXS_TO_DEVICE);
         if (status != VXS_OK) {
             vxs_context_drain(vol->ctx);
             free_list(vol->ctx, moved);
@@ -245,7 +231,18 @@ static vxs_status move(vxs_volume *vol, const vxs_partition *partition, vxs_dire
         }
     }
     vxs_slabs_free(vol);
-    install(vol, partition, moved);
+    vol->slabs = moved.slabs;
+    vol->slab_count = moved.count;
+    return VXS_OK;
+}
+
+vxs_status vxs_slabs_place(vxs_volume *vol, const vxs_partition *partition)
+{
+    if (partition->placement != VXS_PLACEMENT_STREAMED ||
+        vol->partition.placement != VXS_PLACEMENT_STREAMED)
+        VXS_TRY(replace_slabs(vol, partition));
+    vol->partition = *partition;
+    vxs_slabs_describe(vol);
     return VXS_OK;
 }
 
@@ -256,17 +253,7 @@ vxs_status vxs_slabs_move_out(vxs_volume *vol)
     VXS_TRY(vxs_async_complete(vol));
     const vxs_partition on_host = {.placement = VXS_PLACEMENT_STREAMED,
                                    .shares = {{own_share(vol), count_host_slabs(vol)}}};
-    return move(vol, &on_host, VXS_TO_HOST);
-}
-
-vxs_status vxs_slabs_move_in(vxs_volume *vol, const vxs_partition *partition)
-{
-    if (vol->partition.placement != VXS_PLACEMENT_STREAMED)
-        return VXS_OK;
-    if (partition->placement != VXS_PLACEMENT_STREAMED)
-        return move(vol, partition, VXS_TO_DEVICE);
-    install(vol, partition, (slab_list){vol->slabs, vol->slab_count});
-    return VXS_OK;
+    return vxs_slabs_place(vol, &on_host);
 }
 
 const vxs_slab_info *vxs_volume_slab(const vxs_volume *vol, size_t index)

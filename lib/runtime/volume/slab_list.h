@@ -6,8 +6,11 @@
 #define VXS_EACH_SLAB(slab, vol)                                                                   \
     for (vxs_slab * (slab) = (vol)->slabs; (slab) < (vol)->slabs + (vol)->slab_count; (slab)++)
 
-// Gives a volume its first slabs, and reserves their memory.
-vxs_status vxs_slabs_create(vxs_volume *vol, const vxs_partition *partition);
+// Gives a volume that is new, or on the host, the slabs of a partition, and reserves their memory.
+// All moves pass through the host, so that no device holds a volume twice. One that fails leaves
+// the volume where it was.
+vxs_status vxs_slabs_place(vxs_volume *vol, const vxs_partition *partition);
+vxs_status vxs_slabs_move_out(vxs_volume *vol);
 void vxs_slabs_free(vxs_volume *vol);
 
 // Brings the volume's public description in line with its slabs and layout.
@@ -31,8 +34,3 @@ vxs_status vxs_slabs_allocate_to_fill(vxs_volume *vol);
 
 // Frees the second copies on devices, and the dense copy.
 void vxs_slabs_free_spares(vxs_volume *vol);
-
-// All moves pass through host memory, so that no device holds a volume twice. One that fails leaves
-// the volume where it was.
-vxs_status vxs_slabs_move_out(vxs_volume *vol);
-vxs_status vxs_slabs_move_in(vxs_volume *vol, const vxs_partition *partition);

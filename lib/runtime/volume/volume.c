@@ -11,14 +11,6 @@ vxs_status vxs_boundary_check(const uint32_t rules[3])
     return VXS_OK;
 }
 
-void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary)
-{
-    vol->boundary = *boundary;
-    memcpy(vol->info.boundary, boundary->rules, sizeof boundary->rules);
-    vol->info.boundary_value = (float)boundary->value;
-    vol->info.exact_boundary_value = boundary->value;
-}
-
 vxs_status vxs_volume_prefix_error(const char *label, vxs_status status)
 {
     if (status != VXS_OK && label)
@@ -48,7 +40,10 @@ vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y
         return vxs_fail(VXS_ERR_INVALID, "setting a boundary needs a volume");
     const vxs_boundary boundary = {{x, y, z}, value};
     VXS_TRY(vxs_boundary_check(boundary.rules));
-    vxs_volume_assign_boundary(vol, &boundary);
+    vol->boundary = boundary;
+    memcpy(vol->info.boundary, boundary.rules, sizeof boundary.rules);
+    vol->info.boundary_value = (float)value;
+    vol->info.exact_boundary_value = value;
     return VXS_OK;
 }
 

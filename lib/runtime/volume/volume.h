@@ -31,7 +31,7 @@ struct vxs_volume {
     vxs_slab *slabs; // This rank's, in order. A whole volume has one.
     size_t slab_count;
     vxs_slab dense_copy; // Stands in for an image when a plain kernel needs a dense buffer.
-    char *wrapped_array; // See transfer/wrapped_array.h.
+    char *wrapped_array; // The caller's, from vxs_volume_wrap().
 
     vxs_exchange exchange;
     vxs_host_copy host;
@@ -70,7 +70,6 @@ vxs_status vxs_volume_prefix_error(const char *label, vxs_status status);
 
 // Refuses an unknown rule.
 vxs_status vxs_boundary_check(const uint32_t rules[3]);
-void vxs_volume_assign_boundary(vxs_volume *vol, const vxs_boundary *boundary);
 
 // Waits for the kernels' queue of each device. If one failed, the volumes being written become
 // undefined.
