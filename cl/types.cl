@@ -13,9 +13,11 @@
 #define VXS_KEEP(n, from, to) return value;
 #define VXS_CAST(n, from, to) return convert_##to##n(value);
 #define VXS_SATURATE(n, from, to) return convert_##to##n##_sat(value);
-#define VXS_TEST_REAL(n, from, to) return convert_##to##n(value != (from)0 ? (from##n)1 : (from##n)0);
+
+// To and from bool, the integer type of 0 and 1. 0.5 rounds to even, and NaN is 0.
+#define VXS_ROUND_BOOL(n, from, to) return convert_##to##n(value > (from)0.5f ? (from##n)1 : (from##n)0);
 // Not with ?:, of which Oclgrind would make 255.
-#define VXS_TEST(n, from, to) return convert_##to##n(min(convert_uchar##n##_sat(abs(value)), (uchar##n)1));
+#define VXS_SATURATE_BOOL(n, from, to) return convert_##to##n(min(convert_uchar##n##_sat(value), (uchar##n)1));
 
 // A real to an integer. Unless `to` is the smaller type, `highest` is rounded up, out of its range.
 #define VXS_ROUND(n, from, to)                                                                     \

@@ -216,7 +216,7 @@ VXS_API const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t ind
 /* Volumes ------------------------------------------------------------------------------------- */
 
 /** Stored types. Values are converted, never normalised. A conversion rounds to nearest even;
- *  integer types saturate and take NaN as 0, and bool takes all that is not zero as 1. */
+ *  integer types saturate and take NaN as 0, and bool is the integer type of 0 and 1. */
 enum {
     VXS_FLOAT32 = 0,
     VXS_FLOAT16 = 1,

@@ -143,7 +143,7 @@ static vxs_status read_slice(vxs_reader *reader, uint64_t index, vxs_scaling sca
     const vxs_status status = fetch_slice(reader, index, &samples);
     if (status != VXS_OK)
         return status;
-    vxs_sample_losses losses = {0};
+    vxs_losses losses = {0};
     vxs_samples_convert(reader->type, samples, values_in_slice(reader), scaling, type, values,
                         &losses);
     if ((losses.rounded || losses.out_of_range) && !reader->told_of_rounding) {

@@ -40,9 +40,7 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
 static uint32_t carried_type(const vxs_file_info *file, uint32_t stored)
 {
     if (!file->is_scaled && vxs_type_fits_float(file->type))
-        return file->type;  // It is exact, and may cross the bus in fewer bytes.
-    if (stored == VXS_BOOL) // The volume tests for zero, where the reader would round.
-        return VXS_FLOAT64;
+        return file->type; // It is exact, and may cross the bus in fewer bytes.
     // Version 0.1 had the types up to int16, and rounded to float32 first. They keep its results.
     return stored <= VXS_INT16 ? VXS_FLOAT32 : stored;
 }

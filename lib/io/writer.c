@@ -178,7 +178,7 @@ vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t typ
 
 static void report_losses(const vxs_writer *writer)
 {
-    const vxs_sample_losses *losses = &writer->losses;
+    const vxs_losses *losses = &writer->losses;
     if (losses->out_of_range)
         vxs_io_say(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
                    losses->out_of_range, writer->type->name,

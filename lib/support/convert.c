@@ -14,48 +14,86 @@ static float float_from_half(uint16_t half)
     const uint32_t exponent = half >> 10 & 31, fraction = half & 0x3ffU;
     float magnitude = (float)fraction * 0x1p-24f;
     if (exponent != 0) {
-        const uint32_t bits = (exponent == 31 ? 255 : exponent + 127 - 15) << 23 | fraction << 13;
+        uint32_t bits = (exponent + 127 - 15) << 23 | fraction << 13;
+        if (exponent == 31) // A signalling NaN becomes a quiet one, as in every other conversion.
+            bits |= fraction ? 0x7fc00000 : 0x7f800000;
         memcpy(&magnitude, &bits, sizeof bits);
     }
-    return half & 0x8000 ? -magnitude : magnitude;
+    return copysignf(magnitude, (float)(0x7fff - half)); // The top bit is the sign.
 }
 
-static uint16_t half_from_double(double value)
+static inline uint16_t half_from_double(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     const uint64_t sign = bits >> 48 & 0x8000;
-    const double magnitude = fabs(value);
+    const uint64_t rebased = (bits & INT64_MAX) - ((UINT64_C(1023) - 15) << 52);
+    // The exponents of normal halves are 1 to 30. A carry moves into them, up to infinity.
+    if ((rebased >> 52) - 1 < 30)
+        return (uint16_t)(sign | (rebased + (UINT64_C(1) << 41) - 1 + (rebased >> 42 & 1)) >> 42);
     if (isnan(value)) // It keeps what fits of its payload.
         return (uint16_t)(sign | 0x7e00 | (bits >> 42 & 0x3ff));
-    if (magnitude >= 65520) // Halfway from the largest half to the next power of two.
-        return (uint16_t)(sign | 0x7c00);
-    if (magnitude < 0x1p-14)
-        return (uint16_t)(sign | (uint64_t)rint(magnitude * 0x1p24));
-    const uint64_t rebased = (bits & INT64_MAX) - ((UINT64_C(1023) - 15) << 52);
-    return (uint16_t)(sign | (rebased + (UINT64_C(1) << 41) - 1 + (rebased >> 42 & 1)) >> 42);
+    return (uint16_t)(sign | (fabs(value) > 1 ? 0x7c00 : (uint64_t)rint(fabs(value) * 0x1p24)));
 }
 
-static inline double saturate(double value, double least, double most)
+// Rounds to an integer from `least` to `most`, and adds to `lost` unless that is NULL.
+static inline double saturate(double value, double least, double most, vxs_losses *lost)
 {
+    const double whole = lost ? rint(value) : 0;
+    if (lost && whole >= least && whole < most + 1) {
+        lost->rounded += whole != value;
+        return whole;
+    }
+    if (lost)
+        lost->out_of_range++;
     value = isnan(value) ? 0 : value;
     value = value > least ? value : least;
     return rint(value < most ? value : most);
 }
 
-// Sets each value of `to` to RESULT, which is computed from the `value` of `from`.
-#define MAP(FROM, TO, RESULT)                                                                      \
+// As doubles, the greatest 64-bit integers are rounded up, out of their types' ranges.
+static inline uint64_t to_uint64(double whole)
+{
+    return whole >= 0x1p64 ? UINT64_MAX : (uint64_t)whole;
+}
+
+static inline int64_t to_int64(double whole)
+{
+    return whole >= 0x1p63 ? INT64_MAX : (int64_t)whole;
+}
+
+// Counts what was lost when `value` became the real number `result`.
+static inline void count_real(vxs_losses *lost, double value, double result)
+{
+    if (result != value && !isnan(result)) {
+        lost->rounded += !isinf(result);
+        lost->out_of_range += isinf(result) != 0;
+    }
+}
+
+// Sets each value of `to` to RESULT, which is computed from the `value` of `from`. If losses are
+// wanted, COUNT adds to `lost`, and sees the `result` too.
+#define MAP_COUNTING(FROM, TO, RESULT, COUNT)                                                      \
     for (size_t i = 0; i < count; i++) {                                                           \
         FROM value;                                                                                \
         memcpy(&value, (const char *)from + i * sizeof value, sizeof value);                       \
         const TO result = (TO)(RESULT);                                                            \
+        if (lost)                                                                                  \
+            (COUNT);                                                                               \
         memcpy((char *)to + i * sizeof result, &result, sizeof result);                            \
     }                                                                                              \
-    break
+    return
+
+#define MAP(FROM, TO, RESULT) MAP_COUNTING(FROM, TO, RESULT, (void)0)
+
+// END is the first number past the range of FROM, from which a cast back would be undefined.
+#define LOAD_INTEGER(FROM, TO, END)                                                                \
+    MAP_COUNTING(FROM, TO, value, lost->rounded += !(result < (END) && (FROM)result == value))
 
 // clang-format off
 #define DEFINE_LOAD(NAME, TO)                                                                      \
-    static void NAME(void *restrict to, const void *restrict from, uint32_t type, size_t count)    \
+    static void NAME(void *restrict to, const void *restrict from, uint32_t type, size_t count,    \
+                     vxs_losses *restrict lost)                                                    \
     {                                                                                              \
         switch (type) {                                                                            \
         case VXS_BOOL:    MAP(uint8_t, TO, value != 0);                                            \
@@ -63,68 +101,99 @@ static inline double saturate(double value, double least, double most)
         case VXS_INT8:    MAP(int8_t, TO, value);                                                  \
         case VXS_UINT16:  MAP(uint16_t, TO, value);                                                \
         case VXS_INT16:   MAP(int16_t, TO, value);                                                 \
-        case VXS_UINT32:  MAP(uint32_t, TO, value);                                                \
-        case VXS_INT32:   MAP(int32_t, TO, value);                                                 \
-        case VXS_UINT64:  MAP(uint64_t, TO, value);                                                \
-        case VXS_INT64:   MAP(int64_t, TO, value);                                                 \
+        case VXS_UINT32:  LOAD_INTEGER(uint32_t, TO, 0x1p32);                                      \
+        case VXS_INT32:   LOAD_INTEGER(int32_t, TO, 0x1p31);                                       \
+        case VXS_UINT64:  LOAD_INTEGER(uint64_t, TO, 0x1p64);                                      \
+        case VXS_INT64:   LOAD_INTEGER(int64_t, TO, 0x1p63);                                       \
         case VXS_FLOAT16: MAP(uint16_t, TO, float_from_half(value));                               \
         case VXS_FLOAT32: MAP(float, TO, value);                                                   \
-        default:          MAP(double, TO, value);                                                  \
+        default:          MAP_COUNTING(double, TO, value, count_real(lost, value, result));        \
         }                                                                                          \
     }
 
 DEFINE_LOAD(load_floats, float)
 DEFINE_LOAD(load_doubles, double)
 
-static void store_doubles(void *restrict to, uint32_t type, const void *restrict from, size_t count)
+static void store_doubles(void *restrict to, uint32_t type, const void *restrict from, size_t count,
+                          vxs_losses *restrict lost)
 {
     switch (type) {
-    case VXS_BOOL:   MAP(double, uint8_t, value != 0);
-    case VXS_UINT8:  MAP(double, uint8_t, saturate(value, 0, UINT8_MAX));
-    case VXS_INT8:   MAP(double, int8_t, saturate(value, INT8_MIN, INT8_MAX));
-    case VXS_UINT16: MAP(double, uint16_t, saturate(value, 0, UINT16_MAX));
-    case VXS_INT16:  MAP(double, int16_t, saturate(value, INT16_MIN, INT16_MAX));
-    case VXS_UINT32: MAP(double, uint32_t, saturate(value, 0, UINT32_MAX));
-    case VXS_INT32:  MAP(double, int32_t, saturate(value, INT32_MIN, INT32_MAX));
-    // A double cannot hold the greatest value of these two.
-    case VXS_UINT64: MAP(double, uint64_t,
-                         value >= 0x1p64 ? UINT64_MAX : (uint64_t)saturate(value, 0, 0x1p64));
-    case VXS_INT64:  MAP(double, int64_t,
-                         value >= 0x1p63 ? INT64_MAX : (int64_t)saturate(value, -0x1p63, 0x1p63));
-    default:         MAP(double, uint16_t, half_from_double(value));
-    }
-}
-
-// Between int64 and uint64, which share the values whose top bit is clear.
-static void change_sign(void *restrict to, uint32_t type, const void *restrict from, size_t count)
-{
-    switch (type) {
-    case VXS_INT64: MAP(uint64_t, int64_t, vxs_min(value, INT64_MAX));
-    default:        MAP(int64_t, uint64_t, value < 0 ? 0 : value);
+    case VXS_BOOL:   MAP(double, uint8_t, saturate(value, 0, 1, lost));
+    case VXS_UINT8:  MAP(double, uint8_t, saturate(value, 0, UINT8_MAX, lost));
+    case VXS_INT8:   MAP(double, int8_t, saturate(value, INT8_MIN, INT8_MAX, lost));
+    case VXS_UINT16: MAP(double, uint16_t, saturate(value, 0, UINT16_MAX, lost));
+    case VXS_INT16:  MAP(double, int16_t, saturate(value, INT16_MIN, INT16_MAX, lost));
+    case VXS_UINT32: MAP(double, uint32_t, saturate(value, 0, UINT32_MAX, lost));
+    case VXS_INT32:  MAP(double, int32_t, saturate(value, INT32_MIN, INT32_MAX, lost));
+    case VXS_UINT64: MAP(double, uint64_t, to_uint64(saturate(value, 0, 0x1p64, lost)));
+    case VXS_INT64:  MAP(double, int64_t, to_int64(saturate(value, -0x1p63, 0x1p63, lost)));
+    default:         MAP_COUNTING(double, uint16_t, half_from_double(value),
+                                  count_real(lost, value, float_from_half(result)));
     }
 }
 // clang-format on
 
+// To integers of up to 16 bits: the common case, in a form that compilers vectorise. Adding
+// 1.5 * 2^23 rounds a float, and leaves the integer in the sum's low bits.
+static void store_floats(uint8_t *restrict to, const vxs_type_info *type, const char *restrict from,
+                         size_t count, vxs_losses *lost)
+{
+    enum { ZERO = 0x4b400000 }; // The bits of that number.
+    const int32_t most = type->kind == 'b' ? 1 : (1 << (8 * type->bytes - (type->kind == 'i'))) - 1;
+    const int32_t least = type->kind == 'i' ? -most - 1 : 0;
+    uint16_t results[CHUNK];
+    uint32_t rounded = 0, out_of_range = 0;
+    for (size_t i = 0; i < count; i++) {
+        float value;
+        int32_t bits;
+        memcpy(&value, from + i * sizeof value, sizeof value);
+        memcpy(&bits, &(float){value + 0x1.8p23f}, sizeof bits);
+        const int32_t raised = bits > ZERO + least ? bits : ZERO + least;
+        const int32_t held = raised < ZERO + most ? raised : ZERO + most;
+        results[i] = (uint16_t)(held & -(int32_t)!isnan(value));
+        rounded += (held == bits) & ((float)(held - ZERO) != value);
+        out_of_range += held != bits;
+    }
+    for (size_t i = 0; type->bytes == 1 && i < count; i++)
+        to[i] = (uint8_t)results[i];
+    if (type->bytes == 2)
+        memcpy(to, results, count * sizeof *results);
+    if (lost)
+        *lost = (vxs_losses){lost->rounded + rounded, lost->out_of_range + out_of_range};
+}
+
+// Between int64 and uint64, which share the values whose top bit is clear.
+static void change_sign(void *restrict to, uint32_t type, const void *restrict from, size_t count,
+                        vxs_losses *restrict lost)
+{
+    const uint64_t limit = type == VXS_INT64 ? INT64_MAX : 0;
+    MAP_COUNTING(uint64_t, uint64_t, value >> 63 ? limit : value,
+                 lost->out_of_range += value >> 63);
+}
+
 // A double holds every value but the 64-bit integers past 2^53. The types that are reached through
 // double saturate far below that, so nothing is rounded twice.
 static void convert_chunk(void *to, uint32_t to_type, const void *from, uint32_t from_type,
-                          size_t count)
+                          size_t count, vxs_losses *lost)
 {
+    const vxs_type_info *type = vxs_type_find(to_type);
     if (to_type == VXS_FLOAT32) {
-        load_floats(to, from, from_type, count);
+        load_floats(to, from, from_type, count, lost);
     } else if (to_type == VXS_FLOAT64) {
-        load_doubles(to, from, from_type, count);
+        load_doubles(to, from, from_type, count, vxs_type_is_long_integer(from_type) ? lost : NULL);
     } else if (vxs_type_is_long_integer(to_type) && vxs_type_is_long_integer(from_type)) {
-        change_sign(to, to_type, from, count);
+        change_sign(to, to_type, from, count, lost);
+    } else if (from_type == VXS_FLOAT32 && type->bytes <= 2 && type->kind != 'f') {
+        store_floats(to, type, from, count, lost);
     } else {
         double values[CHUNK];
-        load_doubles(values, from, from_type, count);
-        store_doubles(to, to_type, values, count);
+        load_doubles(values, from, from_type, count, NULL);
+        store_doubles(to, to_type, values, count, lost);
     }
 }
 
-void vxs_convert_values(void *to, uint32_t to_type, const void *from, uint32_t from_type,
-                        size_t count)
+void vxs_convert_counting(void *to, uint32_t to_type, const void *from, uint32_t from_type,
+                          size_t count, vxs_losses *lost)
 {
     const size_t to_bytes = vxs_type_bytes(to_type), from_bytes = vxs_type_bytes(from_type);
     if (to_type == from_type) {
@@ -136,7 +205,7 @@ void vxs_convert_values(void *to, uint32_t to_type, const void *from, uint32_t f
         fesetround(FE_TONEAREST);
     for (size_t at = 0; at < count; at += CHUNK)
         convert_chunk((char *)to + at * to_bytes, to_type, (const char *)from + at * from_bytes,
-                      from_type, vxs_min(CHUNK, count - at));
+                      from_type, vxs_min(CHUNK, count - at), lost);
     if (mode != FE_TONEAREST)
         fesetround(mode);
 }

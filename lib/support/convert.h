@@ -1,15 +1,27 @@
 // Converts values between any two stored types on the host, as cl/types.cl does on the device.
 //
 // A value is rounded once, to nearest even, whatever the thread's rounding mode. Integer types
-// saturate and take NaN as 0, and bool takes all that is not zero as 1. Data need not be aligned.
+// saturate and take NaN as 0, and bool is the integer type of 0 and 1. Data need not be aligned.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-// The two sides may overlap only if their types are the same.
-void vxs_convert_values(void *to, uint32_t to_type, const void *from, uint32_t from_type,
-                        size_t count);
+// Counts the values that a conversion changed.
+typedef struct vxs_losses {
+    uint64_t rounded;
+    uint64_t out_of_range; // With NaNs that became 0.
+} vxs_losses;
+
+// Adds to `lost`, unless that is NULL. The two sides may overlap only if their types are the same.
+void vxs_convert_counting(void *to, uint32_t to_type, const void *from, uint32_t from_type,
+                          size_t count, vxs_losses *lost);
+
+static inline void vxs_convert_values(void *to, uint32_t to_type, const void *from,
+                                      uint32_t from_type, size_t count)
+{
+    vxs_convert_counting(to, to_type, from, from_type, count, NULL);
+}
 
 // Values that lie `stride` bytes apart, which may be negative or zero.
 typedef struct vxs_strided {

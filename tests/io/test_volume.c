@@ -130,8 +130,8 @@ static void scaled_files_reach_wide_volumes_through_double(void **state)
                   FOUR(VXS_INT32, int32_t, 16777216, 16777216, 16777217, 16777216));
 
     save("a.nii", VXS_WRITER_DESC(.nx = 2, .nz = 2, .type = VXS_INT16, .slope = slope),
-         (const float[]){0, 1, 1024, -1});
-    expect_values(load_as("a.nii", VXS_BOOL), FOUR(VXS_BOOL, uint8_t, 0, 1, 1, 1));
+         (const float[]){512, 513, 4096, -1024});
+    expect_values(load_as("a.nii", VXS_BOOL), FOUR(VXS_BOOL, uint8_t, 0, 1, 1, 0));
 }
 
 static void take_picture(vxs_volume *vol, const vxs_picture_desc *desc, uint32_t format)

@@ -39,7 +39,9 @@ class Stencil:
 
 def convert(values, dtype):
     """A load or a store: rounds to nearest even, and saturates. NaN is 0 in an integer."""
-    if np.dtype(dtype).kind not in "iu":
+    if np.dtype(dtype).kind == "b":
+        return values > 0.5
+    if np.dtype(dtype).kind == "f":
         return values.astype(dtype)
     if values.dtype.kind == "f":
         values = np.rint(np.nan_to_num(values.astype(float)).clip(-(2.0**65), 2.0**65))

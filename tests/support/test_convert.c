@@ -57,7 +57,7 @@ static long double model(const vxs_type_info *type, long double x)
 {
     const int bits = 8 * (int)type->bytes;
     if (type->kind == 'b')
-        return x != 0;
+        return x > 0.5L;
     if (type->kind != 'f') {
         const long double end = ldexpl(1, bits - (type->kind == 'i'));
         const long double whole =
@@ -153,6 +153,49 @@ static void every_pair_rounds_once_in_every_mode_at_odd_addresses(void **state)
     }
 }
 
+static void expect_losses(uint32_t to, uint32_t from, const void *values, size_t count,
+                          uint64_t rounded, uint64_t out_of_range)
+{
+    uint64_t counted[8] = {0}, uncounted[8] = {0};
+    vxs_losses lost = {0};
+    vxs_convert_counting(counted, to, values, from, count, &lost);
+    vxs_convert_values(uncounted, to, values, from, count);
+    assert_memory_equal(counted, uncounted, sizeof counted);
+    assert_int_equal(lost.rounded, rounded);
+    assert_int_equal(lost.out_of_range, out_of_range);
+}
+
+static void losses_are_counted_exactly(void **state)
+{
+    (void)state;
+    const double reals[] = {-0.5, 1, 1.5, 255.5, 0x1p63, -0x1p63, 1e300, NAN};
+    expect_losses(VXS_BOOL, VXS_FLOAT64, reals, 8, 1, 6);
+    expect_losses(VXS_UINT8, VXS_FLOAT64, reals, 8, 2, 5);
+    expect_losses(VXS_INT64, VXS_FLOAT64, reals, 8, 3, 3);
+    expect_losses(VXS_UINT64, VXS_FLOAT64, reals, 8, 3, 3);
+    expect_losses(VXS_FLOAT16, VXS_FLOAT64, reals, 8, 0, 3);
+    expect_losses(VXS_FLOAT32, VXS_FLOAT64, reals, 8, 0, 1);
+    const float floats[] = {-0.5f, 1, 1.5f, 255.5f, -32768.5f, -0x1.8p23f, INFINITY, NAN};
+    expect_losses(VXS_BOOL, VXS_FLOAT32, floats, 8, 1, 6);
+    expect_losses(VXS_UINT8, VXS_FLOAT32, floats, 8, 2, 5);
+    expect_losses(VXS_INT16, VXS_FLOAT32, floats, 8, 4, 3);
+    const int64_t wholes[] = {INT64_MIN, -1, 16777217, (INT64_C(1) << 53) + 1, INT64_MAX};
+    expect_losses(VXS_FLOAT32, VXS_INT64, wholes, 5, 3, 0);
+    expect_losses(VXS_FLOAT64, VXS_INT64, wholes, 5, 2, 0);
+    expect_losses(VXS_UINT64, VXS_INT64, wholes, 5, 0, 2);
+    expect_losses(VXS_INT32, VXS_INT64, wholes, 5, 0, 3);
+    expect_losses(VXS_FLOAT32, VXS_INT32, (const int32_t[]){INT32_MIN, INT32_MAX}, 2, 1, 0);
+}
+
+static void a_signalling_half_becomes_a_quiet_float(void **state)
+{
+    (void)state;
+    uint32_t bits[2];
+    vxs_convert_values(bits, VXS_FLOAT32, (const uint16_t[]){0xfc01, 0x7c00}, VXS_FLOAT16, 2);
+    assert_int_equal(bits[0], 0xffc02000);
+    assert_int_equal(bits[1], 0x7f800000);
+}
+
 static void strides_skip_reverse_and_repeat(void **state)
 {
     (void)state;
@@ -180,6 +223,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_rounds_once_in_every_mode_at_odd_addresses),
+        cmocka_unit_test(losses_are_counted_exactly),
+        cmocka_unit_test(a_signalling_half_becomes_a_quiet_float),
         cmocka_unit_test(strides_skip_reverse_and_repeat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

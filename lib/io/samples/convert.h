@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/samples/samples.h"
+#include "support/convert.h"
 
 typedef struct vxs_scaling {
     double slope, intercept;
@@ -14,14 +15,8 @@ static inline bool vxs_scaling_is_set(vxs_scaling scaling)
     return scaling.slope != 1 || scaling.intercept != 0;
 }
 
-typedef struct vxs_sample_losses {
-    uint64_t rounded;
-    uint64_t out_of_range; // With NaNs that became 0.
-} vxs_sample_losses;
-
-// Converts as support/convert.h does, except that bool is an integer type of 0 and 1 here. Adds to
-// `losses`. A scaled value is inexact to begin with, so its rounding to float32 is no loss, unless
-// the sample itself has more digits.
+// Converts as support/convert.h does, and adds to `losses`. A scaled value is inexact to begin
+// with, so its rounding to float32 is no loss, unless the sample itself has more digits.
 void vxs_samples_convert(const vxs_type_info *from, const void *samples, size_t count,
                          vxs_scaling scaling, const vxs_type_info *to, void *converted,
-                         vxs_sample_losses *losses);
+                         vxs_losses *losses);

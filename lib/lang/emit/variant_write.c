@@ -35,7 +35,7 @@ static void define_name_of(const writer *w, const char *name, int p, const char 
 static const char *conversion(const vxs_type_info *from, const vxs_type_info *to)
 {
     if (from->kind == 'b' || to->kind == 'b')
-        return from->kind == 'f' ? "VXS_TEST_REAL" : "VXS_TEST";
+        return from->kind == 'f' ? "VXS_ROUND_BOOL" : "VXS_SATURATE_BOOL";
     if (to->kind != 'f')
         return from == to ? "VXS_KEEP" : from->kind == 'f' ? "VXS_ROUND" : "VXS_SATURATE";
     if (from->kind == 'f' && (from->bytes == 8) == (to->bytes == 8))

@@ -167,7 +167,7 @@ struct vxs_writer {
     bool is_closed; // Finished or failed.
     uint64_t next_slice;
     void *samples; // One slice.
-    vxs_sample_losses losses;
+    vxs_losses losses;
 };
 
 // For a format without float16 and bool: makes them float32 and uint8, with a warning.
