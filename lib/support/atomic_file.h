@@ -25,11 +25,12 @@ vxs_status vxs_atomic_file_commit(vxs_atomic_file *atomic);
 // Removes the file unless it was committed.
 void vxs_atomic_file_discard(vxs_atomic_file *atomic);
 
-// All of the above for a text. If it is to be durable, the bytes and the name are on the disk when
-// this returns; after a failure either file may be.
+// Gives a text the name `path`, whatever has it now, even a link or a read-only file. If it is to
+// be durable, the bytes and the name are on the disk when this returns; after a failure either file
+// may be.
 vxs_status vxs_file_replace(const char *path, const vxs_text *content, bool is_durable);
 
-// The same for a cache: only this user may read the file, and a link at `path` is not followed.
+// The same for a cache: only this user may read the file.
 // Its temporary name is `path`, this suffix and more.
 #define VXS_PRIVATE_SUFFIX ".draft-"
 vxs_os_error vxs_private_file_replace(const char *path, const vxs_text *content);

@@ -77,23 +77,21 @@ static vxs_os_error take_temporary_name(vxs_atomic_file *atomic)
     return error;
 }
 
-// Only while the file has no temporary name.
-static const char *folder_of(const vxs_atomic_file *atomic)
+// The file's temporary name, or while it has none, its folder.
+static const char *place_of(const vxs_atomic_file *atomic)
 {
-    return atomic->folder_length ? atomic->temporary.data : ".";
+    return atomic->temporary.length ? atomic->temporary.data : ".";
 }
 
-static vxs_os_error create(vxs_atomic_file *atomic, uint64_t *free_bytes)
+static vxs_os_error create(vxs_atomic_file *atomic)
 {
     vxs_path_beside(vxs_text_string(&atomic->target), "", &atomic->temporary);
     atomic->folder_length = atomic->temporary.length;
     if (atomic->target.failed || atomic->temporary.failed)
         return ENOMEM;
-    if (free_bytes)
-        *free_bytes = vxs_path_free_bytes(folder_of(atomic));
 #ifdef O_TMPFILE
     // A kill leaves nothing of a nameless file, but naming it later needs /proc.
-    if (open_with(atomic, folder_of(atomic), O_TMPFILE) &&
+    if (open_with(atomic, place_of(atomic), O_TMPFILE) &&
         access(path_of(&atomic->file).text, F_OK) == 0)
         return 0;
     vxs_file_close(&atomic->file);
@@ -105,13 +103,13 @@ vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint6
 {
     *atomic = (vxs_atomic_file){.file.name = path};
     struct stat old = {0};
-    uint64_t free_bytes = 0;
     VXS_TRY(vxs_os_check(find_target(atomic, path, &old), path, "write"));
-    VXS_TRY(vxs_os_check(create(atomic, &free_bytes), path, "create a file in its folder"));
+    VXS_TRY(vxs_os_check(create(atomic), path, "create a file in its folder"));
     // Waiting for the disk is slow, and worth it only where a power cut could cost an older file.
     atomic->syncs = S_ISREG(old.st_mode);
     if (S_ISREG(old.st_mode)) // It fails where there are no permissions.
         (void)fchmod((int)atomic->file.handle, old.st_mode & 0777);
+    const uint64_t free_bytes = vxs_path_free_bytes(place_of(atomic));
     if (bytes > free_bytes)
         return vxs_fail_in(VXS_ERR_IO, path,
                            "needs %" PRIu64 " bytes, and its disk has %" PRIu64 " free", bytes,
@@ -158,33 +156,30 @@ void vxs_atomic_file_discard(vxs_atomic_file *atomic)
     *atomic = (vxs_atomic_file){0};
 }
 
-vxs_status vxs_file_replace(const char *path, const vxs_text *content, bool is_durable)
+static vxs_os_error replace(vxs_atomic_file atomic, const char *path, const vxs_text *content)
 {
-    VXS_TRY(vxs_text_status(content));
-    vxs_atomic_file atomic;
-    vxs_status status = vxs_atomic_file_open(&atomic, path, content->length);
-    atomic.syncs = is_durable;
-    if (status == VXS_OK)
-        status = vxs_file_write_at(&atomic.file, 0, content->data, content->length);
-    if (status == VXS_OK)
-        status = vxs_atomic_file_commit(&atomic);
-    if (status == VXS_OK && is_durable)
-        status = vxs_os_check(vxs_path_sync(folder_of(&atomic)), path, "write");
-    vxs_atomic_file_discard(&atomic);
-    return status;
-}
-
-vxs_os_error vxs_private_file_replace(const char *path, const vxs_text *content)
-{
-    vxs_atomic_file atomic = {.is_private = true};
     vxs_text_add(&atomic.target, path);
-    vxs_os_error error = create(&atomic, NULL);
+    vxs_os_error error = create(&atomic);
     if (!error)
         error = vxs_file_put(&atomic.file, 0, content->data, content->length);
     if (!error)
         error = seal(&atomic);
     if (!error)
         error = take_name(&atomic);
+    if (!error && atomic.syncs)
+        error = vxs_path_sync(place_of(&atomic));
     vxs_atomic_file_discard(&atomic);
     return error;
+}
+
+vxs_status vxs_file_replace(const char *path, const vxs_text *content, bool is_durable)
+{
+    VXS_TRY(vxs_text_status(content));
+    return vxs_os_check(replace((vxs_atomic_file){.syncs = is_durable}, path, content), path,
+                        "write");
+}
+
+vxs_os_error vxs_private_file_replace(const char *path, const vxs_text *content)
+{
+    return replace((vxs_atomic_file){.is_private = true}, path, content);
 }

@@ -64,14 +64,26 @@ static void the_old_file_stays_until_the_commit(void **state)
     }
 }
 
-static void only_a_private_file_replaces_a_link(void **state)
+static void only_a_text_replaces_a_link(void **state)
 {
     (void)state;
     assert_int_equal(vxs_file_replace("a", text_of("old"), false), VXS_OK);
     assert_int_equal(chmod("a", 0640) || symlink("a", "link"), 0);
-    assert_int_equal(vxs_file_replace("link", text_of("new"), true), VXS_OK);
+    vxs_atomic_file atomic;
+    assert_int_equal(vxs_atomic_file_open(&atomic, "link", 3), VXS_OK);
+    assert_int_equal(vxs_file_write_at(&atomic.file, 0, "new", 3), VXS_OK);
+    assert_int_equal(vxs_atomic_file_commit(&atomic), VXS_OK);
+    vxs_atomic_file_discard(&atomic);
     assert_holds("a", "new");
     assert_int_equal(permissions("a"), 0640);
+
+    // A checkpoint that was copied as links, or from read-only files, goes on by itself.
+    assert_int_equal(vxs_file_replace("link", text_of("own"), true), VXS_OK);
+    assert_holds("a", "new");
+    assert_int_equal(chmod("link", 0444), 0);
+    assert_int_equal(vxs_file_replace("link", text_of("next"), true), VXS_OK);
+    assert_holds("link", "next");
+    assert_int_equal(unlink("link") || symlink("a", "link"), 0);
 
     assert_int_equal(vxs_private_file_replace("link", text_of("mine")), 0);
     assert_holds("a", "new");
@@ -89,12 +101,16 @@ static void refusals_name_the_cause_and_leave_nothing(void **state)
         {"pipe", "pipe: is a pipe or a device, not a file"},
         {"no\n/a", "no?/a: cannot create a file in its folder: No such file or directory"}};
     for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
-        assert_int_equal(vxs_file_replace(cases[i][0], text_of("x"), false), VXS_ERR_IO);
+        vxs_atomic_file atomic;
+        assert_int_equal(vxs_atomic_file_open(&atomic, cases[i][0], 1), VXS_ERR_IO);
+        vxs_atomic_file_discard(&atomic);
         assert_string_equal(vxs_last_error(), cases[i][1]);
     }
     assert_true(vxs_os_error_is_missing(vxs_private_file_replace("no/a", text_of("x"))));
     assert_true(vxs_os_error_is_present(vxs_folder_create("folder")));
     assert_string_equal(vxs_last_error(), cases[2][1]);
+    assert_int_equal(vxs_file_replace("folder", text_of("x"), false), VXS_ERR_IO);
+    assert_string_equal(vxs_last_error(), "folder: cannot write: Is a directory");
     assert_entries("folder, pipe");
 }
 
@@ -132,7 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_old_file_stays_until_the_commit),
-        TEST(only_a_private_file_replaces_a_link),
+        TEST(only_a_text_replaces_a_link),
         TEST(refusals_name_the_cause_and_leave_nothing),
         TEST(a_scratch_file_has_no_name),
         TEST(a_lock_has_one_holder),
