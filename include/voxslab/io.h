@@ -48,7 +48,7 @@ typedef struct vxs_reader_desc {
      *  last has length 1. Any other file must have that many. Default: as the file says. */
     uint32_t channels;
     uint64_t max_bytes; /**< The most that one frame may take as floats. Default: 64 GiB. */
-    vxs_log_fn log;     /**< Warned of values that floats round; informed of what was assumed. */
+    vxs_log_fn log;     /**< Warned of values that are rounded; informed of what was assumed. */
     void *log_user;
     uint32_t series; /**< Which image of a file that holds several, from 0. */
     uint32_t pages;  /**< A VXS_PAGES_*. Default: as the file says, else slices. */
@@ -117,9 +117,8 @@ VXS_API vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
 VXS_API vxs_status vxs_reader_verify(vxs_reader *reader);
 
 /** Reads the next frame into a volume of the same size and channels, a few slices at a time.
- *  Every value that the volume's type can hold arrives exactly. If the file turns out to be
- * damaged, the volume is left partly filled. Each rank has a reader of its own, and reads only its
- * share. */
+ *  Every value that the volume's type can hold arrives exactly. A damaged file leaves the volume
+ *  partly filled. Each rank has a reader of its own, and reads only its share. */
 VXS_API vxs_status vxs_reader_load(vxs_reader *reader, vxs_volume *vol);
 
 /** The values of one frame, in all its channels. The first three are NaN if it has no number. */

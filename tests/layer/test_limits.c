@@ -117,6 +117,8 @@ static void without_fp64_doubles_are_refused(void **state)
         ctx, "either",
         "#ifdef cl_khr_fp64\n#define REAL double\n#else\n#define REAL float\n#endif\n"
         "stencil s(out REAL u) { u = 1; }"));
+    assert_ok(vxs_context_load_source(
+        ctx, "cast", "stencil t(out float u, float rate = (double)1 / 6) { u = rate; }"));
     assert_ok(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 4, .type = VXS_INT64), &vol));
 }
 

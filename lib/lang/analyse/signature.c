@@ -183,8 +183,7 @@ static const char *classify_for_kernel(const vxs_type *type, vxs_param *param)
         return classify_pointer(type, param);
     if (type->element != VXS_ELEMENT_IMAGE2D)
         return "has a type that cannot be bound; pass float, double, int or uint scalars and "
-               "vectors, "
-               "global pointers or image2d_t, and declare samplers in the file";
+               "vectors, global pointers or image2d_t, and declare samplers in the file";
     param->form = VXS_FORM_IMAGE;
     param->components = 4;
     param->is_read = !type->write_only;

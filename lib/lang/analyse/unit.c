@@ -149,13 +149,15 @@ static vxs_status read_bodies(vxs_unit *unit)
     return check_helpers(unit, at, last_token(unit));
 }
 
-// The device's compiler would give no reason, or might compute in float instead.
+// The device's compiler would give no reason, or might compute in float instead. It never sees the
+// tokens that are dropped, such as a default's.
 static vxs_status check_doubles(const vxs_unit *unit, const vxs_dialect *dialect)
 {
     if (dialect->extensions && vxs_is_listed("cl_khr_fp64", dialect->extensions))
         return VXS_OK;
     for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++)
-        if (vxs_type_named(vxs_spelling(token)).element == VXS_ELEMENT_DOUBLE) {
+        if (vxs_type_named(vxs_spelling(token)).element == VXS_ELEMENT_DOUBLE &&
+            !vxs_edit_of(unit, token)->text[VXS_FOR_UNIT]) {
             vxs_error_at(token, "'%s' needs fp64 (cl_khr_fp64), and this device has none",
                          vxs_spelling(token));
             return VXS_ERR_UNSUPPORTED;
@@ -191,9 +193,9 @@ vxs_status vxs_unit_read(const vxs_lang_environment *environment, const char *pa
     vxs_status status = vxs_preprocess(environment, &unit->symbols, path, length ? source : "",
                                        length, &unit->tokens);
     if (status == VXS_OK)
-        status = check_doubles(unit, &environment->dialect);
-    if (status == VXS_OK)
         status = parse(unit);
+    if (status == VXS_OK)
+        status = check_doubles(unit, &environment->dialect);
     if (status == VXS_OK)
         *out = unit;
     else
