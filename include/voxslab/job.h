@@ -113,6 +113,9 @@ VXS_API vxs_status vxs_job_set_volume(vxs_job *job, const char *name,
 VXS_API vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, uint32_t type,
                                       const void *values, size_t count);
 
+/** The same from text such as "0.1" or "1,2,3", which is read as the parameter's own type. */
+VXS_API vxs_status vxs_job_parse_scalar(vxs_job *job, const char *name, const char *text);
+
 typedef struct vxs_job_output_desc {
     uint32_t struct_size;       /**< Set by VXS_JOB_OUTPUT_DESC(). */
     uint32_t encoding, is_wide; /**< As in vxs_writer_desc. */

@@ -130,7 +130,9 @@ static void a_refused_job_can_be_mended(void **state)
     assert_refused(vxs_job_run(*job), VXS_ERR_INVALID, "no value and no default for by");
     assert_null(vxs_job_volume(*job, "u"));
 
-    assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){-0.25}, 1));
+    assert_refused(vxs_job_parse_scalar(*job, "by", "1,2"), VXS_ERR_INVALID, "takes 1 value");
+    assert_ok(vxs_job_parse_scalar(*job, "by", "-0.25"));
+    assert_refused(vxs_job_parse_scalar(*job, "by", "1x"), VXS_ERR_INVALID, "'1x' is not a float");
     assert_ok(vxs_job_run(*job));
     assert_values(*job, -0.25f, 0.75f);
     assert_refused(vxs_job_watch(*job, "u"), VXS_ERR_INVALID, "only scalars can change");

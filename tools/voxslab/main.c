@@ -25,7 +25,7 @@ static const struct command {
 
 static void print_help(FILE *stream)
 {
-    if (!ranks_offer_all_commands()) {
+    if (ranks.is_mpi) {
         fputs("Usage: mpirun -n RANKS voxslab-mpi run FILE.cl [OPTION...]\n\n"
               "Shares 'voxslab run' among MPI ranks. 'voxslab-mpi run --help' lists the options.\n",
               stream);
@@ -44,7 +44,7 @@ static void print_help(FILE *stream)
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        if (ranks_is_first())
+        if (ranks.own == 0)
             print_help(stderr);
         return EXIT_USAGE;
     }
@@ -59,7 +59,7 @@ static int dispatch(int argc, char **argv)
         return EXIT_DONE;
     }
     report_as_json(json);
-    if (!ranks_offer_all_commands() && strcmp(word, "run") != 0)
+    if (ranks.is_mpi && strcmp(word, "run") != 0)
         return fail_usage("voxslab-mpi has only the command run, not '%s'; voxslab has the others",
                           word);
     phrase choices = {""};
@@ -74,10 +74,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     vxs_process_ignore_file_limit();
-    int status = ranks_start();
-    if (status == EXIT_DONE)
-        status = dispatch(argc, argv);
-    status = ranks_finish(status);
+    const int status = ranks_run(dispatch, argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     report_as_json(false);

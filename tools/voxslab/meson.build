@@ -23,7 +23,6 @@ tool_sources += files(
   'commands/info_devices.c',
   'commands/info_fit.c',
   'commands/info_selftest.c',
-  'commands/job_inputs.c',
   'commands/job_open.c',
   'commands/job_options.c',
   'commands/run.c',
@@ -37,6 +36,7 @@ if voxslab_io_dep.found()
     'commands/convert.c',
     'commands/filter_files.c',
     'commands/filter_report.c',
+    'commands/job_inputs.c',
     'commands/stat.c',
     'commands/view.c',
   )

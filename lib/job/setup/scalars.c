@@ -1,8 +1,8 @@
 // Gives values to a job's scalars, vectors and tables.
-#include <math.h>
 #include <stdlib.h>
 
 #include "job/setup/setup.h"
+#include "support/arguments.h"
 #include "support/convert.h"
 #include "support/text.h"
 
@@ -18,15 +18,6 @@ static bool fits(const void *given, uint32_t given_type, const void *converted, 
     return given_type == type || (before == after && fabs(before) < 0x1p53);
 }
 
-static vxs_status bind_values(const vxs_job *job, const job_scalar *scalar)
-{
-    for (int i = 0; i < JOB_KERNELS; i++)
-        if (vxs_job_kernel_param(job->kernels[i], scalar->name))
-            VXS_TRY(vxs_kernel_set_values(job->kernels[i], scalar->name, scalar->type,
-                                          scalar->values, scalar->count));
-    return VXS_OK;
-}
-
 static vxs_status convert(const char *values, uint32_t type, const job_scalar *scalar)
 {
     for (size_t i = 0; i < scalar->count; i++, values += vxs_type_bytes(type)) {
@@ -39,30 +30,61 @@ static vxs_status convert(const char *values, uint32_t type, const job_scalar *s
     return VXS_OK;
 }
 
-vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, uint32_t type, const void *values,
-                              size_t count)
+static vxs_status parse(const char *text, const job_scalar *scalar)
 {
-    const vxs_param_info *param;
-    VXS_TRY(vxs_job_require_phase(job, VXS_JOB_STARTED));
-    VXS_TRY(vxs_job_param_named(job, name, false, &param));
-    if (!values || count == 0 || count > UINT32_MAX || !vxs_type_find(type))
-        return vxs_fail(VXS_ERR_INVALID, "setting '%s' needs values, their count and their type",
-                        name);
-    const job_scalar next = {param->name, param->kind, param->element_type, (uint32_t)count,
-                             calloc(count, vxs_type_bytes(param->element_type))};
-    vxs_status status = next.values ? convert(values, type, &next) : vxs_fail_memory();
-    if (status == VXS_OK)
-        status = bind_values(job, &next);
+    if (vxs_values_parse(text, scalar->type, scalar->values, scalar->count) != VXS_OK)
+        return vxs_fail(VXS_ERR_INVALID, "`set_scalar` %s: %s", scalar->name, vxs_last_error());
+    return VXS_OK;
+}
+
+// The `values` are of `type`, or text if that is NULL.
+static vxs_status set_values(vxs_job *job, const vxs_param_info *param, const vxs_type_info *type,
+                             const void *values, uint32_t count)
+{
+    job_scalar next = {param->name, param->kind, param->element_type, count,
+                       calloc(count, vxs_type_bytes(param->element_type))};
+    if (!next.values)
+        return vxs_fail_memory();
+    vxs_status status = type ? convert(values, type->number, &next) : parse(values, &next);
+    for (int i = 0; status == VXS_OK && i < JOB_KERNELS; i++)
+        if (vxs_job_kernel_param(job->kernels[i], next.name))
+            status =
+                vxs_kernel_set_values(job->kernels[i], next.name, next.type, next.values, count);
     if (status != VXS_OK) {
         free(next.values);
         return status;
     }
-    job_scalar *scalar = vxs_job_find_scalar(job->scalars, job->scalar_count, name);
+    job_scalar *scalar = vxs_job_find_scalar(job->scalars, job->scalar_count, next.name);
     if (!scalar)
         scalar = &job->scalars[job->scalar_count++];
     free(scalar->values);
     *scalar = next;
     return VXS_OK;
+}
+
+vxs_status vxs_job_set_scalar(vxs_job *job, const char *name, uint32_t type, const void *values,
+                              size_t count)
+{
+    const vxs_param_info *param;
+    VXS_TRY(vxs_job_param_named(job, name, false, &param));
+    if (!values || count == 0 || count > UINT32_MAX || !vxs_type_find(type))
+        return vxs_fail(VXS_ERR_INVALID, "setting '%s' needs values, their count and their type",
+                        name);
+    return set_values(job, param, vxs_type_find(type), values, (uint32_t)count);
+}
+
+vxs_status vxs_job_parse_scalar(vxs_job *job, const char *name, const char *text)
+{
+    const vxs_param_info *param;
+    VXS_TRY(vxs_job_param_named(job, name, false, &param));
+    text = text ? text : "";
+    uint32_t count = 1;
+    for (const char *c = text; *c; c++)
+        count += *c == ',';
+    if (param->kind != VXS_PARAM_TABLE && count != param->components)
+        return vxs_fail(VXS_ERR_INVALID, "`set_scalar` %s takes %u value%s, and '%s' is %u", name,
+                        param->components, param->components == 1 ? "" : "s", text, count);
+    return set_values(job, param, NULL, text, count);
 }
 
 // `init` and the step run apart, so a default in one does not serve the other.

@@ -45,6 +45,7 @@ job_scalar *vxs_job_find_scalar(job_scalar *scalars, size_t count, const char *n
 vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_volume,
                                const vxs_param_info **out)
 {
+    VXS_TRY(vxs_job_require_phase(job, is_volume ? 0 : VXS_JOB_STARTED));
     const vxs_param_info *end = job->params + job->param_count;
     if (!name)
         return vxs_fail(VXS_ERR_INVALID, "a name is missing");
@@ -70,7 +71,6 @@ vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_vol
 vxs_status vxs_job_volume_named(const vxs_job *job, const char *name, job_volume **out)
 {
     const vxs_param_info *param;
-    VXS_TRY(vxs_job_require_phase(job, 0));
     VXS_TRY(vxs_job_param_named(job, name, true, &param));
     *out = vxs_job_find_volume(job->volumes, job->volume_count, name);
     return VXS_OK;

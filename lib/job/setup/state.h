@@ -106,7 +106,7 @@ const vxs_param_info *vxs_job_kernel_param(const vxs_kernel *kernel, const char 
 job_volume *vxs_job_find_volume(job_volume *volumes, size_t count, const char *name);
 job_scalar *vxs_job_find_scalar(job_scalar *scalars, size_t count, const char *name);
 
-// These refuse another name with the choices, and the second a job that is past setting up.
+// These refuse another name with the choices, and a job in which it can no longer change.
 vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_volume,
                                const vxs_param_info **out);
 vxs_status vxs_job_volume_named(const vxs_job *job, const char *name, job_volume **out);

@@ -131,11 +131,9 @@ void bench_read_host(const bench_case *c, const float *data, const bench_box *bo
 // 1).
 double bench_total(const bench_case *c, uint32_t seed, uint64_t counts[BENCH_BINS]);
 
-// Compares samples with the host's reference, `steps` after a fill with `seed`.
-vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps);
-
-// Compares the same samples, of one channel, with the model of an operation.
-vxs_status bench_check_model(bench_case *c, uint32_t seed, const ref_op *op);
+// Compares samples with the host's reference, `steps` after a fill with `seed`. A stencil that has
+// no reference is compared with the model of `op`.
+vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps, const ref_op *op);
 
 vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds);
 

@@ -118,6 +118,25 @@ static void step_cone(dependency_cone *cone, int step)
     cone->next = before;
 }
 
+// An operation's model needs no margin, so its cone is the box.
+static void fill_from_model(const dependency_cone *cone, uint32_t seed, const ref_op *op)
+{
+    const uint32_t *size = cone->c->size, rule = cone->c->row->boundary;
+    const ref_volume in = {.size = {size[0], size[1], size[2]},
+                           .channels = 1,
+                           .boundary = {rule, rule, rule},
+                           .boundary_value = BENCH_BOUNDARY_VALUE,
+                           .formula = bench_random,
+                           .seed = seed};
+    const bench_box *box = &cone->box;
+    for (uint32_t i = 0; i < vxs_product(box->size); i++) {
+        const int64_t at[3] = {box->origin[0] + i % box->size[0],
+                               box->origin[1] + i / box->size[0] % box->size[1],
+                               box->origin[2] + i / box->size[0] / box->size[1]};
+        cone->now[i] = ref_op_value(op, &in, size, at, 0);
+    }
+}
+
 static vxs_status compare(const dependency_cone *cone, uint32_t field, const float *values)
 {
     const bench_stencil *stencil = cone->c->row->stencil;
@@ -139,13 +158,16 @@ static vxs_status compare(const dependency_cone *cone, uint32_t field, const flo
     return VXS_OK;
 }
 
-static vxs_status check_box(bench_case *c, bench_box box, uint32_t seed, int steps)
+static vxs_status check_box(bench_case *c, bench_box box, uint32_t seed, int steps,
+                            const ref_op *op)
 {
     const bench_stencil *stencil = c->row->stencil;
     dependency_cone cone = {.c = c, .box = box, .margin = steps * stencil->reach};
     float *values = vxs_allocate(vxs_product(box.size), stencil->channels * sizeof *values);
     vxs_status status = values && open_cone(&cone) ? VXS_OK : vxs_fail_memory();
-    if (status == VXS_OK) {
+    if (status == VXS_OK && !stencil->reference) {
+        fill_from_model(&cone, seed, op);
+    } else if (status == VXS_OK) {
         fill_cone(&cone, seed);
         for (int step = 1; step <= steps; step++)
             step_cone(&cone, step);
@@ -177,42 +199,9 @@ static bench_box sampled_box(const bench_case *c, uint32_t number)
     return box;
 }
 
-vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps)
+vxs_status bench_check(bench_case *c, uint32_t seed, uint32_t steps, const ref_op *op)
 {
     for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS; i++)
-        VXS_TRY(check_box(c, sampled_box(c, i), seed, (int)steps));
-    return VXS_OK;
-}
-
-static vxs_status compare_with_model(bench_case *c, bench_box box, const ref_op *op,
-                                     const ref_volume *in)
-{
-    const size_t count = vxs_product(box.size);
-    float *values = vxs_allocate(count, sizeof *values);
-    vxs_status status = values ? c->row->runner->read(c, 0, &box, values) : vxs_fail_memory();
-    for (uint32_t i = 0; i < count && status == VXS_OK; i++) {
-        const int64_t at[3] = {box.origin[0] + i % box.size[0],
-                               box.origin[1] + i / box.size[0] % box.size[1],
-                               box.origin[2] + i / box.size[0] / box.size[1]};
-        const double want = ref_op_value(op, in, c->size, at, 0);
-        if (isnan(values[i]) || fabs(values[i] - want) > c->row->stencil->tolerance)
-            status = vxs_fail(VXS_ERR_DEVICE, "wrong result: (%d, %d, %d) is %.7g, not %.7g",
-                              (int)at[0], (int)at[1], (int)at[2], values[i], want);
-    }
-    free(values);
-    return status;
-}
-
-vxs_status bench_check_model(bench_case *c, uint32_t seed, const ref_op *op)
-{
-    const uint32_t *size = c->size, rule = c->row->boundary;
-    const ref_volume in = {.size = {size[0], size[1], size[2]},
-                           .channels = 1,
-                           .boundary = {rule, rule, rule},
-                           .boundary_value = BENCH_BOUNDARY_VALUE,
-                           .formula = bench_random,
-                           .seed = seed};
-    for (uint32_t i = 0; i < CORNERS + LINES + BLOCKS; i++)
-        VXS_TRY(compare_with_model(c, sampled_box(c, i), op, &in));
+        VXS_TRY(check_box(c, sampled_box(c, i), seed, (int)steps, op));
     return VXS_OK;
 }

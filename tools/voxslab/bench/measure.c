@@ -76,7 +76,7 @@ static vxs_status verify(bench_case *c)
         c->verified_steps = steps;
         if (last_try || strcmp(c->method, timed.method) == 0)
             return c->row->runner->check ? c->row->runner->check(c, seed)
-                                         : bench_check(c, seed, steps);
+                                         : bench_check(c, seed, steps, NULL);
     }
 }
 

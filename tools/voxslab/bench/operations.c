@@ -28,36 +28,27 @@ static void gaussian(const bench_window *w, double *result)
     *result = sum / (total * total * total);
 }
 
-// Name, fields, channels, reach, tolerance. The sum's tolerance is relative.
 const bench_stencil bench_op_gaussian = {"sigma 2",
                                          1,
                                          1,
                                          GAUSSIAN_REACH,
                                          1e-5,
                                          gaussian,
-                                         .op = {REF_GAUSSIAN, .sigma = {SIGMA, SIGMA, SIGMA}}};
-const bench_stencil bench_op_uniform = {
-    "size 5", 1, 1, 0, 1e-5, .op = {.kind = REF_UNIFORM, .size = {5, 5, 5}}};
-const bench_stencil bench_op_median = {"size 3", 1, 1,
-                                       0,        0, .op = {.kind = REF_MEDIAN, .size = {3, 3, 3}}};
-const bench_stencil bench_op_maximum = {
-    "size 5", 1, 1, 0, 0, .op = {.kind = REF_MAXIMUM, .size = {5, 5, 5}}};
-const bench_stencil bench_op_minimum = {
-    "size 5", 1, 1, 0, 0, .op = {.kind = REF_MINIMUM, .size = {5, 5, 5}}};
-const bench_stencil bench_op_laplace = {"7 points", 1, 1, 0, 1e-5, .op = {.kind = REF_LAPLACE}};
-const bench_stencil bench_op_gradient = {"magnitude", 1, 1, 0, 1e-5, .op = {.kind = REF_GRADIENT}};
-const bench_stencil bench_op_correlate = {
-    "dense 3x3x3", 1, 1, 0, 1e-5, .op = {.kind = REF_CORRELATE, .size = {3, 3, 3}}};
-const bench_stencil bench_op_affine = {
-    "linear rotation",
-    1,
-    1,
-    0,
-    1e-5,
-    .op = {.kind = REF_AFFINE, .interpolation = VXS_INTERPOLATE_LINEAR}};
-const bench_stencil bench_op_histogram = {"256 bins", 1, 1, 0, 0, .op = {.kind = REF_HISTOGRAM}};
-const bench_stencil bench_op_sum = {"with minimum and maximum", 1, 1, 0, 1e-6,
-                                    .op = {.kind = REF_SUMMARY}};
+                                         {REF_GAUSSIAN, .sigma = {SIGMA, SIGMA, SIGMA}}};
+
+// The model checks the others. The sum's tolerance is relative.
+#define MODELLED(name, text, tolerance, ...)                                                       \
+    const bench_stencil bench_op_##name = {text, 1, 1, 0, tolerance, .op = {.kind = __VA_ARGS__}}
+MODELLED(uniform, "size 5", 1e-5, REF_UNIFORM, .size = {5, 5, 5});
+MODELLED(median, "size 3", 0, REF_MEDIAN, .size = {3, 3, 3});
+MODELLED(maximum, "size 5", 0, REF_MAXIMUM, .size = {5, 5, 5});
+MODELLED(minimum, "size 5", 0, REF_MINIMUM, .size = {5, 5, 5});
+MODELLED(laplace, "7 points", 1e-5, REF_LAPLACE);
+MODELLED(gradient, "magnitude", 1e-5, REF_GRADIENT);
+MODELLED(correlate, "dense 3x3x3", 1e-5, REF_CORRELATE, .size = {3, 3, 3});
+MODELLED(affine, "linear rotation", 1e-5, REF_AFFINE, .interpolation = VXS_INTERPOLATE_LINEAR);
+MODELLED(histogram, "256 bins", 0, REF_HISTOGRAM);
+MODELLED(sum, "with minimum and maximum", 1e-6, REF_SUMMARY);
 
 // About the centre. It mixes all three axes.
 static void make_rotation(const uint32_t size[3], double matrix[12])
@@ -111,8 +102,7 @@ static vxs_status check(bench_case *c, uint32_t seed)
 {
     const library_state *s = c->state;
     if (c->row->kind == BENCH_OPERATION)
-        return c->row->stencil->reference ? bench_check(c, seed, 1)
-                                          : bench_check_model(c, seed, &s->op);
+        return bench_check(c, seed, 1, &s->op);
 
     // No sample can check a reduction, so the host makes every value again.
     uint64_t counts[BENCH_BINS] = {0};

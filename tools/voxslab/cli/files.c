@@ -53,9 +53,7 @@ int input_file_open(input_file *input, const char *path, const input_options *op
     vxs_reader_desc desc = *VXS_READER_DESC(.channels = options->channels, .max_bytes = UINT64_MAX,
                                             .log = common ? options_context_desc(common).log : NULL,
                                             .series = options->series, .pages = options->pages);
-    const int status = describe_raw(path, options, &desc);
-    if (status != EXIT_DONE)
-        return status;
+    EXIT_TRY(describe_raw(path, options, &desc));
     const vxs_status opened = vxs_reader_open(path, &desc, &input->reader);
     if (opened == VXS_ERR_UNSUPPORTED && may_be_headerless(path))
         return fail("%s; --size and --raw-type describe a headerless file", vxs_last_error());

@@ -27,8 +27,6 @@ void json_open_object(json_writer *json, const char *key);
 void json_open_list(json_writer *json, const char *key);
 void json_close(json_writer *json);
 
-#include "support/text.h"
-
 /** Bytes that are not UTF-8 become U+FFFD. A NULL `text` is null. */
 void json_string(json_writer *json, const char *key, const char *text);
 

@@ -81,27 +81,26 @@ int read_bytes(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-static const char *scan_size(const char *text, uint32_t size[3])
+size_t scan_list(const char *text, const char *separators, uint32_t numbers[3])
 {
-    for (int axis = 0; axis < 3; axis++, text++) {
-        uint64_t length;
-        text = scan_whole(text, &length);
-        if (!text || length == 0 || length > UINT32_MAX)
-            return NULL;
-        size[axis] = (uint32_t)length;
-        if (*text != 'x' && *text != 'X') {
-            for (int other = axis + 1; other < 3; other++)
-                size[other] = axis == 0 ? size[0] : 1;
-            return text;
-        }
+    uint64_t number;
+    for (size_t count = 0; count < 3 && (text = scan_whole(text, &number)); text++) {
+        if (number > UINT32_MAX || !strchr(separators, *text)) // It finds the text's end too.
+            break;
+        numbers[count++] = (uint32_t)number;
+        if (!*text)
+            return count;
     }
-    return NULL;
+    return 0;
 }
 
 int read_size(const option *opt, const char *text)
 {
-    const char *rest = scan_size(text, opt->target);
-    if (rest && !*rest)
+    uint32_t *size = opt->target;
+    const size_t count = scan_list(text, "xX", size);
+    for (size_t axis = count; axis < 3; axis++)
+        size[axis] = count == 1 ? size[0] : 1;
+    if (count && size[0] && size[1] && size[2])
         return EXIT_DONE;
     return fail_usage("--%s takes NXxNYxNZ, NXxNY or N, each from 1 to %" PRIu32 ", not '%s'",
                       opt->name, UINT32_MAX, text);
@@ -119,10 +118,9 @@ int read_choice(const option *opt, const char *text)
 int read_type(const option *opt, const char *text)
 {
     uint32_t *type = opt->target;
-    const int status = read_choice(opt, text);
-    if (status == EXIT_DONE)
-        *type = vxs_type_at(*type)->number;
-    return status;
+    EXIT_TRY(read_choice(opt, text));
+    *type = vxs_type_at(*type)->number;
+    return EXIT_DONE;
 }
 
 bool scan_pair(const char *text, float pair[2])

@@ -7,40 +7,35 @@
 #include <stdio.h>
 #include <string.h>
 
+// In the order of the help.
+enum { OWN, GROUP, DEVICE, GENERAL, TABLES };
+
 typedef struct parser {
     command_line *line;
-    const option *shared;
+    const option *tables[TABLES]; // NULL for one that the command lacks.
     int argc, next;
     char **argv;
 } parser;
 
-static const option *find_in(const option *table, const char *name, size_t length)
+static const option *find_option(const parser *p, const char *name, size_t length)
 {
-    for (; table && table->name; table++)
-        if (strlen(table->name) == length && memcmp(table->name, name, length) == 0)
-            return table;
+    for (int i = 0; i < TABLES; i++)
+        for (const option *opt = p->tables[i]; opt && opt->name; opt++)
+            if (strlen(opt->name) == length && memcmp(opt->name, name, length) == 0) {
+                p->line->group_option = i == GROUP ? opt->name : p->line->group_option;
+                return opt;
+            }
     return NULL;
-}
-
-static int refuse_unknown(const parser *p, const char *word)
-{
-    return fail_usage("%s has no option '%.*s'; see 'voxslab %s --help'", p->argv[0],
-                      (int)strcspn(word, "="), word, p->argv[0]);
 }
 
 static int take_option(parser *p, const char *word)
 {
-    if (strncmp(word, "--", 2) != 0)
-        return refuse_unknown(p, word);
-    const char *name = word + 2;
-    const size_t length = strcspn(name, "=");
-    const option *opt = find_in(p->line->options, name, length);
-    if (!opt && (opt = find_in(p->line->group, name, length)))
-        p->line->group_option = opt->name;
-    if (!opt && !(opt = find_in(p->shared, name, length)))
-        return refuse_unknown(p, word);
-
-    const char *text = name[length] ? name + length + 1 : NULL;
+    const size_t length = strcspn(word, "=");
+    const option *opt = word[1] == '-' ? find_option(p, word + 2, length - 2) : NULL;
+    if (!opt)
+        return fail_usage("%s has no option '%.*s'; see 'voxslab %s --help'", p->argv[0],
+                          (int)length, word, p->argv[0]);
+    const char *text = word[length] ? word + length + 1 : NULL;
     if (!opt->value) {
         *(bool *)opt->target = true;
         return text ? fail_usage("--%s takes no value", opt->name) : EXIT_DONE;
@@ -63,24 +58,26 @@ static int take_operand(parser *p, const char *word)
 
 static int take_words(parser *p)
 {
-    int status = EXIT_DONE;
-    bool options_ended = false;
-    while (status == EXIT_DONE && p->next < p->argc) {
+    for (bool options_ended = false; p->next < p->argc;) {
         const char *word = p->argv[p->next++];
         if (options_ended || word[0] != '-' || word[1] == '\0')
-            status = take_operand(p, word);
+            EXIT_TRY(take_operand(p, word));
         else if (strcmp(word, "--") == 0)
             options_ended = true;
         else
-            status = take_option(p, word);
+            EXIT_TRY(take_option(p, word));
     }
-    return status;
+    if (p->line->needs && p->line->operand_count < p->line->max_operands)
+        return fail_usage("%s needs %s; see 'voxslab %s --help'", p->argv[0], p->line->needs,
+                          p->argv[0]);
+    return EXIT_DONE;
 }
 
-static void print_options(const option *table, const option *end)
+static void print_options(const char *title, const option *table)
 {
     enum { HELP_COLUMN = 27 };
-    for (const option *opt = table; opt && opt != end && opt->name; opt++) {
+    printf("\n%s:\n", title);
+    for (const option *opt = table; opt->name; opt++) {
         int column = printf("  --%s %s", opt->name, opt->value ? opt->value : "");
         if (column >= HELP_COLUMN) {
             putchar('\n');
@@ -94,17 +91,12 @@ static void print_options(const option *table, const option *end)
 
 static void print_help(const parser *p)
 {
-    printf("Usage: voxslab %s\n\n%s\n\nOptions:\n", p->line->usage, p->line->summary);
-    print_options(p->line->options, NULL);
-    if (p->line->group)
-        printf("\n%s:\n", p->line->group_title);
-    print_options(p->line->group, NULL);
-    const option *general = find_in(p->shared, "json", strlen("json"));
-    if (general != p->shared)
-        puts("\nThe device:");
-    print_options(p->shared, general);
-    puts("\nOptions of every command:");
-    print_options(general, NULL);
+    const char *titles[TABLES] = {"Options", p->line->group_title, "The device",
+                                  "Options of every command"};
+    printf("Usage: voxslab %s\n\n%s\n", p->line->usage, p->line->summary);
+    for (int i = 0; i < TABLES; i++)
+        if (p->tables[i])
+            print_options(titles[i], p->tables[i]);
     puts("\nSIZE is NXxNYxNZ, NXxNY, or N for a cube. BYTES takes K, M and G (powers of 1024).");
 }
 
@@ -136,7 +128,7 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
 {
     bool help = has_flag(argc, argv, "--help") || has_flag(argc, argv, "-h");
     bool version = has_flag(argc, argv, "--version");
-    const option shared[] = {
+    const option device[] = {
         {"device", "DEVICE", read_text, &common->device,
          .help = "an index, gpu, cpu, part of a name, or a list: 0,1"},
         {"storage", "STORAGE", read_choice, &common->storage,
@@ -149,17 +141,21 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
          .help = "lower the limit on all allocations together"},
         {"keep-whole", .target = &common->keep_whole,
          .help = "refuse what would have to be split or streamed"},
+        {0},
+    };
+    const option general[] = {
         {"json", .target = &common->json, .help = "print one JSON object"},
         {"verbose", .target = &common->verbose, .help = "say more"},
         {"help", .target = &help, .help = "print this text"},
         {"version", .target = &version, .help = "print the version"},
         {0},
     };
-    const option *first = line->without_device ? find_in(shared, "json", strlen("json")) : shared;
-    parser p = {.line = line, .shared = first, .argc = argc, .argv = argv, .next = 1};
+    parser p = {line,
+                {line->options, line->group, line->without_device ? NULL : device, general},
+                .argc = argc,
+                .argv = argv,
+                .next = 1};
     common->json = options_ask_for_json(argc, argv);
-    report_as_json(common->json);
-
     *status = EXIT_DONE;
     if (help)
         print_help(&p);
@@ -181,7 +177,7 @@ static void log_verbosely(void *user, uint32_t level, const char *message)
 {
     log_warnings(user, level, message);
     if (level == VXS_LOG_INFO)
-        report_note(message);
+        report_note("%s", message);
 }
 
 vxs_context_desc options_context_desc(const common_options *common)

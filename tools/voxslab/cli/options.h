@@ -37,6 +37,10 @@ int read_choice(const option *opt, const char *text); /**< Its index, into a uin
 int read_type(const option *opt, const char *text);   /**< One of type_choices(), as its number. */
 int read_window(const option *opt, const char *text); /**< LOW,HIGH, into a float[2]. */
 
+/** Reads up to three whole numbers between `separators`. Returns their count, or 0 for other text.
+ */
+size_t scan_list(const char *text, const char *separators, uint32_t numbers[3]);
+
 /** Reads two finite numbers with a comma between them. */
 bool scan_pair(const char *text, float pair[2]);
 
@@ -58,6 +62,7 @@ typedef struct command_line {
     const option *group;
     bool without_device; /**< It lacks the flags that choose and limit a device. */
     size_t max_operands; /**< Words that are not options; more are refused. */
+    const char *needs;   /**< What they are, if all of them must be given. */
     const char *operands[MAX_OPERANDS];
     size_t operand_count;
     const char *group_option; /**< The name of one option of `group` that was given, or NULL. */

@@ -4,7 +4,6 @@
 #include "support/file.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
@@ -30,23 +29,6 @@ int read_zoom(const option *opt, const char *text)
     if (*end || !(*zoom >= 0.01 && *zoom <= 100))
         return fail_usage("--zoom takes a number from 0.01 to 100, not '%s'", text);
     return EXIT_DONE;
-}
-
-// Up to three whole numbers. Returns their count, or 0 if there is anything else.
-static size_t scan_list(const char *text, const char *separators, uint32_t numbers[3])
-{
-    for (size_t count = 0; count < 3;) {
-        const size_t digits = strspn(text, "0123456789");
-        if (digits == 0 || digits > 9)
-            break;
-        numbers[count++] = (uint32_t)strtoul(text, NULL, 10);
-        if (text[digits] == '\0')
-            return count;
-        if (!strchr(separators, text[digits]))
-            break;
-        text += digits + 1;
-    }
-    return 0;
 }
 
 int read_position(const option *opt, const char *text)

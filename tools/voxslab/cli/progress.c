@@ -1,13 +1,12 @@
 #include "cli/progress.h"
 
+#include "cli/names.h"
 #include "cli/ranks.h"
-#include "support/os.h"
 #include "support/process.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8 };
@@ -18,21 +17,18 @@ static atomic_bool is_visible; // A terminal has one last line, whichever bar is
 progress progress_start(const char *unit)
 {
     // All ranks or none must follow a run's progress, and mpirun gives them no terminal.
-    const bool enabled = ranks_count() == 1 && vxs_terminal_columns() > 0;
+    const bool enabled = ranks.count == 1 && vxs_terminal_columns() > 0;
     return (progress){.unit = unit, .started = vxs_seconds(), .enabled = enabled};
 }
 
-static void describe_time_left(char *text, size_t size, double elapsed, double fraction)
+static phrase time_left(double elapsed, double fraction)
 {
     if (fraction <= 0 || elapsed < 0.5)
-        return;
+        return (phrase){""};
     const double left = elapsed * (1 - fraction) / fraction;
-    if (left < 100)
-        snprintf(text, size, "%.0f s left", left);
-    else if (left < 6000)
-        snprintf(text, size, "%.0f min left", left / 60);
-    else
-        snprintf(text, size, "%.1f h left", left / 3600);
+    return left < 100    ? phrase_of("%.0f s left", left)
+           : left < 6000 ? phrase_of("%.0f min left", left / 60)
+                         : phrase_of("%.1f h left", left / 3600);
 }
 
 void progress_show(progress *bar, uint64_t done, uint64_t total)
@@ -41,11 +37,11 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     if (!bar->enabled || total == 0 || (is_visible && now - bar->drawn < redraw_seconds))
         return;
     const double fraction = done < total ? (double)done / (double)total : 1;
-    char left[32] = "", text[128];
-    describe_time_left(left, sizeof left, now - bar->started, fraction);
+    const phrase left = time_left(now - bar->started, fraction);
+    char text[128];
     const int digits = snprintf(NULL, 0, "%" PRIu64, total);
     const int length = snprintf(text, sizeof text, "%3d%%  %s %*" PRIu64 " of %" PRIu64 "  %-11s",
-                                (int)(100 * fraction), bar->unit, digits, done, total, left);
+                                (int)(100 * fraction), bar->unit, digits, done, total, left.text);
 
     // A line that reaches the last column wraps, and then cannot be drawn over.
     const int columns = vxs_terminal_columns() - 1, room = columns - length - (int)strlen("[] ");

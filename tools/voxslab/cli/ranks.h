@@ -6,23 +6,18 @@
 
 #include <stdbool.h>
 
-/** Whether this is the rank that prints and writes files. */
-bool ranks_is_first(void);
-uint32_t ranks_count(void);
+typedef struct rank_info {
+    int own, count; /**< Rank 0 prints and writes files. */
+    bool is_mpi;    /**< Then run is the only command. */
+} rank_info;
+extern rank_info ranks;
 
-/** Stand for vxs_context_create() and vxs_context_destroy(). */
+/** Calls `program` on every rank, reports the messages that were held, and gives the exit status.
+ */
+int ranks_run(int (*program)(int argc, char **argv), int argc, char **argv);
+
+/** Stands for vxs_context_create(). A failure must be reported before the context is destroyed. */
 vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out);
-void ranks_close_context(vxs_context *ctx);
 
-/* For main.c and report.c. */
-
-/** Whether commands other than run are available. */
-bool ranks_offer_all_commands(void);
-
-/** Both give an exit status. The second reports the failure and the warnings that were held. */
-int ranks_start(void);
-int ranks_finish(int status);
-
-/** True if the message is not to be printed now, since the ranks will choose what is. */
-bool ranks_hold_failure(const char *message);
-bool ranks_hold_warning(const char *message);
+/** True if the failure or warning is not to be printed now, since the ranks will choose what is. */
+bool ranks_hold_message(bool is_failure, const char *message);

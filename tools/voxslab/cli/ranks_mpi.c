@@ -2,6 +2,7 @@
 // reports the one that stopped the others.
 #include "cli/ranks.h"
 
+#include "cli/names.h"
 #include "cli/report.h"
 #include "support/process.h"
 
@@ -19,40 +20,14 @@ typedef struct warning_list {
 } warning_list;
 
 static struct {
-    int rank, count;
     bool holds_messages, has_gathered;
     vxs_context *ctx;
     bool is_echo; // Its failure only follows from another rank's.
     char failure[FAILURE_BYTES];
     warning_list warnings;
-} self = {.count = 1};
+} self;
 
-bool ranks_is_first(void)
-{
-    return self.rank == 0;
-}
-
-uint32_t ranks_count(void)
-{
-    return (uint32_t)self.count;
-}
-
-bool ranks_offer_all_commands(void)
-{
-    return false;
-}
-
-int ranks_start(void)
-{
-    int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &self.count);
-    self.holds_messages = true;
-    if (!ranks_is_first() && !freopen("/dev/null", "w", stdout))
-        return fail("/dev/null cannot be opened");
-    return EXIT_DONE;
-}
+rank_info ranks = {.is_mpi = true};
 
 // Each rank comes here once: to open the context, or to end without one.
 static bool do_all_agree(bool opens)
@@ -61,7 +36,7 @@ static bool do_all_agree(bool opens)
     int openers;
     MPI_Allreduce(&own, &openers, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     self.has_gathered = true;
-    return openers == own * self.count;
+    return openers == own * ranks.count;
 }
 
 vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out)
@@ -76,12 +51,6 @@ vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out)
     return status;
 }
 
-void ranks_close_context(vxs_context *ctx)
-{
-    self.ctx = NULL;
-    vxs_context_destroy(ctx);
-}
-
 // Failures ----------------------------------------------------------------------------------------
 
 // As vxs_context_agree() names it. If it names none, all have failed.
@@ -92,27 +61,22 @@ static long failed_rank(const char *message)
                                                     : strtol(message + strlen(prefix), NULL, 10);
 }
 
-bool ranks_hold_failure(const char *message)
+static void hold_failure(const char *message)
 {
-    if (!self.holds_messages)
-        return false;
-    if (*self.failure)
-        return true;
     snprintf(self.failure, sizeof self.failure, "%s", message);
     if (!self.ctx)
-        return true;
+        return;
     vxs_context_agree(self.ctx, vxs_set_last_error(VXS_ERR_CANCELLED, self.failure));
     const char *agreed = vxs_last_error();
-    self.is_echo = failed_rank(agreed) != self.rank;
+    self.is_echo = failed_rank(agreed) != ranks.own;
     if (strncmp(self.failure, agreed, strlen(agreed)) != 0) // Else ours is the same, and whole.
         snprintf(self.failure, sizeof self.failure, "%s", agreed);
-    return true;
 }
 
 // The lowest rank that has failed of itself, else the lowest that has failed, else the first.
 static int choose_teller(int status)
 {
-    const int own[2] = {status == EXIT_DONE ? 2 : self.is_echo, self.rank};
+    const int own[2] = {status == EXIT_DONE ? 2 : self.is_echo, ranks.own};
     int least[2];
     MPI_Allreduce(own, least, 1, MPI_2INT, MPI_MINLOC, MPI_COMM_WORLD);
     return least[1];
@@ -124,10 +88,8 @@ static int report_failure_once(int status, bool was_alone)
     int facts[3] = {status, (int)strlen(self.failure) + 1, was_alone};
     MPI_Bcast(facts, 3, MPI_INT, teller, MPI_COMM_WORLD);
     MPI_Bcast(self.failure, facts[1], MPI_CHAR, teller, MPI_COMM_WORLD);
-    if (ranks_is_first() && *self.failure && facts[2])
-        report_failure("rank %d: %s", teller, self.failure);
-    else if (ranks_is_first() && *self.failure)
-        report_failure("%s", self.failure);
+    if (ranks.own == 0 && *self.failure)
+        report_failure("%s%s", facts[2] ? phrase_of("rank %d: ", teller).text : "", self.failure);
     return facts[0];
 }
 
@@ -148,25 +110,30 @@ static bool remember(warning_list *list, const char *message)
     return true;
 }
 
-bool ranks_hold_warning(const char *message)
+bool ranks_hold_message(bool is_failure, const char *message)
 {
     if (!self.holds_messages)
         return false;
+    if (is_failure) {
+        if (!*self.failure)
+            hold_failure(message);
+        return true;
+    }
     vxs_terminal_lock(); // Any thread may warn.
     remember(&self.warnings, message);
     vxs_terminal_unlock();
-    return !ranks_is_first();
+    return ranks.own != 0;
 }
 
 // Those that the first rank has not given, such as about the values in another's share.
 static void report_other_warnings(void)
 {
-    if (!ranks_is_first()) {
+    if (ranks.own != 0) {
         MPI_Send(self.warnings.texts, self.warnings.length, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
         return;
     }
     warning_list theirs;
-    for (int rank = 1; rank < self.count; rank++) {
+    for (int rank = 1; rank < ranks.count; rank++) {
         MPI_Status status;
         MPI_Recv(theirs.texts, WARNING_BYTES, MPI_CHAR, rank, 0, MPI_COMM_WORLD, &status);
         MPI_Get_count(&status, MPI_CHAR, &theirs.length);
@@ -177,8 +144,15 @@ static void report_other_warnings(void)
     }
 }
 
-int ranks_finish(int status)
+int ranks_run(int (*program)(int argc, char **argv), int argc, char **argv)
 {
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
+    MPI_Comm_rank(MPI_COMM_WORLD, &ranks.own);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks.count);
+    self.holds_messages = true;
+    int status = ranks.own == 0 || freopen("/dev/null", "w", stdout)
+                     ? program(argc, argv)
+                     : fail("/dev/null cannot be opened");
     const bool was_alone = !self.has_gathered && !do_all_agree(false);
     self.holds_messages = false;
     report_other_warnings();

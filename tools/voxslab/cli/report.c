@@ -15,27 +15,22 @@ void report_as_json(bool json)
     failures_as_json = json;
 }
 
-// A chain's threads warn too, so the line is printed in one piece.
-static void print_line(const char *kind, const char *message)
+static void print_message(report_kind kind, const char *message)
 {
-    vxs_terminal_lock();
+    if (kind == REPORT_FAILURE)
+        fflush(stdout);
+    vxs_terminal_lock(); // A chain's threads warn too, so the line is printed in one piece.
     progress_clear();
-    fprintf(stderr, "voxslab: %s%s\n", kind, message);
+    fprintf(stderr, "voxslab: %s%s\n", kind == REPORT_WARNING ? "warning: " : "", message);
     vxs_terminal_unlock();
-}
-
-static void print_failure(const char *message)
-{
-    fflush(stdout);
-    print_line("", message);
-    if (failures_as_json) {
+    if (kind == REPORT_FAILURE && failures_as_json) {
         json_writer json = json_begin(stdout);
         json_string(&json, "error", message);
         json_end(&json);
     }
 }
 
-vxs_text report_with_flags(const char *message)
+static vxs_text with_flags(const char *message)
 {
     // clang-format off
     const char *const flags[][2] = {
@@ -59,30 +54,20 @@ vxs_text report_with_flags(const char *message)
     return text;
 }
 
-void report_problem(bool is_failure, const char *format, ...)
+void report_message(report_kind kind, const char *format, ...)
 {
     vxs_text raw = {0}; // A compiler's log may be of any length, and arrives whole.
     va_list arguments;
     va_start(arguments, format);
     vxs_text_vformat(&raw, format, arguments);
     va_end(arguments);
-    vxs_text text = report_with_flags(raw.failed ? "out of host memory" : raw.data);
+    vxs_text text = with_flags(raw.failed ? "out of host memory" : raw.data);
     vxs_text_free(&raw);
     while (text.length > 0 && text.data[text.length - 1] == '\n')
         text.data[--text.length] = '\0';
 
     const char *message = text.failed ? "out of host memory" : vxs_text_string(&text);
-    if (is_failure && !ranks_hold_failure(message))
-        print_failure(message);
-    else if (!is_failure && !ranks_hold_warning(message))
-        print_line("warning: ", message);
-    vxs_text_free(&text);
-}
-
-void report_note(const char *message)
-{
-    vxs_text text = report_with_flags(message);
-    if (ranks_is_first())
-        print_line("", vxs_text_string(&text));
+    if (kind == REPORT_NOTE ? ranks.own == 0 : !ranks_hold_message(kind == REPORT_FAILURE, message))
+        print_message(kind, message);
     vxs_text_free(&text);
 }

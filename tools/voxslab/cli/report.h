@@ -5,18 +5,17 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
-/** From now on, a failure also prints {"error": ...} to stdout. Option parsing calls this. */
+/** From now on, a failure also prints {"error": ...} to stdout. */
 void report_as_json(bool json);
 
-/** The libraries name a choice as `steps`, in backquotes. Every message shows its flag instead. */
-vxs_text report_with_flags(const char *message);
+/** The libraries name an option as `steps`, in backquotes. Every message shows its flag instead. */
+typedef enum report_kind { REPORT_FAILURE, REPORT_WARNING, REPORT_NOTE } report_kind;
+void report_message(report_kind kind, const char *format, ...) VXS_PRINTF(2, 3);
 extern const char *report_size_flag;
-
-void report_problem(bool is_failure, const char *format, ...) VXS_PRINTF(2, 3);
 
 /** These print why the command stops. A command calls at most one of them, and only if it prints
  *  no JSON object of its own. */
-#define report_failure(...) report_problem(true, __VA_ARGS__)
+#define report_failure(...) report_message(REPORT_FAILURE, __VA_ARGS__)
 #define fail(...) (report_failure(__VA_ARGS__), EXIT_FAILED)
 #define fail_usage(...) (report_failure(__VA_ARGS__), EXIT_USAGE)
 #define fail_library() fail("%s", vxs_last_error())
@@ -27,5 +26,13 @@ void report_problem(bool is_failure, const char *format, ...) VXS_PRINTF(2, 3);
          path)
 
 /** These print to stderr alone, from any thread. */
-#define report_warning(...) report_problem(false, __VA_ARGS__)
-void report_note(const char *message);
+#define report_warning(...) report_message(REPORT_WARNING, __VA_ARGS__)
+#define report_note(...) report_message(REPORT_NOTE, __VA_ARGS__)
+
+/** VXS_TRY for an exit status, whose failure has been reported. */
+#define EXIT_TRY(call)                                                                             \
+    do {                                                                                           \
+        const int tried_ = (call);                                                                 \
+        if (tried_ != EXIT_DONE)                                                                   \
+            return tried_;                                                                         \
+    } while (0)

@@ -309,10 +309,7 @@ int bench_command(int argc, char **argv)
     int status;
     if (!options_parse(&line, &s->common, argc, argv, &status))
         return status;
-    status = check_selection(s);
-    if (status != EXIT_DONE)
-        return status;
-
+    EXIT_TRY(check_selection(s));
     b.desc = options_context_desc(&s->common);
     if (vxs_context_create(&b.desc, &b.ctx) != VXS_OK)
         return fail_library();

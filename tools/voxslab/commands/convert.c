@@ -68,10 +68,9 @@ int convert_file(const input_file *input, const file_options *options)
                          .slope = options->samples.type ? 0 : file->slope,
                          .intercept = file->intercept,
                          .log = options_context_desc(&options->common).log);
-    int status = output_options_apply(&options->samples, file, options->out, &desc);
-    if (status != EXIT_DONE)
-        return status;
+    EXIT_TRY(output_options_apply(&options->samples, file, options->out, &desc));
 
+    int status = EXIT_DONE;
     vxs_writer *writer;
     const vxs_status opened = vxs_writer_open(options->out, &desc, &writer);
     if (opened == VXS_ERR_UNSUPPORTED && is_picture_path(options->out))

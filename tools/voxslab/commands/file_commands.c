@@ -7,20 +7,32 @@
 
 static const file_options defaults = {.input = INPUT_DEFAULTS, .slice = SLICE_NOT_CHOSEN};
 
-#if HAS_FILES
-static int run_on(const char *path, const file_options *options,
-                  int (*work)(const input_file *, const file_options *))
+#if !HAS_FILES
+#define stat_file NULL
+#define convert_file NULL
+#define view_file NULL
+#endif
+
+static int run_command_line(command_line *line, file_options *options, int argc, char **argv,
+                            int (*work)(const input_file *, const file_options *))
 {
+    int status;
+    if (!options_parse(line, &options->common, argc, argv, &status))
+        return status;
+    options->out = line->operands[1];
+    EXIT_TRY(picture_options_check(&options->picture, true));
+#if HAS_FILES
     input_file input;
-    int status = input_file_open(&input, path, &options->input, &options->common);
+    status = input_file_open(&input, line->operands[0], &options->input, &options->common);
     if (status == EXIT_DONE)
         status = work(&input, options);
     vxs_reader_destroy(input.reader);
     return status;
-}
 #else
-#define run_on(path, options, work) fail_without_files(path)
+    (void)work;
+    return fail_without_files(line->operands[0]);
 #endif
+}
 
 int stat_command(int argc, char **argv)
 {
@@ -34,13 +46,9 @@ int stat_command(int argc, char **argv)
         .options = table,
         .max_operands = 1,
         .without_device = true,
+        .needs = "a volume file",
     };
-    int status;
-    if (!options_parse(&line, &options.common, argc, argv, &status))
-        return status;
-    if (line.operand_count < 1)
-        return fail_usage("stat needs a volume file; see 'voxslab stat --help'");
-    return run_on(line.operands[0], &options, stat_file);
+    return run_command_line(&line, &options, argc, argv, stat_file);
 }
 
 int convert_command(int argc, char **argv)
@@ -64,14 +72,9 @@ int convert_command(int argc, char **argv)
         .options = table,
         .max_operands = 2,
         .without_device = true,
+        .needs = "IN and OUT",
     };
-    int status;
-    if (!options_parse(&line, &options.common, argc, argv, &status))
-        return status;
-    if (line.operand_count < 2)
-        return fail_usage("convert needs IN and OUT; see 'voxslab convert --help'");
-    options.out = line.operands[1];
-    return run_on(line.operands[0], &options, convert_file);
+    return run_command_line(&line, &options, argc, argv, convert_file);
 }
 
 int view_command(int argc, char **argv)
@@ -93,13 +96,7 @@ int view_command(int argc, char **argv)
             "  voxslab view head.nii.gz face.png --picture raycast --camera -45,20",
         .options = table,
         .max_operands = 2,
+        .needs = "a volume file and a .png",
     };
-    int status;
-    if (!options_parse(&line, &options.common, argc, argv, &status))
-        return status;
-    if (line.operand_count < 2)
-        return fail_usage("view needs a volume file and a .png; see 'voxslab view --help'");
-    options.out = line.operands[1];
-    status = picture_options_check(&options.picture, true);
-    return status == EXIT_DONE ? run_on(line.operands[0], &options, view_file) : status;
+    return run_command_line(&line, &options, argc, argv, view_file);
 }

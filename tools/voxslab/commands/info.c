@@ -65,6 +65,5 @@ int info_command(int argc, char **argv)
     int status;
     if (options_parse(&line, &common, argc, argv, &status))
         status = dispatch(&line, &options, &common, selftest);
-    job_options_free(&options);
     return status;
 }

@@ -36,8 +36,6 @@ static phrase explain_split(const fit_result *v)
 {
     const vxs_volume_info *volume = largest_volume(v);
     const size_t devices = summary_device_count(v->volume);
-    if (volume->slice_count < volume->nz)
-        return phrase_of("the ranks share the slices");
     if (devices > 1)
         return phrase_of("%zu devices share the slices", devices);
     if (bytes_if_whole(volume) > v->device->max_alloc)
@@ -145,13 +143,13 @@ static int conclude(fit_result v, vxs_status status, bool json)
 
 static bool needs_file(const job_options *options)
 {
-    for (size_t i = 0; i < options->stores.count; i++)
-        if (options->stores.items[i].name)
+    for (const setting *store = options->stores; store; store = store->next)
+        if (store->name)
             return true;
-    return options->inputs.count || options->values.count || options->boundaries.count ||
-           options->desc.sequence || options->desc.steps != 1 ||
-           options->input.frame != FRAME_NOT_CHOSEN || options->kernel.fuse ||
-           options->kernel.schedule || options->checked || options->fast_math;
+    return options->inputs || options->values || options->boundaries || options->desc.sequence ||
+           options->desc.steps != 1 || options->input.frame != FRAME_NOT_CHOSEN ||
+           options->kernel.fuse || options->kernel.schedule || options->checked ||
+           options->fast_math;
 }
 
 static int fit_volume(const job_options *options, const common_options *common)
@@ -163,10 +161,9 @@ static int fit_volume(const job_options *options, const common_options *common)
     if (vxs_context_create(&context_desc, &ctx) != VXS_OK)
         return fail_library();
 
-    const setting_list *stores = &options->stores;
     uint32_t type = VXS_FLOAT32;
-    if (stores->count) // It was checked when it was read.
-        vxs_type_parse("--store", stores->items[stores->count - 1].value, &type);
+    for (const setting *store = options->stores; store; store = store->next)
+        vxs_type_parse("--store", store->value, &type); // It was checked when it was read.
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = options->desc.size[0], .ny = options->desc.size[1],
                         .nz = options->desc.size[2],

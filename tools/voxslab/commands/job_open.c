@@ -2,72 +2,43 @@
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "commands/job_options.h"
-#include "support/arguments.h"
-#include "support/text.h"
-#include "support/types.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 int job_setup_result(vxs_status status, const char *flag)
 {
-    if (status == VXS_OK)
-        return EXIT_DONE;
-    vxs_text text = report_with_flags(vxs_last_error());
-    const char *message = vxs_text_string(&text);
-    if (flag && status == VXS_ERR_INVALID && strncmp(message, flag, strlen(flag)) != 0)
-        report_failure("%s: %s", flag, message);
-    else
-        report_failure("%s", message);
-    vxs_text_free(&text);
-    return status == VXS_ERR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+    if (status != VXS_ERR_INVALID)
+        return status == VXS_OK ? EXIT_DONE : fail_library();
+    if (!flag || *vxs_last_error() == '`') // It starts with the flag already.
+        return fail_usage("%s", vxs_last_error());
+    return fail_usage("%s: %s", flag, vxs_last_error());
 }
 
-int job_result(vxs_status status)
+uint32_t job_claimed_channels(const input_options *given, const vxs_param_info *param)
 {
-    return job_setup_result(status, NULL) == EXIT_DONE ? EXIT_DONE : EXIT_FAILED;
+    const uint32_t wanted = param->components;
+    const bool picks = wanted == 1 && given->channel != CHANNEL_NOT_CHOSEN;
+    return wanted == 0 || wanted == given->channels || picks ? given->channels : 0;
 }
 
-const vxs_param_info *job_param(const vxs_job *job, const char *name)
+static int check_input_flags(const vxs_job *job, const input_options *given)
 {
-    const vxs_param_info *param;
-    for (size_t i = 0; (param = vxs_job_param(job, i)) && strcmp(param->name, name) != 0;)
-        i++;
-    return param;
-}
-
-static int set_scalar(vxs_job *job, const setting *item)
-{
-    const vxs_param_info *param = job_param(job, item->name);
-    if (!param || param->kind == VXS_PARAM_VOLUME) // The library says what is wrong with the name.
-        return job_setup_result(vxs_job_set_scalar(job, item->name, 0, NULL, 0), "--set");
-    size_t count = 1;
-    for (const char *c = item->value; *c; c++)
-        count += *c == ',';
-    if (param->kind != VXS_PARAM_TABLE && count != param->components)
-        return fail_usage("--set %s takes %u value%s, and '%s' is %zu", param->name,
-                          param->components, param->components == 1 ? "" : "s", item->value, count);
-    const uint32_t type = param->element_type;
-    void *values = calloc(count, vxs_type_bytes(type));
-    if (!values)
-        return fail_memory();
-    const int status = vxs_values_parse(item->value, type, values, count) == VXS_OK
-                           ? job_result(vxs_job_set_scalar(job, item->name, type, values, count))
-                           : fail_usage("--set %s: %s", item->name, vxs_last_error());
-    free(values);
-    return status;
-}
-
-static int set_volumes(vxs_job *job, const setting_list *list, const char *flag,
-                       vxs_job_volume_desc *desc, const char **field)
-{
-    int status = EXIT_DONE;
-    for (size_t i = 0; status == EXIT_DONE && i < list->count; i++) {
-        *field = list->items[i].value;
-        status = job_setup_result(vxs_job_set_volume(job, list->items[i].name, desc), flag);
+    if (!given->raw_type && (given->raw_endian || given->raw_offset || given->raw_frames))
+        return fail_usage("--raw-endian, --raw-offset and --raw-frames need --raw-type");
+    const vxs_param_info *param, *first = NULL;
+    for (size_t i = 0; (param = vxs_job_param(job, i)); i++) {
+        if (param->kind == VXS_PARAM_VOLUME &&
+            job_claimed_channels(given, param) == given->channels)
+            return EXIT_DONE;
+        first = first || param->kind != VXS_PARAM_VOLUME ? first : param;
     }
-    *field = NULL;
-    return status;
+    return first ? fail_usage("--channels %u: no volume of the run has that many; '%s' has %u",
+                              given->channels, first->name, first->components)
+                 : EXIT_DONE;
+}
+
+static int set_volume(vxs_job *job, const char *flag, const char *name,
+                      const vxs_job_volume_desc *desc)
+{
+    return job_setup_result(vxs_job_set_volume(job, name, desc), flag);
 }
 
 int job_open(job_options *options, const common_options *common, vxs_context **ctx, vxs_job **job)
@@ -79,17 +50,24 @@ int job_open(job_options *options, const common_options *common, vxs_context **c
     options->kernel.checked = options->checked;
     options->desc.storage = common->storage;
     options->desc.channels = options->input.channels;
-    int status = job_result(ranks_open_context(&context, ctx));
-    if (status == EXIT_DONE)
-        status = job_setup_result(vxs_job_create(*ctx, &options->desc, job), NULL);
-    for (size_t i = 0; status == EXIT_DONE && i < options->values.count; i++)
-        status = set_scalar(*job, &options->values.items[i]);
-    vxs_job_volume_desc volume = VXS_JOB_VOLUME_DESC_INIT;
-    if (status == EXIT_DONE)
-        status = set_volumes(*job, &options->boundaries, "--boundary", &volume, &volume.boundary);
-    if (status == EXIT_DONE)
-        status = set_volumes(*job, &options->stores, "--store", &volume, &volume.store);
-    if (status == EXIT_DONE && vxs_job_describe(*job)->is_resumed) // The files may be gone.
-        return set_volumes(*job, &options->inputs, "--in", &volume, &volume.input);
-    return status == EXIT_DONE ? job_open_inputs(*job, options, common) : status;
+    if (ranks_open_context(&context, ctx) != VXS_OK)
+        return fail_library();
+    EXIT_TRY(job_setup_result(vxs_job_create(*ctx, &options->desc, job), NULL));
+    for (const setting *s = options->values; s; s = s->next)
+        EXIT_TRY(job_setup_result(vxs_job_parse_scalar(*job, s->name, s->value), "--set"));
+    for (const setting *s = options->boundaries; s; s = s->next)
+        EXIT_TRY(
+            set_volume(*job, "--boundary", s->name, VXS_JOB_VOLUME_DESC(.boundary = s->value)));
+    for (const setting *s = options->stores; s; s = s->next)
+        EXIT_TRY(set_volume(*job, "--store", s->name, VXS_JOB_VOLUME_DESC(.store = s->value)));
+    const bool reads_inputs = !vxs_job_describe(*job)->is_resumed; // Else they may be gone.
+    if (reads_inputs)
+        EXIT_TRY(check_input_flags(*job, &options->input));
+#if HAS_FILES
+    if (reads_inputs)
+        return job_open_inputs(*job, options, common);
+#endif
+    for (const setting *s = options->inputs; s; s = s->next)
+        EXIT_TRY(set_volume(*job, "--in", s->name, VXS_JOB_VOLUME_DESC(.input = s->value)));
+    return EXIT_DONE;
 }

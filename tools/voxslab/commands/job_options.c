@@ -2,24 +2,26 @@
 
 #include "cli/names.h"
 #include "cli/report.h"
+#include "support/arena.h"
 #include "support/arguments.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+static vxs_arena settings; // They last as long as the command line does.
 
 // `value` is a part of `text`. Whatever comes before the '=' is its name.
 static int append(const option *opt, const char *text, const char *value)
 {
     if (value == text + 1 || !*value)
         return fail_usage("--%s takes %s, not '%s'", opt->name, opt->value, text);
-    setting_list *list = opt->target;
-    setting *items = realloc(list->items, (list->count + 1) * sizeof *items);
-    if (!items)
+    setting **end = opt->target;
+    while (*end)
+        end = &(*end)->next;
+    const size_t length = (size_t)(value - text);
+    if (!(*end = vxs_arena_take(&settings, 1, sizeof **end + length)))
         return fail_memory();
-    list->items = items;
-    char *name = value == text ? NULL : strndup(text, (size_t)(value - text) - 1);
-    items[list->count++] = (setting){name, value};
-    return name || value == text ? EXIT_DONE : fail_memory();
+    **end = (setting){.name = length ? memcpy(*end + 1, text, length - 1) : NULL, .value = value};
+    return EXIT_DONE;
 }
 
 static const char *value_of(const char *text)
@@ -61,13 +63,6 @@ static int read_steps(const option *opt, const char *text)
     return read_uint32(&(option){.name = opt->name, .target = &options->desc.steps}, text);
 }
 
-void setting_list_free(setting_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i].name);
-    free(list->items);
-}
-
 void job_options_init(job_options *options)
 {
     *options = (job_options){.desc = *VXS_JOB_DESC(.steps = 1, .kernel = &options->kernel),
@@ -93,12 +88,4 @@ void job_options_init(job_options *options)
         {"fast-math", .target = &options->fast_math, .help = "trade reproducible bits for speed"},
     };
     memcpy(options->table, table, sizeof table);
-}
-
-void job_options_free(job_options *options)
-{
-    setting_list_free(&options->inputs);
-    setting_list_free(&options->values);
-    setting_list_free(&options->boundaries);
-    setting_list_free(&options->stores);
 }

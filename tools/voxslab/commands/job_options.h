@@ -6,28 +6,23 @@
 
 #include <voxslab/job.h>
 
-/** One use of a flag of the form [NAME=]VALUE. */
+/** One use of a flag of the form [NAME=]VALUE, in a list of them. */
 typedef struct setting {
-    char *name; /**< NULL: for every volume that is not named. */
+    struct setting *next;
+    const char *name; /**< NULL: for every volume that is not named. */
     const char *value;
 } setting;
 
-typedef struct setting_list {
-    setting *items;
-    size_t count;
-} setting_list;
-
-/** Append NAME=VALUE, or a value alone, to the setting_list that is the option's target. */
+/** Append NAME=VALUE, or a value alone, to the list that is the option's target. */
 int read_setting(const option *opt, const char *text);
 int read_name(const option *opt, const char *text);
-void setting_list_free(setting_list *list);
 
 enum { JOB_OPTION_ROWS = 10 + INPUT_OPTION_ROWS };
 
 typedef struct job_options {
     vxs_job_desc desc; /**< The command sets `program` and `size`. */
     vxs_kernel_desc kernel;
-    setting_list inputs, values, boundaries, stores;
+    setting *inputs, *values, *boundaries, *stores;
     input_options input; /**< Without a raw size, which is the job's. */
     bool has_steps, checked, fast_math, profile;
     option table[JOB_OPTION_ROWS + 1];
@@ -35,7 +30,6 @@ typedef struct job_options {
 
 /** Sets the defaults, and a table that points into `options`. */
 void job_options_init(job_options *options);
-void job_options_free(job_options *options);
 
 /** Creates the context and the job, and gives the job its arguments. The caller destroys both,
  *  also after a failure. */
@@ -44,10 +38,9 @@ int job_open(job_options *options, const common_options *common, vxs_context **c
 /** A part of job_open(), which needs the file add-on. */
 int job_open_inputs(vxs_job *job, const job_options *options, const common_options *common);
 
-/** NULL if there is none. */
-const vxs_param_info *job_param(const vxs_job *job, const char *name);
+/** --channels is for the volumes that can have that many, so a mask may go with a colour image. */
+uint32_t job_claimed_channels(const input_options *given, const vxs_param_info *param);
 
-/** Reports a failure of the library, if `status` is one, with flags for the options that it names.
- *  The first is for a job that is not checked yet, and may start with a `flag`. */
+/** Reports a failure of a job that is not checked yet, if `status` is one. A wrong request starts
+ *  with `flag`, unless that is NULL. */
 int job_setup_result(vxs_status status, const char *flag);
-int job_result(vxs_status status);

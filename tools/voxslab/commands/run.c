@@ -19,7 +19,7 @@ enum { EXIT_BY_SIGNAL = 128 }; // Plus its number, as shells count.
 typedef struct run {
     common_options common;
     job_options options;
-    setting_list outputs, watched;
+    setting *outputs, *watched;
     sample_options samples;
     picture_options picture;
     bool resume, allow_changes, tune, no_tune;
@@ -49,7 +49,7 @@ static void show_sample(void *user, const vxs_watch_info *sample)
     const vxs_summary *s = sample->summary;
     FILE *stream = r->common.json ? stderr : stdout;
     progress_clear();
-    if (ranks_is_first())
+    if (ranks.own == 0)
         fprintf(stream, "step %-6u %s%s  min %-13.7g max %-13.7g sum %.9g%s\n", sample->step,
                 sample->name, sample->channels > 1 ? phrase_of("[%u]", sample->channel).text : "",
                 s->minimum, s->maximum, s->sum,
@@ -88,7 +88,7 @@ static void print_json(const run *r, const vxs_job_info *info)
 {
     json_writer json = json_begin(stdout);
     json_string(&json, "device", vxs_context_device(r->ctx)->name);
-    json_uint(&json, "ranks", ranks_count());
+    json_uint(&json, "ranks", (uint64_t)ranks.count);
     json_size(&json, "size", info->size);
     summary_layout_json(&json, vxs_volume_describe(info->main_volume));
     summary_devices_json(&json, info->main_volume);
@@ -111,17 +111,17 @@ static void print_json(const run *r, const vxs_job_info *info)
     if (r->options.profile)
         summary_profile_json(&json, r->ctx);
     json_open_list(&json, "outputs");
-    for (size_t i = 0; i < r->outputs.count; i++)
-        json_string(&json, NULL, r->outputs.items[i].value);
+    for (const setting *out = r->outputs; out; out = out->next)
+        json_string(&json, NULL, out->value);
     json_end(&json);
 }
 
 static void print_text(const run *r, const vxs_job_info *info)
 {
     summary_print_devices(info->main_volume);
-    if (ranks_count() > 1)
-        summary_line("ranks", "%u; the device, memory and transfers are the first one's",
-                     ranks_count());
+    if (ranks.count > 1)
+        summary_line("ranks", "%d; the device, memory and transfers are the first one's",
+                     ranks.count);
     summary_print_job(info);
     if (info->steps > info->first_step)
         summary_line("speed", "%.3g Gvoxel/s (%s in %.3g s)", gigavoxels_per_second(info),
@@ -136,10 +136,10 @@ static void print_text(const run *r, const vxs_job_info *info)
                      r->options.desc.checkpoint, info->checkpoint_seconds);
     const uint32_t every = info->every;
     const uint32_t members = every ? info->steps / every - info->first_step / every : 0;
-    for (size_t i = 0; i < r->outputs.count; i++)
-        summary_line(i ? "" : "wrote", "%s%s", r->outputs.items[i].value,
+    for (const setting *out = r->outputs; out; out = out->next)
+        summary_line(out == r->outputs ? "wrote" : "", "%s%s", out->value,
                      members ? phrase_of(" and a series of %u", members).text : "");
-    if (r->outputs.count == 0)
+    if (!r->outputs)
         summary_line("wrote", "nothing; --out NAME=PATH keeps a volume");
     if (r->options.profile)
         summary_print_profile(r->ctx);
@@ -148,11 +148,9 @@ static void print_text(const run *r, const vxs_job_info *info)
 static int check_options(const run *r)
 {
     const vxs_job_desc *desc = &r->options.desc;
-    if (!desc->program)
-        return fail_usage("run needs a .cl file; see 'voxslab run --help'");
-    if (desc->every && r->outputs.count == 0)
+    if (desc->every && !r->outputs)
         return fail_usage("--every needs an --out to write");
-    if (desc->watch_every && r->watched.count == 0)
+    if (desc->watch_every && !r->watched)
         return fail_usage("--watch-every needs a volume to --watch");
     if (r->tune && r->no_tune)
         return fail_usage("--tune and --no-tune contradict each other");
@@ -163,8 +161,8 @@ static int check_options(const run *r)
     if (r->samples.type && vxs_type_parse("--type", r->samples.type, &(uint32_t){0}) != VXS_OK)
         return fail_usage("%s", vxs_last_error());
     bool has_picture = false;
-    for (size_t i = 0; i < r->outputs.count; i++)
-        has_picture |= is_picture_path(r->outputs.items[i].value);
+    for (const setting *out = r->outputs; out; out = out->next)
+        has_picture |= is_picture_path(out->value);
     return picture_options_check(&r->picture, has_picture);
 }
 
@@ -186,37 +184,33 @@ static int set_up(run *r)
         desc->steps = r->options.has_steps ? desc->steps : saved.steps;
         r->options.fast_math |= saved.fast_math != 0;
     }
-    int status = job_open(&r->options, &r->common, &r->ctx, &r->job);
-    for (size_t i = 0; status == EXIT_DONE && i < r->watched.count; i++)
-        status = job_setup_result(vxs_job_watch(r->job, r->watched.items[i].value), "--watch");
+    EXIT_TRY(job_open(&r->options, &r->common, &r->ctx, &r->job));
+    for (const setting *s = r->watched; s; s = s->next)
+        EXIT_TRY(job_setup_result(vxs_job_watch(r->job, s->value), "--watch"));
     const vxs_picture_desc picture = picture_options_desc(&r->picture, NULL);
     const vxs_job_output_desc *output =
         VXS_JOB_OUTPUT_DESC(.encoding = r->samples.encoding, .is_wide = r->samples.wide,
                             .type = r->samples.type, .picture = &picture);
-    for (size_t i = 0; status == EXIT_DONE && i < r->outputs.count; i++) {
-        const setting *out = &r->outputs.items[i];
-        status =
-            job_setup_result(vxs_job_add_output(r->job, out->name, out->value, output), "--out");
-    }
-    return status == EXIT_DONE ? job_setup_result(vxs_job_prepare(r->job, VXS_JOB_CHECKED), NULL)
-                               : status;
+    for (const setting *s = r->outputs; s; s = s->next)
+        EXIT_TRY(job_setup_result(vxs_job_add_output(r->job, s->name, s->value, output), "--out"));
+    return job_setup_result(vxs_job_prepare(r->job, VXS_JOB_CHECKED), NULL);
 }
 
 static int perform(run *r)
 {
+    EXIT_TRY(check_options(r));
+    EXIT_TRY(set_up(r));
     const vxs_job_info *info = vxs_job_describe(r->job);
     const char *folder = r->options.desc.checkpoint;
-    if (job_result(vxs_job_prepare(r->job, VXS_JOB_STARTED)) != EXIT_DONE)
-        return EXIT_FAILED;
+    if (vxs_job_prepare(r->job, VXS_JOB_STARTED) != VXS_OK)
+        return fail_library();
     if (folder) // Until now there was nothing new to save.
         vxs_process_catch_stop();
     if (info->is_resumed)
-        report_note(phrase_of("resuming from step %u in %s, without init or inputs",
-                              info->first_step, folder)
-                        .text);
+        report_note("resuming from step %u in %s, without init or inputs", info->first_step,
+                    folder);
     else if (r->resume)
-        report_note(
-            phrase_of("%s has no checkpoint yet, so the run starts at step 0", folder).text);
+        report_note("%s has no checkpoint yet, so the run starts at step 0", folder);
     r->bar.started = vxs_seconds();
     const vxs_status status = vxs_job_run(r->job);
     progress_clear();
@@ -227,8 +221,8 @@ static int perform(run *r)
                        folder);
         return EXIT_BY_SIGNAL + (int)info->cancel_code;
     }
-    if (job_result(status == VXS_OK ? vxs_text_status(&r->kept_samples) : status) != EXIT_DONE)
-        return EXIT_FAILED;
+    if (status != VXS_OK || vxs_text_status(&r->kept_samples) != VXS_OK)
+        return fail_library();
     (r->common.json ? print_json : print_text)(r, info);
     return EXIT_DONE;
 }
@@ -295,21 +289,15 @@ int run_command(int argc, char **argv)
         .group_title = "What to run",
         .group = r.options.table,
         .max_operands = 1,
+        .needs = "a .cl file",
     };
     int status;
-    if (options_parse(&line, &r.common, argc, argv, &status)) {
-        desc->program = line.operands[0];
-        status = check_options(&r);
-        if (status == EXIT_DONE)
-            status = set_up(&r);
-        if (status == EXIT_DONE)
-            status = perform(&r);
-    }
+    if (!options_parse(&line, &r.common, argc, argv, &status))
+        return status;
+    desc->program = line.operands[0];
+    status = perform(&r);
     vxs_job_destroy(r.job);
-    ranks_close_context(r.ctx);
+    vxs_context_destroy(r.ctx);
     vxs_text_free(&r.kept_samples);
-    setting_list_free(&r.outputs);
-    setting_list_free(&r.watched);
-    job_options_free(&r.options);
     return status;
 }

@@ -62,9 +62,7 @@ static void print_text(const view *v)
 int view_file(const input_file *input, const file_options *options)
 {
     const vxs_file_info *file = input->file;
-    int status = input_file_check_channels(input);
-    if (status != EXIT_DONE)
-        return status;
+    EXIT_TRY(input_file_check_channels(input));
     if (options->input.frame == FRAME_NOT_CHOSEN && file->frames > 1)
         report_warning("%s has %u frames; using frame 0 (--frame picks another)", input->path,
                        file->frames);
@@ -72,10 +70,9 @@ int view_file(const input_file *input, const file_options *options)
         VXS_VOLUME_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz, .channels = file->channels,
                         .type = options->store, .storage = options->common.storage,
                         .label = input->path);
+    EXIT_TRY(picture_options_fit(&options->picture, volume, options->out));
     view v = {.options = options};
-    status = picture_options_fit(&options->picture, volume, options->out);
-    if (status == EXIT_DONE && draw(&v, input, volume) != VXS_OK)
-        status = fail_library();
+    const int status = draw(&v, input, volume) == VXS_OK ? EXIT_DONE : fail_library();
     if (status == EXIT_DONE)
         (options->common.json ? print_json : print_text)(&v);
     vxs_picture_destroy(v.picture);

@@ -110,9 +110,7 @@ static void compare_formats(trial *s)
             if (s->is_cpu ? variant == n % REF_TYPES
                           : schedules[n / 2] == VXS_SCHEDULE_VECTOR && variant % 2 == n % 2)
                 compare_small(s, &ref_channels, schedules[n / 2], storages[n % 2], variant);
-    for (unsigned n = 0; n < REF_COUNT(schedules); n++)
-        if (schedules[n] == own_schedule(s))
-            compare_small(s, &ref_roles, schedules[n], REF_STORAGE_MIXED, n);
+    compare_small(s, &ref_roles, own_schedule(s), REF_STORAGE_MIXED, s->is_cpu ? 2 : 1);
 }
 
 // Volumes of more than 2^21 voxels get programs of their own, and fill a device.
