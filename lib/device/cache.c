@@ -42,7 +42,7 @@ vxs_status vxs_cache_open(const vxs_context_desc *desc, const vxs_device_info *d
                           vxs_cache *cache)
 {
     *cache = (vxs_cache){.identity = identify(device),
-                         .logger = {desc->log, desc->log_user},
+                         .logger = {desc->log, desc->log_user, NULL},
                          .max_bytes = desc->max_cache ? desc->max_cache : DEFAULT_MAX_BYTES};
     const char *folder = desc->cache_dir;
     if (!folder || !*folder)

@@ -55,7 +55,8 @@ static vxs_status adopt_objects(const vxs_context_desc *desc, cl_command_queue q
 
 vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue, vxs_device *device)
 {
-    *device = (vxs_device){.logger = {desc->log, desc->log_user}, .fast_math = desc->fast_math};
+    *device =
+        (vxs_device){.logger = {desc->log, desc->log_user, NULL}, .fast_math = desc->fast_math};
     VXS_TRY(queue ? adopt_objects(desc, queue, device) : create_objects(desc, device));
     lower_limits(desc, &device->facts.info);
     device->limits = vxs_facts_limits(&device->facts);

@@ -14,11 +14,10 @@ static vxs_status find_format(vxs_reader *reader)
     }
     if (vxs_path_kind_of(reader->path) == VXS_PATH_FOLDER)
         return vxs_format_for_folder(reader->path, &reader->format);
-    vxs_status status = vxs_nifti_find_header(reader);
-    if (status == VXS_OK && !reader->source)
-        status = vxs_source_open(reader->path, &reader->source);
-    return status == VXS_OK ? vxs_format_by_content(reader->path, reader->source, &reader->format)
-                            : status;
+    VXS_TRY(vxs_nifti_find_header(reader));
+    if (!reader->source)
+        VXS_TRY(vxs_source_open(reader->path, &reader->source));
+    return vxs_format_by_content(reader->path, reader->source, &reader->format);
 }
 
 static vxs_status check_choices(const vxs_reader *reader)
@@ -33,20 +32,15 @@ static vxs_status check_choices(const vxs_reader *reader)
 
 static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
 {
-    vxs_status status =
-        vxs_io_resolve(reader->path, "vxs_reader_desc", desc, &reader->desc, sizeof reader->desc);
-    reader->log = (vxs_io_log){reader->desc.log, reader->desc.log_user, reader->path};
+    VXS_TRY(
+        vxs_io_resolve(reader->path, "vxs_reader_desc", desc, &reader->desc, sizeof reader->desc));
+    reader->log = (vxs_logger){reader->desc.log, reader->desc.log_user, reader->path};
     reader->geometry.struct_size = sizeof reader->geometry;
     reader->scaling = VXS_UNSCALED;
     reader->dimensions = 3;
-    if (status == VXS_OK)
-        status = find_format(reader);
-    if (status == VXS_OK)
-        status = check_choices(reader);
-    if (status == VXS_OK)
-        status = (reader->source ? reader->format->open : reader->format->open_folder)(reader);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(find_format(reader));
+    VXS_TRY(check_choices(reader));
+    VXS_TRY((reader->source ? reader->format->open : reader->format->open_folder)(reader));
     if (vxs_io_resolve_geometry(reader->path, &reader->geometry, &(vxs_geometry){0}) != VXS_OK)
         return VXS_ERR_IO;
 
@@ -108,15 +102,10 @@ const vxs_file_info *vxs_reader_describe(const vxs_reader *reader)
     return reader ? &reader->info : NULL;
 }
 
-static size_t values_in_slice(const vxs_reader *reader)
-{
-    return reader->shape.nx * reader->shape.ny * reader->info.channels;
-}
-
 // Points `*samples` at the slice, or at its picked channel.
 static vxs_status fetch_slice(vxs_reader *reader, uint64_t index, const void **samples)
 {
-    const size_t size = reader->type->bytes, count = values_in_slice(reader);
+    const size_t size = reader->type->bytes, count = vxs_reader_slice_values(reader);
     const bool picks = reader->info.channels < reader->shape.channels;
     if (!reader->samples)
         reader->samples = vxs_allocate(vxs_shape_slice_samples(&reader->shape), size);
@@ -125,11 +114,11 @@ static vxs_status fetch_slice(vxs_reader *reader, uint64_t index, const void **s
     *samples = picks ? reader->picked : reader->samples;
     if (!reader->samples || !*samples)
         return vxs_io_no_memory(reader->path);
-    const vxs_status status = reader->format->read_slice(reader, index, reader->samples);
-    if (status == VXS_OK && picks)
+    VXS_TRY(reader->format->read_slice(reader, index, reader->samples));
+    if (picks)
         vxs_samples_copy(reader->picked, 1, (const char *)reader->samples + reader->channel * size,
                          reader->shape.channels, size, count);
-    return status;
+    return VXS_OK;
 }
 
 static vxs_status read_slice(vxs_reader *reader, uint64_t index, vxs_scaling scaling,
@@ -140,17 +129,15 @@ static vxs_status read_slice(vxs_reader *reader, uint64_t index, vxs_scaling sca
         return reader->format->read_slice(reader, index, values);
 
     const void *samples;
-    const vxs_status status = fetch_slice(reader, index, &samples);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(fetch_slice(reader, index, &samples));
     vxs_losses losses = {0};
-    vxs_samples_convert(reader->type, samples, values_in_slice(reader), scaling, type, values,
-                        &losses);
+    vxs_samples_convert(reader->type, samples, vxs_reader_slice_values(reader), scaling, type,
+                        values, &losses);
     if ((losses.rounded || losses.out_of_range) && !reader->told_of_rounding) {
         reader->told_of_rounding = true;
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "some of its %s values do not fit %s, and are rounded", reader->type->name,
-                   type->name);
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "some of its %s values do not fit %s, and are rounded", reader->type->name,
+                type->name);
     }
     return VXS_OK;
 }
@@ -168,16 +155,14 @@ vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type
                            "cannot read %" PRIu32 " slices: %" PRIu64 " are left", slices, left);
 
     const vxs_scaling scaling = type == VXS_AS_STORED ? VXS_UNSCALED : reader->scaling;
-    const size_t bytes = values_in_slice(reader) * wanted->bytes;
-    vxs_status status = VXS_OK;
-    for (size_t i = 0; status == VXS_OK && i < slices; i++)
-        status =
-            read_slice(reader, reader->next_slice + i, scaling, wanted, (char *)values + i * bytes);
-    if (status == VXS_OK && slices == left)
-        status = vxs_reader_verify(reader);
-    if (status == VXS_OK)
-        reader->next_slice += slices;
-    return status;
+    const size_t bytes = vxs_reader_slice_values(reader) * wanted->bytes;
+    for (size_t i = 0; i < slices; i++)
+        VXS_TRY(read_slice(reader, reader->next_slice + i, scaling, wanted,
+                           (char *)values + i * bytes));
+    if (slices == left)
+        VXS_TRY(vxs_reader_verify(reader));
+    reader->next_slice += slices;
+    return VXS_OK;
 }
 
 vxs_status vxs_reader_read(vxs_reader *reader, uint32_t slices, float *values)
@@ -199,24 +184,20 @@ vxs_status vxs_reader_seek(vxs_reader *reader, uint32_t frame, uint32_t z)
 {
     if (!reader)
         return vxs_fail_in(VXS_ERR_INVALID, NULL, "seeking needs a reader");
-    vxs_status status = check_index(reader, "frame", frame, reader->shape.frames);
-    if (status == VXS_OK)
-        status = check_index(reader, "slice", z, reader->shape.nz);
-    if (status == VXS_OK)
-        reader->next_slice = frame * reader->shape.nz + z;
-    return status;
+    VXS_TRY(check_index(reader, "frame", frame, reader->shape.frames));
+    VXS_TRY(check_index(reader, "slice", z, reader->shape.nz));
+    reader->next_slice = frame * reader->shape.nz + z;
+    return VXS_OK;
 }
 
 vxs_status vxs_reader_pick_channel(vxs_reader *reader, uint32_t channel)
 {
     if (!reader)
         return vxs_fail_in(VXS_ERR_INVALID, NULL, "picking a channel needs a reader");
-    const vxs_status status = check_index(reader, "channel", channel, reader->shape.channels);
-    if (status == VXS_OK) {
-        reader->channel = channel;
-        reader->info.channels = 1;
-    }
-    return status;
+    VXS_TRY(check_index(reader, "channel", channel, reader->shape.channels));
+    reader->channel = channel;
+    reader->info.channels = 1;
+    return VXS_OK;
 }
 
 vxs_status vxs_reader_verify(vxs_reader *reader)

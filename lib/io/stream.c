@@ -7,18 +7,13 @@
 
 enum { BATCH_VALUES = 1 << 16, PARTIAL_SUM_VALUES = 1024 };
 
-static size_t slice_values(const vxs_reader *reader)
-{
-    return reader->shape.nx * reader->shape.ny * reader->info.channels;
-}
-
 // Reads up to `left` slices into `reader->batch`.
 static vxs_status read_batch(vxs_reader *reader, uint32_t type, uint32_t left, uint32_t *slices)
 {
-    const size_t values = vxs_max(BATCH_VALUES, slice_values(reader));
+    const size_t values = vxs_max(BATCH_VALUES, vxs_reader_slice_values(reader));
     if (!reader->batch && !(reader->batch = vxs_allocate(values, sizeof(double))))
         return vxs_io_no_memory(reader->path);
-    *slices = (uint32_t)vxs_min(left, values / slice_values(reader));
+    *slices = (uint32_t)vxs_min(left, values / vxs_reader_slice_values(reader));
     return vxs_reader_read_as(reader, *slices, type, reader->batch);
 }
 
@@ -67,7 +62,7 @@ vxs_status vxs_reader_summarise(vxs_reader *reader, const vxs_frame_info **out)
         const uint64_t *values = reader->batch;
         if (z == 0 && info.is_exact)
             info.exact_minimum = info.exact_maximum = values[0];
-        const size_t count = slices * slice_values(reader);
+        const size_t count = slices * vxs_reader_slice_values(reader);
         for (size_t at = 0; at < count; at += PARTIAL_SUM_VALUES)
             sum += add_part(&info, values + at, type, vxs_min(count - at, PARTIAL_SUM_VALUES));
     }

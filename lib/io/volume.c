@@ -69,14 +69,12 @@ static vxs_status load_frame(vxs_reader *reader, vxs_volume *vol)
     const vxs_volume_info *info = vxs_volume_describe(vol);
     vxs_shape shape = reader->shape;
     shape.channels = reader->info.channels;
-    vxs_status status = check_frame(reader->path, &shape, reader->next_slice, info);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(check_frame(reader->path, &shape, reader->next_slice, info));
     const uint64_t end = reader->next_slice + info->nz;
     reader->next_slice += info->first_slice;
-    status = load_share(reader, vol);
-    if (status != VXS_OK || reader->next_slice == end)
-        return status;
+    VXS_TRY(load_share(reader, vol));
+    if (reader->next_slice == end)
+        return VXS_OK;
     reader->next_slice = end;
     // Each rank may have a copy of the file, so none relies on another's check.
     return end == vxs_shape_slices(&shape) ? vxs_reader_verify(reader) : VXS_OK;
@@ -121,9 +119,7 @@ static vxs_status open_for_volume(const vxs_volume_info *vol, const char *path,
                                   const vxs_writer_desc *desc, vxs_writer **out)
 {
     vxs_writer_desc d;
-    const vxs_status status = vxs_io_resolve(path, "vxs_writer_desc", desc, &d, sizeof d);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_io_resolve(path, "vxs_writer_desc", desc, &d, sizeof d));
     if (d.type == VXS_AS_STORED || (!desc && !vxs_type_fits_float(vol->type)))
         d.type = vol->type;
     d.nx = vol->nx;

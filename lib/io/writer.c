@@ -5,11 +5,6 @@
 
 #include "io/formats/common/format.h"
 
-static uint64_t or_one(uint32_t count)
-{
-    return count ? count : 1;
-}
-
 static vxs_status check_encoding(const vxs_writer *writer)
 {
     static const char *const names[] = {"auto", "raw", "compressed", "text"};
@@ -33,12 +28,11 @@ static vxs_status take_scaling(vxs_writer *writer, const vxs_writer_desc *d)
     if (!vxs_scaling_is_set(writer->scaling) || writer->format->has_scaling)
         return VXS_OK;
     const vxs_type_info *asked = writer->type;
-    const bool is_short = asked->bytes <= 2 || asked->number == VXS_FLOAT32;
-    writer->type = vxs_type_find(is_short ? VXS_FLOAT32 : VXS_FLOAT64);
+    writer->type = vxs_type_find(vxs_type_fits_float(asked->number) ? VXS_FLOAT32 : VXS_FLOAT64);
     if (writer->type != asked)
-        vxs_io_say(&writer->log, VXS_LOG_WARNING,
-                   "the format has no slope and intercept, so it holds the scaled %s values as %s",
-                   asked->name, writer->type->name);
+        vxs_log(&writer->log, VXS_LOG_WARNING,
+                "the format has no slope and intercept, so it holds the scaled %s values as %s",
+                asked->name, writer->type->name);
     return VXS_OK;
 }
 
@@ -46,32 +40,26 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
 {
     vxs_writer_desc d;
     vxs_geometry geometry;
-    vxs_status status = vxs_io_resolve(writer->path, "vxs_writer_desc", desc, &d, sizeof d);
-    if (status == VXS_OK)
-        status = vxs_io_resolve_geometry(writer->path, d.geometry, &geometry);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_io_resolve(writer->path, "vxs_writer_desc", desc, &d, sizeof d));
+    VXS_TRY(vxs_io_resolve_geometry(writer->path, d.geometry, &geometry));
     if (d.unused)
         return vxs_fail_in(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.unused must be zero");
     writer->type = vxs_type_find(d.type);
     if (!writer->type)
         return vxs_fail_in(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
 
-    writer->log = (vxs_io_log){is_quiet ? NULL : d.log, d.log_user, writer->path};
+    writer->log = (vxs_logger){is_quiet ? NULL : d.log, d.log_user, writer->path};
     writer->encoding = d.encoding;
     writer->is_wide = d.is_wide != 0;
-    writer->shape =
-        (vxs_shape){or_one(d.nx), or_one(d.ny), or_one(d.nz), or_one(d.channels), or_one(d.frames)};
-    status = vxs_shape_check(writer->path, &writer->shape);
-    if (status == VXS_OK && vxs_shape_bytes(&writer->shape, sizeof(double)) > INT64_MAX)
-        status = vxs_fail_in(VXS_ERR_TOO_LARGE, writer->path, "is past the limit of 2^60 values");
-    if (status == VXS_OK)
-        status = vxs_format_by_extension(writer->path, &writer->format);
-    if (status == VXS_OK)
-        status = check_encoding(writer);
-    if (status == VXS_OK)
-        status = take_scaling(writer, &d);
-    return status == VXS_OK ? writer->format->create(writer, &geometry) : status;
+    writer->shape = (vxs_shape){vxs_max(d.nx, 1), vxs_max(d.ny, 1), vxs_max(d.nz, 1),
+                                vxs_max(d.channels, 1), vxs_max(d.frames, 1)};
+    VXS_TRY(vxs_shape_check(writer->path, &writer->shape));
+    if (vxs_shape_bytes(&writer->shape, sizeof(double)) > INT64_MAX)
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, writer->path, "is past the limit of 2^60 values");
+    VXS_TRY(vxs_format_by_extension(writer->path, &writer->format));
+    VXS_TRY(check_encoding(writer));
+    VXS_TRY(take_scaling(writer, &d));
+    return writer->format->create(writer, &geometry);
 }
 
 static vxs_status open_writer(const char *path, const vxs_writer_desc *desc, bool is_quiet,
@@ -180,12 +168,12 @@ static void report_losses(const vxs_writer *writer)
 {
     const vxs_losses *losses = &writer->losses;
     if (losses->out_of_range)
-        vxs_io_say(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
-                   losses->out_of_range, writer->type->name,
-                   writer->type->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
+        vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
+                losses->out_of_range, writer->type->name,
+                writer->type->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
     if (losses->rounded)
-        vxs_io_say(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s",
-                   losses->rounded, writer->type->name);
+        vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s",
+                losses->rounded, writer->type->name);
 }
 
 vxs_status vxs_writer_finish(vxs_writer *writer)

@@ -56,7 +56,8 @@ vxs_status vxs_job_create(vxs_context *ctx, const vxs_job_desc *desc, vxs_job **
     if (!job)
         return vxs_fail_memory();
     job->ctx = ctx;
-    job->logger = (vxs_logger){vxs_context_describe(ctx)->log, vxs_context_describe(ctx)->log_user};
+    job->logger =
+        (vxs_logger){vxs_context_describe(ctx)->log, vxs_context_describe(ctx)->log_user, NULL};
     const vxs_status status = open_job(job, desc);
     if (status == VXS_OK)
         *out = job;

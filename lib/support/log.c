@@ -9,7 +9,10 @@ void vxs_log(const vxs_logger *logger, uint32_t level, const char *format, ...)
     vxs_text message = {0};
     va_list args;
     va_start(args, format);
-    vxs_text_vformat(&message, format, args);
+    if (logger->path)
+        vxs_text_message(&message, logger->path, format, args);
+    else
+        vxs_text_vformat(&message, format, args);
     va_end(args);
     if (!message.failed)
         logger->callback(logger->user, level, message.data);

@@ -6,6 +6,8 @@
 typedef struct vxs_logger {
     vxs_log_fn callback; // May be NULL.
     void *user;
+    const char *path; // Unless NULL, messages are about this file, as by vxs_text_message().
 } vxs_logger;
 
+// Avoid %f and %g, which follow the locale.
 void vxs_log(const vxs_logger *logger, uint32_t level, const char *format, ...) VXS_PRINTF(3, 4);

@@ -4,20 +4,6 @@
 
 #include "support/desc.h"
 
-void vxs_io_say(const vxs_io_log *log, uint32_t level, const char *format, ...)
-{
-    if (!log->fn)
-        return;
-    vxs_text message = {0};
-    va_list args;
-    va_start(args, format);
-    vxs_text_message(&message, log->path, format, args);
-    va_end(args);
-    if (!message.failed)
-        log->fn(log->user, level, message.data);
-    vxs_text_free(&message);
-}
-
 vxs_status vxs_io_resolve(const char *path, const char *name, const void *desc, void *out,
                           size_t size)
 {

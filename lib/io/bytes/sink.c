@@ -19,15 +19,6 @@ struct vxs_sink {
     char path[];
 };
 
-static vxs_status begin_gzip(vxs_sink *sink)
-{
-    const vxs_status status =
-        vxs_gzip_writer_open(&sink->atomic.file, sink->plan.plain_size, &sink->gzip);
-    if (status != VXS_OK || !sink->plan.is_scattered)
-        return status;
-    return vxs_file_open_scratch(&sink->scratch, sink->path, false);
-}
-
 vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out)
 {
     const size_t path_size = strlen(path) + 1;
@@ -39,7 +30,9 @@ vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out)
     vxs_status status =
         vxs_atomic_file_open(&sink->atomic, sink->path, plan.is_gzip ? 1 : plan.size);
     if (status == VXS_OK && plan.is_gzip)
-        status = begin_gzip(sink);
+        status = vxs_gzip_writer_open(&sink->atomic.file, plan.plain_size, &sink->gzip);
+    if (status == VXS_OK && plan.is_gzip && plan.is_scattered)
+        status = vxs_file_open_scratch(&sink->scratch, sink->path, false);
     if (status != VXS_OK) {
         vxs_sink_close(sink);
         *out = NULL;
@@ -84,21 +77,18 @@ static vxs_status end_gzip(vxs_sink *sink)
     for (uint64_t at = sink->plan.plain_size; sink->plan.is_scattered && at < sink->plan.size;
          at += BUFFER_SIZE) {
         size_t got;
-        vxs_status status = vxs_file_read_at(&sink->scratch, at, sink->buffer, BUFFER_SIZE, &got);
-        if (status == VXS_OK)
-            status = vxs_gzip_writer_add(sink->gzip, sink->buffer, got);
-        if (status != VXS_OK)
-            return status;
+        VXS_TRY(vxs_file_read_at(&sink->scratch, at, sink->buffer, BUFFER_SIZE, &got));
+        VXS_TRY(vxs_gzip_writer_add(sink->gzip, sink->buffer, got));
     }
     return vxs_gzip_writer_finish(sink->gzip);
 }
 
 vxs_status vxs_sink_commit(vxs_sink *sink)
 {
-    vxs_status status = flush(sink);
-    if (status == VXS_OK && sink->plan.is_gzip)
-        status = end_gzip(sink);
-    return status == VXS_OK ? vxs_atomic_file_commit(&sink->atomic) : status;
+    VXS_TRY(flush(sink));
+    if (sink->plan.is_gzip)
+        VXS_TRY(end_gzip(sink));
+    return vxs_atomic_file_commit(&sink->atomic);
 }
 
 void vxs_sink_close(vxs_sink *sink)

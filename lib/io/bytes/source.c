@@ -34,9 +34,7 @@ static bool is_gzip_magic(const unsigned char bytes[2])
 
 static vxs_status begin(vxs_byte_source *source, const char *file, vxs_source_coding coding)
 {
-    vxs_status status = vxs_file_open(&source->file, source->path, file, &source->file_size);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_file_open(&source->file, source->path, file, &source->file_size));
     if (source->start > source->file_size)
         return vxs_fail_in(VXS_ERR_IO, source->path,
                            "cut off: it holds %" PRIu64 " bytes, and its data starts at %" PRIu64,
@@ -45,13 +43,13 @@ static vxs_status begin(vxs_byte_source *source, const char *file, vxs_source_co
     unsigned char magic[2] = {0};
     size_t got;
     if (coding != VXS_SOURCE_PLAIN)
-        status = vxs_file_read_at(&source->file, source->start, magic, sizeof magic, &got);
+        VXS_TRY(vxs_file_read_at(&source->file, source->start, magic, sizeof magic, &got));
     source->is_gzip = is_gzip_magic(magic);
-    if (status == VXS_OK && coding == VXS_SOURCE_GZIP && !source->is_gzip)
+    if (coding == VXS_SOURCE_GZIP && !source->is_gzip)
         return vxs_fail_in(VXS_ERR_IO, source->path, "the data does not start as gzip data does");
-    if (status == VXS_OK && source->is_gzip && !(source->inflater = vxs_inflater_create()))
+    if (source->is_gzip && !(source->inflater = vxs_inflater_create()))
         return vxs_io_no_memory(source->path);
-    return status;
+    return VXS_OK;
 }
 
 vxs_status vxs_source_open_data(const char *path, const char *name, uint64_t offset,
@@ -105,14 +103,14 @@ static vxs_status refill(vxs_byte_source *source)
 static vxs_status inflate_step(vxs_byte_source *source)
 {
     vxs_flow *flow = &source->flow;
-    vxs_status status = flow->in_size ? VXS_OK : refill(source);
+    if (flow->in_size == 0)
+        VXS_TRY(refill(source));
     const vxs_flow before = *flow;
-    if (status == VXS_OK)
-        status = vxs_inflate(source->inflater, source->path, flow, &source->between_members);
-    if (status == VXS_OK && !source->between_members && flow->in_size == before.in_size &&
+    VXS_TRY(vxs_inflate(source->inflater, source->path, flow, &source->between_members));
+    if (!source->between_members && flow->in_size == before.in_size &&
         flow->out_size == before.out_size)
         return vxs_fail_in(VXS_ERR_IO, source->path, "cut off: the gzip data has no end");
-    return status;
+    return VXS_OK;
 }
 
 // As for the gzip program, whatever follows the last member is not content.

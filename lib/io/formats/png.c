@@ -34,7 +34,7 @@ static void on_error(png_structp png, png_const_charp message)
 static void on_warning(png_structp png, png_const_charp message)
 {
     const encoder *e = png_get_error_ptr(png);
-    vxs_io_say(&e->writer->log, VXS_LOG_WARNING, "%s", message);
+    vxs_log(&e->writer->log, VXS_LOG_WARNING, "%s", message);
 }
 
 static void encode(encoder *e, png_structp png, png_infop info, const unsigned char *samples)

@@ -3,11 +3,6 @@
 
 #include "io/formats/common/format.h"
 
-static uint64_t or_one(uint32_t count)
-{
-    return count ? count : 1;
-}
-
 static vxs_status check_length(vxs_reader *reader)
 {
     const vxs_shape *s = &reader->shape;
@@ -32,14 +27,11 @@ static vxs_status open_raw(vxs_reader *reader)
     if (!reader->type)
         return vxs_fail_in(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type",
                            d->raw_type);
-    const vxs_shape shape = {d->raw_size[0], or_one(d->raw_size[1]), or_one(d->raw_size[2]),
-                             or_one(d->channels), or_one(d->raw_size[3])};
+    const vxs_shape shape = {d->raw_size[0], vxs_max(d->raw_size[1], 1), vxs_max(d->raw_size[2], 1),
+                             vxs_max(d->channels, 1), vxs_max(d->raw_size[3], 1)};
     reader->dimensions = shape.nz > 1 ? 3 : shape.ny > 1 ? 2 : 1;
-    vxs_status status = vxs_reader_set_shape(reader, shape);
-    if (status == VXS_OK)
-        status = check_length(reader);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_reader_set_shape(reader, shape));
+    VXS_TRY(check_length(reader));
     if (reader->type->bytes > 1 && !d->raw_big_endian)
         vxs_reader_assume(reader, VXS_REMEDY_BIG_ENDIAN, "the samples are taken as little-endian");
     return vxs_dense_open(reader, d->raw_offset, VXS_DENSE_INTERLEAVED,

@@ -76,11 +76,6 @@ vxs_status vxs_format_for_folder(const char *path, const vxs_format **format)
     return vxs_fail_in(VXS_ERR_IO, path, "is a folder, not a file");
 }
 
-static vxs_status refuse_headerless(const char *path)
-{
-    return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
-}
-
 vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
                                  const vxs_format **format)
 {
@@ -88,13 +83,11 @@ vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
     size_t size, length = 0;
     const vxs_format *named = match_extension(path, &length);
     const vxs_status status = vxs_source_peek(source, 0, head, sizeof head, &size);
-    if (status != VXS_OK && named == &vxs_format_raw) // Its first samples may look like gzip.
-        return refuse_headerless(path);
-    if (status != VXS_OK)
+    if (status != VXS_OK && named != &vxs_format_raw) // Whose first samples may look like gzip.
         return status;
-    if (size == 0)
+    if (status == VXS_OK && size == 0)
         return vxs_fail_in(VXS_ERR_IO, path, "the file is empty");
-    for (size_t i = 0; formats[i]; i++) {
+    for (size_t i = 0; status == VXS_OK && formats[i]; i++) {
         *format = formats[i];
         if (formats[i]->recognises && formats[i]->recognises(head))
             return VXS_OK;
@@ -102,7 +95,7 @@ vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
 
     char list[LIST_SIZE];
     if (named == &vxs_format_raw)
-        return refuse_headerless(path);
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "has no header to give its size and type");
     if (named == &vxs_format_nifti_pair &&
         vxs_starts_ignoring_case(path + strlen(path) - length, ".img"))
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");

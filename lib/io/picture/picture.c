@@ -89,9 +89,7 @@ static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
 static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_picture *picture)
 {
     vxs_picture_info *info = &picture->info;
-    const vxs_status status = vxs_planes_fetch(vol, d, &picture->planes);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_planes_fetch(vol, d, &picture->planes));
     const bool chooses_window = d->window[0] == d->window[1];
     if (chooses_window && !vxs_planes_window(&picture->planes, info->window))
         return vxs_io_no_memory(NULL);
@@ -114,13 +112,9 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
         return vxs_fail_in(VXS_ERR_INVALID, path, "a picture needs a volume");
     vxs_picture_desc d;
     vxs_geometry geometry;
-    vxs_status status = vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d);
-    if (status == VXS_OK)
-        status = vxs_io_resolve_geometry(path, d.geometry, &geometry);
-    if (status == VXS_OK)
-        status = check_desc(vxs_volume_describe(vol), path, &d);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d));
+    VXS_TRY(vxs_io_resolve_geometry(path, d.geometry, &geometry));
+    VXS_TRY(check_desc(vxs_volume_describe(vol), path, &d));
     d.geometry = &geometry;
     picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
     if (d.kind != VXS_PICTURE_RAYCAST)

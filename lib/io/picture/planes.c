@@ -52,10 +52,9 @@ vxs_status vxs_planes_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_p
         if (planes->size[across] == 1)
             return fetch_plane(vol, desc, across, planes);
     }
-    vxs_status status = VXS_OK;
-    for (int across = 0; status == VXS_OK && across < 3; across++)
-        status = fetch_plane(vol, desc, across, planes);
-    return status;
+    for (int across = 0; across < 3; across++)
+        VXS_TRY(fetch_plane(vol, desc, across, planes));
+    return VXS_OK;
 }
 
 void vxs_planes_free(vxs_planes *planes)

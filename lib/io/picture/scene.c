@@ -13,12 +13,11 @@ static const double ramp_share = 0.15; // Of the way from the level to the windo
 static vxs_status choose_window(vxs_volume *vol, float window[2])
 {
     float slices[2] = {0};
-    vxs_status status = vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), slices);
-    if (status == VXS_OK)
-        status = vxs_fetch_window(
-            vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_ACROSS_Z), window);
+    VXS_TRY(vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), slices));
+    VXS_TRY(vxs_fetch_window(
+        vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_ACROSS_Z), window));
     window[0] = fminf(window[0], slices[0]);
-    return status;
+    return VXS_OK;
 }
 
 // Around the mean of the channels' Otsu levels. Outliers can push a level out of the window, and

@@ -131,7 +131,7 @@ static unsigned parts_present(const vxs_geometry *g, uint64_t frames)
     return parts | (frames > 1 && g->time_origin != 0 ? VXS_KEEPS_TIME_ORIGIN : 0);
 }
 
-void vxs_geometry_warn_of_loss(const vxs_io_log *log, const vxs_geometry *geometry, uint64_t frames,
+void vxs_geometry_warn_of_loss(const vxs_logger *log, const vxs_geometry *geometry, uint64_t frames,
                                const char *format_name, unsigned kept)
 {
     static const char *const names[] = {"spacing", "unit",      "origin",    "direction",
@@ -145,15 +145,13 @@ void vxs_geometry_warn_of_loss(const vxs_io_log *log, const vxs_geometry *geomet
             (void)snprintf(list + used, sizeof list - used, "%s%s", separator, names[part]);
     }
     if (*list)
-        vxs_io_say(log, VXS_LOG_WARNING, "%s loses the %s; NIfTI does not", format_name, list);
+        vxs_log(log, VXS_LOG_WARNING, "%s loses the %s; NIfTI does not", format_name, list);
 }
 
 vxs_status vxs_io_resolve_geometry(const char *path, const vxs_geometry *geometry,
                                    vxs_geometry *out)
 {
-    vxs_status status = vxs_io_resolve(path, "vxs_geometry", geometry, out, sizeof *out);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_io_resolve(path, "vxs_geometry", geometry, out, sizeof *out));
     if (out->unused)
         return vxs_fail_in(VXS_ERR_INVALID, path, "vxs_geometry.unused must be zero");
 

@@ -35,7 +35,7 @@ enum {
 };
 
 // Warns, in one line, of each part that says something and is not among the `kept`.
-void vxs_geometry_warn_of_loss(const vxs_io_log *log, const vxs_geometry *geometry, uint64_t frames,
+void vxs_geometry_warn_of_loss(const vxs_logger *log, const vxs_geometry *geometry, uint64_t frames,
                                const char *format_name, unsigned kept);
 
 // As vxs_io_resolve(), and checks the numbers.

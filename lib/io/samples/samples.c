@@ -1,7 +1,6 @@
 #include "io/samples/samples.h"
 
-#include <string.h>
-
+#include "support/arguments.h"
 #include "support/convert.h"
 
 const char *vxs_sample_type_name(uint32_t type)
@@ -14,12 +13,8 @@ vxs_status vxs_sample_type_parse(const char *name, uint32_t *type)
 {
     if (!name || !type)
         return vxs_fail_in(VXS_ERR_INVALID, NULL, "parsing a sample type needs name and type");
-    for (size_t i = 0; vxs_type_at(i); i++) {
-        if (strcmp(vxs_type_at(i)->name, name) == 0) {
-            *type = vxs_type_at(i)->number;
-            return VXS_OK;
-        }
-    }
+    if (vxs_type_parse("", name, type) == VXS_OK)
+        return VXS_OK;
     return vxs_fail_in(VXS_ERR_INVALID, NULL,
                        "'%.64s' is no sample type; use float16, float32, float64, uint8, uint16, "
                        "uint32, uint64, int8, int16, int32, int64 or bool",

@@ -32,9 +32,7 @@ static vxs_status prepare_jumps(vxs_reader *reader, uint64_t samples)
 {
     if (reader->dense.buffer)
         return VXS_OK;
-    const vxs_status status = vxs_source_unpack(reader->source);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_source_unpack(reader->source));
     reader->dense.buffer = vxs_allocate(samples, reader->type->bytes);
     return reader->dense.buffer ? VXS_OK : vxs_io_no_memory(reader->path);
 }
@@ -69,11 +67,8 @@ static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, 
         if (first >= view->start + view->count) {
             view->start = first;
             view->count = vxs_min(view->capacity, vxs_shape_bytes(shape, 1) - first);
-            const vxs_status status =
-                vxs_source_read(reader->source, reader->dense.offset + first * size, view->bytes,
-                                view->count * size);
-            if (status != VXS_OK)
-                return status;
+            VXS_TRY(vxs_source_read(reader->source, reader->dense.offset + first * size,
+                                    view->bytes, view->count * size));
         }
         const uint64_t in_view = (view->start + view->count - first - 1) / shape->frames + 1;
         const size_t part = vxs_min(count, in_view);
@@ -117,13 +112,11 @@ static vxs_status read_reversed(vxs_reader *reader, uint64_t index, unsigned cha
     const vxs_dense *dense = &reader->dense;
     const size_t size = reader->type->bytes, slice = vxs_shape_slice_samples(shape);
     const uint64_t capacity = vxs_shape_batch(shape, size, BATCH_BYTES);
-    vxs_status status = prepare_jumps(reader, capacity * slice);
+    VXS_TRY(prepare_jumps(reader, capacity * slice));
     const bool held =
         index >= dense->batch_start && index < dense->batch_start + dense->batch_count;
-    if (status == VXS_OK && !held)
-        status = collect_batch(reader, index, vxs_min(capacity, shape->nz - index % shape->nz));
-    if (status != VXS_OK)
-        return status;
+    if (!held)
+        VXS_TRY(collect_batch(reader, index, vxs_min(capacity, shape->nz - index % shape->nz)));
 
     const unsigned char *column = dense->buffer + (index - dense->batch_start) * slice * size;
     for (size_t c = 0; c < shape->channels; c++) {

@@ -34,9 +34,7 @@ vxs_status vxs_shape_check_frame(const char *path, const vxs_shape *shape, uint6
 
 vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
 {
-    const vxs_status status = vxs_shape_check(reader->path, &shape);
-    if (status != VXS_OK)
-        return status;
+    VXS_TRY(vxs_shape_check(reader->path, &shape));
     const uint64_t limit = reader->desc.max_bytes ? reader->desc.max_bytes : DEFAULT_MAX_BYTES;
     const uint64_t bytes = vxs_mul(vxs_shape_slice_samples(&shape), shape.nz * sizeof(float));
     if (bytes > limit)
@@ -95,19 +93,17 @@ void vxs_reader_assume(vxs_reader *reader, vxs_remedy remedy, const char *format
     (void)vsnprintf(text, VXS_ASSUMPTION_SIZE, format, args);
     va_end(args);
     reader->assumptions[reader->assumption_count++] = (vxs_assumption){text, flags[remedy]};
-    vxs_io_say(&reader->log, VXS_LOG_INFO, "%s", text);
+    vxs_log(&reader->log, VXS_LOG_INFO, "%s", text);
 }
 
 vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t offset,
                                vxs_source_coding coding)
 {
     vxs_byte_source *source;
-    const vxs_status status = vxs_source_open_data(reader->path, name, offset, coding, &source);
-    if (status == VXS_OK) {
-        vxs_source_close(reader->source);
-        reader->source = source;
-    }
-    return status;
+    VXS_TRY(vxs_source_open_data(reader->path, name, offset, coding, &source));
+    vxs_source_close(reader->source);
+    reader->source = source;
+    return VXS_OK;
 }
 
 void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name)
@@ -116,8 +112,8 @@ void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name)
     if (asked->number != VXS_FLOAT16 && asked->number != VXS_BOOL)
         return;
     writer->type = vxs_type_find(asked->number == VXS_BOOL ? VXS_UINT8 : VXS_FLOAT32);
-    vxs_io_say(&writer->log, VXS_LOG_WARNING, "%s has no %s, so it holds %s", format_name,
-               asked->name, writer->type->name);
+    vxs_log(&writer->log, VXS_LOG_WARNING, "%s has no %s, so it holds %s", format_name, asked->name,
+            writer->type->name);
 }
 
 void vxs_header_add_number(vxs_text *text, const char *before, double value)

@@ -91,7 +91,7 @@ vxs_status vxs_shape_check_frame(const char *path, const vxs_shape *shape, uint6
 struct vxs_reader {
     char *path;
     vxs_reader_desc desc;
-    vxs_io_log log;
+    vxs_logger log;
     const vxs_format *format;
     vxs_byte_source *source; // NULL for a folder.
 
@@ -119,6 +119,12 @@ struct vxs_reader {
     vxs_frame_info frame_info;
     bool told_of_rounding;
 };
+
+// In a slice as the caller gets it, which may be one channel of the file's.
+static inline size_t vxs_reader_slice_values(const vxs_reader *reader)
+{
+    return reader->shape.nx * reader->shape.ny * reader->info.channels;
+}
 
 // Checks the shape against the limits and the caller's channels.
 vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape);
@@ -149,7 +155,7 @@ vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t of
 
 struct vxs_writer {
     char *path;
-    vxs_io_log log;
+    vxs_logger log;
     const vxs_format *format;
     vxs_shape shape;
     const vxs_type_info *type;

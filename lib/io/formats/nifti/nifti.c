@@ -135,9 +135,9 @@ static vxs_status read_type(vxs_reader *reader, const nifti_header *h, uint32_t 
         reader->type = vxs_type_find(d->type);
         *colours = d->colours;
         if (h->bitpix != 0 && h->bitpix != 8 * reader->type->bytes * d->colours)
-            vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                       "bitpix %d disagrees with the datatype %s, and is ignored", (int)h->bitpix,
-                       reader->type->name);
+            vxs_log(&reader->log, VXS_LOG_WARNING,
+                    "bitpix %d disagrees with the datatype %s, and is ignored", (int)h->bitpix,
+                    reader->type->name);
         return VXS_OK;
     }
     return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
@@ -210,7 +210,7 @@ static uint32_t vet_transform(const vxs_reader *reader, const char *name, double
     if (code > 0 && finite)
         return (uint32_t)fmin(code, INT16_MAX);
     if (code > 0)
-        vxs_io_say(&reader->log, VXS_LOG_WARNING, "the %s is not finite, and is ignored", name);
+        vxs_log(&reader->log, VXS_LOG_WARNING, "the %s is not finite, and is ignored", name);
     memset(transform, 0, sizeof(double[3][4]));
     return VXS_SPACE_NONE;
 }
@@ -305,7 +305,7 @@ static uint8_t unit_code(const vxs_writer *writer, const char *name, int mask, d
         }
     }
     if (!best)
-        vxs_io_say(&writer->log, VXS_LOG_WARNING, "NIfTI cannot keep the unit '%.64s'", name);
+        vxs_log(&writer->log, VXS_LOG_WARNING, "NIfTI cannot keep the unit '%.64s'", name);
     return best ? best->code : 0;
 }
 
@@ -329,8 +329,8 @@ static void write_qform(const vxs_writer *writer, const vxs_geometry *g, nifti_h
     } else if (!g->affine_space) {
         write_sform(g->rigid, g->rigid_space, h);
     } else {
-        vxs_io_say(&writer->log, VXS_LOG_WARNING,
-                   "the rigid transform is sheared or disagrees with the spacing, and is left out");
+        vxs_log(&writer->log, VXS_LOG_WARNING,
+                "the rigid transform is sheared or disagrees with the spacing, and is left out");
     }
 }
 

@@ -263,8 +263,8 @@ static vxs_status verify_next_file(nrrd_data *data)
         return status;
     }
     if (has_surplus && !data->told_of_surplus)
-        vxs_io_say(&data->reader->log, VXS_LOG_WARNING,
-                   "%sholds more data than its header calls for, which is ignored", data->label);
+        vxs_log(&data->reader->log, VXS_LOG_WARNING,
+                "%sholds more data than its header calls for, which is ignored", data->label);
     data->told_of_surplus |= has_surplus;
     data->verified_files++;
     return VXS_OK;

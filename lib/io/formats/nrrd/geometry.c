@@ -42,8 +42,8 @@ static void unify_units(vxs_reader *reader, const char *const names[3], double f
         is_mixed |= factors[i] == 0;
     }
     if (is_mixed) {
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "its axes have units that cannot be converted into one, so they are ignored");
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "its axes have units that cannot be converted into one, so they are ignored");
         factors[0] = factors[1] = factors[2] = 1;
     }
     vxs_reader_set_unit(reader, is_mixed ? NULL : unit);
@@ -133,8 +133,8 @@ static void read_frame_times(vxs_reader *reader, const char *times)
     for (uint64_t i = 0; i < frames && take_time(&times, &last); i++)
         is_even &= fabs(last - first - (double)i * step) <= TIME_TOLERANCE * fabs(step);
     if (!is_even)
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "its frames are unevenly spaced in time, and only their mean step is kept");
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "its frames are unevenly spaced in time, and only their mean step is kept");
     reader->geometry.time_origin = first;
     reader->geometry.time_step = step;
 }
@@ -162,9 +162,8 @@ void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
 {
     read_place(reader, header, axes);
     if (header->has_own_frame)
-        vxs_io_say(
-            &reader->log, VXS_LOG_WARNING,
-            "its measurement frame is not kept, and vectors and tensors are not turned by it");
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "its measurement frame is not kept, and vectors and tensors are not turned by it");
     if (axes[NRRD_FRAMES])
         read_time(reader, header, axes[NRRD_FRAMES]);
 }

@@ -100,10 +100,10 @@ static void warn_of_spaces(const vxs_writer *writer, const char *unit)
     while (*c && !is_control(*c) && !(*c == '\\' && !c[1]))
         c++;
     if (*c)
-        vxs_io_say(&writer->log, VXS_LOG_WARNING,
-                   "NRRD cannot keep the unit '%.64s' exactly: it gets spaces for control "
-                   "characters, and after a final backslash",
-                   unit);
+        vxs_log(&writer->log, VXS_LOG_WARNING,
+                "NRRD cannot keep the unit '%.64s' exactly: it gets spaces for control "
+                "characters, and after a final backslash",
+                unit);
 }
 
 static void add_vector(out_header *h, double right, double anterior, double superior)
@@ -227,15 +227,12 @@ static vxs_status start_detached(vxs_writer *writer, const vxs_geometry *geometr
                                "a header cannot name a data file with a '%%' or a control "
                                "character; use another name, or .nrrd");
     }
-    const char *extension = encodings[writer->encoding].extension;
-    const size_t size = strlen(writer->path) + strlen(extension) + 1;
-    char *data_path = malloc(size);
-    if (!data_path)
-        return vxs_io_no_memory(writer->path);
-    (void)snprintf(data_path, size, "%s%s", writer->path, extension);
-    const vxs_status status =
-        start_files(writer, geometry, data_path, data_path + (name - writer->path));
-    free(data_path);
+    vxs_text data_path = {0};
+    vxs_text_format(&data_path, "%s%s", writer->path, encodings[writer->encoding].extension);
+    const vxs_status status = data_path.failed ? vxs_io_no_memory(writer->path)
+                                               : start_files(writer, geometry, data_path.data,
+                                                             vxs_path_name(data_path.data));
+    vxs_text_free(&data_path);
     return status;
 }
 

@@ -111,9 +111,9 @@ static void apply_spacing(const vxs_tiff_description *description, const double 
             unit = own;
         const double factor = !*own || strcmp(own, unit) == 0 ? 1 : vxs_unit_factor(own, unit);
         if (factor == 0)
-            vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                       "the %c spacing is left out: its unit %s does not convert to %s",
-                       "xyz"[axis], own, unit);
+            vxs_log(&reader->log, VXS_LOG_WARNING,
+                    "the %c spacing is left out: its unit %s does not convert to %s", "xyz"[axis],
+                    own, unit);
         reader->geometry.spacing[axis] = fabs(spacing[axis]) * factor;
     }
     vxs_reader_set_unit(reader, unit);
@@ -167,8 +167,8 @@ void vxs_tiff_description_apply(const vxs_tiff_description *description,
         reader->scaling.intercept = description->intercept;
     }
     if (description->has_curve)
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "ImageJ's calibration curve for the values is not applied");
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "ImageJ's calibration curve for the values is not applied");
 }
 
 uint64_t vxs_tiff_parse_count(const char *text, const char **end)

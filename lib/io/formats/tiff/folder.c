@@ -118,9 +118,9 @@ static vxs_status find_slices(vxs_reader *reader, member *all, size_t count, mem
                            "a folder",
                            (*slices)->name, rival->name);
     if (numbered > *slice_count)
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "%zu numbered files are not named like %.200s, and are left out",
-                   numbered - *slice_count, (*slices)->name);
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "%zu numbered files are not named like %.200s, and are left out",
+                numbered - *slice_count, (*slices)->name);
     else if (count > numbered)
         vxs_reader_assume(reader, VXS_REMEDY_NONE, "%zu TIFF files without a number are left out",
                           count - numbered);
@@ -151,9 +151,9 @@ static vxs_status check_numbers(vxs_reader *reader, const member *slices, size_t
             gap = &slices[i];
     }
     if (gap)
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "the numbering skips %" PRIu64 " slices, first between %.200s and %.200s",
-                   missing, gap[-1].name, gap->name);
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "the numbering skips %" PRIu64 " slices, first between %.200s and %.200s", missing,
+                gap[-1].name, gap->name);
     return VXS_OK;
 }
 

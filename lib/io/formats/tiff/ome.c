@@ -116,9 +116,9 @@ static vxs_status lay_out(vxs_reader *reader, vxs_ome *ome)
                            kind->samples);
     const vxs_type_info *type = vxs_tiff_sample_type(kind);
     if (!type_matches(ome->type, type))
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "its OME-XML says %s, and its pages are read as the %s that they say", ome->type,
-                   type->name);
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "its OME-XML says %s, and its pages are read as the %s that they say", ome->type,
+                type->name);
     shape->channels /= kind->samples;
     for (int i = 4; i >= 2; i--)
         vxs_tiff_description_add(&ome->description, ome->order[i],

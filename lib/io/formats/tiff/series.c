@@ -179,8 +179,8 @@ static vxs_status open_series(vxs_reader *reader)
     stack->kind = file->directories[s.first].kind;
     stack->pages = s.pages;
     if (s.shrunk)
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "%" PRIu64 " smaller pages are taken as thumbnails, and left out", s.shrunk);
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "%" PRIu64 " smaller pages are taken as thumbnails, and left out", s.shrunk);
     return vxs_tiff_stack_complete(reader, &s.description);
 }
 

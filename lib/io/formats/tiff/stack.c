@@ -118,8 +118,8 @@ vxs_status vxs_tiff_check_series(vxs_reader *reader, uint64_t count)
     if (count > 1 && reader->desc.series == 0) {
         vxs_reader_assume(reader, VXS_REMEDY_SERIES, "the first of its %" PRIu64 " images is meant",
                           count);
-        vxs_io_say(&reader->log, VXS_LOG_WARNING,
-                   "only the first of its %" PRIu64 " images is read", count);
+        vxs_log(&reader->log, VXS_LOG_WARNING, "only the first of its %" PRIu64 " images is read",
+                count);
     }
     return VXS_OK;
 }
