@@ -37,6 +37,7 @@ struct vxs_picture_desc;
 typedef struct vxs_watch_info {
     const char *name; /**< Lives as long as the job. */
     uint32_t step, channel, channels;
+    uint32_t type; /**< The volume's stored type. */
     const vxs_summary *summary;
 } vxs_watch_info;
 
@@ -75,7 +76,8 @@ typedef struct vxs_job_desc {
 #define VXS_JOB_DESC(...) (&(vxs_job_desc){.struct_size = sizeof(vxs_job_desc), __VA_ARGS__})
 
 /** Loads the program into `ctx`, and locks and reads the checkpoint's folder. Keeps the callbacks
- *  and `user`. Destroy the job before `ctx`.
+ *  and `user`. Destroy the job before `ctx`. A program of a name that `ctx` holds is reloaded, for
+ *  earlier jobs too, so give different sources different names.
  *  @retval VXS_ERR_COMPILE  The program is faulty, or has nothing to run.
  *  @retval VXS_ERR_IO       The folder is in use, damaged, or holds a checkpoint unasked. */
 VXS_API vxs_status vxs_job_create(vxs_context *ctx, const vxs_job_desc *desc, vxs_job **out);
@@ -94,7 +96,8 @@ typedef struct vxs_job_volume_desc {
      *  takes it over, unless the call fails. */
     struct vxs_reader *reader;
     /** The caller's own volume, which the job updates in place and which must outlive the job. It
-     *  keeps its type, and its boundary unless `boundary` is given. Default: the job makes one. */
+     *  keeps its type, and its boundary unless `boundary` or a checkpoint gives one. Default: the
+     *  job makes one. */
     vxs_volume *volume;
     const char *store; /**< The stored type, such as "uint8". Default: the declared type. */
     /** One rule or three, such as "wrap" or "mirror,wrap,constant:0.5". Default: "reflect". */

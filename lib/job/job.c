@@ -311,6 +311,8 @@ vxs_status vxs_job_prepare(vxs_job *job, uint32_t phase)
 vxs_status vxs_job_run(vxs_job *job)
 {
     VXS_TRY(vxs_job_prepare(job, VXS_JOB_STARTED));
+    FOR_EACH_VOLUME (volume, job)
+        job->may_differ |= volume->is_shared;
     const vxs_job_info *info = &job->info;
     job->info.cancel_code = 0;
     vxs_status status = vxs_job_series_wait(job, step_and_write(job));

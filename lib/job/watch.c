@@ -38,8 +38,8 @@ static vxs_status examine(vxs_job *job, job_volume *volume)
 {
     bool has_nan = false, has_infinity = false;
     vxs_summary summary;
-    vxs_watch_info sample = {volume->desc.label, job->info.step, 0, volume->desc.channels,
-                             &summary};
+    const vxs_volume_desc *desc = &volume->desc;
+    vxs_watch_info sample = {desc->label, job->info.step, 0, desc->channels, desc->type, &summary};
     for (; sample.channel < sample.channels; sample.channel++) {
         VXS_TRY(vxs_op_summarise(volume->volume, sample.channel, &summary));
         if (volume->is_watched && job->desc.watch)

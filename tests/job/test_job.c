@@ -55,7 +55,9 @@ static void init_runs_once_in_the_callers_volume(void **state)
     assert_ok(create(job, VXS_JOB_DESC(.steps = 3, .sequence = "init, count*2")));
     assert_ok(vxs_job_set_volume(*job, "u", VXS_JOB_VOLUME_DESC(.volume = own)));
     assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){0.5}, 1));
+    assert_ok(vxs_volume_set_boundary(own, VXS_BOUNDARY_WRAP, 0, 0, 0));
     assert_ok(vxs_job_prepare(*job, VXS_JOB_STARTED));
+    assert_int_equal(vxs_volume_describe(own)->boundary[0], VXS_BOUNDARY_WRAP);
     assert_values(*job, 0, 1);
     assert_ok(vxs_job_run(*job));
     assert_ptr_equal(vxs_job_volume(*job, "u"), own);
@@ -189,6 +191,28 @@ static void a_cancelled_job_resumes_with_its_series(void **state)
     assert_file("u.npy", VXS_INT16, (int16_t[]){10, 11}, 4);
 }
 
+static void a_checkpoint_has_what_the_caller_changed(void **state)
+{
+    (void)state;
+    vxs_job **job = job_slot();
+    vxs_job_desc *desc =
+        VXS_JOB_DESC(.program = "shift", .source = "stencil shift(inout float u) { u = u(1,0,0); }",
+                     .size = {2}, .steps = 1, .checkpoint = "saved", .resume = 1);
+    assert_ok(create(job, desc));
+    assert_ok(vxs_job_prepare(*job, VXS_JOB_PLANNED));
+    assert_ok(
+        vxs_volume_set_boundary(vxs_job_volume(*job, "u"), VXS_BOUNDARY_CONSTANT, 0, 0, 0.1f));
+    assert_ok(vxs_job_run(*job));
+    assert_format("voxslab-checkpoint 1\n");
+    assert_ok(vxs_volume_set(vxs_job_volume(*job, "u"), 1, 0, 0, 0, 5));
+    assert_ok(vxs_job_run(*job)); // No step is left, and yet there is something new to save.
+
+    desc->steps = 2;
+    assert_ok(create(job, desc));
+    assert_ok(vxs_job_run(*job));
+    assert_values(*job, 5, 0.1f);
+}
+
 static vxs_job *wide_job(vxs_job **job, uint32_t steps)
 {
     assert_ok(
@@ -218,6 +242,9 @@ static void wide_types_never_pass_through_float(void **state)
     assert_ok(vxs_job_set_scalar(job, "by", VXS_FLOAT64, (double[]){0.1}, 1));
     assert_refused(vxs_job_set_scalar(job, "add", VXS_FLOAT64, (double[]){1, -1}, 2),
                    VXS_ERR_INVALID, "value 1");
+    assert_refused(vxs_job_set_scalar(job, "add", VXS_FLOAT64, (double[]){0.5}, 1), VXS_ERR_INVALID,
+                   "value 0");
+    assert_ok(vxs_job_set_scalar(job, "add", VXS_INT64, (int64_t[]){INT64_MAX}, 1));
     assert_ok(vxs_job_set_scalar(job, "add", VXS_UINT64,
                                  (uint64_t[]){16777217, (1ULL << 63) + 576073733}, 2));
     assert_ok(vxs_job_run(job));
@@ -267,6 +294,7 @@ int main(void)
         TEST(a_cancelled_job_goes_on),
 #if HAS_FILES
         TEST(a_cancelled_job_resumes_with_its_series),
+        TEST(a_checkpoint_has_what_the_caller_changed),
         TEST(wide_types_never_pass_through_float),
 #else
         TEST(files_are_refused),

@@ -314,6 +314,16 @@ static void contradictions_are_refused(void **state)
     succeeds(RESUME "--set rate=0 --steps 7"); // The changes are now the checkpoint's.
 }
 
+static void a_wider_declared_type_is_not_narrowed_in_silence(void **state)
+{
+    (void)state;
+    write_file("add.cl", "stencil add(inout float u) { u += 1.0f; }\n");
+    succeeds("run add.cl --size 2 --checkpoint saved");
+    write_file("add.cl", "stencil add(inout int u) { u += 1; }\n");
+    assert_contains(succeeds("run add.cl --checkpoint saved --resume --allow-changes").err,
+                    "'u' is declared as int32, and stays float32");
+}
+
 static void damage_is_named(void **state)
 {
     (void)state;
@@ -355,6 +365,7 @@ int main(void)
         TEST(a_failed_save_leaves_the_last_checkpoint),
         TEST(other_files_are_left_alone),
         TEST(contradictions_are_refused),
+        TEST(a_wider_declared_type_is_not_narrowed_in_silence),
         TEST(damage_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

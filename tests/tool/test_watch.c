@@ -2,6 +2,8 @@
 #include "../common/command.h"
 #include "../common/json_query.h"
 
+#include <string.h>
+
 // With a factor of 1e10, the values pass float's range in step 4.
 static const char grow[] = "stencil init(out float u) { u = vxs_pos.x; }\n"
                            "stencil grow(inout float u, float by = 2.0f) { u *= by; }\n";
@@ -23,6 +25,16 @@ static void a_watch_prints_the_start_the_end_and_steps_between(void **state)
     assert_json(result.out, "finite", "true");
     assert_json(result.out, "watch.1.sum", "24");
     assert_json(result.out, "watch.20.step", "40");
+}
+
+static void a_watch_shows_every_digit_of_a_label(void **state)
+{
+    (void)state;
+    write_file("label.cl", "stencil label(out uint u) { u = 16777217 + vxs_pos.x; }\n");
+    const outcome result = succeeds("run label.cl --size 2x1 --watch u");
+    if (strstr(result.err, "no fp64"))
+        skip_because("the device has no fp64");
+    assert_contains(result.out, "min 16777217      max 16777218      sum 33554435\n");
 }
 
 static void a_watch_does_not_move_a_series(void **state)
@@ -64,6 +76,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_watch_prints_the_start_the_end_and_steps_between),
+        TEST(a_watch_shows_every_digit_of_a_label),
         TEST(a_watch_does_not_move_a_series),
         TEST(values_that_stop_being_finite_are_reported_once),
         TEST(a_wrong_watch_is_refused),

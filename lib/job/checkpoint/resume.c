@@ -6,21 +6,15 @@
 #include "job/setup/setup.h"
 
 // For what a job can go on with, though not to the bits of the one that was saved.
-static vxs_status note_change(const vxs_job *job, const char *format, ...) VXS_PRINTF(2, 3);
-static vxs_status note_change(const vxs_job *job, const char *format, ...)
+#define note_change(job, ...) (vxs_error_format(__VA_ARGS__), judge_change(job))
+static vxs_status judge_change(const vxs_job *job)
 {
-    vxs_text change = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    vxs_text_vformat(&change, format, arguments);
-    va_end(arguments);
-    vxs_text_format(&change, " differs from the checkpoint in %s", job->desc.checkpoint);
-    if (job->desc.allow_changes)
-        vxs_job_warn(job, "%s", vxs_text_string(&change));
-    else
-        vxs_error_format("%s; `allow_changes` goes on with that", vxs_text_string(&change));
-    vxs_text_free(&change);
-    return job->desc.allow_changes ? VXS_OK : VXS_ERR_INVALID;
+    vxs_error_format("%s differs from the checkpoint in %s", vxs_last_error(),
+                     job->desc.checkpoint);
+    if (!job->desc.allow_changes)
+        return vxs_fail(VXS_ERR_INVALID, "%s; `allow_changes` goes on with that", vxs_last_error());
+    vxs_job_warn(job, "%s", vxs_last_error());
+    return VXS_OK;
 }
 
 // Opening -----------------------------------------------------------------------------------------
@@ -60,9 +54,9 @@ static vxs_status resume_options(vxs_job *job, const manifest *saved)
                         "`steps` is the total, and the checkpoint in %s is at step %u, past %u",
                         desc->checkpoint, saved->step, desc->steps);
     if (desc->size[0] && memcmp(desc->size, saved->size, sizeof desc->size) != 0)
-        return vxs_fail(VXS_ERR_INVALID, "`size` is %s, and the checkpoint in %s is %s",
-                        vxs_job_format_size(desc->size).text, desc->checkpoint,
-                        vxs_job_format_size(saved->size).text);
+        return vxs_fail(VXS_ERR_INVALID, "`size` is %ux%ux%u, and the checkpoint in %s is %ux%ux%u",
+                        desc->size[0], desc->size[1], desc->size[2], desc->checkpoint,
+                        saved->size[0], saved->size[1], saved->size[2]);
     if (!desc->sequence)
         desc->sequence = saved->sequence;
     else if (!saved->sequence || !is_same_but_for_spaces(desc->sequence, saved->sequence))
@@ -170,6 +164,11 @@ static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job
             VXS_ERR_INVALID,
             "the `volume` for '%s' has another shape or type than in the checkpoint in %s", name,
             folder);
+    const uint32_t declared = volume->param->element_type;
+    if (job->checkpoint->source != job->checkpoint->saved.source && declared != VXS_FLOAT32 &&
+        declared != old->type)
+        vxs_job_warn(job, "'%s' is declared as %s, and stays %s as in the checkpoint in %s", name,
+                     vxs_type_name(declared), vxs_type_name(old->type), folder);
     if (!has_same_boundary(&desc, old))
         VXS_TRY(note_change(job, "`boundary` %s for '%s'",
                             volume->boundary ? volume->boundary : job->boundary, name));

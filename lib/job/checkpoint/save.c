@@ -95,10 +95,12 @@ static vxs_status describe_job(const vxs_job *job, vxs_arena *arena, manifest *m
 vxs_status vxs_job_checkpoint_save(vxs_job *job)
 {
     job_checkpoint *cp = job->checkpoint;
-    if (!cp || (cp->saved.volume_count && cp->saved.step == job->info.step))
+    if (!cp || (cp->saved.volume_count && cp->saved.step == job->info.step && !job->may_differ))
         return VXS_OK;
     VXS_TRY(vxs_job_series_wait(job, VXS_OK)); // A job that resumes writes only later members.
     const double start = vxs_seconds();
+    FOR_EACH_VOLUME (volume, job)
+        vxs_job_note_boundary(volume);
     vxs_arena arena = {0};
     manifest next;
     vxs_status status = describe_job(job, &arena, &next);
@@ -108,6 +110,7 @@ vxs_status vxs_job_checkpoint_save(vxs_job *job)
     VXS_TRY(status);
     cp->arena = arena;
     cp->saved = next;
+    job->may_differ = false;
     job->saved_at = vxs_seconds();
     job->info.checkpoint_count++;
     job->info.checkpoint_seconds += job->saved_at - start;

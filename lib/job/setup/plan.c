@@ -1,15 +1,10 @@
 // Makes a job's volumes, and places them so that `init` and the steps both fit.
 #include "job/setup/setup.h"
-
-static void raise_peak(vxs_job *job, uint64_t bytes)
-{
-    if (bytes > job->info.bytes)
-        job->info.bytes = bytes;
-}
+#include "support/checked.h"
 
 void vxs_job_note_memory(vxs_job *job)
 {
-    raise_peak(job, vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES));
+    job->info.bytes = vxs_max(job->info.bytes, vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES));
 }
 
 // Slabs that visit a device are gone when a call returns, so only a plan tells of them.
@@ -17,7 +12,7 @@ static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps)
 {
     uint64_t bytes = 0;
     const vxs_status status = vxs_kernel_plan(job->kernels[which], steps, &bytes);
-    raise_peak(job, bytes);
+    job->info.bytes = vxs_max(job->info.bytes, bytes);
     return status;
 }
 
@@ -46,7 +41,7 @@ static vxs_status plan_whole(vxs_job *job)
     const bool must_fit = vxs_context_describe(job->ctx)->keep_whole;
     if (must_fit || (status == VXS_OK && !vxs_job_has_placement(job, VXS_PLACEMENT_SPLIT) &&
                      !vxs_job_has_placement(job, VXS_PLACEMENT_STREAMED)))
-        raise_peak(job, bytes);
+        job->info.bytes = vxs_max(job->info.bytes, bytes);
     return status == VXS_ERR_TOO_LARGE && !must_fit ? VXS_OK : status;
 }
 

@@ -11,6 +11,8 @@ typedef struct program {
     vxs_job *job;
     const char *file; // As in vxs_function_info; NULL if the file has no function.
     bool has_init, has_stencil_steps, shares_context;
+    vxs_text step, whole, plain_members; // Sequences.
+    vxs_kernel *plain;                   // The whole's plain kernels, for their parameters.
 } program;
 
 static bool is_from(const vxs_function_info *function, const char *path)
@@ -21,21 +23,19 @@ static bool is_from(const vxs_function_info *function, const char *path)
     return strncmp(name, function->file, stem) == 0 && (has_extension || !name[stem]);
 }
 
-static program find_program(vxs_job *job)
+static void find_functions(program *p)
 {
-    program p = {.job = job};
     const vxs_function_info *function;
-    for (size_t i = 0; (function = vxs_context_function(job->ctx, i)); i++) {
-        if (!is_from(function, job->desc.program)) {
-            p.shares_context = true;
+    for (size_t i = 0; (function = vxs_context_function(p->job->ctx, i)); i++) {
+        if (!is_from(function, p->job->desc.program)) {
+            p->shares_context = true;
             continue;
         }
         const bool is_init = strcmp(function->name, init_name) == 0;
-        p.file = function->file;
-        p.has_init |= is_init;
-        p.has_stencil_steps |= function->is_stencil && !is_init;
+        p->file = function->file;
+        p->has_init |= is_init;
+        p->has_stencil_steps |= function->is_stencil && !is_init;
     }
-    return p;
 }
 
 // Names are qualified only where they must be, since a sequence cannot hold every file's name.
@@ -47,18 +47,19 @@ static void add_member(const program *p, vxs_text *sequence, const char *member,
                     qualifies ? ":" : "", (int)(length - spaces), member + spaces);
 }
 
-static void list_file_members(const program *p, vxs_text *step)
+static vxs_status list_file_members(program *p)
 {
     const vxs_function_info *function;
     for (size_t i = 0; (function = vxs_context_function(p->job->ctx, i)); i++) {
         if (strcmp(function->file, p->file) != 0 || strcmp(function->name, init_name) == 0)
             continue;
         if (function->is_stencil || !p->has_stencil_steps)
-            add_member(p, step, function->name, strlen(function->name));
+            add_member(p, &p->step, function->name, strlen(function->name));
         else
             vxs_job_warn(p->job, "the plain kernel '%s' runs only if `sequence` names it",
                          function->name);
     }
+    return VXS_OK;
 }
 
 // True for "name" and "file:name", with any spaces around them and whatever count follows.
@@ -81,7 +82,7 @@ static bool has_member(const char *sequence, const char *name)
     return true;
 }
 
-static vxs_status list_chosen_members(const program *p, const char *sequence, vxs_text *step)
+static vxs_status list_chosen_members(program *p, const char *sequence)
 {
     const char *member = sequence;
     do {
@@ -90,7 +91,7 @@ static vxs_status list_chosen_members(const program *p, const char *sequence, vx
             return vxs_fail(VXS_ERR_INVALID, "`sequence` %s: a name is missing beside a comma",
                             sequence);
         if (!p->has_init || !member_is(member, init_name))
-            add_member(p, step, member, length);
+            add_member(p, &p->step, member, length);
         else if (memchr(member, '*', length))
             return vxs_fail(VXS_ERR_INVALID, "`sequence` %s: init runs once, and is no step",
                             sequence);
@@ -111,30 +112,22 @@ static vxs_status create_kernel(const vxs_job *job, const vxs_text *sequence, bo
     return vxs_job_blame(status, VXS_ERR_COMPILE);
 }
 
-// `plain` gets the whole's plain kernels, for their parameters.
-static vxs_status create_kernels(const program *p, const vxs_text *step, vxs_kernel **plain)
+static vxs_status create_kernels(program *p)
 {
     vxs_job *job = p->job;
-    vxs_text whole = {0}, plain_members = {0};
     if (p->has_init)
-        add_member(p, &whole, init_name, strlen(init_name));
-    vxs_status status = create_kernel(job, &whole, false, &job->kernels[JOB_INIT]);
-    if (status == VXS_OK)
-        status = create_kernel(job, step, job->desc.sequence, &job->kernels[JOB_STEP]);
-    if (step->length)
-        vxs_text_format(&whole, "%s%s", p->has_init ? "," : "", vxs_text_string(step));
-    if (status == VXS_OK)
-        status = create_kernel(job, &whole, false, &job->kernels[JOB_WHOLE]);
+        add_member(p, &p->whole, init_name, strlen(init_name));
+    VXS_TRY(create_kernel(job, &p->whole, false, &job->kernels[JOB_INIT]));
+    VXS_TRY(create_kernel(job, &p->step, job->desc.sequence, &job->kernels[JOB_STEP]));
+    if (p->step.length)
+        vxs_text_format(&p->whole, "%s%s", p->has_init ? "," : "", p->step.data);
+    VXS_TRY(create_kernel(job, &p->whole, false, &job->kernels[JOB_WHOLE]));
     const vxs_function_info *function;
     for (size_t i = 0; (function = vxs_context_function(job->ctx, i)); i++)
         if (!function->is_stencil && strcmp(function->file, p->file) == 0 &&
-            has_member(vxs_text_string(&whole), function->name))
-            add_member(p, &plain_members, function->name, strlen(function->name));
-    if (status == VXS_OK)
-        status = create_kernel(job, &plain_members, false, plain);
-    vxs_text_free(&whole);
-    vxs_text_free(&plain_members);
-    return status;
+            has_member(vxs_text_string(&p->whole), function->name))
+            add_member(p, &p->plain_members, function->name, strlen(function->name));
+    return create_kernel(job, &p->plain_members, false, &p->plain);
 }
 
 static vxs_status list_params(vxs_job *job, const vxs_kernel *plain)
@@ -175,22 +168,20 @@ vxs_status vxs_job_load_program(vxs_job *job)
     VXS_TRY(vxs_job_blame(source ? vxs_context_load_source(job->ctx, path, source)
                                  : vxs_context_load(job->ctx, path),
                           VXS_ERR_COMPILE));
-    const program p = find_program(job);
+    program p = {.job = job};
+    find_functions(&p);
     if (!p.file)
         return vxs_fail(job->desc.sequence ? VXS_ERR_INVALID : VXS_ERR_COMPILE,
                         "%s has no stencil and no kernel", path);
-    vxs_text step = {0};
-    vxs_kernel *plain = NULL;
-    vxs_status status = VXS_OK;
-    if (job->desc.sequence)
-        status = list_chosen_members(&p, job->desc.sequence, &step);
-    else
-        list_file_members(&p, &step);
+    vxs_status status =
+        job->desc.sequence ? list_chosen_members(&p, job->desc.sequence) : list_file_members(&p);
     if (status == VXS_OK)
-        status = create_kernels(&p, &step, &plain);
+        status = create_kernels(&p);
     if (status == VXS_OK)
-        status = list_params(job, plain);
-    vxs_kernel_destroy(plain);
-    vxs_text_free(&step);
+        status = list_params(job, p.plain);
+    vxs_kernel_destroy(p.plain);
+    vxs_text_free(&p.step);
+    vxs_text_free(&p.whole);
+    vxs_text_free(&p.plain_members);
     return status;
 }

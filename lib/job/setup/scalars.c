@@ -6,24 +6,14 @@
 #include "support/convert.h"
 #include "support/text.h"
 
-// Converting saturates integers and overflows floats. The values are compared as doubles, which
-// tell integers apart only below 2^53.
-static bool fits(const void *given, uint32_t given_type, const void *converted, uint32_t type)
-{
-    double before, after;
-    vxs_convert_values(&before, VXS_FLOAT64, given, given_type, 1);
-    vxs_convert_values(&after, VXS_FLOAT64, converted, type, 1);
-    if (vxs_type_find(type)->kind == 'f')
-        return !isinf(after) || isinf(before);
-    return given_type == type || (before == after && fabs(before) < 0x1p53);
-}
-
+// A float may be rounded, and an integer may not.
 static vxs_status convert(const char *values, uint32_t type, const job_scalar *scalar)
 {
     for (size_t i = 0; i < scalar->count; i++, values += vxs_type_bytes(type)) {
         char *converted = (char *)scalar->values + i * vxs_type_bytes(scalar->type);
-        vxs_convert_values(converted, scalar->type, values, type, 1);
-        if (!fits(values, type, converted, scalar->type))
+        vxs_losses lost = {0};
+        vxs_convert_counting(converted, scalar->type, values, type, 1, &lost);
+        if (lost.out_of_range || (lost.rounded && vxs_type_find(scalar->type)->kind != 'f'))
             return vxs_fail(VXS_ERR_INVALID, "'%s' takes %s, and value %zu does not fit that",
                             scalar->name, vxs_type_name(scalar->type), i);
     }

@@ -1,9 +1,17 @@
 #include "job/setup/state.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "support/text.h"
+
+void vxs_job_note_boundary(job_volume *volume)
+{
+    if (!volume->is_shared)
+        return;
+    const vxs_volume_info *info = vxs_volume_describe(volume->volume);
+    memcpy(volume->desc.boundary, info->boundary, sizeof info->boundary);
+    vxs_job_set_boundary_value(&volume->desc, info->exact_boundary_value);
+}
 
 vxs_status vxs_job_keep_string(vxs_job *job, const char **string)
 {
@@ -92,11 +100,4 @@ vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number)
     VXS_TRY(vxs_context_least(job->ctx, &complement));
     *number = ~complement;
     return VXS_OK;
-}
-
-vxs_job_size_text vxs_job_format_size(const uint32_t size[3])
-{
-    vxs_job_size_text out;
-    snprintf(out.text, sizeof out.text, "%ux%ux%u", size[0], size[1], size[2]);
-    return out;
 }

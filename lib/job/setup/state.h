@@ -69,6 +69,7 @@ struct vxs_job {
     uint32_t last_batch, last_watched_step;
     uint64_t uploaded_before, downloaded_before;
     double tuning_before;
+    bool may_differ; // From its checkpoint at the same step, since the caller has had a volume.
     double saved_at; // By vxs_seconds(): when it was last saved, or started.
 };
 
@@ -96,6 +97,9 @@ static inline void vxs_job_set_boundary_value(vxs_volume_desc *desc, double valu
     desc->exact_boundary_value = isnan(value) || value == desc->boundary_value ? 0 : value;
 }
 
+// Copies the boundary of a volume that the caller has, and so may have changed, into its `desc`.
+void vxs_job_note_boundary(job_volume *volume);
+
 // Replaces `*string`, unless it is NULL, with a copy that lives as long as the job.
 vxs_status vxs_job_keep_string(vxs_job *job, const char **string);
 
@@ -116,8 +120,3 @@ vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase);
 
 // Waits for all ranks, and gives each the greatest of their numbers.
 vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number);
-
-typedef struct vxs_job_size_text {
-    char text[40];
-} vxs_job_size_text;
-vxs_job_size_text vxs_job_format_size(const uint32_t size[3]); // "64x64x40"

@@ -30,8 +30,6 @@ static vxs_status take_callers_volume(const vxs_job *job, job_volume *volume, vx
     volume->desc =
         *VXS_VOLUME_DESC(.nx = info->nx, .ny = info->ny, .nz = info->nz, .channels = info->channels,
                          .type = info->type, .label = volume->desc.label);
-    memcpy(volume->desc.boundary, info->boundary, sizeof info->boundary);
-    vxs_job_set_boundary_value(&volume->desc, info->exact_boundary_value);
     return VXS_OK;
 }
 
@@ -166,9 +164,9 @@ static vxs_status choose_size(vxs_job *job)
             }
             if (!any_size && memcmp(size, own, sizeof own) != 0)
                 return vxs_fail(volume->is_callers ? VXS_ERR_INVALID : VXS_ERR_IO,
-                                "sizes disagree: %s is %s, and %s is %s", size_source(volume),
-                                vxs_job_format_size(own).text, source,
-                                vxs_job_format_size(size).text);
+                                "sizes disagree: %s is %ux%ux%u, and %s is %ux%ux%u",
+                                size_source(volume), own[0], own[1], own[2], source, size[0],
+                                size[1], size[2]);
         }
     if (!source)
         return vxs_fail(VXS_ERR_INVALID,
@@ -182,6 +180,7 @@ vxs_status vxs_job_check_volumes(vxs_job *job)
     const uint32_t *size = job->info.size, channels = job->desc.channels ? job->desc.channels : 1;
     FOR_EACH_VOLUME (volume, job) {
         const vxs_param_info *param = volume->param;
+        vxs_job_note_boundary(volume);
         vxs_volume_desc desc = volume->desc;
         if (!size_source(volume))
             desc = *VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],

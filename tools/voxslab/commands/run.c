@@ -48,11 +48,12 @@ static void show_sample(void *user, const vxs_watch_info *sample)
     run *r = user;
     const vxs_summary *s = sample->summary;
     FILE *stream = r->common.json ? stderr : stdout;
+    const int digits = vxs_type_fits_float(sample->type) ? 7 : 16;
     progress_clear();
     if (ranks.own == 0)
-        fprintf(stream, "step %-6u %s%s  min %-13.7g max %-13.7g sum %.9g%s\n", sample->step,
+        fprintf(stream, "step %-6u %s%s  min %-13.*g max %-13.*g sum %.*g%s\n", sample->step,
                 sample->name, sample->channels > 1 ? phrase_of("[%u]", sample->channel).text : "",
-                s->minimum, s->maximum, s->sum,
+                digits, s->minimum, digits, s->maximum, digits > 9 ? digits : 9, s->sum,
                 s->nan_count ? phrase_of("  NaNs %" PRIu64, s->nan_count).text : "");
     fflush(stream);
     if (r->common.json)
