@@ -1,6 +1,7 @@
 // Sums and histograms. Under the layer, a CPU can take a GPU's path through them.
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "../layer/pretend.h"
 #include "compare.h"
@@ -155,6 +156,32 @@ static void any_group_limit_will_do(void **state)
     }
 }
 
+static void count_roundings(void *count, uint32_t level, const char *message)
+{
+    *(int *)count += level == VXS_LOG_WARNING && strstr(message, "rounds the int32 values");
+}
+
+static void without_fp64_rounding_integers_is_warned_of(void **state)
+{
+    (void)state;
+    static int warnings;
+    layer.limits = (layer_limits){.no_fp64 = true};
+    vxs_context *ctx =
+        open_context(VXS_CONTEXT_DESC(.log = count_roundings, .log_user = &warnings));
+    int32_t labels[] = {3, 16777217};
+    vxs_volume *vol = make_volume(ctx, VXS_VOLUME_DESC(.nx = 2, .type = VXS_INT32));
+    assert_ok(vxs_volume_write_array(
+        vol, NULL, VXS_ARRAY_DESC(.type = VXS_INT32, .data = labels, .bytes = sizeof labels)));
+    vxs_summary summary;
+    assert_ok(vxs_op_summarise(vol, 0, &summary));
+    assert_true(summary.minimum == 3 && summary.maximum == 16777216 && warnings == 1);
+    assert_histogram(vol, 0, 0x1p25F, 4);
+    assert_int_equal(warnings, 2);
+    assert_ok(vxs_op_set_chunk(vol, 1, 2)); // The first chunk speaks for all.
+    assert_ok(vxs_op_summarise(vol, 0, &summary));
+    assert_int_equal(warnings, 2);
+}
+
 static void values_on_and_beside_edges_find_their_bins(void **state)
 {
     (void)state;
@@ -263,6 +290,7 @@ int main(void)
         AUDITED_TEST(dot_products_have_doubles_range),
         AUDITED_TEST(storage_and_fast_math_change_no_bit),
         LAYER_TEST(any_group_limit_will_do),
+        LAYER_TEST(without_fp64_rounding_integers_is_warned_of),
         AUDITED_TEST(values_on_and_beside_edges_find_their_bins),
         AUDITED_TEST(otsu_leaves_the_least_scatter),
         AUDITED_TEST(refusals_leave_the_results_alone),

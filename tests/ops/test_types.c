@@ -169,6 +169,43 @@ static void reductions_keep_every_digit(void **state)
     assert_true(number == -INFINITY);
 }
 
+// Compares with the result for `model`, which holds the same values as float32.
+static void assert_as_for_floats(vxs_volume *vol, vxs_volume *model, const vxs_op_desc *desc,
+                                 double tolerance)
+{
+    vxs_volume *want = result_of(model, desc);
+    const float *got = read_all(result_of(vol, desc)), *wanted = read_all(want);
+    for (size_t i = 0; i < value_count(want); i++)
+        assert_near(got[i], wanted[i], tolerance);
+}
+
+static void pictures_and_histograms_take_every_type(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_with_doubles();
+    static const uint32_t types[] = {VXS_BOOL,   VXS_INT8,   VXS_INT32,  VXS_INT64,
+                                     VXS_UINT32, VXS_UINT64, VXS_FLOAT64};
+    int8_t values[VOXELS];
+    for (int i = 0; i < VOXELS; i++)
+        values[i] = (int8_t)(i % 3 ? i * 37 % 200 - 100 : 0);
+    for (size_t t = 0; t < REF_COUNT(types); t++) {
+        vxs_volume *vol = volume_of(ctx, types[t], ARRAY(VXS_INT8, values));
+        vxs_volume *model = result_of(vol, VXS_OP_DESC(.text = "type:float32"));
+        const vxs_raycast_desc *view = VXS_RAYCAST_DESC(.opacity = {0.25F, 0.75F}, .azimuth = 30);
+        if (t % 3 == 0) // It is slow to compile.
+            assert_as_for_floats(
+                vol, model, VXS_OP_DESC(.name = "raycast", .size = {8, 8, 1}, .raycast = view), 0);
+        assert_as_for_floats(vol, model, VXS_OP_DESC(.name = "project", .axis = t % 3), 0);
+        assert_as_for_floats(
+            vol, model, VXS_OP_DESC(.name = "project", .axis = t % 3, .method = VXS_PROJECT_MEAN),
+            1e-5);
+        uint64_t got[7], want[7];
+        assert_ok(vxs_op_histogram(vol, 0, -50, 90, 7, got));
+        assert_ok(vxs_op_histogram(model, 0, -50, 90, 7, want));
+        assert_memory_equal(got, want, sizeof got);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +213,7 @@ int main(int argc, char **argv)
         TEST(drawing_and_pasting_leave_other_labels_alone),
         TEST(float64_is_computed_in_double),
         TEST(reductions_keep_every_digit),
+        TEST(pictures_and_histograms_take_every_type),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
