@@ -56,16 +56,15 @@ VXS_API vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc);
 
 enum { VXS_CHAIN_CURSORS = 5 };
 
-/** Callbacks may be called on other threads, and `read` and `write` at the same time, but none
- *  while it is still running, and none outside vxs_chain_run(). The context is not locked
- * meanwhile. One that fails returns vxs_set_last_error(), and the run ends with that status and
- * message. */
+/** Callbacks are called only within vxs_chain_run(), with the context unlocked, and maybe on other
+ *  threads. `read` and `write` may run at the same time, but no callback runs twice at once. One
+ *  that fails returns vxs_set_last_error(), and the run ends with that status and message. */
 typedef struct vxs_stream_desc {
     uint32_t struct_size; /**< Set by VXS_STREAM_DESC(). */
     uint32_t type;        /**< Of the slices that are written. Default: VXS_FLOAT32. */
     /** Fills `values` with `count` slices of the input, from slice `z` on. Slices may be skipped or
-     *  read again, but within a run each `cursor`, below VXS_CHAIN_CURSORS, only moves forward. So
-     * a compressed stream is best opened once for each cursor that occurs. Required. */
+     *  read again, but within a run each `cursor`, below VXS_CHAIN_CURSORS, only moves forward.
+     *  So a compressed stream is best opened once for each cursor that occurs. Required. */
     vxs_status (*read)(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values);
     /** Takes the result's slices, each once and in order. Default: the whole result stays in
      *  vxs_chain_info.volume, and must fit the device or the host. */
@@ -88,8 +87,8 @@ typedef struct vxs_stream_desc {
 VXS_API vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx,
                                      const vxs_stream_desc *desc);
 
-/** Takes one volume through the chain, with the same bits however it is cut. It may be called
- * again, for the next frame of a series, or after a failure.
+/** Takes one volume through the chain, with the same bits however it is cut. It may be
+ *  called again, for the next frame of a series, or after a failure.
  *  @retval VXS_ERR_CANCELLED  By the progress callback. Some slices may have been written. */
 VXS_API vxs_status vxs_chain_run(vxs_chain *chain);
 
@@ -110,8 +109,7 @@ typedef struct vxs_step_info {
     const char *name, *text; /**< The text is the name if there was none. */
     uint32_t size[3];        /**< Of its result. */
     int32_t z_reach; /**< The slices that it reads on either side; -1 if that is not bounded. */
-    /** What the options came to: "sigma" or "box" in voxels, or the latest run's "level"; or NULL.
-     */
+    /** What `used` holds: "sigma" or "box" in voxels, or the latest run's "level"; or NULL. */
     const char *used_name;
     double used[4];
     uint32_t used_count;

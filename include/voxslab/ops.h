@@ -68,14 +68,13 @@ typedef struct vxs_op_desc {
  *  is then the caller's to destroy: in the type of `in` for an operation that is exact, and else in
  *  float32, or float64 for float64. A reduction takes NULL for `out`.
  *  @retval VXS_ERR_NOT_FOUND  There is no such operation; the message lists those that there are.
- *  @retval VXS_ERR_CANCELLED  By the progress callback. `*out` is as it was, except in "raycast".
- */
+ *  @retval VXS_ERR_CANCELLED  By the progress callback. Only "raycast" may have changed `*out`. */
 VXS_API vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc);
 
 typedef struct vxs_op_info {
     const char *name;
-    const char
-        *parameters; /**< What follows the name in text, such as ":SIGMA"; NULL if no text. */
+    /** What follows the name in text, such as ":SIGMA"; NULL if it has no text form. */
+    const char *parameters;
     const char *summary;
 } vxs_op_info;
 

@@ -8,17 +8,6 @@
 #include "ops/table.h"
 #include "support/desc.h"
 
-// Replaces a string that is not NULL with the chain's own copy.
-static vxs_status keep_string(vxs_chain *chain, const char **string)
-{
-    if (!*string)
-        return VXS_OK;
-    const size_t bytes = strlen(*string) + 1;
-    char *copy = vxs_arena_take(&chain->memory, bytes, 1);
-    *string = copy ? memcpy(copy, *string, bytes) : NULL;
-    return copy ? VXS_OK : vxs_fail_memory();
-}
-
 static vxs_status check_type(uint32_t type)
 {
     return vxs_type_find(type) ? VXS_OK
@@ -53,8 +42,8 @@ static vxs_status set_input(vxs_chain *chain, const vxs_chain_desc *desc)
                         vxs_size_name(in->size).text, in->dimensions);
     VXS_TRY(vxs_desc_copy(d->geometry, "vxs_geometry", &in->geometry, sizeof in->geometry));
     in->geometry.struct_size = sizeof in->geometry;
-    VXS_TRY(keep_string(chain, &in->geometry.unit));
-    VXS_TRY(keep_string(chain, &in->geometry.time_unit));
+    VXS_TRY(vxs_op_keep_string(&chain->memory, &in->geometry.unit));
+    VXS_TRY(vxs_op_keep_string(&chain->memory, &in->geometry.time_unit));
     set_result(chain, in);
     return VXS_OK;
 }
@@ -106,7 +95,7 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
         (vxs_boundary){{d->boundary[0], d->boundary[1], d->boundary[2]}, d->boundary_value};
     op->options.progress = NULL;
     VXS_TRY(vxs_op_plan(op));
-    VXS_TRY(keep_string(chain, &op->info.text));
+    VXS_TRY(vxs_op_keep_string(&chain->memory, &op->info.text));
     if (op->row->traits & VXS_OP_SETS_TYPE)
         op->out.is_type_fixed = true;
     else if (op->in.is_type_fixed)
@@ -179,7 +168,7 @@ vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_strea
     VXS_TRY(vxs_desc_copy(desc, "vxs_stream_desc", &chain->stream, sizeof chain->stream));
     VXS_NEED(chain->stream.read, "a chain's read callback");
     VXS_TRY(check_type(chain->stream.type));
-    VXS_TRY(keep_string(chain, &chain->stream.scratch_beside));
+    VXS_TRY(vxs_op_keep_string(&chain->memory, &chain->stream.scratch_beside));
     for (size_t i = 0; i < chain->count; i++)
         if (chain->steps[i].op.row->traits & VXS_OP_COMPILES_TEXT)
             VXS_TRY(try_compiling(ctx, chain->steps[i].op));

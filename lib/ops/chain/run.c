@@ -185,7 +185,7 @@ static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
 
 static vxs_status move_whole(pass_run *r, endpoint *p, uint64_t slices_done)
 {
-    const uint32_t batch = (uint32_t)vxs_min(vxs_max(BATCH_BYTES / p->slice_bytes, 1), p->nz);
+    const uint32_t batch = (uint32_t)vxs_min(vxs_div_up(BATCH_BYTES, p->slice_bytes), p->nz);
     VXS_TRY(allocate(p, batch));
     for (uint32_t z = 0; z < p->nz; z += batch) {
         const uint32_t count = (uint32_t)vxs_min(batch, p->nz - z);

@@ -20,21 +20,10 @@ vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned 
     return VXS_OK;
 }
 
-vxs_status vxs_op_check_channel(const vxs_volume *vol, uint32_t channel)
-{
-    if (channel < vol->info.channels)
-        return VXS_OK;
-    return vxs_fail(VXS_ERR_INVALID, "volume '%s' has channels 0 to %u, and no channel %u",
-                    vol->label, vol->info.channels - 1, channel);
-}
-
 vxs_chunk vxs_op_chunk(const vxs_volume *vol)
 {
-    const int32_t first = vol->chunk_first;
     const uint32_t nz = vol->chunk_of_nz ? vol->chunk_of_nz : vol->info.nz;
-    return (vxs_chunk){{vol->info.nx, vol->info.ny, nz},
-                       first,
-                       {first < 0 ? first + (int32_t)nz : first, (int32_t)nz}};
+    return (vxs_chunk){{vol->info.nx, vol->info.ny, nz}, vol->chunk_first};
 }
 
 vxs_status vxs_op_set_chunk(vxs_volume *vol, int32_t first, uint32_t nz)
@@ -71,6 +60,7 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans)
         status = op->row->prescan(op, round, op->source, true);
     if (status == VXS_OK)
         status = op->row->run(op);
+    vxs_text_free(&op->preamble);
     vxs_scratch_end(ctx);
     vxs_mutex_unlock(ctx->mutex);
     if (status == VXS_OK && op->options.progress && (status = vxs_context_finish(ctx)) == VXS_OK)
@@ -107,8 +97,7 @@ static vxs_status apply(vxs_op *op, bool has_out)
                             .dimensions = 3};
     op->boundary = in->boundary;
     VXS_TRY(vxs_op_plan(op));
-    if (!(traits & VXS_OP_REDUCES))
-        VXS_TRY(provide_result(op));
+    VXS_TRY(traits & VXS_OP_REDUCES ? vxs_op_check_channel(op) : provide_result(op));
     return vxs_op_execute(op, true);
 }
 

@@ -108,3 +108,23 @@ vxs_status vxs_op_check_places(const double places[3], double least, double most
                             'x' + axis, least, most);
     return VXS_OK;
 }
+
+vxs_status vxs_op_check_channel(const vxs_op *op)
+{
+    const uint32_t channels = op->in.channels;
+    if (op->options.channel < channels)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID,
+                    "the volume has %u channel%s, counted from 0, and no channel %u", channels,
+                    channels == 1 ? "" : "s", op->options.channel);
+}
+
+vxs_status vxs_op_keep_string(vxs_arena *memory, const char **string)
+{
+    if (!*string)
+        return VXS_OK;
+    const size_t bytes = strlen(*string) + 1;
+    char *copy = vxs_arena_take(memory, bytes, 1);
+    *string = copy ? memcpy(copy, *string, bytes) : NULL;
+    return copy ? VXS_OK : vxs_fail_memory();
+}

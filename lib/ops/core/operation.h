@@ -5,6 +5,7 @@
 
 #include "runtime/volume/scratch.h"
 #include "support/arena.h"
+#include "support/text.h"
 
 // A volume as planning sees it.
 typedef struct vxs_op_shape {
@@ -42,8 +43,8 @@ typedef struct vxs_op {
     bool assumes_mm;    // The text has a unit, and the geometry none.
     bool only_compiles; // Its passes change no voxel.
     uint32_t passes_done;
-    // Set by a chain, to replace `scratch` and `result`: gives the volume that the next pass
-    // writes.
+    vxs_text preamble; // Macros for the stencil of its next pass.
+    // With `scratch`, a chain sets this to give each pass one of its own volumes to write.
     vxs_status (*next_volume)(struct vxs_op *op, bool is_last, vxs_volume **out);
 } vxs_op;
 
@@ -62,9 +63,8 @@ typedef struct vxs_operation {
     vxs_op_info info;
     const char *rule; // Explains the parameters to one who wrote them wrongly.
     unsigned traits;
-    // All but the last may be NULL. `parse` turns text into options. `plan` checks the options and
-    // completes the plan, without the device. `prescan` sees the input, piece by piece from slice
-    // 0.
+    // All but `run` may be NULL. `parse` turns text into options. `plan` checks the options and
+    // completes the plan, without the device. `prescan` sees the input in pieces, from slice 0 on.
     void (*parse)(struct vxs_parser *p, vxs_op_desc *options);
     vxs_status (*plan)(vxs_op *op);
     vxs_status (*prescan)(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first);
@@ -98,13 +98,15 @@ vxs_status vxs_op_check_places(const double places[3], double least, double most
 
 // Refuses a `b` that is NULL or another context's, or that differs in more than `traits` allow.
 vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned traits);
-vxs_status vxs_op_check_channel(const vxs_volume *vol, uint32_t channel);
+vxs_status vxs_op_check_channel(const vxs_op *op);
+
+// Replaces a string that is not NULL with a copy in `memory`.
+vxs_status vxs_op_keep_string(vxs_arena *memory, const char **string);
 
 // Where a volume lies in the one that it is a chunk of, which by default is itself.
 typedef struct vxs_chunk {
     uint32_t whole_size[3];
     int32_t first;
-    int32_t argument[2]; // The stencils' `chunk`: the first slice, wrapped, and the whole's count.
 } vxs_chunk;
 vxs_chunk vxs_op_chunk(const vxs_volume *vol);
 

@@ -126,8 +126,7 @@ static double voxels_in(vxs_parser *p, double metres, uint32_t axis)
     const vxs_geometry *geometry = &p->op->in.geometry;
     const double spacing = geometry->spacing[axis];
     const uint32_t space = geometry->affine_space ? geometry->affine_space : geometry->rigid_space;
-    // Many scans name no unit. The standard spaces are in millimetres, and by custom the others
-    // too.
+    // Many scans name no unit. The standard spaces are in mm, and by custom so are the others.
     const char *unit = geometry->unit ? geometry->unit : space != VXS_SPACE_NONE ? "mm" : "";
     const double scale = unit_metres(unit, strlen(unit), VXS_LENGTH(units));
     if (!(spacing > 0))

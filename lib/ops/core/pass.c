@@ -6,23 +6,23 @@
 
 #include "support/convert.h"
 
-static vxs_status bind_values(vxs_kernel *kernel, uint32_t element, const vxs_binding *b)
+static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
 {
-    void *values = malloc(b->count * vxs_type_bytes(element));
+    const vxs_argument *argument = vxs_pipeline_find(&kernel->pipeline, b->name);
+    if (!argument || b->volume)
+        return argument ? vxs_kernel_set_volume(kernel, b->name, b->volume) : VXS_OK;
+    const uint32_t type = argument->info.element_type;
+    const size_t count = b->count ? b->count : argument->info.components;
+    if (!b->values)
+        return b->floats ? vxs_kernel_set_floats(kernel, b->name, b->floats, count)
+                         : vxs_kernel_set_ints(kernel, b->name, b->ints, count);
+    void *values = malloc(count * vxs_type_bytes(type));
     if (!values)
         return vxs_fail_memory();
-    vxs_convert_values(values, element, b->values, VXS_FLOAT64, b->count);
-    const vxs_status status = vxs_kernel_set_values(kernel, b->name, element, values, b->count);
+    vxs_convert_values(values, type, b->values, VXS_FLOAT64, count);
+    const vxs_status status = vxs_kernel_set_values(kernel, b->name, type, values, count);
     free(values);
     return status;
-}
-
-static vxs_status bind(vxs_kernel *kernel, uint32_t element, const vxs_binding *b)
-{
-    return b->volume   ? vxs_kernel_set_volume(kernel, b->name, b->volume)
-           : b->values ? bind_values(kernel, element, b)
-           : b->floats ? vxs_kernel_set_floats(kernel, b->name, b->floats, b->count)
-                       : vxs_kernel_set_ints(kernel, b->name, b->ints, b->count);
 }
 
 // `op` is NULL for a plain copy.
@@ -32,14 +32,17 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     const uint32_t element = op ? op->element : vxs_op_copy_element(pass->in, out);
     vxs_kernel *kernel;
     VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, element, channels,
-                               pass->preamble ? pass->preamble : "", pass->stencil, &kernel));
+                               op ? vxs_text_string(&op->preamble) : "", pass->stencil, &kernel));
     kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
     if (pass->in)
         VXS_TRY(vxs_kernel_bind_volume(kernel, "source", pass->in, op ? &op->boundary : NULL));
     VXS_TRY(vxs_kernel_set_volume(kernel, "result", out));
     for (size_t i = 0; i < VXS_MOST_BINDINGS && pass->bindings[i].name; i++)
-        VXS_TRY(bind(kernel, element, &pass->bindings[i]));
+        VXS_TRY(bind(kernel, &pass->bindings[i]));
+    const vxs_chunk chunk = vxs_op_chunk(pass->out);
+    const int32_t nz = (int32_t)chunk.whole_size[2], place[2] = {(chunk.first + nz) % nz, nz};
+    VXS_TRY(bind(kernel, &(vxs_binding){"chunk", .ints = place}));
     return op && op->only_compiles ? vxs_kernel_prepare(kernel, 1) : vxs_kernel_run(kernel, 1);
 }
 
@@ -52,7 +55,7 @@ uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out)
 
 vxs_status vxs_op_assign(vxs_volume *in, vxs_volume *out)
 {
-    const vxs_op_pass pass = {.file = vxs_cl_voxelwise, .stencil = "copy", .in = in};
+    const vxs_op_pass pass = {.file = vxs_cl_voxelwise, .stencil = "copy", .in = in, .out = out};
     return in == out ? VXS_OK : run_into(NULL, &pass, out);
 }
 
@@ -70,13 +73,14 @@ static vxs_status report_progress(vxs_op *op, vxs_context *ctx)
 
 vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass)
 {
-    vxs_volume *out = pass->out, *scratch;
+    vxs_volume *out = pass->out, *written = out;
+    VXS_TRY(vxs_text_status(&op->preamble));
     if (op->options.progress)
         VXS_TRY(report_progress(op, out->ctx));
-    if (pass->in != out)
-        return run_into(op, pass, out);
-    VXS_TRY(vxs_scratch_take(out->ctx, vxs_volume_size(out), out->info.channels, out->info.type,
-                             &scratch));
-    VXS_TRY(run_into(op, pass, scratch));
-    return vxs_op_assign(scratch, out);
+    if (pass->in == out)
+        VXS_TRY(vxs_scratch_take(out->ctx, vxs_volume_size(out), out->info.channels, out->info.type,
+                                 &written));
+    VXS_TRY(run_into(op, pass, written));
+    vxs_text_free(&op->preamble);
+    return vxs_op_assign(written, out);
 }

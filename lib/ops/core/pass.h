@@ -5,23 +5,25 @@
 #include "ops/core/operation.h"
 #include "runtime/kernel/builtin.h"
 
-// A stencil argument. Exactly one of the pointers is set.
+// A stencil argument. Exactly one of the pointers is set. A stencil that lacks the name ignores it.
 typedef struct vxs_binding {
     const char *name;
     vxs_volume *volume;
     const float *floats;
     const int32_t *ints;
-    const double *values; // Values of voxels or weights, to be converted to the element.
-    size_t count;
+    const double *values; // Converted to the parameter's type.
+    size_t count;         // Needed only for a table.
 } vxs_binding;
+
+#define VXS_VALUES(...) .values = ((const double[]){__VA_ARGS__})
 
 enum { VXS_MOST_BINDINGS = 18 };
 
-// See vxs_builtin_kernel().
+// See vxs_builtin_kernel(). A parameter `int2 chunk` gets the slice at which `out` starts in its
+// whole volume, and that volume's nz.
 typedef struct vxs_op_pass {
     const char *file, *stencil;
-    const char *preamble; // May be NULL.
-    uint32_t schedule;    // A VXS_SCHEDULE_*.
+    uint32_t schedule; // A VXS_SCHEDULE_*.
     // Its parameters "source", under the operation's boundary rules, and "result". The first may be
     // NULL, and gives the channels if not. If they are one volume, the result goes through scratch.
     vxs_volume *in, *out;
@@ -29,7 +31,7 @@ typedef struct vxs_op_pass {
     vxs_binding bindings[VXS_MOST_BINDINGS]; // Up to the first without a name.
 } vxs_op_pass;
 
-// Reports progress first, and so may be cancelled.
+// Reports progress first, and so may be cancelled. Uses up the operation's preamble.
 vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass);
 
 // An element that rounds a value of `in` only once, and holds every value of `out`.

@@ -128,10 +128,9 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
 }
 
 // An input that is the output shares its parameter.
-static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_op_pass *pass,
+static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_binding *binding,
                            vxs_text *out)
 {
-    vxs_binding *binding = pass->bindings + 1;
     bool is_in_place = false;
     vxs_text_add(out, "#define VOLUMES");
     for (size_t i = 0; i < j->count; i++) {
@@ -182,11 +181,7 @@ static vxs_status plan(vxs_op *op)
     for (size_t i = 0; i < o->input_count; i++)
         if (o->inputs[i] && o->inputs[i]->info.type == VXS_FLOAT64)
             op->out.type = VXS_FLOAT64;
-    char *copy = vxs_arena_take(&op->memory, length + 1, 1);
-    if (!copy)
-        return vxs_fail_memory();
-    o->expression = memcpy(copy, o->expression, length + 1);
-    return VXS_OK;
+    return vxs_op_keep_string(&op->memory, &o->expression);
 }
 
 // The operation's input, if it has one, is `v`.
@@ -202,19 +197,12 @@ static vxs_status run(vxs_op *op)
     for (size_t i = 0; i < j->count; i++)
         VXS_TRY(check_input(j, i));
 
-    const vxs_chunk chunk = vxs_op_chunk(j->out);
-    vxs_op_pass pass = {.file = vxs_cl_expression,
-                        .stencil = "expr",
-                        .out = j->out,
-                        .bindings = {{"chunk", .ints = chunk.argument, .count = 2}}};
+    vxs_op_pass pass = {.file = vxs_cl_expression, .stencil = "expr", .out = j->out};
     char names[MOST_INPUTS][NAME_LENGTH];
-    vxs_text preamble = {0};
-    define_volumes(j, names, &pass, &preamble);
-    vxs_status status = define_expression(j, expression, &preamble);
-    pass.preamble = preamble.data;
+    define_volumes(j, names, pass.bindings, &op->preamble);
+    vxs_status status = define_expression(j, expression, &op->preamble);
     if (status == VXS_OK)
-        status = preamble.failed ? vxs_fail_memory() : vxs_op_run(op, &pass);
-    vxs_text_free(&preamble);
+        status = vxs_op_run(op, &pass);
     return status == VXS_ERR_COMPILE ? explain(expression) : status;
 }
 

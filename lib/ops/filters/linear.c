@@ -1,7 +1,8 @@
 // Correlation and convolution.
-#include <inttypes.h>
+#include <string.h>
 
 #include "ops/filters/window.h"
+#include "support/checked.h"
 
 static void parse(vxs_parser *p, vxs_op_desc *options)
 {
@@ -17,45 +18,36 @@ static void parse(vxs_parser *p, vxs_op_desc *options)
                         : vxs_fail_memory();
 }
 
-static vxs_status plan(vxs_op *op, bool flips)
+static bool flips(const vxs_op *op)
 {
-    vxs_window box, *window = op->state = vxs_arena_take(&op->memory, 1, sizeof *window);
+    return strcmp(op->row->info.name, "convolve") == 0;
+}
+
+static vxs_status plan(vxs_op *op)
+{
     VXS_NEED(op->options.weights, "weights");
-    VXS_TRY(vxs_window_of(op->options.size, &box));
-    const uint64_t count = vxs_window_taps(&box);
-    if (count > VXS_MOST_WEIGHTS)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "there are %" PRIu64 " weights, and the limit is %d",
-                        count, VXS_MOST_WEIGHTS);
-    double *weights = vxs_arena_take(&op->memory, count, sizeof *weights);
-    if (!window || !weights)
+    VXS_TRY(vxs_window_check(op->options.size, VXS_MOST_WEIGHTS, "weights"));
+    const size_t count = vxs_product(op->options.size);
+    double *weights = op->state = vxs_arena_take(&op->memory, count, sizeof *weights);
+    if (!weights)
         return vxs_fail_memory();
     for (size_t i = 0; i < count; i++)
-        weights[i] = op->options.weights[flips ? count - 1 - i : i];
-    op->options.weights = weights;
-    *window = !flips ? box
-                     : (vxs_window){{-box.last[0], -box.last[1], -box.last[2]},
-                                    {-box.first[0], -box.first[1], -box.first[2]}};
-    vxs_window_plan(op, window);
+        weights[i] = op->options.weights[flips(op) ? count - 1 - i : i];
+    vxs_window_plan(op, op->options.size);
     return VXS_OK;
-}
-
-static vxs_status plan_correlate(vxs_op *op)
-{
-    return plan(op, false);
-}
-
-static vxs_status plan_convolve(vxs_op *op)
-{
-    return plan(op, true);
 }
 
 static vxs_status run(vxs_op *op)
 {
-    return vxs_window_run(op, op->source, op->result, "weigh", op->state, op->options.weights);
+    const vxs_window box = vxs_window_of(op->options.size);
+    const vxs_window flipped = {{-box.last[0], -box.last[1], -box.last[2]},
+                                {-box.first[0], -box.first[1], -box.first[2]}};
+    return vxs_window_run(op, op->source, op->result, "weigh", flips(op) ? flipped : box,
+                          op->state);
 }
 
 VXS_OPERATION(correlate, ":WEIGHTS.npy", "a weighted sum of neighbours", "WEIGHTS.npy is a file",
-              .parse = parse, .plan = plan_correlate, .run = run);
+              .parse = parse, .plan = plan, .run = run);
 
 VXS_OPERATION(convolve, ":WEIGHTS.npy", "the same, with mirrored weights", "WEIGHTS.npy is a file",
-              .parse = parse, .plan = plan_convolve, .run = run);
+              .parse = parse, .plan = plan, .run = run);

@@ -1,6 +1,4 @@
 // The median filter: a sorting network for a small box, and a search for a large one.
-#include <inttypes.h>
-
 #include "ops/filters/window.h"
 
 enum {
@@ -72,14 +70,11 @@ static void define_network(const vxs_window *box, vxs_text *preamble)
 
 static vxs_status plan(vxs_op *op)
 {
-    vxs_window box;
-    VXS_TRY(vxs_window_plan_box(op, &box));
-    const uint64_t taps = vxs_window_taps(&box);
-    if (taps > MOST_TAPS)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "the box has %" PRIu64 " voxels, and the limit is %d",
-                        taps, MOST_TAPS);
+    const uint32_t *size = op->options.size;
+    VXS_TRY(vxs_window_check(size, MOST_TAPS, "voxels"));
+    vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
     vxs_op_keep_type_at_faces(op);
-    op->reach = (uint32_t)vxs_window_reach(&box, 2);
+    op->reach = size[2] / 2;
     op->depth = 2 * op->reach + 1;
     return VXS_OK;
 }
@@ -88,17 +83,19 @@ static vxs_status run(vxs_op *op)
 {
     vxs_volume *in = op->source, *out = op->result;
     const uint32_t *size = op->options.size;
-    vxs_window box;
-    VXS_TRY(vxs_window_of(size, &box));
+    const vxs_window box = vxs_window_of(size);
     const uint64_t taps = vxs_window_taps(&box);
     if (taps == 1)
         return vxs_op_assign(in, out);
 
     const vxs_limits *limits = &in->ctx->device.limits;
-    vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
-    vxs_text preamble = {0};
+    vxs_op_pass pass = {.file = vxs_cl_median,
+                        .stencil = "median",
+                        .in = in,
+                        .out = out,
+                        .bindings = {{"first", .ints = box.first}, {"last", .ints = box.last}}};
     if (taps <= MOST_NETWORK_TAPS) {
-        define_network(&box, &preamble);
+        define_network(&box, &op->preamble);
         if (taps > MOST_SHARED_TAPS && (!limits->is_cpu || limits->loop_limit))
             pass.schedule = VXS_SCHEDULE_DIRECT;
     } else {
@@ -106,18 +103,13 @@ static vxs_status run(vxs_op *op)
             8 * vxs_type_bytes(op->element) + 2; // One for each bit of a key.
         VXS_TRY(vxs_window_check_loop(in, most_passes * (taps + taps / size[0] + size[2])));
         vxs_window_define_reach((int32_t[]){-box.first[0], -box.first[1], -box.first[2]},
-                                &preamble);
+                                &op->preamble);
         // A GPU would set that much memory aside for every work-item that it can hold.
         const bool keeps = limits->is_cpu && taps * in->info.channels <= MOST_KEPT_VALUES;
-        vxs_text_format(&preamble, "#define KEPT_TAPS %u\n", keeps ? (unsigned)taps : 0);
+        vxs_text_format(&op->preamble, "#define KEPT_TAPS %u\n", keeps ? (unsigned)taps : 0);
         pass.schedule = VXS_SCHEDULE_DIRECT;
-        pass.bindings[0] = (vxs_binding){"first", .ints = box.first, .count = 3};
-        pass.bindings[1] = (vxs_binding){"last", .ints = box.last, .count = 3};
     }
-    pass.preamble = preamble.data;
-    const vxs_status status = preamble.failed ? vxs_fail_memory() : vxs_op_run(op, &pass);
-    vxs_text_free(&preamble);
-    return status;
+    return vxs_op_run(op, &pass);
 }
 
 VXS_OPERATION(median, ":N", "the middle value in a box", "N" VXS_LENGTHS_RULE,

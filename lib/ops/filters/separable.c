@@ -5,63 +5,61 @@
 
 enum { MOST_SIGMA = 1000, MOST_SHARED_TAPS = 49 };
 
-typedef struct line {
-    vxs_window window;
-    const double *weights;
-} line;
-
 // Weights that sum to 1: a Gaussian's, or equal ones if `sigma` is 0.
-static vxs_status weigh_line(vxs_op *op, line *l, int axis, double sigma)
+static void weigh_line(double *weights, uint32_t count, double sigma)
 {
-    const int32_t first = l->window.first[axis], last = l->window.last[axis];
-    double *weight = vxs_arena_take(&op->memory, vxs_window_taps(&l->window), sizeof *weight);
-    if (!(l->weights = weight))
-        return vxs_fail_memory();
     const double rate = sigma > 0 ? -0.5 / (sigma * sigma) : 0;
     double total = 0;
-    for (int32_t i = first; i <= last; i++)
-        total += exp(rate * i * i);
-    for (int32_t i = first; i <= last; i++)
-        *weight++ = exp(rate * i * i) / total;
-    return VXS_OK;
+    for (int32_t n = 0, i = -(int32_t)(count / 2); n < (int32_t)count; n++, i++)
+        total += weights[n] = exp(rate * i * i);
+    for (uint32_t n = 0; n < count; n++)
+        weights[n] /= total;
 }
 
-// An axis without neighbours needs no pass. `sigma` is NULL if there are no weights.
+// `sigma` is NULL if there are no weights. Else the state has those of x, y and z in turn.
 static vxs_status plan_lines(vxs_op *op, const double *sigma)
 {
-    vxs_window box;
-    VXS_TRY(vxs_window_plan_box(op, &box));
-    line *lines = op->state = vxs_arena_take(&op->memory, 3, sizeof *lines);
-    if (!lines)
-        return vxs_fail_memory();
-    op->passes = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        if (vxs_window_side(&box, axis) == 1)
-            continue;
-        line *l = &lines[op->passes++];
-        l->window.first[axis] = box.first[axis];
-        l->window.last[axis] = box.last[axis];
-        vxs_window_plan(op, &l->window);
-        if (sigma)
-            VXS_TRY(weigh_line(op, l, axis, sigma[axis]));
-    }
+    const uint32_t *size = op->options.size;
+    VXS_TRY(vxs_window_check(size, UINT64_MAX, ""));
+    vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
+    vxs_window_plan(op, (const uint32_t[]){1, 1, size[2]});
+    op->passes = (size[0] > 1) + (size[1] > 1) + (size[2] > 1);
     op->scratch = op->passes > 1 ? op->passes - 1 : 0;
-    return VXS_OK;
+    if (!sigma)
+        return VXS_OK;
+    double *weights = op->state =
+        vxs_arena_take(&op->memory, size[0] + size[1] + size[2], sizeof *weights);
+    for (int axis = 0; axis < 3 && weights; weights += size[axis++])
+        weigh_line(weights, size[axis], sigma[axis]);
+    return weights ? VXS_OK : vxs_fail_memory();
 }
 
 // Only the last pass writes the result, so a failure before it changes nothing.
-static vxs_status run_lines(vxs_op *op, const char *stencil)
+static vxs_status run(vxs_op *op)
 {
-    const line *lines = op->state;
+    const uint32_t *size = op->options.size;
+    const double *weights = op->state;
+    const char *stencil = weights ? "weigh" : op->row->info.name;
     vxs_volume *in = op->source;
-    for (size_t i = 0; i < op->passes; i++) {
+    // A GPU's work-items share rows, so a small box in x and y costs less than a pass over memory.
+    const bool joins = !weights && !in->ctx->device.limits.is_cpu && size[0] > 1 && size[1] > 1 &&
+                       size[0] * size[1] <= MOST_SHARED_TAPS;
+    op->passes = joins ? op->scratch : op->passes;
+    for (uint32_t axis = joins, done = 0; axis < 3; axis++) {
+        if (size[axis] == 1)
+            continue;
+        uint32_t line[3] = {joins && axis == 1 ? size[0] : 1, 1, 1};
+        line[axis] = size[axis];
+        const bool is_last = ++done == op->passes;
         vxs_volume *next = op->result;
         if (op->next_volume)
-            VXS_TRY(op->next_volume(op, i + 1 == op->passes, &next));
-        else if (i + 1 < op->passes)
+            VXS_TRY(op->next_volume(op, is_last, &next));
+        else if (!is_last)
             VXS_TRY(vxs_scratch_take(in->ctx, vxs_volume_size(in), op->in.channels,
                                      op->working_type, &next));
-        VXS_TRY(vxs_window_run(op, in, next, stencil, &lines[i].window, lines[i].weights));
+        const uint32_t skipped = (axis > 0 ? size[0] : 0) + (axis > 1 ? size[1] : 0);
+        VXS_TRY(vxs_window_run(op, in, next, stencil, vxs_window_of(line),
+                               weights ? weights + skipped : NULL));
         in = next;
     }
     return op->passes ? VXS_OK : vxs_op_assign(in, op->result);
@@ -70,10 +68,6 @@ static vxs_status run_lines(vxs_op *op, const char *stencil)
 static void parse_sigma(vxs_parser *p, vxs_op_desc *options)
 {
     vxs_parser_lengths(p, options->sigma, false);
-    for (int axis = 0; axis < 3; axis++)
-        if (options->sigma[axis] > MOST_SIGMA)
-            vxs_parser_refuse(p, "sigma in %c is %s voxels, and the limit is %d", 'x' + axis,
-                              vxs_double_text(options->sigma[axis]).text, MOST_SIGMA);
 }
 
 static vxs_status plan_gaussian(vxs_op *op)
@@ -82,7 +76,8 @@ static vxs_status plan_gaussian(vxs_op *op)
     for (int axis = 0; axis < 3; axis++) {
         if (!(sigma[axis] >= 0 && sigma[axis] <= MOST_SIGMA))
             return vxs_fail(sigma[axis] > 0 ? VXS_ERR_TOO_LARGE : VXS_ERR_INVALID,
-                            "sigma in %c must be 0 to %d voxels", 'x' + axis, MOST_SIGMA);
+                            "sigma in %c is %s voxels, and the limit is %d", 'x' + axis,
+                            vxs_double_text(sigma[axis]).text, sigma[axis] < 0 ? 0 : MOST_SIGMA);
         op->options.size[axis] = 2 * (uint32_t)(4 * sigma[axis] + 0.5) + 1;
     }
     VXS_TRY(plan_lines(op, sigma));
@@ -101,34 +96,14 @@ static vxs_status plan_extreme(vxs_op *op)
     return plan_lines(op, NULL);
 }
 
-static vxs_status run_weighted(vxs_op *op)
-{
-    return run_lines(op, "weigh");
-}
-
-// A GPU's work-items share rows, so a small box in x and y costs less than a pass over memory.
-static vxs_status run_extreme(vxs_op *op)
-{
-    line *lines = op->state;
-    const uint32_t *size = op->options.size;
-    if (!op->source->ctx->device.limits.is_cpu && size[0] > 1 && size[1] > 1 &&
-        size[0] * size[1] <= MOST_SHARED_TAPS && vxs_window_side(&lines[0].window, 1) == 1) {
-        lines[0].window.first[1] = lines[1].window.first[1];
-        lines[0].window.last[1] = lines[1].window.last[1];
-        lines[1] = lines[2];
-        op->passes--;
-    }
-    return run_lines(op, op->row->info.name);
-}
-
 VXS_OPERATION(gaussian, ":SIGMA", "smooth", "SIGMA" VXS_LENGTHS_RULE, .parse = parse_sigma,
-              .plan = plan_gaussian, .run = run_weighted);
+              .plan = plan_gaussian, .run = run);
 
 VXS_OPERATION(uniform, ":N", "the mean in a box", "N" VXS_LENGTHS_RULE, .parse = vxs_window_parse,
-              .plan = plan_uniform, .run = run_weighted);
+              .plan = plan_uniform, .run = run);
 
 VXS_OPERATION(minimum, ":N", "the least value in a box", "N" VXS_LENGTHS_RULE,
-              .parse = vxs_window_parse, .plan = plan_extreme, .run = run_extreme);
+              .parse = vxs_window_parse, .plan = plan_extreme, .run = run);
 
 VXS_OPERATION(maximum, ":N", "the greatest value in a box", "N" VXS_LENGTHS_RULE,
-              .parse = vxs_window_parse, .plan = plan_extreme, .run = run_extreme);
+              .parse = vxs_window_parse, .plan = plan_extreme, .run = run);

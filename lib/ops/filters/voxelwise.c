@@ -114,12 +114,7 @@ static void parse_channel(vxs_parser *p, vxs_op_desc *options)
 
 static vxs_status plan_channel(vxs_op *op)
 {
-    const uint32_t channels = op->in.channels;
-    if (op->source)
-        VXS_TRY(vxs_op_check_channel(op->source, op->options.channel));
-    else if (op->options.channel >= channels)
-        return vxs_fail(VXS_ERR_INVALID, "the volume has %u channel%s, counted from 0", channels,
-                        channels == 1 ? "" : "s");
+    VXS_TRY(vxs_op_check_channel(op));
     if (op->result && op->result->info.channels != 1)
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' has %u channels, and must have one",
                         op->result->label, op->result->info.channels);
@@ -132,12 +127,12 @@ static vxs_status run_channel(vxs_op *op)
 {
     if (op->in.channels == 1)
         return run_convert(op);
-    const int32_t which = (int32_t)op->options.channel;
-    return vxs_op_run(op, &(vxs_op_pass){.file = vxs_cl_voxelwise,
-                                         .stencil = "pick",
-                                         .in = op->source,
-                                         .out = op->result,
-                                         .bindings = {{"channel", .ints = &which, .count = 1}}});
+    return vxs_op_run(op,
+                      &(vxs_op_pass){.file = vxs_cl_voxelwise,
+                                     .stencil = "pick",
+                                     .in = op->source,
+                                     .out = op->result,
+                                     .bindings = {{"channel", VXS_VALUES(op->options.channel)}}});
 }
 
 VXS_OPERATION(channel, ":C", "keep one channel", "C counts from 0",

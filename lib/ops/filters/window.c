@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "support/checked.h"
+
 enum { MOST_UNROLLED_TAPS = 343, MOST_DIRECT_RUN = 4 };
 enum { MOST_LLVMPIPE_TAPS = 27 }; // It takes minutes to compile a long line.
 
@@ -14,16 +16,26 @@ typedef struct shape {
     bool is_loose[3], is_unrolled;
 } shape;
 
-vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window)
+vxs_window vxs_window_of(const uint32_t size[3])
 {
+    vxs_window window;
     for (int axis = 0; axis < 3; axis++) {
+        window.first[axis] = -(int32_t)(size[axis] / 2);
+        window.last[axis] = window.first[axis] + (int32_t)size[axis] - 1;
+    }
+    return window;
+}
+
+vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *noun)
+{
+    for (int axis = 0; axis < 3; axis++)
         if (size[axis] < 1 || size[axis] > VXS_MOST_WINDOW_SIDE)
             return vxs_fail(size[axis] ? VXS_ERR_TOO_LARGE : VXS_ERR_INVALID,
                             "the size in %c is %u, and must be 1 to %d", 'x' + axis, size[axis],
                             VXS_MOST_WINDOW_SIDE);
-        window->first[axis] = -(int32_t)(size[axis] / 2);
-        window->last[axis] = window->first[axis] + (int32_t)size[axis] - 1;
-    }
+    if (vxs_product(size) > most)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "the box has %" PRIu64 " %s, and the limit is %" PRIu64,
+                        vxs_product(size), noun, most);
     return VXS_OK;
 }
 
@@ -40,13 +52,6 @@ void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
                 p, "the size in %c is %s voxels, and must be a whole number from 1 to %d",
                 'x' + axis, vxs_double_text(side).text, VXS_MOST_WINDOW_SIDE);
     }
-}
-
-vxs_status vxs_window_plan_box(vxs_op *op, vxs_window *box)
-{
-    const uint32_t *size = op->options.size;
-    vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
-    return vxs_window_of(size, box);
 }
 
 void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble)
@@ -95,10 +100,11 @@ static shape shape_of(const vxs_window *window, const vxs_limits *limits)
     return s;
 }
 
-void vxs_window_plan(vxs_op *op, const vxs_window *window)
+void vxs_window_plan(vxs_op *op, const uint32_t size[3])
 {
-    op->reach = (uint32_t)vxs_window_reach(window, 2);
-    op->depth = 2 * (uint32_t)shape_of(window, &(vxs_limits){0}).reach[2] + 1;
+    const vxs_window window = vxs_window_of(size);
+    op->reach = size[2] / 2;
+    op->depth = 2 * (uint32_t)shape_of(&window, &(vxs_limits){0}).reach[2] + 1;
 }
 
 static void define_shape(const shape *s, vxs_text *preamble)
@@ -129,32 +135,25 @@ static size_t pad_weights(const shape *s, const vxs_window *window, const double
 }
 
 vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
-                          const vxs_window *window, const double *weights)
+                          vxs_window window, const double *weights)
 {
-    const shape s = shape_of(window, &in->ctx->device.limits);
-    size_t taps = vxs_window_taps(window);
+    const shape s = shape_of(&window, &in->ctx->device.limits);
+    size_t taps = vxs_window_taps(&window);
     double padded[MOST_UNROLLED_TAPS] = {0};
     if (!s.is_unrolled) {
         VXS_TRY(vxs_window_check_loop(in, 3 * taps));
     } else if (weights) {
-        taps = pad_weights(&s, window, weights, padded);
+        taps = pad_weights(&s, &window, weights, padded);
         weights = padded;
     }
-    vxs_text preamble = {0};
-    define_shape(&s, &preamble);
-    vxs_status status = vxs_text_status(&preamble);
-    if (status == VXS_OK)
-        status = vxs_op_run(
-            op, &(vxs_op_pass){
-                    .file = vxs_cl_window,
-                    .stencil = stencil,
-                    .preamble = preamble.data,
-                    .schedule = s.is_unrolled ? VXS_SCHEDULE_AUTO : VXS_SCHEDULE_DIRECT,
-                    .in = in,
-                    .out = out,
-                    .bindings = {{"first", .ints = window->first, .count = 3},
-                                 {"last", .ints = window->last, .count = 3},
-                                 {weights ? "weights" : NULL, .values = weights, .count = taps}}});
-    vxs_text_free(&preamble);
-    return status;
+    define_shape(&s, &op->preamble);
+    return vxs_op_run(
+        op, &(vxs_op_pass){.file = vxs_cl_window,
+                           .stencil = stencil,
+                           .schedule = s.is_unrolled ? VXS_SCHEDULE_AUTO : VXS_SCHEDULE_DIRECT,
+                           .in = in,
+                           .out = out,
+                           .bindings = {{"first", .ints = window.first},
+                                        {"last", .ints = window.last},
+                                        {"weights", .values = weights, .count = taps}}});
 }

@@ -13,14 +13,16 @@ typedef struct vxs_window {
 } vxs_window;
 
 // SciPy's: it starts size / 2 before the voxel.
-vxs_status vxs_window_of(const uint32_t size[3], vxs_window *window);
+vxs_window vxs_window_of(const uint32_t size[3]);
 
 // For an operation whose parameter is the size of a box.
 void vxs_window_parse(vxs_parser *p, vxs_op_desc *options);
-vxs_status vxs_window_plan_box(vxs_op *op, vxs_window *box);
 
-// Sets the reach and the depth that vxs_window_run() has with that window.
-void vxs_window_plan(vxs_op *op, const vxs_window *window);
+// Refuses a size whose sides are out of range, or that has more than `most` voxels, called `noun`.
+vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *noun);
+
+// Sets the reach and the depth that vxs_window_run() has with a window of that size.
+void vxs_window_plan(vxs_op *op, const uint32_t size[3]);
 
 // Appends REACH_X, REACH_Y and REACH_Z.
 void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble);
@@ -30,7 +32,7 @@ vxs_status vxs_window_check_loop(const vxs_volume *vol, uint64_t turns);
 
 // `stencil` is "minimum", "maximum", or "weigh" with a weight for each tap of the box.
 vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
-                          const vxs_window *window, const double *weights);
+                          vxs_window window, const double *weights);
 
 static inline int32_t vxs_window_side(const vxs_window *window, int axis)
 {

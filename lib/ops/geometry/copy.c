@@ -34,21 +34,19 @@ static vxs_status copy(vxs_op *op, vxs_volume *in, vxs_volume *out, const double
     }
 
     op->element = vxs_op_copy_element(in, out);
-    int32_t shift[3], first[3], last[3];
+    double shift[3], last[3];
     for (int axis = 0; axis < 3; axis++) {
-        first[axis] = (int32_t)to[axis];
-        last[axis] = (int32_t)(to[axis] + size[axis] - 1);
-        shift[axis] = (int32_t)from[axis] - first[axis];
+        last[axis] = to[axis] + size[axis] - 1;
+        shift[axis] = from[axis] - to[axis];
     }
-    return vxs_op_run(
-        op, &(vxs_op_pass){.file = vxs_cl_geometry,
-                           .stencil = covers ? "crop" : "paste",
-                           .in = in,
-                           .out = out,
-                           .footprint = {true, 1, shift[2], shift[2]},
-                           .bindings = {{"shift", .ints = shift, .count = 3},
-                                        {covers ? NULL : "first", .ints = first, .count = 3},
-                                        {"last", .ints = last, .count = 3}}});
+    return vxs_op_run(op, &(vxs_op_pass){.file = vxs_cl_geometry,
+                                         .stencil = covers ? "crop" : "paste",
+                                         .in = in,
+                                         .out = out,
+                                         .footprint = {true, 1, shift[2], shift[2]},
+                                         .bindings = {{"shift", .values = shift},
+                                                      {"first", .values = to},
+                                                      {"last", .values = last}}});
 }
 
 static vxs_status plan_copy(vxs_op *op)

@@ -5,20 +5,17 @@
 #include "ops/core/parser.h"
 #include "ops/core/pass.h"
 
-static bool stays_in_range(const double row[4], const uint32_t size[3])
-{
-    double farthest = fabs(row[3]);
-    for (int axis = 0; axis < 3; axis++)
-        farthest += fabs(row[axis]) * fmax(size[axis] - 1.0, 1);
-    return farthest <= 0x1p30;
-}
-
 static vxs_status check_matrix(const double matrix[12], const uint32_t size[3])
 {
-    for (size_t row = 0; row < 3; row++)
-        if (!stays_in_range(matrix + 4 * row, size))
+    for (size_t row = 0; row < 3; row++) {
+        double farthest = fabs(matrix[4 * row + 3]);
+        for (size_t axis = 0; axis < 3; axis++)
+            farthest += fabs(matrix[4 * row + axis]) * fmax(size[axis] - 1.0, 1);
+        if (!(farthest <= 0x1p30))
             return vxs_fail(VXS_ERR_INVALID,
-                            "the matrix is not finite, or reaches past 2^30 voxels");
+                            "the matrix is not finite, or does not keep places within 2^30 in %c",
+                            "xyz"[row]);
+    }
     return VXS_OK;
 }
 
@@ -53,28 +50,26 @@ static vxs_footprint footprint_of(const double row_z[4], const vxs_chunk *out, i
     return footprint;
 }
 
-static vxs_status resample(vxs_op *op, const double matrix[12])
+static vxs_status resample(vxs_op *op)
 {
+    const double *matrix = op->options.matrix;
     const bool is_nearest = op->options.method == VXS_INTERPOLATE_NEAREST;
     const vxs_chunk chunk = vxs_op_chunk(op->result);
     const int32_t in_first = vxs_op_chunk(op->source).first;
     VXS_TRY(check_matrix(matrix, chunk.whole_size));
     const bool is_double = op->element == VXS_FLOAT64 && !is_nearest;
-    vxs_op_pass pass = {
-        .file = vxs_cl_geometry,
-        .stencil = is_nearest ? "resample_nearest" : "resample_linear",
-        .in = op->source,
-        .out = op->result,
-        .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
-        .bindings = {[3] = {is_double ? "firsts" : NULL,
-                            .ints = (const int32_t[]){chunk.first, in_first}, .count = 2}}};
+    vxs_op_pass pass = {.file = vxs_cl_geometry,
+                        .stencil = is_nearest ? "resample_nearest" : "resample_linear",
+                        .in = op->source,
+                        .out = op->result,
+                        .footprint = footprint_of(matrix + 8, &chunk, in_first, is_nearest),
+                        .bindings = {[3] = {"firsts", VXS_VALUES(chunk.first, in_first)}}};
     static const char *const names[] = {"row_x", "row_y", "row_z"};
     int32_t rows[3][8];
     for (size_t axis = 0; axis < 3; axis++) {
         encode_row(matrix + 4 * axis, &chunk, axis == 2 ? in_first : 0, is_nearest, rows[axis]);
-        pass.bindings[axis] =
-            is_double ? (vxs_binding){names[axis], .values = matrix + 4 * axis, .count = 4}
-                      : (vxs_binding){names[axis], .ints = rows[axis], .count = 8};
+        pass.bindings[axis] = is_double ? (vxs_binding){names[axis], .values = matrix + 4 * axis}
+                                        : (vxs_binding){names[axis], .ints = rows[axis]};
     }
     return vxs_op_run(op, &pass);
 }
@@ -133,7 +128,7 @@ static vxs_status run_zoom(vxs_op *op)
 {
     const vxs_chunk source = vxs_op_chunk(op->source), result = vxs_op_chunk(op->result);
     const uint32_t *from = source.whole_size, *to = result.whole_size;
-    double matrix[12] = {0};
+    double *matrix = memset(op->options.matrix, 0, sizeof op->options.matrix);
     for (size_t axis = 0; axis < 3; axis++) {
         const double step = to[axis] > 1 ? (double)(from[axis] - 1) / (to[axis] - 1) : 0;
         // On a long axis, a step that was rounded up would take the last sample past the face.
@@ -141,7 +136,7 @@ static vxs_status run_zoom(vxs_op *op)
                                  op->element == VXS_FLOAT32;
         matrix[5 * axis] = rounds_down ? floor(step * 0x1p32) * 0x1p-32 : step;
     }
-    return resample(op, matrix);
+    return resample(op);
 }
 
 VXS_OPERATION(zoom, ":FACTOR[:nearest]", "resample, by default linearly",
@@ -155,6 +150,8 @@ static void parse_size(vxs_parser *p, uint32_t size[3])
     do {
         size[count] = vxs_parser_index(p, 0);
         vxs_parser_require(p, size[count] > 0);
+        if (size[count] > VXS_MAX_AXIS)
+            vxs_parser_refuse(p, "in %c the limit is 2^29 voxels", 'x' + count);
     } while (++count < 3 && (vxs_parser_accept(p, "x") || vxs_parser_accept(p, "X")));
     for (int axis = count; axis < 3; axis++)
         size[axis] = count == 1 ? size[0] : 1;
@@ -176,10 +173,6 @@ static void parse_affine(vxs_parser *p, vxs_op_desc *options)
         memcpy(m, in_each_slice, sizeof in_each_slice);
         options->size[2] = p->op->in.size[2];
     }
-    for (size_t row = 0; row < 3; row++)
-        if (!stays_in_range(m + 4 * row, options->size) || options->size[row] > VXS_MAX_AXIS)
-            vxs_parser_refuse(p, "in %c the limits are 2^29 voxels, and places within 2^30",
-                              "xyz"[row]);
 }
 
 static vxs_status plan_affine(vxs_op *op)
@@ -203,13 +196,8 @@ static vxs_status plan_affine(vxs_op *op)
     return plan_resampling(op);
 }
 
-static vxs_status run_affine(vxs_op *op)
-{
-    return resample(op, op->options.matrix);
-}
-
 VXS_OPERATION(
     affine, ":MATRIX[:nearest][:SIZE]", "take each voxel from MATRIX * (x,y,z,1)",
     "MATRIX is three rows of four numbers, or two of three, all separated by commas, and :linear "
     "is the default",
-    .traits = VXS_OP_RESIZES, .parse = parse_affine, .plan = plan_affine, .run = run_affine);
+    .traits = VXS_OP_RESIZES, .parse = parse_affine, .plan = plan_affine, .run = resample);

@@ -19,8 +19,9 @@ static void store_edge(double edge, uint32_t real, void *out)
     memcpy(out, real == VXS_FLOAT64 ? (const void *)&edge : &above, vxs_type_bytes(real));
 }
 
-static void merge(const vxs_scan *scan, const void *words)
+static void merge(const void *user, const void *words)
 {
+    const vxs_scan *scan = user;
     for (size_t bin = 0; bin < scan->count; bin++)
         vxs_add_words((uint32_t *)scan->words + 2 * bin, (const uint32_t *)words + 2 * bin, 2);
 }

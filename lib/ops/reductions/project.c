@@ -32,20 +32,18 @@ static vxs_status add_segment(vxs_op *op, vxs_volume *planes[PLANES], uint32_t f
 {
     const bool is_mean = op->options.method == VXS_PROJECT_MEAN;
     const uint32_t axis = op->options.axis;
-    const int32_t along[3] = {axis == 0, axis == 1, axis == 2};
-    const int32_t segment[2] = {(int32_t)first, (int32_t)count};
-    const int32_t flag = is_mean ? first + count == op->in.size[axis] : first == 0;
     return vxs_op_run(
         op, &(vxs_op_pass){
                 .file = vxs_cl_project,
                 .stencil = is_mean ? "project_mean" : "project_maximum",
                 .in = op->source,
                 .out = planes[RESULT],
-                .footprint = {true, 1, along[2] ? first : 0, along[2] ? first + count - 1 : 0},
-                .bindings = {{"along", .ints = along, .count = 3},
-                             {"segment", .ints = segment, .count = 2},
-                             {is_mean ? "is_last" : "is_first", .ints = &flag, .count = 1},
-                             {is_mean ? "excess" : NULL, .volume = planes[EXCESS]},
+                .footprint = {true, 1, axis == 2 ? first : 0, axis == 2 ? first + count - 1 : 0},
+                .bindings = {{"along", VXS_VALUES(axis == 0, axis == 1, axis == 2)},
+                             {"segment", VXS_VALUES(first, count)},
+                             {"is_first", VXS_VALUES(first == 0)},
+                             {"is_last", VXS_VALUES(first + count == op->in.size[axis])},
+                             {"excess", .volume = planes[EXCESS]},
                              {"count", .volume = planes[COUNT]}}});
 }
 

@@ -83,18 +83,11 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
     return VXS_OK;
 }
 
-static void merge(const void *user, const void *result)
-{
-    const vxs_scan *scan = user;
-    scan->merge(scan, result);
-}
-
 vxs_status vxs_scan_run(const vxs_scan *scan)
 {
-    VXS_TRY(vxs_op_check_channel(scan->volumes[0], scan->channel));
     return vxs_reduce(&(vxs_reduction){.volumes = {scan->volumes[0], scan->volumes[1]},
                                        .launch = launch_scan,
-                                       .merge = merge,
+                                       .merge = scan->merge,
                                        .user = scan,
                                        .words = scan->words,
                                        .bytes = scan->bytes,
@@ -115,10 +108,11 @@ uint32_t vxs_scan_real(const vxs_volume *a, const vxs_volume *b)
         return VXS_FLOAT32;
     if (!a->ctx->device.limits.lacks_fp64)
         return VXS_FLOAT64;
-    vxs_log(
-        &a->ctx->device.logger, VXS_LOG_WARNING,
-        "this device has no fp64, so a reduction rounds the %s values of volume '%s' to float32",
-        vxs_type_name(wide->info.type), wide->label);
+    if (wide->chunk_first == 0) // Once for all chunks.
+        vxs_log(&a->ctx->device.logger, VXS_LOG_WARNING,
+                "this device has no fp64, so a reduction rounds the %s values of volume '%s' to "
+                "float32",
+                vxs_type_name(wide->info.type), wide->label);
     return VXS_FLOAT32;
 }
 

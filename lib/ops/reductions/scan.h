@@ -7,15 +7,14 @@ typedef struct vxs_scan {
     const char *file, *preamble;
     vxs_volume *volumes[2]; // The second may be NULL.
     uint32_t channel;
-    uint32_t weight;   // How many times as much as usual a group takes.
-    uint32_t count;    // Arrives as extent.w.
-    uint32_t real;     // From vxs_scan_real(). It arrives as VXS_IN_DOUBLE.
-    double numbers[4]; // They arrive in that type.
-    void
-        *words; // Sent to each device. The first `result_bytes` get the result; its sums are zeros.
-    size_t bytes, result_bytes;
-    // Adds the result of another device or rank.
-    void (*merge)(const struct vxs_scan *scan, const void *words);
+    uint32_t weight;            // How many times as much as usual a group takes.
+    uint32_t count;             // Arrives as extent.w.
+    uint32_t real;              // From vxs_scan_real(). It arrives as VXS_IN_DOUBLE.
+    double numbers[4];          // They arrive in that type.
+    void *words;                // Sent to each device, with its sums as zeros.
+    size_t bytes, result_bytes; // Of `words`, and of its start, which gets the result.
+    // Adds the result of another device or rank. `scan` is this struct.
+    void (*merge)(const void *scan, const void *words);
 } vxs_scan;
 
 vxs_status vxs_scan_run(const vxs_scan *scan);

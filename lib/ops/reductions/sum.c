@@ -36,8 +36,9 @@ static double value_of(uint32_t real, uint32_t high, uint32_t low)
     return value;
 }
 
-static void merge(const vxs_scan *scan, const void *words)
+static void merge(const void *user, const void *words)
 {
+    const vxs_scan *scan = user;
     totals *sum = scan->words;
     const totals *other = words;
     const size_t length = sum_words(scan);

@@ -57,16 +57,9 @@ static vxs_status plan_box(vxs_op *op)
 
 static vxs_status run_box(vxs_op *op)
 {
-    int32_t first[3], last[3];
-    for (int axis = 0; axis < 3; axis++) {
-        first[axis] = (int32_t)op->options.from[axis];
-        last[axis] = (int32_t)op->options.to[axis];
-    }
-    const vxs_chunk chunk = vxs_op_chunk(op->result);
     return draw(op, &(vxs_op_pass){.stencil = "draw_box",
-                                   .bindings = {[1] = {"first", .ints = first, .count = 3},
-                                                {"last", .ints = last, .count = 3},
-                                                {"chunk", .ints = chunk.argument, .count = 2}}});
+                                   .bindings = {[1] = {"first", .values = op->options.from},
+                                                {"last", .values = op->options.to}}});
 }
 
 VXS_OPERATION(box, ":X0:X1,Y0:Y1,Z0:Z1[=V]", "draw a box, by default of ones", VXS_RANGES_RULE,
@@ -132,29 +125,25 @@ static vxs_status plan_sphere(vxs_op *op)
 
 static vxs_status run_line(vxs_op *op)
 {
-    double exact_start[3], exact_line[3], squared = 0;
+    double start[3], line[3], along[3], squared = 0;
     for (int axis = 0; axis < 3; axis++) {
-        exact_start[axis] = (float)op->options.from[axis];
-        exact_line[axis] = (float)op->options.to[axis] - exact_start[axis];
+        start[axis] = (float)op->options.from[axis];
+        line[axis] = (float)op->options.to[axis] - start[axis];
     }
-    const vxs_chunk chunk = vxs_op_chunk(op->result);
-    shorten(chunk.whole_size, exact_start, exact_line);
-    float start[3], line[3], along[3];
+    shorten(vxs_op_chunk(op->result).whole_size, start, line);
     for (int axis = 0; axis < 3; axis++) {
-        start[axis] = (float)exact_start[axis];
-        line[axis] = (float)exact_line[axis];
-        squared += (double)line[axis] * line[axis];
+        line[axis] = (float)line[axis]; // As the stencil gets it.
+        squared += line[axis] * line[axis];
     }
     for (int axis = 0; axis < 3; axis++)
-        along[axis] = squared > 0x1p-80 ? (float)(line[axis] / squared) : 0;
+        along[axis] = squared > 0x1p-80 ? line[axis] / squared : 0;
     // Rounding along the line must not leave gaps in a thin one.
-    const float radius = (float)hypot((float)op->options.radius, 0x1p-22 * sqrt(squared));
+    const double radius = hypot((float)op->options.radius, 0x1p-22 * sqrt(squared));
     return draw(op, &(vxs_op_pass){.stencil = "draw_line",
-                                   .bindings = {[1] = {"from", .floats = start, .count = 3},
-                                                {"line", .floats = line, .count = 3},
-                                                {"along", .floats = along, .count = 3},
-                                                {"radius", .floats = &radius, .count = 1},
-                                                {"chunk", .ints = chunk.argument, .count = 2}}});
+                                   .bindings = {[1] = {"from", .values = start},
+                                                {"line", .values = line},
+                                                {"along", .values = along},
+                                                {"radius", .values = &radius}}});
 }
 
 #define RULE "lengths are in voxels, and V is " VXS_VALUES_RULE

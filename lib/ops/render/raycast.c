@@ -9,7 +9,6 @@
 extern const vxs_operation vxs_zoom_operation;
 
 enum { BLOCK = 8, MOST_COLOURS = 1024, REDUCED_VOXELS = 1 << 26 };
-static const char preamble[] = "#define BLOCK 8\n";
 
 static const double degree = 3.14159265358979323846 / 180;
 static const double probe_share = 0.08; // Of the diagonal: how far a surface is shaded by others.
@@ -18,7 +17,7 @@ enum { RIGHT, DOWN, AWAY };
 
 // The arguments of cast_rays that the camera gives.
 typedef struct view {
-    float centre[3], ways[3][3], low[3], high[3], last_centre[3], probe_reach;
+    double centre[3], ways[3][3], low[3], high[3], last_centre[3], probe_reach;
 } view;
 
 static bool is_range(const float ends[2])
@@ -119,18 +118,17 @@ static vxs_status place_camera(const vxs_volume *in, const vxs_volume *source,
     const double pixel =
         fmax(diameter / out->info.nx, (height * fabs(ce) + diameter * fabs(se)) / out->info.ny) /
         d->zoom;
-    v->probe_reach = (float)(probe_share * hypot(diameter, height) / pixel);
+    v->probe_reach = probe_share * hypot(diameter, height) / pixel;
     for (int axis = 0; axis < 3; axis++) {
         const double scale = size[axis] > 1 ? (reduced[axis] - 1.0) / (size[axis] - 1) : 1;
         const double *row = to_voxels[axis];
         for (int i = 0; i < 3; i++)
             v->ways[i][axis] =
-                (float)(scale * pixel *
-                        (row[0] * ways[i][0] + row[1] * ways[i][1] + row[2] * ways[i][2]));
-        v->last_centre[axis] = (float)(reduced[axis] - 1);
+                scale * pixel * (row[0] * ways[i][0] + row[1] * ways[i][1] + row[2] * ways[i][2]);
+        v->last_centre[axis] = reduced[axis] - 1;
         v->centre[axis] = v->last_centre[axis] / 2;
-        v->low[axis] = (float)(scale * (d->from[axis] - 0.5));
-        v->high[axis] = (float)(scale * (d->from[axis] + d->size[axis] - 0.5));
+        v->low[axis] = scale * (d->from[axis] - 0.5);
+        v->high[axis] = scale * (d->from[axis] + d->size[axis] - 0.5);
     }
     return VXS_OK;
 }
@@ -184,39 +182,36 @@ static vxs_status find_peaks(vxs_op *op, vxs_volume *source, vxs_volume **peaks)
     VXS_TRY(vxs_scratch_take(source->ctx, blocks, op->in.channels, VXS_FLOAT32, peaks));
     return vxs_op_run(op, &(vxs_op_pass){.file = vxs_cl_raycast,
                                          .stencil = "find_peaks",
-                                         .preamble = preamble,
                                          .in = source,
                                          .out = *peaks,
-                                         .bindings = {{"last_voxel", .ints = last, .count = 3}}});
+                                         .bindings = {{"last_voxel", .ints = last}}});
 }
 
 static vxs_status cast(vxs_op *op, vxs_volume *source, const vxs_raycast_desc *d, const view *v)
 {
     vxs_volume *peaks;
     VXS_TRY(find_peaks(op, source, &peaks));
-    const int32_t colour_count = (int32_t)d->colour_count;
     for (int32_t refines = 0; refines <= 1; refines++)
         VXS_TRY(vxs_op_run(
             op, &(vxs_op_pass){.file = vxs_cl_raycast,
                                .stencil = "cast_rays",
-                               .preamble = preamble,
                                .in = source,
                                .out = op->result,
                                .bindings = {{"peaks", .volume = peaks},
-                                            {"centre", .floats = v->centre, .count = 3},
-                                            {"right", .floats = v->ways[RIGHT], .count = 3},
-                                            {"down", .floats = v->ways[DOWN], .count = 3},
-                                            {"away", .floats = v->ways[AWAY], .count = 3},
-                                            {"low", .floats = v->low, .count = 3},
-                                            {"high", .floats = v->high, .count = 3},
-                                            {"last_centre", .floats = v->last_centre, .count = 3},
-                                            {"ramp", .floats = d->opacity, .count = 2},
-                                            {"window", .floats = d->window, .count = 2},
+                                            {"centre", .values = v->centre},
+                                            {"right", .values = v->ways[RIGHT]},
+                                            {"down", .values = v->ways[DOWN]},
+                                            {"away", .values = v->ways[AWAY]},
+                                            {"low", .values = v->low},
+                                            {"high", .values = v->high},
+                                            {"last_centre", .values = v->last_centre},
+                                            {"ramp", .floats = d->opacity},
+                                            {"window", .floats = d->window},
                                             {"colours", .floats = d->colours,
-                                             .count = 3 * (size_t)colour_count},
-                                            {"colour_count", .ints = &colour_count, .count = 1},
-                                            {"probe_reach", .floats = &v->probe_reach, .count = 1},
-                                            {"refines", .ints = &refines, .count = 1}}}));
+                                             .count = 3 * (size_t)d->colour_count},
+                                            {"colour_count", VXS_VALUES(d->colour_count)},
+                                            {"probe_reach", .values = &v->probe_reach},
+                                            {"refines", .ints = &refines}}}));
     return VXS_OK;
 }
 
