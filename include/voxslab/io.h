@@ -262,6 +262,10 @@ typedef struct vxs_picture_desc {
 /** Says whether a picture can be written at `path`, and leaves nothing behind. */
 VXS_API vxs_status vxs_picture_check(const char *path);
 
+/** Says whether `desc`, which may be NULL, suits a volume whose nx, ny and nz are `size`. A
+ *  ray-cast's opacity and angles are checked only when it is made. */
+VXS_API vxs_status vxs_picture_check_desc(const vxs_picture_desc *desc, const uint32_t size[3]);
+
 /** Writes a PNG, by default of the three slices through the middle. Only what it shows leaves the
  *  device. `desc` may be NULL. Only rank 0 touches the file. */
 VXS_API vxs_status vxs_picture_save(vxs_volume *vol, const char *path,

@@ -247,39 +247,30 @@ static vxs_strided skip(vxs_strided values, size_t count)
 }
 
 // A side that is not dense passes through a dense buffer, so that each conversion is written once.
-void vxs_convert_strided(vxs_strided to, vxs_strided from, size_t count)
+void vxs_convert_via(vxs_strided to, vxs_strided from, size_t count, uint32_t via)
 {
-    if (is_dense(to) && is_dense(from)) {
+    const bool is_direct = via == to.type || via == from.type;
+    if (is_direct && is_dense(to) && is_dense(from)) {
         vxs_convert_values(to.first, to.type, from.first, from.type, count);
         return;
     }
-    if (to.type == from.type) {
+    if (is_direct && to.type == from.type) {
         copy_strided(to, from, count);
         return;
     }
-    uint64_t gathered[CHUNK], converted[CHUNK];
+    uint64_t gathered[CHUNK], held[CHUNK], converted[CHUNK];
     for (size_t at = 0; at < count; at += CHUNK) {
         const size_t length = vxs_min(CHUNK, count - at);
-        const vxs_strided source = is_dense(from) ? skip(from, at) : dense(gathered, from.type);
+        vxs_strided source = is_dense(from) ? skip(from, at) : dense(gathered, from.type);
         const vxs_strided target = is_dense(to) ? skip(to, at) : dense(converted, to.type);
         if (!is_dense(from))
             copy_strided(source, skip(from, at), length);
-        vxs_convert_values(target.first, to.type, source.first, from.type, length);
+        if (!is_direct) {
+            vxs_convert_values(held, via, source.first, from.type, length);
+            source = dense(held, via);
+        }
+        vxs_convert_values(target.first, to.type, source.first, source.type, length);
         if (!is_dense(to))
             copy_strided(skip(to, at), target, length);
-    }
-}
-
-void vxs_convert_via(vxs_strided to, vxs_strided from, size_t count, uint32_t via)
-{
-    if (via == to.type || via == from.type) {
-        vxs_convert_strided(to, from, count);
-        return;
-    }
-    uint64_t held[CHUNK];
-    for (size_t at = 0; at < count; at += CHUNK) {
-        const size_t length = vxs_min(CHUNK, count - at);
-        vxs_convert_strided(dense(held, via), skip(from, at), length);
-        vxs_convert_strided(skip(to, at), dense(held, via), length);
     }
 }

@@ -30,8 +30,6 @@ typedef struct vxs_strided {
     ptrdiff_t stride;
 } vxs_strided;
 
-void vxs_convert_strided(vxs_strided to, vxs_strided from, size_t count);
-
-// The same with a stop in the type `via`, as for values that a volume of that type has held.
-// The two sides may be the same.
+// Converts with a stop in the type `via`, as for values that a volume of that type has held. Either
+// side's type makes no stop. The two sides may be the same.
 void vxs_convert_via(vxs_strided to, vxs_strided from, size_t count, uint32_t via);

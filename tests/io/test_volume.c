@@ -255,6 +255,13 @@ static void checks_a_pictures_path(void **state)
 {
     (void)state;
     assert_ok(vxs_picture_check("a.png"));
+    const uint32_t size[3] = {4, 5, 6};
+    assert_ok(vxs_picture_check_desc(NULL, size));
+    assert_int_equal(vxs_picture_check_desc(VXS_PICTURE_DESC(.position = size), size),
+                     VXS_ERR_INVALID);
+    assert_int_equal(
+        vxs_picture_check_desc(VXS_PICTURE_DESC(.kind = VXS_PICTURE_RAYCAST, .zoom = 101), size),
+        VXS_ERR_INVALID);
     expect_failure(vxs_picture_check("a.jpg"), VXS_ERR_UNSUPPORTED, "a.jpg", ".png");
     expect_failure(vxs_picture_check("no/a.png"), VXS_ERR_IO, "no/a.png", "folder");
     assert_int_equal(count_files(), 0);

@@ -206,7 +206,7 @@ static void strides_skip_reverse_and_repeat(void **state)
         from[i][1] = (int16_t)(i - 100);
     const vxs_strided forward = {(char *)&from[0][1], VXS_INT16, sizeof from[0]};
     const vxs_strided backward = {(char *)to[COUNT - 1], VXS_FLOAT64, -(ptrdiff_t)sizeof to[0]};
-    vxs_convert_strided(backward, forward, COUNT);
+    vxs_convert_via(backward, forward, COUNT, VXS_FLOAT64);
     for (int i = 0; i < COUNT; i++)
         assert_true(to[COUNT - 1 - i][0] == i - 100 && to[i][1] == 0);
 
@@ -214,7 +214,7 @@ static void strides_skip_reverse_and_repeat(void **state)
     for (int i = 0; i < COUNT; i++)
         assert_true(to[COUNT - 1 - i][0] == fmin(fmax(i - 100, 0), 255));
 
-    vxs_convert_strided(backward, (vxs_strided){forward.first, VXS_INT16, 0}, COUNT);
+    vxs_convert_via(backward, (vxs_strided){forward.first, VXS_INT16, 0}, COUNT, VXS_FLOAT64);
     for (int i = 0; i < COUNT; i++)
         assert_true(to[i][0] == -100);
 }

@@ -61,9 +61,12 @@ static bool is_side(uint32_t pixels)
     return pixels >= VXS_PICTURE_LEAST_SIDE && pixels <= VXS_PICTURE_MOST_SIDE;
 }
 
-static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
-                             const vxs_picture_desc *d)
+static vxs_status resolve(const char *path, const vxs_picture_desc *desc, const uint32_t size[3],
+                          vxs_picture_desc *d, vxs_geometry *geometry)
 {
+    VXS_TRY(vxs_io_resolve(path, "vxs_picture_desc", desc, d, sizeof *d));
+    VXS_TRY(vxs_io_resolve_geometry(path, d->geometry, geometry));
+    d->geometry = geometry;
     const char *unknown = d->kind > VXS_PICTURE_RAYCAST     ? "kind"
                           : d->axis > VXS_ACROSS_Z          ? "axis"
                           : d->colours > VXS_COLOURS_SIGNED ? "colours"
@@ -76,7 +79,8 @@ static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
         return vxs_fail_in(VXS_ERR_INVALID, path,
                            "a picture's sides are %d to %d pixels, not %ux%u",
                            VXS_PICTURE_LEAST_SIDE, VXS_PICTURE_MOST_SIDE, d->width, d->height);
-    const uint32_t size[3] = {vol->nx, vol->ny, vol->nz};
+    if (d->kind == VXS_PICTURE_RAYCAST && d->zoom != 0 && !(d->zoom >= 0.01 && d->zoom <= 100))
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the zoom must be from 0.01 to 100");
     for (uint32_t axis = 0; d->position && axis < 3; axis++) {
         if ((d->axis == VXS_ACROSS_ALL || d->axis == VXS_ACROSS_X + axis) &&
             d->position[axis] >= size[axis])
@@ -84,6 +88,13 @@ static vxs_status check_desc(const vxs_volume_info *vol, const char *path,
                                "xyz"[axis], size[axis] - 1, d->position[axis]);
     }
     return VXS_OK;
+}
+
+vxs_status vxs_picture_check_desc(const vxs_picture_desc *desc, const uint32_t size[3])
+{
+    if (!size)
+        return vxs_fail(VXS_ERR_INVALID, "checking a picture needs its volume's size");
+    return resolve(NULL, desc, size, &(vxs_picture_desc){0}, &(vxs_geometry){0});
 }
 
 static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_picture *picture)
@@ -112,10 +123,8 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
         return vxs_fail_in(VXS_ERR_INVALID, path, "a picture needs a volume");
     vxs_picture_desc d;
     vxs_geometry geometry;
-    VXS_TRY(vxs_io_resolve(path, "vxs_picture_desc", desc, &d, sizeof d));
-    VXS_TRY(vxs_io_resolve_geometry(path, d.geometry, &geometry));
-    VXS_TRY(check_desc(vxs_volume_describe(vol), path, &d));
-    d.geometry = &geometry;
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    VXS_TRY(resolve(path, desc, (const uint32_t[]){info->nx, info->ny, info->nz}, &d, &geometry));
     picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
     if (d.kind != VXS_PICTURE_RAYCAST)
         return take_planes(vol, &d, picture);

@@ -53,6 +53,7 @@ void vxs_samples_copy(void *to, size_t to_stride, const void *from, size_t from_
                       size_t count)
 {
     const uint32_t type = vxs_type_match('u', size)->number;
-    vxs_convert_strided((vxs_strided){to, type, (ptrdiff_t)(to_stride * size)},
-                        (vxs_strided){(char *)from, type, (ptrdiff_t)(from_stride * size)}, count);
+    vxs_convert_via((vxs_strided){to, type, (ptrdiff_t)(to_stride * size)},
+                    (vxs_strided){(char *)from, type, (ptrdiff_t)(from_stride * size)}, count,
+                    type);
 }
