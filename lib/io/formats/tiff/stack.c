@@ -42,7 +42,7 @@ vxs_status vxs_tiff_stack_reserve(vxs_reader *reader, uint64_t places)
 }
 
 // Another file's message starts with its own name, and the reader's has to come first.
-static vxs_status blame_reader(const vxs_reader *reader, vxs_status status)
+static vxs_status prefix_error(const vxs_reader *reader, vxs_status status)
 {
     const char *message = vxs_last_error();
     if (status != VXS_OK && !(strncmp(message, reader->path, strlen(reader->path)) == 0 &&
@@ -76,7 +76,7 @@ vxs_status vxs_tiff_stack_add_file(vxs_reader *reader, const char *name, vxs_tif
     if (!(stack->names[count] = vxs_string_copy(name)))
         return vxs_io_no_memory(reader->path);
     const vxs_status status = open_file(reader, ++stack->name_count, file);
-    return blame_reader(reader, status == VXS_OK ? vxs_tiff_file_scan(*file) : status);
+    return prefix_error(reader, status == VXS_OK ? vxs_tiff_file_scan(*file) : status);
 }
 
 bool vxs_tiff_kinds_match(const vxs_tiff_kind *a, const vxs_tiff_kind *b)
@@ -106,7 +106,7 @@ vxs_status vxs_tiff_stack_admit(vxs_reader *reader, const vxs_tiff_file *file, s
     char found[KIND_TEXT_SIZE], expected[KIND_TEXT_SIZE];
     vxs_error_format_in(file->label, "page %zu has %s, and the stack's first has %s", directory,
                         print_kind(kind, found), print_kind(&stack->kind, expected));
-    return blame_reader(reader, VXS_ERR_IO);
+    return prefix_error(reader, VXS_ERR_IO);
 }
 
 vxs_status vxs_tiff_check_series(vxs_reader *reader, uint64_t count)
@@ -264,7 +264,7 @@ vxs_status vxs_tiff_stack_complete(vxs_reader *reader, const vxs_tiff_descriptio
     if (status == VXS_OK)
         status = vxs_tiff_file_extras(file, &extras);
     if (status != VXS_OK)
-        return blame_reader(reader, status);
+        return prefix_error(reader, status);
 
     // tifffile stores an array of three or four slices as one planar colour picture.
     if (stack->pages == 1 && file->page.planes > 1 && reader->desc.pages != VXS_PAGES_AUTO) {
@@ -314,5 +314,5 @@ vxs_status vxs_tiff_read_slice(vxs_reader *reader, uint64_t index, void *samples
         };
         status = vxs_tiff_decode(file, target);
     }
-    return blame_reader(reader, status);
+    return prefix_error(reader, status);
 }
