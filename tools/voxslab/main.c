@@ -49,16 +49,15 @@ static int dispatch(int argc, char **argv)
         return EXIT_USAGE;
     }
     const char *word = argv[1];
-    const bool json = options_ask_for_json(argc, argv);
+    report_as_json = options_have_flag(argc, argv, "--json");
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         print_help(stdout);
         return EXIT_DONE;
     }
     if (strcmp(word, "--version") == 0) {
-        options_print_version(json);
+        options_print_version(report_as_json);
         return EXIT_DONE;
     }
-    report_as_json(json);
     if (ranks.is_mpi && strcmp(word, "run") != 0)
         return fail_usage("voxslab-mpi has only the command run, not '%s'; voxslab has the others",
                           word);
@@ -77,6 +76,6 @@ int main(int argc, char **argv)
     const int status = ranks_run(dispatch, argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    report_as_json(false);
+    report_as_json = false;
     return fail("the results could not be written to standard output");
 }

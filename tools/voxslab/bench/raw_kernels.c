@@ -32,14 +32,13 @@ static vxs_status compile(const bench_case *c, unsigned run, cl_kernel kernels[2
                                                             : "NAIVE";
     char options[64];
     snprintf(options, sizeof options, "-w -D%s -DN=%u -DRUN=%u", variant, c->size[0], run);
-    vxs_status status = raw_compile(c, bench_cl_baselines, options, "baseline", kernels, 2);
-    for (cl_uint i = 0; i < 4 && status == VXS_OK; i++) {
-        const cl_uint from = i / 2, argument = i % 2;
-        status = raw_check(
-            clSetKernelArg(kernels[from], argument, sizeof(cl_mem), &s->copies[from ^ argument]),
-            "binding a volume");
-    }
-    return status;
+    VXS_TRY(raw_compile(c, bench_cl_baselines, options, "baseline", kernels, 2));
+    for (cl_uint from = 0; from < 2; from++)
+        for (cl_uint i = 0; i < 2; i++)
+            VXS_TRY(
+                raw_check(clSetKernelArg(kernels[from], i, sizeof(cl_mem), &s->copies[from ^ i]),
+                          "binding a volume"));
+    return VXS_OK;
 }
 
 static vxs_status plan_launch(const bench_case *c, const work_shape *shape, raw_launch *launch)
@@ -100,16 +99,15 @@ static vxs_status try_shape(bench_case *c, const work_shape *shape, uint32_t ste
 {
     raw_state *s = c->state;
     s->launch = (raw_launch){0};
-    vxs_status status = compile(c, shape->run, s->launch.kernels);
-    if (status == VXS_OK)
-        status = plan_launch(c, shape, &s->launch);
     *best = INFINITY;
-    for (int i = 0; i < 4 && status == VXS_OK; i++) {
+    VXS_TRY(compile(c, shape->run, s->launch.kernels));
+    VXS_TRY(plan_launch(c, shape, &s->launch));
+    for (int i = 0; i < 4; i++) {
         double seconds;
-        status = bench_time(c, steps, &seconds);
+        VXS_TRY(bench_time(c, steps, &seconds));
         *best = fmin(*best, seconds);
     }
-    return status;
+    return VXS_OK;
 }
 
 // Keeps the fastest shape.

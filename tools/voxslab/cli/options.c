@@ -100,17 +100,12 @@ static void print_help(const parser *p)
     puts("\nSIZE is NXxNYxNZ, NXxNY, or N for a cube. BYTES takes K, M and G (powers of 1024).");
 }
 
-static bool has_flag(int argc, char **argv, const char *flag)
+bool options_have_flag(int argc, char **argv, const char *flag)
 {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
         if (strcmp(argv[i], flag) == 0)
             return true;
     return false;
-}
-
-bool options_ask_for_json(int argc, char **argv)
-{
-    return has_flag(argc, argv, "--json");
 }
 
 void options_print_version(bool json)
@@ -126,8 +121,8 @@ void options_print_version(bool json)
 
 bool options_parse(command_line *line, common_options *common, int argc, char **argv, int *status)
 {
-    bool help = has_flag(argc, argv, "--help") || has_flag(argc, argv, "-h");
-    bool version = has_flag(argc, argv, "--version");
+    bool help = options_have_flag(argc, argv, "--help") || options_have_flag(argc, argv, "-h");
+    bool version = options_have_flag(argc, argv, "--version");
     const option device[] = {
         {"device", "DEVICE", read_text, &common->device,
          .help = "an index, gpu, cpu, part of a name, or a list: 0,1"},
@@ -155,7 +150,7 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
                 .argc = argc,
                 .argv = argv,
                 .next = 1};
-    common->json = options_ask_for_json(argc, argv);
+    common->json = report_as_json;
     *status = EXIT_DONE;
     if (help)
         print_help(&p);

@@ -75,7 +75,7 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
 /** The device, the limits and a log to stderr. Callers may set further fields. */
 vxs_context_desc options_context_desc(const common_options *common);
 
-/** True if --json is among the options. For failures that come before it is parsed. */
-bool options_ask_for_json(int argc, char **argv);
+/** For the flags that count before the command line is parsed, such as --json. */
+bool options_have_flag(int argc, char **argv, const char *flag);
 
 void options_print_version(bool json);

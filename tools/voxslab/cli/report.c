@@ -7,13 +7,8 @@
 
 #include <string.h>
 
-static bool failures_as_json;
+bool report_as_json;
 const char *report_size_flag = "--size";
-
-void report_as_json(bool json)
-{
-    failures_as_json = json;
-}
 
 static void print_message(report_kind kind, const char *message)
 {
@@ -23,7 +18,7 @@ static void print_message(report_kind kind, const char *message)
     progress_clear();
     fprintf(stderr, "voxslab: %s%s\n", kind == REPORT_WARNING ? "warning: " : "", message);
     vxs_terminal_unlock();
-    if (kind == REPORT_FAILURE && failures_as_json) {
+    if (kind == REPORT_FAILURE && report_as_json) {
         json_writer json = json_begin(stdout);
         json_string(&json, "error", message);
         json_end(&json);

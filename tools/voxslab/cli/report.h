@@ -5,8 +5,8 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 
-/** From now on, a failure also prints {"error": ...} to stdout. */
-void report_as_json(bool json);
+/** Whether a failure also prints {"error": ...} to stdout. */
+extern bool report_as_json;
 
 /** The libraries name an option as `steps`, in backquotes. Every message shows its flag instead. */
 typedef enum report_kind { REPORT_FAILURE, REPORT_WARNING, REPORT_NOTE } report_kind;

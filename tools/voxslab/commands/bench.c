@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/results.h"
+#include "cli/names.h"
 #include "cli/options.h"
 #include "cli/report.h"
 #include "commands/commands.h"
@@ -117,16 +118,13 @@ typedef struct benchmark {
 
 static bool name_matches(const char *name, const char *list)
 {
-    for (;;) {
+    do {
         const size_t length = strcspn(list, ",");
-        for (const char *at = name; length > 0 && *at; at++) {
-            if (strncmp(at, list, length) == 0)
-                return true;
-        }
-        if (!list[length])
-            return false;
-        list += length + 1;
-    }
+        if (length > 0 && strstr(name, phrase_of("%.*s", (int)length, list).text))
+            return true;
+        list += length;
+    } while (*list++ == ',');
+    return false;
 }
 
 static bool is_selected(const settings *s, const bench_row *row)

@@ -34,10 +34,8 @@ static bool has_device(const device_choice *devices, const vxs_device_info *devi
 
 static vxs_status add_device(const vxs_device_list *list, const char *choice, device_choice *out)
 {
-    const vxs_device_info *device;
-    VXS_TRY(vxs_device_list_find(list, choice, &device));
-    if (!has_device(out, device))
-        out->items[out->count++] = device;
+    VXS_TRY(vxs_device_list_find(list, choice, &out->items[out->count])); // There is a spare place.
+    out->count += !has_device(out, out->items[out->count]);
     return VXS_OK;
 }
 

@@ -152,13 +152,12 @@ static bool needs_file(const job_options *options)
            options->fast_math;
 }
 
-static int fit_volume(const job_options *options, const common_options *common)
+static int fit_volume(const job_options *options, const common_options *common, vxs_context **ctx)
 {
     if (needs_file(options))
         return fail_usage("without a .cl file, --fit takes only --channels N and --store TYPE");
     const vxs_context_desc context_desc = options_context_desc(common);
-    vxs_context *ctx;
-    if (vxs_context_create(&context_desc, &ctx) != VXS_OK)
+    if (vxs_context_create(&context_desc, ctx) != VXS_OK)
         return fail_library();
 
     uint32_t type = VXS_FLOAT32;
@@ -170,37 +169,30 @@ static int fit_volume(const job_options *options, const common_options *common)
                         .channels = options->input.channels ? options->input.channels : 4,
                         .type = type, .storage = common->storage, .label = "planned");
     vxs_volume *volume;
-    const vxs_status status = vxs_volume_create(ctx, desc, &volume);
-    fit_result v = {.device = vxs_context_device(ctx)};
-    if (status == VXS_OK) {
-        v.volume = volume;
-        v.bytes = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
-    }
-    const int exit_status = conclude(v, status, common->json);
-    vxs_context_destroy(ctx);
-    return exit_status;
+    const vxs_status status = vxs_volume_create(*ctx, desc, &volume);
+    const fit_result v = {vxs_context_device(*ctx), volume,
+                          .bytes = vxs_context_count(*ctx, VXS_COUNT_DEVICE_BYTES)};
+    return conclude(v, status, common->json);
 }
 
-static int fit_job(job_options *options, const common_options *common)
+static int fit_job(job_options *options, const common_options *common, vxs_context **ctx,
+                   vxs_job **job)
 {
-    vxs_context *ctx = NULL;
-    vxs_job *job = NULL;
-    int exit_status = job_open(options, common, &ctx, &job);
-    if (exit_status == EXIT_DONE)
-        exit_status = job_setup_result(vxs_job_prepare(job, VXS_JOB_CHECKED), NULL);
-    if (exit_status == EXIT_DONE) {
-        const vxs_status status = vxs_job_prepare(job, VXS_JOB_PLANNED);
-        const vxs_job_info *info = vxs_job_describe(job);
-        const fit_result v = {vxs_context_device(ctx), info->main_volume, info,
-                              .bytes = info->bytes};
-        exit_status = conclude(v, status, common->json);
-    }
-    vxs_job_destroy(job);
-    vxs_context_destroy(ctx);
-    return exit_status;
+    EXIT_TRY(job_open(options, common, ctx, job));
+    EXIT_TRY(job_setup_result(vxs_job_prepare(*job, VXS_JOB_CHECKED), NULL));
+    const vxs_status status = vxs_job_prepare(*job, VXS_JOB_PLANNED);
+    const vxs_job_info *info = vxs_job_describe(*job);
+    const fit_result v = {vxs_context_device(*ctx), info->main_volume, info, .bytes = info->bytes};
+    return conclude(v, status, common->json);
 }
 
 int info_fit(job_options *options, const common_options *common)
 {
-    return options->desc.program ? fit_job(options, common) : fit_volume(options, common);
+    vxs_context *ctx = NULL;
+    vxs_job *job = NULL;
+    const int status = options->desc.program ? fit_job(options, common, &ctx, &job)
+                                             : fit_volume(options, common, &ctx);
+    vxs_job_destroy(job);
+    vxs_context_destroy(ctx);
+    return status;
 }

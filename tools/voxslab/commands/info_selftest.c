@@ -102,7 +102,7 @@ int info_selftest(const device_choice *devices, const common_options *common)
         if (unsound)
             json_string(&json, "error", error.text);
         json_end(&json);
-        report_as_json(false);
+        report_as_json = false;
     }
     return unsound ? fail("%s", error.text) : EXIT_DONE;
 }

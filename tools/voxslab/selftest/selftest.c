@@ -232,9 +232,7 @@ vxs_status selftest_run(vxs_context_desc desc, selftest_result *result)
     memset(result, 0, sizeof *result);
     trial s = {.bar = progress_start("check"), .result = result};
 
-    // The comparisons need exact arithmetic, and choose their own image limits.
-    desc.kernel_path = NULL;
-    desc.fast_math = 0;
+    // The comparisons choose their own image limits, and some need slabs.
     desc.max_image = 0;
     desc.keep_whole = 0;
     s.desc = desc;
