@@ -63,13 +63,13 @@ static vxs_status add_use(vxs_plan *plan, const vxs_stage *stage, size_t p, vxs_
     v->is_texture |= param->form == VXS_FORM_IMAGE;
     v->z_rule = vxs_argument_boundary(argument)->rules[2];
     for (size_t q = 0; q < p; q++)
-        if (stage->arguments[q]->volume == v->volume &&
+        if (stage->arguments[q]->volume == argument->volume &&
             (param->is_written || stage->function->params[q].is_written))
             return vxs_fail(VXS_ERR_INVALID,
                             "'%s' and '%s' of '%s' are both volume '%s', which it writes; bind "
                             "two volumes, or use one inout parameter",
                             stage->function->params[q].name, param->name, stage->function->name,
-                            v->volume->label);
+                            argument->volume->label);
     return VXS_OK;
 }
 
