@@ -4,7 +4,7 @@ slabs_support = static_library(
   dependencies: [cmocka, reference_dep, voxslab_internal_dep.partial_dependency(includes: true), opencl, threads],
 )
 
-foreach topic : ['split_stencils', 'split_ops', 'placement', 'ranks']
+foreach topic : ['split_stencils', 'split_ops', 'placement', 'random_calls', 'ranks']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),
