@@ -213,6 +213,18 @@ static void a_checkpoint_has_what_the_caller_changed(void **state)
     assert_values(*job, 5, 0.1f);
 }
 
+static void a_wrong_picture_is_refused_before_the_steps(void **state)
+{
+    (void)state;
+    vxs_job **job = job_slot();
+    assert_ok(create(job, VXS_JOB_DESC(.size = {2}, .steps = 1)));
+    assert_ok(vxs_job_parse_scalar(*job, "by", "1"));
+    assert_ok(vxs_job_add_output(*job, "u", "u.png",
+                                 VXS_JOB_OUTPUT_DESC(.picture = VXS_PICTURE_DESC(.width = 100))));
+    assert_refused(vxs_job_prepare(*job, VXS_JOB_CHECKED), VXS_ERR_INVALID,
+                   "u.png: a picture's sides");
+}
+
 static vxs_job *wide_job(vxs_job **job, uint32_t steps)
 {
     assert_ok(
@@ -295,6 +307,7 @@ int main(void)
 #if HAS_FILES
         TEST(a_cancelled_job_resumes_with_its_series),
         TEST(a_checkpoint_has_what_the_caller_changed),
+        TEST(a_wrong_picture_is_refused_before_the_steps),
         TEST(wide_types_never_pass_through_float),
 #else
         TEST(files_are_refused),

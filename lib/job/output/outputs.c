@@ -62,8 +62,6 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
     vxs_picture_desc *picture = &out->picture;
     VXS_TRY(vxs_desc_copy(given.picture, "vxs_picture_desc", picture, sizeof *picture));
     picture->struct_size = sizeof *picture;
-    if (picture->kind > VXS_PICTURE_RAYCAST)
-        return vxs_fail(VXS_ERR_INVALID, "%u is no kind of picture", picture->kind);
     if (picture->position)
         picture->position = memcpy(out->position, picture->position, sizeof out->position);
     if (picture->angles)
@@ -123,12 +121,8 @@ static vxs_status check_picture(const vxs_job *job, const job_output *out)
 {
     const vxs_picture_desc *picture = &out->picture;
     const uint32_t size[3] = {out->desc.nx, out->desc.ny, out->desc.nz};
-    for (uint32_t axis = 0; picture->position && axis < 3; axis++)
-        if ((picture->axis == VXS_ACROSS_ALL || picture->axis == VXS_ACROSS_X + axis) &&
-            picture->position[axis] >= size[axis])
-            return vxs_fail(VXS_ERR_INVALID,
-                            "`position`: %c runs from 0 to %u, and has no slice %u", "xyz"[axis],
-                            size[axis] - 1, picture->position[axis]);
+    if (vxs_picture_check_desc(picture, size) != VXS_OK)
+        return vxs_fail(VXS_ERR_INVALID, "%s: %s", out->path, vxs_last_error());
     if (picture->colours != VXS_COLOURS_AUTO && out->desc.channels > 1)
         vxs_job_warn(job, "a volume's channels are its colours, so `colours` has no effect on %s",
                      out->path);

@@ -102,21 +102,19 @@ int picture_options_check(const picture_options *options, bool has_picture)
     return EXIT_DONE;
 }
 
+#if HAS_FILES
 int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
                         const char *path)
 {
-    const uint32_t size[3] = {volume->nx, volume->ny, volume->nz}, chosen = options->desc.axis;
-    for (uint32_t axis = 0; options->position_count && axis < 3; axis++)
-        if ((chosen == VXS_ACROSS_ALL || chosen == VXS_ACROSS_X + axis) &&
-            options->position[axis] >= size[axis])
-            return fail_usage("--position: %s runs from 0 to %u, and has no slice %u",
-                              picture_axes[VXS_ACROSS_X + axis], size[axis] - 1,
-                              options->position[axis]);
+    const vxs_picture_desc desc = picture_options_desc(options, NULL);
+    if (vxs_picture_check_desc(&desc, (uint32_t[]){volume->nx, volume->ny, volume->nz}) != VXS_OK)
+        return fail_usage("--position: %s", vxs_last_error()); // The rest was checked when read.
     if (options->desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
         report_warning("a volume's channels are its colours, so --colours has no effect on %s",
                        path);
     return EXIT_DONE;
 }
+#endif
 
 vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry)
 {
