@@ -68,11 +68,14 @@ static vxs_status fill_second_copies(const vxs_node *node)
     return VXS_OK;
 }
 
-static vxs_status time_launches(const tuner *t, uint32_t launches, double *seconds)
+static vxs_status time_launches(const tuner *t, const vxs_pass *pass, uint32_t launches,
+                                double *seconds)
 {
+    vxs_launch launch = t->launch;
+    launch.pass = pass;
     const double start = vxs_seconds();
     for (uint32_t i = 0; i < launches; i++)
-        VXS_TRY(vxs_lookups_launch(t->plan, t->node, t->launch));
+        VXS_TRY(vxs_lookups_launch(t->plan, t->node, launch));
     VXS_TRY(vxs_context_wait_all(t->plan->ctx));
     *seconds = (vxs_seconds() - start) / launches;
     vxs_plan_begin_writes(t->plan);
@@ -80,16 +83,15 @@ static vxs_status time_launches(const tuner *t, uint32_t launches, double *secon
 }
 
 // The time of one run: the least of a few timings, as noise only ever adds.
-static vxs_status time_pass(tuner *t, const vxs_pass *pass, double *best)
+static vxs_status time_pass(const tuner *t, const vxs_pass *pass, double *best)
 {
-    t->launch.pass = pass;
     VXS_TRY(fill_second_copies(t->node));
     vxs_queue_wait(&t->node->device->queue);
-    VXS_TRY(time_launches(t, 1, best));
+    VXS_TRY(time_launches(t, pass, 1, best));
     for (int i = 0; i < TIMINGS; i++) {
         const double launches = fmin(ceil(timing_seconds / *best), MAX_LAUNCHES);
         double seconds;
-        VXS_TRY(time_launches(t, (uint32_t)launches, &seconds));
+        VXS_TRY(time_launches(t, pass, (uint32_t)launches, &seconds));
         *best = fmin(*best, seconds);
     }
     *best /= pass->schedule.depth;
