@@ -8,7 +8,7 @@
 #include "runtime/volume/create.h"
 #include "support/os.h"
 
-enum { BATCH_BYTES = 16 << 20 }; // For a pass without chunks.
+enum { BATCH_BYTES = 8 << 20 }; // For a pass without chunks. Converting may take as much again.
 
 // Two cursors serve the chunks that overhang an end. Each round of a prescan has its own.
 enum { MAIN, FAR_END, NEAR_END, PRESCAN };
@@ -82,12 +82,6 @@ static vxs_status report(const pass_run *r, uint64_t slices)
 
 // Volumes -----------------------------------------------------------------------------------------
 
-static void note_memory(vxs_chain *chain)
-{
-    chain->info.peak_bytes =
-        vxs_max(chain->info.peak_bytes, vxs_context_count(chain->ctx, VXS_COUNT_DEVICE_BYTES));
-}
-
 // Frees those of the volumes from `first` on that leave the pass no room for `bytes` more.
 static void make_room(vxs_chain *chain, size_t first, uint64_t bytes)
 {
@@ -133,7 +127,6 @@ static vxs_status advance(vxs_chain *chain, const vxs_op_shape *shape, vxs_held 
         make_room(chain, 1 + is_read, layout.bytes);
         VXS_TRY(vxs_volume_create(chain->ctx, desc, &slots->volume));
     }
-    note_memory(chain);
     return vxs_op_set_chunk(slots->volume, held.first, shape->size[2]);
 }
 
@@ -162,7 +155,8 @@ static vxs_status run_step(vxs_chain *chain, vxs_op *op)
     if (op->reads_result && op->result->info.layout != VXS_LAYOUT_BUFFER) // For the second copy.
         make_room(chain, 1, op->result->layout.bytes);
     const vxs_status status = vxs_op_execute(op, !chain->pass->thickness);
-    note_memory(chain);
+    chain->info.peak_bytes =
+        vxs_max(chain->info.peak_bytes, vxs_context_count(chain->ctx, VXS_COUNT_DEVICE_BYTES));
     return vxs_op_prefix_error(op->info.name, status);
 }
 

@@ -2,30 +2,17 @@
 #include "commands/filter.h"
 #include "commands/summary.h"
 
-// Chunks count as streamed slabs.
-static vxs_volume_info describe_result(const vxs_chain_info *chain)
-{
-    vxs_volume_info info = *vxs_volume_describe(chain->volume);
-    info.nz = chain->nz;
-    if (chain->chunks) {
-        info.placement = VXS_PLACEMENT_STREAMED;
-        info.slabs = chain->chunks;
-    }
-    return info;
-}
-
 static void print_json(const filter_options *options, const vxs_file_info *in, uint32_t frames,
-                       const vxs_chain *chain)
+                       const vxs_chain *chain, const vxs_volume_info *result)
 {
     const vxs_chain_info *info = vxs_chain_describe(chain);
     vxs_context *ctx = vxs_volume_context(info->volume);
-    const vxs_volume_info result = describe_result(info);
     json_writer json = json_begin(stdout);
     json_string(&json, "device", vxs_context_device(ctx)->name);
     json_size(&json, "size", (const uint32_t[]){info->nx, info->ny, info->nz});
     json_uint(&json, "channels", info->channels);
     json_uint(&json, "frames", frames);
-    summary_layout_json(&json, &result);
+    summary_layout_json(&json, result);
     json_uint(&json, "chunks", info->chunks);
     json_uint(&json, "legs", info->passes);
     summary_devices_json(&json, info->volume);
@@ -57,11 +44,11 @@ static void print_json(const filter_options *options, const vxs_file_info *in, u
     json_end(&json);
 }
 
-static void print_text(const filter_options *options, uint32_t frames, const vxs_chain *chain)
+static void print_text(const filter_options *options, uint32_t frames, const vxs_chain *chain,
+                       const vxs_volume_info *result)
 {
     const vxs_chain_info *info = vxs_chain_describe(chain);
     vxs_context *ctx = vxs_volume_context(info->volume);
-    const vxs_volume_info result = describe_result(info);
     summary_line("device", "%s", vxs_context_device(ctx)->name);
     const vxs_step_info *step;
     for (size_t i = 0; (step = vxs_chain_step(chain, i)); i++) {
@@ -72,7 +59,7 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
                      step->used_name ? phrase_of(" (%s %s)", step->used_name, numbers.text).text
                                      : "");
     }
-    summary_line("result", "%s, as %s", shape_text(&result).text, layout_text(&result).text);
+    summary_line("result", "%s, as %s", shape_text(result).text, layout_text(result).text);
     if (info->chunks)
         summary_line("chunks", "up to %u a frame, from file to file in %s", info->chunks,
                      count_text(info->passes, "leg").text);
@@ -89,8 +76,15 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
 void filter_report(const filter_options *options, const input_file *input, uint32_t frames,
                    const vxs_chain *chain)
 {
+    const vxs_chain_info *info = vxs_chain_describe(chain);
+    vxs_volume_info result = *vxs_volume_describe(info->volume);
+    result.nz = info->nz;
+    if (info->chunks) { // They count as streamed slabs.
+        result.placement = VXS_PLACEMENT_STREAMED;
+        result.slabs = info->chunks;
+    }
     if (options->files.common.json)
-        print_json(options, input->file, frames, chain);
+        print_json(options, input->file, frames, chain, &result);
     else
-        print_text(options, frames, chain);
+        print_text(options, frames, chain, &result);
 }
