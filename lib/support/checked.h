@@ -39,8 +39,9 @@ static inline uint64_t vxs_product(const uint32_t size[3])
     return vxs_mul(vxs_mul(size[0], size[1]), size[2]);
 }
 
-// Zeroed memory; NULL also when the size is beyond this host's addresses.
+// Zeroed memory, even for a count of 0. NULL also when the size is beyond this host's addresses.
 static inline void *vxs_allocate(uint64_t count, size_t size)
 {
-    return vxs_mul(count, size) > PTRDIFF_MAX ? NULL : calloc((size_t)count, size);
+    const uint64_t bytes = vxs_mul(count, size);
+    return bytes > PTRDIFF_MAX ? NULL : calloc(bytes ? (size_t)bytes : 1, 1);
 }

@@ -46,14 +46,12 @@ vxs_status vxs_planes_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_p
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);
     *planes = (vxs_planes){.size = {info->nx, info->ny, info->nz}, .channels = info->channels};
-    if (desc->axis != VXS_ACROSS_ALL)
-        return fetch_plane(vol, desc, (int)desc->axis - VXS_ACROSS_X, planes);
-    for (int across = 0; across < 3; across++) {
-        if (planes->size[across] == 1)
-            return fetch_plane(vol, desc, across, planes);
-    }
+    uint32_t shown = desc->axis; // A flat volume has only one plane to show.
+    for (uint32_t across = 0; shown == VXS_ACROSS_ALL && across < 3; across++)
+        shown = planes->size[across] == 1 ? VXS_ACROSS_X + across : shown;
     for (int across = 0; across < 3; across++)
-        VXS_TRY(fetch_plane(vol, desc, across, planes));
+        if (shown == VXS_ACROSS_ALL || shown == VXS_ACROSS_X + (uint32_t)across)
+            VXS_TRY(fetch_plane(vol, desc, across, planes));
     return VXS_OK;
 }
 
