@@ -5,7 +5,8 @@
 #define VXS_PASTE_(a, b) a##b
 #define VXS_PASTE(a, b) VXS_PASTE_(a, b)
 
-#define VXS_HIGHEST(type) ((type)(~0ul >> (64 - 8 * sizeof(type) + ((type)-1 < 1))))
+// In the type's own arithmetic, as a device of the embedded profile may lack 64-bit integers.
+#define VXS_HIGHEST(type) ((type)((type)-1 < 1 ? (((type)1 << (8 * sizeof(type) - 2)) - 1) * 2 + 1 : (type)-1))
 #define VXS_LOWEST(type) ((type)~VXS_HIGHEST(type))
 
 // The ways to convert the `n` numbers in `value`. lib/lang chooses one for each pair of types.
