@@ -172,6 +172,8 @@ static void the_library_splits_what_only_an_allocation_cannot_hold(void **state)
     const char *json = same_under("--max-alloc 6K", "filter a.npy", "b.npy", "gaussian:0,0,1");
     assert_json(json, "placement", "\"split\"");
     assert_json(json, "chunks", "0");
+    // Two volumes fit, but not with their halos. Streaming would hold both whole on the host.
+    assert_chunked("a.npy", "gaussian:0,0,1 --max-alloc 6K", 31, "1");
     json = same_under(on_two_devices("--max-memory 8K"), "filter a.npy", "b.npy", "gaussian:0,0,1");
     assert_true(json_number_at(json, "chunks") > 1);
 }

@@ -6,10 +6,14 @@
 #include <string.h>
 
 #include "ops/chain/chain.h"
+#include "runtime/volume/placement.h"
 #include "support/os.h"
 
 // Larger chunks gain nothing, unless they spare halos.
 enum { AMPLE_BYTES = 32 << 20, AMPLE_HALOS = 16, HOST_SHARE = 4 };
+
+// The halo that a new volume gets if it is split; see vxs_placement_new().
+enum { DEEPEST_HALO = 8, SLICES_A_HALO = 32 };
 
 static bool changes_nz(const vxs_op *op)
 {
@@ -100,46 +104,58 @@ static bool keeps_spare(const vxs_file_pass *pass, const vxs_op *op)
 }
 
 typedef struct memory_need {
-    uint64_t bytes;
-    bool is_split;     // Some volume is past one allocation,
-    vxs_status status; // or has no layout at all.
+    uint64_t bytes;             // Without halos.
+    vxs_partition_request room; // Its budgets are what the volumes so far have left.
+    bool is_split, is_streamed; // Some volume is past one allocation, finds no room,
+    vxs_status status;          // or has no layout at all.
 } memory_need;
 
-static uint64_t volume_bytes(const vxs_chain *chain, const vxs_op_shape *shape, uint32_t slices,
-                             uint32_t storage, memory_need *need)
+static void add_volume(const vxs_context *ctx, const vxs_op_shape *shape, uint32_t slices,
+                       uint32_t storage, memory_need *need)
 {
-    const vxs_limits *limits = &chain->ctx->device.limits;
     const vxs_layout_request request = {{shape->size[0], shape->size[1], slices},
                                         shape->channels,
                                         planned_type(shape),
                                         .storage = storage};
-    vxs_layout layout = {0};
+    vxs_layout layout;
     if (need->status == VXS_OK)
-        need->status = (chain->ctx->info.keep_whole ? vxs_layout_plan : vxs_layout_plan_in_slabs)(
-            limits, &request, &layout);
-    need->is_split |= !vxs_layout_fits(limits, &layout);
-    return layout.bytes;
+        need->status = (ctx->info.keep_whole ? vxs_layout_plan : vxs_layout_plan_in_slabs)(
+            &ctx->device.limits, &request, &layout);
+    if (need->status != VXS_OK)
+        return;
+    need->bytes = vxs_add(need->bytes, layout.bytes);
+    need->is_split |= !vxs_layout_fits(&ctx->device.limits, &layout);
+
+    vxs_partition_request room = need->room;
+    room.slices.end = room.nz = slices;
+    room.needs = &(vxs_memory_need){&layout, 1};
+    room.need_count = 1;
+    room.wanted_halo = (uint32_t)vxs_min(DEEPEST_HALO, vxs_div_up(slices, SLICES_A_HALO));
+    vxs_partition partition;
+    need->is_streamed |= !vxs_placement_resident(ctx, &room, &partition);
+    for (size_t i = 0; i < ctx->device_count && !need->is_streamed; i++)
+        need->room.budgets[i].bytes -= vxs_partition_bytes(&partition, i, &room);
 }
 
 // While step `i` of a placed pass runs; without steps, for the input.
 static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, size_t i)
 {
-    memory_need need = {0};
+    const vxs_context *ctx = chain->ctx;
+    memory_need need = {.room = vxs_placement_request(ctx, 1)};
     const uint32_t storage = chain->options.storage;
-    const vxs_op_shape *shape = i ? &pass->steps[i].op.in : pass->in;
+    const vxs_op *op = pass->count ? &pass->steps[i].op : NULL;
     const uint32_t given = i ? pass->steps[i - 1].held.count : pass->held.count;
-    const uint64_t in = need.bytes = volume_bytes(chain, shape, given, storage, &need);
-    if (!pass->count)
+    if (!op || !overwrites(op) || keeps_spare(pass, op))
+        add_volume(ctx, op ? &op->in : pass->in, given, storage, &need);
+    if (!op)
         return need;
-    const vxs_op *op = &pass->steps[i].op;
-    const uint64_t out = volume_bytes(chain, &op->out, pass->steps[i].held.count, storage, &need);
-    need.bytes = overwrites(op) && !keeps_spare(pass, op) ? out : vxs_add(in, out);
+    const bool is_image = storage == VXS_STORAGE_IMAGE || storage == VXS_STORAGE_STRIP;
+    for (int copy = 0; copy <= (op->reads_result && is_image); copy++)
+        add_volume(ctx, &op->out, pass->steps[i].held.count, storage, &need);
     const vxs_op_shape between = {
-        {shape->size[0], shape->size[1]}, shape->channels, .type = op->working_type};
+        {op->in.size[0], op->in.size[1]}, op->in.channels, .type = op->working_type};
     for (uint32_t k = 0; k < op->scratch; k++)
-        need.bytes = vxs_add(need.bytes, volume_bytes(chain, &between, given, 0, &need));
-    if (op->reads_result && (storage == VXS_STORAGE_IMAGE || storage == VXS_STORAGE_STRIP))
-        need.bytes = vxs_add(need.bytes, out);
+        add_volume(ctx, &between, given, VXS_STORAGE_AUTO, &need);
     return need;
 }
 
@@ -150,7 +166,7 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
     vxs_file_pass_place(pass, 0);
     for (size_t i = 0; i < pass->count; i++) {
         const memory_need need = need_of(chain, pass, i);
-        if (need.status != VXS_OK || need.bytes > chain->budget)
+        if (need.status != VXS_OK || need.is_streamed || need.bytes > chain->budget)
             return false;
     }
     return true;
