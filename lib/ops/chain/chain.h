@@ -24,7 +24,7 @@ typedef struct vxs_file_pass {
     size_t count;       // 0 in one that only loads the result.
     uint32_t thickness; // The slices of the result that a chunk yields; 0 for the whole.
     vxs_held held;      // Of the input, in the chunk at hand.
-    uint64_t bytes;     // The most device memory that one of its steps is planned to need.
+    uint64_t bytes;     // The most that a step's volumes are planned to take. It limits spare ones.
 } vxs_file_pass;
 
 typedef struct vxs_chain_volume {

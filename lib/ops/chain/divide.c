@@ -104,7 +104,7 @@ static bool keeps_spare(const vxs_file_pass *pass, const vxs_op *op)
 }
 
 typedef struct memory_need {
-    uint64_t bytes;             // Without halos.
+    uint64_t bytes, own_bytes;  // Without halos; and also without an image's second copy.
     vxs_partition_request room; // Its budgets are what the volumes so far have left.
     bool is_split, is_streamed; // Some volume is past one allocation, finds no room,
     vxs_status status;          // or has no layout at all.
@@ -149,13 +149,14 @@ static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, si
         add_volume(ctx, op ? &op->in : pass->in, given, storage, &need);
     if (!op)
         return need;
-    const bool is_image = storage == VXS_STORAGE_IMAGE || storage == VXS_STORAGE_STRIP;
-    for (int copy = 0; copy <= (op->reads_result && is_image); copy++)
-        add_volume(ctx, &op->out, pass->steps[i].held.count, storage, &need);
+    add_volume(ctx, &op->out, pass->steps[i].held.count, storage, &need);
     const vxs_op_shape between = {
         {op->in.size[0], op->in.size[1]}, op->in.channels, .type = op->working_type};
     for (uint32_t k = 0; k < op->scratch; k++)
         add_volume(ctx, &between, given, VXS_STORAGE_AUTO, &need);
+    need.own_bytes = need.bytes;
+    if (op->reads_result && (storage == VXS_STORAGE_IMAGE || storage == VXS_STORAGE_STRIP))
+        add_volume(ctx, &op->out, pass->steps[i].held.count, storage, &need);
     return need;
 }
 
@@ -178,7 +179,7 @@ static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t
     const vxs_limits *limits = &chain->ctx->device.limits;
     const memory_need need = need_of(chain, pass, i);
     VXS_TRY(need.status);
-    pass->bytes = vxs_min(vxs_max(pass->bytes, need.bytes), chain->budget);
+    pass->bytes = vxs_min(vxs_max(pass->bytes, need.own_bytes), chain->budget);
     const bool streams =
         !chain->ctx->info.keep_whole && chain->options.storage != VXS_STORAGE_STRIP;
     const uint64_t limit = vxs_add(chain->budget, streams ? vxs_physical_bytes() : 0);

@@ -82,13 +82,15 @@ static vxs_status report(const pass_run *r, uint64_t slices)
 
 // Volumes -----------------------------------------------------------------------------------------
 
-// Frees those of the volumes from `first` on that leave the pass no room for `bytes` more.
+// Frees those of the volumes from `first` on that leave the pass no room for `bytes` more. Those
+// in slabs go in any case, as their halos are not counted here.
 static void make_room(vxs_chain *chain, size_t first, uint64_t bytes)
 {
     for (size_t i = 0; i < VXS_CHAIN_VOLUMES; i++) {
         vxs_chain_volume *slot = &chain->volumes[i];
         const uint64_t more = slot->volume ? slot->volume->layout.bytes : 0;
-        if (i < first || vxs_add(bytes, more) <= chain->pass->bytes) {
+        const bool is_whole = slot->volume && vxs_volume_is_whole(slot->volume);
+        if (i < first || (is_whole && vxs_add(bytes, more) <= chain->pass->bytes)) {
             bytes = vxs_add(bytes, more);
         } else {
             vxs_volume_destroy(slot->volume);

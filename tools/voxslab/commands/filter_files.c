@@ -175,7 +175,8 @@ static vxs_status filter_frames(filter *f, bool is_picture)
 
 int filter_file(const input_file *input, const filter_options *options)
 {
-    filter f = {options, .inputs = {*input}};
+    filter f = {.options = options};
+    f.inputs[0] = *input;
     const bool is_picture = is_picture_path(options->files.out);
     int status = input_file_check_channels(input);
     if (status == EXIT_DONE)
