@@ -12,9 +12,6 @@
 // Larger chunks gain nothing, unless they spare halos.
 enum { AMPLE_BYTES = 32 << 20, AMPLE_HALOS = 16, HOST_SHARE = 4 };
 
-// The halo that a new volume gets if it is split; see vxs_placement_new().
-enum { DEEPEST_HALO = 8, SLICES_A_HALO = 32 };
-
 static bool changes_nz(const vxs_op *op)
 {
     return op->out.size[2] != op->in.size[2];
@@ -130,7 +127,7 @@ static void add_volume(const vxs_context *ctx, const vxs_op_shape *shape, uint32
     room.slices.end = room.nz = slices;
     room.needs = &(vxs_memory_need){&layout, 1};
     room.need_count = 1;
-    room.wanted_halo = (uint32_t)vxs_min(DEEPEST_HALO, vxs_div_up(slices, SLICES_A_HALO));
+    room.wanted_halo = vxs_placement_first_halo(slices);
     vxs_partition partition;
     need->is_streamed |= !vxs_placement_resident(ctx, &room, &partition);
     for (size_t i = 0; i < ctx->device_count && !need->is_streamed; i++)

@@ -2,9 +2,6 @@
 
 #include "runtime/volume/scratch.h"
 
-// A new volume's halo suits most runs, which then need not move it.
-enum { DEEPEST_FIRST_HALO = 8, SLICES_A_FIRST_HALO = 32 };
-
 enum { MOST_SPARE_BYTES = 256 << 20, SPARE_SHARE = 4 };
 
 uint64_t vxs_placement_others_bytes(const vxs_context *ctx, size_t device)
@@ -108,8 +105,7 @@ static vxs_status plan_new(vxs_volume *vol, vxs_partition *partition)
     request.need_count = 1;
 
     vxs_partition_request beside_others = request;
-    beside_others.wanted_halo = (uint32_t)vxs_min(
-        DEEPEST_FIRST_HALO, vxs_div_up(vxs_range_length(request.slices), SLICES_A_FIRST_HALO));
+    beside_others.wanted_halo = vxs_placement_first_halo(vxs_range_length(request.slices));
     for (size_t device = 0; device < ctx->device_count; device++)
         beside_others.budgets[device].bytes = room_left(ctx, device, false);
     if (vxs_placement_resident(ctx, &beside_others, partition))

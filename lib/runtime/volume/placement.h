@@ -14,6 +14,13 @@ static inline bool vxs_volume_may_move(const vxs_volume *vol)
     return !vol->ctx->info.keep_whole && !vol->is_anchored && !vol->is_lent;
 }
 
+// The halo of a new volume, if it is split. It suits most runs, which then need not move it.
+static inline uint32_t vxs_placement_first_halo(uint32_t slices)
+{
+    enum { DEEPEST = 8, SLICES_FOR_EACH = 32 };
+    return (uint32_t)vxs_min(DEEPEST, vxs_div_up(slices, SLICES_FOR_EACH));
+}
+
 // The volumes that the work in hand needs are marked `is_needed`. The rest are "the others".
 
 // A request without needs. Its budgets are what is left if the others move out, as far as they may.
