@@ -26,6 +26,8 @@ static void read_environment(void)
         layer.faults.faulty_driver = call;
     if (getenv("VOXSLAB_FAILING_KERNELS"))
         layer.faults.failing_kernels = true;
+    if (getenv("VOXSLAB_NO_FP64"))
+        layer.limits.no_fp64 = true;
 }
 
 cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,

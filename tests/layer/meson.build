@@ -22,7 +22,7 @@ program = executable(
   'test_tool',
   'test_tool.c',
   'pretend.c',
-  c_args: layer_path,
+  c_args: [layer_path, '-DHAS_FILES=@0@'.format(voxslab_io_dep.found().to_int())],
   link_with: [command_helpers, test_layer],
   link_depends: voxslab_tool,
   dependencies: [cmocka, reference_dep, opencl],

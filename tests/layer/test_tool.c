@@ -37,10 +37,36 @@ static void failed_kernels_get_no_score(void **state)
     assert_null(strstr(result.out, "per_second"));
 }
 
+static void without_fp64_float64_is_refused_if_asked_for(void **state)
+{
+    (void)state;
+    set_variable("VOXSLAB_NO_FP64", "1");
+    write_file("d.cl", "stencil d(out double u) { u = 0.1; }");
+    write_file("f.cl", "stencil f(out float u) { u = 0.1f * vxs_pos.x; }");
+    is_refused("run d.cl --size 4", 1, "'double' needs fp64");
+    is_refused("run f.cl --size 4 --store u=float64", 1, "float64 needs fp64");
+#if HAS_FILES
+    succeeds("run f.cl --size 4 --out u=f.npy");
+    succeeds("convert f.npy d.npy --type float64");
+    is_refused("filter d.npy no.npy laplace --type same", 1, "float64 needs fp64");
+    is_refused("filter d.npy no.npy laplace --store float64", 1, "float64 needs fp64");
+    is_refused("filter f.npy no.npy type:float64", 1, "float64 needs fp64");
+    assert_int_equal(count_files(), 4);
+
+    // What release 0.1 filtered, in float32, is still filtered.
+    succeeds("filter f.npy want.npy laplace");
+    assert_contains(succeeds("filter d.npy got.npy laplace").err, "rounded to float32");
+    assert_same_file("got.npy", "want.npy");
+    succeeds("convert f.npy i.npy --type int32");
+    assert_contains(succeeds("filter i.npy got.npy box:0:1,0:1,0:1=0.5").err, "rounded to float32");
+#endif
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(failed_kernels_get_no_score),
+        LAYER_TEST(without_fp64_float64_is_refused_if_asked_for),
         LAYER_TEST(info_lists_the_others_beside_a_faulty_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -120,6 +120,11 @@ static uint32_t default_type(const vxs_chain *chain)
     return vxs_type_element(type);
 }
 
+static bool keeps_type(const sample_options *samples)
+{
+    return samples->type && strcmp(samples->type, "same") == 0;
+}
+
 static int describe_output(filter *f, bool is_picture)
 {
     const file_options *files = &f->options->files;
@@ -136,7 +141,7 @@ static int describe_output(filter *f, bool is_picture)
                               .type = default_type(f->chain), .geometry = &f->geometry,
                               .log = options_context_desc(&files->common).log);
     sample_options samples = files->samples;
-    if (samples.type && strcmp(samples.type, "same") == 0)
+    if (keeps_type(&samples))
         samples.type = vxs_type_name(type_to_read(input->file, STORE_NOT_CHOSEN));
     const vxs_volume_desc *shown = VXS_VOLUME_DESC(.nx = result->nx, .ny = result->ny,
                                                    .nz = result->nz, .channels = result->channels);
@@ -173,9 +178,20 @@ static vxs_status filter_frames(filter *f, bool is_picture)
                       : vxs_writer_finish(f->writer);
 }
 
+// Whether the device refused a wide type that came from the file, and that no option asked for.
+// Such a command works in release 0.1, which computes in float32, so it has to go on working.
+static bool may_narrow(const filter *f, vxs_status refusal)
+{
+    const file_options *files = &f->options->files;
+    return refusal == VXS_ERR_UNSUPPORTED && f->ctx && !vxs_chain_describe(f->chain)->passes &&
+           !vxs_type_fits_float(f->type) && files->store == STORE_NOT_CHOSEN &&
+           !keeps_type(&files->samples);
+}
+
 int filter_file(const input_file *input, const filter_options *options)
 {
     filter f = {.options = options};
+    bool narrows = false;
     f.inputs[0] = *input;
     const bool is_picture = is_picture_path(options->files.out);
     int status = input_file_check_channels(input);
@@ -188,6 +204,9 @@ int filter_file(const input_file *input, const filter_options *options)
         progress_clear();
         if (filtered == VXS_OK)
             filter_report(options, input, f.out.frames, f.chain);
+        else if ((narrows = may_narrow(&f, filtered)))
+            report_warning("%s; so the values are rounded to float32, as by --store float32",
+                           vxs_last_error());
         else if (filtered == VXS_ERR_COMPILE && !vxs_chain_describe(f.chain)->passes)
             status = fail_usage("%s", vxs_last_error()); // A faulty expression.
         else
@@ -198,5 +217,7 @@ int filter_file(const input_file *input, const filter_options *options)
     vxs_context_destroy(f.ctx);
     for (size_t cursor = 1; cursor < VXS_CHAIN_CURSORS; cursor++)
         vxs_reader_destroy(f.inputs[cursor].reader);
-    return status;
+    filter_options narrowed = *options;
+    narrowed.files.store = VXS_FLOAT32;
+    return narrows ? filter_file(input, &narrowed) : status;
 }
