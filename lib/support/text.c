@@ -41,12 +41,15 @@ void vxs_text_add(vxs_text *text, const char *string)
 
 void vxs_text_vformat(vxs_text *text, const char *format, va_list args)
 {
+    char brief[256]; // Every operation formats a key, so most texts are spared a second pass.
     va_list measured;
     va_copy(measured, args);
-    const int length = vsnprintf(NULL, 0, format, measured);
+    const int length = vsnprintf(brief, sizeof brief, format, measured);
     va_end(measured);
     if (length < 0)
         text->failed = true;
+    else if ((size_t)length < sizeof brief)
+        vxs_text_append(text, brief, (size_t)length);
     else if (reserve(text, (size_t)length))
         text->length += (size_t)vsnprintf(text->data + text->length, length + 1U, format, args);
 }

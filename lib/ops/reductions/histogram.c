@@ -16,7 +16,10 @@ static void store_edge(double edge, uint32_t real, void *out)
 {
     const float nearest = (float)edge,
                 above = nearest < edge ? nextafterf(nearest, INFINITY) : nearest;
-    memcpy(out, real == VXS_FLOAT64 ? (const void *)&edge : &above, vxs_type_bytes(real));
+    if (real == VXS_FLOAT64)
+        memcpy(out, &edge, sizeof edge);
+    else
+        memcpy(out, &above, sizeof above);
 }
 
 static void merge(const void *user, const void *words)
