@@ -5,22 +5,7 @@ if not (zlib.found() and libpng.found())
 endif
 isal = dependency('libisal', version: '>=2.30', required: get_option('isal'))
 
-libtiff = dependency('libtiff-4', version: '>=4.5.0', required: get_option('tiff'))
-expat = dependency('expat', required: get_option('tiff'))
-reads_tiff = libtiff.found() and expat.found()
-tiff_deps = reads_tiff ? [libtiff, expat] : []
-tiff_reader = not reads_tiff ? ['formats/tiff/absent.c'] : [
-  'formats/tiff/decode.c',
-  'formats/tiff/description.c',
-  'formats/tiff/file.c',
-  'formats/tiff/folder.c',
-  'formats/tiff/imagej.c',
-  'formats/tiff/ome.c',
-  'formats/tiff/ome_xml.c',
-  'formats/tiff/series.c',
-  'formats/tiff/shaped.c',
-  'formats/tiff/stack.c',
-]
+subdir('formats/tiff')
 
 addon = {
   'description': 'Volume files and pictures',
@@ -48,7 +33,6 @@ addon = {
     'formats/png.c',
     'formats/raw.c',
     'formats/table.c',
-    'formats/tiff/tiff.c',
     'picture/colours.c',
     'picture/draw.c',
     'picture/picture.c',
@@ -58,14 +42,12 @@ addon = {
     'samples/convert.c',
     'samples/geometry.c',
     'samples/samples.c',
-    tiff_reader,
-    'formats/tiff/write.c',
     'formats/vtk.c',
     'picture/window.c',
     'samples/units.c',
     'stream.c',
     'volume.c',
     'writer.c',
-  ),
+  ) + tiff_sources,
   'private': [zlib, libpng, math, isal, tiff_deps],
 }
