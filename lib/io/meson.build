@@ -44,7 +44,6 @@ addon = {
     'samples/samples.c',
     'formats/vtk.c',
     'picture/window.c',
-    'samples/units.c',
     'stream.c',
     'volume.c',
     'writer.c',

@@ -17,6 +17,7 @@ libsupport = static_library(
     'os_posix_number.c',
     'text.c',
     'types.c',
+    'units.c',
   ),
   include_directories: [public_include, internal_include],
   dependencies: [threads, math],

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "io/samples/units.h"
+#include "support/units.h"
 
 #define DEFAULT_MAX_BYTES (UINT64_C(64) << 30)
 

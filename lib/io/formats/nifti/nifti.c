@@ -8,7 +8,7 @@
 #include "io/formats/common/format.h"
 #include "io/formats/nifti/header.h"
 #include "io/formats/nifti/quaternion.h"
-#include "io/samples/units.h"
+#include "support/units.h"
 
 typedef vxs_nifti_header nifti_header;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "io/formats/nrrd/nrrd.h"
-#include "io/samples/units.h"
+#include "support/units.h"
 
 enum { MOST_GUESSED_CHANNELS = 4 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "io/formats/nrrd/nrrd.h"
-#include "io/samples/units.h"
+#include "support/units.h"
 
 // Frames whose times are this near to an even grid, in steps, count as evenly spaced.
 #define TIME_TOLERANCE 0.02

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/samples/units.h"
+#include "support/units.h"
 
 uint64_t vxs_tiff_description_pages(const vxs_tiff_description *description)
 {

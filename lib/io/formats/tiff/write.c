@@ -9,7 +9,7 @@
 
 #include "io/bytes/codec.h"
 #include "io/formats/tiff/tiff.h"
-#include "io/samples/units.h"
+#include "support/units.h"
 
 enum { ASCII = 2, SHORT = 3, LONG = 4, RATIONAL = 5, LONG8 = 16 };
 enum {

@@ -1,8 +1,6 @@
 // Units of length and time.
 #pragma once
 
-#include "io/bytes/messages.h"
-
 // Our spelling of a known unit, such as "um" for "Microns"; else NULL. Accepts NULL.
 const char *vxs_unit_canonical(const char *name);
 

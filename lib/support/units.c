@@ -1,6 +1,8 @@
-#include "io/samples/units.h"
+#include "support/units.h"
 
 #include <string.h>
+
+#include "support/text.h"
 
 // Sizes are whole numbers of picometres or picoseconds, so that their ratios round only once.
 static const struct unit {
