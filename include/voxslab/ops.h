@@ -226,6 +226,9 @@ typedef struct vxs_raycast_desc {
     /** Red, green and blue of each colour, in linear light. Default: white. Several channels are
      *  their own colours: green and magenta, or red, green and blue. */
     const float *colours;
+    /** A window for each of several channels. A channel that has one is first scaled so that this
+     *  window falls on `window`, and `opacity` applies to the scaled values. Both must rise. */
+    float channel_windows[3][2];
 } vxs_raycast_desc;
 #define VXS_RAYCAST_DESC(...)                                                                      \
     (&(vxs_raycast_desc){.struct_size = sizeof(vxs_raycast_desc), __VA_ARGS__})
