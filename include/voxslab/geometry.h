@@ -1,4 +1,5 @@
-/** Where a volume lies in space and time, for files (io.h) and chains of operations (chain.h). */
+/** What files (io.h) and chains of operations (chain.h) share: where a volume lies in space and
+ *  time, and what has been done to it. */
 #ifndef VOXSLAB_GEOMETRY_H
 #define VOXSLAB_GEOMETRY_H
 
@@ -30,5 +31,14 @@ typedef struct vxs_geometry {
 } vxs_geometry;
 #define VXS_GEOMETRY(...) (&(vxs_geometry){.struct_size = sizeof(vxs_geometry), __VA_ARGS__})
 #define VXS_GEOMETRY_INIT VXS_DESC_INIT(vxs_geometry)
+
+/** How a volume differs from the file that it came from, which decides what metadata is still true.
+ *  Each of the first three includes those before it. */
+enum {
+    VXS_CHANGED_VALUES = 1,   /**< Voxels have other values, as after a median. Labels survive. */
+    VXS_CHANGED_LEVELS = 3,   /**< New values occur, as after smoothing. The unit survives. */
+    VXS_CHANGED_QUANTITY = 7, /**< The values may stand for something else, as a gradient does. */
+    VXS_CHANGED_GRID = 8      /**< Voxels have moved to other indices, as by cropping. */
+};
 
 #endif

@@ -80,6 +80,9 @@ typedef struct vxs_file_info {
     const vxs_assumption *assumptions;
     uint32_t is_wide;        /**< NIfTI-2 or BigTIFF. */
     double slope, intercept; /**< 1 and 0 unless `is_scaled`. */
+    /** All else that the file says of its values, such as NIfTI's intent and NRRD's keys, for
+     *  vxs_writer_desc; or NULL. The string is opaque, but may be copied and stored. */
+    const char *metadata;
 } vxs_file_info;
 
 /** Opens a file, or a folder of TIFF slices, tells its format by content, and checks its header.
@@ -156,13 +159,19 @@ typedef struct vxs_writer_desc {
     uint32_t type;
     uint32_t unused;              /**< Must be zero. */
     const vxs_geometry *geometry; /**< Default: none. */
-    vxs_log_fn log;               /**< Warned of values and geometry that the file loses. */
+    vxs_log_fn log;               /**< Warned of values, geometry and metadata that are lost. */
     void *log_user;
     uint32_t encoding; /**< A VXS_ENCODING_*. One that the format lacks is refused. */
     uint32_t is_wide;  /**< NIfTI-2 or BigTIFF. Default: only where the size needs it. */
     /** With a slope, what is written stands for itself times the slope plus the intercept. NIfTI
      *  records the two. Other formats apply them, and hold floats. */
     double slope, intercept;
+    /** Of the file that the values come from. What is still true is kept if the format has a place
+     *  for it, and `log` is warned of the rest. Default: none. */
+    const char *metadata;
+    /** The VXS_CHANGED_* since that file. Another size, type, or number of channels or frames is
+     *  noticed without it. */
+    uint64_t changes;
 } vxs_writer_desc;
 #define VXS_WRITER_DESC(...)                                                                       \
     (&(vxs_writer_desc){.struct_size = sizeof(vxs_writer_desc), __VA_ARGS__})
@@ -255,6 +264,10 @@ typedef struct vxs_picture_desc {
     /** The camera's azimuth, from the subject's front towards the right, and its elevation, in
      *  degrees. Default: 30 and 5. */
     const double *angles;
+    /** A window for each of several channels, which comes before `window`. A ray-cast scales each
+     *  onto `window` before `opacity` applies. Default: `window` if that is given; else each
+     *  channel's own, if they differ much. */
+    float channel_windows[3][2];
 } vxs_picture_desc;
 #define VXS_PICTURE_DESC(...)                                                                      \
     (&(vxs_picture_desc){.struct_size = sizeof(vxs_picture_desc), __VA_ARGS__})
@@ -281,7 +294,8 @@ VXS_API vxs_status vxs_picture_write(const vxs_picture *picture, const char *pat
 typedef struct vxs_picture_info {
     uint32_t width, height;
     float window[2];
-    float opacity[2]; /**< Zeros, except for a ray-cast. */
+    float opacity[2];            /**< Zeros, except for a ray-cast. */
+    float channel_windows[3][2]; /**< Zeros if the channels share `window`. */
 } vxs_picture_info;
 
 /** Lives as long as `picture`. */

@@ -19,6 +19,7 @@ typedef struct job_output {
     vxs_text member_path;
     vxs_picture *member_picture;
     void *member_values; // In the stored type. NULL: the volume's host copy holds them.
+    uint32_t written_step, listed_step; // Its latest member, and the latest in its .pvd file.
 } job_output;
 
 #define FOR_EACH_OUTPUT(out, job)                                                                  \
@@ -28,6 +29,7 @@ typedef struct job_output {
 void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path);
 
 // A series of STEM.vti is listed in STEM.pvd; for other outputs these do nothing. The first checks
-// that the list can be written. The second replaces it, with the members up to step `last`.
+// that the list can be written. The second adds new members, and may put that off unless `is_last`.
 vxs_status vxs_job_pvd_check(const job_output *out);
+vxs_status vxs_job_pvd_update(const vxs_job *job, job_output *out, bool is_last);
 vxs_status vxs_job_pvd_write(const vxs_job *job, const job_output *out, uint32_t last);

@@ -21,6 +21,9 @@ vxs_status vxs_job_series_begin(vxs_job *job);
 // Waits for those writes. Returns `status` if that is a failure, else theirs.
 vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status);
 
+// The same when the steps end, for whatever reason. It also completes the .pvd lists.
+vxs_status vxs_job_series_end(vxs_job *job, vxs_status status);
+
 // Locks and reads the folder. A job that resumes gets the options that it left out.
 vxs_status vxs_job_checkpoint_open(vxs_job *job);
 void vxs_job_checkpoint_close(vxs_job *job);

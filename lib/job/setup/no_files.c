@@ -27,6 +27,7 @@ vxs_status vxs_job_outputs_check(vxs_job *job) { (void)job; return VXS_OK; }
 vxs_status vxs_job_outputs_write(vxs_job *job) { (void)job; return VXS_OK; }
 vxs_status vxs_job_series_begin(vxs_job *job) { (void)job; return VXS_OK; }
 vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status) { (void)job; return status; }
+vxs_status vxs_job_series_end(vxs_job *job, vxs_status status) { (void)job; return status; }
 void vxs_job_checkpoint_close(vxs_job *job) { (void)job; }
 vxs_status vxs_job_checkpoint_restore(vxs_job *job) { (void)job; return VXS_OK; }
 vxs_status vxs_job_checkpoint_check(const vxs_job *job) { (void)job; return VXS_OK; }

@@ -11,12 +11,14 @@
 #include "support/log.h"
 #include "support/types.h"
 
-// The file that a volume began as. A checkpoint keeps it, since outputs take its geometry.
+// The file that a volume began as. A checkpoint keeps it, since outputs take its geometry and
+// metadata.
 typedef struct job_input {
     const char *path; // NULL: there is none.
     const char *format;
     uint32_t is_wide, frame;
     vxs_geometry geometry;
+    const char *metadata; // May be NULL.
 } job_input;
 
 typedef struct job_volume {
