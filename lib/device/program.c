@@ -13,26 +13,27 @@ typedef struct options {
 
 // Without -w some drivers print warnings on the host's terminal. Without the macro PoCL 7 leaves
 // the image functions undeclared in OpenCL C 1.2.
-static options options_for(const vxs_device *device)
+static options options_for(const vxs_device *device, bool fast_math)
 {
     options result;
     snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s",
              device->limits.image_width ? " -D__opencl_c_images=1" : "",
-             device->fast_math ? " -cl-fast-relaxed-math" : "");
+             fast_math ? " -cl-fast-relaxed-math" : "");
     return result;
 }
 
-static vxs_digest key_of(const vxs_device *device, const char *source)
+static vxs_digest key_of(const vxs_device *device, const char *source, bool fast_math)
 {
     vxs_hash hash = vxs_hash_begin();
-    vxs_hash_add_string(&hash, options_for(device).text);
+    vxs_hash_add_string(&hash, options_for(device, fast_math).text);
     vxs_hash_add_string(&hash, source);
     return vxs_hash_end(&hash);
 }
 
-static cl_int build(const vxs_device *device, cl_program program)
+static cl_int build(const vxs_device *device, const vxs_program *program)
 {
-    return clBuildProgram(program, 1, &device->facts.device, options_for(device).text, NULL, NULL);
+    return clBuildProgram(program->handle, 1, &device->facts.device,
+                          options_for(device, program->fast_math).text, NULL, NULL);
 }
 
 static void read_log(const vxs_device *device, cl_program program, vxs_text *log)
@@ -53,7 +54,7 @@ static vxs_status from_source(vxs_device *device, const char *source, vxs_progra
     program->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
     VXS_TRY(vxs_cl_check(error, "creating a program"));
     device->compilations++;
-    error = build(device, program->handle);
+    error = build(device, program);
     program->is_unsaved = error == CL_SUCCESS;
     if (error == CL_SUCCESS)
         return VXS_OK;
@@ -71,7 +72,7 @@ static cl_int from_binary(const vxs_device *device, const vxs_text *binary, vxs_
     program->handle = clCreateProgramWithBinary(device->context, 1, &device->facts.device,
                                                 &binary->length, &bytes, NULL, &error);
     if (error == CL_SUCCESS)
-        error = build(device, program->handle);
+        error = build(device, program);
     // Some drivers object only when they are asked for a kernel.
     cl_uint kernels = 0;
     if (error == CL_SUCCESS)
@@ -95,17 +96,17 @@ static bool from_cache(vxs_device *device, vxs_program *program)
     return program->handle != NULL;
 }
 
-vxs_status vxs_program_build(vxs_device *device, const char *source, vxs_program *out,
-                             vxs_text *log)
+vxs_status vxs_program_build(vxs_device *device, const char *source, bool fast_math,
+                             vxs_program *out, vxs_text *log)
 {
-    *out = (vxs_program){.key = key_of(device, source)};
+    *out = (vxs_program){.key = key_of(device, source, fast_math), .fast_math = fast_math};
     return from_cache(device, out) ? VXS_OK : from_source(device, source, out, log);
 }
 
-vxs_status vxs_program_check(vxs_device *device, const char *source, vxs_program *out,
-                             vxs_text *log)
+vxs_status vxs_program_check(vxs_device *device, const char *source, bool fast_math,
+                             vxs_program *out, vxs_text *log)
 {
-    *out = (vxs_program){.key = key_of(device, source)};
+    *out = (vxs_program){.key = key_of(device, source, fast_math), .fast_math = fast_math};
     vxs_text nothing = {0};
     const bool has_passed =
         vxs_cache_get(&device->cache, checked_kind, &out->key, sizeof out->key, &nothing);

@@ -6,17 +6,17 @@
 typedef struct vxs_program {
     cl_program handle;
     vxs_digest key; // Of its source and options.
-    bool is_unsaved;
+    bool fast_math, is_unsaved;
 } vxs_program;
 
 // From the cache if it can. A fault in the source is VXS_ERR_COMPILE, and leaves the vendor's whole
 // log in `log`.
-vxs_status vxs_program_build(vxs_device *device, const char *source, vxs_program *out,
-                             vxs_text *log);
+vxs_status vxs_program_build(vxs_device *device, const char *source, bool fast_math,
+                             vxs_program *out, vxs_text *log);
 
 // The same, but builds nothing and leaves a NULL handle if this source has compiled before.
-vxs_status vxs_program_check(vxs_device *device, const char *source, vxs_program *out,
-                             vxs_text *log);
+vxs_status vxs_program_check(vxs_device *device, const char *source, bool fast_math,
+                             vxs_program *out, vxs_text *log);
 
 // Puts the binary in the cache, once. With the quirk `late_binaries`, let its launches end first.
 void vxs_program_save(vxs_device *device, vxs_program *program);

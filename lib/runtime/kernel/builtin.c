@@ -63,10 +63,10 @@ static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
     vxs_text_format(&source, "%s\n%s%s", builtin->preamble, vxs_cl_element, builtin->file);
     vxs_status status = vxs_text_status(&source);
     if (status == VXS_OK)
-        status = vxs_module_create(&ctx->device, "voxslab", "voxslab", &source, &builtin->module);
+        status =
+            vxs_module_create(&ctx->device, "voxslab", "voxslab", &source, true, &builtin->module);
     vxs_text_free(&source);
     VXS_TRY(status);
-    builtin->module->is_built_in = true;
 
     builtin->kernel.ctx = ctx;
     builtin->kernel.sequence = (char *)builtin->stencil;
@@ -104,10 +104,8 @@ static vxs_status build_entry(vxs_device *device, const vxs_text *source, vxs_bu
 {
     VXS_TRY(vxs_text_status(source));
     vxs_text log = {0};
-    const bool fast_math = device->fast_math;
-    device->fast_math = false; // These programs depend on exact rounding, and on NaNs.
-    const vxs_status status = vxs_program_build(device, source->data, &builtin->program, &log);
-    device->fast_math = fast_math;
+    const vxs_status status =
+        vxs_program_build(device, source->data, false, &builtin->program, &log);
     if (status == VXS_ERR_COMPILE)
         vxs_error_format("a built-in program does not compile:\n%s", vxs_text_string(&log));
     vxs_text_free(&log);

@@ -53,7 +53,7 @@ static vxs_status add_text(batch *b, const char *path, const char *origin, const
                            bool keeps_text)
 {
     vxs_module *module;
-    VXS_TRY(vxs_module_create(&b->ctx->device, path, origin, text, &module));
+    VXS_TRY(vxs_module_create(&b->ctx->device, path, origin, text, false, &module));
     if (keeps_text)
         vxs_text_append(&module->source.text, text->data, text->length);
     const vxs_status status = admit(b, module);

@@ -10,7 +10,13 @@
 #include "support/file.h"
 #include "support/os.h"
 
-static vxs_lang_environment reader_for(const vxs_device *device)
+// Built-in operations have rules for NaNs and rounding, which relaxed maths would break.
+static bool has_fast_math(const vxs_device *device, const vxs_module *module)
+{
+    return device->fast_math && !module->is_built_in;
+}
+
+static vxs_lang_environment reader_for(const vxs_device *device, const vxs_module *module)
 {
     const vxs_facts *facts = &device->facts;
     const char *version = facts->info.version; // "OpenCL 3.0 ...", by the specification.
@@ -24,7 +30,7 @@ static vxs_lang_environment reader_for(const vxs_device *device)
                     .has_images = device->limits.image_width != 0,
                     .little_endian = facts->little_endian,
                     .embedded_profile = facts->embedded_profile,
-                    .fast_math = device->fast_math}};
+                    .fast_math = has_fast_math(device, module)}};
 }
 
 // Lines and files count, as messages name them. How the path to a file was spelt does not.
@@ -53,7 +59,7 @@ static vxs_status read_module(vxs_device *device, const char *path, const char *
         return vxs_fail_memory();
     module->name[vxs_stem_length(module->name)] = '\0';
 
-    const vxs_lang_environment reader = reader_for(device);
+    const vxs_lang_environment reader = reader_for(device, module);
     VXS_TRY(vxs_unit_read(&reader, path, vxs_text_string(source), source->length, &module->unit));
     module->digest = digest_of(module->unit);
     while (vxs_unit_function(module->unit, module->function_count))
@@ -78,11 +84,12 @@ size_t vxs_stem_length(const char *file_name)
 }
 
 vxs_status vxs_module_create(vxs_device *device, const char *path, const char *origin,
-                             const vxs_text *source, vxs_module **out)
+                             const vxs_text *source, bool is_built_in, vxs_module **out)
 {
     *out = calloc(1, sizeof **out);
     if (!*out)
         return vxs_fail_memory();
+    (*out)->is_built_in = is_built_in;
     const vxs_status status = read_module(device, path, origin, source, *out);
     if (status != VXS_OK) {
         vxs_module_destroy(*out);
@@ -155,7 +162,8 @@ void vxs_module_save(vxs_module *module)
             vxs_program_save(compiled->device, program_of(module, compiled));
 }
 
-typedef vxs_status builder(vxs_device *device, const char *source, vxs_program *out, vxs_text *log);
+typedef vxs_status builder(vxs_device *device, const char *source, bool fast_math, vxs_program *out,
+                           vxs_text *log);
 
 // Consumes `source`.
 static vxs_status compile(vxs_device *device, const vxs_module *module, builder *build,
@@ -164,7 +172,7 @@ static vxs_status compile(vxs_device *device, const vxs_module *module, builder 
     vxs_text log = {0}, translated = {0};
     vxs_status status = vxs_text_status(source);
     if (status == VXS_OK)
-        status = build(device, source->data, out, &log);
+        status = build(device, source->data, has_fast_math(device, module), out, &log);
     if (status == VXS_ERR_COMPILE) {
         vxs_translate_log(source->data, vxs_text_string(&log), &translated);
         while (translated.length && translated.data[translated.length - 1] == '\n')

@@ -38,13 +38,13 @@ typedef struct vxs_module {
     size_t function_count;
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_compiled_kernel *compiled;
-    bool is_built_in; // The library's own, so advice on its source helps nobody.
+    bool is_built_in; // The library's own: it gets no advice on its source, and no fast maths.
     struct vxs_tuning_record *records;
 } vxs_module;
 
 // Reads the source. `path` is for messages and includes.
 vxs_status vxs_module_create(vxs_device *device, const char *path, const char *origin,
-                             const vxs_text *source, vxs_module **out);
+                             const vxs_text *source, bool is_built_in, vxs_module **out);
 void vxs_module_destroy(vxs_module *module);
 
 // These take a list, linked by `next`.
