@@ -17,7 +17,7 @@ static options options_for(const vxs_device *device, bool fast_math)
 {
     options result;
     snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s",
-             device->limits.image_width ? " -D__opencl_c_images=1" : "",
+             device->limits.image_width ? " -D __opencl_c_images=1" : "",
              fast_math ? " -cl-fast-relaxed-math" : "");
     return result;
 }
