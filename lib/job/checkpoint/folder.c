@@ -7,7 +7,7 @@
 
 #include "support/atomic_file.h"
 
-enum { MOST_TEXT_BYTES = 64 << 20, BLOCK_BYTES = 256 << 10, SUBFOLDER_SIZE = 32 };
+enum { MOST_TEXT_BYTES = 1 << 30, BLOCK_BYTES = 256 << 10, SUBFOLDER_SIZE = 32 };
 
 static const char manifest_name[] = "voxslab-checkpoint.txt",
                   lock_name[] = "voxslab-checkpoint.lock";
@@ -239,7 +239,11 @@ vxs_status vxs_checkpoint_commit(const checkpoint_folder *folder, const manifest
     vxs_text text = {0};
     vxs_manifest_format(next, &text);
     const vxs_status status =
-        vxs_file_replace(vxs_checkpoint_path(folder, manifest_name).text, &text, true);
+        text.length > MOST_TEXT_BYTES // It could not be read again.
+            ? vxs_fail(VXS_ERR_TOO_LARGE,
+                       "%s: the inputs' metadata passes a manifest's limit of %s", folder->path,
+                       vxs_bytes_text(MOST_TEXT_BYTES).text)
+            : vxs_file_replace(vxs_checkpoint_path(folder, manifest_name).text, &text, true);
     vxs_text_free(&text);
     if (status == VXS_OK)
         vxs_checkpoint_sweep(folder, next);

@@ -9,7 +9,8 @@
 
 #include "support/arguments.h"
 
-// Format 2 adds the types from VXS_INT8 on, doubles, typed tables, and the line "boundary".
+// Format 2 adds the types from VXS_INT8 on, doubles, typed tables, and the lines "boundary",
+// "metadata" and "channel-windows".
 enum { NEWEST_FORMAT = 2, DECIMAL = 10, HEXADECIMAL = 16 };
 
 static const char magic[] = "voxslab-checkpoint ";
@@ -254,6 +255,10 @@ static void code_input(coder *c, job_input *input)
     code_bits(c, &geometry->time_step, sizeof(double), 1);
     code_bits(c, &geometry->time_origin, sizeof(double), 1);
     code_optional_text(c, &geometry->time_unit);
+    if (code_optional_key(c, "metadata", input->metadata)) {
+        need_format(c, 2);
+        code_text(c, &input->metadata);
+    }
 }
 
 static void code_volume(coder *c, job_volume *volume, stored_file *file)
@@ -287,6 +292,11 @@ static void code_picture(coder *c, picture_scale *picture)
     code_choice(c, picture_kinds, &picture->kind);
     code_bits(c, picture->window, sizeof(float), 2);
     code_bits(c, picture->opacity, sizeof(float), 2);
+    float(*own)[2] = picture->channel_windows;
+    if (code_optional_key(c, "channel-windows", own[0][0] != own[0][1])) {
+        need_format(c, 2);
+        code_bits(c, own, sizeof(float), 6);
+    }
 }
 
 static void code_manifest(coder *c, manifest *m)

@@ -16,7 +16,7 @@ typedef struct stored_file {
 typedef struct picture_scale {
     const char *volume, *name; // The name is without folders.
     uint32_t kind;
-    float window[2], opacity[2];
+    float window[2], opacity[2], channel_windows[3][2];
 } picture_scale;
 
 typedef struct manifest {

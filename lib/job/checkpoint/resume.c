@@ -206,8 +206,11 @@ static void resume_picture(job_output *out, const picture_scale *scale)
     if (strcmp(scale->volume, out->source->desc.label) != 0 ||
         strcmp(scale->name, vxs_path_name(out->path)) != 0 || scale->kind != desc->kind)
         return;
-    if (desc->window[0] == desc->window[1])
+    if (desc->window[0] == desc->window[1]) {
         memcpy(desc->window, scale->window, sizeof desc->window);
+        if (desc->channel_windows[0][0] == desc->channel_windows[0][1])
+            memcpy(desc->channel_windows, scale->channel_windows, sizeof desc->channel_windows);
+    }
     if (desc->opacity[0] == desc->opacity[1])
         memcpy(desc->opacity, scale->opacity, sizeof desc->opacity);
 }

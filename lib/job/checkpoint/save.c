@@ -1,4 +1,6 @@
 // Saves a job, so that the folder holds a complete checkpoint at every moment.
+#include <string.h>
+
 #include "job/checkpoint/checkpoint.h"
 #include "job/output/outputs.h"
 #include "support/os.h"
@@ -82,12 +84,15 @@ static vxs_status describe_job(const vxs_job *job, vxs_arena *arena, manifest *m
         return vxs_fail_memory();
     FOR_EACH_OUTPUT (out, job) {
         const vxs_picture_desc *d = &out->picture;
-        if (out->is_picture)
-            m->pictures[m->picture_count++] = (picture_scale){out->source->desc.label,
-                                                              vxs_path_name(out->path),
-                                                              d->kind,
-                                                              {d->window[0], d->window[1]},
-                                                              {d->opacity[0], d->opacity[1]}};
+        if (!out->is_picture)
+            continue;
+        picture_scale *scale = &m->pictures[m->picture_count++];
+        *scale = (picture_scale){.volume = out->source->desc.label,
+                                 .name = vxs_path_name(out->path),
+                                 .kind = d->kind,
+                                 .window = {d->window[0], d->window[1]},
+                                 .opacity = {d->opacity[0], d->opacity[1]}};
+        memcpy(scale->channel_windows, d->channel_windows, sizeof scale->channel_windows);
     }
     return VXS_OK;
 }
