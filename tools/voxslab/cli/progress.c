@@ -14,11 +14,15 @@ static const double redraw_seconds = 0.1;
 
 static atomic_bool is_visible; // A terminal has one last line, whichever bar is on it.
 
+// All ranks or none must follow a run's progress, and mpirun gives them no terminal.
+static bool is_on_terminal(void)
+{
+    return ranks.count == 1 && vxs_terminal_columns() > 0;
+}
+
 progress progress_start(const char *unit)
 {
-    // All ranks or none must follow a run's progress, and mpirun gives them no terminal.
-    const bool enabled = ranks.count == 1 && vxs_terminal_columns() > 0;
-    return (progress){.unit = unit, .started = vxs_seconds(), .enabled = enabled};
+    return (progress){.unit = unit, .started = vxs_seconds(), .enabled = is_on_terminal()};
 }
 
 static phrase time_left(double elapsed, double fraction)
@@ -57,6 +61,20 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     is_visible = true;
     vxs_terminal_unlock();
     bar->drawn = now;
+}
+
+// Nobody knows beforehand how long it takes, so it shows at once.
+void progress_compiling(void *user, uint32_t is_compiling)
+{
+    (void)user;
+    if (!is_on_terminal())
+        return;
+    vxs_terminal_lock();
+    progress_clear();
+    if (is_compiling)
+        fprintf(stderr, "%.*s", vxs_terminal_columns() - 1, "compiling ...");
+    is_visible = is_compiling != 0;
+    vxs_terminal_unlock();
 }
 
 void progress_clear(void)

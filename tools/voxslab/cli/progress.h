@@ -15,6 +15,9 @@ progress progress_start(const char *unit);
 /** Cheap to call often: it redraws a few times a second. */
 void progress_show(progress *bar, uint64_t done, uint64_t total);
 
+/** A vxs_compile_fn, which shows "compiling ..." in the bar's place. */
+void progress_compiling(void *user, uint32_t is_compiling);
+
 /** Erases any bar, so that other text can be printed. It comes back when next shown. A thread that
  *  prints beside the one that draws holds vxs_terminal_lock() across this and its text. */
 void progress_clear(void);
