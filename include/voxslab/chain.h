@@ -54,7 +54,7 @@ VXS_API void vxs_chain_destroy(vxs_chain *chain);
  *  is rounded to that type. The message of a refusal starts with the text or the name. */
 VXS_API vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc);
 
-enum { VXS_CHAIN_CURSORS = 5 };
+enum { VXS_CHAIN_CURSORS = 6 };
 
 /** Callbacks are called only within vxs_chain_run(), with the context unlocked, and maybe on other
  *  threads. `read` and `write` may run at the same time, but no callback runs twice at once. One

@@ -179,11 +179,13 @@ VXS_API vxs_status vxs_op_dot(vxs_volume *a, vxs_volume *b, uint32_t channel, do
 VXS_API vxs_status vxs_op_histogram(vxs_volume *vol, uint32_t channel, float low, float high,
                                     uint32_t bins, uint64_t *counts);
 
-/** Otsu's level for vxs_op_threshold(): the centre of one of 256 bins over the values' range.
+/** Otsu's level for vxs_op_threshold(). Integer types get a bin for each value, up to 2^20 bins.
+ *  For reals it is the centre of one of 256 bins over their range, unless those are too coarse.
  *  @retval VXS_ERR_INVALID  There is an infinity, or no number. */
 VXS_API vxs_status vxs_op_otsu(vxs_volume *vol, uint32_t channel, float *level);
 
-/** The same from a histogram, such as the sum of several volumes'. `low` may equal `high`. */
+/** The centre of Otsu's bin in a histogram, such as the sum of several volumes'. `low` may equal
+ *  `high`. */
 VXS_API vxs_status vxs_op_otsu_of_histogram(float low, float high, uint32_t bins,
                                             const uint64_t *counts, float *level);
 

@@ -22,3 +22,7 @@ test_programs += [['reductions', program]]
 
 program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
 test_programs += [['nesting', program]]
+
+if voxslab_io_dep.found()
+  python_tests += [['values', {}]]
+endif

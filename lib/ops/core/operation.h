@@ -36,7 +36,7 @@ typedef struct vxs_op {
     bool is_unbounded;  // either side; or else the slices depend on `map`, or on a prescan.
     uint32_t depth;     // The slices that must be in one allocation for one of the result.
     bool needs_whole;   // No halo lets it run on chunks.
-    uint32_t prescans;  // How often it must see all of the input before it can run: up to 2.
+    uint32_t prescans;  // How often it must see all of the input first. `prescan` may make it 3.
     void *state;        // The row's own.
     vxs_step_info info; // For reports.
 

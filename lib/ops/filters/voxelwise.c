@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "ops/core/parser.h"
-#include "ops/reductions/histogram.h"
+#include "ops/reductions/otsu.h"
 #include "support/arguments.h"
 #include "support/convert.h"
 
@@ -58,7 +58,7 @@ static vxs_status plan_threshold(vxs_op *op)
     if (op->options.method == VXS_THRESHOLD_GIVEN)
         return VXS_OK;
     op->is_unbounded = true;
-    op->prescans = VXS_OTSU_ROUNDS;
+    op->prescans = VXS_OTSU_COUNTS + 1;
     op->state = vxs_arena_take(&op->memory, op->in.channels, sizeof(vxs_otsu));
     return op->state ? VXS_OK : vxs_fail_memory();
 }
@@ -66,8 +66,12 @@ static vxs_status plan_threshold(vxs_op *op)
 static vxs_status prescan_threshold(vxs_op *op, uint32_t round, vxs_volume *piece, bool is_first)
 {
     vxs_otsu *otsu = op->state;
-    for (uint32_t c = 0; c < op->in.channels; c++)
-        VXS_TRY(vxs_otsu_add(&otsu[c], round, piece, c, is_first));
+    uint64_t rounds = 0;
+    for (uint32_t c = 0; c < op->in.channels; c++) {
+        VXS_TRY(vxs_otsu_add(&otsu[c], &op->memory, round, piece, c, is_first));
+        rounds = vxs_max(rounds, vxs_otsu_rounds(&otsu[c]));
+    }
+    op->prescans = (uint32_t)rounds;
     return VXS_OK;
 }
 

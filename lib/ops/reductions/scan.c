@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "runtime/exec/reduction.h"
+#include "runtime/launch/profile.h"
 #include "support/convert.h"
 
 enum { MOST_ITEMS = 256, GROUP_RUNS = 8192, MOST_ITEM_RUNS = 2048, RUN = 4, MOST_GROUPS = 1 << 22 };
@@ -46,6 +47,11 @@ static uint32_t group_items(const vxs_limits *limits, const vxs_entry *entry)
     return items;
 }
 
+static vxs_profile_info *profile_of(const vxs_scan *scan)
+{
+    return vxs_profile_find(scan->volumes[0]->ctx, "voxslab", scan->name);
+}
+
 static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
 {
     const vxs_scan *scan = node->reduction->user;
@@ -56,6 +62,9 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
         p.layouts[i] = &node->slabs[i]->layout;
     vxs_entry *entry;
     VXS_TRY(find_entry(&p, device, &entry));
+    vxs_profile_info *profile = profile_of(scan);
+    if (!profile)
+        return vxs_fail_memory();
     const uint32_t *size = vxs_volume_size(scan->volumes[0]);
     const uint32_t items = group_items(&device->limits, entry);
     const uint32_t item_runs = (uint32_t)vxs_min(scan->weight * GROUP_RUNS / items, MOST_ITEM_RUNS);
@@ -77,7 +86,8 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
         vxs_pass_memory(&arguments, device->result_buffer);
         const vxs_grid grid = {{items, 1, 1},
                                {parts * (uint32_t)vxs_min(at_once, slices.end - z), 1, 1}};
-        VXS_TRY(vxs_entry_launch(device, &arguments, &grid, false, NULL));
+        VXS_TRY(vxs_entry_launch(device, &arguments, &grid, false, &profile->seconds));
+        profile->launches++;
         scan->volumes[0]->ctx->launches++;
     }
     return VXS_OK;
@@ -85,13 +95,21 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
 
 vxs_status vxs_scan_run(const vxs_scan *scan)
 {
-    return vxs_reduce(&(vxs_reduction){.volumes = {scan->volumes[0], scan->volumes[1]},
-                                       .launch = launch_scan,
-                                       .merge = scan->merge,
-                                       .user = scan,
-                                       .words = scan->words,
-                                       .bytes = scan->bytes,
-                                       .result_bytes = scan->result_bytes});
+    VXS_TRY(vxs_reduce(&(vxs_reduction){.volumes = {scan->volumes[0], scan->volumes[1]},
+                                        .launch = launch_scan,
+                                        .merge = scan->merge,
+                                        .user = scan,
+                                        .words = scan->words,
+                                        .bytes = scan->bytes,
+                                        .result_bytes = scan->result_bytes}));
+    vxs_profile_info *profile = profile_of(scan);
+    if (!profile)
+        return vxs_fail_memory();
+    profile->runs++;
+    profile->voxels += vxs_product(vxs_volume_size(scan->volumes[0]));
+    for (size_t i = 0; i < 2 && scan->volumes[i]; i++)
+        profile->bytes += vxs_layout_value_bytes(&scan->volumes[i]->layout);
+    return VXS_OK;
 }
 
 void vxs_add_words(uint32_t *sum, const uint32_t *term, size_t count)

@@ -4,6 +4,7 @@
 #include "ops/core/pass.h"
 
 typedef struct vxs_scan {
+    const char *name; // In the profile.
     const char *file, *preamble;
     vxs_volume *volumes[2]; // The second may be NULL.
     uint32_t channel;

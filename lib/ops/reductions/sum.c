@@ -53,7 +53,8 @@ static void merge(const void *user, const void *words)
 
 static vxs_scan scan_of(vxs_volume *a, vxs_volume *b, uint32_t channel)
 {
-    return (vxs_scan){.file = vxs_cl_sum,
+    return (vxs_scan){.name = "sum",
+                      .file = vxs_cl_sum,
                       .volumes = {a, b},
                       .channel = channel,
                       .weight = 1,

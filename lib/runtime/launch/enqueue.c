@@ -78,7 +78,8 @@ vxs_status vxs_node_enqueue(vxs_node *node, const vxs_launch *launch, const vxs_
     vxs_context *ctx = node->kernel->ctx;
     const vxs_stage *stage = node->stage;
     const bool is_real = launch->purpose == VXS_FOR_REAL;
-    if (is_real && !node->profile && !(node->profile = vxs_profile_find(ctx, stage)))
+    if (is_real && !node->profile &&
+        !(node->profile = vxs_profile_find(ctx, stage->module->name, stage->function->name)))
         return vxs_fail_memory();
     const bool is_brief = vxs_product(stage->info.size) < BRIEF_VOXELS;
     const vxs_status status = vxs_entry_launch(node->device, arguments, grid, is_brief,

@@ -9,10 +9,10 @@ typedef struct vxs_profile_entry {
     vxs_text name;
 } vxs_profile_entry;
 
-vxs_profile_info *vxs_profile_find(vxs_context *ctx, const vxs_stage *stage)
+vxs_profile_info *vxs_profile_find(vxs_context *ctx, const char *file, const char *function)
 {
     vxs_text name = {0};
-    vxs_text_format(&name, "%s:%s", stage->module->name, stage->function->name);
+    vxs_text_format(&name, "%s:%s", file, function);
     vxs_profile_entry **place = &ctx->profile;
     while (*place && (name.failed || strcmp((*place)->info.name, name.data) != 0))
         place = &(*place)->next;
