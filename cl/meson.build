@@ -26,6 +26,7 @@ embedded_cl = custom_target(
     'schedules/tiles.cl',
     'schedules/vector.cl',
     'storage.cl',
+    'tables.cl',
     'types.cl',
   ),
   output: ['embedded_cl.c', 'embedded_cl.h'],

@@ -100,6 +100,7 @@ typedef struct vxs_chain_info {
     uint64_t peak_bytes; /**< The most device memory that the context has held in a run. */
     double seconds;      /**< In the operations, over all runs. */
     uint32_t chunks;     /**< Once prepared: the most in a pass, or 0 if no pass is cut. */
+    uint64_t changes; /**< The VXS_CHANGED_* from the input to the result, for vxs_writer_desc. */
 } vxs_chain_info;
 
 /** Lives as long as `chain`. */

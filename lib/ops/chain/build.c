@@ -17,8 +17,13 @@ static vxs_status check_type(uint32_t type)
 static void set_result(vxs_chain *chain, const vxs_op_shape *out)
 {
     chain->out = *out;
-    chain->info = (vxs_chain_info){out->size[0],  out->size[1], out->size[2],
-                                   out->channels, out->type,    .geometry = &chain->out.geometry};
+    chain->info = (vxs_chain_info){out->size[0],
+                                   out->size[1],
+                                   out->size[2],
+                                   out->channels,
+                                   out->type,
+                                   .geometry = &chain->out.geometry,
+                                   .changes = chain->info.changes};
 }
 
 static vxs_status set_input(vxs_chain *chain, const vxs_chain_desc *desc)
@@ -134,6 +139,7 @@ vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc)
         return vxs_op_prefix_error(text, status);
     }
     chain->count++;
+    chain->info.changes |= op->changes;
     set_result(chain, &op->out);
     return VXS_OK;
 }

@@ -24,6 +24,7 @@ vxs_status vxs_op_plan(vxs_op *op)
     if (op->in.type != VXS_FLOAT64)
         op->out.type =
             op->result && op->result->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
+    op->changes = VXS_CHANGED_QUANTITY;
     op->passes = op->depth = 1;
     op->map[0][0] = op->map[1][1] = op->map[2][2] = 1;
     if (op->row->plan)

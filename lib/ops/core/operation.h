@@ -27,6 +27,7 @@ typedef struct vxs_op {
     vxs_op_shape out;
     uint32_t working_type; // Of the scratch volumes. Set to the type that the plan gives `out`.
     uint32_t element;      // Of its stencils; see cl/ops/element.cl. By default it holds that type.
+    uint32_t changes;      // The VXS_CHANGED_* from the input to the result.
     uint32_t passes;
     uint32_t scratch;   // Volumes between its passes. The last pass may overwrite the input.
     bool is_in_place;   // In a chain, it draws into its input.

@@ -14,6 +14,7 @@ static void parse_type(vxs_parser *p, vxs_op_desc *options)
 static vxs_status plan_type(vxs_op *op)
 {
     op->out.type = op->options.type;
+    op->changes = 0;
     if (!vxs_type_find(op->out.type))
         return vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", op->out.type);
     if (op->result && op->result->info.type != op->out.type)
@@ -122,6 +123,7 @@ static vxs_status plan_channel(vxs_op *op)
     if (op->result && op->result->info.channels != 1)
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' has %u channels, and must have one",
                         op->result->label, op->result->info.channels);
+    op->changes = 0;
     op->out.channels = 1;
     op->out.type = op->in.type;
     return VXS_OK;

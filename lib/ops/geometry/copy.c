@@ -78,6 +78,7 @@ static void parse_crop(vxs_parser *p, vxs_op_desc *options)
 static vxs_status plan_crop(vxs_op *op)
 {
     vxs_op_take_size(op);
+    op->changes = VXS_CHANGED_GRID;
     op->out.type = op->in.type;
     for (int axis = 0; axis < 3; axis++)
         op->map[axis][3] = op->options.from[axis];

@@ -90,6 +90,8 @@ static vxs_status plan_resampling(vxs_op *op)
                         op->options.method);
     if (op->options.method == VXS_INTERPOLATE_NEAREST)
         vxs_op_keep_type_at_faces(op);
+    op->changes =
+        VXS_CHANGED_GRID | (op->options.method == VXS_INTERPOLATE_LINEAR ? VXS_CHANGED_LEVELS : 0);
     op->is_unbounded = true;
     vxs_op_move_geometry(op);
     return VXS_OK;

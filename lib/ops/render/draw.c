@@ -14,6 +14,13 @@ static vxs_status plan_fill(vxs_op *op)
     return VXS_OK;
 }
 
+static vxs_status plan_shape(vxs_op *op)
+{
+    op->changes = VXS_CHANGED_VALUES;
+    op->reads_result = true;
+    return plan_fill(op);
+}
+
 static vxs_status draw(vxs_op *op, vxs_op_pass *pass)
 {
     if (op->reads_result)
@@ -51,8 +58,7 @@ static vxs_status plan_box(vxs_op *op)
 {
     VXS_TRY(vxs_op_check_places(op->options.from, INT32_MIN, INT32_MAX));
     VXS_TRY(vxs_op_check_places(op->options.to, INT32_MIN, INT32_MAX));
-    op->reads_result = true;
-    return plan_fill(op);
+    return plan_shape(op);
 }
 
 static vxs_status run_box(vxs_op *op)
@@ -113,8 +119,7 @@ static vxs_status plan_line(vxs_op *op)
     for (int axis = 0; axis < 3; axis++)
         if (!(fabs(o->from[axis]) <= farthest && fabs(o->to[axis]) <= farthest))
             return vxs_fail(VXS_ERR_INVALID, "%c must be a number within 2^40", 'x' + axis);
-    op->reads_result = true;
-    return plan_fill(op);
+    return plan_shape(op);
 }
 
 static vxs_status plan_sphere(vxs_op *op)

@@ -139,6 +139,7 @@ static int describe_output(filter *f, bool is_picture)
     f->out = *VXS_WRITER_DESC(.nx = result->nx, .ny = result->ny, .nz = result->nz,
                               .channels = result->channels, .frames = is_picture ? 1 : frames,
                               .type = default_type(f->chain), .geometry = &f->geometry,
+                              .metadata = input->file->metadata, .changes = result->changes,
                               .log = options_context_desc(&files->common).log);
     sample_options samples = files->samples;
     if (keeps_type(&samples))
