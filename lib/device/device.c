@@ -1,6 +1,7 @@
 #include "device/device.h"
 
 #include "device/foreign.h"
+#include "device/free_memory.h"
 #include "device/list.h"
 #include "support/checked.h"
 
@@ -58,8 +59,10 @@ vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
     *device =
         (vxs_device){.logger = {desc->log, desc->log_user, NULL}, .fast_math = desc->fast_math};
     VXS_TRY(queue ? adopt_objects(desc, queue, device) : create_objects(desc, device));
+    const uint64_t total_memory = device->facts.info.max_memory;
     lower_limits(desc, &device->facts.info);
     device->limits = vxs_facts_limits(&device->facts);
+    lower(&device->limits.max_memory, vxs_less_reserve(device, total_memory));
     device->max_launch_seconds = launch_limit(desc->max_launch_us, device->limits.is_cpu);
     VXS_TRY(vxs_cache_open(desc, &device->facts.info, &device->cache));
     VXS_TRY(vxs_facts_read_formats(&device->facts, device->context));
@@ -75,6 +78,8 @@ void vxs_device_close(vxs_device *device)
     vxs_queue_close(&device->transfer_queues[VXS_TO_DEVICE]);
     vxs_queue_close(&device->transfer_queues[VXS_TO_HOST]);
     vxs_queue_close(&device->queue);
+    if (device->idle_queue)
+        clReleaseCommandQueue(device->idle_queue);
     if (device->result_buffer)
         clReleaseMemObject(device->result_buffer);
     if (device->context)

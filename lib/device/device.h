@@ -9,9 +9,15 @@
 
 typedef enum vxs_direction { VXS_TO_DEVICE, VXS_TO_HOST } vxs_direction;
 
+// The driver refused memory that the budget had room for.
+typedef struct vxs_shortage {
+    cl_int error;    // CL_SUCCESS if it has not.
+    uint64_t wanted; // In all.
+} vxs_shortage;
+
 struct vxs_device {
     vxs_facts facts;
-    vxs_limits limits;
+    vxs_limits limits; // Its max_memory is the budget; see runtime/volume/shortage.h.
     vxs_logger logger;
     vxs_cache cache;
     size_t index; // Among its context's devices.
@@ -23,6 +29,7 @@ struct vxs_device {
     cl_context context;
     vxs_queue queue;
     vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.
+    cl_command_queue idle_queue;  // Likewise; it only touches new memory.
     vxs_host_memory staging;      // For the transfers that convert and are waited for at once.
     cl_mem result_buffer;         // See vxs_result_buffer_fill().
     size_t result_bytes;
@@ -30,6 +37,7 @@ struct vxs_device {
 
     uint64_t reserved_bytes, snapshot_bytes; // See runtime/memory/budget.h.
     struct vxs_snapshot *snapshots;
+    vxs_shortage shortage;
     uint64_t uploaded_bytes, downloaded_bytes, compilations;
 };
 

@@ -141,7 +141,7 @@ static void keep_numbers(const numbers *n, vxs_facts *facts)
                  : n->type & CL_DEVICE_TYPE_GPU ? VXS_DEVICE_GPU
                                                 : VXS_DEVICE_OTHER;
     info->max_memory = n->max_memory;
-    info->max_alloc = n->max_alloc;
+    info->max_alloc = facts->driver_max_alloc = n->max_alloc;
     info->local_memory = n->local_memory;
     info->constant_memory = n->constant_memory;
     info->cache_size = n->cache_size;

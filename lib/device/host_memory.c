@@ -1,10 +1,17 @@
 #include "device/host_memory.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include <CL/cl_ext.h>
 
 #include "device/device.h"
 #include "support/checked.h"
 #include "support/os.h"
+
+#ifndef CL_MEM_FORCE_HOST_MEMORY_INTEL
+#define CL_MEM_FORCE_HOST_MEMORY_INTEL (1 << 20)
+#endif
 
 enum { HUGE_PAGES_BYTES = 4 << 20 };
 
@@ -20,8 +27,11 @@ static void pin(const vxs_device *device, vxs_host_memory *memory)
     cl_command_queue queue = open_idle_queue(device);
     if (!queue)
         return;
-    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-                                   memory->bytes, NULL, NULL);
+    cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
+    // Intel's discrete GPUs would put it in their own memory.
+    if (strstr(device->facts.info.extensions, "cl_intel_mem_force_host_memory"))
+        flags |= CL_MEM_FORCE_HOST_MEMORY_INTEL;
+    cl_mem buffer = clCreateBuffer(device->context, flags, memory->bytes, NULL, NULL);
     if (buffer)
         memory->data = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                           memory->bytes, 0, NULL, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/formats.h"
+#include "device/free_memory.h"
 #include "support/checked.h"
 #include "support/os.h"
 
@@ -22,7 +23,7 @@ static vxs_status create_memory(vxs_device *device, const vxs_layout *layout, vo
     } else {
         *out = clCreateBuffer(device->context, flags, layout->bytes, content, &error);
     }
-    return vxs_cl_check(error, "allocating a volume");
+    return vxs_cl_check(vxs_free_memory_claim(device, layout, error, out), "allocating a volume");
 }
 
 static vxs_status clear(vxs_queue *queue, const vxs_layout *layout, cl_mem memory)

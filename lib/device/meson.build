@@ -6,6 +6,7 @@ core_sources += files(
   'facts.c',
   'foreign.c',
   'formats.c',
+  'free_memory.c',
   'host_memory.c',
   'list.c',
   'memory.c',

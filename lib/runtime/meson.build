@@ -44,6 +44,7 @@ core_sources += files(
   'volume/pending.c',
   'volume/placement.c',
   'volume/scratch.c',
+  'volume/shortage.c',
   'volume/slab_list.c',
   'volume/volume.c',
   'box.c',

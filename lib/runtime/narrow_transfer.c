@@ -2,7 +2,7 @@
 
 #include "runtime/launch/copy.h"
 #include "runtime/transfer/transfer.h"
-#include "runtime/volume/slab_list.h"
+#include "runtime/volume/placement.h"
 
 enum {
     LEAST_BYTES = 8 << 20, // Of the stored type. A smaller box does not repay compiling a stencil.
@@ -64,9 +64,14 @@ vxs_status vxs_narrow_transfer(vxs_volume *vol, const vxs_region *box, vxs_array
     if (reads_zeros || !plan_batch(vol, box, array.type, &batch))
         return vxs_transfer(vol, box, array, direction);
     VXS_TRY(vxs_volume_check_defined(vol));
-    VXS_TRY(vxs_slabs_allocate(vol, 1));
-    vxs_status status = vxs_slab_allocate(&batch, 1);
-    if (status == VXS_OK && (status = copy_batches(vol, box, array, &batch, direction)) != VXS_OK) {
+    VXS_TRY(vxs_placement_allocate(vol, vol->slabs->slices, false));
+    if (!vxs_volume_is_whole(vol) || !vxs_budget_has_room(batch.device, batch.layout.bytes) ||
+        vxs_slab_allocate(&batch, 1) != VXS_OK) { // The device has less memory than it seemed to.
+        vxs_slab_release(&batch);
+        return vxs_transfer(vol, box, array, direction);
+    }
+    const vxs_status status = copy_batches(vol, box, array, &batch, direction);
+    if (status != VXS_OK) {
         vxs_context_drain(vol->ctx);
         vol->is_undefined |= direction == VXS_TO_DEVICE;
     }

@@ -9,34 +9,39 @@
 #define RECT_ARGS at, host_at, box, row, slice, host_row, host_slice
 #define IMAGE_PARAMS const size_t *at, const size_t *box, size_t row, size_t slice
 
+// After the name comes the memory that the command may be the first to use.
 // The lists follow the queue, and each ends in a comma unless it is empty.
 // clang-format off
 #define COMMANDS(X) \
-    X(clEnqueueMarkerWithWaitList, (), ()) \
-    X(clEnqueueBarrierWithWaitList, (), ()) \
-    X(clEnqueueReadBuffer, (cl_mem m, cl_bool blocks, size_t at, size_t bytes, void *host,), \
+    X(clEnqueueMarkerWithWaitList, NULL, (), ()) \
+    X(clEnqueueBarrierWithWaitList, NULL, (), ()) \
+    X(clEnqueueReadBuffer, m, (cl_mem m, cl_bool blocks, size_t at, size_t bytes, void *host,), \
       (m, blocks, at, bytes, host,)) \
-    X(clEnqueueWriteBuffer, (cl_mem m, cl_bool blocks, size_t at, size_t bytes, const void *host,), \
+    X(clEnqueueWriteBuffer, m, \
+      (cl_mem m, cl_bool blocks, size_t at, size_t bytes, const void *host,), \
       (m, blocks, at, bytes, host,)) \
-    X(clEnqueueReadBufferRect, (cl_mem m, cl_bool blocks, RECT_PARAMS, void *host,), \
+    X(clEnqueueReadBufferRect, m, (cl_mem m, cl_bool blocks, RECT_PARAMS, void *host,), \
       (m, blocks, RECT_ARGS, host,)) \
-    X(clEnqueueWriteBufferRect, (cl_mem m, cl_bool blocks, RECT_PARAMS, const void *host,), \
+    X(clEnqueueWriteBufferRect, m, (cl_mem m, cl_bool blocks, RECT_PARAMS, const void *host,), \
       (m, blocks, RECT_ARGS, host,)) \
-    X(clEnqueueReadImage, (cl_mem m, cl_bool blocks, IMAGE_PARAMS, void *host,), \
-      (m, blocks, at, box, row, slice, host,)) \
-    X(clEnqueueWriteImage, (cl_mem m, cl_bool blocks, IMAGE_PARAMS, const void *host,), \
-      (m, blocks, at, box, row, slice, host,)) \
-    X(clEnqueueCopyBuffer, (cl_mem from, cl_mem to, size_t from_at, size_t to_at, size_t bytes,), \
+    X(clEnqueueReadImage, m, (cl_mem m, cl_bool blocks, IMAGE_PARAMS, void *host,), \
+      (m, blocks, at, box, pitch(m, row), slice, host,)) \
+    X(clEnqueueWriteImage, m, (cl_mem m, cl_bool blocks, IMAGE_PARAMS, const void *host,), \
+      (m, blocks, at, box, pitch(m, row), slice, host,)) \
+    X(clEnqueueCopyBuffer, to, \
+      (cl_mem from, cl_mem to, size_t from_at, size_t to_at, size_t bytes,), \
       (from, to, from_at, to_at, bytes,)) \
-    X(clEnqueueCopyBufferRect, (cl_mem from, cl_mem to, RECT_PARAMS,), (from, to, RECT_ARGS,)) \
-    X(clEnqueueCopyImage, \
+    X(clEnqueueCopyBufferRect, to, (cl_mem from, cl_mem to, RECT_PARAMS,), \
+      (from, to, RECT_ARGS,)) \
+    X(clEnqueueCopyImage, to, \
       (cl_mem from, cl_mem to, const size_t *from_at, const size_t *to_at, const size_t *box,), \
       (from, to, from_at, to_at, box,)) \
-    X(clEnqueueFillBuffer, (cl_mem m, const void *fill, size_t length, size_t at, size_t bytes,), \
+    X(clEnqueueFillBuffer, m, \
+      (cl_mem m, const void *fill, size_t length, size_t at, size_t bytes,), \
       (m, fill, length, at, bytes,)) \
-    X(clEnqueueFillImage, (cl_mem m, const void *fill, const size_t *at, const size_t *box,), \
+    X(clEnqueueFillImage, m, (cl_mem m, const void *fill, const size_t *at, const size_t *box,), \
       (m, fill, at, box,)) \
-    X(clEnqueueUnmapMemObject, (cl_mem m, void *host,), (m, host,))
+    X(clEnqueueUnmapMemObject, m, (cl_mem m, void *host,), (m, host,))
 // clang-format on
 
 static cl_int end_command(cl_int error, const cl_event *event, bool fails_later)
@@ -46,10 +51,19 @@ static cl_int end_command(cl_int error, const cl_event *event, bool fails_later)
     return error;
 }
 
-#define COMMAND_HOOK(name, params, args)                                                           \
+static size_t pitch(cl_mem image, size_t row)
+{
+    size_t texel = 1;
+    if (layer.habits.cuts_pitches)
+        next->clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof texel, &texel, NULL);
+    return row - row % texel;
+}
+
+#define COMMAND_HOOK(name, memory, params, args)                                                   \
     static cl_int CL_API_CALL hook_##name(cl_command_queue queue, EXPAND params ORDER_PARAMS)      \
     {                                                                                              \
-        const cl_int error = begin_command(#name);                                                 \
+        cl_int error = begin_command(#name);                                                       \
+        error = error ? error : allocate(memory);                                                  \
         return error ? error                                                                       \
                      : end_command(next->name(queue, EXPAND args ORDER_ARGS), event, false);       \
     }
@@ -60,8 +74,8 @@ static void *CL_API_CALL hook_clEnqueueMapBuffer(cl_command_queue queue, cl_mem 
                                                  cl_bool blocks, cl_map_flags flags, size_t at,
                                                  size_t bytes, ORDER_PARAMS, cl_int *error_ret)
 {
-    const cl_int error = begin_command("clEnqueueMapBuffer");
-    if (error)
+    cl_int error = begin_command("clEnqueueMapBuffer");
+    if (error || (error = allocate(memory)))
         return refuse(error, error_ret);
     void *host =
         next->clEnqueueMapBuffer(queue, memory, blocks, flags, at, bytes, ORDER_ARGS, error_ret);

@@ -88,6 +88,8 @@ static cl_int CL_API_CALL hook_clGetDeviceInfo(cl_device_id device, cl_device_in
         error = fails_at("clGetDeviceInfo") ? CL_INVALID_DEVICE : CL_SUCCESS;
         device = real_device();
     }
+    if (!error && param == CL_DEVICE_EXTENSIONS)
+        return answer_extensions(device, size, value, size_ret);
     if (!error)
         error = next->clGetDeviceInfo(device, param, size, value, size_ret);
     if (!error && value)
@@ -105,8 +107,7 @@ static cl_context CL_API_CALL hook_clCreateContext(
         error = CL_DEVICE_NOT_AVAILABLE;
     if (error)
         return refuse(error, error_ret);
-    return add_object(next->clCreateContext(properties, count, devices, notify, user, error_ret),
-                      0);
+    return add_object(next->clCreateContext(properties, count, devices, notify, user, error_ret));
 }
 
 void hook_devices(cl_icd_dispatch *table)

@@ -17,6 +17,16 @@ typedef struct layer_limits {
     bool is_gpu;  // With memory of its own.
 } layer_limits;
 
+// How some GPUs' drivers behave.
+typedef struct layer_habits {
+    uint64_t taken_memory; // Of `max_memory`, by another program. Asking for it is no violation.
+    bool is_lazy;          // NVIDIA: memory is allocated, or refused, by the first command on it.
+    bool cuts_pitches;     // ROCm: the host's row pitch for an image is cut to whole texels.
+    // Intel's discrete GPUs: CL_MEM_ALLOC_HOST_PTR takes the device's memory, unless it comes with
+    // the flag of cl_intel_mem_force_host_memory. Without this switch that flag is invalid.
+    bool pins_video_memory;
+} layer_habits;
+
 typedef struct layer_faults {
     uint64_t countdown;   // The call that brings it to zero fails. Releases are not counted.
     const char *matching; // If not NULL, only calls with this in their name are counted.
@@ -38,10 +48,12 @@ typedef struct layer_record {
     uint64_t peak_references, peak_bytes;
     uint64_t peak_depth; // Commands that were enqueued and not yet waited for.
     uint64_t widest_image;
+    uint64_t shortages; // Allocations that `taken_memory` has failed.
 } layer_record;
 
 typedef struct layer_state {
     layer_limits limits;
+    layer_habits habits;
     layer_faults faults;
     layer_record record;
     uint64_t references, bytes; // Held now: to objects of all kinds, and device memory.

@@ -9,6 +9,7 @@ enum { MAX_OBJECTS = 4096 };
 typedef struct object {
     void *handle;
     uint64_t references, bytes;
+    bool is_allocated;
     uint64_t command; // An event's, counted from 1.
     bool has_failed;
 } object;
@@ -75,10 +76,9 @@ static void insert(object added)
     added.references = 1;
     objects[object_count++] = added;
     raise_to(&layer.record.peak_references, ++layer.references);
-    raise_to(&layer.record.peak_bytes, layer.bytes += added.bytes);
 }
 
-void *add_image(void *handle, uint64_t bytes, uint64_t width)
+void *add_memory(void *handle, uint64_t bytes, uint64_t width)
 {
     pthread_mutex_lock(&lock);
     insert((object){.handle = handle, .bytes = bytes});
@@ -87,9 +87,9 @@ void *add_image(void *handle, uint64_t bytes, uint64_t width)
     return handle;
 }
 
-void *add_object(void *handle, uint64_t bytes)
+void *add_object(void *handle)
 {
-    return add_image(handle, bytes, 0);
+    return add_memory(handle, 0, 0);
 }
 
 void add_command(cl_event event, bool has_failed)
@@ -100,12 +100,23 @@ void add_command(cl_event event, bool has_failed)
     pthread_mutex_unlock(&lock);
 }
 
-bool has_room(uint64_t bytes)
+cl_int allocate(cl_mem memory)
 {
     pthread_mutex_lock(&lock);
-    const bool fits = !layer.limits.max_memory || layer.bytes + bytes <= layer.limits.max_memory;
+    object *found = memory ? find(memory) : NULL;
+    const bool is_new = found && found->bytes && !found->is_allocated;
+    const uint64_t limit = layer.limits.max_memory,
+                   wanted = is_new ? layer.bytes + found->bytes : 0;
+    const bool fits = !is_new || !limit || wanted + layer.habits.taken_memory <= limit;
+    if (is_new && fits) {
+        found->is_allocated = true;
+        raise_to(&layer.record.peak_bytes, layer.bytes = wanted);
+    }
+    layer.record.shortages += !fits;
+    if (!fits && wanted > limit)
+        layer.record.violation = "the limit on memory";
     pthread_mutex_unlock(&lock);
-    return fits;
+    return fits ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
 bool count_reference(void *handle, int change)
@@ -116,7 +127,7 @@ bool count_reference(void *handle, int change)
         found->references += change;
         raise_to(&layer.record.peak_references, layer.references += change);
         if (found->references == 0) {
-            layer.bytes -= found->bytes;
+            layer.bytes -= found->is_allocated ? found->bytes : 0;
             *found = objects[--object_count];
         }
     }

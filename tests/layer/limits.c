@@ -1,4 +1,5 @@
 // Reports lower limits, and enforces them, since the driver would not.
+#include <stdio.h>
 #include <string.h>
 
 #include "parts.h"
@@ -39,10 +40,6 @@ void lower_device_answer(cl_device_info param, size_t size, void *value)
 {
     const layer_limits *limits = &layer.limits;
     lower_image_answer(param, value);
-    char *fp64 =
-        param == CL_DEVICE_EXTENSIONS && limits->no_fp64 ? strstr(value, "cl_khr_fp64") : NULL;
-    if (fp64)
-        memset(fp64, ' ', strlen("cl_khr_fp64"));
     if (param == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         lower_bytes(value, limits->max_alloc);
     if (param == CL_DEVICE_GLOBAL_MEM_SIZE)
@@ -60,6 +57,21 @@ void lower_device_answer(cl_device_info param, size_t size, void *value)
         *(cl_bool *)value = CL_FALSE;
 }
 
+cl_int answer_extensions(cl_device_id device, size_t size, void *value, size_t *size_ret)
+{
+    char real[8192], told[sizeof real + 64];
+    const cl_int error =
+        next->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof real, real, NULL);
+    if (error)
+        return error;
+    char *fp64 = layer.limits.no_fp64 ? strstr(real, "cl_khr_fp64") : NULL;
+    if (fp64)
+        memset(fp64, ' ', strlen("cl_khr_fp64"));
+    snprintf(told, sizeof told, "%s%s", real,
+             layer.habits.pins_video_memory ? " cl_intel_mem_force_host_memory" : "");
+    return answer(told, strlen(told) + 1, size, value, size_ret);
+}
+
 void lower_kernel_answer(cl_kernel_work_group_info param, void *value)
 {
     if (param != CL_KERNEL_WORK_GROUP_SIZE)
@@ -72,8 +84,8 @@ cl_int check_allocation(uint64_t bytes, cl_mem_flags flags)
 {
     if (exceeds(bytes, layer.limits.max_alloc))
         return violate("the limit on one allocation", CL_INVALID_BUFFER_SIZE);
-    if (!(flags & CL_MEM_ALLOC_HOST_PTR) && !has_room(bytes))
-        return violate("the limit on memory", CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    if (flags & CL_MEM_FORCE_HOST_MEMORY_INTEL && !layer.habits.pins_video_memory)
+        return violate("a flag of an extension that is not listed", CL_INVALID_VALUE);
     return CL_SUCCESS;
 }
 

@@ -62,8 +62,7 @@
     static type CL_API_CALL hook_##name(EXPAND params, cl_int *error_ret)                          \
     {                                                                                              \
         const cl_int error = begin_call(#name);                                                    \
-        return error ? refuse(error, error_ret)                                                    \
-                     : add_object(next->name(EXPAND args, error_ret), 0);                          \
+        return error ? refuse(error, error_ret) : add_object(next->name(EXPAND args, error_ret));  \
     }
 
 #define COUNTING_HOOK(name, type, change)                                                          \
@@ -78,14 +77,27 @@ PLAIN_CALLS(PLAIN_HOOK)
 CREATING_CALLS(CREATING_HOOK)
 COUNTING_CALLS(COUNTING_HOOK)
 
+static cl_mem finish_creating(cl_mem memory, cl_mem_flags flags, cl_int *error_ret)
+{
+    const bool waits = layer.habits.is_lazy && !(flags & CL_MEM_COPY_HOST_PTR);
+    const cl_int error = waits ? CL_SUCCESS : allocate(memory);
+    if (!error)
+        return memory;
+    hook_clReleaseMemObject(memory);
+    return refuse(error, error_ret);
+}
+
 static cl_mem CL_API_CALL hook_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes,
                                               void *host, cl_int *error_ret)
 {
     cl_int error = begin_call("clCreateBuffer");
     if (error || (error = check_allocation(bytes, flags)))
         return refuse(error, error_ret);
-    return add_object(next->clCreateBuffer(context, flags, bytes, host, error_ret),
-                      flags & CL_MEM_ALLOC_HOST_PTR ? 0 : bytes);
+    const cl_mem_flags forced = flags & CL_MEM_FORCE_HOST_MEMORY_INTEL;
+    const bool is_on_host =
+        flags & CL_MEM_ALLOC_HOST_PTR && (forced || !layer.habits.pins_video_memory);
+    cl_mem buffer = next->clCreateBuffer(context, flags & ~forced, bytes, host, error_ret);
+    return finish_creating(add_memory(buffer, is_on_host ? 0 : bytes, 0), flags, error_ret);
 }
 
 static cl_mem CL_API_CALL hook_clCreateImage(cl_context context, cl_mem_flags flags,
@@ -103,7 +115,7 @@ static cl_mem CL_API_CALL hook_clCreateImage(cl_context context, cl_mem_flags fl
     next->clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof texel_bytes, &texel_bytes, NULL);
     const uint64_t bytes = (uint64_t)texel_bytes * desc->image_width * desc->image_height;
     if (!(error = check_allocation(bytes, flags)))
-        return add_image(image, bytes, desc->image_width);
+        return finish_creating(add_memory(image, bytes, desc->image_width), flags, error_ret);
     next->clReleaseMemObject(image);
     return refuse(error, error_ret);
 }
@@ -116,7 +128,7 @@ static cl_int CL_API_CALL hook_clCreateKernelsInProgram(cl_program program, cl_u
     if (error || (error = next->clCreateKernelsInProgram(program, room, kernels, &count)))
         return error;
     for (cl_uint i = 0; kernels && i < count; i++)
-        add_object(kernels[i], 0);
+        add_object(kernels[i]);
     if (count_ret)
         *count_ret = count;
     return CL_SUCCESS;

@@ -1,6 +1,7 @@
 // What the layer's files share.
 #pragma once
 
+#include <CL/cl_ext.h>
 #include <CL/cl_layer.h>
 
 #include "layer.h"
@@ -17,11 +18,13 @@ cl_int begin_command(const char *name);
 // Records a broken rule, and returns `error`.
 cl_int violate(const char *rule, cl_int error);
 
-// Each accepts NULL. `add_object` and `add_image` return the handle.
-void *add_object(void *handle, uint64_t bytes);
-void *add_image(void *handle, uint64_t bytes, uint64_t width);
+// Each accepts NULL. `add_object` and `add_memory` return the handle.
+void *add_object(void *handle);
+void *add_memory(void *handle, uint64_t bytes, uint64_t width);
 void add_command(cl_event event, bool has_failed);
-bool has_room(uint64_t bytes);
+
+// Takes the device memory of an object that has none yet. Accepts NULL.
+cl_int allocate(cl_mem memory);
 
 // False if no reference to the object is held.
 bool count_reference(void *handle, int change);
@@ -37,6 +40,7 @@ cl_int answer(const void *given, size_t given_size, size_t size, void *value, si
 // limits.c
 
 void lower_device_answer(cl_device_info param, size_t size, void *value);
+cl_int answer_extensions(cl_device_id device, size_t size, void *value, size_t *size_ret);
 void lower_kernel_answer(cl_kernel_work_group_info param, void *value);
 cl_int check_allocation(uint64_t bytes, cl_mem_flags flags);
 cl_int check_image(const cl_image_desc *image);

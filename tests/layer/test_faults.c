@@ -174,7 +174,8 @@ static void each_call_for_an_array_fails_in_turn(void **state)
     if (vxs_context_device(ctx)->type == VXS_DEVICE_CPU)
         assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 4);
     layer.limits.is_gpu = true;
-    assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 6);
+    assert_int_equal(fail_each_call("CreateBuffer", cached, work_in_arrays, 0), 0); // Tried anew.
+    assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 4);
     assert_true(fail_each_call("NDRange", cached, work_in_arrays, 0) >= 2);
 }
 

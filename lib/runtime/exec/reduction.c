@@ -6,6 +6,7 @@
 #include "runtime/exec/executor.h"
 #include "runtime/transfer/host_access.h"
 #include "runtime/volume/placement.h"
+#include "runtime/volume/shortage.h"
 
 // The first volume's slabs decide which device reads a slice. Others are read through a window.
 static bool needs_window(const vxs_plan *plan, const vxs_volume *vol)
@@ -50,11 +51,21 @@ static vxs_status partition(vxs_plan *plan)
     return VXS_OK;
 }
 
+static vxs_status partition_and_allocate(void *user)
+{
+    vxs_plan *plan = user;
+    VXS_TRY(partition(plan));
+    const vxs_status status = vxs_plan_allocate(plan);
+    if (status != VXS_OK)
+        vxs_plan_release(plan);
+    plan->has_fetched_lookups = true; // A rank reads only its own slices.
+    return status;
+}
+
 static vxs_status plan_reduction(const vxs_reduction *reduction, vxs_plan *plan)
 {
     plan->nz = reduction->volumes[0]->info.nz;
     plan->footprint = (vxs_footprint){.is_known = true, .slope = 1};
-    plan->has_fetched_lookups = true; // A rank reads only its own slices.
     vxs_plan_stage *stage = plan->stages;
     stage->repeat = stage->depth = 1;
     stage->nz = plan->nz;
@@ -64,18 +75,18 @@ static vxs_status plan_reduction(const vxs_reduction *reduction, vxs_plan *plan)
         stage->uses[stage->use_count++] = (vxs_use){.volume = v, .is_read = true};
         VXS_TRY(vxs_volume_check_defined(v->volume));
         VXS_TRY(vxs_host_copy_flush(v->volume));
+        VXS_TRY(vxs_placement_allocate(v->volume, (vxs_range){0, plan->nz}, false));
     }
     for (vxs_node *node = plan->nodes; node < plan->nodes + plan->ctx->device_count; node++) {
         node->launch = reduction->launch;
         node->reduction = reduction;
         node->pass.schedule.depth = 1;
     }
-    return partition(plan);
+    return vxs_within_memory(plan->ctx, partition_and_allocate, plan);
 }
 
 static vxs_status reduce_on_devices(const vxs_reduction *reduction, vxs_plan *plan)
 {
-    VXS_TRY(vxs_plan_allocate(plan));
     VXS_EACH_NODE (node, plan) {
         vxs_host_memory *results = &node->device->host_results; // Pinned, for less delay.
         if (!vxs_host_memory_reserve(node->device, reduction->bytes, results))

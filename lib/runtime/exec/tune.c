@@ -56,14 +56,20 @@ static uint64_t find_single_copies(const vxs_node *node, uint64_t *bytes)
 }
 
 // A volume that is stepped in place is timed on a copy.
+static bool allocate_second_copies(const vxs_node *node, uint64_t params)
+{
+    for (size_t p = 0; p < VXS_MAX_PARAMS; p++)
+        if (params >> p & 1 && vxs_slab_allocate(node->slabs[p], 2) != VXS_OK)
+            return false;
+    return true;
+}
+
 static vxs_status fill_second_copies(const vxs_node *node)
 {
     for (size_t p = 0; p < node->stage->function->param_count; p++) {
         vxs_slab *slab = inout_slab(node, p);
-        if (!slab)
-            continue;
-        VXS_TRY(vxs_slab_allocate(slab, 2));
-        VXS_TRY(vxs_memory_copy(slab->device, &slab->layout, slab->front, slab->back));
+        if (slab)
+            VXS_TRY(vxs_memory_copy(slab->device, &slab->layout, slab->front, slab->back));
     }
     return VXS_OK;
 }
@@ -175,7 +181,8 @@ vxs_status vxs_tune(vxs_plan *plan, vxs_node *node, vxs_launch launch)
         return VXS_OK;
 
     const double start = vxs_seconds();
-    const vxs_status status = search(&t, is_asked);
+    const vxs_status status =
+        allocate_second_copies(node, borrowed) ? search(&t, is_asked) : VXS_OK;
     plan->ctx->tuning_seconds += vxs_seconds() - start;
     plan->ctx->revision++;
     for (size_t p = 0; p < VXS_MAX_PARAMS; p++)

@@ -6,6 +6,7 @@
 #include "runtime/planner/dense_copy.h"
 #include "runtime/planner/partition.h"
 #include "runtime/volume/scratch.h"
+#include "runtime/volume/shortage.h"
 #include "runtime/volume/slab_list.h"
 
 // What a plan was made for -----------------------------------------------------------------------
@@ -273,21 +274,49 @@ static vxs_status prepare_device(vxs_plan *plan, size_t device, uint64_t steps)
     return VXS_OK;
 }
 
+typedef struct planning {
+    vxs_kernel *kernel;
+    uint64_t steps;
+    bool allocates;
+    uint64_t bytes;
+} planning;
+
+static vxs_status try_plan(void *user)
+{
+    planning *p = user;
+    vxs_plan *plan = p->kernel->pipeline.plan;
+    p->bytes = 0;
+    VXS_TRY(make_plan(p->kernel, plan, p->steps, p->allocates, &p->bytes));
+    const vxs_status status = p->allocates ? vxs_plan_allocate(plan) : VXS_OK;
+    if (status != VXS_OK)
+        vxs_plan_release(plan);
+    return status;
+}
+
+// Allocates it too.
+static vxs_status keep_or_make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps)
+{
+    vxs_context *ctx = kernel->ctx;
+    // Planning waits for the other ranks, so all of them plan or none does.
+    const bool serves = still_serves(plan, kernel, steps);
+    uint32_t is_kept = serves && vxs_plan_allocate(plan) == VXS_OK;
+    const vxs_status status = vxs_ranks_least(&ctx->ranks, &is_kept);
+    if (status == VXS_OK && is_kept)
+        return VXS_OK;
+    if (serves)
+        vxs_plan_release(plan);
+    VXS_TRY(status);
+    return vxs_within_memory(ctx, try_plan, &(planning){kernel, steps, .allocates = true});
+}
+
 vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
 {
     vxs_context *ctx = kernel->ctx;
     VXS_TRY(vxs_queue_check(&ctx->device.queue));
     VXS_TRY(find_plan(kernel, out));
     vxs_plan *plan = *out;
-    // Planning waits for the other ranks, so all of them plan or none does.
-    uint32_t is_kept = still_serves(plan, kernel, steps);
-    VXS_TRY(vxs_ranks_least(&ctx->ranks, &is_kept));
-    uint64_t bytes = 0;
-    if (!is_kept)
-        VXS_TRY(make_plan(kernel, plan, steps, true, &bytes));
-    if (!is_kept && plan->is_split)
-        VXS_TRY(agree_on_rounds(plan));
-    vxs_status status = vxs_plan_allocate(plan);
+    VXS_TRY(keep_or_make_plan(kernel, plan, steps));
+    vxs_status status = !plan->is_prepared && plan->is_split ? agree_on_rounds(plan) : VXS_OK;
     for (size_t d = 0; status == VXS_OK && d < ctx->device_count; d++)
         if (plan->partition.shares[d].slabs)
             status = prepare_device(plan, d, steps);
@@ -303,7 +332,10 @@ static vxs_status plan_only(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)
 {
     vxs_plan *plan;
     VXS_TRY(find_plan(kernel, &plan));
-    return make_plan(kernel, plan, steps, false, bytes);
+    planning p = {kernel, steps, .allocates = false};
+    const vxs_status status = vxs_within_memory(kernel->ctx, try_plan, &p);
+    *bytes = p.bytes;
+    return status;
 }
 
 vxs_status vxs_kernel_plan(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)

@@ -1,6 +1,6 @@
 // Starts the transfers that run beside kernels; volume/pending.h ends them.
 #include "runtime/transfer/transfer.h"
-#include "runtime/volume/slab_list.h"
+#include "runtime/volume/placement.h"
 
 // One marker serves every volume that was used since the last. So an upload need not wait for the
 // latest kernels unless they use its volume, and runs pay nothing for knowing that.
@@ -60,7 +60,6 @@ static vxs_status send(vxs_volume *vol, cl_mem memory, vxs_host_rows rows, vxs_d
 
 static vxs_status send_up(vxs_volume *vol, vxs_host_rows rows)
 {
-    VXS_TRY(vxs_slabs_allocate_to_fill(vol));
     vxs_status status = mark_uses(vol->ctx);
     if (status == VXS_OK)
         status = send(vol, vol->slabs->front, rows, VXS_TO_DEVICE, vol->async.last_use);
@@ -115,6 +114,13 @@ vxs_status vxs_transfer_begin(vxs_volume *vol, vxs_array array, vxs_direction di
     vxs_host_rows staged = {0};
     if (!vxs_array_is_direct(&vol->layout, &all, array))
         VXS_TRY(stage(vol, array, direction, &staged));
+    if (direction == VXS_TO_DEVICE)
+        VXS_TRY(vxs_placement_allocate(vol, (vxs_range){0, all.size[2]}, true));
+    if (!vxs_volume_is_whole(vol)) { // The device had no memory for it.
+        vxs_host_memory_free(&vol->ctx->device, &vol->async.staging);
+        vxs_async_clear_failure(vol);
+        return vxs_transfer(vol, &all, array, direction);
+    }
     const vxs_host_rows rows = staged.first ? staged : vxs_array_rows(array);
     VXS_TRY(direction == VXS_TO_DEVICE ? send_up(vol, rows) : send_down(vol, rows));
     record(vol, array, staged, direction);

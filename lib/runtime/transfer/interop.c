@@ -45,7 +45,6 @@ static vxs_status begin_access(vxs_volume *vol, cl_mem *memory, cl_event *ready)
     VXS_TRY(vxs_volume_check_defined(vol));
     VXS_TRY(vxs_placement_whole(vol));
     VXS_TRY(vxs_host_copy_flush(vol));
-    VXS_TRY(vxs_slabs_allocate(vol, 1));
     vxs_async_order(vol, true);
     if (ready)
         VXS_TRY(vxs_queue_mark(&vol->ctx->device.queue, ready));

@@ -1,6 +1,7 @@
 #include "runtime/transfer/transfer.h"
 
 #include "runtime/exchange/exchange.h"
+#include "runtime/volume/placement.h"
 
 enum { STAGING_BYTES = 8 << 20, KEPT_STAGING_BYTES = 64 << 20, FETCHED_BYTES = 32 << 20 };
 
@@ -93,10 +94,6 @@ static vxs_status copy_piece(const piece *p)
 {
     vxs_slab *slab = p->slab;
     const bool is_direct = vxs_array_is_direct(&slab->layout, &p->region, p->array);
-    if (p->direction == VXS_TO_DEVICE)
-        VXS_TRY(is_direct && vxs_volume_is_whole(p->vol) && covers(p->vol, &p->region)
-                    ? vxs_slabs_allocate_to_fill(p->vol)
-                    : vxs_slabs_allocate_one(p->vol, slab, 1));
     if (slab->front)
         return is_direct ? copy_and_wait(p, &p->region, vxs_array_rows(p->array), p->direction)
                          : copy_staged(p);
@@ -172,6 +169,9 @@ vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
         vxs_exchange_end(vol);
         return status;
     }
+    if (direction == VXS_TO_DEVICE)
+        VXS_TRY(vxs_placement_allocate(
+            vol, slices, replaces_all && vxs_array_is_direct(&vol->layout, box, array)));
     const vxs_range share = vxs_own_share(&ctx->ranks, vol->info.nz);
     VXS_TRY(copy_slices(vol, box, array, vxs_range_common(slices, share), direction));
     vol->is_undefined &= !replaces_all;

@@ -11,9 +11,10 @@ vxs_status vxs_wrapped_array_check(const vxs_volume *vol, const vxs_region *box,
 vxs_status vxs_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
                         vxs_direction direction);
 
-// The part of that which lies in `slices`, to or from one slab that holds them.
+// The part of that which lies in `slices`, to or from an allocated slab that holds them.
 vxs_status vxs_transfer_slab(vxs_volume *vol, vxs_slab *slab, const vxs_region *box,
                              vxs_array array, vxs_range slices, vxs_direction direction);
 
-// Starts a transfer of all of a whole volume, which has none pending.
+// Starts a transfer of all of a whole volume, which has none pending. If the device turns out to
+// lack the memory, the volume moves to the host and the transfer ends at once.
 vxs_status vxs_transfer_begin(vxs_volume *vol, vxs_array array, vxs_direction direction);

@@ -1,6 +1,7 @@
 #include "runtime/volume/placement.h"
 
 #include "runtime/volume/scratch.h"
+#include "runtime/volume/shortage.h"
 
 enum { MOST_SPARE_BYTES = 256 << 20, SPARE_SHARE = 4 };
 
@@ -120,24 +121,95 @@ static vxs_status plan_new(vxs_volume *vol, vxs_partition *partition)
                : vxs_fail(status, "%s: %s", vxs_layout_name(need.layout).text, vxs_last_error());
 }
 
-vxs_status vxs_placement_new(vxs_volume *vol)
+static vxs_status place_new(void *volume)
 {
+    vxs_volume *vol = volume;
     vxs_partition partition = vxs_partition_whole(vol->info.nz);
     VXS_TRY(vxs_volume_may_move(vol) ? plan_new(vol, &partition) : make_room_for_whole(vol));
     return vxs_slabs_place(vol, &partition);
 }
 
+vxs_status vxs_placement_new(vxs_volume *vol)
+{
+    return vxs_within_memory(vol->ctx, place_new, vol);
+}
+
+// Only a budget that has fallen can have promised more than it has.
+static bool is_overdrawn(const vxs_slab *slab)
+{
+    return slab->device && !slab->front && !vxs_budget_has_room(slab->device, 0);
+}
+
+static vxs_status move_others_out(vxs_volume *vol)
+{
+    vxs_context *ctx = vol->ctx;
+    vol->is_needed = true;
+    const vxs_status status = vxs_placement_make_room(ctx, 0, vxs_slabs_bytes(vol, &ctx->device));
+    vol->is_needed = false;
+    VXS_TRY(status);
+    vxs_slab_release(vol->slabs); // So that the message does not count it twice.
+    const vxs_status room = vxs_budget_check(&ctx->device, vol->layout.bytes, "it");
+    vxs_slab_reserve(vol->slabs);
+    return vxs_volume_prefix_error(vol->label, room);
+}
+
+static vxs_status place_whole(void *volume)
+{
+    vxs_volume *vol = volume;
+    if (!vxs_volume_is_whole(vol)) {
+        const vxs_partition whole = vxs_partition_whole(vol->info.nz);
+        vol->is_needed = true;
+        const vxs_status status = make_room_for_whole(vol);
+        vol->is_needed = false;
+        VXS_TRY(vxs_volume_prefix_error(vol->label, status));
+        VXS_TRY(vxs_slabs_move_out(vol));
+        VXS_TRY(vxs_slabs_place(vol, &whole));
+    }
+    if (is_overdrawn(vol->slabs))
+        VXS_TRY(move_others_out(vol));
+    return vxs_slabs_allocate(vol, 1);
+}
+
 vxs_status vxs_placement_whole(vxs_volume *vol)
 {
-    if (vxs_volume_is_whole(vol))
-        return VXS_OK;
-    const vxs_partition whole = vxs_partition_whole(vol->info.nz);
-    vol->is_needed = true;
-    const vxs_status status = make_room_for_whole(vol);
-    vol->is_needed = false;
-    VXS_TRY(vxs_volume_prefix_error(vol->label, status));
-    VXS_TRY(vxs_slabs_move_out(vol));
-    return vxs_slabs_place(vol, &whole);
+    return vxs_within_memory(vol->ctx, place_whole, vol);
+}
+
+typedef struct allocation {
+    vxs_volume *vol;
+    vxs_range slices;
+    bool will_fill;
+} allocation;
+
+static vxs_status move_to_host(vxs_volume *vol)
+{
+    const uint64_t bytes = vxs_mul(vol->info.slice_count, vxs_layout_slice_bytes(&vol->layout));
+    VXS_TRY(vxs_volume_prefix_error(vol->label, vxs_placement_check_host(vol->ctx, bytes)));
+    return vxs_slabs_move_out(vol);
+}
+
+static vxs_status allocate(void *wanted)
+{
+    const allocation *a = wanted;
+    vxs_volume *vol = a->vol;
+    for (uint32_t z = a->slices.begin; z < a->slices.end;) {
+        if (is_overdrawn(vxs_slabs_find(vol, z))) {
+            const bool stays = vxs_volume_is_whole(vol) && !vxs_volume_may_move(vol);
+            VXS_TRY(stays ? move_others_out(vol) : move_to_host(vol));
+            z = a->slices.begin;
+        }
+        vxs_slab *slab = vxs_slabs_find(vol, z);
+        VXS_TRY(a->will_fill && vxs_volume_is_whole(vol) ? vxs_slabs_allocate_to_fill(vol)
+                                                         : vxs_slabs_allocate_one(vol, slab, 1));
+        z = slab->slices.end;
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_placement_allocate(vxs_volume *vol, vxs_range slices, bool will_fill)
+{
+    slices = vxs_range_common(slices, vxs_own_share(&vol->ctx->ranks, vol->info.nz));
+    return vxs_within_memory(vol->ctx, allocate, &(allocation){vol, slices, will_fill});
 }
 
 uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_partition_request *request)

@@ -42,8 +42,12 @@ vxs_status vxs_placement_make_room(vxs_context *ctx, size_t device, uint64_t byt
 // Gives a new volume its slabs.
 vxs_status vxs_placement_new(vxs_volume *vol);
 
-// For a volume that the caller's own code is to use.
+// Allocates a volume that the caller's own code is to use.
 vxs_status vxs_placement_whole(vxs_volume *vol);
+
+// Allocates this rank's slabs for those slices, and moves the volume or others to the host if the
+// device turns out to lack the memory. For `will_fill`, see vxs_slabs_allocate_to_fill().
+vxs_status vxs_placement_allocate(vxs_volume *vol, vxs_range slices, bool will_fill);
 
 // How many slices a short-lived slab may have without crowding any device. Perhaps none.
 uint32_t vxs_placement_spare_slices(const vxs_layout *layout, const vxs_partition_request *request);
