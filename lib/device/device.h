@@ -19,6 +19,7 @@ struct vxs_device {
     vxs_facts facts;
     vxs_limits limits; // Its max_memory is the budget; see runtime/volume/shortage.h.
     vxs_logger logger;
+    void (*compiling)(void *user, uint32_t is_compiling); // May be NULL. Gets the logger's user.
     vxs_cache cache;
     size_t index; // Among its context's devices.
     double speed; // Beside theirs.
@@ -39,6 +40,7 @@ struct vxs_device {
     struct vxs_snapshot *snapshots;
     vxs_shortage shortage;
     uint64_t uploaded_bytes, downloaded_bytes, compilations;
+    double compile_seconds;
 };
 
 // `queue` is the caller's, or NULL. Call vxs_device_close() whether or not it succeeds.
