@@ -58,6 +58,10 @@ typedef struct vxs_reader_desc {
     uint32_t raw_type;       /**< A sample type. Default: VXS_FLOAT32. */
     uint32_t raw_big_endian; /**< Default: little-endian. */
     uint64_t raw_offset;
+    /** `series` is the caller's choice also if it is 0. Without a choice, a file of several images
+     *  gets a warning, and `pages` joins the stacks that were appended to one another. */
+    uint32_t has_series;
+    uint32_t unused; /**< Must be zero. */
 } vxs_reader_desc;
 #define VXS_READER_DESC(...)                                                                       \
     (&(vxs_reader_desc){.struct_size = sizeof(vxs_reader_desc), __VA_ARGS__})

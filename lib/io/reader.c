@@ -22,6 +22,8 @@ static vxs_status find_format(vxs_reader *reader)
 
 static vxs_status check_choices(const vxs_reader *reader)
 {
+    if (reader->desc.unused)
+        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "vxs_reader_desc.unused must be zero");
     if (reader->desc.pages > VXS_PAGES_CHANNELS)
         return vxs_fail_in(VXS_ERR_INVALID, reader->path, "vxs_reader_desc.pages is unknown");
     if (!reader->format->has_pages && (reader->desc.series || reader->desc.pages))
