@@ -60,6 +60,9 @@ static void imagejs_signed_values_come_back(void **state)
     describe("ImageJ=1\ncf=2\nc0=5\nc1=1\nc2=3\n", 1);
     expect_near(LOAD("a.tif")->values[1], 1, 0);
     expect_contains(warnings, "curve");
+    describe("ImageJ=1\ncf=0\nc0=-5\nc1=1\nzeroclip=true\n", 1);
+    expect_near(LOAD("a.tif")->values[1], -4, 0);
+    expect_contains(warnings, "negative calibrated values as 0");
 }
 
 static void one_directory_can_stand_for_all_pages(void **state)
@@ -145,6 +148,64 @@ static void only_unusual_resolutions_are_pixel_sizes(void **state)
     expect_spacing(LOAD("a.tif"), 0, 0, 0, "");
     put_pages("a.tif", "w", (page){.resolution = 5000, .resolution_unit = 3}, 0, 1);
     expect_spacing(LOAD("a.tif"), 2e-4, 2e-4, 0, "cm");
+}
+
+static void the_tags_unit_meets_the_descriptions(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        uint16_t tagged;
+        float resolution;
+        double x, z;
+        const char *unit, *warning;
+    } cases[] = {
+        {"ImageJ=1\nunit=um\nspacing=2", RESUNIT_CENTIMETER, 20000, 0.5, 2, "um", NULL},
+        {"{\"shape\": [2, 3, 5], \"unit\": \"um\"}", RESUNIT_CENTIMETER, 20000, 0.5, 0, "um", NULL},
+        {"ImageJ=1\nunit=cm\nspacing=2", RESUNIT_CENTIMETER, 2, 0.5, 2, "cm", NULL},
+        {"ImageJ=1\nunit=um\nspacing=2", RESUNIT_INCH, 2, 0.5, 2, "um", NULL},
+        {"ImageJ=1\nunit=micron\nspacing=2", RESUNIT_CENTIMETER, 20000, 0.5, 2, "um",
+         "as 0.5 micron"},
+        {"ImageJ=1\nunit=micron\nspacing=2", RESUNIT_CENTIMETER, 2, 0.5, 2, "um", "as 0.5 micron"},
+        {"ImageJ=\nimages=2", RESUNIT_CENTIMETER, 20000, 5e-5, 0, "cm", NULL},
+        {"ImageJ=\nimages=2", RESUNIT_INCH, 72, 0, 0, "", NULL},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const page p = {.description = cases[i].text,
+                        .resolution = cases[i].resolution,
+                        .resolution_unit = cases[i].tagged};
+        put_pages("a.tif", "w", p, 0, 2);
+        *warnings = '\0';
+        expect_spacing(LOAD("a.tif"), cases[i].x, cases[i].x, cases[i].z, cases[i].unit);
+        if (cases[i].warning)
+            expect_contains(warnings, cases[i].warning);
+        else
+            assert_string_equal(warnings, "");
+    }
+}
+
+static void an_inverted_y_is_read_and_written(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        double first_row;
+    } cases[] = {{"ImageJ=1\nunit=um\ninverty=true", 0.5},
+                 {"ImageJ=1\nunit=um\ninverty=true\nyorigin=7", 1.75}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        describe(cases[i].text, 1);
+        const loaded *file = LOAD("a.tif");
+        vxs_geometry geometry = file->geometry;
+        geometry.unit = "um";
+        save("b.tif", VXS_WRITER_DESC(.nx = 5, .ny = 3, .nz = 1, .geometry = &geometry),
+             file->values);
+        assert_string_equal(warnings, "");
+        for (int copy = 0; copy < 2; copy++) {
+            file = LOAD(copy ? "b.tif" : "a.tif");
+            expect_near(file->geometry.affine[1][1], -0.25, 0);
+            expect_near(file->geometry.affine[1][3], cases[i].first_row, 0);
+        }
+    }
 }
 
 static void thumbnails_and_pyramids_are_skipped(void **state)
@@ -248,6 +309,8 @@ int main(void)
         TEST(a_description_must_agree_with_the_pages),
         TEST(shapes_and_lists_give_the_axes),
         TEST(only_unusual_resolutions_are_pixel_sizes),
+        TEST(the_tags_unit_meets_the_descriptions),
+        TEST(an_inverted_y_is_read_and_written),
         TEST(thumbnails_and_pyramids_are_skipped),
         TEST(a_description_starts_a_series),
         TEST(a_folder_is_a_stack_in_numeric_order),

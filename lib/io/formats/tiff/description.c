@@ -80,22 +80,58 @@ static bool is_for_print(double pixels_in_inch)
     return false;
 }
 
-static void apply_resolution(const vxs_tiff_extras *extras, vxs_reader *reader)
+// NULL if the resolution tags have none.
+static const char *resolution_unit(const vxs_tiff_extras *extras)
 {
     // TIFF defines the first three; the others are from EXIF's relatives.
     static const char *const units[] = {NULL, NULL, "inch", "cm", "mm", "um"};
+    return extras->resolution_unit < VXS_LENGTH(units) ? units[extras->resolution_unit] : NULL;
+}
+
+// Unlike the inch, which is the default, such a unit is there on purpose.
+static bool has_metric_resolution(const vxs_tiff_extras *extras)
+{
+    return extras->resolution_unit > 2 && resolution_unit(extras);
+}
+
+static bool has_print_resolution(const vxs_tiff_extras *extras)
+{
+    const char *unit = resolution_unit(extras);
     const double *size = extras->pixel_size;
-    const char *unit =
-        extras->resolution_unit < VXS_LENGTH(units) ? units[extras->resolution_unit] : NULL;
-    if (size[0] == 0 || size[1] == 0 ||
+    return size[0] != 0 && size[0] == size[1] &&
+           is_for_print((unit ? vxs_unit_factor("inch", unit) : 1) / size[0]);
+}
+
+static void apply_resolution(const vxs_tiff_extras *extras, vxs_reader *reader)
+{
+    const double *size = extras->pixel_size;
+    if (size[0] == 0 || size[1] == 0 || has_print_resolution(extras) ||
         (size[0] == 1 && size[1] == 1 && extras->resolution_unit < 4))
         return;
-    if (size[0] == size[1] && is_for_print((unit ? vxs_unit_factor("inch", unit) : 1) / size[0]))
-        return;
     memcpy(reader->geometry.spacing, size, sizeof extras->pixel_size);
-    vxs_reader_set_unit(reader, unit);
+    vxs_reader_set_unit(reader, resolution_unit(extras));
     vxs_reader_assume(reader, VXS_REMEDY_NONE,
                       "the resolution tags are taken as the size of a pixel");
+}
+
+// From the unit that the resolution counts pixels in to the description's `unit`. Where the tags
+// name another, ImageJ ignores that, except for Micro-Manager's pair of "cm" and "um".
+static double resolution_factor(const char *unit, const vxs_tiff_extras *extras, vxs_reader *reader)
+{
+    const char *tagged = resolution_unit(extras);
+    const double size = extras->pixel_size[0];
+    const double factor = has_metric_resolution(extras) ? vxs_unit_factor(tagged, unit) : 0;
+    if (factor == 0 || factor == 1 || size == 0)
+        return 1;
+    if (strcmp(tagged, "cm") == 0 && strcmp(unit, "um") == 0)
+        return factor;
+    // Nobody picks a unit that is hundreds of pixels long.
+    const bool follows_tags = factor > 1 && size < 1.0 / 400;
+    vxs_log(
+        &reader->log, VXS_LOG_WARNING,
+        "its resolution tags say %s and its description says %s; a pixel is taken as %s %s wide",
+        tagged, unit, vxs_float_text((float)(follows_tags ? size * factor : size)).text, unit);
+    return follows_tags ? factor : 1;
 }
 
 // Lengths get the unit of the first axis that has one.
@@ -122,7 +158,7 @@ static void apply_spacing(const vxs_tiff_description *description, const double 
 static void apply_origin(const vxs_tiff_description *description, vxs_reader *reader)
 {
     const double *origin = description->origin;
-    if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0)
+    if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0 && !description->is_y_inverted)
         return;
     double transform[3][4] = {{0}};
     for (int axis = 0; axis < 3; axis++) {
@@ -142,10 +178,17 @@ void vxs_tiff_description_apply(const vxs_tiff_description *description,
     double spacing[3];
     memcpy(spacing, description->spacing, sizeof spacing);
     const double *size = extras->pixel_size;
-    const bool is_calibrated =
-        *description->units[0] || spacing[2] != 0 || size[0] != 1 || size[1] != 1;
-    for (int axis = 0; description->uses_resolution && is_calibrated && axis < 2; axis++)
-        spacing[axis] = size[axis];
+    // A description without lengths, such as Bio-Formats writes, leaves the tags their own unit.
+    const bool has_lengths = *description->units[0] || spacing[2] != 0;
+    const bool uses_resolution =
+        description->uses_resolution &&
+        (has_lengths || !(has_metric_resolution(extras) ||
+                          (resolution_unit(extras) && has_print_resolution(extras))));
+    if (uses_resolution && (has_lengths || size[0] != 1 || size[1] != 1)) {
+        const double factor = resolution_factor(description->units[0], extras, reader);
+        spacing[0] = size[0] * factor;
+        spacing[1] = size[1] * factor;
+    }
     if (description->implies_spacing && spacing[0] != 0 && spacing[2] == 0 &&
         reader->shape.nz > 1) {
         spacing[2] = 1;
@@ -154,7 +197,7 @@ void vxs_tiff_description_apply(const vxs_tiff_description *description,
     }
     if (spacing[0] != 0 || spacing[1] != 0 || spacing[2] != 0)
         apply_spacing(description, spacing, reader);
-    else if (!description->uses_resolution)
+    else if (!uses_resolution)
         apply_resolution(extras, reader);
     apply_origin(description, reader);
 
@@ -169,6 +212,9 @@ void vxs_tiff_description_apply(const vxs_tiff_description *description,
     if (description->has_curve)
         vxs_log(&reader->log, VXS_LOG_WARNING,
                 "ImageJ's calibration curve for the values is not applied");
+    if (description->clips_at_zero)
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "ImageJ shows its negative calibrated values as 0, and they are read as they are");
 }
 
 uint64_t vxs_tiff_parse_count(const char *text, const char **end)

@@ -45,6 +45,7 @@ typedef struct vxs_tiff_description {
 
     double slope, intercept;
     bool has_curve; // A calibration of the values that is not a straight line.
+    bool clips_at_zero;
 } vxs_tiff_description;
 
 // The number of pages that the axes span.

@@ -94,6 +94,8 @@ static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_ti
     if (function == STRAIGHT_LINE) {
         out->intercept = find_real(text, "c0");
         out->slope = find_real(text, "c1");
+        out->clips_at_zero = vxs_starts_ignoring_case(find(text, "zeroclip"), "true") &&
+                             (out->intercept < 0 || out->slope < 0);
     }
 }
 

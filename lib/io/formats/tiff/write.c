@@ -142,16 +142,23 @@ static unsigned describe_geometry(tiff_writer *tiff, const vxs_geometry *geometr
     if (geometry->spacing[2] > 0 || p.spacing[2] != 1)
         add_number(tiff->text, "spacing", p.spacing[2]);
 
-    // Without the direction, the origin of a turned volume would misplace it.
+    // Without the direction, the origin of a turned volume would misplace it. ImageJ can invert
+    // y, but then takes an origin of 0 to mean the last row.
+    const bool is_inverted = p.direction[1][1] < 0 && p.origin[1] != 0;
+    const double signs[3] = {1, is_inverted ? -1 : 1, 1};
     for (int axis = 0; axis < 3; axis++) {
-        if (p.direction[axis][axis] < 1 - 1e-8 || !isfinite(p.origin[axis] / p.spacing[axis]))
+        if (p.direction[axis][axis] * signs[axis] < 1 - 1e-8 ||
+            !isfinite(p.origin[axis] / p.spacing[axis]))
             return kept;
     }
     for (int axis = 0; axis < 3; axis++) {
         if (p.origin[axis] != 0)
-            add_number(tiff->text, origin_keys[axis], -p.origin[axis] / p.spacing[axis]);
+            add_number(tiff->text, origin_keys[axis],
+                       -signs[axis] * p.origin[axis] / p.spacing[axis]);
     }
-    return kept | VXS_KEEPS_ORIGIN;
+    if (is_inverted)
+        add_line(tiff->text, "inverty", "true");
+    return kept | VXS_KEEPS_ORIGIN | (is_inverted ? VXS_KEEPS_DIRECTION : 0);
 }
 
 static void describe(vxs_writer *writer, const vxs_geometry *geometry)
