@@ -6,6 +6,7 @@ stencil laplace(in VOXEL source, out VOXEL result)
     result = ((source(-1,0,0) - source) + (source(1,0,0) - source)) +
              ((source(0,-1,0) - source) + (source(0,1,0) - source)) +
              ((source(0,0,-1) - source) + (source(0,0,1) - source));
+    PROBE(result);
 }
 
 // Differences below TINY are scaled by UP, and those above HUGE by DOWN.
@@ -32,4 +33,5 @@ stencil gradient(in VOXEL source, out VOXEL result)
     const VOXEL scale = BY_BOUND(UP, 1.0f, DOWN), back = BY_BOUND((0.5f / UP), 0.5f, (0.5f / DOWN));
     const VOXEL a = scale * x, b = scale * y, c = scale * z;
     result = back * sqrt(a * a + b * b + c * c);
+    PROBE(result);
 }

@@ -33,6 +33,15 @@
 #define NOT_LESSER (~NOT_GREATER)
 #endif
 
+// Ends a stencil whose result may leave its input's range. Where the preamble gives a stored type's
+// range, it leaves 1 in place of each value that is outside, and else 0.
+#ifdef RANGE_KEY
+#define ONE_UNLESS(condition, value) select((VOXEL)1, value, (MASK)(condition))
+#define PROBE(v) v = ONE_UNLESS(RANGE_KEY(v) >= RANGE_LEAST, ONE_UNLESS(RANGE_KEY(v) < RANGE_END, (VOXEL)0))
+#else
+#define PROBE(v)
+#endif
+
 // A parameter with a value for each channel, and that voxel. No scalar is a 64-bit integer.
 #if IS_REAL || ELEMENT_BYTES == 4
 #define GIVEN VOXEL

@@ -33,4 +33,5 @@ stencil expr(VOLUMES, int2 chunk)
 #else
     result = (VOXEL)(CHANNEL(0), CHANNEL(1), CHANNEL(2), CHANNEL(3));
 #endif
+    PROBE(result);
 }

@@ -1,4 +1,4 @@
-// Walks over one channel of some volumes, for sum.cl and histogram.cl. It follows the storage layer.
+// Walks over one channel of some volumes, for the reductions. It follows the storage layer.
 //
 // A group takes a part of one slice, and adds its result to totals that are integers. Neither the
 // order of the groups nor how a volume is stored and split can then change a bit.

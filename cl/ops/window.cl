@@ -37,6 +37,7 @@ PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
 #if !IS_UNROLLED
     result = select(result, result + rest, (MASK)isfinite(rest));
 #endif
+    PROBE(result);
 }
 
 // Row by row, so that voxels which share a row can share its result.

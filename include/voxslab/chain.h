@@ -38,7 +38,9 @@ typedef struct vxs_chain_desc {
     uint32_t boundary[3]; /**< A VXS_BOUNDARY_* for x, y and z, unless an operation has its own. */
     double boundary_value;
     const vxs_geometry *geometry; /**< For lengths in units, and the result's. Default: none. */
-    vxs_log_fn log;               /**< Warned if the geometry's unit had to be assumed. */
+    /** Warned of lengths that are not used as given, and of values that a type does not keep.
+     *  Without it, runs do not look for such values. */
+    vxs_log_fn log;
     void *log_user;
 } vxs_chain_desc;
 #define VXS_CHAIN_DESC(...) (&(vxs_chain_desc){.struct_size = sizeof(vxs_chain_desc), __VA_ARGS__})
@@ -75,6 +77,9 @@ typedef struct vxs_stream_desc {
     /** Between passes the volume lies in a nameless file, in the same folder as this path.
      *  Default: in the system's folder for temporary files. */
     const char *scratch_beside;
+    /** The values that do not fit a type are summed over this many runs, and then logged.
+     *  Default: 1. */
+    uint64_t frames;
 } vxs_stream_desc;
 #define VXS_STREAM_DESC(...)                                                                       \
     (&(vxs_stream_desc){.struct_size = sizeof(vxs_stream_desc), __VA_ARGS__})

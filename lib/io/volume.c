@@ -36,11 +36,14 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
     return vxs_shape_check_frame(path, shape, next_slice);
 }
 
-// The type in which values pass from the reader, which scales them and warns of what is lost.
+// The type in which values pass from the reader, which scales them and warns of what is lost
+// on the way to that type.
 static uint32_t carried_type(const vxs_file_info *file, uint32_t stored)
 {
     if (!file->is_scaled && vxs_type_fits_float(file->type))
         return file->type; // It is exact, and may cross the bus in fewer bytes.
+    if (!file->is_scaled && file->type != VXS_FLOAT64 && stored != VXS_FLOAT32)
+        return file->type; // So that the integers which the volume does not keep are counted.
     // Version 0.1 had the types up to int16, and rounded to float32 first. They keep its results.
     return stored <= VXS_INT16 ? VXS_FLOAT32 : stored;
 }
@@ -54,12 +57,18 @@ static vxs_status load_share(vxs_reader *reader, vxs_volume *vol)
     b.array.data = vxs_allocate(b.array.bytes, 1);
     vxs_status status = b.array.data ? VXS_OK : vxs_io_no_memory(reader->path);
     const uint32_t end = info->first_slice + info->slice_count;
+    vxs_losses lost = {0};
     for (uint32_t z = info->first_slice; status == VXS_OK && z < end; z += b.slices) {
         const uint32_t slices = (uint32_t)vxs_min(b.slices, end - z);
         status = vxs_reader_read_as(reader, slices, b.array.type, b.array.data);
+        if (status == VXS_OK && reader->log.callback)
+            vxs_count_losses(info->type, b.array.data, b.array.type,
+                             slices * vxs_reader_slice_values(reader), &lost);
         if (status == VXS_OK)
             status = vxs_volume_write_array(vol, VXS_BOX_DESC(.z = z, .nz = slices), &b.array);
     }
+    if (status == VXS_OK)
+        vxs_losses_warn(&reader->log, lost, info->type);
     free(b.array.data);
     return status;
 }

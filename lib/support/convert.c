@@ -1,6 +1,7 @@
 #include "support/convert.h"
 
 #include <fenv.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -208,6 +209,39 @@ void vxs_convert_counting(void *to, uint32_t to_type, const void *from, uint32_t
                       from_type, vxs_min(CHUNK, count - at), lost);
     if (mode != FE_TONEAREST)
         fesetround(mode);
+}
+
+bool vxs_type_holds(uint32_t type, uint32_t from_type)
+{
+    const vxs_type_info *to = vxs_type_find(type), *from = vxs_type_find(from_type);
+    if (to->kind == from->kind || from->kind == 'b')
+        return to->bytes >= from->bytes;
+    return to->bytes > from->bytes && (to->kind == 'f' || from->kind == 'u');
+}
+
+void vxs_count_losses(uint32_t type, const void *from, uint32_t from_type, size_t count,
+                      vxs_losses *lost)
+{
+    if (vxs_type_holds(type, from_type))
+        return;
+    vxs_losses all = {0};
+    uint64_t converted[CHUNK];
+    for (size_t at = 0; at < count; at += CHUNK)
+        vxs_convert_counting(converted, type, (const char *)from + at * vxs_type_bytes(from_type),
+                             from_type, vxs_min(CHUNK, count - at), &all);
+    lost->rounded += vxs_type_find(from_type)->kind == 'f' ? 0 : all.rounded;
+    lost->out_of_range += all.out_of_range;
+}
+
+void vxs_losses_warn(const vxs_logger *log, vxs_losses lost, uint32_t type)
+{
+    const vxs_type_info *row = vxs_type_find(type);
+    if (lost.out_of_range)
+        vxs_log(log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s", lost.out_of_range,
+                row->name, row->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
+    if (lost.rounded)
+        vxs_log(log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s", lost.rounded,
+                row->name);
 }
 
 static inline void copy_each(vxs_strided to, vxs_strided from, size_t count, size_t bytes)

@@ -4,8 +4,11 @@
 // saturate and take NaN as 0, and bool is the integer type of 0 and 1. Data need not be aligned.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "support/log.h"
 
 // Counts the values that a conversion changed.
 typedef struct vxs_losses {
@@ -22,6 +25,17 @@ static inline void vxs_convert_values(void *to, uint32_t to_type, const void *fr
 {
     vxs_convert_counting(to, to_type, from, from_type, count, NULL);
 }
+
+// Whether every value of `from_type` survives in `type`.
+bool vxs_type_holds(uint32_t type, uint32_t from_type);
+
+// Adds what storing the values in `type` would lose. Whoever chose that type expects fractions to
+// be rounded, so rounding counts only for integers, which may be labels.
+void vxs_count_losses(uint32_t type, const void *from, uint32_t from_type, size_t count,
+                      vxs_losses *lost);
+
+// Warns of each count that is not 0.
+void vxs_losses_warn(const vxs_logger *log, vxs_losses lost, uint32_t type);
 
 // Values that lie `stride` bytes apart, which may be negative or zero.
 typedef struct vxs_strided {

@@ -88,3 +88,83 @@ def test_the_profile_includes_reductions():
         ("voxslab:threshold", 1, 1, 4096, 24576),
     ]
     assert all(kernel["seconds"] > 0 for kernel in profile)
+
+
+def warnings(line):
+    return [text.split("warning: ")[1] for text in voxslab(line).stderr.splitlines()]
+
+
+def clipped(subject, values, dtype):
+    """The warning for storing these values."""
+    whole, limits = np.rint(values), np.iinfo(dtype)
+    count = np.count_nonzero(~((whole >= limits.min) & (whole <= limits.max)))
+    return f"{subject}: {count} values do not fit {dtype}, and were clipped (NaN to 0)"
+
+
+def laplace(values):
+    padded = np.pad(values, 1, "symmetric")
+    around = sum(np.roll(padded, shift, axis) for shift in (-1, 1) for axis in range(3))
+    return around[1:-1, 1:-1, 1:-1] - 6 * values
+
+
+@pytest.mark.parametrize("limit", ["", "--max-memory 24K"])
+def test_each_conversion_counts_its_own_losses_once(limit):
+    values = np.random.default_rng(1).uniform(-50, 300, (2, 90, 9, 14, 1)).astype("float32")
+    values[1, 7, 2, 3:9, 0] = [np.nan, np.inf, -0.5, -0.51, 255.49, 255.5]
+    np.save("in.npy", values)
+    stored = np.nan_to_num(values).clip(0, 255).round()[..., 0]
+    first = np.array([laplace(frame) for frame in stored])
+    second = np.array([laplace(frame) for frame in first.clip(0, 255)])
+    later = [clipped("laplace", first, "uint8"), clipped("laplace", second, "uint8")]
+    for subject, words in ("type:uint8", "type:uint8"), ("the input", "--store uint8"):
+        got = warnings(f"filter in.npy out.npy {words} laplace laplace crop:1: {limit}")
+        assert got == [clipped(subject, values, "uint8"), *later]
+        assert np.array_equal(np.load("out.npy")[..., 0], second.clip(0, 255)[..., 1:])
+
+
+ROUNDED, INFINITE = "values were rounded to", "values do not fit float16, and became infinite"
+CLIPPED = "and were clipped (NaN to 0)"
+LABELS = np.array([0, 2**24, 2**24 + 1, 2**24 + 2, -(2**31), 576073733, 2**31 - 1], "int32")
+REALS = np.array([0.1, 65519, 65520, -7e4, np.inf, np.nan], "float32")
+
+
+@pytest.mark.parametrize(
+    "values, words, want",
+    [
+        (LABELS, "expr:v", [f"expr:v: 3 {ROUNDED} float32"]),
+        (LABELS, "type:uint32", [f"type:uint32: 1 values do not fit uint32, {CLIPPED}"]),
+        (LABELS.astype("int64"), "expr:v", [f"the input: 3 {ROUNDED} float32"]),
+        (np.int64([2**31, -(2**31), -(2**31) - 1]), "type:int32", ["2 values do not fit int32"]),
+        (np.uint16([2048, 2049, 65535]), "type:float16", [f"1 {INFINITE}", f"1 {ROUNDED} float16"]),
+        (np.int32([2049, 70000]), "crop:: --store float16", [f"1 {INFINITE}", f"1 {ROUNDED}"]),
+        (REALS, "type:float16", [f"type:float16: 2 {INFINITE}"]),
+        (REALS, "expr:v*2 --store float16", [f"the input: 2 {INFINITE}", f"v*2: 1 {INFINITE}"]),
+        (np.uint8([1]), "fill:300 --store uint8", ["fill:300: 300 does not fit uint8"]),
+        (np.uint8([1]), "minimum:3 --store uint8 --boundary constant:-1", ["value -1 does not fit"]),
+        # What is exact, and the rounding of fractions to a type that was asked for.
+        (LABELS, "crop:1: threshold:5 type:uint8", []),
+        (np.int32([-(2**24), 2**24, 2**30]), "expr:v", []),
+        (np.float32([-0.5, 0.3, 255.4]), "type:uint8", []),
+        (np.uint8([1]), "minimum:3 --boundary constant:-1", []),
+    ],
+)
+def test_values_that_do_not_survive_are_reported(values, words, want):
+    np.save("in.npy", values)
+    got = warnings(f"filter in.npy out.npy {words}")
+    assert len(got) == len(want) and all(part in line for part, line in zip(want, got)), got
+
+
+def test_types_that_hold_their_values_are_not_searched():
+    np.save("in.npy", np.ones((3, 4, 5), "uint8"))
+    chain = "type:int16 minimum:3,1,1 threshold:0 type:uint8"
+    profile = report(f"filter in.npy out.npy {chain} --profile")["profile"]
+    assert [kernel["name"][8:] for kernel in profile] == ["copy", "minimum", "threshold"]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+def test_a_job_says_what_its_input_loses(dtype):
+    values = np.array([-1, 0, 65535, 65536, 70000], dtype)
+    np.save("in.npy", values)
+    Path("s.cl").write_text("stencil s(inout float u) { u += 1; }")
+    got = warnings("run s.cl --in u=in.npy --store u=uint16 --steps 0")
+    assert got == [clipped("in.npy", values, "uint16")]

@@ -91,7 +91,7 @@ static void retype_input(vxs_chain *chain, size_t i, uint32_t type)
 
 static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
 {
-    vxs_chain_desc *d = &chain->options;
+    const vxs_chain_desc *d = &chain->options;
     if (!op->row->info.parameters || op->options.input_count)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain cannot hold %s",
                         op->options.input_count ? "further inputs" : "this operation");
@@ -99,8 +99,9 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
     op->boundary =
         (vxs_boundary){{d->boundary[0], d->boundary[1], d->boundary[2]}, d->boundary_value};
     op->options.progress = NULL;
-    VXS_TRY(vxs_op_plan(op));
     VXS_TRY(vxs_op_keep_string(&chain->memory, &op->info.text));
+    op->log = (vxs_logger){d->log, d->log_user, op->info.text};
+    VXS_TRY(vxs_op_plan(op));
     if (op->row->traits & VXS_OP_SETS_TYPE)
         op->out.is_type_fixed = true;
     else if (op->in.is_type_fixed)
@@ -110,11 +111,11 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
     else if (vxs_type_is_long_integer(op->in.type) && !op->in.is_type_fixed &&
              op->element == VXS_FLOAT32) // It would round each value as it loads it.
         retype_input(chain, chain->count, VXS_FLOAT32);
-    if (op->assumes_mm && d->log) {
-        d->log(d->log_user, VXS_LOG_WARNING,
-               "the file names no unit for its spacing, which is taken as mm");
-        d->log = NULL; // It has nothing else to say.
-    }
+    if (op->assumes_mm && !chain->has_assumed_mm)
+        vxs_log(&(vxs_logger){d->log, d->log_user, NULL}, VXS_LOG_WARNING,
+                "the file names no unit for its spacing, which is taken as mm");
+    chain->has_assumed_mm |= op->assumes_mm;
+    vxs_chain_check_given(op);
     memcpy(op->info.size, op->out.size, sizeof op->out.size);
     op->info.z_reach = op->is_unbounded ? -1 : (int32_t)op->reach;
     return VXS_OK;

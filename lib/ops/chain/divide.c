@@ -31,6 +31,13 @@ static vxs_held inside(int64_t first, uint64_t count, uint32_t nz)
                       (uint32_t)count};
 }
 
+static vxs_held widen(vxs_held held, uint64_t halo, uint32_t nz)
+{
+    const int64_t first = held.first - (int64_t)vxs_min(halo, (uint64_t)held.first);
+    return (vxs_held){(int32_t)first,
+                      (uint32_t)(vxs_min(held.first + held.count + halo, nz) - first)};
+}
+
 // What a step that changes nz reads. A resampler's places are within a quarter of a slice of these.
 static vxs_held source_of(const vxs_step *step)
 {
@@ -48,7 +55,7 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
     if (!pass->thickness) {
         pass->held = (vxs_held){0, pass->in->size[2]};
         for (size_t i = 0; i < pass->count; i++)
-            steps[i].held = (vxs_held){0, steps[i].op.out.size[2]};
+            steps[i].held = steps[i].valid = (vxs_held){0, steps[i].op.out.size[2]};
         return;
     }
     pass->held = inside(z, pass->thickness, pass->out->size[2]);
@@ -56,6 +63,7 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
         uint64_t halo = 0;
         bool may_overhang = false; // At a face the rule applies, but wrapping needs the far end.
         for (begin = end; begin > 0 && !changes_nz(&steps[begin - 1].op); begin--) {
+            steps[begin - 1].valid = widen(pass->held, halo, steps[begin - 1].op.out.size[2]);
             halo += steps[begin - 1].op.reach;
             may_overhang |= wraps(&steps[begin - 1].op);
         }
@@ -68,6 +76,7 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
             steps[i].held = pass->held;
         if (begin == 0)
             return;
+        steps[begin - 1].valid = pass->held;
     }
 }
 

@@ -20,6 +20,8 @@ typedef struct endpoint {
     uint32_t type, nz;
     uint64_t slice_bytes;
     char *buffer;
+    vxs_losses *lost; // Unless NULL, what the slices that are read lose in `stored_type`.
+    uint32_t stored_type;
 
     vxs_held slices; // The rest is for its thread.
     int64_t next_slice;
@@ -48,9 +50,14 @@ static vxs_status read_slices(const endpoint *p, uint32_t cursor, uint32_t z, ui
                               uint32_t place)
 {
     char *values = p->buffer + place * p->slice_bytes;
-    if (!p->file)
-        return p->stream->read(p->stream->user, cursor, z, count, values);
     size_t bytes = count * p->slice_bytes, got;
+    if (!p->file) {
+        VXS_TRY(p->stream->read(p->stream->user, cursor, z, count, values));
+        if (p->lost && cursor == MAIN) // It passes each slice once.
+            vxs_count_losses(p->stored_type, values, p->type, bytes / vxs_type_bytes(p->type),
+                             p->lost);
+        return VXS_OK;
+    }
     VXS_TRY(vxs_file_read_at(p->file, z * p->slice_bytes, values, bytes, &got));
     return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
 }
@@ -148,15 +155,18 @@ static vxs_status next_volume(vxs_op *op, bool is_last, vxs_volume **out)
     return VXS_OK;
 }
 
-static vxs_status run_step(vxs_chain *chain, vxs_op *op)
+static vxs_status run_step(vxs_chain *chain, vxs_step *step)
 {
+    vxs_op *op = &step->op;
     op->source = op->result = chain->volumes->volume;
     op->next_volume = op->scratch ? next_volume : NULL;
     if (!op->scratch && !op->is_in_place)
         VXS_TRY(next_volume(op, true, &op->result));
     if (op->reads_result && op->result->info.layout != VXS_LAYOUT_BUFFER) // For the second copy.
         make_room(chain, 1, op->result->layout.bytes);
-    const vxs_status status = vxs_op_execute(op, !chain->pass->thickness);
+    vxs_status status = vxs_chain_count_step(chain, step);
+    if (status == VXS_OK)
+        status = vxs_op_execute(op, !chain->pass->thickness);
     chain->info.peak_bytes =
         vxs_max(chain->info.peak_bytes, vxs_context_count(chain->ctx, VXS_COUNT_DEVICE_BYTES));
     return vxs_op_prefix_error(op->info.name, status);
@@ -169,10 +179,12 @@ static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
     const double start = vxs_seconds();
     for (size_t i = 0; i < r->pass->count; i++) {
         VXS_TRY(report(r, slices_done));
-        VXS_TRY(run_step(chain, &r->pass->steps[i].op));
+        VXS_TRY(run_step(chain, &r->pass->steps[i]));
         if (chain->stream.progress || i + 1 == r->pass->count)
             VXS_TRY(vxs_context_finish(chain->ctx));
     }
+    if (!r->to.file && chain->stream.write)
+        VXS_TRY(vxs_chain_count_output(chain));
     chain->info.seconds += vxs_seconds() - start;
     return VXS_OK;
 }
@@ -303,8 +315,13 @@ static endpoint endpoint_of(vxs_chain *chain, const vxs_op_shape *shape, vxs_fil
                             uint32_t type)
 {
     type = file ? shape->type : type;
-    return (endpoint){&chain->stream, file, type, shape->size[2],
-                      .slice_bytes = vxs_slice_bytes(shape, type)};
+    return (endpoint){&chain->stream,
+                      file,
+                      type,
+                      shape->size[2],
+                      .slice_bytes = vxs_slice_bytes(shape, type),
+                      .lost = chain->options.log ? &chain->read.lost : NULL,
+                      .stored_type = shape->type};
 }
 
 vxs_status vxs_chain_run(vxs_chain *chain)
@@ -315,6 +332,9 @@ vxs_status vxs_chain_run(vxs_chain *chain)
     const char *beside = chain->stream.scratch_beside;
     pass_run r = {.chain = chain};
     chain->info.volume = NULL;
+    const uint32_t frames = chain->frames_counted + 1;
+    chain->frames_counted = 0; // A run that fails leaves no counts.
+    vxs_chain_begin_counts(chain, frames > 1);
     for (uint32_t i = 0; i < passes; i++) {
         r.total += (uint64_t)chain->passes[i].in->size[2] + chain->passes[i].out->size[2];
         if (i + 1 < passes && !chain->scratch[i % 2].is_open)
@@ -335,6 +355,10 @@ vxs_status vxs_chain_run(vxs_chain *chain)
         VXS_TRY(status);
     }
     chain->info.volume = chain->volumes->volume;
+    if (frames < chain->stream.frames)
+        chain->frames_counted = frames;
+    else
+        vxs_chain_warn_of_losses(chain);
     if (chain->stream.progress)
         chain->stream.progress(chain->stream.user, r.total, r.total);
     return VXS_OK;

@@ -52,12 +52,17 @@ void vxs_op_keep_type(vxs_op *op, const double *values, size_t count)
     }
 }
 
-void vxs_op_keep_type_at_faces(vxs_op *op)
+bool vxs_op_has_constant_face(const vxs_op *op)
 {
     bool is_constant = false;
     for (int axis = 0; axis < 3; axis++)
         is_constant |= op->boundary.rules[axis] == VXS_BOUNDARY_CONSTANT;
-    vxs_op_keep_type(op, &op->boundary.value, is_constant);
+    return is_constant;
+}
+
+void vxs_op_keep_type_at_faces(vxs_op *op)
+{
+    vxs_op_keep_type(op, &op->boundary.value, vxs_op_has_constant_face(op));
 }
 
 void vxs_op_take_size(vxs_op *op)

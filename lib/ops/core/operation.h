@@ -5,6 +5,7 @@
 
 #include "runtime/volume/scratch.h"
 #include "support/arena.h"
+#include "support/log.h"
 #include "support/text.h"
 
 // A volume as planning sees it.
@@ -21,6 +22,7 @@ typedef struct vxs_op {
     vxs_boundary boundary;
     vxs_op_shape in;
     vxs_volume *source, *result; // In a chain: NULL in the plan, and perhaps chunks in a run.
+    vxs_logger log;              // In a chain: for warnings, which start with its text.
     vxs_arena memory;            // For its owner to free, also after a plan that failed.
 
     // The plan. Its defaults describe arithmetic on each voxel alone.
@@ -32,6 +34,7 @@ typedef struct vxs_op {
     uint32_t scratch;   // Volumes between its passes. The last pass may overwrite the input.
     bool is_in_place;   // In a chain, it draws into its input.
     bool reads_result;  // So an image needs its second copy.
+    bool copies_faces;  // A constant boundary value is picked or averaged into the result.
     double map[3][4];   // From a voxel of the result to its place in the input.
     uint32_t reach;     // A slice of the result needs its own of the input, and this many on
     bool is_unbounded;  // either side; or else the slices depend on `map`, or on a prescan.
@@ -56,6 +59,9 @@ enum {
     VXS_OP_REDUCES = 4,       // It writes `options.result`, and no volume.
     VXS_OP_COMPILES_TEXT = 8, // Only the device's compiler can judge its options.
     VXS_OP_SETS_TYPE = 16,    // In a chain, it fixes the type.
+    VXS_OP_LEAVES_RANGE = 32, // Its results may lie outside its input's range. It takes one pass,
+                              // which ends with PROBE().
+    VXS_OP_MAKES_MASK = 64,   // Its results are 0 and 1, which every type holds.
 };
 
 struct vxs_parser;
@@ -90,6 +96,7 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans);
 // For plans. The result holds only values of the input, and those given or beyond a face.
 void vxs_op_keep_type(vxs_op *op, const double *values, size_t count);
 void vxs_op_keep_type_at_faces(vxs_op *op);
+bool vxs_op_has_constant_face(const vxs_op *op);
 // The result has the size in the options, or else that of the caller's volume.
 void vxs_op_take_size(vxs_op *op);
 // Puts each voxel of the result where the place that `map` takes it from lay.

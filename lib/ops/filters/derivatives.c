@@ -16,6 +16,8 @@ static vxs_status run(vxs_op *op)
                                          .out = op->result});
 }
 
-VXS_OPERATION(laplace, "", "the sum of the second differences", .plan = plan, .run = run);
+VXS_OPERATION(laplace, "", "the sum of the second differences", .traits = VXS_OP_LEAVES_RANGE,
+              .plan = plan, .run = run);
 
-VXS_OPERATION(gradient, "", "the length of the central differences", .plan = plan, .run = run);
+VXS_OPERATION(gradient, "", "the length of the central differences", .traits = VXS_OP_LEAVES_RANGE,
+              .plan = plan, .run = run);

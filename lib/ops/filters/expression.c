@@ -207,5 +207,6 @@ static vxs_status run(vxs_op *op)
 }
 
 VXS_OPERATION(expr, ":EXPRESSION", "of v, x, y, z and c, such as 'sqrt(v)*2'",
-              "the volume is v, as in expr:'sqrt(v)*2'", .traits = VXS_OP_COMPILES_TEXT,
-              .parse = parse, .plan = plan, .run = run);
+              "the volume is v, as in expr:'sqrt(v)*2'",
+              .traits = VXS_OP_COMPILES_TEXT | VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan,
+              .run = run);

@@ -47,7 +47,7 @@ static vxs_status run(vxs_op *op)
 }
 
 VXS_OPERATION(correlate, ":WEIGHTS.npy", "a weighted sum of neighbours", "WEIGHTS.npy is a file",
-              .parse = parse, .plan = plan, .run = run);
+              .traits = VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan, .run = run);
 
 VXS_OPERATION(convolve, ":WEIGHTS.npy", "the same, with mirrored weights", "WEIGHTS.npy is a file",
-              .parse = parse, .plan = plan, .run = run);
+              .traits = VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan, .run = run);

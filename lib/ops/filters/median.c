@@ -75,6 +75,7 @@ static vxs_status plan(vxs_op *op)
     vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
     vxs_op_keep_type_at_faces(op);
     op->changes = VXS_CHANGED_VALUES;
+    op->copies_faces = true;
     op->reach = size[2] / 2;
     op->depth = 2 * op->reach + 1;
     return VXS_OK;

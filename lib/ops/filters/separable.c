@@ -24,6 +24,7 @@ static vxs_status plan_lines(vxs_op *op, const double *sigma)
     vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
     vxs_window_plan(op, (const uint32_t[]){1, 1, size[2]});
     op->changes = sigma ? VXS_CHANGED_LEVELS : VXS_CHANGED_VALUES;
+    op->copies_faces = true;
     op->passes = (size[0] > 1) + (size[1] > 1) + (size[2] > 1);
     op->scratch = op->passes > 1 ? op->passes - 1 : 0;
     if (!sigma)

@@ -108,8 +108,9 @@ static vxs_status run_threshold(vxs_op *op)
 }
 
 VXS_OPERATION(threshold, ":LEVEL", "1 above a number or otsu, else 0",
-              "LEVEL is otsu, or " VXS_VALUES_RULE, .parse = parse_threshold,
-              .plan = plan_threshold, .prescan = prescan_threshold, .run = run_threshold);
+              "LEVEL is otsu, or " VXS_VALUES_RULE, .traits = VXS_OP_MAKES_MASK,
+              .parse = parse_threshold, .plan = plan_threshold, .prescan = prescan_threshold,
+              .run = run_threshold);
 
 static void parse_channel(vxs_parser *p, vxs_op_desc *options)
 {

@@ -92,7 +92,7 @@ static vxs_status plan_resampling(vxs_op *op)
         vxs_op_keep_type_at_faces(op);
     op->changes =
         VXS_CHANGED_GRID | (op->options.method == VXS_INTERPOLATE_LINEAR ? VXS_CHANGED_LEVELS : 0);
-    op->is_unbounded = true;
+    op->is_unbounded = op->copies_faces = true;
     vxs_op_move_geometry(op);
     return VXS_OK;
 }

@@ -55,7 +55,9 @@ static vxs_profile_info *profile_of(const vxs_scan *scan)
 static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
 {
     const vxs_scan *scan = node->reduction->user;
-    const vxs_range slices = launch.slices;
+    const vxs_range slices = vxs_range_length(scan->slices)
+                                 ? vxs_range_common(launch.slices, scan->slices)
+                                 : launch.slices;
     vxs_device *device = node->device;
     program p = {.scan = scan, .count = scan->volumes[1] ? 2 : 1};
     for (size_t i = 0; i < p.count; i++)

@@ -7,6 +7,7 @@ typedef struct vxs_scan {
     const char *name; // In the profile.
     const char *file, *preamble;
     vxs_volume *volumes[2]; // The second may be NULL.
+    vxs_range slices;       // All, if it is empty.
     uint32_t channel;
     uint32_t weight;            // How many times as much as usual a group takes.
     uint32_t count;             // Arrives as extent.w.

@@ -69,10 +69,11 @@ static int show_progress(void *user, uint64_t done, uint64_t total)
     return 0;
 }
 
-// Scaled samples are floats. The five oldest stored types are rounded by way of float32.
+// Scaled samples are floats. Reals reach the five oldest stored types by way of float32.
 static uint32_t type_to_read(const vxs_file_info *file, uint32_t store)
 {
-    if (store <= VXS_INT16 && !vxs_type_fits_float(file->type))
+    const bool is_real = file->is_scaled || file->type == VXS_FLOAT64;
+    if (store <= VXS_INT16 && !vxs_type_fits_float(file->type) && (is_real || store == VXS_FLOAT32))
         return VXS_FLOAT32;
     return file->is_scaled && file->type != VXS_FLOAT64 && store != VXS_FLOAT64 ? VXS_FLOAT32
            : file->is_scaled                                                    ? VXS_FLOAT64
@@ -163,12 +164,12 @@ static vxs_status filter_frames(filter *f, bool is_picture)
     context.profile = f->options->profile;
     VXS_TRY(vxs_context_create(&context, &f->ctx));
     f->bar = progress_start("slice");
-    VXS_TRY(vxs_chain_prepare(f->chain, f->ctx,
-                              VXS_STREAM_DESC(.type = vxs_chain_describe(f->chain)->type,
-                                              .read = read_slices,
-                                              .write = is_picture ? NULL : write_slices,
-                                              .progress = f->bar.enabled ? show_progress : NULL,
-                                              .user = f, .scratch_beside = files->out)));
+    VXS_TRY(vxs_chain_prepare(
+        f->chain, f->ctx,
+        VXS_STREAM_DESC(.type = vxs_chain_describe(f->chain)->type, .read = read_slices,
+                        .write = is_picture ? NULL : write_slices,
+                        .progress = f->bar.enabled ? show_progress : NULL, .user = f,
+                        .scratch_beside = files->out, .frames = f->out.frames)));
     if (!is_picture)
         VXS_TRY(vxs_writer_open(files->out, &f->out, &f->writer));
     for (; f->done < f->out.frames; f->done++)

@@ -1,0 +1,12 @@
+// Counts, on the device, the values that another type would not keep.
+#pragma once
+
+#include "ops/core/pass.h"
+#include "support/convert.h"
+
+// As vxs_count_losses(), for those slices of a volume.
+vxs_status vxs_scan_losses(vxs_volume *vol, vxs_range slices, uint32_t type, vxs_losses *lost);
+
+// Runs an operation whose stencil ends with PROBE(), and adds the values that its result would not
+// keep in those slices. It leaves marks in the result, so run the operation afterwards.
+vxs_status vxs_probe_losses(vxs_op *op, vxs_range slices, vxs_losses *lost);
