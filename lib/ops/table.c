@@ -31,7 +31,7 @@ vxs_status vxs_op_open(vxs_op *op, const vxs_op_desc *desc)
     for (size_t i = 0; i < ROWS; i++) {
         const vxs_op_info *info = &table[i]->info;
         op->row = table[i];
-        if (!strncmp(info->name, name, length) && !info->name[length] &&
+        if (strlen(info->name) == length && vxs_starts_ignoring_case(name, info->name) &&
             (info->parameters || !text))
             return VXS_OK;
     }

@@ -168,3 +168,72 @@ def test_a_job_says_what_its_input_loses(dtype):
     Path("s.cl").write_text("stencil s(inout float u) { u += 1; }")
     got = warnings("run s.cl --in u=in.npy --store u=uint16 --steps 0")
     assert got == [clipped("in.npy", values, "uint16")]
+
+
+def save_with_spacing(x, y, z):
+    """In mm."""
+    save_nifti(np.ones((2, 3, 4), "float32"), ("<3f", 80, x, y, z), ("B", 123, 2), ("<2h", 252, 0, 0))
+
+
+def plan_of(text):
+    """The warnings for an operation on in.nii, up to the point where it needs a device."""
+    lines = voxslab("filter in.nii out.nii --device absent", text, status=1).stderr.splitlines()
+    assert "absent" in "".join(lines)
+    return "".join(line for line in lines if "warning: " in line)
+
+
+@pytest.mark.parametrize("name", ["minimum", "maximum", "median", "uniform"])
+def test_a_length_that_gives_a_poor_box_is_reported(name):
+    save_with_spacing(1, 1, 5)
+    assert f"{name}:2mm: the box is 2x2x1 voxels, and an even side is off" in plan_of(f"{name}:2mm")
+    assert "3x3x4 voxels" in plan_of(f"{name}:0.3,0.3,2cm")
+    assert "changes nothing" in plan_of(f"{name}:3um")
+    for size in "3mm", "2", "1", "3mm,3mm,2":
+        assert plan_of(f"{name}:{size}") == ""
+
+
+def test_a_sigma_without_effect_is_reported():
+    save_with_spacing(1, 1, 5)
+    assert "at most 0.002 voxels" in plan_of("gaussian:2um")
+    assert plan_of("gaussian:0.5mm") == plan_of("gaussian:0") == ""
+
+
+def test_operations_are_read_as_people_write_them():
+    save_with_spacing(0.5, 1, 2)
+    sigmas = ["0.1cm,0,0", "1000microns,0,0", "1x0x0MM", "2X0X0", "1Millimetre,0,0", "1e3µm,0,0"]
+    chain = [f"Gaussian:{sigma}" for sigma in sigmas] + ["gaussian:0x0x0", "MEDIAN:3x1x1"]
+    chain += ["zoom:2x1x1:Nearest", "threshold:Otsu", "TYPE:float32"]
+    stages = report("filter in.nii out.nii", *chain)["stages"]
+    assert [stage["sigma"] for stage in stages[:7]] == [[2, 0, 0]] * 6 + [[0, 0, 0]]
+    assert stages[7]["box"] == [3, 1, 1] and stages[8]["size"] == [8, 3, 2]
+    assert [stage["name"] for stage in stages[7:]] == ["median", "zoom", "threshold", "type"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "expr:2*(v-0,5)",
+        "expr:v*0,5",
+        "expr:max((v-0,5),0)",
+        "expr:max(v>1?0,5:1,0)",
+        "expr:(float)(v-0,5)",
+        "expr:pow(v,0,5)",
+        "gaussian:1,5",
+        "gaussian:1,5mm",
+        "gaussian:1,5,1,5,2",
+        "zoom:1,5",
+        "threshold:0,5",
+        "box:1:2=0,5",
+        "sphere:1,1,1:2,5",
+    ],
+)
+def test_a_decimal_comma_is_named(text):
+    np.save("in.npy", np.ones((2, 3, 4), "float32"))
+    assert "decimals take a point" in voxslab("filter in.npy out.npy", text, status=2).stderr
+
+
+def test_commas_between_arguments_stay():
+    np.save("in.npy", np.float32([-1, 3, 9]))
+    assert not warnings("filter in.npy out.npy expr:clamp(v>0?max((v),0):(2),0,5)")
+    assert np.load("out.npy").ravel().tolist() == [2, 3, 5]
+    assert "decimals take a point" in warnings("filter in.npy out.npy gaussian:0,5")[0]

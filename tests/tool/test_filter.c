@@ -259,7 +259,7 @@ static void mistakes_are_refused_before_any_work(void **state)
         {"gaussian", 2, "write gaussian:SIGMA"},
         {"gaussian:-1", 2, "not negative"},
         {"gaussian:nan", 2, "write gaussian:SIGMA"},
-        {"gaussian:2cm", 2, "m, mm, um or nm"},
+        {"gaussian:2ms", 2, "in a unit such as mm"},
         {"gaussian:1,5", 2, "the file has 3 axes, so give one number or x,y,z"},
         {"gaussian:1,1,1,1", 2, "write gaussian:SIGMA"},
         {"gaussian:1,1,2000", 2, "sigma in z is 2000 voxels, and the limit is 1000"},

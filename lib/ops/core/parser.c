@@ -4,24 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_PLACE = 1 << 30, TYPED_UNITS = 6 };
+#include "support/units.h"
 
-// Files have more units than text takes. The micro sign and the Greek letter look the same.
-static const struct {
-    const char *name;
-    double metres;
-} units[] = {{"m", 1},        {"mm", 1e-3}, {"um", 1e-6}, {"\xc2\xb5m", 1e-6}, {"\xce\xbcm", 1e-6},
-             {"nm", 1e-9},    {"km", 1e3},  {"cm", 1e-2}, {"angstrom", 1e-10}, {"pm", 1e-12},
-             {"inch", 0.0254}};
-
-// 0 for a unit that is not among the first `count`.
-static double unit_metres(const char *unit, size_t length, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strlen(units[i].name) == length && memcmp(units[i].name, unit, length) == 0)
-            return units[i].metres;
-    return 0;
-}
+enum { MOST_PLACE = 1 << 30 };
 
 vxs_status vxs_parser_run(vxs_op *op, bool only_form)
 {
@@ -34,8 +19,10 @@ vxs_status vxs_parser_run(vxs_op *op, bool only_form)
         row->parse(&p, &op->options);
     }
     if (!p.at || *p.at)
-        return vxs_fail(VXS_ERR_INVALID, "write %s%s, where %s", row->info.name,
-                        row->info.parameters, row->parse ? row->rule : "there is no parameter");
+        return vxs_fail(VXS_ERR_INVALID, "write %s%s, where %s%s", row->info.name,
+                        row->info.parameters, row->parse ? row->rule : "there is no parameter",
+                        p.at && *p.at == ',' && strspn(p.at + 1, "0123456789") ? VXS_COMMA_HINT
+                                                                               : "");
     return only_form ? VXS_OK : p.status;
 }
 
@@ -46,7 +33,7 @@ void vxs_parser_require(vxs_parser *p, bool holds)
 
 bool vxs_parser_accept(vxs_parser *p, const char *word)
 {
-    if (!p->at || strncmp(p->at, word, strlen(word)) != 0)
+    if (!p->at || !vxs_starts_ignoring_case(p->at, word))
         return false;
     p->at += strlen(word);
     return true;
@@ -73,11 +60,20 @@ uint32_t vxs_parser_index(vxs_parser *p, uint32_t absent)
 static double take_number(vxs_parser *p)
 {
     const char *start = p->at ? p->at : "", *end;
-    const double number = vxs_parse_double(start, &end);
-    // The size 0x3x3 would pass for a hexadecimal number.
-    const bool is_decimal = strcspn(start, "xX") >= (size_t)(end - start);
-    p->at = end > start && is_decimal ? end + strspn(end, " ") : NULL;
+    double number = vxs_parse_double(start, &end);
+    const char *cross = start + strcspn(start, "xX");
+    if (cross < end) { // The list 0x3x3 has passed for a hexadecimal number.
+        number = 0;
+        end = cross;
+    }
+    p->at = end > start ? end + strspn(end, " ") : NULL;
     return number;
+}
+
+// What stands between the numbers for the axes: 1,1,3 or 1x1x3.
+static bool accept_separator(vxs_parser *p)
+{
+    return vxs_parser_accept(p, ",") || vxs_parser_accept(p, "x");
 }
 
 size_t vxs_parser_numbers(vxs_parser *p, double *numbers, size_t most)
@@ -86,7 +82,7 @@ size_t vxs_parser_numbers(vxs_parser *p, double *numbers, size_t most)
     do {
         numbers[count] = take_number(p);
         vxs_parser_require(p, fabs(numbers[count]) <= MOST_PLACE);
-    } while (++count < most && vxs_parser_accept(p, ","));
+    } while (++count < most && accept_separator(p));
     return count;
 }
 
@@ -102,8 +98,8 @@ void vxs_parser_values(vxs_parser *p, vxs_op_desc *options)
     if (count == 1)
         values[1] = values[2] = values[3] = values[0];
     else if (count != channels)
-        vxs_parser_refuse(p, "there are %u values for %u channel%s", count, channels,
-                          channels == 1 ? "" : "s");
+        vxs_parser_refuse(p, "there are %u values for %u channel%s%s", count, channels,
+                          channels == 1 ? "" : "s", count % 2 ? "" : VXS_COMMA_HINT);
 }
 
 static void spread_over_axes(vxs_parser *p, double numbers[3], size_t count, bool takes_one)
@@ -112,8 +108,12 @@ static void spread_over_axes(vxs_parser *p, double numbers[3], size_t count, boo
     if (takes_one && count == 1)
         numbers[1] = numbers[2] = numbers[0];
     else if (count < dimensions)
-        vxs_parser_refuse(p, "the file has %u axes, so give %s%s", dimensions,
-                          takes_one ? "one number or " : "", dimensions == 2 ? "x,y" : "x,y,z");
+        vxs_parser_refuse(p, "the file has %u axes, so give %s%s%s", dimensions,
+                          takes_one ? "one number or " : "", dimensions == 2 ? "x,y" : "x,y,z",
+                          takes_one ? VXS_COMMA_HINT : "");
+    else if (count == 2 && dimensions == 1)
+        vxs_log(&p->op->log, VXS_LOG_WARNING,
+                "the file has one axis, so the second number is not used" VXS_COMMA_HINT);
 }
 
 void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one)
@@ -121,14 +121,27 @@ void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one)
     spread_over_axes(p, numbers, vxs_parser_numbers(p, numbers, 3), takes_one);
 }
 
-static double voxels_in(vxs_parser *p, double metres, uint32_t axis)
+// Our name for the unit of length that comes next, or NULL if none does.
+static const char *take_unit(vxs_parser *p)
+{
+    char name[16] = "";
+    const size_t length = p->at ? strcspn(p->at, ",xX") : 0;
+    if (!length)
+        return NULL;
+    memcpy(name, p->at, length < sizeof name ? length : 0);
+    p->at += length;
+    vxs_parser_require(p, vxs_unit_factor(name, "m") > 0);
+    return vxs_unit_canonical(name);
+}
+
+static double voxels_in(vxs_parser *p, const char *given_unit, uint32_t axis)
 {
     const vxs_geometry *geometry = &p->op->in.geometry;
     const double spacing = geometry->spacing[axis];
     const uint32_t space = geometry->affine_space ? geometry->affine_space : geometry->rigid_space;
     // Many scans name no unit. The standard spaces are in mm, and by custom so are the others.
     const char *unit = geometry->unit ? geometry->unit : space != VXS_SPACE_NONE ? "mm" : "";
-    const double scale = unit_metres(unit, strlen(unit), VXS_LENGTH(units));
+    const double scale = vxs_unit_factor(given_unit, unit);
     if (!(spacing > 0))
         vxs_parser_refuse(p, "the file has no spacing in %c; give the length in voxels",
                           'x' + axis);
@@ -137,34 +150,33 @@ static double voxels_in(vxs_parser *p, double metres, uint32_t axis)
             p, "the file's spacing of %s in %c has no known unit; give the length in voxels",
             vxs_float_text((float)spacing).text, 'x' + axis);
     p->op->assumes_mm = !geometry->unit && space != VXS_SPACE_MNI && space != VXS_SPACE_TALAIRACH;
-    return p->status == VXS_OK ? metres / scale / spacing : 0;
+    return p->status == VXS_OK ? scale / spacing : 0;
 }
 
 // "1,1,2mm" is three lengths in mm. In "1mm,1mm,2" the last is in voxels.
-void vxs_parser_lengths(vxs_parser *p, double voxels[3], bool rounds)
+unsigned vxs_parser_lengths(vxs_parser *p, double voxels[3])
 {
-    double lengths[3] = {0}, metres[3] = {0};
+    double lengths[3] = {0};
+    const char *units[3] = {0};
     size_t count = 0, unit_count = 0;
     do {
         lengths[count] = take_number(p);
-        if (!p->at)
-            return;
-        const size_t length = strcspn(p->at, ",");
-        metres[count] = unit_metres(p->at, length, TYPED_UNITS);
-        unit_count += length > 0;
-        p->at += length;
-        vxs_parser_require(p, isfinite(lengths[count]) && lengths[count] >= 0 &&
-                                  (length == 0 || metres[count] > 0));
-    } while (++count < 3 && vxs_parser_accept(p, ","));
-    if (unit_count == 1 && metres[count - 1] > 0)
-        metres[0] = metres[1] = metres[2] = metres[count - 1];
+        units[count] = take_unit(p);
+        unit_count += units[count] != NULL;
+        vxs_parser_require(p, isfinite(lengths[count]) && lengths[count] >= 0);
+    } while (++count < 3 && accept_separator(p));
+    if (!p->at)
+        return 0;
+    if (unit_count == 1 && units[count - 1])
+        units[0] = units[1] = units[2] = units[count - 1];
     spread_over_axes(p, lengths, count, true);
+    unsigned with_unit = 0;
     for (uint32_t axis = 0; axis < p->op->in.dimensions; axis++) {
-        const bool has_unit = metres[axis] > 0 && lengths[axis] > 0;
-        voxels[axis] = lengths[axis] * (has_unit ? voxels_in(p, metres[axis], axis) : 1);
-        if (has_unit && rounds)
-            voxels[axis] = fmax(round(voxels[axis]), 1);
+        const bool has_unit = units[axis] && lengths[axis] > 0;
+        voxels[axis] = lengths[axis] * (has_unit ? voxels_in(p, units[axis], axis) : 1);
+        with_unit |= (unsigned)has_unit << axis;
     }
+    return with_unit;
 }
 
 void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must_be_inside)

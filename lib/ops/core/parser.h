@@ -20,7 +20,7 @@ vxs_status vxs_parser_run(vxs_op *op, bool only_form);
 // Leaves the form unless that holds.
 void vxs_parser_require(vxs_parser *p, bool holds);
 
-// Moves past `word` if that comes next.
+// Moves past `word` if that comes next, in any letter case.
 bool vxs_parser_accept(vxs_parser *p, const char *word);
 
 // All that is left, which must not be empty.
@@ -29,14 +29,14 @@ const char *vxs_parser_rest(vxs_parser *p);
 // Digits, or `absent` if there are none.
 uint32_t vxs_parser_index(vxs_parser *p, uint32_t absent);
 
-// Up to `most` numbers within 2^30, separated by commas. Returns their count.
+// Up to `most` numbers within 2^30, separated by commas or by x. Returns their count.
 size_t vxs_parser_numbers(vxs_parser *p, double *numbers, size_t most);
 
 // A number for each axis of the input, or with `takes_one` one for all.
 void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one);
 
-// The same with units. With `rounds`, a length that has a unit becomes a whole number.
-void vxs_parser_lengths(vxs_parser *p, double voxels[3], bool rounds);
+// The same with units. Returns a bit for each axis whose length had one.
+unsigned vxs_parser_lengths(vxs_parser *p, double voxels[3]);
 
 // START:STOP for up to three axes, as the first and the last voxel.
 void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must_be_inside);
@@ -44,7 +44,9 @@ void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must
 // A row's `parse` for one value, or one for each channel.
 void vxs_parser_values(vxs_parser *p, vxs_op_desc *options);
 
-#define VXS_LENGTHS_RULE " is one length or x,y,z, not negative, in voxels or in m, mm, um or nm"
+#define VXS_COMMA_HINT "; decimals take a point, not a comma"
+#define VXS_LENGTHS_RULE                                                                           \
+    " is one length or x,y,z, not negative, in voxels or in a unit such as mm or um"
 #define VXS_RANGES_RULE                                                                            \
     "each range is START:STOP in voxels from 0, without STOP, and either may be left out"
 #define VXS_VALUES_RULE "one number or one for each channel"

@@ -8,6 +8,7 @@
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
 
+#define SPACES " \t\r\n"
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
@@ -46,7 +47,7 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
 {
     static const char *const known[] = {"x",   "y",        "z",     "c",  "pi",
                                         "NAN", "INFINITY", "float", "int"};
-    const bool is_call = text[length + strspn(text + length, " \t\r\n")] == '(';
+    const bool is_call = text[length + strspn(text + length, SPACES)] == '(';
     for (size_t i = 0; i < j->count && !is_call; i++)
         if (is_word(text, length, j->names[i])) {
             vxs_text_format(out, "value%zu", i);
@@ -84,14 +85,14 @@ static size_t write_number(const job *j, const char *text, vxs_text *out)
     return length + (text[length] == 'f' || text[length] == 'F');
 }
 
-static vxs_status check_sign(const char *at, int depth)
+static vxs_status check_sign(const char *at, bool is_in_call)
 {
     if (*at == '^' || strncmp(at, "**", 2) == 0)
         return vxs_fail(VXS_ERR_COMPILE, "write a power as pow(a, b)");
     if (*at == '%')
         return vxs_fail(VXS_ERR_COMPILE, "write a remainder as fmod(a, b)");
-    if (*at == ',' && depth == 0)
-        return vxs_fail(VXS_ERR_COMPILE, "a comma stands outside a call; decimals take a point");
+    if (*at == ',' && !is_in_call) // C would drop what stands before it.
+        return vxs_fail(VXS_ERR_COMPILE, "a comma may only separate the arguments of a call");
     if (strncmp(at, "//", 2) == 0 || strncmp(at, "/*", 2) == 0)
         return vxs_fail(VXS_ERR_COMPILE, "'%.2s' is no operator", at);
     if (*at == '=' && at[1] != '=')
@@ -103,19 +104,28 @@ static vxs_status check_sign(const char *at, int depth)
 
 static vxs_status define_expression(const job *j, const char *text, vxs_text *out)
 {
+    // What is open: 'f' for the bracket of a call, '(' for another, and '?' until its colon.
+    char open[MOST_LENGTH + 1] = "";
     int depth = 0;
+    bool follows_name = false;
     vxs_text_add(out, "#define EXPRESSION (");
     for (const char *at = text; *at && depth >= 0;) {
         size_t length = name_length(at);
+        const bool is_call = follows_name;
+        follows_name = length || (follows_name && strchr(SPACES, *at));
         if (length) {
             VXS_TRY(write_name(j, at, length, out));
         } else if (strspn(at + (*at == '.'), DIGITS)) {
             length = write_number(j, at, out);
-        } else if ((length = strspn(at, " \t\r\n"))) {
+        } else if ((length = strspn(at, SPACES))) {
             vxs_text_add(out, " ");
         } else {
-            VXS_TRY(check_sign(at, depth));
-            depth += (*at == '(') - (*at == ')');
+            VXS_TRY(check_sign(at, open[depth] == 'f'));
+            while (*at == ')' && open[depth] == '?') // The compiler will miss the colon.
+                depth--;
+            if (*at == '(' || *at == '?')
+                open[++depth] = (char)(*at == '(' && is_call ? 'f' : *at);
+            depth -= *at == ')' || (*at == ':' && open[depth] == '?');
             length = strchr("<>=!", *at) && at[1] == '=' ? 2 : 1;
             vxs_text_add(out, *at == '/' ? "*1.0f" : ""); // A comparison gives an int.
             vxs_text_append(out, at, length);
@@ -124,7 +134,9 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
         at += length;
     }
     vxs_text_add(out, ")\n");
-    return depth ? vxs_fail(VXS_ERR_COMPILE, "the brackets do not match") : VXS_OK;
+    if (depth < 0 || strspn(open + 1, "?") < (size_t)depth)
+        return vxs_fail(VXS_ERR_COMPILE, "the brackets do not match");
+    return VXS_OK;
 }
 
 // An input that is the output shares its parameter.
@@ -154,6 +166,14 @@ static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_binding 
     vxs_text_add(out, "\n");
 }
 
+static bool has_comma_between_digits(const char *text)
+{
+    for (; *text; text++)
+        if (strspn(text, DIGITS) && text[1] == ',' && strspn(text + 2, DIGITS))
+            return true;
+    return false;
+}
+
 // The compiler's log speaks of a file that the user has never seen, so only its reason is kept.
 static vxs_status explain(const char *expression)
 {
@@ -161,7 +181,8 @@ static vxs_status explain(const char *expression)
     const char *reason = error ? error + strlen("error: ") : vxs_last_error();
     if (strncmp(reason, "voxslab:", strlen("voxslab:")) == 0)
         reason += strlen("voxslab:") + strspn(reason + strlen("voxslab:"), DIGITS ": ");
-    return vxs_fail(VXS_ERR_COMPILE, "'%s': %.*s", expression, (int)strcspn(reason, "\n"), reason);
+    return vxs_fail(VXS_ERR_COMPILE, "'%s': %.*s%s", expression, (int)strcspn(reason, "\n"), reason,
+                    has_comma_between_digits(expression) ? VXS_COMMA_HINT : "");
 }
 
 static void parse(vxs_parser *p, vxs_op_desc *options)

@@ -69,7 +69,7 @@ static vxs_status run(vxs_op *op)
 
 static void parse_sigma(vxs_parser *p, vxs_op_desc *options)
 {
-    vxs_parser_lengths(p, options->sigma, false);
+    vxs_parser_lengths(p, options->sigma);
 }
 
 static vxs_status plan_gaussian(vxs_op *op)
@@ -84,6 +84,11 @@ static vxs_status plan_gaussian(vxs_op *op)
     }
     VXS_TRY(plan_lines(op, sigma));
     vxs_op_note(op, "sigma", sigma, 3);
+    const double largest = fmax(fmax(sigma[0], sigma[1]), sigma[2]);
+    if (largest > 0 && !op->passes)
+        vxs_log(&op->log, VXS_LOG_WARNING,
+                "sigma is at most %s voxels, and below 0.125 it changes nothing",
+                vxs_float_text((float)largest).text);
     return VXS_OK;
 }
 

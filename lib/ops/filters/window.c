@@ -39,12 +39,28 @@ vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *n
     return VXS_OK;
 }
 
+// Whoever gives a length does not choose the number of voxels. `with_unit` has a bit for each axis.
+static void warn_of_rounding(const vxs_op *op, const uint32_t size[3], unsigned with_unit)
+{
+    bool is_even = false;
+    for (int axis = 0; axis < 3; axis++)
+        is_even |= with_unit >> axis & 1 && size[axis] % 2 == 0;
+    if (is_even)
+        vxs_log(&op->log, VXS_LOG_WARNING,
+                "the box is %s voxels, and an even side is off centre, which shifts the result by "
+                "half a voxel; "
+                "give odd numbers of voxels to avoid that",
+                vxs_size_name(size).text);
+    else if (with_unit && vxs_product(size) == 1)
+        vxs_log(&op->log, VXS_LOG_WARNING, "the box is a single voxel, so it changes nothing");
+}
+
 void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
 {
     double sides[3] = {1, 1, 1};
-    vxs_parser_lengths(p, sides, true);
+    const unsigned with_unit = vxs_parser_lengths(p, sides);
     for (int axis = 0; axis < 3; axis++) {
-        const double side = sides[axis];
+        const double side = with_unit >> axis & 1 ? fmax(round(sides[axis]), 1) : sides[axis];
         if (side >= 1 && side <= VXS_MOST_WINDOW_SIDE && side == floor(side))
             options->size[axis] = (uint32_t)side;
         else
@@ -52,6 +68,8 @@ void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
                 p, "the size in %c is %s voxels, and must be a whole number from 1 to %d",
                 'x' + axis, vxs_double_text(side).text, VXS_MOST_WINDOW_SIDE);
     }
+    if (p->at && !*p->at && p->status == VXS_OK)
+        warn_of_rounding(p->op, options->size, with_unit);
 }
 
 void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble)

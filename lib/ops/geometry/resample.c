@@ -154,7 +154,7 @@ static void parse_size(vxs_parser *p, uint32_t size[3])
         vxs_parser_require(p, size[count] > 0);
         if (size[count] > VXS_MAX_AXIS)
             vxs_parser_refuse(p, "in %c the limit is 2^29 voxels", 'x' + count);
-    } while (++count < 3 && (vxs_parser_accept(p, "x") || vxs_parser_accept(p, "X")));
+    } while (++count < 3 && vxs_parser_accept(p, "x"));
     for (int axis = count; axis < 3; axis++)
         size[axis] = count == 1 ? size[0] : 1;
 }

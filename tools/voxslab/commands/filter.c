@@ -33,7 +33,7 @@ static void write_summary(vxs_text *text, phrase *names)
                             op->parameters, op->summary);
             phrase_add(names, op->name);
         }
-    vxs_text_add(text, "\nSIGMA and N are one number or x,y,z, in voxels or in m, mm, um or nm.");
+    vxs_text_add(text, "\nSIGMA and N are one number or x,y,z, in voxels or in a unit such as mm.");
 }
 
 static int check_and_filter(const command_line *line, filter_options *options)
