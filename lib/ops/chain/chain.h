@@ -63,7 +63,7 @@ struct vxs_chain {
     uint32_t frames_counted; // The runs whose losses the tallies hold.
 };
 
-// Sets the passes, or refuses a chain that cannot run. Allocates nothing on the device.
+// Sets the passes, or refuses a chain that cannot run. Keeps no memory on the device.
 vxs_status vxs_chain_divide(vxs_chain *chain);
 
 // Sets each `held` for the chunk that yields slice `z` and those after it. Their counts are the

@@ -7,6 +7,7 @@
 
 #include "ops/chain/chain.h"
 #include "runtime/volume/placement.h"
+#include "runtime/volume/shortage.h"
 #include "support/os.h"
 
 // Larger chunks gain nothing, unless they spare halos.
@@ -298,8 +299,9 @@ static void plan_pass(const vxs_chain *chain, vxs_file_pass *pass)
     pass->thickness = pass->held.count == pass->in->size[2] ? 0 : pass->thickness;
 }
 
-vxs_status vxs_chain_divide(vxs_chain *chain)
+static vxs_status divide(void *user)
 {
+    vxs_chain *chain = user;
     vxs_file_pass *end = chain->passes =
         vxs_arena_take(&chain->memory, chain->count + 1, sizeof *end);
     if (!end)
@@ -316,17 +318,23 @@ vxs_status vxs_chain_divide(vxs_chain *chain)
     if (!chain->stream.write && end[-1].thickness)
         *end++ = (vxs_file_pass){.in = &chain->out, .out = &chain->out};
 
-    uint64_t chunks = 0;
+    uint64_t chunks = 0, bytes = 0;
     for (vxs_file_pass *pass = chain->passes; pass < end; pass++) {
         vxs_file_pass_place(pass, 0);
         for (size_t i = 0; i < vxs_max(pass->count, 1); i++)
             VXS_TRY(vxs_op_prefix_error(pass->count ? pass->steps[i].op.info.text
                                                     : "keeping the whole result",
                                         check_step(chain, pass, i)));
+        bytes = vxs_max(bytes, pass->bytes);
         chunks =
             vxs_max(chunks, pass->thickness ? vxs_div_up(pass->out->size[2], pass->thickness) : 0);
     }
     chain->info.passes = (uint32_t)(end - chain->passes);
     chain->info.chunks = (uint32_t)chunks;
-    return VXS_OK;
+    return vxs_shortage_check(chain->ctx, bytes);
+}
+
+vxs_status vxs_chain_divide(vxs_chain *chain)
+{
+    return vxs_within_memory(chain->ctx, divide, chain);
 }
