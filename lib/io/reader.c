@@ -45,6 +45,7 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
     VXS_TRY((reader->source ? reader->format->open : reader->format->open_folder)(reader));
     if (vxs_io_resolve_geometry(reader->path, &reader->geometry, &(vxs_geometry){0}) != VXS_OK)
         return VXS_ERR_IO;
+    VXS_TRY(vxs_metadata_end(reader));
 
     reader->info = (vxs_file_info){
         .nx = (uint32_t)reader->shape.nx,
@@ -62,6 +63,7 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         .is_wide = reader->is_wide,
         .slope = reader->scaling.slope,
         .intercept = reader->scaling.intercept,
+        .metadata = reader->metadata.data,
     };
     return VXS_OK;
 }
@@ -91,6 +93,7 @@ void vxs_reader_destroy(vxs_reader *reader)
     if (reader->state)
         reader->format->close_reader(reader);
     vxs_source_close(reader->source);
+    vxs_text_free(&reader->metadata);
     free(reader->dense.buffer);
     free(reader->samples);
     free(reader->picked);

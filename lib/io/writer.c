@@ -59,7 +59,11 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
     VXS_TRY(vxs_format_by_extension(writer->path, &writer->format));
     VXS_TRY(check_encoding(writer));
     VXS_TRY(take_scaling(writer, &d));
-    return writer->format->create(writer, &geometry);
+    writer->is_mask = writer->type->number == VXS_BOOL;
+    VXS_TRY(vxs_metadata_parse(writer, d.metadata, d.changes));
+    VXS_TRY(writer->format->create(writer, &geometry));
+    vxs_metadata_warn_of_loss(writer);
+    return VXS_OK;
 }
 
 static vxs_status open_writer(const char *path, const vxs_writer_desc *desc, bool is_quiet,
@@ -107,7 +111,6 @@ static void close_file(vxs_writer *writer)
     writer->state = NULL;
     vxs_sink_close(writer->sink);
     writer->sink = NULL;
-    vxs_atomic_file_discard(&writer->atomic);
     writer->is_closed = true;
 }
 
@@ -116,21 +119,28 @@ void vxs_writer_destroy(vxs_writer *writer)
     if (!writer)
         return;
     close_file(writer);
+    vxs_metadata_free(&writer->metadata);
     free(writer->dense.buffer);
     free(writer->samples);
     free(writer->path);
     free(writer);
 }
 
+// A mask holds only 0 and 1, also where its bytes are called uint8.
+static const vxs_type_info *value_type(const vxs_writer *writer)
+{
+    return writer->is_mask ? vxs_type_find(VXS_BOOL) : writer->type;
+}
+
 static vxs_status write_slice(vxs_writer *writer, const vxs_type_info *type, const void *values)
 {
     const vxs_scaling scaling = writer->format->has_scaling ? VXS_UNSCALED : writer->scaling;
-    if (type == writer->type && !vxs_scaling_is_set(scaling))
+    if (type == value_type(writer) && !vxs_scaling_is_set(scaling))
         return writer->format->write_slice(writer, writer->next_slice++, values);
     const size_t count = vxs_shape_slice_samples(&writer->shape);
     if (!writer->samples && !(writer->samples = vxs_allocate(count, writer->type->bytes)))
         return vxs_io_no_memory(writer->path);
-    vxs_samples_convert(type, values, count, scaling, writer->type, writer->samples,
+    vxs_samples_convert(type, values, count, scaling, value_type(writer), writer->samples,
                         &writer->losses);
     return writer->format->write_slice(writer, writer->next_slice++, writer->samples);
 }
@@ -169,11 +179,11 @@ static void report_losses(const vxs_writer *writer)
     const vxs_losses *losses = &writer->losses;
     if (losses->out_of_range)
         vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
-                losses->out_of_range, writer->type->name,
+                losses->out_of_range, value_type(writer)->name,
                 writer->type->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
     if (losses->rounded)
         vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s",
-                losses->rounded, writer->type->name);
+                losses->rounded, value_type(writer)->name);
 }
 
 vxs_status vxs_writer_finish(vxs_writer *writer)
@@ -188,13 +198,9 @@ vxs_status vxs_writer_finish(vxs_writer *writer)
                            "cannot finish after %" PRIu64 " of %" PRIu64 " slices",
                            writer->next_slice, slices);
     vxs_status status = writer->format->finish ? writer->format->finish(writer) : VXS_OK;
-    // Of two files, neither gets its name before both are safely written.
-    if (status == VXS_OK && writer->atomic.file.name)
-        status = vxs_atomic_file_seal(&writer->atomic);
-    if (status == VXS_OK && writer->sink)
-        status = vxs_sink_commit(writer->sink);
-    if (status == VXS_OK && writer->atomic.file.name)
-        status = vxs_atomic_file_commit(&writer->atomic);
+    if (status == VXS_OK)
+        status =
+            writer->format->commit ? writer->format->commit(writer) : vxs_sink_commit(writer->sink);
     close_file(writer);
     if (status == VXS_OK)
         report_losses(writer);

@@ -149,7 +149,7 @@ static void keeps_both_transforms(void **state)
             expect_transform(g->rigid, cases[i / 2].qform);
             expect_transform(g->affine, sform);
             for (int axis = 0; axis < 3; axis++)
-                expect_near(g->spacing[axis], 2 + axis, 0);
+                expect_near(g->spacing[axis], sqrt((double[]){4.0625, 9.25, 16}[axis]), 1e-12);
             expect_near(g->time_step, 0.5, 0);
             assert_string_equal(g->unit, "um");
             assert_string_equal(g->time_unit, "ms");

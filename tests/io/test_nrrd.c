@@ -129,7 +129,7 @@ static void text_encodings(void **state)
 {
     (void)state;
     put("NRRD0004\ntype: short\nencoding: TXT\ndimension: 1\nsizes: 5\nline skip: 1\nbyte skip: 2\n"
-        "\nskipped\nxx -32768,+32767\r\n\t3.0 1e3 007",
+        "\nskipped\nxx -32768,+32767\r\n\t3.0 1e3 007\n",
         "", 0);
     assert_memory_equal(load("a", 0)->values, ((float[]){-32768, 32767, 3, 1000, 7}), 20);
     put("NRRD0004\ntype: float\nencoding: ascii\ndimension: 1\nsizes: 3\n\n0.1 -Inf NaN\n", "", 0);
@@ -140,6 +140,63 @@ static void text_encodings(void **state)
         "", 0);
     assert_memory_equal(load("a", 0)->values, ((float[]){0x1ff, 0xa002}), 8);
     assert_string_equal(warnings, "");
+}
+
+#define FLOATS(n) "NRRD0004\ntype: float\nencoding: ascii\ndimension: 1\nsizes: " #n "\n"
+
+static void text_as_editors_save_it(void **state)
+{
+    (void)state;
+    static const char *const files[] = {
+        "\xef\xbb\xbf" FLOATS(3) "\n1.5 2\n3\n",
+        "\xef\xbb\xbfNRRD0004\r\ntype: float\r\nencoding: ascii\r\ndimension: 1\r\nsizes: 3\r\n"
+        "\r\n1.5 2 3\r\n",
+        "NRRD0004\r# Mac\rtype: float\rencoding: ascii\rdimension: 1\rsizes: 3\rline skip: 1\r"
+        "\r7 7\r1.5 2\r3\r",
+        FLOATS(3) "data file: donn\xc3\xa9"
+                  "es 1.txt  ",
+    };
+    write_bytes("donn\xc3\xa9"
+                "es 1.txt",
+                "\xef\xbb\xbf 1.5,2,3\r\n", 13);
+    for (size_t i = 0; i < COUNT(files); i++) {
+        put(files[i], "", 0);
+        assert_memory_equal(load("a", 0)->values, ((float[]){1.5f, 2, 3}), 12);
+    }
+    assert_string_equal(warnings, "");
+
+    put("\xef\xbb\xbf" BYTES BOX "\n", ramp, BOX_SIZE);
+    expect_unreadable("a", VXS_ERR_IO, "byte-order mark");
+    put("NRRD0004\rtype: uchar\rencoding: raw\rdimension: 1\rsizes: 24\r\r", ramp, BOX_SIZE);
+    expect_unreadable("a", VXS_ERR_IO, "CR alone");
+    write_bytes("a", "\xff\xfeN\0R\0R\0D\0", 10);
+    expect_unreadable("a", VXS_ERR_UNSUPPORTED, "UTF-16");
+}
+
+static void numbers_as_windows_prints_them(void **state)
+{
+    (void)state;
+    put(FLOATS(6) "spacings: 1.#QNAN\n\n1.#QNAN -1.#IND 1.#SNAN0 1.#INF -1.#INF00e+000 1.\n", "",
+        0);
+    const float *v = load("a", 0)->values;
+    assert_true(isnan(v[0]) && isnan(v[1]) && isnan(v[2]));
+    assert_true(v[3] == INFINITY && v[4] == -INFINITY && v[5] == 1);
+    put(FLOATS(1) "\n2.#INF\n", "", 0);
+    expect_unreadable("a", VXS_ERR_IO, "'2.#INF'");
+    put(FLOATS(1) "\n1.#QN", "", 0);
+    expect_unreadable("a", VXS_ERR_IO, "'1.#QN'");
+}
+
+static void doubtful_text_is_a_warning(void **state)
+{
+    (void)state;
+    put(FLOATS(2) "\n7 12", "", 0);
+    expect_near(load("a", 0)->values[1], 12, 0);
+    assert_string_equal(warnings,
+                        "a: has no line end after its last number, which may be cut off\n");
+    put(FLOATS(2) "\n1,5 2,5\n", "", 0);
+    load("a", 0);
+    assert_non_null(strstr(warnings, "no decimal marks"));
 }
 
 static void skips(void **state)
@@ -373,25 +430,6 @@ static void spacings_and_units(void **state)
     assert_non_null(strstr(warnings, "cannot be converted"));
 }
 
-static void a_measurement_frame_that_matters_is_a_warning(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *fields;
-        bool matters;
-    } cases[] = {
-        {BOX "space: RAS", false},
-        {BOX "space: LPS\nmeasurement frame: (1,0,0) (0,1.0,0) (0,0,1)", false},
-        {BOX "space: LPS\nmeasurement frame: (0,1,0) (1,0,0) (0,0,1)", true},
-        {BOX "space: RAS\nmeasurement frame: (1,0,0) (0,1,0) (0,0,1)", true}, // We write LPS.
-    };
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        warnings[0] = '\0';
-        load_fields(cases[i].fields, BOX_SIZE, 0);
-        assert_int_equal(strstr(warnings, "measurement frame") != NULL, cases[i].matters);
-    }
-}
-
 static void times(void **state)
 {
     (void)state;
@@ -538,6 +576,9 @@ int main(void)
         TEST(every_type_name_in_both_byte_orders),
         TEST(untidy_header_reads_like_a_clean_one),
         TEST(text_encodings),
+        TEST(text_as_editors_save_it),
+        TEST(numbers_as_windows_prints_them),
+        TEST(doubtful_text_is_a_warning),
         TEST(skips),
         TEST(gzip_is_told_by_the_header),
         TEST(data_files),
@@ -546,7 +587,6 @@ int main(void)
         TEST(meaning_of_axes),
         TEST(directions_are_columns_in_any_space),
         TEST(spacings_and_units),
-        TEST(a_measurement_frame_that_matters_is_a_warning),
         TEST(times),
         TEST(bad_headers_name_the_cause),
         TEST(header_has_a_limit),

@@ -83,11 +83,21 @@ static vxs_status end_gzip(vxs_sink *sink)
     return vxs_gzip_writer_finish(sink->gzip);
 }
 
+vxs_status vxs_sink_seal(vxs_sink *sink, const char **temporary)
+{
+    if (sink->atomic.file.is_open) {
+        VXS_TRY(flush(sink));
+        if (sink->plan.is_gzip)
+            VXS_TRY(end_gzip(sink));
+        VXS_TRY(vxs_atomic_file_seal(&sink->atomic));
+    }
+    *temporary = sink->atomic.temporary.data;
+    return VXS_OK;
+}
+
 vxs_status vxs_sink_commit(vxs_sink *sink)
 {
-    VXS_TRY(flush(sink));
-    if (sink->plan.is_gzip)
-        VXS_TRY(end_gzip(sink));
+    VXS_TRY(vxs_sink_seal(sink, &(const char *){NULL}));
     return vxs_atomic_file_commit(&sink->atomic);
 }
 

@@ -16,6 +16,9 @@ vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out);
 
 // No write may straddle the end of the plain part.
 vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size);
+
+// Completes the file, and gives its temporary name. Committing does that too, and renames it.
+vxs_status vxs_sink_seal(vxs_sink *sink, const char **temporary);
 vxs_status vxs_sink_commit(vxs_sink *sink);
 
 // Removes the file unless it was committed. Accepts NULL.

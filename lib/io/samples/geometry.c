@@ -12,14 +12,14 @@ static double dot_columns(const double m[3][4], int a, int b)
     return m[0][a] * m[0][b] + m[1][a] * m[1][b] + m[2][a] * m[2][b];
 }
 
-static double column_length(const double m[3][4], int axis)
+double vxs_column_length(const double m[3][4], int axis)
 {
     return hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
 }
 
 static void normalise_column(double m[3][4], int axis)
 {
-    const double length = column_length(m, axis);
+    const double length = vxs_column_length(m, axis);
     for (int row = 0; length > 0 && row < 3; row++)
         m[row][axis] /= length;
 }
@@ -31,9 +31,9 @@ static void complete_column(double m[3][4], int axis)
     for (int row = 0; row < 3; row++)
         m[row][axis] =
             m[(row + 1) % 3][a] * m[(row + 2) % 3][b] - m[(row + 2) % 3][a] * m[(row + 1) % 3][b];
-    const int other = column_length(m, a) > 0 ? a : b;
+    const int other = vxs_column_length(m, a) > 0 ? a : b;
     const double square = dot_columns(m, other, other);
-    for (int turn = 0; turn < 3 && !(column_length(m, axis) > 0); turn++) {
+    for (int turn = 0; turn < 3 && !(vxs_column_length(m, axis) > 0); turn++) {
         const int along = (axis + turn) % 3;
         const double overlap = square > 0 ? m[along][other] / square : 0;
         for (int row = 0; row < 3; row++)
@@ -45,7 +45,7 @@ static void complete_column(double m[3][4], int axis)
 static void complete_columns(double m[3][4])
 {
     for (int axis = 0; axis < 3; axis++) {
-        if (column_length(m, axis) == 0)
+        if (vxs_column_length(m, axis) == 0)
             complete_column(m, axis);
     }
 }
@@ -57,7 +57,7 @@ vxs_placement vxs_geometry_placement(const vxs_geometry *g)
     if (p.space)
         memcpy(m, g->affine_space ? g->affine : g->rigid, sizeof m);
     for (int axis = 0; axis < 3; axis++) {
-        const double length = column_length(m, axis);
+        const double length = vxs_column_length(m, axis);
         p.spacing[axis] = length > 0 ? length : g->spacing[axis] > 0 ? g->spacing[axis] : 1;
         p.origin[axis] = m[axis][3];
         normalise_column(m, axis);
@@ -77,9 +77,9 @@ void vxs_geometry_set_transform(vxs_geometry *g, const double transform[3][4], u
     for (int axis = 0; axis < 3; axis++) {
         const int next = (axis + 1) % 3;
         is_rigid &= fabs(dot_columns(m, axis, next)) <=
-                    TOLERANCE * column_length(m, axis) * column_length(m, next);
-        if (column_length(transform, axis) > 0)
-            g->spacing[axis] = column_length(transform, axis);
+                    TOLERANCE * vxs_column_length(m, axis) * vxs_column_length(m, next);
+        if (vxs_column_length(transform, axis) > 0)
+            g->spacing[axis] = vxs_column_length(transform, axis);
         else
             for (int row = 0; g->spacing[axis] > 0 && row < 3; row++)
                 m[row][axis] *= g->spacing[axis];
@@ -103,14 +103,20 @@ void vxs_geometry_scale(vxs_geometry *g, double factor)
     }
 }
 
-static bool transforms_differ(const vxs_geometry *g, const vxs_placement *p)
+bool vxs_lengths_differ(double a, double b)
 {
+    return fabs(a - b) > 10 * TOLERANCE * fmax(a, b);
+}
+
+bool vxs_geometry_transforms_differ(const vxs_geometry *g)
+{
+    const vxs_placement p = vxs_geometry_placement(g);
     bool differ = false;
     for (int row = 0; g->affine_space && g->rigid_space && row < 3; row++) {
         for (int column = 0; column < 4; column++) {
-            const double scale = column < 3 ? p->spacing[column] : fabs(p->origin[row]);
+            const double scale = column < 3 ? p.spacing[column] : fabs(p.origin[row]);
             differ |= fabs(g->affine[row][column] - g->rigid[row][column]) >
-                      10 * TOLERANCE * fmax(scale, p->spacing[row]);
+                      10 * TOLERANCE * fmax(scale, p.spacing[row]);
         }
     }
     return differ;
@@ -125,7 +131,7 @@ static unsigned parts_present(const vxs_geometry *g, uint64_t frames)
         parts |= p.origin[axis] != 0 ? VXS_KEEPS_ORIGIN : 0;
         parts |= p.direction[axis][axis] < 1 - TOLERANCE * TOLERANCE ? VXS_KEEPS_DIRECTION : 0;
     }
-    parts |= transforms_differ(g, &p) ? VXS_KEEPS_SECOND_TRANSFORM : 0;
+    parts |= vxs_geometry_transforms_differ(g) ? VXS_KEEPS_SECOND_TRANSFORM : 0;
     if (frames > 1 && g->time_step != 0)
         parts |= VXS_KEEPS_TIME_STEP | (g->time_unit && *g->time_unit ? VXS_KEEPS_TIME_UNIT : 0);
     return parts | (frames > 1 && g->time_origin != 0 ? VXS_KEEPS_TIME_ORIGIN : 0);

@@ -66,7 +66,7 @@ int convert_file(const input_file *input, const file_options *options)
                          .frames = options->input.frame == FRAME_NOT_CHOSEN ? file->frames : 1,
                          .type = file->type, .geometry = &geometry,
                          .slope = options->samples.type ? 0 : file->slope,
-                         .intercept = file->intercept,
+                         .intercept = file->intercept, .metadata = file->metadata,
                          .log = options_context_desc(&options->common).log);
     EXIT_TRY(output_options_apply(&options->samples, file, options->out, &desc));
 

@@ -4,10 +4,10 @@
 #include "io/bytes/sink.h"
 #include "io/bytes/source.h"
 #include "io/formats/common/dense.h"
+#include "io/formats/common/metadata.h"
 #include "io/samples/convert.h"
 #include "io/samples/geometry.h"
 #include "io/samples/samples.h"
-#include "support/atomic_file.h"
 
 enum { VXS_FORMAT_HEAD_SIZE = 1024, VXS_FILE_MAX_AXIS = 1 << 29 };
 enum { VXS_MAX_ASSUMPTIONS = 8, VXS_ASSUMPTION_SIZE = 256, VXS_UNIT_SIZE = 64 };
@@ -36,6 +36,7 @@ typedef struct vxs_format {
     vxs_status (*create)(vxs_writer *writer, const vxs_geometry *geometry);
     vxs_status (*write_slice)(vxs_writer *writer, uint64_t index, const void *samples); // In order.
     vxs_status (*finish)(vxs_writer *writer); // Optional. Writes what follows the last slice.
+    vxs_status (*commit)(vxs_writer *writer); // Optional. Instead of committing the sink.
     void (*close_writer)(vxs_writer *writer); // Optional. Frees a `state` that is set.
 } vxs_format;
 
@@ -102,6 +103,8 @@ struct vxs_reader {
     vxs_scaling scaling;
     vxs_geometry geometry;
     bool is_wide;
+    vxs_text metadata; // Through vxs_metadata_add().
+    bool has_more_metadata;
     vxs_dense dense;
     void *state;
 
@@ -162,15 +165,15 @@ struct vxs_writer {
     uint32_t encoding;
     bool is_wide;
     vxs_scaling scaling;
+    vxs_metadata metadata;
 
-    // Set by the format, which opens the sink, the atomic file or both. They are committed in that
-    // order.
+    // Set by the format.
     vxs_sink *sink;
-    vxs_atomic_file atomic;
     vxs_dense dense;
     void *state;
 
     bool is_closed; // Finished or failed.
+    bool is_mask;   // It was asked for bool, which `type` may have replaced by uint8.
     uint64_t next_slice;
     void *samples; // One slice.
     vxs_losses losses;

@@ -17,7 +17,6 @@ static const struct field {
     place in_version[2];
 } fields[] = {
     {FIELD(dim), {{40, VXS_INT16}, {16, VXS_INT64}}},
-    {FIELD(intent_code), {{68, VXS_INT16}, {504, VXS_INT32}}},
     {FIELD(datatype), {{70, VXS_INT16}, {12, VXS_INT16}}},
     {FIELD(bitpix), {{72, VXS_INT16}, {14, VXS_INT16}}},
     {FIELD(pixdim), {{76, VXS_FLOAT32}, {104, VXS_FLOAT64}}},
@@ -31,7 +30,21 @@ static const struct field {
     {FIELD(quatern), {{256, VXS_FLOAT32}, {352, VXS_FLOAT64}}},
     {FIELD(qoffset), {{268, VXS_FLOAT32}, {376, VXS_FLOAT64}}},
     {FIELD(srow), {{280, VXS_FLOAT32}, {400, VXS_FLOAT64}}},
+    {FIELD(intent.code), {{68, VXS_INT16}, {504, VXS_INT32}}},
+    {FIELD(intent.p), {{56, VXS_FLOAT32}, {80, VXS_FLOAT64}}},
+    {FIELD(slice.code), {{122, VXS_UINT8}, {496, VXS_INT32}}},
+    {FIELD(slice.start), {{74, VXS_INT16}, {224, VXS_INT64}}},
+    {FIELD(slice.end), {{120, VXS_INT16}, {232, VXS_INT64}}},
+    {FIELD(slice.duration), {{132, VXS_FLOAT32}, {208, VXS_FLOAT64}}},
+    {FIELD(cal), {{124, VXS_FLOAT32}, {192, VXS_FLOAT64}}},
+    {FIELD(dim_info), {{39, VXS_UINT8}, {524, VXS_UINT8}}},
 };
+
+static const struct text {
+    size_t member, size;
+    uint16_t offset_in_version[2];
+} texts[] = {
+    {FIELD(descrip), {148, 240}}, {FIELD(aux_file), {228, 320}}, {FIELD(intent_name), {328, 508}}};
 
 // NIfTI-2's mark ends in line breaks, which a transfer as text would change.
 static const struct mark {
@@ -78,6 +91,8 @@ void vxs_nifti_header_decode(const unsigned char *bytes, vxs_nifti_header *heade
             vxs_samples_swap(stored, type->bytes, count);
         vxs_convert_values((char *)header + f->member, VXS_FLOAT64, stored, type->number, count);
     }
+    for (const struct text *t = texts; t < texts + VXS_LENGTH(texts); t++)
+        memcpy((char *)header + t->member, bytes + t->offset_in_version[version], t->size);
 }
 
 void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *bytes)
@@ -92,4 +107,6 @@ void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *byte
         vxs_convert_values(bytes + f->in_version[version].offset, type->number,
                            (const char *)header + f->member, VXS_FLOAT64, count);
     }
+    for (const struct text *t = texts; t < texts + VXS_LENGTH(texts); t++)
+        memcpy(bytes + t->offset_in_version[version], (const char *)header + t->member, t->size);
 }

@@ -18,9 +18,20 @@ typedef enum vxs_nifti_kind {
 // Doubles hold every whole number that our limits let through.
 typedef struct vxs_nifti_header {
     double dim[8], pixdim[8];
-    double intent_code, datatype, bitpix, vox_offset, scl_slope, scl_inter, xyzt_units, toffset;
+    double datatype, bitpix, vox_offset, scl_slope, scl_inter, xyzt_units, toffset;
     double qform_code, sform_code, quatern[3], qoffset[3], srow[3][4];
-    size_t size; // Tells the version.
+    struct {
+        double code, p[3];
+    } intent;
+    struct {
+        double code, start, end, duration;
+    } slice;
+    struct {
+        double max, min;
+    } cal;
+    double dim_info;
+    char descrip[80], aux_file[24], intent_name[16]; // A full one has no NUL.
+    size_t size;                                     // Tells the version.
     vxs_nifti_kind kind;
     bool is_swapped;
 } vxs_nifti_header;

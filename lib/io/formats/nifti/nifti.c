@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "io/formats/common/format.h"
-#include "io/formats/nifti/header.h"
+#include "io/formats/nifti/metadata.h"
 #include "io/formats/nifti/quaternion.h"
 #include "support/units.h"
 
@@ -121,7 +121,10 @@ static vxs_status read_header(vxs_reader *reader, nifti_header *h)
                            "the header lacks NIfTI's mark \"n+1\": it is damaged, or Analyze 7.5 "
                            "and not named .hdr");
     // Analyze keeps other things in these places. SPM's slope and intercept are where NIfTI's are.
-    h->qform_code = h->sform_code = h->xyzt_units = h->toffset = 0;
+    h->qform_code = h->sform_code = h->xyzt_units = h->toffset = h->dim_info = 0;
+    memset(&h->intent, 0, sizeof h->intent);
+    memset(&h->slice, 0, sizeof h->slice);
+    *h->intent_name = '\0';
     vxs_reader_assume(reader, VXS_REMEDY_NONE,
                       "it is Analyze 7.5, which has no orientation to rely on");
     return VXS_OK;
@@ -215,6 +218,30 @@ static uint32_t vet_transform(const vxs_reader *reader, const char *name, double
     return VXS_SPACE_NONE;
 }
 
+// pixdim is the qform's spacing. The sform comes before that, and so its spacing does too.
+static void settle_spacing(vxs_reader *reader)
+{
+    vxs_geometry *g = &reader->geometry;
+    vxs_number_text stated[3];
+    bool differs = false;
+    for (int axis = 0; g->affine_space && axis < 3; axis++) {
+        const double length = vxs_column_length((const double(*)[4])g->affine, axis);
+        stated[axis] = vxs_float_text((float)g->spacing[axis]);
+        if (length > 0 && vxs_lengths_differ(length, g->spacing[axis])) {
+            differs |= g->spacing[axis] > 0;
+            g->spacing[axis] = length;
+        }
+    }
+    if (differs)
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                          "the spacing is the sform's, though pixdim %s %s, %s, %s",
+                          g->rigid_space ? "and the qform say" : "says", stated[0].text,
+                          stated[1].text, stated[2].text);
+    else if (vxs_geometry_transforms_differ(g))
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                          "it lies where the sform says, though the qform differs");
+}
+
 static void read_geometry(vxs_reader *reader, const nifti_header *h)
 {
     vxs_geometry *g = &reader->geometry;
@@ -228,6 +255,7 @@ static void read_geometry(vxs_reader *reader, const nifti_header *h)
     vxs_quaternion_to_axes(q, g->spacing, g->rigid);
     g->rigid_space = vet_transform(reader, "qform", h->qform_code, g->rigid);
     g->affine_space = vet_transform(reader, "sform", h->sform_code, g->affine);
+    settle_spacing(reader);
     g->time_step = finite_or_zero(h->pixdim[4]);
     g->time_origin = finite_or_zero(h->toffset);
     g->unit = unit_name((int)h->xyzt_units & SPACE_UNIT_MASK);
@@ -250,6 +278,7 @@ static vxs_status open_nifti(vxs_reader *reader)
     if (!(h.vox_offset >= 0 && h.vox_offset < 0x1p62))
         return vxs_fail_in(VXS_ERR_IO, reader->path, "vox_offset is no place in a file");
     read_geometry(reader, &h);
+    VXS_TRY(vxs_nifti_read_metadata(reader, &h, colours > 1));
 
     uint64_t offset = (uint64_t)h.vox_offset;
     if (h.kind != VXS_NIFTI_SINGLE)
@@ -267,7 +296,9 @@ static vxs_status open_nifti(vxs_reader *reader)
 static const struct datatype *choose_datatype(vxs_writer *writer)
 {
     vxs_writer_widen_rare_types(writer, "NIfTI");
-    const uint64_t colours = vxs_scaling_is_set(writer->scaling) ? 1 : writer->shape.channels;
+    const bool has_colours =
+        !vxs_scaling_is_set(writer->scaling) && !vxs_nifti_needs_channel_axis(writer);
+    const uint64_t colours = has_colours ? writer->shape.channels : 1;
     const struct datatype *d = datatypes;
     while (d->type != writer->type->number || (d->colours > 1 && d->colours != colours))
         d++;
@@ -287,7 +318,7 @@ static void write_shape(const vxs_writer *writer, uint32_t colours, nifti_header
         h->dim[i] = (double)dim[i];
         h->pixdim[i] = 1;
     }
-    h->intent_code = channels > 1 ? INTENT_VECTOR : 0;
+    h->intent.code = channels > 1 ? INTENT_VECTOR : 0;
 }
 
 // The code of the nearest unit that NIfTI has, and how many of that make one of `name`.
@@ -317,8 +348,18 @@ static void write_sform(const double transform[3][4], uint32_t space, nifti_head
 
 static void write_qform(const vxs_writer *writer, const vxs_geometry *g, nifti_header *h)
 {
+    // pixdim scales the qform, so it follows that where the spacing is the sform's.
+    double spacing[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double own = vxs_column_length(g->rigid, axis);
+        const bool is_sforms =
+            g->affine_space && vxs_lengths_differ(own, g->spacing[axis]) &&
+            !vxs_lengths_differ(vxs_column_length(g->affine, axis), g->spacing[axis]);
+        spacing[axis] = is_sforms && own > 0 ? own : g->spacing[axis];
+    }
     vxs_quaternion q;
-    if (vxs_quaternion_from_axes(g->rigid, g->spacing, &q)) {
+    if (vxs_quaternion_from_axes(g->rigid, spacing, &q)) {
+        memcpy(&h->pixdim[1], spacing, sizeof spacing);
         h->qform_code = g->rigid_space;
         h->pixdim[0] = q.mirrors_z ? -1 : 1;
         h->quatern[0] = q.b;
@@ -367,13 +408,19 @@ static vxs_status create_nifti(vxs_writer *writer, const vxs_geometry *geometry)
     };
     write_shape(writer, datatype->colours, &h);
     write_geometry(writer, *geometry, &h);
-    const size_t size = h.size + VXS_NIFTI_EXTENDER_SIZE;
-    h.vox_offset = (double)size;
+    vxs_text bytes = {0};
+    vxs_text_append(&bytes, (const char[VXS_NIFTI2_SIZE]){0}, h.size);
+    vxs_nifti_write_metadata(writer, &h, &bytes);
+    h.vox_offset = (double)bytes.length;
 
-    unsigned char bytes[VXS_NIFTI2_SIZE + VXS_NIFTI_EXTENDER_SIZE] = {0};
-    vxs_nifti_header_encode(&h, bytes);
-    return vxs_dense_create(writer, bytes, size,
-                            datatype->colours > 1 ? VXS_DENSE_INTERLEAVED : VXS_DENSE_PLANAR);
+    vxs_status status = bytes.failed ? vxs_io_no_memory(writer->path) : VXS_OK;
+    if (status == VXS_OK) {
+        vxs_nifti_header_encode(&h, (unsigned char *)bytes.data);
+        status = vxs_dense_create(writer, bytes.data, bytes.length,
+                                  datatype->colours > 1 ? VXS_DENSE_INTERLEAVED : VXS_DENSE_PLANAR);
+    }
+    vxs_text_free(&bytes);
+    return status;
 }
 
 const vxs_format vxs_format_nifti = {

@@ -17,7 +17,7 @@ static size_t low_bytes(size_t size)
 static bool parse_float(const char *word, size_t size, void *sample)
 {
     const char *end;
-    const double value = vxs_parse_double(word, &end);
+    const double value = vxs_nrrd_parse_double(word, &end);
     const float narrow = (float)value;
     memcpy(sample, size == sizeof narrow ? (const void *)&narrow : &value, size);
     return !*end && !(size == sizeof narrow && isinf(narrow) && !isinf(value));

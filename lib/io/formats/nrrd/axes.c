@@ -23,11 +23,20 @@ static bool moves_along(const nrrd_axis *axis, unsigned first, unsigned end)
     return first < end;
 }
 
+// Of two lists, as in a sequence of segmentations, the keys name the one that is time.
+static bool is_sequence(const nrrd_header *h, const nrrd_axis *axis)
+{
+    const bool is_named = h->sequence_axis > 0 && h->sequence_axis <= h->dimension;
+    const nrrd_axis *named = is_named ? &h->axes[h->sequence_axis - 1] : axis;
+    return h->is_sequence && axis->kind == NRRD_KIND_LIST &&
+           (named == axis || named->kind != NRRD_KIND_LIST);
+}
+
 static bool is_time(const nrrd_header *h, const nrrd_axis *axis)
 {
     return moves_along(axis, 3, 4) || vxs_unit_factor(axis->unit, "s") > 0 ||
            vxs_nrrd_spells(axis->label, strlen(axis->label), "t|time|frame") ||
-           (axis->kind == NRRD_KIND_LIST && h->is_sequence);
+           is_sequence(h, axis);
 }
 
 // Files without kinds leave out the spacing of an axis that is not space.

@@ -17,7 +17,7 @@ struct nrrd_data {
     uint64_t file_count, file_samples;
     uint64_t verified_files; // Counted from the first.
     bool is_wrapped;         // The header's file is gzipped as a whole, and holds the data.
-    bool told_of_surplus;
+    bool told_of_surplus, told_of_cut;
 
     // The file that is open, if there is a source.
     vxs_byte_source *source;
@@ -25,6 +25,8 @@ struct nrrd_data {
     char name[NAME_SIZE], label[NAME_SIZE + 16]; // Both are empty for the header's own file.
 
     // Text is read through a buffer.
+    bool has_commas;
+    bool is_unended; // The latest number ran up to the end of the file.
     uint64_t next_sample, buffer_offset;
     size_t buffer_used, buffer_size;
     unsigned char buffer[TEXT_BUFFER_SIZE];
@@ -93,6 +95,8 @@ static vxs_status read_ascii_sample(nrrd_data *data, unsigned char *sample)
     for (; c != END && !is_separator(c) && length < sizeof word - 1; c = next_byte(data, &status))
         word[length++] = (char)(c ? c : '?');
     word[length] = '\0';
+    data->is_unended = c == END;
+    data->has_commas |= c == ',';
     if (status == VXS_OK && (length == 0 || length == sizeof word - 1 ||
                              !vxs_nrrd_parse_sample(word, data->header->type, sample)))
         return refuse_text(data, word);
@@ -168,9 +172,19 @@ static vxs_status open_source(nrrd_data *data, uint64_t offset, bool is_gzip)
                                 is_gzip ? VXS_SOURCE_GZIP : VXS_SOURCE_PLAIN, &data->source);
 }
 
+static vxs_status skip_mark(nrrd_data *data)
+{
+    char start[sizeof NRRD_BYTE_ORDER_MARK] = "";
+    size_t got;
+    VXS_TRY(vxs_source_peek(data->source, data->start, start, sizeof start - 1, &got));
+    data->start += strcmp(start, NRRD_BYTE_ORDER_MARK) == 0 ? got : 0;
+    return VXS_OK;
+}
+
 static vxs_status skip_lines(nrrd_data *data)
 {
     vxs_status status = VXS_OK;
+    const int line_end = data->header->has_cr_lines && !data->header->files.count ? '\r' : '\n';
     start_text(data, data->start);
     for (int64_t left = data->header->line_skip; left > 0;) {
         const int c = next_byte(data, &status);
@@ -180,7 +194,7 @@ static vxs_status skip_lines(nrrd_data *data)
             return vxs_fail_in(VXS_ERR_IO, data->reader->path,
                                "%scut off: it ends within the %" PRId64 " lines to skip",
                                data->label, data->header->line_skip);
-        left -= c == '\n';
+        left -= c == line_end;
     }
     data->start = data->buffer_offset + data->buffer_used;
     return VXS_OK;
@@ -227,6 +241,8 @@ static vxs_status open_file(nrrd_data *data, uint64_t file)
     }
     if (status == VXS_OK)
         status = skip_bytes(data);
+    if (status == VXS_OK && is_text(h))
+        status = skip_mark(data);
     if (status == VXS_OK)
         status = vxs_source_expect(data->source, vxs_add(data->start, file_bytes(data)));
     start_text(data, data->start);
@@ -262,9 +278,14 @@ static vxs_status verify_next_file(nrrd_data *data)
         close_file(data);
         return status;
     }
+    if (data->is_unended && !has_surplus && !data->told_of_cut)
+        vxs_log(&data->reader->log, VXS_LOG_WARNING,
+                "%shas no line end after its last number, which may be cut off", data->label);
+    data->told_of_cut |= data->is_unended;
     if (has_surplus && !data->told_of_surplus)
         vxs_log(&data->reader->log, VXS_LOG_WARNING,
-                "%sholds more data than its header calls for, which is ignored", data->label);
+                "%sholds more data than its header calls for, which is ignored%s", data->label,
+                data->has_commas ? "; its commas separate numbers, and are no decimal marks" : "");
     data->told_of_surplus |= has_surplus;
     data->verified_files++;
     return VXS_OK;

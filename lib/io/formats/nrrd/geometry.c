@@ -110,6 +110,21 @@ static void read_place(vxs_reader *reader, const nrrd_header *h,
     vxs_geometry_set_transform(&reader->geometry, (const double(*)[4])transform, VXS_SPACE_SCANNER);
 }
 
+// NRRD forbids an axis to have both, but some programs write them.
+static void note_other_spacings(vxs_reader *reader, const nrrd_axis *const axes[NRRD_ROLES])
+{
+    bool differ = false;
+    for (int i = NRRD_X; i <= NRRD_Z; i++) {
+        const double *at = axes[i] && axes[i]->direction.length ? axes[i]->direction.at : NULL;
+        const double stated = at ? fabs(step_of(axes[i])) : 0;
+        differ |= stated > 0 && vxs_lengths_differ(stated, hypot(hypot(at[0], at[1]), at[2]));
+    }
+    if (differ)
+        vxs_reader_assume(
+            reader, VXS_REMEDY_NONE,
+            "the spacing is that of its space directions, though its spacings differ");
+}
+
 static bool take_time(const char **text, double *time)
 {
     const char *start = *text;
@@ -161,9 +176,7 @@ void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
                             const nrrd_axis *const axes[NRRD_ROLES])
 {
     read_place(reader, header, axes);
-    if (header->has_own_frame)
-        vxs_log(&reader->log, VXS_LOG_WARNING,
-                "its measurement frame is not kept, and vectors and tensors are not turned by it");
+    note_other_spacings(reader, axes);
     if (axes[NRRD_FRAMES])
         read_time(reader, header, axes[NRRD_FRAMES]);
 }

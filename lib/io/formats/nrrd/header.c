@@ -24,11 +24,16 @@ typedef enum field {
     SPACE_DIMENSION,
     SPACE_ORIGIN,
     SPACE_UNITS,
-    MEASUREMENT_FRAME,
     ENDIAN,
     LINE_SKIP,
     BYTE_SKIP,
     DATA_FILE,
+    MEASUREMENT_FRAME,
+    CONTENT, // From here on a fault or a repetition does no harm.
+    THICKNESSES,
+    SAMPLE_UNITS,
+    OLD_MIN,
+    OLD_MAX,
     IGNORED,
     FIELDS
 } field;
@@ -50,12 +55,17 @@ static const char *const field_names[FIELDS] = {
     [SPACE_DIMENSION] = "space dimension",
     [SPACE_ORIGIN] = "space origin",
     [SPACE_UNITS] = "space units",
-    [MEASUREMENT_FRAME] = "measurement frame",
     [ENDIAN] = "endian",
     [LINE_SKIP] = "line skip",
     [BYTE_SKIP] = "byte skip",
     [DATA_FILE] = "data file",
-    [IGNORED] = "content|number|block size|min|max|old min|old max|sample units|thicknesses",
+    [MEASUREMENT_FRAME] = "measurement frame",
+    [CONTENT] = "content",
+    [THICKNESSES] = "thicknesses",
+    [SAMPLE_UNITS] = "sample units",
+    [OLD_MIN] = "old min",
+    [OLD_MAX] = "old max",
+    [IGNORED] = "number|block size|min|max",
 };
 
 // A table of these ends in a NULL.
@@ -153,8 +163,21 @@ static size_t find_end(const char *text)
     return 0;
 }
 
+// Undoes what text editors do, and keeps every byte in its place.
+static void tidy_text(nrrd_header *h, bool *is_edited)
+{
+    char *text = h->text, *end = text + strcspn(text, "\r\n");
+    const bool has_mark = vxs_starts_ignoring_case(text, NRRD_BYTE_ORDER_MARK);
+    if (has_mark)
+        memset(text, ' ', strlen(NRRD_BYTE_ORDER_MARK));
+    h->has_cr_lines = *end == '\r' && end[strspn(end, "\r")] != '\n';
+    while (h->has_cr_lines && (end = strchr(end, '\r')))
+        *end = '\n';
+    *is_edited = has_mark || h->has_cr_lines;
+}
+
 // Only a header without data may end with its file.
-static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end)
+static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end, bool *is_edited)
 {
     for (size_t capacity = FIRST_READ; capacity <= MAX_HEADER_SIZE; capacity *= 4) {
         free(h->text);
@@ -165,6 +188,10 @@ static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end)
         if (status != VXS_OK)
             return status;
         h->text[got] = '\0';
+        if (*h->text == '\xff')
+            return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
+                               "is a NRRD header in UTF-16; save it as UTF-8 or ASCII");
+        tidy_text(h, is_edited);
         const size_t end = find_end(h->text);
         if (!end && strlen(h->text) < got)
             return vxs_fail_in(VXS_ERR_IO, reader->path,
@@ -184,7 +211,10 @@ static void note_key(nrrd_header *h, const char *key, const char *value)
 {
     const char *index = vxs_starts_ignoring_case(key, "axis ") ? strchr(key + 5, ' ') : NULL;
     h->is_sequence |= spells(key, "MultiVolume.NumberOfFrames");
-    h->is_sequence |= index && spells(index, "index type");
+    if (index && spells(index, "index type")) {
+        h->is_sequence = true;
+        h->sequence_axis = strtoul(key + 5, NULL, 10) + 1;
+    }
     if (index && spells(index, "index values"))
         h->frame_times = value;
 }
@@ -195,17 +225,19 @@ static vxs_status collect_line(parser *p, char *line)
     char *value = f == FIELDS ? strstr(line, ":=") : strchr(line, ':');
     if (!value) // It may be a misspelt field that matters.
         return vxs_fail_in(VXS_ERR_IO, p->path, "the header line '%.60s' is no NRRD field", line);
+    if (f == FIELDS)
+        vxs_text_append(&p->header->keys, line, strlen(line) + 1);
     *value++ = '\0';
     if (f == FIELDS) {
         note_key(p->header, line, value + 1);
-    } else if (f != IGNORED) {
-        if (p->values[f])
+    } else {
+        if (p->values[f] && f < CONTENT)
             return vxs_fail_in(VXS_ERR_IO, p->path, "the header gives '%.60s' twice", line);
-        if (f != DATA_FILE)
+        if (f != DATA_FILE && f != CONTENT)
             vxs_nrrd_cut_comment(value);
         p->values[f] = vxs_nrrd_trim(value);
     }
-    return VXS_OK;
+    return p->header->keys.failed ? vxs_io_no_memory(p->path) : VXS_OK;
 }
 
 // Stops before the names of a list of data files.
@@ -255,6 +287,11 @@ static vxs_status parse_storage(parser *p)
     unsigned type, encoding, is_big = vxs_host_is_big_endian();
     if (!look_up(types, p->values[TYPE], &type))
         return refuse_value(p, VXS_ERR_UNSUPPORTED, TYPE, "an integer type, float or double");
+    if (spells(p->values[ENCODING], "bzip2|bz2"))
+        return vxs_fail_in(
+            VXS_ERR_UNSUPPORTED, p->path,
+            "its encoding is 'bzip2', which voxslab does not read; Teem converts it: "
+            "unu save -f nrrd -e gzip -i IN -o OUT.nrrd");
     if (!look_up(encodings, p->values[ENCODING], &encoding))
         return refuse_value(p, VXS_ERR_UNSUPPORTED, ENCODING, "raw, gzip, ascii or hex");
     if (p->values[ENDIAN] && !look_up(big_endian, p->values[ENDIAN], &is_big))
@@ -277,7 +314,6 @@ static vxs_status parse_storage(parser *p)
 static bool take_axis_item(field f, char **text, nrrd_axis *axis)
 {
     int64_t size;
-    const char *word;
     unsigned kind;
     switch (f) {
     case SIZES:
@@ -286,14 +322,15 @@ static bool take_axis_item(field f, char **text, nrrd_axis *axis)
         axis->size = (uint64_t)size;
         return true;
     case KINDS:
-        if (!vxs_nrrd_take_word(text, &word))
+        if (!vxs_nrrd_take_word(text, &axis->kind_name))
             return false;
-        axis->kind = look_up(kinds, word, &kind) ? (nrrd_kind)kind : NRRD_KIND_COMPONENTS;
+        axis->kind =
+            look_up(kinds, axis->kind_name, &kind) ? (nrrd_kind)kind : NRRD_KIND_COMPONENTS;
         return true;
     case CENTERS:
-        if (!vxs_nrrd_take_word(text, &word))
+        if (!vxs_nrrd_take_word(text, &axis->center))
             return false;
-        axis->is_node_centred = spells(word, "node");
+        axis->is_node_centred = spells(axis->center, "node");
         return true;
     case SPACINGS:
         return vxs_nrrd_take_number(text, &axis->spacing);
@@ -328,7 +365,8 @@ static vxs_status parse_axes(parser *p)
         return status;
     h->dimension = (unsigned)dimension;
     for (unsigned i = 0; i < h->dimension; i++)
-        h->axes[i] = (nrrd_axis){.spacing = NAN, .min = NAN, .max = NAN, .label = "", .unit = ""};
+        h->axes[i] = (nrrd_axis){
+            .spacing = NAN, .min = NAN, .max = NAN, .thickness = NAN, .label = "", .unit = ""};
 
     for (field f = SIZES; f <= SPACE_DIRECTIONS; f++) {
         char *text = p->values[f];
@@ -339,6 +377,10 @@ static vxs_status parse_axes(parser *p)
             return vxs_fail_in(VXS_ERR_IO, p->path, "'%.*s' must have one %s for each of %u axes",
                                name_length(f), field_names[f], item_name(f), h->dimension);
     }
+    char *rest = p->values[THICKNESSES];
+    double thickness;
+    for (unsigned i = 0; rest && i < h->dimension && vxs_nrrd_take_number(&rest, &thickness); i++)
+        h->axes[i].thickness = thickness;
     h->samples = 1;
     for (unsigned i = 0; i < h->dimension; i++)
         h->samples = vxs_mul(h->samples, h->axes[i].size);
@@ -382,19 +424,6 @@ static vxs_status parse_space_name(parser *p)
     return refuse_value(p, VXS_ERR_UNSUPPORTED, SPACE, "one of NRRD's, such as LPS or RAS");
 }
 
-static bool is_identity(char *columns)
-{
-    for (unsigned column = 0; *columns; column++) {
-        nrrd_vector vector = {0};
-        if (!vxs_nrrd_take_vector(&columns, &vector))
-            return false;
-        for (unsigned row = 0; row < vector.length; row++)
-            if (vector.at[row] != (row == column))
-                return false;
-    }
-    return true;
-}
-
 static vxs_status parse_space(parser *p)
 {
     nrrd_header *h = p->header;
@@ -404,9 +433,7 @@ static vxs_status parse_space(parser *p)
     if (status != VXS_OK)
         return status;
 
-    char *text = p->values[MEASUREMENT_FRAME];
-    h->has_own_frame = text && (h->space == NRRD_LAS || h->space == NRRD_RAS || !is_identity(text));
-    text = p->values[SPACE_UNITS];
+    char *text = p->values[SPACE_UNITS];
     for (unsigned i = 0; text && *text; i++) {
         if (i == NRRD_MAX_AXES || !vxs_nrrd_take_quoted(&text, &h->space_units[i]))
             return vxs_fail_in(VXS_ERR_IO, p->path,
@@ -434,8 +461,8 @@ static vxs_status check_data_start(vxs_reader *reader, const nrrd_header *h)
 
 vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
 {
-    bool has_end;
-    vxs_status status = read_text(reader, header, &has_end);
+    bool has_end, is_edited;
+    vxs_status status = read_text(reader, header, &has_end, &is_edited);
     if (status != VXS_OK)
         return status;
     parser p = {.path = reader->path, .header = header, .rest = header->text};
@@ -450,7 +477,17 @@ vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
             return vxs_fail_in(VXS_ERR_IO, p.path, "the header lacks the field '%s'",
                                field_names[f]);
     }
+    header->content = p.values[CONTENT];
+    header->sample_units = p.values[SAMPLE_UNITS];
+    header->old_min = p.values[OLD_MIN];
+    header->old_max = p.values[OLD_MAX];
+    header->measurement_frame = p.values[MEASUREMENT_FRAME];
     status = parse_storage(&p);
+    if (status == VXS_OK && is_edited && header->encoding == NRRD_RAW && !p.values[DATA_FILE])
+        return vxs_fail_in(VXS_ERR_IO, p.path,
+                           "%s, so it was saved as text, which damages its raw data",
+                           header->has_cr_lines ? "its lines end in CR alone"
+                                                : "it starts with a byte-order mark");
     if (status == VXS_OK)
         status = parse_axes(&p);
     if (status == VXS_OK)
@@ -463,5 +500,6 @@ vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
 void vxs_nrrd_header_free(nrrd_header *header)
 {
     free((void *)header->files.names);
+    vxs_text_free(&header->keys);
     free(header->text);
 }

@@ -23,7 +23,11 @@ typedef struct nrrd_state {
 
 static bool recognises(const unsigned char head[VXS_FORMAT_HEAD_SIZE])
 {
-    return vxs_starts_ignoring_case((const char *)head, "NRRD0");
+    static const char utf16[] = "\xff\xfeN\0R\0R\0D"; // So that its refusal names the cause.
+    const char *text = (const char *)head;
+    return vxs_starts_ignoring_case(text, "NRRD0") ||
+           vxs_starts_ignoring_case(text, NRRD_BYTE_ORDER_MARK "NRRD0") ||
+           memcmp(text, utf16, sizeof utf16) == 0;
 }
 
 static void plan_reading(nrrd_state *state, const vxs_shape *shape,
@@ -63,6 +67,7 @@ static vxs_status open_nrrd(vxs_reader *reader)
         return status;
     reader->type = state->header.type;
     vxs_nrrd_read_geometry(reader, &state->header, axes);
+    vxs_nrrd_read_metadata(reader, &state->header, axes);
     plan_reading(state, &reader->shape, axes);
     return VXS_OK;
 }
@@ -175,4 +180,6 @@ const vxs_format vxs_format_nrrd = {
     .close_reader = close_nrrd,
     .create = vxs_nrrd_create,
     .write_slice = vxs_nrrd_write_slice,
+    .commit = vxs_nrrd_commit,
+    .close_writer = vxs_nrrd_close_writer,
 };

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "io/formats/common/format.h"
+#include "support/atomic_file.h"
 
 enum { NRRD_MAX_AXES = 16 };
 
-/* The header: nrrd_header.c ------------------------------------------------------------------- */
+#define NRRD_BYTE_ORDER_MARK "\xef\xbb\xbf" // Which editors on Windows put before UTF-8.
+
+/* The header: header.c ------------------------------------------------------------------------- */
 
 typedef enum nrrd_encoding { NRRD_RAW, NRRD_GZIP, NRRD_ASCII, NRRD_HEX } nrrd_encoding;
 
@@ -27,8 +30,9 @@ typedef struct nrrd_vector {
 typedef struct nrrd_axis {
     uint64_t size;
     nrrd_kind kind;
+    const char *kind_name, *center; // NULL if unknown.
     bool is_node_centred;
-    double spacing, min, max; // NaN if unknown.
+    double spacing, min, max, thickness; // NaN if unknown.
     nrrd_vector direction;
     const char *label, *unit; // "" if unknown.
 } nrrd_axis;
@@ -43,8 +47,9 @@ typedef struct nrrd_files {
 } nrrd_files;
 
 typedef struct nrrd_header {
-    char *text;    // Which the strings here point into.
-    uint64_t size; // With the blank line that ends it.
+    char *text;        // Which the strings here point into.
+    uint64_t size;     // With the blank line that ends it.
+    bool has_cr_lines; // Its lines end in CR alone.
 
     const vxs_type_info *type;
     nrrd_encoding encoding;
@@ -61,27 +66,34 @@ typedef struct nrrd_header {
     bool has_directions;
     nrrd_vector origin;
     const char *space_units[NRRD_MAX_AXES]; // NULL if unknown.
-    bool has_own_frame; // Its vectors' components are measured along other axes than LPS.
 
-    bool is_sequence;        // By the keys of 3D Slicer.
-    const char *frame_times; // A sequence's "index values", or NULL.
+    // These are only passed on. NULL where the field is missing.
+    const char *content, *sample_units, *old_min, *old_max, *measurement_frame;
+    vxs_text keys; // Each "key:=value", and a NUL.
+
+    bool is_sequence;            // By the keys of 3D Slicer.
+    unsigned long sequence_axis; // That they name, plus 1; or 0.
+    const char *frame_times;     // A sequence's "index values", or NULL.
 } nrrd_header;
 
 // `header` starts as zeros, and needs vxs_nrrd_header_free() also on failure.
 vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header);
 void vxs_nrrd_header_free(nrrd_header *header);
 
-/* The field "data file": nrrd_files.c --------------------------------------------------------- */
+/* The field "data file": files.c --------------------------------------------------------------- */
 
 bool vxs_nrrd_starts_list(const char *value);
 
 // Needs the header's axes. `rest` is the lines that were not taken as fields.
 vxs_status vxs_nrrd_parse_files(const char *path, char *value, char *rest, nrrd_header *header);
 
-/* Words: nrrd_words.c ------------------------------------------------------------------------- */
+/* Words: words.c ------------------------------------------------------------------------------- */
 
 // Letter case and blanks do not count. `spellings` are separated by '|'.
 bool vxs_nrrd_spells(const char *text, size_t length, const char *spellings);
+
+// As vxs_parse_double(), and also takes 1.#QNAN and its like, as older Windows programs print them.
+double vxs_nrrd_parse_double(const char *text, const char **end);
 
 // Each takes one item and the blanks around it from `*text`, and fails if there is no such item.
 // Strings are ended in place.
@@ -97,7 +109,7 @@ char *vxs_nrrd_take_line(char **text);
 char *vxs_nrrd_trim(char *text);
 void vxs_nrrd_cut_comment(char *text);
 
-/* What the axes mean: nrrd_axes.c and nrrd_geometry.c ----------------------------------------- */
+/* What the axes mean: axes.c and geometry.c ---------------------------------------------------- */
 
 enum { NRRD_X, NRRD_Y, NRRD_Z, NRRD_CHANNELS, NRRD_FRAMES, NRRD_ROLES };
 
@@ -107,7 +119,7 @@ vxs_status vxs_nrrd_assign_axes(vxs_reader *reader, const nrrd_header *header,
 void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
                             const nrrd_axis *const axes[NRRD_ROLES]);
 
-/* The samples: nrrd_data.c -------------------------------------------------------------------- */
+/* The samples: data.c -------------------------------------------------------------------------- */
 
 // All samples as one array in the host's byte order, whatever their files and encoding.
 typedef struct nrrd_data nrrd_data;
@@ -122,7 +134,7 @@ bool vxs_nrrd_data_can_jump(const nrrd_data *data);
 vxs_status vxs_nrrd_data_read(nrrd_data *data, uint64_t first, size_t count, void *samples);
 vxs_status vxs_nrrd_data_verify(nrrd_data *data);
 
-/* Samples as text: nrrd_ascii.c --------------------------------------------------------------- */
+/* Samples as text: ascii.c --------------------------------------------------------------------- */
 
 // Fails unless all of `word` is a value of that type.
 bool vxs_nrrd_parse_sample(const char *word, const vxs_type_info *type, void *sample);
@@ -130,7 +142,31 @@ bool vxs_nrrd_parse_sample(const char *word, const vxs_type_info *type, void *sa
 // `text` has VXS_NUMBER_SIZE bytes.
 void vxs_nrrd_print_sample(const void *sample, const vxs_type_info *type, char *text);
 
-/* Writing: nrrd_write.c ----------------------------------------------------------------------- */
+/* Keys and descriptive fields: metadata.c ------------------------------------------------------ */
+
+void vxs_nrrd_read_metadata(vxs_reader *reader, const nrrd_header *header,
+                            const nrrd_axis *const axes[NRRD_ROLES]);
+
+// What the writer's metadata has for that axis in a field such as "kinds", else `otherwise`.
+const char *vxs_nrrd_take_axis_word(const vxs_writer *writer, const char *field, int role,
+                                    const char *otherwise);
+nrrd_space vxs_nrrd_take_space(const vxs_writer *writer);
+bool vxs_nrrd_has_frame(const vxs_writer *writer);
+
+// These add lines to a header. The first returns whether they make that axis a sequence.
+bool vxs_nrrd_add_axis_keys(const vxs_writer *writer, int role, int index, vxs_text *text);
+void vxs_nrrd_add_metadata(const vxs_writer *writer, bool has_space, vxs_text *text);
+
+/* Writing: write.c and pair.c ------------------------------------------------------------------ */
+
+// The state of a writer with a detached header. Its sink is the data file.
+typedef struct nrrd_pair {
+    vxs_text header, data_path;
+    size_t name_end; // Of the data file, in the header.
+    vxs_atomic_file file;
+} nrrd_pair;
 
 vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry);
 vxs_status vxs_nrrd_write_slice(vxs_writer *writer, uint64_t index, const void *samples);
+vxs_status vxs_nrrd_commit(vxs_writer *writer);
+void vxs_nrrd_close_writer(vxs_writer *writer);

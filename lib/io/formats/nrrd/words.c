@@ -114,10 +114,26 @@ bool vxs_nrrd_take_integer(char **text, int64_t *value)
     return true;
 }
 
+double vxs_nrrd_parse_double(const char *text, const char **end)
+{
+    static const char *const names[] = {"#INF", "#IND", "#QNAN", "#SNAN"};
+    const double value = vxs_parse_double(text, end);
+    for (size_t i = 0; **end == '#' && fabs(value) == 1 && i < VXS_LENGTH(names); i++) {
+        if (!vxs_starts_ignoring_case(*end, names[i]))
+            continue;
+        *end += strlen(names[i]);
+        *end += strspn(*end, "0"); // printf() pads them as it does digits.
+        if (vxs_starts_ignoring_case(*end, "e+0"))
+            *end += 2 + strspn(*end + 2, "0");
+        return i == 0 ? value * INFINITY : NAN;
+    }
+    return value;
+}
+
 static bool take_component(char **text, double *value)
 {
     const char *end;
-    *value = vxs_parse_double(*text, &end);
+    *value = vxs_nrrd_parse_double(*text, &end);
     const bool is_number = end > *text;
     *text += end - *text;
     return is_number && !(fabs(*value) > MAX_NUMBER);

@@ -1,4 +1,4 @@
-// Writes NRRD as 3D Slicer does: channels first, frames last, in LPS coordinates.
+// Writes NRRD as 3D Slicer does: channels first, frames last, by default in LPS coordinates.
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -30,6 +30,7 @@ typedef struct out_header {
     const vxs_writer *writer;
     const vxs_geometry *geometry;
     vxs_placement placement;
+    nrrd_space space;
     out_axis axes[NRRD_ROLES], *end;
 } out_header;
 
@@ -45,8 +46,13 @@ static const char *or_empty(const char *text)
 
 static const char *channel_kind(const vxs_writer *writer)
 {
-    const uint64_t colours = writer->type->number == VXS_UINT8 ? writer->shape.channels : 0;
-    return colours == 3 ? "RGB-color" : colours == 4 ? "RGBA-color" : "vector";
+    const bool has_colours =
+        writer->type->number == VXS_UINT8 && !vxs_metadata_find(writer, VXS_ITEM_COMPONENTS, NULL);
+    const uint64_t colours = has_colours ? writer->shape.channels : 0;
+    return vxs_nrrd_take_axis_word(writer, "kinds", NRRD_CHANNELS,
+                                   colours == 3   ? "RGB-color"
+                                   : colours == 4 ? "RGBA-color"
+                                                  : "vector");
 }
 
 // Frames are a labelled list, since ITK refuses the kind "time" beside three axes of space.
@@ -57,8 +63,13 @@ static void list_axes(out_header *h)
     const uint64_t sizes[3] = {shape->nx, shape->ny, shape->nz};
     h->end = h->axes;
     if (shape->channels > 1)
-        *h->end++ =
-            (out_axis){NRRD_CHANNELS, shape->channels, channel_kind(h->writer), "", "", NAN, NAN};
+        *h->end++ = (out_axis){NRRD_CHANNELS,
+                               shape->channels,
+                               channel_kind(h->writer),
+                               "",
+                               vxs_nrrd_take_axis_word(h->writer, "units", NRRD_CHANNELS, ""),
+                               NAN,
+                               NAN};
     for (int role = NRRD_X; role <= NRRD_Z; role++) {
         const bool is_placed = h->placement.space != VXS_SPACE_NONE;
         *h->end++ = (out_axis){role,
@@ -77,6 +88,8 @@ static void list_axes(out_header *h)
                                or_empty(g->time_unit),
                                or_nan(g->time_step),
                                or_nan(g->time_origin)};
+    for (out_axis *axis = h->axes; axis < h->end; axis++)
+        axis->label = vxs_nrrd_take_axis_word(h->writer, "labels", axis->role, axis->label);
 }
 
 static bool is_control(char c)
@@ -108,8 +121,8 @@ static void warn_of_spaces(const vxs_writer *writer, const char *unit)
 
 static void add_vector(out_header *h, double right, double anterior, double superior)
 {
-    vxs_header_add_number(&h->text, " (", -right);
-    vxs_header_add_number(&h->text, ",", -anterior);
+    vxs_header_add_number(&h->text, " (", h->space == NRRD_RAS ? right : -right);
+    vxs_header_add_number(&h->text, ",", h->space == NRRD_LPS ? -anterior : anterior);
     vxs_header_add_number(&h->text, ",", superior);
     vxs_text_format(&h->text, ")");
 }
@@ -117,7 +130,10 @@ static void add_vector(out_header *h, double right, double anterior, double supe
 static void add_space(out_header *h)
 {
     const vxs_placement *p = &h->placement;
-    vxs_text_format(&h->text, "\nspace: left-posterior-superior\nspace directions:");
+    h->space = vxs_nrrd_take_space(h->writer);
+    vxs_text_format(&h->text, "\nspace: %s-%s-superior\nspace directions:",
+                    h->space == NRRD_RAS ? "right" : "left",
+                    h->space == NRRD_LPS ? "posterior" : "anterior");
     for (const out_axis *axis = h->axes; axis < h->end; axis++) {
         const int i = axis->role;
         if (i > NRRD_Z)
@@ -135,14 +151,28 @@ static void add_space(out_header *h)
     }
 }
 
+// A field that only the writer's metadata can fill.
+static void add_kept_field(out_header *h, const char *field, const char *unknown)
+{
+    bool is_known = false;
+    for (const out_axis *axis = h->axes; axis < h->end; axis++)
+        is_known |= vxs_nrrd_take_axis_word(h->writer, field, axis->role, NULL) != NULL;
+    if (is_known)
+        vxs_text_format(&h->text, "\n%s:", field);
+    for (const out_axis *axis = h->axes; is_known && axis < h->end; axis++)
+        vxs_text_format(&h->text, " %s",
+                        vxs_nrrd_take_axis_word(h->writer, field, axis->role, unknown));
+}
+
 static void add_axes(out_header *h)
 {
-    bool has_spacings = false, has_mins = false, has_units = false;
+    bool has_spacings = false, has_mins = false, has_labels = false, has_units = false;
     vxs_text_format(&h->text, "\ndimension: %d\nsizes:", (int)(h->end - h->axes));
     for (const out_axis *axis = h->axes; axis < h->end; axis++) {
         vxs_text_format(&h->text, " %" PRIu64, axis->size);
         has_spacings |= !isnan(axis->spacing);
         has_mins |= !isnan(axis->min);
+        has_labels |= *axis->label != '\0';
         has_units |= *axis->unit != '\0';
     }
     for (const out_axis *axis = h->axes; axis < h->end; axis++)
@@ -151,12 +181,16 @@ static void add_axes(out_header *h)
         vxs_header_add_number(&h->text, axis == h->axes ? "\nspacings: " : " ", axis->spacing);
     for (const out_axis *axis = h->axes; has_mins && axis < h->end; axis++)
         vxs_header_add_number(&h->text, axis == h->axes ? "\naxis mins: " : " ", axis->min);
-    for (const out_axis *axis = h->axes; *h->end[-1].label && axis < h->end; axis++)
-        vxs_text_format(&h->text, "%s \"%s\"", axis == h->axes ? "\nlabels:" : "", axis->label);
+    for (const out_axis *axis = h->axes; has_labels && axis < h->end; axis++) {
+        vxs_text_format(&h->text, "%s", axis == h->axes ? "\nlabels:" : "");
+        add_quoted(h, axis->label);
+    }
     for (const out_axis *axis = h->axes; has_units && axis < h->end; axis++) {
         vxs_text_format(&h->text, "%s", axis == h->axes ? "\nunits:" : "");
         add_quoted(h, axis->unit);
     }
+    add_kept_field(h, "centers", "???");
+    add_kept_field(h, "thicknesses", "nan");
 }
 
 // By these keys 3D Slicer tells a sequence.
@@ -179,41 +213,45 @@ static const char *type_name(const vxs_type_info *type)
     return type->kind != 'f' ? type->name : type->number == VXS_FLOAT32 ? "float" : "double";
 }
 
-// `data_name` is NULL if the data follows.
-static vxs_text compose(const vxs_writer *writer, const vxs_geometry *geometry,
-                        const char *data_name)
+// `pair` is NULL if the data follows.
+static vxs_text compose(const vxs_writer *writer, const vxs_geometry *geometry, nrrd_pair *pair)
 {
     out_header h = {
         .writer = writer, .geometry = geometry, .placement = vxs_geometry_placement(geometry)};
     list_axes(&h);
-    vxs_text_format(&h.text, "NRRD0004\ntype: %s\nendian: %s\nencoding: %s",
-                    type_name(writer->type), vxs_host_is_big_endian() ? "big" : "little",
-                    encodings[writer->encoding].name);
+    const bool has_space = h.placement.space != VXS_SPACE_NONE;
+    vxs_text_format(&h.text, "NRRD000%d\ntype: %s\nendian: %s\nencoding: %s",
+                    has_space && vxs_nrrd_has_frame(writer) ? 5 : 4, type_name(writer->type),
+                    vxs_host_is_big_endian() ? "big" : "little", encodings[writer->encoding].name);
     add_axes(&h);
-    if (h.placement.space != VXS_SPACE_NONE)
+    if (has_space)
         add_space(&h);
-    if (data_name) // The "./" keeps a name from reading as LIST, and keeps its leading spaces.
-        vxs_text_format(&h.text, "\ndata file: ./%s", data_name);
-    if (writer->shape.frames > 1)
-        add_frame_times(&h);
-    vxs_text_format(&h.text, "%s", data_name ? "\n" : "\n\n");
+    if (pair) { // The "./" keeps a name from reading as LIST, and keeps its leading spaces.
+        vxs_text_format(&h.text, "\ndata file: ./%s", vxs_path_name(pair->data_path.data));
+        pair->name_end = h.text.length;
+    }
+    vxs_nrrd_add_metadata(writer, has_space, &h.text);
+    for (const out_axis *axis = h.axes; axis < h.end; axis++)
+        if (!vxs_nrrd_add_axis_keys(writer, axis->role, (int)(axis - h.axes), &h.text) &&
+            axis->role == NRRD_FRAMES)
+            add_frame_times(&h);
+    vxs_text_format(&h.text, "%s", pair ? "\n" : "\n\n");
     return h.text;
 }
 
-static vxs_status start_files(vxs_writer *writer, const vxs_geometry *geometry,
-                              const char *data_path, const char *data_name)
+static vxs_status start_data(vxs_writer *writer, const char *path, const char *header, size_t size)
 {
-    const vxs_text header = compose(writer, geometry, data_name);
-    vxs_status status = header.failed ? vxs_io_no_memory(writer->path) : VXS_OK;
-    if (status == VXS_OK && data_name)
-        status = vxs_atomic_file_open(&writer->atomic, writer->path, header.length);
-    if (status == VXS_OK && data_name)
-        status = vxs_file_write_at(&writer->atomic.file, 0, header.data, header.length);
-    if (status == VXS_OK)
-        status = vxs_dense_create_after(writer, data_path, header.data,
-                                        data_name ? 0 : header.length, VXS_DENSE_INTERLEAVED,
-                                        writer->encoding == VXS_ENCODING_COMPRESSED);
-    free(header.data);
+    return vxs_dense_create_after(writer, path, header, size, VXS_DENSE_INTERLEAVED,
+                                  writer->encoding == VXS_ENCODING_COMPRESSED);
+}
+
+static vxs_status start_attached(vxs_writer *writer, const vxs_geometry *geometry)
+{
+    vxs_text header = compose(writer, geometry, NULL);
+    const vxs_status status = header.failed
+                                  ? vxs_io_no_memory(writer->path)
+                                  : start_data(writer, writer->path, header.data, header.length);
+    vxs_text_free(&header);
     return status;
 }
 
@@ -227,13 +265,17 @@ static vxs_status start_detached(vxs_writer *writer, const vxs_geometry *geometr
                                "a header cannot name a data file with a '%%' or a control "
                                "character; use another name, or .nrrd");
     }
-    vxs_text data_path = {0};
-    vxs_text_format(&data_path, "%s%s", writer->path, encodings[writer->encoding].extension);
-    const vxs_status status = data_path.failed ? vxs_io_no_memory(writer->path)
-                                               : start_files(writer, geometry, data_path.data,
-                                                             vxs_path_name(data_path.data));
-    vxs_text_free(&data_path);
-    return status;
+    nrrd_pair *pair = writer->state = calloc(1, sizeof *pair);
+    if (!pair)
+        return vxs_io_no_memory(writer->path);
+    vxs_text_format(&pair->data_path, "%s%s", writer->path, encodings[writer->encoding].extension);
+    if (!pair->data_path.failed)
+        pair->header = compose(writer, geometry, pair);
+    if (pair->data_path.failed || pair->header.failed)
+        return vxs_io_no_memory(writer->path);
+    VXS_TRY(vxs_atomic_file_open(&pair->file, writer->path, pair->header.length));
+    VXS_TRY(vxs_file_write_at(&pair->file.file, 0, pair->header.data, pair->header.length));
+    return start_data(writer, pair->data_path.data, "", 0);
 }
 
 vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry)
@@ -245,7 +287,7 @@ vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry)
     warn_of_spaces(writer, writer->shape.frames > 1 ? geometry->time_unit : NULL);
     if (vxs_path_has_extension(writer->path, ".nhdr"))
         return start_detached(writer, geometry);
-    return start_files(writer, geometry, writer->path, NULL);
+    return start_attached(writer, geometry);
 }
 
 // A row of voxels is a line. `dense.offset` moves on with the text.
