@@ -3,8 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/setup/failures.h"
 #include "support/arguments.h"
+#include "support/checked.h"
 #include "support/desc.h"
+
+enum { BATCH_BYTES = 16 << 20 };
 
 static const char picture_extension[] = ".png";
 
@@ -72,12 +76,16 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
 
 // Checking ----------------------------------------------------------------------------------------
 
+static bool has_same_size(const job_volume *a, const job_volume *b)
+{
+    return a->desc.nx == b->desc.nx && a->desc.ny == b->desc.ny && a->desc.nz == b->desc.nz;
+}
+
 static bool can_lend_geometry(const job_volume *lender, const job_volume *volume)
 {
     const vxs_geometry *g = &lender->input.geometry;
     return (g->affine_space || g->rigid_space || g->spacing[0] != 0) &&
-           lender->desc.nx == volume->desc.nx && lender->desc.ny == volume->desc.ny &&
-           lender->desc.nz == volume->desc.nz;
+           has_same_size(lender, volume);
 }
 
 // A volume lies where its own input does, else where an input of its size does. One that shares
@@ -93,6 +101,22 @@ static const job_input *geometry_source(const vxs_job *job, const job_volume *vo
     return found ? &found->input : NULL;
 }
 
+// A volume without an input is taken as made from the first input of its shape, as a smoothed warp
+// is. One of another shape has nothing to keep or to lose.
+static void pass_on_metadata(const vxs_job *job, job_output *out)
+{
+    const job_volume *volume = out->source, *lender = volume->input.path ? volume : NULL;
+    FOR_EACH_VOLUME (other, job)
+        if (!lender && other->input.path && !other->any_size && has_same_size(other, volume) &&
+            other->desc.channels == volume->desc.channels)
+            lender = other;
+    const bool runs = job->desc.steps > 0 || job->kernels[JOB_INIT] || job->info.is_resumed;
+    const bool is_changed =
+        lender != volume || volume->is_shared || (runs && volume->param->is_written);
+    out->desc.metadata = lender ? lender->input.metadata : NULL;
+    out->desc.changes = is_changed ? VXS_CHANGED_QUANTITY : 0;
+}
+
 static void complete_output(const vxs_job *job, job_output *out)
 {
     const vxs_volume_desc *volume = &out->source->desc;
@@ -105,6 +129,7 @@ static void complete_output(const vxs_job *job, job_output *out)
     const bool is_compact = volume->type < VXS_INT8 && out->source->param->element_type < VXS_INT8;
     if (!out->has_type)
         desc->type = is_compact ? VXS_FLOAT32 : volume->type;
+    pass_on_metadata(job, out);
     const job_input *input = geometry_source(job, out->source);
     out->picture.geometry = desc->geometry = input ? &out->geometry : NULL;
     if (!input)
@@ -199,10 +224,63 @@ vxs_status vxs_job_outputs_check(vxs_job *job)
 
 // Writing -----------------------------------------------------------------------------------------
 
+// vxs_volume_save() and vxs_picture_save() would end the ranks' work at the first file that fails.
+// These two put a file's failure in the list, and return only a volume's.
+
+static vxs_status save_picture(const vxs_job *job, const job_output *out, vxs_failures *failures)
+{
+    vxs_picture *picture;
+    VXS_TRY(vxs_picture_create(out->source->volume, &out->picture, &picture));
+    if (vxs_job_is_first_rank(job))
+        vxs_failures_add(failures, vxs_picture_write(picture, out->path));
+    vxs_picture_destroy(picture);
+    return VXS_OK;
+}
+
+static vxs_status save_values(const vxs_job *job, const job_output *out, vxs_failures *failures)
+{
+    const vxs_volume_desc *d = &out->source->desc;
+    const uint64_t slice_bytes = (uint64_t)d->nx * d->ny * d->channels * vxs_type_bytes(d->type);
+    const uint32_t batch = (uint32_t)vxs_max(1, vxs_min(d->nz, BATCH_BYTES / slice_bytes));
+    vxs_array_desc array = *VXS_ARRAY_DESC(.type = d->type, .bytes = batch * slice_bytes);
+    vxs_writer *writer = NULL;
+    vxs_status status = VXS_OK, written = VXS_OK;
+    if (vxs_job_is_first_rank(job))
+        written = (array.data = vxs_allocate(batch, slice_bytes))
+                      ? vxs_writer_open(out->path, &out->desc, &writer)
+                      : vxs_fail_in(VXS_ERR_NO_MEMORY, out->path, "out of host memory");
+    vxs_failures_add(failures, written);
+    for (uint32_t z = 0; status == VXS_OK && z < d->nz; z += batch) {
+        const uint32_t slices = (uint32_t)vxs_min(batch, d->nz - z);
+        uint32_t is_wanted = writer && written == VXS_OK;
+        const vxs_array_desc *target = is_wanted ? &array : NULL;
+        status = vxs_job_greatest(job, &is_wanted);
+        if (status != VXS_OK || !is_wanted)
+            break;
+        status =
+            vxs_volume_read_array(out->source->volume, VXS_BOX_DESC(.z = z, .nz = slices), target);
+        if (status == VXS_OK && target)
+            written = vxs_failures_add(failures,
+                                       vxs_writer_write_as(writer, slices, d->type, array.data));
+    }
+    if (status == VXS_OK && writer && written == VXS_OK)
+        vxs_failures_add(failures, vxs_writer_finish(writer));
+    vxs_writer_destroy(writer);
+    free(array.data);
+    return status;
+}
+
 vxs_status vxs_job_outputs_write(vxs_job *job)
 {
-    FOR_EACH_OUTPUT (out, job)
-        VXS_TRY(out->is_picture ? vxs_picture_save(out->source->volume, out->path, &out->picture)
-                                : vxs_volume_save(out->source->volume, out->path, &out->desc));
-    return VXS_OK;
+    uint32_t ranks;
+    vxs_context_rank(job->ctx, &ranks);
+    vxs_failures failures = {0};
+    FOR_EACH_OUTPUT (out, job) {
+        pass_on_metadata(job, out); // The caller may have had the volume since the check.
+        const vxs_status status =
+            out->is_picture ? save_picture(job, out, &failures) : save_values(job, out, &failures);
+        if (vxs_failures_add(&failures, status) != VXS_OK && ranks > 1)
+            break; // The ranks are out of step.
+    }
+    return vxs_context_agree(job->ctx, vxs_failures_end(&failures));
 }

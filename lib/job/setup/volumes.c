@@ -54,7 +54,9 @@ static vxs_status take_file_facts(vxs_job *job, job_volume *volume, const vxs_fi
     input->format = file->format;
     input->is_wide = file->is_wide;
     input->geometry = *file->geometry;
+    input->metadata = file->metadata;
     VXS_TRY(vxs_job_keep_string(job, &input->format));
+    VXS_TRY(vxs_job_keep_string(job, &input->metadata));
     VXS_TRY(vxs_job_keep_string(job, &input->geometry.unit));
     return vxs_job_keep_string(job, &input->geometry.time_unit);
 }
