@@ -11,7 +11,7 @@ file_fuzzers = [
 ]
 if voxslab_io_dep.found() and reads_tiff
   file_fuzzers += 'tiff'
-  fuzz_targets += {'tiff_text': voxslab_io_dep}
+  fuzz_targets += {'tiff_names': voxslab_io_dep, 'tiff_text': voxslab_io_dep}
 endif
 foreach name : voxslab_io_dep.found() ? file_fuzzers : []
   fuzz_targets += {name: voxslab_io_dep}

@@ -114,6 +114,41 @@ static void a_renamed_file_without_identity_is_its_own(void **state)
     expect_pages(LOAD("a.tif"), grey, 0, STRIDES(0, 1, 0));
 }
 
+static void a_stopped_acquisition_gives_its_complete_frames(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        OME("a", IMAGE(TWO_SLICES "SizeT='4'", "")),
+        OME("a", IMAGE(TWO_SLICES "SizeT='4'", "<TiffData IFD='0' PlaneCount='5'/>")),
+        OME("a", IMAGE(TWO_SLICES "SizeT='4'", "<TiffData IFD='0' PlaneCount='8'/>")),
+    };
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        describe(texts[i], 5);
+        const loaded *file = LOAD("a.tif");
+        expect_shape(file, 5, 3, 2, 1, 2);
+        expect_pages(file, grey, 0, STRIDES(0, 1, 2));
+        expect_contains(warnings, "only 2 of its 4 frames");
+        expect_shape(LOAD("a.tif", .pages = VXS_PAGES_SLICES), 5, 3, 5, 1, 1);
+        expect_contains(warnings, "only 5 of the 8 planes");
+    }
+    describe(OME("a", IMAGE("DimensionOrder='XYTZC' SizeZ='2' SizeT='4'", "")), 7);
+    const loaded *file = LOAD("a.tif");
+    expect_shape(file, 5, 3, 2, 1, 3);
+    expect_pages(file, grey, 0, STRIDES(0, 4, 1));
+}
+
+static void a_lone_slice_and_spare_pages_are_told(void **state)
+{
+    (void)state;
+    static const char text[] = OME("a", IMAGE(TWO_SLICES, "<TiffData IFD='0' PlaneCount='2'/>"));
+    describe(text, 1);
+    expect_shape(LOAD("a.tif"), 5, 3, 1, 1, 1);
+    expect_contains(warnings, "calls for 2 pages, and it has one");
+    describe(text, 5);
+    expect_shape(LOAD("a.tif"), 5, 3, 2, 1, 1);
+    expect_contains(warnings, "3 of its pages are not in its OME-XML");
+}
+
 static void inconsistent_xml_is_refused(void **state)
 {
     (void)state;
@@ -126,7 +161,10 @@ static void inconsistent_xml_is_refused(void **state)
         {OME("a", ""), VXS_ERR_IO, "no image"},
         {OME("a", IMAGE("DimensionOrder='XYZZT'", "")), VXS_ERR_IO, "XYZZT"},
         {OME("a", IMAGE(TWO_SLICES "SizeC='-1'", "")), VXS_ERR_IO, "SizeC"},
-        {OME("a", IMAGE(TWO_SLICES "SizeT='2'", "")), VXS_ERR_IO, "only 2 of the 4"},
+        {OME("a", IMAGE(TWO_SLICES "SizeC='2'", "")), VXS_ERR_IO, "only 2 of the 4"},
+        {OME("a", IMAGE("DimensionOrder='XYZCT' SizeT='3'",
+                        "<TiffData IFD='0'/><TiffData IFD='1' FirstT='2'/>")),
+         VXS_ERR_IO, "only 2 of the 3"},
         {OME("a", IMAGE(TWO_SLICES "SizeT='99999999'", "")), VXS_ERR_TOO_LARGE, "limit"},
         {OME("a", IMAGE(TWO_SLICES, "<TiffData IFD='1' PlaneCount='2'/>")), VXS_ERR_IO, "cut off"},
         {OME("a", IMAGE(TWO_SLICES, "<TiffData IFD='0'/><TiffData IFD='1'/>")), VXS_ERR_IO,
@@ -148,9 +186,14 @@ static void inconsistent_xml_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(every_dimension_order_reads),        TEST(sizes_take_the_unit_of_x),
-        TEST(tiff_data_places_planes_and_series), TEST(colours_count_as_channels),
-        TEST(planes_come_from_other_files),       TEST(a_renamed_file_without_identity_is_its_own),
+        TEST(every_dimension_order_reads),
+        TEST(sizes_take_the_unit_of_x),
+        TEST(tiff_data_places_planes_and_series),
+        TEST(colours_count_as_channels),
+        TEST(planes_come_from_other_files),
+        TEST(a_renamed_file_without_identity_is_its_own),
+        TEST(a_stopped_acquisition_gives_its_complete_frames),
+        TEST(a_lone_slice_and_spare_pages_are_told),
         TEST(inconsistent_xml_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

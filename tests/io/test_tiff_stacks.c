@@ -90,7 +90,8 @@ static void one_directory_can_stand_for_all_pages(void **state)
     expect_unreadable("c.tif", VXS_ERR_IO, "cut off");
 
     describe("ImageJ=1\nimages=2\n", 1); // What follows the page here is its directory.
-    expect_unreadable("a.tif", VXS_ERR_IO, "calls for 2 pages");
+    expect_shape(LOAD("a.tif"), 5, 3, 1, 1, 1);
+    expect_contains(warnings, "calls for 2 pages, and it has one");
 
     describe("ImageJ=1\nimages=3\n", 2);
     expect_unreadable("a.tif", VXS_ERR_IO, "and it has 2; `pages` reads");
@@ -175,7 +176,6 @@ static void the_tags_unit_meets_the_descriptions(void **state)
                         .resolution = cases[i].resolution,
                         .resolution_unit = cases[i].tagged};
         put_pages("a.tif", "w", p, 0, 2);
-        *warnings = '\0';
         expect_spacing(LOAD("a.tif"), cases[i].x, cases[i].x, cases[i].z, cases[i].unit);
         if (cases[i].warning)
             expect_contains(warnings, cases[i].warning);
@@ -229,7 +229,68 @@ static void thumbnails_and_pyramids_are_skipped(void **state)
     expect_contains(warnings, "2 smaller pages");
 
     put_pages("a.tif", "a", (page){.width = 12, .height = 7}, 0, 1);
-    expect_unreadable("a.tif", VXS_ERR_IO, "page 8 has 12x7");
+    expect_shape(LOAD("a.tif"), 12, 8, 3, 1, 1);
+    expect_contains(warnings, "first of its 2 images");
+    expect_shape(LOAD("a.tif", .series = 1), 12, 7, 1, 1, 1);
+    expect_shape(LOAD("a.tif", .series = 2), 6, 4, 2, 1, 1);
+}
+
+static void pages_of_one_size_and_type_are_a_series(void **state)
+{
+    (void)state;
+    const page kinds[] = {grey, {.bits = 16}, {.samples = 3}};
+    TIFF *tiff = TIFFOpen("a.tif", "w");
+    for (unsigned i = 0; i < 12; i++)
+        add_page(tiff, kinds[i % 3], i);
+    TIFFClose(tiff);
+    for (uint32_t i = 0; i < 3; i++) {
+        const loaded *file = LOAD("a.tif", .series = i, .has_series = 1);
+        expect_shape(file, 5, 3, 4, i == 2 ? 3 : 1, 1);
+        expect_pages(file, kinds[i], i, STRIDES(0, 3, 0));
+        assert_string_equal(warnings, "");
+    }
+    expect_shape(LOAD("a.tif"), 5, 3, 4, 1, 1);
+    expect_contains(warnings, "first of its 3 images");
+    expect_shape(LOAD("a.tif", .pages = VXS_PAGES_FRAMES), 5, 3, 1, 1, 4);
+    expect_contains(warnings, "2 images of another size or type");
+
+    tiff = TIFFOpen("b.tif", "w");
+    for (uint32_t i = 0; i <= 1024; i++)
+        add_page(tiff, (page){.width = 1 + i % 40, .height = 1 + i / 40}, 0);
+    TIFFClose(tiff);
+    expect_unreadable("b.tif", VXS_ERR_TOO_LARGE, "more than 1024 sizes and types");
+}
+
+static void samples_may_be_counted_as_images(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {"ImageJ=\nimages=3\nchannels=3\nslices=1\nframes=1",
+                                        "ImageJ=\nimages=6\nchannels=3\nslices=2\nframes=1"};
+    page p = {.samples = 3, .is_planar = true};
+    for (unsigned nz = 1; nz <= 2; nz++) {
+        p.description = texts[nz - 1];
+        put_pages("a.tif", "w", p, 0, nz);
+        const loaded *file = LOAD("a.tif");
+        expect_shape(file, 5, 3, nz, 3, 1);
+        expect_pages(file, p, 0, STRIDES(0, 1, 0));
+        assert_string_equal(warnings, "");
+    }
+    put_pages("a.tif", "w", p, 0, 6); // As ImageJ means it: three channels, each in colour.
+    expect_shape(LOAD("a.tif"), 5, 3, 2, 9, 1);
+    put_pages("a.tif", "w", p, 0, 3);
+    expect_unreadable("a.tif", VXS_ERR_IO, "and it has 3");
+}
+
+static void a_stopped_hyperstack_gives_its_complete_frames(void **state)
+{
+    (void)state;
+    describe("ImageJ=1\nimages=12\nslices=3\nframes=4", 7);
+    const loaded *file = LOAD("a.tif");
+    expect_shape(file, 5, 3, 3, 1, 2);
+    expect_pages(file, grey, 0, STRIDES(0, 1, 3));
+    expect_contains(warnings, "only 2 of its 4 frames");
+    describe("ImageJ=1\nimages=12\nslices=3\nframes=4", 2);
+    expect_unreadable("a.tif", VXS_ERR_IO, "and it has 2");
 }
 
 static void a_description_starts_a_series(void **state)
@@ -246,6 +307,13 @@ static void a_description_starts_a_series(void **state)
     vxs_reader *reader;
     expect_failure(vxs_reader_open("a.tif", VXS_READER_DESC(.series = 2), &reader), VXS_ERR_INVALID,
                    "a.tif", "0 to 1");
+
+    file = LOAD("a.tif", .pages = VXS_PAGES_SLICES);
+    expect_shape(file, 5, 3, 5, 1, 1);
+    expect_pages(file, grey, 0, STRIDES(0, 1, 0));
+    assert_string_equal(warnings, "");
+    expect_shape(LOAD("a.tif", .pages = VXS_PAGES_FRAMES, .has_series = 1), 5, 3, 1, 1, 2);
+    expect_shape(LOAD("a.tif", .pages = VXS_PAGES_FRAMES, .series = 1), 5, 3, 1, 1, 3);
 }
 
 static void put_slices(void)
@@ -277,6 +345,66 @@ static void a_folder_is_a_stack_in_numeric_order(void **state)
     expect_shape(LOAD("."), 5, 3, 11, 1, 1);
     expect_contains(warnings, "between run7_z9_82um.tif and run7_z11_80um.tif");
     expect_contains(warnings, "not named like");
+}
+
+static void names_may_have_signs_and_fractions(void **state)
+{
+    (void)state;
+    // Each is in the order of its slices.
+    static const char *const folders[][6] = {
+        {"z_0.25", "z_0.5", "z_0.75"},
+        {"z_0.0um", "z_0.5um", "z_1.0um", "z_1.5um"},
+        {"z0", "z0.5", "z1", "z1.5"},
+        {"z_0,25", "z_0,5", "z_0,75"},
+        {"z_0.33", "z_0.67", "z_1.0", "z_1.33"},
+        {"z_-3", "z_-2", "z_-1", "z_0", "z_1"},
+        {"z_-0.3", "z_-0.2", "z_-0.1"},
+        {"z-10", "z-5", "z0", "z+5"},
+        {"-0.5", "-0.0", "0.5"},
+        {"img--1", "img-0", "img-1"},
+        {"img-1", "img-2", "img-3"},
+        {"img--8", "img--9", "img--10"},
+        {"img-0.5", "img-1.0", "img-1.5"},
+        {"2024-01-30", "2024-01-31", "2024-01-32"},
+        {"1.2.840.9", "1.2.840.10", "1.2.840.11"},
+        {"s1.8", "s1.9", "s1.10", "s1.11"},
+        {"s1.1", "s1.2", "s1.3"},
+        {"1.99999999999999999999998", "1.99999999999999999999999", "1.100000000000000000000000"},
+        {"!img-10", "img-20", "img-30"}, // These two have gaps.
+        {"!s1.5", "s1.10", "s1.15"},
+    };
+    for (size_t i = 0; i < COUNT(folders); i++) {
+        char names[COUNT(*folders)][64];
+        const bool has_gaps = *folders[i][0] == '!';
+        unsigned nz = 0;
+        for (; folders[i][nz]; nz++) {
+            (void)snprintf(names[nz], sizeof *names, "./%s.tif",
+                           folders[i][nz] + (has_gaps && !nz));
+            put_pages(names[nz], "w", grey, nz, 1);
+        }
+        const loaded *file = LOAD(".");
+        expect_shape(file, 5, 3, nz, 1, 1);
+        expect_pages(file, grey, 0, STRIDES(0, 1, 0));
+        if (has_gaps)
+            expect_contains(warnings, "skips");
+        else
+            assert_string_equal(warnings, "");
+        while (nz > 0)
+            assert_int_equal(remove(names[--nz]), 0);
+    }
+}
+
+static void a_file_that_is_left_out_is_named(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"img-1.tif", "img-2.tif", "img-3.tif", "img.tif"};
+    for (unsigned z = 0; z < COUNT(names); z++)
+        put_pages(names[z], "w", grey, z, 1);
+    expect_pages(LOAD("."), grey, 0, STRIDES(0, 1, 0));
+    expect_contains(warnings, "left out: img.tif");
+    put_pages("img1.tif", "w", grey, 0, 1); // Does not make the others negative.
+    expect_pages(LOAD("."), grey, 0, STRIDES(0, 1, 0));
+    expect_contains(warnings, "left out: img1.tif, img.tif");
 }
 
 static void a_folder_that_is_no_stack_is_refused(void **state)
@@ -312,8 +440,13 @@ int main(void)
         TEST(the_tags_unit_meets_the_descriptions),
         TEST(an_inverted_y_is_read_and_written),
         TEST(thumbnails_and_pyramids_are_skipped),
+        TEST(pages_of_one_size_and_type_are_a_series),
+        TEST(samples_may_be_counted_as_images),
+        TEST(a_stopped_hyperstack_gives_its_complete_frames),
         TEST(a_description_starts_a_series),
         TEST(a_folder_is_a_stack_in_numeric_order),
+        TEST(names_may_have_signs_and_fractions),
+        TEST(a_file_that_is_left_out_is_named),
         TEST(a_folder_that_is_no_stack_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

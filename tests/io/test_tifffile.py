@@ -1,6 +1,8 @@
 """Checks TIFF against tifffile, both ways."""
 
+import itertools
 import os
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +72,79 @@ def test_we_read_named_axes():
             expect_volume(a)
 
 
+def write_in_order(a, axes, **form):
+    """`a` has the same axes in the order TZYXC."""
+    ours = [name for name in "TZYXC" if name in axes]
+    stored = a.transpose([ours.index(name) for name in axes])
+    form = {"photometric": "minisblack"} | form
+    tifffile.imwrite("in.tif", stored, metadata={"axes": "".join(axes)}, **form)
+
+
+def test_we_read_axes_in_any_order():
+    a = noise((2, 6, 8, 5, 3))
+    for axes in itertools.permutations("TZYXC"):
+        write_in_order(a, axes)
+        expect_volume(a)
+    forms = [
+        {},
+        {"truncate": True},
+        {"compression": "zlib", "tile": (16, 16)},
+        {"planarconfig": "contig"},
+        {"planarconfig": "separate"},
+    ]
+    for axes, form in itertools.product(itertools.permutations("ZYX"), forms):
+        for volume in [noise((10, 8, 5)), noise((3, 3, 3))]:
+            write_in_order(volume, axes, **form)
+            expect_volume(volume)
+    for axes, form in itertools.product(["TZYXC", "YXTCZ", "CZXTY", "XCYZT"], forms[3:]):
+        write_in_order(a, axes, **form)
+        expect_volume(a)
+
+
+def test_we_sort_a_large_volume_through_a_scratch_file():
+    a = noise((2, 70, 260, 250))  # A frame is more than is sorted at a time, 16 MiB.
+    a = a.astype("u4") * 65537
+    for axes in ["TYXZ", "XZYT"]:
+        write_in_order(a, axes)
+        expect_volume(a[..., None])
+    expect_volume(a[1], "--frame", "1")
+
+
+def test_a_nameless_axis_within_the_pages_is_z():
+    a = noise((8, 5, 10))
+    tifffile.imwrite("in.tif", a, metadata={"axes": "YXQ"})
+    expect_volume(np.moveaxis(a, -1, 0))
+    assert "8 rows of 5 columns of 10 slices" in voxslab("stat in.tif").stdout
+
+
+def test_pages_joins_appended_stacks():
+    a = noise((15, 6, 7))
+    for form in [{}, {"truncate": True}]:
+        with tifffile.TiffWriter("in.tif") as file:
+            for part in np.split(a, 3):
+                file.write(part, **form)
+        expect_volume(a, "--pages", "slices")
+        expect_volume(a[5:10], "--pages", "slices", "--series", "1")
+        assert "--pages joins" in voxslab("stat in.tif").stderr
+
+
+def test_a_lone_slice_is_read_and_a_cut_stack_is_not():
+    a = noise((5, 6, 7), "u1")
+    for text in ["ImageJ=1.53t\nimages=50\nslices=50", '{"shape": [50, 6, 7]}']:
+        for form in [{}, {"compression": "zlib"}]:
+            tifffile.imwrite("in.tif", a[0], description=text, metadata=None, **form)
+            expect_volume(a[:1])
+            assert "calls for 50 pages, and it has one" in voxslab("stat in.tif").stderr
+    for form in [{"imagej": True}, {"imagej": True, "truncate": True}, {"truncate": True}]:
+        tifffile.imwrite("in.tif", a, metadata={"axes": "ZYX"}, **form)
+        whole = Path("in.tif").read_bytes()
+        start = whole.index(a.tobytes())
+        # With one directory, ImageJ's first page alone is all that a lone slice is.
+        for kept in [41, 43, 84, 209] + [42] * (len(form) == 1):
+            Path("in.tif").write_bytes(whole[: start + kept])
+            assert "cut off" in voxslab("stat in.tif", status=1).stderr
+
+
 def test_we_read_channels_last():
     for channels in [2, 3, 4]:
         a = noise((5, 6, 7, channels), "u1")
@@ -122,6 +197,78 @@ def test_we_read_metamorph_stacks():
     with open("in.tif", "ab") as file:
         file.write(a[1:].tobytes())
     expect_volume(a)
+
+
+def test_we_read_metamorphs_calibration():
+    a = noise((5, 6, 7))
+    places = [0, 0, 0]
+    for _ in range(2):  # The settings point into the file, so the first try finds out where.
+        values = struct.pack("<5I", 1, 4, 1, 8, 3) + b"um\0"
+        settings = [3, 1, 4, places[0], 5, places[1], 6, places[2]]
+        tags = [(33628, 4, 8, settings), (33629, 5, 15, [3, 2, 1, 0, 1, 0] * 5)]
+        tifffile.imwrite("in.tif", a[0], metadata=None, extratags=tags)
+        data = Path("in.tif").read_bytes() + a[1:].tobytes()
+        places = [len(data), len(data) + 8, len(data) + 16]
+    # MetaMorph counts records, not numbers.
+    for tag, kind, count, records in [(33628, 4, 8, 4), (33629, 5, 15, 5)]:
+        entry = struct.pack("<HH", tag, kind)
+        data = data.replace(entry + struct.pack("<I", count), entry + struct.pack("<I", records))
+    Path("in.tif").write_bytes(data + values)
+    with tifffile.TiffFile("in.tif") as file:
+        assert file.stk_metadata["YCalibration"] == 0.125 and file.series[0].axes == "ZYX"
+    expect_volume(a)
+    facts = report("stat in.tif")
+    assert (facts["spacing"], facts["unit"]) == ([0.25, 0.125, 1.5], "um")
+
+
+def write_lsm(pages, size, scan_type, positions=0):
+    """`size` is x, y, z, channels and time. Each page is followed by its thumbnail."""
+    info = bytearray(512)
+    struct.pack_into("<7I", info, 0, 0x0400494C, len(info), *size)
+    struct.pack_into("<3d", info, 40, 2e-7, 2e-7, 1.5e-6)
+    struct.pack_into("<H", info, 88, scan_type)
+    struct.pack_into("<d", info, 112, 2.5)
+    struct.pack_into("<I", info, 264, positions)
+    form = {"photometric": "minisblack", "planarconfig": "separate", "metadata": None}
+    with tifffile.TiffWriter("in.tif") as file:
+        for i, page in enumerate(pages):
+            file.write(page, extratags=[(34412, 1, len(info), bytes(info))] * (i == 0), **form)
+            file.write(page[:, :2, :2], subfiletype=1, **form)
+
+
+def test_we_read_zeiss_lsm():
+    a = noise((2, 2, 3, 3, 12, 16), "u1")  # Positions, and TZCYX.
+    write_lsm(a.reshape(-1, 3, 12, 16), (16, 12, 3, 3, 2), 6, positions=2)
+    for position in range(2):
+        expect_volume(np.moveaxis(a[position], 2, -1), "--series", str(position))
+    assert "first of its 2 images" in voxslab("stat in.tif").stderr
+    facts = report("stat in.tif")
+    assert (facts["spacing"], facts["unit"], facts["time_step"]) == ([0.2, 0.2, 1.5], "um", 2.5)
+
+    scans = a[0, :, 0]  # Of x and z, over time.
+    write_lsm(scans, (16, 1, 12, 3, 2), 4)
+    expect_volume(np.moveaxis(scans, 1, -1)[:, :, None])
+
+    write_lsm(a[0, 0], (16, 12, 5, 3, 1), 0)
+    expect_volume(np.moveaxis(a[0, :1], 2, -1)[0])
+    assert "calls for 5 pages, and it has 3" in voxslab("stat in.tif").stderr
+
+    os.truncate("in.tif", 2**32)
+    assert "bfconvert" in voxslab("stat in.tif", status=1).stderr
+
+
+def test_we_read_fluoview():
+    a = noise((2, 5, 6, 7))
+    header = bytearray(1500)
+    axes = [(b"X", 7, 0.25), (b"Y", 6, 0.25), (b"Z", 5, -2), (b"Ch", 2, 1)]
+    for i, (name, length, step) in enumerate(axes):
+        struct.pack_into("<16sidd64s", header, 284 + 100 * i, name, length, 0, step, b"\xb5m")
+    tags = [(34361, 1, len(header), bytes(header), True), (34362, 12, 8, [0] * 8)]
+    tifffile.imwrite("in.tif", a, metadata=None, extratags=tags)
+    assert_array_equal(tifffile.imread("in.tif"), a)
+    expect_volume(np.moveaxis(a, 0, -1))
+    facts = report("stat in.tif")
+    assert (facts["spacing"], facts["unit"]) == ([0.25, 0.25, 2], "um")
 
 
 def test_tifffile_reads_every_type():

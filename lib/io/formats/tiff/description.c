@@ -20,25 +20,63 @@ void vxs_tiff_description_add(vxs_tiff_description *description, char name, uint
         description->axes[description->rank++] = (vxs_tiff_axis){name, length};
 }
 
-// Takes an axis of that length off the end. Those of length 1 were never there.
-static bool take_last(vxs_tiff_description *description, uint64_t length)
+size_t vxs_tiff_find_axis(const vxs_tiff_axis *axes, size_t rank, char name)
 {
-    const bool fits =
-        description->rank && description->axes[description->rank - 1].length == length;
-    description->rank -= fits;
-    return fits || length == 1;
+    size_t i = 0;
+    while (i < rank && axes[i].name != name)
+        i++;
+    return i;
+}
+
+void vxs_tiff_description_flatten(vxs_tiff_description *description, char name, uint64_t pages)
+{
+    description->rank = 0;
+    memset(description->page_axes, 0, sizeof description->page_axes);
+    vxs_tiff_description_add(description, name, pages);
+}
+
+// Moves the last axes to the page, if they are as long as its own. Those of length 1 are gone.
+static bool take_page_axes(vxs_tiff_description *description, const vxs_tiff_kind *kind,
+                           bool is_planar)
+{
+    static const size_t fastest_first[2][VXS_TIFF_PAGE_AXES] = {
+        {VXS_TIFF_SAMPLES, VXS_TIFF_WIDTH, VXS_TIFF_HEIGHT},
+        {VXS_TIFF_WIDTH, VXS_TIFF_HEIGHT, VXS_TIFF_SAMPLES}};
+    const uint64_t lengths[] = {kind->height, kind->width, kind->samples};
+    size_t rank = description->rank;
+    for (size_t i = 0; i < VXS_TIFF_PAGE_AXES; i++) {
+        const size_t axis = fastest_first[is_planar][i];
+        description->page_axes[axis] = '?';
+        if (lengths[axis] == 1)
+            continue;
+        if (rank == 0 || description->axes[--rank].length != lengths[axis])
+            return false;
+        description->page_axes[axis] = description->axes[rank].name;
+    }
+    description->rank = rank;
+    return true;
 }
 
 // tifffile stores a[z, y, x, c] as pages of x by c, unless c suits a colour.
-static bool has_rows_as_pages(const vxs_tiff_description *all, const vxs_tiff_kind *kind,
+static bool is_width_channels(const vxs_tiff_description *description, const vxs_tiff_kind *kind,
                               uint32_t channels)
 {
-    if (all->rank < 3 || kind->samples != 1 || kind->width == 1 || kind->height == 1)
+    if (description->page_axes[VXS_TIFF_WIDTH] != '?' || description->rank == 0 ||
+        kind->samples != 1 || kind->width == 1 || kind->height == 1)
         return false;
-    const vxs_tiff_axis *last = &all->axes[all->rank - 1];
-    if (last->name != '?')
-        return last->name == 'C' && last[-1].name == 'X' && last[-2].name == 'Y';
-    return channels ? last->length == channels : all->rank >= 4 && last->length <= 4;
+    return channels ? kind->width == channels : description->rank >= 2 && kind->width <= 4;
+}
+
+static void name_last_nameless(vxs_tiff_description *description, char name)
+{
+    char *found = NULL;
+    for (size_t i = 0; i < description->rank + VXS_TIFF_SAMPLES; i++) {
+        char *at = i < description->rank ? &description->axes[i].name
+                                         : &description->page_axes[i - description->rank];
+        found = *at == '?' ? at : found;
+    }
+    if (found)
+        *found = name;
 }
 
 void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_axis *array,
@@ -47,26 +85,21 @@ void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_
     description->rank = 0;
     for (size_t i = 0; i < rank; i++)
         vxs_tiff_description_add(description, array[i].name, array[i].length);
-    const size_t full_rank = description->rank;
-    const bool has_rows = has_rows_as_pages(description, kind, channels);
-
-    bool fits = take_last(description, kind->samples) && take_last(description, kind->width) &&
-                take_last(description, kind->height);
-    if (!fits) {
-        description->rank = full_rank;
-        fits = take_last(description, kind->width) && take_last(description, kind->height) &&
-               take_last(description, kind->samples);
+    description->is_stale = !take_page_axes(description, kind, kind->is_planar) &&
+                            !take_page_axes(description, kind, !kind->is_planar);
+    if (description->is_stale) {
+        vxs_tiff_description_flatten(description, '?', 1);
+        return;
     }
-    description->is_stale = !fits;
-    if (!fits)
-        description->rank = 0;
-    // Nothing is transposed: whatever a page's axes are called, they are y and x.
-    for (size_t i = 0; i < description->rank; i++) {
-        if (!strchr("ZCT", description->axes[i].name))
-            description->axes[i].name = '?';
+    if (description->page_axes[VXS_TIFF_SAMPLES] == '?')
+        description->page_axes[VXS_TIFF_SAMPLES] = '\0';
+    if (vxs_tiff_find_axis(array, rank, 'C') == rank &&
+        is_width_channels(description, kind, channels))
+        description->page_axes[VXS_TIFF_WIDTH] = 'C';
+    for (const char *name = "XY"; *name; name++) {
+        if (vxs_tiff_find_axis(array, rank, *name) == rank)
+            name_last_nameless(description, *name);
     }
-    if (fits && has_rows)
-        description->axes[description->rank - 1].name = 'Y';
 }
 
 // Programs that know no pixel size write one of these.
@@ -283,4 +316,12 @@ const char *vxs_tiff_parse_text(const char *text, const char *stops, char out[VX
         used--;
     out[used] = '\0';
     return text;
+}
+
+void vxs_tiff_parse_unit(const char *value, const char *stops, char unit[VXS_UNIT_SIZE])
+{
+    vxs_tiff_parse_text(value, stops, unit);
+    if (vxs_equals_ignoring_case(unit, "pixel") || vxs_equals_ignoring_case(unit, "pixels") ||
+        vxs_equals_ignoring_case(unit, "null"))
+        *unit = '\0';
 }

@@ -7,15 +7,23 @@
 typedef struct vxs_tiff_kind {
     uint32_t width, height;
     uint16_t samples, bits, format;
+    bool is_planar; // With several samples. The pages of a stack may differ in this.
 } vxs_tiff_kind;
+
+// A tag's value.
+typedef struct vxs_tiff_record {
+    uint64_t offset, count;
+} vxs_tiff_record;
 
 typedef struct vxs_tiff_extras {
     double pixel_size[2]; // One over the resolution; 0 without one.
     uint16_t resolution_unit;
-    uint64_t metamorph_planes;
+    vxs_tiff_record lsm, fluoview, metamorph_settings, metamorph_planes;
+    uint64_t next_metadata; // The first directory or tag after the samples; else the file's end.
 } vxs_tiff_extras;
 
 enum { VXS_TIFF_MAX_AXES = 32 };
+enum { VXS_TIFF_HEIGHT, VXS_TIFF_WIDTH, VXS_TIFF_SAMPLES, VXS_TIFF_PAGE_AXES };
 
 // Names are 'X', 'Y', 'Z', 'C' and 'T', and '?' where the file gives no meaning.
 typedef struct vxs_tiff_axis {
@@ -25,12 +33,13 @@ typedef struct vxs_tiff_axis {
 
 // Zeros and empty texts mean that the description does not say.
 typedef struct vxs_tiff_description {
-    const char *author; // For messages; NULL if no parser knows the text.
-    // The axes that the pages run along, slowest first, without those of length 1. With a 'Y'
-    // among them, a page is one row of voxels: its height is nx, and its width the channels.
-    vxs_tiff_axis axes[VXS_TIFF_MAX_AXES];
+    const char *author;                    // For messages; NULL if no parser knows the text.
+    vxs_tiff_axis axes[VXS_TIFF_MAX_AXES]; // Those that the pages run along, slowest first.
     size_t rank;
-    bool is_stale;          // Its shape is not that of the page.
+    char page_axes[VXS_TIFF_PAGE_AXES]; // The names of a page's own. Default: 'Y', 'X' and 'C'.
+    uint64_t repeats;                   // It describes so many series, one after the other.
+    bool yields_to_pages;               // If the axes do not span the pages, they are ignored.
+    bool is_stale;                      // Its shape is not that of the page.
     uint64_t images;        // A count of the pages besides the axes, which may contradict them.
     bool has_one_directory; // The other pages follow the first, and later directories are not its.
 
@@ -50,6 +59,12 @@ typedef struct vxs_tiff_description {
 
 // The number of pages that the axes span.
 uint64_t vxs_tiff_description_pages(const vxs_tiff_description *description);
+
+// The index of the first axis that has this name; `rank` if there is none.
+size_t vxs_tiff_find_axis(const vxs_tiff_axis *axes, size_t rank, char name);
+
+// Replaces all axes by one that the pages run along.
+void vxs_tiff_description_flatten(vxs_tiff_description *description, char name, uint64_t pages);
 
 // Adds a faster axis, unless its length is 1.
 void vxs_tiff_description_add(vxs_tiff_description *description, char name, uint64_t length);
@@ -72,6 +87,9 @@ double vxs_tiff_parse_real(const char *text);
 // Copies text up to one of the `stops`, and decodes the escapes of Java and JSON into UTF-8.
 // What does not fit is left out. Returns where it stopped.
 const char *vxs_tiff_parse_text(const char *text, const char *stops, char out[VXS_UNIT_SIZE]);
+
+// The same for a unit. A pixel is none.
+void vxs_tiff_parse_unit(const char *value, const char *stops, char unit[VXS_UNIT_SIZE]);
 
 // Each leaves `out->author` NULL if the text is not in its form.
 void vxs_tiff_parse_imagej(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out);

@@ -7,7 +7,7 @@
 
 #include "io/formats/tiff/tiff.h"
 
-enum { TILE_ALLOWANCE = 64 << 20, TAG_METAMORPH_PLANES = 33629 };
+enum { TILE_ALLOWANCE = 64 << 20 };
 
 // libtiff carries on without a tag or a link that it cannot read, so short reads are noted here.
 static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
@@ -194,6 +194,7 @@ static vxs_tiff_page describe_page(TIFF *tiff)
         .format = format == SAMPLEFORMAT_VOID ? SAMPLEFORMAT_UINT : format,
     };
     page.planes = is_planar ? page.kind.samples : 1;
+    page.kind.is_planar = page.planes > 1;
     page.block_width = page.kind.width;
     page.block_height =
         (uint32_t)vxs_min(long_field(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX), page.kind.height);
@@ -260,6 +261,7 @@ static vxs_status check_blocks(vxs_tiff_file *file)
         const uint64_t end = vxs_add(offset, is_plain ? vxs_min(stored, needed) : stored);
         if (end > file->size)
             return cut_off(file, end);
+        page->data_end = vxs_max(page->data_end, end);
         is_run = is_run && offset == start + total;
         total += needed;
     }
@@ -334,55 +336,4 @@ const char *vxs_tiff_file_description(const vxs_tiff_file *file)
 {
     const char *text = NULL;
     return TIFFGetField(file->tiff, TIFFTAG_IMAGEDESCRIPTION, &text) && text ? text : "";
-}
-
-static uint64_t unpack(const vxs_tiff_file *file, const unsigned char *bytes, size_t size)
-{
-    const bool is_big_endian = TIFFIsBigEndian(file->tiff);
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | bytes[is_big_endian ? i : size - 1 - i];
-    return value;
-}
-
-// An entry is a tag, a type, a count and a value; the last two are a `word` long.
-static vxs_status read_extra(vxs_tiff_file *file, const unsigned char *entry, size_t word,
-                             vxs_tiff_extras *extras)
-{
-    const uint64_t tag = unpack(file, entry, 2), type = unpack(file, entry + 2, 2);
-    const uint64_t count = unpack(file, entry + 4, word);
-    const unsigned char *value = entry + 4 + word;
-    if (tag == TAG_METAMORPH_PLANES && type == TIFF_RATIONAL)
-        extras->metamorph_planes = count;
-    if (tag == TIFFTAG_RESOLUTIONUNIT && type == TIFF_SHORT)
-        extras->resolution_unit = (uint16_t)unpack(file, value, 2);
-    if ((tag != TIFFTAG_XRESOLUTION && tag != TIFFTAG_YRESOLUTION) || type != TIFF_RATIONAL ||
-        count != 1)
-        return VXS_OK;
-
-    unsigned char ratio[8] = {0};
-    memcpy(ratio, value, word);
-    const vxs_status status =
-        word < 8 ? vxs_source_read(file->source, unpack(file, value, word), ratio, 8) : VXS_OK;
-    const double pixels = (double)unpack(file, ratio, 4),
-                 units = (double)unpack(file, ratio + 4, 4);
-    extras->pixel_size[tag == TIFFTAG_YRESOLUTION] = pixels > 0 ? units / pixels : 0;
-    return status;
-}
-
-vxs_status vxs_tiff_file_extras(vxs_tiff_file *file, vxs_tiff_extras *extras)
-{
-    *extras = (vxs_tiff_extras){.resolution_unit = RESUNIT_INCH};
-    const size_t word = TIFFIsBigTIFF(file->tiff) ? 8 : 4, entry_size = 4 + 2 * word;
-    const size_t count_size = word == 8 ? 8 : 2;
-    unsigned char bytes[20] = {0};
-    vxs_status status = vxs_source_read(file->source, file->selected, bytes, count_size);
-    const uint64_t count = unpack(file, bytes, count_size);
-    for (uint64_t i = 0; status == VXS_OK && i < count; i++) {
-        status = vxs_source_read(file->source, file->selected + count_size + i * entry_size, bytes,
-                                 entry_size);
-        if (status == VXS_OK)
-            status = read_extra(file, bytes, word, extras);
-    }
-    return status;
 }

@@ -23,6 +23,7 @@ typedef struct vxs_tiff_page {
     uint64_t row_bytes; // Of a block.
     // Where the samples start, if they are plain numbers in one piece; else 0.
     uint64_t run_offset, run_bytes;
+    uint64_t data_end; // Of the block that lies last.
 } vxs_tiff_page;
 
 typedef struct vxs_tiff_file {
@@ -60,6 +61,19 @@ const char *vxs_tiff_file_description(const vxs_tiff_file *file);
 
 // Reads the tags that libtiff rounds, rejects or does not know.
 vxs_status vxs_tiff_file_extras(vxs_tiff_file *file, vxs_tiff_extras *extras);
+
+// What follows the samples of the selected directory.
+typedef struct vxs_tiff_run {
+    uint64_t pages; // There is room for the plain samples of so many, its own included.
+    bool is_alone;  // Nothing is left of another page.
+} vxs_tiff_run;
+vxs_status vxs_tiff_file_run(vxs_tiff_file *file, vxs_tiff_run *run);
+
+// Reads the selected directory's record of a microscope. Leaves `out->author` NULL without one.
+vxs_status vxs_tiff_parse_vendor(vxs_tiff_file *file, vxs_tiff_description *out);
+
+// An unsigned number of up to 8 bytes in the file's order.
+uint64_t vxs_tiff_unpack(const vxs_tiff_file *file, const unsigned char *bytes, size_t size);
 
 // Turns what went wrong in the last libtiff call into a message.
 vxs_status vxs_tiff_file_failure(vxs_tiff_file *file, const char *part);

@@ -43,14 +43,6 @@ static double find_real(const char *text, const char *key)
     return vxs_tiff_parse_real(find(text, key));
 }
 
-static void read_unit(const char *value, const char *stops, char unit[VXS_UNIT_SIZE])
-{
-    vxs_tiff_parse_text(value, stops, unit);
-    if (vxs_equals_ignoring_case(unit, "pixel") || vxs_equals_ignoring_case(unit, "pixels") ||
-        vxs_equals_ignoring_case(unit, "null"))
-        *unit = '\0';
-}
-
 static void read_axes(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
 {
     const uint64_t images = out->images = find_count(text, "images");
@@ -76,7 +68,7 @@ static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_ti
     static const char *const unit_keys[] = {"unit", "yunit", "zunit"};
     static const char *const origin_keys[] = {"xorigin", "yorigin", "zorigin"};
     for (int axis = 0; axis < 3; axis++) {
-        read_unit(find(text, unit_keys[axis]), LINE_ENDS, out->units[axis]);
+        vxs_tiff_parse_unit(find(text, unit_keys[axis]), LINE_ENDS, out->units[axis]);
         out->origin[axis] = find_real(text, origin_keys[axis]);
     }
     out->uses_resolution = out->implies_spacing = true;
@@ -84,7 +76,7 @@ static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_ti
     out->is_y_inverted = vxs_starts_ignoring_case(find(text, "inverty"), "true");
     out->time_step = find_real(text, "finterval");
     const char *time_unit = find(text, "tunit");
-    read_unit(*time_unit ? time_unit : "s", LINE_ENDS, out->time_unit);
+    vxs_tiff_parse_unit(*time_unit ? time_unit : "s", LINE_ENDS, out->time_unit);
 
     // ImageJ saves signed 16 bits as unsigned ones and a line. It calibrates no wider samples.
     const uint64_t function = *find(text, "cf") ? find_count(text, "cf") : NO_FUNCTION;
@@ -123,11 +115,11 @@ static void read_scifio(const char *text, const vxs_tiff_kind *kind, vxs_tiff_de
         array[--first] = (vxs_tiff_axis){axis, vxs_tiff_parse_count(length, &end)};
         if (axis >= 'X' && axis <= 'Z' && vxs_tiff_parse_real(scale) != 0) {
             out->spacing[axis - 'X'] = vxs_tiff_parse_real(scale);
-            read_unit(unit, "," LINE_ENDS, out->units[axis - 'X']);
+            vxs_tiff_parse_unit(unit, "," LINE_ENDS, out->units[axis - 'X']);
             out->uses_resolution = out->implies_spacing = false;
         } else if (axis == 'T' && vxs_tiff_parse_real(scale) != 0) {
             out->time_step = vxs_tiff_parse_real(scale);
-            read_unit(unit, "," LINE_ENDS, out->time_unit);
+            vxs_tiff_parse_unit(unit, "," LINE_ENDS, out->time_unit);
         }
         name = next_item(name), length = next_item(length);
         scale = next_item(scale), unit = next_item(unit);

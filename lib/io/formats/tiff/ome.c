@@ -132,11 +132,12 @@ static vxs_status place_run(vxs_reader *reader, vxs_ome *ome, const vxs_ome_run 
 {
     vxs_tiff_stack *stack = reader->state;
     const bool takes_all = run->count == UINT64_MAX;
-    const uint64_t end = takes_all ? file->count : run->directory + run->count;
-    if (end > file->count)
-        return vxs_fail_in(VXS_ERR_IO, reader->path,
-                           "cut off: its OME-XML calls for %" PRIu64 " pages in %s, which has %zu",
-                           end, run->file_name ? run->file_name : "this file", file->count);
+    // The XML may have been written before the pages, and list more than came to be.
+    const uint64_t end =
+        takes_all ? file->count : vxs_min(run->directory + run->count, file->count);
+    ome->lacks_pages = ome->lacks_pages || (!takes_all && run->directory + run->count > end);
+    if (run->directory >= end)
+        return VXS_OK;
     vxs_status status = vxs_tiff_stack_admit(reader, file, (size_t)run->directory);
     if (status == VXS_OK && !stack->places)
         status = lay_out(reader, ome);
@@ -157,7 +158,7 @@ static vxs_status place_run(vxs_reader *reader, vxs_ome *ome, const vxs_ome_run 
         if (!is_inside || page >= stack->pages || stack->places[page].offset)
             return vxs_fail_in(VXS_ERR_IO, reader->path,
                                "its OME-XML places a plane twice, or outside the image");
-        stack->places[page] = (vxs_tiff_place){file->directories[i].offset, number};
+        stack->places[page] = (vxs_tiff_place){file->directories[i].offset, (uint32_t)number, 0};
         status = vxs_tiff_stack_admit(reader, file, (size_t)i);
     }
     return status;
@@ -185,6 +186,100 @@ static vxs_status place_runs(vxs_reader *reader, vxs_ome *ome)
     return status;
 }
 
+static uint64_t count_placed(const vxs_tiff_stack *stack)
+{
+    uint64_t placed = 0;
+    for (uint64_t i = 0; i < stack->pages; i++)
+        placed += stack->places[i].offset != 0;
+    return placed;
+}
+
+// How many frames at the start have all their planes; 0 if a later one has too, since an
+// acquisition that stops leaves no hole. `stride` is the pages from one frame to the next.
+static uint64_t count_complete_frames(const vxs_tiff_stack *stack, uint64_t frames, uint64_t stride)
+{
+    uint64_t complete = 0;
+    for (uint64_t t = 0; t < frames; t++) {
+        bool is_complete = true;
+        for (uint64_t i = 0; is_complete && i < stack->pages / frames; i++)
+            is_complete =
+                stack->places[(i / stride * frames + t) * stride + i % stride].offset != 0;
+        if (is_complete && complete++ != t)
+            return 0;
+    }
+    return complete;
+}
+
+// Keeps the planes that have a page and lie in the first `kept` frames.
+static void drop_planes(vxs_tiff_stack *stack, uint64_t kept, uint64_t frames, uint64_t stride)
+{
+    const uint64_t planes = stack->pages;
+    stack->pages = 0;
+    for (uint64_t i = 0; i < planes; i++) {
+        if (stack->places[i].offset && i / stride % frames < kept)
+            stack->places[stack->pages++] = stack->places[i];
+    }
+}
+
+static vxs_status refuse_missing_planes(const vxs_reader *reader, const vxs_ome *ome,
+                                        uint64_t placed)
+{
+    const vxs_tiff_stack *stack = reader->state;
+    return vxs_fail_in(VXS_ERR_IO, reader->path,
+                       "%s: only %" PRIu64 " of the %" PRIu64
+                       " planes of its OME-XML have a page; `pages` reads those that there are",
+                       ome->lacks_pages ? "cut off" : "is incomplete", placed, stack->pages);
+}
+
+static vxs_status settle_missing_planes(vxs_reader *reader, vxs_ome *ome, uint64_t placed)
+{
+    vxs_tiff_stack *stack = reader->state;
+    vxs_tiff_description *description = &ome->description;
+    const size_t time = vxs_tiff_find_axis(description->axes, description->rank, 'T');
+    const uint64_t frames = ome->shape.frames;
+    uint64_t stride = 1;
+    for (size_t i = time + 1; i < description->rank; i++)
+        stride *= description->axes[i].length;
+    uint64_t kept = count_complete_frames(stack, frames, stride);
+
+    // A file of one directory holds one slice, or else is what is left of more.
+    vxs_tiff_run run = {0};
+    const bool has_one_page = stack->own.count == 1 && stack->name_count == 0;
+    if (has_one_page)
+        VXS_TRY(vxs_tiff_file_run(&stack->own, &run));
+    if (run.is_alone) {
+        vxs_tiff_warn_of_lone_slice(reader, description->author, stack->pages);
+        description->rank = 0;
+        kept = frames;
+    } else if (reader->desc.pages != VXS_PAGES_AUTO) {
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "only %" PRIu64 " of the %" PRIu64 " planes of its OME-XML have a page", placed,
+                stack->pages);
+        kept = frames;
+    } else if (kept > 0 && !has_one_page) {
+        vxs_tiff_warn_of_stop(reader, kept, frames);
+        description->axes[time].length = kept;
+    } else {
+        return refuse_missing_planes(reader, ome, placed);
+    }
+    drop_planes(stack, kept, frames, stride);
+    return VXS_OK;
+}
+
+static void tell_of_spare_pages(vxs_reader *reader)
+{
+    const vxs_tiff_stack *stack = reader->state;
+    uint64_t alike = 0, used = 0;
+    for (const vxs_tiff_directory *entry = stack->own.directories;
+         entry < stack->own.directories + stack->own.count; entry++)
+        alike += !entry->is_preview && vxs_tiff_kinds_match(&entry->kind, &stack->kind);
+    for (uint64_t i = 0; i < stack->pages; i++)
+        used += stack->places[i].offset && stack->places[i].file == 0;
+    if (alike > used)
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "%" PRIu64 " of its pages are not in its OME-XML, and are left out", alike - used);
+}
+
 static vxs_status open_image(vxs_reader *reader, vxs_ome *ome)
 {
     const vxs_tiff_stack *stack = reader->state;
@@ -207,15 +302,16 @@ static vxs_status open_image(vxs_reader *reader, vxs_ome *ome)
         return status;
 
     if (!stack->places)
-        return vxs_fail_in(VXS_ERR_IO, reader->path, "its OME-XML gives the image no page");
-    uint64_t placed = 0;
-    for (uint64_t i = 0; i < stack->pages; i++)
-        placed += stack->places[i].offset != 0;
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "%s",
+                           ome->lacks_pages
+                               ? "cut off: it lacks all pages that its OME-XML calls for"
+                               : "its OME-XML gives the image no page");
+    vxs_tiff_tell_of_series(reader, ome->images, false);
+    if (ome->images == 1)
+        tell_of_spare_pages(reader);
+    const uint64_t placed = count_placed(stack);
     if (placed < stack->pages)
-        return vxs_fail_in(VXS_ERR_IO, reader->path,
-                           "is incomplete: only %" PRIu64 " of the %" PRIu64
-                           " planes of its OME-XML have a page",
-                           placed, stack->pages);
+        VXS_TRY(settle_missing_planes(reader, ome, placed));
     return vxs_tiff_stack_complete(reader, &ome->description);
 }
 

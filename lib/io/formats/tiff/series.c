@@ -1,46 +1,49 @@
 // Which pages of a file make a volume, where no OME-XML says it.
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "io/formats/tiff/stack.h"
 #include "io/formats/tiff/tiff.h"
 
+enum { MAX_KINDS = 1024 };
+
 typedef struct series {
-    vxs_tiff_description description;
-    size_t first, end;      // Its directories lie in this range, among others.
-    uint64_t pages, shrunk; // How many of them are its own, and how many unmarked thumbnails.
+    size_t first, described; // Its first directory, and the one that has its description.
+    uint64_t directories;
+    uint64_t claimed, expected; // The pages of its description, and the directories for them.
+    uint64_t repeats;           // So many more series follow under the same description.
+    bool is_thumbnail;          // Though not marked as one.
+    uint64_t pages;             // Those that are read.
 } series;
+
+// No file has more series than directories, so each array is as long as those.
+typedef struct catalogue {
+    series *all;
+    size_t count;
+    series **owners; // Of each directory; NULL for a preview.
+    series **open;   // Those that may get more pages, one for each kind.
+    size_t open_count;
+} catalogue;
 
 vxs_status vxs_tiff_describe(const vxs_reader *reader, vxs_tiff_file *file, size_t directory,
                              vxs_tiff_description *description)
 {
     const vxs_tiff_directory *entry = &file->directories[directory];
     *description = (vxs_tiff_description){0};
-    const vxs_status status =
-        entry->has_description ? vxs_tiff_file_select(file, entry->offset) : VXS_OK;
-    if (status != VXS_OK || !entry->has_description)
-        return status;
+    if (!entry->has_description && directory > 0)
+        return VXS_OK;
+    VXS_TRY(vxs_tiff_file_select(file, entry->offset));
     const char *text = vxs_tiff_file_description(file);
     vxs_tiff_parse_imagej(text, &entry->kind, description);
     if (!description->author)
         vxs_tiff_parse_shaped(text, &entry->kind, reader->desc.channels, description);
-    return VXS_OK;
+    return description->author || directory > 0 ? VXS_OK : vxs_tiff_parse_vendor(file, description);
 }
 
-bool vxs_tiff_holds_run(const vxs_tiff_file *file, uint64_t pages)
+static const vxs_tiff_kind *kind_of(const vxs_tiff_file *file, const series *s)
 {
-    const vxs_tiff_page *page = &file->page;
-    const uint64_t end = vxs_add(page->run_offset, vxs_mul(page->run_bytes, pages));
-    for (size_t i = 0; i < file->count; i++) {
-        if (file->directories[i].offset >= page->run_offset && file->directories[i].offset < end)
-            return false;
-    }
-    return page->run_offset && end <= file->size;
-}
-
-static uint64_t pages_claimed(const vxs_tiff_description *description)
-{
-    return description->images ? description->images : vxs_tiff_description_pages(description);
+    return &file->directories[s->first].kind;
 }
 
 // At most about half the size, in the same proportions.
@@ -51,149 +54,169 @@ static bool is_shrunk(const vxs_tiff_kind *small, const vxs_tiff_kind *full)
            fabs(x - y) <= 1.0 / full->width + 1.0 / full->height;
 }
 
-static bool is_member(const vxs_tiff_file *file, size_t first, size_t directory)
+static series *start_series(catalogue *c, series s)
 {
-    const vxs_tiff_directory *a = &file->directories[first], *b = &file->directories[directory];
-    return a->is_preview == b->is_preview && vxs_tiff_kinds_match(&a->kind, &b->kind);
+    c->all[c->count] = s;
+    return c->open[c->open_count++] = &c->all[c->count++];
 }
 
-// A series ends where a description starts another. Pages that were saved one by one, each with
-// a description of just itself, stay together.
-static vxs_status find_series(vxs_reader *reader, size_t first, series *s)
+// A description starts a series, and ends those before it. But pages that were saved one by one,
+// each with a description of just itself, stay together. Other pages go by their size and type.
+static vxs_status find_owner(vxs_reader *reader, vxs_tiff_file *file, catalogue *c,
+                             size_t directory)
 {
-    vxs_tiff_stack *stack = reader->state;
-    vxs_tiff_file *file = &stack->own;
-    *s = (series){.first = first, .end = first + 1, .pages = 1};
-    vxs_status status = vxs_tiff_describe(reader, file, first, &s->description);
-    const uint64_t claimed = pages_claimed(&s->description);
-    const uint64_t directories = s->description.has_one_directory ? 1 : claimed;
-
-    for (; status == VXS_OK && s->end < file->count; s->end++) {
-        const vxs_tiff_directory *entry = &file->directories[s->end];
-        const bool matches = is_member(file, first, s->end);
-        if (entry->is_preview && !matches)
-            continue;
-        vxs_tiff_description own = {0};
-        if (!matches || s->pages >= directories)
-            status = vxs_tiff_describe(reader, file, s->end, &own);
-        if (own.author && (!matches || claimed > 1 || pages_claimed(&own) > 1))
-            break;
-        if (matches) {
-            s->pages++;
-        } else if (is_shrunk(&entry->kind, &file->directories[first].kind)) {
-            s->shrunk++;
-        } else if (status == VXS_OK && (claimed <= 1 || s->pages < directories)) {
-            stack->kind = file->directories[first].kind;
-            return vxs_tiff_stack_admit(reader, file, s->end);
-        } else {
-            break;
-        }
-    }
-    return status;
-}
-
-static vxs_status choose_series(vxs_reader *reader, series *chosen)
-{
-    const vxs_tiff_file *file = &((vxs_tiff_stack *)reader->state)->own;
-    size_t first = 0;
-    while (first < file->count && file->directories[first].is_preview)
-        first++;
-    uint64_t count = 0;
-    for (series s = {.end = first < file->count ? first : 0}; s.end < file->count; count++) {
-        const vxs_status status = find_series(reader, s.end, &s);
-        if (status != VXS_OK)
-            return status;
-        if (count == reader->desc.series)
-            *chosen = s;
-    }
-    return vxs_tiff_check_series(reader, count);
-}
-
-// Past 4 GB, ImageJ writes only the first directory. MetaMorph always does.
-static vxs_status count_run(vxs_reader *reader, series *s)
-{
-    vxs_tiff_stack *stack = reader->state;
-    vxs_tiff_file *file = &stack->own;
-    vxs_tiff_extras extras;
-    vxs_status status = vxs_tiff_file_select(file, file->directories[s->first].offset);
-    if (status == VXS_OK)
-        status = vxs_tiff_file_extras(file, &extras);
-    if (status != VXS_OK)
-        return status;
-    if (!s->description.author && extras.metamorph_planes) {
-        s->description.author = "MetaMorph";
-        vxs_tiff_description_add(&s->description, '?', extras.metamorph_planes);
-    }
-    const uint64_t claimed = pages_claimed(&s->description);
-    if (claimed <= 1)
+    const vxs_tiff_kind *kind = &file->directories[directory].kind;
+    series **owner = &c->owners[directory];
+    for (size_t i = 0; i < c->open_count && !*owner; i++)
+        *owner = vxs_tiff_kinds_match(kind, kind_of(file, c->open[i])) ? c->open[i] : NULL;
+    if (*owner && (*owner)->directories < (*owner)->expected)
         return VXS_OK;
-    if (!vxs_tiff_holds_run(file, claimed))
-        return vxs_fail_in(VXS_ERR_IO, reader->path,
-                           "cut off: its %s description calls for %" PRIu64
-                           " pages, and it has one directory without that much plain data",
-                           s->description.author, claimed);
-    stack->has_one_directory = true;
-    s->pages = claimed;
+
+    series next = {.first = directory, .described = directory};
+    if (*owner && (*owner)->repeats) {
+        next = **owner;
+        next.first = directory, next.directories = 0, next.repeats--;
+        c->open_count = 0;
+        *owner = start_series(c, next);
+        return VXS_OK;
+    }
+    vxs_tiff_description own;
+    VXS_TRY(vxs_tiff_describe(reader, file, directory, &own));
+    next.claimed = vxs_tiff_pages_claimed(&own);
+    next.expected = own.has_one_directory ? 1 : next.claimed;
+    next.repeats = own.repeats ? own.repeats - 1 : 0;
+    if (*owner && !(own.author && ((*owner)->claimed > 1 || next.claimed > 1)))
+        return VXS_OK;
+
+    const series *lead = c->open_count ? c->open[0] : NULL;
+    next.is_thumbnail = lead && !own.author && is_shrunk(kind, kind_of(file, lead));
+    const bool is_lead_whole = lead && lead->claimed > 1 && lead->directories >= lead->expected;
+    if (own.author || (is_lead_whole && !next.is_thumbnail))
+        c->open_count = 0;
+    if (c->open_count == MAX_KINDS)
+        return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
+                           "its pages have more than %d sizes and types", MAX_KINDS);
+    *owner = start_series(c, next);
     return VXS_OK;
 }
 
-static vxs_status check_count(vxs_reader *reader, series *s)
+static vxs_status list_series(vxs_reader *reader, vxs_tiff_file *file, catalogue *c)
 {
-    vxs_tiff_description *description = &s->description;
-    const uint64_t claimed = pages_claimed(description);
-    if (description->is_stale)
-        vxs_reader_assume(reader, VXS_REMEDY_NONE,
-                          "the shape in its description fits no page, and is ignored");
-    if (claimed == 1 && description->rank == 0)
-        vxs_tiff_description_add(description, '?', s->pages);
-    const uint64_t spanned = vxs_tiff_description_pages(description);
-    const uint64_t wanted = claimed != 1 && claimed != s->pages ? claimed : spanned;
-    if (wanted == s->pages || reader->desc.pages != VXS_PAGES_AUTO)
-        return VXS_OK;
-    return vxs_fail_in(VXS_ERR_IO, reader->path,
-                       "its %s description calls for %" PRIu64 " pages, and it has %" PRIu64
-                       "; `pages` reads those that there are",
-                       description->author, wanted, s->pages);
+    bool has_full_page = false;
+    for (size_t i = 0; i < file->count; i++)
+        has_full_page = has_full_page || !file->directories[i].is_preview;
+    for (size_t i = 0; i < file->count; i++) {
+        if (file->directories[i].is_preview && has_full_page)
+            continue;
+        VXS_TRY(find_owner(reader, file, c, i));
+        c->owners[i]->directories++;
+    }
+    uint16_t count;
+    uint64_t *offsets;
+    if (!has_full_page && TIFFGetField(file->tiff, TIFFTAG_SUBIFD, &count, &offsets))
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "only its preview is read, and not the images in its SubIFDs");
+    return VXS_OK;
 }
 
-static vxs_status open_series(vxs_reader *reader)
+// Thumbnails are numbered after the others. NULL if there are too few.
+static series *find_series(const catalogue *c, uint64_t number)
+{
+    for (int thumbnails = 0; thumbnails < 2; thumbnails++) {
+        for (series *s = c->all; s < c->all + c->count; s++) {
+            if (s->is_thumbnail == thumbnails && number-- == 0)
+                return s;
+        }
+    }
+    return NULL;
+}
+
+static vxs_status take_series(vxs_reader *reader, series *s, vxs_tiff_description *description)
 {
     vxs_tiff_stack *stack = reader->state;
-    const vxs_tiff_file *file = &stack->own;
-    series s = {0};
-    vxs_status status = choose_series(reader, &s);
-    const uint64_t directories = s.pages;
-    if (status == VXS_OK && directories == 1)
-        status = count_run(reader, &s);
-    if (status == VXS_OK)
-        status = check_count(reader, &s);
-    if (status == VXS_OK)
-        status = vxs_tiff_stack_reserve(reader, directories);
-    if (status != VXS_OK)
-        return status;
+    vxs_tiff_file *file = &stack->own;
+    uint64_t pages = s->directories;
+    VXS_TRY(vxs_tiff_describe(reader, file, s->described, description));
+    VXS_TRY(vxs_tiff_file_select(file, file->directories[s->first].offset));
+    VXS_TRY(vxs_tiff_count_pages(reader, file, description, &pages));
+    s->pages = pages;
+    stack->pages = vxs_add(stack->pages, pages);
+    return VXS_OK;
+}
 
-    for (size_t i = s.first, page = 0; i < s.end; i++) {
-        if (is_member(file, s.first, i))
-            stack->places[page++].offset = file->directories[i].offset;
+// Without a choice of series, `pages` stands for all pages that are like the first, as those of
+// stacks that were appended to one another. What is still left out is told.
+static vxs_status take_or_tell_others(vxs_reader *reader, const catalogue *c)
+{
+    vxs_tiff_stack *stack = reader->state;
+    uint64_t alike = 0, unlike = 0, thumbnails = 0;
+    for (series *s = c->all + 1; s < c->all + c->count; s++) {
+        vxs_tiff_description unused;
+        if (s->is_thumbnail)
+            thumbnails += s->directories;
+        else if (!vxs_tiff_kinds_match(kind_of(&stack->own, s), &stack->kind))
+            unlike++;
+        else if (reader->desc.pages == VXS_PAGES_AUTO)
+            alike++;
+        else
+            VXS_TRY(take_series(reader, s, &unused));
     }
-    stack->kind = file->directories[s.first].kind;
-    stack->pages = s.pages;
-    if (s.shrunk)
+    if (reader->desc.pages == VXS_PAGES_AUTO)
+        vxs_tiff_tell_of_series(reader, 1 + alike + unlike, alike > 0);
+    else if (unlike)
         vxs_log(&reader->log, VXS_LOG_WARNING,
-                "%" PRIu64 " smaller pages are taken as thumbnails, and left out", s.shrunk);
-    return vxs_tiff_stack_complete(reader, &s.description);
+                "%" PRIu64 " images of another size or type are left out; `series` picks one",
+                unlike);
+    if (thumbnails)
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "%" PRIu64 " smaller pages are taken as thumbnails, and left out", thumbnails);
+    return VXS_OK;
+}
+
+static vxs_status open_series(vxs_reader *reader, catalogue *c)
+{
+    vxs_tiff_stack *stack = reader->state;
+    vxs_tiff_file *file = &stack->own;
+    VXS_TRY(list_series(reader, file, c));
+    series *chosen = find_series(c, reader->desc.series);
+    if (!chosen)
+        return vxs_tiff_check_series(reader, c->count);
+    vxs_tiff_description description;
+    stack->kind = *kind_of(file, chosen);
+    VXS_TRY(take_series(reader, chosen, &description));
+    if (!vxs_tiff_has_series(reader))
+        VXS_TRY(take_or_tell_others(reader, c));
+
+    VXS_TRY(vxs_tiff_stack_reserve(reader, stack->pages));
+    vxs_tiff_place *place = stack->places;
+    for (size_t i = 0; i < file->count; i++) {
+        series *s = c->owners[i];
+        const uint64_t pages = !s ? 0 : s->directories == 1 ? s->pages : s->pages > 0;
+        for (uint32_t on = 0; on < pages; on++, s->pages--)
+            *place++ = (vxs_tiff_place){.offset = file->directories[i].offset, .pages_on = on};
+    }
+    return vxs_tiff_stack_complete(reader, &description);
 }
 
 vxs_status vxs_tiff_open(vxs_reader *reader)
 {
     vxs_tiff_stack *stack;
     bool is_ome = false;
-    vxs_status status = vxs_tiff_stack_create(reader, &stack);
-    if (status == VXS_OK)
-        status = vxs_tiff_file_open(&stack->own, reader, NULL);
-    if (status == VXS_OK)
-        status = vxs_tiff_file_scan(&stack->own);
-    if (status == VXS_OK)
-        status = vxs_tiff_open_ome(reader, &is_ome);
-    return status == VXS_OK && !is_ome ? open_series(reader) : status;
+    VXS_TRY(vxs_tiff_stack_create(reader, &stack));
+    VXS_TRY(vxs_tiff_file_open(&stack->own, reader, NULL));
+    VXS_TRY(vxs_tiff_file_scan(&stack->own));
+    VXS_TRY(vxs_tiff_open_ome(reader, &is_ome));
+    if (is_ome)
+        return VXS_OK;
+
+    const size_t count = stack->own.count;
+    catalogue c = {.all = vxs_allocate(count, sizeof(series)),
+                   .owners = (series **)vxs_allocate(count, sizeof(series *)),
+                   .open = (series **)vxs_allocate(count, sizeof(series *))};
+    const vxs_status status =
+        c.all && c.owners && c.open ? open_series(reader, &c) : vxs_io_no_memory(reader->path);
+    free(c.all);
+    free((void *)c.owners);
+    free((void *)c.open);
+    return status;
 }

@@ -103,7 +103,11 @@ void vxs_tiff_parse_shaped(const char *text, const vxs_tiff_kind *kind, uint32_t
     out->has_one_directory = vxs_starts_ignoring_case(find(text, "truncated"), "true");
 
     // People pass tifffile the keys of an ImageJ description without asking for one.
-    find_string(text, "unit", out->units[0]);
+    static const char *const unit_keys[] = {"unit", "yunit", "zunit"};
+    for (size_t axis = 0; axis < 3; axis++) {
+        const char *unit = find(text, unit_keys[axis]);
+        vxs_tiff_parse_unit(*unit == '"' ? unit + 1 : "", "\"", out->units[axis]);
+    }
     out->spacing[2] = vxs_tiff_parse_real(find(text, "spacing"));
     out->uses_resolution = *out->units[0] || out->spacing[2] != 0;
     out->time_step = vxs_tiff_parse_real(find(text, "finterval"));

@@ -2,15 +2,19 @@
 #pragma once
 
 #include "io/formats/tiff/file.h"
+#include "io/formats/tiff/layout.h"
 
 enum { VXS_TIFF_MAX_PAGES = 1 << 24 };
 
 typedef struct vxs_tiff_place {
-    uint64_t offset; // Of the directory.
-    size_t file;     // 0 for the reader's own; else its name is names[file - 1].
+    uint64_t offset;   // Of the directory.
+    uint32_t file;     // 0 for the reader's own; else its name is names[file - 1].
+    uint32_t pages_on; // Where pages share a directory: how many come before this one.
 } vxs_tiff_place;
 
-enum { VXS_TIFF_ROW, VXS_TIFF_CHANNEL, VXS_TIFF_SLICE, VXS_TIFF_FRAME, VXS_TIFF_ROLES };
+// Buffers for pages that cannot be decoded straight into a slice.
+typedef struct vxs_tiff_store vxs_tiff_store;
+void vxs_tiff_store_free(vxs_tiff_store *store);
 
 typedef struct vxs_tiff_stack {
     vxs_tiff_file own;
@@ -21,10 +25,9 @@ typedef struct vxs_tiff_stack {
 
     vxs_tiff_kind kind;
     uint64_t pages;
-    vxs_tiff_place *places; // One for each page, or only the first's.
-    bool has_one_directory;
-    bool has_planes_as_pages; // The only page's planes of samples are what the axes count.
-    uint64_t lengths[VXS_TIFF_ROLES], strides[VXS_TIFF_ROLES]; // Strides are in pages.
+    vxs_tiff_place *places; // One for each page.
+    vxs_tiff_layout layout;
+    vxs_tiff_store *store;
 } vxs_tiff_stack;
 
 // Makes an empty one the reader's state.
@@ -44,15 +47,34 @@ vxs_status vxs_tiff_stack_complete(vxs_reader *reader, const vxs_tiff_descriptio
 
 bool vxs_tiff_kinds_match(const vxs_tiff_kind *a, const vxs_tiff_kind *b);
 
-// Refuses a series that is not among the file's `count`, and notes that there are several.
-vxs_status vxs_tiff_check_series(vxs_reader *reader, uint64_t count);
+// Selects the directory of a page.
+vxs_status vxs_tiff_stack_select(vxs_reader *reader, uint64_t page, vxs_tiff_file **file);
 
-// Parses the description of a directory as ImageJ's or tifffile's.
+// Another file's message starts with its own name, and the reader's has to come first.
+vxs_status vxs_tiff_prefix_error(const vxs_reader *reader, vxs_status status);
+
+// Whether the caller chose a series.
+bool vxs_tiff_has_series(const vxs_reader *reader);
+
+// Refuses a series that is not among the file's `count`.
+vxs_status vxs_tiff_check_series(const vxs_reader *reader, uint64_t count);
+
+// Warns a caller who chose no series if there are several.
+void vxs_tiff_tell_of_series(vxs_reader *reader, uint64_t count, bool can_join);
+
+// Parses what a directory says of its stack, unless that is OME-XML.
 vxs_status vxs_tiff_describe(const vxs_reader *reader, vxs_tiff_file *file, size_t directory,
                              vxs_tiff_description *description);
 
-// Whether there is room for `pages` pages from the selected one's samples on.
-bool vxs_tiff_holds_run(const vxs_tiff_file *file, uint64_t pages);
+uint64_t vxs_tiff_pages_claimed(const vxs_tiff_description *description);
+
+// Turns `*pages` from the directories of a series, whose first is selected, into the pages to
+// read. Makes the description's axes span them, unless the caller chose what they are.
+vxs_status vxs_tiff_count_pages(vxs_reader *reader, vxs_tiff_file *file,
+                                vxs_tiff_description *description, uint64_t *pages);
+
+void vxs_tiff_warn_of_lone_slice(vxs_reader *reader, const char *author, uint64_t claimed);
+void vxs_tiff_warn_of_stop(vxs_reader *reader, uint64_t complete, uint64_t frames);
 
 // Opens the reader's scanned file as OME-TIFF, if it is one.
 vxs_status vxs_tiff_open_ome(vxs_reader *reader, bool *is_ome);

@@ -1,0 +1,293 @@
+// A name does not say whether the point in "1.10" or the dash in "z-3" belongs to a number. So all
+// names are read in each of a few notations, and the one that makes the best stack of them wins.
+#include "io/formats/tiff/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+typedef struct notation {
+    bool has_fractions;      // Numbers with a sign have them in any notation.
+    const char *before_sign; // What a sign may follow; NULL for anything but a digit.
+    bool needs_proof;        // The numbers must run evenly from negative ones to others.
+} notation;
+
+// Among equals, the first wins.
+static const notation notations[] = {
+    {false, "_=(", false}, {true, "_=(", false}, {true, "_=(-", true}, {true, NULL, true}};
+
+typedef struct member {
+    char *path;
+    const char *name, *end; // Without the folder and the extension.
+    const notation *notation;
+} member;
+
+// As text, since those of DICOM's identifiers are too long for any type.
+typedef struct number {
+    char sign;                    // 0 without one.
+    const char *whole, *fraction; // The former without leading zeros.
+    size_t whole_digits, fraction_digits;
+} number;
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_point_between_digits(const member *m, const char *at)
+{
+    return at > m->name && at < m->end && (*at == '.' || *at == ',') && is_digit(at[-1]) &&
+           is_digit(at[1]);
+}
+
+static bool is_sign(const member *m, const char *at)
+{
+    const char *allowed = m->notation->before_sign;
+    return (*at == '-' || *at == '+') && is_digit(at[1]) &&
+           (at == m->name || (allowed ? strchr(allowed, at[-1]) != NULL : !is_digit(at[-1])));
+}
+
+// Moves on by one character, which it returns, or by one number, for which it returns '0'.
+// Returns -1 at the end.
+static int next_token(const member *m, const char **at, number *n)
+{
+    const char *start = *at;
+    if (start == m->end)
+        return -1;
+    const bool has_sign = is_sign(m, start);
+    if (!has_sign && !is_digit(*start))
+        return (unsigned char)*(*at)++;
+    *n = (number){.whole = start + has_sign + strspn(start + has_sign, "0")};
+    if (has_sign)
+        n->sign = *start;
+    n->whole_digits = strspn(n->whole, DIGITS);
+    n->fraction = *at = n->whole + n->whole_digits;
+    if (!(has_sign || m->notation->has_fractions) || !is_point_between_digits(m, *at))
+        return '0';
+    // Three or more numbers with points between them are a date, a version or an identifier.
+    const size_t digits = strspn(*at + 1, DIGITS);
+    if (is_point_between_digits(m, *at + 1 + digits) ||
+        (start > m->name && is_point_between_digits(m, start - 1)))
+        return '0';
+    n->fraction++;
+    n->fraction_digits = digits;
+    *at = n->fraction + digits;
+    return '0';
+}
+
+// False if the name has no number at this position among its numbers.
+static bool number_at(const member *m, size_t position, number *n)
+{
+    const char *at = m->name;
+    for (int token; (token = next_token(m, &at, n)) >= 0;) {
+        if (token == '0' && position-- == 0)
+            return true;
+    }
+    return false;
+}
+
+static double value_of(const number *n)
+{
+    double value = 0;
+    for (size_t i = n->fraction_digits; i-- > 0;)
+        value = (value + (n->fraction[i] - '0')) / 10;
+    double whole = 0;
+    for (size_t i = 0; i < n->whole_digits; i++)
+        whole = 10 * whole + (n->whole[i] - '0');
+    return n->sign == '-' ? -(whole + value) : whole + value;
+}
+
+static int compare_numbers(const number *a, const number *b)
+{
+    const bool is_negative = value_of(a) < 0;
+    if (is_negative != (value_of(b) < 0))
+        return is_negative ? -1 : 1;
+    int order = a->whole_digits == b->whole_digits  ? memcmp(a->whole, b->whole, a->whole_digits)
+                : a->whole_digits < b->whole_digits ? -1
+                                                    : 1;
+    for (size_t i = 0; !order && i < vxs_max(a->fraction_digits, b->fraction_digits); i++)
+        order = (i < a->fraction_digits ? a->fraction[i] : '0') -
+                (i < b->fraction_digits ? b->fraction[i] : '0');
+    return is_negative ? -order : order;
+}
+
+// Compares the names without their numbers. If that is equal, `*by_numbers` compares those.
+static int compare_patterns(const member *left, const member *right, int *by_numbers)
+{
+    *by_numbers = 0;
+    for (const char *a = left->name, *b = right->name;;) {
+        number m, n;
+        const int x = next_token(left, &a, &m), y = next_token(right, &b, &n);
+        if (x != y || x < 0)
+            return x - y;
+        if (x == '0' && !*by_numbers)
+            *by_numbers = compare_numbers(&m, &n);
+    }
+}
+
+static int by_pattern(const void *left, const void *right)
+{
+    const member *a = left, *b = right;
+    int by_numbers;
+    const int order = compare_patterns(a, b, &by_numbers);
+    return order ? order : by_numbers ? by_numbers : strcmp(a->name, b->name);
+}
+
+// The stack that one notation gives. It points into the members as that notation sorts them.
+typedef struct stack {
+    const member *slices;
+    size_t count;
+    const member *rival; // Of another group that is as large.
+    const member *twin;  // Has the number of the slice before it.
+    const member *gap;   // The first after a step that is too long.
+    size_t gaps;
+    double missing;
+    bool has_fraction, has_negative;
+    bool is_implausible;
+} stack;
+
+// The slices are the largest group of numbered names that differ only in their numbers.
+static stack find_largest_group(const member *all, size_t count)
+{
+    stack s = {0};
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        int unused;
+        while (end < count && compare_patterns(&all[first], &all[end], &unused) == 0)
+            end++;
+        if (!number_at(&all[first], 0, &(number){0}))
+            continue;
+        if (end - first == s.count)
+            s.rival = &all[first];
+        if (end - first > s.count)
+            s = (stack){.slices = &all[first], .count = end - first};
+    }
+    return s;
+}
+
+// The first number that varies counts the slices. Later ones may vary with it, as a position does.
+static size_t find_counter(const stack *s)
+{
+    size_t position = 0;
+    number a, b;
+    while (number_at(s->slices, position + 1, &a) && number_at(s->slices, position, &a) &&
+           number_at(&s->slices[s->count - 1], position, &b) && compare_numbers(&a, &b) == 0)
+        position++;
+    return position;
+}
+
+// Returns the shortest step.
+static double survey_numbers(stack *s, size_t position)
+{
+    double shortest = INFINITY;
+    bool has_no_sign = false, has_padding = false, has_other_widths = false;
+    number before = {0}, n = {0};
+    for (size_t i = 0; i < s->count; i++, before = n) {
+        number_at(&s->slices[i], position, &n);
+        s->has_fraction |= n.fraction_digits > 0;
+        s->has_negative |= value_of(&n) < 0;
+        has_no_sign |= n.sign != '-';
+        has_padding |= n.fraction_digits > 1 && n.fraction[n.fraction_digits - 1] == '0';
+        if (i == 0)
+            continue;
+        has_other_widths |= n.fraction_digits != before.fraction_digits;
+        shortest = fmin(shortest, value_of(&n) - value_of(&before));
+        if (!s->twin && compare_numbers(&before, &n) == 0)
+            s->twin = &s->slices[i];
+    }
+    // Fractions are printed all equally long, or else short: 1.9 and 1.10 are none.
+    s->is_implausible = (has_padding && has_other_widths && !s->has_negative) ||
+                        (s->slices->notation->needs_proof && !(s->has_negative && has_no_sign));
+    return shortest;
+}
+
+static stack read_names(member *all, size_t count, const notation *way)
+{
+    for (size_t i = 0; i < count; i++)
+        all[i].notation = way;
+    qsort(all, count, sizeof *all, by_pattern);
+    stack s = find_largest_group(all, count);
+    if (s.count == 0)
+        return s;
+    const size_t position = find_counter(&s);
+    const double shortest = survey_numbers(&s, position);
+    // A count goes up by one. A position goes up by any step, which its name may round.
+    const double usual = s.has_fraction || s.has_negative ? shortest : 1;
+    for (size_t i = 1; i < s.count && usual > 0; i++) {
+        number a = {0}, b = {0};
+        number_at(&s.slices[i - 1], position, &a);
+        number_at(&s.slices[i], position, &b);
+        const double steps = (value_of(&b) - value_of(&a)) / usual;
+        if (steps > 1.75 && s.gaps++ == 0)
+            s.gap = &s.slices[i];
+        s.missing += steps > 1.75 ? round(steps) - 1 : 0;
+    }
+    s.is_implausible |= way->needs_proof && s.gaps > 0;
+    return s;
+}
+
+static bool is_better(const stack *a, const stack *b)
+{
+    if (a->is_implausible || a->rival || a->twin)
+        return false;
+    return b->rival || b->twin || (a->count != b->count ? a->count > b->count : a->gaps < b->gaps);
+}
+
+static vxs_status judge(vxs_reader *reader, const stack *s)
+{
+    if (s->count == 0)
+        return vxs_fail_in(VXS_ERR_IO, reader->path, "is a folder without numbered TIFF files");
+    if (s->rival)
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
+                           "holds as many files named like %.200s as like %.200s; give each series "
+                           "a folder",
+                           s->slices->name, s->rival->name);
+    if (s->twin)
+        return vxs_fail_in(
+            VXS_ERR_IO, reader->path,
+            "%.200s and %.200s have the same slice number; give each series a folder",
+            s->twin[-1].name, s->twin->name);
+    if (s->has_fraction || s->has_negative)
+        vxs_reader_assume(reader, VXS_REMEDY_NONE,
+                          "the numbers in the names are taken as %s, from %.80s to %.80s",
+                          s->has_negative ? "signed" : "decimals", s->slices->name,
+                          s->slices[s->count - 1].name);
+    if (s->gap)
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "the numbering skips %.0f slices, first between %.200s and %.200s", s->missing,
+                s->gap[-1].name, s->gap->name);
+    return VXS_OK;
+}
+
+vxs_status vxs_tiff_order_names(vxs_reader *reader, vxs_path_list *files, size_t *slices,
+                                size_t *numbered)
+{
+    member *all = vxs_allocate(files->count, sizeof *all);
+    if (!all)
+        return vxs_io_no_memory(reader->path);
+    for (size_t i = 0; i < files->count; i++) {
+        char *path = files->paths[i];
+        all[i] = (member){path, vxs_path_name(path), strrchr(path, '.'), NULL};
+    }
+    const notation *best = notations;
+    stack s = read_names(all, files->count, best);
+    for (const notation *way = best + 1; way < notations + VXS_LENGTH(notations); way++) {
+        const stack other = read_names(all, files->count, way);
+        if (is_better(&other, &s))
+            s = other, best = way;
+    }
+    s = read_names(all, files->count, best);
+    const vxs_status status = judge(reader, &s);
+
+    *numbered = *slices = s.count;
+    for (size_t i = 0, last = files->count; status == VXS_OK && i < files->count; i++) {
+        const member *m = &all[i];
+        const bool is_slice = m >= s.slices && m < s.slices + s.count;
+        files->paths[is_slice                        ? (size_t)(m - s.slices)
+                     : number_at(m, 0, &(number){0}) ? (*numbered)++
+                                                     : --last] = m->path;
+    }
+    free(all);
+    return status;
+}
