@@ -197,6 +197,8 @@ static void doubtful_text_is_a_warning(void **state)
     put(FLOATS(2) "\n1,5 2,5\n", "", 0);
     load("a", 0);
     assert_non_null(strstr(warnings, "no decimal marks"));
+    load_fields(BOX "space: LPS\nspace directions: (0,5,0,0) (0,0,5,0) (0,0,3)", BOX_SIZE, 0);
+    assert_non_null(strstr(warnings, "directions have too many numbers"));
 }
 
 static void skips(void **state)

@@ -184,7 +184,7 @@ static vxs_status skip_mark(nrrd_data *data)
 static vxs_status skip_lines(nrrd_data *data)
 {
     vxs_status status = VXS_OK;
-    const int line_end = data->header->has_cr_lines && !data->header->files.count ? '\r' : '\n';
+    const int line_end = data->header->has_cr_lines && is_text(data->header) ? '\r' : '\n';
     start_text(data, data->start);
     for (int64_t left = data->header->line_skip; left > 0;) {
         const int c = next_byte(data, &status);

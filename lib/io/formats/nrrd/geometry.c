@@ -125,6 +125,20 @@ static void note_other_spacings(vxs_reader *reader, const nrrd_axis *const axes[
             "the spacing is that of its space directions, though its spacings differ");
 }
 
+// Programs in some locales print (0.5,0,0) as (0,5,0,0), and surplus zeros are let through.
+static void warn_of_uneven_vectors(const vxs_reader *reader, const nrrd_header *h)
+{
+    bool has_short = false, has_long = false;
+    for (unsigned i = 0; i < h->dimension; i++) {
+        has_short |= h->axes[i].direction.length == h->space_dimension;
+        has_long |= h->axes[i].direction.length > h->space_dimension;
+    }
+    if (has_short && has_long)
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "some of its space directions have too many numbers; a comma separates numbers, "
+                "and is no decimal mark");
+}
+
 static bool take_time(const char **text, double *time)
 {
     const char *start = *text;
@@ -177,6 +191,7 @@ void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
 {
     read_place(reader, header, axes);
     note_other_spacings(reader, axes);
+    warn_of_uneven_vectors(reader, header);
     if (axes[NRRD_FRAMES])
         read_time(reader, header, axes[NRRD_FRAMES]);
 }
