@@ -34,7 +34,8 @@ static vxs_text with_flags(const char *message)
         {"`fast_math`", "--fast-math"}, {"`every`", "--every"}, {"`frame`", "--frame"},
         {"`pages`", "--pages"}, {"give one with `set_scalar`", "use --set NAME=VALUE"},
         {"`pick_channel`", "--channel"}, {"`resume`", "--resume"},
-        {"`sequence`", "--kernel"}, {"`set_scalar`", "--set"}, {"`size`", report_size_flag},
+        {"`sequence`", "--kernel"}, {"`series`", "--series"},
+        {"`set_scalar`", "--set"}, {"`size`", report_size_flag},
         {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"}};
     // clang-format on
     vxs_text text = {0};
