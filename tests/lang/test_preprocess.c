@@ -95,6 +95,8 @@ static void files_are_read_however_they_were_saved(void **state)
         {"a\r#define B 2\rB __LINE__", "a 2 3"},
         {"na\\\nme +\\ \n= // \\\nhidden\n/* J\xf6rg J\xc3\xb6rg */ 1e+3f", "name += 1e+3f"},
         {"a\xc2\xa0<:1:> \"/* \\\" */\"", "a [ 1 ] \"/* \\\" */\""},
+        {u8"u\u2009(1,\u202f0)\u200b;\u3000größe", u8"u ( 1 , 0 ) ; größe"},
+        {u8"// a \u2212 \u201cb\u201d\n\"\u2212\"\n#if 0\n\u2212\n#endif\r\n\x1a", u8"\"\u2212\""},
         {"#define H \"sub/outer.h\"\n#include H", "\"dir/sub/inner.h\" 1"},
         {"#include \"once.h\"\n#include \"sub/../once.h\"\n#include \"once.h\"", "once"},
         {"#include \"ping.h\"", "pong ping"},
@@ -105,6 +107,24 @@ static void files_are_read_however_they_were_saved(void **state)
     assert_int_equal(vxs_unit_read(&test_reader, "t.cl", "a\nb\0", 4, &unit), VXS_ERR_COMPILE);
     assert_contains(vxs_last_error(), "t.cl:2: a NUL byte");
     assert_refused("\xff\xfes", "UTF-16");
+}
+
+static void pasted_characters_are_named(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {u8"\nu(\u22121,0,0)", u8"t.cl:2: \u2212 is a typographic character; type - instead"},
+        {u8"#define R 1e\u20133f\nR", "type - instead"},
+        {u8"#if \u22121\n#endif", "type - instead"}, // As a name it would count as 0.
+        {u8"2\u00d7u", "type * instead"},
+        {u8"a \u2264 b", "type <= instead"},
+        {u8"#include \u201conce.h\u201d", "type \" instead"},
+        {u8"\u2018a\u2019", "type ' instead"},
+        {"u\xa0= 1", "t.cl:1: byte 0xa0 is not UTF-8"},
+        {"#include \"gr\xf6sse.h\"", "the name is not UTF-8"},
+        {"#include \"sub\\inner.h\"", "write / between folders"},
+    };
+    assert_all_refused(cases, VXS_LENGTH(cases));
 }
 
 static void faults_name_their_place_and_cause(void **state)
@@ -181,6 +201,7 @@ int main(void)
         cmocka_unit_test(macros_expand_as_in_c),
         cmocka_unit_test(conditions_follow_c),
         cmocka_unit_test(files_are_read_however_they_were_saved),
+        cmocka_unit_test(pasted_characters_are_named),
         cmocka_unit_test(faults_name_their_place_and_cause),
         cmocka_unit_test(warnings_reach_the_logger),
         cmocka_unit_test(runaway_input_meets_a_limit),

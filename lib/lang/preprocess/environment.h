@@ -20,6 +20,9 @@ typedef struct vxs_dialect {
 typedef struct vxs_lang_environment {
     // Appends a file, or returns VXS_ERR_NOT_FOUND. vxs_file_read() has this form.
     vxs_status (*read_file)(const char *path, size_t limit, vxs_text *content);
+    // Unless NULL, gets the file and each that it includes, once. The text holds no NUL.
+    vxs_status (*note_file)(void *user, const char *path, const char *text, size_t length);
+    void *user;
     vxs_dialect dialect;
     vxs_logger logger; // Gets #warning.
 } vxs_lang_environment;

@@ -33,7 +33,13 @@ vxs_status vxs_files_open(vxs_file_stack *stack, const char *path, const char *t
     vxs_open_file *file = &stack->files[stack->depth++];
     *file = (vxs_open_file){.path = kept->text, .shown_path = kept->text, .identity = identity};
     stack->bytes += length;
-    return vxs_lex(stack->symbols, file->path, 1, text, length, &file->tokens);
+    VXS_TRY(vxs_lex(stack->symbols, file->path, 1, text, length, &file->tokens));
+    const vxs_lang_environment *environment = stack->environment;
+    const bool is_new = !kept->was_read;
+    kept->was_read = true;
+    return is_new && environment->note_file
+               ? environment->note_file(environment->user, path, text, length)
+               : VXS_OK;
 }
 
 void vxs_files_close(vxs_file_stack *stack)
@@ -73,6 +79,15 @@ static vxs_status resolve(const vxs_file_stack *stack, const vxs_token *name, vx
     return vxs_intern_text(stack->symbols, &path, out);
 }
 
+// What may be wrong with the name of a file that is missing.
+static const char *doubt_about(const vxs_symbol *name)
+{
+    for (size_t at = 0, length; at < name->length; at += length)
+        if (!(length = vxs_utf8_length(name->text + at, name->length - at)))
+            return "; the name is not UTF-8, so save this file as UTF-8";
+    return strchr(name->text, '\\') ? "; write / between folders" : "";
+}
+
 vxs_status vxs_files_include(vxs_file_stack *stack, const vxs_token *name)
 {
     vxs_symbol *path, *identity;
@@ -97,8 +112,8 @@ vxs_status vxs_files_include(vxs_file_stack *stack, const vxs_token *name)
     else if (status == VXS_OK)
         status = vxs_files_open(stack, path->text, vxs_text_string(&content), content.length);
     else if (status == VXS_ERR_NOT_FOUND)
-        status = vxs_fail_at(name, "cannot include %s: there is no file %s", vxs_spelling(name),
-                             path->text);
+        status = vxs_fail_at(name, "cannot include %s: there is no file %s%s", vxs_spelling(name),
+                             path->text, doubt_about(name->symbol));
     else if (status != VXS_ERR_NO_MEMORY)
         status = vxs_fail_at(name, "cannot include %s: %s", vxs_spelling(name), vxs_last_error());
     vxs_text_free(&content);

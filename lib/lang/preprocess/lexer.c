@@ -76,15 +76,22 @@ static bool accept(cursor *place, const char *text)
     return true;
 }
 
-// Editors and web pages leave byte-order marks, no-break spaces and DOS's end mark behind.
+// Editors and web pages leave byte-order marks, Unicode's spaces and DOS's end mark behind.
 static bool accept_blank(cursor *place)
 {
+    static const char *const wide_ones[] = {
+        u8"\u00a0", u8"\u2000", u8"\u2001", u8"\u2002", u8"\u2003", u8"\u2004",
+        u8"\u2005", u8"\u2006", u8"\u2007", u8"\u2008", u8"\u2009", u8"\u200a",
+        u8"\u200b", u8"\u202f", u8"\u205f", u8"\u2060", u8"\u3000", u8"\ufeff"};
     const int c = current(place);
     if (c == ' ' || c == '\t' || c == '\v' || c == '\f' || c == 0x1a) {
         advance(place);
         return true;
     }
-    return accept(place, "\xef\xbb\xbf") || accept(place, "\xc2\xa0");
+    for (size_t i = 0; c >= 0x80 && i < VXS_LENGTH(wide_ones); i++)
+        if (accept(place, wide_ones[i]))
+            return true;
+    return false;
 }
 
 static vxs_status skip_comment(cursor *place, const vxs_token *start)
@@ -237,6 +244,38 @@ vxs_status vxs_lex(vxs_symbols *symbols, const char *file, int line, const char 
     const vxs_status status = lex_all(&lex, symbols, file, out);
     vxs_text_free(&lex.spelling);
     return status;
+}
+
+// Other characters may be letters, which only the vendor knows.
+vxs_status vxs_check_characters(const vxs_token *token)
+{
+    static const char *const lookalikes[][2] = {
+        {u8"\u2010\u2011\u2012\u2013\u2014\u2212", "-"},
+        {u8"\u2018\u2019\u201a\u2032", "'"},
+        {u8"\u201c\u201d\u201e\u00ab\u00bb", "\""},
+        {u8"\u00d7\u2217\u22c5", "*"},
+        {u8"\u00f7\u2044\u2215", "/"},
+        {u8"\u2264", "<="},
+        {u8"\u2265", ">="},
+        {u8"\u2260", "!="},
+        {u8"\u2026", "..."},
+    };
+    if (token->kind != VXS_TOKEN_NAME && token->kind != VXS_TOKEN_NUMBER)
+        return VXS_OK;
+    const char *at = token->symbol->text, *end = at + token->symbol->length;
+    for (size_t length; at < end; at += length) {
+        if (!(length = vxs_utf8_length(at, (size_t)(end - at))))
+            return vxs_fail_at(token,
+                               "byte 0x%02x is not UTF-8; remove it, or save the file as UTF-8",
+                               (unsigned char)*at);
+        char character[5] = {0};
+        memcpy(character, at, length);
+        for (size_t i = 0; length > 1 && i < VXS_LENGTH(lookalikes); i++)
+            if (strstr(lookalikes[i][0], character))
+                return vxs_fail_at(token, "%s is a typographic character; type %s instead",
+                                   character, lookalikes[i][1]);
+    }
+    return VXS_OK;
 }
 
 unsigned vxs_digit_value(int character)

@@ -8,6 +8,9 @@
 vxs_status vxs_lex(vxs_symbols *symbols, const char *file, int line, const char *text,
                    size_t length, vxs_tokens *out);
 
+// Refuses a name or number that is not UTF-8, or that holds a typographic minus, quote or the like.
+vxs_status vxs_check_characters(const vxs_token *token);
+
 // Appends the bytes that the inside of a string or character literal stands for.
 void vxs_unescape(const char *text, size_t length, vxs_text *out);
 

@@ -51,6 +51,13 @@ static vxs_status expand_operands(preprocessor *pp, vxs_token_range operands)
     return vxs_expand_range(&pp->expander, operands, &pp->expanded);
 }
 
+static vxs_status check_expanded(const preprocessor *pp)
+{
+    for (size_t i = 0; i < pp->expanded.count; i++)
+        VXS_TRY(vxs_check_characters(&pp->expanded.items[i]));
+    return VXS_OK;
+}
+
 static vxs_status check_one_name(const vxs_token *word, vxs_token_range operands)
 {
     if (operands.first == operands.end || operands.first->kind != VXS_TOKEN_NAME)
@@ -69,6 +76,7 @@ static vxs_status test_condition(preprocessor *pp, const vxs_token *word, vxs_to
     pp->expander.in_condition = true;
     VXS_TRY(expand_operands(pp, operands));
     pp->expander.in_condition = false;
+    VXS_TRY(check_expanded(pp));
     vxs_constant value;
     const char *fault = vxs_evaluate(vxs_tokens_range(&pp->expanded), VXS_IN_CONDITION, &value);
     if (fault)
@@ -105,6 +113,7 @@ static vxs_status run_conditional(preprocessor *pp, const vxs_token *word, vxs_t
 static vxs_status run_include(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
 {
     VXS_TRY(expand_operands(pp, operands));
+    VXS_TRY(check_expanded(pp));
     if (pp->expanded.count != 1 || pp->expanded.items[0].kind != VXS_TOKEN_STRING)
         return vxs_fail_at(word, "#include takes a \"file\" in quotes, which is looked up beside "
                                  "this one; OpenCL C has no <system> headers");
@@ -307,6 +316,7 @@ static vxs_status read_all(preprocessor *pp, vxs_tokens *out)
                 continue;
         }
         VXS_TRY(check_not_stray(&token));
+        VXS_TRY(vxs_check_characters(&token));
         VXS_TRY(vxs_tokens_add(out, &token));
         if (token.kind == VXS_TOKEN_END)
             return VXS_OK;

@@ -15,11 +15,13 @@ typedef struct vxs_symbol {
     const struct vxs_type *alias; // What a typedef at file scope stands for.
     struct vxs_callable *helper;  // The function of this name, if it is no stencil or kernel.
     struct vxs_meaning *in_file, *in_stencil; // Its declarations, as far as offsets need them.
+    struct vxs_variable *variable;            // What it means, while expressions are read.
     const struct vxs_token *varies_in; // The latest body in which it may hold a voxel's value.
     bool at_file_scope;                // It occurs outside all brackets, stencils and kernels.
     bool names_volume;                 // Of some stencil.
     bool names_function;               // A stencil or a kernel.
     bool included_once;                // The path of a file that has #pragma once.
+    bool was_read;                     // The path of a file.
     size_t parameter;                  // While a #define is read: its place in the list, from 1.
     size_t length;
     char text[];
