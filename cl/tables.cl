@@ -1,7 +1,7 @@
 // Checks the reads of tables in a checked run. Each pointer into a table has a vxs_table beside it.
 
 typedef struct vxs_table {
-    global int *report; // As in lang/emit/variant.h. Null if the pointer's table is not known.
+    global int *report; // A vxs_check_report. Null if the pointer's table is not known.
     constant uchar *start;
     int param;
 } vxs_table;

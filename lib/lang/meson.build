@@ -1,6 +1,8 @@
 core_sources += files(
   'analyse/calls.c',
   'analyse/counted.c',
+  'analyse/expression.c',
+  'analyse/expression_type.c',
   'analyse/kernel_body.c',
   'analyse/loops.c',
   'analyse/named.c',
@@ -8,7 +10,9 @@ core_sources += files(
   'analyse/sequence.c',
   'analyse/signature.c',
   'analyse/stencil_body.c',
+  'analyse/table_checks.c',
   'analyse/unit.c',
+  'analyse/warnings.c',
   'emit/build_log.c',
   'emit/emit.c',
   'emit/token_writer.c',

@@ -1,10 +1,13 @@
-foreach name : ['preprocess', 'signature', 'body', 'calls', 'named', 'build_log', 'sequence']
+foreach name : [
+  'preprocess', 'signature', 'body', 'calls', 'named', 'warnings', 'build_log', 'sequence',
+]
   test_programs += [
     [
       name,
       executable(
         'test_lang_' + name,
         ['test_' + name + '.c', 'reading.c'],
+        c_args: '-DEXAMPLES_FOLDER="@0@"'.format(meson.project_source_root() / 'examples'),
         dependencies: [voxslab_internal_dep, cmocka],
       ),
     ],

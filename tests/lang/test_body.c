@@ -16,7 +16,7 @@ static result emit(const char *source)
     r.function = vxs_unit_function(r.unit, 0);
     r.params = r.function->params;
     if (r.function->is_stencil)
-        vxs_emit_stencil(r.unit, r.function, &r.text);
+        vxs_emit_stencil(r.unit, r.function, false, &r.text);
     else
         vxs_emit_unit(r.unit, &r.text);
     for (const char *at = r.text.data; *at; at++)

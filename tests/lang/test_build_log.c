@@ -49,7 +49,7 @@ static void emitted_text_keeps_lines_and_columns(void **state)
                      VXS_OK);
     vxs_text programs[2] = {{0}, {0}};
     vxs_emit_unit(unit, &programs[0]);
-    vxs_emit_stencil(unit, vxs_unit_function(unit, 0), &programs[1]);
+    vxs_emit_stencil(unit, vxs_unit_function(unit, 0), false, &programs[1]);
     for (size_t i = 0; i < VXS_LENGTH(programs); i++) {
         vxs_text log = {0};
         int line = 1, column = 1;

@@ -12,6 +12,7 @@ foreach topic : [
   'profile',
   'kernels',
   'plain',
+  'tables',
   'sources',
   'reload',
   'interop',

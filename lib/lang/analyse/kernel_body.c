@@ -36,7 +36,7 @@ vxs_status vxs_read_kernel_body(vxs_unit *unit, vxs_function *kernel, vxs_functi
     for (const vxs_token *token = body->open_body + 1; token < body->end; token++) {
         if (vxs_is(token, "vxs_texel"))
             VXS_TRY(rewrite_texel(unit, kernel, token));
-        else if (!vxs_note_geometry(body, token)) {
+        else if (!vxs_note_geometry(kernel, body, token)) {
             VXS_TRY(vxs_check_name(token, true));
             continue;
         }

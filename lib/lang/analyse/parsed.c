@@ -23,6 +23,14 @@ void vxs_drop(vxs_unit *unit, vxs_target target, vxs_token_range range)
         vxs_edit_of(unit, token)->text[target] = "";
 }
 
+bool vxs_is_decimal_comma(const vxs_token *comma)
+{
+    const char *whole = vxs_spelling(comma - 1), *fraction = vxs_spelling(comma + 1);
+    return vxs_is(comma, ",") && !comma->follows_space && !comma[1].follows_space &&
+           comma[-1].kind == VXS_TOKEN_NUMBER && !whole[strspn(whole, "0123456789")] &&
+           comma[1].kind == VXS_TOKEN_NUMBER && !strpbrk(fraction, ".xX");
+}
+
 int vxs_find_param(const vxs_function *function, const vxs_token *name)
 {
     for (size_t i = 0; i < function->param_count; i++) {
@@ -32,11 +40,11 @@ int vxs_find_param(const vxs_function *function, const vxs_token *name)
     return -1;
 }
 
-bool vxs_note_geometry(vxs_function_body *body, const vxs_token *name)
+bool vxs_note_geometry(vxs_function *function, vxs_function_body *body, const vxs_token *name)
 {
     bool *used = vxs_is(name, "vxs_pos")    ? &body->uses_pos
                  : vxs_is(name, "vxs_size") ? &body->uses_size
-                 : vxs_is(name, "vxs_step") ? &body->uses_step
+                 : vxs_is(name, "vxs_step") ? &function->uses_step
                                             : NULL;
     if (used)
         *used = true;

@@ -16,6 +16,7 @@ typedef struct vxs_edit {
     const char *text[2]; // For each target: NULL keeps the token, and "" drops it.
     bool unroll;         // A `for` that gets "#pragma unroll" in a stencil's text.
     bool reads_box;
+    const char *before, *after; // What a checked run's text has around the token; may be NULL.
 } vxs_edit;
 
 typedef struct vxs_param_source {
@@ -27,7 +28,7 @@ typedef struct vxs_function_body {
     const vxs_token *first, *name, *open_params, *open_body, *end;
     vxs_param *params;
     vxs_param_source *sources;
-    bool uses_pos, uses_size, uses_step, returns;
+    bool uses_pos, uses_size, returns;
 } vxs_function_body;
 
 struct vxs_unit {
@@ -37,6 +38,7 @@ struct vxs_unit {
     vxs_function *functions;
     vxs_function_body *bodies;
     size_t function_count;
+    vxs_warning *warnings;
     bool fast_math;
 };
 
@@ -55,6 +57,9 @@ static inline bool vxs_is_member(const vxs_token *name)
     return vxs_is(name - 1, ".") || vxs_is(name - 1, "->");
 }
 
+// Whether a comma stands between digits, as in "0,5".
+bool vxs_is_decimal_comma(const vxs_token *comma);
+
 // The parameter's place, or -1.
 int vxs_find_param(const vxs_function *function, const vxs_token *name);
 
@@ -62,7 +67,7 @@ int vxs_find_param(const vxs_function *function, const vxs_token *name);
 vxs_status vxs_check_name(const vxs_token *name, bool in_brackets);
 
 // Notes a use of vxs_pos, vxs_size or vxs_step. False for any other token.
-bool vxs_note_geometry(vxs_function_body *body, const vxs_token *name);
+bool vxs_note_geometry(vxs_function *function, vxs_function_body *body, const vxs_token *name);
 
 // These fill in a function whose body has `first`, `name` and `open_params`.
 vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,

@@ -26,6 +26,9 @@ static vxs_status read_declared(const vxs_function *function, vxs_token_range ra
     out->initializer = range;
     if (out->name && (range.first == range.end || vxs_is(range.first, "=")))
         return VXS_OK;
+    if (vxs_is_decimal_comma(first - 1))
+        return vxs_fail_at(first, "'%s,%s' is two numbers, and not one; write a decimal point",
+                           vxs_spelling(first - 2), vxs_spelling(first));
     return vxs_fail_at(first, "parameter %zu of '%s' should be a type and a name, as in %s",
                        function->param_count + 1, function->name,
                        function->is_stencil ? "'inout float u' or 'float rate = 0.1f'"
@@ -224,6 +227,7 @@ static vxs_status read_param(vxs_unit *unit, vxs_function *function, vxs_functio
         VXS_TRY(classify_for_stencil(&given, param));
     else
         VXS_TRY(note_unusable(unit, function, param, classify_for_kernel(&given.type, param)));
+    function->has_tables |= param->form == VXS_FORM_TABLE;
     vxs_drop(unit, VXS_FOR_UNIT, given.initializer);
     return read_default(&given, param);
 }

@@ -150,7 +150,7 @@ static vxs_status rewrite_return(body_reader *reader, const vxs_token *word)
 static vxs_status read_name(body_reader *reader, const vxs_token *name)
 {
     const bool is_gathered = vxs_edit_of(reader->unit, name)->text[VXS_FOR_STENCIL] != NULL;
-    if (is_gathered || vxs_note_geometry(reader->body, name))
+    if (is_gathered || vxs_note_geometry(reader->stencil, reader->body, name))
         return VXS_OK;
     if (vxs_is(name, "return"))
         return rewrite_return(reader, name);

@@ -1,7 +1,7 @@
 // Finds the stencils, kernels and typedefs among a file's declarations.
 #include <stdlib.h>
 
-#include "lang/analyse/parsed.h"
+#include "lang/analyse/expression.h"
 #include "lang/preprocess/preprocess.h"
 #include "lang/preprocess/type.h"
 
@@ -151,10 +151,8 @@ static vxs_status read_bodies(vxs_unit *unit)
 
 // The device's compiler would give no reason, or might compute in float instead. It never sees the
 // tokens that are dropped, such as a default's.
-static vxs_status check_doubles(const vxs_unit *unit, const vxs_dialect *dialect)
+static vxs_status refuse_doubles(const vxs_unit *unit)
 {
-    if (dialect->extensions && vxs_is_listed("cl_khr_fp64", dialect->extensions))
-        return VXS_OK;
     for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++)
         if (vxs_type_named(vxs_spelling(token)).element == VXS_ELEMENT_DOUBLE &&
             !vxs_edit_of(unit, token)->text[VXS_FOR_UNIT]) {
@@ -165,7 +163,20 @@ static vxs_status check_doubles(const vxs_unit *unit, const vxs_dialect *dialect
     return VXS_OK;
 }
 
-static vxs_status parse(vxs_unit *unit)
+static vxs_status analyse_expressions(vxs_unit *unit, bool has_fp64)
+{
+    vxs_arena arena = {0};
+    vxs_expression *first;
+    vxs_status status = vxs_read_expressions(unit, &arena, &first);
+    if (status == VXS_OK)
+        status = vxs_find_warnings(unit, first, has_fp64);
+    if (status == VXS_OK)
+        status = vxs_add_table_checks(unit, first);
+    vxs_arena_free(&arena);
+    return status;
+}
+
+static vxs_status parse(vxs_unit *unit, const vxs_dialect *dialect)
 {
     VXS_TRY(vxs_pair_brackets(&unit->tokens));
     size_t keywords = 0;
@@ -179,7 +190,11 @@ static vxs_status parse(vxs_unit *unit)
         return vxs_fail_memory();
     VXS_TRY(find_functions(unit));
     VXS_TRY(read_bodies(unit));
-    return vxs_check_calls(unit);
+    VXS_TRY(vxs_check_calls(unit));
+    const bool has_fp64 = dialect->extensions && vxs_is_listed("cl_khr_fp64", dialect->extensions);
+    if (!has_fp64)
+        VXS_TRY(refuse_doubles(unit));
+    return analyse_expressions(unit, has_fp64);
 }
 
 vxs_status vxs_unit_read(const vxs_lang_environment *environment, const char *path,
@@ -193,9 +208,7 @@ vxs_status vxs_unit_read(const vxs_lang_environment *environment, const char *pa
     vxs_status status = vxs_preprocess(environment, &unit->symbols, path, length ? source : "",
                                        length, &unit->tokens);
     if (status == VXS_OK)
-        status = parse(unit);
-    if (status == VXS_OK)
-        status = check_doubles(unit, &environment->dialect);
+        status = parse(unit, &environment->dialect);
     if (status == VXS_OK)
         *out = unit;
     else
@@ -215,4 +228,17 @@ void vxs_unit_destroy(vxs_unit *unit)
 const vxs_function *vxs_unit_function(const vxs_unit *unit, size_t index)
 {
     return index < unit->function_count ? &unit->functions[index] : NULL;
+}
+
+const vxs_warning *vxs_unit_warnings(const vxs_unit *unit)
+{
+    return unit->warnings;
+}
+
+void vxs_unit_find_place(const vxs_unit *unit, uint32_t place, const char **file, int *line)
+{
+    if (place >= unit->tokens.count)
+        return;
+    *file = unit->tokens.items[place].file;
+    *line = unit->tokens.items[place].line;
 }

@@ -60,6 +60,8 @@ typedef struct vxs_function {
     bool is_stencil;
     const vxs_param *params;
     size_t param_count;
+    bool uses_step;  // vxs_step.
+    bool has_tables; // Among its parameters.
 
     // Stencils.
     uint32_t repeat;  // 1 unless repeat() says otherwise.
@@ -92,3 +94,17 @@ void vxs_unit_destroy(vxs_unit *unit);
 
 // In the file's order; NULL past the last. Lives as long as the unit.
 const vxs_function *vxs_unit_function(const vxs_unit *unit, size_t index);
+
+// A likely slip. It may also be why the vendor's compiler refuses the line.
+typedef struct vxs_warning {
+    struct vxs_warning *next;
+    const char *file, *text;
+    int line;
+    const char *kind; // The same pointer for all warnings of one kind.
+} vxs_warning;
+
+// The first of them, or NULL. They live as long as the unit.
+const vxs_warning *vxs_unit_warnings(const vxs_unit *unit);
+
+// Where a checked run says that it read outside a table. A wrong `place` changes nothing.
+void vxs_unit_find_place(const vxs_unit *unit, uint32_t place, const char **file, int *line);

@@ -9,6 +9,7 @@ typedef struct emitter {
     vxs_target target;
     vxs_token_writer writer;
     vxs_text *out;
+    bool is_checked;
     bool sets_contraction; // The author has a pragma for it.
 } emitter;
 
@@ -18,18 +19,26 @@ static bool is_contraction_pragma(const vxs_token *token)
            vxs_contains_ignoring_case(vxs_spelling(token), "contract");
 }
 
+static void write_check(emitter *e, const vxs_token *token, const char *text)
+{
+    if (e->is_checked && text)
+        vxs_write_at(&e->writer, token, text);
+}
+
 static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
 {
     for (; at < end; at++) {
         const vxs_edit *edit = vxs_edit_of(e->unit, at);
         const char *text = edit->text[e->target];
         e->sets_contraction |= is_contraction_pragma(at);
+        write_check(e, at, edit->before);
         if (edit->unroll && e->target == VXS_FOR_STENCIL)
             vxs_write_directive(&e->writer, at, "#pragma unroll");
         if (!text)
             vxs_write_token(&e->writer, at);
         else if (*text)
             vxs_write_at(&e->writer, at, text);
+        write_check(e, at, edit->after);
     }
 }
 
@@ -44,22 +53,23 @@ static const vxs_token *open_body(emitter *e, const vxs_function_body *body)
     return rest;
 }
 
-static void declare_geometry(emitter *e, const vxs_function_body *body, const char *pos,
+static void declare_geometry(emitter *e, const vxs_function *function, const char *pos,
                              const char *size, const char *step)
 {
-    if (body->uses_pos)
+    if (function->body->uses_pos)
         vxs_text_format(e->out, " const int3 vxs_pos = %s;", pos);
-    if (body->uses_size)
+    if (function->body->uses_size)
         vxs_text_format(e->out, " const int3 vxs_size = %s;", size);
-    if (body->uses_step)
+    if (function->uses_step)
         vxs_text_format(e->out, " const uint vxs_step = %s;", step);
 }
 
-static void write_kernel(emitter *e, const vxs_function_body *body)
+static void write_kernel(emitter *e, const vxs_function *kernel)
 {
+    const vxs_function_body *body = kernel->body;
     write_tokens(e, body->first, body->open_body);
     const vxs_token *rest = open_body(e, body);
-    declare_geometry(e, body,
+    declare_geometry(e, kernel,
                      "(int3)((int)get_global_id(0), (int)get_global_id(1), (int)get_global_id(2))",
                      "vxs_geometry.xyz", "as_uint(vxs_geometry.w)");
     write_tokens(e, rest, body->end);
@@ -111,7 +121,7 @@ static void write_stencil_check(emitter *e, const vxs_function *stencil)
     }
     vxs_text_add(e->out, ")");
     const vxs_token *rest = open_body(e, body);
-    declare_geometry(e, body, "(int3)((int)get_global_id(0))", "(int3)((int)get_global_size(0))",
+    declare_geometry(e, stencil, "(int3)((int)get_global_id(0))", "(int3)((int)get_global_size(0))",
                      "get_work_dim()");
     write_tokens(e, rest, body->end);
     define_reads(e, stencil, false);
@@ -129,7 +139,7 @@ static void write_stencil(emitter *e, const vxs_function *stencil)
     }
     vxs_text_add(e->out, ")");
     const vxs_token *rest = open_body(e, body);
-    declare_geometry(e, body, "(int3)(vxs_cell->x, vxs_cell->y, vxs_cell->z)",
+    declare_geometry(e, stencil, "(int3)(vxs_cell->x, vxs_cell->y, vxs_cell->z)",
                      "(int3)(vxs_cell->nx, vxs_cell->ny, vxs_cell->nz)", "vxs_cell->step");
     for (size_t i = 0; i < stencil->param_count; i++) {
         if (stencil->params[i].form == VXS_FORM_FIELD && !stencil->params[i].any_size) {
@@ -144,9 +154,10 @@ static void write_stencil(emitter *e, const vxs_function *stencil)
             vxs_text_format(e->out, " vxs_cell->value_%zu = %s;", i, stencil->params[i].name);
     }
     vxs_text_add(e->out, " }");
+    write_check(e, body->end - 1, vxs_edit_of(e->unit, body->end - 1)->after);
 }
 
-// With a `chosen` stencil, the file's other functions are left out.
+// With a `chosen` function, the file's other stencils and kernels are left out.
 static void write_file(emitter *e, const vxs_function *chosen)
 {
     const vxs_unit *unit = e->unit;
@@ -154,12 +165,12 @@ static void write_file(emitter *e, const vxs_function *chosen)
     for (size_t i = 0; i < unit->function_count; i++) {
         const vxs_function *function = &unit->functions[i];
         write_tokens(e, at, function->body->first);
-        if (function == chosen)
+        if (function == chosen && function->is_stencil)
             write_stencil(e, function);
         else if (!chosen && function->is_stencil)
             write_stencil_check(e, function);
-        else if (!chosen)
-            write_kernel(e, function->body);
+        else if (!chosen || function == chosen)
+            write_kernel(e, function);
         at = function->body->end;
     }
     write_tokens(e, at, unit->tokens.items + unit->tokens.count - 1);
@@ -183,7 +194,7 @@ static void write_stubs(const vxs_param *volume, vxs_text *out)
 
 void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, false};
+    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, .is_checked = false};
     // PoCL refuses a program without kernels. It comes first, so that a declaration which the
     // author left unfinished is reported in the author's file.
     vxs_text_add(out, "kernel void vxs_nothing(void) {}\n");
@@ -195,9 +206,17 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
     vxs_text_add(out, "\n");
 }
 
-void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_text *out)
+void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_STENCIL, vxs_token_writer_start(out), out, false};
+    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, .is_checked = true};
+    write_file(&e, kernel);
+    vxs_text_add(out, "\n");
+}
+
+void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, bool is_checked,
+                      vxs_text *out)
+{
+    emitter e = {unit, VXS_FOR_STENCIL, vxs_token_writer_start(out), out, .is_checked = is_checked};
     write_file(&e, stencil);
     vxs_write_generated(&e.writer);
     if (e.sets_contraction)

@@ -12,6 +12,10 @@
 // `vxs_tile_texel(vxs_tiles_P, pos)`; `vxs_pos` is the three global ids.
 void vxs_emit_unit(const vxs_unit *unit, vxs_text *out);
 
+// The file's helpers and one plain kernel that has tables, to follow cl/tables.cl too. The kernel's
+// first hidden parameter is `global int *vxs_report`.
+void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, vxs_text *out);
+
 // The file's helpers and declarations without its kernels, and one stencil as
 //
 //     VXS_INLINE void vxs_body(VXS_READER_PARAMS, <its scalars and tables, in order>)
@@ -28,7 +32,10 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out);
 //     vxs_box_P(VXS_READER, first, dx, dy, dz, cx, cy, cz, rx, ry, rz)
 //         a computed offset within a promise: taps[first] onwards are the box of radius r around
 //         c, x fastest. An axis with a constant offset has that as c, and radius 0.
-void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_text *out);
+//
+// With `is_checked` it also needs cl/tables.cl, and `vxs_report` among the VXS_READER_PARAMS.
+void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, bool is_checked,
+                      vxs_text *out);
 
 // Rewrites a vendor's build log of `program` so that it names only the author's files and lines,
 // also where the compiler ignores #line. Generated code is under `#line N "<voxslab>"`.

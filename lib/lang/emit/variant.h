@@ -45,7 +45,7 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     int4 extent
 //     for each volume: int4 layout (pitch, columns, the boundary value as an element), and its
 //                      own int4 extent if it may have any size
-//     in checked mode, a buffer of VXS_REPORT_INTS zeros
+//     in checked mode, a vxs_check_report
 //     the scalars and tables
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out);
@@ -63,8 +63,23 @@ vxs_variant_field vxs_variant_field_of(const vxs_layout *layout);
 // The farthest slice in which a tap lies off the voxel's own column.
 int vxs_param_lead(const vxs_param *param);
 
-// A broken promise: its parameter's place plus 1, the offset, and the voxel.
-enum { VXS_REPORT_INTS = 7 };
+// What a checked run gets, and leaves its first wrong read in.
+typedef struct vxs_check_report {
+    int32_t param; // The place of the volume or table plus 1, or 0.
+    union {
+        struct {
+            int32_t offset[3], voxel[3];
+        } volume;
+        struct {
+            uint32_t low, high; // The halves of the signed offset in bytes.
+            uint32_t place;     // For vxs_unit_find_place().
+        } table;
+    };
+    int32_t table_bytes[VXS_MAX_PARAMS]; // By parameter.
+} vxs_check_report;
+
+// Writes the program in which a plain kernel's reads of tables are checked.
+void vxs_checked_kernel_write(const vxs_unit *unit, const vxs_function *kernel, vxs_text *out);
 
 // Writes the program of a whole file, which checks it and holds its plain kernels.
 void vxs_unit_write(const vxs_unit *unit, vxs_text *out);

@@ -173,7 +173,7 @@ static void write_facts(const writer *w)
     define(w, "VECTORISES", vectorises);
     define(w, "REACHES_FAR", variant->reaches_far);
     define(w, "HAS_BANDS", variant->has_bands);
-    define(w, "IS_CHECKED", variant->checked);
+    define(w, "IS_CHECKED", variant->checked && stencil->has_promise);
     define(w, "IS_FIXED", size[0] != 0);
     vxs_text_format(w->out, "#define VXS_FIXED_SIZE (int4)(%u, %u, %u, 0)\n", size[0], size[1],
                     size[2]);
@@ -291,6 +291,12 @@ static void write_storage_layer(const writer *w)
     write_template(w, vxs_cl_storage);
 }
 
+static void write_table_checks(vxs_text *out)
+{
+    vxs_text_format(out, "%s#define VXS_TABLE_SIZES %zu\n%s", generated_line,
+                    offsetof(vxs_check_report, table_bytes) / sizeof(int32_t), vxs_cl_tables);
+}
+
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out)
 {
@@ -303,7 +309,10 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     write_storage_layer(&w);
     write_lists(&w);
     write_template(&w, vxs_cl_cell);
-    vxs_emit_stencil(unit, stencil, out);
+    const bool checks_tables = variant->checked && stencil->has_tables;
+    if (checks_tables)
+        write_table_checks(out);
+    vxs_emit_stencil(unit, stencil, checks_tables, out);
     if (schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
         write_template(&w, vxs_cl_rows);
@@ -341,6 +350,14 @@ void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, vxs
         vxs_text_format(out, "// %u %u %u %u %u\n", layouts[i]->channels, field.type,
                         field.is_image, field.is_aligned, field.is_wide);
     }
+}
+
+void vxs_checked_kernel_write(const vxs_unit *unit, const vxs_function *kernel, vxs_text *out)
+{
+    vxs_text_add(out, generated_line);
+    vxs_text_add(out, vxs_cl_prelude);
+    write_table_checks(out);
+    vxs_emit_checked_kernel(unit, kernel, out);
 }
 
 void vxs_unit_write(const vxs_unit *unit, vxs_text *out)

@@ -89,6 +89,15 @@ bool vxs_is_built_in_function(const char *name)
            is_typed(name, "vstore_", "half") || is_typed(name, "vstorea_", "half");
 }
 
+bool vxs_is_real_function(const char *name)
+{
+    return vxs_is_listed(name, "degrees mix radians step smoothstep sign cross dot distance length "
+                               "normalize") ||
+           (vxs_is_listed(name, math_functions) &&
+            !vxs_is_listed(name,
+                           "fract frexp ilogb ldexp lgamma_r modf nan pown remquo rootn sincos"));
+}
+
 bool vxs_is_schedule_function(const char *name)
 {
     // Drivers also offer those of later versions and of extensions.
@@ -133,6 +142,14 @@ static const char *const math_constants[][2] = {
     {"2_SQRTPI", "1.12837916709551257390"}, {"SQRT2", "1.41421356237309504880"},
     {"SQRT1_2", "0.70710678118654752440"},
 };
+
+const char *vxs_math_constant_name(const char *number)
+{
+    for (size_t i = 0; i < VXS_LENGTH(math_constants); i++)
+        if (strcmp(number, math_constants[i][1]) == 0)
+            return math_constants[i][0];
+    return NULL;
+}
 
 static const char vendor_valued_macros[] =
     "__LINE__ __FILE__ INFINITY NAN HUGE_VALF FP_ILOGB0 FP_ILOGBNAN CLK_LOCAL_MEM_FENCE "

@@ -1,6 +1,5 @@
 // Runs a kernel: all that comes before and after the executor's rounds.
 #include "runtime/exec/executor.h"
-#include "runtime/launch/stencil.h"
 #include "runtime/planner/dense_copy.h"
 #include "runtime/planner/planner.h"
 #include "runtime/transfer/host_access.h"
@@ -84,7 +83,7 @@ static vxs_status run_steps(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps)
     }
     vxs_queue_flush(&kernel->ctx->device.queue);
     VXS_EACH_NODE (node, plan)
-        VXS_TRY(vxs_stencil_check_promise(node));
+        VXS_TRY(vxs_node_check_reads(node));
     if (cancelled)
         return vxs_fail(VXS_ERR_CANCELLED, "'%s' was cancelled before step %u", kernel->sequence,
                         kernel->step);

@@ -61,6 +61,8 @@ static vxs_status add_text(batch *b, const char *path, const char *origin, const
         vxs_module_destroy(module);
         return status;
     }
+    if (!vxs_module_is_same(vxs_module_named(b->ctx->modules, module->name), module))
+        vxs_module_warn(&b->ctx->device, module);
     vxs_module **end = &b->modules;
     while (*end)
         end = &(*end)->next;

@@ -155,6 +155,21 @@ static const vxs_function *find_successor(vxs_context *ctx, const vxs_stage *sta
     return function;
 }
 
+// Once for each function, as a caller may make many kernels of it.
+static void warn_of_step(const vxs_context *ctx, const vxs_stage *stage)
+{
+    const vxs_function *function = stage->function;
+    bool *has_warned =
+        &stage->module->has_warned_of_step[function - vxs_unit_function(stage->module->unit, 0)];
+    if (!function->uses_step || stage->info.repeat == 1 || *has_warned)
+        return;
+    *has_warned = true;
+    vxs_log(&ctx->device.logger, VXS_LOG_WARNING,
+            "%s:%d: vxs_step stands still during the %u runs of '%s' in each step; if it is to "
+            "count them, run '%s' once a step and take more steps",
+            function->file, function->line, stage->info.repeat, function->name, function->name);
+}
+
 static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence,
                              const vxs_pipeline *before, vxs_pipeline *pipeline)
 {
@@ -169,6 +184,7 @@ static vxs_status add_stages(vxs_context *ctx, const vxs_sequence *sequence,
         if (!function)
             VXS_TRY(vxs_find_function(ctx, item->file, item->name, &module, &function));
         VXS_TRY(add_stage(pipeline, module, function, item->repeat));
+        warn_of_step(ctx, &pipeline->stages[i]);
     }
     return share_arguments(pipeline);
 }

@@ -64,6 +64,15 @@ vxs_status vxs_node_compile(vxs_node *node);
 vxs_status vxs_node_begin(vxs_node *node, uint64_t runs);
 void vxs_node_end(vxs_node *node);
 
+static inline bool vxs_node_is_checked(const vxs_node *node)
+{
+    const vxs_function *function = node->stage->function;
+    return node->kernel->options.checked && (function->has_promise || function->has_tables);
+}
+
+// After a checked run: fails if a read broke a promise, or was outside a table.
+vxs_status vxs_node_check_reads(vxs_node *node);
+
 // The pass to launch next when so many runs are left, compiled if need be.
 vxs_status vxs_node_next_pass(vxs_node *node, uint64_t runs, const vxs_pass **out);
 

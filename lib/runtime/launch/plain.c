@@ -93,8 +93,9 @@ vxs_status vxs_plain_plan(vxs_node *node)
 vxs_status vxs_plain_compile(vxs_node *node)
 {
     const vxs_stage *stage = node->stage;
-    VXS_TRY(
-        vxs_module_build(node->device, stage->module, stage->function, NULL, &node->pass.compiled));
+    const vxs_variant variant = {.checked = vxs_node_is_checked(node)};
+    VXS_TRY(vxs_module_build(node->device, stage->module, stage->function, &variant,
+                             &node->pass.compiled));
     const vxs_entry *entry = &node->pass.compiled->entry;
     vxs_limits limits = node->device->limits;
     limits.max_group = entry->max_group;
@@ -112,6 +113,8 @@ vxs_status vxs_plain_launch(vxs_node *node, vxs_launch launch)
         else
             vxs_node_pass_value(node, p, &arguments);
     }
+    if (node->report)
+        vxs_pass_memory(&arguments, node->report);
     const uint32_t *size = node->stage->info.size;
     if (function->takes_geometry)
         vxs_pass_int4(&arguments, size[0], size[1], size[2], launch.index.step);

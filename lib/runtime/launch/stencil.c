@@ -97,8 +97,8 @@ static vxs_schedule_request request_for(const vxs_node *node, uint32_t max_depth
                            : options->fuse || !options->schedule ? options->fuse
                                                                  : 1;
     max_depth = (uint32_t)vxs_min(max_depth, depth ? depth : max_depth);
-    return (vxs_schedule_request){.kind = vxs_stencil_is_checked(node) ? VXS_SCHEDULE_DIRECT
-                                                                       : options->schedule,
+    return (vxs_schedule_request){.kind = vxs_node_is_checked(node) ? VXS_SCHEDULE_DIRECT
+                                                                    : options->schedule,
                                   .depth = max_depth == 1 ? 0 : depth,
                                   .max_depth = max_depth};
 }
@@ -114,7 +114,8 @@ static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *
     key.request = request_for(node, max_depth);
     memcpy(key.size, work.size, sizeof key.size);
     key.split_nz = work.split_nz;
-    key.may_tune = options->tune != VXS_TUNE_OFF && !work.may_not_repeat;
+    key.may_tune =
+        options->tune != VXS_TUNE_OFF && !work.may_not_repeat && !vxs_node_is_checked(node);
     key.may_fuse_less = node->split_slices && !options->fuse;
 
     const char *obstacle;
@@ -125,8 +126,7 @@ static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *
         vxs_log(&device->logger, VXS_LOG_INFO, "%s: runs the direct schedule, as %s",
                 stage->function->name, obstacle);
     stage->logged_obstacle = obstacle;
-    vxs_variant_describe(&device->limits, &work, &unfused, vxs_stencil_is_checked(node),
-                         &key.variant);
+    vxs_variant_describe(&device->limits, &work, &unfused, vxs_node_is_checked(node), &key.variant);
     VXS_TRY(
         vxs_tuning_record_find(device, stage->module, stage->function, &work, &key, &pass->record));
     select_candidate(node, &work, pass->record->best, pass);
@@ -146,8 +146,8 @@ vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate,
     vxs_stencil_describe(node, &work);
     select_candidate(node, &work, candidate, pass);
     vxs_variant variant;
-    vxs_variant_describe(&node->device->limits, &work, &pass->schedule,
-                         vxs_stencil_is_checked(node), &variant);
+    vxs_variant_describe(&node->device->limits, &work, &pass->schedule, vxs_node_is_checked(node),
+                         &variant);
     return vxs_module_build(node->device, stage->module, stage->function, &variant,
                             &pass->compiled);
 }

@@ -17,11 +17,3 @@ vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass);
 vxs_status vxs_stencil_compile_rest(vxs_node *node);
 
 vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch);
-
-static inline bool vxs_stencil_is_checked(const vxs_node *node)
-{
-    return node->kernel->options.checked && node->stage->function->has_promise;
-}
-
-// After a checked run: fails if a read broke the stencil's promise.
-vxs_status vxs_stencil_check_promise(vxs_node *node);

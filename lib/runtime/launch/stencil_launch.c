@@ -116,21 +116,3 @@ vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch)
     }
     return VXS_OK;
 }
-
-vxs_status vxs_stencil_check_promise(vxs_node *node)
-{
-    if (!node->report)
-        return VXS_OK;
-    int32_t report[VXS_REPORT_INTS];
-    VXS_TRY(vxs_context_wait_all(node->kernel->ctx));
-    VXS_TRY(vxs_memory_read_back(node->device, node->report, sizeof report, report));
-    const vxs_function *function = node->stage->function;
-    if (report[0] <= 0 || (size_t)report[0] > function->param_count)
-        return VXS_OK;
-    return vxs_fail(VXS_ERR_INVALID,
-                    "%s:%d: '%s' promises reach(%d,%d,%d), but read '%s' at offset (%d,%d,%d) from "
-                    "voxel (%d,%d,%d)",
-                    function->file, function->line, function->name, function->reach[0],
-                    function->reach[1], function->reach[2], function->params[report[0] - 1].name,
-                    report[1], report[2], report[3], report[4], report[5], report[6]);
-}

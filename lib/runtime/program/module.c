@@ -10,6 +10,8 @@
 #include "support/file.h"
 #include "support/os.h"
 
+enum { MAX_LOGGED_WARNINGS = 10 };
+
 // Built-in operations have rules for NaNs and rounding, which relaxed maths would break.
 static bool has_fast_math(const vxs_device *device, const vxs_module *module)
 {
@@ -65,7 +67,8 @@ static vxs_status read_module(vxs_device *device, const char *path, const char *
     while (vxs_unit_function(module->unit, module->function_count))
         module->function_count++;
     module->infos = calloc(module->function_count + 1, sizeof *module->infos);
-    if (!module->infos)
+    module->has_warned_of_step = calloc(module->function_count + 1, sizeof(bool));
+    if (!module->infos || !module->has_warned_of_step)
         return vxs_fail_memory();
     for (size_t i = 0; i < module->function_count; i++) {
         const vxs_function *function = vxs_unit_function(module->unit, i);
@@ -120,6 +123,7 @@ void vxs_module_destroy(vxs_module *module)
     vxs_program_release(&module->program);
     vxs_unit_destroy(module->unit);
     free(module->infos);
+    free(module->has_warned_of_step);
     vxs_text_free(&module->refusal);
     vxs_text_free(&module->source.path);
     vxs_text_free(&module->source.absolute);
@@ -152,7 +156,7 @@ bool vxs_module_is_same(const vxs_module *a, const vxs_module *b)
 
 static vxs_program *program_of(vxs_module *module, vxs_compiled_kernel *compiled)
 {
-    return compiled->function->is_stencil ? &compiled->program : &module->program;
+    return compiled->program.handle ? &compiled->program : &module->program;
 }
 
 void vxs_module_save(vxs_module *module)
@@ -160,6 +164,31 @@ void vxs_module_save(vxs_module *module)
     for (vxs_compiled_kernel *compiled = module->compiled; compiled; compiled = compiled->next)
         if (compiled->entry.has_run && !compiled->is_trial && !compiled->device->queue.is_lost)
             vxs_program_save(compiled->device, program_of(module, compiled));
+}
+
+// Appends the warnings about the lines that a log names.
+static void add_hints(const vxs_module *module, vxs_text *log)
+{
+    vxs_text hints = {0};
+    for (const vxs_warning *w = vxs_unit_warnings(module->unit); w; w = w->next) {
+        vxs_text place = {0};
+        vxs_text_format(&place, "%s:%d:", w->file, w->line);
+        if (!place.failed && strstr(vxs_text_string(log), place.data))
+            vxs_text_format(&hints, "\nhint: %s %s", place.data, w->text);
+        vxs_text_free(&place);
+    }
+    vxs_text_add(log, vxs_text_string(&hints));
+    vxs_text_free(&hints);
+}
+
+void vxs_module_warn(const vxs_device *device, const vxs_module *module)
+{
+    const vxs_warning *w = vxs_unit_warnings(module->unit);
+    for (int count = 0; w && count < MAX_LOGGED_WARNINGS; w = w->next, count++)
+        vxs_log(&device->logger, VXS_LOG_WARNING, "%s:%d: %s", w->file, w->line, w->text);
+    if (w)
+        vxs_log(&device->logger, VXS_LOG_WARNING,
+                "%s:%d: further warnings from here on are left out", w->file, w->line);
 }
 
 typedef vxs_status builder(vxs_device *device, const char *source, bool fast_math, vxs_program *out,
@@ -177,6 +206,8 @@ static vxs_status compile(vxs_device *device, const vxs_module *module, builder 
         vxs_translate_log(source->data, vxs_text_string(&log), &translated);
         while (translated.length && translated.data[translated.length - 1] == '\n')
             translated.data[--translated.length] = '\0';
+        if (!module->is_built_in)
+            add_hints(module, &translated);
         vxs_error_format("%s does not compile:\n%s", vxs_path_name(module->source.origin.data),
                          vxs_text_string(&translated));
     }
@@ -200,14 +231,19 @@ vxs_status vxs_module_check(vxs_device *device, vxs_module *module)
 
 static vxs_status build_plain(vxs_device *device, vxs_module *module, vxs_compiled_kernel *compiled)
 {
-    if (!module->program.handle)
+    if (compiled->variant.checked) {
+        vxs_text source = {0};
+        vxs_checked_kernel_write(module->unit, compiled->function, &source);
+        VXS_TRY(compile(device, module, vxs_program_build, &source, &compiled->program));
+    } else if (!module->program.handle) {
         VXS_TRY(compile_file(device, module, vxs_program_build));
+    }
     size_t index = 0;
     while (vxs_unit_function(module->unit, index) != compiled->function)
         index++;
     char name[32];
     snprintf(name, sizeof name, "vxs_kernel_%zu", index);
-    return vxs_entry_create(device, module->program.handle, name, &compiled->entry);
+    return vxs_entry_create(device, program_of(module, compiled)->handle, name, &compiled->entry);
 }
 
 static vxs_status build_stencil(vxs_device *device, const vxs_module *module,
@@ -228,7 +264,7 @@ vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_fu
 {
     for (*out = module->compiled; *out; *out = (*out)->next)
         if ((*out)->function == function && (*out)->device == device &&
-            (!variant || memcmp(&(*out)->variant, variant, vxs_variant_bytes(variant)) == 0))
+            memcmp(&(*out)->variant, variant, vxs_variant_bytes(variant)) == 0)
             return VXS_OK;
 
     vxs_compiled_kernel *compiled = calloc(1, sizeof *compiled);
@@ -236,10 +272,9 @@ vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_fu
         return vxs_fail_memory();
     compiled->device = device;
     compiled->function = function;
-    if (variant)
-        memcpy(&compiled->variant, variant, vxs_variant_bytes(variant));
-    const vxs_status status =
-        variant ? build_stencil(device, module, compiled) : build_plain(device, module, compiled);
+    memcpy(&compiled->variant, variant, vxs_variant_bytes(variant));
+    const vxs_status status = function->is_stencil ? build_stencil(device, module, compiled)
+                                                   : build_plain(device, module, compiled);
     if (status != VXS_OK) {
         destroy_compiled(compiled);
         return vxs_fail(status, "'%s': %s", function->name, vxs_last_error());

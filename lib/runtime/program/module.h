@@ -11,8 +11,8 @@ typedef struct vxs_compiled_kernel {
     struct vxs_compiled_kernel *next;
     vxs_device *device;
     const vxs_function *function;
-    vxs_variant variant; // Zeros for a plain kernel.
-    vxs_program program; // Empty for a plain kernel, which is in the module's.
+    vxs_variant variant; // A plain kernel has only `checked`.
+    vxs_program program; // Empty for an unchecked plain kernel, which is in the module's.
     vxs_entry entry;
     vxs_watchdog_timing timing;
     uint64_t run_number; // Of the run whose constant arguments it has, so they are set only once.
@@ -35,6 +35,7 @@ typedef struct vxs_module {
     vxs_digest refused_digest; // Of the latest new version that did not compile,
     vxs_text refusal;          // and why not.
     vxs_function_info *infos;
+    bool *has_warned_of_step; // For each function.
     size_t function_count;
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_compiled_kernel *compiled;
@@ -60,7 +61,10 @@ void vxs_module_save(vxs_module *module);
 // Has the vendor compile the whole file to find its faults now, unless it has passed before.
 vxs_status vxs_module_check(vxs_device *device, vxs_module *module);
 
-// Builds on first use. `variant` is NULL for a plain kernel. The module owns the result.
+// Logs the likely slips in its source.
+void vxs_module_warn(const vxs_device *device, const vxs_module *module);
+
+// Builds on first use. The module owns the result.
 vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_function *function,
                             const vxs_variant *variant, vxs_compiled_kernel **out);
 

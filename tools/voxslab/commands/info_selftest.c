@@ -6,6 +6,14 @@
 #include "selftest/selftest.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+// One of the cases checks that vxs_step stands still, so that is nothing to warn of.
+static void log_but_for_step(void *common, uint32_t level, const char *message)
+{
+    if (!strstr(message, "vxs_step stands still"))
+        options_context_desc(common).log(NULL, level, message);
+}
 
 // Returns why the device could not be tested, or NULL.
 static const char *test_device(const vxs_device_info *device, const common_options *common,
@@ -14,6 +22,8 @@ static const char *test_device(const vxs_device_info *device, const common_optio
     const phrase index = phrase_of("%u", device->index);
     vxs_context_desc desc = options_context_desc(common);
     desc.device = index.text;
+    desc.log = log_but_for_step;
+    desc.log_user = (void *)common;
     if (selftest_run(desc, result) != VXS_OK)
         return vxs_last_error();
     return result->passed + result->failed == 0 ? "every comparison was skipped" : NULL;

@@ -1,0 +1,77 @@
+// A file's declarations and expressions, with their types as far as those are certain. The vendor's
+// compiler finds the faults, so whatever is not understood here is passed over.
+#pragma once
+
+#include "lang/analyse/parsed.h"
+#include "lang/preprocess/type.h"
+
+// Anything that is declared: also a parameter, a function or a typedef.
+typedef struct vxs_variable {
+    const vxs_token *name;        // NULL for a prototype's parameter without one.
+    vxs_type type;                // Of a function, the result's.
+    struct vxs_variable *earlier; // Among those that are in scope.
+    struct vxs_variable *hidden;  // What the name meant before.
+    bool is_local, is_array, is_typedef, is_function;
+
+    // Functions.
+    const vxs_function *function;             // NULL for a helper.
+    struct vxs_variable *params, *next_param; // Of its latest definition.
+    size_t definitions;
+
+    // For table_checks.c.
+    bool may_change_unseen;
+    size_t unseen_uses;
+} vxs_variable;
+
+typedef enum vxs_expression_kind {
+    VXS_OPAQUE,   // A string, a list of values, sizeof, or what was not understood.
+    VXS_NUMBER,   // `token`
+    VXS_NAME,     // `token`, which means `variable` if that is declared
+    VXS_GROUP,    // (`left`)
+    VXS_CAST,     // (`type`)`left`
+    VXS_UNARY,    // `token` `left`, or `left` `token`
+    VXS_BINARY,   // `left` `token` `right`. "c ? a : b" is c ? (a : b).
+    VXS_INDEX,    // `left`[`right`]
+    VXS_MEMBER,   // `left`.`token`
+    VXS_CALL,     // `token`(`left`, its `next_argument`, ...), which calls `variable` if declared
+    VXS_DECLARED, // `variable` = `left`, which may be NULL
+    VXS_FUNCTION, // The function `variable`, whose parameters open at `token`. `range` is any body.
+} vxs_expression_kind;
+
+typedef struct vxs_expression {
+    struct vxs_expression *next; // In the file. Operands come before what uses them.
+    vxs_expression_kind kind;
+    const vxs_token *token;
+    vxs_token_range range;
+    vxs_type type;
+    vxs_variable *variable;
+    vxs_variable *params; // Of a VXS_FUNCTION, as declared there.
+    struct vxs_expression *left, *right, *next_argument, *parent;
+
+    // For warnings.c.
+    bool is_constant;
+    const vxs_token *double_literal; // The one that makes it a double.
+
+    // For table_checks.c.
+    const vxs_variable *origin; // The pointer from which this pointer is derived.
+} vxs_expression;
+
+// Gives the first expression, or NULL if there is none or the file nests too deeply. All that it
+// makes is in `arena`, and so is what the symbols' `variable` then points to.
+vxs_status vxs_read_expressions(const vxs_unit *unit, vxs_arena *arena, vxs_expression **out);
+
+// The type of an expression whose operands have theirs. A cast's must be set already.
+vxs_type vxs_expression_type(const vxs_expression *expression);
+
+// Whether it is a known scalar or vector.
+static inline bool vxs_is_arithmetic(vxs_type type)
+{
+    return type.element != VXS_ELEMENT_NONE && type.element <= VXS_ELEMENT_DOUBLE &&
+           type.indirections == 0;
+}
+
+// Lists in the unit what is valid or nearly so, but hardly what the author meant.
+vxs_status vxs_find_warnings(vxs_unit *unit, vxs_expression *first, bool has_fp64);
+
+// Fills in the edits that make a checked run test each read of a table.
+vxs_status vxs_add_table_checks(vxs_unit *unit, vxs_expression *first);
