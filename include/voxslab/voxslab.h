@@ -65,6 +65,10 @@ enum { VXS_LOG_WARNING = 1, VXS_LOG_INFO = 2, VXS_LOG_DEBUG = 3 };
 /** Receives one message, on the thread that called the library. Must not use the context. */
 typedef void (*vxs_log_fn)(void *user, uint32_t level, const char *message);
 
+/** Told when the driver starts to compile a program, and with 0 when it has ended. Called as a
+ *  vxs_log_fn is. */
+typedef void (*vxs_compile_fn)(void *user, uint32_t is_compiling);
+
 /* Devices ------------------------------------------------------------------------------------- */
 
 enum { VXS_DEVICE_GPU = 1, VXS_DEVICE_CPU = 2, VXS_DEVICE_OTHER = 3 };
@@ -132,7 +136,8 @@ typedef struct vxs_context_desc {
     /** Nonzero refuses a volume that one allocation or the device's memory cannot hold, instead of
      *  splitting or streaming it. */
     uint32_t keep_whole;
-    uint32_t unused; /**< Must be zero. */
+    uint32_t unused;          /**< Must be zero. */
+    vxs_compile_fn compiling; /**< Gets `log_user`. Default: none. */
 } vxs_context_desc;
 #define VXS_CONTEXT_DESC(...)                                                                      \
     (&(vxs_context_desc){.struct_size = sizeof(vxs_context_desc), __VA_ARGS__})
@@ -183,6 +188,15 @@ typedef struct vxs_function_info {
 /** The loaded stencils and kernels in order; NULL past the last. Valid until the next load. */
 VXS_API const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index);
 
+typedef struct vxs_source_info {
+    const char *path; /**< As it was opened. */
+    const char *text; /**< As it was read. */
+} vxs_source_info;
+
+/** What the preprocessor read for a loaded file: the file, then those that it included, in order
+ *  and each once; NULL past the last. `file` is its path or name. Valid until the next load. */
+VXS_API const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, size_t index);
+
 /** Waits for all work, and reports any failure of the device since the last such report.
  *  @retval VXS_ERR_DEVICE  The volumes that were being written are undefined until refilled. */
 VXS_API vxs_status vxs_context_finish(vxs_context *ctx);
@@ -193,8 +207,9 @@ enum {
     VXS_COUNT_DEVICE_BYTES = 2,     /**< Device memory that is taken or promised now. */
     VXS_COUNT_HOST_BYTES = 3, /**< Host copies, streamed volumes, and slices for get and set. */
     VXS_COUNT_LAUNCHES = 4,
-    VXS_COUNT_COMPILATIONS = 5,       /**< Programs built from source. */
-    VXS_COUNT_TUNING_MICROSECONDS = 6 /**< The part of runs that went into tuning. */
+    VXS_COUNT_COMPILATIONS = 5,        /**< Programs built from source. */
+    VXS_COUNT_TUNING_MICROSECONDS = 6, /**< The part of runs that went into tuning. */
+    VXS_COUNT_COMPILE_MICROSECONDS = 7 /**< The time of compiling, also during tuning. */
 };
 
 /** One of the VXS_COUNT_* totals; 0 for an unknown one. */
@@ -515,10 +530,11 @@ enum {
 typedef struct vxs_kernel_desc {
     uint32_t struct_size; /**< Set by VXS_KERNEL_DESC(). */
     uint32_t schedule;    /**< A VXS_SCHEDULE_*. Direct runs where the one asked for cannot. */
-    uint32_t checked;     /**< Nonzero: a run fails if a read breaks a reach() promise. Slow. */
-    uint32_t fuse;        /**< Steps in one pass over memory, 1 to 8. Default: the fastest. */
-    uint32_t grid[3];     /**< Plain kernels: `vxs_size`. Default: the volumes' common size. */
-    uint32_t group[3];    /**< Plain kernels: the work-group. Default: one that suits the device. */
+    /** Nonzero: a run fails if a read breaks a reach() promise or is outside a table. Slow. */
+    uint32_t checked;
+    uint32_t fuse;     /**< Steps in one pass over memory, 1 to 8. Default: the fastest. */
+    uint32_t grid[3];  /**< Plain kernels: `vxs_size`. Default: the volumes' common size. */
+    uint32_t group[3]; /**< Plain kernels: the work-group. Default: one that suits the device. */
     vxs_progress_fn progress;
     void *progress_user;
     uint32_t tune;   /**< A VXS_TUNE_*. */
