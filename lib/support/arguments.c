@@ -1,6 +1,5 @@
 #include "support/arguments.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +22,33 @@ const char *vxs_parse_real(const char *text, uint32_t type, double *value)
     return end + strspn(end, " ");
 }
 
+// The digits are counted as text, since a double would round a long fraction to a whole number.
+const char *vxs_parse_whole(const char *text, uint64_t *value)
+{
+    static const char digits[] = "0123456789";
+    enum { MOST_POWER = 99 };
+    const size_t whole = strspn(text, digits);
+    const bool has_point = text[whole] == '.';
+    const char *last = text + whole + (has_point ? 1 + strspn(text + whole + 1, digits) : 0);
+    const bool has_power =
+        (*last == 'e' || *last == 'E') && strspn(last + 1 + (last[1] == '+'), digits);
+    char *end = (char *)last;
+    const long power = has_power ? strtol(last + 1, &end, 10) : 0;
+    if (whole == 0 || power > MOST_POWER)
+        return NULL;
+    uint64_t number = 0;
+    for (size_t place = 0; place < whole + (size_t)power || text < last; place++) {
+        text += text < last && *text == '.';
+        const unsigned digit = text < last ? (unsigned)(*text++ - '0') : 0;
+        const bool is_fraction = place >= whole + (size_t)power;
+        if (is_fraction ? digit != 0 : number > (UINT64_MAX - digit) / 10)
+            return NULL;
+        number = is_fraction ? number : 10 * number + digit;
+    }
+    *value = number;
+    return end;
+}
+
 // Stores one value, and returns what follows it or NULL.
 static const char *parse_value(const char *text, const vxs_type_info *type, void *value)
 {
@@ -32,18 +58,18 @@ static const char *parse_value(const char *text, const vxs_type_info *type, void
         vxs_convert_values(value, type->number, &real, VXS_FLOAT64, 1);
         return text;
     }
-    char *end;
-    errno = 0;
-    // strtoull() would take a negative number too.
-    const bool is_negative = text[strspn(text, " \t\n\v\f\r")] == '-';
-    const uint64_t bits =
-        is_negative ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
-    const bool is_number = end != text && errno != ERANGE;
-    const uint32_t wide_type = is_negative ? VXS_INT64 : VXS_UINT64;
+    text += strspn(text, " \t\n\v\f\r");
+    const bool has_minus = *text == '-';
+    uint64_t size;
+    const char *end = vxs_parse_whole(text + (has_minus || *text == '+'), &size);
+    if (!end || (has_minus && size > UINT64_C(1) << 63))
+        return NULL;
+    const uint64_t bits = has_minus ? 0 - size : size;
+    const uint32_t wide_type = has_minus ? VXS_INT64 : VXS_UINT64;
     uint64_t back;
     vxs_convert_values(value, type->number, &bits, wide_type, 1);
     vxs_convert_values(&back, wide_type, value, type->number, 1);
-    return is_number && back == bits ? end + strspn(end, " ") : NULL;
+    return back == bits ? end + strspn(end, " ") : NULL;
 }
 
 vxs_status vxs_values_parse(const char *text, uint32_t type, void *values, size_t count)
@@ -67,7 +93,7 @@ vxs_status vxs_values_parse(const char *text, uint32_t type, void *values, size_
 vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type)
 {
     for (size_t i = 0; vxs_type_at(i); i++) {
-        if (strcmp(vxs_type_at(i)->name, name) == 0) {
+        if (vxs_equals_ignoring_case(vxs_type_at(i)->name, name)) {
             *type = vxs_type_at(i)->number;
             return VXS_OK;
         }
@@ -90,7 +116,7 @@ static vxs_status parse_mode(const char *option, const char *word, int length, u
 {
     const size_t letters = strcspn(word, ":,");
     const char *const *name = vxs_boundary_names;
-    while (*name && (strncmp(*name, word, letters) != 0 || (*name)[letters]))
+    while (*name && (strlen(*name) != letters || !vxs_starts_ignoring_case(word, *name)))
         name++;
     *mode = (uint32_t)(name - vxs_boundary_names);
     *value = 0;

@@ -10,12 +10,16 @@ extern const char *const vxs_boundary_names[];
 // follows, or NULL if there is no number or it is past the type's range.
 const char *vxs_parse_real(const char *text, uint32_t type, double *value);
 
+// Reads a whole number without a sign, such as 1000, 1e3 or 2.5e3. Returns what follows, or NULL if
+// there is none, it has a fraction, or it is past 64 bits.
+const char *vxs_parse_whole(const char *text, uint64_t *value);
+
 // Reads the `count` values of a list such as 1,2,3 as float32, float64, or an integer type of 32
 // or 64 bits. A refusal names the value, and what it is not.
 vxs_status vxs_values_parse(const char *text, uint32_t type, void *values, size_t count);
 
-// Reads a type's name, or MODE[,MODE,MODE] with the constant as that `type`. A refusal starts with
-// `option`.
+// Reads a type's name, or MODE[,MODE,MODE] with the constant as that `type`, in any letter case. A
+// refusal starts with `option`.
 vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type);
 vxs_status vxs_boundary_parse(const char *option, const char *text, uint32_t type,
                               uint32_t modes[3], double *constant);

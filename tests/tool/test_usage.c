@@ -28,7 +28,7 @@ static void mistakes_are_named_with_status_2(void **state)
         {"run a.cl --steps=", "--steps needs a value"},
         {"run a.cl --steps --checked", "--steps needs a value"},
         {"run a.cl --steps -1", "not '-1'"},
-        {"run a.cl --steps 1e3", "not '1e3'"},
+        {"run a.cl --steps 1e-3", "not '1e-3'"},
         {"run a.cl --steps 4294967296", "from 0 to 4294967295"},
         {"run a.cl --checked=no", "--checked takes no value"},
         {"run a.cl --fuse 0", "from 1 to 8"},

@@ -3,29 +3,18 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "support/arguments.h"
+#include "support/number.h"
+#include "support/text.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-// Returns what follows the digits, or NULL. strtoull alone would take spaces and a minus sign.
-static const char *scan_whole(const char *text, uint64_t *value)
-{
-    if (!isdigit((unsigned char)*text))
-        return NULL;
-    char *end;
-    errno = 0;
-    *value = strtoull(text, &end, 10);
-    return errno == ERANGE ? NULL : end;
-}
 
 static int read_whole(const option *opt, const char *text, uint64_t type_max, uint64_t *value)
 {
     const uint64_t max = opt->max ? opt->max : type_max;
-    const char *rest = scan_whole(text, value);
+    const char *rest = vxs_parse_whole(text, value);
     if (!rest || *rest || *value < opt->min || *value > max)
         return fail_usage("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
                           opt->name, opt->min, max, text);
@@ -55,21 +44,22 @@ int read_uint64(const option *opt, const char *text)
 static bool scan_bytes(const char *text, uint64_t *bytes)
 {
     static const char units[] = "KMGT";
-    uint64_t whole;
-    const char *rest = scan_whole(text, &whole);
+    uint64_t whole = 0;
+    double fraction = 0;
+    const char *rest = vxs_parse_whole(text, &whole);
+    if (!rest && text[strspn(text, "0123456789")] == '.')
+        fraction = vxs_parse_double(text, &rest);
     if (!rest)
         return false;
-    double fraction = 0, place = 1;
-    if (rest[0] == '.' && isdigit((unsigned char)rest[1]))
-        for (rest++; isdigit((unsigned char)*rest); rest++)
-            fraction += (*rest - '0') / (place *= 10);
+    rest += strspn(rest, " ");
     const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
-    if (*rest && (!unit || (rest[1] && strcmp(rest + 1, "iB") != 0)))
-        return false;
+    rest += !unit ? 0 : toupper((unsigned char)rest[1]) == 'I' ? 2 : 1;
     const uint64_t scale = unit ? UINT64_C(1) << 10 * (unit - units + 1) : 1;
-    if (whole > UINT64_MAX / scale || (!unit && fraction > 0))
+    fraction *= (double)scale;
+    if ((*rest && !vxs_equals_ignoring_case(rest, "B")) || whole > UINT64_MAX / scale ||
+        fraction >= 0x1p64 || (!unit && fraction > 0))
         return false;
-    *bytes = whole * scale + (uint64_t)(fraction * (double)scale);
+    *bytes = whole * scale + (uint64_t)fraction;
     return *bytes > 0;
 }
 
@@ -84,7 +74,7 @@ int read_bytes(const option *opt, const char *text)
 size_t scan_list(const char *text, const char *separators, uint32_t numbers[3])
 {
     uint64_t number;
-    for (size_t count = 0; count < 3 && (text = scan_whole(text, &number)); text++) {
+    for (size_t count = 0; count < 3 && (text = vxs_parse_whole(text, &number)); text++) {
         if (number > UINT32_MAX || !strchr(separators, *text)) // It finds the text's end too.
             break;
         numbers[count++] = (uint32_t)number;
@@ -110,7 +100,7 @@ int read_choice(const option *opt, const char *text)
 {
     uint32_t *index = opt->target;
     for (*index = 0; opt->choices[*index]; ++*index)
-        if (strcmp(opt->choices[*index], text) == 0)
+        if (vxs_equals_ignoring_case(opt->choices[*index], text))
             return EXIT_DONE;
     return fail_usage("--%s takes %s, not '%s'", opt->name, names_text(opt->choices).text, text);
 }

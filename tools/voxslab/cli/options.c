@@ -19,6 +19,8 @@ typedef struct parser {
 
 static const option *find_option(const parser *p, const char *name, size_t length)
 {
+    if (length == strlen("colors") && memcmp(name, "colors", length) == 0)
+        return find_option(p, "colours", strlen("colours"));
     for (int i = 0; i < TABLES; i++)
         for (const option *opt = p->tables[i]; opt && opt->name; opt++)
             if (strlen(opt->name) == length && memcmp(opt->name, name, length) == 0) {

@@ -2,12 +2,18 @@
 #include "cli/picture_options.h"
 #include "cli/report.h"
 #include "support/file.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
 const char *const picture_colours[] = {"auto", "grey", "ember", "ocean", "clay", "signed", NULL};
+
+int read_colours(const option *opt, const char *text)
+{
+    return read_choice(opt, vxs_equals_ignoring_case(text, "gray") ? "grey" : text);
+}
 
 int read_camera(const option *opt, const char *text)
 {

@@ -21,6 +21,7 @@ int read_position(const option *opt, const char *text); /**< These four into a p
 int read_camera(const option *opt, const char *text);
 int read_zoom(const option *opt, const char *text);
 int read_pixels(const option *opt, const char *text);
+int read_colours(const option *opt, const char *text); /**< As read_choice(). */
 
 // clang-format off
 /** Rows for a table of options, which fill the picture_options `p`. */
@@ -33,7 +34,7 @@ int read_pixels(const option *opt, const char *text);
      .help = "the slice on --axis, or a voxel; default: the middle"},                              \
     {"window", "LOW,HIGH", read_window, (p).desc.window,                                           \
      .help = "the values at the ends of the colour map"},                                          \
-    {"colours", "MAP", read_choice, &(p).desc.colours,                                             \
+    {"colours", "MAP", read_colours, &(p).desc.colours,                                             \
      .help = "default: grey, and clay for a ray-cast", .choices = picture_colours},                \
     {"opacity", "LOW,HIGH", read_window, (p).desc.opacity,                                         \
      .help = "a ray-cast is clear up to LOW, opaque from HIGH"},                                   \
