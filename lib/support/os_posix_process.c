@@ -8,17 +8,38 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "support/error.h"
 #include "support/os.h"
 
 // `timeout` and some schedulers signal both the process and its group, which is one request.
 enum { ECHO_MILLISECONDS = 500 };
 
+// The signals that end a process from outside. Batch systems send the last three as a warning.
+static const struct {
+    int number;
+    const char *name;
+} stop_signals[] = {{SIGINT, "SIGINT"},   {SIGTERM, "SIGTERM"}, {SIGHUP, "SIGHUP"},
+                    {SIGPIPE, "SIGPIPE"}, {SIGXCPU, "SIGXCPU"}, {SIGUSR1, "SIGUSR1"},
+                    {SIGUSR2, "SIGUSR2"}};
+
+static bool was_ignored[VXS_LENGTH(stop_signals)];
 static atomic_int first_signal;
 static atomic_llong first_time;
 
-void vxs_process_ignore_file_limit(void)
+// Someone means it. The system sends the others, and may repeat them while the run is being saved.
+static bool is_deliberate(int number)
+{
+    return number == SIGINT || number == SIGTERM;
+}
+
+void vxs_process_start(void)
 {
     signal(SIGXFSZ, SIG_IGN);
+    for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++) {
+        struct sigaction action;
+        was_ignored[i] =
+            sigaction(stop_signals[i].number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+    }
 }
 
 static void note_signal(int number)
@@ -27,23 +48,31 @@ static void note_signal(int number)
     long long earlier = 0;
     if (atomic_compare_exchange_strong(&first_time, &earlier, milliseconds)) {
         first_signal = number;
-    } else if (milliseconds - earlier > ECHO_MILLISECONDS) {
+    } else if (is_deliberate(number) && milliseconds - earlier > ECHO_MILLISECONDS) {
         signal(number, SIG_DFL);
         raise(number);
     }
 }
 
+// An ignored signal is ignored anew, as the handler that LLVM has put there would remove ours.
 void vxs_process_catch_stop(void)
 {
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++) {
+        const int number = stop_signals[i].number;
+        const bool ignores = was_ignored[i] && !is_deliberate(number);
+        struct sigaction action = {.sa_handler = ignores ? SIG_IGN : note_signal,
+                                   .sa_flags = SA_RESTART};
+        sigemptyset(&action.sa_mask);
+        sigaction(number, &action, NULL);
+    }
 }
 
 const char *vxs_process_signal_name(int number)
 {
-    return number == SIGINT ? "SIGINT" : "SIGTERM";
+    for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++)
+        if (stop_signals[i].number == number)
+            return stop_signals[i].name;
+    return "a signal";
 }
 
 int vxs_process_stop_signal(void)

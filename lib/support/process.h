@@ -3,15 +3,17 @@
 
 #include <stdbool.h>
 
-// Makes a write past the limit on the size of files fail, as one to a full disk does.
-void vxs_process_ignore_file_limit(void);
+// Makes a write past the limit on the size of files fail, as one to a full disk does, and notes
+// which signals are ignored. Call it before a driver is loaded, which may install handlers.
+void vxs_process_start(void);
 
-// Turns SIGINT and SIGTERM into a request to stop. A second request ends the process at once.
+// Turns the signals that would end the process into a request to stop. SIGINT or SIGTERM as a
+// second request ends it at once. Any other stays ignored if it was, as SIGHUP is under nohup.
 void vxs_process_catch_stop(void);
 
 // The number of the signal that asked, or 0.
 int vxs_process_stop_signal(void);
-const char *vxs_process_signal_name(int number); // Of one of those two.
+const char *vxs_process_signal_name(int number);
 
 // Between these, no other thread writes to stderr. They nest.
 void vxs_terminal_lock(void);

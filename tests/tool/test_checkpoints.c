@@ -159,8 +159,10 @@ static void a_signal_saves_and_stops(void **state)
 {
     (void)state;
     copy_sources();
-    const int signals[] = {SIGTERM, SIGINT};
-    for (int i = 0; i < 2; i++) {
+    const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGXCPU, SIGUSR1, SIGUSR2};
+    const char *const names[] = {"SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2"};
+    for (int i = 0; i < 6; i++) {
+        signal(signals[i], SIG_DFL); // Also when the tests run under nohup.
         const unsigned long before = saved_step();
         const pid_t child = voxslab_begin(JOB ENDLESS "--checkpoint saved --resume --watch u");
         wait_until(strstr(voxslab_output_so_far(), "step "));
@@ -170,8 +172,8 @@ static void a_signal_saves_and_stops(void **state)
         assert_int_equal(result.status, 128 + signals[i]);
         assert_true(saved_step() > before);
         char message[96];
-        snprintf(message, sizeof message, "stopped by %s after step %lu of 4000000000",
-                 i ? "SIGINT" : "SIGTERM", saved_step());
+        snprintf(message, sizeof message, "stopped by %s after step %lu of 4000000000", names[i],
+                 saved_step());
         assert_contains(result.err, message);
     }
     assert_resumes_like_one_run();

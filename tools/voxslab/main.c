@@ -72,9 +72,9 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    vxs_process_ignore_file_limit();
+    vxs_process_start();
     const int status = ranks_run(dispatch, argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || status > EXIT_BY_SIGNAL)
         return status;
     report_as_json = false;
     return fail("the results could not be written to standard output");

@@ -1,6 +1,8 @@
 /** Each command takes the arguments from its own name on, and returns the exit status. */
 #pragma once
 
+enum { EXIT_BY_SIGNAL = 128 }; /**< Plus its number, as shells count. */
+
 int bench_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int run_command(int argc, char **argv);

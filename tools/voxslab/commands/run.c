@@ -8,13 +8,12 @@
 #include "support/arguments.h"
 #include "support/os.h"
 #include "support/process.h"
+#include "support/units.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { EXIT_BY_SIGNAL = 128 }; // Plus its number, as shells count.
 
 typedef struct run {
     common_options common;
@@ -233,14 +232,12 @@ static int read_interval(const option *opt, const char *text)
     vxs_job_desc *desc = opt->target;
     char *unit;
     double number = strtod(text, &unit);
-    if (unit != text + strspn(text, "0123456789."))
+    if (unit != text + strspn(text, "0123456789.eE+") || !isfinite(number))
         number = 0;
     const bool is_count = !*unit && number <= UINT32_MAX && number == floor(number);
-    const bool is_minutes = strcmp(unit, "m") == 0 || strcmp(unit, "min") == 0;
+    unit += strspn(unit, " ");
     desc->checkpoint_every = is_count ? (uint32_t)number : 0;
-    desc->checkpoint_seconds = number * (is_minutes               ? 60
-                                         : strcmp(unit, "h") == 0 ? 3600
-                                                                  : strcmp(unit, "s") == 0);
+    desc->checkpoint_seconds = number * vxs_unit_factor(strcmp(unit, "m") ? unit : "min", "s");
     if (desc->checkpoint_every || desc->checkpoint_seconds > 0)
         return EXIT_DONE;
     return fail_usage("--%s takes steps, such as 1000, or a time, such as 90s, 10m or 1.5h, not "
