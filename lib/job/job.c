@@ -132,6 +132,7 @@ static vxs_status check(vxs_job *job)
     } else {
         VXS_TRY(vxs_job_check_scalars(job));
         VXS_TRY(vxs_job_check_volumes(job));
+        vxs_job_check_alignment(job);
     }
     VXS_TRY(check_ranks(job));
     VXS_TRY(vxs_job_checkpoint_check(job));

@@ -1,6 +1,7 @@
 addon = {'description': 'Jobs: init, series and checkpoints'}
 job_sources = files(
   'job.c',
+  'setup/alignment.c',
   'setup/failures.c',
   'setup/plan.c',
   'setup/program.c',

@@ -16,6 +16,9 @@ vxs_status vxs_job_apply_volume_options(const vxs_job *job, const job_volume *vo
 // Chooses the job's size, and completes each volume's descriptor.
 vxs_status vxs_job_check_volumes(vxs_job *job);
 
+// Warns of each input whose geometry differs from the others'.
+void vxs_job_check_alignment(const vxs_job *job);
+
 // Creates and binds the volumes, and places them for running `steps` at a time.
 vxs_status vxs_job_plan(vxs_job *job, uint32_t steps, vxs_progress_fn progress);
 

@@ -5,6 +5,7 @@
 #include "ops/core/pass.h"
 #include "runtime/volume/placement.h"
 #include "support/desc.h"
+#include "support/matrix.h"
 
 extern const vxs_operation vxs_zoom_operation;
 
@@ -23,24 +24,6 @@ typedef struct view {
 static bool is_range(const float ends[2])
 {
     return ends[0] != ends[1] && isfinite(ends[1] - ends[0]);
-}
-
-// Fails if the axes are flat.
-static bool invert(double m[3][3], double inverse[3][3])
-{
-    double determinant = 0, volume = 1;
-    for (int i = 0; i < 3; i++) {
-        for (int j = 0; j < 3; j++)
-            inverse[i][j] = m[(j + 1) % 3][(i + 1) % 3] * m[(j + 2) % 3][(i + 2) % 3] -
-                            m[(j + 1) % 3][(i + 2) % 3] * m[(j + 2) % 3][(i + 1) % 3];
-        determinant += m[0][i] * inverse[i][0];
-        volume *= hypot(hypot(m[0][i], m[1][i]), m[2][i]);
-    }
-    if (!isnormal(determinant) || fabs(determinant) < 1e-6 * volume)
-        return false;
-    for (int i = 0; i < 9; i++)
-        inverse[i / 3][i % 3] /= determinant;
-    return true;
 }
 
 static vxs_status resolve_box(const vxs_volume *in, vxs_raycast_desc *d)
@@ -107,7 +90,7 @@ static vxs_status place_camera(const vxs_volume *in, const vxs_volume *source,
                                const vxs_volume *out, vxs_raycast_desc *d, view *v)
 {
     double to_voxels[3][3], diameter, height;
-    if (!invert(d->axes, to_voxels))
+    if (!vxs_matrix_invert(d->axes, to_voxels))
         return vxs_fail(VXS_ERR_INVALID, "the axes are not finite, or lie in one plane");
     const uint32_t *size = vxs_volume_size(in), *reduced = vxs_volume_size(source);
     measure(d, size, &diameter, &height);

@@ -6,6 +6,7 @@
 
 #define FRAME_NOT_CHOSEN UINT32_MAX
 #define CHANNEL_NOT_CHOSEN UINT32_MAX
+#define SERIES_NOT_CHOSEN UINT32_MAX
 
 typedef struct input_options {
     uint32_t frame, channel, channels, series, pages;
@@ -16,7 +17,7 @@ typedef struct input_options {
 
 #define INPUT_DEFAULTS                                                                             \
     {                                                                                              \
-        .frame = FRAME_NOT_CHOSEN, .channel = CHANNEL_NOT_CHOSEN                                   \
+        .frame = FRAME_NOT_CHOSEN, .channel = CHANNEL_NOT_CHOSEN, .series = SERIES_NOT_CHOSEN      \
     }
 
 /** Zero is the default. */
@@ -37,7 +38,8 @@ enum { INPUT_OPTION_ROWS = 9 };
      .help = "only this channel, counted from 0", .max = CHANNEL_NOT_CHOSEN - 1},                  \
     {"channels", "N", read_uint32, &(in).channels,                                                 \
      .help = "channels, where the file leaves that open", .min = 1, .max = (most_channels)},\
-    {"series", "N", read_uint32, &(in).series, .help = "which image of a TIFF, counted from 0"},   \
+    {"series", "N", read_uint32, &(in).series,                                                     \
+     .help = "which image of a TIFF, counted from 0", .max = SERIES_NOT_CHOSEN - 1},               \
     {"pages", "AXIS", read_choice, &(in).pages,                                                    \
      .help = "what a TIFF's pages are", .choices = page_names},                                    \
     {"raw-type", "TYPE", read_text, &(in).raw_type,                                                \

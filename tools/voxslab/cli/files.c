@@ -2,6 +2,7 @@
 
 #include "cli/report.h"
 #include "support/file.h"
+#include "support/log.h"
 
 #include <string.h>
 
@@ -49,24 +50,67 @@ int input_file_open(input_file *input, const char *path, const input_options *op
                     const common_options *common)
 {
     *input = (input_file){path, .frame = options->frame == FRAME_NOT_CHOSEN ? 0 : options->frame};
+    const bool has_series = options->series != SERIES_NOT_CHOSEN;
     // A command either holds no whole frame, or finds out what fits when it plans its volumes.
     vxs_reader_desc desc = *VXS_READER_DESC(.channels = options->channels, .max_bytes = UINT64_MAX,
                                             .log = common ? options_context_desc(common).log : NULL,
-                                            .series = options->series, .pages = options->pages);
+                                            .series = has_series ? options->series : 0,
+                                            .has_series = has_series, .pages = options->pages);
     EXIT_TRY(describe_raw(path, options, &desc));
     const vxs_status opened = vxs_reader_open(path, &desc, &input->reader);
-    if (opened == VXS_ERR_UNSUPPORTED && may_be_headerless(path))
+    const bool has_advice = opened != VXS_OK && strstr(vxs_last_error(), "convert it ");
+    if (opened == VXS_ERR_UNSUPPORTED && !has_advice && may_be_headerless(path))
         return fail("%s; --size and --raw-type describe a headerless file", vxs_last_error());
     input->file = vxs_reader_describe(input->reader);
     return opened == VXS_OK ? input_file_pick(input, options->channel) : fail_library();
 }
 
+// Guesses that gave an ordinary volume, such as that pages are slices, are left to `stat`.
+static bool is_worth_telling(const vxs_file_info *file, const vxs_assumption *assumption)
+{
+    const bool looks_like_colours = file->nx <= 4 && file->ny > 16;
+    const bool is_about_axes = assumption->flag && (strstr(assumption->flag, "--channels") ||
+                                                    strstr(assumption->flag, "--pages"));
+    return !assumption->flag ||
+           (is_about_axes && (file->channels > 1 || file->frames > 1 || looks_like_colours));
+}
+
+// Each starts with "; ".
+static vxs_text assumptions_text(const vxs_file_info *file)
+{
+    vxs_text text = {0};
+    for (uint32_t i = 0; i < file->assumption_count; i++) {
+        const vxs_assumption *assumption = &file->assumptions[i];
+        if (!is_worth_telling(file, assumption))
+            continue;
+        vxs_text_format(&text, "; %s", assumption->text);
+        if (assumption->flag)
+            vxs_text_format(&text, "; %s changes that", assumption->flag);
+    }
+    return text;
+}
+
+void input_file_warn(const input_file *input)
+{
+    vxs_text assumed = assumptions_text(input->file);
+    const vxs_logger log = {options_context_desc(&(common_options){0}).log, NULL, input->path};
+    if (assumed.length)
+        vxs_log(&log, VXS_LOG_WARNING, "%s", assumed.data + strlen("; "));
+    vxs_text_free(&assumed);
+}
+
 int input_file_check_channels(const input_file *input)
 {
-    if (input->file->channels > 4)
-        return fail("%s has %u channels, and a volume has at most 4; --channel picks one",
-                    input->path, input->file->channels);
-    return EXIT_DONE;
+    if (input->file->channels <= 4) {
+        input_file_warn(input);
+        return EXIT_DONE;
+    }
+    vxs_text assumed = assumptions_text(input->file);
+    vxs_error_format_in(NULL,
+                        "%s has %u channels, and a volume has at most 4; --channel picks one%s",
+                        input->path, input->file->channels, vxs_text_string(&assumed));
+    vxs_text_free(&assumed);
+    return fail_library();
 }
 
 int output_options_apply(const sample_options *options, const vxs_file_info *input,

@@ -20,7 +20,10 @@ int input_file_open(input_file *input, const char *path, const input_options *op
 /** Picks a channel, unless that is CHANNEL_NOT_CHOSEN, and moves to `input->frame`. */
 int input_file_pick(input_file *input, uint32_t channel);
 
-/** Refuses a file with more channels than a volume has. */
+/** Warns of what the reader had to assume, where that may surprise. */
+void input_file_warn(const input_file *input);
+
+/** Refuses a file with more channels than a volume has, or else does the same. */
 int input_file_check_channels(const input_file *input);
 
 /** Sets the type, encoding and width of the file at `path`, which is made from `input`. */

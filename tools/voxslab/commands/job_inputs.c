@@ -21,7 +21,7 @@ static input_options options_for(const job_options *all, const char *path)
     for (const setting *s = all->inputs; s; s = s->next)
         all_have_headers &= has_header(s->value);
     const char *format = vxs_path_format(path);
-    input_options options = {0};
+    input_options options = INPUT_DEFAULTS;
     if (all->input.raw_type && (!has_header(path) || all_have_headers)) {
         options = all->input;
         memcpy(options.raw_size, all->desc.size, sizeof options.raw_size);
@@ -66,6 +66,8 @@ static int open_input(vxs_job *job, const setting *item, const job_options *all,
         status = input_file_open(&in, item->value, &options, common);
         if (status == EXIT_DONE)
             status = pick_part(&in, param, &all->input, picked);
+        if (status == EXIT_DONE)
+            input_file_warn(&in);
     }
     const vxs_job_volume_desc *desc =
         VXS_JOB_VOLUME_DESC(.input = item->value, .reader = in.reader, .frame = in.frame);
