@@ -174,7 +174,10 @@ void vxs_queue_follow(vxs_queue *queue, cl_event event)
     // An event that has failed would fail commands long after its failure was reported.
     cl_int state = CL_QUEUED;
     clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (state > CL_COMPLETE &&
+    if (state < 0)
+        return;
+    // Asking is no synchronisation point, so even a complete event's writes show only after a wait.
+    if (state == CL_COMPLETE ||
         clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL) != CL_SUCCESS)
         clWaitForEvents(1, &event);
 }

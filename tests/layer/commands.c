@@ -126,10 +126,15 @@ static cl_int CL_API_CALL hook_clWaitForEvents(cl_uint count, const cl_event *ev
 static cl_int CL_API_CALL hook_clGetEventInfo(cl_event event, cl_event_info param, size_t size,
                                               void *value, size_t *size_ret)
 {
-    const cl_int error = begin_call("clGetEventInfo"), state = CL_OUT_OF_RESOURCES;
-    if (!error && param == CL_EVENT_COMMAND_EXECUTION_STATUS && has_failed(event))
-        return answer(&state, sizeof state, size, value, size_ret);
-    return error ? error : next->clGetEventInfo(event, param, size, value, size_ret);
+    cl_int error = begin_call("clGetEventInfo"), state = CL_OUT_OF_RESOURCES;
+    if (error || param != CL_EVENT_COMMAND_EXECUTION_STATUS)
+        return error ? error : next->clGetEventInfo(event, param, size, value, size_ret);
+    if (!has_failed(event) &&
+        (error = next->clGetEventInfo(event, param, sizeof state, &state, NULL)))
+        return error;
+    if (state == CL_COMPLETE)
+        note_poll(event);
+    return answer(&state, sizeof state, size, value, size_ret);
 }
 
 void hook_commands(cl_icd_dispatch *table)

@@ -25,6 +25,9 @@ typedef struct layer_habits {
     // Intel's discrete GPUs: CL_MEM_ALLOC_HOST_PTR takes the device's memory, unless it comes with
     // the flag of cl_intel_mem_force_host_memory. Without this switch that flag is invalid.
     bool pins_video_memory;
+    // An event's writes show only after a wait, though it is said to be complete. So a command
+    // between the two is a violation.
+    bool needs_waits;
 } layer_habits;
 
 typedef struct layer_faults {

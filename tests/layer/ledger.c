@@ -11,13 +11,14 @@ typedef struct object {
     uint64_t references, bytes;
     bool is_allocated;
     uint64_t command; // An event's, counted from 1.
-    bool has_failed;
+    bool has_failed, is_awaited;
 } object;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static object objects[MAX_OBJECTS];
 static size_t object_count;
 static uint64_t commands, awaited_commands;
+static cl_event merely_polled;
 
 static void raise_to(uint64_t *peak, uint64_t value)
 {
@@ -51,6 +52,8 @@ cl_int begin_call(const char *name)
 cl_int begin_command(const char *name)
 {
     const cl_int error = begin_call(name);
+    if (merely_polled)
+        violate("a command relies on an event that was only asked about", error);
     if (layer.faults.is_lost)
         return CL_OUT_OF_RESOURCES;
     const bool uses_memory = !strstr(name, "WithWaitList");
@@ -144,10 +147,23 @@ bool has_failed(cl_event event)
     return failed;
 }
 
-void note_wait(cl_event event)
+void note_poll(cl_event event)
 {
     pthread_mutex_lock(&lock);
     const object *found = find(event);
+    if (layer.habits.needs_waits && found && !found->is_awaited)
+        merely_polled = event;
+    pthread_mutex_unlock(&lock);
+}
+
+void note_wait(cl_event event)
+{
+    pthread_mutex_lock(&lock);
+    object *found = find(event);
+    if (found)
+        found->is_awaited = true;
+    if (event && event == merely_polled)
+        merely_polled = NULL;
     raise_to(&awaited_commands, !event ? commands : found ? found->command : 0);
     pthread_mutex_unlock(&lock);
 }

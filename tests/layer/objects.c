@@ -1,4 +1,6 @@
 // Creating, asking about, retaining and releasing objects.
+#include <string.h>
+
 #include "parts.h"
 
 #define INFO_PARAMS size_t size, void *value, size_t *size_ret
@@ -6,10 +8,6 @@
 
 // clang-format off
 #define PLAIN_CALLS(X) \
-    X(clBuildProgram, \
-      (cl_program p, cl_uint count, const cl_device_id *devices, const char *options, \
-       void(CL_CALLBACK *notify)(cl_program, void *), void *user), \
-      (p, count, devices, options, notify, user)) \
     X(clGetProgramBuildInfo, (cl_program p, cl_device_id d, cl_uint param, INFO_PARAMS), \
       (p, d, param, INFO_ARGS)) \
     X(clGetProgramInfo, (cl_program p, cl_uint param, INFO_PARAMS), (p, param, INFO_ARGS)) \
@@ -76,6 +74,18 @@
 PLAIN_CALLS(PLAIN_HOOK)
 CREATING_CALLS(CREATING_HOOK)
 COUNTING_CALLS(COUNTING_HOOK)
+
+static cl_int CL_API_CALL hook_clBuildProgram(cl_program program, cl_uint count,
+                                              const cl_device_id *devices, const char *options,
+                                              void(CL_CALLBACK *notify)(cl_program, void *),
+                                              void *user)
+{
+    for (const char *d = options; d && (d = strstr(d, "-D")); d += 2)
+        if (d[2] != ' ')
+            return violate("-D without a space", CL_INVALID_BUILD_OPTIONS);
+    const cl_int error = begin_call("clBuildProgram");
+    return error ? error : next->clBuildProgram(program, count, devices, options, notify, user);
+}
 
 static cl_mem finish_creating(cl_mem memory, cl_mem_flags flags, cl_int *error_ret)
 {
@@ -150,6 +160,7 @@ void hook_objects(cl_icd_dispatch *table)
     PLAIN_CALLS(INSTALL)
     CREATING_CALLS(INSTALL)
     COUNTING_CALLS(INSTALL)
+    table->clBuildProgram = hook_clBuildProgram;
     table->clCreateBuffer = hook_clCreateBuffer;
     table->clCreateImage = hook_clCreateImage;
     table->clCreateKernelsInProgram = hook_clCreateKernelsInProgram;

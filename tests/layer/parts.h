@@ -31,6 +31,9 @@ bool count_reference(void *handle, int change);
 
 bool has_failed(cl_event event);
 
+// The event was said to be complete.
+void note_poll(cl_event event);
+
 // NULL stands for every command.
 void note_wait(cl_event event);
 

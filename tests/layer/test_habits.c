@@ -183,6 +183,28 @@ static void no_pitch_shears_a_box_of_an_image(void **state)
         }
 }
 
+static void an_event_that_is_complete_is_still_waited_for(void **state)
+{
+    (void)state;
+    layer.habits.needs_waits = true;
+    vxs_context *ctx = open_gpu(TOTAL, false, 0);
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    vxs_kernel *kernel = make_counter(ctx, u);
+    fill_with_ramp(u);
+    cl_event done = clCreateUserEvent(vxs_opencl_context(ctx), NULL);
+    clSetUserEventStatus(done, CL_COMPLETE);
+    assert_ok(vxs_opencl_begin_access(u, NULL, NULL));
+    assert_ok(vxs_opencl_end_access(u, VXS_ACCESS_WRITE, done));
+    clReleaseEvent(done);
+    assert_ok(vxs_kernel_run(kernel, 1));
+    assert_ramp(u, 1, 1);
+
+    fill_with_ramp(u = make_buffer(ctx, NX, NY, 20 * NZ)); // Three queues follow each other.
+    assert_ok(vxs_kernel_run(make_counter(ctx, u), 1));
+    assert_ramp(u, 1, 1);
+    assert_null(layer.record.violation);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +214,7 @@ int main(int argc, char **argv)
         LAYER_TEST(memory_may_be_taken_between_runs),
         LAYER_TEST(each_first_use_finds_room),
         LAYER_TEST(a_whole_run_without_memory_is_refused_and_loses_nothing),
+        LAYER_TEST(an_event_that_is_complete_is_still_waited_for),
         LAYER_TEST(pinned_memory_stays_off_the_device),
         LAYER_TEST(no_pitch_shears_a_box_of_an_image),
     };

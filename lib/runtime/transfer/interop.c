@@ -11,7 +11,7 @@ static vxs_status check_unused(const vxs_context *ctx, cl_mem memory, uint64_t b
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
         const cl_mem copies[] = {vol->slabs->front, vol->slabs->back};
         for (size_t i = 0; i < 2 && vxs_volume_is_whole(vol); i++)
-            if (copies[i] && vxs_memory_overlaps(memory, bytes, copies[i], vol->info.bytes))
+            if (copies[i] && vxs_memory_overlaps(memory, bytes, copies[i], vol->layout.bytes))
                 return vxs_fail(VXS_ERR_INVALID, "volume '%s' already uses this memory",
                                 vol->label);
     }
@@ -84,10 +84,10 @@ static vxs_status end_access(vxs_volume *vol, bool has_written, cl_event done)
         vol->is_being_written = true;
         vol->is_undefined |= state < 0;
     }
-    if (state > CL_COMPLETE) {
+    if (done)
         vxs_queue_follow(&device->queue, done);
+    if (state > CL_COMPLETE)
         vxs_queue_watch(&device->queue, vxs_event_retain(done), NULL);
-    }
     if (state < 0)
         return vxs_fail(VXS_ERR_DEVICE, "the caller's command on volume '%s' failed: %s (%d)",
                         vol->label, vxs_cl_error_name(state), state);
