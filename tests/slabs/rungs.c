@@ -22,6 +22,10 @@ typedef struct world {
     pthread_cond_t arrival;
     parcel *queues[MOST_RANKS][MOST_RANKS]; // From, to.
     uint32_t count;
+    // Oclgrind counts the groups of all launches in one global variable, so two threads that launch
+    // at once skip groups or crash, even in separate contexts. There a rank runs only while it
+    // holds the mutex, which it gives up to wait for a message.
+    bool takes_turns;
 } world;
 
 typedef struct process {
@@ -34,6 +38,18 @@ typedef struct process {
     bool passed;
 } process;
 
+static void lock(world *all)
+{
+    if (!all->takes_turns)
+        pthread_mutex_lock(&all->mutex);
+}
+
+static void unlock(world *all)
+{
+    if (!all->takes_turns)
+        pthread_mutex_unlock(&all->mutex);
+}
+
 static void send_to(const process *self, uint32_t rank, const void *data, uint64_t bytes)
 {
     parcel *sent = malloc(sizeof *sent + bytes);
@@ -41,24 +57,24 @@ static void send_to(const process *self, uint32_t rank, const void *data, uint64
         abort();
     *sent = (parcel){.bytes = bytes};
     memcpy(sent->data, data, bytes);
-    pthread_mutex_lock(&self->world->mutex);
+    lock(self->world);
     parcel **end = &self->world->queues[self->rank][rank];
     while (*end)
         end = &(*end)->next;
     *end = sent;
     pthread_cond_broadcast(&self->world->arrival);
-    pthread_mutex_unlock(&self->world->mutex);
+    unlock(self->world);
 }
 
 static void receive_from(const process *self, uint32_t rank, void *data, uint64_t bytes)
 {
     parcel **queue = &self->world->queues[rank][self->rank];
-    pthread_mutex_lock(&self->world->mutex);
+    lock(self->world);
     while (!*queue)
         pthread_cond_wait(&self->world->arrival, &self->world->mutex);
     parcel *received = *queue;
     *queue = received->next;
-    pthread_mutex_unlock(&self->world->mutex);
+    unlock(self->world);
     if (received->bytes != bytes) {
         fprintf(stderr, "ranks %u and %u are out of step\n", rank, self->rank);
         abort();
@@ -130,8 +146,12 @@ static void open_process(process *self)
 static void *run_process(void *user)
 {
     process *self = user;
+    if (self->world->takes_turns)
+        pthread_mutex_lock(&self->world->mutex);
     self->passed = self->check(self->ctx, self->user);
     vxs_context_destroy(self->ctx);
+    if (self->world->takes_turns)
+        pthread_mutex_unlock(&self->world->mutex);
     return NULL;
 }
 
@@ -145,6 +165,7 @@ bool holds_on(const rung *where, rung_check *check, const void *user)
     for (uint32_t rank = 0; rank < all.count; rank++) {
         processes[rank] = (process){&all, where, check, user, .rank = rank};
         open_process(&processes[rank]);
+        all.takes_turns |= !!strstr(vxs_context_device(processes[rank].ctx)->platform, "Oclgrind");
     }
     for (uint32_t rank = 0; rank < all.count; rank++)
         assert_int_equal(pthread_create(&threads[rank], NULL, run_process, &processes[rank]), 0);
