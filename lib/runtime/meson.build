@@ -40,6 +40,7 @@ core_sources += files(
   'transfer/transfer.c',
   'transfer/wrapped_array.c',
   'volume/create.c',
+  'volume/description.c',
   'volume/host_copy.c',
   'volume/pending.c',
   'volume/placement.c',

@@ -1,4 +1,5 @@
 // Where volumes go, what moves them, and what is refused.
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -228,6 +229,37 @@ static void a_faulty_list_of_devices_is_refused(void **state)
                    VXS_ERR_NOT_FOUND, "'nonesuch'");
 }
 
+static void *run_once(void *kernel)
+{
+    return vxs_kernel_run(kernel, 1) == VXS_OK ? kernel : NULL;
+}
+
+static void another_thread_leaves_a_description_alone(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_limited(VXS_CONTEXT_DESC(.max_memory = BYTES * 3 / 2));
+    vxs_volume *mine = make_ramp(ctx, VXS_STORAGE_AUTO), *theirs = make_ramp(ctx, VXS_STORAGE_AUTO);
+    const vxs_volume_info *info = vxs_volume_describe(mine);
+    const vxs_slab_info *slab = vxs_volume_slab(mine, 0);
+    vxs_kernel *on_theirs = make_kernel(ctx, "twice", theirs);
+    pthread_t thread;
+    void *has_run;
+    assert_int_equal(pthread_create(&thread, NULL, run_once, on_theirs), 0);
+    pthread_join(thread, &has_run);
+    assert_non_null(has_run);
+    assert_int_equal(info->placement, VXS_PLACEMENT_WHOLE);
+    assert_int_equal(slab->slice_count, NZ);
+    assert_int_equal(placement_of(mine), VXS_PLACEMENT_STREAMED);
+    assert_null(vxs_volume_slab(mine, 0));
+
+    // The reader's own calls update it at once.
+    assert_ok(vxs_kernel_run(make_kernel(ctx, "twice", mine), 1));
+    assert_int_equal(info->placement, VXS_PLACEMENT_WHOLE);
+    assert_ok(vxs_kernel_run(on_theirs, 1));
+    assert_int_equal(info->placement, VXS_PLACEMENT_STREAMED);
+    assert_ramp(mine, 2, 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +267,7 @@ int main(int argc, char **argv)
         TEST(the_host_copy_works_on_every_placement),
         TEST(a_texture_splits_past_the_image_limit),
         TEST(idle_volumes_make_way_and_come_back),
+        TEST(another_thread_leaves_a_description_alone),
         TEST(planning_places_empty_volumes_and_moves_no_values),
         TEST(a_visit_does_several_steps),
         TEST(a_longer_reach_deepens_the_halo),

@@ -11,7 +11,7 @@
 // The first volume's slabs decide which device reads a slice. Others are read through a window.
 static bool needs_window(const vxs_plan *plan, const vxs_volume *vol)
 {
-    return vol->info.placement == VXS_PLACEMENT_STREAMED ||
+    return vol->partition.placement == VXS_PLACEMENT_STREAMED ||
            memcmp(&vol->partition, &plan->volumes->volume->partition, sizeof vol->partition) != 0;
 }
 
@@ -46,7 +46,7 @@ static vxs_status partition(vxs_plan *plan)
     }
     plan->partition = first->partition;
     plan->partition.halo = plan->partition.slots = 0;
-    if (first->info.placement == VXS_PLACEMENT_STREAMED)
+    if (first->partition.placement == VXS_PLACEMENT_STREAMED)
         plan->partition.shares[0].slabs = first->info.slice_count > 0;
     return VXS_OK;
 }

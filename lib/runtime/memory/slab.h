@@ -22,8 +22,6 @@ typedef struct vxs_slab {
     // On the host.
     char *rows;                // NULL until first use, and then they are all zero.
     vxs_host_memory blocks[2]; // The first holds `rows`. Streaming may write the second.
-
-    vxs_slab_info info;
 } vxs_slab;
 
 // These three only describe a slab. A partial one has room for `capacity` slices of the volume.

@@ -116,13 +116,14 @@ static bool keep_partition(vxs_plan *plan, uint64_t steps, const vxs_partition_r
 {
     const vxs_volume *model = NULL;
     VXS_EACH_VOLUME (v, plan)
-        if (!v->is_lookup && v->volume->info.placement != VXS_PLACEMENT_STREAMED &&
+        if (!v->is_lookup && v->volume->partition.placement != VXS_PLACEMENT_STREAMED &&
             (!model || (!vxs_slabs_have_values(model) && vxs_slabs_have_values(v->volume))))
             model = v->volume;
     if (!model)
         return false;
     plan->partition = model->partition;
-    const bool is_good = !vxs_volume_is_whole(model) && model->info.halo >= request->wanted_halo;
+    const bool is_good =
+        !vxs_volume_is_whole(model) && model->partition.halo >= request->wanted_halo;
     const bool will_do = vxs_slabs_have_values(model) && is_short(plan, steps) && !request->insists;
     return (is_good || will_do) && vxs_partition_fits(&plan->partition, request);
 }
@@ -214,7 +215,7 @@ static bool prefers_whole(const vxs_plan *plan, uint64_t steps)
         // Windows take only what a footprint needs, which may be far less than moving the volume.
         if (v->is_lookup && plan->footprint.is_known && !vxs_volume_is_whole(v->volume))
             return false;
-        stays_split &= v->is_lookup || v->volume->info.placement == VXS_PLACEMENT_SPLIT;
+        stays_split &= v->is_lookup || v->volume->partition.placement == VXS_PLACEMENT_SPLIT;
     }
     return plan->ctx->device_count == 1 && !stays_split;
 }

@@ -23,6 +23,8 @@ void vxs_volume_remove(vxs_volume *vol)
     free(vol->exchange.messages);
     free(vol->exchange.transport);
     vxs_slabs_free(vol);
+    vxs_mutex_destroy(vol->description.mutex);
+    free(vol->description.slabs);
     free(vol->label);
     free(vol);
 }
@@ -59,8 +61,9 @@ static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
         return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
     vxs_volume *vol = malloc(sizeof *vol);
     char *label = vxs_string_copy(desc->label ? desc->label : "unnamed");
-    vxs_mutex *mutex = vxs_mutex_create();
-    if (!vol || !label || !mutex) {
+    vxs_mutex *mutex = vxs_mutex_create(), *description_mutex = vxs_mutex_create();
+    if (!vol || !label || !mutex || !description_mutex) {
+        vxs_mutex_destroy(description_mutex);
         vxs_mutex_destroy(mutex);
         free(label);
         free(vol);
@@ -68,6 +71,7 @@ static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
     }
     *vol = (vxs_volume){.ctx = ctx,
                         .label = label,
+                        .description.mutex = description_mutex,
                         .layout = *layout,
                         .async.pending.mutex = mutex,
                         .is_anchored = is_anchored};

@@ -47,8 +47,8 @@ bool vxs_placement_resident(const vxs_context *ctx, const vxs_partition_request 
 vxs_status vxs_placement_check_host(const vxs_context *ctx, uint64_t bytes)
 {
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next)
-        if (!vol->is_needed && vol->info.placement == VXS_PLACEMENT_STREAMED)
-            bytes = vxs_add(bytes, vol->info.bytes);
+        if (!vol->is_needed && vol->partition.placement == VXS_PLACEMENT_STREAMED)
+            bytes = vxs_add(bytes, vxs_volume_host_bytes(vol));
     if (bytes <= vxs_physical_bytes())
         return VXS_OK;
     return vxs_fail(VXS_ERR_TOO_LARGE,
@@ -111,11 +111,9 @@ static vxs_status plan_new(vxs_volume *vol, vxs_partition *partition)
         beside_others.budgets[device].bytes = room_left(ctx, device, false);
     if (vxs_placement_resident(ctx, &beside_others, partition))
         return VXS_OK;
-    const vxs_status status =
-        !vxs_partition_stream(&request, partition)
-            ? vxs_partition_refuse(&request)
-            : vxs_placement_check_host(ctx, vxs_mul(vxs_range_length(request.slices),
-                                                    vxs_layout_slice_bytes(need.layout)));
+    const vxs_status status = !vxs_partition_stream(&request, partition)
+                                  ? vxs_partition_refuse(&request)
+                                  : vxs_placement_check_host(ctx, vxs_volume_host_bytes(vol));
     return status == VXS_OK
                ? status
                : vxs_fail(status, "%s: %s", vxs_layout_name(need.layout).text, vxs_last_error());
@@ -183,7 +181,7 @@ typedef struct allocation {
 
 static vxs_status move_to_host(vxs_volume *vol)
 {
-    const uint64_t bytes = vxs_mul(vol->info.slice_count, vxs_layout_slice_bytes(&vol->layout));
+    const uint64_t bytes = vxs_volume_host_bytes(vol);
     VXS_TRY(vxs_volume_prefix_error(vol->label, vxs_placement_check_host(vol->ctx, bytes)));
     return vxs_slabs_move_out(vol);
 }

@@ -72,32 +72,7 @@ static vxs_status make_list(const vxs_volume *vol, const vxs_partition *partitio
 
 void vxs_slabs_describe(vxs_volume *vol)
 {
-    const vxs_partition *partition = &vol->partition;
-    const vxs_range share = own_share(vol);
-    const uint32_t capacity = vxs_partition_capacity(partition, 0, vol->info.nz);
-    const vxs_layout first = vxs_layout_of_slices(&vol->ctx->device.limits, &vol->layout,
-                                                  (uint32_t)vxs_max(capacity, 1));
-    vxs_volume_info *info = &vol->info;
-    info->layout = first.kind;
-    info->image_width = first.image_width;
-    info->image_height = first.image_height;
-    info->tile_columns = first.columns;
-    info->row_bytes = vxs_layout_row_bytes(&first);
-    info->placement = partition->placement;
-    info->halo = partition->halo;
-    info->first_slice = share.begin;
-    info->slice_count = vxs_range_length(share);
-    info->slabs = (uint32_t)vxs_min(vol->ctx->ranks.link.count, info->nz) - (info->slice_count > 0);
-    for (size_t d = 0; d < VXS_MAX_DEVICES; d++)
-        info->slabs += partition->shares[d].slabs;
-    info->bytes = 0;
-    VXS_EACH_SLAB (slab, vol) {
-        const uint32_t count = vxs_range_length(slab->slices);
-        slab->info = (vxs_slab_info){
-            slab->device ? &slab->device->facts.info : NULL, slab->slices.begin, count,
-            slab->device ? slab->layout.bytes : vxs_mul(count, vxs_layout_slice_bytes(&first))};
-        info->bytes = vxs_add(info->bytes, slab->info.bytes);
-    }
+    vxs_description_update(vol);
     vol->ctx->revision++;
 }
 
@@ -253,11 +228,9 @@ vxs_status vxs_slabs_move_out(vxs_volume *vol)
     VXS_TRY(vxs_async_complete(vol));
     const vxs_partition on_host = {.placement = VXS_PLACEMENT_STREAMED,
                                    .shares = {{own_share(vol), count_host_slabs(vol)}}};
-    return vxs_slabs_place(vol, &on_host);
-}
-
-const vxs_slab_info *vxs_volume_slab(const vxs_volume *vol, size_t index)
-{
-    return vol && index < vol->slab_count && vol->slabs[index].device ? &vol->slabs[index].info
-                                                                      : NULL;
+    VXS_TRY(replace_slabs(vol, &on_host));
+    vol->partition = on_host;
+    vxs_description_outdate(vol);
+    vol->ctx->revision++;
+    return VXS_OK;
 }

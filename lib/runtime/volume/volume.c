@@ -18,11 +18,6 @@ vxs_status vxs_volume_prefix_error(const char *label, vxs_status status)
     return status;
 }
 
-const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol)
-{
-    return vol ? &vol->info : NULL;
-}
-
 vxs_context *vxs_volume_context(const vxs_volume *vol)
 {
     return vol ? vol->ctx : NULL;

@@ -3,6 +3,7 @@
 
 #include "runtime/context/context.h"
 #include "runtime/memory/slab.h"
+#include "runtime/volume/description.h"
 #include "runtime/volume/host_copy.h"
 #include "runtime/volume/pending.h"
 
@@ -23,6 +24,7 @@ struct vxs_volume {
     vxs_context *ctx;
     vxs_volume *next;
     vxs_volume_info info;
+    vxs_description description;
     char *label;
     vxs_boundary boundary; // `info` repeats it.
 
@@ -49,6 +51,13 @@ struct vxs_volume {
 static inline bool vxs_volume_is_whole(const vxs_volume *vol)
 {
     return vol->partition.placement == VXS_PLACEMENT_WHOLE;
+}
+
+// What this rank's share takes in host memory.
+static inline uint64_t vxs_volume_host_bytes(const vxs_volume *vol)
+{
+    return vxs_mul(vxs_range_length(vxs_own_share(&vol->ctx->ranks, vol->info.nz)),
+                   vxs_layout_slice_bytes(&vol->layout));
 }
 
 static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
