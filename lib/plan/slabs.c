@@ -57,6 +57,8 @@ static bool share_fits(const vxs_partition *partition, size_t device,
 {
     const vxs_budget *budget = &request->budgets[device];
     const uint32_t capacity = vxs_partition_capacity(partition, device, request->nz);
+    if (partition->shares[device].slabs > VXS_MAX_SLABS)
+        return false;
     for (size_t i = 0; i < request->need_count && capacity; i++) {
         const vxs_layout slab =
             vxs_layout_of_slices(budget->limits, request->needs[i].layout, capacity);
@@ -218,9 +220,15 @@ vxs_status vxs_partition_refuse(const vxs_partition_request *request)
                         "allocation on this device holds %" PRIu32 "; use a smaller reach, slice "
                         "or stored type",
                         slices, request->least_halo, most);
+    const uint64_t bytes = slab_bytes(request, budget->limits, slices, true);
+    if (bytes <= budget->bytes && vxs_range_length(request->slices) > VXS_MAX_SLABS)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "its %" PRIu32 " slices need more slabs than the limit of %d; allow more "
+                        "memory or larger allocations, or make a shorter axis z",
+                        vxs_range_length(request->slices), VXS_MAX_SLABS);
     return vxs_fail(VXS_ERR_TOO_LARGE,
                     "streaming needs %s for a slab of %" PRIu32 " slice%s, and this device has %s "
                     "left; allow more memory, or use a smaller slice or stored type",
-                    vxs_bytes_text(slab_bytes(request, budget->limits, slices, true)).text, slices,
-                    slices == 1 ? "" : "s", vxs_bytes_text(budget->bytes).text);
+                    vxs_bytes_text(bytes).text, slices, slices == 1 ? "" : "s",
+                    vxs_bytes_text(budget->bytes).text);
 }

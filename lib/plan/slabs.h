@@ -7,6 +7,7 @@
 #include "plan/range.h"
 
 enum { VXS_MAX_DEVICES = 16, VXS_MAX_SLOTS = 2 };
+enum { VXS_MAX_SLABS = 65536 }; // Of a volume on one device. Each takes memory to describe.
 
 typedef struct vxs_share {
     vxs_range slices;

@@ -229,6 +229,25 @@ static void a_faulty_list_of_devices_is_refused(void **state)
                    VXS_ERR_NOT_FOUND, "'nonesuch'");
 }
 
+static void slabs_are_limited_in_number(void **state)
+{
+    (void)state;
+    enum { MOST = 65536 };
+    vxs_volume *vol;
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = 1024));
+    assert_refused(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 1, .nz = 40000000), &vol),
+                   VXS_ERR_TOO_LARGE, "40000000 slices need more slabs than the limit of 65536");
+    assert_int_equal(vxs_volume_describe(make_buffer(ctx, 256, 1, MOST))->slabs, MOST);
+    assert_refused(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 256, .nz = MOST + 1), &vol),
+                   VXS_ERR_TOO_LARGE, "more slabs than the limit");
+
+    // Only the run's halo and second copy leave the slabs too thin.
+    ctx = open_limited(VXS_CONTEXT_DESC(.max_memory = 6 * 1024));
+    vol = make_buffer(ctx, 256, 1, MOST + 1);
+    assert_refused(vxs_kernel_plan(make_kernel(ctx, "shift", vol), 1, NULL), VXS_ERR_TOO_LARGE,
+                   "more slabs than the limit");
+}
+
 static void *run_once(void *kernel)
 {
     return vxs_kernel_run(kernel, 1) == VXS_OK ? kernel : NULL;
@@ -273,6 +292,7 @@ int main(int argc, char **argv)
         TEST(a_longer_reach_deepens_the_halo),
         TEST(an_unknown_reach_turns_a_split_image_into_a_buffer),
         TEST(what_cannot_be_split_is_refused_before_any_work),
+        TEST(slabs_are_limited_in_number),
         TEST(a_broken_promise_is_reported_from_a_slab),
         TEST(shares_follow_weights_and_then_memory),
         TEST(devices_without_weights_are_timed),
