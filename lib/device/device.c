@@ -4,8 +4,10 @@
 #include "device/free_memory.h"
 #include "device/list.h"
 #include "support/checked.h"
+#include "support/os.h"
 
 enum { DEFAULT_LAUNCH_US = 200000 }; // A tenth of what Windows allows.
+enum { OVERHEAD_BYTES = 256 << 20, OVERHEAD_SHARE = 2 };
 
 static void lower(uint64_t *limit, uint64_t wanted)
 {
@@ -22,6 +24,19 @@ static void lower_limits(const vxs_context_desc *desc, vxs_device_info *info)
     lower(&info->max_group, desc->max_group);
     for (int axis = 0; axis < 3; axis++)
         lower(&info->max_group_axis[axis], desc->max_group);
+}
+
+// Drivers know only the machine's memory. The limit also covers the program and their compiler.
+static void find_host_memory(vxs_device *device)
+{
+    const uint64_t limit = vxs_memory_limit("");
+    device->has_host_limit = limit != UINT64_MAX;
+    device->host_memory = device->has_host_limit
+                              ? limit - vxs_min(OVERHEAD_BYTES, limit / OVERHEAD_SHARE)
+                              : vxs_physical_bytes();
+    vxs_device_info *info = &device->facts.info;
+    if (device->has_host_limit && device->facts.shares_host_memory)
+        info->max_memory = vxs_min(info->max_memory, device->host_memory);
 }
 
 static double launch_limit(uint32_t microseconds, bool is_cpu)
@@ -60,6 +75,7 @@ vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue,
         (vxs_device){.logger = {desc->log, desc->log_user, NULL}, .fast_math = desc->fast_math};
     VXS_TRY(queue ? adopt_objects(desc, queue, device) : create_objects(desc, device));
     const uint64_t total_memory = device->facts.info.max_memory;
+    find_host_memory(device);
     lower_limits(desc, &device->facts.info);
     device->limits = vxs_facts_limits(&device->facts);
     lower(&device->limits.max_memory, vxs_less_reserve(device, total_memory));

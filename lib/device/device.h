@@ -17,7 +17,9 @@ typedef struct vxs_shortage {
 
 struct vxs_device {
     vxs_facts facts;
-    vxs_limits limits; // Its max_memory is the budget; see runtime/volume/shortage.h.
+    vxs_limits limits;    // Its max_memory is the budget; see runtime/volume/shortage.h.
+    uint64_t host_memory; // What volumes may take of the host's,
+    bool has_host_limit;  // and whether a limit on the process has decided that.
     vxs_logger logger;
     void (*compiling)(void *user, uint32_t is_compiling); // May be NULL. Gets the logger's user.
     vxs_cache cache;

@@ -40,6 +40,10 @@ uint32_t vxs_core_count(void);
 // The machine's main memory, or UINT64_MAX if that is not known.
 uint64_t vxs_physical_bytes(void);
 
+// What a container, a batch job or a limit on the address space leaves this process, if that is
+// less; else UINT64_MAX. The system's files are looked for under `root`, which is "" but in tests.
+uint64_t vxs_memory_limit(const char *root);
+
 // Zeroed memory straight from the system, in huge pages where it has them; or NULL.
 void *vxs_pages_allocate(size_t bytes);
 void vxs_pages_free(void *pages);

@@ -133,12 +133,6 @@ uint32_t vxs_core_count(void)
     return cores > 0 ? (uint32_t)cores : 1;
 }
 
-uint64_t vxs_physical_bytes(void)
-{
-    const long pages = sysconf(_SC_PHYS_PAGES), page_bytes = sysconf(_SC_PAGESIZE);
-    return pages > 0 && page_bytes > 0 ? (uint64_t)pages * (uint64_t)page_bytes : UINT64_MAX;
-}
-
 double vxs_seconds(void)
 {
     struct timespec now;

@@ -4,12 +4,12 @@ slabs_support = static_library(
   dependencies: [cmocka, reference_dep, voxslab_internal_dep.partial_dependency(includes: true), opencl, threads],
 )
 
-foreach topic : ['split_stencils', 'split_ops', 'placement', 'random_calls', 'ranks']
+foreach topic : ['split_stencils', 'split_ops', 'placement', 'host_limit', 'random_calls', 'ranks']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),
     link_with: [slabs_support, device_helpers],
-    dependencies: [cmocka, reference_dep, threads],
+    dependencies: [cmocka, reference_dep, support_dep, opencl, threads],
   )
   test_programs += [[topic, program]]
 endforeach

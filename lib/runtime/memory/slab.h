@@ -54,6 +54,12 @@ static inline uint32_t vxs_slab_copies(const vxs_slab *slab)
     return slab->is_reserved + (slab->back != NULL);
 }
 
+// The rest of what it has reserved is only promised.
+static inline uint64_t vxs_slab_allocated_bytes(const vxs_slab *slab)
+{
+    return slab->layout.bytes * ((slab->front != NULL) + (slab->back != NULL));
+}
+
 static inline bool vxs_slab_has_values(const vxs_slab *slab)
 {
     return slab->front || slab->rows;

@@ -136,8 +136,9 @@ static vxs_status plan_streaming(vxs_plan *plan, const vxs_partition_request *re
     VXS_EACH_VOLUME (v, plan)
         if (!v->is_lookup)
             slice_bytes += vxs_layout_slice_bytes(&v->volume->layout) * vxs_host_copies(plan, v);
-    return vxs_placement_check_host(plan->ctx,
-                                    vxs_mul(slice_bytes, vxs_range_length(request->slices)));
+    return vxs_placement_fit_host(plan->ctx,
+                                  vxs_mul(slice_bytes, vxs_range_length(request->slices)), request,
+                                  &plan->partition);
 }
 
 static void plan_rounds(vxs_plan *plan, uint32_t wanted_halo)

@@ -70,6 +70,7 @@ static vxs_status fail_room(const vxs_volume *vol, uint64_t bytes)
 static vxs_status allocate_data(vxs_volume *vol)
 {
     const uint64_t bytes = vxs_mul(vxs_host_slice_bytes(vol, VXS_FLOAT32), vol->info.nz);
+    VXS_TRY(vxs_volume_check_host_limit(vol, bytes));
     if (!vxs_host_memory_reserve(&vol->ctx->device, bytes, &vol->host.memory))
         return fail_room(vol, bytes);
     vol->host.data = vol->host.memory.data;

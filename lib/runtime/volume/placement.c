@@ -44,19 +44,46 @@ bool vxs_placement_resident(const vxs_context *ctx, const vxs_partition_request 
     return (is_one_piece && vxs_partition_fits(out, request)) || vxs_partition_split(request, out);
 }
 
-vxs_status vxs_placement_check_host(const vxs_context *ctx, uint64_t bytes)
+// With the others that are there.
+static uint64_t bytes_on_host(const vxs_context *ctx, uint64_t bytes)
 {
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next)
         if (!vol->is_needed && vol->partition.placement == VXS_PLACEMENT_STREAMED)
             bytes = vxs_add(bytes, vxs_volume_host_bytes(vol));
-    if (bytes <= vxs_physical_bytes())
-        return VXS_OK;
+    return bytes;
+}
+
+static vxs_status refuse_host(const vxs_device *device, uint64_t bytes)
+{
     return vxs_fail(VXS_ERR_TOO_LARGE,
                     "it is past the device's memory of %s, and streaming needs %s%s on the host, "
-                    "which has %s; use a smaller size or stored type, or more machines",
-                    vxs_bytes_text(ctx->device.limits.max_memory).text,
+                    "which has %s%s; use a smaller size or stored type, or more machines",
+                    vxs_bytes_text(device->limits.max_memory).text,
                     bytes == UINT64_MAX ? "over " : "", vxs_bytes_text(bytes).text,
-                    vxs_bytes_text(vxs_physical_bytes()).text);
+                    vxs_bytes_text(device->host_memory).text,
+                    device->has_host_limit ? " within this process's memory limit" : "");
+}
+
+static vxs_status check_host(const vxs_context *ctx, uint64_t bytes)
+{
+    bytes = bytes_on_host(ctx, bytes);
+    return bytes <= ctx->device.host_memory ? VXS_OK : refuse_host(&ctx->device, bytes);
+}
+
+vxs_status vxs_placement_fit_host(const vxs_context *ctx, uint64_t bytes,
+                                  const vxs_partition_request *request, vxs_partition *streamed)
+{
+    const vxs_device *device = &ctx->device;
+    VXS_TRY(check_host(ctx, bytes));
+    if (!device->facts.shares_host_memory)
+        return VXS_OK;
+    bytes = vxs_add(bytes_on_host(ctx, bytes), vxs_placement_others_bytes(ctx, 0));
+    const uint64_t with_slots = vxs_add(bytes, vxs_partition_bytes(streamed, 0, request));
+    if (with_slots <= device->host_memory)
+        return VXS_OK;
+    vxs_partition_request thinner = *request;
+    thinner.budgets[0].bytes = device->host_memory - vxs_min(bytes, device->host_memory);
+    return vxs_partition_stream(&thinner, streamed) ? VXS_OK : refuse_host(device, with_slots);
 }
 
 vxs_status vxs_placement_make_room(vxs_context *ctx, size_t device, uint64_t bytes)
@@ -111,9 +138,12 @@ static vxs_status plan_new(vxs_volume *vol, vxs_partition *partition)
         beside_others.budgets[device].bytes = room_left(ctx, device, false);
     if (vxs_placement_resident(ctx, &beside_others, partition))
         return VXS_OK;
-    const vxs_status status = !vxs_partition_stream(&request, partition)
-                                  ? vxs_partition_refuse(&request)
-                                  : vxs_placement_check_host(ctx, vxs_volume_host_bytes(vol));
+    const uint64_t bytes = vxs_volume_host_bytes(vol);
+    vxs_status status = check_host(ctx, bytes);
+    if (status == VXS_OK)
+        status = vxs_partition_stream(&request, partition)
+                     ? vxs_placement_fit_host(ctx, bytes, &request, partition)
+                     : vxs_partition_refuse(&request);
     return status == VXS_OK
                ? status
                : vxs_fail(status, "%s: %s", vxs_layout_name(need.layout).text, vxs_last_error());
@@ -182,7 +212,7 @@ typedef struct allocation {
 static vxs_status move_to_host(vxs_volume *vol)
 {
     const uint64_t bytes = vxs_volume_host_bytes(vol);
-    VXS_TRY(vxs_volume_prefix_error(vol->label, vxs_placement_check_host(vol->ctx, bytes)));
+    VXS_TRY(vxs_volume_prefix_error(vol->label, check_host(vol->ctx, bytes)));
     return vxs_slabs_move_out(vol);
 }
 

@@ -30,8 +30,10 @@ vxs_partition_request vxs_placement_request(const vxs_context *ctx, uint32_t nz)
 bool vxs_placement_resident(const vxs_context *ctx, const vxs_partition_request *request,
                             vxs_partition *out);
 
-// Refuses if the host's memory cannot hold so much for the needed volumes.
-vxs_status vxs_placement_check_host(const vxs_context *ctx, uint64_t bytes);
+// Refuses if the host cannot hold `bytes` for the needed volumes. Where the device shares the
+// host's memory, the slots must fit there too, and `streamed` may get thinner ones.
+vxs_status vxs_placement_fit_host(const vxs_context *ctx, uint64_t bytes,
+                                  const vxs_partition_request *request, vxs_partition *streamed);
 
 // What the others have reserved on a device.
 uint64_t vxs_placement_others_bytes(const vxs_context *ctx, size_t device);

@@ -14,10 +14,9 @@ typedef struct finding {
 
 static uint64_t allocated_bytes(const vxs_slab *slab, const vxs_device *device)
 {
-    return slab->device == device ? slab->layout.bytes * (!!slab->front + !!slab->back) : 0;
+    return slab->device == device ? vxs_slab_allocated_bytes(slab) : 0;
 }
 
-// The rest of what is reserved has only been promised.
 static uint64_t held_bytes(const vxs_context *ctx, const vxs_device *device)
 {
     uint64_t bytes = 0;

@@ -123,6 +123,7 @@ static vxs_status allocate_on_host(vxs_volume *vol, vxs_slab *slab, uint32_t cop
     for (vxs_host_memory *block = slab->blocks; block < slab->blocks + copies; block++) {
         if (block->data)
             continue;
+        VXS_TRY(vxs_volume_check_host_limit(vol, bytes));
         if (!vxs_host_memory_reserve(&vol->ctx->device, bytes, block))
             return vxs_fail(VXS_ERR_NO_MEMORY, "volume '%s': no room for %s more of it on the host",
                             vol->label, vxs_bytes_text(bytes).text);
@@ -134,10 +135,20 @@ static vxs_status allocate_on_host(vxs_volume *vol, vxs_slab *slab, uint32_t cop
     return VXS_OK;
 }
 
+static vxs_status check_shared_memory(const vxs_volume *vol, const vxs_slab *slab, uint32_t copies)
+{
+    const uint64_t wanted = copies * slab->layout.bytes, held = vxs_slab_allocated_bytes(slab);
+    // The device's budget covers all but what is on the host.
+    if (wanted <= held || !slab->device->facts.shares_host_memory || !vol->ctx->host_bytes)
+        return VXS_OK;
+    return vxs_volume_check_host_limit(vol, wanted - held);
+}
+
 vxs_status vxs_slabs_allocate_one(vxs_volume *vol, vxs_slab *slab, uint32_t copies)
 {
     if (!slab->device)
         return allocate_on_host(vol, slab, copies);
+    VXS_TRY(check_shared_memory(vol, slab, copies));
     if (vxs_slab_copies(slab) < copies)
         vol->ctx->revision++;
     if (!slab->front) {
@@ -160,6 +171,7 @@ vxs_status vxs_slabs_allocate_to_fill(vxs_volume *vol)
     vxs_slab *slab = vol->slabs;
     if (slab->front || vxs_layout_value_bytes(&slab->layout) != slab->layout.bytes)
         return vxs_slabs_allocate(vol, 1); // Kernels load padding, though they ignore it.
+    VXS_TRY(check_shared_memory(vol, slab, 1));
     return vxs_memory_create_uncleared(slab->device, &slab->layout, &slab->front);
 }
 
@@ -194,6 +206,9 @@ static vxs_status replace_slabs(vxs_volume *vol, const vxs_partition *partition)
 {
     const slab_list old = {vol->slabs, vol->slab_count};
     slab_list moved;
+    if (old.slabs && partition->placement != VXS_PLACEMENT_STREAMED &&
+        vol->ctx->device.facts.shares_host_memory && vxs_slabs_have_values(vol))
+        VXS_TRY(vxs_volume_check_host_limit(vol, vxs_volume_host_bytes(vol))); // It is there twice.
     VXS_TRY(make_list(vol, partition, &moved));
     if (old.slabs && vxs_slabs_have_values(vol) && !vol->is_undefined) {
         const vxs_status status = partition->placement == VXS_PLACEMENT_STREAMED

@@ -42,6 +42,25 @@ vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y
     return VXS_OK;
 }
 
+vxs_status vxs_volume_check_host_limit(const vxs_volume *vol, uint64_t bytes)
+{
+    const vxs_context *ctx = vol->ctx;
+    if (!ctx->device.has_host_limit)
+        return VXS_OK;
+    uint64_t all = vxs_add(ctx->host_bytes, bytes);
+    for (const vxs_volume *other = ctx->volumes; other; other = other->next)
+        for (const vxs_slab *s = other->slabs; s < other->slabs + other->slab_count; s++)
+            if (s->device && s->device->facts.shares_host_memory)
+                all = vxs_add(all, vxs_slab_allocated_bytes(s));
+    if (all <= ctx->device.host_memory)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_NO_MEMORY,
+                    "volume '%s': %s more on the host would make %s, and this process's memory "
+                    "limit leaves %s",
+                    vol->label, vxs_bytes_text(bytes).text, vxs_bytes_text(all).text,
+                    vxs_bytes_text(ctx->device.host_memory).text);
+}
+
 vxs_status vxs_volume_check_defined(const vxs_volume *vol)
 {
     VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));

@@ -65,6 +65,10 @@ static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
     return vol->layout.size;
 }
 
+// Refuses more host memory than a limit on the process leaves. The system would grant it, and kill
+// the process when the pages are used.
+vxs_status vxs_volume_check_host_limit(const vxs_volume *vol, uint64_t bytes);
+
 // Refuses to read a volume that a failure left undefined.
 vxs_status vxs_volume_check_defined(const vxs_volume *vol);
 
