@@ -62,7 +62,7 @@ ORDER = [
 # Any other folder of lib/ is an add-on. Like the tool, it has only lib/support and public headers.
 CORE = {"support", "plan", "lang", "device", "runtime", "ops"}
 WITHOUT_OPENCL = {"support", "plan", "lang"}
-CORE_MAY_LINK = re.compile(r"(libOpenCL|libc|libm|libpthread|ld-.*)\.so(\.\d+)*")
+CORE_MAY_LINK = re.compile(r"(libOpenCL|libc|libm|libdl|libpthread|ld-.*)\.so(\.\d+)*")
 
 # Standard C without its signals, locales, threads and clocks; and the libraries that we use.
 PORTABLE_HEADER = re.compile(

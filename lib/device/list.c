@@ -5,6 +5,7 @@
 
 #include <CL/cl_ext.h>
 
+#include "device/icd.h"
 #include "support/checked.h"
 #include "support/os.h"
 
@@ -60,6 +61,23 @@ static vxs_status add_platform(vxs_device_list *list, cl_platform_id platform)
     return VXS_OK;
 }
 
+static vxs_status refuse_without_platforms(const vxs_device_list *list, size_t registered)
+{
+    static const char pocl[] = "PoCL to use the CPU (pocl-opencl-icd on Debian and Ubuntu)";
+    if (list->notes.length)
+        return vxs_fail(VXS_ERR_NOT_FOUND,
+                        "no OpenCL driver could be started:\n%sRepair that, or install %s",
+                        vxs_text_string(&list->notes), pocl);
+    if (registered)
+        return vxs_fail(VXS_ERR_NOT_FOUND,
+                        "an OpenCL driver is installed, but offers no platform; check that it "
+                        "matches the hardware and its kernel module, and that this user or "
+                        "container may open the device, or install %s",
+                        pocl);
+    return vxs_fail(VXS_ERR_NOT_FOUND,
+                    "no OpenCL driver is installed; install your GPU vendor's, or %s", pocl);
+}
+
 static vxs_status add_platforms(vxs_device_list *list)
 {
     cl_platform_id ids[MAX_PLATFORMS];
@@ -67,10 +85,10 @@ static vxs_status add_platforms(vxs_device_list *list)
     const cl_int error = clGetPlatformIDs(MAX_PLATFORMS, ids, &count);
     if (error != CL_PLATFORM_NOT_FOUND_KHR)
         VXS_TRY(vxs_cl_check(error, "listing platforms"));
-    if (error != CL_SUCCESS || count == 0)
-        return vxs_fail(VXS_ERR_NOT_FOUND,
-                        "no OpenCL driver is installed; install your GPU vendor's, or PoCL to use "
-                        "the CPU (pocl-opencl-icd on Debian and Ubuntu)");
+    count = error == CL_SUCCESS ? count : 0;
+    const size_t registered = vxs_icd_check(count, &list->notes);
+    if (count == 0)
+        return refuse_without_platforms(list, registered);
     for (size_t i = 0; i < vxs_min(count, MAX_PLATFORMS); i++)
         if (add_platform(list, ids[i]) != VXS_OK)
             note_failure(list, ids[i]);

@@ -8,6 +8,7 @@ core_sources += files(
   'formats.c',
   'free_memory.c',
   'host_memory.c',
+  'icd.c',
   'list.c',
   'memory.c',
   'program.c',

@@ -1,3 +1,5 @@
+dl = cc.find_library('dl', required: false) # Part of libc since glibc 2.34.
+
 # The core, each add-on and the tool link a private copy of what they use.
 libsupport = static_library(
   'voxslab-support',
@@ -21,13 +23,13 @@ libsupport = static_library(
     'units.c',
   ),
   include_directories: [public_include, internal_include],
-  dependencies: [threads, math],
+  dependencies: [threads, math, dl],
   gnu_symbol_visibility: 'hidden',
 )
 support_dep = declare_dependency(
   link_with: libsupport,
   include_directories: [public_include, internal_include],
-  dependencies: [threads, math],
+  dependencies: [threads, math, dl],
 )
 core_sources += files('last_error.c')
 process_sources = files('os_posix_process.c') # For the tool alone.

@@ -44,6 +44,10 @@ uint64_t vxs_physical_bytes(void);
 // less; else UINT64_MAX. The system's files are looked for under `root`, which is "" but in tests.
 uint64_t vxs_memory_limit(const char *root);
 
+// Whether the system can load a shared library; if not, `reason` gets its words. The library stays
+// loaded, since few drivers survive being unloaded.
+bool vxs_library_loads(const char *name, vxs_text *reason);
+
 // Zeroed memory straight from the system, in huge pages where it has them; or NULL.
 void *vxs_pages_allocate(size_t bytes);
 void vxs_pages_free(void *pages);

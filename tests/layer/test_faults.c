@@ -347,8 +347,12 @@ static void each_lack_of_a_device_names_its_fix(void **state)
     assert_refused(vxs_context_create(VXS_CONTEXT_DESC(.device = "Voodoo"), &ctx),
                    VXS_ERR_NOT_FOUND, "no device matches 'Voodoo'; choose an index");
     layer.faults.hides_drivers = true;
+    set_variable("OCL_ICD_VENDORS", temp_path("."));
     assert_refused(vxs_context_create(NULL, &ctx), VXS_ERR_NOT_FOUND,
                    "no OpenCL driver is installed; install");
+    write_file("idle.icd", "libm.so.6\n");
+    assert_refused(vxs_context_create(NULL, &ctx), VXS_ERR_NOT_FOUND,
+                   "an OpenCL driver is installed, but offers no platform");
     layer.faults.faulty_driver = "clGetDeviceIDs";
     assert_refused(vxs_context_create(NULL, &ctx), VXS_ERR_NOT_FOUND,
                    "Faulty driver: it has no devices\nCheck that the driver matches");

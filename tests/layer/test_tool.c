@@ -27,6 +27,31 @@ static void info_lists_the_others_beside_a_faulty_driver(void **state)
     assert_null(strstr(planned.out, "Faulty card"));
 }
 
+static void a_driver_that_cannot_be_loaded_is_named(void **state)
+{
+    (void)state;
+    write_file("vendors/card.icd", "libcard-opencl.so.1\n");
+    write_file("vendors/empty.icd", "");
+    set_variable("OCL_ICD_FILENAMES", NULL);
+    set_variable("OCL_ICD_VENDORS", temp_path("vendors/"));
+    set_variable("VOXSLAB_DEVICE", NULL);
+    const outcome alone = voxslab("info");
+    assert_int_equal(alone.status, 1);
+    assert_contains(alone.err, "card.icd: its driver cannot be loaded: libcard-opencl.so.1: ");
+    assert_contains(alone.err, "empty.icd: it names no library");
+    assert_null(strstr(alone.err, "is installed"));
+
+    char pocl[256] = "";
+    FILE *file = fopen("/etc/OpenCL/vendors/pocl.icd", "r");
+    if (!file)
+        skip_because("PoCL is not installed");
+    assert_non_null(fgets(pocl, sizeof pocl, file));
+    fclose(file);
+    write_file("vendors/pocl.icd", pocl);
+    assert_contains(succeeds("info").out, "card.icd: its driver cannot be loaded");
+    is_refused("info --device gpu", 1, "card.icd: its driver cannot be loaded");
+}
+
 static void failed_kernels_get_no_score(void **state)
 {
     (void)state;
@@ -65,6 +90,7 @@ static void without_fp64_float64_is_refused_if_asked_for(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        AUDITED_TEST(a_driver_that_cannot_be_loaded_is_named),
         LAYER_TEST(failed_kernels_get_no_score),
         LAYER_TEST(without_fp64_float64_is_refused_if_asked_for),
         LAYER_TEST(info_lists_the_others_beside_a_faulty_driver),

@@ -1,0 +1,8 @@
+// The ICD loader passes over a driver that it cannot load, and does not say so.
+#pragma once
+
+#include "support/text.h"
+
+// Looks at the drivers that are registered with the loader, and returns their number. If the loader
+// has found fewer `platforms`, each that fails to load adds a line to `notes`.
+size_t vxs_icd_check(size_t platforms, vxs_text *notes);
