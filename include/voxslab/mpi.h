@@ -27,6 +27,8 @@ extern "C" {
 
 /** Creates a context on each rank of `comm`, and joins them. All ranks call it, and all get the
  *  same status and message. The context talks over its own duplicate of `comm`.
+ *  That may come from a session of MPI 4, without MPI_Init(). Destroy the context before the
+ *  session ends.
  *
  *  The ranks of one machine take turns over the devices that match `desc->device` and have the
  *  driver and type of the best match; with no choice, also its name. A list such as "0,1" is dealt

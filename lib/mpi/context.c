@@ -16,7 +16,7 @@ typedef struct verdict {
 static void close_link(void *user)
 {
     vxs_mpi_link *link = user;
-    if (vxs_mpi_is_running())
+    if (vxs_mpi_is_usable(link))
         MPI_Comm_free(&link->comm);
     free(link->requests);
     free(link);
@@ -62,6 +62,7 @@ static vxs_status join(MPI_Comm comm, int rank, int count, vxs_context *ctx, vxs
     if (!link)
         return vxs_fail_memory();
     link->comm = comm;
+    link->is_of_session = !vxs_mpi_is_running();
     // Running out of memory in an exchange would leave the others waiting.
     vxs_status status = vxs_mpi_reserve(link, MESSAGES_A_RANK * (size_t)count);
     if (status == VXS_OK)
@@ -99,9 +100,20 @@ static void agree(MPI_Comm comm, int rank, int count, vxs_status status, verdict
     }
 }
 
+// Open MPI 5 has sessions, though its MPI_VERSION is 3.
+static bool may_be_of_session(MPI_Comm comm)
+{
+#ifdef MPI_SESSION_NULL
+    return comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF;
+#else
+    (void)comm;
+    return false;
+#endif
+}
+
 static vxs_status duplicate(MPI_Comm comm, MPI_Comm *out)
 {
-    if (!vxs_mpi_is_running())
+    if (!vxs_mpi_is_running() && !may_be_of_session(comm))
         return vxs_set_last_error(VXS_ERR_INVALID, "MPI is not running; call MPI_Init() first");
     int has_two_groups = 0;
     if (comm != MPI_COMM_NULL)

@@ -62,7 +62,7 @@ static int await(MPI_Request *request, bool may_nap, MPI_Status *status)
 vxs_status vxs_mpi_gather(void *user, const void *own, void *all, size_t bytes)
 {
     const vxs_mpi_link *link = user;
-    if (link->is_cut || !vxs_mpi_is_running())
+    if (link->is_cut || !vxs_mpi_is_usable(link))
         return vxs_set_last_error(VXS_ERR_INVALID, "the context has outlived MPI");
     MPI_Request request;
     int code =

@@ -11,11 +11,19 @@ typedef struct vxs_mpi_link {
     MPI_Comm comm;
     MPI_Request *requests;
     size_t capacity;
-    bool is_cut; // The others are not listening.
+    bool is_of_session; // MPI_Init() was not in force, so only the caller knows when MPI ends.
+    bool is_cut;        // The others are not listening.
 } vxs_mpi_link;
 
 vxs_status vxs_mpi_check(int code, const char *action);
+
+// Between MPI_Init() and MPI_Finalize(). A session's communicators work outside that too.
 bool vxs_mpi_is_running(void);
+
+static inline bool vxs_mpi_is_usable(const vxs_mpi_link *link)
+{
+    return link->is_of_session || vxs_mpi_is_running();
+}
 
 // Makes room for exchanges of that many messages.
 vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages);

@@ -139,11 +139,38 @@ static void long_message(int rank)
     free(data);
 }
 
+// Without MPI_Init(). Returns the exit status.
+static int session(void)
+{
+#ifdef MPI_SESSION_NULL
+    MPI_Session own;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &own);
+    MPI_Group_from_session_pset(own, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "voxslab", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    vxs_context *ctx;
+    uint32_t ranks;
+    CHECK(!vxs_mpi_context_create(comm, NULL, &ctx));
+    CHECK(vxs_context_rank(ctx, &ranks) < 2 && ranks == 2);
+    rotate_and_sum(ctx, 0);
+    vxs_context_destroy(ctx);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    return MPI_Session_finalize(&own) != MPI_SUCCESS;
+#else
+    puts("no sessions");
+    return 0;
+#endif
+}
+
 int main(int argc, char **argv)
 {
     vxs_context *ctx = NULL;
     if (argc < 2 || vxs_mpi_context_create(MPI_COMM_WORLD, NULL, &ctx) != VXS_ERR_INVALID)
         return 1;
+    if (strcmp(argv[1], "session") == 0)
+        return session();
     int rank, provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -127,6 +127,7 @@ def fails(line, status, cause, **oddity):
 def library(ranks, *words, **environment):
     done = start([MPIRUN, "-n", str(ranks), LIBRARY, *words], **environment)
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def every_rule(steps):
@@ -262,6 +263,11 @@ def test_a_signal_to_one_rank_saves_all():
 
 def test_library_on_two_subcommunicators():
     library(5, "groups")
+
+
+def test_library_in_a_session():
+    if "no sessions" in library(2, "session"):
+        pytest.skip("this MPI has no sessions")
 
 
 def test_library_refuses_together():
