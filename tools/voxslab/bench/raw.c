@@ -133,7 +133,7 @@ vxs_status raw_fill(bench_case *c, uint32_t seed)
         bench_fill_host(c, seed, s->host);
         return VXS_OK;
     }
-    const char *options = uses_images(c) ? "-w -DRAW_IMAGE" : "-w -DRAW_BUFFER";
+    const char *options = uses_images(c) ? "-w -D RAW_IMAGE" : "-w -D RAW_BUFFER";
     if (!s->fill)
         VXS_TRY(raw_compile(c, bench_cl_fill, options, "fill", &s->fill, 1));
     const size_t items[3] = {c->size[0], c->size[1], c->size[2]};
@@ -175,8 +175,10 @@ static vxs_status open_pinned(bench_case *c)
     snprintf(c->method, sizeof c->method, "buffer, mapped host memory");
     const size_t bytes = vxs_product(c->size) * sizeof(float);
     cl_int error;
-    s->copies[1] = clCreateBuffer(vxs_opencl_context(c->ctx),
-                                  CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &error);
+    cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
+    if (strstr(vxs_context_device(c->ctx)->extensions, "cl_intel_mem_force_host_memory"))
+        flags |= 1 << 20; // CL_MEM_FORCE_HOST_MEMORY_INTEL, or it would be video memory.
+    s->copies[1] = clCreateBuffer(vxs_opencl_context(c->ctx), flags, bytes, NULL, &error);
     if (error == CL_SUCCESS)
         s->host = clEnqueueMapBuffer(vxs_opencl_queue(c->ctx), s->copies[1], CL_TRUE,
                                      CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &error);

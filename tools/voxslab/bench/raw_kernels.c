@@ -31,7 +31,7 @@ static vxs_status compile(const bench_case *c, unsigned run, cl_kernel kernels[2
                           : c->row->runner == &bench_native ? "NATIVE"
                                                             : "NAIVE";
     char options[64];
-    snprintf(options, sizeof options, "-w -D%s -DN=%u -DRUN=%u", variant, c->size[0], run);
+    snprintf(options, sizeof options, "-w -D %s -D N=%u -D RUN=%u", variant, c->size[0], run);
     VXS_TRY(raw_compile(c, bench_cl_baselines, options, "baseline", kernels, 2));
     for (cl_uint from = 0; from < 2; from++)
         for (cl_uint i = 0; i < 2; i++)
