@@ -148,6 +148,43 @@ static void a_whole_run_without_memory_is_refused_and_loses_nothing(void **state
     assert_ramp(u, 1, 1);
 }
 
+static vxs_status read_ramp(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
+{
+    (void)user, (void)cursor;
+    for (uint32_t i = 0; i < count * SLICE; i++)
+        ((float *)values)[i] = (float)(z * SLICE + i);
+    return VXS_OK;
+}
+
+static vxs_status keep_slices(void *user, uint32_t z, uint32_t count, const void *values)
+{
+    memcpy((float *)user + (size_t)z * SLICE, values, sizeof(float) * count * SLICE);
+    return VXS_OK;
+}
+
+static void a_chain_is_cut_for_the_memory_that_is_free(void **state)
+{
+    (void)state;
+    static float got[VOXELS];
+    vxs_context *ctx = open_gpu(BYTES / 2, true, 0);
+    vxs_chain *chain;
+    assert_ok(vxs_chain_create(VXS_CHAIN_DESC(.nx = NX, .ny = NY, .nz = NZ), &chain));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "laplace")));
+    assert_ok(vxs_chain_prepare(
+        chain, ctx, VXS_STREAM_DESC(.read = read_ramp, .write = keep_slices, .user = got)));
+    layer.record.shortages = 0;
+    assert_ok(vxs_chain_run(chain));
+    const uint32_t chunks = vxs_chain_describe(chain)->chunks;
+    vxs_chain_destroy(chain);
+    assert_in_range(chunks, 4, NZ);
+    assert_int_equal(layer.record.shortages, 0);
+    for (int i = 0; i < VOXELS; i++) { // A ramp bends only where it is reflected.
+        const int x = i % NX, y = i / NX % NY, z = i / SLICE;
+        assert_same(got[i], (float)((x == 0) - (x == NX - 1) + NX * ((y == 0) - (y == NY - 1)) +
+                                    SLICE * ((z == 0) - (z == NZ - 1))));
+    }
+}
+
 static void pinned_memory_stays_off_the_device(void **state)
 {
     (void)state;
@@ -214,6 +251,7 @@ int main(int argc, char **argv)
         LAYER_TEST(memory_may_be_taken_between_runs),
         LAYER_TEST(each_first_use_finds_room),
         LAYER_TEST(a_whole_run_without_memory_is_refused_and_loses_nothing),
+        LAYER_TEST(a_chain_is_cut_for_the_memory_that_is_free),
         LAYER_TEST(an_event_that_is_complete_is_still_waited_for),
         LAYER_TEST(pinned_memory_stays_off_the_device),
         LAYER_TEST(no_pitch_shears_a_box_of_an_image),
