@@ -130,6 +130,8 @@ static vxs_status read_texts(vxs_facts *facts)
     vxs_text *profile = &facts->strings[PROFILE_STRING];
     VXS_TRY(read_text(NULL, facts->device, CL_DEVICE_PROFILE, "asking for the profile", profile));
     facts->embedded_profile = strcmp(vxs_text_string(profile), "EMBEDDED_PROFILE") == 0;
+    facts->lacks_int64 =
+        facts->embedded_profile && !strstr(facts->info.extensions, "cles_khr_int64");
     return VXS_OK;
 }
 
@@ -142,6 +144,8 @@ static void keep_numbers(const numbers *n, vxs_facts *facts)
                                                 : VXS_DEVICE_OTHER;
     info->max_memory = n->max_memory;
     info->max_alloc = facts->driver_max_alloc = n->max_alloc;
+    if (facts->lacks_int64) // Kernels index a larger allocation with `long`, so it is split.
+        info->max_alloc = vxs_min(info->max_alloc, INT32_MAX);
     info->local_memory = n->local_memory;
     info->constant_memory = n->constant_memory;
     info->cache_size = n->cache_size;
@@ -220,7 +224,8 @@ vxs_limits vxs_facts_limits(const vxs_facts *facts)
                         .loop_limit = facts->quirks.short_loops ? LLVMPIPE_LOOP_LIMIT : 0,
                         .compute_units = (uint32_t)vxs_max(info->compute_units, 1),
                         .is_cpu = info->type == VXS_DEVICE_CPU,
-                        .lacks_fp64 = !strstr(info->extensions, "cl_khr_fp64")};
+                        .lacks_fp64 = !strstr(info->extensions, "cl_khr_fp64"),
+                        .lacks_int64 = facts->lacks_int64};
 }
 
 vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context)

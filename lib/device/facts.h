@@ -21,7 +21,7 @@ typedef struct vxs_facts {
     vxs_quirks quirks;
     uint64_t driver_max_alloc; // The one in `info` may have been lowered.
     uint64_t max_argument_bytes, max_tables, max_read_images, max_written_images;
-    bool little_endian, embedded_profile, shares_host_memory;
+    bool little_endian, embedded_profile, shares_host_memory, lacks_int64;
     bool fails_to_open;                 // Known only once a context was tried.
     vxs_text strings[VXS_FACT_STRINGS]; // What `info` points into.
 } vxs_facts;

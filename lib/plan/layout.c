@@ -64,6 +64,10 @@ static vxs_status check_request(const vxs_limits *limits, const vxs_layout_reque
     if (request->type == VXS_FLOAT64 && limits->lacks_fp64)
         return vxs_fail(VXS_ERR_UNSUPPORTED,
                         "float64 needs fp64 (cl_khr_fp64), and this device has none");
+    if ((request->type == VXS_INT64 || request->type == VXS_UINT64) && limits->lacks_int64)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "%s needs 64-bit integers (cles_khr_int64), and this device has none",
+                        vxs_type_name(request->type));
     if (request->storage > VXS_STORAGE_BUFFER)
         return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is no VXS_STORAGE_* value",
                         request->storage);

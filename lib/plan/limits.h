@@ -11,5 +11,5 @@ typedef struct vxs_limits {
     uint64_t local_memory, cache_size;
     uint64_t loop_limit; // Iterations that all of a work-item's loops may add up to; 0 for any.
     uint32_t compute_units;
-    bool is_cpu, lacks_fp64;
+    bool is_cpu, lacks_fp64, lacks_int64;
 } vxs_limits;

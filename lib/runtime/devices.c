@@ -86,6 +86,7 @@ static vxs_status open_item(vxs_context_desc desc, char *item, bool has_weights,
     VXS_TRY(vxs_device_open(&desc, NULL, device));
     device->index = ctx->device_count - 1;
     ctx->device.limits.lacks_fp64 |= device->limits.lacks_fp64; // Every device runs every stencil.
+    ctx->device.limits.lacks_int64 |= device->limits.lacks_int64;
     device->speed = weight;
     return has_weights ? VXS_OK : measure_speed(desc, device);
 }

@@ -88,6 +88,8 @@ static cl_int CL_API_CALL hook_clGetDeviceInfo(cl_device_id device, cl_device_in
         error = fails_at("clGetDeviceInfo") ? CL_INVALID_DEVICE : CL_SUCCESS;
         device = real_device();
     }
+    if (!error && param == CL_DEVICE_PROFILE && layer.limits.no_int64)
+        return answer_text("EMBEDDED_PROFILE", size, value, size_ret);
     if (!error && param == CL_DEVICE_EXTENSIONS)
         return answer_extensions(device, size, value, size_ret);
     if (!error)

@@ -13,8 +13,9 @@ typedef struct layer_limits {
     uint64_t max_group, max_group_axis[3];
     uint64_t kernel_group; // Told only by a built kernel.
     bool no_images;
-    bool no_fp64; // Only reported. Or set $VOXSLAB_NO_FP64.
-    bool is_gpu;  // With memory of its own.
+    bool no_fp64;  // Only reported. Or set $VOXSLAB_NO_FP64.
+    bool no_int64; // The embedded profile without cles_khr_int64. Set `no_fp64` too.
+    bool is_gpu;   // With memory of its own.
 } layer_limits;
 
 // How some GPUs' drivers behave.

@@ -30,9 +30,6 @@
 #define CREATING_CALLS(X) \
     X(clCreateCommandQueue, cl_command_queue, \
       (cl_context c, cl_device_id d, cl_command_queue_properties properties), (c, d, properties)) \
-    X(clCreateProgramWithSource, cl_program, \
-      (cl_context c, cl_uint count, const char **texts, const size_t *lengths), \
-      (c, count, texts, lengths)) \
     X(clCreateProgramWithBinary, cl_program, \
       (cl_context c, cl_uint count, const cl_device_id *devices, const size_t *lengths, \
        const unsigned char **binaries, cl_int *states), \
@@ -74,6 +71,26 @@
 PLAIN_CALLS(PLAIN_HOOK)
 CREATING_CALLS(CREATING_HOOK)
 COUNTING_CALLS(COUNTING_HOOK)
+
+static cl_program CL_API_CALL hook_clCreateProgramWithSource(cl_context context, cl_uint count,
+                                                             const char **texts,
+                                                             const size_t *lengths,
+                                                             cl_int *error_ret)
+{
+    static const char embedded[] =
+        "#define __EMBEDDED_PROFILE__ 1\n#undef cles_khr_int64\n#undef cl_khr_fp64\n"
+        "#define long absent\n#define long2 absent\n#define long4 absent\n"
+        "#define ulong absent\n#define ulong2 absent\n#define ulong4 absent\n#line 1\n";
+    const cl_int error = begin_call("clCreateProgramWithSource");
+    if (error)
+        return refuse(error, error_ret);
+    if (!layer.limits.no_int64 || count != 1)
+        return add_object(
+            next->clCreateProgramWithSource(context, count, texts, lengths, error_ret));
+    const char *both[] = {embedded, texts[0]};
+    const size_t sizes[] = {0, lengths ? lengths[0] : 0};
+    return add_object(next->clCreateProgramWithSource(context, 2, both, sizes, error_ret));
+}
 
 static cl_int CL_API_CALL hook_clBuildProgram(cl_program program, cl_uint count,
                                               const cl_device_id *devices, const char *options,
@@ -160,6 +177,7 @@ void hook_objects(cl_icd_dispatch *table)
     PLAIN_CALLS(INSTALL)
     CREATING_CALLS(INSTALL)
     COUNTING_CALLS(INSTALL)
+    table->clCreateProgramWithSource = hook_clCreateProgramWithSource;
     table->clBuildProgram = hook_clBuildProgram;
     table->clCreateBuffer = hook_clCreateBuffer;
     table->clCreateImage = hook_clCreateImage;

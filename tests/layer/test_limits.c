@@ -122,6 +122,17 @@ static void without_fp64_doubles_are_refused(void **state)
     assert_ok(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 4, .type = VXS_INT64), &vol));
 }
 
+static void without_int64_its_types_are_refused(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_as((layer_limits){.no_int64 = true, .no_fp64 = true});
+    vxs_volume *vol;
+    assert_refused(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 4, .type = VXS_UINT64), &vol),
+                   VXS_ERR_UNSUPPORTED, "uint64 needs 64-bit integers");
+    assert_in_range(vxs_context_device(ctx)->max_alloc, 1, INT32_MAX);
+    assert_heat(ctx, VXS_STORAGE_BUFFER, VXS_LAYOUT_BUFFER, 17, 13, 5);
+}
+
 static void a_small_image_limit_tiles_or_refuses(void **state)
 {
     (void)state;
@@ -331,6 +342,7 @@ int main(int argc, char **argv)
         LAYER_TEST(the_layer_enforces_and_counts),
         LAYER_TEST(without_images_buffers_serve),
         LAYER_TEST(without_fp64_doubles_are_refused),
+        LAYER_TEST(without_int64_its_types_are_refused),
         LAYER_TEST(a_small_image_limit_tiles_or_refuses),
         LAYER_TEST(an_allocation_limit_is_inclusive),
         LAYER_TEST(a_run_past_the_memory_streams_or_leaves_its_input),
