@@ -50,6 +50,8 @@ static void write_stencil(const vxs_unit *unit, const vxs_function *stencil)
     }
     vxs_text program = {0};
     vxs_variant_write(unit, stencil, &variant, &program);
+    variant.checked = true;
+    vxs_variant_write(unit, stencil, &variant, &program);
     require(program.length > 0);
     vxs_text_free(&program);
 }
@@ -59,13 +61,15 @@ static void write_programs(const vxs_unit *unit)
     vxs_text program = {0}, log = {0};
     vxs_unit_write(unit, &program);
     vxs_translate_log(vxs_text_string(&program), vxs_text_string(&second_part), &log);
-    vxs_text_free(&program);
     vxs_text_free(&log);
 
     const vxs_function *function;
     for (size_t i = 0; i < MAX_WRITTEN_STENCILS && (function = vxs_unit_function(unit, i)); i++)
         if (function->is_stencil)
             write_stencil(unit, function);
+        else if (function->has_tables)
+            vxs_checked_kernel_write(unit, function, &program);
+    vxs_text_free(&program);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -166,6 +166,7 @@ static void calls_that_fit_no_overload_are_named(void **state)
         {"n = abs(i) + max(i, 0) + min(n, 3u) + abs((int)u) + max(u > 0, 0) + abs(vxs_pos).x;",
          NULL},
         {"v = clamp(v, 0, 1) + step(0.5f, v); pair p; n = max(p.n, 0) + abs(p.n);", NULL},
+        {"uchar a = 1; n = max(min(a, a), a) + max(a + a, 0);", NULL},
         {"{ float i = 1; u = max(i, u); } n = abs(i);", NULL},
         {"for (float i = 0; i < 2; i++) if (n) u++; else u = max(i, u); n = max(i, 0);", NULL},
         {"typedef int real; real a = 1, *b = &a; n = abs(a) + abs(*b);", NULL},

@@ -93,7 +93,8 @@ static vxs_type call_type(const vxs_expression *call)
         return unknown;
     for (const vxs_expression *other = call->left->next_argument; other;
          other = other->next_argument)
-        type = common_type(type, other->type);
+        if (other->type.element != type.element || other->type.components != type.components)
+            type = common_type(type, other->type); // Arguments of one type are not promoted.
     if (vxs_is_listed(name, "dot length distance"))
         type.components = 1;
     return type;
