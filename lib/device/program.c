@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/os.h"
+
 enum { MAX_DEVICES = 64 };
 
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
@@ -30,6 +32,20 @@ static vxs_digest key_of(const vxs_device *device, const char *source, bool fast
     return vxs_hash_end(&hash);
 }
 
+double vxs_compile_begin(const vxs_device *device)
+{
+    if (device->compiling)
+        device->compiling(device->logger.user, true);
+    return vxs_seconds();
+}
+
+void vxs_compile_end(vxs_device *device, double start)
+{
+    device->compile_seconds += vxs_seconds() - start;
+    if (device->compiling)
+        device->compiling(device->logger.user, false);
+}
+
 static cl_int build(const vxs_device *device, const vxs_program *program)
 {
     return clBuildProgram(program->handle, 1, &device->facts.device,
@@ -54,7 +70,9 @@ static vxs_status from_source(vxs_device *device, const char *source, vxs_progra
     program->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
     VXS_TRY(vxs_cl_check(error, "creating a program"));
     device->compilations++;
+    const double start = vxs_compile_begin(device);
     error = build(device, program);
+    vxs_compile_end(device, start);
     program->is_unsaved = error == CL_SUCCESS;
     if (error == CL_SUCCESS)
         return VXS_OK;
@@ -155,7 +173,9 @@ void vxs_program_save(vxs_device *device, vxs_program *program)
         return;
     program->is_unsaved = false;
     size_t size = 0;
+    const double start = vxs_compile_begin(device); // PoCL compiles once more for the binary.
     unsigned char *binary = read_binary(device, program->handle, &size);
+    vxs_compile_end(device, start);
     if (binary)
         vxs_cache_put(&device->cache, binary_kind, &program->key, sizeof program->key, binary,
                       size);

@@ -9,6 +9,10 @@ typedef struct vxs_program {
     bool fast_math, is_unsaved;
 } vxs_program;
 
+// Put these around whatever makes the driver compile. They tell the caller, and count the time.
+double vxs_compile_begin(const vxs_device *device);
+void vxs_compile_end(vxs_device *device, double start);
+
 // From the cache if it can. A fault in the source is VXS_ERR_COMPILE, and leaves the vendor's whole
 // log in `log`.
 vxs_status vxs_program_build(vxs_device *device, const char *source, bool fast_math,

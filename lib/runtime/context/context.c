@@ -27,6 +27,7 @@ uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
         [VXS_COUNT_HOST_BYTES] = ctx->host_bytes,
         [VXS_COUNT_LAUNCHES] = ctx->launches,
         [VXS_COUNT_TUNING_MICROSECONDS] = (uint64_t)(1e6 * ctx->tuning_seconds),
+        [VXS_COUNT_COMPILE_MICROSECONDS] = 0,
     };
     for (size_t i = 0; i < ctx->device_count; i++) {
         const vxs_device *device = ctx->devices[i];
@@ -34,6 +35,7 @@ uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
         counts[VXS_COUNT_DOWNLOADED_BYTES] += device->downloaded_bytes;
         counts[VXS_COUNT_DEVICE_BYTES] += device->reserved_bytes + device->snapshot_bytes;
         counts[VXS_COUNT_COMPILATIONS] += device->compilations;
+        counts[VXS_COUNT_COMPILE_MICROSECONDS] += (uint64_t)(1e6 * device->compile_seconds);
     }
     vxs_mutex_unlock(ctx->mutex);
     return counter < VXS_LENGTH(counts) ? counts[counter] : 0;

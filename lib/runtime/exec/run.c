@@ -113,8 +113,16 @@ static vxs_status warm_up(const vxs_plan *plan, vxs_node *node, const vxs_pass *
     VXS_EACH_VOLUME (v, plan)
         vxs_async_order(v->volume, v->is_written);
     const uint32_t slices = node->split_slices ? node->split_slices : node->stage->info.size[2];
-    return node->launch(
-        node, (vxs_launch){.pass = pass, .slices = {0, slices}, .purpose = VXS_FOR_WARM_UP});
+    const vxs_launch launch = {.pass = pass, .slices = {0, slices}, .purpose = VXS_FOR_WARM_UP};
+    vxs_device *device = node->device;
+    if (!device->facts.quirks.late_binaries || !pass->compiled->program.is_unsaved)
+        return node->launch(node, launch);
+    vxs_queue_wait(&device->queue);
+    const double start = vxs_compile_begin(device);
+    const vxs_status status = node->launch(node, launch);
+    vxs_queue_wait(&device->queue);
+    vxs_compile_end(device, start);
+    return status;
 }
 
 static vxs_status prepare(vxs_kernel *kernel, uint64_t steps)
