@@ -5,9 +5,9 @@
 
 typedef struct job_checkpoint {
     checkpoint_folder folder;
-    uint32_t source; // As in a manifest, of the program that the job runs.
-    manifest saved;  // What the folder holds. It has no volumes if that is nothing.
-    vxs_arena arena; // Holds the arrays of `saved`, once the job has saved.
+    bool has_other_source; // Than the checkpoint that it resumed.
+    manifest saved;        // What the folder holds. It has no volumes if that is nothing.
+    vxs_arena arena;       // Holds the arrays of `saved`, once the job has saved.
 } job_checkpoint;
 
 // The saved file of that volume, or NULL.
@@ -20,4 +20,7 @@ static inline const stored_file *vxs_checkpoint_file(const manifest *saved,
 }
 
 // The checksum of the program's text and of the files that it includes.
-vxs_status vxs_checkpoint_source(const vxs_job_desc *desc, uint32_t *checksum);
+uint32_t vxs_checkpoint_source(const vxs_job *job);
+
+// Whether `saved` is that checksum, or the one that release 0.1.0 gave the same files.
+vxs_status vxs_checkpoint_match_source(const vxs_job *job, uint32_t saved, bool *matches);

@@ -99,7 +99,6 @@ vxs_status vxs_job_checkpoint_open(vxs_job *job)
     if (latest != own)
         return vxs_fail(VXS_ERR_IO,
                         "%s is not the same on all ranks; put it on a disk that they share", path);
-    VXS_TRY(vxs_checkpoint_source(&job->desc, &cp->source));
     return exists ? resume_options(job, &cp->saved) : VXS_OK;
 }
 
@@ -165,8 +164,7 @@ static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job
             "the `volume` for '%s' has another shape or type than in the checkpoint in %s", name,
             folder);
     const uint32_t declared = volume->param->element_type;
-    if (job->checkpoint->source != job->checkpoint->saved.source && declared != VXS_FLOAT32 &&
-        declared != old->type)
+    if (job->checkpoint->has_other_source && declared != VXS_FLOAT32 && declared != old->type)
         vxs_job_warn(job, "'%s' is declared as %s, and stays %s as in the checkpoint in %s", name,
                      vxs_type_name(declared), vxs_type_name(old->type), folder);
     if (!has_same_boundary(&desc, old))
@@ -217,9 +215,12 @@ static void resume_picture(job_output *out, const picture_scale *scale)
 
 vxs_status vxs_job_checkpoint_restore(vxs_job *job)
 {
-    const job_checkpoint *cp = job->checkpoint;
+    job_checkpoint *cp = job->checkpoint;
     const manifest *saved = &cp->saved;
-    if (cp->source != saved->source)
+    bool is_same;
+    VXS_TRY(vxs_checkpoint_match_source(job, saved->source, &is_same));
+    cp->has_other_source = !is_same;
+    if (!is_same)
         VXS_TRY(note_change(job, "%s, or a file that it includes,", job->desc.program));
     VXS_TRY(resume_scalars(job, saved));
     VXS_TRY(vxs_job_check_scalars(job));

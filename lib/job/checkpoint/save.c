@@ -70,7 +70,7 @@ static vxs_status describe_job(const vxs_job *job, vxs_arena *arena, manifest *m
         .steps = job->desc.steps,
         .every = info->every ? info->every : cp->saved.every, // A later run may go on with it.
         .size = {info->size[0], info->size[1], info->size[2]},
-        .source = cp->source,
+        .source = vxs_checkpoint_source(job),
         .fast_math = vxs_context_describe(job->ctx)->fast_math != 0,
         .sequence = job->desc.sequence,
         .scalars = job->scalars,

@@ -5,6 +5,21 @@
 
 #include "job/checkpoint/checkpoint.h"
 
+uint32_t vxs_checkpoint_source(const vxs_job *job)
+{
+    uint32_t checksum = 0;
+    const vxs_source_info *file;
+    for (size_t i = 0; (file = vxs_context_source(job->ctx, job->desc.program, i)); i++)
+        // An empty file counts as its NUL, or else release 0.1.0's sum without it would match.
+        checksum = vxs_manifest_checksum(checksum, file->text, strlen(file->text) + !*file->text);
+    return checksum;
+}
+
+// Release 0.1.0 -----------------------------------------------------------------------------------
+
+// It followed each `#include "..."` that it saw, breadth first, even in a comment or a branch that
+// is not taken. The preprocessor cannot tell that order or those files.
+
 typedef struct source_file {
     struct source_file *next;
     uint64_t identity[2];
@@ -50,7 +65,7 @@ static vxs_status add_text(vxs_arena *arena, source_file **list, const char *pat
     return status;
 }
 
-vxs_status vxs_checkpoint_source(const vxs_job_desc *desc, uint32_t *checksum)
+static vxs_status sum_as_first_release(const vxs_job_desc *desc, uint32_t *checksum)
 {
     vxs_arena arena = {0};
     source_file *list = NULL;
@@ -68,4 +83,13 @@ vxs_status vxs_checkpoint_source(const vxs_job_desc *desc, uint32_t *checksum)
     }
     vxs_arena_free(&arena);
     return status;
+}
+
+vxs_status vxs_checkpoint_match_source(const vxs_job *job, uint32_t saved, bool *matches)
+{
+    uint32_t checksum = vxs_checkpoint_source(job);
+    if (checksum != saved)
+        VXS_TRY(sum_as_first_release(&job->desc, &checksum));
+    *matches = checksum == saved;
+    return VXS_OK;
 }

@@ -210,14 +210,31 @@ const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index)
     return info;
 }
 
+static bool is_stem_of(const char *stem, const char *file_name)
+{
+    const size_t length = vxs_stem_length(file_name);
+    return strlen(stem) == length && memcmp(stem, file_name, length) == 0;
+}
+
+const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, size_t index)
+{
+    if (!ctx || !file)
+        return NULL;
+    vxs_mutex_lock(ctx->mutex);
+    const vxs_module *module = ctx->modules;
+    while (module && !is_stem_of(module->name, vxs_path_name(file)))
+        module = module->next;
+    const vxs_source_file *found = module ? module->source.files : NULL;
+    for (; found && index > 0; index--)
+        found = found->next;
+    vxs_mutex_unlock(ctx->mutex);
+    return found ? &found->info : NULL;
+}
+
 static bool is_named(const vxs_function_info *info, const char *file, const char *name)
 {
-    if (strcmp(info->name, name) != 0)
-        return false;
-    if (!file || strcmp(info->file, file) == 0)
-        return true;
-    const size_t length = vxs_stem_length(file);
-    return strlen(info->file) == length && memcmp(info->file, file, length) == 0;
+    return strcmp(info->name, name) == 0 &&
+           (!file || strcmp(info->file, file) == 0 || is_stem_of(info->file, file));
 }
 
 static vxs_status refuse_name(vxs_context *ctx, const char *file, const char *name, bool ambiguous)

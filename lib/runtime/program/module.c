@@ -18,6 +18,20 @@ static bool has_fast_math(const vxs_device *device, const vxs_module *module)
     return device->fast_math && !module->is_built_in;
 }
 
+// `end` points to the last link of a list of files.
+static vxs_status keep_file(void *end, const char *path, const char *text, size_t length)
+{
+    const size_t path_bytes = strlen(path) + 1;
+    vxs_source_file ***link = end, *file = calloc(1, sizeof *file + path_bytes + length + 1);
+    if (!file)
+        return vxs_fail_memory();
+    file->info.path = memcpy(file->strings, path, path_bytes);
+    file->info.text = memcpy(file->strings + path_bytes, text, length);
+    **link = file;
+    *link = &file->next;
+    return VXS_OK;
+}
+
 static vxs_lang_environment reader_for(const vxs_device *device, const vxs_module *module)
 {
     const vxs_facts *facts = &device->facts;
@@ -61,7 +75,10 @@ static vxs_status read_module(vxs_device *device, const char *path, const char *
         return vxs_fail_memory();
     module->name[vxs_stem_length(module->name)] = '\0';
 
-    const vxs_lang_environment reader = reader_for(device, module);
+    vxs_source_file **last_link = &from->files;
+    vxs_lang_environment reader = reader_for(device, module);
+    reader.note_file = module->is_built_in ? NULL : keep_file;
+    reader.user = (void *)&last_link;
     VXS_TRY(vxs_unit_read(&reader, path, vxs_text_string(source), source->length, &module->unit));
     module->digest = digest_of(module->unit);
     while (vxs_unit_function(module->unit, module->function_count))
@@ -119,6 +136,10 @@ void vxs_module_destroy(vxs_module *module)
     for (vxs_tuning_record *record = module->records, *next; record; record = next) {
         next = record->next;
         free(record);
+    }
+    for (vxs_source_file *file = module->source.files, *next; file; file = next) {
+        next = file->next;
+        free(file);
     }
     vxs_program_release(&module->program);
     vxs_unit_destroy(module->unit);

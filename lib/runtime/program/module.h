@@ -19,11 +19,19 @@ typedef struct vxs_compiled_kernel {
     bool is_trial;       // Tried and not chosen, so not worth a slow save to the cache.
 } vxs_compiled_kernel;
 
-// What it takes to read a module again.
+// A file as the preprocessor read it.
+typedef struct vxs_source_file {
+    struct vxs_source_file *next;
+    vxs_source_info info;
+    char strings[];
+} vxs_source_file;
+
+// Where a module came from, and what it takes to read it again.
 typedef struct vxs_module_source {
     vxs_text path, absolute; // As given, and with the folder that was current then.
     vxs_text origin;         // Without links, or the name that a string was given.
     vxs_text text;           // Has no data if the file itself can be read again.
+    vxs_source_file *files;  // Itself, and then what it includes.
 } vxs_module_source;
 
 typedef struct vxs_module {
