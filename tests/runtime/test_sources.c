@@ -62,6 +62,62 @@ static void changed_include_takes_effect(void **state)
     assert_ramp(run_on_ramp(open_context(VXS_CONTEXT_DESC(.kernel_path = path)), "grow", 0), 5, 0);
 }
 
+static void the_files_that_were_read_are_listed(void **state)
+{
+    (void)state;
+    const char *path = write_file("a.cl", "#define H \"b.h\"\n#include H\n#include H\n"
+                                          "#if 0\n#include \"a.cl\"\n#endif\n");
+    write_file("b.h", "// Old.");
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = path));
+    assert_string_equal(vxs_context_source(ctx, "a", 0)->path, path);
+    assert_string_equal(vxs_context_source(ctx, path, 1)->text, "// Old.");
+    assert_null(vxs_context_source(ctx, "a.cl", 2));
+    assert_null(vxs_context_source(ctx, "b", 0));
+
+    write_file("b.h", "// New.");
+    assert_ok(vxs_context_reload(ctx, NULL));
+    assert_string_equal(vxs_context_source(ctx, "a", 1)->text, "// New.");
+}
+
+typedef struct tally {
+    int warnings, starts, ends;
+} tally;
+
+static void count_warning(void *user, uint32_t level, const char *message)
+{
+    (void)message;
+    ((tally *)user)->warnings += level == VXS_LOG_WARNING;
+}
+
+static void count_compile(void *user, uint32_t is_compiling)
+{
+    tally *t = user;
+    assert_int_equal(t->starts - t->ends, !is_compiling);
+    ++*(is_compiling ? &t->starts : &t->ends);
+}
+
+static void a_slip_is_told_once_and_so_is_a_compile(void **state)
+{
+    (void)state;
+    tally *t = test_memory(sizeof *t);
+    vxs_context *ctx =
+        open_context(VXS_CONTEXT_DESC(.log = count_warning, .log_user = t,
+                                      .compiling = count_compile, .cache_dir = "off"));
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_COMPILE_MICROSECONDS), 0);
+    assert_ok(vxs_context_load_source(
+        ctx, "slips", "repeat(2) stencil k(inout float u) { u += 0.1 * vxs_step; }"));
+    assert_ok(vxs_context_reload(ctx, NULL));
+    assert_int_equal(t->warnings, 1);
+    assert_int_equal(t->ends, 1);
+    assert_true(vxs_context_count(ctx, VXS_COUNT_COMPILE_MICROSECONDS) > 0);
+
+    make_kernel(ctx, "k*1", NULL);
+    assert_int_equal(t->warnings, 1);
+    make_kernel(ctx, "k", NULL);
+    make_kernel(ctx, "k,k", NULL);
+    assert_int_equal(t->warnings, 2);
+}
+
 static void typo_is_reported_at_start_up(void **state)
 {
     (void)state;
@@ -273,6 +329,8 @@ int main(void)
         TEST(awkward_folders_and_encodings_work),
         TEST(include_cycle_is_named),
         TEST(changed_include_takes_effect),
+        TEST(the_files_that_were_read_are_listed),
+        TEST(a_slip_is_told_once_and_so_is_a_compile),
         TEST(typo_is_reported_at_start_up),
         TEST(fault_in_an_include_names_that_file),
         TEST(long_log_arrives_whole),
