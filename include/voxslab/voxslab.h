@@ -543,8 +543,8 @@ typedef struct vxs_kernel_desc {
 #define VXS_KERNEL_DESC(...)                                                                       \
     (&(vxs_kernel_desc){.struct_size = sizeof(vxs_kernel_desc), __VA_ARGS__})
 
-/** Replaces all of the kernel's options. NULL restores the defaults. The progress callback and
- *  its user pointer are kept. */
+/** Replaces all of the kernel's options, the progress callback too. NULL restores the defaults.
+ *  Later runs call that callback, so `progress_user` must stay valid. */
 VXS_API vxs_status vxs_kernel_configure(vxs_kernel *kernel, const vxs_kernel_desc *desc);
 
 /** How one member of a sequence runs. */

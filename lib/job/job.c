@@ -1,6 +1,7 @@
 // A job's life: it is created, checked, planned, started and run.
 #include <stdlib.h>
 
+#include "job/setup/failures.h"
 #include "job/setup/files.h"
 #include "job/setup/setup.h"
 #include "job/watch.h"
@@ -238,12 +239,22 @@ static vxs_status step_and_write(vxs_job *job)
     return VXS_OK;
 }
 
-static vxs_status finish(vxs_job *job)
+// A file that could not be written does not cost the others. But a checkpoint stands for a complete
+// series, so none is saved after a member has failed.
+static vxs_status write_results(vxs_job *job, vxs_status written)
+{
+    vxs_failures failures = {0};
+    written = written == VXS_OK ? vxs_job_checkpoint_save(job) : written;
+    vxs_failures_add(&failures, vxs_context_agree(job->ctx, written));
+    vxs_failures_add(&failures, vxs_job_outputs_write(job));
+    return vxs_failures_end(&failures);
+}
+
+static vxs_status finish(vxs_job *job, vxs_status written)
 {
     vxs_job_info *info = &job->info;
     info->cancel_code = 0; // It came too late.
-    VXS_TRY(vxs_job_checkpoint_save(job));
-    VXS_TRY(vxs_job_outputs_write(job));
+    VXS_TRY(write_results(job, written));
     vxs_job_note_memory(job);
     info->uploaded_bytes =
         vxs_context_count(job->ctx, VXS_COUNT_UPLOADED_BYTES) - job->uploaded_before;
@@ -316,12 +327,12 @@ vxs_status vxs_job_run(vxs_job *job)
         job->may_differ |= volume->is_shared;
     const vxs_job_info *info = &job->info;
     job->info.cancel_code = 0;
-    vxs_status status = vxs_job_series_wait(job, step_and_write(job));
+    vxs_status status = vxs_job_series_end(job, step_and_write(job));
     if (status == VXS_OK && info->step < info->steps)
         return vxs_fail(VXS_ERR_CANCELLED, "cancelled after step %u of %u", info->step,
                         info->steps);
-    if (status == VXS_OK)
-        status = finish(job);
+    if (status == VXS_OK || (status == VXS_ERR_IO && info->step == info->steps))
+        status = finish(job, status);
     if (status != VXS_OK) {
         job->phase = JOB_FAILED;
         job->info.cancel_code = 0;

@@ -61,10 +61,25 @@ static void add_member(const vxs_job *job, const job_output *out, uint32_t step,
     vxs_text_free(&member);
 }
 
-vxs_status vxs_job_pvd_write(const vxs_job *job, const job_output *out, uint32_t last)
+// Replacing a long list after each small member would take quadratic time. So the list waits until
+// the new members outweigh it.
+static bool is_due(const job_output *out)
 {
-    if (!vxs_path_has_extension(out->path, member_extension))
+    enum { ENTRY_BYTES = 50, BLOCK_BYTES = 4096 };
+    const vxs_writer_desc *d = &out->desc;
+    const double member = (double)d->nx * d->ny * d->nz * d->channels * vxs_type_bytes(d->type);
+    const double entry = ENTRY_BYTES + (double)strlen(vxs_path_name(out->path));
+    return (out->written_step - out->listed_step) * fmax(member, BLOCK_BYTES) >=
+           out->written_step * entry;
+}
+
+vxs_status vxs_job_pvd_update(const vxs_job *job, job_output *out, bool is_last)
+{
+    const uint32_t last = out->written_step;
+    if (!vxs_path_has_extension(out->path, member_extension) || last == out->listed_step ||
+        !(is_last || is_due(out)))
         return VXS_OK;
+    out->listed_step = last;
     vxs_text path = pvd_path(out), xml = {0};
     vxs_text_add(&xml, "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n"
                        "  <Collection>\n");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "job/output/outputs.h"
+#include "job/setup/failures.h"
 #include "support/os.h"
 
 // While the thread runs, it alone uses this and the outputs' members.
@@ -10,8 +11,7 @@ typedef struct job_series {
     const vxs_job *job;
     vxs_thread *thread;
     uint32_t step;
-    vxs_status status;
-    vxs_text failure;
+    vxs_failures failures;
     vxs_text messages; // For the log, which hears only the caller's thread: level, text, NUL.
 } job_series;
 
@@ -41,24 +41,23 @@ static vxs_status write_values(job_series *series, const job_output *out)
     return status;
 }
 
-static vxs_status write_members(job_series *series)
+static vxs_status write_member(job_series *series, job_output *out)
 {
-    FOR_EACH_OUTPUT (out, series->job) {
-        if (out->is_picture)
-            VXS_TRY(vxs_picture_write(out->member_picture, out->member_path.data));
-        else if (out->member_path.length)
-            VXS_TRY(write_values(series, out));
-        VXS_TRY(vxs_job_pvd_write(series->job, out, series->step));
-    }
-    return VXS_OK;
+    if (out->is_picture)
+        VXS_TRY(vxs_picture_write(out->member_picture, out->member_path.data));
+    else if (out->member_path.length)
+        VXS_TRY(write_values(series, out));
+    else if (out->written_step != series->step)
+        return VXS_OK; // It could not be taken.
+    out->written_step = series->step;
+    return vxs_job_pvd_update(series->job, out, false);
 }
 
 static void run_writer(void *user)
 {
     job_series *series = user;
-    series->status = write_members(series);
-    if (series->status != VXS_OK)
-        vxs_text_add(&series->failure, vxs_last_error());
+    FOR_EACH_OUTPUT (out, series->job)
+        vxs_failures_add(&series->failures, write_member(series, out));
 }
 
 vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status)
@@ -70,18 +69,28 @@ vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status)
     const char *messages = series->messages.data;
     for (size_t at = 0; at < series->messages.length; at += strlen(messages + at) + 1)
         vxs_log(&job->logger, (uint32_t)messages[at], "%s", messages + at + 1);
-    if (status == VXS_OK && series->status != VXS_OK)
-        status = vxs_fail(series->status, "%s", vxs_text_string(&series->failure));
+    if (status == VXS_OK)
+        status = vxs_failures_end(&series->failures);
     FOR_EACH_OUTPUT (out, job) {
         vxs_text_free(&out->member_path);
         vxs_picture_destroy(out->member_picture);
         out->member_picture = NULL;
     }
     vxs_text_free(&series->messages);
-    vxs_text_free(&series->failure);
+    vxs_text_free(&series->failures.messages);
     free(series);
     job->series = NULL;
     return status;
+}
+
+vxs_status vxs_job_series_end(vxs_job *job, vxs_status status)
+{
+    vxs_failures failures = {0};
+    vxs_failures_add(&failures, vxs_job_series_wait(job, status));
+    FOR_EACH_OUTPUT (out, job)
+        if (vxs_job_is_first_rank(job))
+            vxs_failures_add(&failures, vxs_job_pvd_update(job, out, true));
+    return vxs_failures_end(&failures);
 }
 
 // The host copy holds floats, and is downloaded while the next steps run.
@@ -115,6 +124,7 @@ static vxs_status take_values(vxs_job *job, job_output *out)
     if (status == VXS_ERR_NO_MEMORY) {
         status = vxs_volume_save(volume, out->member_path.data, &out->desc);
         vxs_text_free(&out->member_path);
+        out->written_step = status == VXS_OK ? job->info.step : out->written_step;
     }
     return status;
 }
@@ -124,6 +134,7 @@ static vxs_status take_picture(job_output *out)
     VXS_TRY(vxs_picture_create(out->source->volume, &out->picture, &out->member_picture));
     const vxs_picture_info *info = vxs_picture_describe(out->member_picture);
     memcpy(out->picture.window, info->window, sizeof info->window);
+    memcpy(out->picture.channel_windows, info->channel_windows, sizeof info->channel_windows);
     memcpy(out->picture.opacity, info->opacity, sizeof info->opacity);
     return VXS_OK;
 }
@@ -141,10 +152,11 @@ vxs_status vxs_job_series_begin(vxs_job *job)
         if (out->is_picture)
             VXS_TRY(take_picture(out));
     }
+    vxs_failures failures = {0};
     FOR_EACH_OUTPUT (out, job)
-        if (!out->is_picture)
-            VXS_TRY(take_values(job, out));
+        if (!out->is_picture && vxs_failures_add(&failures, take_values(job, out)) != VXS_OK)
+            vxs_text_free(&out->member_path);
     if (vxs_job_is_first_rank(job))
         job->series->thread = vxs_thread_start(run_writer, job->series);
-    return VXS_OK;
+    return vxs_failures_end(&failures);
 }

@@ -1,8 +1,12 @@
 #include "job/setup/failures.h"
 
+#include <string.h>
+
 vxs_status vxs_failures_add(vxs_failures *failures, vxs_status status)
 {
-    if (status == VXS_OK)
+    // Once ranks have shared a failure, every later call repeats it.
+    if (status == VXS_OK || (failures->status != VXS_OK &&
+                             strstr(vxs_text_string(&failures->messages), vxs_last_error())))
         return status;
     vxs_text_format(&failures->messages, "%s%s", failures->messages.length ? "; " : "",
                     vxs_last_error());
