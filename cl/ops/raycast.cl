@@ -22,6 +22,17 @@
 #define RGB(v) ((v).xyz)
 #endif
 
+// Puts each of several channels on the scale of the common window.
+#if CHANNELS == 1
+#define SCALED(v) (v)
+#elif CHANNELS == 2
+#define SCALED(v) ((v) * gains.xy + offsets.xy)
+#elif CHANNELS == 3
+#define SCALED(v) ((v) * gains + offsets)
+#else
+#define SCALED(v) ((v) * gains.xyzz + offsets.xyzz)
+#endif
+
 // 0 and 1 at the ends of the ramp, and always finite. NaN is empty.
 INLINE float density_of(VOXEL voxel, float2 ramp)
 {
@@ -84,7 +95,7 @@ stencil find_peaks(in VOXEL source, out VOXEL result, int3 last_voxel)
 
 // Clamped, so that the boundary rules play no part.
 #define INSIDE(p) fmin(fmax(p, 0.0f), last_centre)
-#define VALUE(p) vxs_sample(source, INSIDE(p))
+#define VALUE(p) SCALED(vxs_sample(source, INSIDE(p)))
 #define DENSITY(p) density_of(VALUE(p), ramp)
 #define COLOUR(voxel) colour_of(voxel, window, colours, colour_count)
 #define TO_CAMERA(gradient) (float3)(dot(gradient, right), dot(gradient, down), dot(gradient, away))
@@ -94,8 +105,8 @@ stencil find_peaks(in VOXEL source, out VOXEL result, int3 last_voxel)
 // the box from `low` to `high` is seen. A second launch with `refines` smooths the first's edges.
 stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 centre, float3 right,
                   float3 down, float3 away, float3 low, float3 high, float3 last_centre, float2 ramp,
-                  float2 window, constant float *colours, int colour_count, float probe_reach,
-                  int refines)
+                  float2 window, float3 gains, float3 offsets, constant float *colours,
+                  int colour_count, float probe_reach, int refines)
 {
     if (refines) {
         float4 contrast = (float4)(0.0f);
@@ -136,7 +147,7 @@ stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 c
         for (int i = 1; i <= steps && cover < 1.0f; i++) {
             const float3 p = start + i * stride;
             const int3 block = convert_int3(INSIDE(p)) / BLOCK;
-            if (density_of(vxs_at(peaks, block), ramp) <= cover) {
+            if (density_of(SCALED(vxs_at(peaks, block)), ramp) <= cover) {
                 const float3 walls = BLOCK * (convert_float3(block) + step(0.0f, inverse));
                 const float3 ahead = (walls - p) * inverse * (steps / span);
                 i += (int)clamp(fmin(fmin(ahead.x, ahead.y), ahead.z) - 0.01f, 0.0f, (float)steps);

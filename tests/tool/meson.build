@@ -22,5 +22,5 @@ foreach name : tool_tests
 endforeach
 
 if voxslab_io_dep.found()
-  python_tests += [['arguments', {}], ['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
+  python_tests += [['arguments', {}], ['windows', {}], ['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
 endif

@@ -102,13 +102,14 @@ static int graphed_plane(const vxs_planes *planes)
     return -1;
 }
 
-static void draw_graph(const vxs_planes *planes, int across, const float window[2],
+static void draw_graph(const vxs_planes *planes, int across, const float windows[3][2],
                        const vxs_canvas *canvas)
 {
-    for (uint32_t colour = 0; colour < canvas->colours; colour++)
-        draw_curve(canvas, colour,
-                   planes->values[across] + channel_of_colour(colour, planes->channels),
-                   vxs_plane_voxels(planes, across), planes->channels, window);
+    for (uint32_t colour = 0; colour < canvas->colours; colour++) {
+        const uint32_t c = channel_of_colour(colour, planes->channels);
+        draw_curve(canvas, colour, planes->values[across] + c, vxs_plane_voxels(planes, across),
+                   planes->channels, windows[c]);
+    }
 }
 
 /* Slices -------------------------------------------------------------------------------------- */
@@ -243,7 +244,7 @@ static size_t offset_along(const vxs_planes *planes, int across, direction way, 
 }
 
 static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3],
-                       const float window[2], const palette *map, uint32_t left,
+                       const float windows[3][2], const palette *map, uint32_t left,
                        const vxs_canvas *canvas)
 {
     const uint32_t top = (canvas->height - sides[p.down.axis]) / 2;
@@ -254,8 +255,9 @@ static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3
             const float *voxel = row + offset_along(planes, p.across, p.right, x, sides);
             uint8_t *pixel = pixel_at(canvas, left + x, top + y);
             for (uint32_t colour = 0; colour < canvas->colours; colour++) {
-                const float value = voxel[channel_of_colour(colour, planes->channels)];
-                pixel[colour] = map->rgb[level_of(value, window, VXS_COLOUR_LEVELS - 1)][colour];
+                const uint32_t c = channel_of_colour(colour, planes->channels);
+                pixel[colour] =
+                    map->rgb[level_of(voxel[c], windows[c], VXS_COLOUR_LEVELS - 1)][colour];
             }
         }
     }
@@ -274,7 +276,7 @@ static void draw_panels(const vxs_planes *planes, const vxs_planes_style *style,
     const sheet s = lay_out(planes, style);
     uint32_t left = (canvas->width - s.width) / 2 + GAP;
     for (const panel *p = s.panels; p < s.panels + s.count; p++) {
-        draw_panel(planes, *p, s.sides, style->window, &map, left, canvas);
+        draw_panel(planes, *p, s.sides, style->windows, &map, left, canvas);
         left += s.sides[p->right.axis] + GAP;
     }
 }
@@ -299,7 +301,7 @@ bool vxs_planes_draw(const vxs_planes *planes, const vxs_planes_style *style, vx
     if (!begin_canvas(canvas, width, height, planes->channels == 1 && !is_mapped))
         return false;
     if (graphed >= 0)
-        draw_graph(planes, graphed, style->window, canvas);
+        draw_graph(planes, graphed, style->windows, canvas);
     else
         draw_panels(planes, style, is_mapped ? style->colours : VXS_COLOURS_GREY, canvas);
     return true;

@@ -26,9 +26,29 @@ typedef struct vxs_canvas {
     uint8_t *pixels;
 } vxs_canvas;
 
+static inline bool vxs_is_window(const float ends[2])
+{
+    return ends[0] != ends[1];
+}
+
+// What suits the values of some planes.
+typedef struct vxs_windows {
+    float shared[2], own[3][2]; // The second is for each of several channels, else zeros.
+    bool has_padding;           // A value below them that stands for no measurement.
+} vxs_windows;
+
+// Sets the window, and those of the channels that lack one and need it. The first then spans those.
+void vxs_windows_apply(const vxs_windows *windows, vxs_picture_info *info);
+
+static inline const float *vxs_channel_window(const vxs_picture_info *info, uint32_t channel)
+{
+    return vxs_is_window(info->channel_windows[channel]) ? info->channel_windows[channel]
+                                                         : info->window;
+}
+
 typedef struct vxs_planes_style {
     vxs_geometry geometry;
-    float window[2];
+    float windows[3][2];    // For each channel.
     uint32_t colours;       // A VXS_COLOURS_*.
     uint32_t width, height; // Zeros: what suits the planes.
 } vxs_planes_style;
@@ -41,6 +61,6 @@ void vxs_planes_measure(const vxs_planes *planes, const vxs_planes_style *style,
                         uint32_t *height);
 
 // These return false when out of memory. The caller frees the pixels.
-bool vxs_planes_window(const vxs_planes *planes, float window[2]);
+bool vxs_planes_windows(const vxs_planes *planes, vxs_windows *out);
 bool vxs_planes_draw(const vxs_planes *planes, const vxs_planes_style *style, vxs_canvas *canvas);
 bool vxs_scene_draw(const float *rgba, uint32_t width, uint32_t height, vxs_canvas *canvas);

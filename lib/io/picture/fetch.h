@@ -7,8 +7,8 @@
 vxs_status vxs_planes_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_planes *planes);
 void vxs_planes_free(vxs_planes *planes);
 
-// The window that suits those planes.
-vxs_status vxs_fetch_window(vxs_volume *vol, const vxs_picture_desc *desc, float window[2]);
+// The windows that suit those planes.
+vxs_status vxs_fetch_windows(vxs_volume *vol, const vxs_picture_desc *desc, vxs_windows *out);
 
 // Casts a picture of the size in `info`, and chooses its window and opacity ramp where they are
 // empty. The caller frees `*rgba`, also on failure.

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <png.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <voxslab/ranks.h>
 
@@ -75,6 +76,12 @@ static vxs_status resolve(const char *path, const vxs_picture_desc *desc, const 
         return vxs_fail_in(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
     if (!isfinite(d->window[0]) || !isfinite(d->window[1]))
         return vxs_fail_in(VXS_ERR_INVALID, path, "the window holds a NaN or an infinity");
+    for (int c = 0; c < 3; c++) {
+        const float *ends = d->channel_windows[c];
+        if (!isfinite(ends[0]) || !isfinite(ends[1]) || ends[0] > ends[1])
+            return vxs_fail_in(VXS_ERR_INVALID, path,
+                               "the window of channel %d must be finite, and rise", c);
+    }
     if ((d->width || d->height) && !(is_side(d->width) && is_side(d->height)))
         return vxs_fail_in(VXS_ERR_INVALID, path,
                            "a picture's sides are %d to %d pixels, not %ux%u",
@@ -101,15 +108,19 @@ static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_pi
 {
     vxs_picture_info *info = &picture->info;
     VXS_TRY(vxs_planes_fetch(vol, d, &picture->planes));
-    const bool chooses_window = d->window[0] == d->window[1];
-    if (chooses_window && !vxs_planes_window(&picture->planes, info->window))
-        return vxs_io_no_memory(NULL);
-    if (chooses_window && d->colours == VXS_COLOURS_SIGNED) {
-        info->window[1] = fmaxf(-info->window[0], info->window[1]);
-        info->window[0] = -info->window[1];
+    vxs_windows windows;
+    if (!vxs_is_window(d->window)) {
+        if (!vxs_planes_windows(&picture->planes, &windows))
+            return vxs_io_no_memory(NULL);
+        if (d->colours == VXS_COLOURS_SIGNED) {
+            windows.shared[1] = fmaxf(-windows.shared[0], windows.shared[1]);
+            windows.shared[0] = -windows.shared[1];
+        }
+        vxs_windows_apply(&windows, info);
     }
-    picture->style = (vxs_planes_style){
-        *d->geometry, {info->window[0], info->window[1]}, d->colours, d->width, d->height};
+    picture->style = (vxs_planes_style){*d->geometry, .colours = d->colours, d->width, d->height};
+    for (uint32_t c = 0; c < 3; c++)
+        memcpy(picture->style.windows[c], vxs_channel_window(info, c), sizeof info->window);
     picture->style.geometry.unit = picture->style.geometry.time_unit = NULL; // The caller's.
     vxs_planes_measure(&picture->planes, &picture->style, &info->width, &info->height);
     return VXS_OK;
@@ -126,6 +137,9 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
     const vxs_volume_info *info = vxs_volume_describe(vol);
     VXS_TRY(resolve(path, desc, (const uint32_t[]){info->nx, info->ny, info->nz}, &d, &geometry));
     picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
+    if (info->channels > 1)
+        memcpy(picture->info.channel_windows, d.channel_windows,
+               vxs_min(info->channels, 3) * sizeof d.window);
     if (d.kind != VXS_PICTURE_RAYCAST)
         return take_planes(vol, &d, picture);
     picture->info.width = d.width ? d.width : CAST_SIDE;

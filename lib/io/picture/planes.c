@@ -61,11 +61,11 @@ void vxs_planes_free(vxs_planes *planes)
         free(planes->values[across]);
 }
 
-vxs_status vxs_fetch_window(vxs_volume *vol, const vxs_picture_desc *desc, float window[2])
+vxs_status vxs_fetch_windows(vxs_volume *vol, const vxs_picture_desc *desc, vxs_windows *out)
 {
     vxs_planes planes;
     vxs_status status = vxs_planes_fetch(vol, desc, &planes);
-    if (status == VXS_OK && !vxs_planes_window(&planes, window))
+    if (status == VXS_OK && !vxs_planes_windows(&planes, out))
         status = vxs_io_no_memory(NULL);
     vxs_planes_free(&planes);
     return status;

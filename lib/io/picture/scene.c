@@ -1,5 +1,6 @@
 // Sets up a ray-cast picture: its window, opacity ramp, camera and cut.
 #include <math.h>
+#include <string.h>
 
 #include <voxslab/ops.h>
 
@@ -10,29 +11,53 @@ static const double default_angles[2] = {30, 5};
 static const double ramp_share = 0.15; // Of the way from the level to the window's nearer end.
 
 // Slices can miss the object, and a maximum projection the background.
-static vxs_status choose_window(vxs_volume *vol, float window[2])
+static vxs_status choose_windows(vxs_volume *vol, vxs_picture_info *info, bool *has_padding)
 {
-    float slices[2] = {0};
-    VXS_TRY(vxs_fetch_window(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), slices));
-    VXS_TRY(vxs_fetch_window(
-        vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_ACROSS_Z), window));
-    window[0] = fminf(window[0], slices[0]);
+    vxs_windows slices = {0}, peaks = {0};
+    VXS_TRY(vxs_fetch_windows(vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_SLICES), &slices));
+    VXS_TRY(vxs_fetch_windows(
+        vol, VXS_PICTURE_DESC(.kind = VXS_PICTURE_MAXIMUM, .axis = VXS_ACROSS_Z), &peaks));
+    *has_padding = slices.has_padding || peaks.has_padding;
+    // A projection may show too little of the background to tell the padding from it.
+    peaks.shared[0] = slices.has_padding && slices.shared[0] < peaks.shared[1]
+                          ? slices.shared[0]
+                          : fminf(peaks.shared[0], slices.shared[0]);
+    for (int c = 0; c < 3; c++)
+        peaks.own[c][0] = fminf(peaks.own[c][0], slices.own[c][0]);
+    vxs_windows_apply(&peaks, info);
     return VXS_OK;
 }
 
-// Around the mean of the channels' Otsu levels. Outliers can push a level out of the window, and
-// infinities leave none.
-static vxs_status choose_ramp(vxs_volume *vol, const float window[2], float ramp[2])
+// Otsu's level of the values in the window, where padding would otherwise be one of the classes.
+static vxs_status find_level(vxs_volume *vol, uint32_t channel, const float window[2],
+                             bool has_padding, float *level)
 {
-    const double low = fminf(window[0], window[1]), high = fmaxf(window[0], window[1]);
+    if (!has_padding)
+        return vxs_op_otsu(vol, channel, level);
+    enum { BINS = 256 };
+    uint64_t counts[BINS];
+    VXS_TRY(vxs_op_histogram(vol, channel, window[0], window[1], BINS, counts));
+    return vxs_op_otsu_of_histogram(window[0], window[1], BINS, counts, level);
+}
+
+// Around the mean of the channels' levels. Outliers can push a level out of the window, and
+// infinities leave none.
+static vxs_status choose_ramp(vxs_volume *vol, bool has_padding, vxs_picture_info *info)
+{
+    const double low = fminf(info->window[0], info->window[1]),
+                 high = fmaxf(info->window[0], info->window[1]);
+    float *ramp = info->opacity;
     double sum = 0, count = 0;
     for (uint32_t c = 0; c < vxs_min(vxs_volume_describe(vol)->channels, 3); c++) {
-        float level;
-        const vxs_status status = vxs_op_otsu(vol, c, &level);
+        const float *own = vxs_channel_window(info, c);
+        float level = NAN;
+        const vxs_status status = find_level(vol, c, own, has_padding, &level);
         if (status != VXS_OK && status != VXS_ERR_INVALID)
             return status;
-        if (status == VXS_OK && level > low && level < high) {
-            sum += level;
+        const double scaled =
+            own == info->window ? level : low + (high - low) * (level - own[0]) / (own[1] - own[0]);
+        if (status == VXS_OK && scaled > low && scaled < high) {
+            sum += scaled;
             count++;
         }
     }
@@ -50,13 +75,13 @@ static vxs_status choose_ramp(vxs_volume *vol, const float window[2], float ramp
 static vxs_status suit_window_to_cut(vxs_volume *vol, const vxs_picture_desc *desc,
                                      vxs_picture_info *info)
 {
-    float face[2] = {0};
-    const vxs_status status = vxs_fetch_window(
-        vol, VXS_PICTURE_DESC(.axis = desc->axis, .position = desc->position), face);
-    if (status == VXS_OK && face[1] > fmaxf(info->opacity[1], info->window[0]) &&
-        face[1] < info->window[1])
-        info->window[1] = face[1];
-    return status;
+    vxs_windows face = {0};
+    VXS_TRY(vxs_fetch_windows(vol, VXS_PICTURE_DESC(.axis = desc->axis, .position = desc->position),
+                              &face));
+    const float top = face.shared[1];
+    if (top > fmaxf(info->opacity[1], info->window[0]) && top < info->window[1])
+        info->window[1] = top;
+    return VXS_OK;
 }
 
 static void set_axes(const vxs_geometry *geometry, double axes[3][3])
@@ -104,6 +129,7 @@ static vxs_status cast_rays(vxs_volume *vol, const vxs_picture_desc *desc,
                          .window = {info->window[0], info->window[1]}, .azimuth = angles[0],
                          .elevation = angles[1], .zoom = desc->zoom,
                          .colours = (const float *)colours, .colour_count = VXS_COLOUR_LEVELS);
+    memcpy(cast->channel_windows, info->channel_windows, sizeof cast->channel_windows);
     set_axes(desc->geometry, cast->axes);
     if (desc->axis != VXS_ACROSS_ALL)
         cut(vxs_volume_describe(vol), desc, cast);
@@ -122,11 +148,13 @@ vxs_status vxs_scene_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_pi
         VXS_VOLUME_DESC(.nx = info->width, .ny = info->height, .channels = 4, .label = "picture"),
         &picture);
     const bool chooses_window = info->window[0] == info->window[1];
+    bool has_padding = false;
     if (status == VXS_OK && chooses_window)
-        status = choose_window(vol, info->window);
+        status = choose_windows(vol, info, &has_padding);
     if (status == VXS_OK && info->opacity[0] == info->opacity[1])
-        status = choose_ramp(vol, info->window, info->opacity);
-    if (status == VXS_OK && chooses_window && desc->axis != VXS_ACROSS_ALL)
+        status = choose_ramp(vol, has_padding, info);
+    if (status == VXS_OK && chooses_window && desc->axis != VXS_ACROSS_ALL &&
+        !vxs_is_window(info->channel_windows[0]))
         status = suit_window_to_cut(vol, desc, info);
     if (status == VXS_OK)
         status = cast_rays(vol, desc, info, picture);

@@ -50,6 +50,13 @@ static vxs_status resolve(const vxs_volume *in, const vxs_raycast_desc *desc, vx
         memcpy(d->window, d->opacity, sizeof d->window);
     if (!is_range(d->window))
         return vxs_fail(VXS_ERR_INVALID, "the window is not finite");
+    for (int c = 0; c < 3; c++) {
+        const float *own = d->channel_windows[c];
+        if (own[0] != own[1] && !(is_range(own) && own[0] < own[1] && d->window[0] < d->window[1]))
+            return vxs_fail(
+                VXS_ERR_INVALID,
+                "the window of channel %d must be finite and rise, as must the common one", c);
+    }
     if (!isfinite(d->azimuth) || !isfinite(d->elevation))
         return vxs_fail(VXS_ERR_INVALID, "the camera's angles are not finite");
     if (d->zoom == 0)
@@ -174,6 +181,14 @@ static vxs_status cast(vxs_op *op, vxs_volume *source, const vxs_raycast_desc *d
 {
     vxs_volume *peaks;
     VXS_TRY(find_peaks(op, source, &peaks));
+    double gains[3] = {1, 1, 1}, offsets[3] = {0};
+    for (int c = 0; c < 3; c++) {
+        const float *own = d->channel_windows[c];
+        if (own[0] != own[1]) {
+            gains[c] = ((double)d->window[1] - d->window[0]) / ((double)own[1] - own[0]);
+            offsets[c] = d->window[0] - gains[c] * own[0];
+        }
+    }
     for (int32_t refines = 0; refines <= 1; refines++)
         VXS_TRY(vxs_op_run(
             op, &(vxs_op_pass){.file = vxs_cl_raycast,
@@ -190,6 +205,8 @@ static vxs_status cast(vxs_op *op, vxs_volume *source, const vxs_raycast_desc *d
                                             {"last_centre", .values = v->last_centre},
                                             {"ramp", .floats = d->opacity},
                                             {"window", .floats = d->window},
+                                            {"gains", .values = gains},
+                                            {"offsets", .values = offsets},
                                             {"colours", .floats = d->colours,
                                              .count = 3 * (size_t)d->colour_count},
                                             {"colour_count", VXS_VALUES(d->colour_count)},

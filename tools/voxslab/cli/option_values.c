@@ -113,16 +113,22 @@ int read_type(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-bool scan_pair(const char *text, float pair[2])
+const char *scan_next_pair(const char *text, float pair[2])
 {
     double first, second = 0;
     text = vxs_parse_real(text, VXS_FLOAT32, &first);
     text = text && *text == ',' ? vxs_parse_real(text + 1, VXS_FLOAT32, &second) : NULL;
-    if (!text || *text || !isfinite(first) || !isfinite(second))
-        return false;
+    if (!text || !isfinite(first) || !isfinite(second))
+        return NULL;
     pair[0] = (float)first;
     pair[1] = (float)second;
-    return true;
+    return text;
+}
+
+bool scan_pair(const char *text, float pair[2])
+{
+    text = scan_next_pair(text, pair);
+    return text && !*text;
 }
 
 int read_window(const option *opt, const char *text)

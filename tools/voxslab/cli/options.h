@@ -44,6 +44,9 @@ size_t scan_list(const char *text, const char *separators, uint32_t numbers[3]);
 /** Reads two finite numbers with a comma between them. */
 bool scan_pair(const char *text, float pair[2]);
 
+/** The same at the start of `text`. Returns what follows, or NULL. */
+const char *scan_next_pair(const char *text, float pair[2]);
+
 /** The flags of every command that uses a device. Zero is the default. */
 typedef struct common_options {
     const char *device;

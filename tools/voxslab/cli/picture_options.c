@@ -4,7 +4,9 @@
 #include "support/file.h"
 #include "support/text.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
@@ -13,6 +15,30 @@ const char *const picture_colours[] = {"auto", "grey", "ember", "ocean", "clay",
 int read_colours(const option *opt, const char *text)
 {
     return read_choice(opt, vxs_equals_ignoring_case(text, "gray") ? "grey" : text);
+}
+
+// Slashes part the channels, since 0,5,1,5 may be two numbers with decimal commas.
+int read_windows(const option *opt, const char *text)
+{
+    vxs_picture_desc *desc = opt->target;
+    memset(desc->channel_windows, 0, sizeof desc->channel_windows);
+    if (!strchr(text, '/'))
+        return read_window(&(option){.name = opt->name, .target = desc->window}, text);
+    const char *rest = text;
+    desc->window[0] = INFINITY;
+    desc->window[1] = -INFINITY;
+    for (int c = 0; c < 3; c++, rest++) {
+        float *own = desc->channel_windows[c];
+        if (!(rest = scan_next_pair(rest, own)) || own[0] >= own[1] || !strchr("/", *rest))
+            break;
+        desc->window[0] = fminf(desc->window[0], own[0]);
+        desc->window[1] = fmaxf(desc->window[1], own[1]);
+        if (!*rest)
+            return EXIT_DONE;
+    }
+    return fail_usage("--%s takes two rising numbers for each of up to three channels, such as "
+                      "0,255/0,40, not '%s'",
+                      opt->name, text);
 }
 
 int read_camera(const option *opt, const char *text)

@@ -22,6 +22,7 @@ int read_camera(const option *opt, const char *text);
 int read_zoom(const option *opt, const char *text);
 int read_pixels(const option *opt, const char *text);
 int read_colours(const option *opt, const char *text); /**< As read_choice(). */
+int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_desc. */
 
 // clang-format off
 /** Rows for a table of options, which fill the picture_options `p`. */
@@ -32,8 +33,8 @@ int read_colours(const option *opt, const char *text); /**< As read_choice(). */
      .help = "one panel across this axis, or a cut ray-cast", .choices = picture_axes},            \
     {"position", "N|X,Y,Z", read_position, &(p),                                                   \
      .help = "the slice on --axis, or a voxel; default: the middle"},                              \
-    {"window", "LOW,HIGH", read_window, (p).desc.window,                                           \
-     .help = "the values at the ends of the colour map"},                                          \
+    {"window", "LOW,HIGH[/...]", read_windows, &(p).desc,                                          \
+     .help = "the ends of the colour map, or of each channel's"},                                  \
     {"colours", "MAP", read_colours, &(p).desc.colours,                                             \
      .help = "default: grey, and clay for a ray-cast", .choices = picture_colours},                \
     {"opacity", "LOW,HIGH", read_window, (p).desc.opacity,                                         \

@@ -22,9 +22,14 @@ static vxs_status draw(view *v, const input_file *input, const vxs_volume_desc *
     return vxs_picture_write(v->picture, v->options->out);
 }
 
+static bool is_range(const float ends[2])
+{
+    return ends[0] != ends[1];
+}
+
 static void json_range(json_writer *json, const char *key, const float ends[2])
 {
-    json_numbers(json, key, ends[0] == ends[1] ? NULL : (const double[]){ends[0], ends[1]}, 2);
+    json_numbers(json, key, is_range(ends) ? (const double[]){ends[0], ends[1]} : NULL, 2);
 }
 
 static void print_json(const view *v)
@@ -41,6 +46,10 @@ static void print_json(const view *v)
     json_uint(&json, "width", picture->width);
     json_uint(&json, "height", picture->height);
     json_range(&json, "window", picture->window);
+    json_open_list(&json, "channel_windows");
+    for (int c = 0; c < 3 && is_range(picture->channel_windows[c]); c++)
+        json_range(&json, NULL, picture->channel_windows[c]);
+    json_close(&json);
     json_range(&json, "opacity", picture->opacity);
     json_uint(&json, "uploaded_bytes", vxs_context_count(v->ctx, VXS_COUNT_UPLOADED_BYTES));
     json_uint(&json, "downloaded_bytes", vxs_context_count(v->ctx, VXS_COUNT_DOWNLOADED_BYTES));
@@ -53,8 +62,12 @@ static void print_text(const view *v)
     const vxs_picture_info *picture = vxs_picture_describe(v->picture);
     summary_line("device", "%s", vxs_context_device(v->ctx)->name);
     summary_line("volume", "%s", shape_text(vxs_volume_describe(v->volume)).text);
-    summary_line("window", "%g,%g", picture->window[0], picture->window[1]);
-    if (picture->opacity[0] != picture->opacity[1])
+    const float(*own)[2] = picture->channel_windows;
+    phrase window = phrase_of("%g,%g", picture->window[0], picture->window[1]);
+    for (int c = 0; c < 3 && is_range(own[c]); c++)
+        window = phrase_of("%s%s%g,%g", c ? window.text : "", c ? "/" : "", own[c][0], own[c][1]);
+    summary_line("window", "%s", window.text);
+    if (is_range(picture->opacity))
         summary_line("opacity", "%g,%g", picture->opacity[0], picture->opacity[1]);
     summary_line("wrote", "%s, %ux%u pixels", v->options->out, picture->width, picture->height);
 }
