@@ -224,8 +224,10 @@ def test_the_disk_fills_in_the_middle_of_a_file():
     shutil.copy("0/noise.cl", "1")
     # Only a compressed file's size is unknown at its start. MPI needs files of 4 MiB itself.
     limit = ["bash", "-c", 'ulimit -f 8192 && exec "$@"', "bash"]
-    line = "run noise.cl --size 256x256x192 --out u=out.npy.gz"
-    fails(line, 1, "rank 0: out.npy.gz", odd=0, wrapper=limit)
+    line = "run noise.cl --size 256x256x192 --out u=out.raw.gz --out u=out.npy --out u=small.png"
+    message = fails(line, 1, "rank 0: out.raw.gz: cannot write", odd=0, wrapper=limit)
+    assert "out.npy: cannot write" in message
+    assert sorted(set(contents("0")) - set(contents("1"))) == ["small.png"]
 
 
 def assert_resumed_like_plain(steps):
