@@ -22,5 +22,6 @@ foreach name : tool_tests
 endforeach
 
 if voxslab_io_dep.found()
-  python_tests += [['arguments', {}], ['windows', {}], ['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
+  python_tests += [['arguments', {}], ['windows', {}], ['language', {}]]
+  python_tests += [['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
 endif

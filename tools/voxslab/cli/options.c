@@ -2,6 +2,7 @@
 
 #include "cli/json.h"
 #include "cli/names.h"
+#include "cli/progress.h"
 #include "cli/report.h"
 
 #include <stdio.h>
@@ -181,6 +182,6 @@ vxs_context_desc options_context_desc(const common_options *common)
 {
     return *VXS_CONTEXT_DESC(.device = common->device, .max_image = common->max_image,
                              .max_alloc = common->max_alloc, .max_memory = common->max_memory,
-                             .keep_whole = common->keep_whole,
+                             .keep_whole = common->keep_whole, .compiling = progress_compiling,
                              .log = common->verbose ? log_verbosely : log_warnings);
 }

@@ -84,7 +84,8 @@ void job_options_init(job_options *options)
          .help = "steps in one pass over memory; 1 turns fusion off", .min = 1, .max = 8},
         {"schedule", "SCHEDULE", read_choice, &options->kernel.schedule,
          .help = "how stencils are laid over the device", .choices = schedule_choices},
-        {"checked", .target = &options->checked, .help = "fail on a read that breaks reach()"},
+        {"checked", .target = &options->checked,
+         .help = "fail on a read past reach() or outside a table"},
         {"fast-math", .target = &options->fast_math, .help = "trade reproducible bits for speed"},
     };
     memcpy(options->table, table, sizeof table);
