@@ -151,13 +151,13 @@ static vxs_status read_bodies(vxs_unit *unit)
 
 // The device's compiler would give no reason, or might compute in float instead. It never sees the
 // tokens that are dropped, such as a default's.
-static vxs_status refuse_doubles(const vxs_unit *unit)
+static vxs_status refuse_type(const vxs_unit *unit, vxs_element element, const char *need)
 {
     for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++)
-        if (vxs_type_named(vxs_spelling(token)).element == VXS_ELEMENT_DOUBLE &&
+        if (vxs_type_named(vxs_spelling(token)).element == element &&
             !vxs_edit_of(unit, token)->text[VXS_FOR_UNIT]) {
-            vxs_error_at(token, "'%s' needs fp64 (cl_khr_fp64), and this device has none",
-                         vxs_spelling(token));
+            vxs_error_at(token, "'%s' needs %s, and this device has none", vxs_spelling(token),
+                         need);
             return VXS_ERR_UNSUPPORTED;
         }
     return VXS_OK;
@@ -193,7 +193,11 @@ static vxs_status parse(vxs_unit *unit, const vxs_dialect *dialect)
     VXS_TRY(vxs_check_calls(unit));
     const bool has_fp64 = dialect->extensions && vxs_is_listed("cl_khr_fp64", dialect->extensions);
     if (!has_fp64)
-        VXS_TRY(refuse_doubles(unit));
+        VXS_TRY(refuse_type(unit, VXS_ELEMENT_DOUBLE, "fp64 (cl_khr_fp64)"));
+    if (dialect->embedded_profile && !vxs_is_listed("cles_khr_int64", dialect->extensions)) {
+        VXS_TRY(refuse_type(unit, VXS_ELEMENT_LONG, "64-bit integers (cles_khr_int64)"));
+        VXS_TRY(refuse_type(unit, VXS_ELEMENT_ULONG, "64-bit integers (cles_khr_int64)"));
+    }
     return analyse_expressions(unit, has_fp64);
 }
 
