@@ -9,7 +9,7 @@
 
 #include "target.h"
 
-enum { MOST_BYTES = 1 << 20, MOST_SLICES = 64, PATH_SIZE = 4096 };
+enum { MOST_BYTES = 1 << 20, MOST_SLICES = 64, MOST_CHANNELS = 16, PATH_SIZE = 4096 };
 
 static char folder[PATH_SIZE - 32], input[PATH_SIZE], partner[PATH_SIZE];
 
@@ -75,15 +75,32 @@ static void read_slices(vxs_reader *reader)
     free(other);
 }
 
-// Whatever geometry a file gives, a writer takes it or refuses it.
+// Whatever geometry and metadata a file gives, a writer takes them or refuses them. What it writes
+// of the metadata must open again.
 static void try_writing(const vxs_file_info *info, size_t choice)
 {
     static const char *const extensions[] = {"nii", "nrrd", "tif", "vti"};
+    static const float zeros[MOST_CHANNELS];
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "%s/output.%s", folder, extensions[choice % 4]);
-    checked(vxs_writer_check(path, VXS_WRITER_DESC(.nx = info->nx, .ny = info->ny, .nz = info->nz,
-                                                   .channels = info->channels, .type = info->type,
-                                                   .geometry = info->geometry)));
+    vxs_writer_desc desc =
+        *VXS_WRITER_DESC(.nx = info->nx, .ny = info->ny, .nz = info->nz, .channels = info->channels,
+                         .type = info->type, .geometry = info->geometry, .metadata = info->metadata,
+                         .log = check_message);
+    checked(vxs_writer_check(path, &desc));
+    if (choice % 4 > 1 || !info->metadata || info->channels > MOST_CHANNELS)
+        return;
+    desc.nx = desc.ny = desc.nz = 1;
+    desc.geometry = VXS_GEOMETRY(.affine_space = VXS_SPACE_SCANNER);
+    vxs_writer *writer;
+    vxs_reader *reader;
+    require(vxs_writer_open(path, &desc, &writer) == VXS_OK &&
+                vxs_writer_write(writer, 1, zeros) == VXS_OK && vxs_writer_finish(writer) == VXS_OK,
+            "metadata can be written");
+    require(vxs_reader_open(path, NULL, &reader) == VXS_OK, "what was written opens");
+    vxs_reader_destroy(reader);
+    vxs_writer_destroy(writer);
+    unlink(path);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -154,6 +154,13 @@ def test_a_warp_is_a_warning_elsewhere():
     assert nibabel.load("o.nii").header["intent_code"] == 0
 
 
+def test_vectors_in_ras_stay_so_or_are_a_warning():
+    nrrd("a.nrrd", [], "vector", 3, "RAS", "float")
+    assert "its vectors are not in LPS" in warnings("convert a.nrrd o.nii")
+    assert warnings("convert a.nrrd o.nrrd") == ""
+    assert "space: right-anterior-superior" in header("o.nrrd")
+
+
 def test_tensors_name_their_order_in_the_other_format():
     nifti("a.nii", np.ones((4, 3, 2, 1, 6), "f4"), intent_code=1005, intent_p1=3)
     assert "stay in NIfTI's order" in warnings("convert a.nii o.nrrd")
@@ -210,7 +217,7 @@ def test_nrrd_keeps_its_keys_and_fields(out):
         ("convert a.nrrd o.nrrd --slice 1", [0, 1, 3, 4], "true: the segments' extents"),
         ("filter a.nrrd o.nrrd crop:1:,:,:", [0, 1, 3, 4], "true: the segments' extents"),
         ("filter a.nrrd o.nrrd maximum:3", [0, 1, 3, 4], "true: the segments' extents"),
-        ("filter a.nrrd o.nrrd gaussian:1", [4], "true: the segment names"),
+        ("filter a.nrrd o.nrrd gaussian:0.4,0,0", [4], "true: the segment names"),
     ],
 )
 def test_segments_stay_while_the_labels_do(command, kept, named):

@@ -37,7 +37,7 @@ typedef struct meaning {
 
 static const meaning intents[] = {
     {0, 0, "none", VXS_NEEDS_CHANNELS | VXS_IS_MINOR, NULL},
-    {2, 24, "a statistic", VXS_NEEDS_LEVELS | VXS_NEEDS_CHANNELS, NULL},
+    {2, 24, "a statistic", VXS_NEEDS_VALUES | VXS_NEEDS_CHANNELS, NULL},
     {1001, 1001, "an estimate", VXS_NEEDS_QUANTITY | VXS_IS_MINOR, NULL},
     {1002, 1002, "labels", VXS_NEEDS_LEVELS, NULL},
     {1003, 1003, "NeuroNames labels", VXS_NEEDS_LEVELS, NULL},

@@ -180,8 +180,12 @@ static bool is_identity(char *columns)
 static void read_frame(vxs_reader *reader, const nrrd_header *h, bool has_vectors)
 {
     const bool is_turned = h->space == NRRD_LAS || h->space == NRRD_RAS;
+    // Elsewhere a field of vectors would pass for one in LPS.
+    const bool is_field = has_vectors && reader->shape.channels == 3 && reader->type->kind == 'f' &&
+                          !h->measurement_frame && h->has_directions;
     if (is_turned && (has_vectors || h->measurement_frame))
-        vxs_metadata_add(reader, (vxs_item){"nrrd space", "", VXS_IS_MINOR,
+        vxs_metadata_add(reader, (vxs_item){"nrrd space", "that its vectors are not in LPS",
+                                            is_field ? VXS_NEEDS_CHANNELS : VXS_IS_MINOR,
                                             .value = h->space == NRRD_RAS ? "RAS" : "LAS"});
     char *columns = h->measurement_frame ? vxs_string_copy(h->measurement_frame) : NULL;
     const bool matters = columns && (is_turned || !is_identity(columns)) &&
