@@ -131,7 +131,9 @@ def test_a_damaged_extension_is_named_and_left_out():
     assert extensions("o.nii") == EXTENSIONS[:1]
 
 
-@pytest.mark.parametrize(("intent", "sample"), [(1006, "f4"), (0, "f4"), (1007, "u1"), (2003, "u1")])
+@pytest.mark.parametrize(
+    ("intent", "sample"), [(1006, "f4"), (0, "f4"), (1007, "u1"), (2003, "u1")]
+)
 def test_channels_keep_their_intent(intent, sample):
     nifti("a.nii", VECTORS.astype(sample), intent_code=intent)
     assert warnings("convert a.nii o.nii.gz") == ""
@@ -171,12 +173,19 @@ def test_tensors_name_their_order_in_the_other_format():
 
 
 def test_ordinary_files_change_format_quietly():
-    nifti("a.nii", VECTORS, intent_code=1007, descrip=b"FSL\n6", cal_max=9, dim_info=57, slice_end=1)
+    nifti(
+        "a.nii", VECTORS, intent_code=1007, descrip=b"FSL\n6", cal_max=9, dim_info=57, slice_end=1
+    )
     assert warnings("convert a.nii o.nrrd") == ""
     assert "content: FSL 6" in header("o.nrrd")
     assert warnings("convert o.nrrd o.nii") == ""
     assert nibabel.load("o.nii").header["descrip"] == b"FSL 6"
-    nrrd("a.nrrd", ["ITK_InputFilterName:=x", "measurement frame: (1,0,0) (0,1,0) (0,0,1)"], "vector", 3)
+    nrrd(
+        "a.nrrd",
+        ["ITK_InputFilterName:=x", "measurement frame: (1,0,0) (0,1,0) (0,0,1)"],
+        "vector",
+        3,
+    )
     assert warnings("convert a.nrrd o.nii") == ""
 
 
@@ -205,7 +214,7 @@ def test_nrrd_keeps_its_keys_and_fields(out):
         "thicknesses: nan nan nan 2.5",
     ]
     nrrd("a.nrrd", lines, channels=3)
-    assert warnings(f"convert a.nrrd {out}") == ""
+    assert warnings(f"convert a.nrrd {out} --channels 3") == ""
     assert {*lines, "kinds: list domain domain domain"} <= set(header(out))
     assert "old min" in warnings(f"convert a.nrrd {out} --type int16")
     assert "old min: -1" not in header(out)
@@ -234,11 +243,13 @@ def test_another_format_names_the_keys():
     )
 
 
-@pytest.mark.parametrize("flags", ["", "--channels 1"])
+@pytest.mark.parametrize(
+    ("flags", "pick"), [("--channels 7", "--channel 1"), ("--channels 1", "--frame 1")]
+)
 @pytest.mark.parametrize(
     "space", ["left-posterior-superior", "right-anterior-superior", "left-anterior-superior"]
 )
-def test_gradients_stay_in_their_space(space, flags):
+def test_gradients_stay_in_their_space(space, flags, pick):
     nrrd("a.nrrd", GRADIENTS, channels=7, space=space)
     assert warnings(f"convert a.nrrd o.nrrd {flags}") == ""
     lines = header("o.nrrd")
@@ -247,7 +258,6 @@ def test_gradients_stay_in_their_space(space, flags):
     said = warnings(f"convert a.nrrd o.nii {flags}")
     assert "the diffusion gradients" in said
     assert "the measurement frame" in said
-    pick = "--frame 1" if flags else "--channel 1"
     assert "true: the diffusion gradients" in warnings(f"convert a.nrrd o.nrrd {flags} {pick}")
     assert not any("DWMRI" in line for line in header("o.nrrd"))
 

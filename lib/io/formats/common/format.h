@@ -102,9 +102,8 @@ struct vxs_reader {
     const vxs_type_info *type;
     vxs_scaling scaling;
     vxs_geometry geometry;
-    bool is_wide;
+    bool is_wide, has_more_metadata;
     vxs_text metadata; // Through vxs_metadata_add().
-    bool has_more_metadata;
     vxs_dense dense;
     void *state;
 

@@ -14,17 +14,17 @@ static const char intent_item[] = "nifti intent", extension_item[] = "nifti exte
 // Members of the header that are one item each. The intent's label and flags depend on its code.
 static const struct field {
     size_t member, size;
-    bool is_text;
     const char *name, *label;
     unsigned flags;
+    bool is_text;
 } fields[] = {
-    {FIELD(intent), false, intent_item, NULL, 0},
-    {FIELD(intent_name), true, "nifti intent_name", NULL, 0},
-    {FIELD(cal), false, "nifti cal", "the display range", VXS_NEEDS_QUANTITY | VXS_IS_MINOR},
-    {FIELD(dim_info), false, "nifti dim_info", "dim_info", VXS_NEEDS_GRID | VXS_IS_MINOR},
-    {FIELD(slice), false, "nifti slice", "the slice timing", VXS_NEEDS_GRID},
-    {FIELD(descrip), true, VXS_ITEM_DESCRIPTION, "the description", VXS_IS_MINOR},
-    {FIELD(aux_file), true, "nifti aux_file", "aux_file", VXS_IS_MINOR},
+    {FIELD(intent), intent_item, NULL, 0, false},
+    {FIELD(intent_name), "nifti intent_name", NULL, 0, true},
+    {FIELD(cal), "nifti cal", "the display range", VXS_NEEDS_QUANTITY | VXS_IS_MINOR, false},
+    {FIELD(dim_info), "nifti dim_info", "dim_info", VXS_NEEDS_GRID | VXS_IS_MINOR, false},
+    {FIELD(slice), "nifti slice", "the slice timing", VXS_NEEDS_GRID, false},
+    {FIELD(descrip), VXS_ITEM_DESCRIPTION, "the description", VXS_IS_MINOR, true},
+    {FIELD(aux_file), "nifti aux_file", "aux_file", VXS_IS_MINOR, true},
 };
 
 // The last row of each table stands for all other codes.

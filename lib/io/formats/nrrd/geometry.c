@@ -115,8 +115,9 @@ static void note_other_spacings(vxs_reader *reader, const nrrd_axis *const axes[
 {
     bool differ = false;
     for (int i = NRRD_X; i <= NRRD_Z; i++) {
-        const double *at = axes[i] && axes[i]->direction.length ? axes[i]->direction.at : NULL;
-        const double stated = at ? fabs(step_of(axes[i])) : 0;
+        if (!axes[i] || axes[i]->direction.length == 0)
+            continue;
+        const double *at = axes[i]->direction.at, stated = fabs(step_of(axes[i]));
         differ |= stated > 0 && vxs_lengths_differ(stated, hypot(hypot(at[0], at[1]), at[2]));
     }
     if (differ)
