@@ -275,6 +275,11 @@ static void samples_may_be_counted_as_images(void **state)
         expect_pages(file, p, 0, STRIDES(0, 1, 0));
         assert_string_equal(warnings, "");
     }
+    put_pages("a.tif", "w", (page){.samples = 3, .is_planar = true}, 0, 1);
+    LOAD("a.tif");
+    expect_contains(assumed, "3 planes are taken as channels");
+    LOAD("a.tif", .channels = 3);
+    assert_string_equal(assumed, "");
     put_pages("a.tif", "w", p, 0, 6); // As ImageJ means it: three channels, each in colour.
     expect_shape(LOAD("a.tif"), 5, 3, 2, 9, 1);
     put_pages("a.tif", "w", p, 0, 3);
@@ -389,6 +394,7 @@ static void names_may_have_signs_and_fractions(void **state)
             expect_contains(warnings, "skips");
         else
             assert_string_equal(warnings, "");
+        assert_int_equal(strstr(assumed, "negative") != NULL, strcmp(folders[i][0], "z_-0.3") == 0);
         while (nz > 0)
             assert_int_equal(remove(names[--nz]), 0);
     }

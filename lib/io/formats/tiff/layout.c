@@ -129,7 +129,7 @@ static vxs_tiff_description with_choice(vxs_reader *reader, vxs_tiff_description
         vxs_tiff_description_flatten(&d, names[reader->desc.pages], pages);
         if (may_be_stack)
             d.page_axes[VXS_TIFF_SAMPLES] = names[reader->desc.pages];
-    } else if (may_be_stack && !d.page_axes[VXS_TIFF_SAMPLES]) {
+    } else if (may_be_stack && !d.page_axes[VXS_TIFF_SAMPLES] && !reader->desc.channels) {
         vxs_reader_assume(reader, VXS_REMEDY_PAGES, "its %d planes are taken as channels",
                           kind->samples);
     }

@@ -9,14 +9,14 @@
 #define DIGITS "0123456789"
 
 typedef struct notation {
-    bool has_fractions;      // Numbers with a sign have them in any notation.
     const char *before_sign; // What a sign may follow; NULL for anything but a digit.
+    bool has_fractions;      // Numbers with a sign have them in any notation.
     bool needs_proof;        // The numbers must run evenly from negative ones to others.
 } notation;
 
 // Among equals, the first wins.
 static const notation notations[] = {
-    {false, "_=(", false}, {true, "_=(", false}, {true, "_=(-", true}, {true, NULL, true}};
+    {"_=(", false, false}, {"_=(", true, false}, {"_=(-", true, true}, {NULL, true, true}};
 
 typedef struct member {
     char *path;
@@ -118,7 +118,7 @@ static int compare_patterns(const member *left, const member *right, int *by_num
 {
     *by_numbers = 0;
     for (const char *a = left->name, *b = right->name;;) {
-        number m, n;
+        number m = {.whole = ""}, n = m;
         const int x = next_token(left, &a, &m), y = next_token(right, &b, &n);
         if (x != y || x < 0)
             return x - y;
@@ -144,7 +144,7 @@ typedef struct stack {
     const member *gap;   // The first after a step that is too long.
     size_t gaps;
     double missing;
-    bool has_fraction, has_negative;
+    bool has_fraction, has_negative, has_positive;
     bool is_implausible;
 } stack;
 
@@ -170,7 +170,7 @@ static stack find_largest_group(const member *all, size_t count)
 static size_t find_counter(const stack *s)
 {
     size_t position = 0;
-    number a, b;
+    number a = {.whole = ""}, b = a;
     while (number_at(s->slices, position + 1, &a) && number_at(s->slices, position, &a) &&
            number_at(&s->slices[s->count - 1], position, &b) && compare_numbers(&a, &b) == 0)
         position++;
@@ -187,6 +187,7 @@ static double survey_numbers(stack *s, size_t position)
         number_at(&s->slices[i], position, &n);
         s->has_fraction |= n.fraction_digits > 0;
         s->has_negative |= value_of(&n) < 0;
+        s->has_positive |= value_of(&n) > 0;
         has_no_sign |= n.sign != '-';
         has_padding |= n.fraction_digits > 1 && n.fraction[n.fraction_digits - 1] == '0';
         if (i == 0)
@@ -248,11 +249,10 @@ static vxs_status judge(vxs_reader *reader, const stack *s)
             VXS_ERR_IO, reader->path,
             "%.200s and %.200s have the same slice number; give each series a folder",
             s->twin[-1].name, s->twin->name);
-    if (s->has_fraction || s->has_negative)
+    if (s->has_negative && !s->has_positive) // The dashes might have been meant as separators.
         vxs_reader_assume(reader, VXS_REMEDY_NONE,
-                          "the numbers in the names are taken as %s, from %.80s to %.80s",
-                          s->has_negative ? "signed" : "decimals", s->slices->name,
-                          s->slices[s->count - 1].name);
+                          "the numbers in the names are taken as negative, from %.80s to %.80s",
+                          s->slices->name, s->slices[s->count - 1].name);
     if (s->gap)
         vxs_log(&reader->log, VXS_LOG_WARNING,
                 "the numbering skips %.0f slices, first between %.200s and %.200s", s->missing,

@@ -41,7 +41,9 @@ static vxs_status allocate_store(vxs_reader *reader, const vxs_tiff_layout *layo
         return vxs_io_no_memory(reader->path);
     if (layout->layers.count == 1)
         return VXS_OK;
-    store->batch = vxs_min(layout->pages.count, vxs_max(SORTING_BYTES / page_bytes, 1));
+    store->batch =
+        vxs_min(layout->pages.count,
+                page_bytes && page_bytes < SORTING_BYTES ? SORTING_BYTES / page_bytes : 1);
     store->pieces = vxs_allocate(
         vxs_max(store->batch * page_bytes, vxs_shape_slice_samples(&layout->shape) * size), 1);
     store->has_group = vxs_allocate(layout->groups.count, sizeof(bool));
