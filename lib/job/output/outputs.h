@@ -32,4 +32,3 @@ void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path);
 // that the list can be written. The second adds new members, and may put that off unless `is_last`.
 vxs_status vxs_job_pvd_check(const job_output *out);
 vxs_status vxs_job_pvd_update(const vxs_job *job, job_output *out, bool is_last);
-vxs_status vxs_job_pvd_write(const vxs_job *job, const job_output *out, uint32_t last);
