@@ -217,11 +217,39 @@ static void what_cannot_run_is_refused_before_any_slice_is_read(void **state)
     vxs_chain *chain = make_chain("gaussian:0,0,1.5", NULL);
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(uint16_t[14][SLICE])));
     assert_refused(vxs_chain_prepare(chain, ctx, &callbacks), VXS_ERR_TOO_LARGE,
-                   "gaussian:0,0,1.5: each slice of the result reads 17");
+                   "gaussian:0,0,1.5: 'gaussian' does not fit");
+    assert_message("a slab needs 17 slices");
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 0);
     assert_refused(vxs_chain_prepare(chain, ctx, NULL), VXS_ERR_INVALID, "read callback");
     assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "expr:w")));
     assert_refused(vxs_chain_prepare(chain, ctx, &callbacks), VXS_ERR_COMPILE, "'w' is unknown");
     vxs_chain_destroy(chain);
+}
+
+// Under the lowest limit that it accepts, the run must not fail.
+static void a_prepared_chain_fits_under_any_limit(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {"gaussian:0.3,0,0.5", "affine:1,0,0,0,0,1,0,0,0,0,1,0.5"};
+    for (size_t i = 0; i < 2 * REF_COUNT(texts); i++) {
+        vxs_status status = VXS_ERR_TOO_LARGE;
+        uint64_t limit = sizeof(float[SLICE]);
+        for (; status != VXS_OK; limit += sizeof(uint16_t[SLICE])) {
+            vxs_context *ctx;
+            assert_ok(vxs_context_create(
+                VXS_CONTEXT_DESC(.max_alloc = i % 2 * limit, .max_memory = (1 - i % 2) * limit),
+                &ctx));
+            vxs_chain *chain = make_chain("type:uint16", texts[i / 2]);
+            reset();
+            if ((status = vxs_chain_prepare(chain, ctx, &callbacks)) == VXS_OK)
+                assert_ok(vxs_chain_run(chain));
+            else
+                assert_int_equal(status, VXS_ERR_TOO_LARGE);
+            vxs_chain_destroy(chain);
+            vxs_context_destroy(ctx);
+        }
+        assert_true(limit > sizeof(float[SLICE]) + sizeof(uint16_t[SLICE]));
+    }
 }
 
 int main(void)
@@ -234,6 +262,7 @@ int main(void)
         TEST(chunks_give_the_same_in_bounded_memory),
         TEST(a_run_that_fails_or_is_cancelled_can_be_repeated),
         TEST(what_cannot_run_is_refused_before_any_slice_is_read),
+        TEST(a_prepared_chain_fits_under_any_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,7 @@ static vxs_status run(vxs_op *op)
     VXS_TRY(vxs_scratch_take(op->source->ctx, op->in.size, 1, op->in.type, &eroded));
     VXS_TRY(vxs_op_call(&vxs_minimum_operation, op->source, &eroded, box));
     VXS_TRY(vxs_op_call(&vxs_maximum_operation, eroded, &op->result, box));
-    return vxs_op_assign(eroded, op->source); // Shows that the second part has left it alone.
+    return vxs_op_assign(op, eroded, op->source); // Shows that the second part has left it alone.
 }
 
 VXS_OPERATION(opening, NULL, "erode, then dilate", .run = run);

@@ -146,8 +146,9 @@ static void what_needs_the_whole_frame_gets_it(void **state)
     assert_json(same_under("--max-memory 8K", "filter a.npy", "b.png", "gaussian:0,0,1"), "legs",
                 "2");
     is_refused("filter a.npy b.npy laplace affine:0,0,0.1,0,0,1,0,0,8,0,0,0 --max-memory 8K", 1,
-               "each slice of the result reads 57");
-    is_refused("filter a.npy b.npy laplace gaussian:0,0,5 --max-alloc 8K", 1, "allow more memory");
+               "it may read any of 59 slices");
+    is_refused("filter a.npy b.npy laplace gaussian:0,0,5 --max-alloc 8K", 1,
+               "use a smaller reach");
     assert_int_equal(count_files(), 1);
 }
 

@@ -154,7 +154,7 @@ static vxs_status try_compiling(vxs_context *ctx, vxs_op op)
     desc.type = op.out.type;
     if (status == VXS_OK)
         status = vxs_volume_create(ctx, &desc, &op.result);
-    op.only_compiles = true;
+    op.mode = VXS_OP_COMPILE;
     if (status == VXS_OK)
         status = vxs_op_execute(&op, false);
     vxs_volume_destroy(op.source);
@@ -180,8 +180,13 @@ vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_strea
         if (chain->steps[i].op.row->traits & VXS_OP_COMPILES_TEXT)
             VXS_TRY(try_compiling(ctx, chain->steps[i].op));
     chain->ctx = ctx;
-    const vxs_status status = VXS_LOCKED(ctx, vxs_chain_divide(chain));
-    chain->ctx = status == VXS_OK ? ctx : NULL;
+    vxs_status status = VXS_LOCKED(ctx, vxs_chain_divide(chain));
+    if (status == VXS_OK)
+        status = vxs_chain_rehearse(chain);
+    if (status != VXS_OK) {
+        chain->ctx = NULL;
+        chain->info.passes = chain->info.chunks = 0;
+    }
     return status;
 }
 

@@ -66,6 +66,10 @@ struct vxs_chain {
 // Sets the passes, or refuses a chain that cannot run. Keeps no memory on the device.
 vxs_status vxs_chain_divide(vxs_chain *chain);
 
+// Has the runtime plan every step on volumes without values, so that what it would refuse in a run
+// is refused before any slice is read.
+vxs_status vxs_chain_rehearse(vxs_chain *chain);
+
 // Sets each `held` for the chunk that yields slice `z` and those after it. Their counts are the
 // same for all chunks, which so share programs, and no `first` falls as `z` rises.
 void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z);

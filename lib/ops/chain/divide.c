@@ -113,7 +113,7 @@ static bool keeps_spare(const vxs_file_pass *pass, const vxs_op *op)
 typedef struct memory_need {
     uint64_t bytes, own_bytes;  // Without halos; and also without an image's second copy.
     vxs_partition_request room; // Its budgets are what the volumes so far have left.
-    bool is_split, is_streamed; // Some volume is past one allocation, finds no room,
+    bool is_streamed;           // Some volume finds no room,
     vxs_status status;          // or has no layout at all.
 } memory_need;
 
@@ -131,7 +131,6 @@ static void add_volume(const vxs_context *ctx, const vxs_op_shape *shape, uint32
     if (need->status != VXS_OK)
         return;
     need->bytes = vxs_add(need->bytes, layout.bytes);
-    need->is_split |= !vxs_layout_fits(&ctx->device.limits, &layout);
 
     vxs_partition_request room = need->room;
     room.slices.end = room.nz = slices;
@@ -180,10 +179,9 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
     return true;
 }
 
-// Notes the need of a step of a placed pass. Refuses one that can be neither split nor streamed.
+// Notes the need of a step of a placed pass. Refuses one that not even the host can hold.
 static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t i)
 {
-    const vxs_limits *limits = &chain->ctx->device.limits;
     const memory_need need = need_of(chain, pass, i);
     VXS_TRY(need.status);
     pass->bytes = vxs_min(vxs_max(pass->bytes, need.own_bytes), chain->budget);
@@ -196,27 +194,7 @@ static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t
                         "memory, or use a smaller size or stored type",
                         vxs_bytes_text(need.bytes).text, streams ? " and the host have" : " has",
                         vxs_bytes_text(limit).text);
-    if (!pass->count || (!need.is_split && need.bytes <= limits->max_memory))
-        return VXS_OK;
-
-    // However a volume is cut, what one slice of the result reads must be in one place.
-    const vxs_op *op = &pass->steps[i].op;
-    const uint64_t slices =
-        vxs_min(op->depth, i ? pass->steps[i - 1].held.count : pass->held.count);
-    const vxs_op_shape *in = op->scratch ? &op->out : &op->in;
-    const uint64_t read = vxs_mul(slices, vxs_slice_bytes(in, in->type));
-    const uint64_t written =
-        vxs_mul(op->is_unbounded ? 1 : slices, vxs_slice_bytes(&op->out, op->out.type));
-    const uint64_t both = op->is_in_place ? written : vxs_add(read, written);
-    if (vxs_max(read, written) <= limits->max_alloc && both <= limits->max_memory)
-        return VXS_OK;
-    return vxs_fail(
-        VXS_ERR_TOO_LARGE,
-        "each slice of the result reads %u, which takes at least %s with %s in one "
-        "allocation, and this device allows %s and %s; allow more memory, or use a "
-        "smaller reach, slice or stored type",
-        (unsigned)slices, vxs_bytes_text(both).text, vxs_bytes_text(vxs_max(read, written)).text,
-        vxs_bytes_text(limits->max_memory).text, vxs_bytes_text(limits->max_alloc).text);
+    return VXS_OK;
 }
 
 // Passes ------------------------------------------------------------------------------------------

@@ -89,6 +89,12 @@ static vxs_status report(const pass_run *r, uint64_t slices)
 
 // Volumes -----------------------------------------------------------------------------------------
 
+static void drop(vxs_chain_volume *slot)
+{
+    vxs_volume_destroy(slot->volume);
+    *slot = (vxs_chain_volume){0};
+}
+
 // Frees those of the volumes from `first` on that leave the pass no room for `bytes` more. Those
 // in slabs go in any case, as their halos are not counted here.
 static void make_room(vxs_chain *chain, size_t first, uint64_t bytes)
@@ -97,12 +103,10 @@ static void make_room(vxs_chain *chain, size_t first, uint64_t bytes)
         vxs_chain_volume *slot = &chain->volumes[i];
         const uint64_t more = slot->volume ? slot->volume->layout.bytes : 0;
         const bool is_whole = slot->volume && vxs_volume_is_whole(slot->volume);
-        if (i < first || (is_whole && vxs_add(bytes, more) <= chain->pass->bytes)) {
+        if (i < first || (is_whole && vxs_add(bytes, more) <= chain->pass->bytes))
             bytes = vxs_add(bytes, more);
-        } else {
-            vxs_volume_destroy(slot->volume);
-            *slot = (vxs_chain_volume){0};
-        }
+        else
+            drop(slot);
     }
 }
 
@@ -119,7 +123,7 @@ static vxs_status advance(vxs_chain *chain, const vxs_op_shape *shape, vxs_held 
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = shape->size[0], .ny = shape->size[1], .nz = held.count,
                         .channels = shape->channels, .type = shape->type, .storage = storage,
-                        .label = "v");
+                        .label = "input");
     vxs_chain_volume *slots = chain->volumes, taken = {NULL, vxs_volume_request(desc)};
     size_t i = is_read;
     while (i < VXS_CHAIN_VOLUMES - 1 && !is_alike(&slots[i].request, &taken.request))
@@ -155,15 +159,46 @@ static vxs_status next_volume(vxs_op *op, bool is_last, vxs_volume **out)
     return VXS_OK;
 }
 
-static vxs_status run_step(vxs_chain *chain, vxs_step *step)
+static vxs_status provide_volumes(vxs_chain *chain, vxs_op *op)
 {
-    vxs_op *op = &step->op;
     op->source = op->result = chain->volumes->volume;
     op->next_volume = op->scratch ? next_volume : NULL;
     if (!op->scratch && !op->is_in_place)
         VXS_TRY(next_volume(op, true, &op->result));
     if (op->reads_result && op->result->info.layout != VXS_LAYOUT_BUFFER) // For the second copy.
         make_room(chain, 1, op->result->layout.bytes);
+    return VXS_OK;
+}
+
+static vxs_status rehearse_passes(vxs_chain *chain)
+{
+    for (uint32_t p = 0; p < chain->info.passes; p++) {
+        vxs_file_pass *pass = chain->pass = &chain->passes[p];
+        VXS_TRY(begin(chain, pass->held));
+        for (size_t i = 0; i < pass->count; i++) {
+            vxs_step step = pass->steps[i]; // A copy, so that the step keeps nothing of this.
+            step.op.mode = VXS_OP_REHEARSE;
+            vxs_status status = provide_volumes(chain, &step.op);
+            if (status == VXS_OK)
+                status = vxs_op_execute(&step.op, false);
+            VXS_TRY(vxs_op_prefix_error(step.op.info.text, status));
+        }
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_chain_rehearse(vxs_chain *chain)
+{
+    const vxs_status status = rehearse_passes(chain);
+    for (size_t i = 0; i < VXS_CHAIN_VOLUMES; i++)
+        drop(&chain->volumes[i]);
+    return status;
+}
+
+static vxs_status run_step(vxs_chain *chain, vxs_step *step)
+{
+    vxs_op *op = &step->op;
+    VXS_TRY(provide_volumes(chain, op));
     vxs_status status = vxs_chain_count_step(chain, step);
     if (status == VXS_OK)
         status = vxs_op_execute(op, !chain->pass->thickness);

@@ -25,7 +25,7 @@ vxs_status vxs_op_plan(vxs_op *op)
         op->out.type =
             op->result && op->result->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
     op->changes = VXS_CHANGED_QUANTITY;
-    op->passes = op->depth = 1;
+    op->passes = 1;
     op->map[0][0] = op->map[1][1] = op->map[2][2] = 1;
     if (op->row->plan)
         VXS_TRY(op->row->plan(op));

@@ -38,14 +38,13 @@ typedef struct vxs_op {
     double map[3][4];   // From a voxel of the result to its place in the input.
     uint32_t reach;     // A slice of the result needs its own of the input, and this many on
     bool is_unbounded;  // either side; or else the slices depend on `map`, or on a prescan.
-    uint32_t depth;     // The slices that must be in one allocation for one of the result.
     bool needs_whole;   // No halo lets it run on chunks.
     uint32_t prescans;  // How often it must see all of the input first. `prescan` may make it 3.
     void *state;        // The row's own.
     vxs_step_info info; // For reports.
 
-    bool assumes_mm;    // The text has a unit, and the geometry none.
-    bool only_compiles; // Its passes change no voxel.
+    bool assumes_mm; // The text has a unit, and the geometry none.
+    enum { VXS_OP_RUN, VXS_OP_COMPILE, VXS_OP_REHEARSE } mode; // The last only plans each pass.
     uint32_t passes_done;
     vxs_text preamble; // Macros for the stencil of its next pass.
     // With `scratch`, a chain sets this to give each pass one of its own volumes to write.

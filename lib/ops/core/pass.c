@@ -25,25 +25,29 @@ static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
     return status;
 }
 
-// `op` is NULL for a plain copy.
-static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume *out)
+// A plain copy takes none of the operation's element, preamble and boundary rules.
+static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume *out, bool is_copy)
 {
     const uint32_t channels = (pass->in ? pass->in : out)->info.channels;
-    const uint32_t element = op ? op->element : vxs_op_copy_element(pass->in, out);
+    const uint32_t element = is_copy ? vxs_op_copy_element(pass->in, out) : op->element;
     vxs_kernel *kernel;
     VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, element, channels,
-                               op ? vxs_text_string(&op->preamble) : "", pass->stencil, &kernel));
+                               is_copy ? "" : vxs_text_string(&op->preamble), pass->stencil,
+                               &kernel));
+    kernel->sequence = (char *)op->row->info.name; // For messages: users know no stencil of ours.
     kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
     if (pass->in)
-        VXS_TRY(vxs_kernel_bind_volume(kernel, "source", pass->in, op ? &op->boundary : NULL));
+        VXS_TRY(vxs_kernel_bind_volume(kernel, "source", pass->in, is_copy ? NULL : &op->boundary));
     VXS_TRY(vxs_kernel_set_volume(kernel, "result", out));
     for (size_t i = 0; i < VXS_MOST_BINDINGS && pass->bindings[i].name; i++)
         VXS_TRY(bind(kernel, &pass->bindings[i]));
     const vxs_chunk chunk = vxs_op_chunk(pass->out);
     const int32_t nz = (int32_t)chunk.whole_size[2], place[2] = {(chunk.first + nz) % nz, nz};
     VXS_TRY(bind(kernel, &(vxs_binding){"chunk", .ints = place}));
-    return op && op->only_compiles ? vxs_kernel_prepare(kernel, 1) : vxs_kernel_run(kernel, 1);
+    return op->mode == VXS_OP_RUN       ? vxs_kernel_run(kernel, 1)
+           : op->mode == VXS_OP_COMPILE ? vxs_kernel_prepare(kernel, 1)
+                                        : vxs_kernel_plan(kernel, 1, NULL);
 }
 
 uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out)
@@ -53,10 +57,10 @@ uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out)
     return element == VXS_FLOAT32 && in->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : element;
 }
 
-vxs_status vxs_op_assign(vxs_volume *in, vxs_volume *out)
+vxs_status vxs_op_assign(const vxs_op *op, vxs_volume *in, vxs_volume *out)
 {
     const vxs_op_pass pass = {.file = vxs_cl_voxelwise, .stencil = "copy", .in = in, .out = out};
-    return in == out ? VXS_OK : run_into(NULL, &pass, out);
+    return in == out ? VXS_OK : run_into(op, &pass, out, true);
 }
 
 static vxs_status report_progress(vxs_op *op, vxs_context *ctx)
@@ -80,7 +84,7 @@ vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass)
     if (pass->in == out)
         VXS_TRY(vxs_scratch_take(out->ctx, vxs_volume_size(out), out->info.channels, out->info.type,
                                  &written));
-    VXS_TRY(run_into(op, pass, written));
+    VXS_TRY(run_into(op, pass, written, false));
     vxs_text_free(&op->preamble);
-    return vxs_op_assign(written, out);
+    return vxs_op_assign(op, written, out);
 }

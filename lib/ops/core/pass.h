@@ -38,4 +38,4 @@ vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass);
 uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out);
 
 // Copies all values, unless the two are one volume.
-vxs_status vxs_op_assign(vxs_volume *in, vxs_volume *out);
+vxs_status vxs_op_assign(const vxs_op *op, vxs_volume *in, vxs_volume *out);

@@ -4,7 +4,6 @@
 static vxs_status plan(vxs_op *op)
 {
     op->reach = 1;
-    op->depth = 3;
     return VXS_OK;
 }
 

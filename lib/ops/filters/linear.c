@@ -33,7 +33,7 @@ static vxs_status plan(vxs_op *op)
         return vxs_fail_memory();
     for (size_t i = 0; i < count; i++)
         weights[i] = op->options.weights[flips(op) ? count - 1 - i : i];
-    vxs_window_plan(op, op->options.size);
+    op->reach = op->options.size[2] / 2;
     return VXS_OK;
 }
 

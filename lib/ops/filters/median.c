@@ -77,7 +77,6 @@ static vxs_status plan(vxs_op *op)
     op->changes = VXS_CHANGED_VALUES;
     op->copies_faces = true;
     op->reach = size[2] / 2;
-    op->depth = 2 * op->reach + 1;
     return VXS_OK;
 }
 
@@ -88,7 +87,7 @@ static vxs_status run(vxs_op *op)
     const vxs_window box = vxs_window_of(size);
     const uint64_t taps = vxs_window_taps(&box);
     if (taps == 1)
-        return vxs_op_assign(in, out);
+        return vxs_op_assign(op, in, out);
 
     const vxs_limits *limits = &in->ctx->device.limits;
     vxs_op_pass pass = {.file = vxs_cl_median,

@@ -22,7 +22,7 @@ static vxs_status plan_lines(vxs_op *op, const double *sigma)
     const uint32_t *size = op->options.size;
     VXS_TRY(vxs_window_check(size, UINT64_MAX, ""));
     vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
-    vxs_window_plan(op, (const uint32_t[]){1, 1, size[2]});
+    op->reach = size[2] / 2;
     op->changes = sigma ? VXS_CHANGED_LEVELS : VXS_CHANGED_VALUES;
     op->copies_faces = true;
     op->passes = (size[0] > 1) + (size[1] > 1) + (size[2] > 1);
@@ -64,7 +64,7 @@ static vxs_status run(vxs_op *op)
                                weights ? weights + skipped : NULL));
         in = next;
     }
-    return op->passes ? VXS_OK : vxs_op_assign(in, op->result);
+    return op->passes ? VXS_OK : vxs_op_assign(op, in, op->result);
 }
 
 static void parse_sigma(vxs_parser *p, vxs_op_desc *options)

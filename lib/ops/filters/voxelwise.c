@@ -31,7 +31,7 @@ static vxs_status plan_convert(vxs_op *op)
 
 static vxs_status run_convert(vxs_op *op)
 {
-    return vxs_op_assign(op->source, op->result);
+    return vxs_op_assign(op, op->source, op->result);
 }
 
 VXS_OPERATION(type, ":TYPE", "change the type, from here to the file",

@@ -118,13 +118,6 @@ static shape shape_of(const vxs_window *window, const vxs_limits *limits)
     return s;
 }
 
-void vxs_window_plan(vxs_op *op, const uint32_t size[3])
-{
-    const vxs_window window = vxs_window_of(size);
-    op->reach = size[2] / 2;
-    op->depth = 2 * (uint32_t)shape_of(&window, &(vxs_limits){0}).reach[2] + 1;
-}
-
 static void define_shape(const shape *s, vxs_text *preamble)
 {
     vxs_window_define_reach(s->reach, preamble);

@@ -21,9 +21,6 @@ void vxs_window_parse(vxs_parser *p, vxs_op_desc *options);
 // Refuses a size whose sides are out of range, or that has more than `most` voxels, called `noun`.
 vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *noun);
 
-// Sets the reach and the depth that vxs_window_run() has with a window of that size.
-void vxs_window_plan(vxs_op *op, const uint32_t size[3]);
-
 // Appends REACH_X, REACH_Y and REACH_Z.
 void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble);
 

@@ -24,7 +24,7 @@ static vxs_status copy(vxs_op *op, vxs_volume *in, vxs_volume *out, const double
 {
     const bool covers = memcmp(size, vxs_volume_size(out), 3 * sizeof *size) == 0;
     if (covers && memcmp(size, vxs_volume_size(in), 3 * sizeof *size) == 0)
-        return vxs_op_assign(in, out);
+        return vxs_op_assign(op, in, out);
     if (in == out) {
         vxs_volume *scratch;
         op->passes = 2;
@@ -83,7 +83,7 @@ static vxs_status plan_crop(vxs_op *op)
     for (int axis = 0; axis < 3; axis++)
         op->map[axis][3] = op->options.from[axis];
     vxs_op_move_geometry(op);
-    return check_inside(op->source ? op->source->label : "v", op->in.size, op->options.from,
+    return check_inside(op->source ? op->source->label : "input", op->in.size, op->options.from,
                         op->out.size);
 }
 

@@ -191,7 +191,6 @@ static vxs_status plan_affine(vxs_op *op)
         *(move < 0 ? &low : &high) += move;
     }
     op->reach = low < 0 || high > 0 ? (uint32_t)ceil(fmax(-low, high)) + 1 : 0;
-    op->depth = (uint32_t)(fabs(row[0]) * (size[0] - 1) + fabs(row[1]) * (size[1] - 1)) + 1;
     const bool follows_z = op->map[0][2] == 0 && op->map[1][2] == 0 && row[2] == 1;
     op->needs_whole =
         size[2] != op->in.size[2] || (op->boundary.rules[2] == VXS_BOUNDARY_WRAP && !follows_z);

@@ -27,7 +27,7 @@ static split best_split(const uint64_t *counts, uint32_t bins)
         total_moment += (double)counts[bin] * bin;
     }
     uint32_t best = 0;
-    for (uint32_t bin = 0; bin < bins - 1; bin++) {
+    for (uint32_t bin = 0; bin + 1 < bins; bin++) {
         below += (double)counts[bin];
         moment += (double)counts[bin] * bin;
         if (below == 0 || below == total)

@@ -63,7 +63,7 @@ static vxs_status project(vxs_op *op, vxs_volume *planes[PLANES])
     op->passes = (uint32_t)vxs_div_up(length, longest);
     for (uint32_t first = 0; first < length; first += longest)
         VXS_TRY(add_segment(op, planes, first, (uint32_t)vxs_min(length - first, longest)));
-    return vxs_op_assign(planes[RESULT], op->result);
+    return vxs_op_assign(op, planes[RESULT], op->result);
 }
 
 // The planes must start as zeros, which scratch does not.

@@ -24,7 +24,7 @@ static vxs_status plan_shape(vxs_op *op)
 static vxs_status draw(vxs_op *op, vxs_op_pass *pass)
 {
     if (op->reads_result)
-        VXS_TRY(vxs_op_assign(op->source, op->result));
+        VXS_TRY(vxs_op_assign(op, op->source, op->result));
     op->element = vxs_type_element(op->result->info.type);
     pass->file = vxs_cl_draw;
     pass->out = op->result;
