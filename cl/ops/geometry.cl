@@ -13,6 +13,25 @@ stencil paste(in VOXEL source, inout VOXEL result, int3 shift, int3 first, int3 
 
 // A row of a matrix is four numbers of 64 bits, 32 of them after the point: a float would place a
 // voxel of a large volume only to within 1/10000 voxel. Sums may wrap on the way.
+#if defined(__EMBEDDED_PROFILE__) && !defined(cles_khr_int64)
+
+__attribute__((always_inline)) uint2 add_product(uint2 sum, int2 number, uint factor)
+{
+    const uint low = sum.x + (uint)number.x * factor;
+    return (uint2)(low, sum.y + (low < sum.x) + mul_hi((uint)number.x, factor) + (uint)number.y * factor);
+}
+
+__attribute__((always_inline)) uint2 apply(int8 row, int3 p)
+{
+    return add_product(add_product(add_product(as_uint2(row.s67), row.s01, p.x), row.s23, p.y), row.s45, p.z);
+}
+
+#define FIXED uint2
+#define LOW(place) place.s0
+#define HIGH(place) place.s1
+
+#else
+
 __attribute__((always_inline)) ulong apply(int8 row, int3 p)
 {
     return upsample((uint)row.s1, (uint)row.s0) * (uint)p.x +
@@ -20,8 +39,14 @@ __attribute__((always_inline)) ulong apply(int8 row, int3 p)
            upsample((uint)row.s5, (uint)row.s4) * (uint)p.z + upsample((uint)row.s7, (uint)row.s6);
 }
 
-#define PLACE const ulong x = apply(row_x, vxs_pos), y = apply(row_y, vxs_pos), z = apply(row_z, vxs_pos)
-#define WHOLE as_int3((uint3)((uint)(x >> 32), (uint)(y >> 32), (uint)(z >> 32)))
+#define FIXED ulong
+#define LOW(place) (uint)place
+#define HIGH(place) (uint)(place >> 32)
+
+#endif
+
+#define PLACE const FIXED x = apply(row_x, vxs_pos), y = apply(row_y, vxs_pos), z = apply(row_z, vxs_pos)
+#define WHOLE as_int3((uint3)(HIGH(x), HIGH(y), HIGH(z)))
 
 stencil resample_nearest(in VOXEL source, out VOXEL result, int8 row_x, int8 row_y, int8 row_z)
 {
@@ -44,7 +69,7 @@ stencil resample_linear(in VOXEL source, out VOXEL result, double4 row_x, double
 #else
 
 // Twenty bits of the fraction are kept, so that the matrix's rounding leaves whole places whole.
-#define FRACTION(place) (as_float(((uint)place >> 12 << 3) | as_uint(1.0f)) - 1.0f)
+#define FRACTION(place) (as_float((LOW(place) >> 12 << 3) | as_uint(1.0f)) - 1.0f)
 
 stencil resample_linear(in VOXEL source, out VOXEL result, int8 row_x, int8 row_y, int8 row_z)
 {

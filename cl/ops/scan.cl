@@ -25,7 +25,7 @@ typedef struct vxs_walk {
 VXS_INLINE vxs_walk vxs_walk_begin(int4 extent, int4 share)
 {
     const uint group = get_group_id(0), items = get_local_size(0), runs = (extent.x + 3) / 4;
-    const ulong first = (ulong)(group % share.y) * items * share.z + get_local_id(0);
+    const size_t first = (size_t)(group % share.y) * items * share.z + get_local_id(0);
     return (vxs_walk){first % runs, first / runs, share.x + group / share.y,
                       runs,         items % runs, items / runs};
 }

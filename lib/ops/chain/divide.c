@@ -8,7 +8,6 @@
 #include "ops/chain/chain.h"
 #include "runtime/volume/placement.h"
 #include "runtime/volume/shortage.h"
-#include "support/os.h"
 
 // Larger chunks gain nothing, unless they spare halos.
 enum { AMPLE_BYTES = 32 << 20, AMPLE_HALOS = 16, HOST_SHARE = 4 };
@@ -187,7 +186,7 @@ static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t
     pass->bytes = vxs_min(vxs_max(pass->bytes, need.own_bytes), chain->budget);
     const bool streams =
         !chain->ctx->info.keep_whole && chain->options.storage != VXS_STORAGE_STRIP;
-    const uint64_t limit = vxs_add(chain->budget, streams ? vxs_physical_bytes() : 0);
+    const uint64_t limit = vxs_add(chain->budget, streams ? chain->ctx->device.host_memory : 0);
     if (need.bytes > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "its volumes need %s, and the device%s %s; allow more "
@@ -225,7 +224,8 @@ static bool suits(const vxs_chain *chain, vxs_file_pass *pass, uint32_t thicknes
     const bool is_ample = fmax(read, written) > (double)vxs_min(AMPLE_BYTES, limits->max_alloc) &&
                           thickness > (uint64_t)AMPLE_HALOS * halo_of(pass);
     return is_held && !is_ample &&
-           read + written <= (double)vxs_min(limits->max_memory, vxs_physical_bytes() / HOST_SHARE);
+           read + written <=
+               (double)vxs_min(limits->max_memory, chain->ctx->device.host_memory / HOST_SHARE);
 }
 
 static uint32_t best_thickness(const vxs_chain *chain, vxs_file_pass *pass)
