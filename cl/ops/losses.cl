@@ -2,19 +2,27 @@
 // words: the values that are rounded, and those out of range. The preamble gives the range.
 // The type is exact up to VXS_DIGITS binary digits, which is 0 if rounding does not count.
 
+#if VXS_FROM_BYTES == 8 // The embedded profile may lack these.
+typedef long vxs_signed;
+typedef ulong vxs_unsigned;
+#else
+typedef int vxs_signed;
+typedef uint vxs_unsigned;
+#endif
+
 VXS_INLINE bool vxs_is_in_range(VXS_ELEMENT_0 value)
 {
 #if VXS_FROM_REAL
     return RANGE_KEY(value) >= RANGE_LEAST && RANGE_KEY(value) < RANGE_END;
 #else
-    return value < 0 ? (long)value >= RANGE_LEAST : (ulong)value <= RANGE_MOST;
+    return value < 0 ? (vxs_signed)value >= RANGE_LEAST : (vxs_unsigned)value <= RANGE_MOST;
 #endif
 }
 
 // For a whole number. Its digits reach from the highest bit that is set to the lowest.
 VXS_INLINE bool vxs_is_rounded(VXS_ELEMENT_0 value)
 {
-    const ulong magnitude = value < 0 ? -(ulong)(long)value : (ulong)value;
+    const vxs_unsigned magnitude = value < 0 ? -(vxs_unsigned)(vxs_signed)value : (vxs_unsigned)value;
     return magnitude >> VXS_DIGITS > (magnitude & -magnitude) - 1;
 }
 

@@ -252,6 +252,43 @@ static void a_prepared_chain_fits_under_any_limit(void **state)
     }
 }
 
+static void keep_message(void *user, uint32_t level, const char *message)
+{
+    (void)level;
+    snprintf(user, 128, "%s", message);
+}
+
+static vxs_status discard_slices(void *user, uint32_t z, uint32_t count, const void *values)
+{
+    (void)user, (void)z, (void)count, (void)values;
+    return VXS_OK;
+}
+
+static void a_narrower_output_is_counted_over_its_frames(void **state)
+{
+    (void)state;
+    char got[128] = "", want[128];
+    vxs_chain *chain;
+    assert_ok(vxs_chain_create(VXS_CHAIN_DESC(.nx = NX, .ny = NY, .nz = NZ, .type = VXS_UINT16,
+                                              .log = keep_message, .log_user = got),
+                               &chain));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "crop::,:,3:")));
+    assert_ok(vxs_chain_prepare(chain, open_context(VXS_CONTEXT_DESC(.max_memory = 4096)),
+                                VXS_STREAM_DESC(.type = VXS_UINT8, .read = read_slices,
+                                                .write = discard_slices, .user = &s, .frames = 2)));
+    for (int frame = 0; frame < 2; frame++) {
+        assert_string_equal(got, "");
+        reset();
+        assert_ok(vxs_chain_run(chain));
+    }
+    int count = 0;
+    for (int i = 3 * SLICE; i < NZ * SLICE; i++)
+        count += 2 * (s.in[i / SLICE][i % SLICE] > UINT8_MAX);
+    snprintf(want, sizeof want, "the result: %d values do not fit uint8", count);
+    assert_contains(got, want);
+    vxs_chain_destroy(chain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +300,7 @@ int main(void)
         TEST(a_run_that_fails_or_is_cancelled_can_be_repeated),
         TEST(what_cannot_run_is_refused_before_any_slice_is_read),
         TEST(a_prepared_chain_fits_under_any_limit),
+        TEST(a_narrower_output_is_counted_over_its_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

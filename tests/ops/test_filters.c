@@ -253,6 +253,31 @@ static void refusals_change_nothing(void **state)
     assert_ramp(b, 1, 0);
 }
 
+static void fast_math_changes_no_rule_for_nans(void **state)
+{
+    (void)state;
+    static const float values[] = {NAN, 2, NAN, NAN, NAN, 4, 3};
+    const struct {
+        const vxs_op_desc *desc;
+        float want[REF_COUNT(values)];
+    } cases[] = {
+        {VXS_OP_DESC(.text = "maximum:3,1,1"), {2, 2, 2, NAN, 4, 4, 4}},
+        {VXS_OP_DESC(.text = "median:3,1,1"), {NAN, NAN, NAN, NAN, NAN, 4, 3}},
+        {VXS_OP_DESC(.text = "expr:v==v?v:0"), {0, 2, 0, 0, 0, 4, 3}},
+        {VXS_OP_DESC(.name = "project", .method = VXS_PROJECT_MAXIMUM), {4}},
+        {VXS_OP_DESC(.name = "project", .method = VXS_PROJECT_MEAN), {3}},
+    };
+    vxs_volume *in =
+        make_row(open_context(VXS_CONTEXT_DESC(.fast_math = 1)), values, REF_COUNT(values));
+    for (size_t i = 0; i < REF_COUNT(cases); i++) {
+        vxs_volume *out = NULL;
+        assert_ok(vxs_op_apply(in, &out, cases[i].desc));
+        const float *got = read_all(out);
+        for (size_t x = 0; x < value_count(out); x++)
+            assert_near(got[x], cases[i].want[x], 1e-6);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +290,7 @@ int main(void)
         TEST(scratch_gives_way_to_a_new_volume),
         TEST(a_tight_budget_streams_or_leaves_the_input_intact),
         TEST(refusals_change_nothing),
+        TEST(fast_math_changes_no_rule_for_nans),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

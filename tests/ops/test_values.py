@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, skip_without_double, voxslab
 
 LIMITS = ["", "--max-memory 1M"]
 
@@ -154,6 +154,23 @@ def test_values_that_do_not_survive_are_reported(values, words, want):
     assert len(got) == len(want) and all(part in line for part, line in zip(want, got)), got
 
 
+def test_doubles_have_limits_too():
+    skip_without_double()
+    np.save("in.npy", np.int64([2**53, 2**53 + 1, 2**62, -(2**63)]))
+    assert warnings("filter in.npy out.npy type:float64 expr:v*3e22 type:float32") == [
+        f"type:float64: 1 {ROUNDED} float64",
+        "type:float32: 2 values do not fit float32, and became infinite",
+    ]
+
+
+@pytest.mark.parametrize("operation, repeats", [("zoom:2,1,1:nearest", 2), ("crop::", 1)])
+def test_labels_survive_in_a_named_type(operation, repeats):
+    labels = np.int32([[[0, 16777217, 576073732, 576073733]]])
+    save_nifti(labels)
+    assert not warnings(f"filter in.nii out.nii {operation} --type int32")
+    assert Path("out.nii").read_bytes()[352:] == labels.repeat(repeats).tobytes()
+
+
 def test_types_that_hold_their_values_are_not_searched():
     np.save("in.npy", np.ones((3, 4, 5), "uint8"))
     chain = "type:int16 minimum:3,1,1 threshold:0 type:uint8"
@@ -202,7 +219,7 @@ def test_operations_are_read_as_people_write_them():
     save_with_spacing(0.5, 1, 2)
     sigmas = ["0.1cm,0,0", "1000microns,0,0", "1x0x0MM", "2X0X0", "1Millimetre,0,0", "1e3µm,0,0"]
     chain = [f"Gaussian:{sigma}" for sigma in sigmas] + ["gaussian:0x0x0", "MEDIAN:3x1x1"]
-    chain += ["zoom:2x1x1:Nearest", "threshold:Otsu", "TYPE:float32"]
+    chain += ["zoom:2x1x1:Nearest", "threshold:Otsu", "type:Float32"]
     stages = report("filter in.nii out.nii", *chain)["stages"]
     assert [stage["sigma"] for stage in stages[:7]] == [[2, 0, 0]] * 6 + [[0, 0, 0]]
     assert stages[7]["box"] == [3, 1, 1] and stages[8]["size"] == [8, 3, 2]

@@ -14,12 +14,13 @@ static void define_range(uint32_t element, const vxs_type_info *type, vxs_text *
     const bool is_signed = type->kind != 'u' && type->kind != 'b', is_half = type->bytes == 2;
     const unsigned bits = type->kind == 'b' ? 1 : 8 * type->bytes - is_signed;
     if (vxs_type_find(element)->kind != 'f') {
-        const uint64_t most = type->kind == 'f' ? (is_half ? 65519 : UINT64_MAX)
-                              : bits == 64      ? UINT64_MAX
-                                                : (UINT64_C(1) << bits) - 1;
-        const uint64_t below = vxs_min(most - (type->kind == 'f'), INT64_MAX);
-        vxs_text_format(out, "#define RANGE_MOST %" PRIu64 "ul\n", most);
-        vxs_text_format(out, "#define RANGE_LEAST (%d * ~%" PRIu64 "l)\n", is_signed, below);
+        const uint64_t widest = vxs_type_bytes(element) == 8 ? UINT64_MAX : UINT32_MAX;
+        const uint64_t most = type->kind == 'f' ? (is_half ? 65519 : widest)
+                              : bits == 64      ? widest
+                                                : vxs_min((UINT64_C(1) << bits) - 1, widest);
+        const uint64_t below = vxs_min(most - (type->kind == 'f'), widest / 2);
+        vxs_text_format(out, "#define RANGE_MOST %" PRIu64 "u\n", most);
+        vxs_text_format(out, "#define RANGE_LEAST (%d * ~%" PRIu64 ")\n", is_signed, below);
     } else if (type->kind == 'f') {
         vxs_text_format(out,
                         "#define RANGE_KEY(v) (isfinite(v) ? fabs(v) : 0.0f)\n"
@@ -49,8 +50,9 @@ static vxs_status scan(vxs_volume *vol, vxs_range slices, const vxs_type_info *t
     const bool may_round = type->kind == 'f' && vxs_type_find(vol->info.type)->kind != 'f';
     const int digits = type->bytes == 2 ? 11 : type->bytes == 4 ? 24 : 53;
     vxs_text preamble = {0};
-    vxs_text_format(&preamble, "#define VXS_FROM_REAL %d\n#define VXS_DIGITS %d\n",
-                    vxs_type_find(element)->kind == 'f', may_round ? digits : 0);
+    vxs_text_format(
+        &preamble, "#define VXS_FROM_REAL %d\n#define VXS_FROM_BYTES %u\n#define VXS_DIGITS %d\n",
+        vxs_type_find(element)->kind == 'f', vxs_type_bytes(element), may_round ? digits : 0);
     define_range(element, type, &preamble);
     uint32_t words[4] = {0};
     vxs_status status = vxs_text_status(&preamble);
