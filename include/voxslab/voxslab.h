@@ -298,7 +298,7 @@ typedef struct vxs_volume_desc {
  *  Limits are checked and the memory is reserved now; the driver is asked for it at first use. A
  *  volume past one allocation is split into slabs, and one past the device's memory is streamed.
  *  @retval VXS_ERR_TOO_LARGE    Nothing fits; the message gives the need and the limit.
- *  @retval VXS_ERR_UNSUPPORTED  The device has no images, or for VXS_FLOAT64 no fp64. */
+ *  @retval VXS_ERR_UNSUPPORTED  The device has no images, or lacks the type's fp64 or int64. */
 VXS_API vxs_status vxs_volume_create(vxs_context *ctx, const vxs_volume_desc *desc,
                                      vxs_volume **out);
 
@@ -327,7 +327,8 @@ typedef struct vxs_volume_info {
     double exact_boundary_value;       /**< `boundary_value` is this, rounded. */
 } vxs_volume_info;
 
-/** Lives as long as `vol`. */
+/** Lives as long as `vol`. If another thread's call moves the volume to make room, the description
+ *  changes only when this is called again. */
 VXS_API const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol);
 
 typedef struct vxs_slab_info {
