@@ -120,6 +120,7 @@ static void pasted_characters_are_named(void **state)
         {u8"a \u2264 b", "type <= instead"},
         {u8"#include \u201conce.h\u201d", "type \" instead"},
         {u8"\u2018a\u2019", "type ' instead"},
+        {u8"ra\u00adte", "holds an invisible character"},
         {"u\xa0= 1", "t.cl:1: byte 0xa0 is not UTF-8"},
         {"#include \"gr\xf6sse.h\"", "the name is not UTF-8"},
         {"#include \"sub\\inner.h\"", "write / between folders"},

@@ -270,6 +270,9 @@ vxs_status vxs_check_characters(const vxs_token *token)
                                (unsigned char)*at);
         char character[5] = {0};
         memcpy(character, at, length);
+        if (length > 1 && strstr(u8"\u00ad\u200e\u200f\u2028\u2029", character))
+            return vxs_fail_at(token, "'%s' holds an invisible character; type the line again",
+                               vxs_spelling(token));
         for (size_t i = 0; length > 1 && i < VXS_LENGTH(lookalikes); i++)
             if (strstr(lookalikes[i][0], character))
                 return vxs_fail_at(token, "%s is a typographic character; type %s instead",
