@@ -9,9 +9,8 @@ enum { MAX_OBJECTS = 4096 };
 typedef struct object {
     void *handle;
     uint64_t references, bytes;
-    bool is_allocated;
     uint64_t command; // An event's, counted from 1.
-    bool has_failed, is_awaited;
+    bool is_allocated, has_failed, is_awaited;
 } object;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
