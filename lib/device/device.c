@@ -71,8 +71,9 @@ static vxs_status adopt_objects(const vxs_context_desc *desc, cl_command_queue q
 
 vxs_status vxs_device_open(const vxs_context_desc *desc, cl_command_queue queue, vxs_device *device)
 {
-    *device =
-        (vxs_device){.logger = {desc->log, desc->log_user, NULL}, .fast_math = desc->fast_math};
+    *device = (vxs_device){.logger = {desc->log, desc->log_user, NULL},
+                           .compiling = desc->compiling,
+                           .fast_math = desc->fast_math};
     VXS_TRY(queue ? adopt_objects(desc, queue, device) : create_objects(desc, device));
     const uint64_t total_memory = device->facts.info.max_memory;
     find_host_memory(device);
