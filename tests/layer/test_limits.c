@@ -129,8 +129,31 @@ static void without_int64_its_types_are_refused(void **state)
     vxs_volume *vol;
     assert_refused(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 4, .type = VXS_UINT64), &vol),
                    VXS_ERR_UNSUPPORTED, "uint64 needs 64-bit integers");
+    assert_refused(vxs_context_load_source(ctx, "wide", "\nstencil s(out int u) { u = (long)1; }"),
+                   VXS_ERR_UNSUPPORTED, "wide:2: 'long' needs 64-bit integers");
     assert_in_range(vxs_context_device(ctx)->max_alloc, 1, INT32_MAX);
     assert_heat(ctx, VXS_STORAGE_BUFFER, VXS_LAYOUT_BUFFER, 17, 13, 5);
+}
+
+static const float *resample_and_sum(layer_limits limits)
+{
+    static const double turn[12] = {0.9, -0.3, 0, 1.7, 0.3, 0.9, 0.1, -2.2, 0.1, -0.2, -1.1, 6.5};
+    vxs_context *ctx = open_as(limits);
+    vxs_volume *in = make_buffer(ctx, 9, 8, 7), *out = make_buffer(ctx, 9, 8, 7);
+    vxs_summary summary;
+    fill_with_ramp(in);
+    assert_ok(vxs_op_affine(in, out, turn, VXS_INTERPOLATE_LINEAR));
+    assert_ok(vxs_op_summarise(in, 0, &summary));
+    assert_same((float)summary.sum, 504 * 503 / 2.0f);
+    return read_all(out);
+}
+
+static void without_int64_operations_give_the_same_bits(void **state)
+{
+    (void)state;
+    const float *want = resample_and_sum((layer_limits){0});
+    const float *got = resample_and_sum((layer_limits){.no_int64 = true, .no_fp64 = true});
+    assert_memory_equal(got, want, 504 * sizeof *want);
 }
 
 static void a_small_image_limit_tiles_or_refuses(void **state)
@@ -343,6 +366,7 @@ int main(int argc, char **argv)
         LAYER_TEST(without_images_buffers_serve),
         LAYER_TEST(without_fp64_doubles_are_refused),
         LAYER_TEST(without_int64_its_types_are_refused),
+        LAYER_TEST(without_int64_operations_give_the_same_bits),
         LAYER_TEST(a_small_image_limit_tiles_or_refuses),
         LAYER_TEST(an_allocation_limit_is_inclusive),
         LAYER_TEST(a_run_past_the_memory_streams_or_leaves_its_input),
