@@ -9,12 +9,12 @@ enum {
     BATCH_BYTES = 16 << 20,
 };
 
-// Between floating types, or with fast maths, a device may treat NaNs and denormals otherwise than
-// the host does, so the values would depend on where they were converted.
-static bool device_gives_same_values(const vxs_device *device, uint32_t type)
+// Between floating types a device may treat NaNs and denormals otherwise than the host does, so the
+// values would depend on where they were converted.
+static bool device_gives_same_values(uint32_t type)
 {
     const char kind = vxs_type_find(type)->kind;
-    return (kind == 'i' || kind == 'u') && !device->fast_math;
+    return kind == 'i' || kind == 'u';
 }
 
 static bool is_worth_it(const vxs_volume *vol, const vxs_region *box, uint32_t type)
@@ -29,7 +29,7 @@ static bool plan_batch(vxs_volume *vol, const vxs_region *box, uint32_t type, vx
 {
     const vxs_volume_info *info = &vol->info;
     vxs_device *device = &vol->ctx->device;
-    if (!is_worth_it(vol, box, type) || !device_gives_same_values(device, type) ||
+    if (!is_worth_it(vol, box, type) || !device_gives_same_values(type) ||
         !vxs_volume_is_whole(vol) || vol->is_undefined || box->size[0] != info->nx ||
         box->size[1] != info->ny)
         return false;
