@@ -26,6 +26,11 @@ static void read_environment(void)
         layer.faults.faulty_driver = call;
     if (getenv("VOXSLAB_FAILING_KERNELS"))
         layer.faults.failing_kernels = true;
+    const char *free_bytes = getenv("VOXSLAB_FREE_MEMORY");
+    if (free_bytes) {
+        layer.limits = (layer_limits){.is_gpu = true, .max_memory = 1 << 30};
+        layer.habits.taken_memory = layer.limits.max_memory - strtoull(free_bytes, NULL, 10);
+    }
     if (getenv("VOXSLAB_NO_FP64"))
         layer.limits.no_fp64 = true;
 }

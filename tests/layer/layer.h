@@ -20,9 +20,11 @@ typedef struct layer_limits {
 
 // How some GPUs' drivers behave.
 typedef struct layer_habits {
-    uint64_t taken_memory; // Of `max_memory`, by another program. Asking for it is no violation.
-    bool is_lazy;          // NVIDIA: memory is allocated, or refused, by the first command on it.
-    bool cuts_pitches;     // ROCm: the host's row pitch for an image is cut to whole texels.
+    // Of `max_memory`, by another program. Asking for it is no violation. Or set
+    // $VOXSLAB_FREE_MEMORY to the bytes that are left of a GPU's 1 GiB.
+    uint64_t taken_memory;
+    bool is_lazy;      // NVIDIA: memory is allocated, or refused, by the first command on it.
+    bool cuts_pitches; // ROCm: the host's row pitch for an image is cut to whole texels.
     // Intel's discrete GPUs: CL_MEM_ALLOC_HOST_PTR takes the device's memory, unless it comes with
     // the flag of cl_intel_mem_force_host_memory. Without this switch that flag is invalid.
     bool pins_video_memory;

@@ -52,6 +52,18 @@ static void a_driver_that_cannot_be_loaded_is_named(void **state)
     is_refused("info --device gpu", 1, "card.icd: its driver cannot be loaded");
 }
 
+static void a_run_reports_the_memory_that_it_got(void **state)
+{
+    (void)state;
+    write_file("count.cl", count_source);
+    const char *line = "run count.cl --size 32 --steps 2 --fuse 1 --json";
+    assert_json(succeeds(line).out, "bytes", "262144");
+    set_variable("VOXSLAB_FREE_MEMORY", "100000");
+    const outcome crowded = succeeds(line);
+    assert_contains(crowded.err, "is free, so the work is planned for that");
+    assert_in_range(json_number_at(crowded.out, "bytes"), 50000, 100000);
+}
+
 static void failed_kernels_get_no_score(void **state)
 {
     (void)state;
@@ -91,6 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         AUDITED_TEST(a_driver_that_cannot_be_loaded_is_named),
+        LAYER_TEST(a_run_reports_the_memory_that_it_got),
         LAYER_TEST(failed_kernels_get_no_score),
         LAYER_TEST(without_fp64_float64_is_refused_if_asked_for),
         LAYER_TEST(info_lists_the_others_beside_a_faulty_driver),

@@ -18,8 +18,18 @@ static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps)
 
 vxs_status vxs_job_prepare_kernel(vxs_job *job, int which, uint32_t steps)
 {
-    VXS_TRY(plan_kernel(job, which, steps));
-    VXS_TRY(vxs_kernel_prepare(job->kernels[which], steps));
+    vxs_kernel *kernel = job->kernels[which];
+    uint64_t planned = 0;
+    const vxs_status status = vxs_kernel_plan(kernel, steps, &planned);
+    job->info.bytes = vxs_max(job->info.bytes, planned);
+    VXS_TRY(status);
+    VXS_TRY(vxs_kernel_prepare(kernel, steps));
+    // If the device turned out to have less memory, the plans so far were never carried out.
+    uint64_t granted = vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES);
+    if (granted < planned)
+        VXS_TRY(vxs_kernel_plan(kernel, steps, &granted));
+    if (granted < planned)
+        job->info.bytes = granted;
     vxs_job_note_memory(job);
     return VXS_OK;
 }
