@@ -22,7 +22,11 @@ VXS_INLINE bool vxs_is_in_range(VXS_ELEMENT_0 value)
 // For a whole number. Its digits reach from the highest bit that is set to the lowest.
 VXS_INLINE bool vxs_is_rounded(VXS_ELEMENT_0 value)
 {
-    const vxs_unsigned magnitude = value < 0 ? -(vxs_unsigned)(vxs_signed)value : (vxs_unsigned)value;
+#if VXS_FROM_REAL
+    const vxs_unsigned magnitude = abs((vxs_signed)value);
+#else
+    const vxs_unsigned magnitude = abs(value);
+#endif
     return magnitude >> VXS_DIGITS > (magnitude & -magnitude) - 1;
 }
 

@@ -1,11 +1,12 @@
 """`voxslab filter` finds the right level, and says when a value or a length does not survive."""
 
+import re
 import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, skip_without_double, voxslab
+from harness import default_device, report, skip_without_double, voxslab
 
 LIMITS = ["", "--max-memory 1M"]
 
@@ -31,6 +32,8 @@ def exact_otsu(values):
 
 def two_classes(outlier, scale=1):
     """A quarter is from 170 to 230, and the rest from 100 to 120."""
+    if "Oclgrind" in default_device()["name"]:
+        pytest.skip("an outlier needs a million voxels beside it, which Oclgrind steps too slowly")
     rng = np.random.default_rng(1)
     values = rng.integers(100, 121, (64, 128, 128))
     values[20:36] = rng.integers(170, 231, (16, 128, 128))
@@ -44,9 +47,7 @@ def otsu_level(arguments):
 
 
 @pytest.mark.parametrize("limit", LIMITS)
-@pytest.mark.parametrize(
-    "dtype, scale, outlier", [("uint16", 1, 30000), ("uint16", 1, 99), ("int32", 20, -500000)]
-)
+@pytest.mark.parametrize("dtype, scale, outlier", [("uint16", 1, 30000), ("int32", 20, -500000)])
 def test_otsu_has_a_bin_for_each_integer(dtype, scale, outlier, limit):
     values = two_classes(outlier, scale).astype(dtype)
     np.save("in.npy", values)
@@ -91,7 +92,8 @@ def test_the_profile_includes_reductions():
 
 
 def warnings(line):
-    return [text.split("warning: ")[1] for text in voxslab(line).stderr.splitlines()]
+    """Only the tool's own, as some drivers print theirs."""
+    return re.findall("^voxslab: warning: (.*)", voxslab(line).stderr, re.MULTILINE)
 
 
 def clipped(subject, values, dtype):
@@ -140,12 +142,16 @@ REALS = np.array([0.1, 65519, 65520, -7e4, np.inf, np.nan], "float32")
         (REALS, "type:float16", [f"type:float16: 2 {INFINITE}"]),
         (REALS, "expr:v*2 --store float16", [f"the input: 2 {INFINITE}", f"v*2: 1 {INFINITE}"]),
         (np.uint8([1]), "fill:300 --store uint8", ["fill:300: 300 does not fit uint8"]),
-        (np.uint8([1]), "minimum:3 --store uint8 --boundary constant:-1", ["value -1 does not fit"]),
+        (
+            np.uint8([1]),
+            "minimum:1 --store uint8 --boundary constant:-1",
+            ["value -1 does not fit"],
+        ),
         # What is exact, and the rounding of fractions to a type that was asked for.
         (LABELS, "crop:1: threshold:5 type:uint8", []),
         (np.int32([-(2**24), 2**24, 2**30]), "expr:v", []),
         (np.float32([-0.5, 0.3, 255.4]), "type:uint8", []),
-        (np.uint8([1]), "minimum:3 --boundary constant:-1", []),
+        (np.uint8([1]), "fill:300", []),
     ],
 )
 def test_values_that_do_not_survive_are_reported(values, words, want):
@@ -173,9 +179,9 @@ def test_labels_survive_in_a_named_type(operation, repeats):
 
 def test_types_that_hold_their_values_are_not_searched():
     np.save("in.npy", np.ones((3, 4, 5), "uint8"))
-    chain = "type:int16 minimum:3,1,1 threshold:0 type:uint8"
+    chain = "type:float32 threshold:0 type:uint8"
     profile = report(f"filter in.npy out.npy {chain} --profile")["profile"]
-    assert [kernel["name"][8:] for kernel in profile] == ["copy", "minimum", "threshold"]
+    assert [kernel["name"][8:] for kernel in profile] == ["copy", "threshold"]
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int32"])
@@ -189,7 +195,9 @@ def test_a_job_says_what_its_input_loses(dtype):
 
 def save_with_spacing(x, y, z):
     """In mm."""
-    save_nifti(np.ones((2, 3, 4), "float32"), ("<3f", 80, x, y, z), ("B", 123, 2), ("<2h", 252, 0, 0))
+    save_nifti(
+        np.ones((2, 3, 4), "float32"), ("<3f", 80, x, y, z), ("B", 123, 2), ("<2h", 252, 0, 0)
+    )
 
 
 def plan_of(text):

@@ -86,13 +86,10 @@ static vxs_status begin_counts(vxs_otsu *otsu, vxs_arena *memory, const char *la
         otsu->bins = (uint32_t)ceil(values / width);
         otsu->high = otsu->low + width * otsu->bins;
     }
-    if (otsu->bins > otsu->capacity) { // With room to spare, as the arena frees nothing.
-        if (!(otsu->counts =
-                  vxs_arena_take(memory, 2 * (size_t)otsu->bins, sizeof *otsu->counts))) {
-            otsu->capacity = 0;
+    if (!otsu->counts || otsu->bins > otsu->capacity) {
+        otsu->capacity = 2 * otsu->bins; // With room to spare, as the arena frees nothing.
+        if (!(otsu->counts = vxs_arena_take(memory, otsu->capacity, sizeof *otsu->counts)))
             return vxs_fail_memory();
-        }
-        otsu->capacity = 2 * otsu->bins;
     }
     memset(otsu->counts, 0, otsu->bins * sizeof *otsu->counts);
     return VXS_OK;
