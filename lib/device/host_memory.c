@@ -12,6 +12,9 @@
 #ifndef CL_MEM_FORCE_HOST_MEMORY_INTEL
 #define CL_MEM_FORCE_HOST_MEMORY_INTEL (1 << 20)
 #endif
+#ifndef CL_MEM_LOCATION_HOST_NV
+#define CL_MEM_LOCATION_HOST_NV (1 << 0)
+#endif
 
 enum { HUGE_PAGES_BYTES = 4 << 20 };
 
@@ -21,17 +24,33 @@ static cl_command_queue open_idle_queue(const vxs_device *device)
     return clCreateCommandQueue(device->context, device->facts.device, 0, NULL);
 }
 
+// CL_MEM_ALLOC_HOST_PTR alone takes as much video memory on NVIDIA's and Intel's discrete GPUs.
+static cl_mem create_host_buffer(const vxs_device *device, size_t bytes)
+{
+    const char *extensions = device->facts.info.extensions;
+    cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
+    if (strstr(extensions, "cl_intel_mem_force_host_memory"))
+        flags |= CL_MEM_FORCE_HOST_MEMORY_INTEL;
+    union {
+        void *address;
+        cl_mem(CL_API_CALL *call)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
+    } nvidia = {NULL};
+    if (strstr(extensions, "cl_nv_create_buffer"))
+        nvidia.address =
+            clGetExtensionFunctionAddressForPlatform(device->facts.platform, "clCreateBufferNV");
+    if (nvidia.address)
+        return nvidia.call(device->context, flags, CL_MEM_LOCATION_HOST_NV, bytes, NULL,
+                           &(cl_int){0});
+    return clCreateBuffer(device->context, flags, bytes, NULL, NULL);
+}
+
 // OpenCL cannot ask for pinned memory. The vendors' guides all get it by mapping such a buffer.
 static void pin(const vxs_device *device, vxs_host_memory *memory)
 {
     cl_command_queue queue = open_idle_queue(device);
     if (!queue)
         return;
-    cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
-    // Intel's discrete GPUs would put it in their own memory.
-    if (strstr(device->facts.info.extensions, "cl_intel_mem_force_host_memory"))
-        flags |= CL_MEM_FORCE_HOST_MEMORY_INTEL;
-    cl_mem buffer = clCreateBuffer(device->context, flags, memory->bytes, NULL, NULL);
+    cl_mem buffer = create_host_buffer(device, memory->bytes);
     if (buffer)
         memory->data = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                           memory->bytes, 0, NULL, NULL, NULL);

@@ -18,6 +18,9 @@ typedef struct layer_limits {
     bool is_gpu;   // With memory of its own.
 } layer_limits;
 
+#define INTEL_HOST_MEMORY "cl_intel_mem_force_host_memory"
+#define NVIDIA_HOST_MEMORY "cl_nv_create_buffer"
+
 // How some GPUs' drivers behave.
 typedef struct layer_habits {
     // Of `max_memory`, by another program. Asking for it is no violation. Or set
@@ -25,9 +28,9 @@ typedef struct layer_habits {
     uint64_t taken_memory;
     bool is_lazy;      // NVIDIA: memory is allocated, or refused, by the first command on it.
     bool cuts_pitches; // ROCm: the host's row pitch for an image is cut to whole texels.
-    // Intel's discrete GPUs: CL_MEM_ALLOC_HOST_PTR takes the device's memory, unless it comes with
-    // the flag of cl_intel_mem_force_host_memory. Without this switch that flag is invalid.
-    bool pins_video_memory;
+    // NVIDIA's and Intel's discrete GPUs: CL_MEM_ALLOC_HOST_PTR takes the device's memory, unless
+    // it is asked for through this extension, which is then listed.
+    const char *host_memory_extension;
     // An event's writes show only after a wait, though it is said to be complete. So a command
     // between the two is a violation.
     bool needs_waits;

@@ -67,8 +67,8 @@ cl_int answer_extensions(cl_device_id device, size_t size, void *value, size_t *
     char *fp64 = layer.limits.no_fp64 ? strstr(real, "cl_khr_fp64") : NULL;
     if (fp64)
         memset(fp64, ' ', strlen("cl_khr_fp64"));
-    snprintf(told, sizeof told, "%s%s", real,
-             layer.habits.pins_video_memory ? " cl_intel_mem_force_host_memory" : "");
+    const char *extension = layer.habits.host_memory_extension;
+    snprintf(told, sizeof told, "%s %s", real, extension ? extension : "");
     return answer(told, strlen(told) + 1, size, value, size_ret);
 }
 
@@ -84,7 +84,9 @@ cl_int check_allocation(uint64_t bytes, cl_mem_flags flags)
 {
     if (exceeds(bytes, layer.limits.max_alloc))
         return violate("the limit on one allocation", CL_INVALID_BUFFER_SIZE);
-    if (flags & CL_MEM_FORCE_HOST_MEMORY_INTEL && !layer.habits.pins_video_memory)
+    const char *extension = layer.habits.host_memory_extension;
+    if (flags & CL_MEM_FORCE_HOST_MEMORY_INTEL &&
+        !(extension && strcmp(extension, INTEL_HOST_MEMORY) == 0))
         return violate("a flag of an extension that is not listed", CL_INVALID_VALUE);
     return CL_SUCCESS;
 }

@@ -114,17 +114,38 @@ static cl_mem finish_creating(cl_mem memory, cl_mem_flags flags, cl_int *error_r
     return refuse(error, error_ret);
 }
 
-static cl_mem CL_API_CALL hook_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes,
-                                              void *host, cl_int *error_ret)
+static cl_mem CL_API_CALL hook_clCreateBufferNV(cl_context context, cl_mem_flags flags,
+                                                cl_bitfield nvidia_flags, size_t bytes, void *host,
+                                                cl_int *error_ret)
 {
+    enum { LOCATION_HOST_NV = 1 };
     cl_int error = begin_call("clCreateBuffer");
     if (error || (error = check_allocation(bytes, flags)))
         return refuse(error, error_ret);
     const cl_mem_flags forced = flags & CL_MEM_FORCE_HOST_MEMORY_INTEL;
     const bool is_on_host =
-        flags & CL_MEM_ALLOC_HOST_PTR && (forced || !layer.habits.pins_video_memory);
+        flags & CL_MEM_ALLOC_HOST_PTR &&
+        (forced || nvidia_flags & LOCATION_HOST_NV || !layer.habits.host_memory_extension);
     cl_mem buffer = next->clCreateBuffer(context, flags & ~forced, bytes, host, error_ret);
     return finish_creating(add_memory(buffer, is_on_host ? 0 : bytes, 0), flags, error_ret);
+}
+
+static cl_mem CL_API_CALL hook_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes,
+                                              void *host, cl_int *error_ret)
+{
+    return hook_clCreateBufferNV(context, flags, 0, bytes, host, error_ret);
+}
+
+static void *CL_API_CALL hook_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform,
+                                                                       const char *name)
+{
+    const union {
+        __typeof__(hook_clCreateBufferNV) *function;
+        void *address;
+    } hook = {hook_clCreateBufferNV};
+    return strcmp(name, "clCreateBufferNV") == 0
+               ? hook.address
+               : next->clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
 static cl_mem CL_API_CALL hook_clCreateImage(cl_context context, cl_mem_flags flags,
@@ -180,6 +201,7 @@ void hook_objects(cl_icd_dispatch *table)
     table->clCreateProgramWithSource = hook_clCreateProgramWithSource;
     table->clBuildProgram = hook_clBuildProgram;
     table->clCreateBuffer = hook_clCreateBuffer;
+    table->clGetExtensionFunctionAddressForPlatform = hook_clGetExtensionFunctionAddressForPlatform;
     table->clCreateImage = hook_clCreateImage;
     table->clCreateKernelsInProgram = hook_clCreateKernelsInProgram;
     table->clGetKernelWorkGroupInfo = hook_clGetKernelWorkGroupInfo;

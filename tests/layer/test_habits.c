@@ -185,16 +185,27 @@ static void a_chain_is_cut_for_the_memory_that_is_free(void **state)
     }
 }
 
-static void pinned_memory_stays_off_the_device(void **state)
+static void assert_pinning_spares_the_device(const char *extension)
 {
-    (void)state;
-    layer.habits.pins_video_memory = true;
+    layer.habits.host_memory_extension = extension;
     vxs_context *ctx = open_gpu(TOTAL, false, 0);
     vxs_volume *u = make_buffer(ctx, NX, NY, 20 * NZ);
     fill_with_ramp(u);
     assert_int_equal(layer.record.peak_bytes, 0);
     assert_ok(vxs_kernel_run(make_counter(ctx, u), 1));
     assert_ramp(u, 1, 1);
+}
+
+static void pinned_memory_stays_off_an_intel_gpu(void **state)
+{
+    (void)state;
+    assert_pinning_spares_the_device(INTEL_HOST_MEMORY);
+}
+
+static void pinned_memory_stays_off_an_nvidia_gpu(void **state)
+{
+    (void)state;
+    assert_pinning_spares_the_device(NVIDIA_HOST_MEMORY);
 }
 
 // Rows of whole texels, which lie a part of a texel further apart.
@@ -253,7 +264,8 @@ int main(int argc, char **argv)
         LAYER_TEST(a_whole_run_without_memory_is_refused_and_loses_nothing),
         LAYER_TEST(a_chain_is_cut_for_the_memory_that_is_free),
         LAYER_TEST(an_event_that_is_complete_is_still_waited_for),
-        LAYER_TEST(pinned_memory_stays_off_the_device),
+        LAYER_TEST(pinned_memory_stays_off_an_intel_gpu),
+        LAYER_TEST(pinned_memory_stays_off_an_nvidia_gpu),
         LAYER_TEST(no_pitch_shears_a_box_of_an_image),
     };
     if (argc > 1)
