@@ -109,3 +109,15 @@ def test_a_stopped_series_is_listed_whole():
         child.terminate()
         child.communicate()
     assert listed_steps() == list(range(1, saved_step() + 1))
+
+
+@pytest.mark.parametrize("limit", ["", "--max-alloc 256"])
+def test_a_series_gives_each_warning_once(limit):
+    header = (
+        "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 8 1 20\nspacings: 1 1 2\nencoding: raw\n\n"
+    )
+    Path("a.nrrd").write_text(header + "a" * 160)
+    warnings = voxslab(
+        f"run count.cl --in u=a.nrrd --steps 5 --every 1 --out u=u.npy {limit}"
+    ).stderr
+    assert re.findall(r"(\S+): .npy loses the spacing", warnings) == ["u_000001.npy", "u.npy"]

@@ -4,32 +4,50 @@
 
 #include "job/output/outputs.h"
 #include "job/setup/failures.h"
+#include "support/checked.h"
 #include "support/os.h"
+
+enum { MOST_REMEMBERED = 4096 }; // Bytes of warnings, for each output.
 
 // While the thread runs, it alone uses this and the outputs' members.
 typedef struct job_series {
     const vxs_job *job;
     vxs_thread *thread;
     uint32_t step;
+    job_output *current; // Is being written.
     vxs_failures failures;
     vxs_text messages; // For the log, which hears only the caller's thread: level, text, NUL.
 } job_series;
 
+// Most warnings, such as of lost geometry, hold for every member. They are said once.
 static void hold_message(void *user, uint32_t level, const char *message)
 {
     job_series *series = user;
+    job_output *out = series->current;
+    const char *reason = message + vxs_min(strlen(message), out->member_path.length);
+    if (strstr(vxs_text_string(&out->warnings), reason))
+        return;
+    if (out->warnings.length < MOST_REMEMBERED)
+        vxs_text_add(&out->warnings, reason);
     vxs_text_append(&series->messages, &(char){(char)level}, 1);
     vxs_text_append(&series->messages, message, strlen(message) + 1);
 }
 
-static vxs_status write_values(job_series *series, const job_output *out)
+static vxs_writer_desc begin_member(job_series *series, job_output *out)
+{
+    series->current = out;
+    vxs_writer_desc desc = out->desc;
+    desc.log = hold_message;
+    desc.log_user = series;
+    return desc;
+}
+
+static vxs_status write_values(job_series *series, job_output *out)
 {
     float *host_copy = NULL;
     if (!out->member_values)
         VXS_TRY(vxs_volume_wait(out->source->volume, &host_copy));
-    vxs_writer_desc desc = out->desc;
-    desc.log = hold_message;
-    desc.log_user = series;
+    const vxs_writer_desc desc = begin_member(series, out);
     vxs_writer *writer;
     VXS_TRY(vxs_writer_open(out->member_path.data, &desc, &writer));
     vxs_status status = host_copy ? vxs_writer_write(writer, desc.nz, host_copy)
@@ -87,9 +105,11 @@ vxs_status vxs_job_series_end(vxs_job *job, vxs_status status)
 {
     vxs_failures failures = {0};
     vxs_failures_add(&failures, vxs_job_series_wait(job, status));
-    FOR_EACH_OUTPUT (out, job)
+    FOR_EACH_OUTPUT (out, job) {
+        vxs_text_free(&out->warnings);
         if (vxs_job_is_first_rank(job))
             vxs_failures_add(&failures, vxs_job_pvd_update(job, out, true));
+    }
     return vxs_failures_end(&failures);
 }
 
@@ -122,7 +142,8 @@ static vxs_status take_values(vxs_job *job, job_output *out)
     const bool is_whole = vxs_volume_describe(volume)->placement == VXS_PLACEMENT_WHOLE;
     vxs_status status = is_whole ? download(job, out) : VXS_ERR_NO_MEMORY;
     if (status == VXS_ERR_NO_MEMORY) {
-        status = vxs_volume_save(volume, out->member_path.data, &out->desc);
+        const vxs_writer_desc member = begin_member(job->series, out);
+        status = vxs_volume_save(volume, out->member_path.data, &member);
         vxs_text_free(&out->member_path);
         out->written_step = status == VXS_OK ? job->info.step : out->written_step;
     }
