@@ -90,11 +90,13 @@ def test_a_guess_that_may_surprise_is_a_warning():
     stack = np.zeros((3, 6, 7), "u1")
     tifffile.imwrite("three.tif", stack, photometric="rgb", planarconfig="separate", metadata=None)
     tifffile.imwrite("pages.tif", stack, photometric="minisblack", metadata=None)
+    tifffile.imwrite("rgb.tif", np.zeros((5, 6, 7, 3), "u1"), photometric="rgb", metadata=None)
     np.save("photo.npy", np.zeros((20, 30, 3), "u1"))
-    for line in "convert {} o.npy", "filter {} o.npy crop:0:1":
+    for line in "convert {} o.nrrd", "filter {} o.npy crop:0:1":
         assert "taken as channels; --pages" in voxslab(line.format("three.tif")).stderr
         assert voxslab(line.format("three.tif --pages slices")).stderr == ""
         assert voxslab(line.format("pages.tif")).stderr == ""
+        assert voxslab(line.format("rgb.tif")).stderr == ""
         assert "--channels N changes that" in voxslab(line.format("photo.npy")).stderr
 
 

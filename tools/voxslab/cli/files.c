@@ -68,11 +68,11 @@ int input_file_open(input_file *input, const char *path, const input_options *op
 // Guesses that gave an ordinary volume, such as that pages are slices, are left to `stat`.
 static bool is_worth_telling(const vxs_file_info *file, const vxs_assumption *assumption)
 {
+    const char *text = assumption->text, *flag = assumption->flag;
     const bool looks_like_colours = file->nx <= 4 && file->ny > 16;
-    const bool is_about_axes = assumption->flag && (strstr(assumption->flag, "--channels") ||
-                                                    strstr(assumption->flag, "--pages"));
-    return !assumption->flag ||
-           (is_about_axes && (file->channels > 1 || file->frames > 1 || looks_like_colours));
+    return flag && ((file->channels > 1 && strstr(text, "channels")) ||
+                    (file->frames > 1 && strstr(text, "frames")) ||
+                    (looks_like_colours && strstr(flag, "--channels")));
 }
 
 // Each starts with "; ".
@@ -81,11 +81,8 @@ static vxs_text assumptions_text(const vxs_file_info *file)
     vxs_text text = {0};
     for (uint32_t i = 0; i < file->assumption_count; i++) {
         const vxs_assumption *assumption = &file->assumptions[i];
-        if (!is_worth_telling(file, assumption))
-            continue;
-        vxs_text_format(&text, "; %s", assumption->text);
-        if (assumption->flag)
-            vxs_text_format(&text, "; %s changes that", assumption->flag);
+        if (is_worth_telling(file, assumption))
+            vxs_text_format(&text, "; %s; %s changes that", assumption->text, assumption->flag);
     }
     return text;
 }

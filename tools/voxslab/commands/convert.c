@@ -3,6 +3,8 @@
 #include "commands/file_commands.h"
 #include "commands/summary.h"
 
+#include <string.h>
+
 static vxs_geometry geometry_from(const input_file *input, uint32_t z)
 {
     vxs_geometry geometry = *input->file->geometry;
@@ -69,6 +71,10 @@ int convert_file(const input_file *input, const file_options *options)
                          .intercept = file->intercept, .metadata = file->metadata,
                          .log = options_context_desc(&options->common).log);
     EXIT_TRY(output_options_apply(&options->samples, file, options->out, &desc));
+
+    const char *format = vxs_path_format(options->out);
+    if (format && strcmp(format, file->format) != 0) // Else the axes stay as they were.
+        input_file_warn(input);
 
     int status = EXIT_DONE;
     vxs_writer *writer;

@@ -24,8 +24,6 @@ static int run_command_line(command_line *line, file_options *options, int argc,
 #if HAS_FILES
     input_file input;
     status = input_file_open(&input, line->operands[0], &options->input, &options->common);
-    if (status == EXIT_DONE && work == convert_file)
-        input_file_warn(&input);
     if (status == EXIT_DONE)
         status = work(&input, options);
     vxs_reader_destroy(input.reader);

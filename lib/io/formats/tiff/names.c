@@ -250,9 +250,9 @@ static vxs_status judge(vxs_reader *reader, const stack *s)
             "%.200s and %.200s have the same slice number; give each series a folder",
             s->twin[-1].name, s->twin->name);
     if (s->has_negative && !s->has_positive) // The dashes might have been meant as separators.
-        vxs_reader_assume(reader, VXS_REMEDY_NONE,
-                          "the numbers in the names are taken as negative, from %.80s to %.80s",
-                          s->slices->name, s->slices[s->count - 1].name);
+        vxs_log(&reader->log, VXS_LOG_WARNING,
+                "the numbers in the names are taken as negative, from %.80s to %.80s",
+                s->slices->name, s->slices[s->count - 1].name);
     if (s->gap)
         vxs_log(&reader->log, VXS_LOG_WARNING,
                 "the numbering skips %.0f slices, first between %.200s and %.200s", s->missing,
