@@ -392,9 +392,10 @@ static void names_may_have_signs_and_fractions(void **state)
         expect_pages(file, grey, 0, STRIDES(0, 1, 0));
         if (has_gaps)
             expect_contains(warnings, "skips");
+        else if (strcmp(folders[i][0], "z_-0.3") == 0)
+            expect_contains(warnings, "taken as negative");
         else
             assert_string_equal(warnings, "");
-        assert_int_equal(strstr(assumed, "negative") != NULL, strcmp(folders[i][0], "z_-0.3") == 0);
         while (nz > 0)
             assert_int_equal(remove(names[--nz]), 0);
     }
