@@ -148,7 +148,7 @@ static void the_profile_lists_each_kernel(void **state)
     assert_true(json_number_at(json, "profile.2.seconds") > 0);
     assert_json(succeeds("run s.cl --size 4 --json").out, "profile", "");
     assert_contains(succeeds("run s.cl --size 4 --steps 3 --profile").out,
-                    "\ns:twice         3         3 ");
+                    "\ns:twice             3         3 ");
 }
 
 static void tuning_changes_no_result(void **state)
