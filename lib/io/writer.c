@@ -59,7 +59,7 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
     VXS_TRY(vxs_format_by_extension(writer->path, &writer->format));
     VXS_TRY(check_encoding(writer));
     VXS_TRY(take_scaling(writer, &d));
-    writer->is_mask = writer->type->number == VXS_BOOL;
+    writer->value_type = writer->type;
     VXS_TRY(vxs_metadata_parse(writer, d.metadata, d.changes));
     VXS_TRY(writer->format->create(writer, &geometry));
     vxs_metadata_warn_of_loss(writer);
@@ -121,28 +121,33 @@ void vxs_writer_destroy(vxs_writer *writer)
     close_file(writer);
     vxs_metadata_free(&writer->metadata);
     free(writer->dense.buffer);
+    free(writer->values);
     free(writer->samples);
     free(writer->path);
     free(writer);
 }
 
-// A mask holds only 0 and 1, also where its bytes are called uint8.
-static const vxs_type_info *value_type(const vxs_writer *writer)
+// Points `*slice` at the converted values, in `*buffer` unless they stay as they are.
+static vxs_status convert_slice(vxs_writer *writer, const void **slice, const vxs_type_info *from,
+                                vxs_scaling scaling, const vxs_type_info *to, void **buffer)
 {
-    return writer->is_mask ? vxs_type_find(VXS_BOOL) : writer->type;
+    if (from == to && !vxs_scaling_is_set(scaling))
+        return VXS_OK;
+    const size_t count = vxs_shape_slice_samples(&writer->shape);
+    if (!*buffer && !(*buffer = vxs_allocate(count, to->bytes)))
+        return vxs_io_no_memory(writer->path);
+    vxs_samples_convert(from, *slice, count, scaling, to, *buffer, &writer->losses);
+    *slice = *buffer;
+    return VXS_OK;
 }
 
 static vxs_status write_slice(vxs_writer *writer, const vxs_type_info *type, const void *values)
 {
     const vxs_scaling scaling = writer->format->has_scaling ? VXS_UNSCALED : writer->scaling;
-    if (type == value_type(writer) && !vxs_scaling_is_set(scaling))
-        return writer->format->write_slice(writer, writer->next_slice++, values);
-    const size_t count = vxs_shape_slice_samples(&writer->shape);
-    if (!writer->samples && !(writer->samples = vxs_allocate(count, writer->type->bytes)))
-        return vxs_io_no_memory(writer->path);
-    vxs_samples_convert(type, values, count, scaling, value_type(writer), writer->samples,
-                        &writer->losses);
-    return writer->format->write_slice(writer, writer->next_slice++, writer->samples);
+    VXS_TRY(convert_slice(writer, &values, type, scaling, writer->value_type, &writer->values));
+    VXS_TRY(convert_slice(writer, &values, writer->value_type, VXS_UNSCALED, writer->type,
+                          &writer->samples));
+    return writer->format->write_slice(writer, writer->next_slice++, values);
 }
 
 vxs_status vxs_writer_write(vxs_writer *writer, uint32_t slices, const float *values)
@@ -179,11 +184,11 @@ static void report_losses(const vxs_writer *writer)
     const vxs_losses *losses = &writer->losses;
     if (losses->out_of_range)
         vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
-                losses->out_of_range, value_type(writer)->name,
+                losses->out_of_range, writer->value_type->name,
                 writer->type->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
     if (losses->rounded)
         vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s",
-                losses->rounded, value_type(writer)->name);
+                losses->rounded, writer->value_type->name);
 }
 
 vxs_status vxs_writer_finish(vxs_writer *writer)

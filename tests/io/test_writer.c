@@ -98,6 +98,19 @@ static void rounds_to_even_and_saturates(void **state)
     expect_stored(VXS_FLOAT16, -INFINITY, -INFINITY, NULL);
 }
 
+static void rounds_to_float16_in_a_format_without_it(void **state)
+{
+    (void)state;
+    static const float given[] = {2049, 0.5f, 65520}, rounded[] = {2048, 0.5f, INFINITY};
+    static const char *const names[] = {"a.nii", "a.nrrd"};
+    for (size_t i = 0; i < 2; i++) {
+        save(names[i], VXS_WRITER_DESC(.nx = 3, .type = VXS_FLOAT16), given);
+        assert_non_null(strstr(warnings, "1 values were rounded to float16"));
+        assert_non_null(strstr(warnings, "1 values do not fit float16"));
+        assert_memory_equal(load(names[i], 0)->values, rounded, sizeof rounded);
+    }
+}
+
 static void says_what_a_format_loses(void **state)
 {
     (void)state;
@@ -267,6 +280,7 @@ int main(void)
         TEST(every_type_and_shape_comes_back),
         TEST(gzip_longer_than_its_buffers_comes_back),
         TEST(rounds_to_even_and_saturates),
+        TEST(rounds_to_float16_in_a_format_without_it),
         TEST(says_what_a_format_loses),
         TEST(an_unfinished_file_leaves_the_old_one),
         TEST(a_failed_write_leaves_the_old_file),

@@ -99,10 +99,10 @@ struct vxs_reader {
     // Set by the format.
     vxs_shape shape;
     uint32_t dimensions; // 3 unless the format lowers it.
+    bool is_wide, has_more_metadata;
     const vxs_type_info *type;
     vxs_scaling scaling;
     vxs_geometry geometry;
-    bool is_wide, has_more_metadata;
     vxs_text metadata; // Through vxs_metadata_add().
     vxs_dense dense;
     void *state;
@@ -114,12 +114,12 @@ struct vxs_reader {
 
     vxs_file_info info;
     uint32_t channel; // The one that is picked, if the info has fewer than the shape.
-    void *picked;     // That channel of one slice.
+    bool told_of_rounding;
+    void *picked; // That channel of one slice.
     uint64_t next_slice;
     void *samples; // One slice.
     void *batch;   // A few slices of values, for stream.c.
     vxs_frame_info frame_info;
-    bool told_of_rounding;
 };
 
 // In a slice as the caller gets it, which may be one channel of the file's.
@@ -160,7 +160,8 @@ struct vxs_writer {
     vxs_logger log;
     const vxs_format *format;
     vxs_shape shape;
-    const vxs_type_info *type;
+    const vxs_type_info *type;       // Of the file's samples.
+    const vxs_type_info *value_type; // That values are rounded to. The format may widen `type`.
     uint32_t encoding;
     bool is_wide;
     vxs_scaling scaling;
@@ -172,9 +173,8 @@ struct vxs_writer {
     void *state;
 
     bool is_closed; // Finished or failed.
-    bool is_mask;   // It was asked for bool, which `type` may have replaced by uint8.
     uint64_t next_slice;
-    void *samples; // One slice.
+    void *values, *samples; // One slice in each of the two types, once that is needed.
     vxs_losses losses;
 };
 
