@@ -145,3 +145,6 @@ def test_inputs_that_agree_get_no_warning():
     np.save("b.npy", np.zeros((4, 5, 6), "f4"))
     assert voxslab(RUN_PAIR).stderr == ""
     assert voxslab(RUN_PAIR.replace("b.nii", "b.npy")).stderr == ""
+    for scale in 1, 1000:  # Without a unit, it is in millimetres or in the other's.
+        save_scan("a.nii", VALUES, np.diag([scale, scale, scale, 1]) @ turned, "unknown")
+        assert voxslab(RUN_PAIR).stderr == ""

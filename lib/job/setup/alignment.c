@@ -16,12 +16,11 @@ typedef struct grid {
     char orientation[4];
 } grid;
 
-// Lengths are in `unit`, if the file's own is known.
-static grid grid_of(const job_volume *volume, const char *unit)
+// The file's lengths are multiplied by `factor`.
+static grid grid_of(const job_volume *volume, double factor)
 {
     const vxs_geometry *g = &volume->input.geometry;
     const double(*m)[4] = g->affine_space ? g->affine : g->rigid;
-    const double known = vxs_unit_factor(g->unit, unit), factor = known ? known : 1;
     grid out = {.is_placed = g->affine_space || g->rigid_space};
     for (int axis = 0; axis < 3; axis++) {
         int nearest = 0;
@@ -95,11 +94,23 @@ static void add_operation(vxs_text *text, double map[3][4])
     vxs_text_add(text, is_whole ? ":nearest" : "");
 }
 
+// From the unit of `other` to that of `first`. A file without a unit may share the other's, or be
+// in millimetres, as ITK's are. Whichever makes the two voxels more alike is taken.
+static double unit_factor(const vxs_geometry *first, const vxs_geometry *other)
+{
+    const double factor =
+        vxs_unit_factor(other->unit ? other->unit : "mm", first->unit ? first->unit : "mm");
+    if (factor == 0 || (first->unit && other->unit))
+        return factor ? factor : 1;
+    const double ratio = other->spacing[0] / first->spacing[0];
+    return fabs(log(ratio * factor)) < fabs(log(ratio)) ? factor : 1;
+}
+
 static void compare(const vxs_job *job, const job_volume *first_volume, const job_volume *volume)
 {
-    const char *unit = first_volume->input.geometry.unit;
-    const grid first = grid_of(first_volume, unit);
-    grid other = grid_of(volume, unit);
+    const grid first = grid_of(first_volume, 1);
+    grid other =
+        grid_of(volume, unit_factor(&first_volume->input.geometry, &volume->input.geometry));
     const vxs_volume_desc *a = &first_volume->desc, *b = &volume->desc;
     const uint32_t size[3] = {a->nx, a->ny, a->nz};
     double map[3][4];
