@@ -235,6 +235,16 @@ def test_segments_stay_while_the_labels_do(command, kept, named):
     assert [line for line in header("o.nrrd") if ":=" in line] == [SEGMENTS[i] for i in kept]
 
 
+def test_itks_copy_of_a_nifti_header_goes_quietly():
+    place, others = ["dim[1]:=4", "srow_x:=-1 0 0 -4"], ["bitpix:=8", "sform_code:=1"]
+    nrrd("in.nrrd", place + others)
+    assert warnings("convert in.nrrd out.nii") == ""
+    voxslab("convert in.nrrd out.nrrd")
+    assert header("out.nrrd")[-4:] == place + others
+    assert warnings("convert in.nrrd out.nrrd --slice 1") == ""
+    assert [line for line in header("out.nrrd") if ":=" in line] == others
+
+
 def test_another_format_names_the_keys():
     nrrd("a.nrrd", SEGMENTS + [f"k{i}:=1" for i in range(9)])
     assert warnings("convert a.nrrd o.nii").endswith(

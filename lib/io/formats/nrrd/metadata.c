@@ -14,20 +14,25 @@ static const char line_item[] = "nrrd line", frame_item[] = "nrrd measurement fr
 enum { SEGMENTS = VXS_NEEDS_LEVELS | VXS_NEEDS_CHANNELS };
 enum { SERIES = VXS_NEEDS_CHANNELS | VXS_NEEDS_FRAMES };
 
-// Keys that are known to depend on something. A '#' stands for digits. Others are always kept.
+// Keys that are known to depend on something. Others are always kept.
 static const struct key {
-    const char *start, *label;
+    const char *starts, *label; // A '|' separates the starts, and a '#' stands for digits.
     unsigned flags;
 } keys[] = {
     {"Segment#_Extent", "the segments' extents", SEGMENTS | VXS_NEEDS_VALUES | VXS_NEEDS_GRID},
     {"Segmentation_ReferenceImageExtent", "the segments' extents", SEGMENTS | VXS_NEEDS_GRID},
-    {"Segment#_", "the segment names (Segment keys)", SEGMENTS},
-    {"Segmentation_", "the segment names (Segment keys)", SEGMENTS},
-    {"DWMRI_", "the diffusion gradients (DWMRI keys)", SERIES},
-    {"modality:=DWMRI", "the diffusion gradients (DWMRI keys)", SERIES},
+    {"Segment#_|Segmentation_", "the segment names (Segment keys)", SEGMENTS},
+    {"DWMRI_|modality:=DWMRI", "the diffusion gradients (DWMRI keys)", SERIES},
     {"MultiVolume.", "the MultiVolume keys", SERIES},
-    {"ITK_original_", "ITK's keys", VXS_NEEDS_GRID | VXS_IS_MINOR},
-    {"ITK_", "ITK's keys", VXS_IS_MINOR},
+    // ITK's own keys, and its copy of the header of a NIfTI file that it has read.
+    {"ITK_original_|dim[#]|pixdim[#]|srow_|qoffset_|quatern_|qfac:=|qto_xyz:=|toffset:=|dim_info:=|"
+     "slice_code:=|slice_start:=|slice_end:=|slice_duration:=",
+     "", VXS_NEEDS_SHAPE | VXS_IS_MINOR},
+    {"bitpix:=|datatype:=|scl_slope:=|scl_inter:=|cal_min:=|cal_max:=|intent_code:=|intent_name:=|"
+     "intent_p#:=",
+     "", VXS_NEEDS_TYPE | VXS_NEEDS_CHANNELS | VXS_NEEDS_VALUES | VXS_IS_MINOR},
+    {"ITK_|nifti_type:=|vox_offset:=|qform_code|sform_code|xyzt_units:=|descrip:=|aux_file:=", "",
+     VXS_IS_MINOR},
 };
 
 static const unsigned axis_needs[NRRD_ROLES] = {VXS_NEEDS_GRID, VXS_NEEDS_GRID, VXS_NEEDS_GRID,
@@ -41,13 +46,14 @@ static const char *axis_item(const char *field, int role, char name[NAME_SIZE])
 
 /* Reading ------------------------------------------------------------------------------------- */
 
-static bool starts_with(const char *line, const char *start)
+static bool starts_with(const char *line, const char *starts)
 {
-    for (; *start; start++) {
-        const size_t length = *start == '#' ? strspn(line, "0123456789") : *line == *start;
-        if (length == 0)
+    for (const char *at = line; *starts && *starts != '|';) {
+        const size_t length = *starts == '#' ? strspn(at, "0123456789") : *at == *starts;
+        if (length == 0 && !(starts = strchr(starts, '|')))
             return false;
-        line += length;
+        at = length ? at + length : line;
+        starts++;
     }
     return true;
 }
@@ -59,8 +65,7 @@ static void read_axis_key(vxs_reader *reader, const nrrd_header *h,
     char *rest, name[NAME_SIZE];
     const unsigned long index = strtoul(line + strlen("axis "), &rest, 10);
     // The geometry has numeric times.
-    if (starts_with(rest, " index type:=") || starts_with(rest, " index values:=#") ||
-        starts_with(rest, " index values:=-#"))
+    if (starts_with(rest, " index type:=| index values:=#| index values:=-#"))
         item.flags |= VXS_IS_MINOR;
     item.name = "";
     item.value = rest;
@@ -84,7 +89,7 @@ static bool read_keys(vxs_reader *reader, const nrrd_header *h,
         (void)snprintf(label, sizeof label, "the key '%.*s'",
                        (int)vxs_min((size_t)(value - 2 - line), 60), line);
         const struct key *key = keys;
-        while (key < keys + VXS_LENGTH(keys) && !starts_with(line, key->start))
+        while (key < keys + VXS_LENGTH(keys) && !starts_with(line, key->starts))
             key++;
         vxs_item item = {line_item, label, *value ? 0 : VXS_IS_MINOR, .value = line};
         if (key < keys + VXS_LENGTH(keys))
