@@ -190,6 +190,29 @@ def test_we_read_slices_saved_one_by_one():
     expect_volume(a, path="slices")
 
 
+@pytest.mark.parametrize(
+    ("names", "warning"),
+    [
+        (["out_-0", "out_-1", "out_-2"], ""),
+        ([f"s1.{z}" for z in range(1, 30, 2)], "skips 14 slices"),
+    ],
+)
+def test_a_dash_or_point_may_only_separate_the_count(names, warning):
+    a = noise((len(names), 6, 7))
+    os.mkdir("slices")
+    for name, image in zip(names, a):
+        tifffile.imwrite(f"slices/{name}.tif", image)
+    expect_volume(a, path="slices")
+    said = voxslab("stat slices").stderr
+    assert warning in said if warning else said == ""
+
+
+def test_a_pixel_of_thousands_of_micrometres_is_a_warning():
+    form = {"imagej": True, "resolution": (2, 2), "resolutionunit": "CENTIMETER"}
+    tifffile.imwrite("in.tif", noise((6, 7)), metadata={"unit": "um"}, **form)
+    assert "a pixel is taken as 5000 um wide" in voxslab("stat in.tif").stderr
+
+
 def test_we_read_metamorph_stacks():
     a = noise((5, 6, 7))
     planes = (33629, 5, 5, [1, 1] * 5)
@@ -257,6 +280,36 @@ def test_we_read_zeiss_lsm():
     assert "bfconvert" in voxslab("stat in.tif", status=1).stderr
 
 
+def lzw(data):
+    """For so few bytes that every code has 9 bits."""
+    table, codes, word = {bytes([i]): i for i in range(256)}, [256], b""
+    for byte in (bytes([value]) for value in data):
+        if word + byte not in table:
+            codes.append(table[word])
+            table[word + byte], word = len(table) + 2, b""
+        word += byte
+    bits = np.array([*codes, table[word], 257])[:, None] >> np.arange(8, -1, -1) & 1
+    return np.packbits(bits).tobytes()
+
+
+def test_we_read_lsm_whose_byte_counts_are_not_the_compressed_sizes():
+    a = noise((3, 3, 12, 16), "u1")  # These strips grow, and the last ones shrink.
+    a[-1] = 7
+    write_lsm(a, (16, 12, 3, 3, 1), 0)
+    data = bytearray(Path("in.tif").read_bytes())
+    with tifffile.TiffFile("in.tif", is_lsm=False) as file:
+        for page, planes in zip(file.pages[::2], a):
+            struct.pack_into("<H", data, page.tags["Compression"].valueoffset, 5)
+            for i, plane in enumerate(planes):
+                struct.pack_into("<I", data, page.tags[273].valueoffset + 4 * i, len(data))
+                data += lzw(plane.tobytes())
+    Path("in.tif").write_bytes(data)
+    expect_volume(np.moveaxis(a, 1, -1))
+    for lost, cause in [(5, "is damaged"), (40, "cut off")]:
+        Path("in.tif").write_bytes(data[:-lost])
+        assert cause in voxslab("stat in.tif", status=1).stderr
+
+
 def test_we_read_fluoview():
     a = noise((2, 5, 6, 7))
     header = bytearray(1500)
@@ -269,6 +322,27 @@ def test_we_read_fluoview():
     expect_volume(np.moveaxis(a, 0, -1))
     facts = report("stat in.tif")
     assert (facts["spacing"], facts["unit"]) == ([0.25, 0.25, 2], "um")
+
+
+def test_a_warning_names_the_metadata_that_is_dropped():
+    names = {"Channel": {"Name": ["DAPI", "GFP"]}}
+    display = {"Ranges": (0, 9, 0, 9), "LUTs": [np.zeros((3, 256), "u1")] * 2}
+    cases = [
+        ({"ome": True}, {}, None),
+        ({"ome": True}, names, "the channel names"),
+        ({"ome": True}, {"Plane": {"DeltaT": [0.5] * 10}}, "the planes' positions and times"),
+        ({"imagej": True}, display | {"vunit": "Gray Value"}, None),
+        ({"imagej": True}, {"vunit": "HU"}, "the unit of the values"),
+        ({"imagej": True}, display | {"Labels": ["a"] * 10}, "the slice labels"),
+        ({"imagej": True, "byteorder": ">"}, {"Info": "objective = 40x"}, "the annotations"),
+    ]
+    for form, metadata, named in cases:
+        tifffile.imwrite("in.tif", noise((5, 2, 6, 7)), metadata={"axes": "ZCYX"} | metadata, **form)
+        warning = f"voxslab: warning: out.tif: drops what it cannot hold: {named}\n"
+        assert voxslab("convert in.tif out.tif").stderr == (warning if named else "")
+        assert voxslab("stat in.tif").stderr == ""
+    write_lsm(noise((3, 2, 12, 16)), (16, 12, 3, 2, 1), 0)
+    assert "the microscope's settings" in voxslab("convert in.tif out.nrrd").stderr
 
 
 def test_tifffile_reads_every_type():

@@ -89,6 +89,23 @@ static vxs_status check_decoding(vxs_tiff_file *file, bool is_whole)
     return vxs_tiff_file_failure(file, "the data of a page");
 }
 
+// The decoder stops when it has `size` bytes, so what follows the strip does no harm.
+static vxs_status read_uncounted_strip(vxs_tiff_file *file, uint32_t index, void *bytes,
+                                       size_t size)
+{
+    const uint64_t offset = TIFFGetStrileOffset(file->tiff, index);
+    const uint64_t bound = vxs_tiff_file_strip_bound(file, offset, size);
+    void *packed = vxs_allocate(bound, 1);
+    vxs_status status = packed ? vxs_source_read(file->source, offset, packed, (size_t)bound)
+                               : vxs_io_no_memory(file->label);
+    if (status == VXS_OK)
+        status =
+            check_decoding(file, TIFFReadFromUserBuffer(file->tiff, index, packed, (tmsize_t)bound,
+                                                        bytes, (tmsize_t)size));
+    free(packed);
+    return status;
+}
+
 static vxs_status read_block(vxs_tiff_file *file, uint64_t index, uint64_t pages_on, void *bytes,
                              size_t size)
 {
@@ -101,6 +118,8 @@ static vxs_status read_block(vxs_tiff_file *file, uint64_t index, uint64_t pages
             vxs_samples_swap(bytes, sample_size, size / sample_size);
         return status;
     }
+    if (page->lacks_byte_counts)
+        return read_uncounted_strip(file, (uint32_t)index, bytes, size);
     file->is_decoding = true;
     const tmsize_t got = (TIFFIsTiled(file->tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
         file->tiff, (uint32_t)index, bytes, (tmsize_t)size);

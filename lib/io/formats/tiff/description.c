@@ -156,10 +156,11 @@ static double resolution_factor(const char *unit, const vxs_tiff_extras *extras,
     const double factor = has_metric_resolution(extras) ? vxs_unit_factor(tagged, unit) : 0;
     if (factor == 0 || factor == 1 || size == 0)
         return 1;
-    if (strcmp(tagged, "cm") == 0 && strcmp(unit, "um") == 0)
+    // Nobody picks a unit that is hundreds of pixels long, and few one that is so much shorter.
+    const bool is_known_pair = strcmp(tagged, "cm") == 0 && strcmp(unit, "um") == 0;
+    if (is_known_pair && size * factor < 400)
         return factor;
-    // Nobody picks a unit that is hundreds of pixels long.
-    const bool follows_tags = factor > 1 && size < 1.0 / 400;
+    const bool follows_tags = is_known_pair || (factor > 1 && size < 1.0 / 400);
     vxs_log(
         &reader->log, VXS_LOG_WARNING,
         "its resolution tags say %s and its description says %s; a pixel is taken as %s %s wide",

@@ -18,7 +18,7 @@ typedef struct vxs_tiff_record {
 typedef struct vxs_tiff_extras {
     double pixel_size[2]; // One over the resolution; 0 without one.
     uint16_t resolution_unit;
-    vxs_tiff_record lsm, fluoview, metamorph_settings, metamorph_planes;
+    vxs_tiff_record imagej, lsm, fluoview, metamorph_settings, metamorph_planes;
     uint64_t next_metadata; // The first directory or tag after the samples; else the file's end.
 } vxs_tiff_extras;
 
@@ -30,6 +30,18 @@ typedef struct vxs_tiff_axis {
     char name;
     uint64_t length;
 } vxs_tiff_axis;
+
+// Kinds of metadata that a user would miss.
+enum {
+    VXS_TIFF_CHANNEL_NAMES,
+    VXS_TIFF_SLICE_LABELS,
+    VXS_TIFF_VALUE_UNIT,
+    VXS_TIFF_PLANES,
+    VXS_TIFF_REGIONS,
+    VXS_TIFF_ANNOTATIONS,
+    VXS_TIFF_SETTINGS,
+    VXS_TIFF_NOTES
+};
 
 // Zeros and empty texts mean that the description does not say.
 typedef struct vxs_tiff_description {
@@ -55,6 +67,7 @@ typedef struct vxs_tiff_description {
     double slope, intercept;
     bool has_curve; // A calibration of the values that is not a straight line.
     bool clips_at_zero;
+    unsigned notes; // A bit for each kind of metadata that it has.
 } vxs_tiff_description;
 
 // The number of pages that the axes span.

@@ -229,6 +229,12 @@ static uint64_t best_ratio(const vxs_tiff_page *page)
     }
 }
 
+// LZW takes up to 12 bits for a byte, and a few codes more.
+uint64_t vxs_tiff_file_strip_bound(const vxs_tiff_file *file, uint64_t offset, uint64_t unpacked)
+{
+    return offset < file->size ? vxs_min(file->size - offset, vxs_mul(vxs_add(unpacked, 2), 2)) : 0;
+}
+
 static vxs_status check_blocks(vxs_tiff_file *file)
 {
     vxs_tiff_page *page = &file->page;
@@ -244,13 +250,17 @@ static vxs_status check_blocks(vxs_tiff_file *file)
     uint64_t total = 0;
     for (uint32_t i = 0; i < count; i++) {
         const uint64_t offset = TIFFGetStrileOffset(tiff, i);
-        const uint64_t stored = TIFFGetStrileByteCount(tiff, i);
+        uint64_t stored = TIFFGetStrileByteCount(tiff, i);
         const uint64_t rows_left = page->kind.height - i % strips_in_plane * page->block_height;
         const uint64_t rows =
             is_tiled ? page->block_height : vxs_min(page->block_height, rows_left);
         const uint64_t needed = vxs_mul(page->row_bytes, rows);
         if (offset == 0 || stored == 0)
             return vxs_fail_in(VXS_ERR_IO, file->label, "a page lacks its %s %" PRIu32, name, i);
+        if (page->lacks_byte_counts && offset >= file->size)
+            return cut_off(file, vxs_add(offset, 1));
+        if (page->lacks_byte_counts)
+            stored = vxs_tiff_file_strip_bound(file, offset, needed);
         if (needed > vxs_mul(stored, best_ratio(page)))
             return vxs_fail_in(VXS_ERR_IO, file->label,
                                "a %s of %" PRIu64 " bytes cannot hold the %" PRIu64
@@ -277,6 +287,9 @@ static vxs_status adopt(vxs_tiff_file *file, int was_read)
         return vxs_tiff_file_failure(file, "a directory");
     const vxs_tiff_page page = file->page = describe_page(file->tiff);
     file->selected = 0;
+    file->is_lsm |= TIFFFindField(file->tiff, VXS_TIFF_TAG_LSM, TIFF_ANY) != NULL;
+    file->page.lacks_byte_counts =
+        file->is_lsm && page.compression == COMPRESSION_LZW && !TIFFIsTiled(file->tiff);
     if (!page.kind.width || !page.kind.height || !page.row_bytes || !page.block_height)
         return vxs_fail_in(VXS_ERR_IO, file->label, "a page is empty");
     if (long_field(file->tiff, TIFFTAG_IMAGEDEPTH, 1) != 1 ||

@@ -6,6 +6,8 @@
 #include "io/formats/common/format.h"
 #include "io/formats/tiff/description.h"
 
+enum { VXS_TIFF_TAG_LSM = 34412 };
+
 // An entry of the file's chain of directories.
 typedef struct vxs_tiff_directory {
     uint64_t offset;
@@ -23,7 +25,8 @@ typedef struct vxs_tiff_page {
     uint64_t row_bytes; // Of a block.
     // Where the samples start, if they are plain numbers in one piece; else 0.
     uint64_t run_offset, run_bytes;
-    uint64_t data_end; // Of the block that lies last.
+    uint64_t data_end;      // Of the block that lies last.
+    bool lacks_byte_counts; // Zeiss gives compressed strips the sizes that they unpack to.
 } vxs_tiff_page;
 
 typedef struct vxs_tiff_file {
@@ -32,6 +35,7 @@ typedef struct vxs_tiff_file {
     bool owns_source;
     uint64_t size, position;
     TIFF *tiff;
+    bool is_lsm; // A directory so far has had that tag.
 
     vxs_tiff_directory *directories; // Filled by vxs_tiff_file_scan().
     size_t count;
@@ -55,6 +59,9 @@ void vxs_tiff_file_close(vxs_tiff_file *file);
 vxs_status vxs_tiff_file_scan(vxs_tiff_file *file);
 
 vxs_status vxs_tiff_file_select(vxs_tiff_file *file, uint64_t offset);
+
+// For a page that lacks byte counts: the most bytes that a strip can have, if it holds `unpacked`.
+uint64_t vxs_tiff_file_strip_bound(const vxs_tiff_file *file, uint64_t offset, uint64_t unpacked);
 
 // Of the selected directory. The text lasts until another is selected, and is "" if there is none.
 const char *vxs_tiff_file_description(const vxs_tiff_file *file);

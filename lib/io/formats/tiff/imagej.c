@@ -78,6 +78,10 @@ static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_ti
     const char *time_unit = find(text, "tunit");
     vxs_tiff_parse_unit(*time_unit ? time_unit : "s", LINE_ENDS, out->time_unit);
 
+    const char *value_unit = find(text, "vunit");
+    if (*value_unit && !vxs_starts_ignoring_case(value_unit, "Gray Value")) // Its default.
+        out->notes |= 1u << VXS_TIFF_VALUE_UNIT;
+
     // ImageJ saves signed 16 bits as unsigned ones and a line. It calibrates no wider samples.
     const uint64_t function = *find(text, "cf") ? find_count(text, "cf") : NO_FUNCTION;
     if (function == NO_FUNCTION || kind->bits > 16 || kind->format != 1)

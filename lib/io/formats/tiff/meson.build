@@ -10,6 +10,7 @@ tiff_reader = not reads_tiff ? ['absent.c'] : [
   'folder.c',
   'imagej.c',
   'layout.c',
+  'metadata.c',
   'names.c',
   'ome.c',
   'ome_xml.c',

@@ -9,7 +9,7 @@
 #define DIGITS "0123456789"
 
 typedef struct notation {
-    const char *before_sign; // What a sign may follow; NULL for anything but a digit.
+    const char *before_sign; // What a sign may follow. NULL: anything but a digit. "": no signs.
     bool has_fractions;      // Numbers with a sign have them in any notation.
     bool needs_proof;        // The numbers must run evenly from negative ones to others.
 } notation;
@@ -17,6 +17,9 @@ typedef struct notation {
 // Among equals, the first wins.
 static const notation notations[] = {
     {"_=(", false, false}, {"_=(", true, false}, {"_=(-", true, true}, {NULL, true, true}};
+
+// For a count from "z_-0" on, whose dashes cannot be signs.
+static const notation without_signs = {"", false, false};
 
 typedef struct member {
     char *path;
@@ -45,7 +48,7 @@ static bool is_point_between_digits(const member *m, const char *at)
 static bool is_sign(const member *m, const char *at)
 {
     const char *allowed = m->notation->before_sign;
-    return (*at == '-' || *at == '+') && is_digit(at[1]) &&
+    return (*at == '-' || *at == '+') && is_digit(at[1]) && (!allowed || *allowed) &&
            (at == m->name || (allowed ? strchr(allowed, at[-1]) != NULL : !is_digit(at[-1])));
 }
 
@@ -142,10 +145,10 @@ typedef struct stack {
     const member *rival; // Of another group that is as large.
     const member *twin;  // Has the number of the slice before it.
     const member *gap;   // The first after a step that is too long.
-    size_t gaps;
-    double missing;
+    double missing;      // Slices, in all such steps.
     bool has_fraction, has_negative, has_positive;
     bool is_implausible;
+    bool ends_in_minus_zero;
 } stack;
 
 // The slices are the largest group of numbered names that differ only in their numbers.
@@ -197,6 +200,7 @@ static double survey_numbers(stack *s, size_t position)
         if (!s->twin && compare_numbers(&before, &n) == 0)
             s->twin = &s->slices[i];
     }
+    s->ends_in_minus_zero = !has_no_sign && !s->has_fraction && value_of(&n) == 0;
     // Fractions are printed all equally long, or else short: 1.9 and 1.10 are none.
     s->is_implausible = (has_padding && has_other_widths && !s->has_negative) ||
                         (s->slices->notation->needs_proof && !(s->has_negative && has_no_sign));
@@ -220,11 +224,11 @@ static stack read_names(member *all, size_t count, const notation *way)
         number_at(&s.slices[i - 1], position, &a);
         number_at(&s.slices[i], position, &b);
         const double steps = (value_of(&b) - value_of(&a)) / usual;
-        if (steps > 1.75 && s.gaps++ == 0)
+        if (steps > 1.75 && !s.gap)
             s.gap = &s.slices[i];
         s.missing += steps > 1.75 ? round(steps) - 1 : 0;
     }
-    s.is_implausible |= way->needs_proof && s.gaps > 0;
+    s.is_implausible |= way->needs_proof && s.gap;
     return s;
 }
 
@@ -232,7 +236,8 @@ static bool is_better(const stack *a, const stack *b)
 {
     if (a->is_implausible || a->rival || a->twin)
         return false;
-    return b->rival || b->twin || (a->count != b->count ? a->count > b->count : a->gaps < b->gaps);
+    return b->rival || b->twin ||
+           (a->count != b->count ? a->count > b->count : a->missing < b->missing);
 }
 
 static vxs_status judge(vxs_reader *reader, const stack *s)
@@ -277,7 +282,7 @@ vxs_status vxs_tiff_order_names(vxs_reader *reader, vxs_path_list *files, size_t
         if (is_better(&other, &s))
             s = other, best = way;
     }
-    s = read_names(all, files->count, best);
+    s = read_names(all, files->count, s.ends_in_minus_zero ? &without_signs : best);
     const vxs_status status = judge(reader, &s);
 
     *numbered = *slices = s.count;

@@ -128,6 +128,24 @@ static void read_uuid(parser *p, const char **attributes)
         keep(p, &p->ome->runs[p->ome->run_count - 1].file_name, name);
 }
 
+// Writers give an image's channels and planes their elements also when they know nothing of them.
+static void note_metadata(parser *p, const char *name, const char **attributes)
+{
+    static const struct sign {
+        const char *element, *attribute;
+        unsigned note;
+    } signs[] = {
+        {"Channel", "Name", VXS_TIFF_CHANNEL_NAMES},   {"Channel", "Fluor", VXS_TIFF_CHANNEL_NAMES},
+        {"Plane", "DeltaT", VXS_TIFF_PLANES},          {"Plane", "PositionX", VXS_TIFF_PLANES},
+        {"Plane", "PositionZ", VXS_TIFF_PLANES},       {"ROIRef", "ID", VXS_TIFF_REGIONS},
+        {"AnnotationRef", "ID", VXS_TIFF_ANNOTATIONS}, {"InstrumentRef", "ID", VXS_TIFF_SETTINGS},
+    };
+    for (const struct sign *s = signs; s < signs + VXS_LENGTH(signs); s++) {
+        if (strcmp(name, s->element) == 0 && *attribute(attributes, s->attribute, ""))
+            p->ome->description.notes |= 1u << s->note;
+    }
+}
+
 static void start_element(void *user, const char *name, const char **attributes)
 {
     parser *p = user;
@@ -137,6 +155,8 @@ static void start_element(void *user, const char *name, const char **attributes)
         return;
     if (p->level == OME && strcmp(name, "BinaryOnly") == 0)
         keep(p, &p->ome->metadata_file, attribute(attributes, "MetadataFile", ""));
+    if (p->level >= IMAGE && is_in_wanted_image(p))
+        note_metadata(p, name, attributes);
     if (strcmp(name, elements[p->level]) != 0)
         return;
 

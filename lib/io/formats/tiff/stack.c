@@ -185,5 +185,6 @@ vxs_status vxs_tiff_stack_complete(vxs_reader *reader, const vxs_tiff_descriptio
     reader->is_wide = TIFFIsBigTIFF(file->tiff);
     note_what_is_not_applied(reader, &file->page);
     vxs_tiff_description_apply(description, &extras, reader);
-    return VXS_OK;
+    return vxs_tiff_prefix_error(reader,
+                                 vxs_tiff_read_metadata(reader, file, description, &extras));
 }

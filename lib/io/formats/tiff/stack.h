@@ -76,5 +76,10 @@ vxs_status vxs_tiff_count_pages(vxs_reader *reader, vxs_tiff_file *file,
 void vxs_tiff_warn_of_lone_slice(vxs_reader *reader, const char *author, uint64_t claimed);
 void vxs_tiff_warn_of_stop(vxs_reader *reader, uint64_t complete, uint64_t frames);
 
+// Names the metadata of the description, and of the selected directory, whose `extras` these are.
+vxs_status vxs_tiff_read_metadata(vxs_reader *reader, vxs_tiff_file *file,
+                                  const vxs_tiff_description *description,
+                                  const vxs_tiff_extras *extras);
+
 // Opens the reader's scanned file as OME-TIFF, if it is one.
 vxs_status vxs_tiff_open_ome(vxs_reader *reader, bool *is_ome);

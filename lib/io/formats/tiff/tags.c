@@ -5,7 +5,7 @@ enum {
     TAG_METAMORPH_SETTINGS = 33628,
     TAG_METAMORPH_PLANES = 33629,
     TAG_FLUOVIEW = 34361,
-    TAG_LSM = 34412
+    TAG_IMAGEJ = 50839
 };
 
 uint64_t vxs_tiff_unpack(const vxs_tiff_file *file, const unsigned char *bytes, size_t size)
@@ -17,7 +17,7 @@ uint64_t vxs_tiff_unpack(const vxs_tiff_file *file, const unsigned char *bytes, 
     return value;
 }
 
-static void note_metadata(const vxs_tiff_file *file, uint64_t offset, vxs_tiff_extras *extras)
+static void note_next_metadata(const vxs_tiff_file *file, uint64_t offset, vxs_tiff_extras *extras)
 {
     if (offset >= file->page.data_end && offset < extras->next_metadata)
         extras->next_metadata = offset;
@@ -34,7 +34,7 @@ static vxs_status read_entry(vxs_tiff_file *file, uint64_t offset, size_t word,
     vxs_tiff_record value = {offset + 4 + word, vxs_tiff_unpack(file, entry + 4, word)};
     if (vxs_mul(value.count, (uint64_t)TIFFDataWidth(type)) > word)
         value.offset = vxs_tiff_unpack(file, entry + 4 + word, word);
-    note_metadata(file, value.offset, extras);
+    note_next_metadata(file, value.offset, extras);
 
     if (tag == TAG_METAMORPH_SETTINGS && type == TIFF_LONG) // Each setting is two, however few.
         extras->metamorph_settings =
@@ -43,8 +43,10 @@ static vxs_status read_entry(vxs_tiff_file *file, uint64_t offset, size_t word,
         extras->metamorph_planes = value;
     if (tag == TAG_FLUOVIEW)
         extras->fluoview = value;
-    if (tag == TAG_LSM)
+    if (tag == VXS_TIFF_TAG_LSM)
         extras->lsm = value;
+    if (tag == TAG_IMAGEJ)
+        extras->imagej = value;
     if (tag == TIFFTAG_RESOLUTIONUNIT && type == TIFF_SHORT)
         extras->resolution_unit = (uint16_t)vxs_tiff_unpack(file, entry + 4 + word, 2);
     if ((tag != TIFFTAG_XRESOLUTION && tag != TIFFTAG_YRESOLUTION) || type != TIFF_RATIONAL ||
@@ -69,7 +71,7 @@ vxs_status vxs_tiff_file_extras(vxs_tiff_file *file, vxs_tiff_extras *extras)
     for (uint64_t i = 0; i < count; i++)
         VXS_TRY(read_entry(file, file->selected + count_size + i * (4 + 2 * word), word, extras));
     for (size_t i = 0; i < file->count; i++)
-        note_metadata(file, file->directories[i].offset, extras);
+        note_next_metadata(file, file->directories[i].offset, extras);
     return VXS_OK;
 }
 

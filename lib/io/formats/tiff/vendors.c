@@ -187,5 +187,6 @@ vxs_status vxs_tiff_parse_vendor(vxs_tiff_file *file, vxs_tiff_description *out)
     else if (extras.metamorph_planes.count)
         VXS_TRY(parse_metamorph(file, &extras, out));
     out->yields_to_pages = out->author != NULL;
+    out->notes = out->author ? 1u << VXS_TIFF_SETTINGS : 0;
     return VXS_OK;
 }
