@@ -43,6 +43,18 @@ def test_the_background_of_a_mask_is_no_padding(inside):
     assert report("view a.npy a.png")["window"][0] == -50
 
 
+@pytest.mark.parametrize("centre, floor", [(0, -1), (0, -0.3), (-16, -1)])
+def test_the_trough_of_a_signed_field_is_no_padding(centre, floor):
+    def bump(at):
+        return np.exp(-((X - at) ** 2 + (Y - at) ** 2 + Z**2) / 2)
+
+    field = np.maximum(bump(8) - bump(centre), floor)
+    np.save("a.npy", field.astype("f4"))
+    low = np.sort(field[16].ravel())[32 * 32 // 500]
+    assert low < -0.29
+    assert report("view a.npy a.png --axis z")["window"][0] == pytest.approx(low)
+
+
 def test_a_public_scan_with_padding():
     path = Path(os.environ.get("VOXSLAB_TEST_VOLUMES", "absent")) / "nrrd" / "CTChest4.nrrd"
     if not path.exists():

@@ -11,6 +11,7 @@ typedef struct value_sample {
     float *ranked; // A uniform sample of the finite values.
     uint64_t seen, random;
     float min, max;
+    float corner; // The least value in a corner of a plane.
 } value_sample;
 
 // Reservoir sampling: a fixed stride could fall in step with the rows or the channels.
@@ -40,23 +41,24 @@ static bool try_window(float low, float high, float window[2])
     return low < high;
 }
 
-// A scanner fills what lies outside its field of view with one negative value, far below the air.
+// A scanner fills the corners outside its field of view with one negative value, far below the air.
 // The background of a mask or a phantom differs: it has no second background of noise above it.
-static size_t count_padding(const float *ranked, size_t count)
+// And the trough of a signed field is a few voxels, or lies away from the corners.
+static size_t count_padding(const float *ranked, size_t count, float corner)
 {
     enum { LEAST_LEVELS = 32, PART = 8, RIM_SHARE = 32 };
     size_t padding = 0, levels = 0;
-    while (padding < count && ranked[padding] == ranked[0] && ranked[0] < 0)
+    while (padding < count && ranked[padding] == corner && corner < 0)
         padding++;
     for (size_t i = padding + 1; i < count; i++)
         levels += ranked[i] != ranked[i - 1];
-    if (padding == 0 || levels < LEAST_LEVELS)
+    if (padding <= count / OUTLIER_SHARE || levels < LEAST_LEVELS)
         return 0;
     const size_t rest = count - padding;
     const double air = ranked[padding + rest / RIM_SHARE];
     const double part = (ranked[count - 1 - rest / OUTLIER_SHARE] - air) / PART;
     const bool has_background = ranked[padding + rest / PART] - air < part;
-    if (!has_background || air - ranked[0] <= part)
+    if (!has_background || air - corner <= part)
         return 0;
     while (ranked[padding] < air - part / 4) // Resampling has blended the two at the rim.
         padding++;
@@ -68,7 +70,7 @@ static bool choose_window(const value_sample *s, float window[2])
 {
     const size_t all = vxs_min(s->seen, MAX_RANKED);
     qsort(s->ranked, all, sizeof *s->ranked, compare_floats);
-    const size_t padding = count_padding(s->ranked, all),
+    const size_t padding = count_padding(s->ranked, all, s->corner),
                  outliers = (all - padding) / OUTLIER_SHARE;
     if (all == 0 ||
         !(try_window(s->ranked[padding + outliers], s->ranked[all - 1 - outliers], window) ||
@@ -81,13 +83,18 @@ static bool choose_window(const value_sample *s, float window[2])
 static value_sample take_sample(const vxs_planes *planes, uint32_t first_channel, uint32_t channels,
                                 float *ranked)
 {
-    value_sample s = {.min = INFINITY, .max = -INFINITY};
+    value_sample s = {.min = INFINITY, .max = -INFINITY, .corner = INFINITY};
     s.ranked = ranked;
     for (int across = 0; across < 3; across++) {
         const size_t voxels = planes->values[across] ? vxs_plane_voxels(planes, across) : 0;
+        const size_t row = planes->size[across == 0 ? 1 : 0];
         for (size_t i = 0; i < voxels; i++) {
-            for (uint32_t c = first_channel; c < first_channel + channels; c++)
-                observe(&s, planes->values[across][i * planes->channels + c]);
+            const float *voxel = planes->values[across] + i * planes->channels;
+            const bool is_corner = i == 0 || i == row - 1 || i == voxels - row || i == voxels - 1;
+            for (uint32_t c = first_channel; c < first_channel + channels; c++) {
+                observe(&s, voxel[c]);
+                s.corner = is_corner ? fminf(s.corner, voxel[c]) : s.corner;
+            }
         }
     }
     return s;
