@@ -193,6 +193,18 @@ static void long_and_deep_code_is_no_trouble(void **state)
     }
 }
 
+// Each subscript puts a check before the first token.
+static void a_long_chain_of_subscripts_is_no_trouble(void **state)
+{
+    (void)state;
+    vxs_text source = {0};
+    vxs_text_add(&source, "int follow(constant int *next) { return 0");
+    add_repeated(&source, "[next]", 50000);
+    vxs_text_add(&source, "; }");
+    assert_warning(&test_reader, source.data, NULL);
+    vxs_text_free(&source);
+}
+
 static vxs_status check_example(void *count, const char *path)
 {
     if (!vxs_path_has_extension(path, ".cl"))
@@ -225,6 +237,7 @@ int main(void)
         cmocka_unit_test(programs_that_mean_double_are_left_alone),
         cmocka_unit_test(calls_that_fit_no_overload_are_named),
         cmocka_unit_test(long_and_deep_code_is_no_trouble),
+        cmocka_unit_test(a_long_chain_of_subscripts_is_no_trouble),
         cmocka_unit_test(the_examples_get_no_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,12 +124,29 @@ static void a_pointer_that_cannot_be_followed_is_no_fault(void **state)
     assert_ramp(u, 0, 405);
 }
 
+static void a_file_that_nests_too_deeply_runs_unchecked(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_with_source(
+        "#define FOUR(x) x x x x\n"
+        "kernel void k(global float *u, constant int *w) {\n"
+        "    if (all(vxs_pos == 0)) *u = FOUR(FOUR(FOUR(FOUR(FOUR(0 ? 0 :))))) w[1];\n"
+        "}");
+    vxs_volume *u = make_buffer(ctx, 3, 2, 2);
+    vxs_kernel *kernel = make_kernel(ctx, "k", u);
+    assert_ok(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.checked = 1)));
+    assert_ok(vxs_kernel_set_ints(kernel, "w", (int32_t[]){0, 7}, 2));
+    assert_ok(vxs_kernel_run(kernel, 1));
+    assert_same(voxel(u, 0, 0, 0), 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_stencil_is_checked),
         TEST(a_plain_kernel_is_checked),
         TEST(a_pointer_that_cannot_be_followed_is_no_fault),
+        TEST(a_file_that_nests_too_deeply_runs_unchecked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,11 +12,18 @@ enum {
 // Which of emit.h's two texts is written.
 typedef enum vxs_target { VXS_FOR_UNIT, VXS_FOR_STENCIL } vxs_target;
 
+// A piece of what a checked run's text has beside a token. Joining the pieces as they come would
+// take quadratic time and memory.
+typedef struct vxs_insertion {
+    struct vxs_insertion *next;
+    const char *text;
+} vxs_insertion;
+
 typedef struct vxs_edit {
     const char *text[2]; // For each target: NULL keeps the token, and "" drops it.
     bool unroll;         // A `for` that gets "#pragma unroll" in a stencil's text.
     bool reads_box;
-    const char *before, *after; // What a checked run's text has around the token; may be NULL.
+    vxs_insertion *before, *after, *last_after; // Two lists, in the order of writing.
 } vxs_edit;
 
 typedef struct vxs_param_source {

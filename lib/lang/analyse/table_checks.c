@@ -24,22 +24,27 @@ static void insert(rewriter *r, side where, const vxs_token *token, const char *
     VXS_PRINTF(4, 5);
 static void insert(rewriter *r, side where, const vxs_token *token, const char *format, ...)
 {
-    vxs_edit *edit = vxs_edit_of(r->unit, token);
-    const char **place = where == BEFORE ? &edit->before : &edit->after;
-    const char *old = *place ? *place : "";
     vxs_text text = {0};
-    vxs_text_add(&text, where == AFTER ? old : "");
     va_list args;
     va_start(args, format);
     vxs_text_vformat(&text, format, args);
     va_end(args);
-    vxs_text_add(&text, where == BEFORE ? old : "");
     vxs_symbol *kept;
-    const vxs_status status = vxs_intern_text(&r->unit->symbols, &text, &kept);
-    if (status == VXS_OK)
-        *place = kept->text;
-    else
-        r->status = status;
+    vxs_insertion *piece = NULL;
+    if (vxs_intern_text(&r->unit->symbols, &text, &kept) == VXS_OK)
+        piece = vxs_arena_take(&r->unit->symbols.arena, 1, sizeof *piece);
+    if (!piece) {
+        r->status = vxs_fail_memory();
+        return;
+    }
+    vxs_edit *edit = vxs_edit_of(r->unit, token);
+    *piece = (vxs_insertion){where == BEFORE ? edit->before : NULL, kept->text};
+    if (where == BEFORE) {
+        edit->before = piece;
+    } else {
+        *(edit->after ? &edit->last_after->next : &edit->after) = piece;
+        edit->last_after = piece;
+    }
 }
 
 static ptrdiff_t place_of(const rewriter *r, const vxs_token *token)
@@ -227,8 +232,6 @@ static void rewrite_function(rewriter *r, const vxs_expression *e)
     const vxs_function *function = e->variable->function;
     const bool has_body = e->range.end > e->range.first;
     vxs_text hidden = {0};
-    if (function && !function->is_stencil && function->has_tables)
-        vxs_text_add(&hidden, ", global int *vxs_report");
     int place = 0;
     for (const vxs_variable *param = has_body ? e->params : e->variable->params; param;
          param = param->next_param, place++) {
@@ -273,9 +276,21 @@ static void rewrite(rewriter *r, const vxs_expression *e)
         rewrite_function(r, e);
 }
 
+// The launch passes the report, even if the file nests too deeply to have its expressions read.
+static void add_report_params(rewriter *r)
+{
+    for (size_t i = 0; i < r->unit->function_count; i++) {
+        const vxs_function *function = &r->unit->functions[i];
+        const vxs_token *open = function->body->open_params;
+        if (!function->is_stencil && function->has_tables)
+            insert(r, BEFORE, open + open->span, ", global int *vxs_report");
+    }
+}
+
 vxs_status vxs_add_table_checks(vxs_unit *unit, vxs_expression *first)
 {
     rewriter r = {.unit = unit};
+    add_report_params(&r);
     find_unseen_uses(unit, first);
     for (vxs_expression *e = first; e && r.status == VXS_OK; e = e->next) {
         e->origin = origin_of(e);

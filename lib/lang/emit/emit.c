@@ -19,10 +19,10 @@ static bool is_contraction_pragma(const vxs_token *token)
            vxs_contains_ignoring_case(vxs_spelling(token), "contract");
 }
 
-static void write_check(emitter *e, const vxs_token *token, const char *text)
+static void write_check(emitter *e, const vxs_token *token, const vxs_insertion *piece)
 {
-    if (e->is_checked && text)
-        vxs_write_at(&e->writer, token, text);
+    for (; e->is_checked && piece; piece = piece->next)
+        vxs_write_at(&e->writer, token, piece->text);
 }
 
 static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
