@@ -255,6 +255,12 @@ def test_a_decimal_comma_is_named(text):
     assert "decimals take a point" in voxslab("filter in.npy out.npy", text, status=2).stderr
 
 
+def test_a_short_list_without_a_comma_gets_no_such_hint():
+    np.save("in.npy", np.ones((2, 3, 4), "float32"))
+    refusal = voxslab("filter in.npy out.npy median:3x3", status=2).stderr
+    assert refusal.endswith("the file has 3 axes, so give one number or x,y,z\n")
+
+
 def test_commas_between_arguments_stay():
     np.save("in.npy", np.float32([-1, 3, 9]))
     assert not warnings("filter in.npy out.npy expr:clamp(v>0?max((v),0):(2),0,5)")

@@ -1,5 +1,6 @@
 // The operations that compute, move or draw single voxels.
 #include <math.h>
+#include <string.h>
 
 #include "compare.h"
 
@@ -230,6 +231,9 @@ static void faulty_expressions_are_refused(void **state)
     fill_with_ramp(v);
     for (size_t i = 0; i < REF_COUNT(faults); i++)
         assert_refused(vxs_op_expr(&v, names, 1, v, faults[i][0]), VXS_ERR_COMPILE, faults[i][1]);
+    char all_open[4096 + 1] = "";
+    memset(all_open, '?', 4096);
+    assert_refused(vxs_op_expr(&v, names, 1, v, all_open), VXS_ERR_COMPILE, "???");
     assert_refused(vxs_op_expr(twice, names, 2, v, "v"), VXS_ERR_INVALID, "two inputs");
     assert_refused(vxs_op_expr(&v, (const char *[]){"2v"}, 1, v, "1"), VXS_ERR_INVALID, "name");
     assert_refused(vxs_op_expr(&other, names, 1, v, "v"), VXS_ERR_INVALID, "5x3");

@@ -8,6 +8,15 @@
 
 enum { MOST_PLACE = 1 << 30 };
 
+const char *vxs_comma_hint(const char *text)
+{
+    static const char digits[] = "0123456789";
+    for (; *text; text++)
+        if (strchr(digits, *text) && text[1] == ',' && strspn(text + 2, digits))
+            return "; decimals take a point, not a comma";
+    return "";
+}
+
 vxs_status vxs_parser_run(vxs_op *op, bool only_form)
 {
     const vxs_operation *row = op->row;
@@ -21,8 +30,7 @@ vxs_status vxs_parser_run(vxs_op *op, bool only_form)
     if (!p.at || *p.at)
         return vxs_fail(VXS_ERR_INVALID, "write %s%s, where %s%s", row->info.name,
                         row->info.parameters, row->parse ? row->rule : "there is no parameter",
-                        p.at && *p.at == ',' && strspn(p.at + 1, "0123456789") ? VXS_COMMA_HINT
-                                                                               : "");
+                        p.at && *p.at == ',' ? vxs_comma_hint(p.at - 1) : "");
     return only_form ? VXS_OK : p.status;
 }
 
@@ -99,7 +107,8 @@ void vxs_parser_values(vxs_parser *p, vxs_op_desc *options)
         values[1] = values[2] = values[3] = values[0];
     else if (count != channels)
         vxs_parser_refuse(p, "there are %u values for %u channel%s%s", count, channels,
-                          channels == 1 ? "" : "s", count % 2 ? "" : VXS_COMMA_HINT);
+                          channels == 1 ? "" : "s",
+                          count % 2 ? "" : vxs_comma_hint(p->op->options.text));
 }
 
 static void spread_over_axes(vxs_parser *p, double numbers[3], size_t count, bool takes_one)
@@ -110,10 +119,11 @@ static void spread_over_axes(vxs_parser *p, double numbers[3], size_t count, boo
     else if (count < dimensions)
         vxs_parser_refuse(p, "the file has %u axes, so give %s%s%s", dimensions,
                           takes_one ? "one number or " : "", dimensions == 2 ? "x,y" : "x,y,z",
-                          takes_one ? VXS_COMMA_HINT : "");
+                          takes_one ? vxs_comma_hint(p->op->options.text) : "");
     else if (count == 2 && dimensions == 1)
         vxs_log(&p->op->log, VXS_LOG_WARNING,
-                "the file has one axis, so the second number is not used" VXS_COMMA_HINT);
+                "the file has one axis, so the second number is not used%s",
+                vxs_comma_hint(p->op->options.text));
 }
 
 void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one)

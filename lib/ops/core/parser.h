@@ -44,7 +44,9 @@ void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must
 // A row's `parse` for one value, or one for each channel.
 void vxs_parser_values(vxs_parser *p, vxs_op_desc *options);
 
-#define VXS_COMMA_HINT "; decimals take a point, not a comma"
+// The end of a message about `text`: a hint if that has a comma between digits, and else "".
+const char *vxs_comma_hint(const char *text);
+
 #define VXS_LENGTHS_RULE                                                                           \
     " is one length or x,y,z, not negative, in voxels or in a unit such as mm or um"
 #define VXS_RANGES_RULE                                                                            \

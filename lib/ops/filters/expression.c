@@ -105,7 +105,7 @@ static vxs_status check_sign(const char *at, bool is_in_call)
 static vxs_status define_expression(const job *j, const char *text, vxs_text *out)
 {
     // What is open: 'f' for the bracket of a call, '(' for another, and '?' until its colon.
-    char open[MOST_LENGTH + 1] = "";
+    char open[1 + MOST_LENGTH + 1] = ""; // From 1, and always with a NUL at the end.
     int depth = 0;
     bool follows_name = false;
     vxs_text_add(out, "#define EXPRESSION (");
@@ -166,14 +166,6 @@ static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_binding 
     vxs_text_add(out, "\n");
 }
 
-static bool has_comma_between_digits(const char *text)
-{
-    for (; *text; text++)
-        if (strspn(text, DIGITS) && text[1] == ',' && strspn(text + 2, DIGITS))
-            return true;
-    return false;
-}
-
 // The compiler's log speaks of a file that the user has never seen, so only its reason is kept.
 static vxs_status explain(const char *expression)
 {
@@ -182,7 +174,7 @@ static vxs_status explain(const char *expression)
     if (strncmp(reason, "voxslab:", strlen("voxslab:")) == 0)
         reason += strlen("voxslab:") + strspn(reason + strlen("voxslab:"), DIGITS ": ");
     return vxs_fail(VXS_ERR_COMPILE, "'%s': %.*s%s", expression, (int)strcspn(reason, "\n"), reason,
-                    has_comma_between_digits(expression) ? VXS_COMMA_HINT : "");
+                    vxs_comma_hint(expression));
 }
 
 static void parse(vxs_parser *p, vxs_op_desc *options)
