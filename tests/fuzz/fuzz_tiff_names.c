@@ -43,7 +43,11 @@ static void make_folder(void)
 
 static void note_omission(void *user, uint32_t level, const char *message)
 {
-    *(int *)user |= level == VXS_LOG_WARNING && strstr(message, "left out");
+    // The names that a message quotes may hold any words, so only its start counts.
+    static const char words[] = "files are not named like";
+    const char *text = message + strlen(folder);
+    text += strspn(text, ": 0123456789");
+    *(int *)user |= level == VXS_LOG_WARNING && strncmp(text, words, strlen(words)) == 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
