@@ -334,7 +334,7 @@ def test_a_warning_names_the_metadata_that_is_dropped():
         ({"imagej": True}, display | {"vunit": "Gray Value"}, None),
         ({"imagej": True}, {"vunit": "HU"}, "the unit of the values"),
         ({"imagej": True}, display | {"Labels": ["a"] * 10}, "the slice labels"),
-        ({"imagej": True, "byteorder": ">"}, {"Info": "objective = 40x"}, "the annotations"),
+        ({"imagej": True, "byteorder": ">"}, {"Info": "objective = 40x"}, "ImageJ's Info text"),
     ]
     for form, metadata, named in cases:
         tifffile.imwrite("in.tif", noise((5, 2, 6, 7)), metadata={"axes": "ZCYX"} | metadata, **form)

@@ -11,6 +11,7 @@ static const char *const labels[VXS_TIFF_NOTES] = {
     [VXS_TIFF_PLANES] = "the planes' positions and times",
     [VXS_TIFF_REGIONS] = "the regions of interest",
     [VXS_TIFF_ANNOTATIONS] = "the annotations",
+    [VXS_TIFF_INFO] = "ImageJ's Info text",
     [VXS_TIFF_SETTINGS] = "the microscope's settings",
 };
 
@@ -19,7 +20,7 @@ static const struct block {
     uint32_t code;
     unsigned notes;
 } blocks[] = {
-    {CODE('i', 'n', 'f', 'o'), 1u << VXS_TIFF_ANNOTATIONS},
+    {CODE('i', 'n', 'f', 'o'), 1u << VXS_TIFF_INFO},
     {CODE('p', 'r', 'o', 'p'), 1u << VXS_TIFF_ANNOTATIONS},
     {CODE('l', 'a', 'b', 'l'), 1u << VXS_TIFF_SLICE_LABELS},
     {CODE('r', 'o', 'i', ' '), 1u << VXS_TIFF_REGIONS},
