@@ -112,7 +112,7 @@ def test_a_stopped_series_is_listed_whole():
 
 
 @pytest.mark.parametrize("limit", ["", "--max-alloc 256"])
-def test_a_series_gives_each_warning_once(limit):
+def test_a_series_tells_of_lost_geometry_once(limit):
     header = (
         "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 8 1 20\nspacings: 1 1 2\nencoding: raw\n\n"
     )

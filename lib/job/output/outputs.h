@@ -19,7 +19,6 @@ typedef struct job_output {
     vxs_text member_path;
     vxs_picture *member_picture;
     void *member_values; // In the stored type. NULL: the volume's host copy holds them.
-    vxs_text warnings;   // That its members have given.
     uint32_t written_step, listed_step; // Its latest member, and the latest in its .pvd file.
 } job_output;
 

@@ -7,8 +7,6 @@
 #include "support/checked.h"
 #include "support/os.h"
 
-enum { MOST_REMEMBERED = 4096 }; // Bytes of warnings, for each output.
-
 // While the thread runs, it alone uses this and the outputs' members.
 typedef struct job_series {
     const vxs_job *job;
@@ -19,16 +17,15 @@ typedef struct job_series {
     vxs_text messages; // For the log, which hears only the caller's thread: level, text, NUL.
 } job_series;
 
-// Most warnings, such as of lost geometry, hold for every member. They are said once.
+// Lost geometry and metadata are the same for every member, so only the first tells of them. A
+// count of changed values is a member's own. A message is "PATH: REASON".
 static void hold_message(void *user, uint32_t level, const char *message)
 {
     job_series *series = user;
-    job_output *out = series->current;
-    const char *reason = message + vxs_min(strlen(message), out->member_path.length);
-    if (strstr(vxs_text_string(&out->warnings), reason))
+    const job_output *out = series->current;
+    const char *reason = message + vxs_min(strlen(message), out->member_path.length + strlen(": "));
+    if (out->written_step && !(*reason >= '0' && *reason <= '9'))
         return;
-    if (out->warnings.length < MOST_REMEMBERED)
-        vxs_text_add(&out->warnings, reason);
     vxs_text_append(&series->messages, &(char){(char)level}, 1);
     vxs_text_append(&series->messages, message, strlen(message) + 1);
 }
@@ -105,11 +102,9 @@ vxs_status vxs_job_series_end(vxs_job *job, vxs_status status)
 {
     vxs_failures failures = {0};
     vxs_failures_add(&failures, vxs_job_series_wait(job, status));
-    FOR_EACH_OUTPUT (out, job) {
-        vxs_text_free(&out->warnings);
+    FOR_EACH_OUTPUT (out, job)
         if (vxs_job_is_first_rank(job))
             vxs_failures_add(&failures, vxs_job_pvd_update(job, out, true));
-    }
     return vxs_failures_end(&failures);
 }
 
