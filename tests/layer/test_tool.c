@@ -31,14 +31,12 @@ static void a_driver_that_cannot_be_loaded_is_named(void **state)
 {
     (void)state;
     write_file("vendors/card.icd", "libcard-opencl.so.1\n");
-    write_file("vendors/empty.icd", "");
     set_variable("OCL_ICD_FILENAMES", NULL);
     set_variable("OCL_ICD_VENDORS", temp_path("vendors/"));
     set_variable("VOXSLAB_DEVICE", NULL);
     const outcome alone = voxslab("info");
     assert_int_equal(alone.status, 1);
     assert_contains(alone.err, "card.icd: its driver cannot be loaded: libcard-opencl.so.1: ");
-    assert_contains(alone.err, "empty.icd: it names no library");
     assert_null(strstr(alone.err, "is installed"));
 
     char pocl[256] = "";
@@ -50,6 +48,16 @@ static void a_driver_that_cannot_be_loaded_is_named(void **state)
     write_file("vendors/pocl.icd", pocl);
     assert_contains(succeeds("info").out, "card.icd: its driver cannot be loaded");
     is_refused("info --device gpu", 1, "card.icd: its driver cannot be loaded");
+}
+
+// Only for a loader that reads layers, since CUDA's hangs on such a file.
+static void an_empty_icd_file_is_named(void **state)
+{
+    (void)state;
+    write_file("vendors/empty.icd", "");
+    set_variable("OCL_ICD_FILENAMES", NULL);
+    set_variable("OCL_ICD_VENDORS", temp_path("vendors/"));
+    is_refused("info", 1, "empty.icd: it names no library");
 }
 
 static void a_run_reports_the_memory_that_it_got(void **state)
@@ -103,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         AUDITED_TEST(a_driver_that_cannot_be_loaded_is_named),
+        LAYER_TEST(an_empty_icd_file_is_named),
         LAYER_TEST(a_run_reports_the_memory_that_it_got),
         LAYER_TEST(failed_kernels_get_no_score),
         LAYER_TEST(without_fp64_float64_is_refused_if_asked_for),

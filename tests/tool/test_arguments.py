@@ -91,6 +91,8 @@ def test_a_guess_that_may_surprise_is_a_warning():
     tifffile.imwrite("three.tif", stack, photometric="rgb", planarconfig="separate", metadata=None)
     tifffile.imwrite("pages.tif", stack, photometric="minisblack", metadata=None)
     tifffile.imwrite("rgb.tif", np.zeros((5, 6, 7, 3), "u1"), photometric="rgb", metadata=None)
+    if "built without libtiff" in voxslab("stat pages.tif", status=None).stderr:
+        pytest.skip("this build does not read TIFF")
     np.save("photo.npy", np.zeros((20, 30, 3), "u1"))
     for line in "convert {} o.nrrd", "filter {} o.npy crop:0:1":
         assert "taken as channels; --pages" in voxslab(line.format("three.tif")).stderr
