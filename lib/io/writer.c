@@ -179,18 +179,6 @@ vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t typ
     return status;
 }
 
-static void report_losses(const vxs_writer *writer)
-{
-    const vxs_losses *losses = &writer->losses;
-    if (losses->out_of_range)
-        vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s",
-                losses->out_of_range, writer->value_type->name,
-                writer->type->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
-    if (losses->rounded)
-        vxs_log(&writer->log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s",
-                losses->rounded, writer->value_type->name);
-}
-
 vxs_status vxs_writer_finish(vxs_writer *writer)
 {
     if (!writer)
@@ -208,6 +196,6 @@ vxs_status vxs_writer_finish(vxs_writer *writer)
             writer->format->commit ? writer->format->commit(writer) : vxs_sink_commit(writer->sink);
     close_file(writer);
     if (status == VXS_OK)
-        report_losses(writer);
+        vxs_losses_warn(&writer->log, writer->losses, writer->value_type->number);
     return status;
 }
