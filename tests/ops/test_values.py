@@ -70,6 +70,14 @@ def test_an_outlier_does_not_decide_the_level_of_reals(outlier, limit):
     assert np.array_equal(np.load("out.npy"), values > 120)
 
 
+@pytest.mark.parametrize("limit", ["", "--max-memory 1M"])
+@pytest.mark.parametrize("outlier, side", [(1e6, "above"), (-1e6, "below"), (30000, None)])
+def test_a_level_that_only_parts_an_outlier_is_a_warning(outlier, side, limit):
+    np.save("in.npy", two_classes(outlier).astype("float32"))
+    warnings = voxslab(f"filter in.npy out.npy threshold:otsu {limit}").stderr
+    assert re.findall(r"only 1 of the values (\w+) it", warnings) == [side] * bool(side)
+
+
 def test_each_channel_has_its_own_bins():
     values = np.stack([two_classes(100), two_classes(30000)], axis=-1).astype("float32")
     np.save("in.npy", values)

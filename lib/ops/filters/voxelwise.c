@@ -88,9 +88,11 @@ static bool floor_level(uint32_t type, double *level)
 
 static vxs_status run_threshold(vxs_op *op)
 {
-    const vxs_otsu *otsu = op->state;
+    vxs_otsu *otsu = op->state;
     double levels[4] = {0}, rest[4] = {0};
     for (uint32_t c = 0; c < op->in.channels; c++) {
+        if (otsu && op->mode == VXS_OP_RUN)
+            vxs_otsu_check(&otsu[c], &op->log);
         levels[c] = otsu ? vxs_otsu_level(&otsu[c]) : op->options.values[c];
         levels[c] = vxs_type_fits_float(op->in.type) ? (float)levels[c] : levels[c];
     }

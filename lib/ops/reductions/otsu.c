@@ -1,6 +1,7 @@
 // The bins are those of scikit-image: one for each integer, or 256 over the range of reals.
 #include "ops/reductions/otsu.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -91,6 +92,7 @@ static vxs_status begin_counts(vxs_otsu *otsu, vxs_arena *memory, const char *la
         if (!(otsu->counts = vxs_arena_take(memory, otsu->capacity, sizeof *otsu->counts)))
             return vxs_fail_memory();
     }
+    otsu->is_checked = false;
     memset(otsu->counts, 0, otsu->bins * sizeof *otsu->counts);
     return VXS_OK;
 }
@@ -131,6 +133,26 @@ double vxs_otsu_level(const vxs_otsu *otsu)
     return otsu->type == VXS_FLOAT64 ? nextafter(edge, -INFINITY)
            : nearest < edge          ? nearest
                                      : nextafterf(nearest, -INFINITY);
+}
+
+void vxs_otsu_check(vxs_otsu *otsu, const vxs_logger *log)
+{
+    enum { MOST_OUTLIERS = 16, OUTLIER_SHARE = 1000 };
+    if (otsu->is_checked)
+        return;
+    otsu->is_checked = true;
+    const uint32_t last_below = best_split(otsu->counts, otsu->bins).bin;
+    uint64_t classes[2] = {0};
+    for (uint32_t bin = 0; bin < otsu->bins; bin++)
+        classes[bin > last_below] += otsu->counts[bin];
+    const bool is_above = classes[1] < classes[0];
+    const uint64_t few = classes[is_above];
+    if (few > 0 && few <= MOST_OUTLIERS && few * OUTLIER_SHARE <= classes[!is_above])
+        vxs_log(log, VXS_LOG_WARNING,
+                "Otsu's level has only %" PRIu64
+                " of the values %s it; if those are outliers, remove "
+                "them first, as with median:3",
+                few, is_above ? "above" : "below");
 }
 
 static vxs_status run(vxs_op *op)

@@ -12,6 +12,7 @@ typedef struct vxs_otsu {
     uint32_t bins, capacity;
     uint64_t *counts;
     uint32_t type, round;
+    bool is_checked; // By vxs_otsu_check(), since the counts began.
 } vxs_otsu;
 
 // Each round takes all pieces. `is_first` marks the first piece of a round. The counts are taken
@@ -23,3 +24,6 @@ vxs_status vxs_otsu_add(vxs_otsu *otsu, vxs_arena *memory, uint32_t round, vxs_v
 uint32_t vxs_otsu_rounds(const vxs_otsu *otsu);
 
 double vxs_otsu_level(const vxs_otsu *otsu);
+
+// Warns, once for a volume, if the level only parts a few outliers from the rest.
+void vxs_otsu_check(vxs_otsu *otsu, const vxs_logger *log);
