@@ -6,13 +6,12 @@
 vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token,
                        const char *format, ...)
 {
-    vxs_text text = {0};
+    vxs_symbol *kept;
     va_list args;
     va_start(args, format);
-    vxs_text_vformat(&text, format, args);
+    const vxs_status status = vxs_intern_vformat(&unit->symbols, format, args, &kept);
     va_end(args);
-    vxs_symbol *kept;
-    VXS_TRY(vxs_intern_text(&unit->symbols, &text, &kept));
+    VXS_TRY(status);
     vxs_edit_of(unit, token)->text[target] = kept->text;
     return VXS_OK;
 }

@@ -24,14 +24,13 @@ static void insert(rewriter *r, side where, const vxs_token *token, const char *
     VXS_PRINTF(4, 5);
 static void insert(rewriter *r, side where, const vxs_token *token, const char *format, ...)
 {
-    vxs_text text = {0};
+    vxs_symbol *kept;
     va_list args;
     va_start(args, format);
-    vxs_text_vformat(&text, format, args);
+    const vxs_status status = vxs_intern_vformat(&r->unit->symbols, format, args, &kept);
     va_end(args);
-    vxs_symbol *kept;
     vxs_insertion *piece = NULL;
-    if (vxs_intern_text(&r->unit->symbols, &text, &kept) == VXS_OK)
+    if (status == VXS_OK)
         piece = vxs_arena_take(&r->unit->symbols.arena, 1, sizeof *piece);
     if (!piece) {
         r->status = vxs_fail_memory();

@@ -23,13 +23,12 @@ static vxs_status warn(finder *f, const vxs_token *where, const char *format, ..
     for (const vxs_warning *old = f->unit->warnings; old; old = old->next)
         if (old->kind == format && old->file == where->file && old->line == where->line)
             return VXS_OK;
-    vxs_text text = {0};
+    vxs_symbol *kept;
     va_list args;
     va_start(args, format);
-    vxs_text_vformat(&text, format, args);
+    const vxs_status status = vxs_intern_vformat(&f->unit->symbols, format, args, &kept);
     va_end(args);
-    vxs_symbol *kept;
-    VXS_TRY(vxs_intern_text(&f->unit->symbols, &text, &kept));
+    VXS_TRY(status);
     vxs_warning *added = vxs_arena_take(&f->unit->symbols.arena, 1, sizeof *added);
     if (!added)
         return vxs_fail_memory();

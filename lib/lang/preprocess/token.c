@@ -62,6 +62,14 @@ vxs_status vxs_intern_text(vxs_symbols *symbols, vxs_text *text, vxs_symbol **ou
     return status;
 }
 
+vxs_status vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args,
+                              vxs_symbol **out)
+{
+    vxs_text text = {0};
+    vxs_text_vformat(&text, format, args);
+    return vxs_intern_text(symbols, &text, out);
+}
+
 void vxs_symbols_free(vxs_symbols *symbols)
 {
     free(symbols->buckets);

@@ -36,6 +36,8 @@ typedef struct vxs_symbols {
 vxs_status vxs_intern(vxs_symbols *symbols, const char *text, size_t length, vxs_symbol **out);
 // Also frees `text`, and reports it if building that had failed.
 vxs_status vxs_intern_text(vxs_symbols *symbols, vxs_text *text, vxs_symbol **out);
+vxs_status vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args,
+                              vxs_symbol **out) VXS_PRINTF(2, 0);
 void vxs_symbols_free(vxs_symbols *symbols);
 
 typedef enum vxs_token_kind {
