@@ -21,3 +21,18 @@ static inline bool vxs_matrix_invert(double m[3][3], double inverse[3][3])
         inverse[i / 3][i % 3] /= determinant;
     return true;
 }
+
+// The spacing that a transform gives that axis.
+static inline double vxs_column_length(const double m[3][4], int axis)
+{
+    return hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
+}
+
+// Where that axis points most nearly: one letter of an orientation such as "LAS".
+static inline char vxs_orientation_letter(const double m[3][4], int axis)
+{
+    int nearest = 0;
+    for (int row = 1; row < 3; row++)
+        nearest = fabs(m[row][axis]) > fabs(m[nearest][axis]) ? row : nearest;
+    return (m[nearest][axis] < 0 ? "LPI" : "RAS")[nearest];
+}

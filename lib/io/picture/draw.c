@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/picture/colours.h"
+#include "support/matrix.h"
 
 // In pixels, but for the background's grey.
 enum {
@@ -120,7 +121,7 @@ bool vxs_measure_axes(const vxs_geometry *geometry, double lengths[3], double co
         return false;
     const double(*m)[4] = geometry->affine_space ? geometry->affine : geometry->rigid;
     for (int axis = 0; axis < 3; axis++) {
-        lengths[axis] = hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
+        lengths[axis] = vxs_column_length(m, axis);
         if (!isnormal(lengths[axis]))
             return false;
         for (int world = 0; world < 3; world++)

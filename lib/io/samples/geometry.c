@@ -4,17 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/matrix.h"
+
 // Files hold transforms as float32 and as quaternions, so equal ones differ by about this much.
 #define TOLERANCE 1e-4
 
 static double dot_columns(const double m[3][4], int a, int b)
 {
     return m[0][a] * m[0][b] + m[1][a] * m[1][b] + m[2][a] * m[2][b];
-}
-
-double vxs_column_length(const double m[3][4], int axis)
-{
-    return hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
 }
 
 static void normalise_column(double m[3][4], int axis)

@@ -19,9 +19,6 @@ vxs_placement vxs_geometry_placement(const vxs_geometry *geometry);
 void vxs_geometry_set_transform(vxs_geometry *geometry, const double transform[3][4],
                                 uint32_t space);
 
-// The spacing that a transform gives that axis.
-double vxs_column_length(const double m[3][4], int axis);
-
 // These allow for the rounding in files. The second needs both transforms in order to hold.
 bool vxs_lengths_differ(double a, double b);
 bool vxs_geometry_transforms_differ(const vxs_geometry *geometry);

@@ -76,16 +76,11 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
 
 // Checking ----------------------------------------------------------------------------------------
 
-static bool has_same_size(const job_volume *a, const job_volume *b)
-{
-    return a->desc.nx == b->desc.nx && a->desc.ny == b->desc.ny && a->desc.nz == b->desc.nz;
-}
-
 static bool can_lend_geometry(const job_volume *lender, const job_volume *volume)
 {
     const vxs_geometry *g = &lender->input.geometry;
     return (g->affine_space || g->rigid_space || g->spacing[0] != 0) &&
-           has_same_size(lender, volume);
+           vxs_job_have_same_size(lender, volume);
 }
 
 // A volume lies where its own input does, else where an input of its size does. One that shares
@@ -107,8 +102,8 @@ static void pass_on_metadata(const vxs_job *job, job_output *out)
 {
     const job_volume *volume = out->source, *lender = volume->input.path ? volume : NULL;
     FOR_EACH_VOLUME (other, job)
-        if (!lender && other->input.path && !other->any_size && has_same_size(other, volume) &&
-            other->desc.channels == volume->desc.channels)
+        if (!lender && other->input.path && !other->any_size &&
+            vxs_job_have_same_size(other, volume) && other->desc.channels == volume->desc.channels)
             lender = other;
     const bool runs = job->desc.steps > 0 || job->kernels[JOB_INIT] || job->info.is_resumed;
     const bool is_changed =

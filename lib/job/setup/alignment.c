@@ -23,12 +23,9 @@ static grid grid_of(const job_volume *volume, double factor)
     const double(*m)[4] = g->affine_space ? g->affine : g->rigid;
     grid out = {.is_placed = g->affine_space || g->rigid_space};
     for (int axis = 0; axis < 3; axis++) {
-        int nearest = 0;
-        for (int row = 0; row < 3; row++) {
+        for (int row = 0; row < 3; row++)
             out.axes[row][axis] = factor * m[row][axis];
-            nearest = fabs(m[row][axis]) > fabs(m[nearest][axis]) ? row : nearest;
-        }
-        out.orientation[axis] = (m[nearest][axis] < 0 ? "LPI" : "RAS")[nearest];
+        out.orientation[axis] = vxs_orientation_letter(m, axis);
         out.origin[axis] = factor * m[axis][3];
         out.spacing[axis] = factor * g->spacing[axis];
     }
@@ -71,7 +68,7 @@ static double greatest_shift(double map[3][4], const uint32_t size[3])
 static bool is_turned(double map[3][4], const uint32_t size[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        const double length = hypot(hypot(map[0][axis], map[1][axis]), map[2][axis]);
+        const double length = vxs_column_length((const double(*)[4])map, axis);
         if (size[axis] > 1 && map[axis][axis] < (1 - cosine_tolerance) * length)
             return true;
     }
@@ -111,12 +108,11 @@ static void compare(const vxs_job *job, const job_volume *first_volume, const jo
     const grid first = grid_of(first_volume, 1);
     grid other =
         grid_of(volume, unit_factor(&first_volume->input.geometry, &volume->input.geometry));
-    const vxs_volume_desc *a = &first_volume->desc, *b = &volume->desc;
-    const uint32_t size[3] = {a->nx, a->ny, a->nz};
+    const uint32_t size[3] = {first_volume->desc.nx, first_volume->desc.ny, first_volume->desc.nz};
     double map[3][4];
     map_voxels(&first, &other, map);
     // A volume of another size is sampled, so its extent is for the kernel to allow for.
-    const bool has_same_size = a->nx == b->nx && a->ny == b->ny && a->nz == b->nz;
+    const bool has_same_size = vxs_job_have_same_size(first_volume, volume);
     const double shift = greatest_shift(map, size);
     if (has_same_size ? !(shift > tolerance) : !is_turned(map, size))
         return;

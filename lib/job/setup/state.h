@@ -35,6 +35,11 @@ typedef struct job_volume {
     bool is_watched, is_not_finite;
 } job_volume;
 
+static inline bool vxs_job_have_same_size(const job_volume *a, const job_volume *b)
+{
+    return a->desc.nx == b->desc.nx && a->desc.ny == b->desc.ny && a->desc.nz == b->desc.nz;
+}
+
 // A scalar, vector or table that was given a value.
 typedef struct job_scalar {
     const char *name;

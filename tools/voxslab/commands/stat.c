@@ -1,6 +1,7 @@
 // `voxslab stat`: a file's header, and the values of one frame.
 #include "commands/file_commands.h"
 #include "commands/summary.h"
+#include "support/matrix.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -26,16 +27,13 @@ static placement place(const vxs_geometry *g)
     placement p = {.has_transform = g->affine_space || g->rigid_space};
     const double(*m)[4] = g->affine_space ? g->affine : g->rigid;
     for (int axis = 0; axis < 3; axis++) {
-        const double length = hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
+        const double length = vxs_column_length(m, axis);
         p.has_spacing |= g->spacing[axis] > 0;
         p.spacing[axis] = g->spacing[axis] > 0 ? g->spacing[axis] : 1;
         p.origin[axis] = m[axis][3] + 0.0; // Adding zero drops the sign of a zero.
-        int nearest = 0;
-        for (int row = 0; row < 3; row++) {
+        for (int row = 0; row < 3; row++)
             p.direction[axis][row] = length > 0 ? m[row][axis] / length + 0.0 : 0;
-            nearest = fabs(m[row][axis]) > fabs(m[nearest][axis]) ? row : nearest;
-        }
-        p.orientation[axis] = (m[nearest][axis] < 0 ? "LPI" : "RAS")[nearest];
+        p.orientation[axis] = vxs_orientation_letter(m, axis);
     }
     return p;
 }

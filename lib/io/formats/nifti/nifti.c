@@ -8,6 +8,7 @@
 #include "io/formats/common/format.h"
 #include "io/formats/nifti/metadata.h"
 #include "io/formats/nifti/quaternion.h"
+#include "support/matrix.h"
 #include "support/units.h"
 
 typedef vxs_nifti_header nifti_header;
