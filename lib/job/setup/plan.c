@@ -8,21 +8,19 @@ void vxs_job_note_memory(vxs_job *job)
 }
 
 // Slabs that visit a device are gone when a call returns, so only a plan tells of them.
-static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps)
+static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps, uint64_t *bytes)
 {
-    uint64_t bytes = 0;
-    const vxs_status status = vxs_kernel_plan(job->kernels[which], steps, &bytes);
-    job->info.bytes = vxs_max(job->info.bytes, bytes);
+    *bytes = 0;
+    const vxs_status status = vxs_kernel_plan(job->kernels[which], steps, bytes);
+    job->info.bytes = vxs_max(job->info.bytes, *bytes);
     return status;
 }
 
 vxs_status vxs_job_prepare_kernel(vxs_job *job, int which, uint32_t steps)
 {
     vxs_kernel *kernel = job->kernels[which];
-    uint64_t planned = 0;
-    const vxs_status status = vxs_kernel_plan(kernel, steps, &planned);
-    job->info.bytes = vxs_max(job->info.bytes, planned);
-    VXS_TRY(status);
+    uint64_t planned;
+    VXS_TRY(plan_kernel(job, which, steps, &planned));
     VXS_TRY(vxs_kernel_prepare(kernel, steps));
     // If the device turned out to have less memory, the plans so far were never carried out.
     uint64_t granted = vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES);
@@ -58,13 +56,14 @@ static vxs_status plan_whole(vxs_job *job)
 // The step comes before `init`, which then keeps its slabs, and after it, to have the last word.
 static vxs_status plan_kernels(vxs_job *job, uint32_t steps)
 {
+    uint64_t bytes;
     if (job->kernels[JOB_INIT] && steps) {
         VXS_TRY(plan_whole(job));
-        VXS_TRY(plan_kernel(job, JOB_STEP, steps));
+        VXS_TRY(plan_kernel(job, JOB_STEP, steps, &bytes));
     }
     if (job->kernels[JOB_INIT])
-        VXS_TRY(plan_kernel(job, JOB_INIT, 1));
-    return steps ? plan_kernel(job, JOB_STEP, steps) : VXS_OK;
+        VXS_TRY(plan_kernel(job, JOB_INIT, 1, &bytes));
+    return steps ? plan_kernel(job, JOB_STEP, steps, &bytes) : VXS_OK;
 }
 
 static vxs_status make_volume(const vxs_job *job, job_volume *volume)
