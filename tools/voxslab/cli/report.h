@@ -29,13 +29,6 @@ extern const char *report_size_flag;
 #define report_warning(...) report_message(REPORT_WARNING, __VA_ARGS__)
 #define report_note(...) report_message(REPORT_NOTE, __VA_ARGS__)
 
-/** The time that went into compiling. A report in text mentions it from this many seconds on. */
-enum { NOTABLE_COMPILE_SECONDS = 1 };
-static inline double report_compile_seconds(vxs_context *ctx)
-{
-    return 1e-6 * (double)vxs_context_count(ctx, VXS_COUNT_COMPILE_MICROSECONDS);
-}
-
 /** VXS_TRY for an exit status, whose failure has been reported. */
 #define EXIT_TRY(call)                                                                             \
     do {                                                                                           \

@@ -19,7 +19,7 @@ static void print_json(const filter_options *options, const vxs_file_info *in, u
     json_uint(&json, "legs", info->passes);
     summary_devices_json(&json, info->volume);
     json_number(&json, "seconds", info->seconds);
-    json_number(&json, "compile_seconds", report_compile_seconds(ctx));
+    summary_compiling_json(&json, ctx);
     json_number(&json, "gvoxels_per_second",
                 1e-9 * in->nx * in->ny * in->nz * frames / info->seconds);
     json_uint(&json, "uploaded_bytes", vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES));
@@ -68,8 +68,7 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
                      count_text(info->passes, "leg").text);
     summary_line("memory", "%s on the device", bytes_text(info->peak_bytes).text);
     summary_line("time", "%.3g s for %s", info->seconds, count_text(frames, "frame").text);
-    if (report_compile_seconds(ctx) >= NOTABLE_COMPILE_SECONDS)
-        summary_line("compiling", "%.3g s", report_compile_seconds(ctx));
+    summary_print_compiling(ctx);
     summary_line("transfers", "%s up, %s down",
                  bytes_text(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES)).text,
                  bytes_text(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES)).text);

@@ -100,7 +100,7 @@ static void print_json(const run *r, const vxs_job_info *info)
     }
     json_number(&json, "seconds", info->seconds);
     json_number(&json, "tuning_seconds", info->tuning_seconds);
-    json_number(&json, "compile_seconds", report_compile_seconds(r->ctx));
+    summary_compiling_json(&json, r->ctx);
     json_number(&json, "gvoxels_per_second", gigavoxels_per_second(info));
     json_uint(&json, "uploaded_bytes", info->uploaded_bytes);
     json_uint(&json, "downloaded_bytes", info->downloaded_bytes);
@@ -127,8 +127,7 @@ static void print_text(const run *r, const vxs_job_info *info)
     if (info->steps > info->first_step)
         summary_line("speed", "%.3g Gvoxel/s (%s in %.3g s)", gigavoxels_per_second(info),
                      count_text(info->steps - info->first_step, "step").text, info->seconds);
-    if (report_compile_seconds(r->ctx) >= NOTABLE_COMPILE_SECONDS)
-        summary_line("compiling", "%.3g s", report_compile_seconds(r->ctx));
+    summary_print_compiling(r->ctx);
     if (info->tuning_seconds > 0)
         summary_line("tuning", "%.3g s more", info->tuning_seconds);
     summary_line("transfers", "%s up, %s down", bytes_text(info->uploaded_bytes).text,

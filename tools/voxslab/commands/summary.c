@@ -214,3 +214,19 @@ void summary_profile_json(json_writer *json, vxs_context *ctx)
     }
     json_close(json);
 }
+
+static double compile_seconds(vxs_context *ctx)
+{
+    return 1e-6 * (double)vxs_context_count(ctx, VXS_COUNT_COMPILE_MICROSECONDS);
+}
+
+void summary_print_compiling(vxs_context *ctx)
+{
+    if (compile_seconds(ctx) >= 1)
+        summary_line("compiling", "%.3g s", compile_seconds(ctx));
+}
+
+void summary_compiling_json(json_writer *json, vxs_context *ctx)
+{
+    json_number(json, "compile_seconds", compile_seconds(ctx));
+}

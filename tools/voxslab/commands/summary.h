@@ -30,6 +30,11 @@ void summary_print_memory(const vxs_volume *volume, uint64_t bytes);
 void summary_print_job(const vxs_job_info *job);
 void summary_job_json(json_writer *json, const vxs_job_info *job);
 
+/** The time that went into compiling: a line if it is a second or more, or the key
+ *  compile_seconds. */
+void summary_print_compiling(vxs_context *ctx);
+void summary_compiling_json(json_writer *json, vxs_context *ctx);
+
 /** What each stencil and kernel has cost: a table, or the key profile. */
 void summary_print_profile(vxs_context *ctx);
 void summary_profile_json(json_writer *json, vxs_context *ctx);
