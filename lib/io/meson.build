@@ -18,6 +18,7 @@ addon = {
     'formats/common/dense.c',
     'formats/common/format.c',
     'formats/common/metadata.c',
+    'formats/foreign.c',
     'formats/nifti/header.c',
     'formats/nifti/metadata.c',
     'formats/nifti/nifti.c',
