@@ -288,6 +288,11 @@ static void add_report_params(rewriter *r)
 
 vxs_status vxs_add_table_checks(vxs_unit *unit, vxs_expression *first)
 {
+    bool has_tables = false;
+    for (size_t i = 0; i < unit->function_count; i++)
+        has_tables |= unit->functions[i].has_tables;
+    if (!has_tables)
+        return VXS_OK;
     rewriter r = {.unit = unit};
     add_report_params(&r);
     find_unseen_uses(unit, first);
