@@ -7,19 +7,12 @@
 
 #include <voxslab/io.h>
 
+#include "require.h"
 #include "target.h"
 
 enum { MOST_BYTES = 1 << 20, MOST_SLICES = 64, MOST_CHANNELS = 16, PATH_SIZE = 4096 };
 
 static char folder[PATH_SIZE - 32], input[PATH_SIZE], partner[PATH_SIZE];
-
-static void require(int holds, const char *promise)
-{
-    if (!holds) {
-        fprintf(stderr, "broken: %s\n%s\n", promise, vxs_last_error());
-        abort();
-    }
-}
 
 static void remove_folder(void)
 {

@@ -6,19 +6,12 @@
 
 #include <voxslab/io.h>
 
+#include "require.h"
 #include "target.h"
 
 enum { MOST_FILES = 8, LONGEST_NAME = 200, PATH_SIZE = 4096 };
 
 static char folder[PATH_SIZE - 256], slice[PATH_SIZE];
-
-static void require(int holds, const char *promise)
-{
-    if (!holds) {
-        fprintf(stderr, "broken: %s\n%s\n", promise, vxs_last_error());
-        abort();
-    }
-}
 
 static void remove_folder(void)
 {

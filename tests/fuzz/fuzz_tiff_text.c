@@ -6,20 +6,13 @@
 
 #include <voxslab/io.h>
 
+#include "require.h"
 #include "target.h"
 
 enum { NX = 4, NY = 3, PAGES = 12, ENTRIES = 7, DIRECTORY = 6 + 12 * ENTRIES, PATH_SIZE = 4096 };
 enum { SAMPLES = 8 + PAGES * DIRECTORY, TEXT = SAMPLES + PAGES * NX * NY };
 
 static char folder[PATH_SIZE - 32], input[PATH_SIZE];
-
-static void require(int holds, const char *promise)
-{
-    if (!holds) {
-        fprintf(stderr, "broken: %s\n%s\n", promise, vxs_last_error());
-        abort();
-    }
-}
 
 static void remove_folder(void)
 {
