@@ -3,7 +3,13 @@
 
 typedef struct vxs_cell_state {
     int x, y, z, nx, ny, nz;
-    uint step;
+    uint step, run, first_run, seed_low, seed_high;
+#pragma vxs each computed
+    VXS_SCALAR_$ scalar_$;
+#pragma vxs end
+#pragma vxs each measured
+    int length_$;
+#pragma vxs end
 #pragma vxs each volume
     vxs_view view_$;
     VXS_VOXEL_$ value_$;
@@ -17,28 +23,59 @@ VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
     const int4 size = VXS_IS_FIXED ? VXS_FIXED_SIZE : vxs_extent;
     cell->nx = size.x, cell->ny = size.y, cell->nz = size.z;
     cell->step = vxs_time.x;
+#if VXS_COUNTS_RUNS
+    cell->first_run = vxs_counter.x;
+    cell->run = cell->first_run + vxs_time.y;
+    cell->seed_low = vxs_counter.y, cell->seed_high = vxs_counter.z;
+#endif
+#pragma vxs each computed
+    cell->scalar_$ = VXS_START_$;
+#pragma vxs end
+#pragma vxs each measured
+    cell->length_$ = vxs_length_$;
+#pragma vxs end
 #pragma vxs each volume
     cell->view_$.nx = size.x, cell->view_$.ny = size.y, cell->view_$.nz = size.z;
     cell->view_$.pitch = vxs_layout_$.x, cell->view_$.columns = vxs_layout_$.y;
     cell->view_$.outside = (int2)(vxs_layout_$.z, vxs_layout_$.w);
+#if VXS_HAS_OWN_AXES
+    cell->view_$.own_x = vxs_own_x_$, cell->view_$.own_y = vxs_own_y_$, cell->view_$.own_z = vxs_own_z_$;
+#endif
 #if VXS_IS_SLAB_$
     cell->view_$.first = vxs_window_$.x, cell->view_$.held = vxs_window_$.y;
 #else
     cell->view_$.first = cell->view_$.held = 0;
 #endif
 #if VXS_HAS_OWN_SIZE_$
-    cell->view_$.nx = vxs_extent_$.x, cell->view_$.ny = vxs_extent_$.y;
-    cell->view_$.nz = vxs_extent_$.z;
-#elif VXS_IS_FIXED
+    const int4 size_$ = VXS_FIXED_PITCH_$ ? VXS_FIXED_SIZE_$ : vxs_extent_$;
+    cell->view_$.nx = size_$.x, cell->view_$.ny = size_$.y, cell->view_$.nz = size_$.z;
+#endif
+#if VXS_FIXED_PITCH_$
     cell->view_$.pitch = VXS_FIXED_PITCH_$, cell->view_$.columns = VXS_FIXED_COLUMNS_$;
 #endif
 #pragma vxs end
 }
 
-// `vxs_step` for the given one of the runs that a launch fuses.
-VXS_INLINE uint vxs_step_at(int4 time, int run)
+// The end of the launch's slices. The host enqueues steps ahead, so there are none once a
+// condition has stopped the run.
+VXS_INLINE int vxs_end_slice(VXS_PARAMS)
 {
-    return (uint)time.x + (VXS_DEPTH > 1 ? (uint)(time.y + run) / (uint)time.z : 0);
+#if VXS_HAS_SCALARS
+    if (*(global const uint *)vxs_scalars)
+        return 0;
+#endif
+    return vxs_range.y;
+}
+
+// Moves on to the given one of the runs that a launch fuses.
+VXS_INLINE void vxs_cell_set_level(private vxs_cell_state *cell, int4 time, int level)
+{
+#if VXS_DEPTH > 1
+    cell->step = (uint)time.x + (uint)(time.y + level) / (uint)time.z;
+#if VXS_COUNTS_RUNS
+    cell->run = cell->first_run + (uint)(time.y + level) % (uint)time.z;
+#endif
+#endif
 }
 
 // Checked mode keeps the first read that breaks the promise: its volume, offset and voxel.
@@ -68,7 +105,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_tap_$(private const vxs_cell_state *cell, int n)
 VXS_INLINE VXS_VOXEL_$ vxs_box_$(VXS_READER_PARAMS, int first, int dx, int dy, int dz, int cx,
                                  int cy, int cz, int rx, int ry, int rz)
 {
-    vxs_check(VXS_READER, $, dx, dy, dz);
+    vxs_check(VXS_READER, VXS_PARAMETER_$, dx, dy, dz);
     // Clamped, so that a broken promise stays inside the box.
     const int i = VXS_MIN(VXS_MAX(dx, cx - rx), cx + rx) - (cx - rx);
     const int j = VXS_MIN(VXS_MAX(dy, cy - ry), cy + ry) - (cy - ry);
@@ -81,8 +118,8 @@ VXS_INLINE void vxs_check_at_$(VXS_READER_PARAMS, int3 at)
 {
     const vxs_view view = vxs_cell->view_$;
     if (view.nx == vxs_cell->nx && view.ny == vxs_cell->ny && view.nz == vxs_cell->nz)
-        vxs_check(VXS_READER, $, VXS_MINUS(at.x, vxs_cell->x), VXS_MINUS(at.y, vxs_cell->y),
-                  VXS_MINUS(at.z, vxs_cell->z));
+        vxs_check(VXS_READER, VXS_PARAMETER_$, VXS_MINUS(at.x, vxs_cell->x),
+                  VXS_MINUS(at.y, vxs_cell->y), VXS_MINUS(at.z, vxs_cell->z));
 }
 
 VXS_INLINE int3 vxs_fold_at_$(vxs_view view, int3 at)
@@ -97,7 +134,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_at_$(VXS_READER_PARAMS, int3 at)
     vxs_check_at_$(VXS_READER, at);
     const int3 p = vxs_fold_at_$(view, at);
     const VXS_VOXEL_$ voxel = vxs_load_$(vxs_source_$, view, p.x, p.y, p.z);
-    return vxs_is_outside_$(view, at.x, at.y, at.z) ? VXS_OUTSIDE_$(view) : voxel;
+    return vxs_pad_$(view, true, at.x, at.y, at.z, voxel);
 }
 
 VXS_INLINE VXS_VOXEL_$ vxs_near_$(VXS_READER_PARAMS, int dx, int dy, int dz)
@@ -115,14 +152,27 @@ VXS_INLINE VXS_SAMPLE_$ vxs_blend_$(VXS_SAMPLE_$ a, VXS_SAMPLE_$ b, VXS_REAL_$ t
     return t == 0.0f ? a : a == b ? a : (1.0f - t) * a + t * b;
 }
 
+// Finds the voxels on either side of a place on one axis, and returns its fraction. Axes are taken
+// apart, since a CPU's compiler does not vectorise a loop that computes with vectors.
+VXS_INLINE VXS_REAL_$ vxs_bracket_$(int from, VXS_REAL_$ offset, private int *a, private int *b)
+{
+    // This also turns NaN into a coordinate that an int can hold.
+    offset = VXS_MAX(offset, (VXS_REAL_$)-0x1p30f);
+    offset = VXS_MIN(offset, (VXS_REAL_$)0x1p30f);
+    const int below = (int)offset - (offset < (VXS_REAL_$)(int)offset); // PoCL's floor() is slow.
+    const VXS_REAL_$ t = offset - (VXS_REAL_$)below;
+    *a = (int)((uint)from + (uint)below);
+    *b = (int)((uint)*a + (t > 0));
+    return t;
+}
+
 VXS_INLINE VXS_SAMPLE_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, VXS_PLACE_$ offset)
 {
-    // fmax() also turns NaN into a coordinate that an int can hold.
-    offset = fmin(fmax(offset, (VXS_REAL_$)-0x1p30f), (VXS_REAL_$)0x1p30f);
-    const VXS_PLACE_$ below = floor(offset), t = offset - below;
-    const int3 a = as_int3(as_uint3(from) + as_uint3(convert_int3(below)));
-    // A vector's true is -1. With >, Oclgrind would make it 255.
-    const int3 b = as_int3(as_uint3(a) - as_uint3(convert_int3(isgreater(t, (VXS_PLACE_$)0))));
+    int ax, ay, az, bx, by, bz;
+    const VXS_PLACE_$ t = (VXS_PLACE_$)(vxs_bracket_$(from.x, offset.x, &ax, &bx),
+                                        vxs_bracket_$(from.y, offset.y, &ay, &by),
+                                        vxs_bracket_$(from.z, offset.z, &az, &bz));
+    const int3 a = (int3)(ax, ay, az), b = (int3)(bx, by, bz);
     vxs_check_at_$(VXS_READER, a);
     vxs_check_at_$(VXS_READER, b);
 
@@ -131,7 +181,7 @@ VXS_INLINE VXS_SAMPLE_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, VXS_PLAC
                            VXS_MAX((uint)a.y, (uint)b.y) < (uint)view.ny &&
                            VXS_MAX((uint)a.z, (uint)b.z) < (uint)view.nz;
     int3 p = a, q = b;
-    if (!is_inside)
+    if (VXS_FIXED_SIZE_$.x || !is_inside) // A branch would stop a loop from being vectorised.
         p = vxs_fold_at_$(view, a), q = vxs_fold_at_$(view, b);
     VXS_VOXEL_$ corners[8];
 #pragma unroll
@@ -140,8 +190,7 @@ VXS_INLINE VXS_SAMPLE_$ vxs_sample_from_$(VXS_READER_PARAMS, int3 from, VXS_PLAC
     if (!is_inside) {
 #pragma unroll
         for (int n = 0; n < 8; n++)
-            if (vxs_is_outside_$(view, n & 1 ? b.x : a.x, n & 2 ? b.y : a.y, n & 4 ? b.z : a.z))
-                corners[n] = VXS_OUTSIDE_$(view);
+            corners[n] = vxs_pad_$(view, true, n & 1 ? b.x : a.x, n & 2 ? b.y : a.y, n & 4 ? b.z : a.z, corners[n]);
     }
 #define VXS_CORNER(n) VXS_PASTE(convert_, VXS_SAMPLE_$)(corners[n])
 #define VXS_ALONG_X(n) vxs_blend_$(VXS_CORNER(n), VXS_CORNER(n + 1), t.x)

@@ -1,7 +1,8 @@
 // Loads and stores voxels, whatever the storage and the stored type.
 //
 // The lines between `each` and `end` are repeated for every volume, with $ as its number.
-// lib/lang/emit/variant.c defines the facts about it, such as VXS_CHANNELS_$.
+// lib/lang/emit/variant_facts.c defines the facts about it, such as VXS_CHANNELS_$. Each plane of
+// an array volume counts as a volume, whose row y is row y * VXS_PLANES_$ + VXS_PLANE_$ in memory.
 //
 // A row is a list of stored values, VXS_STRIDE_$ to a voxel. A texel is four of them, in a buffer
 // too. An image holds four 64-bit values in two of its own texels, and VXS_SPAN_$ is then 2.
@@ -13,6 +14,9 @@ typedef struct vxs_view {
     int columns;   // Tiles side by side.
     int2 outside;  // The bits of the element beyond a constant boundary.
     int first, held; // A slab's slices. The volume's first may follow its last.
+#if VXS_HAS_OWN_AXES
+    int4 own_x, own_y, own_z; // Replace `outside` on an axis that has its own values: low, then high.
+#endif
 } vxs_view;
 
 // Where a slab holds slice z. Schedules also load slices that they ignore, and any will do for those.
@@ -24,11 +28,6 @@ VXS_INLINE int vxs_held_slice(bool is_slab, vxs_view view, int z)
 
 #if VXS_HAS_IMAGES
 constant sampler_t vxs_raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-
-VXS_INLINE int2 vxs_texel_at(vxs_view view, int texel, int y, int z)
-{
-    return vxs_tile_texel((int4)(view.pitch, view.ny, view.columns, 0), (int3)(texel, y, z));
-}
 
 #define VXS_READ_float(image, at) read_imagef(image, vxs_raw, at)
 #define VXS_READ_uint(image, at) read_imageui(image, vxs_raw, at)
@@ -64,10 +63,13 @@ VXS_INLINE int2 vxs_texel_at(vxs_view view, int texel, int y, int z)
 #define VXS_RUN_TEXELS_$ (VXS_RUN * VXS_STRIDE_$ / 4)
 #define VXS_RUN_IS_TEXELS_$ (VXS_IS_ALIGNED_$ && VXS_RUN * VXS_STRIDE_$ % 4 == 0)
 #if VXS_ELEMENT_BYTES_$ == 8
-#define VXS_OUTSIDE_$(view) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)((view).outside))
+#define VXS_FROM_BITS_$(bits) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)(bits))
 #else
-#define VXS_OUTSIDE_$(view) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)((view).outside.x))
+#define VXS_FROM_BITS_$(bits) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)((bits).x))
 #endif
+#define VXS_RULE_$(axis) ((axis) == 0 ? VXS_RULE_X_$ : (axis) == 1 ? VXS_RULE_Y_$ : VXS_RULE_Z_$)
+#define VXS_HAS_PLAIN_ROWS_$ (VXS_IS_PLAIN(VXS_RULE_Y_$) && VXS_IS_PLAIN(VXS_RULE_Z_$))
+#define VXS_HAS_PLAIN_FACES_$ (VXS_IS_PLAIN(VXS_RULE_X_$) && VXS_HAS_PLAIN_ROWS_$)
 
 #if VXS_IS_IMAGE_$
 
@@ -75,13 +77,19 @@ VXS_INLINE int2 vxs_texel_at(vxs_view view, int texel, int y, int z)
 #define VXS_SOURCE_$ read_only image2d_t
 #define VXS_TARGET_$ write_only image2d_t
 
+VXS_INLINE int2 vxs_texel_at_$(vxs_view view, int texel, int y, int z)
+{
+    return vxs_tile_texel((int4)(view.pitch, view.ny * VXS_PLANES_$, view.columns, 0),
+                          (int3)(texel, y * VXS_PLANES_$ + VXS_PLANE_$, vxs_held_slice(VXS_IS_SLAB_$, view, z)));
+}
+
 // The last run of a row can stick out of its tile, into another slice.
 VXS_INLINE VXS_ELEMENTS_$(4) vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
 {
     texel *= VXS_SPAN_$;
     if (VXS_RUN_TEXELS_$ > 1)
         texel = VXS_MIN(texel, view.pitch - VXS_SPAN_$);
-    const int2 at = vxs_texel_at(view, texel, y, vxs_held_slice(VXS_IS_SLAB_$, view, z));
+    const int2 at = vxs_texel_at_$(view, texel, y, z);
 #if VXS_SPAN_$ == 2
     const uint8 words = (uint8)(VXS_READ_uint(source, at), VXS_READ_uint(source, at + (int2)(1, 0)));
     return VXS_DECODE_$(4, VXS_PASTE(as_, VXS_RAWS_$(4))(words));
@@ -94,7 +102,7 @@ VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel,
                                   VXS_ELEMENTS_$(4) values)
 {
     texel *= VXS_SPAN_$;
-    const int2 at = vxs_texel_at(view, texel, y, vxs_held_slice(VXS_IS_SLAB_$, view, z));
+    const int2 at = vxs_texel_at_$(view, texel, y, z);
     if (VXS_RUN_TEXELS_$ <= 1 || texel < view.pitch) {
 #if VXS_SPAN_$ == 2
         const uint8 words = as_uint8(VXS_ENCODE_$(4, values));
@@ -128,7 +136,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int
 VXS_INLINE VXS_INDEX_$ vxs_row_start_$(vxs_view view, int y, int z)
 {
     z = vxs_held_slice(VXS_IS_SLAB_$, view, z);
-    return ((VXS_INDEX_$)z * view.ny + y) * view.pitch * VXS_STRIDE_$;
+    return (((VXS_INDEX_$)z * view.ny + y) * VXS_PLANES_$ + VXS_PLANE_$) * view.pitch * VXS_STRIDE_$;
 }
 
 VXS_INLINE VXS_ELEMENTS_$(4) vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
@@ -233,43 +241,104 @@ VXS_INLINE bool vxs_is_outside_$(vxs_view view, int x, int y, int z)
            vxs_is_constant(VXS_RULE_Z_$, z, view.nz);
 }
 
+// The value beyond a face, at a near index that folds onto `voxel`.
+VXS_INLINE VXS_VOXEL_$ vxs_beyond_$(vxs_view view, int axis, int side, VXS_VOXEL_$ voxel)
+{
+    const int rule = VXS_RULE_$(axis);
+    if (VXS_FACE(rule, side) != VXS_CONSTANT)
+        return VXS_IS_ODD(rule, side) ? -voxel : voxel;
+#if VXS_HAS_OWN_AXES
+    const int4 own = axis == 0 ? view.own_x : axis == 1 ? view.own_y : view.own_z;
+    if (VXS_HAS_OWN_VALUES(rule))
+        return side ? VXS_FROM_BITS_$(own.hi) : VXS_FROM_BITS_$(own.lo);
+#endif
+    return VXS_FROM_BITS_$(view.outside);
+}
+
+// vxs_pad_$() gives the value at a place that folds onto `voxel`. Unless `is_far`, each index must
+// be near.
+#if VXS_HAS_PLAIN_FACES_$
+
+#define vxs_pad_$(view, is_far, x, y, z, voxel)                                                    \
+    (vxs_is_outside_$(view, x, y, z) ? VXS_FROM_BITS_$((view).outside) : (voxel))
+
+#else
+
+// It is the voxel or a constant, perhaps negated. Which of these is worked out apart from the
+// voxel, so that those of a row share the work.
+VXS_INLINE VXS_VOXEL_$ vxs_pad_$(vxs_view view, bool is_far, int x, int y, int z, VXS_VOXEL_$ voxel)
+{
+    bool is_constant = false, negates = false, turn_negates;
+    VXS_VOXEL_$ value = 0;
+#define VXS_PAD_FACE(axis, side, is_beyond)                                                        \
+    if (VXS_FACE(VXS_RULE_$(axis), side) == VXS_CONSTANT) {                                        \
+        const VXS_VOXEL_$ own = vxs_beyond_$(view, axis, side, 0);                                 \
+        value = (is_beyond) | !is_constant ? own : value;                                          \
+        is_constant |= (is_beyond);                                                                \
+        negates &= !(is_beyond);                                                                   \
+    } else if (VXS_IS_ODD(VXS_RULE_$(axis), side)) {                                               \
+        negates ^= (is_beyond);                                                                    \
+    }
+#define VXS_PAD_AXIS(axis, i, n)                                                                   \
+    turn_negates = false;                                                                          \
+    if ((VXS_REACHES_FAR || VXS_GATHERS_$) && !VXS_IS_PLAIN(VXS_RULE_$(axis)) && is_far)           \
+        i = vxs_bring_near(VXS_RULE_$(axis), i, n, &turn_negates);                                 \
+    VXS_PAD_FACE(axis, 0, i < 0)                                                                   \
+    VXS_PAD_FACE(axis, 1, i >= n)                                                                  \
+    negates ^= turn_negates;
+    VXS_PAD_AXIS(0, x, view.nx)
+    VXS_PAD_AXIS(1, y, view.ny)
+    VXS_PAD_AXIS(2, z, view.nz)
+#undef VXS_PAD_AXIS
+#undef VXS_PAD_FACE
+    voxel = is_constant ? value : voxel;
+    return negates ? -voxel : voxel;
+}
+
+#endif
+
 // A voxel within the schedule's reach of the volume, through the boundary rules.
 VXS_INLINE VXS_VOXEL_$ vxs_fetch_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
 {
     const VXS_VOXEL_$ voxel =
         vxs_load_$(source, view, vxs_fold(VXS_RULE_X_$, x, view.nx),
                    vxs_fold(VXS_RULE_Y_$, y, view.ny), vxs_fold(VXS_RULE_Z_$, z, view.nz));
-    return vxs_is_outside_$(view, x, y, z) ? VXS_OUTSIDE_$(view) : voxel;
+    return vxs_pad_$(view, VXS_REACHES_FAR, x, y, z, voxel);
 }
 
 // Where rows are whole runs, a run beyond a face is a run inside it, except in a mirror.
 #define VXS_FETCHES_RUNS_$                                                                         \
-    (VXS_REACH_X_$ > 1 && VXS_RUN > 1 && VXS_DIVIDES_X && !VXS_REACHES_FAR && VXS_RULE_X_$ != VXS_MIRROR)
+    (VXS_REACH_X_$ > 1 && VXS_RUN > 1 && VXS_DIVIDES_X && !VXS_REACHES_FAR &&                      \
+     !VXS_MIRRORS(VXS_RULE_X_$, 0) && !VXS_MIRRORS(VXS_RULE_X_$, 1))
 
-// The voxels from `first` to `end` of the run that starts at x, through the boundary rules.
+// The voxels from `first` to `end` of the run that starts at x, through the rules of x.
 VXS_INLINE void vxs_fetch_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z, int first,
                                 int end, private VXS_VOXEL_$ *run)
 {
     VXS_VOXEL_$ loaded[VXS_RUN];
     vxs_load_run_$(source, view, (uint)vxs_fold_once(VXS_RULE_X_$, x, view.nx) / VXS_RUN * VXS_RUN,
-                   vxs_fold(VXS_RULE_Y_$, y, view.ny), vxs_fold(VXS_RULE_Z_$, z, view.nz), loaded);
+                   y, z, loaded);
 #pragma unroll
     for (int i = 0; i < VXS_RUN; i++) {
-        const VXS_VOXEL_$ beyond = VXS_RULE_X_$ == VXS_REFLECT   ? loaded[VXS_RUN - 1 - i]
-                                   : VXS_RULE_X_$ == VXS_NEAREST ? (x < 0 ? loaded[0] : loaded[VXS_RUN - 1])
-                                                                 : loaded[i];
+#define VXS_IMAGE(side)                                                                            \
+    loaded[VXS_REFLECTS(VXS_RULE_X_$, side)              ? VXS_RUN - 1 - i                         \
+           : VXS_FACE(VXS_RULE_X_$, side) == VXS_NEAREST ? side * (VXS_RUN - 1)                    \
+                                                         : i]
+        const VXS_VOXEL_$ beyond = x < 0 ? VXS_IMAGE(0) : VXS_IMAGE(1);
+#undef VXS_IMAGE
         if (i >= first && i < end)
-            run[i] = vxs_is_outside_$(view, x, y, z) ? VXS_OUTSIDE_$(view)
-                     : (uint)x < (uint)view.nx       ? loaded[i]
-                                                     : beyond;
+            run[i] = vxs_pad_$(view, false, x, 0, 0, (uint)x < (uint)view.nx ? loaded[i] : beyond);
     }
 }
 
-// The run at x, which is inside the row, with `left` voxels before it and `right` after it, all
-// through the boundary rules. `run` points at the run's place in a longer array.
+// The run at x, which is inside the row, with `left` voxels before it and `right` after it,
+// through the rules of x. y and z are only folded, and vxs_pad_span_$() does the rest of their
+// rules. `run` points at the run's place in a longer array.
 VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z, int left,
                                  int right, private VXS_VOXEL_$ *run)
 {
+    y = vxs_fold(VXS_RULE_Y_$, y, view.ny);
+    z = vxs_fold(VXS_RULE_Z_$, z, view.nz);
 #if VXS_FETCHES_RUNS_$
 #pragma unroll
     for (int n = -(VXS_REACH_X_$ + VXS_RUN - 1) / VXS_RUN; n * VXS_RUN < VXS_RUN + VXS_REACH_X_$; n++)
@@ -277,17 +346,27 @@ VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int 
             vxs_fetch_run_$(source, view, x + n * VXS_RUN, y, z, -left - n * VXS_RUN,
                             VXS_RUN + right - n * VXS_RUN, run + n * VXS_RUN);
 #else
-    vxs_load_run_$(source, view, x, vxs_fold(VXS_RULE_Y_$, y, view.ny),
-                   vxs_fold(VXS_RULE_Z_$, z, view.nz), run);
+    vxs_load_run_$(source, view, x, y, z, run);
 #pragma unroll
     for (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++) {
         const bool in_run = i >= 0 && i < VXS_RUN;
         if (in_run ? i > 0 && (uint)(x + i - view.nx) < (uint)right
-                   : i >= -left && i < VXS_RUN + right)
-            run[i] = vxs_fetch_$(source, view, x + i, y, z);
-        else if (in_run && vxs_is_outside_$(view, 0, y, z))
-            run[i] = VXS_OUTSIDE_$(view);
+                   : i >= -left && i < VXS_RUN + right) {
+            const VXS_VOXEL_$ voxel = vxs_load_$(source, view, vxs_fold(VXS_RULE_X_$, x + i, view.nx), y, z);
+            run[i] = vxs_pad_$(view, VXS_REACHES_FAR, x + i, 0, 0, voxel);
+        }
     }
 #endif
+}
+
+// Whether a row beyond a face can be anything but a row inside.
+#define VXS_PADS_ROWS_$ (VXS_PADS(VXS_RULE_Y_$) || VXS_PADS(VXS_RULE_Z_$))
+
+VXS_INLINE void vxs_pad_span_$(vxs_view view, int y, int z, int left, int right, private VXS_VOXEL_$ *run)
+{
+#pragma unroll
+    for (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++)
+        if (i >= -left && i < VXS_RUN + right)
+            run[i] = vxs_pad_$(view, VXS_REACHES_FAR, 0, y, z, run[i]);
 }
 #pragma vxs end

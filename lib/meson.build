@@ -4,7 +4,6 @@ core_sources = [embedded_cl]
 subdir('support')
 subdir('plan')
 subdir('lang')
-core_sources += files('lang/emit/template.c', 'lang/emit/variant.c', 'lang/emit/variant_write.c')
 subdir('device')
 subdir('runtime')
 subdir('ops')

@@ -12,6 +12,19 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("VOXSLAB_TEST_BUILD", ROOT / "build")).resolve()
 TOOL = BUILD / "tools" / "voxslab" / "voxslab"
 SEED = int(os.environ.get("VOXSLAB_TEST_SEED", "1"))
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    # No search for a network, and no second's wait after a failure.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # MPI leaks from modules that it unloads, which no suppression can name.
+    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
+}
 
 
 def run(*command, status=0, **environment):

@@ -40,6 +40,7 @@ foreach suite : [
   'layer',
   'ops',
   'slabs',
+  'solvers',
   'mpi',
   'drivers',
   'docs',

@@ -26,6 +26,7 @@ ORDER = [
     "lib/runtime/transfer",
     "lib/runtime/program",
     "lib/runtime/kernel",
+    "lib/runtime/points",
     "lib/runtime/launch",
     "lib/runtime/planner",
     "lib/runtime/exec",

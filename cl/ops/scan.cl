@@ -60,13 +60,16 @@ VXS_INLINE void vxs_blank_spare(private const int *left, private vxs_real4 *runs
 
 #pragma vxs each source
 // Four values. Those past the end of the row or slice have no meaning. `layout` is the pitch, the
-// columns, and the first slice of the volume that `source` holds, or that less nz.
+// columns, the first slice of the volume that `source` holds, or that less nz, and the planes.
+// An array volume is read as the volume of one channel that its rows make.
 VXS_INLINE vxs_real4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
                                   int channel)
 {
-    const vxs_view view = {extent.x, extent.y, extent.z, layout.x, layout.y};
+    const int planes = VXS_HAS_PLANES ? layout.w : 1;
+    const vxs_view view = {extent.x, extent.y * planes, extent.z, layout.x, layout.y};
+    const int row = VXS_MIN(walk.y, extent.y - 1) * planes + (planes > 1 ? channel : 0);
     VXS_VOXEL_$ run[4];
-    vxs_load_run_$(source, view, 4 * walk.run, VXS_MIN(walk.y, view.ny - 1), walk.z - layout.z, run);
+    vxs_load_run_$(source, view, 4 * walk.run, row, walk.z - layout.z, run);
     vxs_real values[4];
 #pragma unroll
     for (int i = 0; i < 4; i++) {

@@ -5,11 +5,19 @@ kernel void vxs_main(VXS_PARAMS)
 {
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
+    vxs_range.y = vxs_end_slice(VXS_ARGS);
     const int x = VXS_RUN * get_global_id(0);
     cell.y = get_global_id(1);
     cell.z = vxs_range.x + get_global_id(2);
+#if VXS_REDUCES
+    local vxs_totals traded[VXS_TRADED];
+    vxs_totals terms[VXS_RUN];
+#pragma unroll
+    for (int i = 0; i < VXS_RUN; i++)
+        terms[i] = vxs_identity();
+#endif
     if (x >= cell.nx || cell.y >= cell.ny || cell.z >= vxs_range.y)
-        return;
+        goto finish;
 
 #pragma vxs each target
     VXS_VOXEL_$ result_$[VXS_RUN] = {0};
@@ -34,9 +42,19 @@ kernel void vxs_main(VXS_PARAMS)
 #pragma vxs each target
         result_$[i] = cell.value_$;
 #pragma vxs end
+#if VXS_REDUCES
+        terms[i] = vxs_take_terms(&cell);
+#endif
     }
 
 #pragma vxs each target
     vxs_store_run_$(vxs_target_$, cell.view_$, x, cell.y, cell.z, result_$);
 #pragma vxs end
+
+finish:;
+#if VXS_REDUCES
+    // An array, since rusticl crashes where the address of a lone struct is indexed.
+    const vxs_totals runs[1] = {vxs_merge_run(terms)};
+    vxs_store_partials(&cell, x, cell.y, cell.z, runs, traded, VXS_ARGS);
+#endif
 }

@@ -4,7 +4,8 @@
 // no boundary test and no conversion, and the compiler vectorises it.
 //
 // Rows and slices beyond a face are found by folding their index. On an axis that wraps they lie
-// in another block, so they are held as a halo under their unfolded index.
+// in another block, so they are held as a halo under their unfolded index. So are those that a
+// rule changes in sign or value, which are made from the rows that they fold onto.
 //
 // For VXS_DEPTH steps a pass, each time level has its own slices and follows the level before it
 // by one reach in y and z. Level 0 is loaded. Earlier levels cover a wider halo, which neighbouring
@@ -25,10 +26,7 @@ VXS_INLINE bool vxs_is_held(bool wraps, int i, int first, int end, int halo, int
     return i >= first - halo && i < end + halo && (wraps || (uint)i < (uint)n);
 }
 
-VXS_INLINE int vxs_held_index(int rule, int i, int n)
-{
-    return rule == VXS_WRAP ? i : vxs_fold(rule, i, n);
-}
+#define vxs_held_index(rule, i, n) ((rule) == VXS_WRAP ? (i) : vxs_fold(rule, i, n))
 
 #pragma vxs each field
 #define VXS_HALO_$(axis) ((VXS_DEPTH - 1) * VXS_REACH_##axis + VXS_REACH_##axis##_$)
@@ -49,12 +47,36 @@ VXS_INLINE int vxs_place_$(vxs_block block, int level, int y, int z)
     return (slice * VXS_ROWS_$ + y - block.y0 + VXS_HALO_$(Y)) * VXS_PITCH_$ + VXS_MARGIN_$;
 }
 
+// The same for the row that (y, z) folds onto.
+VXS_INLINE int vxs_folded_place_$(vxs_block block, vxs_view view, int level, int y, int z)
+{
+    return vxs_place_$(block, level, vxs_held_index(VXS_RULE_Y_$, y, view.ny),
+                       vxs_held_index(VXS_RULE_Z_$, z, view.nz));
+}
+
 // The same for any row within reach, through the boundary rules.
 VXS_INLINE int vxs_find_$(vxs_block block, vxs_view view, int level, int y, int z)
 {
-    const int place = vxs_place_$(block, level, vxs_held_index(VXS_RULE_Y_$, y, view.ny),
-                                  vxs_held_index(VXS_RULE_Z_$, z, view.nz));
+    if (!VXS_HAS_PLAIN_ROWS_$)
+        return vxs_place_$(block, level, y, z);
+    const int place = vxs_folded_place_$(block, view, level, y, z);
     return vxs_is_outside_$(view, 0, y, z) ? VXS_OUTSIDE_ROW_$ + VXS_MARGIN_$ : place;
+}
+
+// Makes the rows beyond the y and z faces that come within reach at row (y, z) of a level, whose
+// voxels go from `begin` to `end`. Except in a block's first row and slice, that is at most one.
+VXS_INLINE void vxs_pad_rows_$(vxs_block block, vxs_view view, int level, int begin, int end, int y,
+                               int z, bool is_first_row, bool is_first_slice, local VXS_VOXEL_$ *ring)
+{
+    for (int k = z + (is_first_slice ? -VXS_REACH_Z_$ : VXS_REACH_Z_$); k <= z + VXS_REACH_Z_$; k++) {
+        for (int j = y + (is_first_row ? -VXS_REACH_Y_$ : VXS_REACH_Y_$); j <= y + VXS_REACH_Y_$; j++) {
+            local VXS_VOXEL_$ *to = ring + vxs_place_$(block, level, j, k);
+            local const VXS_VOXEL_$ *from = ring + vxs_folded_place_$(block, view, level, j, k);
+            if (vxs_held_index(VXS_RULE_Y_$, j, view.ny) != j || vxs_held_index(VXS_RULE_Z_$, k, view.nz) != k)
+                for (int i = begin - block.x0 - VXS_REACH_X_$; i < end - block.x0 + VXS_REACH_X_$; i++)
+                    to[i] = vxs_pad_$(view, VXS_REACHES_FAR, 0, j, k, from[i]);
+        }
+    }
 }
 
 // Loads a row of level 0, if the block needs it.
@@ -89,15 +111,16 @@ VXS_INLINE void vxs_look_ahead_$(VXS_SOURCE_$ source, vxs_view view, vxs_block b
 // Fills in the voxels beyond the x faces that a computed row touches. `row` points at x = 0.
 VXS_INLINE void vxs_extend_$(vxs_view view, int begin, int end, local VXS_VOXEL_$ *row)
 {
-    const bool is_constant = VXS_RULE_X_$ == VXS_CONSTANT;
+#define VXS_EXTEND(x)                                                                              \
+    row[x] = vxs_pad_$(view, VXS_REACHES_FAR, x, 0, 0, row[vxs_fold(VXS_RULE_X_$, x, view.nx)])
 #pragma unroll
     for (int i = 1; i <= VXS_REACH_X_$; i++) {
-        const int past = view.nx - 1 + i;
         if (begin == 0)
-            row[-i] = is_constant ? VXS_OUTSIDE_$(view) : row[vxs_fold(VXS_RULE_X_$, -i, view.nx)];
+            VXS_EXTEND(-i);
         if (end == view.nx)
-            row[past] = is_constant ? VXS_OUTSIDE_$(view) : row[vxs_fold(VXS_RULE_X_$, past, view.nx)];
+            VXS_EXTEND(view.nx - 1 + i);
     }
+#undef VXS_EXTEND
 }
 #pragma vxs end
 
@@ -114,7 +137,7 @@ VXS_INLINE void vxs_step_voxels(private vxs_cell_state *cell, vxs_block block, i
 {
     cell->y = vxs_fold(VXS_WRAP, y, cell->ny);
     cell->z = vxs_fold(VXS_WRAP, z, cell->nz);
-    cell->step = vxs_step_at(vxs_time, level);
+    vxs_cell_set_level(cell, vxs_time, level);
 
     // Always 1. A compiler that sees taps side by side carries them from one iteration to the
     // next, and then cannot vectorise the loop.
@@ -128,6 +151,9 @@ VXS_INLINE void vxs_step_voxels(private vxs_cell_state *cell, vxs_block block, i
 #undef VXS_FIND
 #pragma vxs end
 
+#if VXS_REDUCES
+    vxs_totals terms[VXS_PART]; // Reductions are never fused, so this is one part of a row.
+#endif
 #if VXS_VECTORISES
 #pragma clang loop vectorize_width(16) interleave_count(1)
 #endif
@@ -146,7 +172,17 @@ VXS_INLINE void vxs_step_voxels(private vxs_cell_state *cell, vxs_block block, i
 #pragma vxs each target
         result_$[i] = VXS_DEPTH > 1 ? vxs_round_$(cell->value_$) : cell->value_$;
 #pragma vxs end
+#if VXS_REDUCES
+        terms[i - (begin - block.x0)] = vxs_take_terms(cell);
+#endif
     }
+
+#if VXS_REDUCES
+    for (int i = end - begin; i % VXS_SEGMENT != 0; i++)
+        terms[i] = vxs_identity();
+    for (int x = begin; x < end; x += VXS_SEGMENT)
+        vxs_store_partial(cell, x, y, z, vxs_merge_segment(terms + (x - begin)), VXS_ARGS);
+#endif
 }
 
 // Steps a level's row into the next level, or into the volume, while level 0 is at the lead row.
@@ -169,6 +205,14 @@ VXS_INLINE void vxs_advance_row(private vxs_cell_state *cell, vxs_block block, i
     const int halo = block.splits_rows ? later * VXS_REACH_X : 0;
     const int begin = unfolds_x ? block.x0 - halo : VXS_MAX(block.x0 - halo, 0);
     const int end = unfolds_x ? block.x1 + halo : VXS_MIN(block.x1 + halo, cell->nx);
+#pragma vxs each field
+#if !VXS_HAS_PLAIN_ROWS_$
+    vxs_pad_rows_$(block, cell->view_$, level, begin, end, y, z,
+                   !vxs_is_held(VXS_WRAPS_Y, y - 1, block.y0, block.y1, later * VXS_REACH_Y, cell->ny),
+                   !vxs_is_held(VXS_WRAPS_Z, z - 1, block.z0, block.z1, later * VXS_REACH_Z, cell->nz),
+                   ring_$);
+#endif
+#pragma vxs end
 #pragma vxs each evolving
     if (later)
         result_$ = ring_$ + vxs_place_$(block, level + 1, y, z);
@@ -218,13 +262,14 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
 {
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
+    vxs_range.y = vxs_end_slice(VXS_ARGS);
     const vxs_block block = vxs_own_block(&cell, vxs_range);
 
 #pragma vxs each field
     local VXS_VOXEL_$ ring_$[VXS_OUTSIDE_ROW_$ + VXS_PITCH_$] __attribute__((aligned(16 * VXS_ELEMENT_BYTES_$)));
     if (VXS_RULE_Y_$ == VXS_CONSTANT || VXS_RULE_Z_$ == VXS_CONSTANT)
         for (int i = 0; i < VXS_PITCH_$; i++)
-            ring_$[VXS_OUTSIDE_ROW_$ + i] = VXS_OUTSIDE_$(cell.view_$);
+            ring_$[VXS_OUTSIDE_ROW_$ + i] = VXS_FROM_BITS_$(cell.view_$.outside);
 #pragma vxs end
 #define VXS_MARGIN (((VXS_DEPTH - 1) * VXS_REACH_X + 15) / 16 * 16)
 #pragma vxs each target

@@ -6,9 +6,6 @@
 #define VXS_ITEMS (VXS_TILE_X * VXS_TILE_Y)
 #define VXS_UNROLLED _Pragma("unroll") for
 
-// How far inside the face the voxel lies that stands for the one `n` beyond it.
-#define VXS_INSIDE(rule, n) ((rule) == VXS_REFLECT ? (n) - 1 : (rule) == VXS_MIRROR ? (n) : 0)
-
 typedef struct vxs_item {
     int x, y;             // Its patch's first voxel, which may be outside the volume.
     int id;               // In the group.
@@ -71,10 +68,8 @@ VXS_INLINE void vxs_mend_x_$(vxs_item item, vxs_view view, int step, private VXS
         VXS_UNROLLED (int n = 1; n <= VXS_REACH_X_$; n++)
             VXS_UNROLLED (int j = -VXS_REACH_Y_$; j < VXS_BLOCK_Y + VXS_REACH_Y_$; j++)
                 if (k + n < VXS_RUN + VXS_REACH_X_$)
-                    VXS_AT_$(patch, face + step * n, j) =
-                        VXS_RULE_X_$ == VXS_CONSTANT
-                            ? VXS_OUTSIDE_$(view)
-                            : VXS_AT_$(patch, face - step * VXS_INSIDE(VXS_RULE_X_$, n), j);
+                    VXS_AT_$(patch, face + step * n, j) = vxs_beyond_$(
+                        view, 0, step > 0, VXS_AT_$(patch, face - step * VXS_INSIDE(VXS_RULE_X_$, step > 0, n), j));
     }
 }
 
@@ -87,10 +82,8 @@ VXS_INLINE void vxs_mend_y_$(vxs_item item, vxs_view view, int step, private VXS
         VXS_UNROLLED (int n = 1; n <= VXS_REACH_Y_$; n++)
             VXS_UNROLLED (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++)
                 if (k + n < VXS_BLOCK_Y + VXS_REACH_Y_$)
-                    VXS_AT_$(patch, i, face + step * n) =
-                        VXS_RULE_Y_$ == VXS_CONSTANT
-                            ? VXS_OUTSIDE_$(view)
-                            : VXS_AT_$(patch, i, face - step * VXS_INSIDE(VXS_RULE_Y_$, n));
+                    VXS_AT_$(patch, i, face + step * n) = vxs_beyond_$(
+                        view, 1, step > 0, VXS_AT_$(patch, i, face - step * VXS_INSIDE(VXS_RULE_Y_$, step > 0, n)));
     }
 }
 
@@ -106,18 +99,27 @@ VXS_INLINE void vxs_mend_$(vxs_item item, vxs_view view, private VXS_VOXEL_$ *pa
     }
 }
 
+// Makes slice `to` of a window, which lies `n` beyond a face.
+VXS_INLINE void vxs_mend_slice_$(vxs_view view, int side, int n, int to, private VXS_VOXEL_$ *middle)
+{
+    const int from = to + (side ? -1 : 1) * (n + VXS_INSIDE(VXS_RULE_Z_$, side, n));
+    VXS_UNROLLED (int i = 0; i < VXS_PATCH_$; i++)
+        middle[to * VXS_PATCH_$ + i] = vxs_beyond_$(view, 2, side, middle[from * VXS_PATCH_$ + i]);
+}
+
 // The same along z, for a window of patches around slice z. A slice beyond the high face is made
 // as it enters the window; those beyond the low face, when slice 0 is in the middle.
 VXS_INLINE void vxs_mend_z_$(vxs_view view, int z, private VXS_VOXEL_$ *middle)
 {
-    VXS_UNROLLED (int n = -VXS_REACH_Z_$; n <= VXS_REACH_Z_$; n++) {
-        if (VXS_WRAPS_Z || n == 0 || z != (n < 0 ? 0 : view.nz - 1 + n - VXS_REACH_Z))
-            continue;
-        const int to = n < 0 ? n : VXS_REACH_Z;
-        const int from = n < 0 ? VXS_INSIDE(VXS_RULE_Z_$, -n) : to - n - VXS_INSIDE(VXS_RULE_Z_$, n);
-        VXS_UNROLLED (int i = 0; i < VXS_PATCH_$; i++)
-            middle[to * VXS_PATCH_$ + i] =
-                VXS_RULE_Z_$ == VXS_CONSTANT ? VXS_OUTSIDE_$(view) : middle[from * VXS_PATCH_$ + i];
+    VXS_UNROLLED (int n = 1; n <= (VXS_WRAPS_Z ? 0 : VXS_REACH_Z_$); n++) {
+        if (z == 0)
+            vxs_mend_slice_$(view, 0, n, -n, middle);
+        if (z + VXS_REACH_Z == view.nz - 1 + n)
+            vxs_mend_slice_$(view, 1, n, VXS_REACH_Z, middle);
+        // The rules of x and y have just been applied to this slice, but that of z must come last.
+        if (!VXS_HAS_PLAIN_FACES_$ && n <= VXS_LEAD_$ && VXS_LEAD_$ < VXS_REACH_Z &&
+            z + VXS_LEAD_$ == view.nz - 1 + n)
+            vxs_mend_slice_$(view, 1, n, VXS_LEAD_$, middle);
     }
 }
 #pragma vxs end

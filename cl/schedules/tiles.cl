@@ -91,6 +91,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 #pragma vxs end
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
+    vxs_range.y = vxs_end_slice(VXS_ARGS);
     vxs_item item;
     vxs_place place;
     vxs_find_patch(&cell, &item, &place);
@@ -142,7 +143,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 #pragma vxs end
 
                 cell.z = vxs_slice(z, cell.nz);
-                cell.step = vxs_step_at(vxs_time, level);
+                vxs_cell_set_level(&cell, vxs_time, level);
                 VXS_UNROLLED (int v = 0; v < VXS_BLOCK_Y * VXS_RUN; v++) {
                     const int i = v % VXS_RUN, j = v / VXS_RUN;
                     cell.x = place.x[i], cell.y = place.y[j];

@@ -9,13 +9,21 @@ kernel void vxs_main(VXS_PARAMS)
 {
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
+    vxs_range.y = vxs_end_slice(VXS_ARGS);
     const int x = VXS_RUN * get_global_id(0);
     const uint layer = get_global_id(2), layers = vxs_range.w;
     const uint band = VXS_HAS_BANDS ? layer / layers : 0;
     const int y = VXS_BLOCK_Y * (get_global_id(1) + band * get_global_size(1));
     const int z = vxs_range.x + VXS_BLOCK_Z * (layer - band * layers);
+#if VXS_REDUCES
+    local vxs_totals traded[VXS_TRADED];
+    vxs_totals runs[VXS_ROWS], terms[VXS_RUN];
+#pragma unroll
+    for (int row = 0; row < VXS_ROWS; row++)
+        runs[row] = vxs_identity();
+#endif
     if (x >= cell.nx || y >= cell.ny || z >= vxs_range.y)
-        return;
+        goto finish;
 
 #pragma vxs each field
     VXS_VOXEL_$ window_$[VXS_BLOCK_Z + 2 * VXS_REACH_Z_$][VXS_BLOCK_Y + 2 * VXS_REACH_Y_$]
@@ -26,6 +34,19 @@ kernel void vxs_main(VXS_PARAMS)
                      &VXS_WINDOW_$(0, j, k));
     VXS_SPANS_$(VXS_FILL)
 #undef VXS_FILL
+#pragma vxs end
+
+    // Apart from the loads, so that the blocks inside the volume do not pay for it. A block that
+    // is one voxel wide has so little to pad that the branch would cost more.
+#pragma vxs each field
+#if VXS_PADS_ROWS_$
+    if (VXS_RUN == 1 || y < VXS_REACH_Y_$ || y + VXS_BLOCK_Y + VXS_REACH_Y_$ > cell.ny ||
+        z < VXS_REACH_Z_$ || z + VXS_BLOCK_Z + VXS_REACH_Z_$ > cell.nz) {
+#define VXS_PAD(j, k, left, right) vxs_pad_span_$(cell.view_$, y + j, z + k, left, right, &VXS_WINDOW_$(0, j, k));
+        VXS_SPANS_$(VXS_PAD)
+#undef VXS_PAD
+    }
+#endif
 #pragma vxs end
 
 #pragma unroll
@@ -57,9 +78,20 @@ kernel void vxs_main(VXS_PARAMS)
 #pragma vxs each target
             result_$[i] = cell.value_$;
 #pragma vxs end
+#if VXS_REDUCES
+            terms[i] = vxs_take_terms(&cell);
+#endif
         }
 #pragma vxs each target
         vxs_store_run_$(vxs_target_$, cell.view_$, x, cell.y, cell.z, result_$);
 #pragma vxs end
+#if VXS_REDUCES
+        runs[row] = vxs_merge_run(terms);
+#endif
     }
+
+finish:;
+#if VXS_REDUCES
+    vxs_store_partials(&cell, x, y, z, runs, traded, VXS_ARGS);
+#endif
 }

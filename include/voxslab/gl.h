@@ -28,7 +28,8 @@ typedef struct vxs_gl_target_info {
 
 /** Creates a target that holds the volume's values. `vol` must outlive every copy.
  *  @retval VXS_ERR_TOO_LARGE    The tiles fit in no texture; the message gives GL's limit.
- *  @retval VXS_ERR_UNSUPPORTED  The GL context is too old, or cannot render to floats. */
+ *  @retval VXS_ERR_UNSUPPORTED  The GL context is too old, or cannot render to floats; or the
+ *                               volume is an array volume. */
 VXS_API vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out);
 
 /** Deletes the GL objects if their context is current, and else leaves them to it. Accepts NULL. */

@@ -176,6 +176,9 @@ typedef struct vxs_writer_desc {
     /** The VXS_CHANGED_* since that file. Another size, type, or number of channels or frames is
      *  noticed without it. */
     uint64_t changes;
+    /** How many of x, y and z a .npy file has: 2 gives the shape (ny, nx) if nz is 1. Axes that are
+     *  longer than 1 are never left out. Default: 3. */
+    uint64_t dimensions;
 } vxs_writer_desc;
 #define VXS_WRITER_DESC(...)                                                                       \
     (&(vxs_writer_desc){.struct_size = sizeof(vxs_writer_desc), __VA_ARGS__})
@@ -284,7 +287,7 @@ VXS_API vxs_status vxs_picture_check(const char *path);
 VXS_API vxs_status vxs_picture_check_desc(const vxs_picture_desc *desc, const uint32_t size[3]);
 
 /** Writes a PNG, by default of the three slices through the middle. Only what it shows leaves the
- *  device. `desc` may be NULL. Only rank 0 touches the file. */
+ *  device. `desc` may be NULL. Only rank 0 touches the file. An array volume is refused. */
 VXS_API vxs_status vxs_picture_save(vxs_volume *vol, const char *path,
                                     const vxs_picture_desc *desc);
 

@@ -32,7 +32,8 @@ VXS_API cl_command_queue vxs_opencl_queue(const vxs_context *ctx);
 
 /** Like vxs_volume_create(), in the caller's memory and with the values that it holds. `memory` is
  *  retained until the volume is destroyed. It is one of:
- *  - a buffer that starts with the dense voxels: channels, then x, y and z;
+ *  - a buffer that starts with the dense voxels: channels, then x, y and z, or for an array volume
+ *    x, then channels, y and z;
  *  - a 2D RGBA image of whole tiles, any number of them side by side. Its channel type is CL_FLOAT
  *    or the stored type's unnormalised integer; for float16 that is CL_UNSIGNED_INT16, and for
  *    64-bit types CL_UNSIGNED_INT32.

@@ -11,6 +11,7 @@
  *  Volumes may have any storage, stored type and channels, and belong to one context. Unless a
  *  function says otherwise, `in` and `out` agree in size and channels and may be the same volume,
  *  channels are treated apart, and reads beyond a face follow the boundary rules of `in`.
+ *  Only the reductions take an array volume; the others refuse it with VXS_ERR_UNSUPPORTED.
  *  Like vxs_kernel_run(), those that write a volume may return before the device is done.
  *  A parameter out of range is VXS_ERR_INVALID or VXS_ERR_TOO_LARGE, and leaves `out` as it was.
  *  No pointer to an argument is kept. Failures and threads follow voxslab.h. */

@@ -48,7 +48,8 @@ typedef enum vxs_status {
     VXS_ERR_IO = 7,          /**< A file cannot be read or written, or is damaged. */
     VXS_ERR_DEVICE = 8,      /**< The driver failed. */
     VXS_ERR_DEVICE_LOST = 9, /**< The context is beyond use. A new one may work. */
-    VXS_ERR_CANCELLED = 10   /**< A progress callback asked to stop. */
+    VXS_ERR_CANCELLED = 10,  /**< A progress callback asked to stop. */
+    VXS_ERR_DIVERGED = 11 /**< A run with a condition met a NaN, or did not meet the condition. */
 } vxs_status;
 
 /** The library's version, as "major.minor.patch". */
@@ -183,10 +184,24 @@ typedef struct vxs_function_info {
     const char *file;    /**< Without folder or ".cl": "file:name" is the qualified name. */
     uint32_t is_stencil; /**< Else a plain kernel. */
     uint32_t repeat;     /**< Its runs in a step, unless a sequence says otherwise. */
+    uint32_t is_once;    /**< A `once` function, which counts as a stencil. */
+    uint32_t is_output;  /**< An `output stencil`. Jobs leave it out of the step. */
 } vxs_function_info;
 
 /** The loaded stencils and kernels in order; NULL past the last. Valid until the next load. */
 VXS_API const vxs_function_info *vxs_context_function(vxs_context *ctx, size_t index);
+
+/** A line such as `#pragma voxslab boundary u=wrap`. Jobs take these as defaults. */
+typedef struct vxs_pragma_info {
+    const char *key;  /**< "boundary", "kernel", "until", "store" or "size". */
+    const char *text; /**< The rest of the line, with macros expanded. */
+    const char *path; /**< Of the file that has the line. */
+    uint32_t line;
+} vxs_pragma_info;
+
+/** A loaded file's pragmas in order; NULL past the last. `file` is its path or name. Valid until
+ *  the next load. */
+VXS_API const vxs_pragma_info *vxs_context_pragma(vxs_context *ctx, const char *file, size_t index);
 
 typedef struct vxs_source_info {
     const char *path; /**< As it was opened. */
@@ -263,14 +278,23 @@ enum {
     VXS_PLACEMENT_STREAMED = 2 /**< In host memory, from where slabs visit the first device. */
 };
 
-/** What lies outside a volume. The names and meanings are scipy.ndimage's. */
+/** What lies outside a volume. The first five have scipy.ndimage's names and meanings. */
 enum {
-    VXS_BOUNDARY_REFLECT = 0, /**< b a | a b c */
-    VXS_BOUNDARY_NEAREST = 1, /**< a a | a b c */
-    VXS_BOUNDARY_MIRROR = 2,  /**< c b | a b c */
-    VXS_BOUNDARY_WRAP = 3,    /**< b c | a b c */
-    VXS_BOUNDARY_CONSTANT = 4 /**< v v | a b c */
+    VXS_BOUNDARY_REFLECT = 0,   /**< b a | a b c */
+    VXS_BOUNDARY_NEAREST = 1,   /**< a a | a b c */
+    VXS_BOUNDARY_MIRROR = 2,    /**< c b | a b c */
+    VXS_BOUNDARY_WRAP = 3,      /**< b c | a b c */
+    VXS_BOUNDARY_CONSTANT = 4,  /**< v v | a b c */
+    VXS_BOUNDARY_ODD = 5,       /**< -b -a | a b c */
+    VXS_BOUNDARY_ODD_MIRROR = 6 /**< -c -b | a b c */
 };
+
+/** What lies beyond one face of a volume. */
+typedef struct vxs_face {
+    uint32_t rule;   /**< A VXS_BOUNDARY_*. */
+    uint32_t unused; /**< Must be zero. */
+    double value;    /**< Every channel's value, if the rule is VXS_BOUNDARY_CONSTANT. */
+} vxs_face;
 
 /** The host copy's axes, fastest first. Channels are always interleaved. */
 enum { VXS_ORDER_XYZ = 0, VXS_ORDER_XZY = 1 };
@@ -278,7 +302,7 @@ enum { VXS_ORDER_XYZ = 0, VXS_ORDER_XZY = 1 };
 typedef struct vxs_volume_desc {
     uint32_t struct_size; /**< Set by VXS_VOLUME_DESC(). */
     uint32_t nx, ny, nz;  /**< In voxels, at most 2^29 each. nx is required; default: 1. */
-    uint32_t channels;    /**< 1 to 4. Default: 1. */
+    uint32_t channels;    /**< 1 to 4, or to 64 in an array volume. Default: 1. */
     uint32_t type;        /**< A stored type. Default: VXS_FLOAT32. */
     uint32_t storage;     /**< A VXS_STORAGE_*. */
     uint32_t host_order;  /**< A VXS_ORDER_*. */
@@ -287,6 +311,10 @@ typedef struct vxs_volume_desc {
     const char *label;    /**< Shown in messages. Default: "unnamed". */
     /** Replaces `boundary_value` unless it is zero, for values that a float cannot hold. */
     double exact_boundary_value;
+    /** Nonzero makes an array volume, for a parameter such as `inout float f[19]`. Each channel is
+     *  then a plane of its own on the device, and is still a channel in files and host memory. */
+    uint32_t is_array;
+    uint32_t unused; /**< Must be zero. */
 } vxs_volume_desc;
 #define VXS_VOLUME_DESC(...)                                                                       \
     (&(vxs_volume_desc){.struct_size = sizeof(vxs_volume_desc), __VA_ARGS__})
@@ -325,6 +353,10 @@ typedef struct vxs_volume_info {
     uint32_t halo;      /**< The slices that a slab holds beyond each end of its own. */
     uint32_t first_slice, slice_count; /**< This rank's share; without ranks, all. */
     double exact_boundary_value;       /**< `boundary_value` is this, rounded. */
+    /** The low and the high face of x, of y and of z. `boundary` has the low faces' rules, and
+     *  `boundary_value` the value of the first face that is constant. */
+    vxs_face faces[6];
+    uint32_t is_array;
 } vxs_volume_info;
 
 /** Lives as long as `vol`. If another thread's call moves the volume to make room, the description
@@ -350,6 +382,11 @@ VXS_API vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t
                                            float value);
 VXS_API vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y,
                                                  uint32_t z, double value);
+
+/** The same with a rule and a value for each face: the low and the high one of x, of y and of z.
+ *  Where faces meet, x is applied first, then y, then z, as by numpy.pad one axis at a time.
+ *  @retval VXS_ERR_INVALID  A rule is unknown, or only one face of an axis wraps. */
+VXS_API vxs_status vxs_volume_set_faces(vxs_volume *vol, const vxs_face faces[6]);
 
 /** Reads or writes one value. Always current: the slice is fetched if need be, and the next
  *  launch uploads the slices that were set.
@@ -445,7 +482,9 @@ VXS_API vxs_status vxs_volume_wrap(vxs_context *ctx, const vxs_array_desc *array
 /* Kernels ------------------------------------------------------------------------------------- */
 
 /** Makes a kernel from one name ("heat", "file:heat") or a sequence ("advect,jacobi*40,project")
- *  whose members share arguments by name. It lives until destroyed, or as long as `ctx`.
+ *  whose members share arguments by name. A sequence may have groups, as in "(red,black)*50" and
+ *  "file:(red,black)", and members with other names for their parameters, as in "slope(u=u1,k=k2)".
+ *  The kernel lives until destroyed, or as long as `ctx`.
  *  @retval VXS_ERR_NOT_FOUND  No loaded file has a name; the message lists those that there are. */
 VXS_API vxs_status vxs_kernel_create(vxs_context *ctx, const char *sequence, vxs_kernel **out);
 
@@ -466,14 +505,17 @@ typedef struct vxs_param_info {
     uint32_t kind;       /**< A VXS_PARAM_*. */
     uint32_t components; /**< A vector's length or a volume's channels; 0 where any will do. */
     uint32_t has_default;
-    uint32_t is_read;    /**< A volume whose values before a step matter. */
-    uint32_t is_written; /**< A volume that a step may change. */
+    uint32_t is_read;    /**< A volume or a computed scalar whose values before a step matter. */
+    uint32_t is_written; /**< A volume that a step may change, or a scalar that it computes. */
     uint32_t any_size;   /**< A volume that need not have the others' size. */
     uint32_t is_texture; /**< A volume that a plain kernel takes as an image2d_t. */
     uint32_t type;       /**< The stored type that a plain kernel needs, else VXS_FLOAT32. */
     /** The declared type of each value, such as VXS_FLOAT64 for `double3`. A stencil's volume may
      *  be stored as any other. For a volume that a plain kernel takes, this is `type`. */
     uint32_t element_type;
+    uint32_t is_array; /**< A volume declared like `float f[19]`. `components` is its length. */
+    uint32_t line;     /**< With `path`: the function that first names it. */
+    const char *path;
 } vxs_param_info;
 
 /** The parameters in order of first appearance; NULL past the last. Valid until the next load. */
@@ -502,6 +544,20 @@ VXS_API vxs_status vxs_kernel_set_uints(vxs_kernel *kernel, const char *name,
 VXS_API vxs_status vxs_kernel_set_values(vxs_kernel *kernel, const char *name, uint32_t type,
                                          const void *values, size_t count);
 
+/** Reads a scalar or a vector as `count` values of any stored `type`. For one that the kernel
+ *  computes it waits for the device, and gives the value after the latest step.
+ *  @retval VXS_ERR_INVALID  It is a volume or a table, has another length, or has no value yet. */
+VXS_API vxs_status vxs_kernel_get_values(vxs_kernel *kernel, const char *name, uint32_t type,
+                                         void *values, size_t count);
+
+/** Has every later run stop after the first step at which `condition` holds. That is an expression
+ *  of the kernel's scalars and `vxs_step`, such as "rr < 1e-16". NULL removes it.
+ *  @retval VXS_ERR_COMPILE  It is no such expression; the message lists the scalars. */
+VXS_API vxs_status vxs_kernel_set_until(vxs_kernel *kernel, const char *condition);
+
+/** Nonzero if the latest run ended because the condition held, even if at its last step. */
+VXS_API uint32_t vxs_kernel_has_converged(const vxs_kernel *kernel);
+
 /** `vxs_step` of the next step. It starts at 0 and lasts from run to run. */
 VXS_API uint32_t vxs_kernel_step(const vxs_kernel *kernel);
 VXS_API vxs_status vxs_kernel_set_step(vxs_kernel *kernel, uint32_t step);
@@ -513,7 +569,8 @@ enum {
     VXS_SCHEDULE_VECTOR = 2, /**< For GPUs: a small block of voxels a work-item. */
     VXS_SCHEDULE_ROWS = 3,   /**< For CPUs: whole rows a work-item. */
     VXS_SCHEDULE_PLAIN = 4,  /**< Only reported: a plain kernel has no schedule. */
-    VXS_SCHEDULE_FUSED = 5   /**< Only reported: vector or rows, with several steps a pass. */
+    VXS_SCHEDULE_FUSED = 5,  /**< Only reported: vector or rows, with several steps a pass. */
+    VXS_SCHEDULE_ONCE = 6    /**< Only reported: a `once` function, which covers no voxels. */
 };
 
 /** Told now and then how many steps of a run have finished. Nonzero cancels the run after a
@@ -540,6 +597,7 @@ typedef struct vxs_kernel_desc {
     void *progress_user;
     uint32_t tune;   /**< A VXS_TUNE_*. */
     uint32_t unused; /**< Must be zero. */
+    uint64_t seed;   /**< Of `vxs_random` and `vxs_normal`. */
 } vxs_kernel_desc;
 #define VXS_KERNEL_DESC(...)                                                                       \
     (&(vxs_kernel_desc){.struct_size = sizeof(vxs_kernel_desc), __VA_ARGS__})
@@ -573,10 +631,18 @@ VXS_API vxs_status vxs_kernel_prepare(vxs_kernel *kernel, uint64_t steps);
 /** The stages as last planned, prepared or run; NULL past the last. Valid until the next load. */
 VXS_API const vxs_stage_info *vxs_kernel_stage(const vxs_kernel *kernel, size_t index);
 
+/** What one stage alone says of its parameters, under the names that the sequence gives them; NULL
+ *  past the last. Valid until the next load. */
+VXS_API const vxs_param_info *vxs_kernel_stage_param(const vxs_kernel *kernel, size_t stage,
+                                                     size_t index);
+
 /** Runs the sequence `steps` times. May return before the device is done: a failure then shows at
  *  vxs_context_finish() or the next read, and the volumes written are undefined until refilled.
  *  Other threads' calls on the context wait meanwhile. Fails as vxs_kernel_prepare() does, or:
- *  @retval VXS_ERR_CANCELLED  By the progress callback; vxs_kernel_step() says how far it got. */
+ *  @retval VXS_ERR_CANCELLED  By the progress callback; vxs_kernel_step() says how far it got.
+ *  @retval VXS_ERR_DIVERGED   It has a condition, and stopped after a step that made a scalar NaN.
+ *                             Running out of steps is no failure: see vxs_kernel_has_converged().
+ */
 VXS_API vxs_status vxs_kernel_run(vxs_kernel *kernel, uint64_t steps);
 
 /* C++ has no compound literals: `vxs_volume_desc desc = VXS_VOLUME_DESC_INIT;` and then assign. */

@@ -2,10 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/os.h"
 
-enum { MAX_DEVICES = 64 };
+enum { MAX_DEVICES = 64, BUILD_ATTEMPTS = 4 };
 
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
 
@@ -63,8 +64,8 @@ static void read_log(const vxs_device *device, cl_program program, vxs_text *log
     free(text);
 }
 
-static vxs_status from_source(vxs_device *device, const char *source, vxs_program *program,
-                              vxs_text *log)
+static vxs_status build_source(vxs_device *device, const char *source, vxs_program *program,
+                               vxs_text *log)
 {
     cl_int error;
     program->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
@@ -81,6 +82,25 @@ static vxs_status from_source(vxs_device *device, const char *source, vxs_progra
     if (error == CL_BUILD_PROGRAM_FAILURE)
         return vxs_fail(VXS_ERR_COMPILE, "the program does not compile");
     return vxs_cl_check(error, "building a program");
+}
+
+// Processes that build one program at once, as ranks do, can collide in PoCL's own cache. The one
+// that loses gets this line without any diagnostic.
+static bool has_collided(const char *log)
+{
+    return strstr(log, "failed to build the program") && !strstr(log, "error");
+}
+
+static vxs_status from_source(vxs_device *device, const char *source, vxs_program *program,
+                              vxs_text *log)
+{
+    for (int attempt = 1;; attempt++) {
+        const vxs_status status = build_source(device, source, program, log);
+        if (status != VXS_ERR_COMPILE || attempt == BUILD_ATTEMPTS ||
+            !has_collided(vxs_text_string(log)))
+            return status;
+        vxs_text_free(log);
+    }
 }
 
 static cl_int from_binary(const vxs_device *device, const vxs_text *binary, vxs_program *program)

@@ -144,6 +144,11 @@ vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
     if (!vol || !out)
         return vxs_fail(VXS_ERR_INVALID, "creating a target needs vol and out");
     const vxs_volume_info *v = vxs_volume_describe(vol);
+    if (v->is_array)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "volume '%s' is an array volume, which has no target; copy what is to be "
+                        "seen into another volume with a stencil",
+                        v->label);
     vxs_gl_target plan = {
         .info.internal_format = formats[v->channels].internal_format,
         .vol = vol,

@@ -50,6 +50,7 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
 
     writer->log = (vxs_logger){is_quiet ? NULL : d.log, d.log_user, writer->path};
     writer->encoding = d.encoding;
+    writer->dimensions = d.dimensions && d.frames <= 1 ? (uint32_t)vxs_min(d.dimensions, 3) : 3;
     writer->is_wide = d.is_wide != 0;
     writer->shape = (vxs_shape){vxs_max(d.nx, 1), vxs_max(d.ny, 1), vxs_max(d.nz, 1),
                                 vxs_max(d.channels, 1), vxs_max(d.frames, 1)};

@@ -1,18 +1,39 @@
-// A job's life: it is created, checked, planned, started and run.
+// A job's life: it is created, checked, planned and started.
 #include <stdlib.h>
+#include <string.h>
 
-#include "job/setup/failures.h"
+#include "job/output_stencils.h"
 #include "job/setup/files.h"
+#include "job/setup/points.h"
 #include "job/setup/setup.h"
-#include "job/watch.h"
+#include "job/steps.h"
+#include "support/checked.h"
+#include "support/convert.h"
 #include "support/desc.h"
 #include "support/os.h"
 
 static const double default_checkpoint_seconds = 600;
 
-static double tuning_seconds(const vxs_job *job)
+enum { DEFAULT_LIMIT = 1000000 }; // Of the steps under a condition.
+
+static vxs_status choose_steps(vxs_job *job)
 {
-    return 1e-6 * (double)vxs_context_count(job->ctx, VXS_COUNT_TUNING_MICROSECONDS);
+    vxs_job_desc *desc = &job->desc;
+    vxs_job_info *info = &job->info;
+    info->until = vxs_job_condition(job, desc->until);
+    VXS_TRY(vxs_job_keep_string(job, &info->until));
+    const bool has_saved_limit = info->is_resumed && vxs_job_condition(job, job->saved_until);
+    if (desc->steps == 0 && !desc->has_steps)
+        desc->steps = !info->until      ? desc->default_steps
+                      : has_saved_limit ? job->saved_steps
+                                        : (uint32_t)vxs_max(DEFAULT_LIMIT, info->first_step);
+    if (desc->steps < info->first_step)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "`steps` is the total, and the checkpoint in %s is at step %u, past %u",
+                        desc->checkpoint, info->first_step, desc->steps);
+    info->step = info->first_step;
+    info->steps = job->kernels[JOB_STEP] ? desc->steps : info->step;
+    return vxs_job_bind_condition(job);
 }
 
 static vxs_status open_job(vxs_job *job, const vxs_job_desc *given)
@@ -23,6 +44,8 @@ static vxs_status open_job(vxs_job *job, const vxs_job_desc *given)
         vxs_desc_copy(desc->kernel, "vxs_kernel_desc", &job->kernel_desc, sizeof job->kernel_desc));
     if (!desc->program || !*desc->program)
         return vxs_fail(VXS_ERR_INVALID, "a job needs `program`");
+    if (desc->unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_job_desc.unused must be zero");
     if (!desc->checkpoint && desc->resume)
         return vxs_fail(VXS_ERR_INVALID, "`resume` needs `checkpoint`");
     if (!(desc->checkpoint_seconds >= 0))
@@ -31,7 +54,8 @@ static vxs_status open_job(vxs_job *job, const vxs_job_desc *given)
         desc->checkpoint_seconds = default_checkpoint_seconds;
     for (int axis = 1; axis < 3; axis++)
         desc->size[axis] += desc->size[axis] == 0;
-    const char **strings[] = {&desc->program, &desc->source, &desc->sequence, &desc->checkpoint};
+    const char **strings[] = {&desc->program, &desc->source, &desc->sequence, &desc->checkpoint,
+                              &desc->until};
     for (size_t i = 0; i < VXS_LENGTH(strings); i++)
         VXS_TRY(vxs_job_keep_string(job, strings[i]));
 
@@ -39,12 +63,10 @@ static vxs_status open_job(vxs_job *job, const vxs_job_desc *given)
     job->info.every = desc->every;
     job->uploaded_before = vxs_context_count(job->ctx, VXS_COUNT_UPLOADED_BYTES);
     job->downloaded_before = vxs_context_count(job->ctx, VXS_COUNT_DOWNLOADED_BYTES);
-    job->tuning_before = tuning_seconds(job);
+    job->tuning_before = vxs_job_tuning_seconds(job);
     VXS_TRY(vxs_job_checkpoint_open(job));
     VXS_TRY(vxs_job_load_program(job));
-    job->info.step = job->info.first_step;
-    job->info.steps = job->kernels[JOB_STEP] ? desc->steps : job->info.step;
-    return VXS_OK;
+    return choose_steps(job);
 }
 
 vxs_status vxs_job_create(vxs_context *ctx, const vxs_job_desc *desc, vxs_job **out)
@@ -71,7 +93,7 @@ void vxs_job_destroy(vxs_job *job)
 {
     if (!job)
         return;
-    for (int which = 0; which < JOB_KERNELS; which++)
+    for (size_t which = 0; which < job->kernel_count; which++)
         vxs_kernel_destroy(job->kernels[which]);
     for (size_t i = 0; i < job->volume_count; i++) {
         vxs_job_input_close(&job->volumes[i]);
@@ -80,6 +102,7 @@ void vxs_job_destroy(vxs_job *job)
     }
     for (size_t i = 0; i < job->scalar_count; i++)
         free(job->scalars[i].values);
+    vxs_job_points_close(job);
     vxs_job_checkpoint_close(job);
     vxs_arena_free(&job->arena);
     free(job);
@@ -95,10 +118,29 @@ vxs_volume *vxs_job_volume(vxs_job *job, const char *name)
     if (!job || !name || !job->info.volumes)
         return NULL;
     job_volume *volume = vxs_job_find_volume(job->volumes, job->volume_count, name);
-    if (!volume)
+    if (!volume || (volume->is_derived && vxs_job_derive(job, name) != VXS_OK))
         return NULL;
     volume->is_shared = true;
     return volume->volume;
+}
+
+vxs_status vxs_job_get_scalar(vxs_job *job, const char *name, uint32_t type, void *values,
+                              size_t count)
+{
+    const vxs_param_info *param;
+    VXS_TRY(vxs_job_param_named(job, name, false, &param));
+    const job_value *value = vxs_job_find_value(job, name);
+    if (!value)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' is a table, which cannot be read back", name);
+    if (!values || count != param->components || !vxs_type_find(type))
+        return vxs_fail(VXS_ERR_INVALID, "reading '%s' needs a type, and room for %u of that", name,
+                        param->components);
+    if (value->is_derived)
+        VXS_TRY(vxs_job_derive(job, name));
+    if (!value->is_known)
+        return vxs_fail(VXS_ERR_NOT_FOUND, "'%s' has no value yet", name);
+    vxs_convert_values(values, type, value->bits, param->element_type, count);
+    return VXS_OK;
 }
 
 const vxs_job_info *vxs_job_describe(const vxs_job *job)
@@ -111,13 +153,24 @@ const vxs_job_info *vxs_job_describe(const vxs_job *job)
 // Each rank reads the files for itself, and ranks that disagree would wait for each other.
 static vxs_status check_ranks(const vxs_job *job)
 {
-    uint32_t digest = job->desc.steps;
+    const uint64_t seed = job->kernel_desc.seed;
+    uint32_t digest = job->desc.steps ^ (uint32_t)(seed ^ seed >> 32) * 0x85EBCA6Bu;
+    for (const char *c = job->info.until; c && *c; c++)
+        digest = digest * 0x9E3779B1u + (unsigned char)*c;
     FOR_EACH_VOLUME (volume, job) {
         const vxs_volume_desc *d = &volume->desc;
-        const uint32_t facts[] = {d->nx, d->ny, d->nz, d->channels, d->type, d->boundary[2]};
+        const uint32_t facts[] = {d->nx,
+                                  d->ny,
+                                  d->nz,
+                                  d->channels,
+                                  d->type,
+                                  volume->faces[4].rule,
+                                  volume->faces[5].rule};
         for (size_t i = 0; i < VXS_LENGTH(facts); i++)
             digest = digest * 0x9E3779B1u + facts[i];
     }
+    FOR_EACH_POINTS (p, job)
+        digest = (digest * 0x9E3779B1u + p->count) * 0x9E3779B1u + p->steps;
     uint32_t greatest = digest;
     VXS_TRY(vxs_job_greatest(job, &greatest));
     if (greatest != digest)
@@ -132,147 +185,23 @@ static vxs_status check(vxs_job *job)
         VXS_TRY(vxs_job_checkpoint_restore(job));
     } else {
         VXS_TRY(vxs_job_check_scalars(job));
-        VXS_TRY(vxs_job_check_volumes(job));
+        VXS_TRY(vxs_job_choose_sizes(job));
+        FOR_EACH_VOLUME (volume, job)
+            VXS_TRY(vxs_job_complete_volume(job, volume));
         vxs_job_check_alignment(job);
+        VXS_TRY(vxs_job_points_check(job));
     }
     VXS_TRY(check_ranks(job));
     VXS_TRY(vxs_job_checkpoint_check(job));
+    VXS_TRY(vxs_job_traces_check(job));
     return vxs_job_outputs_check(job);
-}
-
-// Stepping ----------------------------------------------------------------------------------------
-
-static bool is_multiple(uint32_t step, uint32_t every)
-{
-    return every && step % every == 0;
-}
-
-// The steps of one call of the core: up to the next file, sample or checkpoint, or `left`.
-static uint32_t batch_length(const vxs_job *job, uint32_t done, uint32_t left)
-{
-    const uint32_t intervals[] = {job->info.every, vxs_job_watch_interval(job),
-                                  job->checkpoint ? job->desc.checkpoint_every : 0};
-    for (size_t i = 0; i < VXS_LENGTH(intervals); i++)
-        if (intervals[i] && intervals[i] - done % intervals[i] < left)
-            left = intervals[i] - done % intervals[i];
-    return left;
-}
-
-// Volumes are placed for this many steps at a time, so that no later batch moves them.
-static uint32_t longest_batch(const vxs_job *job)
-{
-    return batch_length(job, 0, job->info.steps - job->info.first_step);
-}
-
-static bool is_time_to_save(const vxs_job *job)
-{
-    return job->checkpoint && !job->desc.checkpoint_every &&
-           vxs_seconds() - job->saved_at >= job->desc.checkpoint_seconds;
-}
-
-// Reports `done` steps past the job's own count. Nonzero if this rank wants the steps to pause.
-static int follow_steps(void *user, uint64_t done, uint64_t batch)
-{
-    (void)batch;
-    vxs_job *job = user;
-    vxs_job_info *info = &job->info;
-    if (job->desc.progress && !info->cancel_code)
-        info->cancel_code =
-            (uint32_t)job->desc.progress(job->desc.user, info->step + done, info->steps);
-    return info->cancel_code || is_time_to_save(job);
-}
-
-static bool can_pause(const vxs_job *job)
-{
-    return job->desc.progress || job->checkpoint;
-}
-
-static vxs_status take_steps(vxs_job *job, uint32_t steps)
-{
-    vxs_kernel *kernel = job->kernels[JOB_STEP];
-    // The last batch of a series may be shorter, and need a program of its own.
-    if (steps != job->last_batch)
-        VXS_TRY(vxs_job_prepare_kernel(job, JOB_STEP, steps));
-    job->last_batch = steps;
-    VXS_TRY(vxs_context_agree(job->ctx, VXS_OK)); // The clock spans the work of all ranks.
-    const double start = vxs_seconds() - tuning_seconds(job);
-    vxs_status status = vxs_kernel_run(kernel, steps);
-    if (status == VXS_OK || status == VXS_ERR_CANCELLED) // If a rank has failed, agreeing says so.
-        status = vxs_context_agree(job->ctx, vxs_context_finish(job->ctx));
-    job->info.seconds += vxs_seconds() - tuning_seconds(job) - start;
-    job->info.tuning_seconds = tuning_seconds(job) - job->tuning_before;
-    job->info.step = vxs_kernel_step(kernel);
-    return status;
-}
-
-// Between two batches: the ranks decide together whether to save and whether to stop.
-static vxs_status pause_steps(vxs_job *job)
-{
-    uint32_t saves = follow_steps(job, 0, 0);
-    VXS_TRY(vxs_job_greatest(job, &saves));
-    if (saves)
-        VXS_TRY(vxs_job_greatest(job, &job->info.cancel_code));
-    if (saves || is_multiple(job->info.step, job->desc.checkpoint_every))
-        VXS_TRY(vxs_job_checkpoint_save(job));
-    return VXS_OK;
-}
-
-static vxs_status step_and_write(vxs_job *job)
-{
-    const vxs_job_info *info = &job->info;
-    const uint32_t watch_every = vxs_job_watch_interval(job);
-    if (info->step == info->first_step)
-        VXS_TRY(vxs_job_sample_watched(job));
-    if (info->step < info->steps)
-        follow_steps(job, 0, 0);
-    while (info->step < info->steps) {
-        VXS_TRY(take_steps(job, batch_length(job, info->step, info->steps - info->step)));
-        if (is_multiple(info->step, watch_every) || info->step == info->steps)
-            VXS_TRY(vxs_job_sample_watched(job));
-        if (is_multiple(info->step, info->every))
-            VXS_TRY(vxs_job_series_begin(job));
-        if (can_pause(job))
-            VXS_TRY(pause_steps(job));
-        if (info->cancel_code)
-            break;
-    }
-    return VXS_OK;
-}
-
-// A file that could not be written does not cost the others. But a checkpoint stands for a complete
-// series, so none is saved after a member has failed.
-static vxs_status write_results(vxs_job *job, vxs_status written)
-{
-    vxs_failures failures = {0};
-    written = written == VXS_OK ? vxs_job_checkpoint_save(job) : written;
-    vxs_failures_add(&failures, vxs_context_agree(job->ctx, written));
-    vxs_failures_add(&failures, vxs_job_outputs_write(job));
-    return vxs_failures_end(&failures);
-}
-
-static vxs_status finish(vxs_job *job, vxs_status written)
-{
-    vxs_job_info *info = &job->info;
-    info->cancel_code = 0; // It came too late.
-    VXS_TRY(write_results(job, written));
-    vxs_job_note_memory(job);
-    info->uploaded_bytes =
-        vxs_context_count(job->ctx, VXS_COUNT_UPLOADED_BYTES) - job->uploaded_before;
-    info->downloaded_bytes =
-        vxs_context_count(job->ctx, VXS_COUNT_DOWNLOADED_BYTES) - job->downloaded_before;
-    // The kernel's stages are to describe the whole run, not a short last batch.
-    if (job->last_batch != longest_batch(job))
-        VXS_TRY(vxs_kernel_prepare(job->kernels[JOB_STEP], longest_batch(job)));
-    if (job->desc.check_finite)
-        VXS_TRY(vxs_job_check_finite(job));
-    return vxs_context_agree(job->ctx, VXS_OK);
 }
 
 // Phases ------------------------------------------------------------------------------------------
 
 static vxs_status plan(vxs_job *job)
 {
-    return vxs_job_plan(job, longest_batch(job), can_pause(job) ? follow_steps : NULL);
+    return vxs_job_plan(job, vxs_job_longest_batch(job), vxs_job_follower(job));
 }
 
 // Compiles and allocates first, so that neither fails after a long load or counts as stepping.
@@ -280,13 +209,17 @@ static vxs_status plan(vxs_job *job)
 static vxs_status start(vxs_job *job)
 {
     vxs_kernel *init = job->kernels[JOB_INIT];
+    const uint32_t batch = vxs_job_longest_batch(job);
     if (job->info.steps == 0 && job->desc.steps > 1)
         vxs_job_warn(job, "only init runs, so `steps` has no effect");
+    if (!job->kernels[JOB_STEP] && job->desc.until && strcmp(job->desc.until, "none") != 0)
+        vxs_job_warn(job, "only init runs, so `until` has no effect");
     if (job->info.every > job->info.steps)
         vxs_job_warn(job, "`every` %u is past the last step, so no series is written",
                      job->info.every);
-    if (longest_batch(job) && !(init && vxs_job_has_placement(job, VXS_PLACEMENT_STREAMED)))
-        VXS_TRY(vxs_job_prepare_kernel(job, JOB_STEP, longest_batch(job)));
+    VXS_TRY(vxs_job_prepare_output_stencils(job));
+    if (batch && !(init && vxs_job_has_placement(job, VXS_PLACEMENT_STREAMED)))
+        VXS_TRY(vxs_job_prepare_kernel(job, JOB_STEP, batch));
     if (init)
         VXS_TRY(vxs_job_prepare_kernel(job, JOB_INIT, 1));
     FOR_EACH_VOLUME (volume, job)
@@ -294,8 +227,12 @@ static vxs_status start(vxs_job *job)
             VXS_TRY(vxs_job_input_load(volume));
             vxs_job_input_close(volume);
         }
+    VXS_TRY(vxs_job_pass_values(job, JOB_INIT));
     if (init)
         VXS_TRY(vxs_kernel_run(init, 1));
+    VXS_TRY(vxs_job_fetch_values(job, JOB_INIT));
+    VXS_TRY(vxs_job_pass_values(job, JOB_STEP));
+    VXS_TRY(vxs_job_bind_condition(job));
     VXS_TRY(vxs_job_checkpoint_load(job));
     VXS_TRY(vxs_context_finish(job->ctx));
     job->saved_at = vxs_seconds();
@@ -323,19 +260,5 @@ vxs_status vxs_job_prepare(vxs_job *job, uint32_t phase)
 vxs_status vxs_job_run(vxs_job *job)
 {
     VXS_TRY(vxs_job_prepare(job, VXS_JOB_STARTED));
-    FOR_EACH_VOLUME (volume, job)
-        job->may_differ |= volume->is_shared;
-    const vxs_job_info *info = &job->info;
-    job->info.cancel_code = 0;
-    vxs_status status = vxs_job_series_end(job, step_and_write(job));
-    if (status == VXS_OK && info->step < info->steps)
-        return vxs_fail(VXS_ERR_CANCELLED, "cancelled after step %u of %u", info->step,
-                        info->steps);
-    if (status == VXS_OK || (status == VXS_ERR_IO && info->step == info->steps))
-        status = finish(job, status);
-    if (status != VXS_OK) {
-        job->phase = JOB_FAILED;
-        job->info.cancel_code = 0;
-    }
-    return status;
+    return vxs_job_run_steps(job);
 }

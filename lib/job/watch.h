@@ -3,11 +3,11 @@
 
 #include "job/setup/state.h"
 
-// The steps between two samples; 0 if nothing is watched.
-uint32_t vxs_job_watch_interval(const vxs_job *job);
+// The steps between two samples, from `step` on; 0 if nothing is watched.
+uint32_t vxs_job_watch_interval(const vxs_job *job, uint32_t step);
 
-// Summarises the watched volumes as they are now.
+// Summarises the watched volumes and scalars as they are now.
 vxs_status vxs_job_sample_watched(vxs_job *job);
 
-// After the last step: examines the volumes that were written but not watched.
+// After the last step: examines the volumes and scalars that were written but not watched.
 vxs_status vxs_job_check_finite(vxs_job *job);

@@ -43,7 +43,7 @@ static vxs_status apply_values(vxs_volume *in, vxs_volume *out, const float *val
 {
     if (!values)
         return vxs_fail(VXS_ERR_INVALID, "%s: values is NULL", desc->name);
-    for (uint32_t c = 0; in && c < in->info.channels; c++)
+    for (uint32_t c = 0; in && c < vxs_min(in->info.channels, VXS_LENGTH(desc->values)); c++)
         desc->values[c] = values[c];
     return vxs_op_apply(in, out ? &out : NULL, desc);
 }

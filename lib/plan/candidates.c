@@ -13,8 +13,8 @@ static const char *find_obstacle(const vxs_work *work)
         if (field->gathers && field->is_written)
             return "it reads a volume that it writes at computed places";
         for (int axis = 0; axis < 3; axis++)
-            if (field->reach[axis] && vxs_work_wraps(work, axis) &&
-                field->boundary[axis] != VXS_BOUNDARY_WRAP)
+            if ((field->reach[axis] || (field->gathers && !field->any_size)) &&
+                vxs_work_wraps(work, axis) && field->boundary[axis] != VXS_BOUNDARY_WRAP)
                 return "only some of its volumes wrap on one axis";
     }
     if (work->may_not_repeat)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "support/array.h"
 #include "support/checked.h"
 #include "support/text.h"
 
@@ -18,9 +19,12 @@ vxs_shape_text vxs_layout_name(const vxs_layout *layout)
 {
     static const char *const channels[] = {"", " RG", " RGB", " RGBA"};
     const bool is_float = layout->type == VXS_FLOAT32;
+    const uint32_t size[3] = {layout->size[0], vxs_layout_ny(layout), layout->size[2]};
+    char planes[16];
+    snprintf(planes, sizeof planes, " [%" PRIu32 "]", layout->planes);
     vxs_shape_text name;
-    snprintf(name.text, sizeof name.text, "%.40s%s%s%s", vxs_size_name(layout->size).text,
-             channels[layout->channels - 1], is_float ? "" : " ",
+    snprintf(name.text, sizeof name.text, "%.40s%s%s%s", vxs_size_name(size).text,
+             layout->planes ? planes : channels[layout->channels - 1], is_float ? "" : " ",
              is_float ? "" : vxs_type_name(layout->type));
     return name;
 }
@@ -56,9 +60,16 @@ static vxs_status check_request(const vxs_limits *limits, const vxs_layout_reque
             return vxs_fail(VXS_ERR_TOO_LARGE, "n%c is %" PRIu32 ", and the limit is %d",
                             'x' + axis, request->size[axis], VXS_MAX_AXIS);
     }
-    if (request->channels < 1 || request->channels > 4)
-        return vxs_fail(VXS_ERR_INVALID, "channels is %" PRIu32 ", and must be 1 to 4",
-                        request->channels);
+    if (request->channels < 1 || request->channels > VXS_MAX_CHANNELS ||
+        request->planes > VXS_MAX_ARRAY_CHANNELS)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "channels is %" PRIu32 ", and must be 1 to %d, or to %d in an array volume",
+                        request->planes ? request->planes : request->channels, VXS_MAX_CHANNELS,
+                        VXS_MAX_ARRAY_CHANNELS);
+    if ((uint64_t)request->size[1] * request->planes > VXS_MAX_AXIS)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "ny is %" PRIu32 ", and the limit with %" PRIu32 " components is %" PRIu32,
+                        request->size[1], request->planes, VXS_MAX_AXIS / request->planes);
     if (!vxs_type_find(request->type))
         return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is no stored type", request->type);
     if (request->type == VXS_FLOAT64 && limits->lacks_fp64)
@@ -128,10 +139,12 @@ static vxs_status plan_image(const vxs_limits *limits, bool strip_only, vxs_layo
     layout->pitch = span * (uint32_t)vxs_div_up(layout->size[0], VXS_TEXEL_VALUES / layout->stride);
     const uint64_t ny = layout->size[1], nz = layout->size[2];
     if (layout->pitch > max_width || ny > max_height)
-        return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "one slice of %s is %" PRIu32 "x%" PRIu64 " texels, and this device allows "
-                        "%" PRIu64 "x%" PRIu64 "; use storage \"buffer\"",
-                        name.text, layout->pitch, ny, max_width, max_height);
+        return vxs_fail(
+            VXS_ERR_TOO_LARGE,
+            "one slice of %s is %" PRIu32 "x%" PRIu64 " texels%s, and this device allows "
+            "%" PRIu64 "x%" PRIu64 "; use storage \"buffer\"",
+            name.text, layout->pitch, ny,
+            layout->planes > 1 ? ", with ny rows for each component" : "", max_width, max_height);
 
     const uint64_t rows = vxs_div_up(nz, most_columns(limits, layout));
     if (rows > 1 && strip_only)
@@ -159,7 +172,9 @@ vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *r
     VXS_TRY(check_request(limits, request));
     vxs_layout layout = {.size = {request->size[0], request->size[1], request->size[2]},
                          .channels = request->channels,
-                         .type = request->type};
+                         .type = request->type,
+                         .planes = request->planes};
+    layout.size[1] *= vxs_layout_planes(&layout);
     const uint64_t max_alloc = alloc_limit(limits);
 
     // Buffers were faster than images on every device measured, so "auto" means a buffer.
@@ -231,7 +246,8 @@ vxs_layout vxs_layout_dense(const vxs_layout *layout, uint32_t type)
 {
     vxs_layout dense = {.size = {layout->size[0], layout->size[1], layout->size[2]},
                         .channels = layout->channels,
-                        .type = type};
+                        .type = type,
+                        .planes = layout->planes};
     plan_buffer(true, &dense);
     return dense;
 }

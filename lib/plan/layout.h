@@ -20,12 +20,16 @@ static inline uint32_t vxs_texel_span(uint32_t type)
 typedef struct vxs_layout_request {
     uint32_t size[3];
     uint32_t channels, type, storage;
-    bool dense; // A buffer without padding.
+    bool dense;      // A buffer without padding.
+    uint32_t planes; // An array volume's components, and then `channels` is 1. Else 0.
 } vxs_layout_request;
 
+// An array volume lies like a volume of one channel that is `planes` times as high: row y of
+// component c is row y * planes + c of its slice. So size[1] counts rows, not voxels.
 typedef struct vxs_layout {
     uint32_t size[3];
     uint32_t channels, type;
+    uint32_t planes;  // 0 if it is no array volume.
     uint32_t kind;    // A VXS_LAYOUT_*.
     uint32_t stride;  // Stored values a voxel. An image gives three channels a whole texel.
     uint32_t pitch;   // Voxels in a buffer's row, or texels in a tile's.
@@ -61,6 +65,17 @@ vxs_layout vxs_layout_as_buffer(const vxs_layout *layout);
 // Lays an image's tiles out anew, with so many side by side.
 void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns);
 
+// The rows that a slice has for each y.
+static inline uint32_t vxs_layout_planes(const vxs_layout *layout)
+{
+    return layout->planes ? layout->planes : 1;
+}
+
+static inline uint32_t vxs_layout_ny(const vxs_layout *layout)
+{
+    return layout->size[1] / vxs_layout_planes(layout);
+}
+
 static inline bool vxs_layout_is_image(const vxs_layout *layout)
 {
     return layout->kind != VXS_LAYOUT_BUFFER;
@@ -84,7 +99,7 @@ uint64_t vxs_layout_row_bytes(const vxs_layout *layout);
 uint32_t vxs_layout_row_voxels(const vxs_layout *layout);
 uint64_t vxs_layout_slice_bytes(const vxs_layout *layout);
 
-// "129x256x64", or "129x256x64 RGBA" and the like, returned by value for use in a message.
+// "129x256x64", "129x256x64 RGBA", "129x256x64 [19]" and the like, returned by value for messages.
 typedef struct vxs_shape_text {
     char text[80];
 } vxs_shape_text;

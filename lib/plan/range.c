@@ -1,26 +1,34 @@
 #include "plan/range.h"
 
-#include <voxslab/voxslab.h>
+#include "plan/rule.h"
 
 static int64_t modulo(int64_t i, int64_t period)
 {
     return (i % period + period) % period;
 }
 
+static bool folds(uint32_t boundary, int side)
+{
+    const uint32_t face = vxs_face_fold(boundary, side);
+    return face == VXS_BOUNDARY_REFLECT || face == VXS_BOUNDARY_MIRROR;
+}
+
 static uint32_t fold(int64_t i, int64_t nz, uint32_t boundary)
 {
-    if (boundary == VXS_BOUNDARY_REFLECT || boundary == VXS_BOUNDARY_MIRROR) {
-        const int64_t far_image = boundary == VXS_BOUNDARY_REFLECT ? 2 * nz - 1 : 2 * nz - 2;
-        i = modulo(i, far_image + (boundary == VXS_BOUNDARY_REFLECT));
-        i = i < nz ? i : far_image - i;
-    }
+    // An index and its image in a face add up to these.
+    const int64_t low = nz > 1 && vxs_face_fold(boundary, 0) == VXS_BOUNDARY_MIRROR ? 0 : -1;
+    const int64_t high = 2 * nz - 1 - (vxs_face_fold(boundary, 1) == VXS_BOUNDARY_MIRROR);
+    if (folds(boundary, 0) && folds(boundary, 1))
+        i = modulo(i, high - low);
+    if (folds(boundary, i >= 0) && (i < 0 || i >= nz))
+        i = (i < 0 ? low : high) - i;
     return (uint32_t)(i < 0 ? 0 : i < nz ? i : nz - 1);
 }
 
 vxs_span vxs_span_between(int64_t first, int64_t last, uint32_t nz, uint32_t boundary)
 {
     const int64_t count = last - first + 1;
-    if (boundary == VXS_BOUNDARY_NEAREST || boundary == VXS_BOUNDARY_CONSTANT)
+    if (boundary != VXS_BOUNDARY_WRAP && !folds(boundary, 0) && !folds(boundary, 1))
         return (vxs_span){{{fold(first, nz, boundary), fold(last, nz, boundary) + 1}}};
     if (count >= nz)
         return (vxs_span){{{0, nz}}};

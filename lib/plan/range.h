@@ -52,7 +52,7 @@ static inline vxs_range vxs_range_part(vxs_range range, uint64_t index, uint64_t
                        range.begin + (uint32_t)vxs_div_up(length * (index + 1), count)};
 }
 
-// The slices of a volume of `nz` that reads from `first` to `last` meet under a boundary rule.
+// The slices of a volume of `nz` that reads from `first` to `last` meet under the rule of z.
 vxs_span vxs_span_between(int64_t first, int64_t last, uint32_t nz, uint32_t boundary);
 
 // `range` with `depth` more slices at each end, as far as there are any.

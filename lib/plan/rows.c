@@ -125,7 +125,7 @@ double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_s
     for (size_t i = 0; i < work->field_count; i++) {
         const vxs_field *field = &work->fields[i];
         compute += vxs_field_words(field) * (field->tap_count + 3.0);
-        bytes = vxs_add(bytes, field->layout->bytes);
+        bytes = vxs_add(bytes, field->layout->bytes / vxs_layout_planes(field->layout));
     }
     // Cores share the memory's bandwidth, and the last cache hides it.
     const double a_byte = bytes < limits->cache_size / 2

@@ -45,7 +45,8 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
     uint64_t taps = 0, words = 0;
     for (size_t i = 0; i < work->field_count; i++) {
         taps += work->fields[i].tap_count * vxs_type_bytes(work->fields[i].element) / 4;
-        words += (uint64_t)run * vxs_field_words(&work->fields[i]);
+        if (!work->fields[i].any_size)
+            words += (uint64_t)run * vxs_field_words(&work->fields[i]);
     }
     const uint32_t *reach = work->reach;
     const bool is_line = (reach[0] > 0) + (reach[1] > 0) + (reach[2] > 0) == 1;

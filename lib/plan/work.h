@@ -4,29 +4,35 @@
 #include <stddef.h>
 
 #include "plan/layout.h"
+#include "plan/rule.h"
 
-enum { VXS_MAX_FIELDS = 64 };
+enum { VXS_MAX_FIELDS = 256 };
 
+// A volume, or one plane of an array volume. Those follow each other, and share its layout.
 typedef struct vxs_field {
     const vxs_layout *layout;
-    uint32_t element; // The type in which the kernel holds its values.
-    uint32_t boundary[3];
-    uint32_t reach[3]; // Of its taps.
+    uint32_t element;     // The type in which the kernel holds its values.
+    uint32_t boundary[3]; // As in plan/rule.h.
+    uint32_t reach[3];    // Of its taps.
     uint32_t tap_count;
     uint32_t lead; // The farthest slice in which a tap lies off the voxel's own column.
     bool is_read, is_written;
-    bool gathers;  // The body also reads it from memory.
-    bool any_size; // And in no other way.
-    bool is_slab;  // Its memory holds only some of the volume's slices.
+    bool gathers;               // The body also reads it from memory.
+    bool any_size;              // And in no other way.
+    const uint32_t *small_size; // Its size, if it is also small enough to stay in the caches.
+    bool is_slab;               // Its memory holds only some of the volume's slices.
 } vxs_field;
 
 typedef struct vxs_work {
     uint32_t size[3];
-    uint32_t split_nz; // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
-    uint32_t reach[3]; // The largest of the fields'.
-    bool reach_known;
+    uint32_t split_nz;         // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
+    uint32_t reach[3];         // The largest of the fields'.
+    bool reach_known;          // But for reads of small volumes.
     bool may_not_repeat;       // The body must run once a voxel, on true values only.
     uint32_t extra_operations; // For a voxel, besides one or two for each tap.
+    uint32_t total_bytes;      // Of its reductions together; 0 without any.
+    bool has_scalars;          // Its kernel keeps scalars on the device,
+    uint64_t computed;         // and these are the parameters among them, as bits.
     size_t field_count;
     vxs_field fields[VXS_MAX_FIELDS];
 } vxs_work;
@@ -34,6 +40,19 @@ typedef struct vxs_work {
 static inline uint32_t vxs_work_volume_size(const vxs_work *work, int axis)
 {
     return axis == 2 && work->split_nz ? work->split_nz : work->size[axis];
+}
+
+// The volume whose fields start at `*next`, with the reads of them all. Moves `*next` past it.
+static inline vxs_field vxs_work_take_volume(const vxs_work *work, size_t *next)
+{
+    vxs_field volume = work->fields[*next];
+    for (const size_t end = *next + vxs_layout_planes(volume.layout); *next < end; ++*next) {
+        const vxs_field *plane = &work->fields[*next];
+        volume.gathers |= plane->gathers;
+        for (int axis = 0; axis < 3; axis++)
+            volume.reach[axis] = (uint32_t)vxs_max(volume.reach[axis], plane->reach[axis]);
+    }
+    return volume;
 }
 
 // Whether the schedule hands its values to the body.

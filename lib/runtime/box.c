@@ -12,7 +12,7 @@ static vxs_status resolve_box(const vxs_volume *vol, const vxs_box_desc *desc, v
     if (box->unused)
         return vxs_fail(VXS_ERR_INVALID, "vxs_box_desc.unused must be zero");
     *region = (vxs_region){{box->x, box->y, box->z}, {box->nx, box->ny, box->nz}};
-    const uint32_t *limit = vol->layout.size;
+    const uint32_t *limit = vxs_volume_size(vol);
     for (int axis = 0; axis < 3; axis++) {
         const uint32_t start = region->origin[axis];
         if (start >= limit[axis] || region->size[axis] > limit[axis] - start)

@@ -1,55 +1,19 @@
+subdir('memory')
+subdir('context')
+subdir('volume')
+subdir('exchange')
+subdir('transfer')
+subdir('program')
+subdir('kernel')
+subdir('points')
+subdir('launch')
+subdir('planner')
+subdir('exec')
+
 core_sources += files(
-  'context/context.c',
-  'context/ranks.c',
-  'exchange/exchange.c',
-  'exec/executor.c',
-  'exec/halos.c',
-  'exec/lookups.c',
-  'exec/reduction.c',
-  'exec/resident.c',
-  'exec/round.c',
-  'exec/run.c',
-  'exec/stream.c',
-  'exec/tune.c',
-  'kernel/arguments.c',
-  'kernel/builtin.c',
-  'kernel/kernel.c',
-  'kernel/load.c',
-  'kernel/pipeline.c',
-  'kernel/reload.c',
-  'launch/copy.c',
-  'launch/enqueue.c',
-  'launch/node.c',
-  'launch/plain.c',
-  'launch/profile.c',
-  'launch/stencil.c',
-  'launch/stencil_launch.c',
-  'memory/budget.c',
-  'memory/slab.c',
-  'memory/staging.c',
-  'planner/dense_copy.c',
-  'planner/move.c',
-  'planner/partition.c',
-  'planner/plan.c',
-  'planner/planner.c',
-  'program/module.c',
-  'program/tuning_record.c',
-  'transfer/async.c',
-  'transfer/host_access.c',
-  'transfer/interop.c',
-  'transfer/transfer.c',
-  'transfer/wrapped_array.c',
-  'volume/create.c',
-  'volume/description.c',
-  'volume/host_copy.c',
-  'volume/pending.c',
-  'volume/placement.c',
-  'volume/scratch.c',
-  'volume/shortage.c',
-  'volume/slab_list.c',
-  'volume/volume.c',
   'box.c',
   'devices.c',
+  'kernel_points.c',
   'lifetime.c',
   'narrow_transfer.c',
 )

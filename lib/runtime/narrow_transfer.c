@@ -17,10 +17,12 @@ static bool device_gives_same_values(uint32_t type)
     return kind == 'i' || kind == 'u';
 }
 
+// The stencil that converts takes no array volume.
 static bool is_worth_it(const vxs_volume *vol, const vxs_region *box, uint32_t type)
 {
     const uint32_t bytes = vxs_type_bytes(vol->info.type);
-    return !vol->ctx->device.facts.shares_host_memory && vxs_type_bytes(type) < bytes &&
+    return !vol->ctx->device.facts.shares_host_memory && !vol->info.is_array &&
+           vxs_type_bytes(type) < bytes &&
            vxs_product(box->size) * vol->info.channels * bytes >= LEAST_BYTES;
 }
 

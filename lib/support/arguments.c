@@ -9,7 +9,8 @@
 #include "support/text.h"
 #include "support/types.h"
 
-const char *const vxs_boundary_names[] = {"reflect", "nearest", "mirror", "wrap", "constant", NULL};
+const char *const vxs_boundary_names[] = {"reflect",  "nearest", "mirror",     "wrap",
+                                          "constant", "odd",     "odd-mirror", NULL};
 
 const char *vxs_parse_real(const char *text, uint32_t type, double *value)
 {
@@ -110,53 +111,89 @@ vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type)
     return VXS_ERR_INVALID;
 }
 
-// Reads MODE or constant:V, which is the first `length` characters of `word`.
-static vxs_status parse_mode(const char *option, const char *word, int length, uint32_t type,
-                             uint32_t *mode, double *value)
+// Reads RULE or constant:V, which is the first `length` characters of `word`.
+static vxs_status parse_face(const char *option, const char *word, int length, uint32_t type,
+                             vxs_face *face)
 {
-    const size_t letters = strcspn(word, ":,");
+    const size_t letters = strcspn(word, ":,/");
     const char *const *name = vxs_boundary_names;
     while (*name && (strlen(*name) != letters || !vxs_starts_ignoring_case(word, *name)))
         name++;
-    *mode = (uint32_t)(name - vxs_boundary_names);
-    *value = 0;
+    *face = (vxs_face){.rule = (uint32_t)(name - vxs_boundary_names)};
     if (!*name)
         return vxs_fail(VXS_ERR_INVALID,
-                        "%s takes reflect, nearest, mirror, wrap or constant, not '%.*s'", option,
-                        length, word);
-    if (word[letters] == ':' && *mode != VXS_BOUNDARY_CONSTANT)
+                        "%s takes odd, odd-mirror, reflect, nearest, mirror, wrap or constant, "
+                        "not '%.*s'",
+                        option, length, word);
+    if (word[letters] != ':')
+        return VXS_OK;
+    if (face->rule != VXS_BOUNDARY_CONSTANT)
         return vxs_fail(VXS_ERR_INVALID, "%s %.*s: only constant takes a value", option, length,
                         word);
-    if (word[letters] == ':' && vxs_parse_real(word + letters + 1, type, value) != word + length)
+    if (vxs_parse_real(word + letters + 1, type, &face->value) != word + length)
         return vxs_fail(VXS_ERR_INVALID, "%s %.*s: the value must be a float, as in constant:0.5",
                         option, length, word);
+    return VXS_OK;
+}
+
+// Reads RULE or LOW/HIGH, which is the first `length` characters of `word`.
+static vxs_status parse_axis(const char *option, const char *word, int length, uint32_t type,
+                             vxs_face faces[2])
+{
+    const int low = (int)strcspn(word, ",/");
+    VXS_TRY(parse_face(option, word, low, type, &faces[0]));
+    faces[1] = faces[0];
+    if (low == length)
+        return VXS_OK;
+    const char *high = word + low + 1;
+    if (high[strcspn(high, ",/")] == '/')
+        return vxs_fail(VXS_ERR_INVALID, "%s %.*s: an axis has two faces, as in LOW/HIGH", option,
+                        length, word);
+    VXS_TRY(parse_face(option, high, length - low - 1, type, &faces[1]));
+    if ((faces[0].rule == VXS_BOUNDARY_WRAP) != (faces[1].rule == VXS_BOUNDARY_WRAP))
+        return vxs_fail(VXS_ERR_INVALID, "%s %.*s: wrap takes both faces of an axis", option,
+                        length, word);
+    return VXS_OK;
+}
+
+vxs_status vxs_faces_parse(const char *option, const char *text, uint32_t type, vxs_face faces[6])
+{
+    size_t count = 0;
+    const char *word = text;
+    do {
+        const size_t length = strcspn(word, ",");
+        VXS_TRY(parse_axis(option, word, (int)length, type, &faces[2 * (count++ % 3)]));
+        word += length;
+    } while (*word++ == ',');
+
+    if (count != 1 && count != 3)
+        return vxs_fail(VXS_ERR_INVALID, "%s %s: give one mode, or three for x, y and z", option,
+                        text);
+    for (size_t face = 2 * count; face < 6; face++)
+        faces[face] = faces[face % 2];
     return VXS_OK;
 }
 
 vxs_status vxs_boundary_parse(const char *option, const char *text, uint32_t type,
                               uint32_t modes[3], double *constant)
 {
-    size_t count = 0, constants = 0;
-    const char *word = text;
+    vxs_face faces[6];
+    VXS_TRY(vxs_faces_parse(option, text, type, faces));
+    if (strchr(text, '/'))
+        return vxs_fail(VXS_ERR_INVALID,
+                        "%s %s: a chain of operations takes one mode for both faces of an axis",
+                        option, text);
     *constant = 0;
-    do {
-        const size_t length = strcspn(word, ",");
-        uint32_t *mode = &modes[count++ % 3];
-        double value;
-        VXS_TRY(parse_mode(option, word, (int)length, type, mode, &value));
-        word += length;
-        if (*mode != VXS_BOUNDARY_CONSTANT)
+    for (size_t axis = 0, constants = 0; axis < 3; axis++) {
+        const double value = faces[2 * axis].value;
+        modes[axis] = faces[2 * axis].rule;
+        if (modes[axis] != VXS_BOUNDARY_CONSTANT)
             continue;
         if (constants++ && value != *constant && !(isnan(value) && isnan(*constant)))
-            return vxs_fail(VXS_ERR_INVALID, "%s %s: a volume's constant axes share one value",
+            return vxs_fail(VXS_ERR_INVALID,
+                            "%s %s: in a chain of operations the constant axes share one value",
                             option, text);
         *constant = value;
-    } while (*word++ == ',');
-
-    if (count != 1 && count != 3)
-        return vxs_fail(VXS_ERR_INVALID, "%s %s: give one mode, or three for x, y and z", option,
-                        text);
-    if (count == 1)
-        modes[1] = modes[2] = modes[0];
+    }
     return VXS_OK;
 }

@@ -18,8 +18,13 @@ const char *vxs_parse_whole(const char *text, uint64_t *value);
 // or 64 bits. A refusal names the value, and what it is not.
 vxs_status vxs_values_parse(const char *text, uint32_t type, void *values, size_t count);
 
-// Reads a type's name, or MODE[,MODE,MODE] with the constant as that `type`, in any letter case. A
-// refusal starts with `option`.
+// Reads a type's name, in any letter case. Here and below, a refusal starts with `option`.
 vxs_status vxs_type_parse(const char *option, const char *name, uint32_t *type);
+
+// Reads the rules of one axis, which then hold for all, or of x, y and z. Each is RULE or LOW/HIGH,
+// in any letter case. The V of constant:V is read as that `type`, and is 0 if left out.
+vxs_status vxs_faces_parse(const char *option, const char *text, uint32_t type, vxs_face faces[6]);
+
+// The same for a chain of operations, which has one rule for each axis and one constant.
 vxs_status vxs_boundary_parse(const char *option, const char *text, uint32_t type,
                               uint32_t modes[3], double *constant);

@@ -5,6 +5,11 @@
 
 #include "support/error.h"
 
+enum {
+    VXS_MAX_CHANNELS = 4,
+    VXS_MAX_ARRAY_CHANNELS = 64, // Of an array volume, and so of a file.
+};
+
 // Its size and channels are those of the box that it goes with.
 typedef struct vxs_array {
     char *first;

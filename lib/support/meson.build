@@ -18,6 +18,7 @@ libsupport = static_library(
     'os_posix_file.c',
     'os_posix_memory.c',
     'os_posix_number.c',
+    'size.c',
     'text.c',
     'types.c',
     'units.c',

@@ -129,6 +129,11 @@ bool vxs_contains_ignoring_case(const char *text, const char *part)
     return true;
 }
 
+size_t vxs_word_length(const char *text)
+{
+    return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+}
+
 // The narrower ranges of the second byte rule out overlong forms, surrogates and values past
 // U+10FFFF (RFC 3629, section 4).
 size_t vxs_utf8_length(const char *text, size_t available)

@@ -38,6 +38,9 @@ bool vxs_starts_ignoring_case(const char *text, const char *start);
 bool vxs_equals_ignoring_case(const char *a, const char *b);
 bool vxs_contains_ignoring_case(const char *text, const char *part);
 
+// How many ASCII letters, digits and underscores `text` starts with.
+size_t vxs_word_length(const char *text);
+
 // The bytes of the character that starts `text`, or 0 if it is not valid UTF-8.
 size_t vxs_utf8_length(const char *text, size_t available);
 

@@ -36,6 +36,12 @@ static void check_reach(const vxs_function *stencil, const vxs_param *param)
             require(abs(param->taps[n].offset[axis]) <= param->tap_reach[axis] &&
                     param->tap_reach[axis] <= stencil->reach[axis] &&
                     stencil->reach[axis] <= VXS_MAX_OFFSET);
+    for (int c = 0; c < param->array_length; c++) {
+        const vxs_param *plane = &param->planes[c];
+        require(plane->number < VXS_MAX_PARAMS + VXS_MAX_PLANES &&
+                plane->gathers <= param->gathers);
+        check_reach(stencil, plane);
+    }
 }
 
 static void write_stencil(const vxs_unit *unit, const vxs_function *stencil)
@@ -43,6 +49,10 @@ static void write_stencil(const vxs_unit *unit, const vxs_function *stencil)
     vxs_variant variant = {
         .schedule = VXS_SCHEDULE_DIRECT, .depth = 1, .run = 1, .block = {1, 1, 1}};
     for (const vxs_param *p = stencil->params; p < stencil->params + stencil->param_count; p++) {
+        if (p->form == VXS_FORM_SCALAR && p->is_written) {
+            variant.has_scalars = variant.segment = variant.group_items = 1;
+            variant.computed[p->number / 32] |= 1U << p->number % 32;
+        }
         if (p->form != VXS_FORM_FIELD)
             continue;
         check_reach(stencil, p);
@@ -63,6 +73,10 @@ static void write_programs(const vxs_unit *unit)
     vxs_translate_log(vxs_text_string(&program), vxs_text_string(&second_part), &log);
     vxs_text_free(&log);
 
+    const vxs_pragma_info *pragma;
+    for (size_t i = 0; (pragma = vxs_unit_pragma(unit, i)); i++)
+        require(strlen(pragma->key) && strlen(pragma->text) && pragma->path);
+
     const vxs_function *function;
     for (size_t i = 0; i < MAX_WRITTEN_STENCILS && (function = vxs_unit_function(unit, i)); i++)
         if (function->is_stencil)
@@ -70,6 +84,16 @@ static void write_programs(const vxs_unit *unit)
         else if (function->has_tables)
             vxs_checked_kernel_write(unit, function, &program);
     vxs_text_free(&program);
+}
+
+static void check_sequence(const char *text)
+{
+    vxs_sequence sequence;
+    if (vxs_sequence_parse(text, &sequence) != VXS_OK)
+        return;
+    for (const vxs_group *g = sequence.groups; g < sequence.groups + sequence.group_count; g++)
+        require(g->first < g->end && g->end <= sequence.count && g->repeat <= VXS_MAX_REPEAT);
+    vxs_sequence_free(&sequence);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -91,9 +115,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         write_programs(unit);
     vxs_unit_destroy(unit);
 
-    vxs_sequence sequence;
-    if (vxs_sequence_parse(vxs_text_string(&second_part), &sequence) == VXS_OK)
-        vxs_sequence_free(&sequence);
+    check_sequence(vxs_text_string(&second_part));
     vxs_text_free(&second_part);
     return 0;
 }

@@ -215,6 +215,9 @@ static void misuse_is_refused_and_leaves_the_volume(void **state)
     assert_refused(vxs_gl_target_viewport(target, 2, viewport), VXS_ERR_INVALID, "no slice 2");
     assert_refused(vxs_gl_target_create(NULL, &other), VXS_ERR_INVALID, "needs vol");
     assert_refused(vxs_gl_target_to_volume(NULL), VXS_ERR_INVALID, "needs a target");
+    vxs_volume *array = make_volume(vxs_volume_context(vol),
+                                    VXS_VOLUME_DESC(.nx = 4, .channels = 19, .is_array = 1));
+    assert_refused(vxs_gl_target_create(array, &other), VXS_ERR_UNSUPPORTED, "an array volume");
     vxs_volume *labels =
         make_volume(vxs_volume_context(vol), VXS_VOLUME_DESC(.nx = 4, .type = VXS_INT32));
     other = make_target(labels);

@@ -222,6 +222,23 @@ static void keeps_to_the_callers_limit(void **state)
     vxs_reader_destroy(reader);
 }
 
+static void dimensions_leave_out_only_leading_axes_of_one(void **state)
+{
+    (void)state;
+    static const struct {
+        uint32_t nz, dimensions;
+        const char *shape;
+    } cases[] = {{1, 0, "(1, 1, 3)"}, {1, 2, "(1, 3)"}, {1, 1, "(3,)"}, {2, 2, "(2, 1, 3)"}};
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        save("a.npy",
+             VXS_WRITER_DESC(.nx = 3, .nz = cases[i].nz, .dimensions = cases[i].dimensions),
+             (const float[6]){0});
+        char head[128] = "";
+        read_bytes("a.npy", head, sizeof head - 1);
+        assert_contains(head + 10, cases[i].shape);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +250,7 @@ int main(void)
         TEST(refuses_what_it_cannot_read),
         TEST(refuses_a_file_cut_anywhere),
         TEST(keeps_to_the_callers_limit),
+        TEST(dimensions_leave_out_only_leading_axes_of_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

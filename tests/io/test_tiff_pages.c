@@ -142,16 +142,22 @@ static void a_file_cut_anywhere_is_refused_in_silence(void **state)
     assert_int_equal(printed_size, 0);
 }
 
-// Gives a tag of the first directory, in a little-endian file, this value.
-static void change_tag(const char *path, unsigned tag, uint32_t value)
+// Replaces an entry of the first directory, in a little-endian file.
+static void replace_tag(const char *path, unsigned old_tag, unsigned tag, uint32_t value)
 {
     const size_t size = read_bytes(path, bytes, sizeof bytes);
     unsigned char *entry = bytes + (bytes[4] | bytes[5] << 8) + 2;
-    while ((unsigned)(entry[0] | entry[1] << 8) != tag)
+    while ((unsigned)(entry[0] | entry[1] << 8) != old_tag)
         entry += 12;
+    put_bits(entry, tag, 2, false);
     put_bits(entry + 2, TIFF_LONG, 2, false);
     put_bits(entry + 8, value, 4, false);
     write_bytes(path, bytes, size);
+}
+
+static void change_tag(const char *path, unsigned tag, uint32_t value)
+{
+    replace_tag(path, tag, tag, value);
 }
 
 static void sizes_are_checked_against_the_file(void **state)
@@ -166,6 +172,11 @@ static void sizes_are_checked_against_the_file(void **state)
     put_pages("a.tif", "wl", (page){.compression = COMPRESSION_LZW}, 0, 1);
     change_tag("a.tif", TIFFTAG_IMAGELENGTH, 6);
     expect_unreadable("a.tif", VXS_ERR_IO, "lacks its strip 1");
+    // libtiff counts no strips in so high a page, if it has to work out their height.
+    put_pages("a.tif", "wl", (page){0}, 0, 1);
+    replace_tag("a.tif", TIFFTAG_ROWSPERSTRIP, TIFFTAG_SUBFILETYPE, 0);
+    change_tag("a.tif", TIFFTAG_IMAGELENGTH, 3U << 30);
+    expect_unreadable("a.tif", VXS_ERR_IO, "cut off");
     put_pages("a.tif", "wl", (page){.tile = 16}, 0, 1);
     change_tag("a.tif", TIFFTAG_TILEWIDTH, 1 << 30);
     expect_unreadable("a.tif", VXS_ERR_TOO_LARGE, "limit");

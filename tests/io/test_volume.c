@@ -62,6 +62,46 @@ static void frames_travel_without_a_host_copy(void **state)
     vxs_volume_destroy(vol);
 }
 
+static void expect_round_trip(const char *path, const uint32_t size[3], uint32_t channels)
+{
+    static float values[64 * 30], back[64 * 30];
+    for (size_t i = 0; i < COUNT(values); i++)
+        values[i] = (float)i;
+    const vxs_volume_desc *desc = VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],
+                                                  .channels = channels, .is_array = 1);
+    const size_t bytes = sizeof *values * size[0] * size[1] * size[2] * channels;
+    vxs_volume *saved = volume_of(desc, values), *fresh = volume_of(desc, NULL);
+    assert_ok(vxs_volume_save(saved, path, NULL));
+    const loaded *file = load(path, 0);
+    expect_shape(file, size[0], size[1], size[2], channels, 1);
+    assert_memory_equal(file->values, values, bytes);
+    vxs_reader *reader;
+    assert_ok(vxs_reader_open(path, NULL, &reader));
+    assert_ok(vxs_reader_load(reader, fresh));
+    vxs_reader_destroy(reader);
+    assert_ok(vxs_volume_read(fresh, NULL, back));
+    assert_memory_equal(back, values, bytes);
+    vxs_volume_destroy(saved);
+    vxs_volume_destroy(fresh);
+}
+
+static void components_are_channels_in_files(void **state)
+{
+    (void)state;
+    static const char *const paths[] = {"a.npy", "a.nii.gz", "a.nrrd", READS_TIFF ? "a.tif" : NULL};
+    static const uint32_t sizes[][3] = {{5, 3, 2}, {1, 3, 2}, {5, 3, 1}, {1, 1, 1}};
+    static const uint32_t lengths[] = {1, 2, 3, 4, 19, 64};
+    for (size_t p = 0; p < COUNT(paths) && paths[p]; p++)
+        for (size_t s = 0; s < COUNT(sizes); s++)
+            for (size_t n = 0; n < COUNT(lengths); n++)
+                expect_round_trip(paths[p], sizes[s], lengths[n]);
+    vxs_volume *f =
+        volume_of(VXS_VOLUME_DESC(.nx = 9, .channels = 19, .is_array = 1, .label = "f"), NULL);
+    expect_failure(vxs_picture_save(f, "f.png", NULL), VXS_ERR_UNSUPPORTED, "f.png",
+                   "write an output stencil");
+    vxs_volume_destroy(f);
+}
+
 static void expect_values(vxs_volume *vol, const vxs_array_desc *want)
 {
     uint64_t got[4];
@@ -271,6 +311,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(frames_travel_without_a_host_copy),
+        TEST(components_are_channels_in_files),
         TEST(wide_volumes_keep_every_bit_in_files),
         TEST(scaled_files_reach_wide_volumes_through_double),
         TEST(pictures_are_upright_however_the_voxels_lie),

@@ -71,6 +71,56 @@ static void init_runs_once_in_the_callers_volume(void **state)
     vxs_volume_destroy(own);
 }
 
+static float scalar(vxs_job *job, const char *name)
+{
+    float value;
+    assert_ok(vxs_job_get_scalar(job, name, VXS_FLOAT32, &value, 1));
+    return value;
+}
+
+static void a_solver_means_the_same_as_in_the_tool(void **state)
+{
+    (void)state;
+    static const char source[] =
+        "#pragma voxslab size 2x1\n"
+        "#pragma voxslab boundary w=constant:8\n"
+        "#pragma voxslab kernel (halve(x=w), tick)*2\n"
+        "#pragma voxslab until total < limit\n"
+        "once init(float scale, out float limit) { limit = scale / 2; }\n"
+        "stencil halve(inout float x, sum float total) { total = x = 0.5f * x; }\n"
+        "once tick(inout float ticks) { ticks += 1; }\n"
+        "output stencil show(in float w, out float u, float ticks) { u = w(1,0,0) + ticks; }\n";
+    assert_ok(vxs_context_load_source(ctx, "twin.cl", source)); // So names must be qualified.
+    vxs_volume *own;
+    assert_ok(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = 2), &own));
+    assert_ok(vxs_volume_write(own, NULL, (float[]){64, 64}));
+    vxs_job **job = job_slot();
+    assert_ok(create(job, VXS_JOB_DESC(.program = "solver.cl", .source = source)));
+    const vxs_job_info *info = vxs_job_describe(*job);
+    assert_int_equal(info->steps, 1000000);
+    assert_ok(vxs_job_set_volume(*job, "w", VXS_JOB_VOLUME_DESC(.volume = own)));
+    assert_ok(vxs_job_parse_scalar(*job, "scale", "6"));
+    assert_refused(vxs_job_get_scalar(*job, "total", VXS_FLOAT32, &(float){0}, 1),
+                   VXS_ERR_NOT_FOUND, "no value yet");
+    for (int run = 0; run < 2; run++) {
+        assert_ok(vxs_job_run(*job));
+        assert_true(info->has_converged && info->step == 3);
+        assert_true(scalar(*job, "total") == 2 && scalar(*job, "limit") == 3);
+        assert_values(*job, 1 + 6, 8 + 6);
+    }
+    assert_ok(vxs_job_parse_scalar(*job, "limit", "0.25"));
+    assert_ok(vxs_job_run(*job));
+    assert_int_equal(info->step, 5);
+    assert_values(*job, 0.0625f + 10, 8 + 10);
+
+    assert_ok(create(job, VXS_JOB_DESC(.program = "solver.cl", .source = source, .steps = 2,
+                                       .until = "ticks > 9")));
+    assert_ok(vxs_job_parse_scalar(*job, "scale", "6"));
+    assert_refused(vxs_job_run(*job), VXS_ERR_DIVERGED, "after step 2");
+    assert_values(*job, 4, 8 + 4);
+    vxs_volume_destroy(own);
+}
+
 typedef struct observer {
     uint64_t cancel_from;
     char samples[128];
@@ -304,6 +354,7 @@ int main(void)
         TEST(a_refused_job_can_be_mended),
         TEST(init_runs_once_in_the_callers_volume),
         TEST(a_cancelled_job_goes_on),
+        TEST(a_solver_means_the_same_as_in_the_tool),
 #if HAS_FILES
         TEST(a_cancelled_job_resumes_with_its_series),
         TEST(a_checkpoint_has_what_the_caller_changed),

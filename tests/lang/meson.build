@@ -1,5 +1,6 @@
 foreach name : [
   'preprocess', 'signature', 'body', 'calls', 'named', 'warnings', 'build_log', 'sequence',
+  'scalars', 'pragmas', 'arrays', 'unroll',
 ]
   test_programs += [
     [

@@ -19,6 +19,7 @@ static vxs_status read_file(const char *path, size_t limit, vxs_text *content)
         {"dir/b.h", "#include \"a.h\"\n"},
         {"dir/open.h", "\n#if 1\n"},
         {"dir/close.h", "#endif\n"},
+        {"dir/pragma.h", "\n#pragma voxslab size u=8x8x8"},
         {"dir/stencil.h", "\n\nstencil inner(out float u) {}\n"},
     };
     if (strcmp(path, "dir/huge.h") == 0)
@@ -74,6 +75,22 @@ void assert_all_refused(const text_pair *cases, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         assert_refused(cases[i].given, cases[i].wanted);
+}
+
+void assert_emits(const char *source, const char *part)
+{
+    vxs_unit *unit = read_unit(source);
+    vxs_text text = {0}, packed = {0};
+    vxs_emit_stencil(unit, vxs_unit_function(unit, 0), false, &text);
+    for (const char *at = text.data; *at; at++) {
+        if (strncmp(at, "#line", strlen("#line")) == 0)
+            at = strchr(at, '\n');
+        vxs_text_append(&packed, at, *at != ' ' && *at != '\n');
+    }
+    assert_contains(vxs_text_string(&packed), part);
+    vxs_text_free(&text);
+    vxs_text_free(&packed);
+    vxs_unit_destroy(unit);
 }
 
 void add_repeated(vxs_text *text, const char *part, int count)

@@ -25,4 +25,7 @@ void assert_contains(const char *text, const char *part);
 void assert_refused(const char *source, const char *part);
 void assert_all_refused(const text_pair *cases, size_t count);
 
+// The text that runs the file's first stencil holds `part`, once its white space is removed.
+void assert_emits(const char *source, const char *part);
+
 void add_repeated(vxs_text *text, const char *part, int count);

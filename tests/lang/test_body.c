@@ -47,6 +47,28 @@ static void constant_offsets_become_taps(void **state)
     release(&r);
 }
 
+static void simple_positions_are_written_by_axes(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"vxs_pos / 2", "(int3)(vxs_pos.x/2,vxs_pos.y/2,vxs_pos.z/2));"},
+        {"-(d + n) % K", "(int3)(-((d.x+n))%K,-((d.y+n))%K,-((d.z+n))%K));"},
+        {"d.zyx >> d.x", "(int3)(d.zyx.x>>d.x,d.zyx.y>>d.x,d.zyx.z>>d.x));"},
+        {"d + n++", "VXS_READER,d+n++);"},
+        {"d + (d > 0)", "VXS_READER,d+(d>0));"},
+        {"d + c(1,0,0)", "VXS_READER,d+vxs_tap_1(vxs_cell,0));"},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        vxs_text source = {0};
+        vxs_text_format(&source,
+                        "enum { K = 4 }; stencil s(out int u, in int c, int3 d, int n)"
+                        "{ u = vxs_at(c, %s); }",
+                        cases[i].given);
+        assert_emits(source.data, cases[i].wanted);
+        vxs_text_free(&source);
+    }
+}
+
 static void computed_offsets_go_to_memory(void **state)
 {
     (void)state;
@@ -177,6 +199,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constant_offsets_become_taps),
         cmocka_unit_test(computed_offsets_go_to_memory),
+        cmocka_unit_test(simple_positions_are_written_by_axes),
         cmocka_unit_test(a_promise_turns_loops_into_boxes),
         cmocka_unit_test(boxes_have_a_limit),
         cmocka_unit_test(only_gathered_inputs_have_any_size),

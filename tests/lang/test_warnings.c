@@ -45,6 +45,60 @@ static void assert_bodies(const text_pair *cases, size_t count)
     }
 }
 
+static void real_offsets_are_named(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"u = u(0, -w[i], 0);", "3: a neighbour's offsets are integers, and this is a float"},
+        {"u = u((int)w[i], u > 0, i) + two(w[0], u);", NULL},
+    };
+    assert_bodies(cases, VXS_LENGTH(cases));
+    assert_warning(&test_reader, "stencil k(inout int f[2], float d) { f[0] = f[1](0, 0, d); }",
+                   "offsets are integers");
+}
+
+static void a_missing_entry_of_a_table_is_named(void **state)
+{
+    (void)state;
+#define LOOP "constant int D[] = {0, 1}; stencil k(inout float u) { for (int i = 0; i < 3; i++)\n"
+    assert_warning(&test_reader, LOOP "u += u(D[i], 0, 0); }",
+                   "2: this reads outside the table 'D'");
+    assert_warning(&test_reader, LOOP "u += u(i < 2 ? D[i] : D[vxs_pos.x], 0, 0); }", NULL);
+}
+
+static void a_lost_value_of_a_scalar_is_named(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"i = u > 0;", "3: 'i' is an input of 'k', so its new value is lost; declare it sum"},
+        {"i += 1; u = i;", NULL},
+        {"u = w[i++];", NULL},
+        {"{ int i; i = 1; }", NULL},
+    };
+    assert_bodies(cases, VXS_LENGTH(cases));
+    assert_warning(&test_reader, "once k(float2 t, out float y) { t.x += 1; y = t.x; }",
+                   "'t' is an input of 'k', so its new value is lost; declare it out or inout");
+    assert_warning(&test_reader, "once k(inout float t, out float y) { y = t += 1; }", NULL);
+}
+
+static void arrays_draws_and_lengths_have_types(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"u = max(vxs_random(0), 0);", "write 0.0f"},
+        {"u = abs(vxs_normal(0));", "write fabs()"},
+        {"n = min(vxs_run, 1);", "write 1u"},
+        {"u = sqrt(vxs_length(w));", "cast it with (float)"},
+        {"u = u(1,0,0) ? 1 : 2;", "takes no float before a '?'"},
+        {"u = min(vxs_length(w), i) ? max(vxs_random(vxs_run), u) : u > 0 ? 1 : 2;", NULL},
+    };
+    assert_bodies(cases, VXS_LENGTH(cases));
+    assert_warning(&test_reader,
+                   "stencil k(inout float f[9]) { for (int i = 0; i < 9; i++)\n"
+                   "f[i] = max(f[i](1,0,0), 0); }",
+                   "2: max() gets int where it needs float");
+}
+
 static void a_decimal_comma_is_named(void **state)
 {
     (void)state;
@@ -231,6 +285,10 @@ static void the_examples_get_no_warning(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(real_offsets_are_named),
+        cmocka_unit_test(a_missing_entry_of_a_table_is_named),
+        cmocka_unit_test(a_lost_value_of_a_scalar_is_named),
+        cmocka_unit_test(arrays_draws_and_lengths_have_types),
         cmocka_unit_test(a_decimal_comma_is_named),
         cmocka_unit_test(other_commas_pass),
         cmocka_unit_test(arithmetic_in_double_is_named),

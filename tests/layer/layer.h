@@ -34,6 +34,7 @@ typedef struct layer_habits {
     // An event's writes show only after a wait, though it is said to be complete. So a command
     // between the two is a violation.
     bool needs_waits;
+    uint32_t collisions; // PoCL: so many builds fail, as if another process were in its cache.
 } layer_habits;
 
 typedef struct layer_faults {

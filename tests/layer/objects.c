@@ -8,8 +8,6 @@
 
 // clang-format off
 #define PLAIN_CALLS(X) \
-    X(clGetProgramBuildInfo, (cl_program p, cl_device_id d, cl_uint param, INFO_PARAMS), \
-      (p, d, param, INFO_ARGS)) \
     X(clGetProgramInfo, (cl_program p, cl_uint param, INFO_PARAMS), (p, param, INFO_ARGS)) \
     X(clGetContextInfo, (cl_context c, cl_uint param, INFO_PARAMS), (c, param, INFO_ARGS)) \
     X(clGetCommandQueueInfo, (cl_command_queue q, cl_uint param, INFO_PARAMS), \
@@ -92,6 +90,8 @@ static cl_program CL_API_CALL hook_clCreateProgramWithSource(cl_context context,
     return add_object(next->clCreateProgramWithSource(context, 2, both, sizes, error_ret));
 }
 
+static _Thread_local cl_program collided;
+
 static cl_int CL_API_CALL hook_clBuildProgram(cl_program program, cl_uint count,
                                               const cl_device_id *devices, const char *options,
                                               void(CL_CALLBACK *notify)(cl_program, void *),
@@ -101,7 +101,22 @@ static cl_int CL_API_CALL hook_clBuildProgram(cl_program program, cl_uint count,
         if (d[2] != ' ')
             return violate("-D without a space", CL_INVALID_BUILD_OPTIONS);
     const cl_int error = begin_call("clBuildProgram");
+    collided = !error && layer.habits.collisions ? program : NULL;
+    if (collided) {
+        layer.habits.collisions--;
+        return CL_BUILD_PROGRAM_FAILURE;
+    }
     return error ? error : next->clBuildProgram(program, count, devices, options, notify, user);
+}
+
+static cl_int CL_API_CALL hook_clGetProgramBuildInfo(cl_program program, cl_device_id device,
+                                                     cl_uint param, INFO_PARAMS)
+{
+    static const char log[] = "Device cpu failed to build the program";
+    const cl_int error = begin_call("clGetProgramBuildInfo");
+    if (!error && program == collided && param == CL_PROGRAM_BUILD_LOG)
+        return answer(log, sizeof log, INFO_ARGS);
+    return error ? error : next->clGetProgramBuildInfo(program, device, param, INFO_ARGS);
 }
 
 static cl_mem finish_creating(cl_mem memory, cl_mem_flags flags, cl_int *error_ret)
@@ -200,6 +215,7 @@ void hook_objects(cl_icd_dispatch *table)
     COUNTING_CALLS(INSTALL)
     table->clCreateProgramWithSource = hook_clCreateProgramWithSource;
     table->clBuildProgram = hook_clBuildProgram;
+    table->clGetProgramBuildInfo = hook_clGetProgramBuildInfo;
     table->clCreateBuffer = hook_clCreateBuffer;
     table->clGetExtensionFunctionAddressForPlatform = hook_clGetExtensionFunctionAddressForPlatform;
     table->clCreateImage = hook_clCreateImage;

@@ -22,5 +22,12 @@ int audit(void **state);
 #function, load_layer() ? (function) : skip_without_layer, enter_folder, audit, NULL       \
     }
 
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const vxs_status tried = (call);                                                           \
+        if (tried != VXS_OK)                                                                       \
+            return tried;                                                                          \
+    } while (0)
+
 // Adds 1 to each voxel, and reads a neighbour, so that it needs a second copy.
 extern const char count_source[];

@@ -6,13 +6,6 @@
 
 enum { NX = 5, NY = 3, NZ = 2, VOXELS = NX * NY * NZ };
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        const vxs_status tried = (call);                                                           \
-        if (tried != VXS_OK)                                                                       \
-            return tried;                                                                          \
-    } while (0)
-
 typedef struct counting {
     vxs_context *ctx;
     vxs_volume *u;

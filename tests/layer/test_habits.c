@@ -253,6 +253,21 @@ static void an_event_that_is_complete_is_still_waited_for(void **state)
     assert_null(layer.record.violation);
 }
 
+static void only_a_build_that_collides_is_tried_again(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = "off"));
+    layer.habits.collisions = 2;
+    assert_ok(vxs_context_load_source(ctx, "a", "stencil a(out float u) { u = 1; }"));
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_COMPILATIONS), 3);
+    assert_refused(vxs_context_load_source(ctx, "b", "stencil b(out float u) { u = none; }"),
+                   VXS_ERR_COMPILE, "none");
+    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_COMPILATIONS), 4);
+    layer.habits.collisions = 100;
+    assert_refused(vxs_context_load_source(ctx, "c", "stencil c(out float u) { u = 2; }"),
+                   VXS_ERR_COMPILE, "failed to build");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -266,6 +281,7 @@ int main(int argc, char **argv)
         LAYER_TEST(an_event_that_is_complete_is_still_waited_for),
         LAYER_TEST(pinned_memory_stays_off_an_intel_gpu),
         LAYER_TEST(pinned_memory_stays_off_an_nvidia_gpu),
+        LAYER_TEST(only_a_build_that_collides_is_tried_again),
         LAYER_TEST(no_pitch_shears_a_box_of_an_image),
     };
     if (argc > 1)

@@ -13,24 +13,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, TOOL
+from harness import BUILD, MPI_ENVIRONMENT, TOOL
 
 MPIRUN = os.environ.get("VOXSLAB_TEST_MPIRUN", "mpirun")
 LIBRARY = BUILD / "tests" / "mpi" / "test_library"
 MPI_TOOL = TOOL.with_name("voxslab-mpi")
-ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    # No search for a network, and no second's wait after a failure.
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    # MPI leaks from modules that it unloads, which no suppression can name.
-    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
-}
 RULES = ["reflect", "nearest", "mirror", "wrap", "constant:0.25"]
 SIZE = (9, 6, 11)
 # Each volume gets another boundary rule, so that one program serves them all.
@@ -54,8 +41,10 @@ def npy(size=SIZE, code="f", last=0.5):
     values = [rng.randrange(1024) / 1024 for _ in range(size[0] * size[1] * size[2] - 1)] + [last]
     kind = f"<f{struct.calcsize(code)}"
     header = f"{{'descr': '{kind}', 'fortran_order': False, 'shape': {size[::-1]}}}".ljust(117)
-    return b"\x93NUMPY\1\0\x76\0" + f"{header}\n".encode() + struct.pack(
-        f"<{len(values)}{code}", *values
+    return (
+        b"\x93NUMPY\1\0\x76\0"
+        + f"{header}\n".encode()
+        + struct.pack(f"<{len(values)}{code}", *values)
     )
 
 
@@ -74,7 +63,7 @@ def prepare(ranks, files=None):
 
 def start(command, folder=".", **environment):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    env = os.environ | ENVIRONMENT | environment
+    env = os.environ | MPI_ENVIRONMENT | environment
     with subprocess.Popen(command, cwd=folder, env=env, text=True, **pipes) as process:
         try:
             out, err = process.communicate(timeout=180)
@@ -249,6 +238,26 @@ def test_resuming_on_another_number_of_ranks():
     os.remove("0/out.npy")
     shutil.copytree("plain/saved", "0/own")
     fails(f"{RUN} --steps 12 --checkpoint own --resume", 1, "not the same on all ranks")
+
+
+def test_ranks_converge_at_the_same_step_and_resume():
+    source = """
+    #pragma voxslab until total < 0.1f * first
+    stencil init(in float u, sum float first) { first = u; }
+    stencil fade(inout float u, sum float total) { total = u = 0.4f * u + 0.3f * u(0,0,-1); }
+    output stencil share(in float u, out float v, float total) { v = u / total; }
+    """
+    prepare(3, {"fade.cl": source.encode()})
+    line = "run fade.cl --in u=u.npy --no-tune --watch total --out v=v.npy"
+    whole = same_as_plain(line)
+    assert (whole["steps"], whole["converged"]) == (7, True)
+    os.remove("0/v.npy")
+    line += " --checkpoint ../plain/saved"
+    fails(f"{line} --steps 3", 1, "not converged")
+    assert contents("0")["v.npy"] != contents("plain")["v.npy"]
+    resumed = json.loads(on_ranks(f"{line} --resume --steps 99 --json").stdout)
+    assert (resumed["first_step"], resumed["steps"], resumed["scalars"]) == (3, 7, whole["scalars"])
+    assert contents("0")["v.npy"] == contents("plain")["v.npy"]
 
 
 def test_a_signal_to_one_rank_saves_all():

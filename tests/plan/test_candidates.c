@@ -36,7 +36,7 @@ static void add_field(problem *p, uint32_t channels, uint32_t storage, uint32_t 
     vxs_work *work = &p->work;
     const size_t i = work->field_count++;
     const vxs_layout_request request = {
-        {work->size[0], work->size[1], work->size[2]}, channels, VXS_FLOAT32, storage, false};
+        {work->size[0], work->size[1], work->size[2]}, channels, VXS_FLOAT32, .storage = storage};
     assert_int_equal(vxs_layout_plan(&roomy, &request, &p->layouts[i]), VXS_OK);
     work->fields[i] = (vxs_field){.layout = &p->layouts[i],
                                   .boundary = {rule, rule, rule},

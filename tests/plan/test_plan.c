@@ -42,7 +42,7 @@ static vxs_limits card(uint64_t image_side)
 static vxs_status plan_texture(uint64_t side, uint32_t nx, uint32_t storage, vxs_layout *layout)
 {
     const vxs_limits limits = card(side);
-    const vxs_layout_request request = {{nx, 256, 64}, 4, VXS_FLOAT32, storage, false};
+    const vxs_layout_request request = {{nx, 256, 64}, 4, VXS_FLOAT32, .storage = storage};
     return vxs_layout_plan(&limits, &request, layout);
 }
 
@@ -85,7 +85,7 @@ static void sizes_that_overflow_are_refused(void **state)
     limits.max_alloc = UINT64_MAX;
     for (uint32_t storage = 0; storage <= VXS_STORAGE_BUFFER; storage++) {
         // The product is a multiple of 2^64.
-        const vxs_layout_request request = {{1 << 22, 1 << 22, 1 << 22}, 4, 0, storage, false};
+        const vxs_layout_request request = {{1 << 22, 1 << 22, 1 << 22}, 4, .storage = storage};
         vxs_layout layout;
         assert_int_equal(vxs_layout_plan(&limits, &request, &layout), VXS_ERR_TOO_LARGE);
     }
@@ -296,14 +296,22 @@ static void slabs_cover_every_slice_once_within_the_limits(void **state)
 static void a_span_follows_the_boundary_rule(void **state)
 {
     (void)state;
-    static const struct {
+    const uint32_t floored = vxs_axis_rule(VXS_BOUNDARY_CONSTANT, VXS_BOUNDARY_ODD_MIRROR);
+    const uint32_t uneven = vxs_axis_rule(VXS_BOUNDARY_ODD, VXS_BOUNDARY_MIRROR);
+    const struct {
         int first, last;
         uint32_t boundary;
         vxs_span want;
     } cases[] = {
-        {-2, 1, VXS_BOUNDARY_WRAP, {{{8, 10}, {0, 2}}}}, {-4, 1, VXS_BOUNDARY_REFLECT, {{{0, 4}}}},
-        {-4, 1, VXS_BOUNDARY_MIRROR, {{{0, 5}}}},        {11, 13, VXS_BOUNDARY_MIRROR, {{{5, 8}}}},
-        {12, 40, VXS_BOUNDARY_NEAREST, {{{9, 10}}}},     {-30, -21, VXS_BOUNDARY_WRAP, {{{0, 10}}}},
+        {-2, 1, VXS_BOUNDARY_WRAP, {{{8, 10}, {0, 2}}}},
+        {-4, 1, VXS_BOUNDARY_REFLECT, {{{0, 4}}}},
+        {-4, 1, VXS_BOUNDARY_MIRROR, {{{0, 5}}}},
+        {11, 13, VXS_BOUNDARY_MIRROR, {{{5, 8}}}},
+        {12, 40, VXS_BOUNDARY_NEAREST, {{{9, 10}}}},
+        {-30, -21, VXS_BOUNDARY_WRAP, {{{0, 10}}}},
+        {-4, 1, floored, {{{0, 2}}}},
+        {16, 22, floored, {{{0, 3}}}},
+        {18, 21, uneven, {{{0, 3}}}},
     };
     for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
         const vxs_span got = vxs_span_between(cases[i].first, cases[i].last, 10, cases[i].boundary);

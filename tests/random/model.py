@@ -1,15 +1,24 @@
-"""What a stencil program means, in NumPy. It follows docs/language.md and shares no code with lib/.
+"""What a program means, in NumPy. It follows the manual and shares no code with lib/.
 
 Arrays are indexed [z, y, x, channel]. Sizes, offsets and boundary rules are in the order x, y, z.
 """
 
+import itertools
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 ELEMENTS = {"float": "float32", "double": "float64", "int": "int32", "uint": "uint32"}
-PADDINGS = {"reflect": "symmetric", "nearest": "edge", "mirror": "reflect", "wrap": "wrap"}
+REDUCERS = ["sum", "min", "max"]
+
+
+@dataclass(eq=False)
+class Scalar:
+    name: str
+    element: str
+    channels: int
 
 
 @dataclass(eq=False)
@@ -18,8 +27,9 @@ class Volume:
     element: str  # As the stencils declare it.
     channels: int
     stored: str
-    rules: list[str]
-    constant: float
+    size: tuple
+    faces: list  # For each axis, the low and the high face's (rule, constant).
+    is_array: bool = False
 
 
 @dataclass
@@ -29,16 +39,44 @@ class Expression:
 
 
 @dataclass
-class Stencil:
+class Assignment:
+    target: Volume | Scalar
+    expression: Expression
+    loop: int = 0  # How many values `i` takes, if it is in a loop. An array's sets target[i].
+
+
+@dataclass(eq=False)
+class Function:
     name: str
-    access: dict[Volume, str]  # "in", "out" or "inout".
-    repeat: int
+    kind: str  # "stencil", "output stencil" or "once".
+    access: dict  # Each parameter's "in", "out", "inout" or reducer.
+    repeat: int = 1
     promise: int | None = None  # Its reach(), if it reads at computed places.
-    assignments: list[tuple[Volume, Expression]] = field(default_factory=list)
+    assignments: list[Assignment] = field(default_factory=list)
+
+
+@dataclass
+class Member:
+    """Of a sequence. `what` is a function, or a list of members."""
+
+    what: Function | list
+    repeat: int = 1
+    renamed: dict = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Points:
+    """A source, or without a signal a probe."""
+
+    volume: Volume
+    places: np.ndarray
+    signal: np.ndarray | None = None
 
 
 def convert(values, dtype):
     """A load or a store: rounds to nearest even, and saturates. NaN is 0 in an integer."""
+    if values.dtype == dtype:
+        return values
     if np.dtype(dtype).kind == "b":
         return values > 0.5
     if np.dtype(dtype).kind == "f":
@@ -49,45 +87,163 @@ def convert(values, dtype):
     return exact.clip(np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
 
 
-class Cell:
-    """What one run of a stencil sees, for all voxels at once."""
+def slice_at(slices, place, faces):
+    """slices[place], also beyond the ends. An image beyond the other face meets that face's rule."""
+    n, is_high = len(slices), place >= 0
+    if 0 <= place < n:
+        return slices[place]
+    rule, constant = faces[is_high]
+    if rule == "constant":  # In the declared type, and never the stored one.
+        return np.full_like(slices[0], convert(np.array([constant]), slices.dtype)[0])
+    if rule == "wrap":
+        return slices[place % n]
+    if rule == "nearest":
+        return slices[-1 if is_high else 0]
+    if rule.endswith("mirror") and n > 1:
+        image = slice_at(slices, 2 * n - 2 - place if is_high else -place, faces)
+    else:
+        image = slice_at(slices, 2 * n - 1 - place if is_high else -1 - place, faces)
+    return -image if rule.startswith("odd") else image
 
-    def __init__(self, stencil, stored, step):
-        self.step = step
-        self.old = {v: convert(stored[v], ELEMENTS[v.element]) for v in stencil.access}
-        self.variables = {
-            v: np.zeros_like(old) if stencil.access[v] == "out" else old
-            for v, old in self.old.items()
-        }
-        shape = next(iter(self.old.values())).shape[:3]
-        self.size, self.position = shape[::-1], np.indices(shape)[::-1]
+
+def identity(reducer, dtype):
+    if reducer == "sum":
+        return 0
+    is_real = np.dtype(dtype).kind == "f"
+    least, greatest = (-np.inf, np.inf) if is_real else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return greatest if reducer == "min" else least
+
+
+def total(terms, reducer):
+    """A pairwise tree along x, then y, then z."""
+    for axis in (2, 1, 0):
+        terms = np.moveaxis(terms, axis, 0)
+        while len(terms) > 1:
+            if len(terms) % 2:
+                padding = np.full_like(terms[:1], identity(reducer, terms.dtype))
+                terms = np.concatenate([terms, padding])
+            a, b = terms[::2], terms[1::2]
+            prefers_b = (b < a if reducer == "min" else b > a) | np.isnan(b)
+            terms = a + b if reducer == "sum" else np.where(prefers_b, b, a)
+        terms = terms[0]
+    return terms + 0 if reducer == "sum" else terms
+
+
+class Cell:
+    """What one run of a function sees, for all voxels at once."""
+
+    def __init__(self, member, values, step, run):
+        self.step, self.run, self.i = step, run, None
+        function = member.what
+        self.bound = {p: member.renamed.get(p, p) for p in function.access}
+        sizes = [self.bound[p].size for p in function.access if isinstance(p, Volume)]
+        self.size = sizes[0] if sizes else (1, 1, 1)  # One of another size is never the first.
+        self.position = np.indices(self.size[::-1])[::-1]
+        self.old, self.variables = {}, {}
+        for p, access in function.access.items():
+            dtype = ELEMENTS[p.element]
+            if access in ("in", "inout"):
+                self.old[p] = self.variables[p] = convert(values[self.bound[p]], dtype)
+            else:
+                start = 0 if access == "out" else identity(access, dtype)
+                self.variables[p] = np.full(p.channels, start, dtype)
+
+    def read_at(self, volume, places):
+        """The old values at an array of places for each axis."""
+        padded = self.old[volume]
+        for axis, along, faces in zip((2, 1, 0), places, self.bound[volume].faces):
+            slices = np.moveaxis(padded, axis, 0)
+            span = range(along.min(), along.max() + 1)
+            padded = np.stack([slice_at(slices, place, faces) for place in span], axis)
+        return padded[tuple(along - along.min() for along in places[::-1])]
 
     def read(self, volume, offset):
-        """The old values at an offset, each of whose members is a number or an array."""
-        places, is_outside = [], False
-        for n, rule, position, shift in zip(self.size, volume.rules, self.position, offset):
-            place, margin = position + shift, np.abs(shift).max()
-            if rule == "constant":
-                is_outside |= (place < 0) | (place >= n)
-            places.append(np.pad(np.arange(n), margin, PADDINGS.get(rule, "edge"))[place + margin])
-        values = self.old[volume][tuple(places[::-1])]
-        constant = convert(np.array([volume.constant]), values.dtype)  # Never the stored type.
-        return np.where(np.expand_dims(is_outside, -1), constant, values)
+        return self.read_at(volume, [p + shift for p, shift in zip(self.position, offset)])
+
+    def assign(self, assignment):
+        target = assignment.target
+        for self.i in range(max(assignment.loop, 1)):
+            value = assignment.expression.value(self)
+            assert value.dtype == ELEMENTS[target.element], assignment.expression.text
+            if isinstance(target, Volume) and target.is_array:
+                value = np.where(
+                    np.arange(target.channels) == self.i, value, self.variables[target]
+                )
+            self.variables[target] = np.broadcast_to(value, (*self.size[::-1], target.channels))
+
+    def result(self, p, access):
+        values = np.broadcast_to(self.variables[p], (*self.size[::-1], p.channels))
+        if isinstance(p, Volume):
+            return convert(values, self.bound[p].stored)
+        return total(values, access) if access in REDUCERS else values[0, 0, 0]
 
 
-def evolve(sequence, start, steps):
-    """The stored values of each volume after `steps` passes through (stencil, runs) pairs."""
-    stored = dict(start)
-    runs = [stencil for stencil, count in sequence for _ in range(count)]
-    with np.errstate(all="ignore"):
-        for step in range(steps):
-            for stencil in runs:
-                cell = Cell(stencil, stored, step)
-                for volume, expression in stencil.assignments:
-                    value = expression.value(cell)
-                    assert value.dtype == ELEMENTS[volume.element], expression.text
-                    cell.variables[volume] = np.broadcast_to(value, stored[volume].shape)
-                for volume, access in stencil.access.items():
-                    if access != "in":
-                        stored[volume] = convert(cell.variables[volume], volume.stored)
+def runs_of(members):
+    for member in members:
+        for _ in range(member.repeat):
+            yield from runs_of(member.what) if isinstance(member.what, list) else [member]
+
+
+def run_sequence(members, values, step):
+    runs = Counter()
+    for member in runs_of(members):
+        function = member.what
+        cell = Cell(member, values, step, runs[function])
+        runs[function] += 1
+        for assignment in function.assignments:
+            cell.assign(assignment)
+        for p, access in function.access.items():
+            if access != "in":
+                values[cell.bound[p]] = cell.result(p, access)
+
+
+def corners(place, real):
+    """The index and the weight of each voxel beside a point, x fastest."""
+    sides = [
+        [(int(p), 1 - p % 1), (int(p) + 1, p % 1)] if p % 1 else [(int(p), 1.0)] for p in place
+    ]
+    for (z, wz), (y, wy), (x, wx) in itertools.product(*sides[::-1]):
+        yield (z, y, x), real(wx * wy * wz)
+
+
+def real_type(volume):
+    return np.float32 if np.can_cast(volume.stored, "f4") else np.float64
+
+
+def inject(source, stored, step):
+    real, stored = real_type(source.volume), stored.copy()
+    sums = {}
+    for place, amount in zip(source.places, source.signal[step].astype(real)):
+        for voxel, weight in corners(place, real):
+            sums[voxel] = sums.get(voxel, stored[voxel].astype(real)) + weight * amount
+    for voxel, value in sums.items():
+        stored[voxel] = convert(value, stored.dtype)
     return stored
+
+
+def sample(probe, stored):
+    real = real_type(probe.volume)
+    sums = np.zeros((2, len(probe.places), probe.volume.channels), real)
+    for n, place in enumerate(probe.places):
+        for voxel, weight in corners(place, real):
+            sums[voxel[0] - int(place[2]), n] += weight * stored[voxel].astype(real)
+    return sums[0] + sums[1]
+
+
+def evolve(program):
+    """For each step, what a run that ends there gives: each volume, scalar and probe's traces."""
+    values, history = dict(program.start), []
+    traces = [[] for _ in program.probes]
+    with np.errstate(all="ignore"):
+        run_sequence(program.init, values, 0)
+        for step in range(program.steps):
+            run_sequence(program.sequence, values, step)
+            for source in program.sources:
+                if step < len(source.signal):
+                    values[source.volume] = inject(source, values[source.volume], step)
+            for probe, trace in zip(program.probes, traces):
+                trace.append(sample(probe, values[probe.volume]))
+            outcome = values | {probe: np.array(t) for probe, t in zip(program.probes, traces)}
+            run_sequence(program.outputs, outcome, step + 1)
+            history.append(outcome)
+    return history

@@ -140,6 +140,61 @@ static void a_file_that_nests_too_deeply_runs_unchecked(void **state)
     assert_same(voxel(u, 0, 0, 0), 7);
 }
 
+enum { WALK_NX = 12 };
+
+static const char walk_source[] = "constant int DX[5] = {0, 1, -1, 2, -2};\n"
+                                  "stencil ramp(out float u) { u = vxs_pos.x; }\n"
+                                  "stencil walk(inout float u, constant float *w) {\n"
+                                  "    for (int i = 0; i < 5; i++) {\n"
+                                  "        if (i == 0 || u(DX[i], 0, 0) == 3) continue;\n"
+                                  "        if (u(DX[i - 1], 0, 0) == 7) break;\n"
+                                  "        if (u(DX[i], 0, 0) == 10) return;\n"
+                                  "        u = 2 * u + w[i];\n"
+                                  "    }\n"
+                                  "    u = -u;\n"
+                                  "}\n";
+
+static const float walk_weights[5] = {1, 2, 3, 5, 8};
+
+static int reflected(int x)
+{
+    return x < 0 ? -1 - x : x >= WALK_NX ? 2 * WALK_NX - 1 - x : x;
+}
+
+static float walk(int x)
+{
+    static const int dx[5] = {0, 1, -1, 2, -2};
+    float u = (float)x;
+    for (int i = 1; i < 5; i++) {
+        if (reflected(x + dx[i]) == 3)
+            continue;
+        if (reflected(x + dx[i - 1]) == 7)
+            break;
+        if (reflected(x + dx[i]) == 10)
+            return u;
+        u = 2 * u + walk_weights[i];
+    }
+    return -u;
+}
+
+static void jumps_and_checks_survive_unrolling(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_with_source(walk_source);
+    vxs_volume *u = make_buffer(ctx, WALK_NX, 2, 2);
+    vxs_kernel *kernel = make_kernel(ctx, "ramp, walk", u);
+    assert_ok(vxs_kernel_set_floats(kernel, "w", walk_weights, 5));
+    assert_ok(vxs_kernel_run(kernel, 1));
+    assert_int_not_equal(vxs_kernel_stage(kernel, 1)->schedule, VXS_SCHEDULE_DIRECT);
+    for (int x = 0; x < WALK_NX; x++)
+        assert_same(voxel(u, x, 1, 1), walk(x));
+
+    assert_ok(vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.checked = 1)));
+    assert_ok(vxs_kernel_set_floats(kernel, "w", walk_weights, 4));
+    assert_refused(vxs_kernel_run(kernel, 1), VXS_ERR_INVALID,
+                   "test:8: 'walk' read table 'w' at index 4");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +202,7 @@ int main(void)
         TEST(a_plain_kernel_is_checked),
         TEST(a_pointer_that_cannot_be_followed_is_no_fault),
         TEST(a_file_that_nests_too_deeply_runs_unchecked),
+        TEST(jumps_and_checks_survive_unrolling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,7 +4,16 @@ slabs_support = static_library(
   dependencies: [cmocka, reference_dep, voxslab_internal_dep.partial_dependency(includes: true), opencl, threads],
 )
 
-foreach topic : ['split_stencils', 'split_ops', 'placement', 'host_limit', 'random_calls', 'ranks']
+foreach topic : [
+  'split_stencils',
+  'split_ops',
+  'placement',
+  'host_limit',
+  'random_calls',
+  'ranks',
+  'array_volumes',
+  'array_stencils',
+]
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),

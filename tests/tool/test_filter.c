@@ -285,6 +285,8 @@ static void mistakes_are_refused_before_any_work(void **state)
         {"correlate:none.npy", 1, "correlate: none.npy"},
         {"convolve:colour.npy", 2, "more axes than z, y and x"},
         {"--boundary edge laplace", 2, "reflect, nearest, mirror, wrap or constant"},
+        {"--boundary odd/reflect laplace", 2, "one mode for both faces"},
+        {"--boundary constant:1,wrap,constant:2 laplace", 2, "share one value"},
         {"--type float laplace", 2, "float32"},
         {"--frame 1 laplace", 1, "frames 0 to 0"},
         {"zoom:40 gaussian:2 --max-memory 1M", 1, "gaussian:2: "},

@@ -58,6 +58,7 @@ typedef struct ref_case {
     ref_argument arguments[REF_MAX_ARGUMENTS];
     ref_stage stages[REF_MAX_STAGES];
     uint32_t only_schedule; // Runs whichever is asked for: direct for unknown reach, or plain.
+    bool looks_up;          // Unless its last volume, which alone it gathers from, is small.
     bool may_run_direct;    // Reaches too far for a schedule that keeps a window.
     float tolerance;        // Absolute. 0 demands equal bits.
 } ref_case;

@@ -121,6 +121,7 @@ const ref_case ref_wild = {
                {"source", 1, REF_OTHER_SIZE}},
     .stages = {{wild, 1}},
     .only_schedule = VXS_SCHEDULE_DIRECT,
+    .looks_up = true,
     .tolerance = SAMPLE_TOLERANCE,
 };
 

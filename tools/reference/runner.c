@@ -193,6 +193,14 @@ static bool fused_as_asked(const trial *t, size_t s)
     return false;
 }
 
+static bool has_small_lookup(const trial *t)
+{
+    const vxs_volume_info *last = vxs_volume_describe(t->volumes[ref_field_count(t->test) - 1]);
+    const uint32_t *size = t->config->size;
+    return t->test->looks_up &&
+           2 * (uint64_t)last->nx * last->ny * last->nz <= (uint64_t)size[0] * size[1] * size[2];
+}
+
 static bool ran_as_asked(const trial *t)
 {
     const uint32_t layout = vxs_volume_describe(t->volumes[0])->layout;
@@ -210,7 +218,8 @@ static bool ran_as_asked(const trial *t)
     }
     // Checked mode may take any schedule.
     const uint32_t asked = t->config->checked ? VXS_SCHEDULE_AUTO : t->config->schedule;
-    const uint32_t wanted = t->test->only_schedule ? t->test->only_schedule : asked;
+    const uint32_t wanted =
+        t->test->only_schedule && !has_small_lookup(t) ? t->test->only_schedule : asked;
     for (size_t s = 0; s < REF_MAX_STAGES && t->test->stages[s].twin; s++) {
         const uint32_t ran = t->outcome->schedule[s];
         if (!fused_as_asked(t, s))

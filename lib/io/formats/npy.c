@@ -227,11 +227,15 @@ static vxs_status open_npy(vxs_reader *reader)
 static vxs_status create_npy(vxs_writer *writer, const vxs_geometry *geometry)
 {
     const vxs_shape *shape = &writer->shape;
-    char frames[WORD_SIZE] = "", channels[WORD_SIZE] = "";
-    if (shape->frames > 1)
-        (void)snprintf(frames, sizeof frames, "%" PRIu64 ", ", shape->frames);
-    if (shape->frames > 1 || shape->channels > 1)
-        (void)snprintf(channels, sizeof channels, ", %" PRIu64, shape->channels);
+    const uint64_t axes[] = {shape->frames, shape->nz, shape->ny, shape->nx, shape->channels};
+    const size_t last = shape->frames > 1 || shape->channels > 1 ? 4 : 3;
+    size_t first = 0;
+    while (axes[first] == 1 && first + writer->dimensions < 4)
+        first++;
+    char tuple[MAX_AXES * WORD_SIZE];
+    for (size_t i = first, used = 0; i <= last; i++)
+        used += (size_t)snprintf(tuple + used, WORD_SIZE, "%s%" PRIu64 "%s", i > first ? ", " : "",
+                                 axes[i], first == last ? "," : "");
 
     enum { TEXT_OFFSET = MAGIC_SIZE + 4 };
     char header[4 * DATA_ALIGNMENT] = MAGIC "\1";
@@ -239,9 +243,8 @@ static vxs_status create_npy(vxs_writer *writer, const vxs_geometry *geometry)
     const size_t end =
         TEXT_OFFSET + (size_t)snprintf(header + TEXT_OFFSET, sizeof header - TEXT_OFFSET,
                                        "{'descr': '%s%c%d', 'fortran_order': False, 'shape': "
-                                       "(%s%" PRIu64 ", %" PRIu64 ", %" PRIu64 "%s), }",
-                                       order, writer->type->kind, writer->type->bytes, frames,
-                                       shape->nz, shape->ny, shape->nx, channels);
+                                       "(%s), }",
+                                       order, writer->type->kind, writer->type->bytes, tuple);
     const size_t size = (end / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT;
     memset(header + end, ' ', size - end);
     header[size - 1] = '\n';

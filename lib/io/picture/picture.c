@@ -135,6 +135,11 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
     vxs_picture_desc d;
     vxs_geometry geometry;
     const vxs_volume_info *info = vxs_volume_describe(vol);
+    if (info->is_array)
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path,
+                           "volume '%.64s' is an array volume, which has no picture; write an "
+                           "output stencil that puts what is to be seen into another volume",
+                           info->label);
     VXS_TRY(resolve(path, desc, (const uint32_t[]){info->nx, info->ny, info->nz}, &d, &geometry));
     picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
     if (info->channels > 1)

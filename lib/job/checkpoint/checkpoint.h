@@ -6,6 +6,7 @@
 typedef struct job_checkpoint {
     checkpoint_folder folder;
     bool has_other_source; // Than the checkpoint that it resumed.
+    bool has_changes;      // Of any kind, since that checkpoint.
     manifest saved;        // What the folder holds. It has no volumes if that is nothing.
     vxs_arena arena;       // Holds the arrays of `saved`, once the job has saved.
 } job_checkpoint;
@@ -18,6 +19,16 @@ static inline const stored_file *vxs_checkpoint_file(const manifest *saved,
         vxs_job_find_volume(saved->volumes, saved->volume_count, volume->desc.label);
     return found ? &saved->files[found - saved->volumes] : NULL;
 }
+
+// For what a job can go on with, though not to the bits of the one that was saved.
+#define note_change(job, ...) (vxs_error_format(__VA_ARGS__), vxs_checkpoint_judge_change(job))
+vxs_status vxs_checkpoint_judge_change(const vxs_job *job);
+
+// Writes the files of the job's sources and probes. Only the first rank calls it.
+vxs_status vxs_checkpoint_save_points(const vxs_job *job, const manifest *next);
+
+// Compares the job's sources and probes with the saved ones, and adds those that it lacks.
+vxs_status vxs_checkpoint_resume_points(vxs_job *job);
 
 // The checksum of the program's text and of the files that it includes.
 uint32_t vxs_checkpoint_source(const vxs_job *job);

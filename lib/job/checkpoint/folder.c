@@ -150,7 +150,7 @@ void vxs_checkpoint_unlock(checkpoint_folder *folder)
 
 static bool names_file(const manifest *m, const char *path)
 {
-    for (size_t i = 0; i < m->volume_count; i++)
+    for (size_t i = 0; i < vxs_manifest_file_count(m); i++)
         if (strcmp(m->files[i].path, path) == 0)
             return true;
     return false;
@@ -200,16 +200,24 @@ static void name_file(const char *subfolder, size_t index, const char *label, st
     snprintf(file->path, sizeof file->path, "%.31s/%zu-%.*s.npy", subfolder, index, letters, label);
 }
 
+static const char *label_of_file(const manifest *m, size_t index)
+{
+    if (index < m->volume_count)
+        return m->volumes[index].desc.label;
+    index -= m->volume_count;
+    return index % 2 == 0 ? "points" : m->points[index / 2].is_source ? "signal" : "trace";
+}
+
 vxs_status vxs_checkpoint_begin(const checkpoint_folder *folder, const manifest *current,
                                 manifest *next)
 {
     char subfolder[SUBFOLDER_SIZE];
     VXS_TRY(make_subfolder(folder, next->step, subfolder));
     vxs_text list = {0};
-    for (size_t i = 0; i < current->volume_count; i++)
+    for (size_t i = 0; i < vxs_manifest_file_count(current); i++)
         vxs_text_format(&list, "%s\n", current->files[i].path);
-    for (size_t i = 0; i < next->volume_count; i++) {
-        name_file(subfolder, i, next->volumes[i].desc.label, &next->files[i]);
+    for (size_t i = 0; i < vxs_manifest_file_count(next); i++) {
+        name_file(subfolder, i, label_of_file(next, i), &next->files[i]);
         vxs_text_format(&list, "%s\n", next->files[i].path);
     }
     vxs_status status = vxs_text_status(&list);

@@ -9,8 +9,8 @@
 
 #include "support/arguments.h"
 
-// Format 2 adds the types from VXS_INT8 on, doubles, typed tables, and the lines "boundary",
-// "metadata" and "channel-windows".
+// Format 2 adds the types from VXS_INT8 on, doubles, typed tables, array volumes, volumes without a
+// file, and the lines that code_newer_key() starts.
 enum { NEWEST_FORMAT = 2, DECIMAL = 10, HEXADECIMAL = 16 };
 
 static const char magic[] = "voxslab-checkpoint ";
@@ -199,19 +199,27 @@ static bool code_optional_key(coder *c, const char *key, bool is_wanted)
     return is_there;
 }
 
+// The same for a line that format 1 lacks.
+static bool code_newer_key(coder *c, const char *key, bool is_wanted)
+{
+    const bool is_there = code_optional_key(c, key, is_wanted);
+    need_format(c, is_there ? 2 : 1);
+    return is_there;
+}
+
 static void code_count_line(coder *c, const char *key, uint32_t *count)
 {
     code_key(c, key);
     code_count(c, count);
 }
 
-static void code_scalar(coder *c, job_scalar *scalar)
+static void code_scalar(coder *c, const char *key, job_scalar *scalar)
 {
     uint32_t row = 0;
     while (c->out &&
            (scalar_kinds[row].kind != scalar->kind || scalar_kinds[row].type != scalar->type))
         row++;
-    code_key(c, "scalar");
+    code_key(c, key);
     code_text(c, &scalar->name);
     code_choice(c, scalar_names, &row);
     code_count(c, &scalar->count);
@@ -228,7 +236,6 @@ static void code_scalar(coder *c, job_scalar *scalar)
 static void code_file(coder *c, stored_file *file)
 {
     const char *path = file->path;
-    code_key(c, "file");
     code_text(c, &path);
     c->has_failed |= !path || !vxs_manifest_is_stored_path(path);
     if (!c->out && !c->has_failed)
@@ -255,9 +262,55 @@ static void code_input(coder *c, job_input *input)
     code_bits(c, &geometry->time_step, sizeof(double), 1);
     code_bits(c, &geometry->time_origin, sizeof(double), 1);
     code_optional_text(c, &geometry->time_unit);
-    if (code_optional_key(c, "metadata", input->metadata)) {
-        need_format(c, 2);
+    if (code_newer_key(c, "metadata", input->metadata))
         code_text(c, &input->metadata);
+}
+
+static uint64_t value_bits(const vxs_face *face)
+{
+    uint64_t bits = 0;
+    if (face->rule == VXS_BOUNDARY_CONSTANT)
+        memcpy(&bits, &face->value, sizeof bits);
+    return bits;
+}
+
+bool vxs_manifest_have_same_faces(const vxs_face a[6], const vxs_face b[6])
+{
+    for (int i = 0; i < 6; i++)
+        if (a[i].rule != b[i].rule || value_bits(&a[i]) != value_bits(&b[i]))
+            return false;
+    return true;
+}
+
+// First a rule for each axis and one constant, as in format 1. Then whatever that leaves unsaid.
+static void code_boundary(coder *c, vxs_face faces[6])
+{
+    uint32_t rules[3];
+    double constant = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        const vxs_face *low = &faces[2 * axis];
+        rules[axis] = low->rule <= VXS_BOUNDARY_CONSTANT ? low->rule : VXS_BOUNDARY_REFLECT;
+        constant = low->rule == VXS_BOUNDARY_CONSTANT ? low->value : constant;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        code_choice(c, vxs_boundary_names, &rules[axis]);
+    float narrow = (float)constant;
+    code_bits(c, &narrow, sizeof narrow, 1);
+    if (code_newer_key(c, "boundary", constant != narrow && !isnan(constant)))
+        code_bits(c, &constant, sizeof constant, 1);
+    else
+        constant = narrow;
+    vxs_face by_axis[6];
+    for (int i = 0; i < 6; i++)
+        by_axis[i] = (vxs_face){.rule = rules[i / 2],
+                                .value = rules[i / 2] == VXS_BOUNDARY_CONSTANT ? constant : 0};
+    if (!code_newer_key(c, "faces", !vxs_manifest_have_same_faces(faces, by_axis))) {
+        memcpy(faces, by_axis, sizeof by_axis);
+        return;
+    }
+    for (int i = 0; i < 6; i++) {
+        code_choice(c, vxs_boundary_names, &faces[i].rule);
+        code_bits(c, &faces[i].value, sizeof(double), 1);
     }
 }
 
@@ -272,16 +325,23 @@ static void code_volume(coder *c, job_volume *volume, stored_file *file)
     code_count(c, &desc->nz);
     code_count(c, &desc->channels);
     code_type(c, &desc->type);
-    for (int axis = 0; axis < 3; axis++)
-        code_choice(c, vxs_boundary_names, &desc->boundary[axis]);
-    code_bits(c, &desc->boundary_value, sizeof(float), 1);
-    if (code_optional_key(c, "boundary", desc->exact_boundary_value != 0)) {
-        need_format(c, 2);
-        code_bits(c, &desc->exact_boundary_value, sizeof(double), 1);
-    }
-    code_file(c, file);
+    code_boundary(c, volume->faces);
+    volume->is_derived = !code_optional_key(c, "file", !volume->is_derived);
+    if (!volume->is_derived)
+        code_file(c, file);
+    need_format(c, desc->is_array || volume->is_derived ? 2 : 1);
     if (code_optional_key(c, "input", volume->input.path))
         code_input(c, &volume->input);
+}
+
+static void code_points(coder *c, saved_points *points, stored_file files[2])
+{
+    static const char *const kinds[] = {"probe", "source", NULL};
+    code_newer_key(c, "points", true);
+    code_text(c, &points->volume);
+    code_choice(c, kinds, &points->is_source);
+    code_file(c, &files[0]);
+    code_file(c, &files[1]);
 }
 
 static void code_picture(coder *c, picture_scale *picture)
@@ -293,10 +353,8 @@ static void code_picture(coder *c, picture_scale *picture)
     code_bits(c, picture->window, sizeof(float), 2);
     code_bits(c, picture->opacity, sizeof(float), 2);
     float(*own)[2] = picture->channel_windows;
-    if (code_optional_key(c, "channel-windows", own[0][0] != own[0][1])) {
-        need_format(c, 2);
+    if (code_newer_key(c, "channel-windows", own[0][0] != own[0][1]))
         code_bits(c, own, sizeof(float), 6);
-    }
 }
 
 static void code_manifest(coder *c, manifest *m)
@@ -312,10 +370,21 @@ static void code_manifest(coder *c, manifest *m)
     code_count_line(c, "fast-math", &m->fast_math);
     code_key(c, "kernel");
     code_optional_text(c, &m->sequence);
+    if (code_newer_key(c, "until", m->until))
+        code_text(c, &m->until);
+    if (code_newer_key(c, "converged", m->has_converged))
+        code_count(c, &m->has_converged);
+    if (code_newer_key(c, "seed", m->seed))
+        m->seed = code_number(c, m->seed, 0, UINT64_MAX);
     for (size_t i = 0; i < m->scalar_count; i++)
-        code_scalar(c, &m->scalars[i]);
+        code_scalar(c, "scalar", &m->scalars[i]);
+    need_format(c, m->computed_count ? 2 : 1);
+    for (size_t i = 0; i < m->computed_count; i++)
+        code_scalar(c, "computed", &m->computed[i]);
     for (size_t i = 0; i < m->volume_count; i++)
         code_volume(c, &m->volumes[i], &m->files[i]);
+    for (size_t i = 0; i < m->points_count; i++)
+        code_points(c, &m->points[i], &m->files[m->volume_count + 2 * i]);
     for (size_t i = 0; i < m->picture_count; i++)
         code_picture(c, &m->pictures[i]);
 }
@@ -375,10 +444,13 @@ vxs_status vxs_manifest_parse(const vxs_text *text, const char *path, vxs_arena 
                         path);
     *out = (manifest){0};
     out->scalars = take_array(&c, "scalar ", sizeof *out->scalars, &out->scalar_count);
+    out->computed = take_array(&c, "computed ", sizeof *out->computed, &out->computed_count);
     out->volumes = take_array(&c, "volume ", sizeof *out->volumes, &out->volume_count);
-    out->files = take_array(&c, "volume ", sizeof *out->files, &out->volume_count);
+    out->points = take_array(&c, "points ", sizeof *out->points, &out->points_count);
+    out->files = vxs_arena_take(arena, vxs_manifest_file_count(out) + 1, sizeof *out->files);
     out->pictures = take_array(&c, "picture ", sizeof *out->pictures, &out->picture_count);
-    if (!out->scalars || !out->volumes || !out->files || !out->pictures)
+    if (!out->scalars || !out->computed || !out->volumes || !out->points || !out->files ||
+        !out->pictures)
         return vxs_fail_memory();
     c.has_failed = format == 0;
     code_manifest(&c, out);

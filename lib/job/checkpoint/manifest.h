@@ -19,17 +19,33 @@ typedef struct picture_scale {
     float window[2], opacity[2], channel_windows[3][2];
 } picture_scale;
 
+typedef struct saved_points {
+    const char *volume;
+    uint32_t is_source;
+} saved_points;
+
 typedef struct manifest {
     uint32_t step, steps, every, size[3];
     uint32_t source; // The checksum of the program and what it includes.
     uint32_t fast_math;
     const char *sequence; // NULL: that of the program.
-    job_scalar *scalars;
-    job_volume *volumes; // Only their descriptors and inputs count.
-    stored_file *files;  // One for each volume.
+    const char *until;    // NULL: that of the program.
+    uint32_t has_converged;
+    uint64_t seed;
+    job_scalar *scalars, *computed; // As they were set, and as the program has left them.
+    job_volume *volumes;            // Only their descriptors, faces and inputs count.
+    saved_points *points;           // Sources and probes.
+    // One for each volume, though a derived one has no voxels saved. Then two for each source and
+    // probe: its points, and its signal or trace.
+    stored_file *files;
     picture_scale *pictures;
-    size_t scalar_count, volume_count, picture_count;
+    size_t scalar_count, computed_count, volume_count, points_count, picture_count;
 } manifest;
+
+static inline size_t vxs_manifest_file_count(const manifest *m)
+{
+    return m->volume_count + 2 * m->points_count;
+}
 
 // All that `out` points to is in `arena`. A refusal starts with `path`.
 vxs_status vxs_manifest_parse(const vxs_text *text, const char *path, vxs_arena *arena,
@@ -37,6 +53,9 @@ vxs_status vxs_manifest_parse(const vxs_text *text, const char *path, vxs_arena 
 
 // In the oldest format that can hold it.
 void vxs_manifest_format(const manifest *m, vxs_text *text);
+
+// Bit for bit, which tells NaNs and zeros apart.
+bool vxs_manifest_have_same_faces(const vxs_face a[6], const vxs_face b[6]);
 
 // Whether it has the form step-NUMBER/NAME, and so stays within the folder.
 bool vxs_manifest_is_stored_path(const char *path);

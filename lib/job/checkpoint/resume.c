@@ -1,19 +1,19 @@
 // Opens a job's checkpoint, and takes over from it what the caller has left out.
+#include <inttypes.h>
 #include <string.h>
 
 #include "job/checkpoint/checkpoint.h"
 #include "job/output/outputs.h"
 #include "job/setup/setup.h"
 
-// For what a job can go on with, though not to the bits of the one that was saved.
-#define note_change(job, ...) (vxs_error_format(__VA_ARGS__), judge_change(job))
-static vxs_status judge_change(const vxs_job *job)
+vxs_status vxs_checkpoint_judge_change(const vxs_job *job)
 {
     vxs_error_format("%s differs from the checkpoint in %s", vxs_last_error(),
                      job->desc.checkpoint);
     if (!job->desc.allow_changes)
         return vxs_fail(VXS_ERR_INVALID, "%s; `allow_changes` goes on with that", vxs_last_error());
     vxs_job_warn(job, "%s", vxs_last_error());
+    job->checkpoint->has_changes = true;
     return VXS_OK;
 }
 
@@ -49,10 +49,6 @@ static bool is_same_but_for_spaces(const char *a, const char *b)
 static vxs_status resume_options(vxs_job *job, const manifest *saved)
 {
     vxs_job_desc *desc = &job->desc;
-    if (desc->steps < saved->step)
-        return vxs_fail(VXS_ERR_INVALID,
-                        "`steps` is the total, and the checkpoint in %s is at step %u, past %u",
-                        desc->checkpoint, saved->step, desc->steps);
     if (desc->size[0] && memcmp(desc->size, saved->size, sizeof desc->size) != 0)
         return vxs_fail(VXS_ERR_INVALID, "`size` is %ux%ux%u, and the checkpoint in %s is %ux%ux%u",
                         desc->size[0], desc->size[1], desc->size[2], desc->checkpoint,
@@ -66,6 +62,14 @@ static vxs_status resume_options(vxs_job *job, const manifest *saved)
         VXS_TRY(note_change(job, "`fast_math`"));
     if (desc->every && saved->every && desc->every != saved->every)
         VXS_TRY(note_change(job, "`every` %u (it was %u)", desc->every, saved->every));
+    uint64_t *seed = &job->kernel_desc.seed;
+    if (!*seed && !desc->has_seed)
+        *seed = saved->seed;
+    else if (*seed != saved->seed)
+        VXS_TRY(note_change(job, "`seed` %" PRIu64 " (it was %" PRIu64 ")", *seed, saved->seed));
+    desc->until = desc->until ? desc->until : saved->until;
+    job->saved_until = saved->until;
+    job->saved_steps = saved->steps;
     job->info.is_resumed = true;
     job->info.first_step = saved->step;
     memcpy(job->info.size, saved->size, sizeof saved->size);
@@ -112,39 +116,88 @@ void vxs_job_checkpoint_close(vxs_job *job)
 
 // Restoring ---------------------------------------------------------------------------------------
 
+static bool is_as_saved(const job_scalar *given, const manifest *saved)
+{
+    const job_scalar *old = vxs_job_find_scalar(saved->scalars, saved->scalar_count, given->name);
+    return old && old->kind == given->kind && old->type == given->type &&
+           old->count == given->count &&
+           memcmp(old->values, given->values, (size_t)old->count * vxs_type_bytes(old->type)) == 0;
+}
+
+static vxs_status refuse_type(const vxs_job *job, const char *name)
+{
+    return vxs_fail(VXS_ERR_INVALID,
+                    "'%s' has another type than in the checkpoint in %s; give it a value with "
+                    "`set_scalar`",
+                    name, job->desc.checkpoint);
+}
+
 static vxs_status resume_scalars(vxs_job *job, const manifest *saved)
 {
-    for (const job_scalar *given = job->scalars; given < job->scalars + job->scalar_count;
-         given++) {
-        const job_scalar *old =
-            vxs_job_find_scalar(saved->scalars, saved->scalar_count, given->name);
-        if (!old || old->kind != given->kind || old->type != given->type ||
-            old->count != given->count ||
-            memcmp(old->values, given->values, (size_t)old->count * vxs_type_bytes(old->type)) != 0)
-            VXS_TRY(note_change(job, "`set_scalar` %s", given->name));
-    }
+    for (const job_scalar *given = job->scalars; given < job->scalars + job->scalar_count; given++)
+        if (!is_as_saved(given, saved))
+            VXS_TRY(
+                note_change(job, "%s %s", given->path ? "`input`" : "`set_scalar`", given->name));
     for (const vxs_param_info *p = job->params; p < job->params + job->param_count; p++) {
         const job_scalar *old = vxs_job_find_scalar(saved->scalars, saved->scalar_count, p->name);
         if (!old || vxs_job_find_scalar(job->scalars, job->scalar_count, p->name))
             continue;
         if (p->kind != old->kind || p->element_type != old->type)
-            return vxs_fail(VXS_ERR_INVALID,
-                            "'%s' has another type than in the checkpoint in %s; give it a value "
-                            "with `set_scalar`",
-                            p->name, job->desc.checkpoint);
+            return refuse_type(job, p->name);
         VXS_TRY(vxs_job_blame(vxs_job_set_scalar(job, p->name, old->type, old->values, old->count),
                               VXS_ERR_IO));
     }
     return VXS_OK;
 }
 
-static bool has_same_boundary(const vxs_volume_desc *a, const vxs_volume_desc *b)
+// The latest value replaces the starting value, unless the caller has changed that.
+static vxs_status resume_computed(vxs_job *job, const manifest *saved)
 {
-    uint32_t bits[2]; // Which tell NaNs and zeros apart.
-    memcpy(&bits[0], &a->boundary_value, sizeof *bits);
-    memcpy(&bits[1], &b->boundary_value, sizeof *bits);
-    return memcmp(a->boundary, b->boundary, sizeof a->boundary) == 0 && bits[0] == bits[1] &&
-           a->exact_boundary_value == b->exact_boundary_value;
+    for (const job_scalar *old = saved->computed; old < saved->computed + saved->computed_count;
+         old++) {
+        job_value *value = vxs_job_find_value(job, old->name);
+        const job_scalar *given = vxs_job_find_scalar(job->scalars, job->scalar_count, old->name);
+        const bool is_computed = value && value->param->is_written;
+        if (!is_computed)
+            vxs_job_warn(
+                job, "this run does not compute '%s', and drops its value in the checkpoint in %s",
+                old->name, job->desc.checkpoint);
+        if (!is_computed || (given && !is_as_saved(given, saved)))
+            continue;
+        const vxs_param_info *p = value->param;
+        if (p->kind != old->kind || p->components != old->count)
+            return refuse_type(job, p->name);
+        memcpy(value->bits, old->values, (size_t)old->count * vxs_type_bytes(old->type));
+        value->is_known = true;
+    }
+    return VXS_OK;
+}
+
+// A checkpoint does not say whether a boundary was a pragma's, so a new pragma cannot replace it.
+static vxs_status warn_of_pragma(const vxs_job *job, const job_volume *saved,
+                                 const job_volume *volume)
+{
+    vxs_face faces[6];
+    memcpy(faces, saved->faces, sizeof faces);
+    VXS_TRY(
+        vxs_job_apply_options(volume, &volume->defaults, &job->defaults, &(uint32_t){0}, faces));
+    if (!vxs_manifest_have_same_faces(faces, saved->faces))
+        vxs_job_warn(job,
+                     "'%s' keeps the boundary of the checkpoint in %s, not the pragma's; "
+                     "`boundary` changes it",
+                     volume->desc.label, job->desc.checkpoint);
+    return VXS_OK;
+}
+
+static vxs_status check_size(const vxs_job *job, const vxs_volume_desc *old, const job_size *given)
+{
+    uint32_t size[3];
+    vxs_job_resolve_size(job, given, size);
+    if (size[0] != old->nx || size[1] != old->ny || size[2] != old->nz)
+        return vxs_fail(VXS_ERR_INVALID, "%s is %ux%ux%u, and the checkpoint in %s has %ux%ux%u",
+                        given->source, size[0], size[1], size[2], job->desc.checkpoint, old->nx,
+                        old->ny, old->nz);
+    return VXS_OK;
 }
 
 static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job_volume *volume)
@@ -152,7 +205,10 @@ static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job
     const char *name = volume->desc.label, *folder = job->desc.checkpoint;
     const vxs_volume_desc *old = &saved->desc, *own = &volume->desc;
     vxs_volume_desc desc = *old;
-    VXS_TRY(vxs_job_apply_volume_options(job, volume, &desc));
+    memcpy(volume->faces, saved->faces, sizeof volume->faces);
+    VXS_TRY(vxs_job_apply_options(volume, &volume->given, &job->given, &desc.type, volume->faces));
+    if (volume->given.size.source)
+        VXS_TRY(check_size(job, old, &volume->given.size));
     if (desc.type != old->type)
         return vxs_fail(VXS_ERR_INVALID,
                         "`store` makes '%s' %s, and the checkpoint in %s holds it as %s", name,
@@ -167,9 +223,11 @@ static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job
     if (job->checkpoint->has_other_source && declared != VXS_FLOAT32 && declared != old->type)
         vxs_job_warn(job, "'%s' is declared as %s, and stays %s as in the checkpoint in %s", name,
                      vxs_type_name(declared), vxs_type_name(old->type), folder);
-    if (!has_same_boundary(&desc, old))
-        VXS_TRY(note_change(job, "`boundary` %s for '%s'",
-                            volume->boundary ? volume->boundary : job->boundary, name));
+    const char *boundary = volume->given.boundary ? volume->given.boundary : job->given.boundary;
+    if (!vxs_manifest_have_same_faces(volume->faces, saved->faces))
+        VXS_TRY(note_change(job, "`boundary` %s for '%s'", boundary, name));
+    if (job->checkpoint->has_other_source && !boundary)
+        VXS_TRY(warn_of_pragma(job, saved, volume));
     const char *path = volume->input.path, *first = saved->input.path;
     if (path && (!first || strcmp(path, first) != 0))
         vxs_job_warn(job, "`input` %s=%s is not loaded: the checkpoint in %s began with %s", name,
@@ -179,20 +237,39 @@ static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job
     return VXS_OK;
 }
 
+// The result of an output stencil that the program has gained since.
+static vxs_status add_derived(const vxs_job *job, const manifest *saved, job_volume *volume)
+{
+    uint32_t size[3] = {saved->size[0], saved->size[1], saved->size[2]};
+    FOR_EACH_VOLUME (old, saved) {
+        const job_volume *same =
+            vxs_job_find_volume(job->volumes, job->volume_count, old->desc.label);
+        if (same && same->group == volume->group)
+            memcpy(size, (uint32_t[]){old->desc.nx, old->desc.ny, old->desc.nz}, sizeof size);
+    }
+    if (!volume->is_callers) {
+        volume->input = (job_input){0};
+        volume->desc = *VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],
+                                        .label = volume->desc.label);
+    }
+    return vxs_job_complete_volume(job, volume);
+}
+
 static vxs_status resume_volumes(vxs_job *job, const manifest *saved)
 {
     FOR_EACH_VOLUME (old, saved)
-        if (!vxs_job_find_volume(job->volumes, job->volume_count, old->desc.label))
+        if (!old->is_derived &&
+            !vxs_job_find_volume(job->volumes, job->volume_count, old->desc.label))
             return vxs_fail(VXS_ERR_INVALID,
                             "the checkpoint in %s has a volume '%s', and this run has none",
                             job->desc.checkpoint, old->desc.label);
     FOR_EACH_VOLUME (volume, job) {
         const char *name = volume->desc.label;
         const job_volume *old = vxs_job_find_volume(saved->volumes, saved->volume_count, name);
-        if (!old)
+        if (!volume->is_derived && (!old || old->is_derived))
             return vxs_fail(VXS_ERR_INVALID, "the checkpoint in %s has no volume '%s'",
                             job->desc.checkpoint, name);
-        VXS_TRY(resume_volume(job, old, volume));
+        VXS_TRY(old ? resume_volume(job, old, volume) : add_derived(job, saved, volume));
     }
     return VXS_OK;
 }
@@ -223,6 +300,7 @@ vxs_status vxs_job_checkpoint_restore(vxs_job *job)
     if (!is_same)
         VXS_TRY(note_change(job, "%s, or a file that it includes,", job->desc.program));
     VXS_TRY(resume_scalars(job, saved));
+    VXS_TRY(resume_computed(job, saved));
     VXS_TRY(vxs_job_check_scalars(job));
     VXS_TRY(resume_volumes(job, saved));
     if (!job->info.every && job->outputs)
@@ -231,8 +309,15 @@ vxs_status vxs_job_checkpoint_restore(vxs_job *job)
         for (size_t i = 0; i < saved->picture_count; i++)
             resume_picture(out, &saved->pictures[i]);
     uint32_t ranks;
-    for (size_t i = vxs_context_rank(job->ctx, &ranks); i < saved->volume_count; i += ranks)
-        VXS_TRY(vxs_checkpoint_verify(&cp->folder, &saved->files[i]));
+    for (size_t i = vxs_context_rank(job->ctx, &ranks); i < vxs_manifest_file_count(saved);
+         i += ranks)
+        if (i >= saved->volume_count || !saved->volumes[i].is_derived)
+            VXS_TRY(vxs_checkpoint_verify(&cp->folder, &saved->files[i]));
+    VXS_TRY(vxs_job_points_check(job));
+    VXS_TRY(vxs_checkpoint_resume_points(job));
+    const char *met = saved->has_converged ? vxs_job_condition(job, saved->until) : NULL;
+    job->info.has_converged =
+        met && job->info.until && is_same_but_for_spaces(met, job->info.until) && !cp->has_changes;
     vxs_kernel_destroy(job->kernels[JOB_INIT]);
     job->kernels[JOB_INIT] = NULL;
     return job->kernels[JOB_STEP] ? vxs_kernel_set_step(job->kernels[JOB_STEP], saved->step)
@@ -244,6 +329,8 @@ vxs_status vxs_job_checkpoint_load(vxs_job *job)
     const job_checkpoint *cp = job->checkpoint;
     vxs_status status = VXS_OK;
     for (size_t i = 0; job->info.is_resumed && status == VXS_OK && i < job->volume_count; i++) {
+        if (job->volumes[i].is_derived)
+            continue;
         const stored_file *file = vxs_checkpoint_file(&cp->saved, &job->volumes[i]);
         vxs_reader *reader;
         status = vxs_reader_open(vxs_checkpoint_path(&cp->folder, file->path).text,

@@ -3,6 +3,7 @@
 
 #include "job/checkpoint/checkpoint.h"
 #include "job/output/outputs.h"
+#include "job/output/traces.h"
 #include "support/os.h"
 
 // For the next save alone. Unchanged volumes take no more room after their first.
@@ -13,9 +14,12 @@ vxs_status vxs_job_checkpoint_check(const vxs_job *job)
     double bytes = 0;
     FOR_EACH_VOLUME (volume, job) {
         const vxs_volume_desc *d = &volume->desc;
-        if (!job->info.is_resumed || (job->info.steps > job->info.step && volume->is_stepped))
+        const bool changes = job->info.steps > job->info.step && volume->is_stepped;
+        if (!volume->is_derived && (!job->info.is_resumed || changes))
             bytes += (double)vxs_type_bytes(d->type) * d->nx * d->ny * d->nz * d->channels;
     }
+    FOR_EACH_POINTS (p, job)
+        bytes += (double)vxs_job_points_row_bytes(p) * p->steps;
     const uint64_t need = bytes < 0x1p64 ? (uint64_t)bytes : UINT64_MAX;
     const uint64_t room = vxs_path_free_bytes(job->desc.checkpoint);
     if (need > room)
@@ -49,7 +53,10 @@ static vxs_status write_checkpoint(const vxs_job *job, manifest *next)
     const bool is_first = vxs_job_is_first_rank(job);
     vxs_status status = is_first ? vxs_checkpoint_begin(&cp->folder, &cp->saved, next) : VXS_OK;
     for (size_t i = 0; status == VXS_OK && i < job->volume_count; i++)
-        status = save_volume(job, &job->volumes[i], &next->files[i]);
+        if (!job->volumes[i].is_derived)
+            status = save_volume(job, &job->volumes[i], &next->files[i]);
+    if (is_first && status == VXS_OK)
+        status = vxs_checkpoint_save_points(job, next);
     if (is_first && status != VXS_OK)
         vxs_checkpoint_sweep(&cp->folder, &cp->saved);
     VXS_TRY(status);
@@ -62,9 +69,11 @@ static vxs_status describe_job(const vxs_job *job, vxs_arena *arena, manifest *m
 {
     const job_checkpoint *cp = job->checkpoint;
     const vxs_job_info *info = &job->info;
-    size_t outputs = 0;
+    size_t outputs = 0, points = 0;
     FOR_EACH_OUTPUT (out, job)
         outputs++;
+    FOR_EACH_POINTS (p, job)
+        points++;
     *m = (manifest){
         .step = info->step,
         .steps = job->desc.steps,
@@ -73,15 +82,28 @@ static vxs_status describe_job(const vxs_job *job, vxs_arena *arena, manifest *m
         .source = vxs_checkpoint_source(job),
         .fast_math = vxs_context_describe(job->ctx)->fast_math != 0,
         .sequence = job->desc.sequence,
+        .until = job->desc.until,
+        .has_converged = info->has_converged,
+        .seed = job->kernel_desc.seed,
+        .computed = vxs_arena_take(arena, job->value_count + 1, sizeof *m->computed),
         .scalars = job->scalars,
         .scalar_count = job->scalar_count,
         .volumes = job->volumes,
         .volume_count = job->volume_count,
-        .files = vxs_arena_take(arena, job->volume_count, sizeof *m->files),
+        .points = vxs_arena_take(arena, points + 1, sizeof *m->points),
+        .files = vxs_arena_take(arena, job->volume_count + 2 * points, sizeof *m->files),
         .pictures = vxs_arena_take(arena, outputs + 1, sizeof *m->pictures),
     };
-    if (!m->files || !m->pictures)
+    if (!m->files || !m->pictures || !m->computed || !m->points)
         return vxs_fail_memory();
+    FOR_EACH_POINTS (p, job)
+        m->points[m->points_count++] = (saved_points){p->volume->desc.label, p->is_source};
+    FOR_EACH_VALUE (value, job) {
+        const vxs_param_info *p = value->param;
+        if (p->is_written && value->is_known && !value->is_derived)
+            m->computed[m->computed_count++] = (job_scalar){p->name, p->kind, p->element_type,
+                                                            p->components, .values = value->bits};
+    }
     FOR_EACH_OUTPUT (out, job) {
         const vxs_picture_desc *d = &out->picture;
         if (!out->is_picture)
@@ -100,10 +122,12 @@ static vxs_status describe_job(const vxs_job *job, vxs_arena *arena, manifest *m
 vxs_status vxs_job_checkpoint_save(vxs_job *job)
 {
     job_checkpoint *cp = job->checkpoint;
-    if (!cp || (cp->saved.volume_count && cp->saved.step == job->info.step && !job->may_differ))
+    if (!cp || job->divergence ||
+        (cp->saved.volume_count && cp->saved.step == job->info.step && !job->may_differ))
         return VXS_OK;
     VXS_TRY(vxs_job_series_wait(job, VXS_OK)); // A job that resumes writes only later members.
     const double start = vxs_seconds();
+    VXS_TRY(vxs_job_traces_collect(job));
     FOR_EACH_VOLUME (volume, job)
         vxs_job_note_boundary(volume);
     vxs_arena arena = {0};

@@ -20,23 +20,6 @@ void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path)
     vxs_text_format(path, "%.*s_%06u%s", (int)stem, out->path, step, out->path + stem);
 }
 
-static vxs_path_facts describe_folder(const char *path)
-{
-    vxs_text folder = {0};
-    vxs_path_beside(path, ".", &folder);
-    const vxs_path_facts facts = vxs_path_describe(vxs_text_string(&folder), true);
-    vxs_text_free(&folder);
-    return facts;
-}
-
-// The files need not exist yet, so their folders are compared.
-static bool is_same_file(const char *a, const char *b)
-{
-    const vxs_path_facts folder_a = describe_folder(a), folder_b = describe_folder(b);
-    return strcmp(vxs_path_name(a), vxs_path_name(b)) == 0 && folder_a.kind == VXS_PATH_FOLDER &&
-           memcmp(folder_a.identity, folder_b.identity, sizeof folder_a.identity) == 0;
-}
-
 vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
                               const vxs_job_output_desc *desc)
 {
@@ -48,7 +31,7 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
         return vxs_fail(VXS_ERR_INVALID, "an output needs a path, and `unused` must be zero");
     job_output **end = &job->outputs;
     for (; *end; end = &(*end)->next)
-        if (is_same_file((*end)->path, path))
+        if (vxs_job_is_same_file((*end)->path, path))
             return vxs_fail(VXS_ERR_INVALID, "the outputs name the file %s twice", path);
     job_output *out = vxs_arena_take(&job->arena, 1, sizeof *out);
     if (!out)
@@ -70,6 +53,7 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
         picture->position = memcpy(out->position, picture->position, sizeof out->position);
     if (picture->angles)
         picture->angles = memcpy(out->angles, picture->angles, sizeof out->angles);
+    source->is_saved = true;
     *end = out;
     return VXS_OK;
 }
@@ -106,8 +90,8 @@ static void pass_on_metadata(const vxs_job *job, job_output *out)
             vxs_job_have_same_size(other, volume) && other->desc.channels == volume->desc.channels)
             lender = other;
     const bool runs = job->desc.steps > 0 || job->kernels[JOB_INIT] || job->info.is_resumed;
-    const bool is_changed =
-        lender != volume || volume->is_shared || (runs && volume->param->is_written);
+    const bool is_changed = lender != volume || volume->is_shared || volume->is_derived ||
+                            (runs && (volume->param->is_written || volume->is_stepped));
     out->desc.metadata = lender ? lender->input.metadata : NULL;
     out->desc.changes = is_changed ? VXS_CHANGED_QUANTITY : 0;
 }
@@ -141,6 +125,12 @@ static vxs_status check_picture(const vxs_job *job, const job_output *out)
 {
     const vxs_picture_desc *picture = &out->picture;
     const uint32_t size[3] = {out->desc.nx, out->desc.ny, out->desc.nz};
+    if (out->source->param->is_array)
+        return vxs_fail(
+            VXS_ERR_INVALID,
+            "%s: '%s' is an array volume, which has no picture; write an output stencil "
+            "that puts what is to be seen into another volume",
+            out->path, out->source->desc.label);
     if (vxs_picture_check_desc(picture, size) != VXS_OK)
         return vxs_fail(VXS_ERR_INVALID, "%s: %s", out->path, vxs_last_error());
     if (picture->colours != VXS_COLOURS_AUTO && out->desc.channels > 1)
@@ -158,41 +148,8 @@ static vxs_status check_path(const job_output *out, const char *path)
     return vxs_job_blame(status, VXS_ERR_IO);
 }
 
-static bool is_in_series(const vxs_job *job, const job_output *out, const char *path)
-{
-    const char *number = strrchr(vxs_path_name(path), '_');
-    const unsigned long step = number ? strtoul(number + 1, NULL, 10) : 0;
-    if (step == 0 || step > job->desc.steps || step % job->info.every != 0)
-        return false;
-    vxs_text member = {0};
-    vxs_job_member_path(out, (uint32_t)step, &member);
-    const bool is_member = is_same_file(vxs_text_string(&member), path);
-    vxs_text_free(&member);
-    return is_member;
-}
-
-static vxs_status check_clash(const vxs_job *job, const job_output *out, const char *path)
-{
-    vxs_text target = {0};
-    vxs_path_resolve(path, &target);
-    const bool clashes =
-        is_in_series(job, out, path) || is_in_series(job, out, vxs_text_string(&target));
-    vxs_text_free(&target);
-    if (clashes)
-        return vxs_fail(VXS_ERR_INVALID,
-                        "the series of %s would overwrite %s; give the output another name",
-                        out->path, path);
-    return VXS_OK;
-}
-
-// A run that starts from a member of a series counts its steps from 0 again.
 static vxs_status check_series(const vxs_job *job, const job_output *out)
 {
-    FOR_EACH_VOLUME (volume, job)
-        if (volume->input.path)
-            VXS_TRY(check_clash(job, out, volume->input.path));
-    FOR_EACH_OUTPUT (other, job)
-        VXS_TRY(check_clash(job, out, other->path));
     if (!vxs_job_is_first_rank(job))
         return VXS_OK;
     VXS_TRY(vxs_job_pvd_check(out));
@@ -214,7 +171,7 @@ vxs_status vxs_job_outputs_check(vxs_job *job)
         if (job->info.every)
             VXS_TRY(check_series(job, out));
     }
-    return VXS_OK;
+    return vxs_job_check_overwrites(job);
 }
 
 // Writing -----------------------------------------------------------------------------------------
@@ -271,6 +228,13 @@ vxs_status vxs_job_outputs_write(vxs_job *job)
     vxs_context_rank(job->ctx, &ranks);
     vxs_failures failures = {0};
     FOR_EACH_OUTPUT (out, job) {
+        const char *name = out->source->desc.label;
+        if (!vxs_job_is_current(job, name)) {
+            vxs_failures_add(&failures,
+                             vxs_fail_in(VXS_ERR_IO, out->path,
+                                         "not written, as '%s' has not been computed", name));
+            continue;
+        }
         pass_on_metadata(job, out); // The caller may have had the volume since the check.
         const vxs_status status =
             out->is_picture ? save_picture(job, out, &failures) : save_values(job, out, &failures);

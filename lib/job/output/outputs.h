@@ -25,6 +25,11 @@ typedef struct job_output {
 #define FOR_EACH_OUTPUT(out, job)                                                                  \
     for (job_output * (out) = (job)->outputs; (out); (out) = (out)->next)
 
+bool vxs_job_is_same_file(const char *a, const char *b);
+
+// Refuses an output, a series or a trace that would replace another of the job's files.
+vxs_status vxs_job_check_overwrites(const vxs_job *job);
+
 // Appends STEM_000120.EXT.
 void vxs_job_member_path(const job_output *out, uint32_t step, vxs_text *path);
 

@@ -9,6 +9,17 @@ vxs_status vxs_job_input_open(const vxs_job *job, job_volume *volume, const vxs_
 vxs_status vxs_job_input_load(const job_volume *volume);
 void vxs_job_input_close(job_volume *volume);
 
+// Reads the files of the sources and probes, once the volumes are complete.
+vxs_status vxs_job_points_check(vxs_job *job);
+
+// Gives them to the step, once that has its volumes.
+vxs_status vxs_job_points_attach(vxs_job *job);
+void vxs_job_points_close(vxs_job *job);
+
+// These do for the probes' traces what the next two do for outputs.
+vxs_status vxs_job_traces_check(const vxs_job *job);
+vxs_status vxs_job_traces_write(const vxs_job *job);
+
 // Checks that every output can be written, and leaves no file.
 vxs_status vxs_job_outputs_check(vxs_job *job);
 
@@ -37,5 +48,5 @@ vxs_status vxs_job_checkpoint_check(const vxs_job *job);
 // Fills the volumes of a job that resumes.
 vxs_status vxs_job_checkpoint_load(vxs_job *job);
 
-// Saves the job, unless the folder holds this step already.
+// Saves the job, unless the folder holds this step already or a scalar has become NaN.
 vxs_status vxs_job_checkpoint_save(vxs_job *job);

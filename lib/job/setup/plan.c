@@ -1,4 +1,5 @@
-// Makes a job's volumes, and places them so that `init` and the steps both fit.
+// Makes a job's volumes, and places them so that `init`, the steps and the output stencils all fit.
+#include "job/setup/files.h"
 #include "job/setup/setup.h"
 #include "support/checked.h"
 
@@ -8,7 +9,7 @@ void vxs_job_note_memory(vxs_job *job)
 }
 
 // Slabs that visit a device are gone when a call returns, so only a plan tells of them.
-static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps, uint64_t *bytes)
+static vxs_status plan_kernel(vxs_job *job, size_t which, uint32_t steps, uint64_t *bytes)
 {
     *bytes = 0;
     const vxs_status status = vxs_kernel_plan(job->kernels[which], steps, bytes);
@@ -16,7 +17,7 @@ static vxs_status plan_kernel(vxs_job *job, int which, uint32_t steps, uint64_t 
     return status;
 }
 
-vxs_status vxs_job_prepare_kernel(vxs_job *job, int which, uint32_t steps)
+vxs_status vxs_job_prepare_kernel(vxs_job *job, size_t which, uint32_t steps)
 {
     vxs_kernel *kernel = job->kernels[which];
     uint64_t planned;
@@ -40,8 +41,8 @@ bool vxs_job_has_placement(const vxs_job *job, uint32_t placement)
     return false;
 }
 
-// Whole volumes keep the second copies of both `init` and the step. Where those do not fit
-// together, the two take turns.
+// Whole volumes keep the second copies of all the kernels. Where those do not fit together, the
+// kernels take turns.
 static vxs_status plan_whole(vxs_job *job)
 {
     uint64_t bytes = 0;
@@ -53,33 +54,33 @@ static vxs_status plan_whole(vxs_job *job)
     return status == VXS_ERR_TOO_LARGE && !must_fit ? VXS_OK : status;
 }
 
-// The step comes before `init`, which then keeps its slabs, and after it, to have the last word.
+// The step comes before the others, which then keep its slabs, and after, to have the last word.
 static vxs_status plan_kernels(vxs_job *job, uint32_t steps)
 {
     uint64_t bytes;
-    if (job->kernels[JOB_INIT] && steps) {
+    const size_t others = (job->kernels[JOB_INIT] != NULL) + job->kernel_count - JOB_OUTPUTS;
+    if (others + (steps > 0) > 1)
         VXS_TRY(plan_whole(job));
+    if (others && steps)
         VXS_TRY(plan_kernel(job, JOB_STEP, steps, &bytes));
-    }
-    if (job->kernels[JOB_INIT])
-        VXS_TRY(plan_kernel(job, JOB_INIT, 1, &bytes));
+    for (size_t which = 0; which < job->kernel_count; which++)
+        if (job->kernels[which] && (which == JOB_INIT || which >= JOB_OUTPUTS))
+            VXS_TRY(plan_kernel(job, which, 1, &bytes));
     return steps ? plan_kernel(job, JOB_STEP, steps, &bytes) : VXS_OK;
 }
 
 static vxs_status make_volume(const vxs_job *job, job_volume *volume)
 {
     vxs_volume_desc *desc = &volume->desc;
-    const uint32_t *modes = desc->boundary;
-    if (volume->is_callers)
-        return vxs_volume_set_exact_boundary(
-            volume->volume, modes[0], modes[1], modes[2],
-            desc->exact_boundary_value != 0 ? desc->exact_boundary_value : desc->boundary_value);
     const bool needs_image = volume->param->is_texture && job->desc.storage == VXS_STORAGE_AUTO;
     desc->storage = needs_image ? VXS_STORAGE_IMAGE : job->desc.storage;
-    return vxs_volume_create(job->ctx, desc, &volume->volume);
+    desc->is_array = volume->param->is_array;
+    if (!volume->is_callers)
+        VXS_TRY(vxs_volume_create(job->ctx, desc, &volume->volume));
+    return vxs_volume_set_faces(volume->volume, volume->faces);
 }
 
-static vxs_status bind_kernel(vxs_job *job, int which, vxs_progress_fn progress)
+static vxs_status bind_kernel(vxs_job *job, size_t which, vxs_progress_fn progress)
 {
     vxs_kernel_desc desc = job->kernel_desc;
     desc.struct_size = sizeof desc;
@@ -87,8 +88,8 @@ static vxs_status bind_kernel(vxs_job *job, int which, vxs_progress_fn progress)
     desc.progress_user = job;
     if (which != JOB_STEP && desc.tune == VXS_TUNE_THOROUGH)
         desc.tune = VXS_TUNE_AUTO;
-    // Asking `init` for a depth would move volumes away from where the step wants them.
-    if (which == JOB_INIT && desc.fuse > 1)
+    // Asking the others for a depth would move volumes away from where the step wants them.
+    if (which != JOB_STEP && which != JOB_WHOLE && desc.fuse > 1)
         desc.fuse = 0;
     VXS_TRY(vxs_kernel_configure(job->kernels[which], &desc));
     FOR_EACH_VOLUME (volume, job)
@@ -115,9 +116,11 @@ vxs_status vxs_job_plan(vxs_job *job, uint32_t steps, vxs_progress_fn progress)
         VXS_TRY(make_volume(job, &job->volumes[i]));
         list[i] = job->volumes[i].volume;
     }
-    for (int which = 0; which < JOB_KERNELS; which++)
+    VXS_TRY(vxs_job_bind_placeholders(job));
+    for (size_t which = 0; which < job->kernel_count; which++)
         if (job->kernels[which])
             VXS_TRY(bind_kernel(job, which, progress));
+    VXS_TRY(vxs_job_points_attach(job));
     const vxs_status status = plan_kernels(job, steps);
     vxs_job_note_memory(job);
     if (status == VXS_OK) {

@@ -1,10 +1,10 @@
 // Gives values to a job's scalars, vectors and tables.
 #include <stdlib.h>
+#include <string.h>
 
 #include "job/setup/setup.h"
 #include "support/arguments.h"
 #include "support/convert.h"
-#include "support/text.h"
 
 // A float may be rounded, and an integer may not.
 static vxs_status convert(const char *values, uint32_t type, const job_scalar *scalar)
@@ -32,11 +32,11 @@ static vxs_status set_values(vxs_job *job, const vxs_param_info *param, const vx
                              const void *values, uint32_t count)
 {
     job_scalar next = {param->name, param->kind, param->element_type, count,
-                       calloc(count, vxs_type_bytes(param->element_type))};
+                       .values = calloc(count, vxs_type_bytes(param->element_type))};
     if (!next.values)
         return vxs_fail_memory();
     vxs_status status = type ? convert(values, type->number, &next) : parse(values, &next);
-    for (int i = 0; status == VXS_OK && i < JOB_KERNELS; i++)
+    for (size_t i = 0; status == VXS_OK && i < job->kernel_count; i++)
         if (vxs_job_kernel_param(job->kernels[i], next.name))
             status =
                 vxs_kernel_set_values(job->kernels[i], next.name, next.type, next.values, count);
@@ -49,6 +49,16 @@ static vxs_status set_values(vxs_job *job, const vxs_param_info *param, const vx
         scalar = &job->scalars[job->scalar_count++];
     free(scalar->values);
     *scalar = next;
+    job_value *value = vxs_job_find_value(job, next.name);
+    if (value) {
+        memcpy(value->bits, next.values, (size_t)count * vxs_type_bytes(next.type));
+        value->is_known = true;
+    }
+    if (job->phase >= VXS_JOB_CHECKED) { // The run goes on, to find out what follows from it.
+        job->info.has_converged = false;
+        job->divergence = NULL;
+        vxs_job_outdate(job);
+    }
     return VXS_OK;
 }
 
@@ -75,35 +85,4 @@ vxs_status vxs_job_parse_scalar(vxs_job *job, const char *name, const char *text
         return vxs_fail(VXS_ERR_INVALID, "`set_scalar` %s takes %u value%s, and '%s' is %u", name,
                         param->components, param->components == 1 ? "" : "s", text, count);
     return set_values(job, param, NULL, text, count);
-}
-
-// `init` and the step run apart, so a default in one does not serve the other.
-static bool lacks_value(const vxs_job *job, const char *name)
-{
-    const vxs_param_info *in_init = vxs_job_kernel_param(job->kernels[JOB_INIT], name);
-    const vxs_param_info *in_step = vxs_job_kernel_param(job->kernels[JOB_STEP], name);
-    return !vxs_job_find_scalar(job->scalars, job->scalar_count, name) &&
-           ((in_init && !in_init->has_default) || (in_step && !in_step->has_default));
-}
-
-vxs_status vxs_job_check_scalars(vxs_job *job)
-{
-    static const double zeros[16]; // The longest vector.
-    vxs_text missing = {0};
-    for (const vxs_param_info *p = job->params; p < job->params + job->param_count; p++) {
-        if (p->kind == VXS_PARAM_VOLUME || !lacks_value(job, p->name))
-            continue;
-        const uint32_t count = p->kind == VXS_PARAM_TABLE ? 1 : p->components;
-        if (job->desc.plan_only)
-            VXS_TRY(vxs_job_set_scalar(job, p->name, VXS_FLOAT64, zeros, count));
-        else
-            vxs_text_list(&missing, p->name);
-    }
-    const vxs_status status =
-        missing.length ? vxs_fail(VXS_ERR_INVALID,
-                                  "no value and no default for %s; give one with `set_scalar`",
-                                  vxs_text_string(&missing))
-                       : vxs_text_status(&missing);
-    vxs_text_free(&missing);
-    return status;
 }

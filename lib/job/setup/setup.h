@@ -6,15 +6,49 @@
 // Loads the program, makes the kernels, and lists the parameters and volumes.
 vxs_status vxs_job_load_program(vxs_job *job);
 
-// Refuses the scalars that still lack a value.
-vxs_status vxs_job_check_scalars(vxs_job *job);
+// The program's last pragma with that key, or NULL.
+const vxs_pragma_info *vxs_job_pragma(const vxs_job *job, const char *key);
 
-// Changes `desc` by the stored type and the boundary that were given for the volume, if any.
-vxs_status vxs_job_apply_volume_options(const vxs_job *job, const job_volume *volume,
-                                        vxs_volume_desc *desc);
+// Turns the last error into a fault of that line.
+vxs_status vxs_job_blame_pragma(const vxs_pragma_info *pragma);
 
-// Chooses the job's size, and completes each volume's descriptor.
-vxs_status vxs_job_check_volumes(vxs_job *job);
+// Takes the pragmas for volumes as defaults. `file` is as in vxs_function_info.
+vxs_status vxs_job_read_pragmas(vxs_job *job, const char *file);
+
+// Refuses the scalars that are read before anything gives them a value.
+vxs_status vxs_job_check_scalars(const vxs_job *job);
+
+// The core plans no kernel that lacks a value, so this gives zeros to those that have none yet.
+vxs_status vxs_job_bind_placeholders(const vxs_job *job);
+
+// Takes the scalars that kernel `which` has computed, or gives it those that are known.
+vxs_status vxs_job_fetch_values(vxs_job *job, size_t which);
+vxs_status vxs_job_pass_values(const vxs_job *job, size_t which);
+
+// The condition that `until` stands for, or NULL.
+const char *vxs_job_condition(const vxs_job *job, const char *until);
+
+// Gives the step the job's condition, with the present values of scalars that only `init` has.
+vxs_status vxs_job_bind_condition(vxs_job *job);
+
+// Changes `type` and `faces` by what `own`, or else `all`, says of the volume.
+vxs_status vxs_job_apply_options(const job_volume *volume, const job_options *own,
+                                 const job_options *all, uint32_t *type, vxs_face faces[6]);
+
+// Reads SIZE or /SIZE, but leaves `source`. A refusal starts with `option`.
+vxs_status vxs_job_parse_size(const char *option, const char *text, job_size *size);
+
+// The voxels that `size` stands for, once the job has a size.
+void vxs_job_resolve_size(const vxs_job *job, const job_size *size, uint32_t voxels[3]);
+
+// Finds the volumes that must have one size, in the stages of the whole.
+void vxs_job_group_volumes(vxs_job *job);
+
+// Chooses the job's size, and each volume's.
+vxs_status vxs_job_choose_sizes(vxs_job *job);
+
+// Completes the descriptor and the faces of a volume that has its size.
+vxs_status vxs_job_complete_volume(const vxs_job *job, job_volume *volume);
 
 // Warns of each input whose geometry differs from the others'.
 void vxs_job_check_alignment(const vxs_job *job);
@@ -22,8 +56,8 @@ void vxs_job_check_alignment(const vxs_job *job);
 // Creates and binds the volumes, and places them for running `steps` at a time.
 vxs_status vxs_job_plan(vxs_job *job, uint32_t steps, vxs_progress_fn progress);
 
-// vxs_kernel_prepare() for JOB_INIT or JOB_STEP, which also keeps the peak of memory up to date.
-vxs_status vxs_job_prepare_kernel(vxs_job *job, int which, uint32_t steps);
+// vxs_kernel_prepare() for one of `kernels`, which also keeps the peak of memory up to date.
+vxs_status vxs_job_prepare_kernel(vxs_job *job, size_t which, uint32_t steps);
 
 // Counts what the devices hold now towards that peak.
 void vxs_job_note_memory(vxs_job *job);

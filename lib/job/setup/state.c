@@ -6,11 +6,8 @@
 
 void vxs_job_note_boundary(job_volume *volume)
 {
-    if (!volume->is_shared)
-        return;
-    const vxs_volume_info *info = vxs_volume_describe(volume->volume);
-    memcpy(volume->desc.boundary, info->boundary, sizeof info->boundary);
-    vxs_job_set_boundary_value(&volume->desc, info->exact_boundary_value);
+    if (volume->is_shared)
+        memcpy(volume->faces, vxs_volume_describe(volume->volume)->faces, sizeof volume->faces);
 }
 
 vxs_status vxs_job_keep_string(vxs_job *job, const char **string)
@@ -25,10 +22,23 @@ vxs_status vxs_job_keep_string(vxs_job *job, const char **string)
     return VXS_OK;
 }
 
+const char *vxs_job_format(vxs_job *job, const char *format, ...)
+{
+    vxs_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    vxs_text_vformat(&text, format, arguments);
+    va_end(arguments);
+    const char *string = vxs_text_string(&text);
+    const bool is_kept = !text.failed && vxs_job_keep_string(job, &string) == VXS_OK;
+    vxs_text_free(&text);
+    return is_kept ? string : NULL;
+}
+
 const vxs_param_info *vxs_job_kernel_param(const vxs_kernel *kernel, const char *name)
 {
     const vxs_param_info *param;
-    for (size_t i = 0; kernel && (param = vxs_kernel_param(kernel, i)); i++)
+    FOR_EACH_PARAM (param, kernel)
         if (strcmp(param->name, name) == 0)
             return param;
     return NULL;
@@ -50,6 +60,14 @@ job_scalar *vxs_job_find_scalar(job_scalar *scalars, size_t count, const char *n
     return NULL;
 }
 
+job_value *vxs_job_find_value(const vxs_job *job, const char *name)
+{
+    FOR_EACH_VALUE (value, job)
+        if (strcmp(value->param->name, name) == 0)
+            return value;
+    return NULL;
+}
+
 vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_volume,
                                const vxs_param_info **out)
 {
@@ -62,6 +80,10 @@ vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_vol
             continue;
         if (((*out)->kind == VXS_PARAM_VOLUME) == is_volume)
             return VXS_OK;
+        if (is_volume && (*out)->is_written)
+            return vxs_fail(VXS_ERR_INVALID,
+                            "'%s' is not a volume but a computed scalar, which `watch` shows",
+                            name);
         return vxs_fail(VXS_ERR_INVALID, "'%s' is %s", name,
                         is_volume ? "not a volume; give it a value with `set_scalar`"
                                   : "a volume; load it with `input`");
@@ -84,6 +106,12 @@ vxs_status vxs_job_volume_named(const vxs_job *job, const char *name, job_volume
     return VXS_OK;
 }
 
+void vxs_job_outdate(vxs_job *job)
+{
+    for (size_t i = JOB_OUTPUTS; i < job->kernel_count; i++)
+        job->output_stencils[i].is_current = false;
+}
+
 vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase)
 {
     if (job && job->phase <= phase)
@@ -100,4 +128,18 @@ vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number)
     VXS_TRY(vxs_context_least(job->ctx, &complement));
     *number = ~complement;
     return VXS_OK;
+}
+
+bool vxs_job_writes(const vxs_job *job, size_t which, const char *name)
+{
+    const vxs_param_info *param = vxs_job_kernel_param(job->kernels[which], name);
+    return param && param->is_written;
+}
+
+bool vxs_job_is_current(const vxs_job *job, const char *name)
+{
+    for (size_t which = JOB_OUTPUTS; which < job->kernel_count; which++)
+        if (vxs_job_writes(job, which, name) && !job->output_stencils[which].is_current)
+            return false;
+    return true;
 }

@@ -21,17 +21,34 @@ typedef struct job_input {
     const char *metadata; // May be NULL.
 } job_input;
 
+// A size that was asked for.
+typedef struct job_size {
+    const char *source; // The option or the pragma, for messages. NULL: none was.
+    uint32_t numbers[3];
+    bool is_divisor; // Of the job's size.
+} job_size;
+
+// What the caller or the program's pragmas say of one volume, or of all. NULL where they do not.
+typedef struct job_options {
+    const char *store, *boundary;
+    job_size size;
+} job_options;
+
 typedef struct job_volume {
     vxs_volume_desc desc; // Its label is its name. The rest is complete once the job is checked.
+    vxs_face faces[6];    // In place of the boundary in `desc`.
     job_input input;
     const vxs_param_info *param;
     vxs_volume *volume; // NULL until the job is planned, unless it is the caller's.
     vxs_reader *reader;
-    const char *store, *boundary; // As given, or NULL.
+    job_options given, defaults;
+    size_t group; // The same for volumes whose voxels stencils pair, and which so have one size.
     bool is_callers;
     bool is_shared;  // The caller has it, so may write it and use its host copy.
     bool any_size;   // It need not have the job's size.
     bool is_stepped; // A step writes it.
+    bool is_derived; // An output stencil writes it.
+    bool is_saved;   // It has an output.
     bool is_watched, is_not_finite;
 } job_volume;
 
@@ -45,11 +62,28 @@ typedef struct job_scalar {
     const char *name;
     uint32_t kind, type, count; // A VXS_PARAM_*, and the type of the values.
     void *values;
+    const char *path; // Of the file that it was loaded from, or NULL.
 } job_scalar;
 
-// The whole is `init` and the step as one sequence. It never runs: it has the core check that
-// their shared names agree, lists every parameter, and plans the memory that both hold.
-enum { JOB_INIT, JOB_STEP, JOB_WHOLE, JOB_KERNELS };
+// What a scalar or a vector holds now. Each kernel has its own, so values pass through here.
+typedef struct job_value {
+    const vxs_param_info *param;
+    uint64_t bits[16]; // An array of its type.
+    bool is_known;
+    bool is_derived; // An output stencil computes it.
+    bool is_watched, is_not_finite;
+} job_value;
+
+// The whole is all the others as one sequence. It never runs: it has the core check that their
+// shared names agree, lists every parameter, and plans the memory that they hold together. From
+// JOB_OUTPUTS on, each output stencil has a kernel.
+enum { JOB_INIT, JOB_STEP, JOB_WHOLE, JOB_OUTPUTS };
+
+typedef struct job_output_stencil {
+    const char *name;
+    bool is_wanted;
+    bool is_current; // It has run since anything that it reads has changed.
+} job_output_stencil;
 
 enum { JOB_FAILED = VXS_JOB_STARTED + 1 };
 
@@ -61,15 +95,23 @@ struct vxs_job {
     uint32_t phase;  // 0, a VXS_JOB_* or JOB_FAILED.
     vxs_arena arena; // Holds the strings and arrays.
 
-    vxs_kernel *kernels[JOB_KERNELS]; // Either of the first two may be NULL.
+    vxs_kernel **kernels;                // Either of the first two may be NULL.
+    job_output_stencil *output_stencils; // Indexed as `kernels` is.
     vxs_kernel_desc kernel_desc;
     vxs_param_info *params; // Copies, which outlast a later load.
     job_volume *volumes;
     job_scalar *scalars;
-    size_t param_count, volume_count, scalar_count;
-    const char *store, *boundary; // For the volumes that have none.
+    job_value *values;
+    size_t kernel_count, param_count, volume_count, scalar_count, value_count;
+    job_options given, defaults; // For the volumes that have none.
+
+    const char *saved_until; // The checkpoint's `until` and `steps`.
+    uint32_t saved_steps;
+    const char *condition;  // As the step has it.
+    const char *divergence; // The core's message, once a scalar has become NaN.
 
     struct job_output *outputs; // A list.
+    struct job_points *points;  // A list of sources and probes.
     struct job_series *series;  // NULL unless members are being written.
     struct job_checkpoint *checkpoint;
 
@@ -84,6 +126,13 @@ struct vxs_job {
     for (job_volume * (volume) = (owner)->volumes;                                                 \
          (volume) < (owner)->volumes + (owner)->volume_count; (volume)++)
 
+#define FOR_EACH_VALUE(value, job)                                                                 \
+    for (job_value * (value) = (job)->values; (value) < (job)->values + (job)->value_count;        \
+         (value)++)
+
+#define FOR_EACH_PARAM(param, kernel)                                                              \
+    for (size_t at_ = 0; ((param) = vxs_kernel_param(kernel, at_)); at_++)
+
 #define vxs_job_warn(job, ...) vxs_log(&(job)->logger, VXS_LOG_WARNING, __VA_ARGS__)
 
 static inline bool vxs_job_is_first_rank(const vxs_job *job)
@@ -97,30 +146,42 @@ static inline vxs_status vxs_job_blame(vxs_status status, vxs_status cause)
     return status == VXS_ERR_INVALID ? cause : status;
 }
 
-// The double is left zero where the float says it all, as in the first format of checkpoints.
-static inline void vxs_job_set_boundary_value(vxs_volume_desc *desc, double value)
-{
-    desc->boundary_value = (float)value;
-    desc->exact_boundary_value = isnan(value) || value == desc->boundary_value ? 0 : value;
-}
-
-// Copies the boundary of a volume that the caller has, and so may have changed, into its `desc`.
+// Copies the boundary of a volume that the caller has, and so may have changed, into its `faces`.
 void vxs_job_note_boundary(job_volume *volume);
 
 // Replaces `*string`, unless it is NULL, with a copy that lives as long as the job.
 vxs_status vxs_job_keep_string(vxs_job *job, const char **string);
 
+// A string that lives as long as the job; NULL when memory runs out.
+const char *vxs_job_format(vxs_job *job, const char *format, ...) VXS_PRINTF(2, 3);
+
+// Whether the kernel writes it without reading it first. Accepts NULL.
+static inline bool vxs_job_wipes(const vxs_param_info *param)
+{
+    return param && param->is_written && !param->is_read;
+}
+
 // NULL if the kernel is NULL or has no such parameter.
 const vxs_param_info *vxs_job_kernel_param(const vxs_kernel *kernel, const char *name);
+
+// Whether the kernel at that index writes it.
+bool vxs_job_writes(const vxs_job *job, size_t which, const char *name);
 
 // NULL if there is none.
 job_volume *vxs_job_find_volume(job_volume *volumes, size_t count, const char *name);
 job_scalar *vxs_job_find_scalar(job_scalar *scalars, size_t count, const char *name);
+job_value *vxs_job_find_value(const vxs_job *job, const char *name);
 
 // These refuse another name with the choices, and a job in which it can no longer change.
 vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_volume,
                                const vxs_param_info **out);
 vxs_status vxs_job_volume_named(const vxs_job *job, const char *name, job_volume **out);
+
+// After a step, or a change that the caller has made: output stencils must run again.
+void vxs_job_outdate(vxs_job *job);
+
+// False if an output stencil writes it, and has not run for the job's present state.
+bool vxs_job_is_current(const vxs_job *job, const char *name);
 
 // Refuses NULL, and a job that is past `phase`.
 vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase);

@@ -25,17 +25,15 @@ static vxs_status take_callers_volume(const vxs_job *job, job_volume *volume, vx
     if (vxs_volume_context(given) != job->ctx)
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' belongs to another context", info->label);
     VXS_TRY(check_channels(volume, info->label, info->channels, false, VXS_ERR_INVALID));
+    if (!info->is_array != !volume->param->is_array)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' takes a volume that is created %s `is_array`",
+                        volume->desc.label, info->is_array ? "without" : "with");
     volume->volume = given;
     volume->is_callers = volume->is_shared = true;
     volume->desc =
         *VXS_VOLUME_DESC(.nx = info->nx, .ny = info->ny, .nz = info->nz, .channels = info->channels,
                          .type = info->type, .label = volume->desc.label);
     return VXS_OK;
-}
-
-static bool wipes(const vxs_param_info *param)
-{
-    return param && param->is_written && !param->is_read;
 }
 
 static vxs_status take_file_facts(vxs_job *job, job_volume *volume, const vxs_file_info *file)
@@ -74,12 +72,14 @@ static vxs_status take_input(vxs_job *job, job_volume *volume, const vxs_job_vol
         vxs_job_input_close(volume);
         return VXS_OK;
     }
-    if (wipes(vxs_job_kernel_param(job->kernels[JOB_INIT], name)))
+    if (vxs_job_wipes(vxs_job_kernel_param(job->kernels[JOB_INIT], name)))
         return vxs_fail(VXS_ERR_INVALID,
                         "`input` %s: init would wipe what is loaded, since it declares '%s' as "
                         "out; leave out `input`, or declare it inout",
                         name, name);
-    if (job->desc.steps > 0 && wipes(volume->param))
+    if (volume->is_derived)
+        vxs_job_warn(job, "`input` %s: an output stencil overwrites it unread", name);
+    else if (job->desc.steps > 0 && vxs_job_wipes(volume->param))
         vxs_job_warn(job, "`input` %s: the first step overwrites it unread", name);
     const vxs_file_info *file;
     VXS_TRY(vxs_job_input_open(job, volume, &file));
@@ -89,18 +89,24 @@ static vxs_status take_input(vxs_job *job, job_volume *volume, const vxs_job_vol
     return status;
 }
 
-static vxs_status keep_options(vxs_job *job, vxs_job_volume_desc *given)
+// Replaces those of `options` that are given.
+static vxs_status take_options(vxs_job *job, const char *name, const vxs_job_volume_desc *given,
+                               job_options *options)
 {
-    uint32_t type, modes[3];
-    double constant;
-    if (given->store)
-        VXS_TRY(vxs_type_parse("`store`", given->store, &type));
-    if (given->boundary)
-        VXS_TRY(vxs_boundary_parse("`boundary`", given->boundary, VXS_FLOAT64, modes, &constant));
-    if (!given->input && (given->reader || given->frame))
-        return vxs_fail(VXS_ERR_INVALID, "`reader` and `frame` need `input`");
-    VXS_TRY(vxs_job_keep_string(job, &given->store));
-    return vxs_job_keep_string(job, &given->boundary);
+    if (given->store) {
+        VXS_TRY(vxs_type_parse("`store`", options->store = given->store, &(uint32_t){0}));
+        VXS_TRY(vxs_job_keep_string(job, &options->store));
+    }
+    if (given->boundary) {
+        VXS_TRY(vxs_faces_parse("`boundary`", options->boundary = given->boundary, VXS_FLOAT64,
+                                (vxs_face[6]){0}));
+        VXS_TRY(vxs_job_keep_string(job, &options->boundary));
+    }
+    if (!given->own_size)
+        return VXS_OK;
+    VXS_TRY(vxs_job_parse_size("`own_size`", given->own_size, &options->size));
+    options->size.source = vxs_job_format(job, "`own_size` %s=%s", name, given->own_size);
+    return options->size.source ? VXS_OK : vxs_fail_memory();
 }
 
 vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volume_desc *desc)
@@ -108,17 +114,18 @@ vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volu
     vxs_job_volume_desc given;
     VXS_TRY(vxs_job_require_phase(job, 0));
     VXS_TRY(vxs_desc_copy(desc, "vxs_job_volume_desc", &given, sizeof given));
-    VXS_TRY(keep_options(job, &given));
-    if (!name && !given.input && !given.volume) {
-        job->store = given.store ? given.store : job->store;
-        job->boundary = given.boundary ? given.boundary : job->boundary;
+    if (!given.input && (given.reader || given.frame))
+        return vxs_fail(VXS_ERR_INVALID, "`reader` and `frame` need `input`");
+    if (!name && !given.input && !given.volume && !given.own_size) {
+        job_options changed = job->given;
+        VXS_TRY(take_options(job, "", &given, &changed));
+        job->given = changed;
         return VXS_OK;
     }
     job_volume *volume;
     VXS_TRY(vxs_job_volume_named(job, name, &volume));
     job_volume changed = *volume;
-    changed.store = given.store ? given.store : volume->store;
-    changed.boundary = given.boundary ? given.boundary : volume->boundary;
+    VXS_TRY(take_options(job, volume->desc.label, &given, &changed.given));
     if (given.volume)
         VXS_TRY(take_callers_volume(job, &changed, given.volume));
     if (given.input)
@@ -127,74 +134,35 @@ vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volu
     return VXS_OK;
 }
 
-vxs_status vxs_job_apply_volume_options(const vxs_job *job, const job_volume *volume,
-                                        vxs_volume_desc *desc)
+vxs_status vxs_job_apply_options(const job_volume *volume, const job_options *own,
+                                 const job_options *all, uint32_t *type, vxs_face faces[6])
 {
-    const char *store = volume->store || volume->is_callers ? volume->store : job->store;
-    const char *boundary = volume->boundary ? volume->boundary : job->boundary;
+    // The caller's volume has its type already, which only the caller can contradict.
+    const char *store = volume->is_callers ? volume->given.store
+                        : own->store       ? own->store
+                                           : all->store;
+    const char *boundary = own->boundary ? own->boundary : all->boundary;
     if (store)
-        VXS_TRY(vxs_type_parse("`store`", store, &desc->type));
-    if (!boundary)
-        return VXS_OK;
-    const uint32_t type =
-        vxs_type_fits_float(volume->param->element_type) ? VXS_FLOAT32 : VXS_FLOAT64;
-    double constant;
-    VXS_TRY(vxs_boundary_parse("`boundary`", boundary, type, desc->boundary, &constant));
-    vxs_job_set_boundary_value(desc, constant);
-    return VXS_OK;
+        VXS_TRY(vxs_type_parse("`store`", store, type));
+    const bool is_float = vxs_type_fits_float(volume->param->element_type);
+    return boundary ? vxs_faces_parse("`boundary`", boundary, is_float ? VXS_FLOAT32 : VXS_FLOAT64,
+                                      faces)
+                    : VXS_OK;
 }
 
-// The file or the caller's volume that fixes its size, or NULL.
-static const char *size_source(const job_volume *volume)
+vxs_status vxs_job_complete_volume(const vxs_job *job, job_volume *volume)
 {
-    return volume->is_callers ? vxs_volume_describe(volume->volume)->label : volume->input.path;
-}
-
-static vxs_status choose_size(vxs_job *job)
-{
-    uint32_t *size = memcpy(job->info.size, job->desc.size, sizeof job->info.size);
-    const char *source = size[0] ? "`size`" : NULL;
-    // A volume that may have any size counts only if nothing else gives one.
-    for (int any_size = 0; any_size < 2; any_size++)
-        FOR_EACH_VOLUME (volume, job) {
-            const uint32_t own[3] = {volume->desc.nx, volume->desc.ny, volume->desc.nz};
-            if (!size_source(volume) || volume->any_size != any_size)
-                continue;
-            if (!source) {
-                source = size_source(volume);
-                memcpy(size, own, sizeof own);
-            }
-            if (!any_size && memcmp(size, own, sizeof own) != 0)
-                return vxs_fail(volume->is_callers ? VXS_ERR_INVALID : VXS_ERR_IO,
-                                "sizes disagree: %s is %ux%ux%u, and %s is %ux%ux%u",
-                                size_source(volume), own[0], own[1], own[2], source, size[0],
-                                size[1], size[2]);
-        }
-    if (!source)
-        return vxs_fail(VXS_ERR_INVALID,
-                        "the size is unknown; give `size`, or load a volume with `input`");
-    return VXS_OK;
-}
-
-vxs_status vxs_job_check_volumes(vxs_job *job)
-{
-    VXS_TRY(choose_size(job));
-    const uint32_t *size = job->info.size, channels = job->desc.channels ? job->desc.channels : 1;
-    FOR_EACH_VOLUME (volume, job) {
-        const vxs_param_info *param = volume->param;
-        vxs_job_note_boundary(volume);
-        vxs_volume_desc desc = volume->desc;
-        if (!size_source(volume))
-            desc = *VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],
-                                    .channels = param->components ? param->components : channels,
-                                    .label = param->name);
-        if (!volume->is_callers)
-            desc.type = param->element_type;
-        VXS_TRY(vxs_job_apply_volume_options(job, volume, &desc));
-        if (volume->is_callers && desc.type != volume->desc.type)
-            return vxs_fail(VXS_ERR_INVALID, "`store` makes '%s' %s, and its `volume` is %s",
-                            param->name, volume->store, vxs_type_name(volume->desc.type));
-        volume->desc = desc;
-    }
+    const vxs_param_info *param = volume->param;
+    const uint32_t channels = job->desc.channels ? job->desc.channels : 1;
+    vxs_job_note_boundary(volume);
+    if (!volume->is_callers && !volume->input.path)
+        volume->desc.channels = param->components ? param->components : channels;
+    uint32_t type = volume->is_callers ? volume->desc.type : param->element_type;
+    VXS_TRY(vxs_job_apply_options(volume, &volume->defaults, &job->defaults, &type, volume->faces));
+    VXS_TRY(vxs_job_apply_options(volume, &volume->given, &job->given, &type, volume->faces));
+    if (volume->is_callers && type != volume->desc.type)
+        return vxs_fail(VXS_ERR_INVALID, "`store` makes '%s' %s, and its `volume` is %s",
+                        param->name, volume->given.store, vxs_type_name(volume->desc.type));
+    volume->desc.type = type;
     return VXS_OK;
 }

@@ -189,7 +189,7 @@ static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
 // Roughly, in additions.
 static uint32_t operations_of(const vxs_token *at, bool is_in_helper)
 {
-    enum { DIVISION = 8, TRANSCENDENTAL = 16 };
+    enum { DIVISION = 8, TRANSCENDENTAL = 16, DRAW = 80 };
     const bool is_called = at->kind == VXS_TOKEN_NAME && vxs_is(at + 1, "(");
     if (vxs_is_any(at, "/ /="))
         return at[-1].kind == VXS_TOKEN_NUMBER ? 0 : DIVISION; // Mostly a constant or a scalar's.
@@ -198,6 +198,8 @@ static uint32_t operations_of(const vxs_token *at, bool is_in_helper)
     if (is_called && vxs_is_any(at, "exp exp2 expm1 log log2 log10 log1p pow powr sin cos tan tanh "
                                     "asin acos atan atan2 erf cbrt"))
         return TRANSCENDENTAL;
+    if (vxs_is_any(at, "vxs_random vxs_normal"))
+        return DRAW;
     return is_in_helper && (is_called || vxs_is_any(at, "+ - * += -= *= ?"));
 }
 

@@ -39,7 +39,10 @@ static bool may_be_written(const vxs_token *name)
 
 static bool varies(const vxs_token *name, const vxs_token *open_body)
 {
-    return name->symbol->varies_in == open_body || vxs_is(name, "vxs_pos");
+    if (vxs_is(name - 1, "(") && vxs_is_any(name - 2, "vxs_length vxs_size_of"))
+        return false;
+    return name->symbol->varies_in == open_body ||
+           vxs_is_any(name, "vxs_pos vxs_random vxs_normal");
 }
 
 // A clause ends at a ';' or a closing bracket, which `*end` is set to.

@@ -114,6 +114,15 @@ static bool begins_type(const vxs_token *token)
            (vxs_is_keyword(word) && !vxs_is_listed(word, "sizeof vec_step true false"));
 }
 
+// They hide other names. Their values are for named.c to find.
+static void declare_enumerators(parser *p, const vxs_token *open)
+{
+    for (const vxs_token *at = open + 1; at < open + open->span; at = vxs_skip(at))
+        if (at->kind == VXS_TOKEN_NAME && (at == open + 1 || vxs_is(at - 1, ",")))
+            declare(p, (vxs_variable){.name = at,
+                                      .type = {.element = VXS_ELEMENT_OTHER, .components = 1}});
+}
+
 // Reads up to a declarator.
 static vxs_type read_specifiers(parser *p)
 {
@@ -133,6 +142,9 @@ static vxs_type read_specifiers(parser *p)
     for (; p->at < words.end || vxs_is(p->at, "{"); p->at = vxs_skip(p->at)) {
         if (p->at < words.end && (p->at->symbol->variable || !begins_type(p->at)))
             break;
+        if (p->in_function && vxs_is(p->at, "{") &&
+            (vxs_is(p->at - 1, "enum") || vxs_is(p->at - 2, "enum")))
+            declare_enumerators(p, p->at);
         type.element = VXS_ELEMENT_OTHER;
     }
     return type;
@@ -225,6 +237,8 @@ static vxs_expression *read_postfixes(parser *p, const vxs_token *first, vxs_exp
             const bool is_index = vxs_is(p->at, "[");
             made.right = read_items(p, is_index ? COMMA : ASSIGNMENT);
             made.kind = is_index && made.right ? VXS_INDEX : VXS_OPAQUE;
+            if (!is_index && operand->kind == VXS_INDEX) // A neighbour, as in f[i](1, 0, 0).
+                made.type = operand->type;
         } else if (vxs_is_any(p->at++, "++ --")) {
             made.kind = VXS_UNARY;
         } else if (p->at->kind == VXS_TOKEN_NAME) {
@@ -388,10 +402,15 @@ static vxs_variable *declare_params(parser *p, const vxs_function *function)
         const vxs_param *param = &function->params[i];
         vxs_type type = vxs_type_named(vxs_vector_name(param->type, param->components).text);
         type.space = param->form == VXS_FORM_TABLE ? VXS_SPACE_CONSTANT : VXS_SPACE_PRIVATE;
-        type.indirections = param->form == VXS_FORM_TABLE || param->form == VXS_FORM_POINTER;
+        const bool is_array = param->array_length > 0;
+        type.indirections =
+            is_array || param->form == VXS_FORM_TABLE || param->form == VXS_FORM_POINTER;
         if (function->unusable || param->form == VXS_FORM_IMAGE)
             type.element = VXS_ELEMENT_OTHER;
-        *link = declare(p, (vxs_variable){.name = function->body->sources[i].name, .type = type});
+        *link = declare(p, (vxs_variable){.name = function->body->sources[i].name,
+                                          .type = type,
+                                          .is_array = is_array,
+                                          .is_volume = param->form == VXS_FORM_FIELD});
         link = &(*link)->next_param;
     }
     return first;

@@ -11,16 +11,25 @@ typedef struct vxs_variable {
     vxs_type type;                // Of a function, the result's.
     struct vxs_variable *earlier; // Among those that are in scope.
     struct vxs_variable *hidden;  // What the name meant before.
-    bool is_local, is_array, is_typedef, is_function;
+    bool is_local, is_array, is_typedef, is_function, is_volume;
 
     // Functions.
     const vxs_function *function;             // NULL for a helper.
     struct vxs_variable *params, *next_param; // Of its latest definition.
     size_t definitions;
 
+    // For warnings.c.
+    const vxs_token *first_assignment;
+    bool is_used; // Other than by assigning to it.
+
     // For table_checks.c.
     bool may_change_unseen;
     size_t unseen_uses;
+
+    // For values.c.
+    const struct vxs_named_value *value; // At the place that is being copied; NULL if unknown.
+    bool is_assigned, is_exposed;        // It is changed by name, or could be through a pointer.
+    bool is_from_table, is_index;
 } vxs_variable;
 
 typedef enum vxs_expression_kind {
@@ -70,8 +79,37 @@ static inline bool vxs_is_arithmetic(vxs_type type)
            type.indirections == 0;
 }
 
+// A name with the brackets, indices and members that follow it.
+static inline const vxs_expression *vxs_place_of(const vxs_expression *name)
+{
+    const vxs_expression *place = name;
+    for (const vxs_expression *user;
+         (user = place->parent) && user->left == place &&
+         (user->kind == VXS_GROUP || user->kind == VXS_INDEX || user->kind == VXS_MEMBER);)
+        place = user;
+    return place;
+}
+
+static inline bool vxs_is_assignment(const vxs_expression *e)
+{
+    return (e->kind == VXS_UNARY || e->kind == VXS_BINARY) &&
+           vxs_is_any(e->token, "= += -= *= /= %= &= |= ^= <<= >>= ++ --");
+}
+
+static inline bool vxs_is_assigned(const vxs_expression *place)
+{
+    return place->parent && place->parent->left == place && vxs_is_assignment(place->parent);
+}
+
+// Adds to the unit's warnings, of which a line gets one for each `format`.
+vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
+    VXS_PRINTF(3, 4);
+
 // Lists in the unit what is valid or nearly so, but hardly what the author meant.
 vxs_status vxs_find_warnings(vxs_unit *unit, vxs_expression *first, bool has_fp64);
+
+// Rewrites the positions of vxs_at by axes, where that is simple.
+vxs_status vxs_split_positions(vxs_unit *unit, const vxs_expression *first);
 
 // Fills in the edits that make a checked run test each read of a table.
 vxs_status vxs_add_table_checks(vxs_unit *unit, vxs_expression *first);

@@ -82,6 +82,10 @@ static vxs_type call_type(const vxs_expression *call)
     if (strncmp(name, "convert_", strlen("convert_")) == 0 ||
         strncmp(name, "as_", strlen("as_")) == 0)
         return converted_type(name);
+    if (vxs_is_any(call->token, "vxs_random vxs_normal"))
+        return type_of(VXS_ELEMENT_FLOAT, 1);
+    if (vxs_is_any(call->token, "vxs_length vxs_size_of"))
+        return type_of(VXS_ELEMENT_INT, vxs_is(call->token, "vxs_length") ? 1 : 3);
     if (!call->left)
         return unknown;
     vxs_type type = call->left->type;
@@ -104,7 +108,7 @@ static vxs_type name_type(const vxs_expression *name)
 {
     if (name->variable)
         return name->variable->is_function ? unknown : name->variable->type;
-    return vxs_is(name->token, "vxs_step")               ? type_of(VXS_ELEMENT_UINT, 1)
+    return vxs_is_any(name->token, "vxs_step vxs_run")   ? type_of(VXS_ELEMENT_UINT, 1)
            : vxs_is_any(name->token, "vxs_pos vxs_size") ? type_of(VXS_ELEMENT_INT, 3)
                                                          : unknown;
 }

@@ -19,7 +19,7 @@ static vxs_status add_hidden_params(vxs_unit *unit, const vxs_function *kernel)
 {
     const vxs_token *open = kernel->body->open_params, *close = open + open->span;
     if (kernel->param_count == 0)
-        vxs_drop(unit, VXS_FOR_UNIT, (vxs_token_range){open + 1, close});
+        vxs_drop(VXS_FOR_UNIT, (vxs_token_range){open + 1, close});
     vxs_text text = {0};
     vxs_text_format(&text, "%sint4 vxs_geometry", kernel->param_count ? ", " : "");
     for (size_t i = 0; i < kernel->param_count; i++) {

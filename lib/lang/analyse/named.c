@@ -9,6 +9,7 @@ typedef struct vxs_meaning {
     const vxs_token *scope_end; // NULL if the value is unknown.
     bool is_global;             // Its scope goes on past the functions that follow.
     vxs_named_value value;
+    uint64_t bits;
 } meaning;
 
 typedef struct scanner {
@@ -49,7 +50,9 @@ static void define(const scanner *s, meaning *name, const vxs_constant *value,
 {
     if (!name)
         return;
-    name->value = (vxs_named_value){value->lanes[0].bits, value->element};
+    name->bits = value->lanes[0].bits;
+    name->value =
+        (vxs_named_value){.element = value->element, .components = 1, .entries = &name->bits};
     name->scope_end = scope_end;
     name->is_global = scope_end == s->file_end;
 }
@@ -226,6 +229,11 @@ vxs_status vxs_find_stencil_constants(vxs_unit *unit, const vxs_function *stenci
 {
     scanner s = {.unit = unit, .stencil = stencil};
     const vxs_function_body *body = stencil->body;
+    for (size_t i = 0; i < stencil->param_count; i++) { // The lengths of array volumes.
+        const vxs_token *open = body->sources[i].name + 1;
+        if (vxs_is(open, "["))
+            VXS_TRY(scan(&s, (vxs_token_range){open + 1, open + open->span}, true));
+    }
     for (size_t i = 0; i < stencil->param_count; i++)
         VXS_TRY(scan_name(&s, body->sources[i].name, false));
     return scan(&s, (vxs_token_range){body->open_body + 1, body->end - 1}, false);

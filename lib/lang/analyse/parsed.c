@@ -12,14 +12,14 @@ vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token
     const vxs_status status = vxs_intern_vformat(&unit->symbols, format, args, &kept);
     va_end(args);
     VXS_TRY(status);
-    vxs_edit_of(unit, token)->text[target] = kept->text;
+    token->edit->text[target] = kept->text;
     return VXS_OK;
 }
 
-void vxs_drop(vxs_unit *unit, vxs_target target, vxs_token_range range)
+void vxs_drop(vxs_target target, vxs_token_range range)
 {
     for (const vxs_token *token = range.first; token < range.end; token++)
-        vxs_edit_of(unit, token)->text[target] = "";
+        token->edit->text[target] = "";
 }
 
 bool vxs_is_decimal_comma(const vxs_token *comma)
@@ -37,6 +37,19 @@ int vxs_find_param(const vxs_function *function, const vxs_token *name)
             return (int)i;
     }
     return -1;
+}
+
+int vxs_find_volume(const vxs_function *stencil, const vxs_token *name)
+{
+    const int index =
+        name->symbol->names_volume && !vxs_is_member(name) ? vxs_find_param(stencil, name) : -1;
+    return index >= 0 && stencil->params[index].form == VXS_FORM_FIELD ? index : -1;
+}
+
+bool vxs_is_contraction_pragma(const vxs_token *token)
+{
+    return token->kind == VXS_TOKEN_PRAGMA &&
+           vxs_contains_ignoring_case(vxs_spelling(token), "contract");
 }
 
 bool vxs_note_geometry(vxs_function *function, vxs_function_body *body, const vxs_token *name)
@@ -58,7 +71,13 @@ static vxs_status fail_reserved(const vxs_token *name)
                            "%s exists only in the body of a stencil or kernel; pass it to a "
                            "helper as an argument",
                            text);
-    if (vxs_is_any(name, "vxs_at vxs_sample"))
+    if (vxs_is_any(name, "vxs_run vxs_length vxs_random vxs_normal"))
+        return vxs_fail_at(name,
+                           "%s works only in the body of a stencil or once function, or in a "
+                           "macro used there; pass its value to a helper as an argument, and to "
+                           "a plain kernel in a scalar or volume",
+                           text);
+    if (vxs_is_any(name, "vxs_at vxs_sample vxs_size_of"))
         return vxs_fail_at(name,
                            "%s works only in the body of a stencil, or in a macro used "
                            "there; helpers take values",
@@ -67,8 +86,8 @@ static vxs_status fail_reserved(const vxs_token *name)
         return vxs_fail_at(name, "vxs_texel works only in the body of a plain kernel");
     return vxs_fail_at(name,
                        "'%s' is unknown, and names that start with vxs_ or VXS_ are "
-                       "reserved; there are vxs_pos, vxs_size, vxs_step, vxs_at, vxs_sample "
-                       "and vxs_texel",
+                       "reserved; there are vxs_pos, vxs_size, vxs_step, vxs_run, vxs_at, "
+                       "vxs_sample, vxs_size_of, vxs_length, vxs_random, vxs_normal and vxs_texel",
                        text);
 }
 

@@ -6,7 +6,8 @@
 
 enum {
     VXS_MAX_FUNCTIONS = 1024,
-    VXS_MAX_TAPS = 1024, // A volume's further constant offsets are read from memory.
+    VXS_MAX_TAPS = 1024,               // A volume's further constant offsets are read from memory.
+    VXS_MAX_UNROLLED_TOKENS = 1 << 16, // A loop that would need more stays a loop.
 };
 
 // Which of emit.h's two texts is written.
@@ -20,43 +21,50 @@ typedef struct vxs_insertion {
 } vxs_insertion;
 
 typedef struct vxs_edit {
-    const char *text[2]; // For each target: NULL keeps the token, and "" drops it.
-    bool unroll;         // A `for` that gets "#pragma unroll" in a stencil's text.
-    bool reads_box;
+    const char *text[2];  // For each target: NULL keeps the token, and "" drops it.
+    bool unroll;          // A `for` that gets "#pragma unroll" in a stencil's text.
+    bool needs_constants; // A read of a box or a helper's array, which should stay in registers.
+    bool is_dead;         // In an unrolled body: it cannot be reached.
     vxs_insertion *before, *after, *last_after; // Two lists, in the order of writing.
 } vxs_edit;
 
 typedef struct vxs_param_source {
     const vxs_token *name;
     bool is_const;
+    vxs_param *planes;
 } vxs_param_source;
 
 typedef struct vxs_function_body {
     const vxs_token *first, *name, *open_params, *open_body, *end;
     vxs_param *params;
     vxs_param_source *sources;
-    bool uses_pos, uses_size, returns;
+    bool uses_pos, uses_size, returns, has_arrays;
+    vxs_tokens unrolled; // Empty unless vxs_unroll() has copied the body.
+    bool has_long_loop;  // One that was too long to unroll.
 } vxs_function_body;
 
 struct vxs_unit {
     vxs_symbols symbols;
     vxs_tokens tokens; // The last is a VXS_TOKEN_END.
-    vxs_edit *edits;   // One for each token.
     vxs_function *functions;
     vxs_function_body *bodies;
     size_t function_count;
     vxs_warning *warnings;
+    vxs_pragma_info *pragmas;
+    size_t pragma_count;
     bool fast_math;
 };
 
-static inline vxs_edit *vxs_edit_of(const vxs_unit *unit, const vxs_token *token)
+// A stencil's body as its own text has it, from the '{' on.
+static inline vxs_token_range vxs_final_body(const vxs_function_body *body)
 {
-    return &unit->edits[token - unit->tokens.items];
+    return body->unrolled.count ? vxs_tokens_range(&body->unrolled)
+                                : (vxs_token_range){body->open_body, body->end};
 }
 
 vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token,
                        const char *format, ...) VXS_PRINTF(4, 5);
-void vxs_drop(vxs_unit *unit, vxs_target target, vxs_token_range range);
+void vxs_drop(vxs_target target, vxs_token_range range);
 
 // Whether a name follows `.` or `->`, and so belongs to a struct or a vector.
 static inline bool vxs_is_member(const vxs_token *name)
@@ -70,16 +78,28 @@ bool vxs_is_decimal_comma(const vxs_token *comma);
 // The parameter's place, or -1.
 int vxs_find_param(const vxs_function *function, const vxs_token *name);
 
+// The place of the volume that a name in the stencil's body means, or -1.
+int vxs_find_volume(const vxs_function *stencil, const vxs_token *name);
+
+bool vxs_is_contraction_pragma(const vxs_token *token);
+
 // Refuses a name that means nothing where it stands, given that the caller knows no use for it.
 vxs_status vxs_check_name(const vxs_token *name, bool in_brackets);
 
 // Notes a use of vxs_pos, vxs_size or vxs_step. False for any other token.
 bool vxs_note_geometry(vxs_function *function, vxs_function_body *body, const vxs_token *name);
 
+// Lists the `#pragma voxslab` lines, and keeps them from the vendor.
+vxs_status vxs_read_pragmas(vxs_unit *unit);
+
 // These fill in a function whose body has `first`, `name` and `open_params`.
 vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,
                                       vxs_function_body *body);
 vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
+
+// Gives array volumes their planes. A length may name a constant, so this comes after those.
+vxs_status vxs_read_array_lengths(vxs_unit *unit, const vxs_function *stencil,
+                                  vxs_function_body *body);
 
 // These need every signature of the file.
 vxs_status vxs_read_stencil_body(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);
@@ -102,5 +122,5 @@ vxs_status vxs_check_calls(vxs_unit *unit);
 const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token *open_params,
                                    const vxs_token *open_body);
 
-// Marks each `for` around a token that `reads_box`, so that its offsets become constants.
-vxs_status vxs_mark_loops(vxs_unit *unit, const vxs_token *open_body);
+// Chooses between taps and memory for each read in the final body, and so finds the reach.
+vxs_status vxs_plan_reads(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);

@@ -1,4 +1,4 @@
-// Reads the parameters of stencils and kernels, and what precedes the word "stencil".
+// Reads the parameters of stencils and kernels, and what precedes the word "stencil" or "once".
 #include <math.h>
 
 #include "lang/analyse/parsed.h"
@@ -6,17 +6,26 @@
 #include "lang/preprocess/words.h"
 
 typedef struct declared {
-    const vxs_token *direction; // in, out, inout, or NULL.
+    const vxs_token *direction; // in, out, inout, sum, min, max, or NULL.
     const vxs_token *name;
     vxs_type type;
     vxs_token_range initializer; // From the '='; empty if there is no default.
 } declared;
 
+// In "sum x" the word is a typedef of the author's, and in "sum float x" it is ours.
+static bool is_direction(const vxs_token *word, const vxs_token *end)
+{
+    vxs_type type;
+    return vxs_is_any(word, "in out inout") ||
+           (vxs_is_any(word, "sum min max") &&
+            vxs_read_declaration(&(vxs_token_range){word + 1, end}, &type));
+}
+
 static vxs_status read_declared(const vxs_function *function, vxs_token_range range, declared *out)
 {
     const vxs_token *first = range.first, *word = first + vxs_is(first, "const");
     *out = (declared){0};
-    if (function->is_stencil && word < range.end && vxs_is_any(word, "in out inout")) {
+    if (function->is_stencil && word < range.end && is_direction(word, range.end)) {
         out->direction = word;
         range.first = word + 1;
     }
@@ -31,8 +40,9 @@ static vxs_status read_declared(const vxs_function *function, vxs_token_range ra
                            vxs_spelling(first - 2), vxs_spelling(first));
     return vxs_fail_at(first, "parameter %zu of '%s' should be a type and a name, as in %s",
                        function->param_count + 1, function->name,
-                       function->is_stencil ? "'inout float u' or 'float rate = 0.1f'"
-                                            : "'global float *u' or 'float rate'");
+                       function->is_once      ? "'double rr' or 'out double alpha'"
+                       : function->is_stencil ? "'inout float u' or 'float rate = 0.1f'"
+                                              : "'global float *u' or 'float rate'");
 }
 
 static vxs_status check_param_name(const vxs_function *function, const vxs_token *name)
@@ -124,7 +134,49 @@ static bool classify_value(const vxs_type *type, vxs_param *param)
         param->form = VXS_FORM_TABLE;
         return true;
     }
-    return is_scalar(type);
+    param->is_read = is_scalar(type);
+    return param->is_read;
+}
+
+static vxs_status check_writable(const declared *given, const vxs_param *param)
+{
+    if (!param->is_written || !given->type.is_const)
+        return VXS_OK;
+    return vxs_fail_at(given->name, "%s '%s' is written, so it cannot be const",
+                       param->form == VXS_FORM_FIELD ? "volume" : "scalar", param->name);
+}
+
+static vxs_status classify_for_once(const declared *given, vxs_param *param)
+{
+    const char *direction = given->direction ? vxs_spelling(given->direction) : "in";
+    if (vxs_is_listed(direction, "sum min max"))
+        return vxs_fail_at(given->name,
+                           "a once function has no voxels to reduce over; declare '%s' out or "
+                           "inout, or write a stencil",
+                           param->name);
+    param->is_written = param->has_default = vxs_is_listed(direction, "out inout");
+    if (!classify_value(&given->type, param) ||
+        (param->is_written && param->form == VXS_FORM_TABLE))
+        return vxs_fail_at(given->name,
+                           "a once function cannot %s '%s': it sets scalars and vectors of float, "
+                           "double, int or uint, and reads those and 'constant T *' tables",
+                           param->is_written ? "set" : "take", param->name);
+    param->is_read &= !vxs_is_listed(direction, "out");
+    return check_writable(given, param);
+}
+
+static vxs_status classify_reduction(const declared *given, vxs_param *param)
+{
+    if (!is_scalar(&given->type) || given->type.components > 4)
+        return vxs_fail_at(given->name,
+                           "reduction '%s' must be float, double, int or uint, or a vector of 2 "
+                           "to 4",
+                           param->name);
+    param->reducer = vxs_is(given->direction, "sum")   ? VXS_REDUCE_SUM
+                     : vxs_is(given->direction, "min") ? VXS_REDUCE_MIN
+                                                       : VXS_REDUCE_MAX;
+    param->is_written = true;
+    return check_writable(given, param);
 }
 
 static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
@@ -139,7 +191,15 @@ static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
             "volumes, and scalars, vectors or 'constant T *' tables of float, double, int or uint",
             param->name);
     }
-    if (!is_value_element(type->element) || type->components > 4 || type->indirections > 0 ||
+    if (vxs_is_any(given->direction, "sum min max"))
+        return classify_reduction(given, param);
+    const bool is_array = vxs_is(given->name + 1, "[");
+    if (is_array && (type->components > 1 || type->indirections > 1))
+        return vxs_fail_at(given->name,
+                           "array volume '%s' takes a scalar type and one length; for 19 float3 "
+                           "write 'float %s[57]'",
+                           param->name, param->name);
+    if (!is_value_element(type->element) || type->components > 4 || type->indirections > is_array ||
         type->space != VXS_SPACE_PRIVATE)
         return vxs_fail_at(given->name,
                            "volume '%s' must be float, double, int, uint, long or ulong, or a "
@@ -153,11 +213,8 @@ static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
     param->form = VXS_FORM_FIELD;
     param->is_read = !vxs_is(given->direction, "out");
     param->is_written = !vxs_is(given->direction, "in");
-    if (param->is_written && type->is_const)
-        return vxs_fail_at(given->name, "volume '%s' is written, so it cannot be const",
-                           param->name);
     given->name->symbol->names_volume = true;
-    return VXS_OK;
+    return check_writable(given, param);
 }
 
 static const char *classify_pointer(const vxs_type *type, vxs_param *param)
@@ -217,18 +274,23 @@ static vxs_status read_param(vxs_unit *unit, vxs_function *function, vxs_functio
     VXS_TRY(read_declared(function, range, &given));
     VXS_TRY(check_param_name(function, given.name));
     vxs_param *param = &body->params[function->param_count];
-    body->sources[function->param_count++] = (vxs_param_source){given.name, given.type.is_const};
+    body->sources[function->param_count++] =
+        (vxs_param_source){.name = given.name, .is_const = given.type.is_const};
     const vxs_type_info *row = vxs_type_of_element(given.type.element);
     *param = (vxs_param){.name = vxs_spelling(given.name),
                          .form = VXS_FORM_SCALAR,
                          .components = given.type.components,
-                         .type = row ? row->number : VXS_FLOAT32};
-    if (function->is_stencil)
+                         .type = row ? row->number : VXS_FLOAT32,
+                         .number = (int)(param - body->params)};
+    if (function->is_once)
+        VXS_TRY(classify_for_once(&given, param));
+    else if (function->is_stencil)
         VXS_TRY(classify_for_stencil(&given, param));
     else
         VXS_TRY(note_unusable(unit, function, param, classify_for_kernel(&given.type, param)));
     function->has_tables |= param->form == VXS_FORM_TABLE;
-    vxs_drop(unit, VXS_FOR_UNIT, given.initializer);
+    function->reduces |= param->reducer != VXS_REDUCE_NONE;
+    vxs_drop(VXS_FOR_UNIT, given.initializer);
     return read_default(&given, param);
 }
 
@@ -282,19 +344,26 @@ static vxs_status read_reach(const vxs_token *word, vxs_function *stencil)
 static vxs_status read_prefixes(vxs_function *stencil, const vxs_function_body *body)
 {
     int repeat = 0;
-    for (const vxs_token *word = body->first; word < body->name - 1; word = vxs_skip(word + 1)) {
+    for (const vxs_token *word = body->first; word < body->name - 1; word++) {
+        if (vxs_is(word, "output") && !stencil->is_output) {
+            stencil->is_output = true;
+            continue;
+        }
         if (!vxs_is_any(word, "reach repeat") || !vxs_is(word + 1, "("))
             return vxs_fail_at(word,
-                               "only reach() and repeat() may precede stencil '%s', not "
+                               "only output, reach() and repeat() may precede %s '%s', not "
                                "'%s'; is a ';' missing?",
-                               stencil->name, vxs_spelling(word));
+                               vxs_spelling(body->name - 1), stencil->name, vxs_spelling(word));
         if (vxs_is(word, "reach") ? stencil->has_promise : repeat != 0)
             return vxs_fail_at(word, "%s() is given twice", vxs_spelling(word));
+        if (vxs_is(word, "reach") && stencil->is_once)
+            return vxs_fail_at(word, "a once function reads no volume, so leave reach() out");
         if (vxs_is(word, "reach"))
             VXS_TRY(read_reach(word, stencil));
         else
             VXS_TRY(read_count(word, (vxs_token_range){word + 2, vxs_skip(word + 1) - 1}, 1,
                                VXS_MAX_REPEAT, &repeat));
+        word = vxs_skip(word + 1) - 1;
     }
     stencil->repeat = repeat ? (uint32_t)repeat : 1;
     return VXS_OK;
@@ -303,14 +372,67 @@ static vxs_status read_prefixes(vxs_function *stencil, const vxs_function_body *
 vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,
                                       vxs_function_body *body)
 {
+    stencil->is_once = vxs_is(body->name - 1, "once");
     VXS_TRY(read_prefixes(stencil, body));
     VXS_TRY(read_params(unit, stencil, body));
     for (size_t i = 0; i < stencil->param_count; i++) {
         if (stencil->params[i].is_written)
             return VXS_OK;
     }
-    return vxs_fail_at(body->name, "stencil '%s' writes no volume; give it an out or inout one",
+    if (stencil->is_once)
+        return vxs_fail_at(body->name, "once '%s' sets no scalar; give it an out or inout one",
+                           stencil->name);
+    return vxs_fail_at(body->name,
+                       "stencil '%s' writes no volume; give it an out or inout one, or a sum, min "
+                       "or max",
                        stencil->name);
+}
+
+static vxs_status read_array_length(const vxs_token *name, int *out)
+{
+    vxs_constant value;
+    const char *fault =
+        vxs_evaluate((vxs_token_range){name + 2, vxs_skip(name + 1) - 1}, VXS_IN_SIGNATURE, &value);
+    if (fault)
+        return vxs_fail_at(name, "the length of array volume '%s' needs a constant: %s",
+                           vxs_spelling(name), fault);
+    const int64_t length = vxs_constant_integer(&value);
+    if (vxs_is_real(value.element) || value.components > 1 || length < 1 ||
+        length > VXS_MAX_ARRAY_LENGTH)
+        return vxs_fail_at(name, "the length of array volume '%s' must be an integer from 1 to %d",
+                           vxs_spelling(name), VXS_MAX_ARRAY_LENGTH);
+    *out = (int)length;
+    return VXS_OK;
+}
+
+vxs_status vxs_read_array_lengths(vxs_unit *unit, const vxs_function *stencil,
+                                  vxs_function_body *body)
+{
+    int total = 0;
+    for (size_t i = 0; i < stencil->param_count; i++) {
+        vxs_param *volume = &body->params[i];
+        const vxs_token *name = body->sources[i].name;
+        if (volume->form != VXS_FORM_FIELD || !vxs_is(name + 1, "["))
+            continue;
+        int length = 0;
+        VXS_TRY(read_array_length(name, &length));
+        if (total + length > VXS_MAX_PLANES)
+            return vxs_fail_at(name,
+                               "the array volumes of '%s' have more than %d components together; "
+                               "split it into two stencils",
+                               stencil->name, VXS_MAX_PLANES);
+        vxs_param *planes = vxs_arena_take(&unit->symbols.arena, (size_t)length, sizeof *planes);
+        if (!planes)
+            return vxs_fail_memory();
+        for (int c = 0; c < length; c++) {
+            planes[c] = *volume;
+            planes[c].number = VXS_MAX_PARAMS + total++;
+        }
+        volume->planes = body->sources[i].planes = planes;
+        volume->array_length = length;
+        body->has_arrays = true;
+    }
+    return VXS_OK;
 }
 
 vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body)

@@ -36,7 +36,7 @@ static void insert(rewriter *r, side where, const vxs_token *token, const char *
         r->status = vxs_fail_memory();
         return;
     }
-    vxs_edit *edit = vxs_edit_of(r->unit, token);
+    vxs_edit *edit = token->edit;
     *piece = (vxs_insertion){where == BEFORE ? edit->before : NULL, kept->text};
     if (where == BEFORE) {
         edit->before = piece;

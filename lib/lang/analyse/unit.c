@@ -1,7 +1,7 @@
 // Finds the stencils, kernels and typedefs among a file's declarations.
 #include <stdlib.h>
 
-#include "lang/analyse/expression.h"
+#include "lang/analyse/values.h"
 #include "lang/preprocess/preprocess.h"
 #include "lang/preprocess/type.h"
 
@@ -25,13 +25,23 @@ static vxs_status note_typedef(vxs_unit *unit, vxs_token_range declaration)
     return VXS_OK;
 }
 
-// "stencil" is an ordinary name elsewhere, and may even be a type of the author's.
+// Whether a parameter begins like "out float x", which is no C.
+static bool has_direction(const vxs_token *open)
+{
+    for (const vxs_token *at = open + 1; at < open + open->span; at = vxs_skip(at))
+        if (vxs_is_any(at - 1, "( ,") && vxs_is_any(at, "in out inout") &&
+            at[1].kind == VXS_TOKEN_NAME && at[2].kind == VXS_TOKEN_NAME)
+            return true;
+    return false;
+}
+
+// "stencil" and "once" are ordinary names elsewhere, and may even be types of the author's.
 static bool is_stencil_keyword(const vxs_token *first, const vxs_token *word)
 {
-    if (!vxs_is(word, "stencil") || word[1].kind != VXS_TOKEN_NAME ||
+    if (!vxs_is_any(word, "stencil once") || word[1].kind != VXS_TOKEN_NAME ||
         vxs_skip_attributes(word + 1, word + 3) != word + 1)
         return false;
-    if (vxs_is(word + 2, "(") && vxs_is_any(word + 3, "in out inout"))
+    if (vxs_is(word + 2, "(") && has_direction(word + 2))
         return true;
     return !word->symbol->at_file_scope &&
            (word == first || !vxs_is_any(word - 1, "struct union enum"));
@@ -46,6 +56,8 @@ static vxs_status find_name(const vxs_unit *unit, const vxs_token *keyword, bool
     *out = at;
     if (at->kind == VXS_TOKEN_NAME && vxs_is(at + 1, "("))
         return VXS_OK;
+    if (vxs_is(keyword, "once"))
+        return vxs_fail_at(keyword, "a once function begins 'once name(', with no return type");
     if (is_stencil)
         return vxs_fail_at(keyword, "a stencil begins 'stencil name(', with no return type");
     return vxs_fail_at(keyword, "a kernel begins 'kernel void name('");
@@ -81,7 +93,7 @@ static vxs_status add_function(vxs_unit *unit, const vxs_function_body *found, b
 // Moves `*at` from the keyword to the end of the function.
 static vxs_status read_function(vxs_unit *unit, const vxs_token *first, const vxs_token **at)
 {
-    const bool is_stencil = vxs_is(*at, "stencil");
+    const bool is_stencil = vxs_is_any(*at, "stencil once");
     vxs_function_body body = {.first = first};
     VXS_TRY(find_name(unit, *at, is_stencil, &body.name));
     body.open_params = body.name + 1;
@@ -93,10 +105,11 @@ static vxs_status read_function(vxs_unit *unit, const vxs_token *first, const vx
     if (vxs_is(body.open_body, "{"))
         return add_function(unit, &body, is_stencil);
     if (is_stencil)
-        return vxs_fail_at(body.name, "stencil '%s' has no body", vxs_spelling(body.name));
+        return vxs_fail_at(body.name, "%s '%s' has no body", vxs_spelling(body.name - 1),
+                           vxs_spelling(body.name));
     // A kernel's prototype is of no use, since nothing may call it.
-    vxs_drop(unit, VXS_FOR_UNIT, (vxs_token_range){first, body.end});
-    vxs_drop(unit, VXS_FOR_STENCIL, (vxs_token_range){first, body.end});
+    vxs_drop(VXS_FOR_UNIT, (vxs_token_range){first, body.end});
+    vxs_drop(VXS_FOR_STENCIL, (vxs_token_range){first, body.end});
     return VXS_OK;
 }
 
@@ -123,11 +136,11 @@ static vxs_status find_functions(vxs_unit *unit)
 }
 
 // Checks what lies between two functions.
-static vxs_status check_helpers(const vxs_unit *unit, const vxs_token *at, const vxs_token *end)
+static vxs_status check_helpers(const vxs_token *at, const vxs_token *end)
 {
     for (; at < end; at = vxs_skip(at)) {
         for (const vxs_token *inner = at; inner < vxs_skip(at); inner++) {
-            if (!vxs_edit_of(unit, inner)->text[VXS_FOR_UNIT])
+            if (!inner->edit->text[VXS_FOR_UNIT])
                 VXS_TRY(vxs_check_name(inner, inner != at));
         }
     }
@@ -140,13 +153,13 @@ static vxs_status read_bodies(vxs_unit *unit)
     for (size_t i = 0; i < unit->function_count; i++) {
         vxs_function *function = &unit->functions[i];
         vxs_function_body *body = &unit->bodies[i];
-        VXS_TRY(check_helpers(unit, at, body->first));
+        VXS_TRY(check_helpers(at, body->first));
         VXS_TRY(vxs_find_file_constants(unit, at, body->first));
         VXS_TRY(function->is_stencil ? vxs_read_stencil_body(unit, function, body)
                                      : vxs_read_kernel_body(unit, function, body));
         at = body->end;
     }
-    return check_helpers(unit, at, last_token(unit));
+    return check_helpers(at, last_token(unit));
 }
 
 // The device's compiler would give no reason, or might compute in float instead. It never sees the
@@ -155,12 +168,29 @@ static vxs_status refuse_type(const vxs_unit *unit, vxs_element element, const c
 {
     for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++)
         if (vxs_type_named(vxs_spelling(token)).element == element &&
-            !vxs_edit_of(unit, token)->text[VXS_FOR_UNIT]) {
+            !token->edit->text[VXS_FOR_UNIT]) {
             vxs_error_at(token, "'%s' needs %s, and this device has none", vxs_spelling(token),
                          need);
             return VXS_ERR_UNSUPPORTED;
         }
     return VXS_OK;
+}
+
+// Comes last, since the copy of a body takes along the edits made so far.
+static vxs_status plan_stencils(vxs_unit *unit, vxs_arena *arena, const vxs_expression *first)
+{
+    vxs_values values;
+    bool has_arrays = false;
+    VXS_TRY(vxs_split_positions(unit, first));
+    VXS_TRY(vxs_values_start(&values, unit, arena, first));
+    for (size_t i = 0; i < unit->function_count; i++) {
+        if (!unit->functions[i].is_stencil)
+            continue;
+        VXS_TRY(vxs_unroll(&values, &unit->functions[i], &unit->bodies[i]));
+        VXS_TRY(vxs_plan_reads(unit, &unit->functions[i], &unit->bodies[i]));
+        has_arrays |= unit->bodies[i].has_arrays;
+    }
+    return has_arrays ? vxs_mark_helper_loops(unit, first) : VXS_OK;
 }
 
 static vxs_status analyse_expressions(vxs_unit *unit, bool has_fp64)
@@ -172,6 +202,8 @@ static vxs_status analyse_expressions(vxs_unit *unit, bool has_fp64)
         status = vxs_find_warnings(unit, first, has_fp64);
     if (status == VXS_OK)
         status = vxs_add_table_checks(unit, first);
+    if (status == VXS_OK)
+        status = plan_stencils(unit, &arena, first);
     vxs_arena_free(&arena);
     return status;
 }
@@ -181,13 +213,16 @@ static vxs_status parse(vxs_unit *unit, const vxs_dialect *dialect)
     VXS_TRY(vxs_pair_brackets(&unit->tokens));
     size_t keywords = 0;
     for (size_t i = 0; i < unit->tokens.count && keywords < VXS_MAX_FUNCTIONS; i++)
-        keywords += vxs_is_any(&unit->tokens.items[i], "stencil kernel __kernel");
+        keywords += vxs_is_any(&unit->tokens.items[i], "stencil once kernel __kernel");
     vxs_arena *arena = &unit->symbols.arena;
-    unit->edits = vxs_arena_take(arena, unit->tokens.count, sizeof *unit->edits);
+    vxs_edit *edits = vxs_arena_take(arena, unit->tokens.count, sizeof *edits);
     unit->functions = vxs_arena_take(arena, keywords, sizeof *unit->functions);
     unit->bodies = vxs_arena_take(arena, keywords, sizeof *unit->bodies);
-    if (!unit->edits || !unit->functions || !unit->bodies)
+    if (!edits || !unit->functions || !unit->bodies)
         return vxs_fail_memory();
+    for (size_t i = 0; i < unit->tokens.count; i++)
+        unit->tokens.items[i].edit = &edits[i];
+    VXS_TRY(vxs_read_pragmas(unit));
     VXS_TRY(find_functions(unit));
     VXS_TRY(read_bodies(unit));
     VXS_TRY(vxs_check_calls(unit));
@@ -224,6 +259,8 @@ void vxs_unit_destroy(vxs_unit *unit)
 {
     if (!unit)
         return;
+    for (size_t i = 0; i < unit->function_count; i++)
+        vxs_tokens_free(&unit->bodies[i].unrolled);
     vxs_tokens_free(&unit->tokens);
     vxs_symbols_free(&unit->symbols);
     free(unit);

@@ -11,6 +11,8 @@ enum {
     VXS_MAX_OFFSET = 1 << 20,                 // Of a constant offset or a promised reach.
     VXS_MAX_LOOP_TAPS = 343, // A volume whose loops would need more reads them from memory.
     VXS_MAX_REPEAT = 1 << 30,
+    VXS_MAX_ARRAY_LENGTH = 64,
+    VXS_MAX_PLANES = 192, // Of all the array volumes of a stencil.
 };
 
 typedef enum vxs_param_form {
@@ -20,6 +22,14 @@ typedef enum vxs_param_form {
     VXS_FORM_SCALAR,  // float, double, int or uint, or a vector of them.
     VXS_FORM_TABLE,   // `constant T *`, for those, long or ulong.
 } vxs_param_form;
+
+// How the voxels' contributions to a scalar are combined.
+typedef enum vxs_reducer {
+    VXS_REDUCE_NONE,
+    VXS_REDUCE_SUM,
+    VXS_REDUCE_MIN,
+    VXS_REDUCE_MAX,
+} vxs_reducer;
 
 // A neighbour whose value the schedule hands to the body.
 typedef struct vxs_tap {
@@ -35,9 +45,13 @@ typedef struct vxs_param {
     // Scalars.
     uint32_t default_bits[VXS_VALUE_WORDS]; // An array of `type`, and then zeros.
     bool has_default;
+    vxs_reducer reducer;
 
-    // Volumes. A pointer is always read, and written unless it is const.
+    // A pointer is always read, and written unless it is const. A scalar is written if it is a
+    // reduction or is `out` or `inout`, and is read unless it is a reduction or `out`.
     bool is_read, is_written;
+
+    bool needs_length; // A table that vxs_length() names.
 
     // Fields.
     const vxs_tap *taps; // May hold an offset twice, and (0,0,0).
@@ -45,6 +59,13 @@ typedef struct vxs_param {
     int tap_reach[3]; // The largest magnitude among the taps.
     bool gathers;     // Some read goes to memory: vxs_at, vxs_sample, or an offset that is no tap.
     bool any_size;    // An `in` volume that the body reads through vxs_at and vxs_sample alone.
+
+    // An array volume has no taps of its own. Its `tap_reach` and `gathers` cover all its planes.
+    const struct vxs_param *planes; // A field for each component.
+    int array_length;               // 0 for anything else.
+    // What generated code calls it: a parameter's place, or for a plane VXS_MAX_PARAMS plus its
+    // place among all the stencil's planes.
+    int number;
 } vxs_param;
 
 // The type in which vxs_sample() gives a volume's values.
@@ -58,15 +79,20 @@ typedef struct vxs_function {
     const char *file; // Where it is defined, which may be an included file.
     int line;
     bool is_stencil;
-    const vxs_param *params;
-    size_t param_count;
     bool uses_step;  // vxs_step.
     bool has_tables; // Among its parameters.
+    const vxs_param *params;
+    size_t param_count;
 
     // Stencils.
-    uint32_t repeat;  // 1 unless repeat() says otherwise.
+    bool is_once; // It has no volumes, and runs once where a stencil runs for each voxel.
+    bool is_output;
+    bool reduces;     // Some parameter is a reduction.
+    bool uses_run;    // vxs_run.
+    bool uses_random; // vxs_random or vxs_normal.
     bool has_promise; // Then `reach` is the promise, else the largest tap_reach.
     bool reach_known; // There is a promise, or nothing gathers.
+    uint32_t repeat;  // 1 unless repeat() says otherwise.
     int reach[3];
     // It, or a helper that it reaches, uses printf, `while`, `do`, `goto` or a `for` that does more
     // than count. Running it on values that are then thrown away could show, or never end.
@@ -105,6 +131,9 @@ typedef struct vxs_warning {
 
 // The first of them, or NULL. They live as long as the unit.
 const vxs_warning *vxs_unit_warnings(const vxs_unit *unit);
+
+// The `#pragma voxslab` lines in order; NULL past the last. They live as long as the unit.
+const vxs_pragma_info *vxs_unit_pragma(const vxs_unit *unit, size_t index);
 
 // Where a checked run says that it read outside a table. A wrong `place` changes nothing.
 void vxs_unit_find_place(const vxs_unit *unit, uint32_t place, const char **file, int *line);

@@ -1,4 +1,4 @@
-// Finds commas that drop a value, and arithmetic whose meaning depends on the device.
+// Finds commas and assignments that drop a value, and arithmetic that devices differ on or refuse.
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -11,32 +11,28 @@ enum { MAX_WARNINGS = 100, MAX_QUOTED = 40 };
 
 typedef struct finder {
     vxs_unit *unit;
-    vxs_warning **last_link;
-    size_t count;
     bool means_double; // So a literal without `f` is no slip.
 } finder;
 
-// Gives a line one warning of each kind.
-static vxs_status warn(finder *f, const vxs_token *where, const char *format, ...) VXS_PRINTF(3, 4);
-static vxs_status warn(finder *f, const vxs_token *where, const char *format, ...)
+vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
 {
-    for (const vxs_warning *old = f->unit->warnings; old; old = old->next)
-        if (old->kind == format && old->file == where->file && old->line == where->line)
+    vxs_warning **link = &unit->warnings;
+    for (size_t count = 1; *link; link = &(*link)->next, count++)
+        if (count == MAX_WARNINGS || ((*link)->kind == format && (*link)->file == where->file &&
+                                      (*link)->line == where->line))
             return VXS_OK;
     vxs_symbol *kept;
     va_list args;
     va_start(args, format);
-    const vxs_status status = vxs_intern_vformat(&f->unit->symbols, format, args, &kept);
+    const vxs_status status = vxs_intern_vformat(&unit->symbols, format, args, &kept);
     va_end(args);
     VXS_TRY(status);
-    vxs_warning *added = vxs_arena_take(&f->unit->symbols.arena, 1, sizeof *added);
+    vxs_warning *added = vxs_arena_take(&unit->symbols.arena, 1, sizeof *added);
     if (!added)
         return vxs_fail_memory();
     *added =
         (vxs_warning){.file = where->file, .line = where->line, .text = kept->text, .kind = format};
-    *f->last_link = added;
-    f->last_link = &added->next;
-    f->count++;
+    *link = added;
     return VXS_OK;
 }
 
@@ -46,13 +42,15 @@ static vxs_status check_comma(finder *f, const vxs_expression *comma)
 {
     const vxs_token *sign = comma->token;
     if (vxs_is_decimal_comma(sign))
-        return warn(f, sign, "'%.*s,%.*s' is two numbers, and not one; write a decimal point",
-                    MAX_QUOTED, vxs_spelling(sign - 1), MAX_QUOTED, vxs_spelling(sign + 1));
+        return vxs_warn_at(f->unit, sign,
+                           "'%.*s,%.*s' is two numbers, and not one; write a decimal point",
+                           MAX_QUOTED, vxs_spelling(sign - 1), MAX_QUOTED, vxs_spelling(sign + 1));
     const vxs_expression *left = comma->left;
     if (left->is_constant || left->kind == VXS_MEMBER || (left->kind == VXS_NAME && left->variable))
-        return warn(f, sign,
-                    "of these values between commas only the last counts; a vector needs its "
-                    "type, as in (float3)(1, 2, 3), and an index is one number");
+        return vxs_warn_at(
+            f->unit, sign,
+            "of these values between commas only the last counts; a vector needs its "
+            "type, as in (float3)(1, 2, 3), and an index is one number");
     return VXS_OK;
 }
 
@@ -113,10 +111,11 @@ static vxs_status warn_of_double(finder *f, const vxs_token *literal)
 {
     if (f->means_double)
         return VXS_OK;
-    return warn(f, literal,
-                "%s is a double, so this is computed in double on some devices and in float on "
-                "others; write %s",
-                literal_text(literal, false).text, literal_text(literal, true).text);
+    return vxs_warn_at(
+        f->unit, literal,
+        "%s is a double, so this is computed in double on some devices and in float on "
+        "others; write %s",
+        literal_text(literal, false).text, literal_text(literal, true).text);
 }
 
 static bool is_declared_double(const vxs_expression *e)
@@ -146,6 +145,10 @@ static vxs_status check_binary(finder *f, vxs_expression *e)
     e->is_constant = left->is_constant && right->is_constant;
     if (vxs_is(e->token, ","))
         return check_comma(f, e);
+    if (vxs_is(e->token, "?") && vxs_is_arithmetic(left->type) && vxs_is_real(left->type.element))
+        VXS_TRY(vxs_warn_at(f->unit, e->token,
+                            "OpenCL C takes no %s before a '?'; compare it, as in 'u != 0 ? a : b'",
+                            vxs_type_of_element(left->type.element)->cl_name));
     if (vxs_is_any(e->token, "? : + - * /"))
         e->double_literal = vxs_is(e->token, "?") ? right->double_literal : literal;
     const bool rounds = vxs_is_any(e->token, "+ - * / += -= *= /=") ||
@@ -185,10 +188,10 @@ static vxs_status warn_of_argument(finder *f, const vxs_expression *call,
 {
     vxs_text advice = {0};
     advise(argument, wanted, &advice);
-    const vxs_status status =
-        warn(f, call->token, "%s() gets %s where it needs %s, which most devices refuse; %s",
-             vxs_spelling(call->token), name_of(argument->type.element), name_of(wanted),
-             vxs_text_string(&advice));
+    const vxs_status status = vxs_warn_at(
+        f->unit, call->token, "%s() gets %s where it needs %s, which most devices refuse; %s",
+        vxs_spelling(call->token), name_of(argument->type.element), name_of(wanted),
+        vxs_text_string(&advice));
     vxs_text_free(&advice);
     return status;
 }
@@ -229,17 +232,63 @@ static vxs_status check_call(finder *f, vxs_expression *call)
         return VXS_OK;
     const vxs_type first = call->left->type;
     if (vxs_is(call->token, "abs") && vxs_is_arithmetic(first) && vxs_is_real(first.element))
-        return warn(f, call->token,
-                    "abs() is for integers, so a device refuses this or drops the fraction; write "
-                    "fabs()");
+        return vxs_warn_at(
+            f->unit, call->token,
+            "abs() is for integers, so a device refuses this or drops the fraction; write fabs()");
     const bool takes_integers = vxs_is_any(call->token, "min max clamp");
     return takes_integers || vxs_is_real_function(vxs_spelling(call->token))
                ? check_overload(f, call, takes_integers)
                : VXS_OK;
 }
 
+// Parameters --------------------------------------------------------------------------------------
+
+static vxs_status check_offsets(finder *f, const vxs_expression *offset)
+{
+    for (; offset; offset = offset->next_argument)
+        if (vxs_is_arithmetic(offset->type) && vxs_is_real(offset->type.element))
+            return vxs_warn_at(
+                f->unit, offset->range.first,
+                "a neighbour's offsets are integers, and this is a %s; keep them in an int "
+                "table, or interpolate with vxs_sample()",
+                name_of(offset->type.element));
+    return VXS_OK;
+}
+
+static void note_use(const vxs_expression *name)
+{
+    const vxs_expression *place = vxs_place_of(name);
+    vxs_variable *variable = name->variable;
+    const bool is_assigned = vxs_is_assigned(place);
+    variable->is_used |= !is_assigned || place->parent->parent; // As in w[i++].
+    if (is_assigned && !variable->first_assignment)
+        variable->first_assignment = name->token;
+}
+
+// A stencil may work on its copy of a scalar. In a `once` function that is far more likely a slip.
+static vxs_status check_scalars(finder *f, const vxs_function *function, const vxs_variable *v)
+{
+    for (const vxs_param *param = function->params; v; v = v->next_param, param++)
+        if (param->form == VXS_FORM_SCALAR && !param->is_written && v->first_assignment &&
+            (function->is_once || !v->is_used))
+            VXS_TRY(vxs_warn_at(f->unit, v->first_assignment,
+                                "'%s' is an input of '%s', so its new value is lost; declare it %s",
+                                param->name, function->name,
+                                function->is_once ? "out or inout" : "sum, min or max"));
+    return VXS_OK;
+}
+
 static vxs_status check(finder *f, vxs_expression *e)
 {
+    const vxs_variable *variable = e->variable;
+    if (e->kind == VXS_FUNCTION && variable->function && variable->function->is_stencil)
+        return check_scalars(f, variable->function, e->params);
+    if (e->kind == VXS_CALL && variable && variable->is_volume)
+        return check_offsets(f, e->left);
+    if (e->kind == VXS_OPAQUE && e->left && e->left->kind == VXS_INDEX) // As in f[i](1, 0, 0).
+        return check_offsets(f, e->right);
+    if (e->kind == VXS_NAME && variable)
+        note_use(e);
     if (e->kind == VXS_NUMBER) {
         e->is_constant = true;
         e->double_literal = e->type.element == VXS_ELEMENT_DOUBLE ? e->token : NULL;
@@ -256,9 +305,9 @@ static vxs_status check(finder *f, vxs_expression *e)
 
 vxs_status vxs_find_warnings(vxs_unit *unit, vxs_expression *first, bool has_fp64)
 {
-    finder f = {.unit = unit, .last_link = &unit->warnings};
+    finder f = {.unit = unit};
     VXS_TRY(find_double(&f, has_fp64));
-    for (vxs_expression *e = first; e && f.count < MAX_WARNINGS; e = e->next)
+    for (vxs_expression *e = first; e; e = e->next)
         VXS_TRY(check(&f, e));
     return VXS_OK;
 }

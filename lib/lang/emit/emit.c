@@ -13,12 +13,6 @@ typedef struct emitter {
     bool sets_contraction; // The author has a pragma for it.
 } emitter;
 
-static bool is_contraction_pragma(const vxs_token *token)
-{
-    return token->kind == VXS_TOKEN_PRAGMA &&
-           vxs_contains_ignoring_case(vxs_spelling(token), "contract");
-}
-
 static void write_check(emitter *e, const vxs_token *token, const vxs_insertion *piece)
 {
     for (; e->is_checked && piece; piece = piece->next)
@@ -28,9 +22,9 @@ static void write_check(emitter *e, const vxs_token *token, const vxs_insertion 
 static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
 {
     for (; at < end; at++) {
-        const vxs_edit *edit = vxs_edit_of(e->unit, at);
+        const vxs_edit *edit = at->edit;
         const char *text = edit->text[e->target];
-        e->sets_contraction |= is_contraction_pragma(at);
+        e->sets_contraction |= !text && vxs_is_contraction_pragma(at);
         write_check(e, at, edit->before);
         if (edit->unroll && e->target == VXS_FOR_STENCIL)
             vxs_write_directive(&e->writer, at, "#pragma unroll");
@@ -43,18 +37,18 @@ static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
 }
 
 // Writes the '{' and any pragma that must come first in a block. Returns the next token.
-static const vxs_token *open_body(emitter *e, const vxs_function_body *body)
+static const vxs_token *open_body(emitter *e, const vxs_token *open)
 {
-    const vxs_token *rest = body->open_body + 1;
-    while (is_contraction_pragma(rest))
+    const vxs_token *rest = open + 1;
+    while (vxs_is_contraction_pragma(rest))
         rest++;
-    write_tokens(e, body->open_body, rest);
-    vxs_write_at(&e->writer, body->open_body, "");
+    write_tokens(e, open, rest);
+    vxs_write_at(&e->writer, open, "");
     return rest;
 }
 
 static void declare_geometry(emitter *e, const vxs_function *function, const char *pos,
-                             const char *size, const char *step)
+                             const char *size, const char *step, const char *run)
 {
     if (function->body->uses_pos)
         vxs_text_format(e->out, " const int3 vxs_pos = %s;", pos);
@@ -62,16 +56,18 @@ static void declare_geometry(emitter *e, const vxs_function *function, const cha
         vxs_text_format(e->out, " const int3 vxs_size = %s;", size);
     if (function->uses_step)
         vxs_text_format(e->out, " const uint vxs_step = %s;", step);
+    if (function->uses_run)
+        vxs_text_format(e->out, " const uint vxs_run = %s;", run);
 }
 
 static void write_kernel(emitter *e, const vxs_function *kernel)
 {
     const vxs_function_body *body = kernel->body;
     write_tokens(e, body->first, body->open_body);
-    const vxs_token *rest = open_body(e, body);
+    const vxs_token *rest = open_body(e, body->open_body);
     declare_geometry(e, kernel,
                      "(int3)((int)get_global_id(0), (int)get_global_id(1), (int)get_global_id(2))",
-                     "vxs_geometry.xyz", "as_uint(vxs_geometry.w)");
+                     "vxs_geometry.xyz", "as_uint(vxs_geometry.w)", "0");
     write_tokens(e, rest, body->end);
 }
 
@@ -90,6 +86,8 @@ static void declare(emitter *e, const vxs_function *stencil, size_t index)
                     is_table ? " *" : "");
     vxs_write_token(&e->writer, source->name);
     vxs_write_at(&e->writer, &(vxs_token){.file = place.file, .line = place.line}, "");
+    if (param->planes)
+        vxs_text_format(e->out, "[%d]", param->array_length);
 }
 
 // In the unit's text a read stays as the author wrote it, so that the vendor's messages quote it
@@ -99,7 +97,7 @@ static void define_reads(emitter *e, const vxs_function *stencil, bool defined)
     vxs_write_generated(&e->writer);
     for (size_t i = 0; i < stencil->param_count; i++) {
         const vxs_param *param = &stencil->params[i];
-        if (param->form != VXS_FORM_FIELD)
+        if (param->form != VXS_FORM_FIELD || param->planes)
             continue;
         if (defined)
             vxs_text_format(e->out, "#define %s(x, y, z) vxs_near_%s((x)|0, (y)|0, (z)|0)\n",
@@ -120,11 +118,41 @@ static void write_stencil_check(emitter *e, const vxs_function *stencil)
         declare(e, stencil, i);
     }
     vxs_text_add(e->out, ")");
-    const vxs_token *rest = open_body(e, body);
+    const vxs_token *rest = open_body(e, body->open_body);
     declare_geometry(e, stencil, "(int3)((int)get_global_id(0))", "(int3)((int)get_global_size(0))",
-                     "get_work_dim()");
+                     "get_work_dim()", "get_work_dim()");
     write_tokens(e, rest, body->end);
     define_reads(e, stencil, false);
+}
+
+// Whether vxs_body takes it as an argument. The others are in the cell.
+static bool is_argument(const vxs_param *param)
+{
+    return param->form != VXS_FORM_FIELD && !param->is_written;
+}
+
+static const char *member_of(const vxs_param *param)
+{
+    return param->form == VXS_FORM_FIELD ? "value" : "scalar";
+}
+
+static void write_load(const vxs_param *param, vxs_text *out)
+{
+    if (!param->planes)
+        vxs_text_format(out, "= vxs_cell->%s_%d;", member_of(param), param->number);
+    for (int c = 0; param->planes && c < param->array_length; c++)
+        vxs_text_format(out, "%s vxs_cell->value_%d%s", c == 0 ? " = {" : ",",
+                        param->planes[c].number, c + 1 == param->array_length ? " };" : "");
+}
+
+static void write_store(const vxs_param *param, vxs_text *out)
+{
+    if (!param->planes)
+        vxs_text_format(out, " vxs_cell->%s_%d = %s;", member_of(param), param->number,
+                        param->name);
+    for (int c = 0; param->planes && c < param->array_length; c++)
+        vxs_text_format(out, " vxs_cell->value_%d = %s[%d];", param->planes[c].number, param->name,
+                        c);
 }
 
 static void write_stencil(emitter *e, const vxs_function *stencil)
@@ -132,29 +160,31 @@ static void write_stencil(emitter *e, const vxs_function *stencil)
     const vxs_function_body *body = stencil->body;
     vxs_write_at(&e->writer, body->first, "VXS_INLINE void vxs_body(VXS_READER_PARAMS");
     for (size_t i = 0; i < stencil->param_count; i++) {
-        if (stencil->params[i].form != VXS_FORM_FIELD) {
+        if (is_argument(&stencil->params[i])) {
             vxs_text_add(e->out, ",");
             declare(e, stencil, i);
         }
     }
     vxs_text_add(e->out, ")");
-    const vxs_token *rest = open_body(e, body);
+    const vxs_token_range tokens = vxs_final_body(body);
+    const vxs_token *rest = open_body(e, tokens.first), *close = tokens.end - 1;
     declare_geometry(e, stencil, "(int3)(vxs_cell->x, vxs_cell->y, vxs_cell->z)",
-                     "(int3)(vxs_cell->nx, vxs_cell->ny, vxs_cell->nz)", "vxs_cell->step");
+                     "(int3)(vxs_cell->nx, vxs_cell->ny, vxs_cell->nz)", "vxs_cell->step",
+                     "vxs_cell->run");
     for (size_t i = 0; i < stencil->param_count; i++) {
-        if (stencil->params[i].form == VXS_FORM_FIELD && !stencil->params[i].any_size) {
+        if (!is_argument(&stencil->params[i]) && !stencil->params[i].any_size) {
             declare(e, stencil, i);
-            vxs_text_format(e->out, "= vxs_cell->value_%zu;", i);
+            write_load(&stencil->params[i], e->out);
         }
     }
-    write_tokens(e, rest, body->end - 1);
-    vxs_write_at(&e->writer, body->end - 1, body->returns ? "vxs_store:" : "");
+    write_tokens(e, rest, close);
+    vxs_write_at(&e->writer, close, body->returns ? "vxs_store:" : "");
     for (size_t i = 0; i < stencil->param_count; i++) {
         if (stencil->params[i].is_written)
-            vxs_text_format(e->out, " vxs_cell->value_%zu = %s;", i, stencil->params[i].name);
+            write_store(&stencil->params[i], e->out);
     }
     vxs_text_add(e->out, " }");
-    write_check(e, body->end - 1, vxs_edit_of(e->unit, body->end - 1)->after);
+    write_check(e, close, close->edit->after);
 }
 
 // With a `chosen` function, the file's other stencils and kernels are left out.
@@ -186,6 +216,7 @@ static void write_stubs(const vxs_param *volume, vxs_text *out)
     const char *v = voxel.text, *s = sample.text;
     vxs_text_format(out, "#ifndef VXS_READS_%s\n#define VXS_READS_%s\n", v, v);
     vxs_text_format(out, "%s vxs_near_%s(int x, int y, int z) { return x + y + z; }\n", v, v);
+    vxs_text_format(out, "%s vxs_plane_%s(%s v, int x, int y, int z) { return v; }\n", v, v, v);
     vxs_text_format(out, "%s vxs_at_%s(%s v, int3 p) { return v; }\n", v, v, v);
     vxs_text_format(out, "%s vxs_sample_%s(%s v, %s p) { return p.x; }\n", s, v, v, place.text);
     vxs_text_format(out, "%s vxs_sample_from_%s(%s v, int3 p, %s d) { return d.x; }\n#endif\n", s,
@@ -198,6 +229,7 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
     // PoCL refuses a program without kernels. It comes first, so that a declaration which the
     // author left unfinished is reported in the author's file.
     vxs_text_add(out, "kernel void vxs_nothing(void) {}\n");
+    vxs_text_add(out, "float vxs_draw(uint k) { return k; }\n");
     for (const vxs_function *f = unit->functions; f < unit->functions + unit->function_count; f++)
         for (size_t p = 0; p < f->param_count; p++)
             if (f->params[p].form == VXS_FORM_FIELD)

@@ -18,12 +18,18 @@ void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, v
 
 // The file's helpers and declarations without its kernels, and one stencil as
 //
-//     VXS_INLINE void vxs_body(VXS_READER_PARAMS, <its scalars and tables, in order>)
+//     VXS_INLINE void vxs_body(VXS_READER_PARAMS, <tables, and scalars that are not written>)
 //
-// The text before it defines the following, where P is a volume's place among all parameters:
+// The text before it defines the following, where P is a parameter's or a plane's `number`:
 //
 //     vxs_cell->x, ->y, ->z, ->nx, ->ny, ->nz, ->step   for vxs_pos, vxs_size and vxs_step
-//     vxs_cell->value_P                   copied to the bare name, and back at the end if written
+//     vxs_cell->run, ->length_P           for vxs_run, and vxs_length() of a table as an int
+//     vxs_cell->view_P.nx, .ny, .nz       for vxs_size_of(); of an array volume, its first plane's
+//     vxs_draw_uniform(vxs_cell, k), vxs_draw_normal(vxs_cell, k)   for vxs_random and vxs_normal
+//     vxs_cell->scalar_P                  a written scalar: copied to its name, and back at the end
+//     vxs_cell->value_P                   copied to the bare name, and back at the end if written.
+//     An
+//                                         array volume's name is a private array of its planes'.
 //     vxs_tap_P(vxs_cell, n)              taps[n]
 //     vxs_near_P(VXS_READER, dx, dy, dz)  a neighbour from memory
 //     vxs_at_P(VXS_READER, int3)

@@ -33,8 +33,8 @@ void vxs_template_expand(const char *template, const vxs_template_group *groups,
             vxs_text_add(out, "#error a template has an unknown group or no end\n");
             return;
         }
-        for (int number = 0; number < 64; number++)
-            if (group->members >> number & 1)
+        for (int number = 0; number < VXS_TEMPLATE_NUMBERS; number++)
+            if (group->has[number])
                 write_member(name + name_length + 1, end, number, out);
         template = end + strlen(end_line);
     }

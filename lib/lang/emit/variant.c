@@ -3,13 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plan/partials.h"
 #include "support/checked.h"
+
+static bool has_plain_rules(const vxs_work *work, int axis)
+{
+    for (size_t i = 0; i < work->field_count; i++)
+        if (work->fields[i].reach[axis] && !vxs_rule_is_plain(work->fields[i].boundary[axis]))
+            return false;
+    return true;
+}
 
 static bool reaches_far(const vxs_work *work, uint32_t depth)
 {
     for (int axis = 0; axis < 3; axis++) {
         const uint32_t size = vxs_work_volume_size(work, axis);
-        if (size > 1 && size <= (uint64_t)depth * work->reach[axis])
+        // Under a plain rule, all that lies beyond a single voxel has one value.
+        if (size > 1 ? size <= (uint64_t)depth * work->reach[axis]
+                     : work->reach[axis] > 1 && !has_plain_rules(work, axis))
             return true;
     }
     return false;
@@ -43,12 +54,12 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
     out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
                   layout->pitch * layout->stride % 16 == 0 && starts_on_vector(layout, 16) &&
                   layout->bytes > limits->cache_size / 2;
-    // A rule that no read meets must not make another variant.
     for (int axis = 0; axis < 3; axis++)
         out.boundary[axis] = field->gathers || field->reach[axis] ? field->boundary[axis]
-                             : variant->wraps[axis]               ? VXS_BOUNDARY_WRAP
-                                                                  : VXS_BOUNDARY_NEAREST;
-    if (is_fixed && !field->any_size) {
+                                                                  : vxs_unmet_rule(variant, axis);
+    if (is_fixed && field->small_size)
+        memcpy(out.size, field->small_size, sizeof out.size);
+    if (is_fixed && (!field->any_size || field->small_size)) {
         out.pitch = layout->pitch;
         out.columns = layout->columns;
     }
@@ -71,12 +82,19 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     out->has_bands = schedule->bands != 0;
     out->is_split = work->split_nz != 0;
     out->checked = checked;
+    out->has_scalars = work->has_scalars;
+    out->computed[0] = (uint32_t)work->computed;
+    out->computed[1] = (uint32_t)(work->computed >> 32);
+    out->segment = work->total_bytes ? vxs_segment_length(limits, schedule, work->total_bytes) : 0;
+    out->group_items = work->total_bytes ? (uint32_t)vxs_product(schedule->group) : 0;
     memcpy(out->tile, schedule->tile, sizeof out->tile);
     const bool has_halo =
         schedule->depth > 1 && (work->reach[0] || work->reach[1] || work->reach[2]);
-    out->field_count = (uint32_t)work->field_count;
-    for (size_t i = 0; i < work->field_count; i++)
-        out->fields[i] = describe_field(limits, &work->fields[i], out, has_halo);
+    out->field_count = 0;
+    for (size_t next = 0; next < work->field_count;) {
+        const vxs_field volume = vxs_work_take_volume(work, &next);
+        out->fields[out->field_count++] = describe_field(limits, &volume, out, has_halo);
+    }
 }
 
 int vxs_param_lead(const vxs_param *param)

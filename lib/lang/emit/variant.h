@@ -14,6 +14,7 @@ typedef struct vxs_variant_field {
     uint32_t is_slab;
     uint32_t boundary[3];
     uint32_t pitch, columns; // 0 unless the size is fixed.
+    uint32_t size[3];        // Of a small volume that has its own, if that is fixed too; else 0.
 } vxs_variant_field;
 
 // All that the program's text depends on, besides the stencil.
@@ -25,8 +26,10 @@ typedef struct vxs_variant {
     uint32_t has_bands;
     uint32_t is_split; // A launch may start and end at any slice.
     uint32_t checked;
+    uint32_t has_scalars, computed[2]; // As in vxs_work.
+    uint32_t segment, group_items;     // 0 without reductions.
     uint32_t field_count;
-    vxs_variant_field fields[VXS_MAX_FIELDS]; // The stencil's volumes, in order.
+    vxs_variant_field fields[VXS_MAX_PARAMS]; // The stencil's volumes, in order; an array is one.
 } vxs_variant;
 
 void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
@@ -40,15 +43,28 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1
 //     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
 //                    schedule the last is the blocks along z
+//     uint4 counter  if it counts runs: `vxs_run` of the first run in a row, and the seed's halves
+//     the buffer of the computed scalars, if the kernel has any; its first uint stops the launch
+//     the buffer for partial totals, if it has reductions
 //     for each volume: its source if it is read, and its target unless it is written in place;
 //                      then for a slab, int4 window (the first slice that it holds, how many)
 //     int4 extent
-//     for each volume: int4 layout (pitch, columns, the boundary value as an element), and its
-//                      own int4 extent if it may have any size
+//     for each volume: int4 layout (pitch, columns, the usual boundary value as an element); for
+//                      each axis that has its own values, an int4 with those two; and its own
+//                      int4 extent if it may have any size
 //     in checked mode, a vxs_check_report
-//     the scalars and tables
+//     the tables, each with its length as an int if that is needed, and the scalars but for the
+//     reductions; a computed scalar is an int, its offset in that buffer
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out);
+
+static inline bool vxs_counts_runs(const vxs_function *stencil)
+{
+    return stencil->uses_run || stencil->uses_random;
+}
+
+// Writes cl/fold.cl for the stencil's reductions, and for groups of at most `most_items`.
+void vxs_fold_program_write(const vxs_function *stencil, uint32_t most_items, vxs_text *out);
 
 // Writes a program that reads volumes of these layouts exactly, in runs of `run` voxels: the
 // storage layer, and then each template up to NULL.
@@ -59,6 +75,23 @@ void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, ui
 void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, vxs_text *out);
 
 vxs_variant_field vxs_variant_field_of(const vxs_layout *layout);
+
+// The rule that stands for one that no read meets, which must not make another variant.
+static inline uint32_t vxs_unmet_rule(const vxs_variant *variant, int axis)
+{
+    return variant->wraps[axis] ? VXS_BOUNDARY_WRAP : VXS_BOUNDARY_NEAREST;
+}
+
+// Schedules and templates see a volume as its planes. One that is no array is its own only plane.
+static inline int vxs_param_planes(const vxs_param *param)
+{
+    return param->planes ? param->array_length : 1;
+}
+
+static inline const vxs_param *vxs_param_plane(const vxs_param *param, int plane)
+{
+    return param->planes ? &param->planes[plane] : param;
+}
 
 // The farthest slice in which a tap lies off the voxel's own column.
 int vxs_param_lead(const vxs_param *param);

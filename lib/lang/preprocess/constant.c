@@ -16,6 +16,7 @@ typedef struct evaluator {
 
 static vxs_constant read_conditional(evaluator *e);
 static vxs_constant read_unary(evaluator *e);
+static vxs_constant descend(evaluator *e, vxs_constant (*read)(evaluator *));
 
 static vxs_constant fail(evaluator *e, const char *fault)
 {
@@ -48,10 +49,47 @@ static void expect_close(evaluator *e)
         fail(e, "an operator or a ')' is missing");
 }
 
+const char vxs_outside_table[] = "an index is outside its table";
+
+static size_t read_index(evaluator *e, int length)
+{
+    if (!accept(e, "["))
+        fail(e, "a table needs an index");
+    const vxs_constant index = descend(e, read_conditional);
+    if (!accept(e, "]") || vxs_is_real(index.element) || index.components > 1)
+        fail(e, "an index must be one integer");
+    const bool is_inside = !e->fault && index.lanes[0].bits < (uint64_t)length;
+    if (!is_inside && (!e->is_skipped || length == 0))
+        fail(e, vxs_outside_table);
+    return is_inside ? (size_t)index.lanes[0].bits : 0;
+}
+
+static vxs_constant read_named(evaluator *e, const vxs_named_value *named)
+{
+    static const char *const lane_names[] = {"x s0", "y s1", "z s2", "w s3"};
+    size_t place = 0;
+    for (int level = 0; level < named->rank; level++)
+        place = place * (size_t)named->lengths[level] + read_index(e, named->lengths[level]);
+    if (e->fault)
+        return fail(e, e->fault);
+    const uint64_t *lanes = named->entries + place * (size_t)named->components;
+    if (!accept(e, ".")) {
+        vxs_constant value = {.element = named->element, .components = named->components};
+        for (int i = 0; i < named->components; i++)
+            value.lanes[i].bits = lanes[i];
+        return value;
+    }
+    const char *name = e->rest.first < e->rest.end ? vxs_spelling(e->rest.first++) : "";
+    for (int i = 0; i < named->components && i < (int)VXS_LENGTH(lane_names); i++)
+        if (vxs_is_listed(name, lane_names[i]))
+            return vxs_integer_constant(named->element, lanes[i]);
+    return fail(e, "only x, y, z or w may follow a '.'");
+}
+
 static vxs_constant read_name(evaluator *e, const vxs_token *name)
 {
     if (name->named)
-        return vxs_integer_constant(name->named->element, name->named->bits);
+        return read_named(e, name->named);
     if (vxs_is_any(name, "true false"))
         return vxs_integer_constant(VXS_ELEMENT_INT, vxs_is(name, "true"));
     const bool is_standard = name->symbol->macro && name->symbol->macro->is_standard;

@@ -9,14 +9,20 @@ typedef enum vxs_place {
     VXS_IN_BODY, // A local variable may hide a typedef, so casts take only the built-in names.
 } vxs_place;
 
-// An enumerator, or a constant variable of an integer type.
+enum { VXS_MAX_TABLE_RANK = 3 };
+
+// An enumerator, or a constant of an integer type: a scalar, a vector, or a table of them.
 typedef struct vxs_named_value {
-    uint64_t bits;
     vxs_element element;
+    int components, rank, lengths[VXS_MAX_TABLE_RANK];
+    const uint64_t *entries; // The components lie side by side.
 } vxs_named_value;
 
 // Returns NULL, or why `range` is no constant that we can evaluate.
 const char *vxs_evaluate(vxs_token_range range, vxs_place place, vxs_constant *out);
+
+// The one of those reasons that callers tell apart.
+extern const char vxs_outside_table[];
 
 // An integer constant's value, with a ulong past the range of long held at its end.
 int64_t vxs_constant_integer(const vxs_constant *value);

@@ -24,6 +24,7 @@ typedef struct preprocessor {
     size_t condition_count;
     vxs_tokens line;     // The current directive, after its '#'.
     vxs_tokens expanded; // Its operands with their macros expanded.
+    vxs_tokens own_pragmas;
 } preprocessor;
 
 static vxs_open_file *current_file(preprocessor *pp)
@@ -179,6 +180,24 @@ static vxs_status check_not_stray(const vxs_token *token)
     return vxs_fail_at(token, "stray '%c'", first);
 }
 
+// The author's spacing stays, since "constant:-1e-3" is no C, and must not come apart.
+static vxs_status keep_own_pragma(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
+{
+    const char *key = operands.first == operands.end ? "" : vxs_spelling(operands.first++);
+    VXS_TRY(expand_operands(pp, operands));
+    VXS_TRY(check_expanded(pp));
+    for (size_t i = 1; i < pp->expanded.count; i++) {
+        vxs_token *token = &pp->expanded.items[i]; // "a-N" with an N of -1 is no "a--1".
+        token->follows_space |= vxs_is_any(token, "+ -") && token->symbol == token[-1].symbol;
+    }
+    vxs_text text = {0};
+    vxs_text_format(&text, VXS_OWN_PRAGMA "%s ", key);
+    vxs_spell(vxs_tokens_range(&pp->expanded), &text);
+    vxs_token pragma = {.kind = VXS_TOKEN_PRAGMA, .file = word->file, .line = word->line};
+    VXS_TRY(vxs_intern_text(pp->stack.symbols, &text, &pragma.symbol));
+    return vxs_tokens_add(&pp->own_pragmas, &pragma);
+}
+
 // Makes `out` the pragma if it is one for the vendor, and else leaves it alone.
 static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_token_range operands,
                              vxs_token *out)
@@ -193,6 +212,8 @@ static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_token_
         return vxs_fail_at(word, "#pragma %s is not supported; use #undef and #define",
                            vxs_spelling(operands.first));
     const vxs_token *name = operands.first++;
+    if (vxs_is(name, "voxslab"))
+        return keep_own_pragma(pp, word, operands);
     if (!vxs_is_any(name, "OPENCL STDC")) {
         VXS_TRY(expand_operands(pp, operands));
         operands = vxs_tokens_range(&pp->expanded);
@@ -317,6 +338,8 @@ static vxs_status read_all(preprocessor *pp, vxs_tokens *out)
         }
         VXS_TRY(check_not_stray(&token));
         VXS_TRY(vxs_check_characters(&token));
+        for (size_t i = 0; token.kind == VXS_TOKEN_END && i < pp->own_pragmas.count; i++)
+            VXS_TRY(vxs_tokens_add(out, &pp->own_pragmas.items[i]));
         VXS_TRY(vxs_tokens_add(out, &token));
         if (token.kind == VXS_TOKEN_END)
             return VXS_OK;
@@ -349,6 +372,7 @@ vxs_status vxs_preprocess(const vxs_lang_environment *environment, vxs_symbols *
     vxs_expander_free(&pp->expander);
     vxs_tokens_free(&pp->line);
     vxs_tokens_free(&pp->expanded);
+    vxs_tokens_free(&pp->own_pragmas);
     free(pp);
     return status;
 }

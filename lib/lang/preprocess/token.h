@@ -54,6 +54,7 @@ typedef enum vxs_token_kind {
 typedef struct vxs_token {
     vxs_symbol *symbol;                  // NULL at the end.
     const struct vxs_named_value *named; // The constant that this name provably means here.
+    struct vxs_edit *edit;               // How it is to be rewritten, once the file is parsed.
     const char *file;
     int line;
     int column;    // From 1; 0 for what came out of a macro.

@@ -164,11 +164,9 @@ static const char vendor_valued_macros[] =
 // Defines each word of `list` as `value`, or as itself if that is NULL.
 static void define_each(const char *list, const char *value, vxs_text *out)
 {
-    static const char name_characters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
     while (*(list += strspn(list, " "))) {
         const size_t length = strcspn(list, " ");
-        if (strspn(list, name_characters) == length && (*list < '0' || *list > '9')) {
+        if (vxs_word_length(list) == length && (*list < '0' || *list > '9')) {
             vxs_text_append(out, list, length);
             vxs_text_add(out, " ");
             vxs_text_append(out, value ? value : list, value ? strlen(value) : length);

@@ -41,7 +41,7 @@ static vxs_status set_input(vxs_chain *chain, const vxs_chain_desc *desc)
     VXS_TRY(vxs_layout_plan_in_slabs(&(vxs_limits){.max_alloc = UINT64_MAX}, &request,
                                      &(vxs_layout){0}));
     VXS_TRY(check_type(d->type));
-    VXS_TRY(vxs_boundary_check(d->boundary));
+    VXS_TRY(vxs_boundary_of_axes(d->boundary, d->boundary_value, &(vxs_boundary){0}));
     if (in->dimensions > 3 || in->dimensions < (d->nz > 1 ? 3 : d->ny > 1 ? 2 : 1))
         return vxs_fail(VXS_ERR_INVALID, "a volume of %s cannot have %u dimensions",
                         vxs_size_name(in->size).text, in->dimensions);
@@ -96,8 +96,7 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain cannot hold %s",
                         op->options.input_count ? "further inputs" : "this operation");
     op->in = chain->out;
-    op->boundary =
-        (vxs_boundary){{d->boundary[0], d->boundary[1], d->boundary[2]}, d->boundary_value};
+    VXS_TRY(vxs_boundary_of_axes(d->boundary, d->boundary_value, &op->boundary));
     op->options.progress = NULL;
     VXS_TRY(vxs_op_keep_string(&chain->memory, &op->info.text));
     op->log = (vxs_logger){d->log, d->log_user, op->info.text};

@@ -22,10 +22,12 @@ void vxs_chain_check_given(const vxs_op *op)
                                                              : "is clipped (NaN to 0)");
             return;
         }
-    if (op->copies_faces && vxs_op_has_constant_face(op) && !fits(op->out.type, op->boundary.value))
+    double constants[6]; // A chain's are all the same.
+    if (op->copies_faces && vxs_boundary_constants(&op->boundary, constants) &&
+        !fits(op->out.type, constants[0]))
         vxs_log(&op->log, VXS_LOG_WARNING,
                 "the boundary value %s does not fit %s, so results at the faces may not either",
-                vxs_double_text(op->boundary.value).text, type);
+                vxs_double_text(constants[0]).text, type);
 }
 
 // The slices of a chunk that are right, and that no earlier chunk has counted.

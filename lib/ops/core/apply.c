@@ -3,10 +3,21 @@
 
 #include "ops/core/operation.h"
 
+static vxs_status check_kind(const vxs_volume *vol, unsigned traits)
+{
+    if (!vol->info.is_array || traits & VXS_OP_REDUCES)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_UNSUPPORTED,
+                    "volume '%s' is an array volume, which only the reductions take; use a stencil "
+                    "to change it, or to copy a component into another volume",
+                    vol->label);
+}
+
 vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned traits)
 {
     if (!b)
         return vxs_fail(VXS_ERR_INVALID, "a volume is NULL");
+    VXS_TRY(check_kind(b, traits));
     if (a->ctx != b->ctx)
         return vxs_fail(VXS_ERR_INVALID, "volumes '%s' and '%s' belong to different contexts",
                         a->label, b->label);
@@ -89,6 +100,7 @@ static vxs_status apply(vxs_op *op, bool has_out)
     const unsigned traits = op->row->traits;
     const vxs_volume *in = op->source || !(traits & VXS_OP_COMPILES_TEXT) ? op->source : op->result;
     VXS_NEED(in && (has_out || traits & VXS_OP_REDUCES), "a volume");
+    VXS_TRY(check_kind(in, traits));
     if (op->result)
         VXS_TRY(vxs_op_check_pair(in, op->result, traits));
     op->in = (vxs_op_shape){.size = {in->info.nx, in->info.ny, in->info.nz},

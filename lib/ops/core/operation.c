@@ -9,11 +9,10 @@
 
 vxs_status vxs_op_plan(vxs_op *op)
 {
-    if (op->options.boundary) {
-        VXS_TRY(vxs_boundary_check(op->options.boundary));
-        memcpy(op->boundary.rules, op->options.boundary, sizeof op->boundary.rules);
-        op->boundary.value = op->options.boundary_value;
-    }
+    // vxs_op_zoom() asks for the volume's own faces by pointing at them.
+    const uint32_t *rules = op->options.boundary;
+    if (rules && !(op->source && rules == op->source->boundary.rules))
+        VXS_TRY(vxs_boundary_of_axes(rules, op->options.boundary_value, &op->boundary));
     // Under this rule an absent axis adds nothing to a difference or an interpolation.
     for (uint32_t axis = op->in.dimensions; axis < 3; axis++)
         op->boundary.rules[axis] = VXS_BOUNDARY_NEAREST;
@@ -52,17 +51,16 @@ void vxs_op_keep_type(vxs_op *op, const double *values, size_t count)
     }
 }
 
-bool vxs_op_has_constant_face(const vxs_op *op)
+vxs_status vxs_op_keep_type_at_faces(vxs_op *op)
 {
-    bool is_constant = false;
-    for (int axis = 0; axis < 3; axis++)
-        is_constant |= op->boundary.rules[axis] == VXS_BOUNDARY_CONSTANT;
-    return is_constant;
-}
-
-void vxs_op_keep_type_at_faces(vxs_op *op)
-{
-    vxs_op_keep_type(op, &op->boundary.value, vxs_op_has_constant_face(op));
+    double constants[6];
+    vxs_op_keep_type(op, constants, vxs_boundary_constants(&op->boundary, constants));
+    if (vxs_boundary_is_odd(&op->boundary) && vxs_type_find(op->in.type)->kind != 'f')
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "its result keeps the type %s, which cannot hold every value that an odd "
+                        "boundary negates; convert to a real type first, or use reflect or mirror",
+                        vxs_type_name(op->in.type));
+    return VXS_OK;
 }
 
 void vxs_op_take_size(vxs_op *op)

@@ -94,8 +94,7 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans);
 
 // For plans. The result holds only values of the input, and those given or beyond a face.
 void vxs_op_keep_type(vxs_op *op, const double *values, size_t count);
-void vxs_op_keep_type_at_faces(vxs_op *op);
-bool vxs_op_has_constant_face(const vxs_op *op);
+vxs_status vxs_op_keep_type_at_faces(vxs_op *op);
 // The result has the size in the options, or else that of the caller's volume.
 void vxs_op_take_size(vxs_op *op);
 // Puts each voxel of the result where the place that `map` takes it from lay.

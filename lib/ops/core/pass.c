@@ -34,7 +34,7 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, element, channels,
                                is_copy ? "" : vxs_text_string(&op->preamble), pass->stencil,
                                &kernel));
-    kernel->sequence = (char *)op->row->info.name; // For messages: users know no stencil of ours.
+    kernel->sequence = op->row->info.name; // For messages: users know no stencil of ours.
     kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
     if (pass->in)

@@ -10,7 +10,6 @@ enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
 
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
 typedef struct job {
     vxs_volume *inputs[MOST_INPUTS];
@@ -27,7 +26,7 @@ static bool is_word(const char *text, size_t length, const char *word)
 
 static size_t name_length(const char *text)
 {
-    return strspn(text, LETTERS) ? strspn(text, LETTERS DIGITS) : 0;
+    return strspn(text, DIGITS) ? 0 : vxs_word_length(text);
 }
 
 static vxs_status check_input(const job *j, size_t i)

@@ -73,7 +73,7 @@ static vxs_status plan(vxs_op *op)
     const uint32_t *size = op->options.size;
     VXS_TRY(vxs_window_check(size, MOST_TAPS, "voxels"));
     vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
-    vxs_op_keep_type_at_faces(op);
+    VXS_TRY(vxs_op_keep_type_at_faces(op));
     op->changes = VXS_CHANGED_VALUES;
     op->copies_faces = true;
     op->reach = size[2] / 2;

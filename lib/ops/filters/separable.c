@@ -99,7 +99,12 @@ static vxs_status plan_uniform(vxs_op *op)
 
 static vxs_status plan_extreme(vxs_op *op)
 {
-    vxs_op_keep_type_at_faces(op);
+    // A later pass would negate an earlier one's extreme, and so get the opposite one.
+    if (vxs_boundary_is_odd(&op->boundary))
+        return vxs_fail(
+            VXS_ERR_UNSUPPORTED,
+            "it works axis by axis, which an odd boundary does not allow; use reflect or mirror");
+    VXS_TRY(vxs_op_keep_type_at_faces(op));
     return plan_lines(op, NULL);
 }
 

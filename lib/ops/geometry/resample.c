@@ -89,7 +89,7 @@ static vxs_status plan_resampling(vxs_op *op)
         return vxs_fail(VXS_ERR_INVALID, "interpolation %u is no VXS_INTERPOLATE_* value",
                         op->options.method);
     if (op->options.method == VXS_INTERPOLATE_NEAREST)
-        vxs_op_keep_type_at_faces(op);
+        VXS_TRY(vxs_op_keep_type_at_faces(op));
     op->changes =
         VXS_CHANGED_GRID | (op->options.method == VXS_INTERPOLATE_LINEAR ? VXS_CHANGED_LEVELS : 0);
     op->is_unbounded = op->copies_faces = true;

@@ -26,8 +26,11 @@ static void write_program(const void *user, const char *key, vxs_text *source)
 static vxs_status find_entry(const program *p, vxs_device *device, vxs_entry **entry)
 {
     vxs_text key = {0};
-    vxs_text_format(&key, "#define VXS_IN_DOUBLE %d\n%s", p->scan->real == VXS_FLOAT64,
-                    p->scan->preamble);
+    bool has_planes = false;
+    for (size_t i = 0; i < p->count; i++)
+        has_planes |= p->scan->volumes[i]->info.is_array;
+    vxs_text_format(&key, "#define VXS_IN_DOUBLE %d\n#define VXS_HAS_PLANES %d\n%s",
+                    p->scan->real == VXS_FLOAT64, has_planes, p->scan->preamble);
     vxs_reader_program_name(p->layouts, p->count, &key);
     vxs_status status = vxs_text_status(&key);
     if (status == VXS_OK)
@@ -60,8 +63,12 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
                                  : launch.slices;
     vxs_device *device = node->device;
     program p = {.scan = scan, .count = scan->volumes[1] ? 2 : 1};
-    for (size_t i = 0; i < p.count; i++)
-        p.layouts[i] = &node->slabs[i]->layout;
+    vxs_layout rows[2]; // The program knows no planes: it is told which rows to read.
+    for (size_t i = 0; i < p.count; i++) {
+        rows[i] = node->slabs[i]->layout;
+        rows[i].planes = 0;
+        p.layouts[i] = &rows[i];
+    }
     vxs_entry *entry;
     VXS_TRY(find_entry(&p, device, &entry));
     vxs_profile_info *profile = profile_of(scan);
@@ -78,7 +85,8 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
         for (size_t i = 0; i < p.count; i++) {
             vxs_pass_memory(&arguments, node->slabs[i]->front);
             vxs_pass_int4(&arguments, p.layouts[i]->pitch, p.layouts[i]->columns,
-                          z - vxs_slab_index(node->slabs[i], z), 0);
+                          z - vxs_slab_index(node->slabs[i], z),
+                          vxs_layout_planes(&node->slabs[i]->layout));
         }
         vxs_pass_int4(&arguments, size[0], size[1], size[2], scan->count);
         vxs_pass_int4(&arguments, z, parts, item_runs, scan->channel);
@@ -98,6 +106,7 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
 vxs_status vxs_scan_run(const vxs_scan *scan)
 {
     VXS_TRY(vxs_reduce(&(vxs_reduction){.volumes = {scan->volumes[0], scan->volumes[1]},
+                                        .channel = scan->channel,
                                         .launch = launch_scan,
                                         .merge = scan->merge,
                                         .user = scan,
@@ -109,8 +118,10 @@ vxs_status vxs_scan_run(const vxs_scan *scan)
         return vxs_fail_memory();
     profile->runs++;
     profile->voxels += vxs_product(vxs_volume_size(scan->volumes[0]));
-    for (size_t i = 0; i < 2 && scan->volumes[i]; i++)
-        profile->bytes += vxs_layout_value_bytes(&scan->volumes[i]->layout);
+    for (size_t i = 0; i < 2 && scan->volumes[i]; i++) {
+        const vxs_layout *layout = &scan->volumes[i]->layout;
+        profile->bytes += vxs_layout_value_bytes(layout) / vxs_layout_planes(layout);
+    }
     return VXS_OK;
 }
 

@@ -166,7 +166,7 @@ static vxs_status run_dot(vxs_op *op)
     const vxs_op_desc *o = &op->options;
     vxs_volume *other = o->inputs && o->input_count ? o->inputs[0] : NULL;
     VXS_NEED(o->result, "dot");
-    VXS_TRY(vxs_op_check_pair(op->source, other, 0));
+    VXS_TRY(vxs_op_check_pair(op->source, other, VXS_OP_REDUCES));
     terms t;
     VXS_TRY(add_up_any(scan_of(op->source, other, o->channel), &t));
     *(double *)o->result = t.sum;

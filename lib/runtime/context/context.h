@@ -29,6 +29,7 @@ struct vxs_context {
     double tuning_seconds;
     uint64_t revision;  // Grows when slabs, memory or tuning change, which outdates kept plans.
     uint64_t run_count; // See vxs_compiled_kernel.
+    uint64_t failures;  // Of waits for the kernels.
 };
 
 // Wraps the body of a public function: `return VXS_LOCKED(ctx, work(...));`.

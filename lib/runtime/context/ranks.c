@@ -73,6 +73,20 @@ vxs_status vxs_ranks_announce(vxs_ranks *ranks, vxs_span wanted)
     return report(ranks, (vxs_rank_report){.wanted = wanted});
 }
 
+vxs_status vxs_ranks_gather(vxs_ranks *ranks, const void *own, size_t bytes, char **all)
+{
+    const vxs_ranks_desc *link = &ranks->link;
+    *all = calloc(link->count, bytes);
+    vxs_status status = vxs_ranks_agree(ranks, *all ? VXS_OK : vxs_fail_memory());
+    if (status == VXS_OK)
+        status = link->gather(link->user, own, *all, bytes);
+    if (status != VXS_OK) {
+        free(*all);
+        *all = NULL;
+    }
+    return status;
+}
+
 static void free_ranks(vxs_ranks *ranks)
 {
     free(ranks->reports);

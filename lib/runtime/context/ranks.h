@@ -44,5 +44,8 @@ vxs_status vxs_ranks_agree(vxs_ranks *ranks, vxs_status status);
 vxs_status vxs_ranks_least(vxs_ranks *ranks, uint32_t *number);
 vxs_status vxs_ranks_announce(vxs_ranks *ranks, vxs_span wanted); // Fills `reports`.
 
+// Waits for all ranks, and gives `bytes` from each in their order. The caller frees `*all`.
+vxs_status vxs_ranks_gather(vxs_ranks *ranks, const void *own, size_t bytes, char **all);
+
 // Leaves vxs_last_error() alone.
 void vxs_ranks_leave(vxs_ranks *ranks);

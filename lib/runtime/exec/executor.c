@@ -2,7 +2,7 @@
 
 #include "runtime/exec/halos.h"
 #include "runtime/exec/lookups.h"
-#include "runtime/exec/round.h"
+#include "runtime/exec/scalars.h"
 
 // Host memory is the caller's to change once the call has returned.
 static vxs_status wait_for_host_reads(vxs_plan *plan)
@@ -17,17 +17,26 @@ static vxs_status wait_for_host_reads(vxs_plan *plan)
     return reads_host ? vxs_context_wait_all(ctx) : VXS_OK;
 }
 
+static vxs_status run_round(vxs_plan *plan, vxs_cursor *cursor)
+{
+    vxs_round round;
+    vxs_round_take(plan, cursor, &round);
+    VXS_TRY(vxs_spread_scalars(plan));
+    VXS_TRY(plan->partition.slots ? vxs_round_stream(plan, &round)
+                                  : vxs_round_resident(plan, &round));
+    VXS_EACH_VOLUME (v, plan)
+        v->fresh_halo = v->is_stored ? 0 : (uint32_t)vxs_max(v->fresh_halo, v->halo);
+    const size_t last = round.runs[round.count - 1].stage;
+    return plan->stages[last].reduces ? vxs_finish_reductions(plan, last) : VXS_OK;
+}
+
 vxs_status vxs_execute(vxs_plan *plan, uint32_t step, uint64_t steps)
 {
     VXS_TRY(vxs_lookups_fetch(plan));
-    vxs_round round;
-    for (vxs_cursor cursor = {.steps = steps, .index.step = step}; cursor.steps;) {
-        vxs_round_take(plan, &cursor, &round);
-        VXS_TRY(plan->partition.slots ? vxs_round_stream(plan, &round)
-                                      : vxs_round_resident(plan, &round));
-        VXS_EACH_VOLUME (v, plan)
-            v->fresh_halo = v->is_stored ? 0 : (uint32_t)vxs_max(v->fresh_halo, v->halo);
-    }
+    for (vxs_cursor cursor = {.steps = steps, .index.step = step}; cursor.steps;)
+        VXS_TRY(plan->stages[cursor.stage].is_once ? vxs_run_once(plan, &cursor)
+                                                   : run_round(plan, &cursor));
+    VXS_TRY(vxs_spread_scalars(plan));
     return plan->is_split ? wait_for_host_reads(plan) : VXS_OK;
 }
 

@@ -67,7 +67,7 @@ static vxs_status plan_reduction(const vxs_reduction *reduction, vxs_plan *plan)
     plan->nz = reduction->volumes[0]->info.nz;
     plan->footprint = (vxs_footprint){.is_known = true, .slope = 1};
     vxs_plan_stage *stage = plan->stages;
-    stage->repeat = stage->depth = 1;
+    stage->repeat = stage->runs = stage->depth = 1;
     stage->nz = plan->nz;
     for (size_t i = 0; i < 2 && reduction->volumes[i]; i++) {
         vxs_run_volume *v = vxs_plan_add_volume(plan, reduction->volumes[i]);
@@ -85,6 +85,15 @@ static vxs_status plan_reduction(const vxs_reduction *reduction, vxs_plan *plan)
     return vxs_within_memory(plan->ctx, partition_and_allocate, plan);
 }
 
+// Otherwise a reduction of each component would stream the whole volume each time.
+static void stream_one_plane(const vxs_plan *plan, uint32_t plane)
+{
+    VXS_EACH_VOLUME (v, plan)
+        if (v->volume->info.is_array && v->volume->partition.placement == VXS_PLACEMENT_STREAMED)
+            VXS_EACH_NODE (node, plan)
+                vxs_slab_hold_plane(&v->buffers[node->device->index].slabs[0], plane);
+}
+
 static vxs_status reduce_on_devices(const vxs_reduction *reduction, vxs_plan *plan)
 {
     VXS_EACH_NODE (node, plan) {
@@ -94,6 +103,7 @@ static vxs_status reduce_on_devices(const vxs_reduction *reduction, vxs_plan *pl
         memcpy(results->data, reduction->words, reduction->bytes);
         VXS_TRY(vxs_result_buffer_fill(node->device, results->data, reduction->bytes));
     }
+    stream_one_plane(plan, reduction->channel);
     VXS_TRY(vxs_execute(plan, 0, 1));
     VXS_EACH_NODE (node, plan) {
         vxs_device *device = node->device;
@@ -107,15 +117,13 @@ static vxs_status reduce_on_devices(const vxs_reduction *reduction, vxs_plan *pl
 static vxs_status merge_ranks(const vxs_reduction *reduction, vxs_ranks *ranks)
 {
     const vxs_ranks_desc *link = &ranks->link;
-    char *all = calloc(link->count, reduction->result_bytes);
-    vxs_status status = vxs_ranks_agree(ranks, all ? VXS_OK : vxs_fail_memory());
-    if (status == VXS_OK)
-        status = link->gather(link->user, reduction->words, all, reduction->result_bytes);
-    for (uint32_t rank = 0; status == VXS_OK && rank < link->count; rank++)
+    char *all;
+    VXS_TRY(vxs_ranks_gather(ranks, reduction->words, reduction->result_bytes, &all));
+    for (uint32_t rank = 0; rank < link->count; rank++)
         if (rank != link->rank)
             reduction->merge(reduction->user, all + rank * reduction->result_bytes);
     free(all);
-    return status;
+    return VXS_OK;
 }
 
 vxs_status vxs_reduce(const vxs_reduction *reduction)

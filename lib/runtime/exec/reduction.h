@@ -5,6 +5,7 @@
 
 typedef struct vxs_reduction {
     vxs_volume *volumes[2]; // Of one size. The second may be NULL.
+    uint32_t channel;       // The only one that it reads.
     // Adds the launch's slices of the node's slabs into its device's result buffer.
     vxs_status (*launch)(vxs_node *node, vxs_launch launch);
     // Adds the result of a device or another rank into `words`.

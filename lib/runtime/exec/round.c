@@ -8,7 +8,7 @@ static vxs_step_index index_after(const vxs_plan_stage *stage, vxs_step_index in
 {
     const uint64_t done = index.runs_done + runs;
     return (vxs_step_index){index.step + (uint32_t)(done / stage->repeat),
-                            (uint32_t)(done % stage->repeat)};
+                            (uint32_t)(done % stage->repeat), index.first_run};
 }
 
 // Taking ------------------------------------------------------------------------------------------
@@ -19,26 +19,47 @@ static uint64_t runs_that_fit(const vxs_plan *plan, const vxs_cursor *cursor,
     const vxs_plan_stage *stage = &plan->stages[cursor->stage];
     const uint64_t waiting =
         vxs_runs_in_a_row(plan, cursor->stage, cursor->steps) - cursor->index.runs_done;
+    if (stage->is_once)
+        return 0;
     if (!stage->reach)
-        return waiting;
+        return stage->reduces ? 1 : waiting;
     const uint64_t fitting = (plan->round_reach - round->reach) / stage->reach;
-    return stage->prints        ? vxs_min(fitting, 1)
-           : fitting >= waiting ? waiting
-                                : fitting - fitting % stage->depth;
+    return stage->prints || stage->reduces ? vxs_min(fitting, 1)
+           : fitting >= waiting            ? waiting
+                                           : fitting - fitting % stage->depth;
 }
 
-static void move_on(const vxs_plan *plan, uint64_t runs, vxs_cursor *cursor)
+static size_t next_stage(const vxs_plan *plan, vxs_cursor *cursor)
+{
+    for (size_t g = 0; g < plan->group_count; g++) {
+        if (plan->groups[g].end != cursor->stage + 1)
+            continue;
+        if (++cursor->turns[g] < plan->groups[g].repeat)
+            return plan->groups[g].first;
+        cursor->turns[g] = 0;
+    }
+    return cursor->stage + 1;
+}
+
+void vxs_cursor_advance(const vxs_plan *plan, uint64_t runs, vxs_cursor *cursor)
 {
     const vxs_plan_stage *stage = &plan->stages[cursor->stage];
     const uint64_t finished = (cursor->index.runs_done + runs) / stage->repeat;
     const uint32_t step = cursor->index.step;
     cursor->index = index_after(stage, cursor->index, runs);
-    if (finished && ++cursor->stage < plan->stage_count) {
+    if (!finished)
+        return;
+    cursor->runs[stage->first_of_function] += stage->repeat;
+    cursor->stage = next_stage(plan, cursor);
+    if (cursor->stage < plan->stage_count) {
         cursor->index.step = step;
-    } else if (finished) {
+    } else {
         cursor->stage = 0;
         cursor->steps -= finished;
+        for (size_t s = 0; s < plan->stage_count; s++)
+            cursor->runs[plan->stages[s].first_of_function] = 0;
     }
+    cursor->index.first_run = cursor->runs[plan->stages[cursor->stage].first_of_function];
 }
 
 static void note_needs(vxs_plan *plan, vxs_round *round)
@@ -77,8 +98,8 @@ void vxs_round_take(vxs_plan *plan, vxs_cursor *cursor, vxs_round *round)
             break;
         round->runs[round->count++] = (vxs_stage_runs){cursor->stage, cursor->index, count};
         round->reach += (uint32_t)(count * stage->reach);
-        goes_on = !stage->prints; // Halos would print too.
-        move_on(plan, count, cursor);
+        goes_on = !stage->reduces && !stage->prints; // Halos would print too.
+        vxs_cursor_advance(plan, count, cursor);
     }
     note_needs(plan, round);
 }

@@ -1,6 +1,6 @@
 // A round is the runs between two exchanges of halos. Each run uses up one more reach of the halo,
 // so on a slab each covers fewer slices than the one before, and the last just the slab's own.
-// Without halos, nothing but the length of its list ends a round.
+// A round also ends where scalars change: after a reduction, and before a `once` function.
 #pragma once
 
 #include "runtime/planner/plan.h"
@@ -26,7 +26,12 @@ typedef struct vxs_cursor {
     uint64_t steps;
     size_t stage;
     vxs_step_index index;
+    uint32_t turns[VXS_MAX_GROUPS]; // That each group has finished.
+    uint32_t runs[VXS_MAX_STAGES];  // Of each function in this step, at its first stage.
 } vxs_cursor;
+
+// Moves on by runs of the cursor's stage, which are in a row.
+void vxs_cursor_advance(const vxs_plan *plan, uint64_t runs, vxs_cursor *cursor);
 
 // Takes the next round, and notes in each volume what it needs for that.
 void vxs_round_take(vxs_plan *plan, vxs_cursor *cursor, vxs_round *round);

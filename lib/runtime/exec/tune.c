@@ -195,3 +195,13 @@ vxs_status vxs_tune(vxs_plan *plan, vxs_node *node, vxs_launch launch)
                 vxs_schedule_text(&node->pass.schedule).text);
     return status;
 }
+
+void vxs_tune_credit(vxs_plan *plan, uint64_t steps)
+{
+    VXS_EACH_NODE (node, plan) {
+        const uint64_t runs = vxs_mul(steps, node->stage->info.repeat);
+        node->untuned_runs = node->pass.record
+                                 ? vxs_mul(runs, plan->partition.shares[node->device->index].slabs)
+                                 : 0;
+    }
+}

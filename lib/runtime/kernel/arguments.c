@@ -3,10 +3,12 @@
 
 #include "runtime/kernel/kernel.h"
 #include "runtime/kernel/reload.h"
+#include "runtime/kernel/scalars.h"
 #include "runtime/volume/volume.h"
 #include "support/checked.h"
+#include "support/convert.h"
 
-static vxs_status find(vxs_kernel *kernel, const char *name, vxs_argument **out)
+vxs_status vxs_kernel_find_argument(const vxs_kernel *kernel, const char *name, vxs_argument **out)
 {
     if ((*out = vxs_pipeline_find(&kernel->pipeline, name)))
         return VXS_OK;
@@ -30,13 +32,23 @@ vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volu
                                   const vxs_boundary *boundary)
 {
     vxs_argument *argument;
-    VXS_TRY(find(kernel, name, &argument));
+    VXS_TRY(vxs_kernel_find_argument(kernel, name, &argument));
     const vxs_param_info *info = &argument->info;
     if (info->kind != VXS_PARAM_VOLUME)
         return refuse(argument, (vxs_param_info){.kind = VXS_PARAM_VOLUME});
     if (vol->ctx != kernel->ctx)
         return vxs_fail(VXS_ERR_INVALID, "'%s' was given volume '%s', which is another context's",
                         name, vol->label);
+    if (info->is_array && !vol->info.is_array)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "'%s' of '%s' is an array, and volume '%s' is no array volume; create it "
+                        "with vxs_volume_desc.is_array",
+                        name, argument->first_in, vol->label);
+    if (vol->info.is_array && !info->is_array)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "volume '%s' is an array volume, and '%s' of '%s' is no array; only a "
+                        "stencil's parameter such as 'inout float %s[%u]' takes one",
+                        vol->label, name, argument->first_in, name, vol->info.channels);
     if (info->components && info->components != vol->info.channels)
         return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' has %u channel%s, and volume '%s' has %u",
                         name, argument->first_in, info->components,
@@ -106,18 +118,23 @@ static vxs_status bind_values(vxs_kernel *kernel, const char *name, uint32_t typ
                               const void *values, size_t count)
 {
     vxs_argument *argument;
-    VXS_TRY(find(kernel, name, &argument));
+    VXS_TRY(vxs_kernel_find_argument(kernel, name, &argument));
     const vxs_param_info *info = &argument->info;
     const bool is_table = info->kind == VXS_PARAM_TABLE;
     if (info->kind == VXS_PARAM_VOLUME || info->element_type != type ||
         (!is_table && info->components != count))
         return refuse(argument, (vxs_param_info){.components = (uint32_t)vxs_min(count, INT32_MAX),
                                                  .element_type = type});
+    if (vxs_argument_is_computed(argument)) {
+        VXS_TRY(vxs_scalars_fetch(&kernel->pipeline));
+        vxs_scalars_discard(&kernel->pipeline);
+    }
     if (is_table)
         VXS_TRY(bind_table(&kernel->ctx->device, argument, values, count));
     else
         memcpy(argument->bits, values, count * vxs_type_bytes(type));
     argument->is_set = true;
+    argument->is_undefined = false;
     return VXS_OK;
 }
 
@@ -132,6 +149,35 @@ vxs_status vxs_kernel_set_values(vxs_kernel *kernel, const char *name, uint32_t 
         return vxs_fail(VXS_ERR_INVALID, "'%s' was given type %u, which is no stored type", name,
                         type);
     return VXS_LOCKED(kernel->ctx, bind_values(kernel, name, type, values, count));
+}
+
+static vxs_status get_values(vxs_kernel *kernel, const char *name, uint32_t type, void *values,
+                             size_t count)
+{
+    vxs_argument *argument;
+    VXS_TRY(vxs_kernel_find_argument(kernel, name, &argument));
+    const vxs_param_info *info = &argument->info;
+    if (info->kind == VXS_PARAM_VOLUME || info->kind == VXS_PARAM_TABLE ||
+        info->components != count)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' is %s, and cannot be read as %zu value%s",
+                        name, argument->first_in, vxs_param_description(info).text, count,
+                        count == 1 ? "" : "s");
+    if (!argument->is_set && !info->has_default)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' has no value yet", name, argument->first_in);
+    if (vxs_argument_is_computed(argument))
+        VXS_TRY(vxs_scalars_fetch(&kernel->pipeline));
+    VXS_TRY(vxs_scalar_check_defined(argument));
+    vxs_convert_values(values, type, argument->bits, info->element_type, count);
+    return VXS_OK;
+}
+
+vxs_status vxs_kernel_get_values(vxs_kernel *kernel, const char *name, uint32_t type, void *values,
+                                 size_t count)
+{
+    if (!kernel || !name || !values || !vxs_type_find(type))
+        return vxs_fail(VXS_ERR_INVALID,
+                        "reading a scalar needs kernel, name, values and a stored type");
+    return VXS_LOCKED(kernel->ctx, get_values(kernel, name, type, values, count));
 }
 
 vxs_status vxs_kernel_set_float(vxs_kernel *kernel, const char *name, float value)
@@ -176,7 +222,14 @@ vxs_status vxs_kernel_check_bound(const vxs_kernel *kernel)
 {
     for (size_t i = 0; i < kernel->pipeline.argument_count; i++) {
         const vxs_argument *argument = &kernel->pipeline.arguments[i];
-        if (!argument->is_set && !argument->info.has_default)
+        const vxs_param_info *info = &argument->info;
+        const bool lacks_value = !argument->is_set && !info->has_default;
+        if (lacks_value && vxs_argument_is_computed(argument) && info->is_read)
+            return vxs_fail(VXS_ERR_INVALID,
+                            "%s:%u: '%s' reads '%s' before anything gives it a value; compute it "
+                            "earlier in the sequence, give it a default, or set it",
+                            info->path, info->line, argument->first_in, info->name);
+        if (lacks_value && !vxs_argument_is_computed(argument))
             return vxs_fail(VXS_ERR_INVALID, "'%s' of '%s' is not set; it is %s",
                             argument->info.name, argument->first_in,
                             vxs_param_description(&argument->info).text);
@@ -194,7 +247,8 @@ static bool still_fits(const vxs_argument *old, const vxs_param_info *info)
     if (old->info.kind != info->kind)
         return false;
     if (old->volume)
-        return !info->components || info->components == old->volume->info.channels;
+        return !info->is_array == !old->volume->info.is_array &&
+               (!info->components || info->components == old->volume->info.channels);
     return old->info.components == info->components && old->info.element_type == info->element_type;
 }
 
@@ -215,6 +269,7 @@ void vxs_arguments_carry(vxs_kernel *kernel, vxs_pipeline *pipeline)
         memcpy(argument->bits, old->bits, sizeof argument->bits);
         argument->volume = old->volume;
         argument->is_set = true;
+        argument->is_undefined = old->is_undefined;
         move_table(old, argument);
     }
 }

@@ -69,11 +69,11 @@ static vxs_status read_stencil(vxs_context *ctx, vxs_builtin *builtin)
     VXS_TRY(status);
 
     builtin->kernel.ctx = ctx;
-    builtin->kernel.sequence = (char *)builtin->stencil;
+    builtin->kernel.sequence = builtin->stencil;
     const vxs_function *function;
     for (size_t i = 0; (function = vxs_unit_function(builtin->module->unit, i)); i++)
         if (strcmp(function->name, builtin->stencil) == 0)
-            return vxs_pipeline_of(builtin->module, function, &builtin->kernel.pipeline);
+            return vxs_pipeline_of(ctx, builtin->module, function, &builtin->kernel.pipeline);
     return vxs_fail(VXS_ERR_NOT_FOUND, "there is no built-in stencil '%s'", builtin->stencil);
 }
 

@@ -1,19 +1,34 @@
 #include "runtime/kernel/kernel.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/desc.h"
 
 enum { MAX_FUSE = 8 };
+
+// A multigrid cycle would fill a screen before a message got to its cause.
+static const char *abbreviate(vxs_kernel *kernel, const char *sequence)
+{
+    int length = (int)(sizeof kernel->abbreviation - sizeof ", ...");
+    if (strlen(sequence) < sizeof kernel->abbreviation)
+        return kernel->text;
+    while (length > 0 && sequence[length] != ',')
+        length--;
+    snprintf(kernel->abbreviation, sizeof kernel->abbreviation, "%.*s, ...", length, sequence);
+    return length ? kernel->abbreviation : kernel->text;
+}
 
 static vxs_status create_kernel(vxs_context *ctx, const char *sequence, vxs_kernel **out)
 {
     vxs_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return vxs_fail_memory();
-    *kernel = (vxs_kernel){.ctx = ctx, .next = ctx->kernels, .sequence = vxs_string_copy(sequence)};
+    *kernel = (vxs_kernel){.ctx = ctx, .next = ctx->kernels, .text = vxs_string_copy(sequence)};
     ctx->kernels = kernel;
-    const vxs_status status = kernel->sequence
+    kernel->sequence = abbreviate(kernel, sequence);
+    const vxs_status status = kernel->text
                                   ? vxs_pipeline_resolve(ctx, sequence, NULL, &kernel->pipeline)
                                   : vxs_fail_memory();
     if (status == VXS_OK)
@@ -43,7 +58,10 @@ void vxs_kernel_destroy(vxs_kernel *kernel)
         place = &(*place)->next;
     *place = kernel->next;
     vxs_pipeline_free(&kernel->pipeline);
-    free(kernel->sequence);
+    if (kernel->points)
+        kernel->free_points(kernel->points);
+    free(kernel->condition);
+    free(kernel->text);
     free(kernel);
     vxs_mutex_unlock(ctx->mutex);
 }
@@ -80,6 +98,19 @@ const vxs_stage_info *vxs_kernel_stage(const vxs_kernel *kernel, size_t index)
     const vxs_pipeline *pipeline = &kernel->pipeline;
     const vxs_stage_info *info =
         index < pipeline->stage_count ? &pipeline->stages[index].info : NULL;
+    vxs_mutex_unlock(kernel->ctx->mutex);
+    return info;
+}
+
+const vxs_param_info *vxs_kernel_stage_param(const vxs_kernel *kernel, size_t stage, size_t index)
+{
+    if (!kernel)
+        return NULL;
+    vxs_mutex_lock(kernel->ctx->mutex);
+    const vxs_pipeline *pipeline = &kernel->pipeline;
+    const vxs_stage *own = stage < pipeline->stage_count ? &pipeline->stages[stage] : NULL;
+    const vxs_param_info *info =
+        own && index < own->function->param_count ? &own->params[index] : NULL;
     vxs_mutex_unlock(kernel->ctx->mutex);
     return info;
 }

@@ -1,6 +1,7 @@
 // A kernel: a sequence of stages, and the arguments that they share by name.
 #pragma once
 
+#include "lang/analyse/sequence.h"
 #include "runtime/program/module.h"
 #include "runtime/volume/volume.h"
 #include "support/arena.h"
@@ -11,6 +12,9 @@ typedef struct vxs_argument {
     bool is_pointer;      // Some plain kernel takes it as a dense buffer.
 
     bool is_set;
+    bool is_undefined;       // A computed scalar that a failure has spoilt.
+    bool has_stated_default; // Else a `once` function may have given it 0.
+    uint32_t offset;         // Of a computed scalar; see scalars.h.
     uint32_t bits[VXS_VALUE_WORDS];
     vxs_volume *volume;
     bool has_boundary; // Then `boundary` replaces the volume's own.
@@ -24,22 +28,76 @@ static inline const vxs_boundary *vxs_argument_boundary(const vxs_argument *argu
     return argument->has_boundary ? &argument->boundary : &argument->volume->boundary;
 }
 
+static inline bool vxs_argument_is_computed(const vxs_argument *argument)
+{
+    return argument->info.is_written && argument->info.kind != VXS_PARAM_VOLUME;
+}
+
+// On a device, where a vector of three takes the room of four.
+static inline size_t vxs_value_bytes(uint32_t type, uint32_t components)
+{
+    return (size_t)vxs_type_bytes(type) * (components == 3 ? 4 : components);
+}
+
+static inline size_t vxs_argument_bytes(const vxs_argument *argument)
+{
+    return vxs_value_bytes(argument->info.element_type, argument->info.components);
+}
+
 typedef struct vxs_stage {
     vxs_stage_info info;
     vxs_module *module;
     const vxs_function *function;
     vxs_argument *arguments[VXS_MAX_PARAMS]; // For each parameter.
+    uint32_t repeat;                         // Its runs in a row. `info` has those of a whole step.
+    uint32_t first_of_function; // The first stage with the same function, which counts `vxs_run`.
+    struct vxs_points *points;  // If it is a source or a probe, which has no module.
     const char *logged_obstacle;
+    vxs_text reduction_facts; // Made at first use.
+    vxs_param_info *params;   // Its own, before they are merged.
 } vxs_stage;
+
+typedef struct vxs_scalars {
+    size_t bytes;
+    cl_mem buffers[VXS_MAX_DEVICES];
+    vxs_device *writer; // Has newer values than the host, or is NULL.
+    uint64_t failures;  // The context's, when they were last known to be sound.
+} vxs_scalars;
+
+typedef struct vxs_scratch_buffer {
+    cl_mem memory;
+    uint64_t bytes;
+} vxs_scratch_buffer;
+
+// Where a device folds reductions. It is kept, as allocating takes longer than many a step.
+typedef struct vxs_totals_memory {
+    vxs_scratch_buffer partials[2], slices;
+} vxs_totals_memory;
 
 // What a sequence's text stands for in the loaded files.
 typedef struct vxs_pipeline {
+    vxs_context *ctx;
+    vxs_sequence sequence;
     vxs_stage *stages;
     vxs_argument *arguments;
     size_t stage_count, argument_count;
+    vxs_stage condition; // Has no module if there is none. See condition.h.
+    vxs_argument *stop;  // What the condition writes. It follows the last argument.
+    vxs_scalars scalars;
+    vxs_totals_memory totals[VXS_MAX_DEVICES];
     struct vxs_plan *plan; // Made at first use, in `plan_memory`.
     vxs_arena plan_memory;
 } vxs_pipeline;
+
+#define VXS_EACH_ARGUMENT(argument, pipeline)                                                      \
+    for (vxs_argument * (argument) = (pipeline)->arguments;                                        \
+         (argument) < (pipeline)->arguments + (pipeline)->argument_count; (argument)++)
+
+static inline bool vxs_pipeline_has_scalars(const vxs_pipeline *pipeline)
+{
+    return pipeline->condition.module ||
+           pipeline->scalars.bytes > vxs_argument_bytes(pipeline->stop);
+}
 
 // Which slices of its one volume of any size a stencil reads for slice z: those from
 // `slope * z + low` to `slope * z + high`, before the boundary rule.
@@ -51,10 +109,16 @@ typedef struct vxs_footprint {
 struct vxs_kernel {
     vxs_context *ctx;
     vxs_kernel *next;
-    char *sequence;
+    char *text;           // The sequence as it was given,
+    const char *sequence; // and as messages name it.
+    char abbreviation[80];
     vxs_pipeline pipeline;
     vxs_kernel_desc options;
     uint32_t step;
+    char *condition; // Or NULL.
+    bool has_converged;
+    struct vxs_points *points; // Its sources and probes, which a higher layer makes and frees.
+    void (*free_points)(struct vxs_points *first);
     vxs_footprint footprint; // Only built-in stencils have one.
 };
 
@@ -62,10 +126,20 @@ struct vxs_kernel {
 // `before`, unless that is NULL, for as long as it can.
 vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, const vxs_pipeline *before,
                                 vxs_pipeline *pipeline);
-vxs_status vxs_pipeline_of(vxs_module *module, const vxs_function *function,
+vxs_status vxs_pipeline_of(vxs_context *ctx, vxs_module *module, const vxs_function *function,
                            vxs_pipeline *pipeline);
 void vxs_pipeline_free(vxs_pipeline *pipeline);
+void vxs_pipeline_drop_plan(vxs_pipeline *pipeline);
+
+// Gives a stage its function and its description.
+void vxs_stage_begin(vxs_stage *stage, const vxs_function *function, uint32_t repeat);
+
+// Makes one argument of the stages' parameters of each name.
+vxs_status vxs_pipeline_share_arguments(vxs_pipeline *pipeline);
+
+// The second refuses another name with the choices.
 vxs_argument *vxs_pipeline_find(const vxs_pipeline *pipeline, const char *name);
+vxs_status vxs_kernel_find_argument(const vxs_kernel *kernel, const char *name, vxs_argument **out);
 
 // "a float3", "a volume of float", "a table of int".
 vxs_shape_text vxs_param_description(const vxs_param_info *info);

@@ -216,19 +216,36 @@ static bool is_stem_of(const char *stem, const char *file_name)
     return strlen(stem) == length && memcmp(stem, file_name, length) == 0;
 }
 
+static const vxs_module *module_of_file(const vxs_context *ctx, const char *file)
+{
+    const vxs_module *module = ctx->modules;
+    while (module && !is_stem_of(module->name, vxs_path_name(file)))
+        module = module->next;
+    return module;
+}
+
 const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, size_t index)
 {
     if (!ctx || !file)
         return NULL;
     vxs_mutex_lock(ctx->mutex);
-    const vxs_module *module = ctx->modules;
-    while (module && !is_stem_of(module->name, vxs_path_name(file)))
-        module = module->next;
+    const vxs_module *module = module_of_file(ctx, file);
     const vxs_source_file *found = module ? module->source.files : NULL;
     for (; found && index > 0; index--)
         found = found->next;
     vxs_mutex_unlock(ctx->mutex);
     return found ? &found->info : NULL;
+}
+
+const vxs_pragma_info *vxs_context_pragma(vxs_context *ctx, const char *file, size_t index)
+{
+    if (!ctx || !file)
+        return NULL;
+    vxs_mutex_lock(ctx->mutex);
+    const vxs_module *module = module_of_file(ctx, file);
+    const vxs_pragma_info *info = module ? vxs_unit_pragma(module->unit, index) : NULL;
+    vxs_mutex_unlock(ctx->mutex);
+    return info;
 }
 
 static bool is_named(const vxs_function_info *info, const char *file, const char *name)

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "runtime/kernel/condition.h"
+#include "runtime/kernel/scalars.h"
+
 typedef struct change {
     vxs_module *old, *fresh; // `old` is NULL for a new file.
     bool differs;
@@ -29,14 +32,18 @@ static bool is_stale(const vxs_context *ctx, const vxs_kernel *kernel)
     return false;
 }
 
+static vxs_status resolve_again(vxs_kernel *kernel, vxs_pipeline *pipeline)
+{
+    VXS_TRY(vxs_pipeline_resolve(kernel->ctx, kernel->text, &kernel->pipeline, pipeline));
+    VXS_TRY(vxs_condition_set(pipeline, kernel->condition));
+    return vxs_scalars_fetch(&kernel->pipeline);
+}
+
 // Fills in a pipeline for each stale kernel, and leaves the others' empty.
 static vxs_status resolve_stale(vxs_context *ctx, vxs_pipeline *pipelines)
 {
-    for (const vxs_kernel *kernel = ctx->kernels; kernel; kernel = kernel->next, pipelines++) {
-        const vxs_status status =
-            is_stale(ctx, kernel)
-                ? vxs_pipeline_resolve(ctx, kernel->sequence, &kernel->pipeline, pipelines)
-                : VXS_OK;
+    for (vxs_kernel *kernel = ctx->kernels; kernel; kernel = kernel->next, pipelines++) {
+        const vxs_status status = is_stale(ctx, kernel) ? resolve_again(kernel, pipelines) : VXS_OK;
         if (status != VXS_OK)
             return vxs_fail(status,
                             "the new code does not serve kernel '%s', so the old code stays: %s",

@@ -5,11 +5,35 @@
 
 #include "runtime/launch/profile.h"
 
-enum { BRIEF_VOXELS = 1 << 20, HIDDEN_ARGUMENT_BYTES = 64 };
+enum { BRIEF_VOXELS = 1 << 20, HIDDEN_ARGUMENT_BYTES = 64, SOLVER_ARGUMENT_BYTES = 32 };
+
+// A stencil gets a computed scalar's offset, not its value.
+static bool takes_offset(const vxs_node *node, size_t p)
+{
+    return vxs_argument_is_computed(node->stage->arguments[p]) && node->stage->function->is_stencil;
+}
 
 static size_t value_bytes(const vxs_param *param)
 {
-    return vxs_type_bytes(param->type) * (param->components == 3 ? 4 : (size_t)param->components);
+    return vxs_value_bytes(param->type, (uint32_t)param->components);
+}
+
+uint64_t vxs_node_computed(const vxs_node *node)
+{
+    uint64_t computed = 0;
+    for (size_t p = 0; p < node->stage->function->param_count; p++)
+        computed |= (uint64_t)vxs_argument_is_computed(node->stage->arguments[p]) << p;
+    return computed;
+}
+
+// The axes of a stencil's volume whose constant faces take an argument of their own.
+static uint32_t axes_with_values(const vxs_param *param, const vxs_argument *argument)
+{
+    uint32_t count = 0;
+    for (int axis = 0; axis < 3; axis++)
+        count += (param->gathers || param->tap_reach[axis]) &&
+                 vxs_argument_boundary(argument)->rules[axis] & VXS_RULE_HAS_OWN_VALUES;
+    return count;
 }
 
 vxs_status vxs_node_check_limits(const vxs_node *node)
@@ -17,6 +41,8 @@ vxs_status vxs_node_check_limits(const vxs_node *node)
     const vxs_facts *facts = &node->device->facts;
     const vxs_function *function = node->stage->function;
     uint64_t bytes = HIDDEN_ARGUMENT_BYTES, tables = 0, read_images = 0, written_images = 0;
+    if (vxs_pipeline_has_scalars(&node->kernel->pipeline) || vxs_counts_runs(function))
+        bytes += SOLVER_ARGUMENT_BYTES;
     for (size_t p = 0; p < function->param_count; p++) {
         const vxs_param *param = &function->params[p];
         const vxs_slab *slab = node->slabs[p];
@@ -25,12 +51,13 @@ vxs_status vxs_node_check_limits(const vxs_node *node)
         read_images += is_image && param->is_read;
         written_images += is_image && param->is_written;
         if (param->form == VXS_FORM_SCALAR)
-            bytes += value_bytes(param);
+            bytes += takes_offset(node, p) ? sizeof(cl_int) : value_bytes(param);
         else if (param->form == VXS_FORM_FIELD || is_image)
             bytes += 2 * sizeof(cl_ulong) +
-                     sizeof(cl_int4) * (1 + param->any_size + (slab && slab->is_partial));
+                     sizeof(cl_int4) * (1 + param->any_size + (slab && slab->is_partial) +
+                                        axes_with_values(param, node->stage->arguments[p]));
         else
-            bytes += sizeof(cl_ulong);
+            bytes += sizeof(cl_ulong) + param->needs_length * sizeof(cl_int);
     }
     const struct {
         uint64_t need, limit;
@@ -66,10 +93,19 @@ void vxs_node_pass_value(const vxs_node *node, size_t p, vxs_arguments *argument
 {
     const vxs_param *param = &node->stage->function->params[p];
     const vxs_argument *argument = node->stage->arguments[p];
+    if (param->reducer)
+        return;
     if (param->form == VXS_FORM_TABLE)
         vxs_pass_memory(arguments, argument->tables[node->device->index]);
+    else if (takes_offset(node, p))
+        vxs_pass_bytes(arguments, &argument->offset, sizeof(cl_int));
     else
         vxs_pass_bytes(arguments, argument->bits, value_bytes(param));
+    if (param->needs_length)
+        vxs_pass_bytes(
+            arguments,
+            &(cl_int){(cl_int)(argument->table_values.length / vxs_type_bytes(param->type))},
+            sizeof(cl_int));
 }
 
 vxs_status vxs_node_enqueue(vxs_node *node, const vxs_launch *launch, const vxs_grid *grid,

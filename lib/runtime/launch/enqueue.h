@@ -9,6 +9,9 @@ vxs_status vxs_node_check_limits(const vxs_node *node);
 // Brings the stage's public description in line with the node's pass.
 void vxs_node_describe(const vxs_node *node);
 
+// The parameters that are computed scalars, as bits.
+uint64_t vxs_node_computed(const vxs_node *node);
+
 // Passes a scalar or a table.
 void vxs_node_pass_value(const vxs_node *node, size_t p, vxs_arguments *arguments);
 

@@ -3,24 +3,36 @@
 #include <inttypes.h>
 
 #include "runtime/launch/enqueue.h"
+#include "runtime/launch/once.h"
 #include "runtime/launch/plain.h"
+#include "runtime/launch/points_node.h"
 #include "runtime/launch/stencil.h"
 
 vxs_status vxs_node_plan(vxs_node *node)
 {
-    const bool is_stencil = node->stage->function->is_stencil;
-    node->launch = is_stencil ? vxs_stencil_launch : vxs_plain_launch;
+    const vxs_function *function = node->stage->function;
+    node->launch = node->stage->points    ? vxs_points_node_launch
+                   : function->is_stencil ? vxs_stencil_launch
+                                          : vxs_plain_launch;
     node->rest.compiled = NULL;
+    if (node->stage->points)
+        return vxs_points_node_plan(node);
     VXS_TRY(vxs_node_check_limits(node));
-    VXS_TRY(is_stencil ? vxs_stencil_plan(node) : vxs_plain_plan(node));
+    VXS_TRY(function->is_once      ? vxs_once_plan(node)
+            : function->is_stencil ? vxs_stencil_plan(node)
+                                   : vxs_plain_plan(node));
     vxs_node_describe(node);
     return VXS_OK;
 }
 
 vxs_status vxs_node_compile(vxs_node *node)
 {
-    VXS_TRY(node->stage->function->is_stencil ? vxs_stencil_compile(node, &node->pass)
-                                              : vxs_plain_compile(node));
+    const vxs_function *function = node->stage->function;
+    if (node->stage->points)
+        return vxs_points_node_launch(node, (vxs_launch){0});
+    VXS_TRY(function->is_once      ? vxs_once_compile(node)
+            : function->is_stencil ? vxs_stencil_compile(node, &node->pass)
+                                   : vxs_plain_compile(node));
     vxs_node_describe(node);
     return VXS_OK;
 }

@@ -4,9 +4,10 @@
 #include "runtime/kernel/kernel.h"
 #include "runtime/program/tuning_record.h"
 
-// When a launch happens: its `vxs_step`, and how often the stage has already run in that step.
+// When a launch happens: its `vxs_step`, and how often the stage has just run in a row.
 typedef struct vxs_step_index {
     uint32_t step, runs_done;
+    uint32_t first_run; // `vxs_run` when `runs_done` was 0.
 } vxs_step_index;
 
 // One way to launch a node. It does `schedule.depth` runs.

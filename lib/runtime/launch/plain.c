@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/kernel/scalars.h"
 #include "runtime/launch/enqueue.h"
 
 enum { GROUP_ITEMS = 256, GROUP_WIDTH = 32 };
@@ -106,6 +107,9 @@ vxs_status vxs_plain_compile(vxs_node *node)
 vxs_status vxs_plain_launch(vxs_node *node, vxs_launch launch)
 {
     const vxs_function *function = node->stage->function;
+    // Its parameters are the author's own, so computed scalars reach it through the host.
+    if (vxs_node_computed(node))
+        VXS_TRY(vxs_scalars_fetch(&node->kernel->pipeline));
     vxs_arguments arguments = {.entry = &launch.pass->compiled->entry};
     for (size_t p = 0; p < function->param_count; p++) {
         if (node->slabs[p])

@@ -1,10 +1,25 @@
 #include "runtime/launch/stencil.h"
 
+#include "runtime/launch/enqueue.h"
+#include "runtime/launch/totals.h"
+
 #include <string.h>
 
-static vxs_field field_of(const vxs_node *node, size_t p)
+_Static_assert(VXS_MAX_FIELDS >= VXS_MAX_PARAMS + VXS_MAX_PLANES, "each plane is a field");
+
+// A coarse grid, a profile or a table, which the schedule need not arrange for. The built-in
+// operations choose their schedules for the reads that they know they make.
+static const uint32_t *size_if_small(const vxs_stage *stage, size_t p)
 {
-    const vxs_param *param = &node->stage->function->params[p];
+    const uint32_t *size = vxs_volume_size(stage->arguments[p]->volume);
+    const bool is_small = stage->function->params[p].any_size && !stage->module->is_built_in &&
+                          vxs_product(size) <= vxs_product(stage->info.size) / 2;
+    return is_small ? size : NULL;
+}
+
+static vxs_field field_of(const vxs_node *node, size_t p, int plane)
+{
+    const vxs_param *param = vxs_param_plane(&node->stage->function->params[p], plane);
     const vxs_boundary *boundary = vxs_argument_boundary(node->stage->arguments[p]);
     vxs_field field = {.layout = &node->slabs[p]->layout,
                        .element = param->type,
@@ -14,6 +29,7 @@ static vxs_field field_of(const vxs_node *node, size_t p)
                        .is_written = param->is_written,
                        .gathers = param->gathers,
                        .any_size = param->any_size,
+                       .small_size = size_if_small(node->stage, p),
                        .is_slab = node->slabs[p]->is_partial};
     for (int axis = 0; axis < 3; axis++) {
         field.boundary[axis] = boundary->rules[axis];
@@ -30,16 +46,23 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
     if (node->split_slices)
         work->size[2] = node->split_slices;
     memset(work->reach, 0, sizeof work->reach);
-    work->reach_known = function->reach_known;
+    work->reach_known = true;
     work->may_not_repeat = function->may_not_repeat;
     work->extra_operations = function->extra_operations;
+    work->total_bytes = function->reduces ? vxs_total_bytes(function) : 0;
+    work->has_scalars = vxs_pipeline_has_scalars(&node->kernel->pipeline);
+    work->computed = work->has_scalars ? vxs_node_computed(node) : 0;
     work->field_count = 0;
     for (size_t p = 0; p < function->param_count; p++) {
-        if (function->params[p].form != VXS_FORM_FIELD)
+        const vxs_param *param = &function->params[p];
+        if (param->form != VXS_FORM_FIELD)
             continue;
-        const vxs_field field = work->fields[work->field_count++] = field_of(node, p);
+        if (param->gathers && !function->has_promise && !size_if_small(node->stage, p))
+            work->reach_known = false;
+        for (int plane = 0; plane < vxs_param_planes(param); plane++)
+            work->fields[work->field_count++] = field_of(node, p, plane);
         for (int axis = 0; axis < 3; axis++)
-            work->reach[axis] = (uint32_t)vxs_max(work->reach[axis], field.reach[axis]);
+            work->reach[axis] = (uint32_t)vxs_max(work->reach[axis], param->tap_reach[axis]);
     }
 }
 
@@ -73,9 +96,12 @@ uint64_t vxs_stencil_swapped(const vxs_node *node, uint32_t depth)
     vxs_stencil_describe(node, &work);
     const bool has_halo = depth > 1 && (work.reach[0] || work.reach[1] || work.reach[2]);
     uint64_t swapped = 0;
-    for (size_t p = 0, field = 0; p < function->param_count; p++)
-        if (function->params[p].form == VXS_FORM_FIELD)
-            swapped |= (uint64_t)vxs_needs_second_copy(&work.fields[field++], has_halo) << p;
+    for (size_t p = 0, next = 0; p < function->param_count; p++) {
+        if (function->params[p].form != VXS_FORM_FIELD)
+            continue;
+        const vxs_field volume = vxs_work_take_volume(&work, &next);
+        swapped |= (uint64_t)vxs_needs_second_copy(&volume, has_halo) << p;
+    }
     return swapped;
 }
 

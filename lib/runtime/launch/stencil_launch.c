@@ -1,6 +1,9 @@
 // Launches a node that is a stencil. The order of the arguments is in lang/emit/variant.h.
+#include "runtime/kernel/condition.h"
+#include "runtime/kernel/scalars.h"
 #include "runtime/launch/enqueue.h"
 #include "runtime/launch/stencil.h"
+#include "runtime/launch/totals.h"
 #include "support/convert.h"
 
 static void pass_size(const uint32_t size[3], vxs_arguments *arguments)
@@ -8,23 +11,37 @@ static void pass_size(const uint32_t size[3], vxs_arguments *arguments)
     vxs_pass_int4(arguments, size[0], size[1], size[2], 0);
 }
 
-// The arguments that stay the same throughout a run.
-static void pass_constants(const vxs_node *node, vxs_arguments *arguments)
+static void pass_volume_constants(const vxs_node *node, size_t p, const vxs_variant_field *field,
+                                  vxs_arguments *arguments)
 {
-    const vxs_stage *stage = node->stage;
-    const vxs_function *function = stage->function;
-    pass_size(stage->info.size, arguments);
-    for (size_t p = 0; p < function->param_count; p++) {
-        if (function->params[p].form != VXS_FORM_FIELD)
+    const vxs_param *param = &node->stage->function->params[p];
+    const vxs_argument *argument = node->stage->arguments[p];
+    const vxs_boundary *boundary = vxs_argument_boundary(argument);
+    const vxs_layout *layout = &node->slabs[p]->layout;
+    uint32_t bits[4] = {0};
+    vxs_convert_values(bits, param->type, &boundary->value, VXS_FLOAT64, 1);
+    vxs_pass_int4(arguments, layout->pitch, layout->columns, bits[0], bits[1]);
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!(field->boundary[axis] & VXS_RULE_HAS_OWN_VALUES))
             continue;
-        const vxs_layout *layout = &node->slabs[p]->layout;
-        uint32_t outside[2] = {0};
-        vxs_convert_values(outside, function->params[p].type,
-                           &vxs_argument_boundary(stage->arguments[p])->value, VXS_FLOAT64, 1);
-        vxs_pass_int4(arguments, layout->pitch, layout->columns, outside[0], outside[1]);
-        if (function->params[p].any_size)
-            pass_size(vxs_volume_size(stage->arguments[p]->volume), arguments);
+        vxs_convert_values(bits, param->type, &boundary->values[2 * axis], VXS_FLOAT64, 1);
+        vxs_convert_values(bits + 2, param->type, &boundary->values[2 * axis + 1], VXS_FLOAT64, 1);
+        vxs_pass_int4(arguments, bits[0], bits[1], bits[2], bits[3]);
     }
+    if (param->any_size)
+        pass_size(vxs_volume_size(argument->volume), arguments);
+}
+
+// The arguments that stay the same throughout a run.
+static void pass_constants(const vxs_node *node, const vxs_variant *variant,
+                           vxs_arguments *arguments)
+{
+    const vxs_function *function = node->stage->function;
+    const vxs_variant_field *field = variant->fields;
+    pass_size(node->stage->info.size, arguments);
+    for (size_t p = 0; p < function->param_count; p++)
+        if (function->params[p].form == VXS_FORM_FIELD)
+            pass_volume_constants(node, p, field++, arguments);
     if (node->report)
         vxs_pass_memory(arguments, node->report);
     for (size_t p = 0; p < function->param_count; p++)
@@ -51,9 +68,32 @@ static void pass_copies(const vxs_node *node, const vxs_launch *launch, vxs_argu
     }
 }
 
+static vxs_status pass_solver_state(vxs_node *node, const vxs_launch *launch,
+                                    vxs_arguments *arguments)
+{
+    const vxs_function *function = node->stage->function;
+    vxs_pipeline *pipeline = &node->kernel->pipeline;
+    const uint64_t seed = node->kernel->options.seed;
+    if (vxs_counts_runs(function))
+        vxs_pass_int4(arguments, launch->index.first_run, (uint32_t)seed, (uint32_t)(seed >> 32),
+                      0);
+    cl_mem memory;
+    VXS_TRY(vxs_scalars_buffer(pipeline, node->device, &memory));
+    if (memory)
+        vxs_pass_memory(arguments, memory);
+    if (function->is_once && launch->purpose == VXS_FOR_REAL)
+        vxs_scalars_note_write(pipeline, node->device);
+    if (function->reduces) {
+        VXS_TRY(vxs_totals_reserve(node, launch, &memory));
+        vxs_pass_memory(arguments, memory);
+    }
+    return VXS_OK;
+}
+
 static vxs_grid grid_for(const vxs_node *node, const vxs_pass *pass, uint32_t slices)
 {
-    if (slices == (node->split_slices ? node->split_slices : node->stage->info.size[2]))
+    if (node->stage->function->is_once ||
+        slices == (node->split_slices ? node->split_slices : node->stage->info.size[2]))
         return pass->grid;
     vxs_work work;
     vxs_stencil_describe(node, &work);
@@ -69,22 +109,28 @@ static vxs_status enqueue(vxs_node *node, const vxs_launch *launch)
     const vxs_grid grid = grid_for(node, launch->pass, slices);
 
     vxs_arguments arguments = {.entry = &compiled->entry};
-    vxs_pass_int4(&arguments, launch->index.step, launch->index.runs_done, node->stage->info.repeat,
-                  1);
+    vxs_pass_int4(&arguments, launch->index.step, launch->index.runs_done, node->stage->repeat, 1);
     vxs_pass_int4(&arguments, launch->slices.begin,
                   launch->purpose == VXS_FOR_WARM_UP ? 0 : launch->slices.end, schedule->share[1],
                   schedule->bands ? layers : (uint32_t)vxs_div_up(slices, layers));
+    VXS_TRY(pass_solver_state(node, launch, &arguments));
     pass_copies(node, launch, &arguments);
     if (compiled->run_number != node->run_number)
-        pass_constants(node, &arguments);
+        pass_constants(node, &compiled->variant, &arguments);
     compiled->run_number = node->run_number;
-    return vxs_node_enqueue(node, launch, &grid, &arguments);
+    VXS_TRY(vxs_node_enqueue(node, launch, &grid, &arguments));
+    return node->stage->function->reduces ? vxs_totals_fold_slices(node, launch) : VXS_OK;
 }
 
 // By the host's clock, since the caller's queue may have none. The waits also let a display in.
 static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
 {
     const uint32_t *size = node->stage->info.size;
+    vxs_pipeline *pipeline = &node->kernel->pipeline;
+    if (node->kernel->condition)
+        VXS_TRY(vxs_scalars_fetch(pipeline));
+    if (vxs_stop_reason(pipeline) != VXS_GOES_ON) // It would do nothing, and so seem fast.
+        return VXS_OK;
     vxs_queue_wait(&node->device->queue);
     const double start = vxs_seconds();
     VXS_TRY(enqueue(node, launch));
@@ -97,13 +143,11 @@ static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
 }
 
 // In parts that are short enough for a display's watchdog.
-vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch)
+static vxs_status launch_in_time(vxs_node *node, vxs_launch launch)
 {
     vxs_compiled_kernel *compiled = launch.pass->compiled;
-    compiled->is_trial =
-        launch.purpose == VXS_FOR_TIMING && (compiled->is_trial || !compiled->entry.has_run);
     const double limit = node->device->max_launch_seconds;
-    if (limit <= 0 || launch.purpose == VXS_FOR_WARM_UP)
+    if (limit <= 0 || launch.purpose == VXS_FOR_WARM_UP || node->stage->function->is_once)
         return enqueue(node, &launch);
     const vxs_range all = launch.slices;
     const uint32_t size[3] = {node->stage->info.size[0], node->stage->info.size[1],
@@ -113,6 +157,23 @@ vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch)
                                                z - all.begin, limit, vxs_seconds());
         launch.slices = (vxs_range){z, z + cut.slices};
         VXS_TRY(cut.is_timed ? enqueue_and_time(node, &launch) : enqueue(node, &launch));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch)
+{
+    vxs_compiled_kernel *compiled = launch.pass->compiled;
+    compiled->is_trial =
+        launch.purpose == VXS_FOR_TIMING && (compiled->is_trial || !compiled->entry.has_run);
+    if (!node->stage->function->reduces)
+        return launch_in_time(node, launch);
+
+    const vxs_range all = launch.slices;
+    const uint32_t most = vxs_totals_most_slices(node, launch.pass);
+    for (uint32_t z = all.begin; z < all.end; z = launch.slices.end, launch.is_counted = false) {
+        launch.slices = (vxs_range){z, z + (uint32_t)vxs_min(most, all.end - z)};
+        VXS_TRY(launch_in_time(node, launch));
     }
     return VXS_OK;
 }

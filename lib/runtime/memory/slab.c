@@ -64,6 +64,14 @@ void vxs_slab_position(vxs_slab *slab, vxs_span slices)
     slab->first = slab->layout.size[2] == slab->volume_nz ? 0 : slices.ranges[0].begin;
 }
 
+void vxs_slab_hold_plane(vxs_slab *slab, uint32_t plane)
+{
+    slab->plane = plane;
+    slab->host_planes = slab->layout.planes;
+    slab->layout.size[1] = vxs_layout_ny(&slab->layout);
+    slab->layout.planes = 0;
+}
+
 vxs_status vxs_slab_transfer(const vxs_slab *slab, vxs_range slices, char *rows, vxs_queue *queue,
                              vxs_direction direction)
 {
@@ -71,7 +79,8 @@ vxs_status vxs_slab_transfer(const vxs_slab *slab, vxs_range slices, char *rows,
     const vxs_region region = {
         {0, 0, vxs_slab_index(slab, slices.begin)},
         {vxs_layout_row_voxels(layout), layout->size[1], vxs_range_length(slices)}};
-    const vxs_host_rows host = {rows, vxs_layout_row_bytes(layout), vxs_layout_slice_bytes(layout)};
+    const size_t row = vxs_layout_row_bytes(layout), step = row * vxs_max(slab->host_planes, 1);
+    const vxs_host_rows host = {rows + slab->plane * row, step, step * layout->size[1]};
     return vxs_memory_transfer(slab->device, queue, slab->front, layout, &region, host, direction);
 }
 

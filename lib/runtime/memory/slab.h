@@ -18,6 +18,7 @@ typedef struct vxs_slab {
     cl_mem front;     // The current values. NULL until first use, and then they are all zero.
     cl_mem back;      // Where a step writes when it cannot write in place. NULL until one does.
     cl_mem wrapped;   // The caller's memory, if any: one of those two, and `front` between runs.
+    uint32_t plane, host_planes; // From vxs_slab_hold_plane(); else 0.
 
     // On the host.
     char *rows;                // NULL until first use, and then they are all zero.
@@ -39,6 +40,10 @@ void vxs_slab_release_back(vxs_slab *slab);
 
 // Says which slices the allocation is to hold from now on.
 void vxs_slab_position(vxs_slab *slab, vxs_span slices);
+
+// Has an allocated slab of an array volume hold only one component from now on, as a volume of one
+// channel would. It can then be filled only from the host.
+void vxs_slab_hold_plane(vxs_slab *slab, uint32_t plane);
 
 // These only start a copy. In the second, both slabs are on the queue's device.
 vxs_status vxs_slab_transfer(const vxs_slab *slab, vxs_range slices, char *rows, vxs_queue *queue,

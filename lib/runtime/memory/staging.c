@@ -24,7 +24,7 @@ bool vxs_array_is_direct(const vxs_layout *layout, const vxs_region *region, vxs
     const bool is_aligned = (uintptr_t)array.first % (size_t)bytes == 0 &&
                             array.stride[1] % unit == 0 && array.stride[2] % bytes == 0;
     return array.type == layout->type && is_aligned && layout->stride == layout->channels &&
-           vxs_array_has_dense_rows(array, layout->channels) &&
+           layout->planes <= 1 && vxs_array_has_dense_rows(array, layout->channels) &&
            vxs_widen_region(layout, *region).size[0] == region->size[0] && array.stride[2] > 0 &&
            array.stride[1] >= array.stride[0] * (ptrdiff_t)region->size[0];
 }
@@ -54,9 +54,15 @@ void vxs_staging_convert(const vxs_layout *layout, const vxs_region *region, vxs
         layout->type,
         bytes,
         {bytes * layout->stride, (ptrdiff_t)staging.row_bytes, (ptrdiff_t)staging.slice_bytes}};
+    const uint32_t planes = vxs_layout_planes(layout);
+    const uint32_t size[3] = {region->size[0], region->size[1] / planes, region->size[2]};
+    if (planes > 1) {
+        stored.channel_stride = stored.stride[1];
+        stored.stride[1] *= planes;
+    }
     stored = vxs_array_at(stored, skipped, 0, 0);
     if (direction == VXS_TO_DEVICE)
-        vxs_array_copy(stored, array, region->size, layout->channels);
+        vxs_array_copy(stored, array, size, layout->channels * planes);
     else
-        vxs_array_copy(array, stored, region->size, layout->channels);
+        vxs_array_copy(array, stored, size, layout->channels * planes);
 }

@@ -1,4 +1,5 @@
-// Brings a caller's array into the form in which a device stores its voxels, and back.
+// Brings a caller's array into the form in which a device stores its voxels, and back. A region's y
+// counts the layout's rows, so in an array volume it has a row for each of the array's channels.
 #pragma once
 
 #include "device/memory.h"

@@ -15,7 +15,7 @@ uint64_t vxs_partition_steady_steps(const vxs_plan *plan)
 
 static bool is_short(const vxs_plan *plan, uint64_t steps)
 {
-    return vxs_mul(steps, plan->stages[0].repeat) < RUNS_WORTH_A_MOVE;
+    return vxs_mul(steps, plan->stages[0].runs) < RUNS_WORTH_A_MOVE;
 }
 
 static void find_lookups(vxs_plan *plan)
@@ -30,21 +30,38 @@ static void find_lookups(vxs_plan *plan)
         plan->wraps |= !v->is_lookup && v->z_rule == VXS_BOUNDARY_WRAP;
 }
 
+// These come first, as no promise of a reach would help with them.
+static vxs_status check_stages(const vxs_plan *plan)
+{
+    const vxs_stage *first = NULL;
+    for (size_t s = 0; s < plan->stage_count; s++) {
+        const vxs_stage *stage = vxs_plan_node(plan, 0, s)->stage;
+        if (!stage->function->is_stencil)
+            return vxs_fail(
+                VXS_ERR_TOO_LARGE,
+                "'%s' is a plain kernel, which needs whole volumes; write it as a stencil",
+                stage->info.name);
+        if (stage->function->is_once)
+            continue;
+        first = first ? first : stage;
+        if (memcmp(stage->info.size, first->info.size, sizeof first->info.size) != 0)
+            return vxs_fail(VXS_ERR_TOO_LARGE,
+                            "'%s' covers %s and '%s' %s, and stencils of different sizes need "
+                            "whole volumes on one device; use one process with room for them, or "
+                            "run each size apart",
+                            first->info.name, vxs_size_name(first->info.size).text,
+                            stage->info.name, vxs_size_name(stage->info.size).text);
+    }
+    return VXS_OK;
+}
+
 // Under ranks there is no whole volume to fall back on, so a halo may be all of it.
 static vxs_status find_reach(vxs_plan *plan, size_t s)
 {
     const vxs_node *node = vxs_plan_node(plan, 0, s);
-    const vxs_stage *first = plan->nodes->stage;
-    const vxs_function *function = node->stage->function;
-    if (!function->is_stencil)
-        return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "'%s' is a plain kernel, which needs whole volumes; write it as a stencil",
-                        function->name);
-    if (memcmp(node->stage->info.size, first->info.size, sizeof first->info.size) != 0)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "'%s' and '%s' cover different sizes; run them apart",
-                        first->function->name, function->name);
     vxs_plan_stage *stage = &plan->stages[s];
     stage->depth = node->pass.schedule.depth;
+    const vxs_function *function = node->stage->function;
     for (size_t p = 0; p < stage->use_count; p++) {
         const vxs_use *use = &stage->uses[p];
         if (!use->volume || use->volume->is_lookup)
@@ -74,7 +91,7 @@ static vxs_status find_halos(vxs_plan *plan, uint64_t steps, vxs_partition_reque
         request->least_halo = (uint32_t)vxs_max(request->least_halo, stage->reach);
         request->wanted_halo = (uint32_t)vxs_max(
             request->wanted_halo, vxs_min((uint64_t)stage->reach * stage->depth, plan->nz));
-        plan->step_reach = vxs_add(plan->step_reach, (uint64_t)stage->reach * stage->repeat);
+        plan->step_reach = vxs_add(plan->step_reach, (uint64_t)stage->reach * stage->runs);
     }
     request->most_halo = (uint32_t)vxs_min(vxs_mul(plan->step_reach, steps), plan->nz);
     request->insists = plan->options.fuse > 1;
@@ -162,6 +179,7 @@ static void plan_rounds(vxs_plan *plan, uint32_t wanted_halo)
 static vxs_status plan_slabs(vxs_plan *plan, uint64_t steps, uint64_t *bytes)
 {
     vxs_partition_request request = vxs_placement_request(plan->ctx, plan->nz);
+    VXS_TRY(check_stages(plan));
     VXS_TRY(find_halos(plan, steps, &request));
     request.needs = plan->needs;
     VXS_EACH_VOLUME (v, plan) {

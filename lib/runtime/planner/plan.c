@@ -115,7 +115,7 @@ void vxs_plan_release(vxs_plan *plan)
         v->fresh_halo = 0;
         vxs_exchange_end(v->volume);
     }
-    plan->has_fetched_lookups = false;
+    plan->has_fetched_lookups = plan->has_new_scalars = false;
 }
 
 void vxs_plan_begin_writes(const vxs_plan *plan)

@@ -5,6 +5,9 @@
 
 #include "runtime/launch/node.h"
 
+// The steps that are enqueued before the host looks at a condition.
+enum { VXS_STEPS_AHEAD = 32 };
+
 // What a volume has on one device for the length of a call: a lookup's window, streaming's slots,
 // or the buffers in which halos arrive.
 typedef struct vxs_run_buffers {
@@ -32,6 +35,8 @@ typedef struct vxs_run_volume {
     uint32_t fresh_halo; // What its slabs already have.
     vxs_span unloaded;   // Of the slab that is being streamed in.
 
+    cl_mem fronts[VXS_STEPS_AHEAD]; // Its first slab's front copy after each of those steps.
+
     vxs_slab as_whole;        // Never allocated. Stages are first planned on these.
     vxs_run_buffers *buffers; // For each device.
 } vxs_run_volume;
@@ -46,10 +51,12 @@ typedef struct vxs_use {
 
 // What all devices and ranks agree on.
 typedef struct vxs_plan_stage {
-    uint32_t repeat, nz;
+    uint32_t repeat, runs; // In a row, and in a whole step.
+    uint32_t nz;
+    uint32_t first_of_function;
     uint32_t reach; // The slices of halo that a run uses up.
     uint32_t depth; // The most runs in a pass, if the run is split.
-    bool prints;
+    bool prints, reduces, is_once;
     size_t use_count;
     vxs_use uses[VXS_MAX_PARAMS];
 } vxs_plan_stage;
@@ -64,13 +71,14 @@ typedef struct vxs_plan {
     vxs_context *ctx;
     vxs_run_volume *volumes;
     vxs_plan_stage *stages;
-    size_t volume_count, stage_count;
+    const vxs_group *groups;
+    size_t volume_count, stage_count, group_count;
     vxs_node *nodes;        // See vxs_plan_node().
     vxs_memory_need *needs; // Room for one for each volume.
     vxs_footprint footprint;
 
     uint32_t nz;
-    bool wraps;
+    bool wraps, has_plain_kernels;
     bool is_split; // Else all its volumes are whole, and on the first device.
     vxs_partition partition;
     uint32_t round_reach; // The most that a round's reaches add up to.
@@ -85,6 +93,7 @@ typedef struct vxs_plan {
     // In one call.
     cl_event halos_read[VXS_MAX_DEVICES]; // Ends when a device no longer reads the last messages.
     bool has_fetched_lookups;
+    bool has_new_scalars; // That the other devices and ranks lack.
 } vxs_plan;
 
 #define VXS_EACH_VOLUME(run_volume, plan)                                                          \
@@ -123,6 +132,13 @@ static inline vxs_node *vxs_plan_node(const vxs_plan *plan, size_t device, size_
 static inline uint64_t vxs_runs_in_a_row(const vxs_plan *plan, size_t s, uint64_t steps)
 {
     return vxs_mul(plan->stage_count == 1 ? steps : 1, plan->stages[s].repeat);
+}
+
+// Whether other devices or ranks than the first have slices of it.
+static inline bool vxs_plan_is_shared_out(const vxs_plan *plan)
+{
+    return vxs_has_ranks(&plan->ctx->ranks) ||
+           vxs_range_length(plan->partition.shares[0].slices) < plan->nz;
 }
 
 static inline bool vxs_has_window(const vxs_run_volume *v, size_t device)

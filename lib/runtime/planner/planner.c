@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/launch/points_node.h"
 #include "runtime/launch/stencil.h"
 #include "runtime/planner/dense_copy.h"
 #include "runtime/planner/partition.h"
@@ -74,13 +75,18 @@ static vxs_status add_use(vxs_plan *plan, const vxs_stage *stage, size_t p, vxs_
     return VXS_OK;
 }
 
-static vxs_status list_volumes(vxs_kernel *kernel, vxs_plan *plan)
+static vxs_status list_volumes(vxs_plan *plan)
 {
     plan->volume_count = 0;
     for (size_t s = 0; s < plan->stage_count; s++) {
-        const vxs_stage *stage = &kernel->pipeline.stages[s];
+        const vxs_stage *stage = vxs_plan_node(plan, 0, s)->stage;
         vxs_plan_stage *planned = &plan->stages[s];
-        planned->repeat = stage->info.repeat;
+        planned->repeat = stage->repeat;
+        planned->runs = stage->info.repeat;
+        planned->first_of_function = stage->first_of_function;
+        planned->reduces = stage->function->reduces;
+        planned->is_once = stage->function->is_once;
+        plan->has_plain_kernels |= !stage->function->is_stencil;
         planned->prints = stage->function->prints;
         planned->use_count = stage->function->param_count;
         for (size_t p = 0; p < planned->use_count; p++)
@@ -106,11 +112,11 @@ static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
     vxs_plan_stage *stage = &plan->stages[s];
     vxs_node *node = vxs_plan_node(plan, 0, s);
     node->split_slices = 0;
-    node->max_depth = (uint32_t)vxs_min(vxs_max(max_depth, 1), VXS_MAX_DEPTH);
+    node->max_depth = stage->reduces ? 1 : (uint32_t)vxs_min(vxs_max(max_depth, 1), VXS_MAX_DEPTH);
     for (size_t p = 0; p < stage->use_count; p++)
         node->slabs[p] = stage->uses[p].volume ? &stage->uses[p].volume->as_whole : NULL;
     VXS_TRY(vxs_node_plan(node));
-    const uint64_t swapped_unfused = vxs_stencil_swapped(node, 1);
+    const uint64_t swapped_unfused = node->pass.record ? vxs_stencil_swapped(node, 1) : 0;
     stage->reach = 0;
     stage->nz = node->stage->info.size[2];
     plan->nz = (uint32_t)vxs_max(plan->nz, stage->nz);
@@ -196,7 +202,7 @@ static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
     plan->footprint = kernel->footprint;
     for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
         plan->bindings[i] = binding_of(&kernel->pipeline.arguments[i]);
-    VXS_TRY(list_volumes(kernel, plan));
+    VXS_TRY(list_volumes(plan));
     VXS_TRY(plan_as_whole(plan, steps, true));
     if (is_all_whole(plan)) {
         const vxs_status status = fit_whole(plan, name, steps, bytes);
@@ -211,20 +217,49 @@ static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
     return fit_whole(plan, name, steps, bytes);
 }
 
+// A step is the sequence, then the sources, the probes and the condition.
+static vxs_status list_stages(vxs_kernel *kernel, vxs_plan *plan)
+{
+    vxs_pipeline *pipeline = &kernel->pipeline;
+    vxs_node *node = plan->nodes;
+    for (size_t s = 0; s < pipeline->stage_count; s++)
+        (node++)->stage = &pipeline->stages[s];
+    for (int sources = 1; sources >= 0; sources--)
+        for (vxs_points *points = kernel->points; points; points = points->next) {
+            if (points->is_source != sources)
+                continue;
+            if (!(node->stage = vxs_arena_take(&pipeline->plan_memory, 1, sizeof *node->stage)))
+                return vxs_fail_memory();
+            VXS_TRY(vxs_points_stage(kernel, points, (node++)->stage));
+        }
+    if (pipeline->condition.module)
+        node->stage = &pipeline->condition;
+
+    for (size_t i = 0; i < kernel->ctx->device_count * plan->stage_count; i++) {
+        plan->nodes[i].kernel = kernel;
+        plan->nodes[i].stage = plan->nodes[i % plan->stage_count].stage;
+    }
+    plan->groups = pipeline->sequence.groups;
+    plan->group_count = pipeline->sequence.group_count;
+    return VXS_OK;
+}
+
 static vxs_status find_plan(vxs_kernel *kernel, vxs_plan **out)
 {
     vxs_pipeline *pipeline = &kernel->pipeline;
     VXS_TRY(vxs_kernel_check_bound(kernel));
     if ((*out = pipeline->plan))
         return VXS_OK;
-    vxs_plan *plan = vxs_plan_create(&pipeline->plan_memory, kernel->ctx, pipeline->argument_count,
-                                     pipeline->stage_count);
+
+    size_t stages = pipeline->stage_count + (pipeline->condition.module != NULL);
+    for (const vxs_points *points = kernel->points; points; points = points->next)
+        stages++;
+    vxs_pipeline_drop_plan(pipeline); // What an earlier failure has left.
+    vxs_plan *plan =
+        vxs_plan_create(&pipeline->plan_memory, kernel->ctx, pipeline->argument_count, stages);
     if (!plan)
         return vxs_fail_memory();
-    for (size_t i = 0; i < kernel->ctx->device_count * plan->stage_count; i++) {
-        plan->nodes[i].kernel = kernel;
-        plan->nodes[i].stage = &pipeline->stages[i % plan->stage_count];
-    }
+    VXS_TRY(list_stages(kernel, plan));
     *out = pipeline->plan = plan;
     return VXS_OK;
 }
@@ -268,8 +303,6 @@ static vxs_status prepare_device(vxs_plan *plan, size_t device, uint64_t steps)
         if (!plan->is_prepared)
             VXS_TRY(compile_node(plan, s, node));
         VXS_TRY(vxs_node_begin(node, vxs_runs_in_a_row(plan, s, steps)));
-        node->untuned_runs =
-            node->pass.record ? vxs_mul(vxs_mul(steps, plan->stages[s].repeat), share->slabs) : 0;
     }
     return VXS_OK;
 }

@@ -89,8 +89,13 @@ static vxs_status read_module(vxs_device *device, const char *path, const char *
         return vxs_fail_memory();
     for (size_t i = 0; i < module->function_count; i++) {
         const vxs_function *function = vxs_unit_function(module->unit, i);
-        module->infos[i] = (vxs_function_info){function->name, module->name, function->is_stencil,
-                                               function->is_stencil ? function->repeat : 1};
+        module->infos[i] =
+            (vxs_function_info){.name = function->name,
+                                .file = module->name,
+                                .is_stencil = function->is_stencil,
+                                .repeat = function->is_stencil ? function->repeat : 1,
+                                .is_once = function->is_once,
+                                .is_output = function->is_output};
     }
     return VXS_OK;
 }

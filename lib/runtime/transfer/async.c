@@ -110,7 +110,7 @@ vxs_status vxs_transfer_begin(vxs_volume *vol, vxs_array array, vxs_direction di
     VXS_TRY(vxs_queue_check(&vol->ctx->device.queue));
     VXS_TRY(vxs_device_transfer_queue(&vol->ctx->device, direction, &queue));
 
-    const vxs_region all = vxs_whole_region(&vol->layout);
+    const vxs_region all = vxs_whole_box(vol);
     vxs_host_rows staged = {0};
     if (!vxs_array_is_direct(&vol->layout, &all, array))
         VXS_TRY(stage(vol, array, direction, &staged));

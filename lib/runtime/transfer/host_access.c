@@ -104,7 +104,7 @@ static vxs_status begin_access(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t
         return vxs_fail(VXS_ERR_INVALID,
                         "voxel (%u, %u, %u), channel %u, is outside volume '%s', which is %s with "
                         "%u channel%s",
-                        x, y, z, channel, vol->label, vxs_size_name(vol->layout.size).text,
+                        x, y, z, channel, vol->label, vxs_size_name(vxs_volume_size(vol)).text,
                         info->channels, info->channels == 1 ? "" : "s");
     VXS_TRY(vxs_async_complete(vol));
     VXS_TRY(vxs_volume_check_defined(vol));
@@ -173,7 +173,7 @@ static vxs_status transfer_data(vxs_volume *vol, vxs_direction direction, bool o
 {
     if (overlaps && vxs_volume_is_whole(vol))
         return vxs_transfer_begin(vol, data_array(vol), direction);
-    const vxs_region all = vxs_whole_region(&vol->layout);
+    const vxs_region all = vxs_whole_box(vol);
     VXS_TRY(vxs_transfer(vol, &all, data_array(vol), direction));
     vxs_async_clear_failure(vol);
     return VXS_OK;

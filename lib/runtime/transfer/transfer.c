@@ -9,7 +9,7 @@ enum { STAGING_BYTES = 8 << 20, KEPT_STAGING_BYTES = 64 << 20, FETCHED_BYTES = 3
 typedef struct piece {
     vxs_volume *vol;
     vxs_slab *slab;
-    vxs_region region; // In the slab's allocation.
+    vxs_region region; // In the slab's allocation, so y counts its rows.
     vxs_array array;
     vxs_direction direction;
 } piece;
@@ -97,10 +97,7 @@ static vxs_status copy_piece(const piece *p)
     if (slab->front)
         return is_direct ? copy_and_wait(p, &p->region, vxs_array_rows(p->array), p->direction)
                          : copy_staged(p);
-    if (slab->rows)
-        copy_on_host(p);
-    else
-        vxs_array_clear(p->array, p->region.size, slab->layout.channels);
+    copy_on_host(p);
     return VXS_OK;
 }
 
@@ -111,6 +108,12 @@ vxs_status vxs_transfer_slab(vxs_volume *vol, vxs_slab *slab, const vxs_region *
                direction};
     p.region.origin[2] = vxs_slab_index(slab, slices.begin);
     p.region.size[2] = vxs_range_length(slices);
+    if (!vxs_slab_has_values(slab)) {
+        vxs_array_clear(p.array, p.region.size, vol->info.channels);
+        return VXS_OK;
+    }
+    p.region.origin[1] *= vxs_layout_planes(&slab->layout);
+    p.region.size[1] *= vxs_layout_planes(&slab->layout);
     return copy_piece(&p);
 }
 

@@ -4,6 +4,11 @@
 
 #include "runtime/volume/volume.h"
 
+static inline vxs_region vxs_whole_box(const vxs_volume *vol)
+{
+    return (vxs_region){{0}, {vol->info.nx, vol->info.ny, vol->info.nz}};
+}
+
 // Refuses an array that lies in the memory which the volume wraps, unless it is all of that.
 vxs_status vxs_wrapped_array_check(const vxs_volume *vol, const vxs_region *box, vxs_array array);
 

@@ -45,6 +45,10 @@ static vxs_status check_shareable(const vxs_context *ctx, const vxs_layout *layo
 static vxs_status wrap(vxs_context *ctx, const vxs_array_desc *array_desc,
                        const vxs_volume_desc *desc, vxs_volume **out)
 {
+    if (desc->is_array)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "an array volume keeps its channels apart, so it cannot share an array; "
+                        "create it, and copy the values in");
     vxs_layout_request request = vxs_volume_request(desc);
     request.dense = true;
     vxs_layout layout;

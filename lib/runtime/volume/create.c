@@ -1,6 +1,5 @@
 #include "runtime/volume/create.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "runtime/volume/placement.h"
@@ -31,27 +30,27 @@ void vxs_volume_remove(vxs_volume *vol)
 
 vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc)
 {
+    const uint32_t channels = desc->channels ? desc->channels : 1;
     return (vxs_layout_request){
         .size = {desc->nx, desc->ny ? desc->ny : 1, desc->nz ? desc->nz : 1},
-        .channels = desc->channels ? desc->channels : 1,
+        .channels = desc->is_array ? 1 : channels,
         .type = desc->type,
-        .storage = desc->storage};
+        .storage = desc->storage,
+        .planes = desc->is_array ? channels : 0};
 }
 
 static vxs_status describe(vxs_volume *vol, const vxs_volume_desc *desc)
 {
     const vxs_layout *layout = &vol->layout;
-    vol->info = (vxs_volume_info){.nx = layout->size[0],
-                                  .ny = layout->size[1],
-                                  .nz = layout->size[2],
-                                  .channels = layout->channels,
+    vol->info = (vxs_volume_info){.nx = vol->size[0],
+                                  .ny = vol->size[1],
+                                  .nz = vol->size[2],
+                                  .channels = layout->channels * vxs_layout_planes(layout),
                                   .type = layout->type,
                                   .host_order = desc->host_order,
-                                  .label = vol->label};
-    const uint32_t *rules = desc->boundary;
-    const double exact = desc->exact_boundary_value;
-    const double value = exact != 0 || signbit(exact) ? exact : desc->boundary_value;
-    return vxs_volume_set_exact_boundary(vol, rules[0], rules[1], rules[2], value);
+                                  .label = vol->label,
+                                  .is_array = layout->planes > 0};
+    return vxs_boundary_init(vol, desc);
 }
 
 static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
@@ -59,6 +58,8 @@ static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
 {
     if (desc->host_order > VXS_ORDER_XZY)
         return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
+    if (desc->unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_volume_desc.unused must be zero");
     vxs_volume *vol = malloc(sizeof *vol);
     char *label = vxs_string_copy(desc->label ? desc->label : "unnamed");
     vxs_mutex *mutex = vxs_mutex_create(), *description_mutex = vxs_mutex_create();
@@ -71,6 +72,7 @@ static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
     }
     *vol = (vxs_volume){.ctx = ctx,
                         .label = label,
+                        .size = {layout->size[0], vxs_layout_ny(layout), layout->size[2]},
                         .description.mutex = description_mutex,
                         .layout = *layout,
                         .async.pending.mutex = mutex,

@@ -1,16 +1,5 @@
 #include "runtime/volume/volume.h"
 
-#include <string.h>
-
-vxs_status vxs_boundary_check(const uint32_t rules[3])
-{
-    for (int axis = 0; axis < 3; axis++)
-        if (rules[axis] > VXS_BOUNDARY_CONSTANT)
-            return vxs_fail(VXS_ERR_INVALID, "the %c boundary, %u, is no VXS_BOUNDARY_* value",
-                            'x' + axis, rules[axis]);
-    return VXS_OK;
-}
-
 vxs_status vxs_volume_prefix_error(const char *label, vxs_status status)
 {
     if (status != VXS_OK && label)
@@ -21,25 +10,6 @@ vxs_status vxs_volume_prefix_error(const char *label, vxs_status status)
 vxs_context *vxs_volume_context(const vxs_volume *vol)
 {
     return vol ? vol->ctx : NULL;
-}
-
-vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, float value)
-{
-    return vxs_volume_set_exact_boundary(vol, x, y, z, value);
-}
-
-vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
-                                         double value)
-{
-    if (!vol)
-        return vxs_fail(VXS_ERR_INVALID, "setting a boundary needs a volume");
-    const vxs_boundary boundary = {{x, y, z}, value};
-    VXS_TRY(vxs_boundary_check(boundary.rules));
-    vol->boundary = boundary;
-    memcpy(vol->info.boundary, boundary.rules, sizeof boundary.rules);
-    vol->info.boundary_value = (float)value;
-    vol->info.exact_boundary_value = value;
-    return VXS_OK;
 }
 
 vxs_status vxs_volume_check_host_limit(const vxs_volume *vol, uint64_t bytes)
@@ -89,6 +59,7 @@ void vxs_volume_begin_write(vxs_volume *vol)
 
 static void resolve_writes(vxs_context *ctx, bool failed)
 {
+    ctx->failures += failed;
     for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
         vol->is_undefined |= failed && vol->is_being_written;
         vol->is_being_written = false;

@@ -3,14 +3,10 @@
 
 #include "runtime/context/context.h"
 #include "runtime/memory/slab.h"
+#include "runtime/volume/boundary.h"
 #include "runtime/volume/description.h"
 #include "runtime/volume/host_copy.h"
 #include "runtime/volume/pending.h"
-
-typedef struct vxs_boundary {
-    uint32_t rules[3];
-    double value;
-} vxs_boundary;
 
 // Slices on their way between devices or ranks; see exchange/exchange.h.
 typedef struct vxs_exchange {
@@ -26,7 +22,8 @@ struct vxs_volume {
     vxs_volume_info info;
     vxs_description description;
     char *label;
-    vxs_boundary boundary; // `info` repeats it.
+    uint32_t size[3]; // In voxels. `info` repeats this and the next.
+    vxs_boundary boundary;
 
     vxs_layout layout; // As if it were whole.
     vxs_partition partition;
@@ -62,7 +59,7 @@ static inline uint64_t vxs_volume_host_bytes(const vxs_volume *vol)
 
 static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
 {
-    return vol->layout.size;
+    return vol->size;
 }
 
 // Refuses more host memory than a limit on the process leaves. The system would grant it, and kill
@@ -80,9 +77,6 @@ void vxs_volume_begin_write(vxs_volume *vol);
 
 // Puts the label, unless that is NULL, before a failure's message.
 vxs_status vxs_volume_prefix_error(const char *label, vxs_status status);
-
-// Refuses an unknown rule.
-vxs_status vxs_boundary_check(const uint32_t rules[3]);
 
 // Waits for the kernels' queue of each device. If one failed, the volumes being written become
 // undefined.

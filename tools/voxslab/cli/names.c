@@ -24,6 +24,8 @@ const char *schedule_name(uint32_t schedule)
 {
     if (schedule == VXS_SCHEDULE_FUSED)
         return "fused";
+    if (schedule == VXS_SCHEDULE_ONCE)
+        return "once";
     return schedule <= VXS_SCHEDULE_ROWS ? schedule_choices[schedule] : "plain";
 }
 

@@ -4,6 +4,7 @@
 #include "cli/report.h"
 #include "support/arguments.h"
 #include "support/number.h"
+#include "support/size.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -71,29 +72,11 @@ int read_bytes(const option *opt, const char *text)
     return EXIT_DONE;
 }
 
-size_t scan_list(const char *text, const char *separators, uint32_t numbers[3])
-{
-    uint64_t number;
-    for (size_t count = 0; count < 3 && (text = vxs_parse_whole(text, &number)); text++) {
-        if (number > UINT32_MAX || !strchr(separators, *text)) // It finds the text's end too.
-            break;
-        numbers[count++] = (uint32_t)number;
-        if (!*text)
-            return count;
-    }
-    return 0;
-}
-
 int read_size(const option *opt, const char *text)
 {
-    uint32_t *size = opt->target;
-    const size_t count = scan_list(text, "xX", size);
-    for (size_t axis = count; axis < 3; axis++)
-        size[axis] = count == 1 ? size[0] : 1;
-    if (count && size[0] && size[1] && size[2])
-        return EXIT_DONE;
-    return fail_usage("--%s takes NXxNYxNZ, NXxNY or N, each from 1 to %" PRIu32 ", not '%s'",
-                      opt->name, UINT32_MAX, text);
+    if (vxs_size_parse(phrase_of("--%s", opt->name).text, text, opt->target) != VXS_OK)
+        return fail_usage("%s", vxs_last_error());
+    return EXIT_DONE;
 }
 
 int read_choice(const option *opt, const char *text)

@@ -37,10 +37,6 @@ int read_choice(const option *opt, const char *text); /**< Its index, into a uin
 int read_type(const option *opt, const char *text);   /**< One of type_choices(), as its number. */
 int read_window(const option *opt, const char *text); /**< LOW,HIGH, into a float[2]. */
 
-/** Reads up to three whole numbers between `separators`. Returns their count, or 0 for other text.
- */
-size_t scan_list(const char *text, const char *separators, uint32_t numbers[3]);
-
 /** Reads two finite numbers with a comma between them. */
 bool scan_pair(const char *text, float pair[2]);
 

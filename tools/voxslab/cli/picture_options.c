@@ -2,6 +2,7 @@
 #include "cli/picture_options.h"
 #include "cli/report.h"
 #include "support/file.h"
+#include "support/size.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -66,7 +67,7 @@ int read_zoom(const option *opt, const char *text)
 int read_position(const option *opt, const char *text)
 {
     picture_options *options = opt->target;
-    options->position_count = scan_list(text, ",", options->position);
+    options->position_count = vxs_parse_list(text, ",", options->position);
     if (options->position_count == 1)
         options->position[1] = options->position[2] = options->position[0];
     else if (options->position_count != 3)
@@ -78,7 +79,7 @@ int read_pixels(const option *opt, const char *text)
 {
     vxs_picture_desc *desc = &((picture_options *)opt->target)->desc;
     uint32_t sides[3] = {0};
-    const size_t count = scan_list(text, "xX", sides);
+    const size_t count = vxs_parse_list(text, "xX", sides);
     desc->width = sides[0];
     desc->height = sides[count == 2];
     if (count == 0 || count == 3 || desc->width < VXS_PICTURE_LEAST_SIDE ||

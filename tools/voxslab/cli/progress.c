@@ -44,8 +44,12 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     const phrase left = time_left(now - bar->started, fraction);
     char text[128];
     const int digits = snprintf(NULL, 0, "%" PRIu64, total);
-    const int length = snprintf(text, sizeof text, "%3d%%  %s %*" PRIu64 " of %" PRIu64 "  %-11s",
-                                (int)(100 * fraction), bar->unit, digits, done, total, left.text);
+    const int length =
+        bar->is_open_ended
+            ? snprintf(text, sizeof text, "%s %" PRIu64 " of at most %" PRIu64, bar->unit, done,
+                       total)
+            : snprintf(text, sizeof text, "%3d%%  %s %*" PRIu64 " of %" PRIu64 "  %-11s",
+                       (int)(100 * fraction), bar->unit, digits, done, total, left.text);
 
     // A line that reaches the last column wraps, and then cannot be drawn over.
     const int columns = vxs_terminal_columns() - 1, room = columns - length - (int)strlen("[] ");
@@ -54,7 +58,7 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     for (int i = 0; i < width; i++)
         cells[i] = i < (int)(fraction * width) ? '#' : '.';
     vxs_terminal_lock();
-    if (width >= NARROWEST_BAR)
+    if (width >= NARROWEST_BAR && !bar->is_open_ended)
         fprintf(stderr, "\r[%s] %s\033[K", cells, text);
     else
         fprintf(stderr, "\r%.*s\033[K", columns, text);

@@ -7,6 +7,7 @@ typedef struct progress {
     const char *unit;
     double started, drawn; /**< By vxs_seconds(). */
     bool enabled;
+    bool is_open_ended; /**< The total is only a limit, so no bar and no time left are shown. */
 } progress;
 
 /** `unit` is what is counted, such as "step". */

@@ -25,7 +25,7 @@ static void print_message(report_kind kind, const char *message)
     }
 }
 
-static vxs_text with_flags(const char *message)
+vxs_text report_with_flags(const char *message)
 {
     // clang-format off
     const char *const flags[][2] = {
@@ -36,7 +36,8 @@ static vxs_text with_flags(const char *message)
         {"`pick_channel`", "--channel"}, {"`resume`", "--resume"},
         {"`sequence`", "--kernel"}, {"`series`", "--series"},
         {"`set_scalar`", "--set"}, {"`size`", report_size_flag},
-        {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"}};
+        {"`steps`", "--steps"}, {"`store`", "--store"}, {"`watch`", "--watch"}, {"`input`", "--in"},
+        {"`own_size`", "--size"}, {"`seed`", "--seed"}, {"`until`", "--until"}};
     // clang-format on
     vxs_text text = {0};
     while (*message) {
@@ -57,7 +58,7 @@ void report_message(report_kind kind, const char *format, ...)
     va_start(arguments, format);
     vxs_text_vformat(&raw, format, arguments);
     va_end(arguments);
-    vxs_text text = with_flags(raw.failed ? "out of host memory" : raw.data);
+    vxs_text text = report_with_flags(raw.failed ? "out of host memory" : raw.data);
     vxs_text_free(&raw);
     while (text.length > 0 && text.data[text.length - 1] == '\n')
         text.data[--text.length] = '\0';

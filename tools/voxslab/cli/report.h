@@ -11,6 +11,7 @@ extern bool report_as_json;
 /** The libraries name an option as `steps`, in backquotes. Every message shows its flag instead. */
 typedef enum report_kind { REPORT_FAILURE, REPORT_WARNING, REPORT_NOTE } report_kind;
 void report_message(report_kind kind, const char *format, ...) VXS_PRINTF(2, 3);
+vxs_text report_with_flags(const char *message);
 extern const char *report_size_flag;
 
 /** These print why the command stops. A command calls at most one of them, and only if it prints

@@ -36,8 +36,9 @@ static int dispatch(const command_line *line, job_options *options, common_optio
     if (!fit && options->desc.program)
         return fail_usage("unexpected argument '%s'; a file goes with --fit SIZE",
                           options->desc.program);
-    if (!fit && line->group_option)
-        return fail_usage("--%s goes with --fit SIZE", line->group_option);
+    if (!fit && (line->group_option || options->sizes))
+        return fail_usage("--%s goes with --fit SIZE",
+                          options->sizes ? "size" : line->group_option);
     return fit ? info_fit(options, common) : cover_devices(common, selftest);
 }
 
@@ -50,6 +51,8 @@ int info_command(int argc, char **argv)
     const option table[] = {
         {"fit", "SIZE", read_size, options.desc.size,
          .help = "plan a texture, or a run of FILE.cl; allocates nothing"},
+        {"size", "NAME=SIZE", read_setting, &options.sizes,
+         .help = "with FILE.cl: a volume's own size, or /2 for half"},
         {"selftest", .target = &selftest, .help = "compare each device with a C reference"},
         {0},
     };

@@ -147,7 +147,8 @@ static bool needs_file(const job_options *options)
         if (store->name)
             return true;
     return options->inputs || options->values || options->boundaries || options->desc.sequence ||
-           options->desc.steps != 1 || options->input.frame != FRAME_NOT_CHOSEN ||
+           (options->desc.has_steps && options->desc.steps != 1) || options->desc.until ||
+           options->desc.has_seed || options->sizes || options->input.frame != FRAME_NOT_CHOSEN ||
            options->kernel.fuse || options->kernel.schedule || options->checked ||
            options->fast_math;
 }
@@ -156,6 +157,8 @@ static int fit_volume(const job_options *options, const common_options *common, 
 {
     if (needs_file(options))
         return fail_usage("without a .cl file, --fit takes only --channels N and --store TYPE");
+    if (options->input.channels > 4)
+        return fail_usage("without a .cl file, --channels takes 1 to 4");
     const vxs_context_desc context_desc = options_context_desc(common);
     if (vxs_context_create(&context_desc, ctx) != VXS_OK)
         return fail_library();

@@ -2,6 +2,7 @@
 #include "cli/files.h"
 #include "cli/report.h"
 #include "commands/job_options.h"
+#include "support/size.h"
 
 #include <string.h>
 
@@ -15,8 +16,9 @@ static bool has_header(const char *path)
     return format && strcmp(format, "raw") != 0;
 }
 
-static input_options options_for(const job_options *all, const char *path)
+static input_options options_for(const job_options *all, const setting *item)
 {
+    const char *path = item->value;
     bool all_have_headers = true;
     for (const setting *s = all->inputs; s; s = s->next)
         all_have_headers &= has_header(s->value);
@@ -25,6 +27,9 @@ static input_options options_for(const job_options *all, const char *path)
     if (all->input.raw_type && (!has_header(path) || all_have_headers)) {
         options = all->input;
         memcpy(options.raw_size, all->desc.size, sizeof options.raw_size);
+        for (const setting *size = all->sizes; size; size = size->next)
+            if (strcmp(size->name, item->name) == 0 && *size->value != '/') // The job checked it.
+                vxs_size_parse("--size", size->value, options.raw_size);
     } else if (!all->inputs->next || !format || strcmp(format, "tiff") == 0) {
         options.series = all->input.series;
         options.pages = all->input.pages;
@@ -55,14 +60,17 @@ static int pick_part(input_file *in, const vxs_param_info *param, const input_op
 static int open_input(vxs_job *job, const setting *item, const job_options *all,
                       const common_options *common, picks *picked)
 {
-    const vxs_param_info *param;
-    for (size_t i = 0; (param = vxs_job_param(job, i)) && strcmp(param->name, item->name) != 0;)
-        i++;
+    const vxs_param_info *param = job_param(job, item->name);
     input_file in = {0};
     int status = EXIT_DONE;
     if (param && param->kind == VXS_PARAM_VOLUME) { // Else the job refuses the name.
-        input_options options = options_for(all, item->value);
+        input_options options = options_for(all, item);
         options.channels = job_claimed_channels(&all->input, param);
+        const char *format = vxs_path_format(item->value);
+        const bool leaves_channels_open =
+            options.raw_type || (format && strcmp(format, "npy") == 0);
+        if (param->is_array && param->components > 1 && leaves_channels_open)
+            options.channels = param->components;
         status = input_file_open(&in, item->value, &options, common);
         if (status == EXIT_DONE)
             status = pick_part(&in, param, &all->input, picked);

@@ -3,6 +3,8 @@
 #include "cli/report.h"
 #include "commands/job_options.h"
 
+#include <string.h>
+
 int job_setup_result(vxs_status status, const char *flag)
 {
     if (status != VXS_ERR_INVALID)
@@ -12,11 +14,20 @@ int job_setup_result(vxs_status status, const char *flag)
     return fail_usage("%s: %s", flag, vxs_last_error());
 }
 
+const vxs_param_info *job_param(const vxs_job *job, const char *name)
+{
+    const vxs_param_info *param;
+    for (size_t i = 0; (param = vxs_job_param(job, i)) && strcmp(param->name, name) != 0;)
+        i++;
+    return param;
+}
+
 uint32_t job_claimed_channels(const input_options *given, const vxs_param_info *param)
 {
     const uint32_t wanted = param->components;
     const bool picks = wanted == 1 && given->channel != CHANNEL_NOT_CHOSEN;
-    return wanted == 0 || wanted == given->channels || picks ? given->channels : 0;
+    const bool takes_any = wanted == 0 && given->channels <= 4;
+    return takes_any || wanted == given->channels || picks ? given->channels : 0;
 }
 
 static int check_input_flags(const vxs_job *job, const input_options *given)
@@ -30,6 +41,8 @@ static int check_input_flags(const vxs_job *job, const input_options *given)
             return EXIT_DONE;
         first = first || param->kind != VXS_PARAM_VOLUME ? first : param;
     }
+    if (first && !first->components)
+        return fail_usage("--channels %u: only an array volume has more than 4", given->channels);
     return first ? fail_usage("--channels %u: no volume of the run has that many; '%s' has %u",
                               given->channels, first->name, first->components)
                  : EXIT_DONE;
@@ -39,6 +52,25 @@ static int set_volume(vxs_job *job, const char *flag, const char *name,
                       const vxs_job_volume_desc *desc)
 {
     return job_setup_result(vxs_job_set_volume(job, name, desc), flag);
+}
+
+// Takes them off the list, so that the flags for volume files do not count them.
+static int load_tables(vxs_job *job, setting **inputs, const setting *values)
+{
+    while (*inputs) {
+        const setting *s = *inputs;
+        const vxs_param_info *param = job_param(job, s->name);
+        if (!param || param->kind != VXS_PARAM_TABLE) {
+            inputs = &(*inputs)->next;
+            continue;
+        }
+        for (const setting *value = values; value; value = value->next)
+            if (strcmp(value->name, s->name) == 0)
+                return fail_usage("table '%s' has both --in and --set; give it one", s->name);
+        EXIT_TRY(job_setup_result(vxs_job_load_table(job, s->name, s->value), "--in"));
+        *inputs = s->next;
+    }
+    return EXIT_DONE;
 }
 
 int job_open(job_options *options, const common_options *common, vxs_context **ctx, vxs_job **job)
@@ -60,6 +92,9 @@ int job_open(job_options *options, const common_options *common, vxs_context **c
             set_volume(*job, "--boundary", s->name, VXS_JOB_VOLUME_DESC(.boundary = s->value)));
     for (const setting *s = options->stores; s; s = s->next)
         EXIT_TRY(set_volume(*job, "--store", s->name, VXS_JOB_VOLUME_DESC(.store = s->value)));
+    for (const setting *s = options->sizes; s; s = s->next)
+        EXIT_TRY(set_volume(*job, "--size", s->name, VXS_JOB_VOLUME_DESC(.own_size = s->value)));
+    EXIT_TRY(load_tables(*job, &options->inputs, options->values));
     const bool reads_inputs = !vxs_job_describe(*job)->is_resumed; // Else they may be gone.
     if (reads_inputs)
         EXIT_TRY(check_input_flags(*job, &options->input));

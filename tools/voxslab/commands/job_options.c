@@ -4,6 +4,8 @@
 #include "cli/report.h"
 #include "support/arena.h"
 #include "support/arguments.h"
+#include "support/array.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -40,6 +42,33 @@ int read_name(const option *opt, const char *text)
     return append(opt, text, text);
 }
 
+// Paths may have colons too, as in C:\shot.npy, so one that follows ".npy" comes first.
+static const char *colon_between_paths(const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if (vxs_starts_ignoring_case(at, ".npy:"))
+            return strchr(at, ':');
+    const bool has_drive = text[0] && text[1] == ':' && (text[2] == '\\' || text[2] == '/');
+    const char *later = has_drive ? strchr(text + 2, ':') : NULL;
+    return later ? later : strchr(text, ':');
+}
+
+int read_two_paths(const option *opt, const char *text)
+{
+    const char *paths = value_of(text), *colon = colon_between_paths(paths);
+    const bool has_both = paths != text && colon && colon > paths && colon[1];
+    EXIT_TRY(append(opt, text, has_both ? paths : ""));
+    setting *last = *(setting **)opt->target;
+    while (last->next)
+        last = last->next;
+    char *first = vxs_arena_take(&settings, (size_t)(colon - paths) + 1, 1);
+    if (!first)
+        return fail_memory();
+    last->value = memcpy(first, paths, (size_t)(colon - paths));
+    last->second = colon + 1;
+    return EXIT_DONE;
+}
+
 static int read_store(const option *opt, const char *text)
 {
     if (vxs_type_parse("--store", value_of(text), &(uint32_t){0}) != VXS_OK)
@@ -49,37 +78,55 @@ static int read_store(const option *opt, const char *text)
 
 static int read_boundary(const option *opt, const char *text)
 {
-    uint32_t modes[3];
-    if (vxs_boundary_parse("--boundary", value_of(text), VXS_FLOAT64, modes, &(double){0}) !=
-        VXS_OK)
+    if (vxs_faces_parse("--boundary", value_of(text), VXS_FLOAT64, (vxs_face[6]){0}) != VXS_OK)
         return fail_usage("%s", vxs_last_error());
     return append(opt, text, value_of(text));
 }
 
-static int read_steps(const option *opt, const char *text)
+int read_job_size(const option *opt, const char *text)
 {
     job_options *options = opt->target;
-    options->has_steps = true;
-    return read_uint32(&(option){.name = opt->name, .target = &options->desc.steps}, text);
+    option part = *opt;
+    part.target = strchr(text, '=') ? (void *)&options->sizes : options->desc.size;
+    return strchr(text, '=') ? read_setting(&part, text) : read_size(&part, text);
+}
+
+static int read_steps(const option *opt, const char *text)
+{
+    vxs_job_desc *desc = opt->target;
+    desc->has_steps = true;
+    return read_uint32(&(option){.name = opt->name, .target = &desc->steps}, text);
+}
+
+static int read_seed(const option *opt, const char *text)
+{
+    job_options *options = opt->target;
+    options->desc.has_seed = true;
+    return read_uint64(&(option){.name = opt->name, .target = &options->kernel.seed}, text);
 }
 
 void job_options_init(job_options *options)
 {
-    *options = (job_options){.desc = *VXS_JOB_DESC(.steps = 1, .kernel = &options->kernel),
+    *options = (job_options){.desc = *VXS_JOB_DESC(.default_steps = 1, .kernel = &options->kernel),
                              .kernel = VXS_KERNEL_DESC_INIT,
                              .input = INPUT_DEFAULTS};
     const option table[JOB_OPTION_ROWS] = {
-        {"in", "NAME=PATH", read_setting, &options->inputs, .help = "load a volume from a file"},
-        {"steps", "N", read_steps, options, .help = "default: 1"},
+        {"in", "NAME=PATH", read_setting, &options->inputs,
+         .help = "load a volume or a table from a file"},
+        {"steps", "N", read_steps, &options->desc,
+         .help = "default: 1; with --until, at most 1000000"},
+        {"until", "CONDITION", read_text, &options->desc.until,
+         .help = "stop once it holds, such as 'rr < 1e-16'; or none"},
         {"set", "NAME=VALUE", read_setting, &options->values,
          .help = "a scalar, or 1,2,3 for a vector or table"},
         {"boundary", "[NAME=]MODE[,MODE,MODE]", read_boundary, &options->boundaries,
-         .help = "default: reflect; constant:V gives a value", .choices = vxs_boundary_names},
+         .help = "default: reflect; also constant:V, and LOW/HIGH", .choices = vxs_boundary_names},
         {"store", "[NAME=]TYPE", read_store, &options->stores,
          .help = "the type on the device; default: as declared", .choices = type_choices()},
         {"kernel", "SEQUENCE", read_text, &options->desc.sequence,
-         .help = "what one step runs, such as advect,jacobi*40"},
-        INPUT_OPTIONS(options->input, 4),
+         .help = "what one step runs, such as (red,black)*40,project"},
+        {"seed", "N", read_seed, options, .help = "of vxs_random and vxs_normal; default: 0"},
+        INPUT_OPTIONS(options->input, VXS_MAX_ARRAY_CHANNELS),
         {"fuse", "N", read_uint32, &options->kernel.fuse,
          .help = "steps in one pass over memory; 1 turns fusion off", .min = 1, .max = 8},
         {"schedule", "SCHEDULE", read_choice, &options->kernel.schedule,

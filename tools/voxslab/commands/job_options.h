@@ -11,20 +11,27 @@ typedef struct setting {
     struct setting *next;
     const char *name; /**< NULL: for every volume that is not named. */
     const char *value;
+    const char *second; /**< Of NAME=VALUE:SECOND. */
 } setting;
 
 /** Append NAME=VALUE, or a value alone, to the list that is the option's target. */
 int read_setting(const option *opt, const char *text);
 int read_name(const option *opt, const char *text);
 
-enum { JOB_OPTION_ROWS = 10 + INPUT_OPTION_ROWS };
+/** The same for NAME=PATH:PATH. */
+int read_two_paths(const option *opt, const char *text);
+
+/** SIZE or NAME=SIZE, into the job_options that are the option's target. */
+int read_job_size(const option *opt, const char *text);
+
+enum { JOB_OPTION_ROWS = 12 + INPUT_OPTION_ROWS };
 
 typedef struct job_options {
     vxs_job_desc desc; /**< The command sets `program` and `size`. */
     vxs_kernel_desc kernel;
-    setting *inputs, *values, *boundaries, *stores;
+    setting *inputs, *values, *boundaries, *stores, *sizes;
     input_options input; /**< Without a raw size, which is the job's. */
-    bool has_steps, checked, fast_math, profile;
+    bool checked, fast_math, profile;
     option table[JOB_OPTION_ROWS + 1];
 } job_options;
 
@@ -37,6 +44,9 @@ int job_open(job_options *options, const common_options *common, vxs_context **c
 
 /** A part of job_open(), which needs the file add-on. */
 int job_open_inputs(vxs_job *job, const job_options *options, const common_options *common);
+
+/** NULL if the job has no such parameter. */
+const vxs_param_info *job_param(const vxs_job *job, const char *name);
 
 /** --channels is for the volumes that can have that many, so a mask may go with a colour image. */
 uint32_t job_claimed_channels(const input_options *given, const vxs_param_info *param);

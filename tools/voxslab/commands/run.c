@@ -18,7 +18,7 @@
 typedef struct run {
     common_options common;
     job_options options;
-    setting *outputs, *watched;
+    setting *outputs, *watched, *sources, *probes;
     sample_options samples;
     picture_options picture;
     bool resume, allow_changes, tune, no_tune;
@@ -49,10 +49,14 @@ static void show_sample(void *user, const vxs_watch_info *sample)
     FILE *stream = r->common.json ? stderr : stdout;
     const int digits = vxs_type_fits_float(sample->type) ? 7 : 16;
     progress_clear();
-    if (ranks.own == 0)
+    const phrase channel = sample->channels > 1 ? phrase_of("[%u]", sample->channel) : (phrase){""};
+    if (ranks.own == 0 && sample->is_scalar)
+        fprintf(stream, "step %-6u %s%s  %.*g\n", sample->step, sample->name, channel.text, digits,
+                sample->value);
+    else if (ranks.own == 0)
         fprintf(stream, "step %-6u %s%s  min %-13.*g max %-13.*g sum %.*g%s\n", sample->step,
-                sample->name, sample->channels > 1 ? phrase_of("[%u]", sample->channel).text : "",
-                digits, s->minimum, digits, s->maximum, digits > 9 ? digits : 9, s->sum,
+                sample->name, channel.text, digits, s->minimum, digits, s->maximum,
+                digits > 9 ? digits : 9, s->sum,
                 s->nan_count ? phrase_of("  NaNs %" PRIu64, s->nan_count).text : "");
     fflush(stream);
     if (r->common.json)
@@ -61,7 +65,7 @@ static void show_sample(void *user, const vxs_watch_info *sample)
 
 static double gigavoxels_per_second(const vxs_job_info *info)
 {
-    const uint32_t *size = info->size, steps = info->steps - info->first_step;
+    const uint32_t *size = info->size, steps = info->step - info->first_step;
     return steps ? 1e-9 * size[0] * size[1] * size[2] * steps / info->seconds : NAN;
 }
 
@@ -75,6 +79,8 @@ static void samples_json(json_writer *json, const vxs_text *samples)
         json_uint(json, "step", sample.info.step);
         json_string(json, "name", sample.info.name);
         json_uint(json, "channel", sample.info.channel);
+        if (sample.info.is_scalar)
+            json_number(json, "value", sample.info.value);
         json_number(json, "min", sample.summary.minimum);
         json_number(json, "max", sample.summary.maximum);
         json_number(json, "sum", sample.summary.sum);
@@ -84,15 +90,69 @@ static void samples_json(json_writer *json, const vxs_text *samples)
     json_close(json);
 }
 
-static void print_json(const run *r, const vxs_job_info *info)
+enum { LONGEST_VECTOR = 16 };
+
+static bool is_computed(const vxs_param_info *param)
+{
+    return param->kind != VXS_PARAM_VOLUME && param->is_written;
+}
+
+static bool read_scalar(vxs_job *job, const vxs_param_info *param, double values[LONGEST_VECTOR])
+{
+    return vxs_job_get_scalar(job, param->name, VXS_FLOAT64, values, param->components) == VXS_OK;
+}
+
+static void scalars_json(json_writer *json, vxs_job *job)
+{
+    json_open_object(json, "scalars");
+    const vxs_param_info *param;
+    for (size_t i = 0; (param = vxs_job_param(job, i)); i++) {
+        double values[LONGEST_VECTOR];
+        if (!is_computed(param))
+            continue;
+        if (!read_scalar(job, param, values))
+            json_null(json, param->name);
+        else if (param->components == 1)
+            json_number(json, param->name, values[0]);
+        else
+            json_numbers(json, param->name, values, param->components);
+    }
+    json_close(json);
+}
+
+static void print_scalars(vxs_job *job)
+{
+    const char *label = "scalars";
+    const vxs_param_info *param;
+    for (size_t i = 0; (param = vxs_job_param(job, i)); i++) {
+        double values[LONGEST_VECTOR];
+        if (!is_computed(param) || !read_scalar(job, param, values))
+            continue;
+        phrase list = {""};
+        const int digits = vxs_type_fits_float(param->element_type) ? 7 : 16;
+        for (uint32_t k = 0; k < param->components; k++)
+            phrase_add(&list, phrase_of("%.*g", digits, values[k]).text);
+        summary_line(label, "%s = %s", param->name, list.text);
+        label = "";
+    }
+}
+
+static void print_json(const run *r, const vxs_job_info *info, const char *error)
 {
     json_writer json = json_begin(stdout);
+    if (error)
+        json_string(&json, "error", error);
     json_string(&json, "device", vxs_context_device(r->ctx)->name);
     json_uint(&json, "ranks", (uint64_t)ranks.count);
     json_size(&json, "size", info->size);
     summary_layout_json(&json, vxs_volume_describe(info->main_volume));
     summary_devices_json(&json, info->main_volume);
-    json_uint(&json, "steps", info->steps);
+    json_uint(&json, "steps", info->step);
+    if (info->until)
+        json_bool(&json, "converged", info->has_converged);
+    else
+        json_null(&json, "converged");
+    scalars_json(&json, r->job);
     if (r->options.desc.checkpoint) {
         json_uint(&json, "first_step", info->first_step);
         json_uint(&json, "checkpoints", info->checkpoint_count);
@@ -114,6 +174,8 @@ static void print_json(const run *r, const vxs_job_info *info)
     json_open_list(&json, "outputs");
     for (const setting *out = r->outputs; out; out = out->next)
         json_string(&json, NULL, out->value);
+    for (const setting *probe = r->probes; probe; probe = probe->next)
+        json_string(&json, NULL, probe->second);
     json_end(&json);
 }
 
@@ -124,9 +186,13 @@ static void print_text(const run *r, const vxs_job_info *info)
         summary_line("ranks", "%d; the device, memory and transfers are the first one's",
                      ranks.count);
     summary_print_job(info);
-    if (info->steps > info->first_step)
+    if (info->until)
+        summary_line("until", "%s: %s after step %u", info->until,
+                     info->has_converged ? "met" : "not met", info->step);
+    print_scalars(r->job);
+    if (info->step > info->first_step)
         summary_line("speed", "%.3g Gvoxel/s (%s in %.3g s)", gigavoxels_per_second(info),
-                     count_text(info->steps - info->first_step, "step").text, info->seconds);
+                     count_text(info->step - info->first_step, "step").text, info->seconds);
     summary_print_compiling(r->ctx);
     if (info->tuning_seconds > 0)
         summary_line("tuning", "%.3g s more", info->tuning_seconds);
@@ -137,11 +203,13 @@ static void print_text(const run *r, const vxs_job_info *info)
                      count_text(info->checkpoint_count, "checkpoint").text,
                      r->options.desc.checkpoint, info->checkpoint_seconds);
     const uint32_t every = info->every;
-    const uint32_t members = every ? info->steps / every - info->first_step / every : 0;
+    const uint32_t members = every ? info->step / every - info->first_step / every : 0;
     for (const setting *out = r->outputs; out; out = out->next)
         summary_line(out == r->outputs ? "wrote" : "", "%s%s", out->value,
                      members ? phrase_of(" and a series of %u", members).text : "");
-    if (!r->outputs)
+    for (const setting *probe = r->probes; probe; probe = probe->next)
+        summary_line(!r->outputs && probe == r->probes ? "wrote" : "", "%s", probe->second);
+    if (!r->outputs && !r->probes)
         summary_line("wrote", "nothing; --out NAME=PATH keeps a volume");
     if (r->options.profile)
         summary_print_profile(r->ctx);
@@ -168,6 +236,21 @@ static int check_options(const run *r)
     return picture_options_check(&r->picture, has_picture);
 }
 
+static int add_points(run *r)
+{
+    for (const setting *s = r->sources; s; s = s->next) {
+        const vxs_job_points_desc *desc =
+            VXS_JOB_POINTS_DESC(.points = s->value, .signal = s->second);
+        EXIT_TRY(job_setup_result(vxs_job_add_points(r->job, s->name, desc), "--source"));
+    }
+    for (const setting *s = r->probes; s; s = s->next) {
+        const vxs_job_points_desc *desc =
+            VXS_JOB_POINTS_DESC(.points = s->value, .trace = s->second);
+        EXIT_TRY(job_setup_result(vxs_job_add_points(r->job, s->name, desc), "--probe"));
+    }
+    return EXIT_DONE;
+}
+
 static int set_up(run *r)
 {
     vxs_job_desc *desc = &r->options.desc;
@@ -183,12 +266,13 @@ static int set_up(run *r)
     desc->user = r;
     vxs_checkpoint_header saved = VXS_CHECKPOINT_HEADER_INIT; // The job reports a damaged one.
     if (r->resume && vxs_checkpoint_read_header(desc->checkpoint, &saved) == VXS_OK) {
-        desc->steps = r->options.has_steps ? desc->steps : saved.steps;
+        desc->default_steps = saved.steps;
         r->options.fast_math |= saved.fast_math != 0;
     }
     EXIT_TRY(job_open(&r->options, &r->common, &r->ctx, &r->job));
     for (const setting *s = r->watched; s; s = s->next)
         EXIT_TRY(job_setup_result(vxs_job_watch(r->job, s->value), "--watch"));
+    EXIT_TRY(add_points(r));
     const vxs_picture_desc picture = picture_options_desc(&r->picture, NULL);
     const vxs_job_output_desc *output =
         VXS_JOB_OUTPUT_DESC(.encoding = r->samples.encoding, .is_wide = r->samples.wide,
@@ -196,6 +280,21 @@ static int set_up(run *r)
     for (const setting *s = r->outputs; s; s = s->next)
         EXIT_TRY(job_setup_result(vxs_job_add_output(r->job, s->name, s->value, output), "--out"));
     return job_setup_result(vxs_job_prepare(r->job, VXS_JOB_CHECKED), NULL);
+}
+
+// A run that has not met its condition has results too, so its report comes before the failure.
+static int conclude(const run *r, vxs_status status)
+{
+    const vxs_job_info *info = vxs_job_describe(r->job);
+    vxs_text error = report_with_flags(status == VXS_OK ? "" : vxs_last_error());
+    if (r->common.json)
+        print_json(r, info, error.data);
+    else
+        print_text(r, info);
+    report_as_json = false; // The one object is printed.
+    const int result = status == VXS_OK ? EXIT_DONE : fail("%s", vxs_text_string(&error));
+    vxs_text_free(&error);
+    return result;
 }
 
 static int perform(run *r)
@@ -214,6 +313,7 @@ static int perform(run *r)
     else if (r->resume)
         report_note("%s has no checkpoint yet, so the run starts at step 0", folder);
     r->bar.started = vxs_seconds();
+    r->bar.is_open_ended = info->until != NULL;
     const vxs_status status = vxs_job_run(r->job);
     progress_clear();
     if (info->cancel_code) {
@@ -223,10 +323,10 @@ static int perform(run *r)
                        folder);
         return EXIT_BY_SIGNAL + (int)info->cancel_code;
     }
-    if (status != VXS_OK || vxs_text_status(&r->kept_samples) != VXS_OK)
+    if ((status != VXS_OK && status != VXS_ERR_DIVERGED) ||
+        vxs_text_status(&r->kept_samples) != VXS_OK)
         return fail_library();
-    (r->common.json ? print_json : print_text)(r, info);
-    return EXIT_DONE;
+    return conclude(r, status);
 }
 
 static int read_interval(const option *opt, const char *text)
@@ -253,16 +353,20 @@ int run_command(int argc, char **argv)
     job_options_init(&r.options);
     vxs_job_desc *desc = &r.options.desc;
     const option table[] = {
-        {"size", "SIZE", read_size, desc->size,
-         .help = "default: that of the inputs; also a raw input's"},
+        {"size", "[NAME=]SIZE", read_job_size, &r.options,
+         .help = "default: the inputs'; NAME=/2 is half the run's"},
         {"out", "NAME=PATH", read_setting, &r.outputs,
          .help = "write a volume to a file, or draw it as .png"},
         SAMPLE_OPTIONS(r.samples, "the type in the files written; default: the volume's"),
         {"every", "N", read_uint32, &desc->every,
          .help = "also write STEM_000120.EXT after every N steps", .min = 1},
         PICTURE_OPTIONS(r.picture),
+        {"source", "NAME=POINTS:SIGNAL", read_two_paths, &r.sources,
+         .help = "add SIGNAL[step, n] at point n after each step"},
+        {"probe", "NAME=POINTS:OUT", read_two_paths, &r.probes,
+         .help = "write the values at the points after each step"},
         {"watch", "NAME", read_name, &r.watched,
-         .help = "print a volume's minimum, maximum and sum as it goes"},
+         .help = "print a scalar, or a volume's min, max and sum"},
         {"watch-every", "N", read_uint32, &desc->watch_every,
          .help = "default: that of --every, else a 20th of the steps", .min = 1},
         {"checkpoint", "DIR", read_text, &desc->checkpoint,
@@ -283,7 +387,7 @@ int run_command(int argc, char **argv)
         .summary =
             "Runs the file's stencils in order, once a step. Volumes and scalars are shared\n"
             "by name, and volumes that are not loaded start at zero. A stencil named init\n"
-            "runs once, first.\n\n"
+            "runs once, first. The file's #pragma voxslab lines are defaults for the flags.\n\n"
             "  voxslab run diffuse.cl --in u=head.nii.gz --steps 20 --out u=smooth.nii.gz",
         .options = table,
         .group_title = "What to run",

@@ -162,7 +162,7 @@ struct vxs_writer {
     vxs_shape shape;
     const vxs_type_info *type;       // Of the file's samples.
     const vxs_type_info *value_type; // That values are rounded to. The format may widen `type`.
-    uint32_t encoding;
+    uint32_t encoding, dimensions;
     bool is_wide;
     vxs_scaling scaling;
     vxs_metadata metadata;

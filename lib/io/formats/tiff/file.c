@@ -241,8 +241,10 @@ static vxs_status check_blocks(vxs_tiff_file *file)
     TIFF *tiff = file->tiff;
     const bool is_tiled = TIFFIsTiled(tiff);
     const char *name = is_tiled ? "tile" : "strip";
-    const uint32_t count = is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
-    const uint64_t strips_in_plane = (page->kind.height - 1) / page->block_height + 1;
+    // libtiff's own count is 0 where its 32 bits overflow, which would leave the page unchecked.
+    const uint64_t across = vxs_div_up(page->kind.width, page->block_width);
+    const uint64_t down = vxs_div_up(page->kind.height, page->block_height);
+    const uint64_t count = vxs_mul(across * down, page->planes);
     bool is_run = !is_tiled && page->compression == COMPRESSION_NONE &&
                   page->photometric != PHOTOMETRIC_YCBCR && page->kind.bits % 8 == 0 &&
                   page->kind.bits != 24 && short_field(tiff, TIFFTAG_FILLORDER, 1) == 1;
@@ -251,7 +253,7 @@ static vxs_status check_blocks(vxs_tiff_file *file)
     for (uint32_t i = 0; i < count; i++) {
         const uint64_t offset = TIFFGetStrileOffset(tiff, i);
         uint64_t stored = TIFFGetStrileByteCount(tiff, i);
-        const uint64_t rows_left = page->kind.height - i % strips_in_plane * page->block_height;
+        const uint64_t rows_left = page->kind.height - i % down * page->block_height;
         const uint64_t rows =
             is_tiled ? page->block_height : vxs_min(page->block_height, rows_left);
         const uint64_t needed = vxs_mul(page->row_bytes, rows);

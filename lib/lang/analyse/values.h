@@ -1,0 +1,66 @@
+// Follows the values of integer variables and tables through a stencil's body, so that unrolling a
+// loop makes its offsets and components constant.
+#pragma once
+
+#include "lang/analyse/expression.h"
+#include "lang/preprocess/constant.h"
+
+enum {
+    VXS_MAX_TABLE_ENTRIES = 4096,
+    VXS_MAX_UNROLLING_WORK = 1 << 20, // Tokens and entries that one file may copy or evaluate.
+};
+
+// What the expressions say about a token.
+typedef struct vxs_note {
+    vxs_variable *variable;           // The integer, or array of anything, that a name means.
+    const vxs_expression *expression; // The largest that begins here, or a binary operator's.
+    bool is_assigned;                 // A name.
+} vxs_note;
+
+typedef struct vxs_values {
+    vxs_unit *unit;
+    vxs_arena *arena;
+    vxs_note *notes; // One for each token.
+    size_t work;
+} vxs_values;
+
+static inline vxs_note *vxs_note_of(const vxs_values *values, const vxs_token *token)
+{
+    return &values->notes[token - values->unit->tokens.items];
+}
+
+static inline bool vxs_is_exhausted(const vxs_values *values)
+{
+    return values->work > VXS_MAX_UNROLLING_WORK;
+}
+
+// Takes the notes, and finds the values at file scope. All that it makes is in `arena`.
+vxs_status vxs_values_start(vxs_values *values, vxs_unit *unit, vxs_arena *arena,
+                            const vxs_expression *first);
+
+// Sets `is_index` for the variables on which a stencil's components and offsets from tables depend.
+// Returns whether there is anything to unroll for.
+bool vxs_find_indices(vxs_values *values, const vxs_function *stencil);
+
+// The constant that a token means now, or NULL.
+const vxs_named_value *vxs_value_at(const vxs_values *values, const vxs_token *token);
+
+// Evaluates with the variables' present values. False if that gives no constant.
+bool vxs_evaluate_now(vxs_values *values, vxs_token_range range, vxs_constant *out);
+
+// Whether a condition is certain to be `truth`, as "i < 3 && u > 0" can be false.
+bool vxs_is_certainly(vxs_values *values, const vxs_expression *condition, bool truth);
+
+// Gives the variable its initializer's value if that is constant and is never changed.
+vxs_status vxs_follow_declaration(vxs_values *values, const vxs_expression *declaration);
+
+// Follows "int i = 0", "i += 2" or "i++". Leaves `counter` without a value for anything else.
+vxs_status vxs_follow_count(vxs_values *values, vxs_variable *counter,
+                            const vxs_expression *change);
+
+// Sets the `unrolled` tokens of a stencil's body, if it has array volumes or takes offsets from
+// tables. Their `named` values are in the arena.
+vxs_status vxs_unroll(vxs_values *values, const vxs_function *stencil, vxs_function_body *body);
+
+// Has the vendor unroll the loops over a helper's array parameters, which may be array volumes.
+vxs_status vxs_mark_helper_loops(vxs_unit *unit, const vxs_expression *first);

@@ -1,0 +1,4 @@
+core_sources += files(
+  'context.c',
+  'ranks.c',
+)

@@ -1,0 +1,12 @@
+core_sources += files(
+  'copy.c',
+  'enqueue.c',
+  'node.c',
+  'once.c',
+  'plain.c',
+  'points_node.c',
+  'profile.c',
+  'stencil.c',
+  'stencil_launch.c',
+  'totals.c',
+)

@@ -1,0 +1,5 @@
+core_sources += files(
+  'budget.c',
+  'slab.c',
+  'staging.c',
+)

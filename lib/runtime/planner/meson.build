@@ -1,0 +1,7 @@
+core_sources += files(
+  'dense_copy.c',
+  'move.c',
+  'partition.c',
+  'plan.c',
+  'planner.c',
+)

@@ -1,0 +1,1 @@
+core_sources += files('corners.c', 'launch.c', 'points.c', 'trace.c')

@@ -1,0 +1,4 @@
+core_sources += files(
+  'module.c',
+  'tuning_record.c',
+)

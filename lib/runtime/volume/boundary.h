@@ -1,0 +1,21 @@
+// What lies outside a volume.
+#pragma once
+
+#include "plan/rule.h"
+
+typedef struct vxs_boundary {
+    uint32_t rules[3]; // Of the axes, as in plan/rule.h.
+    double values[6];  // Of the faces, low then high.
+    double value;      // The usual one: that of the first face that is constant.
+} vxs_boundary;
+
+// Gives both faces of each axis its rule, and all faces one value. Refuses an unknown rule.
+vxs_status vxs_boundary_of_axes(const uint32_t rules[3], double value, vxs_boundary *out);
+
+// Puts the values of the constant faces into `values`, in order, and returns their number.
+size_t vxs_boundary_constants(const vxs_boundary *boundary, double values[6]);
+
+bool vxs_boundary_is_odd(const vxs_boundary *boundary);
+
+// Gives a new volume the boundary of its descriptor.
+vxs_status vxs_boundary_init(vxs_volume *vol, const vxs_volume_desc *desc);
