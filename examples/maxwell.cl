@@ -3,7 +3,12 @@
 //     voxslab run examples/maxwell.cl --size 128 --steps 220 --out e=maxwell.png --out e=e.npy
 //
 // e.x lies half a voxel along x from its voxel, and h.x half a voxel along y and z; likewise for
-// the other components. The walls pass through the outermost voxels.
+// the other components.
+
+// Metal allows no electric field along its surface. The high walls lie one voxel outside. The low
+// ones pass through the first voxels, where h does not change across them, so that e stays 0.
+#pragma voxslab boundary e=constant:0
+#pragma voxslab boundary h=nearest
 
 // The curl of a field, from its differences along each axis.
 float3 curl(float3 along_x, float3 along_y, float3 along_z)
@@ -27,8 +32,4 @@ stencil ampere(inout float3 e, in float3 h, float light = 0.5f, float pulse = 8.
         const float t = vxs_step / pulse - 4.0f;
         e.z += t * exp(-t * t);
     }
-
-    // Metal allows no electric field along its surface.
-    const int3 wall = vxs_pos == 0 || vxs_pos == vxs_size - 1;
-    e = select(e, 0.0f, wall.yzx || wall.zxy);
 }

@@ -25,22 +25,8 @@ float tissue(float3 p)
     return depth > 0.62f + folds ? 80.0f : 112.0f;  // Grey and white matter
 }
 
-uint hash(uint bits)
-{
-    bits = (bits ^ (bits >> 16)) * 0x85EBCA6Bu;
-    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35u;
-    return bits ^ (bits >> 16);
-}
-
-// Nearly normal, with mean 0 and deviation 1: the sum of four random bytes.
-float random_normal(int3 pos)
-{
-    const float4 bytes = convert_float4(as_uchar4(hash(hash(hash(pos.z + 1) + pos.y) + pos.x)));
-    return (bytes.x + bytes.y + bytes.z + bytes.w - 510.0f) / 147.8f;
-}
-
 stencil init(out float u, float sigma = 3.0f)
 {
     const float3 p = (2.0f * convert_float3(vxs_pos) + 1.0f) / convert_float3(vxs_size) - 1.0f;
-    u = fabs(tissue(p) + sigma * random_normal(vxs_pos));
+    u = fabs(tissue(p) + sigma * vxs_normal(0));
 }

@@ -6,8 +6,12 @@
 //
 // Each component of the velocity, in voxels a step, lies on the voxel's lower face. z is up.
 
-// The flow through a voxel's three upper faces. None passes through a wall.
-#define UPPER(v) select((float3)(v(1,0,0).x, v(0,1,0).y, v(0,0,1).z), 0.0f, vxs_pos == vxs_size - 1)
+// Nothing passes through a wall.
+#pragma voxslab boundary reflect
+#pragma voxslab boundary velocity=constant:0
+
+// The flow through a voxel's three upper faces.
+#define UPPER(v) (float3)(v(1,0,0).x, v(0,1,0).y, v(0,0,1).z)
 
 // Fetches what the flow brings here. The way back is kept under two voxels along each axis, so the
 // promised reach holds, and the volume can be split among devices.
@@ -26,7 +30,7 @@ reach(2) stencil advect(inout float3 velocity, inout float smoke, float buoyancy
     }
 
     velocity.z += buoyancy * smoke;
-    velocity = select(velocity, 0.0f, vxs_pos == 0);
+    velocity = select(velocity, 0.0f, vxs_pos == 0); // The low walls are faces of voxels.
 }
 
 stencil measure(in float3 velocity, out float divergence)
@@ -36,7 +40,7 @@ stencil measure(in float3 velocity, out float divergence)
 }
 
 // Jacobi's iteration, from the last step's pressure. With the voxel's own value in the average,
-// a chequered error dies out too. The default boundary, reflect, is that of a wall.
+// a chequered error dies out too.
 repeat(40) stencil solve(inout float pressure, in float divergence)
 {
     pressure = (pressure + pressure(-1,0,0) + pressure(1,0,0) + pressure(0,-1,0) + pressure(0,1,0) +

@@ -1,3 +1,3 @@
 if voxslab_io_dep.found()
-  python_tests += [['examples', {}]]
+  python_tests += [['examples', {}], ['seismic', {}], ['solver_examples', {}]]
 endif

@@ -8,27 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import ROOT, report
+from harness import skip_without_double
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
+from running import EXAMPLES, run
 
 ndimage = pytest.importorskip("scipy.ndimage")
 optimize = pytest.importorskip("scipy.optimize")
 
-EXAMPLES = ROOT / "examples"
 SIMULATIONS = ["heat", "gray_scott", "wave", "maxwell", "smoke"]
-
-
-def run(example, options, outputs="", **inputs):
-    """Returns the report, with an array under the name of each output."""
-    command = [EXAMPLES / f"{example}.cl", *options.split()]
-    for name, values in inputs.items():
-        np.save(f"{name}_in.npy", values.astype(np.float32))
-        command += ["--in", f"{name}={name}_in.npy"]
-    for name in outputs.split():
-        command += ["--out", f"{name}={name}.npy"]
-    result = report("run", *command)
-    assert result["finite"]
-    return result | {name: np.load(f"{name}.npy").astype(float) for name in outputs.split()}
+SIMULATIONS += ["lbm", "tortuosity", "multigrid", "cahn_hilliard"]
 
 
 def test_heat_decays_as_its_fourier_series():
@@ -103,7 +91,7 @@ def test_wave_arrives_on_time_and_leaves():
 
 
 def test_maxwell_rings_at_the_cavitys_resonances():
-    looks = run("maxwell", "--size 21x17x13 --steps 4000 --watch e --watch-every 4")["watch"]
+    looks = run("maxwell", "--size 20x16x12 --steps 4000 --watch e --watch-every 4")["watch"]
     # The sum of e.z sees the modes that are odd along x and y, and even along z.
     signal = np.array([look["sum"] for look in looks if look["channel"] == 2])[20:]
     spectrum = np.abs(np.fft.rfft(signal * np.hanning(len(signal)), 1 << 18))
@@ -149,12 +137,16 @@ def test_smoke_advection_keeps_its_reach_in_a_gale():
     assert_array_equal(split["smoke"], whole["smoke"])
 
 
-def test_the_commands_at_the_top_work_and_are_in_the_readme():
+@pytest.mark.parametrize("example", SIMULATIONS)
+def test_the_commands_at_the_top_work_and_are_in_the_readme(example):
     readme = (EXAMPLES / "README.md").read_text()
-    for example in SIMULATIONS:
-        source = (EXAMPLES / f"{example}.cl").read_text()
-        command = re.search(r"voxslab run (.*\\\n)*.*", source)[0].replace("\n//     ", "\n")
-        assert command in readme, command
-        options = " ".join(command.replace("\\", "").split()[3:])
-        run(example, re.sub(r"--(size|steps) \S+", "", options) + " --size 9x7x5 --pixels 64")
-        assert Path(f"{example}.png").read_bytes().startswith(b"\x89PNG")
+    source = (EXAMPLES / f"{example}.cl").read_text()
+    if "double" in source:
+        skip_without_double()
+    for command in re.findall(r"voxslab run (?:.*\\\n)*.*", source):
+        assert command.replace("\n//     ", "\n") in readme, command
+        _, _, path, *options = command.replace("\\\n//", "").split()
+        options = re.sub(r"--size \S+", "--size 22x20x18", " ".join(options))
+        options = re.sub(r"--steps \S+", "", options) + " --pixels 64" * (".png" in options)
+        run(Path(path).stem, options)
+    assert Path(f"{example}.png").read_bytes().startswith(b"\x89PNG")

@@ -28,8 +28,9 @@ def noise(shape):
 
 
 def write_inputs():
+    # Those in programs/ come last, since they include the release's text of examples that changed.
     programs = Path(__file__).with_name("programs")
-    for program in [*programs.glob("*.cl"), *(ROOT / "examples").glob("*.cl")]:
+    for program in [*(ROOT / "examples").glob("*.cl"), *programs.glob("*.cl")]:
         shutil.copy(program, ".")
     np.save("noise.npy", noise((23, 13, 19)))
     np.save("tall.npy", noise((160, 13, 19)))
