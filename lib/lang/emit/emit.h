@@ -27,9 +27,8 @@ void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, v
 //     vxs_cell->view_P.nx, .ny, .nz       for vxs_size_of(); of an array volume, its first plane's
 //     vxs_draw_uniform(vxs_cell, k), vxs_draw_normal(vxs_cell, k)   for vxs_random and vxs_normal
 //     vxs_cell->scalar_P                  a written scalar: copied to its name, and back at the end
-//     vxs_cell->value_P                   copied to the bare name, and back at the end if written.
-//     An
-//                                         array volume's name is a private array of its planes'.
+//     vxs_cell->value_P                   copied to the bare name, and back at the end if written;
+//                                         an array volume's name is a private array of these
 //     vxs_tap_P(vxs_cell, n)              taps[n]
 //     vxs_near_P(VXS_READER, dx, dy, dz)  a neighbour from memory
 //     vxs_at_P(VXS_READER, int3)
