@@ -2,6 +2,7 @@
 
 #include "device/foreign.h"
 #include "device/free_memory.h"
+#include "device/launch_lock.h"
 #include "device/list.h"
 #include "support/checked.h"
 #include "support/os.h"
@@ -49,7 +50,9 @@ static double launch_limit(uint32_t microseconds, bool is_cpu)
 static vxs_status create_objects(const vxs_context_desc *desc, vxs_device *device)
 {
     VXS_TRY(vxs_device_choose(desc->device, &device->logger, &device->facts, &device->context));
-    return vxs_queue_open(device->context, device->facts.device, desc->profile, &device->queue);
+    VXS_TRY(vxs_queue_open(device->context, device->facts.device, desc->profile, &device->queue));
+    vxs_launch_lock_add(device);
+    return VXS_OK;
 }
 
 static vxs_status adopt_objects(const vxs_context_desc *desc, cl_command_queue queue,
@@ -94,6 +97,7 @@ void vxs_device_close(vxs_device *device)
     vxs_host_memory_free(device, &device->host_results);
     vxs_queue_close(&device->transfer_queues[VXS_TO_DEVICE]);
     vxs_queue_close(&device->transfer_queues[VXS_TO_HOST]);
+    vxs_launch_lock_remove(device);
     vxs_queue_close(&device->queue);
     if (device->idle_queue)
         clReleaseCommandQueue(device->idle_queue);

@@ -26,8 +26,9 @@ struct vxs_device {
     size_t index; // Among its context's devices.
     double speed; // Beside theirs.
     bool fast_math;
-    bool holds_device;         // It has retained the caller's, which may be a sub-device.
-    double max_launch_seconds; // 0 if launches are never cut.
+    bool holds_device;           // It has retained the caller's, which may be a sub-device.
+    double max_launch_seconds;   // 0 if launches are never cut.
+    vxs_device *next_in_process; // See launch_lock.h.
 
     cl_context context;
     vxs_queue queue;

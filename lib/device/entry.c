@@ -1,5 +1,8 @@
 #include "device/entry.h"
 
+#include <string.h>
+
+#include "device/launch_lock.h"
 #include "support/checked.h"
 
 enum { BRIEF_LAUNCHES_AN_EVENT = 32 };
@@ -68,6 +71,19 @@ void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z,
     vxs_pass_bytes(arguments, &value, sizeof value);
 }
 
+// False if earlier launches had this group, and as many groups along each axis.
+static bool enlarge(vxs_grid *largest, const vxs_grid *grid)
+{
+    bool is_new = memcmp(largest->group, grid->group, sizeof grid->group) != 0;
+    if (is_new)
+        *largest = *grid;
+    for (int axis = 0; axis < 3; axis++) {
+        is_new |= grid->groups[axis] > largest->groups[axis];
+        largest->groups[axis] = vxs_max(largest->groups[axis], grid->groups[axis]);
+    }
+    return is_new;
+}
+
 vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
                             const vxs_grid *grid, bool is_brief, double *meter)
 {
@@ -83,9 +99,12 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     const bool is_first = !entry->has_run || entry->waits != queue->waits;
     const bool watched =
         meter || !is_brief || is_first || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
+    const bool is_new_grid = enlarge(&entry->largest, grid);
     cl_event event = NULL;
+    vxs_launch_lock(device, is_new_grid);
     const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, NULL, global,
                                                 local, 0, NULL, watched ? &event : NULL);
+    vxs_launch_unlock(device, is_new_grid);
     VXS_TRY(vxs_queue_track(queue, error, NULL, "launching a kernel"));
     if (event)
         vxs_queue_watch(queue, event, meter);

@@ -9,7 +9,8 @@ typedef struct vxs_entry {
     uint64_t max_group;
     uint32_t required_group[3]; // Zeros unless the source demands one.
     bool has_run;
-    uint64_t waits; // The queue's, at the latest launch.
+    vxs_grid largest; // The latest launch's group, and the most such groups along each axis.
+    uint64_t waits;   // The queue's, at the latest launch.
 } vxs_entry;
 
 // Refuses a kernel that needs more local memory than the device has.

@@ -72,18 +72,20 @@ static const struct number_query {
 
 static const struct known_quirk {
     const char *platform, *device; // Parts of their names.
-    const char *version;           // The start of the driver's.
+    unsigned long before;          // Only below this major version of the driver, unless 0.
     size_t flag;
     const char *description;
 } known_quirks[] = {
-    {"rusticl", "llvmpipe", "", offsetof(vxs_quirks, short_loops),
+    {"rusticl", "llvmpipe", 0, offsetof(vxs_quirks, short_loops),
      "All loops of a work-item together stop after 65535 iterations, without an error."},
-    {"rusticl", "llvmpipe", "22.", offsetof(vxs_quirks, doubled_local),
+    {"rusticl", "llvmpipe", 23, offsetof(vxs_quirks, doubled_local),
      "A kernel is said to need twice the local memory that it declares, so that is halved."},
-    {"Oclgrind", "", "", offsetof(vxs_quirks, untracked_fill),
+    {"Oclgrind", "", 0, offsetof(vxs_quirks, untracked_fill),
      "Filled memory counts as uninitialised, so zeros are uploaded instead."},
-    {"Portable Computing Language", "", "", offsetof(vxs_quirks, late_binaries),
+    {"Portable Computing Language", "", 0, offsetof(vxs_quirks, late_binaries),
      "Binaries are complete only after a launch, so they are cached when the context ends."},
+    {"Portable Computing Language", "", 6, offsetof(vxs_quirks, shared_kernels),
+     "Queues that run one kernel can abort the process, so first launches wait for other queues."},
 };
 
 static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,
@@ -167,11 +169,11 @@ static void keep_numbers(const numbers *n, vxs_facts *facts)
 static vxs_status find_quirks(vxs_facts *facts)
 {
     vxs_text *descriptions = &facts->strings[QUIRKS_STRING];
+    const unsigned long major = strtoul(facts->info.driver_version, NULL, 10);
     for (size_t i = 0; i < VXS_LENGTH(known_quirks); i++) {
         const struct known_quirk *quirk = &known_quirks[i];
         if (strstr(facts->info.platform, quirk->platform) &&
-            strstr(facts->info.name, quirk->device) &&
-            strncmp(facts->info.driver_version, quirk->version, strlen(quirk->version)) == 0) {
+            strstr(facts->info.name, quirk->device) && (!quirk->before || major < quirk->before)) {
             *(bool *)((char *)&facts->quirks + quirk->flag) = true;
             vxs_text_format(descriptions, "%s\n", quirk->description);
         }

@@ -10,6 +10,7 @@ typedef struct vxs_quirks {
     bool doubled_local;  // A kernel's local memory is reported twice over.
     bool untracked_fill; // Filled memory is reported as uninitialised.
     bool late_binaries;  // Machine code is made at the first launch, and only then in the binary.
+    bool shared_kernels; // Queues that run one kernel can collide; see launch_lock.h.
 } vxs_quirks;
 
 enum { VXS_FACT_STRINGS = 11 };

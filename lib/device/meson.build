@@ -9,6 +9,7 @@ core_sources += files(
   'free_memory.c',
   'host_memory.c',
   'icd.c',
+  'launch_lock.c',
   'list.c',
   'memory.c',
   'program.c',

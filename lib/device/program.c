@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/launch_lock.h"
 #include "support/os.h"
 
 enum { MAX_DEVICES = 64, BUILD_ATTEMPTS = 4 };
@@ -194,7 +195,9 @@ void vxs_program_save(vxs_device *device, vxs_program *program)
     program->is_unsaved = false;
     size_t size = 0;
     const double start = vxs_compile_begin(device); // PoCL compiles once more for the binary.
+    vxs_launch_lock(device, true);
     unsigned char *binary = read_binary(device, program->handle, &size);
+    vxs_launch_unlock(device, true);
     vxs_compile_end(device, start);
     if (binary)
         vxs_cache_put(&device->cache, binary_kind, &program->key, sizeof program->key, binary,

@@ -13,7 +13,7 @@ void vxs_mutex_destroy(vxs_mutex *mutex);
 void vxs_mutex_lock(vxs_mutex *mutex);
 void vxs_mutex_unlock(vxs_mutex *mutex);
 
-// One mutex for the whole core, for drivers whose start-up is not thread-safe.
+// One mutex for the whole core, for those parts of drivers that are not thread-safe.
 void vxs_process_lock(void);
 void vxs_process_unlock(void);
 

@@ -323,8 +323,6 @@ static void threads_with_a_context_each_share_a_cache(void **state)
     const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
     life lives[] = {{.desc = cached}, {.desc = cached}};
     open_context(NULL); // Keeps the driver from starting anew for each life.
-    // PoCL 3.1 can abort if two queues launch the same program for the first time at once.
-    assert_ok(live_and_end(VXS_CONTEXT_DESC(.cache_dir = "off"), work, VXS_STORAGE_BUFFER));
     for (size_t i = 0; i < REF_COUNT(lives); i++)
         assert_int_equal(pthread_create(&lives[i].thread, NULL, live_thrice, &lives[i]), 0);
     for (size_t i = 0; i < REF_COUNT(lives); i++)

@@ -18,6 +18,7 @@ foreach topic : [
   'interop',
   'long_runs',
   'kept_plan',
+  'contexts',
 ]
   test_programs += [
     [

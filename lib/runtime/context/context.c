@@ -1,5 +1,7 @@
 #include "runtime/context/context.h"
 
+#include "device/launch_lock.h"
+
 const vxs_device_info *vxs_context_device(const vxs_context *ctx)
 {
     return ctx ? &ctx->device.facts.info : NULL;
@@ -53,5 +55,8 @@ cl_device_id vxs_opencl_device(const vxs_context *ctx)
 
 cl_command_queue vxs_opencl_queue(const vxs_context *ctx)
 {
-    return ctx ? ctx->device.queue.handle : NULL;
+    if (!ctx)
+        return NULL;
+    vxs_launch_lock_remove(&ctx->device);
+    return ctx->device.queue.handle;
 }

@@ -1,5 +1,6 @@
 // Shares volumes with the caller's own OpenCL code.
 #include "device/foreign.h"
+#include "device/launch_lock.h"
 #include "runtime/transfer/host_access.h"
 #include "runtime/volume/create.h"
 #include "runtime/volume/placement.h"
@@ -84,6 +85,8 @@ static vxs_status end_access(vxs_volume *vol, bool has_written, cl_event done)
         vol->is_being_written = true;
         vol->is_undefined |= state < 0;
     }
+    if (state > CL_COMPLETE)
+        vxs_launch_lock_remove(device);
     if (done)
         vxs_queue_follow(&device->queue, done);
     if (state > CL_COMPLETE)
