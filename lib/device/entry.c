@@ -71,7 +71,7 @@ void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z,
     vxs_pass_bytes(arguments, &value, sizeof value);
 }
 
-// False if earlier launches had this group, and as many groups along each axis.
+// True if the grid has another group than `largest`, or more groups along some axis.
 static bool enlarge(vxs_grid *largest, const vxs_grid *grid)
 {
     bool is_new = memcmp(largest->group, grid->group, sizeof grid->group) != 0;
@@ -99,7 +99,8 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     const bool is_first = !entry->has_run || entry->waits != queue->waits;
     const bool watched =
         meter || !is_brief || is_first || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
-    const bool is_new_grid = enlarge(&entry->largest, grid);
+    vxs_grid largest = entry->largest;
+    const bool is_new_grid = enlarge(&largest, grid);
     cl_event event = NULL;
     vxs_launch_lock(device, is_new_grid);
     const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, NULL, global,
@@ -109,6 +110,7 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     if (event)
         vxs_queue_watch(queue, event, meter);
     entry->has_run = true;
+    entry->largest = largest;
     entry->waits = queue->waits;
     queue->launches++;
     return VXS_OK;
