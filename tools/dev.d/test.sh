@@ -22,6 +22,10 @@ set_up_for_sanitizers() {
     set_up "${test_needs[@]}"
     [[ -n ${OCL_ICD_VENDORS-} || -f $pocl ]] || require pocl-opencl-icd
     [[ ! -f $pocl ]] || export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-$pocl}
+    # GCC 12's sanitizers guess the size of a driver's thread-local block from its address. Now and
+    # then they guess wrong, and crash.
+    export ASAN_OPTIONS=intercept_tls_get_addr=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+    export TSAN_OPTIONS=intercept_tls_get_addr=0${TSAN_OPTIONS:+:$TSAN_OPTIONS}
 }
 
 command_sanitize() {
