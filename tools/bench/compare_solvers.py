@@ -41,7 +41,7 @@ class Timer:
 
 
 def lattice_boltzmann(timer: Timer) -> None:
-    volumes, array = SOLVERS / "lbm_volumes.cl", SOLVERS / "lbm_array.cl"
+    volumes, array = FOLDER / "workloads/lbm.cl", SOLVERS / "lbm_array.cl"
     one, whole = timer.folder / "f7.npy", timer.folder / "f.npy"
     side, steps = (256, 200) if timer.is_gpu else (128, 20)
     timer.report("run", volumes, "--size", side, "--steps", 5, "--out", f"f7={one}")

@@ -1,5 +1,5 @@
-// lbm_volumes.cl as one array volume and loops over tables, with the same arithmetic.
-#pragma voxslab boundary wrap
+// ../workloads/lbm.cl as one array volume and loops over tables, with the same arithmetic.
+#include "../workloads/common.cl"
 
 constant int CX[19] = {0, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1};
 constant int CY[19] = {0, -1, 0, 0, 0, 1, -1, -1, -1, 0, 0, 1, 1, 1, -1, 0, 0, 0, 1};
@@ -14,9 +14,7 @@ constant int CZ[19] = {0, 0, -1, 0, 1, 0, -1, 0, 1, -1, 1, -1, 0, 1, 0, -1, 0, 1
 
 stencil init(out float f[19])
 {
-    const float k = 2 * M_PI_F / vxs_size.x, rho = 1, uz = 0;
-    const float ux = 0.05f * sin(k * vxs_pos.x) * cos(k * vxs_pos.y) * cos(k * vxs_pos.z);
-    const float uy = -0.05f * cos(k * vxs_pos.x) * sin(k * vxs_pos.y) * cos(k * vxs_pos.z);
+    const float rho = 1, ux = 0.1f * NOISE(0) - 0.05f, uy = 0.1f * NOISE(1) - 0.05f, uz = 0;
     const float base = 1 - 1.5f * (ux * ux + uy * uy);
     for (int i = 0; i < 19; i++)
         f[i] = EQUILIBRIUM(i);

@@ -1,11 +1,10 @@
-// D3Q19 lattice Boltzmann (BGK, pull) as 19 volumes: the yardstick for lbm_array.cl.
-#pragma voxslab boundary wrap
+// D3Q19 lattice Boltzmann (BGK, pull) as 19 volumes: the yardstick for ../solvers/lbm_array.cl.
+#include "common.cl"
+
 #define EQ(w, cu) (w * rho * (base + cu * (3.0f + 4.5f * cu)))
 stencil init(out float f0, out float f1, out float f2, out float f3, out float f4, out float f5, out float f6, out float f7, out float f8, out float f9, out float f10, out float f11, out float f12, out float f13, out float f14, out float f15, out float f16, out float f17, out float f18)
 {
-    const float k = 2 * M_PI_F / vxs_size.x, rho = 1, uz = 0;
-    const float ux = 0.05f * sin(k * vxs_pos.x) * cos(k * vxs_pos.y) * cos(k * vxs_pos.z);
-    const float uy = -0.05f * cos(k * vxs_pos.x) * sin(k * vxs_pos.y) * cos(k * vxs_pos.z);
+    const float rho = 1, ux = 0.1f * NOISE(0) - 0.05f, uy = 0.1f * NOISE(1) - 0.05f, uz = 0;
     const float base = 1 - 1.5f * (ux * ux + uy * uy);
     f0 = EQ(1.0f/3, (0.0f));
     f1 = EQ(1.0f/36, (-ux-uy));

@@ -1,0 +1,3 @@
+// The 7-point heat step in float64.
+#define REAL double
+#include "heat.cl"
