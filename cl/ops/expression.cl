@@ -3,6 +3,8 @@
 //     VOLUMES       the stencil's parameters
 //     VALUES        the parameters that the expression names, each with a comma after it
 //     CHANNEL_0...  the arguments for them, for each channel
+//
+// The expression's constants are the components of `numbers`.
 
 // Users mean the functions on reals.
 #define abs fabs
@@ -14,14 +16,17 @@
 #define pi M_PI_F
 #endif
 
-ELEMENT evaluate(VALUES ELEMENT x, ELEMENT y, ELEMENT z, ELEMENT c)
+#define NUMBERS PASTE(ELEMENT, 16)
+
+__attribute__((always_inline))
+ELEMENT evaluate(VALUES ELEMENT x, ELEMENT y, ELEMENT z, ELEMENT c, NUMBERS numbers)
 {
     return EXPRESSION;
 }
 
-#define CHANNEL(c) evaluate(CHANNEL_##c vxs_pos.x, vxs_pos.y, z, c)
+#define CHANNEL(c) evaluate(CHANNEL_##c vxs_pos.x, vxs_pos.y, z, c, numbers)
 
-stencil expr(VOLUMES, int2 chunk)
+stencil expr(VOLUMES, int2 chunk, NUMBERS numbers)
 {
     const int z = vxs_pos.z + chunk.s0 - (vxs_pos.z + chunk.s0 < chunk.s1 ? 0 : chunk.s1);
 #if CHANNELS == 1

@@ -1,12 +1,15 @@
 // Turns a user's expression into the preamble of cl/ops/expression.cl.
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "lang/preprocess/words.h"
 #include "ops/core/parser.h"
 #include "ops/core/pass.h"
+#include "support/number.h"
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
+enum { MOST_NUMBERS = 16 }; // That are passed as one vector. Any further ones are compiled in.
 
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
@@ -17,6 +20,8 @@ typedef struct job {
     size_t count;
     vxs_volume *out;
     bool is_double;
+    double numbers[MOST_NUMBERS];
+    unsigned number_count;
 } job;
 
 static bool is_word(const char *text, size_t length, const char *word)
@@ -69,18 +74,31 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
     return VXS_ERR_COMPILE;
 }
 
-// As a real, so that 1/2 is a half and max(v, 0) is not ambiguous. Returns its length.
-static size_t write_number(const job *j, const char *text, vxs_text *out)
+static bool starts_number(const char *text)
 {
-    size_t length = strspn(text, DIGITS ".");
+    return strspn(text + (*text == '.'), DIGITS) > 0;
+}
+
+// As a real, so that 1/2 is a half and max(v, 0) is not ambiguous, and as an argument, so that
+// another value compiles nothing. The compiler is left to judge a faulty one. Returns its length.
+static size_t write_number(job *j, const char *text, vxs_text *out)
+{
+    size_t length = (*text == '-') + strspn(text + (*text == '-'), DIGITS ".");
     bool is_whole = !memchr(text, '.', length);
     if (text[length] == 'e' || text[length] == 'E') {
         length += 1 + (text[length + 1] == '+' || text[length + 1] == '-');
         length += strspn(text + length, DIGITS);
         is_whole = false;
     }
-    vxs_text_append(out, text, length);
-    vxs_text_format(out, "%s%s", is_whole ? ".0" : "", j->is_double ? "" : "f");
+    const char *end;
+    const double value = j->is_double ? vxs_parse_double(text, &end) : vxs_parse_float(text, &end);
+    if (end == text + length && isfinite(value) && j->number_count < MOST_NUMBERS) {
+        vxs_text_format(out, "(numbers.s%x)", j->number_count);
+        j->numbers[j->number_count++] = value;
+    } else {
+        vxs_text_append(out, text, length);
+        vxs_text_format(out, "%s%s", is_whole ? ".0" : "", j->is_double ? "" : "f");
+    }
     return length + (text[length] == 'f' || text[length] == 'F');
 }
 
@@ -101,12 +119,12 @@ static vxs_status check_sign(const char *at, bool is_in_call)
     return VXS_OK;
 }
 
-static vxs_status define_expression(const job *j, const char *text, vxs_text *out)
+static vxs_status define_expression(job *j, const char *text, vxs_text *out)
 {
     // What is open: 'f' for the bracket of a call, '(' for another, and '?' until its colon.
     char open[1 + MOST_LENGTH + 1] = ""; // From 1, and always with a NUL at the end.
     int depth = 0;
-    bool follows_name = false;
+    bool follows_name = false, follows_operand = false;
     vxs_text_add(out, "#define EXPRESSION (");
     for (const char *at = text; *at && depth >= 0;) {
         size_t length = name_length(at);
@@ -114,7 +132,7 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
         follows_name = length || (follows_name && strchr(SPACES, *at));
         if (length) {
             VXS_TRY(write_name(j, at, length, out));
-        } else if (strspn(at + (*at == '.'), DIGITS)) {
+        } else if (starts_number(at + (*at == '-' && !follows_operand))) {
             length = write_number(j, at, out);
         } else if ((length = strspn(at, SPACES))) {
             vxs_text_add(out, " ");
@@ -131,6 +149,8 @@ static vxs_status define_expression(const job *j, const char *text, vxs_text *ou
             vxs_text_add(out, strchr("+-", *at) ? " " : ""); // So that a--b is no decrement.
         }
         at += length;
+        if (!strchr(SPACES, at[-1]))
+            follows_operand = !strchr("+-*/<>=!&|?:(,", at[-1]);
     }
     vxs_text_add(out, ")\n");
     if (depth < 0 || strspn(open + 1, "?") < (size_t)depth)
@@ -200,8 +220,11 @@ static vxs_status plan(vxs_op *op)
 static vxs_status run(vxs_op *op)
 {
     const char *expression = op->options.expression;
-    job *j =
-        &(job){{op->source}, {"v"}, op->source != NULL, op->result, op->element == VXS_FLOAT64};
+    job *j = &(job){.inputs = {op->source},
+                    .names = {"v"},
+                    .count = op->source != NULL,
+                    .out = op->result,
+                    .is_double = op->element == VXS_FLOAT64};
     for (size_t i = 0; i < op->options.input_count; i++, j->count++) {
         j->inputs[j->count] = op->options.inputs[i];
         j->names[j->count] = op->options.input_names[i];
@@ -209,9 +232,12 @@ static vxs_status run(vxs_op *op)
     for (size_t i = 0; i < j->count; i++)
         VXS_TRY(check_input(j, i));
 
-    vxs_op_pass pass = {.file = vxs_cl_expression, .stencil = "expr", .out = j->out};
+    vxs_op_pass pass = {.file = vxs_cl_expression,
+                        .stencil = "expr",
+                        .out = j->out,
+                        .bindings = {{"numbers", .values = j->numbers}}};
     char names[MOST_INPUTS][NAME_LENGTH];
-    define_volumes(j, names, pass.bindings, &op->preamble);
+    define_volumes(j, names, pass.bindings + 1, &op->preamble);
     vxs_status status = define_expression(j, expression, &op->preamble);
     if (status == VXS_OK)
         status = vxs_op_run(op, &pass);
