@@ -83,7 +83,7 @@ static const struct known_quirk {
     {"Oclgrind", "", 0, offsetof(vxs_quirks, untracked_fill),
      "Filled memory counts as uninitialised, so zeros are uploaded instead."},
     {"Portable Computing Language", "", 0, offsetof(vxs_quirks, late_binaries),
-     "Binaries are complete only after a launch, so they are cached when the context ends."},
+     "A binary takes a launch and a second compile, so only programs in steady use are cached."},
     {"Portable Computing Language", "", 6, offsetof(vxs_quirks, shared_kernels),
      "Queues that run one kernel can abort the process, so first launches wait for other queues."},
 };

@@ -9,6 +9,11 @@
 
 enum { MAX_DEVICES = 64, BUILD_ATTEMPTS = 4 };
 
+// With the quirk `late_binaries`, a binary costs as much as the first build, and saves a tenth of
+// that at each start. So the driver's own cache serves at first, and the program's entry holds only
+// one byte, which counts the starts.
+enum { STARTS_FOR_A_BINARY = 8 };
+
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
 
 typedef struct options {
@@ -71,7 +76,7 @@ static vxs_status build_source(vxs_device *device, const char *source, vxs_progr
     cl_int error;
     program->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
     VXS_TRY(vxs_cl_check(error, "creating a program"));
-    device->compilations++;
+    device->compilations += program->earlier_starts == 0;
     const double start = vxs_compile_begin(device);
     error = build(device, program);
     vxs_compile_end(device, start);
@@ -122,7 +127,11 @@ static cl_int from_binary(const vxs_device *device, const vxs_text *binary, vxs_
 static bool from_cache(vxs_device *device, vxs_program *program)
 {
     vxs_text binary = {0};
-    if (vxs_cache_get(&device->cache, binary_kind, &program->key, sizeof program->key, &binary)) {
+    const bool is_known =
+        vxs_cache_get(&device->cache, binary_kind, &program->key, sizeof program->key, &binary);
+    if (is_known && binary.length == sizeof program->earlier_starts) {
+        program->earlier_starts = (uint8_t)binary.data[0];
+    } else if (is_known) {
         const cl_int error = from_binary(device, &binary, program);
         if (error != CL_SUCCESS) {
             vxs_log(&device->logger, VXS_LOG_INFO,
@@ -188,11 +197,8 @@ static unsigned char *read_binary(const vxs_device *device, cl_program program, 
     return NULL;
 }
 
-void vxs_program_save(vxs_device *device, vxs_program *program)
+static void save_binary(vxs_device *device, const vxs_program *program)
 {
-    if (!program->is_unsaved || !vxs_cache_prepare(&device->cache))
-        return;
-    program->is_unsaved = false;
     size_t size = 0;
     const double start = vxs_compile_begin(device); // PoCL compiles once more for the binary.
     vxs_launch_lock(device, true);
@@ -205,6 +211,19 @@ void vxs_program_save(vxs_device *device, vxs_program *program)
     else
         vxs_log(&device->logger, VXS_LOG_INFO, "the driver gives no binary to cache");
     free(binary);
+}
+
+void vxs_program_save(vxs_device *device, vxs_program *program)
+{
+    if (!program->is_unsaved || !vxs_cache_prepare(&device->cache))
+        return;
+    program->is_unsaved = false;
+    const uint8_t starts = (uint8_t)(program->earlier_starts + 1);
+    if (device->facts.quirks.late_binaries && starts < STARTS_FOR_A_BINARY)
+        vxs_cache_put(&device->cache, binary_kind, &program->key, sizeof program->key, &starts,
+                      sizeof starts);
+    else
+        save_binary(device, program);
 }
 
 void vxs_program_release(vxs_program *program)

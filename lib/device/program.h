@@ -7,6 +7,7 @@ typedef struct vxs_program {
     cl_program handle;
     vxs_digest key; // Of its source and options.
     bool fast_math, is_unsaved;
+    uint8_t earlier_starts; // That ran it, and left it to the driver's own cache.
 } vxs_program;
 
 // Put these around whatever makes the driver compile. They tell the caller, and count the time.
@@ -22,7 +23,8 @@ vxs_status vxs_program_build(vxs_device *device, const char *source, bool fast_m
 vxs_status vxs_program_check(vxs_device *device, const char *source, bool fast_math,
                              vxs_program *out, vxs_text *log);
 
-// Puts the binary in the cache, once. With the quirk `late_binaries`, let its launches end first.
+// Puts the binary in the cache, once. With the quirk `late_binaries`, let its launches end first;
+// the first few starts are then only counted.
 void vxs_program_save(vxs_device *device, vxs_program *program);
 
 // Accepts a NULL handle, and leaves one.

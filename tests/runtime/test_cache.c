@@ -1,4 +1,4 @@
-// The cache on disk. Two OpenCL calls are wrapped, to see and to change what the driver does.
+// The cache on disk. Three OpenCL calls are wrapped, to see and to change what the driver does.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT.
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -24,7 +24,7 @@ static const char source[] =
 
 static char own_path[PATH_MAX];
 static int binaries_seen, warnings;
-static bool rejects_binaries, has_new_driver;
+static bool rejects_binaries, has_new_driver, shows_pocl, is_pocl;
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
                                      const cl_device_id *device_list, const size_t *lengths,
@@ -47,6 +47,21 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         real(device, param_name, param_value_size, param_value, param_value_size_ret);
     if (has_new_driver && param_name == CL_DRIVER_VERSION && param_value)
         *(char *)param_value = '~';
+    return error;
+}
+
+// Under another name PoCL loses its quirks, and its binaries are saved at once as any driver's are.
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
+                         size_t param_value_size, void *param_value, size_t *param_value_size_ret)
+{
+    __typeof__(clGetPlatformInfo) *real = dlsym(RTLD_NEXT, __func__);
+    const cl_int error =
+        real(platform, param_name, param_value_size, param_value, param_value_size_ret);
+    char *name = param_name == CL_PLATFORM_NAME && !error ? param_value : NULL;
+    if (name && strstr(name, "Portable Computing Language")) {
+        is_pocl = true;
+        name[0] = shows_pocl ? 'P' : 'p';
+    }
     return error;
 }
 
@@ -165,6 +180,27 @@ static void a_second_start_compiles_nothing(void **state)
     const vxs_context_desc desc = *VXS_CONTEXT_DESC(.cache_dir = folder);
     assert_int_equal(start_with(desc, source, "put", 7), 1);
     assert_int_equal(start_with(desc, source, "put", 7), 0);
+}
+
+static void pocl_is_asked_for_a_binary_only_at_the_eighth_start(void **state)
+{
+    (void)state;
+    enum { STARTS = 9 };
+    int compilations[STARTS], binaries[STARTS];
+    off_t bytes[STARTS];
+    shows_pocl = true;
+    for (int i = 0; i < STARTS; i++) {
+        compilations[i] = start(temp_path("cache"));
+        binaries[i] = binaries_seen;
+        bytes[i] = facts_of(largest_entry()).st_size;
+    }
+    shows_pocl = false;
+    const int last_without = is_pocl ? 7 : 0;
+    for (int i = 0; i < STARTS; i++) {
+        assert_int_equal(compilations[i], i ? 0 : 2);
+        assert_int_equal(binaries[i], i > last_without);
+        assert_int_equal(bytes[i] > 200, i >= last_without);
+    }
 }
 
 static void a_faulty_file_is_refused_every_time(void **state)
@@ -381,6 +417,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(the_hash_is_blake2b),
         TEST(a_second_start_compiles_nothing),
+        TEST(pocl_is_asked_for_a_binary_only_at_the_eighth_start),
         TEST(a_faulty_file_is_refused_every_time),
         TEST(a_new_driver_option_or_include_rebuilds),
         TEST(damaged_entries_never_reach_the_driver),

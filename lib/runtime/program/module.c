@@ -279,8 +279,9 @@ static vxs_status build_stencil(vxs_device *device, const vxs_module *module,
     vxs_text source = {0};
     vxs_variant_write(module->unit, compiled->function, &compiled->variant, &source);
     VXS_TRY(compile(device, module, vxs_program_build, &source, &compiled->program));
+    const bool is_new = compiled->program.is_unsaved && !compiled->program.earlier_starts;
     vxs_log(&device->logger, VXS_LOG_DEBUG, "%s: %s the %s schedule in %d ms",
-            compiled->function->name, compiled->program.is_unsaved ? "built" : "loaded",
+            compiled->function->name, is_new ? "built" : "loaded",
             vxs_schedule_name(compiled->variant.schedule), (int)(1000 * (vxs_seconds() - start)));
     return vxs_entry_create(device, compiled->program.handle, "vxs_main", &compiled->entry);
 }
