@@ -6,11 +6,13 @@
 
 #if VXS_IN_DOUBLE
 typedef ulong vxs_bits;
+#define VXS_REAL double
 #define VXS_BITS_OF as_ulong
 #define VXS_FRACTION_BITS 52
 #define VXS_SUM_WORDS 68
 #else
 typedef uint vxs_bits;
+#define VXS_REAL float
 #define VXS_BITS_OF as_uint
 #define VXS_FRACTION_BITS 23
 #define VXS_SUM_WORDS 12
@@ -20,13 +22,70 @@ typedef uint vxs_bits;
 
 enum { VXS_COUNT_WORD = 0, VXS_KEY_WORD = 2, VXS_LOW_KEY_WORD = 4, VXS_OVERFLOW_WORD = 6, VXS_SUM_WORD };
 
-// Knuth's two-sum: `rest` gains exactly what rounding takes from `sum`.
-#define VXS_ADD(type, sum, rest, term)                                                             \
-    do {                                                                                           \
-        const type whole = sum + term, part = whole - sum;                                         \
-        rest += (sum - (whole - part)) + (term - part);                                            \
-        sum = whole;                                                                               \
-    } while (0)
+// Knuth's two-sum: exactly what rounding took from `whole`, which is a + b.
+#define VXS_SUM_ERROR(a, b, whole) (((a) - ((whole) - ((whole) - (a)))) + ((b) - ((whole) - (a))))
+
+// The runs that are worked on as one vector, since a CPU's registers hold more than one.
+#if VXS_WALKS_ALONE
+#define VXS_ABREAST 4
+typedef VXS_PASTE(VXS_REAL, 16) vxs_reals;
+#else
+#define VXS_ABREAST 1
+typedef vxs_real4 vxs_reals;
+#endif
+
+typedef union vxs_runs {
+    vxs_reals all;
+    vxs_real4 run[VXS_ABREAST];
+} vxs_runs;
+
+// A work-item's tallies, one for each place in a run.
+typedef struct vxs_lanes {
+    vxs_real4 sum, rest, lowest, highest;
+    vxs_mask4 count;
+} vxs_lanes;
+
+VXS_INLINE vxs_reals vxs_abreast(private const vxs_real4 *values)
+{
+    vxs_runs runs;
+#pragma unroll
+    for (int n = 0; n < VXS_ABREAST; n++)
+        runs.run[n] = values[n];
+    return runs.all;
+}
+
+// The sums take one run after the other, so that VXS_ABREAST changes no bit.
+VXS_INLINE void vxs_take(private vxs_lanes *lanes, private const vxs_real4 *first,
+                         private const vxs_real4 *second, vxs_real4 numbers)
+{
+#ifdef VXS_SOURCE_1
+    const vxs_reals a = vxs_abreast(first) * numbers.x, b = vxs_abreast(second) * numbers.x;
+    const vxs_runs terms = {a * b};
+    const vxs_runs lost = {terms.all == terms.all ? fma(a, b, -terms.all) : 0.0f};
+#else
+    const vxs_reals shifted = fma(vxs_abreast(first), numbers.x, -numbers.y);
+    const vxs_runs terms = {VXS_SQUARES ? shifted * shifted : shifted};
+#endif
+    const vxs_runs added = {terms.all == terms.all ? terms.all : 0.0f};
+    vxs_runs before, after;
+#pragma unroll
+    for (int n = 0; n < VXS_ABREAST; n++) {
+        const vxs_real4 term = terms.run[n];
+        lanes->lowest = fmin(lanes->lowest, term);
+        lanes->highest = fmax(lanes->highest, term);
+        lanes->count -= isequal(term, term); // With ==, Oclgrind would count 255.
+        before.run[n] = lanes->sum;
+        after.run[n] = lanes->sum += added.run[n];
+    }
+    const vxs_runs errors = {VXS_SUM_ERROR(before.all, added.all, after.all)};
+#pragma unroll
+    for (int n = 0; n < VXS_ABREAST; n++) {
+#ifdef VXS_SOURCE_1
+        lanes->rest += lost.run[n];
+#endif
+        lanes->rest += errors.run[n];
+    }
+}
 
 typedef struct vxs_tally {
     vxs_real sum, rest, lowest, highest;
@@ -35,8 +94,8 @@ typedef struct vxs_tally {
 
 VXS_INLINE vxs_tally vxs_merge(vxs_tally a, vxs_tally b)
 {
-    VXS_ADD(vxs_real, a.sum, a.rest, b.sum);
-    return (vxs_tally){a.sum, a.rest + b.rest, VXS_MIN(a.lowest, b.lowest),
+    const vxs_real sum = a.sum + b.sum, rest = a.rest + VXS_SUM_ERROR(a.sum, b.sum, sum);
+    return (vxs_tally){sum, rest + b.rest, VXS_MIN(a.lowest, b.lowest),
                        VXS_MAX(a.highest, b.highest), a.count + b.count};
 }
 
@@ -82,39 +141,37 @@ kernel void vxs_main(
 {
     local vxs_tally tallies[VXS_MOST_ITEMS];
     vxs_walk walk = vxs_walk_begin(extent, share);
-    vxs_real4 sum = 0.0f, rest = 0.0f, lowest = INFINITY, highest = -INFINITY;
-    vxs_mask4 count = 0;
+    vxs_lanes lanes = {.lowest = (vxs_real4)INFINITY, .highest = (vxs_real4)-INFINITY};
     for (int done = 0; done < share.z && walk.y < extent.y; done += VXS_AT_ONCE) {
         vxs_real4 values[2][VXS_AT_ONCE];
-        int left[VXS_AT_ONCE];
+        if (VXS_WALKS_ALONE && vxs_walk_left(extent, walk) >= 4 * VXS_AT_ONCE) {
+            // The runs are whole and in one row, which saves most of the addressing.
 #pragma unroll
-        for (int n = 0; n < VXS_AT_ONCE; n++) {
+            for (int n = 0; n < VXS_AT_ONCE; n++) {
+                walk.run += n > 0;
 #pragma vxs each source
-            values[$][n] = vxs_walk_load_$(source_$, extent, layout_$, walk, share.w);
+                values[$][n] = vxs_walk_load_$(source_$, extent, layout_$, walk, share.w);
 #pragma vxs end
-            left[n] = vxs_walk_left(extent, walk);
+            }
             vxs_walk_on(&walk);
-        }
-        vxs_blank_spare(left, values[0]);
+        } else {
+            int left[VXS_AT_ONCE];
 #pragma unroll
-        for (int n = 0; n < VXS_AT_ONCE; n++) {
-#ifdef VXS_SOURCE_1
-            const vxs_real4 a = values[0][n] * numbers.x, b = values[1][n] * numbers.x;
-            vxs_real4 term = a * b;
-            rest += term == term ? fma(a, b, -term) : 0.0f;
-#else
-            vxs_real4 term = fma(values[0][n], numbers.x, -numbers.y);
-            term = VXS_SQUARES ? term * term : term;
-#endif
-            lowest = fmin(lowest, term);
-            highest = fmax(highest, term);
-            count -= isequal(term, term); // With ==, Oclgrind would count 255.
-            term = term == term ? term : 0.0f;
-            VXS_ADD(vxs_real4, sum, rest, term);
+            for (int n = 0; n < VXS_AT_ONCE; n++) {
+#pragma vxs each source
+                values[$][n] = vxs_walk_load_$(source_$, extent, layout_$, walk, share.w);
+#pragma vxs end
+                left[n] = vxs_walk_left(extent, walk);
+                vxs_walk_on(&walk);
+            }
+            vxs_blank_spare(left, values[0]);
         }
+#pragma unroll
+        for (int n = 0; n < VXS_AT_ONCE; n += VXS_ABREAST)
+            vxs_take(&lanes, values[0] + n, values[1] + n, numbers);
     }
 
-#define VXS_LANE(i) ((vxs_tally){sum.i, rest.i, lowest.i, highest.i, count.i})
+#define VXS_LANE(i) ((vxs_tally){lanes.sum.i, lanes.rest.i, lanes.lowest.i, lanes.highest.i, lanes.count.i})
     const uint id = get_local_id(0);
     tallies[id] = vxs_merge(vxs_merge(VXS_LANE(x), VXS_LANE(y)), vxs_merge(VXS_LANE(z), VXS_LANE(w)));
     for (uint apart = get_local_size(0) / 2; apart > 0; apart /= 2) {

@@ -156,6 +156,32 @@ static void any_group_limit_will_do(void **state)
     }
 }
 
+// With groups of one, both kinds of device add in the same order, but a CPU takes four runs at
+// once.
+static void wide_vectors_change_no_bit(void **state)
+{
+    (void)state;
+    enum { NX = 261, NY = 41 };
+    static float values[2][NX * NY];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof values / sizeof **values; i++) // Even the rests must round.
+        values[i % 2][i / 2] = i % 97 ? ldexpf(ref_uniform(&seed, -1, 1), (int)(i % 29)) : NAN;
+    vxs_summary summaries[2];
+    double dots[2];
+    for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
+        layer.limits = (layer_limits){.max_group = 1, .is_gpu = is_gpu};
+        vxs_context *ctx = open_context(NULL);
+        vxs_volume *a = make_buffer(ctx, NX, NY, 1), *b = make_buffer(ctx, NX, NY, 1);
+        assert_ok(vxs_volume_write(a, NULL, values[0]));
+        assert_ok(vxs_volume_write(b, NULL, values[1]));
+        assert_ok(vxs_op_summarise(a, 0, &summaries[is_gpu]));
+        assert_ok(vxs_op_dot(a, b, 0, &dots[is_gpu]));
+    }
+    assert_int_equal(summaries[0].nan_count, 111);
+    assert_memory_equal(summaries, summaries + 1, sizeof *summaries);
+    assert_memory_equal(dots, dots + 1, sizeof *dots);
+}
+
 static void count_roundings(void *count, uint32_t level, const char *message)
 {
     *(int *)count += level == VXS_LOG_WARNING && strstr(message, "rounds the int32 values");
@@ -290,6 +316,7 @@ int main(void)
         AUDITED_TEST(dot_products_have_doubles_range),
         AUDITED_TEST(storage_and_fast_math_change_no_bit),
         LAYER_TEST(any_group_limit_will_do),
+        LAYER_TEST(wide_vectors_change_no_bit),
         LAYER_TEST(without_fp64_rounding_integers_is_warned_of),
         AUDITED_TEST(values_on_and_beside_edges_find_their_bins),
         AUDITED_TEST(otsu_leaves_the_least_scatter),

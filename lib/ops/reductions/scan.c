@@ -23,6 +23,12 @@ static void write_program(const void *user, const char *key, vxs_text *source)
                              (const char *const[]){vxs_cl_scan, p->scan->file, NULL}, source);
 }
 
+// Whether a group is one work-item, which then reads its part from start to end.
+static bool walks_alone(const vxs_limits *limits)
+{
+    return limits->is_cpu && !limits->loop_limit;
+}
+
 static vxs_status find_entry(const program *p, vxs_device *device, vxs_entry **entry)
 {
     vxs_text key = {0};
@@ -31,6 +37,7 @@ static vxs_status find_entry(const program *p, vxs_device *device, vxs_entry **e
         has_planes |= p->scan->volumes[i]->info.is_array;
     vxs_text_format(&key, "#define VXS_IN_DOUBLE %d\n#define VXS_HAS_PLANES %d\n%s",
                     p->scan->real == VXS_FLOAT64, has_planes, p->scan->preamble);
+    vxs_text_format(&key, "#define VXS_WALKS_ALONE %d\n", walks_alone(&device->limits));
     vxs_reader_program_name(p->layouts, p->count, &key);
     vxs_status status = vxs_text_status(&key);
     if (status == VXS_OK)
@@ -44,7 +51,7 @@ static uint32_t group_items(const vxs_limits *limits, const vxs_entry *entry)
 {
     const uint64_t most =
         vxs_min(vxs_min(limits->max_group, limits->max_group_axis[0]), entry->max_group);
-    uint32_t items = limits->is_cpu && !limits->loop_limit ? 1 : MOST_ITEMS;
+    uint32_t items = walks_alone(limits) ? 1 : MOST_ITEMS;
     while (items > 1 && items > most)
         items /= 2;
     return items;
