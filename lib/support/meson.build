@@ -22,6 +22,7 @@ libsupport = static_library(
     'text.c',
     'types.c',
     'units.c',
+    'worker.c',
   ),
   include_directories: [public_include, internal_include],
   dependencies: [threads, math, dl],

@@ -17,8 +17,17 @@ void vxs_mutex_unlock(vxs_mutex *mutex);
 void vxs_process_lock(void);
 void vxs_process_unlock(void);
 
-// Calls `run` on a new thread. If there is none to be had, calls it now and returns NULL.
+// Its count starts at zero.
+typedef struct vxs_semaphore vxs_semaphore;
+vxs_semaphore *vxs_semaphore_create(void);
+void vxs_semaphore_destroy(vxs_semaphore *semaphore);
+void vxs_semaphore_post(vxs_semaphore *semaphore);
+void vxs_semaphore_wait(vxs_semaphore *semaphore);
+
+// Both call `run` on a new thread, and return NULL if there is none to be had. The second then
+// calls it now.
 typedef struct vxs_thread vxs_thread;
+vxs_thread *vxs_thread_create(void (*run)(void *user), void *user);
 vxs_thread *vxs_thread_start(void (*run)(void *user), void *user);
 
 // Waits for `*thread` unless that is NULL, which it is afterwards.

@@ -61,6 +61,51 @@ void vxs_process_unlock(void)
     pthread_mutex_unlock(&process_mutex);
 }
 
+// macOS has no unnamed sem_t.
+struct vxs_semaphore {
+    pthread_mutex_t mutex;
+    pthread_cond_t posted;
+    uint32_t count;
+};
+
+vxs_semaphore *vxs_semaphore_create(void)
+{
+    vxs_semaphore *semaphore = calloc(1, sizeof *semaphore);
+    if (semaphore && pthread_mutex_init(&semaphore->mutex, NULL) == 0) {
+        if (pthread_cond_init(&semaphore->posted, NULL) == 0)
+            return semaphore;
+        pthread_mutex_destroy(&semaphore->mutex);
+    }
+    free(semaphore);
+    return NULL;
+}
+
+void vxs_semaphore_destroy(vxs_semaphore *semaphore)
+{
+    if (!semaphore)
+        return;
+    pthread_cond_destroy(&semaphore->posted);
+    pthread_mutex_destroy(&semaphore->mutex);
+    free(semaphore);
+}
+
+void vxs_semaphore_post(vxs_semaphore *semaphore)
+{
+    pthread_mutex_lock(&semaphore->mutex);
+    semaphore->count++;
+    pthread_cond_signal(&semaphore->posted);
+    pthread_mutex_unlock(&semaphore->mutex);
+}
+
+void vxs_semaphore_wait(vxs_semaphore *semaphore)
+{
+    pthread_mutex_lock(&semaphore->mutex);
+    while (semaphore->count == 0)
+        pthread_cond_wait(&semaphore->posted, &semaphore->mutex);
+    semaphore->count--;
+    pthread_mutex_unlock(&semaphore->mutex);
+}
+
 struct vxs_thread {
     pthread_t handle;
     void (*run)(void *user);
@@ -74,7 +119,7 @@ static void *enter_thread(void *argument)
     return NULL;
 }
 
-vxs_thread *vxs_thread_start(void (*run)(void *user), void *user)
+vxs_thread *vxs_thread_create(void (*run)(void *user), void *user)
 {
     vxs_thread *thread = malloc(sizeof *thread);
     if (thread)
@@ -82,8 +127,15 @@ vxs_thread *vxs_thread_start(void (*run)(void *user), void *user)
     if (thread && pthread_create(&thread->handle, NULL, enter_thread, thread) == 0)
         return thread;
     free(thread);
-    run(user);
     return NULL;
+}
+
+vxs_thread *vxs_thread_start(void (*run)(void *user), void *user)
+{
+    vxs_thread *thread = vxs_thread_create(run, user);
+    if (!thread)
+        run(user);
+    return thread;
 }
 
 void vxs_thread_join(vxs_thread **thread)

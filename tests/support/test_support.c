@@ -8,6 +8,7 @@
 
 #include "support/checked.h"
 #include "support/text.h"
+#include "support/worker.h"
 
 static void sizes_saturate(void **state)
 {
@@ -45,12 +46,38 @@ static void a_message_can_quote_the_last_and_stays_on_its_thread(void **state)
     assert_string_equal(vxs_last_error(), "outer: 100%s");
 }
 
+static vxs_status count_to_five(void *user)
+{
+    int *count = user;
+    return ++*count < 5 ? VXS_OK : vxs_fail(VXS_ERR_IO, "job %d failed", *count);
+}
+
+static void a_worker_stops_at_the_first_failure(void **state)
+{
+    (void)state;
+    for (int has_thread = 0; has_thread < 2; has_thread++) {
+        vxs_worker worker = {0};
+        if (has_thread)
+            vxs_worker_start(&worker);
+        int count = 0, added = 0;
+        for (; vxs_worker_wait(&worker, 1) == VXS_OK; added++)
+            vxs_worker_add(&worker, count_to_five, &count);
+        assert_int_equal(added, 5 + has_thread);
+        assert_string_equal(vxs_last_error(), "job 5 failed");
+        assert_int_equal(vxs_worker_end(&worker, vxs_fail(VXS_ERR_CANCELLED, "the caller's")),
+                         VXS_ERR_CANCELLED);
+        assert_string_equal(vxs_last_error(), "the caller's");
+        assert_int_equal(count, 5);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_saturate),
         cmocka_unit_test(byte_counts_read_well),
         cmocka_unit_test(a_message_can_quote_the_last_and_stays_on_its_thread),
+        cmocka_unit_test(a_worker_stops_at_the_first_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
