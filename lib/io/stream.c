@@ -4,8 +4,10 @@
 
 #include "io/formats/common/format.h"
 #include "support/convert.h"
+#include "support/worker.h"
 
 enum { BATCH_VALUES = 1 << 16, PARTIAL_SUM_VALUES = 1024 };
+enum { COPIED_VALUES = 1 << 18 }; // Two such batches stay in the caches.
 
 // Reads up to `left` slices into `reader->batch`.
 static vxs_status read_batch(vxs_reader *reader, uint32_t type, uint32_t left, uint32_t *slices)
@@ -75,6 +77,47 @@ vxs_status vxs_reader_summarise(vxs_reader *reader, const vxs_frame_info **out)
     return VXS_OK;
 }
 
+typedef struct written_batch {
+    vxs_writer *writer;
+    uint32_t slices, type;
+    const void *values;
+} written_batch;
+
+static vxs_status write_batch(void *user)
+{
+    const written_batch *b = user;
+    return vxs_writer_write_as(b->writer, b->slices, b->type, b->values);
+}
+
+// Reads each batch while another thread writes the one before. The log stays on this thread: only
+// a PNG warns as it is written, and that has one slice.
+static vxs_status copy_batches(vxs_writer *writer, vxs_reader *reader, uint32_t slices,
+                               uint32_t type)
+{
+    const size_t slice_values = vxs_reader_slice_values(reader);
+    const uint64_t most = vxs_div_up(COPIED_VALUES, slice_values);
+    written_batch batches[2];
+    vxs_worker worker = {0};
+    if (slices > most)
+        vxs_worker_start(&worker);
+    vxs_status status = VXS_OK;
+    for (uint32_t turn = 0, count; status == VXS_OK && slices > 0; slices -= count, turn ^= 1) {
+        count = (uint32_t)vxs_min(most, slices);
+        void **values = &writer->batches[turn];
+        if (!*values)
+            *values = vxs_allocate(most * slice_values, sizeof(double));
+        status = *values ? vxs_reader_read_as(reader, count, type, *values)
+                         : vxs_io_no_memory(reader->path);
+        if (status != VXS_OK)
+            break;
+        batches[turn] = (written_batch){writer, count,
+                                        type == VXS_AS_STORED ? reader->info.type : type, *values};
+        vxs_worker_add(&worker, write_batch, &batches[turn]);
+        status = vxs_worker_wait(&worker, 1);
+    }
+    return vxs_worker_end(&worker, status);
+}
+
 vxs_status vxs_writer_copy(vxs_writer *writer, vxs_reader *reader, uint32_t slices)
 {
     if (!writer || !reader)
@@ -92,10 +135,5 @@ vxs_status vxs_writer_copy(vxs_writer *writer, vxs_reader *reader, uint32_t slic
 
     const bool as_stored = !file->is_scaled || (writer->scaling.slope == file->slope &&
                                                 writer->scaling.intercept == file->intercept);
-    for (uint32_t count; slices > 0; slices -= count) {
-        VXS_TRY(read_batch(reader, as_stored ? VXS_AS_STORED : VXS_FLOAT64, slices, &count));
-        VXS_TRY(vxs_writer_write_as(writer, count, as_stored ? file->type : VXS_FLOAT64,
-                                    reader->batch));
-    }
-    return VXS_OK;
+    return copy_batches(writer, reader, slices, as_stored ? VXS_AS_STORED : VXS_FLOAT64);
 }

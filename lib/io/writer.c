@@ -124,6 +124,8 @@ void vxs_writer_destroy(vxs_writer *writer)
     free(writer->dense.buffer);
     free(writer->values);
     free(writer->samples);
+    free(writer->batches[0]);
+    free(writer->batches[1]);
     free(writer->path);
     free(writer);
 }

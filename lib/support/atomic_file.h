@@ -10,12 +10,17 @@ typedef struct vxs_atomic_file {
     vxs_text target;    // The path, or the file that it links to.
     vxs_text temporary; // Its folder, and after `folder_length` bytes its name, once it has one.
     size_t folder_length;
+    uint64_t unreserved_bytes, unsent_bytes; // For vxs_atomic_file_write_at().
     bool syncs, is_private;
 } vxs_atomic_file;
 
 // Keeps `path`. Refuses a disk with fewer than `bytes` free, and what writing to `path` would not
 // replace: a folder, a device or a read-only file. Needs discarding also on failure.
 vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint64_t bytes);
+
+// As vxs_file_write_at(), but faster for a large file whose `bytes` were about right.
+vxs_status vxs_atomic_file_write_at(vxs_atomic_file *atomic, uint64_t offset, const void *bytes,
+                                    size_t size);
 
 // Closes the file, after getting its bytes onto the disk if it replaces another. Committing does
 // that too, and renames it.

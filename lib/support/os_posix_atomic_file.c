@@ -1,4 +1,4 @@
-#define _GNU_SOURCE // NOLINT(*-reserved-identifier,cert-*): for O_TMPFILE.
+#define _GNU_SOURCE // NOLINT(*-reserved-identifier,cert-*): for O_TMPFILE and fallocate().
 #include "support/atomic_file.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { NAME_ATTEMPTS = 1000 };
+enum { NAME_ATTEMPTS = 1000, LARGE_WRITE = 64 << 10, LARGE_FILE = 8 << 20 };
 
 bool vxs_atomic_file_is_temporary(const char *name)
 {
@@ -101,7 +101,7 @@ static vxs_os_error create(vxs_atomic_file *atomic)
 
 vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint64_t bytes)
 {
-    *atomic = (vxs_atomic_file){.file.name = path};
+    *atomic = (vxs_atomic_file){.file.name = path, .unreserved_bytes = bytes};
     struct stat old = {0};
     VXS_TRY(vxs_os_check(find_target(atomic, path, &old), path, "write"));
     VXS_TRY(vxs_os_check(create(atomic), path, "create a file in its folder"));
@@ -114,6 +114,40 @@ vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint6
         return vxs_fail_in(VXS_ERR_IO, path,
                            "needs %" PRIu64 " bytes, and its disk has %" PRIu64 " free", bytes,
                            free_bytes);
+    return VXS_OK;
+}
+
+// A file system fills blocks that it has reserved all at once a quarter faster. That waits for the
+// first large write, so a file that is only tried out costs nothing. Writing reports any failure.
+static void reserve(vxs_atomic_file *atomic)
+{
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (atomic->unreserved_bytes >= LARGE_FILE)
+        (void)fallocate((int)atomic->file.handle, FALLOC_FL_KEEP_SIZE, 0,
+                        (off_t)atomic->unreserved_bytes);
+#endif
+    atomic->unreserved_bytes = 0;
+}
+
+// Has the disk work while the rest is written, so that sealing waits for less. It leaves any
+// failure for fsync() to report.
+static void start_writeback(vxs_atomic_file *atomic)
+{
+#ifdef SYNC_FILE_RANGE_WRITE
+    (void)sync_file_range((int)atomic->file.handle, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+    atomic->unsent_bytes = 0;
+}
+
+vxs_status vxs_atomic_file_write_at(vxs_atomic_file *atomic, uint64_t offset, const void *bytes,
+                                    size_t size)
+{
+    if (size >= LARGE_WRITE)
+        reserve(atomic);
+    VXS_TRY(vxs_file_write_at(&atomic->file, offset, bytes, size));
+    atomic->unsent_bytes += size;
+    if (atomic->syncs && atomic->unsent_bytes >= LARGE_FILE)
+        start_writeback(atomic);
     return VXS_OK;
 }
 

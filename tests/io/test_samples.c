@@ -217,6 +217,32 @@ static void a_copy_applies_only_the_scaling_that_the_writer_lacks(void **state)
     }
 }
 
+static void a_long_copy_keeps_its_order_or_says_why_it_failed(void **state)
+{
+    (void)state;
+    enum { SIDE = 300, SLICES = 14, VALUES = SIDE * SIDE * SLICES };
+    float *values = test_memory(sizeof(float[VALUES]));
+    for (int i = 0; i < VALUES; i++)
+        values[i] = (float)i;
+    const vxs_writer_desc *desc = VXS_WRITER_DESC(.nx = SIDE, .ny = SIDE, .nz = SLICES);
+    save("a.npy", desc, values);
+    for (int is_cut = 0; is_cut < 2; is_cut++) {
+        vxs_reader *reader = open_reader("a.npy");
+        vxs_writer *writer;
+        assert_ok(vxs_writer_open("b.nii", desc, &writer));
+        if (is_cut) {
+            assert_int_equal(truncate("a.npy", sizeof(float[VALUES]) / 2), 0);
+            expect_failure(vxs_writer_copy(writer, reader, SLICES), VXS_ERR_IO, "a.npy", "cut off");
+        } else {
+            assert_ok(vxs_writer_copy(writer, reader, SLICES));
+            assert_ok(vxs_writer_finish(writer));
+        }
+        vxs_writer_destroy(writer);
+        vxs_reader_destroy(reader);
+        assert_memory_equal(load("b.nii", 0)->values, values, sizeof(float[VALUES]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +250,7 @@ int main(void)
         TEST(a_summary_takes_one_frame_and_leaves_out_nans),
         TEST(a_summary_has_the_exact_extremes_of_long_integers),
         TEST(a_copy_applies_only_the_scaling_that_the_writer_lacks),
+        TEST(a_long_copy_keeps_its_order_or_says_why_it_failed),
         TEST(types_convert_without_a_detour),
         TEST(scaling_is_recorded_or_applied),
         TEST(reads_any_slice_and_channel),

@@ -64,6 +64,23 @@ static void the_old_file_stays_until_the_commit(void **state)
     }
 }
 
+// The second round replaces a file, and so sends its bytes to the disk on the way.
+static void reserving_blocks_adds_no_bytes(void **state)
+{
+    (void)state;
+    enum { BLOCK = 1 << 20, BLOCKS = 9 };
+    const char *block = test_memory(BLOCK);
+    for (uint64_t blocks = BLOCKS; blocks <= BLOCKS + 1; blocks++) {
+        vxs_atomic_file atomic;
+        assert_ok(vxs_atomic_file_open(&atomic, "a", blocks * BLOCK + 100));
+        for (uint64_t i = 0; i < blocks; i++)
+            assert_ok(vxs_atomic_file_write_at(&atomic, i * BLOCK, block, BLOCK));
+        assert_ok(vxs_atomic_file_commit(&atomic));
+        vxs_atomic_file_discard(&atomic);
+        assert_int_equal(vxs_path_describe("a", true).bytes, blocks * BLOCK);
+    }
+}
+
 static void only_a_text_replaces_a_link(void **state)
 {
     (void)state;
@@ -147,11 +164,9 @@ static void a_lock_has_one_holder(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(the_old_file_stays_until_the_commit),
-        TEST(only_a_text_replaces_a_link),
-        TEST(refusals_name_the_cause_and_leave_nothing),
-        TEST(a_scratch_file_has_no_name),
-        TEST(a_lock_has_one_holder),
+        TEST(the_old_file_stays_until_the_commit), TEST(reserving_blocks_adds_no_bytes),
+        TEST(only_a_text_replaces_a_link),         TEST(refusals_name_the_cause_and_leave_nothing),
+        TEST(a_scratch_file_has_no_name),          TEST(a_lock_has_one_holder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,7 @@ class Result:
     size: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} | {self.memory:.0f} | {self.size:.0f}"
+        return f"{self.seconds:.3f} | {self.memory:.0f} | {self.size:.0f}"
 
 
 def measure(command: list[object], target: Path, is_peer: bool) -> Result:
@@ -49,13 +49,14 @@ def compare(args: argparse.Namespace, folder: Path) -> None:
     peer: list[object] = [args.python, PEER_FOLDER / "convert_python.py"]
     output_of(*peer, "make", folder / "in.npy", args.type, args.megabytes)
     wanted = output_of(*peer, "digest", folder / "in.npy")
-    for extension in FORMATS[1:]:  # Inputs are as the peers write them, unless there are none.
+    # Inputs are as the peers write them, unless there are none.
+    for extension in set(args.formats) - {".npy"}:
         maker = ours if args.alone else [*peer, "convert"]
         output_of(*maker, folder / "in.npy", folder / f"in{extension}")
 
     columns = "Seconds | Memory, MiB | File, MiB"
     print(f"| From | To | {columns} |" + ("" if args.alone else f" Peer: {columns} | voxslab is |"))
-    for first, second in itertools.permutations(FORMATS, 2):
+    for first, second in itertools.permutations(args.formats, 2):
         source, target = folder / f"in{first}", folder / f"out{second}"
         own, other = [], []
         for _ in range(args.runs):
@@ -79,6 +80,7 @@ def main() -> None:
     parser.add_argument("--type", default="uint16", help="the sample type (uint16)")
     parser.add_argument("--megabytes", type=positive, default=256, help="the volume's size (256)")
     parser.add_argument("--runs", type=positive, default=3, help="of each conversion (3)")
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS, help="only these")
     parser.add_argument("--alone", action="store_true", help="time no peer")
     args = parser.parse_args()
     try:

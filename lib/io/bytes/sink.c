@@ -44,7 +44,7 @@ static vxs_status flush(vxs_sink *sink)
 {
     const size_t size = sink->buffered;
     sink->buffered = 0;
-    return vxs_file_write_at(&sink->atomic.file, sink->buffer_offset, sink->buffer, size);
+    return vxs_atomic_file_write_at(&sink->atomic, sink->buffer_offset, sink->buffer, size);
 }
 
 static vxs_status write_plain(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size)
@@ -56,7 +56,7 @@ static vxs_status write_plain(vxs_sink *sink, uint64_t offset, const void *bytes
     if (status != VXS_OK || size == 0)
         return status;
     if (!is_small)
-        return vxs_file_write_at(&sink->atomic.file, offset, bytes, size);
+        return vxs_atomic_file_write_at(&sink->atomic, offset, bytes, size);
     sink->buffer_offset = offset - sink->buffered;
     memcpy(sink->buffer + sink->buffered, bytes, size);
     sink->buffered += size;

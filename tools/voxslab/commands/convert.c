@@ -2,8 +2,11 @@
 #include "cli/progress.h"
 #include "commands/file_commands.h"
 #include "commands/summary.h"
+#include "support/checked.h"
 
 #include <string.h>
+
+enum { PIECE_VALUES = 32 << 20 }; // Between two updates of the progress bar.
 
 static vxs_geometry geometry_from(const input_file *input, uint32_t z)
 {
@@ -21,12 +24,14 @@ static vxs_status copy(const input_file *input, uint32_t z, const vxs_writer_des
                        vxs_writer *writer)
 {
     progress bar = progress_start("slice");
+    const uint64_t piece = vxs_div_up(PIECE_VALUES, (uint64_t)desc->nx * desc->ny * desc->channels);
     for (uint32_t frame = 0; frame < desc->frames; frame++) {
         VXS_TRY(vxs_reader_seek(input->reader, input->frame + frame, z));
-        for (uint32_t slice = 0; slice < desc->nz; slice++) {
+        for (uint32_t slice = 0, count; slice < desc->nz; slice += count) {
+            count = (uint32_t)vxs_min(piece, desc->nz - slice);
             progress_show(&bar, (uint64_t)frame * desc->nz + slice,
                           (uint64_t)desc->frames * desc->nz);
-            VXS_TRY(vxs_writer_copy(writer, input->reader, 1));
+            VXS_TRY(vxs_writer_copy(writer, input->reader, count));
         }
     }
     progress_clear();

@@ -118,7 +118,7 @@ struct vxs_reader {
     void *picked; // That channel of one slice.
     uint64_t next_slice;
     void *samples; // One slice.
-    void *batch;   // A few slices of values, for stream.c.
+    void *batch;   // A few slices of values, for summaries.
     vxs_frame_info frame_info;
 };
 
@@ -175,6 +175,7 @@ struct vxs_writer {
     bool is_closed; // Finished or failed.
     uint64_t next_slice;
     void *values, *samples; // One slice in each of the two types, once that is needed.
+    void *batches[2];       // For vxs_writer_copy(), which fills one while the other is written.
     vxs_losses losses;
 };
 
