@@ -47,7 +47,11 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
                 const VXS_ELEMENT_0 value = i < vxs_walk_left(extent, walk) ? channels[c] : 0;
                 const bool is_in_range = vxs_is_in_range(value);
                 out_of_range += !is_in_range;
+#ifdef VXS_COUNTS_FRACTIONS
+                rounded += is_in_range && rint(value) != value;
+#else
                 rounded += VXS_DIGITS && is_in_range && vxs_is_rounded(value);
+#endif
             }
         }
     }

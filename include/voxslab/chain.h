@@ -80,6 +80,13 @@ typedef struct vxs_stream_desc {
     /** The values that do not fit a type are summed over this many runs, and then logged.
      *  Default: 1. */
     uint64_t frames;
+    /** What warnings call the slices that are written, such as a file's path. With a name they also
+     *  count the fractions that `type` rounds, as a vxs_writer does. Default: "the result". */
+    const char *name;
+    /** If nonzero, `read` and `write` run on other threads even where the volume is not cut into
+     *  chunks, so that they overlap the transfers. Default: only chunks use threads. */
+    uint32_t overlaps;
+    uint32_t unused; /**< Must be zero. */
 } vxs_stream_desc;
 #define VXS_STREAM_DESC(...)                                                                       \
     (&(vxs_stream_desc){.struct_size = sizeof(vxs_stream_desc), __VA_ARGS__})

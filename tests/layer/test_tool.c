@@ -107,12 +107,42 @@ static void without_fp64_float64_is_refused_if_asked_for(void **state)
 #endif
 }
 
+static void a_gpu_sends_back_the_type_of_the_file(void **state)
+{
+    (void)state;
+#if HAS_FILES
+    enum { VOXELS = 128 * 128 * 128 };
+    uint16_t *values = test_memory(sizeof(uint16_t[VOXELS]));
+    for (uint32_t i = 0; i < VOXELS; i++)
+        values[i] = (uint16_t)(i * 2654435761U >> 16);
+    write_bytes("in.raw", values, sizeof(uint16_t[VOXELS]));
+    succeeds("convert in.raw in.npy --size 128 --raw-type uint16");
+    const char *line = "filter in.npy out.npy expr:v*1.25f-9 --type same --json";
+    char warnings[256];
+    snprintf(warnings, sizeof warnings, "%s", succeeds(line).err);
+    assert_contains(warnings, "values do not fit uint16");
+    assert_contains(warnings, "values were rounded to uint16");
+    assert_int_equal(rename("out.npy", "want.npy"), 0);
+
+    set_variable("VOXSLAB_FREE_MEMORY", "1000000000");
+    const outcome on_gpu = succeeds(line);
+    assert_same_file("out.npy", "want.npy");
+    assert_string_equal(on_gpu.err, warnings);
+    const size_t bytes = sizeof(uint16_t[VOXELS]); // And a few for the counts.
+    assert_in_range(json_number_at(on_gpu.out, "uploaded_bytes"), bytes, bytes + 1000);
+    assert_in_range(json_number_at(on_gpu.out, "downloaded_bytes"), bytes, bytes + 1000);
+#else
+    skip_because("the tool is built without files");
+#endif
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         AUDITED_TEST(a_driver_that_cannot_be_loaded_is_named),
         LAYER_TEST(an_empty_icd_file_is_named),
         LAYER_TEST(a_run_reports_the_memory_that_it_got),
+        LAYER_TEST(a_gpu_sends_back_the_type_of_the_file),
         LAYER_TEST(failed_kernels_get_no_score),
         LAYER_TEST(without_fp64_float64_is_refused_if_asked_for),
         LAYER_TEST(info_lists_the_others_beside_a_faulty_driver),

@@ -159,7 +159,7 @@ static float greater_of_two(int z, int i)
     return below > own ? below : own;
 }
 
-static void chunks_give_the_same_in_bounded_memory(void **state)
+static void chunks_on_threads_give_the_same_in_bounded_memory(void **state)
 {
     (void)state;
     for (uint64_t budget = 0; budget <= 4096; budget += 4096) {
@@ -206,6 +206,79 @@ static void a_run_that_fails_or_is_cancelled_can_be_repeated(void **state)
         assert_ok(vxs_chain_run(chain));
         for (int z = 0; z < NZ; z++)
             assert_same(s.out[z][5], greater_of_two(z, 5));
+        vxs_chain_destroy(chain);
+    }
+}
+
+// A volume of several batches, of which the last is short.
+enum { WIDE_SLICE = 1024 * 1024, WIDE_NZ = 7 };
+
+typedef struct wide_stream {
+    uint32_t bad_read, bad_write, cancel_at, written;
+    bool has_wrong_value, read_elsewhere, wrote_elsewhere;
+} wide_stream;
+
+static _Thread_local bool is_main_thread;
+
+static vxs_status read_wide(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
+{
+    (void)cursor;
+    wide_stream *from = user;
+    if (z + count > from->bad_read)
+        return vxs_set_last_error(VXS_ERR_IO, "the tape snapped");
+    from->read_elsewhere |= !is_main_thread;
+    for (uint32_t i = 0; i < count; i++)
+        memset((uint16_t *)values + (size_t)i * WIDE_SLICE, (int)(z + i + 1),
+               sizeof(uint16_t[WIDE_SLICE]));
+    return VXS_OK;
+}
+
+static vxs_status write_wide(void *user, uint32_t z, uint32_t count, const void *values)
+{
+    wide_stream *to = user;
+    if (z + count > to->bad_write)
+        return vxs_set_last_error(VXS_ERR_NO_MEMORY, "the disk is full");
+    to->wrote_elsewhere |= !is_main_thread;
+    for (size_t i = 0; i < (size_t)count * WIDE_SLICE; i += 1023)
+        to->has_wrong_value |=
+            ((const uint16_t *)values)[i] != (to->written + i / WIDE_SLICE + 1) * 0x101 + 1;
+    to->written += count;
+    return VXS_OK;
+}
+
+static int cancel_wide(void *user, uint64_t done, uint64_t total)
+{
+    (void)total;
+    return done >= ((const wide_stream *)user)->cancel_at;
+}
+
+static void a_whole_volume_uses_threads_only_if_asked(void **state)
+{
+    (void)state;
+    is_main_thread = true;
+    vxs_context *ctx = open_context(NULL);
+    for (uint32_t overlaps = 0; overlaps < 2; overlaps++) {
+        wide_stream w;
+        vxs_chain *chain;
+        assert_ok(vxs_chain_create(
+            VXS_CHAIN_DESC(.nx = 1024, .ny = 1024, .nz = WIDE_NZ, .type = VXS_UINT16), &chain));
+        assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "expr:v+1")));
+        assert_ok(vxs_chain_prepare(chain, ctx,
+                                    VXS_STREAM_DESC(.type = VXS_UINT16, .read = read_wide,
+                                                    .write = write_wide, .progress = cancel_wide,
+                                                    .user = &w, .overlaps = overlaps)));
+        w = (wide_stream){.bad_read = 3, .bad_write = NEVER, .cancel_at = NEVER};
+        assert_refused(vxs_chain_run(chain), VXS_ERR_IO, "the tape snapped");
+        w = (wide_stream){.bad_read = NEVER, .bad_write = WIDE_NZ - 1, .cancel_at = NEVER};
+        assert_refused(vxs_chain_run(chain), VXS_ERR_NO_MEMORY, "the disk is full");
+        w = (wide_stream){.bad_read = NEVER, .bad_write = NEVER, .cancel_at = WIDE_NZ + 1};
+        assert_refused(vxs_chain_run(chain), VXS_ERR_CANCELLED, "cancelled");
+        assert_true(w.written < WIDE_NZ);
+        w = (wide_stream){.bad_read = NEVER, .bad_write = NEVER, .cancel_at = NEVER};
+        assert_ok(vxs_chain_run(chain));
+        assert_true(w.written == WIDE_NZ && !w.has_wrong_value &&
+                    !vxs_chain_describe(chain)->chunks);
+        assert_true(w.read_elsewhere == overlaps && w.wrote_elsewhere == overlaps);
         vxs_chain_destroy(chain);
     }
 }
@@ -289,18 +362,21 @@ static void a_narrower_output_is_counted_over_its_frames(void **state)
     vxs_chain_destroy(chain);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_boundary_is_the_calls_own),
         TEST(applying_refuses_with_the_reason),
         TEST(a_cancelled_operation_changes_nothing),
         TEST(results_have_their_shape_and_type_before_any_device),
-        TEST(chunks_give_the_same_in_bounded_memory),
+        TEST(chunks_on_threads_give_the_same_in_bounded_memory),
         TEST(a_run_that_fails_or_is_cancelled_can_be_repeated),
+        TEST(a_whole_volume_uses_threads_only_if_asked),
         TEST(what_cannot_run_is_refused_before_any_slice_is_read),
         TEST(a_prepared_chain_fits_under_any_limit),
         TEST(a_narrower_output_is_counted_over_its_frames),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

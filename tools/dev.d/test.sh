@@ -53,6 +53,6 @@ command_races() {
     configure_for_races -Dio=disabled
     ninja -C build-races tools/voxslab/voxslab
     export TSAN_OPTIONS=halt_on_error=1${TSAN_OPTIONS:+:$TSAN_OPTIONS}
-    # The last two programs take the pattern, and run only the cases that match.
-    run_tests build-races support transfers formats faults --test-args='*threads*'
+    # The last three programs take the pattern, and run only the cases that match.
+    run_tests build-races support transfers formats faults chains --test-args='*threads*'
 }

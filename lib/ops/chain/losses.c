@@ -65,7 +65,7 @@ vxs_status vxs_chain_count_step(vxs_chain *chain, vxs_step *step)
     const vxs_held input = step > chain->pass->steps ? step[-1].valid : chain->pass->held;
     if (!follows_mask(chain, step))
         VXS_TRY(vxs_scan_losses(op->source, take_slices(&step->loaded, op->source, input),
-                                loaded_type(op), &step->loaded.lost));
+                                loaded_type(op), false, &step->loaded.lost));
     if (!(op->row->traits & VXS_OP_LEAVES_RANGE) || vxs_type_holds(op->out.type, op->element))
         return VXS_OK;
     return vxs_probe_losses(op, take_slices(&step->stored, op->result, step->valid),
@@ -79,7 +79,7 @@ vxs_status vxs_chain_count_output(vxs_chain *chain)
     if (!chain->options.log || follows_mask(chain, end))
         return VXS_OK;
     return vxs_scan_losses(result, take_slices(&chain->written, result, end[-1].valid),
-                           chain->stream.type, &chain->written.lost);
+                           chain->stream.type, chain->stream.name != NULL, &chain->written.lost);
 }
 
 static void restart(vxs_tally *tally, bool keeps_counts)
@@ -101,7 +101,8 @@ void vxs_chain_warn_of_losses(const vxs_chain *chain)
 {
     const vxs_chain_desc *d = &chain->options;
     const vxs_logger input = {d->log, d->log_user, "the input"};
-    const vxs_logger output = {d->log, d->log_user, "the result"};
+    const vxs_logger output = {d->log, d->log_user,
+                               chain->stream.name ? chain->stream.name : "the result"};
     vxs_losses_warn(&input, chain->read.lost, chain->in.type);
     for (const vxs_step *step = chain->steps; step < chain->steps + chain->count; step++) {
         vxs_losses_warn(&step->op.log, step->loaded.lost, loaded_type(&step->op));

@@ -1,17 +1,22 @@
-// Takes a volume through the file passes of a chain. While the device works on a chunk, one thread
-// reads the next and another writes the last.
-#include <stdio.h>
+// Takes a volume through the file passes of a chain. While the device works on a chunk, or a batch
+// of a whole volume crosses the bus, one thread reads the next and another writes the last.
 #include <stdlib.h>
 #include <string.h>
 
 #include "ops/chain/chain.h"
 #include "runtime/volume/create.h"
-#include "support/os.h"
+#include "support/worker.h"
 
-enum { BATCH_BYTES = 8 << 20 }; // For a pass without chunks. Converting may take as much again.
+enum { BATCH_BYTES = 4 << 20 }; // A pass without chunks has two. Converting may take as much again.
 
 // Two cursors serve the chunks that overhang an end. Each round of a prescan has its own.
 enum { MAIN, FAR_END, NEAR_END, PRESCAN };
+
+// A job of an endpoint's worker.
+typedef struct batch {
+    const struct endpoint *end;
+    uint32_t z, count, place; // The place is in the buffer.
+} batch;
 
 // One end of a pass, with a buffer of slices.
 typedef struct endpoint {
@@ -23,11 +28,10 @@ typedef struct endpoint {
     vxs_losses *lost; // Unless NULL, what the slices that are read lose in `stored_type`.
     uint32_t stored_type;
 
-    vxs_held slices; // The rest is for its thread.
+    vxs_worker worker; // The rest is for its jobs.
+    batch batches[2];
+    vxs_held slices; // The chunk to read.
     int64_t next_slice;
-    vxs_thread *thread;
-    vxs_status status;
-    char message[2048];
 } endpoint;
 
 typedef struct pass_run {
@@ -62,11 +66,20 @@ static vxs_status read_slices(const endpoint *p, uint32_t cursor, uint32_t z, ui
     return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
 }
 
-static vxs_status write_slices(const endpoint *p, uint32_t z, uint32_t count)
+static vxs_status read_batch(void *user)
 {
-    return p->file
-               ? vxs_file_write_at(p->file, z * p->slice_bytes, p->buffer, count * p->slice_bytes)
-               : p->stream->write(p->stream->user, z, count, p->buffer);
+    const batch *b = user;
+    return read_slices(b->end, MAIN, b->z, b->count, b->place);
+}
+
+static vxs_status write_batch(void *user)
+{
+    const batch *b = user;
+    const endpoint *p = b->end;
+    const char *values = p->buffer + b->place * p->slice_bytes;
+    return p->file ? vxs_file_write_at(p->file, b->z * p->slice_bytes, values,
+                                       b->count * p->slice_bytes)
+                   : p->stream->write(p->stream->user, b->z, b->count, values);
 }
 
 // Between the buffer and slice `z` on of the current volume.
@@ -226,27 +239,67 @@ static vxs_status run_steps(const pass_run *r, uint64_t slices_done)
 
 // A whole pass ------------------------------------------------------------------------------------
 
-static vxs_status move_whole(pass_run *r, endpoint *p, uint64_t slices_done)
+static uint32_t batch_slices(const endpoint *p)
 {
-    const uint32_t batch = (uint32_t)vxs_min(vxs_div_up(BATCH_BYTES, p->slice_bytes), p->nz);
-    VXS_TRY(allocate(p, batch));
-    for (uint32_t z = 0; z < p->nz; z += batch) {
-        const uint32_t count = (uint32_t)vxs_min(batch, p->nz - z);
-        VXS_TRY(report(r, slices_done + z));
-        VXS_TRY(p == &r->from ? read_slices(p, MAIN, z, count, 0) : transfer(r, p, 0, z, count));
-        VXS_TRY(p == &r->from ? transfer(r, p, 0, z, count) : write_slices(p, z, count));
+    return (uint32_t)vxs_min(vxs_div_up(BATCH_BYTES, p->slice_bytes), p->nz);
+}
+
+static vxs_status begin_batches(endpoint *p)
+{
+    if (batch_slices(p) < p->nz && (p->file || p->stream->overlaps))
+        vxs_worker_start(&p->worker);
+    return allocate(p, (uint32_t)vxs_min(2 * (uint64_t)batch_slices(p), p->nz));
+}
+
+// The batch that starts at `z`. Batches take turns in the two halves of the buffer.
+static batch *place_batch(endpoint *p, uint32_t z)
+{
+    const uint32_t most = batch_slices(p), turn = z / most % 2;
+    p->batches[turn] = (batch){p, z, (uint32_t)vxs_min(most, p->nz - z), turn * most};
+    return &p->batches[turn];
+}
+
+static vxs_status load_whole(pass_run *r)
+{
+    endpoint *p = &r->from;
+    VXS_TRY(report(r, 0));
+    VXS_TRY(begin_batches(p));
+    batch *next = place_batch(p, 0);
+    vxs_worker_add(&p->worker, read_batch, next);
+    for (const batch *b; (b = next);) {
+        const uint32_t end = b->z + b->count;
+        next = end < p->nz ? place_batch(p, end) : NULL;
+        if (next)
+            vxs_worker_add(&p->worker, read_batch, next);
+        VXS_TRY(vxs_worker_wait(&p->worker, next != NULL));
+        VXS_TRY(transfer(r, p, b->place, b->z, b->count));
+        VXS_TRY(report(r, end));
     }
     free(p->buffer);
     p->buffer = NULL;
     return VXS_OK;
 }
 
+static vxs_status store_whole(pass_run *r)
+{
+    endpoint *p = &r->to;
+    VXS_TRY(begin_batches(p));
+    for (uint32_t z = 0; z < p->nz; z += batch_slices(p)) {
+        VXS_TRY(vxs_worker_wait(&p->worker, 1));
+        VXS_TRY(report(r, (uint64_t)r->from.nz + z));
+        batch *b = place_batch(p, z);
+        VXS_TRY(transfer(r, p, b->place, z, b->count));
+        vxs_worker_add(&p->worker, write_batch, b);
+    }
+    return VXS_OK;
+}
+
 static vxs_status run_whole(pass_run *r)
 {
     VXS_TRY(begin(r->chain, r->pass->held));
-    VXS_TRY(move_whole(r, &r->from, 0));
+    VXS_TRY(load_whole(r));
     VXS_TRY(run_steps(r, r->from.nz));
-    return r->to.file || r->chain->stream.write ? move_whole(r, &r->to, r->from.nz) : VXS_OK;
+    return r->to.file || r->chain->stream.write ? store_whole(r) : VXS_OK;
 }
 
 // A pass in chunks --------------------------------------------------------------------------------
@@ -257,43 +310,26 @@ static uint32_t place_in_ring(const endpoint *p, int64_t z)
     return (uint32_t)((z + p->slices.count) % p->slices.count);
 }
 
-static void read_chunk(void *user)
+static vxs_status read_chunk(void *user)
 {
     endpoint *p = user;
     const int64_t nz = p->nz, end = (int64_t)p->slices.first + p->slices.count;
     int64_t z = p->next_slice > p->slices.first ? p->next_slice : p->slices.first;
-    for (uint32_t count; p->status == VXS_OK && z < end; z += count) {
+    for (uint32_t count; z < end; z += count) {
         const uint32_t in_whole = (uint32_t)((z + nz) % nz), place = place_in_ring(p, z);
+        const uint32_t cursor = z < 0 ? FAR_END : z < nz ? MAIN : NEAR_END;
         count = (uint32_t)vxs_min(vxs_min((uint64_t)(end - z), p->nz - in_whole),
                                   p->slices.count - place);
-        p->status = read_slices(p,
-                                z < 0    ? FAR_END
-                                : z < nz ? MAIN
-                                         : NEAR_END,
-                                in_whole, count, place);
+        VXS_TRY(read_slices(p, cursor, in_whole, count, place));
     }
     p->next_slice = z;
-    snprintf(p->message, sizeof p->message, "%s", vxs_last_error());
+    return VXS_OK;
 }
 
-static void write_chunk(void *user)
+static void start_reading(pass_run *r)
 {
-    endpoint *p = user;
-    p->status = write_slices(p, (uint32_t)p->slices.first, p->slices.count);
-    snprintf(p->message, sizeof p->message, "%s", vxs_last_error());
-}
-
-static void start(endpoint *p, void (*work)(void *), vxs_held slices)
-{
-    p->slices = slices;
-    p->thread = vxs_thread_start(work, p);
-}
-
-// Waits in any case. A failure that is passed in comes before the thread's.
-static vxs_status join(endpoint *p, vxs_status status)
-{
-    vxs_thread_join(&p->thread);
-    return status != VXS_OK || p->status == VXS_OK ? status : vxs_fail(p->status, "%s", p->message);
+    r->from.slices = r->pass->held;
+    vxs_worker_add(&r->from.worker, read_chunk, &r->from);
 }
 
 // The first step sees all of the input, through the ring.
@@ -322,10 +358,12 @@ static vxs_status run_chunks(pass_run *r)
     for (uint32_t round = 0; round < pass->steps->op.prescans; round++)
         VXS_TRY(prescan(r, round));
     r->from.next_slice = INT64_MIN;
-    start(&r->from, read_chunk, pass->held);
+    vxs_worker_start(&r->from.worker);
+    vxs_worker_start(&r->to.worker);
+    start_reading(r);
     for (uint32_t z = 0, count, nz = r->to.nz; z < nz; z += count) {
         count = (uint32_t)vxs_min(pass->thickness, nz - z);
-        VXS_TRY(join(&r->from, VXS_OK));
+        VXS_TRY(vxs_worker_wait(&r->from.worker, 0));
         const vxs_held held = r->from.slices;
         const uint32_t place = place_in_ring(&r->from, held.first), front = held.count - place;
         VXS_TRY(begin(r->chain, held));
@@ -334,14 +372,15 @@ static vxs_status run_chunks(pass_run *r)
             VXS_TRY(transfer(r, &r->from, 0, front, place));
         if (z + count < nz) {
             vxs_file_pass_place(pass, z + count);
-            start(&r->from, read_chunk, pass->held);
+            start_reading(r);
         }
         vxs_file_pass_place(pass, z);
         VXS_TRY(run_steps(r, z + (uint64_t)r->from.nz * z / nz));
-        VXS_TRY(join(&r->to, VXS_OK));
+        VXS_TRY(vxs_worker_wait(&r->to.worker, 0));
         VXS_TRY(
             transfer(r, &r->to, 0, z - (uint32_t)pass->steps[pass->count - 1].held.first, count));
-        start(&r->to, write_chunk, (vxs_held){(int32_t)z, count});
+        r->to.batches[0] = (batch){&r->to, z, count, 0};
+        vxs_worker_add(&r->to.worker, write_batch, r->to.batches);
     }
     return VXS_OK;
 }
@@ -383,8 +422,8 @@ vxs_status vxs_chain_run(vxs_chain *chain)
         r.to = endpoint_of(chain, r.pass->out, i + 1 < passes ? &chain->scratch[i % 2] : NULL,
                            chain->stream.type);
         vxs_file_pass_place(r.pass, 0);
-        const vxs_status status =
-            join(&r.to, join(&r.from, r.pass->thickness ? run_chunks(&r) : run_whole(&r)));
+        vxs_status status = r.pass->thickness ? run_chunks(&r) : run_whole(&r);
+        status = vxs_worker_end(&r.to.worker, vxs_worker_end(&r.from.worker, status));
         free(r.from.buffer);
         free(r.to.buffer);
         VXS_TRY(status);

@@ -42,7 +42,7 @@ static void merge(const void *user, const void *words)
 }
 
 static vxs_status scan(vxs_volume *vol, vxs_range slices, const vxs_type_info *type,
-                       vxs_losses *lost)
+                       bool counts_fractions, vxs_losses *lost)
 {
     if (!vxs_range_length(slices))
         return VXS_OK;
@@ -53,6 +53,8 @@ static vxs_status scan(vxs_volume *vol, vxs_range slices, const vxs_type_info *t
     vxs_text_format(
         &preamble, "#define VXS_FROM_REAL %d\n#define VXS_FROM_BYTES %u\n#define VXS_DIGITS %d\n",
         vxs_type_find(element)->kind == 'f', vxs_type_bytes(element), may_round ? digits : 0);
+    if (counts_fractions && type->kind != 'f' && vxs_type_find(element)->kind == 'f')
+        vxs_text_add(&preamble, "#define VXS_COUNTS_FRACTIONS\n");
     define_range(element, type, &preamble);
     uint32_t words[4] = {0};
     vxs_status status = vxs_text_status(&preamble);
@@ -73,16 +75,17 @@ static vxs_status scan(vxs_volume *vol, vxs_range slices, const vxs_type_info *t
     return status;
 }
 
-vxs_status vxs_scan_losses(vxs_volume *vol, vxs_range slices, uint32_t type, vxs_losses *lost)
+vxs_status vxs_scan_losses(vxs_volume *vol, vxs_range slices, uint32_t type, bool counts_fractions,
+                           vxs_losses *lost)
 {
     if (vxs_type_holds(type, vol->info.type))
         return VXS_OK;
-    return VXS_LOCKED(vol->ctx, scan(vol, slices, vxs_type_find(type), lost));
+    return VXS_LOCKED(vol->ctx, scan(vol, slices, vxs_type_find(type), counts_fractions, lost));
 }
 
 vxs_status vxs_probe_losses(vxs_op *op, vxs_range slices, vxs_losses *lost)
 {
     define_range(op->element, vxs_type_find(op->out.type), &op->preamble);
     VXS_TRY(vxs_op_execute(op, false));
-    return VXS_LOCKED(op->result->ctx, scan(op->result, slices, &only_zero, lost));
+    return VXS_LOCKED(op->result->ctx, scan(op->result, slices, &only_zero, false, lost));
 }

@@ -12,7 +12,7 @@
 typedef struct filter {
     const filter_options *options;
     input_file inputs[VXS_CHAIN_CURSORS]; // Going back in a gzip stream would start it again.
-    uint32_t type;                        // In which they are read.
+    uint32_t type, written_type;          // In which slices are read and written.
     vxs_context *ctx;
     vxs_chain *chain;
     vxs_geometry geometry;
@@ -59,7 +59,7 @@ static vxs_status write_slices(void *user, uint32_t z, uint32_t count, const voi
 {
     (void)z;
     const filter *f = user;
-    return vxs_writer_write_as(f->writer, count, vxs_chain_describe(f->chain)->type, values);
+    return vxs_writer_write_as(f->writer, count, f->written_type, values);
 }
 
 static int show_progress(void *user, uint64_t done, uint64_t total)
@@ -157,6 +157,16 @@ static int describe_output(filter *f, bool is_picture)
     return fail("%s%s", vxs_last_error(), is_unknown ? "; .png gives a picture" : "");
 }
 
+// A GPU rounds to a narrower integer type itself, so that fewer bytes cross the bus. Otherwise the
+// writer converts, which needs no kernel to be compiled.
+static uint32_t type_to_write(const filter *f)
+{
+    const uint32_t result = vxs_chain_describe(f->chain)->type;
+    const vxs_type_info *out = vxs_type_find(f->out.type);
+    const bool narrows = strchr("iu", out->kind) && out->bytes < vxs_type_bytes(result);
+    return narrows && vxs_context_device(f->ctx)->type != VXS_DEVICE_CPU ? f->out.type : result;
+}
+
 static vxs_status filter_frames(filter *f, bool is_picture)
 {
     const file_options *files = &f->options->files;
@@ -164,12 +174,14 @@ static vxs_status filter_frames(filter *f, bool is_picture)
     context.profile = f->options->profile;
     VXS_TRY(vxs_context_create(&context, &f->ctx));
     f->bar = progress_start("slice");
-    VXS_TRY(vxs_chain_prepare(
-        f->chain, f->ctx,
-        VXS_STREAM_DESC(.type = vxs_chain_describe(f->chain)->type, .read = read_slices,
-                        .write = is_picture ? NULL : write_slices,
-                        .progress = f->bar.enabled ? show_progress : NULL, .user = f,
-                        .scratch_beside = files->out, .frames = f->out.frames)));
+    f->written_type = type_to_write(f);
+    VXS_TRY(vxs_chain_prepare(f->chain, f->ctx,
+                              VXS_STREAM_DESC(.type = f->written_type, .read = read_slices,
+                                              .write = is_picture ? NULL : write_slices,
+                                              .progress = f->bar.enabled ? show_progress : NULL,
+                                              .user = f, .scratch_beside = files->out,
+                                              .frames = f->out.frames, .name = files->out,
+                                              .overlaps = 1)));
     if (!is_picture)
         VXS_TRY(vxs_writer_open(files->out, &f->out, &f->writer));
     for (; f->done < f->out.frames; f->done++)
