@@ -12,7 +12,8 @@ import os
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +22,7 @@ from comparison import Report, run_and_save
 from programs import ProgramError, built, common_parser, output_of, positive
 from workload_code import C_FLAGS, COMPILER, c_loop, with_digest
 
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -79,28 +80,33 @@ class Bench:
         self.folder: Path = args.build.resolve() / "workloads"
         self.folder.mkdir(exist_ok=True)
         self.errors: dict[str, str] = {}
+        # The bytes that a timing's steps move. A CPU's bandwidth grows more slowly than its cores.
+        self.traffic = (3e11 if args.defaults else 8e11) if self.is_gpu else 2e10 * math.sqrt(CORES)
 
     def write_program(self, name: str) -> None:
         (self.folder / f"{name}.cl").write_text(with_digest(name), encoding="utf-8")
 
     def steps(self, w: Workload) -> int:
         """Enough for a steady timing, in a number that most depths of fusion divide."""
-        traffic, unit, most = (8e11, 120, 8400) if self.is_gpu else (1.5e10 * CORES**0.5, 24, 840)
-        steps = traffic / (math.prod(w.size) * max(w.step_bytes, 8))
+        unit, most = (120, 8400) if self.is_gpu else (12, 2400)
+        steps = self.traffic / (math.prod(w.size) * max(w.step_bytes, 8))
         return min(unit * max(round(steps / unit), 1), most)
 
     def report(self, *words: object) -> Report:
         report: Report = json.loads(output_of(*words, "--device", self.device, "--json"))
         return report
 
-    def run(self, w: Workload, *flags: object, cache: str = "") -> Report:
-        setting = ["env", f"VOXSLAB_CACHE_DIR={cache}"] if cache else []
+    def run(self, w: Workload, *flags: object, launcher: Sequence[object] = ()) -> Report:
         job = [self.folder / f"{w.file or w.name}.cl", "--size", "x".join(map(str, w.size))]
         flags = (*w.flags.split(), "--steps", self.steps(w), *flags)
-        report = self.report(*setting, self.tool, "run", *job, *flags)
+        report = self.report(*launcher, self.tool, "run", *job, *flags)
         if not report["finite"]:
             raise ProgramError("the result is not finite")
         return report
+
+    def tune_afresh(self, w: Workload, *launcher: object) -> Report:
+        with tempfile.TemporaryDirectory() as cache:
+            return self.run(w, "--tune", launcher=[*launcher, "env", f"VOXSLAB_CACHE_DIR={cache}"])
 
     def build_c_loop(self, w: Workload) -> None:
         source = self.folder / f"{w.name}-{w.side}.c"
@@ -113,6 +119,15 @@ class Bench:
         report: Report = json.loads(output_of(loop, self.steps(w)))
         return report
 
+    def prepare(
+        self, workloads: list[Workload], task: Callable[[Workload], Report]
+    ) -> dict[Workload, Report]:
+        """Runs the tasks on all cores. Programs of many volumes compile longest, so start first."""
+        start = time.monotonic()
+        results = self.each(sorted(workloads, key=lambda w: -w.step_bytes), task, CORES)
+        print(f"prepared in {time.monotonic() - start:.0f} s", flush=True)
+        return {w: results[w] for w in workloads if w in results}
+
     def each(
         self, workloads: list[Workload], task: Callable[[Workload], Report], threads: int = 1
     ) -> dict[Workload, Report]:
@@ -124,7 +139,7 @@ class Bench:
             except ProgramError as error:
                 label = f"{w.name} on {w.side}^{w.dimensions}"
                 self.errors[label] = f"{label}: {error}"
-                print(f"{label} failed", flush=True)
+                print(self.errors[label], flush=True)
                 return None
 
         with ThreadPoolExecutor(threads) as pool:
@@ -147,13 +162,15 @@ def print_row(row: Report, figures: str) -> None:
     sys.stdout.flush()
 
 
-def against_ceilings(bench: Bench, workloads: list[Workload]) -> Report:
-    def prepare(w: Workload) -> Report:
-        if not bench.is_gpu:
-            bench.build_c_loop(w)
-        report = bench.run(w, "--no-tune")
-        return bench.run(w, "--no-tune", "--fuse", 1) if bench.is_gpu else report
+def warm_up(bench: Bench, w: Workload) -> Report:
+    """Compiles what is timed. On a GPU the result is that of single steps."""
+    if not bench.is_gpu:
+        bench.build_c_loop(w)
+    report = bench.run(w, "--no-tune")
+    return bench.run(w, "--no-tune", "--fuse", 1) if bench.is_gpu else report
 
+
+def against_ceilings(bench: Bench, prepared: dict[Workload, Report]) -> Report:
     def measure(w: Workload) -> Report:
         ours, loops = [], []
         for _ in range(bench.runs):
@@ -169,35 +186,30 @@ def against_ceilings(bench: Bench, workloads: list[Workload]) -> Report:
         print_row(row, figures)
         return row
 
-    prepared = bench.each(workloads, prepare, CORES)
     copy = bench.report(bench.tool, "bench", "--only", "copy")
     bandwidth = next(row["gigabytes_per_second"] for row in copy["rows"] if row["name"] == "copy")
     print(f"{copy['device']}: the copy kernel moves {bandwidth:.0f} GB/s")
     print(f"{'Gcell/s':>39}  Of ceiling" + ("" if bench.is_gpu else "   C loop   Of C"), flush=True)
-    rows = bench.each(list(prepared), measure) if bench.runs else {}
-    return {"device": copy["device"], "copy_gigabytes_per_second": bandwidth, "rows": [*rows.values()]}
+    rows = bench.each(list(prepared), measure)
+    return {
+        "device": copy["device"],
+        "copy_gigabytes_per_second": bandwidth,
+        "rows": [*rows.values()],
+    }
 
 
-def against_tuning(bench: Bench, workloads: list[Workload]) -> Report:
-    """Tunes all at once to fill the driver's cache, and then each alone and afresh to time it."""
-
-    def tune(w: Workload) -> Report:
-        with tempfile.TemporaryDirectory() as cache:
-            return bench.run(w, "--tune", cache=cache)
-
+def against_tuning(bench: Bench, prepared: dict[Workload, Report]) -> Report:
     def measure(w: Workload) -> Report:
-        tuned = tune(w)
+        tuned = bench.tune_afresh(w)
         row = describe(w, [bench.run(w, "--no-tune") for _ in range(bench.runs)], [tuned])
         row.update(tuned_gcells_per_second=speed([tuned]), tuned_fuse=tuned["fuse"])
         row.update(of_tuned=row["gcells_per_second"] / speed([tuned]))
         print_row(row, f"{speed([tuned]):9.4g}{tuned['fuse']:6}{row['of_tuned']:10.2f}")
         return row
 
-    os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(4 << 30))  # NVIDIA's limit.
-    prepared = bench.each(workloads, tune, CORES)
     device = next((report["device"] for report in prepared.values()), "no device")
     print(f"{device}\n{'Gcell/s':>39}    Tuned  Fuse  Of tuned", flush=True)
-    rows = bench.each(list(prepared), measure) if bench.runs else {}
+    rows = bench.each(list(prepared), measure)
     return {"device": device, "rows": [*rows.values()]}
 
 
@@ -220,7 +232,19 @@ def compare(args: argparse.Namespace) -> Report:
     bench, workloads = Bench(args), chosen_workloads(args)
     for name in {name for w in workloads for name in (w.file or w.name, w.c_form) if name}:
         bench.write_program(name)
-    report = (against_tuning if args.defaults else against_ceilings)(bench, workloads)
+    deadline = time.monotonic() + args.limit
+
+    def compile_all(w: Workload) -> Report:
+        if not args.defaults:
+            return warm_up(bench, w)
+        # Tuning beside others is of no use, but leaves the candidates in the driver's cache.
+        return bench.tune_afresh(w, "timeout", f"{max(deadline - time.monotonic(), 0.01):.2f}")
+
+    os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(4 << 30))  # The most that NVIDIA allows.
+    prepared = bench.prepare(workloads, compile_all)
+    if args.warm:
+        sys.exit(1 if bench.errors else 0)
+    report = (against_tuning if args.defaults else against_ceilings)(bench, prepared)
     return {**report, "errors": bench.errors}
 
 
@@ -232,12 +256,19 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--defaults", action="store_true", help="set the default against --tune")
     parser.add_argument("--runs", type=positive, help="timings of each (3; 1 with --defaults)")
     parser.add_argument("--warm", action="store_true", help="only fill the compilers' caches")
+    parser.add_argument(
+        "--limit",
+        type=positive,
+        default=3600,
+        metavar="SECONDS",
+        help="with --defaults, drop the rows that are not compiled by then (3600)",
+    )
     parser.add_argument("--out", type=Path, help="BUILD/workloads-DEVICE.json, or defaults-...")
     args = parser.parse_args()
     for w in WORKLOADS:
         if args.device == "cpu" and w.name in (args.only or []) and not w.cpu_side:
             parser.error(f"{w.name} is for GPUs only")
-    args.runs = 0 if args.warm else args.runs or (1 if args.defaults else 3)
+    args.runs = args.runs or (1 if args.defaults else 3)
     prefix = "defaults" if args.defaults else "workloads"
     args.out = args.out or args.build / f"{prefix}-{args.device}.json"
     if not args.out.parent.is_dir():

@@ -12,7 +12,9 @@ COMPILER = os.environ.get("CC", "cc")
 # Without the last flag GCC vectorises no loop that has a condition. It changes no result.
 C_FLAGS = ["-O3", "-march=native", "-fopenmp", "-ffp-contract=off", "-fno-trapping-math"]
 # The body ends at the first brace that is followed by another stencil or by nothing.
-STENCIL = re.compile(r"stencil (\w+)\((.*?)\)\s*(\{.*?\})\s*(?=stencil |output |reach\(|\Z)", re.S)
+STENCIL = re.compile(
+    r"stencil (\w+)\((.*?)\)\s*(\{.*?\})\s*(?=stencil |output |reach\(|\Z)", re.DOTALL
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -86,7 +88,7 @@ def loop_nest(name: str, stencil: Stencil, reach: int) -> str:
         loads.append(f"{kind} {v} = {v}(0, 0, 0);")
         if is_swapped(stencil, volume):
             before.append(f"{kind} *restrict {v}_to = {v}_next;")
-            stores.append(f"{v}_to[AT(0, 0, 0)] = {v};")
+            stores.append(f"AT({v}_to, 0, 0, 0) = {v};")
             after.append(f"{v}_now = {v}_to, {v}_next = {v}_from;")
         elif volume.role != "in":
             stores.append(f"{v}(0, 0, 0) = {v};")
@@ -100,13 +102,17 @@ def c_loop(program: Path, size: list[int], reach: int) -> str:
     uses = [(s, v) for s in stencils.values() for v in s.volumes if v.role != "sum"]
     arrays = {f"{v.name}_now": v.type for _, v in uses}
     arrays |= {f"{v.name}_next": v.type for s, v in uses if is_swapped(s, v)}
-    allocations = "".join(f"{array} = zeros(sizeof *{array}); " for array in arrays)
+    # As in voxslab, the first step is the first to touch a second copy.
+    allocations = "".join(
+        f"{array} = {'zeros' if array.endswith('_now') else 'allocate'}(sizeof *{array}); "
+        for array in arrays
+    )
     calls = "".join(f"run_{name}(); " for name in stencils if name not in ("init", "digest"))
     lines = [
         *(f"#define N{axis} {length}" for axis, length in zip("XYZ", size, strict=True)),
         f'#include "{FOLDER / "loop.h"}"',
         *(f"static {kind} *{array};" for array, kind in arrays.items()),
-        *sorted({f"#define {v.name}(x, y, z) {v.name}_from[AT(x, y, z)]" for _, v in uses}),
+        *sorted({f"#define {v.name}(x, y, z) AT({v.name}_from, x, y, z)" for _, v in uses}),
         *(loop_nest(name, stencil, reach) for name, stencil in stencils.items()),
         f"static void start(void) {{ {allocations}run_init(); }}",
         f"static void step(void) {{ {calls}}}",

@@ -6,18 +6,14 @@
 
 typedef unsigned uint;
 typedef unsigned long ulong;
-#define as_uint(v)                                                                                 \
-    (((union {                                                                                     \
-         float real;                                                                               \
-         uint bits;                                                                                \
-     }){v})                                                                                        \
-         .bits)
-#define as_ulong(v)                                                                                \
-    (((union {                                                                                     \
-         double real;                                                                              \
-         ulong bits;                                                                               \
-     }){v})                                                                                        \
-         .bits)
+typedef union bits {
+    float single;
+    uint word;
+    double real;
+    ulong words;
+} bits;
+#define as_uint(v) ((bits){.single = (v)}.word)
+#define as_ulong(v) ((bits){.real = (v)}.words)
 
 static const struct point {
     int x, y, z;
@@ -25,11 +21,12 @@ static const struct point {
 
 #define WRAP(i, n) ((uint)((i) + (n)) % (n))
 #define ROW(dy, dz) (((long)WRAP(vxs_z + (dz), NZ) * NY + WRAP(vxs_y + (dy), NY)) * NX)
-#define AT(dx, dy, dz) (ROW(dy, dz) + (is_face ? WRAP(vxs_x + (dx), NX) : vxs_x + (dx)))
+#define AT(array, dx, dy, dz)                                                                      \
+    ((array) + ROW(dy, dz))[is_face ? WRAP(vxs_x + (dx), NX) : vxs_x + (dx)]
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define ALONG_X(first, end, face, ...)                                                             \
-    for (int vxs_x = first; vxs_x < end; vxs_x++) {                                                \
+    for (long vxs_x = first; vxs_x < end; vxs_x++) {                                               \
         const struct point vxs_pos = {vxs_x, vxs_y, vxs_z};                                        \
         const int is_face = face;                                                                  \
         __VA_ARGS__                                                                                \
@@ -47,8 +44,8 @@ static const struct point {
         }
 
 // Each array starts five cache lines later in its page than the last, or their rows would compete
-// for the same cache sets. The threads that will use the pages touch them first.
-static void *zeros(size_t voxel_bytes)
+// for the same cache sets.
+static void *allocate(size_t voxel_bytes)
 {
     static size_t offset;
     offset += 5 * 64;
@@ -58,10 +55,17 @@ static void *zeros(size_t voxel_bytes)
         fputs("out of memory\n", stderr);
         exit(1);
     }
-#pragma omp parallel for
-    for (size_t i = 0; i < bytes; i++)
-        memory[offset + i] = 0;
     return memory + offset;
+}
+
+// The threads that will use the pages touch them first.
+static void *zeros(size_t voxel_bytes)
+{
+    char *memory = allocate(voxel_bytes);
+#pragma omp parallel for
+    for (size_t i = 0; i < voxel_bytes * NX * NY * NZ; i++)
+        memory[i] = 0;
+    return memory;
 }
 
 static uint vxs_digest;
