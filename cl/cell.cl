@@ -3,7 +3,7 @@
 
 typedef struct vxs_cell_state {
     int x, y, z, nx, ny, nz;
-    uint step, run, first_run, seed_low, seed_high;
+    uint step, run, first_run, seed_low, seed_high, name_hash;
 #pragma vxs each computed
     VXS_SCALAR_$ scalar_$;
 #pragma vxs end
@@ -78,6 +78,13 @@ VXS_INLINE void vxs_cell_set_level(private vxs_cell_state *cell, int4 time, int 
 #endif
 }
 
+// Whether a compound may leave a volume's results out of memory, as nobody will see them.
+#if VXS_MEMBERS > 1
+#define VXS_IS_SKIPPED(parameter) (((parameter) < 32 ? vxs_skipped.x : vxs_skipped.y) >> (parameter) % 32 & 1)
+#else
+#define VXS_IS_SKIPPED(parameter) 0
+#endif
+
 // Checked mode keeps the first read that breaks the promise: its volume, offset and voxel.
 VXS_INLINE void vxs_check(VXS_READER_PARAMS, int volume, int dx, int dy, int dz)
 {
@@ -96,7 +103,7 @@ VXS_INLINE void vxs_check(VXS_READER_PARAMS, int volume, int dx, int dy, int dz)
 #define VXS_PLUS(a, b) as_int((uint)(a) + (uint)(b))
 #define VXS_MINUS(a, b) as_int((uint)(a) - (uint)(b))
 
-#pragma vxs each source
+#pragma vxs each volume
 VXS_INLINE VXS_VOXEL_$ vxs_tap_$(private const vxs_cell_state *cell, int n)
 {
     return cell->taps_$[n];

@@ -30,6 +30,7 @@ embedded_cl = custom_target(
     'schedules/row_copy.cl',
     'schedules/rows.cl',
     'schedules/tile_edges.cl',
+    'schedules/tile_patches.cl',
     'schedules/tiles.cl',
     'schedules/vector.cl',
     'storage.cl',

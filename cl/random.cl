@@ -22,7 +22,7 @@ VXS_INLINE vxs_words vxs_philox(vxs_words counter, uint key_a, uint key_b)
 VXS_INLINE vxs_words vxs_draw(private const vxs_cell_state *cell, uint k)
 {
     const vxs_words key =
-        vxs_philox((vxs_words){cell->run, VXS_NAME_HASH, k, 0}, cell->seed_low, cell->seed_high);
+        vxs_philox((vxs_words){cell->run, cell->name_hash, k, 0}, cell->seed_low, cell->seed_high);
     return vxs_philox((vxs_words){cell->x, cell->y, cell->z, cell->step}, key.a, key.b);
 }
 

@@ -1,125 +1,88 @@
-// The edges of a work-item's patch in the tiles schedule: traded with its neighbours through local
-// memory, and mended where they lie beyond a face of the volume.
-//
-// A patch is VXS_RUN by VXS_BLOCK_Y voxels of one slice, held with a halo as wide as the reach.
+// Work-items of the tiles schedule fill the halos of their patches by trading edges through local
+// memory. Each channel is traded by itself, so that three take no more room than three.
 
-#define VXS_ITEMS (VXS_TILE_X * VXS_TILE_Y)
-#define VXS_UNROLLED _Pragma("unroll") for
+// Along an axis, the rows or columns of a patch of `n` that its neighbours read, and where the
+// one at `i` is among them.
+#define VXS_EDGE_COUNT(n, low, high) VXS_MIN(n, (low) + (high))
+#define VXS_IS_EDGE(i, n, low, high) ((i) < (high) || (i) >= (n) - (low))
+#define VXS_SLOT(i, n, low, high) ((i) < (high) ? (i) : (i) - (n) + VXS_EDGE_COUNT(n, low, high))
 
-typedef struct vxs_item {
-    int x, y;             // Its patch's first voxel, which may be outside the volume.
-    int id;               // In the group.
-    int left, right;      // What to add to `id` for a neighbour; 0 at the tile's rim.
-    int above, below;
-    bool is_near_x, is_near_y; // The tile touches a face that does not wrap.
-} vxs_item;
+// Index i of a halo lies so many patches away, and there has this index.
+#define VXS_PATCHES_AWAY(i, n) (((i) + 8 * (n)) / (n) - 8)
+#define VXS_OWN_INDEX(i, n) (((i) + 8 * (n)) % (n))
 
-#pragma vxs each field
-#define VXS_WIDTH_$ (VXS_RUN + 2 * VXS_REACH_X_$)
-#define VXS_HEIGHT_$ (VXS_BLOCK_Y + 2 * VXS_REACH_Y_$)
-#define VXS_AT_$(patch, i, j) (patch)[(VXS_REACH_Y_$ + (j)) * VXS_WIDTH_$ + VXS_REACH_X_$ + (i)]
-#define VXS_PATCH_$ (VXS_WIDTH_$ * VXS_HEIGHT_$)
-
-// Each item's first and last rows, and then its first and last columns.
-#define VXS_ROW_EDGES_$ (2 * VXS_REACH_Y_$ * VXS_RUN * VXS_ITEMS)
-#define VXS_EDGES_$ (VXS_ROW_EDGES_$ + 2 * VXS_REACH_X_$ * VXS_BLOCK_Y * VXS_ITEMS)
-#define VXS_ROW_EDGE_$(n, id, i) edges[((n) * VXS_ITEMS + (id)) * VXS_RUN + (i)]
-#define VXS_COLUMN_EDGE_$(n, id, j) edges[VXS_ROW_EDGES_$ + ((n) * VXS_BLOCK_Y + (j)) * VXS_ITEMS + (id)]
-
-VXS_INLINE void vxs_offer_$(vxs_item item, private const VXS_VOXEL_$ *patch, local VXS_VOXEL_$ *edges)
+// The item that is so many columns and rows away. The tile is a torus, which is right where it spans
+// an axis that wraps. Elsewhere any item will do at the rim, and the next one avoids bank conflicts.
+VXS_INLINE int vxs_neighbour(private const vxs_item *item, int columns, int rows)
 {
-    VXS_UNROLLED (int n = 0; n < 2 * VXS_REACH_Y_$; n++) {
-        const int j = n < VXS_REACH_Y_$ ? n : VXS_BLOCK_Y - 2 * VXS_REACH_Y_$ + n;
-        VXS_UNROLLED (int i = 0; i < VXS_RUN; i++)
-            VXS_ROW_EDGE_$(n, item.id, i) = VXS_AT_$(patch, i, j);
+    if (VXS_WRAPS_X && VXS_MIDDLE_X == VXS_TILE_X * VXS_RUN && columns)
+        columns = (uint)(item->column + columns + 8 * VXS_TILE_X) % VXS_TILE_X - item->column;
+    return (uint)(item->id + columns + (rows + 8 * VXS_TILE_Y) * VXS_TILE_X) % VXS_ITEMS;
+}
+
+#pragma vxs each member
+#pragma vxs each input
+#define VXS_ROWS_@_$ (VXS_EDGE_COUNT(VXS_BLOCK_Y, VXS_LOW_Y_@_$, VXS_HIGH_Y_@_$) * VXS_CHANNELS_$)
+#define VXS_COLUMNS_@_$ (VXS_EDGE_COUNT(VXS_RUN, VXS_LOW_X_@_$, VXS_HIGH_X_@_$) * VXS_CHANNELS_$)
+#define VXS_EDGES_@_$ ((VXS_ROWS_@_$ * VXS_RUN + VXS_COLUMNS_@_$ * VXS_BLOCK_Y) * VXS_ITEMS)
+#define VXS_ROW_EDGE_@_$(id, i, j, c)                                                              \
+    edges[((VXS_SLOT(j, VXS_BLOCK_Y, VXS_LOW_Y_@_$, VXS_HIGH_Y_@_$) * VXS_CHANNELS_$ + (c)) * VXS_ITEMS + (id)) * VXS_RUN + (i)]
+#define VXS_COLUMN_EDGE_@_$(id, i, j, c)                                                           \
+    edges[(VXS_ROWS_@_$ * VXS_RUN + (VXS_SLOT(i, VXS_RUN, VXS_LOW_X_@_$, VXS_HIGH_X_@_$) * VXS_CHANNELS_$ + (c)) * VXS_BLOCK_Y + (j)) * VXS_ITEMS + (id)]
+
+// Offers the edges of slice k of the window.
+VXS_INLINE void vxs_offer_@_$(private const vxs_item *item, private const VXS_VOXEL_$ *window, int k,
+                              local VXS_ELEMENT_$ *edges)
+{
+    VXS_UNROLLED (int n = 0; n < VXS_VOXELS * VXS_CHANNELS_$; n++) {
+        const int i = n % VXS_RUN, j = n / VXS_RUN % VXS_BLOCK_Y, c = n / VXS_VOXELS;
+        VXS_ELEMENT_$ values[VXS_CHANNELS_$];
+        VXS_UNPACK_$(values, VXS_AT_@_$(i, j, k));
+        if (VXS_IS_EDGE(j, VXS_BLOCK_Y, VXS_LOW_Y_@_$, VXS_HIGH_Y_@_$))
+            VXS_ROW_EDGE_@_$(item->id, i, j, c) = values[c];
     }
-    VXS_UNROLLED (int n = 0; n < 2 * VXS_REACH_X_$; n++) {
-        const int i = n < VXS_REACH_X_$ ? n : VXS_RUN - 2 * VXS_REACH_X_$ + n;
-        VXS_UNROLLED (int j = 0; j < VXS_BLOCK_Y; j++)
-            VXS_COLUMN_EDGE_$(n, item.id, j) = VXS_AT_$(patch, i, j);
+    VXS_UNROLLED (int n = 0; n < VXS_VOXELS * VXS_CHANNELS_$; n++) {
+        const int i = n % VXS_RUN, j = n / VXS_RUN % VXS_BLOCK_Y, c = n / VXS_VOXELS;
+        VXS_ELEMENT_$ values[VXS_CHANNELS_$];
+        VXS_UNPACK_$(values, VXS_AT_@_$(i, j, k));
+        if (VXS_IS_EDGE(i, VXS_RUN, VXS_LOW_X_@_$, VXS_HIGH_X_@_$))
+            VXS_COLUMN_EDGE_@_$(item->id, i, j, c) = values[c];
     }
 }
 
 // Fills the whole halo. The compiler drops the parts that no tap reads.
-VXS_INLINE void vxs_accept_$(vxs_item item, private VXS_VOXEL_$ *patch, local const VXS_VOXEL_$ *edges)
+VXS_INLINE void vxs_accept_@_$(private const vxs_item *item, private VXS_VOXEL_$ *window,
+                               local const VXS_ELEMENT_$ *edges)
 {
-    VXS_UNROLLED (int j = -VXS_REACH_Y_$; j < VXS_BLOCK_Y + VXS_REACH_Y_$; j++) {
-        const int owner = item.id + (j < 0 ? item.above : j >= VXS_BLOCK_Y ? item.below : 0);
-        const int own_j = (j + VXS_BLOCK_Y) % VXS_BLOCK_Y;
-        VXS_UNROLLED (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++) {
-            if (i < 0)
-                VXS_AT_$(patch, i, j) = VXS_COLUMN_EDGE_$(2 * VXS_REACH_X_$ + i, owner + item.left, own_j);
-            else if (i >= VXS_RUN)
-                VXS_AT_$(patch, i, j) = VXS_COLUMN_EDGE_$(i - VXS_RUN, owner + item.right, own_j);
-            else if (j != own_j)
-                VXS_AT_$(patch, i, j) = VXS_ROW_EDGE_$(j < 0 ? 2 * VXS_REACH_Y_$ + j : own_j, owner, i);
-        }
-    }
-}
-
-// Voxels beyond a face are never evolved, which would be wrong for a lopsided stencil. They are
-// made again from those inside, at every level. `step` is -1 for the low face and 1 for the high.
-VXS_INLINE void vxs_mend_x_$(vxs_item item, vxs_view view, int step, private VXS_VOXEL_$ *patch)
-{
-    VXS_UNROLLED (int k = 0; k < VXS_RUN + VXS_REACH_X_$ - 1; k++) {
-        const int face = step > 0 ? k : VXS_RUN - 1 - k;
-        if (item.x + face != (step > 0 ? view.nx - 1 : 0))
+    VXS_UNROLLED (int n = 0; n < VXS_PATCH_@_$; n++) {
+        const int i = n % VXS_WIDTH_@_$ - VXS_LOW_X_@_$, j = n / VXS_WIDTH_@_$ - VXS_LOW_Y_@_$;
+        const int columns = VXS_PATCHES_AWAY(i, VXS_RUN), own_i = VXS_OWN_INDEX(i, VXS_RUN);
+        const int rows = VXS_PATCHES_AWAY(j, VXS_BLOCK_Y), own_j = VXS_OWN_INDEX(j, VXS_BLOCK_Y);
+        if (!columns && !rows)
             continue;
-        VXS_UNROLLED (int n = 1; n <= VXS_REACH_X_$; n++)
-            VXS_UNROLLED (int j = -VXS_REACH_Y_$; j < VXS_BLOCK_Y + VXS_REACH_Y_$; j++)
-                if (k + n < VXS_RUN + VXS_REACH_X_$)
-                    VXS_AT_$(patch, face + step * n, j) = vxs_beyond_$(
-                        view, 0, step > 0, VXS_AT_$(patch, face - step * VXS_INSIDE(VXS_RULE_X_$, step > 0, n), j));
-    }
-}
-
-VXS_INLINE void vxs_mend_y_$(vxs_item item, vxs_view view, int step, private VXS_VOXEL_$ *patch)
-{
-    VXS_UNROLLED (int k = 0; k < VXS_BLOCK_Y + VXS_REACH_Y_$ - 1; k++) {
-        const int face = step > 0 ? k : VXS_BLOCK_Y - 1 - k;
-        if (item.y + face != (step > 0 ? view.ny - 1 : 0))
-            continue;
-        VXS_UNROLLED (int n = 1; n <= VXS_REACH_Y_$; n++)
-            VXS_UNROLLED (int i = -VXS_REACH_X_$; i < VXS_RUN + VXS_REACH_X_$; i++)
-                if (k + n < VXS_BLOCK_Y + VXS_REACH_Y_$)
-                    VXS_AT_$(patch, i, face + step * n) = vxs_beyond_$(
-                        view, 1, step > 0, VXS_AT_$(patch, i, face - step * VXS_INSIDE(VXS_RULE_Y_$, step > 0, n)));
-    }
-}
-
-VXS_INLINE void vxs_mend_$(vxs_item item, vxs_view view, private VXS_VOXEL_$ *patch)
-{
-    if (item.is_near_x) {
-        vxs_mend_x_$(item, view, -1, patch);
-        vxs_mend_x_$(item, view, 1, patch);
-    }
-    if (item.is_near_y) {
-        vxs_mend_y_$(item, view, -1, patch);
-        vxs_mend_y_$(item, view, 1, patch);
-    }
-}
-
-// Makes slice `to` of a window, which lies `n` beyond a face.
-VXS_INLINE void vxs_mend_slice_$(vxs_view view, int side, int n, int to, private VXS_VOXEL_$ *middle)
-{
-    const int from = to + (side ? -1 : 1) * (n + VXS_INSIDE(VXS_RULE_Z_$, side, n));
-    VXS_UNROLLED (int i = 0; i < VXS_PATCH_$; i++)
-        middle[to * VXS_PATCH_$ + i] = vxs_beyond_$(view, 2, side, middle[from * VXS_PATCH_$ + i]);
-}
-
-// The same along z, for a window of patches around slice z. A slice beyond the high face is made
-// as it enters the window; those beyond the low face, when slice 0 is in the middle.
-VXS_INLINE void vxs_mend_z_$(vxs_view view, int z, private VXS_VOXEL_$ *middle)
-{
-    VXS_UNROLLED (int n = 1; n <= (VXS_WRAPS_Z ? 0 : VXS_REACH_Z_$); n++) {
-        if (z == 0)
-            vxs_mend_slice_$(view, 0, n, -n, middle);
-        if (z + VXS_REACH_Z == view.nz - 1 + n)
-            vxs_mend_slice_$(view, 1, n, VXS_REACH_Z, middle);
-        // The rules of x and y have just been applied to this slice, but that of z must come last.
-        if (!VXS_HAS_PLAIN_FACES_$ && n <= VXS_LEAD_$ && VXS_LEAD_$ < VXS_REACH_Z &&
-            z + VXS_LEAD_$ == view.nz - 1 + n)
-            vxs_mend_slice_$(view, 1, n, VXS_LEAD_$, middle);
+        const int owner = vxs_neighbour(item, columns, rows);
+        VXS_ELEMENT_$ values[VXS_CHANNELS_$];
+        VXS_UNROLLED (int c = 0; c < VXS_CHANNELS_$; c++)
+            values[c] = columns ? VXS_COLUMN_EDGE_@_$(owner, own_i, own_j, c) : VXS_ROW_EDGE_@_$(owner, own_i, own_j, c);
+        VXS_AT_@_$(i, j, VXS_LEAD_@_$) = VXS_PACK_$(values);
     }
 }
 #pragma vxs end
+#pragma vxs end
+
+// What one level trades.
+typedef union vxs_edges {
+#pragma vxs each member
+    struct {
+#pragma vxs each input
+#if VXS_EDGES_@_$
+        VXS_ELEMENT_$ of_$[VXS_EDGES_@_$] __attribute__((aligned(16)));
+#define VXS_EDGES_OF_@_$(set) (set)->member_@.of_$
+#else
+#define VXS_EDGES_OF_@_$(set) 0
+#endif
+#pragma vxs end
+        char end;
+    } member_@;
+#pragma vxs end
+} vxs_edges;

@@ -20,7 +20,7 @@ static const char *find_obstacle(const vxs_work *work)
     if (work->may_not_repeat)
         return "it uses printf, while, do, goto or a for that may depend on values, which must not "
                "see a halo's spare values";
-    return evolves ? NULL : "it has no inout volume";
+    return evolves || work->member_count ? NULL : "it has no inout volume";
 }
 
 static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, uint32_t kind,
@@ -31,7 +31,8 @@ static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, u
         return obstacle;
     const uint32_t deepest =
         (uint32_t)vxs_min(request->depth ? request->depth : VXS_MAX_DEPTH, request->max_depth);
-    for (uint32_t depth = deepest; depth > 1 && !(request->depth && out->count); depth--)
+    for (uint32_t depth = deepest; depth > !work->member_count && !(request->depth && out->count);
+         depth--)
         obstacle = kind == VXS_SCHEDULE_ROWS ? vxs_rows_offer(limits, work, depth, out)
                                              : vxs_tiles_offer(limits, work, depth, out);
     return out->count ? NULL : obstacle;
@@ -75,10 +76,10 @@ void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work,
     out->why_unfused = NULL;
     const char *obstacle;
     const vxs_schedule unfused = vxs_schedule_choose(limits, work, request->kind, &obstacle);
-    if (request->max_depth > 1 && request->depth != 1)
+    if ((request->max_depth > 1 && request->depth != 1) || work->member_count)
         out->why_unfused = unfused.kind == VXS_SCHEDULE_DIRECT
                                ? "it runs the direct schedule"
                                : offer_fused(limits, work, unfused.kind, request, out);
-    if (!request->depth || !out->count)
+    if ((!request->depth || !out->count) && !work->member_count)
         offer_unfused(limits, work, &unfused, out);
 }

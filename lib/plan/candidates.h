@@ -13,6 +13,6 @@ typedef struct vxs_schedule_request {
     uint32_t max_depth; // The runs that follow one another.
 } vxs_schedule_request;
 
-// There is always at least one.
+// There is always at least one, but for a compound that cannot be fused.
 void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work,
                          const vxs_schedule_request *request, vxs_candidates *out);

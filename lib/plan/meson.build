@@ -2,6 +2,7 @@ core_sources += files(
   'candidates.c',
   'grid.c',
   'layout.c',
+  'levels.c',
   'partials.c',
   'range.c',
   'ranking.c',

@@ -140,6 +140,8 @@ double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_s
 const char *vxs_rows_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
                            vxs_candidates *candidates)
 {
+    if (work->member_count)
+        return "the rows schedule runs one stencil at a time";
     vxs_schedule schedule;
     const char *obstacle = vxs_rows_plan(limits, work, depth, VXS_MAX_BLOCK_ROWS, &schedule);
     if (obstacle)

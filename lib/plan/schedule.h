@@ -12,6 +12,7 @@ typedef struct vxs_schedule {
     uint32_t share[3]; // The voxels that it does take.
     uint32_t group[3];
     uint32_t tile[2]; // Fused vector: work-items along x and y. `share` is then a whole group's.
+    uint32_t rim[2];  // And the voxels at a tile's low sides that it does not store.
     uint32_t bands;   // Of rows, swept one after another; 0 if slices are swept whole.
 } vxs_schedule;
 
@@ -20,8 +21,7 @@ void vxs_schedule_items(const vxs_schedule *schedule, const vxs_work *work, uint
                         uint32_t items[3]);
 vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, uint32_t slices);
 
-// Whether results must go to another copy than the one that is read. Fused steps with any reach
-// have a halo, and then read all of their volumes beyond their own block.
+// Whether results must go to another copy than the one that is read.
 bool vxs_needs_second_copy(const vxs_field *field, bool has_halo);
 
 // Whether the work is large enough to repay a program with its geometry compiled in.

@@ -1,8 +1,9 @@
-// One stencil on particular volumes, as far as a schedule cares.
+// One stencil, or a compound of several, on particular volumes, as far as a schedule cares.
 #pragma once
 
 #include <stddef.h>
 
+#include "plan/access.h"
 #include "plan/layout.h"
 #include "plan/rule.h"
 
@@ -21,21 +22,40 @@ typedef struct vxs_field {
     bool any_size;              // And in no other way.
     const uint32_t *small_size; // Its size, if it is also small enough to stay in the caches.
     bool is_slab;               // Its memory holds only some of the volume's slices.
+    const vxs_access *accesses; // For each member of a compound; else NULL.
 } vxs_field;
 
 typedef struct vxs_work {
     uint32_t size[3];
     uint32_t split_nz;         // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
-    uint32_t reach[3];         // The largest of the fields'.
+    uint32_t reach[3];         // The largest of the fields', summed over the members.
     bool reach_known;          // But for reads of small volumes.
     bool may_not_repeat;       // The body must run once a voxel, on true values only.
     uint32_t extra_operations; // For a voxel, besides one or two for each tap.
     uint32_t total_bytes;      // Of its reductions together; 0 without any.
     bool has_scalars;          // Its kernel keeps scalars on the device,
     uint64_t computed;         // and these are the parameters among them, as bits.
+    uint32_t member_count;     // 0 unless it is a compound.
     size_t field_count;
     vxs_field fields[VXS_MAX_FIELDS];
 } vxs_work;
+
+static inline uint32_t vxs_work_members(const vxs_work *work)
+{
+    return work->member_count ? work->member_count : 1;
+}
+
+// Whether a pass of that many steps hands values from level to level.
+static inline bool vxs_work_is_fused(const vxs_work *work, uint32_t depth)
+{
+    return depth > 1 || work->member_count;
+}
+
+// Such a pass then reads all of its volumes beyond its own block.
+static inline bool vxs_work_has_halo(const vxs_work *work, uint32_t depth)
+{
+    return vxs_work_is_fused(work, depth) && (work->reach[0] || work->reach[1] || work->reach[2]);
+}
 
 static inline uint32_t vxs_work_volume_size(const vxs_work *work, int axis)
 {
@@ -70,12 +90,14 @@ static inline bool vxs_work_wraps(const vxs_work *work, int axis)
     return false;
 }
 
-// Bytes of memory that a pass reads and writes for each voxel.
+// Bytes of memory that a pass reads and writes for each voxel. What a compound only passes from
+// member to member is seldom stored.
 static inline uint64_t vxs_work_voxel_traffic(const vxs_work *work)
 {
     uint64_t bytes = 0;
     for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
-        bytes += (uint64_t)(vxs_field_is_handed(field) + field->is_written) *
+        bytes += (uint64_t)(vxs_field_is_handed(field) +
+                            (field->is_written && (field->is_read || !work->member_count))) *
                  field->layout->stride * vxs_type_bytes(field->layout->type);
     return bytes;
 }

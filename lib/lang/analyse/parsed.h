@@ -20,6 +20,10 @@ typedef struct vxs_insertion {
     const char *text;
 } vxs_insertion;
 
+// In a stencil's text, this comes before the number of a parameter or plane. In a compound that
+// number changes.
+#define VXS_NUMBERED "\1"
+
 typedef struct vxs_edit {
     const char *text[2];  // For each target: NULL keeps the token, and "" drops it.
     bool unroll;          // A `for` that gets "#pragma unroll" in a stencil's text.
@@ -49,6 +53,7 @@ struct vxs_unit {
     vxs_function *functions;
     vxs_function_body *bodies;
     size_t function_count;
+    struct vxs_compound *compounds;
     vxs_warning *warnings;
     vxs_pragma_info *pragmas;
     size_t pragma_count;

@@ -144,7 +144,7 @@ static vxs_status rewrite_gather(vxs_unit *unit, vxs_param *field, const vxs_tok
     const bool has_offset = vxs_split(word + 1, &volume, 1) == 3;
     field->gathers = true;
     vxs_drop(VXS_FOR_STENCIL, volume);
-    VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, word, "%s%s_%d", vxs_spelling(word),
+    VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, word, "%s%s_" VXS_NUMBERED "%d", vxs_spelling(word),
                         has_offset ? "_from" : "", field->number));
     return vxs_replace(unit, VXS_FOR_STENCIL, volume.first, "VXS_READER");
 }
@@ -229,13 +229,14 @@ static vxs_status rewrite_computed(vxs_unit *unit, int number, const neighbour_r
     VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, offsets[0].end, ")|0, ("));
     VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, offsets[1].end, ")|0, ("));
     if (!from_box) {
-        VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, name, "vxs_near_%d(VXS_READER,", number));
+        VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, name, "vxs_near_" VXS_NUMBERED "%d(VXS_READER,",
+                            number));
         return vxs_replace(unit, VXS_FOR_STENCIL, offsets[2].end, ")|0)");
     }
     const int *c = read->offsets.centre, *r = read->offsets.radius;
     name->edit->needs_constants = true;
-    VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, name, "vxs_box_%d(VXS_READER, %zu,", number,
-                        read->first_tap));
+    VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, name, "vxs_box_" VXS_NUMBERED "%d(VXS_READER, %zu,",
+                        number, read->first_tap));
     return vxs_replace(unit, VXS_FOR_STENCIL, offsets[2].end, ")|0, %d, %d, %d, %d, %d, %d)", c[0],
                        c[1], c[2], r[0], r[1], r[2]);
 }
@@ -257,6 +258,17 @@ static vxs_status keep_taps(body_reader *reader, vxs_param *field)
     return VXS_OK;
 }
 
+int vxs_param_lead(const vxs_param *param)
+{
+    int lead = 0;
+    for (size_t n = 0; param->taps && n < param->tap_count; n++) {
+        const int *offset = param->taps[n].offset;
+        if ((offset[0] || offset[1]) && abs(offset[2]) > lead)
+            lead = abs(offset[2]);
+    }
+    return lead;
+}
+
 static vxs_status plan_field(body_reader *reader, vxs_param *field)
 {
     vxs_unit *unit = reader->unit;
@@ -266,8 +278,9 @@ static vxs_status plan_field(body_reader *reader, vxs_param *field)
     for (neighbour_read *read = reads; read; read = read->next) {
         if (!read->is_computed && place_tap(reader, read)) {
             vxs_drop(VXS_FOR_STENCIL, (vxs_token_range){read->name, vxs_skip(read->open)});
-            VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, read->name, "vxs_tap_%d(vxs_cell, %zu)",
-                                field->number, read->first_tap));
+            VXS_TRY(vxs_replace(unit, VXS_FOR_STENCIL, read->name,
+                                "vxs_tap_" VXS_NUMBERED "%d(vxs_cell, %zu)", field->number,
+                                read->first_tap));
         } else {
             const bool from_box = read->is_computed && has_boxes;
             field->gathers |= !from_box;

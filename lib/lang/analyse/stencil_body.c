@@ -111,8 +111,8 @@ static vxs_status rewrite_length(body_reader *reader, const vxs_token *word)
                            reader->stencil->name);
     table->needs_length = true;
     VXS_TRY(vxs_replace(reader->unit, VXS_FOR_UNIT, word, "((int)get_work_dim())"));
-    return vxs_replace(reader->unit, VXS_FOR_STENCIL, word, "(+vxs_cell->length_%d)",
-                       table->number);
+    return vxs_replace(reader->unit, VXS_FOR_STENCIL, word,
+                       "(+vxs_cell->length_" VXS_NUMBERED "%d)", table->number);
 }
 
 static vxs_status rewrite_size_of(body_reader *reader, const vxs_token *word)
@@ -124,7 +124,8 @@ static vxs_status rewrite_size_of(body_reader *reader, const vxs_token *word)
     const int n = (volume->planes ? volume->planes : volume)->number;
     VXS_TRY(vxs_replace(reader->unit, VXS_FOR_UNIT, word, "((int3)((int)get_work_dim()))"));
     return vxs_replace(reader->unit, VXS_FOR_STENCIL, word,
-                       "((int3)(vxs_cell->view_%d.nx, vxs_cell->view_%d.ny, vxs_cell->view_%d.nz))",
+                       "((int3)(vxs_cell->view_" VXS_NUMBERED "%d.nx, vxs_cell->view_" VXS_NUMBERED
+                       "%d.ny, vxs_cell->view_" VXS_NUMBERED "%d.nz))",
                        n, n, n);
 }
 

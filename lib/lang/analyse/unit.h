@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "lang/preprocess/environment.h"
+#include "plan/access.h"
 
 enum {
     VXS_MAX_PARAMS = 64,
@@ -59,6 +60,8 @@ typedef struct vxs_param {
     int tap_reach[3]; // The largest magnitude among the taps.
     bool gathers;     // Some read goes to memory: vxs_at, vxs_sample, or an offset that is no tap.
     bool any_size;    // An `in` volume that the body reads through vxs_at and vxs_sample alone.
+    // A compound's has no `taps`, the largest count and reach, and one of these for each member.
+    const vxs_access *accesses;
 
     // An array volume has no taps of its own. Its `tap_reach` and `gathers` cover all its planes.
     const struct vxs_param *planes; // A field for each component.
@@ -73,6 +76,15 @@ static inline uint32_t vxs_param_real_type(const vxs_param *param)
 {
     return param->type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
 }
+
+// The farthest slice in which a tap lies off the voxel's own column.
+int vxs_param_lead(const vxs_param *param);
+
+// One of the stencils of a compound; see compound.h.
+typedef struct vxs_member {
+    const struct vxs_function *function;
+    uint8_t places[VXS_MAX_PARAMS]; // Of its parameters among the compound's.
+} vxs_member;
 
 typedef struct vxs_function {
     const char *name;
@@ -101,6 +113,8 @@ typedef struct vxs_function {
     // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
     // built-in functions.
     uint32_t extra_operations;
+    const vxs_member *members; // If it is a compound, which has no body of its own.
+    size_t member_count;
 
     // Plain kernels.
     const char *unusable; // Why its arguments cannot be bound by name, or NULL.

@@ -1,5 +1,8 @@
 #include "lang/emit/emit.h"
 
+#include <stdlib.h>
+
+#include "lang/analyse/compound.h"
 #include "lang/analyse/parsed.h"
 #include "lang/emit/token_writer.h"
 #include "lang/preprocess/type.h"
@@ -10,13 +13,35 @@ typedef struct emitter {
     vxs_token_writer writer;
     vxs_text *out;
     bool is_checked;
-    bool sets_contraction; // The author has a pragma for it.
+    bool sets_contraction;       // The author has a pragma for it.
+    const vxs_function *stencil; // That is being written, and which of its members.
+    size_t member;
 } emitter;
 
 static void write_check(emitter *e, const vxs_token *token, const vxs_insertion *piece)
 {
     for (; e->is_checked && piece; piece = piece->next)
         vxs_write_at(&e->writer, token, piece->text);
+}
+
+static int number_of(const emitter *e, int own)
+{
+    return vxs_member_number(e->stencil, e->member, own);
+}
+
+static void write_edit(emitter *e, const vxs_token *token, const char *text)
+{
+    vxs_text numbered = {0};
+    for (const char *mark; e->stencil && (mark = strstr(text, VXS_NUMBERED));) {
+        char *rest;
+        const int own = (int)strtol(mark + 1, &rest, 10);
+        vxs_text_format(&numbered, "%.*s%d", (int)(mark - text), text, number_of(e, own));
+        text = rest;
+    }
+    vxs_text_add(&numbered, text);
+    vxs_write_at(&e->writer, token, vxs_text_string(&numbered));
+    e->out->failed |= numbered.failed;
+    vxs_text_free(&numbered);
 }
 
 static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
@@ -31,7 +56,7 @@ static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
         if (!text)
             vxs_write_token(&e->writer, at);
         else if (*text)
-            vxs_write_at(&e->writer, at, text);
+            write_edit(e, at, text);
         write_check(e, at, edit->after);
     }
 }
@@ -136,29 +161,43 @@ static const char *member_of(const vxs_param *param)
     return param->form == VXS_FORM_FIELD ? "value" : "scalar";
 }
 
-static void write_load(const vxs_param *param, vxs_text *out)
+static void write_load(const emitter *e, const vxs_param *param)
 {
     if (!param->planes)
-        vxs_text_format(out, "= vxs_cell->%s_%d;", member_of(param), param->number);
+        vxs_text_format(e->out, "= vxs_cell->%s_%d;", member_of(param),
+                        number_of(e, param->number));
     for (int c = 0; param->planes && c < param->array_length; c++)
-        vxs_text_format(out, "%s vxs_cell->value_%d%s", c == 0 ? " = {" : ",",
-                        param->planes[c].number, c + 1 == param->array_length ? " };" : "");
+        vxs_text_format(e->out, "%s vxs_cell->value_%d%s", c == 0 ? " = {" : ",",
+                        number_of(e, param->planes[c].number),
+                        c + 1 == param->array_length ? " };" : "");
 }
 
-static void write_store(const vxs_param *param, vxs_text *out)
+static void write_store(const emitter *e, const vxs_param *param)
 {
     if (!param->planes)
-        vxs_text_format(out, " vxs_cell->%s_%d = %s;", member_of(param), param->number,
-                        param->name);
+        vxs_text_format(e->out, " vxs_cell->%s_%d = %s;", member_of(param),
+                        number_of(e, param->number), param->name);
     for (int c = 0; param->planes && c < param->array_length; c++)
-        vxs_text_format(out, " vxs_cell->value_%d = %s[%d];", param->planes[c].number, param->name,
-                        c);
+        vxs_text_format(e->out, " vxs_cell->value_%d = %s[%d];",
+                        number_of(e, param->planes[c].number), param->name, c);
+}
+
+// FNV-1a. Random numbers depend on it, so it can never change.
+static uint32_t name_hash(const char *name)
+{
+    uint32_t hash = 2166136261U;
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 16777619U;
+    return hash;
 }
 
 static void write_stencil(emitter *e, const vxs_function *stencil)
 {
     const vxs_function_body *body = stencil->body;
-    vxs_write_at(&e->writer, body->first, "VXS_INLINE void vxs_body(VXS_READER_PARAMS");
+    vxs_write_at(&e->writer, body->first, "VXS_INLINE void vxs_body");
+    if (e->stencil->members)
+        vxs_text_format(e->out, "_%zu", e->member);
+    vxs_text_add(e->out, "(VXS_READER_PARAMS");
     for (size_t i = 0; i < stencil->param_count; i++) {
         if (is_argument(&stencil->params[i])) {
             vxs_text_add(e->out, ",");
@@ -171,17 +210,19 @@ static void write_stencil(emitter *e, const vxs_function *stencil)
     declare_geometry(e, stencil, "(int3)(vxs_cell->x, vxs_cell->y, vxs_cell->z)",
                      "(int3)(vxs_cell->nx, vxs_cell->ny, vxs_cell->nz)", "vxs_cell->step",
                      "vxs_cell->run");
+    if (stencil->uses_random)
+        vxs_text_format(e->out, " vxs_cell->name_hash = %uu;", name_hash(stencil->name));
     for (size_t i = 0; i < stencil->param_count; i++) {
         if (!is_argument(&stencil->params[i]) && !stencil->params[i].any_size) {
             declare(e, stencil, i);
-            write_load(&stencil->params[i], e->out);
+            write_load(e, &stencil->params[i]);
         }
     }
     write_tokens(e, rest, close);
     vxs_write_at(&e->writer, close, body->returns ? "vxs_store:" : "");
     for (size_t i = 0; i < stencil->param_count; i++) {
         if (stencil->params[i].is_written)
-            write_store(&stencil->params[i], e->out);
+            write_store(e, &stencil->params[i]);
     }
     vxs_text_add(e->out, " }");
     write_check(e, close, close->edit->after);
@@ -195,11 +236,12 @@ static void write_file(emitter *e, const vxs_function *chosen)
     for (size_t i = 0; i < unit->function_count; i++) {
         const vxs_function *function = &unit->functions[i];
         write_tokens(e, at, function->body->first);
-        if (function == chosen && function->is_stencil)
-            write_stencil(e, function);
-        else if (!chosen && function->is_stencil)
+        for (e->member = 0; e->stencil && e->member < vxs_member_count(e->stencil); e->member++)
+            if (function == vxs_member_function(e->stencil, e->member))
+                write_stencil(e, function);
+        if (!chosen && function->is_stencil)
             write_stencil_check(e, function);
-        else if (!chosen || function == chosen)
+        else if (!function->is_stencil && (!chosen || function == chosen))
             write_kernel(e, function);
         at = function->body->end;
     }
@@ -248,7 +290,8 @@ void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, v
 void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, bool is_checked,
                       vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_STENCIL, vxs_token_writer_start(out), out, .is_checked = is_checked};
+    emitter e = {unit, VXS_FOR_STENCIL,          vxs_token_writer_start(out),
+                 out,  .is_checked = is_checked, .stencil = stencil};
     write_file(&e, stencil);
     vxs_write_generated(&e.writer);
     if (e.sets_contraction)

@@ -20,12 +20,14 @@ void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, v
 //
 //     VXS_INLINE void vxs_body(VXS_READER_PARAMS, <tables, and scalars that are not written>)
 //
+// A compound has such a function for each member M, as `vxs_body_M`.
 // The text before it defines the following, where P is a parameter's or a plane's `number`:
 //
 //     vxs_cell->x, ->y, ->z, ->nx, ->ny, ->nz, ->step   for vxs_pos, vxs_size and vxs_step
 //     vxs_cell->run, ->length_P           for vxs_run, and vxs_length() of a table as an int
 //     vxs_cell->view_P.nx, .ny, .nz       for vxs_size_of(); of an array volume, its first plane's
-//     vxs_draw_uniform(vxs_cell, k), vxs_draw_normal(vxs_cell, k)   for vxs_random and vxs_normal
+//     vxs_draw_uniform(vxs_cell, k), vxs_draw_normal(vxs_cell, k)   for vxs_random and vxs_normal;
+//                                         the body first sets vxs_cell->name_hash
 //     vxs_cell->scalar_P                  a written scalar: copied to its name, and back at the end
 //     vxs_cell->value_P                   copied to the bare name, and back at the end if written;
 //                                         an array volume's name is a private array of these

@@ -6,6 +6,7 @@ core_sources += files(
   'token_writer.c',
   'variant.c',
   'variant_facts.c',
+  'variant_levels.c',
   'variant_lists.c',
   'variant_write.c',
 )

@@ -2,15 +2,6 @@
 
 #include "lang/preprocess/type.h"
 
-// FNV-1a. Random numbers depend on it, so it can never change.
-static uint32_t name_hash(const char *name)
-{
-    uint32_t hash = 2166136261U;
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 16777619U;
-    return hash;
-}
-
 // Ends in the middle of the line that gives the scalar's value at the start of the body.
 static void begin_scalar(const vxs_param *param, size_t p, vxs_text *out)
 {
@@ -70,8 +61,6 @@ void vxs_scalar_facts_write(const vxs_function *stencil, const vxs_variant *vari
                     variant->segment,
                     variant->schedule == VXS_SCHEDULE_ROWS ? 0 : variant->segment / variant->run,
                     variant->group_items);
-    if (stencil->uses_random)
-        vxs_text_format(out, "#define VXS_NAME_HASH %uu\n", name_hash(stencil->name));
     vxs_reduction_facts_write(stencil, out);
     for (size_t p = 0; p < stencil->param_count; p++) {
         const vxs_param *param = &stencil->params[p];

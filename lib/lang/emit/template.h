@@ -3,7 +3,8 @@
 //     #pragma vxs each GROUP
 //     #pragma vxs end
 //
-// are written once for each member of the group, with every $ replaced by its number.
+// are written once for each number in the group, with every $ replaced by that number. The group
+// `member` replaces @ instead, and may have other groups inside it.
 #pragma once
 
 #include "lang/analyse/unit.h"
@@ -13,8 +14,16 @@ enum { VXS_TEMPLATE_NUMBERS = VXS_MAX_PARAMS + VXS_MAX_PLANES };
 
 typedef struct vxs_template_group {
     const char *name;
-    bool has[VXS_TEMPLATE_NUMBERS];
+    // For each number, a bit for each member within which the group has it. Outside `each member`,
+    // any bit will do.
+    uint8_t has[VXS_TEMPLATE_NUMBERS];
 } vxs_template_group;
 
-void vxs_template_expand(const char *template, const vxs_template_group *groups, size_t group_count,
-                         vxs_text *out);
+enum { VXS_IN_ALL_MEMBERS = (1 << VXS_MAX_MEMBERS) - 1 };
+
+typedef struct vxs_template_groups {
+    const vxs_template_group *groups;
+    size_t count, member_count;
+} vxs_template_groups;
+
+void vxs_template_expand(const char *template, const vxs_template_groups *groups, vxs_text *out);

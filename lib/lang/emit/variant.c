@@ -1,6 +1,5 @@
 #include "lang/emit/variant.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "plan/partials.h"
@@ -75,7 +74,7 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     out->run = schedule->run;
     for (int axis = 0; axis < 3; axis++) {
         out->block[axis] = schedule->block[axis];
-        out->wraps[axis] = schedule->depth > 1 && vxs_work_wraps(work, axis);
+        out->wraps[axis] = vxs_work_is_fused(work, schedule->depth) && vxs_work_wraps(work, axis);
         out->size[axis] = is_fixed ? vxs_work_volume_size(work, axis) : 0;
     }
     out->reaches_far = reaches_far(work, schedule->depth);
@@ -88,8 +87,11 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     out->segment = work->total_bytes ? vxs_segment_length(limits, schedule, work->total_bytes) : 0;
     out->group_items = work->total_bytes ? (uint32_t)vxs_product(schedule->group) : 0;
     memcpy(out->tile, schedule->tile, sizeof out->tile);
-    const bool has_halo =
-        schedule->depth > 1 && (work->reach[0] || work->reach[1] || work->reach[2]);
+    for (int axis = 0; axis < 2; axis++) {
+        out->rim[axis] = schedule->rim[axis];
+        out->middle[axis] = schedule->tile[0] ? schedule->share[axis] : 0;
+    }
+    const bool has_halo = vxs_work_has_halo(work, schedule->depth);
     out->field_count = 0;
     for (size_t next = 0; next < work->field_count;) {
         const vxs_field volume = vxs_work_take_volume(work, &next);
@@ -97,15 +99,21 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     }
 }
 
-int vxs_param_lead(const vxs_param *param)
+vxs_field vxs_field_of(const vxs_param *param, const uint32_t rules[3])
 {
-    int lead = 0;
-    for (size_t n = 0; n < param->tap_count; n++) {
-        const int *offset = param->taps[n].offset;
-        if ((offset[0] || offset[1]) && abs(offset[2]) > lead)
-            lead = abs(offset[2]);
+    vxs_field field = {.element = param->type,
+                       .tap_count = (uint32_t)param->tap_count,
+                       .lead = (uint32_t)vxs_param_lead(param),
+                       .is_read = param->is_read,
+                       .is_written = param->is_written,
+                       .gathers = param->gathers,
+                       .any_size = param->any_size,
+                       .accesses = param->accesses};
+    for (int axis = 0; axis < 3; axis++) {
+        field.boundary[axis] = rules[axis];
+        field.reach[axis] = (uint32_t)param->tap_reach[axis];
     }
-    return lead;
+    return field;
 }
 
 size_t vxs_variant_bytes(const vxs_variant *variant)

@@ -20,9 +20,10 @@ typedef struct vxs_variant_field {
 // All that the program's text depends on, besides the stencil.
 typedef struct vxs_variant {
     uint32_t schedule, depth, run, block[3], tile[2];
-    uint32_t size[3];     // 0 where it comes as an argument.
-    uint32_t reaches_far; // Past the far side of an axis.
-    uint32_t wraps[3];    // Fused steps see the axis as a ring.
+    uint32_t rim[2], middle[2]; // Of a tile: the voxels before those that it stores, and those.
+    uint32_t size[3];           // 0 where it comes as an argument.
+    uint32_t reaches_far;       // Past the far side of an axis.
+    uint32_t wraps[3];          // Fused steps see the axis as a ring.
     uint32_t has_bands;
     uint32_t is_split; // A launch may start and end at any slice.
     uint32_t checked;
@@ -44,6 +45,7 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
 //                    schedule the last is the blocks along z
 //     uint4 counter  if it counts runs: `vxs_run` of the first run in a row, and the seed's halves
+//     uint2 skipped  for a compound: a bit for each parameter whose results need not be stored
 //     the buffer of the computed scalars, if the kernel has any; its first uint stops the launch
 //     the buffer for partial totals, if it has reductions
 //     for each volume: its source if it is read, and its target unless it is written in place;
@@ -93,8 +95,8 @@ static inline const vxs_param *vxs_param_plane(const vxs_param *param, int plane
     return param->planes ? &param->planes[plane] : param;
 }
 
-// The farthest slice in which a tap lies off the voxel's own column.
-int vxs_param_lead(const vxs_param *param);
+// A parameter or plane as a schedule sees it, but for what depends on the volume.
+vxs_field vxs_field_of(const vxs_param *param, const uint32_t rules[3]);
 
 // What a checked run gets, and leaves its first wrong read in.
 typedef struct vxs_check_report {

@@ -1,6 +1,7 @@
 // Writes a variant's facts as macros.
 #include "lang/emit/variant_writer.h"
 
+#include "lang/analyse/compound.h"
 #include "lang/preprocess/type.h"
 #include "support/checked.h"
 
@@ -56,14 +57,13 @@ static void write_types(const vxs_variant_writer *w, const vxs_param *param,
     define_of(w, "SPAN", p, vxs_texel_span(stored->number));
 }
 
-static void write_taps(const vxs_variant_writer *w, const vxs_param *param)
+void vxs_taps_write(const vxs_param *param, vxs_text *out)
 {
-    vxs_text_format(w->out, "#define VXS_TAPS_%d(DO)", param->number);
-    for (size_t n = 0; n < param->tap_count; n++) {
+    for (size_t n = 0; param->taps && n < param->tap_count; n++) {
         const int *offset = param->taps[n].offset;
-        vxs_text_format(w->out, " DO(%zu, %d, %d, %d)", n, offset[0], offset[1], offset[2]);
+        vxs_text_format(out, " DO(%zu, %d, %d, %d)", n, offset[0], offset[1], offset[2]);
     }
-    vxs_text_add(w->out, "\n");
+    vxs_text_add(out, "\n");
 }
 
 // The row (j, k) of a block's window if a tap lands in it, with how far its ends stick out.
@@ -111,6 +111,7 @@ static void write_volume_facts(const vxs_variant_writer *w, int owner, int plane
     define_of(w, "IS_ALIGNED", p, field->is_aligned);
     define_of(w, "IS_SLAB", p, field->is_slab);
     define_of(w, "IS_WRITTEN", p, param->is_written);
+    define_of(w, "IS_READ", p, param->is_read);
     define_of(w, "STREAMS", p, field->streams);
     define_of(w, "GATHERS", p, param->gathers);
     define_of(w, "HAS_OWN_SIZE", p, param->any_size);
@@ -118,7 +119,6 @@ static void write_volume_facts(const vxs_variant_writer *w, int owner, int plane
     define_of(w, "FIXED_COLUMNS", p, field->columns);
     vxs_text_format(w->out, "#define VXS_FIXED_SIZE_%d ((int4)(%u, %u, %u, 0))\n", p,
                     field->size[0], field->size[1], field->size[2]);
-    define_of(w, "LEAD", p, (uint32_t)vxs_param_lead(param));
     define_of(w, "TAP_COUNT", p, (uint32_t)param->tap_count);
     for (int axis = 0; axis < 3; axis++) {
         const bool is_met = param->gathers || param->tap_reach[axis];
@@ -127,8 +127,9 @@ static void write_volume_facts(const vxs_variant_writer *w, int owner, int plane
         vxs_text_format(w->out, "#define VXS_REACH_%c_%d %d\n", 'X' + axis, p,
                         param->tap_reach[axis]);
     }
-    write_taps(w, param);
-    if (w->variant->schedule == VXS_SCHEDULE_VECTOR && w->variant->depth == 1)
+    vxs_text_format(w->out, "#define VXS_TAPS_%d(DO)", p);
+    vxs_taps_write(param, w->out);
+    if (w->variant->schedule == VXS_SCHEDULE_VECTOR && !w->variant->tile[0])
         write_spans(w, param);
 }
 
@@ -180,9 +181,14 @@ void vxs_variant_write_facts(const vxs_variant_writer *w)
                         variant->block[axis] == 1 ||
                             (is_known && size[axis] % variant->block[axis] == 0));
     }
+    define(w, "MEMBERS", (uint32_t)vxs_member_count(stencil));
     define(w, "DEPTH", variant->depth);
     define(w, "TILE_X", variant->tile[0]);
     define(w, "TILE_Y", variant->tile[1]);
+    define(w, "RIM_X", variant->rim[0]);
+    define(w, "RIM_Y", variant->rim[1]);
+    define(w, "MIDDLE_X", variant->middle[0]);
+    define(w, "MIDDLE_Y", variant->middle[1]);
     define(w, "RUN", variant->run);
     define(w, "HAS_IMAGES", has_images);
     define(w, "HAS_OWN_AXES", has_own_axes);

@@ -1,6 +1,7 @@
 // Writes the lists of a variant's parameters. The order is in variant.h.
 #include "lang/emit/variant_writer.h"
 
+#include "lang/analyse/compound.h"
 #include "lang/emit/scalars.h"
 #include "lang/preprocess/type.h"
 
@@ -41,19 +42,12 @@ static void list_values(const vxs_variant_writer *w, bool typed)
     }
 }
 
-static void list_body_values(const vxs_variant_writer *w)
-{
-    for (size_t p = 0; p < w->stencil->param_count; p++)
-        if (!w->fields[p] && !w->stencil->params[p].is_written)
-            vxs_text_format(
-                w->out,
-                vxs_is_computed(w->variant, p) ? ", (vxs_cell)->scalar_%zu" : ", vxs_value_%zu", p);
-}
-
 static void list_solver_state(const vxs_variant_writer *w, bool typed)
 {
     if (vxs_counts_runs(w->stencil))
         vxs_text_format(w->out, ", %svxs_counter", typed ? "uint4 " : "");
+    if (w->stencil->members)
+        vxs_text_format(w->out, ", %svxs_skipped", typed ? "uint2 " : "");
     if (w->variant->has_scalars)
         vxs_text_format(w->out, ", %svxs_scalars",
                         !typed                ? ""
@@ -100,6 +94,25 @@ static void list_reader_params(const vxs_variant_writer *w, bool typed)
     list_report(w, typed);
 }
 
+static void write_call(const vxs_variant_writer *w, size_t member)
+{
+    const vxs_function *stencil = vxs_member_function(w->stencil, member);
+    vxs_text_format(w->out, "#define VXS_CALL_BODY_%zu(vxs_cell) vxs_body", member);
+    if (w->stencil->members)
+        vxs_text_format(w->out, "_%zu", member);
+    vxs_text_add(w->out, "(");
+    list_reader_params(w, false);
+    for (int own = 0; own < (int)stencil->param_count; own++) {
+        const int p = vxs_member_number(w->stencil, member, own);
+        if (!w->fields[p] && !stencil->params[own].is_written)
+            vxs_text_format(w->out,
+                            vxs_is_computed(w->variant, (size_t)p) ? ", (vxs_cell)->scalar_%d"
+                                                                   : ", vxs_value_%d",
+                            p);
+    }
+    vxs_text_add(w->out, ")\n");
+}
+
 void vxs_variant_write_lists(const vxs_variant_writer *w)
 {
     vxs_text_add(w->out, "#define VXS_PARAMS ");
@@ -110,8 +123,7 @@ void vxs_variant_write_lists(const vxs_variant_writer *w)
     list_reader_params(w, true);
     vxs_text_add(w->out, "\n#define VXS_READER ");
     list_reader_params(w, false);
-    vxs_text_add(w->out, "\n#define VXS_CALL_BODY(vxs_cell) vxs_body(");
-    list_reader_params(w, false);
-    list_body_values(w);
-    vxs_text_add(w->out, ")\n");
+    vxs_text_add(w->out, "\n#define VXS_CALL_BODY VXS_CALL_BODY_0\n");
+    for (size_t member = 0; member < vxs_member_count(w->stencil); member++)
+        write_call(w, member);
 }

@@ -2,21 +2,59 @@
 #include "lang/emit/variant_writer.h"
 
 #include "embedded_cl.h"
+#include "lang/analyse/compound.h"
 #include "lang/emit/emit.h"
 #include "lang/emit/scalars.h"
 #include "lang/emit/template.h"
 
 static const char generated_line[] = "#line 1 \"<voxslab>\"\n";
 
+enum {
+    VOLUME,
+    SOURCE,
+    FIELD,
+    TARGET,
+    EVOLVING,
+    INPUT,
+    OUTPUT,
+    COMPUTED,
+    RESULT,
+    REDUCTION,
+    MEASURED
+};
+
+static uint8_t in_all(bool is_in)
+{
+    return is_in ? VXS_IN_ALL_MEMBERS : 0;
+}
+
+static void add_volume(const vxs_function *stencil, const vxs_param *plane,
+                       vxs_template_group *groups)
+{
+    const int number = plane->number;
+    groups[VOLUME].has[number] = in_all(true);
+    groups[SOURCE].has[number] = in_all(plane->is_read);
+    groups[FIELD].has[number] = in_all(plane->is_read && !plane->any_size);
+    groups[TARGET].has[number] = in_all(plane->is_written);
+    groups[EVOLVING].has[number] = in_all(plane->is_read && plane->is_written);
+    groups[INPUT].has[number] = stencil->members ? 0 : groups[FIELD].has[number];
+    groups[OUTPUT].has[number] = stencil->members ? 0 : groups[TARGET].has[number];
+    for (size_t m = 0; m < stencil->member_count; m++) {
+        groups[INPUT].has[number] |= (uint8_t)(plane->accesses[m].is_read << m);
+        groups[OUTPUT].has[number] |= (uint8_t)(plane->accesses[m].is_written << m);
+    }
+}
+
 static void write_template(const vxs_variant_writer *w, const char *template)
 {
-    enum { VOLUME, SOURCE, FIELD, TARGET, EVOLVING, COMPUTED, RESULT, REDUCTION, MEASURED };
     vxs_template_group groups[] = {
         [VOLUME] = {.name = "volume"}, // Or a plane of an array volume.
-        [SOURCE] = {.name = "source"}, // Is read.
+        [SOURCE] = {.name = "source"}, // Is read from memory.
         [FIELD] = {.name = "field"},   // Is read, and the schedule hands its values to the body.
         [TARGET] = {.name = "target"}, // Is written.
         [EVOLVING] = {.name = "evolving"}, // Is read and written.
+        [INPUT] = {.name = "input"},       // Is handed to the member.
+        [OUTPUT] = {.name = "output"},     // Is written by the member.
         [COMPUTED] = {.name = "computed"}, // A scalar that lives on the device.
         [RESULT] = {.name = "result"},     // A scalar that it writes.
         [REDUCTION] = {.name = "reduction"},
@@ -24,21 +62,17 @@ static void write_template(const vxs_variant_writer *w, const char *template)
     };
     for (size_t p = 0; p < w->stencil->param_count; p++) {
         const vxs_param *param = &w->stencil->params[p];
-        for (int plane = 0; w->fields[p] && plane < vxs_param_planes(param); plane++) {
-            const int number = vxs_param_plane(param, plane)->number;
-            groups[VOLUME].has[number] = true;
-            groups[SOURCE].has[number] = param->is_read;
-            groups[FIELD].has[number] = param->is_read && !param->any_size;
-            groups[TARGET].has[number] = param->is_written;
-            groups[EVOLVING].has[number] = param->is_read && param->is_written;
-        }
-        groups[COMPUTED].has[p] = vxs_is_computed(w->variant, p);
-        groups[RESULT].has[p] = param->form == VXS_FORM_SCALAR && param->is_written;
-        groups[REDUCTION].has[p] = param->reducer != VXS_REDUCE_NONE;
-        groups[MEASURED].has[p] = param->needs_length;
+        for (int plane = 0; w->fields[p] && plane < vxs_param_planes(param); plane++)
+            add_volume(w->stencil, vxs_param_plane(param, plane), groups);
+        groups[COMPUTED].has[p] = in_all(vxs_is_computed(w->variant, p));
+        groups[RESULT].has[p] = in_all(param->form == VXS_FORM_SCALAR && param->is_written);
+        groups[REDUCTION].has[p] = in_all(param->reducer != VXS_REDUCE_NONE);
+        groups[MEASURED].has[p] = in_all(param->needs_length);
     }
     vxs_text_add(w->out, generated_line);
-    vxs_template_expand(template, groups, VXS_LENGTH(groups), w->out);
+    vxs_template_expand(
+        template, &(vxs_template_groups){groups, VXS_LENGTH(groups), vxs_member_count(w->stencil)},
+        w->out);
 }
 
 static void write_storage_layer(const vxs_variant_writer *w)
@@ -68,6 +102,8 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     write_storage_layer(&w);
     vxs_scalar_facts_write(stencil, variant, out);
     vxs_variant_write_lists(&w);
+    if (schedule == VXS_SCHEDULE_ROWS || variant->tile[0])
+        vxs_variant_write_levels(&w);
     if (stencil->reduces)
         write_template(&w, vxs_cl_reduce);
     write_template(&w, vxs_cl_cell);
@@ -84,7 +120,8 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     } else if (schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
         write_template(&w, vxs_cl_rows);
-    } else if (variant->depth > 1) {
+    } else if (variant->tile[0]) {
+        write_template(&w, vxs_cl_tile_patches);
         write_template(&w, vxs_cl_tile_edges);
         write_template(&w, vxs_cl_tiles);
     } else {

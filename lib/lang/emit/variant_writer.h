@@ -13,5 +13,11 @@ typedef struct vxs_variant_writer {
 // Defines the facts about the schedule and about each volume, as the templates' macros.
 void vxs_variant_write_facts(const vxs_variant_writer *w);
 
+// Defines those about the members of a pass, for the schedules that fuse.
+void vxs_variant_write_levels(const vxs_variant_writer *w);
+
+// Ends a macro's definition with "DO(n, dx, dy, dz)" for each tap.
+void vxs_taps_write(const vxs_param *param, vxs_text *out);
+
 // Defines the lists of parameters and arguments: VXS_PARAMS, VXS_READER and the like.
 void vxs_variant_write_lists(const vxs_variant_writer *w);

@@ -33,6 +33,7 @@ static vxs_status run_round(vxs_plan *plan, vxs_cursor *cursor)
 vxs_status vxs_execute(vxs_plan *plan, uint32_t step, uint64_t steps)
 {
     VXS_TRY(vxs_lookups_fetch(plan));
+    plan->last_step = step + (uint32_t)steps - 1;
     for (vxs_cursor cursor = {.steps = steps, .index.step = step}; cursor.steps;)
         VXS_TRY(plan->stages[cursor.stage].is_once ? vxs_run_once(plan, &cursor)
                                                    : run_round(plan, &cursor));

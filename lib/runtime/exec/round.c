@@ -124,9 +124,13 @@ static vxs_status next_pass(slab_round *r, const vxs_stage_runs *runs, uint64_t 
     const vxs_range own = vxs_range_common(r->own, (vxs_range){0, stage->nz});
     r->node = vxs_plan_node(r->plan, r->device, runs->stage);
     r->launch = (vxs_launch){.index = index_after(stage, runs->index, done), .slices = own};
+    r->launch.skipped = stage->intermediates;
     if (r->node->untuned_runs)
         VXS_TRY(vxs_tune(r->plan, r->node, r->launch));
     VXS_TRY(vxs_node_next_pass(r->node, runs->count - done, &r->launch.pass));
+    const vxs_step_index next = index_after(stage, r->launch.index, r->launch.pass->schedule.depth);
+    if (next.step == r->plan->last_step + 1) // The caller may look at them after this pass.
+        r->launch.skipped = 0;
     r->later -= r->launch.pass->schedule.depth * stage->reach;
     r->slices = r->later ? vxs_halo_span(r->plan, own, r->later) : (vxs_span){{own}};
     return VXS_OK;

@@ -50,8 +50,8 @@ typedef struct vxs_stage {
     const vxs_function *function;
     vxs_argument *arguments[VXS_MAX_PARAMS]; // For each parameter.
     uint32_t repeat;                         // Its runs in a row. `info` has those of a whole step.
-    uint32_t first_of_function; // The first stage with the same function, which counts `vxs_run`.
-    struct vxs_points *points;  // If it is a source or a probe, which has no module.
+    struct vxs_points *points;               // If it is a source or a probe, which has no module.
+    struct vxs_stage *members; // If its function is a compound: the stages that it stands for.
     const char *logged_obstacle;
     vxs_text reduction_facts; // Made at first use.
     vxs_param_info *params;   // Its own, before they are merged.

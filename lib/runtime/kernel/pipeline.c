@@ -32,8 +32,6 @@ static vxs_status add_stage(vxs_pipeline *pipeline, vxs_module *module,
     vxs_stage *stage = &pipeline->stages[pipeline->stage_count++];
     stage->module = module;
     vxs_stage_begin(stage, function, repeat);
-    while (pipeline->stages[stage->first_of_function].function != function)
-        stage->first_of_function++;
     return VXS_OK;
 }
 

@@ -43,6 +43,7 @@ vxs_status vxs_node_check_limits(const vxs_node *node)
     uint64_t bytes = HIDDEN_ARGUMENT_BYTES, tables = 0, read_images = 0, written_images = 0;
     if (vxs_pipeline_has_scalars(&node->kernel->pipeline) || vxs_counts_runs(function))
         bytes += SOLVER_ARGUMENT_BYTES;
+    bytes += function->members ? sizeof(cl_int4) : 0;
     for (size_t p = 0; p < function->param_count; p++) {
         const vxs_param *param = &function->params[p];
         const vxs_slab *slab = node->slabs[p];
@@ -77,16 +78,28 @@ vxs_status vxs_node_check_limits(const vxs_node *node)
     return VXS_OK;
 }
 
+void vxs_stage_describe(vxs_stage *stage, uint32_t kind, uint32_t depth)
+{
+    stage->info.schedule = depth > 1 || stage->members ? VXS_SCHEDULE_FUSED : kind;
+    stage->info.fuse = depth;
+    for (size_t m = 0; m < stage->function->member_count; m++) {
+        vxs_stage_info *info = &stage->members[m].info;
+        info->schedule = VXS_SCHEDULE_FUSED;
+        info->fuse = depth;
+        memcpy(info->group, stage->info.group, sizeof info->group);
+        memcpy(info->groups, stage->info.groups, sizeof info->groups);
+    }
+}
+
 void vxs_node_describe(const vxs_node *node)
 {
     const vxs_pass *pass = &node->pass;
     vxs_stage_info *info = &node->stage->info;
     if (node->device->index != 0)
         return;
-    info->schedule = pass->schedule.depth > 1 ? VXS_SCHEDULE_FUSED : pass->schedule.kind;
-    info->fuse = pass->schedule.depth;
     memcpy(info->group, pass->grid.group, sizeof info->group);
     memcpy(info->groups, pass->grid.groups, sizeof info->groups);
+    vxs_stage_describe(node->stage, pass->schedule.kind, pass->schedule.depth);
 }
 
 void vxs_node_pass_value(const vxs_node *node, size_t p, vxs_arguments *arguments)
@@ -114,8 +127,7 @@ vxs_status vxs_node_enqueue(vxs_node *node, const vxs_launch *launch, const vxs_
     vxs_context *ctx = node->kernel->ctx;
     const vxs_stage *stage = node->stage;
     const bool is_real = launch->purpose == VXS_FOR_REAL;
-    if (is_real && !node->profile &&
-        !(node->profile = vxs_profile_find(ctx, stage->module->name, stage->function->name)))
+    if (is_real && !node->profile && !(node->profile = vxs_profile_of_stage(ctx, stage)))
         return vxs_fail_memory();
     const bool is_brief = vxs_product(stage->info.size) < BRIEF_VOXELS;
     const vxs_status status = vxs_entry_launch(node->device, arguments, grid, is_brief,
@@ -124,7 +136,7 @@ vxs_status vxs_node_enqueue(vxs_node *node, const vxs_launch *launch, const vxs_
         return vxs_fail(status, "'%s': %s", stage->function->name, vxs_last_error());
     if (is_real) {
         vxs_profile_count(node->profile, stage,
-                          launch->is_counted ? launch->pass->schedule.depth : 0);
+                          launch->is_counted ? launch->pass->schedule.depth : 0, launch->skipped);
         ctx->launches++;
     }
     return VXS_OK;

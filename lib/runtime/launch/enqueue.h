@@ -9,6 +9,9 @@ vxs_status vxs_node_check_limits(const vxs_node *node);
 // Brings the stage's public description in line with the node's pass.
 void vxs_node_describe(const vxs_node *node);
 
+// Sets the schedule in that description, and hands it on to a compound's members.
+void vxs_stage_describe(vxs_stage *stage, uint32_t kind, uint32_t depth);
+
 // The parameters that are computed scalars, as bits.
 uint64_t vxs_node_computed(const vxs_node *node);
 

@@ -32,6 +32,7 @@ typedef struct vxs_launch {
     vxs_range slices;
     vxs_purpose purpose;
     bool is_counted;
+    uint64_t skipped; // A bit for each of a compound's volumes whose results nobody will see.
 } vxs_launch;
 
 typedef struct vxs_node vxs_node;

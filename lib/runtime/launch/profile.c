@@ -4,9 +4,12 @@
 #include <string.h>
 
 typedef struct vxs_profile_entry {
+    vxs_profile_info info; // First, so that it leads to its entry.
     struct vxs_profile_entry *next;
-    vxs_profile_info info;
     vxs_text name;
+    // A compound's entry is hidden, and only collects what its members then share.
+    vxs_profile_info *members[VXS_MAX_MEMBERS];
+    size_t member_count;
 } vxs_profile_entry;
 
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const char *file, const char *function)
@@ -23,7 +26,36 @@ vxs_profile_info *vxs_profile_find(vxs_context *ctx, const char *file, const cha
     return *place ? &(*place)->info : NULL;
 }
 
-void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t runs)
+vxs_profile_info *vxs_profile_of_stage(vxs_context *ctx, const vxs_stage *stage)
+{
+    const vxs_function *function = stage->function;
+    vxs_profile_info *info = vxs_profile_find(ctx, stage->module->name, function->name);
+    vxs_profile_entry *entry = (vxs_profile_entry *)info;
+    for (size_t m = 0; entry && m < function->member_count; m++)
+        if (!(entry->members[m] = vxs_profile_of_stage(ctx, &stage->members[m])))
+            return NULL;
+    if (entry)
+        entry->member_count = function->member_count;
+    return info;
+}
+
+// A launch cannot tell its members' times apart, so they get equal shares.
+static void share_among_members(vxs_profile_entry *compound)
+{
+    vxs_profile_info *all = &compound->info;
+    for (size_t m = 0; m < compound->member_count; m++) {
+        vxs_profile_info *member = compound->members[m];
+        member->launches += all->launches;
+        member->runs += all->runs;
+        member->voxels += all->voxels;
+        member->bytes += all->bytes / compound->member_count;
+        member->seconds += all->seconds / (double)compound->member_count;
+    }
+    *all = (vxs_profile_info){.name = all->name};
+}
+
+void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t runs,
+                       uint64_t skipped)
 {
     info->launches++;
     if (!runs)
@@ -33,7 +65,7 @@ void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t 
     for (size_t p = 0; p < stage->function->param_count; p++) {
         const vxs_param *param = &stage->function->params[p];
         const vxs_volume *vol = stage->arguments[p]->volume;
-        if (vol)
+        if (vol && !(skipped >> p & 1))
             info->bytes +=
                 vxs_layout_value_bytes(&vol->layout) * (param->is_read + param->is_written);
     }
@@ -56,8 +88,11 @@ const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t index)
     vxs_mutex_lock(ctx->mutex);
     for (size_t d = 0; d < ctx->device_count; d++)
         vxs_queue_wait(&ctx->devices[d]->queue);
+    for (vxs_profile_entry *entry = ctx->profile; entry; entry = entry->next)
+        if (entry->member_count)
+            share_among_members(entry);
     const vxs_profile_entry *entry = ctx->profile;
-    for (; entry && index > 0; index--)
+    while (entry && (entry->member_count || index-- > 0))
         entry = entry->next;
     vxs_mutex_unlock(ctx->mutex);
     return entry ? &entry->info : NULL;

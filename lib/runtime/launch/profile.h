@@ -6,7 +6,12 @@
 // A function's entry, which is added if need be and never moves. NULL if memory runs out.
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const char *file, const char *function);
 
-// Adds one launch of the stage, and `runs` over all its voxels. The queue adds the time.
-void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t runs);
+// The same for a stage. A compound's members share what is counted there.
+vxs_profile_info *vxs_profile_of_stage(vxs_context *ctx, const vxs_stage *stage);
+
+// Adds one launch of the stage, and `runs` over all its voxels, which leave the `skipped` volumes
+// alone. The queue adds the time.
+void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t runs,
+                       uint64_t skipped);
 
 void vxs_profile_free(vxs_context *ctx);

@@ -21,20 +21,10 @@ static vxs_field field_of(const vxs_node *node, size_t p, int plane)
 {
     const vxs_param *param = vxs_param_plane(&node->stage->function->params[p], plane);
     const vxs_boundary *boundary = vxs_argument_boundary(node->stage->arguments[p]);
-    vxs_field field = {.layout = &node->slabs[p]->layout,
-                       .element = param->type,
-                       .tap_count = (uint32_t)param->tap_count,
-                       .lead = (uint32_t)vxs_param_lead(param),
-                       .is_read = param->is_read,
-                       .is_written = param->is_written,
-                       .gathers = param->gathers,
-                       .any_size = param->any_size,
-                       .small_size = size_if_small(node->stage, p),
-                       .is_slab = node->slabs[p]->is_partial};
-    for (int axis = 0; axis < 3; axis++) {
-        field.boundary[axis] = boundary->rules[axis];
-        field.reach[axis] = (uint32_t)param->tap_reach[axis];
-    }
+    vxs_field field = vxs_field_of(param, boundary->rules);
+    field.layout = &node->slabs[p]->layout;
+    field.small_size = size_if_small(node->stage, p);
+    field.is_slab = node->slabs[p]->is_partial;
     return field;
 }
 
@@ -52,6 +42,7 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
     work->total_bytes = function->reduces ? vxs_total_bytes(function) : 0;
     work->has_scalars = vxs_pipeline_has_scalars(&node->kernel->pipeline);
     work->computed = work->has_scalars ? vxs_node_computed(node) : 0;
+    work->member_count = (uint32_t)function->member_count;
     work->field_count = 0;
     for (size_t p = 0; p < function->param_count; p++) {
         const vxs_param *param = &function->params[p];
@@ -64,6 +55,8 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
         for (int axis = 0; axis < 3; axis++)
             work->reach[axis] = (uint32_t)vxs_max(work->reach[axis], param->tap_reach[axis]);
     }
+    for (int axis = 0; function->members && axis < 3; axis++)
+        work->reach[axis] = (uint32_t)function->reach[axis];
 }
 
 static vxs_status find_size(vxs_stage *stage)
@@ -94,7 +87,7 @@ uint64_t vxs_stencil_swapped(const vxs_node *node, uint32_t depth)
     const vxs_function *function = node->stage->function;
     vxs_work work;
     vxs_stencil_describe(node, &work);
-    const bool has_halo = depth > 1 && (work.reach[0] || work.reach[1] || work.reach[2]);
+    const bool has_halo = vxs_work_has_halo(&work, depth);
     uint64_t swapped = 0;
     for (size_t p = 0, next = 0; p < function->param_count; p++) {
         if (function->params[p].form != VXS_FORM_FIELD)
@@ -129,6 +122,15 @@ static vxs_schedule_request request_for(const vxs_node *node, uint32_t max_depth
                                   .max_depth = max_depth};
 }
 
+// Only a compound can be without any.
+static vxs_status check_has_candidates(const vxs_tuning_record *record)
+{
+    return record->candidates.count
+               ? VXS_OK
+               : vxs_fail(VXS_ERR_TOO_LARGE, "'%s' cannot run in one pass, as %s",
+                          record->function->name, record->candidates.why_unfused);
+}
+
 static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *pass)
 {
     vxs_device *device = node->device;
@@ -148,13 +150,14 @@ static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *
     const vxs_schedule unfused =
         vxs_schedule_choose(&device->limits, &work, key.request.kind, &obstacle);
     const bool is_by_design = stage->module->is_built_in && !work.reach_known;
-    if (obstacle && obstacle != stage->logged_obstacle && !is_by_design)
+    if (obstacle && obstacle != stage->logged_obstacle && !is_by_design && !stage->members)
         vxs_log(&device->logger, VXS_LOG_INFO, "%s: runs the direct schedule, as %s",
                 stage->function->name, obstacle);
     stage->logged_obstacle = obstacle;
     vxs_variant_describe(&device->limits, &work, &unfused, vxs_node_is_checked(node), &key.variant);
     VXS_TRY(
         vxs_tuning_record_find(device, stage->module, stage->function, &work, &key, &pass->record));
+    VXS_TRY(check_has_candidates(pass->record));
     select_candidate(node, &work, pass->record->best, pass);
     return VXS_OK;
 }
@@ -188,7 +191,7 @@ vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass)
         if (status == VXS_OK && vxs_product(pass->schedule.group) <= max_group)
             return VXS_OK;
         if (status != VXS_OK) {
-            if (pass->schedule.depth == 1 ||
+            if (pass->schedule.depth == 1 || node->stage->members ||
                 (status != VXS_ERR_TOO_LARGE && status != VXS_ERR_COMPILE))
                 return status;
             vxs_log(&node->device->logger, VXS_LOG_WARNING, "steps are not fused: %s",
@@ -198,6 +201,7 @@ vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass)
         vxs_work work;
         vxs_stencil_describe(node, &work);
         vxs_tuning_record_narrow(node->device, &work, max_group, record);
+        VXS_TRY(check_has_candidates(record));
     }
 }
 

@@ -77,6 +77,10 @@ static vxs_status pass_solver_state(vxs_node *node, const vxs_launch *launch,
     if (vxs_counts_runs(function))
         vxs_pass_int4(arguments, launch->index.first_run, (uint32_t)seed, (uint32_t)(seed >> 32),
                       0);
+    if (function->members)
+        vxs_pass_bytes(arguments,
+                       (cl_uint[2]){(cl_uint)launch->skipped, (cl_uint)(launch->skipped >> 32)},
+                       sizeof(cl_uint2));
     cl_mem memory;
     VXS_TRY(vxs_scalars_buffer(pipeline, node->device, &memory));
     if (memory)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/launch/enqueue.h"
 #include "runtime/planner/move.h"
 #include "runtime/volume/placement.h"
 
@@ -170,9 +171,7 @@ static void plan_rounds(vxs_plan *plan, uint32_t wanted_halo)
         const vxs_node *node = vxs_plan_node(plan, 0, s);
         if (stage->reach)
             stage->depth = (uint32_t)vxs_min(stage->depth, plan->round_reach / stage->reach);
-        node->stage->info.fuse = stage->depth;
-        node->stage->info.schedule =
-            stage->depth > 1 ? VXS_SCHEDULE_FUSED : node->pass.schedule.kind;
+        vxs_stage_describe(node->stage, node->pass.schedule.kind, stage->depth);
     }
 }
 

@@ -53,9 +53,10 @@ typedef struct vxs_use {
 typedef struct vxs_plan_stage {
     uint32_t repeat, runs; // In a row, and in a whole step.
     uint32_t nz;
-    uint32_t first_of_function;
-    uint32_t reach; // The slices of halo that a run uses up.
-    uint32_t depth; // The most runs in a pass, if the run is split.
+    uint32_t first_of_function; // The first stage with the same function, which counts `vxs_run`.
+    uint32_t reach;             // The slices of halo that a run uses up.
+    uint32_t depth;             // The most runs in a pass, if the run is split.
+    uint64_t intermediates;     // See vxs_plan_intermediates().
     bool prints, reduces, is_once;
     size_t use_count;
     vxs_use uses[VXS_MAX_PARAMS];
@@ -71,11 +72,18 @@ typedef struct vxs_plan {
     vxs_context *ctx;
     vxs_run_volume *volumes;
     vxs_plan_stage *stages;
-    const vxs_group *groups;
+    vxs_group *groups;
     size_t volume_count, stage_count, group_count;
     vxs_node *nodes;        // See vxs_plan_node().
     vxs_memory_need *needs; // Room for one for each volume.
     vxs_footprint footprint;
+
+    // A kernel's step as it is written. The plan's own stages may be compounds of these.
+    vxs_kernel *kernel;
+    vxs_stage **written, **merged;
+    size_t written_count;
+    vxs_stage *compounds;
+    bool has_compounds, stays_apart;
 
     uint32_t nz;
     bool wraps, has_plain_kernels;
@@ -92,6 +100,7 @@ typedef struct vxs_plan {
 
     // In one call.
     cl_event halos_read[VXS_MAX_DEVICES]; // Ends when a device no longer reads the last messages.
+    uint32_t last_step;                   // Of those that are being enqueued.
     bool has_fetched_lookups;
     bool has_new_scalars; // That the other devices and ranks lack.
 } vxs_plan;

@@ -5,6 +5,7 @@
 #include "runtime/launch/points_node.h"
 #include "runtime/launch/stencil.h"
 #include "runtime/planner/dense_copy.h"
+#include "runtime/planner/merge.h"
 #include "runtime/planner/partition.h"
 #include "runtime/volume/scratch.h"
 #include "runtime/volume/shortage.h"
@@ -83,7 +84,11 @@ static vxs_status list_volumes(vxs_plan *plan)
         vxs_plan_stage *planned = &plan->stages[s];
         planned->repeat = stage->repeat;
         planned->runs = stage->info.repeat;
-        planned->first_of_function = stage->first_of_function;
+        planned->first_of_function = 0;
+        while (s < VXS_MAX_STAGES &&
+               plan->nodes[planned->first_of_function].stage->function != stage->function)
+            planned->first_of_function++;
+        planned->intermediates = stage->members ? vxs_plan_intermediates(plan, stage) : 0;
         planned->reduces = stage->function->reduces;
         planned->is_once = stage->function->is_once;
         plan->has_plain_kernels |= !stage->function->is_stencil;
@@ -99,6 +104,8 @@ static uint32_t reach_of(const vxs_stage *stage, size_t p)
 {
     const vxs_function *function = stage->function;
     const vxs_param *param = &function->params[p];
+    if (function->members && !param->gathers)
+        return (uint32_t)function->reach[2];
     if (!param->gathers)
         return (uint32_t)param->tap_reach[2];
     const uint32_t *size = vxs_volume_size(stage->arguments[p]->volume);
@@ -193,17 +200,11 @@ static bool is_all_whole(const vxs_plan *plan)
     return !plan->volume_count || vxs_context_is_alone(plan->ctx);
 }
 
-static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
-                            bool may_move_values, uint64_t *bytes)
+// For stages that have been planned on whole volumes.
+static vxs_status place_volumes(vxs_plan *plan, uint64_t steps, bool may_move_values,
+                                uint64_t *bytes)
 {
-    const char *name = kernel->sequence;
-    plan->is_prepared = false;
-    plan->options = kernel->options;
-    plan->footprint = kernel->footprint;
-    for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
-        plan->bindings[i] = binding_of(&kernel->pipeline.arguments[i]);
-    VXS_TRY(list_volumes(plan));
-    VXS_TRY(plan_as_whole(plan, steps, true));
+    const char *name = plan->kernel->sequence;
     if (is_all_whole(plan)) {
         const vxs_status status = fit_whole(plan, name, steps, bytes);
         if (*bytes <= plan->ctx->device.limits.max_memory || plan->ctx->info.keep_whole)
@@ -217,30 +218,81 @@ static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
     return fit_whole(plan, name, steps, bytes);
 }
 
+static vxs_status plan_apart(vxs_plan *plan, uint64_t steps)
+{
+    vxs_plan_list_apart(plan);
+    VXS_TRY(list_volumes(plan));
+    return plan_as_whole(plan, steps, true);
+}
+
+static bool fits_device(const vxs_plan *plan)
+{
+    uint64_t bytes = 0;
+    VXS_EACH_VOLUME (v, plan)
+        bytes = vxs_add(bytes, vxs_mul(v->volume->layout.bytes, v->copies));
+    return bytes <= plan->ctx->device.limits.max_memory / 4 * 3; // The rest is for halos.
+}
+
+// Compounds need more second copies and deeper halos, but are not worth the trips over the bus
+// that a lack of room for those would cost.
+static bool suits_compounds(const vxs_plan *plan)
+{
+    uint64_t extra;
+    return is_all_whole(plan) ? has_room(plan, true, &extra) : fits_device(plan);
+}
+
+static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
+                            bool may_move_values, uint64_t *bytes)
+{
+    plan->is_prepared = false;
+    plan->options = kernel->options;
+    plan->footprint = kernel->footprint;
+    for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
+        plan->bindings[i] = binding_of(&kernel->pipeline.arguments[i]);
+    VXS_TRY(plan_apart(plan, steps));
+    VXS_TRY(vxs_plan_merge(plan, steps));
+    if (plan->has_compounds) {
+        if (list_volumes(plan) == VXS_OK && plan_as_whole(plan, steps, true) == VXS_OK &&
+            suits_compounds(plan) && place_volumes(plan, steps, may_move_values, bytes) == VXS_OK)
+            return VXS_OK;
+        vxs_log(&plan->ctx->device.logger, VXS_LOG_INFO,
+                "%s: its stencils are not fused with each other, as there is no room for the "
+                "copies and halos",
+                kernel->sequence);
+        VXS_TRY(plan_apart(plan, steps));
+    }
+    return place_volumes(plan, steps, may_move_values, bytes);
+}
+
 // A step is the sequence, then the sources, the probes and the condition.
 static vxs_status list_stages(vxs_kernel *kernel, vxs_plan *plan)
 {
     vxs_pipeline *pipeline = &kernel->pipeline;
-    vxs_node *node = plan->nodes;
+    vxs_arena *arena = &pipeline->plan_memory;
+    plan->kernel = kernel;
+    plan->written_count = plan->stage_count;
+    if (!(plan->written = vxs_arena_take(arena, plan->stage_count, sizeof(vxs_stage *))) ||
+        !(plan->merged = vxs_arena_take(arena, plan->stage_count, sizeof(vxs_stage *))) ||
+        !(plan->compounds =
+              vxs_arena_take(arena, pipeline->stage_count / 2 + 1, sizeof(vxs_stage))) ||
+        !(plan->groups =
+              vxs_arena_take(arena, pipeline->sequence.group_count + 1, sizeof(vxs_group))))
+        return vxs_fail_memory();
+
+    vxs_stage **next = plan->written;
     for (size_t s = 0; s < pipeline->stage_count; s++)
-        (node++)->stage = &pipeline->stages[s];
+        *next++ = &pipeline->stages[s];
     for (int sources = 1; sources >= 0; sources--)
         for (vxs_points *points = kernel->points; points; points = points->next) {
             if (points->is_source != sources)
                 continue;
-            if (!(node->stage = vxs_arena_take(&pipeline->plan_memory, 1, sizeof *node->stage)))
+            if (!(*next = vxs_arena_take(arena, 1, sizeof **next)))
                 return vxs_fail_memory();
-            VXS_TRY(vxs_points_stage(kernel, points, (node++)->stage));
+            VXS_TRY(vxs_points_stage(kernel, points, *next++));
         }
     if (pipeline->condition.module)
-        node->stage = &pipeline->condition;
-
-    for (size_t i = 0; i < kernel->ctx->device_count * plan->stage_count; i++) {
-        plan->nodes[i].kernel = kernel;
-        plan->nodes[i].stage = plan->nodes[i % plan->stage_count].stage;
-    }
-    plan->groups = pipeline->sequence.groups;
-    plan->group_count = pipeline->sequence.group_count;
+        *next = &pipeline->condition;
+    vxs_plan_list_apart(plan);
     return VXS_OK;
 }
 
@@ -342,7 +394,7 @@ static vxs_status keep_or_make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t
     return vxs_within_memory(ctx, try_plan, &(planning){kernel, steps, .allocates = true});
 }
 
-vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
+static vxs_status prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
 {
     vxs_context *ctx = kernel->ctx;
     VXS_TRY(vxs_queue_check(&ctx->device.queue));
@@ -359,6 +411,19 @@ vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
     plan->revision = ctx->revision;
     plan->steps = steps_that_matter(plan, steps);
     return status;
+}
+
+// Only compiling shows that a compound is too much for the device. Its members then run apart.
+vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
+{
+    const vxs_status status = prepare(kernel, steps, out);
+    vxs_plan *plan = kernel->pipeline.plan;
+    if (!plan || !plan->has_compounds || (status != VXS_ERR_TOO_LARGE && status != VXS_ERR_COMPILE))
+        return status;
+    vxs_log(&kernel->ctx->device.logger, VXS_LOG_WARNING,
+            "stencils are not fused with each other: %s", vxs_last_error());
+    plan->stays_apart = true;
+    return prepare(kernel, steps, out);
 }
 
 static vxs_status plan_only(vxs_kernel *kernel, uint64_t steps, uint64_t *bytes)

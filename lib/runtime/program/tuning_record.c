@@ -23,6 +23,8 @@ static void write_cache_key(const vxs_tuning_record *record, vxs_text *out)
     const vxs_candidates *candidates = &record->candidates;
     vxs_text_append(out, (const char *)&record->module->digest, sizeof record->module->digest);
     vxs_text_append(out, record->function->name, strlen(record->function->name) + 1);
+    for (size_t m = 0; m < record->function->member_count; m++)
+        vxs_text_append(out, (const char *)record->function->members[m].places, VXS_MAX_PARAMS);
     vxs_text_append(out, (const char *)&record->key, key_bytes(&record->key));
     vxs_text_append(out, (const char *)candidates->schedules,
                     candidates->count * sizeof *candidates->schedules);
@@ -73,7 +75,8 @@ static void offer_divisors(const vxs_limits *limits, const vxs_work *work, uint3
             continue;
         vxs_candidates others;
         vxs_candidates_list(limits, work, &(vxs_schedule_request){kind, depth, depth}, &others);
-        vxs_candidates_offer(candidates, others.schedules, candidates->costs[0]);
+        if (others.count)
+            vxs_candidates_offer(candidates, others.schedules, candidates->costs[0]);
     }
 }
 
@@ -85,7 +88,7 @@ void vxs_tuning_record_narrow(vxs_device *device, const vxs_work *work, uint64_t
     vxs_schedule_request request = record->key.request;
     request.max_depth = record->may_fuse ? request.max_depth : 1;
     vxs_candidates_list(&limits, work, &request, &record->candidates);
-    if (record->key.may_tune && record->key.may_fuse_less)
+    if (record->candidates.count && record->key.may_tune && record->key.may_fuse_less)
         offer_divisors(&limits, work, request.kind, &record->candidates);
     record->best = record->tried = 0;
     record->run_seconds = record->budget = record->saved_budget = 0;
@@ -114,7 +117,9 @@ vxs_status vxs_tuning_record_find(vxs_device *device, vxs_module *module,
 
     vxs_tuning_record_narrow(device, work, device->limits.max_group, record);
     if (record->candidates.why_unfused && record->best == 0)
-        vxs_log(&device->logger, VXS_LOG_INFO, "%s: steps are not fused, as %s", function->name,
-                record->candidates.why_unfused);
+        vxs_log(&device->logger, VXS_LOG_INFO,
+                function->members ? "%s: the stencils are not fused with each other, as %s"
+                                  : "%s: steps are not fused, as %s",
+                function->name, record->candidates.why_unfused);
     return VXS_OK;
 }

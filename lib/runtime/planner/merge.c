@@ -1,0 +1,185 @@
+#include "runtime/planner/merge.h"
+
+#include <string.h>
+
+#include "lang/analyse/compound.h"
+#include "runtime/launch/stencil.h"
+
+static void set_stages(vxs_plan *plan, vxs_stage *const *stages, size_t count)
+{
+    plan->stage_count = count;
+    for (size_t i = 0; i < count * plan->ctx->device_count; i++)
+        plan->nodes[i] = (vxs_node){.device = plan->ctx->devices[i / count],
+                                    .kernel = plan->kernel,
+                                    .stage = stages[i % count]};
+}
+
+void vxs_plan_list_apart(vxs_plan *plan)
+{
+    const vxs_sequence *sequence = &plan->kernel->pipeline.sequence;
+    set_stages(plan, plan->written, plan->written_count);
+    plan->has_compounds = false;
+    plan->group_count = sequence->group_count;
+    for (size_t g = 0; g < plan->group_count; g++)
+        plan->groups[g] = sequence->groups[g];
+}
+
+// A compound counts its runs as one, which is a member's count only if it has no other runs.
+static bool may_be_member(const vxs_plan *plan, const vxs_stage *stage)
+{
+    if (stage->points || !vxs_may_be_member(stage->function) || stage->repeat != 1)
+        return false;
+    for (size_t s = 0; vxs_counts_runs(stage->function) && s < plan->written_count; s++)
+        if (plan->written[s] != stage && plan->written[s]->function == stage->function)
+            return false;
+    return true;
+}
+
+// The most stages from `first` on that might form a compound.
+static size_t longest_run(const vxs_plan *plan, size_t first)
+{
+    const vxs_stage *leader = plan->written[first];
+    size_t end = vxs_min(first + VXS_MAX_MEMBERS, plan->written_count);
+    for (const vxs_group *g = plan->groups; g < plan->groups + plan->group_count; g++) {
+        end = g->first > first ? vxs_min(end, g->first) : end;
+        end = g->end > first ? vxs_min(end, g->end) : end;
+    }
+    size_t s = first;
+    while (s < end && may_be_member(plan, plan->written[s]) &&
+           plan->written[s]->module == leader->module &&
+           memcmp(plan->written[s]->info.size, leader->info.size, sizeof leader->info.size) == 0)
+        s++;
+    return s - first;
+}
+
+// The argument's place among the compound's, or -1 if it can have none: one volume under two names
+// would hide a member's results from the next.
+static int place_argument(vxs_stage *compound, size_t *count, vxs_argument *argument)
+{
+    for (size_t p = 0; p < *count; p++) {
+        const vxs_argument *other = compound->arguments[p];
+        if (other == argument)
+            return (int)p;
+        if (argument->volume && other->volume == argument->volume)
+            return -1;
+    }
+    if (*count == VXS_MAX_PARAMS)
+        return -1;
+    compound->arguments[*count] = argument;
+    return (int)(*count)++;
+}
+
+// The stage gets no function if these cannot be one.
+static vxs_status form_compound(const vxs_plan *plan, size_t first, size_t count, vxs_stage *out)
+{
+    vxs_stage *leader = plan->written[first];
+    *out = (vxs_stage){.module = leader->module, .members = leader};
+    vxs_member members[VXS_MAX_MEMBERS] = {0};
+    size_t argument_count = 0;
+    for (size_t m = 0; m < count; m++) {
+        members[m].function = leader[m].function;
+        for (size_t p = 0; p < leader[m].function->param_count; p++) {
+            const int place = place_argument(out, &argument_count, leader[m].arguments[p]);
+            if (place < 0)
+                return VXS_OK;
+            members[m].places[p] = (uint8_t)place;
+        }
+    }
+    const vxs_function *function;
+    VXS_TRY(vxs_compound_find(leader->module->unit, members, count, &function));
+    if (!function)
+        return VXS_OK;
+    vxs_stage_begin(out, function, 1);
+    out->info.repeat = leader->info.repeat;
+    for (const vxs_group *g = plan->groups; g < plan->groups + plan->group_count; g++)
+        out->repeat *= g->first == first && g->end == first + count ? g->repeat : 1;
+    return VXS_OK;
+}
+
+// Whether the compound can run, and is wanted more than its members' own passes.
+static bool is_better(vxs_plan *plan, size_t first, vxs_stage *compound, uint64_t steps)
+{
+    const size_t count = compound->function->member_count;
+    const uint64_t runs = vxs_mul(count == plan->written_count ? steps : 1, compound->repeat);
+    vxs_node node = {.device = &plan->ctx->device,
+                     .kernel = plan->kernel,
+                     .stage = compound,
+                     .max_depth = (uint32_t)vxs_min(vxs_max(runs, 1), VXS_MAX_DEPTH)};
+    for (size_t p = 0; p < compound->function->param_count; p++)
+        if (compound->arguments[p]->volume)
+            node.slabs[p] = &vxs_plan_add_volume(plan, compound->arguments[p]->volume)->as_whole;
+    double apart = 0;
+    for (size_t s = first; s < first + count; s++)
+        apart += vxs_plan_node(plan, 0, s)->pass.record->candidates.costs[0];
+    return vxs_node_plan(&node) == VXS_OK &&
+           (plan->options.fuse > 1 || node.pass.record->candidates.costs[0] < apart);
+}
+
+// The longest compound that starts at a stage and pays, or else that stage.
+static vxs_status choose_stage(vxs_plan *plan, size_t first, uint64_t steps, vxs_stage **out)
+{
+    *out = plan->written[first];
+    for (size_t count = longest_run(plan, first); count > 1; count--) {
+        vxs_stage *compound = &plan->compounds[first / 2]; // No two start side by side.
+        VXS_TRY(form_compound(plan, first, count, compound));
+        if (compound->function && is_better(plan, first, compound, steps)) {
+            *out = compound;
+            break;
+        }
+    }
+    return VXS_OK;
+}
+
+// `places` has the new place of each written stage. A group of one stage is that stage's repeat.
+static void renumber_groups(vxs_plan *plan, const uint32_t *places)
+{
+    size_t kept = 0;
+    for (size_t g = 0; g < plan->group_count; g++) {
+        const vxs_group old = plan->groups[g];
+        if (places[old.first] != places[old.end - 1])
+            plan->groups[kept++] =
+                (vxs_group){places[old.first], places[old.end - 1] + 1, old.repeat};
+    }
+    plan->group_count = kept;
+}
+
+uint64_t vxs_plan_intermediates(const vxs_plan *plan, const vxs_stage *compound)
+{
+    uint64_t found = 0;
+    for (size_t p = 0; p < compound->function->param_count; p++) {
+        const vxs_volume *vol = compound->arguments[p]->volume;
+        bool is_read = !vol;
+        for (size_t s = 0; s < plan->stage_count; s++) {
+            const vxs_stage *stage = vxs_plan_node(plan, 0, s)->stage;
+            for (size_t q = 0; q < stage->function->param_count; q++)
+                is_read |= stage->arguments[q]->volume == vol &&
+                           (stage->function->params[q].is_read || !stage->function->is_stencil);
+        }
+        found |= (uint64_t)!is_read << p;
+    }
+    return found;
+}
+
+vxs_status vxs_plan_merge(vxs_plan *plan, uint64_t steps)
+{
+    const vxs_kernel_desc *options = &plan->options;
+    // Other devices and ranks would have to agree.
+    if (!vxs_context_is_alone(plan->ctx) || plan->stays_apart || options->checked ||
+        options->fuse == 1 || (options->schedule && !options->fuse))
+        return VXS_OK;
+    const size_t sequence_count = plan->kernel->pipeline.stage_count;
+    uint32_t places[VXS_MAX_STAGES];
+    size_t count = 0;
+    for (size_t s = 0; s < plan->written_count; count++) {
+        VXS_TRY(choose_stage(plan, s, steps, &plan->merged[count]));
+        for (const size_t end = s + vxs_member_count(plan->merged[count]->function); s < end; s++)
+            if (s < sequence_count)
+                places[s] = (uint32_t)count;
+    }
+    if (count == plan->written_count)
+        return VXS_OK;
+    plan->has_compounds = true;
+    set_stages(plan, plan->merged, count);
+    renumber_groups(plan, places);
+    return VXS_OK;
+}
