@@ -1,56 +1,138 @@
-// Filters over a box of neighbours. A line is a box too.
+// Weighted sums and extremes over a box of neighbours, from `first` to `last`. A line is a box too.
 //
-// The box is from `first` to `last`. So that similar boxes share a program, it is compiled for a
-// REACH_ that may be larger, and taps outside FIRST_ to LAST_ are tested. With IS_UNROLLED 0 the
-// box is too large for that, and the loops stay.
+// One program serves every box, in the staged schedule: see cl/schedules/staged.cl. Small boxes on
+// large volumes have unrolled programs too, which take the same steps and so give the same bits.
 
+#ifndef REACH_X
+stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights)
+{
+    result = source(first.x, first.y, first.z); // Declares reads at computed places.
+}
+#undef VECTOR
+#define VECTOR(type) VXS_LANES(type)
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define AS_VOXEL VECTOR(PASTE(as_, ELEMENT))
+#if ELEMENT_BYTES == 8
+#define AS_MASK VECTOR(as_long)
+#else
+#define AS_MASK VECTOR(as_int)
+#endif
+
+// how.x, as in window.h. For an extreme, how.y is 0 for the least and -1 for the greatest.
+enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1 };
+
+// Bits, since some drivers change a NaN that they only move.
+typedef struct fold {
+    MASK value;
+    MASK rest; // What rounding takes from a long sum.
+} fold;
+
+// Between a value's bits and an integer in the same order, either way. -0 is below 0.
+INLINE MASK in_order(MASK bits)
+{
+#if IS_REAL
+    return bits ^ (bits >> (8 * ELEMENT_BYTES - 1) & MASK_MAX);
+#else
+    return IS_SIGNED ? bits : bits ^ MASK_MIN;
+#endif
+}
+
+// The extreme has the least key, and a NaN the greatest. fmin() would leave the sign of 0 to the compiler.
+INLINE MASK fold_key(VOXEL value, int2 how)
+{
+    if (how.x != FOLD_KEYED)
+        return AS_MASK(value);
+    return value == value ? in_order(AS_MASK(value)) ^ (MASK)how.y : (MASK)MASK_MAX;
+}
+
+INLINE fold fold_begin(int2 how, int taps)
+{
+    const fold state = {(MASK)(how.x == FOLD_KEYED ? MASK_MAX : 0), (MASK)0};
+    return state;
+}
+
+INLINE void fold_take(private fold *state, int2 how, MASK key, constant ELEMENT *weight)
+{
+    if (how.x == FOLD_KEYED) {
+        state->value = key < state->value ? key : state->value;
+        return;
+    }
+#if IS_REAL
+    const VOXEL before = AS_VOXEL(state->value), sum = fma((VOXEL)*weight, AS_VOXEL(key), before);
+    if (how.x == FOLD_LONG_SUM)
+        state->rest = AS_MASK(AS_VOXEL(state->rest) + fma((VOXEL)*weight, AS_VOXEL(key), before - sum));
+    state->value = AS_MASK(sum);
+#endif
+}
+
+INLINE bool fold_end_pass(private fold *state, int pass, int taps)
+{
+    return false;
+}
+
+INLINE VOXEL fold_result(fold state, int2 how)
+{
+    if (how.x == FOLD_KEYED) {
+        const MASK bits = in_order(state.value ^ (MASK)how.y);
+#if IS_REAL
+        return AS_VOXEL(state.value == MASK_MAX ? AS_MASK((VOXEL)NAN) : bits);
+#else
+        return AS_VOXEL(bits);
+#endif
+    }
+    VOXEL result = AS_VOXEL(state.value);
+#if IS_REAL
+    const VOXEL rest = AS_VOXEL(state.rest);
+    if (how.x == FOLD_LONG_SUM)
+        result = rest - rest == (VOXEL)0 ? result + rest : result;
+    PROBE(result);
+#endif
+    return result;
+}
+
+#ifdef REACH_X
+
+// So that similar boxes share a program, it is compiled for a REACH_ that may be larger, and taps
+// outside FIRST_ to LAST_ are tested.
 #define PROMISE reach(REACH_X, REACH_Y, REACH_Z)
-#if IS_UNROLLED
-#define ALONG(i, AXIS, axis) for (int i = -REACH_##AXIS; i <= REACH_##AXIS; i++)
+#define ALONG(i, AXIS) for (int i = -REACH_##AXIS; i <= REACH_##AXIS; i++)
 #define HOLDS(i, AXIS, axis)                                                                       \
     ((i >= FIRST_##AXIS && i <= LAST_##AXIS) ||                                                    \
      (IS_LOOSE_##AXIS && i >= first.axis && i <= last.axis))
-#else
-#define ALONG(i, AXIS, axis) _Pragma("unroll 1") for (int i = first.axis; i <= last.axis; i++)
-#define HOLDS(i, AXIS, axis) true
-#endif
 #define IS_IN_BOX(i, j, k) (HOLDS(i, X, x) && HOLDS(j, Y, y) && HOLDS(k, Z, z))
 
-// `weights` covers the whole reach if the loops are unrolled, and else the box. x is fastest.
+// `weights` covers the whole reach. x is fastest.
 PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
                       constant ELEMENT *weights)
 {
-    VOXEL rest = 0.0f; // What rounding takes from a long sum.
-    ALONG(k, Z, z) ALONG(j, Y, y) ALONG(i, X, x) {
-#if IS_UNROLLED
+    ALONG(k, Z) ALONG(j, Y) ALONG(i, X) {
         const int n = ((k + REACH_Z) * (2 * REACH_Y + 1) + j + REACH_Y) * (2 * REACH_X + 1) + i + REACH_X;
-#else
-        const int3 size = last - first + 1;
-        const int n = ((k - first.z) * size.y + j - first.y) * size.x + i - first.x;
-#endif
         const VOXEL sum = fma((VOXEL)weights[n], source(i, j, k), result);
-#if !IS_UNROLLED
-        rest += fma((VOXEL)weights[n], source(i, j, k), result - sum);
-#endif
         result = IS_IN_BOX(i, j, k) ? sum : result;
     }
-#if !IS_UNROLLED
-    result = select(result, result + rest, (MASK)isfinite(rest));
-#endif
     PROBE(result);
 }
 
 // Row by row, so that voxels which share a row can share its result.
-#define EXTREME(name, better)                                                                      \
+#define EXTREME(name, flip)                                                                        \
     PROMISE stencil name(in VOXEL source, out VOXEL result, int3 first, int3 last)                 \
     {                                                                                              \
-        result = NOT_##better;                                                                     \
-        ALONG(k, Z, z) ALONG(j, Y, y) {                                                            \
-            VOXEL row = NOT_##better;                                                              \
-            ALONG(i, X, x) row = IS_IN_BOX(i, j, k) ? better(row, source(i, j, k)) : row;          \
-            result = better(result, row);                                                          \
+        const int2 how = (int2)(FOLD_KEYED, flip);                                                 \
+        fold box = fold_begin(how, 0);                                                             \
+        ALONG(k, Z) ALONG(j, Y) {                                                                  \
+            MASK row = MASK_MAX;                                                                   \
+            ALONG(i, X) {                                                                          \
+                const MASK key = fold_key(source(i, j, k), how), least = key < row ? key : row;    \
+                row = IS_IN_BOX(i, j, k) ? least : row;                                            \
+            }                                                                                      \
+            box.value = row < box.value ? row : box.value;                                         \
         }                                                                                          \
+        result = fold_result(box, how);                                                            \
     }
 
-EXTREME(minimum, LESSER)
-EXTREME(maximum, GREATER)
+EXTREME(minimum, 0)
+EXTREME(maximum, -1)
+
+#endif

@@ -1,0 +1,298 @@
+// The staged schedule, for the built-in filters whose window is an argument. A group takes a tile of
+// rows. It copies what they need into local memory, through the boundary rules, and folds the taps
+// into each voxel's state. A window that does not fit is staged in chunks, so the cost of a tap
+// hardly depends on the window's size. Taps are always folded in the order z, y, x, with x fastest.
+//
+// The stencil's parameters are the source, the result, `int3 first`, `int3 last`, `int2 how` and a
+// table of weights. Its body is not run. Instead its file defines these, for VXS_LANES() elements:
+//
+//     fold                              the state of a voxel
+//     FOLD_WAYS                         how.x is below this, and is a constant in the inner loops
+//     FOLD_PASSES                       the most times that the window is gone through
+//     fold_key(value, how)              a value as fold_take() wants it, in an integer's bits
+//     fold_begin(how, taps)             the first state
+//     fold_take(&state, how, key, weight)
+//     fold_end_pass(&state, pass, taps) whether another pass is needed
+//     fold_result(state, how)
+//
+// A block is the VXS_MEMBERS states that a work-item keeps in registers. On a CPU they are vectors
+// along x, and one work-item takes all the blocks of a tile. On a GPU they are single elements along
+// the window's innermost axis, so that a value is loaded once for the whole block.
+
+#define VXS_IS_ALONE (VXS_BLOCK_X > 1)
+#define VXS_MEMBERS VXS_BLOCK_Y
+#define VXS_CAPACITY VXS_BLOCK_Z // In voxels.
+#define VXS_BLOCKS VXS_TILE_X    // For each work-item.
+#define VXS_SLOTS (VXS_CHANNELS_0 == 3 ? 4 : VXS_CHANNELS_0)
+
+// lib/plan/staged.c has the same units.
+#if VXS_IS_ALONE
+#define VXS_WIDTH_UNIT (16 * VXS_MEMBERS)
+#define VXS_ALIGNMENT 16
+#define VXS_ITEM 0
+#define VXS_ITEMS 1
+#define VXS_BARRIER()
+#define VXS_GET(at) vload16(0, at)
+#define VXS_PUT(at, value) (*(local VXS_ELEMENTS_0(16) *)(at) = (value))
+#else
+#define VXS_WIDTH_UNIT 8
+#define VXS_ALIGNMENT 4
+#define VXS_ITEM ((int)get_local_id(0))
+#define VXS_ITEMS ((int)get_local_size(0))
+#define VXS_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define VXS_GET(at) (*(at))
+#define VXS_PUT(at, value) (*(at) = (value))
+#endif
+#if VXS_ELEMENT_BYTES_0 == 8
+#define VXS_KEY VXS_LANES(long)
+#define VXS_AS_KEY VXS_LANES(as_long)
+#else
+#define VXS_KEY VXS_LANES(int)
+#define VXS_AS_KEY VXS_LANES(as_int)
+#endif
+#define VXS_EACH_MEMBER(m) _Pragma("unroll") for (int m = 0; m < VXS_MEMBERS; m++)
+#define VXS_LOOP _Pragma("unroll 1") for
+
+typedef struct vxs_tile {
+    int x, y, z, width, rows;
+    int row_y, row_z; // From one row to the next.
+    int pitch;        // Voxels of local memory for a row.
+    int along_rows;   // The window is one voxel wide.
+} vxs_tile;
+
+VXS_INLINE int vxs_round_up(int n, int unit)
+{
+    return (n + unit - 1) / unit * unit;
+}
+
+// An odd number of banks or cache lines, so that the rows do not all meet in one.
+VXS_INLINE int vxs_pitch_for(int voxels)
+{
+    return vxs_round_up(voxels + VXS_ALIGNMENT - 1, VXS_ALIGNMENT) | (VXS_IS_ALONE ? 16 : 1);
+}
+
+// The element at which block n starts.
+VXS_INLINE int vxs_block_start(vxs_tile tile, uint n)
+{
+    const bool lies_along_rows = !VXS_IS_ALONE && tile.along_rows;
+    const uint count = lies_along_rows ? tile.width * VXS_SLOTS : tile.rows;
+    const uint high = n / count, low = n - high * count;
+    if (lies_along_rows)
+        return high * VXS_MEMBERS * tile.pitch * VXS_SLOTS + low;
+    return low * tile.pitch * VXS_SLOTS +
+           (VXS_IS_ALONE ? high * VXS_MEMBERS * 16 : high / VXS_SLOTS * VXS_MEMBERS * VXS_SLOTS + high % VXS_SLOTS);
+}
+
+#if VXS_IS_ALONE
+
+// Stages the voxels from `part.x` to `end`, after `lead` spare ones. Those from `needed` on serve no
+// voxel of the volume.
+VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int lead, int needed, int2 how,
+                          local VXS_VOXEL_0 *staged)
+{
+    const int start = part.x - lead, end = part.x + part.width;
+    const int inside = VXS_MAX(start, 0), beyond = VXS_MIN(end, view.nx), last = VXS_MIN(end, needed);
+    VXS_LOOP (int r = 0; r < part.rows; r++, staged += part.pitch) {
+        const int y = part.y + r * part.row_y, z = part.z + r * part.row_z;
+        const int j = vxs_fold_any(VXS_RULE_Y_0, y, view.ny), k = vxs_fold_any(VXS_RULE_Z_0, z, view.nz);
+        if (inside < beyond)
+            vxs_load_row_0(source, view, inside, beyond - inside, j, k, staged + (inside - start));
+        const bool pads = VXS_PADS_ROWS_0 && ((uint)y >= (uint)view.ny || (uint)z >= (uint)view.nz);
+        for (int x = inside; pads && x < beyond; x++)
+            staged[x - start] = vxs_pad_0(view, true, 0, y, z, staged[x - start]);
+        VXS_LOOP (int x = part.x < 0 ? part.x : VXS_MAX(part.x, view.nx); x < last; x = x == -1 ? view.nx : x + 1) {
+            const VXS_VOXEL_0 voxel = vxs_load_0(source, view, vxs_fold_any(VXS_RULE_X_0, x, view.nx), j, k);
+            staged[x - start] = vxs_pad_0(view, true, x, y, z, voxel);
+        }
+        for (int x = VXS_MAX(last, part.x); x < end; x++)
+            staged[x - start] = 0;
+        local VXS_ELEMENT_0 *at = (local VXS_ELEMENT_0 *)staged;
+        VXS_LOOP (int i = 0; how.x == FOLD_KEYED && i < (end - start) * VXS_SLOTS; i += 16)
+            VXS_PUT(at + i, VXS_PASTE(as_, VXS_ELEMENTS_0(16))(fold_key(VXS_GET(at + i), how)));
+    }
+}
+
+VXS_INLINE void vxs_fold_line(private fold *states, int2 how, local const VXS_ELEMENT_0 *at, int step, int count,
+                              constant VXS_ELEMENT_0 *weights)
+{
+    VXS_LOOP (int i = 0; i < count; i++, at += step)
+        VXS_EACH_MEMBER (m)
+            fold_take(&states[m], how, VXS_AS_KEY(VXS_GET(at + 16 * m)), weights + i);
+}
+
+VXS_INLINE void vxs_store_tile(VXS_TARGET_1 target, vxs_view view, vxs_tile tile, local const VXS_VOXEL_0 *staged)
+{
+    VXS_LOOP (int r = 0; r < tile.rows; r++, staged += tile.pitch)
+        vxs_store_row_1(target, view, tile.x, tile.width, tile.y + r * tile.row_y, tile.z + r * tile.row_z, staged);
+}
+
+#else
+
+// Shares out the runs of some rows among the group, with no division in the loop.
+#define VXS_EACH_RUN(i, r, width, rows)                                                            \
+    const uint runs = (uint)(width + VXS_RUN - 1) / VXS_RUN, down = VXS_ITEMS / runs, across = VXS_ITEMS - down * runs; \
+    VXS_LOOP (uint r = VXS_ITEM / runs, i = VXS_ITEM - r * runs; r < rows;                         \
+              i += across, r += down + (i >= runs), i -= i >= runs ? runs : 0)
+
+VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int lead, int needed, int2 how,
+                          local VXS_VOXEL_0 *staged)
+{
+    VXS_EACH_RUN (i, r, lead + part.width, part.rows) {
+        const int x = part.x - lead + i * VXS_RUN, y = part.y + r * part.row_y, z = part.z + r * part.row_z;
+        const int j = vxs_fold_any(VXS_RULE_Y_0, y, view.ny), k = vxs_fold_any(VXS_RULE_Z_0, z, view.nz);
+        VXS_VOXEL_0 run[VXS_RUN];
+        if (x >= 0 && x + VXS_RUN <= view.nx) {
+            vxs_load_run_0(source, view, x, j, k, run);
+        } else {
+#pragma unroll
+            for (int n = 0; n < VXS_RUN; n++)
+                run[n] = vxs_load_0(source, view, vxs_fold_any(VXS_RULE_X_0, x + n, view.nx), j, k);
+        }
+#pragma unroll
+        for (int n = 0; n < VXS_RUN; n++)
+            staged[r * part.pitch + i * VXS_RUN + n] = vxs_pad_0(view, true, x + n, y, z, run[n]);
+    }
+}
+
+// `held` is a ring of the values under the block, whose places repeat after VXS_MEMBERS taps.
+VXS_INLINE void vxs_fold_line(private fold *states, int2 how, local const VXS_ELEMENT_0 *at, int step, int count,
+                              constant VXS_ELEMENT_0 *weights)
+{
+    VXS_KEY held[VXS_MEMBERS];
+#pragma unroll
+    for (int m = 0; m < VXS_MEMBERS - 1; m++, at += step)
+        held[m] = fold_key(*at, how);
+#define VXS_SLIDE(i)                                                                               \
+    held[(i + VXS_MEMBERS - 1) % VXS_MEMBERS] = fold_key(*at, how), at += step;                    \
+    VXS_EACH_MEMBER (m)                                                                            \
+        fold_take(&states[m], how, held[(i + m) % VXS_MEMBERS], weights + i);
+    VXS_LOOP (; count >= VXS_MEMBERS; count -= VXS_MEMBERS, weights += VXS_MEMBERS)
+        VXS_EACH_MEMBER (i) {
+            VXS_SLIDE(i)
+        }
+#pragma unroll
+    for (int i = 0; i < VXS_MEMBERS - 1; i++)
+        if (i < count) {
+            VXS_SLIDE(i)
+        }
+}
+
+VXS_INLINE void vxs_store_tile(VXS_TARGET_1 target, vxs_view view, vxs_tile tile, local const VXS_VOXEL_0 *staged)
+{
+    VXS_EACH_RUN (i, r, tile.width, tile.rows) {
+        VXS_VOXEL_0 run[VXS_RUN];
+#pragma unroll
+        for (int n = 0; n < VXS_RUN; n++)
+            run[n] = staged[r * tile.pitch + i * VXS_RUN + n];
+        vxs_store_run_1(target, view, tile.x + i * VXS_RUN, tile.y + r * tile.row_y, tile.z + r * tile.row_z, run);
+    }
+}
+
+#endif
+
+// Folds `chunk.y` rows of `chunk.x` taps into a block.
+VXS_INLINE void vxs_fold_chunk(private fold *kept, int2 how, vxs_tile tile, int2 chunk,
+                               local const VXS_ELEMENT_0 *at, constant VXS_ELEMENT_0 *weights)
+{
+    const int pitch = tile.pitch * VXS_SLOTS, step = tile.along_rows ? pitch : VXS_SLOTS;
+    const int lines = tile.along_rows ? 1 : chunk.y, count = tile.along_rows ? chunk.y : chunk.x;
+    fold states[VXS_MEMBERS];
+    VXS_EACH_MEMBER (m)
+        states[m] = kept[m];
+#define VXS_FOLD_IF(way)                                                                           \
+    if (way < FOLD_WAYS && (how.x == way || FOLD_WAYS == 1))                                       \
+        VXS_LOOP (int j = 0; j < lines; j++)                                                       \
+            vxs_fold_line(states, (int2)(way, how.y), at + j * pitch, step, count, weights + j * count);
+    VXS_FOLD_IF(0) else VXS_FOLD_IF(1) else VXS_FOLD_IF(2)
+    VXS_EACH_MEMBER (m)
+        kept[m] = states[m];
+}
+
+kernel void vxs_main(VXS_PARAMS)
+{
+    local VXS_VOXEL_0 staged[VXS_CAPACITY] __attribute__((aligned(128)));
+    local int passes_wanted;
+    local VXS_ELEMENT_0 *elements = (local VXS_ELEMENT_0 *)staged;
+    vxs_cell_state cell;
+    vxs_cell_begin(&cell, VXS_ARGS);
+    const int3 first = vxs_value_2, size = vxs_value_3 - first + 1;
+    const int2 how = vxs_value_4;
+    const int taps = size.x * size.y * size.z, across = get_num_groups(0);
+
+    vxs_tile own = {.row_z = size.y == 1 && size.z > 1, .along_rows = size.x == 1};
+    own.row_y = !own.row_z;
+    const int width = vxs_round_up((cell.nx + across - 1) / across, VXS_WIDTH_UNIT);
+    own.x = get_group_id(0) * width;
+    own.y = get_group_id(1) * vxs_range.z;
+    own.z = vxs_range.x + get_group_id(2) * vxs_range.w;
+    own.width = VXS_MIN(width, cell.nx - own.x);
+    own.rows = own.row_z ? VXS_MIN(vxs_range.w, vxs_range.y - own.z) : VXS_MIN(vxs_range.z, cell.ny - own.y);
+    if (own.z >= vxs_range.y) // The whole group returns.
+        return;
+
+    vxs_tile tile = own; // In whole blocks.
+    tile.width = vxs_round_up(own.width, VXS_WIDTH_UNIT);
+    tile.rows = !VXS_IS_ALONE && own.along_rows ? vxs_round_up(own.rows, VXS_MEMBERS) : own.rows;
+    const int blocks = tile.width * VXS_SLOTS * tile.rows / (VXS_MEMBERS * VXS_BLOCK_X);
+
+    // A chunk is whole rows of the window, or else a part of one row.
+    const int window_rows = own.row_z ? size.z : size.y, planes = own.row_z ? 1 : size.z;
+    const int rows_that_fit = VXS_CAPACITY / vxs_pitch_for(tile.width + size.x - 1) - tile.rows + 1;
+    const int2 most = rows_that_fit > 0 ? (int2)(size.x, rows_that_fit)
+                                        : (int2)(VXS_CAPACITY / tile.rows - tile.width - 3 * VXS_ALIGNMENT, 1);
+    own.pitch = tile.pitch = vxs_pitch_for(tile.width + most.x - 1);
+
+#define VXS_EACH_BLOCK(b) for (int b = 0; b < (VXS_IS_ALONE ? blocks : 1); b++)
+    fold states[VXS_BLOCKS][VXS_MEMBERS];
+    bool is_open[VXS_BLOCKS];
+    int starts[VXS_BLOCKS];
+    VXS_EACH_BLOCK (b) {
+        starts[b] = vxs_block_start(tile, VXS_ITEM + b);
+        is_open[b] = VXS_ITEM + b < blocks;
+        VXS_EACH_MEMBER (m)
+            states[b][m] = fold_begin(how, taps);
+    }
+    if (FOLD_PASSES > 1 && VXS_ITEM == 0)
+        passes_wanted = 1;
+
+    VXS_LOOP (int pass = 0, i = 0, j = 0, k = 0; pass < FOLD_PASSES;) {
+        const int2 chunk = (int2)(VXS_MIN(most.x, size.x - i), VXS_MIN(most.y, window_rows - j));
+        vxs_tile part = tile;
+        part.x += first.x + i, part.y += first.y + j * tile.row_y, part.z += first.z + j * tile.row_z + k;
+        part.width += chunk.x - 1, part.rows += chunk.y - 1;
+        const int lead = part.x & (VXS_ALIGNMENT - 1);
+        vxs_stage(vxs_source_0, cell.view_0, part, lead, cell.nx + first.x + i + chunk.x - 1, how, staged);
+        VXS_BARRIER();
+        VXS_EACH_BLOCK (b)
+            if (is_open[b])
+                vxs_fold_chunk(states[b], how, tile, chunk, elements + lead * VXS_SLOTS + starts[b],
+                               vxs_value_5 + (how.x == FOLD_KEYED ? 0 : (k * window_rows + j) * size.x + i));
+
+        i = i + chunk.x < size.x ? i + chunk.x : 0;
+        j = i ? j : j + chunk.y < window_rows ? j + chunk.y : 0;
+        k = i || j ? k : k + 1 < planes ? k + 1 : 0;
+        const bool ends_pass = !(i || j || k);
+        if (FOLD_PASSES > 1 && ends_pass)
+            VXS_EACH_BLOCK (b) {
+                if (!is_open[b])
+                    continue;
+                is_open[b] = false;
+                VXS_EACH_MEMBER (m)
+                    is_open[b] |= fold_end_pass(&states[b][m], pass, taps);
+                if (is_open[b])
+                    passes_wanted = pass + 2;
+            }
+        VXS_BARRIER();
+        pass += ends_pass;
+        if (FOLD_PASSES > 1 && ends_pass && pass == passes_wanted)
+            break;
+    }
+
+    const int member_step = VXS_IS_ALONE ? 16 : tile.along_rows ? tile.pitch * VXS_SLOTS : VXS_SLOTS;
+    VXS_EACH_BLOCK (b)
+        if (VXS_ITEM + b < blocks)
+            VXS_EACH_MEMBER (m)
+                VXS_PUT(elements + starts[b] + m * member_step, fold_result(states[b][m], how));
+    VXS_BARRIER();
+    vxs_store_tile(vxs_target_1, cell.view_1, own, staged);
+}

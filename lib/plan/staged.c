@@ -1,0 +1,91 @@
+#include "plan/staged.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "support/checked.h"
+
+enum { SPARE_BYTES = 128, LEAST_GROUP = 32 };
+
+// How a kind of device takes a tile.
+typedef struct form {
+    uint32_t lanes, members, searching_members;
+    uint32_t most_elements, most_bytes; // Of a tile's results, and of local memory.
+    uint32_t alignment;                 // Of a staged row, which takes up to three times this more.
+    uint32_t row_cost;                  // Of starting a row, in voxels staged.
+} form;
+
+static const form alone = {16, 4, 2, 8192, 128 << 10, 16, 128};
+static const form together = {1, 8, 4, 2048, 24 << 10, 4, 8};
+
+static uint32_t power_of_two_within(uint64_t limit)
+{
+    uint32_t power = 1;
+    while (2 * (uint64_t)power <= limit)
+        power *= 2;
+    return power;
+}
+
+// Takes the shape of `voxels` that stages least. False if none fits local memory.
+static bool shape_tile(const form *f, const vxs_work *work, const uint32_t window[3],
+                       uint32_t voxels, vxs_schedule *out)
+{
+    const int axis = window[1] == 1 && window[2] > 1 ? 2 : 1;
+    const bool is_alone = f->lanes > 1;
+    const uint32_t members = out->block[1], least_rows = !is_alone && window[0] == 1 ? members : 1;
+    const double folding = voxels * (1 + (double)window[0] * window[axis] / members);
+    double least = INFINITY;
+    for (uint32_t width = is_alone ? f->lanes * members : 8; width * least_rows <= voxels;
+         width *= 2) {
+        const uint32_t rows = voxels / width;
+        const double staged = (double)(vxs_min(width, work->size[0]) + window[0] + f->row_cost) *
+                              (double)(vxs_min(rows, work->size[axis]) + window[axis] - 1);
+        // A GPU's work-items that lie outside the volume are idle, and a CPU skips those blocks.
+        const double cost = (staged + (is_alone ? 0 : folding)) *
+                            (double)vxs_div_up(work->size[0], width) *
+                            (double)vxs_div_up(work->size[axis], rows);
+        if (cost < least && (width + 4 * f->alignment) * rows <= out->block[2]) {
+            least = cost;
+            out->share[0] = width;
+            out->share[axis] = rows;
+        }
+    }
+    return least < INFINITY;
+}
+
+static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *work,
+                      const vxs_staging *staging, vxs_schedule *out)
+{
+    const uint32_t voxel_bytes = vxs_field_voxel_bytes(&work->fields[0]);
+    const uint32_t element_bytes = vxs_type_bytes(work->fields[0].element);
+    const uint32_t members = staging->searches ? f->searching_members : f->members;
+    const uint64_t bytes = vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
+    // The state of a search is four times as large.
+    uint64_t elements = vxs_min(f->most_elements >> (staging->searches != 0), bytes / element_bytes / 2);
+    if (f->lanes == 1)
+        elements = vxs_min(elements, members * vxs_min(limits->max_group, limits->max_group_axis[0]));
+    elements = power_of_two_within(elements);
+    const uint32_t blocks = (uint32_t)elements / (f->lanes * members);
+    *out = (vxs_schedule){.kind = VXS_SCHEDULE_STAGED,
+                          .depth = 1,
+                          .run = vxs_run_length(work, false),
+                          .block = {f->lanes, members, (uint32_t)(bytes / voxel_bytes)},
+                          .share = {1, 1, 1},
+                          .group = {f->lanes == 1 ? blocks : 1, 1, 1},
+                          .tile = {f->lanes == 1 ? 1 : blocks}};
+    return (f->lanes > 1 || blocks >= LEAST_GROUP) &&
+           shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes, out);
+}
+
+vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
+                           const vxs_staging *staging, vxs_schedule *out)
+{
+    const bool has_groups = !limits->is_cpu || limits->loop_limit;
+    if ((has_groups && plan_form(&together, limits, work, staging, out)) ||
+        (!limits->loop_limit && plan_form(&alone, limits, work, staging, out)))
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_TOO_LARGE,
+                    "the device's %" PRIu64 " bytes of local memory and groups of %" PRIu64
+                    " are too small for a filter",
+                    limits->local_memory, limits->max_group);
+}
