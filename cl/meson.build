@@ -29,6 +29,7 @@ embedded_cl = custom_target(
     'schedules/partials.cl',
     'schedules/row_copy.cl',
     'schedules/rows.cl',
+    'schedules/staged.cl',
     'schedules/tile_edges.cl',
     'schedules/tile_patches.cl',
     'schedules/tiles.cl',

@@ -10,7 +10,7 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
     result = source(first.x, first.y, first.z); // Declares reads at computed places.
 }
 #undef VECTOR
-#define VECTOR(type) VXS_LANES(type)
+#define VECTOR(type) LANES(type)
 #endif
 
 #if ELEMENT_BYTES == 8
@@ -20,6 +20,10 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
 #define SIGNED int
 #define UNSIGNED uint
 #endif
+// LANES() is expanded by the driver, so in a return type it would pass for the function's name.
+typedef VOXEL values;
+typedef MASK keys;
+
 #define INLINE static inline __attribute__((always_inline))
 #define AS(type) VECTOR(PASTE(as_, type))
 #define CONVERT(type) VECTOR(PASTE(convert_, type))
@@ -27,7 +31,7 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
 #define LOWER(a, b) ((a) < (b) ? (a) : (b))
 #define HIGHER(a, b) ((a) < (b) ? (b) : (a))
 
-INLINE KEY key_of(VOXEL value)
+INLINE keys key_of(VOXEL value)
 {
 #if IS_REAL
     const KEY magnitude = AS(SIGNED)(value) & MASK_MAX;
@@ -37,7 +41,7 @@ INLINE KEY key_of(VOXEL value)
 #endif
 }
 
-INLINE VOXEL value_of(KEY key)
+INLINE values value_of(KEY key)
 {
 #if IS_REAL
     return AS(ELEMENT)(key < 0 ? key ^ MASK_MAX : key);
@@ -75,7 +79,7 @@ typedef struct fold {
     GAP least, most; // Of key - pivot - 1, which wraps round: the nearest keys above and not above.
 } fold;
 
-INLINE KEY fold_key(VOXEL value, int2 how)
+INLINE keys fold_key(VOXEL value, int2 how)
 {
     return key_of(value);
 }
@@ -96,7 +100,7 @@ INLINE void fold_take(private fold *state, int2 how, KEY key, constant ELEMENT *
 }
 
 // Where the median would be if the keys in the range were evenly spread.
-INLINE KEY interpolate(fold state, int rank, KEY middle)
+INLINE keys interpolate(fold state, int rank, KEY middle)
 {
     const VECTOR(float) share = (CONVERT(float)((KEY)rank - state.under) + 0.5f) / CONVERT(float)(state.upto - state.under);
 #if IS_REAL
@@ -129,7 +133,7 @@ INLINE bool fold_end_pass(private fold *state, int pass, int taps)
     return any(select((KEY)0, (KEY)-1, (KEY)(s.low < s.high)));
 }
 
-INLINE VOXEL fold_result(fold state, int2 how)
+INLINE values fold_result(fold state, int2 how)
 {
     return value_of(state.low);
 }

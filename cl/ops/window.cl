@@ -9,8 +9,12 @@ stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
     result = source(first.x, first.y, first.z); // Declares reads at computed places.
 }
 #undef VECTOR
-#define VECTOR(type) VXS_LANES(type)
+#define VECTOR(type) LANES(type)
 #endif
+
+// LANES() is expanded by the driver, so in a return type it would pass for the function's name.
+typedef VOXEL values;
+typedef MASK keys;
 
 #define INLINE static inline __attribute__((always_inline))
 #define AS_VOXEL VECTOR(PASTE(as_, ELEMENT))
@@ -30,7 +34,7 @@ typedef struct fold {
 } fold;
 
 // Between a value's bits and an integer in the same order, either way. -0 is below 0.
-INLINE MASK in_order(MASK bits)
+INLINE keys in_order(MASK bits)
 {
 #if IS_REAL
     return bits ^ (bits >> (8 * ELEMENT_BYTES - 1) & MASK_MAX);
@@ -40,7 +44,7 @@ INLINE MASK in_order(MASK bits)
 }
 
 // The extreme has the least key, and a NaN the greatest. fmin() would leave the sign of 0 to the compiler.
-INLINE MASK fold_key(VOXEL value, int2 how)
+INLINE keys fold_key(VOXEL value, int2 how)
 {
     if (how.x != FOLD_KEYED)
         return AS_MASK(value);
@@ -72,7 +76,7 @@ INLINE bool fold_end_pass(private fold *state, int pass, int taps)
     return false;
 }
 
-INLINE VOXEL fold_result(fold state, int2 how)
+INLINE values fold_result(fold state, int2 how)
 {
     if (how.x == FOLD_KEYED) {
         const MASK bits = in_order(state.value ^ (MASK)how.y);

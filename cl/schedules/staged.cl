@@ -4,7 +4,7 @@
 // hardly depends on the window's size. Taps are always folded in the order z, y, x, with x fastest.
 //
 // The stencil's parameters are the source, the result, `int3 first`, `int3 last`, `int2 how` and a
-// table of weights. Its body is not run. Instead its file defines these, for VXS_LANES() elements:
+// table of weights. Its body is not run. Instead its file defines these, for LANES() elements:
 //
 //     fold                              the state of a voxel
 //     FOLD_WAYS                         how.x is below this, and is a constant in the inner loops
@@ -44,11 +44,11 @@
 #define VXS_PUT(at, value) (*(at) = (value))
 #endif
 #if VXS_ELEMENT_BYTES_0 == 8
-#define VXS_KEY VXS_LANES(long)
-#define VXS_AS_KEY VXS_LANES(as_long)
+#define VXS_KEY LANES(long)
+#define VXS_AS_KEY LANES(as_long)
 #else
-#define VXS_KEY VXS_LANES(int)
-#define VXS_AS_KEY VXS_LANES(as_int)
+#define VXS_KEY LANES(int)
+#define VXS_AS_KEY LANES(as_int)
 #endif
 #define VXS_EACH_MEMBER(m) _Pragma("unroll") for (int m = 0; m < VXS_MEMBERS; m++)
 #define VXS_LOOP _Pragma("unroll 1") for

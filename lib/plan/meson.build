@@ -9,6 +9,7 @@ core_sources += files(
   'rows.c',
   'schedule.c',
   'slabs.c',
+  'staged.c',
   'tiles.c',
   'unfused.c',
   'watchdog.c',

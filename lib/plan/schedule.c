@@ -9,7 +9,7 @@ enum { LARGE_VOXELS = 1 << 21 };
 const char *vxs_schedule_name(uint32_t kind)
 {
     static const char *const names[] = {"auto",  "direct", "vector", "rows",
-                                        "plain", "fused",  "once"};
+                                        "plain", "fused",  "once",   "staged"};
     return names[kind];
 }
 

@@ -59,11 +59,14 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
     const uint32_t voxel_bytes = vxs_field_voxel_bytes(&work->fields[0]);
     const uint32_t element_bytes = vxs_type_bytes(work->fields[0].element);
     const uint32_t members = staging->searches ? f->searching_members : f->members;
-    const uint64_t bytes = vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
+    const uint64_t bytes =
+        vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
     // The state of a search is four times as large.
-    uint64_t elements = vxs_min(f->most_elements >> (staging->searches != 0), bytes / element_bytes / 2);
+    uint64_t elements =
+        vxs_min(f->most_elements >> (staging->searches != 0), bytes / element_bytes / 2);
     if (f->lanes == 1)
-        elements = vxs_min(elements, members * vxs_min(limits->max_group, limits->max_group_axis[0]));
+        elements =
+            vxs_min(elements, members * vxs_min(limits->max_group, limits->max_group_axis[0]));
     elements = power_of_two_within(elements);
     const uint32_t blocks = (uint32_t)elements / (f->lanes * members);
     *out = (vxs_schedule){.kind = VXS_SCHEDULE_STAGED,
@@ -74,7 +77,8 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
                           .group = {f->lanes == 1 ? blocks : 1, 1, 1},
                           .tile = {f->lanes == 1 ? 1 : blocks}};
     return (f->lanes > 1 || blocks >= LEAST_GROUP) &&
-           shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes, out);
+           shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes,
+                      out);
 }
 
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,

@@ -1,4 +1,5 @@
-// The staged schedule, for built-in filters whose window is an argument. See cl/schedules/staged.cl.
+// The staged schedule, for built-in filters whose window is an argument. See
+// cl/schedules/staged.cl.
 #pragma once
 
 #include "plan/schedule.h"
@@ -11,8 +12,8 @@ typedef struct vxs_staging {
     uint32_t searches; // It goes through the window several times, with a larger state.
 } vxs_staging;
 
-// The schedule's `block` is the lanes of a vector, a block's members, and the voxels of local memory.
-// `tile[0]` is a work-item's blocks. None of these depend on the window, and the rest is not compiled in.
-// Fails if local memory is too small.
+// The schedule's `block` is the lanes of a vector, a block's members, and the voxels of local
+// memory. `tile[0]` is a work-item's blocks. None of these depend on the window, and the rest is
+// not compiled in. Fails if local memory is too small.
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
                            const vxs_staging *staging, vxs_schedule *out);

@@ -9,6 +9,7 @@ static const double share_aimed_at = 0.5;       // Of the limit, as slices diffe
 static const double share_ignored = 1.0 / 16;
 static const double most_growth = 4; // From launch to launch, as the first slices may be cheap.
 static const double seconds_between_timings = 1;
+static const double taps_of_overhead = 32; // Loading and storing a voxel take as long.
 
 static double voxel_seconds(const vxs_watchdog_timing *timing, const vxs_schedule *schedule)
 {
@@ -45,4 +46,12 @@ void vxs_watchdog_record(vxs_watchdog_timing *timing, const vxs_schedule *schedu
     timing->voxel_seconds =
         fmax(seconds / (double)voxels, voxel_seconds(timing, schedule) / most_growth);
     timing->timed_at = now;
+}
+
+void vxs_watchdog_set_taps(vxs_watchdog_timing *timing, uint64_t taps)
+{
+    if (timing->taps)
+        timing->voxel_seconds *=
+            (taps_of_overhead + (double)taps) / (taps_of_overhead + (double)timing->taps);
+    timing->taps = taps;
 }

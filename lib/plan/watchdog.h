@@ -7,6 +7,7 @@
 typedef struct vxs_watchdog_timing {
     double voxel_seconds; // For one voxel of a pass; 0 until it is timed.
     double timed_at;
+    uint64_t taps; // If its window is an argument: of the one that the time is for.
 } vxs_watchdog_timing;
 
 typedef struct vxs_cut {
@@ -20,3 +21,6 @@ vxs_cut vxs_watchdog_split(const vxs_watchdog_timing *timing, const vxs_schedule
 
 void vxs_watchdog_record(vxs_watchdog_timing *timing, const vxs_schedule *schedule, uint64_t voxels,
                          double seconds, double now);
+
+// Scales the time to another window.
+void vxs_watchdog_set_taps(vxs_watchdog_timing *timing, uint64_t taps);

@@ -27,3 +27,11 @@ executable(
   dependencies: opencl,
   build_by_default: false,
 )
+
+# The program that sweep_filters.py builds and runs.
+executable(
+  'time-filters',
+  'time_filters.c',
+  dependencies: [reference_dep, support_dep, math],
+  build_by_default: false,
+)

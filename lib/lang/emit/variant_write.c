@@ -6,6 +6,7 @@
 #include "lang/emit/emit.h"
 #include "lang/emit/scalars.h"
 #include "lang/emit/template.h"
+#include "plan/staged.h"
 
 static const char generated_line[] = "#line 1 \"<voxslab>\"\n";
 
@@ -112,11 +113,17 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     const bool checks_tables = variant->checked && stencil->has_tables;
     if (checks_tables)
         write_table_checks(out);
+    if (schedule == VXS_SCHEDULE_STAGED)
+        vxs_text_format(out, "#define LANES(name) name%s\n",
+                        variant->block[0] > 1 ? "##16" : "");
     vxs_emit_stencil(unit, stencil, checks_tables, out);
     if (stencil->reduces)
         write_template(&w, vxs_cl_partials);
     if (stencil->is_once) {
         write_template(&w, vxs_cl_once);
+    } else if (schedule == VXS_SCHEDULE_STAGED) {
+        write_template(&w, variant->block[0] > 1 ? vxs_cl_row_copy : "");
+        write_template(&w, vxs_cl_staged);
     } else if (schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
         write_template(&w, vxs_cl_rows);

@@ -37,6 +37,7 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     kernel->sequence = op->row->info.name; // For messages: users know no stencil of ours.
     kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
+    kernel->staging = pass->staging;
     if (pass->in)
         VXS_TRY(vxs_kernel_bind_volume(kernel, "source", pass->in, is_copy ? NULL : &op->boundary));
     VXS_TRY(vxs_kernel_set_volume(kernel, "result", out));

@@ -28,6 +28,7 @@ typedef struct vxs_op_pass {
     // NULL, and gives the channels if not. If they are one volume, the result goes through scratch.
     vxs_volume *in, *out;
     vxs_footprint footprint;                 // In `in`.
+    vxs_staging staging;                     // For the staged schedule.
     vxs_binding bindings[VXS_MOST_BINDINGS]; // Up to the first without a name.
 } vxs_op_pass;
 

@@ -4,8 +4,8 @@
 enum {
     MOST_TAPS = 32768,
     MOST_NETWORK_TAPS = 128, // The time to compile one grows with the square.
-    MOST_KEPT_VALUES = 4096,
-    MOST_SHARED_TAPS = 64, // Beyond this, a program for a block of voxels is too long.
+    GUESSES = 12,            // As in cl/ops/median.cl.
+    MOST_SHARED_TAPS = 64,   // Beyond this, a program for a block of voxels is too long.
 };
 
 typedef uint16_t wire;
@@ -89,27 +89,13 @@ static vxs_status run(vxs_op *op)
     if (taps == 1)
         return vxs_op_assign(op, in, out);
 
-    const vxs_limits *limits = &in->ctx->device.limits;
-    vxs_op_pass pass = {.file = vxs_cl_median,
-                        .stencil = "median",
-                        .in = in,
-                        .out = out,
-                        .bindings = {{"first", .ints = box.first}, {"last", .ints = box.last}}};
-    if (taps <= MOST_NETWORK_TAPS) {
-        define_network(&box, &op->preamble);
-        if (taps > MOST_SHARED_TAPS && (!limits->is_cpu || limits->loop_limit))
-            pass.schedule = VXS_SCHEDULE_DIRECT;
-    } else {
-        const uint64_t most_passes =
-            8 * vxs_type_bytes(op->element) + 2; // One for each bit of a key.
-        VXS_TRY(vxs_window_check_loop(in, most_passes * (taps + taps / size[0] + size[2])));
-        vxs_window_define_reach((int32_t[]){-box.first[0], -box.first[1], -box.first[2]},
-                                &op->preamble);
-        // A GPU would set that much memory aside for every work-item that it can hold.
-        const bool keeps = limits->is_cpu && taps * in->info.channels <= MOST_KEPT_VALUES;
-        vxs_text_format(&op->preamble, "#define KEPT_TAPS %u\n", keeps ? (unsigned)taps : 0);
+    vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
+    if (taps > MOST_NETWORK_TAPS || !vxs_window_repays_program(in))
+        return vxs_window_stage(op, pass, &box, GUESSES + 8 * vxs_type_bytes(op->element) + 1,
+                                (const int32_t[2]){0}, NULL);
+    define_network(&box, &op->preamble);
+    if (taps > MOST_SHARED_TAPS && !in->ctx->device.limits.is_cpu)
         pass.schedule = VXS_SCHEDULE_DIRECT;
-    }
     return vxs_op_run(op, &pass);
 }
 

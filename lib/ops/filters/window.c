@@ -6,14 +6,17 @@
 
 #include "support/checked.h"
 
-enum { MOST_UNROLLED_TAPS = 343, MOST_DIRECT_RUN = 4 };
-enum { MOST_LLVMPIPE_TAPS = 27 }; // It takes minutes to compile a long line.
+enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
+enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
+enum { LEAST_UNROLLED_VOXELS = 1 << 21 };
+enum { MOST_TURNS_A_TAP = 12 };               // Of all the loops of a staged pass.
+enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM }; // As in cl/ops/window.cl.
 
 // What is compiled in.
 typedef struct shape {
     int32_t reach[3];
     vxs_window sure; // The taps that every box of this shape has.
-    bool is_loose[3], is_unrolled;
+    bool is_loose[3];
 } shape;
 
 vxs_window vxs_window_of(const uint32_t size[3])
@@ -72,62 +75,82 @@ void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
         warn_of_rounding(p->op, options->size, with_unit);
 }
 
-void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble)
+bool vxs_window_repays_program(const vxs_volume *vol)
 {
-    for (int axis = 0; axis < 3; axis++)
-        vxs_text_format(preamble, "#define REACH_%c %d\n", 'X' + axis, reach[axis]);
+    // llvmpipe takes minutes to compile a long line.
+    return vxs_product(vxs_volume_size(vol)) >= LEAST_UNROLLED_VOXELS &&
+           !vol->ctx->device.limits.loop_limit;
 }
 
-vxs_status vxs_window_check_loop(const vxs_volume *vol, uint64_t turns)
+vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *window, uint32_t sweeps,
+                            const int32_t how[2], const double *weights)
 {
-    const uint64_t limit = vol->ctx->device.limits.loop_limit / MOST_DIRECT_RUN;
-    if (!limit || turns <= limit)
-        return VXS_OK;
-    return vxs_fail(VXS_ERR_TOO_LARGE,
-                    "the box takes loops of %" PRIu64 " turns, and this driver allows %" PRIu64
-                    "; use a smaller box or another device",
-                    turns, limit);
+    const uint64_t taps = vxs_window_taps(window), limit = pass.in->ctx->device.limits.loop_limit;
+    const uint64_t turns =
+        sweeps > 1 ? sweeps * taps * MOST_TURNS_A_TAP / 4 : taps * MOST_TURNS_A_TAP;
+    if (limit && turns > limit)
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "the box takes loops of %" PRIu64 " turns, and this driver allows %" PRIu64
+                        "; use a smaller box or another device",
+                        turns, limit);
+    for (int axis = 0; axis < 3; axis++)
+        pass.staging.size[axis] = (uint32_t)vxs_window_side(window, axis);
+    pass.staging.searches = sweeps > 1;
+    const vxs_binding bindings[] = {
+        {"first", .ints = window->first},
+        {"last", .ints = window->last},
+        {"how", .ints = how},
+        {"weights", .values = weights ? weights : &(double){0}, .count = weights ? taps : 1}};
+    memcpy(pass.bindings, bindings, sizeof bindings);
+    return vxs_op_run(op, &pass);
 }
 
 // Lines of similar lengths share a program, so that a new sigma seldom compiles one.
 static void loosen_line(int axis, shape *s)
 {
-    static const int32_t reaches[] = {0, 1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128};
+    static const int32_t reaches[] = {0, 1, 2, 4, 8, 12, MOST_UNROLLED_REACH};
     size_t i = 1;
-    while (i < VXS_LENGTH(reaches) - 1 && reaches[i] < s->reach[axis])
+    while (reaches[i] < s->reach[axis])
         i++;
-    if (s->reach[axis] > reaches[i])
-        return;
     s->reach[axis] = reaches[i];
     s->sure.first[axis] = -reaches[i - 1];
     s->sure.last[axis] = reaches[i - 1];
     s->is_loose[axis] = true;
 }
 
-static shape shape_of(const vxs_window *window, const vxs_limits *limits)
+static uint64_t taps_in_reach(const vxs_window *window)
+{
+    uint64_t taps = 1;
+    for (int axis = 0; axis < 3; axis++)
+        taps *= 2 * (uint64_t)vxs_window_reach(window, axis) + 1;
+    return taps;
+}
+
+// A CPU's staged program is as fast as any.
+static bool is_unrolled(const vxs_volume *in, const vxs_window *window)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (vxs_window_reach(window, axis) > MOST_UNROLLED_REACH)
+            return false;
+    return taps_in_reach(window) <= MOST_UNROLLED_TAPS && vxs_window_repays_program(in) &&
+           !in->ctx->device.limits.is_cpu;
+}
+
+static shape define_shape(const vxs_window *window, vxs_text *preamble)
 {
     shape s = {.sure = *window};
-    uint64_t taps = 1;
     for (int axis = 0; axis < 3; axis++) {
+        const char name = (char)('X' + axis);
         s.reach[axis] = vxs_window_reach(window, axis);
         if (s.reach[axis] && vxs_window_taps(window) == (uint64_t)vxs_window_side(window, axis))
             loosen_line(axis, &s);
-        taps *= 2 * (uint64_t)s.reach[axis] + 1;
-    }
-    s.is_unrolled = taps <= (limits->loop_limit ? MOST_LLVMPIPE_TAPS : MOST_UNROLLED_TAPS);
-    return s;
-}
-
-static void define_shape(const shape *s, vxs_text *preamble)
-{
-    vxs_window_define_reach(s->reach, preamble);
-    vxs_text_format(preamble, "#define IS_UNROLLED %d\n", s->is_unrolled);
-    for (int axis = 0; axis < 3 && s->is_unrolled; axis++) {
-        const char name = (char)('X' + axis);
         vxs_text_format(preamble,
-                        "#define FIRST_%c %d\n#define LAST_%c %d\n#define IS_LOOSE_%c %d\n", name,
-                        s->sure.first[axis], name, s->sure.last[axis], name, s->is_loose[axis]);
+                        "#define REACH_%c %d\n#define FIRST_%c %d\n#define LAST_%c %d\n"
+                        "#define IS_LOOSE_%c %d\n",
+                        name, s.reach[axis], name, s.sure.first[axis], name, s.sure.last[axis],
+                        name, s.is_loose[axis]);
     }
+    return s;
 }
 
 // Returns the number of taps within the reach.
@@ -148,23 +171,23 @@ static size_t pad_weights(const shape *s, const vxs_window *window, const double
 vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
                           vxs_window window, const double *weights)
 {
-    const shape s = shape_of(&window, &in->ctx->device.limits);
-    size_t taps = vxs_window_taps(&window);
-    double padded[MOST_UNROLLED_TAPS] = {0};
-    if (!s.is_unrolled) {
-        VXS_TRY(vxs_window_check_loop(in, 3 * taps));
-    } else if (weights) {
-        taps = pad_weights(&s, &window, weights, padded);
-        weights = padded;
+    if (!is_unrolled(in, &window)) {
+        const int32_t how[2] = {!weights                                   ? FOLD_KEYED
+                                : taps_in_reach(&window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM
+                                                                           : FOLD_SUM,
+                                strcmp(stencil, "maximum") == 0 ? -1 : 0};
+        const vxs_op_pass pass = {.file = vxs_cl_window, .stencil = "window", .in = in, .out = out};
+        return vxs_window_stage(op, pass, &window, 1, how, weights);
     }
-    define_shape(&s, &op->preamble);
-    return vxs_op_run(
-        op, &(vxs_op_pass){.file = vxs_cl_window,
-                           .stencil = stencil,
-                           .schedule = s.is_unrolled ? VXS_SCHEDULE_AUTO : VXS_SCHEDULE_DIRECT,
-                           .in = in,
-                           .out = out,
-                           .bindings = {{"first", .ints = window.first},
-                                        {"last", .ints = window.last},
-                                        {"weights", .values = weights, .count = taps}}});
+    const shape s = define_shape(&window, &op->preamble);
+    double padded[MOST_UNROLLED_TAPS] = {0};
+    const size_t taps = weights ? pad_weights(&s, &window, weights, padded) : 0;
+    return vxs_op_run(op,
+                      &(vxs_op_pass){.file = vxs_cl_window,
+                                     .stencil = stencil,
+                                     .in = in,
+                                     .out = out,
+                                     .bindings = {{"first", .ints = window.first},
+                                                  {"last", .ints = window.last},
+                                                  {"weights", .values = padded, .count = taps}}});
 }

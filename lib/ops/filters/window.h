@@ -21,11 +21,13 @@ void vxs_window_parse(vxs_parser *p, vxs_op_desc *options);
 // Refuses a size whose sides are out of range, or that has more than `most` voxels, called `noun`.
 vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *noun);
 
-// Appends REACH_X, REACH_Y and REACH_Z.
-void vxs_window_define_reach(const int32_t reach[3], vxs_text *preamble);
+// Whether a volume is large enough for a program that serves only some windows.
+bool vxs_window_repays_program(const vxs_volume *vol);
 
-// Refuses a loop of so many turns a voxel if the driver would cut it short.
-vxs_status vxs_window_check_loop(const vxs_volume *vol, uint64_t turns);
+// Runs the stencil of `pass` in the staged schedule, which goes through the window at most `sweeps`
+// times. `weights` may be NULL.
+vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *window, uint32_t sweeps,
+                            const int32_t how[2], const double *weights);
 
 // `stencil` is "minimum", "maximum", or "weigh" with a weight for each tap of the box.
 vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lang/analyse/sequence.h"
+#include "plan/staged.h"
 #include "runtime/program/module.h"
 #include "runtime/volume/volume.h"
 #include "support/arena.h"
@@ -119,7 +120,8 @@ struct vxs_kernel {
     bool has_converged;
     struct vxs_points *points; // Its sources and probes, which a higher layer makes and frees.
     void (*free_points)(struct vxs_points *first);
-    vxs_footprint footprint; // Only built-in stencils have one.
+    vxs_footprint footprint; // Only built-in stencils have these.
+    vxs_staging staging;
 };
 
 // Call vxs_pipeline_free() whether or not these succeed. A name stays with the file that it had in

@@ -6,6 +6,7 @@
 #include "runtime/launch/once.h"
 #include "runtime/launch/plain.h"
 #include "runtime/launch/points_node.h"
+#include "runtime/launch/staged.h"
 #include "runtime/launch/stencil.h"
 
 vxs_status vxs_node_plan(vxs_node *node)
@@ -18,9 +19,10 @@ vxs_status vxs_node_plan(vxs_node *node)
     if (node->stage->points)
         return vxs_points_node_plan(node);
     VXS_TRY(vxs_node_check_limits(node));
-    VXS_TRY(function->is_once      ? vxs_once_plan(node)
-            : function->is_stencil ? vxs_stencil_plan(node)
-                                   : vxs_plain_plan(node));
+    VXS_TRY(function->is_once          ? vxs_once_plan(node)
+            : vxs_node_is_staged(node) ? vxs_staged_node_plan(node)
+            : function->is_stencil     ? vxs_stencil_plan(node)
+                                       : vxs_plain_plan(node));
     vxs_node_describe(node);
     return VXS_OK;
 }
@@ -30,9 +32,10 @@ vxs_status vxs_node_compile(vxs_node *node)
     const vxs_function *function = node->stage->function;
     if (node->stage->points)
         return vxs_points_node_launch(node, (vxs_launch){0});
-    VXS_TRY(function->is_once      ? vxs_once_compile(node)
-            : function->is_stencil ? vxs_stencil_compile(node, &node->pass)
-                                   : vxs_plain_compile(node));
+    VXS_TRY(function->is_once          ? vxs_once_compile(node)
+            : vxs_node_is_staged(node) ? vxs_staged_node_compile(node)
+            : function->is_stencil     ? vxs_stencil_compile(node, &node->pass)
+                                       : vxs_plain_compile(node));
     vxs_node_describe(node);
     return VXS_OK;
 }

@@ -77,6 +77,7 @@ typedef struct vxs_plan {
     vxs_node *nodes;        // See vxs_plan_node().
     vxs_memory_need *needs; // Room for one for each volume.
     vxs_footprint footprint;
+    vxs_staging staging;
 
     // A kernel's step as it is written. The plan's own stages may be compounds of these.
     vxs_kernel *kernel;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/launch/points_node.h"
+#include "runtime/launch/staged.h"
 #include "runtime/launch/stencil.h"
 #include "runtime/planner/dense_copy.h"
 #include "runtime/planner/merge.h"
@@ -39,6 +40,7 @@ static bool still_serves(const vxs_plan *plan, const vxs_kernel *kernel, uint64_
     if (!plan->is_prepared || plan->revision != plan->ctx->revision ||
         plan->steps != steps_that_matter(plan, steps) ||
         memcmp(&plan->options, &kernel->options, sizeof plan->options) != 0 ||
+        memcmp(&plan->staging, &kernel->staging, sizeof plan->staging) != 0 ||
         !is_same_footprint(&plan->footprint, &kernel->footprint))
         return false;
     for (size_t i = 0; i < kernel->pipeline.argument_count; i++) {
@@ -132,7 +134,8 @@ static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
         if (!use->volume)
             continue;
         const bool needs_back = swapped_unfused >> p & 1;
-        use->reach = reach_of(node->stage, p);
+        use->reach = vxs_node_is_staged(node) && use->is_read ? plan->staging.size[2] / 2
+                                                              : reach_of(node->stage, p);
         use->writes_front = use->is_written && !needs_back;
         use->volume->unfused_copies = needs_back ? 2 : use->volume->unfused_copies;
         use->volume->copies = node->pass.swapped >> p & 1 ? 2 : use->volume->copies;
@@ -247,6 +250,7 @@ static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
     plan->is_prepared = false;
     plan->options = kernel->options;
     plan->footprint = kernel->footprint;
+    plan->staging = kernel->staging;
     for (size_t i = 0; i < kernel->pipeline.argument_count; i++)
         plan->bindings[i] = binding_of(&kernel->pipeline.arguments[i]);
     VXS_TRY(plan_apart(plan, steps));
