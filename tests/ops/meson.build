@@ -10,15 +10,17 @@ foreach topic : ['filters', 'voxels', 'pictures', 'types', 'chains']
   test_programs += [[topic, program]]
 endforeach
 
-program = executable(
-  'test_reductions',
-  'test_reductions.c',
-  '../layer/pretend.c',
-  c_args: layer_path,
-  link_with: [ops_support, device_helpers, test_layer],
-  dependencies: [cmocka, reference_dep, opencl, threads],
-)
-test_programs += [['reductions', program]]
+foreach topic : ['reductions', 'staged']
+  program = executable(
+    'test_' + topic,
+    'test_@0@.c'.format(topic),
+    '../layer/pretend.c',
+    c_args: layer_path,
+    link_with: [ops_support, device_helpers, test_layer],
+    dependencies: [cmocka, reference_dep, opencl, threads],
+  )
+  test_programs += [[topic, program]]
+endforeach
 
 program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
 test_programs += [['nesting', program]]

@@ -32,7 +32,7 @@ static bool parse(const char *text, ref_op *op)
         i++;
     if (i == REF_COUNT(filters))
         return false;
-    *op = (ref_op){filters[i].kind, .weights = weights};
+    *op = (ref_op){filters[i].kind, .weights = filters[i].kind == REF_CORRELATE ? weights : NULL};
     text += length;
     for (int axis = 0; axis < 3 && *text; axis++) {
         char *end;
