@@ -9,14 +9,14 @@ enum { SPARE_BYTES = 128, LEAST_GROUP = 32 };
 
 // How a kind of device takes a tile.
 typedef struct form {
-    uint32_t lanes, members, searching_members;
+    uint32_t lanes, members;
     uint32_t most_elements, most_bytes; // Of a tile's results, and of local memory.
     uint32_t alignment;                 // Of a staged row, which takes up to three times this more.
     uint32_t row_cost;                  // Of starting a row, in voxels staged.
 } form;
 
-static const form alone = {16, 4, 2, 8192, 128 << 10, 16, 128};
-static const form together = {1, 8, 4, 2048, 24 << 10, 4, 8};
+static const form alone = {16, 2, 8192, 128 << 10, 16, 128};
+static const form together = {1, 8, 2048, 24 << 10, 4, 8};
 
 static uint32_t power_of_two_within(uint64_t limit)
 {
@@ -58,12 +58,11 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
 {
     const uint32_t voxel_bytes = vxs_field_voxel_bytes(&work->fields[0]);
     const uint32_t element_bytes = vxs_type_bytes(work->fields[0].element);
-    const uint32_t members = staging->searches ? f->searching_members : f->members;
+    const uint32_t members = f->members;
     const uint64_t bytes =
         vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
-    // The state of a search is four times as large.
     uint64_t elements =
-        vxs_min(f->most_elements >> (staging->searches != 0), bytes / element_bytes / 2);
+        vxs_min(f->most_elements, bytes / element_bytes / 2);
     if (f->lanes == 1)
         elements =
             vxs_min(elements, members * vxs_min(limits->max_group, limits->max_group_axis[0]));

@@ -95,7 +95,6 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
                         turns, limit);
     for (int axis = 0; axis < 3; axis++)
         pass.staging.size[axis] = (uint32_t)vxs_window_side(window, axis);
-    pass.staging.searches = sweeps > 1;
     const vxs_binding bindings[] = {
         {"first", .ints = window->first},
         {"last", .ints = window->last},
