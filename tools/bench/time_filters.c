@@ -7,8 +7,8 @@
 #include "ops_runner.h"
 #include "support/os.h"
 
-enum { MOST_WEIGHTS = 16384, MOST_CHECKED_TAPS = 1 << 20, LEAST_RUNS = 3, MOST_RUNS = 9 };
-static const double enough_seconds = 0.1;
+enum { MOST_WEIGHTS = 16384, MOST_CHECKED_TAPS = 1 << 20, MOST_RUNS = 5 };
+static const double enough_seconds = 0.3;
 
 static const struct {
     const char *name;
@@ -64,27 +64,20 @@ static bool is_right(const bench *b, const ref_op *op)
     return true;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-// The median time, after a first run that compiles.
+// The least time, which leaves out loading the programs and allocating scratch.
 static bool time_filter(const bench *b, const ref_op *op, double *milliseconds)
 {
-    double times[1 + MOST_RUNS] = {0}, total = 0;
-    size_t runs = 0;
-    for (; runs <= MOST_RUNS && (runs <= LEAST_RUNS || total < enough_seconds); runs++) {
+    const double begin = vxs_seconds();
+    *milliseconds = INFINITY;
+    for (int runs = b->model.values ? MOST_RUNS : 1; runs > 0; runs--) {
         const double start = vxs_seconds();
         if (ref_op_apply(op, b->in, b->out) != VXS_OK || vxs_context_finish(b->ctx) != VXS_OK)
             return false;
-        if (!b->model.values)
-            return true;
-        times[runs] = vxs_seconds() - start;
-        total += runs ? times[runs] : 0;
+        const double end = vxs_seconds();
+        *milliseconds = fmin(*milliseconds, 1e3 * (end - start));
+        if (runs < MOST_RUNS && end - begin > enough_seconds)
+            break;
     }
-    qsort(times + 1, runs - 1, sizeof *times, by_value);
-    *milliseconds = 1e3 * times[(runs + 1) / 2];
     return true;
 }
 
