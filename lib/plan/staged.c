@@ -5,7 +5,7 @@
 
 #include "support/checked.h"
 
-enum { SPARE_BYTES = 128, LEAST_GROUP = 32 };
+enum { SPARE_BYTES = 256, LEAST_GROUP = 32 };
 
 // How a kind of device takes a tile.
 typedef struct form {
@@ -61,8 +61,7 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
     const uint32_t members = f->members;
     const uint64_t bytes =
         vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
-    uint64_t elements =
-        vxs_min(f->most_elements, bytes / element_bytes / 2);
+    uint64_t elements = vxs_min(f->most_elements, bytes / element_bytes / 2);
     if (f->lanes == 1)
         elements =
             vxs_min(elements, members * vxs_min(limits->max_group, limits->max_group_axis[0]));

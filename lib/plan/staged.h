@@ -8,7 +8,7 @@
 enum { VXS_SCHEDULE_STAGED = VXS_SCHEDULE_ONCE + 1 };
 
 typedef struct vxs_staging {
-    uint32_t size[3];  // Of the window. 0 for a stencil that has another schedule.
+    uint32_t size[3]; // Of the window. 0 for a stencil that has another schedule.
 } vxs_staging;
 
 // The schedule's `block` is the lanes of a vector, a block's members, and the voxels of local

@@ -114,8 +114,7 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     if (checks_tables)
         write_table_checks(out);
     if (schedule == VXS_SCHEDULE_STAGED)
-        vxs_text_format(out, "#define LANES(name) name%s\n",
-                        variant->block[0] > 1 ? "##16" : "");
+        vxs_text_format(out, "#define LANES(name) name%s\n", variant->block[0] > 1 ? "##16" : "");
     vxs_emit_stencil(unit, stencil, checks_tables, out);
     if (stencil->reduces)
         write_template(&w, vxs_cl_partials);

@@ -91,7 +91,8 @@ static vxs_status run(vxs_op *op)
 
     vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
     // A CPU searches a larger box as fast as it sorts it.
-    const uint64_t most_sorted = in->ctx->device.limits.is_cpu ? MOST_SHARED_TAPS : MOST_NETWORK_TAPS;
+    const uint64_t most_sorted =
+        in->ctx->device.limits.is_cpu ? MOST_SHARED_TAPS : MOST_NETWORK_TAPS;
     if (taps > most_sorted || !vxs_window_repays_program(in))
         return vxs_window_stage(op, pass, &box, GUESSES + 8 * vxs_type_bytes(op->element) + 1,
                                 (const int32_t[2]){0}, NULL);
