@@ -5,7 +5,7 @@
 
 #include "support/checked.h"
 
-enum { SPARE_BYTES = 256, LEAST_GROUP = 32 };
+enum { SPARE_BYTES = 256 };
 
 // How a kind of device takes a tile.
 typedef struct form {
@@ -74,8 +74,7 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
                           .share = {1, 1, 1},
                           .group = {f->lanes == 1 ? blocks : 1, 1, 1},
                           .tile = {f->lanes == 1 ? 1 : blocks}};
-    return (f->lanes > 1 || blocks >= LEAST_GROUP) &&
-           shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes,
+    return shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes,
                       out);
 }
 

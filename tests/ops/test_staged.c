@@ -1,13 +1,14 @@
 // The filters' general programs, whose window is an argument: their tiles and chunks, on devices
 // of both kinds, and that they give the bits of the programs for one window.
 #include <math.h>
+#include <string.h>
 
 #include "../layer/pretend.h"
 #include "compare.h"
 
 static float weights[19 * 5 * 4];
 
-static uint64_t programs(const vxs_context *ctx)
+static uint64_t programs(vxs_context *ctx)
 {
     return vxs_context_count(ctx, VXS_COUNT_COMPILATIONS);
 }
@@ -27,6 +28,7 @@ static void assert_windows(vxs_context *ctx)
         {REF_MEDIAN, .size = {4, 3, 2}},
         {REF_MEDIAN, .size = {1, 27, 1}},
     };
+    skip_on_an_interpreter(ctx);
     const uint64_t before = programs(ctx);
     for (size_t i = 0; i < REF_COUNT(ops); i++) {
         const ref_op_kind kind = ops[i].kind;
@@ -42,25 +44,29 @@ static void assert_windows(vxs_context *ctx)
 static void windows_span_tiles(void **state)
 {
     (void)state;
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = "off"));
-    skip_on_an_interpreter(ctx);
-    assert_windows(ctx);
+    assert_windows(open_context(NULL));
+}
+
+static vxs_context *open_cramped(layer_limits limits)
+{
+    layer.limits = limits;
+    layer.limits.local_memory = 4096;
+    vxs_context *ctx = open_context(NULL);
+    if (strstr(vxs_context_device(ctx)->platform, "rusticl"))
+        skip_because("rusticl reports twice a kernel's local memory, which the layer would refuse");
+    return ctx;
 }
 
 static void windows_are_staged_in_chunks(void **state)
 {
     (void)state;
-    layer.limits.local_memory = 4096;
-    vxs_context *ctx = open_context(NULL);
-    skip_on_an_interpreter(ctx);
-    assert_windows(ctx);
+    assert_windows(open_cramped((layer_limits){0}));
 }
 
 static void a_gpus_group_shares_a_tile(void **state)
 {
     (void)state;
-    layer.limits = (layer_limits){.is_gpu = true, .local_memory = 4096, .kernel_group = 32};
-    assert_windows(open_context(NULL));
+    assert_windows(open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32}));
 }
 
 // The windows lie in a slice, so a large volume's first slice must be that of a small volume.
