@@ -15,19 +15,19 @@
 //     fold_end_pass(&state, pass, taps) whether another pass is needed
 //     fold_result(state, how)
 //
-// A block is the VXS_MEMBERS states that a work-item keeps in registers. On a CPU they are vectors
+// A block is the VXS_STATES states that a work-item keeps in registers. On a CPU they are vectors
 // along x, and one work-item takes all the blocks of a tile. On a GPU they are single elements along
 // the window's innermost axis, so that a value is loaded once for the whole block.
 
 #define VXS_IS_ALONE (VXS_BLOCK_X > 1)
-#define VXS_MEMBERS VXS_BLOCK_Y
+#define VXS_STATES VXS_BLOCK_Y
 #define VXS_CAPACITY VXS_BLOCK_Z // In voxels.
-#define VXS_BLOCKS VXS_TILE_X    // For each work-item.
+#define VXS_BLOCKS VXS_TILE_Y    // For each work-item.
 #define VXS_SLOTS (VXS_CHANNELS_0 == 3 ? 4 : VXS_CHANNELS_0)
 
 // lib/plan/staged.c has the same units.
 #if VXS_IS_ALONE
-#define VXS_WIDTH_UNIT (16 * VXS_MEMBERS)
+#define VXS_WIDTH_UNIT (16 * VXS_STATES)
 #define VXS_ALIGNMENT 16
 #define VXS_ITEM 0
 #define VXS_ITEMS 1
@@ -50,7 +50,7 @@
 #define VXS_KEY LANES(int)
 #define VXS_AS_KEY LANES(as_int)
 #endif
-#define VXS_EACH_MEMBER(m) _Pragma("unroll") for (int m = 0; m < VXS_MEMBERS; m++)
+#define VXS_EACH_STATE(m) _Pragma("unroll") for (int m = 0; m < VXS_STATES; m++)
 #define VXS_LOOP _Pragma("unroll 1") for
 
 typedef struct vxs_tile {
@@ -78,9 +78,9 @@ VXS_INLINE int vxs_block_start(vxs_tile tile, uint n)
     const uint count = lies_along_rows ? tile.width * VXS_SLOTS : tile.rows;
     const uint high = n / count, low = n - high * count;
     if (lies_along_rows)
-        return high * VXS_MEMBERS * tile.pitch * VXS_SLOTS + low;
+        return high * VXS_STATES * tile.pitch * VXS_SLOTS + low;
     return low * tile.pitch * VXS_SLOTS +
-           (VXS_IS_ALONE ? high * VXS_MEMBERS * 16 : high / VXS_SLOTS * VXS_MEMBERS * VXS_SLOTS + high % VXS_SLOTS);
+           (VXS_IS_ALONE ? high * VXS_STATES * 16 : high / VXS_SLOTS * VXS_STATES * VXS_SLOTS + high % VXS_SLOTS);
 }
 
 #if VXS_IS_ALONE
@@ -116,7 +116,7 @@ VXS_INLINE void vxs_fold_line(private fold *states, int2 how, local const VXS_EL
                               constant VXS_ELEMENT_0 *weights)
 {
     VXS_LOOP (int i = 0; i < count; i++, at += step)
-        VXS_EACH_MEMBER (m)
+        VXS_EACH_STATE (m)
             fold_take(&states[m], how, VXS_AS_KEY(VXS_GET(at + 16 * m)), weights + i);
 }
 
@@ -154,24 +154,24 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
     }
 }
 
-// `held` is a ring of the values under the block, whose places repeat after VXS_MEMBERS taps.
+// `held` is a ring of the values under the block, whose places repeat after VXS_STATES taps.
 VXS_INLINE void vxs_fold_line(private fold *states, int2 how, local const VXS_ELEMENT_0 *at, int step, int count,
                               constant VXS_ELEMENT_0 *weights)
 {
-    VXS_KEY held[VXS_MEMBERS];
+    VXS_KEY held[VXS_STATES];
 #pragma unroll
-    for (int m = 0; m < VXS_MEMBERS - 1; m++, at += step)
+    for (int m = 0; m < VXS_STATES - 1; m++, at += step)
         held[m] = fold_key(*at, how);
 #define VXS_SLIDE(i)                                                                               \
-    held[(i + VXS_MEMBERS - 1) % VXS_MEMBERS] = fold_key(*at, how), at += step;                    \
-    VXS_EACH_MEMBER (m)                                                                            \
-        fold_take(&states[m], how, held[(i + m) % VXS_MEMBERS], weights + i);
-    VXS_LOOP (; count >= VXS_MEMBERS; count -= VXS_MEMBERS, weights += VXS_MEMBERS)
-        VXS_EACH_MEMBER (i) {
+    held[(i + VXS_STATES - 1) % VXS_STATES] = fold_key(*at, how), at += step;                    \
+    VXS_EACH_STATE (m)                                                                            \
+        fold_take(&states[m], how, held[(i + m) % VXS_STATES], weights + i);
+    VXS_LOOP (; count >= VXS_STATES; count -= VXS_STATES, weights += VXS_STATES)
+        VXS_EACH_STATE (i) {
             VXS_SLIDE(i)
         }
 #pragma unroll
-    for (int i = 0; i < VXS_MEMBERS - 1; i++)
+    for (int i = 0; i < VXS_STATES - 1; i++)
         if (i < count) {
             VXS_SLIDE(i)
         }
@@ -196,15 +196,15 @@ VXS_INLINE void vxs_fold_chunk(private fold *kept, int2 how, vxs_tile tile, int2
 {
     const int pitch = tile.pitch * VXS_SLOTS, step = tile.along_rows ? pitch : VXS_SLOTS;
     const int lines = tile.along_rows ? 1 : chunk.y, count = tile.along_rows ? chunk.y : chunk.x;
-    fold states[VXS_MEMBERS];
-    VXS_EACH_MEMBER (m)
+    fold states[VXS_STATES];
+    VXS_EACH_STATE (m)
         states[m] = kept[m];
 #define VXS_FOLD_IF(way)                                                                           \
     if (way < FOLD_WAYS && (how.x == way || FOLD_WAYS == 1))                                       \
         VXS_LOOP (int j = 0; j < lines; j++)                                                       \
             vxs_fold_line(states, (int2)(way, how.y), at + j * pitch, step, count, weights + j * count);
     VXS_FOLD_IF(0) else VXS_FOLD_IF(1) else VXS_FOLD_IF(2)
-    VXS_EACH_MEMBER (m)
+    VXS_EACH_STATE (m)
         kept[m] = states[m];
 }
 
@@ -232,8 +232,8 @@ kernel void vxs_main(VXS_PARAMS)
 
     vxs_tile tile = own; // In whole blocks.
     tile.width = vxs_round_up(own.width, VXS_WIDTH_UNIT);
-    tile.rows = !VXS_IS_ALONE && own.along_rows ? vxs_round_up(own.rows, VXS_MEMBERS) : own.rows;
-    const int blocks = tile.width * VXS_SLOTS * tile.rows / (VXS_MEMBERS * VXS_BLOCK_X);
+    tile.rows = !VXS_IS_ALONE && own.along_rows ? vxs_round_up(own.rows, VXS_STATES) : own.rows;
+    const int blocks = tile.width * VXS_SLOTS * tile.rows / (VXS_STATES * VXS_BLOCK_X);
 
     // A chunk is whole rows of the window, or else a part of one row.
     const int window_rows = own.row_z ? size.z : size.y, planes = own.row_z ? 1 : size.z;
@@ -243,13 +243,13 @@ kernel void vxs_main(VXS_PARAMS)
     own.pitch = tile.pitch = vxs_pitch_for(tile.width + most.x - 1);
 
 #define VXS_EACH_BLOCK(b) for (int b = 0; b < (VXS_IS_ALONE ? blocks : 1); b++)
-    fold states[VXS_BLOCKS][VXS_MEMBERS];
+    fold states[VXS_BLOCKS][VXS_STATES];
     bool is_open[VXS_BLOCKS];
     int starts[VXS_BLOCKS];
     VXS_EACH_BLOCK (b) {
         starts[b] = vxs_block_start(tile, VXS_ITEM + b);
         is_open[b] = VXS_ITEM + b < blocks;
-        VXS_EACH_MEMBER (m)
+        VXS_EACH_STATE (m)
             states[b][m] = fold_begin(how, taps);
     }
     if (FOLD_PASSES > 1 && VXS_ITEM == 0)
@@ -277,7 +277,7 @@ kernel void vxs_main(VXS_PARAMS)
                 if (!is_open[b])
                     continue;
                 is_open[b] = false;
-                VXS_EACH_MEMBER (m)
+                VXS_EACH_STATE (m)
                     is_open[b] |= fold_end_pass(&states[b][m], pass, taps);
                 if (is_open[b])
                     passes_wanted = pass + 2;
@@ -288,11 +288,11 @@ kernel void vxs_main(VXS_PARAMS)
             break;
     }
 
-    const int member_step = VXS_IS_ALONE ? 16 : tile.along_rows ? tile.pitch * VXS_SLOTS : VXS_SLOTS;
+    const int state_step = VXS_IS_ALONE ? 16 : tile.along_rows ? tile.pitch * VXS_SLOTS : VXS_SLOTS;
     VXS_EACH_BLOCK (b)
         if (VXS_ITEM + b < blocks)
-            VXS_EACH_MEMBER (m)
-                VXS_PUT(elements + starts[b] + m * member_step, fold_result(states[b][m], how));
+            VXS_EACH_STATE (m)
+                VXS_PUT(elements + starts[b] + m * state_step, fold_result(states[b][m], how));
     VXS_BARRIER();
     vxs_store_tile(vxs_target_1, cell.view_1, own, staged);
 }

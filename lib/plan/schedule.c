@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "plan/staged.h"
 #include "support/checked.h"
 
 enum { LARGE_VOXELS = 1 << 21 };
@@ -63,7 +64,7 @@ vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, u
 {
     uint32_t items[3];
     vxs_schedule_items(schedule, work, slices, items);
-    if (schedule->tile[0])
+    if (schedule->tile[0] || schedule->kind == VXS_SCHEDULE_STAGED)
         return (vxs_grid){{schedule->group[0], 1, 1}, {items[0], items[1], items[2]}};
     if (schedule->bands) {
         items[1] = (uint32_t)vxs_div_up(items[1], schedule->bands);

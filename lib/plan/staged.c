@@ -9,7 +9,7 @@ enum { SPARE_BYTES = 256 };
 
 // How a kind of device takes a tile.
 typedef struct form {
-    uint32_t lanes, members;
+    uint32_t lanes, states;
     uint32_t most_elements, most_bytes; // Of a tile's results, and of local memory.
     uint32_t alignment;                 // Of a staged row, which takes up to three times this more.
     uint32_t row_cost;                  // Of starting a row, in voxels staged.
@@ -32,10 +32,10 @@ static bool shape_tile(const form *f, const vxs_work *work, const uint32_t windo
 {
     const int axis = window[1] == 1 && window[2] > 1 ? 2 : 1;
     const bool is_alone = f->lanes > 1;
-    const uint32_t members = out->block[1], least_rows = !is_alone && window[0] == 1 ? members : 1;
-    const double folding = voxels * (1 + (double)window[0] * window[axis] / members);
+    const uint32_t states = out->block[1], least_rows = !is_alone && window[0] == 1 ? states : 1;
+    const double folding = voxels * (1 + (double)window[0] * window[axis] / states);
     double least = INFINITY;
-    for (uint32_t width = is_alone ? f->lanes * members : 8; width * least_rows <= voxels;
+    for (uint32_t width = is_alone ? f->lanes * states : 8; width * least_rows <= voxels;
          width *= 2) {
         const uint32_t rows = voxels / width;
         const double staged = (double)(vxs_min(width, work->size[0]) + window[0] + f->row_cost) *
@@ -58,22 +58,22 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
 {
     const uint32_t voxel_bytes = vxs_field_voxel_bytes(&work->fields[0]);
     const uint32_t element_bytes = vxs_type_bytes(work->fields[0].element);
-    const uint32_t members = f->members;
+    const uint32_t states = f->states;
     const uint64_t bytes =
         vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
     uint64_t elements = vxs_min(f->most_elements, bytes / element_bytes / 2);
     if (f->lanes == 1)
         elements =
-            vxs_min(elements, members * vxs_min(limits->max_group, limits->max_group_axis[0]));
+            vxs_min(elements, states * vxs_min(limits->max_group, limits->max_group_axis[0]));
     elements = power_of_two_within(elements);
-    const uint32_t blocks = (uint32_t)elements / (f->lanes * members);
+    const uint32_t blocks = (uint32_t)elements / (f->lanes * states);
     *out = (vxs_schedule){.kind = VXS_SCHEDULE_STAGED,
                           .depth = 1,
                           .run = vxs_run_length(work, false),
-                          .block = {f->lanes, members, (uint32_t)(bytes / voxel_bytes)},
+                          .block = {f->lanes, states, (uint32_t)(bytes / voxel_bytes)},
                           .share = {1, 1, 1},
                           .group = {f->lanes == 1 ? blocks : 1, 1, 1},
-                          .tile = {f->lanes == 1 ? 1 : blocks}};
+                          .tile = {0, f->lanes == 1 ? 1 : blocks}};
     return shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes,
                       out);
 }

@@ -11,8 +11,8 @@ typedef struct vxs_staging {
     uint32_t size[3]; // Of the window. 0 for a stencil that has another schedule.
 } vxs_staging;
 
-// The schedule's `block` is the lanes of a vector, a block's members, and the voxels of local
-// memory. `tile[0]` is a work-item's blocks. None of these depend on the window, and the rest is
+// The schedule's `block` is the lanes of a vector, a block's states, and the voxels of local
+// memory. `tile[1]` is a work-item's blocks. None of these depend on the window, and the rest is
 // not compiled in. Fails if local memory is too small.
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
                            const vxs_staging *staging, vxs_schedule *out);
