@@ -28,6 +28,13 @@
 #define VXS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VXS_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// For code that constant rules would mostly remove. A general variant has none: see cl/general.cl.
+#if VXS_IS_GENERAL
+#define VXS_BY_RULE static __attribute__((noinline))
+#else
+#define VXS_BY_RULE VXS_INLINE
+#endif
+
 VXS_INLINE bool vxs_is_constant(int rule, int i, int n)
 {
     return rule == VXS_CONSTANT && (uint)i >= (uint)n;

@@ -17,6 +17,7 @@ embedded_cl = custom_target(
     'boundary.cl',
     'cell.cl',
     'fold.cl',
+    'general.cl',
     'ops/element.cl',
     'ops/losses.cl',
     'ops/scan.cl',

@@ -11,7 +11,7 @@
 typedef struct vxs_view {
     int nx, ny, nz;
     int pitch;     // Voxels in a buffer's row, or texels in a tile's.
-    int columns;   // Tiles side by side.
+    int columns;   // Tiles side by side. cl/general.cl has another use for it.
     int2 outside;  // The bits of the element beyond a constant boundary.
     int first, held; // A slab's slices. The volume's first may follow its last.
 #if VXS_HAS_OWN_AXES
@@ -152,16 +152,21 @@ VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel,
     *(global VXS_RAWS_$(4) *)target = VXS_ENCODE_$(4, values);
 }
 
+#if !VXS_IS_GENERAL
+#define VXS_GET_$(source, view, first, c) VXS_DECODE_$(, (source + first)[c])
+#define VXS_PUT_$(target, view, first, c, value) ((target + first)[c] = VXS_ENCODE_$(, value))
+#endif
+
 VXS_INLINE VXS_VOXEL_$ vxs_load_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z)
 {
-#if VXS_CHANNELS_$ == 4
+#if VXS_CHANNELS_$ == 4 && !VXS_IS_GENERAL
     return vxs_load_texel_$(source, view, x, y, z);
 #else
     VXS_ELEMENT_$ values[VXS_CHANNELS_$];
-    source += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
+    const VXS_INDEX_$ first = vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
 #pragma unroll
     for (int c = 0; c < VXS_CHANNELS_$; c++)
-        values[c] = VXS_DECODE_$(, source[c]);
+        values[c] = VXS_GET_$(source, view, first, c);
     return VXS_PACK_$(values);
 #endif
 }
@@ -171,10 +176,10 @@ VXS_INLINE void vxs_store_$(VXS_TARGET_$ target, vxs_view view, int x, int y, in
 {
     VXS_ELEMENT_$ values[VXS_CHANNELS_$];
     VXS_UNPACK_$(values, voxel);
-    target += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
+    const VXS_INDEX_$ first = vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
 #pragma unroll
     for (int c = 0; c < VXS_CHANNELS_$; c++)
-        target[c] = VXS_ENCODE_$(, values[c]);
+        VXS_PUT_$(target, view, first, c, values[c]);
 }
 
 #endif
@@ -255,18 +260,32 @@ VXS_INLINE VXS_VOXEL_$ vxs_beyond_$(vxs_view view, int axis, int side, VXS_VOXEL
     return VXS_FROM_BITS_$(view.outside);
 }
 
+// Whether a row beyond a face can be anything but a row inside.
+#define VXS_PADS_ROWS_$ (VXS_PADS(VXS_RULE_Y_$) || VXS_PADS(VXS_RULE_Z_$))
+
 // vxs_pad_$() gives the value at a place that folds onto `voxel`. Unless `is_far`, each index must
 // be near.
-#if VXS_HAS_PLAIN_FACES_$
+#if VXS_IS_GENERAL
+
+#define vxs_pad_$(view, is_far, x, y, z, voxel)                                                    \
+    (VXS_MAY_PAD(view, x, y, z) ? vxs_pad_faces_$(view, true, x, y, z, voxel) : (voxel))
+
+#elif VXS_HAS_PLAIN_FACES_$
 
 #define vxs_pad_$(view, is_far, x, y, z, voxel)                                                    \
     (vxs_is_outside_$(view, x, y, z) ? VXS_FROM_BITS_$((view).outside) : (voxel))
+#define VXS_PADS_PLAINLY_$
 
 #else
 
+#define vxs_pad_$ vxs_pad_faces_$
+
+#endif
+#ifndef VXS_PADS_PLAINLY_$
+
 // It is the voxel or a constant, perhaps negated. Which of these is worked out apart from the
 // voxel, so that those of a row share the work.
-VXS_INLINE VXS_VOXEL_$ vxs_pad_$(vxs_view view, bool is_far, int x, int y, int z, VXS_VOXEL_$ voxel)
+VXS_BY_RULE VXS_VOXEL_$ vxs_pad_faces_$(vxs_view view, bool is_far, int x, int y, int z, VXS_VOXEL_$ voxel)
 {
     bool is_constant = false, negates = false, turn_negates;
     VXS_VOXEL_$ value = 0;
@@ -305,6 +324,8 @@ VXS_INLINE VXS_VOXEL_$ vxs_fetch_$(VXS_SOURCE_$ source, vxs_view view, int x, in
                    vxs_fold(VXS_RULE_Y_$, y, view.ny), vxs_fold(VXS_RULE_Z_$, z, view.nz));
     return vxs_pad_$(view, VXS_REACHES_FAR, x, y, z, voxel);
 }
+
+#if !VXS_IS_GENERAL // Its schedules take no spans.
 
 // Where rows are whole runs, a run beyond a face is a run inside it, except in a mirror.
 #define VXS_FETCHES_RUNS_$                                                                         \
@@ -359,9 +380,6 @@ VXS_INLINE void vxs_fetch_span_$(VXS_SOURCE_$ source, vxs_view view, int x, int 
 #endif
 }
 
-// Whether a row beyond a face can be anything but a row inside.
-#define VXS_PADS_ROWS_$ (VXS_PADS(VXS_RULE_Y_$) || VXS_PADS(VXS_RULE_Z_$))
-
 VXS_INLINE void vxs_pad_span_$(vxs_view view, int y, int z, int left, int right, private VXS_VOXEL_$ *run)
 {
 #pragma unroll
@@ -369,4 +387,6 @@ VXS_INLINE void vxs_pad_span_$(vxs_view view, int y, int z, int left, int right,
         if (i >= -left && i < VXS_RUN + right)
             run[i] = vxs_pad_$(view, VXS_REACHES_FAR, 0, y, z, run[i]);
 }
+
+#endif
 #pragma vxs end

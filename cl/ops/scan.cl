@@ -14,7 +14,8 @@ typedef int4 vxs_mask4;
 #endif
 
 #define VXS_MOST_ITEMS 256
-#define VXS_AT_ONCE 4 // Runs that are loaded before any is used.
+// Runs that are loaded before any is used. A general variant is to be short rather than fast.
+#define VXS_AT_ONCE (VXS_IS_GENERAL ? 1 : 4)
 
 typedef struct vxs_walk {
     int run, y, z;

@@ -32,6 +32,12 @@ static inline bool vxs_rule_is_plain(uint32_t rule)
     return rule <= VXS_BOUNDARY_CONSTANT;
 }
 
+// A stored type and the axes' rules in one word, as cl/general.cl takes them.
+static inline uint32_t vxs_general_format(uint32_t type, const uint32_t rules[3])
+{
+    return type << 24 | (rules[2] & 255) << 16 | (rules[1] & 255) << 8 | (rules[0] & 255);
+}
+
 // The face's rule without its change of sign.
 static inline uint32_t vxs_face_fold(uint32_t rule, int side)
 {

@@ -5,8 +5,6 @@
 #include "plan/staged.h"
 #include "support/checked.h"
 
-enum { LARGE_VOXELS = 1 << 21 };
-
 const char *vxs_schedule_name(uint32_t kind)
 {
     static const char *const names[] = {"auto",  "direct", "vector", "rows",
@@ -28,7 +26,7 @@ vxs_shape_text vxs_schedule_text(const vxs_schedule *schedule)
 bool vxs_work_is_large(const vxs_work *work)
 {
     return vxs_mul((uint64_t)work->size[0] * work->size[1], vxs_work_volume_size(work, 2)) >=
-           LARGE_VOXELS;
+           VXS_LARGE_VOXELS;
 }
 
 bool vxs_needs_second_copy(const vxs_field *field, bool has_halo)

@@ -25,6 +25,7 @@ vxs_grid vxs_schedule_grid(const vxs_schedule *schedule, const vxs_work *work, u
 bool vxs_needs_second_copy(const vxs_field *field, bool has_halo);
 
 // Whether the work is large enough to repay a program with its geometry compiled in.
+enum { VXS_LARGE_VOXELS = 1 << 21 };
 bool vxs_work_is_large(const vxs_work *work);
 
 // The shortest run that is whole texels in every volume, or only in the images that are written.

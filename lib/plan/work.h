@@ -30,6 +30,7 @@ typedef struct vxs_work {
     uint32_t split_nz;         // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
     uint32_t reach[3];         // The largest of the fields', summed over the members.
     bool reach_known;          // But for reads of small volumes.
+    bool is_general;           // Stored types and boundary rules are to be arguments.
     bool may_not_repeat;       // The body must run once a voxel, on true values only.
     uint32_t extra_operations; // For a voxel, besides one or two for each tap.
     uint32_t total_bytes;      // Of its reductions together; 0 without any.

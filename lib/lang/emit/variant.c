@@ -30,8 +30,10 @@ static bool starts_on_vector(const vxs_layout *layout, uint32_t values)
     return layout->misalignment % (values * vxs_type_bytes(layout->type)) == 0;
 }
 
-vxs_variant_field vxs_variant_field_of(const vxs_layout *layout)
+vxs_variant_field vxs_variant_field_of(const vxs_layout *layout, bool is_general)
 {
+    if (is_general) // It is small, and comes as bytes.
+        return (vxs_variant_field){.type = VXS_UINT8, .stride = layout->stride};
     const bool is_image = vxs_layout_is_image(layout);
     return (vxs_variant_field){.type = layout->type,
                                .stride = layout->stride,
@@ -47,15 +49,17 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
 {
     const bool is_fixed = variant->size[0] != 0;
     const vxs_layout *layout = field->layout;
-    vxs_variant_field out = vxs_variant_field_of(layout);
+    vxs_variant_field out = vxs_variant_field_of(layout, variant->is_general);
     out.in_place = field->is_read && field->is_written && !vxs_needs_second_copy(field, has_halo);
     out.is_slab = field->is_slab;
     out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
                   layout->pitch * layout->stride % 16 == 0 && starts_on_vector(layout, 16) &&
                   layout->bytes > limits->cache_size / 2;
-    for (int axis = 0; axis < 3; axis++)
-        out.boundary[axis] = field->gathers || field->reach[axis] ? field->boundary[axis]
-                                                                  : vxs_unmet_rule(variant, axis);
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t rule = variant->is_general ? VXS_RULE_HAS_OWN_VALUES : field->boundary[axis];
+        out.boundary[axis] =
+            field->gathers || field->reach[axis] ? rule : vxs_unmet_rule(variant, axis);
+    }
     if (is_fixed && field->small_size)
         memcpy(out.size, field->small_size, sizeof out.size);
     if (is_fixed && (!field->any_size || field->small_size)) {
@@ -77,7 +81,8 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
         out->wraps[axis] = vxs_work_is_fused(work, schedule->depth) && vxs_work_wraps(work, axis);
         out->size[axis] = is_fixed ? vxs_work_volume_size(work, axis) : 0;
     }
-    out->reaches_far = reaches_far(work, schedule->depth);
+    out->is_general = work->is_general;
+    out->reaches_far = work->is_general || reaches_far(work, schedule->depth);
     out->has_bands = schedule->bands != 0;
     out->is_split = work->split_nz != 0;
     out->checked = checked;

@@ -25,7 +25,8 @@ typedef struct vxs_variant {
     uint32_t reaches_far;       // Past the far side of an axis.
     uint32_t wraps[3];          // Fused steps see the axis as a ring.
     uint32_t has_bands;
-    uint32_t is_split; // A launch may start and end at any slice.
+    uint32_t is_split;   // A launch may start and end at any slice.
+    uint32_t is_general; // Its fields say nothing of the stored types and the rules.
     uint32_t checked;
     uint32_t has_scalars, computed[2]; // As in vxs_work.
     uint32_t segment, group_items;     // 0 without reductions.
@@ -51,7 +52,8 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 //     for each volume: its source if it is read, and its target unless it is written in place;
 //                      then for a slab, int4 window (the first slice that it holds, how many)
 //     int4 extent
-//     for each volume: int4 layout (pitch, columns, the usual boundary value as an element); for
+//     for each volume: int4 layout (pitch, columns or a general format, the usual boundary value as
+//     an element); for
 //                      each axis that has its own values, an int4 with those two; and its own
 //                      int4 extent if it may have any size
 //     in checked mode, a vxs_check_report
@@ -71,12 +73,13 @@ void vxs_fold_program_write(const vxs_function *stencil, uint32_t most_items, vx
 // Writes a program that reads volumes of these layouts exactly, in runs of `run` voxels: the
 // storage layer, and then each template up to NULL.
 void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, uint32_t run,
-                              const char *const *templates, vxs_text *out);
+                              bool is_general, const char *const *templates, vxs_text *out);
 
 // Appends a comment that differs where such programs do.
-void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, vxs_text *out);
+void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, bool is_general,
+                             vxs_text *out);
 
-vxs_variant_field vxs_variant_field_of(const vxs_layout *layout);
+vxs_variant_field vxs_variant_field_of(const vxs_layout *layout, bool is_general);
 
 // The rule that stands for one that no read meets, which must not make another variant.
 static inline uint32_t vxs_unmet_rule(const vxs_variant *variant, int axis)

@@ -33,6 +33,32 @@ static const char *conversion(const vxs_type_info *from, const vxs_type_info *to
                                                                     : "VXS_CAST";
 }
 
+static const char *raw_name(const vxs_type_info *stored)
+{
+    return stored->number == VXS_FLOAT16 ? "ushort"
+           : stored->kind == 'b'         ? "uchar"
+                                         : stored->cl_name;
+}
+
+// For cl/general.cl.
+static void write_stored_types(const vxs_variant_writer *w, const vxs_param *param)
+{
+    const vxs_type_info *element = vxs_type_find(param->type), *stored;
+    define_of(w, "ELEMENT_TYPE", param->number, element->number);
+    vxs_text_format(w->out, "#define VXS_STORED_TYPES_%d(DO)", param->number);
+    for (size_t i = 0; (stored = vxs_type_at(i)); i++) {
+        const bool is_half = stored->number == VXS_FLOAT16;
+        const char *guard = stored->bytes < 8     ? ""
+                            : stored->kind == 'f' ? "VXS_IF_FP64("
+                                                  : "VXS_IF_INT64(";
+        vxs_text_format(w->out, " %sDO(%u, %s, %s, %s, %s)%s", guard, stored->number,
+                        is_half ? "float" : raw_name(stored), is_half ? "HALF" : "PLAIN",
+                        conversion(stored, element), conversion(element, stored),
+                        *guard ? ")" : "");
+    }
+    vxs_text_add(w->out, "\n");
+}
+
 static void write_types(const vxs_variant_writer *w, const vxs_param *param,
                         const vxs_variant_field *field)
 {
@@ -41,10 +67,7 @@ static void write_types(const vxs_variant_writer *w, const vxs_param *param,
     const vxs_type_info *element = vxs_type_find(param->type);
     const bool is_half = stored->number == VXS_FLOAT16;
     const uint32_t real = vxs_param_real_type(param);
-    define_name_of(w, "RAW", p,
-                   is_half               ? "ushort"
-                   : stored->kind == 'b' ? "uchar"
-                                         : stored->cl_name);
+    define_name_of(w, "RAW", p, raw_name(stored));
     define_name_of(w, "ELEMENT", p, element->cl_name);
     define_name_of(w, "VOXEL", p, vxs_vector_name(param->type, param->components).text);
     define_name_of(w, "REAL", p, vxs_type_find(real)->cl_name);
@@ -55,6 +78,8 @@ static void write_types(const vxs_variant_writer *w, const vxs_param *param,
     define_of(w, "IS_HALF", p, is_half);
     define_of(w, "ELEMENT_BYTES", p, element->bytes);
     define_of(w, "SPAN", p, vxs_texel_span(stored->number));
+    if (w->variant->is_general)
+        write_stored_types(w, param);
 }
 
 void vxs_taps_write(const vxs_param *param, vxs_text *out)
@@ -196,6 +221,7 @@ void vxs_variant_write_facts(const vxs_variant_writer *w)
     define(w, "REACHES_FAR", variant->reaches_far);
     define(w, "HAS_BANDS", variant->has_bands);
     define(w, "IS_CHECKED", variant->checked && stencil->has_promise);
+    define(w, "IS_GENERAL", variant->is_general);
     define(w, "IS_FIXED", size[0] != 0);
     vxs_text_format(w->out, "#define VXS_FIXED_SIZE (int4)(%u, %u, %u, 0)\n", size[0], size[1],
                     size[2]);

@@ -82,6 +82,8 @@ static void write_storage_layer(const vxs_variant_writer *w)
     vxs_variant_write_facts(w);
     write_template(w, vxs_cl_boundary);
     write_template(w, vxs_cl_types);
+    if (w->variant->is_general)
+        write_template(w, vxs_cl_general);
     write_template(w, vxs_cl_storage);
 }
 
@@ -146,18 +148,18 @@ void vxs_fold_program_write(const vxs_function *stencil, uint32_t most_items, vx
 }
 
 void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, uint32_t run,
-                              const char *const *templates, vxs_text *out)
+                              bool is_general, const char *const *templates, vxs_text *out)
 {
     vxs_param params[VXS_MAX_PARAMS];
     const vxs_function reader = {.params = params, .param_count = count};
-    vxs_variant variant = {.depth = 1, .run = run};
+    vxs_variant variant = {.depth = 1, .run = run, .is_general = is_general};
     vxs_variant_writer w = {.stencil = &reader, .variant = &variant, .out = out};
     for (size_t i = 0; i < count; i++) {
         params[i] = (vxs_param){.components = (int)layouts[i]->channels,
                                 .type = vxs_type_element(layouts[i]->type),
                                 .is_read = true,
                                 .number = (int)i};
-        variant.fields[i] = vxs_variant_field_of(layouts[i]);
+        variant.fields[i] = vxs_variant_field_of(layouts[i], is_general);
         w.fields[i] = &variant.fields[i];
     }
     write_storage_layer(&w);
@@ -165,12 +167,14 @@ void vxs_reader_program_write(const vxs_layout *const *layouts, size_t count, ui
         write_template(&w, *templates);
 }
 
-void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, vxs_text *out)
+void vxs_reader_program_name(const vxs_layout *const *layouts, size_t count, bool is_general,
+                             vxs_text *out)
 {
     for (size_t i = 0; i < count; i++) {
-        const vxs_variant_field field = vxs_variant_field_of(layouts[i]);
-        vxs_text_format(out, "// %u %u %u %u %u\n", layouts[i]->channels, field.type,
-                        field.is_image, field.is_aligned, field.is_wide);
+        const vxs_variant_field field = vxs_variant_field_of(layouts[i], is_general);
+        vxs_text_format(out, "// %d %u %u %u %u %u %u\n", is_general, layouts[i]->channels,
+                        vxs_type_element(layouts[i]->type), field.type, field.is_image,
+                        field.is_aligned, field.is_wide);
     }
 }
 

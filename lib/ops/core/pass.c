@@ -35,7 +35,6 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
                                is_copy ? "" : vxs_text_string(&op->preamble), pass->stencil,
                                &kernel));
     kernel->sequence = op->row->info.name; // For messages: users know no stencil of ours.
-    kernel->options.schedule = pass->schedule;
     kernel->footprint = pass->footprint;
     kernel->staging = pass->staging;
     if (pass->in)
@@ -46,6 +45,8 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     const vxs_chunk chunk = vxs_op_chunk(pass->out);
     const int32_t nz = (int32_t)chunk.whole_size[2], place[2] = {(chunk.first + nz) % nz, nz};
     VXS_TRY(bind(kernel, &(vxs_binding){"chunk", .ints = place}));
+    vxs_builtin_choose_variant(kernel, pass->schedule,
+                               op->mode == VXS_OP_RUN ? vxs_product(vxs_volume_size(out)) : 0);
     return op->mode == VXS_OP_RUN       ? vxs_kernel_run(kernel, 1)
            : op->mode == VXS_OP_COMPILE ? vxs_kernel_prepare(kernel, 1)
                                         : vxs_kernel_plan(kernel, 1, NULL);

@@ -19,7 +19,7 @@ static void write_program(const void *user, const char *key, vxs_text *source)
 {
     const program *p = user;
     vxs_text_add(source, key);
-    vxs_reader_program_write(p->layouts, p->count, RUN,
+    vxs_reader_program_write(p->layouts, p->count, RUN, p->scan->is_general,
                              (const char *const[]){vxs_cl_scan, p->scan->file, NULL}, source);
 }
 
@@ -37,8 +37,9 @@ static vxs_status find_entry(const program *p, vxs_device *device, vxs_entry **e
         has_planes |= p->scan->volumes[i]->info.is_array;
     vxs_text_format(&key, "#define VXS_IN_DOUBLE %d\n#define VXS_HAS_PLANES %d\n%s",
                     p->scan->real == VXS_FLOAT64, has_planes, p->scan->preamble);
-    vxs_text_format(&key, "#define VXS_WALKS_ALONE %d\n", walks_alone(&device->limits));
-    vxs_reader_program_name(p->layouts, p->count, &key);
+    vxs_text_format(&key, "#define VXS_WALKS_ALONE %d\n",
+                    walks_alone(&device->limits) && !p->scan->is_general);
+    vxs_reader_program_name(p->layouts, p->count, p->scan->is_general, &key);
     vxs_status status = vxs_text_status(&key);
     if (status == VXS_OK)
         status = vxs_builtin_entry(p->scan->volumes[0]->ctx, device, p->scan->file, key.data,
@@ -91,7 +92,8 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
         vxs_arguments arguments = {.entry = entry};
         for (size_t i = 0; i < p.count; i++) {
             vxs_pass_memory(&arguments, node->slabs[i]->front);
-            vxs_pass_int4(&arguments, p.layouts[i]->pitch, p.layouts[i]->columns,
+            const uint32_t format = vxs_general_format(rows[i].type, (uint32_t[3]){0});
+            vxs_pass_int4(&arguments, rows[i].pitch, scan->is_general ? format : rows[i].columns,
                           z - vxs_slab_index(node->slabs[i], z),
                           vxs_layout_planes(&node->slabs[i]->layout));
         }
@@ -110,8 +112,18 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
     return VXS_OK;
 }
 
-vxs_status vxs_scan_run(const vxs_scan *scan)
+static bool is_general(const vxs_scan *scan)
 {
+    vxs_hash hash = vxs_hash_begin();
+    vxs_hash_add_string(&hash, scan->name);
+    vxs_hash_add_string(&hash, scan->preamble);
+    return vxs_builtin_is_general(hash, scan->volumes, scan->volumes[1] ? 2 : 1,
+                                  vxs_product(vxs_volume_size(scan->volumes[0])));
+}
+
+vxs_status vxs_scan_run(vxs_scan *scan)
+{
+    scan->is_general = is_general(scan);
     VXS_TRY(vxs_reduce(&(vxs_reduction){.volumes = {scan->volumes[0], scan->volumes[1]},
                                         .channel = scan->channel,
                                         .launch = launch_scan,

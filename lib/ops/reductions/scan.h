@@ -17,9 +17,10 @@ typedef struct vxs_scan {
     size_t bytes, result_bytes; // Of `words`, and of its start, which gets the result.
     // Adds the result of another device or rank. `scan` is this struct.
     void (*merge)(const void *scan, const void *words);
+    bool is_general; // Set by the run.
 } vxs_scan;
 
-vxs_status vxs_scan_run(const vxs_scan *scan);
+vxs_status vxs_scan_run(vxs_scan *scan);
 
 // Adds numbers of `count` words, lowest first.
 void vxs_add_words(uint32_t *sum, const uint32_t *term, size_t count);

@@ -20,6 +20,7 @@ struct vxs_context {
     vxs_context_info info;
     struct vxs_module *modules; // In the order of loading.
     struct vxs_builtin *builtins;
+    vxs_text builtin_use; // An array that runtime/kernel/builtin.c keeps.
     vxs_scratch scratch[16];
     uint32_t scratch_scope;
     vxs_volume *volumes;

@@ -16,5 +16,16 @@ vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *f
                              const char *key, vxs_program_writer *write, const void *user,
                              vxs_entry **out);
 
+// A general variant (cl/general.cl) serves every stored type and boundary rule, and is slower.
+// Small buffers get it, until the variant that it stands in for has had enough voxels to repay
+// compiling. `hash` has been given what else tells that variant from others. `voxels` are counted
+// for it.
+bool vxs_builtin_is_general(vxs_hash hash, vxs_volume *const *volumes, size_t count,
+                            uint64_t voxels);
+
+// Decides that for a built-in kernel, once its volumes are bound. `schedule` is for its own
+// variant.
+void vxs_builtin_choose_variant(vxs_kernel *kernel, uint32_t schedule, uint64_t voxels);
+
 // The device must be idle.
 void vxs_builtins_free(vxs_context *ctx);

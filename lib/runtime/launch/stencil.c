@@ -37,6 +37,7 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
         work->size[2] = node->split_slices;
     memset(work->reach, 0, sizeof work->reach);
     work->reach_known = true;
+    work->is_general = node->kernel->is_general;
     work->may_not_repeat = function->may_not_repeat;
     work->extra_operations = function->extra_operations;
     work->total_bytes = function->reduces ? vxs_total_bytes(function) : 0;

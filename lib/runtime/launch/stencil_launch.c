@@ -20,7 +20,10 @@ static void pass_volume_constants(const vxs_node *node, size_t p, const vxs_vari
     const vxs_layout *layout = &node->slabs[p]->layout;
     uint32_t bits[4] = {0};
     vxs_convert_values(bits, param->type, &boundary->value, VXS_FLOAT64, 1);
-    vxs_pass_int4(arguments, layout->pitch, layout->columns, bits[0], bits[1]);
+    const uint32_t columns = node->kernel->is_general
+                                 ? vxs_general_format(layout->type, boundary->rules)
+                                 : layout->columns;
+    vxs_pass_int4(arguments, layout->pitch, columns, bits[0], bits[1]);
     for (size_t axis = 0; axis < 3; axis++) {
         if (!(field->boundary[axis] & VXS_RULE_HAS_OWN_VALUES))
             continue;

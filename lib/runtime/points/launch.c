@@ -21,7 +21,7 @@ static void write_program(const void *user, const char *key, vxs_text *source)
                     "%s#define VXS_SAMPLE_POINTS %d\n#define VXS_ADD_POINTS %d\n"
                     "#define VXS_STORE_POINTS %d\n",
                     key, SAMPLE, ADD, STORE);
-    vxs_reader_program_write((const vxs_layout *const[]){&p->layout}, 1, VXS_TEXEL_VALUES,
+    vxs_reader_program_write((const vxs_layout *const[]){&p->layout}, 1, VXS_TEXEL_VALUES, false,
                              (const char *const[]){vxs_cl_points, NULL}, source);
 }
 
@@ -37,7 +37,7 @@ static vxs_status find_entry(const vxs_points *points, const vxs_slab *slab, poi
                     "#define VXS_POINTS %d\n#define VXS_IN_DOUBLE %d\n#define VXS_IS_INTEGER %d\n",
                     which, points->probe.info.type == VXS_FLOAT64,
                     vxs_type_find(vxs_type_element(own->type))->kind != 'f');
-    vxs_reader_program_name((const vxs_layout *const[]){&p.layout}, 1, &key);
+    vxs_reader_program_name((const vxs_layout *const[]){&p.layout}, 1, false, &key);
     vxs_status status = vxs_text_status(&key);
     if (status == VXS_OK)
         status = vxs_builtin_entry(points->probe.ctx, slab->device, vxs_cl_points, key.data,
