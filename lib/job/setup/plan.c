@@ -80,6 +80,17 @@ static vxs_status make_volume(const vxs_job *job, job_volume *volume)
     return vxs_volume_set_faces(volume->volume, volume->faces);
 }
 
+// The direct schedule compiles several times as fast as the others, which one run on small volumes
+// cannot make up for.
+static bool has_small_volumes(const vxs_job *job)
+{
+    enum { LARGE_VOXELS = 1 << 21 };
+    FOR_EACH_VOLUME (volume, job)
+        if ((double)volume->desc.nx * volume->desc.ny * volume->desc.nz >= LARGE_VOXELS)
+            return false;
+    return true;
+}
+
 static vxs_status bind_kernel(vxs_job *job, size_t which, vxs_progress_fn progress)
 {
     vxs_kernel_desc desc = job->kernel_desc;
@@ -91,6 +102,8 @@ static vxs_status bind_kernel(vxs_job *job, size_t which, vxs_progress_fn progre
     // Asking the others for a depth would move volumes away from where the step wants them.
     if (which != JOB_STEP && which != JOB_WHOLE && desc.fuse > 1)
         desc.fuse = 0;
+    if (which == JOB_INIT && desc.schedule == VXS_SCHEDULE_AUTO && has_small_volumes(job))
+        desc.schedule = VXS_SCHEDULE_DIRECT;
     VXS_TRY(vxs_kernel_configure(job->kernels[which], &desc));
     FOR_EACH_VOLUME (volume, job)
         if (vxs_job_kernel_param(job->kernels[which], volume->desc.label))
