@@ -22,6 +22,15 @@ foreach topic : ['reductions', 'staged']
   test_programs += [[topic, program]]
 endforeach
 
+program = executable(
+  'test_general',
+  'test_general.c',
+  export_dynamic: true, # So that the library calls its wrapper.
+  link_with: [ops_support, device_helpers],
+  dependencies: [cmocka, reference_dep, opencl, cc.find_library('dl', required: false)],
+)
+test_programs += [['general', program]]
+
 program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
 test_programs += [['nesting', program]]
 
