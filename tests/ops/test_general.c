@@ -57,6 +57,9 @@ static void new_sizes_types_rules_and_constants_compile_nothing(void **state)
 {
     (void)state;
     static const char *const texts[][2] = {
+        {"gaussian:1", "gaussian:2.7,0.5,9"},
+        {"minimum:3", "maximum:21"},
+        {"median:3", "median:5,2,1"},
         {"laplace", "laplace"},
         {"zoom:1.5", "zoom:0.7"},
         {"expr:v*2+1", "expr:v*-0.25+1e3"},

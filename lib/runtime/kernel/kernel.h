@@ -122,8 +122,7 @@ struct vxs_kernel {
     void (*free_points)(struct vxs_points *first);
     vxs_footprint footprint; // Only built-in stencils have these.
     vxs_staging staging;
-    vxs_footprint footprint; // Only built-in stencils have one.
-    bool is_general;         // See vxs_builtin_choose_variant().
+    bool is_general; // See vxs_builtin_choose_variant().
 };
 
 // Call vxs_pipeline_free() whether or not these succeed. A name stays with the file that it had in
