@@ -26,6 +26,7 @@ embedded_cl = custom_target(
     'random.cl',
     'reduce.cl',
     'schedules/direct.cl',
+    'schedules/general_row_copy.cl',
     'schedules/once.cl',
     'schedules/partials.cl',
     'schedules/row_copy.cl',

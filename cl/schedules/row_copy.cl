@@ -16,7 +16,7 @@
 
 #pragma vxs each volume
 // Whether a row has the same values in the same order in both places.
-#define VXS_IS_FLAT_$ (!VXS_IS_IMAGE_$ && !VXS_IS_GENERAL && VXS_CHANNELS_$ != 3)
+#define VXS_IS_FLAT_$ (!VXS_IS_IMAGE_$ && VXS_CHANNELS_$ != 3)
 #pragma vxs end
 
 #pragma vxs each field

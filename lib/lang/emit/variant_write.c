@@ -123,7 +123,8 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
     if (stencil->is_once) {
         write_template(&w, vxs_cl_once);
     } else if (schedule == VXS_SCHEDULE_STAGED) {
-        write_template(&w, variant->block[0] > 1 ? vxs_cl_row_copy : "");
+        if (variant->block[0] > 1)
+            write_template(&w, variant->is_general ? vxs_cl_general_row_copy : vxs_cl_row_copy);
         write_template(&w, vxs_cl_staged);
     } else if (schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
