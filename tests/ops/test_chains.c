@@ -159,7 +159,7 @@ static float greater_of_two(int z, int i)
     return below > own ? below : own;
 }
 
-static void chunks_on_threads_give_the_same_in_bounded_memory(void **state)
+static void chunks_give_the_same_in_bounded_memory(void **state)
 {
     (void)state;
     for (uint64_t budget = 0; budget <= 4096; budget += 4096) {
@@ -369,7 +369,7 @@ int main(int argc, char **argv)
         TEST(applying_refuses_with_the_reason),
         TEST(a_cancelled_operation_changes_nothing),
         TEST(results_have_their_shape_and_type_before_any_device),
-        TEST(chunks_on_threads_give_the_same_in_bounded_memory),
+        TEST(chunks_give_the_same_in_bounded_memory),
         TEST(a_run_that_fails_or_is_cancelled_can_be_repeated),
         TEST(a_whole_volume_uses_threads_only_if_asked),
         TEST(what_cannot_run_is_refused_before_any_slice_is_read),
