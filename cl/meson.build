@@ -30,6 +30,8 @@ embedded_cl = custom_target(
     'schedules/once.cl',
     'schedules/partials.cl',
     'schedules/row_copy.cl',
+    'schedules/row_rings.cl',
+    'schedules/row_step.cl',
     'schedules/rows.cl',
     'schedules/staged.cl',
     'schedules/tile_edges.cl',

@@ -1,46 +1,54 @@
-// Moves parts of rows between a volume and elements in local memory, for the rows schedule.
-// A part starts at a multiple of 16 voxels.
+// Moves parts of rows between a volume and elements in local or private memory, for CPUs.
+// A part starts at a multiple of VXS_CHUNK voxels.
+
+#define VXS_CHUNK 16
+#define VXS_ALIGNED(element_bytes) __attribute__((aligned(VXS_CHUNK * (element_bytes))))
 
 #ifdef __has_builtin
 #if __has_builtin(__builtin_prefetch) && __has_builtin(__builtin_nontemporal_store)
 #if defined(__x86_64__) || defined(__aarch64__)
 #define VXS_PREFETCH(address) __builtin_prefetch((private const void *)(size_t)(address), 0, 2)
 #define VXS_STREAM(value, address) __builtin_nontemporal_store(value, address)
+// PoCL's vload16() and vstore16() move four values at a time, and are slow to compile.
+#define VXS_UNALIGNED(type, address) ((global struct __attribute__((packed)) { type all; } *)(address))->all
+#define VXS_LOAD16(type, address) VXS_UNALIGNED(type, address)
+#define VXS_STORE16(type, value, address) (VXS_UNALIGNED(type, address) = (value))
 #endif
 #endif
 #endif
 #ifndef VXS_PREFETCH
-#define VXS_PREFETCH(address) prefetch(address, 16)
+#define VXS_PREFETCH(address) prefetch(address, 1)
 #define VXS_STREAM(value, address) (*(address) = (value))
+#define VXS_LOAD16(type, address) vload16(0, address)
+#define VXS_STORE16(type, value, address) vstore16(value, 0, address)
 #endif
 
-#pragma vxs each volume
-// Whether a row has the same values in the same order in both places.
-#define VXS_IS_FLAT_$ (!VXS_IS_IMAGE_$ && VXS_CHANNELS_$ != 3)
-#pragma vxs end
-
-#pragma vxs each field
-// Asks for part of a row ahead of time, as the hardware does not look across pages.
-VXS_INLINE void vxs_prefetch_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int count, int y, int z)
-{
-#if !VXS_IS_IMAGE_$
-    source += vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
-    for (int i = 0; i < count * VXS_STRIDE_$; i += 64 / sizeof *source)
-        VXS_PREFETCH(source + i);
-#endif
-}
-
+#pragma vxs each source
 VXS_INLINE void vxs_load_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int count, int y, int z,
                                local VXS_VOXEL_$ *row)
 {
     int done = 0;
-#if VXS_IS_FLAT_$
+#if !VXS_IS_IMAGE_$
     VXS_SOURCE_$ from = source + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
-    const int blocks = count * VXS_STRIDE_$ / 16;
-    for (int i = 0; i < blocks; i++)
-        ((local VXS_ELEMENTS_$(16) *)row)[i] = VXS_DECODE_$(16, vload16(i, from));
-    done = blocks * 16 / VXS_STRIDE_$;
+    for (; done + VXS_CHUNK <= count; done += VXS_CHUNK) {
+#define VXS_TAKE(i) VXS_DECODE_$(16, VXS_LOAD16(VXS_RAWS_$(16), from + done * VXS_STRIDE_$ + 16 * (i)))
+        local VXS_ELEMENTS_$(16) *to = (local VXS_ELEMENTS_$(16) *)(row + done);
+#if VXS_CHANNELS_$ == 3
+        const VXS_ELEMENTS_$(16) a = VXS_TAKE(0), b = VXS_TAKE(1), c = VXS_TAKE(2);
+        to[0] = a.s0122345567889abb;
+        to[1] = (VXS_ELEMENTS_$(16))(a.scdee, a.sf, b.s011, b.s23445677);
+        to[2] = (VXS_ELEMENTS_$(16))(b.s89aabcdd, b.sef, c.s00, c.s1233);
+        to[3] = c.s45667899abccdeff;
+#else
+#pragma unroll
+        for (int i = 0; i < VXS_STRIDE_$; i++)
+            to[i] = VXS_TAKE(i);
 #endif
+#undef VXS_TAKE
+    }
+    for (; done < count; done++)
+        row[done] = vxs_load_$(source, view, x + done, y, z);
+#else
     for (; done < count; done += VXS_RUN) {
         VXS_VOXEL_$ run[VXS_RUN];
         vxs_load_run_$(source, view, x + done, y, z, run);
@@ -48,33 +56,69 @@ VXS_INLINE void vxs_load_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int co
         for (int i = 0; i < VXS_RUN; i++)
             row[done + i] = run[i];
     }
+#endif
 }
 #pragma vxs end
 
 #pragma vxs each target
-VXS_INLINE void vxs_store_row_$(VXS_TARGET_$ target, vxs_view view, int x, int count, int y, int z,
-                                local const VXS_VOXEL_$ *row)
+// Stores the first `count` voxels of a chunk.
+VXS_INLINE void vxs_store_part_$(VXS_TARGET_$ target, vxs_view view, int x, int count, int y, int z,
+                                 private const VXS_VOXEL_$ *chunk)
 {
-    int done = 0;
-#if VXS_IS_FLAT_$
-    VXS_TARGET_$ to = target + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
-    const int blocks = count * VXS_STRIDE_$ / 16;
-    for (int i = 0; i < blocks; i++) {
-        const VXS_RAWS_$(16) raw = VXS_ENCODE_$(16, ((local const VXS_ELEMENTS_$(16) *)row)[i]);
-        // Past the cache, which saves reading lines that are about to be overwritten.
-        if (VXS_STREAMS_$)
-            VXS_STREAM(raw, (global VXS_RAWS_$(16) *)to + i);
-        else
-            vstore16(raw, i, to);
-    }
-    done = blocks * 16 / VXS_STRIDE_$;
-#endif
-    for (; done < count; done += VXS_RUN) {
+#if VXS_IS_IMAGE_$
+    for (int done = 0; done < count; done += VXS_RUN) {
         VXS_VOXEL_$ run[VXS_RUN];
 #pragma unroll
         for (int i = 0; i < VXS_RUN; i++)
-            run[i] = row[VXS_MIN(done + i, count - 1)];
+            run[i] = chunk[VXS_MIN(done + i, count - 1)];
         vxs_store_run_$(target, view, x + done, y, z, run);
     }
+#else
+    for (int i = 0; i < count; i++)
+        vxs_store_$(target, view, x + i, y, z, chunk[i]);
+#endif
+}
+
+// `chunk` must be VXS_ALIGNED.
+VXS_INLINE void vxs_store_chunk_$(VXS_TARGET_$ target, vxs_view view, int x, int y, int z,
+                                  private const VXS_VOXEL_$ *chunk)
+{
+#if VXS_IS_IMAGE_$
+    vxs_store_part_$(target, view, x, VXS_CHUNK, y, z, chunk);
+#else
+    VXS_TARGET_$ to = target + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
+    private const VXS_ELEMENTS_$(16) *from = (private const VXS_ELEMENTS_$(16) *)chunk;
+#if VXS_STREAMS_$ // Past the cache, which saves reading lines that are about to be overwritten.
+#define VXS_GIVE(i, values) VXS_STREAM(VXS_ENCODE_$(16, values), (global VXS_RAWS_$(16) *)to + (i))
+#else
+#define VXS_GIVE(i, values) VXS_STORE16(VXS_RAWS_$(16), VXS_ENCODE_$(16, values), to + 16 * (i))
+#endif
+#if VXS_CHANNELS_$ == 3
+    VXS_GIVE(0, (VXS_ELEMENTS_$(16))(from[0].s01245689, from[0].sacde, from[1].s0124));
+    VXS_GIVE(1, (VXS_ELEMENTS_$(16))(from[1].s5689acde, from[2].s01245689));
+    VXS_GIVE(2, (VXS_ELEMENTS_$(16))(from[2].sacde, from[3].s0124, from[3].s5689acde));
+#else
+#pragma unroll
+    for (int i = 0; i < VXS_STRIDE_$; i++)
+        VXS_GIVE(i, from[i]);
+#endif
+#undef VXS_GIVE
+#endif
+}
+
+VXS_INLINE void vxs_store_row_$(VXS_TARGET_$ target, vxs_view view, int x, int count, int y, int z,
+                                local const VXS_VOXEL_$ *row)
+{
+    VXS_VOXEL_$ chunk[VXS_CHUNK] VXS_ALIGNED(VXS_ELEMENT_BYTES_$);
+    int done = 0;
+    for (; done + VXS_CHUNK <= count; done += VXS_CHUNK) {
+#pragma unroll
+        for (int i = 0; i < sizeof *row / VXS_ELEMENT_BYTES_$; i++)
+            ((private VXS_ELEMENTS_$(16) *)chunk)[i] = ((local const VXS_ELEMENTS_$(16) *)(row + done))[i];
+        vxs_store_chunk_$(target, view, x + done, y, z, chunk);
+    }
+    for (int i = done; i < count; i++)
+        chunk[i - done] = row[i];
+    vxs_store_part_$(target, view, x + done, count - done, y, z, chunk);
 }
 #pragma vxs end

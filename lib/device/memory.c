@@ -1,5 +1,6 @@
 #include "device/memory.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "device/formats.h"
@@ -50,17 +51,26 @@ static void CL_CALLBACK free_pages(cl_mem memory, void *pages)
     vxs_pages_free(pages);
 }
 
+// Volumes that all start at the same place in a page would have each row compete with the same row
+// of the others for a few sets of the caches. So each starts a page and six lines after the last.
+static size_t next_stagger(void)
+{
+    static atomic_uint made;
+    return (size_t)(atomic_fetch_add(&made, 1) * (4096U + 3 * VXS_WIDEST_VECTOR_BYTES) % 65536);
+}
+
 // A CPU runs faster on huge pages. They need no clearing, and running out of them is an error
 // here, where PoCL would abort later.
 static vxs_status create_in_own_pages(vxs_device *device, size_t bytes, cl_mem *out)
 {
-    void *pages = vxs_pages_allocate(bytes);
+    const size_t stagger = next_stagger();
+    char *pages = vxs_pages_allocate(bytes + stagger);
     if (!pages)
         return vxs_fail(VXS_ERR_NO_MEMORY, "no room for a volume of %s",
                         vxs_bytes_text(bytes).text);
     cl_int error;
-    *out = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, pages,
-                          &error);
+    *out = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                          pages + stagger, &error);
     if (error == CL_SUCCESS)
         error = clSetMemObjectDestructorCallback(*out, free_pages, pages);
     if (error != CL_SUCCESS) {

@@ -15,6 +15,7 @@ core_sources += files(
   'analyse/statement.c',
   'analyse/stencil_body.c',
   'analyse/table_checks.c',
+  'analyse/tap_rows.c',
   'analyse/unit.c',
   'analyse/unroll.c',
   'analyse/values.c',

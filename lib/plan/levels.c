@@ -10,6 +10,7 @@ static vxs_access access_of(const vxs_field *field, uint32_t member)
     return (vxs_access){.reach = {{r[0], r[0]}, {r[1], r[1]}, {r[2], r[2]}},
                         .tap_count = field->tap_count,
                         .lead = field->lead,
+                        .rows = field->rows,
                         .is_read = vxs_field_is_handed(field),
                         .is_written = field->is_written};
 }

@@ -6,6 +6,7 @@ core_sources += files(
   'partials.c',
   'range.c',
   'ranking.c',
+  'rings.c',
   'rows.c',
   'schedule.c',
   'slabs.c',

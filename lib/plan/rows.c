@@ -1,11 +1,14 @@
 #include "plan/rows.h"
 
+#include <math.h>
+
 #include "support/checked.h"
 
 enum {
     RING_BYTES = 640 << 10, // Most of a recent core's own cache.
     ROW_STEP = 16,
     FEW_ROWS = 16,
+    DEEP_BLOCK_ROWS = 64,
     WIDEST_ROW = 1024,
     SMALL_VOLUME_ROW = 256,
     BLOCKS_A_CORE = 16,       // PoCL gives its first thread one block more than its share.
@@ -13,26 +16,71 @@ enum {
     HALOS_A_BLOCK = 16,       // A block is not cut shorter than this many of its halos.
 };
 
-static uint64_t halo(const vxs_work *work, const vxs_field *field, uint32_t depth, int axis)
+// For the choice of a ring.
+enum { LONG_ROW = 128, FEW_TAP_ROWS = 2, MANY_ROWS = 9, MOST_COPIES = 2 };
+
+// For the cost model.
+enum {
+    ROW_COST = 64,   // Starting a row takes as long as computing this many voxels,
+    JUMP_COST = 256, // and jumping to it as long as moving this many.
+    SCALAR_COST = 6, // Of a voxel outside the vector loop.
+    UNWANTED_COST = 1000,
+    LAUNCH_COST = 300000, // In words: about 20 microseconds.
+};
+
+static bool needs_converting(const vxs_field *field)
 {
-    return (uint64_t)(depth - 1) * work->reach[axis] + field->reach[axis];
+    return vxs_layout_is_image(field->layout) || field->layout->type != field->element;
 }
 
-// Mirrors the arrays that the kernel declares.
+// A ring costs one copy of each row, and keeps many rows from competing for a few cache sets. It is
+// also filled well ahead, where the body must wait for a line, which matters in short rows.
+static bool wants_ring(const vxs_work *work, uint32_t depth, const vxs_field *field)
+{
+    const bool has_long_rows = vxs_work_is_large(work) && work->size[0] >= LONG_ROW;
+    uint64_t copies = 0;
+    for (uint32_t m = 0; m < vxs_work_members(work) && !vxs_version_read(work, field, m); m++) {
+        const vxs_access access = vxs_input_of(work, field, m).access;
+        if (!access.is_read)
+            continue;
+        if (access.rows.all > MANY_ROWS ||
+            (access.rows.shifted && access.rows.all > FEW_TAP_ROWS && !has_long_rows))
+            return true;
+        copies += needs_converting(field) ? access.rows.all : access.rows.shifted;
+    }
+    return copies * depth > MOST_COPIES;
+}
+
+vxs_row_source vxs_rows_source(const vxs_work *work, const vxs_schedule *schedule,
+                               const vxs_field *planes)
+{
+    // All steps share their code, and a halo along x may wrap around.
+    bool has_ring = (schedule->depth > 1 && planes->is_written) ||
+                    (vxs_work_is_fused(work, schedule->depth) && work->reach[0] &&
+                     work->size[0] > schedule->block[0]);
+    for (uint32_t c = 0; c < vxs_layout_planes(planes->layout); c++)
+        has_ring |= wants_ring(work, schedule->depth, &planes[c]);
+    return has_ring && vxs_field_is_handed(planes) ? VXS_ROWS_IN_RING
+           : needs_converting(planes)              ? VXS_ROWS_IN_LINES
+                                                   : VXS_ROWS_IN_PLACE;
+}
+
+// Mirrors the arrays that the kernel declares, and the room that aligns them.
 static uint64_t local_bytes(const vxs_work *work, const vxs_schedule *schedule)
 {
-    const uint32_t depth = schedule->depth, *block = schedule->block;
+    const vxs_levels levels = vxs_levels_of(work);
     uint64_t bytes = 0;
-    for (size_t i = 0; i < work->field_count; i++) {
-        const vxs_field *field = &work->fields[i];
-        const uint64_t pitch = block[0] + 2 * vxs_round_up(halo(work, field, depth, 0), ROW_STEP);
-        const uint64_t levels = field->is_written ? depth : 1;
-        const uint64_t slices =
-            (levels > 1 ? work->reach[2] : halo(work, field, depth, 2)) + field->reach[2] + 1;
-        uint64_t rows = field->is_written;
-        if (vxs_field_is_handed(field))
-            rows += levels * slices * (block[1] + 2 * halo(work, field, depth, 1)) + 1;
-        bytes = vxs_add(bytes, vxs_mul(vxs_mul(rows, pitch), vxs_field_voxel_bytes(field)));
+    for (size_t i = 0; i < work->field_count;) {
+        const vxs_row_source source = vxs_rows_source(work, schedule, &work->fields[i]);
+        for (const size_t end = i + vxs_layout_planes(work->fields[i].layout); i < end; i++) {
+            const vxs_field *field = &work->fields[i];
+            const vxs_rings rings = vxs_rings_of(work, &levels, field, schedule->depth, source);
+            const uint64_t ring = rings.span[2] * vxs_ring_rows(&rings, schedule->block[1]);
+            const uint64_t rows = rings.count * ring + (rings.count > 0) + rings.lines;
+            const uint64_t pitch =
+                schedule->block[0] + 2 * vxs_round_up(vxs_ring_margin(&rings), ROW_STEP);
+            bytes = vxs_add(bytes, vxs_mul(vxs_mul(rows, pitch), vxs_field_voxel_bytes(field)));
+        }
     }
     return bytes;
 }
@@ -40,7 +88,7 @@ static uint64_t local_bytes(const vxs_work *work, const vxs_schedule *schedule)
 // An upper bound: every voxel with its halo passes through one loop a volume, and the body's.
 static uint64_t loop_iterations(const vxs_work *work, const vxs_schedule *schedule)
 {
-    uint64_t voxels = 2 * work->field_count + schedule->depth;
+    uint64_t voxels = (2 * work->field_count + schedule->depth) * vxs_work_members(work);
     for (int axis = 0; axis < 3; axis++)
         voxels =
             vxs_mul(voxels, schedule->block[axis] + 2ULL * schedule->depth * work->reach[axis]);
@@ -90,6 +138,9 @@ const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, uint32
                              .block = {SMALL_VOLUME_ROW, rows, VXS_MAX_AXIS},
                              .group = {1, 1, 1}};
     uint32_t *block = schedule.block;
+    // Without a reach along z, a ring has only a few rows however many the block has.
+    if (work->reach[2])
+        block[1] = (uint32_t)vxs_min(rows, DEEP_BLOCK_ROWS);
     if (vxs_work_is_large(work)) {
         const uint64_t width = vxs_div_up(work->size[0], vxs_div_up(work->size[0], WIDEST_ROW));
         block[0] = (uint32_t)vxs_round_up(width, ROW_STEP);
@@ -107,48 +158,101 @@ const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, uint32
     return NULL;
 }
 
-// How many voxels a block covers for each of its own, with a halo of `reaches` at each side.
-static double overlap(const vxs_work *work, const vxs_schedule *schedule, double reaches)
+// How many voxels a block covers for each of its own, with the halo of so many steps. Along x that
+// is computed a voxel at a time, which takes `slowness` times as long.
+static double overlap(const vxs_work *work, const vxs_levels *levels, const vxs_schedule *schedule,
+                      double steps, double slowness)
 {
     double ratio = 1;
-    for (int axis = 0; axis < 3; axis++)
-        if (axis > 0 || schedule->share[0] < work->size[0])
-            ratio *= 1 + 2 * reaches * work->reach[axis] / schedule->share[axis];
+    for (int axis = 0; axis < 3; axis++) {
+        const uint32_t *reach = levels->step_reach[axis];
+        const bool has_halo =
+            schedule->share[axis] < work->size[axis] || (axis > 0 && vxs_work_wraps(work, axis));
+        if (has_halo)
+            ratio *= 1 + (axis == 0 ? slowness : 1) * steps * (reach[0] + reach[1]) /
+                             schedule->share[axis];
+    }
     return ratio;
 }
 
-// The unit is one 32-bit word that the row loop reads or writes.
+static double body_cost(const vxs_work *work)
+{
+    double cost = 0.5 * work->extra_operations;
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
+        for (uint32_t m = 0; m < vxs_work_members(work); m++) {
+            const vxs_access access = vxs_input_of(work, field, m).access;
+            cost += vxs_field_words(field) *
+                    (access.tap_count + access.is_read + 2.0 * access.is_written);
+        }
+    return cost;
+}
+
+// Of filling the rings from memory, once a pass.
+static double copy_cost(const vxs_work *work, const vxs_schedule *schedule)
+{
+    double cost = 0;
+    for (size_t i = 0; i < work->field_count; i += vxs_layout_planes(work->fields[i].layout))
+        if (vxs_rows_source(work, schedule, &work->fields[i]) == VXS_ROWS_IN_RING)
+            cost +=
+                2.0 * vxs_field_words(&work->fields[i]) * vxs_layout_planes(work->fields[i].layout);
+    return cost;
+}
+
+// The last blocks leave some cores idle.
+static double imbalance(const vxs_limits *limits, const vxs_work *work,
+                        const vxs_schedule *schedule)
+{
+    uint32_t blocks[3];
+    vxs_schedule_items(schedule, work, work->size[2], blocks);
+    const uint64_t count = vxs_product(blocks);
+    return (double)vxs_round_up(count, limits->compute_units) / (double)count;
+}
+
+// The unit is one 32-bit word that a core's row loop reads or writes.
 double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule)
 {
-    double compute = 0.5 * work->extra_operations;
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < work->field_count; i++) {
-        const vxs_field *field = &work->fields[i];
-        compute += vxs_field_words(field) * (field->tap_count + 3.0);
-        bytes = vxs_add(bytes, field->layout->bytes / vxs_layout_planes(field->layout));
-    }
-    // Cores share the memory's bandwidth, and the last cache hides it.
-    const double a_byte = bytes < limits->cache_size / 2
+    const vxs_levels levels = vxs_levels_of(work);
+    const double depth = schedule->depth, members = vxs_work_members(work);
+    const double width = (double)vxs_min(schedule->block[0], work->size[0]);
+    const double computed =
+        overlap(work, &levels, schedule, (depth - 1 / members) / 2, SCALAR_COST);
+    const double loaded = overlap(work, &levels, schedule, depth, 1);
+    const double compute =
+        (body_cost(work) * computed + copy_cost(work, schedule) * loaded / depth) *
+        (1 + ROW_COST / width);
+
+    // Cores share the memory's bandwidth, and the last cache hides it. Short pieces of rows waste
+    // it.
+    const double a_byte = vxs_work_fits_cache(limits, work)
                               ? 0.25
-                              : 0.75 + (double)vxs_min(limits->compute_units, 16) / 8;
-    const double depth = schedule->depth, narrow = 1 + 32.0 / schedule->block[0];
-    return narrow *
-           (compute * overlap(work, schedule, (depth - 1) / 2) +
-            a_byte * (double)vxs_work_voxel_traffic(work) * overlap(work, schedule, depth) / depth);
+                              : (1.25 + (double)vxs_min(limits->compute_units, 16) / 8) *
+                                    (1 + (width < work->size[0] ? JUMP_COST / width : 0));
+    const double memory = a_byte * (double)vxs_work_voxel_traffic(work) * (1 + loaded) / 2 / depth;
+    const double launch =
+        (double)LAUNCH_COST * limits->compute_units / (double)vxs_product(work->size) / depth;
+    return hypot(compute, memory) * imbalance(limits, work, schedule) + launch;
+}
+
+// Like fused steps, a compound is not worth another program on a small volume, and loses where
+// loops are short. It is then so dear that it runs only when asked for.
+static void offer(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule,
+                  vxs_candidates *candidates)
+{
+    const bool is_unwanted = work->member_count && (!vxs_work_is_large(work) || limits->loop_limit);
+    vxs_candidates_offer(candidates, schedule,
+                         vxs_rows_cost(limits, work, schedule) * (is_unwanted ? UNWANTED_COST : 1));
 }
 
 const char *vxs_rows_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
                            vxs_candidates *candidates)
 {
-    if (work->member_count)
-        return "the rows schedule runs one stencil at a time";
     vxs_schedule schedule;
     const char *obstacle = vxs_rows_plan(limits, work, depth, VXS_MAX_BLOCK_ROWS, &schedule);
     if (obstacle)
         return obstacle;
-    vxs_candidates_offer(candidates, &schedule, vxs_rows_cost(limits, work, &schedule));
+    offer(limits, work, &schedule, candidates);
     // For cores with a smaller cache.
     if (!vxs_rows_plan(limits, work, depth, (schedule.block[1] + 1) / 2, &schedule))
-        vxs_candidates_offer(candidates, &schedule, vxs_rows_cost(limits, work, &schedule));
+        offer(limits, work, &schedule, candidates);
     return NULL;
 }

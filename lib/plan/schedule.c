@@ -29,6 +29,11 @@ bool vxs_work_is_large(const vxs_work *work)
            VXS_LARGE_VOXELS;
 }
 
+bool vxs_work_fits_cache(const vxs_limits *limits, const vxs_work *work)
+{
+    return vxs_mul(vxs_product(work->size), vxs_work_voxel_traffic(work)) <= limits->cache_size;
+}
+
 bool vxs_needs_second_copy(const vxs_field *field, bool has_halo)
 {
     const bool has_neighbours =

@@ -28,6 +28,9 @@ bool vxs_needs_second_copy(const vxs_field *field, bool has_halo);
 enum { VXS_LARGE_VOXELS = 1 << 21 };
 bool vxs_work_is_large(const vxs_work *work);
 
+// Whether all that a pass reads and writes is still in the last cache when the next one starts.
+bool vxs_work_fits_cache(const vxs_limits *limits, const vxs_work *work);
+
 // The shortest run that is whole texels in every volume, or only in the images that are written.
 uint32_t vxs_run_length(const vxs_work *work, bool written_images_only);
 

@@ -16,6 +16,7 @@ typedef struct vxs_field {
     uint32_t boundary[3]; // As in plan/rule.h.
     uint32_t reach[3];    // Of its taps.
     uint32_t tap_count;
+    vxs_row_counts rows;
     uint32_t lead; // The farthest slice in which a tap lies off the voxel's own column.
     bool is_read, is_written;
     bool gathers;               // The body also reads it from memory.

@@ -24,5 +24,5 @@ endforeach
 if voxslab_io_dep.found()
   python_tests += [['arguments', {}], ['windows', {}], ['language', {}]]
   python_tests += [['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
-  python_tests += [['defaults', {}], ['solvers', {}], ['points', {}]]
+  python_tests += [['defaults', {}], ['solvers', {}], ['points', {}], ['rows', {}]]
 endif

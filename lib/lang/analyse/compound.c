@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lang/analyse/parsed.h"
+#include "lang/analyse/tap_rows.h"
 #include "support/checked.h"
 
 typedef struct vxs_compound {
@@ -22,6 +23,7 @@ static vxs_access access_of(const vxs_param *param)
 {
     vxs_access access = {.tap_count = (uint32_t)param->tap_count,
                          .lead = (uint32_t)vxs_param_lead(param),
+                         .rows = vxs_count_rows(param),
                          .is_read = param->is_read && !param->any_size,
                          .is_written = param->is_written};
     for (size_t n = 0; n < param->tap_count; n++)

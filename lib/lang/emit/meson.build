@@ -8,5 +8,6 @@ core_sources += files(
   'variant_facts.c',
   'variant_levels.c',
   'variant_lists.c',
+  'variant_rows.c',
   'variant_write.c',
 )

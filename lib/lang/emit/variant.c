@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "lang/analyse/tap_rows.h"
 #include "plan/partials.h"
+#include "plan/rows.h"
 #include "support/checked.h"
 
 static bool has_plain_rules(const vxs_work *work, int axis)
@@ -44,8 +46,8 @@ vxs_variant_field vxs_variant_field_of(const vxs_layout *layout, bool is_general
                                .is_wide = layout->bytes / vxs_type_bytes(layout->type) > INT32_MAX};
 }
 
-static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_field *field,
-                                        const vxs_variant *variant, bool has_halo)
+static vxs_variant_field describe_field(const vxs_field *field, const vxs_variant *variant,
+                                        bool has_halo, bool may_stream)
 {
     const bool is_fixed = variant->size[0] != 0;
     const vxs_layout *layout = field->layout;
@@ -54,7 +56,7 @@ static vxs_variant_field describe_field(const vxs_limits *limits, const vxs_fiel
     out.is_slab = field->is_slab;
     out.streams = is_fixed && !out.is_image && field->is_written && !out.in_place &&
                   layout->pitch * layout->stride % 16 == 0 && starts_on_vector(layout, 16) &&
-                  layout->bytes > limits->cache_size / 2;
+                  may_stream;
     for (int axis = 0; axis < 3; axis++) {
         const uint32_t rule = variant->is_general ? VXS_RULE_HAS_OWN_VALUES : field->boundary[axis];
         out.boundary[axis] =
@@ -99,8 +101,11 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     const bool has_halo = vxs_work_has_halo(work, schedule->depth);
     out->field_count = 0;
     for (size_t next = 0; next < work->field_count;) {
-        const vxs_field volume = vxs_work_take_volume(work, &next);
-        out->fields[out->field_count++] = describe_field(limits, &volume, out, has_halo);
+        const vxs_field *planes = &work->fields[next], volume = vxs_work_take_volume(work, &next);
+        vxs_variant_field *field = &out->fields[out->field_count++];
+        *field = describe_field(&volume, out, has_halo, !vxs_work_fits_cache(limits, work));
+        if (schedule->kind == VXS_SCHEDULE_ROWS)
+            field->row_source = vxs_rows_source(work, schedule, planes);
     }
 }
 
@@ -108,6 +113,7 @@ vxs_field vxs_field_of(const vxs_param *param, const uint32_t rules[3])
 {
     vxs_field field = {.element = param->type,
                        .tap_count = (uint32_t)param->tap_count,
+                       .rows = vxs_count_rows(param),
                        .lead = (uint32_t)vxs_param_lead(param),
                        .is_read = param->is_read,
                        .is_written = param->is_written,

@@ -12,6 +12,7 @@ typedef struct vxs_variant_field {
     uint32_t streams;    // Stores may bypass the cache.
     uint32_t in_place;
     uint32_t is_slab;
+    uint32_t row_source; // In the rows schedule, a vxs_row_source.
     uint32_t boundary[3];
     uint32_t pitch, columns; // 0 unless the size is fixed.
     uint32_t size[3];        // Of a small volume that has its own, if that is fixed too; else 0.

@@ -19,6 +19,7 @@
 
 #include <stdio.h>
 
+#include "lang/emit/variant_rows.h"
 #include "plan/levels.h"
 #include "support/checked.h"
 
@@ -93,6 +94,20 @@ static void write_use(const level_writer *l, uint32_t member, size_t i, int numb
     vxs_taps_write(own_param(l, member, i), out);
 }
 
+static void write_rows(const level_writer *l, size_t i, int number)
+{
+    const vxs_row_writer rows = {.work = &l->work,
+                                 .levels = &l->levels,
+                                 .field = &l->work.fields[i],
+                                 .number = number,
+                                 .source = l->w->fields[l->owners[i].param]->row_source,
+                                 .out = l->w->out};
+    vxs_write_field_rows(&rows, l->w->variant->depth, l->w->variant->block[1]);
+    for (uint32_t m = 0; m < vxs_work_members(&l->work); m++)
+        if (vxs_input_of(&l->work, rows.field, m).access.is_read)
+            vxs_write_input_rows(&rows, m, own_param(l, m, i));
+}
+
 static void write_field(const level_writer *l, size_t i)
 {
     const vxs_field *field = &l->work.fields[i];
@@ -101,6 +116,8 @@ static void write_field(const level_writer *l, size_t i)
         vxs_param_plane(&l->w->stencil->params[l->owners[i].param], l->owners[i].plane)->number;
     for (uint32_t m = 0; m < members; m++)
         write_use(l, m, i, number);
+    if (l->w->variant->schedule == VXS_SCHEDULE_ROWS)
+        write_rows(l, i, number);
     for (int axis = 1; axis < 3; axis++)
         vxs_text_format(l->w->out, "#define VXS_LOAD_LAG_%c_%d %d\n", 'X' + axis, number,
                         vxs_load_lag(&l->work, &l->levels, field, axis));
@@ -124,6 +141,8 @@ void vxs_variant_write_levels(const vxs_variant_writer *w)
         snprintf(suffix, sizeof suffix, "_%u", m);
         write_reach(w->out, levels->reach[m], suffix);
         write_lags(&l, "LAG", suffix, (int)m);
+        if (w->variant->schedule == VXS_SCHEDULE_ROWS)
+            vxs_write_member_rows(&l.work, levels, m, w->out);
         vxs_text_format(w->out, "#define VXS_NEXT_%u %u\n", m, (m + 1) % vxs_work_members(&l.work));
     }
     for (size_t i = 0; i < l.work.field_count; i++)

@@ -128,6 +128,8 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
         write_template(&w, vxs_cl_staged);
     } else if (schedule == VXS_SCHEDULE_ROWS) {
         write_template(&w, vxs_cl_row_copy);
+        write_template(&w, vxs_cl_row_rings);
+        write_template(&w, vxs_cl_row_step);
         write_template(&w, vxs_cl_rows);
     } else if (variant->tile[0]) {
         write_template(&w, vxs_cl_tile_patches);

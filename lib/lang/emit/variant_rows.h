@@ -1,0 +1,36 @@
+// Writes the facts that only the rows schedule needs. With M for a member and P for a volume:
+//
+//     VXS_LATER_LOW_X_M, _HIGH_X_M   the reach of the later members together; the same for Y and Z
+//     VXS_LANES_M                    the voxels that its vector code takes at once
+//     VXS_RINGS_P, VXS_LINES_P, VXS_WRITERS_P, VXS_RING_SLICES_P, VXS_RING_ROWS_P, VXS_HALO_X_P,
+//     VXS_HALO_LOW_Y_P and the like  as in plan/rings.h
+//     VXS_LOADS_RING_P               whether version 0 has a ring
+//     VXS_VERSION_M_P                the version before the member's, in the first step
+//
+// For each of a member's inputs:
+//
+//     VXS_READS_RING_M_P, VXS_ROW_COUNT_M_P, VXS_COPIES_CENTRE_M_P
+//     VXS_ROWS_M_P(POINT, COPY)      either one for each row, with (row, line, dy, dz); 0 is its
+//     own VXS_ROW_TAPS_M_P(DO)           DO(tap, row, is_copied, dx, dy, dz) VXS_FRONT_Y_M_P,
+//     _Z_M_P        the row that a sweep comes to first
+#pragma once
+
+#include "lang/analyse/unit.h"
+#include "plan/rings.h"
+#include "plan/schedule.h"
+
+typedef struct vxs_row_writer {
+    const vxs_work *work;
+    const vxs_levels *levels;
+    const vxs_field *field;
+    int number;
+    vxs_row_source source;
+    vxs_text *out;
+} vxs_row_writer;
+
+void vxs_write_member_rows(const vxs_work *work, const vxs_levels *levels, uint32_t member,
+                           vxs_text *out);
+void vxs_write_field_rows(const vxs_row_writer *w, uint32_t depth, uint32_t block_rows);
+
+// `own` is the member's own parameter or plane.
+void vxs_write_input_rows(const vxs_row_writer *w, uint32_t member, const vxs_param *own);

@@ -1,0 +1,46 @@
+// What the rows schedule keeps of a field in local memory.
+//
+// A field's *versions* are what memory holds, which is version 0, and then the results of each
+// level that writes it. A version that a later level reads has a *ring* of its latest slices.
+// Version 0 has one only where that is better than reading the volume, and may then need *lines*:
+// single rows.
+#pragma once
+
+#include "plan/levels.h"
+
+// How the body gets version 0.
+typedef enum vxs_row_source {
+    VXS_ROWS_IN_PLACE, // From the volume. Only a row with taps along x is copied to a line.
+    VXS_ROWS_IN_LINES, // Each row is converted into a line, whenever it is needed.
+    VXS_ROWS_IN_RING,  // Each row is copied once.
+} vxs_row_source;
+
+typedef struct vxs_rings {
+    uint32_t count, lines;
+    uint32_t writers;    // In one step.
+    uint32_t halo[3][2]; // How far the field is read or computed below and above a block.
+    uint32_t span[3];    // Along y and z: from the oldest row that is still read to the latest.
+} vxs_rings;
+
+vxs_rings vxs_rings_of(const vxs_work *work, const vxs_levels *levels, const vxs_field *field,
+                       uint32_t depth, vxs_row_source source);
+
+// The version that a member reads in the first step.
+uint32_t vxs_version_read(const vxs_work *work, const vxs_field *field, uint32_t member);
+
+// How far the members after this one reach together, on one side of an axis.
+uint32_t vxs_later_reach(const vxs_work *work, const vxs_levels *levels, uint32_t member, int axis,
+                         int side);
+
+// The rows of each slice of a ring. A ring of one slice needs only its latest rows.
+static inline uint64_t vxs_ring_rows(const vxs_rings *rings, uint32_t block_rows)
+{
+    return rings->span[2] == 1 ? rings->span[1]
+                               : (uint64_t)block_rows + rings->halo[1][0] + rings->halo[1][1];
+}
+
+// The voxels that a row may need beyond either end of a block.
+static inline uint32_t vxs_ring_margin(const vxs_rings *rings)
+{
+    return (uint32_t)vxs_max(rings->halo[0][0], rings->halo[0][1]);
+}
