@@ -62,7 +62,9 @@ def test_a_compound_equals_the_model(rule, size, steps, options):
         *f"--schedule rows --fuse 2 --no-tune --profile {options}".split(),
         *(f"--out={name}={name}_out.npy" for name in ("u", "v", "flux")),
     )
-    assert [row["launches"] for row in done["profile"] if "slope+spread+shift" in row["name"]] == [1]
+    # The members of one launch get equal shares of it.
+    members = [row for row in done["profile"] if row["name"].startswith("p:")]
+    assert [(row["launches"], row["bytes"]) for row in members] == [(1, members[0]["bytes"])] * 3
     for _ in range(steps):
         u, v, flux = step(u, v, k, rule)
     for name, want in {"u": u, "v": v, "flux": flux}.items():
