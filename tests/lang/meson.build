@@ -1,6 +1,6 @@
 foreach name : [
   'preprocess', 'signature', 'body', 'calls', 'named', 'warnings', 'build_log', 'sequence',
-  'scalars', 'pragmas', 'arrays', 'unroll',
+  'scalars', 'pragmas', 'arrays', 'unroll', 'compound',
 ]
   test_programs += [
     [

@@ -391,6 +391,28 @@ static void one_faulty_driver_does_not_hide_the_others(void **state)
     open_context(VXS_CONTEXT_DESC(.device = "1"));
 }
 
+// First its build fails, and then its kernel allows too small a group.
+static void a_compound_that_the_device_refuses_runs_apart(void **state)
+{
+    (void)state;
+    for (int is_built = 0; is_built < 2; is_built++) {
+        vxs_context *ctx = open_with_source(count_source);
+        vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+        vxs_kernel *kernel = make_kernel(ctx, "count,count", u);
+        assert_ok(vxs_kernel_configure(
+            kernel, VXS_KERNEL_DESC(.schedule = VXS_SCHEDULE_VECTOR, .fuse = 2)));
+        assert_ok(vxs_kernel_plan(kernel, 1, NULL));
+        assert_int_equal(vxs_kernel_stage(kernel, 1)->schedule, VXS_SCHEDULE_FUSED);
+        layer.limits.kernel_group = is_built;
+        layer.faults = (layer_faults){.countdown = !is_built,
+                                      .matching = "clBuildProgram",
+                                      .error = CL_BUILD_PROGRAM_FAILURE};
+        assert_ok(vxs_kernel_run(kernel, 1));
+        assert_int_equal(vxs_kernel_stage(kernel, 1)->schedule, VXS_SCHEDULE_VECTOR);
+        assert_ramp(u, 0, 2);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -402,6 +424,7 @@ int main(int argc, char **argv)
         LAYER_TEST(a_failure_that_only_the_event_tells_gives_no_result),
         LAYER_TEST(a_failure_that_a_later_run_meets_gives_no_result),
         LAYER_TEST(a_lost_device_stays_lost_and_a_new_context_works),
+        LAYER_TEST(a_compound_that_the_device_refuses_runs_apart),
         LAYER_TEST(a_long_run_stays_flat),
         LAYER_TEST(a_hundred_lives_leave_nothing),
         LAYER_TEST(threads_with_a_context_each_share_a_cache),

@@ -1,4 +1,4 @@
-foreach topic : ['plan', 'candidates', 'watchdog']
+foreach topic : ['plan', 'candidates', 'levels', 'watchdog']
   test_programs += [
     [
       topic,

@@ -97,15 +97,20 @@ static void check_cover(const problem *p, const vxs_schedule *schedule)
     }
 }
 
-// Each step spoils one reach of a tile's rim, which must then not be stored.
+// Each step spoils one reach of a tile's rim, which must then not be stored. A tile that spans an
+// axis has no rim there.
 static void check_tile(const vxs_work *work, const vxs_schedule *schedule)
 {
     assert_int_equal(schedule->group[0], schedule->tile[0] * schedule->tile[1]);
     assert_int_equal(schedule->share[0] % schedule->run, 0);
+    assert_int_equal(schedule->rim[0] % schedule->run, 0);
     for (int axis = 0; axis < 2; axis++) {
-        assert_true(schedule->block[axis] >= work->reach[axis]);
-        assert_true(schedule->share[axis] + 2 * schedule->depth * work->reach[axis] <=
-                    schedule->tile[axis] * schedule->block[axis]);
+        const uint32_t side = schedule->tile[axis] * schedule->block[axis], size = work->size[axis];
+        const bool spans = vxs_work_wraps(work, axis) ? side == size : side >= size;
+        const uint32_t spoiled = spans ? 0 : schedule->depth * work->reach[axis];
+        assert_true(schedule->rim[axis] >= spoiled);
+        assert_true(schedule->rim[axis] + schedule->share[axis] + spoiled <= side);
+        assert_true(!spans || schedule->share[axis] == side);
     }
 }
 

@@ -53,11 +53,16 @@ def declared(p):
 
 
 class Program:
+    chances = CHANCES
+    reaches = ((1, 1, 1),) * 3 + ((2, 2, 2),) * 2 + ((4, 1, 0), (9, 7, 4))
+    stencil_counts = 1, 1, 2, 3
+    may_gather = True
+
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
-        self.allowed = {feature for feature, chance in CHANCES.items() if rng.random() < chance}
+        self.allowed = {name for name, chance in self.chances.items() if rng.random() < chance}
         self.features = set()  # Those of FEATURES that it has.
-        self.reach = rng.choice([(1, 1, 1)] * 3 + [(2, 2, 2)] * 2 + [(4, 1, 0), (9, 7, 4)])
+        self.reach = rng.choice(self.reaches)
         self.is_tall = seed % 3 != 0  # Tall enough to be cut along z, with halos.
         tall = (rng.randint(5, 37), rng.randint(3, 11), rng.randint(24, 40) + 12 * self.reach[2])
         self.size = tall if self.is_tall else rng.choice(AWKWARD_SIZES)
@@ -143,7 +148,7 @@ class Program:
             small = {self.random_volume("small", size): "in"}
         self.functions = [
             self.random_stencil(f"s{i}", pool, scalars, small if i == 0 else {})
-            for i in range(rng.choice([1, 1, 2, 3]))
+            for i in range(rng.choice(self.stencil_counts))
         ]
         stepped = list({v: 0 for f in self.functions for v in f.access if v in pool})
         # Stencils that cover different sizes run whole.
@@ -267,3 +272,31 @@ class Program:
                 if has_nan or self.status == 0:
                     break
         self.outcome = history[self.taken - 1]
+
+
+class CompoundProgram(Program):
+    """Has stencils that follow each other, and little that would keep them from sharing a pass."""
+
+    chances = CHANCES | {"levels": 0}
+    reaches = (1, 1, 1), (1, 1, 1), (2, 2, 2), (2, 0, 1), (0, 1, 2)
+    stencil_counts = 2, 2, 3
+    may_gather = False
+
+    def random_faces(self, wraps):
+        return super().random_faces(self.wraps)
+
+    def random_stencil(self, name, pool, scalars, small):
+        access = self.some(pool, ["in", "in", "inout", "out"], least=min(len(pool), 2))
+        access[next(iter(access))] = self.rng.choice(["inout", "out"][: len(access)])
+        return self.function(name, "stencil", access | self.some(scalars, ["in"]) | small)
+
+    def add_sequence(self):
+        rng, self.twins, self.has_own_sequence = self.rng, {}, True
+        stencils = [function for function in self.functions if function.kind == "stencil"]
+        self.sequence = [Member(function) for function in stencils]
+        if self.tries("renaming"):
+            function = rng.choice(stencils)
+            self.sequence.append(Member(function, 1, self.random_renaming(function)))
+        if self.tries("group"):
+            self.sequence[:2] = [Member(self.sequence[:2], rng.randint(2, 3))]
+        self.sequence += [Member(once) for once in self.functions if once not in stencils]

@@ -219,7 +219,8 @@ class Terms:
     def any(self):
         kinds = {self.variable: 3} if self.function.kind != "once" else {self.place_and_time: 3}
         if self.sources:
-            kinds |= {self.neighbour: 12, self.lesser: 2, self.computed_neighbour: 1}
+            kinds |= {self.neighbour: 12, self.lesser: 2}
+            kinds |= {self.computed_neighbour: int(self.program.may_gather)}
         if self.program.may("draws"):
             kinds |= {self.draw: 5}
         return self.rng.choices(list(kinds), kinds.values())[0]()

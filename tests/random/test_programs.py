@@ -14,13 +14,14 @@ from pathlib import Path
 import draws
 import numpy as np
 import pytest
-from generator import FEATURES, STORED_TYPES, Program
+from generator import FEATURES, STORED_TYPES, CompoundProgram, Program
 from harness import MPI_ENVIRONMENT, SEED, TOOL, default_device, run, skip_without_double
 from model import real_type
 from writing import write
 
 # Short programs, which compile quickly, that together have every feature and stored type.
 DEFAULT_SEEDS = [79, 99, 182, 183, 323, 325, 331, 332, 351, 357, 364, 395]
+COMPOUND_SEEDS = [9]
 IS_SEARCH = "VOXSLAB_TEST_SEED" in os.environ or "VOXSLAB_TEST_PROGRAMS" in os.environ
 PROGRAMS = int(os.environ.get("VOXSLAB_TEST_PROGRAMS", "12"))
 MPIRUN = os.environ.get("VOXSLAB_TEST_MPIRUN")
@@ -99,18 +100,30 @@ def check(program, command, tool=(TOOL,), **environment):
     return result
 
 
-@pytest.mark.parametrize("seed, schedule, storage", list(cases()))
-def test_equals_the_model(seed, schedule, storage):
-    program = Program(seed)
-    command = f"{write(program)} {SCHEDULES[schedule]} {storage_options(storage, program)}"
+def command_for(program, options, storage):
+    command = f"{write(program)} {options} {storage_options(storage, program)}"
     source = Path("program.cl").read_text()
     has_wide_points = any(
         real_type(each.volume) == np.float64 for each in program.sources + program.probes
     )
     if "double" in source or "float64" in source + command or has_wide_points:
         skip_without_double()
-    print(f"Seed {seed}, size {program.size}, in {Path.cwd()}\n{source}")
+    print(f"Size {program.size}, in {Path.cwd()}\n{source}")
+    return command
 
+
+def check_split(program, command, whole):
+    # The placement is that of the steps, which do not use what an output stencil writes.
+    one_copy = [volume["bytes"] for volume in whole["volumes"] if volume["name"] != "shown"]
+    split = check(program, f"{command} --max-alloc {max(one_copy) * 2 // 5}")
+    assert split["placement"] == "split"
+    return sum(one_copy)
+
+
+@pytest.mark.parametrize("seed, schedule, storage", list(cases()))
+def test_equals_the_model(seed, schedule, storage):
+    program = Program(seed)
+    command = command_for(program, SCHEDULES[schedule], storage)
     whole = check(program, command)
     assert whole["placement"] == "whole"
 
@@ -127,15 +140,29 @@ def test_equals_the_model(seed, schedule, storage):
     assert len(shared["devices"]) == (1 if has_levels else min(2, program.size[2]))
     if not program.is_tall:
         return
-    # The placement is that of the steps, which do not use what an output stencil writes.
-    one_copy = [volume["bytes"] for volume in whole["volumes"] if volume["name"] != "shown"]
-    split = check(program, f"{command} --max-alloc {max(one_copy) * 2 // 5}")
-    assert split["placement"] == "split"
-    streamed = check(program, f"{command} --max-memory {sum(one_copy) * 9 // 10}")
+    one_copy = check_split(program, command, whole)
+    streamed = check(program, f"{command} --max-memory {one_copy * 9 // 10}")
     assert streamed["placement"] == "streamed"
     if MPIRUN and not is_fused:
         tool = MPIRUN, "-n", "2", TOOL.with_name("voxslab-mpi")
         assert check(program, command, tool, **MPI_ENVIRONMENT)["ranks"] == 2
+
+
+@pytest.mark.parametrize("seed", range(SEED, SEED + PROGRAMS) if IS_SEARCH else COMPOUND_SEEDS)
+@pytest.mark.parametrize("schedule", ["vector"])
+def test_compounds_equal_the_model(schedule, seed, monkeypatch):
+    if seed % 2:  # Small tiles, so that there are several.
+        monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "32")
+    program = CompoundProgram(seed)
+    command = command_for(program, f"--schedule {schedule} --fuse 2", STORAGES[seed // 3 % 3])
+    whole = check(program, command)
+    # Each of these stencils runs once in a row, so only a compound fuses it.
+    is_fused = any(stage["schedule"] == "fused" for stage in whole["stages"])
+    if IS_SEARCH and not is_fused:
+        pytest.skip("its stencils ran apart")
+    assert is_fused
+    if IS_SEARCH and program.is_tall:
+        check_split(program, command, whole)
 
 
 def test_the_default_seeds_have_every_feature():

@@ -3,6 +3,7 @@ foreach topic : [
   'digest',
   'stencils',
   'fused',
+  'compounds',
   'tuning',
   'formats',
   'kernel_types',

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lang/analyse/compound.h"
+#include "runtime/launch/enqueue.h"
 #include "runtime/launch/stencil.h"
 
 static void set_stages(vxs_plan *plan, vxs_stage *const *stages, size_t count)
@@ -126,6 +127,8 @@ static vxs_status choose_stage(vxs_plan *plan, size_t first, uint64_t steps, vxs
             *out = compound;
             break;
         }
+        for (size_t s = first; s < first + count; s++) // Planning it has described them as fused.
+            vxs_node_describe(vxs_plan_node(plan, 0, s));
     }
     return VXS_OK;
 }
