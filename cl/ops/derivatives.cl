@@ -1,7 +1,7 @@
 // Finite differences.
 
 // Differences first, so that a large mean costs no precision.
-stencil laplace(in VOXEL source, out VOXEL result)
+stencil laplace(in VOXEL source, out VOXEL result, RANGE range)
 {
     result = ((source(-1,0,0) - source) + (source(1,0,0) - source)) +
              ((source(0,-1,0) - source) + (source(0,1,0) - source)) +
@@ -22,7 +22,7 @@ stencil laplace(in VOXEL source, out VOXEL result)
 #define DOWN 0x1p-70f
 #endif
 
-stencil gradient(in VOXEL source, out VOXEL result)
+stencil gradient(in VOXEL source, out VOXEL result, RANGE range)
 {
     const VOXEL x = source(1,0,0) - source(-1,0,0), y = source(0,1,0) - source(0,-1,0),
                 z = source(0,0,1) - source(0,0,-1);

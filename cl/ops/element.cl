@@ -33,11 +33,18 @@
 #define NOT_LESSER (~NOT_GREATER)
 #endif
 
-// Ends a stencil whose result may leave its input's range. Where the preamble gives a stored type's
-// range, it leaves 1 in place of each value that is outside, and else 0.
-#ifdef RANGE_KEY
+// Ends a stencil whose result may leave its input's range. With IS_PROBED it leaves 1 in place of
+// each value outside the parameter `RANGE range`, and else 0. lib/ops/reductions/losses.c has its parts.
+#if IS_REAL
+#define RANGE PASTE(ELEMENT, 3)
+#else
+#define RANGE float3
+#endif
+#ifdef IS_PROBED
 #define ONE_UNLESS(condition, value) select((VOXEL)1, value, (MASK)(condition))
-#define PROBE(v) v = ONE_UNLESS(RANGE_KEY(v) >= RANGE_LEAST, ONE_UNLESS(RANGE_KEY(v) < RANGE_END, (VOXEL)0))
+#define PROBE(v)                                                                                   \
+    v = range.z != 0 ? rint(v) : isfinite(v) ? fabs(v) : 0.0f,                                     \
+    v = ONE_UNLESS(v >= range.x, ONE_UNLESS(v < range.y, (VOXEL)0))
 #else
 #define PROBE(v)
 #endif

@@ -26,7 +26,7 @@ ELEMENT evaluate(VALUES ELEMENT x, ELEMENT y, ELEMENT z, ELEMENT c, NUMBERS numb
 
 #define CHANNEL(c) evaluate(CHANNEL_##c vxs_pos.x, vxs_pos.y, z, c, numbers)
 
-stencil expr(VOLUMES, int2 chunk, NUMBERS numbers)
+stencil expr(VOLUMES, int2 chunk, NUMBERS numbers, RANGE range)
 {
     const int z = vxs_pos.z + chunk.s0 - (vxs_pos.z + chunk.s0 < chunk.s1 ? 0 : chunk.s1);
 #if CHANNELS == 1

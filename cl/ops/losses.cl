@@ -1,8 +1,9 @@
 // Counts the values of all channels that a conversion would change. `words` holds two counts of two
-// words: the values that are rounded, and those out of range. The preamble gives the range.
-// The type is exact up to VXS_DIGITS binary digits, which is 0 if rounding does not count.
+// words: the values that are rounded, and those out of range. `numbers` has the range, as losses.c
+// describes it, and then whether fractions count as rounded. The type is exact up to `extent.w`
+// binary digits, which is 0 if whole numbers do not count.
 
-#if VXS_FROM_BYTES == 8 // The embedded profile may lack these.
+#if VXS_ELEMENT_BYTES_0 == 8 // The embedded profile may lack these.
 typedef long vxs_signed;
 typedef ulong vxs_unsigned;
 #else
@@ -10,24 +11,28 @@ typedef int vxs_signed;
 typedef uint vxs_unsigned;
 #endif
 
-VXS_INLINE bool vxs_is_in_range(VXS_ELEMENT_0 value)
+VXS_INLINE bool vxs_is_in_range(VXS_ELEMENT_0 value, vxs_real4 range)
 {
 #if VXS_FROM_REAL
-    return RANGE_KEY(value) >= RANGE_LEAST && RANGE_KEY(value) < RANGE_END;
+    value = range.z != 0 ? rint(value) : isfinite(value) ? fabs(value) : 0;
+    return value >= range.x && value < range.y;
 #else
-    return value < 0 ? (vxs_signed)value >= RANGE_LEAST : (vxs_unsigned)value <= RANGE_MOST;
+    // An end that is as far as the element's own, or farther, excludes nothing.
+    if (value < 0)
+        return range.x <= (float)VXS_LOWEST(vxs_signed) || (vxs_signed)value >= (vxs_signed)range.x;
+    return range.y >= (float)VXS_HIGHEST(vxs_unsigned) || (vxs_unsigned)value < (vxs_unsigned)range.y;
 #endif
 }
 
 // For a whole number. Its digits reach from the highest bit that is set to the lowest.
-VXS_INLINE bool vxs_is_rounded(VXS_ELEMENT_0 value)
+VXS_INLINE bool vxs_is_rounded(VXS_ELEMENT_0 value, int digits)
 {
 #if VXS_FROM_REAL
     const vxs_unsigned magnitude = abs((vxs_signed)value);
 #else
     const vxs_unsigned magnitude = abs(value);
 #endif
-    return magnitude >> VXS_DIGITS > (magnitude & -magnitude) - 1;
+    return magnitude >> digits > (magnitude & -magnitude) - 1;
 }
 
 kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
@@ -45,12 +50,13 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
 #pragma unroll
             for (int c = 0; c < VXS_CHANNELS_0; c++) {
                 const VXS_ELEMENT_0 value = i < vxs_walk_left(extent, walk) ? channels[c] : 0;
-                const bool is_in_range = vxs_is_in_range(value);
+                const bool is_in_range = vxs_is_in_range(value, numbers);
                 out_of_range += !is_in_range;
-#ifdef VXS_COUNTS_FRACTIONS
-                rounded += is_in_range && rint(value) != value;
-#else
-                rounded += VXS_DIGITS && is_in_range && vxs_is_rounded(value);
+                if (extent.w)
+                    rounded += is_in_range && vxs_is_rounded(value, extent.w);
+#if VXS_FROM_REAL
+                else if (numbers.w != 0)
+                    rounded += is_in_range && rint(value) != value;
 #endif
             }
         }

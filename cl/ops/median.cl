@@ -5,7 +5,8 @@
 // large volumes have sorting networks.
 
 #ifndef NETWORK
-stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights)
+stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights,
+               RANGE range)
 {
     result = source(first.x, first.y, first.z); // Declares reads at computed places.
 }
@@ -133,7 +134,7 @@ INLINE bool fold_end_pass(private fold *state, int pass, int taps)
     return any(select((KEY)0, (KEY)-1, (KEY)(s.low < s.high)));
 }
 
-INLINE values fold_result(fold state, int2 how)
+INLINE values fold_result(fold state, int2 how, RANGE range)
 {
     return value_of(state.low);
 }

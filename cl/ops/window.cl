@@ -4,7 +4,8 @@
 // large volumes have unrolled programs too, which take the same steps and so give the same bits.
 
 #ifndef REACH_X
-stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights)
+stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights,
+               RANGE range)
 {
     result = source(first.x, first.y, first.z); // Declares reads at computed places.
 }
@@ -76,7 +77,7 @@ INLINE bool fold_end_pass(private fold *state, int pass, int taps)
     return false;
 }
 
-INLINE values fold_result(fold state, int2 how)
+INLINE values fold_result(fold state, int2 how, RANGE range)
 {
     if (how.x == FOLD_KEYED) {
         const MASK bits = in_order(state.value ^ (MASK)how.y);
@@ -109,7 +110,7 @@ INLINE values fold_result(fold state, int2 how)
 
 // `weights` covers the whole reach. x is fastest.
 PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
-                      constant ELEMENT *weights)
+                      constant ELEMENT *weights, RANGE range)
 {
     ALONG(k, Z) ALONG(j, Y) ALONG(i, X) {
         const int n = ((k + REACH_Z) * (2 * REACH_Y + 1) + j + REACH_Y) * (2 * REACH_X + 1) + i + REACH_X;
@@ -133,7 +134,7 @@ PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
             }                                                                                      \
             box.value = row < box.value ? row : box.value;                                         \
         }                                                                                          \
-        result = fold_result(box, how);                                                            \
+        result = fold_result(box, how, (RANGE)0);                                                  \
     }
 
 EXTREME(minimum, 0)

@@ -3,8 +3,8 @@
 // into each voxel's state. A window that does not fit is staged in chunks, so the cost of a tap
 // hardly depends on the window's size. Taps are always folded in the order z, y, x, with x fastest.
 //
-// The stencil's parameters are the source, the result, `int3 first`, `int3 last`, `int2 how` and a
-// table of weights. Its body is not run. Instead its file defines these, for LANES() elements:
+// The stencil's parameters are the source, the result, `int3 first`, `int3 last`, `int2 how`, a table
+// of weights and a range. Its body is not run. Instead its file defines these, for LANES() elements:
 //
 //     fold                              the state of a voxel
 //     FOLD_WAYS                         how.x is below this, and is a constant in the inner loops
@@ -13,7 +13,7 @@
 //     fold_begin(how, taps)             the first state
 //     fold_take(&state, how, key, weight)
 //     fold_end_pass(&state, pass, taps) whether another pass is needed
-//     fold_result(state, how)
+//     fold_result(state, how, range)
 //
 // A block is the VXS_STATES states that a work-item keeps in registers. On a CPU they are vectors
 // along x, and one work-item takes all the blocks of a tile. On a GPU they are single elements along
@@ -292,7 +292,7 @@ kernel void vxs_main(VXS_PARAMS)
     VXS_EACH_BLOCK (b)
         if (VXS_ITEM + b < blocks)
             VXS_EACH_STATE (m)
-                VXS_PUT(elements + starts[b] + m * state_step, fold_result(states[b][m], how));
+                VXS_PUT(elements + starts[b] + m * state_step, fold_result(states[b][m], how, vxs_value_6));
     VXS_BARRIER();
     vxs_store_tile(vxs_target_1, cell.view_1, own, staged);
 }

@@ -47,6 +47,7 @@ typedef struct vxs_op {
     enum { VXS_OP_RUN, VXS_OP_COMPILE, VXS_OP_REHEARSE } mode; // The last only plans each pass.
     uint32_t passes_done;
     vxs_text preamble; // Macros for the stencil of its next pass.
+    double range[3];   // For PROBE() in that stencil.
     // With `scratch`, a chain sets this to give each pass one of its own volumes to write.
     vxs_status (*next_volume)(struct vxs_op *op, bool is_last, vxs_volume **out);
 } vxs_op;

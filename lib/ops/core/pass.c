@@ -45,6 +45,7 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     const vxs_chunk chunk = vxs_op_chunk(pass->out);
     const int32_t nz = (int32_t)chunk.whole_size[2], place[2] = {(chunk.first + nz) % nz, nz};
     VXS_TRY(bind(kernel, &(vxs_binding){"chunk", .ints = place}));
+    VXS_TRY(bind(kernel, &(vxs_binding){"range", .values = op->range}));
     vxs_builtin_choose_variant(kernel, pass->schedule,
                                op->mode == VXS_OP_RUN ? vxs_product(vxs_volume_size(out)) : 0);
     return op->mode == VXS_OP_RUN       ? vxs_kernel_run(kernel, 1)

@@ -20,7 +20,7 @@ typedef struct vxs_binding {
 enum { VXS_MOST_BINDINGS = 18 };
 
 // See vxs_builtin_kernel(). A parameter `int2 chunk` gets the slice at which `out` starts in its
-// whole volume, and that volume's nz.
+// whole volume, and that volume's nz. One called `range` gets the operation's.
 typedef struct vxs_op_pass {
     const char *file, *stencil;
     uint32_t schedule; // A VXS_SCHEDULE_*.
