@@ -20,17 +20,13 @@
 #endif
 #define MASK_MIN (~MASK_MAX)
 
-// The lesser and greater of two voxels, and the voxels that they pass over.
+// The greater of two voxels, and a voxel that it passes over.
 #if IS_REAL
-#define LESSER fmin
 #define GREATER fmax
-#define NOT_LESSER ((VOXEL)(NAN))
 #define NOT_GREATER ((VOXEL)(NAN))
 #else
-#define LESSER min
 #define GREATER max
 #define NOT_GREATER ((VOXEL)((ELEMENT)(IS_SIGNED ? MASK_MIN : 0)))
-#define NOT_LESSER (~NOT_GREATER)
 #endif
 
 // Ends a stencil whose result may leave its input's range. With IS_PROBED it leaves 1 in place of

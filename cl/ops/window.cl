@@ -25,7 +25,7 @@ typedef MASK keys;
 #define AS_MASK VECTOR(as_int)
 #endif
 
-// how.x, as in window.h. For an extreme, how.y is 0 for the least and -1 for the greatest.
+// how.x, as in lib/ops/filters/window.c. For an extreme, how.y is 0 for the least and -1 for the greatest.
 enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1 };
 
 // Bits, since some drivers change a NaN that they only move.

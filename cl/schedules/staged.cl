@@ -8,6 +8,7 @@
 //
 //     fold                              the state of a voxel
 //     FOLD_WAYS                         how.x is below this, and is a constant in the inner loops
+//     FOLD_KEYED                        the way that needs fold_key(), and no weights
 //     FOLD_PASSES                       the most times that the window is gone through
 //     fold_key(value, how)              a value as fold_take() wants it, in an integer's bits
 //     fold_begin(how, taps)             the first state
@@ -71,6 +72,28 @@ VXS_INLINE int vxs_pitch_for(int voxels)
     return vxs_round_up(voxels + VXS_ALIGNMENT - 1, VXS_ALIGNMENT) | (VXS_IS_ALONE ? 16 : 1);
 }
 
+// The group's voxels, without the pitch. Their rows follow z if the window is flat in y, and else y.
+VXS_INLINE vxs_tile vxs_own_tile(int nx, int ny, int4 range, int3 window)
+{
+    const int across = get_num_groups(0), width = vxs_round_up((nx + across - 1) / across, VXS_WIDTH_UNIT);
+    vxs_tile tile = {.row_z = window.y == 1 && window.z > 1, .along_rows = window.x == 1};
+    tile.row_y = !tile.row_z;
+    tile.x = get_group_id(0) * width;
+    tile.y = get_group_id(1) * range.z;
+    tile.z = range.x + get_group_id(2) * range.w;
+    tile.width = VXS_MIN(width, nx - tile.x);
+    tile.rows = tile.row_z ? VXS_MIN(range.w, range.y - tile.z) : VXS_MIN(range.z, ny - tile.y);
+    return tile;
+}
+
+// The taps that can be staged at once: whole rows of the window, or else a part of one row.
+VXS_INLINE int2 vxs_largest_chunk(vxs_tile tile, int window_width)
+{
+    const int rows = VXS_CAPACITY / vxs_pitch_for(tile.width + window_width - 1) - tile.rows + 1;
+    return rows > 0 ? (int2)(window_width, rows)
+                    : (int2)(VXS_CAPACITY / tile.rows - tile.width - 3 * VXS_ALIGNMENT, 1);
+}
+
 // The element at which block n starts.
 VXS_INLINE int vxs_block_start(vxs_tile tile, uint n)
 {
@@ -85,8 +108,8 @@ VXS_INLINE int vxs_block_start(vxs_tile tile, uint n)
 
 #if VXS_IS_ALONE
 
-// Stages the voxels from `part.x` to `end`, after `lead` spare ones. Those from `needed` on serve no
-// voxel of the volume.
+// Each staged row starts with `lead` spare voxels, which align the loads. From x = `needed` on, taps
+// serve only voxels outside the volume, so zeros will do.
 VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int lead, int needed, int2 how,
                           local VXS_VOXEL_0 *staged)
 {
@@ -217,16 +240,9 @@ kernel void vxs_main(VXS_PARAMS)
     vxs_cell_begin(&cell, VXS_ARGS);
     const int3 first = vxs_value_2, size = vxs_value_3 - first + 1;
     const int2 how = vxs_value_4;
-    const int taps = size.x * size.y * size.z, across = get_num_groups(0);
+    const int taps = size.x * size.y * size.z;
 
-    vxs_tile own = {.row_z = size.y == 1 && size.z > 1, .along_rows = size.x == 1};
-    own.row_y = !own.row_z;
-    const int width = vxs_round_up((cell.nx + across - 1) / across, VXS_WIDTH_UNIT);
-    own.x = get_group_id(0) * width;
-    own.y = get_group_id(1) * vxs_range.z;
-    own.z = vxs_range.x + get_group_id(2) * vxs_range.w;
-    own.width = VXS_MIN(width, cell.nx - own.x);
-    own.rows = own.row_z ? VXS_MIN(vxs_range.w, vxs_range.y - own.z) : VXS_MIN(vxs_range.z, cell.ny - own.y);
+    vxs_tile own = vxs_own_tile(cell.nx, cell.ny, vxs_range, size);
     if (own.z >= vxs_range.y) // The whole group returns.
         return;
 
@@ -235,11 +251,8 @@ kernel void vxs_main(VXS_PARAMS)
     tile.rows = !VXS_IS_ALONE && own.along_rows ? vxs_round_up(own.rows, VXS_STATES) : own.rows;
     const int blocks = tile.width * VXS_SLOTS * tile.rows / (VXS_STATES * VXS_BLOCK_X);
 
-    // A chunk is whole rows of the window, or else a part of one row.
     const int window_rows = own.row_z ? size.z : size.y, planes = own.row_z ? 1 : size.z;
-    const int rows_that_fit = VXS_CAPACITY / vxs_pitch_for(tile.width + size.x - 1) - tile.rows + 1;
-    const int2 most = rows_that_fit > 0 ? (int2)(size.x, rows_that_fit)
-                                        : (int2)(VXS_CAPACITY / tile.rows - tile.width - 3 * VXS_ALIGNMENT, 1);
+    const int2 most = vxs_largest_chunk(tile, size.x);
     own.pitch = tile.pitch = vxs_pitch_for(tile.width + most.x - 1);
 
 #define VXS_EACH_BLOCK(b) for (int b = 0; b < (VXS_IS_ALONE ? blocks : 1); b++)
@@ -255,6 +268,7 @@ kernel void vxs_main(VXS_PARAMS)
     if (FOLD_PASSES > 1 && VXS_ITEM == 0)
         passes_wanted = 1;
 
+    // One loop over all chunks of all passes. The chunk starts at tap (i, j) of plane k.
     VXS_LOOP (int pass = 0, i = 0, j = 0, k = 0; pass < FOLD_PASSES;) {
         const int2 chunk = (int2)(VXS_MIN(most.x, size.x - i), VXS_MIN(most.y, window_rows - j));
         vxs_tile part = tile;

@@ -5,18 +5,18 @@
 
 #include "support/checked.h"
 
-enum { SPARE_BYTES = 256 };
+enum { SPARE_BYTES = 256 }; // Of local memory, for a flag and for alignment.
 
 // How a kind of device takes a tile.
 typedef struct form {
     uint32_t lanes, states;
-    uint32_t most_elements, most_bytes; // Of a tile's results, and of local memory.
-    uint32_t alignment;                 // Of a staged row, which takes up to three times this more.
-    uint32_t row_cost;                  // Of starting a row, in voxels staged.
+    uint32_t tile_bytes, most_bytes; // At most: of a tile's results, and of local memory.
+    uint32_t alignment;              // Of a staged row, which takes up to three of these more.
+    uint32_t row_cost;               // Of starting a row, in voxels staged.
 } form;
 
-static const form alone = {16, 2, 8192, 128 << 10, 16, 128};
-static const form together = {1, 8, 2048, 24 << 10, 4, 8};
+static const form alone = {16, 2, 32 << 10, 128 << 10, 16, 128};
+static const form together = {1, 8, 8 << 10, 24 << 10, 4, 8};
 
 static uint32_t power_of_two_within(uint64_t limit)
 {
@@ -58,19 +58,18 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
 {
     const uint32_t voxel_bytes = vxs_field_voxel_bytes(&work->fields[0]);
     const uint32_t element_bytes = vxs_type_bytes(work->fields[0].element);
-    const uint32_t states = f->states;
     const uint64_t bytes =
         vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
-    uint64_t elements = vxs_min(f->most_elements, bytes / element_bytes / 2);
+    uint64_t elements = vxs_min(f->tile_bytes, bytes / 2) / element_bytes;
     if (f->lanes == 1)
         elements =
-            vxs_min(elements, states * vxs_min(limits->max_group, limits->max_group_axis[0]));
+            vxs_min(elements, f->states * vxs_min(limits->max_group, limits->max_group_axis[0]));
     elements = power_of_two_within(elements);
-    const uint32_t blocks = (uint32_t)elements / (f->lanes * states);
+    const uint32_t blocks = (uint32_t)elements / (f->lanes * f->states);
     *out = (vxs_schedule){.kind = VXS_SCHEDULE_STAGED,
                           .depth = 1,
                           .run = vxs_run_length(work, false),
-                          .block = {f->lanes, states, (uint32_t)(bytes / voxel_bytes)},
+                          .block = {f->lanes, f->states, (uint32_t)(bytes / voxel_bytes)},
                           .share = {1, 1, 1},
                           .group = {f->lanes == 1 ? blocks : 1, 1, 1},
                           .tile = {0, f->lanes == 1 ? 1 : blocks}};

@@ -1,4 +1,4 @@
-// The median filter: a sorting network for a small box, and a search for a large one.
+// The median filter: a search, or a sorting network for a small box on a large volume.
 #include "ops/filters/window.h"
 
 enum {

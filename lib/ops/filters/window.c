@@ -9,7 +9,11 @@
 enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
 enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
 enum { LEAST_UNROLLED_VOXELS = 1 << 21 };
-enum { MOST_TURNS_A_TAP = 12 };               // Of all the loops of a staged pass.
+enum {
+    TURNS_A_TAP = 2,
+    TURNS_A_PLANE = 16,
+    OTHER_TURNS = 64
+};                                            // At most, of a staged sweep's loops.
 enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM }; // As in cl/ops/window.cl.
 
 // What is compiled in.
@@ -86,8 +90,8 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
                             const int32_t how[2], const double *weights)
 {
     const uint64_t taps = vxs_window_taps(window), limit = pass.in->ctx->device.limits.loop_limit;
-    const uint64_t turns =
-        sweeps > 1 ? sweeps * taps * MOST_TURNS_A_TAP / 4 : taps * MOST_TURNS_A_TAP;
+    const uint64_t planes = vxs_window_side(window, 1) > 1 ? vxs_window_side(window, 2) : 1;
+    const uint64_t turns = sweeps * (TURNS_A_TAP * taps + TURNS_A_PLANE * planes + OTHER_TURNS);
     if (limit && turns > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "the box takes loops of %" PRIu64 " turns, and this driver allows %" PRIu64
@@ -171,9 +175,8 @@ vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const cha
                           vxs_window window, const double *weights)
 {
     if (!is_unrolled(in, &window)) {
-        const int32_t how[2] = {!weights                                   ? FOLD_KEYED
-                                : taps_in_reach(&window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM
-                                                                           : FOLD_SUM,
+        const int32_t sum = taps_in_reach(&window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM : FOLD_SUM;
+        const int32_t how[2] = {weights ? sum : FOLD_KEYED,
                                 strcmp(stencil, "maximum") == 0 ? -1 : 0};
         const vxs_op_pass pass = {.file = vxs_cl_window, .stencil = "window", .in = in, .out = out};
         return vxs_window_stage(op, pass, &window, 1, how, weights);

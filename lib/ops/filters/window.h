@@ -1,4 +1,4 @@
-// Runs the filters of cl/ops/window.cl over one box of neighbours.
+// Runs filters over one box of neighbours: in a general program, or in one unrolled for the box.
 #pragma once
 
 #include "ops/core/parser.h"
