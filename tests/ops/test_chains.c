@@ -286,12 +286,11 @@ static void a_whole_volume_uses_threads_only_if_asked(void **state)
 static void what_cannot_run_is_refused_before_any_slice_is_read(void **state)
 {
     (void)state;
-    // The stencil of a reach of 6 is compiled for 8, so a slab needs 17 slices.
     vxs_chain *chain = make_chain("gaussian:0,0,1.5", NULL);
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(uint16_t[14][SLICE])));
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(uint16_t[12][SLICE])));
     assert_refused(vxs_chain_prepare(chain, ctx, &callbacks), VXS_ERR_TOO_LARGE,
                    "gaussian:0,0,1.5: 'gaussian' does not fit");
-    assert_message("a slab needs 17 slices");
+    assert_message("a slab needs 13 slices");
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 0);
     assert_refused(vxs_chain_prepare(chain, ctx, NULL), VXS_ERR_INVALID, "read callback");
     assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "expr:w")));

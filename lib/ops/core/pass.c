@@ -8,9 +8,13 @@
 
 static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
 {
-    const vxs_argument *argument = vxs_pipeline_find(&kernel->pipeline, b->name);
+    vxs_argument *argument = vxs_pipeline_find(&kernel->pipeline, b->name);
     if (!argument || b->volume)
         return argument ? vxs_kernel_set_volume(kernel, b->name, b->volume) : VXS_OK;
+    if (!b->values && !b->floats && !b->ints) {
+        argument->is_set = true;
+        return VXS_OK;
+    }
     const uint32_t type = argument->info.element_type;
     const size_t count = b->count ? b->count : argument->info.components;
     if (!b->values)

@@ -5,7 +5,8 @@
 #include "ops/core/operation.h"
 #include "runtime/kernel/builtin.h"
 
-// A stencil argument. Exactly one of the pointers is set. A stencil that lacks the name ignores it.
+// A stencil argument. One of the pointers is set, or none for a table that will not be read. A
+// stencil that lacks the name ignores it.
 typedef struct vxs_binding {
     const char *name;
     vxs_volume *volume;

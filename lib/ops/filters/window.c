@@ -99,11 +99,10 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
                         turns, limit);
     for (int axis = 0; axis < 3; axis++)
         pass.staging.size[axis] = (uint32_t)vxs_window_side(window, axis);
-    const vxs_binding bindings[] = {
-        {"first", .ints = window->first},
-        {"last", .ints = window->last},
-        {"how", .ints = how},
-        {"weights", .values = weights ? weights : &(double){0}, .count = weights ? taps : 1}};
+    const vxs_binding bindings[] = {{"first", .ints = window->first},
+                                    {"last", .ints = window->last},
+                                    {"how", .ints = how},
+                                    {"weights", .values = weights, .count = taps}};
     memcpy(pass.bindings, bindings, sizeof bindings);
     return vxs_op_run(op, &pass);
 }

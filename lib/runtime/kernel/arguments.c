@@ -71,7 +71,9 @@ vxs_status vxs_argument_upload_table(vxs_argument *argument, vxs_device *device)
 {
     const vxs_text *values = &argument->table_values;
     cl_mem *table = &argument->tables[device->index];
-    return *table ? VXS_OK : vxs_memory_create_from(device, values->data, values->length, table);
+    return *table || !values->length
+               ? VXS_OK
+               : vxs_memory_create_from(device, values->data, values->length, table);
 }
 
 void vxs_argument_free_table(vxs_argument *argument)
