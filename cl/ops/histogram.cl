@@ -4,6 +4,8 @@
 //
 // A group counts in local memory, if there are at most VXS_LOCAL_BINS.
 
+#define VXS_LOCAL_BINS 4096
+
 VXS_INLINE int vxs_bin(vxs_real value, vxs_real4 numbers, int bins, global const vxs_real *edges)
 {
     const vxs_real place = (value * numbers.z - numbers.x * numbers.z) * numbers.w;
@@ -20,10 +22,11 @@ VXS_INLINE int vxs_bin(vxs_real value, vxs_real4 numbers, int bins, global const
 
 kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
 {
-    local uint counts[VXS_MAX(VXS_LOCAL_BINS, 1)];
+    local uint counts[VXS_LOCAL_BINS];
     const int bins = extent.w, id = get_local_id(0), items = get_local_size(0);
+    const bool is_local = bins <= VXS_LOCAL_BINS;
     global const vxs_real *edges = (global const vxs_real *)(words + 2 * bins);
-    for (int bin = id; VXS_LOCAL_BINS && bin < bins; bin += items)
+    for (int bin = id; is_local && bin < bins; bin += items)
         counts[bin] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -47,7 +50,7 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
             if (!(values[n] >= numbers.x && values[n] <= numbers.y))
                 continue;
             const int bin = vxs_bin(values[n], numbers, bins, edges);
-            if (!VXS_LOCAL_BINS)
+            if (!is_local)
                 vxs_add_with_carry(words + 2 * bin, 1);
             else if (items == 1)
                 counts[bin]++;
@@ -57,6 +60,6 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
     }
 
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int bin = id; VXS_LOCAL_BINS && bin < bins; bin += items)
+    for (int bin = id; is_local && bin < bins; bin += items)
         vxs_add_with_carry(words + 2 * bin, counts[bin]);
 }

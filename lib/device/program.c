@@ -9,10 +9,10 @@
 
 enum { MAX_DEVICES = 64, BUILD_ATTEMPTS = 4 };
 
-// With the quirk `late_binaries`, a binary costs as much as the first build, and saves a tenth of
-// that at each start. So the driver's own cache serves at first, and the program's entry holds only
-// one byte, which counts the starts.
-enum { STARTS_FOR_A_BINARY = 8 };
+// With the quirk `late_binaries`, a binary costs as much as the first build, and saves about a
+// tenth of that at each start. So the driver's own cache serves until the cost is small beside what
+// those starts have lost. Until then the program's entry holds only one byte, which counts them.
+enum { STARTS_FOR_A_BINARY = 32 };
 
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
 

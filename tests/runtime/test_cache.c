@@ -182,10 +182,10 @@ static void a_second_start_compiles_nothing(void **state)
     assert_int_equal(start_with(desc, source, "put", 7), 0);
 }
 
-static void pocl_is_asked_for_a_binary_only_at_the_eighth_start(void **state)
+static void pocl_is_asked_for_a_binary_only_in_steady_use(void **state)
 {
     (void)state;
-    enum { STARTS = 9 };
+    enum { STARTS = 33 };
     int compilations[STARTS], binaries[STARTS];
     off_t bytes[STARTS];
     shows_pocl = true;
@@ -195,7 +195,7 @@ static void pocl_is_asked_for_a_binary_only_at_the_eighth_start(void **state)
         bytes[i] = facts_of(largest_entry()).st_size;
     }
     shows_pocl = false;
-    const int last_without = is_pocl ? 7 : 0;
+    const int last_without = is_pocl ? STARTS - 2 : 0;
     for (int i = 0; i < STARTS; i++) {
         assert_int_equal(compilations[i], i ? 0 : 2);
         assert_int_equal(binaries[i], i > last_without);
@@ -417,7 +417,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(the_hash_is_blake2b),
         TEST(a_second_start_compiles_nothing),
-        TEST(pocl_is_asked_for_a_binary_only_at_the_eighth_start),
+        TEST(pocl_is_asked_for_a_binary_only_in_steady_use),
         TEST(a_faulty_file_is_refused_every_time),
         TEST(a_new_driver_option_or_include_rebuilds),
         TEST(damaged_entries_never_reach_the_driver),

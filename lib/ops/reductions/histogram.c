@@ -44,20 +44,20 @@ vxs_status vxs_count_bins(vxs_volume *vol, uint32_t channel, double low, double 
     for (size_t bin = 0; bin < bins; bin++)
         store_edge((low * scale + width * (double)bin / bins) / scale, real,
                    words + 2 * (size_t)bins + edge_words * bin);
-    const vxs_status status = vxs_scan_run(&(vxs_scan){
-        .name = "histogram",
-        .file = vxs_cl_histogram,
-        .preamble = bins <= 4096 ? "#define VXS_LOCAL_BINS 4096\n" : "#define VXS_LOCAL_BINS 0\n",
-        .volumes = {vol},
-        .channel = channel,
-        .weight = 2,
-        .count = bins,
-        .real = real,
-        .numbers = {low, high, scale, bins / width},
-        .words = words,
-        .merge = merge,
-        .bytes = (2 + edge_words) * sizeof *words * bins,
-        .result_bytes = 2 * sizeof *words * bins});
+    const vxs_status status =
+        vxs_scan_run(&(vxs_scan){.name = "histogram",
+                                 .file = vxs_cl_histogram,
+                                 .preamble = "",
+                                 .volumes = {vol},
+                                 .channel = channel,
+                                 .weight = 2,
+                                 .count = bins,
+                                 .real = real,
+                                 .numbers = {low, high, scale, bins / width},
+                                 .words = words,
+                                 .merge = merge,
+                                 .bytes = (2 + edge_words) * sizeof *words * bins,
+                                 .result_bytes = 2 * sizeof *words * bins});
     for (size_t bin = 0; bin < bins && status == VXS_OK; bin++)
         counts[bin] =
             (adds ? counts[bin] : 0) + words[2 * bin] + ((uint64_t)words[2 * bin + 1] << 32);
