@@ -54,22 +54,35 @@ INLINE values value_of(KEY key)
 #ifdef NETWORK
 
 // The preamble has a sorting network. The compiler drops all that the middle does not depend on.
-#define LOAD(n, i, j, k) KEY key##n = key_of(source(i, j, k));
-#define ORDER(a, b) low = LOWER(key##a, key##b), key##b = HIGHER(key##a, key##b), key##a = low;
+#define LOAD(n, i, j, k) taps[n] = key_of(source(i, j, k));
+#define ORDER(a, b) low = LOWER(taps[a], taps[b]), taps[b] = HIGHER(taps[a], taps[b]), taps[a] = low;
 
-stencil median(in VOXEL source, out VOXEL result)
+// A helper, since the schedule takes its cue from the arithmetic in helpers.
+INLINE keys middle_of(private KEY *taps)
 {
     KEY low;
     NETWORK
-    result = value_of(PASTE(key, MIDDLE));
+    return taps[MIDDLE];
+}
+
+stencil median(in VOXEL source, out VOXEL result)
+{
+    KEY taps[TAPS];
+    LOADS
+    result = value_of(middle_of(taps));
 }
 
 #else
 
-// Each pass counts the keys up to a pivot, and finds the nearest key on either side of it. That
-// narrows the range which holds the median to keys that occur. At first the pivot is interpolated
-// from the counts, which takes few passes for most data. Later it halves the range, which is sure to end.
-enum { FOLD_KEYED, FOLD_WAYS = 1, GUESSES = 12, FOLD_PASSES = GUESSES + 8 * ELEMENT_BYTES + 1 };
+// Each pass counts the keys above a pivot, and so narrows the range that holds the median. At first
+// the pivot is interpolated from the counts, which takes few passes for most data. After GUESSES
+// passes it halves the range, which is sure to end.
+//
+// A full pass also finds the nearest key on either side of the pivot. One of those is the median
+// once the count is right, and they shrink the range to keys that occur. While the pivot is still
+// far off, the cheaper count alone will do.
+enum { FULL_PASS, COUNTING_PASS, FOLD_WAYS };
+enum { COUNTING_PASSES = 4, GUESSES = 14, FOLD_PASSES = GUESSES + 8 * ELEMENT_BYTES + 1 };
 
 #define GAP VECTOR(UNSIGNED)
 
@@ -79,6 +92,16 @@ typedef struct fold {
     KEY pivot, count;
     GAP least, most; // Of key - pivot - 1, which wraps round: the nearest keys above and not above.
 } fold;
+
+INLINE int fold_way(int2 how, int pass)
+{
+    return pass > 0 && pass <= COUNTING_PASSES ? COUNTING_PASS : FULL_PASS;
+}
+
+INLINE bool fold_is_keyed(int2 how)
+{
+    return true;
+}
 
 INLINE keys fold_key(VOXEL value, int2 how)
 {
@@ -94,8 +117,10 @@ INLINE fold fold_begin(int2 how, int taps)
 
 INLINE void fold_take(private fold *state, int2 how, KEY key, constant ELEMENT *weight)
 {
-    const GAP gap = AS(UNSIGNED)(key) + ~AS(UNSIGNED)(state->pivot);
     state->count += select((KEY)0, (KEY)1, (KEY)(key > state->pivot)); // Oclgrind gets ?: wrong here.
+    if (how.x == COUNTING_PASS)
+        return;
+    const GAP gap = AS(UNSIGNED)(key) + ~AS(UNSIGNED)(state->pivot);
     state->least = LOWER(state->least, gap);
     state->most = HIGHER(state->most, gap);
 }
@@ -117,18 +142,24 @@ INLINE bool fold_end_pass(private fold *state, int pass, int taps)
 {
     const int rank = taps / 2;
     fold s = *state;
+    const bool is_full = fold_way((int2)0, pass) == FULL_PASS;
     const GAP bias = ~AS(UNSIGNED)(s.pivot);
-    const KEY above = AS(SIGNED)(s.least - bias), below = AS(SIGNED)(s.most - bias), count = (KEY)taps - s.count;
+    const KEY above = AS(SIGNED)((is_full ? s.least : (GAP)0) - bias);
+    const KEY below = is_full ? AS(SIGNED)(s.most - bias) : s.pivot, count = (KEY)taps - s.count;
     s.low = pass == 0 ? above : count > rank ? s.low : above;
     s.under = count > rank ? s.under : count;
     s.high = count > rank ? below : s.high;
     s.upto = count > rank ? count : s.upto;
-    s.high = s.under == rank ? s.low : s.high;
-    s.low = s.upto == rank + 1 ? s.high : s.low;
+    if (is_full) {
+        s.high = count == rank ? s.low : s.high;
+        s.low = count == rank + 1 ? s.high : s.low;
+    }
 
+    // If the count is right at one end of the range, the median is the nearest key to that end.
     const KEY middle = (s.low & s.high) + ((s.low ^ s.high) >> 1);
-    const KEY guess = pass < GUESSES ? interpolate(s, rank, middle) : middle;
-    s.pivot = guess < s.low ? s.low : guess < s.high ? guess : middle;
+    const KEY guess = interpolate(s, rank, middle), inside = guess < s.low ? s.low : guess < s.high ? guess : middle;
+    const KEY before = AS(SIGNED)(AS(UNSIGNED)(s.low) - 1);
+    s.pivot = pass >= GUESSES ? middle : s.under == rank ? before : s.upto == rank + 1 ? s.high : inside;
     s.count = 0, s.least = ~(GAP)0, s.most = 0;
     *state = s;
     return any(select((KEY)0, (KEY)-1, (KEY)(s.low < s.high)));

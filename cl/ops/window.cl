@@ -34,6 +34,16 @@ typedef struct fold {
     MASK rest; // What rounding takes from a long sum.
 } fold;
 
+INLINE int fold_way(int2 how, int pass)
+{
+    return how.x;
+}
+
+INLINE bool fold_is_keyed(int2 how)
+{
+    return how.x == FOLD_KEYED;
+}
+
 // Between a value's bits and an integer in the same order, either way. -0 is below 0.
 INLINE keys in_order(MASK bits)
 {
@@ -47,7 +57,7 @@ INLINE keys in_order(MASK bits)
 // The extreme has the least key, and a NaN the greatest. fmin() would leave the sign of 0 to the compiler.
 INLINE keys fold_key(VOXEL value, int2 how)
 {
-    if (how.x != FOLD_KEYED)
+    if (!fold_is_keyed(how))
         return AS_MASK(value);
     return value == value ? in_order(AS_MASK(value)) ^ (MASK)how.y : (MASK)MASK_MAX;
 }

@@ -7,9 +7,9 @@
 // of weights and a range. Its body is not run. Instead its file defines these, for LANES() elements:
 //
 //     fold                              the state of a voxel
-//     FOLD_WAYS                         how.x is below this, and is a constant in the inner loops
-//     FOLD_KEYED                        the way that needs fold_key(), and no weights
-//     FOLD_PASSES                       the most times that the window is gone through
+//     FOLD_WAYS, FOLD_PASSES            bounds for how.x, and for the times that the window is gone through
+//     fold_way(how, pass)               how.x for one pass. The inner loops have it as a constant.
+//     fold_is_keyed(how)                whether values need fold_key(), and no weights
 //     fold_key(value, how)              a value as fold_take() wants it, in an integer's bits
 //     fold_begin(how, taps)             the first state
 //     fold_take(&state, how, key, weight)
@@ -115,6 +115,8 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
 {
     const int start = part.x - lead, end = part.x + part.width;
     const int inside = VXS_MAX(start, 0), beyond = VXS_MIN(end, view.nx), last = VXS_MIN(end, needed);
+    const int spare = VXS_CHANNELS_0 == 3 ? 0 : -1; // A search might never settle in a fourth slot.
+    const VXS_KEY used = (VXS_KEY)(-1, -1, -1, spare, -1, -1, -1, spare, -1, -1, -1, spare, -1, -1, -1, spare);
     VXS_LOOP (int r = 0; r < part.rows; r++, staged += part.pitch) {
         const int y = part.y + r * part.row_y, z = part.z + r * part.row_z;
         const int j = vxs_fold_any(VXS_RULE_Y_0, y, view.ny), k = vxs_fold_any(VXS_RULE_Z_0, z, view.nz);
@@ -130,8 +132,8 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
         for (int x = VXS_MAX(last, part.x); x < end; x++)
             staged[x - start] = 0;
         local VXS_ELEMENT_0 *at = (local VXS_ELEMENT_0 *)staged;
-        VXS_LOOP (int i = 0; how.x == FOLD_KEYED && i < (end - start) * VXS_SLOTS; i += 16)
-            VXS_PUT(at + i, VXS_PASTE(as_, VXS_ELEMENTS_0(16))(fold_key(VXS_GET(at + i), how)));
+        VXS_LOOP (int i = 0; fold_is_keyed(how) && i < (end - start) * VXS_SLOTS; i += 16)
+            VXS_PUT(at + i, VXS_PASTE(as_, VXS_ELEMENTS_0(16))(fold_key(VXS_GET(at + i), how) & used));
     }
 }
 
@@ -172,8 +174,15 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
                 run[n] = vxs_load_0(source, view, vxs_fold_any(VXS_RULE_X_0, x + n, view.nx), j, k);
         }
 #pragma unroll
-        for (int n = 0; n < VXS_RUN; n++)
-            staged[r * part.pitch + i * VXS_RUN + n] = vxs_pad_0(view, true, x + n, y, z, run[n]);
+        for (int n = 0; n < VXS_RUN; n++) {
+            const VXS_VOXEL_0 voxel = vxs_pad_0(view, true, x + n, y, z, run[n]);
+            local VXS_ELEMENT_0 *at = (local VXS_ELEMENT_0 *)(staged + r * part.pitch + i * VXS_RUN + n);
+            VXS_ELEMENT_0 slots[VXS_SLOTS] = {0};
+            VXS_UNPACK_0(slots, voxel);
+#pragma unroll
+            for (int c = 0; c < VXS_SLOTS; c++)
+                at[c] = VXS_PASTE(as_, VXS_ELEMENT_0)(fold_key(slots[c], how));
+        }
     }
 }
 
@@ -184,9 +193,9 @@ VXS_INLINE void vxs_fold_line(private fold *states, int2 how, local const VXS_EL
     VXS_KEY held[VXS_STATES];
 #pragma unroll
     for (int m = 0; m < VXS_STATES - 1; m++, at += step)
-        held[m] = fold_key(*at, how);
+        held[m] = VXS_AS_KEY(*at);
 #define VXS_SLIDE(i)                                                                               \
-    held[(i + VXS_STATES - 1) % VXS_STATES] = fold_key(*at, how), at += step;                    \
+    held[(i + VXS_STATES - 1) % VXS_STATES] = VXS_AS_KEY(*at), at += step;                       \
     VXS_EACH_STATE (m)                                                                            \
         fold_take(&states[m], how, held[(i + m) % VXS_STATES], weights + i);
     VXS_LOOP (; count >= VXS_STATES; count -= VXS_STATES, weights += VXS_STATES)
@@ -279,8 +288,9 @@ kernel void vxs_main(VXS_PARAMS)
         VXS_BARRIER();
         VXS_EACH_BLOCK (b)
             if (is_open[b])
-                vxs_fold_chunk(states[b], how, tile, chunk, elements + lead * VXS_SLOTS + starts[b],
-                               vxs_value_5 + (how.x == FOLD_KEYED ? 0 : (k * window_rows + j) * size.x + i));
+                vxs_fold_chunk(states[b], (int2)(fold_way(how, pass), how.y), tile, chunk,
+                               elements + lead * VXS_SLOTS + starts[b],
+                               vxs_value_5 + (fold_is_keyed(how) ? 0 : (k * window_rows + j) * size.x + i));
 
         i = i + chunk.x < size.x ? i + chunk.x : 0;
         j = i ? j : j + chunk.y < window_rows ? j + chunk.y : 0;

@@ -3,9 +3,10 @@
 
 enum {
     MOST_TAPS = 32768,
-    MOST_NETWORK_TAPS = 128, // The time to compile one grows with the square.
-    GUESSES = 12,            // As in cl/ops/median.cl.
-    MOST_SHARED_TAPS = 64,   // Beyond this, a program for a block of voxels is too long.
+    MOST_NETWORK_TAPS = 128,    // The time to compile one grows with the square.
+    GUESSES = 14,               // As in cl/ops/median.cl.
+    MOST_CPU_NETWORK_TAPS = 64, // A CPU searches a larger box as fast.
+    MOST_SHARED_WORDS = 200,    // The registers for the window of a GPU's run of voxels.
 };
 
 typedef uint16_t wire;
@@ -41,7 +42,8 @@ static void merge(wire *wires, size_t first_count, size_t second_count, vxs_text
     }
 }
 
-// Sorts whole columns, and then whole planes, so that the compiler can share them between voxels.
+// Sorts whole columns along y, and then whole planes across x, so that the compiler can share them
+// between the voxels of a block.
 static void sort(wire *wires, size_t count, size_t column, size_t plane, vxs_text *network)
 {
     if (count == 1)
@@ -56,15 +58,16 @@ static void sort(wire *wires, size_t count, size_t column, size_t plane, vxs_tex
 static void define_network(const vxs_window *box, vxs_text *preamble)
 {
     wire wires[MOST_NETWORK_TAPS] = {0}, count = 0;
-    vxs_text_add(preamble, "#define NETWORK");
-    for (int32_t k = box->first[2]; k <= box->last[2]; k++)
-        for (int32_t i = box->first[0]; i <= box->last[0]; i++)
+    vxs_text_add(preamble, "#define LOADS");
+    for (int32_t i = box->first[0]; i <= box->last[0]; i++)
+        for (int32_t k = box->first[2]; k <= box->last[2]; k++)
             for (int32_t j = box->first[1]; j <= box->last[1]; j++, count++) {
                 wires[count] = count;
                 vxs_text_format(preamble, " LOAD(%u,%d,%d,%d)", count, i, j, k);
             }
+    vxs_text_format(preamble, "\n#define TAPS %u\n#define NETWORK", count);
     const size_t column = (size_t)vxs_window_side(box, 1);
-    sort(wires, count, column, column * (size_t)vxs_window_side(box, 0), preamble);
+    sort(wires, count, column, column * (size_t)vxs_window_side(box, 2), preamble);
     vxs_text_format(preamble, "\n#define MIDDLE %u\n", wires[count / 2]);
 }
 
@@ -90,14 +93,14 @@ static vxs_status run(vxs_op *op)
         return vxs_op_assign(op, in, out);
 
     vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
-    // A CPU searches a larger box as fast as it sorts it.
-    const uint64_t most_sorted =
-        in->ctx->device.limits.is_cpu ? MOST_SHARED_TAPS : MOST_NETWORK_TAPS;
-    if (taps > most_sorted || !vxs_window_repays_program(in))
+    const bool is_cpu = in->ctx->device.limits.is_cpu;
+    if (taps > (is_cpu ? MOST_CPU_NETWORK_TAPS : MOST_NETWORK_TAPS) ||
+        !vxs_window_repays_program(in))
         return vxs_window_stage(op, pass, &box, GUESSES + 8 * vxs_type_bytes(op->element) + 1,
                                 (const int32_t[2]){0}, NULL);
     define_network(&box, &op->preamble);
-    if (taps > MOST_SHARED_TAPS)
+    const uint64_t words = (uint64_t)in->info.channels * vxs_type_bytes(op->element) / 4;
+    if (!is_cpu && (taps + 3 * taps / size[0]) * words > MOST_SHARED_WORDS)
         pass.schedule = VXS_SCHEDULE_DIRECT;
     return vxs_op_run(op, &pass);
 }
