@@ -149,7 +149,7 @@ def test_equals_the_model(seed, schedule, storage):
 
 
 @pytest.mark.parametrize("seed", range(SEED, SEED + PROGRAMS) if IS_SEARCH else COMPOUND_SEEDS)
-@pytest.mark.parametrize("schedule", ["vector"])
+@pytest.mark.parametrize("schedule", ["vector", "rows"])
 def test_compounds_equal_the_model(schedule, seed, monkeypatch):
     if seed % 2:  # Small tiles, so that there are several.
         monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "32")

@@ -18,7 +18,7 @@ static const char source[] =
     "stencil halve(inout float u) { while (u > 1.0f) u *= 0.5f; }\n"
     "once tick(inout int n = 0) { n++; }\n";
 
-static const uint32_t fusing_schedules[] = {VXS_SCHEDULE_VECTOR};
+static const uint32_t fusing_schedules[] = {VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
 
 #define EACH_SCHEDULE(schedule)                                                                    \
     for (const uint32_t *(schedule) = fusing_schedules;                                            \
@@ -154,13 +154,13 @@ static void a_cancelled_run_and_a_probe_see_an_intermediate(void **state)
     }
 }
 
-// One tile spans x and y.
+// One tile spans x and y. A volume needs no wrap on an axis along which it has no taps.
 static solver make_periodic(const char *sequence, uint32_t schedule, uint64_t max_alloc)
 {
     const uint32_t wrap = VXS_BOUNDARY_WRAP;
     const solver s = make_sized(open_limited(max_alloc, 0), sequence, 16, 4, 40);
-    assert_ok(vxs_volume_set_boundary(s.u, wrap, wrap, wrap, 0));
-    assert_ok(vxs_volume_set_boundary(s.f, wrap, wrap, wrap, 0));
+    assert_ok(vxs_volume_set_boundary(s.u, wrap, VXS_BOUNDARY_MIRROR, wrap, 0));
+    assert_ok(vxs_volume_set_boundary(s.f, VXS_BOUNDARY_CONSTANT, wrap, wrap, 7));
     assert_ok(vxs_kernel_configure(s.kernel, FUSED(schedule)));
     fill_with_ramp(s.u);
     return s;
