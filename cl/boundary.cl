@@ -1,5 +1,5 @@
-// The boundary rules, numbered as in voxslab.h. `rule` is an axis's, as in lib/plan/rule.h. It is a
-// constant, so one branch remains. `side` is 0 for the low face and 1 for the high.
+// The boundary rules, numbered as in voxslab.h. `rule` is an axis's, as in lib/plan/rule.h. Outside
+// general variants it is a constant, so one branch remains. `side` is 0 for the low face and 1 for the high.
 
 #define VXS_REFLECT 0
 #define VXS_NEAREST 1
@@ -12,8 +12,10 @@
 #define VXS_FACE(rule, side) (((side) ? (rule) ^ (rule) >> 4 : (rule)) & 15)
 #define VXS_HAS_OWN_VALUES(rule) ((rule) >> 8)
 #define VXS_IS_ODD(rule, side) (VXS_FACE(rule, side) >= VXS_ODD)
-#define VXS_REFLECTS(rule, side) (VXS_FACE(rule, side) == VXS_REFLECT || VXS_FACE(rule, side) == VXS_ODD)
-#define VXS_MIRRORS(rule, side) (VXS_FACE(rule, side) == VXS_MIRROR || VXS_FACE(rule, side) == VXS_ODD_MIRROR)
+// Two comparisons would become a switch on four bits, which Oclgrind gets wrong.
+#define VXS_IS_EITHER(face, a, b) ((1 << (a) | 1 << (b)) >> (face) & 1)
+#define VXS_REFLECTS(rule, side) VXS_IS_EITHER(VXS_FACE(rule, side), VXS_REFLECT, VXS_ODD)
+#define VXS_MIRRORS(rule, side) VXS_IS_EITHER(VXS_FACE(rule, side), VXS_MIRROR, VXS_ODD_MIRROR)
 
 // Both faces are alike, no sign changes, and a constant is the volume's usual one.
 #define VXS_IS_PLAIN(rule) ((rule) <= VXS_CONSTANT)

@@ -12,7 +12,7 @@
 // Whether the place is beyond a face, and some rule is constant or odd: those have one bit in common.
 #define VXS_MAY_PAD(view, x, y, z)                                                                 \
     (((view).columns & VXS_CONSTANT * 0x111111) &&                                                 \
-     ((uint)(x) >= (uint)(view).nx | (uint)(y) >= (uint)(view).ny | (uint)(z) >= (uint)(view).nz))
+     ((uint)(x) >= (uint)(view).nx || (uint)(y) >= (uint)(view).ny || (uint)(z) >= (uint)(view).nz))
 
 VXS_OUT_OF_LINE int vxs_fold_beyond(int rule, int i, int n)
 {

@@ -292,7 +292,7 @@ VXS_BY_RULE VXS_VOXEL_$ vxs_pad_faces_$(vxs_view view, bool is_far, int x, int y
 #define VXS_PAD_FACE(axis, side, is_beyond)                                                        \
     if (VXS_FACE(VXS_RULE_$(axis), side) == VXS_CONSTANT) {                                        \
         const VXS_VOXEL_$ own = vxs_beyond_$(view, axis, side, 0);                                 \
-        value = (is_beyond) | !is_constant ? own : value;                                          \
+        value = ((is_beyond) | !is_constant) ? own : value;                                        \
         is_constant |= (is_beyond);                                                                \
         negates &= !(is_beyond);                                                                   \
     } else if (VXS_IS_ODD(VXS_RULE_$(axis), side)) {                                               \
