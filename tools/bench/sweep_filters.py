@@ -5,19 +5,20 @@ plot_filters.py draws the result.
 """
 
 import argparse
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby, pairwise
 from pathlib import Path
 
 from comparison import Report, run_and_save
-from programs import built, common_parser, output_of
+from programs import built, common_parser, output_of, positive
 
 SEPARABLE = ["gaussian", "uniform", "minimum", "maximum"]
 LIMITS = {**dict.fromkeys(SEPARABLE, 8001), "median": 32, "correlate": 25}
-SIDES = {"gpu": [512, 256, 128], "cpu": [256, 128, 64]}
-# The most taps on the largest volume. With eight times as many, the volume's side is halved.
-FULL_TAPS = {"gpu": {"median": 343, "other": 1500}, "cpu": {"median": 64, "other": 512}}
+SIDES = {"gpu": [512, 256, 128], "cpu": [128, 64, 64]}
+# The most taps on the first of SIDES. The second serves up to eight times as many.
+FULL_TAPS = {"gpu": {"median": 343, "other": 1500}, "cpu": {"median": 512, "other": 2000}}
 # A window past the first of these has the general program, which is then compiled only once.
 OWN_PROGRAMS = {"median": 6, "correlate": 6, "other": 35}
 
@@ -72,12 +73,12 @@ def sweep(args: argparse.Namespace) -> Report:
     cases = [case_of(args.device, name, size) for name in args.only for size in sizes_of(name)]
     compile_all(program, args.device, cases)
     device = ""
-    for side in sorted({case["side"] for case in cases}):
+    for side in sorted({case["side"] for case in cases}) * args.rounds:
         batch = [case for case in cases if case["side"] == side]
         output = output_of(program, args.device, side, "time", *map(text_of, batch))
         device, *lines = output.splitlines()
         for case, line in zip(batch, lines, strict=True):
-            case["milliseconds"] = float(line.split()[1])
+            case["milliseconds"] = min(float(line.split()[1]), case.get("milliseconds", math.inf))
             case["picoseconds"] = 1e9 * case["milliseconds"] / side**3 / case["taps"]
     print(device)
     print_jumps(cases)
@@ -88,6 +89,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = common_parser(__doc__)
     parser.add_argument("--out", type=Path, help="the file to write (BUILD/filters-DEVICE.json)")
     parser.add_argument("--only", nargs="+", choices=LIMITS, default=list(LIMITS))
+    parser.add_argument("--rounds", type=positive, default=1, help="take the least of so many (1)")
     args = parser.parse_args()
     args.out = args.out or args.build / f"filters-{args.device}.json"
     return args

@@ -8,7 +8,7 @@
 #include "support/os.h"
 
 enum { MOST_WEIGHTS = 16384, MOST_CHECKED_TAPS = 1 << 20, MOST_RUNS = 5 };
-static const double enough_seconds = 0.3;
+static const double enough_seconds = 0.15;
 
 static const struct {
     const char *name;
