@@ -18,18 +18,18 @@ SEPARABLE = ["gaussian", "uniform", "minimum", "maximum"]
 LIMITS = {**dict.fromkeys(SEPARABLE, 8001), "median": 32, "correlate": 25}
 SIDES = {"gpu": [512, 256, 128], "cpu": [128, 64, 64]}
 # The most taps on the first of SIDES. The second serves up to eight times as many.
-FULL_TAPS = {"gpu": {"median": 343, "other": 1500}, "cpu": {"median": 512, "other": 2000}}
+FULL_TAPS = {"gpu": {"median": 343, "other": 1500}, "cpu": {"median": 512, "other": 24003}}
 # A window past the first of these has the general program, which is then compiled only once.
 OWN_PROGRAMS = {"median": 6, "correlate": 6, "other": 35}
 
 
 def sizes_of(name: str) -> list[int]:
-    """Every size where the method may change, and steps of a quarter elsewhere."""
+    """Every size where the method may change, and larger steps elsewhere."""
     sizes = {*range(2, 38), 81, 341, 343, 345} if name in SEPARABLE else {*range(2, 13)}
     size = LIMITS[name]
     while size > (37 if name in SEPARABLE else 12):
         sizes.add(size)
-        size = size * 4 // 5
+        size = size * 2 // 3 if size > 500 else size * 4 // 5
     return sorted({size | 1 for size in sizes} if name == "gaussian" else sizes)
 
 

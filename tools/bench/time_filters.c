@@ -8,7 +8,7 @@
 #include "support/os.h"
 
 enum { MOST_WEIGHTS = 16384, MOST_CHECKED_TAPS = 1 << 20, MOST_RUNS = 5 };
-static const double enough_seconds = 0.15;
+static const double enough_seconds = 0.15, long_run_seconds = 0.5;
 
 static const struct {
     const char *name;
@@ -75,7 +75,7 @@ static bool time_filter(const bench *b, const ref_op *op, double *milliseconds)
             return false;
         const double end = vxs_seconds();
         *milliseconds = fmin(*milliseconds, 1e3 * (end - start));
-        if (runs < MOST_RUNS && end - begin > enough_seconds)
+        if (end - begin > (runs < MOST_RUNS ? enough_seconds : long_run_seconds))
             break;
     }
     return true;
