@@ -87,8 +87,7 @@ static void replay(const vxs_work *work, const vxs_levels *levels, const vxs_fie
     const int members = (int)work->member_count;
     int writer = -1, lag = 0, newest = vxs_load_lag(work, levels, field, Z);
     bool is_touched = false;
-    for (int level = 0; level < STEPS * members; level++) {
-        const int m = level % members;
+    for (int level = 0, m = 0; level < STEPS * members; level++, m = m + 1 < members ? m + 1 : 0) {
         const vxs_access *access = &field->accesses[m];
         const vxs_input input = vxs_input_of(work, field, (uint32_t)m);
         assert_true(levels->reach[m][Z][0] >= access->reach[Z][0]);
@@ -108,7 +107,8 @@ static void replay(const vxs_work *work, const vxs_levels *levels, const vxs_fie
     }
     for (int m = 0; m < members; m++)
         if (field->accesses[m].is_written)
-            assert_int_equal(vxs_is_last_writer(work, field, (uint32_t)m), m == writer % members);
+            assert_int_equal(vxs_is_last_writer(work, field, (uint32_t)m),
+                             (STEPS - 1) * members + m == writer);
 }
 
 static void no_level_reads_a_slice_before_it_is_made(void **state)

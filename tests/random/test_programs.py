@@ -3,7 +3,8 @@
 To search beyond the default seeds, set $VOXSLAB_TEST_SEED to the first and $VOXSLAB_TEST_PROGRAMS to
 their number. Each program runs in two ways, which change from seed to seed; $VOXSLAB_TEST_WAYS asks
 for more, up to 18. With $VOXSLAB_TEST_MPIRUN it also runs on two ranks. A failure shows the program
-and the command, and leaves their files in the folder that it names.
+and the command, and leaves their files in the folder that it names. `-k compounds` picks the programs
+that are made so that their stencils share a pass.
 """
 
 import json
@@ -21,7 +22,7 @@ from writing import write
 
 # Short programs, which compile quickly, that together have every feature and stored type.
 DEFAULT_SEEDS = [79, 99, 182, 183, 323, 325, 331, 332, 351, 357, 364, 395]
-COMPOUND_SEEDS = [9]
+COMPOUND_SEEDS = [1970]  # It has an array, a small volume, random numbers and tiled images.
 IS_SEARCH = "VOXSLAB_TEST_SEED" in os.environ or "VOXSLAB_TEST_PROGRAMS" in os.environ
 PROGRAMS = int(os.environ.get("VOXSLAB_TEST_PROGRAMS", "12"))
 MPIRUN = os.environ.get("VOXSLAB_TEST_MPIRUN")

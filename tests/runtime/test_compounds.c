@@ -192,6 +192,18 @@ static void slabs_wrap_around(void **state)
     }
 }
 
+// Tiles have too many candidates to compile here.
+static void tuning_changes_no_value(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_limited(0, 0);
+    const solver fused = make_solver(
+        ctx, "flux,move",
+        VXS_KERNEL_DESC(.schedule = VXS_SCHEDULE_ROWS, .fuse = 2, .tune = VXS_TUNE_THOROUGH));
+    run_both(fused, make_apart(ctx, "flux,move"), 2, "22");
+    assert_non_null(note_after("flux+move: the fastest of"));
+}
+
 static void a_kept_plan_follows_options_and_a_reload(void **state)
 {
     (void)state;
@@ -283,6 +295,7 @@ int main(int argc, char **argv)
         TEST(a_cancelled_run_and_a_probe_see_an_intermediate),
         TEST(nested_groups_stop_at_a_condition),
         TEST(slabs_wrap_around),
+        TEST(tuning_changes_no_value),
         TEST(a_kept_plan_follows_options_and_a_reload),
         TEST(a_compound_ends_at_a_group_or_at_an_obstacle),
         TEST(options_and_bindings_keep_stencils_apart),
