@@ -16,6 +16,7 @@ embedded_cl = custom_target(
     operation_kernels,
     'boundary.cl',
     'cell.cl',
+    'channels.cl',
     'fold.cl',
     'general.cl',
     'ops/element.cl',

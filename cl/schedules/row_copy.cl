@@ -61,64 +61,61 @@ VXS_INLINE void vxs_load_row_$(VXS_SOURCE_$ source, vxs_view view, int x, int co
 #pragma vxs end
 
 #pragma vxs each target
-// Stores the first `count` voxels of a chunk.
+// Stores the first `count` voxels of a chunk, whose channels follow each other without a gap.
 VXS_INLINE void vxs_store_part_$(VXS_TARGET_$ target, vxs_view view, int x, int count, int y, int z,
-                                 private const VXS_VOXEL_$ *chunk)
+                                 private const VXS_ELEMENT_$ *chunk)
 {
-#if VXS_IS_IMAGE_$
+#if !VXS_IS_IMAGE_$
+    for (int i = 0; i < count; i++)
+        vxs_store_$(target, view, x + i, y, z, VXS_PACK_$(chunk + i * VXS_CHANNELS_$));
+#else
     for (int done = 0; done < count; done += VXS_RUN) {
         VXS_VOXEL_$ run[VXS_RUN];
 #pragma unroll
         for (int i = 0; i < VXS_RUN; i++)
-            run[i] = chunk[VXS_MIN(done + i, count - 1)];
+            run[i] = VXS_PACK_$(chunk + VXS_MIN(done + i, count - 1) * VXS_CHANNELS_$);
         vxs_store_run_$(target, view, x + done, y, z, run);
     }
-#else
-    for (int i = 0; i < count; i++)
-        vxs_store_$(target, view, x + i, y, z, chunk[i]);
 #endif
 }
 
 // `chunk` must be VXS_ALIGNED.
 VXS_INLINE void vxs_store_chunk_$(VXS_TARGET_$ target, vxs_view view, int x, int y, int z,
-                                  private const VXS_VOXEL_$ *chunk)
+                                  private const VXS_ELEMENT_$ *chunk)
 {
-#if VXS_IS_IMAGE_$
-    vxs_store_part_$(target, view, x, VXS_CHUNK, y, z, chunk);
-#else
+#if !VXS_IS_IMAGE_$
     VXS_TARGET_$ to = target + vxs_row_start_$(view, y, z) + x * VXS_STRIDE_$;
-    private const VXS_ELEMENTS_$(16) *from = (private const VXS_ELEMENTS_$(16) *)chunk;
-#if VXS_STREAMS_$ // Past the cache, which saves reading lines that are about to be overwritten.
-#define VXS_GIVE(i, values) VXS_STREAM(VXS_ENCODE_$(16, values), (global VXS_RAWS_$(16) *)to + (i))
-#else
-#define VXS_GIVE(i, values) VXS_STORE16(VXS_RAWS_$(16), VXS_ENCODE_$(16, values), to + 16 * (i))
-#endif
-#if VXS_CHANNELS_$ == 3
-    VXS_GIVE(0, (VXS_ELEMENTS_$(16))(from[0].s01245689, from[0].sacde, from[1].s0124));
-    VXS_GIVE(1, (VXS_ELEMENTS_$(16))(from[1].s5689acde, from[2].s01245689));
-    VXS_GIVE(2, (VXS_ELEMENTS_$(16))(from[2].sacde, from[3].s0124, from[3].s5689acde));
-#else
 #pragma unroll
-    for (int i = 0; i < VXS_STRIDE_$; i++)
-        VXS_GIVE(i, from[i]);
+    for (int i = 0; i < VXS_CHANNELS_$; i++) {
+        const VXS_RAWS_$(16) raw = VXS_ENCODE_$(16, ((private const VXS_ELEMENTS_$(16) *)chunk)[i]);
+#if VXS_STREAMS_$ // Past the cache, which saves reading lines that are about to be overwritten.
+        VXS_STREAM(raw, (global VXS_RAWS_$(16) *)to + i);
+#else
+        VXS_STORE16(VXS_RAWS_$(16), raw, to + 16 * i);
 #endif
-#undef VXS_GIVE
+    }
+#else
+    vxs_store_part_$(target, view, x, VXS_CHUNK, y, z, chunk);
 #endif
 }
 
 VXS_INLINE void vxs_store_row_$(VXS_TARGET_$ target, vxs_view view, int x, int count, int y, int z,
                                 local const VXS_VOXEL_$ *row)
 {
-    VXS_VOXEL_$ chunk[VXS_CHUNK] VXS_ALIGNED(VXS_ELEMENT_BYTES_$);
-    int done = 0;
-    for (; done + VXS_CHUNK <= count; done += VXS_CHUNK) {
+    VXS_ELEMENT_$ chunk[VXS_CHUNK * VXS_CHANNELS_$];
+    for (int done = 0; done < count;) {
+        for (; !VXS_IS_IMAGE_$ && VXS_CHANNELS_$ != 3 && done + VXS_CHUNK <= count; done += VXS_CHUNK) {
+            VXS_ELEMENTS_$(16) whole[VXS_CHANNELS_$];
 #pragma unroll
-        for (int i = 0; i < sizeof *row / VXS_ELEMENT_BYTES_$; i++)
-            ((private VXS_ELEMENTS_$(16) *)chunk)[i] = ((local const VXS_ELEMENTS_$(16) *)(row + done))[i];
-        vxs_store_chunk_$(target, view, x + done, y, z, chunk);
+            for (int i = 0; i < VXS_CHANNELS_$; i++)
+                whole[i] = ((local const VXS_ELEMENTS_$(16) *)(row + done))[i];
+            vxs_store_chunk_$(target, view, x + done, y, z, (private const VXS_ELEMENT_$ *)whole);
+        }
+        const int rest = VXS_MIN(count - done, VXS_CHUNK);
+        for (int i = 0; i < rest; i++)
+            VXS_UNPACK_$(chunk + i * VXS_CHANNELS_$, row[done + i]);
+        vxs_store_part_$(target, view, x + done, rest, y, z, chunk);
+        done += rest;
     }
-    for (int i = done; i < count; i++)
-        chunk[i - done] = row[i];
-    vxs_store_part_$(target, view, x + done, count - done, y, z, chunk);
 }
 #pragma vxs end

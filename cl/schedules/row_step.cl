@@ -14,12 +14,12 @@ constant int vxs_lanes[VXS_CHUNK] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 1
 typedef struct vxs_row_@ {
     int step, y, z, begin, end;
 #pragma vxs each input
-    local const VXS_VOXEL_$ *copied_$[VXS_ROW_COUNT_@_$];
+    local const VXS_HELD_$ *copied_$[VXS_ROW_COUNT_@_$];
     global const VXS_RAW_$ *in_place_$[VXS_ROW_COUNT_@_$], *ahead_$;
 #pragma vxs end
 #pragma vxs each output
     bool is_kept_$, is_stored_$;
-    local VXS_VOXEL_$ *kept_$;
+    local VXS_HELD_$ *kept_$;
 #pragma vxs end
 } vxs_row_@;
 
@@ -36,19 +36,19 @@ VXS_INLINE void vxs_step_voxel_@(private vxs_cell_state *cell, vxs_block block,
 #pragma vxs end
 #pragma vxs each input
 #define VXS_READ(n, is_copied, dx)                                                                 \
-    (is_copied ? (row->copied_$[n] + dx * hidden_one)[i] : VXS_PACK_$(row->in_place_$[n] + (ptrdiff_t)i * VXS_STRIDE_$))
+    (is_copied ? VXS_TAKE_$(row->copied_$[n] + dx * hidden_one + i) : VXS_PACK_$(row->in_place_$[n] + (ptrdiff_t)i * VXS_STRIDE_$))
 #if VXS_READS_RING_@_$ || !VXS_PADS_ROWS_$
-#define VXS_TAKE(tap, n, is_copied, dx, dy, dz) cell->taps_$[tap] = VXS_READ(n, is_copied, dx);
+#define VXS_TAP(tap, n, is_copied, dx, dy, dz) cell->taps_$[tap] = VXS_READ(n, is_copied, dx);
 #else
-#define VXS_TAKE(tap, n, is_copied, dx, dy, dz)                                                    \
+#define VXS_TAP(tap, n, is_copied, dx, dy, dz)                                                    \
     cell->taps_$[tap] = VXS_READ(n, is_copied, dx);                                                \
     if (dy || dz)                                                                                  \
         cell->taps_$[tap] = vxs_pad_$(cell->view_$, VXS_REACHES_FAR, 0, dy ? row->y + dy : 0,      \
                                       dz ? row->z + dz : 0, cell->taps_$[tap]);
 #endif
     cell->value_$ = VXS_READ(0, VXS_COPIES_CENTRE_@_$, 0);
-    VXS_ROW_TAPS_@_$(VXS_TAKE)
-#undef VXS_TAKE
+    VXS_ROW_TAPS_@_$(VXS_TAP)
+#undef VXS_TAP
 #undef VXS_READ
 #pragma vxs end
     VXS_CALL_BODY_@(cell);
@@ -70,7 +70,8 @@ VXS_INLINE void vxs_step_chunk_@(private vxs_cell_state *cell, vxs_block block, 
 #pragma vxs end
 
 #pragma vxs each output
-    VXS_VOXEL_$ chunk_$[VXS_CHUNK] VXS_ALIGNED(VXS_ELEMENT_BYTES_$);
+    VXS_ELEMENT_$ stored_$[VXS_CHUNK * VXS_CHANNELS_$] VXS_ALIGNED(VXS_ELEMENT_BYTES_$);
+    VXS_HELD_$ kept_$[VXS_CHUNK * VXS_LAYERS_$] VXS_ALIGNED(VXS_ELEMENT_BYTES_$);
 #pragma vxs end
 #if VXS_VECTORISES
 #pragma clang loop vectorize_width(VXS_LANES_@) interleave_count(1) unroll(disable)
@@ -78,7 +79,10 @@ VXS_INLINE void vxs_step_chunk_@(private vxs_cell_state *cell, vxs_block block, 
     for (int j = 0; j < VXS_CHUNK; j++) {
         vxs_step_voxel_@(cell, block, row, i, j, VXS_ARGS);
 #pragma vxs each output
-        chunk_$[j] = cell->value_$;
+        VXS_UNPACK_$(stored_$ + j * VXS_CHANNELS_$, cell->value_$);
+#if VXS_RINGS_$
+        VXS_LAY_$(kept_$ + j, VXS_CHUNK, cell->value_$);
+#endif
 #pragma vxs end
 #if VXS_REDUCES
         ((private vxs_totals *)terms)[j] = vxs_take_terms(cell);
@@ -89,10 +93,10 @@ VXS_INLINE void vxs_step_chunk_@(private vxs_cell_state *cell, vxs_block block, 
 #pragma vxs each output
 #if VXS_RINGS_$
     if (row->is_kept_$)
-        vxs_keep_chunk_$(chunk_$, row->kept_$ + i);
+        vxs_put_chunk_$(row->kept_$ + i, kept_$, true);
 #endif
     if (row->is_stored_$ && is_own)
-        vxs_store_chunk_$(vxs_target_$, cell->view_$, block.x0 + i, row->y, row->z, chunk_$);
+        vxs_store_chunk_$(vxs_target_$, cell->view_$, block.x0 + i, row->y, row->z, stored_$);
 #pragma vxs end
 }
 
@@ -101,15 +105,15 @@ VXS_INLINE void vxs_step_part_@(private vxs_cell_state *cell, vxs_block block, p
                                 int i, int count, private void *terms, VXS_PARAMS)
 {
 #pragma vxs each output
-    VXS_VOXEL_$ part_$[VXS_CHUNK];
+    VXS_ELEMENT_$ stored_$[VXS_CHUNK * VXS_CHANNELS_$];
 #pragma vxs end
 #pragma clang loop vectorize(disable) unroll(disable)
     for (int j = 0; j < count; j++) {
         vxs_step_voxel_@(cell, block, row, i, j, VXS_ARGS);
 #pragma vxs each output
-        part_$[j] = cell->value_$;
+        VXS_UNPACK_$(stored_$ + j * VXS_CHANNELS_$, cell->value_$);
         if (VXS_RINGS_$ && row->is_kept_$)
-            row->kept_$[i + j] = vxs_round_$(cell->value_$);
+            vxs_put_$(row->kept_$ + i + j, vxs_round_$(cell->value_$));
 #pragma vxs end
 #if VXS_REDUCES
         ((private vxs_totals *)terms)[j] = vxs_take_terms(cell);
@@ -117,7 +121,7 @@ VXS_INLINE void vxs_step_part_@(private vxs_cell_state *cell, vxs_block block, p
     }
 #pragma vxs each output
     if (row->is_stored_$ && (uint)i < (uint)(block.x1 - block.x0))
-        vxs_store_part_$(vxs_target_$, cell->view_$, block.x0 + i, count, row->y, row->z, part_$);
+        vxs_store_part_$(vxs_target_$, cell->view_$, block.x0 + i, count, row->y, row->z, stored_$);
 #pragma vxs end
 }
 

@@ -125,8 +125,8 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
         return;
 #pragma vxs each volume
 #if VXS_RINGS_$ && (VXS_RULE_Y_$ == VXS_CONSTANT || VXS_RULE_Z_$ == VXS_CONSTANT)
-    for (int i = 0; i < VXS_PITCH_$; i++)
-        store.rings_$[VXS_OUTSIDE_ROW_$ + i] = VXS_FROM_BITS_$(cell.view_$.outside);
+    for (int i = 0; i < VXS_WIDTH_$; i++)
+        vxs_put_$(store.rings_$ + VXS_OUTSIDE_ROW_$ + i, VXS_FROM_BITS_$(cell.view_$.outside));
 #endif
 #pragma vxs end
 

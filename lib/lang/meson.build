@@ -1,5 +1,6 @@
 core_sources += files(
   'analyse/calls.c',
+  'analyse/channels.c',
   'analyse/compound.c',
   'analyse/counted.c',
   'analyse/expression.c',

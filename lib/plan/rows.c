@@ -28,9 +28,16 @@ enum {
     LAUNCH_COST = 300000, // In words: about 20 microseconds.
 };
 
-static bool needs_converting(const vxs_field *field)
+// Such a field's copies hold each channel in a row of its own.
+static bool is_planar(const vxs_work *work, const vxs_field *field)
 {
-    return vxs_layout_is_image(field->layout) || field->layout->type != field->element;
+    return work->splits_channels && field->layout->channels > 1;
+}
+
+static bool needs_converting(const vxs_work *work, const vxs_field *field)
+{
+    return vxs_layout_is_image(field->layout) || field->layout->type != field->element ||
+           is_planar(work, field);
 }
 
 // A ring costs one copy of each row, and keeps many rows from competing for a few cache sets. It is
@@ -46,7 +53,7 @@ static bool wants_ring(const vxs_work *work, uint32_t depth, const vxs_field *fi
         if (access.rows.all > MANY_ROWS ||
             (access.rows.shifted && access.rows.all > FEW_TAP_ROWS && !has_long_rows))
             return true;
-        copies += needs_converting(field) ? access.rows.all : access.rows.shifted;
+        copies += needs_converting(work, field) ? access.rows.all : access.rows.shifted;
     }
     return copies * depth > MOST_COPIES;
 }
@@ -61,7 +68,7 @@ vxs_row_source vxs_rows_source(const vxs_work *work, const vxs_schedule *schedul
     for (uint32_t c = 0; c < vxs_layout_planes(planes->layout); c++)
         has_ring |= wants_ring(work, schedule->depth, &planes[c]);
     return has_ring && vxs_field_is_handed(planes) ? VXS_ROWS_IN_RING
-           : needs_converting(planes)              ? VXS_ROWS_IN_LINES
+           : needs_converting(work, planes)        ? VXS_ROWS_IN_LINES
                                                    : VXS_ROWS_IN_PLACE;
 }
 
@@ -79,7 +86,9 @@ static uint64_t local_bytes(const vxs_work *work, const vxs_schedule *schedule)
             const uint64_t rows = rings.count * ring + (rings.count > 0) + rings.lines;
             const uint64_t pitch =
                 schedule->block[0] + 2 * vxs_round_up(vxs_ring_margin(&rings), ROW_STEP);
-            bytes = vxs_add(bytes, vxs_mul(vxs_mul(rows, pitch), vxs_field_voxel_bytes(field)));
+            const uint32_t voxel =
+                is_planar(work, field) ? 4 * vxs_field_words(field) : vxs_field_voxel_bytes(field);
+            bytes = vxs_add(bytes, vxs_mul(vxs_mul(rows, pitch), voxel));
         }
     }
     return bytes;

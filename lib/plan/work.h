@@ -33,6 +33,7 @@ typedef struct vxs_work {
     bool reach_known;          // But for reads of small volumes.
     bool is_general;           // Stored types and boundary rules are to be arguments.
     bool may_not_repeat;       // The body must run once a voxel, on true values only.
+    bool splits_channels;      // It can compute with vectors one channel at a time.
     uint32_t extra_operations; // For a voxel, besides one or two for each tap.
     uint32_t total_bytes;      // Of its reductions together; 0 without any.
     bool has_scalars;          // Its kernel keeps scalars on the device,

@@ -115,7 +115,7 @@ static vxs_status describe(vxs_unit *unit, vxs_function *compound)
     vxs_text name = {0};
     compound->file = compound->members->function->file;
     compound->line = compound->members->function->line;
-    compound->is_stencil = compound->reach_known = true;
+    compound->is_stencil = compound->reach_known = compound->splits_channels = true;
     compound->repeat = 1;
     for (size_t m = 0; m < compound->member_count; m++) {
         const vxs_function *member = compound->members[m].function;
@@ -123,6 +123,7 @@ static vxs_status describe(vxs_unit *unit, vxs_function *compound)
         compound->uses_step |= member->uses_step;
         compound->uses_run |= member->uses_run;
         compound->uses_random |= member->uses_random;
+        compound->splits_channels &= member->splits_channels;
         compound->has_tables |= member->has_tables;
         compound->extra_operations += member->extra_operations;
         for (int axis = 0; axis < 3; axis++)

@@ -26,6 +26,9 @@ typedef struct vxs_variable {
     bool may_change_unseen;
     size_t unseen_uses;
 
+    // For channels.c.
+    bool splits_channels; // A function that does all its arithmetic one channel at a time.
+
     // For values.c.
     const struct vxs_named_value *value; // At the place that is being copied; NULL if unknown.
     bool is_assigned, is_exposed;        // It is changed by name, or could be through a pointer.
@@ -110,6 +113,9 @@ vxs_status vxs_find_warnings(vxs_unit *unit, vxs_expression *first, bool has_fp6
 
 // Rewrites the positions of vxs_at by axes, where that is simple.
 vxs_status vxs_split_positions(vxs_unit *unit, const vxs_expression *first);
+
+// Fills in the edits that split arithmetic on vectors, and finds the stencils that can use them.
+vxs_status vxs_split_channels(vxs_unit *unit, const vxs_expression *first);
 
 // Fills in the edits that make a checked run test each read of a table.
 vxs_status vxs_add_table_checks(vxs_unit *unit, vxs_expression *first);

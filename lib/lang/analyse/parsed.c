@@ -22,6 +22,29 @@ void vxs_drop(vxs_target target, vxs_token_range range)
         token->edit->text[target] = "";
 }
 
+vxs_status vxs_insert(vxs_unit *unit, vxs_rewriting when, vxs_side side, const vxs_token *token,
+                      const char *format, ...)
+{
+    vxs_symbol *kept;
+    va_list args;
+    va_start(args, format);
+    const vxs_status status = vxs_intern_vformat(&unit->symbols, format, args, &kept);
+    va_end(args);
+    VXS_TRY(status);
+    vxs_insertion *piece = vxs_arena_take(&unit->symbols.arena, 1, sizeof *piece);
+    if (!piece)
+        return vxs_fail_memory();
+    vxs_edit *edit = token->edit;
+    *piece = (vxs_insertion){side == VXS_BEFORE ? edit->before : NULL, kept->text, when};
+    if (side == VXS_BEFORE) {
+        edit->before = piece;
+    } else {
+        *(edit->after ? &edit->last_after->next : &edit->after) = piece;
+        edit->last_after = piece;
+    }
+    return VXS_OK;
+}
+
 bool vxs_is_decimal_comma(const vxs_token *comma)
 {
     const char *whole = vxs_spelling(comma - 1), *fraction = vxs_spelling(comma + 1);

@@ -13,11 +13,14 @@ enum {
 // Which of emit.h's two texts is written.
 typedef enum vxs_target { VXS_FOR_UNIT, VXS_FOR_STENCIL } vxs_target;
 
-// A piece of what a checked run's text has beside a token. Joining the pieces as they come would
-// take quadratic time and memory.
+typedef enum vxs_side { VXS_BEFORE, VXS_AFTER } vxs_side;
+
+// A piece of what a rewritten text has beside a token. Joining the pieces as they come would take
+// quadratic time and memory.
 typedef struct vxs_insertion {
     struct vxs_insertion *next;
     const char *text;
+    vxs_rewriting when;
 } vxs_insertion;
 
 // In a stencil's text, this comes before the number of a parameter or plane. In a compound that
@@ -29,6 +32,7 @@ typedef struct vxs_edit {
     bool unroll;          // A `for` that gets "#pragma unroll" in a stencil's text.
     bool needs_constants; // A read of a box or a helper's array, which should stay in registers.
     bool is_dead;         // In an unrolled body: it cannot be reached.
+    bool is_split;        // An operator that VXS_IF_SPLIT replaces with its insertions.
     vxs_insertion *before, *after, *last_after; // Two lists, in the order of writing.
 } vxs_edit;
 
@@ -70,6 +74,10 @@ static inline vxs_token_range vxs_final_body(const vxs_function_body *body)
 vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token,
                        const char *format, ...) VXS_PRINTF(4, 5);
 void vxs_drop(vxs_target target, vxs_token_range range);
+
+// Outside what the token has on that side already, as operands are rewritten first.
+vxs_status vxs_insert(vxs_unit *unit, vxs_rewriting when, vxs_side side, const vxs_token *token,
+                      const char *format, ...) VXS_PRINTF(5, 6);
 
 // Whether a name follows `.` or `->`, and so belongs to a struct or a vector.
 static inline bool vxs_is_member(const vxs_token *name)

@@ -7,8 +7,6 @@
 #include "lang/analyse/expression.h"
 #include "lang/preprocess/words.h"
 
-typedef enum side { BEFORE, AFTER } side;
-
 typedef struct rewriter {
     vxs_unit *unit;
     vxs_text companions; // Declares those of the current function's variables.
@@ -19,32 +17,13 @@ typedef struct short_text {
     char text[48];
 } short_text;
 
-// Outside what the token has on that side already, as operands are rewritten first.
-static void insert(rewriter *r, side where, const vxs_token *token, const char *format, ...)
-    VXS_PRINTF(4, 5);
-static void insert(rewriter *r, side where, const vxs_token *token, const char *format, ...)
+static void note_status(rewriter *r, vxs_status status)
 {
-    vxs_symbol *kept;
-    va_list args;
-    va_start(args, format);
-    const vxs_status status = vxs_intern_vformat(&r->unit->symbols, format, args, &kept);
-    va_end(args);
-    vxs_insertion *piece = NULL;
-    if (status == VXS_OK)
-        piece = vxs_arena_take(&r->unit->symbols.arena, 1, sizeof *piece);
-    if (!piece) {
-        r->status = vxs_fail_memory();
-        return;
-    }
-    vxs_edit *edit = token->edit;
-    *piece = (vxs_insertion){where == BEFORE ? edit->before : NULL, kept->text};
-    if (where == BEFORE) {
-        edit->before = piece;
-    } else {
-        *(edit->after ? &edit->last_after->next : &edit->after) = piece;
-        edit->last_after = piece;
-    }
+    r->status = r->status == VXS_OK ? status : r->status;
 }
+
+#define insert(r, side, ...)                                                                       \
+    note_status(r, vxs_insert((r)->unit, VXS_IF_CHECKED, VXS_##side, __VA_ARGS__))
 
 static ptrdiff_t place_of(const rewriter *r, const vxs_token *token)
 {

@@ -182,6 +182,7 @@ static vxs_status plan_stencils(vxs_unit *unit, vxs_arena *arena, const vxs_expr
     vxs_values values;
     bool has_arrays = false;
     VXS_TRY(vxs_split_positions(unit, first));
+    VXS_TRY(vxs_split_channels(unit, first));
     VXS_TRY(vxs_values_start(&values, unit, arena, first));
     for (size_t i = 0; i < unit->function_count; i++) {
         if (!unit->functions[i].is_stencil)

@@ -33,6 +33,9 @@ typedef enum vxs_reducer {
 } vxs_reducer;
 
 // A neighbour whose value the schedule hands to the body.
+// A text may test the reads of tables, or compute with vectors one channel at a time.
+typedef enum vxs_rewriting { VXS_AS_WRITTEN, VXS_IF_CHECKED, VXS_IF_SPLIT } vxs_rewriting;
+
 typedef struct vxs_tap {
     int offset[3];
 } vxs_tap;
@@ -109,7 +112,8 @@ typedef struct vxs_function {
     // It, or a helper that it reaches, uses printf, `while`, `do`, `goto` or a `for` that does more
     // than count. Running it on values that are then thrown away could show, or never end.
     bool may_not_repeat;
-    bool prints; // Then even a voxel's true values must not pass through it twice.
+    bool splits_channels; // It has vectors, and can compute them one channel at a time.
+    bool prints;          // Then even a voxel's true values must not pass through it twice.
     // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
     // built-in functions.
     uint32_t extra_operations;

@@ -12,16 +12,17 @@ typedef struct emitter {
     vxs_target target;
     vxs_token_writer writer;
     vxs_text *out;
-    bool is_checked;
+    vxs_rewriting rewriting;
     bool sets_contraction;       // The author has a pragma for it.
     const vxs_function *stencil; // That is being written, and which of its members.
     size_t member;
 } emitter;
 
-static void write_check(emitter *e, const vxs_token *token, const vxs_insertion *piece)
+static void write_pieces(emitter *e, const vxs_token *token, const vxs_insertion *piece)
 {
-    for (; e->is_checked && piece; piece = piece->next)
-        vxs_write_at(&e->writer, token, piece->text);
+    for (; piece; piece = piece->next)
+        if (piece->when == e->rewriting)
+            vxs_write_at(&e->writer, token, piece->text);
 }
 
 static int number_of(const emitter *e, int own)
@@ -48,16 +49,17 @@ static void write_tokens(emitter *e, const vxs_token *at, const vxs_token *end)
 {
     for (; at < end; at++) {
         const vxs_edit *edit = at->edit;
-        const char *text = edit->text[e->target];
+        const char *text =
+            edit->is_split && e->rewriting == VXS_IF_SPLIT ? "" : edit->text[e->target];
         e->sets_contraction |= !text && vxs_is_contraction_pragma(at);
-        write_check(e, at, edit->before);
+        write_pieces(e, at, edit->before);
         if (edit->unroll && e->target == VXS_FOR_STENCIL)
             vxs_write_directive(&e->writer, at, "#pragma unroll");
         if (!text)
             vxs_write_token(&e->writer, at);
         else if (*text)
             write_edit(e, at, text);
-        write_check(e, at, edit->after);
+        write_pieces(e, at, edit->after);
     }
 }
 
@@ -225,7 +227,7 @@ static void write_stencil(emitter *e, const vxs_function *stencil)
             write_store(e, &stencil->params[i]);
     }
     vxs_text_add(e->out, " }");
-    write_check(e, close, close->edit->after);
+    write_pieces(e, close, close->edit->after);
 }
 
 // With a `chosen` function, the file's other stencils and kernels are left out.
@@ -267,7 +269,7 @@ static void write_stubs(const vxs_param *volume, vxs_text *out)
 
 void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, .is_checked = false};
+    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, .rewriting = VXS_AS_WRITTEN};
     // PoCL refuses a program without kernels. It comes first, so that a declaration which the
     // author left unfinished is reported in the author's file.
     vxs_text_add(out, "kernel void vxs_nothing(void) {}\n");
@@ -282,16 +284,16 @@ void vxs_emit_unit(const vxs_unit *unit, vxs_text *out)
 
 void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, .is_checked = true};
+    emitter e = {unit, VXS_FOR_UNIT, vxs_token_writer_start(out), out, .rewriting = VXS_IF_CHECKED};
     write_file(&e, kernel);
     vxs_text_add(out, "\n");
 }
 
-void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, bool is_checked,
+void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_rewriting rewriting,
                       vxs_text *out)
 {
-    emitter e = {unit, VXS_FOR_STENCIL,          vxs_token_writer_start(out),
-                 out,  .is_checked = is_checked, .stencil = stencil};
+    emitter e = {unit, VXS_FOR_STENCIL,        vxs_token_writer_start(out),
+                 out,  .rewriting = rewriting, .stencil = stencil};
     write_file(&e, stencil);
     vxs_write_generated(&e.writer);
     if (e.sets_contraction)

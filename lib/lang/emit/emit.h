@@ -40,8 +40,9 @@ void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, v
 //         a computed offset within a promise: taps[first] onwards are the box of radius r around
 //         c, x fastest. An axis with a constant offset has that as c, and radius 0.
 //
-// With `is_checked` it also needs cl/tables.cl, and `vxs_report` among the VXS_READER_PARAMS.
-void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, bool is_checked,
+// VXS_IF_CHECKED also needs cl/tables.cl, and `vxs_report` among the VXS_READER_PARAMS.
+// VXS_IF_SPLIT needs cl/channels.cl.
+void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_rewriting rewriting,
                       vxs_text *out);
 
 // Rewrites a vendor's build log of `program` so that it names only the author's files and lines,

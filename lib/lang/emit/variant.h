@@ -63,6 +63,11 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
                        const vxs_variant *variant, vxs_text *out);
 
+static inline bool vxs_splits_channels(const vxs_function *stencil, const vxs_variant *variant)
+{
+    return stencil->splits_channels && variant->schedule == VXS_SCHEDULE_ROWS;
+}
+
 static inline bool vxs_counts_runs(const vxs_function *stencil)
 {
     return stencil->uses_run || stencil->uses_random;

@@ -191,7 +191,7 @@ void vxs_variant_write_facts(const vxs_variant_writer *w)
         has_images |= w->fields[p]->is_image;
         for (int axis = 0; axis < 3; axis++)
             has_own_axes |= (w->fields[p]->boundary[axis] & VXS_RULE_HAS_OWN_VALUES) != 0;
-        vectorises &= stencil->params[p].components == 1 &&
+        vectorises &= (stencil->params[p].components == 1 || stencil->splits_channels) &&
                       (!stencil->params[p].gathers || w->fields[p]->size[0]);
         for (int axis = 0; axis < 3; axis++)
             reach[axis] = (uint32_t)vxs_max(reach[axis], stencil->params[p].tap_reach[axis]);
@@ -217,6 +217,7 @@ void vxs_variant_write_facts(const vxs_variant_writer *w)
     define(w, "RUN", variant->run);
     define(w, "HAS_IMAGES", has_images);
     define(w, "HAS_OWN_AXES", has_own_axes);
+    define(w, "SPLITS_CHANNELS", vxs_splits_channels(stencil, variant));
     define(w, "VECTORISES", vectorises);
     define(w, "REACHES_FAR", variant->reaches_far);
     define(w, "HAS_BANDS", variant->has_bands);

@@ -117,7 +117,14 @@ void vxs_variant_write(const vxs_unit *unit, const vxs_function *stencil,
         write_table_checks(out);
     if (schedule == VXS_SCHEDULE_STAGED)
         vxs_text_format(out, "#define LANES(name) name%s\n", variant->block[0] > 1 ? "##16" : "");
-    vxs_emit_stencil(unit, stencil, checks_tables, out);
+    const bool splits = vxs_splits_channels(stencil, variant);
+    if (splits)
+        write_template(&w, vxs_cl_channels);
+    vxs_emit_stencil(unit, stencil,
+                     checks_tables ? VXS_IF_CHECKED
+                     : splits      ? VXS_IF_SPLIT
+                                   : VXS_AS_WRITTEN,
+                     out);
     if (stencil->reduces)
         write_template(&w, vxs_cl_partials);
     if (stencil->is_once) {

@@ -39,6 +39,7 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
     work->reach_known = true;
     work->is_general = node->kernel->is_general;
     work->may_not_repeat = function->may_not_repeat;
+    work->splits_channels = function->splits_channels;
     work->extra_operations = function->extra_operations;
     work->total_bytes = function->reduces ? vxs_total_bytes(function) : 0;
     work->has_scalars = vxs_pipeline_has_scalars(&node->kernel->pipeline);
