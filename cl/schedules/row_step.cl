@@ -9,13 +9,22 @@
 // 64-bit lanes.
 constant int vxs_lanes[VXS_CHUNK] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
+// The rows that the sweep will soon read from memory, at x0.
+typedef struct vxs_ahead {
+#pragma vxs each field
+    global const VXS_RAW_$ *of_$;
+#pragma vxs end
+    int never_empty;
+} vxs_ahead;
+
 #pragma vxs each member
 // One row of a level. Pointers are to x0, and `begin` and `end` count from there.
 typedef struct vxs_row_@ {
     int step, y, z, begin, end;
+    vxs_ahead ahead;
 #pragma vxs each input
     local const VXS_HELD_$ *copied_$[VXS_ROW_COUNT_@_$];
-    global const VXS_RAW_$ *in_place_$[VXS_ROW_COUNT_@_$], *ahead_$;
+    global const VXS_RAW_$ *in_place_$[VXS_ROW_COUNT_@_$];
 #pragma vxs end
 #pragma vxs each output
     bool is_kept_$, is_stored_$;
@@ -58,14 +67,14 @@ VXS_INLINE void vxs_step_voxel_@(private vxs_cell_state *cell, vxs_block block,
 VXS_INLINE void vxs_step_chunk_@(private vxs_cell_state *cell, vxs_block block, private const vxs_row_@ *row,
                                  int i, private void *terms, VXS_PARAMS)
 {
-    // The hardware does not look across pages, or far enough in many rows at once. The steps of a
-    // pass each ask for a share of the row.
+    // The hardware does not look across pages, or far enough in many rows at once. To keep memory
+    // busy all the time, the members share out the fields, and the steps each row.
     const uint share = (uint)(row->step * (block.x1 - block.x0) + VXS_MAX(i, 0)) / VXS_DEPTH;
-#pragma vxs each input
-#if VXS_IS_FIRST_@_$ && !VXS_IS_IMAGE_$
+#pragma vxs each field
+#if $ % VXS_MEMBERS == @ && !VXS_IS_IMAGE_$
 #pragma unroll
     for (int n = 0; n * VXS_DEPTH < VXS_CHUNK * VXS_STRIDE_$; n += 64 / sizeof(VXS_RAW_$))
-        VXS_PREFETCH(row->ahead_$ + (size_t)share * VXS_STRIDE_$ + n);
+        VXS_PREFETCH(row->ahead.of_$ + (size_t)share * VXS_STRIDE_$ + n);
 #endif
 #pragma vxs end
 

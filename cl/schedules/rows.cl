@@ -46,25 +46,31 @@ VXS_INLINE void vxs_find_rows_@_$(private const vxs_cell_state *cell, vxs_block 
 #undef VXS_POINT
 #undef VXS_FOLDED
 #endif
-
-#if VXS_IS_FIRST_@_$ && !VXS_IS_IMAGE_$
-    const int first_y = y + row->step * VXS_HIGH_Y, first_z = z + row->step * VXS_HIGH_Z; // Of step 0.
-    row->ahead_$ = block.x0 * VXS_STRIDE_$ +
-#if VXS_LOADS_RING_$
-                   vxs_row_ahead_$(vxs_source_$, view, first_y + VXS_HIGH_Y_@_$, first_z + VXS_HIGH_Z_@_$,
-                                   block.y0 - VXS_HALO_LOW_Y_$, block.y1 + VXS_HALO_HIGH_Y_$);
-#else
-                   vxs_row_ahead_$(vxs_source_$, view, first_y + VXS_FRONT_Y_@_$, first_z + VXS_FRONT_Z_@_$,
-                                   block.y0 - VXS_BELOW_@(Y, 0) + VXS_FRONT_Y_@_$,
-                                   block.y1 + VXS_ABOVE_@(Y, 0) + VXS_FRONT_Y_@_$);
-#endif
-#endif
 }
 #pragma vxs end
 
+// Finds the rows ahead of the front in the fields that no earlier member reads.
+VXS_INLINE void vxs_look_ahead_@(private const vxs_cell_state *cell, vxs_block block, int y, int z,
+                                 private vxs_ahead *ahead, VXS_PARAMS)
+{
+#pragma vxs each input
+#if VXS_IS_FIRST_@_$ && !VXS_IS_IMAGE_$
+    ahead->of_$ = block.x0 * VXS_STRIDE_$ +
+#if VXS_LOADS_RING_$
+                  vxs_row_ahead_$(vxs_source_$, cell->view_$, y - VXS_LOAD_LAG_Y_$, z - VXS_LOAD_LAG_Z_$,
+                                  block.y0 - VXS_HALO_LOW_Y_$, block.y1 + VXS_HALO_HIGH_Y_$);
+#else
+                  vxs_row_ahead_$(vxs_source_$, cell->view_$, y - VXS_LAG_Y_@ + VXS_FRONT_Y_@_$,
+                                  z - VXS_LAG_Z_@ + VXS_FRONT_Z_@_$, block.y0 - VXS_BELOW_@(Y, 0) + VXS_FRONT_Y_@_$,
+                                  block.y1 + VXS_ABOVE_@(Y, 0) + VXS_FRONT_Y_@_$);
+#endif
+#endif
+#pragma vxs end
+}
+
 // Steps the member's row in one step of the pass, while the front is at (y, z).
 VXS_INLINE void vxs_advance_@(private vxs_cell_state *cell, vxs_block block, int step, int y, int z,
-                              local vxs_store *store, VXS_PARAMS)
+                              vxs_ahead ahead, local vxs_store *store, VXS_PARAMS)
 {
     y -= step * VXS_HIGH_Y + VXS_LAG_Y_@;
     z -= step * VXS_HIGH_Z + VXS_LAG_Z_@;
@@ -78,6 +84,7 @@ VXS_INLINE void vxs_advance_@(private vxs_cell_state *cell, vxs_block block, int
         begin = VXS_MAX(begin, 0), end = VXS_MIN(end, cell->nx);
 
     vxs_row_@ row;
+    row.ahead = ahead;
     row.step = step, row.y = y, row.z = z, row.begin = begin - block.x0, row.end = end - block.x0;
 #pragma vxs each input
     vxs_find_rows_@_$(cell, block, &row, store, VXS_ARGS);
@@ -137,10 +144,14 @@ __attribute__((reqd_work_group_size(1, 1, 1))) kernel void vxs_main(VXS_PARAMS)
             vxs_take_in_$(vxs_source_$, cell.view_$, block, y - VXS_LOAD_LAG_Y_$, z - VXS_LOAD_LAG_Z_$, store.rings_$);
 #endif
 #pragma vxs end
+            vxs_ahead ahead;
+#pragma vxs each member
+            vxs_look_ahead_@(&cell, block, y, z, &ahead, VXS_ARGS);
+#pragma vxs end
 #pragma unroll 1
             for (int step = 0; step < VXS_DEPTH; step++) {
 #pragma vxs each member
-                vxs_advance_@(&cell, block, step, y, z, &store, VXS_ARGS);
+                vxs_advance_@(&cell, block, step, y, z, ahead, &store, VXS_ARGS);
 #pragma vxs end
             }
         }

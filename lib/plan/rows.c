@@ -17,7 +17,7 @@ enum {
 };
 
 // For the choice of a ring.
-enum { LONG_ROW = 128, FEW_TAP_ROWS = 2, MANY_ROWS = 9, MOST_COPIES = 2 };
+enum { LONG_ROW = 128, FEW_TAP_ROWS = 2, MANY_ROWS = 24, MOST_COPIES = 2 };
 
 // For the cost model.
 enum {
