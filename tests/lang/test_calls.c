@@ -159,10 +159,40 @@ static void arithmetic_in_helpers_counts_for_each_call(void **state)
     vxs_unit_destroy(unit);
 }
 
+static void vectors_are_split_only_where_all_of_them_can_be(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *source;
+        bool splits;
+    } cases[] = {
+        {"stencil s(inout float3 u) { u.xy -= 2 * -u(1,0,0).zx; u *= sqrt(u.x); }", true},
+        {"constant float2 k = 2 * (float2)(1, 2);\nfloat2 f(float2 a) { return a.yx / k; }\n"
+         "stencil s(inout float2 u) { u = f(u); }",
+         true},
+        {"stencil s(inout float u) { u += u(1,0,0); }", false},
+        {"stencil s(inout float3 u) { u *= dot(u, u); }", false},
+        {"stencil s(inout float3 u) { if (u.x > 0) u += 1; }", false},
+        {"stencil s(inout float3 u) { u = u.x > 0 ? u : -u; }", false},
+        {"stencil s(inout int3 u) { u += 1; }", false},
+        {"stencil s(in float3 u, sum float3 t) { t = u + u; }", false},
+        {"float3 f(float3 a) { return fabs(a); }\nstencil s(inout float3 u) { u -= f(u); }", false},
+        {"stencil s(inout float2 u) { u = u((int)(u + u).x, 0, 0); }", false},
+        {"#pragma OPENCL FP_CONTRACT ON\nstencil s(inout float3 u) { u += u * u; }", false},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        vxs_unit *unit = read_unit(cases[i].source);
+        if (vxs_unit_function(unit, 0)->splits_channels != cases[i].splits)
+            fail_msg("%s", cases[i].source);
+        vxs_unit_destroy(unit);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stencils_cannot_see_the_schedule),
+        cmocka_unit_test(vectors_are_split_only_where_all_of_them_can_be),
         cmocka_unit_test(recursion_and_missing_helpers_are_refused),
         cmocka_unit_test(arithmetic_in_helpers_counts_for_each_call),
         cmocka_unit_test(long_chains_are_followed),

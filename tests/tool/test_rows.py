@@ -69,3 +69,29 @@ def test_a_compound_equals_the_model(rule, size, steps, options):
         u, v, flux = step(u, v, k, rule)
     for name, want in {"u": u, "v": v, "flux": flux}.items():
         assert_array_equal(np.load(f"{name}_out.npy"), want, name)
+
+
+# `turn` can be computed by channels, in place and through a helper. `shrink` cannot.
+VECTORS = """
+float3 mix_up(float3 a, float2 b) { return -a.yzx * b.x + (float3)(b, 1.0f) / 2; }
+stencil turn(inout float3 a, in float2 b, out float4 c)
+{
+    c = (float4)(a(-1,0,0) - a(0,1,-1) * a.y, b(1,0,0).y);
+    a.zx *= b - 3;
+    a -= 0.5f * mix_up(a + c.xyz, b(0,0,1));
+}
+stencil shrink(inout float3 a) { a = max(a, a(0,-1,0) * 0.25f); }
+"""
+
+
+@pytest.mark.parametrize("options", ["--kernel turn --fuse 2 --boundary odd", "--store b=float16"])
+def test_vectors_keep_their_bits_when_computed_by_channels(options):
+    random = np.random.default_rng(2)
+    Path("p.cl").write_text(VECTORS)
+    for name, channels in {"a": 3, "b": 2}.items():
+        np.save(f"{name}.npy", random.random((4, 5, 37, channels), np.float32))
+    job = f"run p.cl --in a=a.npy --in b=b.npy --steps 2 --no-tune {options}"
+    for schedule in ("rows", "direct"):
+        report(f"{job} --schedule {schedule} --out a={schedule}_a.npy --out c={schedule}_c.npy")
+    for name in "ac":
+        assert_array_equal(np.load(f"rows_{name}.npy"), np.load(f"direct_{name}.npy"), name)

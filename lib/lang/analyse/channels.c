@@ -17,6 +17,11 @@ static bool is_vector(vxs_type type)
     return type.components > 1;
 }
 
+static bool may_be_vector(vxs_type type)
+{
+    return is_vector(type) || (!vxs_is_arithmetic(type) && !type.indirections);
+}
+
 static const char *operation_of(const vxs_expression *e)
 {
     static const char symbols[] = "+-*/";
@@ -69,7 +74,7 @@ static bool is_free_call(const vxs_expression *call)
     if (call->variable)
         return call->variable->is_volume || call->variable->splits_channels;
     for (const vxs_expression *argument = call->left; argument; argument = argument->next_argument)
-        if (is_vector(argument->type) || !vxs_is_arithmetic(argument->type))
+        if (may_be_vector(argument->type))
             return false;
     return !is_vector(call->type);
 }
@@ -89,7 +94,8 @@ static bool is_free(const splitter *s, const vxs_expression *e)
     case VXS_INDEX:
         return !is_vector(e->type) && !is_vector(e->left->type);
     case VXS_BINARY:
-        return vxs_is(e->token, "=") || (!is_vector(e->left->type) && !is_vector(e->right->type));
+        return vxs_is(e->token, "=") ||
+               (!may_be_vector(e->left->type) && !may_be_vector(e->right->type));
     default:
         return true;
     }
