@@ -203,7 +203,7 @@ static double copy_cost(const vxs_work *work, const vxs_schedule *schedule)
     for (size_t i = 0; i < work->field_count; i += vxs_layout_planes(work->fields[i].layout))
         if (vxs_rows_source(work, schedule, &work->fields[i]) == VXS_ROWS_IN_RING)
             cost +=
-                2.0 * vxs_field_words(&work->fields[i]) * vxs_layout_planes(work->fields[i].layout);
+                3.0 * vxs_field_words(&work->fields[i]) * vxs_layout_planes(work->fields[i].layout);
     return cost;
 }
 
