@@ -45,6 +45,25 @@ constant sampler_t vxs_raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CL
 #define VXS_WRITE_char VXS_WRITE_int
 #endif
 
+// Loads 16 bytes from a buffer. Tiles read short pieces of many rows, which memory serves badly, so
+// where it can be done they ask the cache to fetch the 256 bytes around each.
+#if VXS_HINTS_LOADS
+VXS_INLINE uint4 vxs_load_hinted(global const void *address)
+{
+    uint a, b, c, d;
+#if VXS_LOADS_EARLY
+    __asm__ volatile("ld.global.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
+#else
+    __asm__ volatile("ld.global.nc.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
+#endif
+                     : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "l"((ulong)address));
+    return (uint4)(a, b, c, d);
+}
+#define VXS_LOAD_16_BYTES(type, address) VXS_PASTE(as_, type)(vxs_load_hinted(address))
+#else
+#define VXS_LOAD_16_BYTES(type, address) (*(global const type *)(address))
+#endif
+
 // A vector from and to consecutive elements.
 #define VXS_PACK1(type, v) ((v)[0])
 #define VXS_PACK2(type, v) ((type)((v)[0], (v)[1]))
@@ -62,6 +81,7 @@ constant sampler_t vxs_raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CL
 #define VXS_RAWS_$(n) VXS_PASTE(VXS_RAW_$, n)
 #define VXS_RUN_TEXELS_$ (VXS_RUN * VXS_STRIDE_$ / 4)
 #define VXS_RUN_IS_TEXELS_$ (VXS_IS_ALIGNED_$ && VXS_RUN * VXS_STRIDE_$ % 4 == 0)
+#define VXS_RUN_IS_PAIR_$ (VXS_IS_ALIGNED_$ && !VXS_IS_IMAGE_$ && VXS_RUN == 2 && VXS_STRIDE_$ == 1 && VXS_RAW_BYTES_$ == 8)
 #if VXS_ELEMENT_BYTES_$ == 8
 #define VXS_FROM_BITS_$(bits) ((VXS_VOXEL_$)VXS_PASTE(as_, VXS_ELEMENT_$)(bits))
 #else
@@ -142,7 +162,11 @@ VXS_INLINE VXS_INDEX_$ vxs_row_start_$(vxs_view view, int y, int z)
 VXS_INLINE VXS_ELEMENTS_$(4) vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
 {
     source += vxs_row_start_$(view, y, z) + 4 * texel;
+#if VXS_RAW_BYTES_$ == 4
+    return VXS_DECODE_$(4, VXS_LOAD_16_BYTES(VXS_RAWS_$(4), source));
+#else
     return VXS_DECODE_$(4, *(global const VXS_RAWS_$(4) *)source);
+#endif
 }
 
 VXS_INLINE void vxs_store_texel_$(VXS_TARGET_$ target, vxs_view view, int texel, int y, int z,
@@ -199,6 +223,9 @@ VXS_INLINE void vxs_load_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y,
 #pragma unroll
     for (int i = 0; i < VXS_RUN; i++)
         run[i] = VXS_PACK_$(values + i * VXS_STRIDE_$);
+#elif VXS_RUN_IS_PAIR_$
+    const VXS_RAWS_$(2) raw = VXS_LOAD_16_BYTES(VXS_RAWS_$(2), source + vxs_row_start_$(view, y, z) + x);
+    run[0] = VXS_DECODE_$(, raw.x), run[1] = VXS_DECODE_$(, raw.y);
 #else
 #pragma unroll
     for (int i = 0; i < VXS_RUN; i++)
@@ -220,6 +247,9 @@ VXS_INLINE void vxs_store_run_$(VXS_TARGET_$ target, vxs_view view, int x, int y
 #pragma unroll
     for (int t = 0; t < VXS_RUN_TEXELS_$; t++)
         vxs_store_texel_$(target, view, first + t, y, z, VXS_PACK4(VXS_ELEMENTS_$(4), values + 4 * t));
+#elif VXS_RUN_IS_PAIR_$
+    *(global VXS_RAWS_$(2) *)(target + vxs_row_start_$(view, y, z) + x) =
+        (VXS_RAWS_$(2))(VXS_ENCODE_$(, run[0]), VXS_ENCODE_$(, run[1]));
 #else
 #pragma unroll
     for (int i = 0; i < VXS_RUN; i++)

@@ -120,11 +120,32 @@ VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_it
 }
 #pragma vxs end
 
-// Until the windows have filled, the bodies work on real values, and for nothing.
-VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
+// Until the windows have filled, the bodies work for nothing. They still get values that a voxel
+// might have, since one may be an index or a divisor.
+VXS_INLINE void vxs_fill_registers(private vxs_cell_state *cell, private const vxs_item *item,
+                                   private vxs_registers *held, VXS_PARAMS)
 {
 #pragma vxs each volume
-    const VXS_VOXEL_$ any_$ = VXS_IS_READ_$ && !VXS_HAS_OWN_SIZE_$ ? held->loaded_$[0] : (VXS_VOXEL_$)0;
+    VXS_VOXEL_$ any_$ = VXS_IS_READ_$ && !VXS_HAS_OWN_SIZE_$ ? held->loaded_$[0] : (VXS_VOXEL_$)0;
+#pragma vxs end
+#if VXS_MEMBERS > 1
+    cell->x = item->xs[0], cell->y = item->ys[0], cell->z = 0;
+#pragma vxs each member
+#pragma vxs each output
+    cell->value_$ = 0;
+#pragma vxs end
+#pragma vxs each input
+    cell->value_$ = any_$;
+    VXS_UNROLLED (int n = 0; n < VXS_TAP_COUNT_$; n++)
+        cell->taps_$[n] = any_$;
+#pragma vxs end
+    VXS_CALL_BODY_@(cell);
+#pragma vxs each output
+    any_$ = VXS_IS_READ_$ ? any_$ : vxs_round_$(cell->value_$);
+#pragma vxs end
+#pragma vxs end
+#endif
+#pragma vxs each volume
     VXS_UNROLLED (int level = 0; level <= VXS_LEVELS; level++)
         VXS_UNROLLED (int n = 0; n < VXS_HISTORY_$ * VXS_VOXELS; n++)
             held->history_$[level][n] = any_$;
@@ -159,22 +180,25 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 #pragma vxs each member
     vxs_look_ahead_@(&cell, &item, &held, first, VXS_ARGS);
 #pragma vxs end
-    vxs_fill_registers(&held);
+    vxs_fill_registers(&cell, &item, &held, VXS_ARGS);
     vxs_offer_early_0(&item, &held, 0, sets);
 
     // Several slices a turn, so that moving a window on is mostly a renaming of registers.
     for (int turn = first; turn < sweep.end; turn += VXS_BLOCK_Z) {
         VXS_UNROLLED (int n = 0; n < VXS_BLOCK_Z * VXS_DEPTH; n++) {
             const int front = turn + n / VXS_DEPTH, step = n % VXS_DEPTH;
+            const int next = VXS_MIN(front + 1, sweep.end - 1);
 #pragma vxs each member
             {
                 const int z = front - step * VXS_HIGH_Z - VXS_LAG_Z_@;
                 const int set = ((turn - first) * VXS_LEVELS + n * VXS_MEMBERS + @) & 1;
                 vxs_gather_@(&cell, &item, &held, step, z, sets + set);
                 VXS_PASTE(vxs_offer_early_, VXS_NEXT_@)(&item, &held, (step + (VXS_NEXT_@ == 0)) % VXS_DEPTH, sets + !set);
-                if (step == 0)
-                    vxs_look_ahead_@(&cell, &item, &held, VXS_MIN(front + 1, sweep.end - 1), VXS_ARGS);
+                if (step == 0 && VXS_LOADS_EARLY)
+                    vxs_look_ahead_@(&cell, &item, &held, next, VXS_ARGS);
                 vxs_compute_@(&cell, &item, &held, sweep, step, z, VXS_ARGS);
+                if (step == 0 && !VXS_LOADS_EARLY)
+                    vxs_look_ahead_@(&cell, &item, &held, next, VXS_ARGS);
             }
 #pragma vxs end
         }

@@ -230,7 +230,8 @@ enum {
 /** One of the VXS_COUNT_* totals; 0 for an unknown one. */
 VXS_API uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter);
 
-/** What one stencil or kernel has cost so far. */
+/** What one stencil or kernel has cost so far. Stencils that share a pass each count its launch,
+ *  and get equal shares of its bytes and seconds. */
 typedef struct vxs_profile_info {
     const char *name; /**< Qualified: "file:name". */
     uint64_t launches;
@@ -569,7 +570,7 @@ enum {
     VXS_SCHEDULE_VECTOR = 2, /**< For GPUs: a small block of voxels a work-item. */
     VXS_SCHEDULE_ROWS = 3,   /**< For CPUs: whole rows a work-item. */
     VXS_SCHEDULE_PLAIN = 4,  /**< Only reported: a plain kernel has no schedule. */
-    VXS_SCHEDULE_FUSED = 5,  /**< Only reported: vector or rows, with several steps a pass. */
+    VXS_SCHEDULE_FUSED = 5,  /**< Only reported: vector or rows, with several runs a pass. */
     VXS_SCHEDULE_ONCE = 6    /**< Only reported: a `once` function, which covers no voxels. */
 };
 

@@ -24,6 +24,8 @@ static vxs_status read_limits(const vxs_device *device, vxs_entry *entry)
     VXS_TRY(ask(device, entry, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes));
     if (device->facts.quirks.doubled_local)
         local_bytes /= 2;
+    if (device->facts.quirks.small_groups)
+        max_group = vxs_max(max_group, required[0] * required[1] * required[2]);
     entry->max_group = vxs_max(vxs_min(max_group, device->limits.max_group), 1);
     for (int axis = 0; axis < 3; axis++)
         entry->required_group[axis] = (uint32_t)vxs_min(required[axis], UINT32_MAX);

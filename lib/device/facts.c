@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <CL/cl_ext.h>
+
 #include "device/formats.h"
 #include "support/checked.h"
 
@@ -86,6 +88,8 @@ static const struct known_quirk {
      "A binary takes a launch and a second compile, so only programs in steady use are cached."},
     {"Portable Computing Language", "", 6, offsetof(vxs_quirks, shared_kernels),
      "Queues that run one kernel can abort the process, so first launches wait for other queues."},
+    {"NVIDIA CUDA", "", 0, offsetof(vxs_quirks, small_groups),
+     "Every kernel is said to allow 256 work-items, though it runs the group that it requires."},
 };
 
 static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,
@@ -166,6 +170,17 @@ static void keep_numbers(const numbers *n, vxs_facts *facts)
     facts->shares_host_memory = n->unified_memory;
 }
 
+// The hints came with compute capability 8.0 and PTX 7.4, which driver 470 was the first to read.
+static bool takes_load_hints(const vxs_facts *facts)
+{
+    cl_uint major = 0;
+    return strstr(facts->info.platform, "NVIDIA CUDA") &&
+           strtoul(facts->info.driver_version, NULL, 10) >= 470 &&
+           clGetDeviceInfo(facts->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major,
+                           &major, NULL) == CL_SUCCESS &&
+           major >= 8;
+}
+
 static vxs_status find_quirks(vxs_facts *facts)
 {
     vxs_text *descriptions = &facts->strings[QUIRKS_STRING];
@@ -202,6 +217,7 @@ vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_fact
         return vxs_fail(VXS_ERR_UNSUPPORTED, "it %s",
                         n.available ? "has no compiler" : "is not available");
     keep_numbers(&n, facts);
+    facts->takes_load_hints = takes_load_hints(facts);
     return find_quirks(facts);
 }
 
@@ -227,7 +243,8 @@ vxs_limits vxs_facts_limits(const vxs_facts *facts)
                         .compute_units = (uint32_t)vxs_max(info->compute_units, 1),
                         .is_cpu = info->type == VXS_DEVICE_CPU,
                         .lacks_fp64 = !strstr(info->extensions, "cl_khr_fp64"),
-                        .lacks_int64 = facts->lacks_int64};
+                        .lacks_int64 = facts->lacks_int64,
+                        .takes_load_hints = facts->takes_load_hints};
 }
 
 vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context)

@@ -11,6 +11,7 @@ typedef struct vxs_quirks {
     bool untracked_fill; // Filled memory is reported as uninitialised.
     bool late_binaries;  // Machine code is made at the first launch, and only then in the binary.
     bool shared_kernels; // Queues that run one kernel can collide; see launch_lock.h.
+    bool small_groups;   // A kernel's limit on its group is reported too low.
 } vxs_quirks;
 
 enum { VXS_FACT_STRINGS = 11 };
@@ -22,7 +23,7 @@ typedef struct vxs_facts {
     vxs_quirks quirks;
     uint64_t driver_max_alloc; // The one in `info` may have been lowered.
     uint64_t max_argument_bytes, max_tables, max_read_images, max_written_images;
-    bool little_endian, embedded_profile, shares_host_memory, lacks_int64;
+    bool little_endian, embedded_profile, shares_host_memory, lacks_int64, takes_load_hints;
     bool fails_to_open;                 // Known only once a context was tried.
     vxs_text strings[VXS_FACT_STRINGS]; // What `info` points into.
 } vxs_facts;

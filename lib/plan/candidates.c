@@ -1,6 +1,7 @@
 #include "plan/candidates.h"
 
 #include "plan/rows.h"
+#include "plan/tile_cost.h"
 #include "plan/tiles.h"
 #include "support/checked.h"
 
@@ -38,25 +39,31 @@ static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, u
     return out->count ? NULL : obstacle;
 }
 
+// Why fusing is left to those who ask for it, and to tuning; or NULL. On a CPU a small volume does
+// not repay another program, while on a GPU it gains most of all, from fewer launches.
+static const char *find_drawback(const vxs_limits *limits, const vxs_work *work)
+{
+    if (limits->is_cpu && !vxs_work_is_large(work))
+        return "the volume is too small for that to pay";
+    return limits->loop_limit ? "this driver limits the length of loops" : NULL;
+}
+
 // The best fused schedule and the unfused one come first, since a body of unknown cost can make
 // either the faster.
 static void offer_unfused(const vxs_limits *limits, const vxs_work *work,
                           const vxs_schedule *unfused, vxs_candidates *out)
 {
     double cost = unfused->kind == VXS_SCHEDULE_ROWS ? vxs_rows_cost(limits, work, unfused)
-                                                     : vxs_tiles_unfused_cost(work);
+                                                     : vxs_unfused_cost(limits, work);
     const bool has_fused = out->count > 0;
-    if (has_fused && !vxs_work_is_large(work)) {
-        out->why_unfused = "the volume is too small for that to pay, unless tuning finds otherwise";
-        cost = 0;
-    } else if (has_fused && limits->loop_limit) {
-        out->why_unfused = "this driver limits the length of loops";
+    if (has_fused && (out->why_unfused = find_drawback(limits, work))) {
         cost = 0;
     } else if (has_fused && cost <= out->costs[0]) {
         out->why_unfused = "the extra arithmetic would cost more than the memory traffic saved";
     } else if (has_fused) {
         cost = out->costs[0];
     }
+    out->count = vxs_min(out->count, VXS_MAX_CANDIDATES - 1); // Fused ones may tie with it.
     vxs_candidates_offer(out, unfused, cost);
     if (has_fused && !out->why_unfused)
         return;
@@ -74,6 +81,8 @@ void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work,
 {
     out->count = 0;
     out->why_unfused = NULL;
+    if (work->member_count && !request->depth && (out->why_unfused = find_drawback(limits, work)))
+        return;
     const char *obstacle;
     const vxs_schedule unfused = vxs_schedule_choose(limits, work, request->kind, &obstacle);
     if ((request->max_depth > 1 && request->depth != 1) || work->member_count)

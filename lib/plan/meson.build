@@ -11,6 +11,7 @@ core_sources += files(
   'schedule.c',
   'slabs.c',
   'staged.c',
+  'tile_cost.c',
   'tiles.c',
   'unfused.c',
   'watchdog.c',

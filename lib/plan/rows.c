@@ -21,10 +21,9 @@ enum { LONG_ROW = 128, FEW_TAP_ROWS = 2, MANY_ROWS = 24, MOST_COPIES = 2 };
 
 // For the cost model.
 enum {
-    ROW_COST = 64,   // Starting a row takes as long as computing this many voxels,
-    JUMP_COST = 256, // and jumping to it as long as moving this many.
-    SCALAR_COST = 6, // Of a voxel outside the vector loop.
-    UNWANTED_COST = 1000,
+    ROW_COST = 64,        // Starting a row takes as long as computing this many voxels,
+    JUMP_COST = 256,      // and jumping to it as long as moving this many.
+    SCALAR_COST = 6,      // Of a voxel outside the vector loop.
     LAUNCH_COST = 300000, // In words: about 20 microseconds.
 };
 
@@ -242,16 +241,6 @@ double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_s
     return hypot(compute, memory) * imbalance(limits, work, schedule) + launch;
 }
 
-// Like fused steps, a compound is not worth another program on a small volume, and loses where
-// loops are short. It is then so dear that it runs only when asked for.
-static void offer(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule,
-                  vxs_candidates *candidates)
-{
-    const bool is_unwanted = work->member_count && (!vxs_work_is_large(work) || limits->loop_limit);
-    vxs_candidates_offer(candidates, schedule,
-                         vxs_rows_cost(limits, work, schedule) * (is_unwanted ? UNWANTED_COST : 1));
-}
-
 const char *vxs_rows_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
                            vxs_candidates *candidates)
 {
@@ -259,9 +248,9 @@ const char *vxs_rows_offer(const vxs_limits *limits, const vxs_work *work, uint3
     const char *obstacle = vxs_rows_plan(limits, work, depth, VXS_MAX_BLOCK_ROWS, &schedule);
     if (obstacle)
         return obstacle;
-    offer(limits, work, &schedule, candidates);
+    vxs_candidates_offer(candidates, &schedule, vxs_rows_cost(limits, work, &schedule));
     // For cores with a smaller cache.
     if (!vxs_rows_plan(limits, work, depth, (schedule.block[1] + 1) / 2, &schedule))
-        offer(limits, work, &schedule, candidates);
+        vxs_candidates_offer(candidates, &schedule, vxs_rows_cost(limits, work, &schedule));
     return NULL;
 }

@@ -13,7 +13,9 @@ typedef struct vxs_schedule {
     uint32_t group[3];
     uint32_t tile[2]; // Fused vector: work-items along x and y. `share` is then a whole group's.
     uint32_t rim[2];  // And the voxels at a tile's low sides that it does not store.
-    uint32_t bands;   // Of rows, swept one after another; 0 if slices are swept whole.
+    uint32_t
+        loads_early; // And whether the next slice is loaded at once, or where the compiler likes.
+    uint32_t bands;  // Of rows, swept one after another; 0 if slices are swept whole.
 } vxs_schedule;
 
 // The work-items along each axis, and the launch, that cover `slices` slices.

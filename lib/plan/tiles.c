@@ -2,116 +2,30 @@
 
 #include <math.h>
 
-#include "plan/levels.h"
+#include "plan/tile_cost.h"
 #include "support/checked.h"
 
-// OpenCL cannot ask for these. They describe recent NVIDIA and AMD units; tuning covers the rest.
 enum {
-    UNIT_REGISTERS = 65536,
-    ITEM_REGISTERS = 255,
-    SPARE_REGISTERS = 28, // For indices and the body's own values.
-    SPILL_COST = 8,
-    CACHED_INSTRUCTIONS = 8192, // A longer loop waits for its own code.
-    UNCACHED_COST = 3,
-    WARP = 32,
-    MAX_GROUP = 256,
+    LARGEST_GROUP = 512,
+    GROUP_SIZES = 3, // Each half the one before.
     MAX_REACH = 2,
-    MAX_ROWS = 6,
-    MAX_LEVELS = 16,
+    MAX_ROWS = 8,
+    RUN_BYTES = 16,     // What an item can load at once.
     LOCAL_RESERVE = 64, // Bytes that a driver may add to a kernel's own.
 };
 
-// Costs are in instructions a voxel and step. A unit issues this many while memory moves a byte.
-static const double instructions_a_byte = 10.5;
-
-// A pass of some depth with some patch, and what that takes of a work-item.
-typedef struct tiling {
-    const vxs_limits *limits;
-    const vxs_work *work;
-    vxs_levels levels;
-    vxs_schedule shape;
-    double body; // Instructions for a voxel and step.
-    uint64_t registers;
-    uint64_t traded;     // Words that it writes to local memory and reads from it in a step.
-    uint64_t most_edges; // Words that it writes for one level.
-} tiling;
-
-static double body_instructions(const vxs_work *work)
+// The most items whose edges fit. Mirrors the two sets of arrays that the kernel declares and
+// aligns.
+static uint64_t items_within_local_memory(const vxs_tiling *t)
 {
-    double count = 2.0 * work->extra_operations;
-    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
-        for (uint32_t m = 0; m < vxs_work_members(work); m++) {
-            const vxs_access access = vxs_input_of(work, field, m).access;
-            if (access.is_read || access.is_written)
-                count += vxs_field_words(field) * (2.0 + 1.7 * access.tap_count);
-        }
-    return count;
-}
-
-double vxs_tiles_unfused_cost(const vxs_work *work)
-{
-    const double memory = instructions_a_byte * (double)vxs_work_voxel_traffic(work);
-    return hypot(memory, body_instructions(work));
-}
-
-// The slices of a field that are kept from one turn to the next, of all its versions together.
-static uint64_t kept_slices(const tiling *t, const vxs_field *field)
-{
-    const int members = (int)vxs_work_members(t->work), count = members * (int)t->shape.depth;
-    uint64_t spans[1 + MAX_LEVELS] = {0}, kept = 0;
-    for (int level = 0; level < count; level++) {
-        const vxs_input input = vxs_input_of(t->work, field, (uint32_t)(level % members));
-        const int writer = level - level % members + input.writer;
-        uint64_t *span = &spans[writer < 0 ? 0 : 1 + writer];
-        if (input.access.is_read)
-            *span = vxs_max(*span, (uint64_t)vxs_input_delay(t->work, &t->levels, field, level, 2) +
-                                       input.access.reach[2][0] + input.access.reach[2][1]);
-    }
-    for (int n = 0; n <= count; n++)
-        kept += spans[n];
-    return kept;
-}
-
-static void count_needs(tiling *t)
-{
-    const vxs_work *work = t->work;
-    const vxs_field *end = work->fields + work->field_count;
-    const uint64_t run = t->shape.run, rows = t->shape.block[1], patch = run * rows;
-    uint64_t most_passing = 0;
-    t->registers = SPARE_REGISTERS;
-    t->traded = t->most_edges = 0;
-    for (const vxs_field *field = work->fields; field < end; field++)
-        t->registers +=
-            vxs_field_words(field) * patch * (kept_slices(t, field) + vxs_field_is_handed(field));
-    for (uint32_t m = 0; m < vxs_work_members(work); m++) {
-        uint64_t edges = 0, passing = 0;
-        for (const vxs_field *field = work->fields; field < end; field++) {
-            const vxs_access access = vxs_input_of(work, field, m).access;
-            const uint64_t words = vxs_field_words(field);
-            const uint64_t across = access.reach[0][0] + access.reach[0][1];
-            const uint64_t down = access.reach[1][0] + access.reach[1][1];
-            const uint64_t halo = across * rows + down * run + (access.lead ? across * down : 0);
-            edges += words * (vxs_min(across, run) * rows + vxs_min(down, rows) * run);
-            passing += words * (halo + access.is_written * patch);
-            t->traded += words * halo;
-            t->registers += words * t->shape.depth * 2 * access.lead * halo;
-        }
-        t->traded += edges;
-        t->most_edges = vxs_max(t->most_edges, edges);
-        most_passing = vxs_max(most_passing, passing);
-    }
-    t->registers += most_passing;
-}
-
-// Mirrors the arrays that the kernel declares, each of which is aligned.
-static uint64_t local_bytes(const tiling *t)
-{
-    return LOCAL_RESERVE +
-           2 * (4 * t->most_edges * t->shape.group[0] + 16 * (t->work->field_count + 1));
+    const uint64_t fixed = LOCAL_RESERVE + 2 * 32 * (t->work->field_count + 1);
+    return t->limits->local_memory < fixed
+               ? 0
+               : (t->limits->local_memory - fixed) / vxs_max(2 * 4 * t->most_edges, 1);
 }
 
 // Sets the voxels that a tile stores. False if its rim leaves none.
-static bool find_middle(tiling *t)
+static bool find_middle(vxs_tiling *t)
 {
     vxs_schedule *shape = &t->shape;
     for (int axis = 0; axis < 2; axis++) {
@@ -133,39 +47,15 @@ static bool find_middle(tiling *t)
     return true;
 }
 
-static double cost_of(const tiling *t)
-{
-    const vxs_work *work = t->work;
-    const vxs_schedule *shape = &t->shape;
-    const vxs_grid grid = vxs_schedule_grid(shape, work, work->size[2]);
-    const uint64_t items = vxs_round_up(shape->group[0], WARP);
-    const uint64_t resident = vxs_max(UNIT_REGISTERS / (items * t->registers), 1);
-    const uint64_t places = resident * t->limits->compute_units;
-    const uint32_t *reach = t->levels.step_reach[2];
-    const double slices = shape->share[2] + (double)shape->depth * (reach[0] + reach[1]) + 1;
-    const double patch = shape->run * shape->block[1];
-
-    // Voxels that are computed for each one that is stored, counting idle places.
-    const double overlap = (double)vxs_round_up(vxs_product(grid.groups), places) * (double)items *
-                           patch * slices / (double)vxs_product(work->size);
-    const double compute =
-        overlap * (t->body + 1 + ((double)t->traded + 12.0 * vxs_work_members(work)) / patch);
-    const double memory = instructions_a_byte * (double)vxs_work_voxel_traffic(work) *
-                          (0.75 + 0.25 * overlap) / shape->depth;
-    const double unrolled = t->body * patch * shape->depth * shape->block[2];
-    return hypot(compute, memory) * (t->registers > ITEM_REGISTERS ? SPILL_COST : 1) *
-           (unrolled > CACHED_INSTRUCTIONS ? UNCACHED_COST : 1);
-}
-
 // Cuts z into the number of parts that costs least.
-static double choose_slices(tiling *t)
+static double choose_slices(vxs_tiling *t)
 {
     const uint64_t longest = t->limits->loop_limit ? 8 : t->work->size[2];
     double best = INFINITY;
     uint32_t slices = 0;
     for (uint64_t parts = 1; parts <= longest; parts += 1 + parts / 8) {
         t->shape.share[2] = (uint32_t)vxs_div_up(longest, parts);
-        const double cost = cost_of(t);
+        const double cost = vxs_tiling_cost(t);
         slices = cost < best ? t->shape.share[2] : slices;
         best = fmin(cost, best);
     }
@@ -173,22 +63,29 @@ static double choose_slices(tiling *t)
     return best;
 }
 
+// An even width keeps the stores of a tile on 32-byte sectors. The last one spans the rows.
+static uint32_t next_width(uint32_t width, uint32_t spanning)
+{
+    const uint32_t next = width < 32 ? width + 2 : 2 * width;
+    return width >= spanning ? UINT32_MAX : (uint32_t)vxs_min(next, spanning);
+}
+
 // The best way to lay out a group of about `items`, for the patch that the tiling has.
-static bool offer_group(tiling *t, uint32_t items, vxs_candidates *candidates)
+static bool offer_group(vxs_tiling *t, uint32_t items, vxs_candidates *candidates)
 {
     vxs_schedule *shape = &t->shape, best = *shape;
     double best_cost = INFINITY;
-    // An even width keeps the stores of a tile on 32-byte sectors.
-    for (uint32_t width = 2; width <= items; width += width < 32 ? 2 : width) {
+    const uint32_t spanning = (uint32_t)vxs_max(vxs_div_up(t->work->size[0], shape->run), 16);
+    items = (uint32_t)vxs_min(items, items_within_local_memory(t));
+    for (uint32_t width = 2; width <= items; width = next_width(width, spanning)) {
         shape->tile[0] = width;
         shape->tile[1] = items / width;
         shape->group[0] = shape->tile[0] * shape->tile[1];
-        if (!find_middle(t) || local_bytes(t) > t->limits->local_memory)
-            continue;
-        const double cost = choose_slices(t) * (1 + 0.5 / width);
+        const double cost = find_middle(t) ? choose_slices(t) : INFINITY;
         if (cost < best_cost) {
             best_cost = cost;
             best = *shape;
+            best.loads_early = vxs_tiling_needs_early_loads(t);
         }
     }
     if (best_cost < INFINITY)
@@ -206,16 +103,34 @@ static const char *find_obstacle(const vxs_work *work, uint32_t depth)
                 !vxs_work_wraps(work, axis))
                 return "an axis is no longer than its reach";
         }
-    return depth * vxs_work_members(work) > MAX_LEVELS ? "it has too many levels" : NULL;
+    return depth * vxs_work_members(work) > VXS_MAX_TILE_LEVELS ? "it has too many levels" : NULL;
+}
+
+// Wide voxels fill the registers sooner, so their runs are shorter, unless an image needs whole
+// texels.
+static uint32_t run_length(const vxs_work *work)
+{
+    uint32_t run = vxs_run_length(work, false);
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
+        while (!vxs_work_has_images(work) && !field->any_size && run > 1 &&
+               run * 4 * vxs_field_words(field) > RUN_BYTES)
+            run /= 2;
+    return run;
 }
 
 // A turn of the loop takes as many slices as the longest window.
-static uint32_t slices_a_turn(const tiling *t)
+static uint32_t slices_a_turn(const vxs_tiling *t)
 {
     uint32_t most = 0;
     for (uint32_t m = 0; m < vxs_work_members(t->work); m++)
         most = (uint32_t)vxs_max(most, t->levels.reach[m][2][0] + t->levels.reach[m][2][1]);
     return most + 1;
+}
+
+// The count of registers is a guess, and a few spilt ones cost little.
+static bool nearly_fits(const vxs_tiling *t, uint32_t items)
+{
+    return 5 * t->registers <= 6 * vxs_registers_within(items);
 }
 
 const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
@@ -224,10 +139,10 @@ const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint
     const char *obstacle = find_obstacle(work, depth);
     if (obstacle)
         return obstacle;
-    tiling t = {limits, work, vxs_levels_of(work), .body = body_instructions(work)};
-    const uint32_t run = vxs_run_length(work, false);
+    vxs_tiling t = {.limits = limits, .work = work, .levels = vxs_levels_of(work)};
+    const uint32_t run = run_length(work);
     const uint32_t most =
-        (uint32_t)vxs_min(vxs_min(limits->max_group, limits->max_group_axis[0]), MAX_GROUP);
+        (uint32_t)vxs_min(vxs_min(limits->max_group, limits->max_group_axis[0]), LARGEST_GROUP);
     bool offered = false;
     for (uint32_t rows = 1; rows <= MAX_ROWS; rows++) {
         t.shape = (vxs_schedule){.kind = VXS_SCHEDULE_VECTOR,
@@ -235,13 +150,16 @@ const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint
                                  .run = run,
                                  .block = {run, rows, slices_a_turn(&t)},
                                  .group = {1, 1, 1}};
-        count_needs(&t);
-        // The least that fuses at all may spill, for whoever asks for it.
-        const bool may_spill = !vxs_work_is_fused(work, depth - 1) || depth == 1;
-        if (t.registers > (may_spill && rows == 1 ? 2 * ITEM_REGISTERS : ITEM_REGISTERS))
-            break;
-        offered |= offer_group(&t, most, candidates);
-        offered |= offer_group(&t, most / 2, candidates);
+        vxs_tiling_count(&t);
+        // The least that fuses at all may spill, for whoever asks for it. Unrolling would add to
+        // that.
+        const bool is_least = depth == (work->member_count ? 1 : 2) && !offered;
+        if (10 * t.registers > 11 * vxs_registers_within(1))
+            t.shape.block[2] = 1;
+        for (uint32_t items = most, n = 0; n < GROUP_SIZES && items > 1; items /= 2, n++)
+            if (nearly_fits(&t, items) ||
+                (is_least && t.registers <= 2 * vxs_registers_within(items)))
+                offered |= offer_group(&t, items, candidates);
     }
     return offered ? NULL : "its time levels do not fit in registers and local memory";
 }

@@ -6,6 +6,3 @@
 // Offers the best shape of each kind for one depth. NULL, or why there is none.
 const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
                             vxs_candidates *candidates);
-
-// The cost of the vector schedule, in the same units.
-double vxs_tiles_unfused_cost(const vxs_work *work);

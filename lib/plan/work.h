@@ -34,6 +34,7 @@ typedef struct vxs_work {
     bool is_general;           // Stored types and boundary rules are to be arguments.
     bool may_not_repeat;       // The body must run once a voxel, on true values only.
     bool splits_channels;      // It can compute with vectors one channel at a time.
+    bool branches;             // So its voxels' instructions cannot be interleaved.
     uint32_t extra_operations; // For a voxel, besides one or two for each tap.
     uint32_t total_bytes;      // Of its reductions together; 0 without any.
     bool has_scalars;          // Its kernel keeps scalars on the device,
@@ -82,6 +83,14 @@ static inline vxs_field vxs_work_take_volume(const vxs_work *work, size_t *next)
 static inline bool vxs_field_is_handed(const vxs_field *field)
 {
     return field->is_read && !field->any_size;
+}
+
+static inline bool vxs_work_has_images(const vxs_work *work)
+{
+    for (size_t i = 0; i < work->field_count; i++)
+        if (vxs_layout_is_image(work->fields[i].layout))
+            return true;
+    return false;
 }
 
 // Whether some tap crosses a face of the axis and comes back in at the other.

@@ -7,7 +7,7 @@
 enum { MAX_NAMED_IN_CYCLE = 8 };
 
 // What a function does, itself or through the helpers that it calls.
-typedef enum effect { SEES_SCHEDULE, MAY_NOT_REPEAT, PRINTS, EFFECT_COUNT } effect;
+typedef enum effect { SEES_SCHEDULE, MAY_NOT_REPEAT, PRINTS, BRANCHES, EFFECT_COUNT } effect;
 
 typedef struct call {
     const vxs_token *name;
@@ -211,6 +211,8 @@ static vxs_status find_calls(graph *g, const definition *d)
         d->owner->operations += operations_of(at, !d->function);
         if (vxs_is_any(at, "while do goto"))
             note_effect(d->owner, MAY_NOT_REPEAT, at);
+        if (vxs_is_any(at, "if switch"))
+            note_effect(d->owner, BRANCHES, at);
         if (!find_arguments(g, at) || vxs_is_member(at) ||
             (d->function && vxs_find_param(d->function, at) >= 0))
             continue;
@@ -302,6 +304,7 @@ static vxs_status settle_stencil(vxs_function *stencil, const callable *node)
                            stencil->name, vxs_spelling(word));
     stencil->extra_operations = (uint32_t)vxs_min(node->operations, UINT16_MAX);
     stencil->prints = node->causes[PRINTS] != NULL;
+    stencil->branches = node->causes[BRANCHES] != NULL;
     stencil->may_not_repeat = stencil->prints || node->causes[MAY_NOT_REPEAT];
     return VXS_OK;
 }
@@ -319,9 +322,8 @@ vxs_status vxs_check_calls(vxs_unit *unit)
         if (!d->owner->was_visited)
             VXS_TRY(refuse_cycles_from(d->owner));
     }
-    spread_to_callers(&g, SEES_SCHEDULE);
-    spread_to_callers(&g, MAY_NOT_REPEAT);
-    spread_to_callers(&g, PRINTS);
+    for (effect kind = 0; kind < EFFECT_COUNT; kind++)
+        spread_to_callers(&g, kind);
     for (const definition *d = g.definitions; d; d = d->next) {
         if (d->function && d->function->is_stencil)
             VXS_TRY(settle_stencil(&unit->functions[d->function - unit->functions], d->owner));

@@ -15,6 +15,9 @@ typedef struct vxs_compound {
 
 bool vxs_may_be_member(const vxs_function *function)
 {
+    // A job plans these together with its step, but runs them apart.
+    if (function->is_output || strcmp(function->name, "init") == 0)
+        return false;
     return function->is_stencil && !function->is_once && !function->reduces &&
            !function->may_not_repeat;
 }
@@ -124,6 +127,7 @@ static vxs_status describe(vxs_unit *unit, vxs_function *compound)
         compound->uses_run |= member->uses_run;
         compound->uses_random |= member->uses_random;
         compound->splits_channels &= member->splits_channels;
+        compound->branches |= member->branches;
         compound->has_tables |= member->has_tables;
         compound->extra_operations += member->extra_operations;
         for (int axis = 0; axis < 3; axis++)

@@ -114,6 +114,7 @@ typedef struct vxs_function {
     bool may_not_repeat;
     bool splits_channels; // It has vectors, and can compute them one channel at a time.
     bool prints;          // Then even a voxel's true values must not pass through it twice.
+    bool branches;        // It, or a helper that it reaches, has an `if` or a `switch`.
     // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
     // built-in functions.
     uint32_t extra_operations;

@@ -76,6 +76,7 @@ static void write_types(const vxs_variant_writer *w, const vxs_param *param,
     define_name_of(w, "STORING", p, conversion(element, stored));
     define_name_of(w, "INDEX", p, field->is_wide ? "long" : "int");
     define_of(w, "IS_HALF", p, is_half);
+    define_of(w, "RAW_BYTES", p, stored->bytes);
     define_of(w, "ELEMENT_BYTES", p, element->bytes);
     define_of(w, "SPAN", p, vxs_texel_span(stored->number));
     if (w->variant->is_general)
@@ -210,6 +211,8 @@ void vxs_variant_write_facts(const vxs_variant_writer *w)
     define(w, "DEPTH", variant->depth);
     define(w, "TILE_X", variant->tile[0]);
     define(w, "TILE_Y", variant->tile[1]);
+    define(w, "LOADS_EARLY", variant->loads_early);
+    define(w, "HINTS_LOADS", variant->hints_loads);
     define(w, "RIM_X", variant->rim[0]);
     define(w, "RIM_Y", variant->rim[1]);
     define(w, "MIDDLE_X", variant->middle[0]);

@@ -10,11 +10,13 @@
 static void list_memory(const vxs_variant_writer *w, int p, const char *name, const char *type,
                         bool typed)
 {
+    // A compiler moves loads through `restrict` pointers past barriers, as late as it can.
+    const bool is_restricted = !w->fields[p]->is_image && !w->variant->loads_early;
     vxs_text_add(w->out, ", ");
     if (typed)
         vxs_text_format(w->out, "VXS_%s_%d %s", type,
                         vxs_param_plane(&w->stencil->params[p], 0)->number,
-                        w->fields[p]->is_image ? "" : "restrict ");
+                        is_restricted ? "restrict " : "");
     vxs_text_format(w->out, "vxs_%s_%d", name, p);
 }
 

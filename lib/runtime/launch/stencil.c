@@ -40,6 +40,7 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work)
     work->is_general = node->kernel->is_general;
     work->may_not_repeat = function->may_not_repeat;
     work->splits_channels = function->splits_channels;
+    work->branches = function->branches;
     work->extra_operations = function->extra_operations;
     work->total_bytes = function->reduces ? vxs_total_bytes(function) : 0;
     work->has_scalars = vxs_pipeline_has_scalars(&node->kernel->pipeline);
@@ -120,7 +121,7 @@ static vxs_schedule_request request_for(const vxs_node *node, uint32_t max_depth
     max_depth = (uint32_t)vxs_min(max_depth, depth ? depth : max_depth);
     return (vxs_schedule_request){.kind = vxs_node_is_checked(node) ? VXS_SCHEDULE_DIRECT
                                                                     : options->schedule,
-                                  .depth = max_depth == 1 ? 0 : depth,
+                                  .depth = max_depth == 1 && !node->stage->members ? 0 : depth,
                                   .max_depth = max_depth};
 }
 

@@ -1,0 +1,209 @@
+#include "plan/tile_cost.h"
+
+#include <math.h>
+
+#include "support/checked.h"
+
+// OpenCL cannot ask for these. They describe recent NVIDIA and AMD units; tuning covers the rest.
+enum {
+    WARP = 32,
+    SCHEDULERS = 4, // Of a unit. Each issues one instruction of one warp a cycle.
+    UNIT_WARPS = 64,
+    SCHEDULER_REGISTERS = 512, // For each lane.
+    ITEM_REGISTERS = 255,
+    UNIT_CACHE_BYTES = 224 << 10, // Its share of the last cache, which NVIDIA does not report.
+    CACHED_INSTRUCTIONS = 8192,   // A longer loop waits for its own code.
+    UNCACHED_COST = 3,
+    ADDRESSED_CHANNELS = 6, // Further ones share the registers of their addresses.
+    ENOUGH_WARPS = 16,      // In a unit, to hide a load that starts late.
+};
+
+// These were fitted to timings of the programs in tools/bench/workloads on an H100.
+static const struct {
+    double spare_registers, channel_registers, geometry_registers, branch_registers;
+    double body, level, field; // Instructions for each of these.
+    double branches;           // What they add to a body, as a share.
+    double spill;              // The same for each share of the registers that is missing.
+    double idle_warps;         // A scheduler waits for as long as it would run so many more warps.
+    double tile_bytes, row_bytes; // That a unit moves in a cycle: in tiles, and in whole rows.
+    double rim_misses;            // The share of a rim that the cache does not supply.
+    double row_start;             // In bytes, for each row of a tile.
+    double cached;          // The time of traffic that stays in the cache, against that of memory.
+    double launch, enqueue; // Cycles that a launch adds, and the least that the host needs for it.
+} fit = {.spare_registers = 28,
+         .channel_registers = 7.2,
+         .geometry_registers = 23,
+         .branch_registers = 1.5,
+         .body = 0.63,
+         .level = 26.5,
+         .field = 8.4,
+         .branches = 1.33,
+         .spill = 2.85,
+         .idle_warps = 1.3,
+         .tile_bytes = 9.3,
+         .row_bytes = 11.2,
+         .rim_misses = 0.09,
+         .row_start = 6,
+         .cached = 0.34,
+         .launch = 6900,
+         .enqueue = 10900};
+
+static double body_instructions(const vxs_work *work)
+{
+    double count = 2.0 * work->extra_operations;
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
+        for (uint32_t m = 0; m < vxs_work_members(work); m++) {
+            const vxs_access access = vxs_input_of(work, field, m).access;
+            if (access.is_read || access.is_written)
+                count += vxs_field_words(field) * (2.0 + 1.7 * access.tap_count);
+        }
+    return count;
+}
+
+// The slices of a field that are kept from one turn to the next, of all its versions together.
+static uint64_t kept_slices(const vxs_tiling *t, const vxs_field *field)
+{
+    const int members = (int)vxs_work_members(t->work), count = members * (int)t->shape.depth;
+    uint64_t spans[1 + VXS_MAX_TILE_LEVELS] = {0}, kept = 0;
+    for (int level = 0; level < count; level++) {
+        const vxs_input input = vxs_input_of(t->work, field, (uint32_t)(level % members));
+        const int writer = level - level % members + input.writer;
+        uint64_t *span = &spans[writer < 0 ? 0 : 1 + writer];
+        if (input.access.is_read)
+            *span = vxs_max(*span, (uint64_t)vxs_input_delay(t->work, &t->levels, field, level, 2) +
+                                       input.access.reach[2][0] + input.access.reach[2][1]);
+    }
+    for (int n = 0; n <= count; n++)
+        kept += spans[n];
+    return kept;
+}
+
+// Adds a member's edges and the halos that it keeps. Returns the registers that it needs in
+// passing.
+static uint64_t count_member(vxs_tiling *t, uint32_t member)
+{
+    const vxs_work *work = t->work;
+    const uint64_t run = t->shape.run, rows = t->shape.block[1];
+    uint64_t edges = 0, passing = 0;
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++) {
+        const vxs_access access = vxs_input_of(work, field, member).access;
+        const uint64_t words = vxs_field_words(field);
+        const uint64_t across = access.reach[0][0] + access.reach[0][1];
+        const uint64_t down = access.reach[1][0] + access.reach[1][1];
+        const uint64_t halo = across * rows + down * run + (access.lead ? across * down : 0);
+        edges += words * (across < run ? across * rows + vxs_min(down, rows) * run : run * rows);
+        passing += words * (halo + access.is_written * run * rows);
+        t->registers += words * t->shape.depth * 2 * access.lead * halo;
+    }
+    t->most_edges = vxs_max(t->most_edges, edges);
+    return passing;
+}
+
+void vxs_tiling_count(vxs_tiling *t)
+{
+    const vxs_work *work = t->work;
+    const uint64_t patch = (uint64_t)t->shape.run * t->shape.block[1];
+    uint64_t channels = 0, most_passing = 0;
+    t->body = body_instructions(work);
+    t->registers = t->most_edges = t->read_bytes = 0;
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++) {
+        const uint64_t is_loaded = vxs_field_is_handed(field);
+        channels += field->layout->channels;
+        t->read_bytes += is_loaded * field->layout->stride * vxs_type_bytes(field->layout->type);
+        t->registers += vxs_field_words(field) * patch * (kept_slices(t, field) + is_loaded);
+    }
+    for (uint32_t m = 0; m < vxs_work_members(work); m++)
+        most_passing = vxs_max(most_passing, count_member(t, m));
+    const uint64_t branches = work->branches * patch * t->shape.depth * vxs_work_members(work);
+    t->registers += most_passing + (uint64_t)(fit.spare_registers +
+                                              fit.channel_registers *
+                                                  (double)vxs_min(channels, ADDRESSED_CHANNELS) +
+                                              fit.geometry_registers * !vxs_work_is_large(work) +
+                                              fit.branch_registers * (double)branches);
+}
+
+uint64_t vxs_registers_within(uint64_t items)
+{
+    return vxs_min(SCHEDULER_REGISTERS / vxs_div_up(items, (uint64_t)WARP * SCHEDULERS) / 8 * 8,
+                   ITEM_REGISTERS);
+}
+
+static uint64_t warps_of(const vxs_tiling *t)
+{
+    return vxs_div_up(t->shape.group[0], WARP);
+}
+
+// The groups that a unit runs at a time.
+static uint64_t resident_groups(const vxs_tiling *t)
+{
+    const uint64_t registers = vxs_min(t->registers, vxs_registers_within(t->shape.group[0]));
+    const uint64_t warps =
+        SCHEDULERS * (SCHEDULER_REGISTERS * 20 / (registers * 19)); // Compilers squeeze a little.
+    return vxs_max(vxs_min(warps, UNIT_WARPS) / warps_of(t), 1);
+}
+
+bool vxs_tiling_needs_early_loads(const vxs_tiling *t)
+{
+    return t->work->branches || resident_groups(t) * warps_of(t) < ENOUGH_WARPS;
+}
+
+// Arithmetic and traffic overlap, but not fully. `memory` is in cycles of one unit.
+static double pass_cycles(const vxs_limits *limits, const vxs_work *work, double compute,
+                          double memory)
+{
+    const bool is_cached = vxs_product(work->size) * vxs_work_voxel_traffic(work) <
+                           (uint64_t)UNIT_CACHE_BYTES * limits->compute_units;
+    memory *= (is_cached ? fit.cached : 1) / limits->compute_units;
+    const double busy = cbrt(compute * compute * compute + memory * memory * memory);
+    return fmax(busy + fit.launch, fit.enqueue + busy / 100); // Less work still breaks a tie.
+}
+
+// Those of one warp, for one slice.
+static double slice_instructions(const vxs_tiling *t)
+{
+    const vxs_work *work = t->work;
+    const vxs_schedule *shape = &t->shape;
+    const double bodies = t->body * shape->run * shape->block[1];
+    const double step = bodies * fit.body * (1 + fit.branches * work->branches) +
+                        vxs_work_members(work) * fit.level;
+    const double missing = (double)t->registers / (double)vxs_registers_within(shape->group[0]) - 1;
+    return (shape->depth * step + (double)work->field_count * fit.field) *
+           (1 + fit.spill * fmax(missing, 0)) *
+           (bodies * shape->depth * shape->block[2] > CACHED_INSTRUCTIONS ? UNCACHED_COST : 1);
+}
+
+// The warps that a scheduler of the busiest unit runs one after another, counting its waits.
+static double warps_in_turn(const vxs_tiling *t)
+{
+    const vxs_grid grid = vxs_schedule_grid(&t->shape, t->work, t->work->size[2]);
+    const uint64_t groups = vxs_div_up(vxs_product(grid.groups), t->limits->compute_units);
+    return (double)(groups * vxs_div_up(warps_of(t), SCHEDULERS)) +
+           (double)vxs_div_up(groups, resident_groups(t)) * fit.idle_warps;
+}
+
+double vxs_tiling_cost(const vxs_tiling *t)
+{
+    const vxs_work *work = t->work;
+    const vxs_schedule *shape = &t->shape;
+    const uint32_t *reach = t->levels.step_reach[2];
+    const double slices = (double)vxs_round_up(
+        shape->share[2] + (uint64_t)shape->depth * (reach[0] + reach[1]), shape->block[2]);
+    const double overlap =
+        (double)shape->group[0] * shape->run * shape->block[1] / shape->share[0] / shape->share[1];
+    const double again = slices / shape->share[2] * (1 + fit.rim_misses * (overlap - 1)) - 1;
+    const double row = 4.0 * shape->share[0] * vxs_field_words(work->fields);
+    const double bytes = ((double)vxs_work_voxel_traffic(work) + again * (double)t->read_bytes) *
+                         (1 + fit.row_start / row);
+    return pass_cycles(t->limits, work, slices * slice_instructions(t) * warps_in_turn(t),
+                       (double)vxs_product(work->size) * bytes / fit.tile_bytes) /
+           shape->depth;
+}
+
+double vxs_unfused_cost(const vxs_limits *limits, const vxs_work *work)
+{
+    const double voxels = (double)vxs_product(work->size);
+    const double instructions = 1.3 * body_instructions(work) + 6;
+    return pass_cycles(limits, work,
+                       voxels * instructions / ((double)WARP * SCHEDULERS * limits->compute_units),
+                       voxels * (double)vxs_work_voxel_traffic(work) / fit.row_bytes);
+}
