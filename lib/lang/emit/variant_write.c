@@ -10,19 +10,7 @@
 
 static const char generated_line[] = "#line 1 \"<voxslab>\"\n";
 
-enum {
-    VOLUME,
-    SOURCE,
-    FIELD,
-    TARGET,
-    EVOLVING,
-    INPUT,
-    OUTPUT,
-    COMPUTED,
-    RESULT,
-    REDUCTION,
-    MEASURED
-};
+enum { VOLUME, SOURCE, FIELD, TARGET, INPUT, OUTPUT, COMPUTED, RESULT, REDUCTION, MEASURED };
 
 static uint8_t in_all(bool is_in)
 {
@@ -37,7 +25,6 @@ static void add_volume(const vxs_function *stencil, const vxs_param *plane,
     groups[SOURCE].has[number] = in_all(plane->is_read);
     groups[FIELD].has[number] = in_all(plane->is_read && !plane->any_size);
     groups[TARGET].has[number] = in_all(plane->is_written);
-    groups[EVOLVING].has[number] = in_all(plane->is_read && plane->is_written);
     groups[INPUT].has[number] = stencil->members ? 0 : groups[FIELD].has[number];
     groups[OUTPUT].has[number] = stencil->members ? 0 : groups[TARGET].has[number];
     for (size_t m = 0; m < stencil->member_count; m++) {
@@ -53,9 +40,8 @@ static void write_template(const vxs_variant_writer *w, const char *template)
         [SOURCE] = {.name = "source"}, // Is read from memory.
         [FIELD] = {.name = "field"},   // Is read, and the schedule hands its values to the body.
         [TARGET] = {.name = "target"}, // Is written.
-        [EVOLVING] = {.name = "evolving"}, // Is read and written.
-        [INPUT] = {.name = "input"},       // Is handed to the member.
-        [OUTPUT] = {.name = "output"},     // Is written by the member.
+        [INPUT] = {.name = "input"},   // Is handed to the member.
+        [OUTPUT] = {.name = "output"}, // Is written by the member.
         [COMPUTED] = {.name = "computed"}, // A scalar that lives on the device.
         [RESULT] = {.name = "result"},     // A scalar that it writes.
         [REDUCTION] = {.name = "reduction"},
