@@ -1,6 +1,9 @@
 #include "job/watch.h"
 
+#include <stdlib.h>
+
 #include "job/output_stencils.h"
+#include "support/checked.h"
 #include "support/convert.h"
 #include "support/text.h"
 
@@ -84,12 +87,43 @@ static void judge(vxs_job *job, const char *name, finding found, bool *is_not_fi
                      name, step, held, job->last_watched_step);
 }
 
-static vxs_status examine_volume(vxs_job *job, job_volume *volume)
+// A CPU's memory is the host's, and a small volume is read long before a reduction is compiled.
+static bool is_read_on_host(const vxs_job *job, const job_volume *volume)
+{
+    enum { MOST_VALUES = 1 << 21 };
+    const vxs_volume_desc *d = &volume->desc;
+    uint32_t ranks;
+    vxs_context_rank(job->ctx, &ranks);
+    return !volume->is_watched && ranks == 1 &&
+           vxs_context_device(job->ctx)->type == VXS_DEVICE_CPU &&
+           (double)d->nx * d->ny * d->nz * d->channels < MOST_VALUES;
+}
+
+static vxs_status search_on_host(const job_volume *volume, finding *found)
+{
+    enum { BATCH_VALUES = 1 << 16 };
+    const vxs_volume_desc *d = &volume->desc;
+    const size_t slice = (size_t)d->nx * d->ny * d->channels,
+                 most = vxs_div_up(BATCH_VALUES, slice);
+    double *values = malloc(most * slice * sizeof *values);
+    vxs_status status = values ? VXS_OK : vxs_fail_memory();
+    for (uint32_t z = 0, nz; status == VXS_OK && z < d->nz; z += nz) {
+        nz = (uint32_t)vxs_min(most, d->nz - z);
+        status = vxs_volume_read_array(volume->volume, VXS_BOX_DESC(.z = z, .nz = nz),
+                                       VXS_ARRAY_DESC(.type = VXS_FLOAT64, .data = values,
+                                                      .bytes = nz * slice * sizeof *values));
+        for (size_t i = 0; status == VXS_OK && i < nz * slice; i++) {
+            found->has_nan |= isnan(values[i]) != 0;
+            found->has_infinity |= isinf(values[i]) != 0;
+        }
+    }
+    free(values);
+    return status;
+}
+
+static vxs_status summarise(vxs_job *job, const job_volume *volume, finding *found)
 {
     const vxs_volume_desc *desc = &volume->desc;
-    if (!vxs_job_is_current(job, desc->label))
-        return VXS_OK;
-    finding found = {.is_watched = volume->is_watched};
     vxs_summary summary;
     vxs_watch_info sample = {.name = desc->label,
                              .step = job->info.step,
@@ -98,8 +132,19 @@ static vxs_status examine_volume(vxs_job *job, job_volume *volume)
                              .summary = &summary};
     for (; sample.channel < sample.channels; sample.channel++) {
         VXS_TRY(vxs_op_summarise(volume->volume, sample.channel, &summary));
-        report(job, &sample, &found);
+        report(job, &sample, found);
     }
+    return VXS_OK;
+}
+
+static vxs_status examine_volume(vxs_job *job, job_volume *volume)
+{
+    const vxs_volume_desc *desc = &volume->desc;
+    if (!vxs_job_is_current(job, desc->label))
+        return VXS_OK;
+    finding found = {.is_watched = volume->is_watched};
+    VXS_TRY(is_read_on_host(job, volume) ? search_on_host(volume, &found)
+                                         : summarise(job, volume, &found));
     judge(job, desc->label, found, &volume->is_not_finite);
     return VXS_OK;
 }
