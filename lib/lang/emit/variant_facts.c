@@ -85,7 +85,7 @@ static void write_types(const vxs_variant_writer *w, const vxs_param *param,
 
 void vxs_taps_write(const vxs_param *param, vxs_text *out)
 {
-    for (size_t n = 0; param->taps && n < param->tap_count; n++) {
+    for (size_t n = 0; n < param->tap_count; n++) {
         const int *offset = param->taps[n].offset;
         vxs_text_format(out, " DO(%zu, %d, %d, %d)", n, offset[0], offset[1], offset[2]);
     }
@@ -153,6 +153,8 @@ static void write_volume_facts(const vxs_variant_writer *w, int owner, int plane
         vxs_text_format(w->out, "#define VXS_REACH_%c_%d %d\n", 'X' + axis, p,
                         param->tap_reach[axis]);
     }
+    if (w->stencil->members) // Each has taps of its own.
+        return;
     vxs_text_format(w->out, "#define VXS_TAPS_%d(DO)", p);
     vxs_taps_write(param, w->out);
     if (w->variant->schedule == VXS_SCHEDULE_VECTOR && !w->variant->tile[0])

@@ -82,7 +82,7 @@ void vxs_stage_describe(vxs_stage *stage, uint32_t kind, uint32_t depth)
 {
     stage->info.schedule = depth > 1 || stage->members ? VXS_SCHEDULE_FUSED : kind;
     stage->info.fuse = depth;
-    for (size_t m = 0; m < stage->function->member_count; m++) {
+    for (size_t m = 0; stage->members && m < stage->function->member_count; m++) {
         vxs_stage_info *info = &stage->members[m].info;
         info->schedule = VXS_SCHEDULE_FUSED;
         info->fuse = depth;

@@ -84,7 +84,8 @@ typedef struct vxs_plan {
     vxs_stage **written, **merged;
     size_t written_count;
     vxs_stage *compounds;
-    bool has_compounds, stays_apart;
+    bool has_compounds;
+    bool stays_apart; // A compound has failed to compile, under these options.
 
     uint32_t nz;
     bool wraps, has_plain_kernels;

@@ -248,6 +248,7 @@ static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
                             bool may_move_values, uint64_t *bytes)
 {
     plan->is_prepared = false;
+    plan->stays_apart &= memcmp(&plan->options, &kernel->options, sizeof plan->options) == 0;
     plan->options = kernel->options;
     plan->footprint = kernel->footprint;
     plan->staging = kernel->staging;
