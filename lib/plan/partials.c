@@ -3,7 +3,7 @@
 #include "support/checked.h"
 
 enum {
-    ROW_PART = 64, // VXS_PART in cl/schedules/rows.cl.
+    ROW_PART = 64, // The widest tree in cl/reduce.cl.
     LARGEST_TEAM = 32,
     LEAST_SPAN = 8, // VXS_AT_ONCE in cl/fold.cl.
     GPU_SPAN = 32,
