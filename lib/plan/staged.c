@@ -17,6 +17,8 @@ typedef struct form {
 
 static const form alone = {16, 2, 32 << 10, 128 << 10, 16, 128};
 static const form together = {1, 8, 8 << 10, 24 << 10, 4, 8};
+// llvmpipe does not unroll the loops over a block, whose turns would count toward its limit.
+static const form few_turns = {1, 1, 8 << 10, 24 << 10, 4, 8};
 
 static uint32_t power_of_two_within(uint64_t limit)
 {
@@ -80,9 +82,10 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
                            const vxs_staging *staging, vxs_schedule *out)
 {
-    const bool has_groups = !limits->is_cpu || limits->loop_limit;
-    if ((has_groups && plan_form(&together, limits, work, staging, out)) ||
-        (!limits->loop_limit && plan_form(&alone, limits, work, staging, out)))
+    if (limits->loop_limit
+            ? plan_form(&few_turns, limits, work, staging, out)
+            : (!limits->is_cpu && plan_form(&together, limits, work, staging, out)) ||
+                  plan_form(&alone, limits, work, staging, out))
         return VXS_OK;
     return vxs_fail(VXS_ERR_TOO_LARGE,
                     "the device's %" PRIu64 " bytes of local memory and groups of %" PRIu64

@@ -10,7 +10,7 @@ enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
 enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
 enum { LEAST_UNROLLED_VOXELS = 1 << 21 };
 enum {
-    TURNS_A_TAP = 2,
+    TURNS_A_TAP = 3,
     TURNS_A_PLANE = 16,
     OTHER_TURNS = 64
 };                                            // At most, of a staged sweep's loops.
