@@ -20,6 +20,7 @@ static void assert_windows(vxs_context *ctx)
     const ref_volume_config in = {BUFFER, VXS_FLOAT32, {REFLECT, CONSTANT, WRAP}, 2.3f};
     const ref_op ops[] = {
         {REF_UNIFORM, .size = {330, 1, 1}},
+        {REF_UNIFORM, .size = {1, 8001, 1}},
         {REF_GAUSSIAN, .sigma = {0, 9, 1.5}},
         {REF_MINIMUM, .size = {12, 1, 37}},
         {REF_MAXIMUM, .size = {3, 10, 1}},
