@@ -78,6 +78,18 @@ VXS_INLINE void vxs_cell_set_level(private vxs_cell_state *cell, int4 time, int 
 #endif
 }
 
+// Whether index i is among those from `first` to `end`, and exists.
+VXS_INLINE bool vxs_is_held(bool wraps, int i, int first, int end, int n)
+{
+    return i >= first && i < end && (wraps || (uint)i < (uint)n);
+}
+
+#pragma vxs each member
+// How far a level goes beyond its block in a fused pass: as far as all later levels reach.
+#define VXS_BELOW_@(axis, step) ((VXS_DEPTH - 1 - (step)) * VXS_LOW_##axis + VXS_LATER_LOW_##axis##_@)
+#define VXS_ABOVE_@(axis, step) ((VXS_DEPTH - 1 - (step)) * VXS_HIGH_##axis + VXS_LATER_HIGH_##axis##_@)
+#pragma vxs end
+
 // Whether a compound may leave a volume's results out of memory, as nobody will see them.
 #if VXS_MEMBERS > 1
 #define VXS_IS_SKIPPED(parameter) (((parameter) < 32 ? vxs_skipped.x : vxs_skipped.y) >> (parameter) % 32 & 1)

@@ -13,12 +13,6 @@ typedef struct vxs_block {
     bool splits_rows;
 } vxs_block;
 
-// Whether row or slice i is among those from `first` to `end`, and exists.
-VXS_INLINE bool vxs_is_held(bool wraps, int i, int first, int end, int n)
-{
-    return i >= first && i < end && (wraps || (uint)i < (uint)n);
-}
-
 #define vxs_held_index(rule, i, n) ((rule) == VXS_WRAP ? (i) : vxs_fold(rule, i, n))
 
 // A voxel from and to its place in the first of 1 to 4 layers that are n apart.

@@ -7,10 +7,6 @@
 // again.
 
 #pragma vxs each member
-// How far a level goes beyond the block: as far as all later levels reach together.
-#define VXS_BELOW_@(axis, step) ((VXS_DEPTH - 1 - (step)) * VXS_LOW_##axis + VXS_LATER_LOW_##axis##_@)
-#define VXS_ABOVE_@(axis, step) ((VXS_DEPTH - 1 - (step)) * VXS_HIGH_##axis + VXS_LATER_HIGH_##axis##_@)
-
 #pragma vxs each input
 // Points `row` at the rows of one input, and makes those that are still missing.
 VXS_INLINE void vxs_find_rows_@_$(private const vxs_cell_state *cell, vxs_block block, private vxs_row_@ *row,

@@ -75,6 +75,17 @@ VXS_INLINE void vxs_look_ahead_@(private const vxs_cell_state *cell, private con
 #pragma vxs end
 }
 
+// Whether a voxel's result has a bearing on what the group stores. The others' inputs may be any
+// mixture of values, which is harmless unless the body makes an index of them.
+VXS_INLINE bool vxs_is_needed_@(private const vxs_cell_state *cell, private const vxs_item *item,
+                                vxs_sweep sweep, int step, int i, int j, int z)
+{
+    const int x0 = get_group_id(0) * VXS_MIDDLE_X, y0 = get_group_id(1) * VXS_MIDDLE_Y;
+    return vxs_is_held(VXS_WRAPS_X, item->x + i, x0 - VXS_BELOW_@(X, step), x0 + VXS_MIDDLE_X + VXS_ABOVE_@(X, step), cell->nx) &&
+           vxs_is_held(VXS_WRAPS_Y, item->y + j, y0 - VXS_BELOW_@(Y, step), y0 + VXS_MIDDLE_Y + VXS_ABOVE_@(Y, step), cell->ny) &&
+           vxs_is_held(VXS_WRAPS_Z, z, sweep.z0 - VXS_BELOW_@(Z, step), sweep.z1 + VXS_ABOVE_@(Z, step), cell->nz);
+}
+
 // Runs the body on the patch of slice z, and stores what no later level changes.
 VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_item *item,
                               private vxs_registers *held, vxs_sweep sweep, int step, int z, VXS_PARAMS)
@@ -99,7 +110,8 @@ VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_it
         }
 #undef VXS_TAKE
 #pragma vxs end
-        VXS_CALL_BODY_@(cell);
+        if (!VXS_INDEXES_@ || vxs_is_needed_@(cell, item, sweep, step, i, j, z))
+            VXS_CALL_BODY_@(cell);
 #pragma vxs each output
         results_$[v] = cell->value_$;
         rounded_$[v] = vxs_round_$(cell->value_$);
@@ -120,41 +132,19 @@ VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_it
 }
 #pragma vxs end
 
-// Until the windows have filled, the bodies work for nothing. They still get values that a voxel
-// might have, since one may be an index or a divisor.
-VXS_INLINE void vxs_fill_registers(private vxs_cell_state *cell, private const vxs_item *item,
-                                   private vxs_registers *held, VXS_PARAMS)
+// Until the windows have filled, the bodies work on zeros, and for nothing.
+VXS_INLINE void vxs_clear_registers(private vxs_registers *held)
 {
-#pragma vxs each volume
-    VXS_VOXEL_$ any_$ = VXS_IS_READ_$ && !VXS_HAS_OWN_SIZE_$ ? held->loaded_$[0] : (VXS_VOXEL_$)0;
-#pragma vxs end
-#if VXS_MEMBERS > 1
-    cell->x = item->xs[0], cell->y = item->ys[0], cell->z = 0;
-#pragma vxs each member
-#pragma vxs each output
-    cell->value_$ = 0;
-#pragma vxs end
-#pragma vxs each input
-    cell->value_$ = any_$;
-    VXS_UNROLLED (int n = 0; n < VXS_TAP_COUNT_$; n++)
-        cell->taps_$[n] = any_$;
-#pragma vxs end
-    VXS_CALL_BODY_@(cell);
-#pragma vxs each output
-    any_$ = VXS_IS_READ_$ ? any_$ : vxs_round_$(cell->value_$);
-#pragma vxs end
-#pragma vxs end
-#endif
 #pragma vxs each volume
     VXS_UNROLLED (int level = 0; level <= VXS_LEVELS; level++)
         VXS_UNROLLED (int n = 0; n < VXS_HISTORY_$ * VXS_VOXELS; n++)
-            held->history_$[level][n] = any_$;
+            held->history_$[level][n] = 0;
 #pragma vxs end
     VXS_UNROLLED (int step = 0; step < VXS_DEPTH; step++) {
 #pragma vxs each member
 #pragma vxs each input
         VXS_UNROLLED (int n = 0; n < VXS_WINDOW_@_$; n++)
-            held->window_@_$[step][n] = any_$;
+            held->window_@_$[step][n] = 0;
 #pragma vxs end
 #pragma vxs end
     }
@@ -180,7 +170,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 #pragma vxs each member
     vxs_look_ahead_@(&cell, &item, &held, first, VXS_ARGS);
 #pragma vxs end
-    vxs_fill_registers(&cell, &item, &held, VXS_ARGS);
+    vxs_clear_registers(&held);
     vxs_offer_early_0(&item, &held, 0, sets);
 
     // Several slices a turn, so that moving a window on is mostly a renaming of registers.

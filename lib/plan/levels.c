@@ -66,6 +66,15 @@ vxs_levels vxs_levels_of(const vxs_work *work)
     return levels;
 }
 
+uint32_t vxs_later_reach(const vxs_work *work, const vxs_levels *levels, uint32_t member, int axis,
+                         int side)
+{
+    uint32_t reach = 0;
+    for (uint32_t m = member + 1; m < vxs_work_members(work); m++)
+        reach += levels->reach[m][axis][side];
+    return reach;
+}
+
 int vxs_level_lag(const vxs_work *work, const vxs_levels *levels, int level, int axis)
 {
     const int count = (int)vxs_work_members(work), member = (level % count + count) % count;

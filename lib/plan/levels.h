@@ -28,6 +28,10 @@ vxs_input vxs_input_of(const vxs_work *work, const vxs_field *field, uint32_t me
 // Whether no later member writes the field.
 bool vxs_is_last_writer(const vxs_work *work, const vxs_field *field, uint32_t member);
 
+// How far the members after this one reach together, on one side of an axis.
+uint32_t vxs_later_reach(const vxs_work *work, const vxs_levels *levels, uint32_t member, int axis,
+                         int side);
+
 // How far a level is behind the start of the sweep along an axis. `level` may be negative.
 int vxs_level_lag(const vxs_work *work, const vxs_levels *levels, int level, int axis);
 

@@ -8,15 +8,6 @@ uint32_t vxs_version_read(const vxs_work *work, const vxs_field *field, uint32_t
     return version;
 }
 
-uint32_t vxs_later_reach(const vxs_work *work, const vxs_levels *levels, uint32_t member, int axis,
-                         int side)
-{
-    uint32_t reach = 0;
-    for (uint32_t m = member + 1; m < vxs_work_members(work); m++)
-        reach += levels->reach[m][axis][side];
-    return reach;
-}
-
 static void raise_to(uint32_t *most, uint32_t value)
 {
     *most = (uint32_t)vxs_max(*most, value);

@@ -28,10 +28,6 @@ vxs_rings vxs_rings_of(const vxs_work *work, const vxs_levels *levels, const vxs
 // The version that a member reads in the first step.
 uint32_t vxs_version_read(const vxs_work *work, const vxs_field *field, uint32_t member);
 
-// How far the members after this one reach together, on one side of an axis.
-uint32_t vxs_later_reach(const vxs_work *work, const vxs_levels *levels, uint32_t member, int axis,
-                         int side);
-
 // The rows of each slice of a ring. A ring of one slice needs only its latest rows.
 static inline uint64_t vxs_ring_rows(const vxs_rings *rings, uint32_t block_rows)
 {

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "reading.h"
 
 static bool may_not_repeat(const char *source)
@@ -188,6 +190,35 @@ static void vectors_are_split_only_where_all_of_them_can_be(void **state)
     }
 }
 
+static void an_index_is_open_if_a_voxel_may_choose_it(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *body;
+        bool indexes;
+    } cases[] = {
+        {"u = w[0] * w[n + 1] * (u) * 2 * *&u;", true},
+        {"u = w[0] * w[n + 1] * (u) * 2 * u;", false},
+        {"for (int i = 0; i < n; i++) u += w[2 * i];", false},
+        {"u = w[k];", true},
+        {"u = w[k(1,0,0) - k];", true},
+        {"const int j = k + 1; u = w[j];", true},
+        {"u = (float)*(w + k);", true},
+        {"u = vload2(k, w).x;", true},
+        {"u = pick(w, k);", true},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        char source[256];
+        snprintf(source, sizeof source,
+                 "float pick(constant float *t, int i) { return t[i]; }\n"
+                 "stencil s(inout float u, in int k, constant float *w, int n) { %s }",
+                 cases[i].body);
+        vxs_unit *unit = read_unit(source);
+        assert_int_equal(vxs_unit_function(unit, 0)->indexes, cases[i].indexes);
+        vxs_unit_destroy(unit);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +229,7 @@ int main(void)
         cmocka_unit_test(long_chains_are_followed),
         cmocka_unit_test(output_and_open_loops_may_not_repeat),
         cmocka_unit_test(a_for_is_open_unless_it_only_counts),
+        cmocka_unit_test(an_index_is_open_if_a_voxel_may_choose_it),
         cmocka_unit_test(only_kernels_declare_constant_and_local_variables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,10 @@ static const char source[] =
     "stencil total(in float u, sum float s) { s = u; }\n"
     "stencil gather(in float f, inout float u) { u += vxs_at(f, vxs_pos.yxz); }\n"
     "stencil halve(inout float u) { while (u > 1.0f) u *= 0.5f; }\n"
+    "constant float steps[] = {0.25f, 0.5f, 1.0f};\n"
+    "stencil mark(out float f, inout float u) { f = 30000 + (u > 50.0f); u += vxs_pos.x; }\n"
+    "stencil look(in float f, inout float u)\n"
+    "{ u *= steps[(int)(f(1,0,-1) - f(0,-1,1) + 1) + ((int)f - 30000) / 2 * 70000]; }\n"
     "once tick(inout int n = 0) { n++; }\n";
 
 static const uint32_t fusing_schedules[] = {VXS_SCHEDULE_VECTOR, VXS_SCHEDULE_ROWS};
@@ -120,6 +124,21 @@ static void only_the_last_pass_stores_an_intermediate(void **state)
         }
         assert_null(vxs_context_profile(ctx, 2));
         run_both(fused, apart, 4, "22");
+    }
+}
+
+// Any other values than true ones would make the index miss the table by gigabytes.
+static void a_body_that_indexes_sees_only_true_values(void **state)
+{
+    (void)state;
+    EACH_SCHEDULE (schedule) {
+        vxs_context *ctx = open_limited(0, 0);
+        const solver fused = make_sized(ctx, "mark,look", NX, NY, NZ);
+        const solver apart = make_sized(ctx, "mark,look", NX, NY, NZ);
+        fill_with_ramp(fused.u);
+        fill_with_ramp(apart.u);
+        assert_ok(vxs_kernel_configure(fused.kernel, FUSED(*schedule)));
+        run_both(fused, apart, 2, "22");
     }
 }
 
@@ -292,6 +311,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(only_the_last_pass_stores_an_intermediate),
+        TEST(a_body_that_indexes_sees_only_true_values),
         TEST(a_cancelled_run_and_a_probe_see_an_intermediate),
         TEST(nested_groups_stop_at_a_condition),
         TEST(slabs_wrap_around),

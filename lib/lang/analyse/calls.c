@@ -7,7 +7,14 @@
 enum { MAX_NAMED_IN_CYCLE = 8 };
 
 // What a function does, itself or through the helpers that it calls.
-typedef enum effect { SEES_SCHEDULE, MAY_NOT_REPEAT, PRINTS, BRANCHES, EFFECT_COUNT } effect;
+typedef enum effect {
+    SEES_SCHEDULE,
+    MAY_NOT_REPEAT,
+    PRINTS,
+    BRANCHES,
+    INDEXES,
+    EFFECT_COUNT
+} effect;
 
 typedef struct call {
     const vxs_token *name;
@@ -207,6 +214,7 @@ static vxs_status find_calls(graph *g, const definition *d)
 {
     note_effect(d->owner, MAY_NOT_REPEAT,
                 vxs_find_open_for(d->function, d->open_params, d->open_body));
+    note_effect(d->owner, INDEXES, vxs_find_open_index(d->open_body));
     for (const vxs_token *at = d->open_body + 1; at < vxs_skip(d->open_body); at++) {
         d->owner->operations += operations_of(at, !d->function);
         if (vxs_is_any(at, "while do goto"))
@@ -304,7 +312,8 @@ static vxs_status settle_stencil(vxs_function *stencil, const callable *node)
                            stencil->name, vxs_spelling(word));
     stencil->extra_operations = (uint32_t)vxs_min(node->operations, UINT16_MAX);
     stencil->prints = node->causes[PRINTS] != NULL;
-    stencil->branches = node->causes[BRANCHES] != NULL;
+    stencil->indexes = node->causes[INDEXES] != NULL;
+    stencil->branches = stencil->indexes || node->causes[BRANCHES];
     stencil->may_not_repeat = stencil->prints || node->causes[MAY_NOT_REPEAT];
     return VXS_OK;
 }

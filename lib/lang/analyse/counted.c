@@ -1,4 +1,5 @@
-// Tells a `for` that only counts from one that may go on for as long as the voxels' values say.
+// Tells a `for` that only counts from one that may go on for as long as the voxels' values say,
+// and likewise an index that only counts from one that they may choose.
 // Names are compared by spelling, without scopes, so a doubt about one holds for all its namesakes.
 #include "lang/analyse/parsed.h"
 #include "lang/preprocess/type.h"
@@ -108,5 +109,25 @@ const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token
         if (is_derived)
             at->symbol->varies_in = open_body;
     }
+    return NULL;
+}
+
+// Pointers are not followed, so any use of one counts.
+static bool goes_through_pointer(const vxs_token *at)
+{
+    const bool follows_operand =
+        vxs_is_any(at - 1, ") ]") || at[-1].kind == VXS_TOKEN_NUMBER ||
+        (at[-1].kind == VXS_TOKEN_NAME && !vxs_is_any(at - 1, "return else"));
+    return vxs_is(at, "->") || (vxs_is(at, "*") && !follows_operand) ||
+           (vxs_is(at, "*") && vxs_is(at - 1, ")") && is_type(at - 2)) ||
+           strncmp(vxs_spelling(at), "vload", 5) == 0 ||
+           strncmp(vxs_spelling(at), "vstore", 6) == 0;
+}
+
+const vxs_token *vxs_find_open_index(const vxs_token *open_body)
+{
+    for (const vxs_token *at = open_body + 1, *end; at < vxs_skip(open_body); at++)
+        if (vxs_is(at, "[") ? clause_varies(at + 1, open_body, &end) : goes_through_pointer(at))
+            return at;
     return NULL;
 }

@@ -135,5 +135,9 @@ vxs_status vxs_check_calls(vxs_unit *unit);
 const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token *open_params,
                                    const vxs_token *open_body);
 
+// After that call: the first token at which the body may reach memory by a voxel's value or
+// position.
+const vxs_token *vxs_find_open_index(const vxs_token *open_body);
+
 // Chooses between taps and memory for each read in the final body, and so finds the reach.
 vxs_status vxs_plan_reads(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);

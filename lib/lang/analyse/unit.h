@@ -32,10 +32,10 @@ typedef enum vxs_reducer {
     VXS_REDUCE_MAX,
 } vxs_reducer;
 
-// A neighbour whose value the schedule hands to the body.
 // A text may test the reads of tables, or compute with vectors one channel at a time.
 typedef enum vxs_rewriting { VXS_AS_WRITTEN, VXS_IF_CHECKED, VXS_IF_SPLIT } vxs_rewriting;
 
+// A neighbour whose value the schedule hands to the body.
 typedef struct vxs_tap {
     int offset[3];
 } vxs_tap;
@@ -114,7 +114,10 @@ typedef struct vxs_function {
     bool may_not_repeat;
     bool splits_channels; // It has vectors, and can compute them one channel at a time.
     bool prints;          // Then even a voxel's true values must not pass through it twice.
-    bool branches;        // It, or a helper that it reaches, has an `if` or a `switch`.
+    // It, or a helper that it reaches, may index memory by a voxel's value. A fused pass then keeps
+    // the body from the values that it throws away.
+    bool indexes;
+    bool branches; // That test, an `if` or a `switch`.
     // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
     // built-in functions.
     uint32_t extra_operations;

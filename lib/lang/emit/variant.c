@@ -86,7 +86,8 @@ void vxs_variant_describe(const vxs_limits *limits, const vxs_work *work,
     out->is_general = work->is_general;
     out->reaches_far = work->is_general || reaches_far(work, schedule->depth);
     out->loads_early = schedule->loads_early;
-    out->hints_loads = schedule->tile[0] && limits->takes_load_hints;
+    out->hints_loads =
+        schedule->tile[0] && limits->takes_load_hints && vxs_work_has_halo(work, schedule->depth);
     out->has_bands = schedule->bands != 0;
     out->is_split = work->split_nz != 0;
     out->checked = checked;

@@ -25,7 +25,8 @@ typedef struct vxs_variant {
     uint32_t size[3];           // 0 where it comes as an argument.
     uint32_t reaches_far;       // Past the far side of an axis.
     uint32_t wraps[3];          // Fused steps see the axis as a ring.
-    uint32_t loads_early, hints_loads;
+    uint32_t loads_early;
+    uint32_t hints_loads; // Only with a halo, so that no volume is written where it is read.
     uint32_t has_bands;
     uint32_t is_split;   // A launch may start and end at any slice.
     uint32_t is_general; // Its fields say nothing of the stored types and the rules.

@@ -4,6 +4,8 @@
 //     VXS_LOW_X_M, VXS_HIGH_X_M      its reach on each side; the same for Y and Z
 //     VXS_LOW_X, VXS_HIGH_X          those of all members together
 //     VXS_LAG_Y_M, VXS_LAG_Z_M       its lag in the first step; each step adds VXS_HIGH_Y or _Z
+//     VXS_LATER_LOW_X_M, _HIGH_X_M   those of the later members together
+//     VXS_INDEXES_M                  as in vxs_function
 //     VXS_NEXT_M                     the member that follows it, in this step or the next
 //     VXS_LOAD_LAG_Y_P, _Z_P         the lag of a field's loads
 //     VXS_HISTORY_P                  one more than the longest delay along z
@@ -19,6 +21,7 @@
 
 #include <stdio.h>
 
+#include "lang/analyse/compound.h"
 #include "lang/emit/variant_rows.h"
 #include "plan/levels.h"
 #include "support/checked.h"
@@ -140,9 +143,14 @@ void vxs_variant_write_levels(const vxs_variant_writer *w)
         char suffix[16];
         snprintf(suffix, sizeof suffix, "_%u", m);
         write_reach(w->out, levels->reach[m], suffix);
+        for (int n = 0; n < 6; n++)
+            vxs_text_format(w->out, "#define VXS_LATER_%s_%c_%u %u\n", n % 2 ? "HIGH" : "LOW",
+                            'X' + n / 2, m, vxs_later_reach(&l.work, levels, m, n / 2, n % 2));
+        vxs_text_format(w->out, "#define VXS_INDEXES_%u %d\n", m,
+                        vxs_member_function(w->stencil, m)->indexes);
         write_lags(&l, "LAG", suffix, (int)m);
         if (w->variant->schedule == VXS_SCHEDULE_ROWS)
-            vxs_write_member_rows(&l.work, levels, m, w->out);
+            vxs_write_member_rows(&l.work, m, w->out);
         vxs_text_format(w->out, "#define VXS_NEXT_%u %u\n", m, (m + 1) % vxs_work_members(&l.work));
     }
     for (size_t i = 0; i < l.work.field_count; i++)

@@ -4,12 +4,8 @@
 
 enum { CHUNK = 16, MANY_FIELDS = 8 };
 
-void vxs_write_member_rows(const vxs_work *work, const vxs_levels *levels, uint32_t member,
-                           vxs_text *out)
+void vxs_write_member_rows(const vxs_work *work, uint32_t member, vxs_text *out)
 {
-    for (int n = 0; n < 6; n++)
-        vxs_text_format(out, "#define VXS_LATER_%s_%c_%u %u\n", n % 2 ? "HIGH" : "LOW", 'X' + n / 2,
-                        member, vxs_later_reach(work, levels, member, n / 2, n % 2));
     // A whole chunk of many fields would not fit in the registers, and would be slow to compile.
     vxs_text_format(out, "#define VXS_LANES_%u %d\n", member,
                     work->field_count > MANY_FIELDS ? CHUNK / 2 : CHUNK);

@@ -1,6 +1,5 @@
 // Writes the facts that only the rows schedule needs. With M for a member and P for a volume:
 //
-//     VXS_LATER_LOW_X_M, _HIGH_X_M   the reach of the later members together; the same for Y and Z
 //     VXS_LANES_M                    the voxels that its vector code takes at once
 //     VXS_RINGS_P, VXS_LINES_P, VXS_WRITERS_P, VXS_RING_SLICES_P, VXS_RING_ROWS_P, VXS_HALO_X_P,
 //     VXS_HALO_LOW_Y_P and the like  as in plan/rings.h
@@ -28,8 +27,7 @@ typedef struct vxs_row_writer {
     vxs_text *out;
 } vxs_row_writer;
 
-void vxs_write_member_rows(const vxs_work *work, const vxs_levels *levels, uint32_t member,
-                           vxs_text *out);
+void vxs_write_member_rows(const vxs_work *work, uint32_t member, vxs_text *out);
 void vxs_write_field_rows(const vxs_row_writer *w, uint32_t depth, uint32_t block_rows);
 
 // `own` is the member's own parameter or plane.
