@@ -7,7 +7,7 @@
 #include "support/checked.h"
 
 enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
-enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
+enum { MOST_UNROLLED_TAPS = 125, MOST_CPU_UNROLLED_TAPS = 9, MOST_UNROLLED_REACH = 16 };
 enum { LEAST_UNROLLED_VOXELS = 1 << 21 };
 enum {
     TURNS_A_TAP = 3,
@@ -128,14 +128,15 @@ static uint64_t taps_in_reach(const vxs_window *window)
     return taps;
 }
 
-// A CPU's staged program is as fast as any.
+// Beyond these limits the staged program is about as fast.
 static bool is_unrolled(const vxs_volume *in, const vxs_window *window)
 {
     for (int axis = 0; axis < 3; axis++)
         if (vxs_window_reach(window, axis) > MOST_UNROLLED_REACH)
             return false;
-    return taps_in_reach(window) <= MOST_UNROLLED_TAPS && vxs_window_repays_program(in) &&
-           !in->ctx->device.limits.is_cpu;
+    const uint64_t most =
+        in->ctx->device.limits.is_cpu ? MOST_CPU_UNROLLED_TAPS : MOST_UNROLLED_TAPS;
+    return taps_in_reach(window) <= most && vxs_window_repays_program(in);
 }
 
 static shape define_shape(const vxs_window *window, vxs_text *preamble)
