@@ -8,7 +8,7 @@
 #include "support/os.h"
 
 enum { MOST_WEIGHTS = 16384, MOST_CHECKED_TAPS = 1 << 20, MOST_RUNS = 5 };
-static const double enough_seconds = 0.15, long_run_seconds = 0.5;
+static const double enough_seconds = 0.04, long_run_seconds = 0.6;
 
 static const struct {
     const char *name;
@@ -67,15 +67,14 @@ static bool is_right(const bench *b, const ref_op *op)
 // The least time, which leaves out loading the programs and allocating scratch.
 static bool time_filter(const bench *b, const ref_op *op, double *milliseconds)
 {
-    const double begin = vxs_seconds();
     *milliseconds = INFINITY;
     for (int runs = b->model.values ? MOST_RUNS : 1; runs > 0; runs--) {
         const double start = vxs_seconds();
         if (ref_op_apply(op, b->in, b->out) != VXS_OK || vxs_context_finish(b->ctx) != VXS_OK)
             return false;
-        const double end = vxs_seconds();
-        *milliseconds = fmin(*milliseconds, 1e3 * (end - start));
-        if (end - begin > (runs < MOST_RUNS ? enough_seconds : long_run_seconds))
+        const double seconds = vxs_seconds() - start;
+        *milliseconds = fmin(*milliseconds, 1e3 * seconds);
+        if (seconds > (runs < MOST_RUNS ? enough_seconds : long_run_seconds))
             break;
     }
     return true;
