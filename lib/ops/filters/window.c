@@ -7,7 +7,8 @@
 #include "support/checked.h"
 
 enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
-enum { MOST_UNROLLED_TAPS = 125, MOST_CPU_UNROLLED_TAPS = 9, MOST_UNROLLED_REACH = 16 };
+enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
+enum { MOST_CPU_SUM_TAPS = 17, MOST_CPU_EXTREME_TAPS = 9 }; // That are unrolled.
 enum { LEAST_UNROLLED_VOXELS = 1 << 21 };
 enum {
     TURNS_A_TAP = 3,
@@ -129,13 +130,14 @@ static uint64_t taps_in_reach(const vxs_window *window)
 }
 
 // Beyond these limits the staged program is about as fast.
-static bool is_unrolled(const vxs_volume *in, const vxs_window *window)
+static bool is_unrolled(const vxs_volume *in, const vxs_window *window, bool is_sum)
 {
     for (int axis = 0; axis < 3; axis++)
         if (vxs_window_reach(window, axis) > MOST_UNROLLED_REACH)
             return false;
-    const uint64_t most =
-        in->ctx->device.limits.is_cpu ? MOST_CPU_UNROLLED_TAPS : MOST_UNROLLED_TAPS;
+    const uint64_t most = !in->ctx->device.limits.is_cpu ? MOST_UNROLLED_TAPS
+                          : is_sum                       ? MOST_CPU_SUM_TAPS
+                                                         : MOST_CPU_EXTREME_TAPS;
     return taps_in_reach(window) <= most && vxs_window_repays_program(in);
 }
 
@@ -174,7 +176,7 @@ static size_t pad_weights(const shape *s, const vxs_window *window, const double
 vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
                           vxs_window window, const double *weights)
 {
-    if (!is_unrolled(in, &window)) {
+    if (!is_unrolled(in, &window, weights != NULL)) {
         const int32_t sum = taps_in_reach(&window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM : FOLD_SUM;
         const int32_t how[2] = {weights ? sum : FOLD_KEYED,
                                 strcmp(stencil, "maximum") == 0 ? -1 : 0};
