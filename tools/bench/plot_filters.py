@@ -8,8 +8,10 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 LABELS = {"correlate": "dense weights"}
+FILTERS = ["gaussian", "uniform", "minimum", "maximum", "median", "correlate"]
 
 
 def main() -> None:
@@ -30,15 +32,17 @@ def main() -> None:
     panels = figure.subplots(len(devices), squeeze=False, sharex=True)[:, 0]
     for axes, (device, lines) in zip(panels, devices.items(), strict=True):
         for name, points in lines.items():
-            axes.loglog(*zip(*points), linewidth=1.3, label=LABELS.get(name, name))
+            axes.loglog(*zip(*points), f"C{FILTERS.index(name)}", label=LABELS.get(name, name))
         axes.set_title(device, loc="left", fontsize="medium", weight="bold")
         axes.set_ylabel("Picoseconds a tap")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter("{x:g}")
-        axes.grid(which="both", axis="y", color="#e4e4e4", linewidth=0.6)
+        axes.yaxis.set_minor_formatter("")
+        axes.grid(axis="y", color="#e4e4e4", linewidth=0.6)
         axes.spines[["top", "right"]].set_visible(False)
     panels[-1].xaxis.set_major_formatter("{x:g}")
     panels[-1].set_xlabel("Taps for each voxel: 3N for a separable filter of side N, else N³")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right", frameon=False)
+    figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside right", frameon=False)
     figure.savefig(args.out, dpi=100, metadata={"Date": None})
 
 
