@@ -71,7 +71,7 @@ vxs_row_source vxs_rows_source(const vxs_work *work, const vxs_schedule *schedul
                                                    : VXS_ROWS_IN_PLACE;
 }
 
-// Mirrors the arrays that the kernel declares, and the room that aligns them.
+// Mirrors the arrays that the kernel declares. The budget leaves room to align them.
 static uint64_t local_bytes(const vxs_work *work, const vxs_schedule *schedule)
 {
     const vxs_levels levels = vxs_levels_of(work);

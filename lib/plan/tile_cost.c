@@ -105,11 +105,12 @@ void vxs_tiling_count(vxs_tiling *t)
     const uint64_t patch = (uint64_t)t->shape.run * t->shape.block[1];
     uint64_t channels = 0, most_passing = 0;
     t->body = body_instructions(work);
-    t->registers = t->most_edges = t->read_bytes = 0;
+    t->registers = t->loading = t->most_edges = t->read_bytes = 0;
     for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++) {
         const uint64_t is_loaded = vxs_field_is_handed(field);
         channels += field->layout->channels;
         t->read_bytes += is_loaded * field->layout->stride * vxs_type_bytes(field->layout->type);
+        t->loading += vxs_field_words(field) * patch * is_loaded;
         t->registers += vxs_field_words(field) * patch * (kept_slices(t, field) + is_loaded);
     }
     for (uint32_t m = 0; m < vxs_work_members(work); m++)
@@ -166,7 +167,9 @@ static double slice_instructions(const vxs_tiling *t)
     const double bodies = t->body * shape->run * shape->block[1];
     const double step = bodies * fit.body * (1 + fit.branches * work->branches) +
                         vxs_work_members(work) * fit.level;
-    const double missing = (double)t->registers / (double)vxs_registers_within(shape->group[0]) - 1;
+    // A load that may start late holds no registers in the meantime.
+    const uint64_t registers = t->registers - (vxs_tiling_needs_early_loads(t) ? 0 : t->loading);
+    const double missing = (double)registers / (double)vxs_registers_within(shape->group[0]) - 1;
     return (shape->depth * step + (double)work->field_count * fit.field) *
            (1 + fit.spill * fmax(missing, 0)) *
            (bodies * shape->depth * shape->block[2] > CACHED_INSTRUCTIONS ? UNCACHED_COST : 1);

@@ -11,10 +11,10 @@ typedef struct vxs_tiling {
     const vxs_work *work;
     vxs_levels levels;
     vxs_schedule shape;
-    double body; // Instructions for a voxel and step.
-    uint64_t registers;
-    uint64_t most_edges; // Words that it writes to local memory for one level.
-    uint64_t read_bytes; // From memory, for a voxel.
+    double body;                 // Instructions for a voxel and step.
+    uint64_t registers, loading; // In all, and of those for the next slice.
+    uint64_t most_edges;         // Words that it writes to local memory for one level.
+    uint64_t read_bytes;         // From memory, for a voxel.
 } vxs_tiling;
 
 enum { VXS_MAX_TILE_LEVELS = 16 };

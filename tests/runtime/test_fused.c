@@ -135,8 +135,13 @@ static void the_log_says_why_a_stencil_is_not_fused(void **state)
         expect_unfused(make_kernel(ctx, stencils[i].name, u),
                        VXS_KERNEL_DESC(.schedule = VXS_SCHEDULE_VECTOR, .fuse = 2),
                        stencils[i].note);
-    expect_unfused(make_kernel(ctx, "near", u), NULL,
-                   "near: steps are not fused, as the volume is too small");
+    vxs_kernel *near = make_kernel(ctx, "near", u);
+    if (vxs_context_device(ctx)->type == VXS_DEVICE_CPU) {
+        expect_unfused(near, NULL, "near: steps are not fused, as the volume is too small");
+    } else {
+        assert_ok(vxs_kernel_plan(near, 8, NULL));
+        assert_true(vxs_kernel_stage(near, 0)->fuse > 1);
+    }
 }
 
 static void without_room_for_second_copies_steps_are_single(void **state)
