@@ -88,9 +88,10 @@ class Bench:
 
     def steps(self, w: Workload) -> int:
         """Enough for a steady timing, in a number that most depths of fusion divide."""
-        unit, most = (120, 8400) if self.is_gpu else (12, 2400)
+        # Fewer on a CPU would mostly time the first touch of the second copies' pages.
+        unit, least, most = (120, 120, 8400) if self.is_gpu else (12, 96, 2400)
         steps = self.traffic / (math.prod(w.size) * max(w.step_bytes, 8))
-        return min(unit * max(round(steps / unit), 1), most)
+        return min(max(unit * round(steps / unit), least), most)
 
     def report(self, *words: object) -> Report:
         report: Report = json.loads(output_of(*words, "--device", self.device, "--json"))

@@ -9,12 +9,8 @@
 enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
 enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
 enum { MOST_CPU_SUM_TAPS = 17, MOST_CPU_EXTREME_TAPS = 9 }; // That are unrolled.
-enum { LEAST_UNROLLED_VOXELS = 1 << 21 };
-enum {
-    TURNS_A_TAP = 3,
-    TURNS_A_PLANE = 16,
-    OTHER_TURNS = 64
-};                                            // At most, of a staged sweep's loops.
+// The most turns of a staged sweep's loops.
+enum { TURNS_A_TAP = 3, TURNS_A_PLANE = 16, OTHER_TURNS = 64 };
 enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM }; // As in cl/ops/window.cl.
 
 // What is compiled in.
@@ -83,7 +79,7 @@ void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
 bool vxs_window_repays_program(const vxs_volume *vol)
 {
     // llvmpipe takes minutes to compile a long line.
-    return vxs_product(vxs_volume_size(vol)) >= LEAST_UNROLLED_VOXELS &&
+    return vxs_product(vxs_volume_size(vol)) >= VXS_LARGE_VOXELS &&
            !vol->ctx->device.limits.loop_limit;
 }
 
