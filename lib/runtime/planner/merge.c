@@ -4,6 +4,7 @@
 
 #include "lang/analyse/compound.h"
 #include "runtime/launch/enqueue.h"
+#include "runtime/launch/points_node.h"
 #include "runtime/launch/stencil.h"
 
 static void set_stages(vxs_plan *plan, vxs_stage *const *stages, size_t count)
@@ -23,6 +24,37 @@ void vxs_plan_list_apart(vxs_plan *plan)
     plan->group_count = sequence->group_count;
     for (size_t g = 0; g < plan->group_count; g++)
         plan->groups[g] = sequence->groups[g];
+}
+
+vxs_status vxs_plan_list_step(vxs_plan *plan, vxs_kernel *kernel)
+{
+    vxs_pipeline *pipeline = &kernel->pipeline;
+    vxs_arena *arena = &pipeline->plan_memory;
+    plan->kernel = kernel;
+    plan->written_count = plan->stage_count;
+    if (!(plan->written = vxs_arena_take(arena, plan->stage_count, sizeof(vxs_stage *))) ||
+        !(plan->merged = vxs_arena_take(arena, plan->stage_count, sizeof(vxs_stage *))) ||
+        !(plan->compounds =
+              vxs_arena_take(arena, pipeline->stage_count / 2 + 1, sizeof(vxs_stage))) ||
+        !(plan->groups =
+              vxs_arena_take(arena, pipeline->sequence.group_count + 1, sizeof(vxs_group))))
+        return vxs_fail_memory();
+
+    vxs_stage **next = plan->written;
+    for (size_t s = 0; s < pipeline->stage_count; s++)
+        *next++ = &pipeline->stages[s];
+    for (int sources = 1; sources >= 0; sources--)
+        for (vxs_points *points = kernel->points; points; points = points->next) {
+            if (points->is_source != sources)
+                continue;
+            if (!(*next = vxs_arena_take(arena, 1, sizeof **next)))
+                return vxs_fail_memory();
+            VXS_TRY(vxs_points_stage(kernel, points, *next++));
+        }
+    if (pipeline->condition.module)
+        *next = &pipeline->condition;
+    vxs_plan_list_apart(plan);
+    return VXS_OK;
 }
 
 // A compound counts its runs as one, which is a member's count only if it has no other runs.

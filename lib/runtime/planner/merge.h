@@ -4,6 +4,9 @@
 
 #include "runtime/planner/plan.h"
 
+// For a new plan. A step is the sequence, then the sources, the probes and the condition.
+vxs_status vxs_plan_list_step(vxs_plan *plan, vxs_kernel *kernel);
+
 // Makes the plan's stages those of the step as it is written.
 void vxs_plan_list_apart(vxs_plan *plan);
 

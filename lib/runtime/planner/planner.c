@@ -269,38 +269,6 @@ static vxs_status make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps,
     return place_volumes(plan, steps, may_move_values, bytes);
 }
 
-// A step is the sequence, then the sources, the probes and the condition.
-static vxs_status list_stages(vxs_kernel *kernel, vxs_plan *plan)
-{
-    vxs_pipeline *pipeline = &kernel->pipeline;
-    vxs_arena *arena = &pipeline->plan_memory;
-    plan->kernel = kernel;
-    plan->written_count = plan->stage_count;
-    if (!(plan->written = vxs_arena_take(arena, plan->stage_count, sizeof(vxs_stage *))) ||
-        !(plan->merged = vxs_arena_take(arena, plan->stage_count, sizeof(vxs_stage *))) ||
-        !(plan->compounds =
-              vxs_arena_take(arena, pipeline->stage_count / 2 + 1, sizeof(vxs_stage))) ||
-        !(plan->groups =
-              vxs_arena_take(arena, pipeline->sequence.group_count + 1, sizeof(vxs_group))))
-        return vxs_fail_memory();
-
-    vxs_stage **next = plan->written;
-    for (size_t s = 0; s < pipeline->stage_count; s++)
-        *next++ = &pipeline->stages[s];
-    for (int sources = 1; sources >= 0; sources--)
-        for (vxs_points *points = kernel->points; points; points = points->next) {
-            if (points->is_source != sources)
-                continue;
-            if (!(*next = vxs_arena_take(arena, 1, sizeof **next)))
-                return vxs_fail_memory();
-            VXS_TRY(vxs_points_stage(kernel, points, *next++));
-        }
-    if (pipeline->condition.module)
-        *next = &pipeline->condition;
-    vxs_plan_list_apart(plan);
-    return VXS_OK;
-}
-
 static vxs_status find_plan(vxs_kernel *kernel, vxs_plan **out)
 {
     vxs_pipeline *pipeline = &kernel->pipeline;
@@ -316,7 +284,7 @@ static vxs_status find_plan(vxs_kernel *kernel, vxs_plan **out)
         vxs_plan_create(&pipeline->plan_memory, kernel->ctx, pipeline->argument_count, stages);
     if (!plan)
         return vxs_fail_memory();
-    VXS_TRY(list_stages(kernel, plan));
+    VXS_TRY(vxs_plan_list_step(plan, kernel));
     *out = pipeline->plan = plan;
     return VXS_OK;
 }
