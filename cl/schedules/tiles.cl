@@ -132,19 +132,20 @@ VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_it
 }
 #pragma vxs end
 
-// Until the windows have filled, the bodies work on zeros, and for nothing.
-VXS_INLINE void vxs_clear_registers(private vxs_registers *held)
+// Until the windows have filled, the bodies work for nothing. They get ones, as a compiler may take
+// a division by a constant zero for a path that is never run.
+VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
 {
 #pragma vxs each volume
     VXS_UNROLLED (int level = 0; level <= VXS_LEVELS; level++)
         VXS_UNROLLED (int n = 0; n < VXS_HISTORY_$ * VXS_VOXELS; n++)
-            held->history_$[level][n] = 0;
+            held->history_$[level][n] = 1;
 #pragma vxs end
     VXS_UNROLLED (int step = 0; step < VXS_DEPTH; step++) {
 #pragma vxs each member
 #pragma vxs each input
         VXS_UNROLLED (int n = 0; n < VXS_WINDOW_@_$; n++)
-            held->window_@_$[step][n] = 0;
+            held->window_@_$[step][n] = 1;
 #pragma vxs end
 #pragma vxs end
     }
@@ -170,7 +171,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 #pragma vxs each member
     vxs_look_ahead_@(&cell, &item, &held, first, VXS_ARGS);
 #pragma vxs end
-    vxs_clear_registers(&held);
+    vxs_fill_registers(&held);
     vxs_offer_early_0(&item, &held, 0, sets);
 
     // Several slices a turn, so that moving a window on is mostly a renaming of registers.
