@@ -44,8 +44,10 @@ VXS_INLINE void vxs_step_voxel_@(private vxs_cell_state *cell, vxs_block block,
     cell->value_$ = 0;
 #pragma vxs end
 #pragma vxs each input
+// Without the cast, the stored type of the side that is not taken would convert the other.
 #define VXS_READ(n, is_copied, dx)                                                                 \
-    (is_copied ? VXS_TAKE_$(row->copied_$[n] + dx * hidden_one + i) : VXS_PACK_$(row->in_place_$[n] + (ptrdiff_t)i * VXS_STRIDE_$))
+    (is_copied ? VXS_TAKE_$(row->copied_$[n] + dx * hidden_one + i)                                \
+               : (VXS_VOXEL_$)VXS_PACK_$(row->in_place_$[n] + (ptrdiff_t)i * VXS_STRIDE_$))
 #if VXS_READS_RING_@_$ || !VXS_PADS_ROWS_$
 #define VXS_TAP(tap, n, is_copied, dx, dy, dz) cell->taps_$[tap] = VXS_READ(n, is_copied, dx);
 #else

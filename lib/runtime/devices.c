@@ -17,6 +17,7 @@ static vxs_status time_stencil(vxs_context *ctx, uint32_t side, double *speed)
     vxs_kernel *kernel;
     VXS_TRY(vxs_builtin_kernel(ctx, vxs_cl_derivatives, VXS_FLOAT32, 1, "", "laplace", &kernel));
     kernel->options.tune = VXS_TUNE_OFF;
+    VXS_TRY(vxs_kernel_set_values(kernel, "range", VXS_FLOAT32, (float[3]){0}, 3)); // Unused.
     for (int i = 0; i < 2; i++) {
         vxs_volume *vol;
         VXS_TRY(vxs_volume_create(ctx, VXS_VOLUME_DESC(.nx = side, .ny = side, .nz = side), &vol));

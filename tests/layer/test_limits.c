@@ -274,6 +274,7 @@ static void narrow_groups_give_the_same_bits(void **state)
 static vxs_kernel *run_wave(const char *cache, vxs_volume **u)
 {
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.cache_dir = cache));
+    ctx->device.limits.loop_limit = UINT16_MAX; // So that only tuning fuses.
     assert_ok(vxs_context_load_source(
         ctx, "test",
         "stencil wave(inout float u, inout float previous) {\n"

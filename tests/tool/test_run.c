@@ -147,8 +147,10 @@ static void the_profile_lists_each_kernel(void **state)
     assert_json(json, "profile.2.voxels", "192");
     assert_true(json_number_at(json, "profile.2.seconds") > 0);
     assert_json(succeeds("run s.cl --size 4 --json").out, "profile", "");
-    assert_contains(succeeds("run s.cl --size 4 --steps 3 --profile").out,
-                    "\ns:twice             3         3 ");
+    const char *table = succeeds("run s.cl --size 4 --steps 3 --fuse 1 --profile").out;
+    assert_contains(table, "\ns:twice ");
+    const char *row = strstr(table, "\ns:twice ") + strlen("\ns:twice ");
+    assert_memory_equal(row + strspn(row, " "), "3         3 ", strlen("3         3 "));
 }
 
 static void tuning_changes_no_result(void **state)

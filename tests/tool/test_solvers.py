@@ -133,7 +133,7 @@ def test_a_streamed_run_has_the_same_results():
         files = [Path(name).read_bytes() for name in ["v.npy", "v_000004.npy"]]
         return done["placement"], (done["steps"], done["scalars"], files)
 
-    whole, streamed = results(""), results("--max-memory 512K")
+    whole, streamed = results(""), results("--max-memory 400K")
     assert (whole[0], streamed[0]) == ("whole", "streamed")
     assert whole[1] == streamed[1]
 
