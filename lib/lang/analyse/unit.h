@@ -98,6 +98,8 @@ typedef struct vxs_function {
     bool has_tables; // Among its parameters.
     const vxs_param *params;
     size_t param_count;
+    const vxs_member *members; // If it is a compound, which has no body of its own.
+    size_t member_count;
 
     // Stencils.
     bool is_once; // It has no volumes, and runs once where a stencil runs for each voxel.
@@ -109,6 +111,9 @@ typedef struct vxs_function {
     bool reach_known; // There is a promise, or nothing gathers.
     uint32_t repeat;  // 1 unless repeat() says otherwise.
     int reach[3];
+    // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
+    // built-in functions.
+    uint32_t extra_operations;
     // It, or a helper that it reaches, uses printf, `while`, `do`, `goto` or a `for` that does more
     // than count. Running it on values that are then thrown away could show, or never end.
     bool may_not_repeat;
@@ -118,15 +123,10 @@ typedef struct vxs_function {
     // the body from the values that it throws away.
     bool indexes;
     bool branches; // That test, an `if` or a `switch`.
-    // A guess at the arithmetic that its taps do not tell of: in helpers, divisions and costly
-    // built-in functions.
-    uint32_t extra_operations;
-    const vxs_member *members; // If it is a compound, which has no body of its own.
-    size_t member_count;
 
     // Plain kernels.
-    const char *unusable; // Why its arguments cannot be bound by name, or NULL.
     bool takes_geometry;  // Has the hidden parameters that emit.h describes.
+    const char *unusable; // Why its arguments cannot be bound by name, or NULL.
 
     const struct vxs_function_body *body; // Private to lib/lang.
 } vxs_function;
