@@ -61,6 +61,11 @@ typedef struct vxs_op_desc {
     double matrix[12];
     const struct vxs_raycast_desc *raycast;
     void *result; /**< Of a reduction, in the type that its short form has. */
+    /** A box of `size`, x fastest. Only the places that are not zero take part. */
+    const uint8_t *footprint;
+    double spacing[3];     /**< From voxel to voxel. Default: a chain's geometry, or else 1. */
+    int32_t origin[3];     /**< Shifts a box, as in SciPy. */
+    uint32_t connectivity; /**< 6, 18 or 26 neighbours, unless there is a footprint. Default: 6. */
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)

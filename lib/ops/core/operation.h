@@ -3,6 +3,7 @@
 
 #include <voxslab/chain.h>
 
+#include "ops/core/operand.h"
 #include "runtime/volume/scratch.h"
 #include "support/arena.h"
 #include "support/log.h"
@@ -16,12 +17,23 @@ typedef struct vxs_op_shape {
     vxs_geometry geometry;
 } vxs_op_shape;
 
+// A further input, which the operation may name: one of the caller's, or a chain's named volume.
+typedef struct vxs_op_input {
+    const char *name;
+    vxs_op_shape shape;
+    vxs_operand operand; // In a run. Unless the operation is global, a volume like its source.
+    bool is_used;        // Set by the plan.
+} vxs_op_input;
+
 typedef struct vxs_op {
     const struct vxs_operation *row;
     vxs_op_desc options;
     vxs_boundary boundary;
     vxs_op_shape in;
     vxs_volume *source, *result; // In a chain: NULL in the plan, and perhaps chunks in a run.
+    vxs_operand from, to;        // The same for a global operation. In a chain, perhaps files.
+    vxs_op_input *inputs;
+    size_t input_count;
     vxs_logger log;              // In a chain: for warnings, which start with its text.
     vxs_arena memory;            // For its owner to free, also after a plan that failed.
 
@@ -48,6 +60,9 @@ typedef struct vxs_op {
     uint32_t passes_done;
     vxs_text preamble; // Macros for the stencil of its next pass.
     double range[3];   // For PROBE() in that stencil.
+    vxs_context *ctx;  // In a run.
+    const char *scratch_beside;      // See vxs_stream_desc.
+    struct vxs_workspace *workspace; // See workspace.h.
     // With `scratch`, a chain sets this to give each pass one of its own volumes to write.
     vxs_status (*next_volume)(struct vxs_op *op, bool is_last, vxs_volume **out);
 } vxs_op;
@@ -62,6 +77,8 @@ enum {
     VXS_OP_LEAVES_RANGE = 32, // Its results may lie outside its input's range. It takes one pass,
                               // which ends with PROBE().
     VXS_OP_MAKES_MASK = 64,   // Its results are 0 and 1, which every type holds.
+    VXS_OP_IS_GLOBAL = 128,   // It runs from `from` to `to`; see workspace.h. Unless `mode` is
+                              // VXS_OP_RUN, it returns after vxs_op_fit().
 };
 
 struct vxs_parser;
@@ -106,6 +123,11 @@ vxs_status vxs_op_check_places(const double places[3], double least, double most
 // Refuses a `b` that is NULL or another context's, or that differs in more than `traits` allow.
 vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned traits);
 vxs_status vxs_op_check_channel(const vxs_op *op);
+vxs_status vxs_op_check_one_channel(const vxs_op *op);
+
+// For plans: marks the input of that name as used, or for a NULL name the one at `index`. Refuses
+// one that is missing, or whose size is not that of `in`.
+vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vxs_op_input **out);
 
 // Replaces a string that is not NULL with a copy in `memory`.
 vxs_status vxs_op_keep_string(vxs_arena *memory, const char **string);

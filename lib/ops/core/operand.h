@@ -1,0 +1,26 @@
+// The input or the result of a global operation, wherever it lies: in a volume of any storage and
+// placement, in a chain's scratch file, or in host memory.
+#pragma once
+
+#include "runtime/volume/volume.h"
+#include "support/file.h"
+
+typedef struct vxs_operand {
+    uint32_t size[3], channels, type;
+    vxs_volume *volume;   // One of these three has the voxels. In the last two they are dense, x
+    const vxs_file *file; // fastest, with the channels interleaved.
+    char *memory;
+} vxs_operand;
+
+vxs_operand vxs_operand_of_volume(vxs_volume *vol);
+
+static inline vxs_region vxs_operand_slices(const vxs_operand *operand, uint32_t z, uint32_t count)
+{
+    return (vxs_region){{0, 0, z}, {operand->size[0], operand->size[1], count}};
+}
+
+// Between a region and dense `values` of that type, which are converted as a store converts.
+vxs_status vxs_operand_read(const vxs_operand *operand, const vxs_region *region, uint32_t type,
+                            void *values);
+vxs_status vxs_operand_write(const vxs_operand *operand, const vxs_region *region, uint32_t type,
+                             const void *values);
