@@ -25,6 +25,15 @@ priorities = {
 # Tests of the cache name folders of their own.
 test_environment = {'VOXSLAB_CACHE_DIR': 'off', 'VOXSLAB_TEST_BUILD': meson.project_build_root()}
 
+# For the Python tests that load the library, into a Python that was built without a sanitizer.
+binding_test = {}
+if get_option('b_sanitize').contains('address')
+  binding_test = {'env': {
+    'ASAN_OPTIONS': 'detect_leaks=0:intercept_tls_get_addr=0:use_sigaltstack=0',
+    'LD_PRELOAD': run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip(),
+  }}
+endif
+
 # Each folder is a suite. It appends [name, executable] to `test_programs`, and for a file
 # test_NAME.py it appends [NAME, {'env': ..., 'depends': ...}] to `python_tests`.
 foreach suite : [

@@ -35,6 +35,7 @@ ORDER = [
     "lib/ops/reductions",
     "lib/ops/filters",
     "lib/ops/geometry",
+    "lib/ops/objects",
     "lib/ops/render",
     "lib/ops",
     "lib/ops/chain",

@@ -180,12 +180,19 @@ vxs_status vxs_result_buffer_fill(vxs_device *device, const void *values, size_t
     return vxs_queue_track(&device->queue, error, event, "clearing a result");
 }
 
-vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values)
+vxs_status vxs_memory_move_bytes(vxs_device *device, cl_mem memory, size_t offset, size_t bytes,
+                                 void *values, vxs_direction direction)
 {
+    cl_command_queue queue = device->queue.handle;
+    const bool reads = direction == VXS_TO_HOST;
+    if (!bytes)
+        return VXS_OK;
     const cl_int error =
-        clEnqueueReadBuffer(device->queue.handle, memory, CL_TRUE, 0, bytes, values, 0, NULL, NULL);
-    VXS_TRY(vxs_queue_track(&device->queue, error, NULL, "reading a result"));
-    device->downloaded_bytes += bytes;
+        reads ? clEnqueueReadBuffer(queue, memory, CL_TRUE, offset, bytes, values, 0, NULL, NULL)
+              : clEnqueueWriteBuffer(queue, memory, CL_TRUE, offset, bytes, values, 0, NULL, NULL);
+    VXS_TRY(vxs_queue_track(&device->queue, error, NULL,
+                            reads ? "reading a result" : "writing a buffer"));
+    *(reads ? &device->downloaded_bytes : &device->uploaded_bytes) += bytes;
     return VXS_OK;
 }
 

@@ -41,8 +41,14 @@ vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t
 // longer than many a kernel. Finish the queue before touching `values`, also after a failure.
 vxs_status vxs_result_buffer_fill(vxs_device *device, const void *values, size_t bytes);
 
-// Waits for the copy.
-vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes, void *values);
+// Both wait for the copy.
+vxs_status vxs_memory_move_bytes(vxs_device *device, cl_mem memory, size_t offset, size_t bytes,
+                                 void *values, vxs_direction direction);
+static inline vxs_status vxs_memory_read_back(vxs_device *device, cl_mem memory, size_t bytes,
+                                              void *values)
+{
+    return vxs_memory_move_bytes(device, memory, 0, bytes, values, VXS_TO_HOST);
+}
 
 // A buffer in the host's own `data`.
 vxs_status vxs_memory_share(vxs_device *device, void *data, size_t bytes, bool is_read_only,

@@ -85,8 +85,7 @@ static vxs_status check_request(const vxs_limits *limits, const vxs_layout_reque
     return VXS_OK;
 }
 
-// Rows start on a cache line where that wastes little, and always on a run of four voxels.
-static uint32_t padded_pitch(uint32_t nx)
+uint32_t vxs_layout_padded_pitch(uint32_t nx)
 {
     uint64_t multiple = 32;
     while (multiple > 4 && vxs_round_up(nx, multiple) - nx > nx / 8)
@@ -98,7 +97,7 @@ static void plan_buffer(bool dense, vxs_layout *layout)
 {
     layout->kind = VXS_LAYOUT_BUFFER;
     layout->stride = layout->channels;
-    layout->pitch = dense ? layout->size[0] : padded_pitch(layout->size[0]);
+    layout->pitch = dense ? layout->size[0] : vxs_layout_padded_pitch(layout->size[0]);
     layout->bytes = vxs_mul(vxs_layout_slice_bytes(layout), layout->size[2]);
 }
 

@@ -56,6 +56,10 @@ vxs_layout vxs_layout_of_slices(const vxs_limits *limits, const vxs_layout *layo
                                 uint32_t slices);
 uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layout);
 
+// A buffer's rows start on a cache line where that wastes little, and always on a run of four
+// voxels.
+uint32_t vxs_layout_padded_pitch(uint32_t nx);
+
 // The same voxels in a buffer of that type, without padding.
 vxs_layout vxs_layout_dense(const vxs_layout *layout, uint32_t type);
 

@@ -1,7 +1,9 @@
 // Applies an operation to volumes on the device.
 #include <string.h>
 
-#include "ops/core/operation.h"
+#include "ops/core/workspace.h"
+
+enum { MOST_INPUTS = 16 };
 
 static vxs_status check_kind(const vxs_volume *vol, unsigned traits)
 {
@@ -60,9 +62,25 @@ void vxs_op_free_scratch(vxs_context *ctx)
     vxs_mutex_unlock(ctx->mutex);
 }
 
+static vxs_status open_operands(vxs_op *op)
+{
+    if (op->source)
+        op->from = vxs_operand_of_volume(op->source);
+    if (op->result)
+        op->to = vxs_operand_of_volume(op->result);
+    if (op->is_global && vxs_has_ranks(&op->ctx->ranks))
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "it needs a context without ranks");
+    if (op->is_global && op->result && op->result->is_read_only)
+        return vxs_fail(VXS_ERR_INVALID, "volume '%s' is read-only", op->result->label);
+    return VXS_OK;
+}
+
 vxs_status vxs_op_execute(vxs_op *op, bool prescans)
 {
-    vxs_context *ctx = (op->source ? op->source : op->result)->ctx;
+    if (op->source || op->result)
+        op->ctx = (op->source ? op->source : op->result)->ctx;
+    vxs_context *ctx = op->ctx;
+    VXS_TRY(open_operands(op));
     vxs_mutex_lock(ctx->mutex);
     vxs_scratch_begin(ctx);
     vxs_status status = VXS_OK;
@@ -72,6 +90,7 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans)
     if (status == VXS_OK)
         status = op->row->run(op);
     vxs_text_free(&op->preamble);
+    vxs_op_free_workspace(op);
     vxs_scratch_end(ctx);
     vxs_mutex_unlock(ctx->mutex);
     if (status == VXS_OK && op->options.progress && (status = vxs_context_finish(ctx)) == VXS_OK)
@@ -95,6 +114,32 @@ static vxs_status provide_result(vxs_op *op)
                     vxs_size_name(vxs_volume_size(op->result)).text);
 }
 
+static vxs_op_shape shape_of(const vxs_volume *vol)
+{
+    return (vxs_op_shape){.size = {vol->info.nx, vol->info.ny, vol->info.nz},
+                          .channels = vol->info.channels,
+                          .type = vol->info.type,
+                          .dimensions = 3};
+}
+
+static vxs_status list_inputs(vxs_op *op, const vxs_volume *in)
+{
+    const vxs_op_desc *o = &op->options;
+    if (!o->input_count || !o->inputs || o->input_count > MOST_INPUTS)
+        return VXS_OK; // An operation that takes inputs refuses these with its own limit.
+    if (!(op->inputs = vxs_arena_take(&op->memory, o->input_count, sizeof *op->inputs)))
+        return vxs_fail_memory();
+    for (size_t i = 0; i < o->input_count; i++) {
+        vxs_volume *vol = o->inputs[i];
+        VXS_TRY(
+            vxs_op_check_pair(in, vol, op->row->traits | VXS_OP_RESIZES | VXS_OP_CHANGES_CHANNELS));
+        op->inputs[op->input_count++] =
+            (vxs_op_input){o->input_names ? o->input_names[i] : NULL, shape_of(vol),
+                           .operand = vxs_operand_of_volume(vol)};
+    }
+    return VXS_OK;
+}
+
 static vxs_status apply(vxs_op *op, bool has_out)
 {
     const unsigned traits = op->row->traits;
@@ -103,10 +148,8 @@ static vxs_status apply(vxs_op *op, bool has_out)
     VXS_TRY(check_kind(in, traits));
     if (op->result)
         VXS_TRY(vxs_op_check_pair(in, op->result, traits));
-    op->in = (vxs_op_shape){.size = {in->info.nx, in->info.ny, in->info.nz},
-                            .channels = in->info.channels,
-                            .type = in->info.type,
-                            .dimensions = 3};
+    VXS_TRY(list_inputs(op, in));
+    op->in = shape_of(in);
     op->boundary = in->boundary;
     VXS_TRY(vxs_op_plan(op));
     VXS_TRY(traits & VXS_OP_REDUCES ? vxs_op_check_channel(op) : provide_result(op));

@@ -10,10 +10,22 @@ typedef struct vxs_launch_argument {
 } vxs_launch_argument;
 
 // A variable, such as a cl_mem or an array of four floats; and numbers for a uint and a uint4.
-#define VXS_ARG(variable) {&(variable), sizeof(variable)}
-#define VXS_BUFFER(memory) {&(const cl_mem){memory}, sizeof(cl_mem)}
-#define VXS_UINT(number) {&(const uint32_t){number}, sizeof(uint32_t)}
-#define VXS_UINT4(...) {(const uint32_t[4]){__VA_ARGS__}, 4 * sizeof(uint32_t)}
+#define VXS_ARG(variable)                                                                          \
+    {                                                                                              \
+        &(variable), sizeof(variable)                                                              \
+    }
+#define VXS_BUFFER(memory)                                                                         \
+    {                                                                                              \
+        &(const cl_mem){memory}, sizeof(cl_mem)                                                    \
+    }
+#define VXS_UINT(number)                                                                           \
+    {                                                                                              \
+        &(const uint32_t){number}, sizeof(uint32_t)                                                \
+    }
+#define VXS_UINT4(...)                                                                             \
+    {                                                                                              \
+        (const uint32_t[4]){__VA_ARGS__}, 4 * sizeof(uint32_t)                                     \
+    }
 
 enum { VXS_MOST_LAUNCH_ARGUMENTS = 16 };
 

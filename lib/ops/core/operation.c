@@ -25,9 +25,12 @@ vxs_status vxs_op_plan(vxs_op *op)
             op->result && op->result->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
     op->changes = VXS_CHANGED_QUANTITY;
     op->passes = 1;
+    op->is_global = op->row->traits & VXS_OP_IS_GLOBAL;
     op->map[0][0] = op->map[1][1] = op->map[2][2] = 1;
     if (op->row->plan)
         VXS_TRY(op->row->plan(op));
+    op->needs_whole |= op->is_global;
+    op->is_unbounded |= op->is_global;
     op->working_type = op->out.type;
     if (op->element == VXS_FLOAT32)
         op->element = vxs_type_element(op->out.type);
@@ -121,6 +124,35 @@ vxs_status vxs_op_check_channel(const vxs_op *op)
     return vxs_fail(VXS_ERR_INVALID,
                     "the volume has %u channel%s, counted from 0, and no channel %u", channels,
                     channels == 1 ? "" : "s", op->options.channel);
+}
+
+vxs_status vxs_op_check_one_channel(const vxs_op *op)
+{
+    if (op->in.channels == 1)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_INVALID,
+                    "it takes one channel, and the volume has %u; pick one first, "
+                    "as with channel:0",
+                    op->in.channels);
+}
+
+vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vxs_op_input **out)
+{
+    for (index = name ? 0 : index; name && index < op->input_count; index++)
+        if (op->inputs[index].name && strcmp(op->inputs[index].name, name) == 0)
+            break;
+    if (index >= op->input_count)
+        return name ? vxs_fail(VXS_ERR_INVALID, "no volume is called '%s'", name)
+                    : vxs_fail(VXS_ERR_INVALID, "it needs %zu further input%s", index + 1,
+                               index ? "s" : "");
+    vxs_op_input *input = &op->inputs[index];
+    if (memcmp(input->shape.size, op->in.size, sizeof op->in.size) != 0)
+        return vxs_fail(
+            VXS_ERR_INVALID, "the volume is %s but '%s' is %s", vxs_size_name(op->in.size).text,
+            input->name ? input->name : "a further input", vxs_size_name(input->shape.size).text);
+    input->is_used = true;
+    *out = input;
+    return VXS_OK;
 }
 
 vxs_status vxs_op_keep_string(vxs_arena *memory, const char **string)

@@ -34,8 +34,8 @@ typedef struct vxs_op {
     vxs_operand from, to;        // The same for a global operation. In a chain, perhaps files.
     vxs_op_input *inputs;
     size_t input_count;
-    vxs_logger log;              // In a chain: for warnings, which start with its text.
-    vxs_arena memory;            // For its owner to free, also after a plan that failed.
+    vxs_logger log;   // In a chain: for warnings, which start with its text.
+    vxs_arena memory; // For its owner to free, also after a plan that failed.
 
     // The plan. Its defaults describe arithmetic on each voxel alone.
     vxs_op_shape out;
@@ -51,6 +51,7 @@ typedef struct vxs_op {
     uint32_t reach;     // A slice of the result needs its own of the input, and this many on
     bool is_unbounded;  // either side; or else the slices depend on `map`, or on a prescan.
     bool needs_whole;   // No halo lets it run on chunks.
+    bool is_global;     // By default, whether the row has VXS_OP_IS_GLOBAL.
     uint32_t prescans;  // How often it must see all of the input first. `prescan` may make it 3.
     void *state;        // The row's own.
     vxs_step_info info; // For reports.
@@ -58,9 +59,9 @@ typedef struct vxs_op {
     bool assumes_mm; // The text has a unit, and the geometry none.
     enum { VXS_OP_RUN, VXS_OP_COMPILE, VXS_OP_REHEARSE } mode; // The last only plans each pass.
     uint32_t passes_done;
-    vxs_text preamble; // Macros for the stencil of its next pass.
-    double range[3];   // For PROBE() in that stencil.
-    vxs_context *ctx;  // In a run.
+    vxs_text preamble;               // Macros for the stencil of its next pass.
+    double range[3];                 // For PROBE() in that stencil.
+    vxs_context *ctx;                // In a run.
     const char *scratch_beside;      // See vxs_stream_desc.
     struct vxs_workspace *workspace; // See workspace.h.
     // With `scratch`, a chain sets this to give each pass one of its own volumes to write.
@@ -96,8 +97,10 @@ typedef struct vxs_operation {
 } vxs_operation;
 
 // Defines what a row of table.def names. The arguments after `summary` are the fields after `info`.
-#define VXS_OPERATION(name, parameters, summary, ...)                                              \
-    const vxs_operation vxs_##name##_operation = {{#name, parameters, summary}, __VA_ARGS__}
+// If `parameters` start with "[", they may be left out, and `parse` is then not called.
+#define VXS_NAMED_OPERATION(identifier, name, parameters, summary, ...)                            \
+    const vxs_operation vxs_##identifier##_operation = {{name, parameters, summary}, __VA_ARGS__}
+#define VXS_OPERATION(name, ...) VXS_NAMED_OPERATION(name, #name, __VA_ARGS__)
 
 // vxs_op_apply() with a known row. One operation may so call another, whose scratch is apart.
 vxs_status vxs_op_call(const vxs_operation *row, vxs_volume *in, vxs_volume **out,

@@ -23,7 +23,7 @@ vxs_status vxs_parser_run(vxs_op *op, bool only_form)
     // A parser that has already refused the text stays silent about what does not suit the input.
     vxs_parser p = {op->options.text + strlen(row->info.name), only_form ? VXS_ERR_INVALID : VXS_OK,
                     op};
-    if (row->parse) {
+    if (row->parse && (*p.at || row->info.parameters[0] != '[')) {
         vxs_parser_require(&p, vxs_parser_accept(&p, ":"));
         row->parse(&p, &op->options);
     }

@@ -5,7 +5,8 @@
 
 #include "embedded_cl.h"
 
-enum { MOST_BUILTINS = 96 };        // Every new expression makes one.
+enum { MOST_BUILTINS = 96 }; // Every new expression makes one.
+enum { MOST_ENTRIES = 16 };
 enum { REPAYING_VOXELS = 1 << 26 }; // A general variant takes about as long for them as a compile.
 
 // The voxels that a variant has been wanted for.
@@ -21,7 +22,10 @@ typedef struct vxs_builtin {
     vxs_kernel kernel;
     vxs_device *device; // and for a program that is written without one.
     vxs_program program;
-    vxs_entry entry;
+    struct named_entry {
+        const char *name; // NULL past the last.
+        vxs_entry entry;
+    } entries[MOST_ENTRIES];
     char preamble[];
 } vxs_builtin;
 
@@ -31,7 +35,8 @@ static void remove_at(vxs_builtin **place)
     *place = builtin->next;
     vxs_pipeline_free(&builtin->kernel.pipeline);
     vxs_module_destroy(builtin->module);
-    vxs_entry_release(&builtin->entry);
+    for (size_t i = 0; i < MOST_ENTRIES; i++)
+        vxs_entry_release(&builtin->entries[i].entry);
     vxs_program_release(&builtin->program);
     free(builtin);
 }
@@ -107,7 +112,7 @@ vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t eleme
     return status;
 }
 
-static vxs_status build_entry(vxs_device *device, const vxs_text *source, vxs_builtin *builtin)
+static vxs_status build_program(vxs_device *device, const vxs_text *source, vxs_builtin *builtin)
 {
     VXS_TRY(vxs_text_status(source));
     vxs_text log = {0};
@@ -119,26 +124,34 @@ static vxs_status build_entry(vxs_device *device, const vxs_text *source, vxs_bu
     VXS_TRY(status);
     if (!device->facts.quirks.late_binaries)
         vxs_program_save(device, &builtin->program);
-    return vxs_entry_create(device, builtin->program.handle, "vxs_main", &builtin->entry);
+    return VXS_OK;
 }
 
-vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *file,
-                             const char *key, vxs_program_writer *write, const void *user,
-                             vxs_entry **out)
+vxs_status vxs_builtin_named_entry(vxs_context *ctx, vxs_device *device, const char *file,
+                                   const char *key, vxs_program_writer *write, const void *user,
+                                   const char *name, vxs_entry **out)
 {
     vxs_builtin *builtin = find_or_add(ctx, device, file, key, "");
     if (!builtin)
         return vxs_fail_memory();
-    *out = &builtin->entry;
-    if (builtin->entry.handle)
-        return VXS_OK;
-    vxs_text source = {0};
-    write(user, key, &source);
-    const vxs_status status = build_entry(device, &source, builtin);
-    vxs_text_free(&source);
-    if (status != VXS_OK)
-        remove_at(&ctx->builtins);
-    return status;
+    if (!builtin->program.handle) {
+        vxs_text source = {0};
+        write(user, key, &source);
+        const vxs_status status = build_program(device, &source, builtin);
+        vxs_text_free(&source);
+        if (status != VXS_OK)
+            remove_at(&ctx->builtins);
+        VXS_TRY(status);
+    }
+    struct named_entry *found = builtin->entries;
+    while (found->name && strcmp(found->name, name) != 0)
+        if (++found == builtin->entries + MOST_ENTRIES)
+            return vxs_fail(VXS_ERR_TOO_LARGE, "a built-in program has too many kernels");
+    if (!found->name)
+        VXS_TRY(vxs_entry_create(device, builtin->program.handle, name, &found->entry));
+    found->name = name;
+    *out = &found->entry;
+    return VXS_OK;
 }
 
 static bool is_small_buffer(const vxs_volume *vol)
@@ -201,7 +214,7 @@ void vxs_builtins_free(vxs_context *ctx)
     for (vxs_builtin *builtin; (builtin = ctx->builtins); remove_at(&ctx->builtins)) {
         if (builtin->module)
             vxs_module_save(builtin->module);
-        if (builtin->entry.has_run && !builtin->device->queue.is_lost)
+        if (builtin->entries->entry.has_run && !builtin->device->queue.is_lost)
             vxs_program_save(builtin->device, &builtin->program);
     }
 }

@@ -10,11 +10,18 @@ vxs_status vxs_builtin_kernel(vxs_context *ctx, const char *file, uint32_t eleme
                               uint32_t channels, const char *preamble, const char *stencil,
                               vxs_kernel **out);
 
-// The same for the kernel vxs_main of a whole program. `write` is called only if `key` is new.
+// The same for a kernel of a whole program. `write` is called only if `key` is new.
 typedef void vxs_program_writer(const void *user, const char *key, vxs_text *source);
-vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *file,
-                             const char *key, vxs_program_writer *write, const void *user,
-                             vxs_entry **out);
+vxs_status vxs_builtin_named_entry(vxs_context *ctx, vxs_device *device, const char *file,
+                                   const char *key, vxs_program_writer *write, const void *user,
+                                   const char *name, vxs_entry **out);
+
+static inline vxs_status vxs_builtin_entry(vxs_context *ctx, vxs_device *device, const char *file,
+                                           const char *key, vxs_program_writer *write,
+                                           const void *user, vxs_entry **out)
+{
+    return vxs_builtin_named_entry(ctx, device, file, key, write, user, "vxs_main", out);
+}
 
 // A general variant (cl/general.cl) serves every stored type and boundary rule, and is slower.
 // Small buffers get it, until the variant that it stands in for has had enough voxels to repay

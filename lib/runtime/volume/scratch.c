@@ -35,6 +35,17 @@ static uint64_t merit(const vxs_volume *vol, const vxs_volume_desc *wanted)
     return matches ? UINT64_MAX : vol->info.bytes + 1;
 }
 
+bool vxs_scratch_has(const vxs_context *ctx, const uint32_t size[3], uint32_t channels,
+                     uint32_t type)
+{
+    const vxs_volume_desc *wanted = VXS_VOLUME_DESC(.nx = size[0], .ny = size[1], .nz = size[2],
+                                                    .channels = channels, .type = type);
+    for (const vxs_scratch *s = ctx->scratch; s < ctx->scratch + VXS_LENGTH(ctx->scratch); s++)
+        if (!s->scope && merit(s->volume, wanted) == UINT64_MAX)
+            return true;
+    return false;
+}
+
 vxs_status vxs_scratch_take(vxs_context *ctx, const uint32_t size[3], uint32_t channels,
                             uint32_t type, vxs_volume **out)
 {

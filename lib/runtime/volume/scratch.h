@@ -11,6 +11,10 @@ void vxs_scratch_end(vxs_context *ctx);
 vxs_status vxs_scratch_take(vxs_context *ctx, const uint32_t size[3], uint32_t channels,
                             uint32_t type, vxs_volume **out);
 
+// Whether that would take no new memory.
+bool vxs_scratch_has(const vxs_context *ctx, const uint32_t size[3], uint32_t channels,
+                     uint32_t type);
+
 // Frees those that are idle, unless `bytes` more fit in the budget anyway.
 void vxs_scratch_make_room(vxs_context *ctx, uint64_t bytes);
 

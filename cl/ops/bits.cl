@@ -1,0 +1,20 @@
+// Begins the programs of global operations. A mask has a bit for each voxel: voxel x of a row is
+// bit x % 32 of the row's word x / 32, and the spare bits of its last word are 0.
+
+VXS_INLINE uint mask_words(uint nx)
+{
+    return (nx + 31) / 32;
+}
+
+// The bits of a row's word that are voxels.
+VXS_INLINE uint mask_voxels(uint nx, uint word)
+{
+    const uint left = nx - 32 * word;
+    return left >= 32 ? ~0u : (1u << left) - 1;
+}
+
+// Of a word that is not 0.
+VXS_INLINE uint lowest_bit(uint word)
+{
+    return 31 - clz(word & -word);
+}

@@ -1,0 +1,68 @@
+// Between voxels and a mask, a word for each work-item. `shape` is nx, the rows, the pitch of the
+// voxels, and whether the mask is inverted.
+
+// 16 comparisons as bits.
+VXS_INLINE uint gather_bits(short16 is_set)
+{
+    const ushort16 bits = as_ushort16(is_set) & (ushort16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024,
+                                                           2048, 4096, 8192, 16384, 32768);
+    const ushort8 eight = bits.lo | bits.hi;
+    const ushort4 four = eight.lo | eight.hi;
+    return four.x | four.y | four.z | four.w;
+}
+
+// Shifting a real's sign out makes -0 a zero.
+#define SIXTEEN(type, at) gather_bits(convert_short16(vload16(0, (global const type *)(at)) << (type)is_real != (type)0))
+
+VXS_INLINE uint pack_sixteen(global const uchar *at, uint bytes, uint is_real)
+{
+    if (bytes == 1)
+        return SIXTEEN(uchar, at);
+    if (bytes == 2)
+        return SIXTEEN(ushort, at);
+    if (bytes == 4)
+        return SIXTEEN(uint, at);
+    const uint16 a = vload16(0, (global const uint *)at), b = vload16(1, (global const uint *)at);
+    return gather_bits(convert_short16(((uint16)(a.even, b.even) | (uint16)(a.odd, b.odd) << is_real) != 0));
+}
+
+// The device is little-endian.
+VXS_INLINE uint pack_one(global const uchar *at, uint bytes, uint is_real)
+{
+    uint any = (uchar)(at[bytes - 1] << is_real);
+    for (uint i = 0; i + 1 < bytes; i++)
+        any |= at[i];
+    return any != 0;
+}
+
+kernel void pack_mask(global const uchar *voxels, global uint *mask, uint4 shape, uint bytes, uint is_real)
+{
+    const uint id = get_global_id(0), words = mask_words(shape.x), row = id / words, word = id % words;
+    if (row >= shape.y)
+        return;
+    global const uchar *at = voxels + ((size_t)row * shape.z + 32 * word) * bytes;
+    const uint count = min(shape.x - 32 * word, 32u);
+    uint bits = 0, x = 0;
+    for (; x + 16 <= count; x += 16)
+        bits |= pack_sixteen(at + x * bytes, bytes, is_real) << x;
+    for (; x < count; x++)
+        bits |= pack_one(at + x * bytes, bytes, is_real) << x;
+    mask[id] = (shape.w ? ~bits : bits) & mask_voxels(shape.x, word);
+}
+
+kernel void unpack_mask(global const uint *mask, global uchar *voxels, uint4 shape)
+{
+    const uint id = get_global_id(0), words = mask_words(shape.x), row = id / words, word = id % words;
+    if (row >= shape.y)
+        return;
+    global uchar *at = voxels + (size_t)row * shape.z + 32 * word;
+    const uint count = min(shape.x - 32 * word, 32u), bits = shape.w ? ~mask[id] : mask[id];
+    uint x = 0;
+    for (; x + 16 <= count && (size_t)at % 16 == 0; x += 16) {
+        // The product spreads four bits to the ends of four bytes.
+        const uint4 nibbles = (uint4)bits >> (x + (uint4)(0, 4, 8, 12)) & 15;
+        *(global uint4 *)(at + x) = nibbles * 0x204081 & 0x1010101;
+    }
+    for (; x < count; x++)
+        at[x] = bits >> x & 1;
+}
