@@ -12,6 +12,8 @@ core_sources += files(
   'core/pass.c',
   'core/workspace.c',
   'filters/window.c',
+  'objects/components.c',
+  'objects/runs.c',
   'reductions/losses.c',
   'reductions/scan.c',
   'short_forms.c',

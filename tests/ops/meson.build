@@ -34,6 +34,8 @@ test_programs += [['general', program]]
 program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
 test_programs += [['nesting', program]]
 
+python_tests += [['labels', binding_test]]
+
 if voxslab_io_dep.found()
   python_tests += [['values', {}]]
 endif

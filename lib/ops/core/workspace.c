@@ -63,7 +63,8 @@ static uint64_t fitting_count(const vxs_op *op, const vxs_op_need *need, uint64_
     const uint64_t fixed = need->fixed + PADDING_BYTES,
                    max_alloc = op->ctx->device.limits.max_alloc;
     const uint64_t count = vxs_min((room - vxs_min(fixed, room)) / vxs_max(need->each, 1),
-                                   max_alloc / 128 * 128 / vxs_max(need->largest_each, 1));
+                                   (max_alloc - vxs_min(need->largest_fixed, max_alloc)) / 128 *
+                                       128 / vxs_max(need->largest_each, 1));
     return vxs_min(count, need->most ? vxs_min(need->most, need->count) : need->count);
 }
 
@@ -83,7 +84,7 @@ static vxs_status refuse(const vxs_op *op, const vxs_op_need *need, uint32_t lea
     return vxs_fail(
         VXS_ERR_TOO_LARGE,
         "it needs an allocation of at least %s, and the limit is %s; use a smaller size",
-        vxs_bytes_text(vxs_mul(need->largest_each, least)).text,
+        vxs_bytes_text(vxs_mul(need->largest_each, least) + need->largest_fixed + 128).text,
         vxs_bytes_text(op->ctx->device.limits.max_alloc).text);
 }
 

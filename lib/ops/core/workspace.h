@@ -14,7 +14,7 @@ typedef struct vxs_op_need {
     uint32_t most;         // A limit of its own, such as for 32-bit indices; 0 for none.
     uint64_t each;         // Bytes for each, in all blocks and buffers together,
     uint64_t largest_each; // and in the largest one.
-    uint64_t fixed;
+    uint64_t fixed, largest_fixed; // The same for the bytes that do not grow.
 } vxs_op_need;
 
 // Gives `count` if all fit. Refuses, with the need and the limit, if not even `least` do.

@@ -1,0 +1,256 @@
+// Connected components of a mask, by union-find on its runs. A run is a stretch of set voxels along x, or
+// one voxel if the structure does not join them. Runs are numbered from 1 in the order of their voxels.
+//
+// A run's parent is never a later run, so a component's root is its first run, and counting the roots
+// gives SciPy's numbers. Run 0 stands for the seeds.
+//
+// `shape` is nx, ny, the slices and the structure. Bit 3 * row + dx + 1 of the structure joins a voxel to
+// the one at x + dx in one of four earlier rows, which are y - 1, y and y + 1 of the slice before, and then
+// y - 1 of its own.
+
+#define JOINS_Y(structure) ((structure) >> 10 & 1)
+#define JOINS_X(structure) ((structure) >> 12 & 1)
+#define RESOLVED 0x80000000u // Marks a component's number in place of a parent.
+#define FAN 32               // Of the tree of sums.
+
+VXS_INLINE uint all_words(uint4 shape)
+{
+    return mask_words(shape.x) * shape.y * shape.z;
+}
+
+kernel void add_seeds(global const uint *seeds, global uint *mask, uint4 shape)
+{
+    const uint id = get_global_id(0);
+    if (id < all_words(shape))
+        mask[id] |= seeds[id];
+}
+
+kernel void count_runs(global const uint *mask, global uint *starts, global uint *counts, uint4 shape)
+{
+    const uint id = get_global_id(0);
+    if (id >= all_words(shape))
+        return;
+    const uint before = id % mask_words(shape.x) ? mask[id - 1] >> 31 : 0;
+    starts[id] = JOINS_X(shape.w) ? mask[id] & ~(mask[id] << 1 | before) : mask[id];
+    counts[id] = popcount(starts[id]);
+}
+
+// One level of a prefix sum. `level` is where its counts begin in the tree, how many there are, where their
+// sums go, and whether it is on its way down, where each count becomes the sum of all before it.
+kernel void sum_counts(global uint *tree, uint4 level)
+{
+    const uint id = get_global_id(0);
+    if (id * FAN >= level.y)
+        return;
+    global uint4 *counts = (global uint4 *)(tree + level.x + id * FAN);
+    uint4 own[FAN / 4];
+#pragma unroll
+    for (uint i = 0; i < FAN / 4; i++)
+        own[i] = (uint4)(0, 1, 2, 3) + id * FAN + 4 * i < level.y ? counts[i] : 0;
+    uint sum = level.w && level.y > FAN ? tree[level.z + id] : 0;
+#pragma unroll
+    for (uint i = 0; i < FAN / 4; i++) {
+        if (level.w)
+            counts[i] = sum + (uint4)(0, own[i].x, own[i].x + own[i].y, own[i].x + own[i].y + own[i].z);
+        sum += own[i].x + own[i].y + own[i].z + own[i].w;
+    }
+    if (!level.w)
+        tree[level.z + id] = sum;
+}
+
+kernel void part_runs(global uint4 *parents, uint runs)
+{
+    const uint id = get_global_id(0);
+    if (4 * id <= runs)
+        parents[id] = 4 * id + (uint4)(0, 1, 2, 3);
+}
+
+// It halves the path without atomics: whichever store wins, an ancestor is left.
+VXS_INLINE uint find_root(volatile global uint *parents, uint run)
+{
+    for (uint parent = parents[run], above; parent != run; run = parent, parent = above)
+        if ((above = parents[parent]) != parent)
+            parents[run] = above;
+    return run;
+}
+
+VXS_INLINE void unite(volatile global uint *parents, uint a, uint b)
+{
+    while ((a = find_root(parents, a)) != (b = find_root(parents, b))) {
+        const uint later = max(a, b);
+        b = min(a, b);
+        if ((a = atomic_cmpxchg(parents + later, later, b)) == later)
+            return;
+    }
+}
+
+// Of the voxel at `bit` of a word. `before` counts the runs that start in earlier words.
+VXS_INLINE uint run_at(uint before, uint starts, uint bit)
+{
+    return before + popcount(starts << (31 - bit));
+}
+
+// A word between those beside it in its row.
+VXS_INLINE uint3 load_words(global const uint *mask, uint id, uint word, uint words)
+{
+    return (uint3)(word ? mask[id - 1] : 0, mask[id], word + 1 < words ? mask[id + 1] : 0);
+}
+
+// Bit x is the voxel at x + dx.
+VXS_INLINE uint shifted(uint3 row, int dx)
+{
+    return dx < 0 ? row.y << -dx | row.x >> (32 + dx) : dx > 0 ? row.y >> dx | row.z << (32 - dx) : row.y;
+}
+
+kernel void unite_runs(global const uint *mask, global const uint *starts, global const uint *before,
+                       volatile global uint *parents, uint4 shape)
+{
+    const uint id = get_global_id(0), words = mask_words(shape.x);
+    if (id >= all_words(shape) || !mask[id])
+        return;
+    const uint word = id % words, y = id / words % shape.y, z = id / words / shape.y;
+    const uint3 own = load_words(mask, id, word, words);
+    for (uint row = z ? 0 : 3; row < 4; row++) {
+        const uint taps = shape.w >> 3 * row & 7, other_y = y + row % 3 - 1;
+        if (!taps || other_y >= shape.y)
+            continue;
+        const uint other_id = id + (other_y - y) * words - (row < 3 ? words * shape.y : 0);
+        const uint3 other = load_words(mask, other_id, word, words);
+        if (!(other.x >> 31 | other.y | other.z << 31))
+            continue;
+        // Two voxels are joined already if the two before them, along x or along y, are set too.
+        const bool has_lower = JOINS_Y(shape.w) && row < 3 && y && other_y;
+        const uint own_lower = has_lower ? mask[id - words] : 0;
+        const uint3 other_lower = own_lower ? load_words(mask, other_id - words, word, words) : 0;
+#pragma unroll
+        for (int dx = -1; dx <= 1; dx++) {
+            uint pairs = taps >> (dx + 1) & 1 ? own.y & shifted(other, dx) : 0;
+            pairs &= ~(own_lower & shifted(other_lower, dx));
+            if (JOINS_X(shape.w))
+                pairs &= ~(shifted(own, -1) & shifted(other, dx - 1));
+            if (JOINS_X(shape.w) && dx && taps & 2) // So they are if their runs meet at one x.
+                pairs &= ~(other.y | shifted(own, dx));
+            for (; pairs; pairs &= pairs - 1) {
+                const uint bit = lowest_bit(pairs), at = other_id + (bit + dx + 32) / 32 - 1;
+                unite(parents, run_at(before[id], starts[id], bit), run_at(before[at], starts[at], (bit + dx) % 32));
+            }
+        }
+    }
+}
+
+// Unites with run 0 the runs that have a seed. `faces` has a bit for each of the slab's faces that is all
+// seeds: the low and the high one of x, y and z.
+kernel void seed_runs(global const uint *mask, global const uint *starts, global const uint *before,
+                      volatile global uint *parents, uint4 shape, global const uint *seeds, uint has_seeds,
+                      uint faces)
+{
+    const uint id = get_global_id(0), words = mask_words(shape.x);
+    if (id >= all_words(shape))
+        return;
+    const uint word = id % words, y = id / words % shape.y, z = id / words / shape.y;
+    const uint met = faces & ((word == 0) | (word + 1 == words) << 1 | (y == 0) << 2 | (y + 1 == shape.y) << 3 |
+                              (z == 0) << 4 | (z + 1 == shape.z) << 5);
+    uint seeded = (has_seeds ? seeds[id] : 0) | (met & 1) | (met >> 1 & 1) << (shape.x - 1) % 32;
+    seeded = mask[id] & (met >> 2 ? ~0u : seeded);
+    for (seeded &= ~(seeded << 1) | starts[id]; seeded; seeded &= seeded - 1)
+        unite(parents, run_at(before[id], starts[id], lowest_bit(seeded)), 0);
+}
+
+// `runs` is the last run, and the last whose number is its own and is not counted.
+kernel void count_roots(global const uint4 *parents, global uint *roots, global uint *counts, uint4 runs)
+{
+    const uint id = get_global_id(0);
+    if (32 * id > runs.x)
+        return;
+    uint4 bits = 0;
+#pragma unroll
+    for (uint i = 0; i < 8; i++) {
+        const uint4 run = 32 * id + 4 * i + (uint4)(0, 1, 2, 3);
+        if (run.x <= runs.x)
+            bits |= as_uint4((parents[8 * id + i] == run) & (run <= runs.x) & (run > runs.y)) &
+                    (uint4)(1, 2, 4, 8) << 4 * i;
+    }
+    roots[id] = bits.x | bits.y | bits.z | bits.w;
+    counts[id] = popcount(roots[id]);
+}
+
+// Each run writes only its own entry, and shows others how far it has come.
+kernel void resolve_runs(volatile global uint *parents, global const uint *roots, global const uint *before,
+                         uint4 runs)
+{
+    const uint id = get_global_id(0);
+    if (id > runs.x)
+        return;
+    uint run = id, parent = parents[id];
+    for (uint steps = 0; parent < run; parent = parents[run = parent])
+        if (++steps > 2)
+            parents[id] = parent;
+    if (parent == run && run > runs.y)
+        parent = runs.y + run_at(before[run / 32], roots[run / 32], run % 32);
+    parents[id] = parent | RESOLVED;
+}
+
+#define WRITTEN (VXS_IS_CPU ? 32 : 4) // Voxels, by each work-item.
+
+// `numbers` is the count of the labels that an earlier slab gave, and what to add to the other numbers.
+VXS_INLINE uint label_of(uint resolved, global const uint *given, uint4 numbers)
+{
+    const uint number = resolved & ~RESOLVED;
+    return number - 1 < numbers.x ? given[number - 1] : number + numbers.y;
+}
+
+kernel void write_labels(global const uint *mask, global const uint *starts, global const uint *before,
+                         global const uint *resolved, uint4 shape, global const uint *given, uint4 numbers,
+                         global uint *labels, uint pitch)
+{
+    const uint id = get_global_id(0) / (32 / WRITTEN), bit = get_global_id(0) % (32 / WRITTEN) * WRITTEN;
+    const uint words = mask_words(shape.x), x = id % words * 32 + bit;
+    if (id >= all_words(shape) || x >= shape.x)
+        return;
+    const uint bits = mask[id] >> bit & ~0u >> (32 - WRITTEN);
+    global uint *to = labels + (size_t)(id / words) * pitch + x;
+#if VXS_IS_CPU
+    if (x + 32 <= shape.x) {
+        const uint16 lanes = (uint16)1 << (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        uint16 low = 0, high = 0;
+        uint run = before[id] + (starts[id] & (bits & -bits) ? 1 : 0);
+        for (uint left = bits, later = starts[id] & (bits - 1); left; later &= later - 1) {
+            const uint own = left & ((later & -later) - 1), label = label_of(resolved[run++], given, numbers);
+            low = (own & lanes) != 0 ? label : low;
+            high = (own >> 16 & lanes) != 0 ? label : high;
+            left ^= own;
+        }
+        vstore16(low, 0, to);
+        vstore16(high, 1, to);
+        return;
+    }
+#endif
+    uint values[WRITTEN];
+#pragma unroll 4
+    for (uint i = 0; i < WRITTEN; i++)
+        values[i] = bits >> i & 1 ? label_of(resolved[run_at(before[id], starts[id], bit + i)], given, numbers) : 0;
+    if (WRITTEN == 4 && x + 4 <= shape.x && (size_t)to % 16 == 0)
+        *(global uint4 *)to = (uint4)(values[0], values[1], values[2], values[3]);
+    else
+#pragma unroll 4
+        for (uint i = 0; i < WRITTEN; i++)
+            if (x + i < shape.x)
+                to[i] = values[i];
+}
+
+// Leaves in the mask only the runs that reach a seed.
+kernel void keep_seeded(global uint *mask, global const uint *starts, global const uint *before,
+                        global const uint *resolved, uint4 shape)
+{
+    const uint id = get_global_id(0);
+    if (id >= all_words(shape))
+        return;
+    const uint bits = mask[id];
+    uint kept = 0, run = before[id] + (starts[id] & (bits & -bits) ? 1 : 0);
+    for (uint left = bits, later = starts[id] & (bits - 1); left; later &= later - 1) {
+        const uint own = left & ((later & -later) - 1);
+        kept |= resolved[run++] == RESOLVED ? own : 0;
+        left ^= own;
+    }
+    mask[id] = kept;
+}

@@ -1,0 +1,154 @@
+// The operations that follow from connected components.
+#include <stdlib.h>
+
+#include "ops/core/parser.h"
+#include "ops/objects/components.h"
+
+enum { CENTRE = 13, ALL_PLACES = 27 }; // Of a box of 3x3x3, x fastest.
+
+static int offset_along(int place, int axis)
+{
+    return (axis == 0 ? place : axis == 1 ? place / 3 : place / 9) % 3 - 1;
+}
+
+static bool is_neighbour(const vxs_op *op, int place)
+{
+    const vxs_op_desc *o = &op->options;
+    uint32_t steps = 0, index = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        const int offset = offset_along(place, axis);
+        if (offset && (o->footprint ? o->size[axis] == 1 : axis >= (int)op->in.dimensions))
+            return false;
+        steps += (uint32_t)abs(offset);
+        index = index * o->size[axis] + o->size[axis] / 2 + (uint32_t)offset;
+    }
+    if (o->footprint)
+        return o->footprint[index];
+    return steps <= (o->connectivity == 26 ? 3U : o->connectivity == 18 ? 2U : 1U);
+}
+
+static vxs_status check_neighbours(const vxs_op *op)
+{
+    const vxs_op_desc *o = &op->options;
+    const uint32_t n = o->connectivity;
+    if (n && n != 6 && n != 18 && n != 26)
+        return vxs_fail(VXS_ERR_INVALID, "the connectivity is %u, and must be 6, 18 or 26%s", n,
+                        n == 4 || n == 8 ? "; in a 2D image 6 joins 4 neighbours, and 26 joins 8"
+                                         : "");
+    for (int axis = 0; axis < 3 && o->footprint; axis++)
+        if ((o->size[axis] != 1 && o->size[axis] != 3) || o->origin[axis])
+            return vxs_fail(VXS_ERR_INVALID,
+                            "the footprint must have 1 or 3 places along each axis, and no origin");
+    for (int place = 0; place < CENTRE; place++)
+        if (is_neighbour(op, place) != is_neighbour(op, ALL_PLACES - 1 - place))
+            return vxs_fail(VXS_ERR_INVALID, "the footprint must be symmetric about its centre");
+    return VXS_OK;
+}
+
+static vxs_status plan_components(vxs_op *op, uint32_t type)
+{
+    VXS_TRY(vxs_op_check_one_channel(op));
+    VXS_TRY(check_neighbours(op));
+    vxs_components *wanted = op->state = vxs_arena_take(&op->memory, 1, sizeof *wanted);
+    if (!wanted)
+        return vxs_fail_memory();
+    *wanted = (vxs_components){0};
+    for (int place = 0; place < CENTRE; place++) {
+        if (!is_neighbour(op, place))
+            continue;
+        wanted->structure |= 1U << place;
+        for (int axis = 0; axis < 3; axis++)
+            wanted->seeded_axes |= offset_along(place, axis) ? 1U << axis : 0;
+    }
+    op->out.type = type;
+    op->element = vxs_type_element(op->in.type); // No value is rounded.
+    return VXS_OK;
+}
+
+static void parse_connectivity(vxs_parser *p, vxs_op_desc *options)
+{
+    options->connectivity = vxs_parser_index(p, 0);
+    vxs_parser_require(p, options->connectivity > 0);
+}
+
+#define CONNECTIVITY_RULE "6 joins the voxels that share a face, 18 also an edge, and 26 a corner"
+
+static vxs_status plan_label(vxs_op *op)
+{
+    return plan_components(op, VXS_UINT32);
+}
+
+// Up to which whole number a type holds them all.
+static uint64_t most_labels(uint32_t type)
+{
+    const vxs_type_info *info = vxs_type_find(type);
+    if (info->kind == 'b' || info->bytes == 8)
+        return info->kind == 'b' ? 1 : UINT32_MAX;
+    if (info->kind == 'f')
+        return type == VXS_FLOAT16 ? 1 << 11 : 1 << 24;
+    return (1ULL << (8 * info->bytes - (info->kind == 'i'))) - 1;
+}
+
+static vxs_status run_label(vxs_op *op)
+{
+    vxs_components *wanted = op->state;
+    wanted->mask = &op->from;
+    wanted->most_labels = most_labels(op->to.type);
+    uint64_t count = 0;
+    VXS_TRY(vxs_components_write(op, wanted, &count));
+    vxs_op_note(op, "labels", &(double){(double)count}, 1);
+    if (op->options.result)
+        *(uint32_t *)op->options.result = (uint32_t)count;
+    return VXS_OK;
+}
+
+VXS_OPERATION(label, "[:6|18|26]", "number the connected objects from 1", CONNECTIVITY_RULE,
+              .traits = VXS_OP_IS_GLOBAL, .parse = parse_connectivity, .plan = plan_label,
+              .run = run_label);
+
+// Without its centre a structure would also clear voxels, which components cannot express.
+static vxs_status plan_spreading(vxs_op *op)
+{
+    VXS_TRY(plan_components(op, VXS_UINT8));
+    ((vxs_components *)op->state)->is_seeded = true;
+    return is_neighbour(op, CENTRE)
+               ? VXS_OK
+               : vxs_fail(VXS_ERR_INVALID, "the footprint must include its centre");
+}
+
+static vxs_status run_fill_holes(vxs_op *op)
+{
+    vxs_components *wanted = op->state;
+    wanted->mask = &op->from;
+    wanted->inverts = true;
+    return vxs_components_write(op, wanted, &(uint64_t){0});
+}
+
+VXS_NAMED_OPERATION(fill_holes, "fill-holes", "[:6|18|26]", "1 in the objects and their cavities",
+                    "the number says how the background is joined: " CONNECTIVITY_RULE,
+                    .traits = VXS_OP_IS_GLOBAL | VXS_OP_MAKES_MASK, .parse = parse_connectivity,
+                    .plan = plan_spreading, .run = run_fill_holes);
+
+static vxs_status plan_propagate(vxs_op *op)
+{
+    const vxs_op_input *mask;
+    VXS_TRY(vxs_op_use_input(op, NULL, 0, &mask));
+    if (mask->shape.channels > 1)
+        return vxs_fail(VXS_ERR_INVALID, "the mask has %u channels, and must have one",
+                        mask->shape.channels);
+    return plan_spreading(op);
+}
+
+static vxs_status run_propagate(vxs_op *op)
+{
+    vxs_components *wanted = op->state;
+    wanted->mask = &op->inputs->operand;
+    wanted->seeds = &op->from;
+    if (op->options.boundary_value == 0)
+        wanted->seeded_axes = 0;
+    return vxs_components_write(op, wanted, &(uint64_t){0});
+}
+
+VXS_OPERATION(propagate, NULL, "spread the non-zero voxels through a mask",
+              .traits = VXS_OP_IS_GLOBAL | VXS_OP_MAKES_MASK, .plan = plan_propagate,
+              .run = run_propagate);

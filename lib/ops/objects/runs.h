@@ -1,0 +1,43 @@
+// Joins the runs of a slab's mask into components. cl/ops/components.cl has the terms.
+#pragma once
+
+#include "ops/core/launch.h"
+
+#define VXS_RUN_RESOLVED 0x80000000U
+enum { VXS_JOINS_X = 1 << 12 }; // The other bits of a structure are its earlier rows.
+
+typedef struct vxs_runs {
+    uint32_t shape[4]; // nx, ny, the slices that are held, and the structure.
+    uint32_t count;
+    cl_mem mask, starts, before; // A word for each of the mask's. The last counts earlier runs.
+    cl_mem parents;              // For run 0 and each other.
+    cl_mem roots, roots_before;  // A word for each 32 runs.
+} vxs_runs;
+
+// These two take the shape from `runs`, and give what one slice may need.
+uint64_t vxs_runs_most(const vxs_runs *runs);
+vxs_op_need vxs_runs_need(const vxs_runs *runs);
+
+vxs_status vxs_runs_open(vxs_op *op, vxs_runs *runs);
+
+// Finds the runs of the mask, and makes each a component of its own.
+vxs_status vxs_runs_find(vxs_op *op, vxs_runs *runs);
+
+// How many lie in the slices before `z`.
+vxs_status vxs_runs_before(vxs_op *op, const vxs_runs *runs, uint32_t z, uint32_t *count);
+
+// Starts a kernel whose first arguments are the mask, starts, before, parents and shape, with
+// `items` work-items for each word. `more` ends with an empty argument, or is NULL.
+vxs_status vxs_runs_start(vxs_op *op, const vxs_runs *runs, const char *kernel, uint32_t items,
+                          const vxs_launch_argument *more);
+
+// Replaces the parents of the runs up to `last` with VXS_RUN_RESOLVED and a number. That is the
+// root itself if it is one up to `uncounted`. Later roots are numbered from `uncounted` + 1 on, and
+// `*counted` says how many those are.
+vxs_status vxs_runs_resolve(vxs_op *op, const vxs_runs *runs, uint32_t last, uint32_t uncounted,
+                            uint32_t *counted);
+
+static inline uint32_t vxs_runs_words(const vxs_runs *runs, uint32_t slices)
+{
+    return vxs_mask_words(runs->shape[0]) * runs->shape[1] * slices;
+}
