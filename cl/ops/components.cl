@@ -10,6 +10,7 @@
 
 #define JOINS_Y(structure) ((structure) >> 10 & 1)
 #define JOINS_X(structure) ((structure) >> 12 & 1)
+#define FACES (1 << 4 | 1 << 10 | 1 << 12)
 #define RESOLVED 0x80000000u // Marks a component's number in place of a parent.
 #define FAN 32               // Of the tree of sums.
 
@@ -76,7 +77,9 @@ VXS_INLINE uint find_root(volatile global uint *parents, uint run)
 
 VXS_INLINE void unite(volatile global uint *parents, uint a, uint b)
 {
-    while ((a = find_root(parents, a)) != (b = find_root(parents, b))) {
+    a = parents[a];
+    b = parents[b];
+    while (a != b && (a = find_root(parents, a)) != (b = find_root(parents, b))) {
         const uint later = max(a, b);
         b = min(a, b);
         if ((a = atomic_cmpxchg(parents + later, later, b)) == later)
@@ -102,39 +105,47 @@ VXS_INLINE uint shifted(uint3 row, int dx)
     return dx < 0 ? row.y << -dx | row.x >> (32 + dx) : dx > 0 ? row.y >> dx | row.z << (32 - dx) : row.y;
 }
 
+// Unites the runs of word `id` with those in one of the earlier rows. `at` is the word's place in its row, y
+// and z, and then the words of a row.
+VXS_INLINE void unite_with_row(global const uint *mask, global const uint *starts, global const uint *before,
+                               volatile global uint *parents, uint id, uint4 at, uint ny, uint structure, uint row)
+{
+    const uint taps = structure >> 3 * row & 7, words = at.w, other_y = at.y + row % 3 - 1;
+    if (!taps || other_y >= ny || (row < 3 && !at.z))
+        return;
+    const uint other_id = id + (other_y - at.y) * words - (row < 3 ? words * ny : 0);
+    const uint3 own = load_words(mask, id, at.x, words), other = load_words(mask, other_id, at.x, words);
+    // Two voxels are joined already if the two before them, along x or along y, are set too.
+    const uint own_lower = JOINS_Y(structure) && row < 3 && at.y && other_y ? mask[id - words] : 0;
+    const uint3 other_lower = own_lower ? load_words(mask, other_id - words, at.x, words) : 0;
+#pragma unroll
+    for (int dx = -1; dx <= 1; dx++) {
+        uint pairs = taps >> (dx + 1) & 1 ? own.y & shifted(other, dx) : 0;
+        pairs &= ~(own_lower & shifted(other_lower, dx));
+        if (JOINS_X(structure))
+            pairs &= ~(shifted(own, -1) & shifted(other, dx - 1));
+        if (JOINS_X(structure) && dx && taps & 2) // So they are if their runs meet at one x.
+            pairs &= ~(other.y | shifted(own, dx));
+        for (; pairs; pairs &= pairs - 1) {
+            const uint bit = lowest_bit(pairs), word = other_id + (bit + dx + 32) / 32 - 1;
+            unite(parents, run_at(before[id], starts[id], bit), run_at(before[word], starts[word], (bit + dx) % 32));
+        }
+    }
+}
+
 kernel void unite_runs(global const uint *mask, global const uint *starts, global const uint *before,
                        volatile global uint *parents, uint4 shape)
 {
     const uint id = get_global_id(0), words = mask_words(shape.x);
     if (id >= all_words(shape) || !mask[id])
         return;
-    const uint word = id % words, y = id / words % shape.y, z = id / words / shape.y;
-    const uint3 own = load_words(mask, id, word, words);
-    for (uint row = z ? 0 : 3; row < 4; row++) {
-        const uint taps = shape.w >> 3 * row & 7, other_y = y + row % 3 - 1;
-        if (!taps || other_y >= shape.y)
-            continue;
-        const uint other_id = id + (other_y - y) * words - (row < 3 ? words * shape.y : 0);
-        const uint3 other = load_words(mask, other_id, word, words);
-        if (!(other.x >> 31 | other.y | other.z << 31))
-            continue;
-        // Two voxels are joined already if the two before them, along x or along y, are set too.
-        const bool has_lower = JOINS_Y(shape.w) && row < 3 && y && other_y;
-        const uint own_lower = has_lower ? mask[id - words] : 0;
-        const uint3 other_lower = own_lower ? load_words(mask, other_id - words, word, words) : 0;
-#pragma unroll
-        for (int dx = -1; dx <= 1; dx++) {
-            uint pairs = taps >> (dx + 1) & 1 ? own.y & shifted(other, dx) : 0;
-            pairs &= ~(own_lower & shifted(other_lower, dx));
-            if (JOINS_X(shape.w))
-                pairs &= ~(shifted(own, -1) & shifted(other, dx - 1));
-            if (JOINS_X(shape.w) && dx && taps & 2) // So they are if their runs meet at one x.
-                pairs &= ~(other.y | shifted(own, dx));
-            for (; pairs; pairs &= pairs - 1) {
-                const uint bit = lowest_bit(pairs), at = other_id + (bit + dx + 32) / 32 - 1;
-                unite(parents, run_at(before[id], starts[id], bit), run_at(before[at], starts[at], (bit + dx) % 32));
-            }
-        }
+    const uint4 at = (uint4)(id % words, id / words % shape.y, id / words / shape.y, words);
+    if (shape.w == FACES) { // As a constant, the default structure takes far fewer instructions.
+        unite_with_row(mask, starts, before, parents, id, at, shape.y, FACES, 3);
+        unite_with_row(mask, starts, before, parents, id, at, shape.y, FACES, 1);
+    } else {
+        for (uint row = 4; row--;)
+            unite_with_row(mask, starts, before, parents, id, at, shape.y, shape.w, row);
     }
 }
 

@@ -11,18 +11,25 @@ VXS_INLINE uint gather_bits(short16 is_set)
     return four.x | four.y | four.z | four.w;
 }
 
-// Shifting a real's sign out makes -0 a zero.
-#define SIXTEEN(type, at) gather_bits(convert_short16(vload16(0, (global const type *)(at)) << (type)is_real != (type)0))
+// A GPU would load the bytes of a vload16() one by one.
+VXS_INLINE uint4 load_sixteen_bytes(global const uchar *at, uint i)
+{
+    return VXS_IS_CPU ? as_uint4(vload16(i, at)) : ((global const uint4 *)at)[i];
+}
 
+#define LOAD_32_BYTES(i) (uint8)(load_sixteen_bytes(at, 2 * (i)), load_sixteen_bytes(at, 2 * (i) + 1))
+
+// Shifting a real's sign out makes -0 a zero.
 VXS_INLINE uint pack_sixteen(global const uchar *at, uint bytes, uint is_real)
 {
     if (bytes == 1)
-        return SIXTEEN(uchar, at);
+        return gather_bits(convert_short16(as_uchar16(load_sixteen_bytes(at, 0)) != (uchar)0));
     if (bytes == 2)
-        return SIXTEEN(ushort, at);
+        return gather_bits(as_ushort16(LOAD_32_BYTES(0)) << (ushort)is_real != (ushort)0);
+    const uint16 a = (uint16)(LOAD_32_BYTES(0), LOAD_32_BYTES(1));
     if (bytes == 4)
-        return SIXTEEN(uint, at);
-    const uint16 a = vload16(0, (global const uint *)at), b = vload16(1, (global const uint *)at);
+        return gather_bits(convert_short16(a << is_real != 0));
+    const uint16 b = (uint16)(LOAD_32_BYTES(2), LOAD_32_BYTES(3));
     return gather_bits(convert_short16(((uint16)(a.even, b.even) | (uint16)(a.odd, b.odd) << is_real) != 0));
 }
 
@@ -43,7 +50,7 @@ kernel void pack_mask(global const uchar *voxels, global uint *mask, uint4 shape
     global const uchar *at = voxels + ((size_t)row * shape.z + 32 * word) * bytes;
     const uint count = min(shape.x - 32 * word, 32u);
     uint bits = 0, x = 0;
-    for (; x + 16 <= count; x += 16)
+    for (; x + 16 <= count && (VXS_IS_CPU || (size_t)at % 16 == 0); x += 16)
         bits |= pack_sixteen(at + x * bytes, bytes, is_real) << x;
     for (; x < count; x++)
         bits |= pack_one(at + x * bytes, bytes, is_real) << x;

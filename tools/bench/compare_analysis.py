@@ -1,0 +1,166 @@
+#!/usr/bin/env python3
+# mypy: disable-error-code="import"
+"""Times labels, distances, morphology, measures and resampling beside the fastest peers.
+
+Those are CuPy on a GPU, and on a CPU connected-components-3d, edt, SciPy and scikit-image. The data
+is on the device, each time is a median, and each result is compared with the peer's.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from binding import Context, Volume
+
+ROTATION = np.array([[0.8, 0.6, 0], [-0.48, 0.64, 0.6], [0.36, -0.48, 0.8]])
+
+
+@dataclass
+class Case:
+    name: str
+    data: Any  # In the peer's kind of array.
+    options: dict[str, Any]
+    peer: Callable[[], Any] | None = None
+    tolerance: float = 0
+    inputs: list[Any] = field(default_factory=list)
+
+
+def spiral(side: int) -> Any:
+    """One path, a voxel thick, that winds through every other slice and on to the next."""
+    plane = np.zeros((side, side), "uint8")
+    for low in range(0, side // 2, 2):
+        high = side - 1 - low
+        plane[low, max(low - 2, 0) : high + 1] = plane[high, low : high + 1] = 1
+        plane[low : high + 1, high] = plane[low + 2 : high + 1, low] = 1
+    volume = np.zeros((side, side, side), "uint8")
+    volume[::2] = plane
+    volume[1::4, 0, 0] = volume[3::4, low, high] = 1
+    return volume
+
+
+class Cases:
+    def __init__(self, is_gpu: bool, side: int) -> None:
+        if is_gpu:
+            import cupy as xp
+            from cupyx.scipy import ndimage
+        else:
+            import numpy as xp  # type: ignore[no-redef]
+            from scipy import ndimage  # type: ignore[no-redef]
+        self.is_gpu, self.xp, self.ndimage = is_gpu, xp, ndimage
+        self.noise = xp.asarray(np.random.default_rng(1).random((side,) * 3, "float32"))
+        self.smooth = ndimage.gaussian_filter(self.noise, 3)
+        self.blobs = self.smooth > xp.quantile(self.smooth[::2, ::2, ::2], 0.8)
+        odd = xp.arange(side) % 2 == 1
+        self.worst = {
+            "spiral": xp.asarray(spiral(side)) > 0,
+            "chequerboard": odd[:, None, None] ^ odd[:, None] ^ odd,
+            "one object": xp.ones_like(self.blobs),
+            "none": xp.zeros_like(self.blobs),
+        }
+
+    def label(self, mask: Any, connectivity: int = 6) -> Any:
+        if self.is_gpu:
+            return self.ndimage.label(mask, None if connectivity == 6 else np.ones((3, 3, 3)))[0]
+        import cc3d
+
+        return cc3d.connected_components(mask, connectivity=connectivity, binary_image=True)
+
+    def distance(self, mask: Any) -> Any:
+        if self.is_gpu:
+            return self.ndimage.distance_transform_edt(mask, float64_distances=False)
+        import edt
+
+        return edt.edt(mask, parallel=len(os.sched_getaffinity(0)))
+
+    def __iter__(self) -> Iterator[Case]:
+        ndimage, blobs = self.ndimage, self.blobs
+        masks = {"blobs": blobs, "noise": self.noise < 0.3, **self.worst}
+        for n in 6, 26:
+            for name, mask in masks.items():
+                peer = partial(self.label, mask, n)
+                yield Case(f"label:{n} {name}", mask, {"text": f"label:{n}"}, peer)
+        for name, mask in {"blobs": blobs, **self.worst}.items():
+            fill = partial(ndimage.binary_fill_holes, mask) if name == "blobs" else None
+            yield Case(f"fill-holes {name}", mask, {"text": "fill-holes"}, fill)
+        for name, mask in {"blobs": blobs, "background": ~blobs, **self.worst}.items():
+            distance = None if name in self.worst else partial(self.distance, mask)
+            yield Case(f"distance {name}", mask, {"text": "distance"}, distance, 1e-5)
+
+        ball = self.xp.asarray((np.mgrid[-3:4, -3:4, -3:4] ** 2).sum(0) <= 9)
+        opening = partial(ndimage.grey_opening, self.noise, footprint=ball)
+        yield Case("open:3", self.noise, {"text": "open:3"}, opening)
+
+        centre = np.full(3, (len(blobs) - 1) / 2)
+        shift = centre - ROTATION @ centre
+        matrix = np.c_[ROTATION[::-1, ::-1], shift[::-1]]
+        rotation = self.xp.asarray(ROTATION)
+        affine = partial(ndimage.affine_transform, self.noise, rotation, shift, mode="reflect")
+        options = {"name": "affine", "matrix": matrix, "method": 3}
+        yield Case("cubic affine", self.noise, options, affine, 1e-3)
+
+
+def timed(work: Callable[[], Any], wait: Callable[[], None], runs: int) -> tuple[float, Any]:
+    """The median in ms, and the result. A call of several seconds is not repeated."""
+    times: list[float] = []
+    while len(times) <= runs and sum(times[1:]) < 5:
+        start = time.perf_counter()
+        result = work()
+        wait()
+        times.append(time.perf_counter() - start)
+    return 1e3 * statistics.median(times[1:]), result
+
+
+def on_host(array: Any) -> Any:
+    return array.get() if hasattr(array, "get") else array
+
+
+def compare(ctx: Context, case: Case, wait_for_peer: Callable[[], None], runs: int) -> None:
+    source = ctx.volume(on_host(case.data))
+    inputs = [ctx.volume(on_host(array)) for array in case.inputs]
+    result: Volume = ctx.apply(source, inputs=inputs, **case.options)
+    before = ctx.profile()
+    ours, _ = timed(lambda: ctx.apply(source, result, inputs=inputs, **case.options), ctx.finish, runs)
+    print(f"{case.name:26} {ours:9.2f} ms", end="")
+    if case.peer:
+        theirs, want = timed(case.peer, wait_for_peer, runs)
+        got, want = result.read(), on_host(want)
+        agrees = np.array_equal(got, want) or np.allclose(got, want, case.tolerance, case.tolerance)
+        print(f" {theirs:10.2f} ms {theirs / ours:7.2f}x", "" if agrees else " DIFFERS", end="")
+    print(flush=True)
+    spent = {name: seconds - before.get(name, 0) for name, seconds in ctx.profile().items()}
+    if shares := [f"{name} {1e3 * t / (runs + 1):.2f}" for name, t in spent.items() if t]:
+        print("   ", ", ".join(shares).replace("voxslab:", ""))
+    for volume in source, result, *inputs:
+        volume.destroy()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("device", choices=["gpu", "cpu"])
+    parser.add_argument("--side", type=int, help="default: 512 on a GPU, and 256 on a CPU")
+    parser.add_argument("--only", nargs="+", default=[""], help="the starts of the cases' names")
+    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--profile", action="store_true", help="show each kernel's ms")
+    options = parser.parse_args()
+    is_gpu = options.device == "gpu"
+    cases = Cases(is_gpu, options.side or (512 if is_gpu else 256))
+    wait_for_peer = cases.xp.cuda.Device().synchronize if is_gpu else lambda: None
+    with Context(device=options.device, profile=options.profile) as ctx:
+        print(f"{ctx.device.name.decode():26} {'voxslab':>12} {'peer':>13}")
+        for case in cases:
+            if case.name.startswith(tuple(options.only)):
+                compare(ctx, case, wait_for_peer, options.runs)
+
+
+if __name__ == "__main__":
+    main()
