@@ -66,8 +66,9 @@ kernel void part_runs(global uint4 *parents, uint runs)
         parents[id] = 4 * id + (uint4)(0, 1, 2, 3);
 }
 
-// It halves the path without atomics: whichever store wins, an ancestor is left.
-VXS_INLINE uint find_root(volatile global uint *parents, uint run)
+// It halves the path without atomics: whichever store wins, an ancestor is left. A stale value from the cache
+// is an ancestor too, and a large component's root is read four times as fast from there.
+VXS_INLINE uint find_root(global uint *parents, uint run)
 {
     for (uint parent = parents[run], above; parent != run; run = parent, parent = above)
         if ((above = parents[parent]) != parent)
@@ -75,7 +76,7 @@ VXS_INLINE uint find_root(volatile global uint *parents, uint run)
     return run;
 }
 
-VXS_INLINE void unite(volatile global uint *parents, uint a, uint b)
+VXS_INLINE void unite(global uint *parents, uint a, uint b)
 {
     a = parents[a];
     b = parents[b];
@@ -108,13 +109,15 @@ VXS_INLINE uint shifted(uint3 row, int dx)
 // Unites the runs of word `id` with those in one of the earlier rows. `at` is the word's place in its row, y
 // and z, and then the words of a row.
 VXS_INLINE void unite_with_row(global const uint *mask, global const uint *starts, global const uint *before,
-                               volatile global uint *parents, uint id, uint4 at, uint ny, uint structure, uint row)
+                               global uint *parents, uint id, uint4 at, uint ny, uint structure, uint row)
 {
     const uint taps = structure >> 3 * row & 7, words = at.w, other_y = at.y + row % 3 - 1;
     if (!taps || other_y >= ny || (row < 3 && !at.z))
         return;
     const uint other_id = id + (other_y - at.y) * words - (row < 3 ? words * ny : 0);
     const uint3 own = load_words(mask, id, at.x, words), other = load_words(mask, other_id, at.x, words);
+    if (!(own.y & (other.y | (taps & 5 ? shifted(other, -1) | shifted(other, 1) : 0))))
+        return;
     // Two voxels are joined already if the two before them, along x or along y, are set too.
     const uint own_lower = JOINS_Y(structure) && row < 3 && at.y && other_y ? mask[id - words] : 0;
     const uint3 other_lower = own_lower ? load_words(mask, other_id - words, at.x, words) : 0;
@@ -134,7 +137,7 @@ VXS_INLINE void unite_with_row(global const uint *mask, global const uint *start
 }
 
 kernel void unite_runs(global const uint *mask, global const uint *starts, global const uint *before,
-                       volatile global uint *parents, uint4 shape)
+                       global uint *parents, uint4 shape)
 {
     const uint id = get_global_id(0), words = mask_words(shape.x);
     if (id >= all_words(shape) || !mask[id])
@@ -152,7 +155,7 @@ kernel void unite_runs(global const uint *mask, global const uint *starts, globa
 // Unites with run 0 the runs that have a seed. `faces` has a bit for each of the slab's faces that is all
 // seeds: the low and the high one of x, y and z.
 kernel void seed_runs(global const uint *mask, global const uint *starts, global const uint *before,
-                      volatile global uint *parents, uint4 shape, global const uint *seeds, uint has_seeds,
+                      global uint *parents, uint4 shape, global const uint *seeds, uint has_seeds,
                       uint faces)
 {
     const uint id = get_global_id(0), words = mask_words(shape.x);
