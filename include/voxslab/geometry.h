@@ -5,6 +5,10 @@
 
 #include <voxslab/voxslab.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /** What a transform's coordinates refer to. The numbers are NIfTI's codes. */
 enum {
     VXS_SPACE_NONE = 0, /**< There is no such transform. */
@@ -32,6 +36,13 @@ typedef struct vxs_geometry {
 #define VXS_GEOMETRY(...) (&(vxs_geometry){.struct_size = sizeof(vxs_geometry), __VA_ARGS__})
 #define VXS_GEOMETRY_INIT VXS_DESC_INIT(vxs_geometry)
 
+/** Says whether voxels of the same index lie at the same place in two volumes: the sizes are equal,
+ *  and no two such voxels are more than 0.02 voxels apart. It compares the transforms if both have
+ *  one, and else the spacings that both know. A geometry may be NULL.
+ *  @retval VXS_ERR_INVALID  They differ; the message says how, and names `a` first. */
+VXS_API vxs_status vxs_geometry_check_same(const uint32_t a_size[3], const vxs_geometry *a,
+                                           const uint32_t b_size[3], const vxs_geometry *b);
+
 /** How a volume differs from the file that it came from, which decides what metadata is still true.
  *  Each of the first three includes those before it. */
 enum {
@@ -40,5 +51,9 @@ enum {
     VXS_CHANGED_QUANTITY = 7, /**< The values may stand for something else, as a gradient does. */
     VXS_CHANGED_GRID = 8      /**< Voxels have moved to other indices, as by cropping. */
 };
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
 
 #endif

@@ -5,6 +5,7 @@ core_sources += files(
   'chain/losses.c',
   'chain/run.c',
   'core/apply.c',
+  'core/grids.c',
   'core/launch.c',
   'core/operand.c',
   'core/operation.c',

@@ -4,6 +4,7 @@ dl = cc.find_library('dl', required: false) # Part of libc since glibc 2.34.
 libsupport = static_library(
   'voxslab-support',
   files(
+    'alignment.c',
     'arena.c',
     'arguments.c',
     'array.c',
