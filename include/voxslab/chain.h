@@ -52,11 +52,33 @@ VXS_API vxs_status vxs_chain_create(const vxs_chain_desc *desc, vxs_chain **out)
 VXS_API void vxs_chain_destroy(vxs_chain *chain);
 
 /** Checks an operation against the result so far, and appends it. It must be one that has a text
- *  form, without further inputs. Its progress callback is not used. After "type", each later result
- *  is rounded to that type. The message of a refusal starts with the text or the name. */
+ *  form. The text "as:NAME" names the result so far, for later texts and expressions. An operation
+ *  that is given by name takes named volumes in `input_names`, without `inputs`. Its progress
+ *  callback is not used. After "type", each later result is rounded to that type. The message of a
+ *  refusal starts with the text or the name. */
 VXS_API vxs_status vxs_chain_add(vxs_chain *chain, const vxs_op_desc *desc);
 
 enum { VXS_CHAIN_CURSORS = 6 };
+
+/** A further input. It keeps its own type, whatever the chain's `stored_type`. */
+typedef struct vxs_input_desc {
+    uint32_t struct_size;         /**< Set by VXS_INPUT_DESC(). */
+    uint32_t nx, ny, nz;          /**< nx is required; default: 1. */
+    uint32_t channels;            /**< 1 to 4. Default: 1. */
+    uint32_t type;                /**< Of the slices that are read. Default: VXS_FLOAT32. */
+    const char *name;             /**< A name of C, by which operations use it. Required. */
+    const char *label;            /**< What messages also call it, such as a file's path. */
+    const vxs_geometry *geometry; /**< Default: none. */
+    /** As in vxs_stream_desc, but the cursors may start again for each operation that uses the
+     *  input. It may run at the same time as the stream's callbacks. Required. */
+    vxs_status (*read)(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values);
+    void *user;
+} vxs_input_desc;
+#define VXS_INPUT_DESC(...) (&(vxs_input_desc){.struct_size = sizeof(vxs_input_desc), __VA_ARGS__})
+
+/** Adds a named input for the operations that are added later. One that uses it is refused unless
+ *  its own input then passes vxs_geometry_check_same(). Only `read` and `user` are kept. */
+VXS_API vxs_status vxs_chain_add_input(vxs_chain *chain, const vxs_input_desc *desc);
 
 /** Callbacks are called only within vxs_chain_run(), with the context unlocked, and maybe on other
  *  threads. `read` and `write` may run at the same time, but no callback runs twice at once. One
@@ -71,7 +93,8 @@ typedef struct vxs_stream_desc {
     /** Takes the result's slices, each once and in order. Default: the whole result stays in
      *  vxs_chain_info.volume, and must fit the device or the host. */
     vxs_status (*write)(void *user, uint32_t z, uint32_t count, const void *values);
-    /** Told now and then how many slices have been read and written. Nonzero cancels the run. */
+    /** Told now and then how many slices have been read and written. Nonzero cancels the run. It
+     *  is also called within a global operation such as "label", where the context is locked. */
     vxs_progress_fn progress;
     void *user;
     /** Between passes the volume lies in a nameless file, in the same folder as this path.
@@ -132,6 +155,7 @@ typedef struct vxs_step_info {
 VXS_API const vxs_step_info *vxs_chain_step(const vxs_chain *chain, size_t index);
 
 #define VXS_CHAIN_DESC_INIT VXS_DESC_INIT(vxs_chain_desc)
+#define VXS_INPUT_DESC_INIT VXS_DESC_INIT(vxs_input_desc)
 #define VXS_STREAM_DESC_INIT VXS_DESC_INIT(vxs_stream_desc)
 
 #ifdef __cplusplus

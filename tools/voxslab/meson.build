@@ -35,6 +35,7 @@ if voxslab_io_dep.found()
     'cli/files.c',
     'commands/convert.c',
     'commands/filter_files.c',
+    'commands/filter_inputs.c',
     'commands/filter_report.c',
     'commands/job_inputs.c',
     'commands/stat.c',

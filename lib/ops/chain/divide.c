@@ -142,6 +142,14 @@ static void add_volume(const vxs_context *ctx, const vxs_op_shape *shape, uint32
         need->room.budgets[i].bytes -= vxs_partition_bytes(&partition, i, &room);
 }
 
+static uint32_t slices_of_name(const vxs_chain *chain, const vxs_file_pass *pass, size_t i,
+                               const vxs_named *name)
+{
+    const bool is_copy = vxs_file_pass_copies(chain, pass, name);
+    return vxs_file_pass_given(pass, is_copy ? &chain->steps[name->position] : &pass->steps[i])
+        .count;
+}
+
 // While step `i` of a placed pass runs; without steps, for the input.
 static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, size_t i)
 {
@@ -149,12 +157,16 @@ static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, si
     memory_need need = {.room = vxs_placement_request(ctx, 1)};
     const uint32_t storage = chain->options.storage;
     const vxs_op *op = pass->count ? &pass->steps[i].op : NULL;
-    const uint32_t given = i ? pass->steps[i - 1].held.count : pass->held.count;
+    const uint32_t given = vxs_file_pass_given(pass, &pass->steps[i]).count;
     if (!op || !overwrites(op) || keeps_spare(pass, op))
         add_volume(ctx, op ? &op->in : pass->in, given, storage, &need);
     if (!op)
         return need;
     add_volume(ctx, &op->out, pass->steps[i].held.count, storage, &need);
+    FOR_EACH_NAME (name, chain)
+        if (vxs_file_pass_holds(chain, pass, &pass->steps[i], name))
+            add_volume(ctx, &name->input.shape, slices_of_name(chain, pass, i, name), storage,
+                       &need);
     const vxs_op_shape between = {
         {op->in.size[0], op->in.size[1]}, op->in.channels, .type = op->working_type};
     for (uint32_t k = 0; k < op->scratch; k++)
@@ -170,7 +182,7 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
 {
     pass->thickness = (uint32_t)vxs_min(thickness, pass->out->size[2]);
     vxs_file_pass_place(pass, 0);
-    for (size_t i = 0; i < pass->count; i++) {
+    for (size_t i = 0; i < vxs_max(pass->count, 1); i++) {
         const memory_need need = need_of(chain, pass, i);
         if (need.status != VXS_OK || need.is_streamed || need.bytes > chain->budget)
             return false;
@@ -214,6 +226,20 @@ static double host_bytes(const vxs_op_shape *shape, uint32_t type, uint32_t slic
     return (double)vxs_slice_bytes(shape, vxs_type_element(wider)) * slices;
 }
 
+// The slices of the names that the steps load.
+static double named_bytes(const vxs_chain *chain, const vxs_file_pass *pass)
+{
+    double bytes = 0;
+    FOR_EACH_NAME (name, chain) {
+        uint32_t slices = 0;
+        for (const vxs_step *s = pass->steps; s < pass->steps + pass->count; s++)
+            if (vxs_step_uses(s, name) && !vxs_file_pass_copies(chain, pass, name))
+                slices = vxs_file_pass_given(pass, s).count;
+        bytes += host_bytes(&name->input.shape, name->input.shape.type, slices);
+    }
+    return bytes;
+}
+
 // Whether chunks of that thickness are not too large for the device, the host or their own good.
 static bool suits(const vxs_chain *chain, vxs_file_pass *pass, uint32_t thickness)
 {
@@ -224,7 +250,7 @@ static bool suits(const vxs_chain *chain, vxs_file_pass *pass, uint32_t thicknes
     const bool is_ample = fmax(read, written) > (double)vxs_min(AMPLE_BYTES, limits->max_alloc) &&
                           thickness > (uint64_t)AMPLE_HALOS * halo_of(pass);
     return is_held && !is_ample &&
-           read + written <=
+           read + written + named_bytes(chain, pass) <=
                (double)vxs_min(limits->max_memory, chain->ctx->device.host_memory / HOST_SHARE);
 }
 
@@ -239,13 +265,27 @@ static uint32_t best_thickness(const vxs_chain *chain, vxs_file_pass *pass)
     return (uint32_t)vxs_div_up(nz, vxs_div_up(nz, good));
 }
 
+// Whether the last step uses a name that an earlier one uses too, which holds other slices.
+static bool reloads_name(const vxs_chain *chain, const vxs_file_pass *pass)
+{
+    const vxs_step *last = &pass->steps[pass->count - 1];
+    bool has_changed_nz = false;
+    for (const vxs_step *s = last; s > pass->steps; s--) {
+        has_changed_nz |= changes_nz(&s[-1].op);
+        FOR_EACH_NAME (name, chain)
+            if (has_changed_nz && vxs_step_uses(s - 1, name) && vxs_step_uses(last, name))
+                return true;
+    }
+    return false;
+}
+
 // Takes one more step if it may. A scratch file is cheaper than chunks that are mostly halo.
 static bool extend(const vxs_chain *chain, vxs_file_pass *pass)
 {
     vxs_file_pass longer = *pass;
     const vxs_op *op = &longer.steps[longer.count++].op;
     longer.out = &op->out;
-    if (op->needs_whole || (pass->count && op->prescans))
+    if (op->needs_whole || (pass->count && op->prescans) || reloads_name(chain, &longer))
         return false;
     bool adds_halo = op->is_unbounded && op->reach;
     for (size_t i = 0; i < pass->count && op->reach; i++) {
@@ -259,50 +299,90 @@ static bool extend(const vxs_chain *chain, vxs_file_pass *pass)
     return true;
 }
 
-// Takes at least one step.
+// Ends the pass at each name that a copy on the device cannot serve. Returns whether there is one.
+static bool end_at_names(const vxs_chain *chain, vxs_file_pass *pass)
+{
+    const size_t first = (size_t)(pass->steps - chain->steps), count = pass->count;
+    for (size_t i = chain->name_count; i--;) { // An earlier end may cut off earlier names' uses.
+        const vxs_named *name = &chain->names[i];
+        if (!vxs_file_pass_copies(chain, pass, name))
+            continue;
+        bool needs_file = name->last_use >= first + pass->count;
+        for (size_t k = name->position; k < name->last_use; k++)
+            needs_file |= changes_nz(&chain->steps[k].op);
+        if (needs_file)
+            pass->count = name->position - first;
+    }
+    pass->out = pass->count ? &pass->steps[pass->count - 1].op.out : pass->in;
+    return pass->count < count;
+}
+
+// Takes at least one step, unless the chain's input must first be put in a file.
 static void plan_pass(const vxs_chain *chain, vxs_file_pass *pass)
 {
+    const vxs_op *op = &pass->steps->op;
     while (pass->steps + pass->count < chain->steps + chain->count && extend(chain, pass))
         continue;
-    if (pass->count) {
+    const bool is_held = pass->count || (op->is_global && pass->is_first);
+    pass->count += !is_held;
+    if (end_at_names(chain, pass) || is_held) {
         pass->thickness = best_thickness(chain, pass);
         return;
     }
-    // No chunk stays on the device, so the runtime streams thicker ones from host memory.
-    pass->count = 1;
-    pass->out = &pass->steps->op.out;
-    if (pass->steps->op.needs_whole)
+    pass->is_global = op->is_global;
+    if (op->needs_whole)
         return;
+    // No chunk stays on the device, so the runtime streams thicker ones from host memory.
     holds(chain, pass, vxs_max(2 * (uint64_t)halo_of(pass), 1));
     pass->thickness = pass->held.count == pass->in->size[2] ? 0 : pass->thickness;
+}
+
+// Returns the end of the passes.
+static vxs_file_pass *cut(vxs_chain *chain)
+{
+    vxs_file_pass *end = chain->passes;
+    for (size_t done = 0; done < chain->count; end++) {
+        *end = (vxs_file_pass){&chain->steps[done].op.in, .steps = chain->steps + done,
+                               .is_first = end == chain->passes};
+        plan_pass(chain, end);
+        done += end->count;
+        FOR_EACH_NAME (name, chain)
+            if (!name->read && name->position == done)
+                name->file = &end->file;
+    }
+    const bool is_first = end == chain->passes;
+    if (!is_first && !end[-1].is_global && (chain->stream.write || !end[-1].thickness))
+        return end;
+    *end = (vxs_file_pass){&chain->out, &chain->out, chain->steps + chain->count,
+                           .is_first = is_first};
+    end->thickness = chain->stream.write ? best_thickness(chain, end) : 0;
+    return end + 1;
+}
+
+static const char *text_of(const vxs_file_pass *pass, size_t i)
+{
+    return pass->count       ? pass->steps[i].op.info.text
+           : pass->thickness ? "moving the volume through a scratch file"
+                             : "keeping the whole result";
 }
 
 static vxs_status divide(void *user)
 {
     vxs_chain *chain = user;
     vxs_file_pass *end = chain->passes =
-        vxs_arena_take(&chain->memory, chain->count + 1, sizeof *end);
+        vxs_arena_take(&chain->memory, chain->count + 2, sizeof *end);
     if (!end)
         return vxs_fail_memory();
     chain->budget = vxs_scratch_room(chain->ctx);
-    *end = (vxs_file_pass){&chain->in, &chain->out, chain->steps, .count = chain->count};
-    if (holds(chain, end, 0) || chain->options.storage == VXS_STORAGE_STRIP)
-        end++;
-    else
-        for (size_t done = 0; done < chain->count; done += end++->count) {
-            *end = (vxs_file_pass){&chain->steps[done].op.in, .steps = chain->steps + done};
-            plan_pass(chain, end);
-        }
-    if (!chain->stream.write && end[-1].thickness)
-        *end++ = (vxs_file_pass){.in = &chain->out, .out = &chain->out};
+    *end = (vxs_file_pass){&chain->in, &chain->out, chain->steps, chain->count, .is_first = true};
+    const bool is_whole = holds(chain, end, 0) || chain->options.storage == VXS_STORAGE_STRIP;
+    end = is_whole ? end + 1 : cut(chain);
 
     uint64_t chunks = 0, bytes = 0;
     for (vxs_file_pass *pass = chain->passes; pass < end; pass++) {
         vxs_file_pass_place(pass, 0);
-        for (size_t i = 0; i < vxs_max(pass->count, 1); i++)
-            VXS_TRY(vxs_op_prefix_error(pass->count ? pass->steps[i].op.info.text
-                                                    : "keeping the whole result",
-                                        check_step(chain, pass, i)));
+        for (size_t i = 0; i < vxs_max(pass->count, 1) && !pass->is_global; i++)
+            VXS_TRY(vxs_op_prefix_error(text_of(pass, i), check_step(chain, pass, i)));
         bytes = vxs_max(bytes, pass->bytes);
         chunks =
             vxs_max(chunks, pass->thickness ? vxs_div_up(pass->out->size[2], pass->thickness) : 0);

@@ -57,12 +57,22 @@ static uint32_t loaded_type(const vxs_op *op)
     return is_loaded || op->row->traits & VXS_OP_SETS_TYPE ? op->out.type : op->element;
 }
 
+static vxs_held valid_before(const vxs_chain *chain, const vxs_step *step)
+{
+    return step > chain->pass->steps ? step[-1].valid : chain->pass->held;
+}
+
 vxs_status vxs_chain_count_step(vxs_chain *chain, vxs_step *step)
 {
     vxs_op *op = &step->op;
-    if (!chain->options.log)
+    if (!chain->options.log || op->is_global)
         return VXS_OK;
-    const vxs_held input = step > chain->pass->steps ? step[-1].valid : chain->pass->held;
+    const vxs_held input = valid_before(chain, step);
+    const vxs_range named = take_slices(&step->named, op->source, input);
+    for (size_t i = 0; i < op->input_count; i++)
+        if (op->inputs[i].is_used)
+            VXS_TRY(vxs_scan_losses(op->inputs[i].operand.volume, named, op->element, false,
+                                    &step->named.lost));
     if (!follows_mask(chain, step))
         VXS_TRY(vxs_scan_losses(op->source, take_slices(&step->loaded, op->source, input),
                                 loaded_type(op), false, &step->loaded.lost));
@@ -78,7 +88,7 @@ vxs_status vxs_chain_count_output(vxs_chain *chain)
     const vxs_step *end = chain->steps + chain->count;
     if (!chain->options.log || follows_mask(chain, end))
         return VXS_OK;
-    return vxs_scan_losses(result, take_slices(&chain->written, result, end[-1].valid),
+    return vxs_scan_losses(result, take_slices(&chain->written, result, valid_before(chain, end)),
                            chain->stream.type, chain->stream.name != NULL, &chain->written.lost);
 }
 
@@ -93,6 +103,7 @@ void vxs_chain_begin_counts(vxs_chain *chain, bool keeps_counts)
     restart(&chain->written, keeps_counts);
     for (size_t i = 0; i < chain->count; i++) {
         restart(&chain->steps[i].loaded, keeps_counts);
+        restart(&chain->steps[i].named, keeps_counts);
         restart(&chain->steps[i].stored, keeps_counts);
     }
 }
@@ -106,6 +117,7 @@ void vxs_chain_warn_of_losses(const vxs_chain *chain)
     vxs_losses_warn(&input, chain->read.lost, chain->in.type);
     for (const vxs_step *step = chain->steps; step < chain->steps + chain->count; step++) {
         vxs_losses_warn(&step->op.log, step->loaded.lost, loaded_type(&step->op));
+        vxs_losses_warn(&step->op.log, step->named.lost, step->op.element);
         vxs_losses_warn(&step->op.log, step->stored.lost, step->op.out.type);
     }
     vxs_losses_warn(&output, chain->written.lost, chain->stream.type);

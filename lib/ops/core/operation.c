@@ -146,6 +146,13 @@ vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vx
                     : vxs_fail(VXS_ERR_INVALID, "it needs %zu further input%s", index + 1,
                                index ? "s" : "");
     vxs_op_input *input = &op->inputs[index];
+    if (input->label && vxs_geometry_check_same(op->in.size, &op->in.geometry, input->shape.size,
+                                                &input->shape.geometry) != VXS_OK)
+        return vxs_fail(
+            VXS_ERR_INVALID,
+            "the volume and '%s' lie on different grids: %s; like:%s puts the volume on "
+            "the grid of '%s'",
+            input->name, vxs_last_error(), input->label, input->name);
     if (memcmp(input->shape.size, op->in.size, sizeof op->in.size) != 0)
         return vxs_fail(
             VXS_ERR_INVALID, "the volume is %s but '%s' is %s", vxs_size_name(op->in.size).text,

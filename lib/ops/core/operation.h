@@ -23,6 +23,7 @@ typedef struct vxs_op_input {
     vxs_op_shape shape;
     vxs_operand operand; // In a run. Unless the operation is global, a volume like its source.
     bool is_used;        // Set by the plan.
+    const char *label;   // Of a chain's further input, such as its path. Its geometry must agree.
 } vxs_op_input;
 
 typedef struct vxs_op {

@@ -15,6 +15,7 @@ enum { MOST_NUMBERS = 16 }; // That are passed as one vector. Any further ones a
 #define DIGITS "0123456789"
 
 typedef struct job {
+    const vxs_op *op;
     vxs_volume *inputs[MOST_INPUTS];
     const char *names[MOST_INPUTS];
     size_t count;
@@ -34,6 +35,11 @@ static size_t name_length(const char *text)
     return strspn(text, DIGITS) ? 0 : vxs_word_length(text);
 }
 
+static bool starts_call(const char *after_name)
+{
+    return after_name[strspn(after_name, SPACES)] == '(';
+}
+
 static vxs_status check_input(const job *j, size_t i)
 {
     const char *name = j->names[i];
@@ -51,7 +57,7 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
 {
     static const char *const known[] = {"x",   "y",        "z",     "c",  "pi",
                                         "NAN", "INFINITY", "float", "int"};
-    const bool is_call = text[length + strspn(text + length, SPACES)] == '(';
+    const bool is_call = starts_call(text + length);
     for (size_t i = 0; i < j->count && !is_call; i++)
         if (is_word(text, length, j->names[i])) {
             vxs_text_format(out, "value%zu", i);
@@ -68,6 +74,9 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
     vxs_text names = {0};
     for (size_t i = 0; i < j->count; i++)
         vxs_text_list(&names, j->names[i]);
+    for (size_t i = 0; !j->op->options.input_count && i < j->op->input_count; i++)
+        if (!j->op->inputs[i].is_used)
+            vxs_text_list(&names, j->op->inputs[i].name);
     vxs_text_list(&names, "x, y, z, c and pi");
     vxs_error_format("'%.*s' is unknown; there are %s", (int)length, text, vxs_text_string(&names));
     vxs_text_free(&names);
@@ -79,17 +88,28 @@ static bool starts_number(const char *text)
     return strspn(text + (*text == '.'), DIGITS) > 0;
 }
 
+// Without a suffix.
+static size_t number_length(const char *text)
+{
+    size_t length = (*text == '-') + strspn(text + (*text == '-'), DIGITS ".");
+    if (text[length] == 'e' || text[length] == 'E') {
+        length += 1 + (text[length + 1] == '+' || text[length + 1] == '-');
+        length += strspn(text + length, DIGITS);
+    }
+    return length;
+}
+
+static size_t suffix_length(const char *text)
+{
+    return *text == 'f' || *text == 'F';
+}
+
 // As a real, so that 1/2 is a half and max(v, 0) is not ambiguous, and as an argument, so that
 // another value compiles nothing. The compiler is left to judge a faulty one. Returns its length.
 static size_t write_number(job *j, const char *text, vxs_text *out)
 {
-    size_t length = (*text == '-') + strspn(text + (*text == '-'), DIGITS ".");
-    bool is_whole = !memchr(text, '.', length);
-    if (text[length] == 'e' || text[length] == 'E') {
-        length += 1 + (text[length + 1] == '+' || text[length + 1] == '-');
-        length += strspn(text + length, DIGITS);
-        is_whole = false;
-    }
+    const size_t length = number_length(text);
+    const bool is_whole = strcspn(text, ".eE") >= length;
     const char *end;
     const double value = j->is_double ? vxs_parse_double(text, &end) : vxs_parse_float(text, &end);
     if (end == text + length && isfinite(value) && j->number_count < MOST_NUMBERS) {
@@ -99,7 +119,7 @@ static size_t write_number(job *j, const char *text, vxs_text *out)
         vxs_text_append(out, text, length);
         vxs_text_format(out, "%s%s", is_whole ? ".0" : "", j->is_double ? "" : "f");
     }
-    return length + (text[length] == 'f' || text[length] == 'F');
+    return length + suffix_length(text + length);
 }
 
 static vxs_status check_sign(const char *at, bool is_in_call)
@@ -201,6 +221,40 @@ static void parse(vxs_parser *p, vxs_op_desc *options)
     options->expression = vxs_parser_rest(p);
 }
 
+static vxs_status use_name(vxs_op *op, const char *text, size_t length)
+{
+    for (size_t i = 0; i < op->input_count; i++) {
+        const vxs_op_input *input;
+        if (!is_word(text, length, op->inputs[i].name))
+            continue;
+        VXS_TRY(vxs_op_use_input(op, NULL, i, &input));
+        if (input->shape.channels > 1 && input->shape.channels != op->in.channels)
+            return vxs_fail(VXS_ERR_INVALID, "'%s' has %u channels, and the volume %u", input->name,
+                            input->shape.channels, op->in.channels);
+        if (input->shape.type == VXS_FLOAT64)
+            op->out.type = VXS_FLOAT64;
+    }
+    return VXS_OK;
+}
+
+// Of a chain's named volumes, it takes those that the expression mentions.
+static vxs_status use_names(vxs_op *op)
+{
+    size_t length, count = 1;
+    for (const char *at = op->options.expression; *at; at += vxs_max(length, 1)) {
+        length = name_length(at);
+        if (length && !starts_call(at + length))
+            VXS_TRY(use_name(op, at, length));
+        else if (starts_number(at))
+            length = number_length(at) + suffix_length(at + number_length(at));
+    }
+    for (size_t i = 0; i < op->input_count; i++)
+        count += op->inputs[i].is_used;
+    return count <= MOST_INPUTS
+               ? VXS_OK
+               : vxs_fail(VXS_ERR_TOO_LARGE, "the limit is %d inputs", MOST_INPUTS);
+}
+
 static vxs_status plan(vxs_op *op)
 {
     vxs_op_desc *o = &op->options;
@@ -213,6 +267,8 @@ static vxs_status plan(vxs_op *op)
     for (size_t i = 0; i < o->input_count; i++)
         if (o->inputs[i] && o->inputs[i]->info.type == VXS_FLOAT64)
             op->out.type = VXS_FLOAT64;
+    if (!o->input_count)
+        VXS_TRY(use_names(op));
     return vxs_op_keep_string(&op->memory, &o->expression);
 }
 
@@ -220,7 +276,8 @@ static vxs_status plan(vxs_op *op)
 static vxs_status run(vxs_op *op)
 {
     const char *expression = op->options.expression;
-    job *j = &(job){.inputs = {op->source},
+    job *j = &(job){op,
+                    .inputs = {op->source},
                     .names = {"v"},
                     .count = op->source != NULL,
                     .out = op->result,
@@ -229,6 +286,11 @@ static vxs_status run(vxs_op *op)
         j->inputs[j->count] = op->options.inputs[i];
         j->names[j->count] = op->options.input_names[i];
     }
+    for (size_t i = 0; i < op->input_count; i++)
+        if (op->inputs[i].is_used) {
+            j->inputs[j->count] = op->inputs[i].operand.volume;
+            j->names[j->count++] = op->inputs[i].name;
+        }
     for (size_t i = 0; i < j->count; i++)
         VXS_TRY(check_input(j, i));
 
@@ -244,7 +306,7 @@ static vxs_status run(vxs_op *op)
     return status == VXS_ERR_COMPILE ? explain(expression) : status;
 }
 
-VXS_OPERATION(expr, ":EXPRESSION", "of v, x, y, z and c, such as 'sqrt(v)*2'",
+VXS_OPERATION(expr, ":EXPRESSION", "of v, x, y, z, c and names, as 'sqrt(v)*2'",
               "the volume is v, as in expr:'sqrt(v)*2'",
               .traits = VXS_OP_COMPILES_TEXT | VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan,
               .run = run);

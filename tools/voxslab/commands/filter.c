@@ -65,6 +65,8 @@ int filter_command(int argc, char **argv)
                               .boundary = "reflect"};
     file_options *files = &options.files;
     const option table[] = {
+        {"in", "NAME=PATH", read_setting, &options.inputs,
+         .help = "a further input, which operations use by that name"},
         {"boundary", "MODE[,MODE,MODE]", read_boundary, &options.boundary,
          .help = "default: reflect; constant:V gives a value", .choices = vxs_boundary_names},
         {"store", "TYPE", read_type, &files->store,

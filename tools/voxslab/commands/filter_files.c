@@ -7,12 +7,14 @@
 #include "support/checked.h"
 #include "support/types.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct filter {
     const filter_options *options;
-    input_file inputs[VXS_CHAIN_CURSORS]; // Going back in a gzip stream would start it again.
-    uint32_t type, written_type;          // In which slices are read and written.
+    filter_input in, *further;
+    size_t further_count;
+    uint32_t written_type;
     vxs_context *ctx;
     vxs_chain *chain;
     vxs_geometry geometry;
@@ -20,7 +22,7 @@ typedef struct filter {
     vxs_writer *writer; // NULL for a picture.
     uint32_t done;      // Frames.
     progress bar;
-    bool has_reported, lacks_weights;
+    bool lacks_weights;
 } filter;
 
 static vxs_status read_weights(void *user, const char *path, uint32_t size[3], double *weights,
@@ -44,15 +46,7 @@ static vxs_status read_weights(void *user, const char *path, uint32_t size[3], d
 
 static vxs_status read_slices(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
 {
-    filter *f = user;
-    input_file *input = &f->inputs[cursor];
-    if (!input->reader &&
-        input_file_open(input, f->inputs->path, &f->options->files.input, NULL) != EXIT_DONE) {
-        f->has_reported = true;
-        return VXS_ERR_IO;
-    }
-    VXS_TRY(vxs_reader_seek(input->reader, input->frame + f->done, z));
-    return vxs_reader_read_as(input->reader, count, f->type, values);
+    return filter_input_read(&((filter *)user)->in, cursor, z, count, values);
 }
 
 static vxs_status write_slices(void *user, uint32_t z, uint32_t count, const void *values)
@@ -69,35 +63,39 @@ static int show_progress(void *user, uint64_t done, uint64_t total)
     return 0;
 }
 
-// Scaled samples are floats. Reals reach the five oldest stored types by way of float32.
-static uint32_t type_to_read(const vxs_file_info *file, uint32_t store)
+static int add_further_inputs(filter *f)
 {
-    const bool is_real = file->is_scaled || file->type == VXS_FLOAT64;
-    if (store <= VXS_INT16 && !vxs_type_fits_float(file->type) && (is_real || store == VXS_FLOAT32))
-        return VXS_FLOAT32;
-    return file->is_scaled && file->type != VXS_FLOAT64 && store != VXS_FLOAT64 ? VXS_FLOAT32
-           : file->is_scaled                                                    ? VXS_FLOAT64
-                                                                                : file->type;
+    size_t count = 0;
+    for (const setting *flag = f->options->inputs; flag; flag = flag->next)
+        count++;
+    if (count && !(f->further = calloc(count, sizeof *f->further)))
+        return fail_memory();
+    for (const setting *flag = f->options->inputs; f->further_count < count; flag = flag->next)
+        EXIT_TRY(filter_input_add(&f->further[f->further_count++], flag, &f->in, &f->options->files,
+                                  f->chain));
+    return EXIT_DONE;
 }
 
 static int build_chain(filter *f)
 {
     const file_options *files = &f->options->files;
-    const vxs_file_info *file = f->inputs->file;
-    f->type = type_to_read(file, files->store);
+    const vxs_file_info *file = f->in.cursors->file;
+    f->in.type = filter_type_to_read(file, files->store);
     vxs_chain_desc *desc =
         VXS_CHAIN_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz, .channels = file->channels,
-                       .type = f->type, .dimensions = file->dimensions,
+                       .type = f->in.type, .dimensions = file->dimensions,
                        .storage = files->common.storage,
                        .has_stored_type = files->store != STORE_NOT_CHOSEN,
                        .stored_type = files->store, .geometry = file->geometry,
                        .log = options_context_desc(&files->common).log);
-    const bool is_narrow = vxs_type_fits_float(desc->has_stored_type ? files->store : f->type);
+    const bool is_narrow = vxs_type_fits_float(desc->has_stored_type ? files->store : f->in.type);
     vxs_status status = vxs_boundary_parse("--boundary", f->options->boundary,
                                            is_narrow ? VXS_FLOAT32 : VXS_FLOAT64, desc->boundary,
                                            &desc->boundary_value);
     if (status == VXS_OK && vxs_chain_create(desc, &f->chain) != VXS_OK)
         return fail_library();
+    if (status == VXS_OK)
+        EXIT_TRY(add_further_inputs(f));
     for (size_t i = 0; status == VXS_OK && i < f->options->operation_count; i++) {
         const char *text = f->options->operations[i];
         status = vxs_chain_add(f->chain,
@@ -129,7 +127,7 @@ static bool keeps_type(const sample_options *samples)
 static int describe_output(filter *f, bool is_picture)
 {
     const file_options *files = &f->options->files;
-    const input_file *input = f->inputs;
+    const input_file *input = f->in.cursors;
     const vxs_chain_info *result = vxs_chain_describe(f->chain);
     const uint32_t frames = files->input.frame == FRAME_NOT_CHOSEN ? input->file->frames : 1;
     if (is_picture && frames > 1)
@@ -144,7 +142,7 @@ static int describe_output(filter *f, bool is_picture)
                               .log = options_context_desc(&files->common).log);
     sample_options samples = files->samples;
     if (keeps_type(&samples))
-        samples.type = vxs_type_name(type_to_read(input->file, STORE_NOT_CHOSEN));
+        samples.type = vxs_type_name(filter_type_to_read(input->file, STORE_NOT_CHOSEN));
     const vxs_volume_desc *shown = VXS_VOLUME_DESC(.nx = result->nx, .ny = result->ny,
                                                    .nz = result->nz, .channels = result->channels);
     if ((is_picture && picture_options_fit(&files->picture, shown, files->out) != EXIT_DONE) ||
@@ -186,7 +184,9 @@ static vxs_status filter_frames(filter *f, bool is_picture)
         VXS_TRY(vxs_writer_open(files->out, &f->out, &f->writer));
     for (; f->done < f->out.frames; f->done++)
         VXS_TRY(vxs_chain_run(f->chain));
-    VXS_TRY(vxs_reader_verify(f->inputs->reader));
+    VXS_TRY(vxs_reader_verify(f->in.cursors->reader));
+    for (size_t i = 0; i < f->further_count; i++)
+        VXS_TRY(vxs_reader_verify(f->further[i].cursors->reader));
     const vxs_picture_desc picture = picture_options_desc(&files->picture, &f->geometry);
     return is_picture ? vxs_picture_save(vxs_chain_describe(f->chain)->volume, files->out, &picture)
                       : vxs_writer_finish(f->writer);
@@ -197,16 +197,25 @@ static vxs_status filter_frames(filter *f, bool is_picture)
 static bool may_narrow(const filter *f, vxs_status refusal)
 {
     const file_options *files = &f->options->files;
+    bool is_wide = !vxs_type_fits_float(f->in.type);
+    for (size_t i = 0; i < f->further_count; i++)
+        is_wide |= f->further[i].type == VXS_FLOAT64;
     return refusal == VXS_ERR_UNSUPPORTED && f->ctx && !vxs_chain_describe(f->chain)->passes &&
-           !vxs_type_fits_float(f->type) && files->store == STORE_NOT_CHOSEN &&
-           !keeps_type(&files->samples);
+           is_wide && files->store == STORE_NOT_CHOSEN && !keeps_type(&files->samples);
+}
+
+static bool has_reported(const filter *f)
+{
+    for (size_t i = 0; i < f->further_count; i++)
+        if (f->further[i].has_reported)
+            return true;
+    return f->in.has_reported;
 }
 
 int filter_file(const input_file *input, const filter_options *options)
 {
-    filter f = {.options = options};
+    filter f = {options, .in = {{*input}, options->files.input, .done = &f.done}};
     bool narrows = false;
-    f.inputs[0] = *input;
     const bool is_picture = is_picture_path(options->files.out);
     int status = input_file_check_channels(input);
     if (status == EXIT_DONE)
@@ -224,13 +233,15 @@ int filter_file(const input_file *input, const filter_options *options)
         else if (filtered == VXS_ERR_COMPILE && !vxs_chain_describe(f.chain)->passes)
             status = fail_usage("%s", vxs_last_error()); // A faulty expression.
         else
-            status = f.has_reported ? EXIT_FAILED : fail_library();
+            status = has_reported(&f) ? EXIT_FAILED : fail_library();
     }
     vxs_writer_destroy(f.writer);
     vxs_chain_destroy(f.chain);
     vxs_context_destroy(f.ctx);
-    for (size_t cursor = 1; cursor < VXS_CHAIN_CURSORS; cursor++)
-        vxs_reader_destroy(f.inputs[cursor].reader);
+    filter_input_close(&f.in, 1);
+    for (size_t i = 0; i < f.further_count; i++)
+        filter_input_close(&f.further[i], 0);
+    free(f.further);
     filter_options narrowed = *options;
     narrowed.files.store = VXS_FLOAT32;
     return narrows ? filter_file(input, &narrowed) : status;
