@@ -25,4 +25,5 @@ if voxslab_io_dep.found()
   python_tests += [['arguments', {}], ['windows', {}], ['language', {}]]
   python_tests += [['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
   python_tests += [['defaults', {}], ['solvers', {}], ['points', {}], ['rows', {}]]
+  python_tests += [['names', {}]]
 endif

@@ -22,18 +22,24 @@ static int read_boundary(const option *opt, const char *text)
 static void write_summary(vxs_text *text, phrase *names)
 {
     vxs_text_add(
-        text, "Applies operations to every frame of IN, in order and on the device, with the\n"
-              "values of scipy.ndimage. OUT is a volume file, or a .png picture.\n\n"
-              "  voxslab filter head.nii.gz mask.nii.gz gaussian:1.5mm median:3 threshold:otsu\n\n"
-              "Operations:\n");
+        text,
+        "Applies operations to every frame of IN, in order and on the device, with the\n"
+        "values of scipy.ndimage. OUT is a volume file, or a .png picture.\n\n"
+        "  voxslab filter head.nii.gz mask.nii.gz gaussian:1.5mm median:3 threshold:otsu\n"
+        "  voxslab filter cells.tif labels.tif as:a gaussian:4 'expr:a-v' threshold:20 label\n\n"
+        "Operations:\n");
     const vxs_op_info *op;
     for (size_t i = 0; (op = vxs_op_describe(i)); i++)
         if (op->parameters) {
-            vxs_text_format(text, "  %s%-*s%s\n", op->name, HELP_COLUMN - (int)strlen(op->name),
-                            op->parameters, op->summary);
+            const int width = (int)(strlen(op->name) + strlen(op->parameters));
+            const bool is_long = width >= HELP_COLUMN;
+            vxs_text_format(text, "  %s%s%s%*s%s\n", op->name, op->parameters,
+                            is_long ? "\n  " : "", HELP_COLUMN - (is_long ? 0 : width), "",
+                            op->summary);
             phrase_add(names, op->name);
         }
-    vxs_text_add(text, "\nSIGMA and N are one number or x,y,z, in voxels or in a unit such as mm.");
+    vxs_text_add(text, "\nSIGMA and N are one number or x,y,z, in voxels or in a unit such as mm.\n"
+                       "An expression may use the volumes that as: and --in have named.");
 }
 
 static int check_and_filter(const command_line *line, filter_options *options)
