@@ -361,6 +361,94 @@ static void a_narrower_output_is_counted_over_its_frames(void **state)
     vxs_chain_destroy(chain);
 }
 
+static vxs_status read_odd(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
+{
+    (void)cursor;
+    if (z + count > *(const uint32_t *)user)
+        return vxs_set_last_error(VXS_ERR_IO, "the second tape snapped");
+    for (uint32_t i = 0; i < count * SLICE; i++)
+        ((uint8_t *)values)[i] = (uint8_t)((z + i / SLICE) % 2);
+    return VXS_OK;
+}
+
+// Each odd slice is one object, whose label is subtracted from the input.
+static vxs_chain *make_labelling_chain(uint32_t *bad_read)
+{
+    vxs_chain *chain = make_chain("as:first", NULL);
+    assert_ok(vxs_chain_add_input(chain, VXS_INPUT_DESC(.name = "odd", .nx = NX, .ny = NY, .nz = NZ,
+                                                        .type = VXS_UINT8, .read = read_odd,
+                                                        .user = bad_read)));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "expr:odd")));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.name = "label")));
+    assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.name = "expr", .expression = "first-v",
+                                               .input_names = (const char *[]){"first"},
+                                               .input_count = 1)));
+    return chain;
+}
+
+static void names_and_global_steps_can_fail_be_cancelled_and_be_repeated(void **state)
+{
+    (void)state;
+    for (uint64_t budget = 0; budget <= 12288; budget += 12288) {
+        uint32_t bad_read = NZ / 2;
+        vxs_chain *chain = make_labelling_chain(&bad_read);
+        vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = budget));
+        assert_ok(vxs_chain_prepare(chain, ctx, &callbacks));
+        assert_int_equal(vxs_chain_describe(chain)->passes, budget ? 4 : 1);
+        reset();
+        assert_refused(vxs_chain_run(chain), VXS_ERR_IO, "the second tape snapped");
+        bad_read = NEVER;
+        reset();
+        s.cancel_at = budget ? 4 * NZ + 1 : NZ; // In the third pass, which labels.
+        assert_refused(vxs_chain_run(chain), VXS_ERR_CANCELLED, "the chain was cancelled");
+        assert_true(!s.written && s.done < 6 * (uint64_t)NZ);
+        reset();
+        assert_ok(vxs_chain_run(chain));
+        for (int i = 0; i < NZ * SLICE; i++) {
+            const int z = i / SLICE, label = z % 2 * (z + 1) / 2;
+            assert_same(s.out[z][i % SLICE], (float)(s.in[z][i % SLICE] - label));
+        }
+        assert_false(s.read_backward || s.wrote_out_of_order || s.progress_fell);
+        assert_true(!budget || vxs_chain_describe(chain)->peak_bytes <= budget);
+        vxs_chain_destroy(chain);
+        vxs_op_free_scratch(ctx);
+        assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 0);
+    }
+}
+
+static void bad_names_and_inputs_are_refused(void **state)
+{
+    (void)state;
+    vxs_chain *chain = make_chain("as:a", NULL);
+    assert_refused(vxs_chain_add_input(chain, VXS_INPUT_DESC(.nx = 1)), VXS_ERR_INVALID, "name");
+    assert_refused(vxs_chain_add_input(chain, VXS_INPUT_DESC(.name = "b", .nx = 1)),
+                   VXS_ERR_INVALID, "b: its read callback");
+    assert_refused(
+        vxs_chain_add(chain, VXS_OP_DESC(.name = "expr", .expression = "b",
+                                         .input_names = (const char *[]){"b"}, .input_count = 1)),
+        VXS_ERR_INVALID, "no volume is called 'b'");
+    assert_refused(vxs_chain_add(chain, VXS_OP_DESC(.name = "as")), VXS_ERR_UNSUPPORTED, "as:NAME");
+    assert_null(vxs_chain_step(chain, 1));
+    vxs_chain_destroy(chain);
+    vxs_volume *vol = make_buffer(open_context(NULL), 4, 3, 2);
+    assert_refused(vxs_op_apply(vol, &vol, VXS_OP_DESC(.text = "as:a")), VXS_ERR_UNSUPPORTED,
+                   "only a chain");
+}
+
+static void grids_are_compared_in_what_both_know(void **state)
+{
+    (void)state;
+    const uint32_t size[3] = {100, 100, 1}, other[3] = {100, 100, 2};
+    const vxs_geometry *mm = VXS_GEOMETRY(.spacing = {1, 2, 3}, .unit = "mm");
+    assert_ok(vxs_geometry_check_same(size, mm, size, NULL));
+    assert_ok(vxs_geometry_check_same(size, mm, size,
+                                      VXS_GEOMETRY(.spacing = {1000, 2000.1}, .unit = "um")));
+    assert_refused(vxs_geometry_check_same(size, mm, other, mm), VXS_ERR_INVALID,
+                   "the sizes differ: 100x100x1 and 100x100x2");
+    assert_refused(vxs_geometry_check_same(size, mm, size, VXS_GEOMETRY(.spacing = {1, 2.5, 3})),
+                   VXS_ERR_INVALID, "the spacings differ: 1x2x3 mm and 1x2.5x3");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -374,6 +462,9 @@ int main(int argc, char **argv)
         TEST(what_cannot_run_is_refused_before_any_slice_is_read),
         TEST(a_prepared_chain_fits_under_any_limit),
         TEST(a_narrower_output_is_counted_over_its_frames),
+        TEST(names_and_global_steps_can_fail_be_cancelled_and_be_repeated),
+        TEST(bad_names_and_inputs_are_refused),
+        TEST(grids_are_compared_in_what_both_know),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

@@ -87,7 +87,7 @@ def test_frames_of_a_further_input(limit):
     voxslab("convert c.npy c.nii.gz")
     words = f"--in b=b.npy --in m=c.nii.gz expr:v-b expr:v-m --channels 1 {limit}"
     voxslab(f"filter a.npy out.npy {words}")
-    np.testing.assert_array_equal(np.load("out.npy"), a - b - c)
+    np.testing.assert_array_equal(np.load("out.npy")[..., 0], a - b - c)
     voxslab(f"filter a.npy out.npy {words} --frame 2")
     np.testing.assert_array_equal(np.load("out.npy"), a[2] - b[2] - c)
 
@@ -170,6 +170,10 @@ def test_labels_are_written_as_uint32_in_every_format():
         voxslab(f"convert labels.{extension} back.npy")
         assert np.load("back.npy").dtype == np.uint32
         np.testing.assert_array_equal(np.load("back.npy"), want)
+    voxslab("filter a.npy labels.raw label")
+    np.testing.assert_array_equal(np.fromfile("labels.raw", "<u4"), want.ravel())
+    voxslab("filter a.npy labels.vti label")
+    assert b'type="UInt32"' in Path("labels.vti").read_bytes()
     for words, dtype in ("label --store uint16", np.uint32), ("fill-holes", np.float32):
         voxslab(f"filter a.npy out.npy {words}")
         assert np.load("out.npy").dtype == dtype
