@@ -93,12 +93,17 @@ def test_frames_of_a_further_input(limit):
 
 
 def test_a_mask_serves_every_channel():
-    a, b, mask = noise("a.npy", (4, 5, 6, 3)), noise("b.npy", (4, 5, 6, 3)), noise("m.npy", (4, 5, 6))
+    a, b, mask = (
+        noise("a.npy", (4, 5, 6, 3)),
+        noise("b.npy", (4, 5, 6, 3)),
+        noise("m.npy", (4, 5, 6)),
+    )
     voxslab("filter a.npy out.npy --channels 3 --in b=b.npy --in m=m.npy expr:(v-b)*m")
     np.testing.assert_array_equal(np.load("out.npy"), (a - b) * mask[..., None])
-    assert "'k' has 3 channels, and the volume 1" in voxslab(
-        "filter a.npy out.npy --channels 3 as:k channel:0 expr:k", status=2
-    ).stderr
+    assert (
+        "'k' has 3 channels, and the volume 1"
+        in voxslab("filter a.npy out.npy --channels 3 as:k channel:0 expr:k", status=2).stderr
+    )
 
 
 def test_refusals():

@@ -239,10 +239,9 @@ static vxs_status run_pass(pass_run *r, bool is_last)
     return status;
 }
 
-// Closes the files that neither `next` nor a later pass reads; without one, all.
-static void close_files(vxs_chain *chain, const vxs_file_pass *next)
+// Closes the files that neither `next` nor any step from `first` on reads.
+static void close_files(vxs_chain *chain, const vxs_file_pass *next, size_t first)
 {
-    const size_t first = next ? (size_t)(next->steps - chain->steps) : SIZE_MAX;
     for (vxs_file_pass *pass = chain->passes; pass < chain->passes + chain->info.passes; pass++) {
         bool is_needed = pass + 1 == next;
         FOR_EACH_NAME (name, chain)
@@ -270,10 +269,10 @@ vxs_status vxs_chain_run(vxs_chain *chain)
         r.total += slices_of(pass);
     vxs_status status = r.names ? VXS_OK : vxs_fail_memory();
     for (r.pass = chain->passes; status == VXS_OK && r.pass < end; r.pass++) {
-        close_files(chain, r.pass);
+        close_files(chain, r.pass, (size_t)(r.pass->steps - chain->steps));
         status = run_pass(&r, r.pass + 1 == end);
     }
-    close_files(chain, NULL);
+    close_files(chain, NULL, SIZE_MAX);
     free(r.names);
     if (status != VXS_OK) {
         vxs_chain_drop_volumes(chain);

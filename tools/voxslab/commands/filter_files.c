@@ -231,7 +231,8 @@ static bool has_reported(const filter *f)
 
 int filter_file(const input_file *input, const filter_options *options)
 {
-    filter f = {options, .in = {{*input}, options->files.input, .done = &f.done}};
+    filter f = {options, .in = {.options = options->files.input, .done = &f.done}};
+    f.in.cursors[0] = *input;
     bool narrows = false;
     const bool is_picture = is_picture_path(options->files.out);
     int status = input_file_check_channels(input);
