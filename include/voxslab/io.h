@@ -247,7 +247,29 @@ enum {
     VXS_COLOURS_OCEAN = 3, /**< Through blue and green to yellow. */
     VXS_COLOURS_CLAY = 4,  /**< From brown to ivory. */
     /** From blue through white to red. Slices and projections get a window centred on zero. */
-    VXS_COLOURS_SIGNED = 5
+    VXS_COLOURS_SIGNED = 5,
+    /** Values are labels: 0 is black, and any other whole number has a colour that depends on it
+     *  alone. For slices and maximum projections, which then have no window. */
+    VXS_COLOURS_LABELS = 6
+};
+
+/** The usual windows for CT, with their level and width in Hounsfield units. */
+enum {
+    VXS_WINDOW_AUTO = 0,
+    VXS_WINDOW_LUNG = 1,        /**< -600, 1500 */
+    VXS_WINDOW_MEDIASTINUM = 2, /**< 50, 350 */
+    VXS_WINDOW_SOFT_TISSUE = 3, /**< 50, 400 */
+    VXS_WINDOW_LIVER = 4,       /**< 30, 150 */
+    VXS_WINDOW_BONE = 5,        /**< 400, 1800 */
+    VXS_WINDOW_BRAIN = 6,       /**< 40, 80 */
+    VXS_WINDOW_STROKE = 7       /**< 40, 40 */
+};
+
+/** What is drawn beside the panels of slices and projections. */
+enum {
+    /** Needs the spacing and its unit. A geometry with a transform but no unit is taken as mm. */
+    VXS_ANNOTATE_SCALE_BAR = 1,
+    VXS_ANNOTATE_ORIENTATION = 2 /**< R, L, A, P, S and I at the edges. Needs a transform. */
 };
 
 enum { VXS_PICTURE_LEAST_SIDE = 64, VXS_PICTURE_MOST_SIDE = 4096 };
@@ -275,6 +297,13 @@ typedef struct vxs_picture_desc {
      *  onto `window` before `opacity` applies. Default: `window` if that is given; else each
      *  channel's own, if they differ much. */
     float channel_windows[3][2];
+    uint32_t window_preset; /**< A VXS_WINDOW_*, which gives the default of `window`. */
+    uint32_t annotations;   /**< Any of the VXS_ANNOTATE_*. */
+    double label_fill;      /**< The opacity inside the outlines of `labels`, from 0 to 1. */
+    /** Whole numbers in one channel, on the grid of the volume; see vxs_geometry_check_same(). They
+     *  are outlined over slices, in the colours of VXS_COLOURS_LABELS. A projection shows the
+     *  greatest label of each line. A job's output keeps this pointer. */
+    vxs_volume *labels;
 } vxs_picture_desc;
 #define VXS_PICTURE_DESC(...)                                                                      \
     (&(vxs_picture_desc){.struct_size = sizeof(vxs_picture_desc), __VA_ARGS__})
@@ -303,6 +332,8 @@ typedef struct vxs_picture_info {
     float window[2];
     float opacity[2];            /**< Zeros, except for a ray-cast. */
     float channel_windows[3][2]; /**< Zeros if the channels share `window`. */
+    double scale_bar;            /**< Its length in `scale_unit`; 0 without one. */
+    const char *scale_unit;      /**< Such as "mm" or "um", as a static string; or NULL. */
 } vxs_picture_info;
 
 /** Lives as long as `picture`. */

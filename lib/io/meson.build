@@ -40,6 +40,8 @@ addon = {
     'formats/table.c',
     'picture/colours.c',
     'picture/draw.c',
+    'picture/glyphs.c',
+    'picture/layout.c',
     'picture/picture.c',
     'picture/planes.c',
     'picture/scene.c',

@@ -33,6 +33,7 @@ tool_sources += files(
 if voxslab_io_dep.found()
   tool_sources += files(
     'cli/files.c',
+    'cli/picture_files.c',
     'commands/convert.c',
     'commands/filter_files.c',
     'commands/filter_inputs.c',

@@ -51,6 +51,40 @@ void vxs_colour_at(uint32_t map, double share, double rgb[3])
         follow(&paths[map], share, rgb);
 }
 
+// Near the greatest chroma that sRGB has at that lightness and hue.
+static void vivid_colour(double lightness, double hue, uint8_t out[3])
+{
+    double rgb[3];
+    for (int step = 40; step > 0; step--) {
+        const double chroma = 0.005 * step;
+        oklab_to_linear(lightness, chroma * cos(hue), chroma * sin(hue), rgb);
+        if (fmin(fmin(rgb[0], rgb[1]), rgb[2]) >= 0 && fmax(fmax(rgb[0], rgb[1]), rgb[2]) <= 1)
+            break;
+    }
+    for (int c = 0; c < 3; c++)
+        out[c] = vxs_srgb_encode(rgb[c]);
+}
+
+void vxs_label_colours_fill(vxs_label_colours *colours)
+{
+    static const double lightness[VXS_LABEL_SHADES] = {0.62, 0.73, 0.83};
+    const double first_hue = 0.76; // Of a turn. Makes labels 1 and 2 orange and cyan.
+    for (int shade = 0; shade < VXS_LABEL_SHADES; shade++)
+        for (int i = 0; i < VXS_LABEL_HUES; i++)
+            vivid_colour(lightness[shade], 2 * acos(-1) * (first_hue + (double)i / VXS_LABEL_HUES),
+                         colours->rgb[shade][i]);
+}
+
+// Each label turns the hue by the golden angle, which keeps any run of labels as far apart as can
+// be. The product wraps once a turn, so it is exact for every label.
+const uint8_t *vxs_label_colour(const vxs_label_colours *colours, uint64_t label)
+{
+    static const uint8_t black[3] = {0};
+    const uint64_t turn = label * UINT64_C(0x61c8864680b583eb);
+    return label ? colours->rgb[label % VXS_LABEL_SHADES][turn / (UINT64_MAX / VXS_LABEL_HUES + 1)]
+                 : black;
+}
+
 uint8_t vxs_srgb_encode(double light)
 {
     light = fmin(fmax(light, 0), 1);

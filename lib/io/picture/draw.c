@@ -5,39 +5,15 @@
 #include <string.h>
 
 #include "io/picture/colours.h"
-#include "support/matrix.h"
+#include "io/picture/glyphs.h"
 
-// In pixels, but for the background's grey.
-enum {
-    GAP = 8,
-    BACKGROUND = 48,
-    ENLARGED_SIDE = 512,
-    LONGEST_SIDE = 2048,
-    THINNEST_SIDE = 4,
-    GRAPH_WIDTH = 768,
-    GRAPH_HEIGHT = 256
-};
+enum { GAP = VXS_SHEET_GAP, BACKGROUND = 48 };
 
-// A voxel axis as it runs along a row or down a column of pixels.
-typedef struct direction {
-    int axis;
-    bool is_reversed;
-} direction;
-
-typedef struct panel {
-    int across;
-    direction right, down;
-} panel;
-
-// The panels that are shown, and the pixels along each axis.
-typedef struct sheet {
-    panel panels[3];
-    uint32_t count, sides[3];
-    uint32_t width, height; // Of the panels, with the gaps between and around them.
-} sheet;
+static const uint8_t ink[3] = {240, 240, 240};
 
 typedef struct palette {
     uint8_t rgb[VXS_COLOUR_LEVELS][3];
+    vxs_label_colours labels;
 } palette;
 
 static bool begin_canvas(vxs_canvas *canvas, uint32_t width, uint32_t height, bool is_grey)
@@ -54,11 +30,6 @@ static bool begin_canvas(vxs_canvas *canvas, uint32_t width, uint32_t height, bo
 static uint32_t channel_of_colour(uint32_t colour, uint32_t channels)
 {
     return channels == 1 ? 0 : channels == 2 ? colour != 1 : colour;
-}
-
-static uint8_t *pixel_at(const vxs_canvas *canvas, uint32_t x, uint32_t y)
-{
-    return canvas->pixels + ((size_t)y * canvas->width + x) * canvas->colours;
 }
 
 // NaN gives 0.
@@ -87,20 +58,8 @@ static void draw_curve(const vxs_canvas *canvas, uint32_t colour, const float *v
             continue;
         const uint32_t top = level_of(high, window, height - 1);
         for (uint32_t level = level_of(low, window, height - 1); level <= top; level++)
-            pixel_at(canvas, GAP + x, GAP + height - 1 - level)[colour] = UINT8_MAX;
+            vxs_pixel_at(canvas, GAP + x, GAP + height - 1 - level)[colour] = UINT8_MAX;
     }
-}
-
-// The plane that is the only one and has fewer than two dimensions, or -1.
-static int graphed_plane(const vxs_planes *planes)
-{
-    for (int across = 0; across < 3; across++) {
-        const int u = (across + 1) % 3, v = (across + 2) % 3;
-        if (!planes->values[u] && !planes->values[v] &&
-            (planes->size[u] == 1 || planes->size[v] == 1))
-            return across;
-    }
-    return -1;
 }
 
 static void draw_graph(const vxs_planes *planes, int across, const float windows[3][2],
@@ -115,197 +74,148 @@ static void draw_graph(const vxs_planes *planes, int across, const float windows
 
 /* Slices -------------------------------------------------------------------------------------- */
 
-bool vxs_measure_axes(const vxs_geometry *geometry, double lengths[3], double cosines[3][3])
-{
-    if (!geometry->affine_space && !geometry->rigid_space)
-        return false;
-    const double(*m)[4] = geometry->affine_space ? geometry->affine : geometry->rigid;
-    for (int axis = 0; axis < 3; axis++) {
-        lengths[axis] = vxs_column_length(m, axis);
-        if (!isnormal(lengths[axis]))
-            return false;
-        for (int world = 0; world < 3; world++)
-            cosines[world][axis] = m[world][axis] / lengths[axis];
-    }
-    double volume = 0;
-    for (int i = 0; i < 3; i++)
-        volume += cosines[0][i] * (cosines[1][(i + 1) % 3] * cosines[2][(i + 2) % 3] -
-                                   cosines[1][(i + 2) % 3] * cosines[2][(i + 1) % 3]);
-    return fabs(volume) > 1e-5;
-}
-
-// Sagittal, coronal and axial, from the voxel axes nearest to right, anterior and superior.
-static void anatomical_panels(double cosines[3][3], panel panels[3])
-{
-    static const int pairings[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
-                                       {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
-    const int *best = pairings[0];
-    double best_fit = 0;
-    for (int i = 0; i < 6; i++) {
-        const int *axes = pairings[i];
-        const double fit =
-            fabs(cosines[0][axes[0]]) + fabs(cosines[1][axes[1]]) + fabs(cosines[2][axes[2]]);
-        if (fit > best_fit) {
-            best_fit = fit;
-            best = axes;
-        }
-    }
-    const direction right = {best[0], cosines[0][best[0]] < 0};
-    const direction anterior = {best[1], cosines[1][best[1]] < 0};
-    const direction posterior = {best[1], !anterior.is_reversed};
-    const direction inferior = {best[2], cosines[2][best[2]] >= 0};
-    panels[0] = (panel){right.axis, anterior, inferior};
-    panels[1] = (panel){anterior.axis, right, inferior};
-    panels[2] = (panel){inferior.axis, right, posterior};
-}
-
-static void choose_panels(const vxs_geometry *geometry, panel panels[3], double spacing[3])
-{
-    double cosines[3][3];
-    if (vxs_measure_axes(geometry, spacing, cosines)) {
-        anatomical_panels(cosines, panels);
-        return;
-    }
-    const direction x = {0, false}, y = {1, false}, z = {2, false};
-    panels[0] = (panel){2, x, y};
-    panels[1] = (panel){1, x, z};
-    panels[2] = (panel){0, y, z};
-    for (int axis = 0; axis < 3; axis++)
-        spacing[axis] = geometry->spacing[axis] > 0 ? geometry->spacing[axis] : 1;
-}
-
-// Gives each axis's share of the longest, and returns the longest's pixels: the finest voxels get a
-// whole number of them, unless the volume has to shrink.
-static double choose_scale(const uint32_t size[3], const double spacing[3], double shares[3])
-{
-    double finest = INFINITY, coarsest = 0, longest = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        if (size[axis] > 1) {
-            finest = fmin(finest, spacing[axis]);
-            coarsest = fmax(coarsest, spacing[axis]);
-        }
-    }
-    for (int axis = 0; axis < 3; axis++) {
-        shares[axis] = size[axis] > 1 ? size[axis] * (spacing[axis] / coarsest) : 0;
-        longest = fmax(longest, shares[axis]);
-    }
-    for (int axis = 0; axis < 3; axis++)
-        shares[axis] /= longest;
-    const double natural = longest * (coarsest / finest);
-    return natural < ENLARGED_SIDE ? natural * floor(ENLARGED_SIDE / natural)
-                                   : fmin(natural, LONGEST_SIDE);
-}
-
-static void scale_sheet(sheet *s, const double shares[3], double longest)
-{
-    for (int axis = 0; axis < 3; axis++)
-        s->sides[axis] = (uint32_t)lround(fmax(shares[axis] * longest, THINNEST_SIDE));
-    s->width = GAP;
-    s->height = 0;
-    for (const panel *p = s->panels; p < s->panels + s->count; p++) {
-        s->width += s->sides[p->right.axis] + GAP;
-        if (s->sides[p->down.axis] + 2 * GAP > s->height)
-            s->height = s->sides[p->down.axis] + 2 * GAP;
-    }
-}
-
-static sheet lay_out(const vxs_planes *planes, const vxs_planes_style *style)
-{
-    sheet s = {0};
-    panel panels[3];
-    double spacing[3], shares[3];
-    uint32_t shown[3] = {1, 1, 1};
-    choose_panels(&style->geometry, panels, spacing);
-    for (const panel *p = panels; p < panels + 3; p++) {
-        if (!planes->values[p->across])
-            continue;
-        s.panels[s.count++] = *p;
-        shown[p->right.axis] = planes->size[p->right.axis];
-        shown[p->down.axis] = planes->size[p->down.axis];
-    }
-    const double natural = choose_scale(shown, spacing, shares);
-    scale_sheet(&s, shares, natural);
-    for (uint32_t longest = VXS_PICTURE_MOST_SIDE; style->width && longest > 0; longest--) {
-        scale_sheet(&s, shares, longest);
-        if (s.width <= style->width && s.height <= style->height)
-            break;
-    }
-    return s;
-}
-
-// How far into the plane, in floats, the voxel under a pixel lies along one direction.
-static size_t offset_along(const vxs_planes *planes, int across, direction way, uint32_t pixel,
-                           const uint32_t sides[3])
+// How far into the plane the voxel under a pixel lies along one direction.
+static size_t offset_along(const vxs_planes *planes, int across, vxs_direction way, uint32_t pixel,
+                           uint32_t pixels)
 {
     const uint64_t count = planes->size[way.axis];
-    const uint64_t step = (2 * (uint64_t)pixel + 1) * count / (2 * (uint64_t)sides[way.axis]);
+    const uint64_t step = (2 * (uint64_t)pixel + 1) * count / (2 * (uint64_t)pixels);
     const size_t nx = across == 0 ? 1 : planes->size[0], ny = across == 1 ? 1 : planes->size[1];
     const size_t strides[3] = {1, nx, nx * ny};
-    return (way.is_reversed ? count - 1 - step : step) * strides[way.axis] * planes->channels;
+    return (way.is_reversed ? count - 1 - step : step) * strides[way.axis];
 }
 
-static void draw_panel(const vxs_planes *planes, panel p, const uint32_t sides[3],
-                       const float windows[3][2], const palette *map, uint32_t left,
-                       const vxs_canvas *canvas)
+// The offsets of a panel's columns and rows. Their sum is a pixel's voxel.
+typedef struct sampling {
+    size_t *columns, *rows;
+} sampling;
+
+static void draw_panel(const vxs_planes *planes, const vxs_panel *p, sampling at,
+                       const float windows[3][2], const palette *map, const vxs_canvas *canvas)
 {
-    const uint32_t top = (canvas->height - sides[p.down.axis]) / 2;
-    for (uint32_t y = 0; y < sides[p.down.axis]; y++) {
-        const float *row =
-            planes->values[p.across] + offset_along(planes, p.across, p.down, y, sides);
-        for (uint32_t x = 0; x < sides[p.right.axis]; x++) {
-            const float *voxel = row + offset_along(planes, p.across, p.right, x, sides);
-            uint8_t *pixel = pixel_at(canvas, left + x, top + y);
+    const uint64_t *labels = planes->labels[p->across];
+    for (uint32_t y = 0; y < p->height; y++) {
+        for (uint32_t x = 0; x < p->width; x++) {
+            const size_t voxel = at.rows[y] + at.columns[x];
+            uint8_t *pixel = vxs_pixel_at(canvas, p->left + x, p->top + y);
+            if (labels) {
+                memcpy(pixel, vxs_label_colour(&map->labels, labels[voxel]), 3);
+                continue;
+            }
+            const float *value = planes->values[p->across] + voxel * planes->channels;
             for (uint32_t colour = 0; colour < canvas->colours; colour++) {
                 const uint32_t c = channel_of_colour(colour, planes->channels);
                 pixel[colour] =
-                    map->rgb[level_of(voxel[c], windows[c], VXS_COLOUR_LEVELS - 1)][colour];
+                    map->rgb[level_of(value[c], windows[c], VXS_COLOUR_LEVELS - 1)][colour];
             }
         }
     }
 }
 
-static void draw_panels(const vxs_planes *planes, const vxs_planes_style *style, uint32_t colours,
-                        const vxs_canvas *canvas)
+// Whether another label is within `reach` pixels along both directions. The panel's edge is none.
+static bool is_on_outline(const uint64_t *labels, const vxs_panel *p, sampling at, uint32_t x,
+                          uint32_t y, uint32_t reach)
 {
-    palette map;
+    const uint64_t own = labels[at.rows[y] + at.columns[x]];
+    for (uint32_t v = y > reach ? y - reach : 0; v <= y + reach && v < p->height; v++)
+        for (uint32_t u = x > reach ? x - reach : 0; u <= x + reach && u < p->width; u++)
+            if (labels[at.rows[v] + at.columns[u]] != own)
+                return true;
+    return false;
+}
+
+// An outline lies inside its label, so that two which touch both show.
+static void draw_outlines(const uint64_t *labels, const vxs_panel *p, sampling at,
+                          const vxs_planes_style *style, const palette *map,
+                          const vxs_canvas *canvas)
+{
+    for (uint32_t y = 0; y < p->height; y++) {
+        for (uint32_t x = 0; x < p->width; x++) {
+            const uint64_t label = labels[at.rows[y] + at.columns[x]];
+            if (!label)
+                continue;
+            const bool is_outline = is_on_outline(labels, p, at, x, y, style->sheet.outline);
+            vxs_pixel_blend(canvas, p->left + x, p->top + y, vxs_label_colour(&map->labels, label),
+                            is_outline ? 1 : style->label_fill);
+        }
+    }
+}
+
+static void draw_letters(const vxs_panel *p, double height, const vxs_canvas *canvas)
+{
+    const double x = p->left + p->width / 2.0, y = p->top + p->height / 2.0;
+    const double dx = p->width / 2.0 + 0.7 * height, dy = p->height / 2.0 + 0.9 * height;
+    const double places[4][2] = {{x - dx, y}, {x + dx, y}, {x, y - dy}, {x, y + dy}};
+    for (int edge = 0; edge < 4; edge++)
+        vxs_glyphs_draw(canvas, (const char[]){p->letters[edge], 0}, height, places[edge][0],
+                        places[edge][1], ink);
+}
+
+static void draw_bar(const vxs_scale_bar *bar, uint32_t text_height, const vxs_canvas *canvas)
+{
+    const uint32_t left = bar->right - bar->width, half = (text_height + 3) / 7;
+    for (uint32_t y = bar->middle - half; y < bar->middle + half; y++)
+        for (uint32_t x = left; x < bar->right; x++)
+            vxs_pixel_blend(canvas, x, y, ink, 1);
+    const double text = vxs_glyphs_width(bar->text, text_height);
+    vxs_glyphs_draw(canvas, bar->text, text_height, left - 0.7 * text_height - text / 2,
+                    bar->middle, ink);
+}
+
+static void fill_palette(uint32_t colours, bool has_labels, palette *map)
+{
     for (int level = 0; level < VXS_COLOUR_LEVELS; level++) {
         double rgb[3];
         vxs_colour_at(colours, level / (VXS_COLOUR_LEVELS - 1.0), rgb);
         for (int colour = 0; colour < 3; colour++)
-            map.rgb[level][colour] = vxs_srgb_encode(rgb[colour]);
+            map->rgb[level][colour] = vxs_srgb_encode(rgb[colour]);
     }
-    const sheet s = lay_out(planes, style);
-    uint32_t left = (canvas->width - s.width) / 2 + GAP;
-    for (const panel *p = s.panels; p < s.panels + s.count; p++) {
-        draw_panel(planes, *p, s.sides, style->windows, &map, left, canvas);
-        left += s.sides[p->right.axis] + GAP;
-    }
+    if (has_labels)
+        vxs_label_colours_fill(&map->labels);
 }
 
-void vxs_planes_measure(const vxs_planes *planes, const vxs_planes_style *style, uint32_t *width,
-                        uint32_t *height)
+static bool draw_panels(const vxs_planes *planes, const vxs_planes_style *style, const palette *map,
+                        const vxs_canvas *canvas)
 {
-    sheet s = {.width = GRAPH_WIDTH + 2 * GAP, .height = GRAPH_HEIGHT + 2 * GAP};
-    if (graphed_plane(planes) < 0)
-        s = lay_out(planes, style);
-    *width = style->width ? style->width : s.width;
-    *height = style->height ? style->height : s.height;
+    const vxs_sheet *s = &style->sheet;
+    size_t *offsets = vxs_allocate((uint64_t)s->width + s->height, sizeof *offsets);
+    if (!offsets)
+        return false;
+    const sampling at = {offsets, offsets + s->width};
+    for (const vxs_panel *p = s->panels; p < s->panels + s->count; p++) {
+        for (uint32_t x = 0; x < p->width; x++)
+            at.columns[x] = offset_along(planes, p->across, p->right, x, p->width);
+        for (uint32_t y = 0; y < p->height; y++)
+            at.rows[y] = offset_along(planes, p->across, p->down, y, p->height);
+        draw_panel(planes, p, at, style->windows, map, canvas);
+        if (planes->outlined[p->across])
+            draw_outlines(planes->outlined[p->across], p, at, style, map, canvas);
+        if (p->letters)
+            draw_letters(p, s->text_height, canvas);
+    }
+    if (s->bar.length)
+        draw_bar(&s->bar, s->text_height, canvas);
+    free(offsets);
+    return true;
 }
 
 bool vxs_planes_draw(const vxs_planes *planes, const vxs_planes_style *style, vxs_canvas *canvas)
 {
-    const int graphed = graphed_plane(planes);
-    const bool is_mapped =
-        planes->channels == 1 && graphed < 0 && style->colours > VXS_COLOURS_GREY;
-    uint32_t width, height;
-    vxs_planes_measure(planes, style, &width, &height);
-    if (!begin_canvas(canvas, width, height, planes->channels == 1 && !is_mapped))
+    const vxs_sheet *s = &style->sheet;
+    const int first = s->panels->across;
+    const bool has_labels = planes->labels[first] || planes->outlined[first];
+    const bool is_mapped = planes->values[first] && planes->channels == 1 && !s->is_graph &&
+                           style->colours > VXS_COLOURS_GREY;
+    const bool is_grey = planes->channels == 1 && !is_mapped && !has_labels;
+    if (!begin_canvas(canvas, s->width, s->height, is_grey))
         return false;
-    if (graphed >= 0)
-        draw_graph(planes, graphed, style->windows, canvas);
-    else
-        draw_panels(planes, style, is_mapped ? style->colours : VXS_COLOURS_GREY, canvas);
-    return true;
+    if (s->is_graph) {
+        draw_graph(planes, first, style->windows, canvas);
+        return true;
+    }
+    palette map;
+    fill_palette(is_mapped ? style->colours : VXS_COLOURS_GREY, has_labels, &map);
+    return draw_panels(planes, style, &map, canvas);
 }
 
 /* Ray-casts ----------------------------------------------------------------------------------- */

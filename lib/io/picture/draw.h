@@ -1,13 +1,16 @@
 // Turns planes of a volume, or a ray-cast, into pixels. Uses no device and no file.
 #pragma once
 
-#include "io/bytes/messages.h"
+#include "io/picture/canvas.h"
+#include "io/picture/layout.h"
 
 typedef struct vxs_planes {
     uint32_t size[3], channels; // The volume's.
     // values[a] is the plane across axis a, as a dense volume whose size along a is 1. There are
     // three, or just one, and the others are NULL.
     float *values[3];
+    uint64_t *labels[3];   // In place of `values`, for VXS_COLOURS_LABELS.
+    uint64_t *outlined[3]; // The labels over either, if any.
 } vxs_planes;
 
 static inline size_t vxs_plane_voxels(const vxs_planes *planes, int across)
@@ -20,11 +23,6 @@ static inline uint32_t vxs_planes_shown_channels(const vxs_planes *planes)
 {
     return planes->channels < 3 ? planes->channels : 3;
 }
-
-typedef struct vxs_canvas {
-    uint32_t width, height, colours; // 1 for grey, 3 for RGB.
-    uint8_t *pixels;
-} vxs_canvas;
 
 static inline bool vxs_is_window(const float ends[2])
 {
@@ -47,18 +45,11 @@ static inline const float *vxs_channel_window(const vxs_picture_info *info, uint
 }
 
 typedef struct vxs_planes_style {
-    vxs_geometry geometry;
-    float windows[3][2];    // For each channel.
-    uint32_t colours;       // A VXS_COLOURS_*.
-    uint32_t width, height; // Zeros: what suits the planes.
+    vxs_sheet sheet;
+    float windows[3][2]; // For each channel.
+    uint32_t colours;    // A VXS_COLOURS_*.
+    double label_fill;
 } vxs_planes_style;
-
-// Gives the length and direction of each voxel axis, unless there is no transform or a flat one.
-bool vxs_measure_axes(const vxs_geometry *geometry, double lengths[3], double cosines[3][3]);
-
-// The size of the canvas that drawing gives.
-void vxs_planes_measure(const vxs_planes *planes, const vxs_planes_style *style, uint32_t *width,
-                        uint32_t *height);
 
 // These return false when out of memory. The caller frees the pixels.
 bool vxs_planes_windows(const vxs_planes *planes, vxs_windows *out);

@@ -62,16 +62,59 @@ static bool is_side(uint32_t pixels)
     return pixels >= VXS_PICTURE_LEAST_SIDE && pixels <= VXS_PICTURE_MOST_SIDE;
 }
 
+static void apply_preset(vxs_picture_desc *d)
+{
+    static const struct {
+        float level, width;
+    } presets[] = {
+        [VXS_WINDOW_LUNG] = {-600, 1500},     [VXS_WINDOW_MEDIASTINUM] = {50, 350},
+        [VXS_WINDOW_SOFT_TISSUE] = {50, 400}, [VXS_WINDOW_LIVER] = {30, 150},
+        [VXS_WINDOW_BONE] = {400, 1800},      [VXS_WINDOW_BRAIN] = {40, 80},
+        [VXS_WINDOW_STROKE] = {40, 40},
+    };
+    if (!d->window_preset || vxs_is_window(d->window))
+        return;
+    d->window[0] = presets[d->window_preset].level - presets[d->window_preset].width / 2;
+    d->window[1] = d->window[0] + presets[d->window_preset].width;
+}
+
+static vxs_status check_labels(const char *path, const vxs_picture_desc *d, const uint32_t size[3])
+{
+    if (d->colours == VXS_COLOURS_LABELS && d->kind == VXS_PICTURE_MEAN)
+        return vxs_fail_in(VXS_ERR_INVALID, path,
+                           "the mean of labels is no label; project their maximum");
+    if (d->colours == VXS_COLOURS_LABELS && vxs_is_window(d->window))
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the colours of labels take no window");
+    if (!(d->label_fill >= 0 && d->label_fill <= 1))
+        return vxs_fail_in(VXS_ERR_INVALID, path, "the fill of labels must be from 0 to 1");
+    if (!d->labels)
+        return VXS_OK;
+    const vxs_volume_info *info = vxs_volume_describe(d->labels);
+    if (info->channels > 1 || info->is_array)
+        return vxs_fail_in(VXS_ERR_INVALID, path, "labels have one channel, but volume '%.64s' %s",
+                           info->label, info->is_array ? "is an array volume" : "has several");
+    if (info->nx != size[0] || info->ny != size[1] || info->nz != size[2])
+        return vxs_fail_in(VXS_ERR_INVALID, path,
+                           "the labels '%.64s' are %ux%ux%u, but the volume is %ux%ux%u; the "
+                           "operation like: brings them onto its grid",
+                           info->label, info->nx, info->ny, info->nz, size[0], size[1], size[2]);
+    return VXS_OK;
+}
+
+// A ray-cast leaves `sheet` alone.
 static vxs_status resolve(const char *path, const vxs_picture_desc *desc, const uint32_t size[3],
-                          vxs_picture_desc *d, vxs_geometry *geometry)
+                          vxs_picture_desc *d, vxs_geometry *geometry, vxs_sheet *sheet)
 {
     VXS_TRY(vxs_io_resolve(path, "vxs_picture_desc", desc, d, sizeof *d));
     VXS_TRY(vxs_io_resolve_geometry(path, d->geometry, geometry));
     d->geometry = geometry;
-    const char *unknown = d->kind > VXS_PICTURE_RAYCAST     ? "kind"
-                          : d->axis > VXS_ACROSS_Z          ? "axis"
-                          : d->colours > VXS_COLOURS_SIGNED ? "colours"
-                                                            : NULL;
+    const char *unknown = d->kind > VXS_PICTURE_RAYCAST          ? "kind"
+                          : d->axis > VXS_ACROSS_Z               ? "axis"
+                          : d->colours > VXS_COLOURS_LABELS      ? "colours"
+                          : d->window_preset > VXS_WINDOW_STROKE ? "window_preset"
+                          : d->annotations > (VXS_ANNOTATE_SCALE_BAR | VXS_ANNOTATE_ORIENTATION)
+                              ? "annotations"
+                              : NULL;
     if (unknown)
         return vxs_fail_in(VXS_ERR_INVALID, path, "vxs_picture_desc.%s is unknown", unknown);
     if (!isfinite(d->window[0]) || !isfinite(d->window[1]))
@@ -94,6 +137,14 @@ static vxs_status resolve(const char *path, const vxs_picture_desc *desc, const 
             return vxs_fail_in(VXS_ERR_INVALID, path, "%c runs from 0 to %u, and has no slice %u",
                                "xyz"[axis], size[axis] - 1, d->position[axis]);
     }
+    apply_preset(d);
+    VXS_TRY(check_labels(path, d, size));
+    if (d->kind != VXS_PICTURE_RAYCAST)
+        return vxs_sheet_lay_out(path, d, size, sheet);
+    if (d->annotations || d->labels || d->colours == VXS_COLOURS_LABELS)
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path,
+                           "a ray-cast has no labels, scale bar or "
+                           "orientation letters; slices and projections do");
     return VXS_OK;
 }
 
@@ -101,7 +152,7 @@ vxs_status vxs_picture_check_desc(const vxs_picture_desc *desc, const uint32_t s
 {
     if (!size)
         return vxs_fail(VXS_ERR_INVALID, "checking a picture needs its volume's size");
-    return resolve(NULL, desc, size, &(vxs_picture_desc){0}, &(vxs_geometry){0});
+    return resolve(NULL, desc, size, &(vxs_picture_desc){0}, &(vxs_geometry){0}, &(vxs_sheet){0});
 }
 
 static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_picture *picture)
@@ -109,7 +160,7 @@ static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_pi
     vxs_picture_info *info = &picture->info;
     VXS_TRY(vxs_planes_fetch(vol, d, &picture->planes));
     vxs_windows windows;
-    if (!vxs_is_window(d->window)) {
+    if (!vxs_is_window(d->window) && d->colours != VXS_COLOURS_LABELS) {
         if (!vxs_planes_windows(&picture->planes, &windows))
             return vxs_io_no_memory(NULL);
         if (d->colours == VXS_COLOURS_SIGNED) {
@@ -118,11 +169,15 @@ static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_pi
         }
         vxs_windows_apply(&windows, info);
     }
-    picture->style = (vxs_planes_style){*d->geometry, .colours = d->colours, d->width, d->height};
+    vxs_planes_style *style = &picture->style;
+    style->colours = d->colours;
+    style->label_fill = d->label_fill;
     for (uint32_t c = 0; c < 3; c++)
-        memcpy(picture->style.windows[c], vxs_channel_window(info, c), sizeof info->window);
-    picture->style.geometry.unit = picture->style.geometry.time_unit = NULL; // The caller's.
-    vxs_planes_measure(&picture->planes, &picture->style, &info->width, &info->height);
+        memcpy(style->windows[c], vxs_channel_window(info, c), sizeof info->window);
+    info->width = style->sheet.width;
+    info->height = style->sheet.height;
+    info->scale_bar = style->sheet.bar.length;
+    info->scale_unit = style->sheet.bar.unit;
     return VXS_OK;
 }
 
@@ -140,7 +195,10 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
                            "volume '%.64s' is an array volume, which has no picture; write an "
                            "output stencil that puts what is to be seen into another volume",
                            info->label);
-    VXS_TRY(resolve(path, desc, (const uint32_t[]){info->nx, info->ny, info->nz}, &d, &geometry));
+    VXS_TRY(resolve(path, desc, (const uint32_t[]){info->nx, info->ny, info->nz}, &d, &geometry,
+                    &picture->style.sheet));
+    if (info->channels > 1 && d.colours == VXS_COLOURS_LABELS)
+        d.colours = VXS_COLOURS_AUTO; // As with every map, the channels are the colours.
     picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
     if (info->channels > 1)
         memcpy(picture->info.channel_windows, d.channel_windows,

@@ -136,6 +136,10 @@ static vxs_status check_picture(const vxs_job *job, const job_output *out)
     if (picture->colours != VXS_COLOURS_AUTO && out->desc.channels > 1)
         vxs_job_warn(job, "a volume's channels are its colours, so `colours` has no effect on %s",
                      out->path);
+    if (picture->annotations & VXS_ANNOTATE_SCALE_BAR &&
+        !(out->geometry.unit && *out->geometry.unit))
+        vxs_job_warn(job, "the spacing has no unit, so the scale bar of %s takes it as mm",
+                     out->path);
     return VXS_OK;
 }
 

@@ -5,13 +5,17 @@
 #include "support/size.h"
 #include "support/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char *const picture_kinds[] = {"slices", "maximum", "mean", "raycast", NULL};
 const char *const picture_axes[] = {"all", "x", "y", "z", NULL};
-const char *const picture_colours[] = {"auto", "grey", "ember", "ocean", "clay", "signed", NULL};
+const char *const picture_colours[] = {"auto", "grey",   "ember",  "ocean",
+                                       "clay", "signed", "labels", NULL};
+const char *const picture_windows[] = {"lung", "mediastinum", "soft-tissue", "liver",
+                                       "bone", "brain",       "stroke",      NULL};
 
 int read_colours(const option *opt, const char *text)
 {
@@ -23,6 +27,14 @@ int read_windows(const option *opt, const char *text)
 {
     vxs_picture_desc *desc = opt->target;
     memset(desc->channel_windows, 0, sizeof desc->channel_windows);
+    desc->window[0] = desc->window[1] = 0;
+    desc->window_preset = VXS_WINDOW_AUTO;
+    if (isalpha((unsigned char)*text) && !strchr(text, ',')) {
+        EXIT_TRY(read_choice(
+            &(option){opt->name, .target = &desc->window_preset, .choices = opt->choices}, text));
+        desc->window_preset += VXS_WINDOW_LUNG;
+        return EXIT_DONE;
+    }
     if (!strchr(text, '/'))
         return read_window(&(option){.name = opt->name, .target = desc->window}, text);
     const char *rest = text;
@@ -61,6 +73,16 @@ int read_zoom(const option *opt, const char *text)
     *zoom = strtod(text, &end);
     if (*end || !(*zoom >= 0.01 && *zoom <= 100))
         return fail_usage("--zoom takes a number from 0.01 to 100, not '%s'", text);
+    return EXIT_DONE;
+}
+
+int read_label_fill(const option *opt, const char *text)
+{
+    double *fill = &((picture_options *)opt->target)->desc.label_fill;
+    char *end;
+    *fill = strtod(text, &end);
+    if (end == text || *end || !(*fill >= 0 && *fill <= 1))
+        return fail_usage("--label-fill takes an opacity from 0 to 1, such as 0.3, not '%s'", text);
     return EXIT_DONE;
 }
 
@@ -112,6 +134,10 @@ static const char *option_for_pictures(const picture_options *options)
            : desc->axis != VXS_ACROSS_ALL       ? "axis"
            : options->position_count            ? "position"
            : desc->window[0] != desc->window[1] ? "window"
+           : desc->window_preset                ? "window"
+           : options->has_scale_bar             ? "scale-bar"
+           : options->has_orientation           ? "orientation"
+           : options->labels                    ? "labels"
            : desc->colours != VXS_COLOURS_AUTO  ? "colours"
            : desc->width                        ? "pixels"
                                                 : option_for_casts(options);
@@ -126,6 +152,10 @@ int picture_options_check(const picture_options *options, bool has_picture)
     const bool is_cast = desc->kind == VXS_PICTURE_RAYCAST;
     if (for_casts && !is_cast)
         return fail_usage("--%s needs --picture raycast", for_casts);
+    if (desc->label_fill > 0 && !options->labels)
+        return fail_usage("--label-fill needs --labels");
+    if (options->labels && is_cast)
+        return fail_usage("--labels needs slices or a projection, not a ray-cast");
     if (options->position_count == 0)
         return EXIT_DONE;
     if (!is_cast && desc->kind != VXS_PICTURE_SLICES)
@@ -135,20 +165,6 @@ int picture_options_check(const picture_options *options, bool has_picture)
     return EXIT_DONE;
 }
 
-#if HAS_FILES
-int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
-                        const char *path)
-{
-    const vxs_picture_desc desc = picture_options_desc(options, NULL);
-    if (vxs_picture_check_desc(&desc, (uint32_t[]){volume->nx, volume->ny, volume->nz}) != VXS_OK)
-        return fail_usage("--position: %s", vxs_last_error()); // The rest was checked when read.
-    if (options->desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
-        report_warning("a volume's channels are its colours, so --colours has no effect on %s",
-                       path);
-    return EXIT_DONE;
-}
-#endif
-
 vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry)
 {
     vxs_picture_desc desc = options->desc;
@@ -156,5 +172,7 @@ vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_
     desc.geometry = geometry;
     desc.position = options->position_count ? options->position : NULL;
     desc.angles = options->has_angles ? options->angles : NULL;
+    desc.annotations = (options->has_scale_bar ? VXS_ANNOTATE_SCALE_BAR : 0) |
+                       (options->has_orientation ? VXS_ANNOTATE_ORIENTATION : 0);
     return desc;
 }

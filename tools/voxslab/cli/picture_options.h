@@ -11,16 +11,19 @@ typedef struct picture_options {
     uint32_t position[3];
     size_t position_count;
     double angles[2];
-    bool has_angles;
+    bool has_angles, has_scale_bar, has_orientation;
+    const char *labels; /**< A path. */
 } picture_options;
 
 /** Each is indexed by the constant and ends with NULL. */
 extern const char *const picture_kinds[], *const picture_axes[], *const picture_colours[];
+extern const char *const picture_windows[]; /**< The same from VXS_WINDOW_LUNG on. */
 
-int read_position(const option *opt, const char *text); /**< These four into a picture_options. */
+int read_position(const option *opt, const char *text); /**< These five into a picture_options. */
 int read_camera(const option *opt, const char *text);
 int read_zoom(const option *opt, const char *text);
 int read_pixels(const option *opt, const char *text);
+int read_label_fill(const option *opt, const char *text);
 int read_colours(const option *opt, const char *text); /**< As read_choice(). */
 int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_desc. */
 
@@ -33,8 +36,8 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
      .help = "one panel across this axis, or a cut ray-cast", .choices = picture_axes},            \
     {"position", "N|X,Y,Z", read_position, &(p),                                                   \
      .help = "the slice on --axis, or a voxel; default: the middle"},                              \
-    {"window", "LOW,HIGH[/...]", read_windows, &(p).desc,                                          \
-     .help = "the ends of the colour map, or of each channel's"},                                  \
+    {"window", "LOW,HIGH[/...]|CT", read_windows, &(p).desc,                                          \
+     .help = "the ends of the colour map, or of each channel's", .choices = picture_windows},                                  \
     {"colours", "MAP", read_colours, &(p).desc.colours,                                             \
      .help = "default: grey, and clay for a ray-cast", .choices = picture_colours},                \
     {"opacity", "LOW,HIGH", read_window, (p).desc.opacity,                                         \
@@ -42,7 +45,16 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
     {"camera", "AZIMUTH,ELEVATION", read_camera, &(p),                                             \
      .help = "in degrees from the front; default: 30,5"},                                          \
     {"zoom", "FACTOR", read_zoom, &(p), .help = "of a ray-cast; default: 1"},                      \
-    {"pixels", "WIDTHxHEIGHT", read_pixels, &(p), .help = "the size of pictures"}
+    {"pixels", "WIDTHxHEIGHT", read_pixels, &(p), .help = "the size of pictures"},                \
+    {"scale-bar", .target = &(p).has_scale_bar, .help = "draw a bar of a round length"},           \
+    {"orientation", .target = &(p).has_orientation,                                                \
+     .help = "mark the panels' edges with R, L, A, P, S and I"}
+
+/** Further rows, for the commands that draw with picture_options_draw(). */
+#define LABEL_OPTIONS(p)                                                                           \
+    {"labels", "FILE", read_text, &(p).labels, .help = "outline this file's labels in pictures"},  \
+    {"label-fill", "OPACITY", read_label_fill, &(p),                                               \
+     .help = "inside the outlines, from 0 to 1; default: 0"}
 // clang-format on
 
 #define PICTURE_EXTENSION ".png"
@@ -51,9 +63,20 @@ bool is_picture_path(const char *path);
 /** Reports options that contradict each other, or that have no picture to act on. */
 int picture_options_check(const picture_options *options, bool has_picture);
 
-/** Reports a position outside the volume that `path` shows, and warns of an idle colour map. */
-int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
-                        const char *path);
-
 /** Points into `options`. `geometry` may be NULL. */
 vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_geometry *geometry);
+
+/* These need the file add-on. */
+
+/** Reports what does not suit the volume that `path` shows, such as a position outside it or labels
+ *  on another grid. Warns of an idle colour map. */
+int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
+                        const vxs_geometry *geometry, const char *path);
+
+/** Loads the labels, if any, and writes the picture. `info` may be NULL. */
+vxs_status picture_options_draw(const picture_options *options, vxs_volume *volume,
+                                const vxs_geometry *geometry, const char *path,
+                                vxs_picture_info *info);
+
+/** A stored type that keeps each of a file's labels. */
+uint32_t label_type(const vxs_file_info *file);

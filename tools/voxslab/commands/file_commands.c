@@ -82,6 +82,7 @@ int view_command(int argc, char **argv)
     file_options options = defaults;
     const option table[] = {
         PICTURE_OPTIONS(options.picture),
+        LABEL_OPTIONS(options.picture),
         RAW_SIZE_OPTION(options.input),
         INPUT_OPTIONS(options.input, 4),
         {"store", "TYPE", read_type, &options.store,
@@ -93,7 +94,8 @@ int view_command(int argc, char **argv)
         .summary =
             "Draws slices, projections or a shaded ray-cast of a volume, true to its spacing\n"
             "and orientation.\n\n"
-            "  voxslab view head.nii.gz face.png --picture raycast --camera -45,20",
+            "  voxslab view head.nii.gz face.png --picture raycast --camera -45,20\n"
+            "  voxslab view ct.nrrd lungs.png --window lung --labels lungs.nrrd --scale-bar",
         .options = table,
         .max_operands = 2,
         .needs = "a volume file and a .png",

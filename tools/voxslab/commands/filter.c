@@ -81,6 +81,7 @@ int filter_command(int argc, char **argv)
         RAW_SIZE_OPTION(files->input),
         INPUT_OPTIONS(files->input, 4),
         PICTURE_OPTIONS(files->picture),
+        LABEL_OPTIONS(files->picture),
         {"profile", .target = &options.profile, .help = "show time, launches and bytes by kernel"},
         {0},
     };

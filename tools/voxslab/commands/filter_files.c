@@ -162,7 +162,8 @@ static int describe_output(filter *f, bool is_picture)
         samples.type = vxs_type_name(filter_type_to_read(input->file, STORE_NOT_CHOSEN));
     const vxs_volume_desc *shown = VXS_VOLUME_DESC(.nx = result->nx, .ny = result->ny,
                                                    .nz = result->nz, .channels = result->channels);
-    if ((is_picture && picture_options_fit(&files->picture, shown, files->out) != EXIT_DONE) ||
+    if ((is_picture &&
+         picture_options_fit(&files->picture, shown, &f->geometry, files->out) != EXIT_DONE) ||
         output_options_apply(&samples, input->file, files->out, &f->out) != EXIT_DONE)
         return EXIT_USAGE;
     if ((is_picture ? vxs_picture_check(files->out) : vxs_writer_check(files->out, &f->out)) ==
@@ -204,8 +205,8 @@ static vxs_status filter_frames(filter *f, bool is_picture)
     VXS_TRY(vxs_reader_verify(f->in.cursors->reader));
     for (size_t i = 0; i < f->further_count; i++)
         VXS_TRY(vxs_reader_verify(f->further[i].cursors->reader));
-    const vxs_picture_desc picture = picture_options_desc(&files->picture, &f->geometry);
-    return is_picture ? vxs_picture_save(vxs_chain_describe(f->chain)->volume, files->out, &picture)
+    return is_picture ? picture_options_draw(&files->picture, vxs_chain_describe(f->chain)->volume,
+                                             &f->geometry, files->out, NULL)
                       : vxs_writer_finish(f->writer);
 }
 

@@ -1,0 +1,87 @@
+// Fits the options of pictures to a volume, and draws it under the labels of a file.
+#include "cli/picture_options.h"
+#include "cli/report.h"
+
+uint32_t label_type(const vxs_file_info *file)
+{
+    return file->is_scaled ? VXS_FLOAT32 : file->type;
+}
+
+static vxs_status open_labels(const char *path, vxs_reader **reader)
+{
+    return vxs_reader_open(path, VXS_READER_DESC(.max_bytes = UINT64_MAX), reader);
+}
+
+static int check_labels(const char *path, const uint32_t size[3], const vxs_geometry *geometry)
+{
+    vxs_reader *reader;
+    if (open_labels(path, &reader) != VXS_OK)
+        return fail_library();
+    const vxs_file_info *file = vxs_reader_describe(reader);
+    int status = EXIT_DONE;
+    if (file->channels > 1 || file->frames > 1)
+        status = fail("--labels %s has several %s; 'voxslab convert' picks one", path,
+                      file->channels > 1 ? "channels" : "frames");
+    else if (vxs_geometry_check_same(size, geometry, (uint32_t[]){file->nx, file->ny, file->nz},
+                                     file->geometry) != VXS_OK)
+        status = fail("--labels %s: %s", path, vxs_last_error());
+    vxs_reader_destroy(reader);
+    return status;
+}
+
+int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
+                        const vxs_geometry *geometry, const char *path)
+{
+    const uint32_t size[3] = {volume->nx, volume->ny, volume->nz};
+    const vxs_picture_desc desc = picture_options_desc(options, geometry);
+    if (vxs_picture_check_desc(VXS_PICTURE_DESC(.axis = desc.axis, .position = desc.position),
+                               size) != VXS_OK)
+        return fail_usage("--position: %s", vxs_last_error());
+    if (vxs_picture_check_desc(&desc, size) != VXS_OK)
+        return fail_usage("%s: %s", path, vxs_last_error());
+    if (options->labels)
+        EXIT_TRY(check_labels(options->labels, size, geometry));
+    if (desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
+        report_warning("a volume's channels are its colours, so --colours has no effect on %s",
+                       path);
+    if (options->has_scale_bar && !(geometry->unit && *geometry->unit))
+        report_warning("the file names no unit for its spacing, so the scale bar takes it as mm");
+    return EXIT_DONE;
+}
+
+// The caller destroys `*labels`, also on failure.
+static vxs_status load_labels(const char *path, vxs_context *ctx, vxs_volume **labels)
+{
+    vxs_reader *reader;
+    VXS_TRY(open_labels(path, &reader));
+    const vxs_file_info *file = vxs_reader_describe(reader);
+    vxs_status status =
+        vxs_volume_create(ctx,
+                          VXS_VOLUME_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz,
+                                          .type = label_type(file), .label = path),
+                          labels);
+    if (status == VXS_OK)
+        status = vxs_reader_load(reader, *labels);
+    vxs_reader_destroy(reader);
+    return status;
+}
+
+vxs_status picture_options_draw(const picture_options *options, vxs_volume *volume,
+                                const vxs_geometry *geometry, const char *path,
+                                vxs_picture_info *info)
+{
+    vxs_picture_desc desc = picture_options_desc(options, geometry);
+    vxs_picture *picture = NULL;
+    vxs_status status = VXS_OK;
+    if (options->labels)
+        status = load_labels(options->labels, vxs_volume_context(volume), &desc.labels);
+    if (status == VXS_OK)
+        status = vxs_picture_create(volume, &desc, &picture);
+    if (status == VXS_OK)
+        status = vxs_picture_write(picture, path);
+    if (status == VXS_OK && info)
+        *info = *vxs_picture_describe(picture);
+    vxs_picture_destroy(picture);
+    vxs_volume_destroy(desc.labels);
+    return status;
+}
