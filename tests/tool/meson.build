@@ -26,4 +26,5 @@ if voxslab_io_dep.found()
   python_tests += [['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
   python_tests += [['defaults', {}], ['solvers', {}], ['points', {}], ['rows', {}]]
   python_tests += [['names', {}]]
+  python_tests += [['figures', {}], ['projections', {}]]
 endif

@@ -163,6 +163,7 @@ static void scale_sheet(vxs_sheet *s, const double shares[3], double bar_share, 
     for (vxs_panel *p = s->panels; p < s->panels + s->count; p++) {
         p->width = (uint32_t)lround(fmax(shares[p->right.axis] * longest, THINNEST_SIDE));
         p->height = (uint32_t)lround(fmax(shares[p->down.axis] * longest, THINNEST_SIDE));
+        s->width += p > s->panels ? margin : 0; // A letter must be nearest to its own panel.
         p->left = s->width + margin;
         s->width += p->width + 2 * margin + GAP;
         s->height = (uint32_t)vxs_max(s->height, p->height + 2 * (margin + GAP));
