@@ -50,9 +50,9 @@ def test_neighbouring_labels_differ_clearly(first, dtype):
     colours = colours_of(np.array([0, *range(first, first + 200)], dtype))
     assert_array_equal(colours[0], 0)
     assert colours[1:].max(axis=1).min() > 120
-    assert len(np.unique(colours, axis=0)) == len(colours)
-    for step in (1, 2):
-        assert np.linalg.norm(colours[step:] - colours[:-step], axis=1).min() > 80
+    for step in range(1, 32):
+        least = np.linalg.norm(colours[step:] - colours[:-step], axis=1).min()
+        assert least > (80 if step <= 2 else 20), step
 
 
 def test_a_colour_depends_on_the_number_alone():

@@ -67,20 +67,20 @@ static void vivid_colour(double lightness, double hue, uint8_t out[3])
 
 void vxs_label_colours_fill(vxs_label_colours *colours)
 {
-    static const double lightness[VXS_LABEL_SHADES] = {0.62, 0.73, 0.83};
-    const double first_hue = 0.76; // Of a turn. Makes labels 1 and 2 orange and cyan.
+    static const double lightness[VXS_LABEL_SHADES] = {0.60, 0.76, 0.68, 0.84};
+    const double first_hue = 0.74; // Of a turn. Makes labels 1 and 2 orange and cyan.
     for (int shade = 0; shade < VXS_LABEL_SHADES; shade++)
         for (int i = 0; i < VXS_LABEL_HUES; i++)
             vivid_colour(lightness[shade], 2 * acos(-1) * (first_hue + (double)i / VXS_LABEL_HUES),
                          colours->rgb[shade][i]);
 }
 
-// Each label turns the hue by the golden angle, which keeps any run of labels as far apart as can
-// be. The product wraps once a turn, so it is exact for every label.
+// Labels take turns in the shades, and those of one shade follow each other at the golden angle,
+// which keeps any run of them far apart. The product wraps once a turn, so it is always exact.
 const uint8_t *vxs_label_colour(const vxs_label_colours *colours, uint64_t label)
 {
     static const uint8_t black[3] = {0};
-    const uint64_t turn = label * UINT64_C(0x61c8864680b583eb);
+    const uint64_t turn = label * UINT64_C(0x678dde6e5fd29f05); // A quarter of the golden ratio.
     return label ? colours->rgb[label % VXS_LABEL_SHADES][turn / (UINT64_MAX / VXS_LABEL_HUES + 1)]
                  : black;
 }

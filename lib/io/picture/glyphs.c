@@ -1,7 +1,7 @@
 #include "io/picture/glyphs.h"
 
 // A glyph's y runs up from its baseline. These are in its units.
-enum { CAPITAL = 100, PEN = 13, TRACKING = 28, DESCENT = 30 };
+enum { CAPITAL = 100, PEN = 13, TRACKING = 32, DESCENT = 30 };
 
 enum { MOST_STROKES = 5, ARC_PIECES = 24 };
 

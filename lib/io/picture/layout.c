@@ -152,6 +152,11 @@ static vxs_status choose_bar(const char *path, const vxs_geometry *geometry, boo
     return VXS_OK;
 }
 
+static uint32_t footer_height(const vxs_sheet *s)
+{
+    return s->bar.length ? 7 * s->text_height / 4 + GAP : 0;
+}
+
 // Sizes the sheet for that longest side, and places its parts from its top left corner on.
 static void scale_sheet(vxs_sheet *s, const double shares[3], double bar_share, double longest)
 {
@@ -174,16 +179,15 @@ static void scale_sheet(vxs_sheet *s, const double shares[3], double bar_share, 
     const double text = vxs_glyphs_width(s->bar.text, s->text_height) + s->text_height;
     s->width = (uint32_t)vxs_max(s->width, s->bar.width + (uint32_t)text + margin + 2 * GAP);
     s->bar.right = s->width - GAP - margin;
-    s->bar.middle = s->height + 2 * s->text_height / 3;
-    s->height += 3 * s->text_height / 2 + GAP;
+    s->bar.middle = s->height + 7 * s->text_height / 8;
+    s->height += footer_height(s);
 }
 
 static void centre_sheet(vxs_sheet *s, uint32_t width, uint32_t height)
 {
-    const uint32_t footer = s->bar.length ? 3 * s->text_height / 2 + GAP : 0;
     for (vxs_panel *p = s->panels; p < s->panels + s->count; p++) {
         p->left += (width - s->width) / 2;
-        p->top = (height - footer - p->height) / 2;
+        p->top = (height - footer_height(s) - p->height) / 2;
     }
     s->bar.right += (width - s->width) / 2;
     s->bar.middle += (height - s->height) / 2;

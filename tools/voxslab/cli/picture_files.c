@@ -24,7 +24,9 @@ static int check_labels(const char *path, const uint32_t size[3], const vxs_geom
                       file->channels > 1 ? "channels" : "frames");
     else if (vxs_geometry_check_same(size, geometry, (uint32_t[]){file->nx, file->ny, file->nz},
                                      file->geometry) != VXS_OK)
-        status = fail("the volume and --labels %s lie on different grids: %s; 'voxslab filter LABELS OUT like:IMAGE:nearest' moves labels onto an image's grid", path, vxs_last_error());
+        status = fail("the volume and --labels %s lie on different grids: %s; 'voxslab filter "
+                      "LABELS OUT like:IMAGE:nearest' moves labels onto an image's grid",
+                      path, vxs_last_error());
     vxs_reader_destroy(reader);
     return status;
 }

@@ -36,8 +36,8 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
      .help = "one panel across this axis, or a cut ray-cast", .choices = picture_axes},            \
     {"position", "N|X,Y,Z", read_position, &(p),                                                   \
      .help = "the slice on --axis, or a voxel; default: the middle"},                              \
-    {"window", "LOW,HIGH[/...]|CT", read_windows, &(p).desc,                                          \
-     .help = "the ends of the colour map, or of each channel's", .choices = picture_windows},                                  \
+    {"window", "LOW,HIGH[/...]|NAME", read_windows, &(p).desc,                                          \
+     .help = "the colour map's ends, each channel's, or for CT:", .choices = picture_windows},                                  \
     {"colours", "MAP", read_colours, &(p).desc.colours,                                             \
      .help = "default: grey, and clay for a ray-cast", .choices = picture_colours},                \
     {"opacity", "LOW,HIGH", read_window, (p).desc.opacity,                                         \
