@@ -307,6 +307,31 @@ static void checks_a_pictures_path(void **state)
     assert_int_equal(count_files(), 0);
 }
 
+static void checks_labels_and_annotations(void **state)
+{
+    (void)state;
+    vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 4, .ny = 5), NULL);
+    vxs_volume *wider = volume_of(VXS_VOLUME_DESC(.nx = 5, .ny = 5), NULL);
+    vxs_volume *pairs = volume_of(VXS_VOLUME_DESC(.nx = 4, .ny = 5, .channels = 2), NULL);
+    const struct {
+        const vxs_picture_desc *desc;
+        const char *reason;
+    } cases[] = {
+        {VXS_PICTURE_DESC(.labels = wider), "like:"},
+        {VXS_PICTURE_DESC(.labels = pairs), "one channel"},
+        {VXS_PICTURE_DESC(.labels = vol, .label_fill = 2), "from 0 to 1"},
+        {VXS_PICTURE_DESC(.window_preset = VXS_WINDOW_STROKE + 1), "window_preset"},
+        {VXS_PICTURE_DESC(.annotations = 4), "annotations"},
+        {VXS_PICTURE_DESC(.annotations = VXS_ANNOTATE_SCALE_BAR,
+                          .geometry = VXS_GEOMETRY(.spacing = {1, 1})),
+         "unit of length"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        expect_failure(vxs_picture_save(vol, "a.png", cases[i].desc), VXS_ERR_INVALID, "a.png",
+                       cases[i].reason);
+    assert_int_equal(count_files(), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +345,7 @@ int main(void)
         TEST(a_line_gets_a_graph),
         TEST(the_window_ignores_outliers),
         TEST(checks_a_pictures_path),
+        TEST(checks_labels_and_annotations),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);
 }

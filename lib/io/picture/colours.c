@@ -67,20 +67,21 @@ static void vivid_colour(double lightness, double hue, uint8_t out[3])
 
 void vxs_label_colours_fill(vxs_label_colours *colours)
 {
-    static const double lightness[VXS_LABEL_SHADES] = {0.60, 0.76, 0.68, 0.84};
-    const double first_hue = 0.74; // Of a turn. Makes labels 1 and 2 orange and cyan.
+    static const double lightness[VXS_LABEL_SHADES] = {0.66, 0.72, 0.78, 0.84, 0.60};
+    const double first_hue = 0.84; // Of a turn. Makes label 1, and so a mask, orange.
     for (int shade = 0; shade < VXS_LABEL_SHADES; shade++)
         for (int i = 0; i < VXS_LABEL_HUES; i++)
             vivid_colour(lightness[shade], 2 * acos(-1) * (first_hue + (double)i / VXS_LABEL_HUES),
                          colours->rgb[shade][i]);
 }
 
-// Labels take turns in the shades, and those of one shade follow each other at the golden angle,
-// which keeps any run of them far apart. The product wraps once a turn, so it is always exact.
+// Labels take turns in the shades, and each moves the hue on by 0.3098 of a turn. That step keeps
+// close numbers far apart in OKLab, and is irrational, so the colours do not cycle. The product
+// wraps once a turn, which makes it exact for every label.
 const uint8_t *vxs_label_colour(const vxs_label_colours *colours, uint64_t label)
 {
     static const uint8_t black[3] = {0};
-    const uint64_t turn = label * UINT64_C(0x678dde6e5fd29f05); // A quarter of the golden ratio.
+    const uint64_t turn = label * UINT64_C(0x4f4d0bbc8d04f44d);
     return label ? colours->rgb[label % VXS_LABEL_SHADES][turn / (UINT64_MAX / VXS_LABEL_HUES + 1)]
                  : black;
 }

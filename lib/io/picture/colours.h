@@ -9,7 +9,7 @@ enum { VXS_COLOUR_LEVELS = 256 };
 // and labels.
 void vxs_colour_at(uint32_t map, double share, double rgb[3]);
 
-enum { VXS_LABEL_HUES = 512, VXS_LABEL_SHADES = 4 };
+enum { VXS_LABEL_HUES = 512, VXS_LABEL_SHADES = 5 };
 
 typedef struct vxs_label_colours {
     uint8_t rgb[VXS_LABEL_SHADES][VXS_LABEL_HUES][3];

@@ -36,16 +36,17 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
      .help = "one panel across this axis, or a cut ray-cast", .choices = picture_axes},            \
     {"position", "N|X,Y,Z", read_position, &(p),                                                   \
      .help = "the slice on --axis, or a voxel; default: the middle"},                              \
-    {"window", "LOW,HIGH[/...]|NAME", read_windows, &(p).desc,                                          \
-     .help = "the colour map's ends, each channel's, or for CT:", .choices = picture_windows},                                  \
-    {"colours", "MAP", read_colours, &(p).desc.colours,                                             \
+    {"window", "LOW,HIGH[/...]|NAME", read_windows, &(p).desc,                                     \
+     .help = "the colour map's ends, each channel's, or for CT:",                                  \
+     .choices = picture_windows},                                                                  \
+    {"colours", "MAP", read_colours, &(p).desc.colours,                                            \
      .help = "default: grey, and clay for a ray-cast", .choices = picture_colours},                \
     {"opacity", "LOW,HIGH", read_window, (p).desc.opacity,                                         \
      .help = "a ray-cast is clear up to LOW, opaque from HIGH"},                                   \
     {"camera", "AZIMUTH,ELEVATION", read_camera, &(p),                                             \
      .help = "in degrees from the front; default: 30,5"},                                          \
     {"zoom", "FACTOR", read_zoom, &(p), .help = "of a ray-cast; default: 1"},                      \
-    {"pixels", "WIDTHxHEIGHT", read_pixels, &(p), .help = "the size of pictures"},                \
+    {"pixels", "WIDTHxHEIGHT", read_pixels, &(p), .help = "the size of pictures"},                 \
     {"scale-bar", .target = &(p).has_scale_bar, .help = "draw a bar of a round length"},           \
     {"orientation", .target = &(p).has_orientation,                                                \
      .help = "mark the panels' edges with R, L, A, P, S and I"}
