@@ -19,6 +19,6 @@ static inline void vxs_pixel_blend(const vxs_canvas *canvas, uint32_t x, uint32_
                                    const uint8_t rgb[3], double opacity)
 {
     uint8_t *pixel = vxs_pixel_at(canvas, x, y);
-    for (uint32_t c = 0; c < canvas->colours; c++)
+    for (uint32_t c = 0; c < (canvas->colours == 1 ? 1 : 3); c++)
         pixel[c] = (uint8_t)lround(pixel[c] + opacity * (rgb[c] - pixel[c]));
 }
