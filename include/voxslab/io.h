@@ -143,6 +143,21 @@ typedef struct vxs_frame_info {
  *  @retval VXS_ERR_INVALID  The next slice is not the first of a frame. */
 VXS_API vxs_status vxs_reader_summarise(vxs_reader *reader, const vxs_frame_info **out);
 
+/* Names of labels ----------------------------------------------------------------------------- */
+
+typedef struct vxs_names vxs_names;
+
+/** Reads a text file in UTF-8, of at most 64 MiB, with a label and its name on each line.
+ *  docs/measure.md lists the forms that it may have. The caller destroys the names.
+ *  @retval VXS_ERR_INVALID  It is no such table; the message gives the line. */
+VXS_API vxs_status vxs_names_load(const char *path, vxs_names **out);
+
+/** Lives as long as `names`; NULL if the label has no name. */
+VXS_API const char *vxs_names_find(const vxs_names *names, uint32_t label);
+
+/** Accepts NULL. */
+VXS_API void vxs_names_destroy(vxs_names *names);
+
 /* Writing ------------------------------------------------------------------------------------- */
 
 /** How NRRD, TIFF and VTK files hold their samples. Elsewhere the extension says it. */

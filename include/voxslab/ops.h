@@ -66,6 +66,7 @@ typedef struct vxs_op_desc {
     double spacing[3];     /**< From voxel to voxel. Default: a chain's geometry, or else 1. */
     int32_t origin[3];     /**< Shifts a box, as in SciPy. */
     uint32_t connectivity; /**< 6, 18 or 26 neighbours, unless there is a footprint. Default: 6. */
+    uint64_t count; /**< The labels that "largest" keeps, or the voxels that "min-size" asks for. */
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)

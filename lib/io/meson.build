@@ -38,6 +38,7 @@ addon = {
     'formats/png.c',
     'formats/raw.c',
     'formats/table.c',
+    'names.c',
     'picture/colours.c',
     'picture/draw.c',
     'picture/glyphs.c',

@@ -25,6 +25,7 @@ tool_sources += files(
   'commands/info_selftest.c',
   'commands/job_open.c',
   'commands/job_options.c',
+  'commands/measure.c',
   'commands/run.c',
   'commands/summary.c',
   'main.c',
@@ -39,6 +40,8 @@ if voxslab_io_dep.found()
     'commands/filter_inputs.c',
     'commands/filter_report.c',
     'commands/job_inputs.c',
+    'commands/measure_files.c',
+    'commands/measure_print.c',
     'commands/stat.c',
     'commands/view.c',
   )

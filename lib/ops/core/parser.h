@@ -38,6 +38,10 @@ void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one);
 // The same with units. Returns a bit for each axis whose length had one.
 unsigned vxs_parser_lengths(vxs_parser *p, double voxels[3]);
 
+// A volume in voxels, or in a unit such as mm3 or ml, or mm2 for one slice. Gives the fewest voxels
+// that fill it.
+uint64_t vxs_parser_volume(vxs_parser *p);
+
 // START:STOP for up to three axes, as the first and the last voxel.
 void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must_be_inside);
 

@@ -7,6 +7,7 @@ int bench_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int filter_command(int argc, char **argv);
+int measure_command(int argc, char **argv);
 int stat_command(int argc, char **argv);
 int convert_command(int argc, char **argv);
 int view_command(int argc, char **argv);

@@ -1,0 +1,454 @@
+// Gathers a tally for each label and band of values, and drops labels.
+// lib/ops/objects/measure_table.h explains tallies, bands and levels.
+//
+// A work-item follows a line of voxels, and sums in registers until the label or the band changes.
+// It then adds that run to its group's small hash table, and the group adds its table to the global
+// one. So a large object costs a few global atomics for each group. No step rounds, and so the
+// order of the additions does not matter.
+
+// The words of a vxs_tally. From COUNT on they are added as one long number, since no field
+// overflows. Until `collect`, the first two are a key, and the two at EXTREMES are indices plus 1.
+enum {
+    FIRST = 2,
+    LAST = 5,
+    COUNT = 8,
+    PLACES = 10,
+    EXTREMES = 16,
+    SUM = 24,
+    SQUARES = 28,
+    MOMENTS = 34,
+    MOST_WORDS = 46
+};
+enum { BAND_BELOW = 0, BAND_ABOVE = 254, BAND_NAN = 255 };
+enum { IS_FULL, INVERTED_FAULT, COLLECTED }; // The words of `state`.
+enum { GROUP_SLOTS = 64, GROUP_PROBES = 4, PROBES = 32 };
+
+#define SIGN 0x8000000000000000ul
+#define NO_LABEL ULONG_MAX
+#define IS_ALONE (VXS_IS_CPU && !VXS_LOOPS_ARE_CAPPED) // A group is one work-item.
+
+// Voxels ------------------------------------------------------------------------------------------
+
+// A `format` is a block's bytes for a value, its kind as in NumPy, its pitch and its channels.
+VXS_INLINE ulong load_bits(global const uchar *block, uint4 format, size_t i)
+{
+    if (format.x == 4)
+        return ((global const uint *)block)[i];
+    if (format.x == 8)
+        return ((global const ulong *)block)[i];
+    return format.x == 2 ? ((global const ushort *)block)[i] : block[i];
+}
+
+VXS_INLINE void store_bits(global uchar *block, uint4 format, size_t i, ulong bits)
+{
+    if (format.x == 4)
+        ((global uint *)block)[i] = bits;
+    else if (format.x == 8)
+        ((global ulong *)block)[i] = bits;
+    else if (format.x == 2)
+        ((global ushort *)block)[i] = bits;
+    else
+        block[i] = bits;
+}
+
+VXS_INLINE ulong extend_sign(ulong bits, uint4 format)
+{
+    const ulong sign = 1ul << (8 * format.x - 1);
+    return (bits ^ sign) - sign;
+}
+
+// Reals are taken apart as integers, so that float64 needs no fp64 and no denormal is flushed.
+typedef struct {
+    ulong digits;
+    uint exponent; // As stored, but at least 1.
+    bool is_negative, is_finite;
+} real_parts;
+
+VXS_INLINE real_parts split_bits(ulong bits, uint fraction_bits, uint exponent_bits)
+{
+    const uint highest = (1u << exponent_bits) - 1, exponent = (bits >> fraction_bits) & highest;
+    const ulong one = 1ul << fraction_bits;
+    const real_parts parts = {(bits & (one - 1)) | (exponent ? one : 0), exponent ? exponent : 1,
+                              bits >> (fraction_bits + exponent_bits), exponent != highest};
+    return parts;
+}
+
+VXS_INLINE real_parts split_float(ulong bits, uint4 format)
+{
+    const ushort narrow = bits;
+    if (format.x == 2)
+        bits = as_uint(vload_half(0, (private const half *)&narrow));
+    return split_bits(bits, 23, 8);
+}
+
+// Past UINT_MAX for a value that is no label.
+VXS_INLINE ulong label_of(ulong bits, uint4 format)
+{
+    if (format.y != 'f')
+        return format.y == 'i' ? extend_sign(bits, format) : bits;
+    const bool is_double = format.x == 8;
+    const real_parts parts = is_double ? split_bits(bits, 52, 11) : split_float(bits, format);
+    const uint power = parts.exponent - (is_double ? 1023 : 127);
+    const ulong digits = parts.digits << (is_double ? 11 : 40);
+    if (!digits)
+        return 0;
+    return parts.is_negative || power > 31 || digits << (power + 1) ? NO_LABEL
+                                                                    : digits >> (63 - power);
+}
+
+typedef struct {
+    ulong level;
+    uint band;
+} value;
+
+VXS_INLINE value value_of_real(real_parts parts, uint width, uint offset, uint band_of_one)
+{
+    const uint place = parts.exponent + offset;
+    const ulong size = parts.digits << (place % width);
+    value v = {SIGN + (parts.is_negative ? -size : size), size ? place / width + 1 : band_of_one};
+    if (!parts.is_finite) {
+        v.level = SIGN;
+        v.band = parts.digits & (parts.digits - 1) ? BAND_NAN
+                 : parts.is_negative               ? BAND_BELOW
+                                                   : BAND_ABOVE;
+    }
+    return v;
+}
+
+typedef struct {
+    global const uchar *block; // At the channel.
+    uint4 format;
+} image;
+
+VXS_INLINE value load_value(image from, uint index)
+{
+    const uint4 format = from.format;
+    const ulong bits = load_bits(from.block, format, (size_t)index * format.w);
+    if (format.y == 'f')
+        return format.x == 8 ? value_of_real(split_bits(bits, 52, 11), 11, 4, 94)
+                             : value_of_real(split_float(bits, format), 40, 13, 4);
+    const value v = {format.y == 'i' ? extend_sign(bits, format) + SIGN : bits, 1};
+    return v;
+}
+
+// Lines -------------------------------------------------------------------------------------------
+
+// `from` and `size` are a box in a block of from.w rows a slice. `walk` is the size of a line in x
+// and y, of which one is 1, the lines for each work-item, and the lines in the box.
+typedef struct {
+    uint x, y, z, length;
+} line;
+
+VXS_INLINE line line_at(uint number, uint4 from, uint4 size, uint4 walk)
+{
+    const uint across = (size.x + walk.x - 1) / walk.x, down = (size.y + walk.y - 1) / walk.y;
+    const uint x = number % across * walk.x, y = number / across % down * walk.y;
+    const line l = {from.x + x, from.y + y, from.z + number / across / down,
+                    min(walk.x, size.x - x) * min(walk.y, size.y - y)};
+    return l;
+}
+
+VXS_INLINE uint index_of(line l, uint4 from, uint4 format)
+{
+    return l.x + format.z * (l.y + from.w * l.z);
+}
+
+VXS_INLINE uint step_of(uint4 format)
+{
+    return IS_ALONE ? 1 : format.z;
+}
+
+// How many zeros follow in a row, counted in eights.
+VXS_INLINE uint count_zeros(global const uchar *block, uint4 format, size_t index, uint most)
+{
+    uint count = 0;
+    for (; count + 8 <= most; count += 8) {
+        global const uchar *bytes = block + (index + count) * format.x;
+        ulong any = 0;
+        for (uint i = 0; i < format.x; i++)
+            any |= as_ulong(vload8(i, bytes));
+        if (any)
+            break;
+    }
+    return count;
+}
+
+// Hash tables -------------------------------------------------------------------------------------
+
+// Of two voxels, whether the first is the minimum, or the maximum. A tie goes to the lower index.
+VXS_INLINE bool is_beyond(image from, uint one, uint other, bool is_maximum)
+{
+    const ulong a = load_value(from, one - 1).level, b = load_value(from, other - 1).level;
+    return a == b ? one < other : (a > b) == is_maximum;
+}
+
+#if IS_ALONE
+VXS_INLINE uint exchange_local(local uint *word, uint expected, uint wanted)
+{
+    const uint old = *word;
+    *word = old == expected ? wanted : old;
+    return old;
+}
+#define add_local(word, term) ((*(word) += (term)) - (term))
+#define raise_local(word, number) (*(word) = max(*(word), number))
+#else
+#define exchange_local atomic_cmpxchg
+#define add_local atomic_add
+#define raise_local atomic_max
+#endif
+#define exchange_global atomic_cmpxchg
+#define add_global atomic_add
+#define raise_global atomic_max
+
+// Adds a tally to a table, or gives false if it finds no slot. A key's words are claimed one after
+// the other, and whoever loses either moves on. Neighbouring labels get neighbouring slots, which
+// keeps the host's work on them within its caches.
+#define DEFINE_MERGE(space, probes)                                                                \
+    static bool merge_##space(space uint *table, uint slots, uint words, const uint *tally,        \
+                              image from)                                                          \
+    {                                                                                              \
+        const uint mixed = ((tally[0] >> 4) + tally[1] * 0x10001000u) * 0x9e3779b1u;               \
+        uint slot = mul_hi(mixed, slots) + (tally[0] & 15);                                        \
+        space uint *to;                                                                            \
+        for (uint probe = 1;; slot += 17 * probe++) {                                              \
+            if (probe > probes)                                                                    \
+                return false;                                                                      \
+            to = table + (slot & (slots - 1)) * words;                                             \
+            uint old = exchange_##space(to, 0, tally[0]);                                          \
+            if (old && old != tally[0])                                                            \
+                continue;                                                                          \
+            old = exchange_##space(to + 1, 0, tally[1]);                                           \
+            if (!old || old == tally[1])                                                           \
+                break;                                                                             \
+        }                                                                                          \
+        for (uint i = FIRST; i < COUNT; i++)                                                       \
+            raise_##space(to + i, tally[i]);                                                       \
+        uint carry = 0;                                                                            \
+        for (uint i = COUNT; i < words; i = i + 1 == EXTREMES ? SUM : i + 1) {                     \
+            const uint term = tally[i] + carry;                                                    \
+            carry = term ? add_##space(to + i, term) + term < term : carry;                        \
+        }                                                                                          \
+        for (uint i = EXTREMES; i < min(words, EXTREMES + 2u); i++)                                \
+            for (uint seen = 0, old; (old = exchange_##space(to + i, seen, tally[i])) != seen &&   \
+                                     is_beyond(from, tally[i], old, i > EXTREMES);)                \
+                seen = old;                                                                        \
+        return true;                                                                               \
+    }
+DEFINE_MERGE(local, GROUP_PROBES)
+DEFINE_MERGE(global, PROBES)
+
+// Runs --------------------------------------------------------------------------------------------
+
+// The voxels of a line that have one label and band, with only background between them. Places
+// count from the line's start. A ulong2 is one number, with its low half first.
+typedef struct {
+    uint label, band, count, first, last, places;
+    uint least_at, greatest_at;
+    ulong least, greatest;
+    ulong2 sum, moment, squares;
+    uint squares_carry;
+} run;
+
+VXS_INLINE ulong2 plus(ulong2 a, ulong2 b)
+{
+    const ulong low = a.x + b.x;
+    return (ulong2)(low, a.y + b.y + (low < b.x));
+}
+
+VXS_INLINE ulong2 times(ulong a, uint b)
+{
+    const ulong low = (a & UINT_MAX) * b, high = (a >> 32) * b + (low >> 32);
+    return (ulong2)(high << 32 | (uint)low, high >> 32);
+}
+
+VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs)
+{
+    r->least_at = level < r->least ? place : r->least_at;
+    r->least = min(level, r->least);
+    r->greatest_at = level > r->greatest ? place : r->greatest_at;
+    r->greatest = max(level, r->greatest);
+    r->sum = plus(r->sum, (ulong2)(level, 0));
+    const ulong low = level * level;
+    const ulong high = mul_hi(level, level) + (r->squares.x + low < low);
+    r->squares += (ulong2)(low, high);
+    r->squares_carry += r->squares.y < high;
+    if (weighs)
+        r->moment = plus(r->moment, times(level, place));
+}
+
+VXS_INLINE void put(uint *words, ulong number)
+{
+    words[0] = number;
+    words[1] = number >> 32;
+}
+
+// `start` is the line's first voxel in the whole volume, and `index` the same in the image's block.
+VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally)
+{
+    tally[0] = 1u << 31 | (r.label & 0xffff);
+    tally[1] = 1u << 31 | r.band << 16 | r.label >> 16;
+    put(tally + COUNT, r.count);
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        const bool is_along = axis == (IS_ALONE ? 0 : 1);
+        const uint at = axis == 0 ? start.x : axis == 1 ? start.y : start.z;
+        tally[FIRST + axis] = ~(at + (is_along ? r.first : 0));
+        tally[LAST + axis] = at + (is_along ? r.last : 0);
+        put(tally + PLACES + 2 * axis, (ulong)at * r.count + (is_along ? r.places : 0));
+        const ulong2 moment = plus(times(r.sum.x, at) + (ulong2)(0, r.sum.y * at),
+                                   is_along ? r.moment : (ulong2)0);
+        put(tally + MOMENTS + 4 * axis, moment.x);
+        put(tally + MOMENTS + 4 * axis + 2, moment.y);
+    }
+    tally[EXTREMES] = index + r.least_at * step + 1;
+    tally[EXTREMES + 1] = index + r.greatest_at * step + 1;
+    put(tally + SUM, r.sum.x);
+    put(tally + SUM + 2, r.sum.y);
+    put(tally + SQUARES, r.squares.x);
+    put(tally + SQUARES + 2, r.squares.y);
+    put(tally + SQUARES + 4, r.squares_carry);
+}
+
+// Kernels -----------------------------------------------------------------------------------------
+
+// `layout` is the table's slots, which are a power of two, the words of a tally, the image's
+// channel, and whether label 0 counts. `origin` is the block's place in the whole volume.
+
+kernel void clear_tallies(global uint *table, global uint *state, uint4 layout)
+{
+    const uint i = get_global_id(0);
+    if (i < layout.x * layout.y / 16)
+        vstore16((uint16)0, i, table);
+    if (i <= COLLECTED)
+        state[i] = 0;
+}
+
+kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
+                           global const uchar *labels, uint4 format, global const uchar *values,
+                           uint4 value_format, uint4 origin, uint4 from, uint4 size, uint4 walk)
+{
+    local uint held[GROUP_SLOTS * MOST_WORDS], is_full;
+    const uint id = get_local_id(0), items = get_local_size(0), words = layout.y;
+    const image source = {values + layout.z * value_format.x, value_format};
+    for (uint i = id; i < GROUP_SLOTS * words; i += items)
+        held[i] = 0;
+    if (id == 0)
+        is_full = atomic_or(state + IS_FULL, 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint tally[MOST_WORDS];
+    bool fits = !is_full;
+    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
+    for (uint number = first_line; fits && number < end; number++) {
+        const line l = line_at(number, from, size, walk);
+        const uint start = index_of(l, from, format), step = step_of(format);
+        const uint value_start = index_of(l, from, value_format);
+        const uint value_step = step_of(value_format);
+        run r = {0};
+        ulong seen = 0, label = 0;
+        for (uint i = 0; i <= l.length; i++) {
+            value v = {0, 0};
+            if (i < l.length) {
+                const ulong bits = load_bits(labels, format, start + i * step);
+                if (bits != seen) {
+                    seen = bits;
+                    label = label_of(bits, format);
+                    if (label > UINT_MAX) {
+                        atomic_max(state + INVERTED_FAULT, ~(start + i * step));
+                        break;
+                    }
+                }
+                if (!label && !layout.w) {
+                    if (IS_ALONE && i % 8 == 7)
+                        i += count_zeros(labels, format, start + i + 1, l.length - i - 1);
+                    continue;
+                }
+                if (words > EXTREMES)
+                    v = load_value(source, value_start + i * value_step);
+            }
+            if (i == l.length || !r.count || label != r.label || v.band != r.band) {
+                if (r.count) {
+                    tally_run(r, origin + (uint4)(l.x, l.y, l.z, 0), value_start, value_step, tally);
+                    fits = merge_local(held, GROUP_SLOTS, words, tally, source) ||
+                           merge_global(table, layout.x, words, tally, source);
+                    if (!fits)
+                        break;
+                }
+                const run next = {label, v.band, 0, i, i, 0, i, i, v.level, v.level};
+                r = next;
+            }
+            r.count++;
+            r.last = i;
+            r.places += i;
+            if (words > EXTREMES)
+                add_value(&r, v.level, i, words > MOMENTS);
+        }
+    }
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint slot = id; fits && slot < GROUP_SLOTS; slot += items) {
+        if (!held[slot * words])
+            continue;
+        for (uint i = 0; i < words; i++)
+            tally[i] = held[slot * words + i];
+        fits = merge_global(table, layout.x, words, tally, source);
+    }
+    if (!fits && !is_full)
+        atomic_or(state + IS_FULL, 1);
+}
+
+// Lists the tallies that are in use, as the host holds them. `whole` is the whole volume's size and
+// then the rows in a slice of the block.
+kernel void collect_tallies(global const uint *table, global uint *state, uint4 layout,
+                            global const uchar *values, uint4 value_format, uint4 origin,
+                            uint4 whole, global uint *list)
+{
+    const uint slot = get_global_id(0), words = layout.y;
+    global const uint *tally = table + slot * words;
+    if (slot >= layout.x || state[IS_FULL] || !tally[0])
+        return;
+    global uint *to = list + atomic_inc(state + COLLECTED) * words;
+    to[0] = (tally[0] & 0xffff) | tally[1] << 16;
+    to[1] = (tally[1] >> 16) & 0xff;
+    for (uint i = FIRST; i < words; i++)
+        to[i] = i < LAST ? ~tally[i] : tally[i];
+    const image source = {values + layout.z * value_format.x, value_format};
+    for (uint i = 0; i < 2 && words > EXTREMES; i++) {
+        const uint index = tally[EXTREMES + i] - 1, row = index / value_format.z;
+        const ulong y = origin.y + row % whole.w, z = origin.z + row / whole.w;
+        global ulong *extreme = (global ulong *)(to + EXTREMES) + 2 * i;
+        extreme[0] = load_value(source, index).level;
+        extreme[1] = index % value_format.z + whole.x * (y + whole.y * z);
+    }
+}
+
+// Copies the labels, except those in any of `count` ranges, which are in order and include both
+// their ends.
+kernel void drop_labels(global const uchar *labels, uint4 format, global uchar *result,
+                        uint4 result_format, global const uint2 *ranges, uint count, uint4 from,
+                        uint4 size, uint4 walk)
+{
+    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
+    ulong seen = 0, kept = 0;
+    for (uint number = first_line; number < end; number++) {
+        const line l = line_at(number, from, size, walk);
+        const uint start = index_of(l, from, format), to = index_of(l, from, result_format);
+        for (uint i = 0; i < l.length; i++) {
+            const ulong bits = load_bits(labels, format, start + i * step_of(format));
+            if (bits && bits != seen) {
+                const uint label = label_of(bits, format);
+                uint low = 0;
+                for (uint high = count; low < high;) {
+                    const uint middle = (low + high) / 2;
+                    if (ranges[middle].y < label)
+                        low = middle + 1;
+                    else
+                        high = middle;
+                }
+                seen = bits;
+                kept = low < count && ranges[low].x <= label ? 0 : bits;
+            }
+            store_bits(result, format, to + i * step_of(result_format), bits ? kept : 0);
+        }
+    }
+}

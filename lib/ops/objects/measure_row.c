@@ -1,0 +1,237 @@
+// Works out a label's row from its tallies. Whatever may cancel is subtracted before it is rounded.
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "ops/objects/measure_table.h"
+#include "support/checked.h"
+#include "support/types.h"
+
+// Long numbers ------------------------------------------------------------------------------------
+
+enum { WORDS = 8 };
+
+// In two's complement, with the lowest word first.
+typedef struct wide {
+    uint32_t words[WORDS];
+} wide;
+
+static wide wide_of_words(const uint32_t *words, size_t bytes)
+{
+    wide number = {{0}};
+    memcpy(number.words, words, bytes);
+    return number;
+}
+#define WIDE(array) wide_of_words(array, sizeof(array))
+
+static wide wide_of(uint64_t number)
+{
+    return (wide){{(uint32_t)number, (uint32_t)(number >> 32)}};
+}
+
+static wide times(wide a, wide b)
+{
+    wide product = {{0}};
+    for (size_t i = 0; i < WORDS; i++) {
+        uint64_t carry = 0;
+        for (size_t k = i; a.words[i] && k < WORDS; k++, carry >>= 32) {
+            carry += (uint64_t)a.words[i] * b.words[k - i] + product.words[k];
+            product.words[k] = (uint32_t)carry;
+        }
+    }
+    return product;
+}
+
+static wide minus(wide a, wide b)
+{
+    uint64_t carry = 1;
+    for (size_t i = 0; i < WORDS; i++, carry >>= 32) {
+        carry += (uint64_t)a.words[i] + (uint32_t)~b.words[i];
+        a.words[i] = (uint32_t)carry;
+    }
+    return a;
+}
+
+static double rounded(wide number)
+{
+    const bool is_negative = number.words[WORDS - 1] >> 31;
+    const wide size = is_negative ? minus(wide_of(0), number) : number;
+    double value = 0;
+    for (size_t i = WORDS; i-- > 0;)
+        value = value * 0x1p32 + size.words[i];
+    return is_negative ? -value : value;
+}
+
+// Values ------------------------------------------------------------------------------------------
+
+// The tallies of one label.
+typedef struct bands {
+    const vxs_table *table;
+    size_t start, end;
+    bool is_real;
+    uint64_t zero; // The level of the value 0.
+} bands;
+
+// A band's unit is 2 to this power. See load_value() in cl/ops/measure.cl.
+static int unit_power(const bands *b, const vxs_tally *tally)
+{
+    const int band = (int)tally->band - 1;
+    if (!b->is_real)
+        return 0;
+    return b->table->image_type == VXS_FLOAT64 ? 11 * band - 4 - 1075 : 40 * band - 13 - 150;
+}
+
+static double value_of(const bands *b, const vxs_tally *tally, uint64_t level)
+{
+    if (tally->band == VXS_BAND_NAN)
+        return NAN;
+    if (tally->band == VXS_BAND_BELOW || tally->band == VXS_BAND_ABOVE)
+        return tally->band == VXS_BAND_BELOW ? -INFINITY : INFINITY;
+    return ldexp(level < b->zero ? -(double)(b->zero - level) : (double)(level - b->zero),
+                 unit_power(b, tally));
+}
+
+// The sum of a tally's levels, each taken from `level`.
+static wide sum_from(const vxs_tally *tally, uint64_t level)
+{
+    return minus(WIDE(tally->sum), times(WIDE(tally->count), wide_of(level)));
+}
+
+static void locate(const uint32_t size[3], uint64_t voxel, uint32_t place[3])
+{
+    for (int axis = 0; axis < 3; voxel /= size[axis++])
+        place[axis] = (uint32_t)(voxel % size[axis]);
+}
+
+// NaN counts as the greatest value, and its band comes last.
+static void find_extremes(const bands *b, vxs_label_row *row)
+{
+    for (size_t i = b->start; i < b->end; i++) {
+        const vxs_tally *tally = vxs_table_tally(b->table, i);
+        const double least = value_of(b, tally, tally->least.level);
+        const double greatest = value_of(b, tally, tally->greatest.level);
+        if (i == b->start || least < row->minimum) {
+            row->minimum = least;
+            locate(b->table->size, tally->least.voxel, row->minimum_at);
+        }
+        if (i == b->start || !(greatest <= row->maximum)) {
+            row->maximum = greatest;
+            locate(b->table->size, tally->greatest.voxel, row->maximum_at);
+        }
+    }
+}
+
+// Joins the bands one by one, as Chan, Golub and LeVeque do. Means are counted from the minimum, so
+// that an offset costs no digits.
+static double scaled_deviation(const bands *b, double minimum, int scale)
+{
+    double count = 0, mean = 0, squares = 0;
+    for (size_t i = b->start; i < b->end; i++) {
+        const vxs_tally *tally = vxs_table_tally(b->table, i);
+        const int power = unit_power(b, tally) + scale;
+        const double own = (double)vxs_join_words(tally->count);
+        const wide spread = minus(times(WIDE(tally->count), WIDE(tally->squares)),
+                                  times(WIDE(tally->sum), WIDE(tally->sum)));
+        const double least = ldexp(value_of(b, tally, tally->least.level), scale);
+        const double step = least - ldexp(minimum, scale) +
+                            ldexp(rounded(sum_from(tally, tally->least.level)) / own, power) - mean;
+        squares += ldexp(rounded(spread) / own, 2 * power);
+        squares += step * step * (count * own / (count + own));
+        count += own;
+        mean += step * (own / count);
+    }
+    return sqrt(squares / count);
+}
+
+static void add_up(const bands *b, vxs_label_row *row)
+{
+    if (!isfinite(row->minimum) || !isfinite(row->maximum)) {
+        row->sum = row->mean = row->minimum + row->maximum;
+        return;
+    }
+    int power; // All is scaled to about 1, so that nothing overflows or vanishes on the way.
+    (void)frexp(fmax(-row->minimum, row->maximum), &power);
+    const bool weighs = b->table->tally_bytes == sizeof(vxs_tally);
+    double sum = 0, scaled_sum = 0, moments[3] = {0};
+    for (size_t i = b->start; i < b->end; i++) {
+        const vxs_tally *tally = vxs_table_tally(b->table, i);
+        const int unit = unit_power(b, tally);
+        const double units = rounded(sum_from(tally, b->zero));
+        sum += ldexp(units, unit);
+        scaled_sum += ldexp(units, unit - power);
+        for (int axis = 0; weighs && axis < 3; axis++) {
+            const wide of_zeros = times(WIDE(tally->places[axis]), wide_of(b->zero));
+            moments[axis] +=
+                ldexp(rounded(minus(WIDE(tally->moments[axis]), of_zeros)), unit - power);
+        }
+    }
+    const double count = (double)row->count;
+    row->sum = isfinite(sum) ? sum : ldexp(scaled_sum, power);
+    row->mean = isfinite(sum) ? sum / count : ldexp(scaled_sum / count, power);
+    row->deviation = ldexp(scaled_deviation(b, row->minimum, -power), power);
+    for (int axis = 0; weighs && axis < 3; axis++)
+        row->centre_of_mass[axis] = moments[axis] / scaled_sum;
+}
+
+static void measure_values(const vxs_table *table, size_t index, vxs_label_row *row)
+{
+    const char kind = vxs_type_find(table->image_type)->kind;
+    const bands b = {table, table->starts[index], table->starts[index + 1], kind == 'f',
+                     (uint64_t)(kind == 'f' || kind == 'i') << 63};
+    find_extremes(&b, row);
+    add_up(&b, row);
+    if (b.is_real)
+        return;
+    const vxs_tally *tally = vxs_table_tally(table, b.start); // Integers have one band.
+    const wide sum = sum_from(tally, b.zero);
+    row->is_exact = 1;
+    row->exact_minimum = tally->least.level - b.zero;
+    row->exact_maximum = tally->greatest.level - b.zero;
+    row->exact_sum_low = vxs_join_words(sum.words);
+    row->exact_sum_high = (int64_t)vxs_join_words(sum.words + 2);
+}
+
+// Rows --------------------------------------------------------------------------------------------
+
+static vxs_label_row row_at(const vxs_table *table, size_t index)
+{
+    vxs_label_row row = {.first = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+                         .centre_of_mass = {NAN, NAN, NAN}};
+    row.sum = row.mean = row.deviation = row.minimum = row.maximum = NAN;
+    uint64_t places[3] = {0};
+    for (size_t i = table->starts[index]; i < table->starts[index + 1]; i++) {
+        const vxs_tally *tally = vxs_table_tally(table, i);
+        row.label = tally->label;
+        row.count += vxs_join_words(tally->count);
+        for (int axis = 0; axis < 3; axis++) {
+            places[axis] += vxs_join_words(tally->places[axis]);
+            row.first[axis] = (uint32_t)vxs_min(row.first[axis], tally->first[axis]);
+            row.last[axis] = (uint32_t)vxs_max(row.last[axis], tally->last[axis]);
+        }
+    }
+    row.volume = (double)row.count * table->voxel_volume;
+    for (int axis = 0; axis < 3; axis++)
+        row.centroid[axis] = (double)places[axis] / (double)row.count;
+    if (vxs_table_has_image(table))
+        measure_values(table, index, &row);
+    return row;
+}
+
+vxs_status vxs_table_read(const vxs_table *table, uint64_t first, size_t count, vxs_label_row *rows,
+                          size_t row_size)
+{
+    if (!table || (count && !rows))
+        return vxs_fail(VXS_ERR_INVALID, "reading a table needs table and rows");
+    if (row_size < sizeof *rows)
+        return vxs_fail(VXS_ERR_INVALID, "row_size is %zu, and must be sizeof(vxs_label_row)",
+                        row_size);
+    if (vxs_add(first, count) > table->length)
+        return vxs_fail(VXS_ERR_INVALID,
+                        "cannot read %zu rows from row %" PRIu64 ": the table has %zu", count,
+                        first, table->length);
+    for (size_t i = 0; i < count; i++) {
+        const vxs_label_row row = row_at(table, (size_t)first + i);
+        memcpy(memset((char *)rows + i * row_size, 0, row_size), &row, sizeof row);
+    }
+    return VXS_OK;
+}

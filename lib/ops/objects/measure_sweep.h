@@ -1,0 +1,44 @@
+// Takes labels, and one more operand of their size, through the device a block at a time.
+#pragma once
+
+#include "ops/core/launch.h"
+#include "ops/objects/measure_table.h"
+
+typedef struct vxs_sweep {
+    vxs_op *op;               // The labels are its `from`.
+    const vxs_operand *other; // An image, a result, or NULL.
+    vxs_table *table;
+    uint32_t channel;       // Of an image.
+    uint32_t first_slice;   // Of the operands, in the volume that the table is of.
+    uint64_t done, total;   // Slices, for reports of progress.
+    uint32_t most[3], slots; // What a block and the device's table hold.
+    vxs_block labels, second;
+    vxs_region region; // In the blocks.
+    cl_mem tallies, list, state;
+    void *listed; // The host's copy of `list`.
+} vxs_sweep;
+
+// Sets `most` and `slots`, or refuses what does not fit.
+vxs_status vxs_sweep_plan(vxs_sweep *s);
+vxs_status vxs_sweep_open(vxs_sweep *s);
+
+// Moves `region` on, which starts as zeros. After the last it gives false, and starts again.
+bool vxs_sweep_next(vxs_sweep *s);
+
+// Reports that the region is done.
+vxs_status vxs_sweep_report(vxs_sweep *s);
+
+// Adds all of the operands to the table. `other` is the image, if the table has one.
+vxs_status vxs_sweep_gather(vxs_sweep *s);
+
+// What the kernels of cl/ops/measure.cl call `from`, `size` and `walk`, for a box in the blocks.
+typedef struct vxs_lines {
+    uint32_t from[4], size[4], walk[4];
+    uint32_t items, group;
+} vxs_lines;
+vxs_lines vxs_sweep_lines(const vxs_sweep *s, const vxs_region *box);
+
+// The `format` of a block.
+#define VXS_FORMAT(block)                                                                          \
+    VXS_UINT4(vxs_type_bytes((block)->type), (uint32_t)vxs_type_find((block)->type)->kind,         \
+              (block)->pitch, (block)->operand->channels)

@@ -1,0 +1,67 @@
+// The host's side of measures by label: exact tallies, and the rows that are worked out from them.
+//
+// Reals are sorted into bands by their exponent. A band is so narrow that each of its values is a
+// 64-bit integer times the band's unit. A value's level is that integer, plus 2^63 unless the type
+// is unsigned. A label has a tally for each band that it has values in, which is usually one.
+#pragma once
+
+#include <voxslab/measure.h>
+
+#include <stdbool.h>
+
+#include "support/error.h"
+
+// Bands rise with the size of their values. These three hold the infinities and NaN.
+enum { VXS_BAND_BELOW = 0, VXS_BAND_ABOVE = 254, VXS_BAND_NAN = 255 };
+
+typedef struct vxs_extreme {
+    uint64_t level, voxel; // The latter is an index into the whole volume.
+} vxs_extreme;
+
+// As cl/ops/measure.cl leaves it. The sums are long numbers, with their lowest word first. A table
+// holds only the start of each tally, up to what it does not measure.
+typedef struct vxs_tally {
+    uint32_t label, band;
+    uint32_t first[3], last[3];
+    uint32_t count[2], places[3][2];
+    vxs_extreme least, greatest; // From here on with an image.
+    uint32_t sum[4], squares[6];
+    uint32_t moments[3][4]; // For centres of mass.
+} vxs_tally;
+
+struct vxs_table {
+    uint32_t size[3], image_type;
+    double voxel_volume;
+    bool includes_zero;
+    size_t tally_bytes;
+    char *tallies;
+    size_t tally_count, capacity; // Below 2^32.
+    uint32_t *slots;              // A hash table of indices plus 1, twice as long as `capacity`.
+
+    // Once it is sorted: the tallies' indices by label and band, and where each row starts in those.
+    uint32_t *order, *starts;
+    size_t length;
+};
+
+// `image_type` is NULL without an image.
+vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
+                            const vxs_measure_desc *desc, vxs_table **out);
+
+vxs_status vxs_table_add(vxs_table *table, const void *tallies, size_t count);
+vxs_status vxs_table_sort(vxs_table *table);
+
+static inline bool vxs_table_has_image(const vxs_table *table)
+{
+    return table->tally_bytes > offsetof(vxs_tally, least);
+}
+
+// The tally at that place in the order.
+static inline const vxs_tally *vxs_table_tally(const vxs_table *table, size_t place)
+{
+    return (const vxs_tally *)(table->tallies + table->order[place] * table->tally_bytes);
+}
+
+static inline uint64_t vxs_join_words(const uint32_t words[2])
+{
+    return words[0] | (uint64_t)words[1] << 32;
+}

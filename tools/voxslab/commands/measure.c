@@ -1,0 +1,40 @@
+// The command line of `voxslab measure`.
+#include "commands/measure.h"
+
+#include "cli/report.h"
+#include "commands/commands.h"
+
+int measure_command(int argc, char **argv)
+{
+    measure_options options = {.input = INPUT_DEFAULTS};
+    const option table[] = {
+        {"names", "FILE", read_text, &options.names,
+         .help = "a table of the labels' names, for a column of them"},
+        RAW_SIZE_OPTION(options.input),
+        INPUT_OPTIONS(options.input, 0),
+        {0},
+    };
+    command_line line = {
+        .usage = "measure LABELS [IMAGE] [OPTION...]",
+        .summary =
+            "Prints CSV, or JSON, with a row for each label but 0: its count of voxels, volume,\n"
+            "centroid and bounding box, and the sum, mean, deviation, min and max of IMAGE in it.\n"
+            "Places are in voxels, and the volume is in the file's unit, cubed. --channel and the\n"
+            "options that describe a file apply to IMAGE, if there is one.\n\n"
+            "  voxslab measure atlas.nii.gz scan.nii.gz --names atlas.txt > regions.csv",
+        .options = table,
+        .max_operands = 2,
+    };
+    int status;
+    if (!options_parse(&line, &options.common, argc, argv, &status))
+        return status;
+    if (!line.operand_count)
+        return fail_usage("measure needs a file of labels, and may take an image after it");
+    options.labels = line.operands[0];
+    options.image = line.operands[1];
+#if HAS_FILES
+    return measure_files(&options);
+#else
+    return fail_without_files(options.labels);
+#endif
+}
