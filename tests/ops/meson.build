@@ -35,6 +35,7 @@ program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, vo
 test_programs += [['nesting', program]]
 
 python_tests += [['labels', binding_test]]
+python_tests += [['measure', binding_test]]
 
 if voxslab_io_dep.found()
   python_tests += [['values', {}]]

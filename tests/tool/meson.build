@@ -27,4 +27,5 @@ if voxslab_io_dep.found()
   python_tests += [['defaults', {}], ['solvers', {}], ['points', {}], ['rows', {}]]
   python_tests += [['names', {}]]
   python_tests += [['figures', {}], ['projections', {}]]
+  python_tests += [['measure_command', {}]]
 endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "support/checked.h"
-#include "support/size.h"
+#include "plan/layout.h"
 
 enum { LEAST_CAPACITY = 1 << 10, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 #define MOST_CAPACITY ((uint64_t)1 << 31)
