@@ -60,8 +60,8 @@ VXS_INLINE ulong extend_sign(ulong bits, uint4 format)
 // Reals are taken apart as integers, so that float64 needs no fp64 and no denormal is flushed.
 typedef struct {
     ulong digits;
-    uint exponent; // As stored, but at least 1.
-    bool is_negative, is_finite;
+    ulong exponent; // As stored, but at least 1.
+    ulong is_negative, is_finite;
 } real_parts;
 
 VXS_INLINE real_parts split_bits(ulong bits, uint fraction_bits, uint exponent_bits)
@@ -158,19 +158,28 @@ VXS_INLINE uint step_of(uint4 format)
     return IS_ALONE ? 1 : format.z;
 }
 
-// How many zeros follow in a row, counted in eights.
-VXS_INLINE uint count_zeros(global const uchar *block, uint4 format, size_t index, uint most)
+// Where the voxels with these bits end, from voxel `i` of a line on. A GPU's work-items stay in
+// step, and so take one voxel at a time.
+VXS_INLINE uint end_of_span(global const uchar *block, uint4 format, uint start, line l, uint i,
+                            ulong bits)
 {
-    uint count = 0;
-    for (; count + 8 <= most; count += 8) {
-        global const uchar *bytes = block + (index + count) * format.x;
-        ulong any = 0;
-        for (uint i = 0; i < format.x; i++)
-            any |= as_ulong(vload8(i, bytes));
-        if (any)
+    if (!IS_ALONE)
+        return i + 1;
+    const uint shift = lowest_bit(format.x);
+    const ulong pattern = bits * (shift == 3   ? 1
+                                  : shift == 2 ? 0x100000001ul
+                                  : shift == 1 ? 0x1000100010001ul
+                                               : 0x101010101010101ul);
+    for (; i + (32 >> shift) <= l.length; i += 32 >> shift) {
+        global const uchar *bytes = block + ((size_t)(start + i) << shift);
+        const ulong2 a = as_ulong2(vload16(0, bytes)), b = as_ulong2(vload16(1, bytes));
+        const ulong2 differ = (a ^ pattern) | (b ^ pattern);
+        if (differ.x | differ.y)
             break;
     }
-    return count;
+    while (i < l.length && load_bits(block, format, start + i) == bits)
+        i++;
+    return i;
 }
 
 // Hash tables -------------------------------------------------------------------------------------
@@ -239,26 +248,34 @@ DEFINE_MERGE(global, PROBES)
 
 // Runs --------------------------------------------------------------------------------------------
 
+typedef struct {
+    ulong low, high;
+} wide;
+
 // The voxels of a line that have one label and band, with only background between them. Places
-// count from the line's start. A ulong2 is one number, with its low half first.
+// count from the line's start.
 typedef struct {
     uint label, band, count, first, last, places;
     uint least_at, greatest_at;
     ulong least, greatest;
-    ulong2 sum, moment, squares;
+    wide sum, moment, squares;
     uint squares_carry;
 } run;
 
-VXS_INLINE ulong2 plus(ulong2 a, ulong2 b)
+VXS_INLINE wide plus(wide a, wide b)
 {
-    const ulong low = a.x + b.x;
-    return (ulong2)(low, a.y + b.y + (low < b.x));
+    const wide sum = {a.low + b.low, a.high + b.high + (a.low + b.low < b.low)};
+    return sum;
 }
 
-VXS_INLINE ulong2 times(ulong a, uint b)
+VXS_INLINE wide times(ulong a, ulong b)
 {
-    const ulong low = (a & UINT_MAX) * b, high = (a >> 32) * b + (low >> 32);
-    return (ulong2)(high << 32 | (uint)low, high >> 32);
+#if IS_ALONE && defined(__x86_64__) && defined(__SIZEOF_INT128__) // PoCL's mul_hi() takes four products.
+    const wide product = {a * b, (__uint128_t)a * b >> 64};
+#else
+    const wide product = {a * b, mul_hi(a, b)};
+#endif
+    return product;
 }
 
 VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs)
@@ -267,13 +284,30 @@ VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs)
     r->least = min(level, r->least);
     r->greatest_at = level > r->greatest ? place : r->greatest_at;
     r->greatest = max(level, r->greatest);
-    r->sum = plus(r->sum, (ulong2)(level, 0));
-    const ulong low = level * level;
-    const ulong high = mul_hi(level, level) + (r->squares.x + low < low);
-    r->squares += (ulong2)(low, high);
-    r->squares_carry += r->squares.y < high;
+    r->sum = plus(r->sum, (wide){level, 0});
+    const ulong before = r->squares.high;
+    r->squares = plus(r->squares, times(level, level));
+    r->squares_carry += r->squares.high < before;
     if (weighs)
         r->moment = plus(r->moment, times(level, place));
+}
+
+// Adds the values of a row from `i`, which has `v`, up to `stop` or another band. Gives their end.
+VXS_INLINE uint add_span(run *r, value v, image from, uint start, uint i, uint stop, bool weighs)
+{
+    do
+        add_value(r, v.level, i++, weighs);
+    while (IS_ALONE && i < stop && (v = load_value(from, start + i)).band == r->band);
+    return i;
+}
+
+// The usual case gets a loop of its own, without the tests of the format.
+VXS_INLINE uint add_values(run *r, value v, image from, uint start, uint i, uint stop, bool weighs)
+{
+    const image floats = {from.block, (uint4)(4, 'f', from.format.zw)};
+    if (IS_ALONE && from.format.x == 4 && from.format.y == 'f' && !weighs)
+        return add_span(r, v, floats, start, i, stop, false);
+    return add_span(r, v, from, start, i, stop, weighs);
 }
 
 VXS_INLINE void put(uint *words, ulong number)
@@ -295,17 +329,18 @@ VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally
         tally[FIRST + axis] = ~(at + (is_along ? r.first : 0));
         tally[LAST + axis] = at + (is_along ? r.last : 0);
         put(tally + PLACES + 2 * axis, (ulong)at * r.count + (is_along ? r.places : 0));
-        const ulong2 moment = plus(times(r.sum.x, at) + (ulong2)(0, r.sum.y * at),
-                                   is_along ? r.moment : (ulong2)0);
-        put(tally + MOMENTS + 4 * axis, moment.x);
-        put(tally + MOMENTS + 4 * axis + 2, moment.y);
+        wide moment = plus(times(r.sum.low, at), (wide){0, r.sum.high * at});
+        if (is_along)
+            moment = plus(moment, r.moment);
+        put(tally + MOMENTS + 4 * axis, moment.low);
+        put(tally + MOMENTS + 4 * axis + 2, moment.high);
     }
     tally[EXTREMES] = index + r.least_at * step + 1;
     tally[EXTREMES + 1] = index + r.greatest_at * step + 1;
-    put(tally + SUM, r.sum.x);
-    put(tally + SUM + 2, r.sum.y);
-    put(tally + SQUARES, r.squares.x);
-    put(tally + SQUARES + 2, r.squares.y);
+    put(tally + SUM, r.sum.low);
+    put(tally + SUM + 2, r.sum.high);
+    put(tally + SQUARES, r.squares.low);
+    put(tally + SQUARES + 2, r.squares.high);
     put(tally + SQUARES + 4, r.squares_carry);
 }
 
@@ -346,42 +381,43 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
         const uint value_step = step_of(value_format);
         run r = {0};
         ulong seen = 0, label = 0;
-        for (uint i = 0; i <= l.length; i++) {
-            value v = {0, 0};
-            if (i < l.length) {
+        for (uint i = 0, stop = 0;;) {
+            const bool is_over = i == l.length;
+            if (i == stop && !is_over) {
                 const ulong bits = load_bits(labels, format, start + i * step);
-                if (bits != seen) {
-                    seen = bits;
-                    label = label_of(bits, format);
-                    if (label > UINT_MAX) {
-                        atomic_max(state + INVERTED_FAULT, ~(start + i * step));
-                        break;
-                    }
+                stop = end_of_span(labels, format, start, l, i, bits);
+                if (bits != seen)
+                    label = label_of(seen = bits, format);
+                if (label > UINT_MAX) {
+                    atomic_max(state + INVERTED_FAULT, ~(start + i * step));
+                    break;
                 }
                 if (!label && !layout.w) {
-                    if (IS_ALONE && i % 8 == 7)
-                        i += count_zeros(labels, format, start + i + 1, l.length - i - 1);
+                    i = stop;
                     continue;
                 }
-                if (words > EXTREMES)
-                    v = load_value(source, value_start + i * value_step);
             }
-            if (i == l.length || !r.count || label != r.label || v.band != r.band) {
+            value v = {0, 0};
+            if (words > EXTREMES && !is_over)
+                v = load_value(source, value_start + i * value_step);
+            if (is_over || !r.count || label != r.label || v.band != r.band) {
                 if (r.count) {
                     tally_run(r, origin + (uint4)(l.x, l.y, l.z, 0), value_start, value_step, tally);
                     fits = merge_local(held, GROUP_SLOTS, words, tally, source) ||
                            merge_global(table, layout.x, words, tally, source);
-                    if (!fits)
-                        break;
                 }
+                if (is_over || !fits)
+                    break;
                 const run next = {label, v.band, 0, i, i, 0, i, i, v.level, v.level};
                 r = next;
             }
-            r.count++;
-            r.last = i;
-            r.places += i;
-            if (words > EXTREMES)
-                add_value(&r, v.level, i, words > MOMENTS);
+            const uint past =
+                words > EXTREMES ? add_values(&r, v, source, value_start, i, stop, words > MOMENTS)
+                                 : stop;
+            r.count += past - i;
+            r.places += (past - i) * (i + past - 1) / 2;
+            r.last = past - 1;
+            i = past;
         }
     }
 
@@ -433,7 +469,7 @@ kernel void drop_labels(global const uchar *labels, uint4 format, global uchar *
     for (uint number = first_line; number < end; number++) {
         const line l = line_at(number, from, size, walk);
         const uint start = index_of(l, from, format), to = index_of(l, from, result_format);
-        for (uint i = 0; i < l.length; i++) {
+        for (uint i = 0; i < l.length;) {
             const ulong bits = load_bits(labels, format, start + i * step_of(format));
             if (bits && bits != seen) {
                 const uint label = label_of(bits, format);
@@ -448,7 +484,8 @@ kernel void drop_labels(global const uchar *labels, uint4 format, global uchar *
                 seen = bits;
                 kept = low < count && ranges[low].x <= label ? 0 : bits;
             }
-            store_bits(result, format, to + i * step_of(result_format), bits ? kept : 0);
+            for (const uint stop = end_of_span(labels, format, start, l, i, bits); i < stop; i++)
+                store_bits(result, format, to + i * step_of(result_format), bits ? kept : 0);
         }
     }
 }
