@@ -9,57 +9,62 @@
 
 // Long numbers ------------------------------------------------------------------------------------
 
-enum { WORDS = 8 };
-
-// In two's complement, with the lowest word first.
+// In two's complement, with the lowest part first.
 typedef struct wide {
-    uint32_t words[WORDS];
+    uint64_t parts[4];
 } wide;
 
-static wide wide_of_words(const uint32_t *words, size_t bytes)
+static inline wide wide_of(const uint32_t *words, size_t count)
 {
     wide number = {{0}};
-    memcpy(number.words, words, bytes);
+    for (size_t i = 0; i < count / 2; i++)
+        number.parts[i] = vxs_join_words(words + 2 * i);
     return number;
 }
-#define WIDE(array) wide_of_words(array, sizeof(array))
+#define WIDE(array) wide_of(array, VXS_LENGTH(array))
 
-static wide wide_of(uint64_t number)
+static inline wide times(wide a, uint64_t b)
 {
-    return (wide){{(uint32_t)number, (uint32_t)(number >> 32)}};
-}
-
-static wide times(wide a, wide b)
-{
-    wide product = {{0}};
-    for (size_t i = 0; i < WORDS; i++) {
-        uint64_t carry = 0;
-        for (size_t k = i; a.words[i] && k < WORDS; k++, carry >>= 32) {
-            carry += (uint64_t)a.words[i] * b.words[k - i] + product.words[k];
-            product.words[k] = (uint32_t)carry;
-        }
-    }
-    return product;
-}
-
-static wide minus(wide a, wide b)
-{
-    uint64_t carry = 1;
-    for (size_t i = 0; i < WORDS; i++, carry >>= 32) {
-        carry += (uint64_t)a.words[i] + (uint32_t)~b.words[i];
-        a.words[i] = (uint32_t)carry;
+    uint64_t carry = 0;
+    for (size_t i = 0; i < VXS_LENGTH(a.parts); i++) {
+        const uint64_t low = (uint32_t)a.parts[i], high = a.parts[i] >> 32;
+        const uint64_t one = high * (uint32_t)b + (low * (uint32_t)b >> 32);
+        const uint64_t other = low * (b >> 32) + (uint32_t)one;
+        a.parts[i] = a.parts[i] * b + carry;
+        carry = high * (b >> 32) + (one >> 32) + (other >> 32) + (a.parts[i] < carry);
     }
     return a;
 }
 
-static double rounded(wide number)
+static inline wide minus(wide a, wide b)
 {
-    const bool is_negative = number.words[WORDS - 1] >> 31;
-    const wide size = is_negative ? minus(wide_of(0), number) : number;
+    uint64_t borrow = 0;
+    for (size_t i = 0; i < VXS_LENGTH(a.parts); i++) {
+        const uint64_t difference = a.parts[i] - b.parts[i];
+        const uint64_t next = (a.parts[i] < b.parts[i]) | (difference < borrow);
+        a.parts[i] = difference - borrow;
+        borrow = next;
+    }
+    return a;
+}
+
+static inline double rounded(wide number)
+{
+    const bool is_negative = number.parts[3] >> 63;
+    const wide size = is_negative ? minus((wide){{0}}, number) : number;
     double value = 0;
-    for (size_t i = WORDS; i-- > 0;)
-        value = value * 0x1p32 + size.words[i];
+    for (size_t i = VXS_LENGTH(size.parts); i-- > 0;)
+        value = value * 0x1p64 + (double)size.parts[i];
     return is_negative ? -value : value;
+}
+
+// ldexp(), whose calls would take most of a row's time.
+static inline double shifted(double value, int power)
+{
+    const uint64_t bits = (uint64_t)(power + 1023) << 52;
+    double factor;
+    memcpy(&factor, &bits, sizeof factor);
+    return abs(power) < 1023 ? value * factor : ldexp(value, power);
 }
 
 // Values ------------------------------------------------------------------------------------------
@@ -87,14 +92,23 @@ static double value_of(const bands *b, const vxs_tally *tally, uint64_t level)
         return NAN;
     if (tally->band == VXS_BAND_BELOW || tally->band == VXS_BAND_ABOVE)
         return tally->band == VXS_BAND_BELOW ? -INFINITY : INFINITY;
-    return ldexp(level < b->zero ? -(double)(b->zero - level) : (double)(level - b->zero),
+    return shifted(level < b->zero ? -(double)(b->zero - level) : (double)(level - b->zero),
                  unit_power(b, tally));
 }
 
 // The sum of a tally's levels, each taken from `level`.
-static wide sum_from(const vxs_tally *tally, uint64_t level)
+static inline wide sum_from(const vxs_tally *tally, uint64_t level)
 {
-    return minus(WIDE(tally->sum), times(WIDE(tally->count), wide_of(level)));
+    return minus(WIDE(tally->sum), times(WIDE(tally->count), level));
+}
+
+// The count times the sum of the squares, minus the square of the sum.
+static inline wide spread_of(const vxs_tally *tally)
+{
+    const wide sum = WIDE(tally->sum), upper = times(sum, sum.parts[1]);
+    const wide all = times(WIDE(tally->squares), vxs_join_words(tally->count));
+    return minus(minus(all, times(sum, sum.parts[0])),
+                 (wide){{0, upper.parts[0], upper.parts[1], upper.parts[2]}});
 }
 
 static void locate(const uint32_t size[3], uint64_t voxel, uint32_t place[3])
@@ -130,12 +144,10 @@ static double scaled_deviation(const bands *b, double minimum, int scale)
         const vxs_tally *tally = vxs_table_tally(b->table, i);
         const int power = unit_power(b, tally) + scale;
         const double own = (double)vxs_join_words(tally->count);
-        const wide spread = minus(times(WIDE(tally->count), WIDE(tally->squares)),
-                                  times(WIDE(tally->sum), WIDE(tally->sum)));
-        const double least = ldexp(value_of(b, tally, tally->least.level), scale);
-        const double step = least - ldexp(minimum, scale) +
-                            ldexp(rounded(sum_from(tally, tally->least.level)) / own, power) - mean;
-        squares += ldexp(rounded(spread) / own, 2 * power);
+        const double least = shifted(value_of(b, tally, tally->least.level), scale);
+        const double step = least - shifted(minimum, scale) +
+                            shifted(rounded(sum_from(tally, tally->least.level)) / own, power) - mean;
+        squares += shifted(rounded(spread_of(tally)) / own, 2 * power);
         squares += step * step * (count * own / (count + own));
         count += own;
         mean += step * (own / count);
@@ -157,18 +169,18 @@ static void add_up(const bands *b, vxs_label_row *row)
         const vxs_tally *tally = vxs_table_tally(b->table, i);
         const int unit = unit_power(b, tally);
         const double units = rounded(sum_from(tally, b->zero));
-        sum += ldexp(units, unit);
-        scaled_sum += ldexp(units, unit - power);
+        sum += shifted(units, unit);
+        scaled_sum += shifted(units, unit - power);
         for (int axis = 0; weighs && axis < 3; axis++) {
-            const wide of_zeros = times(WIDE(tally->places[axis]), wide_of(b->zero));
+            const wide of_zeros = times(WIDE(tally->places[axis]), b->zero);
             moments[axis] +=
-                ldexp(rounded(minus(WIDE(tally->moments[axis]), of_zeros)), unit - power);
+                shifted(rounded(minus(WIDE(tally->moments[axis]), of_zeros)), unit - power);
         }
     }
     const double count = (double)row->count;
-    row->sum = isfinite(sum) ? sum : ldexp(scaled_sum, power);
-    row->mean = isfinite(sum) ? sum / count : ldexp(scaled_sum / count, power);
-    row->deviation = ldexp(scaled_deviation(b, row->minimum, -power), power);
+    row->sum = isfinite(sum) ? sum : shifted(scaled_sum, power);
+    row->mean = isfinite(sum) ? sum / count : shifted(scaled_sum / count, power);
+    row->deviation = shifted(scaled_deviation(b, row->minimum, -power), power);
     for (int axis = 0; weighs && axis < 3; axis++)
         row->centre_of_mass[axis] = moments[axis] / scaled_sum;
 }
@@ -187,8 +199,8 @@ static void measure_values(const vxs_table *table, size_t index, vxs_label_row *
     row->is_exact = 1;
     row->exact_minimum = tally->least.level - b.zero;
     row->exact_maximum = tally->greatest.level - b.zero;
-    row->exact_sum_low = vxs_join_words(sum.words);
-    row->exact_sum_high = (int64_t)vxs_join_words(sum.words + 2);
+    row->exact_sum_low = sum.parts[0];
+    row->exact_sum_high = (int64_t)sum.parts[1];
 }
 
 // Rows --------------------------------------------------------------------------------------------

@@ -12,6 +12,7 @@ enum {
     VOXELS_A_SLOT = 256,
     TABLE_SHARE = 8, // The table and its list take at most this part of the device's memory.
     PARTS = 4,       // Into which a box is cut when its labels overflow the table.
+    FETCHED_TALLIES = 1 << 13, // At once, so that they stay in the host's caches.
     MOST_BLOCK_VOXELS = 1 << 30,
     CPU_LINE = 1 << 12,
     CPU_ITEM_VOXELS = 1 << 16,
@@ -172,19 +173,25 @@ static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *res
     return vxs_buffer_read(s->op, s->state, 0, sizeof *result, result);
 }
 
+static vxs_status fetch_tallies(vxs_sweep *s, uint32_t count)
+{
+    const size_t each = s->table->tally_bytes;
+    for (uint32_t done = 0, part; done < count; done += part) {
+        part = (uint32_t)vxs_min(count - done, FETCHED_TALLIES);
+        VXS_TRY(vxs_buffer_read(s->op, s->list, done * each, part * each, s->listed));
+        VXS_TRY(vxs_table_add(s->table, s->listed, part));
+    }
+    return VXS_OK;
+}
+
 // A box whose labels overflow the table is cut into parts, in the order of its voxels.
 static vxs_status gather_box(vxs_sweep *s, const vxs_region *box)
 {
     outcome result;
     VXS_TRY(launch(s, box, &result));
-    if (!result.is_full) {
-        if (result.inverted_fault)
-            return refuse_label(s, ~result.inverted_fault);
-        if (result.collected)
-            VXS_TRY(vxs_buffer_read(s->op, s->list, 0, result.collected * s->table->tally_bytes,
-                                    s->listed));
-        return vxs_table_add(s->table, s->listed, result.collected);
-    }
+    if (!result.is_full)
+        return result.inverted_fault ? refuse_label(s, ~result.inverted_fault)
+                                     : fetch_tallies(s, result.collected);
     const int axis = box->size[2] > 1 ? 2 : box->size[1] > 1 ? 1 : 0;
     const uint32_t length = box->size[axis], step = (uint32_t)vxs_div_up(length, PARTS);
     for (uint32_t at = 0; at < length; at += step) {
@@ -209,7 +216,7 @@ static vxs_status gather_region(vxs_sweep *s)
 
 vxs_status vxs_sweep_gather(vxs_sweep *s)
 {
-    s->listed = malloc(s->table->tally_bytes * s->slots);
+    s->listed = malloc(s->table->tally_bytes * vxs_min(s->slots, FETCHED_TALLIES));
     vxs_status status = s->listed ? VXS_OK : vxs_fail_memory();
     while (status == VXS_OK && vxs_sweep_next(s))
         status = gather_region(s);

@@ -15,7 +15,7 @@ typedef struct vxs_sweep {
     vxs_block labels, second;
     vxs_region region; // In the blocks.
     cl_mem tallies, list, state;
-    void *listed; // The host's copy of `list`.
+    void *listed; // Part of `list`, on the host.
 } vxs_sweep;
 
 // Sets `most` and `slots`, or refuses what does not fit.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/checked.h"
+#include "support/os.h"
 #include "plan/layout.h"
 
 enum { LEAST_CAPACITY = 1 << 10, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
@@ -38,16 +39,13 @@ void vxs_table_destroy(vxs_table *table)
 {
     if (!table)
         return;
-    free(table->tallies);
+    for (size_t i = 0; i < vxs_div_up(table->tally_count, VXS_CHUNK_TALLIES); i++)
+        vxs_pages_free(table->chunks[i]);
+    free((void *)table->chunks);
     free(table->slots);
     free(table->order);
     free(table->starts);
     free(table);
-}
-
-static vxs_tally *tally_at(const vxs_table *table, size_t index)
-{
-    return (vxs_tally *)(table->tallies + index * table->tally_bytes);
 }
 
 // The slot of that label and band, or an empty one. Neighbouring labels share a line of the cache.
@@ -57,29 +55,46 @@ static uint32_t *find_slot(const vxs_table *table, const vxs_tally *key)
     const uint32_t mixed = ((key->label >> 4) + key->band * 0x1001001U) * 0x9e3779b1U;
     for (uint64_t at = (mixed * slots >> 32) + (key->label & 15), probe = 1;; at += 17 * probe++) {
         uint32_t *slot = &table->slots[at & (slots - 1)];
-        const vxs_tally *held = *slot ? tally_at(table, *slot - 1) : key;
+        const vxs_tally *held = *slot ? vxs_tally_at(table, *slot - 1) : key;
         if (held->label == key->label && held->band == key->band)
             return slot;
     }
 }
 
-static vxs_status grow(vxs_table *table)
+static vxs_status fail_memory(const vxs_table *table)
 {
-    const uint64_t capacity = vxs_max(2 * (uint64_t)table->capacity, LEAST_CAPACITY);
-    const uint64_t bytes = capacity * table->tally_bytes;
+    return vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory for a table of more than %zu labels",
+                    table->tally_count);
+}
+
+static vxs_status grow(vxs_table *table, uint64_t least)
+{
+    uint64_t capacity = vxs_max(table->capacity, LEAST_CAPACITY);
+    while (capacity < least)
+        capacity *= 2;
     if (capacity > MOST_CAPACITY)
         return vxs_fail(VXS_ERR_TOO_LARGE, "a table holds at most %" PRIu64 " labels",
                         MOST_CAPACITY);
-    char *tallies = bytes <= PTRDIFF_MAX ? realloc(table->tallies, (size_t)bytes) : NULL;
-    table->tallies = tallies ? tallies : table->tallies;
+    char **chunks = realloc((void *)table->chunks,
+                            vxs_div_up(capacity, VXS_CHUNK_TALLIES) * sizeof *chunks);
+    table->chunks = chunks ? chunks : table->chunks;
     free(table->slots);
-    table->slots = tallies ? vxs_allocate(2 * capacity, sizeof *table->slots) : NULL;
+    table->slots = chunks ? vxs_allocate(2 * capacity, sizeof *table->slots) : NULL;
     if (!table->slots)
-        return vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory for more than %zu labels",
-                        table->tally_count);
+        return fail_memory(table);
     table->capacity = (size_t)capacity;
     for (size_t i = 0; i < table->tally_count; i++)
-        *find_slot(table, tally_at(table, i)) = (uint32_t)i + 1;
+        *find_slot(table, vxs_tally_at(table, i)) = (uint32_t)i + 1;
+    return VXS_OK;
+}
+
+static vxs_status append(vxs_table *table, const vxs_tally *tally)
+{
+    char **chunk = &table->chunks[table->tally_count / VXS_CHUNK_TALLIES];
+    if (table->tally_count % VXS_CHUNK_TALLIES == 0 &&
+        !(*chunk = vxs_pages_allocate(VXS_CHUNK_TALLIES * table->tally_bytes)))
+        return fail_memory(table);
+    memcpy(vxs_tally_at(table, table->tally_count++), tally, table->tally_bytes);
     return VXS_OK;
 }
 
@@ -113,16 +128,16 @@ static void merge(const vxs_table *table, vxs_tally *to, const vxs_tally *from)
 
 vxs_status vxs_table_add(vxs_table *table, const void *tallies, size_t count)
 {
+    if (table->tally_count + count > table->capacity)
+        VXS_TRY(grow(table, table->tally_count + count));
     for (size_t i = 0; i < count; i++) {
         const vxs_tally *tally = (const void *)((const char *)tallies + i * table->tally_bytes);
-        if (table->tally_count == table->capacity)
-            VXS_TRY(grow(table));
         uint32_t *slot = find_slot(table, tally);
         if (*slot) {
-            merge(table, tally_at(table, *slot - 1), tally);
+            merge(table, vxs_tally_at(table, *slot - 1), tally);
         } else {
-            memcpy(tally_at(table, table->tally_count), tally, table->tally_bytes);
-            *slot = (uint32_t)++table->tally_count;
+            VXS_TRY(append(table, tally));
+            *slot = (uint32_t)table->tally_count;
         }
     }
     return VXS_OK;
@@ -157,7 +172,7 @@ static void list_rows(vxs_table *table, const uint64_t *keys)
         const uint32_t index = (uint32_t)keys[i];
         size_t place = i;
         for (; place > table->starts[table->length - 1] &&
-               vxs_table_tally(table, place - 1)->band > tally_at(table, index)->band;
+               vxs_table_tally(table, place - 1)->band > vxs_tally_at(table, index)->band;
              place--)
             table->order[place] = table->order[place - 1];
         table->order[place] = index;
@@ -174,9 +189,9 @@ vxs_status vxs_table_sort(vxs_table *table)
     table->starts = vxs_allocate(count + 1, sizeof *table->starts);
     uint64_t *keys = table->order && table->starts ? vxs_allocate(count, 2 * sizeof *keys) : NULL;
     if (!keys)
-        return vxs_fail_memory();
+        return fail_memory(table);
     for (size_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)tally_at(table, i)->label << 32 | i;
+        keys[i] = (uint64_t)vxs_tally_at(table, i)->label << 32 | i;
     list_rows(table, sort_keys(keys, keys + count, count));
     free(keys);
     return VXS_OK;

@@ -29,14 +29,16 @@ typedef struct vxs_tally {
     uint32_t moments[3][4]; // For centres of mass.
 } vxs_tally;
 
+enum { VXS_CHUNK_TALLIES = 1 << 17 };
+
 struct vxs_table {
     uint32_t size[3], image_type;
     double voxel_volume;
     bool includes_zero;
     size_t tally_bytes;
-    char *tallies;
-    size_t tally_count, capacity; // Below 2^32.
-    uint32_t *slots;              // A hash table of indices plus 1, twice as long as `capacity`.
+    char **chunks; // Of VXS_CHUNK_TALLIES each.
+    size_t tally_count, capacity;
+    uint32_t *slots; // A hash table of indices plus 1, twice as long as `capacity`.
 
     // Once it is sorted: the tallies' indices by label and band, and where each row starts in those.
     uint32_t *order, *starts;
@@ -55,10 +57,16 @@ static inline bool vxs_table_has_image(const vxs_table *table)
     return table->tally_bytes > offsetof(vxs_tally, least);
 }
 
+static inline vxs_tally *vxs_tally_at(const vxs_table *table, size_t index)
+{
+    return (vxs_tally *)(table->chunks[index / VXS_CHUNK_TALLIES] +
+                         index % VXS_CHUNK_TALLIES * table->tally_bytes);
+}
+
 // The tally at that place in the order.
 static inline const vxs_tally *vxs_table_tally(const vxs_table *table, size_t place)
 {
-    return (const vxs_tally *)(table->tallies + table->order[place] * table->tally_bytes);
+    return vxs_tally_at(table, table->order[place]);
 }
 
 static inline uint64_t vxs_join_words(const uint32_t words[2])
