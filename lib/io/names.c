@@ -118,7 +118,7 @@ static double number_in(field f)
 typedef struct columns {
     size_t label, name;
     size_t numbers_after; // Between blanks: how many numbers end every row.
-    bool is_known;        // A row of data has been seen.
+    bool has_titles, has_data;
 } columns;
 
 // The first column whose title ends in the earliest of these words.
@@ -135,17 +135,17 @@ static size_t find_title(const scanner *s, const char *const *words, size_t exce
     return NO_COLUMN;
 }
 
-// Takes a row before the data. Titles with blanks cannot be told apart between blanks.
-static void read_titles(const scanner *s, columns *c)
+// False unless the row is a header. Between blanks, titles of several words cannot be told apart.
+static bool read_titles(const scanner *s, columns *c)
 {
     static const char *const names[] = {"name", "region", "structure", NULL};
     static const char *const labels[] = {"index", "id", "label", "value", "number", NULL};
-    if (s->separator == ' ' || s->count < 2)
-        return;
-    c->name = find_title(s, names, NO_COLUMN);
-    c->label = find_title(s, labels, c->name);
-    if (c->label == NO_COLUMN)
-        c->label = c->name == 0;
+    const size_t name = find_title(s, names, NO_COLUMN), label = find_title(s, labels, name);
+    if (s->separator == ' ' || s->count < 2 || (name == NO_COLUMN && label == NO_COLUMN))
+        return false;
+    c->name = name;
+    c->label = label != NO_COLUMN ? label : name == 0;
+    return c->has_titles = true;
 }
 
 static size_t first_text(const scanner *s, size_t label)
@@ -159,17 +159,16 @@ static size_t first_text(const scanner *s, size_t label)
 // Whether the row is one of data. The first such row settles what the titles have left open.
 static bool settle(const scanner *s, columns *c)
 {
-    if (c->is_known)
+    if (c->has_data)
         return true;
     if (isnan(number_in(s->fields[c->label])) && !isnan(number_in(s->fields[0])))
         c->label = 0; // The title "label" stood over the names.
-    if (isnan(number_in(s->fields[c->label])) || s->count < 2) {
-        read_titles(s, c);
+    if (s->count < 2 ||
+        (isnan(number_in(s->fields[c->label])) && (read_titles(s, c) || !c->has_titles)))
         return false;
-    }
     if (c->name == NO_COLUMN || c->name == c->label)
         c->name = first_text(s, c->label);
-    return c->is_known = true;
+    return c->has_data = true;
 }
 
 // Between blanks, a name runs on up to the columns of numbers, such as a colour.
@@ -222,14 +221,14 @@ static vxs_status read_rows(scanner *s, columns *c, vxs_names *names)
         if (names && name.start)
             VXS_TRY(add_entry(names, (entry){(uint32_t)label, .line = s->line}, name));
     }
-    if (c->is_known)
+    if (c->has_data)
         return VXS_OK;
     s->line = 0;
     return vxs_fail_in(VXS_ERR_INVALID, s->path, "no line has a label's number and a name");
 }
 
-// The separator is the first under which every row is sound. If there is none, the one that gets
-// furthest says why.
+// The separator is the first that finds a header, or under which every row is sound. If there is
+// none, the one that gets furthest says why.
 static vxs_status read_table(const char *path, const char *text, vxs_names *names)
 {
     scanner best = {path, text, ' ', .next_line = 1};
@@ -237,7 +236,8 @@ static vxs_status read_table(const char *path, const char *text, vxs_names *name
     uint32_t furthest = 0;
     for (const char *separator = "\t;, "; *separator && furthest < UINT32_MAX; separator++) {
         scanner s = {path, text, *separator, .next_line = 1};
-        const uint32_t line = read_rows(&s, &c, NULL) == VXS_OK ? UINT32_MAX : s.line;
+        const uint32_t line =
+            read_rows(&s, &c, NULL) == VXS_OK || (c.has_titles && c.has_data) ? UINT32_MAX : s.line;
         if (line > furthest)
             best.separator = *separator;
         furthest = (uint32_t)vxs_max(furthest, line);
@@ -312,8 +312,9 @@ const char *vxs_names_find(const vxs_names *names, uint32_t label)
 {
     if (!names || !names->entries.length)
         return NULL;
-    const entry *found = bsearch(&(entry){.label = label}, names->entries.data,
-                                 names->entries.length / sizeof *found, sizeof *found, compare_labels);
+    const entry *found =
+        bsearch(&(entry){.label = label}, names->entries.data,
+                names->entries.length / sizeof *found, sizeof *found, compare_labels);
     return found ? found->name : NULL;
 }
 

@@ -144,6 +144,7 @@ def test_tables_of_names(table):
     ("table", "cause"),
     [
         (b"1,a\r\n2.5,b\r\n", "line 2 has '2.5'"),
+        (b"id\tname\nn/a\ta\n2\tb\n", "line 2 has 'n/a'"),
         (b'1,a\n2,"b\n', "line 2 has a quote"),
         (b"1 a\n2 b\n1 c\n", "lines 1 and 3 give label 1 two names"),
         (b"left\nright\n", "no line has"),

@@ -38,8 +38,12 @@ static vxs_status add_slab(measuring *m, const vxs_operand *labels, const vxs_op
                  .from = *labels,
                  .is_global = true,
                  .ctx = m->ctx};
-    op.state = &(vxs_sweep){&op,           image,     m->table,
-                            m->desc.channel, .first_slice = z, .done = z,
+    op.state = &(vxs_sweep){&op,
+                            image,
+                            m->table,
+                            m->desc.channel,
+                            .first_slice = z,
+                            .done = z,
                             .total = m->table->size[2]};
     return vxs_op_execute(&op, false);
 }

@@ -93,7 +93,7 @@ static double value_of(const bands *b, const vxs_tally *tally, uint64_t level)
     if (tally->band == VXS_BAND_BELOW || tally->band == VXS_BAND_ABOVE)
         return tally->band == VXS_BAND_BELOW ? -INFINITY : INFINITY;
     return shifted(level < b->zero ? -(double)(b->zero - level) : (double)(level - b->zero),
-                 unit_power(b, tally));
+                   unit_power(b, tally));
 }
 
 // The sum of a tally's levels, each taken from `level`.
@@ -146,7 +146,8 @@ static double scaled_deviation(const bands *b, double minimum, int scale)
         const double own = (double)vxs_join_words(tally->count);
         const double least = shifted(value_of(b, tally, tally->least.level), scale);
         const double step = least - shifted(minimum, scale) +
-                            shifted(rounded(sum_from(tally, tally->least.level)) / own, power) - mean;
+                            shifted(rounded(sum_from(tally, tally->least.level)) / own, power) -
+                            mean;
         squares += shifted(rounded(spread_of(tally)) / own, 2 * power);
         squares += step * step * (count * own / (count + own));
         count += own;

@@ -46,8 +46,10 @@ vxs_status vxs_sweep_plan(vxs_sweep *s)
     s->slots = count_slots(s, limits);
     const uint32_t *size = labels->size;
     const uint64_t own = vxs_block_row_bytes(size[0], 1, labels->type);
-    const uint64_t second = !other                          ? 0
-                            : vxs_table_has_image(s->table) ? vxs_block_row_bytes(size[0], other->channels, other->type) : own;
+    const uint64_t second = !other ? 0
+                            : vxs_table_has_image(s->table)
+                                ? vxs_block_row_bytes(size[0], other->channels, other->type)
+                                : own;
     const vxs_op_need need = {
         .count = (uint32_t)vxs_min((uint64_t)size[1] * size[2], UINT32_MAX),
         .least = 1,

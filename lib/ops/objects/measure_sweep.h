@@ -8,9 +8,9 @@ typedef struct vxs_sweep {
     vxs_op *op;               // The labels are its `from`.
     const vxs_operand *other; // An image, a result, or NULL.
     vxs_table *table;
-    uint32_t channel;       // Of an image.
-    uint32_t first_slice;   // Of the operands, in the volume that the table is of.
-    uint64_t done, total;   // Slices, for reports of progress.
+    uint32_t channel;        // Of an image.
+    uint32_t first_slice;    // Of the operands, in the volume that the table is of.
+    uint64_t done, total;    // Slices, for reports of progress.
     uint32_t most[3], slots; // What a block and the device's table hold.
     vxs_block labels, second;
     vxs_region region; // In the blocks.

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "plan/layout.h"
 #include "support/checked.h"
 #include "support/os.h"
-#include "plan/layout.h"
 
 enum { LEAST_CAPACITY = 1 << 10, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 #define MOST_CAPACITY ((uint64_t)1 << 31)
@@ -22,13 +22,14 @@ vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
     vxs_table *table = *out = calloc(1, sizeof *table);
     if (!table)
         return vxs_fail_memory();
-    *table = (vxs_table){{size[0], size[1], size[2]},
-                         image_type ? *image_type : 0,
-                         .voxel_volume = 1,
-                         .includes_zero = desc->includes_zero,
-                         .tally_bytes = !image_type                   ? offsetof(vxs_tally, least)
-                                        : desc->wants_centres_of_mass ? sizeof(vxs_tally)
-                                                                      : offsetof(vxs_tally, moments)};
+    *table =
+        (vxs_table){{size[0], size[1], size[2]},
+                    image_type ? *image_type : 0,
+                    .voxel_volume = 1,
+                    .includes_zero = desc->includes_zero,
+                    .tally_bytes = !image_type                   ? offsetof(vxs_tally, least)
+                                   : desc->wants_centres_of_mass ? sizeof(vxs_tally)
+                                                                 : offsetof(vxs_tally, moments)};
     for (int axis = 0; desc->geometry && axis < 3; axis++)
         if (desc->geometry->spacing[axis] > 0)
             table->voxel_volume *= desc->geometry->spacing[axis];
@@ -75,8 +76,8 @@ static vxs_status grow(vxs_table *table, uint64_t least)
     if (capacity > MOST_CAPACITY)
         return vxs_fail(VXS_ERR_TOO_LARGE, "a table holds at most %" PRIu64 " labels",
                         MOST_CAPACITY);
-    char **chunks = realloc((void *)table->chunks,
-                            vxs_div_up(capacity, VXS_CHUNK_TALLIES) * sizeof *chunks);
+    char **chunks =
+        realloc((void *)table->chunks, vxs_div_up(capacity, VXS_CHUNK_TALLIES) * sizeof *chunks);
     table->chunks = chunks ? chunks : table->chunks;
     free(table->slots);
     table->slots = chunks ? vxs_allocate(2 * capacity, sizeof *table->slots) : NULL;

@@ -40,7 +40,8 @@ struct vxs_table {
     size_t tally_count, capacity;
     uint32_t *slots; // A hash table of indices plus 1, twice as long as `capacity`.
 
-    // Once it is sorted: the tallies' indices by label and band, and where each row starts in those.
+    // Once it is sorted: the tallies' indices by label and band, and where each row starts in
+    // those.
     uint32_t *order, *starts;
     size_t length;
 };

@@ -14,7 +14,8 @@ typedef struct measure_options {
 
 int measure_files(const measure_options *options);
 
-/** Writes rows to stdout, as CSV or as one JSON object. The caller sets the fields up to `names`. */
+/** Writes rows to stdout, as CSV or as one JSON object. The caller sets the fields up to `names`.
+ */
 typedef struct measure_printer {
     bool is_json, has_image, has_frames;
     const vxs_geometry *geometry;

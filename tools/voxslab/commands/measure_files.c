@@ -121,12 +121,11 @@ static vxs_status measure_frames(measuring *m)
     const vxs_context_desc context = options_context_desc(&m->options->common);
     VXS_TRY(vxs_context_create(&context, &m->ctx));
     m->bar = progress_start("slice");
-    m->printer = (measure_printer){
-        .is_json = m->options->common.json,
-        .has_image = m->image.reader != NULL,
-        .has_frames = m->frames > 1,
-        .geometry = best_geometry(m),
-        .names = m->names};
+    m->printer = (measure_printer){.is_json = m->options->common.json,
+                                   .has_image = m->image.reader != NULL,
+                                   .has_frames = m->frames > 1,
+                                   .geometry = best_geometry(m),
+                                   .names = m->names};
     vxs_status status = VXS_OK;
     for (; status == VXS_OK && m->done < m->frames; m->done++) {
         vxs_table *table = NULL;

@@ -144,10 +144,12 @@ static void begin(measure_printer *p)
         json_open_list(&p->json, "labels");
         return;
     }
-    if (has_spacing)
-        report_note("volume is in %s%s, with voxels of %g x %g x %g",
-                    unit ? unit : "a unit that the file does not name", unit ? "^3" : "",
-                    spacing[0], spacing[1], spacing[2]);
+    const phrase voxel = phrase_of("%g x %g x %g", spacing[0], spacing[1], spacing[2]);
+    if (unit)
+        report_note("volume is in %s^3; a voxel is %s", unit, voxel.text);
+    else if (has_spacing)
+        report_note("a voxel is %s, and the file names no unit%s", voxel.text,
+                    g->affine_space || g->rigid_space ? "; by custom volume is then in mm^3" : "");
     p->is_header = true;
     print_row(p, &(vxs_label_row){0}, 0);
     p->is_header = false;
