@@ -270,7 +270,8 @@ VXS_INLINE wide plus(wide a, wide b)
 
 VXS_INLINE wide times(ulong a, ulong b)
 {
-#if IS_ALONE && defined(__x86_64__) && defined(__SIZEOF_INT128__) // PoCL's mul_hi() takes four products.
+#if IS_ALONE && defined(__x86_64__) && defined(__SIZEOF_INT128__)
+    // PoCL's mul_hi() takes four products.
     const wide product = {a * b, (__uint128_t)a * b >> 64};
 #else
     const wide product = {a * b, mul_hi(a, b)};
@@ -371,7 +372,7 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
         is_full = atomic_or(state + IS_FULL, 0);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint tally[MOST_WORDS];
+    uint tally[MOST_WORDS] = {0};
     bool fits = !is_full;
     const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
     for (uint number = first_line; fits && number < end; number++) {
@@ -379,6 +380,7 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
         const uint start = index_of(l, from, format), step = step_of(format);
         const uint value_start = index_of(l, from, value_format);
         const uint value_step = step_of(value_format);
+        const uint4 place = origin + (uint4)(l.x, l.y, l.z, 0);
         run r = {0};
         ulong seen = 0, label = 0;
         for (uint i = 0, stop = 0;;) {
@@ -402,7 +404,7 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
                 v = load_value(source, value_start + i * value_step);
             if (is_over || !r.count || label != r.label || v.band != r.band) {
                 if (r.count) {
-                    tally_run(r, origin + (uint4)(l.x, l.y, l.z, 0), value_start, value_step, tally);
+                    tally_run(r, place, value_start, value_step, tally);
                     fits = merge_local(held, GROUP_SLOTS, words, tally, source) ||
                            merge_global(table, layout.x, words, tally, source);
                 }
