@@ -185,7 +185,8 @@ static field name_in(const scanner *s, columns *c)
         return name;
     c->numbers_after = vxs_min(c->numbers_after, numbers);
     const field last = s->fields[s->count - c->numbers_after - 1];
-    name.end = last.end + last.is_quoted;
+    if (last.start)
+        name.end = last.end + last.is_quoted;
     return name;
 }
 

@@ -34,7 +34,7 @@ static vxs_status add_slab(measuring *m, const vxs_operand *labels, const vxs_op
 {
     vxs_op op = {&operation,
                  {.progress = m->desc.progress ? report : NULL, .user = &m->desc},
-                 .in = {{labels->size[0], labels->size[1], labels->size[2]}},
+                 .in = {.size = {labels->size[0], labels->size[1], labels->size[2]}},
                  .from = *labels,
                  .is_global = true,
                  .ctx = m->ctx};

@@ -120,8 +120,11 @@ static vxs_status select_labels(vxs_sweep *s, void (*choose)(selection *))
         return vxs_fail_memory();
     const size_t count = list_ranges(&chosen, ranges);
     vxs_status status = VXS_OK;
-    while (status == VXS_OK && vxs_sweep_next(s)) // No longer cancelled, as it may be in place.
+    while (status == VXS_OK && vxs_sweep_next(s)) {
         status = drop_in_region(s, ranges, count);
+        if (status == VXS_OK && !s->op->to.volume) // Cancelling must leave a volume as it was.
+            status = vxs_sweep_report(s);
+    }
     free(ranges);
     return status;
 }
