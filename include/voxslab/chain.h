@@ -136,6 +136,7 @@ typedef struct vxs_chain_info {
     double seconds;      /**< In the operations, over all runs. */
     uint32_t chunks;     /**< Once prepared: the most in a pass, or 0 if no pass is cut. */
     uint64_t changes; /**< The VXS_CHANGED_* from the input to the result, for vxs_writer_desc. */
+    uint32_t holds_labels; /**< An operation has given labels, and the later ones keep them. */
 } vxs_chain_info;
 
 /** Lives as long as `chain`. */

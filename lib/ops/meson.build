@@ -4,6 +4,7 @@ core_sources += files(
   'chain/divide.c',
   'chain/endpoint.c',
   'chain/losses.c',
+  'chain/names.c',
   'chain/run.c',
   'chain/volumes.c',
   'core/apply.c',

@@ -160,12 +160,21 @@ def test_grids_must_agree():
 
 
 @pytest.mark.parametrize("limit", ["", TINY])
-def test_labels_that_a_fixed_type_clips_are_counted(limit):
-    want = label(save("a.npy", (rng.random(SHAPE) < 0.2).astype(np.uint8)))
+def test_more_labels_than_a_fixed_type_holds_are_refused(limit):
+    save("a.npy", (rng.random(SHAPE) < 0.2).astype(np.uint8))
     for words in "type:uint8 label", "label --store uint8":
-        warning = voxslab(f"filter a.npy out.npy {words} {limit}").stderr
-        assert f"label: {(want > 255).sum()} values do not fit uint8" in warning
-        np.testing.assert_array_equal(np.load("out.npy"), np.minimum(want, 255))
+        refusal = voxslab(f"filter a.npy out.npy {words} {limit}", status=1).stderr
+        assert "labels, and uint8 holds 255" in refusal
+        assert not Path("out.npy").exists()
+
+
+@pytest.mark.parametrize("limit", ["", TINY])
+def test_what_a_fixed_type_clips_of_a_global_result_is_counted(limit):
+    mask = save("a.npy", (rng.random(SHAPE) < 0.9).astype(np.uint8))
+    want = ndimage.distance_transform_edt(mask, 200)
+    warning = voxslab(f"filter a.npy out.npy spacing:200 type:uint8 distance {limit}").stderr
+    assert f"distance: {(want > 255).sum()} values do not fit uint8" in warning
+    np.testing.assert_array_equal(np.load("out.npy"), np.minimum(want, 255))
 
 
 def test_labels_are_written_as_uint32_in_every_format():

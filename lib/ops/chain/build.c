@@ -5,6 +5,7 @@
 #include <voxslab/ranks.h>
 
 #include "ops/chain/chain.h"
+#include "ops/core/name.h"
 #include "ops/table.h"
 #include "support/desc.h"
 
@@ -23,7 +24,8 @@ static void set_result(vxs_chain *chain, const vxs_op_shape *out)
                                    out->channels,
                                    out->type,
                                    .geometry = &chain->out.geometry,
-                                   .changes = chain->info.changes};
+                                   .changes = chain->info.changes,
+                                   .holds_labels = chain->info.holds_labels};
 }
 
 vxs_status vxs_chain_take_shape(vxs_chain *chain, const vxs_geometry *geometry, vxs_op_shape *shape)
@@ -169,6 +171,10 @@ static vxs_status add_step(vxs_chain *chain, const vxs_op_desc *desc, const char
     }
     chain->count++;
     chain->info.changes |= op->changes;
+    const bool keeps_labels =
+        (op->changes & VXS_CHANGED_LEVELS) != VXS_CHANGED_LEVELS && op->out.type == op->in.type;
+    chain->info.holds_labels = op->row->traits & VXS_OP_GIVES_LABELS ||
+                               (chain->info.holds_labels && (keeps_labels || implied_by));
     vxs_chain_note_uses(chain, step);
     set_result(chain, &op->out);
     return needs_type_step(op)

@@ -97,8 +97,6 @@ vxs_status vxs_chain_take_shape(vxs_chain *chain, const vxs_geometry *geometry,
 
 // Names -------------------------------------------------------------------------------------------
 
-extern const vxs_operation vxs_as_operation;
-
 // Does what the operation "as" stands for.
 vxs_status vxs_chain_name_result(vxs_chain *chain, vxs_op *op);
 

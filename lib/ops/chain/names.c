@@ -2,17 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lang/preprocess/words.h"
 #include "ops/chain/chain.h"
+#include "ops/core/name.h"
 #include "ops/core/parser.h"
 #include "support/desc.h"
-
-#define NAME_RULE "a letter or _, and then letters, digits or _"
-
-static bool is_name(const char *text)
-{
-    return *text && !strchr("0123456789", *text) && !text[vxs_word_length(text)];
-}
 
 static vxs_named *find(const vxs_chain *chain, const char *text)
 {
@@ -27,8 +20,8 @@ static vxs_status append(vxs_chain *chain, vxs_named name)
     static const char *const reserved[] = {"v",  "x",   "y",        "z",     "c",
                                            "pi", "NAN", "INFINITY", "float", "int"};
     const char *text = name.input.name;
-    if (!is_name(text))
-        return vxs_fail(VXS_ERR_INVALID, "'%s' is no name, which is " NAME_RULE, text);
+    if (!vxs_is_volume_name(text))
+        return vxs_fail(VXS_ERR_INVALID, "'%s' is no name, which is " VXS_NAME_RULE, text);
     for (size_t i = 0; i < VXS_LENGTH(reserved); i++)
         if (strcmp(text, reserved[i]) == 0)
             return vxs_fail(VXS_ERR_INVALID,
@@ -68,24 +61,9 @@ vxs_status vxs_chain_add_input(vxs_chain *chain, const vxs_input_desc *desc)
     return vxs_op_prefix_error(d.label ? d.label : d.name, add_input(chain, &d));
 }
 
-static void parse_as(vxs_parser *p, vxs_op_desc *options)
-{
-    (void)options;
-    vxs_parser_require(p, is_name(vxs_parser_rest(p)));
-}
-
-static vxs_status refuse_as(vxs_op *op)
-{
-    (void)op;
-    return vxs_fail(VXS_ERR_UNSUPPORTED, "only a chain names volumes, with the text as:NAME");
-}
-
-VXS_OPERATION(as, ":NAME", "name the volume for later operations", "NAME is " NAME_RULE,
-              .parse = parse_as, .plan = refuse_as, .run = refuse_as);
-
 vxs_status vxs_chain_name_result(vxs_chain *chain, vxs_op *op)
 {
-    VXS_TRY(op->options.text ? vxs_parser_run(op, true) : refuse_as(op));
+    VXS_TRY(op->options.text ? vxs_parser_run(op, true) : op->row->plan(op));
     vxs_named name = {{op->options.text + strlen("as:"), .shape = chain->out}, .info = op->info};
     memcpy(name.info.size, chain->out.size, sizeof name.info.size);
     VXS_TRY(vxs_op_keep_string(&chain->memory, &name.info.text));

@@ -81,6 +81,7 @@ enum {
     VXS_OP_MAKES_MASK = 64,   // Its results are 0 and 1, which every type holds.
     VXS_OP_IS_GLOBAL = 128,   // It runs from `from` to `to`; see workspace.h. Unless `mode` is
                               // VXS_OP_RUN, it returns after vxs_op_fit().
+    VXS_OP_GIVES_LABELS = 256,
 };
 
 struct vxs_parser;

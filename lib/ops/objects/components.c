@@ -192,7 +192,8 @@ static vxs_status write_labels(sweep *s, uint32_t offset)
             s->slabs > 1 ? "at least " : "", s->labels,
             vxs_type_name(s->wanted->most_labels < UINT32_MAX ? s->op->to.type : VXS_UINT32),
             s->wanted->most_labels,
-            s->wanted->most_labels < UINT32_MAX ? "use uint32" : "remove noise, or label parts");
+            s->wanted->most_labels < UINT32_MAX ? "store them as uint32"
+                                                : "remove noise, or label parts");
     VXS_TRY(vxs_buffer_write(s->op, s->given_labels, 0, (uint64_t)s->first_runs * WORD, s->given));
     return vxs_runs_start(
         s->op, &s->runs, "write_labels", s->op->ctx->device.limits.is_cpu ? 1 : 8,

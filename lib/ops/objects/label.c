@@ -75,7 +75,8 @@ static void parse_connectivity(vxs_parser *p, vxs_op_desc *options)
 
 static vxs_status plan_label(vxs_op *op)
 {
-    return plan_components(op, VXS_UINT32);
+    // In a chosen type too it counts for itself, since clipping would merge objects.
+    return plan_components(op, op->in.is_type_fixed ? op->in.type : VXS_UINT32);
 }
 
 // Up to which whole number a type holds them all.
@@ -103,8 +104,8 @@ static vxs_status run_label(vxs_op *op)
 }
 
 VXS_OPERATION(label, "[:6|18|26]", "number the connected objects from 1", CONNECTIVITY_RULE,
-              .traits = VXS_OP_IS_GLOBAL, .parse = parse_connectivity, .plan = plan_label,
-              .run = run_label);
+              .traits = VXS_OP_IS_GLOBAL | VXS_OP_GIVES_LABELS, .parse = parse_connectivity,
+              .plan = plan_label, .run = run_label);
 
 // Without its centre a structure would also clear voxels, which components cannot express.
 static vxs_status plan_spreading(vxs_op *op)

@@ -109,31 +109,15 @@ static int build_chain(filter *f)
     return status == VXS_OK ? EXIT_DONE : fail_usage("%s", vxs_last_error());
 }
 
-static bool gives_labels(const vxs_step_info *step)
-{
-    static const char *const names[] = {"label", "watershed", "largest", "min-size",
-                                        "clear-border"};
-    for (size_t i = 0; i < VXS_LENGTH(names); i++)
-        if (strcmp(step->name, names[i]) == 0)
-            return true;
-    return false;
-}
-
 // float32, unless `type:` chose the result's type, float32 would round it, or it holds labels.
 static uint32_t default_type(const vxs_chain *chain)
 {
-    const uint32_t type = vxs_chain_describe(chain)->type, element = vxs_type_element(type);
-    // Labels outlast the operations that keep an integer type, but for those that give a mask.
-    const bool may_keep_labels = vxs_type_find(type)->kind != 'f' && vxs_type_bytes(type) > 1;
-    bool has_labels = false;
-    const vxs_step_info *step;
-    for (size_t i = 0; (step = vxs_chain_step(chain, i)); i++) {
-        if (strcmp(step->name, "type") == 0)
-            return type;
-        has_labels =
-            gives_labels(step) || (has_labels && (may_keep_labels || !strcmp(step->name, "as")));
-    }
-    return has_labels && vxs_type_find(element)->kind == 'f' ? VXS_UINT32 : element;
+    const vxs_chain_info *result = vxs_chain_describe(chain);
+    for (size_t i = 0; vxs_chain_step(chain, i); i++)
+        if (strcmp(vxs_chain_step(chain, i)->name, "type") == 0)
+            return result->type;
+    const uint32_t element = vxs_type_element(result->type);
+    return result->holds_labels && vxs_type_find(element)->kind == 'f' ? VXS_UINT32 : element;
 }
 
 static bool keeps_type(const sample_options *samples)
