@@ -18,3 +18,13 @@ VXS_INLINE uint lowest_bit(uint word)
 {
     return 31 - clz(word & -word);
 }
+
+// 16 comparisons as bits.
+VXS_INLINE uint gather_bits(short16 is_set)
+{
+    const ushort16 bits = as_ushort16(is_set) & (ushort16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024,
+                                                           2048, 4096, 8192, 16384, 32768);
+    const ushort8 eight = bits.lo | bits.hi;
+    const ushort4 four = eight.lo | eight.hi;
+    return four.x | four.y | four.z | four.w;
+}

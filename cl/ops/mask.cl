@@ -1,16 +1,6 @@
 // Between voxels and a mask, a word for each work-item. `shape` is nx, the rows, the pitch of the
 // voxels, and whether the mask is inverted.
 
-// 16 comparisons as bits.
-VXS_INLINE uint gather_bits(short16 is_set)
-{
-    const ushort16 bits = as_ushort16(is_set) & (ushort16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024,
-                                                           2048, 4096, 8192, 16384, 32768);
-    const ushort8 eight = bits.lo | bits.hi;
-    const ushort4 four = eight.lo | eight.hi;
-    return four.x | four.y | four.z | four.w;
-}
-
 // A GPU would load the bytes of a vload16() one by one.
 VXS_INLINE uint4 load_sixteen_bytes(global const uchar *at, uint i)
 {

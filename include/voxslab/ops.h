@@ -30,6 +30,7 @@ typedef vxs_status (*vxs_weights_fn)(void *user, const char *name, uint32_t size
                                      double *weights, size_t capacity);
 
 enum { VXS_THRESHOLD_GIVEN = 0, VXS_THRESHOLD_OTSU = 1 };
+enum { VXS_METRIC_EUCLIDEAN = 0, VXS_METRIC_TAXICAB = 1, VXS_METRIC_CHESSBOARD = 2 };
 
 /** An operation and its options. Each operation ignores the options that are not its own;
  *  docs/operations.md lists which those are. Lengths and places are in voxels. */
