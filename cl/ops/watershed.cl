@@ -112,7 +112,7 @@ VXS_INLINE bool find_label(uint2 bits, uint4 block, uint *label)
 }
 
 // The arguments of the kernels between the array and a block. `size` is nx, ny and nz, `strides` are
-// those of y and z in the array, and `grid.w` is whether there is a mask.
+// those of y and z in the array and then the greatest label, and `grid.w` is whether there is a mask.
 #define BLOCKS                                                                                     \
     uint4 size, uint4 strides, global uchar *values, uint4 block, global const uchar *seeds,       \
         uint4 seeds_block, global const uint *mask
@@ -139,7 +139,7 @@ kernel void load_landscape(STATE, BLOCKS)
 {
     FOR_ROW_VOXELS {
         uint label;
-        if (!find_label(load_bits(seeds, seeds_block, x, row), seeds_block, &label))
+        if (!find_label(load_bits(seeds, seeds_block, x, row), seeds_block, &label) || label > strides.z)
             atomic_min(&counters[BAD_SEED], x + row * size.x);
         if (grid.w && !(mask[row * mask_words(size.x) + x / 32] >> x % 32 & 1))
             continue;
@@ -280,22 +280,55 @@ kernel void cross_plateaus(STATE, uint first, uint end)
     }
 }
 
-// A voxel that the search has not reached becomes an open tree again.
+// Links -------------------------------------------------------------------------------------------
+
+typedef struct {
+    Level level;
+    uint steps, neighbours;
+} Earliest;
+
+// A `bit` of 0 stands for no neighbour.
+VXS_INLINE Earliest take_earlier(Earliest best, Level level, uint steps, uint bit)
+{
+    const bool is_level = level == best.level;
+    const bool is_earlier = (bit != 0) & ((level < best.level) | (is_level & (steps < best.steps)));
+    const uint same = is_level & (steps == best.steps) ? bit : 0;
+    return (Earliest){is_earlier ? level : best.level, is_earlier ? steps : best.steps,
+                      is_earlier ? bit : best.neighbours | same};
+}
+
+// Links each voxel to its first neighbour of the least level and steps, and keeps a bit for each such
+// neighbour in `targets`. A voxel that the search has not reached becomes an open tree again.
 kernel void link_downhill(STATE)
 {
     FOR_VOXELS {
-        if (link == v)
+        Earliest best = {levels[v], STEPS(v)};
+        FOR_NEIGHBOURS(u)
+            best = take_earlier(best, levels[u], STEPS(u), links[u] != OUTSIDE ? 1u << n : 0);
+        const bool is_open = best.steps == NONE;
+        targets[v] = link == v || is_open ? 0 : best.neighbours;
+        if (link != v)
+            links[v] = is_open ? OPEN | v : v + offsets[lowest_bit(best.neighbours)];
+    }
+}
+
+// Compares tied neighbours by the voxels `grid.w` links upstream of them, as a flood that serves its
+// queue in order would. A link that changes meanwhile leads through the same levels and steps.
+kernel void break_ties(STATE)
+{
+    FOR_VOXELS {
+        uint tied = targets[v];
+        if (!(tied & (tied - 1)))
             continue;
-        Level level = levels[v];
-        uint steps = STEPS(v), best = OPEN | v;
-        FOR_NEIGHBOURS(u) {
-            const bool is_earlier = (links[u] != OUTSIDE) &
-                                    ((levels[u] < level) | ((levels[u] == level) & (STEPS(u) < steps)));
-            level = is_earlier ? levels[u] : level;
-            steps = is_earlier ? STEPS(u) : steps;
-            best = is_earlier ? u : best;
+        Earliest best = {~(Level)0, NONE};
+        for (; tied; tied &= tied - 1) {
+            uint u = v + offsets[lowest_bit(tied)];
+            for (uint i = 0; i < grid.w; i++)
+                u = links[u];
+            best = take_earlier(best, levels[u], STEPS(u), tied & -tied);
         }
-        links[v] = best;
+        targets[v] = best.neighbours;
+        links[v] = v + offsets[lowest_bit(best.neighbours)];
     }
 }
 

@@ -36,7 +36,7 @@ enum { VXS_METRIC_EUCLIDEAN = 0, VXS_METRIC_TAXICAB = 1, VXS_METRIC_CHESSBOARD =
  *  docs/operations.md lists which those are. Lengths and places are in voxels. */
 typedef struct vxs_op_desc {
     uint32_t struct_size; /**< Set by VXS_OP_DESC(). */
-    uint32_t method;      /**< A VXS_INTERPOLATE_*, VXS_PROJECT_* or VXS_THRESHOLD_*. */
+    uint32_t method;      /**< A VXS_INTERPOLATE_*, _METRIC_*, _PROJECT_* or _THRESHOLD_*. */
     const char *name;     /**< Such as "gaussian". Give either this, */
     const char *text;     /**< or name and options as `voxslab filter` takes them: "gaussian:2". */
     /** A VXS_BOUNDARY_* for x, y and z, for this call alone. Default: the rules and the value of

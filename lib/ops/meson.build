@@ -21,6 +21,7 @@ core_sources += files(
   'objects/measure_row.c',
   'objects/measure_sweep.c',
   'objects/measure_table.c',
+  'objects/distance_sweeps.c',
   'objects/runs.c',
   'reductions/losses.c',
   'reductions/scan.c',

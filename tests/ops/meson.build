@@ -36,6 +36,7 @@ test_programs += [['nesting', program]]
 
 python_tests += [['labels', binding_test]]
 python_tests += [['measure', binding_test]]
+python_tests += [['distances', binding_test], ['watershed', binding_test]]
 
 if voxslab_io_dep.found()
   python_tests += [['values', {}]]

@@ -16,3 +16,6 @@ typedef struct vxs_components {
 
 // Writes `op->to`, and sets the number of labels.
 vxs_status vxs_components_write(vxs_op *op, const vxs_components *wanted, uint64_t *count);
+
+// Up to which label a type holds them all.
+uint64_t vxs_most_labels(uint32_t type);

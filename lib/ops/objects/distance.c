@@ -74,7 +74,8 @@ static vxs_status plan_sites(vxs_op *op)
     if (!e)
         return vxs_fail_memory();
     const uint32_t *size = op->in.size;
-    *e = (vxs_distance_plan){index_bits(size[1]) + index_bits(size[2]), .y_shift = index_bits(size[2])};
+    *e = (vxs_distance_plan){index_bits(size[1]) + index_bits(size[2]),
+                             .y_shift = index_bits(size[2])};
     const uint32_t bits = e->x_shift + index_bits(size[0]);
     if (bits > 63)
         return vxs_fail(VXS_ERR_TOO_LARGE, "a place in %s takes %u bits, and the limit is 63",
@@ -83,6 +84,7 @@ static vxs_status plan_sites(vxs_op *op)
     for (int axis = 0; axis < 3; axis++)
         diagonal += (uint64_t)size[axis] * size[axis];
     e->is_wide = bits > 31 || diagonal > 1 << 30;
+    op->element = vxs_type_element(op->in.type); // No value is rounded.
     op->passes = 2;
     return plan_weights(op, e);
 }

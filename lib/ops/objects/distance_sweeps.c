@@ -151,14 +151,14 @@ static vxs_status search_slab(job *j, const vxs_region *slab)
                              .arguments = {VXS_BUFFER(j->zeros), VXS_BUFFER(j->linked),
                                            VXS_UINT(vxs_mask_words(size[0])), VXS_UINT(rows)}}));
     VXS_TRY(vxs_op_start(
-        op, &(vxs_op_launch){
-                vxs_cl_distance, "nearest_along_y", j->macros,
-                .items = {(uint32_t)vxs_div_up(size[0], j->lanes) * size[2]}, .group = j->group,
-                .arguments = {
-                    VXS_BUFFER(j->linked), VXS_BUFFER(j->lists), VXS_BUFFER(j->sites.memory),
-                    VXS_UINT4(size[0], size[1], size[2], j->pitch),
-                    VXS_UINT4(j->plan->x_shift, j->plan->y_shift, op->options.method),
-                    j->weights}}));
+        op,
+        &(vxs_op_launch){
+            vxs_cl_distance, "nearest_along_y", j->macros,
+            .items = {(uint32_t)vxs_div_up(size[0], j->lanes) * size[2]}, .group = j->group,
+            .arguments = {VXS_BUFFER(j->linked), VXS_BUFFER(j->lists), VXS_BUFFER(j->sites.memory),
+                          VXS_UINT4(size[0], size[1], size[2], j->pitch),
+                          VXS_UINT4(j->plan->x_shift, j->plan->y_shift, op->options.method),
+                          j->weights}}));
     const vxs_region padded = with_padding(j, slab);
     return is_whole(j) ? VXS_OK : vxs_block_store(op, &j->sites, &padded);
 }
@@ -175,11 +175,10 @@ static vxs_status search_rows(job *j, const vxs_region *rows)
         op, &(vxs_op_launch){
                 vxs_cl_distance, "nearest_along_z", j->macros,
                 .items = {(uint32_t)vxs_div_up(size[0], j->lanes) * size[1]}, .group = j->group,
-                .arguments = {
-                    VXS_BUFFER(j->sites.memory), VXS_BUFFER(j->out.memory), VXS_BUFFER(j->zeros),
-                    VXS_UINT4(size[0], size[1], size[2], j->pitch),
-                    VXS_UINT4(j->plan->x_shift, j->plan->y_shift, op->options.method),
-                    j->weights, VXS_UINT4(j->out.pitch, j->form, rows->origin[1])}}));
+                .arguments = {VXS_BUFFER(j->sites.memory), VXS_BUFFER(j->out.memory),
+                              VXS_BUFFER(j->zeros), VXS_UINT4(size[0], size[1], size[2], j->pitch),
+                              VXS_UINT4(j->plan->x_shift, j->plan->y_shift, op->options.method),
+                              j->weights, VXS_UINT4(j->out.pitch, j->form, rows->origin[1])}}));
     return vxs_block_store(op, &j->out, rows);
 }
 

@@ -79,8 +79,7 @@ static vxs_status plan_label(vxs_op *op)
     return plan_components(op, op->in.is_type_fixed ? op->in.type : VXS_UINT32);
 }
 
-// Up to which whole number a type holds them all.
-static uint64_t most_labels(uint32_t type)
+uint64_t vxs_most_labels(uint32_t type)
 {
     const vxs_type_info *info = vxs_type_find(type);
     if (info->kind == 'b' || info->bytes == 8)
@@ -94,7 +93,7 @@ static vxs_status run_label(vxs_op *op)
 {
     vxs_components *wanted = op->state;
     wanted->mask = &op->from;
-    wanted->most_labels = most_labels(op->to.type);
+    wanted->most_labels = vxs_most_labels(op->to.type);
     uint64_t count = 0;
     VXS_TRY(vxs_components_write(op, wanted, &count));
     vxs_op_note(op, "labels", &(double){(double)count}, 1);

@@ -6,9 +6,11 @@
 
 #include "ops/core/launch.h"
 #include "ops/core/parser.h"
+#include "ops/objects/components.h"
 
 enum {
     MOST_STEPS = 1024, // Across a plateau. Each takes a launch.
+    TIE_DEPTH = 4,     // Voxels upstream that may break a tie.
     CPU_RUN = 1024,
     VECTOR = 16, // A CPU reads this many links at once.
     MOST_NEIGHBOURS = 26,
@@ -19,7 +21,7 @@ enum { IS_UNFINISHED, HAS_OPEN_TREES, QUEUED, BAD_SEED, COUNTERS }; // As in the
 enum { SEEDS, MASK, INPUTS };
 
 typedef struct flood_plan {
-    size_t inputs[INPUTS];     // Indices in op->inputs.
+    size_t inputs[INPUTS]; // Indices in op->inputs.
     bool has_mask;
     // The array of voxels: the strides of y and z, the margin at either end, and what lies between.
     uint32_t strides[2], margin, span;
@@ -109,6 +111,7 @@ static vxs_status plan(vxs_op *op)
         return vxs_fail_memory();
     *state = (flood_plan){0};
     op->out.type = VXS_UINT32;
+    op->element = vxs_type_element(op->in.type); // No value is rounded.
     op->passes = STAGES;
     VXS_TRY(use_inputs(op, state));
     return plan_array(op, state);
@@ -193,6 +196,11 @@ static vxs_status start_on_array(const job *j, const char *kernel, uint32_t para
     return start(j, parameter, (vxs_op_launch){.kernel = kernel, .items = {items}});
 }
 
+static uint32_t most_label(const job *j)
+{
+    return (uint32_t)vxs_most_labels(j->op->to.type);
+}
+
 #define BLOCK_ARGUMENTS(block)                                                                     \
     VXS_BUFFER((block)->memory), VXS_UINT4((block)->pitch, vxs_type_bytes((block)->type),          \
                                            (uint32_t)vxs_type_find((block)->type)->kind)
@@ -202,12 +210,13 @@ static vxs_status start_on_block(const job *j, const char *kernel, const vxs_blo
     const uint32_t *size = j->op->in.size;
     return start(
         j, j->plan->has_mask,
-        (vxs_op_launch){.kernel = kernel,
-                        .items = {(uint32_t)vxs_div_up(size[0], j->run) * size[1] * size[2]},
-                        .arguments = {VXS_UINT4(size[0], size[1], size[2]),
-                                      VXS_UINT4(j->plan->strides[0], j->plan->strides[1]),
-                                      BLOCK_ARGUMENTS(block), BLOCK_ARGUMENTS(&j->seeds),
-                                      VXS_BUFFER(j->mask_bits)}});
+        (vxs_op_launch){
+            .kernel = kernel,
+            .items = {(uint32_t)vxs_div_up(size[0], j->run) * size[1] * size[2]},
+            .arguments = {VXS_UINT4(size[0], size[1], size[2]),
+                          VXS_UINT4(j->plan->strides[0], j->plan->strides[1], most_label(j)),
+                          BLOCK_ARGUMENTS(block), BLOCK_ARGUMENTS(&j->seeds),
+                          VXS_BUFFER(j->mask_bits)}});
 }
 
 static vxs_status clear_counters(const job *j)
@@ -253,9 +262,10 @@ static vxs_status load(job *j, const vxs_region *all)
     if (bad == UINT32_MAX)
         return VXS_OK;
     return vxs_fail(VXS_ERR_INVALID,
-                    "the seed at %u,%u,%u is no label; seeds are whole numbers from 1 to %" PRIu32
-                    ", and 0 elsewhere",
-                    bad % size[0], bad / size[0] % size[1], bad / size[0] / size[1], UINT32_MAX);
+                    "the seed at %u,%u,%u is no label; for a result of %s, seeds are whole "
+                    "numbers from 1 to %u, and 0 elsewhere",
+                    bad % size[0], bad / size[0] % size[1], bad / size[0] / size[1],
+                    vxs_type_name(op->to.type), most_label(j));
 }
 
 // Each round at least halves the number of open trees.
@@ -317,6 +327,8 @@ static vxs_status run(vxs_op *op)
     VXS_TRY(cross_plateaus(&j));
     VXS_TRY(vxs_op_report(op, 2, STAGES));
     VXS_TRY(start_on_array(&j, "link_downhill", 0));
+    for (uint32_t depth = 1; depth <= TIE_DEPTH; depth++)
+        VXS_TRY(start_on_array(&j, "break_ties", depth));
     VXS_TRY(grow_forest(&j)); // For what lies more than MOST_STEPS from every shore.
     VXS_TRY(jump(&j, "follow_links", (uint32_t[COUNTERS]){0}));
     VXS_TRY(start_on_block(&j, "copy_labels", &j.seeds));
