@@ -89,10 +89,11 @@ static vxs_status fit(job *j)
                    in = vxs_block_row_bytes(size[0], 1, op->in.type),
                    sites = (uint64_t)j->pitch * vxs_type_bytes(site_type(j)),
                    out = vxs_block_row_bytes(size[0], op->out.channels, op->working_type);
+    const uint64_t most_planes = INT32_MAX / size[0]; // Each has a work-item for every x.
     const vxs_op_need need = {
         .count = (uint32_t)vxs_min((uint64_t)size[1] * size[2], UINT32_MAX),
         .least = (uint32_t)vxs_max(size[1], size[2]),
-        .most = (uint32_t)(INT32_MAX / words),
+        .most = (uint32_t)vxs_min(INT32_MAX / words, most_planes * vxs_min(size[1], size[2])),
         .each = in + words * (sizeof(uint32_t) + LINK_BYTES) + 2 * sites + out,
         .largest_each = vxs_max(vxs_max(in, words * LINK_BYTES), vxs_max(sites, out))};
     uint32_t at_once;
