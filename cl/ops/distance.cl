@@ -69,7 +69,7 @@ VXS_INLINE Int nearest_in_row(int4 linked, Int x)
     const WIDE(uint) word = linked.x, from = word >> AS(uint, x), up_to = word << AS(uint, ~x);
     const Int before = up_to != 0 ? x - AS(int, clz(up_to)) : (Int)linked.y;
     const Int after = from != 0 ? x + 31 - AS(int, clz(from & -from)) : (Int)linked.z;
-    return (x - before <= after - x) | (after == FAR_AFTER) ? before : after;
+    return ((x - before <= after - x) | (after == FAR_AFTER)) ? before : after;
 }
 
 // Along y and z -----------------------------------------------------------------------------------
@@ -146,7 +146,7 @@ VXS_INLINE Candidate choose(Int condition, Candidate a, Candidate b)
 // has its own place there. Neighbouring lines then use neighbouring memory, which stacks would not.
 VXS_INLINE Candidate load_candidate(Line line, Int at)
 {
-    const Int row = max(at, 0);
+    const Int row = max(at, (Int)0);
     const Site stored = GATHER(line.list, row, line.step);
     const Site place = stored & (((SITE)1 << (line.axis == 1 ? line.x_shift : line.y_shift)) - 1);
     const Int next = AS(int, line.axis == 1 ? place >> line.y_shift : place);
@@ -239,7 +239,7 @@ VXS_INLINE Envelope retreat(Line line, Envelope e, int at)
 // One step of Newton's method, from the exact remainder, mends both.
 VXS_INLINE WIDE(float) rounded_root(Cost square)
 {
-    const WIDE(float) near = AS(float, square), inverse = native_rsqrt(max(near, FLT_MIN));
+    const WIDE(float) near = AS(float, square), inverse = native_rsqrt(fmax(near, (WIDE(float))FLT_MIN));
     const WIDE(float) root = near * inverse, lost = AS(float, square - AS(COST, near));
     return fma(fma(-root, root, near) + lost, 0.5f * inverse, root);
 }

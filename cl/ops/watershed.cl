@@ -292,7 +292,7 @@ VXS_INLINE Earliest take_earlier(Earliest best, Level level, uint steps, uint bi
 {
     const bool is_level = level == best.level;
     const bool is_earlier = (bit != 0) & ((level < best.level) | (is_level & (steps < best.steps)));
-    const uint same = is_level & (steps == best.steps) ? bit : 0;
+    const uint same = (is_level & (steps == best.steps)) ? bit : 0;
     return (Earliest){is_earlier ? level : best.level, is_earlier ? steps : best.steps,
                       is_earlier ? bit : best.neighbours | same};
 }
@@ -318,7 +318,7 @@ kernel void break_ties(STATE)
 {
     FOR_VOXELS {
         uint tied = targets[v];
-        if (!(tied & (tied - 1)))
+        if (popcount(tied) < 2)
             continue;
         Earliest best = {~(Level)0, NONE};
         for (; tied; tied &= tied - 1) {

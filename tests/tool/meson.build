@@ -26,6 +26,7 @@ if voxslab_io_dep.found()
   python_tests += [['results', {}], ['filter_scipy', {}], ['files', {}], ['types', {}]]
   python_tests += [['defaults', {}], ['solvers', {}], ['points', {}], ['rows', {}]]
   python_tests += [['names', {}]]
+  python_tests += [['distance_chains', {}]]
   python_tests += [['figures', {}], ['projections', {}]]
   python_tests += [['measure_command', {}]]
 endif

@@ -107,7 +107,7 @@ static vxs_status plan_nearest(vxs_op *op)
     return plan_sites(op);
 }
 
-VXS_OPERATION(distance, "[:METRIC]", "the distance to the nearest zero, in the file's spacing",
+VXS_OPERATION(distance, "[:METRIC]", "the distance to the nearest zero",
               .rule = "METRIC is euclidean, taxicab or chessboard", .traits = VXS_OP_IS_GLOBAL,
               .parse = parse, .plan = plan_distance, .run = vxs_distance_run);
 

@@ -8,8 +8,9 @@
 
 enum {
     CPU_LANES = 16,
-    LINK_BYTES = 16,   // What link_words() writes for a word of the mask.
-    TURNS_A_VOXEL = 6, // Of the loops along a line, at most.
+    LINK_BYTES = 16, // What link_words() writes for a word of the mask.
+    // Of the loops along a line, at most: 4, and a drop in each of 16 lines that run in lockstep.
+    TURNS_A_VOXEL = 20,
 };
 
 enum { AS_FLOAT, AS_DOUBLE, AS_PLACE }; // As in the kernels.

@@ -336,6 +336,6 @@ static vxs_status run(vxs_op *op)
     return vxs_block_store(op, &j.out, &all);
 }
 
-VXS_OPERATION(watershed, ":SEEDS[:MASK]", "floods from the labels in SEEDS, within MASK",
+VXS_OPERATION(watershed, ":SEEDS[:MASK]", "flood from the labels in SEEDS, within MASK",
               .rule = "SEEDS and MASK are the names of volumes", .traits = VXS_OP_IS_GLOBAL,
               .parse = parse, .plan = plan, .run = run);
