@@ -11,7 +11,7 @@
 #define JOIN(a, b) PASTE(a, b)
 #if LANES == 1
 #define WIDE(name) name
-#define ANY(condition) (condition)
+#define ANY(condition) ((condition) != 0)
 #define LANE_NUMBERS 0
 #define LOAD(at) (*(at))
 #define STORE(value, at) (*(at) = (value))
@@ -129,28 +129,16 @@ VXS_INLINE Cost add_axis(Line line, Cost cost, int axis, Int offset)
     return line.metric == TAXICAB ? cost + max(length, -length) : max(cost, max(length, -length));
 }
 
-VXS_INLINE Candidate make_candidate(Line line, Site site, Int at, Int next)
+VXS_INLINE Cost cost_of(Line line, Site site)
 {
     const Cost cost = add_axis(line, 0, 0, site_x(line, site) - line.x);
-    return (Candidate){site, at, next,
-                       line.axis == 1 ? cost : add_axis(line, cost, 1, site_y(line, site) - line.y)};
+    return line.axis == 1 ? cost : add_axis(line, cost, 1, site_y(line, site) - line.y);
 }
 
-VXS_INLINE Candidate choose(Int condition, Candidate a, Candidate b)
+VXS_INLINE void replace(Candidate *c, Int condition, Candidate other)
 {
-    return (Candidate){condition ? a.site : b.site, condition ? a.at : b.at,
-                       condition ? a.next : b.next, condition ? a.cost : b.cost};
-}
-
-// A candidate is stored at its own place, and so its site has room for `next`. The first of a line
-// has its own place there. Neighbouring lines then use neighbouring memory, which stacks would not.
-VXS_INLINE Candidate load_candidate(Line line, Int at)
-{
-    const Int row = max(at, (Int)0);
-    const Site stored = GATHER(line.list, row, line.step);
-    const Site place = stored & (((SITE)1 << (line.axis == 1 ? line.x_shift : line.y_shift)) - 1);
-    const Int next = AS(int, line.axis == 1 ? place >> line.y_shift : place);
-    return make_candidate(line, at < 0 ? 0 : stored - place, at, next >= at ? -1 : next);
+    *c = (Candidate){condition ? other.site : c->site, condition ? other.at : c->at,
+                     condition ? other.next : c->next, condition ? other.cost : c->cost};
 }
 
 // Whether a * b > c * d, or `tie` if they are equal. Integers do not overflow.
@@ -159,7 +147,8 @@ VXS_INLINE Int is_greater_product(Cost a, Cost b, Cost c, Cost d, Int tie)
 #if HAS_WEIGHTS
     return (a * b > c * d) | ((a * b == c * d) & tie);
 #elif HAS_LONGER_PRODUCTS
-    return AS(int, AS(long, a) * AS(long, b) + AS(long, tie & 1) > AS(long, c) * AS(long, d));
+    const WIDE(long) excess = AS(long, a) * AS(long, b) - AS(long, c) * AS(long, d);
+    return AS(int, excess > 0) | (AS(int, excess == 0) & tie);
 #else
     const Cost high = mul_hi(a, b), other_high = mul_hi(c, d);
     const JOIN(u, COST) low = (JOIN(u, COST))a * b, other_low = (JOIN(u, COST))c * d;
@@ -206,31 +195,41 @@ VXS_INLINE Int is_nearer(Line line, Candidate u, Candidate v, int at)
 }
 #endif
 
-VXS_INLINE Envelope drop_last(Line line, Envelope e, Int drops)
+// A candidate is stored at its own place, and so its site has room for `next`. The first of a line
+// has its own place there. Neighbouring lines then use neighbouring memory, which stacks would not.
+VXS_INLINE void drop_last(Line line, Envelope *e, Int drops)
 {
-    return (Envelope){choose(drops, e.previous, e.last),
-                      choose(drops, load_candidate(line, e.previous.next), e.previous)};
+    const Int at = e->previous.next, row = max(at, (Int)0);
+    const Site stored = GATHER(line.list, row, line.step);
+    const Site place = stored & (((SITE)1 << (line.axis == 1 ? line.x_shift : line.y_shift)) - 1);
+    const Site site = at < 0 ? 0 : stored - place;
+    const Int next = AS(int, line.axis == 1 ? place >> line.y_shift : place);
+    replace(&e->last, drops, e->previous);
+    replace(&e->previous, drops, (Candidate){site, at, next >= at ? -1 : next, cost_of(line, site)});
 }
 
-VXS_INLINE Envelope append(Line line, Envelope e, Site site, int at)
+VXS_INLINE void append(Line line, Envelope *e, Site site, int at)
 {
     const Int is_site = site >= 0;
     if (!ANY(is_site))
-        return e;
-    Candidate c = make_candidate(line, is_site ? site : 0, at, 0);
-    for (Int drops; drops = is_site & (e.previous.at >= 0) & is_hidden(line, e.previous, e.last, c), ANY(drops);)
-        e = drop_last(line, e, drops);
-    c.next = e.last.at;
-    STORE(with_place(line, c.site, c.next < 0 ? c.at : c.next), line.list + at * line.step);
-    return (Envelope){choose(is_site, c, e.last), choose(is_site, e.last, e.previous)};
+        return;
+    site = max(site, (Site)0);
+    Candidate c = {site, (Int)at, (Int)0, cost_of(line, site)};
+    Int drops;
+    while (ANY(drops = is_site & (e->previous.at >= 0) & is_hidden(line, e->previous, e->last, c)))
+        drop_last(line, e, drops);
+    c.next = e->last.at;
+    STORE(with_place(line, site, c.next < 0 ? c.at : c.next), line.list + at * line.step);
+    replace(&e->previous, is_site, e->last);
+    replace(&e->last, is_site, c);
 }
 
 // Makes the nearest at that place the last. Places come from the line's end to its start.
-VXS_INLINE Envelope retreat(Line line, Envelope e, int at)
+VXS_INLINE void retreat(Line line, Envelope *e, int at)
 {
-    for (Int drops; drops = (e.previous.at >= 0) & is_nearer(line, e.previous, e.last, at), ANY(drops);)
-        e = drop_last(line, e, drops);
-    return e;
+    Int drops;
+    while (ANY(drops = (e->previous.at >= 0) & is_nearer(line, e->previous, e->last, at)))
+        drop_last(line, e, drops);
 }
 
 // Results -----------------------------------------------------------------------------------------
@@ -260,15 +259,16 @@ VXS_INLINE void store_result(Line line, Candidate c, int z, global void *result,
 {
     const Cost cost = add_axis(line, c.cost, 2, c.at - z);
     const WIDE(float) far = c.at < 0 ? (WIDE(float))INFINITY : 0.0f;
-    if (form == AS_FLOAT)
-        STORE_LANES(float, far + (COUNTS_STEPS ? AS(float, cost) : (float)line.weights.w * rounded_root(cost)),
-                    (global float *)result + index, 1);
+    const REAL unit = line.weights.w;
+    if (form == AS_FLOAT) {
+        const WIDE(float) length = COUNTS_STEPS ? AS(float, cost) : (float)unit * rounded_root(cost);
+        STORE_LANES(float, far + length, (global float *)result + index, 1);
 #if HAS_DOUBLES
-    else if (form == AS_DOUBLE)
-        STORE_LANES(double, AS(double, far) + (COUNTS_STEPS ? AS(double, cost) : line.weights.w * sqrt(AS(double, cost))),
-                    (global double *)result + index, 1);
+    } else if (form == AS_DOUBLE) {
+        const WIDE(double) length = COUNTS_STEPS ? AS(double, cost) : unit * sqrt(AS(double, cost));
+        STORE_LANES(double, AS(double, far) + length, (global double *)result + index, 1);
 #endif
-    else {
+    } else {
         global int *place = (global int *)result + 3 * index;
         STORE_LANES(int, c.at < 0 ? c.at : site_x(line, c.site), place, 3);
         STORE_LANES(int, c.at < 0 ? c.at : site_y(line, c.site), place + 1, 3);
@@ -292,17 +292,18 @@ kernel void nearest_along_y(global const int4 *linked, global SITE *lists, globa
     if (z >= size.z)
         return;
     const size_t start = x + (size_t)size.w * size.y * z;
-    const Line line = {1, METRIC, packing.x, packing.y, weights, (int)x + LANE_NUMBERS, 0, lists + start, size.w};
+    const Line line = {1, METRIC, packing.x, packing.y, weights, (int)x + LANE_NUMBERS, 0,
+                       lists + start, size.w};
     linked += z * size.y * words + x / 32;
     Envelope e = EMPTY;
     int4 ahead = *linked; // Its load overlaps the work on the voxel before.
     for (int y = 0; y < size.y; y++) {
         const Int nearest = nearest_in_row(ahead, line.x);
         ahead = linked[min(y + 1u, size.y - 1) * words];
-        e = append(line, e, nearest < 0 ? (Site)-1 : AS(SITE, nearest) << line.x_shift, y);
+        append(line, &e, nearest < 0 ? (Site)-1 : AS(SITE, nearest) << line.x_shift, y);
     }
     for (int y = size.y - 1; y >= 0; y--) {
-        e = retreat(line, e, y);
+        retreat(line, &e, y);
         STORE(with_place(line, e.last.site, e.last.at), sites + start + y * line.step);
     }
 }
@@ -322,12 +323,12 @@ kernel void nearest_along_z(global SITE *sites, global void *result, global uint
     for (int z = 0; z < size.z; z++) {
         const Site site = ahead;
         ahead = LOAD(line.list + min(z + 1u, size.z - 1) * line.step);
-        e = append(line, e, site, z);
+        append(line, &e, site, z);
     }
     if (get_global_id(0) == 0)
         *has_zero = ANY(e.last.at >= 0);
     for (int z = size.z - 1; z >= 0; z--) {
-        e = retreat(line, e, z);
+        retreat(line, &e, z);
         store_result(line, e.last, z, result, x + target.x * (y + (size_t)size.y * z),
                      LANES == 1 ? 1 : min((uint)LANES, size.x - x), target.y);
     }

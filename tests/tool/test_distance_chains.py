@@ -32,7 +32,7 @@ def test_an_image_has_two_spacings():
     mask = np.random.default_rng(SEED).random((50, 30)) > 0.02
     save_nrrd("in.nrrd", mask, "3 3")
     voxslab("filter in.nrrd out.npy distance")
-    np.testing.assert_allclose(np.load("out.npy"), 3 * ndimage.distance_transform_edt(mask), 1e-6)
+    np.testing.assert_allclose(np.load("out.npy")[0], 3 * ndimage.distance_transform_edt(mask), 1e-6)
 
 
 @pytest.mark.parametrize("limit", ["", "--max-memory 128K"])
