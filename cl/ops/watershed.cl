@@ -305,7 +305,7 @@ kernel void link_downhill(STATE)
         Earliest best = {levels[v], STEPS(v)};
         FOR_NEIGHBOURS(u)
             best = take_earlier(best, levels[u], STEPS(u), links[u] != OUTSIDE ? 1u << n : 0);
-        const bool is_open = best.steps == NONE;
+        const bool is_open = best.steps == NONE && best.level == levels[v];
         targets[v] = link == v || is_open ? 0 : best.neighbours;
         if (link != v)
             links[v] = is_open ? OPEN | v : v + offsets[lowest_bit(best.neighbours)];
@@ -324,7 +324,7 @@ kernel void break_ties(STATE)
         for (; tied; tied &= tied - 1) {
             uint u = v + offsets[lowest_bit(tied)];
             for (uint i = 0; i < grid.w; i++)
-                u = links[u];
+                u = links[u] & ~OPEN; // An open voxel is still its own root.
             best = take_earlier(best, levels[u], STEPS(u), tied & -tied);
         }
         targets[v] = best.neighbours;

@@ -116,6 +116,10 @@ def test_a_pit_too_long_to_search_is_flooded_from_its_pass(ctx):
     seeds[0, 0, 0], seeds[0, -1, -1] = 1, 2
     image[0, 0, 3], image[0, -1, -5] = 20_001, 20_000
     np.testing.assert_array_equal(flooded(ctx, image, seeds, path), watershed(image, seeds, mask=path))
+    # Walls in place of the mask drain into parts of the pit that the search has not reached.
+    image, seeds, path = (np.pad(a, ((1, 1), (0, 0), (0, 0))) for a in (image, seeds, path))
+    image[path == 0] = 30_000 + np.random.default_rng(SEED).permutation((path == 0).sum())
+    np.testing.assert_array_equal(flooded(ctx, image, seeds), watershed(image, seeds))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
