@@ -110,7 +110,8 @@ static vxs_status plan(vxs_op *op)
     if (!state)
         return vxs_fail_memory();
     *state = (flood_plan){0};
-    op->out.type = VXS_UINT32;
+    // In a chosen type too it checks the seeds itself, since clipping would merge objects.
+    op->out.type = op->in.is_type_fixed ? op->in.type : VXS_UINT32;
     op->element = vxs_type_element(op->in.type); // No value is rounded.
     op->passes = STAGES;
     VXS_TRY(use_inputs(op, state));
@@ -337,5 +338,6 @@ static vxs_status run(vxs_op *op)
 }
 
 VXS_OPERATION(watershed, ":SEEDS[:MASK]", "flood from the labels in SEEDS, within MASK",
-              .rule = "SEEDS and MASK are the names of volumes", .traits = VXS_OP_IS_GLOBAL,
-              .parse = parse, .plan = plan, .run = run);
+              .rule = "SEEDS and MASK are the names of volumes",
+              .traits = VXS_OP_IS_GLOBAL | VXS_OP_GIVES_LABELS, .parse = parse, .plan = plan,
+              .run = run);
