@@ -1,12 +1,16 @@
-// The median of a box. Values are compared as integer keys, which every device orders alike and in
-// one instruction, and which put NaNs last.
+// The median of a box, or another rank. Values are compared as integer keys, which every device orders
+// alike and in one instruction, and which put NaNs last.
 //
 // One program searches any box, in the staged schedule: see cl/schedules/staged.cl. Small boxes on
-// large volumes have sorting networks.
+// large volumes have sorting networks. The search takes the rank as how.y, and with HAS_RUNS a footprint.
+
+#ifndef HAS_RUNS
+#define HAS_RUNS 0
+#endif
 
 #ifndef NETWORK
 stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights,
-               RANGE range)
+               RANGE range, constant int *runs)
 {
     result = source(first.x, first.y, first.z); // Declares reads at computed places.
 }
@@ -81,7 +85,7 @@ stencil median(in VOXEL source, out VOXEL result)
 // A full pass also finds the nearest key on either side of the pivot. One of those is the median
 // once the count is right, and they shrink the range to keys that occur. While the pivot is still
 // far off, the cheaper count alone will do.
-enum { FULL_PASS, COUNTING_PASS, FOLD_WAYS };
+enum { FULL_PASS, COUNTING_PASS, FOLD_WAYS, FOLD_HAS_RUNS = HAS_RUNS };
 enum { COUNTING_PASSES = 4, GUESSES = 14, FOLD_PASSES = GUESSES + 8 * ELEMENT_BYTES + 1 };
 
 #define GAP VECTOR(UNSIGNED)
@@ -101,6 +105,11 @@ INLINE int fold_way(int2 how, int pass)
 INLINE bool fold_is_keyed(int2 how)
 {
     return true;
+}
+
+INLINE bool fold_is_least(int2 how)
+{
+    return false;
 }
 
 INLINE keys fold_key(VOXEL value, int2 how)
@@ -138,9 +147,9 @@ INLINE keys interpolate(fold state, int rank, KEY middle)
 #endif
 }
 
-INLINE bool fold_end_pass(private fold *state, int pass, int taps)
+INLINE bool fold_end_pass(private fold *state, int2 how, int pass, int taps)
 {
-    const int rank = taps / 2;
+    const int rank = how.y;
     fold s = *state;
     const bool is_full = fold_way((int2)0, pass) == FULL_PASS;
     const GAP bias = ~AS(UNSIGNED)(s.pivot);
@@ -151,7 +160,7 @@ INLINE bool fold_end_pass(private fold *state, int pass, int taps)
     s.high = count > rank ? below : s.high;
     s.upto = count > rank ? count : s.upto;
     if (is_full) {
-        s.high = count == rank ? s.low : s.high;
+        s.high = rank == 0 ? s.low : count == rank ? s.low : s.high;
         s.low = count == rank + 1 ? s.high : s.low;
     }
 

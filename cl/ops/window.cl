@@ -2,10 +2,22 @@
 //
 // One program serves every box, in the staged schedule: see cl/schedules/staged.cl. Small boxes on
 // large volumes have unrolled programs too, which take the same steps and so give the same bits.
+// With HAS_RUNS, the staged program takes extremes over a footprint instead.
 
-#ifndef REACH_X
-stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights,
-               RANGE range)
+#ifndef HAS_RUNS
+#define HAS_RUNS 0
+#endif
+#if IS_REAL
+#define WEIGHT ELEMENT
+#elif ELEMENT_BYTES == 8
+#define WEIGHT long
+#else
+#define WEIGHT int
+#endif
+
+#if !defined(REACH_X) && !defined(ROWS)
+stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant WEIGHT *weights,
+               RANGE range, constant int *runs)
 {
     result = source(first.x, first.y, first.z); // Declares reads at computed places.
 }
@@ -26,7 +38,9 @@ typedef MASK keys;
 #endif
 
 // how.x, as in lib/ops/filters/window.c. For an extreme, how.y is 0 for the least and -1 for the greatest.
-enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1 };
+// FOLD_RAISED is an extreme of values to which their weights are added.
+enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_RAISED = FOLD_SUM };
+enum { FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1, FOLD_HAS_RUNS = HAS_RUNS };
 
 // Bits, since some drivers change a NaN that they only move.
 typedef struct fold {
@@ -44,6 +58,16 @@ INLINE bool fold_is_keyed(int2 how)
     return how.x == FOLD_KEYED;
 }
 
+INLINE bool fold_is_least(int2 how)
+{
+    return how.x == FOLD_KEYED;
+}
+
+INLINE bool is_extreme(int2 how)
+{
+    return HAS_RUNS || how.x == FOLD_KEYED;
+}
+
 // Between a value's bits and an integer in the same order, either way. -0 is below 0.
 INLINE keys in_order(MASK bits)
 {
@@ -55,22 +79,34 @@ INLINE keys in_order(MASK bits)
 }
 
 // The extreme has the least key, and a NaN the greatest. fmin() would leave the sign of 0 to the compiler.
+INLINE keys key_of(VOXEL value, int2 how)
+{
+    return value == value ? in_order(AS_MASK(value)) ^ (MASK)how.y : (MASK)MASK_MAX;
+}
+
 INLINE keys fold_key(VOXEL value, int2 how)
 {
     if (!fold_is_keyed(how))
         return AS_MASK(value);
-    return value == value ? in_order(AS_MASK(value)) ^ (MASK)how.y : (MASK)MASK_MAX;
+    return key_of(value, how);
 }
 
 INLINE fold fold_begin(int2 how, int taps)
 {
-    const fold state = {(MASK)(how.x == FOLD_KEYED ? MASK_MAX : 0), (MASK)0};
+    const fold state = {(MASK)(is_extreme(how) ? MASK_MAX : 0), (MASK)0};
     return state;
 }
 
 INLINE void fold_take(private fold *state, int2 how, MASK key, constant ELEMENT *weight)
 {
-    if (how.x == FOLD_KEYED) {
+    if (HAS_RUNS && how.x == FOLD_RAISED) {
+#if IS_REAL
+        key = key_of(AS_VOXEL(key) + *weight, how);
+#else // An unsigned value's key is signed too, so a weight may be negative.
+        key = add_sat(in_order(key), (MASK)*(constant WEIGHT *)weight) ^ (MASK)how.y;
+#endif
+    }
+    if (is_extreme(how)) {
         state->value = key < state->value ? key : state->value;
         return;
     }
@@ -82,14 +118,14 @@ INLINE void fold_take(private fold *state, int2 how, MASK key, constant ELEMENT 
 #endif
 }
 
-INLINE bool fold_end_pass(private fold *state, int pass, int taps)
+INLINE bool fold_end_pass(private fold *state, int2 how, int pass, int taps)
 {
     return false;
 }
 
 INLINE values fold_result(fold state, int2 how, RANGE range)
 {
-    if (how.x == FOLD_KEYED) {
+    if (is_extreme(how)) {
         const MASK bits = in_order(state.value ^ (MASK)how.y);
 #if IS_REAL
         return AS_VOXEL(state.value == MASK_MAX ? AS_MASK((VOXEL)NAN) : bits);
@@ -144,6 +180,24 @@ PROMISE stencil weigh(in VOXEL source, out VOXEL result, int3 first, int3 last,
             }                                                                                      \
             box.value = row < box.value ? row : box.value;                                         \
         }                                                                                          \
+        result = fold_result(box, how, (RANGE)0);                                                  \
+    }
+
+EXTREME(minimum, 0)
+EXTREME(maximum, -1)
+
+#elif defined(ROWS)
+
+// The preamble lists the taps of a small footprint, row by row.
+#define TAP(i, j, k) key = key_of(source(i, j, k), how), row = key < row ? key : row;
+#define END_ROW box.value = row < box.value ? row : box.value, row = MASK_MAX;
+#define EXTREME(name, flip)                                                                        \
+    stencil name(in VOXEL source, out VOXEL result)                                                \
+    {                                                                                              \
+        const int2 how = (int2)(FOLD_KEYED, flip);                                                 \
+        fold box = fold_begin(how, 0);                                                             \
+        MASK key, row = MASK_MAX;                                                                  \
+        ROWS                                                                                       \
         result = fold_result(box, how, (RANGE)0);                                                  \
     }
 

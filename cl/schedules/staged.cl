@@ -4,16 +4,19 @@
 // hardly depends on the window's size. Taps are always folded in the order z, y, x, with x fastest.
 //
 // The stencil's parameters are the source, the result, `int3 first`, `int3 last`, `int2 how`, a table
-// of weights and a range. Its body is not run. Instead its file defines these, for LANES() elements:
+// of weights, a range and a table of runs. Its body is not run. Instead its file defines these, for
+// LANES() elements:
 //
 //     fold                              the state of a voxel
 //     FOLD_WAYS, FOLD_PASSES            bounds for how.x, and for the times that the window is gone through
+//     FOLD_HAS_RUNS                     whether only the runs of a footprint are folded, in their order
+//     fold_is_least(how)                whether the state is just the least key
 //     fold_way(how, pass)               how.x for one pass. The inner loops have it as a constant.
 //     fold_is_keyed(how)                whether values need fold_key(), and no weights
 //     fold_key(value, how)              a value as fold_take() wants it, in an integer's bits
 //     fold_begin(how, taps)             the first state
 //     fold_take(&state, how, key, weight)
-//     fold_end_pass(&state, pass, taps) whether another pass is needed
+//     fold_end_pass(&state, how, pass, taps)  whether another pass is needed
 //     fold_result(state, how, range)
 //
 // A block is the VXS_STATES states that a work-item keeps in registers. On a CPU they are vectors
@@ -33,14 +36,16 @@
 #define VXS_ITEM 0
 #define VXS_ITEMS 1
 #define VXS_BARRIER()
+#define VXS_AS_ELEMENTS VXS_PASTE(as_, VXS_ELEMENTS_0(16))
 #define VXS_GET(at) vload16(0, at)
 #define VXS_PUT(at, value) (*(local VXS_ELEMENTS_0(16) *)(at) = (value))
 #else
-#define VXS_WIDTH_UNIT 8
+#define VXS_WIDTH_UNIT (VXS_STATES > 8 ? VXS_STATES : 8)
 #define VXS_ALIGNMENT 4
 #define VXS_ITEM ((int)get_local_id(0))
 #define VXS_ITEMS ((int)get_local_size(0))
 #define VXS_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define VXS_AS_ELEMENTS VXS_PASTE(as_, VXS_ELEMENT_0)
 #define VXS_GET(at) (*(at))
 #define VXS_PUT(at, value) (*(at) = (value))
 #endif
@@ -76,7 +81,7 @@ VXS_INLINE int vxs_pitch_for(int voxels)
 VXS_INLINE vxs_tile vxs_own_tile(int nx, int ny, int4 range, int3 window)
 {
     const int across = get_num_groups(0), width = vxs_round_up((nx + across - 1) / across, VXS_WIDTH_UNIT);
-    vxs_tile tile = {.row_z = window.y == 1 && window.z > 1, .along_rows = window.x == 1};
+    vxs_tile tile = {.row_z = window.y == 1 && window.z > 1, .along_rows = window.x == 1 && !FOLD_HAS_RUNS};
     tile.row_y = !tile.row_z;
     tile.x = get_group_id(0) * width;
     tile.y = get_group_id(1) * range.z;
@@ -133,7 +138,7 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
             staged[x - start] = 0;
         local VXS_ELEMENT_0 *at = (local VXS_ELEMENT_0 *)staged;
         VXS_LOOP (int i = 0; fold_is_keyed(how) && i < (end - start) * VXS_SLOTS; i += 16)
-            VXS_PUT(at + i, VXS_PASTE(as_, VXS_ELEMENTS_0(16))(fold_key(VXS_GET(at + i), how) & used));
+            VXS_PUT(at + i, VXS_AS_ELEMENTS(fold_key(VXS_GET(at + i), how) & used));
     }
 }
 
@@ -181,7 +186,7 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
             VXS_UNPACK_0(slots, voxel);
 #pragma unroll
             for (int c = 0; c < VXS_SLOTS; c++)
-                at[c] = VXS_PASTE(as_, VXS_ELEMENT_0)(fold_key(slots[c], how));
+                at[c] = VXS_AS_ELEMENTS(fold_key(slots[c], how));
         }
     }
 }
@@ -240,16 +245,74 @@ VXS_INLINE void vxs_fold_chunk(private fold *kept, int2 how, vxs_tile tile, int2
         kept[m] = states[m];
 }
 
+// A footprint is runs of taps along x; lib/ops/filters/footprint.h describes their table. A long run
+// of a minimum takes only two taps, from a tile in which each key is the least of `span` along x.
+
+#define VXS_RUN_X(run) ((run) & 1023)
+#define VXS_RUN_ROW(run) ((run) >> 10 & 1023)
+#define VXS_RUN_LENGTH(run) ((run) >> 20)
+#define VXS_SHORT_RUN (VXS_IS_ALONE ? 7 : 4) // Up to this length, taking every tap costs less.
+
+// Doubles the span in place. Keys whose span leaves their row become meaningless, and are not used.
+VXS_INLINE void vxs_widen(local VXS_ELEMENT_0 *elements, int count, int shift)
+{
+    enum { AT_ONCE = VXS_IS_ALONE ? 1 : 4 };
+    const int stride = VXS_ITEMS * VXS_BLOCK_X;
+    VXS_LOOP (int start = 0; start < count - shift; start += AT_ONCE * stride) {
+        VXS_KEY least[AT_ONCE];
+#define VXS_EACH_PLACE(m, i)                                                                       \
+    _Pragma("unroll") for (int m = 0, i = start + VXS_ITEM; m < AT_ONCE; m++, i += stride) if (i < count - shift)
+        VXS_EACH_PLACE (m, i) {
+            const VXS_KEY here = VXS_AS_KEY(VXS_GET(elements + i)), there = VXS_AS_KEY(VXS_GET(elements + i + shift));
+            least[m] = here < there ? here : there;
+        }
+        VXS_BARRIER();
+        VXS_EACH_PLACE (m, i)
+            VXS_PUT(elements + i, VXS_AS_ELEMENTS(least[m]));
+    }
+}
+
+// Folds what `count` runs have in a chunk into a block. The chunk starts at tap `start` of its plane.
+VXS_INLINE void vxs_fold_runs(private fold *kept, int2 how, int pitch, int2 start, int2 chunk, int span,
+                              local const VXS_ELEMENT_0 *at, constant int *runs, int count,
+                              constant VXS_ELEMENT_0 *weights, int window_width)
+{
+    fold states[VXS_STATES];
+    VXS_EACH_STATE (m)
+        states[m] = kept[m];
+    VXS_LOOP (int n = 0; n < count; n++) {
+        const int run = runs[n], row = VXS_RUN_ROW(run) - start.y, x = VXS_MAX(VXS_RUN_X(run) - start.x, 0);
+        const int length = VXS_MIN(VXS_RUN_X(run) + VXS_RUN_LENGTH(run) - start.x, chunk.x) - x;
+        if ((uint)row >= (uint)chunk.y || length <= 0)
+            continue;
+        local const VXS_ELEMENT_0 *line = at + (row * pitch + x) * VXS_SLOTS;
+#define VXS_FOLD_RUN(way, at, count)                                                               \
+    vxs_fold_line(states, (int2)(way, how.y), at, VXS_SLOTS, count, weights + row * window_width + x)
+        if (span > 1) {
+            VXS_FOLD_RUN(0, line, 1);
+            VXS_FOLD_RUN(0, line + (length - span) * VXS_SLOTS, 1);
+        } else if (how.x == 0) {
+            VXS_FOLD_RUN(0, line, length);
+        } else {
+            VXS_FOLD_RUN(1, line, length);
+        }
+    }
+    VXS_EACH_STATE (m)
+        kept[m] = states[m];
+}
+
 kernel void vxs_main(VXS_PARAMS)
 {
-    local VXS_VOXEL_0 staged[VXS_CAPACITY] __attribute__((aligned(128)));
+    // The last vector that vxs_widen() loads may end past the tile.
+    local VXS_VOXEL_0 staged[VXS_CAPACITY + (FOLD_HAS_RUNS ? VXS_BLOCK_X / VXS_SLOTS : 0)] __attribute__((aligned(128)));
     local int passes_wanted;
     local VXS_ELEMENT_0 *elements = (local VXS_ELEMENT_0 *)staged;
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
     const int3 first = vxs_value_2, size = vxs_value_3 - first + 1;
     const int2 how = vxs_value_4;
-    const int taps = size.x * size.y * size.z;
+    constant int *runs = vxs_value_7;
+    const int taps = FOLD_HAS_RUNS ? runs[0] : size.x * size.y * size.z;
 
     vxs_tile own = vxs_own_tile(cell.nx, cell.ny, vxs_range, size);
     if (own.z >= vxs_range.y) // The whole group returns.
@@ -286,11 +349,32 @@ kernel void vxs_main(VXS_PARAMS)
         const int lead = part.x & (VXS_ALIGNMENT - 1);
         vxs_stage(vxs_source_0, cell.view_0, part, lead, cell.nx + first.x + i + chunk.x - 1, how, staged);
         VXS_BARRIER();
-        VXS_EACH_BLOCK (b)
-            if (is_open[b])
-                vxs_fold_chunk(states[b], (int2)(fold_way(how, pass), how.y), tile, chunk,
-                               elements + lead * VXS_SLOTS + starts[b],
-                               vxs_value_5 + (fold_is_keyed(how) ? 0 : (k * window_rows + j) * size.x + i));
+        const int2 way = (int2)(fold_way(how, pass), how.y);
+        constant VXS_ELEMENT_0 *weights =
+            (constant VXS_ELEMENT_0 *)vxs_value_5 + (fold_is_keyed(how) ? 0 : (k * window_rows + j) * size.x + i);
+        if (!FOLD_HAS_RUNS) {
+            VXS_EACH_BLOCK (b)
+                if (is_open[b])
+                    vxs_fold_chunk(states[b], way, tile, chunk, elements + lead * VXS_SLOTS + starts[b], weights);
+        } else {
+            // Widening needs whole runs, and more turns than a driver that caps loops allows.
+            const bool widens = fold_is_least(how) && chunk.x == size.x && VXS_STATES > 1;
+            VXS_LOOP (int span = 1, n = runs[1 + k], end = runs[2 + k];; span *= 2) {
+                const int longest = VXS_MAX(2 * span, VXS_SHORT_RUN);
+                int stop = widens && VXS_RUN_LENGTH(runs[end - 1]) > longest ? n : end;
+                while (stop < end && VXS_RUN_LENGTH(runs[stop]) <= longest)
+                    stop++;
+                VXS_EACH_BLOCK (b)
+                    if (is_open[b])
+                        vxs_fold_runs(states[b], way, tile.pitch, (int2)(i, j), chunk, fold_is_least(how) ? span : 1,
+                                      elements + lead * VXS_SLOTS + starts[b], runs + n, stop - n, weights, size.x);
+                if ((n = stop) == end)
+                    break;
+                VXS_BARRIER();
+                vxs_widen(elements, part.rows * tile.pitch * VXS_SLOTS, span * VXS_SLOTS);
+                VXS_BARRIER();
+            }
+        }
 
         i = i + chunk.x < size.x ? i + chunk.x : 0;
         j = i ? j : j + chunk.y < window_rows ? j + chunk.y : 0;
@@ -302,7 +386,7 @@ kernel void vxs_main(VXS_PARAMS)
                     continue;
                 is_open[b] = false;
                 VXS_EACH_STATE (m)
-                    is_open[b] |= fold_end_pass(&states[b][m], pass, taps);
+                    is_open[b] |= fold_end_pass(&states[b][m], how, pass, taps);
                 if (is_open[b])
                     passes_wanted = pass + 2;
             }

@@ -68,6 +68,14 @@ typedef struct vxs_op_desc {
     int32_t origin[3];     /**< Shifts a box, as in SciPy. */
     uint32_t connectivity; /**< 6, 18 or 26 neighbours, unless there is a footprint. Default: 6. */
     uint64_t count; /**< The labels that "largest" keeps, or the voxels that "min-size" asks for. */
+    /** How far a ball or a Gaussian's weights reach along each axis. Default: `radius` for a ball,
+     *  and `truncate` sigmas for a Gaussian. */
+    double radii[3];
+    double truncate;    /**< Default: 4. */
+    double percentile;  /**< 0 to 100. A negative one counts down from 100. */
+    uint32_t orders[3]; /**< Of a Gaussian's derivative along each axis. */
+    int32_t rank;       /**< 0 is the least value, and -1 the greatest. */
+    int64_t iterations; /**< Default: 1. A negative number repeats until nothing changes. */
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)

@@ -15,6 +15,8 @@ core_sources += files(
   'core/parser.c',
   'core/pass.c',
   'core/workspace.c',
+  'filters/cascade.c',
+  'filters/footprint.c',
   'filters/window.c',
   'objects/components.c',
   'objects/distance_sweeps.c',

@@ -17,6 +17,8 @@ typedef struct form {
 
 static const form alone = {16, 2, 32 << 10, 128 << 10, 16, 128};
 static const form together = {1, 8, 8 << 10, 24 << 10, 4, 8};
+// Each run of a footprint has a cost to start, which a longer block spreads. A ball's halo is wide.
+static const form by_runs = {1, 16, 16 << 10, 48 << 10, 4, 8};
 // llvmpipe does not unroll the loops over a block, whose turns would count toward its limit.
 static const form few_turns = {1, 1, 8 << 10, 24 << 10, 4, 8};
 
@@ -34,11 +36,12 @@ static bool shape_tile(const form *f, const vxs_work *work, const uint32_t windo
 {
     const int axis = window[1] == 1 && window[2] > 1 ? 2 : 1;
     const bool is_alone = f->lanes > 1;
-    const uint32_t states = out->block[1], least_rows = !is_alone && window[0] == 1 ? states : 1;
+    const uint32_t states = out->block[1],
+                   least_rows = !is_alone && window[0] == 1 && f != &by_runs ? states : 1;
     const double folding = voxels * (1 + (double)window[0] * window[axis] / states);
     double least = INFINITY;
-    for (uint32_t width = is_alone ? f->lanes * states : 8; width * least_rows <= voxels;
-         width *= 2) {
+    for (uint32_t width = is_alone ? f->lanes * states : (uint32_t)vxs_max(states, 8);
+         width * least_rows <= voxels; width *= 2) {
         const uint32_t rows = voxels / width;
         const double staged = (double)(vxs_min(width, work->size[0]) + window[0] + f->row_cost) *
                               (double)(vxs_min(rows, work->size[axis]) + window[axis] - 1);
@@ -62,7 +65,8 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
     const uint32_t element_bytes = vxs_type_bytes(work->fields[0].element);
     const uint64_t bytes =
         vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
-    uint64_t elements = vxs_min(f->tile_bytes, bytes / 2) / element_bytes;
+    const uint64_t without_halo = f == &by_runs ? bytes * 2 / 5 : bytes / 2;
+    uint64_t elements = vxs_min(f->tile_bytes, without_halo) / element_bytes;
     if (f->lanes == 1)
         elements =
             vxs_min(elements, f->states * vxs_min(limits->max_group, limits->max_group_axis[0]));
@@ -82,10 +86,10 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
                            const vxs_staging *staging, vxs_schedule *out)
 {
-    if (limits->loop_limit
-            ? plan_form(&few_turns, limits, work, staging, out)
-            : (!limits->is_cpu && plan_form(&together, limits, work, staging, out)) ||
-                  plan_form(&alone, limits, work, staging, out))
+    const form *shared = staging->is_run_extreme ? &by_runs : &together;
+    if (limits->loop_limit ? plan_form(&few_turns, limits, work, staging, out)
+                           : (!limits->is_cpu && plan_form(shared, limits, work, staging, out)) ||
+                                 plan_form(&alone, limits, work, staging, out))
         return VXS_OK;
     return vxs_fail(VXS_ERR_TOO_LARGE,
                     "the device's %" PRIu64 " bytes of local memory and groups of %" PRIu64

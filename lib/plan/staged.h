@@ -8,11 +8,13 @@
 enum { VXS_SCHEDULE_STAGED = VXS_SCHEDULE_ONCE + 1 };
 
 typedef struct vxs_staging {
-    uint32_t size[3]; // Of the window. 0 for a stencil that has another schedule.
+    uint32_t size[3];        // Of the window. 0 for a stencil that has another schedule.
+    uint32_t reach;          // Along z, on its farther side.
+    uint32_t is_run_extreme; // The least or greatest value over a footprint's runs.
 } vxs_staging;
 
 // The schedule's `block` is the lanes of a vector, a block's states, and the voxels of local
-// memory. `tile[1]` is a work-item's blocks. None of these depend on the window, and the rest is
-// not compiled in. Fails if local memory is too small.
+// memory. `tile[1]` is a work-item's blocks. None of these depend on the window's size, and the
+// rest is not compiled in. Fails if local memory is too small.
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
                            const vxs_staging *staging, vxs_schedule *out);

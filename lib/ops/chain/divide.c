@@ -97,7 +97,7 @@ static bool is_alike(const vxs_op_shape *a, const vxs_op_shape *b)
 
 static bool overwrites(const vxs_op *op)
 {
-    return op->is_in_place || op->scratch;
+    return op->is_in_place || (op->scratch && !op->keeps_input);
 }
 
 // Whether room is kept for another step's second volume, so that chunks need not allocate it anew.

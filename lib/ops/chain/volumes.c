@@ -126,12 +126,12 @@ vxs_status vxs_chain_provide(vxs_chain *chain, vxs_step *step, size_t index)
             VXS_TRY(provide_name(chain, op, vxs_file_pass_given(pass, planned), name));
         vxs_step_bind(step, name, vxs_operand_of_volume(name->volume));
     }
-    op->next_volume = op->scratch ? next_volume : NULL;
-    if (!op->scratch && !op->is_in_place)
+    op->next_volume = op->scratch && !op->keeps_input ? next_volume : NULL;
+    if (!op->next_volume && !op->is_in_place)
         VXS_TRY(next_volume(op, true, &op->result));
     if (op->reads_result && op->result->info.layout != VXS_LAYOUT_BUFFER) // For the second copy.
         make_room(chain, 1, op->result->layout.bytes);
-    if (op->is_global) // Its workspace is not planned.
+    if (op->is_global || op->keeps_input) // These take memory from the context's pool.
         make_room(chain, 2, UINT64_MAX);
     return VXS_OK;
 }

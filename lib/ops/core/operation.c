@@ -31,7 +31,8 @@ vxs_status vxs_op_plan(vxs_op *op)
         VXS_TRY(op->row->plan(op));
     op->needs_whole |= op->is_global;
     op->is_unbounded |= op->is_global;
-    op->working_type = op->out.type;
+    if (!(op->row->traits & VXS_OP_MAKES_MASK))
+        op->working_type = op->out.type;
     if (op->element == VXS_FLOAT32)
         op->element = vxs_type_element(op->out.type);
     for (uint32_t axis = op->out.dimensions; axis < 3; axis++)

@@ -40,11 +40,12 @@ typedef struct vxs_op {
 
     // The plan. Its defaults describe arithmetic on each voxel alone.
     vxs_op_shape out;
-    uint32_t working_type; // Of the scratch volumes. Set to the type that the plan gives `out`.
+    uint32_t working_type; // Of the scratch volumes. Unless it makes a mask, the type of `out`.
     uint32_t element;      // Of its stencils; see cl/ops/element.cl. By default it holds that type.
     uint32_t changes;      // The VXS_CHANGED_* from the input to the result.
     uint32_t passes;
     uint32_t scratch;   // Volumes between its passes. The last pass may overwrite the input.
+    bool keeps_input;   // Or it may not: its input and result are then volumes besides those.
     bool is_in_place;   // In a chain, it draws into its input.
     bool reads_result;  // So an image needs its second copy.
     bool copies_faces;  // A constant boundary value is picked or averaged into the result.

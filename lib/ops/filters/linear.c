@@ -1,6 +1,4 @@
 // Correlation and convolution.
-#include <string.h>
-
 #include "ops/filters/window.h"
 #include "support/checked.h"
 
@@ -18,36 +16,41 @@ static void parse(vxs_parser *p, vxs_op_desc *options)
                         : vxs_fail_memory();
 }
 
-static bool flips(const vxs_op *op)
+static vxs_status plan_weights(vxs_op *op, bool mirrors)
 {
-    return strcmp(op->row->info.name, "convolve") == 0;
-}
-
-static vxs_status plan(vxs_op *op)
-{
-    VXS_NEED(op->options.weights, "weights");
-    VXS_TRY(vxs_window_check(op->options.size, VXS_MOST_WEIGHTS, "weights"));
-    const size_t count = vxs_product(op->options.size);
-    double *weights = op->state = vxs_arena_take(&op->memory, count, sizeof *weights);
-    if (!weights)
+    const vxs_op_desc *o = &op->options;
+    VXS_NEED(o->weights, "weights");
+    VXS_TRY(vxs_window_check(o->size, VXS_MOST_WEIGHTS, "weights"));
+    const size_t count = vxs_product(o->size);
+    vxs_filter *filter = op->state = vxs_arena_take(&op->memory, 1, sizeof *filter);
+    double *weights = vxs_arena_take(&op->memory, count, sizeof *weights);
+    if (!filter || !weights)
         return vxs_fail_memory();
     for (size_t i = 0; i < count; i++)
-        weights[i] = op->options.weights[flips(op) ? count - 1 - i : i];
-    op->reach = op->options.size[2] / 2;
+        weights[i] = o->weights[mirrors ? count - 1 - i : i];
+    *filter = (vxs_filter){VXS_FOLD_SUM, .weights = weights};
+    VXS_TRY(vxs_window_place(o->size, o->origin, mirrors, &filter->window));
+    op->reach = (uint32_t)vxs_window_reach(&filter->window, 2);
     return VXS_OK;
+}
+
+static vxs_status plan_correlate(vxs_op *op)
+{
+    return plan_weights(op, false);
+}
+
+static vxs_status plan_convolve(vxs_op *op)
+{
+    return plan_weights(op, true);
 }
 
 static vxs_status run(vxs_op *op)
 {
-    const vxs_window box = vxs_window_of(op->options.size);
-    const vxs_window flipped = {{-box.last[0], -box.last[1], -box.last[2]},
-                                {-box.first[0], -box.first[1], -box.first[2]}};
-    return vxs_window_run(op, op->source, op->result, "weigh", flips(op) ? flipped : box,
-                          op->state);
+    return vxs_filter_run(op, op->state, op->source, op->result);
 }
 
 VXS_OPERATION(correlate, ":WEIGHTS.npy", "a weighted sum of neighbours", "WEIGHTS.npy is a file",
-              .traits = VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan, .run = run);
+              .traits = VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan_correlate, .run = run);
 
 VXS_OPERATION(convolve, ":WEIGHTS.npy", "the same, with mirrored weights", "WEIGHTS.npy is a file",
-              .traits = VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan, .run = run);
+              .traits = VXS_OP_LEAVES_RANGE, .parse = parse, .plan = plan_convolve, .run = run);

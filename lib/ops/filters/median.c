@@ -1,13 +1,19 @@
-// The median filter: a search, or a sorting network for a small box on a large volume.
-#include "ops/filters/window.h"
+// The median and other ranks: a search, or a sorting network for a small window on a large volume.
+#include "ops/filters/footprint.h"
 
 enum {
     MOST_TAPS = 32768,
     MOST_NETWORK_TAPS = 128,    // The time to compile one grows with the square.
+    MOST_NETWORK_PLACES = 343,  // In a footprint's box.
     GUESSES = 14,               // As in cl/ops/median.cl.
     MOST_CPU_NETWORK_TAPS = 64, // A CPU searches a larger box as fast.
     MOST_SHARED_WORDS = 200,    // The registers for the window of a GPU's run of voxels.
 };
+
+typedef struct ranking {
+    vxs_window window;
+    int32_t rank;
+} ranking;
 
 typedef uint16_t wire;
 
@@ -55,55 +61,106 @@ static void sort(wire *wires, size_t count, size_t column, size_t plane, vxs_tex
     merge(wires, first_count, count - first_count, network);
 }
 
-static void define_network(const vxs_window *box, vxs_text *preamble)
+static void define_network(const ranking *r, vxs_text *preamble)
 {
+    const vxs_window *box = &r->window;
     wire wires[MOST_NETWORK_TAPS] = {0}, count = 0;
     vxs_text_add(preamble, "#define LOADS");
     for (int32_t i = box->first[0]; i <= box->last[0]; i++)
         for (int32_t k = box->first[2]; k <= box->last[2]; k++)
-            for (int32_t j = box->first[1]; j <= box->last[1]; j++, count++) {
-                wires[count] = count;
-                vxs_text_format(preamble, " LOAD(%u,%d,%d,%d)", count, i, j, k);
-            }
+            for (int32_t j = box->first[1]; j <= box->last[1]; j++)
+                if (vxs_window_has(box, i, j, k)) {
+                    wires[count] = count;
+                    vxs_text_format(preamble, " LOAD(%u,%d,%d,%d)", count++, i, j, k);
+                }
     vxs_text_format(preamble, "\n#define TAPS %u\n#define NETWORK", count);
-    const size_t column = (size_t)vxs_window_side(box, 1);
-    sort(wires, count, column, column * (size_t)vxs_window_side(box, 2), preamble);
-    vxs_text_format(preamble, "\n#define MIDDLE %u\n", wires[count / 2]);
+    const size_t column = box->footprint ? 1 : (size_t)vxs_window_side(box, 1);
+    const size_t plane = box->footprint ? 1 : column * (size_t)vxs_window_side(box, 2);
+    sort(wires, count, column, plane, preamble);
+    vxs_text_format(preamble, "\n#define MIDDLE %u\n", wires[r->rank]);
 }
 
-static vxs_status plan(vxs_op *op)
+// Gives the median's rank.
+static vxs_status plan_median(vxs_op *op)
 {
     const uint32_t *size = op->options.size;
-    VXS_TRY(vxs_window_check(size, MOST_TAPS, "voxels"));
+    ranking *r = op->state = vxs_arena_take(&op->memory, 1, sizeof *r);
+    if (!r)
+        return vxs_fail_memory();
+    VXS_TRY(vxs_window_check(size, op->options.footprint ? UINT64_MAX : MOST_TAPS, "voxels"));
+    VXS_TRY(vxs_footprint_window(&op->memory, &op->options, false, false, &r->window));
+    const uint64_t taps = vxs_window_taps(&r->window);
+    if (taps < 1 || taps > MOST_TAPS)
+        return vxs_fail(taps ? VXS_ERR_TOO_LARGE : VXS_ERR_INVALID,
+                        "the footprint has %u voxels, and must have 1 to %d", (unsigned)taps,
+                        MOST_TAPS);
+    r->rank = (int32_t)(taps / 2);
     vxs_op_note(op, "box", (const double[]){size[0], size[1], size[2]}, 3);
     VXS_TRY(vxs_op_keep_type_at_faces(op));
     op->changes = VXS_CHANGED_VALUES;
     op->copies_faces = true;
-    op->reach = size[2] / 2;
+    op->reach = (uint32_t)vxs_window_reach(&r->window, 2);
+    return VXS_OK;
+}
+
+static vxs_status plan_rank(vxs_op *op)
+{
+    VXS_TRY(plan_median(op));
+    ranking *r = op->state;
+    const int32_t taps = (int32_t)vxs_window_taps(&r->window), rank = op->options.rank;
+    if (rank < -taps || rank >= taps)
+        return vxs_fail(VXS_ERR_INVALID, "the rank is %d, and must be %d to %d for %d voxels", rank,
+                        -taps, taps - 1, taps);
+    r->rank = rank < 0 ? rank + taps : rank;
+    return VXS_OK;
+}
+
+static void parse_percentile(vxs_parser *p, vxs_op_desc *options)
+{
+    vxs_parser_numbers(p, &options->percentile, 1);
+    vxs_parser_require(p, vxs_parser_accept(p, ":"));
+    vxs_window_parse(p, options);
+}
+
+static vxs_status plan_percentile(vxs_op *op)
+{
+    const double given = op->options.percentile, share = given < 0 ? given + 100 : given;
+    if (!(share >= 0 && share <= 100))
+        return vxs_fail(VXS_ERR_INVALID, "the percentile is %s, and must be -100 to 100",
+                        vxs_double_text(given).text);
+    VXS_TRY(plan_median(op));
+    ranking *r = op->state;
+    const uint64_t taps = vxs_window_taps(&r->window);
+    r->rank = (int32_t)vxs_min((uint64_t)((double)taps * share / 100), taps - 1);
     return VXS_OK;
 }
 
 static vxs_status run(vxs_op *op)
 {
     vxs_volume *in = op->source, *out = op->result;
-    const uint32_t *size = op->options.size;
-    const vxs_window box = vxs_window_of(size);
-    const uint64_t taps = vxs_window_taps(&box);
-    if (taps == 1)
+    const ranking *r = op->state;
+    const uint64_t taps = vxs_window_taps(&r->window), places = vxs_window_places(&r->window);
+    if (places == 1)
         return vxs_op_assign(op, in, out);
 
     vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
     const bool is_cpu = in->ctx->device.limits.is_cpu;
     if (taps > (is_cpu ? MOST_CPU_NETWORK_TAPS : MOST_NETWORK_TAPS) ||
-        !vxs_window_repays_program(in))
-        return vxs_window_stage(op, pass, &box, GUESSES + 8 * vxs_type_bytes(op->element) + 1,
-                                (const int32_t[2]){0}, NULL);
-    define_network(&box, &op->preamble);
+        places > MOST_NETWORK_PLACES || !vxs_window_repays_program(in))
+        return vxs_window_stage(op, pass, &r->window, GUESSES + 8 * vxs_type_bytes(op->element) + 1,
+                                (const int32_t[2]){0, r->rank}, NULL);
+    define_network(r, &op->preamble);
     const uint64_t words = (uint64_t)in->info.channels * vxs_type_bytes(op->element) / 4;
-    if (!is_cpu && (taps + 3 * taps / size[0]) * words > MOST_SHARED_WORDS)
+    if (!is_cpu && (taps + 3 * places / op->options.size[0]) * words > MOST_SHARED_WORDS)
         pass.schedule = VXS_SCHEDULE_DIRECT;
     return vxs_op_run(op, &pass);
 }
 
 VXS_OPERATION(median, ":N", "the middle value in a box", "N" VXS_LENGTHS_RULE,
-              .parse = vxs_window_parse, .plan = plan, .run = run);
+              .parse = vxs_window_parse, .plan = plan_median, .run = run);
+
+VXS_OPERATION(percentile, ":P:N", "the value that P percent of a box lie below",
+              "P is 0 to 100, and N" VXS_LENGTHS_RULE, .parse = parse_percentile,
+              .plan = plan_percentile, .run = run);
+
+VXS_OPERATION(rank, NULL, "the value of a given rank in a box", .plan = plan_rank, .run = run);

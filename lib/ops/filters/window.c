@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/checked.h"
@@ -9,9 +10,10 @@
 enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
 enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
 enum { MOST_CPU_SUM_TAPS = 17, MOST_CPU_EXTREME_TAPS = 9 }; // That are unrolled.
+enum { MOST_CPU_FOOTPRINT_TAPS = 27, MOST_FOOTPRINT_PLACES = 343 };
 // The most turns of a staged sweep's loops.
-enum { TURNS_A_TAP = 3, TURNS_A_PLANE = 16, OTHER_TURNS = 64 };
-enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM }; // As in cl/ops/window.cl.
+enum { TURNS_A_TAP = 3, TURNS_A_RUN = 8, TURNS_A_PLANE = 16, OTHER_TURNS = 64 };
+enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_RAISED = FOLD_SUM }; // As in cl/ops/window.cl.
 
 // What is compiled in.
 typedef struct shape {
@@ -20,14 +22,28 @@ typedef struct shape {
     bool is_loose[3];
 } shape;
 
-vxs_window vxs_window_of(const uint32_t size[3])
+vxs_status vxs_window_place(const uint32_t size[3], const int32_t origin[3], bool mirrors,
+                            vxs_window *out)
 {
-    vxs_window window;
+    *out = (vxs_window){0};
     for (int axis = 0; axis < 3; axis++) {
-        window.first[axis] = -(int32_t)(size[axis] / 2);
-        window.last[axis] = window.first[axis] + (int32_t)size[axis] - 1;
+        const int32_t least = -(int32_t)(size[axis] / 2), most = least + (int32_t)size[axis] - 1;
+        if (origin[axis] < least || origin[axis] > most)
+            return vxs_fail(VXS_ERR_INVALID,
+                            "the origin in %c is %d, and must be %d to %d for a size of %u",
+                            'x' + axis, origin[axis], least, most, size[axis]);
+        out->first[axis] = mirrors ? origin[axis] - most : least - origin[axis];
+        out->last[axis] = mirrors ? origin[axis] - least : most - origin[axis];
     }
-    return window;
+    return VXS_OK;
+}
+
+vxs_window vxs_window_line(const vxs_window *box, int axis)
+{
+    vxs_window line = {0};
+    line.first[axis] = box->first[axis];
+    line.last[axis] = box->last[axis];
+    return line;
 }
 
 vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *noun)
@@ -62,6 +78,7 @@ static void warn_of_rounding(const vxs_op *op, const uint32_t size[3], unsigned 
 void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
 {
     double sides[3] = {1, 1, 1};
+    options->footprint = NULL; // It would have another size.
     const unsigned with_unit = vxs_parser_lengths(p, sides);
     for (int axis = 0; axis < 3; axis++) {
         const double side = with_unit >> axis & 1 ? fmax(round(sides[axis]), 1) : sides[axis];
@@ -88,7 +105,8 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
 {
     const uint64_t taps = vxs_window_taps(window), limit = pass.in->ctx->device.limits.loop_limit;
     const uint64_t planes = vxs_window_side(window, 1) > 1 ? vxs_window_side(window, 2) : 1;
-    const uint64_t turns = sweeps * (TURNS_A_TAP * taps + TURNS_A_PLANE * planes + OTHER_TURNS);
+    const uint64_t turns = sweeps * (TURNS_A_TAP * taps + TURNS_A_RUN * window->run_words +
+                                     TURNS_A_PLANE * planes + OTHER_TURNS);
     if (limit && turns > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "the box takes loops of %" PRIu64 " turns, and this driver allows %" PRIu64
@@ -96,10 +114,15 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
                         turns, limit);
     for (int axis = 0; axis < 3; axis++)
         pass.staging.size[axis] = (uint32_t)vxs_window_side(window, axis);
-    const vxs_binding bindings[] = {{"first", .ints = window->first},
-                                    {"last", .ints = window->last},
-                                    {"how", .ints = how},
-                                    {"weights", .values = weights, .count = taps}};
+    pass.staging.reach = (uint32_t)vxs_window_reach(window, 2);
+    if (window->runs)
+        vxs_text_add(&op->preamble, "#define HAS_RUNS 1\n");
+    const vxs_binding bindings[] = {
+        {"first", .ints = window->first},
+        {"last", .ints = window->last},
+        {"how", .ints = how},
+        {"weights", .values = weights, .count = vxs_window_places(window)},
+        {"runs", .ints = window->runs, .count = window->run_words}};
     memcpy(pass.bindings, bindings, sizeof bindings);
     return vxs_op_run(op, &pass);
 }
@@ -117,7 +140,7 @@ static void loosen_line(int axis, shape *s)
     s->is_loose[axis] = true;
 }
 
-static uint64_t taps_in_reach(const vxs_window *window)
+static uint64_t places_in_reach(const vxs_window *window)
 {
     uint64_t taps = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -126,15 +149,23 @@ static uint64_t taps_in_reach(const vxs_window *window)
 }
 
 // Beyond these limits the staged program is about as fast.
-static bool is_unrolled(const vxs_volume *in, const vxs_window *window, bool is_sum)
+static bool is_unrolled(const vxs_volume *in, const vxs_filter *filter)
 {
+    const vxs_window *window = &filter->window;
+    const bool is_sum = filter->fold == VXS_FOLD_SUM;
     for (int axis = 0; axis < 3; axis++)
         if (vxs_window_reach(window, axis) > MOST_UNROLLED_REACH)
             return false;
-    const uint64_t most = !in->ctx->device.limits.is_cpu ? MOST_UNROLLED_TAPS
-                          : is_sum                       ? MOST_CPU_SUM_TAPS
-                                                         : MOST_CPU_EXTREME_TAPS;
-    return taps_in_reach(window) <= most && vxs_window_repays_program(in);
+    const bool is_cpu = in->ctx->device.limits.is_cpu;
+    const uint64_t taps = vxs_window_taps(window);
+    if (window->runs)
+        return !filter->weights && taps > 0 &&
+               taps <= (is_cpu ? MOST_CPU_FOOTPRINT_TAPS : MOST_UNROLLED_TAPS) &&
+               places_in_reach(window) <= MOST_FOOTPRINT_PLACES && vxs_window_repays_program(in);
+    const uint64_t most = !is_cpu  ? MOST_UNROLLED_TAPS
+                          : is_sum ? MOST_CPU_SUM_TAPS
+                                   : MOST_CPU_EXTREME_TAPS;
+    return places_in_reach(window) <= most && vxs_window_repays_program(in);
 }
 
 static shape define_shape(const vxs_window *window, vxs_text *preamble)
@@ -143,7 +174,9 @@ static shape define_shape(const vxs_window *window, vxs_text *preamble)
     for (int axis = 0; axis < 3; axis++) {
         const char name = (char)('X' + axis);
         s.reach[axis] = vxs_window_reach(window, axis);
-        if (s.reach[axis] && vxs_window_taps(window) == (uint64_t)vxs_window_side(window, axis))
+        const bool is_centred = abs(window->first[axis] + window->last[axis]) <= 1;
+        if (s.reach[axis] && is_centred &&
+            vxs_window_taps(window) == (uint64_t)vxs_window_side(window, axis))
             loosen_line(axis, &s);
         vxs_text_format(preamble,
                         "#define REACH_%c %d\n#define FIRST_%c %d\n#define LAST_%c %d\n"
@@ -169,25 +202,44 @@ static size_t pad_weights(const shape *s, const vxs_window *window, const double
     return width * height * (2 * (size_t)reach[2] + 1);
 }
 
-vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
-                          vxs_window window, const double *weights)
+static void define_rows(const vxs_window *window, vxs_text *preamble)
 {
-    if (!is_unrolled(in, &window, weights != NULL)) {
-        const int32_t sum = taps_in_reach(&window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM : FOLD_SUM;
-        const int32_t how[2] = {weights ? sum : FOLD_KEYED,
-                                strcmp(stencil, "maximum") == 0 ? -1 : 0};
-        const vxs_op_pass pass = {.file = vxs_cl_window, .stencil = "window", .in = in, .out = out};
-        return vxs_window_stage(op, pass, &window, 1, how, weights);
+    vxs_text_add(preamble, "#define ROWS");
+    for (int32_t k = window->first[2]; k <= window->last[2]; k++)
+        for (int32_t j = window->first[1]; j <= window->last[1]; j++) {
+            for (int32_t i = window->first[0]; i <= window->last[0]; i++)
+                if (vxs_window_has(window, i, j, k))
+                    vxs_text_format(preamble, " TAP(%d,%d,%d)", i, j, k);
+            vxs_text_add(preamble, " END_ROW");
+        }
+    vxs_text_add(preamble, "\n");
+}
+
+vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, vxs_volume *out)
+{
+    static const char *const stencils[] = {"weigh", "minimum", "maximum"};
+    const vxs_window *window = &filter->window;
+    vxs_op_pass pass = {.file = vxs_cl_window, .stencil = "window", .in = in, .out = out};
+    if (!is_unrolled(in, filter)) {
+        const int32_t how[2] = {!filter->weights                            ? FOLD_KEYED
+                                : filter->fold != VXS_FOLD_SUM              ? FOLD_RAISED
+                                : places_in_reach(window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM
+                                                                            : FOLD_SUM,
+                                filter->fold == VXS_FOLD_GREATEST ? -1 : 0};
+        pass.staging.is_run_extreme = window->runs != NULL;
+        return vxs_window_stage(op, pass, window, 1, how, filter->weights);
     }
-    const shape s = define_shape(&window, &op->preamble);
+    pass.stencil = stencils[filter->fold];
+    if (window->runs) {
+        define_rows(window, &op->preamble);
+        return vxs_op_run(op, &pass);
+    }
+    const shape s = define_shape(window, &op->preamble);
     double padded[MOST_UNROLLED_TAPS] = {0};
-    const size_t taps = weights ? pad_weights(&s, &window, weights, padded) : 0;
-    return vxs_op_run(op,
-                      &(vxs_op_pass){.file = vxs_cl_window,
-                                     .stencil = stencil,
-                                     .in = in,
-                                     .out = out,
-                                     .bindings = {{"first", .ints = window.first},
-                                                  {"last", .ints = window.last},
-                                                  {"weights", .values = padded, .count = taps}}});
+    const size_t taps = filter->weights ? pad_weights(&s, window, filter->weights, padded) : 0;
+    const vxs_binding bindings[] = {{"first", .ints = window->first},
+                                    {"last", .ints = window->last},
+                                    {"weights", .values = padded, .count = taps}};
+    memcpy(pass.bindings, bindings, sizeof bindings);
+    return vxs_op_run(op, &pass);
 }

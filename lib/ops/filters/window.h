@@ -1,4 +1,4 @@
-// Runs filters over one box of neighbours: in a general program, or in one unrolled for the box.
+// Runs filters over one window of neighbours: in a general program, or in one unrolled for it.
 #pragma once
 
 #include "ops/core/parser.h"
@@ -7,13 +7,29 @@
 enum { VXS_MOST_WINDOW_SIDE = 8001 };
 enum { VXS_MOST_WEIGHTS = 16384 }; // The constant memory that every device has.
 
-// Offsets from the voxel, both included.
 typedef struct vxs_window {
-    int32_t first[3], last[3];
+    int32_t first[3], last[3]; // Of its box: offsets from the voxel, both included.
+    const uint8_t *footprint;  // The box's places that take part, x fastest; NULL for all.
+    const int32_t *runs;       // The same as a table; see footprint.h.
+    size_t run_words;
 } vxs_window;
 
-// SciPy's: it starts size / 2 before the voxel.
-vxs_window vxs_window_of(const uint32_t size[3]);
+// One pass over a window.
+typedef struct vxs_filter {
+    enum vxs_fold { VXS_FOLD_SUM, VXS_FOLD_LEAST, VXS_FOLD_GREATEST } fold;
+    vxs_window window;
+    // One for each place of the box. An extreme needs none. If it has them, it adds them to the
+    // values, and its window has runs.
+    const double *weights;
+} vxs_filter;
+
+// SciPy's box, which starts size / 2 + origin before the voxel. With `mirrors`, its mirror image.
+// Refuses an origin that leaves the voxel outside it.
+vxs_status vxs_window_place(const uint32_t size[3], const int32_t origin[3], bool mirrors,
+                            vxs_window *out);
+
+// The box's line along one axis.
+vxs_window vxs_window_line(const vxs_window *box, int axis);
 
 // For an operation whose parameter is the size of a box.
 void vxs_window_parse(vxs_parser *p, vxs_op_desc *options);
@@ -29,9 +45,7 @@ bool vxs_window_repays_program(const vxs_volume *vol);
 vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *window, uint32_t sweeps,
                             const int32_t how[2], const double *weights);
 
-// `stencil` is "minimum", "maximum", or "weigh" with a weight for each tap of the box.
-vxs_status vxs_window_run(vxs_op *op, vxs_volume *in, vxs_volume *out, const char *stencil,
-                          vxs_window window, const double *weights);
+vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, vxs_volume *out);
 
 static inline int32_t vxs_window_side(const vxs_window *window, int axis)
 {
@@ -43,8 +57,20 @@ static inline int32_t vxs_window_reach(const vxs_window *window, int axis)
     return -window->first[axis] > window->last[axis] ? -window->first[axis] : window->last[axis];
 }
 
-static inline uint64_t vxs_window_taps(const vxs_window *window)
+static inline uint64_t vxs_window_places(const vxs_window *window)
 {
     return (uint64_t)vxs_window_side(window, 0) * (uint64_t)vxs_window_side(window, 1) *
            (uint64_t)vxs_window_side(window, 2);
+}
+
+static inline uint64_t vxs_window_taps(const vxs_window *window)
+{
+    return window->runs ? (uint64_t)window->runs[0] : vxs_window_places(window);
+}
+
+static inline bool vxs_window_has(const vxs_window *window, int32_t i, int32_t j, int32_t k)
+{
+    const int32_t *first = window->first;
+    const int32_t row = (k - first[2]) * vxs_window_side(window, 1) + j - first[1];
+    return !window->footprint || window->footprint[row * vxs_window_side(window, 0) + i - first[0]];
 }

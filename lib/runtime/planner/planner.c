@@ -134,7 +134,7 @@ static vxs_status plan_stage(vxs_plan *plan, size_t s, uint64_t max_depth)
         if (!use->volume)
             continue;
         const bool needs_back = swapped_unfused >> p & 1;
-        use->reach = vxs_node_is_staged(node) && use->is_read ? plan->staging.size[2] / 2
+        use->reach = vxs_node_is_staged(node) && use->is_read ? plan->staging.reach
                                                               : reach_of(node->stage, p);
         use->writes_front = use->is_written && !needs_back;
         use->volume->unfused_copies = needs_back ? 2 : use->volume->unfused_copies;

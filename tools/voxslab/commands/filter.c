@@ -38,8 +38,9 @@ static void write_summary(vxs_text *text, phrase *names)
                             op->summary);
             phrase_add(names, op->name);
         }
-    vxs_text_add(text, "\nSIGMA and N are one number or x,y,z, in voxels or in a unit such as mm.\n"
-                       "An expression may use the volumes that as: and --in have named.");
+    vxs_text_add(text,
+                 "\nSIGMA, N and R are one number or x,y,z, in voxels or in a unit such as mm.\n"
+                 "An expression may use the volumes that as: and --in have named.");
 }
 
 static int check_and_filter(const command_line *line, filter_options *options)
