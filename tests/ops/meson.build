@@ -39,5 +39,5 @@ python_tests += [['measure', binding_test]]
 python_tests += [['distances', binding_test], ['watershed', binding_test]]
 
 if voxslab_io_dep.found()
-  python_tests += [['values', {}]]
+  python_tests += [['neighbourhoods', binding_test], ['values', {}]]
 endif

@@ -1,6 +1,7 @@
 // The filters' general programs, whose window is an argument: their tiles and chunks, on devices
 // of both kinds, and that they give the bits of the programs for one window.
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../layer/pretend.h"
@@ -42,6 +43,64 @@ static void assert_windows(vxs_context *ctx)
     assert_in_range(programs(ctx) - before, 0, 2); // One for the medians, and one for all else.
 }
 
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+// The value of that rank under the footprint of `op`, less its weights, at voxel `i`. Faces wrap.
+static float rank_at(const float *values, const int32_t size[3], int32_t i, const vxs_op_desc *op)
+{
+    float taps[1024];
+    size_t count = 0;
+    for (uint32_t n = 0; n < op->size[0] * op->size[1] * op->size[2]; n++) {
+        int32_t place = 0;
+        for (int32_t axis = 0, stride = 1, rest = (int32_t)n; axis < 3; stride *= size[axis++]) {
+            const int32_t side = (int32_t)op->size[axis];
+            const int32_t at = i / stride + rest % side - side / 2 - op->origin[axis];
+            place += (at % size[axis] + size[axis]) % size[axis] * stride;
+            rest /= side;
+        }
+        if (op->footprint[n])
+            taps[count++] = values[place] - (op->weights ? (float)op->weights[n] : 0);
+    }
+    qsort(taps, count, sizeof *taps, compare_floats);
+    return taps[op->rank];
+}
+
+// Runs of every length, in chunks of whole rows and of parts of a row.
+static void assert_footprints(vxs_context *ctx, bool has_ranks)
+{
+    static const uint32_t boxes[][3] = {{31, 14, 2}, {330, 2, 1}, {1, 9, 2}, {5, 1, 12}};
+    static const uint32_t wrap[] = {WRAP, WRAP, WRAP};
+    enum { NX = 45, NY = 11, NZ = 3 };
+    vxs_volume *in = make_buffer(ctx, NX, NY, NZ), *out = make_buffer(ctx, NX, NY, NZ);
+    float *values = read_all(in);
+    uint8_t footprint[1024];
+    double heights[1024];
+    uint64_t seed = 1;
+    for (int32_t i = 0; i < NX * NY * NZ; i++)
+        values[i] = ref_uniform(&seed, -1, 1);
+    for (size_t n = 0; n < REF_COUNT(footprint); n++) {
+        footprint[n] = ref_random(&seed) % (n < 200 ? 3 : 20) != 0;
+        heights[n] = ref_uniform(&seed, -1, 1);
+    }
+    assert_ok(vxs_volume_write(in, NULL, values));
+    for (size_t n = 0; n < 3 * REF_COUNT(boxes); n++) {
+        if (n % 3 == 2 && !has_ranks)
+            continue;
+        const uint32_t *box = boxes[n / 3];
+        const vxs_op_desc *op =
+            VXS_OP_DESC(.name = n % 3 == 2 ? "rank" : "erode", .rank = n % 3 == 2 ? 3 : 0,
+                        .weights = n % 3 == 1 ? heights : NULL, .size = {box[0], box[1], box[2]},
+                        .origin = {(int32_t)box[0] / 3}, .footprint = footprint, .boundary = wrap);
+        assert_ok(vxs_op_apply(in, &out, op));
+        const float *got = read_all(out);
+        for (int32_t i = 0; i < NX * NY * NZ; i++)
+            assert_same(got[i], rank_at(values, (const int32_t[]){NX, NY, NZ}, i, op));
+    }
+}
+
 static void windows_span_tiles(void **state)
 {
     (void)state;
@@ -61,13 +120,17 @@ static vxs_context *open_cramped(layer_limits limits)
 static void windows_are_staged_in_chunks(void **state)
 {
     (void)state;
-    assert_windows(open_cramped((layer_limits){0}));
+    vxs_context *ctx = open_cramped((layer_limits){0});
+    assert_windows(ctx);
+    assert_footprints(ctx, true);
 }
 
 static void a_gpus_group_shares_a_tile(void **state)
 {
     (void)state;
-    assert_windows(open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32}));
+    vxs_context *ctx = open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32});
+    assert_windows(ctx);
+    assert_footprints(ctx, false); // PoCL compiles a group's search slowly.
 }
 
 // The windows lie in a slice, so a large volume's first slice must be that of a small volume.
