@@ -33,6 +33,9 @@ typedef struct vxs_measure_desc {
      *  measures; must not use the context. */
     vxs_progress_fn progress;
     void *user;
+    /** For the rows' `volume`, such as "l", "ml" or "um3", or for one slice an area such as "mm2".
+     *  It needs a spacing, which is taken as mm if it has no unit. Default: the geometry's. */
+    const char *volume_unit;
 } vxs_measure_desc;
 #define VXS_MEASURE_DESC(...)                                                                      \
     (&(vxs_measure_desc){.struct_size = sizeof(vxs_measure_desc), __VA_ARGS__})
@@ -78,7 +81,7 @@ typedef struct vxs_label_row {
     uint32_t label;
     uint32_t is_exact; /**< The image holds integers, so the last four fields are set. */
     uint64_t count;    /**< Of voxels. */
-    double volume;     /**< In the geometry's unit, cubed. */
+    double volume;     /**< In `volume_unit`, or the geometry's unit cubed. */
     double centroid[3];
     uint32_t first[3], last[3]; /**< The bounding box, with both ends. */
     double sum, mean;

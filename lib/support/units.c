@@ -12,6 +12,7 @@ static const struct unit {
 } units[] = {
     {{"km", "kilometer", "kilometre"}, false, 1e15},
     {{"m", "meter", "metre"}, false, 1e12},
+    {{"dm", "decimeter", "decimetre"}, false, 1e11},
     {{"cm", "centimeter", "centimetre"}, false, 1e10},
     {{"mm", "millimeter", "millimetre"}, false, 1e9},
     // The micro sign in UTF-8 and in Latin-1, the Greek letter, and ImageJ's escapes of both.
@@ -59,4 +60,23 @@ double vxs_unit_factor(const char *from, const char *to)
 {
     const struct unit *a = find(from), *b = find(to);
     return a && b && a->is_time == b->is_time ? a->size / b->size : 0;
+}
+
+const char *vxs_unit_of_power(const char *name, uint32_t *power)
+{
+    *power = 3;
+    if (spells(name, "l") || spells(name, "litre") || spells(name, "liter"))
+        return "dm";
+    if (spells(name, "ml"))
+        return "cm";
+    static const char *const endings[] = {"^2", "^3", "\xc2\xb2", "\xc2\xb3", "2", "3"};
+    char length[16] = "";
+    const size_t bytes = strlen(name);
+    for (uint32_t i = 0; i < VXS_LENGTH(endings) && bytes < sizeof length && !*length; i++) {
+        const size_t ending = strlen(endings[i]);
+        if (bytes > ending && strcmp(name + bytes - ending, endings[i]) == 0)
+            memcpy(length, name, bytes - ending);
+        *power = 2 + i % 2;
+    }
+    return vxs_unit_factor(length, "m") > 0 ? vxs_unit_canonical(length) : NULL;
 }

@@ -189,31 +189,13 @@ unsigned vxs_parser_lengths(vxs_parser *p, double voxels[3])
     return with_unit;
 }
 
-// The unit of length whose power comes next, or NULL.
-static const char *take_power_of_unit(vxs_parser *p, uint32_t *power)
-{
-    *power = 3;
-    if (vxs_equals_ignoring_case(p->at, "ml") && vxs_parser_accept(p, "ml"))
-        return "cm";
-    static const char *const endings[] = {"^2", "^3", "\xc2\xb2", "\xc2\xb3", "2", "3"};
-    char name[16] = "";
-    const size_t length = strlen(p->at);
-    for (uint32_t i = 0; i < VXS_LENGTH(endings) && length < sizeof name && !*name; i++) {
-        const size_t stem = length - vxs_min(strlen(endings[i]), length);
-        if (strcmp(p->at + stem, endings[i]) == 0)
-            memcpy(name, p->at, stem);
-        *power = 2 + i % 2;
-    }
-    p->at = vxs_unit_factor(name, "m") > 0 ? "" : *p->at == ',' ? p->at : NULL;
-    return p->at && !*p->at ? vxs_unit_canonical(name) : NULL;
-}
-
 uint64_t vxs_parser_volume(vxs_parser *p)
 {
     double voxels = take_number(p);
     vxs_parser_require(p, isfinite(voxels) && voxels >= 0);
     uint32_t power = 0;
-    const char *unit = p->at && *p->at ? take_power_of_unit(p, &power) : NULL;
+    const char *unit = p->at ? vxs_unit_of_power(p->at, &power) : NULL;
+    p->at = unit ? "" : p->at;
     if (!p->at)
         return 0;
     if (unit && power == 2 && p->op->in.size[2] > 1)

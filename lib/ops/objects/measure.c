@@ -3,6 +3,7 @@
 
 #include "ops/objects/measure_sweep.h"
 #include "support/desc.h"
+#include "support/units.h"
 
 enum { SLAB_VOXELS = 1 << 22 };
 
@@ -48,12 +49,37 @@ static vxs_status add_slab(measuring *m, const vxs_operand *labels, const vxs_op
     return vxs_op_execute(&op, false);
 }
 
+// Leaves a geometry whose spacings multiply to a voxel's volume, or area, in that unit.
+static vxs_status convert_spacing(const char *volume_unit, uint32_t nz, vxs_geometry *geometry)
+{
+    uint32_t power;
+    const char *length = vxs_unit_of_power(volume_unit, &power);
+    if (!length)
+        return vxs_fail(VXS_ERR_INVALID, "'%s' is no unit of volume, such as l, ml, mm3 or um3",
+                        volume_unit);
+    if (power == 2 && nz > 1)
+        return vxs_fail(VXS_ERR_INVALID, "%s is an area, and there are %u slices", volume_unit, nz);
+    const char *own = geometry->unit && *geometry->unit ? geometry->unit : "mm";
+    const double factor = vxs_unit_factor(own, length);
+    if (factor == 0)
+        return vxs_fail(VXS_ERR_INVALID, "the spacing is in '%s', which is no known length", own);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (axis < power && !(geometry->spacing[axis] > 0))
+            return vxs_fail(VXS_ERR_INVALID, "%s needs the spacing along %c, which is unknown",
+                            volume_unit, 'x' + axis);
+        geometry->spacing[axis] = axis < power ? geometry->spacing[axis] * factor : 1;
+    }
+    return VXS_OK;
+}
+
 static vxs_status begin(measuring *m, const vxs_operand *labels, const vxs_operand *image,
                         const vxs_measure_desc *desc)
 {
     vxs_geometry geometry;
     VXS_TRY(vxs_desc_copy(desc, "vxs_measure_desc", &m->desc, sizeof m->desc));
     VXS_TRY(vxs_desc_copy(m->desc.geometry, "vxs_geometry", &geometry, sizeof geometry));
+    if (m->desc.volume_unit)
+        VXS_TRY(convert_spacing(m->desc.volume_unit, labels->size[2], &geometry));
     if (labels->channels != 1)
         return vxs_fail(VXS_ERR_INVALID, "the labels have %u channels, and must have one",
                         labels->channels);

@@ -54,6 +54,8 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
 /** Further rows, for the commands that draw with picture_options_draw(). */
 #define LABEL_OPTIONS(p)                                                                           \
     {"labels", "FILE", read_text, &(p).labels, .help = "outline this file's labels in pictures"},  \
+        LABEL_FILL_OPTION(p)
+#define LABEL_FILL_OPTION(p)                                                                       \
     {"label-fill", "OPACITY", read_label_fill, &(p),                                               \
      .help = "inside the outlines, from 0 to 1; default: 0"}
 // clang-format on

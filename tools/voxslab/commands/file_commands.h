@@ -20,3 +20,4 @@ typedef struct file_options {
 int stat_file(const input_file *input, const file_options *options);
 int convert_file(const input_file *input, const file_options *options);
 int view_file(const input_file *input, const file_options *options);
+int draw_file(const input_file *input, const file_options *options); /**< Prints no report. */

@@ -6,12 +6,18 @@
 
 int measure_command(int argc, char **argv)
 {
-    measure_options options = {.input = INPUT_DEFAULTS};
+    measure_options options = {.files.input = INPUT_DEFAULTS};
     const option table[] = {
         {"names", "FILE", read_text, &options.names,
          .help = "a table of the labels' names, for a column of them"},
-        RAW_SIZE_OPTION(options.input),
-        INPUT_OPTIONS(options.input, 0),
+        {"unit", "UNIT", read_text, &options.unit,
+         .help = "of the volumes, such as l, ml or um3; default: the file's"},
+        {"figure", "FILE.png", read_text, &options.files.out,
+         .help = "also draw the labels, as outlines over IMAGE"},
+        PICTURE_OPTIONS(options.files.picture),
+        LABEL_FILL_OPTION(options.files.picture),
+        RAW_SIZE_OPTION(options.files.input),
+        INPUT_OPTIONS(options.files.input, 0),
         {0},
     };
     command_line line = {
@@ -26,12 +32,18 @@ int measure_command(int argc, char **argv)
         .max_operands = 2,
     };
     int status;
-    if (!options_parse(&line, &options.common, argc, argv, &status))
+    if (!options_parse(&line, &options.files.common, argc, argv, &status))
         return status;
     if (!line.operand_count)
         return fail_usage("measure needs a file of labels, and may take an image after it");
     options.labels = line.operands[0];
     options.image = line.operands[1];
+    picture_options *picture = &options.files.picture;
+    if (options.files.out && options.image)
+        picture->labels = options.labels;
+    else if (options.files.out && picture->desc.colours == VXS_COLOURS_AUTO)
+        picture->desc.colours = VXS_COLOURS_LABELS;
+    EXIT_TRY(picture_options_check(picture, options.files.out != NULL));
 #if HAS_FILES
     return measure_files(&options);
 #else

@@ -1,15 +1,15 @@
 /** `voxslab measure`, which prints a table of the labels in a file. */
 #pragma once
 
-#include "cli/files.h"
 #include "cli/json.h"
+#include "commands/file_commands.h"
 
 #include <voxslab/measure.h>
 
 typedef struct measure_options {
-    common_options common;
-    input_options input;
+    file_options files;                 /**< Its `out` is the figure, or NULL. */
     const char *labels, *image, *names; /**< Paths. The last two may be NULL. */
+    const char *unit;
 } measure_options;
 
 int measure_files(const measure_options *options);
@@ -19,6 +19,7 @@ int measure_files(const measure_options *options);
 typedef struct measure_printer {
     bool is_json, has_image, has_frames;
     const vxs_geometry *geometry;
+    const char *volume_unit;
     const vxs_names *names;
     bool has_begun, is_header, is_first_cell;
     json_writer json;

@@ -38,9 +38,9 @@ static int show_progress(void *user, uint64_t done, uint64_t total)
 static int open_file(const measure_options *options, const char *path, bool is_last,
                      input_file *input)
 {
-    input_options own = is_last ? options->input : (input_options)INPUT_DEFAULTS;
+    input_options own = is_last ? options->files.input : (input_options)INPUT_DEFAULTS;
     own.frame = FRAME_NOT_CHOSEN;
-    EXIT_TRY(input_file_open(input, path, &own, &options->common));
+    EXIT_TRY(input_file_open(input, path, &own, &options->files.common));
     input_file_warn(input);
     if (input->file->channels == 1)
         return EXIT_DONE;
@@ -56,7 +56,7 @@ static int choose_frames(measuring *m)
     const uint32_t frames = longer->file->frames, own = m->labels.file->frames;
     if (own > 1 && own != frames)
         return fail("%s has %u frames but %s has %u", m->labels.path, own, longer->path, frames);
-    const uint32_t chosen = m->options->input.frame;
+    const uint32_t chosen = m->options->files.input.frame;
     m->frames = chosen == FRAME_NOT_CHOSEN ? frames : 1;
     longer->frame = chosen == FRAME_NOT_CHOSEN ? 0 : chosen;
     m->labels.frame = m->image.frame = longer->frame;
@@ -95,10 +95,11 @@ static vxs_status measure_frame(measuring *m, vxs_table **table)
     VXS_TRY(rewind_file(m, &m->labels, &labels));
     if (m->image.reader)
         VXS_TRY(rewind_file(m, &m->image, &image));
-    VXS_TRY(vxs_measure_slices(
-        m->ctx, &labels, m->image.reader ? &image : NULL,
-        VXS_MEASURE_DESC(.geometry = m->printer.geometry, .progress = show_progress, .user = m),
-        table));
+    VXS_TRY(vxs_measure_slices(m->ctx, &labels, m->image.reader ? &image : NULL,
+                               VXS_MEASURE_DESC(.geometry = m->printer.geometry,
+                                                .volume_unit = m->options->unit,
+                                                .progress = show_progress, .user = m),
+                               table));
     if (m->done + 1 == m->frames)
         VXS_TRY(vxs_reader_verify(m->labels.reader));
     if (m->done + 1 == m->frames && m->image.reader)
@@ -118,13 +119,14 @@ static const vxs_geometry *best_geometry(const measuring *m)
 
 static vxs_status measure_frames(measuring *m)
 {
-    const vxs_context_desc context = options_context_desc(&m->options->common);
+    const vxs_context_desc context = options_context_desc(&m->options->files.common);
     VXS_TRY(vxs_context_create(&context, &m->ctx));
     m->bar = progress_start("slice");
-    m->printer = (measure_printer){.is_json = m->options->common.json,
+    m->printer = (measure_printer){.is_json = m->options->files.common.json,
                                    .has_image = m->image.reader != NULL,
                                    .has_frames = m->frames > 1,
                                    .geometry = best_geometry(m),
+                                   .volume_unit = m->options->unit,
                                    .names = m->names};
     vxs_status status = VXS_OK;
     for (; status == VXS_OK && m->done < m->frames; m->done++) {
@@ -153,10 +155,20 @@ static int explain(const measuring *m, vxs_status status)
                                                : fail("%s", message);
 }
 
+static int draw_figure(const measuring *m)
+{
+    const input_file *shown = m->image.reader ? &m->image : &m->labels;
+    if (vxs_reader_seek(shown->reader, shown->file->frames > 1 ? shown->frame : 0, 0) != VXS_OK)
+        return fail_library();
+    return draw_file(shown, &m->options->files);
+}
+
 int measure_files(const measure_options *options)
 {
     measuring m = {.options = options};
     int status = open_files(&m);
+    if (status == EXIT_DONE && options->files.out) // First, so that no failure follows the table.
+        status = draw_figure(&m);
     const vxs_status measured = status == EXIT_DONE ? measure_frames(&m) : VXS_OK;
     if (measured != VXS_OK)
         status = explain(&m, measured);

@@ -136,16 +136,23 @@ static void begin(measure_printer *p)
     }
     const char *unit = has_spacing ? g->unit : NULL;
     p->has_begun = true;
+    if (p->volume_unit && !unit)
+        report_warning("the file names no unit for its spacing, which is taken as mm");
     if (p->is_json) {
         p->json = json_begin(stdout);
         json_numbers(&p->json, "spacing", spacing, 3);
         json_bool(&p->json, "has_spacing", has_spacing);
         json_string(&p->json, "unit", unit);
+        if (p->volume_unit)
+            json_string(&p->json, "volume_unit", p->volume_unit);
         json_open_list(&p->json, "labels");
         return;
     }
     const phrase voxel = phrase_of("%g x %g x %g", spacing[0], spacing[1], spacing[2]);
-    if (unit)
+    if (p->volume_unit)
+        report_note("volume is in %s; a voxel is %s %s", p->volume_unit, voxel.text,
+                    unit ? unit : "mm");
+    else if (unit)
         report_note("volume is in %s^3; a voxel is %s", unit, voxel.text);
     else if (has_spacing)
         report_note("a voxel is %s, and the file names no unit%s", voxel.text,

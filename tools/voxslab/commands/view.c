@@ -78,7 +78,8 @@ static void print_text(const view *v)
     summary_line("wrote", "%s, %ux%u pixels", v->options->out, picture->width, picture->height);
 }
 
-int view_file(const input_file *input, const file_options *options)
+static int draw_and_report(const input_file *input, const file_options *options,
+                           void (*report)(const view *))
 {
     const vxs_file_info *file = input->file;
     EXIT_TRY(input_file_check_channels(input));
@@ -94,8 +95,18 @@ int view_file(const input_file *input, const file_options *options)
     EXIT_TRY(picture_options_fit(&options->picture, volume, file->geometry, options->out));
     view v = {.options = options};
     const int status = draw(&v, input, volume) == VXS_OK ? EXIT_DONE : fail_library();
-    if (status == EXIT_DONE)
-        (options->common.json ? print_json : print_text)(&v);
+    if (status == EXIT_DONE && report)
+        report(&v);
     vxs_context_destroy(v.ctx);
     return status;
+}
+
+int view_file(const input_file *input, const file_options *options)
+{
+    return draw_and_report(input, options, options->common.json ? print_json : print_text);
+}
+
+int draw_file(const input_file *input, const file_options *options)
+{
+    return draw_and_report(input, options, NULL);
 }
