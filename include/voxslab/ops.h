@@ -18,6 +18,7 @@
 #ifndef VOXSLAB_OPS_H
 #define VOXSLAB_OPS_H
 
+#include <voxslab/geometry.h>
 #include <voxslab/voxslab.h>
 
 #ifdef __cplusplus
@@ -71,11 +72,18 @@ typedef struct vxs_op_desc {
     /** How far a ball or a Gaussian's weights reach along each axis. Default: `radius` for a ball,
      *  and `truncate` sigmas for a Gaussian. */
     double radii[3];
-    double truncate;    /**< Default: 4. */
-    double percentile;  /**< 0 to 100. A negative one counts down from 100. */
-    uint32_t orders[3]; /**< Of a Gaussian's derivative along each axis. */
-    int32_t rank;       /**< 0 is the least value, and -1 the greatest. */
-    int64_t iterations; /**< Default: 1. A negative number repeats until nothing changes. */
+    double truncate;      /**< Default: 4. */
+    double percentile;    /**< 0 to 100. A negative one counts down from 100. */
+    uint32_t orders[3];   /**< Of a Gaussian's derivative along each axis. */
+    int32_t rank;         /**< 0 is the least value, and -1 the greatest. */
+    int64_t iterations;   /**< Default: 1. A negative number repeats until nothing changes. */
+    uint32_t sampling;    /**< Any of VXS_SAMPLE_*. */
+    uint32_t spline_axes; /**< For "spline-filter": 1 for x, 2 for y, 4 for z. Default: all. */
+    const vxs_geometry *geometry; /**< Of the input, outside a chain. Default: none. */
+    const vxs_geometry *grid;     /**< For "like": that of the result, which has `size`. */
+    /** For a `text` that names a grid. The geometry's strings must outlast the operation's call. */
+    vxs_status (*read_grid)(void *user, const char *name, uint32_t size[3], vxs_geometry *geometry);
+    const char *orientation; /**< For "reorient": where x, y and z shall point, such as "RAS". */
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)
@@ -105,9 +113,10 @@ VXS_API vxs_status vxs_op_check_text(const char *text);
 VXS_API void vxs_op_free_scratch(vxs_context *ctx);
 
 /** Declares `vol` a chunk of a volume of `nz` slices, from its slice `first` on. Expressions,
- *  drawing, zoom and affine then take positions and sizes from that volume, and give its bits. All
- *  else, boundary rules included, sees just the chunk, so the caller provides halos. A chunk may
- *  overhang one end; expressions and drawing wrap there. An `nz` of 0 ends the declaration. */
+ *  drawing, and linear or nearest zoom and affine then take positions and sizes from that volume,
+ *  and give its bits. Other resampling refuses chunks. All else, boundary rules included, sees just
+ *  the chunk, so the caller provides halos. A chunk may overhang one end; expressions and drawing
+ *  wrap there. An `nz` of 0 ends the declaration. */
 VXS_API vxs_status vxs_op_set_chunk(vxs_volume *vol, int32_t first, uint32_t nz);
 
 /* Filters ------------------------------------------------------------------------------------- */
@@ -157,7 +166,23 @@ VXS_API vxs_status vxs_op_channel(vxs_volume *in, vxs_volume *out, uint32_t chan
 
 /* Geometry: `out` has a size of its own ------------------------------------------------------- */
 
-enum { VXS_INTERPOLATE_LINEAR = 0, VXS_INTERPOLATE_NEAREST = 1 };
+/** From 2 on, the number is the order of a B-spline. docs/resampling.md has the details. */
+enum {
+    VXS_INTERPOLATE_LINEAR = 0,
+    VXS_INTERPOLATE_NEAREST = 1,
+    VXS_INTERPOLATE_QUADRATIC = 2,
+    VXS_INTERPOLATE_CUBIC = 3,
+    VXS_INTERPOLATE_QUARTIC = 4,
+    VXS_INTERPOLATE_QUINTIC = 5
+};
+
+enum {
+    /** The rules `constant` and `wrap` begin at the outermost voxels' centres, as SciPy's modes of
+     *  those names do. Without this they are its grid-constant and grid-wrap. */
+    VXS_SAMPLE_BETWEEN_CENTRES = 1,
+    VXS_SAMPLE_NO_PREFILTER = 2, /**< The input holds the spline's coefficients already. */
+    VXS_SAMPLE_ROUND_AWAY = 4    /**< An integer result rounds halves away from 0, not to even. */
+};
 
 /** Copies the box of `size` that starts at `from` in `in` to `to` in `out`, and leaves the rest of
  *  `out` alone. It must lie inside both, and may overlap itself. NULL stands for a start of zeros,

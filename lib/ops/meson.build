@@ -18,6 +18,8 @@ core_sources += files(
   'filters/cascade.c',
   'filters/footprint.c',
   'filters/window.c',
+  'geometry/boxes.c',
+  'geometry/sampler.c',
   'objects/components.c',
   'objects/distance_sweeps.c',
   'objects/measure.c',

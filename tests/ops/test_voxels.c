@@ -257,7 +257,7 @@ static void faulty_places_are_refused(void **state)
     assert_refused(vxs_op_copy(v, v, NULL, NULL, XYZ(2, 0, 1)), invalid, "empty");
     assert_refused(vxs_op_copy(pairs, v, NULL, NULL, XYZ(1, 1, 1)), invalid, "channels");
     assert_refused(vxs_op_zoom(v, NULL, 0), invalid, "NULL");
-    assert_refused(vxs_op_zoom(v, v, 2), invalid, "interpolation 2");
+    assert_refused(vxs_op_zoom(v, v, 6), invalid, "interpolation 6");
     assert_refused(vxs_op_affine(v, v, NULL, 0), invalid, "matrix is NULL");
     assert_refused(vxs_op_affine(v, v, (double[12]){[11] = NAN}, 0), invalid, "not finite");
     assert_refused(vxs_op_affine(v, v, (double[12]){3e8}, 0), invalid, "2^30");

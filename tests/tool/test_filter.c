@@ -276,7 +276,7 @@ static void mistakes_are_refused_before_any_work(void **state)
         {"crop::,2:2", 2, "the range 2:2 in y is empty"},
         {"crop:-1:", 2, "START:STOP"},
         {"zoom:0.2", 2, "z would go from 2 to 0 voxels"},
-        {"zoom:2:cubic", 2, "[:nearest]"},
+        {"zoom:2:sinc", 2, "[:METHOD]"},
         {"affine:1,0,0", 2, "three rows of four"},
         {"affine:1e9,0,0,0,1,0", 2, "places within 2^30"},
         {"sphere:1,1:2", 2, "give x,y,z"},

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "ops/core/workspace.h"
+#include "support/desc.h"
 
 enum { MOST_INPUTS = 16 };
 
@@ -150,6 +151,8 @@ static vxs_status apply(vxs_op *op, bool has_out)
         VXS_TRY(vxs_op_check_pair(in, op->result, traits));
     VXS_TRY(list_inputs(op, in));
     op->in = shape_of(in);
+    VXS_TRY(vxs_desc_copy(op->options.geometry, "vxs_geometry", &op->in.geometry,
+                          sizeof op->in.geometry));
     op->boundary = in->boundary;
     VXS_TRY(vxs_op_plan(op));
     VXS_TRY(traits & VXS_OP_REDUCES ? vxs_op_check_channel(op) : provide_result(op));

@@ -1,23 +1,10 @@
-// Resampling: zoom, and affine maps.
+// Zoom and affine maps. Linear and nearest ones are stencils, which run on chunks and under every
+// boundary rule. The others go through spline.h.
 #include <math.h>
 #include <string.h>
 
-#include "ops/core/parser.h"
 #include "ops/core/pass.h"
-
-static vxs_status check_matrix(const double matrix[12], const uint32_t size[3])
-{
-    for (size_t row = 0; row < 3; row++) {
-        double farthest = fabs(matrix[4 * row + 3]);
-        for (size_t axis = 0; axis < 3; axis++)
-            farthest += fabs(matrix[4 * row + axis]) * fmax(size[axis] - 1.0, 1);
-        if (!(farthest <= 0x1p30))
-            return vxs_fail(VXS_ERR_INVALID,
-                            "the matrix is not finite, or does not keep places within 2^30 in %c",
-                            "xyz"[row]);
-    }
-    return VXS_OK;
-}
+#include "ops/geometry/spline.h"
 
 // To four numbers with 32 bits after the point, each as its low and high word. The places are
 // moved on by half of the last bit that the stencil keeps, so that cutting bits off rounds.
@@ -56,7 +43,7 @@ static vxs_status resample(vxs_op *op)
     const bool is_nearest = op->options.method == VXS_INTERPOLATE_NEAREST;
     const vxs_chunk chunk = vxs_op_chunk(op->result);
     const int32_t in_first = vxs_op_chunk(op->source).first;
-    VXS_TRY(check_matrix(matrix, chunk.whole_size));
+    VXS_TRY(vxs_check_matrix(matrix, chunk.whole_size));
     const bool is_double = op->element == VXS_FLOAT64 && !is_nearest;
     vxs_op_pass pass = {.file = vxs_cl_geometry,
                         .stencil = is_nearest ? "resample_nearest" : "resample_linear",
@@ -74,27 +61,16 @@ static vxs_status resample(vxs_op *op)
     return vxs_op_run(op, &pass);
 }
 
-static void parse_method(vxs_parser *p, vxs_op_desc *options)
+static bool takes_spline(const vxs_op *op)
 {
-    if (vxs_parser_accept(p, ":nearest"))
-        options->method = VXS_INTERPOLATE_NEAREST;
-    else if (vxs_parser_accept(p, ":linear"))
-        options->method = VXS_INTERPOLATE_LINEAR;
+    return op->options.method > VXS_INTERPOLATE_NEAREST || op->options.sampling;
 }
 
 // The size and the map have been set.
 static vxs_status plan_resampling(vxs_op *op)
 {
-    if (op->options.method > VXS_INTERPOLATE_NEAREST)
-        return vxs_fail(VXS_ERR_INVALID, "interpolation %u is no VXS_INTERPOLATE_* value",
-                        op->options.method);
-    if (op->options.method == VXS_INTERPOLATE_NEAREST)
-        VXS_TRY(vxs_op_keep_type_at_faces(op));
-    op->changes =
-        VXS_CHANGED_GRID | (op->options.method == VXS_INTERPOLATE_LINEAR ? VXS_CHANGED_LEVELS : 0);
-    op->is_unbounded = op->copies_faces = true;
     vxs_op_move_geometry(op);
-    return VXS_OK;
+    return takes_spline(op) ? vxs_spline_plan(op) : vxs_plan_interpolation(op);
 }
 
 static void parse_zoom(vxs_parser *p, vxs_op_desc *options)
@@ -102,7 +78,7 @@ static void parse_zoom(vxs_parser *p, vxs_op_desc *options)
     const vxs_op_shape *in = &p->op->in;
     double factors[3] = {1, 1, 1};
     vxs_parser_axes(p, factors, true);
-    parse_method(p, options);
+    vxs_parse_method(p, options);
     for (uint32_t axis = 0; axis < in->dimensions; axis++) {
         const double to = rint(in->size[axis] * factors[axis]); // Halves go to even.
         if (to >= 1 && to <= VXS_MAX_AXIS)
@@ -120,14 +96,26 @@ static vxs_status plan_zoom(vxs_op *op)
         // A single voxel has no distance from first to last, so the extent is kept instead.
         const double from = op->in.size[axis], to = op->out.size[axis];
         op->map[axis][axis] = from > 1 && to > 1 ? (from - 1) / (to - 1) : from / to;
+        const uint32_t rule = op->boundary.rules[axis];
         if (!op->options.boundary) // No place is outside, but for rounding.
-            op->boundary.rules[axis] = VXS_BOUNDARY_NEAREST;
+            op->boundary.rules[axis] = op->options.method > VXS_INTERPOLATE_NEAREST
+                                           ? VXS_BOUNDARY_MIRROR
+                                           : VXS_BOUNDARY_NEAREST;
+        else if (op->options.sampling & VXS_SAMPLE_BETWEEN_CENTRES &&
+                 (rule == VXS_BOUNDARY_CONSTANT || rule == VXS_BOUNDARY_WRAP))
+            op->boundary.rules[axis] = VXS_BOUNDARY_MIRROR; // What those are between the centres.
     }
-    return plan_resampling(op);
+    VXS_TRY(plan_resampling(op));
+    for (int axis = 0; axis < 3 && op->is_global; axis++)
+        if (op->in.size[axis] == 1) // The extent is only for the geometry.
+            op->map[axis][axis] = 0;
+    return VXS_OK;
 }
 
 static vxs_status run_zoom(vxs_op *op)
 {
+    if (op->is_global)
+        return vxs_spline_run(op);
     const vxs_chunk source = vxs_op_chunk(op->source), result = vxs_op_chunk(op->result);
     const uint32_t *from = source.whole_size, *to = result.whole_size;
     double *matrix = memset(op->options.matrix, 0, sizeof op->options.matrix);
@@ -141,8 +129,8 @@ static vxs_status run_zoom(vxs_op *op)
     return resample(op);
 }
 
-VXS_OPERATION(zoom, ":FACTOR[:nearest]", "resample, by default linearly",
-              "FACTOR is one number or x,y,z, and :linear is the default", .traits = VXS_OP_RESIZES,
+VXS_OPERATION(zoom, ":FACTOR[:METHOD]", "resample, by default linearly",
+              "FACTOR is one number or x,y,z" VXS_METHOD_RULE, .traits = VXS_OP_RESIZES,
               .parse = parse_zoom, .plan = plan_zoom, .run = run_zoom);
 
 // NXxNYxNZ, NXxNY or N.
@@ -164,11 +152,11 @@ static void parse_affine(vxs_parser *p, vxs_op_desc *options)
     double *m = options->matrix;
     const size_t count = vxs_parser_numbers(p, m, 12);
     vxs_parser_require(p, count == 12 || count == 6);
-    parse_method(p, options);
+    vxs_parse_method(p, options);
     memcpy(options->size, p->op->in.size, sizeof options->size);
     if (vxs_parser_accept(p, ":")) {
         parse_size(p, options->size);
-        parse_method(p, options);
+        vxs_parse_method(p, options);
     }
     if (count == 6) {
         const double in_each_slice[12] = {m[0], m[1], 0, m[2], m[3], m[4], 0, m[5], 0, 0, 1, 0};
@@ -181,8 +169,10 @@ static vxs_status plan_affine(vxs_op *op)
 {
     vxs_op_take_size(op);
     const uint32_t *size = op->out.size;
-    VXS_TRY(check_matrix(op->options.matrix, size));
+    VXS_TRY(vxs_check_matrix(op->options.matrix, size));
     memcpy(op->map, op->options.matrix, sizeof op->map);
+    if (takes_spline(op))
+        return plan_resampling(op);
 
     const double *row = op->map[2];
     double low = row[3], high = row[3]; // How far along z the map moves any voxel.
@@ -197,8 +187,13 @@ static vxs_status plan_affine(vxs_op *op)
     return plan_resampling(op);
 }
 
-VXS_OPERATION(
-    affine, ":MATRIX[:nearest][:SIZE]", "take each voxel from MATRIX * (x,y,z,1)",
-    "MATRIX is three rows of four numbers, or two of three, all separated by commas, and :linear "
-    "is the default",
-    .traits = VXS_OP_RESIZES, .parse = parse_affine, .plan = plan_affine, .run = resample);
+static vxs_status run_affine(vxs_op *op)
+{
+    return op->is_global ? vxs_spline_run(op) : resample(op);
+}
+
+VXS_OPERATION(affine, ":MATRIX[:METHOD][:SIZE]", "take each voxel from MATRIX * (x,y,z,1)",
+              "MATRIX is three rows of four numbers, or two of three, all separated by "
+              "commas" VXS_METHOD_RULE,
+              .traits = VXS_OP_RESIZES, .parse = parse_affine, .plan = plan_affine,
+              .run = run_affine);

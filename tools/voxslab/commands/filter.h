@@ -43,5 +43,8 @@ void filter_input_close(filter_input *input, size_t first_cursor);
 /** Does the command's work on the open input. */
 int filter_file(const input_file *input, const filter_options *options);
 
+/** Reads the grid of a file, for `like:`. */
+vxs_status filter_read_grid(const char *path, uint32_t size[3], vxs_geometry *geometry);
+
 void filter_report(const filter_options *options, const input_file *input, uint32_t frames,
                    const vxs_chain *chain);

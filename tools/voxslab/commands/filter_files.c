@@ -44,6 +44,13 @@ static vxs_status read_weights(void *user, const char *path, uint32_t size[3], d
     return status;
 }
 
+static vxs_status read_grid(void *user, const char *path, uint32_t size[3], vxs_geometry *geometry)
+{
+    const vxs_status status = filter_read_grid(path, size, geometry);
+    ((filter *)user)->lacks_weights = status != VXS_OK;
+    return status;
+}
+
 static vxs_status read_slices(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values)
 {
     return filter_input_read(&((filter *)user)->in, cursor, z, count, values);
@@ -98,8 +105,8 @@ static int build_chain(filter *f)
         EXIT_TRY(add_further_inputs(f));
     for (size_t i = 0; status == VXS_OK && i < f->options->operation_count; i++) {
         const char *text = f->options->operations[i];
-        status = vxs_chain_add(f->chain,
-                               VXS_OP_DESC(.text = text, .read_weights = read_weights, .user = f));
+        status = vxs_chain_add(f->chain, VXS_OP_DESC(.text = text, .read_weights = read_weights,
+                                                     .read_grid = read_grid, .user = f));
         if (f->lacks_weights) // The reason itself names the file.
             return fail("%.*s%s", (int)strcspn(text, ":"), text,
                         vxs_last_error() + vxs_min(strlen(text), strlen(vxs_last_error())));

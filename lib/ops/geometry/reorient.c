@@ -1,0 +1,93 @@
+// Permutes and flips the axes, so that they point as nearly as can be where three letters say.
+#include <string.h>
+
+#include "ops/geometry/spline.h"
+#include "support/matrix.h"
+
+enum { POLAR_STEPS = 40 }; // Each halves a large error, and squares a small one.
+
+// The axis of space that one of the volume runs along, and whether it runs against it.
+typedef struct direction {
+    int axis;
+    bool is_reversed;
+} direction;
+
+static bool read_letters(const char *letters, direction directions[3])
+{
+    static const char known[] = "RASLPIraslpi";
+    unsigned axes = 0;
+    for (int i = 0; i < 3; i++) {
+        const char *found = letters[i] ? strchr(known, letters[i]) : NULL;
+        if (!found)
+            return false;
+        directions[i] = (direction){(int)(found - known) % 3, (found - known) % 6 >= 3};
+        axes |= 1U << directions[i].axis;
+    }
+    return axes == 7 && !letters[3];
+}
+
+// As nibabel does: in the rotation that is nearest to the transform, x, y and z in turn take the
+// axis of space that they follow most, of those that are left.
+static bool find_directions(const double transform[3][4], direction directions[3])
+{
+    double m[3][3], inverse[3][3];
+    for (int i = 0; i < 9; i++)
+        m[i / 3][i % 3] = transform[i / 3][i % 3] / vxs_column_length(transform, i % 3);
+    for (int step = 0; step < POLAR_STEPS; step++) { // Newton's way to the polar decomposition.
+        if (!vxs_matrix_invert(m, inverse))
+            return false;
+        for (int i = 0; i < 9; i++)
+            m[i / 3][i % 3] = (m[i / 3][i % 3] + inverse[i % 3][i / 3]) / 2;
+    }
+    bool is_taken[3] = {false};
+    for (int column = 0; column < 3; column++) {
+        int best = is_taken[0] ? is_taken[1] ? 2 : 1 : 0;
+        for (int row = best + 1; row < 3; row++) // Of two that only rounding parts, the first.
+            if (!is_taken[row] && fabs(m[row][column]) > fabs(m[best][column]) + 1e-14)
+                best = row;
+        directions[column] = (direction){best, m[best][column] < 0};
+        is_taken[best] = true;
+    }
+    return true;
+}
+
+static void parse(vxs_parser *p, vxs_op_desc *options)
+{
+    options->orientation = vxs_parser_rest(p);
+    vxs_parser_require(p, read_letters(options->orientation, (direction[3]){{0}}));
+}
+
+#define LETTERS "one each of R or L, A or P, and S or I, for where x, y and z shall point"
+
+static vxs_status plan(vxs_op *op)
+{
+    const vxs_geometry *g = &op->in.geometry;
+    direction from[3], to[3];
+    VXS_NEED(op->options.orientation, "orientation");
+    if (!read_letters(op->options.orientation, to))
+        return vxs_fail(VXS_ERR_INVALID, "the orientation '%s' is not " LETTERS,
+                        op->options.orientation);
+    if (!g->affine_space && !g->rigid_space)
+        return vxs_fail(VXS_ERR_INVALID, "the volume has no transform, so it has no orientation");
+    if (!find_directions(g->affine_space ? g->affine : g->rigid, from))
+        return vxs_fail(VXS_ERR_INVALID, "the axes of the volume's transform lie in one plane");
+
+    memset(op->map, 0, sizeof op->map);
+    for (int row = 0; row < 3; row++) {
+        op->boundary.rules[row] = VXS_BOUNDARY_NEAREST;
+        for (int column = 0; column < 3; column++) {
+            if (from[row].axis != to[column].axis)
+                continue;
+            const bool flips = from[row].is_reversed != to[column].is_reversed;
+            op->out.size[column] = op->in.size[row];
+            op->map[row][column] = flips ? -1 : 1;
+            op->map[row][3] = flips ? op->in.size[row] - 1 : 0;
+        }
+    }
+    op->options.method = VXS_INTERPOLATE_NEAREST;
+    vxs_op_move_geometry(op);
+    return vxs_spline_plan(op);
+}
+
+VXS_OPERATION(reorient, ":RAS", "permute and flip the axes to that orientation", "RAS is " LETTERS,
+              .traits = VXS_OP_RESIZES, .parse = parse, .plan = plan, .run = vxs_spline_run);
