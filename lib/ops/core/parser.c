@@ -135,7 +135,7 @@ void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one)
 static const char *take_unit(vxs_parser *p)
 {
     char name[16] = "";
-    const size_t length = p->at ? strcspn(p->at, ",xX") : 0;
+    const size_t length = p->at ? strcspn(p->at, ",xX:") : 0;
     if (!length)
         return NULL;
     memcpy(name, p->at, length < sizeof name ? length : 0);

@@ -146,8 +146,10 @@ static vxs_status choose_cut(vxs_op *op, cut *c)
             const cut half = cut_of(op, halvings);
             halvings[a]--;
             // Boxes that are nearly all halo would take for ever, and save next to nothing.
-            const bool saves =
-                (a < 3 && c->box[a] > LEAST_SIDE) || half.bytes <= c->bytes - c->bytes / 8;
+            const bool is_long =
+                a < 3 ? c->box[a] > LEAST_SIDE
+                      : half.cells[a - 3] < c->cells[a - 3] && half.cells[a - 3] > LEAST_SIDE;
+            const bool saves = is_long || half.bytes <= c->bytes - c->bytes / 8;
             if (saves && (best_axis < 0 || half.cost < best.cost)) {
                 best = half;
                 best_axis = a;

@@ -92,16 +92,7 @@ VXS_OPERATION(spacing, ":X,Y,Z", "set the spacing, and change no voxel", "X,Y,Z"
 
 static void parse_resample(vxs_parser *p, vxs_op_desc *options)
 {
-    // A unit would run on into the method, so the lengths are read from a copy without it.
-    const char *method = p->at ? p->at + strcspn(p->at, ":") : NULL, *lengths = p->at;
-    if (vxs_op_keep_string(&p->op->memory, &lengths) != VXS_OK || !lengths) {
-        p->status = p->at ? VXS_ERR_NO_MEMORY : p->status;
-        return;
-    }
-    ((char *)lengths)[method - p->at] = '\0';
-    p->at = lengths;
     parse_spacing(p, p->op->in.geometry, options->spacing);
-    p->at = p->at && !*p->at ? method : NULL;
     vxs_parse_method(p, options);
 }
 
