@@ -271,7 +271,12 @@ def test_like(rng, scan, method, order):
 
 
 def test_like_converts_units(scan):
-    save("um.nii", np.zeros(scan.shape, np.uint8), np.diag([1e3, 1e3, 1e3, 1]) @ scan.affine, "micron")
+    save(
+        "um.nii",
+        np.zeros(scan.shape, np.uint8),
+        np.diag([1e3, 1e3, 1e3, 1]) @ scan.affine,
+        "micron",
+    )
     got, inside = filtered("like:um.nii"), (slice(1, -1),) * 3
     assert_close(got.get_fdata()[inside], scan.get_fdata()[inside], 1e-4)
     assert got.header.get_xyzt_units()[0] == "micron"
@@ -290,7 +295,9 @@ def test_like_without_transforms(rng):
 def test_resample(scan):
     got = filtered("resample:500um,1.25mm,3mm:cubic")
     assert got.header.get_zooms() == (0.5, 1.25, 3)
-    assert got.shape == tuple(np.round(np.multiply(scan.shape, scan.header.get_zooms()) / (0.5, 1.25, 3)))
+    assert got.shape == tuple(
+        np.round(np.multiply(scan.shape, scan.header.get_zooms()) / (0.5, 1.25, 3))
+    )
     middles = [i.affine @ [*(np.array(i.shape) - 1) / 2, 1] for i in (scan, got)]
     assert_close(*middles, 1e-4)
     want = processing.resample_from_to(scan, got, 3, "reflect")
@@ -316,8 +323,13 @@ def test_reorient_and_spacing(scan):
 
 @pytest.mark.parametrize(
     "words",
-    ["like:grid.nii:cubic", "reorient:SAR", "resample:1.3", "zoom:0.9:cubic --boundary wrap",
-     "affine:0,0,1,0,0,1,0,0.5,1,0,0,0:cubic"],
+    [
+        "like:grid.nii:cubic",
+        "reorient:SAR",
+        "resample:1.3",
+        "zoom:0.9:cubic --boundary wrap",
+        "affine:0,0,1,0,0,1,0,0.5,1,0,0,0:cubic",
+    ],
 )
 def test_files_past_memory(rng, words):
     shape = (90, 100, 80)

@@ -21,7 +21,7 @@ typedef struct sampling {
 } sampling;
 
 enum { RESULTS_AN_ITEM = 8, TILE_SHIFT = 8 };
-enum { CPU_RUN = 32, GPU_RUN = 4, GPU_GROUP = 128 };
+enum { CPU_RUN = 32, GPU_RUN = 4 };
 
 static const char *macros_of(const vxs_spline *spline)
 {
@@ -171,13 +171,15 @@ static uint32_t cut_tiles(sampling *given, bool is_cpu)
 {
     sampled_axis *axes = given->axes;
     given->run = is_cpu ? CPU_RUN : GPU_RUN;
-    for (uint32_t round = 0, bits = 0; round < TILE_SHIFT; round++)
-        for (int a = is_cpu; a < 3 && bits < TILE_SHIFT; a++)
-            if (axes[a].extent >= 4U << axes[a].shift &&
-                (a == 2 || round < 2 || axes[2].shift < round)) {
-                axes[a].shift++;
-                bits++;
-            }
+    // The axes in the order in which they double, if they are long enough. On a CPU x has the run.
+    uint32_t bits = 0;
+    for (const char *turn = "xyzxyzzzxyxyxyxyxyxy"; *turn && bits < TILE_SHIFT; turn++) {
+        sampled_axis *axis = &axes[*turn - 'x'];
+        if (axis->extent >= 4U << axis->shift && !(is_cpu && *turn == 'x')) {
+            axis->shift++;
+            bits++;
+        }
+    }
     uint32_t items = 1;
     for (int a = 0; a < 3; a++) {
         axes[a].tiles = (uint32_t)vxs_div_up(axes[a].extent, (a ? 1 : given->run) << axes[a].shift);
@@ -226,11 +228,10 @@ vxs_status vxs_sampler_sample(vxs_op *op, const vxs_sampler *s, const vxs_region
         encode_row(op->map[a], box->origin, given.axes[a].map);
         coordinates[a] = s->coordinates[a].memory ? s->coordinates[a].memory : s->cells;
     }
-    const bool is_cpu = op->ctx->device.limits.is_cpu;
-    const uint32_t items = cut_tiles(&given, is_cpu);
+    const uint32_t items = cut_tiles(&given, op->ctx->device.limits.is_cpu);
     return vxs_op_start(
         op, &(vxs_op_launch){vxs_cl_spline, kernel_of(spline), macros_of(spline),
-                             .items = {items, given.channels}, .group = is_cpu ? 0 : GPU_GROUP,
+                             .items = {items, given.channels},
                              .arguments = {VXS_BUFFER(s->cells), VXS_BUFFER(s->result.memory),
                                            VXS_BUFFER(coordinates[0]), VXS_BUFFER(coordinates[1]),
                                            VXS_BUFFER(coordinates[2]), VXS_ARG(given)}});
