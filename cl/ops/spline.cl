@@ -186,7 +186,9 @@ VXS_INLINE int fold(private const sampled_axis *a, int i)
 {
     if ((uint)i < (uint)a->cells)
         return i;
-    return a->rule == CONSTANT ? OUTSIDE : a->rule == NEAREST ? (i < 0 ? 0 : a->cells - 1) : fold_far(a->rule, i, a->cells);
+    if (a->rule == CONSTANT)
+        return OUTSIDE;
+    return a->rule == NEAREST ? (i < 0 ? 0 : a->cells - 1) : fold_far(a->rule, i, a->cells);
 }
 
 VXS_INLINE int offset_of(private const sampled_axis *a, int cell)
@@ -354,7 +356,8 @@ VXS_INLINE void sample(int order, global const REAL *cells, global REAL *result,
         const bool has_value = find_place(&s->x, mapped_x, xs, i, row, &x) &&
                                find_place(&s->y, mapped_y, ys, i, row, &y) &&
                                find_place(&s->z, mapped_z, zs, i, row, &z);
-        sample_value(order, cells, channel, result, s->channels * (i + s->pitch * row) + channel, s, has_value, x, y, z);
+        sample_value(order, cells, channel, result, s->channels * (i + s->pitch * row) + channel, s,
+                     has_value, x, y, z);
         add_product(&mapped_x, s->x.map[0], step);
         add_product(&mapped_y, s->y.map[0], step);
         add_product(&mapped_z, s->z.map[0], step);

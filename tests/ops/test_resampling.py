@@ -4,7 +4,6 @@ import ctypes
 import itertools
 
 import pytest
-
 from harness import SEED, skip_without_double, voxslab
 
 np = pytest.importorskip("numpy")
