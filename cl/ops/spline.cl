@@ -84,7 +84,8 @@ enum { OUTSIDE = -1, NOT_HELD = -2 };              // In place of a tap's offset
 
 // A cell is a coefficient, or without a prefilter a voxel. This struct and the next are also in C.
 typedef struct sampled_axis {
-    uint map[4][3]; // The axis's row of the matrix. Each number has two words after the point, then one before.
+    // The axis's row of the matrix, as four `fixed`. rusticl gets the size of an array of arrays wrong.
+    uint map[12];
     int rule, ends, order, cells, pad;
     int first, count, stride;  // Of the cells that are held. They may go on from the last to the first.
     uint extent, tiles, shift; // Of the result's box, which is cut into tiles of 2^shift.
@@ -127,10 +128,10 @@ VXS_INLINE void add_product(private fixed *sum, private const uint *number, uint
 // The sum is exact, and so the same in every box.
 VXS_INLINE fixed apply_map(private const sampled_axis *a, uint3 at)
 {
-    fixed sum = {a->map[3][0], a->map[3][1], a->map[3][2]};
-    add_product(&sum, a->map[0], at.x);
-    add_product(&sum, a->map[1], at.y);
-    add_product(&sum, a->map[2], at.z);
+    fixed sum = {a->map[9], a->map[10], a->map[11]};
+    add_product(&sum, a->map, at.x);
+    add_product(&sum, a->map + 3, at.y);
+    add_product(&sum, a->map + 6, at.z);
     return sum;
 }
 
@@ -358,9 +359,9 @@ VXS_INLINE void sample(int order, global const REAL *cells, global REAL *result,
                                find_place(&s->z, mapped_z, zs, i, row, &z);
         sample_value(order, cells, channel, result, s->channels * (i + s->pitch * row) + channel, s,
                      has_value, x, y, z);
-        add_product(&mapped_x, s->x.map[0], step);
-        add_product(&mapped_y, s->y.map[0], step);
-        add_product(&mapped_z, s->z.map[0], step);
+        add_product(&mapped_x, s->x.map, step);
+        add_product(&mapped_y, s->y.map, step);
+        add_product(&mapped_z, s->z.map, step);
     }
 }
 
