@@ -40,6 +40,5 @@ python_tests += [['distances', binding_test], ['watershed', binding_test]]
 
 if voxslab_io_dep.found()
   python_tests += [['neighbourhoods', binding_test], ['values', {}]]
-  python_tests += [['values', {}]]
   python_tests += [['resampling', binding_test]]
 endif
