@@ -62,7 +62,7 @@ typedef struct vxs_op_desc {
     double radius, low, high;
     double matrix[12];
     const struct vxs_raycast_desc *raycast;
-    void *result; /**< Of a reduction, in the type that its short form has. */
+    void *result; /**< Of a reduction, in its short form's type. Of "label": a uint32_t count. */
     /** A box of `size`, x fastest. Only the places that are not zero take part. */
     const uint8_t *footprint;
     double spacing[3];     /**< From voxel to voxel. Default: a chain's geometry, or else 1. */
@@ -90,9 +90,11 @@ typedef struct vxs_op_desc {
 
 /** Applies an operation to `in`, and writes `*out`. If `*out` is NULL, it creates the result, which
  *  is then the caller's to destroy: in the type of `in` for an operation that is exact, and else in
- *  float32, or float64 for float64. A reduction takes NULL for `out`.
+ *  float32, or float64 for float64. Labels are uint32, and the masks of binary operations uint8.
+ *  A reduction takes NULL for `out`.
  *  @retval VXS_ERR_NOT_FOUND  There is no such operation; the message lists those that there are.
- *  @retval VXS_ERR_CANCELLED  By the progress callback. Only "raycast" may have changed `*out`. */
+ *  @retval VXS_ERR_CANCELLED  By the progress callback. "raycast", and an operation that goes
+ *                             through a large volume in blocks, may have written part of `*out`. */
 VXS_API vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc);
 
 typedef struct vxs_op_info {
@@ -108,7 +110,7 @@ VXS_API const vxs_op_info *vxs_op_describe(size_t index);
 /** Says whether `text` has the form of an operation, whatever the volume. */
 VXS_API vxs_status vxs_op_check_text(const char *text);
 
-/** An operation takes up to two scratch volumes, which the context keeps for the next one.
+/** Operations take scratch volumes, which the context keeps for the next one.
  *  This frees them now. They are also freed whenever their room is needed. */
 VXS_API void vxs_op_free_scratch(vxs_context *ctx);
 
