@@ -6,5 +6,5 @@ if voxslab_io_dep.found()
   if get_option('b_sanitize') != 'none'
     pages_cc += '-fsanitize=' + get_option('b_sanitize')
   endif
-  python_tests += [['pages', {'env': {'VOXSLAB_TEST_CC': ' '.join(pages_cc)}}]]
+  python_tests += [['pages', {'env': {'VOXSLAB_TEST_CC': ' '.join(pages_cc)}}], ['recipes', {}]]
 endif

@@ -195,3 +195,42 @@ def test_a_picture_has_four_faces_and_areas():
     save("flat.nii", labels, (2, 3, 1))
     assert set(filtered("flat.nii out.npy clear-border").flat) == {0, 2, 3}
     assert set(filtered("flat.nii out.npy min-size:12mm2").flat) == {0, 2}
+
+
+@pytest.mark.parametrize(
+    ("own", "unit", "volume"),
+    [("mm", "l", 24e-6), ("mm", "mL", 24e-3), ("micron", "mm3", 24e-9), ("meter", "litres", 24e3)],
+)
+def test_volumes_in_a_unit(own, unit, volume):
+    save("a.nii", np.ones((2, 1, 2), "uint8"), (1, 2, 3), own)
+    table = report(f"measure a.nii --unit {unit}")
+    assert table["volume_unit"] == unit
+    assert table["labels"][0]["volume"] == pytest.approx(volume, 1e-12)
+
+
+def test_an_area_is_of_one_slice_and_a_unit_needs_a_spacing():
+    save("flat.nii", np.ones((1, 2, 2), "uint8"), (1, 2, 3))
+    assert report("measure flat.nii --unit cm2")["labels"][0]["volume"] == pytest.approx(0.08)
+    save("a.nii", np.ones((2, 2, 2), "uint8"))
+    np.save("a.npy", np.ones((2, 2, 2), "uint8"))
+    for words, reason in [
+        ("a.nii --unit mm2", "mm2 is an area, and there are 2 slices"),
+        ("a.nii --unit kg", "'kg' is no unit of volume"),
+        ("a.npy --unit l", "l needs the spacing along x"),
+    ]:
+        refusal = voxslab(f"measure {words}", status=1)
+        assert reason in refusal.stderr
+        assert not refusal.stdout
+
+
+def test_a_figure_is_what_view_draws():
+    labels = np.arange(60, dtype="uint32").reshape(3, 4, 5) // 7
+    save("labels.nii.gz", labels)
+    save("image.nii.gz", labels * np.float32(0.5))
+    for files, view in [
+        ("labels.nii.gz image.nii.gz", "image.nii.gz --labels labels.nii.gz"),
+        ("labels.nii.gz", "labels.nii.gz --colours labels"),
+    ]:
+        assert rows_of(f"measure {files} --figure a.png") == rows_of(f"measure {files}")
+        voxslab(f"view {view} b.png")
+        assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
