@@ -1,4 +1,4 @@
-// Gathers a tally for each label and band of values, and drops labels.
+// Gathers a tally for each label and band of values, and counts and drops labels.
 // lib/ops/objects/measure_table.h explains tallies, bands and levels.
 //
 // A work-item follows a line of voxels, and sums in registers until the label or the band changes.
@@ -24,6 +24,7 @@ enum { IS_FULL, INVERTED_FAULT, COLLECTED }; // The words of `state`.
 enum { GROUP_SLOTS = 64, GROUP_PROBES = 4, PROBES = 32 };
 
 #define SIGN 0x8000000000000000ul
+#define GOLDEN 0x9e3779b1u
 #define NO_LABEL ULONG_MAX
 #define IS_ALONE (VXS_IS_CPU && !VXS_LOOPS_ARE_CAPPED) // A group is one work-item.
 
@@ -158,25 +159,32 @@ VXS_INLINE uint step_of(uint4 format)
     return IS_ALONE ? 1 : format.z;
 }
 
-// Where the voxels with these bits end, from voxel `i` of a line on. A GPU's work-items stay in
-// step, and so take one voxel at a time.
-VXS_INLINE uint end_of_span(global const uchar *block, uint4 format, uint start, line l, uint i,
-                            ulong bits)
+// Skips 32 bytes at a time from voxel `i` of a line on, while all voxels have these bits.
+VXS_INLINE uint skip_equal(global const uchar *block, uint4 format, uint start, line l, uint i,
+                           ulong bits)
 {
-    if (!IS_ALONE)
-        return i + 1;
     const uint shift = lowest_bit(format.x);
     const ulong pattern = bits * (shift == 3   ? 1
                                   : shift == 2 ? 0x100000001ul
                                   : shift == 1 ? 0x1000100010001ul
                                                : 0x101010101010101ul);
-    for (; i + (32 >> shift) <= l.length; i += 32 >> shift) {
+    for (; IS_ALONE && i + (32 >> shift) <= l.length; i += 32 >> shift) {
         global const uchar *bytes = block + ((size_t)(start + i) << shift);
         const ulong2 a = as_ulong2(vload16(0, bytes)), b = as_ulong2(vload16(1, bytes));
         const ulong2 differ = (a ^ pattern) | (b ^ pattern);
         if (differ.x | differ.y)
             break;
     }
+    return i;
+}
+
+// Where the voxels with these bits end. A GPU's work-items stay in step, and so take one at a time.
+VXS_INLINE uint end_of_span(global const uchar *block, uint4 format, uint start, line l, uint i,
+                            ulong bits)
+{
+    if (!IS_ALONE)
+        return i + 1;
+    i = skip_equal(block, format, start, l, i, bits);
     while (i < l.length && load_bits(block, format, start + i) == bits)
         i++;
     return i;
@@ -210,16 +218,16 @@ VXS_INLINE uint exchange_local(local uint *word, uint expected, uint wanted)
 #define raise_global atomic_max
 
 // Adds a tally to a table, or gives false if it finds no slot. A key's words are claimed one after
-// the other, and whoever loses either moves on. Neighbouring labels get neighbouring slots, which
-// keeps the host's work on them within its caches.
+// the other, and whoever loses either moves on. Consecutive labels get consecutive slots, so they
+// never collide, and reach the host nearly in order.
 #define DEFINE_MERGE(space, probes)                                                                \
     static bool merge_##space(space uint *table, uint slots, uint words, const uint *tally,        \
                               image from)                                                          \
     {                                                                                              \
-        const uint mixed = ((tally[0] >> 4) + tally[1] * 0x10001000u) * 0x9e3779b1u;               \
-        uint slot = mul_hi(mixed, slots) + (tally[0] & 15);                                        \
+        const uint label = (tally[0] & 0xffff) | tally[1] << 16, band = tally[1] >> 16;            \
+        uint slot = label + band * GOLDEN;                                                         \
         space uint *to;                                                                            \
-        for (uint probe = 1;; slot += 17 * probe++) {                                              \
+        for (uint probe = 1;; probe++, slot += mul_hi((label + band) * GOLDEN, slots) | 1) {       \
             if (probe > probes)                                                                    \
                 return false;                                                                      \
             to = table + (slot & (slots - 1)) * words;                                             \
@@ -350,11 +358,11 @@ VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally
 // `layout` is the table's slots, which are a power of two, the words of a tally, the image's
 // channel, and whether label 0 counts. `origin` is the block's place in the whole volume.
 
-kernel void clear_tallies(global uint *table, global uint *state, uint4 layout)
+kernel void clear_words(global uint *words, global uint *state, uint sixteens)
 {
     const uint i = get_global_id(0);
-    if (i < layout.x * layout.y / 16)
-        vstore16((uint16)0, i, table);
+    if (i < sixteens)
+        vstore16((uint16)0, i, words);
     if (i <= COLLECTED)
         state[i] = 0;
 }
@@ -413,9 +421,9 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
                 const run next = {label, v.band, 0, i, i, 0, i, i, v.level, v.level};
                 r = next;
             }
-            const uint past =
-                words > EXTREMES ? add_values(&r, v, source, value_start, i, stop, words > MOMENTS)
-                                 : stop;
+            const uint past = words > EXTREMES
+                                  ? add_values(&r, v, source, value_start, i, stop, words > MOMENTS)
+                                  : stop;
             r.count += past - i;
             r.places += (past - i) * (i + past - 1) / 2;
             r.last = past - 1;
@@ -457,6 +465,141 @@ kernel void collect_tallies(global const uint *table, global uint *state, uint4 
         global ulong *extreme = (global ulong *)(to + EXTREMES) + 2 * i;
         extreme[0] = load_value(source, index).level;
         extreme[1] = index % value_format.z + whole.x * (y + whole.y * z);
+    }
+}
+
+// Filters -----------------------------------------------------------------------------------------
+
+// Small labels need no hash table: `counts` has a word for each. A group holds some in pairs of
+// words, a label and its count.
+enum { HELD_COUNTS = IS_ALONE ? 4096 : 256 };
+
+// The usual labels get loops of their own, without the tests of the format.
+#define IS_USUAL(format) (IS_ALONE && (format).x == 4 && (format).y != 'f')
+#define USUAL(format) (uint4)(4, 'u', (format).zw)
+
+typedef struct {
+    global uint *counts;
+    local uint *held;
+    uint last, marks; // Labels past the last count as that.
+    uint greatest, label, count;
+} counter;
+
+VXS_INLINE void send_count(const counter *c, uint label, uint count)
+{
+    if (count && c->marks)
+        atomic_or(c->counts + label, 1u << 31);
+    else if (count)
+        atomic_add(c->counts + label, count);
+}
+
+// On a CPU the only branch is for a label that is not held, so noise costs few mispredictions.
+VXS_INLINE void hold_count(const counter *c, uint label, uint count)
+{
+    local uint *pair = c->held + 2 * (label % HELD_COUNTS);
+    const uint old = IS_ALONE ? pair[0] : exchange_local(pair, 0, label);
+    if (IS_ALONE && old != label) {
+        send_count(c, old, pair[1]);
+        vstore2((uint2)(label, count), 0, pair);
+    } else if (old == label || !old) {
+        (void)add_local(pair + 1, count);
+    } else {
+        send_count(c, label, count);
+    }
+}
+
+VXS_INLINE void count_voxels(counter *c, ulong bits, uint4 format, uint count)
+{
+    const uint label = min(label_of(bits, format), (ulong)c->last);
+    c->greatest = max(c->greatest, label);
+    if (IS_ALONE) {
+        hold_count(c, label, count);
+    } else if (label) {
+        if (label != c->label && c->count)
+            hold_count(c, c->label, c->count);
+        c->count = count + (label == c->label ? c->count : 0);
+        c->label = label;
+    }
+}
+
+VXS_INLINE void count_line(counter *c, global const uchar *labels, uint4 format, uint start, line l)
+{
+    for (uint i = 0; i < l.length;) {
+        const ulong bits = load_bits(labels, format, start + i * step_of(format));
+        const uint stop = max(skip_equal(labels, format, start, l, i, bits), i + 1);
+        count_voxels(c, bits, format, stop - i);
+        for (i = stop; IS_ALONE && i < min(stop + 15, l.length); i++)
+            count_voxels(c, load_bits(labels, format, start + i), format, 1);
+    }
+}
+
+// Adds the voxels of a box to their labels' counts, or with `marks` makes those negative.
+kernel void count_labels(global uint *counts, global uint *greatest, uint last, uint marks,
+                         global const uchar *labels, uint4 format, uint4 from, uint4 size,
+                         uint4 walk)
+{
+    local uint held[2 * HELD_COUNTS];
+    const uint id = get_local_id(0), items = get_local_size(0);
+    for (uint i = id; i < 2 * HELD_COUNTS; i += items)
+        held[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    counter c = {counts, held, last, marks};
+    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
+    for (uint number = first_line; number < end; number++) {
+        const line l = line_at(number, from, size, walk);
+        if (IS_USUAL(format))
+            count_line(&c, labels, USUAL(format), index_of(l, from, format), l);
+        else
+            count_line(&c, labels, format, index_of(l, from, format), l);
+    }
+    if (c.count)
+        hold_count(&c, c.label, c.count);
+    if (c.greatest > *greatest)
+        atomic_max(greatest, c.greatest);
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = id; i < HELD_COUNTS; i += items)
+        send_count(&c, held[2 * i], held[2 * i + 1]);
+}
+
+// How many of the labels from asked.x up to asked.y have asked.z to asked.w voxels.
+kernel void count_sizes(global const uint *counts, global uint *total, uint4 asked, uint each)
+{
+    const uint step = IS_ALONE ? 1 : get_global_size(0);
+    const uint first = asked.x + get_global_id(0) * (IS_ALONE ? each : 1);
+    uint found = 0;
+    for (size_t i = first; i < min(first + each * step, asked.y); i += step)
+        found += counts[i] - asked.z <= asked.w - asked.z;
+    if (found)
+        atomic_add(total, found);
+}
+
+VXS_INLINE void keep_line(global const uchar *labels, uint4 format, uint start,
+                          global uchar *result, uint to, uint to_step, line l,
+                          global const int *counts, int4 limit)
+{
+    for (uint i = 0; i < l.length; i++) {
+        const ulong bits = load_bits(labels, format, start + i * step_of(format));
+        const int label = label_of(bits, format);
+        const ulong keeps = counts[label] > limit.x - (label < limit.y);
+        store_bits(result, format, to + i * to_step, label ? bits & -keeps : 0);
+    }
+}
+
+// Copies the labels with more than limit.x voxels, and those below limit.y with that many.
+kernel void keep_labels(global const uchar *labels, uint4 format, global uchar *result,
+                        uint4 result_format, global const int *counts, int4 limit, uint4 from,
+                        uint4 size, uint4 walk)
+{
+    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
+    for (uint number = first_line; number < end; number++) {
+        const line l = line_at(number, from, size, walk);
+        const uint start = index_of(l, from, format), to = index_of(l, from, result_format);
+        if (IS_USUAL(format))
+            keep_line(labels, USUAL(format), start, result, to, 1, l, counts, limit);
+        else
+            keep_line(labels, format, start, result, to, step_of(result_format), l, counts, limit);
     }
 }
 

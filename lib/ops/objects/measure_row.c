@@ -72,7 +72,7 @@ static inline double shifted(double value, int power)
 // The tallies of one label.
 typedef struct bands {
     const vxs_table *table;
-    size_t start, end;
+    const vxs_tally *first;
     bool is_real;
     uint64_t zero; // The level of the value 0.
 } bands;
@@ -120,15 +120,14 @@ static void locate(const uint32_t size[3], uint64_t voxel, uint32_t place[3])
 // NaN counts as the greatest value, and its band comes last.
 static void find_extremes(const bands *b, vxs_label_row *row)
 {
-    for (size_t i = b->start; i < b->end; i++) {
-        const vxs_tally *tally = vxs_table_tally(b->table, i);
+    for (const vxs_tally *tally = b->first; tally; tally = vxs_tally_next(b->table, tally)) {
         const double least = value_of(b, tally, tally->least.level);
         const double greatest = value_of(b, tally, tally->greatest.level);
-        if (i == b->start || least < row->minimum) {
+        if (tally == b->first || least < row->minimum) {
             row->minimum = least;
             locate(b->table->size, tally->least.voxel, row->minimum_at);
         }
-        if (i == b->start || !(greatest <= row->maximum)) {
+        if (tally == b->first || !(greatest <= row->maximum)) {
             row->maximum = greatest;
             locate(b->table->size, tally->greatest.voxel, row->maximum_at);
         }
@@ -140,8 +139,7 @@ static void find_extremes(const bands *b, vxs_label_row *row)
 static double scaled_deviation(const bands *b, double minimum, int scale)
 {
     double count = 0, mean = 0, squares = 0;
-    for (size_t i = b->start; i < b->end; i++) {
-        const vxs_tally *tally = vxs_table_tally(b->table, i);
+    for (const vxs_tally *tally = b->first; tally; tally = vxs_tally_next(b->table, tally)) {
         const int power = unit_power(b, tally) + scale;
         const double own = (double)vxs_join_words(tally->count);
         const double least = shifted(value_of(b, tally, tally->least.level), scale);
@@ -166,8 +164,7 @@ static void add_up(const bands *b, vxs_label_row *row)
     (void)frexp(fmax(-row->minimum, row->maximum), &power);
     const bool weighs = b->table->tally_bytes == sizeof(vxs_tally);
     double sum = 0, scaled_sum = 0, moments[3] = {0};
-    for (size_t i = b->start; i < b->end; i++) {
-        const vxs_tally *tally = vxs_table_tally(b->table, i);
+    for (const vxs_tally *tally = b->first; tally; tally = vxs_tally_next(b->table, tally)) {
         const int unit = unit_power(b, tally);
         const double units = rounded(sum_from(tally, b->zero));
         sum += shifted(units, unit);
@@ -189,13 +186,13 @@ static void add_up(const bands *b, vxs_label_row *row)
 static void measure_values(const vxs_table *table, size_t index, vxs_label_row *row)
 {
     const char kind = vxs_type_find(table->image_type)->kind;
-    const bands b = {table, table->starts[index], table->starts[index + 1], kind == 'f',
+    const bands b = {table, vxs_table_row(table, index), kind == 'f',
                      (uint64_t)(kind == 'f' || kind == 'i') << 63};
     find_extremes(&b, row);
     add_up(&b, row);
     if (b.is_real)
         return;
-    const vxs_tally *tally = vxs_table_tally(table, b.start); // Integers have one band.
+    const vxs_tally *tally = b.first; // Integers have one band.
     const wide sum = sum_from(tally, b.zero);
     row->is_exact = 1;
     row->exact_minimum = tally->least.level - b.zero;
@@ -212,8 +209,8 @@ static vxs_label_row row_at(const vxs_table *table, size_t index)
                          .centre_of_mass = {NAN, NAN, NAN}};
     row.sum = row.mean = row.deviation = row.minimum = row.maximum = NAN;
     uint64_t places[3] = {0};
-    for (size_t i = table->starts[index]; i < table->starts[index + 1]; i++) {
-        const vxs_tally *tally = vxs_table_tally(table, i);
+    for (const vxs_tally *tally = vxs_table_row(table, index); tally;
+         tally = vxs_tally_next(table, tally)) {
         row.label = tally->label;
         row.count += vxs_join_words(tally->count);
         for (int axis = 0; axis < 3; axis++) {

@@ -12,7 +12,8 @@ enum {
     VOXELS_A_SLOT = 256,
     TABLE_SHARE = 8, // The table and its list take at most this part of the device's memory.
     PARTS = 4,       // Into which a box is cut when its labels overflow the table.
-    FETCHED_TALLIES = 1 << 13, // At once, so that they stay in the host's caches.
+    FETCHED_TALLIES = 1 << 13,   // At once, so that they stay in the host's caches.
+    MOST_SPLIT_COUNTS = 1 << 25, // Beside blocks that do not hold everything.
     MOST_BLOCK_VOXELS = 1 << 30,
     CPU_LINE = 1 << 12,
     CPU_ITEM_VOXELS = 1 << 16,
@@ -26,13 +27,25 @@ typedef struct outcome {
     uint32_t is_full, inverted_fault, collected;
 } outcome;
 
+// The most that the table or its list may take.
+static uint64_t share_of(const vxs_limits *limits)
+{
+    return vxs_min(limits->max_memory / TABLE_SHARE / 2, limits->max_alloc / 2);
+}
+
+// In whole vectors, for clear_words().
+static uint64_t table_bytes(const vxs_sweep *s)
+{
+    return vxs_max(s->table->tally_bytes * s->slots, vxs_div_up(s->counts, 16) * 64);
+}
+
 static uint32_t count_slots(const vxs_sweep *s, const vxs_limits *limits)
 {
     const uint64_t voxels = vxs_product(s->op->from.size);
     const uint64_t wanted = vxs_max(voxels / VOXELS_A_SLOT, vxs_min(4 * voxels, USUAL_SLOTS));
-    const uint64_t bytes = vxs_min(limits->max_memory / TABLE_SHARE / 2, limits->max_alloc / 2);
     uint32_t slots = LEAST_SLOTS;
-    while (slots < vxs_min(wanted, MOST_SLOTS) && 2 * s->table->tally_bytes * slots <= bytes)
+    while (slots < vxs_min(wanted, MOST_SLOTS) &&
+           2 * s->table->tally_bytes * slots <= share_of(limits))
         slots *= 2;
     return slots;
 }
@@ -44,6 +57,7 @@ vxs_status vxs_sweep_plan(vxs_sweep *s)
     if (limits->lacks_int64)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "it needs 64-bit integers, which the device lacks");
     s->slots = count_slots(s, limits);
+    s->counts = (uint32_t)vxs_min(s->counts, share_of(limits) / sizeof(uint32_t));
     const uint32_t *size = labels->size;
     const uint64_t own = vxs_block_row_bytes(size[0], 1, labels->type);
     const uint64_t second = !other ? 0
@@ -56,9 +70,14 @@ vxs_status vxs_sweep_plan(vxs_sweep *s)
         .most = (uint32_t)(MOST_BLOCK_VOXELS / vxs_block_row_bytes(size[0], 1, VXS_UINT8)),
         .each = own + second,
         .largest_each = vxs_max(own, second),
-        .fixed = 2 * s->table->tally_bytes * s->slots + sizeof(outcome)};
+        .fixed = table_bytes(s) + s->table->tally_bytes * s->slots + sizeof(outcome)};
     uint32_t rows;
-    VXS_TRY(vxs_op_fit(s->op, &need, &rows));
+    const vxs_status status = vxs_op_fit(s->op, &need, &rows);
+    if (s->counts > MOST_SPLIT_COUNTS && (status != VXS_OK || rows < need.count)) {
+        s->counts = MOST_SPLIT_COUNTS;
+        return vxs_sweep_plan(s);
+    }
+    VXS_TRY(status);
     s->most[0] = size[0];
     s->most[1] = (uint32_t)vxs_min(rows, size[1]);
     s->most[2] = rows / s->most[1];
@@ -68,15 +87,14 @@ vxs_status vxs_sweep_plan(vxs_sweep *s)
 vxs_status vxs_sweep_open(vxs_sweep *s)
 {
     vxs_op *op = s->op;
-    const size_t bytes = s->table->tally_bytes * s->slots;
     VXS_TRY(vxs_block_open(op, &op->from, s->most, op->from.type, &s->labels));
     s->second = s->labels;
     if (s->other)
         VXS_TRY(vxs_block_open(op, s->other, s->most,
                                vxs_table_has_image(s->table) ? s->other->type : op->from.type,
                                &s->second));
-    VXS_TRY(vxs_op_buffer(op, bytes, &s->tallies));
-    VXS_TRY(vxs_op_buffer(op, bytes, &s->list));
+    VXS_TRY(vxs_op_buffer(op, table_bytes(s), &s->tallies));
+    VXS_TRY(vxs_op_buffer(op, s->table->tally_bytes * s->slots, &s->list));
     return vxs_op_buffer(op, sizeof(outcome), &s->state);
 }
 
@@ -105,13 +123,12 @@ vxs_status vxs_sweep_report(vxs_sweep *s)
 // A CPU's work-item takes many rows. A GPU's takes part of a column, beside those of its group.
 vxs_lines vxs_sweep_lines(const vxs_sweep *s, const vxs_region *box)
 {
-    const vxs_limits *limits = &s->op->ctx->device.limits;
     const uint32_t *from = box->origin, *size = box->size;
     vxs_lines lines = {{from[0], from[1], from[2], s->region.size[1]},
                        {size[0], size[1], size[2]},
                        .walk = {1, 1, 1}};
     uint32_t *walk = lines.walk;
-    if (limits->is_cpu && !limits->loop_limit) {
+    if (vxs_sweep_is_alone(s)) {
         walk[0] = (uint32_t)vxs_min(size[0], CPU_LINE);
         walk[2] = CPU_ITEM_VOXELS / walk[0];
         lines.group = 1;
@@ -149,6 +166,15 @@ static vxs_status refuse_label(const vxs_sweep *s, uint32_t index)
     return VXS_ERR_INVALID;
 }
 
+vxs_status vxs_sweep_clear(const vxs_sweep *s, uint32_t words)
+{
+    const uint32_t vectors = (uint32_t)vxs_div_up(words, 16);
+    return vxs_op_start(s->op,
+                        &(vxs_op_launch){vxs_cl_measure, "clear_words", .items = {vectors + 3},
+                                         .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state),
+                                                       VXS_ARG(vectors)}});
+}
+
 static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *result)
 {
     const uint32_t words = (uint32_t)(s->table->tally_bytes / sizeof(uint32_t));
@@ -157,8 +183,6 @@ static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *res
     const uint32_t *whole = s->table->size;
     const vxs_lines lines = vxs_sweep_lines(s, box);
     const vxs_op_launch launches[] = {
-        {vxs_cl_measure, "clear_tallies", .items = {s->slots * words / 16},
-         .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_ARG(layout)}},
         {vxs_cl_measure, "gather_tallies", .items = {lines.items}, .group = lines.group,
          .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_ARG(layout),
                        VXS_BUFFER(s->labels.memory), VXS_FORMAT(&s->labels),
@@ -170,6 +194,7 @@ static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *res
                        VXS_UINT4(whole[0], whole[1], whole[2], s->region.size[1]),
                        VXS_BUFFER(s->list)}},
     };
+    VXS_TRY(vxs_sweep_clear(s, s->slots * words));
     for (size_t i = 0; i < VXS_LENGTH(launches); i++)
         VXS_TRY(vxs_op_start(s->op, &launches[i]));
     return vxs_buffer_read(s->op, s->state, 0, sizeof *result, result);
@@ -189,11 +214,18 @@ static vxs_status fetch_tallies(vxs_sweep *s, uint32_t count)
 // A box whose labels overflow the table is cut into parts, in the order of its voxels.
 static vxs_status gather_box(vxs_sweep *s, const vxs_region *box)
 {
-    outcome result;
-    VXS_TRY(launch(s, box, &result));
-    if (!result.is_full)
-        return result.inverted_fault ? refuse_label(s, ~result.inverted_fault)
-                                     : fetch_tallies(s, result.collected);
+    const uint64_t voxels = vxs_product(box->size);
+    if (!s->too_many || voxels < s->too_many) {
+        outcome result;
+        VXS_TRY(launch(s, box, &result));
+        if (result.is_full)
+            s->too_many = voxels;
+        else if (result.collected < s->slots / (2 * PARTS))
+            s->too_many = vxs_max(s->too_many, s->too_many ? voxels * PARTS + 1 : 0);
+        if (!result.is_full)
+            return result.inverted_fault ? refuse_label(s, ~result.inverted_fault)
+                                         : fetch_tallies(s, result.collected);
+    }
     const int axis = box->size[2] > 1 ? 2 : box->size[1] > 1 ? 1 : 0;
     const uint32_t length = box->size[axis], step = (uint32_t)vxs_div_up(length, PARTS);
     for (uint32_t at = 0; at < length; at += step) {

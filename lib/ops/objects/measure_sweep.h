@@ -12,6 +12,8 @@ typedef struct vxs_sweep {
     uint32_t first_slice;    // Of the operands, in the volume that the table is of.
     uint64_t done, total;    // Slices, for reports of progress.
     uint32_t most[3], slots; // What a block and the device's table hold.
+    uint32_t counts;         // Words that a filter wants in `tallies`. The plan may give fewer.
+    uint64_t too_many;       // Voxels in a box that are likely to overflow the table; 0 if unknown.
     vxs_block labels, second;
     vxs_region region; // In the blocks.
     cl_mem tallies, list, state;
@@ -28,8 +30,17 @@ bool vxs_sweep_next(vxs_sweep *s);
 // Reports that the region is done.
 vxs_status vxs_sweep_report(vxs_sweep *s);
 
+// Sets `state` and so many words of `tallies` to 0.
+vxs_status vxs_sweep_clear(const vxs_sweep *s, uint32_t words);
+
 // Adds all of the operands to the table. `other` is the image, if the table has one.
 vxs_status vxs_sweep_gather(vxs_sweep *s);
+
+// IS_ALONE in cl/ops/measure.cl.
+static inline bool vxs_sweep_is_alone(const vxs_sweep *s)
+{
+    return s->op->ctx->device.limits.is_cpu && !s->op->ctx->device.limits.loop_limit;
+}
 
 // What the kernels of cl/ops/measure.cl call `from`, `size` and `walk`, for a box in the blocks.
 typedef struct vxs_lines {

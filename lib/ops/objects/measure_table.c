@@ -8,8 +8,8 @@
 #include "support/checked.h"
 #include "support/os.h"
 
-enum { LEAST_CAPACITY = 1 << 10, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-#define MOST_CAPACITY ((uint64_t)1 << 31)
+enum { LEAST_BITS = 10, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SMALL_BYTES = 1 << 22 };
+#define MOST_TALLIES ((uint64_t)1 << 31)
 
 vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
                             const vxs_measure_desc *desc, vxs_table **out)
@@ -30,10 +30,26 @@ vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
                     .tally_bytes = !image_type                   ? offsetof(vxs_tally, least)
                                    : desc->wants_centres_of_mass ? sizeof(vxs_tally)
                                                                  : offsetof(vxs_tally, moments)};
+    table->stride = table->tally_bytes + (image_type ? sizeof(uint64_t) : 0);
     for (int axis = 0; desc->geometry && axis < 3; axis++)
         if (desc->geometry->spacing[axis] > 0)
             table->voxel_volume *= desc->geometry->spacing[axis];
     return VXS_OK;
+}
+
+// A small table stays on the heap, where it costs no calls to the system. A large one gets huge
+// pages, since page faults would take most of its time.
+static uint32_t *allocate_rows(uint32_t bits)
+{
+    const uint64_t bytes = (uint64_t)sizeof(uint32_t) << bits;
+    return bytes < SMALL_BYTES ? calloc(bytes, 1)
+           : bytes < SIZE_MAX  ? vxs_pages_allocate(bytes)
+                               : NULL;
+}
+
+static void free_rows(uint32_t *rows, uint32_t bits)
+{
+    ((uint64_t)sizeof *rows << bits < SMALL_BYTES ? free : vxs_pages_free)(rows);
 }
 
 void vxs_table_destroy(vxs_table *table)
@@ -41,23 +57,30 @@ void vxs_table_destroy(vxs_table *table)
     if (!table)
         return;
     for (size_t i = 0; i < vxs_div_up(table->tally_count, VXS_CHUNK_TALLIES); i++)
-        vxs_pages_free(table->chunks[i]);
+        (i ? vxs_pages_free : free)(table->chunks[i]);
     free((void *)table->chunks);
-    free(table->slots);
-    free(table->order);
-    free(table->starts);
+    free_rows(table->rows, table->bits);
     free(table);
 }
 
-// The slot of that label and band, or an empty one. Neighbouring labels share a line of the cache.
-static uint32_t *find_slot(const vxs_table *table, const vxs_tally *key)
+static uint64_t slot_count(const vxs_table *table)
 {
-    const uint64_t slots = 2 * (uint64_t)table->capacity;
-    const uint32_t mixed = ((key->label >> 4) + key->band * 0x1001001U) * 0x9e3779b1U;
-    for (uint64_t at = (mixed * slots >> 32) + (key->label & 15), probe = 1;; at += 17 * probe++) {
-        uint32_t *slot = &table->slots[at & (slots - 1)];
-        const vxs_tally *held = *slot ? vxs_tally_at(table, *slot - 1) : key;
-        if (held->label == key->label && held->band == key->band)
+    return table->rows ? (uint64_t)1 << table->bits : 0;
+}
+
+// While there are more slots than the greatest label, each label has the slot of its own number.
+static bool is_in_order(const vxs_table *table)
+{
+    return table->greatest < slot_count(table);
+}
+
+// The slot of that label, or an empty one.
+static uint32_t *find_slot(const vxs_table *table, uint32_t label)
+{
+    const uint64_t step = label * UINT64_C(0x9e3779b97f4a7c15) >> (64 - table->bits) | 1;
+    for (uint64_t at = label;; at += step) {
+        uint32_t *slot = &table->rows[at & (slot_count(table) - 1)];
+        if (!*slot || vxs_tally_at(table, *slot)->label == label)
             return slot;
     }
 }
@@ -65,37 +88,45 @@ static uint32_t *find_slot(const vxs_table *table, const vxs_tally *key)
 static vxs_status fail_memory(const vxs_table *table)
 {
     return vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory for a table of more than %zu labels",
-                    table->tally_count);
+                    table->length);
 }
 
-static vxs_status grow(vxs_table *table, uint64_t least)
+static vxs_status grow(vxs_table *table, uint64_t labels)
 {
-    uint64_t capacity = vxs_max(table->capacity, LEAST_CAPACITY);
-    while (capacity < least)
-        capacity *= 2;
-    if (capacity > MOST_CAPACITY)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "a table holds at most %" PRIu64 " labels",
-                        MOST_CAPACITY);
-    char **chunks =
-        realloc((void *)table->chunks, vxs_div_up(capacity, VXS_CHUNK_TALLIES) * sizeof *chunks);
-    table->chunks = chunks ? chunks : table->chunks;
-    free(table->slots);
-    table->slots = chunks ? vxs_allocate(2 * capacity, sizeof *table->slots) : NULL;
-    if (!table->slots)
+    const vxs_table old = *table;
+    uint32_t bits = LEAST_BITS;
+    while ((uint64_t)1 << bits < 2 * labels)
+        bits++;
+    uint32_t *rows = allocate_rows(bits);
+    if (!rows)
         return fail_memory(table);
-    table->capacity = (size_t)capacity;
-    for (size_t i = 0; i < table->tally_count; i++)
-        *find_slot(table, vxs_tally_at(table, i)) = (uint32_t)i + 1;
+    table->rows = rows;
+    table->bits = bits;
+    for (size_t i = 0; i < slot_count(&old); i++)
+        if (old.rows[i])
+            *(is_in_order(&old) ? rows + i
+                                : find_slot(table, vxs_tally_at(table, old.rows[i])->label)) =
+                old.rows[i];
+    free_rows(old.rows, old.bits);
     return VXS_OK;
 }
 
-static vxs_status append(vxs_table *table, const vxs_tally *tally)
+// Puts a copy before the tally that `link` leads to.
+static vxs_status insert(vxs_table *table, const vxs_tally *tally, uint32_t *link)
 {
-    char **chunk = &table->chunks[table->tally_count / VXS_CHUNK_TALLIES];
-    if (table->tally_count % VXS_CHUNK_TALLIES == 0 &&
-        !(*chunk = vxs_pages_allocate(VXS_CHUNK_TALLIES * table->tally_bytes)))
-        return fail_memory(table);
-    memcpy(vxs_tally_at(table, table->tally_count++), tally, table->tally_bytes);
+    if (table->tally_count % VXS_CHUNK_TALLIES == 0) {
+        const size_t i = table->tally_count / VXS_CHUNK_TALLIES;
+        char **chunks = realloc((void *)table->chunks, (i + 1) * sizeof *chunks);
+        table->chunks = chunks ? chunks : table->chunks;
+        if (!chunks ||
+            !(chunks[i] = (i ? vxs_pages_allocate : malloc)(VXS_CHUNK_TALLIES * table->stride)))
+            return fail_memory(table);
+    }
+    vxs_tally *copy = vxs_tally_at(table, (uint32_t)++table->tally_count);
+    memcpy(copy, tally, table->tally_bytes);
+    if (vxs_table_has_image(table))
+        *vxs_tally_link(table, copy) = *link;
+    *link = (uint32_t)table->tally_count;
     return VXS_OK;
 }
 
@@ -129,17 +160,22 @@ static void merge(const vxs_table *table, vxs_tally *to, const vxs_tally *from)
 
 vxs_status vxs_table_add(vxs_table *table, const void *tallies, size_t count)
 {
-    if (table->tally_count + count > table->capacity)
-        VXS_TRY(grow(table, table->tally_count + count));
+    if (table->tally_count + count > MOST_TALLIES)
+        return vxs_fail(VXS_ERR_TOO_LARGE, "a table holds at most %" PRIu64 " labels",
+                        MOST_TALLIES);
+    if (2 * (uint64_t)(table->length + count) > slot_count(table))
+        VXS_TRY(grow(table, table->length + count));
     for (size_t i = 0; i < count; i++) {
         const vxs_tally *tally = (const void *)((const char *)tallies + i * table->tally_bytes);
-        uint32_t *slot = find_slot(table, tally);
-        if (*slot) {
-            merge(table, vxs_tally_at(table, *slot - 1), tally);
-        } else {
-            VXS_TRY(append(table, tally));
-            *slot = (uint32_t)table->tally_count;
-        }
+        uint32_t *link = find_slot(table, tally->label);
+        table->length += !*link;
+        table->greatest = (uint32_t)vxs_max(table->greatest, tally->label);
+        while (*link && vxs_tally_at(table, *link)->band < tally->band)
+            link = vxs_tally_link(table, vxs_tally_at(table, *link));
+        if (*link && vxs_tally_at(table, *link)->band == tally->band)
+            merge(table, vxs_tally_at(table, *link), tally);
+        else
+            VXS_TRY(insert(table, tally, link));
     }
     return VXS_OK;
 }
@@ -164,36 +200,23 @@ static uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
     return keys;
 }
 
-// Takes keys that are sorted by label, and puts each label's few bands in order.
-static void list_rows(vxs_table *table, const uint64_t *keys)
-{
-    for (size_t i = 0; i < table->tally_count; i++) {
-        if (i == 0 || keys[i] >> 32 != keys[i - 1] >> 32)
-            table->starts[table->length++] = (uint32_t)i;
-        const uint32_t index = (uint32_t)keys[i];
-        size_t place = i;
-        for (; place > table->starts[table->length - 1] &&
-               vxs_table_tally(table, place - 1)->band > vxs_tally_at(table, index)->band;
-             place--)
-            table->order[place] = table->order[place - 1];
-        table->order[place] = index;
-    }
-    table->starts[table->length] = (uint32_t)table->tally_count;
-}
-
 vxs_status vxs_table_sort(vxs_table *table)
 {
-    const size_t count = table->tally_count;
-    free(table->slots);
-    table->slots = NULL;
-    table->order = vxs_allocate(count, sizeof *table->order);
-    table->starts = vxs_allocate(count + 1, sizeof *table->starts);
-    uint64_t *keys = table->order && table->starts ? vxs_allocate(count, 2 * sizeof *keys) : NULL;
+    const size_t count = table->length;
+    for (size_t slot = 0, row = 0; row < count; slot++) {
+        table->rows[row] = table->rows[slot];
+        row += table->rows[row] != 0;
+    }
+    if (!count || is_in_order(table))
+        return VXS_OK;
+    uint64_t *keys = vxs_allocate(count, 2 * sizeof *keys);
     if (!keys)
         return fail_memory(table);
     for (size_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)vxs_tally_at(table, i)->label << 32 | i;
-    list_rows(table, sort_keys(keys, keys + count, count));
+        keys[i] = (uint64_t)vxs_table_row(table, i)->label << 32 | table->rows[i];
+    const uint64_t *sorted = sort_keys(keys, keys + count, count);
+    for (size_t i = 0; i < count; i++)
+        table->rows[i] = (uint32_t)sorted[i];
     free(keys);
     return VXS_OK;
 }

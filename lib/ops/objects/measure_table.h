@@ -35,15 +35,14 @@ struct vxs_table {
     uint32_t size[3], image_type;
     double voxel_volume;
     bool includes_zero;
-    size_t tally_bytes;
-    char **chunks; // Of VXS_CHUNK_TALLIES each.
-    size_t tally_count, capacity;
-    uint32_t *slots; // A hash table of indices plus 1, twice as long as `capacity`.
+    size_t tally_bytes, stride; // With an image, each tally is followed by a link.
+    char **chunks;              // Of VXS_CHUNK_TALLIES each.
+    size_t tally_count, length;
+    uint32_t greatest; // Label.
 
-    // Once it is sorted: the tallies' indices by label and band, and where each row starts in
-    // those.
-    uint32_t *order, *starts;
-    size_t length;
+    // The link to each label's first tally. It is a hash table of 2^bits slots until it is sorted,
+    // and then a list.
+    uint32_t *rows, bits;
 };
 
 // `image_type` is NULL without an image.
@@ -58,16 +57,29 @@ static inline bool vxs_table_has_image(const vxs_table *table)
     return table->tally_bytes > offsetof(vxs_tally, least);
 }
 
-static inline vxs_tally *vxs_tally_at(const vxs_table *table, size_t index)
+// A link is the number of a tally, from 1, or 0 for none.
+static inline vxs_tally *vxs_tally_at(const vxs_table *table, uint32_t link)
 {
-    return (vxs_tally *)(table->chunks[index / VXS_CHUNK_TALLIES] +
-                         index % VXS_CHUNK_TALLIES * table->tally_bytes);
+    return (vxs_tally *)(table->chunks[(link - 1) / VXS_CHUNK_TALLIES] +
+                         (link - 1) % VXS_CHUNK_TALLIES * table->stride);
 }
 
-// The tally at that place in the order.
-static inline const vxs_tally *vxs_table_tally(const vxs_table *table, size_t place)
+// To the label's next higher band.
+static inline uint32_t *vxs_tally_link(const vxs_table *table, const vxs_tally *tally)
 {
-    return vxs_tally_at(table, table->order[place]);
+    return (uint32_t *)((char *)tally + table->tally_bytes);
+}
+
+static inline const vxs_tally *vxs_table_row(const vxs_table *table, size_t row)
+{
+    return vxs_tally_at(table, table->rows[row]);
+}
+
+// NULL after the label's last.
+static inline const vxs_tally *vxs_tally_next(const vxs_table *table, const vxs_tally *tally)
+{
+    const uint32_t link = vxs_table_has_image(table) ? *vxs_tally_link(table, tally) : 0;
+    return link ? vxs_tally_at(table, link) : NULL;
 }
 
 static inline uint64_t vxs_join_words(const uint32_t words[2])

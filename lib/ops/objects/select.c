@@ -1,140 +1,232 @@
 // The filters that keep some labels and drop the others, by their measures.
+//
+// Where the labels are small enough, the device holds a count for each, and the host sees none of
+// them. Any others go through a table of measures, which also takes one sweep at any size.
 #include "ops/core/parser.h"
 #include "ops/objects/measure_sweep.h"
 
-// Its table has no image, so each row is one tally.
+enum { CPU_ITEM_COUNTS = 1 << 16, GPU_ITEM_COUNTS = 64 };
+
+// An entry is a label's count on the device, or else a row of the table, which is one tally.
 typedef struct selection {
-    const vxs_op *op;
-    const vxs_table *table;
-    uint64_t least; // Labels with more voxels stay, and so do the first `ties` with that many.
-    uint64_t ties;
-    bool clears_faces;
+    vxs_sweep sweep;
+    bool is_on_device, clears_faces;
+    uint64_t first, end; // Of the entries.
+    uint64_t limit;      // Entries with more voxels stay,
+    uint64_t ties_end;   // and so do those before this one that have as many.
+    uint32_t (*ranges)[2];
+    size_t range_count;
 } selection;
 
-static uint64_t count_at(const vxs_table *table, size_t row)
+// Counting ----------------------------------------------------------------------------------------
+
+static vxs_status count_box(const vxs_sweep *s, const vxs_region *box, bool marks)
 {
-    return vxs_join_words(vxs_table_tally(table, row)->count);
+    const vxs_lines lines = vxs_sweep_lines(s, box);
+    return vxs_op_start(
+        s->op,
+        &(vxs_op_launch){
+            vxs_cl_measure, "count_labels", .items = {lines.items}, .group = lines.group,
+            .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_UINT(s->counts - 1),
+                          VXS_UINT(marks), VXS_BUFFER(s->labels.memory), VXS_FORMAT(&s->labels),
+                          VXS_ARG(lines.from), VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
 }
 
-static uint64_t count_larger(const vxs_table *table, uint64_t voxels)
+static vxs_status count_region(vxs_sweep *s, bool marks_faces)
 {
-    uint64_t labels = 0;
-    for (size_t row = 0; row < table->length; row++)
-        labels += count_at(table, row) > voxels;
-    return labels;
-}
-
-static void choose_largest(selection *s)
-{
-    const uint64_t wanted = vxs_max(s->op->options.count, 1);
-    uint64_t high = 0;
-    for (size_t row = 0; row < s->table->length; row++)
-        high = vxs_max(high, count_at(s->table, row));
-    while (s->least < high) {
-        const uint64_t middle = (s->least + high) / 2;
-        if (count_larger(s->table, middle) > wanted)
-            s->least = middle + 1;
-        else
-            high = middle;
+    const uint32_t *origin = s->region.origin, *size = s->region.size;
+    const vxs_region box = {.size = {size[0], size[1], size[2]}};
+    VXS_TRY(vxs_block_load(s->op, &s->labels, &s->region));
+    VXS_TRY(count_box(s, &box, false));
+    for (uint32_t i = 0; marks_faces && i < 2 * s->op->in.dimensions; i++) {
+        const uint32_t axis = i / 2;
+        vxs_region face = box;
+        face.origin[axis] = i % 2 * (s->op->from.size[axis] - 1) - origin[axis];
+        face.size[axis] = 1;
+        if (face.origin[axis] < size[axis])
+            VXS_TRY(count_box(s, &face, true));
     }
-    s->ties = wanted - count_larger(s->table, s->least);
+    return VXS_OK;
 }
 
-static void choose_by_size(selection *s)
+// Gives up at a label that is too large, or at a value that is none.
+static vxs_status count_on_device(selection *c)
 {
-    s->least = s->op->options.count;
-    s->ties = UINT64_MAX;
+    vxs_sweep *s = &c->sweep;
+    uint32_t greatest = 0;
+    VXS_TRY(vxs_sweep_clear(s, s->counts));
+    while (vxs_sweep_next(s)) {
+        VXS_TRY(count_region(s, c->clears_faces));
+        VXS_TRY(vxs_buffer_read(s->op, s->state, 0, sizeof greatest, &greatest));
+        if (greatest == s->counts - 1) {
+            s->region = (vxs_region){0};
+            s->total += s->done;
+            return VXS_OK;
+        }
+        VXS_TRY(vxs_sweep_report(s));
+    }
+    c->is_on_device = true;
+    c->first = 1;
+    c->end = greatest + 1;
+    return VXS_OK;
 }
 
-static void choose_inner(selection *s)
+// How many of some entries have `least` to `most` voxels.
+static vxs_status count_sizes(const selection *c, uint64_t first, uint64_t end, uint64_t least,
+                              uint64_t most, uint64_t *found)
 {
-    s->clears_faces = true;
+    const vxs_sweep *s = &c->sweep;
+    *found = 0;
+    if (!c->is_on_device) {
+        for (size_t row = first; row < end; row++)
+            *found += vxs_join_words(vxs_table_row(s->table, row)->count) - least <= most - least;
+        return VXS_OK;
+    }
+    const bool is_alone = vxs_sweep_is_alone(s);
+    const uint32_t each = is_alone ? CPU_ITEM_COUNTS : GPU_ITEM_COUNTS;
+    uint32_t total;
+    VXS_TRY(vxs_sweep_clear(s, 0));
+    VXS_TRY(vxs_op_start(
+        s->op,
+        &(vxs_op_launch){vxs_cl_measure, "count_sizes",
+                         .items = {(uint32_t)vxs_div_up(end - first, each)}, .group = is_alone,
+                         .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state),
+                                       VXS_UINT4((uint32_t)first, (uint32_t)end, (uint32_t)least,
+                                                 (uint32_t)most),
+                                       VXS_UINT(each)}}));
+    VXS_TRY(vxs_buffer_read(s->op, s->state, 0, sizeof total, &total));
+    *found = total;
+    return VXS_OK;
 }
 
-// To be asked of each row in turn.
-static bool keeps(selection *s, size_t row)
+// Bisects for the limit, from below since many labels are small ones, and then among the ties.
+static vxs_status choose_largest(selection *c, uint64_t wanted)
 {
-    const vxs_tally *tally = vxs_table_tally(s->table, row);
-    for (uint32_t axis = 0; s->clears_faces && axis < s->op->in.dimensions; axis++)
-        if (tally->first[axis] == 0 || tally->last[axis] == s->table->size[axis] - 1)
+    uint64_t ties = wanted, found;
+    for (uint64_t high = vxs_product(c->sweep.op->from.size); c->limit < high && ties;) {
+        const uint64_t middle = vxs_min((c->limit + high) / 2, vxs_mul(c->limit, 16) | 1);
+        VXS_TRY(count_sizes(c, c->first, c->end, middle + 1, UINT64_MAX, &found));
+        c->limit = found > wanted ? middle + 1 : found == wanted ? middle : c->limit;
+        high = found > wanted ? high : middle;
+        ties = found > wanted ? ties : wanted - found;
+    }
+    c->ties_end = c->first;
+    for (uint64_t end = c->end; c->limit && ties && c->ties_end < end;) {
+        const uint64_t middle = (c->ties_end + end + 1) / 2;
+        VXS_TRY(count_sizes(c, c->ties_end, middle, c->limit, c->limit, &found));
+        if (found > ties) {
+            end = middle - 1;
+        } else {
+            c->ties_end = middle;
+            ties -= found;
+        }
+    }
+    return VXS_OK;
+}
+
+// Dropping ----------------------------------------------------------------------------------------
+
+static bool keeps(const selection *c, size_t row)
+{
+    const vxs_table *table = c->sweep.table;
+    const vxs_tally *tally = vxs_table_row(table, row);
+    for (uint32_t axis = 0; c->clears_faces && axis < c->sweep.op->in.dimensions; axis++)
+        if (tally->first[axis] == 0 || tally->last[axis] == table->size[axis] - 1)
             return false;
-    const uint64_t count = count_at(s->table, row);
-    if (count != s->least || !s->ties)
-        return count > s->least;
-    s->ties--;
-    return true;
+    return vxs_join_words(tally->count) + (row < c->ties_end) > c->limit;
 }
 
 // Lists the first and the last label of each series of rows that are dropped.
-static size_t list_ranges(selection *s, uint32_t (*ranges)[2])
+static vxs_status list_ranges(selection *c)
 {
-    size_t count = 0;
+    if (!(c->ranges = vxs_allocate(c->end / 2 + 1, sizeof *c->ranges)))
+        return vxs_fail_memory();
     bool is_open = false;
-    for (size_t row = 0; row < s->table->length; row++) {
-        const bool drops = !keeps(s, row);
+    for (size_t row = 0; row < c->end; row++) {
+        const uint32_t label = vxs_table_row(c->sweep.table, row)->label;
+        const bool drops = !keeps(c, row);
         if (drops && !is_open)
-            ranges[count++][0] = vxs_table_tally(s->table, row)->label;
+            c->ranges[c->range_count++][0] = label;
         if (drops)
-            ranges[count - 1][1] = vxs_table_tally(s->table, row)->label;
+            c->ranges[c->range_count - 1][1] = label;
         is_open = drops;
     }
-    return count;
+    return VXS_OK;
+}
+
+static vxs_status start_copy(const vxs_sweep *s, const char *kernel, const vxs_block *from,
+                             vxs_launch_argument choice)
+{
+    const uint32_t *size = s->region.size;
+    const vxs_lines lines = vxs_sweep_lines(s, &(vxs_region){.size = {size[0], size[1], size[2]}});
+    return vxs_op_start(
+        s->op,
+        &(vxs_op_launch){vxs_cl_measure, kernel, .items = {lines.items}, .group = lines.group,
+                         .arguments = {VXS_BUFFER(from->memory), VXS_FORMAT(from),
+                                       VXS_BUFFER(s->second.memory), VXS_FORMAT(&s->second),
+                                       VXS_BUFFER(s->tallies), choice, VXS_ARG(lines.from),
+                                       VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
 }
 
 // The ranges take the place of the device's tallies. If they do not all fit, each further part
 // works on the result of those before.
-static vxs_status drop_in_region(vxs_sweep *s, uint32_t (*ranges)[2], size_t count)
+static vxs_status drop_in_region(const selection *c)
 {
-    const uint32_t *size = s->region.size;
-    const vxs_lines lines = vxs_sweep_lines(s, &(vxs_region){.size = {size[0], size[1], size[2]}});
-    const size_t most = s->table->tally_bytes * s->slots / sizeof *ranges;
-    VXS_TRY(vxs_block_load(s->op, &s->labels, &s->region));
-    for (size_t done = 0; done < vxs_max(count, 1); done += most) {
-        const uint32_t part = (uint32_t)vxs_min(most, count - done);
-        const vxs_block *from = done ? &s->second : &s->labels;
-        if (part)
-            VXS_TRY(vxs_buffer_write(s->op, s->list, 0, part * sizeof *ranges, ranges + done));
-        VXS_TRY(vxs_op_start(
-            s->op, &(vxs_op_launch){
-                       vxs_cl_measure, "drop_labels", .items = {lines.items}, .group = lines.group,
-                       .arguments = {VXS_BUFFER(from->memory), VXS_FORMAT(from),
-                                     VXS_BUFFER(s->second.memory), VXS_FORMAT(&s->second),
-                                     VXS_BUFFER(s->list), VXS_UINT(part), VXS_ARG(lines.from),
-                                     VXS_ARG(lines.size), VXS_ARG(lines.walk)}}));
+    const vxs_sweep *s = &c->sweep;
+    const uint32_t limit[4] = {(uint32_t)vxs_min(c->limit, INT32_MAX), (uint32_t)c->ties_end};
+    if (c->is_on_device)
+        return start_copy(s, "keep_labels", &s->labels, (vxs_launch_argument)VXS_ARG(limit));
+    const size_t most = s->table->tally_bytes * s->slots / sizeof *c->ranges;
+    for (size_t done = 0; done < vxs_max(c->range_count, 1); done += most) {
+        const uint32_t part = (uint32_t)vxs_min(most, c->range_count - done);
+        VXS_TRY(vxs_buffer_write(s->op, s->tallies, 0, part * sizeof *c->ranges, c->ranges + done));
+        VXS_TRY(start_copy(s, "drop_labels", done ? &s->second : &s->labels,
+                           (vxs_launch_argument)VXS_ARG(part)));
     }
-    return vxs_block_store(s->op, &s->second, &s->region);
+    return VXS_OK;
 }
 
-static vxs_status select_labels(vxs_sweep *s, void (*choose)(selection *))
+static vxs_status select_labels(selection *c, uint64_t largest)
 {
+    vxs_sweep *s = &c->sweep;
     VXS_TRY(vxs_sweep_plan(s));
     if (s->op->mode != VXS_OP_RUN)
         return VXS_OK;
     VXS_TRY(vxs_sweep_open(s));
-    VXS_TRY(vxs_sweep_gather(s));
-    VXS_TRY(vxs_table_sort(s->table));
-    selection chosen = {s->op, .table = s->table};
-    choose(&chosen);
-    uint32_t(*ranges)[2] = vxs_allocate(s->table->length / 2 + 1, sizeof *ranges);
-    if (!ranges)
-        return vxs_fail_memory();
-    const size_t count = list_ranges(&chosen, ranges);
-    vxs_status status = VXS_OK;
-    while (status == VXS_OK && vxs_sweep_next(s)) {
-        status = drop_in_region(s, ranges, count);
-        if (status == VXS_OK && !s->op->to.volume) // Cancelling must leave a volume as it was.
-            status = vxs_sweep_report(s);
+    if (s->counts)
+        VXS_TRY(count_on_device(c));
+    if (!c->is_on_device) {
+        VXS_TRY(vxs_sweep_gather(s));
+        VXS_TRY(vxs_table_sort(s->table));
+        c->end = s->table->length;
     }
-    free(ranges);
-    return status;
+    if (largest)
+        VXS_TRY(choose_largest(c, largest));
+    if (!c->is_on_device)
+        VXS_TRY(list_ranges(c));
+    while (vxs_sweep_next(s)) {
+        VXS_TRY(vxs_block_load(s->op, &s->labels, &s->region));
+        VXS_TRY(drop_in_region(c));
+        VXS_TRY(vxs_block_store(s->op, &s->second, &s->region));
+        if (!s->op->to.volume) // Cancelling must leave a volume as it was.
+            VXS_TRY(vxs_sweep_report(s));
+    }
+    return VXS_OK;
 }
 
-static vxs_status run(vxs_op *op, void (*choose)(selection *))
+// Operations --------------------------------------------------------------------------------------
+
+static vxs_status run(vxs_op *op, selection c, uint64_t largest)
 {
-    vxs_sweep sweep = {op, &op->to, .total = 2 * (uint64_t)op->from.size[2]};
-    VXS_TRY(vxs_table_create(op->from.size, NULL, VXS_MEASURE_DESC(), &sweep.table));
-    const vxs_status status = select_labels(&sweep, choose);
-    vxs_table_destroy(sweep.table);
+    c.sweep = (vxs_sweep){op, &op->to, .total = 2 * (uint64_t)op->from.size[2]};
+    // Only every other voxel can start a component. A count's sign is the mark of the faces.
+    const uint64_t voxels = vxs_product(op->from.size);
+    const uint64_t labels = vxs_type_bytes(op->from.type) > 2 ? voxels / 2 : 0;
+    c.sweep.counts = voxels > INT32_MAX ? 0 : (uint32_t)labels + UINT16_MAX + 2;
+    VXS_TRY(vxs_table_create(op->from.size, NULL, VXS_MEASURE_DESC(), &c.sweep.table));
+    const vxs_status status = select_labels(&c, largest);
+    vxs_table_destroy(c.sweep.table);
+    free(c.ranges);
     return status;
 }
 
@@ -153,7 +245,7 @@ static void parse_largest(vxs_parser *p, vxs_op_desc *options)
 
 static vxs_status run_largest(vxs_op *op)
 {
-    return run(op, choose_largest);
+    return run(op, (selection){0}, vxs_max(op->options.count, 1));
 }
 
 VXS_OPERATION(largest, "[:N]", "keep the N labels with the most voxels; default: 1",
@@ -167,7 +259,7 @@ static void parse_min_size(vxs_parser *p, vxs_op_desc *options)
 
 static vxs_status run_min_size(vxs_op *op)
 {
-    return run(op, choose_by_size);
+    return run(op, (selection){.limit = vxs_max(op->options.count, 1) - 1}, 0);
 }
 
 VXS_NAMED_OPERATION(min_size, "min-size", ":SIZE",
@@ -177,7 +269,7 @@ VXS_NAMED_OPERATION(min_size, "min-size", ":SIZE",
 
 static vxs_status run_clear_border(vxs_op *op)
 {
-    return run(op, choose_inner);
+    return run(op, (selection){.clears_faces = true}, 0);
 }
 
 VXS_NAMED_OPERATION(clear_border, "clear-border", "", "keep the labels that touch no face",
