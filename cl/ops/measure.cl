@@ -358,11 +358,11 @@ VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally
 // `layout` is the table's slots, which are a power of two, the words of a tally, the image's
 // channel, and whether label 0 counts. `origin` is the block's place in the whole volume.
 
-kernel void clear_words(global uint *words, global uint *state, uint sixteens)
+kernel void clear_words(global uint4 *words, global uint *state, uint vectors)
 {
     const uint i = get_global_id(0);
-    if (i < sixteens)
-        vstore16((uint16)0, i, words);
+    if (i < vectors)
+        words[i] = 0;
     if (i <= COLLECTED)
         state[i] = 0;
 }

@@ -83,12 +83,13 @@ def random_shape(rng):
     return tuple(int(rng.choice([1, rng.integers(2, most)], p=[0.2, 0.8])) for most in (20, 40, 90))
 
 
-def random_labels(rng, shape, dtype):
-    """Blobs or noise, with numbers from all of the type's range."""
+def random_labels(rng, shape, dtype, is_sparse=True):
+    """Blobs or noise, with small numbers or with numbers from all of the type's range."""
     field = ndimage.gaussian_filter(rng.random(shape), rng.choice([0, 1, 2]))
     dense, count = ndimage.label(field >= np.quantile(field, rng.uniform(0.3, 0.9)))
     most = {"bool": 1, "float16": 2048, "float32": 2**24, "float64": 2**32 - 1}.get(dtype)
     most = most or min(np.iinfo(dtype).max, 2**32 - 1)
+    most = most if is_sparse else min(most, count)
     numbers = np.array([0, most, *rng.integers(1, most, count, endpoint=True)])
     return numbers[dense].astype(dtype)
 
@@ -271,12 +272,12 @@ def test_refusals_name_the_cause(ctx, tiny):
             attempt()
 
 
-@pytest.mark.parametrize("case", range(24))
+@pytest.mark.parametrize("case", range(48))
 def test_filters_keep_the_right_labels(ctx, tiny, case):
     rng = np.random.default_rng([SEED, case])
     if TYPES[case % 12] == "float64" and b"cl_khr_fp64" not in ctx.device.extensions:
         pytest.skip("the device has no double precision")
-    labels = random_labels(rng, random_shape(rng), TYPES[case % 12])
+    labels = random_labels(rng, random_shape(rng), TYPES[case % 12], is_sparse=case < 24)
     numbers, counts = np.unique(labels[labels != 0], return_counts=True)
     by_size = numbers[np.argsort(-counts, kind="stable")]
     wanted, size = int(rng.integers(1, len(numbers) + 3)), int(rng.choice(counts))
@@ -297,6 +298,33 @@ def test_filters_keep_the_right_labels(ctx, tiny, case):
                 volume.destroy()
             assert got.dtype == labels.dtype
             np.testing.assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize("last", [*range(1560, 1564), *range(71_534, 71_538)])
+def test_a_late_label_may_be_too_large_for_the_counts(ctx, tiny, last):
+    """The labels lie around the ends of the counts in both contexts."""
+    labels = np.arange(12_000, dtype="uint32").reshape(20, 20, 30) // 20
+    labels[-1, -2:] = last
+    for context in ctx, tiny:
+        for text, kept in ("largest:3", [1, 2, last]), ("min-size:21", [last]):
+            source = context.volume(labels)
+            got = context.apply(source, source, text=text).read()
+            source.destroy()
+            np.testing.assert_array_equal(got, labels * np.isin(labels, kept))
+
+
+@pytest.mark.parametrize("step", [1, 3, 1 << 14])
+def test_a_table_grows_past_its_first_chunk(ctx, step):
+    """Each label has two voxels, far apart and in different bands."""
+    rng = np.random.default_rng(SEED)
+    numbers = np.arange(1, 72_001, dtype="uint32") * np.uint32(step)
+    labels = np.r_[numbers, rng.permutation(numbers)].reshape(40, 60, 60)
+    image = labels * np.repeat([1, 2.0**-60], 20)[:, None, None]
+    rows = measure_slices(ctx, labels, image)
+    np.testing.assert_array_equal(rows["label"], numbers)
+    np.testing.assert_array_equal(rows["count"], 2)
+    np.testing.assert_array_equal(rows["maximum"], numbers)
+    np.testing.assert_array_equal(rows["minimum"], numbers * 2.0**-60)
 
 
 def test_more_dropped_labels_than_the_device_holds_at_once(tiny):

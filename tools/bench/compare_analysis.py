@@ -7,6 +7,7 @@ is on the device, each time is a median, and each result is compared with the pe
 """
 
 import argparse
+import ctypes
 import os
 import statistics
 import sys
@@ -20,7 +21,7 @@ from typing import Any
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from binding import Context, Volume
+from binding import Context, Volume, call, library, struct
 
 ROTATION = np.array([[0.8, 0.6, 0], [-0.48, 0.64, 0.6], [0.36, -0.48, 0.8]])
 
@@ -29,7 +30,7 @@ ROTATION = np.array([[0.8, 0.6, 0], [-0.48, 0.64, 0.6], [0.36, -0.48, 0.8]])
 class Case:
     name: str
     data: Any  # In the peer's kind of array.
-    options: dict[str, Any]
+    options: dict[str, Any] | None  # None for vxs_measure(), whose image is the input.
     peer: Callable[[], Any] | None = None
     tolerance: float = 0
     inputs: list[Any] = field(default_factory=list)
@@ -96,6 +97,14 @@ class Cases:
             distance = None if name in self.worst else partial(self.distance, mask)
             yield Case(f"distance {name}", mask, {"text": "distance"}, distance, 1e-5)
 
+        for name, mask in masks.items():
+            labels = ndimage.label(mask)[0].astype("uint32")
+            index = self.xp.arange(1, int(labels.max()) + 1) if name == "blobs" else None
+            mean = None if index is None else partial(ndimage.mean, self.noise, labels, index)
+            yield Case(f"measure {name}", labels, None, mean, 1e-5, [self.noise])
+            if name in ("blobs", "noise", "chequerboard"):
+                yield Case(f"min-size {name}", labels, {"text": "min-size:20"})
+
         ball = self.xp.asarray((np.mgrid[-3:4, -3:4, -3:4] ** 2).sum(0) <= 9)
         opening = partial(ndimage.grey_opening, self.noise, footprint=ball)
         yield Case("open:3", self.noise, {"text": "open:3"}, opening)
@@ -109,38 +118,61 @@ class Cases:
         yield Case("cubic affine", self.noise, options, affine, 1e-3)
 
 
-def timed(work: Callable[[], Any], wait: Callable[[], None], runs: int) -> tuple[float, Any]:
-    """The median in ms, and the result. A call of several seconds is not repeated."""
+def timed(work: Callable[[], Any], wait: Callable[[], None], runs: int) -> tuple[float, Any, int]:
+    """The median in ms, the result and the calls. A call of several seconds is not repeated."""
     times: list[float] = []
     while len(times) <= runs and sum(times[1:]) < 5:
+        result = None  # A table may take gigabytes.
         start = time.perf_counter()
         result = work()
         wait()
         times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times[1:]), result
+    return 1e3 * statistics.median(times[1:]), result, len(times)
 
 
 def on_host(array: Any) -> Any:
     return array.get() if hasattr(array, "get") else array
 
 
+class Table:
+    """What vxs_measure() gives."""
+
+    def __init__(self, labels: Volume, image: Volume) -> None:
+        self.handle = ctypes.c_void_p()
+        call("measure", labels.handle, image.handle, None, ctypes.byref(self.handle))
+
+    def __del__(self) -> None:
+        library.vxs_table_destroy(self.handle)
+
+    def read(self) -> Any:
+        """The means."""
+        rows = np.zeros(library.vxs_table_length(self.handle), np.dtype(struct("label_row")))
+        count, size = ctypes.c_size_t(len(rows)), ctypes.c_size_t(rows.itemsize)
+        call("table_read", self.handle, ctypes.c_uint64(0), count, rows.ctypes, size)
+        return rows["mean"]
+
+
 def compare(ctx: Context, case: Case, wait_for_peer: Callable[[], None], runs: int) -> None:
     source = ctx.volume(on_host(case.data))
     inputs = [ctx.volume(on_host(array)) for array in case.inputs]
-    result: Volume = ctx.apply(source, inputs=inputs, **case.options)
+    volumes = [source, *inputs]
+    work: Callable[[], Any] = partial(Table, *volumes)
+    if case.options:
+        volumes.append(ctx.apply(source, inputs=inputs, **case.options))
+        work = partial(ctx.apply, source, volumes[-1], inputs=inputs, **case.options)
     before = ctx.profile()
-    ours, _ = timed(lambda: ctx.apply(source, result, inputs=inputs, **case.options), ctx.finish, runs)
+    ours, result, calls = timed(work, ctx.finish, runs)
     print(f"{case.name:26} {ours:9.2f} ms", end="")
     if case.peer:
-        theirs, want = timed(case.peer, wait_for_peer, runs)
+        theirs, want, _ = timed(case.peer, wait_for_peer, runs)
         got, want = result.read(), on_host(want)
         agrees = np.array_equal(got, want) or np.allclose(got, want, case.tolerance, case.tolerance)
         print(f" {theirs:10.2f} ms {theirs / ours:7.2f}x", "" if agrees else " DIFFERS", end="")
     print(flush=True)
     spent = {name: seconds - before.get(name, 0) for name, seconds in ctx.profile().items()}
-    if shares := [f"{name} {1e3 * t / (runs + 1):.2f}" for name, t in spent.items() if t]:
+    if shares := [f"{name} {1e3 * t / calls:.2f}" for name, t in spent.items() if t]:
         print("   ", ", ".join(shares).replace("voxslab:", ""))
-    for volume in source, result, *inputs:
+    for volume in volumes:
         volume.destroy()
 
 

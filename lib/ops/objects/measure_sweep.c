@@ -12,7 +12,7 @@ enum {
     VOXELS_A_SLOT = 256,
     TABLE_SHARE = 8, // The table and its list take at most this part of the device's memory.
     PARTS = 4,       // Into which a box is cut when its labels overflow the table.
-    FETCHED_TALLIES = 1 << 13,   // At once, so that they stay in the host's caches.
+    FETCHED_TALLIES = 1 << 15,   // At once, to stay in caches without many waits.
     MOST_SPLIT_COUNTS = 1 << 25, // Beside blocks that do not hold everything.
     MOST_BLOCK_VOXELS = 1 << 30,
     CPU_LINE = 1 << 12,
@@ -36,7 +36,7 @@ static uint64_t share_of(const vxs_limits *limits)
 // In whole vectors, for clear_words().
 static uint64_t table_bytes(const vxs_sweep *s)
 {
-    return vxs_max(s->table->tally_bytes * s->slots, vxs_div_up(s->counts, 16) * 64);
+    return vxs_max(s->table->tally_bytes * s->slots, vxs_div_up(s->counts, 4) * 16);
 }
 
 static uint32_t count_slots(const vxs_sweep *s, const vxs_limits *limits)
@@ -168,7 +168,7 @@ static vxs_status refuse_label(const vxs_sweep *s, uint32_t index)
 
 vxs_status vxs_sweep_clear(const vxs_sweep *s, uint32_t words)
 {
-    const uint32_t vectors = (uint32_t)vxs_div_up(words, 16);
+    const uint32_t vectors = (uint32_t)vxs_div_up(words, 4);
     return vxs_op_start(s->op,
                         &(vxs_op_launch){vxs_cl_measure, "clear_words", .items = {vectors + 3},
                                          .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state),

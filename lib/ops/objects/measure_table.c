@@ -56,7 +56,7 @@ void vxs_table_destroy(vxs_table *table)
 {
     if (!table)
         return;
-    for (size_t i = 0; i < vxs_div_up(table->tally_count, VXS_CHUNK_TALLIES); i++)
+    for (size_t i = 0; i < table->chunk_count; i++)
         (i ? vxs_pages_free : free)(table->chunks[i]);
     free((void *)table->chunks);
     free_rows(table->rows, table->bits);
@@ -111,17 +111,23 @@ static vxs_status grow(vxs_table *table, uint64_t labels)
     return VXS_OK;
 }
 
+static vxs_status add_chunk(vxs_table *table)
+{
+    const size_t i = table->chunk_count;
+    char **chunks = realloc((void *)table->chunks, (i + 1) * sizeof *chunks);
+    if (!chunks)
+        return fail_memory(table);
+    table->chunks = chunks;
+    chunks[table->chunk_count++] = i ? vxs_pages_allocate(VXS_CHUNK_TALLIES * table->stride)
+                                     : malloc(VXS_FIRST_TALLIES * table->stride);
+    return chunks[i] ? VXS_OK : fail_memory(table);
+}
+
 // Puts a copy before the tally that `link` leads to.
 static vxs_status insert(vxs_table *table, const vxs_tally *tally, uint32_t *link)
 {
-    if (table->tally_count % VXS_CHUNK_TALLIES == 0) {
-        const size_t i = table->tally_count / VXS_CHUNK_TALLIES;
-        char **chunks = realloc((void *)table->chunks, (i + 1) * sizeof *chunks);
-        table->chunks = chunks ? chunks : table->chunks;
-        if (!chunks ||
-            !(chunks[i] = (i ? vxs_pages_allocate : malloc)(VXS_CHUNK_TALLIES * table->stride)))
-            return fail_memory(table);
-    }
+    if (!table->chunk_count || table->tally_count % VXS_CHUNK_TALLIES == VXS_FIRST_TALLIES)
+        VXS_TRY(add_chunk(table));
     vxs_tally *copy = vxs_tally_at(table, (uint32_t)++table->tally_count);
     memcpy(copy, tally, table->tally_bytes);
     if (vxs_table_has_image(table))

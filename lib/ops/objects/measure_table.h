@@ -29,15 +29,16 @@ typedef struct vxs_tally {
     uint32_t moments[3][4]; // For centres of mass.
 } vxs_tally;
 
-enum { VXS_CHUNK_TALLIES = 1 << 17 };
+// The first chunk is small, and the others suit huge pages.
+enum { VXS_FIRST_TALLIES = 1 << 16, VXS_CHUNK_TALLIES = 1 << 20 };
 
 struct vxs_table {
     uint32_t size[3], image_type;
     double voxel_volume;
     bool includes_zero;
     size_t tally_bytes, stride; // With an image, each tally is followed by a link.
-    char **chunks;              // Of VXS_CHUNK_TALLIES each.
-    size_t tally_count, length;
+    char **chunks;
+    size_t chunk_count, tally_count, length;
     uint32_t greatest; // Label.
 
     // The link to each label's first tally. It is a hash table of 2^bits slots until it is sorted,
@@ -60,8 +61,10 @@ static inline bool vxs_table_has_image(const vxs_table *table)
 // A link is the number of a tally, from 1, or 0 for none.
 static inline vxs_tally *vxs_tally_at(const vxs_table *table, uint32_t link)
 {
-    return (vxs_tally *)(table->chunks[(link - 1) / VXS_CHUNK_TALLIES] +
-                         (link - 1) % VXS_CHUNK_TALLIES * table->stride);
+    const uint32_t place = link - 1 + VXS_CHUNK_TALLIES - VXS_FIRST_TALLIES;
+    const uint32_t chunk = place / VXS_CHUNK_TALLIES;
+    return (vxs_tally *)(table->chunks[chunk] +
+                         (chunk ? place % VXS_CHUNK_TALLIES : link - 1) * table->stride);
 }
 
 // To the label's next higher band.
