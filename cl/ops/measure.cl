@@ -62,7 +62,7 @@ VXS_INLINE ulong extend_sign(ulong bits, uint4 format)
 typedef struct {
     ulong digits;
     ulong exponent; // As stored, but at least 1.
-    ulong is_negative, is_finite;
+    ulong is_negative, is_finite, has_fraction;
 } real_parts;
 
 VXS_INLINE real_parts split_bits(ulong bits, uint fraction_bits, uint exponent_bits)
@@ -70,7 +70,8 @@ VXS_INLINE real_parts split_bits(ulong bits, uint fraction_bits, uint exponent_b
     const uint highest = (1u << exponent_bits) - 1, exponent = (bits >> fraction_bits) & highest;
     const ulong one = 1ul << fraction_bits;
     const real_parts parts = {(bits & (one - 1)) | (exponent ? one : 0), exponent ? exponent : 1,
-                              bits >> (fraction_bits + exponent_bits), exponent != highest};
+                              bits >> (fraction_bits + exponent_bits), exponent != highest,
+                              (bits & (one - 1)) != 0};
     return parts;
 }
 
@@ -109,9 +110,7 @@ VXS_INLINE value value_of_real(real_parts parts, uint width, uint offset, uint b
     value v = {SIGN + (parts.is_negative ? -size : size), size ? place / width + 1 : band_of_one};
     if (!parts.is_finite) {
         v.level = SIGN;
-        v.band = parts.digits & (parts.digits - 1) ? BAND_NAN
-                 : parts.is_negative               ? BAND_BELOW
-                                                   : BAND_ABOVE;
+        v.band = parts.has_fraction ? BAND_NAN : parts.is_negative ? BAND_BELOW : BAND_ABOVE;
     }
     return v;
 }
@@ -224,7 +223,7 @@ VXS_INLINE uint exchange_local(local uint *word, uint expected, uint wanted)
     static bool merge_##space(space uint *table, uint slots, uint words, const uint *tally,        \
                               image from)                                                          \
     {                                                                                              \
-        const uint label = (tally[0] & 0xffff) | tally[1] << 16, band = tally[1] >> 16;            \
+        const uint label = (tally[0] & 0xffff) | tally[1] << 16, band = tally[0] >> 16;            \
         uint slot = label + band * GOLDEN;                                                         \
         space uint *to;                                                                            \
         for (uint probe = 1;; probe++, slot += mul_hi((label + band) * GOLDEN, slots) | 1) {       \
@@ -328,8 +327,8 @@ VXS_INLINE void put(uint *words, ulong number)
 // `start` is the line's first voxel in the whole volume, and `index` the same in the image's block.
 VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally)
 {
-    tally[0] = 1u << 31 | (r.label & 0xffff);
-    tally[1] = 1u << 31 | r.band << 16 | r.label >> 16;
+    tally[0] = 1u << 31 | r.band << 16 | (r.label & 0xffff);
+    tally[1] = 1u << 31 | r.label >> 16;
     put(tally + COUNT, r.count);
 #pragma unroll
     for (int axis = 0; axis < 3; axis++) {
@@ -455,7 +454,7 @@ kernel void collect_tallies(global const uint *table, global uint *state, uint4 
         return;
     global uint *to = list + atomic_inc(state + COLLECTED) * words;
     to[0] = (tally[0] & 0xffff) | tally[1] << 16;
-    to[1] = (tally[1] >> 16) & 0xff;
+    to[1] = (tally[0] >> 16) & 0xff;
     for (uint i = FIRST; i < words; i++)
         to[i] = i < LAST ? ~tally[i] : tally[i];
     const image source = {values + layout.z * value_format.x, value_format};

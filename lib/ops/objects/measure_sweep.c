@@ -12,7 +12,7 @@ enum {
     VOXELS_A_SLOT = 256,
     TABLE_SHARE = 8, // The table and its list take at most this part of the device's memory.
     PARTS = 4,       // Into which a box is cut when its labels overflow the table.
-    FETCHED_TALLIES = 1 << 15,   // At once, to stay in caches without many waits.
+    FETCHED_TALLIES = 1 << 13,   // At once, so that they stay in the host's caches.
     MOST_SPLIT_COUNTS = 1 << 25, // Beside blocks that do not hold everything.
     MOST_BLOCK_VOXELS = 1 << 30,
     CPU_LINE = 1 << 12,
@@ -220,8 +220,8 @@ static vxs_status gather_box(vxs_sweep *s, const vxs_region *box)
         VXS_TRY(launch(s, box, &result));
         if (result.is_full)
             s->too_many = voxels;
-        else if (result.collected < s->slots / (2 * PARTS))
-            s->too_many = vxs_max(s->too_many, s->too_many ? voxels * PARTS + 1 : 0);
+        else if (s->too_many && result.collected < s->slots / (2 * PARTS))
+            s->too_many = vxs_max(s->too_many, voxels * PARTS + 1);
         if (!result.is_full)
             return result.inverted_fault ? refuse_label(s, ~result.inverted_fault)
                                          : fetch_tallies(s, result.collected);

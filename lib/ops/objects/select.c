@@ -1,7 +1,7 @@
 // The filters that keep some labels and drop the others, by their measures.
 //
 // Where the labels are small enough, the device holds a count for each, and the host sees none of
-// them. Any others go through a table of measures, which also takes one sweep at any size.
+// them. Others go through a table of measures, since ranges of labels would take many sweeps.
 #include "ops/core/parser.h"
 #include "ops/objects/measure_sweep.h"
 
@@ -219,7 +219,7 @@ static vxs_status select_labels(selection *c, uint64_t largest)
 static vxs_status run(vxs_op *op, selection c, uint64_t largest)
 {
     c.sweep = (vxs_sweep){op, &op->to, .total = 2 * (uint64_t)op->from.size[2]};
-    // Only every other voxel can start a component. A count's sign is the mark of the faces.
+    // At most every other voxel starts a component. A count needs its sign to mark the faces.
     const uint64_t voxels = vxs_product(op->from.size);
     const uint64_t labels = vxs_type_bytes(op->from.type) > 2 ? voxels / 2 : 0;
     c.sweep.counts = voxels > INT32_MAX ? 0 : (uint32_t)labels + UINT16_MAX + 2;
