@@ -72,13 +72,13 @@ typedef struct vxs_op_desc {
     /** How far a ball or a Gaussian's weights reach along each axis. Default: `radius` for a ball,
      *  and `truncate` sigmas for a Gaussian. */
     double radii[3];
-    double truncate;      /**< Default: 4. */
-    double percentile;    /**< 0 to 100. A negative one counts down from 100. */
-    uint32_t orders[3];   /**< Of a Gaussian's derivative along each axis. */
-    int32_t rank;         /**< 0 is the least value, and -1 the greatest. */
-    int64_t iterations;   /**< Default: 1. A negative number repeats until nothing changes. */
-    uint32_t sampling;    /**< Any of VXS_SAMPLE_*. */
-    uint32_t spline_axes; /**< For "spline-filter": 1 for x, 2 for y, 4 for z. Default: all. */
+    double truncate;    /**< Default: 4. */
+    double percentile;  /**< 0 to 100. A negative one counts down from 100. */
+    uint32_t orders[3]; /**< Of a Gaussian's derivative along each axis. */
+    int32_t rank;       /**< 0 is the least value, and -1 the greatest. */
+    int64_t iterations; /**< Default: 1. A negative number repeats until nothing changes. */
+    uint32_t sampling;  /**< Any of VXS_SAMPLE_*. */
+    uint32_t axes;      /**< A sum of 1 for x, 2 for y and 4 for z. Default: all. */
     const vxs_geometry *geometry; /**< Of the input, outside a chain. Default: none. */
     const vxs_geometry *grid;     /**< For "like": that of the result, which has `size`. */
     /** For a `text` that names a grid. The geometry's strings must outlast the operation's call. */

@@ -288,6 +288,7 @@ def test_filters_keep_the_right_labels(ctx, tiny, case):
         ({"name": "min-size", "count": size}, numbers[counts >= size]),
         ({"text": f"min-size:{size}.5"}, numbers[counts > size]),
         ({"text": "clear-border"}, np.setdiff1d(numbers, faces)),
+        ({"text": "clear-border:y"}, np.setdiff1d(numbers, labels[:, [0, -1]])),
     ]:
         want = labels * np.isin(labels, kept)
         for context in ctx, tiny:

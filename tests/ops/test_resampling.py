@@ -132,7 +132,7 @@ def test_spline_filter(ctx, rng, mode, real):
         for axis in range(3):
             if (axes or 7) >> axis & 1:
                 want = ndi.spline_filter1d(want, order, 2 - axis, mode=mode)
-        ours = options(order, mode) | {"spline_axes": axes}
+        ours = options(order, mode) | {"axes": axes}
         got = apply(ctx, array.astype(real), name="spline-filter", **ours)
         assert_close(got, want, TOLERANCE[real] * abs(want).max(), (order, axes))
 
@@ -225,7 +225,7 @@ def test_refusals_change_nothing(ctx):
         ({"name": "sample"}, "x, y and z"),
         ({"name": "sample", "inputs": [volume, volume]}, "there are 2"),
         ({"name": "sample", "inputs": [volume, volume, other]}, "4x3x1"),
-        ({"name": "spline-filter", "spline_axes": 8}, "spline_axes"),
+        ({"name": "spline-filter", "axes": 8}, "axes"),
         ({"name": "resample", "spacing": (1, -1, 1)}, "spacing in y"),
         ({"name": "like"}, "grid is NULL"),
         ({"text": "like:atlas.nii"}, "read_grid"),

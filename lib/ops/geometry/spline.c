@@ -123,7 +123,7 @@ static vxs_status plan(vxs_op *op, bool only_filters)
     if (order > 1 && !(o->sampling & VXS_SAMPLE_NO_PREFILTER))
         weigh_prefilter(spline, order);
     for (int axis = 0; axis < 3; axis++) {
-        const bool is_left_out = only_filters && o->spline_axes && !(o->spline_axes >> axis & 1);
+        const bool is_left_out = only_filters && o->axes && !(o->axes >> axis & 1);
         spline->axes[axis] = plan_axis(op, axis, only_filters ? 0 : order,
                                        is_left_out ? 0 : spline->taps / 2, !only_filters);
     }
@@ -137,9 +137,9 @@ vxs_status vxs_spline_plan(vxs_op *op)
 
 static vxs_status plan_spline_filter(vxs_op *op)
 {
-    if (op->options.spline_axes > 7)
-        return vxs_fail(VXS_ERR_INVALID, "spline_axes is %u, and must be a sum of 1, 2 and 4",
-                        op->options.spline_axes);
+    if (op->options.axes > 7)
+        return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4",
+                        op->options.axes);
     VXS_TRY(plan(op, true));
     op->changes = VXS_CHANGED_QUANTITY;
     return VXS_OK;

@@ -10,7 +10,8 @@ enum { CPU_ITEM_COUNTS = 1 << 16, GPU_ITEM_COUNTS = 64 };
 // An entry is a label's count on the device, or else a row of the table, which is one tally.
 typedef struct selection {
     vxs_sweep sweep;
-    bool is_on_device, clears_faces;
+    bool is_on_device;
+    uint32_t axes;       // A bit for each one at whose faces labels are dropped.
     uint64_t first, end; // Of the entries.
     uint64_t limit;      // Entries with more voxels stay,
     uint64_t ties_end;   // and so do those before this one that have as many.
@@ -32,18 +33,18 @@ static vxs_status count_box(const vxs_sweep *s, const vxs_region *box, bool mark
                           VXS_ARG(lines.from), VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
 }
 
-static vxs_status count_region(vxs_sweep *s, bool marks_faces)
+static vxs_status count_region(vxs_sweep *s, uint32_t marked_axes)
 {
     const uint32_t *origin = s->region.origin, *size = s->region.size;
     const vxs_region box = {.size = {size[0], size[1], size[2]}};
     VXS_TRY(vxs_block_load(s->op, &s->labels, &s->region));
     VXS_TRY(count_box(s, &box, false));
-    for (uint32_t i = 0; marks_faces && i < 2 * s->op->in.dimensions; i++) {
+    for (uint32_t i = 0; i < 6; i++) {
         const uint32_t axis = i / 2;
         vxs_region face = box;
         face.origin[axis] = i % 2 * (s->op->from.size[axis] - 1) - origin[axis];
         face.size[axis] = 1;
-        if (face.origin[axis] < size[axis])
+        if (marked_axes >> axis & 1 && face.origin[axis] < size[axis])
             VXS_TRY(count_box(s, &face, true));
     }
     return VXS_OK;
@@ -56,7 +57,7 @@ static vxs_status count_on_device(selection *c)
     uint32_t greatest = 0;
     VXS_TRY(vxs_sweep_clear(s, s->counts));
     while (vxs_sweep_next(s)) {
-        VXS_TRY(count_region(s, c->clears_faces));
+        VXS_TRY(count_region(s, c->axes));
         VXS_TRY(vxs_buffer_read(s->op, s->state, 0, sizeof greatest, &greatest));
         if (greatest == s->counts - 1) {
             s->region = (vxs_region){0};
@@ -130,8 +131,9 @@ static bool keeps(const selection *c, size_t row)
 {
     const vxs_table *table = c->sweep.table;
     const vxs_tally *tally = vxs_table_row(table, row);
-    for (uint32_t axis = 0; c->clears_faces && axis < c->sweep.op->in.dimensions; axis++)
-        if (tally->first[axis] == 0 || tally->last[axis] == table->size[axis] - 1)
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (c->axes >> axis & 1 &&
+            (tally->first[axis] == 0 || tally->last[axis] == table->size[axis] - 1))
             return false;
     return vxs_join_words(tally->count) + (row < c->ties_end) > c->limit;
 }
@@ -216,6 +218,8 @@ static vxs_status select_labels(selection *c, uint64_t largest)
 
 // Operations --------------------------------------------------------------------------------------
 
+enum { TRAITS = VXS_OP_IS_GLOBAL | VXS_OP_GIVES_LABELS };
+
 static vxs_status run(vxs_op *op, selection c, uint64_t largest)
 {
     c.sweep = (vxs_sweep){op, &op->to, .total = 2 * (uint64_t)op->from.size[2]};
@@ -249,8 +253,7 @@ static vxs_status run_largest(vxs_op *op)
 }
 
 VXS_OPERATION(largest, "[:N]", "keep the N labels with the most voxels; default: 1",
-              "N is a whole number from 1", VXS_OP_IS_GLOBAL, parse_largest, plan,
-              .run = run_largest);
+              "N is a whole number from 1", TRAITS, parse_largest, plan, .run = run_largest);
 
 static void parse_min_size(vxs_parser *p, vxs_op_desc *options)
 {
@@ -264,13 +267,24 @@ static vxs_status run_min_size(vxs_op *op)
 
 VXS_NAMED_OPERATION(min_size, "min-size", ":SIZE",
                     "keep the labels of at least SIZE voxels, mm3 or um3",
-                    "SIZE is not negative, in voxels or in a unit such as mm3, um3 or ml",
-                    VXS_OP_IS_GLOBAL, parse_min_size, plan, .run = run_min_size);
+                    "SIZE is not negative, in voxels or in a unit such as mm3, um3 or ml", TRAITS,
+                    parse_min_size, plan, .run = run_min_size);
+
+static void parse_axes(vxs_parser *p, vxs_op_desc *options)
+{
+    for (int axis = 0; axis < 3; axis++)
+        options->axes |= (uint32_t)vxs_parser_accept(p, (char[]){(char)('x' + axis), 0}) << axis;
+    vxs_parser_require(p, options->axes);
+}
 
 static vxs_status run_clear_border(vxs_op *op)
 {
-    return run(op, (selection){.clears_faces = true}, 0);
+    const uint32_t present = (1U << op->in.dimensions) - 1, axes = op->options.axes;
+    if (axes > 7)
+        return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4", axes);
+    return run(op, (selection){.axes = axes ? axes & present : present}, 0);
 }
 
-VXS_NAMED_OPERATION(clear_border, "clear-border", "", "keep the labels that touch no face",
-                    .traits = VXS_OP_IS_GLOBAL, .plan = plan, .run = run_clear_border);
+VXS_NAMED_OPERATION(clear_border, "clear-border", "[:AXES]", "keep the labels that touch no face",
+                    "AXES are those whose ends count, in order, such as xy", TRAITS, parse_axes,
+                    plan, .run = run_clear_border);
