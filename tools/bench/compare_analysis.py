@@ -83,6 +83,11 @@ class Cases:
 
         return edt.edt(mask, parallel=len(os.sched_getaffinity(0)))
 
+    def watershed(self, heights: Any, seeds: Any, mask: Any = None) -> Any:
+        import skimage.segmentation
+
+        return skimage.segmentation.watershed(heights, seeds, mask=mask)
+
     def __iter__(self) -> Iterator[Case]:
         ndimage, blobs = self.ndimage, self.blobs
         masks = {"blobs": blobs, "noise": self.noise < 0.3, **self.worst}
@@ -104,6 +109,12 @@ class Cases:
             yield Case(f"measure {name}", labels, None, mean, 1e-5, [self.noise])
             if name in ("blobs", "noise", "chequerboard"):
                 yield Case(f"min-size {name}", labels, {"text": "min-size:20"})
+
+        heights = (-self.smooth).ravel().argsort().argsort().reshape(blobs.shape).astype("uint32")
+        seeds = ndimage.label(blobs & (heights == ndimage.minimum_filter(heights, 7)))[0]
+        for name, mask in ("blobs", [blobs]), ("without a mask", []):
+            flood = None if self.is_gpu else partial(self.watershed, heights, seeds, *mask)
+            yield Case(f"watershed {name}", heights, {"name": "watershed"}, flood, 0, [seeds, *mask])
 
         ball = self.xp.asarray((np.mgrid[-3:4, -3:4, -3:4] ** 2).sum(0) <= 9)
         opening = partial(ndimage.grey_opening, self.noise, footprint=ball)
