@@ -215,7 +215,6 @@ def test_an_area_is_of_one_slice_and_a_unit_needs_a_spacing():
     np.save("a.npy", np.ones((2, 2, 2), "uint8"))
     for words, reason in [
         ("a.nii --unit mm2", "mm2 is an area, and there are 2 slices"),
-        ("a.nii --unit kg", "'kg' is no unit of volume"),
         ("a.npy --unit l", "l needs the spacing along x"),
     ]:
         refusal = voxslab(f"measure {words}", status=1)
@@ -234,3 +233,51 @@ def test_a_figure_is_what_view_draws():
         assert rows_of(f"measure {files} --figure a.png") == rows_of(f"measure {files}")
         voxslab(f"view {view} b.png")
         assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
+def test_a_figure_of_a_series_has_the_labels_of_its_frame():
+    labels = np.arange(120, dtype="uint32").reshape(2, 3, 4, 5) // 7
+    save("labels.nii", labels)
+    save("image.nii", labels * np.float32(0.5))
+    for frame, flag in enumerate(["", "--frame 1"]):
+        save("one.nii", labels[frame])
+        done = voxslab(f"measure labels.nii image.nii --figure a.png {flag}")
+        assert ("a.png shows only frame 0 of 2" in done.stderr) == (not flag)
+        voxslab(f"view image.nii b.png --labels one.nii --frame {frame}")
+        assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
+def test_faulty_options_are_refused_in_their_own_words_before_any_drawing():
+    save("a.nii", np.ones((2, 2, 2), "uint8"))
+    for words, reason in [
+        ("--unit kg", "--unit: 'kg' is no unit of volume"),
+        ("--label-fill 0.5", "an image under the labels"),
+        ("a.nii --picture raycast", "--figure draws labels on slices"),
+    ]:
+        refusal = voxslab(f"measure a.nii {words} --figure refused.png", status=2)
+        assert reason in refusal.stderr
+        assert not refusal.stdout and not Path("refused.png").exists()
+
+
+def test_a_slice_without_a_thickness_has_areas():
+    np.save("a.npy", np.ones((2, 3), "uint8"))
+    voxslab("filter a.npy a.tif spacing:0.5um,2 --type same")
+    done = voxslab("measure a.tif")
+    assert "volume is in um^2; a voxel is 0.5 x 2\n" in done.stderr
+    assert done.stdout.splitlines()[1].startswith("1,6,6,")
+
+
+def test_the_report_counts_labels_in_full_and_says_of_which_frame():
+    board = np.indices((1, 1500, 1500)).sum(0).astype("uint8") % 2
+    save("a.nii", np.stack([0 * board, board]))
+    assert "(labels 1125000 in the last frame)" in voxslab("filter a.nii b.nii label").stdout
+
+
+def test_a_chain_warns_when_it_blends_its_labels():
+    np.save("a.npy", blobs((6, 8, 9)))
+    for steps, blends in [
+        ("label zoom:2", True),
+        ("label zoom:2:nearest", False),
+        ("zoom:2", False),
+    ]:
+        assert ("blends" in voxslab(f"filter a.npy b.npy {steps}").stderr) == blends

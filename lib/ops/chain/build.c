@@ -173,6 +173,9 @@ static vxs_status add_step(vxs_chain *chain, const vxs_op_desc *desc, const char
     chain->info.changes |= op->changes;
     const bool keeps_labels =
         (op->changes & VXS_CHANGED_LEVELS) != VXS_CHANGED_LEVELS && op->out.type == op->in.type;
+    if (chain->info.holds_labels && !keeps_labels && op->row->traits & VXS_OP_RESIZES)
+        vxs_log(&op->log, VXS_LOG_WARNING,
+                "it blends the numbers of labels; resampling keeps them only with nearest");
     chain->info.holds_labels = op->row->traits & VXS_OP_GIVES_LABELS ||
                                (chain->info.holds_labels && (keeps_labels || implied_by));
     vxs_chain_note_uses(chain, step);

@@ -46,12 +46,20 @@ static vxs_status check_spacing(const double spacing[3])
     return VXS_OK;
 }
 
-// A volume without a known unit takes the one that the text ends with. The state is the new unit.
+// A volume without a known unit takes the last one in the text. The state is the new unit.
 static void parse_new_spacing(vxs_parser *p, vxs_op_desc *options)
 {
     vxs_geometry geometry = {.spacing = {1, 1, 1}, .unit = unit_of(&p->op->in.geometry)};
-    for (const char *rest = p->at; rest && *rest && !geometry.unit; rest++)
-        geometry.unit = vxs_unit_factor(rest, "m") > 0 ? vxs_unit_canonical(rest) : NULL;
+    const bool takes_unit = !geometry.unit;
+    for (const char *at = p->at; takes_unit && at && *at; at++) {
+        char word[16] = "";
+        const size_t length = strcspn(at, ",xX");
+        memcpy(word, at, length < sizeof word ? length : 0);
+        if (vxs_unit_factor(word, "m") > 0) {
+            geometry.unit = vxs_unit_canonical(word);
+            at += length - 1;
+        }
+    }
     if (parse_spacing(p, geometry, options->spacing))
         p->op->state = (void *)geometry.unit;
 }

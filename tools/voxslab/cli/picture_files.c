@@ -12,14 +12,16 @@ static vxs_status open_labels(const char *path, vxs_reader **reader)
     return vxs_reader_open(path, VXS_READER_DESC(.max_bytes = UINT64_MAX), reader);
 }
 
-static int check_labels(const char *path, const uint32_t size[3], const vxs_geometry *geometry)
+static int check_labels(const picture_options *options, const uint32_t size[3],
+                        const vxs_geometry *geometry)
 {
+    const char *path = options->labels;
     vxs_reader *reader;
     if (open_labels(path, &reader) != VXS_OK)
         return fail_library();
     const vxs_file_info *file = vxs_reader_describe(reader);
     int status = EXIT_DONE;
-    if (file->channels > 1 || file->frames > 1)
+    if (file->channels > 1 || (file->frames > 1 && !options->has_labels_frame))
         status = fail("--labels %s has several %s; 'voxslab convert' picks one", path,
                       file->channels > 1 ? "channels" : "frames");
     else if (vxs_geometry_check_same(size, geometry, (uint32_t[]){file->nx, file->ny, file->nz},
@@ -42,7 +44,7 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
     if (vxs_picture_check_desc(&desc, size) != VXS_OK)
         return fail_usage("%s: %s", path, vxs_last_error());
     if (options->labels)
-        EXIT_TRY(check_labels(options->labels, size, geometry));
+        EXIT_TRY(check_labels(options, size, geometry));
     if (desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
         report_warning("a volume's channels are its colours, so --colours has no effect on %s",
                        path);
@@ -52,8 +54,9 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
 }
 
 // The caller destroys `*labels`, also on failure.
-static vxs_status load_labels(const char *path, vxs_context *ctx, vxs_volume **labels)
+static vxs_status load_labels(const picture_options *options, vxs_context *ctx, vxs_volume **labels)
 {
+    const char *path = options->labels;
     vxs_reader *reader;
     VXS_TRY(open_labels(path, &reader));
     const vxs_file_info *file = vxs_reader_describe(reader);
@@ -62,6 +65,8 @@ static vxs_status load_labels(const char *path, vxs_context *ctx, vxs_volume **l
                           VXS_VOLUME_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz,
                                           .type = label_type(file), .label = path),
                           labels);
+    if (status == VXS_OK && file->frames > 1)
+        status = vxs_reader_seek(reader, options->labels_frame, 0);
     if (status == VXS_OK)
         status = vxs_reader_load(reader, *labels);
     vxs_reader_destroy(reader);
@@ -76,7 +81,7 @@ vxs_status picture_options_draw(const picture_options *options, vxs_volume *volu
     vxs_picture *picture = NULL;
     vxs_status status = VXS_OK;
     if (options->labels)
-        status = load_labels(options->labels, vxs_volume_context(volume), &desc.labels);
+        status = load_labels(options, vxs_volume_context(volume), &desc.labels);
     if (status == VXS_OK)
         status = vxs_picture_create(volume, &desc, &picture);
     if (status == VXS_OK)

@@ -13,6 +13,8 @@ typedef struct picture_options {
     double angles[2];
     bool has_angles, has_scale_bar, has_orientation;
     const char *labels; /**< A path. */
+    uint32_t labels_frame;
+    bool has_labels_frame; /**< Without it, the labels must not be a series. */
 } picture_options;
 
 /** Each is indexed by the constant and ends with NULL. */

@@ -8,7 +8,8 @@
 vxs_status filter_read_grid(const char *path, uint32_t size[3], vxs_geometry *geometry)
 {
     vxs_reader *reader;
-    const vxs_status status = vxs_reader_open(path, NULL, &reader);
+    const vxs_status status =
+        vxs_reader_open(path, VXS_READER_DESC(.max_bytes = UINT64_MAX), &reader);
     if (status != VXS_OK)
         return status;
     const vxs_file_info *file = vxs_reader_describe(reader);

@@ -4,6 +4,8 @@
 #include "cli/report.h"
 #include "commands/summary.h"
 
+#include <math.h>
+
 static void print_json(const filter_options *options, const vxs_file_info *in, uint32_t frames,
                        const vxs_chain *chain, const vxs_volume_info *result)
 {
@@ -56,10 +58,16 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
     const vxs_step_info *step;
     for (size_t i = 0; (step = vxs_chain_step(chain, i)); i++) {
         phrase numbers = {""};
-        for (uint32_t k = 0; k < step->used_count; k++)
-            phrase_add(&numbers, phrase_of("%g", step->used[k]).text);
+        for (uint32_t k = 0; k < step->used_count; k++) {
+            const double used = step->used[k];
+            const bool is_count = used == floor(used) && fabs(used) < 1e15;
+            phrase_add(&numbers, phrase_of("%.*g", is_count ? 15 : 6, used).text);
+        }
+        const bool varies = frames > 1 && step->z_reach < 0; // Such a step looks at all values.
         summary_line(i ? "" : "applied", "%s%s", step->text,
-                     step->used_name ? phrase_of(" (%s %s)", step->used_name, numbers.text).text
+                     step->used_name ? phrase_of(" (%s %s%s)", step->used_name, numbers.text,
+                                                 varies ? " in the last frame" : "")
+                                           .text
                                      : "");
     }
     summary_line("result", "%s, as %s", shape_text(result).text, layout_text(result).text);

@@ -3,6 +3,15 @@
 
 #include "cli/report.h"
 #include "commands/commands.h"
+#include "support/units.h"
+
+static int read_unit(const option *opt, const char *text)
+{
+    *(const char **)opt->target = text;
+    return vxs_unit_of_power(text, &(uint32_t){0})
+               ? EXIT_DONE
+               : fail_usage("--unit: '%s' is no unit of volume, such as l, ml, mm3 or um3", text);
+}
 
 int measure_command(int argc, char **argv)
 {
@@ -10,7 +19,7 @@ int measure_command(int argc, char **argv)
     const option table[] = {
         {"names", "FILE", read_text, &options.names,
          .help = "a table of the labels' names, for a column of them"},
-        {"unit", "UNIT", read_text, &options.unit,
+        {"unit", "UNIT", read_unit, &options.unit,
          .help = "of the volumes, such as l, ml or um3; default: the file's"},
         {"figure", "FILE.png", read_text, &options.files.out,
          .help = "also draw the labels, as outlines over IMAGE"},
@@ -39,6 +48,10 @@ int measure_command(int argc, char **argv)
     options.labels = line.operands[0];
     options.image = line.operands[1];
     picture_options *picture = &options.files.picture;
+    if (picture->desc.label_fill > 0 && !(options.files.out && options.image))
+        return fail_usage("--label-fill needs --figure, and an image under the labels");
+    if (options.files.out && picture->desc.kind == VXS_PICTURE_RAYCAST)
+        return fail_usage("--figure draws labels on slices or a projection, not on a ray-cast");
     if (options.files.out && options.image)
         picture->labels = options.labels;
     else if (options.files.out && picture->desc.colours == VXS_COLOURS_AUTO)

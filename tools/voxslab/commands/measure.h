@@ -17,7 +17,7 @@ int measure_files(const measure_options *options);
 /** Writes rows to stdout, as CSV or as one JSON object. The caller sets the fields up to `names`.
  */
 typedef struct measure_printer {
-    bool is_json, has_image, has_frames;
+    bool is_json, has_image, has_frames, is_one_slice;
     const vxs_geometry *geometry;
     const char *volume_unit;
     const vxs_names *names;

@@ -125,6 +125,7 @@ static vxs_status measure_frames(measuring *m)
     m->printer = (measure_printer){.is_json = m->options->files.common.json,
                                    .has_image = m->image.reader != NULL,
                                    .has_frames = m->frames > 1,
+                                   .is_one_slice = m->labels.file->nz == 1,
                                    .geometry = best_geometry(m),
                                    .volume_unit = m->options->unit,
                                    .names = m->names};
@@ -160,7 +161,13 @@ static int draw_figure(const measuring *m)
     const input_file *shown = m->image.reader ? &m->image : &m->labels;
     if (vxs_reader_seek(shown->reader, shown->file->frames > 1 ? shown->frame : 0, 0) != VXS_OK)
         return fail_library();
-    return draw_file(shown, &m->options->files);
+    if (m->frames > 1)
+        report_warning("%s shows only frame 0 of %u (--frame picks another)", m->options->files.out,
+                       m->frames);
+    file_options files = m->options->files;
+    files.input.frame = files.picture.labels_frame = m->labels.frame;
+    files.picture.has_labels_frame = true;
+    return draw_file(shown, &files);
 }
 
 int measure_files(const measure_options *options)

@@ -148,15 +148,19 @@ static void begin(measure_printer *p)
         json_open_list(&p->json, "labels");
         return;
     }
-    const phrase voxel = phrase_of("%g x %g x %g", spacing[0], spacing[1], spacing[2]);
+    const int power = p->is_one_slice && !(g->spacing[2] > 0) ? 2 : 3;
+    const phrase voxel = power == 2 ? phrase_of("%g x %g", spacing[0], spacing[1])
+                                    : phrase_of("%g x %g x %g", spacing[0], spacing[1], spacing[2]);
     if (p->volume_unit)
         report_note("volume is in %s; a voxel is %s %s", p->volume_unit, voxel.text,
                     unit ? unit : "mm");
     else if (unit)
-        report_note("volume is in %s^3; a voxel is %s", unit, voxel.text);
+        report_note("volume is in %s^%d; a voxel is %s", unit, power, voxel.text);
     else if (has_spacing)
         report_note("a voxel is %s, and the file names no unit%s", voxel.text,
-                    g->affine_space || g->rigid_space ? "; by custom volume is then in mm^3" : "");
+                    g->affine_space || g->rigid_space
+                        ? phrase_of("; by custom volume is then in mm^%d", power).text
+                        : "");
     p->is_header = true;
     print_row(p, &(vxs_label_row){0}, 0);
     p->is_header = false;
