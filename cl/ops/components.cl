@@ -100,10 +100,11 @@ VXS_INLINE uint3 load_words(global const uint *mask, uint id, uint word, uint wo
     return (uint3)(word ? mask[id - 1] : 0, mask[id], word + 1 < words ? mask[id + 1] : 0);
 }
 
-// Bit x is the voxel at x + dx.
+// Bit x is the voxel at x + dx. Two shifts would be optimised into one that Oclgrind cannot run.
 VXS_INLINE uint shifted(uint3 row, int dx)
 {
-    return dx < 0 ? row.y << -dx | row.x >> (32 + dx) : dx > 0 ? row.y >> dx | row.z << (32 - dx) : row.y;
+    const uint beside = dx < 0 ? ~(~0u >> -dx) : (1u << dx) - 1;
+    return dx ? rotate((row.y & ~beside) | ((dx < 0 ? row.x : row.z) & beside), (uint)-dx % 32) : row.y;
 }
 
 // Unites the runs of word `id` with those in one of the earlier rows. `at` is the word's place in its row, y

@@ -93,8 +93,8 @@ typedef struct vxs_op_desc {
  *  float32, or float64 for float64. Labels are uint32, and the masks of binary operations uint8.
  *  A reduction takes NULL for `out`.
  *  @retval VXS_ERR_NOT_FOUND  There is no such operation; the message lists those that there are.
- *  @retval VXS_ERR_CANCELLED  By the progress callback. "raycast", and an operation that goes
- *                             through a large volume in blocks, may have written part of `*out`. */
+ *  @retval VXS_ERR_CANCELLED  By the progress callback. "raycast", and resampling that goes
+ *                             through a large volume in boxes, may have written part of `*out`. */
 VXS_API vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc);
 
 typedef struct vxs_op_info {

@@ -2,6 +2,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include <voxslab/ops.h>
+
 #include "pretend.h"
 
 enum { NX = 5, NY = 3, NZ = 2, VOXELS = NX * NY * NZ };
@@ -133,6 +135,45 @@ static void each_call_of_a_split_run_fails_in_turn(void **state)
                                work_in_slabs, 0) > 10);
     assert_true(fail_each_call("Enqueue", VXS_CONTEXT_DESC(.cache_dir = cache, .max_memory = 255),
                                work_in_slabs, 0) > 10);
+}
+
+// Whichever call fails, the labels are as they were or undefined, and the next attempt is right.
+static void each_call_of_labelling_in_slabs_fails_in_turn(void **state)
+{
+    (void)state;
+    enum { SIDE = 16, DEEP = 5, SLICE = SIDE * SIDE, COUNT = SLICE * DEEP };
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(float) * 3 * SLICE));
+    vxs_volume *mask = make_buffer(ctx, SIDE, SIDE, DEEP);
+    vxs_volume *labels = make_buffer(ctx, SIDE, SIDE, DEEP);
+    static float rods[COUNT], wanted[COUNT], got[COUNT];
+    static const float zeros[COUNT];
+    for (int i = 0; i < COUNT; i += SLICE / 2) {
+        rods[i] = 1;
+        wanted[i] = i % SLICE ? 2 : 1;
+    }
+    assert_ok(vxs_volume_write(mask, NULL, rods));
+    const vxs_op_desc *label = VXS_OP_DESC(.name = "label");
+    assert_ok(vxs_op_apply(mask, &labels, label));
+    int kept = 0, undefined = 0;
+    for (uint64_t n = 1; n == 1 || layer.record.failed_call; n++) {
+        assert_ok(vxs_volume_write(labels, NULL, zeros));
+        layer.record.failed_call = NULL;
+        layer.faults = (layer_faults){.countdown = n, .matching = "Enqueue"};
+        const vxs_status status = vxs_op_apply(mask, &labels, label);
+        layer.faults.countdown = 0;
+        if (status != VXS_OK) {
+            assert_message("CL_OUT_OF_RESOURCES");
+            const bool is_defined = vxs_volume_read(labels, NULL, got) == VXS_OK;
+            if (is_defined)
+                assert_memory_equal(got, zeros, sizeof got);
+            kept += is_defined;
+            undefined += !is_defined;
+            assert_ok(vxs_op_apply(mask, &labels, label));
+        }
+        assert_ok(vxs_volume_read(labels, NULL, got));
+        assert_memory_equal(got, wanted, sizeof got);
+    }
+    assert_true(kept > 10 && undefined > 10);
 }
 
 // Large enough to be converted on the device, where that has its own memory.
@@ -418,6 +459,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         LAYER_TEST(each_call_fails_in_turn),
         LAYER_TEST(each_call_of_a_split_run_fails_in_turn),
+        LAYER_TEST(each_call_of_labelling_in_slabs_fails_in_turn),
         LAYER_TEST(each_call_for_an_array_fails_in_turn),
         LAYER_TEST(memory_that_fails_at_first_use_gives_no_result),
         LAYER_TEST(a_refused_command_spoils_only_what_it_writes),

@@ -137,6 +137,7 @@ def test_more_labels_than_the_type_holds_are_refused(ctx):
     out = ctx.empty(dots.shape, "uint8")
     with pytest.raises(Error, match="256 labels, and uint8 holds 255"):
         ctx.apply(dots, out, text="label")
+    assert not out.read().any()
     dots[0, 0, 0] = 0
     assert ctx.apply(dots, out, text="label").read().max() == 255
     out.destroy()
@@ -162,3 +163,34 @@ def test_refusals(options, message):
 def test_two_slices_that_do_not_fit_are_refused_with_the_need():
     with Context(max_memory=60_000) as context, pytest.raises(Error, match="needs at least .* KiB"):
         context.apply(np.ones((4, 64, 64), "uint8"), text="label")
+
+
+def test_cancelling_changes_nothing():
+    mask = random_mask(np.random.default_rng(SEED), (30, 9, 37)).astype("uint8")
+    with Context(max_memory=30_000) as context:
+        volume, totals = context.volume(mask), []
+
+        def cancel_later(_user, done, total):
+            totals.append(total)
+            return done >= len(cancelled)
+
+        cancelled = []
+        while True:
+            try:
+                context.apply(volume, volume, text="fill-holes", progress=PROGRESS(cancel_later))
+                break
+            except Error as error:
+                cancelled.append(error.status)
+                np.testing.assert_array_equal(volume.read(), mask)
+        assert totals[0] > 2
+        assert cancelled == [CONSTANTS["ERR_CANCELLED"]] * (totals[0] // 2 + 1)
+        np.testing.assert_array_equal(volume.read(), ndimage.binary_fill_holes(mask))
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "float32"])
+def test_volumes_that_cannot_move_leave_room_for_slabs(dtype):
+    mask = random_mask(np.random.default_rng(SEED), (30, 9, 32))
+    for max_memory in range(56_000, 100_000, 4000):
+        with Context(max_memory=max_memory, keep_whole=1) as context:
+            out = context.apply(mask, context.empty(mask.shape, dtype), text="label")
+            np.testing.assert_array_equal(out.read(), ndimage.label(mask)[0])

@@ -6,6 +6,12 @@ describe 'drivers [ARG...]' 'the device tests on each driver: [--quick] [DRIVER.
 debian_drivers=(pocl rusticl oclgrind)
 conda_drivers=(conda-pocl intel)
 quick_tests=(digest schedules volumes)
+# These read what other work-items write, and are right whichever value they get.
+racing_kernels=(
+    seed_runs unite_runs resolve_runs # cl/ops/components.cl
+    find_exits join_trees flatten_trees leave_shores cross_plateaus link_downhill break_ties
+    follow_links # cl/ops/watershed.cl
+)
 driver_home=$PWD/build/drivers
 
 # conda_driver NAME PACKAGE: each in a folder of its own, since drivers disturb each other.
@@ -34,6 +40,7 @@ select_driver() {
         require oclgrind
         export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so VOXSLAB_DEVICE=Oclgrind
         export OCLGRIND_DATA_RACES=1
+        export OCLGRIND_MAX_ERRORS=2000000000 # Else the intended races would hide later faults.
         # Inlining a function with a restrict parameter leaves an instruction that it cannot run.
         export OCLGRIND_BUILD_OPTIONS=-Drestrict=
         ;;
@@ -49,13 +56,19 @@ select_driver() {
     esac
 }
 
+# Each report is a paragraph, whose second line names the kernel.
+without_intended_races() {
+    local IFS='|'
+    awk -v RS= -v ORS='\n\n' "!/data race at global[^\\n]*\\n\\tKernel: (${racing_kernels[*]})\\n/"
+}
+
 # with_oclgrind_log FILE COMMAND...: Oclgrind's reports do not change an exit status, and each
 # context truncates its log file. A pipe appends them all, those of child processes too.
 with_oclgrind_log() {
     { (
         export OCLGRIND_LOG=/proc/$BASHPID/fd/9
         "${@:2}" || exit
-    ) 9>&1 >&8 | cat >>"$1"; } 8>&1
+    ) 9>&1 >&8 | without_intended_races >>"$1"; } 8>&1
 }
 
 # Oclgrind's tracking stops at some optimised code, and is slow without. It also forgets a buffer

@@ -91,7 +91,7 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans)
     if (status == VXS_OK)
         status = op->row->run(op);
     vxs_text_free(&op->preamble);
-    vxs_op_free_workspace(op);
+    vxs_op_close_workspace(op, status);
     vxs_scratch_end(ctx);
     vxs_mutex_unlock(ctx->mutex);
     if (status == VXS_OK && op->options.progress && (status = vxs_context_finish(ctx)) == VXS_OK)

@@ -23,6 +23,7 @@ typedef struct vxs_workspace {
     vxs_file files[MOST_TEMPORARIES];
     char *memories[MOST_TEMPORARIES];
     size_t temporary_count;
+    bool has_stored; // In the result, through the host.
 } vxs_workspace;
 
 static vxs_status open_workspace(vxs_op *op)
@@ -32,9 +33,11 @@ static vxs_status open_workspace(vxs_op *op)
     return op->workspace ? VXS_OK : vxs_fail_memory();
 }
 
-void vxs_op_free_workspace(vxs_op *op)
+void vxs_op_close_workspace(vxs_op *op, vxs_status status)
 {
     vxs_workspace *w = op->workspace;
+    if (w && w->has_stored && status != VXS_ERR_CANCELLED)
+        op->to.volume->is_undefined = status != VXS_OK;
     for (size_t i = 0; w && i < w->pinned_count; i++)
         w->pinned[i]->is_lent = false;
     for (size_t i = 0; w && i < w->temporary_count; i++) {
@@ -52,10 +55,22 @@ static bool lies_in_buffer(const vxs_volume *vol)
     return vol && vxs_volume_is_whole(vol) && !vxs_layout_is_image(&vol->layout);
 }
 
-// An operand that cannot move takes room from the budget, and then serves as its own block.
 static uint64_t anchored_bytes(const vxs_volume *vol)
 {
     return lies_in_buffer(vol) && !vxs_volume_may_move(vol) ? vol->layout.bytes : 0;
+}
+
+uint64_t vxs_block_anchored_bytes(const vxs_operand *operand, uint32_t type)
+{
+    return type == operand->type ? anchored_bytes(operand->volume) : 0;
+}
+
+void vxs_op_need_block(vxs_op_need *need, const vxs_operand *operand, uint32_t type, uint32_t rows)
+{
+    const uint64_t bytes = vxs_block_row_bytes(operand->size[0], operand->channels, type) * rows;
+    need->each += bytes;
+    need->largest_each = vxs_max(need->largest_each, bytes);
+    need->anchored += vxs_block_anchored_bytes(operand, type);
 }
 
 static uint64_t fitting_count(const vxs_op *op, const vxs_op_need *need, uint64_t room)
@@ -92,17 +107,15 @@ vxs_status vxs_op_fit(vxs_op *op, const vxs_op_need *need, uint32_t *at_once)
 {
     vxs_context *ctx = op->ctx;
     const uint32_t least = (uint32_t)vxs_min(vxs_max(need->least, 1), need->count);
-    uint64_t room = vxs_placement_request(ctx, 1).budgets[0].bytes, own = 0;
+    uint64_t room = vxs_placement_request(ctx, 1).budgets[0].bytes;
     for (size_t i = 0; i < VXS_LENGTH(ctx->scratch); i++) // They go even where nothing may move.
         room += ctx->scratch[i].scope ? 0 : anchored_bytes(ctx->scratch[i].volume);
-    own += anchored_bytes(op->from.volume);
-    own += op->to.volume == op->from.volume ? 0 : anchored_bytes(op->to.volume);
     *at_once = need->count;
     if (op->from.file) // A file may be larger than the host's memory, which a CPU's device shares.
         room = ctx->device.facts.shares_host_memory
                    ? vxs_min(room, ctx->device.host_memory / HOST_SHARE)
                    : room;
-    if (fitting_count(op, need, vxs_add(room, own)) == need->count)
+    if (fitting_count(op, need, vxs_add(room, need->anchored)) == need->count)
         return VXS_OK;
     if (fitting_count(op, need, room) < least)
         return refuse(op, need, least, room);
@@ -223,8 +236,10 @@ static vxs_status move_part(vxs_op *op, const vxs_block *block, const vxs_region
     if (status != VXS_OK)
         vxs_context_drain(op->ctx);
     VXS_TRY(status == VXS_OK ? vxs_context_wait_all(op->ctx) : status);
-    return direction == VXS_TO_HOST ? vxs_operand_write(block->operand, part, block->type, staged)
-                                    : VXS_OK;
+    if (direction == VXS_TO_DEVICE)
+        return VXS_OK;
+    op->workspace->has_stored |= op->to.volume && block->operand->volume == op->to.volume;
+    return vxs_operand_write(block->operand, part, block->type, staged);
 }
 
 static vxs_status move_through_host(vxs_op *op, const vxs_block *block, const vxs_region *region,

@@ -15,7 +15,11 @@ typedef struct vxs_op_need {
     uint64_t each;         // Bytes for each, in all blocks and buffers together,
     uint64_t largest_each; // and in the largest one.
     uint64_t fixed, largest_fixed; // The same for the bytes that do not grow.
+    uint64_t anchored;             // The vxs_block_anchored_bytes() of its blocks.
 } vxs_op_need;
+
+// Adds a block in `type` that has `rows` of the operand's rows for each.
+void vxs_op_need_block(vxs_op_need *need, const vxs_operand *operand, uint32_t type, uint32_t rows);
 
 // Gives `count` if all fit. Refuses, with the need and the limit, if not even `least` do.
 vxs_status vxs_op_fit(vxs_op *op, const vxs_op_need *need, uint32_t *at_once);
@@ -45,6 +49,9 @@ typedef struct vxs_block {
 // What a row of nx voxels takes in a block, at most.
 uint64_t vxs_block_row_bytes(uint32_t nx, uint32_t channels, uint32_t type);
 
+// What a block for all of the operand saves by being memory that cannot leave the device anyway.
+uint64_t vxs_block_anchored_bytes(const vxs_operand *operand, uint32_t type);
+
 // A block for regions up to that size, in `type`. Where that is all of a volume which lies whole in
 // a buffer of that type, the block is the volume's own memory, and loads and stores copy nothing.
 // So kernels must not write the block of an input, and the blocks of an operation that runs in
@@ -54,5 +61,6 @@ vxs_status vxs_block_open(vxs_op *op, const vxs_operand *operand, const uint32_t
 vxs_status vxs_block_load(vxs_op *op, vxs_block *block, const vxs_region *region);
 vxs_status vxs_block_store(vxs_op *op, vxs_block *block, const vxs_region *region);
 
-// Frees what the operation has taken. vxs_op_execute() calls it.
-void vxs_op_free_workspace(vxs_op *op);
+// Frees what the operation has taken, and notes whether its result is defined. vxs_op_execute()
+// calls it with the status of `run`.
+void vxs_op_close_workspace(vxs_op *op, vxs_status status);

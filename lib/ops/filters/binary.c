@@ -1,4 +1,5 @@
 // Binary morphology. Masks are dilated as grey volumes, and erosion dilates the background.
+#include "ops/core/neighbourhood.h"
 #include "ops/filters/cascade.h"
 #include "ops/filters/footprint.h"
 
@@ -15,23 +16,9 @@ typedef struct morphology {
     stage stages[2];
     uint32_t stage_count;
     bool has_centre; // So the mask only grows, and must settle.
-    uint8_t neighbours[27];
+    uint8_t neighbours[VXS_NEIGHBOURHOOD];
     vxs_volume *now, *spare, *allowed; // In a run.
 } morphology;
-
-static vxs_status take_neighbours(vxs_op_desc *o, uint8_t places[27])
-{
-    const uint32_t count = o->connectivity ? o->connectivity : 6;
-    if (count != 6 && count != 18 && count != 26)
-        return vxs_fail(VXS_ERR_INVALID, "the connectivity is %u, and must be 6, 18 or 26", count);
-    for (int i = 0; i < 27; i++)
-        places[i] = (i % 3 != 1) + (i / 3 % 3 != 1) + (i / 9 != 1) <= (count == 6    ? 1
-                                                                       : count == 18 ? 2
-                                                                                     : 3);
-    o->size[0] = o->size[1] = o->size[2] = 3;
-    o->footprint = places;
-    return VXS_OK;
-}
 
 // Each letter of `steps` is a stage: 'e' erodes, and 'd' dilates.
 static vxs_status plan_stages(vxs_op *op, const char *steps)
@@ -45,8 +32,11 @@ static vxs_status plan_stages(vxs_op *op, const char *steps)
                         o->input_count);
     if (o->input_count)
         VXS_TRY(vxs_op_check_pair(op->source, o->inputs ? o->inputs[0] : NULL, 0));
-    if (!o->footprint && !o->size[0] && !o->size[1] && !o->size[2])
-        VXS_TRY(take_neighbours(o, m->neighbours));
+    if (!o->footprint && !o->size[0] && !o->size[1] && !o->size[2]) {
+        VXS_TRY(vxs_neighbourhood(o->connectivity, m->neighbours));
+        o->size[0] = o->size[1] = o->size[2] = 3;
+        o->footprint = m->neighbours;
+    }
     for (; *steps; steps++) {
         stage *s = &m->stages[m->stage_count++];
         vxs_filter filter = {.fold = VXS_FOLD_GREATEST};

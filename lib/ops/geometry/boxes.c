@@ -125,15 +125,19 @@ static cut cut_of(const vxs_op *op, const uint32_t halvings[6])
 }
 
 // Halves, again and again, along the axis that saves most.
-static vxs_status choose_cut(vxs_op *op, cut *c)
+static vxs_status choose_cut(vxs_op *op, const vxs_operand *to, cut *c)
 {
+    const uint32_t type = ((const vxs_spline *)op->state)->cell_type;
+    const uint64_t anchored =
+        vxs_block_anchored_bytes(&op->from, type) + vxs_block_anchored_bytes(to, type);
     uint32_t halvings[6] = {0}, at_once;
     *c = cut_of(op, halvings);
     for (bool is_whole = true;; is_whole = false) {
         const vxs_op_need need = {.count = is_whole ? 1 : UINT32_MAX,
                                   .least = 1,
                                   .each = c->bytes,
-                                  .largest_each = c->largest};
+                                  .largest_each = c->largest,
+                                  .anchored = anchored};
         const vxs_status status = vxs_op_fit(op, &need, &at_once);
         const bool may_be_large = is_whole && op->from.volume;
         if (status == VXS_OK && c->values <= MOST_VALUES &&
@@ -319,7 +323,7 @@ vxs_status vxs_spline_run(vxs_op *op)
     vxs_operand to = op->to;
     if (overwrites_input(op))
         VXS_TRY(vxs_scratch_take(op->ctx, to.size, to.channels, to.type, &to.volume));
-    VXS_TRY(choose_cut(op, &r.cut));
+    VXS_TRY(choose_cut(op, &to, &r.cut));
     if (op->mode != VXS_OP_RUN)
         return VXS_OK;
     VXS_TRY(take_memory(&r, &to));

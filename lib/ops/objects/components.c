@@ -23,7 +23,8 @@ typedef struct sweep {
     vxs_operand joins; // A row for each slab but the first: the roots of its first slice's runs.
     uint32_t *given;   // For those runs in the second sweep: labels, or 0 where a seed is reached.
     uint32_t *face;    // Any values for a slice's runs.
-    uint64_t labels;
+    uint64_t labels;   // In the slabs that have been written.
+    uint64_t later;    // Those that begin after the first slab, if the first sweep counts them.
 
     vxs_region region;                // Of the slab at hand.
     uint32_t first_runs, before_last; // The runs that it shares with the slab before, and that lie
@@ -39,12 +40,10 @@ static vxs_status fit(sweep *s)
     const uint32_t *size = s->op->in.size;
     const vxs_operand *seeds = s->wanted->seeds;
     vxs_op_need need = vxs_runs_need(&s->runs);
-    const uint32_t types[] = {s->wanted->mask->type, result_type(s), seeds ? seeds->type : 0};
-    for (size_t i = 0; i < (seeds ? 3 : 2); i++) {
-        const uint64_t bytes = vxs_block_row_bytes(size[0], 1, types[i]) * size[1];
-        need.each += bytes;
-        need.largest_each = vxs_max(need.largest_each, bytes);
-    }
+    vxs_op_need_block(&need, s->wanted->mask, s->wanted->mask->type, size[1]);
+    vxs_op_need_block(&need, &s->op->to, result_type(s), size[1]);
+    if (seeds)
+        vxs_op_need_block(&need, seeds, seeds->type, size[1]);
     need.each += seeds ? (uint64_t)vxs_mask_words(size[0]) * size[1] * WORD : 0;
     need.fixed += size[2] > 2 ? vxs_runs_most(&s->runs) * WORD : 0;
     need.count = size[2];
@@ -143,8 +142,9 @@ static vxs_status unite_slab(sweep *s, uint32_t slab, bool is_second_sweep)
     const uint32_t z = slab * s->stride, nz = s->op->in.size[2];
     s->runs.shape[2] = slab + 1 < s->slabs ? s->stride + 1 : nz - z;
     s->region = vxs_operand_slices(&s->op->to, z, s->runs.shape[2]);
-    VXS_TRY(vxs_op_report(s->op, is_second_sweep ? s->slabs - 1 + slab : s->slabs - 1 - slab,
-                          2 * s->slabs - 1));
+    if (!(is_second_sweep && slab > 0 && s->op->to.volume)) // Cancelling must leave it as it was.
+        VXS_TRY(vxs_op_report(s->op, is_second_sweep ? s->slabs - 1 + slab : s->slabs - 1 - slab,
+                              2 * s->slabs - 1));
     VXS_TRY(load_mask(s));
     VXS_TRY(vxs_runs_find(s->op, &s->runs));
     s->first_runs = 0;
@@ -162,11 +162,16 @@ static vxs_status unite_slab(sweep *s, uint32_t slab, bool is_second_sweep)
     return vxs_runs_start(s->op, &s->runs, "unite_runs", 1, NULL);
 }
 
+// If there may be too many labels it counts them too, so that the refusal comes before any write.
 static vxs_status note_joins(sweep *s, uint32_t slab)
 {
+    const bool counts = !s->wanted->is_seeded &&
+                        vxs_runs_most(&s->runs) * s->op->in.size[2] > s->wanted->most_labels;
     uint32_t counted;
     VXS_TRY(unite_slab(s, slab, false));
-    VXS_TRY(vxs_runs_resolve(s->op, &s->runs, s->first_runs, s->first_runs, &counted));
+    VXS_TRY(vxs_runs_resolve(s->op, &s->runs, counts ? s->runs.count : s->first_runs, s->first_runs,
+                             &counted));
+    s->later += counted;
     VXS_TRY(read_numbers(s, 0, s->first_runs));
     return vxs_operand_write(&s->joins, &(vxs_region){{0, slab - 1}, {s->first_runs, 1, 1}},
                              VXS_UINT32, s->face);
@@ -181,19 +186,24 @@ static vxs_status write_seeded(sweep *s)
                            s->region.size[1] * s->region.size[2], s->wanted->inverts, &s->result);
 }
 
+static vxs_status check_count(const sweep *s, uint64_t labels)
+{
+    const uint64_t most = s->wanted->most_labels;
+    if (labels <= most)
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_TOO_LARGE, "there are %" PRIu64 " labels, and %s holds %" PRIu64 "; %s",
+                    labels, vxs_type_name(most < UINT32_MAX ? s->op->to.type : VXS_UINT32), most,
+                    most < UINT32_MAX ? "store them as uint32" : "remove noise, or label parts");
+}
+
 // `offset` is added to the numbers of the components that begin in this slab.
 static vxs_status write_labels(sweep *s, uint32_t offset)
 {
     uint32_t counted;
     VXS_TRY(vxs_runs_resolve(s->op, &s->runs, s->runs.count, s->first_runs, &counted));
-    if ((s->labels += counted) > s->wanted->most_labels)
-        return vxs_fail(
-            VXS_ERR_TOO_LARGE, "there are %s%" PRIu64 " labels, and %s holds %" PRIu64 "; %s",
-            s->slabs > 1 ? "at least " : "", s->labels,
-            vxs_type_name(s->wanted->most_labels < UINT32_MAX ? s->op->to.type : VXS_UINT32),
-            s->wanted->most_labels,
-            s->wanted->most_labels < UINT32_MAX ? "store them as uint32"
-                                                : "remove noise, or label parts");
+    s->labels += counted;
+    if (s->region.origin[2] == 0)
+        VXS_TRY(check_count(s, s->labels + s->later));
     VXS_TRY(vxs_buffer_write(s->op, s->given_labels, 0, (uint64_t)s->first_runs * WORD, s->given));
     return vxs_runs_start(
         s->op, &s->runs, "write_labels", s->op->ctx->device.limits.is_cpu ? 1 : 8,

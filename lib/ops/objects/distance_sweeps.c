@@ -87,16 +87,16 @@ static vxs_status fit(job *j)
     vxs_op *op = j->op;
     const uint32_t *size = op->in.size;
     const uint64_t words = vxs_mask_words(size[0]),
-                   in = vxs_block_row_bytes(size[0], 1, op->in.type),
-                   sites = (uint64_t)j->pitch * vxs_type_bytes(site_type(j)),
-                   out = vxs_block_row_bytes(size[0], op->out.channels, op->working_type);
+                   sites = (uint64_t)j->pitch * vxs_type_bytes(site_type(j));
     const uint64_t most_planes = INT32_MAX / size[0]; // Each has a work-item for every x.
-    const vxs_op_need need = {
+    vxs_op_need need = {
         .count = (uint32_t)vxs_min((uint64_t)size[1] * size[2], UINT32_MAX),
         .least = (uint32_t)vxs_max(size[1], size[2]),
         .most = (uint32_t)vxs_min(INT32_MAX / words, most_planes * vxs_min(size[1], size[2])),
-        .each = in + words * (sizeof(uint32_t) + LINK_BYTES) + 2 * sites + out,
-        .largest_each = vxs_max(vxs_max(in, words * LINK_BYTES), vxs_max(sites, out))};
+        .each = words * (sizeof(uint32_t) + LINK_BYTES) + 2 * sites,
+        .largest_each = vxs_max(words * LINK_BYTES, sites)};
+    vxs_op_need_block(&need, &op->from, op->in.type, 1);
+    vxs_op_need_block(&need, &op->to, op->working_type, 1);
     uint32_t at_once;
     VXS_TRY(vxs_op_fit(op, &need, &at_once));
     j->slices = at_once / size[1];

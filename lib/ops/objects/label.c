@@ -1,60 +1,59 @@
 // The operations that follow from connected components.
-#include <stdlib.h>
-
+#include "ops/core/neighbourhood.h"
 #include "ops/core/parser.h"
 #include "ops/objects/components.h"
 
-enum { CENTRE = 13, ALL_PLACES = 27 }; // Of a box of 3x3x3, x fastest.
+enum { CENTRE = VXS_NEIGHBOURHOOD / 2 };
 
 static int offset_along(int place, int axis)
 {
     return (axis == 0 ? place : axis == 1 ? place / 3 : place / 9) % 3 - 1;
 }
 
-static bool is_neighbour(const vxs_op *op, int place)
+// A place of the footprint, or else of the connectivity's neighbourhood.
+static bool is_neighbour(const vxs_op *op, const uint8_t *neighbourhood, int place)
 {
     const vxs_op_desc *o = &op->options;
-    uint32_t steps = 0, index = 0;
+    uint32_t index = 0;
     for (int axis = 2; axis >= 0; axis--) {
         const int offset = offset_along(place, axis);
         if (offset && (o->footprint ? o->size[axis] == 1 : axis >= (int)op->in.dimensions))
             return false;
-        steps += (uint32_t)abs(offset);
         index = index * o->size[axis] + o->size[axis] / 2 + (uint32_t)offset;
     }
-    if (o->footprint)
-        return o->footprint[index];
-    return steps <= (o->connectivity == 26 ? 3U : o->connectivity == 18 ? 2U : 1U);
+    return o->footprint ? o->footprint[index] : neighbourhood[place];
 }
 
-static vxs_status check_neighbours(const vxs_op *op)
+static vxs_status find_neighbours(const vxs_op *op, uint8_t places[VXS_NEIGHBOURHOOD])
 {
     const vxs_op_desc *o = &op->options;
-    const uint32_t n = o->connectivity;
-    if (n && n != 6 && n != 18 && n != 26)
-        return vxs_fail(VXS_ERR_INVALID, "the connectivity is %u, and must be 6, 18 or 26%s", n,
-                        n == 4 || n == 8 ? "; in a 2D image 6 joins 4 neighbours, and 26 joins 8"
-                                         : "");
+    VXS_TRY(vxs_neighbourhood(o->connectivity, places));
     for (int axis = 0; axis < 3 && o->footprint; axis++)
         if ((o->size[axis] != 1 && o->size[axis] != 3) || o->origin[axis])
             return vxs_fail(VXS_ERR_INVALID,
                             "the footprint must have 1 or 3 places along each axis, and no origin");
+    for (int place = 0; place < VXS_NEIGHBOURHOOD; place++)
+        places[place] = is_neighbour(op, places, place);
     for (int place = 0; place < CENTRE; place++)
-        if (is_neighbour(op, place) != is_neighbour(op, ALL_PLACES - 1 - place))
+        if (places[place] != places[VXS_NEIGHBOURHOOD - 1 - place])
             return vxs_fail(VXS_ERR_INVALID, "the footprint must be symmetric about its centre");
     return VXS_OK;
 }
 
-static vxs_status plan_components(vxs_op *op, uint32_t type)
+static vxs_status plan_components(vxs_op *op, uint32_t type, bool is_seeded)
 {
+    uint8_t places[VXS_NEIGHBOURHOOD];
     VXS_TRY(vxs_op_check_one_channel(op));
-    VXS_TRY(check_neighbours(op));
+    VXS_TRY(find_neighbours(op, places));
+    // Without its centre a structure would also clear voxels, which components cannot express.
+    if (is_seeded && !places[CENTRE])
+        return vxs_fail(VXS_ERR_INVALID, "the footprint must include its centre");
     vxs_components *wanted = op->state = vxs_arena_take(&op->memory, 1, sizeof *wanted);
     if (!wanted)
         return vxs_fail_memory();
-    *wanted = (vxs_components){0};
+    *wanted = (vxs_components){.is_seeded = is_seeded};
     for (int place = 0; place < CENTRE; place++) {
-        if (!is_neighbour(op, place))
+        if (!places[place])
             continue;
         wanted->structure |= 1U << place;
         for (int axis = 0; axis < 3; axis++)
@@ -76,7 +75,7 @@ static void parse_connectivity(vxs_parser *p, vxs_op_desc *options)
 static vxs_status plan_label(vxs_op *op)
 {
     // In a chosen type too it counts for itself, since clipping would merge objects.
-    return plan_components(op, op->in.is_type_fixed ? op->in.type : VXS_UINT32);
+    return plan_components(op, op->in.is_type_fixed ? op->in.type : VXS_UINT32, false);
 }
 
 uint64_t vxs_most_labels(uint32_t type)
@@ -106,14 +105,9 @@ VXS_OPERATION(label, "[:6|18|26]", "number the connected objects from 1", CONNEC
               .traits = VXS_OP_IS_GLOBAL | VXS_OP_GIVES_LABELS, .parse = parse_connectivity,
               .plan = plan_label, .run = run_label);
 
-// Without its centre a structure would also clear voxels, which components cannot express.
 static vxs_status plan_spreading(vxs_op *op)
 {
-    VXS_TRY(plan_components(op, VXS_UINT8));
-    ((vxs_components *)op->state)->is_seeded = true;
-    return is_neighbour(op, CENTRE)
-               ? VXS_OK
-               : vxs_fail(VXS_ERR_INVALID, "the footprint must include its centre");
+    return plan_components(op, VXS_UINT8, true);
 }
 
 static vxs_status run_fill_holes(vxs_op *op)

@@ -1,10 +1,10 @@
 // Floods a volume from labelled seeds. cl/ops/watershed.cl describes the stages.
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "ops/core/launch.h"
+#include "ops/core/neighbourhood.h"
 #include "ops/core/parser.h"
 #include "ops/objects/components.h"
 
@@ -77,10 +77,9 @@ static vxs_status use_inputs(vxs_op *op, flood_plan *plan)
 // One spare voxel after each row, and one spare row after each slice, part them from the next.
 static vxs_status plan_array(const vxs_op *op, flood_plan *plan)
 {
-    const uint32_t *size = op->in.size, connectivity = op->options.connectivity;
-    if (connectivity && connectivity != 6 && connectivity != 18 && connectivity != 26)
-        return vxs_fail(VXS_ERR_INVALID, "the connectivity is %u, and must be 6, 18 or 26",
-                        connectivity);
+    const uint32_t *size = op->in.size;
+    uint8_t neighbours[VXS_NEIGHBOURHOOD];
+    VXS_TRY(vxs_neighbourhood(op->options.connectivity, neighbours));
     const uint64_t row = size[0] + (size[0] > 1), slice = row * (size[1] + (size[1] > 1));
     const uint64_t margin = 1 + (size[1] > 1 ? row : 0) + (size[2] > 1 ? slice : 0);
     const uint64_t span = vxs_mul(slice, size[2]), indices = vxs_add(span, 2 * margin + VECTOR);
@@ -93,10 +92,9 @@ static vxs_status plan_array(const vxs_op *op, flood_plan *plan)
     plan->strides[1] = (uint32_t)slice;
     plan->margin = (uint32_t)margin;
     plan->span = (uint32_t)span;
-    const int most_axes = connectivity == 26 ? 3 : connectivity == 18 ? 2 : 1;
-    for (int i = 0; i < 27; i++) {
-        const int x = i % 3 - 1, y = i / 3 % 3 - 1, z = i / 9 - 1, axes = abs(x) + abs(y) + abs(z);
-        if (axes && axes <= most_axes && (!x || size[0] > 1) && (!y || size[1] > 1) &&
+    for (int i = 0; i < VXS_NEIGHBOURHOOD; i++) {
+        const int x = i % 3 - 1, y = i / 3 % 3 - 1, z = i / 9 - 1;
+        if (neighbours[i] && (x || y || z) && (!x || size[0] > 1) && (!y || size[1] > 1) &&
             (!z || size[2] > 1))
             plan->offsets[plan->neighbours++] = x + y * (int32_t)row + z * (int32_t)slice;
     }
@@ -134,17 +132,15 @@ static uint64_t mask_bytes(const job *j)
 static vxs_status fit(const job *j)
 {
     const uint32_t *size = j->op->in.size;
-    const uint32_t types[] = {j->op->in.type, VXS_UINT32, input(j, SEEDS)->shape.type,
-                              input(j, MASK)->shape.type};
+    const uint32_t rows = size[1] * size[2];
     const uint64_t words = sizeof(uint32_t) * j->indices;
     vxs_op_need need = {1, 1, .each = 2 * (1 + j->level_words) * words + mask_bytes(j),
                         .largest_each = j->level_words * words,
                         .fixed = sizeof j->plan->offsets + COUNTERS * sizeof(uint32_t)};
-    for (size_t i = 0; i < VXS_LENGTH(types) - !j->plan->has_mask; i++) {
-        const uint64_t bytes = vxs_block_row_bytes(size[0], 1, types[i]) * size[1] * size[2];
-        need.each += bytes;
-        need.largest_each = vxs_max(need.largest_each, bytes);
-    }
+    vxs_op_need_block(&need, &j->op->from, j->op->in.type, rows);
+    vxs_op_need_block(&need, &j->op->to, VXS_UINT32, rows);
+    for (int i = 0; i < (j->plan->has_mask ? INPUTS : 1); i++)
+        vxs_op_need_block(&need, &input(j, i)->operand, input(j, i)->shape.type, rows);
     return vxs_op_fit(j->op, &need, &(uint32_t){0});
 }
 
