@@ -141,8 +141,8 @@ static void each_call_of_a_split_run_fails_in_turn(void **state)
 static void each_call_of_labelling_in_slabs_fails_in_turn(void **state)
 {
     (void)state;
-    enum { SIDE = 16, DEEP = 5, SLICE = SIDE * SIDE, COUNT = SLICE * DEEP };
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(float) * 3 * SLICE));
+    enum { SIDE = 16, DEEP = 6, SLICE = SIDE * SIDE, COUNT = SLICE * DEEP };
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(float) * 4 * SLICE));
     vxs_volume *mask = make_buffer(ctx, SIDE, SIDE, DEEP);
     vxs_volume *labels = make_buffer(ctx, SIDE, SIDE, DEEP);
     static float rods[COUNT], wanted[COUNT], got[COUNT];

@@ -36,8 +36,8 @@ static vxs_status open_workspace(vxs_op *op)
 void vxs_op_close_workspace(vxs_op *op, vxs_status status)
 {
     vxs_workspace *w = op->workspace;
-    if (w && w->has_stored && status != VXS_ERR_CANCELLED)
-        op->to.volume->is_undefined = status != VXS_OK;
+    if (w && w->has_stored && status != VXS_OK && status != VXS_ERR_CANCELLED)
+        op->to.volume->is_undefined = true;
     for (size_t i = 0; w && i < w->pinned_count; i++)
         w->pinned[i]->is_lent = false;
     for (size_t i = 0; w && i < w->temporary_count; i++) {
@@ -213,6 +213,16 @@ vxs_status vxs_block_open(vxs_op *op, const vxs_operand *operand, const uint32_t
     return pin(op, block->volume, &block->memory);
 }
 
+static vxs_status store_part(vxs_op *op, const vxs_block *block, const vxs_region *part,
+                             const char *staged)
+{
+    vxs_volume *vol = block->operand->volume;
+    if (vol && vol->is_undefined) // The parts together replace all of it.
+        vxs_volume_begin_write(vol);
+    op->workspace->has_stored |= vol && vol == op->to.volume;
+    return vxs_operand_write(block->operand, part, block->type, staged);
+}
+
 static vxs_status move_part(vxs_op *op, const vxs_block *block, const vxs_region *part,
                             const vxs_region *region, char *staged, vxs_direction direction)
 {
@@ -236,10 +246,7 @@ static vxs_status move_part(vxs_op *op, const vxs_block *block, const vxs_region
     if (status != VXS_OK)
         vxs_context_drain(op->ctx);
     VXS_TRY(status == VXS_OK ? vxs_context_wait_all(op->ctx) : status);
-    if (direction == VXS_TO_DEVICE)
-        return VXS_OK;
-    op->workspace->has_stored |= op->to.volume && block->operand->volume == op->to.volume;
-    return vxs_operand_write(block->operand, part, block->type, staged);
+    return direction == VXS_TO_HOST ? store_part(op, block, part, staged) : VXS_OK;
 }
 
 static vxs_status move_through_host(vxs_op *op, const vxs_block *block, const vxs_region *region,

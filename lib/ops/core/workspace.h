@@ -61,6 +61,6 @@ vxs_status vxs_block_open(vxs_op *op, const vxs_operand *operand, const uint32_t
 vxs_status vxs_block_load(vxs_op *op, vxs_block *block, const vxs_region *region);
 vxs_status vxs_block_store(vxs_op *op, vxs_block *block, const vxs_region *region);
 
-// Frees what the operation has taken, and notes whether its result is defined. vxs_op_execute()
-// calls it with the status of `run`.
+// Frees what the operation has taken, and makes a result undefined that a failure has left half
+// written. vxs_op_execute() calls it with the status of `run`.
 void vxs_op_close_workspace(vxs_op *op, vxs_status status);

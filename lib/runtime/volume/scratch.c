@@ -64,7 +64,6 @@ vxs_status vxs_scratch_take(vxs_context *ctx, const uint32_t size[3], uint32_t c
         VXS_TRY(vxs_volume_create(ctx, wanted, &best->volume));
     }
     best->scope = ctx->scratch_scope;
-    best->volume->is_undefined = false; // Its values do not matter, and it may be written in parts.
     *out = best->volume;
     return VXS_OK;
 }
