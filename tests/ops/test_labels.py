@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 from binding import CONSTANTS, Context, Error
-from harness import SEED
+from harness import SEED, skip_without_double
 from scipy import ndimage
 
 LIMITS = {
@@ -105,6 +105,8 @@ def test_extreme_masks(ctx, connectivity):
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_only_zeros_are_background(dtype):
+    if dtype == "float64":
+        skip_without_double()
     row = [-0.0, np.nan, 0, np.finfo(dtype).smallest_subnormal, 0, -np.inf, 0]
     values = np.array([[row * 6]], dtype)
     with Context() as context:
