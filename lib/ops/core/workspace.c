@@ -257,7 +257,7 @@ static vxs_status move_through_host(vxs_op *op, const vxs_block *block, const vx
         (uint64_t)size[0] * block->operand->channels * vxs_type_bytes(block->type);
     const uint64_t all_rows = vxs_div_up(STAGED_BYTES, row_bytes);
     const uint32_t rows = (uint32_t)vxs_min(all_rows, size[1]);
-    const uint32_t slices = (uint32_t)vxs_min(all_rows / rows, size[2]);
+    const uint32_t slices = (uint32_t)vxs_min(all_rows / vxs_max(rows, 1), size[2]);
     char *staged = vxs_allocate((size_t)rows * slices, row_bytes);
     vxs_status status = staged ? VXS_OK : vxs_fail_memory();
     for (uint32_t z = 0; z < size[2]; z += slices)
