@@ -94,6 +94,16 @@ def test_a_path_that_winds_through_all_slabs_is_one_object(ctx):
     np.testing.assert_array_equal(labels, path)
 
 
+def test_only_along_some_axes(ctx):
+    mask = random_mask(np.random.default_rng(SEED), (20, 11, 37))
+    square = np.zeros((3, 3, 3), bool)
+    square[1] = True
+    labels = applied(ctx, mask, text="label:26:xy")
+    np.testing.assert_array_equal(labels, ndimage.label(mask, square)[0])
+    filled = applied(ctx, mask, text="fill-holes:xy")
+    np.testing.assert_array_equal(filled, [ndimage.binary_fill_holes(plane) for plane in mask])
+
+
 @pytest.mark.parametrize("connectivity", [6, 26])
 def test_extreme_masks(ctx, connectivity):
     structure = ndimage.generate_binary_structure(3, 1 if connectivity == 6 else 3)

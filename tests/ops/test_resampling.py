@@ -3,14 +3,14 @@
 import ctypes
 import itertools
 
+import binding
+import numpy as np
 import pytest
 from harness import SEED, skip_without_double, voxslab
+from scipy import ndimage as ndi
 
-np = pytest.importorskip("numpy")
-ndi = pytest.importorskip("scipy.ndimage")
 nib = pytest.importorskip("nibabel")
 processing = pytest.importorskip("nibabel.processing")
-binding = pytest.importorskip("binding")
 
 K = binding.CONSTANTS
 MODES = {

@@ -181,6 +181,8 @@ def test_labels_are_written_as_uint32_in_every_format():
     want = label(save("a.npy", (rng.random(SHAPE) < 0.2).astype(np.uint8)))
     for extension in "npy", "nii", "nii.gz", "nrrd", "tif":
         voxslab(f"filter a.npy labels.{extension} label")
+        if "built without libtiff" in voxslab(f"stat labels.{extension}", status=None).stderr:
+            continue
         voxslab(f"convert labels.{extension} back.npy")
         assert np.load("back.npy").dtype == np.uint32
         np.testing.assert_array_equal(np.load("back.npy"), want)
@@ -217,3 +219,22 @@ def test_host_memory_does_not_grow_with_the_file():
     small, large = peak_bytes(8), peak_bytes(64)
     assert large - small < 16 << 20  # Each volume has grown by 112 MiB.
     assert np.load("out.npy", mmap_mode="r")[-2].max() == 64 * count - 2
+
+
+def test_one_slice_counts_as_3d_unless_axes_are_given():
+    ring = np.zeros((1, 7, 7), "uint8")
+    ring[0, 2:5, 2:5] = 1
+    ring[0, 3, 3] = 0
+    save("ring.npy", ring)
+    warnings = voxslab("filter ring.npy out.npy fill-holes label clear-border").stderr
+    assert "write fill-holes:xy" in warnings
+    assert "write clear-border:xy" in warnings
+    assert not np.load("out.npy").any()
+    assert not voxslab("filter ring.npy out.npy fill-holes:xy label clear-border:xy").stderr
+    assert np.load("out.npy").sum() == 9
+
+
+def test_a_mask_is_a_condition():
+    a, mask = save("a.npy", rng.random(SHAPE, "f4")), save("m.npy", rng.random(SHAPE) < 0.5)
+    voxslab("filter a.npy out.npy --in m=m.npy expr:m?v:v-1?2:3")
+    np.testing.assert_array_equal(np.load("out.npy"), np.where(mask, a, 2))

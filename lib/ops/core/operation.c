@@ -137,6 +137,24 @@ vxs_status vxs_op_check_one_channel(const vxs_op *op)
                     op->in.channels);
 }
 
+vxs_status vxs_op_take_axes(vxs_op *op)
+{
+    const uint32_t axes = op->options.axes;
+    if (axes > 7)
+        return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4", axes);
+    op->options.axes = (axes ? axes : 7) & ((1U << op->in.dimensions) - 1);
+    return VXS_OK;
+}
+
+void vxs_op_warn_of_one_slice(const vxs_op *op)
+{
+    if (op->options.axes & 4 && op->in.size[2] == 1)
+        vxs_log(&op->log, VXS_LOG_WARNING,
+                "the volume is 3D with one slice, so every voxel lies on a face; for a 2D image "
+                "write %s:xy",
+                op->row->info.name);
+}
+
 vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vxs_op_input **out)
 {
     for (index = name ? 0 : index; name && index < op->input_count; index++)

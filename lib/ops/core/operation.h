@@ -131,6 +131,11 @@ vxs_status vxs_op_check_pair(const vxs_volume *a, const vxs_volume *b, unsigned 
 vxs_status vxs_op_check_channel(const vxs_op *op);
 vxs_status vxs_op_check_one_channel(const vxs_op *op);
 
+// For plans: leaves in the option `axes` those of the chosen ones that the input has.
+vxs_status vxs_op_take_axes(vxs_op *op);
+// Warns if a single slice counts as 3D, so that each of its voxels lies on a face.
+void vxs_op_warn_of_one_slice(const vxs_op *op);
+
 // For plans: marks the input of that name as used, or for a NULL name the one at `index`. Refuses
 // one that is missing, or whose size is not that of `in`.
 vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vxs_op_input **out);

@@ -209,6 +209,15 @@ uint64_t vxs_parser_volume(vxs_parser *p)
     return voxels < 0x1p63 ? (uint64_t)ceil(voxels) : UINT64_MAX;
 }
 
+void vxs_parser_axis_set(vxs_parser *p, vxs_op_desc *options)
+{
+    static const char *const names[] = {"x", "y", "z"};
+    options->axes = 0;
+    for (int axis = 0; axis < 3; axis++)
+        options->axes |= (uint32_t)vxs_parser_accept(p, names[axis]) << axis;
+    vxs_parser_require(p, options->axes);
+}
+
 void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must_be_inside)
 {
     const uint32_t *size = p->op->in.size;

@@ -42,6 +42,10 @@ unsigned vxs_parser_lengths(vxs_parser *p, double voxels[3]);
 // that fill it.
 uint64_t vxs_parser_volume(vxs_parser *p);
 
+// Some of x, y and z, in that order, into `axes`.
+void vxs_parser_axis_set(vxs_parser *p, vxs_op_desc *options);
+#define VXS_AXES_RULE "AXES are some of x, y and z in that order, such as xy"
+
 // START:STOP for up to three axes, as the first and the last voxel.
 void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must_be_inside);
 

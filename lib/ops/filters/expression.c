@@ -160,6 +160,8 @@ static vxs_status define_expression(job *j, const char *text, vxs_text *out)
             VXS_TRY(check_sign(at, open[depth] == 'f'));
             while (*at == ')' && open[depth] == '?') // The compiler will miss the colon.
                 depth--;
+            if (*at == '?') // OpenCL C takes no real as a condition, but takes one beside ||.
+                vxs_text_add(out, "||0");
             if (*at == '(' || *at == '?')
                 open[++depth] = (char)(*at == '(' && is_call ? 'f' : *at);
             depth -= *at == ')' || (*at == ':' && open[depth] == '?');

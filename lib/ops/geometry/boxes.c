@@ -328,5 +328,6 @@ vxs_status vxs_spline_run(vxs_op *op)
         return VXS_OK;
     VXS_TRY(take_memory(&r, &to));
     VXS_TRY(sample_boxes(&r));
+    vxs_op_close_workspace(op, VXS_OK); // The copy may need its room.
     return to.volume ? vxs_op_assign(op, to.volume, op->to.volume) : VXS_OK;
 }

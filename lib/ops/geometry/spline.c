@@ -137,9 +137,7 @@ vxs_status vxs_spline_plan(vxs_op *op)
 
 static vxs_status plan_spline_filter(vxs_op *op)
 {
-    if (op->options.axes > 7)
-        return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4",
-                        op->options.axes);
+    VXS_TRY(vxs_op_take_axes(op));
     VXS_TRY(plan(op, true));
     op->changes = VXS_CHANGED_QUANTITY;
     return VXS_OK;

@@ -1,4 +1,6 @@
 // The operations that follow from connected components.
+#include <string.h>
+
 #include "ops/core/neighbourhood.h"
 #include "ops/core/parser.h"
 #include "ops/objects/components.h"
@@ -17,7 +19,7 @@ static bool is_neighbour(const vxs_op *op, const uint8_t *neighbourhood, int pla
     uint32_t index = 0;
     for (int axis = 2; axis >= 0; axis--) {
         const int offset = offset_along(place, axis);
-        if (offset && (o->footprint ? o->size[axis] == 1 : axis >= (int)op->in.dimensions))
+        if (offset && (o->footprint ? o->size[axis] == 1 : !(o->axes >> axis & 1)))
             return false;
         index = index * o->size[axis] + o->size[axis] / 2 + (uint32_t)offset;
     }
@@ -44,6 +46,7 @@ static vxs_status plan_components(vxs_op *op, uint32_t type, bool is_seeded)
 {
     uint8_t places[VXS_NEIGHBOURHOOD];
     VXS_TRY(vxs_op_check_one_channel(op));
+    VXS_TRY(vxs_op_take_axes(op));
     VXS_TRY(find_neighbours(op, places));
     // Without its centre a structure would also clear voxels, which components cannot express.
     if (is_seeded && !places[CENTRE])
@@ -66,11 +69,17 @@ static vxs_status plan_components(vxs_op *op, uint32_t type, bool is_seeded)
 
 static void parse_connectivity(vxs_parser *p, vxs_op_desc *options)
 {
-    options->connectivity = vxs_parser_index(p, 0);
-    vxs_parser_require(p, options->connectivity > 0);
+    if (p->at && strspn(p->at, "0123456789")) {
+        options->connectivity = vxs_parser_index(p, 0);
+        vxs_parser_require(p, options->connectivity > 0);
+        if (!vxs_parser_accept(p, ":"))
+            return;
+    }
+    vxs_parser_axis_set(p, options);
 }
 
-#define CONNECTIVITY_RULE "6 joins the voxels that share a face, 18 also an edge, and 26 a corner"
+#define CONNECTIVITY_RULE                                                                          \
+    "6 joins the voxels that share a face, 18 also an edge, and 26 a corner; " VXS_AXES_RULE
 
 static vxs_status plan_label(vxs_op *op)
 {
@@ -101,13 +110,16 @@ static vxs_status run_label(vxs_op *op)
     return VXS_OK;
 }
 
-VXS_OPERATION(label, "[:6|18|26]", "number the connected objects from 1", CONNECTIVITY_RULE,
+VXS_OPERATION(label, "[:6|18|26][:AXES]", "number the connected objects from 1", CONNECTIVITY_RULE,
               .traits = VXS_OP_IS_GLOBAL | VXS_OP_GIVES_LABELS, .parse = parse_connectivity,
               .plan = plan_label, .run = run_label);
 
 static vxs_status plan_spreading(vxs_op *op)
 {
-    return plan_components(op, VXS_UINT8, true);
+    VXS_TRY(plan_components(op, VXS_UINT8, true));
+    if (!op->options.footprint)
+        vxs_op_warn_of_one_slice(op);
+    return VXS_OK;
 }
 
 static vxs_status run_fill_holes(vxs_op *op)
@@ -118,7 +130,8 @@ static vxs_status run_fill_holes(vxs_op *op)
     return vxs_components_write(op, wanted, &(uint64_t){0});
 }
 
-VXS_NAMED_OPERATION(fill_holes, "fill-holes", "[:6|18|26]", "1 in the objects and their cavities",
+VXS_NAMED_OPERATION(fill_holes, "fill-holes", "[:6|18|26][:AXES]",
+                    "1 in the objects and their cavities",
                     "the number says how the background is joined: " CONNECTIVITY_RULE,
                     .traits = VXS_OP_IS_GLOBAL | VXS_OP_MAKES_MASK, .parse = parse_connectivity,
                     .plan = plan_spreading, .run = run_fill_holes);

@@ -69,6 +69,7 @@ vxs_status vxs_sweep_plan(vxs_sweep *s)
         .least = 1,
         .most = (uint32_t)(MOST_BLOCK_VOXELS / vxs_block_row_bytes(size[0], 1, VXS_UINT8)),
         .each = own + second,
+        .anchored = vxs_block_anchored_bytes(labels, labels->type),
         .largest_each = vxs_max(own, second),
         .fixed = table_bytes(s) + s->table->tally_bytes * s->slots + sizeof(outcome)};
     uint32_t rows;

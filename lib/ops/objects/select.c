@@ -270,21 +270,18 @@ VXS_NAMED_OPERATION(min_size, "min-size", ":SIZE",
                     "SIZE is not negative, in voxels or in a unit such as mm3, um3 or ml", TRAITS,
                     parse_min_size, plan, .run = run_min_size);
 
-static void parse_axes(vxs_parser *p, vxs_op_desc *options)
+static vxs_status plan_clear_border(vxs_op *op)
 {
-    for (int axis = 0; axis < 3; axis++)
-        options->axes |= (uint32_t)vxs_parser_accept(p, (char[]){(char)('x' + axis), 0}) << axis;
-    vxs_parser_require(p, options->axes);
+    VXS_TRY(vxs_op_take_axes(op));
+    vxs_op_warn_of_one_slice(op);
+    return plan(op);
 }
 
 static vxs_status run_clear_border(vxs_op *op)
 {
-    const uint32_t present = (1U << op->in.dimensions) - 1, axes = op->options.axes;
-    if (axes > 7)
-        return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4", axes);
-    return run(op, (selection){.axes = axes ? axes & present : present}, 0);
+    return run(op, (selection){.axes = op->options.axes}, 0);
 }
 
 VXS_NAMED_OPERATION(clear_border, "clear-border", "[:AXES]", "keep the labels that touch no face",
-                    "AXES are those whose ends count, in order, such as xy", TRAITS, parse_axes,
-                    plan, .run = run_clear_border);
+                    VXS_AXES_RULE, TRAITS, vxs_parser_axis_set, plan_clear_border,
+                    .run = run_clear_border);
