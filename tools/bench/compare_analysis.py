@@ -55,8 +55,8 @@ class Cases:
             import cupy as xp
             from cupyx.scipy import ndimage
         else:
-            import numpy as xp  # type: ignore[no-redef]
-            from scipy import ndimage  # type: ignore[no-redef]
+            import numpy as xp
+            from scipy import ndimage
         self.is_gpu, self.xp, self.ndimage = is_gpu, xp, ndimage
         self.noise = xp.asarray(np.random.default_rng(1).random((side,) * 3, "float32"))
         self.smooth = ndimage.gaussian_filter(self.noise, 3)

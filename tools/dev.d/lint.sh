@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Formatters and linters.
 
-describe lint 'clang-format, clang-tidy, ruff, mypy and shellcheck'
+describe 'lint [--quick]' 'clang-format, clang-tidy, ruff, mypy and shellcheck'
 
 lint_needs=(clang-format:clang-format clang-tidy:clang-tidy mypy:mypy shellcheck:shellcheck)
 
@@ -12,7 +12,7 @@ on_files() {
 
 # Leaves out clang-tidy's count of the warnings that it hid in system headers.
 tidy() {
-    on_files '*.c' -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build 2>&1 |
+    on_files '*.c' -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build "$@" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
@@ -22,6 +22,10 @@ check_types() {
 }
 
 command_lint() {
+    [[ $* == '' || $* == --quick ]] || die "usage: tools/dev lint [--quick]"
+    # Most of the time goes to the few functions that use up the analyser's budget of steps.
+    local steps=225000
+    [[ $* != --quick ]] || steps=75000
     set_up "${test_needs[@]}" "${lint_needs[@]}"
     have ruff || install_from_pypi 'ruff~=0.17.8'
     build_release_with_tests # clang-tidy needs the compile commands and the generated headers.
@@ -29,7 +33,7 @@ command_lint() {
     say "Linting"
     local failed=''
     on_files '*.[ch]' clang-format --dry-run --Werror || failed+=' clang-format'
-    tidy || failed+=' clang-tidy'
+    tidy --extra-arg={-Xclang,-analyzer-config,-Xclang,"max-nodes=$steps"} || failed+=' clang-tidy'
     on_files '*.py' ruff check --no-cache --line-length 100 || failed+=' ruff'
     check_types || failed+=' mypy'
     # One script, as tools/dev runs them: the parts share variables.

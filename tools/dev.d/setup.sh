@@ -46,7 +46,8 @@ install_missing() {
     $apt_updated || as_root apt-get update -qq >&2 || true
     apt_updated=true
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+        apt-get install -y -qq -o DPkg::Lock::Timeout=600 --no-install-recommends \
+        "${missing[@]}" >&2
 }
 
 require() { install_missing "$@" || die "the packages above could not be installed"; }
