@@ -187,10 +187,12 @@ def random_affine(rng, shape, shear=0.0):
 
 
 def reoriented(image, code):
-    o = nib.orientations
-    return image.as_reoriented(
-        o.ornt_transform(o.io_orientation(image.affine), o.axcodes2ornt(code))
-    )
+    """nibabel 5.5 starts with the least oblique axis. Version 5.0 does so if that comes first."""
+    o, axes = nib.orientations, image.affine[:3, :3]
+    left, _, right = np.linalg.svd(axes / np.linalg.norm(axes, axis=0))
+    order = np.argsort(-abs(left @ right).max(0), kind="stable")
+    now = o.io_orientation(image.affine[:, [*order, 3]])[np.argsort(order)]
+    return image.as_reoriented(o.ornt_transform(now, o.axcodes2ornt(code)))
 
 
 def test_every_orientation_in_every_width(ctx, rng):

@@ -262,6 +262,8 @@ def test_faulty_options_are_refused_in_their_own_words_before_any_drawing():
 def test_a_slice_without_a_thickness_has_areas():
     np.save("a.npy", np.ones((2, 3), "uint8"))
     voxslab("filter a.npy a.tif spacing:0.5um,2 --type same")
+    if "built without libtiff" in voxslab("stat a.tif", status=None).stderr:
+        pytest.skip("this build does not read TIFF")
     done = voxslab("measure a.tif")
     assert "volume is in um^2; a voxel is 0.5 x 2\n" in done.stderr
     assert done.stdout.splitlines()[1].startswith("1,6,6,")

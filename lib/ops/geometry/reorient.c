@@ -26,8 +26,15 @@ static bool read_letters(const char *letters, direction directions[3])
     return axes == 7 && !letters[3];
 }
 
-// As nibabel does: in the rotation that is nearest to the transform, x, y and z in turn take the
-// axis of space that they follow most, of those that are left.
+// Values that only rounding parts count as equal.
+static int first_greatest(const double values[3])
+{
+    const int of_two = values[1] > values[0] + 1e-14;
+    return values[2] > values[of_two] + 1e-14 ? 2 : of_two;
+}
+
+// As nibabel does: in the rotation that is nearest to the transform, the columns in turn take the
+// axis of space that they follow most, of those that are left. The least oblique goes first.
 static bool find_directions(const double transform[3][4], direction directions[3])
 {
     double m[3][3], inverse[3][3];
@@ -40,11 +47,16 @@ static bool find_directions(const double transform[3][4], direction directions[3
             m[i / 3][i % 3] = (m[i / 3][i % 3] + inverse[i % 3][i / 3]) / 2;
     }
     bool is_taken[3] = {false};
-    for (int column = 0; column < 3; column++) {
-        int best = is_taken[0] ? is_taken[1] ? 2 : 1 : 0;
-        for (int row = best + 1; row < 3; row++) // Of two that only rounding parts, the first.
-            if (!is_taken[row] && fabs(m[row][column]) > fabs(m[best][column]) + 1e-14)
-                best = row;
+    double cosines[3];
+    for (int column = 0; column < 3; column++)
+        cosines[column] = fmax(fmax(fabs(m[0][column]), fabs(m[1][column])), fabs(m[2][column]));
+    for (int turn = 0; turn < 3; turn++) {
+        const int column = first_greatest(cosines);
+        double shares[3];
+        for (int row = 0; row < 3; row++)
+            shares[row] = is_taken[row] ? -1 : fabs(m[row][column]);
+        const int best = first_greatest(shares);
+        cosines[column] = -1;
         directions[column] = (direction){best, m[best][column] < 0};
         is_taken[best] = true;
     }
