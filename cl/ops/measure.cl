@@ -1,4 +1,4 @@
-// Gathers a tally for each label and band of values, and counts and drops labels.
+// Gathers a tally for each label and band of values. It follows labels.cl.
 // lib/ops/objects/measure_table.h explains tallies, bands and levels.
 //
 // A work-item follows a line of voxels, and sums in registers until the label or the band changes.
@@ -25,78 +25,8 @@ enum { GROUP_SLOTS = 64, GROUP_PROBES = 4, PROBES = 32 };
 
 #define SIGN 0x8000000000000000ul
 #define GOLDEN 0x9e3779b1u
-#define NO_LABEL ULONG_MAX
-#define IS_ALONE (VXS_IS_CPU && !VXS_LOOPS_ARE_CAPPED) // A group is one work-item.
 
-// Voxels ------------------------------------------------------------------------------------------
-
-// A `format` is a block's bytes for a value, its kind as in NumPy, its pitch and its channels.
-VXS_INLINE ulong load_bits(global const uchar *block, uint4 format, size_t i)
-{
-    if (format.x == 4)
-        return ((global const uint *)block)[i];
-    if (format.x == 8)
-        return ((global const ulong *)block)[i];
-    return format.x == 2 ? ((global const ushort *)block)[i] : block[i];
-}
-
-VXS_INLINE void store_bits(global uchar *block, uint4 format, size_t i, ulong bits)
-{
-    if (format.x == 4)
-        ((global uint *)block)[i] = bits;
-    else if (format.x == 8)
-        ((global ulong *)block)[i] = bits;
-    else if (format.x == 2)
-        ((global ushort *)block)[i] = bits;
-    else
-        block[i] = bits;
-}
-
-VXS_INLINE ulong extend_sign(ulong bits, uint4 format)
-{
-    const ulong sign = 1ul << (8 * format.x - 1);
-    return (bits ^ sign) - sign;
-}
-
-// Reals are taken apart as integers, so that float64 needs no fp64 and no denormal is flushed.
-typedef struct {
-    ulong digits;
-    ulong exponent; // As stored, but at least 1.
-    ulong is_negative, is_finite, has_fraction;
-} real_parts;
-
-VXS_INLINE real_parts split_bits(ulong bits, uint fraction_bits, uint exponent_bits)
-{
-    const uint highest = (1u << exponent_bits) - 1, exponent = (bits >> fraction_bits) & highest;
-    const ulong one = 1ul << fraction_bits;
-    const real_parts parts = {(bits & (one - 1)) | (exponent ? one : 0), exponent ? exponent : 1,
-                              bits >> (fraction_bits + exponent_bits), exponent != highest,
-                              (bits & (one - 1)) != 0};
-    return parts;
-}
-
-VXS_INLINE real_parts split_float(ulong bits, uint4 format)
-{
-    const ushort narrow = bits;
-    if (format.x == 2)
-        bits = as_uint(vload_half(0, (private const half *)&narrow));
-    return split_bits(bits, 23, 8);
-}
-
-// Past UINT_MAX for a value that is no label.
-VXS_INLINE ulong label_of(ulong bits, uint4 format)
-{
-    if (format.y != 'f')
-        return format.y == 'i' ? extend_sign(bits, format) : bits;
-    const bool is_double = format.x == 8;
-    const real_parts parts = is_double ? split_bits(bits, 52, 11) : split_float(bits, format);
-    const uint power = parts.exponent - (is_double ? 1023 : 127);
-    const ulong digits = parts.digits << (is_double ? 11 : 40);
-    if (!digits)
-        return 0;
-    return parts.is_negative || power > 31 || digits << (power + 1) ? NO_LABEL
-                                                                    : digits >> (63 - power);
-}
+// Values ------------------------------------------------------------------------------------------
 
 typedef struct {
     ulong level;
@@ -131,64 +61,6 @@ VXS_INLINE value load_value(image from, uint index)
     return v;
 }
 
-// Lines -------------------------------------------------------------------------------------------
-
-// `from` and `size` are a box in a block of from.w rows a slice. `walk` is the size of a line in x
-// and y, of which one is 1, the lines for each work-item, and the lines in the box.
-typedef struct {
-    uint x, y, z, length;
-} line;
-
-VXS_INLINE line line_at(uint number, uint4 from, uint4 size, uint4 walk)
-{
-    const uint across = (size.x + walk.x - 1) / walk.x, down = (size.y + walk.y - 1) / walk.y;
-    const uint x = number % across * walk.x, y = number / across % down * walk.y;
-    const line l = {from.x + x, from.y + y, from.z + number / across / down,
-                    min(walk.x, size.x - x) * min(walk.y, size.y - y)};
-    return l;
-}
-
-VXS_INLINE uint index_of(line l, uint4 from, uint4 format)
-{
-    return l.x + format.z * (l.y + from.w * l.z);
-}
-
-VXS_INLINE uint step_of(uint4 format)
-{
-    return IS_ALONE ? 1 : format.z;
-}
-
-// Skips 32 bytes at a time from voxel `i` of a line on, while all voxels have these bits.
-VXS_INLINE uint skip_equal(global const uchar *block, uint4 format, uint start, line l, uint i,
-                           ulong bits)
-{
-    const uint shift = lowest_bit(format.x);
-    const ulong pattern = bits * (shift == 3   ? 1
-                                  : shift == 2 ? 0x100000001ul
-                                  : shift == 1 ? 0x1000100010001ul
-                                               : 0x101010101010101ul);
-    for (; IS_ALONE && i + (32 >> shift) <= l.length; i += 32 >> shift) {
-        global const uchar *bytes = block + ((size_t)(start + i) << shift);
-        const ulong2 a = as_ulong2(vload16(0, bytes)), b = as_ulong2(vload16(1, bytes));
-        const ulong2 differ = (a ^ pattern) | (b ^ pattern);
-        if (differ.x | differ.y)
-            break;
-    }
-    return i;
-}
-
-// Where the voxels with these bits end. A GPU's work-items stay in step, and so take one at a time.
-VXS_INLINE uint end_of_span(global const uchar *block, uint4 format, uint start, line l, uint i,
-                            ulong bits)
-{
-    if (!IS_ALONE)
-        return i + 1;
-    i = skip_equal(block, format, start, l, i, bits);
-    while (i < l.length && load_bits(block, format, start + i) == bits)
-        i++;
-    return i;
-}
-
 // Hash tables -------------------------------------------------------------------------------------
 
 // Of two voxels, whether the first is the minimum, or the maximum. A tie goes to the lower index.
@@ -198,20 +70,6 @@ VXS_INLINE bool is_beyond(image from, uint one, uint other, bool is_maximum)
     return a == b ? one < other : (a > b) == is_maximum;
 }
 
-#if IS_ALONE
-VXS_INLINE uint exchange_local(local uint *word, uint expected, uint wanted)
-{
-    const uint old = *word;
-    *word = old == expected ? wanted : old;
-    return old;
-}
-#define add_local(word, term) ((*(word) += (term)) - (term))
-#define raise_local(word, number) (*(word) = max(*(word), number))
-#else
-#define exchange_local atomic_cmpxchg
-#define add_local atomic_add
-#define raise_local atomic_max
-#endif
 #define exchange_global atomic_cmpxchg
 #define add_global atomic_add
 #define raise_global atomic_max
@@ -357,15 +215,6 @@ VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally
 // `layout` is the table's slots, which are a power of two, the words of a tally, the image's
 // channel, and whether label 0 counts. `origin` is the block's place in the whole volume.
 
-kernel void clear_words(global uint4 *words, global uint *state, uint vectors)
-{
-    const uint i = get_global_id(0);
-    if (i < vectors)
-        words[i] = 0;
-    if (i <= COLLECTED)
-        state[i] = 0;
-}
-
 kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
                            global const uchar *labels, uint4 format, global const uchar *values,
                            uint4 value_format, uint4 origin, uint4 from, uint4 size, uint4 walk)
@@ -464,172 +313,5 @@ kernel void collect_tallies(global const uint *table, global uint *state, uint4 
         global ulong *extreme = (global ulong *)(to + EXTREMES) + 2 * i;
         extreme[0] = load_value(source, index).level;
         extreme[1] = index % value_format.z + whole.x * (y + whole.y * z);
-    }
-}
-
-// Filters -----------------------------------------------------------------------------------------
-
-// Small labels need no hash table: `counts` has a word for each. A group holds some in pairs of
-// words, a label and its count.
-enum { HELD_COUNTS = IS_ALONE ? 4096 : 256 };
-
-// The usual labels get loops of their own, without the tests of the format.
-#define IS_USUAL(format) (IS_ALONE && (format).x == 4 && (format).y != 'f')
-#define USUAL(format) (uint4)(4, 'u', (format).zw)
-
-typedef struct {
-    global uint *counts;
-    local uint *held;
-    uint last, marks; // Labels past the last count as that.
-    uint greatest, label, count;
-} counter;
-
-VXS_INLINE void send_count(const counter *c, uint label, uint count)
-{
-    if (count && c->marks)
-        atomic_or(c->counts + label, 1u << 31);
-    else if (count)
-        atomic_add(c->counts + label, count);
-}
-
-// On a CPU the only branch is for a label that is not held, so noise costs few mispredictions.
-VXS_INLINE void hold_count(const counter *c, uint label, uint count)
-{
-    local uint *pair = c->held + 2 * (label % HELD_COUNTS);
-    const uint old = IS_ALONE ? pair[0] : exchange_local(pair, 0, label);
-    if (IS_ALONE && old != label) {
-        send_count(c, old, pair[1]);
-        vstore2((uint2)(label, count), 0, pair);
-    } else if (old == label || !old) {
-        (void)add_local(pair + 1, count);
-    } else {
-        send_count(c, label, count);
-    }
-}
-
-VXS_INLINE void count_voxels(counter *c, ulong bits, uint4 format, uint count)
-{
-    const uint label = min(label_of(bits, format), (ulong)c->last);
-    c->greatest = max(c->greatest, label);
-    if (IS_ALONE) {
-        hold_count(c, label, count);
-    } else if (label) {
-        if (label != c->label && c->count)
-            hold_count(c, c->label, c->count);
-        c->count = count + (label == c->label ? c->count : 0);
-        c->label = label;
-    }
-}
-
-VXS_INLINE void count_line(counter *c, global const uchar *labels, uint4 format, uint start, line l)
-{
-    for (uint i = 0; i < l.length;) {
-        const ulong bits = load_bits(labels, format, start + i * step_of(format));
-        const uint stop = max(skip_equal(labels, format, start, l, i, bits), i + 1);
-        count_voxels(c, bits, format, stop - i);
-        for (i = stop; IS_ALONE && i < min(stop + 15, l.length); i++)
-            count_voxels(c, load_bits(labels, format, start + i), format, 1);
-    }
-}
-
-// Adds the voxels of a box to their labels' counts, or with `marks` makes those negative.
-kernel void count_labels(global uint *counts, global uint *greatest, uint last, uint marks,
-                         global const uchar *labels, uint4 format, uint4 from, uint4 size,
-                         uint4 walk)
-{
-    local uint held[2 * HELD_COUNTS];
-    const uint id = get_local_id(0), items = get_local_size(0);
-    for (uint i = id; i < 2 * HELD_COUNTS; i += items)
-        held[i] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    counter c = {counts, held, last, marks};
-    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
-    for (uint number = first_line; number < end; number++) {
-        const line l = line_at(number, from, size, walk);
-        if (IS_USUAL(format))
-            count_line(&c, labels, USUAL(format), index_of(l, from, format), l);
-        else
-            count_line(&c, labels, format, index_of(l, from, format), l);
-    }
-    if (c.count)
-        hold_count(&c, c.label, c.count);
-    if (c.greatest > *greatest)
-        atomic_max(greatest, c.greatest);
-
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint i = id; i < HELD_COUNTS; i += items)
-        send_count(&c, held[2 * i], held[2 * i + 1]);
-}
-
-// How many of the labels from asked.x up to asked.y have asked.z to asked.w voxels.
-kernel void count_sizes(global const uint *counts, global uint *total, uint4 asked, uint each)
-{
-    const uint step = IS_ALONE ? 1 : get_global_size(0);
-    const uint first = asked.x + get_global_id(0) * (IS_ALONE ? each : 1);
-    uint found = 0;
-    for (size_t i = first; i < min(first + each * step, asked.y); i += step)
-        found += counts[i] - asked.z <= asked.w - asked.z;
-    if (found)
-        atomic_add(total, found);
-}
-
-VXS_INLINE void keep_line(global const uchar *labels, uint4 format, uint start,
-                          global uchar *result, uint to, uint to_step, line l,
-                          global const int *counts, int4 limit)
-{
-    for (uint i = 0; i < l.length; i++) {
-        const ulong bits = load_bits(labels, format, start + i * step_of(format));
-        const int label = label_of(bits, format);
-        const ulong keeps = counts[label] > limit.x - (label < limit.y);
-        store_bits(result, format, to + i * to_step, label ? bits & -keeps : 0);
-    }
-}
-
-// Copies the labels with more than limit.x voxels, and those below limit.y with that many.
-kernel void keep_labels(global const uchar *labels, uint4 format, global uchar *result,
-                        uint4 result_format, global const int *counts, int4 limit, uint4 from,
-                        uint4 size, uint4 walk)
-{
-    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
-    for (uint number = first_line; number < end; number++) {
-        const line l = line_at(number, from, size, walk);
-        const uint start = index_of(l, from, format), to = index_of(l, from, result_format);
-        if (IS_USUAL(format))
-            keep_line(labels, USUAL(format), start, result, to, 1, l, counts, limit);
-        else
-            keep_line(labels, format, start, result, to, step_of(result_format), l, counts, limit);
-    }
-}
-
-// Copies the labels, except those in any of `count` ranges, which are in order and include both
-// their ends.
-kernel void drop_labels(global const uchar *labels, uint4 format, global uchar *result,
-                        uint4 result_format, global const uint2 *ranges, uint count, uint4 from,
-                        uint4 size, uint4 walk)
-{
-    const uint first_line = get_global_id(0) * walk.z, end = min(first_line + walk.z, walk.w);
-    ulong seen = 0, kept = 0;
-    for (uint number = first_line; number < end; number++) {
-        const line l = line_at(number, from, size, walk);
-        const uint start = index_of(l, from, format), to = index_of(l, from, result_format);
-        for (uint i = 0; i < l.length;) {
-            const ulong bits = load_bits(labels, format, start + i * step_of(format));
-            if (bits && bits != seen) {
-                const uint label = label_of(bits, format);
-                uint low = 0;
-                for (uint high = count; low < high;) {
-                    const uint middle = (low + high) / 2;
-                    if (ranges[middle].y < label)
-                        low = middle + 1;
-                    else
-                        high = middle;
-                }
-                seen = bits;
-                kept = low < count && ranges[low].x <= label ? 0 : bits;
-            }
-            for (const uint stop = end_of_span(labels, format, start, l, i, bits); i < stop; i++)
-                store_bits(result, format, to + i * step_of(result_format), bits ? kept : 0);
-        }
     }
 }

@@ -6,9 +6,11 @@
 
 enum { GPU_GROUP = 256, CPU_GROUP = 64 };
 
-static void write_program(const void *file, const char *macros, vxs_text *source)
+static void write_program(const void *user, const char *macros, vxs_text *source)
 {
-    vxs_text_format(source, "%s%s\n%s%s", vxs_cl_prelude, macros, vxs_cl_bits, (const char *)file);
+    const vxs_op_launch *launch = user;
+    vxs_text_format(source, "%s%s\n%s%s%s", vxs_cl_prelude, macros, vxs_cl_bits,
+                    launch->common ? launch->common : "", launch->file);
 }
 
 static vxs_status find_entry(vxs_op *op, const vxs_op_launch *launch, vxs_entry **entry)
@@ -21,7 +23,7 @@ static vxs_status find_entry(vxs_op *op, const vxs_op_launch *launch, vxs_entry 
     vxs_status status = vxs_text_status(&macros);
     if (status == VXS_OK)
         status = vxs_builtin_named_entry(op->ctx, device, launch->file, macros.data, write_program,
-                                         launch->file, launch->kernel, entry);
+                                         launch, launch->kernel, entry);
     vxs_text_free(&macros);
     return status;
 }

@@ -29,12 +29,13 @@ typedef struct vxs_launch_argument {
 
 enum { VXS_MOST_LAUNCH_ARGUMENTS = 16 };
 
-// The program is cl/prelude.cl, the macros, cl/ops/bits.cl and the file. It also sees VXS_IS_CPU,
-// and VXS_LOOPS_ARE_CAPPED where vxs_limits has a loop_limit. A context builds it once for each
-// text of macros.
+// The program is cl/prelude.cl, the macros, cl/ops/bits.cl, `common` and the file. It also sees
+// VXS_IS_CPU, and VXS_LOOPS_ARE_CAPPED where vxs_limits has a loop_limit. A context builds it once
+// for each text of macros.
 typedef struct vxs_op_launch {
     const char *file, *kernel; // Static.
     const char *macros;        // May be NULL.
+    const char *common;        // A file that several begin with, or NULL.
     uint32_t items[3];         // Rounded up to whole groups. A 0 after the first counts as 1.
     // Work-items in a group, all along x. It is halved until the kernel allows it. Default: 256, or
     // 64 on a CPU. PoCL compiles a kernel again for each size.

@@ -167,13 +167,13 @@ static vxs_status refuse_label(const vxs_sweep *s, uint32_t index)
     return VXS_ERR_INVALID;
 }
 
-vxs_status vxs_sweep_clear(const vxs_sweep *s, uint32_t words)
+vxs_status vxs_sweep_clear(const vxs_sweep *s, const char *file, uint32_t words)
 {
     const uint32_t vectors = (uint32_t)vxs_div_up(words, 4);
-    return vxs_op_start(s->op,
-                        &(vxs_op_launch){vxs_cl_measure, "clear_words", .items = {vectors + 3},
-                                         .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state),
-                                                       VXS_ARG(vectors)}});
+    return vxs_op_start(
+        s->op, &(vxs_op_launch){
+                   file, "clear_words", .common = vxs_cl_labels, .items = {vectors + 3},
+                   .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_ARG(vectors)}});
 }
 
 static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *result)
@@ -184,18 +184,19 @@ static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *res
     const uint32_t *whole = s->table->size;
     const vxs_lines lines = vxs_sweep_lines(s, box);
     const vxs_op_launch launches[] = {
-        {vxs_cl_measure, "gather_tallies", .items = {lines.items}, .group = lines.group,
+        {vxs_cl_measure, "gather_tallies", .common = vxs_cl_labels, .items = {lines.items},
+         .group = lines.group,
          .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_ARG(layout),
                        VXS_BUFFER(s->labels.memory), VXS_FORMAT(&s->labels),
                        VXS_BUFFER(s->second.memory), VXS_FORMAT(&s->second), VXS_ARG(origin),
                        VXS_ARG(lines.from), VXS_ARG(lines.size), VXS_ARG(lines.walk)}},
-        {vxs_cl_measure, "collect_tallies", .items = {s->slots},
+        {vxs_cl_measure, "collect_tallies", .common = vxs_cl_labels, .items = {s->slots},
          .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_ARG(layout),
                        VXS_BUFFER(s->second.memory), VXS_FORMAT(&s->second), VXS_ARG(origin),
                        VXS_UINT4(whole[0], whole[1], whole[2], s->region.size[1]),
                        VXS_BUFFER(s->list)}},
     };
-    VXS_TRY(vxs_sweep_clear(s, s->slots * words));
+    VXS_TRY(vxs_sweep_clear(s, vxs_cl_measure, s->slots * words));
     for (size_t i = 0; i < VXS_LENGTH(launches); i++)
         VXS_TRY(vxs_op_start(s->op, &launches[i]));
     return vxs_buffer_read(s->op, s->state, 0, sizeof *result, result);

@@ -30,19 +30,19 @@ bool vxs_sweep_next(vxs_sweep *s);
 // Reports that the region is done.
 vxs_status vxs_sweep_report(vxs_sweep *s);
 
-// Sets `state` and so many words of `tallies` to 0.
-vxs_status vxs_sweep_clear(const vxs_sweep *s, uint32_t words);
+// Sets `state` and so many words of `tallies` to 0, with the program of that file.
+vxs_status vxs_sweep_clear(const vxs_sweep *s, const char *file, uint32_t words);
 
 // Adds all of the operands to the table. `other` is the image, if the table has one.
 vxs_status vxs_sweep_gather(vxs_sweep *s);
 
-// IS_ALONE in cl/ops/measure.cl.
+// IS_ALONE in cl/ops/labels.cl.
 static inline bool vxs_sweep_is_alone(const vxs_sweep *s)
 {
     return s->op->ctx->device.limits.is_cpu && !s->op->ctx->device.limits.loop_limit;
 }
 
-// What the kernels of cl/ops/measure.cl call `from`, `size` and `walk`, for a box in the blocks.
+// What the kernels of cl/ops/labels.cl call `from`, `size` and `walk`, for a box in the blocks.
 typedef struct vxs_lines {
     uint32_t from[4], size[4], walk[4];
     uint32_t items, group;

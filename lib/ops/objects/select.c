@@ -24,13 +24,14 @@ typedef struct selection {
 static vxs_status count_box(const vxs_sweep *s, const vxs_region *box, bool marks)
 {
     const vxs_lines lines = vxs_sweep_lines(s, box);
-    return vxs_op_start(
-        s->op,
-        &(vxs_op_launch){
-            vxs_cl_measure, "count_labels", .items = {lines.items}, .group = lines.group,
-            .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state), VXS_UINT(s->counts - 1),
-                          VXS_UINT(marks), VXS_BUFFER(s->labels.memory), VXS_FORMAT(&s->labels),
-                          VXS_ARG(lines.from), VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
+    return vxs_op_start(s->op,
+                        &(vxs_op_launch){vxs_cl_select, "count_labels", .common = vxs_cl_labels,
+                                         .items = {lines.items}, .group = lines.group,
+                                         .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state),
+                                                       VXS_UINT(s->counts - 1), VXS_UINT(marks),
+                                                       VXS_BUFFER(s->labels.memory),
+                                                       VXS_FORMAT(&s->labels), VXS_ARG(lines.from),
+                                                       VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
 }
 
 static vxs_status count_region(vxs_sweep *s, uint32_t marked_axes)
@@ -55,7 +56,7 @@ static vxs_status count_on_device(selection *c)
 {
     vxs_sweep *s = &c->sweep;
     uint32_t greatest = 0;
-    VXS_TRY(vxs_sweep_clear(s, s->counts));
+    VXS_TRY(vxs_sweep_clear(s, vxs_cl_select, s->counts));
     while (vxs_sweep_next(s)) {
         VXS_TRY(count_region(s, c->axes));
         VXS_TRY(vxs_buffer_read(s->op, s->state, 0, sizeof greatest, &greatest));
@@ -86,10 +87,10 @@ static vxs_status count_sizes(const selection *c, uint64_t first, uint64_t end, 
     const bool is_alone = vxs_sweep_is_alone(s);
     const uint32_t each = is_alone ? CPU_ITEM_COUNTS : GPU_ITEM_COUNTS;
     uint32_t total;
-    VXS_TRY(vxs_sweep_clear(s, 0));
+    VXS_TRY(vxs_sweep_clear(s, vxs_cl_select, 0));
     VXS_TRY(vxs_op_start(
         s->op,
-        &(vxs_op_launch){vxs_cl_measure, "count_sizes",
+        &(vxs_op_launch){vxs_cl_select, "count_sizes", .common = vxs_cl_labels,
                          .items = {(uint32_t)vxs_div_up(end - first, each)}, .group = is_alone,
                          .arguments = {VXS_BUFFER(s->tallies), VXS_BUFFER(s->state),
                                        VXS_UINT4((uint32_t)first, (uint32_t)end, (uint32_t)least,
@@ -162,12 +163,12 @@ static vxs_status start_copy(const vxs_sweep *s, const char *kernel, const vxs_b
     const uint32_t *size = s->region.size;
     const vxs_lines lines = vxs_sweep_lines(s, &(vxs_region){.size = {size[0], size[1], size[2]}});
     return vxs_op_start(
-        s->op,
-        &(vxs_op_launch){vxs_cl_measure, kernel, .items = {lines.items}, .group = lines.group,
-                         .arguments = {VXS_BUFFER(from->memory), VXS_FORMAT(from),
-                                       VXS_BUFFER(s->second.memory), VXS_FORMAT(&s->second),
-                                       VXS_BUFFER(s->tallies), choice, VXS_ARG(lines.from),
-                                       VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
+        s->op, &(vxs_op_launch){vxs_cl_select, kernel, .common = vxs_cl_labels,
+                                .items = {lines.items}, .group = lines.group,
+                                .arguments = {VXS_BUFFER(from->memory), VXS_FORMAT(from),
+                                              VXS_BUFFER(s->second.memory), VXS_FORMAT(&s->second),
+                                              VXS_BUFFER(s->tallies), choice, VXS_ARG(lines.from),
+                                              VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
 }
 
 // The ranges take the place of the device's tallies. If they do not all fit, each further part
