@@ -212,7 +212,8 @@ def test_host_memory_does_not_grow_with_the_file():
 
     def peak_bytes(periods):
         save("a.npy", np.tile(period, (periods, 1, 1)))
-        words = "filter a.npy out.npy --in b=a.npy as:k label expr:v-k expr:v-b --max-memory 8M"
+        steps = "as:k distance label expr:v-k expr:v-b"
+        words = f"filter a.npy out.npy --in b=a.npy {steps} --max-memory 8M"
         return 1024 * int(run(sys.executable, "-c", PEAK, TOOL, *words.split()).stdout)
 
     peak_bytes(8)  # Compiling takes memory too.
