@@ -25,7 +25,7 @@ command_lint() {
     [[ $* == '' || $* == --quick ]] || die "usage: tools/dev lint [--quick]"
     # Most of the time goes to the few functions that use up the analyser's budget of steps.
     local steps=225000
-    [[ $* != --quick ]] || steps=75000
+    [[ $* != --quick ]] || steps=25000
     set_up "${test_needs[@]}" "${lint_needs[@]}"
     have ruff || install_from_pypi 'ruff~=0.17.8'
     build_release_with_tests # clang-tidy needs the compile commands and the generated headers.
