@@ -34,6 +34,7 @@ endif
 subdir('cl')
 subdir('lib')
 subdir('tools')
+subdir('python')
 subdir('packaging')
 if not get_option('tests').disable_auto_if(meson.is_subproject()).disabled()
   subdir('examples')

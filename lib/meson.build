@@ -48,6 +48,8 @@ addon_names = ['io', 'job', 'gl', 'mpi']
 built_addons = []
 absent_headers = []
 static_addon_deps = {}
+addon_objects = {}
+addon_private = {}
 foreach name : addon_names
   addon = {}
   subdir(name)
@@ -76,10 +78,12 @@ foreach name : addon_names
       install: true,
       install_rpath: '$ORIGIN',
     )
+    addon_objects += {name: shared.extract_all_objects(recursive: false)}
+    addon_private += {name: private}
     # Not both_libraries(), whose archive would bring the shared core with it.
     static = static_library(
       library_name,
-      objects: shared.extract_all_objects(recursive: false),
+      objects: addon_objects[name],
       dependencies: [static_below, private, public],
       install: true,
     )

@@ -1,11 +1,18 @@
 """Set-up for every Python test."""
 
 import os
+import sys
+from importlib import import_module
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 os.environ.setdefault("VOXSLAB_CACHE_DIR", "off")
+
+# The Python package of this build, also for the programs that tests start.
+PACKAGE = str(import_module("harness").BUILD / "python")
+sys.path.insert(0, PACKAGE)
+os.environ["PYTHONPATH"] = os.pathsep.join([PACKAGE, *filter(None, [os.environ.get("PYTHONPATH")])])
 
 SKIPPED_IN_MESON = 77
 

@@ -23,7 +23,10 @@ priorities = {
 }
 
 # Tests of the cache name folders of their own.
-test_environment = {'VOXSLAB_CACHE_DIR': 'off', 'VOXSLAB_TEST_BUILD': meson.project_build_root()}
+test_environment = {
+  'VOXSLAB_CACHE_DIR': 'off',
+  'VOXSLAB_TEST_BUILD': meson.project_build_root(),
+}
 
 # For the Python tests that load the library, into a Python that was built without a sanitizer.
 binding_test = {}
@@ -51,6 +54,7 @@ foreach suite : [
   'slabs',
   'solvers',
   'mpi',
+  'python',
   'drivers',
   'docs',
   'examples',
@@ -77,7 +81,7 @@ foreach suite : [
       script[0],
       test_python,
       args: ['-B', '-m', 'pytest', '-v', files(suite / 'test_@0@.py'.format(script[0]))],
-      depends: [voxslab_tool, script[1].get('depends', [])],
+      depends: [voxslab_tool, get_variable('python_package', []), script[1].get('depends', [])],
       suite: suite,
       env: test_environment + script[1].get('env', {}),
       priority: priorities.get(script[0], priorities.get(suite, 0)),

@@ -7,7 +7,7 @@ lint_needs=(clang-format:clang-format clang-tidy:clang-tidy mypy:mypy shellcheck
 
 # on_files PATTERN COMMAND...: appends the project's files that match to an xargs command line.
 on_files() {
-    find cl examples include lib packaging tests tools -name "$1" -print0 | xargs -0 -r "${@:2}"
+    find cl examples include lib packaging python tests tools -name "$1" -print0 | xargs -0 -r "${@:2}"
 }
 
 # Leaves out clang-tidy's count of the warnings that it hid in system headers.
@@ -17,7 +17,7 @@ tidy() {
 }
 
 check_types() {
-    find cl examples packaging tools -name '*.py' -print0 |
+    find cl examples packaging python tools -name '*.py' -print0 |
         xargs -0 -r mypy --strict --cache-dir build/mypy-cache
 }
 

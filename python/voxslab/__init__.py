@@ -1,0 +1,56 @@
+"""Filters, labels, measures and your own stencils on 3D volumes, on any GPU or CPU.
+
+    import voxslab as vx
+    from voxslab import ndimage as ndi
+
+    labels, count = ndi.label(ndi.gaussian_filter(stack, 2) > 500)
+
+Axes are in NumPy's order, z, y, x. No device is opened until the first use.
+"""
+
+from . import ndimage
+from ._context import Context, Device, current_context, devices
+from ._errors import (
+    CancelledError,
+    CompileError,
+    DeviceError,
+    DeviceLostError,
+    DivergedError,
+    Error,
+    FileError,
+    ForkError,
+    InvalidError,
+    NotFoundError,
+    OutOfMemoryError,
+    TooLargeError,
+    UnsupportedError,
+    VoxslabWarning,
+)
+from ._progress import progress
+from ._volume import Volume, asvolume, zeros
+
+__all__ = [
+    "CancelledError",
+    "CompileError",
+    "Context",
+    "Device",
+    "DeviceError",
+    "DeviceLostError",
+    "DivergedError",
+    "Error",
+    "FileError",
+    "ForkError",
+    "InvalidError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "TooLargeError",
+    "UnsupportedError",
+    "Volume",
+    "VoxslabWarning",
+    "asvolume",
+    "current_context",
+    "devices",
+    "ndimage",
+    "progress",
+    "zeros",
+]

@@ -1,0 +1,257 @@
+"""Calls the library, and turns its statuses, messages and callbacks into Python's.
+
+    with Call() as call:
+        reader = call.create("reader_open", path, call.describe("reader_desc", log=call.log))
+        call("reader_seek", reader, 0, z)
+"""
+
+from __future__ import annotations
+
+import ctypes
+import operator
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from ._errors import ERRORS, Error, ForkError, InvalidError, warn
+from ._library import NUMBERS, constant, decode, encode, fields, function, struct
+from ._progress import current_report
+
+
+class ThreadState(threading.local):
+    call: Call | None = None  # The innermost.
+    is_in_library = False  # So this Python code is a callback, or a finalizer that interrupts one.
+
+
+this_thread = ThreadState()
+driver_process = 0  # The process that started a driver.
+
+
+def start_driver() -> None:
+    """Precedes a call that lists or opens devices."""
+    global driver_process
+    refuse_fork()
+    driver_process = os.getpid()
+
+
+def is_forked() -> bool:
+    return driver_process not in (0, os.getpid())
+
+
+def refuse_fork() -> None:
+    if is_forked():
+        raise ForkError(
+            "this process was forked after its parent had used OpenCL, and a driver would hang in "
+            "it; start it with multiprocessing's method 'spawn' or 'forkserver' instead"
+        )
+
+
+def failure(status: int) -> Error:
+    return ERRORS.get(status, Error)(decode(function("last_error")()))
+
+
+class Call:
+    """A `with` block of calls, which keeps alive what they point at, and frees what they create.
+
+    An exception cannot pass through C. One from a callback or from Ctrl-C is therefore kept, cancels
+    the work at its next callback, and is raised when the library has returned.
+    """
+
+    def __init__(self, turn: AbstractContextManager[Any] | None = None) -> None:
+        """`turn` is held throughout. It is a context's, if the calls use one."""
+        self.turn = turn
+        self.kept: list[Any] = []
+        self.warnings: list[str] = []
+        self.error: BaseException | None = None
+        self.ending = ExitStack()
+
+    def __enter__(self) -> Call:  # noqa: PYI034 (typing.Self needs Python 3.11)
+        if this_thread.is_in_library:
+            raise InvalidError("a progress callback must not use voxslab")
+        self.outer = this_thread.call
+        with ExitStack() as stack:
+            if self.turn:
+                refuse_fork()
+                stack.enter_context(self.turn)
+            self.defer_interrupts(stack)
+            self.ending = stack.pop_all()
+        this_thread.call = self
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            self.ending.close()
+        finally:
+            this_thread.call = self.outer
+            self.kept.clear()  # Callbacks refer to this call.
+        self.raise_kept_error()
+        for message in self.warnings:
+            if self.outer:
+                self.outer.warnings.append(message)
+            elif not kind:
+                warn(message)
+
+    def defer_interrupts(self, stack: ExitStack) -> None:
+        """Python would raise KeyboardInterrupt as a callback begins, where ctypes discards it."""
+        if self.outer or threading.current_thread() is not threading.main_thread():
+            return
+        usual = signal.getsignal(signal.SIGINT)
+        if not callable(usual):
+            return
+        handler = usual
+
+        def defer(number: int, frame: FrameType | None) -> None:
+            try:
+                handler(number, frame)
+            except BaseException as error:  # noqa: BLE001
+                (this_thread.call or self).error = error
+
+        signal.signal(signal.SIGINT, defer)
+        stack.callback(signal.signal, signal.SIGINT, usual)
+
+    def raise_kept_error(self) -> None:
+        try:
+            if self.error:
+                raise self.error
+        finally:
+            self.error = None
+
+    def value(self, name: str, *arguments: Any) -> Any:
+        """What vxs_NAME returns. An argument may also be text, a path, an array or a volume."""
+        converted = [
+            encode(a) if isinstance(a, (str, os.PathLike)) else self.address(a) for a in arguments
+        ]
+        called = function(name)
+        this_thread.is_in_library = True
+        try:
+            return called(*converted)
+        finally:
+            this_thread.is_in_library = False
+
+    def __call__(self, name: str, *arguments: Any) -> None:
+        """Calls a function that returns a status, and raises its failure."""
+        self.raise_kept_error()
+        if status := self.value(name, *arguments):
+            self.raise_kept_error()
+            raise failure(status)
+
+    def info(self, name: str, *arguments: Any) -> Any:
+        """The struct that a function such as vxs_volume_describe() points at, or None."""
+        pointer = self.value(name, *arguments)
+        return pointer.contents if pointer else None
+
+    def infos(self, name: str, *arguments: Any) -> list[Any]:
+        """The structs of a function that takes an index, and gives NULL past the last."""
+        found: list[Any] = []
+        while info := self.info(name, *arguments, len(found)):
+            found.append(info)
+        return found
+
+    def handle(self, name: str, *arguments: Any) -> int:
+        """What a function creates in its last argument. The caller destroys it."""
+        out = ctypes.c_void_p()
+        self(name, *arguments, ctypes.byref(out))
+        return out.value or 0
+
+    def create(self, name: str, *arguments: Any, kind: str = "") -> int:
+        """The same, until the block ends. `kind` is by default the "job" of "job_create"."""
+        handle = self.handle(name, *arguments)
+        self.ending.callback(self.value, f"{kind or name.rpartition('_')[0]}_destroy", handle)
+        return handle
+
+    def describe(self, struct_name: str, /, **values: Any) -> Any:
+        """A descriptor with these fields. None leaves a field at its default.
+
+        A pointer takes text, a path, a volume, a list of those, a struct, or numbers, which are
+        converted to its type. A callback takes a function, which does not get the argument `user`.
+        """
+        desc = struct(struct_name)()
+        desc.struct_size = ctypes.sizeof(desc)
+        for name, value in values.items():
+            if value is not None:
+                setattr(desc, name, self.convert(name, value, *fields(struct_name)[name]))
+        self.kept.append(desc)
+        return desc
+
+    def convert(self, name: str, value: Any, declared: str | list[str], kind: Any) -> Any:
+        if isinstance(declared, list):
+            return kind(self.guard(value))
+        if issubclass(kind, ctypes.Array):
+            return kind(*(self.convert(name, item, declared, kind._type_) for item in value))
+        if declared in NUMBERS:
+            return number(name, value, kind)
+        if declared == "char*":
+            return encode(value)
+        if isinstance(value, ctypes.Structure):
+            return ctypes.pointer(value) if kind is not ctypes.c_void_p else self.address_of(value)
+        if declared == "char**":
+            return self.address_of((ctypes.c_char_p * len(value))(*map(encode, value)))
+        if declared.endswith("**"):
+            return self.address_of((ctypes.c_void_p * len(value))(*map(self.address, value)))
+        if NUMBERS.get(declared[:-1]):
+            value = np.ascontiguousarray(value, NUMBERS[declared[:-1]])
+        return self.address(value)
+
+    def address_of(self, value: Any) -> int:
+        self.kept.append(value)
+        return ctypes.addressof(value)
+
+    def address(self, value: Any) -> Any:
+        """Of an array's first value or of a volume. Anything else is returned as it is."""
+        if isinstance(value, np.ndarray):
+            self.kept.append(value)
+            return value.__array_interface__["data"][0]
+        return getattr(value, "_as_parameter_", value)
+
+    def guard(self, callback: Callable[..., object]) -> Callable[..., int]:
+        def guarded(_user: int, *arguments: Any) -> int:
+            try:
+                if not self.error:
+                    callback(*arguments)
+            except BaseException as error:  # noqa: BLE001
+                self.error = error
+            if not self.error:
+                return 0
+            function("set_last_error")(constant("ERR_CANCELLED"), b"it was cancelled")
+            return constant("ERR_CANCELLED")
+
+        return guarded
+
+    def log(self, level: int, message: bytes) -> None:
+        """For a field `log`. Warnings wait for the block's end, since a filter may raise them."""
+        if level == constant("LOG_WARNING"):
+            self.warnings.append(decode(message))
+
+    def progress(self, task: str) -> Callable[[int, int], object]:
+        """For a field `progress`. Without one, Ctrl-C would not stop the work."""
+        report = current_report.get()
+        return lambda done, total: report and report(task, done, total)
+
+
+def unlocked(callback: Callable[..., object]) -> Callable[..., None]:
+    """Marks a callback that the library lets use it, as it does those that read and write slices."""
+
+    def call(*arguments: Any) -> None:
+        was_in_library, this_thread.is_in_library = this_thread.is_in_library, False
+        try:
+            callback(*arguments)
+        finally:
+            this_thread.is_in_library = was_in_library
+
+    return call
+
+
+def number(name: str, value: Any, kind: Any) -> float | int:
+    """Refuses an integer that does not fit, which ctypes would silently wrap."""
+    if kind in (ctypes.c_float, ctypes.c_double):
+        return float(value)
+    whole = int(value) if isinstance(value, np.bool_) else operator.index(value)
+    if kind(whole).value != whole:
+        raise InvalidError(f"{name} cannot be {whole}")
+    return whole

@@ -1,0 +1,189 @@
+"""Devices, and the contexts that hold volumes on them."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections import deque
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from ._call import Call, is_forked, refuse_fork, start_driver, this_thread
+from ._errors import InvalidError
+from ._library import constant, constants, decode, function
+
+# A CPU has no watchdog, but Ctrl-C is noticed only between launches.
+LAUNCH_MICROSECONDS = 200_000
+
+
+class Device(NamedTuple):
+    """An OpenCL device. `number` or a part of `name` selects it for a Context."""
+
+    number: int
+    name: str
+    type: str  # "gpu", "cpu" or "other"
+    platform: str
+    memory: int  # In bytes.
+    has_double: bool
+
+
+def device_of(info: Any) -> Device:
+    kind = next(name for name, value in constants("DEVICE").items() if value == info.type)
+    has_double = "cl_khr_fp64" in decode(info.extensions).split()
+    name, platform = decode(info.name), decode(info.platform)
+    return Device(info.index, name, kind, platform, info.max_memory, has_double)
+
+
+def devices() -> list[Device]:
+    """The devices of every driver. With none, NotFoundError says what to install."""
+    start_driver()
+    with Call() as call:
+        found = call.create("device_list_create")
+        return [device_of(info) for info in call.infos("device_list_get", found)]
+
+
+class Turns:
+    """Lets one thread at a time use a context, and frees its volumes between the turns.
+
+    A finalizer may run on any thread, even within a callback of the library. It must neither wait
+    for a long run nor enter the library then, so it only leaves its volume here.
+    """
+
+    def __init__(self) -> None:
+        self.handle = 0
+        self.lock = threading.RLock()
+        self.garbage: deque[tuple[int, object]] = deque()  # Volumes, with the arrays they lie in.
+        self.chains: set[object] = set()  # Runs that use the context without a turn.
+
+    def __enter__(self) -> None:
+        self.lock.acquire()
+        if not self.handle:
+            self.lock.release()
+            raise InvalidError("the context has been destroyed, since Python is exiting")
+
+    def __exit__(self, *_: object) -> None:
+        self.lock.release()
+        self.collect()
+
+    def try_turn(self) -> bool:
+        is_safe = not this_thread.is_in_library and not is_forked()
+        return is_safe and self.lock.acquire(blocking=False)
+
+    def discard(self, volume: int, array: object) -> None:
+        self.garbage.append((volume, array))
+        self.collect()
+
+    def collect(self) -> None:
+        while self.garbage and self.try_turn():
+            try:
+                if self.garbage:
+                    volume, _array = self.garbage.popleft()
+                    function("volume_destroy")(volume if self.handle else None)
+            finally:
+                self.lock.release()
+
+    def close(self) -> None:
+        """At exit a daemon thread may still be at work. Its context is left to the system."""
+        if is_forked() or self.chains or not self.lock.acquire(blocking=False):
+            return
+        handle, self.handle = self.handle, 0
+        try:
+            function("context_destroy")(handle)
+        finally:
+            self.lock.release()
+
+
+def log_to_current_call(level: int, message: bytes) -> None:
+    if this_thread.call:
+        this_thread.call.log(level, message)
+
+
+class Context:
+    """A device, with the volumes on it. It lives as long as any of them.
+
+    Work on NumPy arrays runs in the context of the innermost `with` block, or else in the default
+    one. Work on a Volume runs in the volume's own.
+
+    `device` is a number, "gpu", "cpu", or a part of a name. The default is $VOXSLAB_DEVICE, or else
+    the best GPU, or else a CPU. `max_memory` and `max_alloc` lower the device's limits, in bytes.
+    `cache_dir` is where compiled programs are kept, or "off". `fast_math` trades the reproducible
+    bits of your own stencils for speed.
+    """
+
+    def __init__(
+        self,
+        device: Device | str | int | None = None,
+        *,
+        max_memory: int | None = None,
+        max_alloc: int | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        fast_math: bool = False,
+        **fields: Any,
+    ) -> None:
+        start_driver()
+        self._turns = turns = Turns()
+        choice = device.number if isinstance(device, Device) else device
+        with Call() as call:
+            desc = call.describe(
+                "context_desc",
+                device=None if choice is None else str(choice),
+                max_memory=max_memory,
+                max_alloc=max_alloc,
+                cache_dir=cache_dir,
+                fast_math=fast_math,
+                **{"max_launch_us": LAUNCH_MICROSECONDS, **fields},
+            )
+            desc.log = self._log = type(desc.log)(lambda _, *entry: log_to_current_call(*entry))
+            turns.handle = call.handle("context_create", desc)
+            weakref.finalize(self, turns.close)
+            self.device = device_of(call.info("context_device", self))
+
+    @property
+    def _as_parameter_(self) -> int:
+        return self._turns.handle
+
+    def _call(self) -> Call:
+        return Call(self._turns)
+
+    def __repr__(self) -> str:
+        return f"<voxslab.Context on {self.device.name}>"
+
+    def __enter__(self) -> Context:  # noqa: PYI034 (typing.Self needs Python 3.11)
+        entered.set((*entered.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        entered.set(entered.get()[:-1])
+
+    def use(self) -> None:
+        """Makes this the default context of all threads."""
+        global default
+        default = self
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Totals such as `uploaded_bytes`, `downloaded_bytes`, `device_bytes` and `launches`."""
+        with self._call() as call:
+            names = [name.replace("-", "_") for name in constants("COUNT")]
+            return {
+                name: call.value("context_count", self, constant(f"COUNT_{name.upper()}"))
+                for name in names
+            }
+
+
+entered: ContextVar[tuple[Context, ...]] = ContextVar("entered", default=())
+default: Context | None = None
+opening = threading.Lock()
+
+
+def current_context() -> Context:
+    """The context in which work on NumPy arrays runs. The default one is opened at first use."""
+    if chosen := entered.get():
+        return chosen[-1]
+    refuse_fork()
+    with opening:
+        if default is None:
+            Context().use()
+    assert default
+    return default

@@ -1,0 +1,104 @@
+"""The C library as ctypes sees it. Names are those of the headers, without their prefix.
+
+The build lists the headers' declarations in declarations.json. Nothing is loaded until it is used.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+from functools import cache
+from typing import Any
+
+from ._errors import NotFoundError
+
+FOLDER = os.path.dirname(__file__)
+NUMBERS: dict[str, Any] = {
+    "void": None,
+    "vxs_status": ctypes.c_int,
+    **{name: getattr(ctypes, f"c_{name}") for name in ("int", "float", "double", "size_t")},
+    **{f"{u}int{n}_t": getattr(ctypes, f"c_{u}int{n}") for u in ("", "u") for n in (8, 32, 64)},
+}
+
+
+@cache
+def declarations() -> dict[str, Any]:
+    with open(os.path.join(FOLDER, "declarations.json"), encoding="utf-8") as file:
+        return dict(json.load(file))
+
+
+@cache
+def library() -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(os.path.join(FOLDER, "libvoxslab-python.so"))
+    except OSError as error:
+        if "libOpenCL" not in str(error):
+            raise
+        raise NotFoundError(
+            "OpenCL's loader is not installed; install it and a driver, which on Debian and Ubuntu "
+            "are ocl-icd-libopencl1 and, for the CPU, pocl-opencl-icd"
+        ) from error
+
+
+def constant(name: str) -> int:
+    """The value of VXS_NAME."""
+    return int(declarations()["constants"][name])
+
+
+def constants(prefix: str) -> dict[str, int]:
+    """The values of VXS_PREFIX_*, by names such as "odd-mirror"."""
+    return {
+        name.removeprefix(f"{prefix}_").lower().replace("_", "-"): value
+        for name, value in declarations()["constants"].items()
+        if name.startswith(f"{prefix}_")
+    }
+
+
+def c_type(declared: str | list[str]) -> Any:
+    """Of a type or a signature. A pointer to anything but text or a struct is an address."""
+    if isinstance(declared, list):
+        return ctypes.CFUNCTYPE(*map(c_type, declared))
+    if declared in NUMBERS:
+        return NUMBERS[declared]
+    name = declared.removeprefix("vxs_").removesuffix("*")
+    if name in declarations()["structs"]:
+        return ctypes.POINTER(struct(name)) if declared.endswith("*") else struct(name)
+    return ctypes.c_char_p if declared == "char*" else ctypes.c_void_p
+
+
+@cache
+def fields(name: str) -> dict[str, tuple[str | list[str], Any]]:
+    """Each field of vxs_NAME, with its declared type and its ctypes class."""
+    found = {}
+    for field, declared, lengths in declarations()["structs"][name]:
+        kind = c_type(declared)
+        for length in reversed(lengths):
+            kind = kind * length
+        found[field] = (declared, kind)
+    return found
+
+
+@cache
+def struct(name: str) -> Any:
+    members = [(field, kind) for field, (_, kind) in fields(name).items()]
+    return type(name, (ctypes.Structure,), {"_fields_": members})
+
+
+@cache
+def function(name: str) -> Any:
+    """vxs_NAME, which releases the GIL while it runs."""
+    result, *parameters = map(c_type, declarations()["functions"][name])
+    return ctypes.CFUNCTYPE(result, *parameters)((f"vxs_{name}", library()))
+
+
+def encode(text: str | os.PathLike[str]) -> bytes:
+    """Text or a path for C, which would silently end it at a NUL."""
+    data = os.fsencode(text)
+    if b"\0" in data:
+        raise ValueError(f"embedded null byte in {data[:60]!r}")
+    return data
+
+
+def decode(data: bytes | None) -> str:
+    return os.fsdecode(data or b"")

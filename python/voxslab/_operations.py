@@ -1,0 +1,80 @@
+"""Applies the built-in operations to arrays and volumes."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._call import Call
+from ._context import Context, current_context
+from ._errors import InvalidError
+from ._voxels import Voxels, for_reading, for_writing
+
+
+class Resident:
+    """What operations know of a Volume: it has voxels on a device."""
+
+    def __init__(self, voxels: Voxels) -> None:
+        self._voxels = voxels
+
+    def _writable(self) -> Voxels:
+        """Its voxels, for a change. Those that lie in the user's array are copied first."""
+        shared = self._voxels
+        if shared.shared is not None:
+            own = Voxels(shared.context, shared.shape, shared.dtype, shared.axes, **shared.fields)
+            own.create().write(shared.shared)
+            self._voxels = own
+        return self._voxels
+
+
+Operand = NDArray[Any] | Resident
+
+
+def context_of(operands: Iterable[object]) -> Context:
+    """That of the volumes among the operands, or else the current one."""
+    contexts = {o._voxels.context for o in operands if isinstance(o, Resident)}
+    if len(contexts) > 1:
+        raise InvalidError("the volumes belong to different contexts; move one with asvolume()")
+    return contexts.pop() if contexts else current_context()
+
+
+def voxels_to_read(call: Call, context: Context, operand: Operand) -> Voxels:
+    """The operand on the device, until the call's block ends."""
+    if isinstance(operand, Resident):
+        call.kept.append(operand._voxels)
+        return operand._voxels
+    voxels = for_reading(context, operand)
+    call.ending.callback(voxels.close)
+    return voxels
+
+
+def apply(
+    name: str, source: Operand, out: Operand | None, inputs: Sequence[Operand] = (), **options: Any
+) -> None:
+    """vxs_op_apply(). The options are fields of vxs_op_desc, so their axes are x, y and z.
+
+    Arrays and volumes may be mixed, and `out` may be or overlap any other operand. It is None for a
+    reduction.
+    """
+    context = context_of([source, out, *inputs])
+    with context._call() as call:
+        result = out._writable() if isinstance(out, Resident) else None
+        given, *others = [voxels_to_read(call, context, o) for o in (source, *inputs)]
+        if isinstance(out, np.ndarray):
+            result = for_writing(context, out)
+            call.ending.callback(result.close)
+        desc = call.describe(
+            "op_desc",
+            name=name,
+            inputs=others or None,
+            input_count=len(others),
+            progress=call.progress(name),
+            **options,
+        )
+        call("op_apply", given, result and ctypes.byref(ctypes.c_void_p(result.handle)), desc)
+        if result and isinstance(out, np.ndarray):
+            result.read(out)

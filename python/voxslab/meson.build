@@ -1,0 +1,44 @@
+installing = python_installing + {'install_dir': python_folder / 'voxslab'}
+
+# One file, since a wheel cannot hold the links that sonames need.
+python_package += shared_library(
+  'voxslab-python',
+  objects: [
+    libvoxslab.get_static_lib().extract_all_objects(recursive: true),
+    addon_objects['io'],
+    addon_objects['job'],
+  ],
+  dependencies: [opencl, threads, math, dl, addon_private['io']],
+  kwargs: installing,
+)
+
+headers = []
+foreach name : ['voxslab', 'geometry', 'ops', 'chain', 'measure', 'io', 'job']
+  headers += files('../../include/voxslab' / name + '.h')
+endforeach
+python_package += custom_target(
+  input: headers,
+  output: 'declarations.json',
+  command: [declare, '@OUTPUT@', '@INPUT@'],
+  build_by_default: true,
+  kwargs: installing,
+)
+
+foreach name : [
+  '__init__.py',
+  '_arrays.py',
+  '_call.py',
+  '_context.py',
+  '_errors.py',
+  '_library.py',
+  '_operations.py',
+  '_progress.py',
+  '_volume.py',
+  '_voxels.py',
+  'py.typed',
+]
+  python_package += fs.copyfile(name, kwargs: installing)
+endforeach
+
+subdir('ndimage')
+alias_target('python-package', python_package)

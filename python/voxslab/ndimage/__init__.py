@@ -1,0 +1,7 @@
+"""scipy.ndimage on any OpenCL device, for real arrays of up to three axes.
+
+Names, arguments, defaults, result types and exceptions are SciPy's. An array gives an array, and a
+Volume gives a Volume, which stays on the device. What cannot be done raises NotImplementedError.
+"""
+
+from ._left_out import *

@@ -1,0 +1,9 @@
+installing = python_installing + {'install_dir': python_folder / 'voxslab' / 'ndimage'}
+
+foreach name : [
+  '__init__.py',
+  '_arguments.py',
+  '_left_out.py',
+]
+  python_package += fs.copyfile(name, kwargs: installing)
+endforeach

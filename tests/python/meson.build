@@ -1,0 +1,8 @@
+if not voxslab_io_dep.found()
+  subdir_done()
+endif
+
+foreach topic : [
+]
+  python_tests += [[topic, binding_test]]
+endforeach
