@@ -5,3 +5,4 @@ Volume gives a Volume, which stays on the device. What cannot be done raises Not
 """
 
 from ._left_out import *
+from ._structures import *

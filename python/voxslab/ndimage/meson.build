@@ -4,6 +4,7 @@ foreach name : [
   '__init__.py',
   '_arguments.py',
   '_left_out.py',
+  '_structures.py',
 ]
   python_package += fs.copyfile(name, kwargs: installing)
 endforeach
