@@ -30,9 +30,13 @@ typedef struct sweep {
     uint32_t first_runs, before_last; // The runs that it shares with the slab before, and that lie
 } sweep;                              // before those which it shares with the next.
 
+// The result's own type, where that has the same bits and so saves a conversion.
 static uint32_t result_type(const sweep *s)
 {
-    return !s->wanted->is_seeded ? VXS_UINT32 : s->op->to.type == VXS_BOOL ? VXS_BOOL : VXS_UINT8;
+    const uint32_t own = s->op->to.type;
+    if (s->wanted->is_seeded)
+        return own == VXS_BOOL ? own : VXS_UINT8;
+    return own == VXS_INT32 ? own : VXS_UINT32;
 }
 
 static vxs_status fit(sweep *s)

@@ -4,5 +4,6 @@ Names, arguments, defaults, result types and exceptions are SciPy's. An array gi
 Volume gives a Volume, which stays on the device. What cannot be done raises NotImplementedError.
 """
 
+from ._label import *
 from ._left_out import *
 from ._structures import *

@@ -3,6 +3,7 @@ installing = python_installing + {'install_dir': python_folder / 'voxslab' / 'nd
 foreach name : [
   '__init__.py',
   '_arguments.py',
+  '_label.py',
   '_left_out.py',
   '_structures.py',
 ]

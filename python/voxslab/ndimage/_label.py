@@ -1,0 +1,67 @@
+"""Numbers the connected objects."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import xyz
+from .._errors import TooLargeError
+from .._operations import apply
+from .._volume import Array, Volume
+from ._arguments import Output, as_input, as_output
+
+__all__ = ["label"]
+
+FEWEST_WITH_INTP = 2**31 - 2  # Voxels, from which on SciPy's labels are no longer int32.
+
+
+def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output = None) -> Any:
+    """Numbers the connected objects of non-zero voxels from 1, and gives (labels, count).
+
+    `structure` has 3 places along each axis, and says which neighbours are joined: by default those
+    that share a face. If `output` is an array or a Volume, only the count is returned.
+    """
+    source = as_uncomplex(input)
+    footprint = None if structure is None else np.asarray(structure, bool)
+    if footprint is not None and footprint.ndim != source.ndim:
+        raise RuntimeError("structure and input must have equal rank")
+    if footprint is not None and footprint.shape != (3,) * source.ndim:
+        raise ValueError("structure dimensions must be equal to 3")
+    is_given = isinstance(output, (np.ndarray, Volume))
+    if isinstance(output, (np.ndarray, Volume)) and output.shape != source.shape:
+        raise ValueError("output shape not correct")
+    usual = np.int32 if source.size < FEWEST_WITH_INTP else np.intp
+    labels = as_output(usual if output is None else output, source)
+    count = write_labels(source, footprint, labels) if source.size else 0
+    return count if is_given else (labels, count)
+
+
+def as_uncomplex(input: ArrayLike) -> Array:
+    array = input if isinstance(input, Volume) else np.asarray(input)
+    if array.dtype.kind == "c":
+        raise TypeError("Complex type not supported")
+    return as_input(array)
+
+
+def write_labels(source: Array, footprint: Any, labels: Array) -> int:
+    if footprint is not None and not np.array_equal(footprint, np.flip(footprint)):
+        raise AssertionError("Structuring element is not symmetric")
+    if isinstance(labels, np.ndarray) and not labels.flags.c_contiguous:
+        # SciPy's numbers rise fastest along the output's axis of least stride. Of the axes that run
+        # backwards, it considers only the first.
+        fastest = min((s, axis) for axis, s in enumerate(labels.strides) if s > 0 or not axis)[1]
+        if fastest != labels.ndim - 1:
+            source, labels = np.moveaxis(source, fastest, -1), np.moveaxis(labels, fastest, -1)
+            footprint = None if footprint is None else np.moveaxis(footprint, fastest, -1)
+    size = None if footprint is None else xyz(footprint.shape, 1)
+    count = np.zeros((), np.uint32)
+    try:
+        apply("label", source, labels, footprint=footprint, size=size, result=count)
+    except TooLargeError as error:
+        if "labels, and" in str(error):
+            raise RuntimeError("insufficient bit-depth in requested output type") from error
+        raise NotImplementedError(f"input is too large: {error}") from error
+    return int(count)
