@@ -84,6 +84,11 @@ typedef struct vxs_op_desc {
     /** For a `text` that names a grid. The geometry's strings must outlast the operation's call. */
     vxs_status (*read_grid)(void *user, const char *name, uint32_t size[3], vxs_geometry *geometry);
     const char *orientation; /**< For "reorient": where x, y and z shall point, such as "RAS". */
+    /** Outside a chain, these receive where the result lies, and the VXS_CHANGED_* from the input
+     *  to it. Set the first's `struct_size`; its strings are static, or those of `geometry` or
+     *  `grid`. A "copy" into a part of the result leaves both alone. */
+    vxs_geometry *result_geometry;
+    uint64_t *changes;
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)

@@ -26,6 +26,7 @@ from ._errors import (
     UnsupportedError,
     VoxslabWarning,
 )
+from ._geometry import Geometry
 from ._progress import progress
 from ._volume import Volume, asvolume, zeros
 
@@ -40,6 +41,7 @@ __all__ = [
     "Error",
     "FileError",
     "ForkError",
+    "Geometry",
     "InvalidError",
     "NotFoundError",
     "OutOfMemoryError",

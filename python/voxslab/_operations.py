@@ -12,17 +12,34 @@ from numpy.typing import NDArray
 from ._call import Call
 from ._context import Context, current_context
 from ._errors import InvalidError
+from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
+from ._library import constant
 from ._voxels import Voxels, for_reading, for_writing
+
+UNPLANNED = 1 << 63  # No VXS_CHANGED_*. It stays if an operation writes only a part of its result.
 
 
 class Resident:
     """What operations know of a Volume: it has voxels on a device."""
 
+    _provenance: Provenance | None = None
+
     def __init__(self, voxels: Voxels) -> None:
         self._voxels = voxels
 
+    @property
+    def geometry(self) -> Geometry:
+        """Where it lies in space. Results follow their source. It may be set, also to None."""
+        return (self._provenance or Provenance()).geometry
+
+    @geometry.setter
+    def geometry(self, value: Geometry | None) -> None:
+        self._provenance = (self._provenance or Provenance())._replace(geometry=as_geometry(value))
+
     def _writable(self) -> Voxels:
         """Its voxels, for a change. Those that lie in the user's array are copied first."""
+        if known := self._provenance:
+            self._provenance = known._replace(changes=known.changes | constant("CHANGED_QUANTITY"))
         shared = self._voxels
         if shared.shared is not None:
             own = Voxels(shared.context, shared.shape, shared.dtype, shared.axes, **shared.fields)
@@ -52,6 +69,15 @@ def voxels_to_read(call: Call, context: Context, operand: Operand) -> Voxels:
     return voxels
 
 
+def provenance_of(source: Operand, inputs: Sequence[Operand]) -> Provenance | None:
+    """That of the source, or else of a further input of its shape, as in `array * volume`."""
+    shape = source._voxels.shape if isinstance(source, Resident) else source.shape
+    for operand in (source, *inputs):
+        if isinstance(operand, Resident) and operand._provenance and operand._voxels.shape == shape:
+            return operand._provenance
+    return None
+
+
 def apply(
     name: str, source: Operand, out: Operand | None, inputs: Sequence[Operand] = (), **options: Any
 ) -> None:
@@ -62,6 +88,11 @@ def apply(
     """
     context = context_of([source, out, *inputs])
     with context._call() as call:
+        known = provenance_of(source, inputs) if isinstance(out, Resident) else None
+        if known:
+            planned, changes = call.describe("geometry"), np.array([UNPLANNED], np.uint64)
+            options |= {"result_geometry": planned, "changes": changes}
+            options.setdefault("geometry", describe_geometry(call, known.geometry))
         result = out._writable() if isinstance(out, Resident) else None
         given, *others = [voxels_to_read(call, context, o) for o in (source, *inputs)]
         if isinstance(out, np.ndarray):
@@ -78,3 +109,7 @@ def apply(
         call("op_apply", given, result and ctypes.byref(ctypes.c_void_p(result.handle)), desc)
         if result and isinstance(out, np.ndarray):
             result.read(out)
+        if known and isinstance(out, Resident) and (changed := int(changes[0])) != UNPLANNED:
+            out._provenance = Provenance(
+                geometry_of(planned), known.metadata, known.changes | changed
+            )

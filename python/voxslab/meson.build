@@ -30,6 +30,7 @@ foreach name : [
   '_call.py',
   '_context.py',
   '_errors.py',
+  '_geometry.py',
   '_library.py',
   '_operations.py',
   '_progress.py',

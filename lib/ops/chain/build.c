@@ -132,6 +132,8 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
     VXS_TRY(vxs_boundary_of_axes(d->boundary, d->boundary_value, &op->boundary));
     op->options.progress = NULL;
     op->options.result = NULL;
+    op->options.result_geometry = NULL;
+    op->options.changes = NULL;
     VXS_TRY(vxs_op_keep_string(&chain->memory, &op->info.text));
     op->log = (vxs_logger){d->log, d->log_user, op->info.text};
     VXS_TRY(vxs_op_plan(op));

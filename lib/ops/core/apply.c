@@ -141,6 +141,18 @@ static vxs_status list_inputs(vxs_op *op, const vxs_volume *in)
     return VXS_OK;
 }
 
+static void tell_of_result(const vxs_op *op)
+{
+    vxs_geometry *geometry = op->options.result_geometry;
+    if (geometry) {
+        const uint32_t size = geometry->struct_size;
+        memcpy(geometry, &op->out.geometry, size < sizeof *geometry ? size : sizeof *geometry);
+        geometry->struct_size = size;
+    }
+    if (op->options.changes)
+        *op->options.changes = op->changes;
+}
+
 static vxs_status apply(vxs_op *op, bool has_out)
 {
     const unsigned traits = op->row->traits;
@@ -153,10 +165,14 @@ static vxs_status apply(vxs_op *op, bool has_out)
     op->in = shape_of(in);
     VXS_TRY(vxs_desc_copy(op->options.geometry, "vxs_geometry", &op->in.geometry,
                           sizeof op->in.geometry));
+    if (op->options.result_geometry && op->options.result_geometry->struct_size < sizeof(uint32_t))
+        return vxs_fail(VXS_ERR_INVALID, "result_geometry has no struct_size; use VXS_GEOMETRY()");
     op->boundary = in->boundary;
     VXS_TRY(vxs_op_plan(op));
     VXS_TRY(traits & VXS_OP_REDUCES ? vxs_op_check_channel(op) : provide_result(op));
-    return vxs_op_execute(op, true);
+    VXS_TRY(vxs_op_execute(op, true));
+    tell_of_result(op);
+    return VXS_OK;
 }
 
 vxs_status vxs_op_call(const vxs_operation *row, vxs_volume *in, vxs_volume **out,

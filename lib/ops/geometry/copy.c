@@ -51,10 +51,18 @@ static vxs_status copy(vxs_op *op, vxs_volume *in, vxs_volume *out, const double
 
 static vxs_status plan_copy(vxs_op *op)
 {
-    const vxs_op_desc *o = &op->options;
+    vxs_op_desc *o = &op->options;
     VXS_NEED(op->result, "the volume to copy into");
     memcpy(op->out.size, vxs_volume_size(op->result), sizeof op->out.size);
     op->out.type = op->in.type;
+    op->changes = memcmp(op->in.size, op->out.size, sizeof op->in.size) ? VXS_CHANGED_GRID : 0;
+    for (int axis = 0; axis < 3; axis++)
+        op->map[axis][3] = o->from[axis];
+    vxs_op_move_geometry(op);
+    if (memcmp(o->size, op->out.size, sizeof o->size) != 0) { // The result stays where it lies.
+        o->result_geometry = NULL;
+        o->changes = NULL;
+    }
     VXS_TRY(check_inside(op->source->label, op->in.size, o->from, o->size));
     return check_inside(op->result->label, op->out.size, o->to, o->size);
 }

@@ -1,0 +1,195 @@
+"""Where a volume lies in space, and what it has kept of its file."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import xyz
+from ._call import Call
+from ._errors import InvalidError
+from ._library import constants, decode
+
+TRANSFORMS = ("affine", "rigid")
+REVERSED_AXES = [2, 1, 0, 3]
+
+
+class Geometry:
+    """Where the voxels of a volume lie. It cannot be changed, but `replace` gives another.
+
+    `spacing` is the distance from voxel to voxel along z, y and x, in `unit`, such as "mm" or "um".
+    It always has three numbers, and 0 means unknown. One number serves all axes; two are y and x.
+
+    `affine` and `rigid` are 4x4 matrices or None. They take the index (z, y, x, 1) of a voxel to
+    the (right, anterior, superior, 1) of its centre, so they suit `numpy.asarray(volume)` as they
+    are. They are NIfTI's sform and qform, and `affine` comes first. Their spaces are "scanner",
+    "aligned", "talairach", "mni" or "template". The default spacing is that of the transform.
+
+    `time_step`, `time_origin` and `time_unit` place the frames of a series.
+    """
+
+    spacing: tuple[float, ...]
+    unit: str | None
+    affine: NDArray[np.float64] | None
+    affine_space: str | None
+    rigid: NDArray[np.float64] | None
+    rigid_space: str | None
+    time_step: float
+    time_origin: float
+    time_unit: str | None
+
+    def __init__(
+        self,
+        spacing: float | Sequence[float] | None = None,
+        unit: str | None = None,
+        affine: ArrayLike | None = None,
+        *,
+        affine_space: str | None = None,
+        rigid: ArrayLike | None = None,
+        rigid_space: str | None = None,
+        time_step: float = 0.0,
+        time_origin: float = 0.0,
+        time_unit: str | None = None,
+    ) -> None:
+        affine, rigid = as_transform(affine, "affine"), as_transform(rigid, "rigid")
+        transform = affine if rigid is None else rigid
+        if spacing is None:
+            spacing = 0 if transform is None else lengths_of(transform).tolist()
+        vars(self).update(
+            spacing=as_spacing(spacing),
+            unit=unit or None,
+            affine=affine,
+            affine_space=None if affine is None else as_space(affine_space),
+            rigid=rigid,
+            rigid_space=None if rigid is None else as_space(rigid_space),
+            time_step=float(time_step),
+            time_origin=float(time_origin),
+            time_unit=time_unit or None,
+        )
+
+    def replace(self, **changes: Any) -> Geometry:
+        """A copy with those arguments changed.
+
+        A new spacing alone stretches the transforms about the first voxel. A new transform drops
+        the other one and the spacing, unless they are given too.
+        """
+        kept = dict(vars(self))
+        if any(changes.get(name) is not None for name in TRANSFORMS):
+            kept |= {"spacing": None, "affine": None, "rigid": None}
+        elif changes.get("spacing") is not None:
+            spacing = as_spacing(changes["spacing"])
+            changes["spacing"] = [new or old for new, old in zip(spacing, self.spacing)]
+            for name in TRANSFORMS:
+                if kept[name] is not None:
+                    pairs = zip(spacing, lengths_of(kept[name]))
+                    kept[name] = kept[name] * [*(a / b if a and b else 1 for a, b in pairs), 1]
+        return Geometry(**kept | changes)
+
+    def _known(self) -> dict[str, Any]:
+        """The arguments that are not defaults, as values that can be hashed."""
+        values = {
+            name: tuple(map(tuple, value.tolist())) if isinstance(value, np.ndarray) else value
+            for name, value in vars(self).items()
+        }
+        return {name: value for name, value in values.items() if value and value != (0, 0, 0)}
+
+    def __bool__(self) -> bool:
+        return bool(self._known())
+
+    def __eq__(self, other: object) -> bool:
+        return self._known() == other._known() if isinstance(other, Geometry) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._known().items()))
+
+    def __repr__(self) -> str:
+        return f"Geometry({', '.join(f'{k}={v!r}' for k, v in self._known().items())})"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(Geometry(**state)))  # Pickle would make the matrices writable.
+
+    def __setattr__(self, name: str, value: object = None) -> None:
+        raise AttributeError(f"a Geometry cannot be changed; use replace({name}=...)")
+
+    __delattr__ = __setattr__
+
+
+def as_spacing(spacing: float | Sequence[float]) -> tuple[float, ...]:
+    given = np.asarray(spacing, np.float64)
+    values = given.ravel().tolist() * (1 if given.ndim else 3)
+    if given.ndim > 1 or len(values) > 3 or not all(0 <= value < math.inf for value in values):
+        raise InvalidError(f"spacing is up to three finite lengths, so not {spacing!r}")
+    return (0.0, 0.0, 0.0, *values)[-3:]
+
+
+def as_transform(given: ArrayLike | None, name: str) -> NDArray[np.float64] | None:
+    if given is None:
+        return None
+    rows, matrix = np.asarray(given, np.float64), np.eye(4)
+    if rows.shape not in ((3, 4), (4, 4)) or not np.isfinite(rows).all():
+        raise InvalidError(f"{name} must be a 4x4 matrix of finite numbers")
+    if not np.allclose(rows[3:], matrix[3]):
+        raise InvalidError(f"the last row of {name} must be 0, 0, 0, 1")
+    matrix[:3] = rows[:3]
+    matrix.flags.writeable = False
+    return matrix
+
+
+def lengths_of(transform: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(np.linalg.norm(transform[:3, :3], axis=0))
+
+
+def as_space(name: str | None) -> str:
+    spaces = [space for space in constants("SPACE") if space != "none"]
+    if name is not None and name not in spaces:
+        raise InvalidError(f"a space is one of {', '.join(spaces)}, so not {name!r}")
+    return name or "scanner"
+
+
+def as_geometry(value: Geometry | None) -> Geometry:
+    if not isinstance(value, Geometry | None):
+        raise TypeError(f"geometry must be a voxslab.Geometry, and not {type(value).__name__}")
+    return UNKNOWN if value is None else value
+
+
+def describe_geometry(call: Call, geometry: Geometry) -> Any:
+    """Its vxs_geometry."""
+    fields = {**vars(geometry), "spacing": xyz(geometry.spacing, 0.0)}
+    for name in TRANSFORMS:
+        if fields[name] is not None:
+            fields[name] = fields[name][:3, REVERSED_AXES].tolist()
+            fields[f"{name}_space"] = constants("SPACE")[fields[f"{name}_space"]]
+    return call.describe("geometry", **fields)
+
+
+def geometry_of(desc: Any) -> Geometry:
+    """The reverse."""
+    fields: dict[str, Any] = {}
+    for name in TRANSFORMS:
+        if number := getattr(desc, f"{name}_space"):
+            spaces = {value: space for space, value in constants("SPACE").items()}
+            fields[name] = np.array(getattr(desc, name))[:, REVERSED_AXES]
+            fields[f"{name}_space"] = spaces.get(number, "aligned")
+    return Geometry(
+        desc.spacing[::-1],
+        decode(desc.unit),
+        time_step=desc.time_step,
+        time_origin=desc.time_origin,
+        time_unit=decode(desc.time_unit),
+        **fields,
+    )
+
+
+UNKNOWN = Geometry()
+
+
+class Provenance(NamedTuple):
+    """What a writer needs to know of a volume, besides its values."""
+
+    geometry: Geometry = UNKNOWN
+    metadata: bytes | None = None  # Of its file, and opaque.
+    changes: int = 0  # The VXS_CHANGED_* since then.
