@@ -34,3 +34,7 @@ if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
     ],
   )
 endif
+
+if get_option('wheel')
+  subdir('wheel')
+endif

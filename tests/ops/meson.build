@@ -34,11 +34,9 @@ test_programs += [['general', program]]
 program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
 test_programs += [['nesting', program]]
 
-python_tests += [['labels', binding_test]]
-python_tests += [['measure', binding_test]]
-python_tests += [['distances', binding_test], ['watershed', binding_test]]
-
 if voxslab_io_dep.found()
-  python_tests += [['neighbourhoods', binding_test], ['values', {}]]
-  python_tests += [['resampling', binding_test]]
+  foreach topic : ['labels', 'measure', 'distances', 'watershed', 'neighbourhoods', 'resampling']
+    python_tests += [[topic, binding_test]]
+  endforeach
+  python_tests += [['values', {}]]
 endif

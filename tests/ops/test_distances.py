@@ -1,12 +1,12 @@
 """Distances and nearest zeros against SciPy, whole and in two sweeps."""
 
-import ctypes
 
 import numpy as np
 import pytest
-from binding import CONSTANTS, Context, Error
+from calls import CONSTANTS, PROGRESS, Context
 from harness import SEED, skip_without_double
 from scipy import ndimage
+from voxslab import Error
 
 LIMITS = {
     "whole": {},
@@ -15,7 +15,6 @@ LIMITS = {
     "small groups": {"max_memory": 200_000, "max_group": 16},
 }
 TYPES = ["uint8", "bool", "int16", "float16", "float32", "uint32"]
-PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64)
 
 
 @pytest.fixture(scope="module", params=LIMITS)

@@ -1,12 +1,12 @@
 """Labels, filled holes and propagation against SciPy, whole and in slabs."""
 
-import ctypes
 
 import numpy as np
 import pytest
-from binding import CONSTANTS, Context, Error
+from calls import CONSTANTS, PROGRESS, Context
 from harness import SEED, skip_without_double
 from scipy import ndimage
+from voxslab import CancelledError, Error
 
 LIMITS = {
     "whole": {},
@@ -15,7 +15,6 @@ LIMITS = {
     "small groups": {"max_memory": 200_000, "max_group": 16},
 }
 TYPES = ["uint8", "bool", "int16", "float16", "float32", "uint32", "int64"]
-PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64)
 
 
 @pytest.fixture(scope="module", params=LIMITS)
@@ -192,10 +191,10 @@ def test_cancelling_changes_nothing():
                 context.apply(volume, volume, text="fill-holes", progress=PROGRESS(cancel_later))
                 break
             except Error as error:
-                cancelled.append(error.status)
+                cancelled.append(type(error))
                 np.testing.assert_array_equal(volume.read(), mask)
         assert totals[0] > 2
-        assert cancelled == [CONSTANTS["ERR_CANCELLED"]] * (totals[0] // 2 + 1)
+        assert cancelled == [CancelledError] * (totals[0] // 2 + 1)
         np.testing.assert_array_equal(volume.read(), ndimage.binary_fill_holes(mask))
 
 

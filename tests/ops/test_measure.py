@@ -7,17 +7,16 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from binding import CONSTANTS, Context, Error, call, describe, library, struct, type_number
+from calls import CONSTANTS, PROGRESS, Context, describe
 from harness import SEED
 from scipy import ndimage
+from voxslab import Error
+from voxslab._arrays import type_number
+from voxslab._call import Call
+from voxslab._library import struct
 
 INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
 TYPES = [*INTEGERS, "bool", "float16", "float32", "float64"]
-READ = ctypes.CFUNCTYPE(
-    ctypes.c_int, ctypes.c_void_p, ctypes.c_uint32, ctypes.c_uint32, ctypes.c_void_p
-)
-PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64)
-library.vxs_table_length.restype = ctypes.c_uint64
 
 
 @pytest.fixture(scope="module")
@@ -40,22 +39,17 @@ def tinier():
 
 
 def make_table(function, *arguments, **options):
-    table = ctypes.c_void_p()
-    desc = describe("measure_desc", **options)
-    call(function, *arguments, ctypes.byref(desc), ctypes.byref(table))
-    rows = np.zeros(library.vxs_table_length(table), np.dtype(struct("label_row")))
-    try:
-        count, size = ctypes.c_size_t(len(rows)), ctypes.c_size_t(rows.itemsize)
-        call("table_read", table, ctypes.c_uint64(0), count, ctypes.c_void_p(rows.ctypes.data), size)
-    finally:
-        library.vxs_table_destroy(table)
-    return rows
+    with Call() as call:
+        table = call.create(function, *arguments, describe("measure_desc", **options), kind="table")
+        rows = (struct("label_row") * call.value("table_length", table))()
+        call("table_read", table, 0, len(rows), rows, ctypes.sizeof(struct("label_row")))
+    return np.frombuffer(rows, np.dtype(struct("label_row")))
 
 
 def measure(ctx, labels, image=None, storage=0, **options):
     volumes = [ctx.volume(a, storage=storage) for a in (labels, image) if a is not None]
     try:
-        return make_table("measure", *([v.handle for v in volumes] + [None])[:2], **options)
+        return make_table("measure", *[*volumes, None][:2], **options)
     finally:
         for volume in volumes:
             volume.destroy()
@@ -65,18 +59,15 @@ def slices_of(array):
     if array is None:
         return None
 
-    def read(_, z, count, values):
+    def read(z, count, values):
         ctypes.memmove(values, array[z : z + count].tobytes(), array[z : z + count].nbytes)
-        return 0
 
     size = dict(zip(["nz", "ny", "nx"], array.shape, strict=True))
-    return ctypes.byref(
-        describe("slices_desc", **size, type=type_number(array.dtype), read=READ(read))
-    )
+    return describe("slices_desc", **size, type=type_number(array.dtype), read=read)
 
 
 def measure_slices(ctx, labels, image=None, **options):
-    return make_table("measure_slices", ctx.handle, slices_of(labels), slices_of(image), **options)
+    return make_table("measure_slices", ctx, slices_of(labels), slices_of(image), **options)
 
 
 def random_shape(rng):
@@ -155,7 +146,7 @@ def test_rows_are_those_of_scipy_however_the_volume_is_cut(ctx, tiny, tinier, ca
             assert int(row["exact_maximum"]) == int(own.max()) % 2**64
 
     assert measure_slices(tinier, labels, image, **options).tobytes() == rows.tobytes()
-    if b"cl_khr_fp64" in ctx.device.extensions or "float64" not in (labels.dtype, image.dtype):
+    if ctx.device.has_double or "float64" not in (labels.dtype, image.dtype):
         for context in ctx, tiny:
             assert measure(context, labels, image, **options).tobytes() == rows.tobytes()
 
@@ -275,7 +266,7 @@ def test_refusals_name_the_cause(ctx, tiny):
 @pytest.mark.parametrize("case", range(48))
 def test_filters_keep_the_right_labels(ctx, tiny, case):
     rng = np.random.default_rng([SEED, case])
-    if TYPES[case % 12] == "float64" and b"cl_khr_fp64" not in ctx.device.extensions:
+    if TYPES[case % 12] == "float64" and not ctx.device.has_double:
         pytest.skip("the device has no double precision")
     labels = random_labels(rng, random_shape(rng), TYPES[case % 12], is_sparse=case < 24)
     numbers, counts = np.unique(labels[labels != 0], return_counts=True)

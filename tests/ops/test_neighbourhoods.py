@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from binding import CONSTANTS, Context, Error
+from calls import CONSTANTS, Context
 from harness import SEED, report, skip_without_double, voxslab
 from scipy import ndimage
+from voxslab import Error
 
 LIMITS = {"whole": {}, "split": {"max_alloc": 16_000}, "streamed": {"max_memory": 50_000}}
 MODES = ["reflect", "nearest", "mirror", "wrap", "constant"]

@@ -1,18 +1,18 @@
 """Splines against scipy.ndimage, and grids against nibabel, whole and in boxes."""
 
-import ctypes
 import itertools
 
-import binding
+import calls
 import numpy as np
 import pytest
 from harness import SEED, skip_without_double, voxslab
 from scipy import ndimage as ndi
+from voxslab import Error
 
 nib = pytest.importorskip("nibabel")
 processing = pytest.importorskip("nibabel.processing")
 
-K = binding.CONSTANTS
+K = calls.CONSTANTS
 MODES = {
     "reflect": "REFLECT",
     "nearest": "NEAREST",
@@ -28,13 +28,13 @@ RULE = pytest.mark.parametrize("mode", MODES)
 
 @pytest.fixture(scope="module")
 def ctx():
-    with binding.Context() as context:
+    with calls.Context() as context:
         yield context
 
 
 @pytest.fixture(scope="module")
 def tiny():
-    with binding.Context(max_memory=900_000, max_alloc=250_000) as context:
+    with calls.Context(max_memory=900_000, max_alloc=250_000) as context:
         yield context
 
 
@@ -176,7 +176,7 @@ def test_long_axes_keep_their_places(ctx, rng):
 
 
 def geometry(affine):
-    return binding.describe("geometry", affine=affine[:3], affine_space=1)
+    return calls.describe("geometry", affine=affine[:3], affine_space=1)
 
 
 def random_affine(rng, shape, shear=0.0):
@@ -218,7 +218,7 @@ def test_a_grid_given_directly(ctx, rng):
 def test_refusals_change_nothing(ctx):
     array = np.ones((2, 3, 4), np.float32)
     volume, other = ctx.volume(array), ctx.volume(array[:1])
-    cancel = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 1)
+    cancel = calls.PROGRESS(lambda *_: 1)
     for op, words in [
         ({"name": "zoom", "method": 6}, "interpolation 6"),
         ({"name": "zoom", "sampling": 8}, "VXS_SAMPLE_"),
@@ -235,7 +235,7 @@ def test_refusals_change_nothing(ctx):
         ({"text": "reorient:RAS"}, "no transform"),
         ({"text": "reorient:RAS", "geometry": geometry(np.ones((4, 4)))}, "one plane"),
     ]:
-        with pytest.raises(binding.Error, match=words):
+        with pytest.raises(Error, match=words):
             ctx.apply(volume, volume, **op)
     assert np.array_equal(volume.read(), array)
 

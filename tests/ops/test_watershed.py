@@ -1,17 +1,16 @@
 """The watershed against scikit-image, and its ties against the stated rule."""
 
-import ctypes
 import heapq
 
 import numpy as np
 import pytest
-from binding import CONSTANTS, Context, Error
+from calls import CONSTANTS, PROGRESS, Context
 from harness import SEED, skip_without_double
 from scipy import ndimage
 from skimage.segmentation import watershed
+from voxslab import Error
 
 CONNECTIVITIES = {1: 6, 2: 18, 3: 26}
-PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64)
 
 
 @pytest.fixture(scope="module")
@@ -100,9 +99,9 @@ def test_launches_do_not_grow_with_the_longest_path(ctx):
     for path in winding_path(101), winding_path(1001):
         seeds = np.zeros_like(path)
         seeds[0, 0, 0], seeds[0, -1, -1] = 1, 2
-        before = ctx.count("LAUNCHES")
+        before = ctx.counts["launches"]
         labels = flooded(ctx, 0 * path, seeds, path)
-        launches.append(ctx.count("LAUNCHES") - before)
+        launches.append(ctx.counts["launches"] - before)
         np.testing.assert_array_equal(labels > 0, path)
         assert [ndimage.label(labels == label)[1] for label in (1, 2)] == [1, 1]
         assert np.bincount(labels.ravel())[1:].min() > 1024

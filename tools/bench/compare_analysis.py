@@ -3,25 +3,22 @@
 """Times labels, distances, morphology, measures and resampling beside the fastest peers.
 
 Those are CuPy on a GPU, and on a CPU connected-components-3d, edt, SciPy and scikit-image. The data
-is on the device, each time is a median, and each result is compared with the peer's.
+is on the device, each time is a median, and each result is compared with the peer's. Run it with
+the package installed, or with PYTHONPATH=build/python.
 """
 
 import argparse
-import ctypes
 import os
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from binding import Context, Volume, call, library, struct
+import voxslab as vx
+from voxslab._operations import apply
 
 ROTATION = np.array([[0.8, 0.6, 0], [-0.48, 0.64, 0.6], [0.36, -0.48, 0.8]])
 
@@ -34,6 +31,7 @@ class Case:
     peer: Callable[[], Any] | None = None
     tolerance: float = 0
     inputs: list[Any] = field(default_factory=list)
+    dtype: str = "uint32"  # Of our result.
 
 
 def spiral(side: int) -> Any:
@@ -97,10 +95,10 @@ class Cases:
                 yield Case(f"label:{n} {name}", mask, {"text": f"label:{n}"}, peer)
         for name, mask in {"blobs": blobs, **self.worst}.items():
             fill = partial(ndimage.binary_fill_holes, mask) if name == "blobs" else None
-            yield Case(f"fill-holes {name}", mask, {"text": "fill-holes"}, fill)
+            yield Case(f"fill-holes {name}", mask, {"text": "fill-holes"}, fill, dtype="uint8")
         for name, mask in {"blobs": blobs, "background": ~blobs, **self.worst}.items():
             distance = None if name in self.worst else partial(self.distance, mask)
-            yield Case(f"distance {name}", mask, {"text": "distance"}, distance, 1e-5)
+            yield Case(f"distance {name}", mask, {"text": "distance"}, distance, 1e-5, [], "float32")
 
         for name, mask in masks.items():
             labels = ndimage.label(mask)[0].astype("uint32")
@@ -118,15 +116,15 @@ class Cases:
 
         ball = self.xp.asarray((np.mgrid[-3:4, -3:4, -3:4] ** 2).sum(0) <= 9)
         opening = partial(ndimage.grey_opening, self.noise, footprint=ball)
-        yield Case("open:3", self.noise, {"text": "open:3"}, opening)
+        yield Case("open:3", self.noise, {"text": "open:3"}, opening, dtype="float32")
 
         centre = np.full(3, (len(blobs) - 1) / 2)
         shift = centre - ROTATION @ centre
         matrix = np.c_[ROTATION[::-1, ::-1], shift[::-1]]
         rotation = self.xp.asarray(ROTATION)
         affine = partial(ndimage.affine_transform, self.noise, rotation, shift, mode="reflect")
-        options = {"name": "affine", "matrix": matrix, "method": 3}
-        yield Case("cubic affine", self.noise, options, affine, 1e-3)
+        options = {"name": "affine", "matrix": matrix.ravel(), "method": 3}
+        yield Case("cubic affine", self.noise, options, affine, 1e-3, dtype="float32")
 
 
 def timed(work: Callable[[], Any], wait: Callable[[], None], runs: int) -> tuple[float, Any, int]:
@@ -145,46 +143,41 @@ def on_host(array: Any) -> Any:
     return array.get() if hasattr(array, "get") else array
 
 
-class Table:
-    """What vxs_measure() gives."""
+def work_of(case: Case) -> Callable[[], Any]:
+    """The operation alone, on volumes that are on the device already."""
+    source, *inputs = (vx.asvolume(on_host(a), copy=True) for a in [case.data, *case.inputs])
+    if not case.options:
+        return lambda: vx.measure(source, *inputs)["mean"]
+    result = vx.zeros(source.shape, case.dtype)
+    options = {"name": None} | case.options
 
-    def __init__(self, labels: Volume, image: Volume) -> None:
-        self.handle = ctypes.c_void_p()
-        call("measure", labels.handle, image.handle, None, ctypes.byref(self.handle))
+    def work() -> vx.Volume:
+        apply(source=source, out=result, inputs=inputs, **options)
+        return result
 
-    def __del__(self) -> None:
-        library.vxs_table_destroy(self.handle)
-
-    def read(self) -> Any:
-        """The means."""
-        rows = np.zeros(library.vxs_table_length(self.handle), np.dtype(struct("label_row")))
-        count, size = ctypes.c_size_t(len(rows)), ctypes.c_size_t(rows.itemsize)
-        call("table_read", self.handle, ctypes.c_uint64(0), count, rows.ctypes, size)
-        return rows["mean"]
+    return work
 
 
-def compare(ctx: Context, case: Case, wait_for_peer: Callable[[], None], runs: int) -> None:
-    source = ctx.volume(on_host(case.data))
-    inputs = [ctx.volume(on_host(array)) for array in case.inputs]
-    volumes = [source, *inputs]
-    work: Callable[[], Any] = partial(Table, *volumes)
-    if case.options:
-        volumes.append(ctx.apply(source, inputs=inputs, **case.options))
-        work = partial(ctx.apply, source, volumes[-1], inputs=inputs, **case.options)
-    before = ctx.profile()
-    ours, result, calls = timed(work, ctx.finish, runs)
+def profile(ctx: vx.Context) -> dict[str, float]:
+    """The seconds of each kernel so far."""
+    with ctx._call() as call:
+        return {row.name.decode(): row.seconds for row in call.infos("context_profile", ctx)}
+
+
+def compare(ctx: vx.Context, case: Case, wait_for_peer: Callable[[], None], runs: int) -> None:
+    work = work_of(case)
+    before = profile(ctx)
+    ours, result, calls = timed(work, lambda: None, runs)
     print(f"{case.name:26} {ours:9.2f} ms", end="")
     if case.peer:
         theirs, want, _ = timed(case.peer, wait_for_peer, runs)
-        got, want = result.read(), on_host(want)
+        got, want = np.asarray(result), on_host(want)
         agrees = np.array_equal(got, want) or np.allclose(got, want, case.tolerance, case.tolerance)
         print(f" {theirs:10.2f} ms {theirs / ours:7.2f}x", "" if agrees else " DIFFERS", end="")
     print(flush=True)
-    spent = {name: seconds - before.get(name, 0) for name, seconds in ctx.profile().items()}
+    spent = {name: seconds - before.get(name, 0) for name, seconds in profile(ctx).items()}
     if shares := [f"{name} {1e3 * t / calls:.2f}" for name, t in spent.items() if t]:
         print("   ", ", ".join(shares).replace("voxslab:", ""))
-    for volume in volumes:
-        volume.destroy()
 
 
 def main() -> None:
@@ -198,8 +191,8 @@ def main() -> None:
     is_gpu = options.device == "gpu"
     cases = Cases(is_gpu, options.side or (512 if is_gpu else 256))
     wait_for_peer = cases.xp.cuda.Device().synchronize if is_gpu else lambda: None
-    with Context(device=options.device, profile=options.profile) as ctx:
-        print(f"{ctx.device.name.decode():26} {'voxslab':>12} {'peer':>13}")
+    with vx.Context(options.device, profile=options.profile, max_launch_us=0) as ctx:
+        print(f"{ctx.device.name:26} {'voxslab':>12} {'peer':>13}")
         for case in cases:
             if case.name.startswith(tuple(options.only)):
                 compare(ctx, case, wait_for_peer, options.runs)

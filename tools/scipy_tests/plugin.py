@@ -1,4 +1,4 @@
-# mypy: disable-error-code="import"
+# mypy: disable-error-code="import, misc"
 """A pytest plugin that runs SciPy's tests of scipy.ndimage against voxslab.ndimage.
 
 A test that calls one of the functions must pass, end in NotImplementedError, or be listed in
