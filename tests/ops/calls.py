@@ -56,7 +56,7 @@ class Context(voxslab.Context):
     def apply(self, source, out=None, inputs=(), matrix=(), **op):
         """vxs_op_apply(), which creates the result unless `out` is given."""
         given = source if isinstance(source, Volume) else self.volume(source)
-        op |= {"inputs": inputs or None, "input_count": len(inputs), "matrix": np.ravel(matrix)}
+        op = {"inputs": inputs or None, "input_count": len(inputs), "matrix": np.ravel(matrix)} | op
         result = ctypes.c_void_p(out and out.handle)
         with self._call() as call:
             call("op_apply", given, ctypes.byref(result), describe("op_desc", **op))

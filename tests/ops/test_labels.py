@@ -135,11 +135,11 @@ def test_a_whole_volume_stays_on_the_device_within_two_more_volumes():
     mask = np.random.default_rng(SEED).random((64, 64, 64)) < 0.3
     with Context() as context:
         volume = context.volume(mask)
-        held, sent = context.count("DEVICE_BYTES"), context.count("UPLOADED_BYTES")
+        held, sent = context.counts["device_bytes"], context.counts["uploaded_bytes"]
         context.apply(volume, text="label")
-        assert context.count("DEVICE_BYTES") - held <= 2 * 4 * mask.size
-        assert context.count("UPLOADED_BYTES") == sent
-        assert context.count("DOWNLOADED_BYTES") == 8
+        assert context.counts["device_bytes"] - held <= 2 * 4 * mask.size
+        assert context.counts["uploaded_bytes"] == sent
+        assert context.counts["downloaded_bytes"] == 8
 
 
 def test_more_labels_than_the_type_holds_are_refused(ctx):

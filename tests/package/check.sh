@@ -2,33 +2,11 @@
 # Makes the release archive, installs from it, and uses voxslab in each way that docs/install.md
 # gives. All of it happens outside the checkout.
 set -euo pipefail
-checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/package/outside.sh
+source "$(dirname "${BASH_SOURCE[0]}")/outside.sh"
 prefix=$work/prefix
 strict=(-Wall -Wextra -Wpedantic -Werror)
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig VOXSLAB_CACHE_DIR=$work/cache
-
-fail() { printf 'FAILED: %s\n' "$*" >&2; exit 1; }
-expect() { [[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }
-
-quietly() {
-    "$@" >"$work/log" 2>&1 || { cat "$work/log" >&2; fail "$*"; }
-}
-
-# A repository of the files as they are now, since archives and clones hold only what is committed.
-make_repository() {
-    local file
-    mkdir "$work/repository"
-    cd "$checkout"
-    git ls-files -z --cached --others --exclude-standard | while IFS= read -r -d '' file; do
-        [[ ! -f $file ]] || printf '%s\0' "$file"
-    done | tar --null -T - -cf - | tar -xf - -C "$work/repository"
-    cd "$work/repository"
-    git init --quiet
-    git add .
-    git -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm Snapshot
-}
 
 # Afterwards only the prefix is left, so that nothing can lean on the build.
 install_from_the_archive() {

@@ -38,7 +38,7 @@ command_lint() {
     check_types || failed+=' mypy'
     # One script, as tools/dev runs them: the parts share variables.
     cat tools/dev tools/dev.d/*.sh >build/dev.sh
-    shellcheck build/dev.sh .ci/run tests/package/check.sh || failed+=' shellcheck'
+    shellcheck -x build/dev.sh .ci/run tests/package/*.sh || failed+=' shellcheck'
     [[ -z $failed ]] || die "these found faults:$failed"
     say "No faults found"
 }

@@ -7,7 +7,7 @@ build_needs=(gcc:cc libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-confi
 test_needs=(clinfo:clinfo libcmocka-dev libisal-dev locales python3-pytest python3-scipy
     python3-nibabel teem-apps python3-vtk9 libtiff-dev libexpat1-dev python3-tifffile libopenmpi-dev
     openmpi-bin libepoxy-dev libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri mricron-data
-    python3-pil python3-skimage)
+    python3-pil python3-skimage python3-zarr python3-h5py python3-dask python3-distributed)
 
 has_apt() { have apt-get && have dpkg-query; }
 
@@ -53,12 +53,12 @@ install_missing() {
 require() { install_missing "$@" || die "the packages above could not be installed"; }
 
 install_from_pypi() {
-    say "Installing $1 into build/venv"
+    say "Installing $* into build/venv"
     if [[ ! -x $venv/bin/pip ]]; then
         python3 -c 'import ensurepip' 2>/dev/null || require python3-venv
         python3 -m venv "$venv"
     fi
-    "$venv/bin/pip" install --quiet --disable-pip-version-check "$1" >&2
+    "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
     hash -r
 }
 

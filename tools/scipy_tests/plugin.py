@@ -27,7 +27,7 @@ LINES = Path(__file__).with_name("differences.txt").read_text("utf-8").splitline
 LISTED = [line.split("  ", 1) for line in LINES if line and not line.startswith("#")]
 
 called: set[str] = set()
-refusals: list[str] = []
+refusals: list[tuple[str, str]] = []  # The function and its message.
 records: list[dict[str, Any]] = []
 
 
@@ -58,7 +58,7 @@ def observed(name: str) -> Callable[..., Any]:
             return function(*arguments, **options)
         except NotImplementedError as error:
             # It is a RuntimeError, which a test may expect for another reason.
-            refusals.append(str(error))
+            refusals.append((name, str(error)))
             raise
         finally:
             for module, key, compiled in links:
@@ -95,10 +95,10 @@ def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, A
     report = yield
     if call.when != "call" or not called or (report.skipped and not refusals):
         return report
-    outcome, reason = report.outcome, listed_reason(item.name)
+    outcome, reason, functions = report.outcome, listed_reason(item.name), sorted(called)
     is_refused = call.excinfo and call.excinfo.errisinstance(NotImplementedError)
     if refusals and (is_refused or not report.failed):
-        outcome, reason = "refused", refusals[0]
+        outcome, reason, functions = "refused", refusals[0][1], [refusals[0][0]]
     elif reason and report.failed:
         outcome = "listed"
     elif reason:
@@ -106,8 +106,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, A
         report.longrepr = "it passes, but differences.txt lists it"
     if outcome in ("refused", "listed"):
         report.outcome, report.wasxfail = "skipped", reason
-    report.record = {"test": item.name, "functions": sorted(called)}
-    report.record |= {"outcome": outcome, "reason": reason}
+    report.record = {"functions": functions, "outcome": outcome, "reason": reason}
     return report
 
 
