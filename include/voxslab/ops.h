@@ -89,6 +89,8 @@ typedef struct vxs_op_desc {
      *  `grid`. A "copy" into a part of the result leaves both alone. */
     vxs_geometry *result_geometry;
     uint64_t *changes;
+    /** For "compute": an operand that is not NULL here is one value of `type`, and no volume. */
+    const void *scalars[3];
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)

@@ -26,6 +26,7 @@ python_package += custom_target(
 
 foreach name : [
   '__init__.py',
+  '_arithmetic.py',
   '_arrays.py',
   '_call.py',
   '_context.py',
