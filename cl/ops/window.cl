@@ -33,8 +33,10 @@ typedef MASK keys;
 #define AS_VOXEL VECTOR(PASTE(as_, ELEMENT))
 #if ELEMENT_BYTES == 8
 #define AS_MASK VECTOR(as_long)
+#define AS_UNSIGNED VECTOR(as_ulong)
 #else
 #define AS_MASK VECTOR(as_int)
+#define AS_UNSIGNED VECTOR(as_uint)
 #endif
 
 // how.x, as in lib/ops/filters/window.c. For an extreme, how.y is 0 for the least and -1 for the greatest.
@@ -102,6 +104,9 @@ INLINE void fold_take(private fold *state, int2 how, MASK key, constant ELEMENT 
     if (HAS_RUNS && how.x == FOLD_RAISED) {
 #if IS_REAL
         key = key_of(AS_VOXEL(key) + *weight, how);
+#elif defined(SPARE_BITS) // Those of ELEMENT that the volume's type lacks. The sum wraps round.
+        const MASK height = (MASK)*(constant WEIGHT *)weight;
+        key = key_of(AS_VOXEL((AS_UNSIGNED(key) + AS_UNSIGNED(height)) << SPARE_BITS) >> SPARE_BITS, how);
 #else // An unsigned value's key is signed too, so a weight may be negative.
         key = add_sat(in_order(key), (MASK)*(constant WEIGHT *)weight) ^ (MASK)how.y;
 #endif

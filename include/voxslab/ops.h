@@ -32,12 +32,14 @@ typedef vxs_status (*vxs_weights_fn)(void *user, const char *name, uint32_t size
 
 enum { VXS_THRESHOLD_GIVEN = 0, VXS_THRESHOLD_OTSU = 1 };
 enum { VXS_METRIC_EUCLIDEAN = 0, VXS_METRIC_TAXICAB = 1, VXS_METRIC_CHESSBOARD = 2 };
+/** In grey morphology: what an integer plus a weight gives if it leaves the type. */
+enum { VXS_OVERFLOW_SATURATE = 0, VXS_OVERFLOW_WRAP = 1 };
 
 /** An operation and its options. Each operation ignores the options that are not its own;
  *  docs/operations.md lists which those are. Lengths and places are in voxels. */
 typedef struct vxs_op_desc {
     uint32_t struct_size; /**< Set by VXS_OP_DESC(). */
-    uint32_t method;      /**< A VXS_INTERPOLATE_*, _METRIC_*, _PROJECT_* or _THRESHOLD_*. */
+    uint32_t method;      /**< A VXS_INTERPOLATE_*, _METRIC_*, _OVERFLOW_* or the like. */
     const char *name;     /**< Such as "gaussian". Give either this, */
     const char *text;     /**< or name and options as `voxslab filter` takes them: "gaussian:2". */
     /** A VXS_BOUNDARY_* for x, y and z, for this call alone. Default: the rules and the value of

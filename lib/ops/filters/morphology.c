@@ -35,6 +35,22 @@ static vxs_status take_heights(vxs_op *op, bool dilates, vxs_filter *filter)
     return VXS_OK;
 }
 
+static vxs_status take_overflow(vxs_op *op)
+{
+    const uint32_t method = op->options.method;
+    const vxs_type_info *type = vxs_type_find(op->in.type);
+    if (method > VXS_OVERFLOW_WRAP)
+        return vxs_fail(VXS_ERR_INVALID, "the method is %u, which is no VXS_OVERFLOW_*", method);
+    if (method == VXS_OVERFLOW_SATURATE || type->kind == 'f')
+        return VXS_OK;
+    if (type->kind == 'b' || op->out.type != op->in.type)
+        return vxs_fail(VXS_ERR_INVALID, "VXS_OVERFLOW_WRAP needs a volume of integers, whole "
+                                         "weights, and a boundary value that the type holds");
+    if (type->bytes < 4)
+        op->element = type->kind == 'u' ? VXS_UINT32 : VXS_INT32;
+    return VXS_OK;
+}
+
 static vxs_status add_step(vxs_op *op, char step, vxs_term *term)
 {
     const vxs_op_desc *o = &op->options;
@@ -44,8 +60,10 @@ static vxs_status add_step(vxs_op *op, char step, vxs_term *term)
     VXS_TRY(vxs_footprint_window(&op->memory, o, step == 'd', o->weights != NULL, &filter.window));
     if (!vxs_window_taps(&filter.window))
         return vxs_fail(VXS_ERR_INVALID, "the footprint is all zeros");
-    if (o->weights)
+    if (o->weights) {
         VXS_TRY(take_heights(op, step == 'd', &filter));
+        VXS_TRY(take_overflow(op));
+    }
     vxs_term_add_extreme(term, &filter);
     return VXS_OK;
 }

@@ -226,6 +226,10 @@ vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, 
                                 : places_in_reach(window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM
                                                                             : FOLD_SUM,
                                 filter->fold == VXS_FOLD_GREATEST ? -1 : 0};
+        if (window->runs && filter->weights && op->options.method == VXS_OVERFLOW_WRAP)
+            vxs_text_format(
+                &op->preamble, "#define SPARE_BITS %d\n",
+                8 * (int)(vxs_type_bytes(op->element) - vxs_type_bytes(op->working_type)));
         pass.staging.is_run_extreme = window->runs != NULL;
         return vxs_window_stage(op, pass, window, 1, how, filter->weights);
     }
