@@ -4,6 +4,9 @@ Names, arguments, defaults, result types and exceptions are SciPy's. An array gi
 Volume gives a Volume, which stays on the device. What cannot be done raises NotImplementedError.
 """
 
+from ._binary import *
+from ._grey import *
 from ._label import *
 from ._left_out import *
+from ._ranks import *
 from ._structures import *

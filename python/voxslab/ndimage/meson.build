@@ -3,9 +3,14 @@ installing = python_installing + {'install_dir': python_folder / 'voxslab' / 'nd
 foreach name : [
   '__init__.py',
   '_arguments.py',
+  '_binary.py',
+  '_extremes.py',
+  '_grey.py',
   '_label.py',
   '_left_out.py',
+  '_ranks.py',
   '_structures.py',
+  '_windows.py',
 ]
   python_package += fs.copyfile(name, kwargs: installing)
 endforeach

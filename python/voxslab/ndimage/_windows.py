@@ -1,0 +1,130 @@
+"""What ranks and morphology share: SciPy's footprints, and its casts around picking a value."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .._arithmetic import cast
+from .._arrays import stored_dtype, xyz
+from .._context import Context
+from .._errors import warn
+from .._operations import context_of
+from .._volume import Array, Volume, zeros
+from ._arguments import Output, per_axis, run
+
+Sizes = int | Sequence[int] | None
+Origins = int | Sequence[int]
+
+
+def warn_of_unused_size(size: Sizes, footprint: ArrayLike | None) -> None:
+    if size is not None and footprint is not None:
+        warn("ignoring size because footprint is set", UserWarning)
+
+
+def check_origin(origin: int, side: int) -> None:
+    if not 0 <= side // 2 + operator.index(origin) < side:
+        raise ValueError(f"invalid origin: {origin} lies outside a window of {side}")
+
+
+def place(
+    footprint: NDArray[np.bool_],
+    origin: Origins,
+    axes: Sequence[int],
+    ndim: int,
+    name: str = "footprint",
+    mirrors: bool = False,
+) -> tuple[NDArray[np.bool_], list[int]]:
+    """A footprint and its origin over all `ndim` axes. It may then be mirrored if `mirrors`.
+
+    SciPy lays a footprint along the axes in ascending order, whatever the order of `axes`, and
+    follows that order for the origin only if some axis is left out.
+    """
+    if footprint.ndim != len(axes) or not footprint.size:
+        raise RuntimeError(
+            f"{name}.ndim ({footprint.ndim}) must match len(axes) ({len(axes)}), with no empty axis"
+        )
+    origins = dict(zip(axes if len(axes) < ndim else range(ndim), per_axis(origin, len(axes))))
+    sides = dict(zip(sorted(axes), footprint.shape))
+    if mirrors and any((sides[a] - side) % 2 for a, side in zip(origins, footprint.shape)):
+        raise NotImplementedError(f"axes must ascend to dilate by a {name} with odd and even sides")
+    shape = [sides.get(axis, 1) for axis in range(ndim)]
+    return footprint.reshape(shape), [operator.index(origins.get(a, 0)) for a in range(ndim)]
+
+
+def window_options(footprint: NDArray[np.bool_], origin: Sequence[int]) -> dict[str, Any]:
+    for shift, side in zip(origin, footprint.shape):
+        check_origin(shift, side)
+    return {"footprint": footprint, "size": xyz(footprint.shape, 1), "origin": xyz(origin, 0)}
+
+
+def limits(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def holds(dtype: np.dtype[Any], value: float) -> bool:
+    if dtype.kind == "f":
+        fits = abs(value) <= float(np.finfo(dtype).max)
+        return not math.isfinite(value) or (fits and float(dtype.type(value)) == value)
+    least, most = limits(dtype)
+    return least <= value <= most and value == int(value)
+
+
+def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
+    """C's cast, to which a bool is a byte. Beyond 32 bits, where processors differ, it clips."""
+    if dtype.kind == "f":
+        return cval
+    if math.isnan(cval):
+        raise NotImplementedError(f"cval is NaN, which is no value of {dtype}")
+    least, most = limits(np.dtype(np.uint8) if dtype.kind == "b" else dtype)
+    if abs(cval) >= 2**31:
+        return int(min(max(cval, least), most))
+    return (int(cval) - least) % (most - least + 1) + least
+
+
+def scratch(like: Array, dtype: DTypeLike, context: Context) -> Array:
+    """Room for an intermediate result, which need not leave the device."""
+    if not like.size:
+        return np.empty(like.shape, dtype)
+    return zeros(like.shape, dtype, context=context)
+
+
+def converted(source: Array, dtype: DTypeLike, context: Context) -> Array:
+    if stored_dtype(source.dtype) == dtype:
+        return source
+    return store(source, scratch(source, dtype, context))
+
+
+def store(values: Array, out: Array, is_bool_a_byte: bool = True) -> Array:
+    """Casts as SciPy's filters do. They write a bool as a byte, so 0.5 and 256 become False."""
+    if is_bool_a_byte and out.dtype.kind == "b" and values.dtype.itemsize > 1:
+        values = converted(values, np.uint8, context_of([values, out]))
+    if out.size:
+        cast(values, out)
+    return out
+
+
+def pick(
+    name: str,
+    source: Array,
+    out: Array,
+    dtype: DTypeLike,
+    is_bool_a_byte: bool = True,
+    **options: Any,
+) -> Array:
+    """Runs an operation that keeps the type on the source as `dtype`, and casts its result."""
+    context = context_of([source, out])
+    result = out if stored_dtype(out.dtype) == dtype else scratch(source, dtype, context)
+    limited = "size or footprint"
+    run(name, converted(source, dtype, context), result, limited=limited, **options)
+    return out if result is out else store(result, out, is_bool_a_byte)
+
+
+def only_array(output: Output) -> Array | None:
+    """Some of SciPy's functions ignore an `output` that is a type."""
+    return output if isinstance(output, (np.ndarray, Volume)) else None
