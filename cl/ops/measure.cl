@@ -21,6 +21,7 @@ enum {
 };
 enum { BAND_BELOW = 0, BAND_ABOVE = 254, BAND_NAN = 255 };
 enum { IS_FULL, INVERTED_FAULT, COLLECTED }; // The words of `state`.
+enum { INCLUDES_ZERO = 1, WANTS_LAST_MAXIMA = 2 };
 enum { GROUP_SLOTS = 64, GROUP_PROBES = 4, PROBES = 32 };
 
 #define SIGN 0x8000000000000000ul
@@ -48,6 +49,7 @@ VXS_INLINE value value_of_real(real_parts parts, uint width, uint offset, uint b
 typedef struct {
     global const uchar *block; // At the channel.
     uint4 format;
+    uint wants_last_maxima;
 } image;
 
 VXS_INLINE value load_value(image from, uint index)
@@ -63,11 +65,13 @@ VXS_INLINE value load_value(image from, uint index)
 
 // Hash tables -------------------------------------------------------------------------------------
 
-// Of two voxels, whether the first is the minimum, or the maximum. A tie goes to the lower index.
+// Of two voxels, whether the first is the minimum, or the maximum.
 VXS_INLINE bool is_beyond(image from, uint one, uint other, bool is_maximum)
 {
     const ulong a = load_value(from, one - 1).level, b = load_value(from, other - 1).level;
-    return a == b ? one < other : (a > b) == is_maximum;
+    if (a == b)
+        return is_maximum && from.wants_last_maxima ? one > other : one < other;
+    return (a > b) == is_maximum;
 }
 
 #define exchange_global atomic_cmpxchg
@@ -144,11 +148,11 @@ VXS_INLINE wide times(ulong a, ulong b)
     return product;
 }
 
-VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs)
+VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs, bool takes_last)
 {
     r->least_at = level < r->least ? place : r->least_at;
     r->least = min(level, r->least);
-    r->greatest_at = level > r->greatest ? place : r->greatest_at;
+    r->greatest_at = (takes_last ? level >= r->greatest : level > r->greatest) ? place : r->greatest_at;
     r->greatest = max(level, r->greatest);
     r->sum = plus(r->sum, (wide){level, 0});
     const ulong before = r->squares.high;
@@ -162,7 +166,7 @@ VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs)
 VXS_INLINE uint add_span(run *r, value v, image from, uint start, uint i, uint stop, bool weighs)
 {
     do
-        add_value(r, v.level, i++, weighs);
+        add_value(r, v.level, i++, weighs, from.wants_last_maxima);
     while (IS_ALONE && i < stop && (v = load_value(from, start + i)).band == r->band);
     return i;
 }
@@ -170,8 +174,8 @@ VXS_INLINE uint add_span(run *r, value v, image from, uint start, uint i, uint s
 // The usual case gets a loop of its own, without the tests of the format.
 VXS_INLINE uint add_values(run *r, value v, image from, uint start, uint i, uint stop, bool weighs)
 {
-    const image floats = {from.block, (uint4)(4, 'f', from.format.zw)};
-    if (IS_ALONE && from.format.x == 4 && from.format.y == 'f' && !weighs)
+    const image floats = {from.block, (uint4)(4, 'f', from.format.zw), false};
+    if (IS_ALONE && from.format.x == 4 && from.format.y == 'f' && !weighs && !from.wants_last_maxima)
         return add_span(r, v, floats, start, i, stop, false);
     return add_span(r, v, from, start, i, stop, weighs);
 }
@@ -213,7 +217,7 @@ VXS_INLINE void tally_run(run r, uint4 start, uint index, uint step, uint *tally
 // Kernels -----------------------------------------------------------------------------------------
 
 // `layout` is the table's slots, which are a power of two, the words of a tally, the image's
-// channel, and whether label 0 counts. `origin` is the block's place in the whole volume.
+// channel, and the flags. `origin` is the block's place in the whole volume.
 
 kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
                            global const uchar *labels, uint4 format, global const uchar *values,
@@ -221,7 +225,7 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
 {
     local uint held[GROUP_SLOTS * MOST_WORDS], is_full;
     const uint id = get_local_id(0), items = get_local_size(0), words = layout.y;
-    const image source = {values + layout.z * value_format.x, value_format};
+    const image source = {values + layout.z * value_format.x, value_format, layout.w & WANTS_LAST_MAXIMA};
     for (uint i = id; i < GROUP_SLOTS * words; i += items)
         held[i] = 0;
     if (id == 0)
@@ -250,7 +254,7 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
                     atomic_max(state + INVERTED_FAULT, ~(start + i * step));
                     break;
                 }
-                if (!label && !layout.w) {
+                if (!label && !(layout.w & INCLUDES_ZERO)) {
                     i = stop;
                     continue;
                 }

@@ -36,6 +36,8 @@ typedef struct vxs_measure_desc {
     /** For the rows' `volume`, such as "l", "ml" or "um3", or for one slice an area such as "mm2".
      *  It needs a spacing, which is taken as mm if it has no unit. Default: the geometry's. */
     const char *volume_unit;
+    uint32_t wants_last_maxima; /**< If nonzero, `maximum_at` is the last of several voxels. */
+    uint32_t unused;            /**< Must be zero. */
 } vxs_measure_desc;
 #define VXS_MEASURE_DESC(...)                                                                      \
     (&(vxs_measure_desc){.struct_size = sizeof(vxs_measure_desc), __VA_ARGS__})
@@ -85,7 +87,8 @@ typedef struct vxs_label_row {
     double centroid[3];
     uint32_t first[3], last[3]; /**< The bounding box, with both ends. */
     double sum, mean;
-    double deviation; /**< The root of the mean squared distance from the mean. */
+    double variance;  /**< The mean squared distance from the mean. */
+    double deviation; /**< Its root. Both are NaN in the same cases. */
     double minimum, maximum;
     /** Of several voxels with that value, the first in the order of the slices and rows. */
     uint32_t minimum_at[3], maximum_at[3];
@@ -106,6 +109,40 @@ VXS_API vxs_status vxs_table_read(const vxs_table *table, uint64_t first, size_t
 
 /** Accepts NULL. */
 VXS_API void vxs_table_destroy(vxs_table *table);
+
+typedef struct vxs_group_desc {
+    uint32_t struct_size;     /**< Set by VXS_GROUP_DESC(). */
+    uint32_t unused;          /**< Must be zero. */
+    const void *ignored;      /**< A label, in the labels' type, that gets no group. */
+    vxs_progress_fn progress; /**< As in vxs_measure_desc, but it counts stages. */
+    void *user;
+} vxs_group_desc;
+#define VXS_GROUP_DESC(...) (&(vxs_group_desc){.struct_size = sizeof(vxs_group_desc), __VA_ARGS__})
+#define VXS_GROUP_DESC_INIT VXS_DESC_INIT(vxs_group_desc)
+
+/** A group for each label that occurs. All NaNs count as one value, which is the greatest, and -0
+ *  counts as 0. The library allocates this struct, and may append fields. */
+typedef struct vxs_groups {
+    uint64_t count;
+    const void *labels;     /**< Of the groups, in rising order and in the labels' type. */
+    const uint64_t *starts; /**< Group i has the members from starts[i] up to starts[i + 1]. */
+    /** With an image, its values in its type. Without, the uint64_t x + nx * (y + ny * z) of each
+     *  voxel. Both rise within a group. */
+    const void *members;
+    const uint32_t *numbers; /**< For each voxel, its group's i, or `count` if it is ignored. */
+} vxs_groups;
+
+/** Sorts the voxels by label, for what no sum gives, such as medians, histograms and lists of
+ *  places. Here any value is a label, negative and fractional ones too. Both volumes have one
+ *  channel. `image` and `desc` may be NULL. The host does the work, with up to 20 bytes for each
+ *  voxel beside a copy of one volume. The caller destroys the groups.
+ *  @retval VXS_ERR_UNSUPPORTED  The context has ranks.
+ *  @retval VXS_ERR_CANCELLED    By the progress callback. */
+VXS_API vxs_status vxs_group(vxs_volume *labels, vxs_volume *image, const vxs_group_desc *desc,
+                             vxs_groups **out);
+
+/** Accepts NULL. */
+VXS_API void vxs_groups_destroy(vxs_groups *groups);
 
 #ifdef __cplusplus
 } // extern "C"

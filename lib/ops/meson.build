@@ -23,6 +23,7 @@ core_sources += files(
   'geometry/sampler.c',
   'objects/components.c',
   'objects/distance_sweeps.c',
+  'objects/groups.c',
   'objects/measure.c',
   'objects/measure_row.c',
   'objects/measure_sweep.c',

@@ -78,6 +78,8 @@ static vxs_status begin(measuring *m, const vxs_operand *labels, const vxs_opera
     vxs_geometry geometry;
     VXS_TRY(vxs_desc_copy(desc, "vxs_measure_desc", &m->desc, sizeof m->desc));
     VXS_TRY(vxs_desc_copy(m->desc.geometry, "vxs_geometry", &geometry, sizeof geometry));
+    if (m->desc.unused)
+        return vxs_fail(VXS_ERR_INVALID, "`unused` must be zero");
     if (m->desc.volume_unit)
         VXS_TRY(convert_spacing(m->desc.volume_unit, labels->size[2], &geometry));
     if (labels->channels != 1)

@@ -136,7 +136,7 @@ static void find_extremes(const bands *b, vxs_label_row *row)
 
 // Joins the bands one by one, as Chan, Golub and LeVeque do. Means are counted from the minimum, so
 // that an offset costs no digits.
-static double scaled_deviation(const bands *b, double minimum, int scale)
+static double scaled_variance(const bands *b, double minimum, int scale)
 {
     double count = 0, mean = 0, squares = 0;
     for (const vxs_tally *tally = b->first; tally; tally = vxs_tally_next(b->table, tally)) {
@@ -151,7 +151,7 @@ static double scaled_deviation(const bands *b, double minimum, int scale)
         count += own;
         mean += step * (own / count);
     }
-    return sqrt(squares / count);
+    return squares / count;
 }
 
 static void add_up(const bands *b, vxs_label_row *row)
@@ -178,7 +178,9 @@ static void add_up(const bands *b, vxs_label_row *row)
     const double count = (double)row->count;
     row->sum = isfinite(sum) ? sum : shifted(scaled_sum, power);
     row->mean = isfinite(sum) ? sum / count : shifted(scaled_sum / count, power);
-    row->deviation = shifted(scaled_deviation(b, row->minimum, -power), power);
+    const double variance = scaled_variance(b, row->minimum, -power);
+    row->variance = shifted(variance, 2 * power);
+    row->deviation = shifted(sqrt(variance), power);
     for (int axis = 0; weighs && axis < 3; axis++)
         row->centre_of_mass[axis] = moments[axis] / scaled_sum;
 }
@@ -207,7 +209,7 @@ static vxs_label_row row_at(const vxs_table *table, size_t index)
 {
     vxs_label_row row = {.first = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
                          .centre_of_mass = {NAN, NAN, NAN}};
-    row.sum = row.mean = row.deviation = row.minimum = row.maximum = NAN;
+    row.sum = row.mean = row.variance = row.deviation = row.minimum = row.maximum = NAN;
     uint64_t places[3] = {0};
     for (const vxs_tally *tally = vxs_table_row(table, index); tally;
          tally = vxs_tally_next(table, tally)) {

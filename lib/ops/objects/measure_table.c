@@ -27,6 +27,7 @@ vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
                     image_type ? *image_type : 0,
                     .voxel_volume = 1,
                     .includes_zero = desc->includes_zero,
+                    .wants_last_maxima = desc->wants_last_maxima,
                     .tally_bytes = !image_type                   ? offsetof(vxs_tally, least)
                                    : desc->wants_centres_of_mass ? sizeof(vxs_tally)
                                                                  : offsetof(vxs_tally, moments)};
@@ -147,7 +148,7 @@ static void add_fields(vxs_tally *to, const vxs_tally *from, size_t start, size_
     }
 }
 
-// Pieces come in the order of their voxels, so an earlier extreme wins a tie.
+// Pieces come in the order of their voxels, so `to` has the earlier of two equal extremes.
 static void merge(const vxs_table *table, vxs_tally *to, const vxs_tally *from)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -160,7 +161,8 @@ static void merge(const vxs_table *table, vxs_tally *to, const vxs_tally *from)
     add_fields(to, from, offsetof(vxs_tally, sum), table->tally_bytes);
     if (from->least.level < to->least.level)
         to->least = from->least;
-    if (from->greatest.level > to->greatest.level)
+    if (from->greatest.level > to->greatest.level ||
+        (table->wants_last_maxima && from->greatest.level == to->greatest.level))
         to->greatest = from->greatest;
 }
 
