@@ -27,6 +27,7 @@ from ._errors import (
     VoxslabWarning,
 )
 from ._geometry import Geometry
+from ._measure import measure
 from ._progress import progress
 from ._volume import Volume, asvolume, zeros
 
@@ -52,6 +53,7 @@ __all__ = [
     "asvolume",
     "current_context",
     "devices",
+    "measure",
     "ndimage",
     "progress",
     "zeros",

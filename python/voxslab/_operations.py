@@ -59,12 +59,14 @@ def context_of(operands: Iterable[object]) -> Context:
     return contexts.pop() if contexts else current_context()
 
 
-def voxels_to_read(call: Call, context: Context, operand: Operand) -> Voxels:
-    """The operand on the device, until the call's block ends."""
+def voxels_to_read(
+    call: Call, context: Context, operand: Operand, axes: int | None = None
+) -> Voxels:
+    """The operand on the device, until the call's block ends. `axes` is for an array."""
     if isinstance(operand, Resident):
         call.kept.append(operand._voxels)
         return operand._voxels
-    voxels = for_reading(context, operand)
+    voxels = for_reading(context, operand, axes)
     call.ending.callback(voxels.close)
     return voxels
 

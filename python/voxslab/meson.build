@@ -33,6 +33,7 @@ foreach name : [
   '_errors.py',
   '_geometry.py',
   '_library.py',
+  '_measure.py',
   '_operations.py',
   '_progress.py',
   '_volume.py',

@@ -9,4 +9,5 @@ from ._grey import *
 from ._label import *
 from ._left_out import *
 from ._ranks import *
+from ._measurements import *
 from ._structures import *

@@ -1,19 +1,22 @@
-"""Numbers the connected objects."""
+"""Numbers the connected objects, and finds where each label lies."""
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._arrays import xyz
 from .._errors import TooLargeError
+from .._measure import read_groups
 from .._operations import apply
 from .._volume import Array, Volume
 from ._arguments import Output, as_input, as_output
+from ._regions import are_whole, table_of
 
-__all__ = ["label"]
+__all__ = ["find_objects", "label", "value_indices"]
 
 FEWEST_WITH_INTP = 2**31 - 2  # Voxels, from which on SciPy's labels are no longer int32.
 
@@ -65,3 +68,46 @@ def write_labels(source: Array, footprint: Any, labels: Array) -> int:
             raise RuntimeError("insufficient bit-depth in requested output type") from error
         raise NotImplementedError(f"input is too large: {error}") from error
     return int(count)
+
+
+def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...] | None]:
+    """The bounding box of each label from 1 on, as a tuple of slices, or None if it is absent.
+
+    The list ends at `max_label`, or by default at the greatest label.
+    """
+    labels = as_uncomplex(input)
+    if max_label < 1 and not labels.size:
+        raise ValueError("zero-size array: there is no greatest label")
+    if max_label < 1 and labels.dtype.kind not in "iu":
+        raise TypeError(f"a label of {labels.dtype} cannot be interpreted as an integer")
+    table = table_of(labels, None, ("first", "last"), includes_zero=False)
+    numbers = table["label"]
+    if not are_whole(numbers):
+        raise NotImplementedError("input has labels that are not whole numbers")
+    length = int(numbers.max(initial=0)) if max_label < 1 else operator.index(max_label)
+    boxes: list[tuple[slice, ...] | None] = [None] * length
+    kept = (numbers > 0) & (numbers <= length)
+    axes = [
+        map(slice, table["first"][kept, axis].tolist(), (table["last"][kept, axis] + 1).tolist())
+        for axis in reversed(range(labels.ndim))
+    ]
+    for number, *box in zip(numbers[kept].astype(int).tolist(), *axes):
+        boxes[number - 1] = tuple(box)
+    return boxes
+
+
+def value_indices(
+    arr: ArrayLike, *, ignore_value: int | None = None
+) -> dict[Any, tuple[NDArray[np.intp], ...]]:
+    """For each value of an integer array but `ignore_value`, its places as numpy.nonzero's."""
+    array = arr if isinstance(arr, Volume) else np.asarray(arr)
+    if array.dtype.kind not in "iu":
+        raise ValueError("Parameter 'arr' must be an integer array")
+    ignored = None if ignore_value is None else array.dtype.type(ignore_value)
+    groups = read_groups(as_input(array, "arr"), ignored=ignored)
+    axes = np.unravel_index(groups.members, array.shape) if array.ndim and array.size else ()
+    starts = groups.starts.tolist()
+    return {
+        value: tuple(axis[start:stop] for axis in axes)
+        for value, start, stop in zip(groups.labels, starts, starts[1:])
+    }

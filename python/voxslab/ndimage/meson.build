@@ -9,6 +9,8 @@ foreach name : [
   '_label.py',
   '_left_out.py',
   '_ranks.py',
+  '_measurements.py',
+  '_regions.py',
   '_structures.py',
   '_windows.py',
 ]

@@ -1,0 +1,218 @@
+"""Measures by label: the library's table, and its groups of voxels."""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+from functools import cache
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._arrays import stored_dtype, xyz
+from ._call import Call
+from ._errors import InvalidError
+from ._geometry import UNKNOWN, Geometry, describe_geometry
+from ._library import function, struct
+from ._operations import context_of, voxels_to_read
+from ._volume import Array, Volume
+
+ROWS_AT_ONCE = 1 << 12  # So that the fields which nobody wants never leave the cache.
+
+
+def measure(
+    labels: ArrayLike,
+    image: ArrayLike | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    unit: str | None = None,
+    volume_unit: str | None = None,
+    channel: int | None = None,
+    include_zero: bool = False,
+) -> NDArray[np.void]:
+    """A structured array with a row for each label that occurs, which pandas.DataFrame() takes.
+
+    Its columns are `label`, `count`, `volume`, `centroid_z` and so on for each axis, and the
+    bounding box from `min_z` to `max_x`, with both ends. Places are in voxels. With an image, they
+    are followed by the `sum`, `mean`, `deviation`, `min` and `max` of its values.
+
+    `spacing`, along z, y and x, and its `unit` are by default those of a Volume's geometry. `volume`
+    is in that unit cubed, or in a `volume_unit` such as "ml" or "um3". `channel` picks one of an
+    image that has a further, last axis. `include_zero` gives the background a row too.
+    """
+    regions = as_array(labels)
+    values = None if image is None else as_array(image)
+    check_shapes(regions, values, channel)
+    geometry = common_geometry(regions, values)
+    if spacing is not None:
+        if np.size(spacing) not in (1, regions.ndim, 3):
+            raise InvalidError(f"spacing has {np.size(spacing)} lengths for {regions.ndim} axes")
+        lengths = np.repeat(spacing, regions.ndim) if np.size(spacing) == 1 else spacing
+        geometry = Geometry(np.ravel(lengths).tolist(), geometry.unit)
+    names = ["label", "count", "volume", "centroid", "first", "last"]
+    if values is not None:
+        names += ["mean", "deviation", *value_fields(values.dtype)]
+    table = read_table(
+        regions,
+        values,
+        names,
+        geometry.replace(unit=unit) if unit else geometry,
+        volume_unit=volume_unit,
+        channel=channel,
+        includes_zero=include_zero,
+    )
+
+    columns = {name: table[name].astype(np.int64) for name in ("label", "count")}
+    columns["volume"] = table["volume"]
+    for title, name in ("centroid", "centroid"), ("min", "first"), ("max", "last"):
+        places = table[name] if name == "centroid" else table[name].astype(np.int64)
+        for axis in reversed(range(regions.ndim)):
+            columns[f"{title}_{'xyz'[axis]}"] = places[:, axis]
+    if values is not None:
+        columns |= {"sum": sums_of(table), "mean": table["mean"], "deviation": table["deviation"]}
+        columns["min"], columns["max"] = extremes_of(table, values.dtype)
+    rows = np.empty(len(table["label"]), [(name, c.dtype) for name, c in columns.items()])
+    for name, column in columns.items():
+        rows[name] = column
+    return rows
+
+
+def as_array(value: ArrayLike) -> Array:
+    return value if isinstance(value, Volume) else np.asarray(value)
+
+
+def check_shapes(labels: Array, image: Array | None, channel: int | None) -> None:
+    if labels.ndim > (labels._voxels.axes if isinstance(labels, Volume) else 3):
+        raise InvalidError(f"labels have up to three axes and no channels, so not {labels.shape}")
+    if image is None:
+        if channel is not None:
+            raise InvalidError("there is no image to take a channel of")
+        return
+    if image.shape[: labels.ndim] != labels.shape or image.ndim > labels.ndim + 1:
+        raise InvalidError(f"the labels have the shape {labels.shape}, but the image {image.shape}")
+    if isinstance(image, Volume) and image._voxels.axes != labels.ndim:
+        raise InvalidError(f"the labels have {labels.ndim} axes, and the image {image._voxels.axes}")
+    if image.ndim > labels.ndim and image.shape[-1] > 1 and channel is None:
+        raise InvalidError(f"the image has {image.shape[-1]} channels; choose one with `channel`")
+
+
+def common_geometry(labels: Array, image: Array | None) -> Geometry:
+    """Refuses two volumes whose voxels lie at different places."""
+    known = [v.geometry for v in (labels, image) if isinstance(v, Volume) and v.geometry]
+    if len(known) == 2:
+        size = np.array(xyz(labels.shape, 1), np.uint32)
+        with Call() as call:
+            a, b = (describe_geometry(call, geometry) for geometry in known)
+            call("geometry_check_same", size, a, size, b)
+    return max(known, key=lambda g: (any(g.spacing), bool(g.unit)), default=UNKNOWN)
+
+
+# The table ----------------------------------------------------------------------------------------
+
+Table = dict[str, NDArray[Any]]
+
+
+@cache
+def row_type() -> np.dtype[Any]:
+    return np.dtype(struct("label_row"))
+
+
+def read_table(
+    labels: Array,
+    image: Array | None,
+    names: Sequence[str],
+    geometry: Geometry = UNKNOWN,
+    **options: Any,
+) -> Table:
+    """Those fields of vxs_label_row. The options are fields of vxs_measure_desc."""
+    if not labels.size:
+        return {name: np.empty(0, row_type())[name] for name in names}
+    context = context_of([labels, image])
+    with context._call() as call:
+        desc = call.describe(
+            "measure_desc",
+            geometry=describe_geometry(call, geometry) if geometry is not UNKNOWN else None,
+            progress=call.progress("measure"),
+            **options,
+        )
+        regions = voxels_to_read(call, context, labels)
+        values = None if image is None else voxels_to_read(call, context, image, labels.ndim)
+        handle = call.create("measure", regions, values, desc, kind="table")
+        length = call.value("table_length", handle)
+        table = {name: np.empty(length, row_type()[name]) for name in names}
+        rows = np.empty(min(length, ROWS_AT_ONCE), row_type())
+        memory = ctypes.cast(call.address(rows), ctypes.POINTER(struct("label_row")))
+        for first in range(0, length, ROWS_AT_ONCE):
+            count = min(length - first, ROWS_AT_ONCE)
+            call("table_read", handle, first, count, memory, rows.itemsize)
+            for name, column in table.items():
+                column[first : first + count] = rows[name][:count]
+    return table
+
+
+def value_fields(dtype: np.dtype[Any]) -> list[str]:
+    """Those that `sums_of` and `extremes_of` need."""
+    if dtype.kind == "f":
+        return ["sum", "minimum", "maximum"]
+    return ["sum", "exact_sum_low", "exact_sum_high", "exact_minimum", "exact_maximum"]
+
+
+def sums_of(table: Table) -> NDArray[Any]:
+    """In int64 if they are integers that it holds, and else in float64."""
+    if "exact_sum_low" not in table:
+        return table["sum"]
+    whole = table["exact_sum_low"].view(np.int64)
+    return whole if np.array_equal(whole >> 63, table["exact_sum_high"]) else table["sum"]
+
+
+def extremes_of(table: Table, dtype: np.dtype[Any]) -> list[NDArray[Any]]:
+    """The minima and the maxima, in the image's type."""
+    prefix = "" if dtype.kind == "f" else "exact_"
+    return [table[prefix + name].astype(dtype.newbyteorder("=")) for name in ("minimum", "maximum")]
+
+
+# Groups -------------------------------------------------------------------------------------------
+
+
+class Groups(NamedTuple):
+    """A vxs_groups. The arrays lie in its memory, and keep it."""
+
+    labels: NDArray[Any]
+    starts: NDArray[np.int64]
+    members: NDArray[Any]
+    numbers: NDArray[np.uint32]
+
+
+def read_groups(labels: Array, image: Array | None = None, ignored: Any = None) -> Groups:
+    """vxs_group(), whose members are the image's values, or without one flat indices."""
+    label_type = stored_dtype(labels.dtype)
+    member_type = np.int64 if image is None else stored_dtype(image.dtype)
+    if not labels.size:
+        starts, numbers = np.zeros(1, np.int64), np.empty(labels.shape, np.uint32)
+        return Groups(np.empty(0, label_type), starts, np.empty(0, member_type), numbers)
+    context = context_of([labels, image])
+    with context._call() as call:
+        desc = call.describe(
+            "group_desc",
+            ignored=None if ignored is None else np.array(ignored, label_type),
+            progress=call.progress("group"),
+        )
+        volumes = [v if v is None else voxels_to_read(call, context, v) for v in (labels, image)]
+        pointer = ctypes.cast(call.handle("group", *volumes, desc), ctypes.POINTER(struct("groups")))
+        groups: Any = pointer.contents
+        weakref.finalize(groups, function("groups_destroy"), pointer).atexit = False
+
+    def view(address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
+        layout = {"data": (address, False), "shape": (count,), "typestr": np.dtype(dtype).str}
+        return np.asarray(SimpleNamespace(__array_interface__=layout, owner=groups))
+
+    starts = view(groups.starts, groups.count + 1, np.int64)
+    return Groups(
+        view(groups.labels, groups.count, label_type),
+        starts,
+        view(groups.members, int(starts[-1]), member_type),
+        view(groups.numbers, labels.size, np.uint32).reshape(labels.shape),
+    )
