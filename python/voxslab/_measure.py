@@ -189,7 +189,7 @@ class Groups(NamedTuple):
 def read_groups(labels: Array, image: Array | None = None, ignored: Any = None) -> Groups:
     """vxs_group(), whose members are the image's values, or without one flat indices."""
     label_type = stored_dtype(labels.dtype)
-    member_type = np.int64 if image is None else stored_dtype(image.dtype)
+    member_type = np.dtype(np.int64) if image is None else stored_dtype(image.dtype)
     if not labels.size:
         starts, numbers = np.zeros(1, np.int64), np.empty(labels.shape, np.uint32)
         return Groups(np.empty(0, label_type), starts, np.empty(0, member_type), numbers)

@@ -3,6 +3,7 @@ if not voxslab_io_dep.found()
 endif
 
 foreach topic : [
+  'measurements',
 ]
   python_tests += [[topic, binding_test]]
 endforeach

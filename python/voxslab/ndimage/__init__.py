@@ -8,6 +8,6 @@ from ._binary import *
 from ._grey import *
 from ._label import *
 from ._left_out import *
-from ._ranks import *
 from ._measurements import *
+from ._ranks import *
 from ._structures import *

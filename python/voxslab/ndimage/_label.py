@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._arrays import xyz
 from .._errors import TooLargeError
-from .._measure import read_groups
+from .._measure import as_array, read_groups
 from .._operations import apply
 from .._volume import Array, Volume
 from ._arguments import Output, as_input, as_output
@@ -43,7 +43,7 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output =
 
 
 def as_uncomplex(input: ArrayLike) -> Array:
-    array = input if isinstance(input, Volume) else np.asarray(input)
+    array = as_array(input)
     if array.dtype.kind == "c":
         raise TypeError("Complex type not supported")
     return as_input(array)
@@ -57,7 +57,7 @@ def write_labels(source: Array, footprint: Any, labels: Array) -> int:
         # backwards, it considers only the first.
         fastest = min((s, axis) for axis, s in enumerate(labels.strides) if s > 0 or not axis)[1]
         if fastest != labels.ndim - 1:
-            source, labels = np.moveaxis(source, fastest, -1), np.moveaxis(labels, fastest, -1)
+            source, labels = (np.moveaxis(np.asarray(a), fastest, -1) for a in (source, labels))
             footprint = None if footprint is None else np.moveaxis(footprint, fastest, -1)
     size = None if footprint is None else xyz(footprint.shape, 1)
     count = np.zeros((), np.uint32)
@@ -100,7 +100,7 @@ def value_indices(
     arr: ArrayLike, *, ignore_value: int | None = None
 ) -> dict[Any, tuple[NDArray[np.intp], ...]]:
     """For each value of an integer array but `ignore_value`, its places as numpy.nonzero's."""
-    array = arr if isinstance(arr, Volume) else np.asarray(arr)
+    array = as_array(arr)
     if array.dtype.kind not in "iu":
         raise ValueError("Parameter 'arr' must be an integer array")
     ignored = None if ignore_value is None else array.dtype.type(ignore_value)

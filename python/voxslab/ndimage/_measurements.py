@@ -153,7 +153,7 @@ def median(input: ArrayLike, labels: Given = None, index: Given = None) -> Any:
     lower, upper = (starts + stops - 1) // 2, (starts + stops) // 2
     if regions.is_single:
         has_nan = values.size and np.isnan(values[-1])
-        return np.mean(values[-1:] if has_nan else values[lower : upper + 1])
+        return np.mean(values[-1:] if has_nan else values[int(lower) : int(upper) + 1])
     dtype = values.dtype if values.dtype.kind == "f" else np.dtype(float)
     medians, occurs = np.full(regions.index.shape, np.nan, dtype), stops > starts
     medians[occurs] = np.add(values[lower[occurs]], values[upper[occurs]], dtype=dtype) / 2
@@ -179,7 +179,7 @@ def histogram(
         index = wanted.astype(labels.dtype)[()] if np.isscalar(index) else np.atleast_1d(wanted)
     values, starts, stops = Regions(input, labels, index).sort()
     counts = np.empty(np.shape(starts), object)
-    for place, (start, stop) in enumerate(zip(starts.flat, stops.flat)):
+    for place, (start, stop) in enumerate(zip(starts.ravel().tolist(), stops.ravel().tolist())):
         if stop > start or index is None:
             own = values[start:stop]
             ends = own.searchsorted(edges[:-1]), own.searchsorted(edges[-1:], "right")
