@@ -88,6 +88,8 @@ typedef struct vxs_job_desc {
     uint32_t default_steps;
     uint32_t has_seed; /**< Nonzero: a seed of 0 in `kernel` does not stand for the checkpoint's. */
     uint32_t unused;   /**< Must be zero. */
+    uint32_t is_loaded;  /**< Nonzero: the context holds `program`, which is not read again. */
+    uint32_t skips_init; /**< Nonzero: `init` does not run, as the caller gives what it would. */
 } vxs_job_desc;
 #define VXS_JOB_DESC(...) (&(vxs_job_desc){.struct_size = sizeof(vxs_job_desc), __VA_ARGS__})
 
@@ -123,6 +125,10 @@ typedef struct vxs_job_volume_desc {
     /** Such as "32x32x16", or "/2" for the job's size divided and rounded up. Volumes that a
      *  stencil pairs with this one get it too. Default: the job's size. */
     const char *own_size;
+    /** Nonzero: the values in `volume` matter, so an `init` that would wipe them is refused, as it
+     *  is for `input`. */
+    uint32_t is_filled;
+    uint32_t unused; /**< Must be zero. */
 } vxs_job_volume_desc;
 #define VXS_JOB_VOLUME_DESC(...)                                                                   \
     (&(vxs_job_volume_desc){.struct_size = sizeof(vxs_job_volume_desc), __VA_ARGS__})
@@ -212,6 +218,9 @@ VXS_API vxs_status vxs_job_run(vxs_job *job);
 /** The volume of that name, once the job is planned; else NULL. The caller may read and write it
  *  between calls. If output stencils write it, they run now, and again when a run ends. */
 VXS_API vxs_volume *vxs_job_volume(vxs_job *job, const char *name);
+
+/** The same, but a volume that the job made becomes the caller's to destroy, after the job. */
+VXS_API vxs_volume *vxs_job_take_volume(vxs_job *job, const char *name);
 
 typedef struct vxs_job_info {
     uint32_t is_resumed;

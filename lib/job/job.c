@@ -97,7 +97,7 @@ void vxs_job_destroy(vxs_job *job)
         vxs_kernel_destroy(job->kernels[which]);
     for (size_t i = 0; i < job->volume_count; i++) {
         vxs_job_input_close(&job->volumes[i]);
-        if (!job->volumes[i].is_callers)
+        if (!job->volumes[i].is_callers && !job->volumes[i].is_taken)
             vxs_volume_destroy(job->volumes[i].volume);
     }
     for (size_t i = 0; i < job->scalar_count; i++)
@@ -122,6 +122,14 @@ vxs_volume *vxs_job_volume(vxs_job *job, const char *name)
         return NULL;
     volume->is_shared = true;
     return volume->volume;
+}
+
+vxs_volume *vxs_job_take_volume(vxs_job *job, const char *name)
+{
+    vxs_volume *vol = vxs_job_volume(job, name);
+    if (vol)
+        vxs_job_find_volume(job->volumes, job->volume_count, name)->is_taken = true;
+    return vol;
 }
 
 vxs_status vxs_job_get_scalar(vxs_job *job, const char *name, uint32_t type, void *values,
@@ -179,6 +187,19 @@ static vxs_status check_ranks(const vxs_job *job)
     return VXS_OK;
 }
 
+// The rules belong to the volume, so the last name's would silently hold for all.
+static vxs_status check_aliases(const vxs_job *job)
+{
+    FOR_EACH_VOLUME (a, job)
+        for (const job_volume *b = job->volumes; a->is_callers && b < a; b++)
+            // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a NaN is to equal itself.
+            if (a->volume == b->volume && memcmp(a->faces, b->faces, sizeof a->faces) != 0)
+                return vxs_fail(VXS_ERR_INVALID,
+                                "'%s' and '%s' are one volume, and so need the same `boundary`",
+                                b->desc.label, a->desc.label);
+    return VXS_OK;
+}
+
 static vxs_status check(vxs_job *job)
 {
     if (job->info.is_resumed) {
@@ -191,6 +212,7 @@ static vxs_status check(vxs_job *job)
         vxs_job_check_alignment(job);
         VXS_TRY(vxs_job_points_check(job));
     }
+    VXS_TRY(check_aliases(job));
     VXS_TRY(check_ranks(job));
     VXS_TRY(vxs_job_checkpoint_check(job));
     VXS_TRY(vxs_job_traces_check(job));

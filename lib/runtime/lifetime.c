@@ -1,4 +1,4 @@
-// Creates contexts, and destroys them and their volumes, which takes every other part.
+// Creates contexts, and destroys them, their volumes and their files, which takes every other part.
 #include <stdlib.h>
 
 #include "runtime/devices.h"
@@ -72,6 +72,23 @@ void vxs_context_destroy(vxs_context *ctx)
     vxs_profile_free(ctx);
     vxs_mutex_destroy(ctx->mutex);
     free(ctx);
+}
+
+static vxs_status unload(vxs_context *ctx, const char *file)
+{
+    vxs_module *module;
+    VXS_TRY(vxs_module_detach(ctx, file, &module));
+    vxs_profile_forget(ctx, module->name);
+    vxs_module_save(module);
+    vxs_module_destroy(module);
+    return VXS_OK;
+}
+
+vxs_status vxs_context_unload(vxs_context *ctx, const char *file)
+{
+    if (!ctx || !file)
+        return vxs_fail(VXS_ERR_INVALID, "unloading needs ctx and file");
+    return VXS_LOCKED(ctx, unload(ctx, file));
 }
 
 void vxs_volume_destroy(vxs_volume *vol)

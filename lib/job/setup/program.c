@@ -219,7 +219,7 @@ static vxs_status create_kernels(program *p)
     if (!job->kernels || !job->output_stencils)
         return vxs_fail_memory();
     job->kernel_count = count;
-    if (p->has_init) {
+    if (p->has_init && !job->desc.skips_init) {
         VXS_TRY(
             vxs_job_blame(create_kernel(p, init_name, &job->kernels[JOB_INIT]), VXS_ERR_COMPILE));
         vxs_text_list(&p->whole, init_name);
@@ -228,6 +228,8 @@ static vxs_status create_kernels(program *p)
     if (p->step.length)
         vxs_text_list(&p->whole, p->step.data);
     VXS_TRY(vxs_job_blame(create_output_stencils(p), VXS_ERR_COMPILE));
+    if (p->has_init && job->desc.skips_init) // The caller may still give its names.
+        vxs_text_list(&p->whole, init_name);
     VXS_TRY(vxs_text_status(&p->whole));
     return vxs_job_blame(create_kernel(p, vxs_text_string(&p->whole), &job->kernels[JOB_WHOLE]),
                          VXS_ERR_COMPILE);
@@ -279,9 +281,12 @@ vxs_status vxs_job_load_program(vxs_job *job)
     const char *path = job->desc.program, *source = job->desc.source;
     if (!source && vxs_path_kind_of(path) == VXS_PATH_FOLDER)
         return vxs_fail(VXS_ERR_IO, "%s is a folder; name one .cl file", path);
-    VXS_TRY(vxs_job_blame(source ? vxs_context_load_source(job->ctx, path, source)
-                                 : vxs_context_load(job->ctx, path),
-                          VXS_ERR_COMPILE));
+    if (job->desc.is_loaded && !vxs_context_source(job->ctx, path, 0))
+        return vxs_fail(VXS_ERR_INVALID, "`is_loaded`: the context does not hold %s", path);
+    if (!job->desc.is_loaded)
+        VXS_TRY(vxs_job_blame(source ? vxs_context_load_source(job->ctx, path, source)
+                                     : vxs_context_load(job->ctx, path),
+                              VXS_ERR_COMPILE));
     program p = {.job = job};
     find_functions(&p);
     if (!p.file)

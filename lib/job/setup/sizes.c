@@ -93,7 +93,7 @@ static vxs_status agree_with_filled(claim *first, const job_volume *volume)
 {
     const uint32_t size[3] = {volume->desc.nx, volume->desc.ny, volume->desc.nz};
     if (volume->is_callers)
-        return agree(first, vxs_volume_describe(volume->volume)->label, size, VXS_ERR_INVALID);
+        return agree(first, volume->desc.label, size, VXS_ERR_INVALID);
     return agree(first, volume->input.path, size, VXS_ERR_IO);
 }
 

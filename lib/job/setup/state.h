@@ -44,6 +44,7 @@ typedef struct job_volume {
     job_options given, defaults;
     size_t group; // The same for volumes whose voxels stencils pair, and which so have one size.
     bool is_callers;
+    bool is_taken;   // The job made it, and the caller destroys it.
     bool is_shared;  // The caller has it, so may write it and use its host copy.
     bool any_size;   // It need not have the job's size.
     bool is_stepped; // A step writes it.

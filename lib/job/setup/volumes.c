@@ -114,6 +114,8 @@ vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volu
     vxs_job_volume_desc given;
     VXS_TRY(vxs_job_require_phase(job, 0));
     VXS_TRY(vxs_desc_copy(desc, "vxs_job_volume_desc", &given, sizeof given));
+    if (given.unused)
+        return vxs_fail(VXS_ERR_INVALID, "vxs_job_volume_desc.unused must be zero");
     if (!given.input && (given.reader || given.frame))
         return vxs_fail(VXS_ERR_INVALID, "`reader` and `frame` need `input`");
     if (!name && !given.input && !given.volume && !given.own_size) {
@@ -128,6 +130,12 @@ vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volu
     VXS_TRY(take_options(job, volume->desc.label, &given, &changed.given));
     if (given.volume)
         VXS_TRY(take_callers_volume(job, &changed, given.volume));
+    if (given.is_filled && !job->info.is_resumed &&
+        vxs_job_wipes(vxs_job_kernel_param(job->kernels[JOB_INIT], name)))
+        return vxs_fail(VXS_ERR_INVALID,
+                        "init would wipe the values of '%s', since it declares that as out; give "
+                        "`skips_init` to keep them, or else leave out `is_filled`",
+                        name);
     if (given.input)
         VXS_TRY(take_input(job, &changed, &given));
     *volume = changed;

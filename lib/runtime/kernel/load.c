@@ -216,12 +216,28 @@ static bool is_stem_of(const char *stem, const char *file_name)
     return strlen(stem) == length && memcmp(stem, file_name, length) == 0;
 }
 
-static const vxs_module *module_of_file(const vxs_context *ctx, const char *file)
+// The link to it, or to NULL.
+static vxs_module **find_file(vxs_context *ctx, const char *file)
 {
-    const vxs_module *module = ctx->modules;
-    while (module && !is_stem_of(module->name, vxs_path_name(file)))
-        module = module->next;
-    return module;
+    vxs_module **place = &ctx->modules;
+    while (*place && !is_stem_of((*place)->name, vxs_path_name(file)))
+        place = &(*place)->next;
+    return place;
+}
+
+vxs_status vxs_module_detach(vxs_context *ctx, const char *file, vxs_module **out)
+{
+    vxs_module **place = find_file(ctx, file), *module = *place;
+    if (!module)
+        return vxs_fail(VXS_ERR_NOT_FOUND, "'%s' is not loaded", file);
+    for (const vxs_kernel *kernel = ctx->kernels; kernel; kernel = kernel->next)
+        for (size_t s = 0; s < kernel->pipeline.stage_count; s++)
+            if (kernel->pipeline.stages[s].module == module)
+                return vxs_fail(VXS_ERR_INVALID, "kernel '%s' uses '%s'; destroy it first",
+                                kernel->sequence, file);
+    *place = module->next;
+    *out = module;
+    return VXS_OK;
 }
 
 const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, size_t index)
@@ -229,7 +245,7 @@ const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, si
     if (!ctx || !file)
         return NULL;
     vxs_mutex_lock(ctx->mutex);
-    const vxs_module *module = module_of_file(ctx, file);
+    const vxs_module *module = *find_file(ctx, file);
     const vxs_source_file *found = module ? module->source.files : NULL;
     for (; found && index > 0; index--)
         found = found->next;
@@ -242,7 +258,7 @@ const vxs_pragma_info *vxs_context_pragma(vxs_context *ctx, const char *file, si
     if (!ctx || !file)
         return NULL;
     vxs_mutex_lock(ctx->mutex);
-    const vxs_module *module = module_of_file(ctx, file);
+    const vxs_module *module = *find_file(ctx, file);
     const vxs_pragma_info *info = module ? vxs_unit_pragma(module->unit, index) : NULL;
     vxs_mutex_unlock(ctx->mutex);
     return info;

@@ -71,14 +71,47 @@ void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t 
     }
 }
 
+static void remove_at(vxs_profile_entry **place)
+{
+    vxs_profile_entry *entry = *place;
+    *place = entry->next;
+    vxs_text_free(&entry->name);
+    free(entry);
+}
+
 void vxs_profile_free(vxs_context *ctx)
 {
-    while (ctx->profile) {
-        vxs_profile_entry *entry = ctx->profile;
-        ctx->profile = entry->next;
-        vxs_text_free(&entry->name);
-        free(entry);
-    }
+    while (ctx->profile)
+        remove_at(&ctx->profile);
+}
+
+// Launches that are under way still add to their entries.
+static void settle(vxs_context *ctx)
+{
+    for (size_t d = 0; d < ctx->device_count; d++)
+        vxs_queue_wait(&ctx->devices[d]->queue);
+    for (vxs_profile_entry *entry = ctx->profile; entry; entry = entry->next)
+        if (entry->member_count)
+            share_among_members(entry);
+}
+
+static bool is_from(const vxs_profile_info *info, const char *file)
+{
+    return strncmp(info->name, file, strlen(file)) == 0 && info->name[strlen(file)] == ':';
+}
+
+void vxs_profile_forget(vxs_context *ctx, const char *file)
+{
+    settle(ctx);
+    for (vxs_profile_entry *entry = ctx->profile; entry; entry = entry->next)
+        for (size_t m = 0; m < entry->member_count; m++)
+            if (is_from(entry->members[m], file)) // Another file's compound must not lead to it.
+                entry->members[m] = &entry->info;
+    for (vxs_profile_entry **place = &ctx->profile; *place;)
+        if (is_from(&(*place)->info, file))
+            remove_at(place);
+        else
+            place = &(*place)->next;
 }
 
 const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t index)
@@ -86,11 +119,7 @@ const vxs_profile_info *vxs_context_profile(vxs_context *ctx, size_t index)
     if (!ctx)
         return NULL;
     vxs_mutex_lock(ctx->mutex);
-    for (size_t d = 0; d < ctx->device_count; d++)
-        vxs_queue_wait(&ctx->devices[d]->queue);
-    for (vxs_profile_entry *entry = ctx->profile; entry; entry = entry->next)
-        if (entry->member_count)
-            share_among_members(entry);
+    settle(ctx);
     const vxs_profile_entry *entry = ctx->profile;
     while (entry && (entry->member_count || index-- > 0))
         entry = entry->next;

@@ -15,3 +15,6 @@ void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t 
                        uint64_t skipped);
 
 void vxs_profile_free(vxs_context *ctx);
+
+// Removes the entries of a file that no kernel uses. Waits for the devices.
+void vxs_profile_forget(vxs_context *ctx, const char *file);
