@@ -1,19 +1,19 @@
 """Calls the library, and turns its statuses, messages and callbacks into Python's.
 
-    with Call() as call:
-        reader = call.create("reader_open", path, call.describe("reader_desc", log=call.log))
-        call("reader_seek", reader, 0, z)
+with Call() as call:
+    reader = call.create("reader_open", path, call.describe("reader_desc", log=call.log))
+    call("reader_seek", reader, 0, z)
 """
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` adds 20 us a call, for its enums.
 import ctypes
 import operator
 import os
-import signal
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
@@ -23,20 +23,25 @@ from ._errors import ERRORS, Error, ForkError, InvalidError, warn
 from ._library import NUMBERS, constant, decode, encode, fields, function, struct
 from ._progress import current_report
 
+STOPPING_SIGNALS = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGALRM)
+
 
 class ThreadState(threading.local):
     call: Call | None = None  # The innermost.
+    held: Call | None = None  # Gets the exceptions of signals instead.
     is_in_library = False  # So this Python code is a callback, or a finalizer that interrupts one.
 
 
 this_thread = ThreadState()
 driver_process = 0  # The process that started a driver.
+is_exiting = False
 
 
 def start_driver() -> None:
     """Precedes a call that lists or opens devices."""
     global driver_process
     refuse_fork()
+    stop_if_abandoned()
     driver_process = os.getpid()
 
 
@@ -52,8 +57,30 @@ def refuse_fork() -> None:
         )
 
 
-def failure(status: int) -> Error:
-    return ERRORS.get(status, Error)(decode(function("last_error")()))
+class Deferring:
+    """Stands in for a signal's handler during a call, and gives its exception to that call."""
+
+    def __init__(self, handler: Callable[[int, FrameType | None], object], call: Call) -> None:
+        self.handler, self.call = handler, call
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        try:
+            self.handler(number, frame)
+        except BaseException as error:
+            if not this_thread.call and not self.call.handlers:
+                raise  # The call has ended, and no library is in the way.
+            (this_thread.held or this_thread.call or self.call).error = error
+
+
+def begin_exit() -> None:
+    global is_exiting
+    is_exiting = True
+
+
+def stop_if_abandoned() -> None:
+    """Quietly ends a daemon thread at exit, since the driver must not be unloaded under it."""
+    if is_exiting and threading.current_thread() is not threading.main_thread():
+        raise SystemExit
 
 
 class Call:
@@ -69,51 +96,80 @@ class Call:
         self.kept: list[Any] = []
         self.warnings: list[str] = []
         self.error: BaseException | None = None
-        self.ending = ExitStack()
+        self.reword: Callable[[str], str] = str  # For the messages of failures and warnings.
+        self.handlers: list[tuple[int, Deferring]] = []
+        self.endings: ExitStack | None = None
+
+    @property
+    def ending(self) -> ExitStack:
+        """What happens when the block ends, within its turn."""
+        if self.endings is None:
+            self.endings = ExitStack()
+        return self.endings
 
     def __enter__(self) -> Call:  # noqa: PYI034 (typing.Self needs Python 3.11)
         if this_thread.is_in_library:
-            raise InvalidError("a progress callback must not use voxslab")
+            raise InvalidError("a progress or watch callback must not use voxslab")
         self.outer = this_thread.call
-        with ExitStack() as stack:
+        try:
+            this_thread.call = self
+            if not self.outer:
+                self.defer_signals()
             if self.turn:
                 refuse_fork()
-                stack.enter_context(self.turn)
-            self.defer_interrupts(stack)
-            self.ending = stack.pop_all()
-        this_thread.call = self
+                self.turn.__enter__()
+        except BaseException:
+            self.leave()
+            raise
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
-            self.ending.close()
+            if self.endings:
+                self.endings.close()
         finally:
-            this_thread.call = self.outer
-            self.kept.clear()  # Callbacks refer to this call.
+            try:
+                if self.turn:
+                    self.turn.__exit__(None, None, None)
+            finally:
+                self.leave()
         self.raise_kept_error()
-        for message in self.warnings:
+        for message in map(self.reword, self.warnings):
             if self.outer:
                 self.outer.warnings.append(message)
             elif not kind:
                 warn(message)
 
-    def defer_interrupts(self, stack: ExitStack) -> None:
-        """Python would raise KeyboardInterrupt as a callback begins, where ctypes discards it."""
-        if self.outer or threading.current_thread() is not threading.main_thread():
-            return
-        usual = signal.getsignal(signal.SIGINT)
-        if not callable(usual):
-            return
-        handler = usual
+    def leave(self) -> None:
+        self.kept.clear()  # Callbacks refer to this call.
+        this_thread.call = self.outer
+        while self.handlers:
+            number, deferring = self.handlers.pop()
+            if _signal.getsignal(number) is deferring:  # Else the handler has set another.
+                _signal.signal(number, deferring.handler)
 
-        def defer(number: int, frame: FrameType | None) -> None:
-            try:
-                handler(number, frame)
-            except BaseException as error:  # noqa: BLE001
-                (this_thread.call or self).error = error
+    def defer_signals(self) -> None:
+        """Python would raise a handler's exception as a callback begins, where ctypes drops it."""
+        if threading.get_ident() != threading.main_thread().ident:
+            return
+        for number in STOPPING_SIGNALS:
+            if callable(handler := _signal.getsignal(number)):
+                self.handlers.append((number, deferring := Deferring(handler, self)))
+                _signal.signal(number, deferring)
 
-        signal.signal(signal.SIGINT, defer)
-        stack.callback(signal.signal, signal.SIGINT, usual)
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """Holds Ctrl-C back until the end of a `with` block, which must be brief."""
+        held = this_thread.held = Call()
+        held.error, self.error = self.error, None
+        try:
+            yield
+        finally:
+            this_thread.held = None
+            self.error = held.error or self.error
+
+    def failure(self, status: int) -> Error:
+        return ERRORS.get(status, Error)(self.reword(decode(function("last_error")())))
 
     def raise_kept_error(self) -> None:
         try:
@@ -139,7 +195,7 @@ class Call:
         self.raise_kept_error()
         if status := self.value(name, *arguments):
             self.raise_kept_error()
-            raise failure(status)
+            raise self.failure(status)
 
     def info(self, name: str, *arguments: Any) -> Any:
         """The struct that a function such as vxs_volume_describe() points at, or None."""
@@ -212,6 +268,7 @@ class Call:
     def guard(self, callback: Callable[..., object]) -> Callable[..., int]:
         def guarded(_user: int, *arguments: Any) -> int:
             try:
+                stop_if_abandoned()
                 if not self.error:
                     callback(*arguments)
             except BaseException as error:  # noqa: BLE001

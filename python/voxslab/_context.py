@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import threading
+import time
 import weakref
 from collections import deque
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from ._call import Call, is_forked, refuse_fork, start_driver, this_thread
+from ._call import (
+    Call,
+    begin_exit,
+    is_forked,
+    refuse_fork,
+    start_driver,
+    stop_if_abandoned,
+    this_thread,
+)
 from ._errors import InvalidError
 from ._library import constant, constants, decode, function
 
 # A CPU has no watchdog, but Ctrl-C is noticed only between launches.
 LAUNCH_MICROSECONDS = 200_000
+POLL_SECONDS = 0.05
+EXIT_SECONDS = 10  # For the work of daemon threads to stop. Compiling cannot be cut short.
 
 
 class Device(NamedTuple):
@@ -52,14 +64,19 @@ class Turns:
 
     def __init__(self) -> None:
         self.handle = 0
+        self.log: object = None  # The context's callback, which destroying it may still call.
         self.lock = threading.RLock()
         self.garbage: deque[tuple[int, object]] = deque()  # Volumes, with the arrays they lie in.
         self.chains: set[object] = set()  # Runs that use the context without a turn.
 
     def __enter__(self) -> None:
-        self.lock.acquire()
+        stop_if_abandoned()
+        while not self.lock.acquire(timeout=POLL_SECONDS):
+            if this_thread.call:
+                this_thread.call.raise_kept_error()  # Such as Ctrl-C's.
         if not self.handle:
             self.lock.release()
+            stop_if_abandoned()
             raise InvalidError("the context has been destroyed, since Python is exiting")
 
     def __exit__(self, *_: object) -> None:
@@ -83,10 +100,15 @@ class Turns:
             finally:
                 self.lock.release()
 
-    def close(self) -> None:
-        """At exit a daemon thread may still be at work. Its context is left to the system."""
-        if is_forked() or self.chains or not self.lock.acquire(blocking=False):
+    def close(self, seconds: float = 0) -> None:
+        """A context that is still in use after so long is left to the system."""
+        if is_forked():
             return
+        deadline = time.monotonic() + seconds
+        while self.chains or not self.lock.acquire(blocking=False):
+            if time.monotonic() >= deadline:
+                return
+            time.sleep(POLL_SECONDS)
         handle, self.handle = self.handle, 0
         try:
             function("context_destroy")(handle)
@@ -94,7 +116,18 @@ class Turns:
             self.lock.release()
 
 
-def log_to_current_call(level: int, message: bytes) -> None:
+all_turns: weakref.WeakSet[Turns] = weakref.WeakSet()
+
+
+@atexit.register  # At import, so that the user's own handlers come first and may still use voxslab.
+def close_all() -> None:
+    """Stops daemon threads. Destroying a context also saves its programs in the cache."""
+    begin_exit()
+    for turns in list(all_turns):
+        turns.close(EXIT_SECONDS)
+
+
+def log_to_current_call(_user: int, level: int, message: bytes) -> None:
     if this_thread.call:
         this_thread.call.log(level, message)
 
@@ -123,6 +156,7 @@ class Context:
     ) -> None:
         start_driver()
         self._turns = turns = Turns()
+        self._programs: dict[str, object] = {}  # Those that it has loaded; see Program.
         choice = device.number if isinstance(device, Device) else device
         with Call() as call:
             desc = call.describe(
@@ -134,9 +168,10 @@ class Context:
                 fast_math=fast_math,
                 **{"max_launch_us": LAUNCH_MICROSECONDS, **fields},
             )
-            desc.log = self._log = type(desc.log)(lambda _, *entry: log_to_current_call(*entry))
+            desc.log = turns.log = type(desc.log)(log_to_current_call)
             turns.handle = call.handle("context_create", desc)
-            weakref.finalize(self, turns.close)
+            weakref.finalize(self, turns.close).atexit = False
+            all_turns.add(turns)
             self.device = device_of(call.info("context_device", self))
 
     @property

@@ -8,8 +8,10 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+import threading
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from ._errors import NotFoundError
 
@@ -20,6 +22,21 @@ NUMBERS: dict[str, Any] = {
     **{name: getattr(ctypes, f"c_{name}") for name in ("int", "float", "double", "size_t")},
     **{f"{u}int{n}_t": getattr(ctypes, f"c_{u}int{n}") for u in ("", "u") for n in (8, 32, 64)},
 }
+
+T = TypeVar("T")
+
+declaring = threading.RLock()
+
+
+def once(make: Callable[[str], T]) -> Callable[[str], T]:
+    """`cache` alone lets two threads each make a class, and ctypes would refuse to mix the two."""
+    made = cache(make)
+
+    def locked(name: str) -> T:
+        with declaring:
+            return made(name)
+
+    return cache(locked)
 
 
 @cache
@@ -67,7 +84,7 @@ def c_type(declared: str | list[str]) -> Any:
     return ctypes.c_char_p if declared == "char*" else ctypes.c_void_p
 
 
-@cache
+@once
 def fields(name: str) -> dict[str, tuple[str | list[str], Any]]:
     """Each field of vxs_NAME, with its declared type and its ctypes class."""
     found = {}
@@ -79,13 +96,13 @@ def fields(name: str) -> dict[str, tuple[str | list[str], Any]]:
     return found
 
 
-@cache
+@once
 def struct(name: str) -> Any:
     members = [(field, kind) for field, (_, kind) in fields(name).items()]
     return type(name, (ctypes.Structure,), {"_fields_": members})
 
 
-@cache
+@once
 def function(name: str) -> Any:
     """vxs_NAME, which releases the GIL while it runs."""
     result, *parameters = map(c_type, declarations()["functions"][name])
