@@ -28,6 +28,7 @@ from ._errors import (
 )
 from ._geometry import Geometry
 from ._measure import measure
+from ._program import Program, Result, Sample
 from ._progress import progress
 from ._volume import Volume, asvolume, zeros
 
@@ -46,6 +47,9 @@ __all__ = [
     "InvalidError",
     "NotFoundError",
     "OutOfMemoryError",
+    "Program",
+    "Result",
+    "Sample",
     "TooLargeError",
     "UnsupportedError",
     "Volume",

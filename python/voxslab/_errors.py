@@ -6,6 +6,10 @@ import re
 import sys
 import warnings
 from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._program import Result
 
 
 class Error(Exception):
@@ -62,7 +66,12 @@ class CancelledError(Error):
 
 
 class DivergedError(Error, ArithmeticError):
-    """A run with a condition met a NaN, or ran out of steps."""
+    """A run with a condition met a NaN, or ran out of steps. `result` is how far it got."""
+
+    result: Result | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args  # The result's volumes stay on their device.
 
 
 class ForkError(Error, RuntimeError):

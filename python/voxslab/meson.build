@@ -35,6 +35,8 @@ foreach name : [
   '_library.py',
   '_measure.py',
   '_operations.py',
+  '_program.py',
+  '_program_arguments.py',
   '_progress.py',
   '_volume.py',
   '_voxels.py',

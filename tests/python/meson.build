@@ -4,6 +4,7 @@ endif
 
 foreach topic : [
   'measurements',
+  'program',
 ]
   python_tests += [[topic, binding_test]]
 endforeach

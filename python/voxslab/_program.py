@@ -1,0 +1,293 @@
+"""Runs your own stencils, as a job of the library."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._arrays import dtype_of
+from ._call import Call
+from ._context import Context
+from ._errors import DivergedError, Error, NotFoundError
+from ._library import constant, decode, encode
+from ._operations import context_of
+from ._program_arguments import Arguments, Path, by_name, reset_boundary, size_of
+from ._volume import Volume
+from ._voxels import Voxels
+
+MOST_LOADED = 64  # Programs in a context. The one that has been idle longest makes room.
+
+# The job's options, as its messages name them, where ours differ.
+WORDS = {
+    ", or load a volume with `input`": ", or an array",
+    "leave out `input`, or": "give init=False, or",
+    "leave out `is_filled`": "init=True",
+    "`skips_init`": "init=False",
+    "with `set_scalar`": "in the arguments",
+    "`set_scalar`": "the argument",
+    "`input`": "the argument",
+    "`volume`": "argument",
+    "`size`": "shape",
+    "`own_size`": "shape",
+    "; `channels` claims the file's last axis": "; read it first, and give the array",
+    "; `pick_channel` picks one": "; read it first, and give one channel",
+    "takes a volume that is created with `is_array`": (
+        "is declared as an array, and its Volume holds vectors; give a NumPy array"
+    ),
+    "takes a volume that is created without `is_array`": (
+        "is no array, and its Volume holds one; give a NumPy array"
+    ),
+}
+
+Rules = str | Sequence[str]
+
+
+class Result(NamedTuple):
+    """How a run ended."""
+
+    steps: int  # With those before a checkpoint.
+    converged: bool  # It has a condition, which holds.
+    scalars: dict[str, Any]  # Those that the program computes: numbers, or tuples for vectors.
+    volumes: dict[str, Volume]  # Those that the run made, as they were not given or were paths.
+
+
+class Sample(NamedTuple):
+    """One channel of a watched volume, or one component of a scalar, which is then `value`."""
+
+    name: str
+    step: int
+    channel: int
+    value: float | None
+    minimum: float
+    maximum: float
+    mean: float
+    sum: float
+    nans: int
+
+
+def sample_of(info: Any) -> Sample:
+    of = info.summary.contents
+    value = info.value if info.is_scalar else None
+    summary = (of.minimum, of.maximum, of.mean, of.sum, of.nan_count)
+    return Sample(decode(info.name), info.step, info.channel, value, *summary)
+
+
+class Program:
+    """Stencils in voxslab's language. Each context compiles them when it first runs them.
+
+    `path` stands for the source in messages, and `#include` looks beside it.
+    """
+
+    def __init__(self, source: str, path: Path = "<program>") -> None:
+        import hashlib
+
+        if not isinstance(source, str):
+            raise TypeError("source is the program's text; Program.load() takes a path")
+        self._source, self._path = source, os.fspath(path)
+        # A context knows a program by its file's name, so each gets one that no other has.
+        folder = os.path.abspath(os.path.dirname(self._path))
+        digest = hashlib.sha256(encode(folder) + b"\0" + encode(source)).hexdigest()
+        self._stem = f"program_{digest[:24]}"
+        self._alias = os.path.join(folder, f"{self._stem}.cl")
+        self._identity = object()  # A new Program reads the included files again.
+
+    @classmethod
+    def load(cls, path: Path) -> Program:
+        """The program in a .cl file."""
+        with open(path, "rb") as file:
+            return cls(decode(file.read()), path)
+
+    @property
+    def source(self) -> str:
+        """Its text."""
+        return self._source
+
+    def __repr__(self) -> str:
+        return f"<voxslab.Program {self._path!r}>"
+
+    def run(
+        self,
+        arguments: Mapping[str, Any] | None = None,
+        steps: int | None = None,
+        *,
+        until: str | Literal[False] | None = None,
+        boundary: Rules | Mapping[Any, Rules] | None = None,
+        shape: Sequence[int] | Mapping[Any, Sequence[int] | str] | None = None,
+        store: DTypeLike | Mapping[Any, DTypeLike] | None = None,
+        sequence: str | None = None,
+        init: bool | None = None,
+        seed: int | None = None,
+        checked: bool = False,
+        outputs: Mapping[str, Path] | None = None,
+        every: int | None = None,
+        sources: Mapping[str, tuple[Path, Path]] | None = None,
+        probes: Mapping[str, tuple[Path, Path]] | None = None,
+        watch: Mapping[str, Callable[[Sample], object]] | None = None,
+        watch_every: int | None = None,
+        checkpoint: Path | None = None,
+        checkpoint_every: int | None = None,
+        checkpoint_seconds: float | None = None,
+        resume: bool = False,
+        allow_changes: bool = False,
+    ) -> Result:
+        """Takes `steps` steps, and updates the arrays and Volumes among the arguments in place.
+
+        `arguments` has numbers, sequences, arrays, Volumes or paths, by the parameters' names.
+        Volumes that it lacks start as zeros, and are returned in the Result.
+
+        `until` is a condition such as "rr < 1e-16", and `steps` then its limit. `boundary` is a
+        rule such as "wrap", or one for each axis. It, `shape` and the stored type `store` may be
+        dicts by name, with the key None for the rest. `sequence` is what one step runs. The
+        program's pragmas are the defaults of these five.
+
+        The stencil `init` runs first, and is refused if it would wipe an argument. `init=False`
+        skips it, and `init=True` lets it. `checked` reports reads outside a table or a promise.
+
+        `outputs` names a file for a volume, also written after `every` steps. `sources` has the
+        files of points and of a signal, and `probes` those of points and for the trace. `watch` has
+        a function for a volume or a scalar, which gets a Sample after `watch_every` steps.
+        `checkpoint` is a folder to save the run in, from which `resume` goes on.
+
+        A DivergedError or a KeyboardInterrupt leaves the arguments after a whole step, and has the
+        Result as its attribute `result`.
+        """
+        if not isinstance(arguments, Mapping | None):
+            raise TypeError("arguments is a dict by the parameters' names, such as {'u': u}")
+        if watch and not (isinstance(watch, Mapping) and all(map(callable, watch.values()))):
+            raise TypeError("watch is a dict with a function for each name, such as {'u': print}")
+        arguments, watchers = arguments or {}, watch or {}
+        whole_shape = by_name(shape).get(None)
+        context, result = context_of(arguments.values()), None
+
+        def show(info: Any) -> None:
+            sample = sample_of(info.contents)
+            watchers[sample.name](sample)
+
+        try:
+            with context._call() as call:
+                call.reword = self._reword
+                self._load(call, context)
+                desc = call.describe(
+                    "job_desc",
+                    program=self._alias,
+                    source=self._source,
+                    is_loaded=True,
+                    size=None if whole_shape is None else size_of(whole_shape),
+                    sequence=sequence,
+                    kernel=call.describe("kernel_desc", seed=seed, checked=checked),
+                    has_seed=seed is not None,
+                    steps=steps,
+                    has_steps=steps is not None,
+                    default_steps=1,
+                    until="none" if until is False else until,
+                    skips_init=init is not None and not init,
+                    every=every,
+                    watch=show if watchers else None,
+                    watch_every=watch_every,
+                    progress=call.progress(os.path.basename(self._path)),
+                    checkpoint=checkpoint,
+                    checkpoint_every=checkpoint_every,
+                    checkpoint_seconds=checkpoint_seconds,
+                    resume=resume,
+                    allow_changes=allow_changes,
+                )
+                given = Arguments(call, context, call.handle("job_create", context, desc))
+                try:
+                    for name, value in arguments.items():
+                        given.give(name, value, may_be_wiped=bool(init))
+                    given.give_options(boundary, shape, store)
+                    given.give_points(sources or {}, "sources", "signal")
+                    given.give_points(probes or {}, "probes", "trace")
+                    for name, path in (outputs or {}).items():
+                        call("job_add_output", given.job, name, path, None)
+                    for name in watchers:
+                        call("job_watch", given.job, name)
+                    axes = given.axes() if whole_shape is None else np.size(whole_shape)
+                    try:
+                        call("job_run", given.job)
+                    except BaseException as error:
+                        if has_run(given, error):
+                            with suppress(Error):  # Such as that the device is lost.
+                                result = collect(given, axes)
+                        raise
+                    result = collect(given, axes)
+                finally:
+                    call.value("job_destroy", given.job)  # Before the volumes that it was given.
+        except (DivergedError, KeyboardInterrupt) as error:
+            error.result = result  # type: ignore[union-attr]
+            raise
+        return result
+
+    def _load(self, call: Call, context: Context) -> None:
+        loaded = context._programs
+        if loaded.get(self._alias) is not self._identity:
+            call("context_load_source", context, self._alias, self._source)
+        loaded.pop(self._alias, None)
+        loaded[self._alias] = self._identity
+        if len(loaded) > MOST_LOADED:
+            oldest = next(iter(loaded))
+            call("context_unload", context, oldest)
+            del loaded[oldest]
+
+    def _reword(self, message: str) -> str:
+        """Puts our names and our order of axes into a message of the job."""
+        if "choose from" in message:  # The list has the stencils of all programs.
+            start, _, choices = message.rpartition("choose from ")
+            ours = [c for c in choices.split(", ") if not re.match(f"(?!{self._stem})program_", c)]
+            message = f"{start}choose from {', '.join(ours)}"
+        for theirs in (self._alias, f"{self._stem}.cl"):
+            message = message.replace(theirs, self._path)
+        message = message.replace(f"{self._stem}:", "")
+        if "does not compile" in message:  # The rest is the user's text.
+            return message
+        for theirs, ours_instead in WORDS.items():
+            message = message.replace(theirs, ours_instead)
+        message = re.sub(r"(?<= is )(\d+)x(\d+)x(\d+)\b", r"(\3, \2, \1)", message)
+        return re.sub(r"`(\w+)`", r"\1", message)
+
+
+def has_run(given: Arguments, error: BaseException) -> bool:
+    """Whether a job that ended with this error has changed its volumes."""
+    info = given.call.info("job_describe", given.job)
+    is_stop = isinstance(error, DivergedError) or not isinstance(error, Error)
+    return bool(info.volumes and (is_stop or info.step > info.first_step))
+
+
+def collect(given: Arguments, axes: int) -> Result:
+    call = given.call
+    with call.uninterrupted():  # Or else some arrays would be at another step than the rest.
+        given.update_arrays()
+        scalars, volumes = {}, {}
+        for name, param in given.params.items():
+            if given.is_volume(name):
+                if name not in given.volumes:
+                    volumes[name] = take_volume(given, name, axes)
+            elif param.is_written:
+                values = np.empty(param.components, dtype_of(param.element_type))
+                with suppress(NotFoundError):  # No step has computed it.
+                    call("job_get_scalar", given.job, name, param.element_type, values, len(values))
+                    scalars[name] = values.item() if len(values) == 1 else tuple(values.tolist())
+        info = call.info("job_describe", given.job)
+        return Result(info.step, bool(info.has_converged), scalars, volumes)
+
+
+def take_volume(given: Arguments, name: str, axes: int) -> Volume:
+    """It has the run's `axes`, or more if its size needs them."""
+    call = given.call
+    handle = call.value("job_take_volume", given.job, name)
+    if not handle:  # An output stencil has failed.
+        raise call.failure(constant("ERR_DEVICE"))
+    info = call.info("volume_describe", handle)
+    axes = max(axes, 3 if info.nz > 1 else 2 if info.ny > 1 else 1)
+    shape = (info.nz, info.ny, info.nx)[-axes:]
+    if info.is_array or info.channels > 1:
+        shape += (info.channels,)
+    voxels = Voxels(given.context, shape, dtype_of(info.type), axes, is_array=info.is_array)
+    reset_boundary(call, voxels.own(handle))
+    return Volume(voxels)
