@@ -36,7 +36,7 @@ typedef WIDE(COST) Cost;
 typedef JOIN(REAL, 4) Weights; // The squared spacings up to a factor, and the length of a cost of 1.
 
 enum { EUCLIDEAN, TAXICAB, CHESSBOARD };
-enum { AS_FLOAT, AS_DOUBLE, AS_PLACE };
+enum { AS_FLOAT, AS_DOUBLE, AS_COUNT, AS_PLACE };
 
 // Along x -----------------------------------------------------------------------------------------
 
@@ -267,6 +267,10 @@ VXS_INLINE void store_result(Line line, Candidate c, int z, global void *result,
     } else if (form == AS_DOUBLE) {
         const WIDE(double) length = COUNTS_STEPS ? AS(double, cost) : unit * sqrt(AS(double, cost));
         STORE_LANES(double, AS(double, far) + length, (global double *)result + index, 1);
+#endif
+#if COUNTS_STEPS
+    } else if (form == AS_COUNT) {
+        STORE_LANES(int, c.at < 0 ? c.at : AS(int, cost), (global int *)result + index, 1);
 #endif
     } else {
         global int *place = (global int *)result + 3 * index;

@@ -84,7 +84,8 @@ enum { OUTSIDE = -1, NOT_HELD = -2 };              // In place of a tap's offset
 
 // A cell is a coefficient, or without a prefilter a voxel. This struct and the next are also in C.
 typedef struct sampled_axis {
-    // The axis's row of the matrix, as four `fixed`. rusticl gets the size of an array of arrays wrong.
+    // The axis's row of the matrix, as four `fixed`; or with `in_double` as four doubles, then the axis's
+    // `from` and the box's origin. rusticl gets the size of an array of arrays wrong.
     uint map[12];
     int rule, ends, order, cells, pad;
     int first, count, stride;  // Of the cells that are held. They may go on from the last to the first.
@@ -96,9 +97,11 @@ typedef struct sampling {
     sampled_axis x, y, z;
     uint channels, pitch, run;
     uint copied_bytes; // Of a value, where the nearest is copied.
-    uint rounds_away;
+    uint rounds_away, in_double;
     uint outside[2]; // The bits of the value.
 } sampling;
+
+#define IN_DOUBLE(s) (sizeof(REAL) == 8 && (s)->in_double)
 
 typedef struct place {
     int whole;
@@ -146,17 +149,47 @@ VXS_INLINE place place_of(fixed sum)
     return p;
 }
 
-// Returns whether the place has a value of its own, and not the one outside.
-VXS_INLINE bool find_place(private const sampled_axis *a, fixed mapped, global const REAL *coordinates, uint x,
-                           uint row, private place *p)
+#ifdef IS_DOUBLE
+VXS_INLINE double term(private const sampled_axis *a, int i)
 {
-    if (a->pitch) {
-        const REAL given = coordinates[x + a->pitch * row];
+    return as_double((uint2)(a->map[2 * i], a->map[2 * i + 1]));
+}
+#endif
+
+// Each step rounds as it does in SciPy. That decides which way a tie goes.
+VXS_INLINE REAL apply_doubles(private const sampled_axis *a, private const sampling *s, uint x, uint3 at)
+{
+#ifdef IS_DOUBLE
+    return term(a, 3) + (at.z + term(&s->z, 5) + term(&s->z, 4)) * term(a, 2) +
+           (at.y + term(&s->y, 5) + term(&s->y, 4)) * term(a, 1) + (x + term(&s->x, 5) + term(&s->x, 4)) * term(a, 0);
+#else
+    return 0;
+#endif
+}
+
+// A place within 2^30 that has the same value.
+static __attribute__((noinline)) REAL bring_near(REAL far, int rule, int ends, int n)
+{
+    if (rule == NEAREST || rule == CONSTANT || ends == ENDS_CLOSED || isinf(far))
+        return clamp(far, (REAL)-0x1p30f, (REAL)0x1p30f);
+    const int period = ends == ENDS_JOINED ? n - 1 : rule == WRAP ? n : rule == REFLECT ? 2 * n : 2 * n - 2;
+    const REAL length = max(period, 1), rest = fmod(far, length);
+    return rest == 0 && far < 0 ? -length : rest;
+}
+
+// Returns whether the place has a value of its own, and not the one outside.
+VXS_INLINE bool find_place(private const sampled_axis *a, private const sampling *s, fixed mapped,
+                           global const REAL *coordinates, uint x, uint3 at, private place *p)
+{
+    if (a->pitch || IN_DOUBLE(s)) {
+        REAL given = a->pitch ? coordinates[x + a->pitch * (at.y + s->y.extent * at.z)] : apply_doubles(a, s, x, at);
         if (isnan(given))
             return false;
-        const REAL near = clamp(given, (REAL)-0x1p30f, (REAL)0x1p30f), whole = floor(near);
+        if (fabs(given) > 0x1p30f)
+            given = bring_near(given, a->rule, a->ends, a->cells);
+        const REAL whole = floor(given);
         p->whole = (int)whole;
-        p->part = near - whole;
+        p->part = given - whole;
     } else {
         *p = place_of(mapped);
     }
@@ -201,7 +234,7 @@ VXS_INLINE int offset_of(private const sampled_axis *a, int cell)
 // SciPy reflects a place before it rounds halves up, except next to the last voxel under `mirror`.
 VXS_INLINE int nearest_offset(private const sampled_axis *a, place p)
 {
-    const int cell = fold(a, p.whole + (p.part >= 0.5f));
+    const int cell = fold(a, p.whole + (sizeof(REAL) == 8 ? p.part + 0.5f >= 1 : p.part >= 0.5f));
     if (p.part != 0.5f || (a->rule != REFLECT && a->rule != MIRROR))
         return offset_of(a, cell);
     const int below = fold(a, p.whole);
@@ -247,7 +280,11 @@ VXS_INLINE int find_taps(private const sampled_axis *a, place p, int order, priv
 VXS_INLINE void copy_value(global const void *from, int offset, global void *to, uint index,
                            private const sampling *s)
 {
-    if (s->copied_bytes == 1)
+    if (s->rounds_away && s->copied_bytes == 4)
+        ((global float *)to)[index] = round(offset < 0 ? as_float(s->outside[0]) : ((global const float *)from)[offset]);
+    else if (s->rounds_away)
+        ((global REAL *)to)[index] = round(offset < 0 ? AS_REAL(s->outside) : ((global const REAL *)from)[offset]);
+    else if (s->copied_bytes == 1)
         ((global uchar *)to)[index] = offset < 0 ? (uchar)s->outside[0] : ((global const uchar *)from)[offset];
     else if (s->copied_bytes == 2)
         ((global ushort *)to)[index] = offset < 0 ? (ushort)s->outside[0] : ((global const ushort *)from)[offset];
@@ -291,6 +328,11 @@ VXS_INLINE bool interpolate_cubic(global const REAL *cells, global REAL *result,
     return true;
 }
 
+VXS_INLINE REAL cell_at(global const REAL *cells, private const sampling *s, int x, int y, int z)
+{
+    return (x | y | z) < 0 ? AS_REAL(s->outside) : cells[x + y + z];
+}
+
 VXS_INLINE void interpolate(global const REAL *cells, global REAL *result, private const sampling *s, int3 order,
                             place x, place y, place z)
 {
@@ -300,14 +342,24 @@ VXS_INLINE void interpolate(global const REAL *cells, global REAL *result, priva
     if (min(least, find_taps(&s->z, z, order.z, wz, oz)) == NOT_HELD)
         return;
     REAL value = 0;
+    if (IN_DOUBLE(s) && max(max(order.x, order.y), order.z) == 1) {
+        // Linear blends of integers are often halves. SciPy's order of steps rounds them as it does.
+        wx[1] = 1 - wx[0];
+        wy[1] = 1 - wy[0];
+        wz[1] = 1 - wz[0];
+        for (int k = 0; k <= order.z; k++)
+            for (int j = 0; j <= order.y; j++)
+                for (int i = 0; i <= order.x; i++)
+                    value += cell_at(cells, s, ox[i], oy[j], oz[k]) * wz[k] * wy[j] * wx[i];
+        *result = rounded(value, s);
+        return;
+    }
     for (int i = 0; i <= order.x; i++) {
         REAL sum = 0;
         for (int k = 0; k <= order.z; k++) {
             REAL plane = 0;
-            for (int j = 0; j <= order.y; j++) {
-                const bool is_outside = (ox[i] | oy[j] | oz[k]) < 0;
-                plane = fma(wy[j], is_outside ? AS_REAL(s->outside) : cells[ox[i] + oy[j] + oz[k]], plane);
-            }
+            for (int j = 0; j <= order.y; j++)
+                plane = fma(wy[j], cell_at(cells, s, ox[i], oy[j], oz[k]), plane);
             sum = fma(wz[k], plane, sum);
         }
         value = fma(wx[i], sum, value);
@@ -354,9 +406,9 @@ VXS_INLINE void sample(int order, global const REAL *cells, global REAL *result,
 #pragma unroll 1
     for (uint i = at.x; i < end; i += step) {
         place x = {0}, y = {0}, z = {0};
-        const bool has_value = find_place(&s->x, mapped_x, xs, i, row, &x) &&
-                               find_place(&s->y, mapped_y, ys, i, row, &y) &&
-                               find_place(&s->z, mapped_z, zs, i, row, &z);
+        const bool has_value = find_place(&s->x, s, mapped_x, xs, i, at, &x) &&
+                               find_place(&s->y, s, mapped_y, ys, i, at, &y) &&
+                               find_place(&s->z, s, mapped_z, zs, i, at, &z);
         sample_value(order, cells, channel, result, s->channels * (i + s->pitch * row) + channel, s,
                      has_value, x, y, z);
         add_product(&mapped_x, s->x.map, step);

@@ -192,7 +192,11 @@ enum {
      *  those names do. Without this they are its grid-constant and grid-wrap. */
     VXS_SAMPLE_BETWEEN_CENTRES = 1,
     VXS_SAMPLE_NO_PREFILTER = 2, /**< The input holds the spline's coefficients already. */
-    VXS_SAMPLE_ROUND_AWAY = 4    /**< An integer result rounds halves away from 0, not to even. */
+    VXS_SAMPLE_ROUND_AWAY = 4,   /**< An integer result rounds halves away from 0, not to even. */
+    /** Computes places and values in double whatever the types, and in SciPy's order, so that an
+     *  integer result rounds as it does there. A device without fp64 computes as if the flag were
+     *  not set, and warns if that may change an integer. */
+    VXS_SAMPLE_IN_DOUBLE = 8
 };
 
 /** Copies the box of `size` that starts at `from` in `in` to `to` in `out`, and leaves the rest of

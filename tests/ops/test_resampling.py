@@ -221,7 +221,7 @@ def test_refusals_change_nothing(ctx):
     cancel = calls.PROGRESS(lambda *_: 1)
     for op, words in [
         ({"name": "zoom", "method": 6}, "interpolation 6"),
-        ({"name": "zoom", "sampling": 8}, "VXS_SAMPLE_"),
+        ({"name": "zoom", "sampling": 16}, "VXS_SAMPLE_"),
         ({"name": "zoom", "method": 3, "boundary": np.full(3, 5, np.uint32)}, "is odd"),
         ({"name": "zoom", "method": 3, "progress": cancel}, "cancelled"),
         ({"name": "sample"}, "x, y and z"),

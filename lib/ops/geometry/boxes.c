@@ -314,8 +314,7 @@ vxs_status vxs_spline_run(vxs_op *op)
 {
     const vxs_spline *spline = op->state;
     if (spline->real == VXS_FLOAT64 && op->ctx->device.limits.lacks_fp64)
-        return vxs_fail(VXS_ERR_UNSUPPORTED,
-                        "it computes in double for float64, and the device has no fp64");
+        VXS_TRY(vxs_spline_plan_floats(op));
     if (is_chunk(op->from.volume) || is_chunk(op->to.volume))
         return vxs_fail(VXS_ERR_UNSUPPORTED,
                         "it takes whole volumes, and no chunks; a chain cuts the work itself");

@@ -63,7 +63,9 @@ static vxs_status resample(vxs_op *op)
 
 static bool takes_spline(const vxs_op *op)
 {
-    return op->options.method > VXS_INTERPOLATE_NEAREST || op->options.sampling;
+    const vxs_op_desc *o = &op->options;
+    return o->method > VXS_INTERPOLATE_NEAREST || o->sampling || o->axes || o->from[0] != 0 ||
+           o->from[1] != 0 || o->from[2] != 0;
 }
 
 // The size and the map have been set.
@@ -165,14 +167,31 @@ static void parse_affine(vxs_parser *p, vxs_op_desc *options)
     }
 }
 
+// The sampler also gets `from` and the offset apart, since in double their sum would round
+// otherwise.
+static vxs_status plan_affine_spline(vxs_op *op)
+{
+    const vxs_op_desc *o = &op->options;
+    for (int row = 0; row < 3; row++)
+        for (int axis = 0; axis < 3; axis++)
+            op->map[row][3] += op->map[row][axis] * o->from[axis];
+    VXS_TRY(plan_resampling(op));
+    vxs_spline *spline = op->state;
+    for (size_t axis = 0; axis < 3; axis++) {
+        spline->from[axis] = o->from[axis];
+        spline->offset[axis] = o->matrix[4 * axis + 3];
+    }
+    return VXS_OK;
+}
+
 static vxs_status plan_affine(vxs_op *op)
 {
     vxs_op_take_size(op);
     const uint32_t *size = op->out.size;
-    VXS_TRY(vxs_check_matrix(op->options.matrix, size));
     memcpy(op->map, op->options.matrix, sizeof op->map);
     if (takes_spline(op))
-        return plan_resampling(op);
+        return plan_affine_spline(op);
+    VXS_TRY(vxs_check_matrix(op->options.matrix, size));
 
     const double *row = op->map[2];
     double low = row[3], high = row[3]; // How far along z the map moves any voxel.

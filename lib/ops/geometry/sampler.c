@@ -17,7 +17,7 @@ typedef struct sampled_axis {
 
 typedef struct sampling {
     sampled_axis axes[3];
-    uint32_t channels, pitch, run, copied_bytes, rounds_away, outside[2];
+    uint32_t channels, pitch, run, copied_bytes, rounds_away, in_double, outside[2];
 } sampling;
 
 enum { RESULTS_AN_ITEM = 8, TILE_SHIFT = 8 };
@@ -165,6 +165,15 @@ static void encode_row(const double row[4], const uint32_t origin[3], uint32_t w
         add_product(words[3], words[i], origin[i]);
 }
 
+// The same row in doubles, and what the axis's own index counts from.
+static void copy_row(const vxs_op *op, int a, uint32_t origin, uint32_t words[4][3])
+{
+    const vxs_spline *spline = op->state;
+    const double *row = op->map[a];
+    const double terms[6] = {row[0], row[1], row[2], spline->offset[a], spline->from[a], origin};
+    memcpy(words, terms, sizeof terms);
+}
+
 // A tile of 4x4x16 gives 32 neighbouring work-items nearly a cube, whose cells lie in few cache
 // lines however the map turns it. A thin box has wider tiles. Returns the work-items.
 static uint32_t cut_tiles(sampling *given, bool is_cpu)
@@ -201,13 +210,18 @@ static const char *kernel_of(const vxs_spline *spline)
 vxs_status vxs_sampler_sample(vxs_op *op, const vxs_sampler *s, const vxs_region *box)
 {
     const vxs_spline *spline = op->state;
+    const bool rounds_away =
+        op->options.sampling & VXS_SAMPLE_ROUND_AWAY && vxs_type_find(op->to.type)->kind != 'f';
+    const bool has_real_cells = vxs_type_find(spline->cell_type)->kind == 'f';
     sampling given = {.channels = op->in.channels,
                       .pitch = s->result.pitch,
                       .copied_bytes = vxs_type_bytes(spline->cell_type),
-                      .rounds_away = op->options.sampling & VXS_SAMPLE_ROUND_AWAY &&
-                                     vxs_type_find(op->to.type)->kind != 'f'};
+                      .rounds_away = rounds_away && has_real_cells,
+                      .in_double = op->options.sampling & VXS_SAMPLE_IN_DOUBLE};
+    const double value =
+        rounds_away && !has_real_cells ? round(op->boundary.value) : op->boundary.value;
     double outside = 0;
-    vxs_convert_values(&outside, spline->cell_type, &op->boundary.value, VXS_FLOAT64, 1);
+    vxs_convert_values(&outside, spline->cell_type, &value, VXS_FLOAT64, 1);
     memcpy(given.outside, &outside, sizeof outside);
 
     const uint32_t row = given.channels * s->pitch;
@@ -225,7 +239,10 @@ vxs_status vxs_sampler_sample(vxs_op *op, const vxs_sampler *s, const vxs_region
                                        .stride = strides[a],
                                        .extent = box->size[a],
                                        .pitch = s->coordinates[a].pitch};
-        encode_row(op->map[a], box->origin, given.axes[a].map);
+        if (given.in_double)
+            copy_row(op, a, box->origin[a], given.axes[a].map);
+        else
+            encode_row(op->map[a], box->origin, given.axes[a].map);
         coordinates[a] = s->coordinates[a].memory ? s->coordinates[a].memory : s->cells;
     }
     const uint32_t items = cut_tiles(&given, op->ctx->device.limits.is_cpu);

@@ -1,11 +1,13 @@
 // Plans resampling by splines, with the conventions of scipy.ndimage.
 #include "ops/geometry/spline.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { SCIPY_PADDING = 12 }; // For the rules whose coefficients follow no rule of their own.
 enum {
-    ALL_SAMPLING = VXS_SAMPLE_BETWEEN_CENTRES | VXS_SAMPLE_NO_PREFILTER | VXS_SAMPLE_ROUND_AWAY
+    ALL_SAMPLING = VXS_SAMPLE_BETWEEN_CENTRES | VXS_SAMPLE_NO_PREFILTER | VXS_SAMPLE_ROUND_AWAY |
+                   VXS_SAMPLE_IN_DOUBLE
 };
 
 void vxs_parse_method(vxs_parser *p, vxs_op_desc *options)
@@ -62,6 +64,7 @@ static void weigh_prefilter(vxs_spline *spline, uint32_t order)
     spline->taps = 2 * radius + 1;
     double total = 0;
     for (uint32_t k = 0; k < spline->taps; k++) {
+        spline->weights[k] = 0;
         for (int i = 0; i < 2 && sums[i] != 0; i++) { // The response's partial fractions.
             const double root = sqrt(sums[i] * sums[i] - 4), pole = 2 / (sums[i] - root);
             spline->weights[k] += (i ? -1 : 1) * pow(pole, fabs((double)k - radius)) / root;
@@ -93,13 +96,44 @@ static vxs_spline_axis plan_axis(const vxs_op *op, int index, uint32_t order, ui
     return axis;
 }
 
-// With `only_filters`, the result is the coefficients themselves.
+static uint32_t order_of(const vxs_op *op)
+{
+    const uint32_t method = op->options.method;
+    return method > VXS_INTERPOLATE_NEAREST ? method : 1 - method;
+}
+
+static void plan_cells(vxs_op *op)
+{
+    const vxs_op_desc *o = &op->options;
+    vxs_spline *spline = op->state;
+    const uint32_t order = order_of(op);
+    const bool computes = order > 0 || o->sampling & VXS_SAMPLE_ROUND_AWAY;
+    bool is_double =
+        o->sampling & VXS_SAMPLE_IN_DOUBLE || (computes && op->out.type == VXS_FLOAT64);
+    for (size_t i = 0; i < op->input_count; i++)
+        is_double |= op->inputs[i].is_used && op->inputs[i].shape.type == VXS_FLOAT64;
+    spline->real = is_double ? VXS_FLOAT64 : VXS_FLOAT32;
+    spline->cell_type = order > 0                                 ? spline->real
+                        : computes && op->out.type == VXS_FLOAT16 ? VXS_FLOAT32
+                                                                  : op->out.type;
+    spline->copies = order == 0 || spline->only_filters;
+    if (order > 1 && !(o->sampling & VXS_SAMPLE_NO_PREFILTER))
+        weigh_prefilter(spline, order);
+    for (int axis = 0; axis < 3; axis++) {
+        const bool is_chosen = !o->axes || o->axes >> axis & 1;
+        spline->axes[axis] = plan_axis(op, axis, is_chosen && !spline->copies ? order : 0,
+                                       is_chosen ? spline->taps / 2 : 0, !spline->only_filters);
+    }
+}
+
 static vxs_status plan(vxs_op *op, bool only_filters)
 {
     const vxs_op_desc *o = &op->options;
     if (o->sampling & ~(uint32_t)ALL_SAMPLING)
         return vxs_fail(VXS_ERR_INVALID, "sampling %u has bits that are no VXS_SAMPLE_* value",
                         o->sampling);
+    if (o->axes > 7)
+        return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4", o->axes);
     for (int axis = 0; axis < 3; axis++)
         if (!vxs_rule_is_plain(op->boundary.rules[axis]))
             return vxs_fail(VXS_ERR_UNSUPPORTED,
@@ -113,20 +147,36 @@ static vxs_status plan(vxs_op *op, bool only_filters)
         return vxs_fail_memory();
     op->is_global = true;
 
-    const uint32_t order = o->method > VXS_INTERPOLATE_NEAREST ? o->method : 1 - o->method;
-    bool is_double = order > 0 && op->out.type == VXS_FLOAT64;
-    for (size_t i = 0; i < op->input_count; i++)
-        is_double |= op->inputs[i].is_used && op->inputs[i].shape.type == VXS_FLOAT64;
-    spline->real = is_double ? VXS_FLOAT64 : VXS_FLOAT32;
-    spline->cell_type = order > 0 ? spline->real : op->out.type;
-    spline->copies = order == 0 || only_filters;
-    if (order > 1 && !(o->sampling & VXS_SAMPLE_NO_PREFILTER))
-        weigh_prefilter(spline, order);
-    for (int axis = 0; axis < 3; axis++) {
-        const bool is_left_out = only_filters && o->axes && !(o->axes >> axis & 1);
-        spline->axes[axis] = plan_axis(op, axis, only_filters ? 0 : order,
-                                       is_left_out ? 0 : spline->taps / 2, !only_filters);
-    }
+    spline->only_filters = only_filters;
+    for (int axis = 0; axis < 3; axis++)
+        spline->offset[axis] = op->map[axis][3];
+    plan_cells(op);
+    return VXS_OK;
+}
+
+// Whether floats may give another integer, or another voxel.
+static bool floats_differ(const vxs_op *op)
+{
+    const vxs_spline *spline = op->state;
+    bool differs = order_of(op) > 0 && vxs_type_find(op->to.type)->kind != 'f';
+    for (uint32_t a = 0; a < spline->coordinate_count; a++)
+        differs |=
+            op->in.size[a] > 1 << FLT_MANT_DIG && !vxs_type_fits_float(op->inputs[a].shape.type);
+    return differs;
+}
+
+vxs_status vxs_spline_plan_floats(vxs_op *op)
+{
+    op->options.sampling &= ~(uint32_t)VXS_SAMPLE_IN_DOUBLE;
+    plan_cells(op);
+    if (((const vxs_spline *)op->state)->real == VXS_FLOAT64)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "it computes in double for float64, and the device has no fp64");
+    if (floats_differ(op))
+        vxs_log(&op->ctx->device.logger, VXS_LOG_WARNING,
+                "this device has no fp64, so %s computes in float32, and some values may round "
+                "to another integer",
+                op->row->info.name);
     return VXS_OK;
 }
 

@@ -22,6 +22,9 @@ vxs_status vxs_plan_interpolation(vxs_op *op);
 vxs_status vxs_spline_plan(vxs_op *op);
 vxs_status vxs_spline_run(vxs_op *op);
 
+// Plans again for a device without fp64, or refuses if a volume is float64.
+vxs_status vxs_spline_plan_floats(vxs_op *op);
+
 // What a place beyond the outermost centres gets: its taps' rule, the value outside, or the place
 // that lies a multiple of their distance away.
 enum { VXS_ENDS_OPEN, VXS_ENDS_CLOSED, VXS_ENDS_JOINED };
@@ -39,10 +42,12 @@ enum { VXS_MOST_PREFILTER_RADIUS = 46 };
 // The operation's state.
 typedef struct vxs_spline {
     vxs_spline_axis axes[3];
+    bool only_filters;         // The result is the coefficients themselves.
     bool copies;               // The nearest cell.
     uint32_t real;             // The type of the arithmetic and the coordinates,
     uint32_t cell_type;        // and that of the cells and the samples.
     uint32_t coordinate_count; // The further inputs that take the place of the map.
+    double from[3], offset[3]; // The map's last column in two parts: matrix * from + offset.
     uint32_t taps;
     double weights[2 * VXS_MOST_PREFILTER_RADIUS + 1];
 } vxs_spline;

@@ -93,7 +93,9 @@ static vxs_status plan_distance(vxs_op *op)
 {
     const bool is_double = op->result ? op->result->info.type == VXS_FLOAT64
                                       : op->in.is_type_fixed && op->in.type == VXS_FLOAT64;
-    op->out.type = is_double ? VXS_FLOAT64 : VXS_FLOAT32;
+    const bool is_count = op->options.method != VXS_METRIC_EUCLIDEAN && op->result &&
+                          op->result->info.type == VXS_INT32;
+    op->out.type = is_count ? VXS_INT32 : is_double ? VXS_FLOAT64 : VXS_FLOAT32;
     return plan_sites(op);
 }
 

@@ -11,5 +11,6 @@ typedef struct vxs_distance_plan {
     double weights[4]; // For x, y and z, and then the length of a cost of 1.
 } vxs_distance_plan;
 
-// `op->state` is the plan. The working type chooses the result: distances, or for int32 places.
+// `op->state` is the plan. The result is distances in the working type, or with three channels
+// places.
 vxs_status vxs_distance_run(vxs_op *op);

@@ -13,7 +13,7 @@ enum {
     TURNS_A_VOXEL = 20,
 };
 
-enum { AS_FLOAT, AS_DOUBLE, AS_PLACE }; // As in the kernels.
+enum { AS_FLOAT, AS_DOUBLE, AS_COUNT, AS_PLACE }; // As in the kernels.
 
 typedef struct job {
     vxs_op *op;
@@ -186,11 +186,12 @@ static vxs_status search_rows(job *j, const vxs_region *rows)
 
 static vxs_status warn_of_no_zero(const job *j)
 {
+    const vxs_logger *log = j->op->log.callback ? &j->op->log : &j->op->ctx->device.logger;
     uint32_t has_zero = 1;
-    if (j->op->log.callback)
+    if (log->callback && (j->form == AS_FLOAT || j->form == AS_DOUBLE)) // The others give -1.
         VXS_TRY(vxs_buffer_read(j->op, j->zeros, 0, sizeof has_zero, &has_zero));
     if (!has_zero)
-        vxs_log(&j->op->log, VXS_LOG_WARNING, "no voxel is zero, so every distance is infinite");
+        vxs_log(log, VXS_LOG_WARNING, "no voxel is zero, so every distance is infinite");
     return VXS_OK;
 }
 
@@ -198,7 +199,8 @@ vxs_status vxs_distance_run(vxs_op *op)
 {
     const uint32_t *size = op->in.size, type = op->working_type;
     job j = {op, op->state,
-             .form = type == VXS_INT32     ? AS_PLACE
+             .form = op->out.channels == 3 ? AS_PLACE
+                     : type == VXS_INT32   ? AS_COUNT
                      : type == VXS_FLOAT64 ? AS_DOUBLE
                                            : AS_FLOAT};
     VXS_TRY(check_device(&j));
