@@ -1,0 +1,48 @@
+"""Results that are float64 in SciPy, on a device that may lack fp64."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._errors import warn
+from .._operations import context_of
+from .._volume import Array, Volume, zeros
+from ._arguments import Output, as_output, run
+
+
+def is_double(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind == "f" and dtype.itemsize >= 8
+
+
+def new_reals(out: Array, operands: Sequence[Array]) -> Volume:
+    """Room on the device for the values of `out`, as precise as the device allows."""
+    context = context_of([out, *operands])
+    return zeros(out.shape, np.float64 if context.device.has_double else np.float32, context=context)
+
+
+def as_double_output(output: Output, source: Array, shape: Sequence[int] | None = None) -> Array:
+    """As `as_output`, but a new Volume is float32 where it cannot be float64."""
+    is_narrow = isinstance(source, Volume) and not source.context.device.has_double
+    is_type = output is not None and not isinstance(output, (np.ndarray, Volume))
+    if is_narrow and is_type and is_double(np.dtype(output)):  # type: ignore[arg-type]
+        warn("this device has no fp64, so the result is float32")
+        output = np.float32
+    return as_output(output, source, shape)
+
+
+def run_widened(
+    name: str, source: Array, out: Array, inputs: Sequence[Array] = (), **options: Any
+) -> Array:
+    """As `run`, but an array of float64 gets widened floats where the device has no doubles."""
+    if not out.size or not is_double(out.dtype) or isinstance(out, Volume):
+        return run(name, source, out, inputs, **options)
+    if context_of([source, *inputs]).device.has_double:
+        return run(name, source, out, inputs, **options)
+    warn("this device has no fp64, so the result has only the precision of float32")
+    floats = new_reals(out, [source, *inputs])
+    run(name, source, floats, inputs, **options)
+    floats._voxels.read(out)
+    return out
