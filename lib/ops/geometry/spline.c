@@ -221,7 +221,8 @@ static vxs_status plan_sample(vxs_op *op)
         input->is_used = true;
     }
     VXS_TRY(plan(op, false));
-    op->out.geometry = (vxs_geometry){op->out.geometry.struct_size}; // The places form no grid.
+    // The places form no grid.
+    op->out.geometry = (vxs_geometry){.struct_size = op->out.geometry.struct_size};
     ((vxs_spline *)op->state)->coordinate_count = (uint32_t)count;
     return VXS_OK;
 }

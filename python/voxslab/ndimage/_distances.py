@@ -50,9 +50,14 @@ def checked(
     return as_input(target, name) if isinstance(target, Volume) else target
 
 
-def as_spacing(sampling: float | Sequence[float] | NDArray[Any] | None, ndim: int) -> Sequence[float]:
+def as_spacing(
+    sampling: float | Sequence[float] | NDArray[Any] | None, ndim: int
+) -> Sequence[float]:
     lengths = [abs(float(length)) for length in per_axis(1 if sampling is None else sampling, ndim)]
-    if not all(1e-25 <= length <= 1e25 for length in lengths) or max(lengths) > min(lengths) * 2**40:
+    if (
+        not all(1e-25 <= length <= 1e25 for length in lengths)
+        or max(lengths) > min(lengths) * 2**40
+    ):
         raise NotImplementedError("sampling must lie from 1e-25 to 1e25, within a factor of 2**40")
     return xyz(lengths, 1.0)
 
@@ -76,7 +81,11 @@ def find_nearest(source: Array, operands: Sequence[object], spacing: Sequence[fl
 def store_indices(nearest: Volume, indices: Array) -> None:
     ndim = indices.shape[0]
     for axis in range(ndim):
-        part = indices[axis] if isinstance(indices, np.ndarray) else new_like(nearest, np.int32, indices.shape[1:])
+        part = (
+            indices[axis]
+            if isinstance(indices, np.ndarray)
+            else new_like(nearest, np.int32, indices.shape[1:])
+        )
         run("channel", nearest, part, channel=ndim - 1 - axis)
         if isinstance(indices, Volume):
             run("copy", part, indices, size=xyz(part.shape, 1), to=xyz((axis, *[0] * ndim), 0))
@@ -111,7 +120,9 @@ def distance_transform_edt(
     if indices is not None and is_given(indices):
         checked(indices, "indices", shape, np.int32, RuntimeError)
     elif return_indices:
-        indices = new_like(source, np.int32, shape) if len(shape) <= 3 else np.empty(shape, np.int32)
+        indices = (
+            new_like(source, np.int32, shape) if len(shape) <= 3 else np.empty(shape, np.int32)
+        )
         results.append(indices)
 
     # Both searches come before the indices are written, since either result may overlap the input.

@@ -20,7 +20,9 @@ def is_double(dtype: np.dtype[Any]) -> bool:
 def new_reals(out: Array, operands: Sequence[Array]) -> Volume:
     """Room on the device for the values of `out`, as precise as the device allows."""
     context = context_of([out, *operands])
-    return zeros(out.shape, np.float64 if context.device.has_double else np.float32, context=context)
+    return zeros(
+        out.shape, np.float64 if context.device.has_double else np.float32, context=context
+    )
 
 
 def as_double_output(output: Output, source: Array, shape: Sequence[int] | None = None) -> Array:

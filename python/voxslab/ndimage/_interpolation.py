@@ -45,11 +45,17 @@ def check_rank(shape: Sequence[int]) -> None:
 
 
 def resample(
-    name: str, source: Array, out: Array, spline: Spline, places: Sequence[Array] = (), **options: Any
+    name: str,
+    source: Array,
+    out: Array,
+    spline: Spline,
+    places: Sequence[Array] = (),
+    **options: Any,
 ) -> Array:
     order, mode, cval, prefilter, axes = spline
     flags = ["ROUND_AWAY"] + ["NO_PREFILTER"] * (not prefilter)
-    if order == 0 or out.dtype.kind != "f" or is_double(out.dtype):  # Else no step is visible.
+    # Floats would move the jumps of order 0 and of integers, and high orders magnify their errors.
+    if not 1 <= order <= 3 or out.dtype.kind != "f" or is_double(out.dtype):
         flags.append("IN_DOUBLE")
     options |= spline_options(order, mode, axes or range(source.ndim), source.ndim, flags)
     options["boundary_value"] = cval
@@ -227,7 +233,7 @@ def zoom(
     """
     source = as_source(input, order)
     factors = per_axis(zoom, source.ndim)
-    shape = [int(round(length * factor)) for length, factor in zip(source.shape, factors)]
+    shape = [round(length * factor) for length, factor in zip(source.shape, factors)]
     out = as_double_output(output, source, shape)
     if prefilter and all(factor == 1 for factor in factors):
         cast(source, out)
