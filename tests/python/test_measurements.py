@@ -118,7 +118,7 @@ def test_ties_go_to_the_first_voxel_but_to_the_last_maximum_of_a_list(limits):
     with vx.Context(**limits):
         got = ndi.extrema(values, labels, [1, 5])
         assert ndi.maximum_position(values) == tuple(np.argwhere(values == 2)[0])
-        assert ndi.median(values, labels) == np.median(values[labels > 0])
+        assert ndi.median(values, labels, [5]) == np.median(values[labels == 5])
     assert got[2] == [tuple(places[0]) for places in least]
     assert got[3] == [tuple(places[-1]) for places in greatest]
 
