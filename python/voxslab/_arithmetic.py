@@ -14,40 +14,60 @@ from ._voxels import Voxels
 
 BOOL = np.dtype(bool)
 COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+FUNCTIONS = COMPARISONS | {
+    *("add", "subtract", "multiply", "divide", "floor_divide", "remainder", "power", "square"),
+    *("positive", "negative", "absolute", "sign", "minimum", "maximum", "fmin", "fmax"),
+    *("logical_and", "logical_or", "logical_xor", "logical_not", "isnan", "isinf", "isfinite"),
+    *("bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"),
+    *("floor", "ceil", "trunc", "rint", "sqrt", "exp", "log", "log2", "log10"),
+    *("sin", "cos", "hypot"),
+}
 
 
 def cast(source: Any, out: Operand) -> None:
     """`out[...] = source`: reals truncate, integers wrap, and what is not zero is True."""
     value = source if isinstance(source, Resident) else np.asarray(source)
-    if is_scalar(value):  # So that a Python float needs no fp64.
-        value = np.asarray(value).astype(dtype_of(out))
-    evaluate("positive", [value], dtype_of(value), out)
+    # A scalar takes the result's type at once, so that a Python float needs no fp64.
+    evaluate("positive", [value], dtype_of(out if is_scalar(value) else value), out)
 
 
 def compute(name: str, a: Any, b: Any, out: Operand) -> None:
     """`numpy.NAME(a, b, out=out, casting="unsafe")`, where b is None for a unary function."""
-    operands = [a] if b is None else [a, b]
     ufunc = getattr(np, name)
-    if ufunc.__name__.startswith("logical"):
+    operands = [a] if b is None else [a, b]
+    if name.startswith("logical"):
         operands = [bool(o) if is_scalar(o) else o for o in operands]
-    dtype = loop_types(ufunc, operands)[0]
-    if ufunc.__name__ in COMPARISONS and is_whole(a) and is_whole(b):
+    if name in COMPARISONS and is_whole(a) and is_whole(b):
         compare_integers(ufunc, operands, out)
     else:
-        evaluate(ufunc.__name__.removeprefix("true_"), operands, dtype, out)
+        stand_ins = [stand_in(o) for o in operands]
+        result = ufunc(*stand_ins).dtype
+        dtype = np.result_type(*stand_ins) if result == BOOL else result
+        evaluate(ufunc.__name__, operands, dtype, out)
+
+
+def evaluate(name: str, operands: Sequence[Any], dtype: DTypeLike, out: Operand) -> None:
+    """Computes in `dtype`. An operand is a scalar, or has the voxels of `out`."""
+    stored = stored_dtype(dtype)
+    scalars = [np.asarray(o).astype(stored) if is_scalar(o) else None for o in operands]
+    source, *inputs = [o for o in operands if not is_scalar(o)] or [out]
+    if isinstance(out, Resident) or out.size:
+        options = {"expression": name, "type": type_number(stored), "scalars": scalars}
+        apply("compute", source, out, inputs, **options)
 
 
 def compare_integers(ufunc: np.ufunc, operands: Sequence[Any], out: Operand) -> None:
     """Exactly, also where no type holds both."""
     numbers = [int(o) if is_scalar(o) else 0 for o in operands]
-    types = [dtype_of(o) for o in operands if not is_scalar(o)]
-    dtype = np.result_type(np.uint8 if BOOL in types or not types else types[0], *types)
+    dtype = np.result_type(BOOL, *(dtype_of(o) for o in operands if not is_scalar(o)))
     if dtype.kind == "f":
         compare_across_signs(ufunc, operands, out)
-    elif all(np.iinfo(dtype).min <= number <= np.iinfo(dtype).max for number in numbers):
+    elif all(least(dtype) <= number <= greatest(dtype) for number in numbers):
         evaluate(ufunc.__name__, operands, dtype, out)
-    else:  # Every voxel compares as 0 does.
-        cast(bool(ufunc(*(np.array(number, object) for number in numbers))), out)
+    else:  # Every voxel compares as 0 does. The volume still lends its geometry.
+        outcome = bool(ufunc(*(np.array(number, object) for number in numbers)))
+        volume = next((o for o in operands if not is_scalar(o)), 0)
+        evaluate("where", [volume, outcome, outcome], dtype, out)
 
 
 def compare_across_signs(ufunc: np.ufunc, operands: Sequence[Any], out: Operand) -> None:
@@ -56,47 +76,71 @@ def compare_across_signs(ufunc: np.ufunc, operands: Sequence[Any], out: Operand)
     bits, is_negative = room_like(signed, np.uint64), room_like(signed, BOOL)
     cast(signed, bits)
     compute("less", signed, 0, is_negative)
-    evaluate(ufunc.__name__, [bits if o is signed else o for o in operands], dtype_of(bits), out)
+    evaluate(ufunc.__name__, [bits if o is signed else o for o in operands], np.uint64, out)
     if_negative = ufunc(*(-1 if o is signed else 0 for o in operands))
     evaluate("where", [is_negative, if_negative, out], dtype_of(out), out)
 
 
+def converted(source: Resident, dtype: DTypeLike) -> Resident:
+    """The source itself if it has that type."""
+    if source._voxels.dtype == dtype:
+        return source
+    result = blank(source, dtype)
+    cast(source, result)
+    return result
+
+
+def computed(name: str, a: Resident, b: Any = None, dtype: DTypeLike | None = None) -> Resident:
+    """A new volume like `a`, which by default has its type too."""
+    result = blank(a, dtype)
+    compute(name, a, b, result)
+    return result
+
+
+def blank(
+    like: Resident,
+    dtype: DTypeLike | None = None,
+    shape: Sequence[int] | None = None,
+    axes: int | None = None,
+) -> Resident:
+    """Room for a result. It has the other's class, and by default its type and shape."""
+    voxels = like._voxels
+    if shape is None:
+        shape, axes = voxels.shape, voxels.axes
+    dtype = voxels.dtype if dtype is None else dtype
+    return type(like)(Voxels(voxels.context, shape, dtype, axes).create())
+
+
 def room_like(operand: Operand, dtype: DTypeLike) -> Operand:
-    if not isinstance(operand, Resident):
-        return np.empty(operand.shape, dtype)
-    like = operand._voxels
-    return Resident(Voxels(like.context, like.shape, dtype, like.axes).create())
+    return (
+        blank(operand, dtype) if isinstance(operand, Resident) else np.empty(operand.shape, dtype)
+    )
 
 
-def is_whole(operand: Any) -> bool:
-    return isinstance(operand, int) or dtype_of(operand).kind in "biu"
+def least(dtype: np.dtype[Any]) -> int:
+    return 0 if dtype == BOOL else np.iinfo(dtype).min
+
+
+def greatest(dtype: np.dtype[Any]) -> int:
+    return 1 if dtype == BOOL else np.iinfo(dtype).max
 
 
 def is_scalar(operand: Any) -> bool:
     return not isinstance(operand, Resident) and np.ndim(operand) == 0
 
 
+def is_whole(operand: Any) -> bool:
+    return isinstance(operand, int) or dtype_of(operand).kind in "biu"
+
+
 def dtype_of(operand: Any) -> np.dtype[Any]:
     return operand._voxels.dtype if isinstance(operand, Resident) else np.asarray(operand).dtype
+
+
+def shape_of(operand: Any) -> tuple[int, ...]:
+    return operand._voxels.shape if isinstance(operand, Resident) else np.shape(operand)
 
 
 def stand_in(operand: Any) -> Any:
     """Something without voxels to which NumPy gives the same part in choosing a type."""
     return operand if is_scalar(operand) else np.empty(0, dtype_of(operand))
-
-
-def loop_types(ufunc: np.ufunc, operands: Sequence[Any]) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    """The type in which NumPy would compute, and that of its result. It raises NumPy's errors."""
-    stand_ins = [stand_in(o) for o in operands]
-    result = np.asarray(ufunc(*stand_ins)).dtype
-    return (np.result_type(*stand_ins) if result == BOOL else result), result
-
-
-def evaluate(name: str, operands: Sequence[Any], dtype: np.dtype[Any], out: Operand) -> None:
-    """Computes in `dtype`. An operand is a scalar, or has the shape of `out`."""
-    dtype = stored_dtype(dtype)
-    scalars = [np.asarray(o).astype(dtype) if is_scalar(o) else None for o in operands]
-    source, *inputs = [o for o in operands if not is_scalar(o)] or [out]
-    if isinstance(out, Resident) or out.size:
-        options = {"expression": name, "type": type_number(dtype), "scalars": scalars}
-        apply("compute", source, out, inputs, **options)

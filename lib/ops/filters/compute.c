@@ -129,6 +129,8 @@ static void simplify(job *j)
         j->function = DO_maximum;
     if (j->function == DO_power && !j->volumes[1] && second == 2) // pow() is slow, and less exact.
         j->function = DO_square;
+    if (j->function == DO_power && !j->volumes[1] && second == 0.5)
+        j->function = DO_sqrt;
     if ((functions[j->function].traits & COMPARES) == COMPARES && j->type == VXS_FLOAT64)
         compare_in_float(j);
 }
@@ -144,6 +146,9 @@ static vxs_status plan(vxs_op *op)
         op->out.channels = op->result->info.channels;
     VXS_TRY(take_operands(op, j));
     op->out.type = functions[j->function].traits & MASK ? VXS_BOOL : j->type;
+    if (j->function == DO_positive && j->volumes[0] &&
+        holds(op->result ? op->result->info.type : j->type, op->in.type))
+        op->changes = 0;
     simplify(j);
     return VXS_OK;
 }

@@ -1,0 +1,138 @@
+"""NumPy's reductions, from those of the library, which leave out NaNs and give doubles."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arithmetic import BOOL, blank, computed, converted, evaluate
+from ._indexing import take
+from ._library import struct
+from ._operations import Resident, apply
+from ._rearrange import check_channels
+
+EXACT_IN_DOUBLE = 2**53
+DIGIT_BITS = 16  # The library's sums of such integers are exact on every device.
+
+
+def summaries(volume: Resident) -> list[Any]:
+    """A vxs_summary for each channel."""
+    found = [struct("summary")() for _ in range(volume._voxels.channels)]
+    for channel, summary in enumerate(found):
+        apply("summarise", volume, None, channel=channel, result=summary)
+    return found
+
+
+def exact_summaries(volume: Resident, factor: int = 1) -> list[Any]:
+    """None at all if the device or a double might round `factor` times one of its integers."""
+    voxels = volume._voxels
+    if voxels.dtype.kind == "f" or voxels.dtype.itemsize * 8 <= DIGIT_BITS:
+        return summaries(volume)
+    found = summaries(volume) if voxels.context.device.has_double else []
+    is_exact = all(factor * max(-s.minimum, s.maximum) < EXACT_IN_DOUBLE for s in found)
+    return found if is_exact else []
+
+
+def total(volume: Resident) -> Any:
+    """The sum, as a float or as an int that has not wrapped."""
+    dtype = volume._voxels.dtype
+    found = exact_summaries(volume, math.prod(volume._voxels.shape))
+    if dtype.kind == "f":
+        return sum(math.nan if s.nan_count else s.sum for s in found)
+    if found:
+        return sum(int(s.sum) for s in found)
+    *lower, highest = range(0, 8 * dtype.itemsize, DIGIT_BITS)
+    digits = dict.fromkeys(lower, "u2") | {highest: f"{dtype.kind}2"}
+    return sum(
+        total(computed("right_shift", volume, dtype.type(n), digits[n])) << n for n in digits
+    )
+
+
+def count_nonzero(volume: Resident) -> int:
+    return int(total(converted(volume, BOOL)))
+
+
+def variance(volume: Resident, ddof: float) -> tuple[float, float]:
+    """As a scale and a factor for its square, since the square alone might overflow."""
+    found, size = summaries(volume), math.prod(volume._voxels.shape)
+    mean = sum(math.nan if s.nan_count else s.mean / len(found) for s in found)
+    parts = [s.mean - mean for s in found]
+    for channel in range(len(found)):
+        deviation = ctypes.c_double()
+        apply("deviation", volume, None, channel=channel, result=ctypes.addressof(deviation))
+        parts.append(deviation.value)
+    factor = size / len(found) / (size - ddof) if size > ddof else math.inf
+    return math.hypot(*parts) if math.isfinite(mean) else math.nan, factor
+
+
+def extreme(volume: Resident, name: str) -> Any:
+    """The "min" or the "max" of all values."""
+    voxels, pick = volume._voxels, min if name == "min" else max
+    if not (found := exact_summaries(volume)):
+        voxel = project(volume, name, range(voxels.axes))
+        return pick(take(voxel, index) for index in np.ndindex(voxel._voxels.shape))
+    if any(s.nan_count for s in found):
+        return voxels.dtype.type(math.nan)
+    return voxels.dtype.type(pick(getattr(s, f"{name}imum") for s in found))
+
+
+def project(volume: Resident, name: str, axes: Sequence[int]) -> Resident:
+    """The same along those axes, which keep a length of 1 and do not include the channels."""
+    check_channels(volume)
+    dtype = volume._voxels.dtype
+    reverse = "negative" if dtype.kind == "f" else "invert"
+    result = maximum_along(computed(reverse, volume) if name == "min" else volume, axes)
+    result = computed(reverse, result) if name == "min" else result
+    if dtype.kind == "f":
+        has_nan = maximum_along(computed("isnan", volume, None, BOOL), axes)
+        evaluate("where", [has_nan, math.nan, result], dtype, result)
+    return result
+
+
+def maximum_along(volume: Resident, axes: Sequence[int]) -> Resident:
+    for axis in sorted(axes):
+        voxels = volume._voxels
+        shape = [1 if a == axis else length for a, length in enumerate(voxels.shape)]
+        source, volume = volume, blank(volume, None, shape, voxels.axes)
+        apply("project", source, volume, axis=voxels.axes - 1 - axis)
+    return volume
+
+
+def reduce_all(volume: Resident, name: str, dtype: Any = None, ddof: float = 0) -> Any:
+    voxels = volume._voxels
+    size = math.prod(voxels.shape)
+    if name in ("min", "max"):
+        return extreme(volume, name)
+    if name in ("any", "all"):
+        return np.bool_(count_nonzero(volume) >= (size if name == "all" else 1))
+    result = getattr(np.ones(1, voxels.dtype), name)(dtype=dtype).dtype
+    if name in ("std", "var"):
+        scale, factor = variance(volume, ddof)
+        return result.type(scale * (scale * factor if name == "var" else math.sqrt(factor)))
+    if result.kind == "f":
+        return result.type(total(volume) / (size if name == "mean" else 1))
+    return np.uint64(total(volume) % 2**64).astype(result)
+
+
+def reduce(volume: Resident, name: str, axis: Any, keepdims: bool, **options: Any) -> Any:
+    """The method of that name. Options that are None are left at their defaults."""
+    voxels, ndim = volume._voxels, len(volume._voxels.shape)
+    options = {option: value for option, value in options.items() if value is not None}
+    kept = np.empty([0] * ndim).sum(axis, keepdims=True).shape  # NumPy checks the axes.
+    axes = [a for a in range(ndim) if kept[a]]
+    summed = np.dtype(options.get("dtype"))
+    is_exact = name == "sum" and summed.kind in "iu" and voxels.dtype.kind != "f"
+    is_usual = options.keys() <= {"dtype", "ddof"} and (summed.char in "fd" or is_exact)
+    if is_usual and len(axes) == ndim and not keepdims:
+        return reduce_all(volume, name, **options)
+    is_projection = name in ("min", "max", "any", "all") and not voxels.fields["is_array"]
+    if is_projection and not options and axes and voxels.axes not in axes:
+        source = converted(volume, BOOL) if name in ("any", "all") else volume
+        result = project(source, "min" if name in ("min", "all") else "max", axes)
+        key = tuple(0 if a in axes else slice(None) for a in range(ndim))
+        return result if keepdims else take(result, key)
+    return getattr(np.asarray(volume), name)(axis, keepdims=keepdims, **options)
