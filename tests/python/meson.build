@@ -5,6 +5,7 @@ endif
 foreach topic : [
   'measurements',
   'program',
+  'volume',
 ]
   python_tests += [[topic, binding_test]]
 endforeach
