@@ -85,7 +85,7 @@ stencil median(in VOXEL source, out VOXEL result)
 // A full pass also finds the nearest key on either side of the pivot. One of those is the median
 // once the count is right, and they shrink the range to keys that occur. While the pivot is still
 // far off, the cheaper count alone will do.
-enum { FULL_PASS, COUNTING_PASS, FOLD_WAYS, FOLD_HAS_RUNS = HAS_RUNS };
+enum { FULL_PASS, COUNTING_PASS, FOLD_WAYS, FOLD_HAS_RUNS = HAS_RUNS, FOLD_IS_LINE = 0 };
 enum { COUNTING_PASSES = 4, GUESSES = 14, FOLD_PASSES = GUESSES + 8 * ELEMENT_BYTES + 1 };
 
 #define GAP VECTOR(UNSIGNED)

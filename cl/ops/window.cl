@@ -42,7 +42,7 @@ typedef MASK keys;
 // how.x, as in lib/ops/filters/window.c. For an extreme, how.y is 0 for the least and -1 for the greatest.
 // FOLD_RAISED is an extreme of values to which their weights are added.
 enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_RAISED = FOLD_SUM };
-enum { FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1, FOLD_HAS_RUNS = HAS_RUNS };
+enum { FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1, FOLD_HAS_RUNS = HAS_RUNS, FOLD_IS_LINE = 0 };
 
 // Bits, since some drivers change a NaN that they only move.
 typedef struct fold {

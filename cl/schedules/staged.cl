@@ -1,7 +1,7 @@
 // The staged schedule, for the built-in filters whose window is an argument. A group takes a tile of
 // rows. It copies what they need into local memory, through the boundary rules, and folds the taps
 // into each voxel's state. A window that does not fit is staged in chunks, so the cost of a tap
-// hardly depends on the window's size. Taps are always folded in the order z, y, x, with x fastest.
+// hardly depends on the window's size. Taps are folded in the order z, y, x, with x fastest.
 //
 // The stencil's parameters are the source, the result, `int3 first`, `int3 last`, `int2 how`, a table
 // of weights, a range and a table of runs. Its body is not run. Instead its file defines these, for
@@ -10,6 +10,7 @@
 //     fold                              the state of a voxel
 //     FOLD_WAYS, FOLD_PASSES            bounds for how.x, and for the times that the window is gone through
 //     FOLD_HAS_RUNS                     whether only the runs of a footprint are folded, in their order
+//     FOLD_IS_LINE                      whether the window is a line, in the order of vxs_sweep_line()
 //     fold_is_least(how)                whether the state is just the least key
 //     fold_way(how, pass)               how.x for one pass. The inner loops have it as a constant.
 //     fold_is_keyed(how)                whether values need fold_key(), and no weights
@@ -26,6 +27,7 @@
 #define VXS_IS_ALONE (VXS_BLOCK_X > 1)
 #define VXS_STATES VXS_BLOCK_Y
 #define VXS_CAPACITY VXS_BLOCK_Z // In voxels.
+#define VXS_HALF (VXS_CAPACITY / 32 * 16)
 #define VXS_BLOCKS VXS_TILE_Y    // For each work-item.
 #define VXS_SLOTS (VXS_CHANNELS_0 == 3 ? 4 : VXS_CHANNELS_0)
 
@@ -57,6 +59,7 @@
 #define VXS_AS_KEY LANES(as_int)
 #endif
 #define VXS_EACH_STATE(m) _Pragma("unroll") for (int m = 0; m < VXS_STATES; m++)
+#define VXS_EACH_BLOCK(b) for (int b = 0; b < (VXS_IS_ALONE ? blocks : 1); b++)
 #define VXS_LOOP _Pragma("unroll 1") for
 
 typedef struct vxs_tile {
@@ -92,11 +95,11 @@ VXS_INLINE vxs_tile vxs_own_tile(int nx, int ny, int4 range, int3 window)
 }
 
 // The taps that can be staged at once: whole rows of the window, or else a part of one row.
-VXS_INLINE int2 vxs_largest_chunk(vxs_tile tile, int window_width)
+VXS_INLINE int2 vxs_largest_chunk(vxs_tile tile, int window_width, int capacity)
 {
-    const int rows = VXS_CAPACITY / vxs_pitch_for(tile.width + window_width - 1) - tile.rows + 1;
+    const int rows = capacity / vxs_pitch_for(tile.width + window_width - 1) - tile.rows + 1;
     return rows > 0 ? (int2)(window_width, rows)
-                    : (int2)(VXS_CAPACITY / tile.rows - tile.width - 3 * VXS_ALIGNMENT, 1);
+                    : (int2)(capacity / tile.rows - tile.width - 3 * VXS_ALIGNMENT, 1);
 }
 
 // The element at which block n starts.
@@ -301,6 +304,68 @@ VXS_INLINE void vxs_fold_runs(private fold *kept, int2 how, int pitch, int2 star
         kept[m] = states[m];
 }
 
+// Folds the sums or differences of `count` taps from `left` on and as many from `right` back, or with
+// a `sign` of 0 the former alone. On a GPU, several steps at once share most of their loads.
+VXS_INLINE void vxs_fold_pairs(private fold *states, int2 how, int sign, local const VXS_ELEMENT_0 *left,
+                               local const VXS_ELEMENT_0 *right, int step, int count, constant VXS_ELEMENT_0 *weights)
+{
+    enum { AT_ONCE = VXS_IS_ALONE || VXS_STATES == 1 ? 1 : 4 };
+#define VXS_TAP(at, i) VXS_GET(at + (VXS_IS_ALONE ? 16 * m : ((i) + m) * step))
+#define VXS_PAIR(i) (sign > 0 ? VXS_TAP(left, i) + VXS_TAP(right, -i) : VXS_TAP(left, i) - VXS_TAP(right, -i))
+#define VXS_FOLD_PAIRS(n)                                                                          \
+    VXS_LOOP (; count >= n; count -= n, weights += n, left += n * step, right -= n * step)         \
+        _Pragma("unroll") for (int i = 0; i < n; i++)                                              \
+            VXS_EACH_STATE (m)                                                                     \
+                fold_take(&states[m], how, VXS_AS_KEY(sign ? VXS_PAIR(i) : VXS_TAP(left, i)), weights + i);
+    if (AT_ONCE > 1)
+        VXS_FOLD_PAIRS(AT_ONCE)
+    VXS_FOLD_PAIRS(1)
+}
+
+// Folds a line in SciPy's order. If how.y is 1 or -1, the middle tap leads, and then come the sums or
+// differences of opposite taps, from the ends inwards. If it is 0, the last tap leads the others.
+// A line that does not fit is staged `most` taps at a time, and their opposites in the second half.
+VXS_INLINE void vxs_sweep_line(VXS_SOURCE_0 source, vxs_view view, vxs_tile tile, int3 first, int taps, int most,
+                               int2 how, constant VXS_ELEMENT_0 *weights, local VXS_VOXEL_0 *staged,
+                               private fold (*kept)[VXS_STATES], private const int *starts, int blocks)
+{
+    const int leader = how.y ? taps / 2 : taps - 1, step = (tile.along_rows ? tile.pitch : 1) * VXS_SLOTS;
+    int start = 0, end = most ? 0 : leader;
+    VXS_LOOP (bool leads = true; leads || start < leader; leads = false, start = end, end = VXS_MIN(end + most, leader)) {
+        const int length = !most ? taps : leads ? 1 : end - start;
+        int left = 0, right = 0;
+        VXS_LOOP (int side = 0; side <= (!leads && how.y); side++) {
+            const int tap = side ? taps - end : leads && most ? leader : start, x = tile.along_rows ? 0 : tap;
+            const int wider = tile.along_rows ? 0 : length - 1;
+            vxs_tile part = tile;
+            part.x += first.x + x, part.y += first.y + (tap - x) * tile.row_y, part.z += first.z + (tap - x) * tile.row_z;
+            part.width += wider, part.rows += length - 1 - wider;
+            const int lead = part.x & (VXS_ALIGNMENT - 1);
+            vxs_stage(source, view, part, lead, view.nx + first.x + x + wider, how, staged + side * VXS_HALF);
+            left = side ? left : lead * VXS_SLOTS;
+            right = (side * VXS_HALF + lead) * VXS_SLOTS + (length - 1) * step;
+        }
+        VXS_BARRIER();
+        VXS_EACH_BLOCK (b) {
+            if (VXS_ITEM + b >= blocks)
+                continue;
+            local const VXS_ELEMENT_0 *at = (local const VXS_ELEMENT_0 *)staged + starts[b];
+            fold states[VXS_STATES];
+            VXS_EACH_STATE (m)
+                states[m] = kept[b][m];
+            if (leads)
+                vxs_fold_pairs(states, how, 0, at + left + (most ? 0 : leader * step), at, step, 1, weights + leader);
+#define VXS_FOLD_WITH(sign)                                                                        \
+    if (how.y == sign)                                                                             \
+        vxs_fold_pairs(states, how, sign, at + left, at + right, step, end - start, weights + start);
+            VXS_FOLD_WITH(1) else VXS_FOLD_WITH(-1) else VXS_FOLD_WITH(0)
+            VXS_EACH_STATE (m)
+                kept[b][m] = states[m];
+        }
+        VXS_BARRIER();
+    }
+}
+
 kernel void vxs_main(VXS_PARAMS)
 {
     // The last vector that vxs_widen() loads may end past the tile.
@@ -324,10 +389,12 @@ kernel void vxs_main(VXS_PARAMS)
     const int blocks = tile.width * VXS_SLOTS * tile.rows / (VXS_STATES * VXS_BLOCK_X);
 
     const int window_rows = own.row_z ? size.z : size.y, planes = own.row_z ? 1 : size.z;
-    const int2 most = vxs_largest_chunk(tile, size.x);
+    int2 most = vxs_largest_chunk(tile, size.x, VXS_CAPACITY);
+    const bool is_halved = FOLD_IS_LINE && most.x * most.y < taps;
+    if (is_halved)
+        most = vxs_largest_chunk(tile, size.x, VXS_HALF);
     own.pitch = tile.pitch = vxs_pitch_for(tile.width + most.x - 1);
 
-#define VXS_EACH_BLOCK(b) for (int b = 0; b < (VXS_IS_ALONE ? blocks : 1); b++)
     fold states[VXS_BLOCKS][VXS_STATES];
     bool is_open[VXS_BLOCKS];
     int starts[VXS_BLOCKS];
@@ -340,8 +407,12 @@ kernel void vxs_main(VXS_PARAMS)
     if (FOLD_PASSES > 1 && VXS_ITEM == 0)
         passes_wanted = 1;
 
-    // One loop over all chunks of all passes. The chunk starts at tap (i, j) of plane k.
-    VXS_LOOP (int pass = 0, i = 0, j = 0, k = 0; pass < FOLD_PASSES;) {
+    if (FOLD_IS_LINE)
+        vxs_sweep_line(vxs_source_0, cell.view_0, tile, first, taps, is_halved ? most.x * most.y : 0, how,
+                       (constant VXS_ELEMENT_0 *)vxs_value_5, staged, states, starts, blocks);
+
+    // Or else one loop over all chunks of all passes. The chunk starts at tap (i, j) of plane k.
+    VXS_LOOP (int pass = 0, i = 0, j = 0, k = 0; !FOLD_IS_LINE && pass < FOLD_PASSES;) {
         const int2 chunk = (int2)(VXS_MIN(most.x, size.x - i), VXS_MIN(most.y, window_rows - j));
         vxs_tile part = tile;
         part.x += first.x + i, part.y += first.y + j * tile.row_y, part.z += first.z + j * tile.row_z + k;

@@ -31,9 +31,11 @@ static uint32_t power_of_two_within(uint64_t limit)
 }
 
 // Takes the shape of `voxels` that stages least. False if none fits local memory.
-static bool shape_tile(const form *f, const vxs_work *work, const uint32_t window[3],
+static bool shape_tile(const form *f, const vxs_work *work, const vxs_staging *staging,
                        uint32_t voxels, vxs_schedule *out)
 {
+    const uint32_t *window = staging->size;
+    const uint32_t room = staging->is_line ? out->block[2] / 32 * 16 : out->block[2];
     const int axis = window[1] == 1 && window[2] > 1 ? 2 : 1;
     const bool is_alone = f->lanes > 1;
     const uint32_t states = out->block[1],
@@ -49,7 +51,7 @@ static bool shape_tile(const form *f, const vxs_work *work, const uint32_t windo
         const double cost = (staged + (is_alone ? 0 : folding)) *
                             (double)vxs_div_up(work->size[0], width) *
                             (double)vxs_div_up(work->size[axis], rows);
-        if (cost < least && (width + 4 * f->alignment) * rows <= out->block[2]) {
+        if (cost < least && (width + 4 * f->alignment) * rows <= room) {
             least = cost;
             out->share[0] = width;
             out->share[axis] = rows;
@@ -79,8 +81,7 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
                           .share = {1, 1, 1},
                           .group = {f->lanes == 1 ? blocks : 1, 1, 1},
                           .tile = {0, f->lanes == 1 ? 1 : blocks}};
-    return shape_tile(f, work, staging->size, (uint32_t)elements * element_bytes / voxel_bytes,
-                      out);
+    return shape_tile(f, work, staging, (uint32_t)elements * element_bytes / voxel_bytes, out);
 }
 
 vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,

@@ -11,6 +11,7 @@ typedef struct vxs_staging {
     uint32_t size[3];        // Of the window. 0 for a stencil that has another schedule.
     uint32_t reach;          // Along z, on its farther side.
     uint32_t is_run_extreme; // The least or greatest value over a footprint's runs.
+    uint32_t is_line;        // It may be staged in two parts, each in half of the local memory.
 } vxs_staging;
 
 // The schedule's `block` is the lanes of a vector, a block's states, and the voxels of local

@@ -117,7 +117,7 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
     pass.staging.reach = (uint32_t)vxs_window_reach(window, 2);
     if (window->runs)
         vxs_text_add(&op->preamble, "#define HAS_RUNS 1\n");
-    const vxs_binding bindings[] = {
+    const vxs_binding bindings[VXS_WINDOW_BINDINGS] = {
         {"first", .ints = window->first},
         {"last", .ints = window->last},
         {"how", .ints = how},

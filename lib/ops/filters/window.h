@@ -41,7 +41,8 @@ vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *n
 bool vxs_window_repays_program(const vxs_volume *vol);
 
 // Runs the stencil of `pass` in the staged schedule, which goes through the window at most `sweeps`
-// times. `weights` may be NULL.
+// times. `weights` may be NULL. It sets the first bindings, and the caller may set those after.
+enum { VXS_WINDOW_BINDINGS = 5 };
 vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *window, uint32_t sweeps,
                             const int32_t how[2], const double *weights);
 

@@ -8,6 +8,7 @@ from ._binary import *
 from ._distances import *
 from ._grey import *
 from ._interpolation import *
+from ._filters import *
 from ._label import *
 from ._left_out import *
 from ._measurements import *

@@ -9,6 +9,7 @@ foreach name : [
   '_extremes.py',
   '_grey.py',
   '_interpolation.py',
+  '_filters.py',
   '_label.py',
   '_left_out.py',
   '_measurements.py',
@@ -17,6 +18,7 @@ foreach name : [
   '_splines.py',
   '_structures.py',
   '_windows.py',
+  '_weights.py',
 ]
   python_package += fs.copyfile(name, kwargs: installing)
 endforeach
