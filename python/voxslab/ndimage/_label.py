@@ -87,12 +87,11 @@ def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...]
     length = int(numbers.max(initial=0)) if max_label < 1 else operator.index(max_label)
     boxes: list[tuple[slice, ...] | None] = [None] * length
     kept = (numbers > 0) & (numbers <= length)
-    axes = [
-        map(slice, table["first"][kept, axis].tolist(), (table["last"][kept, axis] + 1).tolist())
-        for axis in reversed(range(labels.ndim))
-    ]
-    for number, *box in zip(numbers[kept].astype(int).tolist(), *axes):
-        boxes[number - 1] = tuple(box)
+    starts, stops = table["first"][kept], table["last"][kept] + 1
+    # Unlike lists, memory views give the garbage collector nothing to walk through.
+    axes = [map(slice, starts[:, a].data, stops[:, a].data) for a in reversed(range(labels.ndim))]
+    for number, box in zip(numbers[kept].astype(int).data, zip(*axes) if axes else [()]):
+        boxes[number - 1] = box
     return boxes
 
 
