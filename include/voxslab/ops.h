@@ -108,7 +108,8 @@ typedef struct vxs_op_desc {
      *  `grid`. A "copy" into a part of the result leaves both alone. */
     vxs_geometry *result_geometry;
     uint64_t *changes;
-    /** For "compute": an operand that is not NULL here is one value of `type`, and no volume. */
+    /** "compute" applies NumPy's function `expression` in `type`. An operand that is not NULL here
+     *  is one value of that type. The input and the further inputs fill the other places. */
     const void *scalars[3];
     const vxs_sum *sums; /**< For "weigh": its `count` passes. `method` is a VXS_JOIN_*. */
 } vxs_op_desc;

@@ -128,8 +128,9 @@ def assign_box(volume: Resident, starts: Sequence[int], lines: Sequence[Line], v
     if isinstance(value, Resident):
         value = converted(oriented(value, lines, box, axes), voxels.dtype)
     elif value.ndim or math.prod(box[:axes]) == 1:
-        flips = [slice(None, None, -1 if span.step < 0 else 1) for span in spans]
-        value = np.broadcast_to(value, (1,) * value.ndim + selected).reshape(box)[(*flips, ...)]
+        value = np.broadcast_to(value, (1,) * value.ndim + selected).reshape(box)
+        if flipped := [axis for axis, span in enumerate(spans) if span.step < 0]:
+            value = np.flip(value, tuple(flipped))
         if has_all_channels:
             voxels.write(value, corner[:axes])
             return

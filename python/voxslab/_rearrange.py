@@ -76,7 +76,7 @@ def move(
             matrix[spare.pop(0) if row is None else row, column] = line.step
     result = blank(source, None, shape, len(lines))
     if np.array_equal(matrix[:, :3], np.eye(3)):
-        apply("crop", source, result, **{"from": matrix[:, 3]})
+        apply("crop", source, result, (), **{"from": matrix[:, 3]})
     else:
         method = constant("INTERPOLATE_NEAREST")
         apply("affine", source, result, matrix=matrix.ravel(), method=method)

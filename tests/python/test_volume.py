@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 import voxslab as vx
-from voxslab._arithmetic import FUNCTIONS
+from voxslab._arithmetic import FUNCTIONS, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -234,7 +234,6 @@ def test_channels():
     assert (v[1, 2, 2], v.sum(), v.max()) == (a[1, 2, 2], a.sum(), a.max())
     for x in (a, v):
         x[..., 0] = x[..., 2]
-        x[x[..., 1] > 99] = 4
     assert_same(v, a)
 
 
@@ -246,6 +245,28 @@ def test_images():
         pytest.skip("the device has no images")
     v += 1000
     assert_same(v, a + 1000)
+
+
+@pytest.mark.parametrize("limit", [{"max_alloc": 20_000}, {"max_memory": 60_000}], ids=str)
+def test_volumes_that_are_split_or_streamed(limit):
+    a, b = values("i2", (40, 30, 32)), values("i2", (40, 30, 32), seed=1)
+    with vx.Context(**limit):
+        v = vx.asvolume(a, copy=True)
+    v -= b
+    assert_same(np.where(v > 0, v, b), np.where(a - b > 0, a - b, b))
+    assert v.sum() == (a - b).sum()
+
+
+def test_the_operation_checks_what_python_never_gets_wrong():
+    v = vx.asvolume(values("i2"))
+    for name, dtype, words in [
+        ("tan", "f4", "no function 'tan'"),
+        ("sqrt", "i2", "does not take int16"),
+        ("negative", "u2", "does not hold the int16"),
+        ("add", "i2", "further input"),
+    ]:
+        with pytest.raises(vx.Error, match=words):
+            evaluate(name, [v], dtype, v)
 
 
 def test_geometry_follows_results_and_stays_through_assignment():

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "ops/core/pass.h"
-#include "ops/filters/window.h"
 #include "support/convert.h"
 
 enum { MOST_OPERANDS = 3 };
@@ -186,6 +185,16 @@ static void define_operands(vxs_op *op, bool is_for_all, vxs_op_pass *pass, vxs_
                     is_in_place ? "inout" : "out");
 }
 
+// Whether the function has had too few voxels to repay a program of its own, which is vectorised.
+static bool is_rare(const vxs_op *op, const int32_t how[4])
+{
+    vxs_hash hash = vxs_hash_begin();
+    vxs_hash_add_string(&hash, op->row->info.name);
+    vxs_hash_add(&hash, how, 4 * sizeof *how);
+    return vxs_builtin_is_general(hash, (vxs_volume *[]){op->source, op->result}, 2,
+                                  vxs_product(op->out.size));
+}
+
 static vxs_status run(vxs_op *op)
 {
     const job *j = op->state;
@@ -207,8 +216,8 @@ static vxs_status run(vxs_op *op)
     describe_wrap(j->type, narrow);
     describe_wrap(wraps ? result->type : VXS_INT32, narrow + 2);
 
-    const bool is_for_all = target == op->element && op->in.channels <= result->channels &&
-                            !vxs_window_repays_program(op->result);
+    const bool is_for_all =
+        target == op->element && op->in.channels <= result->channels && is_rare(op, how);
     vxs_op_pass pass = {.file = vxs_cl_compute,
                         .stencil = "compute",
                         .out = op->result,
