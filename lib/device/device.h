@@ -34,7 +34,7 @@ struct vxs_device {
     vxs_queue queue;
     vxs_queue transfer_queues[2]; // For each vxs_direction, opened at first use.
     cl_command_queue idle_queue;  // Likewise; it only touches new memory.
-    vxs_host_memory staging;      // For the transfers that convert and are waited for at once.
+    vxs_host_memory staging;      // For the transfers that are waited for at once.
     cl_mem result_buffer;         // See vxs_result_buffer_fill().
     size_t result_bytes;
     vxs_host_memory host_results; // For its transfers.

@@ -77,11 +77,17 @@ static void retire(vxs_queue *queue, size_t place)
     vxs_event_release(event);
 }
 
+bool vxs_queue_wait_until(vxs_queue *queue, size_t pending)
+{
+    for (size_t i = 0; i + pending < VXS_WATCHED_EVENTS; i++)
+        retire(queue, (queue->next + i) % VXS_WATCHED_EVENTS);
+    return queue->failure == CL_SUCCESS;
+}
+
 void vxs_queue_wait(vxs_queue *queue)
 {
     const cl_int finished = clFinish(queue->handle);
-    for (size_t i = 0; i < VXS_WATCHED_EVENTS; i++)
-        retire(queue, (queue->next + i) % VXS_WATCHED_EVENTS);
+    vxs_queue_wait_until(queue, 0);
     note(queue, finished);
     queue->waits++;
 }

@@ -46,6 +46,10 @@ void vxs_queue_flush(vxs_queue *queue);
 // The same, but a failure is returned at once.
 vxs_status vxs_queue_submit(vxs_queue *queue, const char *doing);
 
+// Waits until at most `pending` of the watched commands are left. False if one has failed, which is
+// left for vxs_queue_finish() to report.
+bool vxs_queue_wait_until(vxs_queue *queue, size_t pending);
+
 // Waits for every command, and leaves a failure for vxs_queue_finish() to report.
 void vxs_queue_wait(vxs_queue *queue);
 

@@ -213,6 +213,42 @@ static void each_call_for_an_array_fails_in_turn(void **state)
     assert_true(fail_each_call("NDRange", cached, work_in_arrays, 0) >= 2);
 }
 
+// Whichever call fails, a transfer in pieces says so, and half an upload is never a result.
+static void each_call_fails_while_threads_stage_an_array(void **state)
+{
+    (void)state;
+    enum { SIDE = 128, COUNT = SIDE * SIDE * SIDE };
+    static float given[COUNT], got[COUNT];
+    layer.limits.is_gpu = true;
+    vxs_context *ctx = open_context(NULL);
+    skip_on_an_interpreter(ctx);
+    vxs_volume *u = make_buffer(ctx, SIDE, SIDE, SIDE);
+    assert_ok(vxs_volume_write(u, NULL, given));
+    int failed_writes = 0, failed_reads = 0;
+    for (uint64_t n = 1; n == 1 || layer.record.failed_call; n++) {
+        for (int i = 0; i < COUNT; i += SIDE)
+            given[i] = (float)(i + n);
+        layer.record.failed_call = NULL;
+        layer.faults = (layer_faults){.countdown = n};
+        const vxs_status written = vxs_volume_write(u, NULL, given);
+        const vxs_status status = written == VXS_OK ? vxs_volume_read(u, NULL, got) : written;
+        layer.faults.countdown = 0;
+        if (layer.record.failed_call)
+            assert_refused(status, VXS_ERR_DEVICE, "CL_OUT_OF_RESOURCES");
+        if (written != VXS_OK) {
+            assert_refused(vxs_volume_read(u, NULL, got), VXS_ERR_DEVICE, "undefined");
+            failed_writes++;
+            continue;
+        }
+        if (status != VXS_OK) {
+            assert_ok(vxs_volume_read(u, NULL, got));
+            failed_reads++;
+        }
+        assert_int_equal(memcmp((void *)got, (void *)given, sizeof got), 0);
+    }
+    assert_true(failed_writes > 10 && failed_reads > 10);
+}
+
 static void memory_that_fails_at_first_use_gives_no_result(void **state)
 {
     (void)state;
@@ -461,6 +497,7 @@ int main(int argc, char **argv)
         LAYER_TEST(each_call_of_a_split_run_fails_in_turn),
         LAYER_TEST(each_call_of_labelling_in_slabs_fails_in_turn),
         LAYER_TEST(each_call_for_an_array_fails_in_turn),
+        LAYER_TEST(each_call_fails_while_threads_stage_an_array),
         LAYER_TEST(memory_that_fails_at_first_use_gives_no_result),
         LAYER_TEST(a_refused_command_spoils_only_what_it_writes),
         LAYER_TEST(a_failure_that_only_the_event_tells_gives_no_result),

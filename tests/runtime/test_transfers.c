@@ -312,6 +312,97 @@ static void a_split_run_returns_before_the_device_is_done(void **state)
         assert_same(voxel(u, 0, 0, z), (float)((z + 2) * NX * NY));
 }
 
+// Large arrays
+// --------------------------------------------------------------------------------------
+
+// The array has every `step`th value of its memory. Beside the box, the volume keeps its ones.
+static void check_large_box(vxs_context *ctx, const vxs_volume_desc *desc, uint32_t margin,
+                            size_t step)
+{
+    vxs_volume *vol = make_volume(ctx, desc);
+    const vxs_volume_info *info = vxs_volume_describe(vol);
+    const size_t all = value_count(vol), channels = info->channels;
+    const size_t row = (info->nx - 2 * margin) * channels, count = row * info->ny * info->nz;
+    uint32_t *given = calloc(all * step, sizeof *given), *got = calloc(all * step, sizeof *got);
+    assert_true(given && got);
+    for (size_t i = 0; i < count; i++)
+        given[i * step] = (uint32_t)i + 2;
+    const int64_t next = (int64_t)(step * sizeof *given), next_row = next * (int64_t)row;
+    const int64_t strides[] = {next, next * (int64_t)channels, next_row, next_row * info->ny};
+    vxs_array_desc array = *VXS_ARRAY_DESC(.type = VXS_UINT32, .data = &(uint32_t){1}, .bytes = 4,
+                                           .strides = (int64_t[4]){0});
+    assert_ok(vxs_volume_write_array(vol, NULL, &array));
+
+    const vxs_box_desc *box = VXS_BOX_DESC(.x = margin, .nx = info->nx - 2 * margin);
+    const uint64_t up = ctx->device.uploaded_bytes, down = ctx->device.downloaded_bytes;
+    array = *VXS_ARRAY_DESC(.type = VXS_UINT32, .data = given, .bytes = all * step * sizeof *given,
+                            .strides = strides);
+    assert_ok(vxs_volume_write_array(vol, box, &array));
+    array.data = got;
+    assert_ok(vxs_volume_read_array(vol, box, &array));
+    assert_int_equal(memcmp(got, given, array.bytes), 0);
+    if (desc->storage == VXS_STORAGE_BUFFER) {
+        assert_int_equal(ctx->device.uploaded_bytes - up, count * sizeof *given);
+        assert_int_equal(ctx->device.downloaded_bytes - down, count * sizeof *given);
+    }
+
+    // The driver's own copy shows where the pieces went.
+    array.strides = NULL;
+    ctx->device.facts.shares_host_memory = true;
+    assert_ok(vxs_volume_read_array(vol, NULL, &array));
+    with_own_memory(ctx);
+    size_t wrong = 0;
+    for (size_t i = 0, inside = 0; i < all; i++) {
+        const size_t x = i / channels % info->nx;
+        wrong += got[i] != (x < margin || x >= info->nx - margin ? 1 : inside++ + 2);
+    }
+    free(given);
+    free(got);
+    assert_int_equal(wrong, 0);
+    vxs_volume_destroy(vol);
+}
+
+static void threads_stage_large_arrays_in_pieces(void **state)
+{
+    (void)state;
+    vxs_context *ctx = with_own_memory(open_context(NULL));
+    skip_on_an_interpreter(ctx);
+    const struct {
+        uint32_t nx, ny, nz, channels, is_array, storage, margin, step;
+    } cases[] = {
+        {101, 67, 701, 1, 0, VXS_STORAGE_BUFFER, 0, 1},  // Pieces are slices,
+        {1001, 1303, 2, 1, 0, VXS_STORAGE_BUFFER, 3, 2}, // rows,
+        {700001, 2, 1, 2, 0, VXS_STORAGE_BUFFER, 1, 1},  // or parts of rows.
+        {300, 1001, 2, 5, 1, VXS_STORAGE_BUFFER, 0, 1},
+        {200003, 2, 1, 7, 1, VXS_STORAGE_BUFFER, 2, 1},
+        {1000, 1303, 2, 1, 0, VXS_STORAGE_IMAGE, 1, 1}, // The box shares texels.
+        {101, 67, 99, 3, 0, VXS_STORAGE_IMAGE, 0, 1},
+    };
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++)
+        if (cases[i].storage == VXS_STORAGE_BUFFER || has_images(ctx))
+            check_large_box(ctx,
+                            VXS_VOLUME_DESC(.nx = cases[i].nx, .ny = cases[i].ny, .nz = cases[i].nz,
+                                            .channels = cases[i].channels, .type = VXS_UINT32,
+                                            .is_array = cases[i].is_array,
+                                            .storage = cases[i].storage),
+                            cases[i].margin, cases[i].step);
+}
+
+static void only_large_pageable_arrays_are_staged(void **state)
+{
+    (void)state;
+    vxs_context *ctx = with_own_memory(open_context(NULL));
+    skip_on_an_interpreter(ctx);
+    vxs_volume *u = make_buffer(ctx, 256, 256, 80);
+    fill_with_ramp(make_buffer(ctx, NX, NY, NZ));
+    write_ramp_to_host_copy(u, 0);
+    assert_ok(vxs_volume_upload(u));
+    assert_ok(vxs_volume_download(u));
+    assert_null(ctx->device.staging.data);
+    assert_ramp(u, 1, 0);
+    assert_non_null(ctx->device.staging.pinned);
+}
+
 #define GATED_TEST(function) cmocka_unit_test_teardown(function, open_gate_and_clean_up)
 
 int main(void)
@@ -329,6 +420,8 @@ int main(void)
         TEST(a_failed_upload_leaves_the_volume_undefined),
         TEST(a_failed_download_is_never_a_result),
         TEST(a_failed_kernel_spoils_the_download_after_it),
+        TEST(threads_stage_large_arrays_in_pieces),
+        TEST(only_large_pageable_arrays_are_staged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

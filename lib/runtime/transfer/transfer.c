@@ -1,79 +1,12 @@
 #include "runtime/transfer/transfer.h"
 
 #include "runtime/exchange/exchange.h"
+#include "runtime/transfer/staged.h"
 #include "runtime/volume/placement.h"
 
-enum { STAGING_BYTES = 8 << 20, KEPT_STAGING_BYTES = 64 << 20, FETCHED_BYTES = 32 << 20 };
+enum { FETCHED_BYTES = 32 << 20 };
 
-// The part of a transfer that lies in one slab.
-typedef struct piece {
-    vxs_volume *vol;
-    vxs_slab *slab;
-    vxs_region region; // In the slab's allocation, so y counts its rows.
-    vxs_array array;
-    vxs_direction direction;
-} piece;
-
-static vxs_status copy_and_wait(const piece *p, const vxs_region *region, vxs_host_rows host,
-                                vxs_direction direction)
-{
-    vxs_volume *vol = p->vol;
-    vxs_device *device = p->slab->device;
-    // A driver may work on a copy of a wrapped array. A transfer at the array's own address is
-    // OpenCL's way to bring the two in line, and moves nothing where there is no such copy.
-    const bool is_in_place = host.first == vol->wrapped_array;
-    if (is_in_place && vol->is_read_only)
-        return vxs_context_wait_all(vol->ctx);
-    vol->is_being_written |= direction == VXS_TO_DEVICE;
-    const vxs_status status =
-        vxs_memory_transfer(is_in_place ? NULL : device, &device->queue, p->slab->front,
-                            &p->slab->layout, region, host, direction);
-    if (status == VXS_OK)
-        return vxs_context_wait_all(vol->ctx);
-    vxs_context_drain(vol->ctx);
-    vol->is_undefined |= direction == VXS_TO_DEVICE;
-    return status;
-}
-
-static vxs_status copy_through(const piece *p, vxs_host_rows staging)
-{
-    const vxs_layout *layout = &p->slab->layout;
-    const vxs_region wide = vxs_widen_region(layout, p->region);
-    const bool shares_texels =
-        vxs_min(wide.origin[0] + wide.size[0], layout->size[0]) - wide.origin[0] !=
-        p->region.size[0];
-    if (p->direction == VXS_TO_HOST || shares_texels)
-        VXS_TRY(copy_and_wait(p, &wide, staging, VXS_TO_HOST));
-    else
-        vxs_staging_clear_padding(layout, &p->region, staging);
-    vxs_staging_convert(layout, &p->region, p->array, staging, p->direction);
-    return p->direction == VXS_TO_DEVICE ? copy_and_wait(p, &wide, staging, p->direction) : VXS_OK;
-}
-
-// Converts a few slices at a time.
-static vxs_status copy_staged(const piece *p)
-{
-    vxs_device *device = p->slab->device;
-    const uint32_t slices = p->region.size[2];
-    vxs_host_rows staging = vxs_staging_rows(&p->slab->layout, &p->region);
-    const size_t batch = vxs_min(vxs_div_up(STAGING_BYTES, staging.slice_bytes), slices);
-    if (!vxs_host_memory_reserve(device, batch * staging.slice_bytes, &device->staging))
-        return vxs_fail_memory();
-    staging.first = device->staging.data;
-    vxs_status status = VXS_OK;
-    for (size_t z = 0; z < slices && status == VXS_OK; z += batch) {
-        piece part = *p;
-        part.region.origin[2] += (uint32_t)z;
-        part.region.size[2] = (uint32_t)vxs_min(batch, slices - z);
-        part.array = vxs_array_at(p->array, 0, 0, z);
-        status = copy_through(&part, staging);
-    }
-    if (device->staging.bytes > KEPT_STAGING_BYTES)
-        vxs_host_memory_free(device, &device->staging);
-    return status;
-}
-
-static void copy_on_host(const piece *p)
+static void copy_on_host(const vxs_slab_part *p)
 {
     const vxs_layout *layout = &p->slab->layout;
     const size_t row_bytes = vxs_layout_row_bytes(layout);
@@ -90,22 +23,45 @@ static bool covers(const vxs_volume *vol, const vxs_region *region)
     return vxs_product(region->size) == vxs_product(vxs_volume_size(vol));
 }
 
-static vxs_status copy_piece(const piece *p)
+static bool is_pinned(const vxs_volume *vol, vxs_array array)
 {
-    vxs_slab *slab = p->slab;
-    const bool is_direct = vxs_array_is_direct(&slab->layout, &p->region, p->array);
-    if (slab->front)
-        return is_direct ? copy_and_wait(p, &p->region, vxs_array_rows(p->array), p->direction)
-                         : copy_staged(p);
-    copy_on_host(p);
-    return VXS_OK;
+    const vxs_host_memory *memory = &vol->host.memory;
+    return memory->pinned && (uintptr_t)array.first - (uintptr_t)memory->data < memory->bytes;
+}
+
+static vxs_status copy_on_device(vxs_volume *vol, const vxs_slab_part *p)
+{
+    const vxs_slab *slab = p->slab;
+    // A driver may work on a copy of a wrapped array. A transfer at the array's own address is
+    // OpenCL's way to bring the two in line, and moves nothing where there is no such copy.
+    const bool is_in_place = p->array.first == vol->wrapped_array;
+    if (is_in_place && vol->is_read_only)
+        return vxs_context_wait_all(vol->ctx);
+    const bool may_be_direct = vxs_array_is_direct(&slab->layout, &p->region, p->array);
+    const bool wants_staging =
+        !is_in_place && (!may_be_direct || (vxs_staged_is_faster(p) && !is_pinned(vol, p->array)));
+    const bool is_staged = wants_staging && vxs_staged_reserve(p);
+    if (!is_staged && !may_be_direct)
+        return vxs_fail_memory();
+
+    vol->is_being_written |= p->direction == VXS_TO_DEVICE;
+    const vxs_status status =
+        is_staged ? vxs_staged_copy(p)
+                  : vxs_memory_transfer(is_in_place ? NULL : slab->device, &slab->device->queue,
+                                        slab->front, &slab->layout, &p->region,
+                                        vxs_array_rows(p->array), p->direction);
+    if (status == VXS_OK)
+        return vxs_context_wait_all(vol->ctx);
+    vxs_context_drain(vol->ctx);
+    vol->is_undefined |= p->direction == VXS_TO_DEVICE;
+    return status;
 }
 
 vxs_status vxs_transfer_slab(vxs_volume *vol, vxs_slab *slab, const vxs_region *box,
                              vxs_array array, vxs_range slices, vxs_direction direction)
 {
-    piece p = {vol, slab, *box, vxs_array_at(array, 0, 0, slices.begin - box->origin[2]),
-               direction};
+    vxs_slab_part p = {slab, *box, vxs_array_at(array, 0, 0, slices.begin - box->origin[2]),
+                       direction};
     p.region.origin[2] = vxs_slab_index(slab, slices.begin);
     p.region.size[2] = vxs_range_length(slices);
     if (!vxs_slab_has_values(slab)) {
@@ -114,7 +70,10 @@ vxs_status vxs_transfer_slab(vxs_volume *vol, vxs_slab *slab, const vxs_region *
     }
     p.region.origin[1] *= vxs_layout_planes(&slab->layout);
     p.region.size[1] *= vxs_layout_planes(&slab->layout);
-    return copy_piece(&p);
+    if (slab->front)
+        return copy_on_device(vol, &p);
+    copy_on_host(&p);
+    return VXS_OK;
 }
 
 // The part of the box that lies in `slices`.
