@@ -73,11 +73,13 @@ typedef struct vxs_input_desc {
      *  input. It may run at the same time as the stream's callbacks. Required. */
     vxs_status (*read)(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values);
     void *user;
+    vxs_volume *volume; /**< Like `source` in vxs_stream_desc. */
 } vxs_input_desc;
 #define VXS_INPUT_DESC(...) (&(vxs_input_desc){.struct_size = sizeof(vxs_input_desc), __VA_ARGS__})
 
 /** Adds a named input for the operations that are added later. One that uses it is refused unless
- *  its own input then passes vxs_geometry_check_same(). Only `read` and `user` are kept. */
+ *  its own input then passes vxs_geometry_check_same(). Only `read`, `user` and `volume` are
+ *  kept. */
 VXS_API vxs_status vxs_chain_add_input(vxs_chain *chain, const vxs_input_desc *desc);
 
 /** Callbacks are called only within vxs_chain_run(), with the context unlocked, and maybe on other
@@ -110,6 +112,16 @@ typedef struct vxs_stream_desc {
      *  chunks, so that they overlap the transfers. Default: only chunks use threads. */
     uint32_t overlaps;
     uint32_t unused; /**< Must be zero. */
+    /** The bytes of the host's memory that the chain aims to stay within: half for its buffers, and
+     *  half for its volumes if the device shares that memory. The thinnest chunks may need more.
+     *  Default: only the context's limits. */
+    uint64_t max_host_memory;
+    /** If nonzero, `write` is not called until a run has read all that it needs, so it may
+     *  overwrite any input. A result in chunks then waits in a scratch file. */
+    uint64_t writes_last;
+    /** Volumes of the context that `read` reads and `write` writes. A pass that is not cut may copy
+     *  them on the device instead of calling those. Default: none. */
+    vxs_volume *source, *result;
 } vxs_stream_desc;
 #define VXS_STREAM_DESC(...)                                                                       \
     (&(vxs_stream_desc){.struct_size = sizeof(vxs_stream_desc), __VA_ARGS__})

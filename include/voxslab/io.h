@@ -62,6 +62,8 @@ typedef struct vxs_reader_desc {
      *  gets a warning, and `pages` joins the stacks that were appended to one another. */
     uint32_t has_series;
     uint32_t unused; /**< Must be zero. */
+    /** Told how many slices vxs_reader_load() has read. Nonzero cancels. It gets `log_user`. */
+    vxs_progress_fn progress;
 } vxs_reader_desc;
 #define VXS_READER_DESC(...)                                                                       \
     (&(vxs_reader_desc){.struct_size = sizeof(vxs_reader_desc), __VA_ARGS__})
@@ -87,10 +89,12 @@ typedef struct vxs_file_info {
     /** All else that the file says of its values, such as NIfTI's intent and NRRD's keys, for
      *  vxs_writer_desc; or NULL. The string is opaque, but may be copied and stored. */
     const char *metadata;
+    /** The type that holds the values: `type`, or if it is scaled float32, or float64 for that. */
+    uint32_t value_type;
 } vxs_file_info;
 
 /** Opens a file, or a folder of TIFF slices, tells its format by content, and checks its header.
- *  `desc` may be NULL; only its log is kept. The caller destroys the reader.
+ *  `desc` may be NULL; only its callbacks are kept. The caller destroys the reader.
  *  @retval VXS_ERR_IO           It cannot be read, or is cut off or inconsistent.
  *  @retval VXS_ERR_UNSUPPORTED  Its format or sample type is not one of ours.
  *  @retval VXS_ERR_TOO_LARGE    A frame is past `max_bytes`, or an axis past 2^29. */
@@ -101,6 +105,10 @@ VXS_API void vxs_reader_destroy(vxs_reader *reader);
 
 /** Lives, with all that it points to, as long as `reader`. */
 VXS_API const vxs_file_info *vxs_reader_describe(const vxs_reader *reader);
+
+/** The assumptions that may surprise, with the flags that change them, as one line; or NULL. It
+ *  belongs to the reader, and holds until the next such call. */
+VXS_API const char *vxs_reader_doubts(vxs_reader *reader);
 
 /** Reads the next `slices` slices. Reading the file's last slice also verifies its checksum.
  *  @retval VXS_ERR_IO  The file is damaged. `values` may then be partly written. */
@@ -142,6 +150,25 @@ typedef struct vxs_frame_info {
  *  reader, and holds until the next such call. On failure it is NULL.
  *  @retval VXS_ERR_INVALID  The next slice is not the first of a frame. */
 VXS_API vxs_status vxs_reader_summarise(vxs_reader *reader, const vxs_frame_info **out);
+
+/* Files in chains (chain.h) ------------------------------------------------------------------- */
+
+/** For a chain's read callback: seeks and reads. Each `cursor` above 0 opens the file again when it
+ *  first occurs, so that a gzip stream is inflated once for each. */
+VXS_API vxs_status vxs_reader_read_at(vxs_reader *reader, uint32_t cursor, uint32_t frame,
+                                      uint32_t z, uint32_t slices, uint32_t type, void *values);
+
+/** Opens a further input, with the callbacks of `first`. A file of the same format also gets its
+ *  other options, but its `channels` only if the sizes would differ without: a mask may have none.
+ */
+VXS_API vxs_status vxs_reader_open_like(const char *path, const vxs_reader *first,
+                                        vxs_reader **out);
+
+/** For `read_weights` and `read_grid` in vxs_op_desc, where names are paths. They ignore `user`. */
+VXS_API vxs_status vxs_read_weights(void *user, const char *path, uint32_t size[3], double *weights,
+                                    size_t capacity);
+VXS_API vxs_status vxs_read_grid(void *user, const char *path, uint32_t size[3],
+                                 vxs_geometry *geometry);
 
 /* Names of labels ----------------------------------------------------------------------------- */
 
@@ -194,6 +221,8 @@ typedef struct vxs_writer_desc {
     /** How many of x, y and z a .npy file has: 2 gives the shape (ny, nx) if nz is 1. Axes that are
      *  longer than 1 are never left out. Default: 3. */
     uint64_t dimensions;
+    /** Told how many slices vxs_writer_store() has written. Nonzero cancels. It gets `log_user`. */
+    vxs_progress_fn progress;
 } vxs_writer_desc;
 #define VXS_WRITER_DESC(...)                                                                       \
     (&(vxs_writer_desc){.struct_size = sizeof(vxs_writer_desc), __VA_ARGS__})
@@ -202,7 +231,7 @@ typedef struct vxs_writer_desc {
 VXS_API vxs_status vxs_writer_check(const char *path, const vxs_writer_desc *desc);
 
 /** Starts a file under a temporary name beside `path`, whose extension, in any letter case, gives
- *  the format. `desc` may be NULL; only its log is kept. The caller destroys the writer.
+ *  the format. `desc` may be NULL; only its callbacks are kept. The caller destroys the writer.
  *  @retval VXS_ERR_IO           The folder cannot be written, or its disk is too full.
  *  @retval VXS_ERR_UNSUPPORTED  The extension is not ours, or the format cannot hold it. */
 VXS_API vxs_status vxs_writer_open(const char *path, const vxs_writer_desc *desc, vxs_writer **out);

@@ -15,6 +15,7 @@ addon = {
     'bytes/messages.c',
     'bytes/sink.c',
     'bytes/source.c',
+    'chains.c',
     'formats/common/dense.c',
     'formats/common/format.c',
     'formats/common/metadata.c',

@@ -47,14 +47,16 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         return VXS_ERR_IO;
     VXS_TRY(vxs_metadata_end(reader));
 
+    const bool is_scaled = vxs_scaling_is_set(reader->scaling);
+    const uint32_t type = reader->type->number;
     reader->info = (vxs_file_info){
         .nx = (uint32_t)reader->shape.nx,
         .ny = (uint32_t)reader->shape.ny,
         .nz = (uint32_t)reader->shape.nz,
         .channels = (uint32_t)reader->shape.channels,
         .frames = (uint32_t)reader->shape.frames,
-        .type = reader->type->number,
-        .is_scaled = vxs_scaling_is_set(reader->scaling),
+        .type = type,
+        .is_scaled = is_scaled,
         .format = reader->format->name,
         .geometry = &reader->geometry,
         .dimensions = reader->dimensions,
@@ -64,6 +66,7 @@ static vxs_status open_file(vxs_reader *reader, const vxs_reader_desc *desc)
         .slope = reader->scaling.slope,
         .intercept = reader->scaling.intercept,
         .metadata = reader->metadata.data,
+        .value_type = is_scaled && type != VXS_FLOAT64 ? VXS_FLOAT32 : type,
     };
     return VXS_OK;
 }
@@ -93,6 +96,9 @@ void vxs_reader_destroy(vxs_reader *reader)
     if (reader->state)
         reader->format->close_reader(reader);
     vxs_source_close(reader->source);
+    for (size_t i = 0; i < VXS_LENGTH(reader->cursors); i++)
+        vxs_reader_destroy(reader->cursors[i]);
+    vxs_text_free(&reader->doubts);
     vxs_text_free(&reader->metadata);
     free(reader->dense.buffer);
     free(reader->samples);
@@ -105,6 +111,31 @@ void vxs_reader_destroy(vxs_reader *reader)
 const vxs_file_info *vxs_reader_describe(const vxs_reader *reader)
 {
     return reader ? &reader->info : NULL;
+}
+
+// Guesses that gave an ordinary volume, such as that pages are slices, are left out.
+static bool is_worth_telling(const vxs_file_info *file, const vxs_assumption *assumption)
+{
+    const char *text = assumption->text, *flag = assumption->flag;
+    const bool looks_like_colours = file->nx <= 4 && file->ny > 16;
+    return flag && ((file->channels > 1 && strstr(text, "channels")) ||
+                    (file->frames > 1 && strstr(text, "frames")) ||
+                    (looks_like_colours && strstr(flag, "--channels")));
+}
+
+const char *vxs_reader_doubts(vxs_reader *reader)
+{
+    if (!reader)
+        return NULL;
+    vxs_text *text = &reader->doubts;
+    vxs_text_free(text);
+    for (uint32_t i = 0; i < reader->assumption_count; i++) {
+        const vxs_assumption *assumption = &reader->assumptions[i];
+        if (is_worth_telling(&reader->info, assumption))
+            vxs_text_format(text, "%s%s; %s changes that", text->length ? "; " : "",
+                            assumption->text, assumption->flag);
+    }
+    return text->length ? text->data : NULL;
 }
 
 // Points `*samples` at the slice, or at its picked channel.

@@ -48,6 +48,14 @@ static uint32_t carried_type(const vxs_file_info *file, uint32_t stored)
     return stored <= VXS_INT16 ? VXS_FLOAT32 : stored;
 }
 
+static vxs_status report(vxs_progress_fn progress, const vxs_logger *log, uint32_t done,
+                         uint32_t total)
+{
+    return progress && progress(log->user, done, total)
+               ? vxs_fail_in(VXS_ERR_CANCELLED, log->path, "it was cancelled")
+               : VXS_OK;
+}
+
 static vxs_status load_share(vxs_reader *reader, vxs_volume *vol)
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);
@@ -66,6 +74,9 @@ static vxs_status load_share(vxs_reader *reader, vxs_volume *vol)
                              slices * vxs_reader_slice_values(reader), &lost);
         if (status == VXS_OK)
             status = vxs_volume_write_array(vol, VXS_BOX_DESC(.z = z, .nz = slices), &b.array);
+        if (status == VXS_OK)
+            status = report(reader->desc.progress, &reader->log, z + slices - info->first_slice,
+                            info->slice_count);
     }
     if (status == VXS_OK)
         vxs_losses_warn(&reader->log, lost, info->type);
@@ -110,6 +121,8 @@ static vxs_status store_frame(vxs_writer *writer, vxs_volume *vol)
                                        writer ? &b.array : NULL);
         if (status == VXS_OK && writer)
             status = vxs_writer_write_as(writer, slices, info->type, b.array.data);
+        if (status == VXS_OK && writer)
+            status = report(writer->progress, &writer->log, z + slices, info->nz);
     }
     free(b.array.data);
     return status;

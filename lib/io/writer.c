@@ -49,6 +49,7 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
         return vxs_fail_in(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
 
     writer->log = (vxs_logger){is_quiet ? NULL : d.log, d.log_user, writer->path};
+    writer->progress = d.progress;
     writer->encoding = d.encoding;
     writer->dimensions = d.dimensions && d.frames <= 1 ? (uint32_t)vxs_min(d.dimensions, 3) : 3;
     writer->is_wide = d.is_wide != 0;

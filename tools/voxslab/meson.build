@@ -37,7 +37,6 @@ if voxslab_io_dep.found()
     'cli/picture_files.c',
     'commands/convert.c',
     'commands/filter_files.c',
-    'commands/filter_grid.c',
     'commands/filter_inputs.c',
     'commands/filter_report.c',
     'commands/job_inputs.c',

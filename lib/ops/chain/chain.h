@@ -52,6 +52,7 @@ typedef struct vxs_named {
     vxs_op_input input; // `is_used`: by any step.
     vxs_read_fn read;   // NULL for "as:".
     void *user;
+    vxs_volume *given;         // What `read` reads, or NULL.
     size_t position, last_use; // The steps that come first after it, and that use it last.
     vxs_step_info info;
     const vxs_file *file;
@@ -80,6 +81,7 @@ struct vxs_chain {
     vxs_context *ctx; // NULL until it is prepared.
     vxs_stream_desc stream;
     uint64_t budget;              // The bytes that are free on the devices.
+    uint64_t allowance;           // The most that the caller wants taken there. It refuses nothing.
     vxs_file_pass *passes, *pass; // The second is the one that runs.
     // The first has the latest result. The others are spare, and the last has been so longest.
     vxs_chain_volume volumes[VXS_CHAIN_VOLUMES];

@@ -82,6 +82,13 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
 
 // Memory ------------------------------------------------------------------------------------------
 
+// What the caller leaves of the host's memory for the buffers, and again for the volumes.
+static uint64_t host_allowance(const vxs_chain *chain)
+{
+    const uint64_t most = chain->stream.max_host_memory;
+    return most ? vxs_div_up(most, 2) : UINT64_MAX;
+}
+
 // A narrow type that no one chose counts as float32. So a pass has room to keep its narrow volumes
 // beside the float ones, and narrow samples never make it take more memory than floats would.
 static uint32_t planned_type(const vxs_op_shape *shape)
@@ -184,7 +191,8 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
     vxs_file_pass_place(pass, 0);
     for (size_t i = 0; i < vxs_max(pass->count, 1); i++) {
         const memory_need need = need_of(chain, pass, i);
-        if (need.status != VXS_OK || need.is_streamed || need.bytes > chain->budget)
+        if (need.status != VXS_OK || need.is_streamed ||
+            need.bytes > vxs_min(chain->budget, chain->allowance))
             return false;
     }
     return true;
@@ -249,9 +257,10 @@ static bool suits(const vxs_chain *chain, vxs_file_pass *pass, uint32_t thicknes
     const double written = host_bytes(pass->out, chain->stream.type, thickness);
     const bool is_ample = fmax(read, written) > (double)vxs_min(AMPLE_BYTES, limits->max_alloc) &&
                           thickness > (uint64_t)AMPLE_HALOS * halo_of(pass);
+    const uint64_t room =
+        vxs_min(host_allowance(chain), chain->ctx->device.host_memory / HOST_SHARE);
     return is_held && !is_ample &&
-           read + written + named_bytes(chain, pass) <=
-               (double)vxs_min(limits->max_memory, chain->ctx->device.host_memory / HOST_SHARE);
+           read + written + named_bytes(chain, pass) <= (double)vxs_min(limits->max_memory, room);
 }
 
 static uint32_t best_thickness(const vxs_chain *chain, vxs_file_pass *pass)
@@ -351,7 +360,8 @@ static vxs_file_pass *cut(vxs_chain *chain)
                 name->file = &end->file;
     }
     const bool is_first = end == chain->passes;
-    if (!is_first && !end[-1].is_global && (chain->stream.write || !end[-1].thickness))
+    const bool takes_chunks = chain->stream.write && !chain->stream.writes_last;
+    if (!is_first && !end[-1].is_global && (takes_chunks || !end[-1].thickness))
         return end;
     *end = (vxs_file_pass){&chain->out, &chain->out, chain->steps + chain->count,
                            .is_first = is_first};
@@ -374,6 +384,8 @@ static vxs_status divide(void *user)
     if (!end)
         return vxs_fail_memory();
     chain->budget = vxs_scratch_room(chain->ctx);
+    chain->allowance =
+        chain->ctx->device.facts.shares_host_memory ? host_allowance(chain) : UINT64_MAX;
     *end = (vxs_file_pass){&chain->in, &chain->out, chain->steps, chain->count, .is_first = true};
     const bool is_whole = holds(chain, end, 0) || chain->options.storage == VXS_STORAGE_STRIP;
     end = is_whole ? end + 1 : cut(chain);

@@ -109,6 +109,9 @@ static vxs_status read_whole(vxs_endpoint *p, vxs_volume *vol, const vxs_file *f
 
 vxs_status vxs_endpoint_load_whole(vxs_endpoint *p, vxs_volume *vol, vxs_slice_report report)
 {
+    const bool counts_losses = p->lost && !vxs_type_holds(p->stored_type, p->type);
+    if (p->volume && !p->file && !counts_losses)
+        return vxs_op_convert(p->volume, vol);
     return vxs_endpoint_end(p, read_whole(p, vol, NULL, report));
 }
 
@@ -119,6 +122,8 @@ vxs_status vxs_endpoint_copy_whole(vxs_endpoint *p, const vxs_file *to, vxs_slic
 
 vxs_status vxs_endpoint_store_whole(vxs_endpoint *p, vxs_volume *vol, vxs_slice_report report)
 {
+    if (p->volume && !p->file)
+        return vxs_op_convert(vol, p->volume);
     VXS_TRY(begin_batches(p));
     for (uint32_t z = 0; z < p->nz; z += batch_slices(p)) {
         VXS_TRY(vxs_worker_wait(&p->worker, 1));

@@ -23,6 +23,7 @@ typedef struct vxs_endpoint {
     uint64_t slice_bytes;
     vxs_losses *lost; // Unless NULL, what the slices that are read lose in `stored_type`.
     uint32_t stored_type;
+    vxs_volume *volume; // Unless NULL, a whole volume is copied from or to it instead.
 
     char *buffer; // The rest starts as zeros.
     vxs_worker worker;

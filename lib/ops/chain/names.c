@@ -45,7 +45,8 @@ static vxs_status add_input(vxs_chain *chain, const vxs_input_desc *d)
                        {{d->nx, d->ny, d->nz}, d->channels, d->type, .dimensions = 3},
                        .label = d->label ? d->label : d->name},
                       d->read,
-                      .user = d->user};
+                      .user = d->user,
+                      .given = d->volume};
     VXS_TRY(vxs_chain_take_shape(chain, d->geometry, &name.input.shape));
     VXS_TRY(vxs_op_keep_string(&chain->memory, &name.input.label));
     return append(chain, name);

@@ -221,11 +221,14 @@ static vxs_status run_pass(pass_run *r, bool is_last)
         endpoint_of(chain, pass->in, pass->is_first ? NULL : &pass[-1].file, chain->options.type);
     r->from.lost = chain->options.log ? &chain->read.lost : NULL;
     r->to = endpoint_of(chain, pass->out, is_last ? NULL : &pass->file, chain->stream.type);
+    r->from.volume = chain->stream.source;
+    r->to.volume = chain->stream.result;
     FOR_EACH_NAME (name, chain) {
         vxs_endpoint *p = &r->names[name - chain->names];
         *p = endpoint_of(chain, &name->input.shape, name->file, name->input.shape.type);
         p->read = name->read;
         p->user = name->user;
+        p->volume = name->given;
     }
     r->in_pass = 0;
     vxs_file_pass_place(pass, 0);

@@ -159,6 +159,7 @@ void vxs_chain_provide_files(vxs_chain *chain, vxs_step *step, const vxs_file *f
     op->from = operand_in(from, &op->in);
     op->to = operand_in(to, &op->out);
     op->ctx = chain->ctx;
+    op->allowance = chain->allowance;
     op->scratch_beside = chain->stream.scratch_beside;
     FOR_EACH_NAME (name, chain)
         vxs_step_bind(step, name,

@@ -61,10 +61,11 @@ typedef struct vxs_op {
     bool assumes_mm; // The text has a unit, and the geometry none.
     enum { VXS_OP_RUN, VXS_OP_COMPILE, VXS_OP_REHEARSE } mode; // The last only plans each pass.
     uint32_t passes_done;
-    vxs_text preamble;               // Macros for the stencil of its next pass.
-    double range[3];                 // For PROBE() in that stencil.
-    vxs_context *ctx;                // In a run.
-    const char *scratch_beside;      // See vxs_stream_desc.
+    vxs_text preamble;          // Macros for the stencil of its next pass.
+    double range[3];            // For PROBE() in that stencil.
+    vxs_context *ctx;           // In a run.
+    const char *scratch_beside; // See vxs_stream_desc.
+    uint64_t allowance;         // From file to file: the bytes that it should stay within, or 0.
     struct vxs_workspace *workspace; // See workspace.h.
     // With `scratch`, a chain sets this to give each pass one of its own volumes to write.
     vxs_status (*next_volume)(struct vxs_op *op, bool is_last, vxs_volume **out);

@@ -115,11 +115,12 @@ vxs_status vxs_op_fit(vxs_op *op, const vxs_op_need *need, uint32_t *at_once)
         room = ctx->device.facts.shares_host_memory
                    ? vxs_min(room, ctx->device.host_memory / HOST_SHARE)
                    : room;
-    if (fitting_count(op, need, vxs_add(room, need->anchored)) == need->count)
+    const uint64_t allowed = op->allowance ? vxs_min(room, op->allowance) : room;
+    if (fitting_count(op, need, vxs_add(allowed, need->anchored)) == need->count)
         return VXS_OK;
     if (fitting_count(op, need, room) < least)
         return refuse(op, need, least, room);
-    *at_once = (uint32_t)vxs_max(fitting_count(op, need, vxs_min(room, AMPLE_BYTES)), least);
+    *at_once = (uint32_t)vxs_max(fitting_count(op, need, vxs_min(allowed, AMPLE_BYTES)), least);
     return VXS_OK;
 }
 

@@ -46,6 +46,15 @@ int input_file_pick(input_file *input, uint32_t channel)
     return EXIT_DONE;
 }
 
+static int check_opened(input_file *input, vxs_status opened)
+{
+    const bool has_advice = opened != VXS_OK && strstr(vxs_last_error(), "convert it ");
+    if (opened == VXS_ERR_UNSUPPORTED && !has_advice && may_be_headerless(input->path))
+        return fail("%s; --size and --raw-type describe a headerless file", vxs_last_error());
+    input->file = vxs_reader_describe(input->reader);
+    return opened == VXS_OK ? EXIT_DONE : fail_library();
+}
+
 int input_file_open(input_file *input, const char *path, const input_options *options,
                     const common_options *common)
 {
@@ -57,43 +66,22 @@ int input_file_open(input_file *input, const char *path, const input_options *op
                                             .series = has_series ? options->series : 0,
                                             .has_series = has_series, .pages = options->pages);
     EXIT_TRY(describe_raw(path, options, &desc));
-    const vxs_status opened = vxs_reader_open(path, &desc, &input->reader);
-    const bool has_advice = opened != VXS_OK && strstr(vxs_last_error(), "convert it ");
-    if (opened == VXS_ERR_UNSUPPORTED && !has_advice && may_be_headerless(path))
-        return fail("%s; --size and --raw-type describe a headerless file", vxs_last_error());
-    input->file = vxs_reader_describe(input->reader);
-    return opened == VXS_OK ? input_file_pick(input, options->channel) : fail_library();
+    EXIT_TRY(check_opened(input, vxs_reader_open(path, &desc, &input->reader)));
+    return input_file_pick(input, options->channel);
 }
 
-// Guesses that gave an ordinary volume, such as that pages are slices, are left to `stat`.
-static bool is_worth_telling(const vxs_file_info *file, const vxs_assumption *assumption)
+int input_file_open_like(input_file *input, const char *path, const input_file *first)
 {
-    const char *text = assumption->text, *flag = assumption->flag;
-    const bool looks_like_colours = file->nx <= 4 && file->ny > 16;
-    return flag && ((file->channels > 1 && strstr(text, "channels")) ||
-                    (file->frames > 1 && strstr(text, "frames")) ||
-                    (looks_like_colours && strstr(flag, "--channels")));
-}
-
-// Each starts with "; ".
-static vxs_text assumptions_text(const vxs_file_info *file)
-{
-    vxs_text text = {0};
-    for (uint32_t i = 0; i < file->assumption_count; i++) {
-        const vxs_assumption *assumption = &file->assumptions[i];
-        if (is_worth_telling(file, assumption))
-            vxs_text_format(&text, "; %s; %s changes that", assumption->text, assumption->flag);
-    }
-    return text;
+    *input = (input_file){.path = path};
+    return check_opened(input, vxs_reader_open_like(path, first->reader, &input->reader));
 }
 
 void input_file_warn(const input_file *input)
 {
-    vxs_text assumed = assumptions_text(input->file);
+    const char *doubts = vxs_reader_doubts(input->reader);
     const vxs_logger log = {options_context_desc(&(common_options){0}).log, NULL, input->path};
-    if (assumed.length)
-        vxs_log(&log, VXS_LOG_WARNING, "%s", assumed.data + strlen("; "));
-    vxs_text_free(&assumed);
+    if (doubts)
+        vxs_log(&log, VXS_LOG_WARNING, "%s", doubts);
 }
 
 int input_file_check_channels(const input_file *input)
@@ -102,11 +90,10 @@ int input_file_check_channels(const input_file *input)
         input_file_warn(input);
         return EXIT_DONE;
     }
-    vxs_text assumed = assumptions_text(input->file);
-    vxs_error_format_in(NULL,
-                        "%s has %u channels, and a volume has at most 4; --channel picks one%s",
-                        input->path, input->file->channels, vxs_text_string(&assumed));
-    vxs_text_free(&assumed);
+    const char *doubts = vxs_reader_doubts(input->reader);
+    vxs_error_format_in(
+        NULL, "%s has %u channels, and a volume has at most 4; --channel picks one%s%s",
+        input->path, input->file->channels, doubts ? "; " : "", doubts ? doubts : "");
     return fail_library();
 }
 

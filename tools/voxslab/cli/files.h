@@ -17,6 +17,9 @@ typedef struct input_file {
 int input_file_open(input_file *input, const char *path, const input_options *options,
                     const common_options *common);
 
+/** Reads the header of a further input, with those of the first's flags that apply to it. */
+int input_file_open_like(input_file *input, const char *path, const input_file *first);
+
 /** Picks a channel, unless that is CHANNEL_NOT_CHOSEN, and moves to `input->frame`. */
 int input_file_pick(input_file *input, uint32_t channel);
 

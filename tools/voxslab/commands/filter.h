@@ -19,11 +19,9 @@ typedef struct filter_options {
 
 /** A file that a chain reads: IN, or one of --in. */
 typedef struct filter_input {
-    input_file cursors[VXS_CHAIN_CURSORS]; /**< Going back in a gzip stream would start it again. */
-    input_options options;
+    input_file file;
     uint32_t type;        /**< In which slices are read. */
     const uint32_t *done; /**< The frames that have been filtered. */
-    bool has_reported;    /**< A failure to open it again. */
 } filter_input;
 
 /** The type in which a file's slices are read, for that --store. */
@@ -33,18 +31,12 @@ uint32_t filter_type_to_read(const vxs_file_info *file, uint32_t store);
 vxs_status filter_input_read(void *user, uint32_t cursor, uint32_t z, uint32_t count, void *values);
 
 /** Opens the file of one --in, checks it against IN and OUT, and adds it to the chain. Returns an
- *  exit status. It needs closing also after a failure. */
+ *  exit status. Its reader needs destroying also after a failure. */
 int filter_input_add(filter_input *input, const setting *flag, const filter_input *first,
                      const file_options *files, vxs_chain *chain);
 
-/** Closes the readers from that cursor on. */
-void filter_input_close(filter_input *input, size_t first_cursor);
-
 /** Does the command's work on the open input. */
 int filter_file(const input_file *input, const filter_options *options);
-
-/** Reads the grid of a file, for `like:`. */
-vxs_status filter_read_grid(const char *path, uint32_t size[3], vxs_geometry *geometry);
 
 void filter_report(const filter_options *options, const input_file *input, uint32_t frames,
                    const vxs_chain *chain);

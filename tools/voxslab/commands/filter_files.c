@@ -28,25 +28,14 @@ typedef struct filter {
 static vxs_status read_weights(void *user, const char *path, uint32_t size[3], double *weights,
                                size_t capacity)
 {
-    vxs_reader *reader;
-    vxs_status status = vxs_reader_open(path, NULL, &reader);
-    const vxs_file_info *file = vxs_reader_describe(reader);
-    if (status == VXS_OK && (file->channels > 1 || file->frames > 1)) {
-        vxs_reader_destroy(reader);
-        return vxs_fail(VXS_ERR_INVALID, "%s has more axes than z, y and x", path);
-    }
-    if (status == VXS_OK)
-        memcpy(size, (uint32_t[]){file->nx, file->ny, file->nz}, 3 * sizeof *size);
-    if (status == VXS_OK && vxs_product(size) <= capacity)
-        status = vxs_reader_read_as(reader, file->nz, VXS_FLOAT64, weights);
-    vxs_reader_destroy(reader);
-    ((filter *)user)->lacks_weights = status != VXS_OK;
+    const vxs_status status = vxs_read_weights(NULL, path, size, weights, capacity);
+    ((filter *)user)->lacks_weights = status != VXS_OK && status != VXS_ERR_INVALID;
     return status;
 }
 
 static vxs_status read_grid(void *user, const char *path, uint32_t size[3], vxs_geometry *geometry)
 {
-    const vxs_status status = filter_read_grid(path, size, geometry);
+    const vxs_status status = vxs_read_grid(NULL, path, size, geometry);
     ((filter *)user)->lacks_weights = status != VXS_OK;
     return status;
 }
@@ -86,7 +75,7 @@ static int add_further_inputs(filter *f)
 static int build_chain(filter *f)
 {
     const file_options *files = &f->options->files;
-    const vxs_file_info *file = f->in.cursors->file;
+    const vxs_file_info *file = f->in.file.file;
     f->in.type = filter_type_to_read(file, files->store);
     vxs_chain_desc *desc =
         VXS_CHAIN_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz, .channels = file->channels,
@@ -135,7 +124,7 @@ static bool keeps_type(const sample_options *samples)
 static int describe_output(filter *f, bool is_picture)
 {
     const file_options *files = &f->options->files;
-    const input_file *input = f->in.cursors;
+    const input_file *input = &f->in.file;
     const vxs_chain_info *result = vxs_chain_describe(f->chain);
     const uint32_t frames = files->input.frame == FRAME_NOT_CHOSEN ? input->file->frames : 1;
     if (is_picture && frames > 1)
@@ -150,7 +139,7 @@ static int describe_output(filter *f, bool is_picture)
                               .log = options_context_desc(&files->common).log);
     sample_options samples = files->samples;
     if (keeps_type(&samples))
-        samples.type = vxs_type_name(filter_type_to_read(input->file, STORE_NOT_CHOSEN));
+        samples.type = vxs_type_name(input->file->value_type);
     const vxs_volume_desc *shown = VXS_VOLUME_DESC(.nx = result->nx, .ny = result->ny,
                                                    .nz = result->nz, .channels = result->channels);
     if ((is_picture &&
@@ -193,9 +182,9 @@ static vxs_status filter_frames(filter *f, bool is_picture)
         VXS_TRY(vxs_writer_open(files->out, &f->out, &f->writer));
     for (; f->done < f->out.frames; f->done++)
         VXS_TRY(vxs_chain_run(f->chain));
-    VXS_TRY(vxs_reader_verify(f->in.cursors->reader));
+    VXS_TRY(vxs_reader_verify(f->in.file.reader));
     for (size_t i = 0; i < f->further_count; i++)
-        VXS_TRY(vxs_reader_verify(f->further[i].cursors->reader));
+        VXS_TRY(vxs_reader_verify(f->further[i].file.reader));
     return is_picture ? picture_options_draw(&files->picture, vxs_chain_describe(f->chain)->volume,
                                              &f->geometry, files->out, NULL)
                       : vxs_writer_finish(f->writer);
@@ -213,18 +202,9 @@ static bool may_narrow(const filter *f, vxs_status refusal)
            is_wide && files->store == STORE_NOT_CHOSEN && !keeps_type(&files->samples);
 }
 
-static bool has_reported(const filter *f)
-{
-    for (size_t i = 0; i < f->further_count; i++)
-        if (f->further[i].has_reported)
-            return true;
-    return f->in.has_reported;
-}
-
 int filter_file(const input_file *input, const filter_options *options)
 {
-    filter f = {options, .in = {.options = options->files.input, .done = &f.done}};
-    f.in.cursors[0] = *input;
+    filter f = {options, .in = {*input, .done = &f.done}};
     bool narrows = false;
     const bool is_picture = is_picture_path(options->files.out);
     int status = input_file_check_channels(input);
@@ -243,14 +223,13 @@ int filter_file(const input_file *input, const filter_options *options)
         else if (filtered == VXS_ERR_COMPILE && !vxs_chain_describe(f.chain)->passes)
             status = fail_usage("%s", vxs_last_error()); // A faulty expression.
         else
-            status = has_reported(&f) ? EXIT_FAILED : fail_library();
+            status = fail_library();
     }
     vxs_writer_destroy(f.writer);
     vxs_chain_destroy(f.chain);
     vxs_context_destroy(f.ctx);
-    filter_input_close(&f.in, 1);
     for (size_t i = 0; i < f.further_count; i++)
-        filter_input_close(&f.further[i], 0);
+        vxs_reader_destroy(f.further[i].file.reader);
     free(f.further);
     filter_options narrowed = *options;
     narrowed.files.store = VXS_FLOAT32;

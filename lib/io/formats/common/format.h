@@ -1,6 +1,8 @@
 // What a format provides, and the state that readers and writers share with it.
 #pragma once
 
+#include <voxslab/chain.h>
+
 #include "io/bytes/sink.h"
 #include "io/bytes/source.h"
 #include "io/formats/common/dense.h"
@@ -107,6 +109,8 @@ struct vxs_reader {
     vxs_dense dense;
     void *state;
 
+    vxs_reader *cursors[VXS_CHAIN_CURSORS - 1]; // The same file again, or NULL.
+    vxs_text doubts;
     char unit[VXS_UNIT_SIZE], time_unit[VXS_UNIT_SIZE];
     uint32_t assumption_count;
     vxs_assumption assumptions[VXS_MAX_ASSUMPTIONS];
@@ -158,6 +162,7 @@ vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t of
 struct vxs_writer {
     char *path;
     vxs_logger log;
+    vxs_progress_fn progress;
     const vxs_format *format;
     vxs_shape shape;
     const vxs_type_info *type;       // Of the file's samples.
