@@ -26,6 +26,8 @@ from ._errors import (
     UnsupportedError,
     VoxslabWarning,
 )
+from ._files import read, write
+from ._filter import filter
 from ._geometry import Geometry
 from ._measure import measure
 from ._program import Program, Result, Sample
@@ -58,7 +60,10 @@ __all__ = [
     "current_context",
     "devices",
     "measure",
+    "filter",
     "ndimage",
     "progress",
+    "read",
+    "write",
     "zeros",
 ]

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._arrays import xyz
 from ._call import Call
 from ._errors import InvalidError
-from ._library import constants, decode
+from ._library import constant, constants, decode, named_constant
 
 TRANSFORMS = ("affine", "rigid")
 REVERSED_AXES = [2, 1, 0, 3]
@@ -101,7 +101,9 @@ class Geometry:
         return bool(self._known())
 
     def __eq__(self, other: object) -> bool:
-        return self._known() == other._known() if isinstance(other, Geometry) else NotImplemented
+        if not isinstance(other, Geometry):
+            return NotImplemented
+        return self._known() == other._known()
 
     def __hash__(self) -> int:
         return hash(tuple(self._known().items()))
@@ -144,9 +146,8 @@ def lengths_of(transform: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def as_space(name: str | None) -> str:
-    spaces = [space for space in constants("SPACE") if space != "none"]
-    if name is not None and name not in spaces:
-        raise InvalidError(f"a space is one of {', '.join(spaces)}, so not {name!r}")
+    if named_constant("SPACE", name, "a space") == constant("SPACE_NONE"):
+        raise InvalidError("a transform needs a space, so not 'none'")
     return name or "scanner"
 
 
@@ -158,7 +159,7 @@ def as_geometry(value: Geometry | None) -> Geometry:
 
 def describe_geometry(call: Call, geometry: Geometry) -> Any:
     """Its vxs_geometry."""
-    fields = {**vars(geometry), "spacing": xyz(geometry.spacing, 0.0)}
+    fields: dict[str, Any] = {**vars(geometry), "spacing": xyz(geometry.spacing, 0.0)}
     for name in TRANSFORMS:
         if fields[name] is not None:
             fields[name] = fields[name][:3, REVERSED_AXES].tolist()

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from ._errors import NotFoundError
+from ._errors import InvalidError, NotFoundError
 
 FOLDER = os.path.dirname(__file__)
 NUMBERS: dict[str, Any] = {
@@ -70,6 +70,14 @@ def constants(prefix: str) -> dict[str, int]:
         for name, value in declarations()["constants"].items()
         if name.startswith(f"{prefix}_")
     }
+
+
+def named_constant(prefix: str, name: str | None, argument: str, below: int = 2**32) -> int | None:
+    """The VXS_PREFIX_* that a user's argument names, among those `below` that value."""
+    known = {word: value for word, value in constants(prefix).items() if value < below}
+    if name is not None and name not in known:
+        raise InvalidError(f"{argument} is one of {', '.join(known)}, so not {name!r}")
+    return None if name is None else known[name]
 
 
 def c_type(declared: str | list[str]) -> Any:

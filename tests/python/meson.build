@@ -6,6 +6,8 @@ foreach topic : [
   'measurements',
   'program',
   'volume',
+  'streaming',
+  'volume_files',
 ]
   python_tests += [[topic, binding_test]]
 endforeach

@@ -1,0 +1,272 @@
+"""Reads and writes volume files."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._arrays import dtype_of, stored_dtype, type_number, xyz
+from ._call import Call, number, refuse_fork, stop_if_abandoned
+from ._context import Context, current_context
+from ._errors import InvalidError
+from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
+from ._library import constant, decode, named_constant
+from ._pictures import draw, is_picture
+from ._stacks import Layout, Stack, as_sliceable, layout_of
+from ._volume import Volume
+from ._voxels import Voxels
+
+Path = str | os.PathLike[str]
+Encoding = Literal["raw", "compressed", "text"]
+
+BATCH_BYTES = 16 << 20
+LAYER_BYTES = 512 << 20
+
+
+class SharedCall(Call):
+    """A block of calls that wait for files or callbacks, while other threads use the context."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+
+    def __enter__(self) -> Call:
+        refuse_fork()
+        stop_if_abandoned()
+        super().__enter__()
+        chains = self.context._turns.chains
+        chains.add(self)
+        self.ending.callback(chains.discard, self)
+        return self
+
+
+def in_python(message: str) -> str:
+    """Names arguments where the library names the tool's flags."""
+    message = message.replace("--raw-endian big", "a big-endian raw_dtype")
+    message = message.replace("slices|frames|channels", "'slices', 'frames' or 'channels'")
+    return re.sub(r"--(channels|series|pages) ", r"\1=", message)
+
+
+def describe_reader(
+    call: Call,
+    *,
+    channels: int | None = None,
+    series: int | None = None,
+    pages: str | None = None,
+    raw_shape: Sequence[int] | None = None,
+    raw_dtype: DTypeLike | None = None,
+    raw_offset: int = 0,
+) -> Any:
+    raw: dict[str, Any] = {}
+    if raw_shape is not None or raw_dtype is not None or raw_offset:
+        if raw_shape is None or raw_dtype is None:
+            raise InvalidError("a file without a header needs both raw_shape and raw_dtype")
+        if not 1 <= len(raw_shape) <= 4 or min(raw_shape) < 1:
+            raise InvalidError(f"raw_shape is the last of (frames, z, y, x), so not {raw_shape}")
+        dtype = np.dtype(raw_dtype)
+        if stored_dtype(dtype).itemsize != dtype.itemsize:
+            raise InvalidError(f"raw_dtype cannot be {dtype}")
+        raw = {
+            "raw_size": (*xyz(raw_shape[-3:], 1), *raw_shape[:-3]),
+            "raw_type": type_number(stored_dtype(dtype)),
+            "raw_big_endian": dtype.str[0] == ">",
+            "raw_offset": raw_offset,
+        }
+    return call.describe(
+        "reader_desc",
+        channels=channels,
+        series=series,
+        has_series=series is not None,
+        pages=named_constant("PAGES", pages, "pages"),
+        max_bytes=2**64 - 1,  # Volumes have limits of their own, and chains need none.
+        log=call.log,
+        progress=call.progress("read"),
+        **raw,
+    )
+
+
+class File:
+    """An open file, with a frame and a channel perhaps picked. It is read like a Stack."""
+
+    voxels = None
+
+    def __init__(
+        self, call: Call, path: Path, reader: int, frame: int | None, channel: int | None, axes: int
+    ) -> None:
+        self.call, self.array, self.reader = call, path, reader
+        self.info = info = call.info("reader_describe", reader)
+        self.first_frame = number("frame", frame or 0, ctypes.c_uint32)
+        call("reader_seek", reader, self.first_frame, 0)
+        if channel is not None:
+            call("reader_pick_channel", reader, number("channel", channel, ctypes.c_uint32))
+        if doubts := call.value("reader_doubts", reader):
+            call.warnings.append(f"{os.fspath(path)}: {in_python(decode(doubts))}")
+        self.dtype = dtype_of(info.value_type)
+        self.layout = Layout(
+            (info.frames,) if info.frames > 1 and frame is None else (),
+            (info.nz, info.ny, info.nx)[-min(info.dimensions, axes) :],
+            (info.channels,) if info.channels > 1 else (),
+        )
+        geometry = geometry_of(info.geometry.contents)
+        time = geometry.time_origin + self.first_frame * geometry.time_step
+        self.provenance = Provenance(geometry.replace(time_origin=time), info.metadata)
+
+    def read(self, frame: int, cursor: int, z: int, count: int, values: int) -> None:
+        place = (cursor, self.first_frame + frame, z, count)
+        self.call("reader_read_at", self.reader, *place, self.info.value_type, values)
+
+
+def open_file(
+    call: Call, path: Path, frame: int | None = None, channel: int | None = None, **options: Any
+) -> File:
+    reader = call.create("reader_open", path, describe_reader(call, **options))
+    shape = options.get("raw_shape")
+    return File(call, path, reader, frame, channel, 3 if shape is None else len(shape))
+
+
+def read(
+    path: Path,
+    *,
+    dtype: DTypeLike | None = None,
+    frame: int | None = None,
+    channel: int | None = None,
+    channels: int | None = None,
+    series: int | None = None,
+    pages: Literal["slices", "frames", "channels"] | None = None,
+    raw_shape: Sequence[int] | None = None,
+    raw_dtype: DTypeLike | None = None,
+    raw_offset: int = 0,
+    context: Context | None = None,
+) -> Volume:
+    """Reads a .npy, NIfTI, NRRD or TIFF file, or a folder of TIFF slices, with its geometry.
+
+    `dtype` is by default the file's own, or a real type if the file scales its samples.
+    `frame` picks one of a time series, which needs that, and `channel` picks one channel.
+    `channels` claims an axis that the file leaves open as that many channels.
+    `series` picks an image of a TIFF file, and `pages` says what its pages are.
+    A file without a header is `raw_offset` bytes, and then an array of `raw_shape` and `raw_dtype`.
+    """
+    context = context or current_context()
+    with SharedCall(context) as call:
+        raw = {"raw_shape": raw_shape, "raw_dtype": raw_dtype, "raw_offset": raw_offset}
+        file = open_file(
+            call, path, frame, channel, channels=channels, series=series, pages=pages, **raw
+        )
+        refuse_frames(file, "a Volume holds one; pick it with frame=")
+        volume = new_volume(context, file.layout, file.dtype if dtype is None else dtype)
+        call("reader_load", file.reader, volume._voxels)
+        call("reader_verify", file.reader)
+        changes = 0 if np.can_cast(file.dtype, volume.dtype) else constant("CHANGED_LEVELS")
+        volume._provenance = file.provenance._replace(changes=changes)
+    return volume
+
+
+def refuse_frames(source: File | Stack, reason: str) -> None:
+    if (count := source.layout.frame_count) > 1:
+        name = os.fspath(source.array) if isinstance(source, File) else "the array"
+        raise InvalidError(f"{name} has {count} frames, and {reason}")
+
+
+def new_volume(context: Context, layout: Layout, dtype: DTypeLike) -> Volume:
+    shape = layout.grid + layout.channels
+    return Volume(Voxels(context, shape, dtype, len(layout.grid)).create())
+
+
+def open_writer(
+    call: Call,
+    path: Path,
+    layout: Layout,
+    dtype: DTypeLike,
+    provenance: Provenance,
+    encoding: Encoding | None,
+    wide: bool,
+) -> int:
+    """The file vanishes with the call's block, unless it has been finished."""
+    if sum(length > 1 for length in layout.frames) > 1:
+        raise InvalidError(f"a file has one axis of frames, so not the shape {layout.shape}")
+    desc = call.describe(
+        "writer_desc",
+        **layout.sizes,
+        frames=layout.frame_count,
+        dimensions=len(layout.grid),
+        type=type_number(stored_dtype(dtype)),
+        geometry=describe_geometry(call, provenance.geometry),
+        metadata=provenance.metadata,
+        changes=provenance.changes,
+        encoding=named_constant("ENCODING", encoding, "encoding"),
+        is_wide=wide,
+        log=call.log,
+        progress=call.progress("write"),
+    )
+    return call.create("writer_open", path, desc)
+
+
+def check_channels(layout: Layout, channels: int | None) -> None:
+    if channels is not None and channels != layout.sizes["channels"]:
+        raise InvalidError(f"the shape {layout.shape} does not end in {channels} channels")
+
+
+def write(
+    path: Path,
+    volume: Any,
+    *,
+    geometry: Geometry | None = None,
+    dtype: DTypeLike | None = None,
+    channels: int | None = None,
+    encoding: Encoding | None = None,
+    wide: bool = False,
+    **picture: Any,
+) -> None:
+    """Writes a Volume, an array or anything sliceable, in the format of the path's extension.
+
+    `geometry` and `dtype` are by default the volume's own. Values are rounded and saturate.
+    An array of four or five axes is ([frames,] z, y, x, channels). With `channels=1` one of four is
+    (frames, z, y, x), and any other number claims the last axis of a smaller array.
+    `encoding` is that of NRRD, TIFF and VTK files, and `wide` asks for NIfTI-2 or BigTIFF.
+
+    A path that ends in .png gets a picture. Its options are `picture`, `axis`, `position`, `window`,
+    `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`, `camera`
+    and `zoom`.
+    """
+    volume = as_sliceable(volume)
+    axes = len(volume.shape)
+    has_channels = axes > 3 if channels is None else channels != 1 or axes > 4
+    stack = Stack(volume, layout_of(volume, has_channels, "the volume"), LAYER_BYTES)
+    check_channels(stack.layout, channels)
+    provenance = stack.provenance
+    if geometry is not None:
+        provenance = provenance._replace(geometry=as_geometry(geometry))
+    if is_picture(path):
+        if dtype is not None or encoding or wide:
+            raise InvalidError("a picture has no dtype, encoding or wide")
+        refuse_frames(stack, "a picture shows one")
+        return draw(path, stack, provenance.geometry, **picture)
+    if picture:
+        raise TypeError(f"{min(picture)} is no option for a volume file, but perhaps for a .png")
+    with SharedCall(stack.voxels.context) if stack.voxels else Call() as call:
+        stored = stack.dtype if dtype is None else dtype
+        writer = open_writer(call, path, stack.layout, stored, provenance, encoding, wide)
+        if stack.voxels:
+            call("writer_store", writer, stack.voxels)
+        else:
+            write_stack(call, writer, stack)
+        call("writer_finish", writer)
+
+
+def write_stack(call: Call, writer: int, stack: Stack) -> None:
+    """It needs no device."""
+    nz, frames = stack.layout.sizes["nz"], stack.layout.frame_count
+    most, report = max(BATCH_BYTES // stack.slice_bytes, 1), call.progress("write")
+    for frame in range(frames):
+        z = 0
+        while z < nz:
+            address, count = stack.next_piece(frame, z, min(z + most, nz), is_read=True)
+            call("writer_write_as", writer, count, type_number(stack.dtype), address)
+            z += count
+            report(frame * nz + z, frames * nz)

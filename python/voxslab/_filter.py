@@ -1,0 +1,314 @@
+"""Streams a volume of any size through a chain of operations."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._arrays import dtype_of, stored_dtype, type_number
+from ._call import Call, unlocked
+from ._context import Context
+from ._errors import InvalidError
+from ._files import (
+    Encoding,
+    File,
+    Path,
+    SharedCall,
+    check_channels,
+    new_volume,
+    open_file,
+    open_writer,
+    refuse_frames,
+    write,
+)
+from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
+from ._library import function, named_constant
+from ._operations import context_of
+from ._pictures import is_picture
+from ._stacks import Layout, Stack, as_sliceable, layout_of, may_overlap
+from ._volume import Volume
+
+Source = File | Stack
+
+# The shares of `max_memory` for a chunked store's layer. The chain has the rest.
+LAYER_SHARE, CHAIN_SHARE = 4, 2
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def filter(
+    source: Any,
+    operations: str | Sequence[str],
+    out: Any = None,
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    dtype: DTypeLike | None = None,
+    boundary: str | Sequence[str] = "reflect",
+    boundary_value: float = 0.0,
+    geometry: Geometry | None = None,
+    spacing: float | Sequence[float] | None = None,
+    unit: str | None = None,
+    channels: int | None = None,
+    max_memory: int = 2 << 30,
+    scratch: Path | None = None,
+    in_place: bool = False,
+    encoding: Encoding | None = None,
+    wide: bool = False,
+    **reading: Any,
+) -> Any:
+    """Applies operations in order, such as "gaussian:2 median:3", and returns `out`.
+
+    `operations` are those of `voxslab filter`, as a list or as a shell would split them. Within
+    them axes are in the order x, y, z. `source` and the named `inputs` are paths, Volumes, or
+    anything with shape, dtype and slicing, whose axes before z, y and x are frames. `out` is a
+    path, a Volume, or anything that takes slice assignment. By default it is a new Volume for a
+    path or a Volume, and else a new array.
+
+    `dtype` is by default that of `out`, or the last operation's. Values are rounded and saturate.
+    `boundary` is one rule, or one for each of z, y and x.
+    `geometry`, `spacing` and `unit` replace those of the source.
+    `channels` claims the source's last axis as that many channels.
+    `max_memory` is about how many bytes of the host's memory it takes, besides a new result.
+    `scratch` is the folder for temporary files; by default that of a path `out`, or $TMPDIR.
+    `in_place` says that `out` overlaps an input in a way that cannot be seen, as through dask.
+    The other options are those of `write` for a path `out`, and of `read` for a path `source`.
+    """
+    import shlex
+
+    texts = shlex.split(operations) if isinstance(operations, str) else list(operations)
+    if not texts:
+        raise InvalidError("filter needs at least one operation, such as 'gaussian:2'")
+    if max_memory < LAYER_SHARE:
+        raise InvalidError(f"max_memory is in bytes, and cannot be {max_memory}")
+    if (encoding or wide) and not (is_path(out) and not is_picture(out)):
+        raise InvalidError("encoding and wide need an `out` that is the path of a volume file")
+    inputs = dict(inputs or {})
+    context = context_of([source, out, *inputs.values()])
+    with SharedCall(context) as call:
+        run = Run(call, context, int(max_memory))
+        run.open_source(source, channels, reading)
+        place = run.source.provenance.geometry if geometry is None else as_geometry(geometry)
+        changes = {"spacing": spacing, "unit": unit}
+        place = place.replace(**{k: v for k, v in changes.items() if v is not None})
+        run.create_chain(place, boundary, boundary_value)
+        for name, value in inputs.items():
+            run.add_input(name, value, reading)
+        for text in texts:
+            run.add_operation(text)
+
+        layout, stored, provenance = run.describe_result(out, dtype)
+        if scratch is not None:
+            run.fields["scratch_beside"] = os.path.join(scratch, "voxslab")
+        elif is_path(out):
+            run.fields["scratch_beside"] = out
+        if is_path(out) and not is_picture(out):
+            run.to_file(
+                out, open_writer(call, out, layout, stored, provenance, encoding, wide), stored
+            )
+            return out
+        result = out
+        if is_path(out):
+            refuse_frames(run.source, "a picture shows one")
+            call("picture_check", out)
+            result = new_volume(context, layout, stored)
+        elif out is None and (is_path(source) or isinstance(source, Volume)):
+            refuse_frames(run.source, "a Volume holds one; pick it with frame=, or give `out`")
+            result = new_volume(context, layout, stored)
+        elif out is None:
+            result = np.empty(layout.shape, stored)
+        run.to_array(result, layout, stored, in_place)
+        if isinstance(result, Volume) and (provenance.geometry or not result.geometry):
+            result._provenance = provenance
+    if is_path(out):
+        write(out, result)
+    return result if out is None else out
+
+
+class Run:
+    """A chain with its inputs, until the call's block ends."""
+
+    source: Source
+    chain: int
+
+    def __init__(self, call: Call, context: Context, max_memory: int) -> None:
+        self.call, self.context, self.layer_bytes = call, context, max_memory // LAYER_SHARE
+        self.inputs: list[Source] = []
+        self.frame = 0
+        self.fields: dict[str, Any] = {"max_host_memory": max_memory // CHAIN_SHARE}
+
+    def open_source(self, source: Any, channels: int | None, reading: dict[str, Any]) -> None:
+        if is_path(source):
+            self.source = open_file(self.call, source, channels=channels, **reading)
+        elif reading:
+            raise TypeError(f"{min(reading)} is no option, unless for a source that is a path")
+        else:
+            source = as_sliceable(source)
+            layout = layout_of(source, channels not in (None, 1), "the source")
+            check_channels(layout, channels)
+            self.source = Stack(source, layout, self.layer_bytes)
+
+    def reader(self, source: Source) -> Callable[..., None]:
+        has_frames = source.layout.frame_count > 1
+        return unlocked(lambda *slices: source.read(self.frame if has_frames else 0, *slices))
+
+    def create_chain(self, geometry: Geometry, boundary: str | Sequence[str], value: float) -> None:
+        layout = self.source.layout
+        names = [boundary] * len(layout.grid) if isinstance(boundary, str) else boundary
+        if len(names) != len(layout.grid):
+            raise InvalidError(f"boundary is one rule or {len(layout.grid)}, so not {boundary}")
+        desc = self.call.describe(
+            "chain_desc",
+            **layout.sizes,
+            type=type_number(self.source.dtype),
+            dimensions=len(layout.grid),
+            boundary=[named_constant("BOUNDARY", name, "boundary") for name in reversed(names)],
+            boundary_value=value,
+            geometry=describe_geometry(self.call, geometry),
+            log=self.call.log,
+        )
+        self.chain = self.call.create("chain_create", desc)
+
+    def open_input(self, name: str, value: Any, reading: dict[str, Any]) -> Source:
+        """What describes the source also describes it, as far as it has such axes."""
+        call, first = self.call, self.source
+        if not is_path(value):
+            value = as_sliceable(value)
+            tail = first.layout.grid + first.layout.channels
+            has_channels = bool(first.layout.channels) and tuple(value.shape[-len(tail) :]) == tail
+            return Stack(value, layout_of(value, has_channels, name), self.layer_bytes)
+        if not isinstance(first, File):
+            return open_file(call, value)
+        reader = call.create("reader_open_like", value, first.reader, kind="reader")
+        info = call.info("reader_describe", reader)
+        frame = reading.get("frame") if info.frames > 1 else None
+        channel = reading.get("channel") if info.channels > 1 else None
+        return File(call, value, reader, frame, channel, 3)
+
+    def add_input(self, name: str, value: Any, reading: dict[str, Any]) -> None:
+        given = self.open_input(name, value, reading)
+        frames, own = self.source.layout.frames, given.layout.frames
+        if given.layout.frame_count > 1 and stripped(own) != stripped(frames):
+            raise InvalidError(
+                f"the source has the frames {frames} and {name} has {own}; "
+                "a further input needs the same, or one"
+            )
+        desc = self.call.describe(
+            "input_desc",
+            **given.layout.sizes,
+            type=type_number(given.dtype),
+            name=name,
+            label=value if is_path(value) else None,
+            geometry=describe_geometry(self.call, given.provenance.geometry),
+            read=self.reader(given),
+            volume=given.voxels,
+        )
+        self.call("chain_add_input", self.chain, desc)
+        self.inputs.append(given)
+
+    def add_operation(self, text: str) -> None:
+        desc = self.call.describe("op_desc", text=text)
+        for name in ("read_weights", "read_grid"):
+            setattr(desc, name, ctypes.cast(function(name), type(getattr(desc, name))))
+        self.call("chain_add", self.chain, desc)
+
+    def describe_result(
+        self, out: Any, dtype: DTypeLike | None
+    ) -> tuple[Layout, np.dtype[Any], Provenance]:
+        info = self.call.info("chain_describe", self.chain)
+        given, known = self.source.layout, self.source.provenance
+        axes = max(len(given.grid), 3 if info.nz > 1 else 2 if info.ny > 1 else 1)
+        grid = (info.nz, info.ny, info.nx)[-axes:]
+        has_channels = info.channels > 1 or given.channels == (1,)
+        layout = Layout(given.frames, grid, (info.channels,) * has_channels)
+        own = getattr(out, "dtype", None)
+        if own is not None and dtype is not None and stored_dtype(own) != stored_dtype(dtype):
+            raise InvalidError(f"dtype is {np.dtype(dtype)}, but `out` holds {own}")
+        chosen = dtype if own is None else own
+        stored = dtype_of(info.type) if chosen is None else stored_dtype(chosen)
+        geometry = geometry_of(info.geometry.contents)
+        return layout, stored, Provenance(geometry, known.metadata, known.changes | info.changes)
+
+    def to_file(self, path: Path, writer: int, dtype: np.dtype[Any]) -> None:
+        def write_slices(_z: int, count: int, values: int) -> None:
+            self.call("writer_write_as", writer, count, type_number(dtype), values)
+
+        self.stream(write_slices, dtype, name=path)
+        self.call("writer_finish", writer)
+
+    def to_array(self, out: Any, layout: Layout, dtype: np.dtype[Any], in_place: bool) -> None:
+        if not isinstance(out, Volume) and not hasattr(out, "__setitem__"):
+            raise TypeError(f"`out` must be a path or take slices, unlike {type(out).__name__}")
+        if isinstance(out, np.ndarray) and not out.flags.writeable:
+            raise InvalidError("the array for the result is read-only")
+        layout = fit_layout(layout, out)
+        overlapped = [s for s in (self.source, *self.inputs) if may_overlap(s.array, out)]
+        # A frame is written after it has been read, but before the later frames are.
+        if layout.frame_count > 1 and not all(is_same_series(s, out) for s in overlapped):
+            raise InvalidError("`out` overlaps an input, and would replace frames yet to be read")
+        if isinstance(out, Volume):
+            with self.context._turns:
+                out._writable()
+        stack = Stack(out, layout, self.layer_bytes, written=dtype)
+        if stack.voxels and self.source.voxels:  # They are in memory already.
+            del self.fields["max_host_memory"]
+        self.stream(
+            lambda *slices: stack.write(self.frame, *slices),
+            dtype,
+            result=stack.voxels,
+            writes_last=in_place or bool(overlapped),
+        )
+
+    def stream(self, write: Callable[..., None], dtype: np.dtype[Any], **fields: Any) -> None:
+        call, frames = self.call, self.source.layout.frame_count
+        report = call.progress("filter")
+        desc = call.describe(
+            "stream_desc",
+            type=type_number(dtype),
+            read=self.reader(self.source),
+            write=unlocked(write),
+            progress=lambda done, total: report(self.frame * total + done, frames * total),
+            frames=frames,
+            overlaps=True,
+            source=self.source.voxels,
+            **self.fields | fields,
+        )
+        call("chain_prepare", self.chain, self.context, desc)
+        for self.frame in range(frames):
+            call("chain_run", self.chain)
+        for file in (self.source, *self.inputs):
+            if isinstance(file, File):
+                call("reader_verify", file.reader)
+
+
+def stripped(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Without its leading axes of length 1."""
+    return stripped(shape[1:]) if shape[:1] == (1,) else shape
+
+
+def fit_layout(layout: Layout, out: Any) -> Layout:
+    """The result's layout in `out`, which may have more or fewer leading axes of length 1."""
+    shape = tuple(getattr(out, "shape", layout.shape))
+    if shape and stripped(shape) == stripped(layout.shape):
+        end = len(shape) - len(layout.channels)
+        start = max(end - len(layout.grid), 0)
+        fitted = Layout(shape[:start], shape[start:end], shape[end:])
+        if isinstance(out, Volume):
+            fitted = layout_of(out, False, "`out`")
+        if fitted.sizes == layout.sizes and fitted.frame_count == layout.frame_count:
+            return fitted
+    raise InvalidError(f"the result has the shape {layout.shape}, but `out` has {shape}")
+
+
+def is_same_series(source: Source, out: Any) -> bool:
+    """Whether each frame of two that overlap lies where the other's does."""
+    array: Any = source.array
+    if isinstance(array, np.ndarray) and isinstance(out, np.ndarray):
+        return array.__array_interface__ == out.__array_interface__
+    return isinstance(source, Stack) and tuple(array.shape) == tuple(out.shape)
