@@ -20,15 +20,25 @@
 // Not with ?:, of which Oclgrind would make 255.
 #define VXS_SATURATE_BOOL(n, from, to) return convert_##to##n(min(convert_uchar##n##_sat(value), (uchar##n)1));
 
+// PoCL's rint() takes many instructions where the processor has one.
+#if defined(__has_builtin) && (defined(__SSE4_1__) || defined(__aarch64__))
+#if __has_builtin(__builtin_elementwise_roundeven)
+#define VXS_RINT __builtin_elementwise_roundeven
+#endif
+#endif
+#ifndef VXS_RINT
+#define VXS_RINT rint
+#endif
+
 // A real to an integer. Unless `to` is the smaller type, `highest` is rounded up, out of its range.
 #define VXS_ROUND(n, from, to)                                                                     \
     const from lowest = (from)VXS_LOWEST(to), highest = (from)VXS_HIGHEST(to);                     \
     value = value == value ? value : (from)0;                                                      \
     value = value < lowest ? lowest : value;                                                       \
     if (sizeof(to) < sizeof(int))                                                                  \
-        return convert_##to##n(convert_int##n(rint(value > highest ? highest : value)));           \
+        return convert_##to##n(convert_int##n(VXS_RINT(value > highest ? highest : value)));       \
     const to##n is_over = convert_##to##n(value >= highest ? (from##n)1 : (from##n)0);             \
-    return convert_##to##n(rint(value >= highest ? (from)0 : value)) + is_over * VXS_HIGHEST(to);
+    return convert_##to##n(VXS_RINT(value >= highest ? (from)0 : value)) + is_over * VXS_HIGHEST(to);
 
 // A double to a float on its way to a half. The float's last bit is set if any later one was, so
 // that only the second conversion rounds.

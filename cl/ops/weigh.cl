@@ -2,6 +2,7 @@
 // The preamble chooses a part of this file.
 
 #define INLINE static inline __attribute__((always_inline))
+#define TO(type) VECTOR(PASTE(convert_, type))
 #define CAST PASTE(ELEMENT, 4)
 
 #if defined(IS_LINE) || defined(REACH)
@@ -26,7 +27,12 @@ INLINE values finish(VOXEL sum, CAST cast)
         sum /= cast.x;
     if (cast.y == 0)
         return sum;
-    sum = fabs(sum) < cast.y ? trunc(sum) : -cast.y;
+    sum = fabs(sum) < cast.y ? sum : -cast.y;
+    if (cast.w > 0 && cast.w <= 0x1p16f) { // In int, since PoCL's trunc() and floor() are slow.
+        const int least = (int)cast.z;
+        return TO(ELEMENT)(((TO(int)(sum) ^ least) & ((int)cast.w - 1)) + least);
+    }
+    sum = trunc(sum);
     return cast.w == 0 ? sum : sum - cast.w * floor((sum - cast.z) * (1 / cast.w));
 }
 
@@ -119,7 +125,6 @@ stencil wrap(in VOXEL source, out VECTOR(ulong) result, double least)
 #endif
 #define AS_BITS VECTOR(PASTE(as_, BITS))
 #define WRAPPED(bits) (VECTOR(PASTE(as_, ELEMENT))((bits) << spare) >> spare)
-#define TO(type) VECTOR(PASTE(convert_, type))
 // A root in float may be a little short of a whole number.
 #if HAS_FP64
 #define ROOT(value) TO(ELEMENT)(sqrt(TO(double)(value)))

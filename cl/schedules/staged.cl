@@ -39,7 +39,11 @@
 #define VXS_ITEMS 1
 #define VXS_BARRIER()
 #define VXS_AS_ELEMENTS VXS_PASTE(as_, VXS_ELEMENTS_0(16))
+#ifdef VXS_UNALIGNED // See row_copy.cl.
+#define VXS_GET(at) (((local const struct __attribute__((packed)) { VXS_ELEMENTS_0(16) all; } *)(at))->all)
+#else
 #define VXS_GET(at) vload16(0, at)
+#endif
 #define VXS_PUT(at, value) (*(local VXS_ELEMENTS_0(16) *)(at) = (value))
 #else
 #define VXS_WIDTH_UNIT (VXS_STATES > 8 ? VXS_STATES : 8)

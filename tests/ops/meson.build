@@ -10,7 +10,7 @@ foreach topic : ['filters', 'voxels', 'pictures', 'types', 'chains']
   test_programs += [[topic, program]]
 endforeach
 
-foreach topic : ['reductions', 'staged']
+foreach topic : ['reductions', 'staged', 'weigh']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),

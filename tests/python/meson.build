@@ -5,6 +5,7 @@ endif
 foreach topic : [
   'measurements',
   'program',
+  'sums',
   'volume',
   'streaming',
   'volume_files',

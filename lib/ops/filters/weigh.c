@@ -115,7 +115,7 @@ static void describe_cast(const flow *f, double divisor, double cast[4])
 // The axis of a line that is worth a program of its own, or else -1.
 static int unrolled_axis(const sum *s, const vxs_volume *in)
 {
-    if (getenv("SUMS_STAGED"))
+    if (getenv("SUMS_STAGED") || in->ctx->device.limits.is_cpu)
         return -1;
     for (int axis = 0; axis < 3 && s->sign && vxs_window_repays_program(in); axis++) {
         const int32_t pairs = s->window.last[axis];

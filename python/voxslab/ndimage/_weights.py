@@ -18,6 +18,8 @@ from ._arguments import check_real, rule, run
 
 Weights = NDArray[np.float64]
 
+MOST_REACH = 2**20  # The library has the real limit. This only keeps weights from filling memory.
+
 
 class Pass(NamedTuple):
     """A vxs_sum, with NumPy's axes."""
@@ -74,6 +76,8 @@ def gaussian(sigma: float, order: int, truncate: float, radius: int | None) -> W
         raise ValueError("Radius must be a nonnegative integer.")
     if order < 0:
         raise ValueError("order must be non-negative")
+    if int(reach) > MOST_REACH:
+        raise NotImplementedError(f"sigma or radius is too large: the weights would reach {reach}")
     offsets, variance = np.arange(-int(reach), int(reach) + 1), sigma * sigma
     weights: Weights = np.exp(np.square(offsets) * (-0.5 / variance), dtype=np.float64)
     weights /= weights.sum()
@@ -115,7 +119,7 @@ def weigh(
         to.kind, to.boundary = constant(f"SUM_{each.kind}"), rule(each.mode)
         to.size, to.origin = xyz(each.shape, 1), xyz(each.origins, 0)
         to.convolves, to.begins_term = each.convolves, begins_term
-        if max(each.shape, default=1) >= 2**31:
+        if max(each.shape, default=1) > 2 * MOST_REACH + 1:
             raise NotImplementedError(f"{limited} is too large: it has the shape {each.shape}")
     return run(
         "weigh",
