@@ -128,8 +128,6 @@ static void without_fp64_inexact_integers_are_warned_of(void **state)
     assert_ok(vxs_op_apply(in, &out, op));
     assert_same(voxel(out, 0, 0, 0), 72);
     assert_int_equal(warnings, 1);
-    out = make_volume(ctx, VXS_VOLUME_DESC(.nx = 3, .type = VXS_FLOAT64));
-    assert_refused(vxs_op_apply(in, &out, op), VXS_ERR_UNSUPPORTED, "fp64");
 }
 
 static void wrong_passes_are_refused(void **state)

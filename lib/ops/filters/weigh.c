@@ -2,7 +2,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "ops/filters/window.h"
 #include "support/checked.h"
@@ -112,10 +111,10 @@ static void describe_cast(const flow *f, double divisor, double cast[4])
     cast[3] = is_signed && type->bytes >= 4 ? 0 : values;
 }
 
-// The axis of a line that is worth a program of its own, or else -1.
+// The axis of a line that is worth a program of its own, or else -1. PoCL is slow to compile one.
 static int unrolled_axis(const sum *s, const vxs_volume *in)
 {
-    if (getenv("SUMS_STAGED") || in->ctx->device.limits.is_cpu)
+    if (in->ctx->device.limits.is_cpu)
         return -1;
     for (int axis = 0; axis < 3 && s->sign && vxs_window_repays_program(in); axis++) {
         const int32_t pairs = s->window.last[axis];
@@ -230,11 +229,9 @@ static bool is_exact_in_float(const sum *s)
     return s->divisor == 1 && gain <= 0x1p8;
 }
 
-static vxs_status accept_float(const vxs_op *op)
+static void warn_of_float(const vxs_op *op)
 {
     const uint32_t in = op->in.type, out = op->out.type;
-    if (in == VXS_FLOAT64 || out == VXS_FLOAT64)
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "float64 needs fp64, which the device lacks");
     bool is_exact = vxs_type_find(in)->kind != 'f';
     for (size_t i = 0; i < op->options.count; i++)
         is_exact &= is_exact_in_float((const sum *)op->state + i);
@@ -247,7 +244,6 @@ static vxs_status accept_float(const vxs_op *op)
         vxs_log(&op->ctx->device.logger, VXS_LOG_WARNING,
                 "this device has no fp64, so weighted sums are taken in float32, and integers may "
                 "differ from SciPy's by a unit in each pass");
-    return VXS_OK;
 }
 
 // Only the last pass writes the result, so a failure before it changes nothing.
@@ -257,7 +253,7 @@ static vxs_status run(vxs_op *op)
     const uint32_t count = (uint32_t)op->options.count;
     flow f = {op, .real = op->ctx->device.limits.lacks_fp64 ? VXS_FLOAT32 : VXS_FLOAT64};
     if (f.real == VXS_FLOAT32)
-        VXS_TRY(accept_float(op));
+        warn_of_float(op);
     uint32_t joins = 0;
     for (uint32_t i = 1; i < count; i++)
         joins += sums[i].begins_term;
