@@ -149,6 +149,10 @@ static vxs_status plan(vxs_op *op)
         holds(op->result ? op->result->info.type : j->type, op->in.type))
         op->changes = 0;
     simplify(j);
+    if (j->type == VXS_FLOAT64 && op->source->ctx->device.limits.lacks_fp64)
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "%s in float64 needs fp64 (cl_khr_fp64), and this device has none",
+                        op->options.expression);
     return VXS_OK;
 }
 
@@ -170,7 +174,7 @@ static void define_operands(vxs_op *op, bool is_for_all, vxs_op_pass *pass, vxs_
     vxs_text *out = &op->preamble;
     for (int i = 0; i < MOST_OPERANDS; i++) {
         vxs_volume *vol = j->volumes[i] || !is_for_all ? j->volumes[i] : op->source;
-        const bool is_vector = vol && vol->info.channels > 1 && pass->out->info.channels > 1;
+        const bool is_vector = vol && vol->info.channels > 1 && op->out.channels > 1;
         const char *name = !vol ? "0" : vol == pass->out ? "result" : names[i];
         is_in_place |= vol == pass->out;
         vxs_text_format(out, "#define OPERAND_%d(c) %s%s\n#define VOLUME_%d", i, name,
