@@ -101,8 +101,11 @@ class Voxels:
 
     def transfer(self, name: str, array: NDArray[Any], start: Sequence[int]) -> None:
         with self.context._call() as call:
-            place = (*xyz(start, 0), *xyz(array.shape[: self.axes], 1))
-            box = call.describe("box_desc", **dict(zip(("x", "y", "z", "nx", "ny", "nz"), place)))
+            box = None
+            if any(start) or array.shape != self.shape:
+                place = (*xyz(start, 0), *xyz(array.shape[: self.axes], 1))
+                names = "x", "y", "z", "nx", "ny", "nz"
+                box = call.describe("box_desc", **dict(zip(names, place)))
             call(name, self, box, describe_array(call, array, self.axes, False))
 
 
