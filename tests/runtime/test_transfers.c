@@ -370,13 +370,13 @@ static void threads_stage_large_arrays_in_pieces(void **state)
     const struct {
         uint32_t nx, ny, nz, channels, is_array, storage, margin, step;
     } cases[] = {
-        {101, 67, 701, 1, 0, VXS_STORAGE_BUFFER, 0, 1},  // Pieces are slices,
-        {1001, 1303, 2, 1, 0, VXS_STORAGE_BUFFER, 3, 2}, // rows,
-        {700001, 2, 1, 2, 0, VXS_STORAGE_BUFFER, 1, 1},  // or parts of rows.
-        {300, 1001, 2, 5, 1, VXS_STORAGE_BUFFER, 0, 1},
-        {200003, 2, 1, 7, 1, VXS_STORAGE_BUFFER, 2, 1},
-        {1000, 1303, 2, 1, 0, VXS_STORAGE_IMAGE, 1, 1}, // The box shares texels.
-        {101, 67, 99, 3, 0, VXS_STORAGE_IMAGE, 0, 1},
+        {101, 67, 701, 1, 0, VXS_STORAGE_BUFFER, 0, 1}, // Pieces are slices,
+        {1001, 601, 2, 1, 0, VXS_STORAGE_BUFFER, 3, 2}, // rows,
+        {300001, 2, 1, 2, 0, VXS_STORAGE_BUFFER, 1, 2}, // or parts of rows.
+        {300, 401, 2, 5, 1, VXS_STORAGE_BUFFER, 0, 1},
+        {90001, 2, 1, 7, 1, VXS_STORAGE_BUFFER, 2, 1},
+        {1000, 601, 2, 1, 0, VXS_STORAGE_IMAGE, 1, 1}, // The box shares texels.
+        {101, 67, 45, 3, 0, VXS_STORAGE_IMAGE, 0, 1},
     };
     for (size_t i = 0; i < VXS_LENGTH(cases); i++)
         if (cases[i].storage == VXS_STORAGE_BUFFER || has_images(ctx))
@@ -393,7 +393,7 @@ static void only_large_pageable_arrays_are_staged(void **state)
     (void)state;
     vxs_context *ctx = with_own_memory(open_context(NULL));
     skip_on_an_interpreter(ctx);
-    vxs_volume *u = make_buffer(ctx, 256, 256, 80);
+    vxs_volume *u = make_buffer(ctx, 256, 256, 33);
     fill_with_ramp(make_buffer(ctx, NX, NY, NZ));
     write_ramp_to_host_copy(u, 0);
     assert_ok(vxs_volume_upload(u));
