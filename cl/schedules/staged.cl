@@ -85,13 +85,13 @@ VXS_INLINE int vxs_pitch_for(int voxels)
 }
 
 // The group's voxels, without the pitch. Their rows follow z if the window is flat in y, and else y.
-VXS_INLINE vxs_tile vxs_own_tile(int nx, int ny, int4 range, int3 window)
+VXS_INLINE vxs_tile vxs_own_tile(int nx, int ny, int4 range, int first_band, int3 window)
 {
     const int across = get_num_groups(0), width = vxs_round_up((nx + across - 1) / across, VXS_WIDTH_UNIT);
     vxs_tile tile = {.row_z = window.y == 1 && window.z > 1, .along_rows = window.x == 1 && !FOLD_HAS_RUNS};
     tile.row_y = !tile.row_z;
     tile.x = get_group_id(0) * width;
-    tile.y = get_group_id(1) * range.z;
+    tile.y = (first_band + get_group_id(1)) * range.z;
     tile.z = range.x + get_group_id(2) * range.w;
     tile.width = VXS_MIN(width, nx - tile.x);
     tile.rows = tile.row_z ? VXS_MIN(range.w, range.y - tile.z) : VXS_MIN(range.z, ny - tile.y);
@@ -383,7 +383,7 @@ kernel void vxs_main(VXS_PARAMS)
     constant int *runs = vxs_value_7;
     const int taps = FOLD_HAS_RUNS ? runs[0] : size.x * size.y * size.z;
 
-    vxs_tile own = vxs_own_tile(cell.nx, cell.ny, vxs_range, size);
+    vxs_tile own = vxs_own_tile(cell.nx, cell.ny, vxs_range, vxs_time.y, size);
     if (own.z >= vxs_range.y) // The whole group returns.
         return;
 

@@ -63,7 +63,8 @@ typedef struct vxs_op_desc {
      *  the input. */
     const uint32_t *boundary;
     double boundary_value;
-    /** Told before each pass over the volume, and at the end, how many passes have finished.
+    /** Told before each pass over the volume, and at the end, how many passes have finished; and
+     *  between the launches of a pass that `max_launch_us` cuts, the same in thousandths of a pass.
      *  Nonzero cancels. Called on the thread that runs; must not use the context. */
     vxs_progress_fn progress;
     vxs_weights_fn read_weights; /**< For a `text` that names weights. */
@@ -121,8 +122,10 @@ typedef struct vxs_op_desc {
  *  float32, or float64 for float64. Labels are uint32, and the masks of binary operations uint8.
  *  A reduction takes NULL for `out`.
  *  @retval VXS_ERR_NOT_FOUND  There is no such operation; the message lists those that there are.
- *  @retval VXS_ERR_CANCELLED  By the progress callback. "raycast", and resampling that goes
- *                             through a large volume in boxes, may have written part of `*out`. */
+ *  @retval VXS_ERR_CANCELLED  By the progress callback. Within a pass, that may leave `*out`
+ *                             undefined until all of it is written again, unless it is also an
+ *                             input. "raycast", and resampling that goes through a large volume
+ *                             in boxes, may have written part of it. */
 VXS_API vxs_status vxs_op_apply(vxs_volume *in, vxs_volume **out, const vxs_op_desc *desc);
 
 typedef struct vxs_op_info {

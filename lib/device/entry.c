@@ -102,10 +102,11 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     const bool watched =
         meter || !is_brief || is_first || queue->launches % BRIEF_LAUNCHES_AN_EVENT == 0;
     vxs_grid largest = entry->largest;
-    const bool is_new_grid = enlarge(&largest, grid);
+    const size_t offset[3] = {local[0] * arguments->first_group};
+    const bool is_new_grid = enlarge(&largest, grid) || offset[0];
     cl_event event = NULL;
     vxs_launch_lock(device, is_new_grid);
-    const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, NULL, global,
+    const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, offset, global,
                                                 local, 0, NULL, watched ? &event : NULL);
     vxs_launch_unlock(device, is_new_grid);
     VXS_TRY(vxs_queue_track(queue, error, NULL, "launching a kernel"));

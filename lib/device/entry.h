@@ -23,6 +23,7 @@ typedef struct vxs_arguments {
     vxs_entry *entry;
     cl_uint next;
     cl_int error;
+    uint32_t first_group; // Along x. It offsets get_global_id().
 } vxs_arguments;
 
 void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes);

@@ -15,6 +15,7 @@ core_sources += files(
   'core/operation.c',
   'core/parser.c',
   'core/pass.c',
+  'core/progress.c',
   'core/workspace.c',
   'filters/cascade.c',
   'filters/footprint.c',

@@ -9,6 +9,7 @@ enum { VXS_SCHEDULE_STAGED = VXS_SCHEDULE_ONCE + 1 };
 
 typedef struct vxs_staging {
     uint32_t size[3];        // Of the window. 0 for a stencil that has another schedule.
+    uint32_t taps;           // The most that are folded for a voxel, over all sweeps.
     uint32_t reach;          // Along z, on its farther side.
     uint32_t is_run_extreme; // The least or greatest value over a footprint's runs.
     uint32_t is_line;        // It may be staged in two parts, each in half of the local memory.

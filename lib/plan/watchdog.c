@@ -4,8 +4,11 @@
 
 #include "support/checked.h"
 
+enum { GROUPS_A_GPU_UNIT = 4 };
+
 static const double untimed_run_seconds = 1e-7; // A voxel; thousands of times a simple stencil's.
-static const double share_aimed_at = 0.5;       // Of the limit, as slices differ in cost.
+static const double untimed_tap_seconds = 1e-10;
+static const double share_aimed_at = 0.5; // Of the limit, as slices differ in cost.
 static const double share_ignored = 1.0 / 16;
 static const double most_growth = 4; // From launch to launch, as the first slices may be cheap.
 static const double seconds_between_timings = 1;
@@ -14,7 +17,8 @@ static const double taps_of_overhead = 32; // Loading and storing a voxel take a
 static double voxel_seconds(const vxs_watchdog_timing *timing, const vxs_schedule *schedule)
 {
     return timing->voxel_seconds > 0 ? timing->voxel_seconds
-                                     : untimed_run_seconds * schedule->depth;
+                                     : fmax(untimed_run_seconds * schedule->depth,
+                                            untimed_tap_seconds * (double)timing->taps);
 }
 
 // Only the unfused vector schedule has its blocks' depth compiled in.
@@ -28,7 +32,9 @@ vxs_cut vxs_watchdog_split(const vxs_watchdog_timing *timing, const vxs_schedule
 {
     const double slice_seconds = voxel_seconds(timing, schedule) * size[0] * size[1];
     const double fitting = share_aimed_at * limit / slice_seconds;
-    const uint32_t unit = thinnest_cut(schedule), left = size[2] - z;
+    const uint64_t busy = vxs_div_up(timing->least_voxels, (uint64_t)size[0] * size[1]);
+    const uint32_t unit = (uint32_t)vxs_max(thinnest_cut(schedule), vxs_min(busy, size[2]));
+    const uint32_t left = size[2] - z;
     if (fitting < left && unit < left)
         return (vxs_cut){(uint32_t)vxs_max((uint32_t)fitting / unit, 1) * unit, true};
     if (z > 0)
@@ -46,6 +52,11 @@ void vxs_watchdog_record(vxs_watchdog_timing *timing, const vxs_schedule *schedu
     timing->voxel_seconds =
         fmax(seconds / (double)voxels, voxel_seconds(timing, schedule) / most_growth);
     timing->timed_at = now;
+}
+
+uint32_t vxs_watchdog_least_groups(const vxs_limits *limits)
+{
+    return (uint32_t)vxs_max(limits->compute_units, 1) * (limits->is_cpu ? 1 : GROUPS_A_GPU_UNIT);
 }
 
 void vxs_watchdog_set_taps(vxs_watchdog_timing *timing, uint64_t taps)

@@ -1,4 +1,4 @@
-// Cuts a pass along z into launches that are short enough for a display's watchdog.
+// Cuts a pass into launches that are short enough for a display's watchdog, and for cancelling.
 #pragma once
 
 #include "plan/schedule.h"
@@ -7,7 +7,8 @@
 typedef struct vxs_watchdog_timing {
     double voxel_seconds; // For one voxel of a pass; 0 until it is timed.
     double timed_at;
-    uint64_t taps; // If its window is an argument: of the one that the time is for.
+    uint64_t taps;         // If its window is an argument: of the one that the time is for.
+    uint64_t least_voxels; // In a cut. Fewer would leave cores idle, and take no less time.
 } vxs_watchdog_timing;
 
 typedef struct vxs_cut {
@@ -22,5 +23,8 @@ vxs_cut vxs_watchdog_split(const vxs_watchdog_timing *timing, const vxs_schedule
 void vxs_watchdog_record(vxs_watchdog_timing *timing, const vxs_schedule *schedule, uint64_t voxels,
                          double seconds, double now);
 
-// Scales the time to another window.
+// The groups that keep a device busy.
+uint32_t vxs_watchdog_least_groups(const vxs_limits *limits);
+
+// Scales the time to another window, or informs the first guess.
 void vxs_watchdog_set_taps(vxs_watchdog_timing *timing, uint64_t taps);

@@ -45,7 +45,8 @@ size_t vxs_variant_bytes(const vxs_variant *variant);
 
 // Writes the program. Its kernel, vxs_main, takes in this order:
 //
-//     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1
+//     int4 time      the step, the runs of this stencil already done in it, its runs a step, and 1;
+//                    for the staged schedule the second is the first row of tiles
 //     int4 range     the first slice, the end, and a work-item's rows and slices; for the vector
 //                    schedule the last is the blocks along z
 //     uint4 counter  if it counts runs: `vxs_run` of the first run in a row, and the seed's halves

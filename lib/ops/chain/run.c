@@ -47,7 +47,7 @@ static vxs_status report_named(void *user, uint64_t slices)
     return report(user, 0);
 }
 
-// A global step of a whole pass moves no slice, but can be cancelled too.
+// Only the step of a global pass moves slices, but any can be cancelled.
 static int follow_step(void *user, uint64_t done, uint64_t total)
 {
     pass_run *r = user;
@@ -74,7 +74,7 @@ static vxs_status execute(pass_run *r, vxs_step *step)
 {
     vxs_chain *chain = r->chain;
     vxs_op *op = &step->op;
-    op->options.progress = op->is_global && chain->stream.progress ? follow_step : NULL;
+    op->options.progress = chain->stream.progress ? follow_step : NULL;
     op->options.user = r;
     vxs_status status = vxs_chain_count_step(chain, step);
     if (status == VXS_OK)

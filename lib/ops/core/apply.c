@@ -86,6 +86,9 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans)
     vxs_scratch_begin(ctx);
     vxs_status status = VXS_OK;
     op->passes_done = 0;
+    op->reported = (vxs_op_progress){0};
+    vxs_op *outer = ctx->followed;
+    ctx->followed = op->options.progress ? op : outer;
     for (uint32_t round = 0; status == VXS_OK && prescans && round < op->prescans; round++)
         status = op->row->prescan(op, round, op->source, true);
     if (status == VXS_OK)
@@ -93,6 +96,9 @@ vxs_status vxs_op_execute(vxs_op *op, bool prescans)
     vxs_text_free(&op->preamble);
     vxs_op_close_workspace(op, status);
     vxs_scratch_end(ctx);
+    ctx->followed = outer;
+    if (status == VXS_ERR_CANCELLED) // The volume of an abandoned pass is undefined.
+        vxs_scratch_make_room(ctx, UINT64_MAX);
     vxs_mutex_unlock(ctx->mutex);
     if (status == VXS_OK && op->options.progress && (status = vxs_context_finish(ctx)) == VXS_OK)
         op->options.progress(op->options.user, op->passes, op->passes);

@@ -1,10 +1,16 @@
 #include "ops/core/launch.h"
 
+#include <string.h>
+
+#include "plan/watchdog.h"
 #include "runtime/kernel/builtin.h"
 #include "runtime/launch/profile.h"
 #include "support/array.h"
 
 enum { GPU_GROUP = 256, CPU_GROUP = 64 };
+enum { USUAL_TAPS = 8 }; // A kernel that does not say takes about as long as these, for each voxel.
+
+static const double core_tap_seconds = 1e-9, gpu_tap_seconds = 2e-11;
 
 static void write_program(const void *user, const char *macros, vxs_text *source)
 {
@@ -26,6 +32,70 @@ static vxs_status find_entry(vxs_op *op, const vxs_op_launch *launch, vxs_entry 
                                          launch, launch->kernel, entry);
     vxs_text_free(&macros);
     return status;
+}
+
+static vxs_status enqueue(vxs_op *op, const vxs_arguments *arguments, const vxs_grid *grid,
+                          vxs_profile_info *profile)
+{
+    VXS_TRY(vxs_entry_launch(&op->ctx->device, arguments, grid, false, &profile->seconds));
+    profile->launches++;
+    op->ctx->launches++;
+    return VXS_OK;
+}
+
+// It is low for ordinary sizes, as PoCL compiles a kernel again for its first launch with an
+// offset.
+static double guess_seconds(const vxs_op *op, const vxs_op_launch *launch)
+{
+    const vxs_limits *limits = &op->ctx->device.limits;
+    const double taps = launch->taps ? (double)launch->taps * (double)vxs_product(op->out.size)
+                                     : (double)USUAL_TAPS * (double)vxs_product(op->in.size);
+    return taps * (limits->is_cpu ? core_tap_seconds / (double)vxs_max(limits->compute_units, 1)
+                                  : gpu_tap_seconds);
+}
+
+// An offset shifts only get_global_id().
+static bool may_be_cut(const vxs_op_launch *launch)
+{
+    static const char *const others[] = {"get_group_id", "get_num_groups", "get_global_size"};
+    for (size_t i = 0; i < VXS_LENGTH(others); i++)
+        if (strstr(launch->file, others[i]) ||
+            (launch->common && strstr(launch->common, others[i])))
+            return false;
+    return true;
+}
+
+// To the watchdog each group along x is a slice of one voxel.
+static vxs_status enqueue_in_parts(vxs_op *op, const vxs_op_launch *launch,
+                                   vxs_arguments *arguments, vxs_grid grid,
+                                   vxs_profile_info *profile)
+{
+    vxs_device *device = &op->ctx->device;
+    const vxs_schedule plain = {.kind = VXS_SCHEDULE_PLAIN, .depth = 1};
+    const uint32_t size[3] = {1, 1, grid.groups[0]};
+    vxs_watchdog_timing timing = {guess_seconds(op, launch) / size[2],
+                                  .least_voxels = vxs_watchdog_least_groups(&device->limits)};
+    if (size[2] <= timing.least_voxels)
+        return enqueue(op, arguments, &grid, profile);
+    VXS_TRY(vxs_context_wait_all(op->ctx));
+    for (uint32_t done = 0; done < size[2];) {
+        const double start = vxs_seconds();
+        arguments->first_group = done;
+        grid.groups[0] =
+            vxs_watchdog_split(&timing, &plain, size, done, device->max_launch_seconds, 0).slices;
+        VXS_TRY(enqueue(op, arguments, &grid, profile));
+        VXS_TRY(vxs_context_wait_all(op->ctx));
+        vxs_watchdog_record(&timing, &plain, grid.groups[0], vxs_seconds() - start, 0);
+        done += grid.groups[0];
+        if (!vxs_op_may_abandon(op->ctx, op->to.volume))
+            continue;
+        const vxs_status status =
+            vxs_op_report_launch(op->ctx, launch->taps ? (double)done / size[2] : 0);
+        if (status != VXS_OK && op->to.volume)
+            op->to.volume->is_undefined = true;
+        VXS_TRY(status);
+    }
+    return VXS_OK;
 }
 
 vxs_status vxs_op_start(vxs_op *op, const vxs_op_launch *launch)
@@ -50,18 +120,11 @@ vxs_status vxs_op_start(vxs_op *op, const vxs_op_launch *launch)
          (uint32_t)vxs_max(items[1], 1), (uint32_t)vxs_max(items[2], 1)}};
     if (!items[0])
         return VXS_OK;
-    VXS_TRY(vxs_entry_launch(device, &arguments, &grid, false, &profile->seconds));
-    profile->launches++;
     profile->runs++;
-    op->ctx->launches++;
-    return VXS_OK;
-}
-
-vxs_status vxs_op_report(vxs_op *op, uint64_t done, uint64_t total)
-{
-    if (op->options.progress && op->options.progress(op->options.user, done, total))
-        return vxs_fail(VXS_ERR_CANCELLED, "it was cancelled");
-    return VXS_OK;
+    const double seconds = guess_seconds(op, launch), limit = device->max_launch_seconds;
+    return limit > 0 && seconds > limit && may_be_cut(launch)
+               ? enqueue_in_parts(op, launch, &arguments, grid, profile)
+               : enqueue(op, &arguments, &grid, profile);
 }
 
 // A zero of a real type may have its sign bit set.

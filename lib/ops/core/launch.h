@@ -2,6 +2,7 @@
 #pragma once
 
 #include "embedded_cl.h"
+#include "ops/core/progress.h"
 #include "ops/core/workspace.h"
 
 typedef struct vxs_launch_argument {
@@ -41,14 +42,14 @@ typedef struct vxs_op_launch {
     // 64 on a CPU. PoCL compiles a kernel again for each size.
     uint32_t group;
     bool counts_groups; // items[0] is the number of groups, whatever their size comes to.
+    uint32_t taps;      // For each voxel of the result, if this launch is the bulk of the work.
     vxs_launch_argument arguments[VXS_MOST_LAUNCH_ARGUMENTS]; // Up to the first empty one.
 } vxs_op_launch;
 
-// Only starts it. In the profile it is "voxslab:KERNEL".
+// Only starts it, unless it may take long: it is then cut along x, waited for, and may be
+// cancelled. A file that asks for groups or the global size is never cut. In the profile it is
+// "voxslab:KERNEL".
 vxs_status vxs_op_start(vxs_op *op, const vxs_op_launch *launch);
-
-// Tells whoever follows the operation how far it is, and fails if they cancel it.
-vxs_status vxs_op_report(vxs_op *op, uint64_t done, uint64_t total);
 
 // Masks. Voxel x of a row is bit x % 32 of its word x / 32, and a row's spare bits are 0.
 static inline uint32_t vxs_mask_words(uint32_t nx)

@@ -26,6 +26,11 @@ typedef struct vxs_op_input {
     const char *label;   // Of a chain's further input, such as its path. Its geometry must agree.
 } vxs_op_input;
 
+typedef struct vxs_op_progress {
+    uint64_t done, total;
+    double share; // Of the next unit.
+} vxs_op_progress;
+
 typedef struct vxs_op {
     const struct vxs_operation *row;
     vxs_op_desc options;
@@ -61,6 +66,7 @@ typedef struct vxs_op {
     bool assumes_mm; // The text has a unit, and the geometry none.
     enum { VXS_OP_RUN, VXS_OP_COMPILE, VXS_OP_REHEARSE } mode; // The last only plans each pass.
     uint32_t passes_done;
+    vxs_op_progress reported;   // See progress.h.
     vxs_text preamble;          // Macros for the stencil of its next pass.
     double range[3];            // For PROBE() in that stencil.
     vxs_context *ctx;           // In a run.

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include <voxslab/ranks.h>
-
+#include "ops/core/progress.h"
 #include "support/convert.h"
 
 static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
@@ -44,6 +43,10 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     if (pass->in)
         VXS_TRY(vxs_kernel_bind_volume(kernel, "source", pass->in, is_copy ? NULL : &op->boundary));
     VXS_TRY(vxs_kernel_set_volume(kernel, "result", out));
+    const bool keeps_values = vxs_pipeline_find(&kernel->pipeline, "result")->info.is_read;
+    kernel->between_launches = !is_copy && !keeps_values && vxs_op_may_abandon(out->ctx, out)
+                                   ? vxs_op_report_launch
+                                   : NULL;
     for (size_t i = 0; i < VXS_MOST_BINDINGS && pass->bindings[i].name; i++)
         VXS_TRY(bind(kernel, &pass->bindings[i]));
     const vxs_chunk chunk = vxs_op_chunk(pass->out);
@@ -70,24 +73,11 @@ vxs_status vxs_op_assign(const vxs_op *op, vxs_volume *in, vxs_volume *out)
     return in == out ? VXS_OK : run_into(op, &pass, out, true);
 }
 
-static vxs_status report_progress(vxs_op *op, vxs_context *ctx)
-{
-    VXS_TRY(vxs_context_finish(ctx));
-    uint32_t goes_on = !op->options.progress(op->options.user, op->passes_done, op->passes);
-    VXS_TRY(vxs_context_least(ctx, &goes_on));
-    if (!goes_on)
-        return vxs_fail(VXS_ERR_CANCELLED, "it was cancelled after %u of %u passes",
-                        op->passes_done, op->passes);
-    op->passes_done++;
-    return VXS_OK;
-}
-
 vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass)
 {
     vxs_volume *out = pass->out, *written = out;
     VXS_TRY(vxs_text_status(&op->preamble));
-    if (op->options.progress)
-        VXS_TRY(report_progress(op, out->ctx));
+    VXS_TRY(vxs_op_report_pass(op, out->ctx));
     if (pass->in == out)
         VXS_TRY(vxs_scratch_take(out->ctx, vxs_volume_size(out), out->info.channels, out->info.type,
                                  &written));

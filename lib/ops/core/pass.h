@@ -33,7 +33,8 @@ typedef struct vxs_op_pass {
     vxs_binding bindings[VXS_MOST_BINDINGS]; // Up to the first without a name.
 } vxs_op_pass;
 
-// Reports progress first, and so may be cancelled. Uses up the operation's preamble.
+// Reports progress first and between launches, and so may be cancelled. Uses up the operation's
+// preamble.
 vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass);
 
 // An element that rounds a value of `in` only once, and holds every value of `out`.

@@ -114,6 +114,7 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
                         turns, limit);
     for (int axis = 0; axis < 3; axis++)
         pass.staging.size[axis] = (uint32_t)vxs_window_side(window, axis);
+    pass.staging.taps = (uint32_t)vxs_min(sweeps * taps, UINT32_MAX);
     pass.staging.reach = (uint32_t)vxs_window_reach(window, 2);
     if (window->runs)
         vxs_text_add(&op->preamble, "#define HAS_RUNS 1\n");

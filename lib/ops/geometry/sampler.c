@@ -245,10 +245,13 @@ vxs_status vxs_sampler_sample(vxs_op *op, const vxs_sampler *s, const vxs_region
             encode_row(op->map[a], box->origin, given.axes[a].map);
         coordinates[a] = s->coordinates[a].memory ? s->coordinates[a].memory : s->cells;
     }
+    uint32_t taps = given.channels;
+    for (int a = 0; a < 3; a++)
+        taps *= spline->axes[a].order + 1;
     const uint32_t items = cut_tiles(&given, op->ctx->device.limits.is_cpu);
     return vxs_op_start(
         op, &(vxs_op_launch){vxs_cl_spline, kernel_of(spline), macros_of(spline),
-                             .items = {items, given.channels},
+                             .items = {items, given.channels}, .taps = taps,
                              .arguments = {VXS_BUFFER(s->cells), VXS_BUFFER(s->result.memory),
                                            VXS_BUFFER(coordinates[0]), VXS_BUFFER(coordinates[1]),
                                            VXS_BUFFER(coordinates[2]), VXS_ARG(given)}});

@@ -23,6 +23,7 @@ struct vxs_context {
     vxs_text builtin_use; // An array that runtime/kernel/builtin.c keeps.
     vxs_scratch scratch[16];
     uint32_t scratch_scope;
+    struct vxs_op *followed; // The innermost running operation with a progress callback, or NULL.
     vxs_volume *volumes;
     vxs_kernel *kernels;
     struct vxs_profile_entry *profile;

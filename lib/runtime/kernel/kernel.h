@@ -122,6 +122,8 @@ struct vxs_kernel {
     void (*free_points)(struct vxs_points *first);
     vxs_footprint footprint; // Only built-in stencils have these.
     vxs_staging staging;
+    // Told between the launches of a pass that is cut. A failure abandons the run. May be NULL.
+    vxs_status (*between_launches)(vxs_context *ctx, double share_done);
     bool is_general; // See vxs_builtin_choose_variant().
 };
 

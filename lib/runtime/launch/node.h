@@ -30,6 +30,7 @@ typedef struct vxs_launch {
     const vxs_pass *pass;
     vxs_step_index index;
     vxs_range slices;
+    vxs_range bands; // The rows of tiles, if a staged pass is cut within a slice; else empty.
     vxs_purpose purpose;
     bool is_counted;
     uint64_t skipped; // A bit for each of a compound's volumes whose results nobody will see.

@@ -35,6 +35,9 @@ vxs_status vxs_staged_node_compile(vxs_node *node)
                                  &pass->compiled));
         limits.max_group = pass->compiled->entry.max_group;
     } while (pass->schedule.group[0] > limits.max_group);
-    vxs_watchdog_set_taps(&pass->compiled->timing, vxs_product(node->kernel->staging.size));
+    const uint32_t *tile = pass->schedule.share, *size = node->stage->info.size;
+    vxs_watchdog_set_taps(&pass->compiled->timing, node->kernel->staging.taps);
+    pass->compiled->timing.least_voxels =
+        vxs_watchdog_least_groups(&limits) * vxs_min(tile[0], size[0]) * vxs_min(tile[1], size[1]);
     return VXS_OK;
 }

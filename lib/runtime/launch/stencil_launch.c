@@ -2,6 +2,7 @@
 #include "runtime/kernel/condition.h"
 #include "runtime/kernel/scalars.h"
 #include "runtime/launch/enqueue.h"
+#include "runtime/launch/staged.h"
 #include "runtime/launch/stencil.h"
 #include "runtime/launch/totals.h"
 #include "support/convert.h"
@@ -113,10 +114,14 @@ static vxs_status enqueue(vxs_node *node, const vxs_launch *launch)
     const vxs_schedule *schedule = &launch->pass->schedule;
     const uint32_t slices = vxs_range_length(launch->slices);
     const uint32_t layers = (uint32_t)vxs_div_up(slices, schedule->share[2]);
-    const vxs_grid grid = grid_for(node, launch->pass, slices);
+    vxs_grid grid = grid_for(node, launch->pass, slices);
+    if (vxs_range_length(launch->bands))
+        grid.groups[1] = vxs_range_length(launch->bands);
 
     vxs_arguments arguments = {.entry = &compiled->entry};
-    vxs_pass_int4(&arguments, launch->index.step, launch->index.runs_done, node->stage->repeat, 1);
+    vxs_pass_int4(&arguments, launch->index.step,
+                  vxs_node_is_staged(node) ? launch->bands.begin : launch->index.runs_done,
+                  node->stage->repeat, 1);
     vxs_pass_int4(&arguments, launch->slices.begin,
                   launch->purpose == VXS_FOR_WARM_UP ? 0 : launch->slices.end, schedule->share[1],
                   schedule->bands ? layers : (uint32_t)vxs_div_up(slices, layers));
@@ -132,7 +137,11 @@ static vxs_status enqueue(vxs_node *node, const vxs_launch *launch)
 // By the host's clock, since the caller's queue may have none. The waits also let a display in.
 static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
 {
-    const uint32_t *size = node->stage->info.size;
+    const uint32_t *size = node->stage->info.size, band = launch->pass->schedule.share[1];
+    const uint32_t first_row = launch->bands.begin * band,
+                   end_row = launch->bands.end
+                                 ? (uint32_t)vxs_min(launch->bands.end * band, size[1])
+                                 : size[1];
     vxs_pipeline *pipeline = &node->kernel->pipeline;
     if (node->kernel->condition)
         VXS_TRY(vxs_scalars_fetch(pipeline));
@@ -144,12 +153,33 @@ static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
     vxs_queue_wait(&node->device->queue);
     const double end = vxs_seconds();
     vxs_watchdog_record(&launch->pass->compiled->timing, &launch->pass->schedule,
-                        (uint64_t)size[0] * size[1] * vxs_range_length(launch->slices), end - start,
-                        end);
+                        (uint64_t)size[0] * (end_row - first_row) *
+                            vxs_range_length(launch->slices),
+                        end - start, end);
+    const double share = (launch->slices.end - 1 + (double)end_row / size[1]) / size[2];
+    return node->kernel->between_launches && share < 1
+               ? node->kernel->between_launches(node->kernel->ctx, share)
+               : VXS_OK;
+}
+
+// With a large window even one slice may take too long.
+static vxs_status launch_in_bands(vxs_node *node, vxs_launch launch, bool is_timed)
+{
+    const vxs_schedule *schedule = &launch.pass->schedule;
+    const uint32_t *whole = node->stage->info.size;
+    const uint32_t size[3] = {whole[0], (uint32_t)vxs_min(schedule->share[1], whole[1]),
+                              (uint32_t)vxs_div_up(whole[1], schedule->share[1])};
+    for (uint32_t y = 0; y < size[2]; y = launch.bands.end, launch.is_counted = false) {
+        const vxs_cut cut = vxs_watchdog_split(&launch.pass->compiled->timing, schedule, size, y,
+                                               node->device->max_launch_seconds, vxs_seconds());
+        launch.bands = (vxs_range){y, y + cut.slices};
+        VXS_TRY(is_timed || cut.is_timed ? enqueue_and_time(node, &launch)
+                                         : enqueue(node, &launch));
+    }
     return VXS_OK;
 }
 
-// In parts that are short enough for a display's watchdog.
+// In parts that are short enough for a display's watchdog, and for cancelling.
 static vxs_status launch_in_time(vxs_node *node, vxs_launch launch)
 {
     vxs_compiled_kernel *compiled = launch.pass->compiled;
@@ -163,7 +193,10 @@ static vxs_status launch_in_time(vxs_node *node, vxs_launch launch)
         const vxs_cut cut = vxs_watchdog_split(&compiled->timing, &launch.pass->schedule, size,
                                                z - all.begin, limit, vxs_seconds());
         launch.slices = (vxs_range){z, z + cut.slices};
-        VXS_TRY(cut.is_timed ? enqueue_and_time(node, &launch) : enqueue(node, &launch));
+        VXS_TRY(cut.slices == 1 && vxs_node_is_staged(node)
+                    ? launch_in_bands(node, launch, cut.is_timed)
+                : cut.is_timed ? enqueue_and_time(node, &launch)
+                               : enqueue(node, &launch));
     }
     return VXS_OK;
 }
