@@ -4,6 +4,7 @@ endif
 
 foreach topic : [
   'measurements',
+  'process',
   'program',
   'sums',
   'volume',
