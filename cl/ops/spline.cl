@@ -91,6 +91,7 @@ typedef struct sampled_axis {
     int first, count, stride;  // Of the cells that are held. They may go on from the last to the first.
     uint extent, tiles, shift; // Of the result's box, which is cut into tiles of 2^shift.
     uint pitch;                // Of the axis's coordinates, or 0 if the matrix gives the place.
+    uint is_steady;            // The place is the same all along a row of the result.
 } sampled_axis;
 
 typedef struct sampling {
@@ -187,9 +188,8 @@ VXS_INLINE bool find_place(private const sampled_axis *a, private const sampling
             return false;
         if (fabs(given) > 0x1p30f)
             given = bring_near(given, a->rule, a->ends, a->cells);
-        const REAL whole = floor(given);
-        p->whole = (int)whole;
-        p->part = given - whole;
+        p->whole = (int)given - (given < (int)given); // PoCL's floor() and round() are slow.
+        p->part = given - p->whole;
     } else {
         *p = place_of(mapped);
     }
@@ -275,6 +275,31 @@ VXS_INLINE int find_taps(private const sampled_axis *a, place p, int order, priv
     return least;
 }
 
+enum { ANY_ORDER = -1 };
+
+// Along one axis. For order 0, `least` is the offset of the only tap.
+typedef struct taps {
+    REAL weights[6];
+    int offsets[6], least;
+    bool is_kept; // They serve the work-item's later voxels too.
+} taps;
+
+VXS_INLINE void update_taps(int order, private const sampled_axis *a, private const sampling *s, place p,
+                            private taps *t)
+{
+    if (t->is_kept)
+        return;
+    t->is_kept = VXS_IS_CPU && a->is_steady; // A GPU has no registers to spare.
+    if (order == 0) {
+        t->least = nearest_offset(a, p);
+        return;
+    }
+    order = order == ANY_ORDER ? a->order : order;
+    t->least = find_taps(a, p, order, t->weights, t->offsets);
+    if (order == 1 && IN_DOUBLE(s))
+        t->weights[1] = 1 - t->weights[0]; // As SciPy rounds it.
+}
+
 // Values ----------------------------------------------------------------------------------------------
 
 VXS_INLINE void copy_value(global const void *from, int offset, global void *to, uint index,
@@ -297,17 +322,17 @@ VXS_INLINE void copy_value(global const void *from, int offset, global void *to,
 
 VXS_INLINE REAL rounded(REAL value, private const sampling *s)
 {
-    return s->rounds_away ? round(value) : value;
+    if (!s->rounds_away)
+        return value;
+    return fabs(value) < 0x1p30f ? (int)value + (int)(2 * (value - (int)value)) : round(value);
 }
 
-// The steps of interpolate() for the usual order, unrolled. Returns false if a tap is no held cell.
-VXS_INLINE bool interpolate_cubic(global const REAL *cells, global REAL *result, private const sampling *s,
-                                  place x, place y, place z)
+// The steps of interpolate() for the usual order, unrolled. Every tap is a held cell.
+VXS_INLINE void interpolate_cubic(global const REAL *cells, global REAL *result, private const sampling *s,
+                                  private const taps *x, private const taps *y, private const taps *z)
 {
-    REAL wx[4], wy[4], wz[4];
-    int ox[4], oy[4], oz[4];
-    if ((find_taps(&s->x, x, 3, wx, ox) | find_taps(&s->y, y, 3, wy, oy) | find_taps(&s->z, z, 3, wz, oz)) < 0)
-        return false;
+    private const REAL *wx = x->weights, *wy = y->weights, *wz = z->weights;
+    private const int *ox = x->offsets, *oy = y->offsets, *oz = z->offsets;
     const bool is_dense = ox[1] == ox[0] + 1 && ox[2] == ox[0] + 2 && ox[3] == ox[0] + 3;
     real4 sum = 0;
 #define ADD_ROWS(row)                                                                              \
@@ -325,7 +350,6 @@ VXS_INLINE bool interpolate_cubic(global const REAL *cells, global REAL *result,
         ADD_ROWS((real4)(cells[at + ox[0]], cells[at + ox[1]], cells[at + ox[2]], cells[at + ox[3]]))
     }
     *result = rounded(fma(wx[3], sum.w, fma(wx[2], sum.z, fma(wx[1], sum.y, fma(wx[0], sum.x, (REAL)0)))), s);
-    return true;
 }
 
 VXS_INLINE REAL cell_at(global const REAL *cells, private const sampling *s, int x, int y, int z)
@@ -334,23 +358,19 @@ VXS_INLINE REAL cell_at(global const REAL *cells, private const sampling *s, int
 }
 
 VXS_INLINE void interpolate(global const REAL *cells, global REAL *result, private const sampling *s, int3 order,
-                            place x, place y, place z)
+                            private const taps *x, private const taps *y, private const taps *z)
 {
-    REAL wx[6], wy[6], wz[6];
-    int ox[6], oy[6], oz[6];
-    const int least = min(find_taps(&s->x, x, order.x, wx, ox), find_taps(&s->y, y, order.y, wy, oy));
-    if (min(least, find_taps(&s->z, z, order.z, wz, oz)) == NOT_HELD)
-        return;
+    private const REAL *wx = x->weights, *wy = y->weights, *wz = z->weights;
+    private const int *ox = x->offsets, *oy = y->offsets, *oz = z->offsets;
     REAL value = 0;
     if (IN_DOUBLE(s) && max(max(order.x, order.y), order.z) == 1) {
         // Linear blends of integers are often halves. SciPy's order of steps rounds them as it does.
-        wx[1] = 1 - wx[0];
-        wy[1] = 1 - wy[0];
-        wz[1] = 1 - wz[0];
-        for (int k = 0; k <= order.z; k++)
-            for (int j = 0; j <= order.y; j++)
-                for (int i = 0; i <= order.x; i++)
-                    value += cell_at(cells, s, ox[i], oy[j], oz[k]) * wz[k] * wy[j] * wx[i];
+#pragma unroll
+        for (int tap = 0; tap < 8; tap++) {
+            const int i = tap & 1, j = tap >> 1 & 1, k = tap >> 2;
+            if (i <= order.x && j <= order.y && k <= order.z)
+                value += cell_at(cells, s, ox[i], oy[j], oz[k]) * wz[k] * wy[j] * wx[i];
+        }
         *result = rounded(value, s);
         return;
     }
@@ -367,25 +387,27 @@ VXS_INLINE void interpolate(global const REAL *cells, global REAL *result, priva
     *result = rounded(value, s);
 }
 
-enum { ANY_ORDER = -1 };
-
 // Leaves a voxel alone if it needs cells that are not held: the host then comes back with others.
 VXS_INLINE void sample_value(int order, global const REAL *cells, uint channel, global REAL *result, uint index,
-                             private const sampling *s, bool has_value, place x, place y, place z)
+                             private const sampling *s, bool has_value, private const taps *x,
+                             private const taps *y, private const taps *z)
 {
+    const int least = has_value ? min(min(x->least, y->least), z->least) : OUTSIDE;
+    if (least == NOT_HELD)
+        return;
     if (order == 0) {
-        int offset = OUTSIDE;
-        if (has_value) {
-            const int ox = nearest_offset(&s->x, x), oy = nearest_offset(&s->y, y), oz = nearest_offset(&s->z, z);
-            offset = (ox | oy | oz) < 0 ? min(min(ox, oy), oz) : ox + oy + oz + (int)channel;
-        }
-        if (offset != NOT_HELD)
-            copy_value(cells, offset, result, index, s);
+        copy_value(cells, least < 0 ? least : x->least + y->least + z->least + (int)channel, result, index, s);
     } else if (!has_value) {
         result[index] = rounded(AS_REAL(s->outside), s);
-    } else if (order != 3 || !interpolate_cubic(cells + channel, result + index, s, x, y, z)) {
+    } else if (order != 3) {
         const int3 orders = order == 1 ? (int3)1 : (int3)(s->x.order, s->y.order, s->z.order);
         interpolate(cells + channel, result + index, s, orders, x, y, z);
+    } else if (least >= 0) {
+        interpolate_cubic(cells + channel, result + index, s, x, y, z);
+    } else {
+        const taps copies[3] = {*x, *y, *z}; // Indexing the originals in a loop would take them out of registers.
+        const int3 orders = (int3)(s->x.order, s->y.order, s->z.order);
+        interpolate(cells + channel, result + index, s, orders, copies, copies + 1, copies + 2);
     }
 }
 
@@ -403,14 +425,22 @@ VXS_INLINE void sample(int order, global const REAL *cells, global REAL *result,
         return;
     const uint row = at.y + s->y.extent * at.z, step = 1 << shift.x, end = min(at.x + s->run * step, s->x.extent);
     fixed mapped_x = apply_map(&s->x, at), mapped_y = apply_map(&s->y, at), mapped_z = apply_map(&s->z, at);
+    taps tx = {0}, ty = {0}, tz = {0};
 #pragma unroll 1
     for (uint i = at.x; i < end; i += step) {
         place x = {0}, y = {0}, z = {0};
-        const bool has_value = find_place(&s->x, s, mapped_x, xs, i, at, &x) &&
-                               find_place(&s->y, s, mapped_y, ys, i, at, &y) &&
-                               find_place(&s->z, s, mapped_z, zs, i, at, &z);
+        const bool has_value = (tx.is_kept || find_place(&s->x, s, mapped_x, xs, i, at, &x)) &&
+                               (ty.is_kept || find_place(&s->y, s, mapped_y, ys, i, at, &y)) &&
+                               (tz.is_kept || find_place(&s->z, s, mapped_z, zs, i, at, &z));
+        if (has_value) {
+            update_taps(order, &s->x, s, x, &tx);
+            update_taps(order, &s->y, s, y, &ty);
+            update_taps(order, &s->z, s, z, &tz);
+        }
         sample_value(order, cells, channel, result, s->channels * (i + s->pitch * row) + channel, s,
-                     has_value, x, y, z);
+                     has_value, &tx, &ty, &tz);
+        if (IN_DOUBLE(s))
+            continue;
         add_product(&mapped_x, s->x.map, step);
         add_product(&mapped_y, s->y.map, step);
         add_product(&mapped_z, s->z.map, step);

@@ -12,7 +12,7 @@ typedef struct sampled_axis {
     uint32_t rule, ends, order, cells, pad;
     uint32_t first, count, stride;
     uint32_t extent, tiles, shift;
-    uint32_t pitch;
+    uint32_t pitch, is_steady;
 } sampled_axis;
 
 typedef struct sampling {
@@ -229,16 +229,18 @@ vxs_status vxs_sampler_sample(vxs_op *op, const vxs_sampler *s, const vxs_region
     cl_mem coordinates[3];
     for (int a = 0; a < 3; a++) {
         const vxs_spline_axis *axis = &spline->axes[a];
-        given.axes[a] = (sampled_axis){.rule = axis->rule,
-                                       .ends = axis->ends,
-                                       .order = axis->order,
-                                       .cells = axis->cells,
-                                       .pad = axis->pad,
-                                       .first = s->held[a].first,
-                                       .count = s->held[a].count,
-                                       .stride = strides[a],
-                                       .extent = box->size[a],
-                                       .pitch = s->coordinates[a].pitch};
+        given.axes[a] =
+            (sampled_axis){.rule = axis->rule,
+                           .ends = axis->ends,
+                           .order = axis->order,
+                           .cells = axis->cells,
+                           .pad = axis->pad,
+                           .first = s->held[a].first,
+                           .count = s->held[a].count,
+                           .stride = strides[a],
+                           .extent = box->size[a],
+                           .pitch = s->coordinates[a].pitch,
+                           .is_steady = !s->coordinates[a].memory && op->map[a][0] == 0};
         if (given.in_double)
             copy_row(op, a, box->origin[a], given.axes[a].map);
         else
