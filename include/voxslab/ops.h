@@ -77,8 +77,10 @@ typedef struct vxs_op_desc {
     const char *const *input_names;
     const char *expression;
     const double *weights;
-    double values[4];      /**< Levels, or what is drawn: one for each channel. */
-    double from[3], to[3]; /**< A shape's ends, or a box's start in the input and the result. */
+    double values[4]; /**< Levels, or what is drawn: one for each channel. */
+    /** A shape's ends, or a box's start in the input and the result. "affine" adds `from` to a
+     *  voxel's place before the matrix. */
+    double from[3], to[3];
     double radius, low, high;
     double matrix[12];
     const struct vxs_raycast_desc *raycast;
