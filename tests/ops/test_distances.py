@@ -109,6 +109,7 @@ def test_long_axes(whole, axis):
         np.testing.assert_allclose(got, ndimage.distance_transform_edt(mask, spacing[::-1]), 1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:no voxel is zero")
 def test_no_zero_is_infinitely_far(ctx):
     ones = np.ones((30, 20, 37), "uint8")
     for text in "distance", "distance:taxicab", "distance:chessboard":

@@ -54,6 +54,11 @@ def test_ties_go_as_in_scipy(image, order):
     assert_same("shift", image, (0.5, 0.1, -0.3), order=order, cval=2.5)
 
 
+def test_diagonal_turns_pick_scipys_voxels(image):
+    for angle in 45, -45, 135, 405, 90:
+        assert_same("rotate", image, angle, order=0)
+
+
 def test_the_nearest_real_rounds_away_into_integers():
     skip_without_double()
     for dtype in np.float32, np.float64:
@@ -65,6 +70,7 @@ def test_far_places_follow_the_mode(image):
     places = np.array([[2.0**40 + 3.25, -(2.0**35) - 0.25, 20 * 2.0**31, -20 * 2.0**31]])
     for mode in MODES:
         assert_same("map_coordinates", image[0, 0], places, order=1, mode=mode)
+    assert_same("map_coordinates", image[0, 0], [[2**33 + 1]], np.float32, 1, "grid-wrap")
 
 
 def test_masks_and_coefficients_truncate(image):

@@ -55,7 +55,8 @@ def resample(
     order, mode, cval, prefilter, axes = spline
     flags = ["ROUND_AWAY"] + ["NO_PREFILTER"] * (not prefilter)
     # Floats would move the jumps of order 0 and of integers, and high orders magnify their errors.
-    if not 1 <= order <= 3 or out.dtype.kind != "f" or is_double(out.dtype):
+    takes_floats = 1 <= order <= 3 and out.dtype.kind == "f" and not is_double(out.dtype)
+    if not takes_floats or not all(np.can_cast(place.dtype, np.float32) for place in places):
         flags.append("IN_DOUBLE")
     options |= spline_options(order, mode, axes or range(source.ndim), source.ndim, flags)
     options["boundary_value"] = cval
@@ -252,9 +253,11 @@ def turn_by(degrees: float) -> NDArray[np.float64]:
     """The matrix of a rotation. Quarter turns are exact."""
     if not math.isfinite(degrees):
         raise ValueError(f"angle must be finite, and not {degrees}")
-    rest = math.remainder(degrees, 90)
+    degrees = math.fmod(degrees, 360)
+    quarters = int(degrees / 90 + math.copysign(0.5, degrees))
+    rest = degrees - 90 * quarters
     cos, sin = math.cos(math.radians(rest)), math.sin(math.radians(rest))
-    for _ in range(round((math.fmod(degrees, 360) - rest) / 90) % 4):
+    for _ in range(quarters % 4):
         cos, sin = -sin, cos
     return np.array([[cos, sin], [-sin, cos]])
 
