@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy
 import voxslab as vx
 from harness import run, skip_without_double
 from numpy.testing import assert_allclose, assert_array_equal
@@ -54,6 +55,9 @@ def test_ties_go_as_in_scipy(image, order):
     assert_same("shift", image, (0.5, 0.1, -0.3), order=order, cval=2.5)
 
 
+@pytest.mark.skipif(
+    np.lib.NumpyVersion(scipy.__version__) < "1.17.0", reason="older SciPy sums in another order"
+)
 def test_diagonal_turns_pick_scipys_voxels(image):
     for angle in 45, -45, 135, 405, 90:
         assert_same("rotate", image, angle, order=0)

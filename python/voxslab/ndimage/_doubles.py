@@ -28,8 +28,7 @@ def new_reals(out: Array, operands: Sequence[Array]) -> Volume:
 def as_double_output(output: Output, source: Array, shape: Sequence[int] | None = None) -> Array:
     """As `as_output`, but a new Volume is float32 where it cannot be float64."""
     is_narrow = isinstance(source, Volume) and not source.context.device.has_double
-    is_type = output is not None and not isinstance(output, (np.ndarray, Volume))
-    if is_narrow and is_type and is_double(np.dtype(output)):  # type: ignore[arg-type]
+    if is_narrow and isinstance(output, (type, str, np.dtype)) and is_double(np.dtype(output)):
         warn("this device has no fp64, so the result is float32")
         output = np.float32
     return as_output(output, source, shape)
@@ -39,7 +38,7 @@ def run_widened(
     name: str, source: Array, out: Array, inputs: Sequence[Array] = (), **options: Any
 ) -> Array:
     """As `run`, but an array of float64 gets widened floats where the device has no doubles."""
-    if not out.size or not is_double(out.dtype) or isinstance(out, Volume):
+    if not isinstance(out, np.ndarray) or not out.size or not is_double(out.dtype):
         return run(name, source, out, inputs, **options)
     if context_of([source, *inputs]).device.has_double:
         return run(name, source, out, inputs, **options)
