@@ -192,6 +192,9 @@ static void define_operands(vxs_op *op, bool is_for_all, vxs_op_pass *pass, vxs_
 // Whether the function has had too few voxels to repay a program of its own, which is vectorised.
 static bool is_rare(const vxs_op *op, const int32_t how[4])
 {
+    if (op->ctx->device.limits.loop_limit || vxs_layout_is_image(&op->source->layout) ||
+        vxs_layout_is_image(&op->result->layout)) // These have no general variant to count for.
+        return vxs_product(op->out.size) < VXS_LARGE_VOXELS;
     vxs_hash hash = vxs_hash_begin();
     vxs_hash_add_string(&hash, op->row->info.name);
     vxs_hash_add(&hash, how, 4 * sizeof *how);
@@ -224,6 +227,7 @@ static vxs_status run(vxs_op *op)
         target == op->element && op->in.channels <= result->channels && is_rare(op, how);
     vxs_op_pass pass = {.file = vxs_cl_compute,
                         .stencil = "compute",
+                        .schedule = is_for_all ? VXS_SCHEDULE_DIRECT : VXS_SCHEDULE_AUTO,
                         .out = op->result,
                         .bindings = {{"how", .ints = how},
                                      {"scalars", .ints = scalars},
