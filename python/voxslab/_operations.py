@@ -74,10 +74,9 @@ def voxels_to_read(
 def provenance_of(source: Operand, inputs: Sequence[Operand]) -> Provenance | None:
     """That of the source, or else of a further input of its shape, as in `array * volume`."""
     shape = source._voxels.shape if isinstance(source, Resident) else source.shape
-    for operand in (source, *inputs):
-        if isinstance(operand, Resident) and operand._provenance and operand._voxels.shape == shape:
-            return operand._provenance
-    return None
+    volumes = [o for o in (source, *inputs) if isinstance(o, Resident) and o._voxels.shape == shape]
+    known = [volume._provenance for volume in volumes if volume._provenance]
+    return max(known, key=lambda provenance: bool(provenance.geometry), default=None)
 
 
 def apply(

@@ -5,6 +5,7 @@ endif
 foreach topic : [
   'measurements',
   'process',
+  'map_overlap',
   'program',
   'sums',
   'volume',

@@ -44,6 +44,48 @@ def test_a_result_is_written_where_its_source_lay(scan, tmp_path):
     assert image.header["descrip"] == b"a phantom"
 
 
+def places(volume):
+    """How far each voxel lies along one oblique direction, by the volume's geometry."""
+    index = np.indices((1,) * (3 - volume.ndim) + volume.shape)
+    row = (1, 3, 7, 0) @ volume.geometry.affine
+    return (np.tensordot(row[:3], index, 1) + row[3]).reshape(volume.shape)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda v: v[1:5, 2:, :-3],
+        lambda v: v[::-2, 1::3, ::-1],
+        lambda v: v[4],
+        lambda v: v[:, 5],
+        lambda v: v[1:, :, 9][None],
+        lambda v: v[2, :, 3],
+        lambda v: v.transpose(2, 0, 1),
+        lambda v: np.zeros(v.shape, "f4") + v.copy() * 1,
+        lambda v: ndi.zoom(v, (2, 0.5, 1.5), order=1),
+        lambda v: ndi.zoom(v[:, 4], 0.5, order=1, mode="nearest", grid_mode=True),
+        lambda v: ndi.rotate(v, 90, (0, 2), order=1),
+        lambda v: ndi.affine_transform(v, [[0.5, 0], [0, 1], [1, 0.5]], 1, (4, 5), order=1),
+    ],
+)
+def test_moved_voxels_keep_their_places(scan, tmp_path, move):
+    ramp = vx.asvolume(places(scan).astype(np.float32))
+    ramp.geometry = scan.geometry
+    moved = move(ramp)
+    assert_allclose(moved, places(moved), atol=1e-3)
+    vx.write(tmp_path / "moved.nii", moved)
+    back = vx.read(tmp_path / "moved.nii")
+    assert_allclose(back, places(back), atol=1e-3)
+
+
+def test_values_at_loose_places_have_no_geometry(scan):
+    assert not ndi.map_coordinates(scan, np.indices(scan.shape), order=0).geometry
+
+
+def test_a_geometry_does_not_change_scipys_values(scan):
+    assert_array_equal(ndi.distance_transform_edt(scan > 50), ndi.distance_transform_edt(STACK > 50))
+
+
 def test_metadata_goes_once_it_is_no_longer_true(tmp_path):
     image = nibabel.Nifti1Image(STACK.T, AFFINE)
     image.header.set_intent("label")
