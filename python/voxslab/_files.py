@@ -27,6 +27,17 @@ Encoding = Literal["raw", "compressed", "text"]
 
 BATCH_BYTES = 16 << 20
 LAYER_BYTES = 512 << 20
+REWORDINGS = (
+    (r"--raw-endian big", "a big-endian raw_dtype"),
+    (r"slices\|frames\|channels", "'slices', 'frames' or 'channels'"),
+    (r"--(channels|series|pages) ", r"\1="),
+    (r"the file (has no spacing in .;)", r"the source \1 pass spacing= and unit=, or"),
+    (r"the file's (spacing .* no known unit;)", r"the \1 pass unit=, or"),
+    (
+        r"convert it in Python: .*\b(zarr|h5py)\..*",
+        r"open it with \1, and give vx.filter the array",
+    ),
+)
 
 
 class SharedCall(Call):
@@ -34,7 +45,7 @@ class SharedCall(Call):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self.context = context
+        self.context, self.reword = context, in_python
 
     def __enter__(self) -> Call:
         refuse_fork()
@@ -47,10 +58,10 @@ class SharedCall(Call):
 
 
 def in_python(message: str) -> str:
-    """Names arguments where the library names the tool's flags."""
-    message = message.replace("--raw-endian big", "a big-endian raw_dtype")
-    message = message.replace("slices|frames|channels", "'slices', 'frames' or 'channels'")
-    return re.sub(r"--(channels|series|pages) ", r"\1=", message)
+    """Names Python's arguments where the library advises a user of the tool."""
+    for pattern, replacement in REWORDINGS:
+        message = re.sub(pattern, replacement, message)
+    return message
 
 
 def describe_reader(
@@ -106,7 +117,7 @@ class File:
         if channel is not None:
             call("reader_pick_channel", reader, number("channel", channel, ctypes.c_uint32))
         if doubts := call.value("reader_doubts", reader):
-            call.warnings.append(f"{os.fspath(path)}: {in_python(decode(doubts))}")
+            call.warnings.append(f"{os.fspath(path)}: {decode(doubts)}")
         self.dtype = dtype_of(info.value_type)
         self.layout = Layout(
             (info.frames,) if info.frames > 1 and frame is None else (),
@@ -125,7 +136,7 @@ class File:
 def open_file(
     call: Call, path: Path, frame: int | None = None, channel: int | None = None, **options: Any
 ) -> File:
-    reader = call.create("reader_open", path, describe_reader(call, **options))
+    reader = call.create("reader_open", os.fsdecode(path), describe_reader(call, **options))
     shape = options.get("raw_shape")
     return File(call, path, reader, frame, channel, 3 if shape is None else len(shape))
 
@@ -230,11 +241,11 @@ def write(
     (frames, z, y, x), and any other number claims the last axis of a smaller array.
     `encoding` is that of NRRD, TIFF and VTK files, and `wide` asks for NIfTI-2 or BigTIFF.
 
-    A path that ends in .png gets a picture. Its options are `picture`, `axis`, `position`, `window`,
-    `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`, `camera`
-    and `zoom`.
+    A path that ends in .png gets a picture. Its options are `picture`, `axis`, `position`,
+    `window`, `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`,
+    `camera` and `zoom`.
     """
-    volume = as_sliceable(volume)
+    path, volume = os.fsdecode(path), as_sliceable(volume)
     axes = len(volume.shape)
     has_channels = axes > 3 if channels is None else channels != 1 or axes > 4
     stack = Stack(volume, layout_of(volume, has_channels, "the volume"), LAYER_BYTES)

@@ -51,7 +51,6 @@ def filter(
     inputs: Mapping[str, Any] | None = None,
     dtype: DTypeLike | None = None,
     boundary: str | Sequence[str] = "reflect",
-    boundary_value: float = 0.0,
     geometry: Geometry | None = None,
     spacing: float | Sequence[float] | None = None,
     unit: str | None = None,
@@ -72,7 +71,7 @@ def filter(
     path or a Volume, and else a new array.
 
     `dtype` is by default that of `out`, or the last operation's. Values are rounded and saturate.
-    `boundary` is one rule, or one for each of z, y and x.
+    `boundary` is one rule, such as "wrap" or "constant:5", or one for each of z, y and x.
     `geometry`, `spacing` and `unit` replace those of the source.
     `channels` claims the source's last axis as that many channels.
     `max_memory` is about how many bytes of the host's memory it takes, besides a new result.
@@ -97,7 +96,7 @@ def filter(
         place = run.source.provenance.geometry if geometry is None else as_geometry(geometry)
         changes = {"spacing": spacing, "unit": unit}
         place = place.replace(**{k: v for k, v in changes.items() if v is not None})
-        run.create_chain(place, boundary, boundary_value)
+        run.create_chain(place, boundary)
         for name, value in inputs.items():
             run.add_input(name, value, reading)
         for text in texts:
@@ -158,18 +157,22 @@ class Run:
         has_frames = source.layout.frame_count > 1
         return unlocked(lambda *slices: source.read(self.frame if has_frames else 0, *slices))
 
-    def create_chain(self, geometry: Geometry, boundary: str | Sequence[str], value: float) -> None:
+    def create_chain(self, geometry: Geometry, boundary: str | Sequence[str]) -> None:
         layout = self.source.layout
         names = [boundary] * len(layout.grid) if isinstance(boundary, str) else boundary
         if len(names) != len(layout.grid):
             raise InvalidError(f"boundary is one rule or {len(layout.grid)}, so not {boundary}")
+        rules = [name.partition(":") for name in reversed(names)]
+        values = {float(given) for rule, _, given in rules if rule == "constant" and given}
+        if len(values) > 1 or any(given and rule != "constant" for rule, _, given in rules):
+            raise InvalidError(f"only 'constant' has a value, the same for all axes: {boundary}")
         desc = self.call.describe(
             "chain_desc",
             **layout.sizes,
             type=type_number(self.source.dtype),
             dimensions=len(layout.grid),
-            boundary=[named_constant("BOUNDARY", name, "boundary") for name in reversed(names)],
-            boundary_value=value,
+            boundary=[named_constant("BOUNDARY", rule, "boundary") for rule, _, _ in rules],
+            boundary_value=values.pop() if values else 0,
             geometry=describe_geometry(self.call, geometry),
             log=self.call.log,
         )

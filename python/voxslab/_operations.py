@@ -76,7 +76,7 @@ def provenance_of(source: Operand, inputs: Sequence[Operand]) -> Provenance | No
     shape = source._voxels.shape if isinstance(source, Resident) else source.shape
     volumes = [o for o in (source, *inputs) if isinstance(o, Resident) and o._voxels.shape == shape]
     known = [volume._provenance for volume in volumes if volume._provenance]
-    return max(known, key=lambda provenance: bool(provenance.geometry), default=None)
+    return next((p for p in known if p.geometry), known[0] if known else None)
 
 
 def apply(

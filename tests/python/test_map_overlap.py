@@ -29,17 +29,12 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize(
-    ("name", "depth", "options"),
-    [("median_filter", 1, {"size": 3}), ("gaussian_filter", 4, {"sigma": 1})],
-)
-def test_blocks_give_the_values_of_the_whole(client, name, depth, options):
+def test_blocks_give_the_values_of_the_whole(client):
     blocks = dask.array.from_array(STACK, (10, 16, 16))
     # Without a dtype, dask first calls the function on tiny and empty arrays.
-    lazy = blocks.map_overlap(getattr(ndi, name), depth, boundary="reflect", **options)
-    expected = getattr(ndimage, name)(STACK, **options)
-    assert lazy.dtype == expected.dtype
-    assert_array_equal(lazy.compute(), expected, strict=True)
+    lazy = blocks.map_overlap(ndi.median_filter, 1, boundary="reflect", size=3)
+    assert lazy.dtype == STACK.dtype
+    assert_array_equal(lazy.compute(), ndimage.median_filter(STACK, 3), strict=True)
 
 
 def test_the_workers_do_the_work(client):

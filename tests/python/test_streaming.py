@@ -160,7 +160,7 @@ def test_options_are_in_numpys_order(tmp_path):
     result = vx.filter(stack, [f"correlate:{tmp_path / 'w.npy'}"])
     assert_array_equal(result, ndimage.correlate(stack, weights, np.float32), strict=True)
     rules = ("constant", "nearest", "wrap")
-    options = {"spacing": (3, 1, 0.5), "unit": "um", "boundary": rules, "boundary_value": 7}
+    options = {"spacing": (3, 1, 0.5), "unit": "um", "boundary": ("constant:7", *rules[1:])}
     expected = ndimage.gaussian_filter(stack, (0.5, 1.5, 3), output="f4", mode=rules, cval=7)
     assert_allclose(vx.filter(stack, "gaussian:1.5um", **options), expected, 1e-5)
 
@@ -248,6 +248,8 @@ def test_progress_runs_through_all_frames():
         ({"out": np.broadcast_to(0, STACK.shape)}, vx.InvalidError, "read-only"),
         ({"out": 5}, TypeError, "out"),
         ({"boundary": "bounce"}, vx.InvalidError, "reflect"),
+        ({"boundary": "wrap:1"}, vx.InvalidError, "constant"),
+        ({"operations": "gaussian:1mm", "spacing": 1}, vx.InvalidError, "pass unit="),
         ({"channels": 3}, vx.InvalidError, "3 channels"),
         ({"frame": 0}, TypeError, "frame"),
         ({"scratch": "/absent", "in_place": True}, vx.FileError, "/absent"),

@@ -83,7 +83,9 @@ def test_values_at_loose_places_have_no_geometry(scan):
 
 
 def test_a_geometry_does_not_change_scipys_values(scan):
-    assert_array_equal(ndi.distance_transform_edt(scan > 50), ndi.distance_transform_edt(STACK > 50))
+    assert_array_equal(
+        ndi.distance_transform_edt(scan > 50), ndi.distance_transform_edt(STACK > 50)
+    )
 
 
 def test_metadata_goes_once_it_is_no_longer_true(tmp_path):
