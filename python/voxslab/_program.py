@@ -290,4 +290,10 @@ def take_volume(given: Arguments, name: str, axes: int) -> Volume:
         shape += (info.channels,)
     voxels = Voxels(given.context, shape, dtype_of(info.type), axes, is_array=info.is_array)
     reset_boundary(call, voxels.own(handle))
-    return Volume(voxels)
+    volume = Volume(voxels)
+    for other in given.residents:  # As in the tool, a result lies where an input does.
+        if other._provenance and other._voxels.shape[: other._voxels.axes] == shape[:axes]:
+            changes = other._provenance.changes | constant("CHANGED_QUANTITY")
+            volume._provenance = other._provenance._replace(changes=changes)
+            break
+    return volume

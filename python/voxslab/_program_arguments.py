@@ -53,6 +53,7 @@ class Arguments:
         self.call, self.context, self.job = call, context, job
         self.params = {decode(param.name): param for param in call.infos("job_param", job)}
         self.volumes: dict[str, Voxels] = {}
+        self.residents: list[Resident] = []
         self.arrays: dict[str, NDArray[Any]] = {}
 
     def is_volume(self, name: str) -> bool:
@@ -101,6 +102,7 @@ class Arguments:
                     f"'{name}' takes {param.components} channel(s), and its Volume of shape "
                     f"{voxels.shape} has {voxels.channels}"
                 )
+            self.residents.append(value)
             self.call.ending.callback(reset_boundary, self.call, voxels)
             return voxels
 

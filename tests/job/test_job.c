@@ -139,6 +139,21 @@ static void note_sample(void *user, const vxs_watch_info *sample)
              sample->summary->sum);
 }
 
+static void a_loaded_program_serves_until_it_is_unloaded(void **state)
+{
+    (void)state;
+    vxs_job **job = job_slot();
+    assert_ok(vxs_context_load_source(ctx, "count.cl", count_source));
+    assert_ok(create(job, VXS_JOB_DESC(.program = "count.cl", .size = {2}, .is_loaded = 1)));
+    assert_refused(vxs_context_unload(ctx, "count.cl"), VXS_ERR_INVALID, "destroy it first");
+    vxs_job_destroy(*job);
+    *job = NULL;
+    assert_ok(vxs_context_unload(ctx, "count.cl"));
+    assert_refused(vxs_context_unload(ctx, "count.cl"), VXS_ERR_NOT_FOUND, "not loaded");
+    assert_refused(create(job, VXS_JOB_DESC(.program = "count.cl", .is_loaded = 1)),
+                   VXS_ERR_INVALID, "does not hold");
+}
+
 static void a_cancelled_job_goes_on(void **state)
 {
     (void)state;
@@ -357,6 +372,7 @@ int main(void)
         TEST(a_solver_means_the_same_as_in_the_tool),
 #if HAS_FILES
         TEST(a_cancelled_job_resumes_with_its_series),
+        TEST(a_loaded_program_serves_until_it_is_unloaded),
         TEST(a_checkpoint_has_what_the_caller_changed),
         TEST(a_wrong_picture_is_refused_before_the_steps),
         TEST(wide_types_never_pass_through_float),

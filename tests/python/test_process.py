@@ -263,3 +263,19 @@ def test_stopping_within_a_pass_keeps_an_input_that_is_the_output(cutting):
         with pytest.raises(KeyboardInterrupt), vx.progress(stop_within_a_pass):
             apply("median", volume, volume, size=(5, 5, 5))
     np.testing.assert_array_equal(volume, source)
+
+
+def test_a_chain_is_asked_within_its_passes_and_can_be_repeated(cutting):
+    source = np.random.default_rng(3).random((200, 99, 99), np.float32)
+    want, calls = np.empty_like(source), []
+
+    def stop_later(task, done, total):
+        calls.append(done)
+        if 2 * done >= total and calls.count(done) == 8:  # Far more than the chain's own reports.
+            raise KeyboardInterrupt
+
+    with cutting:
+        with pytest.raises(KeyboardInterrupt), vx.progress(stop_later):
+            vx.filter(source, "median:5")
+        apply("median", source, want, size=(5, 5, 5))
+        np.testing.assert_array_equal(vx.filter(source, "median:5"), want)

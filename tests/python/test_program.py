@@ -95,6 +95,12 @@ def test_made_volumes_outlive_the_run_and_can_go_on():
     np.testing.assert_array_equal(result.volumes["doubled"], np.full(SHAPE, 30))
 
 
+def test_a_made_volume_lies_where_a_given_one_does():
+    u = vx.asvolume(ramp())
+    u.geometry = vx.Geometry(spacing=(3, 2, 1))
+    assert COUNT.run({"u": u}, init=False).volumes["doubled"].geometry == u.geometry
+
+
 def test_init_wipes_an_argument_only_if_it_is_told_to():
     u = ramp()
     with pytest.raises(vx.InvalidError, match="wipe.*'u'.*init=False.*init=True"):
