@@ -14,6 +14,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from types import FrameType
 from typing import Any
 
@@ -181,7 +182,8 @@ class Call:
     def value(self, name: str, *arguments: Any) -> Any:
         """What vxs_NAME returns. An argument may also be text, a path, an array or a volume."""
         converted = [
-            encode(a) if isinstance(a, (str, os.PathLike)) else self.address(a) for a in arguments
+            encode(a) if isinstance(a, str) or hasattr(a, "__fspath__") else self.address(a)
+            for a in arguments
         ]
         called = function(name)
         this_thread.is_in_library = True
@@ -229,9 +231,12 @@ class Call:
         """
         desc = struct(struct_name)()
         desc.struct_size = ctypes.sizeof(desc)
+        declared, plain = fields(struct_name), integer_ranges(struct_name)
         for name, value in values.items():
-            if value is not None:
-                setattr(desc, name, self.convert(name, value, *fields(struct_name)[name]))
+            if type(value) in (int, bool) and int(value) in plain.get(name, ()):
+                setattr(desc, name, value)
+            elif value is not None:
+                setattr(desc, name, self.convert(name, value, *declared[name]))
         self.kept.append(desc)
         return desc
 
@@ -302,6 +307,16 @@ def unlocked(callback: Callable[..., object]) -> Callable[..., None]:
             this_thread.is_in_library = was_in_library
 
     return call
+
+
+@cache
+def integer_ranges(struct_name: str) -> dict[str, range]:
+    """What its integer fields hold. Most fields get such a value, which needs no conversion."""
+    return {
+        name: range(np.iinfo(kind).min, np.iinfo(kind).max + 1)
+        for name, (_, kind) in fields(struct_name).items()
+        if kind in NUMBERS.values() and np.dtype(kind).kind in "iu"
+    }
 
 
 def number(name: str, value: Any, kind: Any) -> float | int:

@@ -5,6 +5,8 @@
 #include <voxslab/ranks.h>
 
 enum { SHARES = 1000 }; // Of a unit.
+// A wait would take longer than so little work.
+enum { BRIEF_PASSES = 8, BRIEF_VOXELS = 1 << 15 };
 
 static bool cancels(vxs_op *op, uint64_t done, uint64_t total)
 {
@@ -23,7 +25,9 @@ vxs_status vxs_op_report_pass(vxs_op *op, vxs_context *ctx)
 {
     if (!op->options.progress)
         return VXS_OK;
-    VXS_TRY(vxs_context_finish(ctx));
+    if (op->passes_done >= BRIEF_PASSES ||
+        vxs_max(vxs_product(op->in.size), vxs_product(op->out.size)) > BRIEF_VOXELS)
+        VXS_TRY(vxs_context_finish(ctx));
     uint32_t goes_on = !cancels(op, op->passes_done, op->passes);
     VXS_TRY(vxs_context_least(ctx, &goes_on));
     if (!goes_on)

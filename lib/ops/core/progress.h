@@ -6,7 +6,8 @@
 // Between two parts of the work, in any unit. Fails if they cancel.
 vxs_status vxs_op_report(vxs_op *op, uint64_t done, uint64_t total);
 
-// The same before a pass, in passes. It waits for the earlier ones, and the ranks agree.
+// The same before a pass, in passes. It waits for the earlier ones unless they are brief, and the
+// ranks agree.
 vxs_status vxs_op_report_pass(vxs_op *op, vxs_context *ctx);
 
 // Whether work that writes `vol` may be cancelled half way, which would leave that undefined. It
