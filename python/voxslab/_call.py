@@ -7,8 +7,8 @@ with Call() as call:
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` adds 20 us a call, for its enums.
 import ctypes
+import importlib
 import operator
 import os
 import threading
@@ -24,6 +24,8 @@ from ._errors import ERRORS, Error, ForkError, InvalidError, warn
 from ._library import NUMBERS, constant, decode, encode, fields, function, struct
 from ._progress import current_report
 
+# `signal` wraps it, and takes several times as long to turn numbers into enums.
+_signal: Any = importlib.import_module("_signal")
 STOPPING_SIGNALS = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGALRM)
 
 

@@ -33,7 +33,7 @@ def size_of(shape: Any) -> tuple[int, ...]:
 
 
 def boundary_text(rules: str | Sequence[str], axes: int) -> str:
-    each = [rules] if isinstance(rules, str) else list(rules) if np.iterable(rules) else [rules]
+    each: list[Any] = [rules] if isinstance(rules, str) or not np.iterable(rules) else list(rules)
     if not all(isinstance(rule, str) and "," not in rule for rule in each):
         raise InvalidError(
             f"boundary is a rule such as 'wrap' or 'constant:1', or a sequence of one for each "
