@@ -131,8 +131,8 @@ typedef struct vxs_context_desc {
     const char *cache_dir;
     uint64_t max_cache; /**< That folder's size in bytes. Default: 256 MiB. */
     uint32_t profile;   /**< Nonzero times every launch, for vxs_context_profile(). */
-    /** Stencils are cut along z into launches of at most about this many microseconds, for a
-     *  display's watchdog. UINT32_MAX never cuts. Default: 200000, and on a CPU never. */
+    /** Work is cut into launches of at most about this many microseconds, for a display's watchdog
+     *  and for cancelling. UINT32_MAX never cuts. Default: 200000, and on a CPU never. */
     uint32_t max_launch_us;
     /** Nonzero refuses a volume that one allocation or the device's memory cannot hold, instead of
      *  splitting or streaming it. */

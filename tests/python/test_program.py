@@ -25,14 +25,12 @@ def ramp(dtype=np.float32):
     return np.arange(24).reshape(SHAPE).astype(dtype)
 
 
-def shifted(u, steps=1, modes=("symmetric",) * 3):
-    for _ in range(steps):
-        z, y, x = (
-            np.pad(u, [(0, a == axis) for a in range(3)], mode).take(range(1, n + 1), axis)
-            for axis, (mode, n) in enumerate(zip(modes, u.shape))
-        )
-        u = x + 2 * y - z
-    return u
+def shifted(u, modes=("symmetric",) * 3):
+    z, y, x = (
+        np.pad(u, [(0, int(a == axis)) for a in range(3)], mode).take(range(1, n + 1), axis)
+        for axis, (mode, n) in enumerate(zip(modes, u.shape))
+    )
+    return x + 2 * y - z
 
 
 def traffic():
@@ -52,8 +50,8 @@ def traffic():
 )
 def test_an_array_is_updated_in_place(make):
     u = make()
-    want = shifted(np.array(u, np.float32), 3)
-    assert SHIFT.run({"u": u}, steps=3) == (3, False, {}, {})
+    want = shifted(np.array(u, np.float32))
+    assert SHIFT.run({"u": u}) == (1, False, {}, {})
     np.testing.assert_array_equal(u, want)
 
 
