@@ -14,7 +14,7 @@ from ._context import Context, current_context
 from ._errors import InvalidError
 from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
 from ._library import constant
-from ._voxels import Voxels, for_reading, for_writing
+from ._voxels import Voxels, for_reading, for_writing, may_wrap, retried_on_copies
 
 UNPLANNED = 1 << 63  # No VXS_CHANGED_*. It stays if an operation writes only a part of its result.
 
@@ -36,10 +36,16 @@ class Resident:
     def geometry(self, value: Geometry | None) -> None:
         self._provenance = (self._provenance or Provenance())._replace(geometry=as_geometry(value))
 
+    def _readable(self) -> Voxels:
+        return self._voxels if may_wrap.get() else self._unshared()
+
     def _writable(self) -> Voxels:
-        """Its voxels, for a change. Those that lie in the user's array are copied first."""
         if known := self._provenance:
             self._provenance = known._replace(changes=known.changes | constant("CHANGED_QUANTITY"))
+        return self._unshared()
+
+    def _unshared(self) -> Voxels:
+        """Its voxels, which are copied first if they lie in the user's array."""
         shared = self._voxels
         if shared.shared is not None:
             own = Voxels(shared.context, shared.shape, shared.dtype, shared.axes, **shared.fields)
@@ -64,8 +70,8 @@ def voxels_to_read(
 ) -> Voxels:
     """The operand on the device, until the call's block ends. `axes` is for an array."""
     if isinstance(operand, Resident):
-        call.kept.append(operand._voxels)
-        return operand._voxels
+        call.kept.append(voxels := operand._readable())
+        return voxels
     voxels = for_reading(context, operand, axes)
     call.ending.callback(voxels.close)
     return voxels
@@ -79,6 +85,7 @@ def provenance_of(source: Operand, inputs: Sequence[Operand]) -> Provenance | No
     return next((p for p in known if p.geometry), known[0] if known else None)
 
 
+@retried_on_copies
 def apply(
     name: str, source: Operand, out: Operand | None, inputs: Sequence[Operand] = (), **options: Any
 ) -> None:

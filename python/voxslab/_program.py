@@ -19,7 +19,7 @@ from ._library import constant, decode, encode
 from ._operations import context_of
 from ._program_arguments import Arguments, Path, by_name, reset_boundary, size_of
 from ._volume import Volume
-from ._voxels import Voxels
+from ._voxels import Voxels, retried_on_copies
 
 MOST_LOADED = 64  # Programs in a context. The one that has been idle longest makes room.
 
@@ -111,6 +111,7 @@ class Program:
     def __repr__(self) -> str:
         return f"<voxslab.Program {self._path!r}>"
 
+    @retried_on_copies
     def run(
         self,
         arguments: Mapping[str, Any] | None = None,

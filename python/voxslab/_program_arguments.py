@@ -96,7 +96,7 @@ class Arguments:
     def voxels_of(self, name: str, value: Any) -> Voxels:
         param = self.params[name]
         if isinstance(value, Resident):
-            voxels = value._writable() if param.is_written else value._voxels
+            voxels = value._writable() if param.is_written else value._readable()
             if param.components not in (0, voxels.channels):
                 raise InvalidError(
                     f"'{name}' takes {param.components} channel(s), and its Volume of shape "

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,6 +16,28 @@ from ._context import Context
 from ._errors import InvalidError, TooLargeError, UnsupportedError
 
 MOST_VECTOR_CHANNELS = 4
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+may_wrap = ContextVar("may_wrap", default=True)
+
+
+def retried_on_copies(work: Callable[P, T]) -> Callable[P, T]:
+    """A volume that lies in an array cannot be split or streamed, so copies may fit instead."""
+
+    @wraps(work)
+    def retry(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return work(*arguments, **options)
+        except TooLargeError:
+            token = may_wrap.set(False)
+        try:
+            return work(*arguments, **options)
+        finally:
+            may_wrap.reset(token)
+
+    return retry
 
 
 class Voxels:
@@ -63,7 +87,7 @@ class Voxels:
 
     def wrap(self, array: NDArray[Any], is_read_only: bool) -> bool:
         """Makes it a volume in the array's own memory, if the device and the array allow that."""
-        if array.dtype != self.dtype or not array.flags.c_contiguous:
+        if array.dtype != self.dtype or not array.flags.c_contiguous or not may_wrap.get():
             return False
         with self.context._call() as call:
             memory = describe_array(call, array, self.axes, is_read_only)

@@ -7,4 +7,5 @@ if voxslab_io_dep.found()
     pages_cc += '-fsanitize=' + get_option('b_sanitize')
   endif
   python_tests += [['pages', {'env': {'VOXSLAB_TEST_CC': ' '.join(pages_cc)}}], ['recipes', {}]]
+  python_tests += [['python_pages', binding_test]]
 endif

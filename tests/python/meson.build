@@ -3,6 +3,7 @@ if not voxslab_io_dep.found()
 endif
 
 foreach topic : [
+  'layouts',
   'measurements',
   'process',
   'map_overlap',
