@@ -96,7 +96,7 @@ void vxs_reader_destroy(vxs_reader *reader)
     if (reader->state)
         reader->format->close_reader(reader);
     vxs_source_close(reader->source);
-    for (size_t i = 0; i < VXS_LENGTH(reader->cursors); i++)
+    for (size_t i = 0; i < VXS_CHAIN_CURSORS - 1; i++)
         vxs_reader_destroy(reader->cursors[i]);
     vxs_text_free(&reader->doubts);
     vxs_text_free(&reader->metadata);
