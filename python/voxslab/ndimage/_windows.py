@@ -79,8 +79,9 @@ def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
     """C's cast, to which a bool is a byte. Beyond 32 bits, where processors differ, it clips."""
     if dtype.kind == "f":
         return cval
-    if math.isnan(cval):
-        raise NotImplementedError(f"cval is NaN, which is no value of {dtype}")
+    # The library takes a double, which a number that wraps round in uint64 does not fit.
+    if math.isnan(cval) or (dtype == np.uint64 and -(2**31) < cval <= -2):
+        raise NotImplementedError(f"cval is {cval}, which is no value of {dtype}")
     least, most = limits(np.dtype(np.uint8) if dtype.kind == "b" else dtype)
     if abs(cval) >= 2**31:
         return int(min(max(cval, least), most))
