@@ -4,6 +4,13 @@
 #define ONE_IF(condition) select((VOXEL)0, (VOXEL)1, (MASK)(condition))
 #if IS_REAL
 #define MINUS(a, b) ((a) - (b))
+#elif defined(SPARE_BITS) // Those of ELEMENT that the volume's type lacks. The difference wraps round.
+#if ELEMENT_BYTES == 8
+#define BITS VECTOR(as_ulong)
+#else
+#define BITS VECTOR(as_uint)
+#endif
+#define MINUS(a, b) (VECTOR(PASTE(as_, ELEMENT))((BITS(a) - BITS(b)) << SPARE_BITS) >> SPARE_BITS)
 #else
 #define MINUS sub_sat
 #endif

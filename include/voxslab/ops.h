@@ -32,7 +32,7 @@ typedef vxs_status (*vxs_weights_fn)(void *user, const char *name, uint32_t size
 
 enum { VXS_THRESHOLD_GIVEN = 0, VXS_THRESHOLD_OTSU = 1 };
 enum { VXS_METRIC_EUCLIDEAN = 0, VXS_METRIC_TAXICAB = 1, VXS_METRIC_CHESSBOARD = 2 };
-/** In grey morphology: what an integer plus a weight gives if it leaves the type. */
+/** In grey morphology: what a sum or difference gives if it leaves an integer type. */
 enum { VXS_OVERFLOW_SATURATE = 0, VXS_OVERFLOW_WRAP = 1 };
 
 /** SciPy's correlate(), correlate1d() and uniform_filter1d(), each with its own order of sums. */

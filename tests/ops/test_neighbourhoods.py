@@ -160,6 +160,16 @@ def test_heights_saturate_or_give_reals(whole):
     assert_same(got, np.full((1, 1, 1), 2.5, "float32"))
 
 
+def test_sums_and_differences_wrap_round_on_request(ctx, rng):
+    values = rng.integers(-(2**15), 2**15, (20, 19, 37)).astype("int16")
+    options = {"size": (1, 1, 3), "weights": np.full(3, 9e3), "method": CONSTANTS["OVERFLOW_WRAP"]}
+    upper = ndimage.maximum_filter1d(values + np.int16(9000), 3, 0)
+    lower = ndimage.minimum_filter1d(values - np.int16(9000), 3, 0)
+    assert_same(apply(ctx, values, name="range", **options), upper - lower)
+    with pytest.raises(Error, match="whole weights"):
+        apply(ctx, values, name="range", **options | {"weights": np.full(3, 0.5)})
+
+
 def test_doubles_and_channels(whole, rng):
     skip_without_double()
     values = rng.normal(size=(6, 9, 41, 3))

@@ -7,6 +7,7 @@ foreach topic : [
   'measurements',
   'process',
   'map_overlap',
+  'morphology',
   'program',
   'sums',
   'volume',

@@ -115,6 +115,7 @@ static vxs_status combine(flow *f, const char *stencil, vxs_volume *term, vxs_vo
                               .out = next,
                               .bindings = {{"other", .volume = term}}};
     f->total = next;
+    vxs_window_define_overflow(f->op);
     return vxs_op_run(f->op, &pass);
 }
 

@@ -60,10 +60,8 @@ static vxs_status add_step(vxs_op *op, char step, vxs_term *term)
     VXS_TRY(vxs_footprint_window(&op->memory, o, step == 'd', o->weights != NULL, &filter.window));
     if (!vxs_window_taps(&filter.window))
         return vxs_fail(VXS_ERR_INVALID, "the footprint is all zeros");
-    if (o->weights) {
+    if (o->weights)
         VXS_TRY(take_heights(op, step == 'd', &filter));
-        VXS_TRY(take_overflow(op));
-    }
     vxs_term_add_extreme(term, &filter);
     return VXS_OK;
 }
@@ -83,6 +81,8 @@ static vxs_status plan_recipe(vxs_op *op, recipe r)
     for (; c->count < 2 && r.terms[c->count]; c->count++)
         for (const char *step = r.terms[c->count]; *step; step++)
             VXS_TRY(add_step(op, *step, &c->terms[c->count]));
+    if (op->options.weights || r.combination)
+        VXS_TRY(take_overflow(op));
     op->changes = r.combination ? VXS_CHANGED_QUANTITY : op->changes;
     vxs_cascade_plan(op);
     return VXS_OK;
@@ -135,6 +135,7 @@ static vxs_status plan_maximum(vxs_op *op)
 static vxs_status plan_maxima(vxs_op *op)
 {
     op->options.weights = NULL;
+    op->options.method = VXS_OVERFLOW_SATURATE;
     VXS_TRY(plan_morphology(op, (recipe){{"", "m"}, "peak"}));
     op->working_type = op->out.type;
     op->element = vxs_type_element(op->out.type);

@@ -216,6 +216,13 @@ static void define_rows(const vxs_window *window, vxs_text *preamble)
     vxs_text_add(preamble, "\n");
 }
 
+void vxs_window_define_overflow(vxs_op *op)
+{
+    if (op->options.method == VXS_OVERFLOW_WRAP && vxs_type_find(op->element)->kind != 'f')
+        vxs_text_format(&op->preamble, "#define SPARE_BITS %d\n",
+                        8 * (int)(vxs_type_bytes(op->element) - vxs_type_bytes(op->working_type)));
+}
+
 vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, vxs_volume *out)
 {
     static const char *const stencils[] = {"weigh", "minimum", "maximum"};
@@ -227,10 +234,8 @@ vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, 
                                 : places_in_reach(window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM
                                                                             : FOLD_SUM,
                                 filter->fold == VXS_FOLD_GREATEST ? -1 : 0};
-        if (window->runs && filter->weights && op->options.method == VXS_OVERFLOW_WRAP)
-            vxs_text_format(
-                &op->preamble, "#define SPARE_BITS %d\n",
-                8 * (int)(vxs_type_bytes(op->element) - vxs_type_bytes(op->working_type)));
+        if (window->runs && filter->weights)
+            vxs_window_define_overflow(op);
         pass.staging.is_run_extreme = window->runs != NULL;
         return vxs_window_stage(op, pass, window, 1, how, filter->weights);
     }

@@ -46,6 +46,9 @@ enum { VXS_WINDOW_BINDINGS = 5 };
 vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *window, uint32_t sweeps,
                             const int32_t how[2], const double *weights);
 
+// Makes the next pass's sums and differences of integers wrap round, if the options ask for that.
+void vxs_window_define_overflow(vxs_op *op);
+
 vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, vxs_volume *out);
 
 static inline int32_t vxs_window_side(const vxs_window *window, int axis)

@@ -1,5 +1,7 @@
 """The least or greatest value in a window. `name` is the library's "erode", "dilate" or "maximum".
 
+Where nothing is cast and no structure has heights, it may also be one such as "open" or "tophat".
+
 SciPy has one loop for lines, of which it makes boxes, and one for any other window. They treat
 `cval` differently: the first compares it as a double, and the second casts it to the input's type.
 """
@@ -57,7 +59,8 @@ def extreme(
         if not places.any():
             raise ValueError("All-zero footprint is not supported.")
         if heights is not None or not places.all():
-            window = place(places, origin, chosen, source.ndim, mirrors=name == "dilate")
+            mirrors = name not in ("erode", "maximum")
+            window = place(places, origin, chosen, source.ndim, mirrors=mirrors)
             if heights is not None and heights.shape != places.shape:
                 raise RuntimeError("structure array has incorrect shape")
             return in_footprint(name, source, out, window_options(*window), heights, mode, cval)
@@ -70,8 +73,6 @@ def extreme(
 
 
 def in_box(name: str, source: Array, out: Array, lines: Sequence[Line], cval: float) -> Array:
-    if not lines:
-        return store(source, out, is_bool_a_byte=False)
     for _, side, origin, _ in lines:
         check_origin(origin, side)
     is_constant = constant("BOUNDARY_CONSTANT") in [rule(mode) for *_, mode in lines]
@@ -85,12 +86,13 @@ def in_box(name: str, source: Array, out: Array, lines: Sequence[Line], cval: fl
             name, source, scratch(out, result, context_of([source, out])), lines[:1], cval
         )
         return in_box(name, first, out, lines[1:], cval)
-    axes, sides, origins, modes = zip(*lines)
+    axes, sides, origins, modes = ([line[i] for line in lines] for i in range(4))
     return pick(
         name,
         source,
         out,
         dtype,
+        is_bool_a_byte=bool(lines),  # With nothing to filter, SciPy leaves the cast to NumPy.
         size=along(axes, source.ndim, sides, 1),
         origin=along(axes, source.ndim, origins, 0),
         boundary=rules(axes, source.ndim, modes),
@@ -166,7 +168,6 @@ def in_structure(
     pick(name, source, result, wide, footprint=is_first, weights=heights, **options)
     if others.any() and out.size:
         rest = scratch(source, dtype, context)
-        options["method"] = constant("OVERFLOW_WRAP")
         pick(name, source, rest, dtype, footprint=others, weights=cast_heights, **options)
         compute("fmin" if name == "erode" else "fmax", result, rest, result)
     return store(result, out)

@@ -1,4 +1,4 @@
-"""Grey morphology. Its differences are NumPy's, which wrap round where the library's saturate."""
+"""Grey morphology. Sums and differences of integers wrap round."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._arithmetic import compute
+from .._arrays import stored_dtype
 from .._operations import context_of
 from .._volume import Array, Volume
 from .._voxels import for_reading
 from ._arguments import Axes, Modes, Output, as_input, as_output
 from ._extremes import extreme
-from ._windows import Origins, Sizes, only_array, scratch, warn_of_unused_size
+from ._windows import Origins, Sizes, holds, only_array, scratch, warn_of_unused_size
 
 __all__ = [
     "black_tophat",
@@ -23,6 +24,8 @@ __all__ = [
     "morphological_laplace",
     "white_tophat",
 ]
+
+STEPS = {"open": ("erode", "dilate"), "close": ("dilate", "erode")}
 
 
 class Morphology:
@@ -46,9 +49,12 @@ class Morphology:
         self.source = as_input(input)
         self.out = as_output(output, self.source)
         self.window = (size, footprint, structure, mode, cval, origin, axes)
+        dtype = stored_dtype(self.source.dtype)
+        is_plain = structure is None and (dtype.kind == "f" or holds(dtype, cval))
         # SciPy's bools are bytes, which keep a sum or a `cval` from one step to the next.
-        is_byte = self.source.dtype.kind == "b" and (structure is not None or cval not in (0, 1))
-        self.between = np.dtype(np.uint8) if is_byte else self.source.dtype
+        self.between = np.dtype(np.uint8) if dtype.kind == "b" and not is_plain else dtype
+        # One operation does all steps, unless SciPy's casts or rules for bools come between them.
+        self.is_whole = is_plain and dtype.kind != "b" and dtype == stored_dtype(self.out.dtype)
 
     def scratch(self, dtype: DTypeLike) -> Array:
         return scratch(self.source, dtype, context_of([self.source, self.out]))
@@ -58,23 +64,25 @@ class Morphology:
         if isinstance(self.source, np.ndarray) and self.source.size:
             self.source = Volume(for_reading(context_of([self.out]), self.source))
 
-    def run(self, out: Array, *names: str) -> Array:
-        values = self.source
-        for name in names[:-1]:
-            values = extreme(name, values, self.scratch(self.between), *self.window)
-        return extreme(names[-1], values, out, *self.window)
+    def run(self, name: str, out: Array) -> Array:
+        if self.is_whole or name not in STEPS:
+            return extreme(name, self.source, out, *self.window)
+        first, second = STEPS[name]
+        return extreme(second, self.run(first, self.scratch(self.between)), out, *self.window)
 
     def envelopes(self) -> tuple[Array, Array]:
         """The dilation in the source's type, and the erosion in the output's."""
         self.upload()
-        upper = self.run(self.scratch(self.source.dtype), "dilate")
-        return upper, self.run(self.scratch(self.out.dtype), "erode")
+        upper = self.run("dilate", self.scratch(self.source.dtype))
+        return upper, self.run("erode", self.scratch(self.out.dtype))
 
-    def tophat(self, first: str, second: str) -> Array:
+    def tophat(self, is_white: bool) -> Array:
+        if self.is_whole:
+            return self.run("tophat" if is_white else "bottomhat", self.out)
         self.upload()
-        base = self.run(self.scratch(self.out.dtype), first, second)
+        base = self.run("open" if is_white else "close", self.scratch(self.out.dtype))
         name = "not_equal" if self.source.dtype.kind == base.dtype.kind == "b" else "subtract"
-        high, low = (self.source, base) if first == "erode" else (base, self.source)
+        high, low = (self.source, base) if is_white else (base, self.source)
         return combine(name, high, low, self.out)
 
 
@@ -100,7 +108,7 @@ def grey_erosion(
 ) -> Array:
     """The least value in a window, after subtracting the heights in `structure`."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
-    return work.run(work.out, "erode")
+    return work.run("erode", work.out)
 
 
 def grey_dilation(
@@ -117,7 +125,7 @@ def grey_dilation(
 ) -> Array:
     """The greatest value in the mirrored window, after adding the heights in `structure`."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
-    return work.run(work.out, "dilate")
+    return work.run("dilate", work.out)
 
 
 def grey_opening(
@@ -134,7 +142,7 @@ def grey_opening(
 ) -> Array:
     """Erosion and then dilation, which removes bright things that the window does not fit in."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
-    return work.run(work.out, "erode", "dilate")
+    return work.run("open", work.out)
 
 
 def grey_closing(
@@ -151,7 +159,7 @@ def grey_closing(
 ) -> Array:
     """Dilation and then erosion, which fills dark gaps that the window does not fit in."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
-    return work.run(work.out, "dilate", "erode")
+    return work.run("close", work.out)
 
 
 def morphological_gradient(
@@ -169,6 +177,8 @@ def morphological_gradient(
     """The dilation minus the erosion."""
     output = only_array(output)
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
+    if work.is_whole:
+        return work.run("range", work.out)
     return combine("subtract", *work.envelopes(), work.out)
 
 
@@ -207,7 +217,7 @@ def white_tophat(
 ) -> Array:
     """The input minus its opening: small bright things without their background."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
-    return work.tophat("erode", "dilate")
+    return work.tophat(is_white=True)
 
 
 def black_tophat(
@@ -224,4 +234,4 @@ def black_tophat(
 ) -> Array:
     """The closing minus the input: small dark things, as bright ones."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
-    return work.tophat("dilate", "erode")
+    return work.tophat(is_white=False)

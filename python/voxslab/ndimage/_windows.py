@@ -14,6 +14,7 @@ from .._arithmetic import cast
 from .._arrays import stored_dtype, xyz
 from .._context import Context
 from .._errors import warn
+from .._library import constant
 from .._operations import context_of
 from .._volume import Array, Volume, zeros
 from ._arguments import Output, per_axis, run
@@ -121,8 +122,8 @@ def pick(
     """Runs an operation that keeps the type on the source as `dtype`, and casts its result."""
     context = context_of([source, out])
     result = out if stored_dtype(out.dtype) == dtype else scratch(source, dtype, context)
-    limited = "size or footprint"
-    run(name, converted(source, dtype, context), result, limited=limited, **options)
+    options |= {"limited": "size or footprint", "method": constant("OVERFLOW_WRAP")}
+    run(name, converted(source, dtype, context), result, **options)
     return out if result is out else store(result, out, is_bool_a_byte)
 
 
