@@ -86,7 +86,7 @@ def in_box(name: str, source: Array, out: Array, lines: Sequence[Line], cval: fl
             name, source, scratch(out, result, context_of([source, out])), lines[:1], cval
         )
         return in_box(name, first, out, lines[1:], cval)
-    axes, sides, origins, modes = ([line[i] for line in lines] for i in range(4))
+    axes, sides, origins, modes = zip(*lines) if lines else ((),) * 4
     return pick(
         name,
         source,
