@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._call import Call
 from ._errors import warn
-from ._library import constant, decode, function
+from ._library import constant, decode, function, struct
 
 T = TypeVar("T")
 
@@ -23,7 +24,11 @@ def xyz(values: Sequence[T], fill: T) -> tuple[T, ...]:
 
 def stored_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """The type in which the library keeps such values."""
-    given = np.dtype(dtype)
+    return native_dtype(np.dtype(dtype))
+
+
+@cache
+def native_dtype(given: np.dtype[Any]) -> np.dtype[Any]:
     if given.kind not in "biuf":
         raise TypeError(f"a volume holds real numbers, and not {given}")
     return np.dtype(f"{given.kind}{min(given.itemsize, 8)}")
@@ -48,15 +53,19 @@ def as_stored(array: NDArray[Any]) -> NDArray[Any]:
 
 def describe_array(call: Call, array: NDArray[Any], axes: int, is_read_only: bool) -> Any:
     """A vxs_array_desc of a stored type. An axis after the first `axes` holds the channels."""
+    kind, address = type_number(array.dtype), call.address(array)
+    if array.flags.c_contiguous:
+        dense = struct("array_desc")
+        return dense(ctypes.sizeof(dense), kind, address, array.nbytes, is_read_only=is_read_only)
     extents = [(length - 1) * stride for length, stride in zip(array.shape, array.strides)]
     offset = -sum(extent for extent in extents if extent < 0)
     strides = (array.strides[axes:] or (0,)) + xyz(array.strides[:axes], 0)
     return call.describe(
         "array_desc",
-        type=type_number(array.dtype),
-        data=call.address(array) - offset,
+        type=kind,
+        data=address - offset,
         bytes=sum(abs(extent) for extent in extents) + array.itemsize,
         offset=offset,
-        strides=None if array.flags.c_contiguous else strides,
+        strides=strides,
         is_read_only=is_read_only,
     )

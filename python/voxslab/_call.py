@@ -9,19 +9,18 @@ from __future__ import annotations
 
 import ctypes
 import importlib
-import operator
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cache
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from ._errors import ERRORS, Error, ForkError, InvalidError, warn
-from ._library import NUMBERS, constant, decode, encode, fields, function, struct
+from ._fields import converters_of
+from ._library import constant, decode, encode, function, struct
 from ._progress import current_report
 
 # `signal` wraps it, and takes several times as long to turn numbers into enums.
@@ -231,39 +230,15 @@ class Call:
         A pointer takes text, a path, a volume, a list of those, a struct, or numbers, which are
         converted to its type. A callback takes a function, which does not get the argument `user`.
         """
-        desc = struct(struct_name)()
+        desc, converters = struct(struct_name)(), converters_of(struct_name)
         desc.struct_size = ctypes.sizeof(desc)
-        declared, plain = fields(struct_name), integer_ranges(struct_name)
         for name, value in values.items():
-            if type(value) in (int, bool) and int(value) in plain.get(name, ()):
-                setattr(desc, name, value)
-            elif value is not None:
-                setattr(desc, name, self.convert(name, value, *declared[name]))
+            if value is not None:
+                if name not in converters:
+                    raise TypeError(f"there is no option {name!r}")
+                setattr(desc, name, converters[name](self, value))
         self.kept.append(desc)
         return desc
-
-    def convert(self, name: str, value: Any, declared: str | list[str], kind: Any) -> Any:
-        if isinstance(declared, list):
-            return kind(self.guard(value))
-        if issubclass(kind, ctypes.Array):
-            return kind(*(self.convert(name, item, declared, kind._type_) for item in value))
-        if declared in NUMBERS:
-            return number(name, value, kind)
-        if declared == "char*":
-            return encode(value)
-        if isinstance(value, ctypes.Structure):
-            return ctypes.pointer(value) if kind is not ctypes.c_void_p else self.address_of(value)
-        if declared == "char**":
-            return self.address_of((ctypes.c_char_p * len(value))(*map(encode, value)))
-        if declared.endswith("**"):
-            return self.address_of((ctypes.c_void_p * len(value))(*map(self.address, value)))
-        if NUMBERS.get(declared[:-1]):
-            value = np.ascontiguousarray(value, NUMBERS[declared[:-1]])
-        return self.address(value)
-
-    def address_of(self, value: Any) -> int:
-        self.kept.append(value)
-        return ctypes.addressof(value)
 
     def address(self, value: Any) -> Any:
         """Of an array's first value or of a volume. Anything else is returned as it is."""
@@ -309,23 +284,3 @@ def unlocked(callback: Callable[..., object]) -> Callable[..., None]:
             this_thread.is_in_library = was_in_library
 
     return call
-
-
-@cache
-def integer_ranges(struct_name: str) -> dict[str, range]:
-    """What its integer fields hold. Most fields get such a value, which needs no conversion."""
-    return {
-        name: range(np.iinfo(kind).min, np.iinfo(kind).max + 1)
-        for name, (_, kind) in fields(struct_name).items()
-        if kind in NUMBERS.values() and np.dtype(kind).kind in "iu"
-    }
-
-
-def number(name: str, value: Any, kind: Any) -> float | int:
-    """Refuses an integer that does not fit, which ctypes would silently wrap."""
-    if kind in (ctypes.c_float, ctypes.c_double):
-        return float(value)
-    whole = int(value) if isinstance(value, np.bool_) else operator.index(value)
-    if kind(whole).value != whole:
-        raise InvalidError(f"{name} cannot be {whole}")
-    return whole

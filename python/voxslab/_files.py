@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._arrays import dtype_of, stored_dtype, type_number, xyz
-from ._call import Call, number, refuse_fork, stop_if_abandoned
+from ._call import Call, refuse_fork, stop_if_abandoned
 from ._context import Context, current_context
 from ._errors import InvalidError
+from ._fields import whole
 from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
 from ._library import constant, decode, named_constant
 from ._pictures import draw, is_picture
@@ -112,10 +113,10 @@ class File:
     ) -> None:
         self.call, self.array, self.reader = call, path, reader
         self.info = info = call.info("reader_describe", reader)
-        self.first_frame = number("frame", frame or 0, ctypes.c_uint32)
+        self.first_frame = whole("frame", frame or 0, ctypes.c_uint32)
         call("reader_seek", reader, self.first_frame, 0)
         if channel is not None:
-            call("reader_pick_channel", reader, number("channel", channel, ctypes.c_uint32))
+            call("reader_pick_channel", reader, whole("channel", channel, ctypes.c_uint32))
         if doubts := call.value("reader_doubts", reader):
             call.warnings.append(f"{os.fspath(path)}: {decode(doubts)}")
         self.dtype = dtype_of(info.value_type)

@@ -58,6 +58,7 @@ def library() -> ctypes.CDLL:
         ) from error
 
 
+@cache
 def constant(name: str) -> int:
     """The value of VXS_NAME."""
     return int(declarations()["constants"][name])

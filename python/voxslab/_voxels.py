@@ -5,13 +5,14 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._arrays import as_stored, describe_array, stored_dtype, type_number, xyz
+from ._call import Call
 from ._context import Context
 from ._errors import InvalidError, TooLargeError, UnsupportedError
 
@@ -38,6 +39,11 @@ def retried_on_copies(work: Callable[P, T]) -> Callable[P, T]:
             may_wrap.reset(token)
 
     return retry
+
+
+@lru_cache(64)
+def volume_desc(**fields: Any) -> Any:
+    return Call().describe("volume_desc", **fields)
 
 
 class Voxels:
@@ -81,17 +87,17 @@ class Voxels:
 
     def create(self) -> Voxels:
         """Makes it a volume of zeros."""
-        with self.context._call() as call:
-            desc = call.describe("volume_desc", **self.fields)
+        with self.context._any_call() as call:
+            desc = volume_desc(**self.fields)
             return self.own(call.handle("volume_create", self.context, desc))
 
     def wrap(self, array: NDArray[Any], is_read_only: bool) -> bool:
         """Makes it a volume in the array's own memory, if the device and the array allow that."""
         if array.dtype != self.dtype or not array.flags.c_contiguous or not may_wrap.get():
             return False
-        with self.context._call() as call:
+        with self.context._any_call() as call:
             memory = describe_array(call, array, self.axes, is_read_only)
-            desc = call.describe("volume_desc", **self.fields)
+            desc = volume_desc(**self.fields)
             try:
                 handle = call.handle("volume_wrap", self.context, memory, desc)
             except (UnsupportedError, TooLargeError):
@@ -124,7 +130,7 @@ class Voxels:
         self.transfer("volume_write_array", as_stored(array), start)
 
     def transfer(self, name: str, array: NDArray[Any], start: Sequence[int]) -> None:
-        with self.context._call() as call:
+        with self.context._any_call() as call:
             box = None
             if any(start) or array.shape != self.shape:
                 place = (*xyz(start, 0), *xyz(array.shape[: self.axes], 1))

@@ -32,6 +32,7 @@ foreach name : [
   '_context.py',
   '_display.py',
   '_errors.py',
+  '_fields.py',
   '_files.py',
   '_filter.py',
   '_geometry.py',

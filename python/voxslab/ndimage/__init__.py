@@ -6,9 +6,9 @@ Volume gives a Volume, which stays on the device. What cannot be done raises Not
 
 from ._binary import *
 from ._distances import *
+from ._filters import *
 from ._grey import *
 from ._interpolation import *
-from ._filters import *
 from ._label import *
 from ._left_out import *
 from ._measurements import *

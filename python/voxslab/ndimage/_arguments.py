@@ -76,6 +76,12 @@ def per_axis(value: Any, count: int) -> list[Any]:
     return values
 
 
+def as_axis(axis: int, ndim: int) -> int:
+    if not -ndim <= operator.index(axis) < ndim:
+        raise getattr(np, "exceptions", np).AxisError(axis, ndim)
+    return operator.index(axis) % ndim
+
+
 def as_axes(axes: Axes, ndim: int) -> tuple[int, ...]:
     """The chosen axes, counted from 0, in the caller's order."""
     if axes is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -39,12 +40,6 @@ def as_weights(value: ArrayLike) -> Weights:
     return np.asarray(weights, np.float64, order="C")
 
 
-def as_axis(axis: int, ndim: int) -> int:
-    if not -ndim <= operator.index(axis) < ndim:
-        raise getattr(np, "exceptions", np).AxisError(axis, ndim)
-    return operator.index(axis) % ndim
-
-
 def as_origin(origin: int, side: int) -> int:
     """The limits are the same for a convolution, which mirrors both the box and its origin."""
     if not 0 <= side // 2 + origin < side:
@@ -78,7 +73,12 @@ def gaussian(sigma: float, order: int, truncate: float, radius: int | None) -> W
         raise ValueError("order must be non-negative")
     if int(reach) > MOST_REACH:
         raise NotImplementedError(f"sigma or radius is too large: the weights would reach {reach}")
-    offsets, variance = np.arange(-int(reach), int(reach) + 1), sigma * sigma
+    return gaussian_weights(sigma * sigma, order, int(reach))
+
+
+@lru_cache(16, typed=True)
+def gaussian_weights(variance: float, order: int, reach: int) -> Weights:
+    offsets = np.arange(-reach, reach + 1)
     weights: Weights = np.exp(np.square(offsets) * (-0.5 / variance), dtype=np.float64)
     weights /= weights.sum()
     if order == 0:
