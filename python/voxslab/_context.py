@@ -185,8 +185,9 @@ class Context:
     def _any_call(self) -> AbstractContextManager[Call]:
         """The same, but for speed the innermost call itself, if that has this context's turn."""
         call = this_thread.call
-        has_turn = call and call.turn is self._turns and not this_thread.is_in_library
-        return nullcontext(call) if call and has_turn else self._call()
+        if call and call.turn is self._turns and not this_thread.is_in_library:
+            return nullcontext(call)
+        return self._call()
 
     def __repr__(self) -> str:
         return f"<voxslab.Context on {self.device.name}>"

@@ -7,6 +7,7 @@ Each page gets a stand-in for the repository's root, and a shell whose variables
              within a line, and alone for any lines.
     c        If it starts with "// NAME.c" or "// NAME.cl", is saved for a later command. Otherwise
              a program is compiled and run, and stencils are run on a small volume.
+    python   Is left to test_python_pages.py.
 
 Any other block fails. $VOXSLAB_TEST_CC is the compiler, with its flags.
 """
@@ -78,5 +79,6 @@ class Reader:
 
     def follow(self, block):
         ways = {"sh": self.follow_sh, "console": self.follow_console, "c": self.follow_c}
+        ways["python"] = lambda _: None
         assert block.language in ways, f"there is no way to run a block of '{block.language}'"
         ways[block.language](block.text)

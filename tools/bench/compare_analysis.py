@@ -149,7 +149,7 @@ def work_of(case: Case) -> Callable[[], Any]:
     if not case.options:
         return lambda: vx.measure(source, *inputs)["mean"]
     result = vx.zeros(source.shape, case.dtype)
-    options = {"name": None} | case.options
+    options: dict[str, Any] = {"name": None} | case.options
 
     def work() -> vx.Volume:
         apply(source=source, out=result, inputs=inputs, **options)

@@ -10,7 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._volume import Array
-from ._arguments import Axes, Modes, Output, as_axes, as_axis, as_input, as_output, new_like, per_axis
+from ._arguments import (
+    Axes,
+    Modes,
+    Output,
+    as_axes,
+    as_axis,
+    as_input,
+    as_output,
+    new_like,
+    per_axis,
+)
 from ._weights import Pass, as_origin, as_weights, gaussian, line, weigh
 
 __all__ = [

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._volume import Array
-from ._arguments import Axes, Modes, Output, as_axes, as_input, as_output, per_axis
+from ._arguments import Axes, Modes, Output, as_axes, as_axis, as_input, as_output, per_axis
 from ._extremes import extreme, footprint_boundary, in_box
 from ._windows import (
     Origins,
@@ -160,11 +160,10 @@ def in_line(
     origin: int,
 ) -> Array:
     source = as_input(input)
-    if not -source.ndim <= operator.index(axis) < source.ndim:
-        raise getattr(np, "exceptions", np).AxisError(axis, source.ndim)
+    axis = as_axis(axis, source.ndim)
     if size < 1:
         raise RuntimeError(f"incorrect filter size: {size}")
-    line = (axis % source.ndim, operator.index(size), origin, mode)
+    line = (axis, operator.index(size), origin, mode)
     return in_box(name, source, as_output(output, source), [line], cval)
 
 

@@ -13,7 +13,7 @@ from .._arithmetic import cast, compute
 from .._errors import warn
 from .._library import constant
 from .._volume import Array, Volume
-from ._arguments import Output, as_input, rules, run
+from ._arguments import Output, as_axis, as_input, rules, run
 from ._doubles import as_double_output, is_double, new_reals, run_widened
 
 __all__ = ["spline_filter", "spline_filter1d"]
@@ -82,8 +82,7 @@ def spline_filter1d(
     if order < 2:
         cast(source, out)
         return out
-    np.empty((0,) * source.ndim).swapaxes(axis, axis)  # For NumPy's AxisError.
-    return filter_axes(source, out, order, mode, [axis % source.ndim])
+    return filter_axes(source, out, order, mode, [as_axis(axis, source.ndim)])
 
 
 def spline_filter(
