@@ -103,12 +103,36 @@ static void entries_outlive_a_reload(void **state)
     assert_null(vxs_context_profile(ctx, 1));
 }
 
+// Kernels point at their entries, and the library's own are those of a file "voxslab".
+static void unloading_spares_the_entries_of_others(void **state)
+{
+    (void)state;
+    vxs_context *ctx = open_context(NULL);
+    assert_ok(vxs_context_load_source(ctx, "a:b", source));
+    assert_ok(vxs_context_load_source(ctx, "a", "stencil f(inout float u) { u += 1; }"));
+    assert_ok(vxs_context_load_source(ctx, "voxslab", "stencil g(inout float u) { u += 1; }"));
+    vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
+    fill_with_ramp(u);
+    vxs_kernel *f = make_kernel(ctx, "f", u), *first = make_kernel(ctx, "first", u);
+    assert_ok(vxs_kernel_run(first, 1));
+    assert_ok(vxs_kernel_run(f, 1));
+    vxs_kernel_destroy(f);
+    entry_at(ctx, 2, "a:f");
+
+    assert_ok(vxs_context_unload(ctx, "a"));
+    assert_ok(vxs_context_unload(ctx, "voxslab"));
+    entry_at(ctx, 0, "voxslab:copy");
+    assert_null(vxs_context_profile(ctx, 2));
+    assert_ok(vxs_kernel_run(first, 1));
+    assert_int_equal(entry_at(ctx, 1, "a:b:first")->runs, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_sequence_is_counted_by_member),    TEST(preparing_does_not_count),
         TEST(a_fused_launch_counts_all_its_runs), TEST(the_librarys_own_copies_are_named),
-        TEST(entries_outlive_a_reload),
+        TEST(entries_outlive_a_reload),           TEST(unloading_spares_the_entries_of_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@ typedef struct vxs_profile_entry {
     vxs_profile_info info; // First, so that it leads to its entry.
     struct vxs_profile_entry *next;
     vxs_text name;
+    size_t file_length; // Of the name's first part, which may have colons of its own.
     // A compound's entry is hidden, and only collects what its members then share.
     vxs_profile_info *members[VXS_MAX_MEMBERS];
     size_t member_count;
@@ -20,7 +21,8 @@ vxs_profile_info *vxs_profile_find(vxs_context *ctx, const char *file, const cha
     while (*place && (name.failed || strcmp((*place)->info.name, name.data) != 0))
         place = &(*place)->next;
     if (!*place && !name.failed && (*place = malloc(sizeof **place)))
-        **place = (vxs_profile_entry){.info.name = name.data, .name = name};
+        **place =
+            (vxs_profile_entry){.info.name = name.data, .name = name, .file_length = strlen(file)};
     else
         vxs_text_free(&name);
     return *place ? &(*place)->info : NULL;
@@ -95,20 +97,19 @@ static void settle(vxs_context *ctx)
             share_among_members(entry);
 }
 
-static bool is_from(const vxs_profile_info *info, const char *file)
+static bool is_from(const vxs_profile_entry *entry, const char *file)
 {
-    return strncmp(info->name, file, strlen(file)) == 0 && info->name[strlen(file)] == ':';
+    return entry->file_length == strlen(file) &&
+           memcmp(entry->info.name, file, entry->file_length) == 0;
 }
 
 void vxs_profile_forget(vxs_context *ctx, const char *file)
 {
     settle(ctx);
-    for (vxs_profile_entry *entry = ctx->profile; entry; entry = entry->next)
-        for (size_t m = 0; m < entry->member_count; m++)
-            if (is_from(entry->members[m], file)) // Another file's compound must not lead to it.
-                entry->members[m] = &entry->info;
+    if (strcmp(file, "voxslab") == 0) // It shares its entries with the library's own kernels.
+        return;
     for (vxs_profile_entry **place = &ctx->profile; *place;)
-        if (is_from(&(*place)->info, file))
+        if (is_from(*place, file))
             remove_at(place);
         else
             place = &(*place)->next;
