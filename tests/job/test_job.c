@@ -370,9 +370,9 @@ int main(void)
         TEST(init_runs_once_in_the_callers_volume),
         TEST(a_cancelled_job_goes_on),
         TEST(a_solver_means_the_same_as_in_the_tool),
+        TEST(a_loaded_program_serves_until_it_is_unloaded),
 #if HAS_FILES
         TEST(a_cancelled_job_resumes_with_its_series),
-        TEST(a_loaded_program_serves_until_it_is_unloaded),
         TEST(a_checkpoint_has_what_the_caller_changed),
         TEST(a_wrong_picture_is_refused_before_the_steps),
         TEST(wide_types_never_pass_through_float),
