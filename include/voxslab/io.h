@@ -160,7 +160,7 @@ VXS_API vxs_status vxs_reader_read_at(vxs_reader *reader, uint32_t cursor, uint3
 
 /** Opens a further input, with the callbacks of `first`. A file of the same format also gets its
  *  other options, but its `channels` only if the sizes would differ without: a mask may have none.
- */
+ *  The caller destroys the reader, which does not depend on `first`. */
 VXS_API vxs_status vxs_reader_open_like(const char *path, const vxs_reader *first,
                                         vxs_reader **out);
 

@@ -219,7 +219,8 @@ VXS_API vxs_status vxs_job_run(vxs_job *job);
  *  between calls. If output stencils write it, they run now, and again when a run ends. */
 VXS_API vxs_volume *vxs_job_volume(vxs_job *job, const char *name);
 
-/** The same, but a volume that the job made becomes the caller's to destroy, after the job. */
+/** Like vxs_job_volume(), but a volume that the job made then outlives the job. The caller destroys
+ *  it, and not before the job. */
 VXS_API vxs_volume *vxs_job_take_volume(vxs_job *job, const char *name);
 
 typedef struct vxs_job_info {

@@ -179,7 +179,8 @@ VXS_API vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, c
  *  @retval VXS_ERR_COMPILE  A file is now faulty. Its old code stays in use. */
 VXS_API vxs_status vxs_context_reload(vxs_context *ctx, size_t *changed);
 
-/** Frees a loaded file's programs, and its rows of the profile. `file` is its path or name.
+/** Waits for the devices, and frees a loaded file's programs, descriptions and entries in the
+ *  profile. `file` is its path or name.
  *  @retval VXS_ERR_NOT_FOUND  It is not loaded.
  *  @retval VXS_ERR_INVALID    A kernel still uses it. */
 VXS_API vxs_status vxs_context_unload(vxs_context *ctx, const char *file);
