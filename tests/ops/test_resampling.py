@@ -215,6 +215,14 @@ def test_a_grid_given_directly(ctx, rng):
     assert_close(got.T, processing.resample_from_to(image, grid, 1).get_fdata())
 
 
+def test_zoom_ignores_the_start_that_affine_takes(ctx, rng):
+    array = rng.random((2, 3, 4), np.float32)
+    odd = np.full(3, K["BOUNDARY_ODD"], np.uint32)  # Only the stencil has this rule.
+    op = {"name": "zoom", "size": (7, 5, 3), "boundary": odd}
+    got = apply(ctx, array, **op, **{"from": (1, 0, 0)})
+    np.testing.assert_array_equal(got, apply(ctx, array, **op))
+
+
 def test_refusals_change_nothing(ctx):
     array = np.ones((2, 3, 4), np.float32)
     volume, other = ctx.volume(array), ctx.volume(array[:1])

@@ -64,8 +64,7 @@ static vxs_status resample(vxs_op *op)
 static bool takes_spline(const vxs_op *op)
 {
     const vxs_op_desc *o = &op->options;
-    return o->method > VXS_INTERPOLATE_NEAREST || o->sampling || o->axes || o->from[0] != 0 ||
-           o->from[1] != 0 || o->from[2] != 0;
+    return o->method > VXS_INTERPOLATE_NEAREST || o->sampling || o->axes;
 }
 
 // The size and the map have been set.
@@ -175,7 +174,8 @@ static vxs_status plan_affine_spline(vxs_op *op)
     for (int row = 0; row < 3; row++)
         for (int axis = 0; axis < 3; axis++)
             op->map[row][3] += op->map[row][axis] * o->from[axis];
-    VXS_TRY(plan_resampling(op));
+    vxs_op_move_geometry(op);
+    VXS_TRY(vxs_spline_plan(op));
     vxs_spline *spline = op->state;
     for (size_t axis = 0; axis < 3; axis++) {
         spline->from[axis] = o->from[axis];
@@ -188,8 +188,9 @@ static vxs_status plan_affine(vxs_op *op)
 {
     vxs_op_take_size(op);
     const uint32_t *size = op->out.size;
+    const double *from = op->options.from;
     memcpy(op->map, op->options.matrix, sizeof op->map);
-    if (takes_spline(op))
+    if (takes_spline(op) || from[0] != 0 || from[1] != 0 || from[2] != 0)
         return plan_affine_spline(op);
     VXS_TRY(vxs_check_matrix(op->options.matrix, size));
 
