@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ._arithmetic import BOOL, blank, computed, converted, evaluate
-from ._indexing import take
+from ._indexing import assign, take
 from ._library import struct
 from ._operations import Resident, apply
 from ._rearrange import check_channels
@@ -122,6 +122,9 @@ def reduce(volume: Resident, name: str, axis: Any, keepdims: bool, **options: An
     """The method of that name. Options that are None are left at their defaults."""
     voxels, ndim = volume._voxels, len(volume._voxels.shape)
     options = {option: value for option, value in options.items() if value is not None}
+    if isinstance(out := options.get("out"), Resident):
+        assign(out, ..., reduce(volume, name, axis, keepdims, **options | {"out": np.asarray(out)}))
+        return out
     kept = np.empty([0] * ndim).sum(axis, keepdims=True).shape  # NumPy checks the axes.
     axes = [a for a in range(ndim) if kept[a]]
     summed = np.dtype(options.get("dtype"))

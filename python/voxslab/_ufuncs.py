@@ -22,6 +22,7 @@ from ._arithmetic import (
     shape_of,
     stand_in,
 )
+from ._errors import UnsupportedError
 from ._indexing import assign
 from ._operations import Resident, context_of
 from ._rearrange import broadcast, check_channels
@@ -105,6 +106,12 @@ def call_fetched(ufunc: np.ufunc, method: str, inputs: Sequence[Any], **options:
     """On arrays. A volume that NumPy is to change gets the changed values back."""
     operands = [fetched(operand) for operand in inputs]
     outs = options.get("out", ())
+    if method == "reduce" and any(isinstance(out, Resident) for out in outs):
+        # An array's mean() and var() divide in place only an array, and would leave a sum here.
+        raise UnsupportedError(
+            "a Volume cannot be the `out` of this reduction; assign the result with volume[...] = "
+            "result, or use a function such as numpy.sum(array, axis, out=volume)"
+        )
     options = {name: fetched(value) for name, value in options.items()}
     if outs:
         options["out"] = tuple(fetched(out) for out in outs)
@@ -143,4 +150,20 @@ def call_function(function: Callable[..., Any], arguments: Sequence[Any], option
         return where(*arguments)
     if function is np.count_nonzero and len(arguments) == 1 and not options:
         return count_nonzero(*arguments)
+    if isinstance(out := options.get("out"), Resident) and function is not np.clip:
+        options = {name: fetched(value) for name, value in options.items()}
+        assign(out, ..., function(*map(fetched, arguments), **options))
+        return out
     return np.empty(0).__array_function__(function, (np.ndarray,), arguments, options)
+
+
+def fetching(name: str) -> Callable[..., Any]:
+    """An array's method that has no form on the device."""
+
+    def method(self: Resident, *arguments: Any, **options: Any) -> Any:
+        values = np.asarray(self)
+        values.flags.writeable = False  # A change to a view of them would not reach the volume.
+        return getattr(values, name)(*arguments, **options)
+
+    method.__name__, method.__doc__ = name, f"Fetches the values, and gives their `{name}`."
+    return method

@@ -34,6 +34,12 @@ class Volume(Resident, NDArrayOperatorsMixin):
     """
 
     _is_slice = False  # NumPy's would be a view, and whoever changes it may mean its source.
+    _is_item = False  # A slice from a `for` loop, which nothing will assign back.
+
+    def __init__(self, voxels: Voxels) -> None:
+        if not isinstance(voxels, Voxels):
+            raise TypeError("make a Volume with voxslab.asvolume(array), zeros() or read()")
+        super().__init__(voxels)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -84,7 +90,7 @@ class Volume(Resident, NDArrayOperatorsMixin):
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1:
             return iter(np.asarray(self))
-        return (self[i] for i in range(len(self)))
+        return (as_slice(self[i], is_item=True) for i in range(len(self)))
 
     def __contains__(self, value: Any) -> bool:
         return bool(np.equal(self, value).any())
@@ -102,7 +108,7 @@ class Volume(Resident, NDArrayOperatorsMixin):
         return array if dtype is None else array.astype(dtype, copy=False)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if inputs[0] is self and options.get("out", (None,))[0] is self:
+        if inputs[0] is self and options.get("out", (None,))[0] is self and not self._is_item:
             self._is_slice = False  # For `volume[box] += 1`, which then assigns the result.
         return _ufuncs.call_ufunc(ufunc, method, inputs, **options)
 
@@ -183,13 +189,17 @@ class Volume(Resident, NDArrayOperatorsMixin):
         """The variance. With an axis, the values are fetched."""
         return reduce(self, "var", axis, keepdims, **options)
 
+    argmax, argmin, nonzero, round = map(_ufuncs.fetching, ("argmax", "argmin", "nonzero", "round"))
+    flatten, ravel, reshape = map(_ufuncs.fetching, ("flatten", "ravel", "reshape"))
+    item, squeeze, tolist = map(_ufuncs.fetching, ("item", "squeeze", "tolist"))
+
 
 Array = NDArray[Any] | Volume
 
 
-def as_slice(part: Any) -> Any:
+def as_slice(part: Any, is_item: bool = False) -> Any:
     if isinstance(part, Volume):
-        part._is_slice = True
+        part._is_slice, part._is_item = True, is_item
     return part
 
 

@@ -135,6 +135,28 @@ def test_functions_without_a_device_form_fetch():
     assert isinstance(v + np.ma.masked_less(a, 0), np.ma.MaskedArray)
 
 
+def test_any_function_may_have_a_volume_as_its_out():
+    a = np.arange(120, dtype="f4").reshape(SHAPE)
+    for source in (a, vx.asvolume(a)):
+        for function in (np.mean, np.median, np.std, np.max):
+            out = vx.zeros(SHAPE[1:])
+            assert function(source, axis=0, out=out) is out
+            assert_same(out, function(a, axis=0))
+        assert_same(np.cumsum(source, 0, out=vx.zeros(SHAPE)), np.cumsum(a, 0))
+    assert_same(vx.asvolume(a).mean(0, out=out), a.mean(0))
+    with pytest.raises(NotImplementedError, match="`out` of this reduction"):
+        a.mean(0, out=out)
+
+
+def test_methods_without_a_device_form_fetch():
+    a = values("i2")
+    v = vx.asvolume(a)
+    assert (v.argmax(), v.tolist(), v[:1, :1, :1].item()) == (a.argmax(), a.tolist(), a[0, 0, 0])
+    np.testing.assert_array_equal(v.reshape(-1, 2), a.reshape(-1, 2))
+    with pytest.raises(ValueError, match="read-only"):
+        v.ravel()[0] = 1
+
+
 @pytest.mark.parametrize("dtype", ["?", "u2", "i2", "i8", "f4"])
 def test_reductions(dtype):
     a = np.linspace(-5, 9, 120, dtype="f4").reshape(SHAPE) if dtype == "f4" else values(dtype)
@@ -206,6 +228,8 @@ def test_what_would_be_lost_or_is_unsupported_is_refused():
     for error, words, attempt in [
         (vx.InvalidError, "is a copy", lambda: operator.setitem(v[0], 1, 5)),
         (vx.InvalidError, "is a copy", lambda: np.add(a[0], 1, out=v[0])),
+        (vx.InvalidError, "is a copy", lambda: [operator.iadd(plane, 1) for plane in v]),
+        (TypeError, "asvolume", lambda: vx.Volume(a)),
         (IndexError, "out of bounds", lambda: v[4]),
         (IndexError, "only integers", lambda: v[0.5]),
         (IndexError, "mask", lambda: operator.setitem(v, a[0] > 0, 1)),
