@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import voxslab as vx
+import zarr
 from scipy import ndimage
 from voxslab import ndimage as ndi
 
@@ -67,3 +68,18 @@ def test_work_that_does_not_fit_beside_its_arrays_is_streamed(arrays_that_fit):
         np.testing.assert_array_equal(ndi.minimum_filter(vx.asvolume(array), 3), want)
         vx.Program(ADD_NEXT).run({"u": array})
     np.testing.assert_array_equal(array, VALUES + VALUES[[*range(1, 40), 39]])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda out: ndi.median_filter(VALUES, 3, output=out),
+        lambda out: ndi.binary_erosion(VALUES, output=out),
+        lambda out: ndi.label(VALUES, output=out),
+        lambda out: ndi.shift(VALUES, 1, output=out),
+        lambda out: ndi.distance_transform_edt(VALUES, distances=out),
+    ],
+)
+def test_another_librarys_array_is_not_taken_for_its_dtype(call):
+    with pytest.raises(NotImplementedError, match="(output|distances) must be a NumPy array"):
+        call(zarr.zeros(VALUES.shape))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -49,9 +49,21 @@ def new_like(source: Array, dtype: DTypeLike, shape: Sequence[int] | None = None
     return np.empty(shape, dtype)
 
 
+def is_given(target: object, name: str = "output") -> TypeGuard[Array]:
+    """Whether it is room for a result. Any other array would pass for its `dtype`, and stay empty."""
+    if isinstance(target, (np.ndarray, Volume)):
+        return True
+    if hasattr(type(target), "__setitem__"):
+        raise NotImplementedError(
+            f"{name} must be a NumPy array or a Volume, unlike {type(target).__name__}; assign the "
+            f"result with {name}[...] = result, or use voxslab.filter"
+        )
+    return False
+
+
 def as_output(output: Output, source: Array, shape: Sequence[int] | None = None) -> Array:
     """The caller's array or Volume, or a new one of that type, by default the source's."""
-    if isinstance(output, (np.ndarray, Volume)):
+    if is_given(output):
         if output.shape != (source.shape if shape is None else tuple(shape)):
             raise RuntimeError("output shape not correct")
         return as_input(output, "output") if isinstance(output, Volume) else real(output)

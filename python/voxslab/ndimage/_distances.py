@@ -13,7 +13,7 @@ from .._library import constant
 from .._operations import context_of
 from .._volume import Array, Volume
 from .._voxels import Voxels
-from ._arguments import as_input, new_like, per_axis, run
+from ._arguments import as_input, is_given, new_like, per_axis, run
 from ._doubles import as_double_output, run_widened
 from ._structures import generate_binary_structure
 
@@ -25,18 +25,14 @@ METRICS = dict.fromkeys(("taxicab", "cityblock", "manhattan"), "TAXICAB")
 METRICS["chessboard"] = "CHESSBOARD"
 
 
-def is_given(target: object) -> bool:
-    return isinstance(target, (np.ndarray, Volume))
-
-
 def check_wishes(
     return_distances: bool, return_indices: bool, distances: object, indices: object
 ) -> None:
     if not return_distances and not return_indices:
         raise RuntimeError("at least one of return_distances/return_indices must be True")
-    if is_given(distances) and not return_distances:
+    if is_given(distances, "distances") and not return_distances:
         raise RuntimeError("return_distances must be True if distances is supplied")
-    if is_given(indices) and not return_indices:
+    if is_given(indices, "indices") and not return_indices:
         raise RuntimeError("return_indices must be True if indices is supplied")
 
 
@@ -112,12 +108,12 @@ def distance_transform_edt(
     source = with_an_axis(as_input(input))
     spacing = as_spacing(sampling, source.ndim)
     results = []
-    if distances is not None and is_given(distances):
+    if is_given(distances):
         checked(distances, "distances", source.shape, np.float64, RuntimeError)
     elif return_distances:
         results.append(distances := as_double_output(np.float64, source))
     shape = (source.ndim, *source.shape)
-    if indices is not None and is_given(indices):
+    if is_given(indices):
         checked(indices, "indices", shape, np.int32, RuntimeError)
     elif return_indices:
         indices = (
@@ -175,7 +171,7 @@ def distance_transform_cdt(
             "return_indices: which of several nearest zeros SciPy picks depends on the order of "
             "its scan; distance_transform_edt gives indices"
         )
-    if distances is not None and is_given(distances):
+    if is_given(distances):
         checked(distances, "distances", source.shape, np.int32, ValueError)
         run("distance", source, distances, method=method)
         return None

@@ -13,7 +13,7 @@ from .._arithmetic import cast
 from .._arrays import xyz
 from .._errors import warn
 from .._volume import Array, Volume
-from ._arguments import Output, as_input, per_axis, run
+from ._arguments import Output, as_input, is_given, per_axis, run
 from ._doubles import as_double_output, is_double, new_reals, run_widened
 from ._splines import check_order, spline_options, truncate
 
@@ -167,7 +167,7 @@ def affine_transform(
     """
     source = as_source(input, order)
     if output_shape is None:
-        output_shape = output.shape if isinstance(output, (np.ndarray, Volume)) else source.shape
+        output_shape = output.shape if is_given(output) else source.shape
     check_rank(output_shape)
     if len(output_shape) > 3:
         raise NotImplementedError("output_shape has more than three axes")

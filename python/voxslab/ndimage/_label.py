@@ -12,8 +12,8 @@ from .._arrays import xyz
 from .._errors import TooLargeError
 from .._measure import as_array, read_groups
 from .._operations import apply
-from .._volume import Array, Volume
-from ._arguments import Output, as_input, as_output
+from .._volume import Array
+from ._arguments import Output, as_input, as_output, is_given
 from ._regions import are_whole, table_of
 
 __all__ = ["find_objects", "label", "value_indices"]
@@ -33,13 +33,12 @@ def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output =
         raise RuntimeError("structure and input must have equal rank")
     if footprint is not None and footprint.shape != (3,) * source.ndim:
         raise ValueError("structure dimensions must be equal to 3")
-    is_given = isinstance(output, (np.ndarray, Volume))
-    if isinstance(output, (np.ndarray, Volume)) and output.shape != source.shape:
+    if is_given(output) and output.shape != source.shape:
         raise ValueError("output shape not correct")
     usual = np.int32 if source.size < FEWEST_WITH_INTP else np.intp
     labels = as_output(usual if output is None else output, source)
     count = write_labels(source, footprint, labels) if source.size else 0
-    return count if is_given else (labels, count)
+    return count if labels is output else (labels, count)
 
 
 def as_uncomplex(input: ArrayLike) -> Array:

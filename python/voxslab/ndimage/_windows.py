@@ -16,8 +16,8 @@ from .._context import Context
 from .._errors import warn
 from .._library import constant
 from .._operations import context_of
-from .._volume import Array, Volume, zeros
-from ._arguments import Output, per_axis, run
+from .._volume import Array, zeros
+from ._arguments import Output, is_given, per_axis, run
 
 Sizes = int | Sequence[int] | None
 Origins = int | Sequence[int]
@@ -129,4 +129,4 @@ def pick(
 
 def only_array(output: Output) -> Array | None:
     """Some of SciPy's functions ignore an `output` that is a type."""
-    return output if isinstance(output, (np.ndarray, Volume)) else None
+    return output if is_given(output) else None
