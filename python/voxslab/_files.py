@@ -246,6 +246,10 @@ def write(
     `window`, `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`,
     `camera` and `zoom`.
     """
+    if isinstance(volume, (str, os.PathLike)):
+        raise TypeError("write() takes the path first, and then the volume")
+    if unknown := picture.keys() - (draw.__kwdefaults__ or {}).keys():
+        raise TypeError(f"write() got an unexpected keyword argument {min(unknown)!r}")
     path, volume = os.fsdecode(path), as_sliceable(volume)
     axes = len(volume.shape)
     has_channels = axes > 3 if channels is None else channels != 1 or axes > 4
@@ -260,7 +264,7 @@ def write(
         refuse_frames(stack, "a picture shows one")
         return draw(path, stack, provenance.geometry, **picture)
     if picture:
-        raise TypeError(f"{min(picture)} is no option for a volume file, but perhaps for a .png")
+        raise TypeError(f"{min(picture)} is an option for a .png, and not for a volume file")
     with SharedCall(stack.voxels.context) if stack.voxels else Call() as call:
         stored = stack.dtype if dtype is None else dtype
         writer = open_writer(call, path, stack.layout, stored, provenance, encoding, wide)

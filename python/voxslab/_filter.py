@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,8 @@ from ._stacks import Layout, Stack, as_sliceable, layout_of, may_overlap
 from ._volume import Volume
 
 Source = File | Stack
+
+READING = {"frame", "channel", "series", "pages", "raw_shape", "raw_dtype", "raw_offset"}
 
 # The shares of `max_memory` for a chunked store's layer. The chain has the rest.
 LAYER_SHARE, CHAIN_SHARE = 4, 2
@@ -81,7 +83,14 @@ def filter(
     """
     import shlex
 
-    texts = shlex.split(operations) if isinstance(operations, str) else list(operations)
+    given = shlex.split(operations) if isinstance(operations, str) else operations
+    texts = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError(f"operations are text, such as 'gaussian:2', and not {operations!r}")
+    if unknown := reading.keys() - READING:
+        raise TypeError(f"filter() got an unexpected keyword argument {min(unknown)!r}")
+    if isinstance(out, (type, np.dtype)):
+        raise TypeError("`out` is where the result goes; give its type as dtype=")
     if not texts:
         raise InvalidError("filter needs at least one operation, such as 'gaussian:2'")
     if max_memory < LAYER_SHARE:

@@ -68,11 +68,12 @@ def draw(
             or places.dtype.kind not in "iu"
             or not 0 <= places.min() <= places.max() < 2**32
         ):
-            raise InvalidError("position is an index for each axis, or one along `axis`")
+            raise InvalidError("position is an index from 0 on for each axis, or one along `axis`")
         position = xyz(np.broadcast_to(places, axes).tolist(), 0)
     height, width = pair(pixels, "pixels") or (0, 0)
     context = context_of([stack.array, labels])
     with context._call() as call:
+        call.reword = lambda text: text.replace("the operation spacing: sets", "geometry= gives")
         voxels = stack.voxels
         if not voxels:
             voxels = for_reading(context, stack.fetch(0, 0, stack.layout.sizes["nz"]), axes)

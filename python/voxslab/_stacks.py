@@ -7,6 +7,7 @@ import itertools
 import math
 import os
 from bisect import bisect_right
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,8 @@ def layout_of(array: Any, has_channels: bool, name: str) -> Layout:
 
 def as_sliceable(value: Any) -> Any:
     is_sliceable = all(hasattr(value, name) for name in ("shape", "dtype", "__getitem__"))
+    if isinstance(value, Mapping) or (not is_sliceable and hasattr(value, "array_keys")):
+        raise TypeError(f"a {type(value).__name__} is no array; give one of the arrays in it")
     return value if is_sliceable or isinstance(value, Volume) else np.asarray(value)
 
 
@@ -116,7 +119,14 @@ class Stack:
         layer = np.asarray(self.array[key])
         if layer.shape != shape:
             raise InvalidError(f"the index {key} gave the shape {layer.shape} instead of {shape}")
-        return np.ascontiguousarray(as_stored(layer), self.dtype)
+        layer = as_stored(layer)
+        if not np.can_cast(layer.dtype, self.dtype):  # Such as nibabel's, which are scaled.
+            raise InvalidError(
+                f"the {type(self.array).__name__} has the dtype {self.dtype}, but its slices hold "
+                f"{layer.dtype}; give dask.array.asarray(source).astype('{layer.dtype}'), or "
+                "numpy.asarray(source)"
+            )
+        return np.ascontiguousarray(layer, self.dtype)
 
     def next_piece(self, frame: int, z: int, end: int, is_read: bool) -> tuple[int, int]:
         """Holds the layer of slice `z`. Gives the slice's address, and how many more follow it."""

@@ -234,6 +234,9 @@ def test_progress_runs_through_all_frames():
     assert shares == sorted(shares) and 0.25 in shares and shares[-1] == 1
 
 
+SCALED = dask.array.from_array(STACK).map_blocks(lambda b: b / np.float32(2), dtype=STACK.dtype)
+
+
 @pytest.mark.parametrize(
     ("arguments", "kind", "words"),
     [
@@ -247,6 +250,11 @@ def test_progress_runs_through_all_frames():
         ({"out": np.empty_like(STACK), "dtype": "f4"}, vx.InvalidError, "holds uint16"),
         ({"out": np.broadcast_to(0, STACK.shape)}, vx.InvalidError, "read-only"),
         ({"out": 5}, TypeError, "out"),
+        ({"out": np.float32}, TypeError, "dtype="),
+        ({"operations": ndi.median_filter}, TypeError, "operations are text"),
+        ({"mode": "wrap"}, TypeError, "unexpected keyword argument 'mode'"),
+        ({"source": zarr.group()}, TypeError, "Group is no array"),
+        ({"source": SCALED}, vx.InvalidError, "its slices hold float32"),
         ({"boundary": "bounce"}, vx.InvalidError, "reflect"),
         ({"boundary": "wrap:1"}, vx.InvalidError, "constant"),
         ({"operations": "gaussian:1mm", "spacing": 1}, vx.InvalidError, "pass unit="),

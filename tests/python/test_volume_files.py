@@ -209,6 +209,10 @@ def test_failures_leave_the_older_file(tmp_path, scan):
         vx.write(path, scan, encoding="zip")
     with pytest.raises(TypeError, match="window"):
         vx.write(path, scan, window=(0, 1))
+    with pytest.raises(TypeError, match="unexpected keyword argument 'spacing'"):
+        vx.write(path, scan, spacing=1)
+    with pytest.raises(TypeError, match="path first"):
+        vx.write(scan, path)
     with pytest.raises(vx.InvalidError, match="one voxel"):
         vx.write(path, STACK[:, :0])
     assert os.listdir(tmp_path) == [path.name] and path.read_bytes() == before
@@ -232,3 +236,5 @@ def test_a_picture_shows_the_chosen_slice(tmp_path):
     assert bright != picture(array, axis=0, position=3)
     with pytest.raises(vx.InvalidError, match="colours is one of"):
         picture(array, colours="mauve")
+    with pytest.raises(vx.InvalidError, match="geometry= gives"):
+        picture(array, scale_bar=True)
