@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._arrays import stored_dtype, xyz
 from ._call import Call
-from ._errors import InvalidError
+from ._errors import InvalidError, warn
 from ._geometry import UNKNOWN, Geometry, describe_geometry
 from ._library import function, struct
 from ._operations import context_of, voxels_to_read
@@ -65,6 +65,8 @@ def measure(
         includes_zero=include_zero,
     )
 
+    if volume_unit and not (unit or geometry.unit):
+        warn("the spacing has no unit, so it is taken as mm; pass unit=")
     columns = {name: table[name].astype(np.int64) for name in ("label", "count")}
     columns["volume"] = table["volume"]
     for title, name in ("centroid", "centroid"), ("min", "first"), ("max", "last"):

@@ -183,6 +183,8 @@ def test_measure_takes_units_from_the_geometry():
     assert vx.measure(labels, image)["volume"] == 2000
     assert_allclose(vx.measure(labels, image, volume_unit="ml")["volume"], 2)
     assert_allclose(vx.measure(labels, spacing=1, unit="cm", volume_unit="l")["volume"], 1)
+    with pytest.warns(vx.VoxslabWarning, match="taken as mm"):
+        vx.measure(labels, spacing=1, volume_unit="ml")
     labels.geometry = vx.Geometry((3, 1, 1), "mm")
     with pytest.raises(vx.InvalidError, match="spacing"):
         vx.measure(labels, image)
