@@ -15,3 +15,5 @@ from ._measurements import *
 from ._ranks import *
 from ._splines import *
 from ._structures import *
+
+__all__ = [name for name in dir() if not name.startswith("_")]  # Or help() would list none.
