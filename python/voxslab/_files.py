@@ -14,14 +14,14 @@ from numpy.typing import DTypeLike
 from ._arrays import dtype_of, stored_dtype, type_number, xyz
 from ._call import Call, refuse_fork, stop_if_abandoned
 from ._context import Context, current_context
-from ._errors import InvalidError
+from ._errors import InvalidError, warn
 from ._fields import whole
 from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
 from ._library import constant, decode, named_constant
 from ._pictures import draw, is_picture
 from ._stacks import Layout, Stack, as_sliceable, layout_of
 from ._volume import Volume
-from ._voxels import Voxels
+from ._voxels import MOST_VECTOR_CHANNELS, Voxels
 
 Path = str | os.PathLike[str]
 Encoding = Literal["raw", "compressed", "text"]
@@ -30,6 +30,7 @@ BATCH_BYTES = 16 << 20
 LAYER_BYTES = 512 << 20
 REWORDINGS = (
     (r"--raw-endian big", "a big-endian raw_dtype"),
+    (r"(has no header to give its size and type)$", r"\1; pass raw_shape= and raw_dtype="),
     (r"slices\|frames\|channels", "'slices', 'frames' or 'channels'"),
     (r"--(channels|series|pages) ", r"\1="),
     (r"the file (has no spacing in .;)", r"the source \1 pass spacing= and unit=, or"),
@@ -255,6 +256,12 @@ def write(
     has_channels = axes > 3 if channels is None else channels != 1 or axes > 4
     stack = Stack(volume, layout_of(volume, has_channels, "the volume"), LAYER_BYTES)
     check_channels(stack.layout, channels)
+    is_open = axes == 4 and channels is None and not stack.voxels
+    if is_open and volume.shape[3] > MOST_VECTOR_CHANNELS:
+        warn(
+            f"the last axis of {stack.layout.shape} is taken as channels; pass channels=1 for "
+            f"(frames, z, y, x), or channels={volume.shape[3]} if that is meant"
+        )
     provenance = stack.provenance
     if geometry is not None:
         provenance = provenance._replace(geometry=as_geometry(geometry))

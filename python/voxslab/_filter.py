@@ -83,7 +83,7 @@ def filter(
     """
     import shlex
 
-    given = shlex.split(operations) if isinstance(operations, str) else operations
+    given: Any = shlex.split(operations) if isinstance(operations, str) else operations
     texts = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise TypeError(f"operations are text, such as 'gaussian:2', and not {operations!r}")

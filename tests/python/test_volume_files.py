@@ -178,6 +178,11 @@ def test_frames_are_never_dropped(tmp_path):
     assert last.geometry.time_origin == 5
 
 
+def test_a_series_does_not_silently_become_channels(tmp_path):
+    with pytest.warns(vx.VoxslabWarning, match="channels=1"):
+        vx.write(tmp_path / "a.nii", np.zeros((2, 3, 4, 5), np.uint8))
+
+
 def test_channels_are_claimed_and_picked(tmp_path):
     colours, path = np.resize(STACK, (20, 20, 3)), tmp_path / "colours.npy"
     np.save(path, colours)
