@@ -50,7 +50,7 @@ def new_like(source: Array, dtype: DTypeLike, shape: Sequence[int] | None = None
 
 
 def is_given(target: object, name: str = "output") -> TypeGuard[Array]:
-    """Whether it is room for a result. Any other array would pass for its `dtype`, and stay empty."""
+    """Whether it is room for a result. Another array would pass for its `dtype` and stay empty."""
     if isinstance(target, (np.ndarray, Volume)):
         return True
     if hasattr(type(target), "__setitem__"):
