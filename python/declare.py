@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Lists the declarations of C headers as JSON, for the package: declare.py OUTPUT HEADER...
+"""Lists the declarations of C headers as JSON: declare.py OUTPUT VERSION HEADER...
 
 A type is a name with a star for each pointer, such as "vxs_volume**". A signature is a list of
 types, whose first is that of the result. A field is a name, a type or a signature, and its lengths.
@@ -54,5 +54,5 @@ def declarations(headers: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    found = declarations("".join(Path(path).read_text("utf-8") for path in sys.argv[2:]))
-    Path(sys.argv[1]).write_text(json.dumps(found), "utf-8")
+    found = declarations("".join(Path(path).read_text("utf-8") for path in sys.argv[3:]))
+    Path(sys.argv[1]).write_text(json.dumps(found | {"version": sys.argv[2]}), "utf-8")

@@ -29,10 +29,13 @@ from ._errors import (
 from ._files import read, write
 from ._filter import filter
 from ._geometry import Geometry
+from ._library import declarations as _declarations
 from ._measure import measure
 from ._program import Program, Result, Sample
 from ._progress import progress
 from ._volume import Volume, asvolume, zeros
+
+__version__ = _declarations()["version"]
 
 __all__ = [
     "CancelledError",

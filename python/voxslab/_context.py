@@ -10,7 +10,7 @@ import weakref
 from collections import deque
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from ._call import (
     Call,
@@ -191,6 +191,9 @@ class Context:
 
     def __repr__(self) -> str:
         return f"<voxslab.Context on {self.device.name}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Context cannot be pickled; open one in the other process")
 
     def __enter__(self) -> Context:  # noqa: PYI034 (typing.Self needs Python 3.11)
         entered.set((*entered.get(), self))

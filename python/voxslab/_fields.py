@@ -21,7 +21,10 @@ Converter = Callable[["Call", Any], Any]
 
 def whole(name: str, value: Any, kind: Any) -> int:
     """Refuses an integer that does not fit, which ctypes would silently wrap."""
-    number = int(value) if isinstance(value, np.bool_) else operator.index(value)
+    try:
+        number = int(value) if isinstance(value, np.bool_) else operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is an integer, and not {value!r}") from None
     if kind(number).value != number:
         raise InvalidError(f"{name} cannot be {number}")
     return number

@@ -1,6 +1,6 @@
 """The C library as ctypes sees it. Names are those of the headers, without their prefix.
 
-The build lists the headers' declarations in declarations.json. Nothing is loaded until it is used.
+The build lists the headers' declarations in declarations.json. The library loads at its first use.
 """
 
 from __future__ import annotations

@@ -119,7 +119,8 @@ Table = dict[str, NDArray[Any]]
 
 @cache
 def row_type() -> np.dtype[Any]:
-    return np.dtype(struct("label_row"))
+    row: np.dtype[Any] = np.dtype(struct("label_row"))
+    return row
 
 
 def read_table(

@@ -75,7 +75,7 @@ class Voxels:
         self.fields |= {"channels": self.channels, "is_array": self.channels > MOST_VECTOR_CHANNELS}
         self.fields |= fields
         self.shared: NDArray[Any] | None = None  # The array that the volume lies in.
-        self.finalizer: weakref.finalize | None = None
+        self.finalizer: Any = None
         self.handle = 0
 
     def own(self, handle: int) -> Voxels:

@@ -19,7 +19,7 @@ endforeach
 python_package += custom_target(
   input: headers,
   output: 'declarations.json',
-  command: [declare, '@OUTPUT@', '@INPUT@'],
+  command: [declare, '@OUTPUT@', meson.project_version(), '@INPUT@'],
   build_by_default: true,
   kwargs: installing,
 )

@@ -66,6 +66,15 @@ def test_each_status_has_an_exception_that_pickles():
     assert pickle.loads(pickle.dumps(vx.CompileError("a.cl:7: wrong"))).line == 7
 
 
+def test_a_wrong_option_is_named():
+    with pytest.raises(TypeError, match="max_memory is an integer"):
+        vx.Context(max_memory=1e9)
+    with pytest.raises(vx.InvalidError, match="max_memory cannot be -1"):
+        vx.Context(max_memory=-1)
+    with pytest.raises(TypeError, match="no option 'memory'"):
+        vx.Context(memory=1)
+
+
 def test_real_signals_stop_one_run_after_another():
     child = start("""
     def run(expected):

@@ -100,7 +100,8 @@ def as_axes(axes: Axes, ndim: int) -> tuple[int, ...]:
         return tuple(range(ndim))
     if not np.isscalar(axes) and not isinstance(axes, Iterable):
         raise ValueError("axes must be an integer, iterable of integers, or None")
-    chosen = [operator.index(axis) for axis in (axes if isinstance(axes, Iterable) else [axes])]
+    given: Iterable[Any] = axes if isinstance(axes, Iterable) else [axes]
+    chosen = [operator.index(axis) for axis in given]
     for axis in chosen:
         if not -ndim <= axis < ndim:
             raise ValueError(f"specified axis: {axis} is out of range")
