@@ -415,14 +415,19 @@ kernel void vxs_main(VXS_PARAMS)
         vxs_sweep_line(vxs_source_0, cell.view_0, tile, first, taps, is_halved ? most.x * most.y : 0, how,
                        (constant VXS_ELEMENT_0 *)vxs_value_5, staged, states, starts, blocks);
 
-    // Or else one loop over all chunks of all passes. The chunk starts at tap (i, j) of plane k.
+    // A search goes through the window many times. On a CPU its planes stay staged, if they all fit.
+    const int plane_voxels = (tile.rows + window_rows - 1) * tile.pitch;
+    const bool keeps_planes = VXS_IS_ALONE && FOLD_PASSES > 1 && most.x == size.x && plane_voxels <= VXS_CAPACITY / planes;
+
+    // But for a line, one loop takes all chunks of all passes. The chunk starts at tap (i, j) of plane k.
     VXS_LOOP (int pass = 0, i = 0, j = 0, k = 0; !FOLD_IS_LINE && pass < FOLD_PASSES;) {
         const int2 chunk = (int2)(VXS_MIN(most.x, size.x - i), VXS_MIN(most.y, window_rows - j));
         vxs_tile part = tile;
         part.x += first.x + i, part.y += first.y + j * tile.row_y, part.z += first.z + j * tile.row_z + k;
         part.width += chunk.x - 1, part.rows += chunk.y - 1;
-        const int lead = part.x & (VXS_ALIGNMENT - 1);
-        vxs_stage(vxs_source_0, cell.view_0, part, lead, cell.nx + first.x + i + chunk.x - 1, how, staged);
+        const int lead = part.x & (VXS_ALIGNMENT - 1), place = keeps_planes ? k * plane_voxels : 0;
+        if (!keeps_planes || pass == 0)
+            vxs_stage(vxs_source_0, cell.view_0, part, lead, cell.nx + first.x + i + chunk.x - 1, how, staged + place);
         VXS_BARRIER();
         const int2 way = (int2)(fold_way(how, pass), how.y);
         constant VXS_ELEMENT_0 *weights =
@@ -430,7 +435,7 @@ kernel void vxs_main(VXS_PARAMS)
         if (!FOLD_HAS_RUNS) {
             VXS_EACH_BLOCK (b)
                 if (is_open[b])
-                    vxs_fold_chunk(states[b], way, tile, chunk, elements + lead * VXS_SLOTS + starts[b], weights);
+                    vxs_fold_chunk(states[b], way, tile, chunk, elements + (place + lead) * VXS_SLOTS + starts[b], weights);
         } else {
             // Widening needs whole runs, and more turns than a driver that caps loops allows.
             const bool widens = fold_is_least(how) && chunk.x == size.x && VXS_STATES > 1;
@@ -442,7 +447,8 @@ kernel void vxs_main(VXS_PARAMS)
                 VXS_EACH_BLOCK (b)
                     if (is_open[b])
                         vxs_fold_runs(states[b], way, tile.pitch, (int2)(i, j), chunk, fold_is_least(how) ? span : 1,
-                                      elements + lead * VXS_SLOTS + starts[b], runs + n, stop - n, weights, size.x);
+                                      elements + (place + lead) * VXS_SLOTS + starts[b], runs + n, stop - n, weights,
+                                      size.x);
                 if ((n = stop) == end)
                     break;
                 VXS_BARRIER();
