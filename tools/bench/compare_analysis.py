@@ -11,6 +11,7 @@ import argparse
 import os
 import statistics
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -188,6 +189,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--profile", action="store_true", help="show each kernel's ms")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "no voxel is zero")  # As in the case "one object".
     is_gpu = options.device == "gpu"
     cases = Cases(is_gpu, options.side or (512 if is_gpu else 256))
     wait_for_peer = cases.xp.cuda.Device().synchronize if is_gpu else lambda: None
