@@ -217,9 +217,9 @@ def test_host_memory_does_not_grow_with_the_file():
         return 1024 * int(run(sys.executable, "-c", PEAK, TOOL, *words.split()).stdout)
 
     peak_bytes(8)  # Compiling takes memory too.
-    small, large = peak_bytes(8), peak_bytes(64)
+    small, large = peak_bytes(24), peak_bytes(80)  # A shorter run may not fill all its buffers.
     assert large - small < 16 << 20  # Each volume has grown by 112 MiB.
-    assert np.load("out.npy", mmap_mode="r")[-2].max() == 64 * count - 2
+    assert np.load("out.npy", mmap_mode="r")[-2].max() == 80 * count - 2
 
 
 def test_one_slice_counts_as_3d_unless_axes_are_given():
