@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import voxslab as vx
-import zarr
 from scipy import ndimage
 from voxslab import ndimage as ndi
 
@@ -81,5 +80,6 @@ def test_work_that_does_not_fit_beside_its_arrays_is_streamed(arrays_that_fit):
     ],
 )
 def test_another_librarys_array_is_not_taken_for_its_dtype(call):
+    zarr = pytest.importorskip("zarr")
     with pytest.raises(NotImplementedError, match="(output|distances) must be a NumPy array"):
         call(zarr.zeros(VALUES.shape))

@@ -2,14 +2,14 @@
 
 import os
 
-import dask.array
-import distributed
 import numpy as np
 import pytest
 import voxslab as vx
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
+
+dask_array, distributed = map(pytest.importorskip, ["dask.array", "distributed"])
 
 STACK = np.random.default_rng(0).integers(0, 1000, (30, 32, 48)).astype(np.uint16)
 
@@ -30,7 +30,7 @@ def client():
 
 
 def test_blocks_give_the_values_of_the_whole(client):
-    blocks = dask.array.from_array(STACK, (10, 16, 16))
+    blocks = dask_array.from_array(STACK, (10, 16, 16))
     # Without a dtype, dask first calls the function on tiny and empty arrays.
     lazy = blocks.map_overlap(ndi.median_filter, 1, boundary="reflect", size=3)
     assert lazy.dtype == STACK.dtype
@@ -42,7 +42,7 @@ def test_the_workers_do_the_work(client):
         return os.getpid(), vx.current_context().counts["launches"]
 
     before = dict(client.run(launches).values())
-    blocks = dask.array.from_array(STACK, (10, 16, 16))
+    blocks = dask_array.from_array(STACK, (10, 16, 16))
     lazy = blocks.map_overlap(ndi.median_filter, 1, boundary="reflect", size=3)
     assert_array_equal(vx.filter(lazy, "type:uint16"), ndimage.median_filter(STACK, 3))
     after = dict(client.run(launches).values())

@@ -229,6 +229,12 @@ def cutting():
     return vx.Context(max_launch_us=1)  # No launch is that short, so all are as thin as can be.
 
 
+def compute_units(context):
+    """Each launch keeps them all busy, so more of them need more voxels for several launches."""
+    with context._call() as call:
+        return call.info("context_device", context).compute_units
+
+
 def stop_within_a_pass(task, done, total):
     if done and total >= 1000:
         raise KeyboardInterrupt
@@ -238,13 +244,12 @@ def stop_within_a_pass(task, done, total):
     ("name", "flat", "options"),
     [
         ("median", False, {"size": (5, 5, 5)}),
-        ("median", True, {"size": (9, 9, 1)}),
+        ("median", True, {"size": (13, 11, 1)}),  # Too many taps for a sorting network.
         ("affine", False, {"method": 3, "matrix": [0.9, 0, 0, 0, 0, 1, 0.1, 0, 0, 0, 1, 0]}),
     ],
 )
 def test_a_single_pass_reports_and_can_be_stopped(cutting, name, flat, options):
-    with cutting._call() as call:  # Enough tiles for several launches that keep every core busy.
-        rows = 130 * call.info("context_device", cutting).compute_units
+    rows = 130 * compute_units(cutting)
     shape = (3 * rows, 120) if flat else (3, rows, 120)
     source = np.random.default_rng(1).random(shape, np.float32)
     want, got, shares = np.empty_like(source), np.empty_like(source), []
@@ -275,7 +280,8 @@ def test_stopping_within_a_pass_keeps_an_input_that_is_the_output(cutting):
 
 
 def test_a_chain_is_asked_within_its_passes_and_can_be_repeated(cutting):
-    source = np.random.default_rng(3).random((200, 99, 99), np.float32)
+    shape = (max(200, 8 * compute_units(cutting)), 99, 99)
+    source = np.random.default_rng(3).random(shape, np.float32)
     want, calls = np.empty_like(source), []
 
     def stop_later(task, done, total):

@@ -3,15 +3,14 @@
 import os
 import threading
 
-import dask.array
-import h5py
 import numpy as np
 import pytest
 import voxslab as vx
-import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
+
+dask_array, h5py, zarr = map(pytest.importorskip, ["dask.array", "h5py", "zarr"])
 
 STACK = np.random.default_rng(0).integers(0, 1000, (200, 32, 48)).astype(np.uint16)
 MEDIAN = ndimage.median_filter(STACK, 3)
@@ -196,7 +195,7 @@ def test_a_source_may_use_voxslab_itself(context, small):
         with context:
             return ndi.median_filter(block, 3)
 
-    lazy = dask.array.from_array(STACK, (50, 32, 48)).map_overlap(median, 1, boundary="none")
+    lazy = dask_array.from_array(STACK, (50, 32, 48)).map_overlap(median, 1, boundary="none")
     assert_array_equal(vx.filter(lazy, "type:uint16", **small), MEDIAN)
 
 
@@ -234,7 +233,7 @@ def test_progress_runs_through_all_frames():
     assert shares == sorted(shares) and 0.25 in shares and shares[-1] == 1
 
 
-SCALED = dask.array.from_array(STACK).map_blocks(lambda b: b / np.float32(2), dtype=STACK.dtype)
+SCALED = dask_array.from_array(STACK).map_blocks(lambda b: b / np.float32(2), dtype=STACK.dtype)
 
 
 @pytest.mark.parametrize(

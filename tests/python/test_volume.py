@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 SHAPE = (4, 5, 6)
 APPROXIMATE = {"divide", "power", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "hypot"}
+APPROXIMATE.add("floor_divide")  # OpenCL's division is inexact, which only huge quotients show.
 
 
 def values(dtype, shape=SHAPE, seed=0):

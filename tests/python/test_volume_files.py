@@ -3,12 +3,13 @@
 import os
 import pickle
 
-import nibabel
 import numpy as np
 import pytest
 import voxslab as vx
 from numpy.testing import assert_allclose, assert_array_equal
 from voxslab import ndimage as ndi
+
+nibabel = pytest.importorskip("nibabel")
 
 STACK = np.random.default_rng(0).integers(0, 1000, (6, 9, 14)).astype(np.uint16)
 # In nibabel's order, x, y, z. It is oblique, and mirrors x.
