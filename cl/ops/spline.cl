@@ -405,7 +405,14 @@ VXS_INLINE void sample_value(int order, global const REAL *cells, uint channel, 
     } else if (least >= 0) {
         interpolate_cubic(cells + channel, result + index, s, x, y, z);
     } else {
-        const taps copies[3] = {*x, *y, *z}; // Indexing the originals in a loop would take them out of registers.
+        // Indexing the originals in a loop, or copying them whole, would take them out of registers.
+        taps copies[3];
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            copies[0].weights[i] = x->weights[i], copies[0].offsets[i] = x->offsets[i];
+            copies[1].weights[i] = y->weights[i], copies[1].offsets[i] = y->offsets[i];
+            copies[2].weights[i] = z->weights[i], copies[2].offsets[i] = z->offsets[i];
+        }
         const int3 orders = (int3)(s->x.order, s->y.order, s->z.order);
         interpolate(cells + channel, result + index, s, orders, copies, copies + 1, copies + 2);
     }
