@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 from voxslab import ndimage as ndi
 
@@ -136,6 +137,8 @@ def test_a_wrong_geometry_is_refused(arguments):
 def test_an_array_is_written_with_a_geometry(tmp_path, extension):
     path, array = tmp_path / f"a.{extension}", STACK.astype(">i2")[::-1, :, ::2]
     vx.write(path, array, geometry=vx.Geometry((4, 0.5, 0.25), "um"))
+    if "built without libtiff" in voxslab("stat", path, status=None).stderr:
+        pytest.skip("built without libtiff")
     back = vx.read(path)
     assert_array_equal(back, array)
     assert (back.dtype, back.geometry.unit) == (np.int16, "um")
