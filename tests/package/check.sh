@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Makes the release archive, installs from it, and uses voxslab in each way that docs/install.md
 # gives. All of it happens outside the checkout.
-set -euo pipefail
 # shellcheck source=tests/package/outside.sh
 source "$(dirname "${BASH_SOURCE[0]}")/outside.sh"
 prefix=$work/prefix

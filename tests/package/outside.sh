@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # What the checks of packages share: a folder outside the checkout, and a repository in it.
+set -euo pipefail
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
