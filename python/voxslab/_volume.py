@@ -17,7 +17,7 @@ from ._context import Context, current_context
 from ._display import slices_as_png
 from ._errors import InvalidError
 from ._geometry import Provenance
-from ._library import constants
+from ._library import named_constant
 from ._operations import Resident, apply
 from ._reductions import reduce
 from ._voxels import Voxels, for_reading
@@ -216,10 +216,7 @@ def axes_for(shape: Sequence[int], channels: int | None) -> int | None:
 
 
 def storage_fields(storage: str | None) -> dict[str, Any]:
-    kinds = constants("STORAGE")
-    if storage is not None and storage not in kinds:
-        raise InvalidError(f"storage is one of {', '.join(kinds)}, so not {storage!r}")
-    return {} if storage is None else {"storage": kinds[storage]}
+    return {} if storage is None else {"storage": named_constant("STORAGE", storage, "storage")}
 
 
 def asvolume(

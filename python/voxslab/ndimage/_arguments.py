@@ -66,17 +66,13 @@ def as_output(output: Output, source: Array, shape: Sequence[int] | None = None)
     if is_given(output):
         if output.shape != (source.shape if shape is None else tuple(shape)):
             raise RuntimeError("output shape not correct")
-        return as_input(output, "output") if isinstance(output, Volume) else real(output)
+        check_real(output.dtype, "output")
+        return as_input(output, "output") if isinstance(output, Volume) else output
     dtype = source.dtype.newbyteorder("=") if output is None else np.dtype(output)
     if dtype.kind not in "biufc":
         raise RuntimeError("output must have numeric dtype")
     check_real(dtype, "output")
     return new_like(source, dtype, shape)
-
-
-def real(output: Array) -> Array:
-    check_real(output.dtype, "output")
-    return output
 
 
 def per_axis(value: Any, count: int) -> list[Any]:

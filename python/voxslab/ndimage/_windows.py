@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .._arithmetic import cast
+from .._arithmetic import cast, greatest, least
 from .._arrays import stored_dtype, xyz
 from .._context import Context
 from .._errors import warn
@@ -65,15 +65,15 @@ def window_options(footprint: NDArray[np.bool_], origin: Sequence[int]) -> dict[
 
 
 def limits(dtype: np.dtype[Any]) -> tuple[int, int]:
-    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return least(dtype), greatest(dtype)
 
 
 def holds(dtype: np.dtype[Any], value: float) -> bool:
     if dtype.kind == "f":
         fits = abs(value) <= float(np.finfo(dtype).max)
         return not math.isfinite(value) or (fits and float(dtype.type(value)) == value)
-    least, most = limits(dtype)
-    return least <= value <= most and value == int(value)
+    low, high = limits(dtype)
+    return low <= value <= high and value == int(value)
 
 
 def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
@@ -83,10 +83,10 @@ def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
     # The library takes a double, which a number that wraps round in uint64 does not fit.
     if math.isnan(cval) or (dtype == np.uint64 and -(2**31) < cval <= -2):
         raise NotImplementedError(f"cval is {cval}, which is no value of {dtype}")
-    least, most = limits(np.dtype(np.uint8) if dtype.kind == "b" else dtype)
+    low, high = limits(np.dtype(np.uint8) if dtype.kind == "b" else dtype)
     if abs(cval) >= 2**31:
-        return int(min(max(cval, least), most))
-    return (int(cval) - least) % (most - least + 1) + least
+        return int(min(max(cval, low), high))
+    return (int(cval) - low) % (high - low + 1) + low
 
 
 def scratch(like: Array, dtype: DTypeLike, context: Context) -> Array:
