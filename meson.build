@@ -26,10 +26,11 @@ add_project_arguments(
 public_include = include_directories('include')
 math = cc.find_library('m', required: false)
 threads = dependency('threads')
-opencl = dependency('OpenCL', required: false)
-if not opencl.found()
-  opencl = cc.find_library('OpenCL', has_headers: 'CL/cl.h')
-endif
+
+# The loader is opened at run time. Only tests and examples with OpenCL calls of their own link it.
+opencl_headers = dependency('OpenCL-Headers', required: false).partial_dependency(compile_args: true)
+cc.has_header('CL/cl.h', dependencies: opencl_headers, required: true)
+opencl = [opencl_headers, cc.find_library('OpenCL', required: false)]
 
 subdir('cl')
 subdir('lib')

@@ -14,7 +14,7 @@ libvoxslab = both_libraries(
   c_args: '-DVXS_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_include, internal_include],
   link_whole: libsupport,
-  dependencies: [opencl, threads, math],
+  dependencies: [opencl_headers, threads, math],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
@@ -25,7 +25,7 @@ voxslab_dep = declare_dependency(link_with: libvoxslab, include_directories: pub
 voxslab_internal_dep = declare_dependency(
   link_with: libvoxslab.get_static_lib(),
   include_directories: [public_include, internal_include],
-  dependencies: [opencl, threads, math],
+  dependencies: [opencl_headers, threads, math, dl],
 )
 
 pkgconfig = import('pkgconfig')

@@ -64,7 +64,7 @@ ORDER = [
 # Any other folder of lib/ is an add-on. Like the tool, it has only lib/support and public headers.
 CORE = {"support", "plan", "lang", "device", "runtime", "ops"}
 WITHOUT_OPENCL = {"support", "plan", "lang"}
-CORE_MAY_LINK = re.compile(r"(libOpenCL|libc|libm|libdl|libpthread|ld-.*)\.so(\.\d+)*")
+CORE_MAY_LINK = re.compile(r"(libc|libm|libdl|libpthread|ld-.*)\.so(\.\d+)*")
 
 # Standard C without its signals, locales, threads and clocks; and the libraries that we use.
 PORTABLE_HEADER = re.compile(
@@ -179,12 +179,15 @@ def export_faults(library: Path, headers: list[Path]) -> Iterator[str]:
 def link_faults(core: Path) -> Iterator[str]:
     for name in re.findall(r"\(NEEDED\).*\[(.*)\]", output("readelf", "--dynamic", core)):
         if not CORE_MAY_LINK.fullmatch(name):
-            yield f"{core} links {name}, which is neither the ICD loader nor the C runtime"
+            yield f"{core} links {name}, which is no part of the C runtime"
 
 
 def tool_faults(tool: Path) -> Iterator[str]:
-    if re.search(r"\(NEEDED\).*mpi", output("readelf", "--dynamic", tool)):
+    needed = output("readelf", "--dynamic", tool)
+    if re.search(r"\(NEEDED\).*mpi", needed):
         yield f"{tool} links MPI, which only voxslab-mpi may"
+    if re.search(r"\(NEEDED\).*OpenCL", needed):
+        yield f"{tool} links the ICD loader, so it cannot start without one"
 
 
 def faults(build: Path) -> Iterator[str]:

@@ -8,7 +8,8 @@
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
-#ifdef __APPLE__
+/* Apple's header and Khronos's share this guard, so a program may include either one first. */
+#if defined(__APPLE__) && !defined(__OPENCL_CL_H)
 #include <OpenCL/cl.h>
 #else
 #include <CL/cl.h>
@@ -17,6 +18,13 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+typedef void (*vxs_opencl_fn)(void);
+
+/** The OpenCL function of that name, such as "clFinish", from where voxslab takes its own. Cast it
+ *  to its type. With this a program need not link the ICD loader, and so starts without one.
+ *  NULL if there is no loader, or it lacks the function; vxs_last_error() says which. */
+VXS_API vxs_opencl_fn vxs_opencl_function(const char *name);
 
 /** Like vxs_context_create(), on the caller's queue and that queue's cl_context and device. All
  *  three are retained until vxs_context_destroy(). `desc` may be NULL, and names no device.

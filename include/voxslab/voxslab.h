@@ -87,11 +87,16 @@ typedef struct vxs_device_info {
     uint32_t index;                             /**< In the device list. */
     uint32_t type;                              /**< A VXS_DEVICE_*. */
     uint32_t compute_units, clock_mhz;
+    uint32_t has_float64; /**< Kernels may use `double`. */
+    uint32_t
+        has_sub_groups; /**< Plain kernels can have sub-groups, by an extension or OpenCL 2.1. */
+    /** The handles by which it can import another API's memory, such as "opaque_fd dma_buf". */
+    const char *external_memory;
 } vxs_device_info;
 
 /** Lists the devices of every driver. A driver that fails is left out, with a note. A list never
  *  changes, so any number of threads may read it.
- *  @retval VXS_ERR_NOT_FOUND  There is no driver, or none has a device. */
+ *  @retval VXS_ERR_NOT_FOUND  There is no ICD loader or no driver, or none has a device. */
 VXS_API vxs_status vxs_device_list_create(vxs_device_list **out);
 
 /** Accepts NULL. Contexts do not depend on the list. */
@@ -102,6 +107,9 @@ VXS_API const vxs_device_info *vxs_device_list_get(const vxs_device_list *list, 
 
 /** Why platforms or devices were left out, one a line; empty if none was. */
 VXS_API const char *vxs_device_list_notes(const vxs_device_list *list);
+
+/** The path of the ICD loader that found them, or of a library that was preloaded in its place. */
+VXS_API const char *vxs_device_list_loader(const vxs_device_list *list);
 
 /** The device that `choice` selects, as in vxs_context_desc.device, but never a list. Lives as
  *  long as `list`.

@@ -1,8 +1,7 @@
-// The OpenCL header, and OpenCL's errors as ours.
+// OpenCL's functions, and its errors as ours.
 #pragma once
 
-#include <voxslab/opencl.h>
-
+#include "device/loader.h"
 #include "support/error.h"
 
 const char *vxs_cl_error_name(cl_int error);

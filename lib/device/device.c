@@ -60,14 +60,15 @@ static vxs_status adopt_objects(const vxs_context_desc *desc, cl_command_queue q
 {
     if (desc->device)
         return vxs_fail(VXS_ERR_INVALID, "the queue decides the device; leave `device` NULL");
+    VXS_TRY(vxs_loader_open());
     vxs_foreign_queue foreign;
     VXS_TRY(vxs_foreign_queue_read(queue, &foreign));
     if (desc->profile && !foreign.has_profiling)
         return vxs_fail(VXS_ERR_INVALID, "a profile needs a queue with CL_QUEUE_PROFILING_ENABLE");
     VXS_TRY(vxs_facts_read(foreign.platform, foreign.device, &device->facts));
-    VXS_TRY(vxs_cl_check(clRetainDevice(foreign.device), "retaining the device"));
+    VXS_TRY(vxs_cl_check(vxs_cl.clRetainDevice(foreign.device), "retaining the device"));
     device->holds_device = true;
-    VXS_TRY(vxs_cl_check(clRetainContext(foreign.context), "retaining the context"));
+    VXS_TRY(vxs_cl_check(vxs_cl.clRetainContext(foreign.context), "retaining the context"));
     device->context = foreign.context;
     return vxs_queue_adopt(queue, desc->profile, &device->queue);
 }
@@ -100,13 +101,13 @@ void vxs_device_close(vxs_device *device)
     vxs_launch_lock_remove(device);
     vxs_queue_close(&device->queue);
     if (device->idle_queue)
-        clReleaseCommandQueue(device->idle_queue);
+        vxs_cl.clReleaseCommandQueue(device->idle_queue);
     if (device->result_buffer)
-        clReleaseMemObject(device->result_buffer);
+        vxs_cl.clReleaseMemObject(device->result_buffer);
     if (device->context)
-        clReleaseContext(device->context);
+        vxs_cl.clReleaseContext(device->context);
     if (device->holds_device)
-        clReleaseDevice(device->facts.device);
+        vxs_cl.clReleaseDevice(device->facts.device);
     vxs_cache_close(&device->cache);
     vxs_facts_free(&device->facts);
 }

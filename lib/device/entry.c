@@ -10,9 +10,9 @@ enum { BRIEF_LAUNCHES_AN_EVENT = 32 };
 static vxs_status ask(const vxs_device *device, const vxs_entry *entry,
                       cl_kernel_work_group_info param, size_t size, void *value)
 {
-    return vxs_cl_check(
-        clGetKernelWorkGroupInfo(entry->handle, device->facts.device, param, size, value, NULL),
-        "asking for a kernel's limits");
+    return vxs_cl_check(vxs_cl.clGetKernelWorkGroupInfo(entry->handle, device->facts.device, param,
+                                                        size, value, NULL),
+                        "asking for a kernel's limits");
 }
 
 static vxs_status read_limits(const vxs_device *device, vxs_entry *entry)
@@ -40,7 +40,7 @@ vxs_status vxs_entry_create(vxs_device *device, cl_program program, const char *
                             vxs_entry *entry)
 {
     cl_int error;
-    *entry = (vxs_entry){.handle = clCreateKernel(program, name, &error)};
+    *entry = (vxs_entry){.handle = vxs_cl.clCreateKernel(program, name, &error)};
     VXS_TRY(vxs_cl_check(error, "creating a kernel"));
     const vxs_status status = read_limits(device, entry);
     if (status != VXS_OK)
@@ -51,7 +51,7 @@ vxs_status vxs_entry_create(vxs_device *device, cl_program program, const char *
 void vxs_entry_release(vxs_entry *entry)
 {
     if (entry->handle)
-        clReleaseKernel(entry->handle);
+        vxs_cl.clReleaseKernel(entry->handle);
     entry->handle = NULL;
 }
 
@@ -59,7 +59,7 @@ void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes)
 {
     if (arguments->error == CL_SUCCESS)
         arguments->error =
-            clSetKernelArg(arguments->entry->handle, arguments->next++, bytes, value);
+            vxs_cl.clSetKernelArg(arguments->entry->handle, arguments->next++, bytes, value);
 }
 
 void vxs_pass_memory(vxs_arguments *arguments, cl_mem memory)
@@ -106,8 +106,8 @@ vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
     const bool is_new_grid = enlarge(&largest, grid) || offset[0];
     cl_event event = NULL;
     vxs_launch_lock(device, is_new_grid);
-    const cl_int error = clEnqueueNDRangeKernel(queue->handle, entry->handle, 3, offset, global,
-                                                local, 0, NULL, watched ? &event : NULL);
+    const cl_int error = vxs_cl.clEnqueueNDRangeKernel(
+        queue->handle, entry->handle, 3, offset, global, local, 0, NULL, watched ? &event : NULL);
     vxs_launch_unlock(device, is_new_grid);
     VXS_TRY(vxs_queue_track(queue, error, NULL, "launching a kernel"));
     if (event)

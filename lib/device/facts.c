@@ -8,7 +8,7 @@
 #include "device/formats.h"
 #include "support/checked.h"
 
-enum { FORMATS_STRING = 8, QUIRKS_STRING, PROFILE_STRING };
+enum { FORMATS_STRING = 8, QUIRKS_STRING, PROFILE_STRING, HANDLES_STRING };
 enum { MAX_ITEM_DIMENSIONS = 16, LLVMPIPE_LOOP_LIMIT = 65535 };
 
 #define TEXT(param, of_platform, field)                                                            \
@@ -95,8 +95,8 @@ static const struct known_quirk {
 static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,
                   void *value, size_t *needed)
 {
-    return device ? clGetDeviceInfo(device, param, size, value, needed)
-                  : clGetPlatformInfo(platform, param, size, value, needed);
+    return device ? vxs_cl.clGetDeviceInfo(device, param, size, value, needed)
+                  : vxs_cl.clGetPlatformInfo(platform, param, size, value, needed);
 }
 
 // Asks the platform if `device` is NULL. Drivers pad some answers with spaces, which are dropped.
@@ -176,9 +176,35 @@ static bool takes_load_hints(const vxs_facts *facts)
     cl_uint major = 0;
     return strstr(facts->info.platform, "NVIDIA CUDA") &&
            strtoul(facts->info.driver_version, NULL, 10) >= 470 &&
-           clGetDeviceInfo(facts->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major,
-                           &major, NULL) == CL_SUCCESS &&
+           vxs_cl.clGetDeviceInfo(facts->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                                  sizeof major, &major, NULL) == CL_SUCCESS &&
            major >= 8;
+}
+
+// OpenCL 2.1 took them into the core, and 3.0 made them optional, with a count of 0.
+static bool has_sub_groups(const vxs_facts *facts)
+{
+    enum { DEVICE_MAX_NUM_SUB_GROUPS = 0x105C }; // The 1.2 headers hide its name.
+    cl_uint most = 0;
+    return strstr(facts->info.extensions, "cl_khr_subgroups") ||
+           strstr(facts->info.extensions, "cl_intel_subgroups") ||
+           (strcmp(facts->info.version, "OpenCL 2.1") >= 0 &&
+            vxs_cl.clGetDeviceInfo(facts->device, DEVICE_MAX_NUM_SUB_GROUPS, sizeof most, &most,
+                                   NULL) == CL_SUCCESS &&
+            most > 0);
+}
+
+// Each kind of handle is an extension of its own.
+static vxs_status find_external_memory(vxs_facts *facts)
+{
+    static const char prefix[] = "cl_khr_external_memory_";
+    vxs_text *kinds = &facts->strings[HANDLES_STRING];
+    for (const char *kind = facts->info.extensions; (kind = strstr(kind, prefix));) {
+        kind += strlen(prefix);
+        vxs_text_format(kinds, "%s%.*s", kinds->length ? " " : "", (int)strcspn(kind, " "), kind);
+    }
+    facts->info.external_memory = vxs_text_string(kinds);
+    return vxs_text_status(kinds);
 }
 
 static vxs_status find_quirks(vxs_facts *facts)
@@ -209,15 +235,18 @@ vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_fact
     numbers n = {0};
     for (size_t i = 0; i < VXS_LENGTH(number_queries); i++) {
         const struct number_query *query = &number_queries[i];
-        VXS_TRY(vxs_cl_check(
-            clGetDeviceInfo(device, query->param, query->size, (char *)&n + query->offset, NULL),
-            query->doing));
+        VXS_TRY(vxs_cl_check(vxs_cl.clGetDeviceInfo(device, query->param, query->size,
+                                                    (char *)&n + query->offset, NULL),
+                             query->doing));
     }
     if (!n.available || !n.has_compiler)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "it %s",
                         n.available ? "has no compiler" : "is not available");
     keep_numbers(&n, facts);
     facts->takes_load_hints = takes_load_hints(facts);
+    facts->info.has_float64 = strstr(info->extensions, "cl_khr_fp64") != NULL;
+    facts->info.has_sub_groups = has_sub_groups(facts);
+    VXS_TRY(find_external_memory(facts));
     return find_quirks(facts);
 }
 
@@ -242,7 +271,7 @@ vxs_limits vxs_facts_limits(const vxs_facts *facts)
                         .loop_limit = facts->quirks.short_loops ? LLVMPIPE_LOOP_LIMIT : 0,
                         .compute_units = (uint32_t)vxs_max(info->compute_units, 1),
                         .is_cpu = info->type == VXS_DEVICE_CPU,
-                        .lacks_fp64 = !strstr(info->extensions, "cl_khr_fp64"),
+                        .lacks_fp64 = !info->has_float64,
                         .lacks_int64 = facts->lacks_int64,
                         .takes_load_hints = facts->takes_load_hints};
 }

@@ -14,7 +14,7 @@ typedef struct vxs_quirks {
     bool small_groups;   // A kernel's limit on its group is reported too low.
 } vxs_quirks;
 
-enum { VXS_FACT_STRINGS = 11 };
+enum { VXS_FACT_STRINGS = 12 };
 
 typedef struct vxs_facts {
     cl_platform_id platform;

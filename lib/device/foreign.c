@@ -8,7 +8,7 @@
 enum { VECTOR_BYTES = 64 }; // Plain kernels may load and store a float16.
 
 #define ASK(function, object, param, answer)                                                       \
-    check_answer(function(object, param, sizeof(*(answer)), answer, NULL), #param)
+    check_answer(vxs_cl.function(object, param, sizeof(*(answer)), answer, NULL), #param)
 
 static vxs_status check_answer(cl_int error, const char *param)
 {
@@ -139,10 +139,11 @@ static cl_mem find_root(cl_mem memory, uint64_t *offset)
     for (*offset = 0;;) {
         cl_mem parent = NULL;
         size_t origin = 0;
-        clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+        vxs_cl.clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent,
+                                  NULL);
         if (!parent || parent == memory)
             return memory;
-        clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
+        vxs_cl.clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof origin, &origin, NULL);
         *offset += origin;
         memory = parent;
     }
@@ -166,7 +167,7 @@ vxs_status vxs_foreign_event_read(const vxs_device *device, cl_event event, cl_i
         return VXS_OK;
     // Another queue may wait only for a command that has been flushed.
     VXS_TRY(ASK(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE, &queue));
-    return queue ? vxs_cl_check(clFlush(queue), "flushing the event's queue") : VXS_OK;
+    return queue ? vxs_cl_check(vxs_cl.clFlush(queue), "flushing the event's queue") : VXS_OK;
 }
 
 // NOLINTEND(bugprone-sizeof-expression)

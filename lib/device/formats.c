@@ -49,8 +49,8 @@ static vxs_status list_formats(cl_context context, cl_mem_flags access, cl_image
                                cl_uint *count)
 {
     *count = 0;
-    const cl_int error = clGetSupportedImageFormats(context, access, CL_MEM_OBJECT_IMAGE2D,
-                                                    MAX_FORMATS, formats, count);
+    const cl_int error = vxs_cl.clGetSupportedImageFormats(context, access, CL_MEM_OBJECT_IMAGE2D,
+                                                           MAX_FORMATS, formats, count);
     *count = (cl_uint)vxs_min(*count, MAX_FORMATS);
     return vxs_cl_check(error, "listing image formats");
 }

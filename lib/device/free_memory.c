@@ -17,15 +17,16 @@ static cl_int touch(vxs_device *device, cl_mem memory, bool is_image)
     static const cl_uint4 zero;
     cl_int error = CL_SUCCESS;
     if (!device->idle_queue)
-        device->idle_queue = clCreateCommandQueue(device->context, device->facts.device, 0, &error);
+        device->idle_queue =
+            vxs_cl.clCreateCommandQueue(device->context, device->facts.device, 0, &error);
     if (error != CL_SUCCESS)
         return error;
     const size_t origin[3] = {0}, texel[3] = {1, 1, 1};
     cl_event event = NULL;
-    error = is_image ? clEnqueueWriteImage(device->idle_queue, memory, CL_TRUE, origin, texel, 0, 0,
-                                           &zero, 0, NULL, &event)
-                     : clEnqueueWriteBuffer(device->idle_queue, memory, CL_TRUE, 0, 1, &zero, 0,
-                                            NULL, &event);
+    error = is_image ? vxs_cl.clEnqueueWriteImage(device->idle_queue, memory, CL_TRUE, origin,
+                                                  texel, 0, 0, &zero, 0, NULL, &event)
+                     : vxs_cl.clEnqueueWriteBuffer(device->idle_queue, memory, CL_TRUE, 0, 1, &zero,
+                                                   0, NULL, &event);
     return error == CL_SUCCESS ? vxs_event_finish(&event) : error;
 }
 
@@ -43,7 +44,7 @@ cl_int vxs_free_memory_claim(vxs_device *device, const vxs_layout *layout, cl_in
         return error;
     if (error == CL_SUCCESS &&
         (error = touch(device, *memory, vxs_layout_is_image(layout))) != CL_SUCCESS) {
-        clReleaseMemObject(*memory);
+        vxs_cl.clReleaseMemObject(*memory);
         *memory = NULL;
     }
     if (means_shortage(error))
@@ -58,17 +59,17 @@ uint64_t vxs_free_memory_probe(vxs_device *device, uint64_t wanted)
     uint64_t found = 0, bytes = device->facts.driver_max_alloc;
     while (found < wanted && bytes > found / PROBE_PRECISION && count < PROBE_PIECES) {
         bytes = vxs_min(bytes, wanted - found);
-        cl_mem piece = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
+        cl_mem piece = vxs_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
         if (piece && touch(device, piece, false) == CL_SUCCESS) {
             pieces[count++] = piece;
             found += bytes;
             continue;
         }
         if (piece)
-            clReleaseMemObject(piece);
+            vxs_cl.clReleaseMemObject(piece);
         bytes /= 2;
     }
     for (size_t i = 0; i < count; i++)
-        clReleaseMemObject(pieces[i]);
+        vxs_cl.clReleaseMemObject(pieces[i]);
     return found;
 }

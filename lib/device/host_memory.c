@@ -21,7 +21,7 @@ enum { HUGE_PAGES_BYTES = 4 << 20 };
 // Mapping on a queue that is in use would wait for its kernels.
 static cl_command_queue open_idle_queue(const vxs_device *device)
 {
-    return clCreateCommandQueue(device->context, device->facts.device, 0, NULL);
+    return vxs_cl.clCreateCommandQueue(device->context, device->facts.device, 0, NULL);
 }
 
 // CL_MEM_ALLOC_HOST_PTR alone takes as much video memory on NVIDIA's and Intel's discrete GPUs.
@@ -36,12 +36,12 @@ static cl_mem create_host_buffer(const vxs_device *device, size_t bytes)
         cl_mem(CL_API_CALL *call)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
     } nvidia = {NULL};
     if (strstr(extensions, "cl_nv_create_buffer"))
-        nvidia.address =
-            clGetExtensionFunctionAddressForPlatform(device->facts.platform, "clCreateBufferNV");
+        nvidia.address = vxs_cl.clGetExtensionFunctionAddressForPlatform(device->facts.platform,
+                                                                         "clCreateBufferNV");
     if (nvidia.address)
         return nvidia.call(device->context, flags, CL_MEM_LOCATION_HOST_NV, bytes, NULL,
                            &(cl_int){0});
-    return clCreateBuffer(device->context, flags, bytes, NULL, NULL);
+    return vxs_cl.clCreateBuffer(device->context, flags, bytes, NULL, NULL);
 }
 
 // OpenCL cannot ask for pinned memory. The vendors' guides all get it by mapping such a buffer.
@@ -52,20 +52,20 @@ static void pin(const vxs_device *device, vxs_host_memory *memory)
         return;
     cl_mem buffer = create_host_buffer(device, memory->bytes);
     if (buffer)
-        memory->data = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                          memory->bytes, 0, NULL, NULL, NULL);
+        memory->data = vxs_cl.clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                 0, memory->bytes, 0, NULL, NULL, NULL);
     if (memory->data)
         memory->pinned = buffer;
     else if (buffer)
-        clReleaseMemObject(buffer);
-    clReleaseCommandQueue(queue);
+        vxs_cl.clReleaseMemObject(buffer);
+    vxs_cl.clReleaseCommandQueue(queue);
 }
 
 static bool unmap(cl_command_queue queue, const vxs_host_memory *memory)
 {
     const cl_int error =
-        clEnqueueUnmapMemObject(queue, memory->pinned, memory->data, 0, NULL, NULL);
-    clFinish(queue);
+        vxs_cl.clEnqueueUnmapMemObject(queue, memory->pinned, memory->data, 0, NULL, NULL);
+    vxs_cl.clFinish(queue);
     return error == CL_SUCCESS;
 }
 
@@ -75,9 +75,9 @@ static void unpin(const vxs_device *device, const vxs_host_memory *memory)
     cl_command_queue idle = open_idle_queue(device);
     if (!idle || !unmap(idle, memory))
         unmap(device->queue.handle, memory);
-    clReleaseMemObject(memory->pinned);
+    vxs_cl.clReleaseMemObject(memory->pinned);
     if (idle)
-        clReleaseCommandQueue(idle);
+        vxs_cl.clReleaseCommandQueue(idle);
 }
 
 bool vxs_host_memory_reserve(const vxs_device *device, uint64_t bytes, vxs_host_memory *memory)

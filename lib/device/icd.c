@@ -5,7 +5,7 @@
 
 #include "support/error.h"
 #include "support/file.h"
-#include "support/os.h"
+#include "support/library.h"
 
 enum { MOST_ICD_BYTES = 4096 };
 
@@ -18,7 +18,7 @@ static void add_library(survey *s, const char *origin, const char *library)
 {
     s->count++;
     vxs_text reason = {0};
-    if (s->notes && !vxs_library_loads(library, &reason))
+    if (s->notes && !vxs_library_open(library, false, &reason))
         vxs_text_format(s->notes, "%s: its driver cannot be loaded: %s\n", origin,
                         vxs_text_string(&reason));
     vxs_text_free(&reason);

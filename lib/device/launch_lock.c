@@ -33,7 +33,7 @@ static void finish_all_unless_alone(const vxs_device *device)
     if (devices == device && !device->next_in_process)
         return;
     for (const vxs_device *other = devices; other; other = other->next_in_process)
-        clFinish(other->queue.handle);
+        vxs_cl.clFinish(other->queue.handle);
 }
 
 void vxs_launch_lock(const vxs_device *device, bool exclusive)

@@ -14,7 +14,7 @@ enum { MAX_PLATFORMS = 64, MAX_PLATFORM_DEVICES = 256 };
 struct vxs_device_list {
     vxs_facts *devices;
     size_t count;
-    vxs_text notes;
+    vxs_text notes, loader;
 };
 
 static void note_failure(vxs_device_list *list, cl_platform_id platform)
@@ -51,7 +51,7 @@ static vxs_status add_platform(vxs_device_list *list, cl_platform_id platform)
     cl_device_id ids[MAX_PLATFORM_DEVICES];
     cl_uint count = 0;
     const cl_int error =
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, ids, &count);
+        vxs_cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, ids, &count);
     if (error == CL_DEVICE_NOT_FOUND || (error == CL_SUCCESS && count == 0))
         return vxs_fail(VXS_ERR_NOT_FOUND, "it has no devices");
     VXS_TRY(vxs_cl_check(error, "listing devices"));
@@ -63,26 +63,27 @@ static vxs_status add_platform(vxs_device_list *list, cl_platform_id platform)
 
 static vxs_status refuse_without_platforms(const vxs_device_list *list, size_t registered)
 {
-    static const char pocl[] = "PoCL to use the CPU (pocl-opencl-icd on Debian and Ubuntu)";
     if (list->notes.length)
         return vxs_fail(VXS_ERR_NOT_FOUND,
                         "no OpenCL driver could be started:\n%sRepair that, or install %s",
-                        vxs_text_string(&list->notes), pocl);
+                        vxs_text_string(&list->notes), vxs_cpu_driver);
     if (registered)
         return vxs_fail(VXS_ERR_NOT_FOUND,
                         "an OpenCL driver is installed, but offers no platform; check that it "
                         "matches the hardware and its kernel module, and that this user or "
                         "container may open the device, or install %s",
-                        pocl);
-    return vxs_fail(VXS_ERR_NOT_FOUND,
-                    "no OpenCL driver is installed; install your GPU vendor's, or %s", pocl);
+                        vxs_cpu_driver);
+    return vxs_fail(
+        VXS_ERR_NOT_FOUND,
+        "no OpenCL driver is installed for the loader %s; install your GPU vendor's, or %s",
+        vxs_text_string(&list->loader), vxs_cpu_driver);
 }
 
 static vxs_status add_platforms(vxs_device_list *list)
 {
     cl_platform_id ids[MAX_PLATFORMS];
     cl_uint count = 0;
-    const cl_int error = clGetPlatformIDs(MAX_PLATFORMS, ids, &count);
+    const cl_int error = vxs_cl.clGetPlatformIDs(MAX_PLATFORMS, ids, &count);
     if (error != CL_PLATFORM_NOT_FOUND_KHR)
         VXS_TRY(vxs_cl_check(error, "listing platforms"));
     count = error == CL_SUCCESS ? count : 0;
@@ -104,9 +105,11 @@ static vxs_status add_platforms(vxs_device_list *list)
 static vxs_status discover(vxs_device_list **out)
 {
     *out = NULL;
+    VXS_TRY(vxs_loader_open());
     vxs_device_list *list = calloc(1, sizeof *list);
     if (!list)
         return vxs_fail_memory();
+    vxs_loader_path(&list->loader);
     vxs_process_lock();
     const vxs_status status = add_platforms(list);
     vxs_process_unlock();
@@ -122,7 +125,7 @@ static vxs_status try_context(vxs_facts *facts, cl_context *context)
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)facts->platform, 0};
     cl_int error;
-    *context = clCreateContext(properties, 1, &facts->device, NULL, NULL, &error);
+    *context = vxs_cl.clCreateContext(properties, 1, &facts->device, NULL, NULL, &error);
     const vxs_status status = vxs_cl_check(error, "creating a context");
     facts->fails_to_open = status != VXS_OK;
     if (status != VXS_OK)
@@ -135,7 +138,7 @@ static vxs_status read_formats(vxs_facts *facts)
     cl_context context;
     VXS_TRY(try_context(facts, &context));
     const vxs_status status = vxs_facts_read_formats(facts, context);
-    clReleaseContext(context);
+    vxs_cl.clReleaseContext(context);
     return status;
 }
 
@@ -158,6 +161,7 @@ void vxs_device_list_destroy(vxs_device_list *list)
         vxs_facts_free(&list->devices[i]);
     free(list->devices);
     vxs_text_free(&list->notes);
+    vxs_text_free(&list->loader);
     free(list);
 }
 
@@ -169,6 +173,11 @@ const vxs_device_info *vxs_device_list_get(const vxs_device_list *list, size_t i
 const char *vxs_device_list_notes(const vxs_device_list *list)
 {
     return list ? vxs_text_string(&list->notes) : "";
+}
+
+const char *vxs_device_list_loader(const vxs_device_list *list)
+{
+    return list ? vxs_text_string(&list->loader) : "";
 }
 
 static bool matches(const vxs_device_info *info, const char *choice)

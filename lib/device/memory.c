@@ -20,9 +20,9 @@ static vxs_status create_memory(vxs_device *device, const vxs_layout *layout, vo
         const cl_image_desc image = {.image_type = CL_MEM_OBJECT_IMAGE2D,
                                      .image_width = layout->image_width,
                                      .image_height = layout->image_height};
-        *out = clCreateImage(device->context, flags, &format, &image, content, &error);
+        *out = vxs_cl.clCreateImage(device->context, flags, &format, &image, content, &error);
     } else {
-        *out = clCreateBuffer(device->context, flags, layout->bytes, content, &error);
+        *out = vxs_cl.clCreateBuffer(device->context, flags, layout->bytes, content, &error);
     }
     return vxs_cl_check(vxs_free_memory_claim(device, layout, error, out), "allocating a volume");
 }
@@ -34,13 +34,14 @@ static vxs_status clear(vxs_queue *queue, const vxs_layout *layout, cl_mem memor
     cl_int error;
     if (vxs_layout_is_image(layout)) {
         const size_t origin[3] = {0}, size[3] = {layout->image_width, layout->image_height, 1};
-        error = clEnqueueFillImage(queue->handle, memory, &zero, origin, size, 0, NULL, &event);
+        error =
+            vxs_cl.clEnqueueFillImage(queue->handle, memory, &zero, origin, size, 0, NULL, &event);
     } else {
         size_t pattern = sizeof zero;
         while (layout->bytes % pattern != 0)
             pattern /= 2;
-        error = clEnqueueFillBuffer(queue->handle, memory, &zero, pattern, 0, layout->bytes, 0,
-                                    NULL, &event);
+        error = vxs_cl.clEnqueueFillBuffer(queue->handle, memory, &zero, pattern, 0, layout->bytes,
+                                           0, NULL, &event);
     }
     return vxs_queue_track(queue, error, event, "clearing a new volume");
 }
@@ -69,10 +70,10 @@ static vxs_status create_in_own_pages(vxs_device *device, size_t bytes, cl_mem *
         return vxs_fail(VXS_ERR_NO_MEMORY, "no room for a volume of %s",
                         vxs_bytes_text(bytes).text);
     cl_int error;
-    *out = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
-                          pages + stagger, &error);
+    *out = vxs_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                                 pages + stagger, &error);
     if (error == CL_SUCCESS)
-        error = clSetMemObjectDestructorCallback(*out, free_pages, pages);
+        error = vxs_cl.clSetMemObjectDestructorCallback(*out, free_pages, pages);
     if (error != CL_SUCCESS) {
         vxs_memory_release(out);
         vxs_pages_free(pages);
@@ -113,8 +114,8 @@ vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_me
 vxs_status vxs_memory_create_from(vxs_device *device, const void *values, size_t bytes, cl_mem *out)
 {
     cl_int error;
-    *out = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes,
-                          (void *)values, &error);
+    *out = vxs_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes,
+                                 (void *)values, &error);
     VXS_TRY(vxs_cl_check(error, "allocating a table"));
     device->uploaded_bytes += bytes;
     return VXS_OK;
@@ -127,8 +128,8 @@ vxs_status vxs_memory_copy(vxs_device *device, const vxs_layout *layout, cl_mem 
     cl_event event = NULL;
     const cl_int error =
         vxs_layout_is_image(layout)
-            ? clEnqueueCopyImage(queue, from, to, origin, origin, size, 0, NULL, &event)
-            : clEnqueueCopyBuffer(queue, from, to, 0, 0, layout->bytes, 0, NULL, &event);
+            ? vxs_cl.clEnqueueCopyImage(queue, from, to, origin, origin, size, 0, NULL, &event)
+            : vxs_cl.clEnqueueCopyBuffer(queue, from, to, 0, 0, layout->bytes, 0, NULL, &event);
     return vxs_queue_track(&device->queue, error, event, "copying a volume");
 }
 
@@ -145,8 +146,8 @@ static cl_int copy_tiles(cl_command_queue queue, vxs_slices from, vxs_slices to,
         const size_t source[3] = {a % a_columns * pitch, a / a_columns * ny, 0};
         const size_t target[3] = {b % b_columns * pitch, b / b_columns * ny, 0};
         const size_t box[3] = {tiles * pitch, ny, 1};
-        error = clEnqueueCopyImage(queue, from.memory, to.memory, source, target, box, 0, NULL,
-                                   done + tiles == count ? event : NULL);
+        error = vxs_cl.clEnqueueCopyImage(queue, from.memory, to.memory, source, target, box, 0,
+                                          NULL, done + tiles == count ? event : NULL);
     }
     return error;
 }
@@ -158,8 +159,8 @@ vxs_status vxs_memory_copy_slices(vxs_queue *queue, vxs_slices from, vxs_slices 
     const cl_int error =
         vxs_layout_is_image(from.layout)
             ? copy_tiles(queue->handle, from, to, count, &event)
-            : clEnqueueCopyBuffer(queue->handle, from.memory, to.memory, from.first * bytes,
-                                  to.first * bytes, count * bytes, 0, NULL, &event);
+            : vxs_cl.clEnqueueCopyBuffer(queue->handle, from.memory, to.memory, from.first * bytes,
+                                         to.first * bytes, count * bytes, 0, NULL, &event);
     return vxs_queue_track(queue, error, event, "copying slices");
 }
 
@@ -169,13 +170,13 @@ vxs_status vxs_result_buffer_fill(vxs_device *device, const void *values, size_t
     if (!device->result_buffer || device->result_bytes < bytes) {
         vxs_memory_release(&device->result_buffer);
         device->result_buffer =
-            clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+            vxs_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
         VXS_TRY(vxs_cl_check(error, "allocating room for a result"));
         device->result_bytes = bytes;
     }
     cl_event event = NULL;
-    error = clEnqueueWriteBuffer(device->queue.handle, device->result_buffer, CL_FALSE, 0, bytes,
-                                 values, 0, NULL, &event);
+    error = vxs_cl.clEnqueueWriteBuffer(device->queue.handle, device->result_buffer, CL_FALSE, 0,
+                                        bytes, values, 0, NULL, &event);
     device->uploaded_bytes += bytes;
     return vxs_queue_track(&device->queue, error, event, "clearing a result");
 }
@@ -187,9 +188,10 @@ vxs_status vxs_memory_move_bytes(vxs_device *device, cl_mem memory, size_t offse
     const bool reads = direction == VXS_TO_HOST;
     if (!bytes)
         return VXS_OK;
-    const cl_int error =
-        reads ? clEnqueueReadBuffer(queue, memory, CL_TRUE, offset, bytes, values, 0, NULL, NULL)
-              : clEnqueueWriteBuffer(queue, memory, CL_TRUE, offset, bytes, values, 0, NULL, NULL);
+    const cl_int error = reads ? vxs_cl.clEnqueueReadBuffer(queue, memory, CL_TRUE, offset, bytes,
+                                                            values, 0, NULL, NULL)
+                               : vxs_cl.clEnqueueWriteBuffer(queue, memory, CL_TRUE, offset, bytes,
+                                                             values, 0, NULL, NULL);
     VXS_TRY(vxs_queue_track(&device->queue, error, NULL,
                             reads ? "reading a result" : "writing a buffer"));
     *(reads ? &device->downloaded_bytes : &device->uploaded_bytes) += bytes;
@@ -201,19 +203,20 @@ vxs_status vxs_memory_share(vxs_device *device, void *data, size_t bytes, bool i
 {
     const cl_mem_flags access = is_read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
     cl_int error;
-    *out = clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, data, &error);
+    *out =
+        vxs_cl.clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, data, &error);
     return vxs_cl_check(error, "sharing an array");
 }
 
 vxs_status vxs_memory_retain(cl_mem memory)
 {
-    return vxs_cl_check(clRetainMemObject(memory), "retaining the memory");
+    return vxs_cl_check(vxs_cl.clRetainMemObject(memory), "retaining the memory");
 }
 
 void vxs_memory_release(cl_mem *memory)
 {
     if (*memory)
-        clReleaseMemObject(*memory);
+        vxs_cl.clReleaseMemObject(*memory);
     *memory = NULL;
 }
 
@@ -257,18 +260,19 @@ static vxs_status copy_buffer_slices(const transfer *t, size_t z, size_t count)
     cl_int error;
     if (rows_join && (count == 1 || (slice_bytes == slice_pitch && slice_bytes == host_slice))) {
         const size_t offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch;
-        error = t->to_device ? clEnqueueWriteBuffer(queue, t->memory, CL_FALSE, offset,
-                                                    slice_bytes * count, host, 0, NULL, wanted)
-                             : clEnqueueReadBuffer(queue, t->memory, CL_FALSE, offset,
-                                                   slice_bytes * count, host, 0, NULL, wanted);
+        error = t->to_device
+                    ? vxs_cl.clEnqueueWriteBuffer(queue, t->memory, CL_FALSE, offset,
+                                                  slice_bytes * count, host, 0, NULL, wanted)
+                    : vxs_cl.clEnqueueReadBuffer(queue, t->memory, CL_FALSE, offset,
+                                                 slice_bytes * count, host, 0, NULL, wanted);
     } else if (t->to_device) {
-        error = clEnqueueWriteBufferRect(queue, t->memory, CL_FALSE, origin, zero, box, row_pitch,
-                                         slice_pitch, t->host.row_bytes, host_slice, host, 0, NULL,
-                                         wanted);
+        error = vxs_cl.clEnqueueWriteBufferRect(queue, t->memory, CL_FALSE, origin, zero, box,
+                                                row_pitch, slice_pitch, t->host.row_bytes,
+                                                host_slice, host, 0, NULL, wanted);
     } else {
-        error = clEnqueueReadBufferRect(queue, t->memory, CL_FALSE, origin, zero, box, row_pitch,
-                                        slice_pitch, t->host.row_bytes, host_slice, host, 0, NULL,
-                                        wanted);
+        error = vxs_cl.clEnqueueReadBufferRect(queue, t->memory, CL_FALSE, origin, zero, box,
+                                               row_pitch, slice_pitch, t->host.row_bytes,
+                                               host_slice, host, 0, NULL, wanted);
     }
     return track(t, error, event);
 }
@@ -305,10 +309,11 @@ static vxs_status copy_image(const transfer *t)
         void *host = (char *)t->host.first + z * t->host.slice_bytes;
         cl_event event = NULL, *wanted = event_if_last(t, z + count, &event);
         const cl_int error =
-            t->to_device ? clEnqueueWriteImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
-                                               t->host.row_bytes, 0, host, 0, NULL, wanted)
-                         : clEnqueueReadImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
-                                              t->host.row_bytes, 0, host, 0, NULL, wanted);
+            t->to_device
+                ? vxs_cl.clEnqueueWriteImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
+                                             t->host.row_bytes, 0, host, 0, NULL, wanted)
+                : vxs_cl.clEnqueueReadImage(t->queue->handle, t->memory, CL_FALSE, origin, box,
+                                            t->host.row_bytes, 0, host, 0, NULL, wanted);
         VXS_TRY(track(t, error, event));
     }
     return VXS_OK;

@@ -11,6 +11,7 @@ core_sources += files(
   'icd.c',
   'launch_lock.c',
   'list.c',
+  'loader.c',
   'memory.c',
   'program.c',
   'queue.c',

@@ -55,17 +55,18 @@ void vxs_compile_end(vxs_device *device, double start)
 
 static cl_int build(const vxs_device *device, const vxs_program *program)
 {
-    return clBuildProgram(program->handle, 1, &device->facts.device,
-                          options_for(device, program->fast_math).text, NULL, NULL);
+    return vxs_cl.clBuildProgram(program->handle, 1, &device->facts.device,
+                                 options_for(device, program->fast_math).text, NULL, NULL);
 }
 
 static void read_log(const vxs_device *device, cl_program program, vxs_text *log)
 {
     size_t size = 0;
     cl_device_id id = device->facts.device;
-    clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    vxs_cl.clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *text = calloc(size + 1, 1);
-    if (text && clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, size, text, NULL) == 0)
+    if (text &&
+        vxs_cl.clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, size, text, NULL) == 0)
         vxs_text_add(log, text);
     free(text);
 }
@@ -74,7 +75,7 @@ static vxs_status build_source(vxs_device *device, const char *source, vxs_progr
                                vxs_text *log)
 {
     cl_int error;
-    program->handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
+    program->handle = vxs_cl.clCreateProgramWithSource(device->context, 1, &source, NULL, &error);
     VXS_TRY(vxs_cl_check(error, "creating a program"));
     device->compilations += program->earlier_starts == 0;
     const double start = vxs_compile_begin(device);
@@ -113,14 +114,14 @@ static cl_int from_binary(const vxs_device *device, const vxs_text *binary, vxs_
 {
     const unsigned char *bytes = (const unsigned char *)binary->data;
     cl_int error;
-    program->handle = clCreateProgramWithBinary(device->context, 1, &device->facts.device,
-                                                &binary->length, &bytes, NULL, &error);
+    program->handle = vxs_cl.clCreateProgramWithBinary(device->context, 1, &device->facts.device,
+                                                       &binary->length, &bytes, NULL, &error);
     if (error == CL_SUCCESS)
         error = build(device, program);
     // Some drivers object only when they are asked for a kernel.
     cl_uint kernels = 0;
     if (error == CL_SUCCESS)
-        error = clCreateKernelsInProgram(program->handle, 0, NULL, &kernels);
+        error = vxs_cl.clCreateKernelsInProgram(program->handle, 0, NULL, &kernels);
     return error == CL_SUCCESS && kernels == 0 ? CL_INVALID_BINARY : error;
 }
 
@@ -168,7 +169,7 @@ vxs_status vxs_program_check(vxs_device *device, const char *source, bool fast_m
 
 static cl_int ask(cl_program program, cl_program_info param, size_t size, void *answer)
 {
-    return clGetProgramInfo(program, param, size, answer, NULL);
+    return vxs_cl.clGetProgramInfo(program, param, size, answer, NULL);
 }
 
 // The caller's context may have several devices, and a program then has a binary for each.
@@ -229,7 +230,7 @@ void vxs_program_save(vxs_device *device, vxs_program *program)
 void vxs_program_release(vxs_program *program)
 {
     if (program->handle)
-        clReleaseProgram(program->handle);
+        vxs_cl.clReleaseProgram(program->handle);
     program->handle = NULL;
     program->is_unsaved = false;
 }

@@ -3,23 +3,23 @@
 cl_event vxs_event_retain(cl_event event)
 {
     if (event)
-        clRetainEvent(event);
+        vxs_cl.clRetainEvent(event);
     return event;
 }
 
 void vxs_event_release(cl_event *event)
 {
     if (*event)
-        clReleaseEvent(*event);
+        vxs_cl.clReleaseEvent(*event);
     *event = NULL;
 }
 
 static cl_int wait_for(cl_event event)
 {
     cl_int state = CL_COMPLETE;
-    const cl_int waited = clWaitForEvents(1, &event);
+    const cl_int waited = vxs_cl.clWaitForEvents(1, &event);
     const cl_int asked =
-        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        vxs_cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     return state < 0 ? state : waited != CL_SUCCESS ? waited : asked;
 }
 
@@ -32,7 +32,7 @@ cl_int vxs_event_finish(cl_event *event)
 
 static bool read_clock(cl_event event, cl_profiling_info when, cl_ulong *nanoseconds)
 {
-    return clGetEventProfilingInfo(event, when, sizeof *nanoseconds, nanoseconds, NULL) ==
+    return vxs_cl.clGetEventProfilingInfo(event, when, sizeof *nanoseconds, nanoseconds, NULL) ==
            CL_SUCCESS;
 }
 
@@ -48,14 +48,14 @@ vxs_status vxs_queue_open(cl_context context, cl_device_id device, bool is_timed
 {
     cl_int error;
     const cl_command_queue_properties properties = is_timed ? CL_QUEUE_PROFILING_ENABLE : 0;
-    *queue = (vxs_queue){.handle = clCreateCommandQueue(context, device, properties, &error),
+    *queue = (vxs_queue){.handle = vxs_cl.clCreateCommandQueue(context, device, properties, &error),
                          .is_timed = is_timed};
     return vxs_cl_check(error, "creating a command queue");
 }
 
 vxs_status vxs_queue_adopt(cl_command_queue handle, bool is_timed, vxs_queue *queue)
 {
-    VXS_TRY(vxs_cl_check(clRetainCommandQueue(handle), "retaining the queue"));
+    VXS_TRY(vxs_cl_check(vxs_cl.clRetainCommandQueue(handle), "retaining the queue"));
     *queue = (vxs_queue){.handle = handle, .is_timed = is_timed};
     return VXS_OK;
 }
@@ -86,7 +86,7 @@ bool vxs_queue_wait_until(vxs_queue *queue, size_t pending)
 
 void vxs_queue_wait(vxs_queue *queue)
 {
-    const cl_int finished = clFinish(queue->handle);
+    const cl_int finished = vxs_cl.clFinish(queue->handle);
     vxs_queue_wait_until(queue, 0);
     note(queue, finished);
     queue->waits++;
@@ -110,7 +110,7 @@ void vxs_queue_close(vxs_queue *queue)
 {
     vxs_queue_drain(queue);
     if (queue->handle)
-        clReleaseCommandQueue(queue->handle);
+        vxs_cl.clReleaseCommandQueue(queue->handle);
 }
 
 vxs_status vxs_queue_check(const vxs_queue *queue)
@@ -124,8 +124,9 @@ vxs_status vxs_queue_check(const vxs_queue *queue)
 static vxs_status report(vxs_queue *queue, cl_int error, const char *doing)
 {
     const vxs_status status = vxs_cl_check(error, doing);
-    queue->is_lost = clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, NULL) != CL_SUCCESS ||
-                     clFinish(queue->handle) != CL_SUCCESS;
+    queue->is_lost =
+        vxs_cl.clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, NULL) != CL_SUCCESS ||
+        vxs_cl.clFinish(queue->handle) != CL_SUCCESS;
     if (queue->is_lost)
         return vxs_fail(VXS_ERR_DEVICE_LOST, "%s. The device is lost; create a new context",
                         vxs_last_error());
@@ -156,20 +157,20 @@ vxs_status vxs_queue_track(vxs_queue *queue, cl_int error, cl_event event, const
 
 void vxs_queue_flush(vxs_queue *queue)
 {
-    note(queue, clFlush(queue->handle));
+    note(queue, vxs_cl.clFlush(queue->handle));
 }
 
 vxs_status vxs_queue_submit(vxs_queue *queue, const char *doing)
 {
-    return vxs_cl_check(clFlush(queue->handle), doing);
+    return vxs_cl_check(vxs_cl.clFlush(queue->handle), doing);
 }
 
 vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker)
 {
     *marker = NULL;
-    cl_int error = clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, marker);
+    cl_int error = vxs_cl.clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, marker);
     if (error == CL_SUCCESS)
-        error = clFlush(queue->handle);
+        error = vxs_cl.clFlush(queue->handle);
     if (error != CL_SUCCESS)
         vxs_event_release(marker);
     return vxs_queue_track(queue, error, NULL, "marking a place in the queue");
@@ -179,13 +180,13 @@ void vxs_queue_follow(vxs_queue *queue, cl_event event)
 {
     // An event that has failed would fail commands long after its failure was reported.
     cl_int state = CL_QUEUED;
-    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    vxs_cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state < 0)
         return;
     // Asking is no synchronisation point, so even a complete event's writes show only after a wait.
     if (state == CL_COMPLETE ||
-        clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL) != CL_SUCCESS)
-        clWaitForEvents(1, &event);
+        vxs_cl.clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL) != CL_SUCCESS)
+        vxs_cl.clWaitForEvents(1, &event);
 }
 
 vxs_status vxs_queue_follow_queue(vxs_queue *queue, vxs_queue *leader)

@@ -17,6 +17,7 @@ libsupport = static_library(
     'os_posix.c',
     'os_posix_atomic_file.c',
     'os_posix_file.c',
+    'os_posix_library.c',
     'os_posix_memory.c',
     'os_posix_number.c',
     'size.c',

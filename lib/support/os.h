@@ -1,5 +1,5 @@
-// Threads, time and memory. This header, number.h, file.h, atomic_file.h and process.h are all that
-// a port to another system implements; the files os_posix*.c do so for POSIX.
+// Threads, time and memory. This header, number.h, file.h, atomic_file.h, library.h and process.h
+// are all that a port to another system implements; the files os_posix*.c do so for POSIX.
 #pragma once
 
 #include <stdbool.h>
@@ -52,10 +52,6 @@ uint64_t vxs_physical_bytes(void);
 // What a container, a batch job or a limit on the address space leaves this process, if that is
 // less; else UINT64_MAX. The system's files are looked for under `root`, which is "" but in tests.
 uint64_t vxs_memory_limit(const char *root);
-
-// Whether the system can load a shared library; if not, `reason` gets its words. The library stays
-// loaded, since few drivers survive being unloaded.
-bool vxs_library_loads(const char *name, vxs_text *reason);
 
 // Zeroed memory straight from the system, in huge pages where it has them; or NULL.
 void *vxs_pages_allocate(size_t bytes);

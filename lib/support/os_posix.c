@@ -2,7 +2,6 @@
 #define _DARWIN_C_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include "support/os.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -184,15 +183,6 @@ uint32_t vxs_core_count(void)
 {
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
     return cores > 0 ? (uint32_t)cores : 1;
-}
-
-bool vxs_library_loads(const char *name, vxs_text *reason)
-{
-    if (dlopen(name, RTLD_LAZY | RTLD_LOCAL))
-        return true;
-    const char *words = dlerror();
-    vxs_text_add(reason, words ? words : name);
-    return false;
 }
 
 double vxs_seconds(void)

@@ -7,7 +7,7 @@ wheel_tool = executable(
     tool_parts.extract_all_objects(recursive: false),
     libreference.extract_all_objects(recursive: false),
   ],
-  dependencies: [static_addon_deps['job'], opencl, threads, math, dl],
+  dependencies: [static_addon_deps['job'], threads, math, dl],
   install: true,
   install_tag: 'wheel',
 )

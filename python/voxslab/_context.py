@@ -43,9 +43,8 @@ class Device(NamedTuple):
 
 def device_of(info: Any) -> Device:
     kind = next(name for name, value in constants("DEVICE").items() if value == info.type)
-    has_double = "cl_khr_fp64" in decode(info.extensions).split()
     name, platform = decode(info.name), decode(info.platform)
-    return Device(info.index, name, kind, platform, info.max_memory, has_double)
+    return Device(info.index, name, kind, platform, info.max_memory, bool(info.has_float64))
 
 
 def devices() -> list[Device]:

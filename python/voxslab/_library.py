@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from ._errors import InvalidError, NotFoundError
+from ._errors import InvalidError
 
 FOLDER = os.path.dirname(__file__)
 NUMBERS: dict[str, Any] = {
@@ -47,15 +47,7 @@ def declarations() -> dict[str, Any]:
 
 @cache
 def library() -> ctypes.CDLL:
-    try:
-        return ctypes.CDLL(os.path.join(FOLDER, "libvoxslab-python.so"))
-    except OSError as error:
-        if "libOpenCL" not in str(error):
-            raise
-        raise NotFoundError(
-            "OpenCL's loader is not installed; install it and a driver, which on Debian and Ubuntu "
-            "are ocl-icd-libopencl1 and, for the CPU, pocl-opencl-icd"
-        ) from error
+    return ctypes.CDLL(os.path.join(FOLDER, "libvoxslab-python.so"))
 
 
 @cache

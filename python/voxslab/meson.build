@@ -8,7 +8,7 @@ python_package += shared_library(
     addon_objects['io'],
     addon_objects['job'],
   ],
-  dependencies: [opencl, threads, math, dl, addon_private['io']],
+  dependencies: [threads, math, dl, addon_private['io']],
   kwargs: installing,
 )
 

@@ -1,7 +1,7 @@
 test_layer = shared_library(
   'voxslab-test-layer',
   files('commands.c', 'devices.c', 'layer.c', 'ledger.c', 'limits.c', 'objects.c'),
-  dependencies: [opencl.partial_dependency(compile_args: true, includes: true), threads],
+  dependencies: [opencl_headers, threads],
 )
 layer_path = '-DLAYER_PATH="@0@"'.format(test_layer.full_path())
 

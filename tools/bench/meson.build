@@ -4,7 +4,7 @@ bench_cl = custom_target(
   command: [embed_cl, '@OUTPUT0@', '@OUTPUT1@', 'bench_cl_', '@INPUT@'],
 )
 tool_sources += bench_cl
-tool_deps += [declare_dependency(include_directories: '.'), opencl, math]
+tool_deps += [declare_dependency(include_directories: '.'), opencl_headers, math]
 
 # The CPU peer, which compare.py builds. It gets the compiler's best in every build type.
 openmp = dependency('openmp', required: false)

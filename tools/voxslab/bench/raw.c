@@ -30,9 +30,9 @@ const char *raw_image_obstacle(const bench_case *c)
 
     cl_image_format formats[512];
     cl_uint count = 0;
-    if (clGetSupportedImageFormats(vxs_opencl_context(c->ctx), CL_MEM_READ_WRITE,
-                                   CL_MEM_OBJECT_IMAGE3D, VXS_LENGTH(formats), formats,
-                                   &count) != CL_SUCCESS)
+    if (CL(clGetSupportedImageFormats)(vxs_opencl_context(c->ctx), CL_MEM_READ_WRITE,
+                                       CL_MEM_OBJECT_IMAGE3D, VXS_LENGTH(formats), formats,
+                                       &count) != CL_SUCCESS)
         return NULL; // Creating the image will report what is wrong.
     const cl_image_format wanted = image_format(c);
     for (size_t i = 0; i < count && i < VXS_LENGTH(formats); i++) {
@@ -53,10 +53,10 @@ static vxs_status allocate(const bench_case *c, cl_mem *memory)
                                     .image_width = c->size[0],
                                     .image_height = c->size[1],
                                     .image_depth = c->size[2]};
-        *memory = clCreateImage(context, CL_MEM_READ_WRITE, &format, &desc, NULL, &error);
+        *memory = CL(clCreateImage)(context, CL_MEM_READ_WRITE, &format, &desc, NULL, &error);
     } else {
         const size_t bytes = vxs_round_up(vxs_product(c->size), 4) * sizeof(float);
-        *memory = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+        *memory = CL(clCreateBuffer)(context, CL_MEM_READ_WRITE, bytes, NULL, &error);
     }
     return raw_check(error, "allocating a volume");
 }
@@ -73,10 +73,10 @@ vxs_status raw_open(bench_case *c)
 static vxs_status fail_with_log(cl_program program, cl_device_id device, cl_int error)
 {
     size_t size = 0;
-    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    CL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log)
-        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+        CL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     vxs_error_format("compiling failed with OpenCL error %d\n%s", (int)error, log ? log : "");
     free(log);
     return VXS_ERR_COMPILE;
@@ -88,17 +88,17 @@ vxs_status raw_compile(const bench_case *c, const char *source, const char *opti
     cl_device_id device = vxs_opencl_device(c->ctx);
     cl_int error;
     cl_program program =
-        clCreateProgramWithSource(vxs_opencl_context(c->ctx), 1, &source, NULL, &error);
+        CL(clCreateProgramWithSource)(vxs_opencl_context(c->ctx), 1, &source, NULL, &error);
     if (error != CL_SUCCESS)
         return raw_check(error, "creating a program");
 
-    error = clBuildProgram(program, 1, &device, options, NULL, NULL);
+    error = CL(clBuildProgram)(program, 1, &device, options, NULL, NULL);
     vxs_status status = error == CL_SUCCESS ? VXS_OK : fail_with_log(program, device, error);
     for (int i = 0; i < count && status == VXS_OK; i++) {
-        kernels[i] = clCreateKernel(program, name, &error);
+        kernels[i] = CL(clCreateKernel)(program, name, &error);
         status = raw_check(error, "creating a kernel");
     }
-    clReleaseProgram(program);
+    CL(clReleaseProgram)(program);
     return status;
 }
 
@@ -106,7 +106,7 @@ void raw_release_launch(const raw_launch *launch)
 {
     for (int i = 0; i < 2; i++)
         if (launch->kernels[i])
-            clReleaseKernel(launch->kernels[i]);
+            CL(clReleaseKernel)(launch->kernels[i]);
 }
 
 void raw_close(bench_case *c)
@@ -115,14 +115,14 @@ void raw_close(bench_case *c)
     if (!s)
         return;
     if (s->host)
-        clEnqueueUnmapMemObject(vxs_opencl_queue(c->ctx), s->copies[1], s->host, 0, NULL, NULL);
-    clFinish(vxs_opencl_queue(c->ctx)); // After a failure, launches may still be queued.
+        CL(clEnqueueUnmapMemObject)(vxs_opencl_queue(c->ctx), s->copies[1], s->host, 0, NULL, NULL);
+    CL(clFinish)(vxs_opencl_queue(c->ctx)); // After a failure, launches may still be queued.
     raw_release_launch(&s->launch);
     if (s->fill)
-        clReleaseKernel(s->fill);
+        CL(clReleaseKernel)(s->fill);
     for (int i = 0; i < 2; i++)
         if (s->copies[i])
-            clReleaseMemObject(s->copies[i]);
+            CL(clReleaseMemObject)(s->copies[i]);
     free(s);
 }
 
@@ -138,12 +138,12 @@ vxs_status raw_fill(bench_case *c, uint32_t seed)
         VXS_TRY(raw_compile(c, bench_cl_fill, options, "fill", &s->fill, 1));
     const size_t items[3] = {c->size[0], c->size[1], c->size[2]};
     cl_command_queue queue = vxs_opencl_queue(c->ctx);
-    cl_int error = clSetKernelArg(s->fill, 0, sizeof(cl_mem), &s->copies[s->current]);
+    cl_int error = CL(clSetKernelArg)(s->fill, 0, sizeof(cl_mem), &s->copies[s->current]);
     if (error == CL_SUCCESS)
-        error = clSetKernelArg(s->fill, 1, sizeof seed, &seed);
+        error = CL(clSetKernelArg)(s->fill, 1, sizeof seed, &seed);
     if (error == CL_SUCCESS)
-        error = clEnqueueNDRangeKernel(queue, s->fill, 3, NULL, items, NULL, 0, NULL, NULL);
-    return raw_check(error == CL_SUCCESS ? clFinish(queue) : error, "filling a volume");
+        error = CL(clEnqueueNDRangeKernel)(queue, s->fill, 3, NULL, items, NULL, 0, NULL, NULL);
+    return raw_check(error == CL_SUCCESS ? CL(clFinish)(queue) : error, "filling a volume");
 }
 
 vxs_status raw_read(bench_case *c, uint32_t field, const bench_box *box, float *values)
@@ -160,10 +160,11 @@ vxs_status raw_read(bench_case *c, uint32_t field, const bench_box *box, float *
     const size_t origin[3] = {box->origin[0] * unit, box->origin[1], box->origin[2]};
     const size_t region[3] = {box->size[0] * unit, box->size[1], box->size[2]}, zero[3] = {0};
     const cl_int error =
-        uses_images(c) ? clEnqueueReadImage(queue, memory, CL_TRUE, origin, region, 0, 0, values, 0,
-                                            NULL, NULL)
-                       : clEnqueueReadBufferRect(queue, memory, CL_TRUE, origin, zero, region, row,
-                                                 row * c->size[1], 0, 0, values, 0, NULL, NULL);
+        uses_images(c)
+            ? CL(clEnqueueReadImage)(queue, memory, CL_TRUE, origin, region, 0, 0, values, 0, NULL,
+                                     NULL)
+            : CL(clEnqueueReadBufferRect)(queue, memory, CL_TRUE, origin, zero, region, row,
+                                          row * c->size[1], 0, 0, values, 0, NULL, NULL);
     return raw_check(error, "reading a box");
 }
 
@@ -178,10 +179,11 @@ static vxs_status open_pinned(bench_case *c)
     cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
     if (strstr(vxs_context_device(c->ctx)->extensions, "cl_intel_mem_force_host_memory"))
         flags |= 1 << 20; // CL_MEM_FORCE_HOST_MEMORY_INTEL, or it would be video memory.
-    s->copies[1] = clCreateBuffer(vxs_opencl_context(c->ctx), flags, bytes, NULL, &error);
+    s->copies[1] = CL(clCreateBuffer)(vxs_opencl_context(c->ctx), flags, bytes, NULL, &error);
     if (error == CL_SUCCESS)
-        s->host = clEnqueueMapBuffer(vxs_opencl_queue(c->ctx), s->copies[1], CL_TRUE,
-                                     CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &error);
+        s->host =
+            CL(clEnqueueMapBuffer)(vxs_opencl_queue(c->ctx), s->copies[1], CL_TRUE,
+                                   CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &error);
     return raw_check(error, "allocating pinned memory");
 }
 
@@ -193,10 +195,11 @@ static vxs_status transfer(bench_case *c, uint32_t times)
     const size_t bytes = vxs_product(c->size) * sizeof(float);
     cl_int error = CL_SUCCESS;
     for (uint32_t i = 0; i < times && error == CL_SUCCESS; i++)
-        error = c->row->kind == BENCH_UPLOAD
-                    ? clEnqueueWriteBuffer(queue, device, CL_TRUE, 0, bytes, s->host, 0, NULL, NULL)
-                    : clEnqueueReadBuffer(queue, device, CL_TRUE, 0, bytes, s->host, 0, NULL, NULL);
-    return raw_check(error == CL_SUCCESS ? clFinish(queue) : error, "moving a volume");
+        error =
+            c->row->kind == BENCH_UPLOAD
+                ? CL(clEnqueueWriteBuffer)(queue, device, CL_TRUE, 0, bytes, s->host, 0, NULL, NULL)
+                : CL(clEnqueueReadBuffer)(queue, device, CL_TRUE, 0, bytes, s->host, 0, NULL, NULL);
+    return raw_check(error == CL_SUCCESS ? CL(clFinish)(queue) : error, "moving a volume");
 }
 
 const bench_runner bench_pinned = {open_pinned, raw_fill, raw_read, transfer, .close = raw_close};

@@ -5,10 +5,14 @@
 
 #include "bench/case.h"
 
+// An OpenCL function of the loader that the library has opened.
+#define CL(name) ((__typeof__(name) *)vxs_opencl_function(#name))
+
 typedef struct raw_launch {
     cl_kernel kernels[2]; // One for each direction between the copies, so a step is a bare launch.
     size_t items[3], group[3];
     unsigned run;
+    __typeof__(clEnqueueNDRangeKernel) *enqueue; // Looked up before the clock starts.
 } raw_launch;
 
 typedef struct raw_state {

@@ -35,9 +35,9 @@ static vxs_status compile(const bench_case *c, unsigned run, cl_kernel kernels[2
     VXS_TRY(raw_compile(c, bench_cl_baselines, options, "baseline", kernels, 2));
     for (cl_uint from = 0; from < 2; from++)
         for (cl_uint i = 0; i < 2; i++)
-            VXS_TRY(
-                raw_check(clSetKernelArg(kernels[from], i, sizeof(cl_mem), &s->copies[from ^ i]),
-                          "binding a volume"));
+            VXS_TRY(raw_check(
+                CL(clSetKernelArg)(kernels[from], i, sizeof(cl_mem), &s->copies[from ^ i]),
+                "binding a volume"));
     return VXS_OK;
 }
 
@@ -45,8 +45,8 @@ static vxs_status plan_launch(const bench_case *c, const work_shape *shape, raw_
 {
     size_t limit = 1;
     const cl_int error =
-        clGetKernelWorkGroupInfo(launch->kernels[0], vxs_opencl_device(c->ctx),
-                                 CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL);
+        CL(clGetKernelWorkGroupInfo)(launch->kernels[0], vxs_opencl_device(c->ctx),
+                                     CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL);
 
     const uint64_t *axis_limit = vxs_context_device(c->ctx)->max_group_axis;
     const bool flat = c->row->runner == &bench_copy;
@@ -62,6 +62,7 @@ static vxs_status plan_launch(const bench_case *c, const work_shape *shape, raw_
         launch->items[axis] = vxs_div_up(items[axis], group) * group;
     }
     launch->run = shape->run;
+    launch->enqueue = CL(clEnqueueNDRangeKernel);
     return raw_check(error, "reading a kernel's group limit");
 }
 
@@ -71,8 +72,8 @@ static cl_int enqueue_step(const bench_case *c, cl_event *event)
     const raw_launch *l = &s->launch;
     cl_kernel kernel = l->kernels[s->current];
     s->current = !s->current;
-    return clEnqueueNDRangeKernel(vxs_opencl_queue(c->ctx), kernel, 3, NULL, l->items, l->group, 0,
-                                  NULL, event);
+    return l->enqueue(vxs_opencl_queue(c->ctx), kernel, 3, NULL, l->items, l->group, 0, NULL,
+                      event);
 }
 
 static vxs_status run_steps(bench_case *c, uint32_t steps)
@@ -86,11 +87,11 @@ static vxs_status run_steps(bench_case *c, uint32_t steps)
 
     // Some drivers show a kernel's failure only in its event.
     cl_int outcome = CL_COMPLETE;
-    error = clWaitForEvents(1, &last);
+    error = CL(clWaitForEvents)(1, &last);
     if (error == CL_SUCCESS)
-        error =
-            clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
-    clReleaseEvent(last);
+        error = CL(clGetEventInfo)(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome,
+                                   &outcome, NULL);
+    CL(clReleaseEvent)(last);
     return raw_check(error == CL_SUCCESS ? outcome : error, "running a kernel");
 }
 

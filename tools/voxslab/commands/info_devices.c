@@ -162,6 +162,9 @@ static void print_text(const device_report *s, bool in_full)
               bytes_text(d->max_alloc).text);
     print_row("images", d->max_image_width ? "up to %" PRIu64 "x%" PRIu64 " texels\n" : "none\n",
               d->max_image_width, d->max_image_height);
+    print_row("features", "float64 %s, sub-groups %s, external memory %s\n",
+              d->has_float64 ? "yes" : "no", d->has_sub_groups ? "yes" : "no",
+              *d->external_memory ? d->external_memory : "no");
     if (s->error)
         print_list("cannot open", s->error, "\n");
     else
@@ -216,6 +219,9 @@ static void device_json(json_writer *json, const device_report *s)
     json_string(json, "platform", d->platform);
     json_string(json, "platform_version", d->platform_version);
     limits_json(json, d);
+    json_bool(json, "float64", d->has_float64);
+    json_bool(json, "sub_groups", d->has_sub_groups);
+    json_split(json, "external_memory", d->external_memory, ' ');
     if (s->error)
         json_string(json, "error", s->error);
     else
@@ -254,10 +260,12 @@ int info_devices(const vxs_device_list *list, const device_choice *devices,
     const char *notes = vxs_device_list_notes(list);
     if (common->json) {
         json_close(&json);
+        json_string(&json, "loader", vxs_device_list_loader(list));
         json_split(&json, "notes", notes, '\n');
         json_end(&json);
         return EXIT_DONE;
     }
+    printf("Loader: %s\n\n", vxs_device_list_loader(list));
     if (*notes)
         printf("Left out:\n%s%s\n", notes, notes[strlen(notes) - 1] == '\n' ? "" : "\n");
     if (!in_full)

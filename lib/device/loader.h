@@ -1,0 +1,26 @@
+// The ICD loader is opened at run time, so that a program starts on a machine without one.
+#pragma once
+
+#include <CL/cl.h> // Khronos's on every system, so it comes before the header below.
+
+#include <voxslab/opencl.h>
+
+#include "support/text.h"
+
+typedef struct vxs_cl_functions {
+#define FUNCTION(name) __typeof__(name) *name;
+#include "device/functions.def"
+#undef FUNCTION
+} vxs_cl_functions;
+
+// Filled in by the first vxs_loader_open() that succeeds, and never changed again.
+extern vxs_cl_functions vxs_cl;
+
+// VXS_ERR_NOT_FOUND says what to install. The next call then looks again.
+vxs_status vxs_loader_open(void);
+
+// Appends the path of the open loader.
+void vxs_loader_path(vxs_text *path);
+
+// What gives this system a device where it has no GPU. It completes "install ...".
+extern const char vxs_cpu_driver[];
