@@ -6,6 +6,7 @@
 #include <CL/cl_ext.h>
 
 #include "device/formats.h"
+#include "plan/vendors.h"
 #include "support/checked.h"
 
 enum { FORMATS_STRING = 8, QUIRKS_STRING, PROFILE_STRING, HANDLES_STRING };
@@ -270,6 +271,7 @@ vxs_limits vxs_facts_limits(const vxs_facts *facts)
                         .cache_size = info->cache_size,
                         .loop_limit = facts->quirks.short_loops ? LLVMPIPE_LOOP_LIMIT : 0,
                         .compute_units = (uint32_t)vxs_max(info->compute_units, 1),
+                        .vendor = vxs_vendor_find(info->vendor, info->name),
                         .is_cpu = info->type == VXS_DEVICE_CPU,
                         .lacks_fp64 = !info->has_float64,
                         .lacks_int64 = facts->lacks_int64,

@@ -14,5 +14,6 @@ core_sources += files(
   'tile_cost.c',
   'tiles.c',
   'unfused.c',
+  'vendors.c',
   'watchdog.c',
 )

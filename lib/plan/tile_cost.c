@@ -2,29 +2,23 @@
 
 #include <math.h>
 
+#include "plan/vendors.h"
 #include "support/checked.h"
 
-// OpenCL cannot ask for these. They describe recent NVIDIA and AMD units; tuning covers the rest.
 enum {
-    WARP = 32,
-    SCHEDULERS = 4, // Of a unit. Each issues one instruction of one warp a cycle.
-    UNIT_WARPS = 64,
-    SCHEDULER_REGISTERS = 512, // For each lane.
-    ITEM_REGISTERS = 255,
-    UNIT_CACHE_BYTES = 224 << 10, // Its share of the last cache, which NVIDIA does not report.
-    CACHED_INSTRUCTIONS = 8192,   // A longer loop waits for its own code.
+    CACHED_INSTRUCTIONS = 8192, // A longer loop waits for its own code.
     UNCACHED_COST = 3,
     ADDRESSED_CHANNELS = 6, // Further ones share the registers of their addresses.
-    ENOUGH_WARPS = 16,      // In a unit, to hide a load that starts late.
+    ENOUGH_WARPS = 4,       // On a SIMD, to hide a load that starts late.
 };
 
 // These were fitted to timings of the programs in tools/bench/workloads on an H100.
 static const struct {
     double spare_registers, channel_registers, geometry_registers, branch_registers;
-    double body, level, field; // Instructions for each of these.
-    double branches;           // What they add to a body, as a share.
-    double spill;              // The same for each share of the registers that is missing.
-    double idle_warps;         // A scheduler waits for as long as it would run so many more warps.
+    double body, level, field;    // Instructions for each of these.
+    double branches;              // What they add to a body, as a share.
+    double spill;                 // The same for each share of the registers that is missing.
+    double idle_warps;            // A SIMD waits for as long as it would run so many more warps.
     double tile_bytes, row_bytes; // That a unit moves in a cycle: in tiles, and in whole rows.
     double rim_misses;            // The share of a rim that the cache does not supply.
     double row_start;             // In bytes, for each row of a tile.
@@ -123,29 +117,31 @@ void vxs_tiling_count(vxs_tiling *t)
                                               fit.branch_registers * (double)branches);
 }
 
-uint64_t vxs_registers_within(uint64_t items)
+static uint64_t units_of(const vxs_limits *limits)
 {
-    return vxs_min(SCHEDULER_REGISTERS / vxs_div_up(items, (uint64_t)WARP * SCHEDULERS) / 8 * 8,
-                   ITEM_REGISTERS);
+    return vxs_div_up(limits->compute_units, vxs_vendor_of(limits)->unit_parts);
 }
 
 static uint64_t warps_of(const vxs_tiling *t)
 {
-    return vxs_div_up(t->shape.group[0], WARP);
+    return vxs_div_up(t->shape.group[0], vxs_vendor_of(t->limits)->warp);
 }
 
 // The groups that a unit runs at a time.
 static uint64_t resident_groups(const vxs_tiling *t)
 {
-    const uint64_t registers = vxs_min(t->registers, vxs_registers_within(t->shape.group[0]));
-    const uint64_t warps =
-        SCHEDULERS * (SCHEDULER_REGISTERS * 20 / (registers * 19)); // Compilers squeeze a little.
-    return vxs_max(vxs_min(warps, UNIT_WARPS) / warps_of(t), 1);
+    const vxs_vendor *vendor = vxs_vendor_of(t->limits);
+    const uint64_t registers =
+        vxs_min(t->registers, vxs_registers_within(t->limits, t->shape.group[0]));
+    // Compilers squeeze a little.
+    const uint64_t warps = vendor->unit_simds * (vendor->simd_registers * 20ULL / (registers * 19));
+    return vxs_max(vxs_min(warps, vendor->unit_warps) / warps_of(t), 1);
 }
 
 bool vxs_tiling_needs_early_loads(const vxs_tiling *t)
 {
-    return t->work->branches || resident_groups(t) * warps_of(t) < ENOUGH_WARPS;
+    return t->work->branches || resident_groups(t) * warps_of(t) <
+                                    (uint64_t)ENOUGH_WARPS * vxs_vendor_of(t->limits)->unit_simds;
 }
 
 // Arithmetic and traffic overlap, but not fully. `memory` is in cycles of one unit.
@@ -153,8 +149,8 @@ static double pass_cycles(const vxs_limits *limits, const vxs_work *work, double
                           double memory)
 {
     const bool is_cached = vxs_product(work->size) * vxs_work_voxel_traffic(work) <
-                           (uint64_t)UNIT_CACHE_BYTES * limits->compute_units;
-    memory *= (is_cached ? fit.cached : 1) / limits->compute_units;
+                           vxs_vendor_of(limits)->unit_cache * units_of(limits);
+    memory *= (is_cached ? fit.cached : 1) / (double)units_of(limits);
     const double busy = cbrt(compute * compute * compute + memory * memory * memory);
     return fmax(busy + fit.launch, fit.enqueue + busy / 100); // Less work still breaks a tie.
 }
@@ -169,18 +165,22 @@ static double slice_instructions(const vxs_tiling *t)
                         vxs_work_members(work) * fit.level;
     // A load that may start late holds no registers in the meantime.
     const uint64_t registers = t->registers - (vxs_tiling_needs_early_loads(t) ? 0 : t->loading);
-    const double missing = (double)registers / (double)vxs_registers_within(shape->group[0]) - 1;
+    const double missing =
+        (double)registers / (double)vxs_registers_within(t->limits, shape->group[0]) - 1;
     return (shape->depth * step + (double)work->field_count * fit.field) *
            (1 + fit.spill * fmax(missing, 0)) *
            (bodies * shape->depth * shape->block[2] > CACHED_INSTRUCTIONS ? UNCACHED_COST : 1);
 }
 
-// The warps that a scheduler of the busiest unit runs one after another, counting its waits.
-static double warps_in_turn(const vxs_tiling *t)
+// The cycles in which a SIMD of the busiest unit takes all its warps through one instruction,
+// counting its waits.
+static double instruction_cycles(const vxs_tiling *t)
 {
+    const vxs_vendor *vendor = vxs_vendor_of(t->limits);
     const vxs_grid grid = vxs_schedule_grid(&t->shape, t->work, t->work->size[2]);
-    const uint64_t groups = vxs_div_up(vxs_product(grid.groups), t->limits->compute_units);
-    return (double)(groups * vxs_div_up(warps_of(t), SCHEDULERS)) +
+    const uint64_t groups = vxs_div_up(vxs_product(grid.groups), units_of(t->limits));
+    return (double)(groups * vxs_div_up(warps_of(t), vendor->unit_simds)) * vendor->warp /
+               vendor->simd_width +
            (double)vxs_div_up(groups, resident_groups(t)) * fit.idle_warps;
 }
 
@@ -197,16 +197,17 @@ double vxs_tiling_cost(const vxs_tiling *t)
     const double row = 4.0 * shape->share[0] * vxs_field_words(work->fields);
     const double bytes = ((double)vxs_work_voxel_traffic(work) + again * (double)t->read_bytes) *
                          (1 + fit.row_start / row);
-    return pass_cycles(t->limits, work, slices * slice_instructions(t) * warps_in_turn(t),
+    return pass_cycles(t->limits, work, slices * slice_instructions(t) * instruction_cycles(t),
                        (double)vxs_product(work->size) * bytes / fit.tile_bytes) /
            shape->depth;
 }
 
 double vxs_unfused_cost(const vxs_limits *limits, const vxs_work *work)
 {
+    const vxs_vendor *vendor = vxs_vendor_of(limits);
     const double voxels = (double)vxs_product(work->size);
+    const double lanes = (double)(units_of(limits) * vendor->unit_simds * vendor->simd_width);
     const double instructions = 1.3 * body_instructions(work) + 6;
-    return pass_cycles(limits, work,
-                       voxels * instructions / ((double)WARP * SCHEDULERS * limits->compute_units),
+    return pass_cycles(limits, work, voxels * instructions / lanes,
                        voxels * (double)vxs_work_voxel_traffic(work) / fit.row_bytes);
 }

@@ -22,9 +22,6 @@ enum { VXS_MAX_TILE_LEVELS = 16 };
 // Fills in the members after `shape`, from its depth and its patch.
 void vxs_tiling_count(vxs_tiling *tiling);
 
-// The registers that an item of such a group can have.
-uint64_t vxs_registers_within(uint64_t items);
-
 // These two take a shape that is complete. The second is for vxs_schedule.loads_early.
 double vxs_tiling_cost(const vxs_tiling *tiling);
 bool vxs_tiling_needs_early_loads(const vxs_tiling *tiling);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "plan/tile_cost.h"
+#include "plan/vendors.h"
 #include "support/checked.h"
 
 enum {
@@ -127,10 +128,10 @@ static uint32_t slices_a_turn(const vxs_tiling *t)
     return most + 1;
 }
 
-// The count of registers is a guess, and a few spilt ones cost little.
-static bool nearly_fits(const vxs_tiling *t, uint32_t items)
+static bool fits(const vxs_tiling *t, uint32_t items)
 {
-    return 5 * t->registers <= 6 * vxs_registers_within(items);
+    return 100 * t->registers <=
+           vxs_vendor_of(t->limits)->fill_percent * vxs_registers_within(t->limits, items);
 }
 
 const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
@@ -154,11 +155,11 @@ const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint
         // The least that fuses at all may spill, for whoever asks for it. Unrolling would add to
         // that.
         const bool is_least = depth == (work->member_count ? 1 : 2) && !offered;
-        if (10 * t.registers > 11 * vxs_registers_within(1))
+        if (10 * t.registers > 11 * vxs_registers_within(limits, 1))
             t.shape.block[2] = 1;
         for (uint32_t items = most, n = 0; n < GROUP_SIZES && items > 1; items /= 2, n++)
-            if (nearly_fits(&t, items) ||
-                (is_least && t.registers <= 2 * vxs_registers_within(items)))
+            if (fits(&t, items) ||
+                (is_least && t.registers <= 2 * vxs_registers_within(limits, items)))
                 offered |= offer_group(&t, items, candidates);
     }
     return offered ? NULL : "its time levels do not fit in registers and local memory";

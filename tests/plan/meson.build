@@ -1,4 +1,4 @@
-foreach topic : ['plan', 'candidates', 'levels', 'watchdog']
+foreach topic : ['plan', 'candidates', 'levels', 'vendors', 'watchdog']
   test_programs += [
     [
       topic,

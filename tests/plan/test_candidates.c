@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "plan/candidates.h"
+#include "plan/vendors.h"
 #include "support/checked.h"
 
 enum { TRIALS = 3000, FIELDS = 3 };
@@ -63,6 +64,7 @@ static void list_random(problem *p)
                               .cache_size = UINT64_C(1) << below(28),
                               .loop_limit = below(8) ? 0 : 65535,
                               .compute_units = 1 + below(140),
+                              .vendor = below(VXS_VENDORS),
                               .is_cpu = below(2)},
                    .work.reach_known = below(16) != 0,
                    .request = {.kind = below(2) ? VXS_SCHEDULE_AUTO : below(VXS_SCHEDULE_ROWS + 1),
@@ -167,7 +169,8 @@ static vxs_work *start_fusable(problem *p, uint32_t kind)
     *p = (problem){.limits = {.max_group = 256,
                               .max_group_axis = {256, 256, 64},
                               .local_memory = 64 << 10,
-                              .compute_units = 8},
+                              .compute_units = 8,
+                              .vendor = VXS_VENDOR_NVIDIA},
                    .work = {.size = {256, 256, 256}, .reach_known = true},
                    .request = {kind, 2, VXS_MAX_DEPTH}};
     for (int i = 0; i < 2; i++)
