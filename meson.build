@@ -23,6 +23,12 @@ add_project_arguments(
   language: 'c',
 )
 
+is_macos = host_machine.system() == 'darwin'
+if is_macos # Apple's OpenCL headers lack other vendors' extensions.
+  add_project_arguments('-DVXS_KHRONOS_HEADERS', language: 'c')
+endif
+rpath_origin = is_macos ? '@loader_path' : '$ORIGIN'
+
 public_include = include_directories('include')
 math = cc.find_library('m', required: false)
 threads = dependency('threads')

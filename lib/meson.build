@@ -76,7 +76,7 @@ foreach name : addon_names
       gnu_symbol_visibility: 'hidden',
       version: meson.project_version(),
       install: true,
-      install_rpath: '$ORIGIN',
+      install_rpath: rpath_origin,
     )
     addon_objects += {name: shared.extract_all_objects(recursive: false)}
     addon_private += {name: private}

@@ -8,8 +8,8 @@
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
-/* Apple's header and Khronos's share this guard, so a program may include either one first. */
-#if defined(__APPLE__) && !defined(__OPENCL_CL_H)
+/* On macOS, a program that uses Khronos's headers instead of Apple's defines this macro. */
+#if defined(__APPLE__) && !defined(VXS_KHRONOS_HEADERS)
 #include <OpenCL/cl.h>
 #else
 #include <CL/cl.h>

@@ -1,8 +1,6 @@
 // The ICD loader is opened at run time, so that a program starts on a machine without one.
 #pragma once
 
-#include <CL/cl.h> // Khronos's on every system, so it comes before the header below.
-
 #include <voxslab/opencl.h>
 
 #include "support/text.h"

@@ -221,6 +221,10 @@ vxs_os_error vxs_file_clear(const vxs_file *file)
 // Some file systems have nothing to wait for, and say so with EINVAL.
 vxs_os_error vxs_file_sync(const vxs_file *file)
 {
+#ifdef F_FULLFSYNC // On macOS, fsync() leaves the bytes in the drive's own cache.
+    if (fcntl((int)file->handle, F_FULLFSYNC) == 0)
+        return 0;
+#endif
     return fsync((int)file->handle) == 0 || errno == EINVAL ? 0 : errno;
 }
 

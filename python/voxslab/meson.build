@@ -3,6 +3,7 @@ installing = python_installing + {'install_dir': python_folder / 'voxslab'}
 # One file, since a wheel cannot hold the links that sonames need.
 python_package += shared_library(
   'voxslab-python',
+  name_suffix: 'so', # On macOS too, as Python's own modules have it.
   objects: [
     libvoxslab.get_static_lib().extract_all_objects(recursive: true),
     addon_objects['io'],

@@ -18,10 +18,7 @@ driver_home=$PWD/build/drivers
 conda_driver() {
     local prefix=$driver_home/$1
     export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors
-    [[ ! -d $OCL_ICD_VENDORS ]] || return 0
-    have micromamba || die "the driver $1 comes from conda-forge, and needs micromamba"
-    say "Installing $2 from conda-forge into build/drivers/$1"
-    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$2" >&2
+    [[ -d $OCL_ICD_VENDORS ]] || conda_install "$prefix" "$2"
 }
 
 # Leaves one driver visible. VOXSLAB_DEVICE names it, so that no context opens on another.

@@ -53,13 +53,23 @@ install_missing() {
 require() { install_missing "$@" || die "the packages above could not be installed"; }
 
 install_from_pypi() {
-    say "Installing $* into build/venv"
+    say "Installing $* into ${venv#"$PWD"/}"
     if [[ ! -x $venv/bin/pip ]]; then
         python3 -c 'import ensurepip' 2>/dev/null || require python3-venv
         python3 -m venv "$venv"
     fi
     "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
     hash -r
+}
+
+# conda_install FOLDER ARG...
+conda_install() {
+    have micromamba || die "micromamba is needed, to install from conda-forge: ${*:2}"
+    say "Installing from conda-forge into ${1#"$PWD"/}: ${*:2}"
+    local log
+    rm -rf "$1" # It refuses what an attempt that failed has left.
+    log=$(micromamba create -y -p "$1" --override-channels -c conda-forge "${@:2}" 2>&1) ||
+        die "micromamba failed:"$'\n'"$log"
 }
 
 # Installs what every build needs, and the arguments.

@@ -60,7 +60,7 @@ tool_parts = static_library(
 tool_linking = {
   'link_whole': tool_parts,
   'install': true,
-  'install_rpath': '$ORIGIN/..' / get_option('libdir'),
+  'install_rpath': rpath_origin / '..' / get_option('libdir'),
 }
 voxslab_tool = executable('voxslab', 'cli/ranks.c', dependencies: tool_deps, kwargs: tool_linking)
 if voxslab_mpi_dep.found()

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# The build for macOS, which can be compiled and linked here but not run. See docs/drivers.md.
+
+describe macos 'compile and link for macOS on Apple silicon'
+
+# Zig, and a Meson that knows its linker. The other builds keep the system's Meson.
+macos_tools() {
+    local venv=$1
+    PATH=$venv/bin:$PATH
+    [[ ! -x $venv/bin/zig ]] || return 0
+    install_from_pypi 'ziglang~=0.17.1' 'meson>=1.8'
+    ln -s "$venv"/lib/python*/site-packages/ziglang/zig "$venv/bin/"
+}
+
+# Khronos's headers are the same for every system.
+macos_libraries() {
+    [[ ! -d $1/include/CL ]] || return 0
+    CONDA_OVERRIDE_OSX=11.0 conda_install "$1" --platform osx-arm64 zlib libpng libtiff expat
+    cp -r /usr/include/CL "$1/include/"
+}
+
+command_macos() {
+    local home=$PWD/build/macos file
+    set_up
+    macos_tools "$home/venv"
+    macos_libraries "$home/prefix"
+    export ZIG_GLOBAL_CACHE_DIR=$home/cache PKG_CONFIG_LIBDIR=$home/prefix/lib/pkgconfig
+    configure build-macos --cross-file tools/cross/macos.ini --buildtype=plain -Dwerror=true \
+        -Dtiff=enabled -D{isal,gl,mpi,tests}=disabled -Dc_args="['-O0', '-g0', '-isystem$home/prefix/include']"
+    ninja -C build-macos
+}
