@@ -3,39 +3,17 @@
 //
 //     build/examples/opengl_host examples/heat.cl
 
-#include <epoxy/egl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <voxslab/gl.h>
 #include <voxslab/opencl.h>
 
-enum { NX = 64, NY = 48, NZ = 16, HOT_SLICE = 8, STEPS = 20 };
+#include "host/host.h"
 
-static void require(int ok, const char *otherwise)
-{
-    if (!ok) {
-        fprintf(stderr, "opengl_host: %s\n", otherwise);
-        exit(1);
-    }
-}
+enum { NX = 64, NY = 48, NZ = 16, HOT_SLICE = 8, STEPS = 20 };
 
 static void check(vxs_status status)
 {
     require(status == VXS_OK, vxs_last_error());
-}
-
-// Needs no display. A program with a window has its context from GLFW, SDL or Qt instead.
-static void open_opengl(void)
-{
-    require(epoxy_has_egl() && epoxy_has_egl_extension(NULL, "EGL_MESA_platform_surfaceless"),
-            "no OpenGL: EGL cannot run without a display");
-    EGLDisplay display = eglGetPlatformDisplayEXT(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
-    require(eglInitialize(display, NULL, NULL) && eglBindAPI(EGL_OPENGL_API),
-            "no OpenGL: EGL has no driver");
-    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 3, EGL_NONE};
-    EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version);
-    require(context && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context),
-            "no OpenGL: version 3.3 is needed");
 }
 
 static cl_device_id first_opencl_device(void)
@@ -50,28 +28,13 @@ static cl_device_id first_opencl_device(void)
     return device;
 }
 
-static void attach_shader(GLuint program, GLenum stage, const char *source)
-{
-    const GLuint shader = glCreateShader(stage);
-    glShaderSource(shader, 1, &source, NULL);
-    glCompileShader(shader);
-    glAttachShader(program, shader);
-    glDeleteShader(shader);
-}
-
 // A right triangle whose short sides are half the viewport's. Pixels are floats, and not clamped.
 static void draw_hot_triangle(void)
 {
-    const GLuint program = glCreateProgram();
-    attach_shader(program, GL_VERTEX_SHADER,
-                  "#version 330\n"
-                  "const vec2 corners[3] = vec2[](vec2(-.5, -.5), vec2(.5, -.5), vec2(-.5, .5));"
-                  "void main() { gl_Position = vec4(corners[gl_VertexID], 0, 1); }");
-    attach_shader(program, GL_FRAGMENT_SHADER,
-                  "#version 330\n"
-                  "out float heat;"
-                  "void main() { heat = 100; }");
-    glLinkProgram(program);
+    const GLuint program =
+        link_shaders("const vec2 corners[3] = vec2[](vec2(-.5, -.5), vec2(.5, -.5), vec2(-.5, .5));"
+                     "void main() { gl_Position = vec4(corners[gl_VertexID], 0, 1); }",
+                     "out float heat; void main() { heat = 100; }");
     glUseProgram(program);
     GLuint vertices;
     glGenVertexArrays(1, &vertices);
@@ -88,7 +51,7 @@ int main(int argc, char **argv)
 
     // What the host has anyway.
     static float voxels[NZ][NY][NX];
-    open_opengl();
+    open_screen("opengl_host", NX, NY);
     cl_device_id device = first_opencl_device();
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
@@ -134,5 +97,6 @@ int main(int argc, char **argv)
     clReleaseMemObject(buffer);
     clReleaseCommandQueue(queue);
     clReleaseContext(context);
+    close_screen();
     return 0;
 }
