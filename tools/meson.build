@@ -4,3 +4,4 @@ tool_deps = []
 subdir('reference')
 subdir('bench')
 subdir('voxslab')
+subdir('vendors')

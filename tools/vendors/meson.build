@@ -1,0 +1,10 @@
+# The driver of a described device, which `tools/dev plan` and `tools/dev vendors` build.
+if host_machine.system() == 'linux'
+  described_driver = shared_module(
+    'voxslab-described',
+    files('driver/commands.c', 'driver/description.c', 'driver/driver.c', 'driver/programs.c'),
+    dependencies: opencl.partial_dependency(compile_args: true, includes: true),
+    gnu_symbol_visibility: 'hidden',
+    build_by_default: false,
+  )
+endif
