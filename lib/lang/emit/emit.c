@@ -196,7 +196,8 @@ static uint32_t name_hash(const char *name)
 static void write_stencil(emitter *e, const vxs_function *stencil)
 {
     const vxs_function_body *body = stencil->body;
-    vxs_write_at(&e->writer, body->first, "VXS_INLINE void vxs_body");
+    vxs_write_at(&e->writer, body->first, "VXS_INLINE void ");
+    vxs_text_format(e->out, "/* %s */ vxs_body", stencil->name); // For whoever reads a dump.
     if (e->stencil->members)
         vxs_text_format(e->out, "_%zu", e->member);
     vxs_text_add(e->out, "(VXS_READER_PARAMS");
