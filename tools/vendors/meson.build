@@ -3,7 +3,7 @@ if host_machine.system() == 'linux'
   described_driver = shared_module(
     'voxslab-described',
     files('driver/commands.c', 'driver/description.c', 'driver/driver.c', 'driver/programs.c'),
-    dependencies: opencl.partial_dependency(compile_args: true, includes: true),
+    dependencies: opencl_headers,
     gnu_symbol_visibility: 'hidden',
     build_by_default: false,
   )

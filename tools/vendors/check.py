@@ -1,0 +1,204 @@
+#!/usr/bin/env python3
+"""Compiles every workload and built-in operation for described devices. See docs/vendors.md."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from compilers import Kernel
+from described import (
+    BUILD,
+    FOLDER,
+    ROOT,
+    SHIPPED,
+    Device,
+    Program,
+    first_lines,
+    read_journal,
+    usage_of,
+)
+from workloads import workloads
+
+sys.path.append(str(BUILD / "python"))
+from operations import KINDS, OPERATIONS
+
+DEVICES = ["dg2", "gfx1030", "gfx90a"]
+QUICK = r"^(heat|wave|yee|(float32) (gaussian|median|label|distance|summarise))$"
+# Only a CPU's plans have the rows schedule.
+UNUSED_TEMPLATES = {"rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"}
+
+
+@dataclass
+class Task:
+    """One process. That of a kind of volume runs many cases, and marks them in the journal."""
+
+    device: Device
+    name: str
+    command: list[str]
+    cases: dict[str, list[Program]] = field(default_factory=dict)
+    failure: str = ""
+
+    def run(self) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            journal = Path(scratch, "journal")
+            done = subprocess.run(
+                [word.replace("SCRATCH", scratch) for word in self.command],
+                env=self.device.environment(journal),
+                cwd=ROOT,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            cases = read_journal(self.device, journal)
+        self.cases = {f"{self.name} {case}".strip(): programs for case, programs in cases.items()}
+        if done.returncode != 0 and not misses_only_condition(done.stdout):
+            self.failure = (done.stdout + done.stderr).strip() or f"status {done.returncode}"
+        elif not any(program.launched for programs in cases.values() for program in programs):
+            self.failure = "it launched no kernel"
+
+
+def misses_only_condition(output: str) -> bool:
+    """No --until can come true, since nothing is computed."""
+    return output.startswith("{") and json.loads(output).get("converged") is False
+
+
+def tasks_of(device: Device, pattern: str) -> Iterator[Task]:
+    has_float64 = "cl_khr_fp64" in device.value("CL_DEVICE_EXTENSIONS")
+    for name, command in workloads(has_float64).items():
+        if re.search(pattern, name):
+            yield Task(device, name, command)
+    for kind in KINDS:
+        names = [name for name in OPERATIONS if re.search(pattern, f"{kind} {name}")]
+        if names and (has_float64 or KINDS[kind].type != "float64"):
+            yield Task(device, kind, [sys.executable, "-B", str(FOLDER / "operations.py"), kind, *names])
+
+
+def programs_of(tasks: list[Task]) -> dict[Path, tuple[str, Program]]:
+    """Each program once, with the first case that built it."""
+    found: dict[Path, tuple[str, Program]] = {}
+    for task in tasks:
+        for case, programs in task.cases.items():
+            for program in programs:
+                found.setdefault(program.path, (case, program))
+    return found
+
+
+def faults(tasks: list[Task]) -> Iterator[str]:
+    for task in tasks:
+        if task.failure:
+            yield f"{task.name} fails: {task.failure}"
+    # A program that the planner has replaced counts too: its default plan has spilled.
+    for path, (case, program) in programs_of(tasks).items():
+        if program.error:
+            yield f"{case}: {path} does not compile:\n{program.error}"
+        for kernel in program.kernels:
+            if kernel.spilled:
+                yield f"{case}: {program.label(kernel.name)} takes {usage_of(kernel)}: {path}"
+
+
+def missing_cases() -> Iterator[str]:
+    for name in re.findall(r"(?m)^OPERATION\((\w+)", (ROOT / "lib/ops/table.def").read_text()):
+        if not OPERATIONS.get(name):
+            yield f"tools/vendors/operations.py has no case for the operation {name}"
+
+
+def missing_code(tasks: list[Task]) -> Iterator[str]:
+    """The stencils, kernels and templates of cl/ that are in no program."""
+    programs = [program for _, program in programs_of(tasks).values()]
+    stencils = {name for program in programs for name in program.stencils}
+    for file in first_lines():
+        text = file.read_text("latin-1")
+        names = re.findall(r"(?m)^[^/\n]*\bstencil (\w+)\(", text)
+        users = [program for program in programs if file in program.templates]
+        kernels = {kernel.name for program in users for kernel in program.kernels}
+        missing = set(names) - stencils
+        missing |= set(re.findall(r"\bkernel void (\w+)\(", text)) - kernels
+        if not names and not users:
+            missing = {"anything"} if file.stem not in UNUSED_TEMPLATES else set()
+        for name in sorted(missing - {"name"}):  # That is a macro's parameter.
+            yield f"no case compiles {name} of {file.relative_to(ROOT)}"
+
+
+def cell(programs: list[Program] | None) -> str:
+    """The worst of the kernels that ran or spilled."""
+    kernels: list[Kernel] = [
+        kernel
+        for program in programs or []
+        for kernel in program.kernels
+        if kernel.name in program.launched or kernel.spilled
+    ]
+    if not kernels:
+        return f"{'-':>9}{'':15}"
+    registers, simd = max(k.registers for k in kernels), min(k.simd for k in kernels)
+    spilled, arrays = max(k.spilled for k in kernels), max(k.array_bytes for k in kernels)
+    return f"{registers:9}{simd:5}{spilled or '':>5}{arrays or '':>5}"
+
+
+def print_table(results: dict[Device, list[Task]]) -> None:
+    columns = [
+        {case: programs for task in tasks for case, programs in task.cases.items()}
+        for tasks in results.values()
+    ]
+    print(f"{'':36}" + "".join(f"{device.name:>9}{'':15}" for device in results).rstrip())
+    print(f"{'':36}" + "     Regs SIMD Spil Priv" * len(results))
+    for case in dict.fromkeys(case for column in reversed(columns) for case in column):
+        cells = "".join(cell(column.get(case)) for column in columns)
+        print(f"{case[:36]:36}{cells}".rstrip())
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("tools/dev vendors", description=__doc__)
+    cut = parser.add_mutually_exclusive_group()
+    cut.add_argument("--quick", action="store_const", const=QUICK, dest="only", help="CI's cut")
+    cut.add_argument("--only", metavar="PATTERN", help="such as '^heat' or 'uint8 median'")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes at a time")
+    parser.add_argument(
+        "devices", nargs="*", default=DEVICES, help=f"descriptions' paths, or {', '.join(SHIPPED)}"
+    )
+    args = parser.parse_args()
+    try:
+        re.compile(args.only or "")
+    except re.error as error:
+        parser.error(f"--only takes a regular expression: {error}")
+    if args.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    return args
+
+
+def main() -> int:
+    args = parse_arguments()
+    devices = [Device(name) for name in args.devices]
+    results = {device: list(tasks_of(device, args.only or "")) for device in devices}
+    queue = [task for tasks in results.values() for task in tasks]
+    if not queue:
+        sys.exit(f"no workload or operation matches '{args.only}'")
+    with ThreadPoolExecutor(args.jobs) as pool:
+        list(pool.map(Task.run, sorted(queue, key=lambda task: task.name not in KINDS)))
+
+    print_table(results)
+    found = list(missing_cases())
+    for device, tasks in results.items():
+        programs = [program for _, program in programs_of(tasks).values()]
+        kernels = [kernel for program in programs for kernel in program.kernels]
+        print(
+            f"{device.name}, with {device.version}: {len(programs)} programs,"
+            f" {len(kernels)} kernels, {sum(k.spilled > 0 for k in kernels)} that spill,"
+            f" {sum(k.array_bytes > 0 for k in kernels)} with private arrays in memory"
+        )
+        found += [f"{device.name}: {fault}" for fault in faults(tasks)]
+        if device.compiler and not args.only:
+            found += [f"{device.name}: {fault}" for fault in missing_code(tasks)]
+    print(*found, sep="\n", end="\n" if found else "", file=sys.stderr)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
