@@ -8,9 +8,19 @@ project(
 )
 
 cc = meson.get_compiler('c')
+is_windows = host_machine.system() == 'windows'
+system_arguments = ['-D_XOPEN_SOURCE=700', '-D_FILE_OFFSET_BITS=64']
+if is_windows and cc.get_argument_syntax() == 'msvc'
+  system_arguments = ['-D_CRT_SECURE_NO_WARNINGS', '/utf-8']
+  system_arguments += cc.get_supported_arguments('/Zc:preprocessor', '/experimental:c11atomics')
+  add_project_link_arguments('/STACK:8388608', language: 'c')
+elif is_windows
+  # msvcrt.dll's printf() and strtod() are older than C99. Programs get the stack that Linux gives.
+  system_arguments = ['-D__USE_MINGW_ANSI_STDIO=1']
+  add_project_link_arguments('-static-libgcc', '-Wl,--stack,8388608', language: 'c')
+endif
 add_project_arguments(
-  '-D_XOPEN_SOURCE=700',
-  '-D_FILE_OFFSET_BITS=64',
+  system_arguments,
   '-DCL_TARGET_OPENCL_VERSION=120',
   cc.get_supported_arguments(
     '-Wshadow',
@@ -31,7 +41,7 @@ rpath_origin = is_macos ? '@loader_path' : '$ORIGIN'
 
 public_include = include_directories('include')
 math = cc.find_library('m', required: false)
-threads = dependency('threads')
+threads = is_windows ? declare_dependency() : dependency('threads') # That would be winpthreads.
 
 # The loader is opened at run time. Only tests and examples with OpenCL calls of their own link it.
 opencl_headers = dependency('OpenCL-Headers', required: false).partial_dependency(compile_args: true)

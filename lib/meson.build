@@ -8,6 +8,21 @@ subdir('device')
 subdir('runtime')
 subdir('ops')
 
+# A DLL takes its exports from a list. With __declspec(dllexport) its objects could not make the
+# archive too, since a program that links them would export the same names.
+addon_names = ['io', 'job', 'gl', 'mpi']
+core_headers = ['voxslab', 'chain', 'geometry', 'measure', 'opencl', 'ops', 'points', 'ranks']
+exports = {}
+foreach name : is_windows ? ['core'] + addon_names : []
+  headers = []
+  foreach header : name == 'core' ? core_headers : [name]
+    headers += files('../include/voxslab' / header + '.h')
+  endforeach
+  command = [find_program('list_exports.py'), '@OUTPUT@', '@INPUT@']
+  list = custom_target(input: headers, output: name + '.def', command: command)
+  exports += {name: {'vs_module_defs': list}}
+endforeach
+
 libvoxslab = both_libraries(
   'voxslab',
   core_sources,
@@ -18,6 +33,7 @@ libvoxslab = both_libraries(
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
+  kwargs: exports.get('core', {}),
 )
 voxslab_dep = declare_dependency(link_with: libvoxslab, include_directories: public_include)
 
@@ -43,8 +59,6 @@ meson.override_dependency('voxslab', voxslab_static_dep, static: true)
 #   public:  those that its header needs too, if any
 #   addons:  the earlier add-ons that it calls, if any
 # It becomes the library voxslab-NAME, and voxslab_NAME_dep for the rest of this build.
-addon_names = ['io', 'job', 'gl', 'mpi']
-
 built_addons = []
 absent_headers = []
 static_addon_deps = {}
@@ -77,6 +91,7 @@ foreach name : addon_names
       version: meson.project_version(),
       install: true,
       install_rpath: rpath_origin,
+      kwargs: exports.get(name, {}),
     )
     addon_objects += {name: shared.extract_all_objects(recursive: false)}
     addon_private += {name: private}

@@ -21,7 +21,7 @@ foreach name : ['voxslab-config.cmake', 'voxslab-config-version.cmake']
 endforeach
 
 # These come from the program's own help, so it has to run here. A sanitized one is not installed.
-if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
+if meson.can_run_host_binaries() and not is_windows and get_option('b_sanitize') == 'none'
   custom_target(
     'manuals',
     output: ['voxslab.1', 'voxslab', '_voxslab'],

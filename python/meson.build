@@ -1,5 +1,5 @@
 # The package is assembled in the build folder, so PYTHONPATH=build/python imports it.
-if 'io' not in built_addons
+if 'io' not in built_addons or is_windows
   subdir_done()
 endif
 

@@ -107,7 +107,7 @@ def private_header_fault(source: Path, header: Path) -> str | None:
 
 def public_header_fault(source: Path, name: str) -> str | None:
     own, stem = part_of(source), Path(name).stem
-    if not PORTABLE_HEADER.fullmatch(name) and not source.match("lib/support/os_*.c"):
+    if not PORTABLE_HEADER.fullmatch(name) and not source.match("lib/support/os_*.[ch]"):
         return "but only lib/support/os_*.c may include the operating system's headers"
     if own in WITHOUT_OPENCL and re.match(r"(Open)?CL/|voxslab/opencl\.h", name):
         return f"but lib/{own} works without OpenCL"

@@ -20,7 +20,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+/* On Windows the same declarations serve the DLLs and the static libraries. */
+#if defined(__GNUC__) && !defined(_WIN32)
 #define VXS_API __attribute__((visibility("default")))
 #else
 #define VXS_API

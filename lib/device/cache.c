@@ -5,6 +5,7 @@
 
 #include "support/atomic_file.h"
 #include "support/checked.h"
+#include "support/os.h"
 
 enum {
     DEFAULT_MAX_BYTES = 256 << 20,
@@ -44,13 +45,16 @@ vxs_status vxs_cache_open(const vxs_context_desc *desc, const vxs_device_info *d
     *cache = (vxs_cache){.identity = identify(device),
                          .logger = {desc->log, desc->log_user, NULL},
                          .max_bytes = desc->max_cache ? desc->max_cache : DEFAULT_MAX_BYTES};
+    vxs_text variable = {0};
     const char *folder = desc->cache_dir;
     if (!folder || !*folder)
-        folder = getenv("VOXSLAB_CACHE_DIR");
-    if (!folder || !*folder)
+        folder = vxs_environment("VOXSLAB_CACHE_DIR", &variable);
+    cache->folder.failed = variable.failed;
+    if (!*folder)
         vxs_path_user_cache("voxslab", &cache->folder);
     else if (strcmp(folder, "off") != 0)
         vxs_path_absolute(folder, &cache->folder);
+    vxs_text_free(&variable);
     return vxs_text_status(&cache->folder);
 }
 

@@ -80,8 +80,14 @@ static void add_vendors(survey *s)
 
 size_t vxs_icd_check(size_t platforms, vxs_text *notes)
 {
+#ifdef _WIN32
+    const bool has_vendor_files = false; // Anybody may create such a folder there.
+#else
+    const bool has_vendor_files = true;
+#endif
     survey counted = {0};
-    add_vendors(&counted);
+    if (has_vendor_files)
+        add_vendors(&counted);
     if (counted.count > platforms)
         add_vendors(&(survey){.notes = notes});
     return counted.count;

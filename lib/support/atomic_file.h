@@ -15,7 +15,8 @@ typedef struct vxs_atomic_file {
 } vxs_atomic_file;
 
 // Keeps `path`. Refuses a disk with fewer than `bytes` free, and what writing to `path` would not
-// replace: a folder, a device or a read-only file. Needs discarding also on failure.
+// replace: a folder, a device, a read-only file, or on Windows one that another program holds.
+// Needs discarding also on failure.
 vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint64_t bytes);
 
 // As vxs_file_write_at(), but faster for a large file whose `bytes` were about right.

@@ -3,7 +3,9 @@
 
 #include <voxslab/voxslab.h>
 
-#if defined(__GNUC__)
+#if defined(__MINGW32__) && !defined(__clang__) // There "printf" is that of msvcrt.dll.
+#define VXS_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#elif defined(__GNUC__)
 #define VXS_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #else
 #define VXS_PRINTF(format_at, first_at)

@@ -21,7 +21,22 @@ vxs_status vxs_os_check(vxs_os_error error, const char *path, const char *action
 
 // Paths -------------------------------------------------------------------------------------------
 
+// A path is UTF-8 on Windows. Every system takes '/' between folders, so that is what we write.
+#ifdef _WIN32
+#define VXS_PATH_SEPARATORS "/\\"
+#define VXS_PATH_LIST_SEPARATOR ';'
+#define VXS_PATH_HAS_DRIVES true
+#else
+#define VXS_PATH_SEPARATORS "/"
 #define VXS_PATH_LIST_SEPARATOR ':'
+#define VXS_PATH_HAS_DRIVES false
+#endif
+
+// The length of the drive and the separators that `path` starts with; 0 if it is relative.
+size_t vxs_path_root_length(const char *path);
+
+// Whether `path` is relative and has no step "..", so that it stays below its folder.
+bool vxs_path_stays_below(const char *path);
 
 // The part of `path` after its last folder.
 const char *vxs_path_name(const char *path);
@@ -35,6 +50,11 @@ void vxs_path_beside(const char *file, const char *name, vxs_text *path); // `na
 void vxs_path_absolute(const char *path, vxs_text *absolute);             // Links stay as they are.
 void vxs_path_resolve(const char *path, vxs_text *resolved); // Without links, unless it is missing.
 void vxs_path_user_cache(const char *name, vxs_text *path);  // Nothing if the user has no cache.
+
+// These append text to compare, which need not be a path. The first is the same for names that
+// differ in letter case, where the system ignores that. The second also drops "." and ".." steps.
+void vxs_path_fold_case(const char *path, vxs_text *folded);
+void vxs_path_normalise(const char *path, vxs_text *normal);
 
 typedef enum vxs_path_kind {
     VXS_PATH_MISSING,
@@ -88,7 +108,8 @@ typedef struct vxs_file {
 // Opens a regular file for reading. Like the two below, needs closing also on failure.
 vxs_status vxs_file_open(vxs_file *file, const char *name, const char *path, uint64_t *bytes);
 
-// Opens a file that goes away when it is closed: in the folder of `name`, or else in $TMPDIR.
+// Opens a file that goes away when it is closed: in the folder of `name`, or else in the
+// temporary folder.
 vxs_status vxs_file_open_scratch(vxs_file *file, const char *name, bool is_beside);
 
 // Opens or creates `path` for reading and writing, and locks it until it is closed. Its holder may

@@ -1,5 +1,5 @@
-// Threads, time and memory. This header, number.h, file.h, atomic_file.h, library.h and process.h
-// are all that a port to another system implements; the files os_posix*.c do so for POSIX.
+// Threads, time, memory and the environment. For each system, the files os_SYSTEM*.c implement this
+// header, library.h, process.h, os_file.h, and what the shared files leave of file.h and number.h.
 #pragma once
 
 #include <stdbool.h>
@@ -28,7 +28,14 @@ void vxs_semaphore_wait(vxs_semaphore *semaphore);
 // calls it now.
 typedef struct vxs_thread vxs_thread;
 vxs_thread *vxs_thread_create(void (*run)(void *user), void *user);
-vxs_thread *vxs_thread_start(void (*run)(void *user), void *user);
+
+static inline vxs_thread *vxs_thread_start(void (*run)(void *user), void *user)
+{
+    vxs_thread *thread = vxs_thread_create(run, user);
+    if (!thread)
+        run(user);
+    return thread;
+}
 
 // Waits for `*thread` unless that is NULL, which it is afterwards.
 void vxs_thread_join(vxs_thread **thread);
@@ -42,6 +49,9 @@ bool vxs_thread_string_replace(char *string);
 
 // A monotonic clock.
 double vxs_seconds(void);
+
+// Appends a variable, in UTF-8 on Windows, and returns the whole text. One that is not set is "".
+const char *vxs_environment(const char *name, vxs_text *value);
 
 // At least 1.
 uint32_t vxs_core_count(void);

@@ -129,14 +129,6 @@ vxs_thread *vxs_thread_create(void (*run)(void *user), void *user)
     return NULL;
 }
 
-vxs_thread *vxs_thread_start(void (*run)(void *user), void *user)
-{
-    vxs_thread *thread = vxs_thread_create(run, user);
-    if (!thread)
-        run(user);
-    return thread;
-}
-
 void vxs_thread_join(vxs_thread **thread)
 {
     if (*thread)
@@ -183,6 +175,13 @@ uint32_t vxs_core_count(void)
 {
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
     return cores > 0 ? (uint32_t)cores : 1;
+}
+
+const char *vxs_environment(const char *name, vxs_text *value)
+{
+    const char *found = getenv(name);
+    vxs_text_add(value, found ? found : "");
+    return vxs_text_string(value);
 }
 
 double vxs_seconds(void)

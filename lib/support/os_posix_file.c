@@ -1,6 +1,6 @@
 #define _GNU_SOURCE      // NOLINT(*-reserved-identifier,cert-*): for F_OFD_SETLK.
 #define _DARWIN_C_SOURCE // NOLINT(*-reserved-identifier,cert-*)
-#include "support/file.h"
+#include "support/os_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -23,28 +23,11 @@ static vxs_os_error error_of(int result)
     return result < 0 ? errno : 0;
 }
 
-bool vxs_os_error_is_missing(vxs_os_error error)
-{
-    return error == ENOENT || error == ENOTDIR;
-}
-
-bool vxs_os_error_is_present(vxs_os_error error)
-{
-    return error == EEXIST;
-}
-
 // Paths -------------------------------------------------------------------------------------------
 
-const char *vxs_path_name(const char *path)
+void vxs_path_fold_case(const char *path, vxs_text *folded)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-void vxs_path_beside(const char *file, const char *name, vxs_text *path)
-{
-    vxs_text_append(path, file, name[0] == '/' ? 0 : (size_t)(vxs_path_name(file) - file));
-    vxs_text_add(path, name);
+    vxs_text_add(folded, path);
 }
 
 void vxs_path_absolute(const char *path, vxs_text *absolute)
@@ -103,41 +86,59 @@ uint64_t vxs_path_free_bytes(const char *path)
 
 // Open files --------------------------------------------------------------------------------------
 
-static vxs_os_error adopt(vxs_file *file, const char *name, int descriptor)
+static vxs_os_error adopt(vxs_file *file, int descriptor)
 {
-    *file = (vxs_file){name, descriptor >= 0, descriptor};
+    file->is_open = descriptor >= 0;
+    file->handle = descriptor;
     return error_of(descriptor);
 }
 
-vxs_status vxs_file_open(vxs_file *file, const char *name, const char *path, uint64_t *bytes)
+vxs_os_error vxs_os_open_stream(vxs_file *file, const char *path)
+{
+    return adopt(file, open(path, O_RDONLY | O_CLOEXEC));
+}
+
+vxs_os_error vxs_os_open_regular(vxs_file *file, const char *path, uint64_t *bytes)
 {
     struct stat facts;
-    if (adopt(file, name, open(path, READ_FLAGS)) || fstat((int)file->handle, &facts) != 0)
-        return vxs_os_check(errno, name, "open");
+    if (adopt(file, open(path, READ_FLAGS)) || fstat((int)file->handle, &facts) != 0)
+        return errno;
     *bytes = (uint64_t)facts.st_size;
     const vxs_os_error refusal = S_ISDIR(facts.st_mode) ? VXS_OS_IS_FOLDER : VXS_OS_IS_SPECIAL;
-    return vxs_os_check(S_ISREG(facts.st_mode) ? 0 : refusal, name, "open");
+    return S_ISREG(facts.st_mode) ? 0 : refusal;
+}
+
+vxs_os_error vxs_os_open_private(vxs_file *file, const char *path, uint64_t *bytes)
+{
+    struct stat facts;
+    if (adopt(file, open(path, READ_FLAGS | O_NOFOLLOW)) || fstat((int)file->handle, &facts) != 0)
+        return errno;
+    *bytes = (uint64_t)facts.st_size;
+    const bool is_private = S_ISREG(facts.st_mode) &&
+                            (facts.st_uid == geteuid() || facts.st_uid == 0) &&
+                            !(facts.st_mode & (S_IWGRP | S_IWOTH));
+    return is_private ? 0 : EPERM;
 }
 
 // tmpfile() would ignore $TMPDIR, and /tmp may be small or in memory.
-vxs_status vxs_file_open_scratch(vxs_file *file, const char *name, bool is_beside)
+const char *vxs_os_scratch_folder(vxs_text *folder)
+{
+    const char *chosen = getenv("TMPDIR");
+    vxs_text_add(folder, chosen && *chosen ? chosen : "/tmp");
+    return "$TMPDIR";
+}
+
+vxs_os_error vxs_os_open_scratch(vxs_file *file, const char *prefix)
 {
     vxs_text path = {0};
-    const char *folder = getenv("TMPDIR");
-    if (is_beside)
-        vxs_path_beside(name, ".voxslab-XXXXXX", &path);
-    else
-        vxs_path_join(folder && *folder ? folder : "/tmp", "voxslab-XXXXXX", &path);
-    *file = (vxs_file){0};
-    const vxs_os_error error = path.failed ? ENOMEM : adopt(file, name, mkstemp(path.data));
+    vxs_text_format(&path, "%sXXXXXX", prefix);
+    const vxs_os_error error = path.failed ? ENOMEM : adopt(file, mkstemp(path.data));
     if (!error) {
         unlink(path.data);
         (void)fcntl((int)file->handle, F_SETFD, FD_CLOEXEC);
     }
     vxs_text_free(&path);
-    return vxs_os_check(error, name,
-                        is_beside ? "create a scratch file in its folder"
-                                  : "create a scratch file in $TMPDIR");
+    return error;
 }
 
 vxs_os_error vxs_file_open_locked(vxs_file *file, const char *path)
@@ -147,7 +148,8 @@ vxs_os_error vxs_file_open_locked(vxs_file *file, const char *path)
 #else
     const int command = F_SETLK;
 #endif
-    if (adopt(file, path, open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)))
+    file->name = path;
+    if (adopt(file, open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)))
         return errno;
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     const vxs_os_error error = error_of(fcntl((int)file->handle, command, &whole));
@@ -160,57 +162,28 @@ vxs_os_error vxs_file_open_locked(vxs_file *file, const char *path)
     return VXS_OS_IS_LOCKED;
 }
 
-vxs_status vxs_file_read_at(const vxs_file *file, uint64_t offset, void *bytes, size_t size,
-                            size_t *got)
+vxs_os_error vxs_os_read(const vxs_file *file, uint64_t offset, void *bytes, size_t size,
+                         size_t *moved)
 {
-    for (*got = 0; *got < size;) {
-        const ssize_t count = pread((int)file->handle, (char *)bytes + *got,
-                                    vxs_min(size - *got, MAX_TRANSFER), (off_t)(offset + *got));
-        if (count == 0)
-            break;
-        if (count > 0)
-            *got += (size_t)count;
-        else if (errno != EINTR)
-            return vxs_os_check(errno, file->name, "read");
-    }
-    return VXS_OK;
+    size = vxs_min(size, MAX_TRANSFER);
+    ssize_t count;
+    do
+        count = offset == VXS_OS_NEXT_BYTES ? read((int)file->handle, bytes, size)
+                                            : pread((int)file->handle, bytes, size, (off_t)offset);
+    while (count < 0 && errno == EINTR);
+    *moved = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? errno : 0;
 }
 
-static vxs_os_error read_rest(const vxs_file *file, uint64_t limit, vxs_text *content)
+vxs_os_error vxs_os_write(const vxs_file *file, uint64_t offset, const void *bytes, size_t size,
+                          size_t *moved)
 {
-    char block[16384];
-    for (uint64_t total = 0; total <= limit;) {
-        const ssize_t count = read((int)file->handle, block, sizeof block);
-        if (count < 0 && errno == EINTR)
-            continue;
-        if (count < 0)
-            return errno;
-        total += (size_t)count;
-        vxs_text_append(content, block, (size_t)count);
-        if (count == 0 || content->failed)
-            return content->failed ? ENOMEM : 0;
-    }
-    return EFBIG;
-}
-
-vxs_status vxs_file_read_all(const vxs_file *file, uint64_t limit, vxs_text *content)
-{
-    const vxs_os_error error =
-        lseek((int)file->handle, 0, SEEK_SET) < 0 ? errno : read_rest(file, limit, content);
-    return vxs_os_check(error, file->name, "read");
-}
-
-vxs_os_error vxs_file_put(const vxs_file *file, uint64_t offset, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = pwrite((int)file->handle, (const char *)bytes + done,
-                                     vxs_min(size - done, MAX_TRANSFER), (off_t)(offset + done));
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return count == 0 ? ENOSPC : errno;
-    }
-    return 0;
+    ssize_t count;
+    do
+        count = pwrite((int)file->handle, bytes, vxs_min(size, MAX_TRANSFER), (off_t)offset);
+    while (count < 0 && errno == EINTR);
+    *moved = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? errno : 0;
 }
 
 vxs_os_error vxs_file_clear(const vxs_file *file)
@@ -240,40 +213,7 @@ vxs_os_error vxs_file_close(vxs_file *file)
 vxs_os_error vxs_path_sync(const char *path)
 {
     vxs_file file;
-    const vxs_os_error error =
-        adopt(&file, path, open(path, READ_FLAGS)) ? errno : vxs_file_sync(&file);
-    vxs_file_close(&file);
-    return error;
-}
-
-vxs_status vxs_file_read(const char *path, size_t limit, vxs_text *content)
-{
-    vxs_file file;
-    const bool opens = !adopt(&file, path, open(path, O_RDONLY | O_CLOEXEC));
-    const vxs_os_error error = opens ? read_rest(&file, limit, content) : errno;
-    vxs_file_close(&file);
-    VXS_TRY(vxs_text_status(content));
-    if (error == EFBIG)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "'%s' is larger than the limit of %s", path,
-                        vxs_bytes_text(limit).text);
-    if (error)
-        return vxs_fail(error == ENOENT ? VXS_ERR_NOT_FOUND : VXS_ERR_IO, "cannot %s '%s': %s",
-                        opens ? "read" : "open", path, vxs_os_error_text(error).text);
-    return VXS_OK;
-}
-
-vxs_os_error vxs_private_file_read(const char *path, uint64_t limit, vxs_text *content)
-{
-    vxs_file file;
-    if (adopt(&file, path, open(path, READ_FLAGS | O_NOFOLLOW)))
-        return errno;
-    struct stat facts;
-    const bool is_private = fstat((int)file.handle, &facts) == 0 && S_ISREG(facts.st_mode) &&
-                            (facts.st_uid == geteuid() || facts.st_uid == 0) &&
-                            !(facts.st_mode & (S_IWGRP | S_IWOTH));
-    const vxs_os_error error = !is_private                       ? EPERM
-                               : (uint64_t)facts.st_size > limit ? EFBIG
-                                                                 : read_rest(&file, limit, content);
+    const vxs_os_error error = adopt(&file, open(path, READ_FLAGS)) ? errno : vxs_file_sync(&file);
     vxs_file_close(&file);
     return error;
 }
@@ -305,48 +245,24 @@ vxs_os_error vxs_folder_remove(const char *path)
     return error_of(rmdir(path));
 }
 
-vxs_os_error vxs_private_folder_create(const char *path)
+vxs_os_error vxs_os_private_folder_create(const char *path)
 {
-    if (vxs_path_kind_of(path) != VXS_PATH_FOLDER) {
-        char *parent = vxs_string_copy(path);
-        for (char *slash = parent; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-            *slash = '\0';
-            mkdir(parent, S_IRWXU); // A failure shows at the last folder.
-        }
-        free(parent);
-        if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
-            return errno;
-        if (vxs_path_kind_of(path) != VXS_PATH_FOLDER)
-            return ENOTDIR;
-    }
+    return error_of(mkdir(path, S_IRWXU));
+}
+
+vxs_os_error vxs_os_folder_check(const char *path)
+{
     return error_of(faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS));
 }
 
-// alphasort() would follow the locale.
-static int in_byte_order(const struct dirent **a, const struct dirent **b)
+vxs_os_error vxs_os_folder_names(const char *folder, vxs_text *names)
 {
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-vxs_os_error vxs_folder_list(const char *folder, bool (*is_wanted)(const char *name),
-                             vxs_path_list *list)
-{
-    *list = (vxs_path_list){0};
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, NULL, in_byte_order);
-    if (count < 0)
+    DIR *entries = opendir(folder);
+    if (!entries)
         return errno;
-    list->paths = (char **)calloc((size_t)count + 1, sizeof(char *));
-    bool has_memory = list->paths != NULL;
-    for (int i = 0; i < count; i++) {
-        if (has_memory && is_wanted(entries[i]->d_name)) {
-            vxs_text path = {0};
-            vxs_path_join(folder, entries[i]->d_name, &path);
-            list->paths[list->count++] = path.data;
-            has_memory = !path.failed;
-        }
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return has_memory ? 0 : ENOMEM;
+    for (const struct dirent *entry; errno = 0, (entry = readdir(entries));)
+        vxs_text_append(names, entry->d_name, strlen(entry->d_name) + 1);
+    const vxs_os_error error = errno;
+    closedir(entries);
+    return error;
 }

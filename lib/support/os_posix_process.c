@@ -42,6 +42,13 @@ void vxs_process_start(void)
     }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): Windows sets them.
+bool vxs_process_arguments(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    return true;
+}
+
 static void note_signal(int number)
 {
     const long long milliseconds = 1 + (long long)(1000 * vxs_seconds());

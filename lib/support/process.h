@@ -5,10 +5,15 @@
 
 // Makes a write past the limit on the size of files fail, as one to a full disk does, and notes
 // which signals are ignored. Call it before a driver is loaded, which may install handlers.
+// On Windows it makes stdout and stderr carry bytes as they are, and the console show UTF-8.
 void vxs_process_start(void);
+
+// Replaces the arguments of main() by ones in UTF-8, on Windows. False if memory runs out.
+bool vxs_process_arguments(int *argc, char ***argv);
 
 // Turns the signals that would end the process into a request to stop. SIGINT or SIGTERM as a
 // second request ends it at once. Any other stays ignored if it was, as SIGHUP is under nohup.
+// On Windows Ctrl-C is SIGINT, Ctrl-Break is SIGBREAK, and closing the console is SIGTERM.
 void vxs_process_catch_stop(void);
 
 // The number of the signal that asked, or 0.

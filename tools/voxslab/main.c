@@ -74,6 +74,8 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     vxs_process_start();
+    if (!vxs_process_arguments(&argc, &argv))
+        return fail_memory();
     const int status = ranks_run(dispatch, argc, argv);
     if ((fflush(stdout) == 0 && !ferror(stdout)) || status > EXIT_BY_SIGNAL)
         return status;

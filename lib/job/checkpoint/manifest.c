@@ -51,7 +51,7 @@ bool vxs_manifest_is_stored_path(const char *path)
     if (strncmp(path, prefix, strlen(prefix)) != 0 || strlen(path) >= STORED_PATH_SIZE)
         return false;
     const char *slash = path + strlen(prefix) + strspn(path + strlen(prefix), "0123456789.");
-    return *slash == '/' && slash[1] && slash[1] != '.' && !strchr(slash + 1, '/');
+    return *slash == '/' && slash[1] && slash[1] != '.' && !strpbrk(slash + 1, "/\\:");
 }
 
 // Words -------------------------------------------------------------------------------------------

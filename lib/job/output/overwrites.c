@@ -14,11 +14,22 @@ static vxs_path_facts describe_folder(const char *path)
     return facts;
 }
 
+static bool have_same_name(const char *a, const char *b)
+{
+    vxs_text first = {0}, second = {0};
+    vxs_path_fold_case(vxs_path_name(a), &first);
+    vxs_path_fold_case(vxs_path_name(b), &second);
+    const bool is_same = strcmp(vxs_text_string(&first), vxs_text_string(&second)) == 0;
+    vxs_text_free(&first);
+    vxs_text_free(&second);
+    return is_same;
+}
+
 // The files need not exist yet, so their folders are compared.
 bool vxs_job_is_same_file(const char *a, const char *b)
 {
     const vxs_path_facts folder_a = describe_folder(a), folder_b = describe_folder(b);
-    return strcmp(vxs_path_name(a), vxs_path_name(b)) == 0 && folder_a.kind == VXS_PATH_FOLDER &&
+    return have_same_name(a, b) && folder_a.kind == VXS_PATH_FOLDER &&
            memcmp(folder_a.identity, folder_b.identity, sizeof folder_a.identity) == 0;
 }
 

@@ -6,22 +6,7 @@
 static vxs_status identify(vxs_symbols *symbols, const char *path, vxs_symbol **out)
 {
     vxs_text steps = {0};
-    size_t removable = 0;
-    vxs_text_add(&steps, *path == '/' ? "/" : "");
-    while (*(path += strspn(path, "/")) && !steps.failed) {
-        const size_t length = strcspn(path, "/");
-        const bool goes_up = length == 2 && path[0] == '.' && path[1] == '.';
-        if (goes_up && removable > 0) {
-            while (steps.data[--steps.length] != '/')
-                continue;
-            removable--;
-        } else if (length != 1 || path[0] != '.') {
-            vxs_text_add(&steps, "/");
-            vxs_text_append(&steps, path, length);
-            removable += !goes_up;
-        }
-        path += length;
-    }
+    vxs_path_normalise(path, &steps);
     return vxs_intern_text(symbols, &steps, out);
 }
 
@@ -70,7 +55,8 @@ static vxs_status resolve(const vxs_file_stack *stack, const vxs_token *name, vx
 {
     const char *includer = stack->files[stack->depth - 1].path, *written = vxs_spelling(name) + 1;
     const size_t length = name->symbol->length - 2;
-    const size_t folder = *written == '/' ? 0 : (size_t)(vxs_path_name(includer) - includer);
+    const size_t folder =
+        vxs_path_root_length(written) > 0 ? 0 : (size_t)(vxs_path_name(includer) - includer);
     if (length == 0 || folder + length > VXS_MAX_PATH_BYTES)
         return vxs_fail_at(name, "an included file's path has 1 to %d bytes", VXS_MAX_PATH_BYTES);
     vxs_text path = {0};
@@ -85,7 +71,8 @@ static const char *doubt_about(const vxs_symbol *name)
     for (size_t at = 0, length; at < name->length; at += length)
         if (!(length = vxs_utf8_length(name->text + at, name->length - at)))
             return "; the name is not UTF-8, so save this file as UTF-8";
-    return strchr(name->text, '\\') ? "; write / between folders" : "";
+    const bool is_foreign = strchr(name->text, '\\') && !strchr(VXS_PATH_SEPARATORS, '\\');
+    return is_foreign ? "; write / between folders" : "";
 }
 
 vxs_status vxs_files_include(vxs_file_stack *stack, const vxs_token *name)

@@ -12,7 +12,7 @@ enum { MAX_METADATA_SIZE = 256 << 20 };
 // A file must not make us read whatever it likes.
 static vxs_status check_name(const vxs_reader *reader, const char *name)
 {
-    if (*name && name[0] != '/' && strncmp(name, "../", 3) != 0 && !strstr(name, "/../"))
+    if (*name && vxs_path_stays_below(name))
         return VXS_OK;
     return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                        "its OME-XML names \"%.200s\", which is not in its folder", name);

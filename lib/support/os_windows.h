@@ -1,0 +1,60 @@
+// What the files os_windows*.c share. Include it before any header of the system.
+#pragma once
+
+#ifndef _WIN32_WINNT
+#define _WIN32_WINNT 0x0A00 // Windows 10.
+#endif
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+#include "support/file.h"
+
+enum { VXS_MOST_WIDE_CHARACTERS = 32768 }; // Of a path or a variable, with its NUL.
+
+// For GetLastError(). The functions below that return NULL or INVALID_HANDLE_VALUE have set it.
+vxs_os_error vxs_windows_error(void);
+vxs_os_error vxs_windows_error_of(DWORD code);
+
+static inline vxs_os_error vxs_windows_check(BOOL is_done)
+{
+    return is_done ? 0 : vxs_windows_error();
+}
+
+// free() that keeps GetLastError().
+void vxs_windows_free(void *memory);
+
+// Between UTF-8 and UTF-16. The first result is to be freed; the second is appended.
+wchar_t *vxs_windows_wide(const char *text);
+void vxs_windows_narrow(const wchar_t *wide, vxs_text *text);
+
+// The form \\?\C:\..., which may pass 260 characters; or \\.\NAME for a device. To be freed.
+wchar_t *vxs_windows_path(const char *path);
+
+// As POSIX does, we let others read, write, rename and remove what we have open.
+enum { VXS_SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
+
+typedef struct vxs_windows_opening {
+    DWORD access, flags;
+    DWORD creation; // Default: OPEN_EXISTING.
+    DWORD unshared; // What others may not do meanwhile.
+    SECURITY_DESCRIPTOR *security;
+} vxs_windows_opening;
+
+// Leaves the name of `file` alone.
+vxs_os_error vxs_windows_open(vxs_file *file, const char *path, vxs_windows_opening how);
+
+static inline HANDLE vxs_windows_handle(const vxs_file *file)
+{
+    return (HANDLE)file->handle; // NOLINT(performance-no-int-to-ptr)
+}
+
+// Whether `path` was a read-only file and is so no longer. Windows removes or replaces no such
+// file.
+bool vxs_windows_make_writable(const wchar_t *path);
+
+// Descriptors to be freed, or NULL: one that admits this user alone, and that of an existing file.
+SECURITY_DESCRIPTOR *vxs_windows_private_security(void);
+SECURITY_DESCRIPTOR *vxs_windows_security_of(const char *path);
+
+// Whether only this user, the administrators and the system can have written it.
+bool vxs_windows_is_private(HANDLE file);
