@@ -1,12 +1,8 @@
 #include "command.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum { MAX_ARGUMENTS = 64, PATH_SIZE = 4096 };
 
@@ -39,8 +35,9 @@ static void keep_output(char *out, char *err)
 static void end_commands(void *unused)
 {
     (void)unused;
-    if (background && kill(background, SIGKILL) == 0)
-        wait_for(background);
+    if (background)
+        kill_program(background);
+    wait_for(background);
     background = 0;
     keep_output(NULL, NULL);
 }
@@ -98,12 +95,10 @@ outcome voxslab_end(void)
 
 outcome voxslab_on_terminal(const char *arguments)
 {
-    const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
-    assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
-    assert_int_equal(ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_row = 24, .ws_col = 60}), 0);
-    set_variable("TERM", "xterm");
-    const pid_t child = start(arguments, out_file, ptsname(terminal));
-    char *err = read_stream(fdopen(terminal, "rb"), NULL); // Ends when the program closes it.
+    const char *path;
+    FILE *terminal = open_terminal(60, &path);
+    const pid_t child = start(arguments, out_file, path);
+    char *err = read_stream(terminal, NULL);
     const int status = wait_for(child);
     keep_output(read_file(out_file, NULL), without_mesa_warning(err));
     return (outcome){status, last_out, last_err};

@@ -7,10 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <sys/types.h>
 
 #include <cmocka.h>
 #include <voxslab/voxslab.h>
+
+#include "system.h"
 
 // The test runs in an empty folder. All that these helpers make for it is removed when it ends,
 // however it ends. A teardown of one's own calls clean_up() last.
@@ -23,9 +24,14 @@ void at_test_end(void (*undo)(void *what), void *what);
 
 // Zeros, which last until after those calls.
 void *test_memory(size_t bytes);
+char *test_text(const char *format, ...) CMOCKA_PRINTF_ATTRIBUTE(1, 2); // Lasts as long.
 
 // Skips the test. run_tap.py puts the reason in its TAP line.
 void skip_because(const char *reason);
+void skip_on_windows(const char *reason);
+
+// The same series in each run, on every system.
+uint32_t random_below(uint64_t *seed, uint32_t count);
 
 void assert_contains(const char *text, const char *part);
 
@@ -53,24 +59,31 @@ char *read_stream(FILE *stream, size_t *size); // Closes it.
 // The first `capacity` bytes at most. Returns their number.
 size_t read_bytes(const char *path, void *bytes, size_t capacity);
 
-size_t count_files(void); // In the test's folder.
+// Writes over a part of a file, or past its end.
+void overwrite(const char *path, uint64_t at, const void *bytes, size_t size);
+
 void assert_same_file(const char *path, const char *model);
+
+// Folders ----------------------------------------------------------------------------------------
+
+size_t count_files(void); // In the test's folder.
+
+// What a shell would make of a pattern with `*` in the test's folder. The paths are absolute.
+typedef struct path_list {
+    size_t count;
+    const char *paths[16];
+} path_list;
+const path_list *matches(const char *pattern);
+
+// Each takes a file, or a folder with all that is in it. The copy is in the test's folder.
+void copy_tree(const char *from, const char *name);
+void remove_tree(const char *path);
+void assert_same_tree(const char *path, const char *model);
 
 // Processes --------------------------------------------------------------------------------------
 
 // Sets an environment variable, or with NULL removes it, until the test ends.
 void set_variable(const char *name, const char *value);
 
-// Until the test ends, child processes see only these OpenCL drivers of /etc/OpenCL/vendors, such
-// as "pocl", and have no default device. The list ends with NULL.
-void choose_drivers(const char *const names[]);
-
-// Starts a program of the path. Its output goes to those files, or where one is NULL to ours.
-// Returns 0 if there is no such program.
-pid_t start_program(const char *const argv[], const char *out_path, const char *err_path);
-
-// The exit status as a shell gives it: 128 plus a signal's number, or 127 for a `child` of 0.
-int wait_for(pid_t child);
-
-// Both. True if it succeeded.
+// Starts it and waits. True if it succeeded.
 bool run_program(const char *const argv[]);

@@ -1,54 +1,36 @@
 #include "common.h"
 
-#include <dirent.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 // A test works in the subfolder "work", so that helpers can keep files beside it, uncounted.
-static char *parent, *work;
-
-static char *join(const char *folder, const char *name)
-{
-    const size_t capacity = strlen(folder) + strlen(name) + 2;
-    char *path = test_memory(capacity);
-    snprintf(path, capacity, "%s/%s", folder, name);
-    return path;
-}
-
-static int remove_entry(const char *path, const struct stat *entry, int kind, struct FTW *place)
-{
-    (void)entry, (void)kind, (void)place;
-    return remove(path);
-}
+static const char *parent, *work;
 
 static void leave_folder(void *unused)
 {
     (void)unused;
     work = NULL;
-    assert_int_equal(chdir("/"), 0);
-    assert_int_equal(nftw(parent, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    change_folder("/");
+    remove_tree(parent);
 }
 
 int enter_folder(void **state)
 {
     (void)state;
-    const char *temporary = getenv("TMPDIR");
-    parent = join(temporary ? temporary : "/tmp", "voxslab-test-XXXXXX");
-    assert_non_null(mkdtemp(parent));
+    parent = make_temporary_folder();
     at_test_end(leave_folder, NULL);
-    work = join(parent, "work");
-    return mkdir(work, 0700) == 0 ? chdir(work) : -1;
+    work = test_text("%s/work", parent);
+    make_folder(work);
+    change_folder(work);
+    return 0;
 }
 
 const char *temp_path(const char *name)
 {
     if (!work)
         assert_int_equal(enter_folder(NULL), 0);
-    return join(work, name);
+    return test_text("%s/%s", work, name);
 }
 
 const char *write_bytes(const char *name, const void *bytes, size_t size)
@@ -56,10 +38,11 @@ const char *write_bytes(const char *name, const void *bytes, size_t size)
     char *path = (char *)temp_path(name);
     for (char *slash = path + strlen(work); (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path, 0700); // A failure shows when the file is opened.
+        if (!facts_of(path).exists)
+            make_folder(path);
         *slash = '/';
     }
-    FILE *file = fopen(path, "wb");
+    FILE *file = open_file(path, "wb");
     assert_non_null(file);
     assert_int_equal(fwrite(bytes, 1, size, file), size);
     assert_int_equal(fclose(file), 0);
@@ -74,13 +57,16 @@ const char *write_file(const char *name, const char *text)
 char *read_stream(FILE *stream, size_t *size)
 {
     assert_non_null(stream);
-    char *text = NULL, block[4096];
+    char *text = NULL;
     size_t length = 0;
-    FILE *copy = open_memstream(&text, &length);
-    assert_non_null(copy);
-    while (!feof(stream) && !ferror(stream))
-        fwrite(block, 1, fread(block, 1, sizeof block, stream), copy);
-    fclose(copy);
+    for (size_t capacity = 4096; !text || length == capacity / 2; capacity *= 2) {
+        char *larger = realloc(text, capacity + 1);
+        if (!larger)
+            abort();
+        text = larger;
+        length += fread(text + length, 1, capacity - length, stream);
+    }
+    text[length] = '\0';
     fclose(stream);
     if (size)
         *size = length;
@@ -89,9 +75,9 @@ char *read_stream(FILE *stream, size_t *size)
 
 char *read_file(const char *path, size_t *size)
 {
-    if (access(path, R_OK) != 0)
+    if (!facts_of(path).exists)
         fail_msg("%s is missing", path);
-    return read_stream(fopen(path, "rb"), size);
+    return read_stream(open_file(path, "rb"), size);
 }
 
 size_t read_bytes(const char *path, void *bytes, size_t capacity)
@@ -104,15 +90,13 @@ size_t read_bytes(const char *path, void *bytes, size_t capacity)
     return size;
 }
 
-size_t count_files(void)
+void overwrite(const char *path, uint64_t at, const void *bytes, size_t size)
 {
-    struct dirent **entries;
-    const int count = scandir(temp_path(""), &entries, NULL, NULL);
-    assert_true(count >= 2);
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
-    return (size_t)count - 2;
+    FILE *file = open_file(path, "r+b");
+    assert_non_null(file);
+    assert_int_equal(fseek(file, (long)at, SEEK_SET), 0);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
 }
 
 void assert_same_file(const char *path, const char *model)

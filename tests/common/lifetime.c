@@ -42,6 +42,19 @@ void *test_memory(size_t bytes)
     return block;
 }
 
+char *test_text(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const size_t capacity = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    va_end(args);
+    char *text = test_memory(capacity);
+    va_start(args, format);
+    vsnprintf(text, capacity, format, args);
+    va_end(args);
+    return text;
+}
+
 int clean_up(void **state)
 {
     (void)state;
@@ -54,6 +67,19 @@ void skip_because(const char *reason)
 {
     printf("# Skipping: %s\n", reason);
     skip();
+}
+
+void skip_on_windows(const char *reason)
+{
+    if (IS_WINDOWS)
+        skip_because(reason);
+}
+
+// POSIX's nrand48(), which Windows lacks.
+uint32_t random_below(uint64_t *seed, uint32_t count)
+{
+    *seed = (*seed * 0x5deece66d + 11) & 0xffffffffffff;
+    return (uint32_t)(*seed >> 17) % count;
 }
 
 void assert_contains(const char *text, const char *part)

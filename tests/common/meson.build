@@ -1,8 +1,9 @@
 common_library = static_library(
   'test_common',
-  files('files.c', 'lifetime.c', 'process.c', 'status.c'),
+  files('files.c', 'folders.c', 'lifetime.c', 'process.c', 'status.c'),
+  is_windows ? 'system_windows.c' : 'system_posix.c',
   include_directories: public_include,
-  dependencies: cmocka,
+  dependencies: [cmocka, is_windows ? cc.find_library('ntdll') : []],
 )
 # Every test that uses cmocka gets common.h with it.
 cmocka = declare_dependency(link_with: common_library, include_directories: public_include, dependencies: cmocka)

@@ -1,6 +1,5 @@
 // Formats that are not read get their name, and a way to convert them.
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "fixture.h"
 
@@ -36,7 +35,7 @@ static void a_folder_is_known_by_its_files(void **state)
     static const char dicom[132] = {[128] = 'D', 'I', 'C', 'M'};
     static const char *const folders[] = {"ct", "two", "three", "n5"};
     for (size_t i = 0; i < COUNT(folders); i++)
-        assert_int_equal(mkdir(folders[i], 0700), 0);
+        make_folder(folders[i]);
     write_bytes("ct/IM1", dicom, sizeof dicom);
     write_bytes("ct/IM2", dicom, sizeof dicom);
     write_bytes("ct/preview.jpg", "x", 1);

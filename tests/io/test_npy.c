@@ -1,7 +1,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "fixture.h"
 
@@ -195,8 +194,8 @@ static void refuses_what_it_cannot_read(void **state)
     expect_unreadable("b.txt", VXS_ERR_UNSUPPORTED, ".npy, .nii");
     expect_unreadable("missing.npy", VXS_ERR_IO, "cannot open");
     expect_unreadable(".", READS_TIFF ? VXS_ERR_IO : VXS_ERR_UNSUPPORTED, "folder");
-    assert_int_equal(mkfifo("pipe.npy", 0600), 0);
-    expect_unreadable("pipe.npy", VXS_ERR_IO, "pipe");
+    if (make_pipe("pipe.npy"))
+        expect_unreadable("pipe.npy", VXS_ERR_IO, "pipe");
 }
 
 static void refuses_a_file_cut_anywhere(void **state)

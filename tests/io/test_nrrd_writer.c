@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "fixture.h"
 
@@ -108,7 +107,7 @@ static void detached_data_has_a_name_of_its_own(void **state)
 
     expect_failure(vxs_writer_check("a%d 1 2 1.nhdr", NULL), VXS_ERR_INVALID, "a%d", "data file");
     expect_failure(vxs_writer_check("a\nb.nhdr", NULL), VXS_ERR_INVALID, "a?b", "data file");
-    assert_int_equal(mkdir("b.nhdr.raw", 0777), 0);
+    make_folder("b.nhdr.raw");
     expect_failure(vxs_writer_check("b.nhdr", NULL), VXS_ERR_IO, "b.nhdr.raw", "folder");
     assert_int_equal(count_files(), 4);
 }

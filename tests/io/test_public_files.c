@@ -137,7 +137,7 @@ static void every_value_is_in_its_place(void **state)
 int main(void)
 {
     const char *given = getenv("VOXSLAB_TEST_VOLUMES");
-    if (given && *given && !(folder = realpath(given, NULL))) {
+    if (given && *given && !(folder = full_path(given))) {
         perror(given);
         return 1;
     }

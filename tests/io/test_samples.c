@@ -1,7 +1,6 @@
 // Samples in their own types, picked slices and channels, and headerless files.
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "fixture.h"
 
@@ -11,7 +10,7 @@ static void put_samples(const char *path, const vxs_writer_desc *desc, uint32_t 
     vxs_writer_desc logged = *desc;
     logged.log = note_warning;
     vxs_writer *writer;
-    (void)unlink(path);
+    (void)remove(path);
     assert_ok(vxs_writer_open(path, &logged, &writer));
     assert_ok(vxs_writer_write_as(writer, 1, type, samples));
     assert_ok(vxs_writer_finish(writer));
@@ -231,7 +230,7 @@ static void a_long_copy_keeps_its_order_or_says_why_it_failed(void **state)
         vxs_writer *writer;
         assert_ok(vxs_writer_open("b.nii", desc, &writer));
         if (is_cut) {
-            assert_int_equal(truncate("a.npy", sizeof(float[VALUES]) / 2), 0);
+            resize_file("a.npy", sizeof(float[VALUES]) / 2);
             expect_failure(vxs_writer_copy(writer, reader, SLICES), VXS_ERR_IO, "a.npy", "cut off");
         } else {
             assert_ok(vxs_writer_copy(writer, reader, SLICES));

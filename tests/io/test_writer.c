@@ -1,16 +1,14 @@
 #include <math.h>
 #include <png.h>
-#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "fixture.h"
 
 static const char *const paths[] = {"a.npy", "J\xc3\xb6rg's scan.NII", "a.Nii.GZ"};
 static float noise[100000];
+static char *own_path;
 
 static int make_noise(void **state)
 {
@@ -45,7 +43,7 @@ static void every_type_and_shape_comes_back(void **state)
             expect_shape(file, 5, 3, 2, channels, frames);
             assert_int_equal(file->info.type, type);
             assert_memory_equal(file->values, values, file->count * sizeof(float));
-            assert_int_equal(unlink(path), 0);
+            remove_path(path);
         }
     }
     assert_string_equal(warnings, "");
@@ -68,7 +66,7 @@ static void expect_stored(uint32_t type, float value, float stored, const char *
     save("a.npy", VXS_WRITER_DESC(.type = type), &value);
     assert_true(warning ? strstr(warnings, warning) != NULL : warnings[0] == '\0');
     expect_near(load("a.npy", 0)->values[0], stored, 0);
-    assert_int_equal(unlink("a.npy"), 0);
+    remove_path("a.npy");
 }
 
 static void rounds_to_even_and_saturates(void **state)
@@ -136,7 +134,7 @@ static void expect_old_file_alone(const char *path)
     read_bytes(path, content, sizeof content - 1);
     assert_string_equal(content, "old");
     assert_int_equal(count_files(), 1);
-    assert_int_equal(unlink(path), 0);
+    remove_path(path);
 }
 
 static void an_unfinished_file_leaves_the_old_one(void **state)
@@ -159,18 +157,16 @@ static void an_unfinished_file_leaves_the_old_one(void **state)
 static void a_failed_write_leaves_the_old_file(void **state)
 {
     (void)state;
-    struct rlimit usual;
-    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-    assert_true(signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    skip_on_windows("Windows has no limit on the size of files");
     for (size_t i = 0; i < COUNT(paths); i++) {
         vxs_writer *writer;
         write_bytes(paths[i], "old", 3);
         assert_ok(vxs_writer_open(paths[i], VXS_WRITER_DESC(.nx = 1000, .nz = 10000), &writer));
-        assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){5000, usual.rlim_max}), 0);
+        limit_file_size(5000);
         vxs_status status = VXS_OK;
         for (int part = 0; status == VXS_OK && part < 100; part++) // More than any buffer holds.
             status = vxs_writer_write(writer, 100, noise);
-        assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+        limit_file_size(0);
         expect_failure(status, VXS_ERR_IO, paths[i], "cannot write");
         expect_failure(vxs_writer_finish(writer), VXS_ERR_INVALID, paths[i], "failed");
         vxs_writer_destroy(writer);
@@ -178,21 +174,21 @@ static void a_failed_write_leaves_the_old_file(void **state)
     }
 }
 
+static int die_while_writing(const char *path)
+{
+    vxs_writer *writer;
+    if (vxs_writer_open(path, VXS_WRITER_DESC(.nx = 1000, .nz = 100), &writer) == VXS_OK &&
+        vxs_writer_write(writer, 100, noise) == VXS_OK)
+        kill_self();
+    return 1;
+}
+
 static void a_kill_leaves_the_old_file(void **state)
 {
     (void)state;
     write_bytes("a.npy", "old", 3);
-    const pid_t child = fork();
-    if (child == 0) {
-        vxs_writer *writer;
-        if (vxs_writer_open("a.npy", VXS_WRITER_DESC(.nx = 1000, .nz = 100), &writer) == VXS_OK &&
-            vxs_writer_write(writer, 100, noise) == VXS_OK)
-            (void)raise(SIGKILL);
-        _exit(1);
-    }
-    int outcome;
-    assert_int_equal(waitpid(child, &outcome, 0), child);
-    assert_true(WIFSIGNALED(outcome));
+    assert_int_equal(wait_for(start_program((const char *[]){own_path, "a.npy", NULL}, NULL, NULL)),
+                     KILLED);
     char content[8] = "";
     read_bytes("a.npy", content, sizeof content - 1);
     assert_string_equal(content, "old");
@@ -232,20 +228,19 @@ static void a_slice_becomes_its_pixels(void **state)
 static void replacing_keeps_links_and_permissions(void **state)
 {
     (void)state;
-    struct stat facts;
+    skip_on_windows("Windows has no such links and permissions");
     write_bytes("real.npy", "old", 3);
     assert_int_equal(chmod("real.npy", 0640), 0);
-    assert_int_equal(symlink("real.npy", "link.npy"), 0);
+    make_link("real.npy", "link.npy");
     save("link.npy", VXS_WRITER_DESC(.nx = 2), noise);
     expect_shape(load("real.npy", 0), 2, 1, 1, 1, 1);
-    assert_int_equal(stat("real.npy", &facts), 0);
-    assert_int_equal(facts.st_mode & 0777, 0640);
+    assert_int_equal(facts_of("real.npy").permissions, 0640);
 }
 
 static void checks_an_output_up_front(void **state)
 {
     (void)state;
-    assert_int_equal(mkdir("folder.npy", 0700), 0);
+    make_folder("folder.npy");
     const struct {
         const char *path;
         const vxs_writer_desc *desc;
@@ -274,8 +269,12 @@ static void checks_an_output_up_front(void **state)
     assert_int_equal(vxs_path_extension_length("npy"), 0);
 }
 
-int main(void)
+// With a file as its argument, this is the process that is killed.
+int main(int argc, char **argv)
 {
+    if (argc == 2)
+        return die_while_writing(argv[1]);
+    own_path = full_path(argv[0]);
     const struct CMUnitTest tests[] = {
         TEST(every_type_and_shape_comes_back),
         TEST(gzip_longer_than_its_buffers_comes_back),

@@ -8,7 +8,7 @@ const char count_source[] = "stencil count(inout float u) { u += u(1,0,0) < 0.0f
 
 bool load_layer(void)
 {
-    setenv("OPENCL_LAYERS", LAYER_PATH, 1);
+    put_variable("OPENCL_LAYERS", LAYER_PATH);
     cl_uint count;
     clGetPlatformIDs(0, NULL, &count);
     return layer.record.calls > 0;

@@ -1,14 +1,8 @@
 // What holds for every list of candidates, whatever the cost model prefers.
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
+#include "../common/common.h"
 #include "plan/candidates.h"
 #include "plan/vendors.h"
 #include "support/checked.h"
@@ -25,8 +19,8 @@ typedef struct problem {
 
 static uint32_t below(uint32_t count)
 {
-    static unsigned short seed[3] = {3, 1, 4};
-    return (uint32_t)nrand48(seed) % count;
+    static uint64_t seed = 0x400010003;
+    return random_below(&seed, count);
 }
 
 static void add_field(problem *p, uint32_t channels, uint32_t storage, uint32_t rule,

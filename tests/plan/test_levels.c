@@ -1,12 +1,6 @@
 // The lags and delays of fused levels, against an example and against a replay of random passes.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
 
-#include <cmocka.h>
-
+#include "../common/common.h"
 #include "plan/levels.h"
 
 enum { TRIALS = 2000, FIELDS = 3, STEPS = 3, Z = 2 };
@@ -18,8 +12,8 @@ typedef struct compound {
 
 static uint32_t below(uint32_t count)
 {
-    static unsigned short seed[3] = {2, 7, 1};
-    return (uint32_t)nrand48(seed) % count;
+    static uint64_t seed = 0x100070002;
+    return random_below(&seed, count);
 }
 
 static void begin(compound *c, uint32_t members, uint32_t rule)

@@ -35,24 +35,9 @@ foreach topic : [
   ]
 endforeach
 
-test_programs += [
-  [
-    'cache',
-    executable(
-      'test_cache',
-      'test_cache.c',
-      '../../lib/support/hash.c',
-      export_dynamic: true, # So that the library calls its wrappers.
-      include_directories: internal_include,
-      link_with: device_helpers,
-      dependencies: [cmocka, reference_dep, opencl, cc.find_library('dl', required: false)],
-    ),
-  ],
-]
-
 # These reach into the library. Half an archive beside the shared library would make two of each
 # static variable.
-foreach topic : ['transfers', 'arrays']
+foreach topic : ['transfers', 'arrays', 'cache']
   test_programs += [
     [
       topic,

@@ -1,19 +1,12 @@
 // The cache on disk. Three OpenCL calls are wrapped, to see and to change what the driver does.
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT.
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-#include <voxslab/opencl.h>
-
 #include "../common/device.h"
+#include "device/loader.h"
 #include "support/hash.h"
 
 enum { BLOCK = 4096 };
@@ -22,47 +15,57 @@ static const char source[] =
     "stencil add(inout float u) { u += 3.0f; }\n"
     "kernel void put(global float *u) { if (all(vxs_pos == 0)) u[0] = 7.0f; }\n";
 
-static char own_path[PATH_MAX];
+static char *own_path;
+static vxs_cl_functions real;
 static int binaries_seen, warnings;
 static bool rejects_binaries, has_new_driver, shows_pocl, is_pocl;
 
-cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
-                                     const cl_device_id *device_list, const size_t *lengths,
-                                     const unsigned char **binaries, cl_int *binary_status,
-                                     cl_int *errcode_ret)
+static cl_program CL_API_CALL from_binary(cl_context context, cl_uint num_devices,
+                                          const cl_device_id *device_list, const size_t *lengths,
+                                          const unsigned char **binaries, cl_int *binary_status,
+                                          cl_int *errcode_ret)
 {
     binaries_seen++;
     *errcode_ret = CL_INVALID_BINARY;
-    __typeof__(clCreateProgramWithBinary) *real = dlsym(RTLD_NEXT, __func__);
-    return rejects_binaries ? NULL
-                            : real(context, num_devices, device_list, lengths, binaries,
-                                   binary_status, errcode_ret);
+    return rejects_binaries
+               ? NULL
+               : real.clCreateProgramWithBinary(context, num_devices, device_list, lengths,
+                                                binaries, binary_status, errcode_ret);
 }
 
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
-                       void *param_value, size_t *param_value_size_ret)
+static cl_int CL_API_CALL device_info(cl_device_id device, cl_device_info param_name,
+                                      size_t param_value_size, void *param_value,
+                                      size_t *param_value_size_ret)
 {
-    __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, __func__);
-    const cl_int error =
-        real(device, param_name, param_value_size, param_value, param_value_size_ret);
+    const cl_int error = real.clGetDeviceInfo(device, param_name, param_value_size, param_value,
+                                              param_value_size_ret);
     if (has_new_driver && param_name == CL_DRIVER_VERSION && param_value)
         *(char *)param_value = '~';
     return error;
 }
 
 // Under another name PoCL loses its quirks, and its binaries are saved at once as any driver's are.
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
-                         size_t param_value_size, void *param_value, size_t *param_value_size_ret)
+static cl_int CL_API_CALL platform_info(cl_platform_id platform, cl_platform_info param_name,
+                                        size_t param_value_size, void *param_value,
+                                        size_t *param_value_size_ret)
 {
-    __typeof__(clGetPlatformInfo) *real = dlsym(RTLD_NEXT, __func__);
-    const cl_int error =
-        real(platform, param_name, param_value_size, param_value, param_value_size_ret);
+    const cl_int error = real.clGetPlatformInfo(platform, param_name, param_value_size, param_value,
+                                                param_value_size_ret);
     char *name = param_name == CL_PLATFORM_NAME && !error ? param_value : NULL;
     if (name && strstr(name, "Portable Computing Language")) {
         is_pocl = true;
         name[0] = shows_pocl ? 'P' : 'p';
     }
     return error;
+}
+
+static void wrap_the_driver(void)
+{
+    assert_ok(vxs_loader_open());
+    real = vxs_cl;
+    vxs_cl.clCreateProgramWithBinary = from_binary;
+    vxs_cl.clGetDeviceInfo = device_info;
+    vxs_cl.clGetPlatformInfo = platform_info;
 }
 
 static void count_warnings(void *user, uint32_t level, const char *message)
@@ -97,44 +100,20 @@ static int start(const char *folder)
     return start_with(*VXS_CONTEXT_DESC(.cache_dir = folder), source, "add", 3);
 }
 
-static struct stat facts_of(const char *path)
-{
-    struct stat facts;
-    assert_int_equal(stat(path, &facts), 0);
-    return facts;
-}
-
-// The matching paths in the test's folder. Valid until the next call.
-static const glob_t *list(const char *pattern)
-{
-    static glob_t found;
-    globfree(&found);
-    found = (glob_t){0};
-    glob(temp_path(pattern), 0, NULL, &found);
-    return &found;
-}
-
 static size_t count(const char *pattern)
 {
-    return list(pattern)->gl_pathc;
+    return matches(pattern)->count;
 }
 
 static const char *largest_entry(void)
 {
-    const glob_t *found = list("cache/*.vxs");
-    assert_true(found->gl_pathc > 0);
-    const char *largest = found->gl_pathv[0];
-    for (size_t i = 1; i < found->gl_pathc; i++)
-        if (facts_of(found->gl_pathv[i]).st_size > facts_of(largest).st_size)
-            largest = found->gl_pathv[i];
+    const path_list *found = matches("cache/*.vxs");
+    assert_true(found->count > 0);
+    const char *largest = found->paths[0];
+    for (size_t i = 1; i < found->count; i++)
+        if (facts_of(found->paths[i]).bytes > facts_of(largest).bytes)
+            largest = found->paths[i];
     return largest;
-}
-
-static void overwrite(const char *path, off_t at, const void *bytes, size_t length)
-{
-    const int file = open(path, O_WRONLY);
-    assert_int_equal(pwrite(file, bytes, length, at), length);
-    assert_int_equal(close(file), 0);
 }
 
 // The values are those of Python's hashlib.blake2b(digest_size=32).
@@ -174,8 +153,10 @@ static void a_second_start_compiles_nothing(void **state)
     assert_int_equal(start(folder), 2);
     assert_int_equal(start(folder), 0);
     assert_int_equal(binaries_seen, 1); // The stencil, and not the whole file.
-    assert_int_equal(facts_of(folder).st_mode & 0777, 0700);
-    assert_int_equal(facts_of(temp_path("my caches")).st_mode & 0777, 0700);
+    if (!IS_WINDOWS) {
+        assert_int_equal(facts_of(folder).permissions, 0700);
+        assert_int_equal(facts_of(temp_path("my caches")).permissions, 0700);
+    }
 
     const vxs_context_desc desc = *VXS_CONTEXT_DESC(.cache_dir = folder);
     assert_int_equal(start_with(desc, source, "put", 7), 1);
@@ -187,12 +168,12 @@ static void pocl_is_asked_for_a_binary_only_in_steady_use(void **state)
     (void)state;
     enum { STARTS = 33 };
     int compilations[STARTS], binaries[STARTS];
-    off_t bytes[STARTS];
+    uint64_t bytes[STARTS];
     shows_pocl = true;
     for (int i = 0; i < STARTS; i++) {
         compilations[i] = start(temp_path("cache"));
         binaries[i] = binaries_seen;
-        bytes[i] = facts_of(largest_entry()).st_size;
+        bytes[i] = facts_of(largest_entry()).bytes;
     }
     shows_pocl = false;
     const int last_without = is_pocl ? STARTS - 2 : 0;
@@ -234,15 +215,17 @@ static void a_new_driver_option_or_include_rebuilds(void **state)
     assert_int_equal(start_with(desc, NULL, "f", 2), 2);
 }
 
+// The last two are POSIX's.
 enum { EMPTY, HALF, SHORT, LONG, ZEROED, OTHER_VERSION, OTHER_KEY, SHARED, PIPE, DAMAGES };
 
 static void damage(const char *path, int kind)
 {
     static const char zeros[64];
-    const off_t size = facts_of(path).st_size;
-    const off_t sizes[] = {[EMPTY] = 0, [HALF] = size / 2, [SHORT] = size - 8, [LONG] = size + 1};
+    const uint64_t size = facts_of(path).bytes;
+    const uint64_t sizes[] = {
+        [EMPTY] = 0, [HALF] = size / 2, [SHORT] = size - 8, [LONG] = size + 1};
     if (kind <= LONG)
-        assert_int_equal(truncate(path, sizes[kind]), 0);
+        resize_file(path, sizes[kind]);
     else if (kind == ZEROED)
         overwrite(path, 80, zeros, sizeof zeros); // The start of the binary.
     else if (kind == OTHER_VERSION)
@@ -252,7 +235,7 @@ static void damage(const char *path, int kind)
     else if (kind == SHARED)
         assert_int_equal(chmod(path, 0666), 0);
     else
-        assert_true(unlink(path) == 0 && mkfifo(path, 0600) == 0);
+        assert_true(unlink(path) == 0 && make_pipe(path));
 }
 
 static void damaged_entries_never_reach_the_driver(void **state)
@@ -260,7 +243,7 @@ static void damaged_entries_never_reach_the_driver(void **state)
     (void)state;
     const char *folder = temp_path("cache");
     assert_int_equal(start(folder), 2);
-    for (int kind = 0; kind < DAMAGES; kind++) {
+    for (int kind = 0; kind < (IS_WINDOWS ? SHARED : DAMAGES); kind++) {
         damage(largest_entry(), kind);
         assert_int_equal(start(folder), 1);
         assert_int_equal(binaries_seen, 0);
@@ -303,12 +286,13 @@ static void a_folder_that_cannot_be_created_warns_once(void **state)
     assert_int_equal(warnings, 1);
     assert_int_equal(start(temp_path("file/below")), 2);
     assert_int_equal(warnings, 1);
-    assert_int_equal(facts_of(temp_path("file")).st_size, 4);
+    assert_int_equal(facts_of(temp_path("file")).bytes, 4);
 }
 
 static void a_read_only_folder_is_still_read(void **state)
 {
     (void)state;
+    skip_on_windows("the read-only mark does not protect a folder on Windows");
     const char *folder = temp_path("cache");
     assert_int_equal(start(folder), 2);
     assert_int_equal(chmod(folder, 0500), 0);
@@ -320,21 +304,15 @@ static void a_read_only_folder_is_still_read(void **state)
     assert_int_equal(warnings, expected_warnings);
 }
 
-static void set_age(const char *path, time_t seconds)
-{
-    const struct timespec then = {.tv_sec = time(NULL) - seconds};
-    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
-}
-
-static const char *add_file(const char *name, off_t bytes, time_t age)
+static const char *add_file(const char *name, uint64_t bytes, long age)
 {
     const char *path = write_file(name, "");
-    assert_int_equal(truncate(path, bytes), 0);
+    resize_file(path, bytes);
     set_age(path, age);
     return path;
 }
 
-static const char *add_entry(int number, const char *suffix, off_t bytes, time_t age)
+static const char *add_entry(int number, const char *suffix, uint64_t bytes, long age)
 {
     char name[128];
     snprintf(name, sizeof name, "cache/%064d.vxs%s", number, suffix);
@@ -347,9 +325,9 @@ static void eviction_takes_the_least_recently_used_of_our_own(void **state)
     enum { LIMIT = 16 << 20 };
     const char *folder = temp_path("cache");
     assert_int_equal(start(folder), 2);
-    const glob_t *found = list("cache/*");
-    for (size_t i = 0; i < found->gl_pathc; i++)
-        set_age(found->gl_pathv[i], 9000);
+    const path_list *found = matches("cache/*");
+    for (size_t i = 0; i < found->count; i++)
+        set_age(found->paths[i], 9000);
     const char *const kept[] = {add_file("cache/notes.vxs", LIMIT, 9999),
                                 add_entry(1, ".copy", LIMIT, 9999),
                                 add_entry(2, "", LIMIT / 2, 1000)};
@@ -379,7 +357,7 @@ static void an_entry_larger_than_the_limit_is_not_kept(void **state)
 static void the_environment_names_the_default_folder(void **state)
 {
     (void)state;
-    set_variable("XDG_CACHE_HOME", temp_path("xdg"));
+    set_variable(IS_WINDOWS ? "LOCALAPPDATA" : "XDG_CACHE_HOME", temp_path("xdg"));
     set_variable("VOXSLAB_CACHE_DIR", temp_path("named"));
     assert_int_equal(start("off"), 2);
     assert_int_equal(count("named") + count("xdg/voxslab"), 0);
@@ -390,6 +368,8 @@ static void the_environment_names_the_default_folder(void **state)
     set_variable("VOXSLAB_CACHE_DIR", NULL);
     assert_int_equal(start(NULL), 2);
     assert_int_equal(count("xdg/voxslab/*"), 2);
+    if (IS_WINDOWS)
+        return;
     set_variable("HOME", temp_path("home"));
     set_variable("XDG_CACHE_HOME", "relative");
     assert_int_equal(start(NULL), 2);
@@ -411,9 +391,10 @@ static void unused_fields_must_be_zero(void **state)
 // With a folder as its argument, this is one of the eight processes.
 int main(int argc, char **argv)
 {
+    wrap_the_driver();
     if (argc == 2)
         return start(argv[1]) < 0 || warnings;
-    assert_non_null(realpath(argv[0], own_path));
+    own_path = full_path(argv[0]);
     const struct CMUnitTest tests[] = {
         TEST(the_hash_is_blake2b),
         TEST(a_second_start_compiles_nothing),

@@ -119,7 +119,7 @@ int main(int argc, char **argv)
         TEST(a_context_widens_a_kernel_that_others_are_running),
         TEST(a_context_that_the_caller_holds_back_stops_no_other),
     };
-    setenv("POCL_MAX_PTHREAD_COUNT", "4", 1); // One for each context, however few the cores.
+    put_variable("POCL_MAX_PTHREAD_COUNT", "4"); // One for each context, however few the cores.
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);

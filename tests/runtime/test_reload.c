@@ -230,14 +230,7 @@ static void a_relative_path_outlives_a_change_of_folder(void **state)
 static void a_pipe_is_read_only_once(void **state)
 {
     (void)state;
-    int ends[2];
-    char path[32];
-    assert_int_equal(pipe(ends), 0);
-    assert_int_equal(write(ends[1], ADDS(1), strlen(ADDS(1))), strlen(ADDS(1)));
-    close(ends[1]);
-    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = path));
-    close(ends[0]);
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = pipe_with(ADDS(1))));
     assert_int_equal(reload(ctx), 0);
     assert_string_equal(vxs_context_function(ctx, 0)->name, "f");
 }

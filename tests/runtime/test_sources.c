@@ -290,7 +290,7 @@ static void samples_have_float_precision(void **state)
 
 static bool use_german_numbers(void)
 {
-    if (setlocale(LC_ALL, "de_DE.UTF-8"))
+    if (setlocale(LC_ALL, IS_WINDOWS ? "German" : "de_DE.UTF-8"))
         return true;
     // Another name, since the C library remembers that the first was missing.
     const char *const localedef[] = {"localedef",        "-i", "de_DE", "-f", "ISO-8859-1",

@@ -1,8 +1,4 @@
 // A limit on the process's memory, as a container or a batch job sets it.
-#include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "rungs.h"
 #include "runtime/context/context.h"
 
@@ -16,6 +12,7 @@ static uint64_t limit_by_files(void)
 static void cgroup_2_gives_the_least_limit_of_the_ancestors(void **state)
 {
     (void)state;
+    skip_on_windows("Windows has no cgroups");
     const uint64_t without = limit_by_files();
     write_file("proc/self/cgroup", "0::/slurm/job:7/step\n");
     write_file("sys/fs/cgroup/slurm/job:7/step/memory.max", "max\n");
@@ -33,6 +30,7 @@ static void cgroup_2_gives_the_least_limit_of_the_ancestors(void **state)
 static void cgroup_1_gives_the_limit_of_its_memory_controller(void **state)
 {
     (void)state;
+    skip_on_windows("Windows has no cgroups");
     const uint64_t without = limit_by_files();
     write_file("proc/self/cgroup",
                "no colon\n9:cpu,cpuacct:/other\n4:blkio,memory:/docker/a\n0::/\n");
@@ -45,28 +43,13 @@ static void cgroup_1_gives_the_limit_of_its_memory_controller(void **state)
     assert_int_equal(limit_by_files(), 3000);
 }
 
-static struct rlimit first_limit;
-
-static void restore_limit(void *unused)
-{
-    (void)unused;
-    setrlimit(RLIMIT_AS, &first_limit);
-}
-
 static void a_limit_on_the_address_space_refuses_what_is_past_it(void **state)
 {
     (void)state;
     const vxs_context *unlimited = open_context(NULL); // The driver maps its libraries.
-    if (!unlimited->device.facts.shares_host_memory || access("/proc/self/statm", R_OK) != 0 ||
-        unlimited->device.host_memory < 2048 * MIB)
-        skip_because("it needs Linux, and a device in 2 GiB of the host's memory");
-    char *statm = read_stream(fopen("/proc/self/statm", "r"), NULL);
-    const uint64_t mapped = strtoull(statm, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
-    free(statm);
-    getrlimit(RLIMIT_AS, &first_limit);
-    at_test_end(restore_limit, NULL);
-    assert_int_equal(
-        setrlimit(RLIMIT_AS, &(struct rlimit){mapped + 1024 * MIB, first_limit.rlim_max}), 0);
+    if (!unlimited->device.facts.shares_host_memory || unlimited->device.host_memory < 2048 * MIB)
+        skip_because("it needs a device in 2 GiB of the host's memory");
+    limit_address_space(1024 * MIB);
 
     vxs_context *ctx = open_context(NULL);
     vxs_volume *vol;

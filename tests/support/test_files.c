@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "../common/common.h"
 #include "support/atomic_file.h"
@@ -37,13 +36,6 @@ static void assert_entries(const char *expected)
     assert_string_equal(vxs_text_string(&names), expected);
     vxs_text_free(&names);
     vxs_path_list_free(&list);
-}
-
-static mode_t permissions(const char *path)
-{
-    struct stat facts;
-    assert_int_equal(stat(path, &facts), 0);
-    return facts.st_mode & 0777;
 }
 
 static void the_old_file_stays_until_the_commit(void **state)
@@ -84,15 +76,17 @@ static void reserving_blocks_adds_no_bytes(void **state)
 static void only_a_text_replaces_a_link(void **state)
 {
     (void)state;
+    skip_on_windows("Windows has no such links and permissions");
     assert_int_equal(vxs_file_replace("a", text_of("old"), false), VXS_OK);
-    assert_int_equal(chmod("a", 0640) || symlink("a", "link"), 0);
+    assert_int_equal(chmod("a", 0640), 0);
+    make_link("a", "link");
     vxs_atomic_file atomic;
     assert_int_equal(vxs_atomic_file_open(&atomic, "link", 3), VXS_OK);
     assert_int_equal(vxs_file_write_at(&atomic.file, 0, "new", 3), VXS_OK);
     assert_int_equal(vxs_atomic_file_commit(&atomic), VXS_OK);
     vxs_atomic_file_discard(&atomic);
     assert_holds("a", "new");
-    assert_int_equal(permissions("a"), 0640);
+    assert_int_equal(facts_of("a").permissions, 0640);
 
     // A checkpoint that was copied as links, or from read-only files, goes on by itself.
     assert_int_equal(vxs_file_replace("link", text_of("own"), true), VXS_OK);
@@ -100,19 +94,21 @@ static void only_a_text_replaces_a_link(void **state)
     assert_int_equal(chmod("link", 0444), 0);
     assert_int_equal(vxs_file_replace("link", text_of("next"), true), VXS_OK);
     assert_holds("link", "next");
-    assert_int_equal(unlink("link") || symlink("a", "link"), 0);
+    remove_path("link");
+    make_link("a", "link");
 
     assert_int_equal(vxs_private_file_replace("link", text_of("mine")), 0);
     assert_holds("a", "new");
     assert_holds("link", "mine");
-    assert_int_equal(permissions("link"), 0600);
+    assert_int_equal(facts_of("link").permissions, 0600);
     assert_entries("a, link");
 }
 
 static void refusals_name_the_cause_and_leave_nothing(void **state)
 {
     (void)state;
-    assert_int_equal(vxs_folder_create("folder") || mkfifo("pipe", 0600), 0);
+    assert_int_equal(vxs_folder_create("folder"), 0);
+    const bool has_pipe = make_pipe("pipe");
     static const char *const cases[][2] = {
         {"folder", "folder: is a folder, not a file"},
         {"pipe", "pipe: is a pipe or a device, not a file"},
@@ -128,7 +124,7 @@ static void refusals_name_the_cause_and_leave_nothing(void **state)
     assert_string_equal(vxs_last_error(), cases[2][1]);
     assert_int_equal(vxs_file_replace("folder", text_of("x"), false), VXS_ERR_IO);
     assert_string_equal(vxs_last_error(), "folder: cannot write: Is a directory");
-    assert_entries("folder, pipe");
+    assert_entries(has_pipe ? "folder, pipe" : "folder");
 }
 
 static void a_scratch_file_has_no_name(void **state)
@@ -149,7 +145,7 @@ static void a_scratch_file_has_no_name(void **state)
 static void a_lock_has_one_holder(void **state)
 {
     (void)state;
-#ifndef __linux__
+#if !defined(__linux__) && !defined(_WIN32)
     skip_because("elsewhere a lock keeps out only other processes");
 #endif
     vxs_file first, second;

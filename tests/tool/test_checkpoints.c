@@ -3,13 +3,9 @@
 #include "../common/json_query.h"
 #include "npy.h"
 
-#include <glob.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,28 +17,15 @@
 
 static const char manifest[] = "saved/voxslab-checkpoint.txt";
 
-static void shell(const char *command)
-{
-    assert_true(run_program((const char *[]){"sh", "-c", command, NULL}));
-}
-
 static void copy_fixture(void)
 {
-    shell("cp -R '" TESTS_FOLDER "/checkpoint-v1/.' . && chmod -R u+w .");
+    copy_tree(TESTS_FOLDER "/checkpoint-v1", ".");
 }
 
 static void copy_sources(void)
 {
     copy_fixture();
-    shell("rm -r saved");
-}
-
-static size_t count_matches(const char *pattern)
-{
-    glob_t found = {0};
-    const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    globfree(&found);
-    return count;
+    remove_tree("saved");
 }
 
 static unsigned long saved_step(void)
@@ -75,7 +58,7 @@ static void assert_resumes_like_one_run(void)
     succeeds(arguments);
     assert_same_file("u.npy", "u1.npy");
     assert_same_file("h.npy", "h1.npy");
-    assert_int_equal(count_matches("saved/*"), 2); // The manifest, and one step's folder.
+    assert_int_equal(matches("saved/*")->count, 2); // The manifest, and one step's folder.
 }
 
 static void the_first_format_still_resumes(void **state)
@@ -103,7 +86,8 @@ static void a_resumed_run_writes_the_files_of_one_run(void **state)
 {
     (void)state;
     copy_sources();
-    shell("mkdir one two");
+    make_folder("one");
+    make_folder("two");
     succeeds(JOB OUTPUTS("one") "--steps 14");
     const char *const script = JOB OUTPUTS("two") "--checkpoint saved --resume --json";
     char arguments[512];
@@ -119,12 +103,12 @@ static void a_resumed_run_writes_the_files_of_one_run(void **state)
     assert_null(strstr(result.err, "warning: --"));
     assert_json(result.out, "placement", "\"split\"");
     succeeds(RESUME OUTPUTS("two") "--steps 14");
-    shell("diff -r one two");
+    assert_same_tree("one", "two");
 
     assert_int_equal(remove("two/u.nii"), 0); // A finished run only writes its outputs again.
     assert_json(succeeds(RESUME OUTPUTS("two") "--json").out, "checkpoints", "0");
-    shell("diff -r one two");
-    assert_int_equal(count_matches("saved/*"), 2);
+    assert_same_tree("one", "two");
+    assert_int_equal(matches("saved/*")->count, 2);
     assert_json(succeeds("stat saved/step-000014/0-k.npy --json").out, "type", "\"uint8\"");
 }
 
@@ -159,17 +143,16 @@ static void a_signal_saves_and_stops(void **state)
 {
     (void)state;
     copy_sources();
-    const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGXCPU, SIGUSR1, SIGUSR2};
     const char *const names[] = {"SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2"};
     for (int i = 0; i < 6; i++) {
-        signal(signals[i], SIG_DFL); // Also when the tests run under nohup.
+        const int number = usable_signal(names[i]);
         const unsigned long before = saved_step();
         const pid_t child = voxslab_begin(JOB ENDLESS "--checkpoint saved --resume --watch u");
         wait_until(strstr(voxslab_output_so_far(), "step "));
-        kill(child, signals[i]);
-        kill(child, signals[i]); // As `timeout` does, through the process group.
+        send_signal(child, number);
+        send_signal(child, number); // As `timeout` does, through the process group.
         const outcome result = voxslab_end();
-        assert_int_equal(result.status, 128 + signals[i]);
+        assert_int_equal(result.status, 128 + number);
         assert_true(saved_step() > before);
         char message[96];
         snprintf(message, sizeof message, "stopped by %s after step %lu of 4000000000", names[i],
@@ -183,32 +166,28 @@ static void a_second_signal_ends_at_once(void **state)
 {
     (void)state;
     copy_sources();
+    const int number = usable_signal("SIGTERM");
     const pid_t child =
         voxslab_begin(JOB ENDLESS "--kernel mix*1000000000 --checkpoint saved --watch u");
     wait_until(strstr(voxslab_output_so_far(), "step "));
-    siginfo_t ended = {0};
-    for (int i = 0; i < 100 && !ended.si_pid; i++) {
-        kill(child, SIGTERM);
+    for (int i = 0; i < 100 && !has_died_of_a_signal(child); i++) {
+        send_signal(child, number);
         pause_for(300);
-        assert_int_equal(waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT), 0);
     }
-    assert_int_equal(ended.si_code, CLD_KILLED);
-    assert_int_equal(voxslab_end().status, 128 + SIGTERM);
-    assert_int_equal(count_matches("saved/step-*"), 0);
+    assert_true(has_died_of_a_signal(child));
+    assert_int_equal(voxslab_end().status, 128 + number);
+    assert_int_equal(matches("saved/step-*")->count, 0);
 }
 
 // Leaves it stopped if it has written some volumes of the next checkpoint, and not its manifest.
 static bool is_caught_saving(pid_t child)
 {
-    int status;
-    kill(child, SIGSTOP);
-    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
-    assert_true(WIFSTOPPED(status));
+    pause_program(child);
     char next[64];
     snprintf(next, sizeof next, "saved/step-%06lu/*.npy", saved_step() + 1);
-    if (saved_step() > 0 && count_matches(next) > 0)
+    if (saved_step() > 0 && matches(next)->count > 0)
         return true;
-    kill(child, SIGCONT);
+    resume_program(child);
     return false;
 }
 
@@ -219,9 +198,9 @@ static void a_kill_while_saving_leaves_the_last_checkpoint(void **state)
     const pid_t child = voxslab_begin(JOB ENDLESS "--checkpoint saved --checkpoint-every 1");
     wait_until(saved_step() > 0 && is_caught_saving(child));
     is_refused(RESUME, 1, "in use by another run");
-    kill(child, SIGKILL);
-    assert_int_equal(voxslab_end().status, 128 + SIGKILL);
-    assert_int_equal(count_matches("saved/step-*"), 2);
+    kill_program(child);
+    assert_int_equal(voxslab_end().status, KILLED);
+    assert_int_equal(matches("saved/step-*")->count, 2);
     assert_resumes_like_one_run();
 }
 
@@ -233,7 +212,7 @@ static void time_brings_checkpoints_too(void **state)
     wait_until(saved_step() > 0);
     const unsigned long first = saved_step();
     wait_until(saved_step() > first);
-    kill(child, SIGKILL);
+    kill_program(child);
     voxslab_end();
     assert_resumes_like_one_run();
 }
@@ -241,18 +220,17 @@ static void time_brings_checkpoints_too(void **state)
 static void a_failed_save_leaves_the_last_checkpoint(void **state)
 {
     (void)state;
+    skip_on_windows("Windows has no limit on the size of files");
     write_file("c.cl",
                "stencil c(in float k, inout float u, out float4 big) { big = u += k + 1; }\n");
     succeeds("run c.cl --size 96 --checkpoint saved");
-    shell("cp -R saved before");
-    struct rlimit usual;
-    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){8 << 20, usual.rlim_max}), 0);
+    copy_tree("saved", "before");
+    limit_file_size(8 << 20);
     const outcome result = voxslab("run c.cl --checkpoint saved --resume --steps 2");
-    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    limit_file_size(0);
     assert_int_equal(result.status, 1);
     assert_contains(result.err, "2-big.npy");
-    shell("diff -r saved before");
+    assert_same_tree("saved", "before");
 
     const char *json = succeeds("run c.cl --checkpoint saved --resume --steps 2 --json").out;
     assert_true(json_number_at(json, "downloaded_bytes") == 96 * 96 * 96 * (4 + 16)); // Not k.
@@ -262,18 +240,18 @@ static void other_files_are_left_alone(void **state)
 {
     (void)state;
     copy_fixture();
-    shell("cp -R saved before");
+    copy_tree("saved", "before");
     is_refused(JOB "--checkpoint saved", 1, "holds a checkpoint; --resume");
-    shell("diff -r saved before");
+    assert_same_tree("saved", "before");
 
-    shell("mkdir saved/step-000006 && cp input.nrrd saved/step-000006/1-u.npy && "
-          "cp input.nrrd saved/step-000005/notes.txt");
+    copy_tree("input.nrrd", "saved/step-000006/1-u.npy");
+    copy_tree("input.nrrd", "saved/step-000005/notes.txt");
     succeeds(RESUME "--steps 6");
     succeeds(RESUME "--steps 12 --out u=saved/u.raw");
     assert_same_file("saved/u.raw", "step-12.raw");
     assert_same_file("saved/step-000006/1-u.npy", "input.nrrd");
     assert_same_file("saved/step-000005/notes.txt", "input.nrrd");
-    assert_int_equal(count_matches("saved/*/*"), 2 + 3);
+    assert_int_equal(matches("saved/*/*")->count, 2 + 3);
 
     is_refused("run mix.cl --size 4 --checkpoint new", 2, "no value");
     assert_int_not_equal(access("new", F_OK), 0);
@@ -285,7 +263,7 @@ static void contradictions_are_refused(void **state)
 {
     (void)state;
     copy_fixture();
-    shell("cp -R saved before");
+    copy_tree("saved", "before");
     static const char *const cases[][2] = {
         {"--steps 4", "is at step 5, past 4"},
         {"--size 4", "--size is 4x4x4, and the checkpoint in saved is 4x3x5"},
@@ -307,9 +285,9 @@ static void contradictions_are_refused(void **state)
     }
     is_refused(JOB "--resume", 2, "--resume needs --checkpoint");
     assert_contains(succeeds(RESUME "--in u=other.npy").err, "is not loaded");
-    shell("echo >>weights.cl");
+    overwrite("weights.cl", facts_of("weights.cl").bytes, "\n", 1);
     is_refused(RESUME, 2, "mix.cl, or a file that it includes, differs");
-    shell("diff -r saved before");
+    assert_same_tree("saved", "before");
 
     assert_contains(succeeds(RESUME "--allow-changes --set rate=0 --steps 6").err,
                     "warning: --set rate differs");
@@ -326,31 +304,41 @@ static void a_wider_declared_type_is_not_narrowed_in_silence(void **state)
                     "'u' is declared as int32, and stays float32");
 }
 
+static void assert_damage(const char *message)
+{
+    copy_tree("saved", "before");
+    is_refused(RESUME "--steps 12", 1, message);
+    assert_same_tree("saved", "before");
+    remove_tree("before");
+    remove_tree("saved");
+    copy_fixture();
+}
+
 static void damage_is_named(void **state)
 {
     (void)state;
+    static const char volume[] = "saved/step-000005/2-u.npy";
     copy_fixture();
-    shell("mv saved sound");
-    static const char *const cases[][2] = {
-        {"rm step-000005/2-u.npy", "2-u.npy: the checkpoint is damaged: No such file"},
-        {"echo >>step-000005/2-u.npy", "has 369 bytes, and was saved with 368"},
-        {"echo x | dd of=step-000005/2-u.npy bs=1 seek=200 conv=notrunc 2>/dev/null",
-         "2-u.npy: the checkpoint is damaged: the file fails its checksum"},
-        {"sed 's/^step 5/step 4/' ../sound/*.txt >voxslab-checkpoint.txt", "fails its checksum"},
-        {"head -n 9 ../sound/*.txt >voxslab-checkpoint.txt", "cut off"},
-        {": >voxslab-checkpoint.txt", "does not start as a manifest"},
-        {"sed '1s/1/9/' ../sound/*.txt >voxslab-checkpoint.txt", "version 9"},
-    };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        char command[256];
-        snprintf(
-            command, sizeof command,
-            "rm -rf saved before && cp -R sound saved && (cd saved && %s) && cp -R saved before",
-            cases[i][0]);
-        shell(command);
-        is_refused(RESUME "--steps 12", 1, cases[i][1]);
-        shell("diff -r saved before");
-    }
+    char text[4096] = "";
+    read_bytes(manifest, text, sizeof text - 1);
+    size_t nine_lines = 0;
+    for (int i = 0; i < 9; i++)
+        nine_lines += strcspn(text + nine_lines, "\n") + 1;
+
+    remove_path(volume);
+    assert_damage("2-u.npy: the checkpoint is damaged: No such file");
+    overwrite(volume, 368, "\n", 1);
+    assert_damage("has 369 bytes, and was saved with 368");
+    overwrite(volume, 200, "x\n", 2);
+    assert_damage("2-u.npy: the checkpoint is damaged: the file fails its checksum");
+    overwrite(manifest, (uint64_t)(strstr(text, "\nstep 5") - text), "\nstep 4", 7);
+    assert_damage("fails its checksum");
+    resize_file(manifest, nine_lines);
+    assert_damage("cut off");
+    resize_file(manifest, 0);
+    assert_damage("does not start as a manifest");
+    overwrite(manifest, strcspn(text, "1"), "9", 1);
+    assert_damage("version 9");
 }
 
 int main(void)

@@ -160,7 +160,7 @@ static void a_failure_on_the_way_leaves_nothing(void **state)
                "holds an infinity");
     size_t size;
     free(read_file("a.nii.gz", &size));
-    assert_int_equal(truncate("a.nii.gz", (off_t)size * 3 / 4), 0);
+    resize_file("a.nii.gz", size * 3 / 4);
     is_refused("filter a.nii.gz b.npy gaussian:0,0,1 --max-memory 8K", 1, "a.nii.gz: cut off");
     is_refused("filter a.nii.gz b.npy crop::,:,:30 --max-memory 8K", 1, "a.nii.gz: cut off");
     assert_int_equal(count_files(), 1);

@@ -62,6 +62,7 @@ static void the_largest_strip_follows_the_image_limit(void **state)
 // `clinfo --raw` with each run of spaces as one, and none at a line's end. The caller frees it.
 static char *read_clinfo(void)
 {
+    skip_on_windows("clinfo is a program for Linux here");
     const int status =
         wait_for(start_program((const char *[]){"clinfo", "--raw", NULL}, "clinfo.txt", NULL));
     if (status == 127)
@@ -147,9 +148,7 @@ static void the_values_agree_with_clinfo(void **state)
         find_line(clinfo, "CL_PLATFORM_VERSION", plain_value(json, device, "platform_version"));
         at = find_line(at, "CL_DEVICE_NAME", plain_value(json, device, "name")) + 1;
         const char *end = strstr(at, " CL_DEVICE_NAME ");
-        char *lines = strndup(at, end ? (size_t)(end - at) : strlen(at));
-        assert_device_agrees(json, device, lines);
-        free(lines);
+        assert_device_agrees(json, device, test_text("%.*s", end ? (int)(end - at) : -1, at));
     }
     assert_true(device > 0);
     free(clinfo);

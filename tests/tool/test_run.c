@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char add[] = "stencil add(inout float u, float by = 1.0f) { u += by; }\n";
@@ -105,7 +104,7 @@ static void a_failed_snapshot_stops_the_run(void **state)
 {
     (void)state;
     write_file("add.cl", add);
-    assert_int_equal(mkdir("u_000002.npy", 0700), 0);
+    make_folder("u_000002.npy");
     const outcome result = voxslab("run add.cl --size 1 --steps 9 --every 1 --out u=u.npy --json");
     assert_int_equal(rmdir("u_000002.npy"), 0);
     assert_int_equal(result.status, 1);
@@ -119,13 +118,15 @@ static void a_series_overwrites_no_file_of_its_own_run(void **state)
     (void)state;
     write_file("add.cl", add);
     write_npy("u_000004.npy", "(1, 1, 1)", FLOATS(7));
-    assert_int_equal(symlink("u_000004.npy", "latest.npy"), 0);
+    const bool has_link = make_link("u_000004.npy", "latest.npy");
     is_refused("run add.cl --in u=./u_000004.npy --steps 4 --every 2 --out u=u.npy", 2,
                "the series of u.npy would overwrite ./u_000004.npy");
-    is_refused("run add.cl --in u=latest.npy --steps 9 --every 4 --out u=u.npy", 2, "overwrite");
+    if (has_link)
+        is_refused("run add.cl --in u=latest.npy --steps 9 --every 4 --out u=u.npy", 2,
+                   "overwrite");
     is_refused("run add.cl --size 1 --steps 2 --every 1 --out u=v_000001.png --out u=v.png", 2,
                "overwrite");
-    assert_int_equal(count_files(), 3);
+    assert_int_equal(count_files(), 2 + has_link);
 
     succeeds("run add.cl --in u=u_000004.npy --steps 6 --every 3 --out u=u.npy");
     succeeds("run add.cl --in u=u_000004.npy --steps 3 --every 2 --out u=u.npy");
