@@ -32,7 +32,7 @@
 
 // For code that constant rules would mostly remove. A general variant has none: see cl/general.cl.
 #if VXS_IS_GENERAL
-#define VXS_BY_RULE static __attribute__((noinline))
+#define VXS_BY_RULE VXS_STATIC __attribute__((noinline))
 #else
 #define VXS_BY_RULE VXS_INLINE
 #endif

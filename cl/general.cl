@@ -5,7 +5,7 @@
 // Only the usual case is inlined: a voxel inside the volume, stored as the kernel sees it. That
 // keeps the program short, however many reads it has.
 
-#define VXS_OUT_OF_LINE static __attribute__((noinline))
+#define VXS_OUT_OF_LINE VXS_STATIC __attribute__((noinline))
 #define VXS_TYPE_OF(view) ((uint)(view).columns >> 24)
 #define VXS_RULE_OF(view, axis) ((view).columns >> 8 * (axis) & 255 | 256) // Each face has its own value.
 

@@ -11,7 +11,14 @@
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 
-#define VXS_INLINE static inline __attribute__((always_inline))
+// Intel's compiler forgets to unroll a loop if it meets the definition of a function in or after it.
+// Clang puts static functions after their first caller, unless they are marked as used.
+#ifdef cl_intel_subgroups
+#define VXS_STATIC static __attribute__((used))
+#else
+#define VXS_STATIC static
+#endif
+#define VXS_INLINE VXS_STATIC inline __attribute__((always_inline))
 
 // `tiles` holds a tile's width and height in texels, and the tiles in a row.
 VXS_INLINE int2 vxs_tile_texel(int4 tiles, int3 pos)

@@ -5,7 +5,7 @@
 #include "plan/ranking.h"
 #include "plan/unfused.h"
 
-enum { VXS_MAX_DEPTH = 8 };
+enum { VXS_MAX_DEPTH = 8 }; // cl/schedules/tiles.cl writes out so many steps.
 
 typedef struct vxs_schedule_request {
     uint32_t kind;      // A VXS_SCHEDULE_*.
