@@ -21,6 +21,9 @@ MAN_ENDING = r""".SH EXIT STATUS
 .B VOXSLAB_DEVICE
 The device to use without \-\-device.
 .TP
+.B VOXSLAB_PLATFORMS
+The numbers of the OpenCL platforms that may be used, such as 0,2. Default: all.
+.TP
 .B VOXSLAB_CACHE_DIR
 Where compiled programs and tuning results are kept, or "off".
 .SH SEE ALSO

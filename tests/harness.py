@@ -58,5 +58,5 @@ def default_device():
 
 
 def skip_without_double():
-    if "cl_khr_fp64" not in default_device()["extensions"]:
+    if not default_device()["float64"]:
         pytest.skip("the device has no double precision")

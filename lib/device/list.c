@@ -79,6 +79,21 @@ static vxs_status refuse_without_platforms(const vxs_device_list *list, size_t r
         vxs_text_string(&list->loader), vxs_cpu_driver);
 }
 
+// $VOXSLAB_PLATFORMS lists the numbers of those that may be used, so that one that crashes is not.
+static vxs_status check_wanted(size_t platform)
+{
+    vxs_text value = {0};
+    const char *number = vxs_environment("VOXSLAB_PLATFORMS", &value);
+    bool is_wanted = !*number;
+    for (char *end; !is_wanted && *(number += strcspn(number, "0123456789")); number = end)
+        is_wanted = strtoull(number, &end, 10) == platform;
+    vxs_text_free(&value);
+    if (!is_wanted)
+        return vxs_fail(VXS_ERR_NOT_FOUND,
+                        "it is platform %zu, which VOXSLAB_PLATFORMS does not list", platform);
+    return VXS_OK;
+}
+
 static vxs_status add_platforms(vxs_device_list *list)
 {
     cl_platform_id ids[MAX_PLATFORMS];
@@ -91,7 +106,7 @@ static vxs_status add_platforms(vxs_device_list *list)
     if (count == 0)
         return refuse_without_platforms(list, registered);
     for (size_t i = 0; i < vxs_min(count, MAX_PLATFORMS); i++)
-        if (add_platform(list, ids[i]) != VXS_OK)
+        if (check_wanted(i) != VXS_OK || add_platform(list, ids[i]) != VXS_OK)
             note_failure(list, ids[i]);
     if (list->count == 0)
         return vxs_fail(VXS_ERR_NOT_FOUND,

@@ -6,7 +6,7 @@
 #include "support/text.h"
 
 typedef struct vxs_cl_functions {
-#define FUNCTION(name) __typeof__(name) *name;
+#define FUNCTION(name) __typeof__(name) *(name);
 #include "device/functions.def"
 #undef FUNCTION
 } vxs_cl_functions;

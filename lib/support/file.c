@@ -55,6 +55,18 @@ vxs_status vxs_file_open_scratch(vxs_file *file, const char *name, bool is_besid
     return VXS_OK;
 }
 
+vxs_status vxs_folder_create_scratch(vxs_text *path)
+{
+    const char *place = vxs_os_scratch_folder(path);
+    vxs_text_add(path, "/voxslab-");
+    vxs_os_draft_numbers(path);
+    vxs_text_add(path, "/");
+    const vxs_os_error error = path->failed ? ENOMEM : vxs_os_private_folder_create(path->data);
+    if (error)
+        vxs_text_free(path);
+    return vxs_os_check(error, place, "create a folder");
+}
+
 vxs_status vxs_file_read_at(const vxs_file *file, uint64_t offset, void *bytes, size_t size,
                             size_t *got)
 {

@@ -134,6 +134,10 @@ vxs_os_error vxs_file_close(vxs_file *file);
 vxs_os_error vxs_folder_create(const char *path); // Its parent must exist, and it must not.
 vxs_os_error vxs_folder_remove(const char *path); // Only if it is empty.
 
+// Creates a new folder for this user alone in the temporary folder. `path` must be empty, and gets
+// its path with a separator at the end.
+vxs_status vxs_folder_create_scratch(vxs_text *path);
+
 // Creates what is missing of `path`, for this user alone. Fails if it cannot be written to.
 vxs_os_error vxs_private_folder_create(const char *path);
 

@@ -23,6 +23,7 @@ libsupport = static_library(
     'error.c',
     'file.c',
     'hash.c',
+    'icd.c',
     'log.c',
     'number.c',
     'path.c',
@@ -43,4 +44,6 @@ support_dep = declare_dependency(
   dependencies: [threads, math, dl],
 )
 core_sources += files('last_error.c')
-process_sources = files('os_@0@_process.c'.format(os_name)) # For the tool alone.
+
+# For the tool alone.
+process_sources = files('os_@0@_process.c'.format(os_name), 'os_@0@_trial.c'.format(os_name))

@@ -5,3 +5,8 @@ program = executable(
   dependencies: [cmocka, reference_dep],
 )
 test_programs += [['schedules', program]]
+
+if host_machine.system() == 'linux' and voxslab_io_dep.found()
+  broken_driver = shared_library('broken-driver', 'broken_driver.c')
+  python_tests += [['loader', {'depends': [broken_driver, c_examples]}]]
+endif

@@ -1,4 +1,5 @@
 // Platforms, devices and contexts, with the faulty driver among them.
+#include <stdlib.h>
 #include <string.h>
 
 #include <CL/cl_ext.h>
@@ -14,7 +15,10 @@ static char platform_mark, device_mark;
 
 static bool fails_at(const char *name)
 {
-    return layer.faults.faulty_driver && strcmp(layer.faults.faulty_driver, name) == 0;
+    const bool fails = layer.faults.faulty_driver && strcmp(layer.faults.faulty_driver, name) == 0;
+    if (fails && layer.faults.faulty_driver_aborts)
+        abort();
+    return fails;
 }
 
 static cl_int answer_text(const char *text, size_t size, void *value, size_t *size_ret)

@@ -24,6 +24,8 @@ static void read_environment(void)
     const char *call = getenv("VOXSLAB_FAULTY_DRIVER");
     if (call)
         layer.faults.faulty_driver = call;
+    if (getenv("VOXSLAB_FAULTY_DRIVER_ABORTS"))
+        layer.faults.faulty_driver_aborts = true;
     if (getenv("VOXSLAB_FAILING_KERNELS"))
         layer.faults.failing_kernels = true;
     const char *free_bytes = getenv("VOXSLAB_FREE_MEMORY");

@@ -49,6 +49,7 @@ typedef struct layer_faults {
     // If not NULL, a GPU driver is listed first that fails at this call: clGetPlatformInfo,
     // clGetDeviceIDs, clGetDeviceInfo or clCreateContext. Or set $VOXSLAB_FAULTY_DRIVER.
     const char *faulty_driver;
+    bool faulty_driver_aborts; // Instead of failing. Or set $VOXSLAB_FAULTY_DRIVER_ABORTS.
 } layer_faults;
 
 typedef struct layer_record {

@@ -27,6 +27,20 @@ static void info_lists_the_others_beside_a_faulty_driver(void **state)
     assert_null(strstr(planned.out, "Faulty card"));
 }
 
+static void info_leaves_out_a_platform_that_crashes(void **state)
+{
+    (void)state;
+    set_variable("VOXSLAB_FAULTY_DRIVER_ABORTS", "1");
+    set_variable("VOXSLAB_FAULTY_DRIVER", "clGetDeviceInfo");
+    const char *json = succeeds("info --json").out;
+    assert_contains(json_at(json, "notes.0"), "platform 0: its driver crashed");
+    assert_contains(json_at(json, "notes.1"), "Faulty driver: it is platform 0");
+    assert_true(json_number_at(json, "devices.0.largest_cube.float32.buffer") > 0);
+
+    set_variable("VOXSLAB_PLATFORMS", "1, 2,10");
+    succeeds("info --fit 8 --storage buffer");
+}
+
 static void a_driver_that_cannot_be_loaded_is_named(void **state)
 {
     (void)state;
@@ -146,6 +160,7 @@ int main(void)
         LAYER_TEST(failed_kernels_get_no_score),
         LAYER_TEST(without_fp64_float64_is_refused_if_asked_for),
         LAYER_TEST(info_lists_the_others_beside_a_faulty_driver),
+        LAYER_TEST(info_leaves_out_a_platform_that_crashes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

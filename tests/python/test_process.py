@@ -58,6 +58,18 @@ def test_importing_loads_nothing_and_no_driver_names_a_package(tmp_path):
     assert "pocl-opencl-icd" in finish(start(code, **nothing))
 
 
+def test_without_a_loader_it_imports_and_a_device_names_a_package(tmp_path):
+    code = """
+    print(vx._library.function("version")())
+    try:
+        vx.devices()
+    except vx.NotFoundError as error:
+        print(error)
+    """
+    (tmp_path / "libOpenCL.so.1").touch()  # The system finds this first, and cannot load it.
+    assert "ocl-icd-libopencl1" in finish(start(code, LD_LIBRARY_PATH=str(tmp_path)))
+
+
 def test_each_status_has_an_exception_that_pickles():
     assert set(_errors.ERRORS) == set(_library.constants("ERR").values())
     for kind in _errors.ERRORS.values():

@@ -137,6 +137,17 @@ static cl_uint references(cl_command_queue queue, cl_mem memory)
     return 10000 * counts[0] + 100 * counts[1] + counts[2];
 }
 
+static void functions_are_found_by_name(void **state)
+{
+    (void)state;
+    __typeof__(clFinish) *finish = (__typeof__(clFinish) *)vxs_opencl_function("clFinish");
+    assert_true(finish != NULL);
+    assert_cl(finish(host.own));
+    assert_true(vxs_opencl_function("clNothing") == NULL);
+    assert_message("has no function clNothing");
+    assert_true(vxs_opencl_function(NULL) == NULL);
+}
+
 static void every_reference_is_given_back(void **state)
 {
     (void)state;
@@ -380,6 +391,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HOSTED(adopted_objects_outlive_the_callers_references),
+        HOSTED(functions_are_found_by_name),
         HOSTED(every_reference_is_given_back),
         HOSTED(unusable_queues_are_refused),
         HOSTED(a_wrapped_buffer_holds_every_result),

@@ -132,6 +132,15 @@ static void assert_device_agrees(const char *json, int device, const char *lines
         else
             assert_string_equal(value, "0");
     }
+    assert_string_equal(plain_value(json, device, "float64"),
+                        strstr(lines, " CL_DEVICE_DOUBLE_FP_CONFIG CL_FP_") ? "true" : "false");
+    const bool counts_sub_groups = strstr(lines, " CL_DEVICE_MAX_NUM_SUB_GROUPS ") &&
+                                   !strstr(lines, " CL_DEVICE_MAX_NUM_SUB_GROUPS 0\n");
+    if (counts_sub_groups || !strstr(lines, "_subgroups"))
+        assert_string_equal(plain_value(json, device, "sub_groups"),
+                            counts_sub_groups ? "true" : "false");
+    assert_int_equal(strstr(plain_value(json, device, "external_memory"), "opaque_fd") != NULL,
+                     strstr(lines, "cl_khr_external_memory_opaque_fd") != NULL);
     if (strstr(lines, " CL_DEVICE_GLOBAL_MEM_CACHE_SIZE ")) // Only if there is a cache.
         find_line(lines, "CL_DEVICE_GLOBAL_MEM_CACHE_SIZE",
                   plain_value(json, device, "cache_size"));

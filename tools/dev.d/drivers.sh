@@ -79,6 +79,8 @@ check_that_oclgrind_reports() {
     local log=$driver_home/oclgrind-probe.log
     local run_faulty=(build/tools/voxslab/voxslab run tests/drivers/faulty.cl --size 2)
     : >"$log"
+    OCL_ICD_VENDORS=/nonexistent oclgrind build/tools/voxslab/voxslab info --device Oclgrind >/dev/null ||
+        die "the functions that Oclgrind's launcher preloads were passed over"
     VOXSLAB_CACHE_DIR=off with_oclgrind_log "$log" "${run_faulty[@]}" >/dev/null
     grep -q 'data race' "$log" || die "Oclgrind did not report a data race that is there"
     VOXSLAB_CACHE_DIR=off tracking_uninitialised with_oclgrind_log "$log" "${run_faulty[@]}" \

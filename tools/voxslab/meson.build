@@ -21,6 +21,7 @@ tool_sources += files(
   'commands/filter.c',
   'commands/info.c',
   'commands/info_devices.c',
+  'commands/info_drivers.c',
   'commands/info_fit.c',
   'commands/info_selftest.c',
   'commands/job_open.c',

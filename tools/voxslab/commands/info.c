@@ -4,26 +4,49 @@
 #include "commands/commands.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define STORAGE_NOT_CHOSEN UINT32_MAX
 
-static int cover_devices(const common_options *common, bool selftest)
+enum { DEFAULT_TIMEOUT_SECONDS = 20, MAX_TIMEOUT_SECONDS = 3600 };
+
+static int cover_devices(const common_options *common, bool selftest, const char *hidden)
 {
     vxs_device_list *list;
     device_choice devices = {0};
     int status;
     if (vxs_device_list_create(&list) != VXS_OK ||
-        info_find_devices(list, common->device, &devices) != VXS_OK)
-        status = fail_library();
-    else
-        status = selftest ? info_selftest(&devices, common) : info_devices(list, &devices, common);
+        info_find_devices(list, common->device, &devices) != VXS_OK) {
+        status = fail("%s%s%s", hidden, *hidden ? "Apart from that, " : "", vxs_last_error());
+    } else if (selftest) {
+        if (*hidden)
+            report_warning("%.*s", (int)strlen(hidden) - 1, hidden);
+        status = info_selftest(&devices, common);
+    } else {
+        status = info_devices(list, &devices, hidden, common);
+    }
     free(devices.items);
     vxs_device_list_destroy(list);
     return status;
 }
 
+static void list_devices(const void *common)
+{
+    cover_devices(common, false, "");
+}
+
+static int cover_sound_devices(const common_options *common, bool selftest, uint32_t timeout)
+{
+    driver_search search = {.list = list_devices, .user = common, .seconds = timeout};
+    const int status = info_hide_faulty_drivers(&search) == VXS_OK
+                           ? cover_devices(common, selftest, vxs_text_string(&search.notes))
+                           : fail_library();
+    info_end_search(&search);
+    return status;
+}
+
 static int dispatch(const command_line *line, job_options *options, common_options *common,
-                    bool selftest)
+                    bool selftest, uint32_t timeout)
 {
     const bool fit = options->desc.size[0] != 0;
     options->desc.program = line->operands[0];
@@ -39,13 +62,14 @@ static int dispatch(const command_line *line, job_options *options, common_optio
     if (!fit && (line->group_option || options->sizes))
         return fail_usage("--%s goes with --fit SIZE",
                           options->sizes ? "size" : line->group_option);
-    return fit ? info_fit(options, common) : cover_devices(common, selftest);
+    return fit ? info_fit(options, common) : cover_sound_devices(common, selftest, timeout);
 }
 
 int info_command(int argc, char **argv)
 {
     common_options common = {.storage = STORAGE_NOT_CHOSEN};
     bool selftest = false;
+    uint32_t timeout = DEFAULT_TIMEOUT_SECONDS;
     job_options options;
     job_options_init(&options);
     const option table[] = {
@@ -54,6 +78,8 @@ int info_command(int argc, char **argv)
         {"size", "NAME=SIZE", read_setting, &options.sizes,
          .help = "with FILE.cl: a volume's own size, or /2 for half"},
         {"selftest", .target = &selftest, .help = "compare each device with a C reference"},
+        {"timeout", "SECONDS", read_uint32, &timeout, .max = MAX_TIMEOUT_SECONDS,
+         .help = "leave out a driver whose listing takes longer (20)"},
         {0},
     };
     command_line line = {
@@ -67,6 +93,6 @@ int info_command(int argc, char **argv)
     };
     int status;
     if (options_parse(&line, &common, argc, argv, &status))
-        status = dispatch(&line, &options, &common, selftest);
+        status = dispatch(&line, &options, &common, selftest, timeout);
     return status;
 }

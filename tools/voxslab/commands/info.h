@@ -2,6 +2,21 @@
 #pragma once
 
 #include "commands/job_options.h"
+#include "support/text.h"
+
+typedef struct driver_search {
+    void (*list)(const void *user); /**< What the drivers must survive. */
+    const void *user;
+    uint32_t seconds; /**< For one listing. With 0 none is tried. */
+    vxs_text notes;   /**< Gets a line for each driver that is hidden. */
+    vxs_text folder;  /**< Tells the loader of the others. */
+} driver_search;
+
+/** Tries the listing in child processes, and sets variables that hide the drivers that crash or
+ * hang there. It must come before any OpenCL call. End the search after the last, or after a
+ * failure. */
+vxs_status info_hide_faulty_drivers(driver_search *search);
+void info_end_search(driver_search *search);
 
 typedef struct device_choice {
     const vxs_device_info **items;
@@ -12,7 +27,8 @@ typedef struct device_choice {
  *  `items`, also after a failure. */
 vxs_status info_find_devices(const vxs_device_list *list, const char *choice, device_choice *out);
 
-int info_devices(const vxs_device_list *list, const device_choice *devices,
+/** `hidden` is lines to put before the list's own notes. */
+int info_devices(const vxs_device_list *list, const device_choice *devices, const char *hidden,
                  const common_options *common);
 int info_selftest(const device_choice *devices, const common_options *common);
 

@@ -232,7 +232,15 @@ static void device_json(json_writer *json, const device_report *s)
     json_close(json);
 }
 
-int info_devices(const vxs_device_list *list, const device_choice *devices,
+static void print_notes(const char *notes, bool in_full)
+{
+    if (*notes)
+        printf("Left out:\n%s\n", notes);
+    if (!in_full)
+        puts("--verbose adds versions, group limits, image formats, quirks and extensions.");
+}
+
+int info_devices(const vxs_device_list *list, const device_choice *devices, const char *hidden,
                  const common_options *common)
 {
     device_choice preferred;
@@ -257,18 +265,17 @@ int info_devices(const vxs_device_list *list, const device_choice *devices,
     }
     free(preferred.items);
 
-    const char *notes = vxs_device_list_notes(list);
+    vxs_text notes = {0};
+    vxs_text_format(&notes, "%s%s", hidden, vxs_device_list_notes(list));
     if (common->json) {
         json_close(&json);
         json_string(&json, "loader", vxs_device_list_loader(list));
-        json_split(&json, "notes", notes, '\n');
+        json_split(&json, "notes", vxs_text_string(&notes), '\n');
         json_end(&json);
-        return EXIT_DONE;
+    } else {
+        printf("Loader: %s\n\n", vxs_device_list_loader(list));
+        print_notes(vxs_text_string(&notes), in_full);
     }
-    printf("Loader: %s\n\n", vxs_device_list_loader(list));
-    if (*notes)
-        printf("Left out:\n%s%s\n", notes, notes[strlen(notes) - 1] == '\n' ? "" : "\n");
-    if (!in_full)
-        puts("--verbose adds versions, group limits, image formats, quirks and extensions.");
+    vxs_text_free(&notes);
     return EXIT_DONE;
 }

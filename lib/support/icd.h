@@ -1,0 +1,12 @@
+// The drivers that are registered with the ICD loader by files.
+#pragma once
+
+#include <stdbool.h>
+
+// Windows has its registry instead, and macOS has no loader.
+extern const bool vxs_icd_has_files;
+
+// `origin` is the file or variable that names `library`. For a file that names none, `library` is
+// NULL and vxs_last_error() says why.
+typedef void (*vxs_icd_fn)(void *user, const char *origin, const char *library);
+void vxs_icd_visit(vxs_icd_fn visit, void *user);
