@@ -27,6 +27,7 @@ struct vxs_device {
     double speed; // Beside theirs.
     bool fast_math;
     bool holds_device;           // It has retained the caller's, which may be a sub-device.
+    bool refuses_own_pages;      // The driver cannot tell us when it is done with our memory.
     double max_launch_seconds;   // 0 if launches are never cut.
     vxs_device *next_in_process; // See launch_lock.h.
 

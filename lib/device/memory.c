@@ -62,9 +62,9 @@ static size_t next_stagger(void)
 
 // A CPU runs faster on huge pages. They need no clearing, and running out of them is an error
 // here, where PoCL would abort later.
-static vxs_status create_in_own_pages(vxs_device *device, size_t bytes, cl_mem *out)
+static vxs_status create_in_own_pages(vxs_device *device, const vxs_layout *layout, cl_mem *out)
 {
-    const size_t stagger = next_stagger();
+    const size_t bytes = layout->bytes, stagger = next_stagger();
     char *pages = vxs_pages_allocate(bytes + stagger);
     if (!pages)
         return vxs_fail(VXS_ERR_NO_MEMORY, "no room for a volume of %s",
@@ -78,25 +78,29 @@ static vxs_status create_in_own_pages(vxs_device *device, size_t bytes, cl_mem *
         vxs_memory_release(out);
         vxs_pages_free(pages);
     }
+    if (error == CL_INVALID_OPERATION) { // Wine's OpenCL.dll has no callbacks.
+        device->refuses_own_pages = true;
+        return vxs_memory_create(device, layout, out);
+    }
     return vxs_cl_check(error, "allocating a volume");
 }
 
 static bool takes_own_pages(const vxs_device *device, const vxs_layout *layout)
 {
-    return device->limits.is_cpu && !vxs_layout_is_image(layout) &&
+    return device->limits.is_cpu && !device->refuses_own_pages && !vxs_layout_is_image(layout) &&
            layout->bytes >= OWN_PAGES_BYTES;
 }
 
 vxs_status vxs_memory_create_uncleared(vxs_device *device, const vxs_layout *layout, cl_mem *out)
 {
-    return takes_own_pages(device, layout) ? create_in_own_pages(device, layout->bytes, out)
+    return takes_own_pages(device, layout) ? create_in_own_pages(device, layout, out)
                                            : create_memory(device, layout, NULL, out);
 }
 
 vxs_status vxs_memory_create(vxs_device *device, const vxs_layout *layout, cl_mem *out)
 {
     if (takes_own_pages(device, layout))
-        return create_in_own_pages(device, layout->bytes, out);
+        return create_in_own_pages(device, layout, out);
     if (device->facts.quirks.untracked_fill) {
         void *zeros = calloc(layout->bytes, 1);
         const vxs_status status =

@@ -1,5 +1,7 @@
 // Apart from heat, every neighbour has a weight of its own, so that no mix-up cancels.
 #include <math.h>
+#include <stdbool.h>
+#include <string.h>
 
 #include "cases.h"
 
@@ -43,10 +45,22 @@ const ref_case ref_upwind = {
     .stages = {{upwind, 1}},
 };
 
+// MinGW's fmaf() rounds twice. In double the product is exact, and a sum that is rounded to odd
+// then rounds to the right float.
+static float fused_multiply_add(float a, float b, float c)
+{
+    const double product = (double)a * b, sum = product + c, part = sum - product;
+    const double error = (product - (sum - part)) + (c - part);
+    uint64_t bits;
+    memcpy(&bits, &sum, sizeof bits);
+    const bool is_final = !isfinite(sum) || error == 0 || bits % 2 == 1;
+    return (float)(is_final ? sum : nextafter(sum, error > 0 ? INFINITY : -INFINITY));
+}
+
 static void lopsided(ref_cell *cell)
 {
     float u = 0.4f * U(3, 0, 0);
-    u = fmaf(0.3f, U(-1, 1, -2), u);
+    u = fused_multiply_add(0.3f, U(-1, 1, -2), u);
     cell->value[0][0] = u + (0.2f * U(2, -1, 1) + 0.1f * U(0, 0, 0));
 }
 
