@@ -246,16 +246,18 @@ static void refuse_choice(const vxs_device_list *list, const char *choice, const
 static vxs_facts *best_match(const vxs_device_list *list, const char *choice)
 {
     const char *origin = "";
+    vxs_text variable = {0};
     if (!choice || !*choice) {
-        choice = getenv("VOXSLAB_DEVICE");
+        choice = vxs_environment("VOXSLAB_DEVICE", &variable);
         origin = " from VOXSLAB_DEVICE";
     }
     vxs_facts *best = NULL;
     for (vxs_facts *facts = list->devices; facts < list->devices + list->count; facts++)
-        if (matches(&facts->info, choice ? choice : "") && (!best || is_better(facts, best)))
+        if (matches(&facts->info, choice) && (!best || is_better(facts, best)))
             best = facts;
     if (!best)
-        refuse_choice(list, choice ? choice : "", origin);
+        refuse_choice(list, choice, origin);
+    vxs_text_free(&variable);
     return best;
 }
 

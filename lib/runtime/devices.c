@@ -123,12 +123,16 @@ static bool is_list(const char *choice)
 
 vxs_status vxs_devices_open(const vxs_context_desc *desc, cl_command_queue queue, vxs_context *ctx)
 {
-    const char *choice = desc->device && *desc->device ? desc->device : getenv("VOXSLAB_DEVICE");
-    if (!queue && is_list(choice))
-        return open_list(desc, choice, ctx);
-    VXS_TRY(vxs_device_open(desc, queue, &ctx->device));
-    ctx->device.speed = 1;
-    return VXS_OK;
+    vxs_text variable = {0};
+    const char *choice =
+        desc->device && *desc->device ? desc->device : vxs_environment("VOXSLAB_DEVICE", &variable);
+    const bool has_several = !queue && is_list(choice);
+    const vxs_status status =
+        has_several ? open_list(desc, choice, ctx) : vxs_device_open(desc, queue, &ctx->device);
+    vxs_text_free(&variable);
+    if (status == VXS_OK && !has_several)
+        ctx->device.speed = 1;
+    return status;
 }
 
 void vxs_devices_close(vxs_context *ctx)
