@@ -39,6 +39,13 @@ if is_macos # Apple's OpenCL headers lack other vendors' extensions.
 endif
 rpath_origin = is_macos ? '@loader_path' : '$ORIGIN'
 
+# MSVC has none of GNU's extensions, so the build with MinGW refuses them outside the tests. The
+# second flag lets a pointer to an array gain const.
+iso_c = []
+if is_windows and cc.get_id() == 'gcc'
+  iso_c = ['-Wpedantic', '-Wno-c11-c2x-compat']
+endif
+
 public_include = include_directories('include')
 math = cc.find_library('m', required: false)
 threads = is_windows ? declare_dependency() : dependency('threads') # That would be winpthreads.

@@ -21,7 +21,8 @@ def definition(name: str, content: bytes) -> str:
 
 
 def main(source: str, header: str, prefix: str, *inputs: str) -> None:
-    files = {prefix + Path(path).stem: Path(path).read_bytes() for path in inputs}
+    # As text, since a checkout on Windows may end its lines with CR LF.
+    files = {prefix + Path(path).stem: Path(path).read_text("utf-8").encode() for path in inputs}
     declarations = "".join(f"extern const char {name}[];\n" for name in files)
     definitions = "".join(definition(name, content) for name, content in files.items())
     Path(header).write_text("#pragma once\n" + declarations)

@@ -26,7 +26,7 @@ endforeach
 libvoxslab = both_libraries(
   'voxslab',
   core_sources,
-  c_args: '-DVXS_VERSION="@0@"'.format(meson.project_version()),
+  c_args: [iso_c, '-DVXS_VERSION="@0@"'.format(meson.project_version())],
   include_directories: [public_include, internal_include],
   link_whole: libsupport,
   dependencies: [opencl_headers, threads, math],
@@ -86,6 +86,7 @@ foreach name : addon_names
     shared = shared_library(
       library_name,
       addon['sources'],
+      c_args: iso_c,
       dependencies: [shared_below, support_dep, private, public],
       gnu_symbol_visibility: 'hidden',
       version: meson.project_version(),

@@ -72,6 +72,14 @@ PORTABLE_HEADER = re.compile(
     r"|zlib|png|tiffio|expat|mpi|(voxslab|CL|OpenCL|epoxy|isa-l)/\w+)\.h"
 )
 
+# What -Wpedantic lets pass and MSVC lacks; and calls that would not take UTF-8 on Windows.
+UNPORTABLE = re.compile(
+    r"\b(__attribute__|__builtin_\w+|__extension__|__asm__|ssize_t|max_align_t|_Complex|M_PI\w*"
+    r"|aligned_alloc|(?:fopen|remove|rename|tmpfile)(?=\())|\[static\b"
+)
+COMMENT_OR_LITERAL = re.compile(r"""//.*|(?s:/\*.*?\*/)|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""")
+MAY_BE_UNPORTABLE = ["lib/support/os_posix*.c", "lib/support/error.h"]
+
 LIB = Path("lib")
 TOOL = Path("tools/voxslab")
 HEADERS = Path("include/voxslab")
@@ -127,6 +135,9 @@ def source_faults(source: Path) -> Iterator[str]:
             fault = public_header_fault(source, name) if bracket == "<" else None
         if fault:
             yield f"{source} includes {name}, {fault}"
+    if not any(source.match(pattern) for pattern in MAY_BE_UNPORTABLE):
+        for word in UNPORTABLE.finditer(COMMENT_OR_LITERAL.sub("", text)):
+            yield f"{source} uses {word[0]}, which does not carry over to Windows or MSVC"
     if source.is_relative_to(LIB) and part_of(source) != "device":
         for name in re.findall(r"\b(cl[A-Z]\w+)\(", text):
             yield f"{source} calls {name}, but only lib/device calls OpenCL"

@@ -4,17 +4,17 @@
 
 #include "support/checked.h"
 
-enum { BLOCK_BYTES = 16 << 10 };
+enum { BLOCK_BYTES = 16 << 10, ALIGNMENT = _Alignof(long double) }; // MSVC has no max_align_t.
 
 struct vxs_arena_block {
     struct vxs_arena_block *older;
     size_t used, capacity;
-    _Alignas(max_align_t) char bytes[];
+    _Alignas(long double) char bytes[];
 };
 
 void *vxs_arena_take(vxs_arena *arena, size_t count, size_t size)
 {
-    const uint64_t bytes = vxs_round_up(vxs_mul(count, size), _Alignof(max_align_t));
+    const uint64_t bytes = vxs_round_up(vxs_mul(count, size), ALIGNMENT);
     if (bytes > SIZE_MAX / 2)
         return NULL;
     struct vxs_arena_block *block = arena->newest;

@@ -34,6 +34,7 @@ libsupport = static_library(
     'worker.c',
   ),
   os_sources,
+  c_args: iso_c,
   include_directories: [public_include, internal_include],
   dependencies: [threads, math, dl],
   gnu_symbol_visibility: 'hidden',

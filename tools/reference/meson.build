@@ -15,6 +15,7 @@ libreference = static_library(
   'reference.c',
   'runner.c',
   'slabs.c',
+  c_args: iso_c,
   include_directories: public_include,
 )
 reference_dep = declare_dependency(

@@ -55,7 +55,7 @@ tool_deps += [voxslab_dep, voxslab_io_dep, voxslab_job_dep, support_dep]
 tool_parts = static_library(
   'voxslab-tool',
   tool_sources,
-  c_args: '-DHAS_FILES=@0@'.format(voxslab_io_dep.found().to_int()),
+  c_args: [iso_c, '-DHAS_FILES=@0@'.format(voxslab_io_dep.found().to_int())],
   dependencies: tool_deps,
 )
 tool_linking = {
