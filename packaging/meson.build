@@ -8,6 +8,10 @@ cmake_facts = {
   'VERSION': meson.project_version(),
   'ADDONS': ' '.join(built_addons),
   'LIBDIR': get_option('prefix') / get_option('libdir'),
+  'BINDIR': get_option('prefix') / get_option('bindir'),
+  'MAJOR': meson.project_version().split('.')[0],
+  'DLL_PREFIX': cc.get_argument_syntax() == 'msvc' ? '' : 'lib',
+  'IMPORT_SUFFIX': cc.get_argument_syntax() == 'msvc' ? '.lib' : '.dll.a',
   'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
 }
 foreach name : ['voxslab-config.cmake', 'voxslab-config-version.cmake']
