@@ -3,17 +3,27 @@
 
 describe 'lint [--quick]' 'clang-format, clang-tidy, ruff, mypy and shellcheck'
 
-lint_needs=(clang-format:clang-format clang-tidy:clang-tidy mypy:mypy shellcheck:shellcheck)
+lint_needs=(clang-format:clang-format clang-tidy:clang-tidy mypy:mypy shellcheck:shellcheck
+    mingw-w64-x86-64-dev)
 
 # on_files PATTERN COMMAND...: appends the project's files that match to an xargs command line.
 on_files() {
     find cl examples include lib packaging python tests tools -name "$1" -print0 | xargs -0 -r "${@:2}"
 }
 
-# Leaves out clang-tidy's count of the warnings that it hid in system headers.
-tidy() {
-    on_files '*.c' -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build "$@" 2>&1 |
+# Reads NUL-separated files. Leaves out the count of the warnings that it hid in system headers.
+tidy_each() {
+    xargs -0 -r -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy --quiet -p build "$@" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+# The files for Windows borrow their neighbours' commands, with MinGW's headers before the host's.
+tidy() {
+    local status=0 windows='windows[^/]*\.c$'
+    on_files '*.c' printf '%s\0' | grep -zv "$windows" | tidy_each "$@" || status=1
+    on_files '*.c' printf '%s\0' | grep -z "$windows" | tidy_each "$@" \
+        --extra-arg={--target=x86_64-w64-mingw32,-idirafter/usr/include} || status=1
+    return $status
 }
 
 check_types() {
