@@ -12,6 +12,7 @@
  *  was to create to NULL. A refused call changes nothing.
  *  Threads: calls on one context take turns, so threads may share it. A volume or kernel has one
  *  user at a time.
+ *  Paths: on Windows they are UTF-8, whatever the code page, and may have any length.
  *  Structs: descriptors are filled by the caller, start with their size, and take zero as the
  *  default. `_info` structs belong to the library. Both only grow at the end. */
 #ifndef VOXSLAB_VOXSLAB_H
@@ -127,7 +128,8 @@ typedef struct vxs_context_desc {
      *  Default: $VOXSLAB_DEVICE, else the best GPU, else a CPU. A list such as "0,1" shares every
      *  volume among up to 16 devices by their measured speed, and "0=3,1=1" by those weights. */
     const char *device;
-    /** Folders or .cl files, separated by ':'. Every .cl file in them is loaded and checked. */
+    /** Folders or .cl files, separated by ':', or by ';' on Windows. Every .cl file in them is
+     *  loaded and checked. */
     const char *kernel_path;
     vxs_log_fn log; /**< Default: no messages. */
     void *log_user;

@@ -111,7 +111,7 @@ static bool rename_as_posix(const wchar_t *from, const wchar_t *to)
         return false;
     memcpy(request, &flags, sizeof flags);
     request->FileNameLength = (DWORD)name_bytes;
-    memcpy((char *)request + offsetof(FILE_RENAME_INFO, FileName), to, name_bytes);
+    memcpy((char *)request + offsetof(FILE_RENAME_INFO, FileName), to, name_bytes + sizeof *to);
     HANDLE file = CreateFileW(from, DELETE, VXS_SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL);
     const bool is_done = file != INVALID_HANDLE_VALUE &&
                          SetFileInformationByHandle(file, (FILE_INFO_BY_HANDLE_CLASS)RENAME_INFO_EX,

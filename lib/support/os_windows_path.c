@@ -123,6 +123,8 @@ void vxs_path_resolve(const char *path, vxs_text *resolved)
         real ? GetFinalPathNameByHandleW(vxs_windows_handle(&file), real, size, 0) : 0;
     if (length > 0 && length < size)
         add_without_prefix(real, resolved);
+    else if (file.is_open) // Some disks do not tell.
+        vxs_path_absolute(path, resolved);
     else
         vxs_text_add(resolved, path);
     free(real);
