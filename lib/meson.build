@@ -18,7 +18,7 @@ foreach name : is_windows ? ['core'] + addon_names : []
   foreach header : name == 'core' ? core_headers : [name]
     headers += files('../include/voxslab' / header + '.h')
   endforeach
-  command = [find_program('list_exports.py'), '@OUTPUT@', '@INPUT@']
+  command = [find_program('../packaging/list_exports.py'), '@OUTPUT@', '@INPUT@']
   list = custom_target(input: headers, output: name + '.def', command: command)
   exports += {name: {'vs_module_defs': list}}
 endforeach
