@@ -34,8 +34,9 @@ static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, u
         (uint32_t)vxs_min(request->depth ? request->depth : VXS_MAX_DEPTH, request->max_depth);
     for (uint32_t depth = deepest; depth > !work->member_count && !(request->depth && out->count);
          depth--)
-        obstacle = kind == VXS_SCHEDULE_ROWS ? vxs_rows_offer(limits, work, depth, out)
-                                             : vxs_tiles_offer(limits, work, depth, out);
+        obstacle = kind == VXS_SCHEDULE_ROWS
+                       ? vxs_rows_offer(limits, work, depth, out)
+                       : vxs_tiles_offer(limits, work, depth, request->depth, out);
     return out->count ? NULL : obstacle;
 }
 
@@ -74,6 +75,17 @@ static void offer_unfused(const vxs_limits *limits, const vxs_work *work,
         const size_t rival = vxs_min(2 * i + 1, out->count - 1);
         vxs_candidates_offer(out, &other, out->costs[rival]);
     }
+}
+
+uint64_t vxs_schedule_registers(const vxs_limits *limits, const vxs_work *work,
+                                const vxs_schedule *schedule)
+{
+    if (!schedule->tile[0])
+        return vxs_block_registers(work, schedule->block);
+    vxs_tiling tiling = {
+        .limits = limits, .work = work, .levels = vxs_levels_of(work), .shape = *schedule};
+    vxs_tiling_count(&tiling);
+    return tiling.peak;
 }
 
 void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work,

@@ -13,6 +13,10 @@ typedef struct vxs_schedule_request {
     uint32_t max_depth; // The runs that follow one another.
 } vxs_schedule_request;
 
+// An estimate of the registers that a work-item of the vector schedule needs, fused or not.
+uint64_t vxs_schedule_registers(const vxs_limits *limits, const vxs_work *work,
+                                const vxs_schedule *schedule);
+
 // There is always at least one, but for a compound that cannot be fused.
 void vxs_candidates_list(const vxs_limits *limits, const vxs_work *work,
                          const vxs_schedule_request *request, vxs_candidates *out);

@@ -97,7 +97,7 @@ void vxs_tiling_count(vxs_tiling *t)
 {
     const vxs_work *work = t->work;
     const uint64_t patch = (uint64_t)t->shape.run * t->shape.block[1];
-    uint64_t channels = 0, most_passing = 0;
+    uint64_t channels = 0, most_passing = 0, unkept = 0;
     t->body = body_instructions(work);
     t->registers = t->loading = t->most_edges = t->read_bytes = 0;
     for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++) {
@@ -105,7 +105,9 @@ void vxs_tiling_count(vxs_tiling *t)
         channels += field->layout->channels;
         t->read_bytes += is_loaded * field->layout->stride * vxs_type_bytes(field->layout->type);
         t->loading += vxs_field_words(field) * patch * is_loaded;
-        t->registers += vxs_field_words(field) * patch * (kept_slices(t, field) + is_loaded);
+        const uint64_t kept = kept_slices(t, field);
+        t->registers += vxs_field_words(field) * patch * (kept + is_loaded);
+        unkept += kept ? 0 : vxs_field_words(field) * patch * is_loaded;
     }
     for (uint32_t m = 0; m < vxs_work_members(work); m++)
         most_passing = vxs_max(most_passing, count_member(t, m));
@@ -115,6 +117,7 @@ void vxs_tiling_count(vxs_tiling *t)
                                                   (double)vxs_min(channels, ADDRESSED_CHANNELS) +
                                               fit.geometry_registers * !vxs_work_is_large(work) +
                                               fit.branch_registers * (double)branches);
+    t->peak = t->registers + unkept; // The slice in use is held beside the next.
 }
 
 static uint64_t units_of(const vxs_limits *limits)

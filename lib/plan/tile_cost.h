@@ -13,6 +13,7 @@ typedef struct vxs_tiling {
     vxs_schedule shape;
     double body;                 // Instructions for a voxel and step.
     uint64_t registers, loading; // In all, and of those for the next slice.
+    uint64_t peak;               // A more cautious count, for where no register may spill.
     uint64_t most_edges;         // Words that it writes to local memory for one level.
     uint64_t read_bytes;         // From memory, for a voxel.
 } vxs_tiling;

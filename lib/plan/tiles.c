@@ -128,14 +128,18 @@ static uint32_t slices_a_turn(const vxs_tiling *t)
     return most + 1;
 }
 
-static bool fits(const vxs_tiling *t, uint32_t items)
+// The count of registers is a guess, and a few spilt ones cost little where the vendor has no
+// budget. The least that fuses at all may spill more, and beyond a budget for whoever asks for it.
+static bool fits(const vxs_tiling *t, uint32_t items, bool is_least, bool is_asked)
 {
-    return 100 * t->registers <=
-           vxs_vendor_of(t->limits)->fill_percent * vxs_registers_within(t->limits, items);
+    const uint64_t available = vxs_registers_within(t->limits, items);
+    const bool ignores_budget = is_least && is_asked && !t->limits->max_registers;
+    return (ignores_budget || t->peak <= vxs_register_budget(t->limits, items)) &&
+           (is_least ? t->registers <= 2 * available : 5 * t->registers <= 6 * available);
 }
 
 const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
-                            vxs_candidates *candidates)
+                            bool is_asked, vxs_candidates *candidates)
 {
     const char *obstacle = find_obstacle(work, depth);
     if (obstacle)
@@ -152,14 +156,12 @@ const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint
                                  .block = {run, rows, slices_a_turn(&t)},
                                  .group = {1, 1, 1}};
         vxs_tiling_count(&t);
-        // The least that fuses at all may spill, for whoever asks for it. Unrolling would add to
-        // that.
         const bool is_least = depth == (work->member_count ? 1 : 2) && !offered;
+        // Unrolling would add to the spills.
         if (10 * t.registers > 11 * vxs_registers_within(limits, 1))
             t.shape.block[2] = 1;
         for (uint32_t items = most, n = 0; n < GROUP_SIZES && items > 1; items /= 2, n++)
-            if (fits(&t, items) ||
-                (is_least && t.registers <= 2 * vxs_registers_within(limits, items)))
+            if (fits(&t, items, is_least, is_asked))
                 offered |= offer_group(&t, items, candidates);
     }
     return offered ? NULL : "its time levels do not fit in registers and local memory";

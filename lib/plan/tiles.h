@@ -3,6 +3,7 @@
 
 #include "plan/ranking.h"
 
-// Offers the best shape of each kind for one depth. NULL, or why there is none.
+// Offers the best shape of each kind for one depth. NULL, or why there is none. `is_asked` says
+// that the depth was requested.
 const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
-                            vxs_candidates *candidates);
+                            bool is_asked, vxs_candidates *candidates);

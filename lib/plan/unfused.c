@@ -1,6 +1,7 @@
 #include "plan/unfused.h"
 
 #include "plan/rows.h"
+#include "plan/vendors.h"
 #include "support/checked.h"
 
 enum {
@@ -14,6 +15,9 @@ enum {
     MAX_WINDOW_REACH = 8,
     MAX_LINE_REACH = 32, // Of taps that all lie on one axis.
     MAX_WINDOW_TAPS = 400,
+    SPARE_REGISTERS = 24,
+    IMAGE_REGISTERS = 16, // For coordinates, and the unused parts of texels.
+    GATHERED = 2, // Values in flight for each voxel, of a volume that is read at computed places.
 };
 
 // For the schedules whose work-items each take one small block.
@@ -37,15 +41,67 @@ static vxs_schedule plan_blocks(const vxs_limits *limits, const vxs_work *work, 
     return schedule;
 }
 
-static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, vxs_schedule *out)
+// In 32-bit words, for each channel.
+static uint64_t count_taps(const vxs_work *work)
+{
+    uint64_t taps = 0;
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
+        taps += field->tap_count * vxs_type_bytes(field->element) / 4;
+    return taps;
+}
+
+// A body such as a sorting network keeps its whole window in registers.
+static bool is_heavy(const vxs_work *work)
+{
+    const uint64_t taps = count_taps(work);
+    return taps > 16 && work->extra_operations > 8 * taps;
+}
+
+// The voxels that a block loads: a face of it for each tap, but no more than the box around them.
+static uint64_t window_voxels(const vxs_field *field, const uint32_t block[3])
+{
+    const uint64_t own = vxs_product(block);
+    uint64_t box = 1, faces = 0, reach = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        box *= block[axis] + 2 * field->reach[axis];
+        faces += field->reach[axis] * own / block[axis];
+        reach += field->reach[axis];
+    }
+    // The centre is mostly unused beside a lone tap, as in a lattice Boltzmann step.
+    return field->tap_count < 2 ? own
+                                : vxs_min(own + field->tap_count * faces / vxs_max(reach, 1), box);
+}
+
+uint64_t vxs_block_registers(const vxs_work *work, const uint32_t block[3])
+{
+    uint64_t words = work->total_bytes / 4 * (block[0] + (uint64_t)block[1] * block[2]);
+    for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++) {
+        const uint64_t voxels = vxs_field_is_handed(field) ? window_voxels(field, block)
+                                : field->is_written        ? block[0]
+                                                           : 0;
+        words += vxs_field_words(field) *
+                 (voxels + (field->gathers ? GATHERED * vxs_product(block) : 0));
+    }
+    // Compilers start on a light body before the last loads, so they hold only part of its window.
+    return SPARE_REGISTERS + IMAGE_REGISTERS * vxs_work_has_images(work) +
+           (is_heavy(work) ? words + count_taps(work) / 2 : words * 2 / 3);
+}
+
+static bool fits(const vxs_limits *limits, const vxs_work *work, const uint32_t block[3])
+{
+    return vxs_block_registers(work, block) <= vxs_register_budget(limits, GROUP_ITEMS);
+}
+
+// `is_named` keeps the schedule even if its thinnest block is expected to spill.
+static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, bool is_named,
+                               vxs_schedule *out)
 {
     const uint32_t run = vxs_run_length(work, false);
-    uint64_t taps = 0, words = 0;
-    for (size_t i = 0; i < work->field_count; i++) {
-        taps += work->fields[i].tap_count * vxs_type_bytes(work->fields[i].element) / 4;
+    const uint64_t taps = count_taps(work);
+    uint64_t words = 0;
+    for (size_t i = 0; i < work->field_count; i++)
         if (!work->fields[i].any_size)
             words += (uint64_t)run * vxs_field_words(&work->fields[i]);
-    }
     const uint32_t *reach = work->reach;
     const bool is_line = (reach[0] > 0) + (reach[1] > 0) + (reach[2] > 0) == 1;
     for (int axis = 0; axis < 3; axis++)
@@ -62,15 +118,17 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
     const bool is_flat = work->size[2] < rows || (reach[1] && !reach[2]);
     if (vxs_work_is_large(work) && words <= 8 && (is_flat ? reach[1] > 1 : is_line && reach[2] > 8))
         rows = 8;
-    // A body such as a sorting network keeps its whole window in registers, and would spill.
-    const bool is_heavy = taps > 16 && work->extra_operations > 8 * taps;
-    if (is_heavy)
+    if (is_heavy(work))
         rows = taps > 32 ? 1 : vxs_min(rows, 4);
     // Narrow types leave instructions as the limit, so there a box of taps gets a thicker block.
     const bool is_thick =
-        rows == 4 && !is_heavy && taps > 16 && reach[1] && vxs_work_voxel_traffic(work) <= 4;
-    *out = plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, is_flat ? rows : 1U + is_thick,
-                       is_flat ? 1 : rows);
+        rows == 4 && !is_heavy(work) && taps > 16 && reach[1] && vxs_work_voxel_traffic(work) <= 4;
+    uint32_t block[3] = {run, is_flat ? rows : 1U + is_thick, is_flat ? 1 : rows};
+    while (block[1] * block[2] > 1 && !fits(limits, work, block))
+        block[block[1] > 1 ? 1 : 2] /= 2;
+    if (!is_named && !fits(limits, work, block))
+        return "its window is too large for registers";
+    *out = plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, block[1], block[2]);
     // Bands cost buffers more than they save, unless their slices together overflow the cache.
     if (work->field_count > MANY_FIELDS && reach[2] && slice_bytes > 2 * MAX_DEEP_SLICE &&
         work->size[1] >= 2 * MIN_BAND_ROWS && work->size[2] < VXS_MAX_AXIS / 2)
@@ -84,7 +142,8 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, v
 vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work, uint32_t wanted,
                                  const char **obstacle)
 {
-    if (wanted == VXS_SCHEDULE_AUTO)
+    const bool is_named = wanted != VXS_SCHEDULE_AUTO;
+    if (!is_named)
         wanted = limits->is_cpu && !limits->loop_limit ? VXS_SCHEDULE_ROWS : VXS_SCHEDULE_VECTOR;
 
     vxs_schedule schedule =
@@ -94,7 +153,7 @@ vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work,
     else if (!work->reach_known)
         *obstacle = "its reach is unknown; promise one with reach()";
     else if (wanted == VXS_SCHEDULE_VECTOR)
-        *obstacle = plan_vector(limits, work, &schedule);
+        *obstacle = plan_vector(limits, work, is_named, &schedule);
     else
         *obstacle = vxs_rows_plan(limits, work, 1, VXS_MAX_BLOCK_ROWS, &schedule);
     return schedule;

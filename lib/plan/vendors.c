@@ -17,7 +17,7 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                            .unit_cache = 224 << 10,
                            .simd_registers = 512,
                            .item_registers = 255,
-                           .fill_percent = 120},
+                           .cheap_spill_bytes = 512},
     // A unit is a workgroup processor, which is also what AMD's driver counts.
     [VXS_VENDOR_AMD_RDNA] = {.warp = 32,
                              .simd_width = 32,
@@ -27,7 +27,7 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                              .unit_cache = 512 << 10,
                              .simd_registers = 1024,
                              .item_registers = 256,
-                             .fill_percent = 90},
+                             .budget = 208},
     // CDNA has as many registers again, which only its matrix instructions compute with.
     [VXS_VENDOR_AMD_GCN] = {.warp = 64,
                             .simd_width = 16,
@@ -37,7 +37,7 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                             .unit_cache = 64 << 10,
                             .simd_registers = 256,
                             .item_registers = 256,
-                            .fill_percent = 90},
+                            .budget = 208},
     // A unit is an Xe core, and the driver counts its vector engines. A thread has 128 registers of
     // 32 bytes. The compiler gives it 8 work-items, unless those of 16 or 32 fit.
     [VXS_VENDOR_INTEL] = {.warp = 8,
@@ -48,7 +48,7 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                           .unit_cache = 256 << 10,
                           .simd_registers = 1024,
                           .item_registers = 128,
-                          .fill_percent = 100},
+                          .budget = 108},
     [VXS_VENDOR_OTHER] = {.warp = 32,
                           .simd_width = 32,
                           .unit_simds = 4,
@@ -57,7 +57,7 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                           .unit_cache = 64 << 10,
                           .simd_registers = 256,
                           .item_registers = 128,
-                          .fill_percent = 100},
+                          .budget = 108},
 };
 
 // Not CL_DEVICE_VENDOR_ID, for which Apple's drivers have numbers of their own. AMD's driver names
@@ -96,4 +96,13 @@ uint64_t vxs_registers_within(const vxs_limits *limits, uint64_t items)
     const uint64_t warps = vxs_div_up(items, (uint64_t)vendor->warp * vendor->unit_simds);
     return vxs_min(vendor->simd_registers / warps / REGISTER_GRANULE * REGISTER_GRANULE,
                    vendor->item_registers);
+}
+
+uint64_t vxs_register_budget(const vxs_limits *limits, uint64_t items)
+{
+    const vxs_vendor *vendor = vxs_vendor_of(limits);
+    const uint64_t budget = vendor->budget ? vendor->budget * vxs_registers_within(limits, items) /
+                                                 vendor->item_registers
+                                           : UINT64_MAX;
+    return limits->max_registers ? vxs_min(budget, limits->max_registers) : budget;
 }

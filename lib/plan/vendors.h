@@ -24,7 +24,9 @@ typedef struct vxs_vendor {
     uint32_t unit_cache;     // Its share of the last cache, in bytes. Drivers report other caches.
     uint32_t simd_registers; // For each work-item of a warp. Its warps share them.
     uint32_t item_registers; // The most that the compiler gives one work-item.
-    uint32_t fill_percent;   // Of those, what the planner's estimate may come to.
+    // What the estimate of a schedule's registers may come to. With 0 the cost model weighs spills.
+    uint32_t budget;
+    uint32_t cheap_spill_bytes; // A built kernel may spill so much, and still beat a smaller one.
 } vxs_vendor;
 
 // From CL_DEVICE_VENDOR and CL_DEVICE_NAME of a GPU.
@@ -34,3 +36,6 @@ const vxs_vendor *vxs_vendor_of(const vxs_limits *limits);
 
 // The registers that an item of such a group can have.
 uint64_t vxs_registers_within(const vxs_limits *limits, uint64_t items);
+
+// The most that the estimate for an item of such a group may be. UINT64_MAX if there is no limit.
+uint64_t vxs_register_budget(const vxs_limits *limits, uint64_t items);

@@ -157,6 +157,28 @@ static void lists_are_sorted_distinct_and_as_requested(void **state)
     }
 }
 
+// Only a request, or tuning, may pass it.
+static void the_default_keeps_within_the_register_budget(void **state)
+{
+    (void)state;
+    int fused = 0, blocks = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        problem p;
+        list_random(&p);
+        p.limits.is_cpu = false;
+        p.limits.max_registers = below(2) ? 0 : 1 + below(200);
+        p.request = (vxs_schedule_request){.max_depth = VXS_MAX_DEPTH};
+        list(&p);
+        const vxs_schedule *first = p.list.schedules;
+        if (first->kind != VXS_SCHEDULE_VECTOR)
+            continue;
+        assert_in_range(vxs_schedule_registers(&p.limits, &p.work, first), 1,
+                        vxs_register_budget(&p.limits, vxs_product(first->group)));
+        *(first->depth > 1 ? &fused : &blocks) += 1;
+    }
+    assert_true(fused > 50 && blocks > 100);
+}
+
 // Two fields that fuse, until the caller changes something.
 static vxs_work *start_fusable(problem *p, uint32_t kind)
 {
@@ -218,11 +240,30 @@ static void a_costly_body_is_not_fused_unasked(void **state)
     assert_int_equal(p.list.schedules[0].depth, 1);
 }
 
+static void every_vendor_fuses_a_simple_stencil(void **state)
+{
+    (void)state;
+    uint64_t registers[VXS_VENDORS];
+    for (uint32_t vendor = 0; vendor < VXS_VENDORS; vendor++) {
+        problem p;
+        start_fusable(&p, VXS_SCHEDULE_AUTO)->field_count = 1;
+        p.limits.vendor = vendor;
+        p.limits.compute_units = 32 * vxs_vendor_of(&p.limits)->unit_parts;
+        p.request.depth = 0;
+        list(&p);
+        assert_true(p.list.schedules[0].depth > 1);
+        registers[vendor] = vxs_schedule_registers(&p.limits, &p.work, p.list.schedules);
+    }
+    assert_true(registers[VXS_VENDOR_INTEL] < 128 && registers[VXS_VENDOR_AMD_RDNA] > 128);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_candidate_covers_the_volume_within_the_limits),
         cmocka_unit_test(lists_are_sorted_distinct_and_as_requested),
+        cmocka_unit_test(the_default_keeps_within_the_register_budget),
+        cmocka_unit_test(every_vendor_fuses_a_simple_stencil),
         cmocka_unit_test(a_costly_body_is_not_fused_unasked),
         cmocka_unit_test(an_obstacle_is_named_and_leaves_single_steps),
     };
