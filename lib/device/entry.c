@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include <CL/cl_ext.h>
+
 #include "device/launch_lock.h"
+#include "plan/vendors.h"
 #include "support/checked.h"
 
 enum { BRIEF_LAUNCHES_AN_EVENT = 32 };
@@ -13,6 +16,21 @@ static vxs_status ask(const vxs_device *device, const vxs_entry *entry,
     return vxs_cl_check(vxs_cl.clGetKernelWorkGroupInfo(entry->handle, device->facts.device, param,
                                                         size, value, NULL),
                         "asking for a kernel's limits");
+}
+
+// AMD and NVIDIA count spills as private memory, where other drivers may count registers too, or
+// give a constant. Intel's lists them apart, but its compiler may also answer a lack of registers
+// by leaving arrays in private memory.
+static vxs_status read_spills(const vxs_device *device, vxs_entry *entry)
+{
+    if (device->limits.is_cpu || device->limits.vendor == VXS_VENDOR_OTHER)
+        return VXS_OK;
+    cl_ulong private_bytes, spilt = 0;
+    VXS_TRY(ask(device, entry, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof private_bytes, &private_bytes));
+    if (strstr(device->facts.info.extensions, "cl_intel_required_subgroup_size"))
+        VXS_TRY(ask(device, entry, CL_KERNEL_SPILL_MEM_SIZE_INTEL, sizeof spilt, &spilt));
+    entry->spill_bytes = vxs_add(private_bytes, spilt);
+    return VXS_OK;
 }
 
 static vxs_status read_limits(const vxs_device *device, vxs_entry *entry)
@@ -33,7 +51,7 @@ static vxs_status read_limits(const vxs_device *device, vxs_entry *entry)
         return vxs_fail(VXS_ERR_TOO_LARGE, "it needs %s of local memory, and this device has %s",
                         vxs_bytes_text(local_bytes).text,
                         vxs_bytes_text(device->limits.local_memory).text);
-    return VXS_OK;
+    return read_spills(device, entry);
 }
 
 vxs_status vxs_entry_create(vxs_device *device, cl_program program, const char *name,

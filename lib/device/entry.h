@@ -7,6 +7,7 @@
 typedef struct vxs_entry {
     cl_kernel handle;
     uint64_t max_group;
+    uint64_t spill_bytes;       // 0 if unknown. It includes the arrays that are not in registers.
     uint32_t required_group[3]; // Zeros unless the source demands one.
     bool has_run;
     vxs_grid largest; // The latest launch's group, and the most such groups along each axis.

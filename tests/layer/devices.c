@@ -94,6 +94,8 @@ static cl_int CL_API_CALL hook_clGetDeviceInfo(cl_device_id device, cl_device_in
     }
     if (!error && param == CL_DEVICE_PROFILE && layer.limits.no_int64)
         return answer_text("EMBEDDED_PROFILE", size, value, size_ret);
+    if (!error && param == CL_DEVICE_VENDOR && layer.habits.vendor)
+        return answer_text(layer.habits.vendor, size, value, size_ret);
     if (!error && param == CL_DEVICE_EXTENSIONS)
         return answer_extensions(device, size, value, size_ret);
     if (!error)

@@ -34,6 +34,10 @@ typedef struct layer_habits {
     // An event's writes show only after a wait, though it is said to be complete. So a command
     // between the two is a violation.
     bool needs_waits;
+    const char *vendor; // If not NULL, the device's.
+    // If not NULL, they give a kernel's private memory and, through Intel's extension, its spills.
+    // A program that was loaded as a binary has an empty source.
+    cl_ulong (*private_bytes)(const char *source), (*spill_bytes)(const char *source);
     uint32_t collisions; // PoCL: so many builds fail, as if another process were in its cache.
 } layer_habits;
 

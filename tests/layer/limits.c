@@ -59,7 +59,7 @@ void lower_device_answer(cl_device_info param, size_t size, void *value)
 
 cl_int answer_extensions(cl_device_id device, size_t size, void *value, size_t *size_ret)
 {
-    char real[8192], told[sizeof real + 64];
+    char real[8192], told[sizeof real + 128];
     const cl_int error =
         next->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof real, real, NULL);
     if (error)
@@ -68,7 +68,8 @@ cl_int answer_extensions(cl_device_id device, size_t size, void *value, size_t *
     if (fp64)
         memset(fp64, ' ', strlen("cl_khr_fp64"));
     const char *extension = layer.habits.host_memory_extension;
-    snprintf(told, sizeof told, "%s %s", real, extension ? extension : "");
+    snprintf(told, sizeof told, "%s %s %s", real, extension ? extension : "",
+             layer.habits.spill_bytes ? "cl_intel_required_subgroup_size" : "");
     return answer(told, strlen(told) + 1, size, value, size_ret);
 }
 

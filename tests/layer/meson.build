@@ -5,7 +5,7 @@ test_layer = shared_library(
 )
 layer_path = '-DLAYER_PATH="@0@"'.format(test_layer.full_path())
 
-foreach topic : ['limits', 'faults', 'habits', 'solver']
+foreach topic : ['limits', 'faults', 'habits', 'solver', 'spills']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),

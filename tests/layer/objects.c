@@ -1,4 +1,5 @@
 // Creating, asking about, retaining and releasing objects.
+#include <stdlib.h>
 #include <string.h>
 
 #include "parts.h"
@@ -197,10 +198,29 @@ static cl_int CL_API_CALL hook_clCreateKernelsInProgram(cl_program program, cl_u
     return CL_SUCCESS;
 }
 
+static cl_int answer_from_source(cl_kernel kernel, cl_ulong (*measure)(const char *), INFO_PARAMS)
+{
+    cl_program program = NULL;
+    size_t length = 0;
+    next->clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), (void *)&program, NULL);
+    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &length);
+    char *source = calloc(length + 1, 1);
+    if (!source)
+        return CL_OUT_OF_HOST_MEMORY;
+    next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, length, source, NULL);
+    const cl_ulong bytes = measure(source);
+    free(source);
+    return answer(&bytes, sizeof bytes, INFO_ARGS);
+}
+
 static cl_int CL_API_CALL hook_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                                         cl_uint param, INFO_PARAMS)
 {
     cl_int error = begin_call("clGetKernelWorkGroupInfo");
+    if (!error && param == CL_KERNEL_PRIVATE_MEM_SIZE && layer.habits.private_bytes)
+        return answer_from_source(kernel, layer.habits.private_bytes, INFO_ARGS);
+    if (!error && param == CL_KERNEL_SPILL_MEM_SIZE_INTEL && layer.habits.spill_bytes)
+        return answer_from_source(kernel, layer.habits.spill_bytes, INFO_ARGS);
     if (!error)
         error = next->clGetKernelWorkGroupInfo(kernel, device, param, INFO_ARGS);
     if (!error && value)

@@ -6,6 +6,7 @@ core_sources += files(
   'plain.c',
   'points_node.c',
   'profile.c',
+  'spills.c',
   'staged.c',
   'stencil.c',
   'stencil_launch.c',

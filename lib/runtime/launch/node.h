@@ -49,6 +49,7 @@ struct vxs_node {
     uint32_t max_depth;
     vxs_pass pass, rest; // `rest` does the runs that the depth of `pass` leaves over.
     vxs_profile_info *profile;
+    bool needs_merging; // A compound has spilt, and what is left of its candidates may not pay.
 
     // In one call.
     uint64_t untuned_runs; // Those that have not yet earned time for tuning.

@@ -1,6 +1,7 @@
 #include "runtime/launch/stencil.h"
 
 #include "runtime/launch/enqueue.h"
+#include "runtime/launch/spills.h"
 #include "runtime/launch/totals.h"
 
 #include <string.h>
@@ -171,41 +172,58 @@ vxs_status vxs_stencil_plan(vxs_node *node)
     return plan_pass(node, node->max_depth, &node->pass);
 }
 
+vxs_status vxs_stencil_build(const vxs_node *node, const vxs_work *work,
+                             const vxs_schedule *schedule, vxs_compiled_kernel **out)
+{
+    vxs_variant variant;
+    vxs_variant_describe(&node->device->limits, work, schedule, vxs_node_is_checked(node),
+                         &variant);
+    return vxs_module_build(node->device, node->stage->module, node->stage->function, &variant,
+                            out);
+}
+
 vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass)
 {
-    const vxs_stage *stage = node->stage;
     vxs_work work;
     vxs_stencil_describe(node, &work);
     select_candidate(node, &work, candidate, pass);
-    vxs_variant variant;
-    vxs_variant_describe(&node->device->limits, &work, &pass->schedule, vxs_node_is_checked(node),
-                         &variant);
-    return vxs_module_build(node->device, stage->module, stage->function, &variant,
-                            &pass->compiled);
+    return vxs_stencil_build(node, &work, &pass->schedule, &pass->compiled);
 }
 
 // Only the compiled kernel tells its own limits, so the candidates may have to be listed again.
-vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass)
+static vxs_status compile_within_limits(const vxs_node *node, vxs_pass *pass)
 {
     for (vxs_tuning_record *record = pass->record;;) {
+        VXS_TRY(check_has_candidates(record));
         const vxs_status status = vxs_stencil_compile_candidate(node, record->best, pass);
-        const uint64_t max_group =
-            status == VXS_OK ? pass->compiled->entry.max_group : record->max_group;
-        if (status == VXS_OK && vxs_product(pass->schedule.group) <= max_group)
-            return VXS_OK;
-        if (status != VXS_OK) {
+        if (status == VXS_OK) {
+            if (vxs_product(pass->schedule.group) <= pass->compiled->entry.max_group)
+                return VXS_OK;
+            record->bounds.max_group = pass->compiled->entry.max_group;
+        } else {
             if (pass->schedule.depth == 1 || node->stage->members ||
                 (status != VXS_ERR_TOO_LARGE && status != VXS_ERR_COMPILE))
                 return status;
             vxs_log(&node->device->logger, VXS_LOG_WARNING, "steps are not fused: %s",
                     vxs_last_error());
-            record->may_fuse = false;
+            record->bounds.may_fuse = false;
         }
         vxs_work work;
         vxs_stencil_describe(node, &work);
-        vxs_tuning_record_narrow(node->device, &work, max_group, record);
-        VXS_TRY(check_has_candidates(record));
+        vxs_tuning_record_narrow(node->device, &work, record);
     }
+}
+
+vxs_status vxs_stencil_compile(vxs_node *node, vxs_pass *pass)
+{
+    for (bool has_shrunk = true; has_shrunk;) {
+        VXS_TRY(compile_within_limits(node, pass));
+        VXS_TRY(vxs_spills_avoid(node, pass, &has_shrunk));
+        node->needs_merging = has_shrunk && node->stage->members && pass == &node->pass;
+        if (node->needs_merging)
+            return vxs_fail(VXS_ERR_TOO_LARGE, "'%s' spills", node->stage->function->name);
+    }
+    return VXS_OK;
 }
 
 vxs_status vxs_stencil_compile_rest(vxs_node *node)

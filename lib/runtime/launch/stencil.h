@@ -9,11 +9,14 @@ void vxs_stencil_describe(const vxs_node *node, vxs_work *work);
 // What vxs_pass.swapped is for a pass of that depth.
 uint64_t vxs_stencil_swapped(const vxs_node *node, uint32_t depth);
 
+vxs_status vxs_stencil_build(const vxs_node *node, const vxs_work *work,
+                             const vxs_schedule *schedule, vxs_compiled_kernel **out);
+
 // Takes a candidate of the pass's tuning record, and compiles just that one.
 vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass);
 
-// These fall back on another candidate if the device does not take the best.
-vxs_status vxs_stencil_compile(const vxs_node *node, vxs_pass *pass);
+// These fall back on another candidate if the device does not take the best, or it spills.
+vxs_status vxs_stencil_compile(vxs_node *node, vxs_pass *pass);
 vxs_status vxs_stencil_compile_rest(vxs_node *node);
 
 vxs_status vxs_stencil_launch(vxs_node *node, vxs_launch launch);

@@ -85,7 +85,7 @@ typedef struct vxs_plan {
     size_t written_count;
     vxs_stage *compounds;
     bool has_compounds;
-    bool stays_apart; // A compound has failed to compile, under these options.
+    bool stays_apart; // Compounds have failed to compile or kept spilling, under these options.
 
     uint32_t nz;
     bool wraps, has_plain_kernels;

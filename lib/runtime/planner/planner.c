@@ -12,6 +12,8 @@
 #include "runtime/volume/shortage.h"
 #include "runtime/volume/slab_list.h"
 
+enum { MOST_SPILT_COMPOUNDS = 4 };
+
 // What a plan was made for -----------------------------------------------------------------------
 
 static vxs_plan_binding binding_of(const vxs_argument *argument)
@@ -386,11 +388,24 @@ static vxs_status prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
     return status;
 }
 
-// Only compiling shows that a compound is too much for the device. Its members then run apart.
+static bool needs_merging(const vxs_plan *plan)
+{
+    for (size_t s = 0; plan && s < plan->stage_count; s++)
+        if (vxs_plan_node(plan, 0, s)->needs_merging)
+            return true;
+    return false;
+}
+
+// Only compiling shows that a compound is too much for the device. If it spills, the stages are
+// merged anew. If it fails, or too many spill, all members run apart.
 vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
 {
-    const vxs_status status = prepare(kernel, steps, out);
+    vxs_status status = prepare(kernel, steps, out);
     vxs_plan *plan = kernel->pipeline.plan;
+    for (int spills = 1; spills <= MOST_SPILT_COMPOUNDS && needs_merging(plan); spills++) {
+        plan->stays_apart = spills == MOST_SPILT_COMPOUNDS;
+        status = prepare(kernel, steps, out);
+    }
     if (!plan || !plan->has_compounds || (status != VXS_ERR_TOO_LARGE && status != VXS_ERR_COMPILE))
         return status;
     vxs_log(&kernel->ctx->device.logger, VXS_LOG_WARNING,

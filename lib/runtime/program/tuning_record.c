@@ -80,16 +80,26 @@ static void offer_divisors(const vxs_limits *limits, const vxs_work *work, uint3
     }
 }
 
-void vxs_tuning_record_narrow(vxs_device *device, const vxs_work *work, uint64_t max_group,
-                              vxs_tuning_record *record)
+void vxs_tuning_record_list(const vxs_tuning_record *record, const vxs_work *work,
+                            const vxs_kernel_bounds *bounds, vxs_candidates *out)
 {
-    vxs_limits limits = device->limits;
-    limits.max_group = record->max_group = max_group;
+    vxs_limits limits = record->device->limits;
+    limits.max_group = bounds->max_group;
+    limits.max_registers = bounds->max_registers;
     vxs_schedule_request request = record->key.request;
-    request.max_depth = record->may_fuse ? request.max_depth : 1;
-    vxs_candidates_list(&limits, work, &request, &record->candidates);
-    if (record->candidates.count && record->key.may_tune && record->key.may_fuse_less)
-        offer_divisors(&limits, work, request.kind, &record->candidates);
+    request.max_depth = bounds->may_fuse ? request.max_depth : 1;
+    vxs_candidates_list(&limits, work, &request, out);
+    if (!out->count || !record->key.may_tune)
+        return;
+    if (record->key.may_fuse_less)
+        offer_divisors(&limits, work, request.kind, out);
+    if (bounds->spills) // It is built already, and may be the fastest all the same.
+        vxs_candidates_offer(out, &bounds->first_spilt, out->costs[0]);
+}
+
+void vxs_tuning_record_narrow(vxs_device *device, const vxs_work *work, vxs_tuning_record *record)
+{
+    vxs_tuning_record_list(record, work, &record->bounds, &record->candidates);
     record->best = record->tried = 0;
     record->run_seconds = record->budget = record->saved_budget = 0;
     if (record->key.may_tune && record->candidates.count > 1)
@@ -110,12 +120,12 @@ vxs_status vxs_tuning_record_find(vxs_device *device, vxs_module *module,
     record->device = device;
     record->module = module;
     record->function = function;
-    record->may_fuse = true;
+    record->bounds = (vxs_kernel_bounds){.max_group = device->limits.max_group, .may_fuse = true};
     memcpy(&record->key, key, key_bytes(key));
     record->next = module->records;
     module->records = record;
 
-    vxs_tuning_record_narrow(device, work, device->limits.max_group, record);
+    vxs_tuning_record_narrow(device, work, record);
     if (record->candidates.why_unfused && record->best == 0)
         vxs_log(&device->logger, VXS_LOG_INFO,
                 function->members ? "%s: the stencils are not fused with each other, as %s"
