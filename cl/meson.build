@@ -26,6 +26,7 @@ embedded_cl = custom_target(
     'ops/mask.cl',
     'ops/measure.cl',
     'ops/scan.cl',
+    'pixels.cl',
     'points.cl',
     'prelude.cl',
     'random.cl',

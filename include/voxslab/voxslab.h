@@ -94,6 +94,7 @@ typedef struct vxs_device_info {
         has_sub_groups; /**< Plain kernels can have sub-groups, by an extension or OpenCL 2.1. */
     /** The handles by which it can import another API's memory, such as "opaque_fd dma_buf". */
     const char *external_memory;
+    uint8_t uuid[16]; /**< As Vulkan and OpenGL give it too; zeros if the driver does not say. */
 } vxs_device_info;
 
 /** Lists the devices of every driver. A driver that fails is left out, with a note. A list never

@@ -41,6 +41,7 @@ struct vxs_device {
     vxs_host_memory host_results; // For its transfers.
 
     uint64_t reserved_bytes, snapshot_bytes; // See runtime/memory/budget.h.
+    uint64_t imported_bytes;                 // Of those reserved.
     struct vxs_snapshot *snapshots;
     vxs_shortage shortage;
     uint64_t uploaded_bytes, downloaded_bytes, compilations;

@@ -208,6 +208,14 @@ static vxs_status find_external_memory(vxs_facts *facts)
     return vxs_text_status(kinds);
 }
 
+static void find_uuid(vxs_facts *facts)
+{
+    uint8_t *uuid = facts->info.uuid;
+    if (strstr(facts->info.extensions, "cl_khr_device_uuid") &&
+        ask(NULL, facts->device, CL_DEVICE_UUID_KHR, CL_UUID_SIZE_KHR, uuid, NULL) != CL_SUCCESS)
+        memset(uuid, 0, CL_UUID_SIZE_KHR);
+}
+
 static vxs_status find_quirks(vxs_facts *facts)
 {
     vxs_text *descriptions = &facts->strings[QUIRKS_STRING];
@@ -247,6 +255,7 @@ vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_fact
     facts->takes_load_hints = takes_load_hints(facts);
     facts->info.has_float64 = strstr(info->extensions, "cl_khr_fp64") != NULL;
     facts->info.has_sub_groups = has_sub_groups(facts);
+    find_uuid(facts);
     VXS_TRY(find_external_memory(facts));
     return find_quirks(facts);
 }

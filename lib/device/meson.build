@@ -3,6 +3,7 @@ core_sources += files(
   'cl.c',
   'device.c',
   'entry.c',
+  'external.c',
   'facts.c',
   'foreign.c',
   'formats.c',

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runtime/devices.h"
+#include "runtime/external.h"
 #include "runtime/kernel/builtin.h"
 #include "runtime/kernel/load.h"
 #include "runtime/launch/profile.h"
@@ -66,6 +67,7 @@ void vxs_context_destroy(vxs_context *ctx)
         vxs_kernel_destroy(ctx->kernels);
     while (ctx->volumes)
         vxs_volume_destroy(ctx->volumes);
+    vxs_externals_detach(ctx);
     vxs_unload_all(ctx);
     vxs_builtins_free(ctx);
     vxs_devices_close(ctx);

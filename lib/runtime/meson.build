@@ -13,6 +13,7 @@ subdir('exec')
 core_sources += files(
   'box.c',
   'devices.c',
+  'external.c',
   'kernel_points.c',
   'lifetime.c',
   'narrow_transfer.c',

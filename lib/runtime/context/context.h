@@ -26,6 +26,7 @@ struct vxs_context {
     struct vxs_op *followed; // The innermost running operation with a progress callback, or NULL.
     vxs_volume *volumes;
     vxs_kernel *kernels;
+    struct vxs_external *externals;
     struct vxs_profile_entry *profile;
     uint64_t host_bytes, launches;
     double tuning_seconds;

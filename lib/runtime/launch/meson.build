@@ -3,6 +3,7 @@ core_sources += files(
   'enqueue.c',
   'node.c',
   'once.c',
+  'pixels.c',
   'plain.c',
   'points_node.c',
   'profile.c',

@@ -19,7 +19,7 @@ static uint64_t allocated_bytes(const vxs_slab *slab, const vxs_device *device)
 
 static uint64_t held_bytes(const vxs_context *ctx, const vxs_device *device)
 {
-    uint64_t bytes = 0;
+    uint64_t bytes = device->imported_bytes;
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
         bytes += allocated_bytes(&vol->dense_copy, device);
         VXS_EACH_SLAB (slab, vol)
