@@ -69,7 +69,7 @@ CORE_MAY_LINK = re.compile(r"(libc|libm|libdl|libpthread|ld-.*)\.so(\.\d+)*")
 # Standard C without its signals, locales, threads and clocks; and the libraries that we use.
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|fenv|float|inttypes|limits|math|setjmp|std\w+|string"
-    r"|zlib|png|tiffio|expat|mpi|(voxslab|CL|OpenCL|epoxy|isa-l)/\w+)\.h"
+    r"|zlib|png|tiffio|expat|mpi|(voxslab|CL|OpenCL|epoxy|vulkan|isa-l)/\w+)\.h"
 )
 
 # What -Wpedantic lets pass and MSVC lacks; and calls that would not take UTF-8 on Windows.

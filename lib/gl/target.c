@@ -1,7 +1,10 @@
 #include "gl/target.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "support/desc.h"
 #include "support/types.h"
 
 static const struct {
@@ -100,15 +103,56 @@ static vxs_status make_objects(vxs_gl_target *target)
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
-    glTexImage2D(GL_TEXTURE_2D, 0, (GLint)info->internal_format, (GLsizei)info->width,
-                 (GLsizei)info->height, 0, target->format, GL_FLOAT, NULL);
+    const GLsizei width = (GLsizei)info->width, height = (GLsizei)info->height;
+    if (epoxy_is_desktop_gl())
+        glTexImage2D(GL_TEXTURE_2D, 0, (GLint)info->internal_format, width, height, 0,
+                     target->format, GL_FLOAT, NULL);
+    else // OpenGL ES lets compute shaders use only an immutable texture.
+        glTexStorage2D(GL_TEXTURE_2D, 1, info->internal_format, width, height);
     info->framebuffer = make_framebuffer(info->texture);
     target->reader = make_framebuffer(info->texture);
     if (!bound_texture_matches(info) || !bound_framebuffer_is_complete())
         return vxs_fail(VXS_ERR_NO_MEMORY,
                         "OpenGL could not make a %ux%u float texture to render to", info->width,
                         info->height);
-    return vxs_gl_fill_texture(target, true);
+    // OpenGL ES reads floats as RGBA, and in one other format of the driver's choice.
+    const bool reads_own_format =
+        epoxy_is_desktop_gl() ||
+        ((GLenum)vxs_gl_integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT) == target->format &&
+         vxs_gl_integer(GL_IMPLEMENTATION_COLOR_READ_TYPE) == GL_FLOAT);
+    target->read_format = reads_own_format ? target->format : GL_RGBA;
+    target->read_components = reads_own_format ? target->components : 4;
+    return vxs_gl_clear_empty_tiles(target);
+}
+
+// After a failure of the shared route, it is the host's, for the reason in vxs_last_error().
+static void note_route(vxs_gl_target *target, vxs_status shared)
+{
+    target->info.route = shared == VXS_OK ? VXS_GL_ROUTE_SHARED : VXS_GL_ROUTE_HOST;
+    target->info.host_reason = target->host_reason;
+    snprintf(target->host_reason, sizeof target->host_reason, "%s",
+             shared == VXS_OK ? "" : vxs_last_error());
+}
+
+static vxs_status start_sharing(vxs_gl_target *target, const vxs_gl_target_desc *desc)
+{
+    const char *forced = getenv("VOXSLAB_GL_FORCE_HOST");
+    if (desc->force_host)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "force_host is set");
+    if (forced && *forced && strcmp(forced, "0") != 0)
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "VOXSLAB_GL_FORCE_HOST is set");
+    VXS_TRY(vxs_gl_shared_open(target));
+    return vxs_gl_shared_copy(target, false);
+}
+
+static vxs_status set_up(vxs_gl_target *target, const vxs_gl_target_desc *desc)
+{
+    VXS_TRY(make_objects(target));
+    note_route(target, start_sharing(target, desc));
+    if (target->info.route == VXS_GL_ROUTE_SHARED)
+        return VXS_OK;
+    vxs_gl_shared_close(&target->shared, true);
+    return vxs_gl_host_copy(target, false);
 }
 
 // Names mean something else, or nothing, in another context. Binds the reader if it is there.
@@ -139,10 +183,18 @@ static vxs_status bind_objects(const vxs_gl_target *target)
 
 vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
 {
+    return vxs_gl_target_create_with(vol, NULL, out);
+}
+
+vxs_status vxs_gl_target_create_with(vxs_volume *vol, const vxs_gl_target_desc *desc,
+                                     vxs_gl_target **out)
+{
     if (out)
         *out = NULL;
     if (!vol || !out)
         return vxs_fail(VXS_ERR_INVALID, "creating a target needs vol and out");
+    vxs_gl_target_desc d;
+    VXS_TRY(vxs_desc_copy(desc, "vxs_gl_target_desc", &d, sizeof d));
     const vxs_volume_info *v = vxs_volume_describe(vol);
     if (v->is_array)
         return vxs_fail(VXS_ERR_UNSUPPORTED,
@@ -167,7 +219,7 @@ vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
     *target = plan;
 
     const vxs_gl_state saved = vxs_gl_state_borrow();
-    const vxs_status status = make_objects(target);
+    const vxs_status status = set_up(target, &d);
     vxs_gl_state_restore(&saved);
     if (status == VXS_OK)
         *out = target;
@@ -178,15 +230,19 @@ vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out)
 
 void vxs_gl_target_destroy(vxs_gl_target *target)
 {
-    if (target && context_will_do()) {
+    if (!target)
+        return;
+    bool here = false;
+    if (context_will_do()) {
         const vxs_gl_state saved = vxs_gl_state_borrow();
-        const bool here = objects_are_here(target);
+        here = objects_are_here(target);
         vxs_gl_state_restore(&saved); // First, since the host may have these very objects bound.
-        if (here) {
-            glDeleteFramebuffers(2, (const GLuint[]){target->info.framebuffer, target->reader});
-            glDeleteTextures(1, &target->info.texture);
-        }
     }
+    if (here) {
+        glDeleteFramebuffers(2, (const GLuint[]){target->info.framebuffer, target->reader});
+        glDeleteTextures(1, &target->info.texture);
+    }
+    vxs_gl_shared_close(&target->shared, here);
     free(target);
 }
 
@@ -208,7 +264,19 @@ vxs_status vxs_gl_target_viewport(const vxs_gl_target *target, uint32_t z, int32
     return VXS_OK;
 }
 
-static vxs_status copy(const vxs_gl_target *target, bool to_volume)
+// A run may split or stream the volume, and a later one make it whole again.
+static vxs_status copy_by_best_route(vxs_gl_target *target, bool to_volume)
+{
+    if (target->shared.external) {
+        const vxs_status status = vxs_gl_shared_copy(target, to_volume);
+        if (status != VXS_OK && status != VXS_ERR_UNSUPPORTED)
+            return status;
+        note_route(target, status);
+    }
+    return target->info.route == VXS_GL_ROUTE_HOST ? vxs_gl_host_copy(target, to_volume) : VXS_OK;
+}
+
+static vxs_status copy(vxs_gl_target *target, bool to_volume)
 {
     if (!target)
         return vxs_fail(VXS_ERR_INVALID, "copying needs a target");
@@ -222,7 +290,7 @@ static vxs_status copy(const vxs_gl_target *target, bool to_volume)
     const vxs_gl_state saved = vxs_gl_state_borrow();
     vxs_status status = bind_objects(target);
     if (status == VXS_OK)
-        status = to_volume ? vxs_gl_fill_volume(target) : vxs_gl_fill_texture(target, false);
+        status = copy_by_best_route(target, to_volume);
     vxs_gl_state_restore(&saved);
     return status;
 }

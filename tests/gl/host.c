@@ -64,8 +64,8 @@ static void attach_shader(GLuint program, GLenum stage, const char *body)
     glDeleteShader(shader);
 }
 
-// Covers the viewport with one triangle.
-static void draw(const char *colour, float x, float y, float z)
+// It covers the viewport with one triangle.
+static GLuint use_program(const char *colour)
 {
     char fragment[256];
     (void)snprintf(fragment, sizeof fragment,
@@ -79,12 +79,19 @@ static void draw(const char *colour, float x, float y, float z)
     attach_shader(program, GL_FRAGMENT_SHADER, fragment);
     glLinkProgram(program);
     glUseProgram(program);
+    return program;
+}
+
+static void draw(const char *colour, float x, float y, float z)
+{
+    const GLuint program = use_program(colour);
     glUniform3f(glGetUniformLocation(program, "given"), x, y, z);
     GLuint vertices;
     glGenVertexArrays(1, &vertices);
     glBindVertexArray(vertices);
     glDrawArrays(GL_TRIANGLES, 0, 3);
     glDeleteVertexArrays(1, &vertices);
+    glUseProgram(0);
     glDeleteProgram(program);
     assert_int_equal(glGetError(), GL_NO_ERROR);
 }
@@ -122,6 +129,7 @@ static const GLenum other_state[] = {
     GL_VIEWPORT,
     GL_SCISSOR_TEST,
     GL_COLOR_WRITEMASK,
+    GL_CURRENT_PROGRAM,
 };
 
 static bool can_invert(profile kind)
@@ -129,8 +137,40 @@ static bool can_invert(profile kind)
     return kind != ES && epoxy_has_gl_extension("GL_MESA_pack_invert");
 }
 
+static const GLenum storage_state[] = {
+    GL_SHADER_STORAGE_BUFFER_BINDING, GL_SHADER_STORAGE_BUFFER_START,
+    GL_SHADER_STORAGE_BUFFER_SIZE,    GL_IMAGE_BINDING_NAME,
+    GL_IMAGE_BINDING_LEVEL,           GL_IMAGE_BINDING_LAYER,
+    GL_IMAGE_BINDING_ACCESS,          GL_IMAGE_BINDING_FORMAT,
+};
+
+static bool can_compute(profile kind)
+{
+    return kind == ES || epoxy_has_gl_extension("GL_ARB_compute_shader");
+}
+
+static void set_compute_state(void)
+{
+    GLuint texture, buffers[3];
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D_ARRAY, texture);
+    glTexStorage3D(GL_TEXTURE_2D_ARRAY, 2, GL_RGBA8, 2, 2, 3);
+    glBindImageTexture(0, texture, 1, GL_FALSE, 2, GL_READ_WRITE, GL_R32UI);
+    glGenBuffers(3, buffers);
+    for (int i = 0; i < 3; i++) {
+        glBindBuffer(GL_SHADER_STORAGE_BUFFER, buffers[i]);
+        glBufferData(GL_SHADER_STORAGE_BUFFER, 1024, NULL, GL_STATIC_DRAW);
+    }
+    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, buffers[0], 256, 16);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, buffers[1]);
+    glBindBuffer(GL_SHADER_STORAGE_BUFFER, buffers[2]);
+}
+
 void set_awkward_state(profile kind)
 {
+    use_program("vec4(0)");
+    if (can_compute(kind))
+        set_compute_state();
     GLuint texture, buffers[2], framebuffers[2];
     glGenTextures(1, &texture);
     glGenBuffers(2, buffers);
@@ -172,7 +212,14 @@ snapshot take_snapshot(profile kind)
     used = note(&shot, used, desktop_modes, kind != ES ? LENGTH(desktop_modes) : 0);
     used = note(&shot, used, legacy_modes, kind == COMPATIBILITY ? LENGTH(legacy_modes) : 0);
     used = note(&shot, used, (const GLenum[]){GL_CLAMP_READ_COLOR}, kind != ES);
-    note(&shot, used, (const GLenum[]){GL_PACK_INVERT_MESA}, can_invert(kind));
+    used = note(&shot, used, (const GLenum[]){GL_PACK_INVERT_MESA}, can_invert(kind));
+    used = note(&shot, used, storage_state, can_compute(kind));
+    for (size_t i = 0; can_compute(kind) && i < LENGTH(storage_state); i++, used++)
+        for (GLuint unit = 0; unit < 2; unit++) {
+            GLint64 value = 0;
+            glGetInteger64i_v(storage_state[i], unit, &value);
+            shot.values[used][unit] = (GLfloat)value;
+        }
     assert_int_equal(glGetError(), GL_NO_ERROR);
     return shot;
 }

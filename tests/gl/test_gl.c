@@ -1,17 +1,9 @@
+// What a target does on either route.
 #include <string.h>
 
-#include <voxslab/gl.h>
-
-#include "host.h"
+#include "route.h"
 
 static const char twice[] = "stencil twice(inout float4 u) { u = 2.0f * u; }";
-
-static vxs_gl_target *make_target(vxs_volume *vol)
-{
-    vxs_gl_target *target;
-    assert_ok(vxs_gl_target_create(vol, &target));
-    return target;
-}
 
 static void assert_layout(const vxs_gl_target *target, uint32_t columns, uint32_t width,
                           uint32_t height)
@@ -57,9 +49,8 @@ static vxs_volume *make_tiled_texture(vxs_kernel **doubling)
     return vol;
 }
 
-static void kernels_see_what_was_drawn(void **state)
+static void kernels_see_what_was_drawn(void)
 {
-    (void)state;
     vxs_kernel *doubling;
     vxs_volume *vol = make_tiled_texture(&doubling);
     for (profile kind = CORE; kind <= ES; kind++) {
@@ -76,9 +67,8 @@ static void kernels_see_what_was_drawn(void **state)
     }
 }
 
-static void shaders_see_what_kernels_wrote(void **state)
+static void shaders_see_what_kernels_wrote(void)
 {
-    (void)state;
     vxs_kernel *doubling;
     vxs_volume *vol = make_tiled_texture(&doubling);
     open_gl(CORE);
@@ -105,9 +95,8 @@ static void shaders_see_what_kernels_wrote(void **state)
     vxs_gl_target_destroy(target);
 }
 
-static void any_volume_can_be_drawn_into(void **state)
+static void any_volume_can_be_drawn_into(void)
 {
-    (void)state;
     vxs_context *ctx = open_context(NULL);
     open_gl(CORE);
     for (uint32_t i = 0; i < (has_images(ctx) ? 8 : 4); i++) {
@@ -124,20 +113,8 @@ static void any_volume_can_be_drawn_into(void **state)
     }
 }
 
-static void make_round_trip(vxs_volume *vol, vxs_gl_target *target)
+static void the_hosts_state_neither_matters_nor_changes(void)
 {
-    fill_with_ramp(vol);
-    assert_ok(vxs_gl_target_from_volume(target));
-    float *values = read_all(vol);
-    memset(values, 0, value_count(vol) * sizeof *values);
-    assert_ok(vxs_volume_write(vol, NULL, values));
-    assert_ok(vxs_gl_target_to_volume(target));
-    assert_ramp(vol, 1, 0);
-}
-
-static void the_hosts_state_neither_matters_nor_changes(void **state)
-{
-    (void)state;
     vxs_context *ctx = open_context(NULL);
     for (profile kind = CORE; kind <= ES; kind++) {
         open_gl(kind);
@@ -158,9 +135,8 @@ static void the_hosts_state_neither_matters_nor_changes(void **state)
     }
 }
 
-static void special_values_keep_their_bits(void **state)
+static void special_values_keep_their_bits(void)
 {
-    (void)state;
     static const uint32_t bits[] = {0x7fc00000, 0xff800000, 0x80000000, 0x00000001, 0x7f7fffff};
     float values[5];
     memcpy(values, bits, sizeof bits);
@@ -174,9 +150,8 @@ static void special_values_keep_their_bits(void **state)
     vxs_gl_target_destroy(target);
 }
 
-static void tiles_stay_within_gls_limit(void **state)
+static void tiles_stay_within_gls_limit(void)
 {
-    (void)state;
     vxs_context *ctx = open_context(NULL);
     open_gl(CORE);
     GLint limit;
@@ -203,9 +178,8 @@ static void tiles_stay_within_gls_limit(void **state)
     assert_int_equal(glGetError(), GL_NO_ERROR);
 }
 
-static void misuse_is_refused_and_leaves_the_volume(void **state)
+static void misuse_is_refused_and_leaves_the_volume(void)
 {
-    (void)state;
     open_gl(CORE);
     vxs_volume *vol = make_buffer(open_context(NULL), 4, 3, 2);
     vxs_gl_target *target = make_target(vol), *other;
@@ -244,9 +218,8 @@ static void misuse_is_refused_and_leaves_the_volume(void **state)
     assert_ramp(vol, 1, 0);
 }
 
-static void destroying_deletes_the_objects_even_while_bound(void **state)
+static void destroying_deletes_the_objects_even_while_bound(void)
 {
-    (void)state;
     open_gl(CORE);
     vxs_gl_target *target = make_target(make_buffer(open_context(NULL), 4, 3, 2));
     const vxs_gl_target_info info = *vxs_gl_target_describe(target);
@@ -259,17 +232,37 @@ static void destroying_deletes_the_objects_even_while_bound(void **state)
     assert_int_equal(glGetError(), GL_NO_ERROR);
 }
 
+typedef struct routed_test {
+    void (*take_route)(void), (*run)(void);
+} routed_test;
+
+static void run_on_route(void **state)
+{
+    const routed_test *test = *state;
+    test->take_route();
+    test->run();
+}
+
+#define ON_ROUTE(route, test)                                                                      \
+    {                                                                                              \
+#test "_by_" #route, run_on_route, enter_folder, clean_up, &(routed_test)                  \
+        {                                                                                          \
+            take_##route, test                                                                     \
+        }                                                                                          \
+    }
+#define ON_BOTH_ROUTES(test) ON_ROUTE(host_route, test), ON_ROUTE(shared_route, test)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(kernels_see_what_was_drawn),
-        TEST(shaders_see_what_kernels_wrote),
-        TEST(any_volume_can_be_drawn_into),
-        TEST(the_hosts_state_neither_matters_nor_changes),
-        TEST(special_values_keep_their_bits),
-        TEST(tiles_stay_within_gls_limit),
-        TEST(misuse_is_refused_and_leaves_the_volume),
-        TEST(destroying_deletes_the_objects_even_while_bound),
+        ON_BOTH_ROUTES(kernels_see_what_was_drawn),
+        ON_BOTH_ROUTES(shaders_see_what_kernels_wrote),
+        ON_BOTH_ROUTES(any_volume_can_be_drawn_into),
+        ON_BOTH_ROUTES(the_hosts_state_neither_matters_nor_changes),
+        ON_BOTH_ROUTES(special_values_keep_their_bits),
+        ON_BOTH_ROUTES(tiles_stay_within_gls_limit),
+        ON_BOTH_ROUTES(misuse_is_refused_and_leaves_the_volume),
+        ON_BOTH_ROUTES(destroying_deletes_the_objects_even_while_bound),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     close_gl();

@@ -7,6 +7,7 @@ build_needs=(gcc:cc libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-confi
 test_needs=(clinfo:clinfo libcmocka-dev libisal-dev locales python3-pytest python3-scipy
     python3-nibabel teem-apps python3-vtk9 libtiff-dev libexpat1-dev python3-tifffile libopenmpi-dev
     openmpi-bin libepoxy-dev libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri mricron-data
+    libvulkan-dev mesa-vulkan-drivers
     python3-pil python3-skimage python3-zarr python3-h5py python3-dask python3-distributed
     libglfw3-dev)
 

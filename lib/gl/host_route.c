@@ -1,4 +1,4 @@
-// Moves values between a volume and its texture, a few neighbouring tiles at a time.
+// Moves values between a volume and its texture through host memory, a few tiles at a time.
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,8 +42,7 @@ static vxs_status upload_span(const vxs_gl_target *target, const span *s)
 
 static vxs_status download_span(const vxs_gl_target *target, const span *s)
 {
-    const GLenum format = s->components == 4 ? GL_RGBA : target->format;
-    glReadPixels(s->x, s->y, s->width, s->height, format, GL_FLOAT, s->pixels);
+    glReadPixels(s->x, s->y, s->width, s->height, target->read_format, GL_FLOAT, s->pixels);
     const vxs_box_desc box = box_of(target, s);
     return vxs_volume_write(target->vol, &box, s->pixels);
 }
@@ -71,19 +70,17 @@ static vxs_status for_each_span(const vxs_gl_target *target, uint32_t first, uin
     return status;
 }
 
-vxs_status vxs_gl_fill_texture(const vxs_gl_target *target, bool empty_tiles_too)
+vxs_status vxs_gl_host_copy(const vxs_gl_target *target, bool to_volume)
 {
-    const vxs_status status = for_each_span(target, 0, target->nz, target->components, upload_span);
-    if (status != VXS_OK || !empty_tiles_too)
-        return status;
-    // glClear() would obey the host's scissor, masks and conditional rendering.
-    const uint32_t tiles = target->info.tile_columns * (target->info.height / target->ny);
-    return for_each_span(target, target->nz, tiles, target->components, upload_span);
+    return to_volume ? for_each_span(target, 0, target->nz, target->read_components, download_span)
+                     : for_each_span(target, 0, target->nz, target->components, upload_span);
 }
 
-vxs_status vxs_gl_fill_volume(const vxs_gl_target *target)
+// glClear() would obey the host's scissor, masks and conditional rendering.
+vxs_status vxs_gl_clear_empty_tiles(const vxs_gl_target *target)
 {
-    // OpenGL ES promises to read floats only as RGBA.
-    const uint32_t components = epoxy_is_desktop_gl() ? target->components : 4;
-    return for_each_span(target, 0, target->nz, components, download_span);
+    const uint32_t tiles = target->info.tile_columns * (target->info.height / target->ny);
+    return tiles == target->nz
+               ? VXS_OK
+               : for_each_span(target, target->nz, tiles, target->components, upload_span);
 }
