@@ -35,3 +35,14 @@ executable(
   dependencies: [reference_dep, support_dep, math],
   build_by_default: false,
 )
+
+# Times both routes of OpenGL targets.
+if voxslab_gl_dep.found() and epoxy.get_variable('epoxy_has_egl', default_value: '0') == '1'
+  executable(
+    'time-gl',
+    files('time_gl.c', '../../examples/host/headless.c', '../../examples/host/helpers.c'),
+    include_directories: '../../examples',
+    dependencies: [voxslab_gl_dep, support_dep, opencl, epoxy],
+    build_by_default: false,
+  )
+endif
