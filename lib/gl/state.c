@@ -75,6 +75,7 @@ vxs_gl_state vxs_gl_state_borrow(void)
         .features = find_features(),
         .texture = vxs_gl_integer(GL_TEXTURE_BINDING_2D),
         .read_framebuffer = vxs_gl_integer(GL_READ_FRAMEBUFFER_BINDING),
+        .draw_framebuffer = vxs_gl_integer(GL_DRAW_FRAMEBUFFER_BINDING),
         .pack_buffer = vxs_gl_integer(GL_PIXEL_PACK_BUFFER_BINDING),
         .unpack_buffer = vxs_gl_integer(GL_PIXEL_UNPACK_BUFFER_BINDING),
     };
@@ -100,4 +101,5 @@ void vxs_gl_state_restore(const vxs_gl_state *saved)
     set_modes(saved);
     glBindTexture(GL_TEXTURE_2D, (GLuint)saved->texture);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, (GLuint)saved->read_framebuffer);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, (GLuint)saved->draw_framebuffer);
 }

@@ -85,11 +85,18 @@ static bool bound_framebuffer_is_complete(void)
     return glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
 }
 
+// For drawing too, though nothing is drawn. While the host's draw framebuffer is incomplete, as in a
+// context without a window, NVIDIA's glReadPixels() takes over a hundred times as long.
+static void bind_framebuffer(GLuint framebuffer)
+{
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+}
+
 static GLuint make_framebuffer(GLuint texture)
 {
     GLuint framebuffer = 0;
     glGenFramebuffers(1, &framebuffer);
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+    bind_framebuffer(framebuffer);
     glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
     return framebuffer;
 }
@@ -160,7 +167,7 @@ static bool objects_are_here(const vxs_gl_target *target)
 {
     if (!glIsFramebuffer(target->reader))
         return false;
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, target->reader);
+    bind_framebuffer(target->reader);
     GLint type = GL_NONE, name = 0;
     glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0,
                                           GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE, &type);
