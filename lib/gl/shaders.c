@@ -86,7 +86,12 @@ vxs_gl_shaders vxs_gl_shaders_create(const vxs_gl_target_info *info, vxs_gl_area
     const GLint bound = vxs_gl_integer(GL_SHADER_STORAGE_BUFFER_BINDING);
     glGenBuffers(1, &shaders.witness);
     glBindBuffer(GL_SHADER_STORAGE_BUFFER, shaders.witness);
-    glBufferData(GL_SHADER_STORAGE_BUFFER, sizeof shaders.runs, &shaders.runs, GL_DYNAMIC_READ);
+    // In host memory from the start, or NVIDIA sends a debug message as it moves the buffer there.
+    if (epoxy_has_gl_extension("GL_ARB_buffer_storage"))
+        glBufferStorage(GL_SHADER_STORAGE_BUFFER, sizeof shaders.runs, &shaders.runs,
+                        GL_MAP_READ_BIT | GL_CLIENT_STORAGE_BIT);
+    else
+        glBufferData(GL_SHADER_STORAGE_BUFFER, sizeof shaders.runs, &shaders.runs, GL_DYNAMIC_READ);
     glBindBuffer(GL_SHADER_STORAGE_BUFFER, (GLuint)bound);
     return shaders;
 }
