@@ -116,10 +116,17 @@ static timing time_route(vxs_volume *vol, bool force_host, size_t bytes, uint32_
 int main(int argc, char **argv)
 {
     const unsigned long nz = argc > 1 ? strtoul(argv[1], NULL, 10) : 256;
-    require(argc <= 2 && nz >= 1 && nz <= 4096, "usage: time-gl [NZ], with 1 to 4096 slices");
+    if (argc > 2 || nz < 1 || nz > 4096) {
+        fputs("usage: time-gl [NZ], with 1 to 4096 slices\n", stderr);
+        return 2;
+    }
     const size_t bytes = nz * SLICE_BYTES, count = bytes / sizeof(uint32_t);
-    uint32_t *host = malloc(2 * bytes), *shared = malloc(2 * bytes);
-    require(host && shared, "out of memory");
+    uint32_t *host = malloc(4 * bytes);
+    if (!host) {
+        fputs("out of memory\n", stderr);
+        return 1;
+    }
+    uint32_t *shared = host + 2 * count;
     open_screen("time-gl", 1, 1);
     vxs_context *ctx;
     check(vxs_context_create(NULL, &ctx));
@@ -150,6 +157,5 @@ int main(int argc, char **argv)
     vxs_context_destroy(ctx);
     close_screen();
     free(host);
-    free(shared);
     return 0;
 }
