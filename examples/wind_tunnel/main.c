@@ -82,6 +82,15 @@ static uint64_t bus_bytes(vxs_context *ctx)
            vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
 }
 
+static void print_route(const char *name, const vxs_gl_target *target)
+{
+    const vxs_gl_target_info *info = vxs_gl_target_describe(target);
+    if (info->route == VXS_GL_ROUTE_SHARED)
+        printf("%s: copied on the card\n", name);
+    else
+        printf("%s: copied through the host: %s\n", name, info->host_reason);
+}
+
 static long parse_frames(const char *text)
 {
     char *end;
@@ -111,6 +120,8 @@ int main(int argc, char **argv)
 
     printf("OpenGL: %s\n", (const char *)glGetString(GL_RENDERER));
     printf("OpenCL: %s\n", vxs_context_device(t.ctx)->name);
+    print_route("Obstacles", t.drawn);
+    print_route("Velocity", t.shown);
     printf("%" PRIu64 " bytes crossed the bus in %ld frames\n", bus_bytes(t.ctx) - bytes_before,
            frames);
     if (argc > 3)

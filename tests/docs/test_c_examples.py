@@ -99,3 +99,12 @@ def test_picture_shows_the_last_frame(tunnel):
     wake = (abs(FROM_POST) > POST_RADIUS + 2) & (abs(FROM_POST) < 50) & (abs(curl) > 0.05)
     assert (curl[wake] > 0).sum() > 100 and (curl[wake] < 0).sum() > 100
     assert (np.sign(red - blue) == np.sign(curl))[wake].mean() > 0.99
+
+
+def test_only_copies_through_the_host_cross_the_bus(tunnel):
+    floats = 0
+    for name, channels in [("Obstacles", 4), ("Velocity", 2)]:
+        line = re.search(rf"{name}: copied (on the card|(through the host): \S)", tunnel.printed)
+        assert line, tunnel.printed
+        floats += channels * PLACES.size if line[2] else 0
+    assert f"\n{4 * floats * FRAMES} bytes crossed the bus in {FRAMES} frames" in tunnel.printed
