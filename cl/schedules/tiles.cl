@@ -132,26 +132,6 @@ VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_it
 }
 #pragma vxs end
 
-// Moves the levels of one step on by a slice. `levels_done` counts those of the whole sweep.
-VXS_INLINE void vxs_take_step(private vxs_cell_state *cell, private const vxs_item *item,
-                              private vxs_registers *held, vxs_sweep sweep, local vxs_edges *sets, int step,
-                              int front, int levels_done, VXS_PARAMS)
-{
-    const int next = VXS_MIN(front + 1, sweep.end - 1);
-#pragma vxs each member
-    {
-        const int z = front - step * VXS_HIGH_Z - VXS_LAG_Z_@, set = (levels_done + @) & 1;
-        vxs_gather_@(cell, item, held, step, z, sets + set);
-        VXS_PASTE(vxs_offer_early_, VXS_NEXT_@)(item, held, (step + (VXS_NEXT_@ == 0)) % VXS_DEPTH, sets + !set);
-        if (step == 0 && VXS_LOADS_EARLY)
-            vxs_look_ahead_@(cell, item, held, next, VXS_ARGS);
-        vxs_compute_@(cell, item, held, sweep, step, z, VXS_ARGS);
-        if (step == 0 && !VXS_LOADS_EARLY)
-            vxs_look_ahead_@(cell, item, held, next, VXS_ARGS);
-    }
-#pragma vxs end
-}
-
 // Until the windows have filled, the bodies work for nothing. They get ones, as a compiler may take
 // a division by a constant zero for a path that is never run.
 VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
@@ -170,6 +150,26 @@ VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
 #pragma vxs end
     }
 }
+
+// Moves the levels of a step on by one of a turn's slices. `n` counts those moves within the turn.
+#define VXS_TAKE_STEP(n, which_slice, which_step)                                                                      \
+    {                                                                                                                  \
+        const int front = turn + (which_slice), step = (which_step);                                                   \
+        const int next = VXS_MIN(front + 1, sweep.end - 1);                                                            \
+#pragma vxs each member
+        {                                                                                                              \
+            const int z = front - step * VXS_HIGH_Z - VXS_LAG_Z_@;                                                     \
+            const int set = ((turn - first) * VXS_LEVELS + (n) * VXS_MEMBERS + @) & 1;                                 \
+            vxs_gather_@(&cell, &item, &held, step, z, sets + set);                                                    \
+            VXS_PASTE(vxs_offer_early_, VXS_NEXT_@)(&item, &held, (step + (VXS_NEXT_@ == 0)) % VXS_DEPTH, sets + !set);\
+            if (step == 0 && VXS_LOADS_EARLY)                                                                          \
+                vxs_look_ahead_@(&cell, &item, &held, next, VXS_ARGS);                                                 \
+            vxs_compute_@(&cell, &item, &held, sweep, step, z, VXS_ARGS);                                              \
+            if (step == 0 && !VXS_LOADS_EARLY)                                                                         \
+                vxs_look_ahead_@(&cell, &item, &held, next, VXS_ARGS);                                                 \
+        }                                                                                                              \
+#pragma vxs end
+    }
 
 __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_PARAMS)
 {
@@ -196,14 +196,14 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 
     // Several slices a turn, so that moving a window on is mostly a renaming of registers.
     for (int turn = first; turn < sweep.end; turn += VXS_BLOCK_Z) {
-        VXS_UNROLLED (int n = 0; n < VXS_BLOCK_Z; n++) {
-            // Written out, as Intel's compiler does not unroll so long a loop, and would then keep
-            // the windows in memory.
-#define VXS_STEP(step)                                                                             \
-    if (step < VXS_DEPTH)                                                                          \
-        vxs_take_step(&cell, &item, &held, sweep, sets, step, turn + n,                            \
-                      (turn - first) * VXS_LEVELS + (n * VXS_DEPTH + step) * VXS_MEMBERS, VXS_ARGS);
+#ifndef cl_intel_subgroups
+        VXS_UNROLLED (int n = 0; n < VXS_BLOCK_Z * VXS_DEPTH; n++)
+            VXS_TAKE_STEP(n, n / VXS_DEPTH, n % VXS_DEPTH)
+#else // Intel's compiler does not unroll so long a loop, and would keep the windows in memory.
+#define VXS_STEP(k) if (k < VXS_DEPTH) VXS_TAKE_STEP(slice * VXS_DEPTH + k, slice, k)
+        VXS_UNROLLED (int slice = 0; slice < VXS_BLOCK_Z; slice++) {
             VXS_STEP(0) VXS_STEP(1) VXS_STEP(2) VXS_STEP(3) VXS_STEP(4) VXS_STEP(5) VXS_STEP(6) VXS_STEP(7)
         }
+#endif
     }
 }
