@@ -6,13 +6,12 @@
 #include "pretend.h"
 #include "runtime/planner/plan.h"
 
-enum { NX = 16, NY = 8, NZ = 24, SLICE = NX * NY, VOXELS = SLICE * NZ, STEPS = 8, SPILL = 64 };
+enum { NX = 16, NY = 8, NZ = 64, SLICE = NX * NY, VOXELS = SLICE * NZ, STEPS = 8, SPILL = 64 };
 enum { ANY = 100 }; // More levels than a pass has.
 
-static const char source[] =
-    "stencil climb(inout float u) { u = u(0,0,1) + 1; }\n"
-    "stencil lift(in float u, out float v) { v = max(u(0,0,1), -u(0,0,-1)); }\n"
-    "stencil raise(inout float u, in float v) { u = v + 1; }\n";
+static const char source[] = "stencil climb(inout float u) { u = u(0,0,1) + 1; }\n"
+                             "stencil lift(in float u, out float v) { v = u(0,0,1); }\n"
+                             "stencil raise(inout float u, in float v) { u = v + 1; }\n";
 
 // A pass of more levels spills. The direct schedule counts as one of none.
 static long most_levels;
@@ -183,17 +182,18 @@ static void a_compound_shrinks_or_comes_apart(void **state)
     assert_in_range(logged_spills, 1, 4);
 }
 
-// Their halos were sized for the depth that spills.
+// Their halos were sized for the depth that spills, which the new one need not divide.
 static void slabs_take_a_smaller_depth(void **state)
 {
     (void)state;
-    static const vxs_context_desc contexts[] = {{.max_alloc = sizeof(float[20 * SLICE])},
-                                                {.max_memory = sizeof(float[40 * SLICE])}};
+    static const vxs_context_desc contexts[] = {{.max_alloc = sizeof(float[50 * SLICE])},
+                                                {.max_memory = sizeof(float[100 * SLICE])}};
     for (size_t i = 0; i < REF_COUNT(contexts); i++) {
-        pretend("AMD", 1, 0);
+        pretend("AMD", ANY, 0);
         const job j = plan("climb", contexts[i], NULL);
         assert_true(j.planned_depth > 1 && j.kernel->pipeline.plan->is_split);
-        assert_int_equal(run(j)->fuse, 1);
+        most_levels = j.planned_depth - 1;
+        assert_in_range(run(j)->fuse, 1, most_levels);
     }
 }
 

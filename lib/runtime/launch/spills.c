@@ -60,7 +60,7 @@ static bool shrink(const vxs_node *node, const vxs_pass *pass, uint64_t register
     if (bounds.spills++ == 0)
         bounds.first_spilt = pass->schedule;
     bounds.may_fuse &= bounds.spills < FUSED_SPILLS;
-    bounds.max_registers = bounds.spills < MOST_SPILLS ? (uint32_t)(registers * 4 / 5) : 1;
+    bounds.max_registers = bounds.spills < MOST_SPILLS ? (uint32_t)(registers * 7 / 8) : 1;
 
     vxs_candidates rest;
     vxs_tuning_record_list(record, work, &bounds, &rest);
