@@ -5,8 +5,9 @@
 
 static size_t drive_length(const char *path)
 {
-    const bool is_letter = (*path >= 'a' && *path <= 'z') || (*path >= 'A' && *path <= 'Z');
-    return VXS_PATH_HAS_DRIVES && is_letter && path[1] == ':' ? 2 : 0;
+    if (!VXS_PATH_HAS_DRIVES || !*path || path[1] != ':')
+        return 0;
+    return (*path >= 'a' && *path <= 'z') || (*path >= 'A' && *path <= 'Z') ? 2 : 0;
 }
 
 size_t vxs_path_root_length(const char *path)
