@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "../common/common.h"
+#include "lang/analyse/unit.h"
 #include "support/atomic_file.h"
 #include "support/library.h"
 #include "support/number.h"
@@ -233,6 +234,36 @@ static void numbers_ignore_the_locale(void **state)
     assert_string_equal(vxs_float_text(0.1f).text, "0.1");
 }
 
+static DWORD WINAPI read_source(void *text)
+{
+    const vxs_text *source = text;
+    const vxs_lang_environment environment = {.dialect = {.extensions = "", .opencl_version = 120}};
+    vxs_unit *unit;
+    const vxs_status status =
+        vxs_unit_read(&environment, "t.cl", source->data, source->length, &unit);
+    vxs_unit_destroy(unit);
+    return status;
+}
+
+// Casts are the nesting that takes the most.
+static void deep_source_fits_the_default_stack(void **state)
+{
+    (void)state;
+    vxs_text source = {0};
+    vxs_text_add(&source, "stencil f(inout float u) { u = ");
+    for (int i = 0; i < 2000; i++)
+        vxs_text_add(&source, "(float)");
+    vxs_text_add(&source, "u; }");
+    HANDLE thread =
+        CreateThread(NULL, 1 << 20, read_source, &source, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    DWORD status;
+    assert_int_equal(WaitForSingleObject(thread, INFINITE), WAIT_OBJECT_0);
+    assert_true(GetExitCodeThread(thread, &status));
+    assert_int_equal(status, VXS_OK);
+    CloseHandle(thread);
+    vxs_text_free(&source);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +277,7 @@ int main(void)
         TEST(variables_are_utf8),
         TEST(a_library_is_not_taken_from_the_current_folder),
         TEST(numbers_ignore_the_locale),
+        TEST(deep_source_fits_the_default_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

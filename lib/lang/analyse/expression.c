@@ -204,7 +204,9 @@ static vxs_expression *read_cast(parser *p)
         read_items(p, ASSIGNMENT);
         return add(p, open, (vxs_expression){.type = type});
     }
+    descend(p); // A cast takes the stack of two levels, and a thread on Windows may have 1 MiB.
     vxs_expression *operand = read_operand(p);
+    p->depth--;
     return add(p, open, (vxs_expression){.kind = VXS_CAST, .type = type, .left = operand});
 }
 
