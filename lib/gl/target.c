@@ -85,8 +85,8 @@ static bool bound_framebuffer_is_complete(void)
     return glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
 }
 
-// For drawing too, though nothing is drawn. While the host's draw framebuffer is incomplete, as in a
-// context without a window, NVIDIA's glReadPixels() takes over a hundred times as long.
+// For drawing too, though nothing is drawn. While the host's draw framebuffer is incomplete, as in
+// a context without a window, NVIDIA's glReadPixels() takes over a hundred times as long.
 static void bind_framebuffer(GLuint framebuffer)
 {
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);

@@ -151,6 +151,7 @@ int main(int argc, char **argv)
         printf("%-20s %8.1f %7.2f %6.0f %8.1f %7.2f %6.0f %8.0f %7.0f\n", s->name, slow.to_volume,
                fast.to_volume, slow.to_volume / fast.to_volume, slow.from_volume, fast.from_volume,
                slow.from_volume / fast.from_volume, slow.create, fast.create);
+        fflush(stdout); // The host's route takes seconds for each row.
         vxs_volume_destroy(vol);
     }
     printf("\nBoth routes gave the same bits.\n");
