@@ -13,7 +13,7 @@
 // The console outlives the process, so it gets these back. 0 stands for no change.
 static UINT old_code_page;
 static DWORD old_mode;
-static bool erases_lines;
+static bool erases_lines, shows_output;
 
 static volatile LONG first_signal;
 
@@ -38,9 +38,14 @@ static void prepare_console(void)
     const DWORD escapes = ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING;
     HANDLE errors = GetStdHandle(STD_ERROR_HANDLE);
     DWORD mode;
+    shows_output = GetConsoleMode(GetStdHandle(STD_OUTPUT_HANDLE), &mode);
     const bool shows_errors = GetConsoleMode(errors, &mode);
-    if (!shows_errors && !GetConsoleMode(GetStdHandle(STD_OUTPUT_HANDLE), &mode))
+    if (!shows_errors && !shows_output)
         return;
+    // Without a buffer MinGW's printf() writes byte by byte, which tears characters apart.
+    static char buffer[1 << 16];
+    if (shows_output)
+        (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     erases_lines = shows_errors && SetConsoleMode(errors, mode | escapes);
     old_mode = erases_lines ? mode : 0;
     old_code_page = GetConsoleOutputCP();
@@ -104,13 +109,14 @@ const char *vxs_process_signal_name(int number)
                                 : "the closing of the console";
 }
 
-// Meanwhile stderr has a buffer. Without one MinGW's printf() writes byte by byte, which tears
-// characters apart and makes a line flicker.
+// Meanwhile stderr has a buffer too, so a line is written in one piece.
 static int terminal_depth;
 
 void vxs_terminal_lock(void)
 {
     static char buffer[4096];
+    if (shows_output) // Windows has no line buffering to keep the two in order.
+        (void)fflush(stdout);
     _lock_file(stderr);
     if (terminal_depth++ == 0)
         (void)setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
