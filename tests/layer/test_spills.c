@@ -9,9 +9,11 @@
 enum { NX = 16, NY = 8, NZ = 64, SLICE = NX * NY, VOXELS = SLICE * NZ, STEPS = 8, SPILL = 64 };
 enum { ANY = 100 }; // More levels than a pass has.
 
-static const char source[] = "stencil climb(inout float u) { u = u(0,0,1) + 1; }\n"
-                             "stencil lift(in float u, out float v) { v = u(0,0,1); }\n"
-                             "stencil raise(inout float u, in float v) { u = v + 1; }\n";
+// The deep window of `lift` makes each level a large share of its compound's registers.
+static const char source[] =
+    "stencil climb(inout float u) { u = u(0,0,1) + 1; }\n"
+    "stencil lift(in float u, out float v) { v = max(u(0,0,1), -u(0,0,-2) - u(0,0,2)); }\n"
+    "stencil raise(inout float u, in float v) { u = v + 1; }\n";
 
 // A pass of more levels spills. The direct schedule counts as one of none.
 static long most_levels;
@@ -73,6 +75,7 @@ static job plan(const char *sequence, vxs_context_desc context, const vxs_kernel
     context.cache_dir = context.cache_dir ? context.cache_dir : "off";
     context.log = note;
     job j = {.ctx = open_context(&context)};
+    j.ctx->device.limits.compute_units = 64; // So launches cost most, and fusing always pays.
     assert_ok(vxs_context_load_source(j.ctx, "test", source));
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .storage = VXS_STORAGE_BUFFER,
