@@ -25,11 +25,13 @@ static void restore_console(void)
         SetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), old_mode);
 }
 
-static BOOL WINAPI restore_before_the_end(DWORD event)
+// The system's own handler would first wait for each driver's DLL to shut down, and Wine's would
+// report success.
+static BOOL WINAPI end_at_once(DWORD event)
 {
     (void)event;
     restore_console();
-    return FALSE;
+    return TerminateProcess(GetCurrentProcess(), CONTROL_C_EXIT);
 }
 
 // A program whose output is redirected leaves the console to the others that may share it.
@@ -51,7 +53,6 @@ static void prepare_console(void)
     old_code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
     (void)atexit(restore_console);
-    SetConsoleCtrlHandler(restore_before_the_end, TRUE);
 }
 
 void vxs_process_start(void)
@@ -59,6 +60,7 @@ void vxs_process_start(void)
     (void)_setmode(_fileno(stdout), _O_BINARY);
     (void)_setmode(_fileno(stderr), _O_BINARY);
     prepare_console();
+    SetConsoleCtrlHandler(end_at_once, TRUE);
 }
 
 // They last as long as the process.
