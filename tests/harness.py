@@ -11,6 +11,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("VOXSLAB_TEST_BUILD", ROOT / "build")).resolve()
 TOOL = BUILD / "tools" / "voxslab" / "voxslab"
+if TOOL.with_suffix(".exe").exists():
+    TOOL = TOOL.with_suffix(".exe")
 SEED = int(os.environ.get("VOXSLAB_TEST_SEED", "1"))
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -30,7 +32,7 @@ MPI_ENVIRONMENT = {
 def run(*command, status=0, **environment):
     """Runs a program with these further variables. A `status` of None accepts any."""
     done = subprocess.run(
-        command,
+        ["wine", *command] if str(command[0]).endswith(".exe") else command,
         env=os.environ | environment,
         capture_output=True,
         text=True,

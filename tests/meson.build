@@ -37,9 +37,7 @@ if get_option('b_sanitize').contains('address')
   }}
 endif
 
-# Each folder is a suite. It appends [name, executable] to `test_programs`, and for a file
-# test_NAME.py it appends [NAME, {'env': ..., 'depends': ...}] to `python_tests`.
-foreach suite : [
+suites = [
   'support',
   'plan',
   'lang',
@@ -61,6 +59,17 @@ foreach suite : [
   'release',
   'random',
 ]
+
+# The others need Linux's loader, OpenGL, MPI, a compiler or the Python package. Of `layer`, only
+# the library is of use.
+windows_suites = [
+  'support', 'plan', 'lang', 'runtime', 'io', 'job', 'tool', 'layer', 'ops', 'slabs', 'solvers',
+  'drivers', 'release', 'windows',
+]
+
+# Each folder is a suite. It appends [name, executable] to `test_programs`, and for a file
+# test_NAME.py it appends [NAME, {'env': ..., 'depends': ...}] to `python_tests`.
+foreach suite : is_windows ? windows_suites : suites
   test_programs = []
   python_tests = []
   subdir(suite)
@@ -68,7 +77,8 @@ foreach suite : [
     test(
       program[0],
       run_tap,
-      args: program[1],
+      args: program[1].full_path(), # Meson would skip a cross-built program that it could see.
+      depends: program[1],
       suite: suite,
       env: test_environment,
       protocol: 'tap',

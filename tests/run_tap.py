@@ -2,7 +2,8 @@
 """Runs a cmocka program and passes on its TAP output: run_tap.py PROGRAM [ARG...]
 
 cmocka 1.1.5 reports a skip as "not ok N # SKIP", which Meson counts as a failure. It has no
-place for the reason, which skip_because() prints on the line before.
+place for the reason, which skip_because() prints on the line before. A program for Windows runs
+under Wine.
 """
 
 import os
@@ -17,9 +18,12 @@ REASON = b"# Skipping: "
 
 def main(command: list[str]) -> int:
     environment = {**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"}
+    if command[0].endswith(".exe") and sys.platform != "win32":
+        command = ["wine", *command]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as program:
         reason = b"\n"
         for line in program.stdout or []:
+            line = line.replace(b"\r\n", b"\n")
             if line.startswith(REASON):
                 reason = line.removeprefix(REASON)
                 continue

@@ -5,8 +5,9 @@ common_library = static_library(
   include_directories: public_include,
   dependencies: [cmocka, is_windows ? cc.find_library('ntdll') : []],
 )
+pthreads = dependency('threads') # On Windows only tests use these.
 # Every test that uses cmocka gets common.h with it.
-cmocka = declare_dependency(link_with: common_library, include_directories: public_include, dependencies: cmocka)
+cmocka = declare_dependency(link_with: common_library, include_directories: public_include, dependencies: [cmocka, pthreads])
 
 # For tests on a device, and tests of the program.
 device_helpers = static_library('device_helpers', 'device.c', 'notes.c', dependencies: [cmocka, reference_dep])

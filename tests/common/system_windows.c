@@ -99,7 +99,9 @@ void change_folder(const char *path)
 void visit_folder(const char *path, void (*visit)(void *user, const char *name), void *user)
 {
     WIN32_FIND_DATAW entry;
-    HANDLE search = FindFirstFileW(wide(test_text("%s/*", path)), &entry);
+    wchar_t full[MAX_PATH]; // Wine finds the drive of a Linux path, but not that of a pattern.
+    assert_non_null(_wfullpath(full, wide(path), MAX_PATH));
+    HANDLE search = FindFirstFileW(wide(test_text("%s/*", narrow(full))), &entry);
     if (search == INVALID_HANDLE_VALUE)
         return;
     do
@@ -169,6 +171,11 @@ static char *append_word(char *end, const char *word)
     return end;
 }
 
+static HANDLE handle_of(pid_t child)
+{
+    return (HANDLE)child; // NOLINT(performance-no-int-to-ptr)
+}
+
 static HANDLE open_output(const char *path, DWORD ours)
 {
     if (!path)
@@ -208,15 +215,15 @@ int wait_for(pid_t child)
     if (!child)
         return 127;
     DWORD status = 0;
-    assert_int_equal(WaitForSingleObject((HANDLE)child, INFINITE), WAIT_OBJECT_0);
-    assert_true(GetExitCodeProcess((HANDLE)child, &status));
-    CloseHandle((HANDLE)child);
+    assert_int_equal(WaitForSingleObject(handle_of(child), INFINITE), WAIT_OBJECT_0);
+    assert_true(GetExitCodeProcess(handle_of(child), &status));
+    CloseHandle(handle_of(child));
     return (int)status;
 }
 
 void kill_program(pid_t child)
 {
-    TerminateProcess((HANDLE)child, KILLED);
+    TerminateProcess(handle_of(child), KILLED);
 }
 
 void kill_self(void)
@@ -226,13 +233,13 @@ void kill_self(void)
 
 void pause_program(pid_t child)
 {
-    assert_int_equal(NtSuspendProcess((HANDLE)child), 0);
+    assert_int_equal(NtSuspendProcess(handle_of(child)), 0);
     Sleep(20); // Its threads stop a little later.
 }
 
 void resume_program(pid_t child)
 {
-    assert_int_equal(NtResumeProcess((HANDLE)child), 0);
+    assert_int_equal(NtResumeProcess(handle_of(child)), 0);
 }
 
 // tests/windows presses Ctrl-C, and watches the bar, on a console of Wine's.

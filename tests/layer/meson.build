@@ -1,9 +1,12 @@
 test_layer = shared_library(
   'voxslab-test-layer',
   files('commands.c', 'devices.c', 'layer.c', 'ledger.c', 'limits.c', 'objects.c'),
-  dependencies: [opencl_headers, threads],
+  dependencies: [opencl_headers, pthreads],
 )
 layer_path = '-DLAYER_PATH="@0@"'.format(test_layer.full_path())
+if is_windows
+  subdir_done() # Wine's OpenCL.dll reads no layers.
+endif
 
 foreach topic : ['limits', 'faults', 'habits', 'solver', 'spills']
   program = executable(

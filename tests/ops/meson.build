@@ -22,6 +22,13 @@ foreach topic : ['reductions', 'staged', 'weigh']
   test_programs += [[topic, program]]
 endforeach
 
+program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
+test_programs += [['nesting', program]]
+
+if is_windows
+  subdir_done() # The rest needs the Python package, or replaces a function of the loader.
+endif
+
 program = executable(
   'test_general',
   'test_general.c',
@@ -30,9 +37,6 @@ program = executable(
   dependencies: [cmocka, reference_dep, opencl, cc.find_library('dl', required: false)],
 )
 test_programs += [['general', program]]
-
-program = executable('test_nesting', 'test_nesting.c', dependencies: [cmocka, voxslab_internal_dep])
-test_programs += [['nesting', program]]
 
 if voxslab_io_dep.found()
   foreach topic : ['labels', 'measure', 'distances', 'watershed', 'neighbourhoods', 'resampling']

@@ -32,7 +32,8 @@ static void awkward_folders_and_encodings_work(void **state)
     write_file("my kernels/Jörg/notes.txt", "This is not OpenCL C.");
     const char *second = write_file("other/add.cl", "stencil add(inout float u) { u += 1.0f; }");
     char path[2048];
-    snprintf(path, sizeof path, "%s:%s", temp_path("my kernels/Jörg"), second);
+    snprintf(path, sizeof path, "%s%c%s", temp_path("my kernels/Jörg"), IS_WINDOWS ? ';' : ':',
+             second);
 
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = path));
     assert_string_equal(vxs_context_function(ctx, 0)->file, "größer");

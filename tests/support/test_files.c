@@ -108,11 +108,13 @@ static void refusals_name_the_cause_and_leave_nothing(void **state)
 {
     (void)state;
     assert_int_equal(vxs_folder_create("folder"), 0);
-    const bool has_pipe = make_pipe("pipe");
-    static const char *const cases[][2] = {
+    const char *pipe = make_pipe("pipe") ? "pipe" : "NUL";
+    const char *const cases[][2] = {
         {"folder", "folder: is a folder, not a file"},
-        {"pipe", "pipe: is a pipe or a device, not a file"},
-        {"no\n/a", "no?/a: cannot create a file in its folder: No such file or directory"}};
+        {pipe, test_text("%s: is a pipe or a device, not a file", pipe)},
+        // Windows allows no line break in a name, but it does allow DEL.
+        {IS_WINDOWS ? "no\x7f/a" : "no\n/a",
+         "no?/a: cannot create a file in its folder: No such file or directory"}};
     for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
         vxs_atomic_file atomic;
         assert_int_equal(vxs_atomic_file_open(&atomic, cases[i][0], 1), VXS_ERR_IO);
@@ -124,7 +126,7 @@ static void refusals_name_the_cause_and_leave_nothing(void **state)
     assert_string_equal(vxs_last_error(), cases[2][1]);
     assert_int_equal(vxs_file_replace("folder", text_of("x"), false), VXS_ERR_IO);
     assert_string_equal(vxs_last_error(), "folder: cannot write: Is a directory");
-    assert_entries(has_pipe ? "folder, pipe" : "folder");
+    assert_entries(IS_WINDOWS ? "folder" : "folder, pipe");
 }
 
 static void a_scratch_file_has_no_name(void **state)
@@ -135,11 +137,13 @@ static void a_scratch_file_has_no_name(void **state)
     size_t got;
     assert_int_equal(vxs_file_open_scratch(&file, "out.npy", true), VXS_OK);
     assert_int_equal(vxs_file_write_at(&file, 2, "ab", 2), VXS_OK);
-    assert_entries("");
+    if (!IS_WINDOWS) // There it has one until it is closed.
+        assert_entries("");
     assert_int_equal(vxs_file_read_at(&file, 1, bytes, sizeof bytes, &got), VXS_OK);
     assert_int_equal(got, 3);
     assert_memory_equal(bytes, "\0ab", 3);
     assert_int_equal(vxs_file_close(&file), 0);
+    assert_entries("");
 }
 
 static void a_lock_has_one_holder(void **state)

@@ -17,7 +17,7 @@ build_release_with_tests() {
 # run_tests FOLDER ARG...
 run_tests() {
     local log=$1/meson-logs/testlog.json status=0
-    require_device "$1/tools/voxslab/voxslab"
+    [[ $1 == build-windows ]] || require_device "$1/tools/voxslab/voxslab"
     rm -f "$log"
     meson test --print-errorlogs -C "$@" || status=$?
     python3 tools/count_tests.py "$log"

@@ -56,19 +56,20 @@ archive() {
 }
 
 # The headers are the same for every system. Only tests need the import library.
-build_OpenCL() {
+build_OpenCL-Headers() {
     cp -r /usr/include/CL "$windows_prefix/include/"
     { echo EXPORTS && grep -Eo '^cl[A-Z]\w+' /usr/include/CL/cl.h | sort -u; } \
         >"$windows_home/OpenCL.def"
     "$mingw-dlltool" -D OpenCL.dll -d "$windows_home/OpenCL.def" -l "$windows_prefix/lib/libOpenCL.a"
-    declare_library OpenCL 1.2 -lOpenCL
+    declare_library OpenCL-Headers 1.2 ''
 }
 
 build_cmocka() {
     enter_source cmocka
     archive cmocka -Iinclude -D__USE_MINGW_ANSI_STDIO -DHAVE_{MALLOC,INTTYPES,SIGNAL}_H \
         -DHAVE_GCC_THREAD_LOCAL_STORAGE src/cmocka.c
-    cp include/cmocka.h "$windows_prefix/include/"
+    # Built so, it takes the formats of C99, and not those of msvcrt.dll.
+    sed 's/__printf__/__gnu_printf__/' include/cmocka.h >"$windows_prefix/include/cmocka.h"
     declare_library cmocka "$(source_version)" -lcmocka
 }
 
