@@ -20,12 +20,13 @@ macos_libraries() {
 }
 
 command_macos() {
-    local home=$PWD/build/macos file
+    local home=$PWD/build/macos
     set_up
     macos_tools "$home/venv"
     macos_libraries "$home/prefix"
     export ZIG_GLOBAL_CACHE_DIR=$home/cache PKG_CONFIG_LIBDIR=$home/prefix/lib/pkgconfig
     configure build-macos --cross-file tools/cross/macos.ini --buildtype=plain -Dwerror=true \
         -Dtiff=enabled -D{isal,gl,mpi,tests}=disabled -Dc_args="['-O0', '-g0', '-isystem$home/prefix/include']"
+    rm -f a.o # Zig leaves this when Meson asks for its version.
     ninja -C build-macos
 }
