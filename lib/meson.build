@@ -11,7 +11,7 @@ subdir('ops')
 # A DLL takes its exports from a list. With __declspec(dllexport) its objects could not make the
 # archive too, since a program that links them would export the same names.
 addon_names = ['io', 'job', 'gl', 'mpi']
-core_headers = ['voxslab', 'chain', 'geometry', 'measure', 'opencl', 'ops', 'points', 'ranks']
+core_headers = ['voxslab', 'chain', 'external', 'geometry', 'measure', 'opencl', 'ops', 'points', 'ranks']
 exports = {}
 foreach name : is_windows ? ['core'] + addon_names : []
   headers = []
