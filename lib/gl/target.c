@@ -1,5 +1,6 @@
 #include "gl/target.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,9 +102,27 @@ static GLuint make_framebuffer(GLuint texture)
     return framebuffer;
 }
 
+// Every context numbers its objects alike, so the names alone may be those of another's target.
+static void make_tag(vxs_gl_target *target)
+{
+    static atomic_uint made;
+    snprintf(target->tag_text, sizeof target->tag_text, "// voxslab target %u", made++);
+    target->tag = glCreateShader(GL_VERTEX_SHADER);
+    glShaderSource(target->tag, 1, (const char *[]){target->tag_text}, NULL);
+}
+
+static bool tag_is_here(const vxs_gl_target *target)
+{
+    char text[sizeof target->tag_text] = "";
+    if (glIsShader(target->tag))
+        glGetShaderSource(target->tag, sizeof text, NULL, text);
+    return strcmp(text, target->tag_text) == 0;
+}
+
 static vxs_status make_objects(vxs_gl_target *target)
 {
     vxs_gl_target_info *info = &target->info;
+    make_tag(target);
     glGenTextures(1, &info->texture);
     glBindTexture(GL_TEXTURE_2D, info->texture);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
@@ -162,10 +181,11 @@ static vxs_status set_up(vxs_gl_target *target, const vxs_gl_target_desc *desc)
     return vxs_gl_host_copy(target, false);
 }
 
-// Names mean something else, or nothing, in another context. Binds the reader if it is there.
+// Contexts that share their objects have the tag in common, but no framebuffers. Binds the reader
+// if it is there.
 static bool objects_are_here(const vxs_gl_target *target)
 {
-    if (!glIsFramebuffer(target->reader))
+    if (!tag_is_here(target) || !glIsFramebuffer(target->reader))
         return false;
     bind_framebuffer(target->reader);
     GLint type = GL_NONE, name = 0;
@@ -248,6 +268,7 @@ void vxs_gl_target_destroy(vxs_gl_target *target)
     if (here) {
         glDeleteFramebuffers(2, (const GLuint[]){target->info.framebuffer, target->reader});
         glDeleteTextures(1, &target->info.texture);
+        glDeleteShader(target->tag);
     }
     vxs_gl_shared_close(&target->shared, here);
     free(target);

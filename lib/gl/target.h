@@ -22,6 +22,8 @@ struct vxs_gl_target {
     uint32_t components, read_components; // Of a pixel in the texture, and of one that is read.
     GLenum format, read_format;
     GLuint reader; // A framebuffer of our own, since the host may change the one that it gets.
+    GLuint tag;    // A shader that is never compiled. Its text tells this target from all others.
+    char tag_text[32];
     vxs_gl_shared shared;
     char host_reason[256];
 };

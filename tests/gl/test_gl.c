@@ -218,6 +218,24 @@ static void misuse_is_refused_and_leaves_the_volume(void)
     assert_ramp(vol, 1, 0);
 }
 
+// Each context numbers its objects alike, as in a program with two windows.
+static void a_target_is_not_taken_for_another_contexts(void)
+{
+    vxs_context *ctx = open_context(NULL);
+    vxs_volume *vol = make_buffer(ctx, 4, 3, 2);
+    open_gl(CORE);
+    vxs_gl_target *old = make_target(vol);
+    open_gl(CORE);
+    vxs_gl_target *target = make_target(vol);
+    fill_with_ramp(vol);
+    assert_refused(vxs_gl_target_to_volume(old), VXS_ERR_INVALID, "made in another");
+    assert_ramp(vol, 1, 0);
+    vxs_gl_target_destroy(old);
+    make_round_trip(vol, target);
+    vxs_gl_target_destroy(target);
+    assert_int_equal(glGetError(), GL_NO_ERROR);
+}
+
 static void destroying_deletes_the_objects_even_while_bound(void)
 {
     open_gl(CORE);
@@ -262,6 +280,7 @@ int main(void)
         ON_BOTH_ROUTES(special_values_keep_their_bits),
         ON_BOTH_ROUTES(tiles_stay_within_gls_limit),
         ON_BOTH_ROUTES(misuse_is_refused_and_leaves_the_volume),
+        ON_BOTH_ROUTES(a_target_is_not_taken_for_another_contexts),
         ON_BOTH_ROUTES(destroying_deletes_the_objects_even_while_bound),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
