@@ -20,8 +20,8 @@ typedef struct vxs_external vxs_external;
 VXS_API vxs_status vxs_external_import_fd(vxs_context *ctx, int fd, uint64_t bytes,
                                           vxs_external **out);
 
-/** Destroying a context lets go of the memory but keeps this handle, so call this before or after.
- *  Accepts NULL. */
+/** Destroying a context lets go of the memory but keeps this handle, so call this before or after
+ *  that, and not during it. Accepts NULL. */
 VXS_API void vxs_external_destroy(vxs_external *memory);
 
 /** How a volume lies in external memory: as an image of float32 pixels with a tile for each slice,
@@ -40,8 +40,8 @@ typedef struct vxs_pixels_desc {
 /** Copy all of a volume to the start of `memory`, and back. Values are converted as by
  *  vxs_volume_read() and vxs_volume_write(). `pixels` may be NULL. The other API must have finished
  *  with the memory, and may use it again when the call returns.
- *  @retval VXS_ERR_UNSUPPORTED  The volume is split, streamed or an array volume, or kernels may
- *                               not write it. */
+ *  @retval VXS_ERR_UNSUPPORTED  The volume is split, streamed or an array volume; or it is to be
+ *                               written, and is read-only for kernels. */
 VXS_API vxs_status vxs_volume_read_external(vxs_volume *vol, const vxs_pixels_desc *pixels,
                                             vxs_external *memory);
 VXS_API vxs_status vxs_volume_write_external(vxs_volume *vol, const vxs_pixels_desc *pixels,

@@ -56,7 +56,8 @@ VXS_API vxs_status vxs_gl_target_create(vxs_volume *vol, vxs_gl_target **out);
 VXS_API vxs_status vxs_gl_target_create_with(vxs_volume *vol, const vxs_gl_target_desc *desc,
                                              vxs_gl_target **out);
 
-/** Deletes the GL objects if their context is current, and else leaves them to it. Accepts NULL. */
+/** Deletes the GL objects if their context is current, and else leaves them to it. It may come
+ *  before or after vxs_context_destroy(), but not during it. Accepts NULL. */
 VXS_API void vxs_gl_target_destroy(vxs_gl_target *target);
 
 /** Lives as long as `target`. Needs no GL context. */

@@ -33,7 +33,8 @@ static vxs_status identify_device(const vxs_device_info *device, vxs_vulkan_requ
     return VXS_OK;
 }
 
-// Faster copies are not worth a run that must stream for want of the volume's second copy.
+// Faster copies are not worth a run that must stream. Each volume may need a second copy, and each
+// buffer has a texture of its size that the context does not count, so half the memory stays free.
 static vxs_status check_room(vxs_volume *vol, uint64_t bytes)
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);
@@ -44,7 +45,7 @@ static vxs_status check_room(vxs_volume *vol, uint64_t bytes)
     const vxs_device_info *device = vxs_context_device(ctx);
     const uint64_t taken = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
     if (bytes > vxs_min(device->max_alloc, PTRDIFF_MAX) ||
-        vxs_add(taken, vxs_add(bytes, info->bytes)) > device->max_memory)
+        vxs_add(taken, bytes) > device->max_memory / 2)
         return vxs_fail(VXS_ERR_TOO_LARGE, "the device has no room to spare for a buffer of %s",
                         vxs_bytes_text(bytes).text);
     return VXS_OK;

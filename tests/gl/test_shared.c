@@ -314,17 +314,22 @@ static void volumes_without_room_go_through_the_host(void **state)
     assert_falls_back(
         make_buffer(open_context(VXS_CONTEXT_DESC(.max_memory = BYTES / 2)), 64, 64, 32),
         "streamed");
+    // The volume, its second copy and the texture fit, but no buffer beside them.
     assert_falls_back(
-        make_buffer(open_context(VXS_CONTEXT_DESC(.max_memory = 5 * BYTES / 2)), 64, 64, 32),
+        make_buffer(open_context(VXS_CONTEXT_DESC(.max_memory = 7 * BYTES / 2)), 64, 64, 32),
         "no room");
+    // Another volume needs its second copy too.
+    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = 7 * BYTES));
+    make_buffer(ctx, 64, 64, 64);
+    assert_falls_back(make_buffer(ctx, 64, 64, 32), "no room");
 
     // A volume that must stay whole drives the target's out, until that is needed whole again.
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = 7 * BYTES / 2));
+    ctx = open_context(VXS_CONTEXT_DESC(.max_memory = 9 * BYTES / 2));
     skip_without_images(ctx);
     vxs_volume *vol = make_buffer(ctx, 64, 64, 32);
     vxs_gl_target *target = make_target(vol);
     vxs_volume *strip = make_volume(
-        ctx, VXS_VOLUME_DESC(.nx = 64, .ny = 64, .nz = 64, .storage = VXS_STORAGE_STRIP));
+        ctx, VXS_VOLUME_DESC(.nx = 64, .ny = 64, .nz = 96, .storage = VXS_STORAGE_STRIP));
     make_round_trip(vol, target);
     assert_host_route(target, "streamed");
     vxs_volume_destroy(strip);
