@@ -89,9 +89,8 @@ typedef struct vxs_device_info {
     uint32_t index;                             /**< In the device list. */
     uint32_t type;                              /**< A VXS_DEVICE_*. */
     uint32_t compute_units, clock_mhz;
-    uint32_t has_float64; /**< Kernels may use `double`. */
-    uint32_t
-        has_sub_groups; /**< Plain kernels can have sub-groups, by an extension or OpenCL 2.1. */
+    uint32_t has_float64;    /**< Kernels may use `double`. */
+    uint32_t has_sub_groups; /**< Plain kernels may use sub-groups. */
     /** The handles by which it can import another API's memory, such as "opaque_fd dma_buf". */
     const char *external_memory;
     uint8_t uuid[16]; /**< As Vulkan and OpenGL give it too; zeros if the driver does not say. */

@@ -79,23 +79,48 @@ static vxs_status refuse_without_platforms(const vxs_device_list *list, size_t r
         vxs_text_string(&list->loader), vxs_cpu_driver);
 }
 
-// $VOXSLAB_PLATFORMS lists the numbers of those that may be used, so that one that crashes is not.
-static vxs_status check_wanted(size_t platform)
+static vxs_status parse_wanted(const char *text, bool is_wanted[MAX_PLATFORMS])
+{
+    for (size_t i = 0; i < MAX_PLATFORMS; i++)
+        is_wanted[i] = !*text;
+    if (!*text || strcmp(text, "none") == 0)
+        return VXS_OK;
+    const char *at = text;
+    do {
+        at += strspn(at, " ");
+        const size_t digits = strspn(at, "0123456789");
+        const unsigned long long number = strtoull(at, NULL, 10);
+        at += digits + strspn(at + digits, " ");
+        if (digits == 0 || number >= MAX_PLATFORMS || (*at && *at != ','))
+            return vxs_fail(VXS_ERR_INVALID,
+                            "VOXSLAB_PLATFORMS takes numbers from 0 to %d, such as 0,2, not '%s'",
+                            MAX_PLATFORMS - 1, text);
+        is_wanted[number] = true;
+    } while (*at++);
+    return VXS_OK;
+}
+
+// $VOXSLAB_PLATFORMS lists the platforms that may be used, so that one that crashes can be avoided.
+static vxs_status read_wanted(bool is_wanted[MAX_PLATFORMS])
 {
     vxs_text value = {0};
-    const char *number = vxs_environment("VOXSLAB_PLATFORMS", &value);
-    bool is_wanted = !*number;
-    for (char *end; !is_wanted && *(number += strcspn(number, "0123456789")); number = end)
-        is_wanted = strtoull(number, &end, 10) == platform;
+    const vxs_status status = parse_wanted(vxs_environment("VOXSLAB_PLATFORMS", &value), is_wanted);
     vxs_text_free(&value);
-    if (!is_wanted)
-        return vxs_fail(VXS_ERR_NOT_FOUND,
-                        "it is platform %zu, which VOXSLAB_PLATFORMS does not list", platform);
-    return VXS_OK;
+    return status;
+}
+
+static vxs_status check_wanted(const bool is_wanted[MAX_PLATFORMS], size_t platform)
+{
+    if (is_wanted[platform])
+        return VXS_OK;
+    return vxs_fail(VXS_ERR_NOT_FOUND, "it is platform %zu, which VOXSLAB_PLATFORMS does not list",
+                    platform);
 }
 
 static vxs_status add_platforms(vxs_device_list *list)
 {
+    bool is_wanted[MAX_PLATFORMS];
+    VXS_TRY(read_wanted(is_wanted));
     cl_platform_id ids[MAX_PLATFORMS];
     cl_uint count = 0;
     const cl_int error = vxs_cl.clGetPlatformIDs(MAX_PLATFORMS, ids, &count);
@@ -106,7 +131,7 @@ static vxs_status add_platforms(vxs_device_list *list)
     if (count == 0)
         return refuse_without_platforms(list, registered);
     for (size_t i = 0; i < vxs_min(count, MAX_PLATFORMS); i++)
-        if (check_wanted(i) != VXS_OK || add_platform(list, ids[i]) != VXS_OK)
+        if (check_wanted(is_wanted, i) != VXS_OK || add_platform(list, ids[i]) != VXS_OK)
             note_failure(list, ids[i]);
     if (list->count == 0)
         return vxs_fail(VXS_ERR_NOT_FOUND,

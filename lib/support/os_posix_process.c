@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -32,8 +33,18 @@ static bool is_deliberate(int number)
     return number == SIGINT || number == SIGTERM;
 }
 
+// A file or pipe would take the number of a closed stream, and with it the stream's text. These are
+// opened the wrong way round, so that using one still fails.
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 void vxs_process_start(void)
 {
+    fill_closed_streams();
     signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++) {
         struct sigaction action;

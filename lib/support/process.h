@@ -5,6 +5,7 @@
 
 // Makes a write past the limit on the size of files fail, as one to a full disk does, and notes
 // which signals are ignored. Call it before a driver is loaded, which may install handlers.
+// It also keeps files from taking the descriptors of standard streams that are closed.
 // On Windows it makes stdout and stderr carry bytes as they are, and the console show UTF-8.
 void vxs_process_start(void);
 

@@ -3,6 +3,7 @@
 #include "cli/report.h"
 #include "commands/info.h"
 #include "support/atomic_file.h"
+#include "support/checked.h"
 #include "support/icd.h"
 #include "support/os.h"
 #include "support/trial.h"
@@ -11,7 +12,7 @@
 
 #include <voxslab/opencl.h>
 
-enum { MAX_DRIVERS = VXS_MAX_TRIAL_RESULT };
+enum { MAX_DRIVERS = VXS_MAX_TRIAL_RESULT, MAX_NAME = 64 };
 
 typedef struct driver {
     vxs_text name, library;
@@ -83,6 +84,14 @@ static vxs_status remove_file(void *unused, const char *path)
     return vxs_os_check(vxs_file_remove(path), path, "remove");
 }
 
+// The library's notes name these copies, so each keeps the name of its original.
+static phrase name_of_copy(const driver_set *set, size_t index)
+{
+    const char *name = vxs_path_name(vxs_text_string(&set->items[index].name));
+    const size_t stem = strlen(name) - (vxs_path_has_extension(name, ".icd") ? strlen(".icd") : 0);
+    return phrase_of("%02zu-%.*s.icd", index, (int)vxs_min(stem, MAX_NAME), name);
+}
+
 // A loader takes one folder of files, so those drivers get a folder of their own.
 static vxs_status show_libraries(const driver_set *set, driver_search *search)
 {
@@ -91,7 +100,7 @@ static vxs_status show_libraries(const driver_set *set, driver_search *search)
     vxs_status status = vxs_folder_visit(search->folder.data, remove_file, NULL);
     for (size_t i = 0; i < set->count && status == VXS_OK; i++) {
         vxs_text path = {0};
-        vxs_path_join(search->folder.data, phrase_of("%02zu.icd", i).text, &path);
+        vxs_path_join(search->folder.data, name_of_copy(set, i).text, &path);
         if (set->items[i].is_shown && (status = vxs_text_status(&path)) == VXS_OK)
             status = vxs_file_replace(path.data, &set->items[i].library, false);
         vxs_text_free(&path);
