@@ -77,9 +77,7 @@ UNPORTABLE = re.compile(
     r"\b(__attribute__|__builtin_\w+|__extension__|__asm__|ssize_t|max_align_t|_Complex|M_PI\w*"
     r"|aligned_alloc|(?:fopen|remove|rename|tmpfile)(?=\())|\[static\b"
 )
-COMMENT_OR_LITERAL = re.compile(
-    r"""//.*|(?s:/\*.*?\*/)|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'"""
-)
+COMMENT_OR_LITERAL = re.compile(r"""//.*|(?s:/\*.*?\*/)|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""")
 MAY_BE_UNPORTABLE = ["lib/support/os_posix*.c", "lib/support/error.h"]
 
 LIB = Path("lib")
@@ -98,9 +96,7 @@ def part_of(path: Path) -> str:
 
 def comes_later(used: Path, user: Path) -> bool:
     folders = str(used.parent), str(user.parent)
-    return set(folders) <= set(ORDER) and ORDER.index(folders[0]) > ORDER.index(
-        folders[1]
-    )
+    return set(folders) <= set(ORDER) and ORDER.index(folders[0]) > ORDER.index(folders[1])
 
 
 def find_header(name: str, includer: Path) -> Path | None:
@@ -119,9 +115,7 @@ def private_header_fault(source: Path, header: Path) -> str | None:
 
 def public_header_fault(source: Path, name: str) -> str | None:
     own, stem = part_of(source), Path(name).stem
-    if not PORTABLE_HEADER.fullmatch(name) and not source.match(
-        "lib/support/os_*.[ch]"
-    ):
+    if not PORTABLE_HEADER.fullmatch(name) and not source.match("lib/support/os_*.[ch]"):
         return "but only lib/support/os_*.c may include the operating system's headers"
     if own in WITHOUT_OPENCL and re.match(r"(Open)?CL/|voxslab/opencl\.h", name):
         return f"but lib/{own} works without OpenCL"
@@ -160,23 +154,17 @@ def symbols(*arguments: str | Path) -> set[str]:
 
 def objects(build: Path) -> Iterator[tuple[Path, Path]]:
     """Each C file of the libraries and the tool, with its object file."""
-    for entry in json.loads(
-        (build / "compile_commands.json").read_text(encoding="utf-8")
-    ):
+    for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         source = (build / entry["file"]).resolve()
         for root in LIB, TOOL:
-            if source.is_relative_to(root.resolve()) and Path(
-                entry["output"]
-            ).is_relative_to(root):
+            if source.is_relative_to(root.resolve()) and Path(entry["output"]).is_relative_to(root):
                 yield root / source.relative_to(root.resolve()), build / entry["output"]
 
 
 def call_faults(build: Path) -> Iterator[str]:
     """A call to a public function needs no private header, so only the objects show it."""
     sources = {str(file): source for source, file in objects(build)}
-    listing = output(
-        "nm", "--extern-only", "--portability", "--print-file-name", *sources
-    )
+    listing = output("nm", "--extern-only", "--portability", "--print-file-name", *sources)
     rows = re.findall(r"(?m)^(.+): (\S+) (\w)\b", listing)
     definers = {name: sources[file] for file, name, kind in rows if kind != "U"}
     for file, name, _ in rows:
@@ -201,18 +189,14 @@ def export_faults(library: Path, headers: list[Path]) -> Iterator[str]:
 
 def dll_faults(headers: list[Path]) -> Iterator[str]:
     """The core's DLL exports only the functions of the headers that Meson is told of."""
-    listed = re.findall(
-        r"core_headers = \[([^]]*)", (LIB / "meson.build").read_text("utf-8")
-    )[0]
+    listed = re.findall(r"core_headers = \[([^]]*)", (LIB / "meson.build").read_text("utf-8"))[0]
     for header in headers:
         if f"'{header.stem}'" not in listed:
             yield f"lib/meson.build lacks '{header.stem}' in core_headers, so no DLL exports it"
 
 
 def link_faults(core: Path) -> Iterator[str]:
-    for name in re.findall(
-        r"\(NEEDED\).*\[(.*)\]", output("readelf", "--dynamic", core)
-    ):
+    for name in re.findall(r"\(NEEDED\).*\[(.*)\]", output("readelf", "--dynamic", core)):
         if not CORE_MAY_LINK.fullmatch(name):
             yield f"{core} links {name}, which is no part of the C runtime"
 

@@ -16,9 +16,7 @@ BROKEN = BUILD / "tests" / "drivers" / "libbroken-driver.so"
 
 @pytest.fixture
 def no_loader(tmp_path):
-    (
-        tmp_path / "libOpenCL.so.1"
-    ).touch()  # The system finds this first, and cannot load it.
+    (tmp_path / "libOpenCL.so.1").touch()  # The system finds this first, and cannot load it.
     return {"LD_LIBRARY_PATH": str(tmp_path)}
 
 
@@ -40,17 +38,10 @@ def drivers(tmp_path):
     }
 
 
-def test_without_a_loader_files_are_read_and_a_device_names_the_package(
-    tmp_path, no_loader
-):
+def test_without_a_loader_files_are_read_and_a_device_names_the_package(tmp_path, no_loader):
     np.save(tmp_path / "a.npy", np.full((2, 3, 4), 7, np.uint8))
-    assert report("stat", tmp_path / "a.npy", **no_loader) == report(
-        "stat", tmp_path / "a.npy"
-    )
-    for command in (
-        ["info"],
-        ["filter", tmp_path / "a.npy", tmp_path / "b.npy", "median:3"],
-    ):
+    assert report("stat", tmp_path / "a.npy", **no_loader) == report("stat", tmp_path / "a.npy")
+    for command in ["info"], ["filter", tmp_path / "a.npy", tmp_path / "b.npy", "median:3"]:
         assert "ocl-icd-libopencl1" in run(TOOL, *command, status=1, **no_loader).stderr
 
 
@@ -67,8 +58,7 @@ def test_the_loader_is_named():
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"),
-    [("crash", "crashed (signal 6)"), ("exit", "crashed (exit status 0)")],
+    ("fault", "words"), [("crash", "crashed (signal 6)"), ("exit", "crashed (exit status 0)")]
 )
 def test_a_driver_that_ends_the_process_is_left_out(drivers, fault, words):
     found = report("info", BROKEN_DRIVER=fault, **drivers)
@@ -76,9 +66,7 @@ def test_a_driver_that_ends_the_process_is_left_out(drivers, fault, words):
     assert found["devices"][0]["largest_cube"]["float32"]["buffer"] > 0
     assert len(found["notes"]) == 2
     for note, name in zip(found["notes"], ["card.icd", "z.icd"]):
-        assert note.startswith(
-            f"{drivers['OCL_ICD_VENDORS']}{name}: its driver {words}"
-        )
+        assert note.startswith(f"{drivers['OCL_ICD_VENDORS']}{name}: its driver {words}")
     assert os.listdir(drivers["TMPDIR"]) == []
 
 
@@ -105,15 +93,12 @@ def test_closed_streams_are_not_taken_for_a_crash():
 
 def test_a_closed_standard_output_is_named():
     done = run("sh", "-c", '"$0" info <&- >&-', TOOL, status=1)
-    assert (
-        done.stderr == "voxslab: the results could not be written to standard output\n"
-    )
+    assert done.stderr == "voxslab: the results could not be written to standard output\n"
 
 
 @pytest.mark.parametrize("value", ["0-2", "-1", "pocl", "0,", "0 1", "64", "9" * 30])
 def test_platforms_must_be_a_list_of_numbers(value):
     done = voxslab("info", status=1, VOXSLAB_PLATFORMS=value)
     assert (
-        f"VOXSLAB_PLATFORMS takes numbers from 0 to 63, such as 0,2, not '{value}'"
-        in done.stderr
+        f"VOXSLAB_PLATFORMS takes numbers from 0 to 63, such as 0,2, not '{value}'" in done.stderr
     )
