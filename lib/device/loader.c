@@ -33,9 +33,9 @@ static atomic_bool is_open;
 
 // The process's own come first, as they would if we linked the loader: those of a loader that the
 // program links, and those that a tool such as Oclgrind preloads.
-static vxs_symbol find(const char *name)
+static vxs_library_fn find(const char *name)
 {
-    const vxs_symbol own = vxs_library_find(NULL, name);
+    const vxs_library_fn own = vxs_library_find(NULL, name);
     return own || !loader ? own : vxs_library_find(loader, name);
 }
 
@@ -84,7 +84,7 @@ vxs_status vxs_loader_open(void)
 
 void vxs_loader_path(vxs_text *path)
 {
-    vxs_library_path((vxs_symbol)vxs_cl.clGetPlatformIDs, path);
+    vxs_library_path((vxs_library_fn)vxs_cl.clGetPlatformIDs, path);
 }
 
 vxs_opencl_fn vxs_opencl_function(const char *name)
@@ -95,7 +95,7 @@ vxs_opencl_fn vxs_opencl_function(const char *name)
     }
     if (vxs_loader_open() != VXS_OK)
         return NULL;
-    const vxs_symbol function = find(name);
+    const vxs_library_fn function = find(name);
     if (!function)
         vxs_error_format("OpenCL's ICD loader has no function %s", name);
     return function;

@@ -7,7 +7,7 @@
 // ISO C has no cast between these, though POSIX makes them alike.
 typedef union address {
     void *object;
-    vxs_symbol function;
+    vxs_library_fn function;
 } address;
 
 vxs_library *vxs_library_open(const char *name, bool is_global, vxs_text *reason)
@@ -20,12 +20,12 @@ vxs_library *vxs_library_open(const char *name, bool is_global, vxs_text *reason
     return library;
 }
 
-vxs_symbol vxs_library_find(vxs_library *library, const char *name)
+vxs_library_fn vxs_library_find(vxs_library *library, const char *name)
 {
     return (address){.object = dlsym(library ? library : RTLD_DEFAULT, name)}.function;
 }
 
-void vxs_library_path(vxs_symbol function, vxs_text *path)
+void vxs_library_path(vxs_library_fn function, vxs_text *path)
 {
     Dl_info found;
     if (dladdr((address){.function = function}.object, &found) && found.dli_fname)

@@ -24,15 +24,15 @@ vxs_library *vxs_library_open(const char *name, bool is_global, vxs_text *reason
 }
 
 // Windows has no common scope. A DLL that the process has loaded is found again by its name.
-vxs_symbol vxs_library_find(vxs_library *library, const char *name)
+vxs_library_fn vxs_library_find(vxs_library *library, const char *name)
 {
-    return library ? (vxs_symbol)GetProcAddress((HMODULE)library, name) : NULL;
+    return library ? (vxs_library_fn)GetProcAddress((HMODULE)library, name) : NULL;
 }
 
-void vxs_library_path(vxs_symbol function, vxs_text *path)
+void vxs_library_path(vxs_library_fn function, vxs_text *path)
 {
     const union {
-        vxs_symbol function;
+        vxs_library_fn function;
         const wchar_t *object;
     } address = {function};
     wchar_t *name = calloc(VXS_MOST_WIDE_CHARACTERS, sizeof *name);
