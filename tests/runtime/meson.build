@@ -46,7 +46,7 @@ foreach topic : ['transfers', 'arrays', 'cache']
         'test_' + topic + '.c',
         link_whole: libvoxslab.get_static_lib(),
         link_with: device_helpers,
-        dependencies: [cmocka, voxslab_internal_dep, reference_dep],
+        dependencies: [cmocka, voxslab_internal_dep, reference_dep, opencl],
       ),
     ],
   ]
