@@ -54,6 +54,7 @@ suites = [
   'mpi',
   'python',
   'drivers',
+  'vendors',
   'docs',
   'examples',
   'release',

@@ -32,6 +32,7 @@ from operations import KINDS, OPERATIONS
 
 DEVICES = ["dg2", "gfx1030", "gfx90a"]
 QUICK = r"^(heat|wave|yee|(float32) (gaussian|median|label|distance|summarise))$"
+FAULTY = {"spills": r"it spills \d+", "error": "no matching function", "local": "local memory|SLM"}
 # Only a CPU's plans have the rows schedule.
 UNUSED_TEMPLATES = {"rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"}
 
@@ -100,8 +101,19 @@ def faults(tasks: list[Task]) -> Iterator[str]:
         if program.error:
             yield f"{case}: {path} does not compile:\n{program.error}"
         for kernel in program.kernels:
-            if kernel.spilled:
+            # A stencil's arrays are meant for registers. Intel's compiler moves them out instead
+            # of spilling, when it tries again without unrolling.
+            if kernel.spilled or (kernel.array_bytes and program.stencils):
                 yield f"{case}: {program.label(kernel.name)} takes {usage_of(kernel)}: {path}"
+
+
+def missed_faults(device: Device) -> Iterator[str]:
+    """Finding no fault means something only if these would be found."""
+    for name, sign in FAULTY.items():
+        task = Task(device, name, ["voxslab", "run", f"{FOLDER}/faulty/{name}.cl", "--size", "8"])
+        task.run()
+        if not any(re.search(sign, fault) for fault in faults([task])):
+            yield f"the fault of tools/vendors/faulty/{name}.cl is not found"
 
 
 def missing_cases() -> Iterator[str]:
@@ -143,8 +155,9 @@ def cell(programs: list[Program] | None) -> str:
 
 
 def print_table(results: dict[Device, list[Task]]) -> None:
+    """A case that only uses the kernels of earlier ones has no row."""
     columns = [
-        {case: programs for task in tasks for case, programs in task.cases.items()}
+        {case: programs for task in tasks for case, programs in task.cases.items() if programs}
         for tasks in results.values()
     ]
     print(f"{'':36}" + "".join(f"{device.name:>9}{'':15}" for device in results).rstrip())
@@ -194,8 +207,9 @@ def main() -> int:
             f" {sum(k.array_bytes > 0 for k in kernels)} with private arrays in memory"
         )
         found += [f"{device.name}: {fault}" for fault in faults(tasks)]
-        if device.compiler and not args.only:
-            found += [f"{device.name}: {fault}" for fault in missing_code(tasks)]
+        if device.compiler:
+            gaps = [*missed_faults(device), *([] if args.only else missing_code(tasks))]
+            found += [f"{device.name}: {gap}" for gap in gaps]
     print(*found, sep="\n", end="\n" if found else "", file=sys.stderr)
     return 1 if found else 0
 
