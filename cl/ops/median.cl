@@ -29,7 +29,6 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
 typedef VOXEL values;
 typedef MASK keys;
 
-#define INLINE static inline __attribute__((always_inline))
 #define AS(type) VECTOR(PASTE(as_, type))
 #define CONVERT(type) VECTOR(PASTE(convert_, type))
 #define KEY MASK

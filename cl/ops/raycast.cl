@@ -5,7 +5,6 @@
 // Places are in voxels. Normals are in the camera's frame: x right, y down, z away.
 
 #define BLOCK 8 // The side of the blocks that rays skip, as in raycast.c.
-#define INLINE __attribute__((always_inline))
 
 // Together these stay below the 65535 turns after which some drivers end a work-item's loops.
 #define MOST_STEPS 4096

@@ -241,6 +241,13 @@ VXS_INLINE int nearest_offset(private const sampled_axis *a, place p)
     return offset_of(a, a->rule == MIRROR && p.whole >= 0 && below == a->cells - 1 ? cell : max(cell, below));
 }
 
+// Given the hint, AMD's compiler unrolls for any order before it inlines, which leaves the taps in memory.
+#ifdef __AMDGPU__
+#define UP_TO_ORDER for
+#else
+#define UP_TO_ORDER _Pragma("unroll") for
+#endif
+
 // Sets the weights and offsets of order + 1 taps, and returns the least offset.
 VXS_INLINE int find_taps(private const sampled_axis *a, place p, int order, private REAL *weights,
                          private int *offsets)
@@ -249,12 +256,10 @@ VXS_INLINE int find_taps(private const sampled_axis *a, place p, int order, priv
     const REAL t = !is_even ? p.part : moves_on ? p.part - 0.5f : p.part + 0.5f;
     // The recurrence of Cox and de Boor for even knots.
     weights[0] = 1;
-#pragma unroll
-    for (int degree = 1; degree <= order; degree++) {
+    UP_TO_ORDER (int degree = 1; degree <= order; degree++) {
         const REAL scale = degree == 1 ? 1 : degree == 2 ? 0.5f : degree == 3 ? THIRD : degree == 4 ? 0.25f : FIFTH;
         REAL passed_on = 0;
-#pragma unroll
-        for (int k = 0; k < degree; k++) {
+        UP_TO_ORDER (int k = 0; k < degree; k++) {
             const REAL share = weights[k] * scale;
             weights[k] = fma((k + 1) - t, share, passed_on);
             passed_on = (t + (degree - 1 - k)) * share;
@@ -264,12 +269,10 @@ VXS_INLINE int find_taps(private const sampled_axis *a, place p, int order, priv
     const int start = p.whole + moves_on + a->pad - order / 2;
     const bool is_inside = start >= a->first && start + order < min(a->first + a->count, a->cells);
     int least = 0;
-#pragma unroll
-    for (int k = 0; k <= order; k++)
+    UP_TO_ORDER (int k = 0; k <= order; k++)
         offsets[k] = (start - a->first + k) * (uint)a->stride;
     if (!is_inside) {
-#pragma unroll
-        for (int k = 0; k <= order; k++)
+        UP_TO_ORDER (int k = 0; k <= order; k++)
             least = min(least, offsets[k] = offset_of(a, fold(a, start + k)));
     }
     return least;

@@ -1,7 +1,6 @@
 // Weighted sums that take SciPy's steps, and so give its bits: no fma, and C's cast at the end.
 // The preamble chooses a part of this file.
 
-#define INLINE static inline __attribute__((always_inline))
 #define TO(type) VECTOR(PASTE(convert_, type))
 #define CAST PASTE(ELEMENT, 4)
 

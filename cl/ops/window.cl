@@ -29,7 +29,6 @@ stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
 typedef VOXEL values;
 typedef MASK keys;
 
-#define INLINE static inline __attribute__((always_inline))
 #define AS_VOXEL VECTOR(PASTE(as_, ELEMENT))
 #if ELEMENT_BYTES == 8
 #define AS_MASK VECTOR(as_long)
