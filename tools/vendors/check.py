@@ -76,10 +76,11 @@ def tasks_of(device: Device, pattern: str) -> Iterator[Task]:
     for name, command in workloads(has_float64).items():
         if re.search(pattern, name):
             yield Task(device, name, command)
-    for kind in KINDS:
-        names = [name for name in OPERATIONS if re.search(pattern, f"{kind} {name}")]
-        if names and (has_float64 or KINDS[kind].type != "float64"):
-            yield Task(device, kind, [sys.executable, "-B", str(FOLDER / "operations.py"), kind, *names])
+    script = [sys.executable, "-B", str(FOLDER / "operations.py")]
+    for name, kind in KINDS.items():
+        chosen = [op for op in kind.only.split() or OPERATIONS if re.search(pattern, f"{name} {op}")]
+        if chosen and (has_float64 or kind.type != "float64"):
+            yield Task(device, name, [*script, name, *chosen])
 
 
 def programs_of(tasks: list[Task]) -> dict[Path, tuple[str, Program]]:

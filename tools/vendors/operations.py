@@ -26,15 +26,20 @@ class Kind(NamedTuple):
     side: int = 256
     storage: str = "BUFFER"
     channels: int = 1
+    only: str = ""  # Default: every operation.
 
 
+# One for each way in which operations read their input.
+SPREAD = "gaussian median erode laplace expr zoom project summarise histogram raycast"
 KINDS = {
     "float32": Kind("float32"),
-    "uint8": Kind("uint8"),
     "uint16": Kind("uint16"),
     "float64": Kind("float64"),
     "small": Kind("float32", side=100),
-    "image": Kind("float32", storage="IMAGE"),
+    "uint8": Kind("uint8", only=f"{SPREAD} binary_erode threshold"),
+    "int32": Kind("int32", only="median erode zoom summarise"),
+    "image": Kind("float32", storage="IMAGE", only=SPREAD),
+    "colour": Kind("uint8", channels=3, only="gaussian median erode zoom"),
 }
 
 
