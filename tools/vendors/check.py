@@ -78,7 +78,9 @@ def tasks_of(device: Device, pattern: str) -> Iterator[Task]:
             yield Task(device, name, command)
     script = [sys.executable, "-B", str(FOLDER / "operations.py")]
     for name, kind in KINDS.items():
-        chosen = [op for op in kind.only.split() or OPERATIONS if re.search(pattern, f"{name} {op}")]
+        chosen = [
+            op for op in kind.only.split() or OPERATIONS if re.search(pattern, f"{name} {op}")
+        ]
         if chosen and (has_float64 or kind.type != "float64"):
             yield Task(device, name, [*script, name, *chosen])
 
@@ -101,10 +103,12 @@ def faults(tasks: list[Task]) -> Iterator[str]:
     for path, (case, program) in programs_of(tasks).items():
         if program.error:
             yield f"{case}: {path} does not compile:\n{program.error}"
+        # A stencil's arrays are meant for registers. Intel's compiler moves them out instead of
+        # spilling, when it tries again without unrolling. Only a general program has calls, whose
+        # arguments may be in memory.
+        needs_no_memory = program.stencils and ROOT / "cl/general.cl" not in program.templates
         for kernel in program.kernels:
-            # A stencil's arrays are meant for registers. Intel's compiler moves them out instead
-            # of spilling, when it tries again without unrolling.
-            if kernel.spilled or (kernel.array_bytes and program.stencils):
+            if kernel.spilled or (kernel.array_bytes and needs_no_memory):
                 yield f"{case}: {program.label(kernel.name)} takes {usage_of(kernel)}: {path}"
 
 

@@ -40,7 +40,12 @@ class CompileError(Exception):
 
 def output_of(*command: str | Path, folder: str | None = None) -> str:
     done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, cwd=folder, check=False
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        cwd=folder,
+        check=False,
     )
     if done.returncode < 0:  # It may have been interrupted, so this is not kept as a report.
         sys.exit(f"{done.stdout}{command[0]} ended with signal {-done.returncode}")

@@ -4,6 +4,7 @@ if host_machine.system() == 'linux'
     'voxslab-described',
     files('driver/commands.c', 'driver/description.c', 'driver/driver.c', 'driver/programs.c'),
     dependencies: opencl_headers,
+    c_args: cc.get_supported_arguments('-Wno-unused-parameter'),
     gnu_symbol_visibility: 'hidden',
     build_by_default: false,
   )

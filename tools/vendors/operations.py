@@ -117,7 +117,7 @@ GRID = Call().describe(
     affine_space=constant("SPACE_SCANNER"),
 )
 TURN = "0.8,-0.6,0,40,0.6,0.8,0,-20,0,0,1,0"
-BOX = {"size": (3, 3, 3)}
+BOX: dict[str, Any] = {"size": (3, 3, 3)}
 
 # Each operation of lib/ops/table.def, with the parameters that lead to its different programs.
 OPERATIONS: dict[str, Cases] = {
@@ -161,8 +161,10 @@ OPERATIONS: dict[str, Cases] = {
         "compute power": lambda b: b.volume**b.volume,
     },
     "as": {"as": lambda b: voxslab.filter(b.volume, "as:a laplace expr:a-v")},
-    "threshold": texts("threshold:100")
-    | {"threshold in place": lambda b: b.apply(b.source, text="threshold:100")},
+    "threshold": {
+        **texts("threshold:100"),
+        "threshold in place": lambda b: b.apply(b.source, text="threshold:100"),
+    },
     "type": texts("type:int16"),
     "convert": {"convert": lambda b: b.apply(b.create("float16"), name="convert")},
     "channel": {"channel": lambda b: Bench(b.kind._replace(channels=3)).apply(text="channel:1")},
