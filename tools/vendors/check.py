@@ -32,6 +32,9 @@ from operations import KINDS, OPERATIONS
 
 DEVICES = ["dg2", "gfx1030", "gfx90a"]
 QUICK = r"^(heat|wave|yee|(float32) (gaussian|median|label|distance|summarise))$"
+# The registers that may spill where no schedule fits. To write an image, a work-item holds a whole
+# texel, which here is four voxels of 19 components. The default storage is a buffer.
+UNAVOIDABLE_SPILLS = {("dg2", "examples/lbm image"): 64}
 FAULTY = {"spills": r"it spills \d+", "error": "no matching function", "local": "local memory|SLM"}
 # Only a CPU's plans have the rows schedule.
 UNUSED_TEMPLATES = {"rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"}
@@ -107,8 +110,9 @@ def faults(tasks: list[Task]) -> Iterator[str]:
         # spilling, when it tries again without unrolling. Only a general program has calls, whose
         # arguments may be in memory.
         needs_no_memory = program.stencils and ROOT / "cl/general.cl" not in program.templates
+        allowed = UNAVOIDABLE_SPILLS.get((tasks[0].device.name, case), 0)
         for kernel in program.kernels:
-            if kernel.spilled or (kernel.array_bytes and needs_no_memory):
+            if kernel.spilled > allowed or (kernel.array_bytes and needs_no_memory):
                 yield f"{case}: {program.label(kernel.name)} takes {usage_of(kernel)}: {path}"
 
 

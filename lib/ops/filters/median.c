@@ -1,5 +1,7 @@
 // The median and other ranks: a search, or a sorting network for a small window on a large volume.
 #include "ops/filters/footprint.h"
+#include "plan/vendors.h"
+#include "support/checked.h"
 
 enum {
     MOST_TAPS = 32768,
@@ -144,14 +146,18 @@ static vxs_status run(vxs_op *op)
         return vxs_op_assign(op, in, out);
 
     vxs_op_pass pass = {.file = vxs_cl_median, .stencil = "median", .in = in, .out = out};
-    const bool is_cpu = in->ctx->device.limits.is_cpu;
-    if (taps > (is_cpu ? MOST_CPU_NETWORK_TAPS : MOST_NETWORK_TAPS) ||
+    const vxs_limits *limits = &in->ctx->device.limits;
+    const bool is_cpu = limits->is_cpu;
+    // A network holds all its taps at once.
+    const uint64_t words = (uint64_t)in->info.channels * vxs_type_bytes(op->element) / 4;
+    const uint64_t registers = vxs_register_budget(limits, 1);
+    if (taps > (is_cpu ? MOST_CPU_NETWORK_TAPS : MOST_NETWORK_TAPS) || taps * words > registers ||
         places > MOST_NETWORK_PLACES || !vxs_window_repays_program(in))
         return vxs_window_stage(op, pass, &r->window, GUESSES + 8 * vxs_type_bytes(op->element) + 1,
                                 (const int32_t[2]){0, r->rank}, NULL);
     define_network(r, &op->preamble);
-    const uint64_t words = (uint64_t)in->info.channels * vxs_type_bytes(op->element) / 4;
-    if (!is_cpu && (taps + 3 * places / op->options.size[0]) * words > MOST_SHARED_WORDS)
+    const uint64_t shared_words = (taps + 3 * places / op->options.size[0]) * words;
+    if (!is_cpu && shared_words > vxs_min(MOST_SHARED_WORDS, registers / 4 * 3))
         pass.schedule = VXS_SCHEDULE_DIRECT;
     return vxs_op_run(op, &pass);
 }
