@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "plan/vendors.h"
 #include "support/checked.h"
 
-enum { SPARE_BYTES = 256 }; // Of local memory, for a flag and for alignment.
+enum { SPARE_BYTES = 256 };     // Of local memory, for a flag and for alignment.
+enum { WIDE_BLOCK_BYTES = 64 }; // Such a block spills where registers have a budget.
 
 // How a kind of device takes a tile.
 typedef struct form {
@@ -68,16 +70,19 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
     const uint64_t bytes =
         vxs_min(f->most_bytes, vxs_max(limits->local_memory, SPARE_BYTES) - SPARE_BYTES);
     const uint64_t without_halo = f == &by_runs ? bytes * 2 / 5 : bytes / 2;
+    const bool is_halved = f->lanes == 1 && f->states * element_bytes >= WIDE_BLOCK_BYTES &&
+                           vxs_vendor_of(limits)->budget;
+    const uint32_t states = is_halved ? f->states / 2 : f->states;
     uint64_t elements = vxs_min(f->tile_bytes, without_halo) / element_bytes;
     if (f->lanes == 1)
         elements =
-            vxs_min(elements, f->states * vxs_min(limits->max_group, limits->max_group_axis[0]));
+            vxs_min(elements, states * vxs_min(limits->max_group, limits->max_group_axis[0]));
     elements = power_of_two_within(elements);
-    const uint32_t blocks = (uint32_t)elements / (f->lanes * f->states);
+    const uint32_t blocks = (uint32_t)elements / (f->lanes * states);
     *out = (vxs_schedule){.kind = VXS_SCHEDULE_STAGED,
                           .depth = 1,
                           .run = vxs_run_length(work, false),
-                          .block = {f->lanes, f->states, (uint32_t)(bytes / voxel_bytes)},
+                          .block = {f->lanes, states, (uint32_t)(bytes / voxel_bytes)},
                           .share = {1, 1, 1},
                           .group = {f->lanes == 1 ? blocks : 1, 1, 1},
                           .tile = {0, f->lanes == 1 ? 1 : blocks}};

@@ -128,9 +128,26 @@ static void windows_are_staged_in_chunks(void **state)
 static void a_gpus_group_shares_a_tile(void **state)
 {
     (void)state;
+    layer.habits.vendor = "NVIDIA Corporation";
     vxs_context *ctx = open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32});
     assert_windows(ctx);
     assert_footprints(ctx, false); // PoCL compiles a group's search slowly.
+}
+
+static void wide_blocks_are_halved_for_few_registers(void **state)
+{
+    (void)state;
+    static const uint32_t sizes[][3] = {{70, 3, 1}, {9, 11, 13}};
+    const ref_volume_config in = {BUFFER, VXS_FLOAT64, {REFLECT, CONSTANT, WRAP}, 2.3f};
+    const ref_op_case test = {"doubles", {REF_GAUSSIAN, .sigma = {2, 9, 1.5}}, 1, in, .out = in};
+    layer.habits.vendor = "Advanced Micro Devices, Inc.";
+    vxs_context *ctx = open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32});
+    skip_on_an_interpreter(ctx);
+    assert_footprints(ctx, false);
+    ref_outcome outcome;
+    if (vxs_context_device(ctx)->has_float64 &&
+        !ref_op_sweep(ctx, &test, &(ref_shapes){sizes, REF_COUNT(sizes), 0}, &outcome))
+        fail_msg("%s", outcome.message);
 }
 
 // The windows lie in a slice, so a large volume's first slice must be that of a small volume.
@@ -177,6 +194,7 @@ int main(void)
         AUDITED_TEST(windows_span_tiles),
         LAYER_TEST(windows_are_staged_in_chunks),
         LAYER_TEST(a_gpus_group_shares_a_tile),
+        LAYER_TEST(wide_blocks_are_halved_for_few_registers),
         AUDITED_TEST(a_large_volume_gets_the_same_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

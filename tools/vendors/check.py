@@ -31,13 +31,23 @@ sys.path.append(str(BUILD / "python"))
 from operations import KINDS, OPERATIONS
 
 DEVICES = ["dg2", "gfx1030", "gfx90a"]
-QUICK = r"^(heat|wave|yee|(float32) (gaussian|median|label|distance|summarise))$"
+QUICK = (
+    r"^(heat|heat image|wave|yee|solvers/gradients"
+    r"|float32 (median|erode|log|resample|label|distance|measure)|float64 uniform|small gaussian)$"
+)
 # The registers that may spill where no schedule fits. To write an image, a work-item holds a whole
 # texel, which here is four voxels of 19 components. The default storage is a buffer.
 UNAVOIDABLE_SPILLS = {("dg2", "examples/lbm image"): 64}
 FAULTY = {"spills": r"it spills \d+", "error": "no matching function", "local": "local memory|SLM"}
-# Only a CPU's plans have the rows schedule.
-UNUSED_TEMPLATES = {"rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"}
+# What a device cannot do, and the library refuses as it should.
+REFUSAL = re.compile(r"needs fp64 .*has none|has \d+ images to write, and this device allows \d+")
+# Templates that no program shows.
+UNSEEN = {
+    *("rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"),  # For CPUs.
+    "element",  # It has only macros.
+    "pixels",  # It needs external memory, which the driver does not offer.
+}
+FLOAT64_STENCILS = {"wrap"}
 
 
 @dataclass
@@ -49,6 +59,7 @@ class Task:
     command: list[str]
     cases: dict[str, list[Program]] = field(default_factory=dict)
     failure: str = ""
+    refusal: str = ""
 
     def run(self) -> None:
         with tempfile.TemporaryDirectory() as scratch:
@@ -63,7 +74,9 @@ class Task:
             )
             cases = read_journal(self.device, journal)
         self.cases = {f"{self.name} {case}".strip(): programs for case, programs in cases.items()}
-        if done.returncode != 0 and not misses_only_condition(done.stdout):
+        if self.name not in KINDS and done.returncode and (found := REFUSAL.search(done.stderr)):
+            self.refusal = found[0]
+        elif done.returncode != 0 and not misses_only_condition(done.stdout):
             self.failure = (done.stdout + done.stderr).strip() or f"status {done.returncode}"
         elif not any(program.launched for programs in cases.values() for program in programs):
             self.failure = "it launched no kernel"
@@ -75,8 +88,7 @@ def misses_only_condition(output: str) -> bool:
 
 
 def tasks_of(device: Device, pattern: str) -> Iterator[Task]:
-    has_float64 = "cl_khr_fp64" in device.value("CL_DEVICE_EXTENSIONS")
-    for name, command in workloads(has_float64).items():
+    for name, command in workloads().items():
         if re.search(pattern, name):
             yield Task(device, name, command)
     script = [sys.executable, "-B", str(FOLDER / "operations.py")]
@@ -84,7 +96,7 @@ def tasks_of(device: Device, pattern: str) -> Iterator[Task]:
         chosen = [
             op for op in kind.only.split() or OPERATIONS if re.search(pattern, f"{name} {op}")
         ]
-        if chosen and (has_float64 or kind.type != "float64"):
+        if chosen and (device.has_float64 or kind.type != "float64"):
             yield Task(device, name, [*script, name, *chosen])
 
 
@@ -107,9 +119,10 @@ def faults(tasks: list[Task]) -> Iterator[str]:
         if program.error:
             yield f"{case}: {path} does not compile:\n{program.error}"
         # A stencil's arrays are meant for registers. Intel's compiler moves them out instead of
-        # spilling, when it tries again without unrolling. Only a general program has calls, whose
-        # arguments may be in memory.
-        needs_no_memory = program.stencils and ROOT / "cl/general.cl" not in program.templates
+        # spilling, when it tries again without unrolling. General and checked programs are exempt,
+        # since they trade speed for something else.
+        is_exempt = any(file.stem in ("general", "tables") for file in program.templates)
+        needs_no_memory = program.stencils and not is_exempt
         allowed = UNAVOIDABLE_SPILLS.get((tasks[0].device.name, case), 0)
         for kernel in program.kernels:
             if kernel.spilled > allowed or (kernel.array_bytes and needs_no_memory):
@@ -135,6 +148,7 @@ def missing_code(tasks: list[Task]) -> Iterator[str]:
     """The stencils, kernels and templates of cl/ that are in no program."""
     programs = [program for _, program in programs_of(tasks).values()]
     stencils = {name for program in programs for name in program.stencils}
+    stencils |= set() if tasks[0].device.has_float64 else FLOAT64_STENCILS
     for file in first_lines():
         text = file.read_text("latin-1")
         names = re.findall(r"(?m)^[^/\n]*\bstencil (\w+)\(", text)
@@ -143,7 +157,7 @@ def missing_code(tasks: list[Task]) -> Iterator[str]:
         missing = set(names) - stencils
         missing |= set(re.findall(r"\bkernel void (\w+)\(", text)) - kernels
         if not names and not users:
-            missing = {"anything"} if file.stem not in UNUSED_TEMPLATES else set()
+            missing = {"anything"} if file.stem not in UNSEEN else set()
         for name in sorted(missing - {"name"}):  # That is a macro's parameter.
             yield f"no case compiles {name} of {file.relative_to(ROOT)}"
 
@@ -215,6 +229,9 @@ def main() -> int:
             f" {len(kernels)} kernels, {sum(k.spilled > 0 for k in kernels)} that spill,"
             f" {sum(k.array_bytes > 0 for k in kernels)} with private arrays in memory"
         )
+        for task in tasks:
+            if task.refusal:
+                print(f"    {task.name} is refused: it {task.refusal}")
         found += [f"{device.name}: {fault}" for fault in faults(tasks)]
         if device.compiler:
             gaps = [*missed_faults(device), *([] if args.only else missing_code(tasks))]

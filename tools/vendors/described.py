@@ -27,6 +27,7 @@ class Device:
             sys.exit(f"'{name}' is neither a file nor one of the devices {', '.join(SHIPPED)}")
         self.name = self.path.stem
         self.text = re.sub(r"#.*", "", self.path.read_text("utf-8"))
+        self.has_float64 = "cl_khr_fp64" in self.value("CL_DEVICE_EXTENSIONS")
         self.compiler = self.value("compiler").split() if compiles else []
         self.version = self.find_version() if self.compiler else "no compiler"
         # Reports are kept for as long as the compiler and the way of calling it stay the same.

@@ -145,7 +145,7 @@ OPERATIONS: dict[str, Cases] = {
     "sobel": texts("sobel:x"),
     "prewitt": texts("prewitt:z"),
     "log": texts("log:2"),
-    "gaussian_gradient": texts("gaussian-gradient:2"),
+    "gaussian_gradient": texts("gaussian-gradient:2", "gaussian-gradient:2,0,0"),
     "correlate": weights("correlate"),
     "convolve": weights("convolve"),
     "weigh": {

@@ -14,8 +14,7 @@ FURTHER_FLAGS = {
     "examples/seismic": f"--source p={SEISMIC}/shot.npy:{SEISMIC}/wavelet.npy"
     f" --probe p={SEISMIC}/receivers.npy:SCRATCH/traces.npy",
 }
-# Those that are no default, for the templates that only they use.
-OTHERS = {"examples/diffuse checked": "examples/diffuse.cl --size 128 --checked"}
+CHECKED = {"checked": "tools/vendors/checked.cl --size 128 --set weights=1,2 --checked"}
 
 
 def buffer_commands() -> dict[str, str]:
@@ -24,7 +23,7 @@ def buffer_commands() -> dict[str, str]:
     for w in WORKLOADS:
         size = "x".join(map(str, w.size))
         path = f"tools/bench/workloads/{w.file or w.name}.cl"
-        commands[w.name] = f"{path} --size {size} {w.flags}"
+        commands[w.name] = f"{path} --size {size} {w.flags.replace('--keep-whole', '')}"
     page = (ROOT / "examples/README.md").read_text("utf-8")
     sizes = dict(re.findall(r"voxslab run (\S+) --size (\S+)", page))
     for folder in "tools/bench/workloads", "tools/bench/solvers", "examples":
@@ -37,12 +36,11 @@ def buffer_commands() -> dict[str, str]:
     return commands
 
 
-def workloads(has_float64: bool) -> dict[str, list[str]]:
+def workloads() -> dict[str, list[str]]:
     """By name. SCRATCH stands for a folder."""
     buffers = {name: flags for name, flags in buffer_commands().items() if "--storage" not in flags}
     images = {f"{name} image": f"{flags} --storage image" for name, flags in buffers.items()}
     return {
         name: f"voxslab run {flags} --steps {STEPS} --no-tune --json".split()
-        for name, flags in sorted((buffers | images | OTHERS).items())
-        if has_float64 or "double" not in name
+        for name, flags in sorted((buffers | images | CHECKED).items())
     }

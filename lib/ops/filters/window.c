@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plan/vendors.h"
 #include "support/checked.h"
 
 enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
-enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16 };
+enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16, GPU_RUN = 4 };
 enum { MOST_CPU_SUM_TAPS = 17, MOST_CPU_EXTREME_TAPS = 9 }; // That are unrolled.
 enum { MOST_CPU_FOOTPRINT_TAPS = 27, MOST_FOOTPRINT_PLACES = 343 };
 // The most turns of a staged sweep's loops.
@@ -149,6 +150,14 @@ static uint64_t places_in_reach(const vxs_window *window)
     return taps;
 }
 
+// A work-item takes a run of voxels along x, which share no taps if the window is one voxel wide.
+static bool exceeds_registers(const vxs_op *op, const vxs_volume *in, const vxs_window *window)
+{
+    const uint64_t words = (uint64_t)in->info.channels * vxs_type_bytes(op->element) / 4;
+    return vxs_window_side(window, 0) == 1 && GPU_RUN * words * vxs_window_taps(window) >
+                                                  vxs_register_budget(&in->ctx->device.limits, 1);
+}
+
 // Beyond these limits the staged program is about as fast.
 static bool is_unrolled(const vxs_volume *in, const vxs_filter *filter)
 {
@@ -228,7 +237,7 @@ vxs_status vxs_filter_run(vxs_op *op, const vxs_filter *filter, vxs_volume *in, 
     static const char *const stencils[] = {"weigh", "minimum", "maximum"};
     const vxs_window *window = &filter->window;
     vxs_op_pass pass = {.file = vxs_cl_window, .stencil = "window", .in = in, .out = out};
-    if (!is_unrolled(in, filter)) {
+    if (!is_unrolled(in, filter) || exceeds_registers(op, in, window)) {
         const int32_t how[2] = {!filter->weights                            ? FOLD_KEYED
                                 : filter->fold != VXS_FOLD_SUM              ? FOLD_RAISED
                                 : places_in_reach(window) > MOST_PLAIN_TAPS ? FOLD_LONG_SUM
