@@ -93,8 +93,10 @@ def amd_kernel(text: str) -> Kernel:
 
 
 def with_clang(architecture: str, program: Path, options: str) -> list[Kernel]:
-    target = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={architecture}", "-O3", "-S", "-o", "-"]
-    assembly = output_of(*clang_command(), "-x", "cl", *options.split(), *target, program)
+    target = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={architecture}", "-O3", "-S", "-o", "out.s"]
+    with tempfile.TemporaryDirectory() as folder:
+        output_of(*clang_command(), "-x", "cl", *options.split(), *target, program, folder=folder)
+        assembly = Path(folder, "out.s").read_text("latin-1")
     # A built-in function that the device libraries lack would fail only in the linker.
     called = set(re.findall(r"(\w+)@(?:gotpc)?rel32", assembly))
     if missing := called - set(re.findall(r"(?m)^\s*\.type\s+(\w+),", assembly)):
