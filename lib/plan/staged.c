@@ -72,7 +72,7 @@ static bool plan_form(const form *f, const vxs_limits *limits, const vxs_work *w
     const uint64_t without_halo = f == &by_runs ? bytes * 2 / 5 : bytes / 2;
     const bool is_halved = f->lanes == 1 && f->states * element_bytes >= WIDE_BLOCK_BYTES &&
                            vxs_vendor_of(limits)->budget;
-    const uint32_t states = is_halved ? f->states / 2 : f->states;
+    const uint32_t states = is_halved ? (f->states + 1) / 2 : f->states;
     uint64_t elements = vxs_min(f->tile_bytes, without_halo) / element_bytes;
     if (f->lanes == 1)
         elements =
