@@ -73,7 +73,7 @@ typedef struct path_list {
     size_t count;
     const char *paths[16];
 } path_list;
-const path_list *matches(const char *pattern);
+const path_list *find_paths(const char *pattern);
 
 // Each takes a file, or a folder with all that is in it. The copy is in the test's folder.
 void copy_tree(const char *from, const char *name);

@@ -65,7 +65,7 @@ static void add_matches(const char *folder, const char *pattern, path_list *foun
     }
 }
 
-const path_list *matches(const char *pattern)
+const path_list *find_paths(const char *pattern)
 {
     path_list *found = test_memory(sizeof *found);
     add_matches(temp_path("."), pattern, found);

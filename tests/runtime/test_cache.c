@@ -102,12 +102,12 @@ static int start(const char *folder)
 
 static size_t count(const char *pattern)
 {
-    return matches(pattern)->count;
+    return find_paths(pattern)->count;
 }
 
 static const char *largest_entry(void)
 {
-    const path_list *found = matches("cache/*.vxs");
+    const path_list *found = find_paths("cache/*.vxs");
     assert_true(found->count > 0);
     const char *largest = found->paths[0];
     for (size_t i = 1; i < found->count; i++)
@@ -325,7 +325,7 @@ static void eviction_takes_the_least_recently_used_of_our_own(void **state)
     enum { LIMIT = 16 << 20 };
     const char *folder = temp_path("cache");
     assert_int_equal(start(folder), 2);
-    const path_list *found = matches("cache/*");
+    const path_list *found = find_paths("cache/*");
     for (size_t i = 0; i < found->count; i++)
         set_age(found->paths[i], 9000);
     const char *const kept[] = {add_file("cache/notes.vxs", LIMIT, 9999),

@@ -58,7 +58,7 @@ static void assert_resumes_like_one_run(void)
     succeeds(arguments);
     assert_same_file("u.npy", "u1.npy");
     assert_same_file("h.npy", "h1.npy");
-    assert_int_equal(matches("saved/*")->count, 2); // The manifest, and one step's folder.
+    assert_int_equal(find_paths("saved/*")->count, 2); // The manifest, and one step's folder.
 }
 
 static void the_first_format_still_resumes(void **state)
@@ -108,7 +108,7 @@ static void a_resumed_run_writes_the_files_of_one_run(void **state)
     assert_int_equal(remove("two/u.nii"), 0); // A finished run only writes its outputs again.
     assert_json(succeeds(RESUME OUTPUTS("two") "--json").out, "checkpoints", "0");
     assert_same_tree("one", "two");
-    assert_int_equal(matches("saved/*")->count, 2);
+    assert_int_equal(find_paths("saved/*")->count, 2);
     assert_json(succeeds("stat saved/step-000014/0-k.npy --json").out, "type", "\"uint8\"");
 }
 
@@ -176,7 +176,7 @@ static void a_second_signal_ends_at_once(void **state)
     }
     assert_true(has_died_of_a_signal(child));
     assert_int_equal(voxslab_end().status, 128 + number);
-    assert_int_equal(matches("saved/step-*")->count, 0);
+    assert_int_equal(find_paths("saved/step-*")->count, 0);
 }
 
 // Leaves it stopped if it has written some volumes of the next checkpoint, and not its manifest.
@@ -185,7 +185,7 @@ static bool is_caught_saving(pid_t child)
     pause_program(child);
     char next[64];
     snprintf(next, sizeof next, "saved/step-%06lu/*.npy", saved_step() + 1);
-    if (saved_step() > 0 && matches(next)->count > 0)
+    if (saved_step() > 0 && find_paths(next)->count > 0)
         return true;
     resume_program(child);
     return false;
@@ -200,7 +200,7 @@ static void a_kill_while_saving_leaves_the_last_checkpoint(void **state)
     is_refused(RESUME, 1, "in use by another run");
     kill_program(child);
     assert_int_equal(voxslab_end().status, KILLED);
-    assert_int_equal(matches("saved/step-*")->count, 2);
+    assert_int_equal(find_paths("saved/step-*")->count, 2);
     assert_resumes_like_one_run();
 }
 
@@ -251,7 +251,7 @@ static void other_files_are_left_alone(void **state)
     assert_same_file("saved/u.raw", "step-12.raw");
     assert_same_file("saved/step-000006/1-u.npy", "input.nrrd");
     assert_same_file("saved/step-000005/notes.txt", "input.nrrd");
-    assert_int_equal(matches("saved/*/*")->count, 2 + 3);
+    assert_int_equal(find_paths("saved/*/*")->count, 2 + 3);
 
     is_refused("run mix.cl --size 4 --checkpoint new", 2, "no value");
     assert_int_not_equal(access("new", F_OK), 0);
