@@ -103,19 +103,48 @@ def test_resuming_notices_any_header_that_was_read(include, header):
     assert "grow.cl, or a file that it includes, differs" in message
 
 
-def test_the_first_release_summed_other_files_and_still_resumes():
-    files = {"grow.cl": GROW + '// #include "old.h"\n', "gain.h": GAIN, "old.h": "old"}
-    write(files)
-    voxslab(f"{SAVE} --steps 1")
+def set_source_checksum(texts):
     manifest = Path("saved/voxslab-checkpoint.txt")
-    source = f"source {zlib.crc32(''.join(files.values()).encode()):08x}\n"
+    source = f"source {zlib.crc32(''.join(texts).encode()):08x}\n"
     lines = manifest.read_text().splitlines(keepends=True)[:-1]
     assert source not in lines
     text = "".join(source if line.startswith("source ") else line for line in lines)
     manifest.write_text(f"{text}checksum {zlib.crc32(text.encode()):08x}\n")
 
+
+def with_cr_lf(files):
+    return {name: text.replace("\n", "\r\n") for name, text in files.items()}
+
+
+@pytest.mark.parametrize("checked_out", [dict, with_cr_lf])
+def test_the_first_release_summed_other_files_and_still_resumes(checked_out):
+    files = {"grow.cl": GROW + '// #include "old.h"\n', "gain.h": GAIN, "old.h": "old"}
+    write(files)
+    voxslab(f"{SAVE} --steps 1")
+    set_source_checksum(files.values())
+    write(checked_out(files))
     assert "differs" not in voxslab(f"{SAVE} --steps 2 --resume --out u=u.npy").stderr
     assert (np.load("u.npy") == 6).all()
+
+
+def test_resuming_ignores_line_ends():
+    unix = {"grow.cl": GROW, "gain.h": GAIN}
+    windows = with_cr_lf(unix)
+    mixed = windows | {"gain.h": GAIN}
+    write(unix)
+    voxslab(f"{SAVE} --steps 1")
+    write(with_cr_lf({str(path): path.read_text() for path in Path("saved").glob("*.txt")}))
+    for step, files in enumerate([windows, mixed, unix], 2):
+        write(files)
+        voxslab(f"{SAVE} --steps {step} --resume")
+    # Earlier versions summed the bytes as they were.
+    for step, (summed, files) in enumerate([(windows, unix), (mixed, mixed)], 5):
+        set_source_checksum(summed.values())
+        write(files)
+        voxslab(f"{SAVE} --steps {step} --resume --out u=u.npy")
+    assert (np.load("u.npy") == 18).all()
+    write({"gain.h": GAIN + "\r\n"})
+    assert "differs" in voxslab(f"{SAVE} --steps 7 --resume", status=2).stderr
 
 
 def on_a_terminal(line):

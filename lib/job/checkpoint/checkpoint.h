@@ -30,8 +30,8 @@ vxs_status vxs_checkpoint_save_points(const vxs_job *job, const manifest *next);
 // Compares the job's sources and probes with the saved ones, and adds those that it lacks.
 vxs_status vxs_checkpoint_resume_points(vxs_job *job);
 
-// The checksum of the program's text and of the files that it includes.
+// The checksum of the program's text and of the files that it includes, with CR LF as LF.
 uint32_t vxs_checkpoint_source(const vxs_job *job);
 
-// Whether `saved` is that checksum, or the one that release 0.1.0 gave the same files.
+// Whether `saved` is that checksum, or one that an earlier version gave the same files.
 vxs_status vxs_checkpoint_match_source(const vxs_job *job, uint32_t saved, bool *matches);

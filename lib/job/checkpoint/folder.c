@@ -44,6 +44,17 @@ bool vxs_checkpoint_exists(const checkpoint_folder *folder)
     return facts.kind != VXS_PATH_MISSING || !vxs_os_error_is_missing(facts.error);
 }
 
+// Git on Windows may have given the manifest CR LF line ends. We write no CR ourselves.
+static void remove_carriage_returns(vxs_text *text)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at < text->length; at++)
+        if (text->data[at] != '\r' || text->data[at + 1] != '\n')
+            text->data[kept++] = text->data[at];
+    if (kept < text->length)
+        text->data[text->length = kept] = '\0';
+}
+
 vxs_status vxs_checkpoint_read(const checkpoint_folder *folder, vxs_arena *arena, manifest *out)
 {
     const full_path path = vxs_checkpoint_path(folder, manifest_name);
@@ -52,6 +63,7 @@ vxs_status vxs_checkpoint_read(const checkpoint_folder *folder, vxs_arena *arena
     vxs_status status = vxs_file_open(&file, path.text, path.text, &(uint64_t){0});
     if (status == VXS_OK)
         status = vxs_file_read_all(&file, MOST_TEXT_BYTES, &text);
+    remove_carriage_returns(&text);
     if (status == VXS_OK)
         status = vxs_manifest_parse(&text, path.text, arena, out);
     vxs_file_close(&file);

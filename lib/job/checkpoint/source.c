@@ -5,14 +5,32 @@
 
 #include "job/checkpoint/checkpoint.h"
 
-uint32_t vxs_checkpoint_source(const vxs_job *job)
+// Adds a text as if each LF or CR LF in it were `line_end`, or as it is if that is NULL.
+static uint32_t add_lines(uint32_t checksum, const char *text, size_t length, const char *line_end)
+{
+    for (const char *end; line_end && (end = memchr(text, '\n', length)); text = end + 1) {
+        const size_t line = (size_t)(end - text);
+        checksum = vxs_manifest_checksum(checksum, text, line - (line > 0 && end[-1] == '\r'));
+        checksum = vxs_manifest_checksum(checksum, line_end, strlen(line_end));
+        length -= line + 1;
+    }
+    return vxs_manifest_checksum(checksum, text, length);
+}
+
+static uint32_t sum_files(const vxs_job *job, const char *line_end)
 {
     uint32_t checksum = 0;
     const vxs_source_info *file;
     for (size_t i = 0; (file = vxs_context_source(job->ctx, job->desc.program, i)); i++)
         // An empty file counts as its NUL, or else release 0.1.0's sum without it would match.
-        checksum = vxs_manifest_checksum(checksum, file->text, strlen(file->text) + !*file->text);
+        checksum = add_lines(checksum, file->text, strlen(file->text) + !*file->text, line_end);
     return checksum;
+}
+
+// Git changes the line ends of a file that moves between Linux and Windows.
+uint32_t vxs_checkpoint_source(const vxs_job *job)
+{
+    return sum_files(job, "\n");
 }
 
 // Release 0.1.0 -----------------------------------------------------------------------------------
@@ -50,10 +68,10 @@ static vxs_status add_file(vxs_arena *arena, source_file **list, const char *bes
 
 // Adds `text` to the checksum and its includes to the list, and frees it.
 static vxs_status add_text(vxs_arena *arena, source_file **list, const char *path, vxs_text *text,
-                           uint32_t *checksum)
+                           const char *line_end, uint32_t *checksum)
 {
     vxs_status status = vxs_text_status(text);
-    *checksum = vxs_manifest_checksum(*checksum, text->data, text->length);
+    *checksum = add_lines(*checksum, vxs_text_string(text), text->length, line_end);
     for (size_t at = 0, length; status == VXS_OK && at < text->length; at += length + 1) {
         char *line = text->data + at, name[FULL_PATH_SIZE];
         line[length = strcspn(line, "\n")] = '\0';
@@ -65,7 +83,8 @@ static vxs_status add_text(vxs_arena *arena, source_file **list, const char *pat
     return status;
 }
 
-static vxs_status sum_as_first_release(const vxs_job_desc *desc, uint32_t *checksum)
+static vxs_status sum_as_first_release(const vxs_job_desc *desc, const char *line_end,
+                                       uint32_t *checksum)
 {
     vxs_arena arena = {0};
     source_file *list = NULL;
@@ -73,11 +92,12 @@ static vxs_status sum_as_first_release(const vxs_job_desc *desc, uint32_t *check
     *checksum = 0;
     if (desc->source)
         vxs_text_add(&text, desc->source);
-    vxs_status status = desc->source ? add_text(&arena, &list, desc->program, &text, checksum)
-                                     : add_file(&arena, &list, "", desc->program);
+    vxs_status status = desc->source
+                            ? add_text(&arena, &list, desc->program, &text, line_end, checksum)
+                            : add_file(&arena, &list, "", desc->program);
     for (source_file *file = list; file; file = file->next) {
         if (status == VXS_OK && vxs_file_read(file->path.data, SIZE_MAX / 2, &text) == VXS_OK)
-            status = add_text(&arena, &list, file->path.data, &text, checksum);
+            status = add_text(&arena, &list, file->path.data, &text, line_end, checksum);
         vxs_text_free(&text);
         vxs_text_free(&file->path);
     }
@@ -85,11 +105,16 @@ static vxs_status sum_as_first_release(const vxs_job_desc *desc, uint32_t *check
     return status;
 }
 
+// Earlier versions summed the line ends that the files had: either kind, or a mixture.
 vxs_status vxs_checkpoint_match_source(const vxs_job *job, uint32_t saved, bool *matches)
 {
-    uint32_t checksum = vxs_checkpoint_source(job);
-    if (checksum != saved)
-        VXS_TRY(sum_as_first_release(&job->desc, &checksum));
-    *matches = checksum == saved;
+    static const char *const line_ends[] = {"\n", "\r\n", NULL};
+    *matches = false;
+    for (size_t i = 0; !*matches && i < VXS_LENGTH(line_ends); i++) {
+        uint32_t checksum = sum_files(job, line_ends[i]);
+        if (checksum != saved)
+            VXS_TRY(sum_as_first_release(&job->desc, line_ends[i], &checksum));
+        *matches = checksum == saved;
+    }
     return VXS_OK;
 }
