@@ -6,7 +6,7 @@
 
 #include "support/os_file.h"
 
-enum { NAME_ATTEMPTS = 1000, LARGE_WRITE = 64 << 10, LARGE_FILE = 8 << 20 };
+enum { LARGE_WRITE = 64 << 10, LARGE_FILE = 8 << 20 };
 
 static const char temporary_prefix[] = ".voxslab-", temporary_suffix[] = ".part";
 
@@ -42,7 +42,7 @@ static vxs_os_error take_temporary_name(vxs_atomic_file *atomic, vxs_draft_acces
 {
     vxs_text *name = &atomic->temporary;
     vxs_os_error error = EEXIST;
-    for (int attempt = 0; attempt < NAME_ATTEMPTS && error == EEXIST; attempt++) {
+    for (int attempt = 0; attempt < VXS_NAME_ATTEMPTS && error == EEXIST; attempt++) {
         if (atomic->is_private)
             vxs_text_format(name, "%s" VXS_PRIVATE_SUFFIX, vxs_path_name(atomic->target.data));
         else
@@ -118,7 +118,7 @@ static vxs_os_error seal(vxs_atomic_file *atomic)
     if (!error && !has_name(atomic))
         error = take_temporary_name(atomic, (vxs_draft_access){0});
     if (!error)
-        error = vxs_os_draft_keep(&atomic->file);
+        error = vxs_os_draft_keep(&atomic->file, atomic->temporary.data);
     return error ? error : vxs_file_close(&atomic->file);
 }
 

@@ -58,10 +58,15 @@ vxs_status vxs_file_open_scratch(vxs_file *file, const char *name, bool is_besid
 vxs_status vxs_folder_create_scratch(vxs_text *path)
 {
     const char *place = vxs_os_scratch_folder(path);
-    vxs_text_add(path, "/voxslab-");
-    vxs_os_draft_numbers(path);
-    vxs_text_add(path, "/");
-    const vxs_os_error error = path->failed ? ENOMEM : vxs_os_private_folder_create(path->data);
+    const size_t folder_length = path->length;
+    vxs_os_error error = EEXIST; // A process that had our number may have left its folder.
+    for (int attempt = 0; attempt < VXS_NAME_ATTEMPTS && error == EEXIST; attempt++) {
+        path->length = folder_length;
+        vxs_text_add(path, "/voxslab-");
+        vxs_os_draft_numbers(path);
+        vxs_text_add(path, "/");
+        error = path->failed ? ENOMEM : vxs_os_private_folder_create(path->data);
+    }
     if (error)
         vxs_text_free(path);
     return vxs_os_check(error, place, "create a folder");

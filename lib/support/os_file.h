@@ -36,7 +36,8 @@ typedef struct vxs_draft_access {
     const char *model; // The file whose permissions it takes, or NULL.
 } vxs_draft_access;
 
-// Appends two numbers, which another draft is unlikely to have.
+// Appends two numbers, which another draft is unlikely to have. If one has, try again.
+enum { VXS_NAME_ATTEMPTS = 1000 };
 void vxs_os_draft_numbers(vxs_text *name);
 
 // Creates a draft without a name, if the disk can do that.
@@ -44,7 +45,7 @@ bool vxs_os_draft_create_nameless(vxs_file *file, const char *folder, vxs_draft_
 
 // Gives a nameless draft this name, or creates one if `file` is closed. EEXIST if it is taken.
 vxs_os_error vxs_os_draft_name(vxs_file *file, const char *path, vxs_draft_access draft);
-vxs_os_error vxs_os_draft_keep(const vxs_file *file);
+vxs_os_error vxs_os_draft_keep(const vxs_file *file, const char *path);
 
 // Hints, which leave any failure for writing or syncing to report.
 void vxs_os_draft_reserve(const vxs_file *file, uint64_t bytes);

@@ -58,9 +58,9 @@ vxs_os_error vxs_os_draft_name(vxs_file *file, const char *path, vxs_draft_acces
 }
 
 // Its name keeps it.
-vxs_os_error vxs_os_draft_keep(const vxs_file *file)
+vxs_os_error vxs_os_draft_keep(const vxs_file *file, const char *path)
 {
-    (void)file;
+    (void)file, (void)path;
     return 0;
 }
 

@@ -30,6 +30,13 @@ void vxs_windows_narrow(const wchar_t *wide, vxs_text *text);
 // The form \\?\C:\..., which may pass 260 characters; or \\.\NAME for a device. To be freed.
 wchar_t *vxs_windows_path(const char *path);
 
+// Whether it is a UNC path, or on a drive that is mapped to one.
+bool vxs_windows_is_on_share(const char *path);
+
+// Virus scanners and indexers hold a new file for a moment. After a sharing violation this sleeps
+// and returns true, until it has slept for 1 s in all. `*milliseconds` starts at 1.
+bool vxs_windows_tries_again(vxs_os_error error, DWORD *milliseconds);
+
 // As POSIX does, we let others read, write, rename and remove what we have open.
 enum { VXS_SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
 
@@ -48,8 +55,7 @@ static inline HANDLE vxs_windows_handle(const vxs_file *file)
     return (HANDLE)file->handle; // NOLINT(performance-no-int-to-ptr)
 }
 
-// Whether `path` was a read-only file and is so no longer. Windows removes or replaces no such
-// file.
+// Windows neither removes nor replaces a read-only file. Returns whether it cleared that attribute.
 bool vxs_windows_make_writable(const wchar_t *path);
 
 // Descriptors to be freed, or NULL: one that admits this user alone, and that of an existing file.

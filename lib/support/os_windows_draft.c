@@ -7,25 +7,8 @@
 
 #include "support/os_file.h"
 
-// Virus scanners and indexers hold a new file for a moment. The pauses double, and sum to 1 s.
-enum { LONGEST_PAUSE_MILLISECONDS = 512 };
-
-static bool is_held(vxs_os_error error)
-{
-    return error == vxs_windows_error_of(ERROR_SHARING_VIOLATION);
-}
-
-static bool pause_again(DWORD *milliseconds)
-{
-    if (*milliseconds > LONGEST_PAUSE_MILLISECONDS)
-        return false;
-    Sleep(*milliseconds);
-    *milliseconds *= 2;
-    return true;
-}
-
-// A serial number would be the same in each library's copy of this file. That matters here, since
-// the name of a draft gives "access denied" and not "exists".
+// Each DLL has its own copy of this file, so counters would collide. Windows reports a collision
+// with an open draft as "access denied", after which the caller would not try another name.
 void vxs_os_draft_numbers(vxs_text *name)
 {
     LARGE_INTEGER ticks;
@@ -39,11 +22,13 @@ bool vxs_os_draft_create_nameless(vxs_file *file, const char *folder, vxs_draft_
     return false;
 }
 
-// Unlike FILE_FLAG_DELETE_ON_CLOSE, this can be taken back.
-static BOOL set_removal(const vxs_file *file, bool is_removed)
+// Has the file removed when it is closed, or takes that back, which FILE_FLAG_DELETE_ON_CLOSE would
+// not allow. Some servers take any such request as one to remove the file, so none goes to a share.
+static bool set_removal(const vxs_file *file, const char *path, bool is_removed)
 {
     FILE_DISPOSITION_INFO disposition = {is_removed};
-    return SetFileInformationByHandle(vxs_windows_handle(file), FileDispositionInfo, &disposition,
+    return vxs_windows_is_on_share(path) ||
+           SetFileInformationByHandle(vxs_windows_handle(file), FileDispositionInfo, &disposition,
                                       sizeof disposition);
 }
 
@@ -61,18 +46,19 @@ vxs_os_error vxs_os_draft_name(vxs_file *file, const char *path, vxs_draft_acces
                                                .security = security});
     free(security);
     if (!error)
-        set_removal(file, true);
+        set_removal(file, path, true);
     return error;
 }
 
-// A disk that knows nothing of removal on closing has not agreed to it either.
-vxs_os_error vxs_os_draft_keep(const vxs_file *file)
+// A disk that does not support the request has refused the first one too, so the file stays.
+vxs_os_error vxs_os_draft_keep(const vxs_file *file, const char *path)
 {
-    return vxs_windows_check(set_removal(file, false) || GetLastError() == ERROR_NOT_SUPPORTED ||
+    return vxs_windows_check(set_removal(file, path, false) ||
+                             GetLastError() == ERROR_NOT_SUPPORTED ||
                              GetLastError() == ERROR_INVALID_FUNCTION);
 }
 
-// Windows gets no hints.
+// The hints are left out, since their gain has been measured only on Linux.
 void vxs_os_draft_reserve(const vxs_file *file, uint64_t bytes)
 {
     (void)file, (void)bytes;
@@ -90,12 +76,8 @@ void vxs_os_draft_start_writeback(const vxs_file *file)
 vxs_os_error vxs_os_replace_check(const char *path)
 {
     vxs_file file = {0};
-    vxs_os_error error;
-    DWORD pause = 1;
-    do
-        error = vxs_windows_open(&file, path,
-                                 (vxs_windows_opening){.access = FILE_WRITE_DATA | DELETE});
-    while (is_held(error) && pause_again(&pause));
+    const vxs_os_error error =
+        vxs_windows_open(&file, path, (vxs_windows_opening){.access = FILE_WRITE_DATA | DELETE});
     vxs_file_close(&file);
     return error;
 }
@@ -122,8 +104,14 @@ static bool rename_as_posix(const wchar_t *from, const wchar_t *to)
     return is_done;
 }
 
-// Other disks replace no open file, such as the input of work in place, but can rename it. The name
-// is then missing for a moment. Nothing that sweeps up drafts takes `aside` for one.
+static bool rename_over(const wchar_t *from, const wchar_t *to)
+{
+    return rename_as_posix(from, to) ||
+           MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+}
+
+// Other disks cannot replace an open file, such as an input that is also the output, but they can
+// rename it. A process that dies between the two moves leaves the old file as `aside`.
 static vxs_os_error move_aside(const wchar_t *from, const wchar_t *to, const wchar_t *aside)
 {
     if (!MoveFileExW(to, aside, 0))
@@ -138,13 +126,12 @@ static vxs_os_error move_aside(const wchar_t *from, const wchar_t *to, const wch
 
 static vxs_os_error replace(const wchar_t *from, const wchar_t *to, const wchar_t *aside)
 {
-    if (rename_as_posix(from, to) ||
-        MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH))
+    if (rename_over(from, to))
         return 0;
     const vxs_os_error error = vxs_windows_error();
     if (error != EACCES || GetFileAttributesW(to) == INVALID_FILE_ATTRIBUTES)
         return error;
-    return vxs_windows_make_writable(to) ? replace(from, to, aside) : move_aside(from, to, aside);
+    return vxs_windows_make_writable(to) && rename_over(from, to) ? 0 : move_aside(from, to, aside);
 }
 
 vxs_os_error vxs_os_replace(const char *draft, const char *path)
@@ -159,7 +146,7 @@ vxs_os_error vxs_os_replace(const char *draft, const char *path)
     DWORD pause = 1;
     do
         error = aside ? replace(from, to, aside) : vxs_windows_error();
-    while (is_held(error) && pause_again(&pause));
+    while (vxs_windows_tries_again(error, &pause));
     free(from);
     free(to);
     free(aside);

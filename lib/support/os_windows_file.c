@@ -11,32 +11,49 @@ enum { MAX_TRANSFER = 16 << 20 }; // Shares refuse much larger ones.
 
 // Open files --------------------------------------------------------------------------------------
 
+bool vxs_windows_tries_again(vxs_os_error error, DWORD *milliseconds)
+{
+    if (error != vxs_windows_error_of(ERROR_SHARING_VIOLATION) || *milliseconds > 512)
+        return false;
+    Sleep(*milliseconds);
+    *milliseconds *= 2;
+    return true;
+}
+
 vxs_os_error vxs_windows_open(vxs_file *file, const char *path, vxs_windows_opening how)
 {
     SECURITY_ATTRIBUTES attributes = {sizeof attributes, how.security, FALSE};
     wchar_t *wide = vxs_windows_path(path);
-    HANDLE handle = wide ? CreateFileW(wide, how.access, VXS_SHARE_ALL & ~how.unshared, &attributes,
-                                       how.creation ? how.creation : OPEN_EXISTING, how.flags, NULL)
-                         : INVALID_HANDLE_VALUE;
-    vxs_windows_free(wide);
-    file->is_open = handle != INVALID_HANDLE_VALUE;
-    file->handle = (intptr_t)handle;
-    return vxs_windows_check(file->is_open);
+    vxs_os_error error;
+    DWORD pause = 1;
+    do {
+        HANDLE handle =
+            wide ? CreateFileW(wide, how.access, VXS_SHARE_ALL & ~how.unshared, &attributes,
+                               how.creation ? how.creation : OPEN_EXISTING, how.flags, NULL)
+                 : INVALID_HANDLE_VALUE;
+        file->is_open = handle != INVALID_HANDLE_VALUE;
+        file->handle = (intptr_t)handle;
+        error = vxs_windows_check(file->is_open);
+    } while (vxs_windows_tries_again(error, &pause));
+    free(wide);
+    return error;
 }
 
-// Windows denies access to a folder that is opened as a file.
+// The error for a folder is "access denied", or another if its name ends in a backslash.
 vxs_os_error vxs_os_open_stream(vxs_file *file, const char *path)
 {
     const vxs_os_error error =
         vxs_windows_open(file, path, (vxs_windows_opening){.access = GENERIC_READ});
-    return error == EACCES && vxs_path_kind_of(path) == VXS_PATH_FOLDER ? EISDIR : error;
+    return error && vxs_path_kind_of(path) == VXS_PATH_FOLDER ? EISDIR : error;
 }
 
 vxs_os_error vxs_os_open_regular(vxs_file *file, const char *path, uint64_t *bytes)
 {
     const vxs_os_error error = vxs_os_open_stream(file, path);
-    if (error)
-        return error == EISDIR ? VXS_OS_IS_FOLDER : error;
+    if (error == EISDIR)
+        return VXS_OS_IS_FOLDER;
+    if (error) // Windows 10 takes aux.npy or con.npy for a device, which may not open.
+        return vxs_path_kind_of(path) == VXS_PATH_SPECIAL ? VXS_OS_IS_SPECIAL : error;
     if (GetFileType(vxs_windows_handle(file)) != FILE_TYPE_DISK)
         return VXS_OS_IS_SPECIAL;
     LARGE_INTEGER size;
@@ -102,7 +119,7 @@ static OVERLAPPED position(uint64_t offset)
     return at;
 }
 
-// Negative offsets have meanings of their own.
+// An offset past INT64_MAX is refused, since Windows reads -1 and -2 as commands.
 vxs_os_error vxs_os_read(const vxs_file *file, uint64_t offset, void *bytes, size_t size,
                          size_t *moved)
 {
@@ -201,7 +218,11 @@ bool vxs_windows_make_writable(const wchar_t *path)
 vxs_os_error vxs_file_remove(const char *path)
 {
     wchar_t *wide = vxs_windows_path(path);
-    vxs_os_error error = vxs_windows_check(wide && DeleteFileW(wide));
+    vxs_os_error error;
+    DWORD pause = 1;
+    do
+        error = vxs_windows_check(wide && DeleteFileW(wide));
+    while (vxs_windows_tries_again(error, &pause));
     if (error == EACCES && wide && vxs_windows_make_writable(wide))
         error = vxs_windows_check(DeleteFileW(wide));
     free(wide);

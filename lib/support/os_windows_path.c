@@ -5,6 +5,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "support/hash.h"
 #include "support/os.h"
 
 // Each starts a path that Windows takes as it is.
@@ -70,6 +71,17 @@ wchar_t *vxs_windows_path(const char *path)
     wchar_t *full = full_path(path), *result = full ? with_prefix(full) : NULL;
     vxs_windows_free(full);
     return result;
+}
+
+bool vxs_windows_is_on_share(const char *path)
+{
+    wchar_t *wide = vxs_windows_path(path);
+    const bool is_on_share =
+        wide &&
+        (starts_with(wide, share_prefix) ||
+         GetDriveTypeW((wchar_t[]){wide[wcslen(drive_prefix)], L':', L'\\', 0}) == DRIVE_REMOTE);
+    free(wide);
+    return is_on_share;
 }
 
 // As a user would write it.
@@ -182,15 +194,30 @@ static vxs_path_facts describe(HANDLE file, bool follows_link)
                    seconds_until_1970};
 }
 
+static void identify_by_name(const char *path, uint64_t identity[2])
+{
+    vxs_text real = {0}, folded = {0};
+    vxs_path_resolve(path, &real);
+    vxs_path_fold_case(vxs_text_string(&real), &folded);
+    const vxs_digest digest = vxs_digest_of(folded.data, folded.length);
+    memcpy(identity, digest.bytes, 2 * sizeof *identity);
+    vxs_text_free(&real);
+    vxs_text_free(&folded);
+}
+
 vxs_path_facts vxs_path_describe(const char *path, bool follows_link)
 {
     if (is_device(path))
         return (vxs_path_facts){.kind = VXS_PATH_SPECIAL};
     vxs_file file = {0};
     const vxs_os_error error = open_to_ask(&file, path, follows_link);
-    const vxs_path_facts facts = error ? (vxs_path_facts){.error = error}
-                                       : describe(vxs_windows_handle(&file), follows_link);
+    vxs_path_facts facts = error ? (vxs_path_facts){.error = error}
+                                 : describe(vxs_windows_handle(&file), follows_link);
     vxs_file_close(&file);
+    // A disk that does not number its files, such as a WebDAV share, gives them all 0 or -1.
+    if ((facts.kind == VXS_PATH_FILE || facts.kind == VXS_PATH_FOLDER) &&
+        (facts.identity[1] == 0 || facts.identity[1] == UINT64_MAX))
+        identify_by_name(path, facts.identity);
     return facts;
 }
 

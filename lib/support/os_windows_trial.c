@@ -1,5 +1,6 @@
 #include "support/os_windows.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,8 +13,8 @@ enum { FIRST_RESULT_CODE = 0x56580000 };
 
 static void be_child(int (*run)(void *user), void *user)
 {
-    SetErrorMode(SEM_FAILCRITICALERRORS |
-                 SEM_NOGPFAULTERRORBOX); // A dialog would wait for a click.
+    // A dialog would wait for a click.
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
     TerminateProcess(GetCurrentProcess(), FIRST_RESULT_CODE + (UINT)run(user));
 }
 
@@ -22,12 +23,16 @@ static vxs_os_error start_child(PROCESS_INFORMATION *child)
 {
     static wchar_t program[VXS_MOST_WIDE_CHARACTERS];
     STARTUPINFOW start = {.cb = sizeof start, .dwFlags = STARTF_USESTDHANDLES};
+    wchar_t *words = _wcsdup(GetCommandLineW()); // CreateProcessW() may write to them.
+    if (!words)
+        return ENOMEM;
     vxs_environment_set(child_variable, "1");
     const vxs_os_error error =
         vxs_windows_check(GetModuleFileNameW(NULL, program, VXS_MOST_WIDE_CHARACTERS) &&
-                          CreateProcessW(program, GetCommandLineW(), NULL, NULL, FALSE,
-                                         DETACHED_PROCESS, NULL, NULL, &start, child));
+                          CreateProcessW(program, words, NULL, NULL, FALSE, DETACHED_PROCESS, NULL,
+                                         NULL, &start, child));
     vxs_environment_set(child_variable, NULL);
+    free(words);
     return error;
 }
 

@@ -146,6 +146,23 @@ static void a_scratch_file_has_no_name(void **state)
     assert_entries("");
 }
 
+static void a_scratch_folder_passes_over_one_that_was_left(void **state)
+{
+    (void)state;
+    set_variable("TMPDIR", ".");
+    vxs_text first = {0}, second = {0};
+    assert_ok(vxs_folder_create_scratch(&first));
+    const char *serial = strrchr(first.data, '-') + 1;
+    const char *left = test_text("%.*s%llu/", (int)(serial - first.data), first.data,
+                                 strtoull(serial, NULL, 10) + 1);
+    assert_int_equal(vxs_folder_create(left), 0);
+    assert_ok(vxs_folder_create_scratch(&second));
+    assert_string_not_equal(second.data, left);
+    assert_int_equal(vxs_path_kind_of(second.data), VXS_PATH_FOLDER);
+    vxs_text_free(&first);
+    vxs_text_free(&second);
+}
+
 static void a_lock_has_one_holder(void **state)
 {
     (void)state;
@@ -164,9 +181,13 @@ static void a_lock_has_one_holder(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(the_old_file_stays_until_the_commit), TEST(reserving_blocks_adds_no_bytes),
-        TEST(only_a_text_replaces_a_link),         TEST(refusals_name_the_cause_and_leave_nothing),
-        TEST(a_scratch_file_has_no_name),          TEST(a_lock_has_one_holder),
+        TEST(the_old_file_stays_until_the_commit),
+        TEST(reserving_blocks_adds_no_bytes),
+        TEST(only_a_text_replaces_a_link),
+        TEST(refusals_name_the_cause_and_leave_nothing),
+        TEST(a_scratch_file_has_no_name),
+        TEST(a_lock_has_one_holder),
+        TEST(a_scratch_folder_passes_over_one_that_was_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

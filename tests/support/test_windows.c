@@ -154,6 +154,46 @@ static void a_file_that_another_program_holds_is_kept(void **state)
     assert_only_entry(".", "a");
 }
 
+static void close_soon(void *handle)
+{
+    Sleep(20);
+    CloseHandle(handle);
+}
+
+static vxs_thread *hold_for_a_moment(const wchar_t *path)
+{
+    HANDLE held = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
+    assert_true(held != INVALID_HANDLE_VALUE);
+    return vxs_thread_start(close_soon, held);
+}
+
+// A checkpoint syncs each file just after writing it, which is when a scanner reads it.
+static void a_virus_scanner_is_waited_for(void **state)
+{
+    (void)state;
+    assert_ok(vxs_file_replace("a", text_of("old"), false));
+    vxs_thread *scanner = hold_for_a_moment(L"a");
+    assert_int_equal(vxs_path_sync("a"), 0);
+    vxs_thread_join(&scanner);
+    scanner = hold_for_a_moment(L"a");
+    assert_ok(vxs_file_replace("a", text_of("new"), false));
+    vxs_thread_join(&scanner);
+    scanner = hold_for_a_moment(L"a");
+    assert_int_equal(vxs_file_remove("a"), 0);
+    vxs_thread_join(&scanner);
+    assert_int_equal(count_files(), 0);
+}
+
+static void shares_and_devices_are_told_from_files(void **state)
+{
+    (void)state;
+    assert_true(vxs_windows_is_on_share("//server/share/a"));
+    assert_false(vxs_windows_is_on_share("C:/a"));
+    vxs_file file;
+    assert_refused(vxs_file_open(&file, "COM9", "COM9", &(uint64_t){0}), VXS_ERR_IO, "or a device");
+    vxs_file_close(&file);
+}
+
 // Closing is all that the system does for a process that is killed.
 static void a_draft_goes_with_its_handle(void **state)
 {
@@ -272,6 +312,8 @@ int main(void)
         TEST(bad_names_are_refused_before_any_work),
         TEST(a_file_that_we_read_can_be_replaced),
         TEST(a_file_that_another_program_holds_is_kept),
+        TEST(a_virus_scanner_is_waited_for),
+        TEST(shares_and_devices_are_told_from_files),
         TEST(a_draft_goes_with_its_handle),
         TEST(a_cache_trusts_no_file_that_others_can_write),
         TEST(variables_are_utf8),
