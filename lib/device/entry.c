@@ -18,6 +18,19 @@ static vxs_status ask(const vxs_device *device, const vxs_entry *entry,
                         "asking for a kernel's limits");
 }
 
+// The figures only guide the planner, so a driver need not know them. clvk lists Intel's extension
+// without answering its query.
+static vxs_status add_spills(const vxs_device *device, cl_kernel_work_group_info param,
+                             vxs_entry *entry)
+{
+    cl_ulong bytes = 0;
+    const cl_int error = vxs_cl.clGetKernelWorkGroupInfo(entry->handle, device->facts.device, param,
+                                                         sizeof bytes, &bytes, NULL);
+    if (error == CL_SUCCESS)
+        entry->spill_bytes = vxs_add(entry->spill_bytes, bytes);
+    return error == CL_INVALID_VALUE ? VXS_OK : vxs_cl_check(error, "asking for a kernel's spills");
+}
+
 // AMD and NVIDIA count spills as private memory, where other drivers may count registers too, or
 // give a constant. Intel's lists them apart, but its compiler may also answer a lack of registers
 // by leaving arrays in private memory.
@@ -25,12 +38,10 @@ static vxs_status read_spills(const vxs_device *device, vxs_entry *entry)
 {
     if (device->limits.is_cpu || device->limits.vendor == VXS_VENDOR_OTHER)
         return VXS_OK;
-    cl_ulong private_bytes, spilt = 0;
-    VXS_TRY(ask(device, entry, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof private_bytes, &private_bytes));
-    if (strstr(device->facts.info.extensions, "cl_intel_required_subgroup_size"))
-        VXS_TRY(ask(device, entry, CL_KERNEL_SPILL_MEM_SIZE_INTEL, sizeof spilt, &spilt));
-    entry->spill_bytes = vxs_add(private_bytes, spilt);
-    return VXS_OK;
+    VXS_TRY(add_spills(device, CL_KERNEL_PRIVATE_MEM_SIZE, entry));
+    return strstr(device->facts.info.extensions, "cl_intel_required_subgroup_size")
+               ? add_spills(device, CL_KERNEL_SPILL_MEM_SIZE_INTEL, entry)
+               : VXS_OK;
 }
 
 static vxs_status read_limits(const vxs_device *device, vxs_entry *entry)

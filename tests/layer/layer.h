@@ -20,6 +20,7 @@ typedef struct layer_limits {
 
 #define INTEL_HOST_MEMORY "cl_intel_mem_force_host_memory"
 #define NVIDIA_HOST_MEMORY "cl_nv_create_buffer"
+#define UNKNOWN_QUERY CL_ULONG_MAX // From `private_bytes` or `spill_bytes`, it refuses the query.
 
 // How some GPUs' drivers behave.
 typedef struct layer_habits {

@@ -210,7 +210,7 @@ static cl_int answer_from_source(cl_kernel kernel, cl_ulong (*measure)(const cha
     next->clGetProgramInfo(program, CL_PROGRAM_SOURCE, length, source, NULL);
     const cl_ulong bytes = measure(source);
     free(source);
-    return answer(&bytes, sizeof bytes, INFO_ARGS);
+    return bytes == UNKNOWN_QUERY ? CL_INVALID_VALUE : answer(&bytes, sizeof bytes, INFO_ARGS);
 }
 
 static cl_int CL_API_CALL hook_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,

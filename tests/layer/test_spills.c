@@ -75,7 +75,9 @@ static job plan(const char *sequence, vxs_context_desc context, const vxs_kernel
     context.cache_dir = context.cache_dir ? context.cache_dir : "off";
     context.log = note;
     job j = {.ctx = open_context(&context)};
-    j.ctx->device.limits.compute_units = 64; // So launches cost most, and fusing always pays.
+    for (size_t d = 0; d < j.ctx->device_count;
+         d++) // So launches cost most, and fusing always pays.
+        j.ctx->devices[d]->limits.compute_units = 64;
     assert_ok(vxs_context_load_source(j.ctx, "test", source));
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .storage = VXS_STORAGE_BUFFER,
@@ -156,6 +158,21 @@ static void other_private_memory_changes_nothing(void **state)
     }
 }
 
+static cl_ulong unknown(const char *program)
+{
+    (void)program;
+    return UNKNOWN_QUERY;
+}
+
+static void a_driver_need_not_tell_of_spills(void **state)
+{
+    (void)state;
+    pretend("Intel", 0, 0);
+    layer.habits.private_bytes = layer.habits.spill_bytes = unknown;
+    const job j = plan("climb", (vxs_context_desc){0}, NULL);
+    assert_int_equal(run(j)->fuse, j.planned_depth);
+}
+
 static void what_was_asked_for_is_kept(void **state)
 {
     (void)state;
@@ -200,6 +217,42 @@ static void slabs_take_a_smaller_depth(void **state)
     }
 }
 
+static cl_ulong spills_until_logged(const char *program)
+{
+    return logged_spills ? 0 : spills(program);
+}
+
+// As ranks may: they agree on their halos before they build anything.
+static void only_one_of_two_devices_falls_back(void **state)
+{
+    (void)state;
+    pretend("AMD", 0, 0);
+    layer.habits.private_bytes = spills_until_logged;
+    char both[32];
+    const uint32_t index = open_context(NULL)->device.facts.info.index;
+    snprintf(both, sizeof both, "%u=1,%u=1", index, index);
+    const job j = plan("climb", (vxs_context_desc){.device = both}, NULL);
+    run(j);
+    const vxs_plan *made = j.kernel->pipeline.plan;
+    assert_in_range(vxs_plan_node(made, 0, 0)->pass.schedule.depth, 1, j.planned_depth - 1);
+    assert_int_equal(vxs_plan_node(made, 1, 0)->pass.schedule.depth, j.planned_depth);
+}
+
+// It builds the programs that never ran, too, to see again what they spill.
+static void a_second_start_compiles_nothing(void **state)
+{
+    (void)state;
+    pretend("AMD", ANY, 0);
+    for (int start = 0; start < 2; start++) {
+        const job j = plan("climb", (vxs_context_desc){.cache_dir = temp_path("cache")}, NULL);
+        most_levels = j.planned_depth - 1;
+        assert_in_range(run(j)->fuse, 2, most_levels);
+        assert_int_equal(compilations(j) == 0, start);
+        vxs_kernel_destroy(j.kernel);
+        assert_ok(vxs_context_unload(j.ctx, "test")); // This saves its programs.
+    }
+}
+
 static void a_timing_overrules_a_spill(void **state)
 {
     (void)state;
@@ -227,9 +280,12 @@ int main(int argc, char **argv)
         LAYER_TEST(a_schedule_that_spills_gives_way_to_a_smaller_one),
         LAYER_TEST(the_search_ends_at_the_direct_schedule),
         LAYER_TEST(other_private_memory_changes_nothing),
+        LAYER_TEST(a_driver_need_not_tell_of_spills),
         LAYER_TEST(what_was_asked_for_is_kept),
         LAYER_TEST(a_compound_shrinks_or_comes_apart),
         LAYER_TEST(slabs_take_a_smaller_depth),
+        LAYER_TEST(only_one_of_two_devices_falls_back),
+        LAYER_TEST(a_second_start_compiles_nothing),
         LAYER_TEST(a_timing_overrules_a_spill),
     };
     if (argc > 1)

@@ -9,6 +9,7 @@
 // After so many programs have spilt, steps are no longer fused, and then `direct` runs.
 enum { FUSED_SPILLS = 2, MOST_SPILLS = 4 };
 
+// Raises `*bytes` to the private memory of the node's direct schedule.
 static vxs_status raise_to_direct(const vxs_node *node, uint64_t *bytes)
 {
     vxs_work work;
@@ -18,12 +19,14 @@ static vxs_status raise_to_direct(const vxs_node *node, uint64_t *bytes)
         vxs_schedule_choose(&node->device->limits, &work, VXS_SCHEDULE_DIRECT, &obstacle);
     vxs_compiled_kernel *compiled;
     VXS_TRY(vxs_stencil_build(node, &work, &direct, &compiled));
+    compiled->decides_plan = true;
     *bytes = vxs_max(*bytes, compiled->entry.spill_bytes);
     return VXS_OK;
 }
 
-// What no schedule cures, such as an array that the body indexes at run time. The direct schedule
-// shows it, as it holds next to nothing itself. Bodies that follow each other share that memory.
+// The private memory that no schedule avoids, such as an array that the body indexes at run time.
+// The direct schedule shows how much that is, as it holds next to nothing itself. A compound's
+// members run one after another and share that memory, so the largest counts.
 static vxs_status find_own_spills(const vxs_node *node, uint64_t *bytes)
 {
     const vxs_function *function = node->stage->function;
@@ -82,6 +85,7 @@ vxs_status vxs_spills_avoid(const vxs_node *node, const vxs_pass *pass, bool *ha
     if (bytes <= cheap || pass->schedule.kind != VXS_SCHEDULE_VECTOR || record->tried > 1 ||
         record->keeps_spills)
         return VXS_OK;
+    pass->compiled->decides_plan = true;
     uint64_t own;
     VXS_TRY(find_own_spills(node, &own));
     if (bytes - cheap <= own)

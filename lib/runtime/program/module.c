@@ -188,7 +188,8 @@ static vxs_program *program_of(vxs_module *module, vxs_compiled_kernel *compiled
 void vxs_module_save(vxs_module *module)
 {
     for (vxs_compiled_kernel *compiled = module->compiled; compiled; compiled = compiled->next)
-        if (compiled->entry.has_run && !compiled->is_trial && !compiled->device->queue.is_lost)
+        if ((compiled->decides_plan || (compiled->entry.has_run && !compiled->is_trial)) &&
+            !compiled->device->queue.is_lost)
             vxs_program_save(compiled->device, program_of(module, compiled));
 }
 

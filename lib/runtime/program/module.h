@@ -17,6 +17,7 @@ typedef struct vxs_compiled_kernel {
     vxs_watchdog_timing timing;
     uint64_t run_number; // Of the run whose constant arguments it has, so they are set only once.
     bool is_trial;       // Tried and not chosen, so not worth a slow save to the cache.
+    bool decides_plan;   // By its spills, so the next start needs it even if it never runs.
 } vxs_compiled_kernel;
 
 // A file as the preprocessor read it.
