@@ -61,7 +61,8 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
 };
 
 // Not CL_DEVICE_VENDOR_ID, for which Apple's drivers have numbers of their own. AMD's driver names
-// a device after its instruction set, and Mesa after its chip. The first match counts.
+// a device after its instruction set, and Mesa after its chip. Apple's tells neither, and gets
+// GCN's row, which has the fewer registers. The first match counts.
 static const struct {
     const char *vendor_start, *name_part;
     uint32_t vendor;
@@ -72,6 +73,10 @@ static const struct {
     {"Advanced Micro Devices", "", VXS_VENDOR_AMD_GCN},
     {"AMD", "gfx1", VXS_VENDOR_AMD_RDNA},
     {"AMD", "navi", VXS_VENDOR_AMD_RDNA},
+    {"AMD", "vangogh", VXS_VENDOR_AMD_RDNA},
+    {"AMD", "rembrandt", VXS_VENDOR_AMD_RDNA},
+    {"AMD", "raphael", VXS_VENDOR_AMD_RDNA},
+    {"AMD", "phoenix", VXS_VENDOR_AMD_RDNA},
     {"AMD", "", VXS_VENDOR_AMD_GCN},
 };
 

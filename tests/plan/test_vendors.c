@@ -24,6 +24,8 @@ static void a_row_is_found_by_the_drivers_names(void **state)
         {"Advanced Micro Devices, Inc.", "gfx90a:sramecc+:xnack-", VXS_VENDOR_AMD_GCN},
         {"Advanced Micro Devices, Inc.", "Ellesmere", VXS_VENDOR_AMD_GCN},
         {"AMD", "AMD Radeon RX 6800 (radeonsi, navi21, LLVM 15.0.6)", VXS_VENDOR_AMD_RDNA},
+        {"AMD", "AMD Radeon 680M (radeonsi, rembrandt, LLVM 20.1.2)", VXS_VENDOR_AMD_RDNA},
+        {"AMD", "AMD Radeon 780M (radeonsi, phoenix, ACO, DRM 3.61)", VXS_VENDOR_AMD_RDNA},
         {"AMD", "AMD Radeon Pro 560 Compute Engine", VXS_VENDOR_AMD_GCN},
         {"Intel(R) Corporation", "Intel(R) Arc(TM) A770 Graphics", VXS_VENDOR_INTEL},
         {"Intel Inc.", "Intel(R) UHD Graphics 630", VXS_VENDOR_INTEL},
