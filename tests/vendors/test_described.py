@@ -1,6 +1,8 @@
 """Planning for a described device. `tools/dev vendors` checks what needs a vendor's compiler."""
 
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -66,6 +68,30 @@ def test_a_faulty_description_is_refused_with_its_line(line, message):
     done = plan(name, *HEAT, "--size", "8", status=None)
     assert done.returncode != 0
     assert f"{name}:{len(Path(name).read_text().splitlines())}: {message}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"CL_DEVICE_NAME = gfx1031", "the description lacks CL_DEVICE_VENDOR"),
+        (b"\xff\xfeC\0", "mine.txt:1: expected NAME = VALUE"),
+    ],
+)
+def test_a_file_that_describes_no_device_is_refused(content, message):
+    Path("mine.txt").write_bytes(content)
+    command = [sys.executable, "-B", FOLDER / "plan.py", "--out", "dump", "mine.txt", *HEAT]
+    done = subprocess.run(
+        [*command, "--size", "8"],
+        env=os.environ | {"VOXSLAB_BUILD": str(BUILD)},
+        capture_output=True,
+        check=False,
+    )
+    assert done.returncode == 1
+    assert message.encode() in done.stderr  # As bytes, since the faulty line is quoted.
+
+
+def test_an_option_after_the_device_is_refused():
+    assert "options come before the device" in plan("dg2", "--out", "x", *HEAT, status=2).stderr
 
 
 def test_an_unknown_device_is_refused():

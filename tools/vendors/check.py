@@ -31,21 +31,22 @@ sys.path.append(str(BUILD / "python"))
 from operations import KINDS, OPERATIONS
 
 DEVICES = ["dg2", "gfx1030", "gfx90a"]
-QUICK = (
-    r"^(heat|heat image|wave|yee|solvers/gradients"
-    r"|float32 (median|erode|log|resample|label|distance|measure)|float64 uniform|small gaussian)$"
-)
+QUICK = [
+    *("heat", "heat image", "wave", "yee", "solvers/gradients"),
+    *("float32 median", "float32 erode", "float32 log", "float32 resample", "float32 label"),
+    *("float32 distance", "float32 measure", "float64 uniform", "small gaussian"),
+]
 # The registers that may spill where no schedule fits. To write an image, a work-item holds a whole
 # texel, which here is four voxels of 19 components. The default storage is a buffer.
 UNAVOIDABLE_SPILLS = {("dg2", "examples/lbm image"): 64}
 FAULTY = {"spills": r"it spills \d+", "error": "no matching function", "local": "local memory|SLM"}
+FALLING_BACK = ["dg2", "gfx1030"]  # One for each compiler. crowded.cl is sized for these.
 # What a device cannot do, and the library refuses as it should.
 REFUSAL = re.compile(r"needs fp64 .*has none|has \d+ images to write, and this device allows \d+")
 # Templates that no program shows.
 UNSEEN = {
     *("rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"),  # For CPUs.
     "element",  # It has only macros.
-    "pixels",  # It needs external memory, which the driver does not offer.
 }
 FLOAT64_STENCILS = {"wrap"}
 
@@ -138,7 +139,22 @@ def missed_faults(device: Device) -> Iterator[str]:
             yield f"the fault of tools/vendors/faulty/{name}.cl is not found"
 
 
+def missed_fallback(device: Device) -> Iterator[str]:
+    """The compiler's report must reach the planner, and lead it to a program that fits."""
+    flags = ["--size", "128", "--steps", "2", "--no-tune"]
+    task = Task(device, "crowded", ["voxslab", "run", f"{FOLDER}/faulty/crowded.cl", *flags])
+    task.run()
+    crowded = [program for _, program in programs_of([task]).values() if program.name == "crowded"]
+    found = "\n".join(faults([task]))
+    is_faulted = [str(program.path) in found for program in crowded if program.launched]
+    if task.failure or is_faulted != [False] or str(crowded[0].path) not in found:
+        yield f"tools/vendors/faulty/crowded.cl does not spill first and then fit:\n{found}"
+
+
 def missing_cases() -> Iterator[str]:
+    cases = {*workloads(), *(f"{kind} {op}" for kind in KINDS for op in OPERATIONS)}
+    for name in sorted(set(QUICK) - cases):
+        yield f"--quick names the case '{name}', which does not exist"
     for name in re.findall(r"(?m)^OPERATION\((\w+)", (ROOT / "lib/ops/table.def").read_text()):
         if not OPERATIONS.get(name):
             yield f"tools/vendors/operations.py has no case for the operation {name}"
@@ -193,13 +209,15 @@ def print_table(results: dict[Device, list[Task]]) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/dev vendors", description=__doc__)
     cut = parser.add_mutually_exclusive_group()
-    cut.add_argument("--quick", action="store_const", const=QUICK, dest="only", help="CI's cut")
+    cut.add_argument("--quick", action="store_true", help="CI's cut")
     cut.add_argument("--only", metavar="PATTERN", help="such as '^heat' or 'uint8 median'")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes at a time")
     parser.add_argument(
         "devices", nargs="*", default=DEVICES, help=f"descriptions' paths, or {', '.join(SHIPPED)}"
     )
     args = parser.parse_args()
+    if args.quick:
+        args.only = f"^({'|'.join(QUICK)})$"
     try:
         re.compile(args.only or "")
     except re.error as error:
@@ -224,17 +242,20 @@ def main() -> int:
     for device, tasks in results.items():
         programs = [program for _, program in programs_of(tasks).values()]
         kernels = [kernel for program in programs for kernel in program.kernels]
-        print(
-            f"{device.name}, with {device.version}: {len(programs)} programs,"
-            f" {len(kernels)} kernels, {sum(k.spilled > 0 for k in kernels)} that spill,"
+        outcome = (
+            f"{len(kernels)} kernels, {sum(k.spilled > 0 for k in kernels)} that spill,"
             f" {sum(k.array_bytes > 0 for k in kernels)} with private arrays in memory"
+            if device.compiler
+            else "which were only planned, so nothing is known of their spills"
         )
+        print(f"{device.name}, with {device.version}: {len(programs)} programs, {outcome}")
         for task in tasks:
             if task.refusal:
                 print(f"    {task.name} is refused: it {task.refusal}")
         found += [f"{device.name}: {fault}" for fault in faults(tasks)]
         if device.compiler:
             gaps = [*missed_faults(device), *([] if args.only else missing_code(tasks))]
+            gaps += missed_fallback(device) if device.name in FALLING_BACK else []
             found += [f"{device.name}: {gap}" for gap in gaps]
     print(*found, sep="\n", end="\n" if found else "", file=sys.stderr)
     return 1 if found else 0

@@ -26,7 +26,7 @@ class Device:
         if not self.path.is_file():
             sys.exit(f"'{name}' is neither a file nor one of the devices {', '.join(SHIPPED)}")
         self.name = self.path.stem
-        self.text = re.sub(r"#.*", "", self.path.read_text("utf-8"))
+        self.text = re.sub(r"#.*", "", self.path.read_text("latin-1"))
         self.has_float64 = "cl_khr_fp64" in self.value("CL_DEVICE_EXTENSIONS")
         self.compiler = self.value("compiler").split() if compiles else []
         self.version = self.find_version() if self.compiler else "no compiler"

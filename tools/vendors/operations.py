@@ -15,7 +15,7 @@ import numpy as np
 import voxslab
 from voxslab import ndimage
 from voxslab._call import Call
-from voxslab._library import constant
+from voxslab._library import constant, library
 from voxslab._voxels import Voxels
 
 
@@ -30,14 +30,14 @@ class Kind(NamedTuple):
 
 
 # One for each way in which operations read their input.
-SPREAD = "gaussian median erode laplace expr zoom project summarise histogram raycast"
+SPREAD = "gaussian median erode laplace expr zoom project summarise histogram raycast external"
 KINDS = {
     "float32": Kind("float32"),
     "uint16": Kind("uint16"),
     "float64": Kind("float64"),
     "small": Kind("float32", side=100),
     "uint8": Kind("uint8", only=f"{SPREAD} binary_erode threshold"),
-    "int32": Kind("int32", only="median erode zoom summarise"),
+    "int32": Kind("int32", only="median erode zoom summarise external"),
     "image": Kind("float32", storage="IMAGE", only=SPREAD),
     "colour": Kind("uint8", channels=3, only="gaussian median erode zoom"),
 }
@@ -108,6 +108,22 @@ def otsu(bench: Bench) -> None:
     except voxslab.Error as error:
         if "holds only NaNs" not in str(error):
             raise
+
+
+def external(bench: Bench, dtype: str = "") -> None:
+    """The package does not wrap external.h. The driver never looks at the descriptor."""
+    core, memory = library(), ctypes.c_void_p()
+    voxels = bench.create(dtype) if dtype else bench.source
+    context, volume = ctypes.c_void_p(bench.context._turns.handle), ctypes.c_void_p(voxels.handle)
+    room = ctypes.c_uint64(16 * bench.kind.side**3)
+    status = (
+        core.vxs_external_import_fd(context, 0, room, ctypes.byref(memory))
+        or core.vxs_volume_read_external(volume, None, memory)
+        or core.vxs_volume_write_external(volume, None, memory)
+    )
+    core.vxs_external_destroy(memory)
+    if status:
+        raise Call().failure(status)
 
 
 GRID = Call().describe(
@@ -206,6 +222,7 @@ OPERATIONS: dict[str, Cases] = {
         "measure": lambda b: voxslab.measure(voxslab.Volume(b.create("uint32"))),
         "measure an image": lambda b: voxslab.measure(voxslab.Volume(b.create("uint32")), b.volume),
     },
+    "external": {"external": external, "external halves": lambda b: external(b, "float16")},
     "chain": {
         "chain that counts losses": lambda b: voxslab.filter(b.volume, "laplace type:uint8"),
     },

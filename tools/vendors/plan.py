@@ -23,7 +23,7 @@ def dump(programs: list[Program], folder: Path) -> None:
         note = "does not compile" if program.error else "" if program.launched else "not launched"
         print(f"{path}  {note}".rstrip(), file=sys.stderr)
         for kernel in program.kernels:
-            if kernel.name in program.launched or kernel.spilled:
+            if kernel.name in program.launched or kernel.spilled or kernel.array_bytes:
                 print(f"    {program.label(kernel.name)}: {usage_of(kernel)}", file=sys.stderr)
 
 
@@ -36,6 +36,8 @@ def main() -> int:
     args = parser.parse_args()
     if not args.command:
         parser.error("give a command, such as: voxslab run examples/heat.cl --size 512 --steps 100")
+    if args.command[0].startswith("-"):
+        parser.error(f"options come before the device, and {args.command[0]} follows it")
     device = Device(args.device, compiles=not args.no_compile)
     folder = args.out or BUILD / "plan" / device.name
 
