@@ -39,7 +39,7 @@ def write_inputs(folder):
         ["filter @ä.npy @ö.npy correlate:@weights.npy --in b=@ä.npy expr:v+b"],
         [
             "run @add.cl --in u=@ä.npy --in w=@weights.npy --steps 3 --every 2 --out u=@ö.vti "
-            "--source u=@points.npy:@signal.npy --probe u=@points.npy:@trace.npy",
+            + "--source u=@points.npy:@signal.npy --probe u=@points.npy:@trace.npy",
             "info --fit 8 @add.cl --in w=@weights.npy",
         ],
         [

@@ -42,7 +42,7 @@ enter_source() {
 
 # declare_library NAME VERSION LINK_FLAGS: writes its file for pkg-config.
 declare_library() {
-    printf 'Name: %s\nDescription:\nVersion: %s\nCflags: -I%s\nLibs: -L%s %s\n' "$1" "$2" \
+    printf 'Name: %s\nDescription:\nVersion: %s\nCflags: -isystem%s\nLibs: -L%s %s\n' "$1" "$2" \
         "${windows_prefix// /\\ }/include" "${windows_prefix// /\\ }/lib" "$3" \
         >"$windows_prefix/lib/pkgconfig/$1.pc"
 }
