@@ -206,7 +206,7 @@ static double finite_or_zero(double value)
 
 // Returns the transform's space, after clearing a transform that is unset or unusable.
 static uint32_t vet_transform(const vxs_reader *reader, const char *name, double code,
-                              double transform[3][4])
+                              double (*transform)[4])
 {
     bool finite = true;
     for (int i = 0; i < 12; i++)
