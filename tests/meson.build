@@ -74,6 +74,9 @@ foreach suite : is_windows ? windows_suites : suites
   test_programs = []
   python_tests = []
   subdir(suite)
+  if is_windows and suite not in ['release', 'windows']
+    python_tests = [] # They use Linux's pipes, limits and programs.
+  endif
   foreach program : test_programs
     test(
       program[0],
