@@ -155,6 +155,7 @@ static void reads_any_spelling_of_the_header(void **state)
             const loaded *file = load("misnamed.nii", 0);
             expect_shape(file, 3, 2, 1, 1, 1);
             expect_near(file->values[5], 'f', 0);
+            remove_path("misnamed.nii");
         }
     }
 }

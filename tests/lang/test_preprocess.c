@@ -1,4 +1,5 @@
 #include "lang/preprocess/preprocess.h"
+#include "../common/system.h"
 #include "reading.h"
 
 // `wanted` has one space between tokens.
@@ -123,7 +124,7 @@ static void pasted_characters_are_named(void **state)
         {u8"ra\u00adte", "holds an invisible character"},
         {"u\xa0= 1", "t.cl:1: byte 0xa0 is not UTF-8"},
         {"#include \"gr\xf6sse.h\"", "the name is not UTF-8"},
-        {"#include \"sub\\inner.h\"", "write / between folders"},
+        {"#include \"sub\\inner.h\"", IS_WINDOWS ? "there is no file" : "write / between folders"},
     };
     assert_all_refused(cases, VXS_LENGTH(cases));
 }
