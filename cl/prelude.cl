@@ -11,14 +11,17 @@
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 
-// Intel's compiler forgets to unroll a loop if it meets the definition of a function in or after it.
-// Clang puts static functions after their first caller, unless they are marked as used.
-#ifdef cl_intel_subgroups
+// Intel's GPU compiler forgets to unroll a loop if it meets the definition of a function in or after
+// it. Clang puts static functions after their first caller, unless they are marked as used. Intel's
+// CPU compiler runs out of memory on that mark.
+#ifdef VXS_LOSES_UNROLLING
 #define VXS_STATIC static __attribute__((used))
+#define __vxs_inlined used, always_inline // Files of stencils may not name VXS_INLINE.
 #else
 #define VXS_STATIC static
+#define __vxs_inlined always_inline
 #endif
-#define VXS_INLINE VXS_STATIC inline __attribute__((always_inline))
+#define VXS_INLINE static inline __attribute__((__vxs_inlined))
 
 // `tiles` holds a tile's width and height in texels, and the tiles in a row.
 VXS_INLINE int2 vxs_tile_texel(int4 tiles, int3 pos)

@@ -10,12 +10,7 @@
 #endif
 #define VOXEL VECTOR(ELEMENT)
 
-// VXS_INLINE of cl/prelude.cl, which a file of stencils may not name.
-#ifdef cl_intel_subgroups
-#define INLINE static __attribute__((used)) inline __attribute__((always_inline))
-#else
-#define INLINE static inline __attribute__((always_inline))
-#endif
+#define INLINE static inline __attribute__((__vxs_inlined)) // See cl/prelude.cl.
 
 // The signed integers of a voxel's size, as select() takes them.
 #if ELEMENT_BYTES == 8

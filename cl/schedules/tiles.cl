@@ -196,7 +196,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
 
     // Several slices a turn, so that moving a window on is mostly a renaming of registers.
     for (int turn = first; turn < sweep.end; turn += VXS_BLOCK_Z) {
-#ifndef cl_intel_subgroups
+#ifndef VXS_LOSES_UNROLLING
         VXS_UNROLLED (int n = 0; n < VXS_BLOCK_Z * VXS_DEPTH; n++)
             VXS_TAKE_STEP(n, n / VXS_DEPTH, n % VXS_DEPTH)
 #else // Intel's compiler does not unroll so long a loop, and would keep the windows in memory.

@@ -91,6 +91,8 @@ static const struct known_quirk {
      "Queues that run one kernel can abort the process, so first launches wait for other queues."},
     {"NVIDIA CUDA", "", 0, offsetof(vxs_quirks, small_groups),
      "Every kernel is said to allow 256 work-items, though it runs the group that it requires."},
+    {"Graphics", "Intel", 0, offsetof(vxs_quirks, loses_unrolling),
+     "The compiler leaves some loops rolled and their arrays in memory, so programs avoid those."},
 };
 
 static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,

@@ -6,12 +6,13 @@
 #include "support/text.h"
 
 typedef struct vxs_quirks {
-    bool short_loops;    // A work-item's loops stop early.
-    bool doubled_local;  // A kernel's local memory is reported twice over.
-    bool untracked_fill; // Filled memory is reported as uninitialised.
-    bool late_binaries;  // Machine code is made at the first launch, and only then in the binary.
-    bool shared_kernels; // Queues that run one kernel can collide; see launch_lock.h.
-    bool small_groups;   // A kernel's limit on its group is reported too low.
+    bool short_loops;     // A work-item's loops stop early.
+    bool doubled_local;   // A kernel's local memory is reported twice over.
+    bool untracked_fill;  // Filled memory is reported as uninitialised.
+    bool late_binaries;   // Machine code is made at the first launch, and only then in the binary.
+    bool shared_kernels;  // Queues that run one kernel can collide; see launch_lock.h.
+    bool small_groups;    // A kernel's limit on its group is reported too low.
+    bool loses_unrolling; // Programs are built with VXS_LOSES_UNROLLING; see cl/prelude.cl.
 } vxs_quirks;
 
 enum { VXS_FACT_STRINGS = 12 };

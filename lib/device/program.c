@@ -17,7 +17,7 @@ enum { STARTS_FOR_A_BINARY = 32 };
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
 
 typedef struct options {
-    char text[96];
+    char text[128];
 } options;
 
 // Without -w some drivers print warnings on the host's terminal. Without the macro PoCL 7 leaves
@@ -25,8 +25,9 @@ typedef struct options {
 static options options_for(const vxs_device *device, bool fast_math)
 {
     options result;
-    snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s",
+    snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s%s",
              device->limits.image_width ? " -D __opencl_c_images=1" : "",
+             device->facts.quirks.loses_unrolling ? " -D VXS_LOSES_UNROLLING" : "",
              fast_math ? " -cl-fast-relaxed-math" : "");
     return result;
 }

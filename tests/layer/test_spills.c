@@ -246,7 +246,9 @@ static void a_second_start_compiles_nothing(void **state)
     for (int start = 0; start < 2; start++) {
         const job j = plan("climb", (vxs_context_desc){.cache_dir = temp_path("cache")}, NULL);
         most_levels = j.planned_depth - 1;
-        assert_in_range(run(j)->fuse, 2, most_levels);
+        // The layer knows a program that spills by its source, which a binary lacks.
+        const bool is_binary = start > 0 && !j.ctx->device.facts.quirks.late_binaries;
+        assert_in_range(run(j)->fuse, 2, is_binary ? j.planned_depth : most_levels);
         assert_int_equal(compilations(j) == 0, start);
         vxs_kernel_destroy(j.kernel);
         assert_ok(vxs_context_unload(j.ctx, "test")); // This saves its programs.
