@@ -173,7 +173,8 @@ static vxs_status take_planes(vxs_volume *vol, const vxs_picture_desc *d, vxs_pi
     style->colours = d->colours;
     style->label_fill = d->label_fill;
     for (uint32_t c = 0; c < 3; c++)
-        memcpy(style->windows[c], vxs_channel_window(info, c), sizeof info->window);
+        for (int end = 0; end < 2; end++)
+            style->windows[c][end] = vxs_channel_window(info, c)[end];
     info->width = style->sheet.width;
     info->height = style->sheet.height;
     info->scale_bar = style->sheet.bar.length;
