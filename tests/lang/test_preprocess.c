@@ -1,5 +1,5 @@
-#include "lang/preprocess/preprocess.h"
 #include "../common/system.h"
+#include "lang/preprocess/preprocess.h"
 #include "reading.h"
 
 // `wanted` has one space between tokens.

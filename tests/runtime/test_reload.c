@@ -87,8 +87,8 @@ static void the_same_file_again_compiles_nothing(void **state)
 {
     (void)state;
     char paths[2048];
-    snprintf(paths, sizeof paths, "%s:%s:%s", write_file("k/a.cl", ADDS(1)), temp_path("k"),
-             temp_path("k/../k/a.cl"));
+    snprintf(paths, sizeof paths, IS_WINDOWS ? "%s;%s;%s" : "%s:%s:%s",
+             write_file("k/a.cl", ADDS(1)), temp_path("k"), temp_path("k/../k/a.cl"));
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = paths, .cache_dir = "off"));
     assert_null(vxs_context_function(ctx, 1));
     vxs_volume *u = make_buffer(ctx, 8, 1, 1);

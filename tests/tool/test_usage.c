@@ -88,7 +88,8 @@ static void any_text_makes_valid_json(void **state)
         {"\xf4\x90\x80\x80 --json", "'\\ufffd\\ufffd\\ufffd\\ufffd'"}, // Past U+10FFFF
         {"\xe2\x82 --json", "'\\ufffd\\ufffd'"},                       // Cut off
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    // Arguments on Windows are UTF-16, which cannot hold the faulty ones.
+    for (size_t i = 0; i < (IS_WINDOWS ? 2 : sizeof cases / sizeof *cases); i++)
         assert_contains(json_at(voxslab(cases[i][0]).out, "error"), cases[i][1]);
 }
 
