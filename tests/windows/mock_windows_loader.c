@@ -7,14 +7,14 @@
 #include <CL/cl.h>
 
 #define FUNCTION(name) void (*target_##name)(void);
-#include "device/functions.def"
+#include "../../lib/device/functions.def"
 #undef FUNCTION
 
 // Each export is a jump through its pointer, so that it needs no signature.
 __attribute__((used)) static void exports(void)
 {
 #define FUNCTION(name) __asm__(".globl " #name "; " #name ": jmp *target_" #name "(%rip)");
-#include "device/functions.def"
+#include "../../lib/device/functions.def"
 #undef FUNCTION
 }
 
@@ -70,7 +70,7 @@ static void find_targets(void)
 {
     HMODULE real = LoadLibraryW(L"C:\\windows\\system32\\OpenCL.dll");
 #define FUNCTION(name) target_##name = (void (*)(void))GetProcAddress(real, #name);
-#include "device/functions.def"
+#include "../../lib/device/functions.def"
 #undef FUNCTION
 #define WRAP(name, saved, wrapper)                                                                 \
     (saved) = (__typeof__(saved))target_##name, target_##name = (void (*)(void))(wrapper)

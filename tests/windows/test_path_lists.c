@@ -1,7 +1,7 @@
 // A list of paths is cut at semicolons, and not at the colon of a drive.
 #include <string.h>
 
-#include "../common/device.h"
+#include "../common/common.h"
 
 static const char *with_backslashes(const char *path)
 {
@@ -19,10 +19,12 @@ static void each_folder_and_file_is_loaded(void **state)
     const char *file = write_file("скан b.cl", "stencil twice(inout float u) { u += u; }");
     const char *list =
         test_text("%s;%s", with_backslashes(temp_path("Jörg's 測試/")), with_backslashes(file));
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = list));
-    vxs_volume *u = make_buffer(ctx, 2, 1, 1);
-    assert_ok(vxs_kernel_run(make_kernel(ctx, "one,twice", u), 1));
-    assert_same(voxel(u, 1, 0, 0), 2);
+    vxs_context *ctx;
+    assert_ok(vxs_context_create(VXS_CONTEXT_DESC(.kernel_path = list), &ctx));
+    assert_string_equal(vxs_context_function(ctx, 0)->name, "one");
+    assert_string_equal(vxs_context_function(ctx, 1)->file, "скан b");
+    assert_null(vxs_context_function(ctx, 2));
+    vxs_context_destroy(ctx);
 }
 
 static void a_missing_member_is_named_whole(void **state)
