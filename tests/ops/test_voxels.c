@@ -206,6 +206,18 @@ static void expressions_take_several_volumes_and_only_floats(void **state)
     }
 }
 
+static void thousands_of_open_conditions_are_refused(void **state)
+{
+    (void)state;
+    skip_on_windows("PoCL's compiler crashes on them under Wine");
+    vxs_volume *v = make_buffer(open_context(NULL), 5, 3, 2);
+    char all_open[4096 + 1] = "";
+    memset(all_open, '?', 4096);
+    fill_with_ramp(v);
+    assert_refused(vxs_op_expr(&v, (const char *[]){"v"}, 1, v, all_open), VXS_ERR_COMPILE, "???");
+    assert_ramp(v, 1, 0);
+}
+
 static void faulty_expressions_are_refused(void **state)
 {
     (void)state;
@@ -231,9 +243,6 @@ static void faulty_expressions_are_refused(void **state)
     fill_with_ramp(v);
     for (size_t i = 0; i < REF_COUNT(faults); i++)
         assert_refused(vxs_op_expr(&v, names, 1, v, faults[i][0]), VXS_ERR_COMPILE, faults[i][1]);
-    char all_open[4096 + 1] = "";
-    memset(all_open, '?', 4096);
-    assert_refused(vxs_op_expr(&v, names, 1, v, all_open), VXS_ERR_COMPILE, "???");
     assert_refused(vxs_op_expr(twice, names, 2, v, "v"), VXS_ERR_INVALID, "two inputs");
     assert_refused(vxs_op_expr(&v, (const char *[]){"2v"}, 1, v, "1"), VXS_ERR_INVALID, "name");
     assert_refused(vxs_op_expr(&other, names, 1, v, "v"), VXS_ERR_INVALID, "5x3");
@@ -296,6 +305,7 @@ int main(void)
         TEST(shapes_are_drawn_over_what_is_there),
         TEST(expressions_take_several_volumes_and_only_floats),
         TEST(faulty_expressions_are_refused),
+        TEST(thousands_of_open_conditions_are_refused),
         TEST(faulty_places_are_refused),
         TEST(a_chunk_has_the_positions_of_the_whole),
     };
