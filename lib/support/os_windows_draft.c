@@ -117,7 +117,7 @@ static vxs_os_error move_aside(const wchar_t *from, const wchar_t *to, const wch
     if (!MoveFileExW(to, aside, 0))
         return vxs_windows_error();
     const vxs_os_error error = vxs_windows_check(MoveFileExW(from, to, MOVEFILE_WRITE_THROUGH));
-    if (error)
+    if (error && error != EEXIST) // Else another process has put a newer file there.
         MoveFileExW(aside, to, 0);
     else
         DeleteFileW(aside);
@@ -134,6 +134,12 @@ static vxs_os_error replace(const wchar_t *from, const wchar_t *to, const wchar_
     return vxs_windows_make_writable(to) && rename_over(from, to) ? 0 : move_aside(from, to, aside);
 }
 
+// Others that replace the same file make it come and go between our moves.
+static bool may_be_a_race(vxs_os_error error)
+{
+    return error == EEXIST || error == ENOENT || error == EACCES;
+}
+
 vxs_os_error vxs_os_replace(const char *draft, const char *path)
 {
     if (vxs_path_describe(path, false).kind == VXS_PATH_FOLDER)
@@ -144,9 +150,10 @@ vxs_os_error vxs_os_replace(const char *draft, const char *path)
             *aside = to ? vxs_windows_path(vxs_text_string(&old)) : NULL;
     vxs_os_error error;
     DWORD pause = 1;
+    int races = 0;
     do
         error = aside ? replace(from, to, aside) : vxs_windows_error();
-    while (vxs_windows_tries_again(error, &pause));
+    while (may_be_a_race(error) ? ++races < 20 : vxs_windows_tries_again(error, &pause));
     free(from);
     free(to);
     free(aside);

@@ -71,7 +71,10 @@ static void wrap_the_driver(void)
 static void count_warnings(void *user, uint32_t level, const char *message)
 {
     (void)user;
-    warnings += level == VXS_LOG_WARNING && strstr(message, "cannot write to the cache folder");
+    if (level == VXS_LOG_WARNING && strstr(message, "cannot write to the cache folder")) {
+        fprintf(stderr, "%s\n", message);
+        warnings++;
+    }
 }
 
 // A whole start. Returns the programs that it compiled, or -1 if the result is not `want`.
