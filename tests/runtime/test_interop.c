@@ -141,8 +141,7 @@ static void functions_are_found_by_name(void **state)
 {
     (void)state;
     __typeof__(clFinish) *finish = (__typeof__(clFinish) *)vxs_opencl_function("clFinish");
-    assert_true(finish != NULL);
-    assert_cl(finish(host.own));
+    assert_true(finish && finish(host.own) == CL_SUCCESS);
     assert_true(vxs_opencl_function("clNothing") == NULL);
     assert_message("has no function clNothing");
     assert_true(vxs_opencl_function(NULL) == NULL);
