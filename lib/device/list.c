@@ -75,8 +75,8 @@ static vxs_status refuse_without_platforms(const vxs_device_list *list, size_t r
                         vxs_cpu_driver);
     return vxs_fail(
         VXS_ERR_NOT_FOUND,
-        "no OpenCL driver is installed for the loader %s; install your GPU vendor's, or %s",
-        vxs_text_string(&list->loader), vxs_cpu_driver);
+        "no OpenCL driver is installed; install your GPU vendor's, or %s. The loader is %s",
+        vxs_cpu_driver, vxs_text_string(&list->loader));
 }
 
 static vxs_status parse_wanted(const char *text, bool is_wanted[MAX_PLATFORMS])
