@@ -17,6 +17,7 @@ from wine import ENDLESS, JOB, contents, copy_job
 
 # The last byte of STATUS_CONTROL_C_EXIT, unless Wine's server gets to kill the process first.
 INTERRUPTED = 0x3A, -signal.SIGKILL
+FUTEX_CALL = "202"  # On x86-64.
 
 
 class Console:
@@ -43,9 +44,18 @@ class Console:
             assert self.read(), self.received
 
     def press_ctrl_c(self):
-        """Wine makes the event out of SIGINT. A terminal would send that to any thread, and on
-        one of PoCL's, which Wine does not know, its handler crashes."""
-        ctypes.CDLL(None).tgkill(self.program.pid, self.program.pid, signal.SIGINT)
+        """Wine makes the event out of SIGINT. Its handler crashes on a thread of PoCL's, and
+        deadlocks if it interrupts malloc(). So the main thread gets the signal, while it waits."""
+        pid, is_sent = self.program.pid, False
+        while not is_sent and self.program.poll() is None:
+            os.kill(pid, signal.SIGSTOP)
+            state = os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            if state.si_code != os.CLD_STOPPED:
+                return
+            if is_sent := Path(f"/proc/{pid}/syscall").read_text().split()[0] == FUTEX_CALL:
+                ctypes.CDLL(None).tgkill(pid, pid, signal.SIGINT)
+            os.kill(pid, signal.SIGCONT)
+            time.sleep(0.005)
 
     def status(self):
         while self.read():
