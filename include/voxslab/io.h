@@ -175,7 +175,8 @@ VXS_API vxs_status vxs_read_grid(void *user, const char *path, uint32_t size[3],
 typedef struct vxs_names vxs_names;
 
 /** Reads a text file in UTF-8, of at most 64 MiB, with a label and its name on each line.
- *  docs/measure.md lists the forms that it may have. The caller destroys the names.
+ *  docs/reference/operations/measure.md lists the forms that it may have. The caller destroys the
+ * names.
  *  @retval VXS_ERR_INVALID  It is no such table; the message gives the line. */
 VXS_API vxs_status vxs_names_load(const char *path, vxs_names **out);
 

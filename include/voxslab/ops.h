@@ -41,7 +41,8 @@ enum { VXS_SUM_BOX = 0, VXS_SUM_LINE = 1, VXS_SUM_MEAN = 2 };
 enum { VXS_JOIN_TOTAL = 0, VXS_JOIN_LENGTH = 1 };
 
 /** A pass of "weigh", whose weighted sums have SciPy's bits: each is taken in double, and cast to
- *  the result's type as C casts. See docs/filters.md. This struct will not grow. */
+ *  the result's type as C casts. See docs/reference/operations/filters.md. This struct will not
+ * grow. */
 typedef struct vxs_sum {
     const double *weights; /**< A box of `size`, x fastest. A mean has none. */
     uint32_t kind;         /**< A VXS_SUM_*. A line or a mean is longer than 1 along one axis. */
@@ -53,7 +54,7 @@ typedef struct vxs_sum {
 } vxs_sum;
 
 /** An operation and its options. Each operation ignores the options that are not its own;
- *  docs/operations.md lists which those are. Lengths and places are in voxels. */
+ *  docs/reference/operations/README.md lists which those are. Lengths and places are in voxels. */
 typedef struct vxs_op_desc {
     uint32_t struct_size; /**< Set by VXS_OP_DESC(). */
     uint32_t method;      /**< A VXS_INTERPOLATE_*, _METRIC_*, _OVERFLOW_* or the like. */
@@ -201,7 +202,8 @@ VXS_API vxs_status vxs_op_channel(vxs_volume *in, vxs_volume *out, uint32_t chan
 
 /* Geometry: `out` has a size of its own ------------------------------------------------------- */
 
-/** From 2 on, the number is the order of a B-spline. docs/resampling.md has the details. */
+/** From 2 on, the number is the order of a B-spline. docs/reference/operations/resampling.md has
+ * the details. */
 enum {
     VXS_INTERPOLATE_LINEAR = 0,
     VXS_INTERPOLATE_NEAREST = 1,

@@ -14,7 +14,7 @@ SCAN = Path("/usr/share/mricron/templates/ch2.nii.gz")
 PREPARATION = {
     "README.md": f"""export PATH="$PWD/{Path(TOOL).parent}:$PATH"
         voxslab filter {SCAN} head.nii.gz crop:74:106,92:124,74:106""",
-    "docs/tutorial.md": "",
+    "docs/start/tool.md": "",
 }
 
 

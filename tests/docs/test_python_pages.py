@@ -1,4 +1,4 @@
-"""The Python blocks of the README and of docs/python/ run in order, and their assertions hold."""
+"""The Python blocks of the README and of the Python pages run in order, and their assertions hold."""
 
 import sys
 from pathlib import Path
@@ -7,7 +7,8 @@ import pytest
 from harness import ROOT, run
 from markdown_pages import code_blocks
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs" / "python").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "docs/start/python.md"]
+PAGES += sorted(ROOT.glob("docs/reference/python/*.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -18,7 +18,7 @@ from skimage import filters, morphology, segmentation
 
 VOLUMES = Path(os.environ.get("VOXSLAB_TEST_VOLUMES", "absent"))
 TEMPLATES = Path("/usr/share/mricron/templates")
-PAGE = (ROOT / "docs" / "recipes.md").read_text("utf-8")
+PAGE = (ROOT / "docs/recipes/README.md").read_text("utf-8")
 
 
 def follow(table, *files):

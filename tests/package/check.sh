@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the release archive, installs from it, and uses voxslab in each way that docs/install.md
+# Makes the release archive, installs from it, and uses voxslab in each way that docs/start/install.md
 # gives. All of it happens outside the checkout.
 # shellcheck source=tests/package/outside.sh
 source "$(dirname "${BASH_SOURCE[0]}")/outside.sh"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The tests that need a device, on one OpenCL driver after another. See docs/drivers.md.
+# The tests that need a device, on one OpenCL driver after another. See docs/how-it-works/drivers.md.
 
 describe 'drivers [ARG...]' 'the device tests on each driver: [--quick] [DRIVER...] [-- TEST...]'
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The build for macOS, which can be compiled and linked here but not run. See docs/drivers.md.
+# The build for macOS, which can be compiled and linked here but not run. See docs/how-it-works/drivers.md.
 
 describe macos 'compile and link for macOS on Apple silicon'
 

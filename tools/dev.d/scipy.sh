@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# SciPy's own tests of scipy.ndimage, run against voxslab.ndimage. See docs/python/ndimage.md.
+# SciPy's own tests of scipy.ndimage, run against voxslab.ndimage. See docs/reference/python/ndimage.md.
 
 describe 'scipy [ARG...]' "SciPy's tests on voxslab.ndimage: --update, or arguments for pytest"
 
@@ -17,5 +17,5 @@ command_scipy() {
     (cd build && PYTHONPATH=$PWD/python:$PWD/../tools/scipy_tests "$venv/bin/python" -B -m pytest \
         -p plugin -p no:cacheprovider --pyargs scipy.ndimage -m 'not slow' -q -n auto \
         --disable-warnings --records="$records" "$@")
-    (($#)) || python3 tools/scipy_tests/table.py "$records" docs/python/ndimage.md "${update[@]}"
+    (($#)) || python3 tools/scipy_tests/table.py "$records" docs/reference/python/ndimage.md "${update[@]}"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Planning and compiling for GPUs that are only described. See docs/vendors.md.
+# Planning and compiling for GPUs that are only described. See docs/how-it-works/vendors.md.
 
 describe 'plan DEVICE COMMAND...' "dumps a command's programs for a described GPU; computes nothing"
 describe 'vendors [ARG...]' 'compiles everything for AMD and Intel GPUs: [--quick] [DEVICE...]'

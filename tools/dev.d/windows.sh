@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The build for Windows, and its tests under Wine. See docs/windows.md.
+# The build for Windows, and its tests under Wine. See docs/start/windows.md.
 
 describe 'windows [ARG...]' 'build for Windows, and test under Wine: [--quick] [TEST...]'
 

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Compiles every workload and built-in operation for described devices. See docs/vendors.md."""
+"""Compiles every workload and built-in operation for described devices.
+
+See docs/how-it-works/vendors.md.
+"""
 
 import argparse
 import json

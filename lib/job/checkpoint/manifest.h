@@ -1,4 +1,4 @@
-// What a checkpoint holds besides voxels. docs/checkpoints.md gives its text.
+// What a checkpoint holds besides voxels. docs/reference/checkpoints.md gives its text.
 #pragma once
 
 #include "job/setup/state.h"
