@@ -47,6 +47,7 @@ embedded_cl = custom_target(
     'storage.cl',
     'tables.cl',
     'types.cl',
+    'values.cl',
   ),
   output: ['embedded_cl.c', 'embedded_cl.h'],
   command: [embed_cl, '@OUTPUT0@', '@OUTPUT1@', 'vxs_cl_', '@INPUT@'],

@@ -64,14 +64,7 @@ kernel void vxs_to_pixels(VXS_SOURCE_0 volume, global float *pixels, VXS_PIXELS_
 {
     VXS_FIND_ROW;
     VXS_ELEMENT_0 values[4];
-#if VXS_IS_IMAGE_0
-    const VXS_ELEMENTS_0(4) loaded = vxs_load_texel_0(volume, view, texel, y, z);
-    VXS_UNPACK4(values, loaded);
-#else
-#pragma unroll
-    for (int k = 0; k < 4; k++)
-        values[k] = vxs_load_0(volume, view, VXS_MIN(first + k, length - 1), y, z);
-#endif
+    vxs_load_values(volume, view, texel, y, z, length, values);
 #pragma unroll
     for (int k = 0; k < 4; k++) {
         const int x = (first + k) / stride, channel = (first + k) % stride;

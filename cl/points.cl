@@ -90,14 +90,7 @@ kernel void vxs_main(VXS_VOLUME volume, VXS_POINTS_PARAMS
     vxs_store_texel_0(volume, view, texel, y, z, *texels);
 #else
     VXS_ELEMENT_0 values[4];
-#if VXS_IS_IMAGE_0
-    const VXS_ELEMENTS_0(4) loaded = vxs_load_texel_0(volume, view, texel, y, z);
-    VXS_UNPACK4(values, loaded);
-#else
-#pragma unroll
-    for (int k = 0; k < 4; k++)
-        values[k] = vxs_load_0(volume, view, VXS_MIN(4 * texel + k, length - 1), y, z);
-#endif
+    vxs_load_values(volume, view, texel, y, z, length, values);
 #pragma unroll
     for (int k = 0; k < 4; k++) {
         const int x = (4 * texel + k) / stride, channel = (4 * texel + k) % stride + part / stride;

@@ -10,7 +10,7 @@ static void write_program(const void *layout, const char *key, vxs_text *source)
 {
     vxs_text_add(source, key);
     vxs_reader_program_write((const vxs_layout *const[]){layout}, 1, VXS_TEXEL_VALUES, false,
-                             (const char *const[]){vxs_cl_pixels, NULL}, source);
+                             (const char *const[]){vxs_cl_values, vxs_cl_pixels, NULL}, source);
 }
 
 vxs_status vxs_pixels_prepare(vxs_volume *vol, bool writes_volume, vxs_entry **entry)

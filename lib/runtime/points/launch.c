@@ -22,7 +22,7 @@ static void write_program(const void *user, const char *key, vxs_text *source)
                     "#define VXS_STORE_POINTS %d\n",
                     key, SAMPLE, ADD, STORE);
     vxs_reader_program_write((const vxs_layout *const[]){&p->layout}, 1, VXS_TEXEL_VALUES, false,
-                             (const char *const[]){vxs_cl_points, NULL}, source);
+                             (const char *const[]){vxs_cl_values, vxs_cl_points, NULL}, source);
 }
 
 static vxs_status find_entry(const vxs_points *points, const vxs_slab *slab, points_kernel which,
