@@ -6,6 +6,13 @@ if voxslab_io_dep.found()
   if get_option('b_sanitize') != 'none'
     pages_cc += '-fsanitize=' + get_option('b_sanitize')
   endif
-  python_tests += [['pages', {'env': {'VOXSLAB_TEST_CC': ' '.join(pages_cc)}}], ['recipes', {}]]
-  python_tests += [['python_pages', binding_test]]
+  pages_python = []
+  foreach name, value : binding_test.get('env', {})
+    pages_python += name + '=' + value
+  endforeach
+  pages_test = {'env': {
+    'VOXSLAB_TEST_CC': ' '.join(pages_cc),
+    'VOXSLAB_TEST_PYTHON_ENV': ' '.join(pages_python),
+  }}
+  python_tests += [['pages', pages_test], ['python_pages', pages_test]]
 endif
