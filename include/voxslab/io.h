@@ -172,19 +172,19 @@ VXS_API vxs_status vxs_read_grid(void *user, const char *path, uint32_t size[3],
 
 /* Names of labels ----------------------------------------------------------------------------- */
 
-typedef struct vxs_names vxs_names;
+typedef struct vxs_label_names vxs_label_names;
 
 /** Reads a text file in UTF-8, of at most 64 MiB, with a label and its name on each line.
  *  docs/reference/operations/measure.md lists the forms that it may have. The caller destroys the
  * names.
  *  @retval VXS_ERR_INVALID  It is no such table; the message gives the line. */
-VXS_API vxs_status vxs_names_load(const char *path, vxs_names **out);
+VXS_API vxs_status vxs_label_names_load(const char *path, vxs_label_names **out);
 
 /** Lives as long as `names`; NULL if the label has no name. */
-VXS_API const char *vxs_names_find(const vxs_names *names, uint32_t label);
+VXS_API const char *vxs_label_names_find(const vxs_label_names *names, uint32_t label);
 
 /** Accepts NULL. */
-VXS_API void vxs_names_destroy(vxs_names *names);
+VXS_API void vxs_label_names_destroy(vxs_label_names *names);
 
 /* Writing ------------------------------------------------------------------------------------- */
 

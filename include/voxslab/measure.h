@@ -3,10 +3,10 @@
  *
  *      vxs_measure(labels, image, NULL, &table);
  *      vxs_label_row row;
- *      for (uint64_t i = 0; i < vxs_table_length(table); i++)
- *          if (vxs_table_read(table, i, 1, &row, sizeof row) == VXS_OK)
+ *      for (uint64_t i = 0; i < vxs_label_table_length(table); i++)
+ *          if (vxs_label_table_read(table, i, 1, &row, sizeof row) == VXS_OK)
  *              printf("%u: %g\n", row.label, row.mean);
- *      vxs_table_destroy(table);
+ *      vxs_label_table_destroy(table);
  *
  *  Labels and images may have any stored type. Every label must be a whole number from 0 to
  *  4294967295. All sums are gathered exactly, so a table has the same bits on every device, however
@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-typedef struct vxs_table vxs_table;
+typedef struct vxs_label_table vxs_label_table;
 
 typedef struct vxs_measure_desc {
     uint32_t struct_size;           /**< Set by VXS_MEASURE_DESC(). */
@@ -50,7 +50,7 @@ typedef struct vxs_measure_desc {
  *  @retval VXS_ERR_UNSUPPORTED  The context has ranks, or its device lacks 64-bit integers.
  *  @retval VXS_ERR_CANCELLED    By the progress callback. */
 VXS_API vxs_status vxs_measure(vxs_volume *labels, vxs_volume *image, const vxs_measure_desc *desc,
-                               vxs_table **out);
+                               vxs_label_table **out);
 
 /** A volume of one channel that is read a few slices at a time. */
 typedef struct vxs_slices_desc {
@@ -71,7 +71,7 @@ typedef struct vxs_slices_desc {
  *  slice if that is more. */
 VXS_API vxs_status vxs_measure_slices(vxs_context *ctx, const vxs_slices_desc *labels,
                                       const vxs_slices_desc *image, const vxs_measure_desc *desc,
-                                      vxs_table **out);
+                                      vxs_label_table **out);
 
 /** Places are in voxels, in the order x, y, z. What was not measured is NaN, or 0 in an integer.
  *
@@ -100,29 +100,30 @@ typedef struct vxs_label_row {
 } vxs_label_row;
 
 /** The number of rows; 0 for NULL. */
-VXS_API uint64_t vxs_table_length(const vxs_table *table);
+VXS_API uint64_t vxs_label_table_length(const vxs_label_table *table);
 
 /** Fills `rows` with `count` rows from row `first` on. `row_size` is sizeof(vxs_label_row), which
  *  may grow in later releases. Several threads may read one table. */
-VXS_API vxs_status vxs_table_read(const vxs_table *table, uint64_t first, size_t count,
-                                  vxs_label_row *rows, size_t row_size);
+VXS_API vxs_status vxs_label_table_read(const vxs_label_table *table, uint64_t first, size_t count,
+                                        vxs_label_row *rows, size_t row_size);
 
 /** Accepts NULL. */
-VXS_API void vxs_table_destroy(vxs_table *table);
+VXS_API void vxs_label_table_destroy(vxs_label_table *table);
 
-typedef struct vxs_group_desc {
-    uint32_t struct_size;     /**< Set by VXS_GROUP_DESC(). */
+typedef struct vxs_label_groups_desc {
+    uint32_t struct_size;     /**< Set by VXS_LABEL_GROUPS_DESC(). */
     uint32_t unused;          /**< Must be zero. */
     const void *ignored;      /**< A label, in the labels' type, that gets no group. */
     vxs_progress_fn progress; /**< As in vxs_measure_desc, but it counts stages. */
     void *user;
-} vxs_group_desc;
-#define VXS_GROUP_DESC(...) (&(vxs_group_desc){.struct_size = sizeof(vxs_group_desc), __VA_ARGS__})
-#define VXS_GROUP_DESC_INIT VXS_DESC_INIT(vxs_group_desc)
+} vxs_label_groups_desc;
+#define VXS_LABEL_GROUPS_DESC(...)                                                                 \
+    (&(vxs_label_groups_desc){.struct_size = sizeof(vxs_label_groups_desc), __VA_ARGS__})
+#define VXS_LABEL_GROUPS_DESC_INIT VXS_DESC_INIT(vxs_label_groups_desc)
 
 /** A group for each label that occurs. All NaNs count as one value, which is the greatest, and -0
  *  counts as 0. The library allocates this struct, and may append fields. */
-typedef struct vxs_groups {
+typedef struct vxs_label_groups {
     uint64_t count;
     const void *labels;     /**< Of the groups, in rising order and in the labels' type. */
     const uint64_t *starts; /**< Group i has the members from starts[i] up to starts[i + 1]. */
@@ -130,7 +131,7 @@ typedef struct vxs_groups {
      *  voxel. Both rise within a group. */
     const void *members;
     const uint32_t *numbers; /**< For each voxel, its group's i, or `count` if it is ignored. */
-} vxs_groups;
+} vxs_label_groups;
 
 /** Sorts the voxels by label, for what no sum gives, such as medians, histograms and lists of
  *  places. Here any value is a label, negative and fractional ones too. Both volumes have one
@@ -138,11 +139,12 @@ typedef struct vxs_groups {
  *  voxel beside a copy of one volume. The caller destroys the groups.
  *  @retval VXS_ERR_UNSUPPORTED  The context has ranks.
  *  @retval VXS_ERR_CANCELLED    By the progress callback. */
-VXS_API vxs_status vxs_group(vxs_volume *labels, vxs_volume *image, const vxs_group_desc *desc,
-                             vxs_groups **out);
+VXS_API vxs_status vxs_label_groups_create(vxs_volume *labels, vxs_volume *image,
+                                           const vxs_label_groups_desc *desc,
+                                           vxs_label_groups **out);
 
 /** Accepts NULL. */
-VXS_API void vxs_groups_destroy(vxs_groups *groups);
+VXS_API void vxs_label_groups_destroy(vxs_label_groups *groups);
 
 #ifdef __cplusplus
 } // extern "C"

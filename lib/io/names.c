@@ -16,7 +16,7 @@ typedef struct entry {
     const char *name;
 } entry;
 
-struct vxs_names {
+struct vxs_label_names {
     vxs_arena strings;
     vxs_text entries; // An array, sorted by label.
 };
@@ -192,7 +192,7 @@ static field name_in(const scanner *s, columns *c)
 
 // The table ---------------------------------------------------------------------------------------
 
-static vxs_status add_entry(vxs_names *names, entry e, field name)
+static vxs_status add_entry(vxs_label_names *names, entry e, field name)
 {
     char *copy = vxs_arena_take(&names->strings, (size_t)(name.end - name.start) + 1, 1);
     if (!(e.name = copy))
@@ -204,7 +204,7 @@ static vxs_status add_entry(vxs_names *names, entry e, field name)
 }
 
 // Without `names`, it only checks the rows, and counts the numbers that end them.
-static vxs_status read_rows(scanner *s, columns *c, vxs_names *names)
+static vxs_status read_rows(scanner *s, columns *c, vxs_label_names *names)
 {
     *c = (columns){.name = NO_COLUMN, .numbers_after = names ? c->numbers_after : MOST_FIELDS};
     while (*s->at) {
@@ -230,7 +230,7 @@ static vxs_status read_rows(scanner *s, columns *c, vxs_names *names)
 
 // The separator is the first that finds a header, or under which every row is sound. If there is
 // none, the one that gets furthest says why.
-static vxs_status read_table(const char *path, const char *text, vxs_names *names)
+static vxs_status read_table(const char *path, const char *text, vxs_label_names *names)
 {
     scanner best = {path, text, ' ', .next_line = 1};
     columns c;
@@ -265,7 +265,7 @@ static int compare_labels(const void *a, const void *b)
     return (one->label > other->label) - (one->label < other->label);
 }
 
-static vxs_status sort_entries(const char *path, vxs_names *names)
+static vxs_status sort_entries(const char *path, vxs_label_names *names)
 {
     entry *entries = (entry *)names->entries.data;
     const size_t count = names->entries.length / sizeof *entries;
@@ -281,7 +281,7 @@ static vxs_status sort_entries(const char *path, vxs_names *names)
     return VXS_OK;
 }
 
-static vxs_status load(const char *path, vxs_text *content, vxs_names *names)
+static vxs_status load(const char *path, vxs_text *content, vxs_label_names *names)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     VXS_TRY(vxs_file_read(path, MOST_BYTES, content));
@@ -292,24 +292,24 @@ static vxs_status load(const char *path, vxs_text *content, vxs_names *names)
     return sort_entries(path, names);
 }
 
-vxs_status vxs_names_load(const char *path, vxs_names **out)
+vxs_status vxs_label_names_load(const char *path, vxs_label_names **out)
 {
     if (out)
         *out = NULL;
     if (!path || !out)
         return vxs_fail(VXS_ERR_INVALID, "loading names needs path and out");
-    vxs_names *names = calloc(1, sizeof *names);
+    vxs_label_names *names = calloc(1, sizeof *names);
     vxs_text content = {0};
     const vxs_status status = names ? load(path, &content, names) : vxs_fail_memory();
     vxs_text_free(&content);
     if (status == VXS_OK)
         *out = names;
     else
-        vxs_names_destroy(names);
+        vxs_label_names_destroy(names);
     return status;
 }
 
-const char *vxs_names_find(const vxs_names *names, uint32_t label)
+const char *vxs_label_names_find(const vxs_label_names *names, uint32_t label)
 {
     if (!names || !names->entries.length)
         return NULL;
@@ -319,7 +319,7 @@ const char *vxs_names_find(const vxs_names *names, uint32_t label)
     return found ? found->name : NULL;
 }
 
-void vxs_names_destroy(vxs_names *names)
+void vxs_label_names_destroy(vxs_label_names *names)
 {
     if (!names)
         return;

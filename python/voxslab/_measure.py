@@ -143,14 +143,14 @@ def read_table(
         )
         regions = voxels_to_read(call, context, labels)
         values = None if image is None else voxels_to_read(call, context, image, labels.ndim)
-        handle = call.create("measure", regions, values, desc, kind="table")
-        length = call.value("table_length", handle)
+        handle = call.create("measure", regions, values, desc, kind="label_table")
+        length = call.value("label_table_length", handle)
         table = {name: np.empty(length, row_type()[name]) for name in names}
         rows = np.empty(min(length, ROWS_AT_ONCE), row_type())
         memory = ctypes.cast(call.address(rows), ctypes.POINTER(struct("label_row")))
         for first in range(0, length, ROWS_AT_ONCE):
             count = min(length - first, ROWS_AT_ONCE)
-            call("table_read", handle, first, count, memory, rows.itemsize)
+            call("label_table_read", handle, first, count, memory, rows.itemsize)
             for name, column in table.items():
                 column[first : first + count] = rows[name][:count]
     return table
@@ -181,7 +181,7 @@ def extremes_of(table: Table, dtype: np.dtype[Any]) -> list[NDArray[Any]]:
 
 
 class Groups(NamedTuple):
-    """A vxs_groups. The arrays lie in its memory, and keep it."""
+    """A vxs_label_groups. The arrays lie in its memory, and keep it."""
 
     labels: NDArray[Any]
     starts: NDArray[np.int64]
@@ -190,7 +190,7 @@ class Groups(NamedTuple):
 
 
 def read_groups(labels: Array, image: Array | None = None, ignored: Any = None) -> Groups:
-    """vxs_group(), whose members are the image's values, or without one flat indices."""
+    """vxs_label_groups_create(), whose members are the image's values, or without one flat indices."""
     label_type = stored_dtype(labels.dtype)
     member_type = np.dtype(np.int64) if image is None else stored_dtype(image.dtype)
     if not labels.size:
@@ -199,14 +199,15 @@ def read_groups(labels: Array, image: Array | None = None, ignored: Any = None) 
     context = context_of([labels, image])
     with context._call() as call:
         desc = call.describe(
-            "group_desc",
+            "label_groups_desc",
             ignored=None if ignored is None else np.array(ignored, label_type),
             progress=call.progress("group"),
         )
         volumes = [v if v is None else voxels_to_read(call, context, v) for v in (labels, image)]
-        pointer = ctypes.cast(call.handle("group", *volumes, desc), ctypes.POINTER(struct("groups")))
+        handle = call.handle("label_groups_create", *volumes, desc)
+        pointer = ctypes.cast(handle, ctypes.POINTER(struct("label_groups")))
         groups: Any = pointer.contents
-        weakref.finalize(groups, function("groups_destroy"), pointer).atexit = False
+        weakref.finalize(groups, function("label_groups_destroy"), pointer).atexit = False
 
     def view(address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
         layout = {"data": (address, False), "shape": (count,), "typestr": np.dtype(dtype).str}

@@ -40,9 +40,9 @@ def tinier():
 
 def make_table(function, *arguments, **options):
     with Call() as call:
-        table = call.create(function, *arguments, describe("measure_desc", **options), kind="table")
-        rows = (struct("label_row") * call.value("table_length", table))()
-        call("table_read", table, 0, len(rows), rows, ctypes.sizeof(struct("label_row")))
+        table = call.create(function, *arguments, describe("measure_desc", **options), kind="label_table")
+        rows = (struct("label_row") * call.value("label_table_length", table))()
+        call("label_table_read", table, 0, len(rows), rows, ctypes.sizeof(struct("label_row")))
     return np.frombuffer(rows, np.dtype(struct("label_row")))
 
 

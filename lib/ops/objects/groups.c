@@ -62,7 +62,7 @@ static void decode(coding c, uint64_t *keys, size_t count)
 // Sorting -----------------------------------------------------------------------------------------
 
 typedef struct grouping {
-    vxs_group_desc desc;
+    vxs_label_groups_desc desc;
     size_t voxels, count;
     uint64_t *labels, *starts, *members; // The first and the last hold keys until the end.
     uint32_t *numbers;
@@ -229,9 +229,9 @@ static vxs_status check(const grouping *g, const vxs_volume *labels, const vxs_v
 }
 
 static vxs_status group(grouping *g, vxs_volume *labels, vxs_volume *image,
-                        const vxs_group_desc *desc)
+                        const vxs_label_groups_desc *desc)
 {
-    VXS_TRY(vxs_desc_copy(desc, "vxs_group_desc", &g->desc, sizeof g->desc));
+    VXS_TRY(vxs_desc_copy(desc, "vxs_label_groups_desc", &g->desc, sizeof g->desc));
     VXS_TRY(check(g, labels, image));
     const uint64_t voxels = vxs_product(vxs_volume_size(labels));
     g->voxels = (size_t)voxels;
@@ -254,29 +254,29 @@ static vxs_status group(grouping *g, vxs_volume *labels, vxs_volume *image,
     return VXS_OK;
 }
 
-vxs_status vxs_group(vxs_volume *labels, vxs_volume *image, const vxs_group_desc *desc,
-                     vxs_groups **out)
+vxs_status vxs_label_groups_create(vxs_volume *labels, vxs_volume *image,
+                                   const vxs_label_groups_desc *desc, vxs_label_groups **out)
 {
     if (out)
         *out = NULL;
     if (!labels || !out)
         return vxs_fail(VXS_ERR_INVALID, "grouping needs labels and out");
-    vxs_groups *groups = calloc(1, sizeof *groups);
+    vxs_label_groups *groups = calloc(1, sizeof *groups);
     if (!groups)
         return vxs_fail_memory();
     grouping g = {0};
     const vxs_status status = group(&g, labels, image, desc);
-    *groups = (vxs_groups){g.count, g.labels, g.starts, g.members, g.numbers};
+    *groups = (vxs_label_groups){g.count, g.labels, g.starts, g.members, g.numbers};
     vxs_pages_free(g.spare);
     vxs_pages_free(g.copy);
     if (status == VXS_OK)
         *out = groups;
     else
-        vxs_groups_destroy(groups);
+        vxs_label_groups_destroy(groups);
     return vxs_op_prefix_error("group", status);
 }
 
-void vxs_groups_destroy(vxs_groups *groups)
+void vxs_label_groups_destroy(vxs_label_groups *groups)
 {
     if (!groups)
         return;

@@ -11,7 +11,7 @@ enum { SLAB_VOXELS = 1 << 22 };
 typedef struct measuring {
     vxs_context *ctx;
     vxs_measure_desc desc;
-    vxs_table *table;
+    vxs_label_table *table;
 } measuring;
 
 static vxs_status run(vxs_op *op)
@@ -95,15 +95,15 @@ static vxs_status begin(measuring *m, const vxs_operand *labels, const vxs_opera
         return vxs_fail(VXS_ERR_INVALID, "centres of mass need an image");
     vxs_measure_desc known = m->desc;
     known.geometry = &geometry;
-    return vxs_table_create(labels->size, image ? &image->type : NULL, &known, &m->table);
+    return vxs_label_table_create(labels->size, image ? &image->type : NULL, &known, &m->table);
 }
 
-static vxs_status end(const measuring *m, vxs_status status, vxs_table **out)
+static vxs_status end(const measuring *m, vxs_status status, vxs_label_table **out)
 {
-    if (status == VXS_OK && (status = vxs_table_sort(m->table)) == VXS_OK)
+    if (status == VXS_OK && (status = vxs_label_table_sort(m->table)) == VXS_OK)
         *out = m->table;
     else
-        vxs_table_destroy(m->table);
+        vxs_label_table_destroy(m->table);
     return vxs_op_prefix_error("measure", status);
 }
 
@@ -121,7 +121,7 @@ static vxs_status measure_volumes(measuring *m, vxs_volume *labels, vxs_volume *
 }
 
 vxs_status vxs_measure(vxs_volume *labels, vxs_volume *image, const vxs_measure_desc *desc,
-                       vxs_table **out)
+                       vxs_label_table **out)
 {
     if (out)
         *out = NULL;
@@ -175,7 +175,7 @@ static vxs_status measure_slabs(measuring *m, const vxs_slices_desc *const given
 
 vxs_status vxs_measure_slices(vxs_context *ctx, const vxs_slices_desc *labels,
                               const vxs_slices_desc *image, const vxs_measure_desc *desc,
-                              vxs_table **out)
+                              vxs_label_table **out)
 {
     if (out)
         *out = NULL;

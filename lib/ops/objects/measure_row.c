@@ -71,7 +71,7 @@ static inline double shifted(double value, int power)
 
 // The tallies of one label.
 typedef struct bands {
-    const vxs_table *table;
+    const vxs_label_table *table;
     const vxs_tally *first;
     bool is_real;
     uint64_t zero; // The level of the value 0.
@@ -185,10 +185,10 @@ static void add_up(const bands *b, vxs_label_row *row)
         row->centre_of_mass[axis] = moments[axis] / scaled_sum;
 }
 
-static void measure_values(const vxs_table *table, size_t index, vxs_label_row *row)
+static void measure_values(const vxs_label_table *table, size_t index, vxs_label_row *row)
 {
     const char kind = vxs_type_find(table->image_type)->kind;
-    const bands b = {table, vxs_table_row(table, index), kind == 'f',
+    const bands b = {table, vxs_label_table_row(table, index), kind == 'f',
                      (uint64_t)(kind == 'f' || kind == 'i') << 63};
     find_extremes(&b, row);
     add_up(&b, row);
@@ -205,13 +205,13 @@ static void measure_values(const vxs_table *table, size_t index, vxs_label_row *
 
 // Rows --------------------------------------------------------------------------------------------
 
-static vxs_label_row row_at(const vxs_table *table, size_t index)
+static vxs_label_row row_at(const vxs_label_table *table, size_t index)
 {
     vxs_label_row row = {.first = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
                          .centre_of_mass = {NAN, NAN, NAN}};
     row.sum = row.mean = row.variance = row.deviation = row.minimum = row.maximum = NAN;
     uint64_t places[3] = {0};
-    for (const vxs_tally *tally = vxs_table_row(table, index); tally;
+    for (const vxs_tally *tally = vxs_label_table_row(table, index); tally;
          tally = vxs_tally_next(table, tally)) {
         row.label = tally->label;
         row.count += vxs_join_words(tally->count);
@@ -224,13 +224,13 @@ static vxs_label_row row_at(const vxs_table *table, size_t index)
     row.volume = (double)row.count * table->voxel_volume;
     for (int axis = 0; axis < 3; axis++)
         row.centroid[axis] = (double)places[axis] / (double)row.count;
-    if (vxs_table_has_image(table))
+    if (vxs_label_table_has_image(table))
         measure_values(table, index, &row);
     return row;
 }
 
-vxs_status vxs_table_read(const vxs_table *table, uint64_t first, size_t count, vxs_label_row *rows,
-                          size_t row_size)
+vxs_status vxs_label_table_read(const vxs_label_table *table, uint64_t first, size_t count,
+                                vxs_label_row *rows, size_t row_size)
 {
     if (!table || (count && !rows))
         return vxs_fail(VXS_ERR_INVALID, "reading a table needs table and rows");

@@ -61,7 +61,7 @@ vxs_status vxs_sweep_plan(vxs_sweep *s)
     const uint32_t *size = labels->size;
     const uint64_t own = vxs_block_row_bytes(size[0], 1, labels->type);
     const uint64_t second = !other ? 0
-                            : vxs_table_has_image(s->table)
+                            : vxs_label_table_has_image(s->table)
                                 ? vxs_block_row_bytes(size[0], other->channels, other->type)
                                 : own;
     const vxs_op_need need = {
@@ -92,7 +92,7 @@ vxs_status vxs_sweep_open(vxs_sweep *s)
     s->second = s->labels;
     if (s->other)
         VXS_TRY(vxs_block_open(op, s->other, s->most,
-                               vxs_table_has_image(s->table) ? s->other->type : op->from.type,
+                               vxs_label_table_has_image(s->table) ? s->other->type : op->from.type,
                                &s->second));
     VXS_TRY(vxs_op_buffer(op, table_bytes(s), &s->tallies));
     VXS_TRY(vxs_op_buffer(op, s->table->tally_bytes * s->slots, &s->list));
@@ -209,7 +209,7 @@ static vxs_status fetch_tallies(vxs_sweep *s, uint32_t count)
     for (uint32_t done = 0, part; done < count; done += part) {
         part = (uint32_t)vxs_min(count - done, FETCHED_TALLIES);
         VXS_TRY(vxs_buffer_read(s->op, s->list, done * each, part * each, s->listed));
-        VXS_TRY(vxs_table_add(s->table, s->listed, part));
+        VXS_TRY(vxs_label_table_add(s->table, s->listed, part));
     }
     return VXS_OK;
 }
@@ -245,7 +245,7 @@ static vxs_status gather_region(vxs_sweep *s)
 {
     const uint32_t *size = s->region.size;
     VXS_TRY(vxs_block_load(s->op, &s->labels, &s->region));
-    if (vxs_table_has_image(s->table))
+    if (vxs_label_table_has_image(s->table))
         VXS_TRY(vxs_block_load(s->op, &s->second, &s->region));
     VXS_TRY(gather_box(s, &(vxs_region){.size = {size[0], size[1], size[2]}}));
     return vxs_sweep_report(s);

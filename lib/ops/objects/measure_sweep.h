@@ -7,7 +7,7 @@
 typedef struct vxs_sweep {
     vxs_op *op;               // The labels are its `from`.
     const vxs_operand *other; // An image, a result, or NULL.
-    vxs_table *table;
+    vxs_label_table *table;
     uint32_t channel;        // Of an image.
     uint32_t first_slice;    // Of the operands, in the volume that the table is of.
     uint64_t done, total;    // Slices, for reports of progress.

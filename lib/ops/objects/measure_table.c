@@ -11,26 +11,26 @@
 enum { LEAST_BITS = 10, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, SMALL_BYTES = 1 << 22 };
 #define MOST_TALLIES ((uint64_t)1 << 31)
 
-vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
-                            const vxs_measure_desc *desc, vxs_table **out)
+vxs_status vxs_label_table_create(const uint32_t size[3], const uint32_t *image_type,
+                                  const vxs_measure_desc *desc, vxs_label_table **out)
 {
     // The sums of places must fit their words.
     if (vxs_mul(vxs_product(size), vxs_max(size[0], vxs_max(size[1], size[2]))) > INT64_MAX)
         return vxs_fail(VXS_ERR_TOO_LARGE,
                         "%s is too large: its voxels times its longest side must be below 2^63",
                         vxs_size_name(size).text);
-    vxs_table *table = *out = calloc(1, sizeof *table);
+    vxs_label_table *table = *out = calloc(1, sizeof *table);
     if (!table)
         return vxs_fail_memory();
-    *table =
-        (vxs_table){{size[0], size[1], size[2]},
-                    image_type ? *image_type : 0,
-                    .voxel_volume = 1,
-                    .includes_zero = desc->includes_zero,
-                    .wants_last_maxima = desc->wants_last_maxima,
-                    .tally_bytes = !image_type                   ? offsetof(vxs_tally, least)
-                                   : desc->wants_centres_of_mass ? sizeof(vxs_tally)
-                                                                 : offsetof(vxs_tally, moments)};
+    *table = (vxs_label_table){{size[0], size[1], size[2]},
+                               image_type ? *image_type : 0,
+                               .voxel_volume = 1,
+                               .includes_zero = desc->includes_zero,
+                               .wants_last_maxima = desc->wants_last_maxima,
+                               .tally_bytes = !image_type ? offsetof(vxs_tally, least)
+                                              : desc->wants_centres_of_mass
+                                                  ? sizeof(vxs_tally)
+                                                  : offsetof(vxs_tally, moments)};
     table->stride = table->tally_bytes + (image_type ? sizeof(uint64_t) : 0);
     for (int axis = 0; desc->geometry && axis < 3; axis++)
         if (desc->geometry->spacing[axis] > 0)
@@ -53,7 +53,7 @@ static void free_rows(uint32_t *rows, uint32_t bits)
     ((uint64_t)sizeof *rows << bits < SMALL_BYTES ? free : vxs_pages_free)(rows);
 }
 
-void vxs_table_destroy(vxs_table *table)
+void vxs_label_table_destroy(vxs_label_table *table)
 {
     if (!table)
         return;
@@ -64,19 +64,19 @@ void vxs_table_destroy(vxs_table *table)
     free(table);
 }
 
-static uint64_t slot_count(const vxs_table *table)
+static uint64_t slot_count(const vxs_label_table *table)
 {
     return table->rows ? (uint64_t)1 << table->bits : 0;
 }
 
 // While there are more slots than the greatest label, each label has the slot of its own number.
-static bool is_in_order(const vxs_table *table)
+static bool is_in_order(const vxs_label_table *table)
 {
     return table->greatest < slot_count(table);
 }
 
 // The slot of that label, or an empty one.
-static uint32_t *find_slot(const vxs_table *table, uint32_t label)
+static uint32_t *find_slot(const vxs_label_table *table, uint32_t label)
 {
     const uint64_t step = label * UINT64_C(0x9e3779b97f4a7c15) >> (64 - table->bits) | 1;
     for (uint64_t at = label;; at += step) {
@@ -86,15 +86,15 @@ static uint32_t *find_slot(const vxs_table *table, uint32_t label)
     }
 }
 
-static vxs_status fail_memory(const vxs_table *table)
+static vxs_status fail_memory(const vxs_label_table *table)
 {
     return vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory for a table of more than %zu labels",
                     table->length);
 }
 
-static vxs_status grow(vxs_table *table, uint64_t labels)
+static vxs_status grow(vxs_label_table *table, uint64_t labels)
 {
-    const vxs_table old = *table;
+    const vxs_label_table old = *table;
     uint32_t bits = LEAST_BITS;
     while ((uint64_t)1 << bits < 2 * labels)
         bits++;
@@ -112,7 +112,7 @@ static vxs_status grow(vxs_table *table, uint64_t labels)
     return VXS_OK;
 }
 
-static vxs_status add_chunk(vxs_table *table)
+static vxs_status add_chunk(vxs_label_table *table)
 {
     const size_t i = table->chunk_count;
     char **chunks = realloc((void *)table->chunks, (i + 1) * sizeof *chunks);
@@ -125,13 +125,13 @@ static vxs_status add_chunk(vxs_table *table)
 }
 
 // Puts a copy before the tally that `link` leads to.
-static vxs_status insert(vxs_table *table, const vxs_tally *tally, uint32_t *link)
+static vxs_status insert(vxs_label_table *table, const vxs_tally *tally, uint32_t *link)
 {
     if (!table->chunk_count || table->tally_count % VXS_CHUNK_TALLIES == VXS_FIRST_TALLIES)
         VXS_TRY(add_chunk(table));
     vxs_tally *copy = vxs_tally_at(table, (uint32_t)++table->tally_count);
     memcpy(copy, tally, table->tally_bytes);
-    if (vxs_table_has_image(table))
+    if (vxs_label_table_has_image(table))
         *vxs_tally_link(table, copy) = *link;
     *link = (uint32_t)table->tally_count;
     return VXS_OK;
@@ -149,14 +149,14 @@ static void add_fields(vxs_tally *to, const vxs_tally *from, size_t start, size_
 }
 
 // Pieces come in the order of their voxels, so `to` has the earlier of two equal extremes.
-static void merge(const vxs_table *table, vxs_tally *to, const vxs_tally *from)
+static void merge(const vxs_label_table *table, vxs_tally *to, const vxs_tally *from)
 {
     for (int axis = 0; axis < 3; axis++) {
         to->first[axis] = (uint32_t)vxs_min(to->first[axis], from->first[axis]);
         to->last[axis] = (uint32_t)vxs_max(to->last[axis], from->last[axis]);
     }
     add_fields(to, from, offsetof(vxs_tally, count), offsetof(vxs_tally, least));
-    if (!vxs_table_has_image(table))
+    if (!vxs_label_table_has_image(table))
         return;
     add_fields(to, from, offsetof(vxs_tally, sum), table->tally_bytes);
     if (from->least.level < to->least.level)
@@ -166,7 +166,7 @@ static void merge(const vxs_table *table, vxs_tally *to, const vxs_tally *from)
         to->greatest = from->greatest;
 }
 
-vxs_status vxs_table_add(vxs_table *table, const void *tallies, size_t count)
+vxs_status vxs_label_table_add(vxs_label_table *table, const void *tallies, size_t count)
 {
     if (table->tally_count + count > MOST_TALLIES)
         return vxs_fail(VXS_ERR_TOO_LARGE, "a table holds at most %" PRIu64 " labels",
@@ -208,7 +208,7 @@ static uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
     return keys;
 }
 
-vxs_status vxs_table_sort(vxs_table *table)
+vxs_status vxs_label_table_sort(vxs_label_table *table)
 {
     const size_t count = table->length;
     for (size_t slot = 0, row = 0; row < count; slot++) {
@@ -221,7 +221,7 @@ vxs_status vxs_table_sort(vxs_table *table)
     if (!keys)
         return fail_memory(table);
     for (size_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)vxs_table_row(table, i)->label << 32 | table->rows[i];
+        keys[i] = (uint64_t)vxs_label_table_row(table, i)->label << 32 | table->rows[i];
     const uint64_t *sorted = sort_keys(keys, keys + count, count);
     for (size_t i = 0; i < count; i++)
         table->rows[i] = (uint32_t)sorted[i];
@@ -229,7 +229,7 @@ vxs_status vxs_table_sort(vxs_table *table)
     return VXS_OK;
 }
 
-uint64_t vxs_table_length(const vxs_table *table)
+uint64_t vxs_label_table_length(const vxs_label_table *table)
 {
     return table ? table->length : 0;
 }

@@ -32,7 +32,7 @@ typedef struct vxs_tally {
 // The first chunk is small, and the others suit huge pages.
 enum { VXS_FIRST_TALLIES = 1 << 16, VXS_CHUNK_TALLIES = 1 << 20 };
 
-struct vxs_table {
+struct vxs_label_table {
     uint32_t size[3], image_type;
     double voxel_volume;
     bool includes_zero, wants_last_maxima;
@@ -47,19 +47,19 @@ struct vxs_table {
 };
 
 // `image_type` is NULL without an image.
-vxs_status vxs_table_create(const uint32_t size[3], const uint32_t *image_type,
-                            const vxs_measure_desc *desc, vxs_table **out);
+vxs_status vxs_label_table_create(const uint32_t size[3], const uint32_t *image_type,
+                                  const vxs_measure_desc *desc, vxs_label_table **out);
 
-vxs_status vxs_table_add(vxs_table *table, const void *tallies, size_t count);
-vxs_status vxs_table_sort(vxs_table *table);
+vxs_status vxs_label_table_add(vxs_label_table *table, const void *tallies, size_t count);
+vxs_status vxs_label_table_sort(vxs_label_table *table);
 
-static inline bool vxs_table_has_image(const vxs_table *table)
+static inline bool vxs_label_table_has_image(const vxs_label_table *table)
 {
     return table->tally_bytes > offsetof(vxs_tally, least);
 }
 
 // A link is the number of a tally, from 1, or 0 for none.
-static inline vxs_tally *vxs_tally_at(const vxs_table *table, uint32_t link)
+static inline vxs_tally *vxs_tally_at(const vxs_label_table *table, uint32_t link)
 {
     const uint32_t place = link - 1 + VXS_CHUNK_TALLIES - VXS_FIRST_TALLIES;
     const uint32_t chunk = place / VXS_CHUNK_TALLIES;
@@ -68,20 +68,20 @@ static inline vxs_tally *vxs_tally_at(const vxs_table *table, uint32_t link)
 }
 
 // To the label's next higher band.
-static inline uint32_t *vxs_tally_link(const vxs_table *table, const vxs_tally *tally)
+static inline uint32_t *vxs_tally_link(const vxs_label_table *table, const vxs_tally *tally)
 {
     return (uint32_t *)((char *)tally + table->tally_bytes);
 }
 
-static inline const vxs_tally *vxs_table_row(const vxs_table *table, size_t row)
+static inline const vxs_tally *vxs_label_table_row(const vxs_label_table *table, size_t row)
 {
     return vxs_tally_at(table, table->rows[row]);
 }
 
 // NULL after the label's last.
-static inline const vxs_tally *vxs_tally_next(const vxs_table *table, const vxs_tally *tally)
+static inline const vxs_tally *vxs_tally_next(const vxs_label_table *table, const vxs_tally *tally)
 {
-    const uint32_t link = vxs_table_has_image(table) ? *vxs_tally_link(table, tally) : 0;
+    const uint32_t link = vxs_label_table_has_image(table) ? *vxs_tally_link(table, tally) : 0;
     return link ? vxs_tally_at(table, link) : NULL;
 }
 

@@ -81,7 +81,8 @@ static vxs_status count_sizes(const selection *c, uint64_t first, uint64_t end, 
     *found = 0;
     if (!c->is_on_device) {
         for (size_t row = first; row < end; row++)
-            *found += vxs_join_words(vxs_table_row(s->table, row)->count) - least <= most - least;
+            *found +=
+                vxs_join_words(vxs_label_table_row(s->table, row)->count) - least <= most - least;
         return VXS_OK;
     }
     const bool is_alone = vxs_sweep_is_alone(s);
@@ -130,8 +131,8 @@ static vxs_status choose_largest(selection *c, uint64_t wanted)
 
 static bool keeps(const selection *c, size_t row)
 {
-    const vxs_table *table = c->sweep.table;
-    const vxs_tally *tally = vxs_table_row(table, row);
+    const vxs_label_table *table = c->sweep.table;
+    const vxs_tally *tally = vxs_label_table_row(table, row);
     for (uint32_t axis = 0; axis < 3; axis++)
         if (c->axes >> axis & 1 &&
             (tally->first[axis] == 0 || tally->last[axis] == table->size[axis] - 1))
@@ -146,7 +147,7 @@ static vxs_status list_ranges(selection *c)
         return vxs_fail_memory();
     bool is_open = false;
     for (size_t row = 0; row < c->end; row++) {
-        const uint32_t label = vxs_table_row(c->sweep.table, row)->label;
+        const uint32_t label = vxs_label_table_row(c->sweep.table, row)->label;
         const bool drops = !keeps(c, row);
         if (drops && !is_open)
             c->ranges[c->range_count++][0] = label;
@@ -200,7 +201,7 @@ static vxs_status select_labels(selection *c, uint64_t largest)
         VXS_TRY(count_on_device(c));
     if (!c->is_on_device) {
         VXS_TRY(vxs_sweep_gather(s));
-        VXS_TRY(vxs_table_sort(s->table));
+        VXS_TRY(vxs_label_table_sort(s->table));
         c->end = s->table->length;
     }
     if (largest)
@@ -228,9 +229,9 @@ static vxs_status run(vxs_op *op, selection c, uint64_t largest)
     const uint64_t voxels = vxs_product(op->from.size);
     const uint64_t labels = vxs_type_bytes(op->from.type) > 2 ? voxels / 2 : 0;
     c.sweep.counts = voxels > INT32_MAX ? 0 : (uint32_t)labels + UINT16_MAX + 2;
-    VXS_TRY(vxs_table_create(op->from.size, NULL, VXS_MEASURE_DESC(), &c.sweep.table));
+    VXS_TRY(vxs_label_table_create(op->from.size, NULL, VXS_MEASURE_DESC(), &c.sweep.table));
     const vxs_status status = select_labels(&c, largest);
-    vxs_table_destroy(c.sweep.table);
+    vxs_label_table_destroy(c.sweep.table);
     free(c.ranges);
     return status;
 }

@@ -20,9 +20,9 @@ typedef struct measure_printer {
     bool is_json, has_image, has_frames, is_one_slice;
     const vxs_geometry *geometry;
     const char *volume_unit;
-    const vxs_names *names;
+    const vxs_label_names *names;
     bool has_begun, is_header, is_first_cell;
     json_writer json;
 } measure_printer;
 
-vxs_status measure_print(measure_printer *printer, const vxs_table *table, uint32_t frame);
+vxs_status measure_print(measure_printer *printer, const vxs_label_table *table, uint32_t frame);

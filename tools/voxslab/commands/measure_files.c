@@ -10,7 +10,7 @@ typedef struct measuring {
     const measure_options *options;
     input_file labels, image; // Without an image, the second has no reader.
     uint32_t frames, done;
-    vxs_names *names;
+    vxs_label_names *names;
     vxs_context *ctx;
     progress bar;
     measure_printer printer;
@@ -76,7 +76,7 @@ static int open_files(measuring *m)
                         "on the image's grid",
                         o->labels, o->image, vxs_last_error(), o->labels, o->image);
     }
-    if (o->names && vxs_names_load(o->names, &m->names) != VXS_OK)
+    if (o->names && vxs_label_names_load(o->names, &m->names) != VXS_OK)
         return fail_library();
     return choose_frames(m);
 }
@@ -89,7 +89,7 @@ static vxs_status rewind_file(const measuring *m, input_file *input, vxs_slices_
     return vxs_reader_seek(input->reader, file->frames > 1 ? input->frame + m->done : 0, 0);
 }
 
-static vxs_status measure_frame(measuring *m, vxs_table **table)
+static vxs_status measure_frame(measuring *m, vxs_label_table **table)
 {
     vxs_slices_desc labels, image;
     VXS_TRY(rewind_file(m, &m->labels, &labels));
@@ -131,9 +131,9 @@ static vxs_status measure_frames(measuring *m)
                                    .names = m->names};
     vxs_status status = VXS_OK;
     for (; status == VXS_OK && m->done < m->frames; m->done++) {
-        vxs_table *table = NULL;
+        vxs_label_table *table = NULL;
         status = measure_frame(m, &table);
-        vxs_table_destroy(table);
+        vxs_label_table_destroy(table);
     }
     progress_clear();
     if (m->printer.is_json && m->printer.has_begun) {
@@ -180,7 +180,7 @@ int measure_files(const measure_options *options)
     if (measured != VXS_OK)
         status = explain(&m, measured);
     vxs_context_destroy(m.ctx);
-    vxs_names_destroy(m.names);
+    vxs_label_names_destroy(m.names);
     vxs_reader_destroy(m.labels.reader);
     vxs_reader_destroy(m.image.reader);
     return status;

@@ -105,7 +105,7 @@ static void print_row(measure_printer *p, const vxs_label_row *row, uint32_t fra
         json_open_object(&p->json, NULL);
     print_integer(p, "label", 0, row->label);
     if (p->names)
-        print_name(p, vxs_names_find(p->names, row->label));
+        print_name(p, vxs_label_names_find(p->names, row->label));
     if (p->has_frames)
         print_integer(p, "frame", 0, frame);
     print_integer(p, "count", 0, row->count);
@@ -166,13 +166,13 @@ static void begin(measure_printer *p)
     p->is_header = false;
 }
 
-vxs_status measure_print(measure_printer *printer, const vxs_table *table, uint32_t frame)
+vxs_status measure_print(measure_printer *printer, const vxs_label_table *table, uint32_t frame)
 {
     if (!printer->has_begun)
         begin(printer);
-    for (uint64_t i = 0; i < vxs_table_length(table) && !ferror(stdout); i++) {
+    for (uint64_t i = 0; i < vxs_label_table_length(table) && !ferror(stdout); i++) {
         vxs_label_row row;
-        VXS_TRY(vxs_table_read(table, i, 1, &row, sizeof row));
+        VXS_TRY(vxs_label_table_read(table, i, 1, &row, sizeof row));
         print_row(printer, &row, frame);
     }
     return VXS_OK;
