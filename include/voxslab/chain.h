@@ -154,7 +154,7 @@ typedef struct vxs_chain_info {
 /** Lives as long as `chain`. */
 VXS_API const vxs_chain_info *vxs_chain_describe(const vxs_chain *chain);
 
-typedef struct vxs_step_info {
+typedef struct vxs_chain_op_info {
     const char *name, *text; /**< The text is the name if there was none. */
     uint32_t size[3];        /**< Of its result. */
     int32_t z_reach; /**< The slices that it reads on either side; -1 if that is not bounded. */
@@ -162,10 +162,10 @@ typedef struct vxs_step_info {
     const char *used_name;
     double used[4];
     uint32_t used_count;
-} vxs_step_info;
+} vxs_chain_op_info;
 
 /** The operations in order; NULL past the last. Valid until the next vxs_chain_add(). */
-VXS_API const vxs_step_info *vxs_chain_step(const vxs_chain *chain, size_t index);
+VXS_API const vxs_chain_op_info *vxs_chain_op(const vxs_chain *chain, size_t index);
 
 #define VXS_CHAIN_DESC_INIT VXS_DESC_INIT(vxs_chain_desc)
 #define VXS_INPUT_DESC_INIT VXS_DESC_INIT(vxs_input_desc)

@@ -108,7 +108,7 @@ VXS_API const vxs_file_info *vxs_reader_describe(const vxs_reader *reader);
 
 /** The assumptions that may surprise, with the flags that change them, as one line; or NULL. It
  *  belongs to the reader, and holds until the next such call. */
-VXS_API const char *vxs_reader_doubts(vxs_reader *reader);
+VXS_API const char *vxs_reader_warning(vxs_reader *reader);
 
 /** Reads the next `slices` slices. Reading the file's last slice also verifies its checksum.
  *  @retval VXS_ERR_IO  The file is damaged. `values` may then be partly written. */

@@ -55,7 +55,7 @@ VXS_API vxs_status vxs_context_agree(vxs_context *ctx, vxs_status status);
 
 /** Waits for all ranks, and gives each the least of their numbers. For decisions that depend on a
  *  clock, a signal or a file. Fails as vxs_context_agree() does. */
-VXS_API vxs_status vxs_context_least(vxs_context *ctx, uint32_t *number);
+VXS_API vxs_status vxs_context_reduce_min(vxs_context *ctx, uint32_t *number);
 
 #ifdef __cplusplus
 }

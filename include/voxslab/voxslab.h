@@ -220,14 +220,15 @@ typedef struct vxs_pragma_info {
  *  the next load. */
 VXS_API const vxs_pragma_info *vxs_context_pragma(vxs_context *ctx, const char *file, size_t index);
 
-typedef struct vxs_source_info {
+typedef struct vxs_source_file_info {
     const char *path; /**< As it was opened. */
     const char *text; /**< As it was read. */
-} vxs_source_info;
+} vxs_source_file_info;
 
 /** What the preprocessor read for a loaded file: the file, then those that it included, in order
  *  and each once; NULL past the last. `file` is its path or name. Valid until the next load. */
-VXS_API const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, size_t index);
+VXS_API const vxs_source_file_info *vxs_context_source_file(vxs_context *ctx, const char *file,
+                                                            size_t index);
 
 /** Waits for all work, and reports any failure of the device since the last such report.
  *  @retval VXS_ERR_DEVICE  The volumes that were being written are undefined until refilled. */

@@ -123,7 +123,7 @@ static bool is_worth_telling(const vxs_file_info *file, const vxs_assumption *as
                     (looks_like_colours && strstr(flag, "--channels")));
 }
 
-const char *vxs_reader_doubts(vxs_reader *reader)
+const char *vxs_reader_warning(vxs_reader *reader)
 {
     if (!reader)
         return NULL;

@@ -118,8 +118,8 @@ class File:
         call("reader_seek", reader, self.first_frame, 0)
         if channel is not None:
             call("reader_pick_channel", reader, whole("channel", channel, ctypes.c_uint32))
-        if doubts := call.value("reader_doubts", reader):
-            call.warnings.append(f"{os.fspath(path)}: {decode(doubts)}")
+        if warning := call.value("reader_warning", reader):
+            call.warnings.append(f"{os.fspath(path)}: {decode(warning)}")
         self.dtype = dtype_of(info.value_type)
         self.layout = Layout(
             (info.frames,) if info.frames > 1 and frame is None else (),

@@ -139,13 +139,13 @@ static void results_have_their_shape_and_type_before_any_device(void **state)
     assert_refused(vxs_chain_add(chain, VXS_OP_DESC(.text = "crop:0:7")), VXS_ERR_INVALID,
                    "crop:0:7: the range in x is outside 0:6");
     assert_refused(vxs_chain_add(chain, VXS_OP_DESC(.name = "otsu")), VXS_ERR_UNSUPPORTED, "otsu");
-    assert_null(vxs_chain_step(chain, 2));
+    assert_null(vxs_chain_op(chain, 2));
     assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.text = "sphere:1,1,1:2=300")));
     assert_int_equal(info->type, VXS_UINT16);
     assert_ok(vxs_chain_add(chain, VXS_OP_DESC(.name = "minimum", .size = {1, 1, 5},
                                                .boundary = XYZ(CONSTANT), .boundary_value = -1)));
     assert_int_equal(info->type, VXS_FLOAT32);
-    assert_int_equal(vxs_chain_step(chain, 3)->z_reach, 2);
+    assert_int_equal(vxs_chain_op(chain, 3)->z_reach, 2);
     assert_refused(vxs_chain_run(chain), VXS_ERR_INVALID, "prepared");
     vxs_chain_destroy(chain);
     assert_refused(vxs_chain_create(VXS_CHAIN_DESC(.nx = 2, .ny = 2, .dimensions = 1), &chain),
@@ -428,7 +428,7 @@ static void bad_names_and_inputs_are_refused(void **state)
                                          .input_names = (const char *[]){"b"}, .input_count = 1)),
         VXS_ERR_INVALID, "no volume is called 'b'");
     assert_refused(vxs_chain_add(chain, VXS_OP_DESC(.name = "as")), VXS_ERR_UNSUPPORTED, "as:NAME");
-    assert_null(vxs_chain_step(chain, 1));
+    assert_null(vxs_chain_op(chain, 1));
     vxs_chain_destroy(chain);
     vxs_volume *vol = make_buffer(open_context(NULL), 4, 3, 2);
     assert_refused(vxs_op_apply(vol, &vol, VXS_OP_DESC(.text = "as:a")), VXS_ERR_UNSUPPORTED,

@@ -70,14 +70,14 @@ static void the_files_that_were_read_are_listed(void **state)
                                           "#if 0\n#include \"a.cl\"\n#endif\n");
     write_file("b.h", "// Old.");
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = path));
-    assert_string_equal(vxs_context_source(ctx, "a", 0)->path, path);
-    assert_string_equal(vxs_context_source(ctx, path, 1)->text, "// Old.");
-    assert_null(vxs_context_source(ctx, "a.cl", 2));
-    assert_null(vxs_context_source(ctx, "b", 0));
+    assert_string_equal(vxs_context_source_file(ctx, "a", 0)->path, path);
+    assert_string_equal(vxs_context_source_file(ctx, path, 1)->text, "// Old.");
+    assert_null(vxs_context_source_file(ctx, "a.cl", 2));
+    assert_null(vxs_context_source_file(ctx, "b", 0));
 
     write_file("b.h", "// New.");
     assert_ok(vxs_context_reload(ctx, NULL));
-    assert_string_equal(vxs_context_source(ctx, "a", 1)->text, "// New.");
+    assert_string_equal(vxs_context_source_file(ctx, "a", 1)->text, "// New.");
 }
 
 typedef struct tally {

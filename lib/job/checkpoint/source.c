@@ -20,8 +20,8 @@ static uint32_t add_lines(uint32_t checksum, const char *text, size_t length, co
 static uint32_t sum_files(const vxs_job *job, const char *line_end)
 {
     uint32_t checksum = 0;
-    const vxs_source_info *file;
-    for (size_t i = 0; (file = vxs_context_source(job->ctx, job->desc.program, i)); i++)
+    const vxs_source_file_info *file;
+    for (size_t i = 0; (file = vxs_context_source_file(job->ctx, job->desc.program, i)); i++)
         // An empty file counts as its NUL, or else release 0.1.0's sum without it would match.
         checksum = add_lines(checksum, file->text, strlen(file->text) + !*file->text, line_end);
     return checksum;

@@ -281,7 +281,7 @@ vxs_status vxs_job_load_program(vxs_job *job)
     const char *path = job->desc.program, *source = job->desc.source;
     if (!source && vxs_path_kind_of(path) == VXS_PATH_FOLDER)
         return vxs_fail(VXS_ERR_IO, "%s is a folder; name one .cl file", path);
-    if (job->desc.is_loaded && !vxs_context_source(job->ctx, path, 0))
+    if (job->desc.is_loaded && !vxs_context_source_file(job->ctx, path, 0))
         return vxs_fail(VXS_ERR_INVALID, "`is_loaded`: the context does not hold %s", path);
     if (!job->desc.is_loaded)
         VXS_TRY(vxs_job_blame(source ? vxs_context_load_source(job->ctx, path, source)

@@ -125,7 +125,7 @@ vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase)
 vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number)
 {
     uint32_t complement = ~*number;
-    VXS_TRY(vxs_context_least(job->ctx, &complement));
+    VXS_TRY(vxs_context_reduce_min(job->ctx, &complement));
     *number = ~complement;
     return VXS_OK;
 }

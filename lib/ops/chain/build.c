@@ -227,7 +227,7 @@ static vxs_status try_compiling(vxs_chain *chain, vxs_context *ctx, vxs_step ste
 
 vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_stream_desc *desc)
 {
-    if (!chain || !ctx || chain->ctx || !chain->steps || !vxs_chain_step(chain, 0))
+    if (!chain || !ctx || chain->ctx || !chain->steps || !vxs_chain_op(chain, 0))
         return vxs_fail(
             VXS_ERR_INVALID,
             "preparing needs a context, and a chain with operations that is not prepared");
@@ -263,7 +263,7 @@ const vxs_chain_info *vxs_chain_describe(const vxs_chain *chain)
     return chain ? &chain->info : NULL;
 }
 
-const vxs_step_info *vxs_chain_step(const vxs_chain *chain, size_t index)
+const vxs_chain_op_info *vxs_chain_op(const vxs_chain *chain, size_t index)
 {
     for (size_t i = 0; chain && i <= chain->count; i++) {
         FOR_EACH_NAME (name, chain)

@@ -54,7 +54,7 @@ typedef struct vxs_named {
     void *user;
     vxs_volume *given;         // What `read` reads, or NULL.
     size_t position, last_use; // The steps that come first after it, and that use it last.
-    vxs_step_info info;
+    vxs_chain_op_info info;
     const vxs_file *file;
     vxs_file copy;      // Of a further input, for a global pass.
     vxs_volume *volume; // While a step uses it, or a copy is still needed.

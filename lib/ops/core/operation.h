@@ -49,19 +49,19 @@ typedef struct vxs_op {
     uint32_t element;      // Of its stencils; see cl/ops/element.cl. By default it holds that type.
     uint32_t changes;      // The VXS_CHANGED_* from the input to the result.
     uint32_t passes;
-    uint32_t scratch;   // Volumes between its passes. The last pass may overwrite the input.
-    bool keeps_input;   // Or it may not: its input and result are then volumes besides those.
-    bool is_in_place;   // In a chain, it draws into its input.
-    bool reads_result;  // So an image needs its second copy.
-    bool copies_faces;  // A constant boundary value is picked or averaged into the result.
-    double map[3][4];   // From a voxel of the result to its place in the input.
-    uint32_t reach;     // A slice of the result needs its own of the input, and this many on
-    bool is_unbounded;  // either side; or else the slices depend on `map`, or on a prescan.
-    bool needs_whole;   // No halo lets it run on chunks.
-    bool is_global;     // By default, whether the row has VXS_OP_IS_GLOBAL.
-    uint32_t prescans;  // How often it must see all of the input first. `prescan` may make it 3.
-    void *state;        // The row's own.
-    vxs_step_info info; // For reports.
+    uint32_t scratch;  // Volumes between its passes. The last pass may overwrite the input.
+    bool keeps_input;  // Or it may not: its input and result are then volumes besides those.
+    bool is_in_place;  // In a chain, it draws into its input.
+    bool reads_result; // So an image needs its second copy.
+    bool copies_faces; // A constant boundary value is picked or averaged into the result.
+    double map[3][4];  // From a voxel of the result to its place in the input.
+    uint32_t reach;    // A slice of the result needs its own of the input, and this many on
+    bool is_unbounded; // either side; or else the slices depend on `map`, or on a prescan.
+    bool needs_whole;  // No halo lets it run on chunks.
+    bool is_global;    // By default, whether the row has VXS_OP_IS_GLOBAL.
+    uint32_t prescans; // How often it must see all of the input first. `prescan` may make it 3.
+    void *state;       // The row's own.
+    vxs_chain_op_info info; // For reports.
 
     bool assumes_mm; // The text has a unit, and the geometry none.
     enum { VXS_OP_RUN, VXS_OP_COMPILE, VXS_OP_REHEARSE } mode; // The last only plans each pass.

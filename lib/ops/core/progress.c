@@ -29,7 +29,7 @@ vxs_status vxs_op_report_pass(vxs_op *op, vxs_context *ctx)
         vxs_max(vxs_product(op->in.size), vxs_product(op->out.size)) > BRIEF_VOXELS)
         VXS_TRY(vxs_context_finish(ctx));
     uint32_t goes_on = !cancels(op, op->passes_done, op->passes);
-    VXS_TRY(vxs_context_least(ctx, &goes_on));
+    VXS_TRY(vxs_context_reduce_min(ctx, &goes_on));
     if (!goes_on)
         return vxs_fail(VXS_ERR_CANCELLED, "it was cancelled after %u of %u passes",
                         op->passes_done, op->passes);

@@ -150,7 +150,7 @@ vxs_status vxs_context_agree(vxs_context *ctx, vxs_status status)
     return VXS_LOCKED(ctx, vxs_ranks_agree(&ctx->ranks, status));
 }
 
-vxs_status vxs_context_least(vxs_context *ctx, uint32_t *number)
+vxs_status vxs_context_reduce_min(vxs_context *ctx, uint32_t *number)
 {
     if (!ctx || !number)
         return vxs_fail(VXS_ERR_INVALID, "finding the least needs ctx and number");

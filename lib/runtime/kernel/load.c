@@ -240,7 +240,8 @@ vxs_status vxs_module_detach(vxs_context *ctx, const char *file, vxs_module **ou
     return VXS_OK;
 }
 
-const vxs_source_info *vxs_context_source(vxs_context *ctx, const char *file, size_t index)
+const vxs_source_file_info *vxs_context_source_file(vxs_context *ctx, const char *file,
+                                                    size_t index)
 {
     if (!ctx || !file)
         return NULL;

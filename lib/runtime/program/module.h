@@ -23,7 +23,7 @@ typedef struct vxs_compiled_kernel {
 // A file as the preprocessor read it.
 typedef struct vxs_source_file {
     struct vxs_source_file *next;
-    vxs_source_info info;
+    vxs_source_file_info info;
     char strings[];
 } vxs_source_file;
 

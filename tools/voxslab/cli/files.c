@@ -78,10 +78,10 @@ int input_file_open_like(input_file *input, const char *path, const input_file *
 
 void input_file_warn(const input_file *input)
 {
-    const char *doubts = vxs_reader_doubts(input->reader);
+    const char *warning = vxs_reader_warning(input->reader);
     const vxs_logger log = {options_context_desc(&(common_options){0}).log, NULL, input->path};
-    if (doubts)
-        vxs_log(&log, VXS_LOG_WARNING, "%s", doubts);
+    if (warning)
+        vxs_log(&log, VXS_LOG_WARNING, "%s", warning);
 }
 
 int input_file_check_channels(const input_file *input)
@@ -90,10 +90,10 @@ int input_file_check_channels(const input_file *input)
         input_file_warn(input);
         return EXIT_DONE;
     }
-    const char *doubts = vxs_reader_doubts(input->reader);
+    const char *warning = vxs_reader_warning(input->reader);
     vxs_error_format_in(
         NULL, "%s has %u channels, and a volume has at most 4; --channel picks one%s%s",
-        input->path, input->file->channels, doubts ? "; " : "", doubts ? doubts : "");
+        input->path, input->file->channels, warning ? "; " : "", warning ? warning : "");
     return fail_library();
 }
 

@@ -109,8 +109,8 @@ static int build_chain(filter *f)
 static uint32_t default_type(const vxs_chain *chain)
 {
     const vxs_chain_info *result = vxs_chain_describe(chain);
-    for (size_t i = 0; vxs_chain_step(chain, i); i++)
-        if (strcmp(vxs_chain_step(chain, i)->name, "type") == 0)
+    for (size_t i = 0; vxs_chain_op(chain, i); i++)
+        if (strcmp(vxs_chain_op(chain, i)->name, "type") == 0)
             return result->type;
     const uint32_t element = vxs_type_element(result->type);
     return result->holds_labels && vxs_type_find(element)->kind == 'f' ? VXS_UINT32 : element;

@@ -28,8 +28,8 @@ static void print_json(const filter_options *options, const vxs_file_info *in, u
     json_uint(&json, "downloaded_bytes", vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES));
     json_uint(&json, "bytes", info->peak_bytes);
     json_open_list(&json, "stages");
-    const vxs_step_info *step;
-    for (size_t i = 0; (step = vxs_chain_step(chain, i)); i++) {
+    const vxs_chain_op_info *step;
+    for (size_t i = 0; (step = vxs_chain_op(chain, i)); i++) {
         json_open_object(&json, NULL);
         json_string(&json, "name", step->name);
         json_size(&json, "size", step->size);
@@ -55,8 +55,8 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
     const vxs_chain_info *info = vxs_chain_describe(chain);
     vxs_context *ctx = vxs_volume_context(info->volume);
     summary_line("device", "%s", vxs_context_device(ctx)->name);
-    const vxs_step_info *step;
-    for (size_t i = 0; (step = vxs_chain_step(chain, i)); i++) {
+    const vxs_chain_op_info *step;
+    for (size_t i = 0; (step = vxs_chain_op(chain, i)); i++) {
         phrase numbers = {""};
         for (uint32_t k = 0; k < step->used_count; k++) {
             const double used = step->used[k];
