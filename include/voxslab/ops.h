@@ -37,21 +37,21 @@ enum { VXS_OVERFLOW_SATURATE = 0, VXS_OVERFLOW_WRAP = 1 };
 
 /** SciPy's correlate(), correlate1d() and uniform_filter1d(), each with its own order of sums. */
 enum { VXS_SUM_BOX = 0, VXS_SUM_LINE = 1, VXS_SUM_MEAN = 2 };
-/** "weigh" adds its terms, or takes the root of the sum of their squares. */
-enum { VXS_JOIN_TOTAL = 0, VXS_JOIN_LENGTH = 1 };
+/** "weighted-sum" adds its terms, or takes the root of the sum of their squares. */
+enum { VXS_TERMS_SUM = 0, VXS_TERMS_MAGNITUDE = 1 };
 
-/** A pass of "weigh", whose weighted sums have SciPy's bits: each is taken in double, and cast to
- *  the result's type as C casts. See docs/reference/operations/filters.md. This struct will not
- * grow. */
-typedef struct vxs_sum {
+/** A pass of "weighted-sum", whose weighted sums have SciPy's bits: each is taken in double, and
+ * cast to the result's type as C casts. See docs/reference/operations/filters.md. This struct will
+ * not grow. */
+typedef struct vxs_sum_pass {
     const double *weights; /**< A box of `size`, x fastest. A mean has none. */
     uint32_t kind;         /**< A VXS_SUM_*. A line or a mean is longer than 1 along one axis. */
     uint32_t size[3];
     int32_t origin[3];
-    uint32_t boundary;    /**< A VXS_BOUNDARY_* for all faces, with the `boundary_value`. */
-    uint32_t convolves;   /**< Nonzero mirrors the weights, as "convolve" does. */
-    uint32_t begins_term; /**< Nonzero reads the input, and not the result of the pass before. */
-} vxs_sum;
+    uint32_t boundary;   /**< A VXS_BOUNDARY_* for all faces, with the `boundary_value`. */
+    uint32_t convolve;   /**< Nonzero mirrors the weights, as "convolve" does. */
+    uint32_t begin_term; /**< Nonzero reads the input, and not the result of the pass before. */
+} vxs_sum_pass;
 
 /** An operation and its options. Each operation ignores the options that are not its own;
  *  docs/reference/operations/README.md lists which those are. Lengths and places are in voxels. */
@@ -115,7 +115,8 @@ typedef struct vxs_op_desc {
     /** "compute" applies NumPy's function `expression` in `type`. An operand that is not NULL here
      *  is one value of that type. The input and the further inputs fill the other places. */
     const void *scalars[3];
-    const vxs_sum *sums; /**< For "weigh": its `count` passes. `method` is a VXS_JOIN_*. */
+    const vxs_sum_pass
+        *sums; /**< For "weighted-sum": its `count` passes. `method` is a VXS_TERMS_*. */
 } vxs_op_desc;
 #define VXS_OP_DESC(...) (&(vxs_op_desc){.struct_size = sizeof(vxs_op_desc), __VA_ARGS__})
 #define VXS_OP_DESC_INIT VXS_DESC_INIT(vxs_op_desc)

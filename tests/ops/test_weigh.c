@@ -1,5 +1,5 @@
-// The order of the sums in "weigh", on devices of both kinds. tests/python/test_sums.py compares
-// its casts and terms with SciPy.
+// The order of the sums in "weighted-sum", on devices of both kinds. tests/python/test_sums.py
+// compares its casts and terms with SciPy.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,13 +49,14 @@ static void assert_line(vxs_volume *in, int axis, int32_t taps, int sign, int32_
     for (int32_t n = 0; n < taps; n++)
         weights[n] =
             sign && n > taps / 2 ? sign * weights[taps - 1 - n] : ref_uniform(&seed, -1, 1);
-    vxs_sum sum = {weights, VXS_SUM_LINE, {1, 1, 1}, .boundary = WRAP};
+    vxs_sum_pass sum = {weights, VXS_SUM_LINE, {1, 1, 1}, .boundary = WRAP};
     sum.size[axis] = (uint32_t)taps;
     sum.origin[axis] = origin;
     assert_ok(vxs_volume_write_array(
         in, NULL, VXS_ARRAY_DESC(.type = VXS_FLOAT64, .data = values, .bytes = bytes)));
     vxs_volume *out = NULL;
-    assert_ok(vxs_op_apply(in, &out, VXS_OP_DESC(.name = "weigh", .sums = &sum, .count = 1)));
+    assert_ok(
+        vxs_op_apply(in, &out, VXS_OP_DESC(.name = "weighted-sum", .sums = &sum, .count = 1)));
     assert_ok(vxs_volume_read_array(
         out, NULL, VXS_ARRAY_DESC(.type = VXS_FLOAT64, .data = got, .bytes = bytes)));
     vxs_volume_destroy(out);
@@ -119,8 +120,8 @@ static void without_fp64_inexact_integers_are_warned_of(void **state)
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.log = count_warnings, .log_user = &warnings));
     vxs_volume *in = make_volume(ctx, VXS_VOLUME_DESC(.nx = 3, .type = VXS_UINT8)), *out = NULL;
     assert_ok(vxs_volume_write(in, NULL, (const float[]){9, 200, 4}));
-    vxs_sum sum = {(const double[]){-1, 0, 1}, VXS_SUM_LINE, {3, 1, 1}, .boundary = NEAREST};
-    const vxs_op_desc *op = VXS_OP_DESC(.name = "weigh", .sums = &sum, .count = 1);
+    vxs_sum_pass sum = {(const double[]){-1, 0, 1}, VXS_SUM_LINE, {3, 1, 1}, .boundary = NEAREST};
+    const vxs_op_desc *op = VXS_OP_DESC(.name = "weighted-sum", .sums = &sum, .count = 1);
     assert_ok(vxs_op_apply(in, &out, op));
     assert_same(voxel(out, 1, 0, 0), 256 - 5);
     assert_int_equal(warnings, 0);
@@ -134,7 +135,7 @@ static void wrong_passes_are_refused(void **state)
 {
     (void)state;
     static const struct {
-        vxs_sum sum;
+        vxs_sum_pass sum;
         const char *message;
     } cases[] = {
         {{NULL, VXS_SUM_BOX, .size = {1, 1, 1}}, "weights is NULL"},
@@ -145,7 +146,7 @@ static void wrong_passes_are_refused(void **state)
         {{NULL, VXS_SUM_MEAN, .size = {3, 1, 1}, .boundary = 99}, "99"},
     };
     vxs_volume *vol = make_buffer(open_context(NULL), 4, 1, 1);
-    vxs_op_desc *op = VXS_OP_DESC(.name = "weigh", .count = 1);
+    vxs_op_desc *op = VXS_OP_DESC(.name = "weighted-sum", .count = 1);
     assert_refused(vxs_op_apply(vol, &vol, op), VXS_ERR_INVALID, "sums is NULL");
     for (size_t i = 0; i < REF_COUNT(cases); i++) {
         op->sums = &cases[i].sum;

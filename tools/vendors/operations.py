@@ -164,12 +164,12 @@ OPERATIONS: dict[str, Cases] = {
     "gaussian_gradient": texts("gaussian-gradient:2", "gaussian-gradient:2,0,0"),
     "correlate": weights("correlate"),
     "convolve": weights("convolve"),
-    "weigh": {
-        "weigh lines": lambda b: ndimage.gaussian_filter(b.volume, 2),
-        "weigh a long line": lambda b: ndimage.gaussian_filter1d(b.volume, 16),
-        "weigh a box": lambda b: ndimage.correlate(b.volume, np.ones((3, 3, 3))),
-        "weigh terms": lambda b: ndimage.laplace(b.volume),
-        "weigh to uint64": lambda b: ndimage.correlate(b.volume, np.ones((3, 3, 3)), np.uint64),
+    "weighted_sum": {
+        "sum lines": lambda b: ndimage.gaussian_filter(b.volume, 2),
+        "sum a long line": lambda b: ndimage.gaussian_filter1d(b.volume, 16),
+        "sum a box": lambda b: ndimage.correlate(b.volume, np.ones((3, 3, 3))),
+        "sum terms": lambda b: ndimage.laplace(b.volume),
+        "sum to uint64": lambda b: ndimage.correlate(b.volume, np.ones((3, 3, 3)), np.uint64),
     },
     "expr": texts("expr:v>0?sqrt(v)*exp(-x/9):0"),
     "compute": {

@@ -12,7 +12,7 @@ enum { MOST_UNROLLED_PAIRS = 16 };
 typedef struct sum {
     vxs_window window;
     double *weights, divisor;
-    bool is_line, begins_term;
+    bool is_line, begin_term;
     int32_t sign; // Of a line: 1 if it is symmetric, -1 if antisymmetric, and else 0.
     vxs_boundary boundary;
 } sum;
@@ -36,7 +36,7 @@ static bool has_symmetry(const double *weights, size_t count, int32_t sign)
     return count % 2;
 }
 
-static vxs_status plan_sum(vxs_op *op, const vxs_sum *given, sum *s)
+static vxs_status plan_sum(vxs_op *op, const vxs_sum_pass *given, sum *s)
 {
     const uint32_t *size = given->size, rule = given->boundary;
     const bool is_mean = given->kind == VXS_SUM_MEAN;
@@ -48,19 +48,19 @@ static vxs_status plan_sum(vxs_op *op, const vxs_sum *given, sum *s)
     *s = (sum){.weights = vxs_arena_take(&op->memory, count, sizeof *s->weights),
                .divisor = is_mean ? (double)count : 1,
                .is_line = given->kind != VXS_SUM_BOX,
-               .begins_term = given->begins_term};
+               .begin_term = given->begin_term};
     if (!s->weights)
         return vxs_fail_memory();
     if (s->is_line && count != vxs_max(vxs_max(size[0], size[1]), size[2]))
         return vxs_fail(VXS_ERR_INVALID, "a line cannot have the size %s",
                         vxs_size_name(size).text);
     for (size_t i = 0; i < count; i++) {
-        const double weight = is_mean ? 1 : given->weights[given->convolves ? count - 1 - i : i];
+        const double weight = is_mean ? 1 : given->weights[given->convolve ? count - 1 - i : i];
         s->weights[i] = s->is_line || fabs(weight) > DBL_EPSILON ? weight : 0;
     }
     if (s->is_line)
         s->sign = has_symmetry(s->weights, count, 1) ? 1 : -has_symmetry(s->weights, count, -1);
-    VXS_TRY(vxs_window_place(size, given->origin, given->convolves, &s->window));
+    VXS_TRY(vxs_window_place(size, given->origin, given->convolve, &s->window));
     return vxs_boundary_of_axes((const uint32_t[]){rule, rule, rule}, op->options.boundary_value,
                                 &s->boundary);
 }
@@ -72,8 +72,8 @@ static vxs_status plan(vxs_op *op)
     if (o->count < 1 || o->count > MOST_PASSES)
         return vxs_fail(VXS_ERR_INVALID, "count is %" PRIu64 ", and must be 1 to %d", o->count,
                         MOST_PASSES);
-    if (o->method > VXS_JOIN_LENGTH)
-        return vxs_fail(VXS_ERR_INVALID, "the method %u is no VXS_JOIN_*", o->method);
+    if (o->method > VXS_TERMS_MAGNITUDE)
+        return vxs_fail(VXS_ERR_INVALID, "the method %u is no VXS_TERMS_*", o->method);
     sum *sums = op->state = vxs_arena_take(&op->memory, o->count, sizeof *sums);
     if (!sums)
         return vxs_fail_memory();
@@ -193,7 +193,7 @@ static vxs_status join(flow *f, vxs_volume *term, bool is_first, bool is_last)
 {
     vxs_op *op = f->op;
     const vxs_type_info *type = vxs_type_find(op->out.type);
-    const int32_t power = op->options.method == VXS_JOIN_LENGTH ? 2 : 1;
+    const int32_t power = op->options.method == VXS_TERMS_MAGNITUDE ? 2 : 1;
     const int32_t powers[2] = {is_first ? power : 1, f->total ? power : 0};
     const int32_t takes_root = is_last && power == 2;
     // The stores of bool saturate instead, since its sum is a logical or.
@@ -256,19 +256,19 @@ static vxs_status run(vxs_op *op)
         warn_of_float(op);
     uint32_t joins = 0;
     for (uint32_t i = 1; i < count; i++)
-        joins += sums[i].begins_term;
-    joins = (uint32_t)vxs_max(joins, op->options.method == VXS_JOIN_LENGTH);
+        joins += sums[i].begin_term;
+    joins = (uint32_t)vxs_max(joins, op->options.method == VXS_TERMS_MAGNITUDE);
     op->passes = count * (1 + casts_apart(&f)) + joins;
 
     vxs_volume *term = op->source;
     for (uint32_t i = 0, joined = 0; i < count; i++) {
         const bool is_last = i + 1 == count;
-        vxs_volume *in = sums[i].begins_term ? op->source : term;
+        vxs_volume *in = sums[i].begin_term ? op->source : term;
         term = op->result;
         if (joins || !is_last)
             VXS_TRY(find_spare(&f, in, &term));
         VXS_TRY(run_sum(&f, &sums[i], in, term));
-        if (!joins || !(is_last || sums[i + 1].begins_term))
+        if (!joins || !(is_last || sums[i + 1].begin_term))
             continue;
         if (f.total || is_last)
             VXS_TRY(join(&f, term, joined++ == 0, is_last));
@@ -278,4 +278,5 @@ static vxs_status run(vxs_op *op)
     return VXS_OK;
 }
 
-VXS_OPERATION(weigh, NULL, "weighted sums that are cast as SciPy's are", .plan = plan, .run = run);
+VXS_NAMED_OPERATION(weighted_sum, "weighted-sum", NULL,
+                    "weighted sums that are cast as SciPy's are", .plan = plan, .run = run);

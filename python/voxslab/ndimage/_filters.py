@@ -298,7 +298,7 @@ def join_derivatives(
             raise NotImplementedError(f"for {out.dtype}, sigma must be above 0 along some axis")
         source = weigh(source, new_like(source, out.dtype), [], cval, "input")
         terms = [[line(ndim, 0, 1, "nearest")]] * len(terms)
-    return weigh(source, out, terms, cval, "sigma or radius", "LENGTH" if order == 1 else "TOTAL")
+    return weigh(source, out, terms, cval, "sigma or radius", "MAGNITUDE" if order == 1 else "SUM")
 
 
 def laplace(

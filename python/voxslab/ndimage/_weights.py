@@ -1,4 +1,4 @@
-"""The passes of the library's operation "weigh", which sums and casts as SciPy does."""
+"""The passes of the library's operation "weighted-sum", which sums and casts as SciPy does."""
 
 from __future__ import annotations
 
@@ -23,14 +23,14 @@ MOST_REACH = 2**20  # The library has the real limit. This only keeps weights fr
 
 
 class Pass(NamedTuple):
-    """A vxs_sum, with NumPy's axes."""
+    """A vxs_sum_pass, with NumPy's axes."""
 
     kind: str
     weights: Weights | None
     shape: Sequence[int]
     origins: Sequence[int]
     mode: str
-    convolves: bool = False
+    convolve: bool = False
 
 
 def as_weights(value: ArrayLike) -> Weights:
@@ -99,7 +99,7 @@ def weigh(
     terms: Sequence[Sequence[Pass]],
     cval: float,
     limited: str,
-    join: str = "TOTAL",
+    join: str = "SUM",
 ) -> Array:
     """Joins the terms, each of which is the source after some passes. With none, it copies."""
     passes = [(each, i == 0) for term in terms for i, each in enumerate(term)]
@@ -112,22 +112,22 @@ def weigh(
             raise RuntimeError(f"array type {array.dtype} of {name} not supported")
     if isinstance(cval, (complex, np.complexfloating)):
         raise TypeError("cval must be a real number, and not complex")
-    sums = (struct("sum") * len(passes))()
-    for to, (each, begins_term) in zip(sums, passes):
+    sums = (struct("sum_pass") * len(passes))()
+    for to, (each, begin_term) in zip(sums, passes):
         if each.weights is not None:
             to.weights = each.weights.__array_interface__["data"][0]
         to.kind, to.boundary = constant(f"SUM_{each.kind}"), rule(each.mode)
         to.size, to.origin = xyz(each.shape, 1), xyz(each.origins, 0)
-        to.convolves, to.begins_term = each.convolves, begins_term
+        to.convolve, to.begin_term = each.convolve, begin_term
         if max(each.shape, default=1) > 2 * MOST_REACH + 1:
             raise NotImplementedError(f"{limited} is too large: it has the shape {each.shape}")
     return run(
-        "weigh",
+        "weighted-sum",
         source,
         out,
         limited=limited,
         sums=sums[0],
         count=len(sums),
-        method=constant(f"JOIN_{join}"),
+        method=constant(f"TERMS_{join}"),
         boundary_value=cval,
     )
