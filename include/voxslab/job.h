@@ -88,8 +88,8 @@ typedef struct vxs_job_desc {
     uint32_t default_steps;
     uint32_t has_seed; /**< Nonzero: a seed of 0 in `kernel` does not stand for the checkpoint's. */
     uint32_t unused;   /**< Must be zero. */
-    uint32_t is_loaded;  /**< Nonzero: the context holds `program`, which is not read again. */
-    uint32_t skips_init; /**< Nonzero: `init` does not run, as the caller gives what it would. */
+    uint32_t is_loaded; /**< Nonzero: the context holds `program`, which is not read again. */
+    uint32_t skip_init; /**< Nonzero: `init` does not run, as the caller gives what it would. */
 } vxs_job_desc;
 #define VXS_JOB_DESC(...) (&(vxs_job_desc){.struct_size = sizeof(vxs_job_desc), __VA_ARGS__})
 

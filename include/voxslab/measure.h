@@ -25,7 +25,7 @@ typedef struct vxs_label_table vxs_label_table;
 typedef struct vxs_measure_desc {
     uint32_t struct_size;           /**< Set by VXS_MEASURE_DESC(). */
     uint32_t channel;               /**< Of the image. */
-    uint32_t includes_zero;         /**< If nonzero, label 0 has a row too. */
+    uint32_t include_zero;          /**< If nonzero, label 0 has a row too. */
     uint32_t wants_centres_of_mass; /**< If nonzero, rows get `centre_of_mass`. */
     /** Gives the volume of a voxel. A spacing that is unknown counts as 1. Default: none. */
     const vxs_geometry *geometry;

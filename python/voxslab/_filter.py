@@ -274,7 +274,7 @@ class Run:
             lambda *slices: stack.write(self.frame, *slices),
             dtype,
             result=stack.voxels,
-            writes_last=in_place or bool(overlapped),
+            in_place=in_place or bool(overlapped),
         )
 
     def stream(self, write: Callable[..., None], dtype: np.dtype[Any], **fields: Any) -> None:
@@ -287,7 +287,7 @@ class Run:
             write=unlocked(write),
             progress=lambda done, total: report(self.frame * total + done, frames * total),
             frames=frames,
-            overlaps=True,
+            async_io=True,
             source=self.source.voxels,
             **self.fields | fields,
         )

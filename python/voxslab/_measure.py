@@ -62,7 +62,7 @@ def measure(
         geometry.replace(unit=unit) if unit else geometry,
         volume_unit=volume_unit,
         channel=channel,
-        includes_zero=include_zero,
+        include_zero=include_zero,
     )
 
     if volume_unit and not (unit or geometry.unit):

@@ -257,7 +257,7 @@ static void a_whole_volume_uses_threads_only_if_asked(void **state)
     (void)state;
     is_main_thread = true;
     vxs_context *ctx = open_context(NULL);
-    for (uint32_t overlaps = 0; overlaps < 2; overlaps++) {
+    for (uint32_t async_io = 0; async_io < 2; async_io++) {
         wide_stream w;
         vxs_chain *chain;
         assert_ok(vxs_chain_create(
@@ -266,7 +266,7 @@ static void a_whole_volume_uses_threads_only_if_asked(void **state)
         assert_ok(vxs_chain_prepare(chain, ctx,
                                     VXS_STREAM_DESC(.type = VXS_UINT16, .read = read_wide,
                                                     .write = write_wide, .progress = cancel_wide,
-                                                    .user = &w, .overlaps = overlaps)));
+                                                    .user = &w, .async_io = async_io)));
         w = (wide_stream){.bad_read = 3, .bad_write = NEVER, .cancel_at = NEVER};
         assert_refused(vxs_chain_run(chain), VXS_ERR_IO, "the tape snapped");
         w = (wide_stream){.bad_read = NEVER, .bad_write = WIDE_NZ - 1, .cancel_at = NEVER};
@@ -278,7 +278,7 @@ static void a_whole_volume_uses_threads_only_if_asked(void **state)
         assert_ok(vxs_chain_run(chain));
         assert_true(w.written == WIDE_NZ && !w.has_wrong_value &&
                     !vxs_chain_describe(chain)->chunks);
-        assert_true(w.read_elsewhere == overlaps && w.wrote_elsewhere == overlaps);
+        assert_true(w.read_elsewhere == async_io && w.wrote_elsewhere == async_io);
         vxs_chain_destroy(chain);
     }
 }

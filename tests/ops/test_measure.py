@@ -116,9 +116,9 @@ def test_rows_are_those_of_scipy_however_the_volume_is_cut(ctx, tiny, tinier, ca
     shape = random_shape(rng)
     labels = random_labels(rng, shape, TYPES[case % 12])
     image = random_image(rng, shape, TYPES[(case + 5 * (case // 12) + 1) % 12])
-    options = {"includes_zero": case % 5 == 0, "wants_centres_of_mass": 1}
+    options = {"include_zero": case % 5 == 0, "wants_centres_of_mass": 1}
     rows = measure_slices(ctx, labels, image, **options)
-    assert list(rows["label"]) == [n for n in np.unique(labels) if n or options["includes_zero"]]
+    assert list(rows["label"]) == [n for n in np.unique(labels) if n or options["include_zero"]]
     dense, index = check_places(rows, labels)
     values = image.astype(float)
     for column, function in {

@@ -219,7 +219,7 @@ static vxs_status create_kernels(program *p)
     if (!job->kernels || !job->output_stencils)
         return vxs_fail_memory();
     job->kernel_count = count;
-    if (p->has_init && !job->desc.skips_init) {
+    if (p->has_init && !job->desc.skip_init) {
         VXS_TRY(
             vxs_job_blame(create_kernel(p, init_name, &job->kernels[JOB_INIT]), VXS_ERR_COMPILE));
         vxs_text_list(&p->whole, init_name);
@@ -228,7 +228,7 @@ static vxs_status create_kernels(program *p)
     if (p->step.length)
         vxs_text_list(&p->whole, p->step.data);
     VXS_TRY(vxs_job_blame(create_output_stencils(p), VXS_ERR_COMPILE));
-    if (p->has_init && job->desc.skips_init) // The caller may still give its names.
+    if (p->has_init && job->desc.skip_init) // The caller may still give its names.
         vxs_text_list(&p->whole, init_name);
     VXS_TRY(vxs_text_status(&p->whole));
     return vxs_job_blame(create_kernel(p, vxs_text_string(&p->whole), &job->kernels[JOB_WHOLE]),

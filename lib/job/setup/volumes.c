@@ -134,7 +134,7 @@ vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volu
         vxs_job_wipes(vxs_job_kernel_param(job->kernels[JOB_INIT], name)))
         return vxs_fail(VXS_ERR_INVALID,
                         "init would wipe the values of '%s', since it declares that as out; give "
-                        "`skips_init` to keep them, or else leave out `is_filled`",
+                        "`skip_init` to keep them, or else leave out `is_filled`",
                         name);
     if (given.input)
         VXS_TRY(take_input(job, &changed, &given));

@@ -360,7 +360,7 @@ static vxs_file_pass *cut(vxs_chain *chain)
                 name->file = &end->file;
     }
     const bool is_first = end == chain->passes;
-    const bool takes_chunks = chain->stream.write && !chain->stream.writes_last;
+    const bool takes_chunks = chain->stream.write && !chain->stream.in_place;
     if (!is_first && !end[-1].is_global && (takes_chunks || !end[-1].thickness))
         return end;
     *end = (vxs_file_pass){&chain->out, &chain->out, chain->steps + chain->count,

@@ -71,7 +71,7 @@ static uint32_t batch_slices(const vxs_endpoint *p)
 
 static vxs_status begin_batches(vxs_endpoint *p)
 {
-    if (batch_slices(p) < p->nz && (p->file || p->overlaps))
+    if (batch_slices(p) < p->nz && (p->file || p->async_io))
         vxs_worker_start(&p->worker);
     return vxs_endpoint_allocate(p, (uint32_t)vxs_min(2 * (uint64_t)batch_slices(p), p->nz));
 }

@@ -18,7 +18,7 @@ typedef struct vxs_endpoint {
     vxs_read_fn read;
     vxs_status (*write)(void *user, uint32_t z, uint32_t count, const void *values);
     void *user;
-    bool overlaps; // Whether the callbacks of a whole volume may run on another thread.
+    bool async_io; // Whether the callbacks of a whole volume may run on another thread.
     uint32_t type, nz;
     uint64_t slice_bytes;
     vxs_losses *lost; // Unless NULL, what the slices that are read lose in `stored_type`.

@@ -204,7 +204,7 @@ static vxs_endpoint endpoint_of(vxs_chain *chain, const vxs_op_shape *shape, con
                           stream->read,
                           stream->write,
                           stream->user,
-                          stream->overlaps,
+                          stream->async_io,
                           type,
                           shape->size[2],
                           .slice_bytes = vxs_slice_bytes(shape, type),

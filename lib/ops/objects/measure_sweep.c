@@ -179,7 +179,7 @@ vxs_status vxs_sweep_clear(const vxs_sweep *s, const char *file, uint32_t words)
 static vxs_status launch(const vxs_sweep *s, const vxs_region *box, outcome *result)
 {
     const uint32_t words = (uint32_t)(s->table->tally_bytes / sizeof(uint32_t));
-    const uint32_t flags = s->table->includes_zero | (uint32_t)s->table->wants_last_maxima << 1;
+    const uint32_t flags = s->table->include_zero | (uint32_t)s->table->wants_last_maxima << 1;
     const uint32_t layout[4] = {s->slots, words, s->channel, flags};
     const uint32_t origin[4] = {0, s->region.origin[1], s->first_slice + s->region.origin[2]};
     const uint32_t *whole = s->table->size;

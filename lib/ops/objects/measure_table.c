@@ -25,7 +25,7 @@ vxs_status vxs_label_table_create(const uint32_t size[3], const uint32_t *image_
     *table = (vxs_label_table){{size[0], size[1], size[2]},
                                image_type ? *image_type : 0,
                                .voxel_volume = 1,
-                               .includes_zero = desc->includes_zero,
+                               .include_zero = desc->include_zero,
                                .wants_last_maxima = desc->wants_last_maxima,
                                .tally_bytes = !image_type ? offsetof(vxs_tally, least)
                                               : desc->wants_centres_of_mass

@@ -35,7 +35,7 @@ enum { VXS_FIRST_TALLIES = 1 << 16, VXS_CHUNK_TALLIES = 1 << 20 };
 struct vxs_label_table {
     uint32_t size[3], image_type;
     double voxel_volume;
-    bool includes_zero, wants_last_maxima;
+    bool include_zero, wants_last_maxima;
     size_t tally_bytes, stride; // With an image, each tally is followed by a link.
     char **chunks;
     size_t chunk_count, tally_count, length;

@@ -79,7 +79,7 @@ def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...]
         raise ValueError("zero-size array: there is no greatest label")
     if max_label < 1 and labels.dtype.kind not in "iu":
         raise TypeError(f"a label of {labels.dtype} cannot be interpreted as an integer")
-    table = table_of(labels, None, ("first", "last"), includes_zero=False)
+    table = table_of(labels, None, ("first", "last"), include_zero=False)
     numbers = table["label"]
     if not are_whole(numbers):
         raise NotImplementedError("input has labels that are not whole numbers")

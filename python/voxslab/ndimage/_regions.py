@@ -80,18 +80,18 @@ class Regions:
 
 
 def table_of(
-    labels: Array, image: Array | None, names: Sequence[str], includes_zero: bool, **options: Any
+    labels: Array, image: Array | None, names: Sequence[str], include_zero: bool, **options: Any
 ) -> Table:
     """`label` and those fields, for labels of any value. Label 0 may have a row in any case."""
     names = ("label", *names)
     try:
-        return read_table(labels, image, names, includes_zero=includes_zero, **options)
+        return read_table(labels, image, names, include_zero=include_zero, **options)
     except InvalidError as error:
         if "is no label" not in str(error):
             raise
     groups = read_groups(labels)
     with context_of([labels, image]):
-        table = read_table(groups.numbers, image, names, includes_zero=True, **options)
+        table = read_table(groups.numbers, image, names, include_zero=True, **options)
     return table | {"label": groups.labels}
 
 

@@ -177,7 +177,7 @@ static vxs_status filter_frames(filter *f, bool is_picture)
                                               .progress = f->bar.enabled ? show_progress : NULL,
                                               .user = f, .scratch_beside = files->out,
                                               .frames = f->out.frames, .name = files->out,
-                                              .overlaps = 1)));
+                                              .async_io = 1)));
     if (!is_picture)
         VXS_TRY(vxs_writer_open(files->out, &f->out, &f->writer));
     for (; f->done < f->out.frames; f->done++)
