@@ -203,19 +203,19 @@ def test_a_picture_has_four_faces_and_areas():
 )
 def test_volumes_in_a_unit(own, unit, volume):
     save("a.nii", np.ones((2, 1, 2), "uint8"), (1, 2, 3), own)
-    table = report(f"measure a.nii --unit {unit}")
+    table = report(f"measure a.nii --volume-unit {unit}")
     assert table["volume_unit"] == unit
     assert table["labels"][0]["volume"] == pytest.approx(volume, 1e-12)
 
 
 def test_an_area_is_of_one_slice_and_a_unit_needs_a_spacing():
     save("flat.nii", np.ones((1, 2, 2), "uint8"), (1, 2, 3))
-    assert report("measure flat.nii --unit cm2")["labels"][0]["volume"] == pytest.approx(0.08)
+    assert report("measure flat.nii --volume-unit cm2")["labels"][0]["volume"] == pytest.approx(0.08)
     save("a.nii", np.ones((2, 2, 2), "uint8"))
     np.save("a.npy", np.ones((2, 2, 2), "uint8"))
     for words, reason in [
-        ("a.nii --unit mm2", "mm2 is an area, and there are 2 slices"),
-        ("a.npy --unit l", "l needs the spacing along x"),
+        ("a.nii --volume-unit mm2", "mm2 is an area, and there are 2 slices"),
+        ("a.npy --volume-unit l", "l needs the spacing along x"),
     ]:
         refusal = voxslab(f"measure {words}", status=1)
         assert reason in refusal.stderr
@@ -250,7 +250,7 @@ def test_a_figure_of_a_series_has_the_labels_of_its_frame():
 def test_faulty_options_are_refused_in_their_own_words_before_any_drawing():
     save("a.nii", np.ones((2, 2, 2), "uint8"))
     for words, reason in [
-        ("--unit kg", "--unit: 'kg' is no unit of volume"),
+        ("--volume-unit kg", "--volume-unit: 'kg' is no unit of volume"),
         ("--label-fill 0.5", "an image under the labels"),
         ("a.nii --picture raycast", "--figure draws labels on slices"),
     ]:

@@ -10,7 +10,8 @@ static int read_unit(const option *opt, const char *text)
     *(const char **)opt->target = text;
     return vxs_unit_of_power(text, &(uint32_t){0})
                ? EXIT_DONE
-               : fail_usage("--unit: '%s' is no unit of volume, such as l, ml, mm3 or um3", text);
+               : fail_usage("--volume-unit: '%s' is no unit of volume, such as l, ml, mm3 or um3",
+                            text);
 }
 
 int measure_command(int argc, char **argv)
@@ -19,7 +20,7 @@ int measure_command(int argc, char **argv)
     const option table[] = {
         {"names", "FILE", read_text, &options.names,
          .help = "a table of the labels' names, for a column of them"},
-        {"unit", "UNIT", read_unit, &options.unit,
+        {"volume-unit", "UNIT", read_unit, &options.unit,
          .help = "of the volumes, such as l, ml or um3; default: the file's"},
         {"figure", "FILE.png", read_text, &options.files.out,
          .help = "also draw the labels, as outlines over IMAGE"},
