@@ -10,7 +10,8 @@ import weakref
 from collections import deque
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import Any, NamedTuple, NoReturn
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
 from ._call import (
     Call,
@@ -30,15 +31,16 @@ POLL_SECONDS = 0.05
 EXIT_SECONDS = 10  # For the work of daemon threads to stop. Compiling cannot be cut short.
 
 
-class Device(NamedTuple):
-    """An OpenCL device. `number` or a part of `name` selects it for a Context."""
+@dataclass(frozen=True)
+class Device:
+    """An OpenCL device. `index` or a part of `name` selects it for a Context."""
 
-    number: int
+    index: int
     name: str
     type: str  # "gpu", "cpu" or "other"
     platform: str
-    memory: int  # In bytes.
-    has_double: bool
+    max_memory: int  # In bytes.
+    has_float64: bool
 
 
 def device_of(info: Any) -> Device:
@@ -138,7 +140,7 @@ class Context:
     Work on NumPy arrays runs in the context of the innermost `with` block, or else in the default
     one. Work on a Volume runs in the volume's own.
 
-    `device` is a number, "gpu", "cpu", or a part of a name. The default is $VOXSLAB_DEVICE, or else
+    `device` is an index, "gpu", "cpu", or a part of a name. The default is $VOXSLAB_DEVICE, or else
     the best GPU, or else a CPU. `max_memory` and `max_alloc` lower the device's limits, in bytes.
     `cache_dir` is where compiled programs are kept, or "off". `fast_math` trades the reproducible
     bits of your own stencils for speed.
@@ -157,7 +159,7 @@ class Context:
         start_driver()
         self._turns = turns = Turns()
         self._programs: dict[str, object] = {}  # Those that it has loaded; see Program.
-        choice = device.number if isinstance(device, Device) else device
+        choice = device.index if isinstance(device, Device) else device
         with Call() as call:
             desc = call.describe(
                 "context_desc",

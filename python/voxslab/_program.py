@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -48,7 +49,8 @@ WORDS = {
 Rules = str | Sequence[str]
 
 
-class Result(NamedTuple):
+@dataclass(frozen=True)
+class Result:
     """How a run ended."""
 
     steps: int  # With those before a checkpoint.
@@ -57,15 +59,16 @@ class Result(NamedTuple):
     volumes: dict[str, Volume]  # Those that the run made, as they were not given or were paths.
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True)
+class Sample:
     """One channel of a watched volume, or one component of a scalar, which is then `value`."""
 
     name: str
     step: int
     channel: int
     value: float | None
-    minimum: float
-    maximum: float
+    min: float
+    max: float
     mean: float
     sum: float
     nans: int

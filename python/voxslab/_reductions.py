@@ -32,7 +32,7 @@ def exact_summaries(volume: Resident, factor: int = 1) -> list[Any]:
     voxels = volume._voxels
     if voxels.dtype.kind == "f" or voxels.dtype.itemsize * 8 <= DIGIT_BITS:
         return summaries(volume)
-    found = summaries(volume) if voxels.context.device.has_double else []
+    found = summaries(volume) if voxels.context.device.has_float64 else []
     is_exact = all(factor * max(-s.minimum, s.maximum) < EXACT_IN_DOUBLE for s in found)
     return found if is_exact else []
 

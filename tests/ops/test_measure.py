@@ -146,7 +146,7 @@ def test_rows_are_those_of_scipy_however_the_volume_is_cut(ctx, tiny, tinier, ca
             assert int(row["exact_maximum"]) == int(own.max()) % 2**64
 
     assert measure_slices(tinier, labels, image, **options).tobytes() == rows.tobytes()
-    if ctx.device.has_double or "float64" not in (labels.dtype, image.dtype):
+    if ctx.device.has_float64 or "float64" not in (labels.dtype, image.dtype):
         for context in ctx, tiny:
             assert measure(context, labels, image, **options).tobytes() == rows.tobytes()
 
@@ -266,7 +266,7 @@ def test_refusals_name_the_cause(ctx, tiny):
 @pytest.mark.parametrize("case", range(48))
 def test_filters_keep_the_right_labels(ctx, tiny, case):
     rng = np.random.default_rng([SEED, case])
-    if TYPES[case % 12] == "float64" and not ctx.device.has_double:
+    if TYPES[case % 12] == "float64" and not ctx.device.has_float64:
         pytest.skip("the device has no double precision")
     labels = random_labels(rng, random_shape(rng), TYPES[case % 12], is_sparse=case < 24)
     numbers, counts = np.unique(labels[labels != 0], return_counts=True)

@@ -195,7 +195,7 @@ def test_no_zero():
 
 
 def check_without_fp64():
-    assert not vx.current_context().device.has_double
+    assert not vx.current_context().device.has_float64
     image = np.random.default_rng(1).integers(0, 256, SHAPE, np.uint8)
     with pytest.warns(vx.VoxslabWarning, match="no fp64"):
         assert_allclose(ndi.shift(image, 0.3), ndimage.shift(image, 0.3).astype(int), atol=1)

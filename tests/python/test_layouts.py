@@ -39,7 +39,7 @@ def test_any_layout_is_read_and_written(layout, dtype):
 
 
 def test_long_doubles_warn_only_if_they_are_rounded():
-    if not vx.current_context().device.has_double or np.finfo(np.longdouble).nmant <= 52:
+    if not vx.current_context().device.has_float64 or np.finfo(np.longdouble).nmant <= 52:
         pytest.skip("there is no double on the device, or nothing longer on the host")
     assert np.asarray(vx.asvolume(np.longdouble([1, 2]))).tolist() == [1, 2]
     with pytest.warns(vx.VoxslabWarning, match="rounded to float64"):

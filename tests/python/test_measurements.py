@@ -61,7 +61,7 @@ def test_too_many_labels_leave_the_output_as_it_was():
 
 @pytest.mark.parametrize("dtype", TYPES)
 def test_statistics_of_every_type(dtype):
-    if dtype == ">f8" and not vx.current_context().device.has_double:
+    if dtype == ">f8" and not vx.current_context().device.has_float64:
         pytest.skip("the device lacks fp64")
     values, labels, index = random_values(dtype), random_labels(), np.array([[3, 0], [6, 3]])
     for name in "sum_labels", "mean", "variance", "standard_deviation", "center_of_mass":

@@ -154,7 +154,7 @@ def test_a_fork_works_before_first_use_and_is_refused_after_it():
 def test_exit_is_quiet_with_daemon_threads_at_work():
     code = """
     import atexit
-    atexit.register(lambda: print(vx.Context().device.number >= 0))
+    atexit.register(lambda: print(vx.Context().device.index >= 0))
     running = threading.Event()
     def work():
         with vx.progress(lambda task, done, total: done and running.set()):

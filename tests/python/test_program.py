@@ -114,9 +114,10 @@ def test_a_condition_stops_the_run_or_fails_with_its_result():
     u = ramp(">f4")
     with pytest.raises(vx.DivergedError, match="; steps raises") as caught:
         COUNT.run({"u": u}, steps=2, until="most > 1000", init=False)
-    assert caught.value.result[:3] == (2, False, {"most": 25})
+    result = caught.value.result
+    assert (result.steps, result.converged, result.scalars) == (2, False, {"most": 25})
     np.testing.assert_array_equal(u, ramp() + 2)
-    np.testing.assert_array_equal(caught.value.result.volumes["doubled"], 2 * u)
+    np.testing.assert_array_equal(result.volumes["doubled"], 2 * u)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 

@@ -13,7 +13,7 @@ TYPES = ["u1", "i1", "u2", ">i2", "u4", "i4", "u8", "i8", "f4", "f8"]
 
 @pytest.fixture(autouse=True)
 def doubles():
-    if not vx.current_context().device.has_double:
+    if not vx.current_context().device.has_float64:
         pytest.skip("the device has no fp64")
 
 

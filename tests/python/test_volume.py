@@ -59,7 +59,7 @@ def test_functions_have_numpys_values_types_and_errors(name):
             with pytest.raises(TypeError):
                 ufunc(*map(vx.asvolume, arrays))
             continue
-        if expected.dtype != np.float64 or vx.current_context().device.has_double:
+        if expected.dtype != np.float64 or vx.current_context().device.has_float64:
             assert_same(ufunc(*map(vx.asvolume, arrays)), expected, 16 * (name in APPROXIMATE))
 
 

@@ -21,13 +21,13 @@ def new_reals(out: Array, operands: Sequence[Array]) -> Volume:
     """Room on the device for the values of `out`, as precise as the device allows."""
     context = context_of([out, *operands])
     return zeros(
-        out.shape, np.float64 if context.device.has_double else np.float32, context=context
+        out.shape, np.float64 if context.device.has_float64 else np.float32, context=context
     )
 
 
 def as_double_output(output: Output, source: Array, shape: Sequence[int] | None = None) -> Array:
     """As `as_output`, but a new Volume is float32 where it cannot be float64."""
-    is_narrow = isinstance(source, Volume) and not source.context.device.has_double
+    is_narrow = isinstance(source, Volume) and not source.context.device.has_float64
     if is_narrow and isinstance(output, (type, str, np.dtype)) and is_double(np.dtype(output)):
         warn("this device has no fp64, so the result is float32")
         output = np.float32
@@ -40,7 +40,7 @@ def run_widened(
     """As `run`, but an array of float64 gets widened floats where the device has no doubles."""
     if not isinstance(out, np.ndarray) or not out.size or not is_double(out.dtype):
         return run(name, source, out, inputs, **options)
-    if context_of([source, *inputs]).device.has_double:
+    if context_of([source, *inputs]).device.has_float64:
         return run(name, source, out, inputs, **options)
     warn("this device has no fp64, so the result has only the precision of float32")
     floats = new_reals(out, [source, *inputs])
