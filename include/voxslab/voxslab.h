@@ -328,8 +328,6 @@ typedef struct vxs_volume_desc {
     uint32_t boundary[3]; /**< A VXS_BOUNDARY_* for x, y and z. */
     float boundary_value; /**< Every channel's value beyond a constant boundary. */
     const char *label;    /**< Shown in messages. Default: "unnamed". */
-    /** Replaces `boundary_value` unless it is zero, for values that a float cannot hold. */
-    double exact_boundary_value;
     /** Nonzero makes an array volume, for a parameter such as `inout float f[19]`. Each channel is
      *  then a plane of its own on the device, and is still a channel in files and host memory. */
     uint32_t is_array;
@@ -371,7 +369,6 @@ typedef struct vxs_volume_info {
     uint32_t placement; /**< A VXS_PLACEMENT_*. */
     uint32_t halo;      /**< The slices that a slab holds beyond each end of its own. */
     uint32_t first_slice, slice_count; /**< This rank's share; without ranks, all. */
-    double exact_boundary_value;       /**< `boundary_value` is this, rounded. */
     /** The low and the high face of x, of y and of z. `boundary` has the low faces' rules, and
      *  `boundary_value` the value of the first face that is constant. */
     vxs_face faces[6];
@@ -399,8 +396,6 @@ VXS_API vxs_context *vxs_volume_context(const vxs_volume *vol);
  *  @retval VXS_ERR_INVALID  A rule is no VXS_BOUNDARY_* value. */
 VXS_API vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
                                            float value);
-VXS_API vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y,
-                                                 uint32_t z, double value);
 
 /** The same with a rule and a value for each face: the low and the high one of x, of y and of z.
  *  Where faces meet, x is applied first, then y, then z, as by numpy.pad one axis at a time.

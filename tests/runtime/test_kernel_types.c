@@ -191,13 +191,15 @@ static void check_mixed(vxs_context *ctx, uint32_t storage, uint32_t schedule, u
                     .boundary = {VXS_BOUNDARY_CONSTANT, VXS_BOUNDARY_CONSTANT,                     \
                                  VXS_BOUNDARY_CONSTANT},                                           \
                     __VA_ARGS__)
-    vxs_volume *u =
-        bind_new(ctx, kernel, "u", MIXED(.type = VXS_FLOAT64, .exact_boundary_value = 0.1));
+    vxs_volume *u = bind_new(ctx, kernel, "u", MIXED(.type = VXS_FLOAT64));
+    const vxs_face tenth = {VXS_BOUNDARY_CONSTANT, .value = 0.1};
+    assert_ok(vxs_volume_set_faces(u, (vxs_face[]){tenth, tenth, tenth, tenth, tenth, tenth}));
     vxs_volume *n = bind_new(ctx, kernel, "n", MIXED(.type = VXS_INT8, .boundary_value = 3));
     vxs_volume *l =
         bind_new(ctx, kernel, "l", MIXED(.type = VXS_INT64, .channels = 3, .boundary_value = -5));
     vxs_volume *k = bind_new(ctx, kernel, "k", MIXED(.type = VXS_UINT32, .channels = 2));
-    assert_ok(vxs_volume_set_exact_boundary(k, VXS_BOUNDARY_CONSTANT, 0, 0, 576073733));
+    const vxs_face large = {VXS_BOUNDARY_CONSTANT, .value = 576073733};
+    assert_ok(vxs_volume_set_faces(k, (vxs_face[6]){large, large}));
     put(u, VXS_FLOAT64, want.u);
     put(n, VXS_INT8, want.n);
     put(l, VXS_INT64, want.l);

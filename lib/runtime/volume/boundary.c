@@ -1,6 +1,5 @@
 #include "runtime/volume/boundary.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "runtime/volume/volume.h"
@@ -82,17 +81,10 @@ vxs_status vxs_volume_set_faces(vxs_volume *vol, const vxs_face faces[6])
         info->boundary[face / 2] = vxs_face_rule(boundary.rules[face / 2], 0);
     }
     info->boundary_value = (float)boundary.value;
-    info->exact_boundary_value = boundary.value;
     return VXS_OK;
 }
 
 vxs_status vxs_volume_set_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z, float value)
-{
-    return vxs_volume_set_exact_boundary(vol, x, y, z, value);
-}
-
-vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y, uint32_t z,
-                                         double value)
 {
     vxs_face faces[6];
     spread((uint32_t[]){x, y, z}, value, faces);
@@ -102,7 +94,5 @@ vxs_status vxs_volume_set_exact_boundary(vxs_volume *vol, uint32_t x, uint32_t y
 vxs_status vxs_boundary_init(vxs_volume *vol, const vxs_volume_desc *desc)
 {
     const uint32_t *rules = desc->boundary;
-    const double exact = desc->exact_boundary_value;
-    const double value = exact != 0 || signbit(exact) ? exact : desc->boundary_value;
-    return vxs_volume_set_exact_boundary(vol, rules[0], rules[1], rules[2], value);
+    return vxs_volume_set_boundary(vol, rules[0], rules[1], rules[2], desc->boundary_value);
 }
