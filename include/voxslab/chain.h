@@ -111,14 +111,13 @@ typedef struct vxs_stream_desc {
     /** If nonzero, `read` and `write` run on other threads even where the volume is not cut into
      *  chunks, so that they overlap the transfers. Default: only chunks use threads. */
     uint32_t async_io;
-    uint32_t unused; /**< Must be zero. */
+    /** If nonzero, `write` is not called until a run has read all that it needs, so it may
+     *  overwrite any input. A result in chunks then waits in a scratch file. */
+    uint32_t in_place;
     /** The bytes of the host's memory that the chain aims to stay within: half for its buffers, and
      *  half for its volumes if the device shares that memory. The thinnest chunks may need more.
      *  Default: only the context's limits. */
     uint64_t max_host_memory;
-    /** If nonzero, `write` is not called until a run has read all that it needs, so it may
-     *  overwrite any input. A result in chunks then waits in a scratch file. */
-    uint64_t in_place;
     /** Volumes of the context that `read` reads and `write` writes. A pass that is not cut may copy
      *  them on the device instead of calling those. Default: none. */
     vxs_volume *source, *result;

@@ -36,6 +36,7 @@ typedef struct vxs_pixels_desc {
 } vxs_pixels_desc;
 #define VXS_PIXELS_DESC(...)                                                                       \
     (&(vxs_pixels_desc){.struct_size = sizeof(vxs_pixels_desc), __VA_ARGS__})
+#define VXS_PIXELS_DESC_INIT VXS_DESC_INIT(vxs_pixels_desc)
 
 /** Copy all of a volume to the start of `memory`, and back. Values are converted as by
  *  vxs_volume_read() and vxs_volume_write(). `pixels` may be NULL. The other API must have finished

@@ -44,6 +44,7 @@ typedef struct vxs_gl_target_desc {
 } vxs_gl_target_desc;
 #define VXS_GL_TARGET_DESC(...)                                                                    \
     (&(vxs_gl_target_desc){.struct_size = sizeof(vxs_gl_target_desc), __VA_ARGS__})
+#define VXS_GL_TARGET_DESC_INIT VXS_DESC_INIT(vxs_gl_target_desc)
 
 /** Creates a target that holds the volume's values. `vol` must outlive every copy. A shared
  *  buffer has the texture's size, and counts as the context's device memory.

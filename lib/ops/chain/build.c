@@ -237,8 +237,6 @@ vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_strea
         return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain needs a context without ranks");
     VXS_TRY(vxs_desc_copy(desc, "vxs_stream_desc", &chain->stream, sizeof chain->stream));
     VXS_NEED(chain->stream.read, "a chain's read callback");
-    if (chain->stream.unused)
-        return vxs_fail(VXS_ERR_INVALID, "vxs_stream_desc.unused must be zero");
     VXS_TRY(check_type(chain->stream.type));
     VXS_TRY(vxs_op_keep_string(&chain->memory, &chain->stream.name));
     VXS_TRY(vxs_op_keep_string(&chain->memory, &chain->stream.scratch_beside));
