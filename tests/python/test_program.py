@@ -51,7 +51,7 @@ def traffic():
 def test_an_array_is_updated_in_place(make):
     u = make()
     want = shifted(np.array(u, np.float32))
-    assert SHIFT.run({"u": u}) == (1, False, {}, {})
+    assert SHIFT.run({"u": u}) == vx.Result(1, False, {}, {})
     np.testing.assert_array_equal(u, want)
 
 
