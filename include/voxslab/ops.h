@@ -41,8 +41,8 @@ enum { VXS_SUM_BOX = 0, VXS_SUM_LINE = 1, VXS_SUM_MEAN = 2 };
 enum { VXS_TERMS_SUM = 0, VXS_TERMS_MAGNITUDE = 1 };
 
 /** A pass of "weighted-sum", whose weighted sums have SciPy's bits: each is taken in double, and
- * cast to the result's type as C casts. See docs/reference/operations/filters.md. This struct will
- * not grow. */
+ *  cast to the result's type as C casts. See docs/reference/c/numpy-and-scipy.md. This struct will
+ *  not grow. */
 typedef struct vxs_sum_pass {
     const double *weights; /**< A box of `size`, x fastest. A mean has none. */
     uint32_t kind;         /**< A VXS_SUM_*. A line or a mean is longer than 1 along one axis. */
@@ -54,7 +54,7 @@ typedef struct vxs_sum_pass {
 } vxs_sum_pass;
 
 /** An operation and its options. Each operation ignores the options that are not its own;
- *  docs/reference/operations/README.md lists which those are. Lengths and places are in voxels. */
+ *  docs/reference/c/operations.md lists which those are. Lengths and places are in voxels. */
 typedef struct vxs_op_desc {
     uint32_t struct_size; /**< Set by VXS_OP_DESC(). */
     uint32_t method;      /**< A VXS_INTERPOLATE_*, _METRIC_*, _OVERFLOW_* or the like. */
