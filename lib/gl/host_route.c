@@ -76,7 +76,7 @@ vxs_status vxs_gl_host_copy(const vxs_gl_target *target, bool to_volume)
                      : for_each_span(target, 0, target->nz, target->components, upload_span);
 }
 
-// glClear() would obey the host's scissor, masks and conditional rendering.
+// glClear() would be subject to the application's scissor, masks and conditional rendering.
 vxs_status vxs_gl_clear_empty_tiles(const vxs_gl_target *target)
 {
     const uint32_t tiles = target->info.tile_columns * (target->info.height / target->ny);

@@ -103,7 +103,7 @@ void vxs_gl_shaders_destroy(const vxs_gl_shaders *shaders)
     glDeleteBuffers(1, &shaders->witness);
 }
 
-// Any change of program resets those that the host has selected.
+// Changing the program would reset the subroutines that the application has selected.
 static bool uses_subroutines(GLuint current)
 {
     static const GLenum stages[] = {GL_VERTEX_SHADER,       GL_FRAGMENT_SHADER,
@@ -121,7 +121,8 @@ static bool uses_subroutines(GLuint current)
     return count > 0;
 }
 
-// A program that was deleted, or failed to link again, works only until it is put aside.
+// Whether the application's program can be unbound and restored. One that was deleted, or whose
+// relinking failed, works only while it stays bound.
 static bool may_put_aside(GLuint program)
 {
     if (vxs_gl_integer(GL_TRANSFORM_FEEDBACK_ACTIVE))
@@ -132,7 +133,8 @@ static bool may_put_aside(GLuint program)
     return !epoxy_is_desktop_gl() || !uses_subroutines(program);
 }
 
-// The host may have changed these, and a shader sees an incomplete texture as zeros.
+// The application may have changed these parameters, and a shader reads an incomplete texture as
+// zeros.
 static bool bound_texture_is_complete(void)
 {
     GLint minify = 0, magnify = 0, base = 0;
@@ -180,7 +182,8 @@ static void restore_bindings(const bindings *b)
                        (GLenum)b->access, (GLenum)b->format);
 }
 
-// The host's conditional rendering discards a dispatch, and no query tells that it is on.
+// Conditional rendering discards a dispatch, and there is no query for whether the application has
+// it on. So check the shaders' own counter.
 static bool has_run(vxs_gl_shaders *shaders)
 {
     const GLuint before = shaders->runs;
@@ -206,7 +209,8 @@ bool vxs_gl_shaders_run(vxs_gl_shaders *shaders, const vxs_gl_target_info *info,
                        from_texture ? GL_READ_ONLY : GL_WRITE_ONLY, info->internal_format);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, PIXELS_BINDING, buffer);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, WITNESS_BINDING, shaders->witness);
-    glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT); // The host's shaders may store there too.
+    // The application's shaders may have written it.
+    glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
     glDispatchCompute((GLuint)vxs_div_up(info->width, GROUP_WIDTH),
                       (GLuint)vxs_div_up(info->height, GROUP_HEIGHT), 1);
     glMemoryBarrier(GL_ALL_BARRIER_BITS);

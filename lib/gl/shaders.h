@@ -1,6 +1,6 @@
 // Compute shaders that copy between a texture and a buffer. On a GPU they are many times as fast as
-// glReadPixels() and glTexSubImage2D(), but not every context has them, nor can run them at any
-// time.
+// glReadPixels() and glTexSubImage2D(). But not every context has them, and some states of the
+// application's rule them out.
 #pragma once
 
 #include <voxslab/gl.h>
@@ -14,7 +14,7 @@ typedef struct vxs_gl_area {
 
 typedef struct vxs_gl_shaders {
     GLuint programs[2]; // To the texture, and from it. 0 where there is none.
-    GLuint witness;     // A buffer in which they count their runs.
+    GLuint witness;     // A buffer in which they count their runs; see has_run().
     GLuint runs;
 } vxs_gl_shaders;
 

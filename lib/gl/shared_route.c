@@ -28,13 +28,14 @@ static vxs_status identify_device(const vxs_device_info *device, vxs_vulkan_requ
         return vxs_fail(VXS_ERR_UNSUPPORTED,
                         "OpenCL runs on '%.80s', and OpenGL on another device, '%.80s'",
                         device->name, (const char *)glGetString(GL_RENDERER));
-    // OpenCL's is not compared: NVIDIA gives the device's UUID for it.
+    // OpenCL's driver UUID is not compared, because NVIDIA returns the device's UUID for it.
     glGetUnsignedBytevEXT(GL_DRIVER_UUID_EXT, request->driver);
     return VXS_OK;
 }
 
-// Faster copies are not worth a run that must stream. Each volume may need a second copy, and each
-// buffer has a texture of its size that the context does not count, so half the memory stays free.
+// Faster copies are not worth forcing a run to stream. Each volume may need a second copy, and each
+// buffer has a texture of its size that the context does not count. So half the memory must stay
+// free.
 static vxs_status check_room(vxs_volume *vol, uint64_t bytes)
 {
     const vxs_volume_info *info = vxs_volume_describe(vol);

@@ -1,6 +1,7 @@
 #include "gl/state.h"
 
-// Asking for state that a context lacks would leave an error for the host to find.
+// The features that a context may have. Querying state that it lacks would leave an OpenGL error
+// for the application to find.
 enum { ALWAYS = 1, DESKTOP = 2, LEGACY = 4, MESA_INVERT = 8, ANGLE_REVERSE = 16 };
 
 static const struct {

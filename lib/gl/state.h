@@ -1,4 +1,5 @@
-// The host's GL state, as far as copying pixels depends on it or changes it.
+// Saves and restores the application's OpenGL state, as far as copying pixels depends on it or
+// changes it.
 #pragma once
 
 #include <stdbool.h>

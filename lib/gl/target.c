@@ -48,7 +48,8 @@ static uint32_t largest_side(void)
     return (uint32_t)side;
 }
 
-// The atlas's own columns if GL allows them, and else the fewest rows, evenly filled.
+// Keeps the columns of the volume's own image if OpenGL allows that size. Otherwise uses the fewest
+// rows of tiles, evenly filled.
 static vxs_status lay_out(vxs_gl_target *target, const vxs_volume_info *vol)
 {
     const uint32_t side = largest_side(), max_columns = side / vol->nx, max_rows = side / vol->ny;
@@ -86,8 +87,8 @@ static bool bound_framebuffer_is_complete(void)
     return glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
 }
 
-// For drawing too, though nothing is drawn. While the host's draw framebuffer is incomplete, as in
-// a context without a window, NVIDIA's glReadPixels() takes over a hundred times as long.
+// Binds it for drawing too, though nothing is drawn. While the draw framebuffer is incomplete, as
+// in a context without a window, NVIDIA's glReadPixels() takes over a hundred times as long.
 static void bind_framebuffer(GLuint framebuffer)
 {
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
@@ -102,7 +103,8 @@ static GLuint make_framebuffer(GLuint texture)
     return framebuffer;
 }
 
-// Every context numbers its objects alike, so the names alone may be those of another's target.
+// Every OpenGL context numbers its objects alike, so the numbers alone cannot show that a target
+// belongs to the current one. A shader with a unique text can.
 static void make_tag(vxs_gl_target *target)
 {
     static atomic_uint made;
@@ -151,7 +153,7 @@ static vxs_status make_objects(vxs_gl_target *target)
     return vxs_gl_clear_empty_tiles(target);
 }
 
-// After a failure of the shared route, it is the host's, for the reason in vxs_last_error().
+// Records the route. If the shared route has failed, the reason is taken from vxs_last_error().
 static void note_route(vxs_gl_target *target, vxs_status shared)
 {
     target->info.route = shared == VXS_OK ? VXS_GL_ROUTE_SHARED : VXS_GL_ROUTE_HOST;
@@ -181,8 +183,8 @@ static vxs_status set_up(vxs_gl_target *target, const vxs_gl_target_desc *desc)
     return vxs_gl_host_copy(target, false);
 }
 
-// Contexts that share their objects have the tag in common, but no framebuffers. Binds the reader
-// if it is there.
+// Whether the target belongs to the current OpenGL context. Contexts that share objects have the
+// tag in common, but not framebuffers. Binds the reader if it exists.
 static bool objects_are_here(const vxs_gl_target *target)
 {
     if (!tag_is_here(target) || !glIsFramebuffer(target->reader))
@@ -263,7 +265,7 @@ void vxs_gl_target_destroy(vxs_gl_target *target)
     if (context_will_do()) {
         const vxs_gl_state saved = vxs_gl_state_borrow();
         here = objects_are_here(target);
-        vxs_gl_state_restore(&saved); // First, since the host may have these very objects bound.
+        vxs_gl_state_restore(&saved); // First, as the application may have our objects bound.
     }
     if (here) {
         glDeleteFramebuffers(2, (const GLuint[]){target->info.framebuffer, target->reader});

@@ -1,4 +1,5 @@
-// A target's insides. Nothing here calls glGetError(), which would take the host's errors from it.
+// The internals of a target. Nothing here calls glGetError(), which would consume the application's
+// errors.
 #pragma once
 
 #include <voxslab/external.h>
@@ -21,19 +22,19 @@ struct vxs_gl_target {
     uint32_t nx, ny, nz, channels;
     uint32_t components, read_components; // Of a pixel in the texture, and of one that is read.
     GLenum format, read_format;
-    GLuint reader; // A framebuffer of our own, since the host may change the one that it gets.
-    GLuint tag;    // A shader that is never compiled. Its text tells this target from all others.
+    GLuint reader; // Our own framebuffer, as the application may change the one that it gets.
+    GLuint tag;    // A shader that is never compiled. Its text identifies this target.
     char tag_text[32];
     vxs_gl_shared shared;
     char host_reason[256];
 };
 
-// Needs borrowed state, and closing also on failure.
+// Call vxs_gl_state_borrow() first. Call vxs_gl_shared_close() afterwards, even on failure.
 vxs_status vxs_gl_shared_open(vxs_gl_target *target);
 void vxs_gl_shared_close(vxs_gl_shared *shared, bool is_in_its_context);
 
-// These need borrowed state, with the texture and the reader bound. With VXS_ERR_UNSUPPORTED the
-// first has changed nothing, and the second may still work.
+// These need vxs_gl_state_borrow(), and the texture and the reader bound. If the shared copy fails
+// with VXS_ERR_UNSUPPORTED, it has changed nothing, and the host copy may still work.
 vxs_status vxs_gl_shared_copy(vxs_gl_target *target, bool to_volume);
 vxs_status vxs_gl_host_copy(const vxs_gl_target *target, bool to_volume);
 vxs_status vxs_gl_clear_empty_tiles(const vxs_gl_target *target);

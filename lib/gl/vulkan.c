@@ -16,8 +16,8 @@ enum {
             VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
 };
 
-// It is never destroyed. With the process's last instance NVIDIA's driver terminates EGL's display
-// of the device, and the host's OpenGL contexts with it.
+// The instance is never destroyed. When a process destroys its last one, NVIDIA's driver terminates
+// the device's EGL display, and with it the application's OpenGL contexts.
 static VkInstance instance;
 static PFN_vkGetInstanceProcAddr find_function;
 
@@ -110,7 +110,7 @@ static vxs_status open_device(allocation *a)
     return VXS_OK;
 }
 
-// Nothing uses the buffer. It tells which memory suits one.
+// The buffer is never used. It only tells which kind of memory a buffer needs.
 static vxs_status make_buffer(allocation *a)
 {
     const VkPhysicalDeviceExternalBufferInfo question = {
@@ -156,7 +156,7 @@ static vxs_status make_memory(allocation *a)
     VkMemoryRequirements2 needs = {.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2,
                                    .pNext = &dedication};
     VK(vkGetBufferMemoryRequirements2)(a->device, &question, &needs);
-    // Not where it is only preferred, since OpenCL cannot be told of it.
+    // A mere preference is ignored, because OpenCL cannot be told that memory is dedicated.
     a->out->is_dedicated |= dedication.requiresDedicatedAllocation != VK_FALSE;
     a->out->bytes = needs.memoryRequirements.size;
 

@@ -158,7 +158,8 @@ const vxs_job_info *vxs_job_describe(const vxs_job *job)
 
 // Checking ----------------------------------------------------------------------------------------
 
-// Each rank reads the files for itself, and ranks that disagree would wait for each other.
+// Each rank reads the files itself. Ranks that got different results would wait for each other for
+// ever.
 static vxs_status check_ranks(const vxs_job *job)
 {
     const uint64_t seed = job->kernel_desc.seed;
@@ -187,7 +188,8 @@ static vxs_status check_ranks(const vxs_job *job)
     return VXS_OK;
 }
 
-// The rules belong to the volume, so the last name's would silently hold for all.
+// The boundary belongs to the volume. If two names share one, the last name's would silently apply
+// to both.
 static vxs_status check_aliases(const vxs_job *job)
 {
     FOR_EACH_VOLUME (a, job)
@@ -226,8 +228,9 @@ static vxs_status plan(vxs_job *job)
     return vxs_job_plan(job, vxs_job_longest_batch(job), vxs_job_follower(job));
 }
 
-// Compiles and allocates first, so that neither fails after a long load or counts as stepping.
-// `init` may hold whole what the step streams: preparing the step would send zeros to and fro.
+// Compiles and allocates first, so that neither fails after a long load or is timed as stepping.
+// The exception is a streamed step after an `init`. `init` may need the volumes whole, so preparing
+// the step first would only move zeros back and forth.
 static vxs_status start(vxs_job *job)
 {
     vxs_kernel *init = job->kernels[JOB_INIT];

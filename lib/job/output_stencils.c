@@ -2,7 +2,7 @@
 
 #include "job/setup/setup.h"
 
-// Marks the stencils that write it, and those that write what they take.
+// Marks the output stencils that write `name`, and recursively those that they depend on.
 static void want(vxs_job *job, const char *name)
 {
     const vxs_param_info *param;
@@ -34,8 +34,8 @@ static void want_for(vxs_job *job, job_occasion occasion)
             want(job, value->param->name);
 }
 
-// Before the first step, a scalar that only the step computes has no value. Returns its name, or
-// that of a volume which could not be made for that reason, or NULL.
+// Before the first step, a scalar that only the step computes has no value. Returns the name of
+// such a scalar that the stencil needs, or of a volume that depends on one; else NULL.
 static const char *find_unknown(const vxs_job *job, size_t which)
 {
     const vxs_param_info *param;
@@ -63,7 +63,7 @@ static vxs_status run_one(vxs_job *job, size_t which)
     return VXS_OK;
 }
 
-// A later stencil may have changed what an earlier one wrote, so all run again if any must.
+// A later stencil may have overwritten an earlier one's result, so if any must run, all run again.
 static vxs_status run_wanted(vxs_job *job)
 {
     const job_output_stencil *stencils = job->output_stencils;

@@ -3,7 +3,7 @@
 
 #include "job/setup/state.h"
 
-// What is about to be looked at. The results are all that the end of a run saves or reports.
+// Why results are needed. JOB_RESULTS is everything that the end of a run saves or reports.
 typedef enum job_occasion { JOB_WATCHING, JOB_SAVING, JOB_RESULTS } job_occasion;
 
 // Compiles and allocates for every occasion, so that neither fails after a long run.

@@ -24,7 +24,8 @@ static bool has_ended(const vxs_job *job)
     return job->info.step == job->info.steps || job->info.has_converged || job->divergence;
 }
 
-// The steps of one call of the core: up to the next file, sample or checkpoint, or `left`.
+// The steps for one vxs_kernel_run(): up to the next output, sample or checkpoint, and at most
+// `left`.
 static uint32_t batch_length(const vxs_job *job, uint32_t watch_every, uint32_t done, uint32_t left)
 {
     const uint32_t intervals[] = {job->info.every, watch_every,
@@ -48,7 +49,8 @@ static bool is_time_to_save(const vxs_job *job)
            vxs_seconds() - job->saved_at >= job->desc.checkpoint_seconds;
 }
 
-// Reports `done` steps past the job's own count. Nonzero if this rank wants the steps to pause.
+// Reports progress, `done` steps into the current batch. Returns nonzero if this rank wants to
+// pause.
 static int follow_steps(void *user, uint64_t done, uint64_t batch)
 {
     (void)batch;
@@ -72,13 +74,14 @@ static vxs_status take_steps(vxs_job *job, uint32_t steps)
     if (steps != job->last_batch)
         VXS_TRY(vxs_job_prepare_kernel(job, JOB_STEP, steps));
     job->last_batch = steps;
-    VXS_TRY(vxs_context_agree(job->ctx, VXS_OK)); // The clock spans the work of all ranks.
+    // So that the timing covers the work of all ranks.
+    VXS_TRY(vxs_context_agree(job->ctx, VXS_OK));
     const double start = vxs_seconds() - vxs_job_tuning_seconds(job);
     vxs_status status = vxs_kernel_run(kernel, steps);
     if (status == VXS_ERR_DIVERGED &&
         !(job->divergence = vxs_job_format(job, "%s", vxs_last_error())))
         status = vxs_fail_memory();
-    // If a rank has failed, agreeing says so.
+    // Agreeing reports a failure of any other rank.
     if (status == VXS_OK || status == VXS_ERR_CANCELLED || status == VXS_ERR_DIVERGED)
         status = vxs_context_agree(job->ctx, vxs_context_finish(job->ctx));
     job->info.seconds += vxs_seconds() - vxs_job_tuning_seconds(job) - start;
@@ -132,8 +135,8 @@ static vxs_status step_and_write(vxs_job *job)
 
 // Ending ------------------------------------------------------------------------------------------
 
-// A file that could not be written does not cost the others. But a checkpoint stands for a complete
-// series, so none is saved after a member has failed.
+// One file that cannot be written does not stop the others. But a checkpoint implies that the
+// series is complete up to it, so none is saved after a member has failed.
 static vxs_status write_results(vxs_job *job, vxs_status written)
 {
     vxs_failures failures = {0};
@@ -148,15 +151,15 @@ static vxs_status write_results(vxs_job *job, vxs_status written)
 static vxs_status finish(vxs_job *job, vxs_status written)
 {
     vxs_job_info *info = &job->info;
-    info->cancel_code = 0; // It came too late.
+    info->cancel_code = 0; // A cancellation after the last step has no effect.
     VXS_TRY(write_results(job, written));
     vxs_job_note_memory(job);
     info->uploaded_bytes =
         vxs_context_count(job->ctx, VXS_COUNT_UPLOADED_BYTES) - job->uploaded_before;
     info->downloaded_bytes =
         vxs_context_count(job->ctx, VXS_COUNT_DOWNLOADED_BYTES) - job->downloaded_before;
-    // The stages and the volumes' placement are to describe the whole run, not a short last batch
-    // or an output stencil, which places the volumes that it takes for itself.
+    // The report on stages and placement should describe the whole run. A short last batch or an
+    // output stencil may have changed them, so plan the usual batch again.
     const uint32_t batch = vxs_job_longest_batch(job);
     if (batch && (job->last_batch != batch || job->kernel_count > JOB_OUTPUTS))
         VXS_TRY(vxs_kernel_prepare(job->kernels[JOB_STEP], batch));

@@ -45,7 +45,7 @@ uint32_t vxs_job_watch_interval(const vxs_job *job, uint32_t step)
         return is_watching ? every : 0;
     if (!job->info.until)
         return job->info.steps / SAMPLES + (job->info.steps % SAMPLES != 0);
-    // Nobody knows how long the run will be, so the interval grows with it.
+    // The length of the run is unknown, so the interval grows with the step number.
     for (every = 1; step / every >= 10;)
         every *= 10;
     return every;
@@ -74,7 +74,7 @@ static void judge(vxs_job *job, const char *name, finding found, bool *is_not_fi
                        : found.has_infinity ? "NaNs and infinities"
                                             : "NaNs";
     const uint32_t step = job->info.step;
-    if (job->divergence) // The failure tells of it.
+    if (job->divergence) // The job's error already reports it.
         return;
     if (step == job->info.first_step)
         vxs_job_warn(job, "'%s' is not finite before the first step: it holds %s", name, held);
@@ -87,7 +87,7 @@ static void judge(vxs_job *job, const char *name, finding found, bool *is_not_fi
                      name, step, held, job->last_watched_step);
 }
 
-// A CPU's memory is the host's, and a small volume is read long before a reduction is compiled.
+// On a CPU device, scanning a small volume on the host is much faster than compiling a reduction.
 static bool is_read_on_host(const vxs_job *job, const job_volume *volume)
 {
     enum { MOST_VALUES = 1 << 21 };

@@ -34,7 +34,8 @@ static vxs_status choose_device(MPI_Comm comm, const char *choice, char **out)
     return vxs_mpi_local_device(choice, (uint32_t)place, (uint32_t)count, out);
 }
 
-// The descriptor may be of any version, which is for the core to judge.
+// Copies the descriptor to change its device. It may be of any version, and the core reports one
+// that is invalid.
 static vxs_status open_local(MPI_Comm comm, const vxs_context_desc *desc, vxs_context **out)
 {
     union {
@@ -79,7 +80,7 @@ static vxs_status join(MPI_Comm comm, int rank, int count, vxs_context *ctx, vxs
     return status;
 }
 
-// As vxs_context_agree(), for ranks of which some have no context.
+// Like vxs_context_agree(), but works when some ranks have no context.
 static void agree(MPI_Comm comm, int rank, int count, vxs_status status, verdict *out)
 {
     const int own[2] = {status == VXS_OK ? count : rank, status != VXS_OK};

@@ -7,7 +7,8 @@
 #include "mpi/transport.h"
 #include "support/text.h"
 
-// Shares are even, so a device of another kind, or one seen through a second driver, is no help.
+// Ranks get equal shares, so only devices like the best one are used. The same device seen through
+// a second driver is excluded too.
 static bool is_alike(const vxs_device_info *device, const vxs_device_info *best, const char *choice)
 {
     const size_t length = strlen(choice);
@@ -80,7 +81,7 @@ vxs_status vxs_mpi_local_device(const char *choice, uint32_t place, uint32_t cou
     VXS_TRY(vxs_device_list_create(&list));
     const vxs_device_info *best;
     vxs_status status = vxs_device_list_find(list, choice, &best);
-    if (status == VXS_OK) // Some devices have a comma in their name.
+    if (status == VXS_OK) // A match is no list, even if the name has a comma.
         status = take_turn(list, best, given ? given : "", place, out);
     else if (given && strchr(given, ','))
         status = deal(given, place, count, out);

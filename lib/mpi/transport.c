@@ -39,8 +39,8 @@ vxs_status vxs_mpi_reserve(vxs_mpi_link *link, size_t messages)
     return VXS_OK;
 }
 
-// MPI_Wait() spins, on a core that a CPU device or another rank could use. Napping is for waits on
-// a slower rank: it would throttle a transfer, which moves only while MPI is called.
+// MPI_Wait() spins, on a core that a CPU device or another rank could use. Sleep only while waiting
+// for a slower rank, because a transfer makes progress only inside calls to MPI.
 static int await(MPI_Request *request, bool may_nap, MPI_Status *status)
 {
     const double start = MPI_Wtime();
@@ -112,7 +112,8 @@ static vxs_status first_failure(vxs_status earlier, vxs_status later)
     return earlier == VXS_OK ? later : earlier;
 }
 
-// A piece of every message at a time. It goes on after a failure, since the others are waiting.
+// Moves one piece of every message at a time. It continues after a failure, because the other ranks
+// are waiting.
 vxs_status vxs_mpi_exchange(void *user, const vxs_message *messages, size_t count)
 {
     vxs_mpi_link *link = user;

@@ -11,8 +11,8 @@ typedef struct vxs_mpi_link {
     MPI_Comm comm;
     MPI_Request *requests;
     size_t capacity;
-    bool is_of_session; // MPI_Init() was not in force, so only the caller knows when MPI ends.
-    bool is_cut;        // The others are not listening.
+    bool is_of_session; // It is of an MPI session, so only the caller knows when MPI ends.
+    bool is_cut;        // Opening has failed, so the other ranks are no longer listening.
 } vxs_mpi_link;
 
 vxs_status vxs_mpi_check(int code, const char *action);

@@ -1,4 +1,4 @@
-// The functions of ops.h that stand for one call of vxs_op_apply().
+// The convenience functions of ops.h, each of which is one call of vxs_op_apply().
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +27,7 @@ static vxs_status apply_weights(vxs_volume *in, vxs_volume *out, const char *nam
 {
     if (!weights || !size)
         return apply_box(in, out, name, size, NULL);
-    // Too many are refused unread.
+    // If there are too many weights, copy none: the operation refuses the size.
     const size_t count = vxs_product(size) <= VXS_MOST_WEIGHTS ? vxs_product(size) : 0;
     double *wide = malloc((count + 1) * sizeof *wide);
     if (!wide)

@@ -33,7 +33,8 @@ static vxs_status time_stencil(vxs_context *ctx, uint32_t side, double *speed)
     return VXS_OK;
 }
 
-// In a context of its own, which keeps it out of the counters. The cache keeps shares steady.
+// Measures in a temporary context, so that the counters are not affected. The result is cached, so
+// that the devices' shares of a volume stay the same from run to run.
 static vxs_status measure_speed(vxs_context_desc desc, vxs_device *device)
 {
     const uint64_t room = vxs_min(device->limits.max_alloc, device->limits.max_memory / 2);
@@ -60,7 +61,7 @@ static vxs_status measure_speed(vxs_context_desc desc, vxs_device *device)
     return status;
 }
 
-// `item` is "CHOICE" or "CHOICE=WEIGHT", and is cut at the sign.
+// `item` is "CHOICE" or "CHOICE=WEIGHT". Its "=" is overwritten with a terminator.
 static vxs_status open_item(vxs_context_desc desc, char *item, bool has_weights, vxs_context *ctx)
 {
     char *sign = strrchr(item, '=');

@@ -53,7 +53,7 @@ vxs_status vxs_external_import_fd(vxs_context *ctx, int fd, uint64_t bytes, vxs_
     return status;
 }
 
-// Every copy has waited, so no command uses it.
+// No command can still be using the memory, because every copy waits for its own completion.
 static void detach(vxs_context *ctx, vxs_external *memory)
 {
     vxs_external **place = &ctx->externals;

@@ -3,5 +3,5 @@
 
 #include "runtime/context/context.h"
 
-// Lets go of the context's imported memory, and leaves the handles to their owners.
+// Releases the context's imported memory. The handles stay valid until their owners destroy them.
 void vxs_externals_detach(vxs_context *ctx);

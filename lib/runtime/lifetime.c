@@ -1,4 +1,5 @@
-// Creates contexts, and destroys them, their volumes and their files, which takes every other part.
+// Creates and destroys contexts, and destroys their volumes and files. These calls need every other
+// part of the runtime, so they sit above all its folders.
 #include <stdlib.h>
 
 #include "runtime/devices.h"

@@ -9,8 +9,8 @@ enum {
     BATCH_BYTES = 16 << 20,
 };
 
-// Between floating types a device may treat NaNs and denormals otherwise than the host does, so the
-// values would depend on where they were converted.
+// A device may convert NaNs and denormals differently from the host. So only integers qualify, or
+// the values would depend on where they were converted.
 static bool device_gives_same_values(uint32_t type)
 {
     const char kind = vxs_type_find(type)->kind;

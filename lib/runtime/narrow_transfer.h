@@ -3,6 +3,6 @@
 
 #include "runtime/volume/volume.h"
 
-// Does what vxs_transfer() does, which it calls where converting on the device would not pay.
+// Like vxs_transfer(), on which it falls back where converting on the device would not be faster.
 vxs_status vxs_narrow_transfer(vxs_volume *vol, const vxs_region *box, vxs_array array,
                                vxs_direction direction);

@@ -5,10 +5,10 @@
 
 typedef struct job_checkpoint {
     checkpoint_folder folder;
-    bool has_other_source; // Than the checkpoint that it resumed.
-    bool has_changes;      // Of any kind, since that checkpoint.
-    manifest saved;        // What the folder holds. It has no volumes if that is nothing.
-    vxs_arena arena;       // Holds the arrays of `saved`, once the job has saved.
+    bool has_other_source; // The program differs from that of the checkpoint that was resumed.
+    bool has_changes;      // Something has changed since that checkpoint.
+    manifest saved;  // What the folder holds. It has no volumes if the folder has no checkpoint.
+    vxs_arena arena; // Holds the arrays of `saved`, once the job has saved.
 } job_checkpoint;
 
 // The saved file of that volume, or NULL.
@@ -20,7 +20,8 @@ static inline const stored_file *vxs_checkpoint_file(const manifest *saved,
     return found ? &saved->files[found - saved->volumes] : NULL;
 }
 
-// For what a job can go on with, though not to the bits of the one that was saved.
+// Reports a change with which the job can resume, but will not give the bits of an uninterrupted
+// run. It is an error, or with `allow_changes` a warning.
 #define note_change(job, ...) (vxs_error_format(__VA_ARGS__), vxs_checkpoint_judge_change(job))
 vxs_status vxs_checkpoint_judge_change(const vxs_job *job);
 

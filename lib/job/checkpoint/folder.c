@@ -111,7 +111,7 @@ vxs_status vxs_checkpoint_verify(const checkpoint_folder *folder, const stored_f
 
 // The lock, and removing --------------------------------------------------------------------------
 
-// Those of a writer that was killed.
+// Removes those that a killed writer has left.
 static void remove_temporary_files(const char *folder)
 {
     vxs_path_list list = {0};
@@ -128,7 +128,8 @@ vxs_status vxs_checkpoint_lock(checkpoint_folder *folder, const vxs_logger *logg
         VXS_TRY(vxs_os_check(error, folder->path, "create the checkpoint's folder"));
     folder->is_new = !error;
     if (folder->is_new)
-        vxs_path_sync(vxs_checkpoint_path(folder, "..").text); // It may not be readable.
+        // Ignore failure: it may not be readable.
+        vxs_path_sync(vxs_checkpoint_path(folder, "..").text);
 
     const full_path path = vxs_checkpoint_path(folder, lock_name);
     error = vxs_file_open_locked(&folder->lock, path.text);
@@ -188,7 +189,7 @@ void vxs_checkpoint_sweep(const checkpoint_folder *folder, const manifest *kept)
 
 // Saving ------------------------------------------------------------------------------------------
 
-// One that exists is somebody else's.
+// An existing subfolder is never reused, because it is not ours to overwrite.
 static vxs_status make_subfolder(const checkpoint_folder *folder, uint32_t step,
                                  char name[SUBFOLDER_SIZE])
 {
@@ -202,7 +203,8 @@ static vxs_status make_subfolder(const checkpoint_folder *folder, uint32_t step,
     }
 }
 
-// Some disks ignore case or take only whole UTF-8, so it is the number that tells files apart.
+// The index makes the name unique. The label may be cut, and some file systems ignore case or
+// refuse partial UTF-8.
 static void name_file(const char *subfolder, size_t index, const char *label, stored_file *file)
 {
     enum { MOST_LETTERS = 64 };
@@ -250,7 +252,7 @@ vxs_status vxs_checkpoint_seal(const checkpoint_folder *folder, stored_file *fil
     return vxs_os_check(vxs_path_sync(path.text), path.text, "write");
 }
 
-// After a failure either manifest may be on the disk, so it is the next run that sweeps.
+// After a failure either manifest may be on the disk, so cleaning up is left to the next run.
 vxs_status vxs_checkpoint_commit(const checkpoint_folder *folder, const manifest *next)
 {
     const full_path subfolder = subfolder_path(folder, next->files[0].path);

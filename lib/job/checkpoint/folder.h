@@ -1,8 +1,8 @@
-// A checkpoint's folder. Renaming the manifest into place is what replaces a checkpoint.
+// A checkpoint's folder. A save takes effect atomically, when its manifest is renamed into place.
 //
-// The lock file lists the files that a save may leave behind, before they exist or lose their use.
-// Only those are ever removed, and only if the manifest does not name them. One rank changes the
-// folder.
+// Before a save, the lock file lists every file that the save may leave behind: the new ones, and
+// the old ones that it supersedes. Only listed files are ever removed, and only if the manifest
+// does not name them. Only the first rank changes the folder.
 #pragma once
 
 #include "job/checkpoint/manifest.h"
@@ -37,7 +37,7 @@ void vxs_checkpoint_sweep(const checkpoint_folder *folder, const manifest *kept)
 vxs_status vxs_checkpoint_begin(const checkpoint_folder *folder, const manifest *current,
                                 manifest *next);
 
-// Gets a file that was written onto the disk, and notes its length and checksum.
+// Flushes a written file to the disk, and records its length and checksum.
 vxs_status vxs_checkpoint_seal(const checkpoint_folder *folder, stored_file *file);
 
 // Makes `next` the checkpoint, and removes the one before.

@@ -1,4 +1,5 @@
-// Each kind of line has one function, which both reads and writes it, so the two cannot drift.
+// Each kind of line has one code_*() function, which both reads and writes it, so the two
+// directions cannot disagree.
 #include "job/checkpoint/manifest.h"
 
 #include <inttypes.h>
@@ -33,7 +34,7 @@ static const struct {
 
 typedef struct coder {
     vxs_text *out;   // NULL when reading.
-    uint32_t format; // The oldest that has all the words so far.
+    uint32_t format; // The oldest format version that has all the words so far.
     vxs_arena *arena;
     char *next; // The space or newline before the next word.
     size_t line;
@@ -61,7 +62,7 @@ static void need_format(coder *c, uint32_t format)
     c->format = format > c->format ? format : c->format;
 }
 
-// Moves the word over the space before it, which makes room for its end.
+// Moves the word one place left, over the space before it, to make room for a terminator.
 static char *take_word(coder *c)
 {
     static char none[1];
@@ -75,7 +76,8 @@ static char *take_word(coder *c)
     return word;
 }
 
-// Writes `number` and returns it, or returns the one that it reads. With `digits` it is in hex.
+// Writes `number` and returns it, or reads a number of at most `most`. If `digits` is not 0, the
+// number has that many hex digits.
 static uint64_t code_number(coder *c, uint64_t number, int digits, uint64_t most)
 {
     if (c->out) {
@@ -282,7 +284,8 @@ bool vxs_manifest_have_same_faces(const vxs_face a[6], const vxs_face b[6])
     return true;
 }
 
-// First a rule for each axis and one constant, as in format 1. Then whatever that leaves unsaid.
+// Codes a rule for each axis and one constant, as in format 1. Optional lines follow if that does
+// not describe the faces exactly.
 static void code_boundary(coder *c, vxs_face faces[6])
 {
     uint32_t rules[3];
@@ -403,7 +406,7 @@ void vxs_manifest_format(const manifest *m, vxs_text *text)
     vxs_text_free(&lines);
 }
 
-// Returns room for as many items as there are lines that start so.
+// Allocates an item for each line that begins with `start`.
 static void *take_array(const coder *c, const char *start, size_t size, size_t *count)
 {
     *count = 0;

@@ -1,4 +1,5 @@
-// What a checkpoint holds besides voxels. docs/reference/checkpoints.md gives its text.
+// The manifest: everything in a checkpoint besides the voxels. docs/reference/checkpoints.md
+// describes its text.
 #pragma once
 
 #include "job/setup/state.h"
@@ -12,7 +13,7 @@ typedef struct stored_file {
     uint32_t checksum;
 } stored_file;
 
-// What the first picture of a series chose, and the later ones keep.
+// The scale that the first picture of a series chose, which the later ones keep.
 typedef struct picture_scale {
     const char *volume, *name; // The name is without folders.
     uint32_t kind;
@@ -32,11 +33,11 @@ typedef struct manifest {
     const char *until;    // NULL: that of the program.
     uint32_t has_converged;
     uint64_t seed;
-    job_scalar *scalars, *computed; // As they were set, and as the program has left them.
-    job_volume *volumes;            // Only their descriptors, faces and inputs count.
+    job_scalar *scalars, *computed; // As the caller set them, and as the program left them.
+    job_volume *volumes;            // Only their descriptors, faces and inputs are used.
     saved_points *points;           // Sources and probes.
-    // One for each volume, though a derived one has no voxels saved. Then two for each source and
-    // probe: its points, and its signal or trace.
+    // One for each volume, though that of an output stencil's result is unused. Then two for each
+    // source and probe: its points, and its signal or trace.
     stored_file *files;
     picture_scale *pictures;
     size_t scalar_count, computed_count, volume_count, points_count, picture_count;
@@ -47,11 +48,11 @@ static inline size_t vxs_manifest_file_count(const manifest *m)
     return m->volume_count + 2 * m->points_count;
 }
 
-// All that `out` points to is in `arena`. A refusal starts with `path`.
+// Everything that `out` points to is in `arena`. An error message starts with `path`.
 vxs_status vxs_manifest_parse(const vxs_text *text, const char *path, vxs_arena *arena,
                               manifest *out);
 
-// In the oldest format that can hold it.
+// Writes the oldest format version that can hold the manifest.
 void vxs_manifest_format(const manifest *m, vxs_text *text);
 
 // Bit for bit, which tells NaNs and zeros apart.

@@ -68,7 +68,7 @@ static job_points *given_source_from(job_points *p)
     return p;
 }
 
-// The probe that the caller has given for those points takes the trace over.
+// If the caller has given a probe with the same points, it continues the saved trace.
 static void resume_trace(vxs_job *job, job_points *saved)
 {
     FOR_EACH_POINTS (p, job)

@@ -150,7 +150,8 @@ static vxs_status resume_scalars(vxs_job *job, const manifest *saved)
     return VXS_OK;
 }
 
-// The latest value replaces the starting value, unless the caller has changed that.
+// A computed scalar resumes with its latest value, unless the caller has changed its starting
+// value.
 static vxs_status resume_computed(vxs_job *job, const manifest *saved)
 {
     for (const job_scalar *old = saved->computed; old < saved->computed + saved->computed_count;
@@ -173,7 +174,8 @@ static vxs_status resume_computed(vxs_job *job, const manifest *saved)
     return VXS_OK;
 }
 
-// A checkpoint does not say whether a boundary was a pragma's, so a new pragma cannot replace it.
+// A checkpoint does not record whether a boundary came from a pragma, so a changed pragma cannot
+// override it.
 static vxs_status warn_of_pragma(const vxs_job *job, const job_volume *saved,
                                  const job_volume *volume)
 {
@@ -237,7 +239,7 @@ static vxs_status resume_volume(const vxs_job *job, const job_volume *saved, job
     return VXS_OK;
 }
 
-// The result of an output stencil that the program has gained since.
+// Sets up the result of an output stencil that was added to the program after the checkpoint.
 static vxs_status add_derived(const vxs_job *job, const manifest *saved, job_volume *volume)
 {
     uint32_t size[3] = {saved->size[0], saved->size[1], saved->size[2]};
@@ -274,7 +276,7 @@ static vxs_status resume_volumes(vxs_job *job, const manifest *saved)
     return VXS_OK;
 }
 
-// What the caller has given comes first.
+// Settings that the caller has given take precedence.
 static void resume_picture(job_output *out, const picture_scale *scale)
 {
     vxs_picture_desc *desc = &out->picture;

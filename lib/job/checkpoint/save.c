@@ -6,7 +6,8 @@
 #include "job/output/traces.h"
 #include "support/os.h"
 
-// For the next save alone. Unchanged volumes take no more room after their first.
+// Checks the room for the next save only. Unchanged volumes are hard links, and take none after
+// their first.
 vxs_status vxs_job_checkpoint_check(const vxs_job *job)
 {
     if (!job->checkpoint || !vxs_job_is_first_rank(job))
@@ -28,7 +29,8 @@ vxs_status vxs_job_checkpoint_check(const vxs_job *job)
     return VXS_OK;
 }
 
-// A volume that nothing writes gets a second name for its last file, where the disk can do that.
+// A volume that nothing writes becomes a hard link to its previous file, if the file system allows
+// that.
 static vxs_status save_volume(const vxs_job *job, const job_volume *volume, stored_file *file)
 {
     const checkpoint_folder *folder = &job->checkpoint->folder;
@@ -125,7 +127,7 @@ vxs_status vxs_job_checkpoint_save(vxs_job *job)
     if (!cp || job->divergence ||
         (cp->saved.volume_count && cp->saved.step == job->info.step && !job->may_differ))
         return VXS_OK;
-    VXS_TRY(vxs_job_series_wait(job, VXS_OK)); // A job that resumes writes only later members.
+    VXS_TRY(vxs_job_series_wait(job, VXS_OK)); // Resuming will not write earlier members again.
     const double start = vxs_seconds();
     VXS_TRY(vxs_job_traces_collect(job));
     FOR_EACH_VOLUME (volume, job)

@@ -1,11 +1,11 @@
-// A checkpoint knows its program by the text, not by what the core makes of it, which differs by
-// device and by release.
+// A checkpoint identifies its program by a checksum of the text. The core's own digest would not
+// do, because it differs between devices and releases.
 #include <stdio.h>
 #include <string.h>
 
 #include "job/checkpoint/checkpoint.h"
 
-// Adds a text as if each LF or CR LF in it were `line_end`, or as it is if that is NULL.
+// Adds a text to the checksum, with each LF or CR LF replaced by `line_end` unless that is NULL.
 static uint32_t add_lines(uint32_t checksum, const char *text, size_t length, const char *line_end)
 {
     for (const char *end; line_end && (end = memchr(text, '\n', length)); text = end + 1) {
@@ -22,7 +22,7 @@ static uint32_t sum_files(const vxs_job *job, const char *line_end)
     uint32_t checksum = 0;
     const vxs_source_file_info *file;
     for (size_t i = 0; (file = vxs_context_source_file(job->ctx, job->desc.program, i)); i++)
-        // An empty file counts as its NUL, or else release 0.1.0's sum without it would match.
+        // An empty file adds its NUL. Otherwise a 0.1.0 checksum that lacks the file would match.
         checksum = add_lines(checksum, file->text, strlen(file->text) + !*file->text, line_end);
     return checksum;
 }
@@ -35,8 +35,9 @@ uint32_t vxs_checkpoint_source(const vxs_job *job)
 
 // Release 0.1.0 -----------------------------------------------------------------------------------
 
-// It followed each `#include "..."` that it saw, breadth first, even in a comment or a branch that
-// is not taken. The preprocessor cannot tell that order or those files.
+// That release summed every file named by an `#include "..."`, breadth first, even in a comment or
+// in a branch that is not taken. The preprocessor cannot reproduce that list, so it is rebuilt
+// here.
 
 typedef struct source_file {
     struct source_file *next;
@@ -44,7 +45,8 @@ typedef struct source_file {
     vxs_text path;
 } source_file;
 
-// A pipe cannot be read again, and a missing file may be named in a branch that is not taken.
+// Adds only regular files: a pipe cannot be read again, and a branch that is not taken may name a
+// missing file.
 static vxs_status add_file(vxs_arena *arena, source_file **list, const char *beside,
                            const char *name)
 {

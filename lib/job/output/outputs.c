@@ -67,8 +67,8 @@ static bool can_lend_geometry(const job_volume *lender, const job_volume *volume
            vxs_job_have_same_size(lender, volume);
 }
 
-// A volume lies where its own input does, else where an input of its size does. One that shares
-// the grid comes before one that is only sampled.
+// A volume takes its geometry from its own input, or else from another input of its size. An input
+// that is paired with others voxel by voxel is preferred to one that is only sampled.
 static const job_input *geometry_source(const vxs_job *job, const job_volume *volume)
 {
     if (can_lend_geometry(volume, volume))
@@ -80,8 +80,8 @@ static const job_input *geometry_source(const vxs_job *job, const job_volume *vo
     return found ? &found->input : NULL;
 }
 
-// A volume without an input is taken as made from the first input of its shape, as a smoothed warp
-// is. One of another shape has nothing to keep or to lose.
+// A volume without an input inherits the metadata of the first input of its shape. For example, a
+// smoothed displacement field keeps that of the original. Inputs of other shapes are ignored.
 static void pass_on_metadata(const vxs_job *job, job_output *out)
 {
     const job_volume *volume = out->source, *lender = volume->input.path ? volume : NULL;
@@ -104,7 +104,7 @@ static void complete_output(const vxs_job *job, job_output *out)
     desc->ny = volume->ny;
     desc->nz = volume->nz;
     desc->channels = volume->channels;
-    // The types below VXS_INT8 are compact ways to store a kernel's floats.
+    // The types below VXS_INT8 only store a kernel's floats compactly, so the file gets float32.
     const bool is_compact = volume->type < VXS_INT8 && out->source->param->element_type < VXS_INT8;
     if (!out->has_type)
         desc->type = is_compact ? VXS_FLOAT32 : volume->type;
@@ -180,8 +180,9 @@ vxs_status vxs_job_outputs_check(vxs_job *job)
 
 // Writing -----------------------------------------------------------------------------------------
 
-// vxs_volume_save() and vxs_picture_save() would end the ranks' work at the first file that fails.
-// These two put a file's failure in the list, and return only a volume's.
+// These two do not use vxs_volume_save() and vxs_picture_save(), after whose failure the ranks
+// could not go on to the next file. They add a file's failure to `failures`, and return only a
+// failure of the volume itself.
 
 static vxs_status save_picture(const vxs_job *job, const job_output *out, vxs_failures *failures)
 {
@@ -243,7 +244,7 @@ vxs_status vxs_job_outputs_write(vxs_job *job)
         const vxs_status status =
             out->is_picture ? save_picture(job, out, &failures) : save_values(job, out, &failures);
         if (vxs_failures_add(&failures, status) != VXS_OK && ranks > 1)
-            break; // The ranks are out of step.
+            break; // The ranks can no longer make the same calls.
     }
     return vxs_context_agree(job->ctx, vxs_failures_end(&failures));
 }

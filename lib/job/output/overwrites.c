@@ -25,7 +25,7 @@ static bool have_same_name(const char *a, const char *b)
     return is_same;
 }
 
-// The files need not exist yet, so their folders are compared.
+// The files need not exist yet, so this compares their folders and their names.
 bool vxs_job_is_same_file(const char *a, const char *b)
 {
     const vxs_path_facts folder_a = describe_folder(a), folder_b = describe_folder(b);
@@ -33,7 +33,8 @@ bool vxs_job_is_same_file(const char *a, const char *b)
            memcmp(folder_a.identity, folder_b.identity, sizeof folder_a.identity) == 0;
 }
 
-// A run that starts from a member of a series counts its steps from 0 again.
+// Whether the series would write `path`. That matters for a run that starts from a member of its
+// own series, because it counts its steps from 0 again.
 static bool is_in_series(const vxs_job *job, const job_output *out, const char *path)
 {
     const char *number = strrchr(vxs_path_name(path), '_');
@@ -47,7 +48,8 @@ static bool is_in_series(const vxs_job *job, const job_output *out, const char *
     return is_member;
 }
 
-// `place` is `path`, or where that leads. An output may replace a volume's file, to work in place.
+// `place` is `path`, or the file that it links to. An output may replace a file that
+// `holds_volume`, so that a job can work in place.
 static vxs_status check_place(const vxs_job *job, const char *path, const char *place,
                               bool holds_volume)
 {

@@ -42,7 +42,7 @@ vxs_status vxs_job_pvd_check(const job_output *out)
     return status;
 }
 
-// The members that an earlier run was to write are listed only if they exist.
+// Members from before the job was resumed are listed only if they exist.
 static void add_member(const vxs_job *job, const job_output *out, uint32_t step, vxs_text *xml)
 {
     vxs_text member = {0};
@@ -61,8 +61,8 @@ static void add_member(const vxs_job *job, const job_output *out, uint32_t step,
     vxs_text_free(&member);
 }
 
-// Replacing a long list after each small member would take quadratic time. So the list waits until
-// the new members outweigh it.
+// Rewriting a long list after each small member would take quadratic time. So the list is rewritten
+// only when the members since the last time are larger than it is.
 static bool is_due(const job_output *out)
 {
     enum { ENTRY_BYTES = 50, BLOCK_BYTES = 4096 };

@@ -7,18 +7,19 @@
 #include "support/checked.h"
 #include "support/os.h"
 
-// While the thread runs, it alone uses this and the outputs' members.
+// While the thread runs, no other thread uses this struct or the outputs' member_* fields.
 typedef struct job_series {
     const vxs_job *job;
     vxs_thread *thread;
     uint32_t step;
     job_output *current; // Is being written.
     vxs_failures failures;
-    vxs_text messages; // For the log, which hears only the caller's thread: level, text, NUL.
+    vxs_text messages; // To be logged on the caller's thread. Each is a level, its text and a NUL.
 } job_series;
 
-// Lost geometry and metadata are the same for every member, so only the first tells of them. A
-// count of changed values is a member's own. A message is "PATH: REASON".
+// Keeps a writer's message, "PATH: REASON", for later. Warnings about lost geometry and metadata
+// are the same for every member, so only the first member's are kept. A reason that starts with a
+// digit counts changed values, and is always kept.
 static void hold_message(void *user, uint32_t level, const char *message)
 {
     job_series *series = user;
@@ -63,7 +64,7 @@ static vxs_status write_member(job_series *series, job_output *out)
     else if (out->member_path.length)
         VXS_TRY(write_values(series, out));
     else if (out->written_step != series->step)
-        return VXS_OK; // It could not be taken.
+        return VXS_OK; // Capturing it has failed.
     out->written_step = series->step;
     return vxs_job_pvd_update(series->job, out, false);
 }
@@ -108,7 +109,8 @@ vxs_status vxs_job_series_end(vxs_job *job, vxs_status status)
     return vxs_failures_end(&failures);
 }
 
-// The host copy holds floats, and is downloaded while the next steps run.
+// If floats hold the type, this uses the volume's host copy, whose download overlaps with the next
+// steps. Otherwise it reads the values now.
 static vxs_status download(vxs_job *job, job_output *out)
 {
     const vxs_volume_desc *desc = &out->source->desc;

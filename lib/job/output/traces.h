@@ -11,7 +11,7 @@ static inline bool vxs_job_writes_trace(const job_points *p)
 // Lengthens a trace to so many rows, with NaNs.
 vxs_status vxs_job_trace_grow(job_points *p, uint32_t steps);
 
-// Completes each trace from its probe. All ranks call it.
+// Collective. Appends each probe's new rows to its trace.
 vxs_status vxs_job_traces_collect(const vxs_job *job);
 
 // Writes a trace or a signal.

@@ -1,4 +1,4 @@
-// Warns of inputs that lie differently in space. Kernels pair voxels by their indices alone.
+// Warns of inputs that lie on different grids in space, because kernels pair voxels by index alone.
 #include "support/alignment.h"
 #include "job/setup/setup.h"
 #include "support/matrix.h"
@@ -17,8 +17,8 @@ static bool is_turned(double map[3][4], const uint32_t size[3])
     return false;
 }
 
-// The operation that puts the other input on the first one's grid. If that only moves whole voxels,
-// it keeps their values.
+// Appends the text of an operation that puts the other input on the first one's grid. If that only
+// moves whole voxels, it uses nearest, which keeps their values.
 static void add_operation(vxs_text *text, double map[3][4])
 {
     bool is_whole = true;
@@ -38,7 +38,8 @@ static void compare(const vxs_job *job, const job_volume *first_volume, const jo
     const uint32_t size[3] = {first_volume->desc.nx, first_volume->desc.ny, first_volume->desc.nz};
     vxs_alignment a =
         vxs_alignment_of(&first_volume->input.geometry, &volume->input.geometry, size);
-    // A volume of another size is sampled, so its extent is for the kernel to allow for.
+    // A volume of another size is sampled, and the kernel handles its extent. Only a rotation
+    // matters.
     const bool has_same_size = vxs_job_have_same_size(first_volume, volume);
     if (has_same_size ? !(a.shift > VXS_ALIGNMENT_TOLERANCE) : !is_turned(a.map, size))
         return;
@@ -63,7 +64,8 @@ static void compare(const vxs_job *job, const job_volume *first_volume, const jo
     vxs_text_free(&operation);
 }
 
-// 0 for a volume without geometry. One that is placed comes first, then one on the job's grid.
+// How well a volume suits as the reference; 0 if it has no geometry. A transform counts most, and
+// then having the job's size.
 static int rank_as_reference(const job_volume *volume)
 {
     const vxs_geometry *g = &volume->input.geometry;

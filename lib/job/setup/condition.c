@@ -13,7 +13,7 @@ const char *vxs_job_condition(const vxs_job *job, const char *until)
     return until && job->kernels[JOB_STEP] && strcmp(until, "none") != 0 ? until : NULL;
 }
 
-// As bits, which are exact for every value.
+// Writes the value as its bit pattern, which is exact.
 static void add_literal(vxs_text *text, const job_value *value)
 {
     const vxs_param_info *param = value->param;
@@ -30,7 +30,7 @@ static void add_literal(vxs_text *text, const job_value *value)
     vxs_text_add(text, param->components > 1 ? "))" : "");
 }
 
-// A NaN that `init` has left would keep the condition false until the limit.
+// A NaN from `init` would keep the condition false until the step limit, so it is reported now.
 static vxs_status note_nan(vxs_job *job, const job_value *value)
 {
     const vxs_param_info *param = value->param;
@@ -44,8 +44,8 @@ static vxs_status note_nan(vxs_job *job, const job_value *value)
     return VXS_OK;
 }
 
-// The step knows only its own scalars. Others, such as the first residual in `rr < 1e-20 * rr0`,
-// stay the same during a run, so their values can stand in for them.
+// The step's kernel knows only its own scalars. Others, such as the first residual in `rr < 1e-20 *
+// rr0`, are constant during a run, so their values are substituted into the text.
 static vxs_status write_condition(vxs_job *job, vxs_text *text)
 {
     for (const char *at = job->info.until; *at;) {
@@ -92,7 +92,7 @@ vxs_status vxs_job_bind_condition(vxs_job *job)
     if (status == VXS_OK && (!job->condition || strcmp(job->condition, condition) != 0)) {
         status = vxs_kernel_set_until(job->kernels[JOB_STEP], condition);
         const char *message = vxs_last_error(), *quoted = strstr(message, condition);
-        if (status == VXS_ERR_COMPILE && quoted) // As the author wrote it.
+        if (status == VXS_ERR_COMPILE && quoted) // Quote the text before substitution.
             vxs_error_format("%.*s%s%s", (int)(quoted - message), message, job->info.until,
                              quoted + strlen(condition));
         if (status == VXS_OK && (status = vxs_job_keep_string(job, &condition)) == VXS_OK)

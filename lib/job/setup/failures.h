@@ -3,7 +3,7 @@
 
 #include "support/text.h"
 
-// Start from {0}.
+// Initialise it to {0}.
 typedef struct vxs_failures {
     vxs_status status; // The first.
     vxs_text messages;

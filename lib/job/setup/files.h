@@ -1,5 +1,5 @@
-// All that a job does with files. A build without voxslab-io has no_files.c instead. The calls for
-// outputs and checkpoints do nothing for a job that has none.
+// Everything that a job does with files. A build without voxslab-io links no_files.c instead. The
+// calls for outputs and checkpoints do nothing for a job that has none.
 #pragma once
 
 #include "job/setup/state.h"
@@ -12,30 +12,32 @@ void vxs_job_input_close(job_volume *volume);
 // Reads the files of the sources and probes, once the volumes are complete.
 vxs_status vxs_job_points_check(vxs_job *job);
 
-// Gives them to the step, once that has its volumes.
+// Adds them to the step's kernel, once its volumes are bound.
 vxs_status vxs_job_points_attach(vxs_job *job);
 void vxs_job_points_close(vxs_job *job);
 
-// These do for the probes' traces what the next two do for outputs.
+// Check and write the probes' traces, as the next two calls do for outputs.
 vxs_status vxs_job_traces_check(const vxs_job *job);
 vxs_status vxs_job_traces_write(const vxs_job *job);
 
 // Checks that every output can be written, and leaves no file.
 vxs_status vxs_job_outputs_check(vxs_job *job);
 
-// Writes every output under its own name.
+// Writes every output to its own path, without a step number.
 vxs_status vxs_job_outputs_write(vxs_job *job);
 
-// Takes every output as it is now, and writes it as a member of its series while kernels run.
+// Captures every output as it is now, and starts to write it as the next member of its series. The
+// writing overlaps with later steps.
 vxs_status vxs_job_series_begin(vxs_job *job);
 
 // Waits for those writes. Returns `status` if that is a failure, else theirs.
 vxs_status vxs_job_series_wait(vxs_job *job, vxs_status status);
 
-// The same when the steps end, for whatever reason. It also completes the .pvd lists.
+// The same, for when the steps end for any reason. It also completes the .pvd files.
 vxs_status vxs_job_series_end(vxs_job *job, vxs_status status);
 
-// Locks and reads the folder. A job that resumes gets the options that it left out.
+// Locks and reads the checkpoint folder. A resumed job takes from it the options that the caller
+// left out.
 vxs_status vxs_job_checkpoint_open(vxs_job *job);
 void vxs_job_checkpoint_close(vxs_job *job);
 

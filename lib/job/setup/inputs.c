@@ -13,7 +13,7 @@ vxs_status vxs_job_input_open(const vxs_job *job, job_volume *volume, const vxs_
     const char *format = vxs_path_format(volume->input.path);
     const bool claims_last_axis =
         param->is_array && param->components > 1 && format && strcmp(format, "npy") == 0;
-    // Planning the volumes finds out what fits.
+    // No limit on the size here: planning the volumes decides what fits.
     const vxs_reader_desc *desc =
         VXS_READER_DESC(.channels = claims_last_axis ? param->components : 0,
                         .max_bytes = UINT64_MAX, .log = job->logger.callback,
@@ -80,7 +80,7 @@ static vxs_status refuse_number(const char *path, const char *text, const char *
                        line, vxs_last_error());
 }
 
-// Makes a list such as 1,2,3 of numbers between commas, blanks and line breaks.
+// Normalises numbers that are separated by commas, blanks or line breaks into a list such as 1,2,3.
 static vxs_status list_numbers(const char *path, const char *text, uint32_t type, vxs_text *list)
 {
     for (const char *at = skip_blanks(text); *at; at = skip_blanks(at + (*at == ','))) {

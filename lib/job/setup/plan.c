@@ -8,7 +8,7 @@ void vxs_job_note_memory(vxs_job *job)
     job->info.bytes = vxs_max(job->info.bytes, vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES));
 }
 
-// Slabs that visit a device are gone when a call returns, so only a plan tells of them.
+// A run's temporary slabs are freed when it returns, so the peak memory must come from its plan.
 static vxs_status plan_kernel(vxs_job *job, size_t which, uint32_t steps, uint64_t *bytes)
 {
     *bytes = 0;
@@ -23,7 +23,7 @@ vxs_status vxs_job_prepare_kernel(vxs_job *job, size_t which, uint32_t steps)
     uint64_t planned;
     VXS_TRY(plan_kernel(job, which, steps, &planned));
     VXS_TRY(vxs_kernel_prepare(kernel, steps));
-    // If the device turned out to have less memory, the plans so far were never carried out.
+    // If the device turned out to have less memory, the earlier plans overstate the peak.
     uint64_t granted = vxs_context_count(job->ctx, VXS_COUNT_DEVICE_BYTES);
     if (granted < planned)
         VXS_TRY(vxs_kernel_plan(kernel, steps, &granted));
@@ -41,8 +41,8 @@ bool vxs_job_has_placement(const vxs_job *job, uint32_t placement)
     return false;
 }
 
-// Whole volumes keep the second copies of all the kernels. Where those do not fit together, the
-// kernels take turns.
+// Whole volumes keep the second copies of all the kernels at once, so plan those together. If they
+// do not fit, that is no error: each kernel then allocates its own in turn.
 static vxs_status plan_whole(vxs_job *job)
 {
     uint64_t bytes = 0;
@@ -54,7 +54,8 @@ static vxs_status plan_whole(vxs_job *job)
     return status == VXS_ERR_TOO_LARGE && !must_fit ? VXS_OK : status;
 }
 
-// The step comes before the others, which then keep its slabs, and after, to have the last word.
+// The step is planned first, so that the other kernels keep its slabs. It is planned again last, so
+// that the volumes end up where it wants them.
 static vxs_status plan_kernels(vxs_job *job, uint32_t steps)
 {
     uint64_t bytes;
@@ -80,8 +81,8 @@ static vxs_status make_volume(const vxs_job *job, job_volume *volume)
     return vxs_volume_set_faces(volume->volume, volume->faces);
 }
 
-// The direct schedule compiles several times as fast as the others, which one run on small volumes
-// cannot make up for.
+// The direct schedule compiles several times as fast as the others. For one run on small volumes,
+// that outweighs its lower speed.
 static bool has_small_volumes(const vxs_job *job)
 {
     enum { LARGE_VOXELS = 1 << 21 };
@@ -99,7 +100,8 @@ static vxs_status bind_kernel(vxs_job *job, size_t which, vxs_progress_fn progre
     desc.progress_user = job;
     if (which != JOB_STEP && desc.tune == VXS_TUNE_THOROUGH)
         desc.tune = VXS_TUNE_AUTO;
-    // Asking the others for a depth would move volumes away from where the step wants them.
+    // Forcing a fusion depth on the other kernels would move volumes from where the step wants
+    // them.
     if (which != JOB_STEP && which != JOB_WHOLE && desc.fuse > 1)
         desc.fuse = 0;
     if (which == JOB_INIT && desc.schedule == VXS_SCHEDULE_AUTO && has_small_volumes(job))

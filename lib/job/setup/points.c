@@ -156,7 +156,7 @@ void vxs_job_points_free(job_points *p)
 vxs_status vxs_job_points_check(vxs_job *job)
 {
     for (job_points **place = &job->points; *place; place = &(*place)->next) {
-        if ((*place)->is_from_checkpoint) { // These come last, from a check that has failed.
+        if ((*place)->is_from_checkpoint) { // Left by a failed check. They come last.
             for (job_points *p = *place; p; p = p->next)
                 vxs_job_points_free(p);
             *place = NULL;

@@ -9,14 +9,14 @@ typedef struct job_points {
     struct job_points *next;
     job_volume *volume;
     bool is_source;
-    bool is_from_checkpoint;             // The caller has not asked for it, so it writes no file.
+    bool is_from_checkpoint; // The caller did not ask for it, so no trace file is written.
     const char *points_path, *rows_path; // The second is the signal's or the trace's.
 
-    // Once the job is checked.
+    // Set when the job is checked.
     double *points;
     void *rows;
-    uint32_t count, steps, type; // Of the points, and of the rows.
-    vxs_probe *probe;            // Holds the rest of the trace.
+    uint32_t count, steps, type; // The number of points, the number of rows, and the rows' type.
+    vxs_probe *probe;            // Holds the rows that have not been collected into `rows` yet.
 } job_points;
 
 #define FOR_EACH_POINTS(p, job) for (job_points * (p) = (job)->points; (p); (p) = (p)->next)

@@ -21,8 +21,9 @@ vxs_status vxs_job_blame_pragma(const vxs_pragma_info *pragma)
                     pragma->key, vxs_last_error());
 }
 
-// Source has spaces where a flag has none, as in `u = wrap, odd, odd` and `NX x NY`, and macros
-// bring brackets. Two numbers stay apart.
+// Turns a pragma's text into the syntax of a flag. Source may have spaces, as in `u = wrap, odd,
+// odd` and `NX x NY`, and macros add parentheses. A space between two digits is kept, so that the
+// mistake is reported.
 static char *as_flag(vxs_job *job, const char *text)
 {
     char *copy = vxs_arena_take(&job->arena, strlen(text) + 1, 1);
@@ -33,7 +34,8 @@ static char *as_flag(vxs_job *job, const char *text)
     return copy;
 }
 
-// A pragma may be for a function that only another sequence runs.
+// Whether any function of the file has that volume. A pragma may name one that the present sequence
+// does not use.
 static bool file_has_volume(vxs_job *job, const char *file, const char *name)
 {
     bool is_found = false;
@@ -73,7 +75,8 @@ static vxs_status read_pragma(vxs_job *job, const char *file, const vxs_pragma_i
     if (equals) {
         *equals = '\0';
         job_volume *volume = vxs_job_find_volume(job->volumes, job->volume_count, text);
-        // With another sequence, it may be a name that only the program's own one gives.
+        // If the caller chose the sequence, the name may come from a renaming in the program's own
+        // one.
         if (!volume && !job->desc.sequence && !file_has_volume(job, file, text))
             VXS_TRY(vxs_job_volume_named(job, text, &volume));
         options = volume ? &volume->defaults : &unused;

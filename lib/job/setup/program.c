@@ -46,7 +46,8 @@ static void find_functions(program *p)
     }
 }
 
-// Names are qualified only where they must be, since a sequence cannot hold every file's name.
+// Names are qualified with the file only if the context has other files, because not every file
+// name is valid in a sequence.
 static vxs_status create_kernel(const program *p, const char *sequence, vxs_kernel **out)
 {
     const char *text =
@@ -85,8 +86,8 @@ static bool names_init(const char *member, size_t end)
     return end == 0 || member[end - 1] == ':';
 }
 
-// A sequence may list `init` to say that it runs, which it does anyway. Any other text is left as
-// it is, for the core to read. Returns whether anything is left.
+// Removes `init` from a sequence. A user may list it, but it runs once before the steps anyway. The
+// rest is left for the core to parse. Returns whether anything is left.
 static bool drop_init(const char *sequence, vxs_text *rest)
 {
     bool has_rest = false;
@@ -169,7 +170,8 @@ static vxs_status create_output_stencils(program *p)
     return VXS_OK;
 }
 
-// How often it runs depends on what is saved and watched, which must change no result.
+// How often an output stencil runs depends on what is saved and watched, and that must not change
+// any result.
 static vxs_status check_derived(const vxs_job *job, size_t which, const vxs_param_info *param)
 {
     const char *stencil = job->output_stencils[which].name;
@@ -228,7 +230,7 @@ static vxs_status create_kernels(program *p)
     if (p->step.length)
         vxs_text_list(&p->whole, p->step.data);
     VXS_TRY(vxs_job_blame(create_output_stencils(p), VXS_ERR_COMPILE));
-    if (p->has_init && job->desc.skip_init) // The caller may still give its names.
+    if (p->has_init && job->desc.skip_init) // The caller may still set its parameters.
         vxs_text_list(&p->whole, init_name);
     VXS_TRY(vxs_text_status(&p->whole));
     return vxs_job_blame(create_kernel(p, vxs_text_string(&p->whole), &job->kernels[JOB_WHOLE]),

@@ -54,7 +54,7 @@ static vxs_status set_values(vxs_job *job, const vxs_param_info *param, const vx
         memcpy(value->bits, next.values, (size_t)count * vxs_type_bytes(next.type));
         value->is_known = true;
     }
-    if (job->phase >= VXS_JOB_CHECKED) { // The run goes on, to find out what follows from it.
+    if (job->phase >= VXS_JOB_CHECKED) { // A new value lets a finished run continue.
         job->info.has_converged = false;
         job->divergence = NULL;
         vxs_job_outdate(job);

@@ -9,7 +9,7 @@ vxs_status vxs_job_load_program(vxs_job *job);
 // The program's last pragma with that key, or NULL.
 const vxs_pragma_info *vxs_job_pragma(const vxs_job *job, const char *key);
 
-// Turns the last error into a fault of that line.
+// Reports the last error as a compile error at the pragma's line.
 vxs_status vxs_job_blame_pragma(const vxs_pragma_info *pragma);
 
 // Takes the pragmas for volumes as defaults. `file` is as in vxs_function_info.
@@ -18,30 +18,33 @@ vxs_status vxs_job_read_pragmas(vxs_job *job, const char *file);
 // Refuses the scalars that are read before anything gives them a value.
 vxs_status vxs_job_check_scalars(const vxs_job *job);
 
-// The core plans no kernel that lacks a value, so this gives zeros to those that have none yet.
+// Gives zeros to the scalars that have no value yet, because the core plans no kernel with an unset
+// argument.
 vxs_status vxs_job_bind_placeholders(const vxs_job *job);
 
-// Takes the scalars that kernel `which` has computed, or gives it those that are known.
+// The first reads back the scalars that kernel `which` has computed. The second sets its scalars to
+// the job's known values.
 vxs_status vxs_job_fetch_values(vxs_job *job, size_t which);
 vxs_status vxs_job_pass_values(const vxs_job *job, size_t which);
 
-// The condition that `until` stands for, or NULL.
+// The condition that the option `until` selects, which is the program's pragma by default; or NULL.
 const char *vxs_job_condition(const vxs_job *job, const char *until);
 
 // Gives the step the job's condition, with the present values of scalars that only `init` has.
 vxs_status vxs_job_bind_condition(vxs_job *job);
 
-// Changes `type` and `faces` by what `own`, or else `all`, says of the volume.
+// Updates `type` and `faces` from the volume's `own` options, or where those are not set from those
+// for `all` volumes.
 vxs_status vxs_job_apply_options(const job_volume *volume, const job_options *own,
                                  const job_options *all, uint32_t *type, vxs_face faces[6]);
 
-// Reads SIZE or /SIZE, but leaves `source`. A refusal starts with `option`.
+// Parses SIZE or /DIVISOR, and leaves `size->source` alone. An error message starts with `option`.
 vxs_status vxs_job_parse_size(const char *option, const char *text, job_size *size);
 
 // The voxels that `size` stands for, once the job has a size.
 void vxs_job_resolve_size(const vxs_job *job, const job_size *size, uint32_t voxels[3]);
 
-// Finds the volumes that must have one size, in the stages of the whole.
+// Groups the volumes that must have the same size, because some stage pairs their voxels.
 void vxs_job_group_volumes(vxs_job *job);
 
 // Chooses the job's size, and each volume's.

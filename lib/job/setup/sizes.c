@@ -65,7 +65,7 @@ static const job_volume *find_sized(const vxs_job *job, size_t group)
 
 // Agreeing ----------------------------------------------------------------------------------------
 
-// A size, and what gave it. It is open while `source` is NULL.
+// A size, and the option or file that it came from. It is undecided while `source` is NULL.
 typedef struct claim {
     const char *source;
     uint32_t size[3];
@@ -97,7 +97,7 @@ static vxs_status agree_with_filled(claim *first, const job_volume *volume)
     return agree(first, volume->input.path, size, VXS_ERR_IO);
 }
 
-// A volume that may have any size counts only if nothing else gives one.
+// A volume that is only sampled decides the job's size only if nothing else does.
 static vxs_status choose_job_size(vxs_job *job)
 {
     claim chosen = {0};
@@ -123,7 +123,8 @@ static vxs_status require_job_size(const vxs_job *job)
     return VXS_OK;
 }
 
-// The caller's sizes replace the group's pragmas, and so do files, unless the pragma is a ratio.
+// The caller's sizes override the group's pragmas. So do input files, unless the pragma is a
+// divisor.
 static vxs_status choose_group_size(const vxs_job *job, const job_volume *sized, claim *chosen)
 {
     const bool is_given = sized->given.size.source;
@@ -169,7 +170,8 @@ static vxs_status choose_volume_size(const vxs_job *job, job_volume *volume)
     return VXS_OK;
 }
 
-// A stencil that pairs a coarse volume with a fine one would else make the whole run coarse.
+// Without this check, a stencil that wrongly pairs a coarse volume with a fine one would silently
+// make the whole run coarse.
 static vxs_status check_job_size_is_used(const vxs_job *job)
 {
     const job_volume *follower = NULL;

@@ -11,8 +11,8 @@
 #include "support/log.h"
 #include "support/types.h"
 
-// The file that a volume began as. A checkpoint keeps it, since outputs take its geometry and
-// metadata.
+// The file that a volume was loaded from. A checkpoint keeps this, because outputs inherit its
+// geometry and metadata.
 typedef struct job_input {
     const char *path; // NULL: there is none.
     const char *format;
@@ -23,29 +23,29 @@ typedef struct job_input {
 
 // A size that was asked for.
 typedef struct job_size {
-    const char *source; // The option or the pragma, for messages. NULL: none was.
+    const char *source; // The option or the pragma, for messages. NULL if no size was given.
     uint32_t numbers[3];
     bool is_divisor; // Of the job's size.
 } job_size;
 
-// What the caller or the program's pragmas say of one volume, or of all. NULL where they do not.
+// The options that the caller or the pragmas give for one volume, or for all. NULL if not given.
 typedef struct job_options {
     const char *store, *boundary;
     job_size size;
 } job_options;
 
 typedef struct job_volume {
-    vxs_volume_desc desc; // Its label is its name. The rest is complete once the job is checked.
+    vxs_volume_desc desc; // The label is its name. The rest is complete once the job is checked.
     vxs_face faces[6];    // In place of the boundary in `desc`.
     job_input input;
     const vxs_param_info *param;
     vxs_volume *volume; // NULL until the job is planned, unless it is the caller's.
     vxs_reader *reader;
     job_options given, defaults;
-    size_t group; // The same for volumes whose voxels stencils pair, and which so have one size.
+    size_t group; // Equal for volumes that must have one size, as stencils pair their voxels.
     bool is_callers;
     bool is_taken;   // The job made it, and the caller destroys it.
-    bool is_shared;  // The caller has it, so may write it and use its host copy.
+    bool is_shared;  // The caller has its handle, and so may write it or use its host copy.
     bool any_size;   // It need not have the job's size.
     bool is_stepped; // A step writes it.
     bool is_derived; // An output stencil writes it.
@@ -66,7 +66,8 @@ typedef struct job_scalar {
     const char *path; // Of the file that it was loaded from, or NULL.
 } job_scalar;
 
-// What a scalar or a vector holds now. Each kernel has its own, so values pass through here.
+// The present value of a scalar or a vector. Each kernel has its own copy, so values pass between
+// kernels through here.
 typedef struct job_value {
     const vxs_param_info *param;
     uint64_t bits[16]; // An array of its type.
@@ -75,15 +76,17 @@ typedef struct job_value {
     bool is_watched, is_not_finite;
 } job_value;
 
-// The whole is all the others as one sequence. It never runs: it has the core check that their
-// shared names agree, lists every parameter, and plans the memory that they hold together. From
-// JOB_OUTPUTS on, each output stencil has a kernel.
+// Indices into vxs_job.kernels. From JOB_OUTPUTS on, each output stencil has a kernel.
+//
+// JOB_WHOLE is all the other kernels joined into one sequence, and never runs. It makes the core
+// check that their shared names agree, lists every parameter, and plans the memory that they need
+// together.
 enum { JOB_INIT, JOB_STEP, JOB_WHOLE, JOB_OUTPUTS };
 
 typedef struct job_output_stencil {
     const char *name;
     bool is_wanted;
-    bool is_current; // It has run since anything that it reads has changed.
+    bool is_current; // It has run since its inputs last changed.
 } job_output_stencil;
 
 enum { JOB_FAILED = VXS_JOB_STARTED + 1 };
@@ -99,16 +102,16 @@ struct vxs_job {
     vxs_kernel **kernels;                // Either of the first two may be NULL.
     job_output_stencil *output_stencils; // Indexed as `kernels` is.
     vxs_kernel_desc kernel_desc;
-    vxs_param_info *params; // Copies, which outlast a later load.
+    vxs_param_info *params; // Copies, which stay valid if the program is reloaded.
     job_volume *volumes;
     job_scalar *scalars;
     job_value *values;
     size_t kernel_count, param_count, volume_count, scalar_count, value_count;
-    job_options given, defaults; // For the volumes that have none.
+    job_options given, defaults; // For all volumes that have no options of their own.
 
     const char *saved_until; // The checkpoint's `until` and `steps`.
     uint32_t saved_steps;
-    const char *condition;  // As the step has it.
+    const char *condition;  // The text that the step's kernel has, with values substituted.
     const char *divergence; // The core's message, once a scalar has become NaN.
 
     struct job_output *outputs; // A list.
@@ -119,7 +122,7 @@ struct vxs_job {
     uint32_t last_batch, last_watched_step;
     uint64_t uploaded_before, downloaded_before;
     double tuning_before;
-    bool may_differ; // From its checkpoint at the same step, since the caller has had a volume.
+    bool may_differ; // From the checkpoint of this step, as the caller may have written a volume.
     double saved_at; // By vxs_seconds(): when it was last saved, or started.
 };
 
@@ -141,13 +144,14 @@ static inline bool vxs_job_is_first_rank(const vxs_job *job)
     return vxs_context_rank(job->ctx, NULL) == 0;
 }
 
-// Keeps VXS_ERR_INVALID for wrong requests, where another library means a faulty file by it.
+// Replaces VXS_ERR_INVALID by `cause`. The other libraries return it for a faulty file too, but a
+// job returns it only for a wrong request.
 static inline vxs_status vxs_job_blame(vxs_status status, vxs_status cause)
 {
     return status == VXS_ERR_INVALID ? cause : status;
 }
 
-// Copies the boundary of a volume that the caller has, and so may have changed, into its `faces`.
+// Copies a shared volume's boundary into `faces`, because the caller may have changed it.
 void vxs_job_note_boundary(job_volume *volume);
 
 // Replaces `*string`, unless it is NULL, with a copy that lives as long as the job.
@@ -173,7 +177,8 @@ job_volume *vxs_job_find_volume(job_volume *volumes, size_t count, const char *n
 job_scalar *vxs_job_find_scalar(job_scalar *scalars, size_t count, const char *name);
 job_value *vxs_job_find_value(const vxs_job *job, const char *name);
 
-// These refuse another name with the choices, and a job in which it can no longer change.
+// These fail for an unknown name, with a message that lists the choices. They also fail if the job
+// is past the phase in which that parameter can change.
 vxs_status vxs_job_param_named(const vxs_job *job, const char *name, bool is_volume,
                                const vxs_param_info **out);
 vxs_status vxs_job_volume_named(const vxs_job *job, const char *name, job_volume **out);
@@ -187,5 +192,5 @@ bool vxs_job_is_current(const vxs_job *job, const char *name);
 // Refuses NULL, and a job that is past `phase`.
 vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase);
 
-// Waits for all ranks, and gives each the greatest of their numbers.
+// Collective: sets `*number` to the maximum over all ranks.
 vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number);

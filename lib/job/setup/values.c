@@ -1,4 +1,4 @@
-// Follows scalars from `init` to the step and on to the output stencils.
+// Tracks the scalars' values from `init` to the step, and on to the output stencils.
 #include "job/setup/setup.h"
 #include "support/text.h"
 
@@ -17,8 +17,8 @@ static bool is_computed_before(const vxs_job *job, size_t which, const char *nam
     return false;
 }
 
-// The parameter that reads the scalar without a value, or NULL. `init` and the step run apart, so a
-// default in one does not serve the other.
+// Returns the parameter that would read the scalar before it has a value, or NULL. `init` and the
+// step are separate kernels, so a default in one does not apply to the other.
 static const vxs_param_info *find_lack(const vxs_job *job, const vxs_param_info *whole)
 {
     const job_value *value = vxs_job_find_value(job, whole->name);

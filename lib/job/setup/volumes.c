@@ -46,7 +46,7 @@ static vxs_status take_file_facts(vxs_job *job, job_volume *volume, const vxs_fi
     if (input->frame >= file->frames)
         return vxs_fail(VXS_ERR_IO, "`frame` %u: %s has frames 0 to %u", input->frame, input->path,
                         file->frames - 1);
-    if (!volume->is_callers) // Else loading compares the two.
+    if (!volume->is_callers) // For the caller's volume, loading checks the size.
         *desc = *VXS_VOLUME_DESC(.nx = file->nx, .ny = file->ny, .nz = file->nz,
                                  .channels = file->channels, .label = desc->label);
     input->format = file->format;
@@ -59,7 +59,7 @@ static vxs_status take_file_facts(vxs_job *job, job_volume *volume, const vxs_fi
     return vxs_job_keep_string(job, &input->geometry.time_unit);
 }
 
-// A job that resumes only compares the path with the checkpoint's.
+// A resumed job does not load the file, and only compares its path with the checkpoint's.
 static vxs_status take_input(vxs_job *job, job_volume *volume, const vxs_job_volume_desc *given)
 {
     const char *name = volume->desc.label;
@@ -145,7 +145,8 @@ vxs_status vxs_job_set_volume(vxs_job *job, const char *name, const vxs_job_volu
 vxs_status vxs_job_apply_options(const job_volume *volume, const job_options *own,
                                  const job_options *all, uint32_t *type, vxs_face faces[6])
 {
-    // The caller's volume has its type already, which only the caller can contradict.
+    // The caller's volume already has a type. Only a `store` for that very volume is checked
+    // against it.
     const char *store = volume->is_callers ? volume->given.store
                         : own->store       ? own->store
                                            : all->store;

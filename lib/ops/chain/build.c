@@ -89,7 +89,7 @@ void vxs_chain_destroy(vxs_chain *chain)
     free(chain);
 }
 
-// Has the input of step `i` stored in that type from the start, so that none converts it.
+// Changes the type in which the input of step `i` is stored, so that no step has to convert it.
 static void retype_input(vxs_chain *chain, size_t i, uint32_t type)
 {
     chain->steps[i].op.in.type = type;
@@ -101,8 +101,8 @@ static void retype_input(vxs_chain *chain, size_t i, uint32_t type)
         retype_input(chain, i - 1, type);
 }
 
-// Whether the step would round each value of a wide input as it loads it, and nothing else sees
-// them.
+// Whether a wide integer input may be stored as float32 from the start. It may if the step rounds
+// every value to float on loading anyway, and no name refers to the input.
 static bool may_narrow_input(const vxs_chain *chain, const vxs_op *op)
 {
     size_t first = chain->count; // Steps that draw in place would be narrowed too.
@@ -115,7 +115,8 @@ static bool may_narrow_input(const vxs_chain *chain, const vxs_op *op)
            op->element == VXS_FLOAT32 && !op->is_global;
 }
 
-// A global operation cannot count what its stores lose, so a step of "type" follows it and does.
+// A global operation cannot count the values that the chain's fixed type loses. So it keeps its own
+// type, and an implied "type" step follows it, which converts and counts.
 static bool needs_type_step(const vxs_op *op)
 {
     return op->is_global && op->in.is_type_fixed && !(op->row->traits & VXS_OP_MAKES_MASK) &&
@@ -155,7 +156,7 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
     return VXS_OK;
 }
 
-// The caller has made room for it.
+// The caller has made room in `chain->steps` for this step and an implied one.
 static vxs_status add_step(vxs_chain *chain, const vxs_op_desc *desc, const char *implied_by)
 {
     vxs_step *step = &chain->steps[chain->count];
@@ -205,7 +206,7 @@ static vxs_status create_voxel(vxs_context *ctx, const vxs_op_shape *shape, vxs_
         ctx, VXS_VOLUME_DESC(.nx = 1, .channels = shape->channels, .type = shape->type), out);
 }
 
-// On one voxel, without running it.
+// Compiles the step for a volume of one voxel, without running it.
 static vxs_status try_compiling(vxs_chain *chain, vxs_context *ctx, vxs_step step)
 {
     vxs_op *op = &step.op;

@@ -1,5 +1,6 @@
-// A chain is cut into file passes. Each takes the volume through its steps, whole or in chunks, or
-// is one global step that runs from file to file.
+// A chain is divided into file passes, with a scratch file between one and the next. A pass either
+// takes the volume through its steps, whole or in chunks, or is one global step that runs from file
+// to file.
 #pragma once
 
 #include "ops/core/operation.h"
@@ -7,7 +8,7 @@
 #include "support/convert.h"
 #include "support/file.h"
 
-// The part of the whole that a volume holds. Under the wrap rule it may overhang an end.
+// The slices of the whole that a chunk holds. Under the wrap rule they may extend past either end.
 typedef struct vxs_held {
     int32_t first;
     uint32_t count;
@@ -20,44 +21,46 @@ typedef struct vxs_tally {
 } vxs_tally;
 
 typedef struct vxs_step {
-    vxs_op op; // First, so that its callback finds the step.
+    vxs_op op; // First, so that next_volume() can cast it to the step.
     vxs_chain *chain;
-    vxs_held held;  // Of its result, in the chunk at hand.
-    vxs_held valid; // The part of that which the later steps need, and no halo has spoilt.
+    vxs_held held;            // The slices of its result in the current chunk.
+    vxs_held valid;           // Those of them that are correct, and that later steps need.
     vxs_tally loaded, stored; // Of its input's values, and of those that it computes.
     vxs_tally named;          // Of the values of its further inputs.
     bool is_implied;          // It rounds a global step's result to the chain's fixed type.
 } vxs_step;
 
-// Between passes the volume is in a scratch file.
+// One pass of the volume from a file or callback to the next.
 typedef struct vxs_file_pass {
     const vxs_op_shape *in, *out;
     vxs_step *steps;
-    size_t count;       // 0 in one that only moves the volume.
+    size_t count;       // 0 for a pass that only copies the volume.
     bool is_first;      // It reads the chain's input.
     bool is_global;     // Its step runs from file to file, without volumes.
-    uint32_t thickness; // The slices of the result that a chunk yields; 0 for the whole.
-    vxs_held held;      // Of the input, in the chunk at hand.
-    uint64_t bytes;     // The most that a step's volumes are planned to take. It limits spare ones.
+    uint32_t thickness; // The result's slices per chunk; 0 if the volume is processed whole.
+    vxs_held held;      // The slices of the input in the current chunk.
+    uint64_t bytes;     // The planned peak memory of its steps. Spare volumes must fit in it.
     vxs_file file;      // Its result, while a later pass of the run needs it.
 } vxs_file_pass;
 
 typedef vxs_status (*vxs_read_fn)(void *user, uint32_t cursor, uint32_t z, uint32_t count,
                                   void *values);
 
-// A further input, or the volume that "as:" has named. The latter is either copied on the device,
-// and then used only by steps that hold the same slices, or it ends a pass, whose file is kept.
-// A step loads its slices of any name that is not such a copy.
+// A named volume: an extra input, or a result that "as:" has named.
+//
+// A named result is kept in one of two ways. If all steps that use it hold the same slices, it is
+// copied on the device. Otherwise it ends a pass, and that pass's scratch file is kept. A step
+// loads the slices that it needs of any name that is not such a copy.
 typedef struct vxs_named {
-    vxs_op_input input; // `is_used`: by any step.
+    vxs_op_input input; // `is_used` says whether any step uses it.
     vxs_read_fn read;   // NULL for "as:".
     void *user;
     vxs_volume *given;         // What `read` reads, or NULL.
-    size_t position, last_use; // The steps that come first after it, and that use it last.
+    size_t position, last_use; // The first step after its definition, and the last that uses it.
     vxs_chain_op_info info;
     const vxs_file *file;
-    vxs_file copy;      // Of a further input, for a global pass.
-    vxs_volume *volume; // While a step uses it, or a copy is still needed.
+    vxs_file copy;      // A scratch copy of an extra input, for a global pass.
+    vxs_volume *volume; // It exists while a step uses it, or while it is a copy that is needed.
 } vxs_named;
 
 typedef struct vxs_chain_volume {
@@ -80,29 +83,31 @@ struct vxs_chain {
 
     vxs_context *ctx; // NULL until it is prepared.
     vxs_stream_desc stream;
-    uint64_t budget;              // The bytes that are free on the devices.
-    uint64_t allowance;           // The most that the caller wants taken there. It refuses nothing.
-    vxs_file_pass *passes, *pass; // The second is the one that runs.
-    // The first has the latest result. The others are spare, and the last has been so longest.
+    uint64_t budget;    // The bytes that are free on the devices.
+    uint64_t allowance; // The caller's wish for the most device memory. It is not a hard limit.
+    vxs_file_pass *passes, *pass; // All passes, and the one that is running.
+    // volumes[0] has the latest result. The others are spare, with the least recently used last.
     vxs_chain_volume volumes[VXS_CHAIN_VOLUMES];
     vxs_tally read, written;
-    uint32_t frames_counted; // The runs whose losses the tallies hold.
+    uint32_t frames_counted; // How many runs, one per frame, the tallies cover so far.
 };
 
 #define FOR_EACH_NAME(name, chain)                                                                 \
     for (vxs_named * (name) = (chain)->names;                                                      \
          (name) && (name) < (chain)->names + (chain)->name_count; (name)++)
 
-// Checks a caller's description of slices, and keeps its geometry's strings.
+// Checks a shape that the caller gave, fills in its defaults, and copies the strings of its
+// geometry.
 vxs_status vxs_chain_take_shape(vxs_chain *chain, const vxs_geometry *geometry,
                                 vxs_op_shape *shape);
 
 // Names -------------------------------------------------------------------------------------------
 
-// Does what the operation "as" stands for.
+// Carries out the operation "as".
 vxs_status vxs_chain_name_result(vxs_chain *chain, vxs_op *op);
 
-// Before an operation is planned, and once it is the chain's last step.
+// Call the first before an operation is planned, and the second once it has been added to the
+// chain.
 vxs_status vxs_chain_offer_names(vxs_chain *chain, vxs_op *op);
 void vxs_chain_note_uses(vxs_chain *chain, const vxs_step *step);
 
@@ -113,7 +118,8 @@ bool vxs_step_uses(const vxs_step *step, const vxs_named *name);
 // Gives the step that name's voxels.
 void vxs_step_bind(vxs_step *step, const vxs_named *name, vxs_operand operand);
 
-// Whether the name is of a volume that this pass makes, or reads from the caller, before its end.
+// Whether this pass keeps the name as a copy on the device. It does for an "as:" before its last
+// step.
 bool vxs_file_pass_copies(const vxs_chain *chain, const vxs_file_pass *pass, const vxs_named *name);
 
 // Whether the name has a volume while that step of the pass runs.
@@ -125,15 +131,14 @@ bool vxs_file_pass_holds(const vxs_chain *chain, const vxs_file_pass *pass, cons
 // Sets the passes, or refuses a chain that cannot run. Keeps no memory on the device.
 vxs_status vxs_chain_divide(vxs_chain *chain);
 
-// Has the runtime plan every step on volumes without values, so that what it would refuse in a run
-// is refused before any slice is read.
+// Plans every step on volumes without values, so that any refusal comes before a slice is read.
 vxs_status vxs_chain_rehearse(vxs_chain *chain);
 
-// Sets each `held` for the chunk that yields slice `z` and those after it. Their counts are the
-// same for all chunks, which so share programs, and no `first` falls as `z` rises.
+// Sets each `held` for the chunk whose result starts at slice `z`. The counts are the same for all
+// chunks, so that they share programs. No `first` decreases as `z` increases.
 void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z);
 
-// The slices of the input of that step, which may be one past the last.
+// The slices of that step's input. Passing the end of the steps gives those of the pass's result.
 static inline vxs_held vxs_file_pass_given(const vxs_file_pass *pass, const vxs_step *step)
 {
     return step > pass->steps ? step[-1].held : pass->held;
@@ -141,15 +146,16 @@ static inline vxs_held vxs_file_pass_given(const vxs_file_pass *pass, const vxs_
 
 // Volumes -----------------------------------------------------------------------------------------
 
-// Puts a volume first for those slices of the input of the pass that runs.
+// Makes volumes[0] a volume for those slices of the running pass's input.
 vxs_status vxs_chain_begin_volume(vxs_chain *chain, vxs_held held);
 
-// Gives a step its source, its result and its names' volumes, of which it makes the copies. The
-// second frees those that no later step needs.
+// Call these around a step. The first gives it its source, its result and its named volumes, and
+// makes the copies for "as:". The second frees the named volumes that no later step needs.
 vxs_status vxs_chain_provide(vxs_chain *chain, vxs_step *step, size_t index);
 void vxs_chain_release(vxs_chain *chain, size_t index);
 
-// Has the step of a global pass run between those files. It needs the room of all volumes.
+// Sets up the step of a global pass to run between those files. Frees all the chain's volumes,
+// because the step needs their memory.
 void vxs_chain_provide_files(vxs_chain *chain, vxs_step *step, const vxs_file *from,
                              const vxs_file *to);
 void vxs_chain_drop_volumes(vxs_chain *chain);
@@ -159,8 +165,8 @@ void vxs_chain_drop_volumes(vxs_chain *chain);
 // Warns of a drawn value or a boundary value that a planned step's result does not hold.
 void vxs_chain_check_given(const vxs_op *op);
 
-// A run begins its counts, counts before each step has written its volumes and after the last, and
-// may then warn.
+// A run calls these in order: it begins the counts, counts before each step runs, counts the output
+// after the last step, and then warns.
 void vxs_chain_begin_counts(vxs_chain *chain, bool keeps_counts);
 vxs_status vxs_chain_count_step(vxs_chain *chain, vxs_step *step);
 vxs_status vxs_chain_count_output(vxs_chain *chain);

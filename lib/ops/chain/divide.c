@@ -1,7 +1,8 @@
 // Cuts a chain whose volumes do not fit the device into file passes, and those into chunks.
 //
-// A step computes all of a chunk, and spoils a reach at each end that is no face of the whole. So a
-// chunk starts with a halo as deep as the reaches ahead of it, up to the next change of nz.
+// A step computes all of a chunk, but its results are wrong within its reach of each end that is
+// not a face of the whole volume. So a chunk starts with a halo as deep as the sum of the reaches
+// of the later steps, up to the next step that changes nz.
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +10,8 @@
 #include "runtime/volume/placement.h"
 #include "runtime/volume/shortage.h"
 
-// Larger chunks gain nothing, unless they spare halos.
+// Chunks larger than AMPLE_BYTES gain nothing, once they are AMPLE_HALOS times as thick as the
+// halo.
 enum { AMPLE_BYTES = 32 << 20, AMPLE_HALOS = 16, HOST_SHARE = 4 };
 
 static bool changes_nz(const vxs_op *op)
@@ -38,7 +40,8 @@ static vxs_held widen(vxs_held held, uint64_t halo, uint32_t nz)
                       (uint32_t)(vxs_min(held.first + held.count + halo, nz) - first)};
 }
 
-// What a step that changes nz reads. A resampler's places are within a quarter of a slice of these.
+// The input slices of a step that changes nz. The margin allows for a resampler's rounding, which
+// is less than a quarter of a slice.
 static vxs_held source_of(const vxs_step *step)
 {
     const vxs_held held = step->held;
@@ -61,7 +64,8 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
     pass->held = inside(z, pass->thickness, pass->out->size[2]);
     for (size_t end = pass->count, begin;; pass->held = source_of(&steps[end = begin - 1])) {
         uint64_t halo = 0;
-        bool may_overhang = false; // At a face the rule applies, but wrapping needs the far end.
+        // Only the wrap rule needs slices beyond a face, from the far end.
+        bool may_overhang = false;
         for (begin = end; begin > 0 && !changes_nz(&steps[begin - 1].op); begin--) {
             steps[begin - 1].valid = widen(pass->held, halo, steps[begin - 1].op.out.size[2]);
             halo += steps[begin - 1].op.reach;
@@ -82,15 +86,16 @@ void vxs_file_pass_place(vxs_file_pass *pass, uint32_t z)
 
 // Memory ------------------------------------------------------------------------------------------
 
-// What the caller leaves of the host's memory for the buffers, and again for the volumes.
+// Half of the caller's limit on host memory is for the buffers, and half for the volumes.
 static uint64_t host_allowance(const vxs_chain *chain)
 {
     const uint64_t most = chain->stream.max_host_memory;
     return most ? vxs_div_up(most, 2) : UINT64_MAX;
 }
 
-// A narrow type that no one chose counts as float32. So a pass has room to keep its narrow volumes
-// beside the float ones, and narrow samples never make it take more memory than floats would.
+// A narrow type that the user did not ask for is planned as float32. A pass then has room for
+// narrow volumes beside the float ones, and a narrow input never takes more memory than a float one
+// would.
 static uint32_t planned_type(const vxs_op_shape *shape)
 {
     return shape->is_type_fixed ? shape->type : vxs_type_element(shape->type);
@@ -107,7 +112,8 @@ static bool overwrites(const vxs_op *op)
     return op->is_in_place || (op->scratch && !op->keeps_input);
 }
 
-// Whether room is kept for another step's second volume, so that chunks need not allocate it anew.
+// Whether to keep room for a spare volume that another step of the pass needs, so that it is not
+// allocated again for every chunk.
 static bool keeps_spare(const vxs_file_pass *pass, const vxs_op *op)
 {
     for (const vxs_step *s = pass->steps; pass->thickness && s < pass->steps + pass->count; s++)
@@ -117,10 +123,10 @@ static bool keeps_spare(const vxs_file_pass *pass, const vxs_op *op)
 }
 
 typedef struct memory_need {
-    uint64_t bytes, own_bytes;  // Without halos; and also without an image's second copy.
-    vxs_partition_request room; // Its budgets are what the volumes so far have left.
-    bool is_streamed;           // Some volume finds no room,
-    vxs_status status;          // or has no layout at all.
+    uint64_t bytes, own_bytes;  // Halos excluded. `own_bytes` also excludes an image's second copy.
+    vxs_partition_request room; // Its budgets are what is left after the volumes so far.
+    bool is_streamed;           // Some volume does not fit on the devices.
+    vxs_status status;          // A failure if some volume has no possible layout.
 } memory_need;
 
 static void add_volume(const vxs_context *ctx, const vxs_op_shape *shape, uint32_t slices,
@@ -157,7 +163,8 @@ static uint32_t slices_of_name(const vxs_chain *chain, const vxs_file_pass *pass
         .count;
 }
 
-// While step `i` of a placed pass runs; without steps, for the input.
+// The memory needed while step `i` runs, or for the input if the pass has no steps. Call
+// vxs_file_pass_place() first.
 static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, size_t i)
 {
     const vxs_context *ctx = chain->ctx;
@@ -184,7 +191,8 @@ static memory_need need_of(const vxs_chain *chain, const vxs_file_pass *pass, si
     return need;
 }
 
-// Whether the volumes all stay on the devices, in chunks of that thickness or for 0 whole.
+// Sets the pass's thickness, with 0 for the whole volume, and returns whether all its volumes then
+// fit on the devices.
 static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thickness)
 {
     pass->thickness = (uint32_t)vxs_min(thickness, pass->out->size[2]);
@@ -198,7 +206,8 @@ static bool holds(const vxs_chain *chain, vxs_file_pass *pass, uint64_t thicknes
     return true;
 }
 
-// Notes the need of a step of a placed pass. Refuses one that not even the host can hold.
+// Records the step's need in `pass->bytes`. Fails if not even the device and the host together can
+// hold it.
 static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t i)
 {
     const memory_need need = need_of(chain, pass, i);
@@ -218,7 +227,7 @@ static vxs_status check_step(const vxs_chain *chain, vxs_file_pass *pass, size_t
 
 // Passes ------------------------------------------------------------------------------------------
 
-// In slices of the result.
+// The pass's halo, measured in slices of its result.
 static uint32_t halo_of(const vxs_file_pass *pass)
 {
     double halo = 0;
@@ -234,7 +243,7 @@ static double host_bytes(const vxs_op_shape *shape, uint32_t type, uint32_t slic
     return (double)vxs_slice_bytes(shape, vxs_type_element(wider)) * slices;
 }
 
-// The slices of the names that the steps load.
+// The host memory for the slices of the named volumes that the steps load.
 static double named_bytes(const vxs_chain *chain, const vxs_file_pass *pass)
 {
     double bytes = 0;
@@ -248,7 +257,7 @@ static double named_bytes(const vxs_chain *chain, const vxs_file_pass *pass)
     return bytes;
 }
 
-// Whether chunks of that thickness are not too large for the device, the host or their own good.
+// Whether chunks of that thickness fit the device and the host, and are no larger than is useful.
 static bool suits(const vxs_chain *chain, vxs_file_pass *pass, uint32_t thickness)
 {
     const vxs_limits *limits = &chain->ctx->device.limits;
@@ -274,7 +283,8 @@ static uint32_t best_thickness(const vxs_chain *chain, vxs_file_pass *pass)
     return (uint32_t)vxs_div_up(nz, vxs_div_up(nz, good));
 }
 
-// Whether the last step uses a name that an earlier one uses too, which holds other slices.
+// Whether the last step and an earlier one use the same name at different nz, and so would need
+// different slices of it.
 static bool reloads_name(const vxs_chain *chain, const vxs_file_pass *pass)
 {
     const vxs_step *last = &pass->steps[pass->count - 1];
@@ -288,7 +298,8 @@ static bool reloads_name(const vxs_chain *chain, const vxs_file_pass *pass)
     return false;
 }
 
-// Takes one more step if it may. A scratch file is cheaper than chunks that are mostly halo.
+// Adds the next step to the pass if that works and pays. A scratch file is cheaper than chunks that
+// are mostly halo.
 static bool extend(const vxs_chain *chain, vxs_file_pass *pass)
 {
     vxs_file_pass longer = *pass;
@@ -308,11 +319,13 @@ static bool extend(const vxs_chain *chain, vxs_file_pass *pass)
     return true;
 }
 
-// Ends the pass at each name that a copy on the device cannot serve. Returns whether there is one.
+// Shortens the pass to end at any "as:" that cannot be kept as a copy on the device. Returns
+// whether it did.
 static bool end_at_names(const vxs_chain *chain, vxs_file_pass *pass)
 {
     const size_t first = (size_t)(pass->steps - chain->steps), count = pass->count;
-    for (size_t i = chain->name_count; i--;) { // An earlier end may cut off earlier names' uses.
+    // Backwards, as shortening may cut off uses of earlier names.
+    for (size_t i = chain->name_count; i--;) {
         const vxs_named *name = &chain->names[i];
         if (!vxs_file_pass_copies(chain, pass, name))
             continue;
@@ -326,7 +339,8 @@ static bool end_at_names(const vxs_chain *chain, vxs_file_pass *pass)
     return pass->count < count;
 }
 
-// Takes at least one step, unless the chain's input must first be put in a file.
+// Gives the pass at least one step, unless the chain's input must first be copied to a scratch
+// file.
 static void plan_pass(const vxs_chain *chain, vxs_file_pass *pass)
 {
     const vxs_op *op = &pass->steps->op;
@@ -341,7 +355,8 @@ static void plan_pass(const vxs_chain *chain, vxs_file_pass *pass)
     pass->is_global = op->is_global;
     if (op->needs_whole)
         return;
-    // No chunk stays on the device, so the runtime streams thicker ones from host memory.
+    // Not even the thinnest chunk fits the device, so use thicker ones, which the runtime streams
+    // from host memory.
     holds(chain, pass, vxs_max(2 * (uint64_t)halo_of(pass), 1));
     pass->thickness = pass->held.count == pass->in->size[2] ? 0 : pass->thickness;
 }

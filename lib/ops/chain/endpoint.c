@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-enum { BATCH_BYTES = 4 << 20 }; // A whole volume has two. Converting may take as much again.
+// A whole volume has two batches at a time. Converting may need two more.
+enum { BATCH_BYTES = 4 << 20 };
 
 vxs_status vxs_endpoint_allocate(vxs_endpoint *p, uint32_t slices)
 {
@@ -27,7 +28,7 @@ static vxs_status read_slices(const vxs_endpoint *p, uint32_t cursor, uint32_t z
     size_t bytes = count * p->slice_bytes, got;
     if (!p->file) {
         VXS_TRY(p->read(p->user, cursor, z, count, values));
-        if (p->lost && cursor == VXS_CURSOR_MAIN) // It passes each slice once.
+        if (p->lost && cursor == VXS_CURSOR_MAIN) // Only this cursor sees each slice once.
             vxs_count_losses(p->stored_type, values, p->type, bytes / vxs_type_bytes(p->type),
                              p->lost);
         return VXS_OK;
@@ -84,7 +85,7 @@ static vxs_batch *place_batch(vxs_endpoint *p, uint32_t z)
     return &p->batches[turn];
 }
 
-// Into the volume, or else the file.
+// Reads all slices into `vol`, or into `file` if `vol` is NULL.
 static vxs_status read_whole(vxs_endpoint *p, vxs_volume *vol, const vxs_file *file,
                              vxs_slice_report report)
 {

@@ -4,13 +4,14 @@
 #include "ops/chain/chain.h"
 #include "support/worker.h"
 
-// Two cursors serve the chunks that overhang an end. Each round of a prescan has its own.
+// Each cursor reads its slices in order. Two extra ones serve the wrapped halos past the ends, and
+// each round of a prescan has its own.
 enum { VXS_CURSOR_MAIN, VXS_CURSOR_FAR_END, VXS_CURSOR_NEAR_END, VXS_CURSOR_PRESCAN };
 
 // A job of an endpoint's worker.
 typedef struct vxs_batch {
     const struct vxs_endpoint *end;
-    uint32_t z, count, place; // The place is in the buffer.
+    uint32_t z, count, place; // `place` is the index of its first slice in the buffer.
 } vxs_batch;
 
 typedef struct vxs_endpoint {
@@ -21,18 +22,19 @@ typedef struct vxs_endpoint {
     bool async_io; // Whether the callbacks of a whole volume may run on another thread.
     uint32_t type, nz;
     uint64_t slice_bytes;
-    vxs_losses *lost; // Unless NULL, what the slices that are read lose in `stored_type`.
+    vxs_losses *lost; // If not NULL, counts the values read that `stored_type` cannot hold.
     uint32_t stored_type;
-    vxs_volume *volume; // Unless NULL, a whole volume is copied from or to it instead.
+    vxs_volume *volume; // If not NULL, whole volumes are copied from or to this, not the callbacks.
 
-    char *buffer; // The rest starts as zeros.
+    char *buffer; // The caller initialises this and the following fields to zero.
     vxs_worker worker;
     vxs_batch batches[2];
     vxs_held slices; // The chunk to read.
     int64_t next_slice;
 } vxs_endpoint;
 
-// Told how many slices of a whole volume have been moved. A failure ends the move.
+// A callback for the number of slices of a whole volume that have been moved. If it fails, the move
+// stops.
 typedef struct vxs_slice_report {
     vxs_status (*tell)(void *user, uint64_t slices);
     void *user;
@@ -41,19 +43,23 @@ typedef struct vxs_slice_report {
 // Waits for the worker, as vxs_worker_end() does, and frees the buffer.
 vxs_status vxs_endpoint_end(vxs_endpoint *p, vxs_status status);
 
-// All slices, in batches. The last of a store may still be on their way.
+// These move all slices, in batches. After a store, the last batches may still be being written
+// until vxs_endpoint_end().
 vxs_status vxs_endpoint_load_whole(vxs_endpoint *p, vxs_volume *vol, vxs_slice_report report);
 vxs_status vxs_endpoint_store_whole(vxs_endpoint *p, vxs_volume *vol, vxs_slice_report report);
 vxs_status vxs_endpoint_copy_whole(vxs_endpoint *p, const vxs_file *to, vxs_slice_report report);
 
-// Chunks need a buffer of their slices first. It is a ring, so that halos stay for the next chunk.
+// Call this before the functions for chunks. The buffer is a ring, so that the halo slices stay in
+// it for the next chunk.
 vxs_status vxs_endpoint_allocate(vxs_endpoint *p, uint32_t slices);
 void vxs_endpoint_start_chunk(vxs_endpoint *p, vxs_held slices);
 vxs_status vxs_endpoint_load_chunk(vxs_endpoint *p, vxs_volume *vol);
 
-// Fills the volume from slice `z` on at once, before any chunk has been started.
+// Fills the volume with the slices from `z` on, synchronously. Use it only before the first chunk
+// is started.
 vxs_status vxs_endpoint_load_piece(vxs_endpoint *p, uint32_t cursor, uint32_t z, vxs_volume *vol);
 
-// Starts to write slices from `z` on, which are in the volume from `first` on.
+// Starts to write `count` slices, from the volume's slice `first` on, as the result's slices from
+// `z` on.
 vxs_status vxs_endpoint_store_chunk(vxs_endpoint *p, vxs_volume *vol, uint32_t first, uint32_t z,
                                     uint32_t count);

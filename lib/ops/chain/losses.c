@@ -1,5 +1,5 @@
-// Finds the values that do not survive a chain's types, and warns of them. Where a type holds all
-// that can reach it, or no one listens, nothing is counted.
+// Counts the values that a chain's types cannot hold, and warns of them. Nothing is counted where a
+// type holds every value that can reach it, or if there is no log callback.
 #include "ops/reductions/losses.h"
 #include "ops/chain/chain.h"
 #include "support/number.h"
@@ -22,7 +22,7 @@ void vxs_chain_check_given(const vxs_op *op)
                                                              : "is clipped (NaN to 0)");
             return;
         }
-    double constants[6]; // A chain's are all the same.
+    double constants[6]; // In a chain, all faces have the same constant.
     if (op->copies_faces && vxs_boundary_constants(&op->boundary, constants) &&
         !fits(op->out.type, constants[0]))
         vxs_log(&op->log, VXS_LOG_WARNING,
@@ -30,7 +30,7 @@ void vxs_chain_check_given(const vxs_op *op)
                 vxs_double_text(constants[0]).text, type);
 }
 
-// The slices of a chunk that are right, and that no earlier chunk has counted.
+// The valid slices of a chunk that no earlier chunk has counted, as indices into `vol`.
 static vxs_range take_slices(vxs_tally *tally, const vxs_volume *vol, vxs_held valid)
 {
     const vxs_chunk chunk = vxs_op_chunk(vol);

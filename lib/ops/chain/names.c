@@ -78,7 +78,8 @@ vxs_status vxs_chain_offer_names(vxs_chain *chain, vxs_op *op)
         return vxs_fail(VXS_ERR_UNSUPPORTED,
                         "a chain cannot hold further inputs that are volumes; add them with "
                         "vxs_chain_add_input(), and give only their names");
-    // Without a list, an operation that takes its inputs by their order must not find any.
+    // An expression or a text may refer to any name. Other operations take their inputs by
+    // position, and get none unless the caller lists them.
     op->input_count = o->input_count             ? o->input_count
                       : o->text || o->expression ? chain->name_count
                                                  : 0;

@@ -1,5 +1,5 @@
-// Takes a volume through the file passes of a chain. While the device works on a chunk, or a batch
-// of a whole volume crosses the bus, one thread reads the next and another writes the last.
+// Runs a chain's file passes. While the device works on one chunk, or one batch of a whole volume
+// crosses the bus, one thread reads the next and another writes the previous one.
 #include <stdlib.h>
 
 #include "ops/chain/endpoint.h"
@@ -8,7 +8,7 @@ typedef struct pass_run {
     vxs_chain *chain;
     vxs_file_pass *pass;
     vxs_endpoint from, to;
-    vxs_endpoint *names;  // One for each of the chain's.
+    vxs_endpoint *names;  // One for each named volume.
     uint64_t done, total; // Slices read and written, in all passes.
     uint64_t in_pass;     // The same for this one.
     bool is_cancelled;
@@ -40,14 +40,14 @@ static vxs_status report_written(void *user, uint64_t slices)
     return report(user, ((const pass_run *)user)->from.nz + slices);
 }
 
-// The slices of names are not counted.
+// Loading a named volume does not advance the progress, but can be cancelled.
 static vxs_status report_named(void *user, uint64_t slices)
 {
     (void)slices;
     return report(user, 0);
 }
 
-// Only the step of a global pass moves slices, but any can be cancelled.
+// Only a global pass's step advances the progress, but any step can be cancelled.
 static int follow_step(void *user, uint64_t done, uint64_t total)
 {
     pass_run *r = user;
@@ -150,7 +150,7 @@ static vxs_status run_global(pass_run *r)
     return VXS_OK;
 }
 
-// The first step sees all of the input, through the ring.
+// Shows all of the input to the first step, piece by piece.
 static vxs_status prescan(pass_run *r, uint32_t round)
 {
     vxs_chain *chain = r->chain;

@@ -1,4 +1,4 @@
-// The volumes of a chain on the device, which the steps take in turn, and the rehearsal of that.
+// Manages a chain's volumes on the device, which its steps reuse in turn, and rehearses a run.
 #include <string.h>
 
 #include "ops/chain/chain.h"
@@ -24,8 +24,8 @@ void vxs_chain_drop_volumes(vxs_chain *chain)
         drop_name(name);
 }
 
-// Frees those of the volumes from `first` on that leave the pass no room for `bytes` more. Those
-// in slabs go in any case, as their halos are not counted here.
+// Frees spare volumes, from slot `first` on, until the pass has room for `bytes` more. Split
+// volumes are always freed, because their halos are not counted here.
 static void make_room(vxs_chain *chain, size_t first, uint64_t bytes)
 {
     FOR_EACH_NAME (name, chain)
@@ -54,7 +54,7 @@ static vxs_volume_desc describe(const vxs_op_shape *shape, vxs_held held, uint32
                             .label = "input");
 }
 
-// The first `kept` of the chain's volumes stay.
+// The first `kept` of the chain's volumes are not freed to make room.
 static vxs_status create(vxs_chain *chain, const vxs_volume_desc *desc, size_t kept,
                          vxs_volume **out)
 {
@@ -65,7 +65,8 @@ static vxs_status create(vxs_chain *chain, const vxs_volume_desc *desc, size_t k
     return vxs_volume_create(chain->ctx, desc, out);
 }
 
-// Puts a volume for those slices first. With `is_read`, it is not the one that is first now.
+// Makes volumes[0] a volume for those slices, reusing a spare one if one matches. `is_read` says
+// that the present volumes[0] is still to be read, and so cannot be reused.
 static vxs_status advance(vxs_chain *chain, const vxs_op_shape *shape, vxs_held held,
                           uint32_t storage, bool is_read)
 {
@@ -166,7 +167,7 @@ void vxs_chain_provide_files(vxs_chain *chain, vxs_step *step, const vxs_file *f
                       operand_in(name->read ? &name->copy : name->file, &name->input.shape));
 }
 
-// It gets a copy, so that the step keeps nothing of this.
+// The step is passed by value, so that the rehearsal leaves no state in it.
 static vxs_status rehearse_step(vxs_chain *chain, vxs_step step, size_t index)
 {
     vxs_file_pass *pass = chain->pass;

@@ -8,7 +8,7 @@
 #include "support/array.h"
 
 enum { GPU_GROUP = 256, CPU_GROUP = 64 };
-enum { USUAL_TAPS = 8 }; // A kernel that does not say takes about as long as these, for each voxel.
+enum { USUAL_TAPS = 8 }; // The work for each voxel that is assumed if `taps` is 0.
 
 static const double core_tap_seconds = 1e-9, gpu_tap_seconds = 2e-11;
 
@@ -43,8 +43,8 @@ static vxs_status enqueue(vxs_op *op, const vxs_arguments *arguments, const vxs_
     return VXS_OK;
 }
 
-// It is low for ordinary sizes, as PoCL compiles a kernel again for its first launch with an
-// offset.
+// The guess is deliberately low, so that ordinary sizes are not cut: PoCL compiles a kernel again
+// for its first launch with a global offset.
 static double guess_seconds(const vxs_op *op, const vxs_op_launch *launch)
 {
     const vxs_limits *limits = &op->ctx->device.limits;
@@ -54,7 +54,7 @@ static double guess_seconds(const vxs_op *op, const vxs_op_launch *launch)
                                   : gpu_tap_seconds);
 }
 
-// An offset shifts only get_global_id().
+// The parts are launched with a global offset, which changes only get_global_id().
 static bool may_be_cut(const vxs_op_launch *launch)
 {
     static const char *const others[] = {"get_group_id", "get_num_groups", "get_global_size"};
@@ -65,7 +65,7 @@ static bool may_be_cut(const vxs_op_launch *launch)
     return true;
 }
 
-// To the watchdog each group along x is a slice of one voxel.
+// vxs_watchdog_split() cuts slices, so each group along x is presented as a slice of one voxel.
 static vxs_status enqueue_in_parts(vxs_op *op, const vxs_op_launch *launch,
                                    vxs_arguments *arguments, vxs_grid grid,
                                    vxs_profile_info *profile)
@@ -127,7 +127,7 @@ vxs_status vxs_op_start(vxs_op *op, const vxs_op_launch *launch)
                : enqueue(op, &arguments, &grid, profile);
 }
 
-// A zero of a real type may have its sign bit set.
+// The kernel is told whether the type is real, because -0.0 is a zero with a bit set.
 vxs_status vxs_mask_pack(vxs_op *op, const vxs_block *block, uint32_t nx, uint32_t rows,
                          bool inverts, cl_mem bits)
 {

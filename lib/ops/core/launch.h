@@ -10,7 +10,8 @@ typedef struct vxs_launch_argument {
     size_t bytes;
 } vxs_launch_argument;
 
-// A variable, such as a cl_mem or an array of four floats; and numbers for a uint and a uint4.
+// Initialisers for arguments. VXS_ARG() takes a variable, such as an array of four floats. The
+// others take values.
 #define VXS_ARG(variable)                                                                          \
     {                                                                                              \
         &(variable), sizeof(variable)                                                              \
@@ -30,25 +31,25 @@ typedef struct vxs_launch_argument {
 
 enum { VXS_MOST_LAUNCH_ARGUMENTS = 16 };
 
-// The program is cl/prelude.cl, the macros, cl/ops/bits.cl, `common` and the file. It also sees
-// VXS_IS_CPU, and VXS_LOOPS_ARE_CAPPED where vxs_limits has a loop_limit. A context builds it once
-// for each text of macros.
+// A launch of a plain kernel. Its program is cl/prelude.cl, `macros`, cl/ops/bits.cl, `common` and
+// `file`, in that order. VXS_IS_CPU and VXS_LOOPS_ARE_CAPPED are defined as 0 or 1, from the
+// device's limits. A context builds the program once for each text of `macros`.
 typedef struct vxs_op_launch {
-    const char *file, *kernel; // Static.
+    const char *file, *kernel; // Both must be static strings.
     const char *macros;        // May be NULL.
-    const char *common;        // A file that several begin with, or NULL.
+    const char *common;        // Source that several files share, or NULL.
     uint32_t items[3];         // Rounded up to whole groups. A 0 after the first counts as 1.
     // Work-items in a group, all along x. It is halved until the kernel allows it. Default: 256, or
     // 64 on a CPU. PoCL compiles a kernel again for each size.
     uint32_t group;
-    bool counts_groups; // items[0] is the number of groups, whatever their size comes to.
-    uint32_t taps;      // For each voxel of the result, if this launch is the bulk of the work.
+    bool counts_groups; // items[0] is the number of groups, not of work-items.
+    uint32_t taps;      // Reads for each voxel of the result, if this launch does most of the work.
     vxs_launch_argument arguments[VXS_MOST_LAUNCH_ARGUMENTS]; // Up to the first empty one.
 } vxs_op_launch;
 
-// Only starts it, unless it may take long: it is then cut along x, waited for, and may be
-// cancelled. A file that asks for groups or the global size is never cut. In the profile it is
-// "voxslab:KERNEL".
+// Enqueues the launch without waiting. A launch that may take long is instead cut along x and
+// waited for, and can be cancelled, unless its source uses group numbers or the global size. The
+// profile lists it as "voxslab:KERNEL".
 vxs_status vxs_op_start(vxs_op *op, const vxs_op_launch *launch);
 
 // Masks. Voxel x of a row is bit x % 32 of its word x / 32, and a row's spare bits are 0.

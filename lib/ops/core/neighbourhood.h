@@ -1,4 +1,4 @@
-// The voxels that a connectivity joins.
+// The neighbours of a voxel under a connectivity of 6, 18 or 26.
 #pragma once
 
 #include <stdint.h>

@@ -4,7 +4,7 @@
 
 #include "support/convert.h"
 
-enum { CONVERTED_VALUES = 1 << 18 }; // Those that pass between a file and another type at once.
+enum { CONVERTED_VALUES = 1 << 18 }; // The batch size for converting to or from a file's type.
 
 vxs_operand vxs_operand_of_volume(vxs_volume *vol)
 {
@@ -29,7 +29,7 @@ static vxs_status move_file_values(const transfer *t, uint64_t first, size_t cou
     return got == count * each ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
 }
 
-// Values that follow each other in the operand too.
+// Moves values that are contiguous in the operand.
 static vxs_status move_values(const transfer *t, uint64_t first, size_t count, char *values)
 {
     const vxs_operand *operand = t->operand;

@@ -7,8 +7,10 @@
 
 typedef struct vxs_operand {
     uint32_t size[3], channels, type;
-    vxs_volume *volume;   // One of these three has the voxels. In the last two they are dense, x
-    const vxs_file *file; // fastest, with the channels interleaved.
+    // Exactly one of these three has the voxels. A file and memory are dense, with x fastest and
+    // the channels interleaved.
+    vxs_volume *volume;
+    const vxs_file *file;
     char *memory;
 } vxs_operand;
 
@@ -19,7 +21,8 @@ static inline vxs_region vxs_operand_slices(const vxs_operand *operand, uint32_t
     return (vxs_region){{0, 0, z}, {operand->size[0], operand->size[1], count}};
 }
 
-// Between a region and dense `values` of that type, which are converted as a store converts.
+// Copy between a region and dense `values` of that type. Conversion rounds and saturates as a
+// stencil's store does.
 vxs_status vxs_operand_read(const vxs_operand *operand, const vxs_region *region, uint32_t type,
                             void *values);
 vxs_status vxs_operand_write(const vxs_operand *operand, const vxs_region *region, uint32_t type,

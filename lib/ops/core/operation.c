@@ -9,7 +9,7 @@
 
 vxs_status vxs_op_plan(vxs_op *op)
 {
-    // vxs_op_zoom() asks for the volume's own faces by pointing at them.
+    // vxs_op_zoom() keeps the volume's own rule for each face by passing a pointer to those rules.
     const uint32_t *rules = op->options.boundary;
     if (rules && !(op->source && rules == op->source->boundary.rules))
         VXS_TRY(vxs_boundary_of_axes(rules, op->options.boundary_value, &op->boundary));

@@ -20,7 +20,7 @@ const char *vxs_comma_hint(const char *text)
 vxs_status vxs_parser_run(vxs_op *op, bool only_form)
 {
     const vxs_operation *row = op->row;
-    // A parser that has already refused the text stays silent about what does not suit the input.
+    // Starting with a failed status suppresses the errors that depend on the input.
     vxs_parser p = {op->options.text + strlen(row->info.name), only_form ? VXS_ERR_INVALID : VXS_OK,
                     op};
     if (row->parse && (*p.at || row->info.parameters[0] != '[')) {
@@ -70,7 +70,7 @@ static double take_number(vxs_parser *p)
     const char *start = p->at ? p->at : "", *end;
     double number = vxs_parse_double(start, &end);
     const char *cross = start + strcspn(start, "xX");
-    if (cross < end) { // The list 0x3x3 has passed for a hexadecimal number.
+    if (cross < end) { // A list such as 0x3x3 was parsed as a hexadecimal number.
         number = 0;
         end = cross;
     }

@@ -4,29 +4,29 @@
 #include "ops/core/operation.h"
 #include "support/number.h"
 
-// Functions pass a failure on, so that a row's `parse` needs no checks between them.
+// After a failure the functions below do nothing, so a row's `parse` needs no checks between them.
 typedef struct vxs_parser {
-    const char *at;    // NULL once the text has left the form.
-    vxs_status status; // The first refusal of a text that has the form, but does not suit `op->in`.
+    const char *at;    // The next character, or NULL after a syntax error.
+    vxs_status status; // The first error in a text that is well formed, but does not suit `op->in`.
     vxs_op *op;
 } vxs_parser;
 
-// With `only_form`, it needs no input and refuses only what does not have the form.
+// Parses `op->options.text`. With `only_form` it needs no input, and reports only syntax errors.
 vxs_status vxs_parser_run(vxs_op *op, bool only_form);
 
 #define vxs_parser_refuse(p, ...)                                                                  \
     ((p)->status = (p)->status == VXS_OK ? vxs_fail(VXS_ERR_INVALID, __VA_ARGS__) : (p)->status)
 
-// Leaves the form unless that holds.
+// Records a syntax error unless `holds`.
 void vxs_parser_require(vxs_parser *p, bool holds);
 
 // Moves past `word` if that comes next, in any letter case.
 bool vxs_parser_accept(vxs_parser *p, const char *word);
 
-// All that is left, which must not be empty.
+// Takes the rest of the text, which must not be empty.
 const char *vxs_parser_rest(vxs_parser *p);
 
-// Digits, or `absent` if there are none.
+// Takes a whole number. Returns `absent` if no digit comes next.
 uint32_t vxs_parser_index(vxs_parser *p, uint32_t absent);
 
 // Up to `most` numbers within 2^30, separated by commas or by x. Returns their count.
@@ -35,11 +35,11 @@ size_t vxs_parser_numbers(vxs_parser *p, double *numbers, size_t most);
 // A number for each axis of the input, or with `takes_one` one for all.
 void vxs_parser_axes(vxs_parser *p, double numbers[3], bool takes_one);
 
-// The same with units. Returns a bit for each axis whose length had one.
+// The same for lengths, which may have units. Returns a bit for each axis whose length had one.
 unsigned vxs_parser_lengths(vxs_parser *p, double voxels[3]);
 
-// A volume in voxels, or in a unit such as mm3 or ml, or mm2 for one slice. Gives the fewest voxels
-// that fill it.
+// Takes a volume in voxels or in a unit such as mm3 or ml, or for a single slice an area such as
+// mm2. Returns it in voxels, rounded up.
 uint64_t vxs_parser_volume(vxs_parser *p);
 
 // Some of x, y and z, in that order, into `axes`.
@@ -52,7 +52,8 @@ void vxs_parser_ranges(vxs_parser *p, double first[3], double last[3], bool must
 // A row's `parse` for one value, or one for each channel.
 void vxs_parser_values(vxs_parser *p, vxs_op_desc *options);
 
-// The end of a message about `text`: a hint if that has a comma between digits, and else "".
+// Returns a hint about decimal commas to end a message with, if `text` has a comma between digits.
+// Otherwise returns "".
 const char *vxs_comma_hint(const char *text);
 
 #define VXS_LENGTHS_RULE                                                                           \

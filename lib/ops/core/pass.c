@@ -28,7 +28,7 @@ static vxs_status bind(vxs_kernel *kernel, const vxs_binding *b)
     return status;
 }
 
-// A plain copy takes none of the operation's element, preamble and boundary rules.
+// With `is_copy`, the operation's element type, preamble and boundary rules are not used.
 static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume *out, bool is_copy)
 {
     const uint32_t channels = (pass->in ? pass->in : out)->info.channels;
@@ -37,7 +37,8 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
     VXS_TRY(vxs_builtin_kernel(out->ctx, pass->file, element, channels,
                                is_copy ? "" : vxs_text_string(&op->preamble), pass->stencil,
                                &kernel));
-    kernel->sequence = op->row->info.name; // For messages: users know no stencil of ours.
+    // Messages should name the operation, because users do not know our stencils.
+    kernel->sequence = op->row->info.name;
     kernel->footprint = pass->footprint;
     kernel->staging = pass->staging;
     if (pass->in)
@@ -62,7 +63,8 @@ static vxs_status run_into(const vxs_op *op, const vxs_op_pass *pass, vxs_volume
 
 uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out)
 {
-    // Integers may pass through float, as any that it rounds is past the range of a smaller type.
+    // Integers may pass through float: any that it would round saturate in a narrower result
+    // anyway.
     const uint32_t element = vxs_type_element(out->info.type);
     return element == VXS_FLOAT32 && in->info.type == VXS_FLOAT64 ? VXS_FLOAT64 : element;
 }

@@ -20,24 +20,26 @@ typedef struct vxs_binding {
 
 enum { VXS_MOST_BINDINGS = 18 };
 
-// See vxs_builtin_kernel(). A parameter `int2 chunk` gets the slice at which `out` starts in its
-// whole volume, and that volume's nz. One called `range` gets the operation's.
+// One pass; see vxs_builtin_kernel(). Two parameters are bound automatically. `int2 chunk` gets the
+// slice at which `out` starts in its whole volume, and that volume's nz. `range` gets vxs_op.range.
 typedef struct vxs_op_pass {
     const char *file, *stencil;
     uint32_t schedule; // A VXS_SCHEDULE_*.
-    // Its parameters "source", under the operation's boundary rules, and "result". The first may be
-    // NULL, and gives the channels if not. If they are one volume, the result goes through scratch.
+    // The stencil's parameters "source", with the operation's boundary rules, and "result". `in`
+    // sets the number of channels, and may be NULL. If both are the same volume, the result goes
+    // through a scratch volume.
     vxs_volume *in, *out;
-    vxs_footprint footprint;                 // In `in`.
+    vxs_footprint footprint;                 // The slices of `in` that it reads.
     vxs_staging staging;                     // For the staged schedule.
     vxs_binding bindings[VXS_MOST_BINDINGS]; // Up to the first without a name.
 } vxs_op_pass;
 
-// Reports progress first and between launches, and so may be cancelled. Uses up the operation's
-// preamble.
+// Runs the pass. It reports progress before and between launches, and so may be cancelled. It
+// clears the operation's preamble.
 vxs_status vxs_op_run(vxs_op *op, const vxs_op_pass *pass);
 
-// An element that rounds a value of `in` only once, and holds every value of `out`.
+// The element type for copying: it holds every value of `out`, and a value of `in` is rounded only
+// once.
 uint32_t vxs_op_copy_element(const vxs_volume *in, const vxs_volume *out);
 
 // Copies all values, unless the two are one volume.

@@ -4,8 +4,8 @@
 
 #include <voxslab/ranks.h>
 
-enum { SHARES = 1000 }; // Of a unit.
-// A wait would take longer than so little work.
+enum { SHARES = 1000 }; // Reports within a unit count thousandths of it.
+// Up to these limits, waiting for the device would take longer than the work.
 enum { BRIEF_PASSES = 8, BRIEF_VOXELS = 1 << 15 };
 
 static bool cancels(vxs_op *op, uint64_t done, uint64_t total)
@@ -37,7 +37,7 @@ vxs_status vxs_op_report_pass(vxs_op *op, vxs_context *ctx)
     return VXS_OK;
 }
 
-// Ranks cut their passes differently, and so could not agree on when to stop.
+// Not with ranks: each cuts its passes differently, so they could not agree on when to stop.
 bool vxs_op_may_abandon(const vxs_context *ctx, const vxs_volume *vol)
 {
     const vxs_op *op = ctx->followed;

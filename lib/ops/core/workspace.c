@@ -10,8 +10,8 @@
 enum {
     MOST_PINNED = 24,
     MOST_TEMPORARIES = 4,
-    STAGED_BYTES = 8 << 20, // Of a block, on its way through the host.
-    AMPLE_BYTES = 1 << 29,  // Once an operation takes several sweeps, more gains little.
+    STAGED_BYTES = 8 << 20, // The staging buffer for a block that goes through the host.
+    AMPLE_BYTES = 1 << 29,  // If several sweeps are needed anyway, more memory gains little.
     HOST_SHARE = 4,
     BUFFER_ROW_WORDS = 1 << 28,
     PADDING_BYTES = 128 * VXS_LENGTH(((vxs_context *)0)->scratch), // Of all buffers together.
@@ -23,7 +23,7 @@ typedef struct vxs_workspace {
     vxs_file files[MOST_TEMPORARIES];
     char *memories[MOST_TEMPORARIES];
     size_t temporary_count;
-    bool has_stored; // In the result, through the host.
+    bool has_stored; // Part of the result has been written through the host.
 } vxs_workspace;
 
 static vxs_status open_workspace(vxs_op *op)
@@ -108,10 +108,12 @@ vxs_status vxs_op_fit(vxs_op *op, const vxs_op_need *need, uint32_t *at_once)
     vxs_context *ctx = op->ctx;
     const uint32_t least = (uint32_t)vxs_min(vxs_max(need->least, 1), need->count);
     uint64_t room = vxs_placement_request(ctx, 1).budgets[0].bytes;
-    for (size_t i = 0; i < VXS_LENGTH(ctx->scratch); i++) // They go even where nothing may move.
+    // Idle scratch volumes can be freed, even in a context whose volumes may not be evicted.
+    for (size_t i = 0; i < VXS_LENGTH(ctx->scratch); i++)
         room += ctx->scratch[i].scope ? 0 : anchored_bytes(ctx->scratch[i].volume);
     *at_once = need->count;
-    if (op->from.file) // A file may be larger than the host's memory, which a CPU's device shares.
+    // A CPU device shares the host's memory, which a file may exceed. So take only a part of it.
+    if (op->from.file)
         room = ctx->device.facts.shares_host_memory
                    ? vxs_min(room, ctx->device.host_memory / HOST_SHARE)
                    : room;
@@ -161,7 +163,7 @@ vxs_status vxs_op_buffer(vxs_op *op, uint64_t bytes, cl_mem *out)
 vxs_status vxs_buffer_read(vxs_op *op, cl_mem memory, uint64_t offset, uint64_t bytes, void *to)
 {
     VXS_TRY(vxs_memory_move_bytes(&op->ctx->device, memory, offset, bytes, to, VXS_TO_HOST));
-    return vxs_context_wait_all(op->ctx); // A kernel that failed has left wrong values.
+    return vxs_context_wait_all(op->ctx); // Reports a failed kernel, whose results would be wrong.
 }
 
 vxs_status vxs_buffer_write(vxs_op *op, cl_mem memory, uint64_t offset, uint64_t bytes,
@@ -218,7 +220,7 @@ static vxs_status store_part(vxs_op *op, const vxs_block *block, const vxs_regio
                              const char *staged)
 {
     vxs_volume *vol = block->operand->volume;
-    if (vol && vol->is_undefined) // The parts together replace all of it.
+    if (vol && vol->is_undefined) // All of it is about to be replaced, part by part.
         vxs_volume_begin_write(vol);
     op->workspace->has_stored |= vol && vol == op->to.volume;
     return vxs_operand_write(block->operand, part, block->type, staged);
@@ -277,7 +279,8 @@ static bool is_whole_region(const vxs_block *block, const vxs_region *region)
     return block->volume && vxs_product(region->size) == vxs_product(block->operand->size);
 }
 
-// A stencil copies between an operand and its block on the device, unless the operand has left it.
+// Whether a stencil can copy between the operand and its block, which needs the operand to be still
+// whole on the device.
 static bool copies_on_device(const vxs_block *block, const vxs_region *region)
 {
     return is_whole_region(block, region) && vxs_volume_is_whole(block->operand->volume);

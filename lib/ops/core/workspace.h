@@ -1,39 +1,40 @@
-// Memory on the first device for a global operation: one in which any voxel may depend on any
-// other, so that no halo lets it run on chunks.
+// Memory on the first device for a global operation. In such an operation any voxel may depend on
+// any other, so it cannot run on chunks with halos.
 //
-// Such an operation states its need with vxs_op_fit(), and learns how many slices or rows it can
-// hold at once. It takes its blocks and buffers once, and moves its operands through the blocks.
-// All that it takes lasts until its `run` returns.
+// The operation passes its memory need to vxs_op_fit(), and learns how many slices or rows it can
+// hold at once. It then allocates its blocks and buffers once, and moves its operands through the
+// blocks. Everything is freed when its `run` returns.
 #pragma once
 
 #include "ops/core/operation.h"
 
-// Memory that grows in step with the slices, or rows, that are held at once.
+// A memory need that grows linearly with the number of units (slices or rows) held at once.
 typedef struct vxs_op_need {
-    uint32_t count, least; // How many there are, and the fewest that the operation can work with.
-    uint32_t most;         // A limit of its own, such as for 32-bit indices; 0 for none.
-    uint64_t each;         // Bytes for each, in all blocks and buffers together,
-    uint64_t largest_each; // and in the largest one.
-    uint64_t fixed, largest_fixed; // The same for the bytes that do not grow.
-    uint64_t anchored;             // The vxs_block_anchored_bytes() of its blocks.
+    uint32_t count, least; // The number of units, and the fewest that it can work with at once.
+    uint32_t most;         // The most at once, for example for 32-bit indices; 0 for no limit.
+    uint64_t each;         // Bytes per unit, in all blocks and buffers together.
+    uint64_t largest_each; // Bytes per unit in the largest block or buffer.
+    uint64_t fixed, largest_fixed; // The same two for the bytes that do not depend on the units.
+    uint64_t anchored;             // The sum of vxs_block_anchored_bytes() over its blocks.
 } vxs_op_need;
 
-// Adds a block in `type` that has `rows` of the operand's rows for each.
+// Adds to `need` a block of `type` that holds `rows` of the operand's rows per unit.
 void vxs_op_need_block(vxs_op_need *need, const vxs_operand *operand, uint32_t type, uint32_t rows);
 
-// Gives `count` if all fit. Refuses, with the need and the limit, if not even `least` do.
+// Sets `*at_once` to the number of units to hold at once, which is `count` if all fit. Fails if not
+// even `least` units fit.
 vxs_status vxs_op_fit(vxs_op *op, const vxs_op_need *need, uint32_t *at_once);
 
-// A buffer with any values. It comes from the pool of scratch volumes, which has 16 places.
+// Returns a buffer with undefined contents. It takes one of the 16 entries of the scratch pool.
 vxs_status vxs_op_buffer(vxs_op *op, uint64_t bytes, cl_mem *out);
 
-// Between a buffer and the host. Both wait for the copy.
+// Copy between a buffer and the host, and wait for the copy.
 vxs_status vxs_buffer_read(vxs_op *op, cl_mem memory, uint64_t offset, uint64_t bytes, void *to);
 vxs_status vxs_buffer_write(vxs_op *op, cl_mem memory, uint64_t offset, uint64_t bytes,
                             const void *from);
 
-// An operand for what passes between two sweeps that do not hold everything at once. It is a
-// scratch file if the input is one, and else host memory. There may be four.
+// Creates an operand for the data between two sweeps, when the device cannot hold it all. It is a
+// scratch file if the input is one, and otherwise host memory. An operation may have four.
 vxs_status vxs_op_temporary(vxs_op *op, const uint32_t size[3], uint32_t channels, uint32_t type,
                             vxs_operand *out);
 
@@ -49,18 +50,21 @@ typedef struct vxs_block {
 // What a row of nx voxels takes in a block, at most.
 uint64_t vxs_block_row_bytes(uint32_t nx, uint32_t channels, uint32_t type);
 
-// What a block for all of the operand saves by being memory that cannot leave the device anyway.
+// The bytes that a block of the whole operand need not allocate, because it can use the operand's
+// own buffer and that cannot be evicted anyway.
 uint64_t vxs_block_anchored_bytes(const vxs_operand *operand, uint32_t type);
 
-// A block for regions up to that size, in `type`. Where that is all of a volume which lies whole in
-// a buffer of that type, the block is the volume's own memory, and loads and stores copy nothing.
-// So kernels must not write the block of an input, and the blocks of an operation that runs in
-// place may be one buffer. Open blocks before taking buffers, which may push volumes to the host.
+// Opens a block of `type` for regions of up to the size `most`.
+//
+// If that covers a whole volume that is stored in a buffer of that type, the block is the volume's
+// own memory, and loads and stores copy nothing. So kernels must not write an input's block, and in
+// an in-place operation two blocks may be the same buffer. Open blocks before taking buffers, which
+// may evict volumes to the host.
 vxs_status vxs_block_open(vxs_op *op, const vxs_operand *operand, const uint32_t most[3],
                           uint32_t type, vxs_block *block);
 vxs_status vxs_block_load(vxs_op *op, vxs_block *block, const vxs_region *region);
 vxs_status vxs_block_store(vxs_op *op, vxs_block *block, const vxs_region *region);
 
-// Frees what the operation has taken, and makes a result undefined that a failure has left half
-// written. vxs_op_execute() calls it with the status of `run`.
+// Frees the operation's workspace. If a failure has left the result half written, marks that as
+// undefined. vxs_op_execute() calls it with the status of `run`.
 void vxs_op_close_workspace(vxs_op *op, vxs_status status);

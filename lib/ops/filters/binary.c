@@ -1,11 +1,13 @@
-// Binary morphology. Masks are dilated as grey volumes, and erosion dilates the background.
+// Binary morphology. A mask is dilated with a grey maximum filter, and eroded by dilating its
+// complement.
 #include "ops/core/neighbourhood.h"
 #include "ops/filters/cascade.h"
 #include "ops/filters/footprint.h"
 
 extern const vxs_operation vxs_dot_operation;
 
-enum { MOST_BLIND_ITERATIONS = 16 }; // More are worth watching for their end.
+// With more, it pays to test after each whether the mask has changed.
+enum { MOST_BLIND_ITERATIONS = 16 };
 
 typedef struct stage {
     bool erodes;
@@ -15,7 +17,7 @@ typedef struct stage {
 typedef struct morphology {
     stage stages[2];
     uint32_t stage_count;
-    bool has_centre; // So the mask only grows, and must settle.
+    bool has_centre; // Then the mask can only grow, so iterating must converge.
     uint8_t neighbours[VXS_NEIGHBOURHOOD];
     vxs_volume *now, *spare, *allowed; // In a run.
 } morphology;
@@ -54,7 +56,8 @@ static vxs_status take_mask(vxs_op *op, vxs_volume **out)
     return vxs_scratch_take(op->ctx, op->in.size, op->in.channels, VXS_UINT8, out);
 }
 
-// How many passes follow may depend on the data, so progress only knows of the next few.
+// Raises the total for progress reports. The real number of passes may depend on the data, so only
+// the next few are counted.
 static void expect(vxs_op *op, uint64_t passes)
 {
     op->passes = (uint32_t)vxs_min(vxs_max(op->passes, op->passes_done + passes), UINT32_MAX);
@@ -81,7 +84,7 @@ static void swap(morphology *m)
     m->now = spare;
 }
 
-// Leaves the mask as it was in `spare`. An empty footprint gives NaN, which is stored as 0.
+// Leaves the previous mask in `spare`. An empty footprint gives NaN, which is stored as 0.
 static vxs_status dilate(vxs_op *op, morphology *m, const vxs_term *term)
 {
     expect(op, term->count + (m->allowed ? 2 : 1));
@@ -124,8 +127,8 @@ static vxs_status compare(counted a, counted b, bool *is_same)
     return VXS_OK;
 }
 
-// Without its centre a footprint may go round in circles. Brent's method finds those: each mask is
-// compared with the one from the last iteration that was a power of two.
+// If the footprint lacks its centre, the masks may cycle for ever. Brent's method detects that:
+// each mask is compared with the one from the latest iteration whose number was a power of two.
 static vxs_status iterate(vxs_op *op, morphology *m, const vxs_term *term)
 {
     const int64_t wanted = op->options.iterations ? op->options.iterations : 1;

@@ -8,7 +8,7 @@ typedef struct flow {
     vxs_op *op;
     vxs_volume *scratch[MOST_SCRATCH];
     vxs_volume *total; // Of the terms so far.
-    vxs_text probe;    // The chain's macros for the last pass.
+    vxs_text probe;    // The chain's preamble for PROBE(), kept for the last pass.
 } flow;
 
 vxs_status vxs_cascade_begin(vxs_op *op, const char *combination, vxs_cascade **out)
@@ -52,7 +52,8 @@ void vxs_cascade_plan(vxs_op *op)
         holds_total |= term->count > 0;
     }
     op->scratch = c->count > 2 ? MOST_SCRATCH : op->scratch;
-    // A chain runs such an operation twice to count what its type loses.
+    // A chain runs an operation that leaves the range twice, the first time to count the values
+    // that the result's type loses. So its input must survive.
     op->keeps_input = c->combination || op->row->traits & VXS_OP_LEAVES_RANGE;
 }
 
@@ -77,7 +78,8 @@ static vxs_status next_volume(flow *f, const vxs_volume *in, vxs_volume *out, vx
     return VXS_OK;
 }
 
-// A GPU's work-items share rows, so a small box in x and y costs less than a pass over memory.
+// Whether to merge filters i and i + 1, along x and y, into one pass. On a GPU neighbouring
+// work-items share the rows that they load, so a small 2D box costs less than a second pass.
 static bool joins(const vxs_limits *limits, const vxs_term *term, uint32_t i)
 {
     if (limits->is_cpu || i + 1 >= term->count)
@@ -88,7 +90,8 @@ static bool joins(const vxs_limits *limits, const vxs_term *term, uint32_t i)
            height > 1 && width * height <= MOST_SHARED_TAPS;
 }
 
-// Replaces `*volume` with its filtered values: in `out`, or if that is NULL in scratch.
+// Runs the term's filters on `*volume`, and points that at the result. The result is `out`, or a
+// scratch volume if `out` is NULL.
 static vxs_status run_filters(flow *f, const vxs_term *term, vxs_volume *out, vxs_volume **volume)
 {
     for (uint32_t i = 0; i < term->count; i++) {
@@ -104,7 +107,7 @@ static vxs_status run_filters(flow *f, const vxs_term *term, vxs_volume *out, vx
     return VXS_OK;
 }
 
-// A term alone is joined with nothing.
+// Joins `term` to the total. For the only term, the stencil gets it as both arguments.
 static vxs_status combine(flow *f, const char *stencil, vxs_volume *term, vxs_volume *out)
 {
     vxs_volume *next;

@@ -1,5 +1,6 @@
-// Operations that are made of several filters. A term is the input after some filters in turn, and
-// a stencil of cl/ops/combine.cl joins the terms: a top-hat is the input minus its opening.
+// Operations that are made of several filters. A "term" is the input after a chain of filters, and
+// a stencil of cl/ops/combine.cl joins the terms. For example, a top-hat has two terms, the input
+// itself and its opening, and subtracts them.
 #pragma once
 
 #include "ops/filters/window.h"
@@ -12,7 +13,7 @@ typedef struct vxs_term {
 } vxs_term;
 
 typedef struct vxs_cascade {
-    const char *combination; // NULL for a term alone.
+    const char *combination; // The stencil that joins the terms; NULL for a single term.
     uint32_t count;
     vxs_term terms[VXS_MOST_TERMS];
 } vxs_cascade;
@@ -20,13 +21,14 @@ typedef struct vxs_cascade {
 // Makes an empty cascade the operation's state.
 vxs_status vxs_cascade_begin(vxs_op *op, const char *combination, vxs_cascade **out);
 
-// Appends an extreme. A plain box takes a line for each axis.
+// Appends a minimum or maximum filter. A box without a footprint is separable, and becomes one pass
+// for each axis.
 void vxs_term_add_extreme(vxs_term *term, const vxs_filter *filter);
 
 // Completes the plan with the passes, the reach and the scratch.
 void vxs_cascade_plan(vxs_op *op);
 
-// A row's `run`.
+// The `run` function for a row of the table.
 vxs_status vxs_cascade_run(vxs_op *op);
 
 // Runs one term, with scratch of its own.

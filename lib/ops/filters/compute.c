@@ -1,4 +1,4 @@
-// NumPy's functions, voxel by voxel and with its rules: integers stay exact, and wrap.
+// NumPy's elementwise functions, with NumPy's rules: integers stay exact, and wrap on overflow.
 #include <math.h>
 #include <string.h>
 
@@ -39,7 +39,7 @@ typedef struct job {
     int32_t function;
     uint32_t type;
     vxs_volume *volumes[MOST_OPERANDS]; // NULL for a scalar, and past the last operand.
-    uint64_t scalars[MOST_OPERANDS];    // Each begins with a value of that type.
+    uint64_t scalars[MOST_OPERANDS];    // The first bytes of each hold a value of `type`.
 } job;
 
 static bool is_real(uint32_t type)
@@ -52,7 +52,7 @@ static uint32_t element_of(uint32_t type)
     return vxs_type_fits_float(type) && !is_real(type) ? VXS_INT32 : vxs_type_element(type);
 }
 
-// Whether NumPy would compute on such an operand in that type.
+// Whether NumPy can safely cast the type `operand` to `type`.
 static bool holds(uint32_t type, uint32_t operand)
 {
     const vxs_type_info *t = vxs_type_find(type), *o = vxs_type_find(operand);
@@ -100,7 +100,8 @@ static vxs_status take_operands(vxs_op *op, job *j)
     return VXS_OK;
 }
 
-// Compares floats with the float next to a double, which needs no fp64 and gives the same mask.
+// Replaces a comparison between floats and a double scalar by one with the adjacent float. That
+// gives the same mask, and needs no fp64.
 static void compare_in_float(job *j)
 {
     const int given = j->volumes[0] != NULL;
@@ -156,7 +157,7 @@ static vxs_status plan(vxs_op *op)
     return VXS_OK;
 }
 
-// For WRAP() in the stencil.
+// Gives WRAP() in the stencil the mask and the sign bit of a narrow integer type.
 static void describe_wrap(uint32_t type, int32_t narrow[2])
 {
     const vxs_type_info *t = vxs_type_find(type);
@@ -164,8 +165,9 @@ static void describe_wrap(uint32_t type, int32_t narrow[2])
     narrow[1] = t->bytes <= 2 && t->kind == 'i' ? 1 << (8 * t->bytes - 1) : 0;
 }
 
-// The program for all functions has three operands, and the source stands in for a missing one. In
-// any other, an operand that is the result shares its parameter.
+// The shared program always has three volume operands, and the source stands in for any that is
+// missing. In a specialised program, an operand that is also the result uses the result's
+// parameter.
 static void define_operands(vxs_op *op, bool is_for_all, vxs_op_pass *pass, vxs_binding *binding)
 {
     static const char *const names[MOST_OPERANDS] = {"first", "second", "third"};

@@ -9,7 +9,8 @@
 #include "support/number.h"
 
 enum { MOST_INPUTS = 16, MOST_LENGTH = 4096, NAME_LENGTH = 16 };
-enum { MOST_NUMBERS = 16 }; // That are passed as one vector. Any further ones are compiled in.
+// The literals that are passed as arguments. Further ones are compiled in.
+enum { MOST_NUMBERS = 16 };
 
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
@@ -52,7 +53,7 @@ static vxs_status check_input(const job *j, size_t i)
     return vxs_op_check_pair(j->out, j->inputs[i], has_one_channel ? VXS_OP_CHANGES_CHANNELS : 0);
 }
 
-// An input hides x, y, z, c and pi. Other names must be functions.
+// An input's name takes precedence over x, y, z, c and pi. Any other name must be a function.
 static vxs_status write_name(const job *j, const char *text, size_t length, vxs_text *out)
 {
     static const char *const known[] = {"x",   "y",        "z",     "c",  "pi",
@@ -88,7 +89,7 @@ static bool starts_number(const char *text)
     return strspn(text + (*text == '.'), DIGITS) > 0;
 }
 
-// Without a suffix.
+// The length of a number, without its suffix.
 static size_t number_length(const char *text)
 {
     size_t length = (*text == '-') + strspn(text + (*text == '-'), DIGITS ".");
@@ -104,8 +105,9 @@ static size_t suffix_length(const char *text)
     return *text == 'f' || *text == 'F';
 }
 
-// As a real, so that 1/2 is a half and max(v, 0) is not ambiguous, and as an argument, so that
-// another value compiles nothing. The compiler is left to judge a faulty one. Returns its length.
+// Writes a literal as a real, so that 1/2 is a half and max(v, 0) is not ambiguous. It is passed as
+// an argument, so that changing its value compiles nothing. A malformed one is left for the
+// compiler to report. Returns its length in `text`.
 static size_t write_number(job *j, const char *text, vxs_text *out)
 {
     const size_t length = number_length(text);
@@ -128,7 +130,7 @@ static vxs_status check_sign(const char *at, bool is_in_call)
         return vxs_fail(VXS_ERR_COMPILE, "write a power as pow(a, b)");
     if (*at == '%')
         return vxs_fail(VXS_ERR_COMPILE, "write a remainder as fmod(a, b)");
-    if (*at == ',' && !is_in_call) // C would drop what stands before it.
+    if (*at == ',' && !is_in_call) // C's comma operator would discard the left side.
         return vxs_fail(VXS_ERR_COMPILE, "a comma may only separate the arguments of a call");
     if (strncmp(at, "//", 2) == 0 || strncmp(at, "/*", 2) == 0)
         return vxs_fail(VXS_ERR_COMPILE, "'%.2s' is no operator", at);
@@ -141,8 +143,9 @@ static vxs_status check_sign(const char *at, bool is_in_call)
 
 static vxs_status define_expression(job *j, const char *text, vxs_text *out)
 {
-    // What is open: 'f' for the bracket of a call, '(' for another, and '?' until its colon.
-    char open[1 + MOST_LENGTH + 1] = ""; // From 1, and always with a NUL at the end.
+    // A stack of what is open: 'f' for a call's parenthesis, '(' for another, and '?' until its
+    // colon.
+    char open[1 + MOST_LENGTH + 1] = ""; // Filled from index 1, and always terminated.
     int depth = 0;
     bool follows_name = false, follows_operand = false;
     vxs_text_add(out, "#define EXPRESSION (");
@@ -158,15 +161,16 @@ static vxs_status define_expression(job *j, const char *text, vxs_text *out)
             vxs_text_add(out, " ");
         } else {
             VXS_TRY(check_sign(at, open[depth] == 'f'));
-            while (*at == ')' && open[depth] == '?') // The compiler will miss the colon.
+            while (*at == ')' && open[depth] == '?') // The compiler will report the missing colon.
                 depth--;
-            if (*at == '?') // OpenCL C takes no real as a condition, but takes one beside ||.
+            if (*at == '?') // OpenCL C refuses a real as the condition of ?:, but not of ||.
                 vxs_text_add(out, "||0");
             if (*at == '(' || *at == '?')
                 open[++depth] = (char)(*at == '(' && is_call ? 'f' : *at);
             depth -= *at == ')' || (*at == ':' && open[depth] == '?');
             length = strchr("<>=!", *at) && at[1] == '=' ? 2 : 1;
-            vxs_text_add(out, *at == '/' ? "*1.0f" : ""); // A comparison gives an int.
+            // Comparisons give ints, and / must not truncate.
+            vxs_text_add(out, *at == '/' ? "*1.0f" : "");
             vxs_text_append(out, at, length);
             vxs_text_add(out, strchr("+-", *at) ? " " : ""); // So that a--b is no decrement.
         }
@@ -207,7 +211,8 @@ static void define_volumes(const job *j, char names[][NAME_LENGTH], vxs_binding 
     vxs_text_add(out, "\n");
 }
 
-// The compiler's log speaks of a file that the user has never seen, so only its reason is kept.
+// The compiler's log refers to generated source that the user has never seen, so keep only the
+// reason from its first error.
 static vxs_status explain(const char *expression)
 {
     const char *error = strstr(vxs_last_error(), "error: ");
@@ -239,7 +244,7 @@ static vxs_status use_name(vxs_op *op, const char *text, size_t length)
     return VXS_OK;
 }
 
-// Of a chain's named volumes, it takes those that the expression mentions.
+// Marks those of a chain's named volumes that the expression mentions as used.
 static vxs_status use_names(vxs_op *op)
 {
     size_t length, count = 1;

@@ -23,7 +23,7 @@ static int compare_words(const void *a, const void *b)
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-// Returns the table's length, which may be more than it has room for.
+// Writes at most `room` words, and returns the length of the whole table.
 static size_t list_runs(const uint8_t *places, const uint32_t size[3], int32_t *table, size_t room)
 {
     const uint32_t planes = size[1] > 1 ? size[2] : 1, rows = size[1] * size[2] / planes;

@@ -1,15 +1,20 @@
 // Windows of any shape.
 //
-// Kernels take a footprint as a table of runs along x. It starts with the number of taps. Then, for
-// each plane, comes the index of its first run, and one more index for the end. Each run is one
-// word: x | row << 10 | length << 20. A plane's runs are sorted by length. As in
-// cl/schedules/staged.cl, a box that is flat in y is one plane, whose rows follow z.
+// Kernels take a footprint as a table of its runs along x. Word 0 is the number of taps. Next comes
+// the index of each plane's first run, and one more index for the end. Then come the runs, one word
+// each: x
+//
+// row << 10
+//
+// length << 20. A plane's runs are sorted by length. As in cl/schedules/staged.cl, a box that is
+// one voxel high is a single plane whose rows run along z.
 #pragma once
 
 #include "ops/filters/window.h"
 
-// The window of the options' size, footprint and origin, or its mirror image. The footprint may be
-// empty. One that fills its box gives a plain box, unless the caller `needs_runs`.
+// Makes the window for the options' size, footprint and origin, mirrored if `mirrors`. The
+// footprint may be empty. One that fills its box gives a plain box without runs, unless
+// `needs_runs`.
 vxs_status vxs_footprint_window(vxs_arena *memory, const vxs_op_desc *options, bool mirrors,
                                 bool needs_runs, vxs_window *out);
 

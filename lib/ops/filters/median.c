@@ -7,9 +7,9 @@ enum {
     MOST_TAPS = 32768,
     MOST_NETWORK_TAPS = 128,    // The time to compile one grows with the square.
     MOST_NETWORK_PLACES = 343,  // In a footprint's box.
-    GUESSES = 14,               // As in cl/ops/median.cl.
-    MOST_CPU_NETWORK_TAPS = 64, // A CPU searches a larger box as fast.
-    MOST_SHARED_WORDS = 200,    // The registers for the window of a GPU's run of voxels.
+    GUESSES = 14,               // The first probes of the search; see cl/ops/median.cl.
+    MOST_CPU_NETWORK_TAPS = 64, // For a larger box, the search is as fast on a CPU.
+    MOST_SHARED_WORDS = 200,    // The registers for a window that a GPU's run of voxels shares.
 };
 
 typedef struct ranking {
@@ -82,7 +82,7 @@ static void define_network(const ranking *r, vxs_text *preamble)
     vxs_text_format(preamble, "\n#define MIDDLE %u\n", wires[r->rank]);
 }
 
-// Gives the median's rank.
+// Plans the filter with the median's rank, which the other rank filters then replace.
 static vxs_status plan_median(vxs_op *op)
 {
     const uint32_t *size = op->options.size;

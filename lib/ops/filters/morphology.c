@@ -6,12 +6,14 @@
 #include "ops/filters/footprint.h"
 #include "support/checked.h"
 
-// Each term is a text: 'e' erodes, and 'd' dilates. 'm' is the maximum, which does not mirror.
+// Each term is a string of steps: 'e' erodes, 'd' dilates, and 'm' is a maximum filter, which
+// unlike dilation does not mirror the footprint.
 typedef struct recipe {
     const char *terms[2], *combination;
 } recipe;
 
-// Erosion subtracts the structure, and dilation adds its mirror image.
+// The weights are the heights of a non-flat structuring element. Erosion subtracts them, and
+// dilation adds their mirror image.
 static vxs_status take_heights(vxs_op *op, bool dilates, vxs_filter *filter)
 {
     const size_t count = vxs_product(op->options.size);
@@ -68,7 +70,8 @@ static vxs_status add_step(vxs_op *op, char step, vxs_term *term)
 
 static vxs_status plan_recipe(vxs_op *op, recipe r)
 {
-    // A later pass would negate an earlier one's extreme, and so get the opposite one.
+    // An odd boundary negates values, so in a later pass an earlier pass's minimum would act as a
+    // maximum.
     if (vxs_boundary_is_odd(&op->boundary))
         return vxs_fail(
             VXS_ERR_UNSUPPORTED,

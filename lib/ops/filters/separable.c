@@ -1,4 +1,4 @@
-// The weighted sums that are one pass along each axis: smoothing and derivatives.
+// Separable filters, which take one weighted sum along each axis: smoothing and derivatives.
 #include <math.h>
 
 #include "ops/filters/cascade.h"
@@ -74,7 +74,7 @@ static void parse_sigma(vxs_parser *p, vxs_op_desc *options)
     vxs_parser_lengths(p, options->sigma);
 }
 
-// SciPy's limit. The square of a smaller one might be 0.
+// SciPy skips an axis with a smaller sigma, whose square might underflow.
 static bool is_filtered(double sigma)
 {
     return sigma > 1e-15;
@@ -106,8 +106,9 @@ static vxs_status place_gaussian(vxs_op *op, vxs_window *box)
     return VXS_OK;
 }
 
-// Each pass has the constant of a boundary beyond its faces, even after a derivative. So only
-// SciPy's order of axes gives SciPy's derivatives. Smoothing is the same in any order.
+// With a constant boundary, every pass sees that constant outside the volume, even after a
+// derivative. So derivatives match SciPy's only if the axes are taken in SciPy's order. For
+// smoothing the order does not matter.
 static vxs_status add_gaussian(vxs_op *op, const vxs_window *box, const uint32_t orders[3])
 {
     vxs_cascade *c = op->state;
@@ -144,7 +145,8 @@ static vxs_status plan_gaussian(vxs_op *op)
     return VXS_OK;
 }
 
-// A term for each axis that has a sigma: the derivative of that order along it.
+// Makes a term for each axis that has a sigma: the derivative of that order along it. The terms are
+// joined by the stencil `of_several`, or `of_one` if there is only one.
 static vxs_status plan_derivatives(vxs_op *op, uint32_t order, const char *of_several,
                                    const char *of_one)
 {

@@ -76,7 +76,8 @@ static vxs_status prescan_threshold(vxs_op *op, uint32_t round, vxs_volume *piec
     return VXS_OK;
 }
 
-// An integer is above a level if it is above the level's floor. Returns whether all of them are.
+// Replaces `*level` by its floor, which gives the same result for integers. Returns whether every
+// value of the type is above the level.
 static bool floor_level(uint32_t type, double *level)
 {
     double saturated;

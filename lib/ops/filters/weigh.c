@@ -1,4 +1,5 @@
-// Weighted sums with SciPy's bits. Every pass sums in double and casts to the result's type.
+// Weighted sums that match scipy.ndimage bit for bit. As in SciPy, every pass sums in double and
+// then casts to the result's type.
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -19,15 +20,16 @@ typedef struct sum {
 
 typedef struct flow {
     vxs_op *op;
-    uint32_t real; // The element of the sums.
+    uint32_t real; // The type of the sums: double, or float on a device without fp64.
     vxs_volume *scratch[MOST_SCRATCH];
     vxs_volume *total; // Of the terms so far.
+    // Holds the sums before they are cast, if casts_apart().
     vxs_volume *uncast;
 } flow;
 
 // Planning ----------------------------------------------------------------------------------------
 
-// SciPy then uses only the first half of the weights, though the others may differ a little.
+// For weights that are symmetric to within DBL_EPSILON, SciPy uses only the first half.
 static bool has_symmetry(const double *weights, size_t count, int32_t sign)
 {
     for (size_t i = 0; i < count / 2; i++)
@@ -91,6 +93,7 @@ static uint32_t stored_type(const vxs_op *op)
     return op->out.type == VXS_BOOL ? VXS_UINT8 : op->out.type;
 }
 
+// Whether the cast is a pass of its own, as it must be from double to uint64.
 static bool casts_apart(const flow *f)
 {
     return f->op->out.type == VXS_UINT64 && f->real == VXS_FLOAT64;
@@ -111,7 +114,8 @@ static void describe_cast(const flow *f, double divisor, double cast[4])
     cast[3] = is_signed && type->bytes >= 4 ? 0 : values;
 }
 
-// The axis of a line that is worth a program of its own, or else -1. PoCL is slow to compile one.
+// The axis of a symmetric line that is worth an unrolled program, or else -1. Never on a CPU,
+// because PoCL is slow to compile one.
 static int unrolled_axis(const sum *s, const vxs_volume *in)
 {
     if (in->ctx->device.limits.is_cpu)
@@ -188,7 +192,8 @@ static vxs_status find_spare(flow *f, const vxs_volume *in, vxs_volume **out)
     return VXS_OK;
 }
 
-// Adds a term to the total, which is the first term itself until one has been joined to it.
+// Joins a term to the total. Before the first join, the total is the first term itself, not yet
+// squared.
 static vxs_status join(flow *f, vxs_volume *term, bool is_first, bool is_last)
 {
     vxs_op *op = f->op;
@@ -196,7 +201,8 @@ static vxs_status join(flow *f, vxs_volume *term, bool is_first, bool is_last)
     const int32_t power = op->options.method == VXS_TERMS_MAGNITUDE ? 2 : 1;
     const int32_t powers[2] = {is_first ? power : 1, f->total ? power : 0};
     const int32_t takes_root = is_last && power == 2;
-    // The stores of bool saturate instead, since its sum is a logical or.
+    // The high bits to drop so that narrow integers wrap. bool saturates, as its sum is a logical
+    // or.
     const int32_t spare = type->kind == 'b' || type->bytes >= 4 ? 0 : 32 - 8 * (int32_t)type->bytes;
     vxs_op_pass pass = {.file = vxs_cl_weigh,
                         .stencil = "join",

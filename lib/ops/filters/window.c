@@ -8,18 +8,19 @@
 #include "plan/vendors.h"
 #include "support/checked.h"
 
-enum { MOST_PLAIN_TAPS = 343 }; // A longer sum is compensated.
+enum { MOST_PLAIN_TAPS = 343 }; // Longer sums use compensated summation.
 enum { MOST_UNROLLED_TAPS = 125, MOST_UNROLLED_REACH = 16, GPU_RUN = 4 };
-enum { MOST_CPU_SUM_TAPS = 17, MOST_CPU_EXTREME_TAPS = 9 }; // That are unrolled.
+enum { MOST_CPU_SUM_TAPS = 17, MOST_CPU_EXTREME_TAPS = 9 }; // The most that are unrolled on a CPU.
 enum { MOST_CPU_FOOTPRINT_TAPS = 27, MOST_FOOTPRINT_PLACES = 343 };
-// The most turns of a staged sweep's loops.
+// Upper bounds on the loop iterations of a staged sweep, for drivers that cap them.
 enum { TURNS_A_TAP = 3, TURNS_A_RUN = 8, TURNS_A_PLANE = 16, OTHER_TURNS = 64 };
 enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_RAISED = FOLD_SUM }; // As in cl/ops/window.cl.
 
-// What is compiled in.
+// The part of a window that an unrolled program has compiled in.
 typedef struct shape {
     int32_t reach[3];
-    vxs_window sure; // The taps that every box of this shape has.
+    vxs_window sure; // The taps that every window which shares the program has.
+    // The window's true ends along this axis are arguments.
     bool is_loose[3];
 } shape;
 
@@ -60,7 +61,8 @@ vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *n
     return VXS_OK;
 }
 
-// Whoever gives a length does not choose the number of voxels. `with_unit` has a bit for each axis.
+// A length in a unit is rounded to voxels, perhaps to a size that the user would not have chosen.
+// `with_unit` has a bit for each axis that had one.
 static void warn_of_rounding(const vxs_op *op, const uint32_t size[3], unsigned with_unit)
 {
     bool is_even = false;
@@ -79,7 +81,7 @@ static void warn_of_rounding(const vxs_op *op, const uint32_t size[3], unsigned 
 void vxs_window_parse(vxs_parser *p, vxs_op_desc *options)
 {
     double sides[3] = {1, 1, 1};
-    options->footprint = NULL; // It would have another size.
+    options->footprint = NULL; // A footprint from the caller would not fit the new size.
     const unsigned with_unit = vxs_parser_lengths(p, sides);
     for (int axis = 0; axis < 3; axis++) {
         const double side = with_unit >> axis & 1 ? fmax(round(sides[axis]), 1) : sides[axis];
@@ -150,7 +152,8 @@ static uint64_t places_in_reach(const vxs_window *window)
     return taps;
 }
 
-// A work-item takes a run of voxels along x, which share no taps if the window is one voxel wide.
+// A work-item computes several voxels along x. If the window is one voxel wide they share no taps,
+// and each needs registers of its own.
 static bool exceeds_registers(const vxs_op *op, const vxs_volume *in, const vxs_window *window)
 {
     const uint64_t words = (uint64_t)in->info.channels * vxs_type_bytes(op->element) / 4;
@@ -197,7 +200,7 @@ static shape define_shape(const vxs_window *window, vxs_text *preamble)
     return s;
 }
 
-// Returns the number of taps within the reach.
+// Centres the weights in a box of the shape's reach, and returns that box's number of taps.
 static size_t pad_weights(const shape *s, const vxs_window *window, const double *weights,
                           double padded[MOST_UNROLLED_TAPS])
 {

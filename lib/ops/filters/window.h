@@ -1,4 +1,5 @@
-// Runs filters over one window of neighbours: in a general program, or in one unrolled for it.
+// Runs a filter over a window of neighbours, either in the staged program, which serves any window,
+// or in a program that is unrolled for this one.
 #pragma once
 
 #include "ops/core/parser.h"
@@ -8,7 +9,7 @@ enum { VXS_MOST_WINDOW_SIDE = 8001 };
 enum { VXS_MOST_WEIGHTS = 16384 }; // The constant memory that every device has.
 
 typedef struct vxs_window {
-    int32_t first[3], last[3]; // Of its box: offsets from the voxel, both included.
+    int32_t first[3], last[3]; // The bounding box, as inclusive offsets from the voxel.
     const uint8_t *footprint;  // The box's places that take part, x fastest; NULL for all.
     const int32_t *runs;       // The same as a table; see footprint.h.
     size_t run_words;
@@ -18,13 +19,13 @@ typedef struct vxs_window {
 typedef struct vxs_filter {
     enum vxs_fold { VXS_FOLD_SUM, VXS_FOLD_LEAST, VXS_FOLD_GREATEST } fold;
     vxs_window window;
-    // One for each place of the box. An extreme needs none. If it has them, it adds them to the
-    // values, and its window has runs.
+    // One for each place of the box. They are optional for a minimum or maximum, which adds them to
+    // the values, and whose window must then have runs.
     const double *weights;
 } vxs_filter;
 
-// SciPy's box, which starts size / 2 + origin before the voxel. With `mirrors`, its mirror image.
-// Refuses an origin that leaves the voxel outside it.
+// Places a box as SciPy does: it starts size / 2 + origin before the voxel. `mirrors` reflects it
+// through the voxel. Fails if the origin would leave the voxel outside the box.
 vxs_status vxs_window_place(const uint32_t size[3], const int32_t origin[3], bool mirrors,
                             vxs_window *out);
 
@@ -34,14 +35,16 @@ vxs_window vxs_window_line(const vxs_window *box, int axis);
 // For an operation whose parameter is the size of a box.
 void vxs_window_parse(vxs_parser *p, vxs_op_desc *options);
 
-// Refuses a size whose sides are out of range, or that has more than `most` voxels, called `noun`.
+// Fails if a side is out of range, or if the box has more than `most` places. The message calls
+// those `noun`.
 vxs_status vxs_window_check(const uint32_t size[3], uint64_t most, const char *noun);
 
-// Whether a volume is large enough for a program that serves only some windows.
+// Whether a volume is large enough to be worth compiling a program for one particular window.
 bool vxs_window_repays_program(const vxs_volume *vol);
 
-// Runs the stencil of `pass` in the staged schedule, which goes through the window at most `sweeps`
-// times. `weights` may be NULL. It sets the first bindings, and the caller may set those after.
+// Runs the stencil of `pass` in the staged schedule. The stencil goes through the window at most
+// `sweeps` times. `weights` may be NULL. This sets the first VXS_WINDOW_BINDINGS bindings, and the
+// caller may set the later ones.
 enum { VXS_WINDOW_BINDINGS = 5 };
 vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *window, uint32_t sweeps,
                             const int32_t how[2], const double *weights);

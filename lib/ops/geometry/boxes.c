@@ -1,5 +1,6 @@
-// Resamples box by box. A box of the result needs only the cells around its places, and those only
-// the voxels within the prefilter's radius, so any map runs in bounded memory.
+// Resamples the result box by box. A box needs only the cells around the positions that it samples,
+// and those cells need only the voxels within the prefilter's radius. So any map runs in bounded
+// memory.
 #include <math.h>
 #include <string.h>
 
@@ -10,22 +11,23 @@
 enum {
     MOST_VALUES = 1 << 30, // In a buffer, for 32-bit offsets and work-items.
     AMPLE_BYTES = 1 << 28, // Once there are several boxes, larger ones gain little.
-    ROW_COST = 256,        // Moving a row at all takes as long as moving this many voxels.
+    ROW_COST = 256,        // The fixed cost of moving a row, in voxels.
     LEAST_SIDE = 8,
     SLACK = 2, // The cells that rounding and even orders may add at either end.
 };
 
-// The most that is held at once.
+// A way to cut the work: the largest box, window of cells and source that are held at once.
 typedef struct cut {
     uint32_t box[3], cells[3], voxels[3];
     uint64_t work_bytes, offset_bytes;
     uint64_t bytes, largest, values;
-    double cost; // Of moving a box and its source, as if the input had no end.
+    double cost; // The cost of moving a box and its source, ignoring the input's edges.
 } cut;
 
 // Spans -------------------------------------------------------------------------------------------
 
-// A span with all the indices that the rule makes of those from `low` to `high`. It is no longer.
+// The span of the indices to which the boundary rule maps those from `low` to `high`. It is never
+// longer than that range.
 static vxs_arc cover(uint32_t rule, int64_t low, int64_t high, uint32_t n)
 {
     const uint32_t a = vxs_fold_index(rule, low, n), b = vxs_fold_index(rule, high, n);
@@ -87,8 +89,9 @@ static uint32_t work_buffers(const vxs_spline *spline)
     return (uint32_t)vxs_min(!!axes[0].radius + !!axes[1].radius + !!axes[2].radius, 2);
 }
 
-// Halves the box along each axis that many times. Given places may lie anywhere, so each box goes
-// through all cells, and the last three numbers halve the window of those.
+// halvings[0..2] say how often the box is halved along each axis. Explicit coordinates may point
+// anywhere, so each box must then visit all cells, one window at a time. halvings[3..5] halve that
+// window.
 static cut cut_of(const vxs_op *op, const uint32_t halvings[6])
 {
     const vxs_spline *spline = op->state;
@@ -106,7 +109,8 @@ static cut cut_of(const vxs_op *op, const uint32_t halvings[6])
         c.cost *= extent + 2 * axis->radius + (a == 0 ? ROW_COST : 0);
         c.cells[a] = (uint32_t)fmin(extent, axis->cells);
         c.voxels[a] = (uint32_t)vxs_min(c.cells[a] + 2 * axis->radius, axis->voxels);
-        // Part of a volume would go through the host, and all of it need not move at all.
+        // If nothing is cut, use the whole input volume in place. A part of it would go through the
+        // host.
         if (op->from.volume && memcmp(halvings, (uint32_t[6]){0}, 6 * sizeof *halvings) == 0)
             c.voxels[a] = axis->voxels;
         work[a] = (uint32_t)vxs_max(c.cells[a], c.voxels[a]);
@@ -124,7 +128,7 @@ static cut cut_of(const vxs_op *op, const uint32_t halvings[6])
     return c;
 }
 
-// Halves, again and again, along the axis that saves most.
+// Halves the box repeatedly, along the axis that saves most, until it fits.
 static vxs_status choose_cut(vxs_op *op, const vxs_operand *to, cut *c)
 {
     const uint32_t type = ((const vxs_spline *)op->state)->cell_type;
@@ -149,7 +153,7 @@ static vxs_status choose_cut(vxs_op *op, const vxs_operand *to, cut *c)
             halvings[a]++;
             const cut half = cut_of(op, halvings);
             halvings[a]--;
-            // Boxes that are nearly all halo would take for ever, and save next to nothing.
+            // Boxes that are nearly all halo would be very slow, and save almost no memory.
             const bool is_long =
                 a < 3 ? c->box[a] > LEAST_SIDE
                       : half.cells[a - 3] < c->cells[a - 3] && half.cells[a - 3] > LEAST_SIDE;
@@ -172,7 +176,7 @@ typedef struct resampling {
     vxs_op *op;
     cut cut;
     vxs_sampler sampler;
-    vxs_arc cells[3]; // The window that has been made.
+    vxs_arc cells[3]; // The window of cells that the sampler now holds.
 } resampling;
 
 static vxs_status take_memory(resampling *r, const vxs_operand *to)
@@ -193,7 +197,8 @@ static vxs_status take_memory(resampling *r, const vxs_operand *to)
     return vxs_op_buffer(op, r->cut.offset_bytes, &s->offsets);
 }
 
-// Spans that go on from the last voxel to the first make up to eight pieces, joined on the host.
+// Spans that wrap round the ends of the volume give up to eight pieces, which are joined on the
+// host.
 static vxs_status load_pieces(vxs_op *op, const vxs_block *block, const vxs_arc voxels[3])
 {
     vxs_operand joined = {
@@ -239,7 +244,8 @@ static vxs_status make_cells(resampling *r, const vxs_arc cells[3])
     bool wraps = false;
     for (int a = 0; a < 3; a++) {
         const vxs_spline_axis *axis = &spline->axes[a];
-        // A block for all of a volume may be that volume, and then takes no part of it.
+        // A block of the volume's full size may be the volume itself, and so cannot hold just a
+        // part.
         voxels[a] = r->cut.voxels[a] == axis->voxels ? (vxs_arc){0, axis->voxels}
                                                      : voxels_of_cells(axis, cells[a]);
         region.origin[a] = voxels[a].first;
@@ -251,8 +257,8 @@ static vxs_status make_cells(resampling *r, const vxs_arc cells[3])
     return vxs_sampler_prefilter(op, &r->sampler, voxels, cells);
 }
 
-// Samples a box from each window along the axes up to `a`. Where its cells are more than fit, the
-// windows overlap, so that one of them has all the taps of any place.
+// Samples a box from each window of cells along the axes 0 to `a`. If the box's cells do not fit in
+// one window, the windows overlap, so that every sample finds all its taps in one of them.
 static vxs_status sample_windows(resampling *r, const vxs_region *box, int a, vxs_arc cells[3])
 {
     if (a < 0) {

@@ -59,7 +59,8 @@ static vxs_status plan_copy(vxs_op *op)
     for (int axis = 0; axis < 3; axis++)
         op->map[axis][3] = o->from[axis];
     vxs_op_move_geometry(op);
-    if (memcmp(o->size, op->out.size, sizeof o->size) != 0) { // The result stays where it lies.
+    // A partial copy leaves the result's geometry alone.
+    if (memcmp(o->size, op->out.size, sizeof o->size) != 0) {
         o->result_geometry = NULL;
         o->changes = NULL;
     }

@@ -26,7 +26,7 @@ static const char *unit_of(const vxs_geometry *g)
 static bool parse_spacing(vxs_parser *p, vxs_geometry geometry, double spacing[3])
 {
     const vxs_geometry own = p->op->in.geometry;
-    for (int axis = 0; axis < 3; axis++) // Such voxels are as long as the unit.
+    for (int axis = 0; axis < 3; axis++) // Pretend that a voxel is one unit long.
         geometry.spacing[axis] = geometry.spacing[axis] > 0;
     p->op->in.geometry = geometry;
     const bool has_unit = vxs_parser_lengths(p, spacing);
@@ -46,7 +46,8 @@ static vxs_status check_spacing(const double spacing[3])
     return VXS_OK;
 }
 
-// A volume without a known unit takes the last one in the text. The state is the new unit.
+// A volume without a known unit adopts the last unit in the text. The new unit is left in
+// `op->state`.
 static void parse_new_spacing(vxs_parser *p, vxs_op_desc *options)
 {
     vxs_geometry geometry = {.spacing = {1, 1, 1}, .unit = unit_of(&p->op->in.geometry)};
@@ -142,7 +143,8 @@ VXS_OPERATION(resample, ":SPACING[:METHOD]", "resample to that spacing",
 static void parse_like(vxs_parser *p, vxs_op_desc *options)
 {
     const char *text = vxs_parser_rest(p), *name = text;
-    // A path may have colons, so only a method's name after the last one is not part of it.
+    // A path may contain colons. The text after the last one is split off only if it names a
+    // method.
     vxs_op_desc chosen = *options;
     vxs_parser end = {.at = strrchr(text, ':')};
     vxs_parse_method(&end, &chosen);
@@ -232,7 +234,7 @@ static vxs_status plan_like(vxs_op *op)
     VXS_TRY((has_transform(own) ? map_through_transforms : map_through_spacings)(op, grid, factor));
 
     bool misses = false;
-    if (!op->options.boundary) { // As in nibabel, but a constant boundary gives its value.
+    if (!op->options.boundary) { // Outside is 0, as in nibabel, or the constant boundary's value.
         const bool has_value = op->boundary.rules[0] == VXS_BOUNDARY_CONSTANT;
         op->boundary.value = has_value ? op->boundary.value : 0;
         for (size_t face = 0; face < VXS_LENGTH(op->boundary.values); face++)

@@ -1,4 +1,5 @@
-// Permutes and flips the axes, so that they point as nearly as can be where three letters say.
+// Permutes and flips the axes, so that they point as nearly as possible in the directions of an
+// orientation code such as RAS.
 #include <string.h>
 
 #include "ops/geometry/spline.h"
@@ -6,7 +7,7 @@
 
 enum { POLAR_STEPS = 40 }; // Each halves a large error, and squares a small one.
 
-// The axis of space that one of the volume runs along, and whether it runs against it.
+// The axis of space that an axis of the volume runs along, and whether it runs backwards.
 typedef struct direction {
     int axis;
     bool is_reversed;
@@ -26,21 +27,22 @@ static bool read_letters(const char *letters, direction directions[3])
     return axes == 7 && !letters[3];
 }
 
-// Values that only rounding parts count as equal.
+// Values that differ only by rounding count as equal.
 static int first_greatest(const double values[3])
 {
     const int of_two = values[1] > values[0] + 1e-14;
     return values[2] > values[of_two] + 1e-14 ? 2 : of_two;
 }
 
-// As nibabel does: in the rotation that is nearest to the transform, the columns in turn take the
-// axis of space that they follow most, of those that are left. The least oblique goes first.
+// Follows nibabel. It finds the rotation that is nearest to the transform. Each column then takes
+// the remaining axis of space that it follows most closely, and the least oblique column goes
+// first.
 static bool find_directions(const double transform[3][4], direction directions[3])
 {
     double m[3][3], inverse[3][3];
     for (int i = 0; i < 9; i++)
         m[i / 3][i % 3] = transform[i / 3][i % 3] / vxs_column_length(transform, i % 3);
-    for (int step = 0; step < POLAR_STEPS; step++) { // Newton's way to the polar decomposition.
+    for (int step = 0; step < POLAR_STEPS; step++) { // Newton's method for the polar decomposition.
         if (!vxs_matrix_invert(m, inverse))
             return false;
         for (int i = 0; i < 9; i++)

@@ -6,9 +6,10 @@
 #include "ops/core/pass.h"
 #include "ops/geometry/spline.h"
 
-// To four numbers with 32 bits after the point, each as its low and high word. The places are
-// moved on by half of the last bit that the stencil keeps, so that cutting bits off rounds.
-// Chunks shift the rounded numbers, so that each voxel gets the place that it has in the whole.
+// Encodes a row of the matrix as four 32.32 fixed-point numbers, low word first. The offset gains
+// half of the last bit that the stencil keeps, so that truncating there rounds. A chunk's shift is
+// applied after encoding, so that each voxel is sampled at exactly the same position as in the
+// whole volume.
 static void encode_row(const double row[4], const vxs_chunk *out, int32_t in_first, bool is_nearest,
                        int32_t words[8])
 {
@@ -94,21 +95,23 @@ static vxs_status plan_zoom(vxs_op *op)
 {
     vxs_op_take_size(op);
     for (int axis = 0; axis < 3; axis++) {
-        // A single voxel has no distance from first to last, so the extent is kept instead.
+        // Zoom maps the first and last voxels onto each other. With a single voxel that is
+        // undefined, so the extent is kept instead.
         const double from = op->in.size[axis], to = op->out.size[axis];
         op->map[axis][axis] = from > 1 && to > 1 ? (from - 1) / (to - 1) : from / to;
         const uint32_t rule = op->boundary.rules[axis];
-        if (!op->options.boundary) // No place is outside, but for rounding.
+        if (!op->options.boundary) // Only rounding can put a position outside.
             op->boundary.rules[axis] = op->options.method > VXS_INTERPOLATE_NEAREST
                                            ? VXS_BOUNDARY_MIRROR
                                            : VXS_BOUNDARY_NEAREST;
         else if (op->options.sampling & VXS_SAMPLE_BETWEEN_CENTRES &&
                  (rule == VXS_BOUNDARY_CONSTANT || rule == VXS_BOUNDARY_WRAP))
-            op->boundary.rules[axis] = VXS_BOUNDARY_MIRROR; // What those are between the centres.
+            // Between the centres, both act as mirror.
+            op->boundary.rules[axis] = VXS_BOUNDARY_MIRROR;
     }
     VXS_TRY(plan_resampling(op));
     for (int axis = 0; axis < 3 && op->is_global; axis++)
-        if (op->in.size[axis] == 1) // The extent is only for the geometry.
+        if (op->in.size[axis] == 1) // That step was only for the geometry.
             op->map[axis][axis] = 0;
     return VXS_OK;
 }
@@ -166,8 +169,8 @@ static void parse_affine(vxs_parser *p, vxs_op_desc *options)
     }
 }
 
-// The sampler also gets `from` and the offset apart, since in double their sum would round
-// otherwise.
+// The sampler also gets `from` and the offset separately, because adding them first would round
+// differently in double.
 static vxs_status plan_affine_spline(vxs_op *op)
 {
     const vxs_op_desc *o = &op->options;

@@ -6,7 +6,7 @@
 #include "support/checked.h"
 #include "support/convert.h"
 
-// As in the kernels' file.
+// These two structs must match those of cl/ops/spline.cl.
 typedef struct sampled_axis {
     uint32_t map[4][3];
     uint32_t rule, ends, order, cells, pad;
@@ -43,7 +43,8 @@ uint32_t vxs_fold_index(uint32_t rule, int64_t i, uint32_t n)
 
 // The prefilter -----------------------------------------------------------------------------------
 
-// Where the prefilter finds the tap at that cell among the voxels held, or -1 for the constant.
+// The offset at which the prefilter finds the voxel for `cell` among those held, or -1 for the
+// boundary's constant.
 static int32_t tap_offset(const vxs_spline_axis *axis, int64_t cell, vxs_arc held, uint32_t stride)
 {
     const int64_t padded =
@@ -59,7 +60,8 @@ typedef struct filter_pass {
     uint32_t size[4], strides[4], pitch, first_offset;
 } filter_pass;
 
-// Plans the passes and writes their tables, all before the first starts, since a write waits.
+// Plans all passes and uploads their tables before the first one starts, because an upload waits
+// for the queue.
 static vxs_status prepare_passes(vxs_op *op, vxs_sampler *s, const vxs_arc voxels[3],
                                  const vxs_arc cells[3], filter_pass passes[3])
 {
@@ -138,7 +140,7 @@ vxs_status vxs_sampler_prefilter(vxs_op *op, vxs_sampler *s, const vxs_arc voxel
 
 // Sampling ----------------------------------------------------------------------------------------
 
-// Adds `factor` times a number of three words to another, as the kernel does.
+// Adds `factor` times a 96-bit number to `sum`, as the kernel does.
 static void add_product(uint32_t sum[3], const uint32_t number[3], uint32_t factor)
 {
     uint64_t carry = 0;
@@ -148,7 +150,7 @@ static void add_product(uint32_t sum[3], const uint32_t number[3], uint32_t fact
     }
 }
 
-// A row of the map in fixed point, for places that count from the box's first voxel.
+// Encodes a row of the map in 32.64 fixed point, for indices that count from the box's first voxel.
 static void encode_row(const double row[4], const uint32_t origin[3], uint32_t words[4][3])
 {
     for (int i = 0; i < 4; i++) {
@@ -160,12 +162,13 @@ static void encode_row(const double row[4], const uint32_t origin[3], uint32_t w
         words[i][0] = sign & 1;
         add_product(words[i], bits, 1);
     }
-    add_product(words[3], (const uint32_t[3]){1U << 23}, 1); // So that cutting bits off rounds.
+    // So that the kernel's truncation rounds.
+    add_product(words[3], (const uint32_t[3]){1U << 23}, 1);
     for (int i = 0; i < 3; i++)
         add_product(words[3], words[i], origin[i]);
 }
 
-// The same row in doubles, and what the axis's own index counts from.
+// Stores the row as doubles instead, with the axis's own offset and origin.
 static void copy_row(const vxs_op *op, int a, uint32_t origin, uint32_t words[4][3])
 {
     const vxs_spline *spline = op->state;
@@ -174,13 +177,15 @@ static void copy_row(const vxs_op *op, int a, uint32_t origin, uint32_t words[4]
     memcpy(words, terms, sizeof terms);
 }
 
-// A tile of 4x4x16 gives 32 neighbouring work-items nearly a cube, whose cells lie in few cache
-// lines however the map turns it. A thin box has wider tiles. Returns the work-items.
+// Chooses the tile of voxels that neighbouring work-items take. With 4x4x16, a warp covers nearly a
+// cube, whose cells lie in few cache lines however the map rotates it. A thin box gets wider tiles.
+// Returns the number of work-items.
 static uint32_t cut_tiles(sampling *given, bool is_cpu)
 {
     sampled_axis *axes = given->axes;
     given->run = is_cpu ? CPU_RUN : GPU_RUN;
-    // The axes in the order in which they double, if they are long enough. On a CPU x has the run.
+    // The string is the order in which the tile's sides are doubled, where the box is long enough.
+    // On a CPU, x is covered by the run instead.
     uint32_t bits = 0;
     for (const char *turn = "xyzxyzzzxyxyxyxyxyxy"; *turn && bits < TILE_SHIFT; turn++) {
         sampled_axis *axis = &axes[*turn - 'x'];

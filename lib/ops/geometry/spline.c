@@ -4,7 +4,9 @@
 #include <float.h>
 #include <math.h>
 
-enum { SCIPY_PADDING = 12 }; // For the rules whose coefficients follow no rule of their own.
+// SciPy pads the input by this much under the rules nearest and constant, for which the spline's
+// coefficients obey no simple boundary rule.
+enum { SCIPY_PADDING = 12 };
 enum {
     ALL_SAMPLING = VXS_SAMPLE_BETWEEN_CENTRES | VXS_SAMPLE_NO_PREFILTER | VXS_SAMPLE_ROUND_AWAY |
                    VXS_SAMPLE_IN_DOUBLE
@@ -45,8 +47,9 @@ vxs_status vxs_plan_interpolation(vxs_op *op)
     return is_nearest ? vxs_op_keep_type_at_faces(op) : VXS_OK;
 }
 
-// The prefilter is recursive, with one or two poles. Cut off where the rest is below the precision,
-// its response is a finite filter, which gives the same bits wherever a box begins.
+// The prefilter is recursive, with one or two poles. This truncates its impulse response where the
+// rest is below the precision. The result is a finite filter, which gives the same bits wherever a
+// box begins.
 static void weigh_prefilter(vxs_spline *spline, uint32_t order)
 {
     static const struct {
@@ -84,7 +87,7 @@ static vxs_spline_axis plan_axis(const vxs_op *op, int index, uint32_t order, ui
         axis.ends = axis.rule == VXS_BOUNDARY_WRAP ? VXS_ENDS_JOINED : VXS_ENDS_CLOSED;
         axis.rule = VXS_BOUNDARY_MIRROR;
     }
-    if (axis.voxels > 1 || axis.rule == VXS_BOUNDARY_CONSTANT) { // Else all taps are one voxel.
+    if (axis.voxels > 1 || axis.rule == VXS_BOUNDARY_CONSTANT) { // Else all taps read one voxel.
         axis.order = order;
         axis.radius = radius;
     }
@@ -154,7 +157,7 @@ static vxs_status plan(vxs_op *op, bool only_filters)
     return VXS_OK;
 }
 
-// Whether floats may give another integer, or another voxel.
+// Whether computing in float may round to another integer, or sample another voxel.
 static bool floats_differ(const vxs_op *op)
 {
     const vxs_spline *spline = op->state;
@@ -221,7 +224,7 @@ static vxs_status plan_sample(vxs_op *op)
         input->is_used = true;
     }
     VXS_TRY(plan(op, false));
-    // The places form no grid.
+    // Arbitrary coordinates form no grid, so the result has no geometry.
     op->out.geometry = (vxs_geometry){.struct_size = op->out.geometry.struct_size};
     ((vxs_spline *)op->state)->coordinate_count = (uint32_t)count;
     return VXS_OK;

@@ -15,18 +15,19 @@ void vxs_parse_method(vxs_parser *p, vxs_op_desc *options);
 
 vxs_status vxs_check_matrix(const double matrix[12], const uint32_t size[3]);
 
-// The part of a plan that follows from `options.method`, however it runs.
+// The part of the plan that depends only on `options.method`, for both stencils and splines.
 vxs_status vxs_plan_interpolation(vxs_op *op);
 
-// Ends a plan that has set the result's size, the map and the boundary.
+// Completes a plan in which the result's size, the map and the boundary are set.
 vxs_status vxs_spline_plan(vxs_op *op);
 vxs_status vxs_spline_run(vxs_op *op);
 
 // Plans again for a device without fp64, or refuses if a volume is float64.
 vxs_status vxs_spline_plan_floats(vxs_op *op);
 
-// What a place beyond the outermost centres gets: its taps' rule, the value outside, or the place
-// that lies a multiple of their distance away.
+// What a position beyond the outermost voxel centres gets. OPEN: it is interpolated, with the
+// boundary rule for its taps. CLOSED: the boundary's constant. JOINED: it wraps round, with the
+// distance between the outermost centres as the period.
 enum { VXS_ENDS_OPEN, VXS_ENDS_CLOSED, VXS_ENDS_JOINED };
 
 typedef struct vxs_spline_axis {
@@ -42,30 +43,31 @@ enum { VXS_MOST_PREFILTER_RADIUS = 46 };
 // The operation's state.
 typedef struct vxs_spline {
     vxs_spline_axis axes[3];
-    bool only_filters;         // The result is the coefficients themselves.
-    bool copies;               // The nearest cell.
-    uint32_t real;             // The type of the arithmetic and the coordinates,
-    uint32_t cell_type;        // and that of the cells and the samples.
-    uint32_t coordinate_count; // The further inputs that take the place of the map.
+    bool only_filters;  // The result is the coefficients themselves.
+    bool copies;        // Nearest-neighbour sampling, which copies values exactly.
+    uint32_t real;      // The type of the arithmetic and the coordinates.
+    uint32_t cell_type; // The type of the cells and the samples.
+    // The number of extra inputs that give coordinates in place of the map.
+    uint32_t coordinate_count;
     double from[3], offset[3]; // The map's last column in two parts: matrix * from + offset.
     uint32_t taps;
     double weights[2 * VXS_MOST_PREFILTER_RADIUS + 1];
 } vxs_spline;
 
-// A span of cells or voxels along an axis, which may go on from the last to the first.
+// A span of cells or voxels along an axis, which may wrap round from the last to the first.
 typedef struct vxs_arc {
     uint32_t first, count;
 } vxs_arc;
 
-// The index within 0 to n - 1 that a rule makes of `i`. For a constant it is the nearest one.
+// The index from 0 to n - 1 to which a boundary rule maps `i`. For a constant, it is the nearest.
 uint32_t vxs_fold_index(uint32_t rule, int64_t i, uint32_t n);
 
 typedef struct vxs_sampler {
     vxs_block source, result, coordinates[3];
     cl_mem work[2], offsets, weights; // Of the prefilter.
     cl_mem cells;                     // One of the work buffers, or the source's.
-    vxs_arc held[3];                  // What that holds,
-    uint32_t pitch;                   // in rows of this length.
+    vxs_arc held[3];                  // The cells that are in that buffer.
+    uint32_t pitch;                   // The length of its rows.
 } vxs_sampler;
 
 // The entries of the prefilter's table of offsets, for that many cells along an axis.
@@ -74,13 +76,14 @@ static inline uint64_t vxs_sampler_offsets(const vxs_spline_axis *axis, uint32_t
     return axis->radius ? (uint64_t)cells + 2 * (uint64_t)axis->radius + 7 : 0;
 }
 
-// Rows of coefficients begin in different banks of a GPU's cache, also where their length is 512.
+// Pads rows of coefficients so that they begin in different banks of a GPU's cache, even if their
+// length is a power of two.
 static inline uint32_t vxs_sampler_pitch(uint32_t cells)
 {
     return cells < 128 ? cells : (cells + 23) / 32 * 32 + 8;
 }
 
-// Makes the `cells` from the `voxels` that the source's block holds.
+// Computes the `cells` from the `voxels` that the source's block holds.
 vxs_status vxs_sampler_prefilter(vxs_op *op, vxs_sampler *sampler, const vxs_arc voxels[3],
                                  const vxs_arc cells[3]);
 

@@ -1,9 +1,11 @@
-// A volume that does not fit goes in slabs, each of which shares its last slice with the next.
+// A volume that does not fit is processed in slabs, each of which shares its last slice with the
+// next.
 //
-// A first sweep goes from the last slab to the second. It notes for each slab's first slice which
-// runs are joined through all that follows, and the slab before begins with those joins. In the
-// second sweep each slab so knows all joins ahead of it, and gets the final labels of its first
-// slice from the slab before. Nothing is kept for each component, so memory is bounded.
+// The first sweep goes backwards, from the last slab to the second. For each slab it records which
+// runs of its first slice are connected through that slab and all later ones, and the previous slab
+// starts with those joins. The second sweep goes forwards. Each slab then knows all joins ahead of
+// it, and gets the final labels of its first slice from the previous slab. Nothing is stored per
+// component, so the memory is bounded.
 #include "ops/objects/components.h"
 
 #include <inttypes.h>
@@ -21,14 +23,15 @@ typedef struct sweep {
     cl_mem seed_bits, given_labels;
     uint32_t stride, slabs;
     vxs_operand joins; // A row for each slab but the first: the roots of its first slice's runs.
-    uint32_t *given;   // For those runs in the second sweep: labels, or 0 where a seed is reached.
-    uint32_t *face;    // Any values for a slice's runs.
-    uint64_t labels;   // In the slabs that have been written.
-    uint64_t later;    // Those that begin after the first slab, if the first sweep counts them.
+    uint32_t *given;   // For the runs of the shared slice: their labels, or 0 if they reach a seed.
+    uint32_t *face;    // Scratch, with a value for each run of one slice.
+    uint64_t labels;   // The number of labels in the slabs that have been written.
+    uint64_t later; // The labels that begin after the first slab, if the first sweep counts them.
 
-    vxs_region region;                // Of the slab at hand.
-    uint32_t first_runs, before_last; // The runs that it shares with the slab before, and that lie
-} sweep;                              // before those which it shares with the next.
+    vxs_region region; // The current slab.
+    // How many runs are in the slab's first slice, and how many are before its last.
+    uint32_t first_runs, before_last;
+} sweep;
 
 // The result's own type, where that has the same bits and so saves a conversion.
 static uint32_t result_type(const sweep *s)
@@ -99,7 +102,7 @@ static vxs_status load_mask(sweep *s)
                                            VXS_ARG(s->runs.shape)}});
 }
 
-// These two move `face` to and from the parents of the runs after `before`.
+// These two copy `face` to and from the parents of the `count` runs that follow run `before`.
 static vxs_status write_parents(const sweep *s, uint32_t before, uint32_t count)
 {
     return vxs_buffer_write(s->op, s->runs.parents, (before + 1ULL) * WORD, (uint64_t)count * WORD,
@@ -146,7 +149,8 @@ static vxs_status unite_slab(sweep *s, uint32_t slab, bool is_second_sweep)
     const uint32_t z = slab * s->stride, nz = s->op->in.size[2];
     s->runs.shape[2] = slab + 1 < s->slabs ? s->stride + 1 : nz - z;
     s->region = vxs_operand_slices(&s->op->to, z, s->runs.shape[2]);
-    if (!(is_second_sweep && slab > 0 && s->op->to.volume)) // Cancelling must leave it as it was.
+    // Once writing has begun, do not offer to cancel: that must leave the result volume as it was.
+    if (!(is_second_sweep && slab > 0 && s->op->to.volume))
         VXS_TRY(vxs_op_report(s->op, is_second_sweep ? s->slabs - 1 + slab : s->slabs - 1 - slab,
                               2 * s->slabs - 1));
     VXS_TRY(load_mask(s));
@@ -166,7 +170,8 @@ static vxs_status unite_slab(sweep *s, uint32_t slab, bool is_second_sweep)
     return vxs_runs_start(s->op, &s->runs, "unite_runs", 1, NULL);
 }
 
-// If there may be too many labels it counts them too, so that the refusal comes before any write.
+// The first sweep. If there might be more labels than the type holds, it also counts them, so that
+// the operation fails before it writes anything.
 static vxs_status note_joins(sweep *s, uint32_t slab)
 {
     const bool counts = !s->wanted->is_seeded &&
@@ -224,7 +229,7 @@ static vxs_status write_slab(sweep *s, uint32_t slab)
     const bool is_seeded = s->wanted->is_seeded, is_last = slab + 1 == s->slabs;
     const uint32_t offset = (uint32_t)s->labels - s->first_runs;
     VXS_TRY(is_seeded ? write_seeded(s) : write_labels(s, offset));
-    s->region.size[2] -= !is_last; // In place, the next slab must still find its input there.
+    s->region.size[2] -= !is_last; // In place, the next slab still needs the shared slice's input.
     VXS_TRY(vxs_block_store(s->op, &s->result, &s->region));
     if (is_last)
         return VXS_OK;

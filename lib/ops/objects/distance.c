@@ -49,7 +49,8 @@ static vxs_status plan_weights(const vxs_op *op, vxs_distance_plan *e)
         return vxs_fail(VXS_ERR_INVALID, "the spacings %g and %g differ by more than 2^%d times",
                         least, most, MOST_EXPONENT);
     e->has_weights = least < most;
-    // Dividing by a power of two keeps the ties of a spacing such as 1, 1, 3.
+    // Dividing by a power of two is exact, so equal distances stay equal with a spacing such as 1,
+    // 1, 3.
     const double unit = e->weights[3] = e->has_weights ? ldexp(1, ilogb(most)) : most;
     for (int axis = 0; axis < 3; axis++)
         if (op->in.size[axis] > 1)

@@ -9,7 +9,8 @@
 enum {
     CPU_LANES = 16,
     LINK_BYTES = 16, // What link_words() writes for a word of the mask.
-    // Of the loops along a line, at most: 4, and a drop in each of 16 lines that run in lockstep.
+    // A bound on the loop iterations per voxel of a line: 4, plus one for removing a parabola in
+    // each of 16 lines that run in lockstep.
     TURNS_A_VOXEL = 20,
 };
 
@@ -20,7 +21,7 @@ typedef struct job {
     const vxs_distance_plan *plan;
     uint32_t form, lanes, group;
     uint32_t pitch;        // Of the sites.
-    uint32_t slices, rows; // At once, in the first sweep and in the second.
+    uint32_t slices, rows; // How many are held at once, in the first and in the second sweep.
     vxs_block in, sites, out;
     vxs_operand between;
     cl_mem zeros, linked, lists;
@@ -52,12 +53,13 @@ static void choose_program(job *j)
 {
     const vxs_limits *limits = &j->op->ctx->device.limits;
     const vxs_distance_plan *e = j->plan;
-    // Places get doubles because a float may take a zero that is 1e-7 further for the nearest.
+    // Coordinates use doubles, because floats might pick a zero that is 1e-7 further than the
+    // nearest.
     const bool has_doubles =
         j->form == AS_DOUBLE || (j->form == AS_PLACE && e->has_weights && !limits->lacks_fp64);
     const char *real = has_doubles ? "double" : "float";
     const char *integer = e->is_wide ? "long" : "int";
-    // A condition selects only from vectors of its own width.
+    // Vector selection needs the condition and the values to have the same width.
     const bool has_vectors = limits->is_cpu && !limits->loop_limit && !limits->lacks_int64 &&
                              !e->is_wide && !(e->has_weights && has_doubles);
     j->lanes = has_vectors ? CPU_LANES : 1;
@@ -81,7 +83,7 @@ static uint32_t site_type(const job *j)
     return j->plan->is_wide ? VXS_INT64 : VXS_INT32;
 }
 
-// Both sweeps share one count of rows: a slice has ny, and a row in every slice makes nz.
+// The unit is a row, for both sweeps: the first needs at least ny of them, and the second nz.
 static vxs_status fit(job *j)
 {
     vxs_op *op = j->op;
@@ -165,7 +167,7 @@ static vxs_status search_slab(job *j, const vxs_region *slab)
     return is_whole(j) ? VXS_OK : vxs_block_store(op, &j->sites, &padded);
 }
 
-// Leaves in the first word of `zeros` whether the volume has any.
+// Leaves a flag in the first word of `zeros` that says whether the volume has any zero.
 static vxs_status search_rows(job *j, const vxs_region *rows)
 {
     vxs_op *op = j->op;
@@ -188,7 +190,8 @@ static vxs_status warn_of_no_zero(const job *j)
 {
     const vxs_logger *log = j->op->log.callback ? &j->op->log : &j->op->ctx->device.logger;
     uint32_t has_zero = 1;
-    if (log->callback && (j->form == AS_FLOAT || j->form == AS_DOUBLE)) // The others give -1.
+    // The other forms mark that case with -1.
+    if (log->callback && (j->form == AS_FLOAT || j->form == AS_DOUBLE))
         VXS_TRY(vxs_buffer_read(j->op, j->zeros, 0, sizeof has_zero, &has_zero));
     if (!has_zero)
         vxs_log(log, VXS_LOG_WARNING, "no voxel is zero, so every distance is infinite");

@@ -15,7 +15,7 @@ enum { LISTING, NUMBERING, PLACING, SORTING, STAGES };
 typedef struct coding {
     uint32_t bytes;
     uint64_t sign;     // The type's sign bit, or 0.
-    uint64_t infinity; // Its bits, or 0 for integers.
+    uint64_t infinity; // The bits of infinity, or 0 for an integer type.
 } coding;
 
 static coding coding_of(uint32_t number)
@@ -64,7 +64,7 @@ static void decode(coding c, uint64_t *keys, size_t count)
 typedef struct grouping {
     vxs_label_groups_desc desc;
     size_t voxels, count;
-    uint64_t *labels, *starts, *members; // The first and the last hold keys until the end.
+    uint64_t *labels, *starts, *members; // `labels` and `members` hold keys until they are decoded.
     uint32_t *numbers;
     uint64_t *spare; // For sorting.
     void *copy;      // Of the labels, and later of the image.
@@ -124,7 +124,8 @@ static vxs_status sort(grouping *g, uint64_t *keys, size_t count)
 
 // Stages ------------------------------------------------------------------------------------------
 
-// Pages that stay untouched cost nothing, and huge ones save most of the faults.
+// Allocates whole pages: those that are never touched cost nothing, and huge pages avoid most page
+// faults.
 static void *allocate(uint64_t count, size_t size)
 {
     const uint64_t bytes = vxs_mul(count, size);
@@ -181,7 +182,8 @@ static size_t find_group(const grouping *g, uint64_t key)
     return g->labels[low] == key ? low : g->count;
 }
 
-// Leaves each group's start one place later, so that placing its members makes it the next one's.
+// Numbers the voxels, and counts the groups. Group i's start is left in starts[i + 1], which
+// place_members() advances until it is the start of group i + 1.
 static vxs_status number_voxels(grouping *g, coding c)
 {
     for (size_t i = 0; i < g->voxels;) {

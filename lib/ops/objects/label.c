@@ -83,7 +83,8 @@ static void parse_connectivity(vxs_parser *p, vxs_op_desc *options)
 
 static vxs_status plan_label(vxs_op *op)
 {
-    // In a chosen type too it counts for itself, since clipping would merge objects.
+    // Even in a chain's fixed type it writes that type itself and checks the count, because a later
+    // conversion would clip labels and merge objects.
     return plan_components(op, op->in.is_type_fixed ? op->in.type : VXS_UINT32, false);
 }
 

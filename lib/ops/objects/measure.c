@@ -23,7 +23,8 @@ static vxs_status run(vxs_op *op)
 
 static const vxs_operation operation = {{.name = "measure"}, .run = run};
 
-// It keeps from the caller what vxs_op_execute() says of passes after every slab.
+// Passes progress on, except for the report of 0 out of 0 passes that vxs_op_execute() makes after
+// every slab.
 static int report(void *user, uint64_t done, uint64_t total)
 {
     const vxs_measure_desc *desc = user;
@@ -49,7 +50,7 @@ static vxs_status add_slab(measuring *m, const vxs_operand *labels, const vxs_op
     return vxs_op_execute(&op, false);
 }
 
-// Leaves a geometry whose spacings multiply to a voxel's volume, or area, in that unit.
+// Rescales the spacings so that their product is a voxel's volume, or area, in that unit.
 static vxs_status convert_spacing(const char *volume_unit, uint32_t nz, vxs_geometry *geometry)
 {
     uint32_t power;

@@ -1,4 +1,5 @@
-// Works out a label's row from its tallies. Whatever may cancel is subtracted before it is rounded.
+// Computes a label's row of measures from its tallies. Differences that may cancel are taken in
+// exact integers, before any rounding.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 
 // Long numbers ------------------------------------------------------------------------------------
 
-// In two's complement, with the lowest part first.
+// A 256-bit integer in two's complement, with the least significant part first.
 typedef struct wide {
     uint64_t parts[4];
 } wide;
@@ -58,7 +59,7 @@ static inline double rounded(wide number)
     return is_negative ? -value : value;
 }
 
-// ldexp(), whose calls would take most of a row's time.
+// A faster ldexp(). Calls to the real one would take most of the time for a row.
 static inline double shifted(double value, int power)
 {
     const uint64_t bits = (uint64_t)(power + 1023) << 52;
@@ -96,7 +97,7 @@ static double value_of(const bands *b, const vxs_tally *tally, uint64_t level)
                    unit_power(b, tally));
 }
 
-// The sum of a tally's levels, each taken from `level`.
+// The sum of the tally's levels, after subtracting `level` from each.
 static inline wide sum_from(const vxs_tally *tally, uint64_t level)
 {
     return minus(WIDE(tally->sum), times(WIDE(tally->count), level));
@@ -134,8 +135,8 @@ static void find_extremes(const bands *b, vxs_label_row *row)
     }
 }
 
-// Joins the bands one by one, as Chan, Golub and LeVeque do. Means are counted from the minimum, so
-// that an offset costs no digits.
+// Combines the bands' variances pairwise, by the formula of Chan, Golub and LeVeque. Means are
+// relative to the minimum, so that a large offset costs no precision.
 static double scaled_variance(const bands *b, double minimum, int scale)
 {
     double count = 0, mean = 0, squares = 0;
@@ -160,7 +161,7 @@ static void add_up(const bands *b, vxs_label_row *row)
         row->sum = row->mean = row->minimum + row->maximum;
         return;
     }
-    int power; // All is scaled to about 1, so that nothing overflows or vanishes on the way.
+    int power; // Scale everything to about 1, so that nothing overflows or underflows.
     (void)frexp(fmax(-row->minimum, row->maximum), &power);
     const bool weighs = b->table->tally_bytes == sizeof(vxs_tally);
     double sum = 0, scaled_sum = 0, moments[3] = {0};

@@ -10,10 +10,10 @@ enum {
     USUAL_SLOTS = 1 << 12,
     MOST_SLOTS = 1 << 20,
     VOXELS_A_SLOT = 256,
-    TABLE_SHARE = 8, // The table and its list take at most this part of the device's memory.
-    PARTS = 4,       // Into which a box is cut when its labels overflow the table.
-    FETCHED_TALLIES = 1 << 13,   // At once, so that they stay in the host's caches.
-    MOST_SPLIT_COUNTS = 1 << 25, // Beside blocks that do not hold everything.
+    TABLE_SHARE = 8,             // The table and its list take at most 1/8 of the device's memory.
+    PARTS = 4,                   // Into which a box is cut when its labels overflow the table.
+    FETCHED_TALLIES = 1 << 13,   // Downloaded at once. So few stay in the host's caches.
+    MOST_SPLIT_COUNTS = 1 << 25, // The limit on `counts` if the blocks cannot hold everything.
     MOST_BLOCK_VOXELS = 1 << 30,
     CPU_LINE = 1 << 12,
     CPU_ITEM_VOXELS = 1 << 16,
@@ -121,7 +121,8 @@ vxs_status vxs_sweep_report(vxs_sweep *s)
     return vxs_op_report(s->op, s->done, s->total);
 }
 
-// A CPU's work-item takes many rows. A GPU's takes part of a column, beside those of its group.
+// On a CPU, a work-item takes many rows. On a GPU it takes part of a column, next to those of the
+// rest of its group.
 vxs_lines vxs_sweep_lines(const vxs_sweep *s, const vxs_region *box)
 {
     const uint32_t *from = box->origin, *size = box->size;

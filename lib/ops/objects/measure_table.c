@@ -137,7 +137,7 @@ static vxs_status insert(vxs_label_table *table, const vxs_tally *tally, uint32_
     return VXS_OK;
 }
 
-// Adds the fields between two offsets as one long number.
+// Adds the fields between two offsets as one multi-word integer. No field overflows into the next.
 static void add_fields(vxs_tally *to, const vxs_tally *from, size_t start, size_t end)
 {
     uint64_t carry = 0;
@@ -188,7 +188,7 @@ vxs_status vxs_label_table_add(vxs_label_table *table, const void *tallies, size
     return VXS_OK;
 }
 
-// A stable radix sort by the upper halves. Gives the one of the two arrays that has the result.
+// A stable radix sort by the upper 32 bits. Returns whichever of the two arrays has the result.
 static uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
 {
     for (int shift = 32; shift < 64; shift += DIGIT_BITS) {

@@ -1,8 +1,9 @@
-// The host's side of measures by label: exact tallies, and the rows that are worked out from them.
+// The host's side of measures by label: exact tallies, and the rows that are computed from them.
 //
-// Reals are sorted into bands by their exponent. A band is so narrow that each of its values is a
-// 64-bit integer times the band's unit. A value's level is that integer, plus 2^63 unless the type
-// is unsigned. A label has a tally for each band that it has values in, which is usually one.
+// To sum reals exactly, they are sorted into "bands" by their exponent. A band is so narrow that
+// each of its values is a 64-bit integer times the band's unit. A value's "level" is that integer,
+// plus 2^63 unless the type is unsigned. A label has one tally for each band in which it has
+// values, and usually that is a single band.
 #pragma once
 
 #include <voxslab/measure.h>
@@ -11,25 +12,27 @@
 
 #include "support/error.h"
 
-// Bands rise with the size of their values. These three hold the infinities and NaN.
+// Band numbers rise with the values' magnitude. These three hold the infinities and NaN.
 enum { VXS_BAND_BELOW = 0, VXS_BAND_ABOVE = 254, VXS_BAND_NAN = 255 };
 
 typedef struct vxs_extreme {
-    uint64_t level, voxel; // The latter is an index into the whole volume.
+    uint64_t level, voxel; // `voxel` is an index into the whole volume.
 } vxs_extreme;
 
-// As cl/ops/measure.cl leaves it. The sums are long numbers, with their lowest word first. A table
-// holds only the start of each tally, up to what it does not measure.
+// The layout is that of cl/ops/measure.cl. The sums are multi-word integers, least significant word
+// first. A table stores only the first `tally_bytes` of each tally, and so omits what it does not
+// measure.
 typedef struct vxs_tally {
     uint32_t label, band;
     uint32_t first[3], last[3];
     uint32_t count[2], places[3][2];
-    vxs_extreme least, greatest; // From here on with an image.
+    vxs_extreme least, greatest; // This and the later fields need an image.
     uint32_t sum[4], squares[6];
     uint32_t moments[3][4]; // For centres of mass.
 } vxs_tally;
 
-// The first chunk is small, and the others suit huge pages.
+// Tallies are allocated in chunks. The first is small, and the others are large enough for huge
+// pages.
 enum { VXS_FIRST_TALLIES = 1 << 16, VXS_CHUNK_TALLIES = 1 << 20 };
 
 struct vxs_label_table {
@@ -39,7 +42,7 @@ struct vxs_label_table {
     size_t tally_bytes, stride; // With an image, each tally is followed by a link.
     char **chunks;
     size_t chunk_count, tally_count, length;
-    uint32_t greatest; // Label.
+    uint32_t greatest; // The greatest label.
 
     // The link to each label's first tally. It is a hash table of 2^bits slots until it is sorted,
     // and then a list.
@@ -67,7 +70,7 @@ static inline vxs_tally *vxs_tally_at(const vxs_label_table *table, uint32_t lin
                          (chunk ? place % VXS_CHUNK_TALLIES : link - 1) * table->stride);
 }
 
-// To the label's next higher band.
+// The link to the tally of the label's next higher band.
 static inline uint32_t *vxs_tally_link(const vxs_label_table *table, const vxs_tally *tally)
 {
     return (uint32_t *)((char *)tally + table->tally_bytes);

@@ -8,7 +8,7 @@ static uint64_t tree_bytes(uint64_t counts)
     return (counts + counts / (FAN - 1) + (uint64_t)FAN * MOST_LEVELS) * WORD;
 }
 
-// Makes each count the sum of those before it.
+// Replaces the counts by their exclusive prefix sums.
 static vxs_status sum_counts(vxs_op *op, cl_mem tree, uint32_t first, uint32_t count,
                              uint32_t *total)
 {

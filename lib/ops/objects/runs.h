@@ -1,20 +1,21 @@
-// Joins the runs of a slab's mask into components. cl/ops/components.cl has the terms.
+// Union-find on the runs of a slab's mask. cl/ops/components.cl explains the terms.
 #pragma once
 
 #include "ops/core/launch.h"
 
 #define VXS_RUN_RESOLVED 0x80000000U
-enum { VXS_JOINS_X = 1 << 12 }; // The other bits of a structure are its earlier rows.
+// The other bits of a structure stand for neighbours in earlier rows.
+enum { VXS_JOINS_X = 1 << 12 };
 
 typedef struct vxs_runs {
     uint32_t shape[4]; // nx, ny, the slices that are held, and the structure.
     uint32_t count;
-    cl_mem mask, starts, before; // A word for each of the mask's. The last counts earlier runs.
-    cl_mem parents;              // For run 0 and each other.
+    cl_mem mask, starts, before; // One word per word of the mask. `before` counts the earlier runs.
+    cl_mem parents;              // One for each run. Runs count from 1, and 0 stands for the seeds.
     cl_mem roots, roots_before;  // A word for each 32 runs.
 } vxs_runs;
 
-// These two take the shape from `runs`, and give what one slice may need.
+// The most runs, and the memory, that one slice of the shape in `runs` may need.
 uint64_t vxs_runs_most(const vxs_runs *runs);
 vxs_op_need vxs_runs_need(const vxs_runs *runs);
 
@@ -23,7 +24,7 @@ vxs_status vxs_runs_open(vxs_op *op, vxs_runs *runs);
 // Finds the runs of the mask, and makes each a component of its own.
 vxs_status vxs_runs_find(vxs_op *op, vxs_runs *runs);
 
-// How many lie in the slices before `z`.
+// Counts the runs in the slices before `z`.
 vxs_status vxs_runs_before(vxs_op *op, const vxs_runs *runs, uint32_t z, uint32_t *count);
 
 // Starts a kernel whose first arguments are the mask, starts, before, parents and shape, with
@@ -31,9 +32,9 @@ vxs_status vxs_runs_before(vxs_op *op, const vxs_runs *runs, uint32_t z, uint32_
 vxs_status vxs_runs_start(vxs_op *op, const vxs_runs *runs, const char *kernel, uint32_t items,
                           const vxs_launch_argument *more);
 
-// Replaces the parents of the runs up to `last` with VXS_RUN_RESOLVED and a number. That is the
-// root itself if it is one up to `uncounted`. Later roots are numbered from `uncounted` + 1 on, and
-// `*counted` says how many those are.
+// Replaces the parent of each run up to `last` with VXS_RUN_RESOLVED plus a number for its
+// component. A root up to `uncounted` keeps its own index as that number. Later roots are numbered
+// consecutively from `uncounted` + 1, and `*counted` gets how many there are.
 vxs_status vxs_runs_resolve(vxs_op *op, const vxs_runs *runs, uint32_t last, uint32_t uncounted,
                             uint32_t *counted);
 

@@ -1,20 +1,21 @@
-// The filters that keep some labels and drop the others, by their measures.
+// The label filters, which keep some labels and zero the others, by size or position.
 //
-// Where the labels are small enough, the device holds a count for each, and the host sees none of
-// them. Others go through a table of measures, since ranges of labels would take many sweeps.
+// If the labels are small numbers, the device keeps an array of counts, indexed by label, and
+// nothing is downloaded. Otherwise the host builds a table of measures, because counting one range
+// of labels at a time would take many sweeps.
 #include "ops/core/parser.h"
 #include "ops/objects/measure_sweep.h"
 
 enum { CPU_ITEM_COUNTS = 1 << 16, GPU_ITEM_COUNTS = 64 };
 
-// An entry is a label's count on the device, or else a row of the table, which is one tally.
+// An "entry" is a label's count on the device, or else a row of the host's table.
 typedef struct selection {
     vxs_sweep sweep;
     bool is_on_device;
-    uint32_t axes;       // A bit for each one at whose faces labels are dropped.
+    uint32_t axes;       // A bit for each axis. Labels that touch its faces are dropped.
     uint64_t first, end; // Of the entries.
-    uint64_t limit;      // Entries with more voxels stay,
-    uint64_t ties_end;   // and so do those before this one that have as many.
+    uint64_t limit;      // Entries with more voxels than this are kept.
+    uint64_t ties_end; // Entries with exactly `limit` voxels are kept if they come before this one.
     uint32_t (*ranges)[2];
     size_t range_count;
 } selection;
@@ -51,7 +52,8 @@ static vxs_status count_region(vxs_sweep *s, uint32_t marked_axes)
     return VXS_OK;
 }
 
-// Gives up at a label that is too large, or at a value that is none.
+// Leaves `is_on_device` false if it meets a label that is too large, or a value that is not a
+// label.
 static vxs_status count_on_device(selection *c)
 {
     vxs_sweep *s = &c->sweep;
@@ -73,7 +75,7 @@ static vxs_status count_on_device(selection *c)
     return VXS_OK;
 }
 
-// How many of some entries have `least` to `most` voxels.
+// Counts the entries from `first` to before `end` that have `least` to `most` voxels.
 static vxs_status count_sizes(const selection *c, uint64_t first, uint64_t end, uint64_t least,
                               uint64_t most, uint64_t *found)
 {
@@ -102,7 +104,8 @@ static vxs_status count_sizes(const selection *c, uint64_t first, uint64_t end, 
     return VXS_OK;
 }
 
-// Bisects for the limit, from below since many labels are small ones, and then among the ties.
+// Finds `limit` by bisection, starting low because most labels are small. Then finds `ties_end` by
+// a second bisection.
 static vxs_status choose_largest(selection *c, uint64_t wanted)
 {
     uint64_t ties = wanted, found;
@@ -172,8 +175,8 @@ static vxs_status start_copy(const vxs_sweep *s, const char *kernel, const vxs_b
                                               VXS_ARG(lines.size), VXS_ARG(lines.walk)}});
 }
 
-// The ranges take the place of the device's tallies. If they do not all fit, each further part
-// works on the result of those before.
+// The ranges are uploaded into the buffer of the tallies. If they do not all fit, they are applied
+// in parts, each to the result of the previous one.
 static vxs_status drop_in_region(const selection *c)
 {
     const vxs_sweep *s = &c->sweep;
@@ -212,7 +215,7 @@ static vxs_status select_labels(selection *c, uint64_t largest)
         VXS_TRY(vxs_block_load(s->op, &s->labels, &s->region));
         VXS_TRY(drop_in_region(c));
         VXS_TRY(vxs_block_store(s->op, &s->second, &s->region));
-        if (!s->op->to.volume) // Cancelling must leave a volume as it was.
+        if (!s->op->to.volume) // Do not offer to cancel while a volume is half written.
             VXS_TRY(vxs_sweep_report(s));
     }
     return VXS_OK;
@@ -225,7 +228,8 @@ enum { TRAITS = VXS_OP_IS_GLOBAL | VXS_OP_GIVES_LABELS };
 static vxs_status run(vxs_op *op, selection c, uint64_t largest)
 {
     c.sweep = (vxs_sweep){op, &op->to, .total = 2 * (uint64_t)op->from.size[2]};
-    // At most every other voxel starts a component. A count needs its sign to mark the faces.
+    // At most every other voxel starts a component. Counts must fit in 31 bits, because the sign
+    // bit marks labels that touch a face.
     const uint64_t voxels = vxs_product(op->from.size);
     const uint64_t labels = vxs_type_bytes(op->from.type) > 2 ? voxels / 2 : 0;
     c.sweep.counts = voxels > INT32_MAX ? 0 : (uint32_t)labels + UINT16_MAX + 2;

@@ -9,8 +9,8 @@
 #include "ops/objects/components.h"
 
 enum {
-    MOST_STEPS = 1024, // Across a plateau. Each takes a launch.
-    TIE_DEPTH = 4,     // Voxels upstream that may break a tie.
+    MOST_STEPS = 1024, // The longest walk across a plateau. Each step takes a launch.
+    TIE_DEPTH = 4,     // How many voxels upstream are compared to break a tie.
     CPU_RUN = 1024,
     VECTOR = 16, // A CPU reads this many links at once.
     MOST_NEIGHBOURS = 26,
@@ -23,7 +23,8 @@ enum { SEEDS, MASK, INPUTS };
 typedef struct flood_plan {
     size_t inputs[INPUTS]; // Indices in op->inputs.
     bool has_mask;
-    // The array of voxels: the strides of y and z, the margin at either end, and what lies between.
+    // The padded array of voxels: its strides in y and z, the margin at either end, and the length
+    // between the margins.
     uint32_t strides[2], margin, span;
     uint32_t neighbours;
     int32_t offsets[MOST_NEIGHBOURS]; // In ascending order.
@@ -40,7 +41,7 @@ typedef struct job {
 
 // Plans -------------------------------------------------------------------------------------------
 
-// The plan reads the names, since checking a text's form must take no memory.
+// Only checks the syntax. The plan copies the names, because vxs_op_check_text() must not allocate.
 static void parse(vxs_parser *p, vxs_op_desc *options)
 {
     (void)options;
@@ -74,7 +75,8 @@ static vxs_status use_inputs(vxs_op *op, flood_plan *plan)
     return VXS_OK;
 }
 
-// One spare voxel after each row, and one spare row after each slice, part them from the next.
+// A padding voxel after each row and a padding row after each slice keep neighbours from wrapping
+// round, so the kernels need no tests for the faces.
 static vxs_status plan_array(const vxs_op *op, flood_plan *plan)
 {
     const uint32_t *size = op->in.size;
@@ -108,7 +110,8 @@ static vxs_status plan(vxs_op *op)
     if (!state)
         return vxs_fail_memory();
     *state = (flood_plan){0};
-    // In a chosen type too it checks the seeds itself, since clipping would merge objects.
+    // Even in a chain's fixed type it writes that type itself and checks the seeds, because a later
+    // conversion would clip labels and merge objects.
     op->out.type = op->in.is_type_fixed ? op->in.type : VXS_UINT32;
     op->element = vxs_type_element(op->in.type); // No value is rounded.
     op->passes = STAGES;
@@ -227,7 +230,7 @@ static vxs_status read_counters(const job *j, uint32_t counters[COUNTERS])
     return vxs_buffer_read(j->op, j->counters, 0, COUNTERS * sizeof *counters, counters);
 }
 
-// Repeats a kernel that follows links, each time further, until all have arrived.
+// Pointer jumping: repeats a kernel that shortens the links, until every link has reached its end.
 static vxs_status jump(const job *j, const char *kernel, uint32_t counters[COUNTERS])
 {
     do {

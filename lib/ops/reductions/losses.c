@@ -4,11 +4,11 @@
 
 #include "ops/reductions/scan.h"
 
-// An integer type without bits. It holds only 0, so the values that it loses are the marks.
+// A pretend integer type of no bits. It holds only 0, so counting its losses counts the marks.
 static const vxs_type_info only_zero = {.kind = 'u'};
 
-// A value fits if it is from range[0] to below range[1]. range[2] is 1 for an integer type, for
-// which a real is rounded first. A real type keeps infinities and NaNs.
+// A value fits if range[0] <= value < range[1]. range[2] is 1 for an integer type, to which a real
+// is rounded first. A real type keeps infinities and NaNs.
 static void find_range(const vxs_type_info *type, double range[3])
 {
     const bool is_real = type->kind == 'f', is_signed = type->kind == 'i';

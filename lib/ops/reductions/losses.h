@@ -4,11 +4,12 @@
 #include "ops/core/pass.h"
 #include "support/convert.h"
 
-// As vxs_count_losses(), for those slices of a volume. With `counts_fractions`, the reals that an
-// integer type rounds are counted too.
+// Like vxs_count_losses(), for those slices of a volume. With `counts_fractions`, reals that an
+// integer type would round are counted too.
 vxs_status vxs_scan_losses(vxs_volume *vol, vxs_range slices, uint32_t type, bool counts_fractions,
                            vxs_losses *lost);
 
-// Runs an operation whose stencil ends with PROBE(), and adds the values that its result would not
-// keep in those slices. It leaves marks in the result, so run the operation afterwards.
+// Counts the results in those slices that the result's type cannot hold, for an operation whose
+// stencil ends with PROBE(). This runs the operation in a mode that writes marks in place of
+// results, so run it again afterwards.
 vxs_status vxs_probe_losses(vxs_op *op, vxs_range slices, vxs_losses *lost);

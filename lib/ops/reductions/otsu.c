@@ -11,8 +11,9 @@ extern const vxs_operation vxs_summarise_operation;
 
 enum { REAL_BINS = 256, FINE_BINS = 65536, MOST_INTEGER_BINS = 1 << 20 };
 
-// In bins squared. Below it the classes are only a few bins apart, as when an outlier has stretched
-// the range, and the edges of the bins would decide the level.
+// The least variance between the classes, in bins squared, for which 256 bins are enough. Below it
+// the classes are only a few bins apart, as when an outlier stretches the range, and the bins'
+// edges would decide the threshold.
 static const double least_variance = 4;
 
 typedef struct split {
@@ -88,7 +89,7 @@ static vxs_status begin_counts(vxs_otsu *otsu, vxs_arena *memory, const char *la
         otsu->high = otsu->low + width * otsu->bins;
     }
     if (!otsu->counts || otsu->bins > otsu->capacity) {
-        otsu->capacity = 2 * otsu->bins; // With room to spare, as the arena frees nothing.
+        otsu->capacity = 2 * otsu->bins; // Leave room to grow, because an arena never frees.
         if (!(otsu->counts = vxs_arena_take(memory, otsu->capacity, sizeof *otsu->counts)))
             return vxs_fail_memory();
     }
@@ -101,7 +102,7 @@ vxs_status vxs_otsu_add(vxs_otsu *otsu, vxs_arena *memory, uint32_t round, vxs_v
                         uint32_t channel, bool is_first)
 {
     if (round == VXS_OTSU_FINE_COUNTS && round >= vxs_otsu_rounds(otsu))
-        return VXS_OK; // The round is for another channel.
+        return VXS_OK; // Only another channel needs this round.
     otsu->round = round;
     if (round == VXS_OTSU_RANGE)
         return add_range(otsu, piece, channel, is_first);
@@ -125,7 +126,8 @@ double vxs_otsu_level(const vxs_otsu *otsu)
     const uint32_t bin = best_split(otsu->counts, otsu->bins).bin;
     if (otsu->bins == 1 || (is_real(otsu) && otsu->round == VXS_OTSU_COUNTS))
         return centre_of(bin, otsu->low, otsu->high, otsu->bins);
-    // The greatest value of the bin, so that the level parts the values as the bins did.
+    // Use the greatest value in the bin, so that the threshold divides the values exactly as the
+    // bins did.
     const double edge = otsu->low + (otsu->high - otsu->low) / otsu->bins * (bin + 1);
     if (!is_real(otsu))
         return edge - 1;

@@ -5,10 +5,12 @@
 #include "ops/core/pass.h"
 #include "runtime/volume/placement.h"
 
-// A work-item takes up to four lines, and some drivers end its loops after 65535 turns in all.
+// A work-item takes up to four lines, and some drivers stop its loops after 65535 iterations in
+// all.
 enum { LONGEST_SEGMENT = 4096 };
 
-enum { RESULT, EXCESS, COUNT, PLANES }; // A maximum needs only the first.
+// The "planes": volumes of running state. A maximum needs only RESULT.
+enum { RESULT, EXCESS, COUNT, PLANES };
 
 static void parse(vxs_parser *p, vxs_op_desc *options)
 {
@@ -51,8 +53,7 @@ static int plane_count(const vxs_op *op)
     return op->options.method == VXS_PROJECT_MEAN ? PLANES : 1;
 }
 
-// The planes hold the state of the lines that have been begun. They must start as zeros, which
-// scratch does not.
+// The planes must start as zeros, so they are new volumes and not scratch volumes.
 static vxs_status create_planes(const vxs_op *op, const vxs_volume *piece,
                                 vxs_volume *planes[PLANES])
 {
@@ -79,7 +80,7 @@ static vxs_status add_piece(vxs_op *op, vxs_volume *piece, uint32_t start,
     const bool is_mean = op->options.method == VXS_PROJECT_MEAN;
     const uint32_t axis = op->options.axis, length = vxs_volume_size(piece)[axis];
     uint32_t longest = LONGEST_SEGMENT;
-    if (axis == 2) // A segment's slices may have to be brought together.
+    if (axis == 2) // A segment's slices must fit in one lookup window.
         VXS_TRY(vxs_placement_common_spare_slices(piece->ctx, &piece->layout, &longest));
     longest = (uint32_t)vxs_min(vxs_max(longest, 1), LONGEST_SEGMENT);
     op->passes = (uint32_t)vxs_div_up(length, longest);
@@ -102,14 +103,14 @@ static vxs_status add_piece(vxs_op *op, vxs_volume *piece, uint32_t start,
     return VXS_OK;
 }
 
-// Whether it is a chunk that holds only a part of each line.
+// Whether `piece` is a chunk that holds only part of each projected line.
 static bool cuts_lines(const vxs_op *op, const vxs_volume *piece)
 {
     return op->options.axis == 2 && piece->info.nz < op->in.size[2];
 }
 
-// Between such chunks the planes wait in the operation's memory, which a failed run leaves to its
-// owner.
+// Between chunks the planes are kept on the host, in the operation's arena. So a failed run leaves
+// nothing on the device to free.
 static vxs_status move_planes(vxs_op *op, vxs_volume *planes[PLANES], int count, bool to_host)
 {
     const uint64_t bytes =

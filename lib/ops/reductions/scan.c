@@ -71,7 +71,7 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
                                  : launch.slices;
     vxs_device *device = node->device;
     program p = {.scan = scan, .count = scan->volumes[1] ? 2 : 1};
-    vxs_layout rows[2]; // The program knows no planes: it is told which rows to read.
+    vxs_layout rows[2]; // Hide the planes from the program, which is told which rows to read.
     for (size_t i = 0; i < p.count; i++) {
         rows[i] = node->slabs[i]->layout;
         rows[i].planes = 0;
@@ -158,7 +158,7 @@ uint32_t vxs_scan_real(const vxs_volume *a, const vxs_volume *b)
         return VXS_FLOAT32;
     if (!a->ctx->device.limits.lacks_fp64)
         return VXS_FLOAT64;
-    if (wide->chunk_first == 0) // Once for all chunks.
+    if (wide->chunk_first == 0) // Warn for the first chunk only.
         vxs_log(&a->ctx->device.logger, VXS_LOG_WARNING,
                 "this device has no fp64, so a reduction rounds the %s values of volume '%s' to "
                 "float32",

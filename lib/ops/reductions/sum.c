@@ -7,10 +7,12 @@
 
 enum { FLOAT_SUM_WORDS = 12, DOUBLE_SUM_WORDS = 68 };
 
-// What cl/ops/sum.cl leaves.
+// The result of cl/ops/sum.cl. The sums are exact fixed-point numbers, and the extremes are keys
+// that order like the values.
 typedef struct totals {
     uint32_t count[2];
-    uint32_t keys[2], low_keys[2]; // Of the highest term, and inverted of the lowest.
+    // The upper and lower words of the maximum and the inverted minimum.
+    uint32_t keys[2], low_keys[2];
     uint32_t has_overflowed;
     uint32_t sums[2 * DOUBLE_SUM_WORDS]; // Of the positive terms, and then of the negative ones.
 } totals;
@@ -72,11 +74,12 @@ static vxs_status add_up(vxs_scan scan, bool squares, double scale, double offse
     scan.words = &t;
     scan.bytes = scan.result_bytes = offsetof(totals, sums) + 2 * length * sizeof *t.sums;
     VXS_TRY(vxs_scan_run(&scan));
-    // Only a summary needs every digit of its extremes; see vxs_raise_key().
+    // The low words of a double's extremes take a second scan, which only a summary needs; see
+    // vxs_raise_key().
     if (scan.real == VXS_FLOAT64 && !squares && !scan.volumes[1]) {
         t = (totals){.keys = {t.keys[0], t.keys[1]}};
         VXS_TRY(vxs_scan_run(&scan));
-    } else { // So that an infinity stays one.
+    } else { // Choose low words with which an infinity stays an infinity.
         for (int i = 0; i < 2; i++)
             t.low_keys[i] = t.keys[i] >> 31 ? 0 : UINT32_MAX;
     }
@@ -91,7 +94,8 @@ static vxs_status add_up(vxs_scan scan, bool squares, double scale, double offse
     return VXS_OK;
 }
 
-// Terms that overflow are added again, scaled. So are tiny floats, which a device may flush.
+// If the terms overflow, they are summed again scaled down. Tiny floats, which a device may flush
+// to zero, are summed again scaled up.
 static vxs_status add_up_any(vxs_scan scan, terms *out)
 {
     VXS_TRY(add_up(scan, false, 1, 0, out));
@@ -104,7 +108,7 @@ static vxs_status add_up_any(vxs_scan scan, terms *out)
     const double scale = is_tiny ? 0x1p78 : is_float ? 0x1p-80 : 0x1p-560;
     terms scaled;
     VXS_TRY(add_up(scan, false, scale, 0, &scaled));
-    if (!is_tiny && scaled.count < out->count) // An infinity's factor was scaled to zero.
+    if (!is_tiny && scaled.count < out->count) // Scaling turned infinity times x into NaN.
         out->sum = out->lowest + out->highest;
     else
         out->sum = scaled.has_overflowed ? scaled.lowest + scaled.highest
@@ -134,7 +138,7 @@ static vxs_status run_summarise(vxs_op *op)
 VXS_OPERATION(summarise, NULL, "the sum, the extremes and the mean", .traits = VXS_OP_REDUCES,
               .run = run_summarise);
 
-// In a second pass, since a mean that is far from zero would cancel the digits of one.
+// Takes two passes. With one, a mean that is far from zero would cancel most of the digits.
 static vxs_status run_deviation(vxs_op *op)
 {
     vxs_volume *vol = op->source;

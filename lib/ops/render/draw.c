@@ -71,8 +71,8 @@ static vxs_status run_box(vxs_op *op)
 VXS_OPERATION(box, ":X0:X1,Y0:Y1,Z0:Z1[=V]", "draw a box, by default of ones", VXS_RANGES_RULE,
               .parse = parse_box, .plan = plan_box, .run = run_box);
 
-// Keeps the part of a line that can be nearest to a voxel. Measured from a distant end, floats
-// would misplace it.
+// Clips a very long line to the part that can be nearest to any voxel. Floats would be too
+// imprecise for positions that are measured from a distant end.
 static void shorten(const uint32_t size[3], double start[3], double line[3])
 {
     const double length = hypot(hypot(line[0], line[1]), line[2]);

@@ -12,7 +12,8 @@ extern const vxs_operation vxs_zoom_operation;
 enum { BLOCK = 8, MOST_COLOURS = 1024, REDUCED_VOXELS = 1 << 26 };
 
 static const double degree = 3.14159265358979323846 / 180;
-static const double probe_share = 0.08; // Of the diagonal: how far a surface is shaded by others.
+// As a fraction of the volume's diagonal: the distance within which other surfaces shade a surface.
+static const double probe_share = 0.08;
 
 enum { RIGHT, DOWN, AWAY };
 
@@ -78,7 +79,8 @@ static vxs_status resolve(const vxs_volume *in, const vxs_raycast_desc *desc, vx
     return resolve_box(in, d);
 }
 
-// The upright cylinder around the volume. Framing it keeps the scale while the camera circles.
+// Measures the upright cylinder around the volume. Fitting that into the picture keeps the scale
+// constant while the camera circles.
 static void measure(const vxs_raycast_desc *d, const uint32_t size[3], double *diameter,
                     double *height)
 {
@@ -123,7 +125,8 @@ static vxs_status place_camera(const vxs_volume *in, const vxs_volume *source,
     return VXS_OK;
 }
 
-// Whether the first device of every rank can hold it in one allocation, and the picture beside it.
+// Whether the first device of every rank can hold the layout in one allocation, with room left for
+// the picture.
 static vxs_status find_if_held(vxs_context *ctx, const vxs_layout *layout, uint64_t most_voxels,
                                uint32_t *is_held)
 {
@@ -133,7 +136,8 @@ static vxs_status find_if_held(vxs_context *ctx, const vxs_layout *layout, uint6
     return vxs_ranks_least(&ctx->ranks, is_held);
 }
 
-// Rays go anywhere, so a volume that cannot be in one place is cast from a smaller copy.
+// A ray may read any slice. So a volume that cannot be whole on one device is rendered from a
+// reduced copy.
 static vxs_status choose_source(vxs_volume *in, vxs_volume **source)
 {
     vxs_context *ctx = in->ctx;

@@ -13,14 +13,14 @@ typedef struct vxs_scratch {
 
 struct vxs_context {
     vxs_mutex *mutex;
-    vxs_device device;                    // The first, which holds all whole volumes.
-    vxs_device *devices[VXS_MAX_DEVICES]; // With the first.
+    vxs_device device;                    // The first device, which holds all whole volumes.
+    vxs_device *devices[VXS_MAX_DEVICES]; // devices[0] points to `device`.
     size_t device_count;
     vxs_ranks ranks;
     vxs_context_info info;
     struct vxs_module *modules; // In the order of loading.
     struct vxs_builtin *builtins;
-    vxs_text builtin_use; // An array that runtime/kernel/builtin.c keeps.
+    vxs_text builtin_use; // The usage counts of runtime/kernel/builtin.c, as raw bytes.
     vxs_scratch scratch[16];
     uint32_t scratch_scope;
     struct vxs_op *followed; // The innermost running operation with a progress callback, or NULL.
@@ -30,9 +30,9 @@ struct vxs_context {
     struct vxs_profile_entry *profile;
     uint64_t host_bytes, launches;
     double tuning_seconds;
-    uint64_t revision;  // Grows when slabs, memory or tuning change, which outdates kept plans.
-    uint64_t run_count; // See vxs_compiled_kernel.
-    uint64_t failures;  // Of waits for the kernels.
+    uint64_t revision; // Incremented when slabs, memory or tuning change. Cached plans then expire.
+    uint64_t run_count; // Numbers the runs, for vxs_compiled_kernel.run_number.
+    uint64_t failures;  // How many waits have reported a failed command.
 };
 
 // Wraps the body of a public function: `return VXS_LOCKED(ctx, work(...));`.
@@ -50,5 +50,5 @@ static inline bool vxs_context_is_alone(const vxs_context *ctx)
     return ctx->device_count == 1 && !vxs_has_ranks(&ctx->ranks);
 }
 
-// Waits for that queue of each device.
+// Waits for each device's upload queue or download queue.
 vxs_status vxs_context_finish_transfers(vxs_context *ctx, vxs_direction direction);

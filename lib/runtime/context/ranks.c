@@ -6,7 +6,7 @@
 #include "runtime/context/context.h"
 #include "support/desc.h"
 
-// The lowest rank that has failed tells the others why.
+// `teller`, the lowest rank that has failed, sends its error message to the others.
 static vxs_status share_failure(vxs_ranks *ranks, uint32_t teller, uint32_t failures)
 {
     const vxs_ranks_desc *link = &ranks->link;
@@ -20,7 +20,8 @@ static vxs_status share_failure(vxs_ranks *ranks, uint32_t teller, uint32_t fail
     return link->exchange(link->user, ranks->messages, count);
 }
 
-// A failure's text is already in `failure_text`.
+// Gathers the reports of all ranks. If `own` reports a failure, its message is already in
+// `failure_text`.
 static void meet(vxs_ranks *ranks, vxs_rank_report own)
 {
     const vxs_ranks_desc *link = &ranks->link;

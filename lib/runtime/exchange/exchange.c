@@ -5,7 +5,8 @@
 
 enum { KEPT_BYTES = 256 << 20 };
 
-typedef enum route { STAYS, LEAVES, ARRIVES } route; // As to other ranks.
+// Whether a message goes to or from another rank.
+typedef enum route { STAYS, LEAVES, ARRIVES } route;
 
 typedef struct vxs_halo_message {
     vxs_slab slab; // Does not own its memory.
@@ -43,7 +44,7 @@ static void list_messages(vxs_volume *vol, const vxs_span *device_wants)
     }
 }
 
-// Ranks often want the same slices.
+// Ranks often want the same slices, and their messages then share one buffer.
 static bool repeats_previous(const vxs_exchange *exchange, const message *m)
 {
     return m > exchange->messages &&

@@ -4,7 +4,7 @@
 #include "runtime/exec/lookups.h"
 #include "runtime/exec/scalars.h"
 
-// Host memory is the caller's to change once the call has returned.
+// The caller may change host memory as soon as the call returns, so uploads must have finished.
 static vxs_status wait_for_host_reads(vxs_plan *plan)
 {
     vxs_context *ctx = plan->ctx;

@@ -4,7 +4,7 @@
 
 #include "runtime/exchange/exchange.h"
 
-// The slices of a lookup that runs over `slices` read.
+// The slices of a lookup that are read in computing `slices`.
 static vxs_span span_read(const vxs_plan *plan, const vxs_run_volume *v, vxs_range slices)
 {
     const vxs_footprint *footprint = &plan->footprint;

@@ -8,14 +8,15 @@
 #include "runtime/volume/placement.h"
 #include "runtime/volume/shortage.h"
 
-// The first volume's slabs decide which device reads a slice. Others are read through a window.
+// The first volume's slabs decide which device reads each slice. A volume that is streamed, or
+// partitioned differently, is read through a window.
 static bool needs_window(const vxs_plan *plan, const vxs_volume *vol)
 {
     return vol->partition.placement == VXS_PLACEMENT_STREAMED ||
            memcmp(&vol->partition, &plan->volumes->volume->partition, sizeof vol->partition) != 0;
 }
 
-// Making room may move either volume out, so each gets room for a window.
+// Making room may evict either volume, so there must be room for a window on each.
 static vxs_status make_room_for_windows(vxs_plan *plan)
 {
     vxs_context *ctx = plan->ctx;
@@ -85,7 +86,8 @@ static vxs_status plan_reduction(const vxs_reduction *reduction, vxs_plan *plan)
     return vxs_within_memory(plan->ctx, partition_and_allocate, plan);
 }
 
-// Otherwise a reduction of each component would stream the whole volume each time.
+// Uploads only the component that is read. Otherwise reducing each component in turn would stream
+// the whole array volume each time.
 static void stream_one_plane(const vxs_plan *plan, uint32_t plane)
 {
     VXS_EACH_VOLUME (v, plan)

@@ -1,4 +1,5 @@
-// A reduction: one node that reads volumes where they are, and leaves a small result.
+// Runs an operation's reduction as a plan of one node, which reads the volumes wherever they are
+// and leaves a small result.
 #pragma once
 
 #include "runtime/launch/node.h"
@@ -11,7 +12,8 @@ typedef struct vxs_reduction {
     // Adds the result of a device or another rank into `words`.
     void (*merge)(const void *user, const void *result);
     const void *user;
-    void *words; // Sent to each device. The first `result_bytes` get the result.
+    // The initial contents of each device's buffer. The first `result_bytes` get the result.
+    void *words;
     size_t bytes, result_bytes;
 } vxs_reduction;
 

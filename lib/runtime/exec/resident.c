@@ -4,7 +4,8 @@
 #include "runtime/exec/halos.h"
 #include "runtime/exec/round.h"
 
-// Either from the device's own slabs, or from all others.
+// Fills the halo slices that other devices and ranks own if `is_foreign`, and else those that this
+// device owns.
 static vxs_status fill_halos_of(const vxs_plan *plan, const vxs_run_volume *v, size_t device,
                                 bool is_foreign)
 {
@@ -30,8 +31,8 @@ static vxs_status fill_halos(const vxs_plan *plan, size_t device, bool is_foreig
     return VXS_OK;
 }
 
-// OpenCL lets no queue write memory that another is using. So halos are uploaded beside the
-// kernels into buffers of their own, and then copied.
+// OpenCL does not let one queue write a buffer that another queue is using. So halos are uploaded
+// into separate buffers while the kernels run, and copied from there.
 static vxs_status fill_halo_buffers(const vxs_plan *plan, const vxs_run_volume *v, size_t d)
 {
     vxs_device *device = plan->ctx->devices[d];
@@ -63,8 +64,8 @@ static vxs_status receive(vxs_plan *plan)
     return VXS_OK;
 }
 
-// The slices of the device whose first pass needs no other device's. None if that pass would write
-// memory from which halos are being fetched.
+// The device's slices on which the first pass can start before the halos arrive. There are none if
+// that pass would overwrite memory from which halos are being downloaded.
 static vxs_range early_slices(const vxs_plan *plan, const vxs_round *round, size_t device)
 {
     const vxs_plan_stage *stage = &plan->stages[round->runs->stage];

@@ -98,7 +98,7 @@ void vxs_round_take(vxs_plan *plan, vxs_cursor *cursor, vxs_round *round)
             break;
         round->runs[round->count++] = (vxs_stage_runs){cursor->stage, cursor->index, count};
         round->reach += (uint32_t)(count * stage->reach);
-        goes_on = !stage->reduces && !stage->prints; // Halos would print too.
+        goes_on = !stage->reduces && !stage->prints; // printf() would also run in the halos.
         vxs_cursor_advance(plan, count, cursor);
     }
     note_needs(plan, round);
@@ -129,7 +129,7 @@ static vxs_status next_pass(slab_round *r, const vxs_stage_runs *runs, uint64_t 
         VXS_TRY(vxs_tune(r->plan, r->node, r->launch));
     VXS_TRY(vxs_node_next_pass(r->node, runs->count - done, &r->launch.pass));
     const vxs_step_index next = index_after(stage, r->launch.index, r->launch.pass->schedule.depth);
-    if (next.step == r->plan->last_step + 1) // The caller may look at them after this pass.
+    if (next.step == r->plan->last_step + 1) // The last pass must store its intermediates too.
         r->launch.skipped = 0;
     r->later -= r->launch.pass->schedule.depth * stage->reach;
     r->slices = r->later ? vxs_halo_span(r->plan, own, r->later) : (vxs_span){{own}};

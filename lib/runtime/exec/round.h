@@ -1,6 +1,7 @@
-// A round is the runs between two exchanges of halos. Each run uses up one more reach of the halo,
-// so on a slab each covers fewer slices than the one before, and the last just the slab's own.
-// A round also ends where scalars change: after a reduction, and before a `once` function.
+// A round is the runs between two halo exchanges. Each run invalidates as many halo slices as it
+// reaches along z. So each run on a slab covers fewer slices than the one before, and the last
+// covers just the slab's own. A round also ends where scalars change: after a reduction, and before
+// a `once` function.
 #pragma once
 
 #include "runtime/planner/plan.h"
@@ -21,23 +22,25 @@ typedef struct vxs_round {
     bool has_stale_halos;
 } vxs_round;
 
-// What is left of a run.
+// The executor's position in a run, and the steps that are left.
 typedef struct vxs_cursor {
     uint64_t steps;
     size_t stage;
     vxs_step_index index;
-    uint32_t turns[VXS_MAX_GROUPS]; // That each group has finished.
-    uint32_t runs[VXS_MAX_STAGES];  // Of each function in this step, at its first stage.
+    uint32_t turns[VXS_MAX_GROUPS]; // The repetitions that each group has finished.
+    uint32_t runs[VXS_MAX_STAGES];  // Each function's runs in this step, at `first_of_function`.
 } vxs_cursor;
 
-// Moves on by runs of the cursor's stage, which are in a row.
+// Advances the cursor by consecutive runs of its current stage.
 void vxs_cursor_advance(const vxs_plan *plan, uint64_t runs, vxs_cursor *cursor);
 
-// Takes the next round, and notes in each volume what it needs for that.
+// Takes the next round from the cursor, and records in each volume the halo that the round needs.
 void vxs_round_take(vxs_plan *plan, vxs_cursor *cursor, vxs_round *round);
 
-// Launches a round on the slabs to which a device's nodes are bound, which own `own`. The first
-// pass over the `early` slices is left out, or if `is_early` is all that is launched.
+// Launches a round on the slabs to which a device's nodes are bound. Those own the slices `own`.
+//
+// The first pass over the `early` slices can overlap with the halo exchange. With `is_early`, only
+// that part is launched. Without it, everything else is.
 vxs_status vxs_round_launch(vxs_plan *plan, const vxs_round *round, size_t device, vxs_range own,
                             vxs_range early, bool is_early);
 

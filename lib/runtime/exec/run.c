@@ -24,8 +24,8 @@ static vxs_status bring_up_to_date(const vxs_pipeline *pipeline, const vxs_plan 
     return VXS_OK;
 }
 
-// Brings results to where they belong. Wrapped memory is the front copy again afterwards, even if
-// the run has failed.
+// Copies results back from dense copies, and into wrapped memory. Wrapped memory is the front copy
+// again afterwards, even if the run has failed.
 static vxs_status return_results(const vxs_plan *plan, vxs_status status)
 {
     vxs_plan_begin_writes(plan);

@@ -28,7 +28,8 @@ vxs_status vxs_run_once(vxs_plan *plan, vxs_cursor *cursor)
         (vxs_launch){.pass = &node->pass, .index = index, .slices = {0, 1}, .is_counted = true});
 }
 
-// `all` has room for every slice twice, and gets this rank's in the first half.
+// `all` has room for twice the totals of all slices. This rank's totals go to their places in the
+// first half, and the second half is scratch.
 static vxs_status collect_from_devices(const vxs_plan *plan, size_t stage, size_t bytes, char *all)
 {
     char *one = all + plan->stages[stage].nz * bytes;

@@ -1,5 +1,5 @@
-// What happens to a kernel's scalars between two rounds. One device computes them: the first of
-// rank 0 that has slabs.
+// Updates a kernel's computed scalars between two rounds. One device computes them: rank 0's first
+// device that has slabs.
 #pragma once
 
 #include "runtime/exec/round.h"

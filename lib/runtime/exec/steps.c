@@ -7,10 +7,11 @@
 #include "runtime/points/points.h"
 #include "runtime/volume/slab_list.h"
 
-enum { RUNS_AHEAD = 256 }; // Enough to hide a wait. More would only be more to skip.
+enum { RUNS_AHEAD = 256 }; // Enough to hide a wait. More would only add launches to skip.
 
-// Launches can skip themselves, but transfers and plain kernels cannot. A profile is to count only
-// real work.
+// How many steps to enqueue before checking the condition. Stencils skip themselves once it holds,
+// but transfers and plain kernels cannot, and a profile must count only real work. In those cases
+// it is checked after every step.
 static uint64_t steps_ahead(const vxs_plan *plan)
 {
     const bool can_skip =
@@ -23,7 +24,8 @@ static uint64_t steps_ahead(const vxs_plan *plan)
     return vxs_min(vxs_div_up(RUNS_AHEAD, runs), VXS_STEPS_AHEAD);
 }
 
-// The host has swapped copies for the steps that did nothing, too.
+// The host has swapped front and back copies even for the steps that the device skipped. This
+// undoes those swaps.
 static void take_back_swaps(const vxs_plan *plan, uint64_t last_step)
 {
     VXS_EACH_VOLUME (v, plan) {
@@ -34,11 +36,13 @@ static void take_back_swaps(const vxs_plan *plan, uint64_t last_step)
     }
 }
 
-// Enqueues all `*count` steps before it asks the device how many of them counted.
+// Enqueues all `*count` steps, and then sets `*count` to the number that ran before the condition
+// held.
 static vxs_status step_until(vxs_kernel *kernel, vxs_plan *plan, uint64_t *count)
 {
-    // Tuning overwrites volumes, which is harmless only in a step that is sure to run. It is paid
-    // for batch by batch, since the limit on the steps says nothing of how many there will be.
+    // Tuning overwrites volumes, which is harmless only in a step that is sure to run: the first of
+    // a batch. Its budget is credited batch by batch, because the step limit does not say how many
+    // steps will really run.
     vxs_tune_credit(plan, *count);
     for (uint32_t i = 0; i < *count; i++) {
         VXS_TRY(vxs_execute(plan, kernel->step + i, 1));

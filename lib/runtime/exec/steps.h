@@ -1,4 +1,4 @@
-// Takes a kernel's steps in batches, which its sources, probes and condition keep short.
+// Runs a kernel's steps in batches. Sources, probes and a condition limit the length of a batch.
 #pragma once
 
 #include "runtime/planner/plan.h"

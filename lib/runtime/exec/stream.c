@@ -32,7 +32,8 @@ static vxs_status mark(vxs_queue *queue, cl_event *event)
     return vxs_queue_mark(queue, event);
 }
 
-// While a slot's front copy is downloaded, its next slab can arrive in the other.
+// Prepares a slot for its next slab. With two copies, that slab can be uploaded into one while the
+// other is still being downloaded.
 static vxs_status clear_slot(sweep *s, size_t slot)
 {
     VXS_TRY(vxs_queue_follow_queue(s->up, s->kernels));
@@ -47,8 +48,8 @@ static vxs_status clear_slot(sweep *s, size_t slot)
     return VXS_OK;
 }
 
-// The slab before, which has not been stepped yet, overlaps this one by both their halos. Those
-// slices need not cross the bus again.
+// The previous slab has not been stepped yet, and overlaps this one by both their halos. So those
+// slices are copied on the device, and need not cross the bus again.
 static vxs_status copy_overlap(sweep *s, vxs_run_volume *v, uint32_t visit)
 {
     const vxs_span before = vxs_halo_span(s->plan, slices_of(s, visit - 1), v->halo);

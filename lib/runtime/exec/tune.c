@@ -9,9 +9,11 @@
 
 enum { QUICK_CANDIDATES = 5, TIMINGS = 3, MAX_LAUNCHES = 256 };
 
-static const double share_of_work = 0.1;     // What tuning may add to a job, unasked.
-static const double candidate_seconds = 0.6; // Mostly compiling.
-static const double notable_seconds = 0.075; // Worth a first timing, or a write to the cache.
+static const double share_of_work = 0.1; // The fraction by which automatic tuning may slow a job.
+static const double candidate_seconds = 0.6; // The cost of trying a candidate, mostly compiling.
+// The budget that justifies a first timing, and the growth in it that justifies a write to the
+// cache.
+static const double notable_seconds = 0.075;
 static const double timing_seconds = 0.005;
 static const double clear_win = 0.98;
 
@@ -23,7 +25,7 @@ typedef struct tuner {
     size_t most; // Candidates to try in all.
 } tuner;
 
-// Until a stencil has been timed, it is taken to run as fast as a simple one.
+// Until a stencil has been timed, assume that it runs as fast as a simple one.
 static double run_seconds(const tuner *t)
 {
     if (t->record->run_seconds > 0)
@@ -55,7 +57,7 @@ static uint64_t find_single_copies(const vxs_node *node, uint64_t *bytes)
     return found;
 }
 
-// A volume that is stepped in place is timed on a copy.
+// A volume that is updated in place is timed on a copy, so that its values are kept.
 static bool allocate_second_copies(const vxs_node *node, uint64_t params)
 {
     for (size_t p = 0; p < VXS_MAX_PARAMS; p++)
@@ -132,7 +134,8 @@ static vxs_status search(tuner *t, bool is_asked)
     const bool was_timed = record->run_seconds > 0;
     const double guess = run_seconds(t);
 
-    // Another node may have found a new favourite. It is timed afresh, under its rivals' load.
+    // Another node may have changed the record's best. Time it again, so that it is compared with
+    // the other candidates under the same load on the machine.
     VXS_TRY(vxs_stencil_compile_candidate(node, record->best, &node->pass));
     VXS_TRY(time_pass(t, &node->pass, &record->run_seconds));
     if (!was_timed) {
@@ -150,7 +153,7 @@ static vxs_status search(tuner *t, bool is_asked)
     return VXS_OK;
 }
 
-// Adds what `runs` repay to the budget. True if it is enough for a timing.
+// Adds a share of the time of `runs` to the budget. Returns whether that now pays for a timing.
 static bool add_to_budget(const tuner *t, uint64_t runs)
 {
     vxs_tuning_record *record = t->record;

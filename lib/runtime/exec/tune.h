@@ -3,9 +3,10 @@
 
 #include "runtime/planner/plan.h"
 
-// Times other candidates over the launch's slices, if the work so far and to come repays it, and
-// keeps the fastest. Call it just before the node runs, since it overwrites `out` volumes.
+// Times other candidate schedules on the launch's slices, if the tuning budget allows, and keeps
+// the fastest. It overwrites `out` volumes, so call it just before the node runs.
 vxs_status vxs_tune(vxs_plan *plan, vxs_node *node, vxs_launch launch);
 
-// Says that so many steps are about to run, which each node's next launch may spend on tuning.
+// Announces that `steps` are about to run. Each node's next launch adds a share of their time to
+// its tuning budget.
 void vxs_tune_credit(vxs_plan *plan, uint64_t steps);

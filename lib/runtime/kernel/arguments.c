@@ -92,7 +92,7 @@ static void move_table(vxs_argument *from, vxs_argument *to)
     memset(from->tables, 0, sizeof from->tables);
 }
 
-// A new buffer for new values, as launches that are still queued read the old one.
+// New values get a new buffer, because launches that are still queued read the old one.
 static vxs_status bind_table(vxs_device *device, vxs_argument *argument, const void *values,
                              size_t count)
 {

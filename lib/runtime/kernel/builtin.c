@@ -5,11 +5,12 @@
 
 #include "embedded_cl.h"
 
-enum { MOST_BUILTINS = 96 }; // Every new expression makes one.
+enum { MOST_BUILTINS = 96 }; // The size of the cache. Each new `expr:` text takes an entry.
 enum { MOST_ENTRIES = 16 };
-enum { REPAYING_VOXELS = 1 << 26 }; // A general variant takes about as long for them as a compile.
+// A general variant takes about as long for this many voxels as a compilation does.
+enum { REPAYING_VOXELS = 1 << 26 };
 
-// The voxels that a variant has been wanted for.
+// How many voxels have been processed that could have used a specialised variant.
 typedef struct use {
     vxs_digest variant;
     uint64_t voxels;
@@ -18,9 +19,9 @@ typedef struct use {
 typedef struct vxs_builtin {
     struct vxs_builtin *next;
     const char *file, *stencil;
-    vxs_module *module; // For a stencil,
+    vxs_module *module; // For a stencil: this and `kernel`.
     vxs_kernel kernel;
-    vxs_device *device; // and for a program that is written without one.
+    vxs_device *device; // For a generated program: this, `program` and `entries`.
     vxs_program program;
     struct named_entry {
         const char *name; // NULL past the last.
@@ -41,8 +42,8 @@ static void remove_at(vxs_builtin **place)
     free(builtin);
 }
 
-// Moves it to the front, so that the last is the one that has been idle longest. A new one is
-// empty, for the caller to build or remove. NULL if memory runs out.
+// Moves the entry to the front of the list, so that the last is the least recently used. A new
+// entry is empty, and the caller must build or remove it. Returns NULL if memory runs out.
 static vxs_builtin *find_or_add(vxs_context *ctx, vxs_device *device, const char *file,
                                 const char *preamble, const char *stencil)
 {

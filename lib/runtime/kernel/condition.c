@@ -19,7 +19,7 @@ static bool may_turn_nan(const vxs_argument *argument)
            vxs_type_find(argument->info.element_type)->kind == 'f';
 }
 
-// As a whole word, and not as the component in "v.x".
+// Whether `text` has `name` as a whole word. The component in "v.x" does not count.
 static bool has_name(const char *text, const char *name)
 {
     for (const char *at = text; (at = strstr(at, name)); at += vxs_max(1, vxs_word_length(at))) {
@@ -30,7 +30,7 @@ static bool has_name(const char *text, const char *name)
     return false;
 }
 
-// A condition without one, such as a bare tolerance, would hold at once or never.
+// A condition that names no variable, such as a bare tolerance, would hold at once or never.
 static bool has_variable(const vxs_pipeline *pipeline, const char *text)
 {
     VXS_EACH_ARGUMENT (argument, pipeline)
@@ -42,7 +42,7 @@ static bool has_variable(const vxs_pipeline *pipeline, const char *text)
 static vxs_status write_function(vxs_pipeline *pipeline, const char *text, vxs_stage *stage,
                                  vxs_text *out)
 {
-    // Longer than any name that it could hide.
+    // Lengthen the parameter's name until it clashes with no name of the user's.
     vxs_text stop = {0};
     vxs_text_add(&stop, "stop");
     while (!stop.failed && (vxs_pipeline_find(pipeline, stop.data) || strstr(text, stop.data)))
@@ -62,7 +62,7 @@ static vxs_status write_function(vxs_pipeline *pipeline, const char *text, vxs_s
         vxs_text_format(out, ", const %s %s",
                         vxs_vector_name(info->element_type, (int)info->components).text,
                         info->name);
-        // Not any(), which a scalar's name could hide.
+        // Spell out the components, because a scalar called `any` would hide that function.
         for (uint32_t i = 0; may_turn_nan(argument) && i < info->components; i++)
             if (info->components > 1)
                 vxs_text_format(&nans, " || %s.s%x != %s.s%x", info->name, i, info->name, i);
@@ -85,7 +85,7 @@ static vxs_status write_function(vxs_pipeline *pipeline, const char *text, vxs_s
     return vxs_text_status(out);
 }
 
-// Anything else would leave the brackets of the `if`, and be more than a test.
+// Any other text could break out of the parentheses of the generated `if`.
 static bool is_one_expression(const char *text)
 {
     int depth = 0;
@@ -118,14 +118,14 @@ static vxs_status compile(vxs_pipeline *pipeline, const char *text, vxs_stage *s
         return refuse(pipeline, text, "");
     if (strchr(text, '^')) // `rr < 10^-6` would compile, and always hold.
         return refuse(pipeline, text, "^ is not a power in C, so write 1e-6 or pow()");
-    if (strpbrk(text, "'\"")) // So would a string.
+    if (strpbrk(text, "'\"")) // A string literal would always hold too.
         return refuse(pipeline, text, "leave out the quotes, which only a shell needs");
     if (!has_variable(pipeline, text))
         return refuse(pipeline, text, "it names none of these");
     vxs_device *device = &pipeline->ctx->device;
     vxs_text source = {0};
     vxs_status status = write_function(pipeline, text, stage, &source);
-    // As a built-in, it keeps its NaNs under fast maths.
+    // Compile it as a built-in module, so that fast maths cannot remove the tests for NaN.
     if (status == VXS_OK)
         status = vxs_module_create(device, "until", "until", &source, true, &stage->module);
     if (status == VXS_OK)

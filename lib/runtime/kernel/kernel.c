@@ -8,7 +8,8 @@
 
 enum { MAX_FUSE = 8 };
 
-// A multigrid cycle would fill a screen before a message got to its cause.
+// Shortens a long sequence for messages. A multigrid cycle would otherwise fill the screen before
+// the message got to its cause.
 static const char *abbreviate(vxs_kernel *kernel, const char *sequence)
 {
     int length = (int)(sizeof kernel->abbreviation - sizeof ", ...");

@@ -13,15 +13,15 @@ typedef struct vxs_argument {
     bool is_pointer;      // Some plain kernel takes it as a dense buffer.
 
     bool is_set;
-    bool is_undefined;       // A computed scalar that a failure has spoilt.
-    bool has_stated_default; // Else a `once` function may have given it 0.
-    uint32_t offset;         // Of a computed scalar; see scalars.h.
+    bool is_undefined;       // A computed scalar whose value was lost in a failed run.
+    bool has_stated_default; // The default was written out, and is not the implicit 0 of `once`.
+    uint32_t offset;         // Of a computed scalar, in the buffer of scalars.h.
     uint32_t bits[VXS_VALUE_WORDS];
     vxs_volume *volume;
     bool has_boundary; // Then `boundary` replaces the volume's own.
     vxs_boundary boundary;
     vxs_text table_values;          // As bytes.
-    cl_mem tables[VXS_MAX_DEVICES]; // Those on the devices that have needed them.
+    cl_mem tables[VXS_MAX_DEVICES]; // Its buffer on each device, uploaded at first use.
 } vxs_argument;
 
 static inline const vxs_boundary *vxs_argument_boundary(const vxs_argument *argument)
@@ -34,7 +34,7 @@ static inline bool vxs_argument_is_computed(const vxs_argument *argument)
     return argument->info.is_written && argument->info.kind != VXS_PARAM_VOLUME;
 }
 
-// On a device, where a vector of three takes the room of four.
+// The size on a device, where a vector of three is padded to four.
 static inline size_t vxs_value_bytes(uint32_t type, uint32_t components)
 {
     return (size_t)vxs_type_bytes(type) * (components == 3 ? 4 : components);
@@ -50,19 +50,19 @@ typedef struct vxs_stage {
     vxs_module *module;
     const vxs_function *function;
     vxs_argument *arguments[VXS_MAX_PARAMS]; // For each parameter.
-    uint32_t repeat;                         // Its runs in a row. `info` has those of a whole step.
-    struct vxs_points *points;               // If it is a source or a probe, which has no module.
-    struct vxs_stage *members; // If its function is a compound: the stages that it stands for.
+    uint32_t repeat;           // Consecutive runs. `info.repeat` counts all its runs in a step.
+    struct vxs_points *points; // If it is a source or a probe, which has no module.
+    struct vxs_stage *members; // For a compound, the stages that it replaces.
     const char *logged_obstacle;
     vxs_text reduction_facts; // Made at first use.
-    vxs_param_info *params;   // Its own, before they are merged.
+    vxs_param_info *params;   // Its own parameters, before those of all stages are merged.
 } vxs_stage;
 
 typedef struct vxs_scalars {
     size_t bytes;
     cl_mem buffers[VXS_MAX_DEVICES];
-    vxs_device *writer; // Has newer values than the host, or is NULL.
-    uint64_t failures;  // The context's, when they were last known to be sound.
+    vxs_device *writer; // The device with newer values than the host's, or NULL.
+    uint64_t failures;  // vxs_context.failures when the scalars were last known to be valid.
 } vxs_scalars;
 
 typedef struct vxs_scratch_buffer {
@@ -70,12 +70,13 @@ typedef struct vxs_scratch_buffer {
     uint64_t bytes;
 } vxs_scratch_buffer;
 
-// Where a device folds reductions. It is kept, as allocating takes longer than many a step.
+// A device's buffers for reductions. They are kept between runs, because allocating them often
+// takes longer than a step.
 typedef struct vxs_totals_memory {
     vxs_scratch_buffer partials[2], slices;
 } vxs_totals_memory;
 
-// What a sequence's text stands for in the loaded files.
+// A sequence's text, resolved against the loaded files.
 typedef struct vxs_pipeline {
     vxs_context *ctx;
     vxs_sequence sequence;
@@ -83,7 +84,7 @@ typedef struct vxs_pipeline {
     vxs_argument *arguments;
     size_t stage_count, argument_count;
     vxs_stage condition; // Has no module if there is none. See condition.h.
-    vxs_argument *stop;  // What the condition writes. It follows the last argument.
+    vxs_argument *stop; // The scalar that the condition sets. It is stored after the last argument.
     vxs_scalars scalars;
     vxs_totals_memory totals[VXS_MAX_DEVICES];
     struct vxs_plan *plan; // Made at first use, in `plan_memory`.
@@ -100,8 +101,9 @@ static inline bool vxs_pipeline_has_scalars(const vxs_pipeline *pipeline)
            pipeline->scalars.bytes > vxs_argument_bytes(pipeline->stop);
 }
 
-// Which slices of its one volume of any size a stencil reads for slice z: those from
-// `slope * z + low` to `slope * z + high`, before the boundary rule.
+// The slices that a built-in stencil reads from its one volume of another size. For slice z of the
+// result, they run from `slope * z + low` to `slope * z + high`, before the boundary rule is
+// applied.
 typedef struct vxs_footprint {
     bool is_known;
     double slope, low, high;
@@ -110,8 +112,8 @@ typedef struct vxs_footprint {
 struct vxs_kernel {
     vxs_context *ctx;
     vxs_kernel *next;
-    char *text;           // The sequence as it was given,
-    const char *sequence; // and as messages name it.
+    char *text;           // The sequence as it was given.
+    const char *sequence; // The sequence for messages: `text` or `abbreviation`.
     char abbreviation[80];
     vxs_pipeline pipeline;
     vxs_kernel_desc options;
@@ -120,15 +122,16 @@ struct vxs_kernel {
     bool has_converged;
     struct vxs_points *points; // Its sources and probes, which a higher layer makes and frees.
     void (*free_points)(struct vxs_points *first);
-    vxs_footprint footprint; // Only built-in stencils have these.
+    vxs_footprint footprint; // This and `staging` are only for built-in stencils.
     vxs_staging staging;
-    // Told between the launches of a pass that is cut. A failure abandons the run. May be NULL.
+    // Called between the launches of a long pass that has been cut into several. If it fails, the
+    // run is abandoned. May be NULL.
     vxs_status (*between_launches)(vxs_context *ctx, double share_done);
     bool is_general; // See vxs_builtin_choose_variant().
 };
 
-// Call vxs_pipeline_free() whether or not these succeed. A name stays with the file that it had in
-// `before`, unless that is NULL, for as long as it can.
+// Call vxs_pipeline_free() whether or not these succeed. When reloading, `before` is the old
+// pipeline: each function is looked for first in the file that it came from. Otherwise it is NULL.
 vxs_status vxs_pipeline_resolve(vxs_context *ctx, const char *text, const vxs_pipeline *before,
                                 vxs_pipeline *pipeline);
 vxs_status vxs_pipeline_of(vxs_context *ctx, vxs_module *module, const vxs_function *function,
@@ -139,10 +142,10 @@ void vxs_pipeline_drop_plan(vxs_pipeline *pipeline);
 // Gives a stage its function and its description.
 void vxs_stage_begin(vxs_stage *stage, const vxs_function *function, uint32_t repeat);
 
-// Makes one argument of the stages' parameters of each name.
+// Merges the stages' parameters of the same name into one argument each.
 vxs_status vxs_pipeline_share_arguments(vxs_pipeline *pipeline);
 
-// The second refuses another name with the choices.
+// The first returns NULL for an unknown name. The second fails with a message that lists the names.
 vxs_argument *vxs_pipeline_find(const vxs_pipeline *pipeline, const char *name);
 vxs_status vxs_kernel_find_argument(const vxs_kernel *kernel, const char *name, vxs_argument **out);
 
@@ -156,7 +159,7 @@ vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volu
 // Refuses if an argument is missing, or cannot be written.
 vxs_status vxs_kernel_check_bound(const vxs_kernel *kernel);
 
-// Unless the device has it already.
+// Does nothing if the device already has the table.
 vxs_status vxs_argument_upload_table(vxs_argument *argument, vxs_device *device);
 void vxs_argument_free_table(vxs_argument *argument);
 

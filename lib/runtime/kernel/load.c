@@ -6,7 +6,7 @@
 #include "runtime/kernel/reload.h"
 #include "support/file.h"
 
-// Modules that are read and checked, and not yet in the context.
+// Modules that have been read and checked, but not yet added to the context.
 typedef struct batch {
     vxs_context *ctx;
     vxs_module *modules;
@@ -22,7 +22,8 @@ static vxs_status check_same_file(const vxs_module *namesake, const vxs_module *
                     namesake->source.origin.data, module->source.origin.data, module->name);
 }
 
-// A program that reloads every frame would otherwise compile a typo again and again.
+// Checks a new version of a loaded file. A failure is remembered, or a program that reloads every
+// frame would compile the same typo again and again.
 static vxs_status check_successor(vxs_device *device, vxs_module *loaded, vxs_module *module)
 {
     if (vxs_module_is_same(loaded, module))
@@ -91,7 +92,7 @@ static vxs_status add_if_kernel_file(void *b, const char *path)
     return add_file(b, path);
 }
 
-// Installs the whole batch if reading it gave a good `status`, and else none of it.
+// Installs the whole batch if `status` is VXS_OK, and otherwise discards it.
 static vxs_status conclude(batch *b, vxs_status status)
 {
     size_t changed;
@@ -116,7 +117,7 @@ static vxs_status load_string(vxs_context *ctx, const char *name, const char *so
     return conclude(&b, add_text(&b, name, name, &text, true));
 }
 
-// A string is read again too, for the files that it includes.
+// A source that was given as a string is parsed again too, because its includes may have changed.
 static vxs_status add_again(batch *b, const vxs_module_source *source)
 {
     vxs_text now = {0};
@@ -128,8 +129,8 @@ static vxs_status add_again(batch *b, const vxs_module_source *source)
                              : add_file(b, path);
 }
 
-// A faulty or missing file does not hold the others back, as nothing could unload it. The others
-// change together, since they may share a header and a sequence.
+// A file that is missing or does not compile keeps its old code, and does not stop the others from
+// reloading. Those are installed together, because they may share a header and a sequence.
 static vxs_status reload(vxs_context *ctx, size_t *changed)
 {
     batch b = {.ctx = ctx};
@@ -216,7 +217,7 @@ static bool is_stem_of(const char *stem, const char *file_name)
     return strlen(stem) == length && memcmp(stem, file_name, length) == 0;
 }
 
-// The link to it, or to NULL.
+// Returns the list link that points to the file's module. It points to NULL if there is none.
 static vxs_module **find_file(vxs_context *ctx, const char *file)
 {
     vxs_module **place = &ctx->modules;

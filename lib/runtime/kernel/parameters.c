@@ -23,7 +23,7 @@ vxs_shape_text vxs_param_description(const vxs_param_info *info)
     return name;
 }
 
-// Apart from its default, and whether it is written.
+// Leaves `has_default` and `is_written` for the caller to set.
 static vxs_param_info describe(const vxs_param *param)
 {
     if (param->form == VXS_FORM_TABLE)
@@ -54,7 +54,8 @@ static vxs_param_info describe(const vxs_param *param)
                             .element_type = param->type};
 }
 
-// What a `once` function sets starts at 0 only if no other function gives it a default.
+// The results of a `once` function have an implicit default of 0. A default that another function
+// states overrides that.
 static vxs_status merge_default(vxs_argument *argument, const vxs_function *function,
                                 const vxs_param *param)
 {

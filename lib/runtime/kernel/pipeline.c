@@ -35,8 +35,8 @@ static vxs_status add_stage(vxs_pipeline *pipeline, vxs_module *module,
     return VXS_OK;
 }
 
-// Counts each stage's runs in a step. A group of one member becomes that member's count, so that
-// its runs can be fused.
+// Multiplies out the groups to count each stage's runs in a step. A group of one stage becomes a
+// repeat count of that stage, so that its runs can be fused.
 static vxs_status apply_groups(vxs_pipeline *pipeline)
 {
     vxs_sequence *sequence = &pipeline->sequence;
@@ -60,7 +60,7 @@ static vxs_status apply_groups(vxs_pipeline *pipeline)
     return VXS_OK;
 }
 
-// The stage's function as its file now has it, or NULL.
+// The stage's function in the reloaded version of its file, or NULL if it is gone.
 static const vxs_function *find_successor(vxs_context *ctx, const vxs_stage *stage,
                                           vxs_module **module)
 {
@@ -71,7 +71,7 @@ static const vxs_function *find_successor(vxs_context *ctx, const vxs_stage *sta
     return function;
 }
 
-// Once for each function, as a caller may make many kernels of it.
+// Warns only once for each function, because a caller may create many kernels from it.
 static void warn_of_step(const vxs_context *ctx, const vxs_stage *stage)
 {
     const vxs_function *function = stage->function;

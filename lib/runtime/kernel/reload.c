@@ -74,10 +74,10 @@ static vxs_status renew_kernels(vxs_context *ctx)
     return status;
 }
 
-// The driver holds on to the programs of launches that are still queued.
+// Destroying a module is safe, because the driver retains the programs of queued launches.
 static void commit(const change *c)
 {
-    if (!c->differs) { // The same code may come from other text now.
+    if (!c->differs) { // Keep the compiled module, but take the new source: comments may differ.
         const vxs_module_source source = c->old->source;
         c->old->source = c->fresh->source;
         c->fresh->source = source;

@@ -30,7 +30,7 @@ static void copy_one(vxs_argument *argument, char *packed, vxs_direction directi
         memcpy(packed + argument->offset, argument->bits, vxs_argument_bytes(argument));
 }
 
-// Between the arguments and bytes that lie as in the buffer.
+// Copies between the arguments and `packed`, which has the layout of the device's buffer.
 static void copy_all(vxs_pipeline *pipeline, char *packed, vxs_direction direction)
 {
     copy_one(pipeline->stop, packed, direction);
@@ -39,7 +39,7 @@ static void copy_all(vxs_pipeline *pipeline, char *packed, vxs_direction directi
             copy_one(argument, packed, direction);
 }
 
-// To free(), or NULL.
+// Returns NULL if memory runs out. The caller frees the result.
 static char *pack(vxs_pipeline *pipeline)
 {
     char *packed = calloc(pipeline->scalars.bytes, 1);
@@ -53,7 +53,7 @@ vxs_status vxs_scalars_buffer(vxs_pipeline *pipeline, vxs_device *device, cl_mem
     cl_mem *buffer = &pipeline->scalars.buffers[device->index];
     vxs_status status = VXS_OK;
     if (!vxs_pipeline_has_scalars(pipeline))
-        vxs_memory_release(buffer); // It may have had a condition.
+        vxs_memory_release(buffer); // A condition that has been removed may have left one.
     else if (!*buffer) {
         char *packed = pack(pipeline);
         status = packed ? vxs_memory_create_from(device, packed, pipeline->scalars.bytes, buffer)
@@ -78,7 +78,8 @@ static void mark_all(vxs_pipeline *pipeline, bool is_undefined)
         }
 }
 
-// A launch may fail after its run has returned, and another call be the one that hears of it.
+// A launch may fail after its run has returned, and an unrelated call may be the one that sees the
+// failure. So compare the context's count of failures.
 static void note_failures(vxs_pipeline *pipeline)
 {
     vxs_scalars *scalars = &pipeline->scalars;

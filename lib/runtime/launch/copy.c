@@ -6,9 +6,11 @@
 vxs_status vxs_launch_copy(vxs_volume *vol, vxs_slab *from, vxs_slab *to, vxs_range slices)
 {
     vxs_node node = {.device = from->device, .slabs = {from, to}, .max_depth = 1};
-    if (from->is_partial || to->is_partial) // Else a launch may round its end up to a whole block.
+    // With whole slabs, a launch may round its end up to a block.
+    if (from->is_partial || to->is_partial)
         node.split_slices = (uint32_t)vxs_min(from->layout.size[2], to->layout.size[2]);
-    // The preamble keeps this kernel apart from the operations', whose plans are kept.
+    // The preamble gives this kernel its own cache entry, so the operations' plans are not
+    // disturbed.
     VXS_TRY(vxs_builtin_kernel(vol->ctx, vxs_cl_voxelwise, vxs_type_element(from->layout.type),
                                vol->info.channels, "// slabs", "copy", &node.kernel));
     node.stage = node.kernel->pipeline.stages;

@@ -1,18 +1,18 @@
-// What stencils and plain kernels share when they are planned and launched.
+// Code that stencils and plain kernels share for planning and launching.
 #pragma once
 
 #include "runtime/launch/node.h"
 
-// Drivers differ in whether they notice too many arguments.
+// Checks the arguments against the device's limits, because not every driver does.
 vxs_status vxs_node_check_limits(const vxs_node *node);
 
 // Brings the stage's public description in line with the node's pass.
 void vxs_node_describe(const vxs_node *node);
 
-// Sets the schedule in that description, and hands it on to a compound's members.
+// Sets the schedule in the stage's public description, and in those of a compound's members.
 void vxs_stage_describe(vxs_stage *stage, uint32_t kind, uint32_t depth);
 
-// The parameters that are computed scalars, as bits.
+// Returns a bit for each parameter that is a computed scalar.
 uint64_t vxs_node_computed(const vxs_node *node);
 
 // Passes a scalar or a table.

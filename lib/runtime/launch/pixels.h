@@ -9,6 +9,7 @@
 // Compiles the kernel for that direction, unless the context has it.
 vxs_status vxs_pixels_prepare(vxs_volume *vol, bool writes_volume, vxs_entry **entry);
 
-// Only starts the copy. The volume is allocated, and `pixels` has no defaults left.
+// Enqueues the copy without waiting. The volume must be allocated, and the defaults in `pixels`
+// filled in.
 vxs_status vxs_pixels_launch(vxs_volume *vol, vxs_entry *entry, const vxs_pixels_desc *pixels,
                              cl_mem buffer);

@@ -107,7 +107,7 @@ vxs_status vxs_plain_compile(vxs_node *node)
 vxs_status vxs_plain_launch(vxs_node *node, vxs_launch launch)
 {
     const vxs_function *function = node->stage->function;
-    // Its parameters are the author's own, so computed scalars reach it through the host.
+    // A plain kernel takes scalars by value, so computed ones must first be fetched to the host.
     if (vxs_node_computed(node))
         VXS_TRY(vxs_scalars_fetch(&node->kernel->pipeline));
     vxs_arguments arguments = {.entry = &launch.pass->compiled->entry};

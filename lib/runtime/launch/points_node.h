@@ -4,10 +4,11 @@
 #include "runtime/launch/node.h"
 #include "runtime/points/points.h"
 
-// Has the kernel's steps end with them, and takes them over unless it fails. The context is locked.
+// Adds `points` to the end of each of the kernel's steps. On success the kernel owns them. Hold the
+// context's mutex.
 vxs_status vxs_kernel_attach(vxs_kernel *kernel, vxs_points *points);
 
-// Fails if the kernel has no volume of their name.
+// Makes the stage for `points`. Fails if the kernel has no volume of that name.
 vxs_status vxs_points_stage(const vxs_kernel *kernel, vxs_points *points, vxs_stage *out);
 
 vxs_status vxs_points_node_plan(vxs_node *node);

@@ -4,11 +4,11 @@
 #include <string.h>
 
 typedef struct vxs_profile_entry {
-    vxs_profile_info info; // First, so that it leads to its entry.
+    vxs_profile_info info; // First, so that a pointer to it can be cast to the entry.
     struct vxs_profile_entry *next;
     vxs_text name;
-    size_t file_length; // Of the name's first part, which may have colons of its own.
-    // A compound's entry is hidden, and only collects what its members then share.
+    size_t file_length; // The length of the file name in `name`, which may itself have colons.
+    // A compound's entry is not listed. It only collects counts to divide among these members.
     vxs_profile_info *members[VXS_MAX_MEMBERS];
     size_t member_count;
 } vxs_profile_entry;
@@ -87,7 +87,7 @@ void vxs_profile_free(vxs_context *ctx)
         remove_at(&ctx->profile);
 }
 
-// Launches that are under way still add to their entries.
+// Waits for the devices, because launches add their times to the entries when they complete.
 static void settle(vxs_context *ctx)
 {
     for (size_t d = 0; d < ctx->device_count; d++)
@@ -106,7 +106,8 @@ static bool is_from(const vxs_profile_entry *entry, const char *file)
 void vxs_profile_forget(vxs_context *ctx, const char *file)
 {
     settle(ctx);
-    if (strcmp(file, "voxslab") == 0) // It shares its entries with the library's own kernels.
+    // The library's own kernels have their entries under this name.
+    if (strcmp(file, "voxslab") == 0)
         return;
     for (vxs_profile_entry **place = &ctx->profile; *place;)
         if (is_from(*place, file))

@@ -1,4 +1,5 @@
-// What each stencil, kernel and reduction has cost. Entries go by name, so they outlive a reload.
+// The profile: what each stencil, kernel and reduction has cost. Entries are found by name, so they
+// survive a reload.
 #pragma once
 
 #include "runtime/kernel/kernel.h"
@@ -6,11 +7,11 @@
 // A function's entry, which is added if need be and never moves. NULL if memory runs out.
 vxs_profile_info *vxs_profile_find(vxs_context *ctx, const char *file, const char *function);
 
-// The same for a stage. A compound's members share what is counted there.
+// The same for a stage. What is counted in a compound's entry is later divided among its members.
 vxs_profile_info *vxs_profile_of_stage(vxs_context *ctx, const vxs_stage *stage);
 
-// Adds one launch of the stage, and `runs` over all its voxels, which leave the `skipped` volumes
-// alone. The queue adds the time.
+// Counts one launch of the stage, and `runs` over all its voxels. The `skipped` volumes add no
+// bytes. The queue adds the time when the launch completes.
 void vxs_profile_count(vxs_profile_info *info, const vxs_stage *stage, uint64_t runs,
                        uint64_t skipped);
 

@@ -6,7 +6,8 @@
 #include "plan/vendors.h"
 #include "runtime/launch/stencil.h"
 
-// After so many programs have spilt, steps are no longer fused, and then `direct` runs.
+// After FUSED_SPILLS programs have spilt, steps are no longer fused. After MOST_SPILLS, the direct
+// schedule runs.
 enum { FUSED_SPILLS = 2, MOST_SPILLS = 4 };
 
 // Raises `*bytes` to the private memory of the node's direct schedule.
@@ -24,9 +25,9 @@ static vxs_status raise_to_direct(const vxs_node *node, uint64_t *bytes)
     return VXS_OK;
 }
 
-// The private memory that no schedule avoids, such as an array that the body indexes at run time.
-// The direct schedule shows how much that is, as it holds next to nothing itself. A compound's
-// members run one after another and share that memory, so the largest counts.
+// Finds the private memory that the body needs under any schedule, for example for an array that it
+// indexes at run time. The direct schedule measures this, because it needs almost none itself. A
+// compound's members run in turn and reuse that memory, so the largest counts.
 static vxs_status find_own_spills(const vxs_node *node, uint64_t *bytes)
 {
     const vxs_function *function = node->stage->function;
@@ -43,8 +44,8 @@ static vxs_status find_own_spills(const vxs_node *node, uint64_t *bytes)
     return VXS_OK;
 }
 
-// Whether `next` is still what the caller asked for. It is NULL if a compound would come apart,
-// which only planning can arrange.
+// Whether the kernel's options allow `next` to replace the pass's schedule. `next` is NULL if a
+// compound has no candidates left, and its members would have to be planned separately.
 static bool may_follow(const vxs_node *node, const vxs_pass *pass, const vxs_schedule *next)
 {
     const vxs_kernel_desc *options = &node->kernel->options;
@@ -81,7 +82,7 @@ vxs_status vxs_spills_avoid(const vxs_node *node, const vxs_pass *pass, bool *ha
     const uint64_t bytes = pass->compiled->entry.spill_bytes;
     const uint64_t cheap = vxs_vendor_of(limits)->cheap_spill_bytes;
     *has_shrunk = false;
-    // A schedule that has won a timing may spill as it likes.
+    // Spills do not matter in a schedule that tuning has found to be the fastest.
     if (bytes <= cheap || pass->schedule.kind != VXS_SCHEDULE_VECTOR || record->tried > 1 ||
         record->keeps_spills)
         return VXS_OK;

@@ -21,7 +21,8 @@ vxs_status vxs_staged_node_plan(vxs_node *node)
     return plan_within(&node->device->limits, node, &work);
 }
 
-// Only the compiled kernel tells its own limit. A smaller group mostly takes the same program.
+// A kernel's limit on the group size is known only after compiling, so this may plan again with
+// smaller groups. Those usually reuse the same program.
 vxs_status vxs_staged_node_compile(vxs_node *node)
 {
     vxs_limits limits = node->device->limits;

@@ -8,8 +8,9 @@
 
 _Static_assert(VXS_MAX_FIELDS >= VXS_MAX_PARAMS + VXS_MAX_PLANES, "each plane is a field");
 
-// A coarse grid, a profile or a table, which the schedule need not arrange for. The built-in
-// operations choose their schedules for the reads that they know they make.
+// The size of a small volume that is read at computed places, such as a coarse grid; else NULL. The
+// schedule ignores such reads. Built-in operations are excluded, because they choose their own
+// schedules.
 static const uint32_t *size_if_small(const vxs_stage *stage, size_t p)
 {
     const uint32_t *size = vxs_volume_size(stage->arguments[p]->volume);
@@ -114,8 +115,8 @@ static void select_candidate(const vxs_node *node, const vxs_work *work, size_t 
 static vxs_schedule_request request_for(const vxs_node *node, uint32_t max_depth)
 {
     const vxs_kernel_desc *options = &node->kernel->options;
-    // Halos were sized for a depth. Whoever names a schedule gets that one, unless they also ask
-    // for fusion.
+    // A split run must use the depth that its halos were sized for. A caller who names a schedule
+    // gets it unfused, unless they also ask for fusion.
     const uint32_t depth = node->split_slices                    ? max_depth
                            : options->fuse || !options->schedule ? options->fuse
                                                                  : 1;
@@ -126,7 +127,7 @@ static vxs_schedule_request request_for(const vxs_node *node, uint32_t max_depth
                                   .max_depth = max_depth};
 }
 
-// Only a compound can be without any.
+// Only a compound can have no candidates.
 static vxs_status check_has_candidates(const vxs_tuning_record *record)
 {
     return record->candidates.count
@@ -190,7 +191,8 @@ vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate,
     return vxs_stencil_build(node, &work, &pass->schedule, &pass->compiled);
 }
 
-// Only the compiled kernel tells its own limits, so the candidates may have to be listed again.
+// A kernel's own limits are known only after compiling, so the candidates may have to be listed
+// again.
 static vxs_status compile_within_limits(const vxs_node *node, vxs_pass *pass)
 {
     for (vxs_tuning_record *record = pass->record;;) {

@@ -12,10 +12,10 @@ uint64_t vxs_stencil_swapped(const vxs_node *node, uint32_t depth);
 vxs_status vxs_stencil_build(const vxs_node *node, const vxs_work *work,
                              const vxs_schedule *schedule, vxs_compiled_kernel **out);
 
-// Takes a candidate of the pass's tuning record, and compiles just that one.
+// Selects that candidate from the pass's tuning record and compiles it, with no fallback.
 vxs_status vxs_stencil_compile_candidate(const vxs_node *node, size_t candidate, vxs_pass *pass);
 
-// These fall back on another candidate if the device does not take the best, or it spills.
+// These fall back on another candidate if the device rejects the best one, or it spills.
 vxs_status vxs_stencil_compile(vxs_node *node, vxs_pass *pass);
 vxs_status vxs_stencil_compile_rest(vxs_node *node);
 

@@ -134,7 +134,8 @@ static vxs_status enqueue(vxs_node *node, const vxs_launch *launch)
     return node->stage->function->reduces ? vxs_totals_fold_slices(node, launch) : VXS_OK;
 }
 
-// By the host's clock, since the caller's queue may have none. The waits also let a display in.
+// Uses the host's clock, because a caller's queue may not have profiling enabled. The waits also
+// give a display time to use the GPU.
 static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
 {
     const uint32_t *size = node->stage->info.size, band = launch->pass->schedule.share[1];
@@ -145,7 +146,8 @@ static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
     vxs_pipeline *pipeline = &node->kernel->pipeline;
     if (node->kernel->condition)
         VXS_TRY(vxs_scalars_fetch(pipeline));
-    if (vxs_stop_reason(pipeline) != VXS_GOES_ON) // It would do nothing, and so seem fast.
+    // The launch would return at once, and so seem fast.
+    if (vxs_stop_reason(pipeline) != VXS_GOES_ON)
         return VXS_OK;
     vxs_queue_wait(&node->device->queue);
     const double start = vxs_seconds();
@@ -162,7 +164,7 @@ static vxs_status enqueue_and_time(vxs_node *node, const vxs_launch *launch)
                : VXS_OK;
 }
 
-// With a large window even one slice may take too long.
+// Cuts one slice into bands of rows. With a large filter window, even one slice may take too long.
 static vxs_status launch_in_bands(vxs_node *node, vxs_launch launch, bool is_timed)
 {
     const vxs_schedule *schedule = &launch.pass->schedule;
@@ -179,7 +181,7 @@ static vxs_status launch_in_bands(vxs_node *node, vxs_launch launch, bool is_tim
     return VXS_OK;
 }
 
-// In parts that are short enough for a display's watchdog, and for cancelling.
+// Cuts the launch into parts that are short enough for a display's watchdog, and for cancelling.
 static vxs_status launch_in_time(vxs_node *node, vxs_launch launch)
 {
     vxs_compiled_kernel *compiled = launch.pass->compiled;

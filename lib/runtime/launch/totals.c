@@ -8,12 +8,12 @@
 #include "runtime/kernel/scalars.h"
 #include "support/checked.h"
 
-// Partial totals are outside the budget, so they take only this share of it, and this much.
+// The budget does not count partial totals, so they may take only 1/64 of it, and at most 32 MiB.
 enum { SHARE_OF_MEMORY = 64, MOST_PARTIAL_BYTES = 32 << 20 };
 
 enum { TO_SCALARS = -1 };
 
-// Lines of terms, in a buffer.
+// The input of a fold: `lines` separate reductions, each of `rows` times `width` terms.
 typedef struct terms {
     cl_mem memory;
     uint32_t lines, rows, width;
@@ -60,7 +60,7 @@ static vxs_totals_memory *memory_of(const vxs_node *node)
     return &node->kernel->pipeline.totals[node->device->index];
 }
 
-// Queued launches keep a buffer that is replaced.
+// Replacing a buffer is safe, because queued launches retain the old one.
 static vxs_status reserve(const vxs_node *node, vxs_scratch_buffer *buffer, terms *t)
 {
     const uint64_t bytes = bytes_of(node, *t);
@@ -128,7 +128,8 @@ static vxs_status launch_fold(const vxs_node *node, vxs_entry *entry, terms from
                             node->profile ? &node->profile->seconds : NULL);
 }
 
-// Each line's total goes to `to`, after `first` others. `from` is not in the second buffer.
+// Folds each line to one total, and stores those in `to` from index `first` on. `from` must not be
+// partials[1], which the first pass writes.
 static vxs_status fold(const vxs_node *node, terms from, cl_mem to, cl_int first)
 {
     vxs_entry *entry;

@@ -43,7 +43,7 @@ bool vxs_snapshot_take(vxs_device *device, const vxs_layout *layout, cl_mem memo
     }
     if (vxs_memory_copy(device, layout, memory, snapshot->memory) == VXS_OK)
         return true;
-    vxs_snapshot_free(device, snapshot); // Some drivers allocate only now.
+    vxs_snapshot_free(device, snapshot); // Some drivers allocate only at first use.
     return false;
 }
 

@@ -3,24 +3,26 @@
 
 #include "device/memory.h"
 
-// A copy that a download reads, so that kernels may write the original meanwhile. Snapshots use
-// only what nothing else has reserved, and are freed when that is needed.
+// A device-side copy of a volume. An asynchronous download reads it, so that kernels may write the
+// original meanwhile. Snapshots use only unreserved memory, and are freed when a reservation needs
+// it.
 typedef struct vxs_snapshot {
     struct vxs_snapshot *next;
     cl_mem memory; // NULL if there is none.
     uint64_t bytes;
-    cl_event reader; // Ends the latest download from it.
+    cl_event reader; // Completes when the latest download from it has finished.
 } vxs_snapshot;
 
 bool vxs_budget_has_room(const vxs_device *device, uint64_t bytes);
 
-// Refuses if `bytes` more would exceed the budget. `what` begins the message.
+// Fails if `bytes` more would exceed the budget. `what` is the subject of the error message.
 vxs_status vxs_budget_check(const vxs_device *device, uint64_t bytes, const char *what);
 
 // The caller has checked that there is room.
 void vxs_budget_reserve(vxs_device *device, uint64_t bytes);
 
-// Starts to copy `memory`. False if the download must read the original.
+// Enqueues a copy of `memory` into the snapshot. Returns false if that is impossible or not
+// worthwhile, and the download must then read the original.
 bool vxs_snapshot_take(vxs_device *device, const vxs_layout *layout, cl_mem memory,
                        vxs_snapshot *snapshot);
 void vxs_snapshot_free(vxs_device *device, vxs_snapshot *snapshot);

@@ -96,8 +96,8 @@ vxs_status vxs_slab_copy(const vxs_slab *from, const vxs_slab *to, vxs_range sli
                                   slices_from(to, slices.begin), vxs_range_length(slices));
 }
 
-// A failure may be an earlier kernel's, so it is left for vxs_context_wait_all(), which knows what
-// that spoils.
+// Ignores a failure of the wait, which may come from an earlier kernel. vxs_context_wait_all()
+// reports it later, and marks the volumes that it left undefined.
 static vxs_status transfer_and_wait(const vxs_slab *slab, vxs_range slices, char *rows,
                                     vxs_direction direction)
 {

@@ -1,5 +1,6 @@
-// A slab: consecutive slices of a volume, in one allocation on a device or in host memory. Slices
-// are always numbered as in the volume. On the host, rows lie as they do in a device's buffer.
+// A slab holds consecutive z-slices of a volume, in one allocation on a device or in host memory.
+// Slice numbers always count from the start of the whole volume. Host memory has the same row
+// layout as a device buffer.
 #pragma once
 
 #include "plan/range.h"
@@ -7,30 +8,32 @@
 
 typedef struct vxs_slab {
     vxs_device *device; // NULL on the host.
-    vxs_layout layout;  // Of the allocation, with its halos. On the host, the volume's.
-    vxs_range slices;   // Those that it owns.
+    vxs_layout layout;  // Of the allocation, halos included. On the host, of the whole volume.
+    vxs_range slices;   // The slices that it owns, which excludes its halos.
     uint32_t volume_nz;
-    uint32_t first;  // The slice with which the allocation begins.
-    bool is_partial; // Kernels are told which slices it holds.
+    uint32_t first;  // The first slice in the allocation.
+    bool is_partial; // It may hold only part of the volume, so kernels are told which part.
 
     // On a device.
-    bool is_reserved; // Its front copy counts in the budget.
-    cl_mem front;     // The current values. NULL until first use, and then they are all zero.
+    bool is_reserved; // The budget already counts the front copy.
+    cl_mem front;     // The current values. NULL before first use, which means all zeros.
     cl_mem back;      // Where a step writes when it cannot write in place. NULL until one does.
-    cl_mem wrapped;   // The caller's memory, if any: one of those two, and `front` between runs.
+    // The caller's memory, or NULL. It is `front` or `back`, and `front` between runs.
+    cl_mem wrapped;
     uint32_t plane, host_planes; // From vxs_slab_hold_plane(); else 0.
 
     // On the host.
-    char *rows;                // NULL until first use, and then they are all zero.
-    vxs_host_memory blocks[2]; // The first holds `rows`. Streaming may write the second.
+    char *rows;                // NULL before first use, which means all zeros.
+    vxs_host_memory blocks[2]; // blocks[0] holds `rows`. Streaming may write results to blocks[1].
 } vxs_slab;
 
-// These three only describe a slab. A partial one has room for `capacity` slices of the volume.
+// These three allocate nothing. A partial slab has room for `capacity` slices of the volume.
 vxs_slab vxs_slab_whole(vxs_device *device, const vxs_layout *layout);
 vxs_slab vxs_slab_partial(vxs_device *device, const vxs_layout *layout, uint32_t capacity);
 vxs_slab vxs_slab_on_host(const vxs_layout *layout, vxs_range slices);
 
-// These reserve what is not reserved yet; the caller has checked that there is room.
+// Both count the slab in the device's budget, if it is not counted yet. The caller has checked that
+// there is room.
 void vxs_slab_reserve(vxs_slab *slab);
 vxs_status vxs_slab_allocate(vxs_slab *slab, uint32_t copies);
 
@@ -38,14 +41,15 @@ vxs_status vxs_slab_allocate(vxs_slab *slab, uint32_t copies);
 void vxs_slab_release(vxs_slab *slab);
 void vxs_slab_release_back(vxs_slab *slab);
 
-// Says which slices the allocation is to hold from now on.
+// Sets which slices the allocation holds from now on. No values are moved.
 void vxs_slab_position(vxs_slab *slab, vxs_span slices);
 
-// Has an allocated slab of an array volume hold only one component from now on, as a volume of one
-// channel would. It can then be filled only from the host.
+// Makes an allocated slab of an array volume hold just one component, laid out like a volume of one
+// channel. The slab can then be filled only from the host.
 void vxs_slab_hold_plane(vxs_slab *slab, uint32_t plane);
 
-// These only start a copy. In the second, both slabs are on the queue's device.
+// Both enqueue a copy without waiting for it. vxs_slab_copy() needs both slabs on the queue's
+// device.
 vxs_status vxs_slab_transfer(const vxs_slab *slab, vxs_range slices, char *rows, vxs_queue *queue,
                              vxs_direction direction);
 vxs_status vxs_slab_copy(const vxs_slab *from, const vxs_slab *to, vxs_range slices,
@@ -59,7 +63,7 @@ static inline uint32_t vxs_slab_copies(const vxs_slab *slab)
     return slab->is_reserved + (slab->back != NULL);
 }
 
-// The rest of what it has reserved is only promised.
+// Memory that the driver has really allocated, which may be less than the slab has reserved.
 static inline uint64_t vxs_slab_allocated_bytes(const vxs_slab *slab)
 {
     return slab->layout.bytes * ((slab->front != NULL) + (slab->back != NULL));
@@ -70,7 +74,7 @@ static inline bool vxs_slab_has_values(const vxs_slab *slab)
     return slab->front || slab->rows;
 }
 
-// Where the allocation holds slice z.
+// The index of slice z within the allocation. A halo may wrap around the end of the volume.
 static inline uint32_t vxs_slab_index(const vxs_slab *slab, uint32_t z)
 {
     return z - slab->first + (z < slab->first ? slab->volume_nz : 0);

@@ -1,19 +1,22 @@
-// Brings a caller's array into the form in which a device stores its voxels, and back. A region's y
-// counts the layout's rows, so in an array volume it has a row for each of the array's channels.
+// Converts between a caller's array and the layout in which a device stores the voxels.
+//
+// A region's y counts rows of that layout. An array volume has one such row for each of its
+// components, so its y runs to ny times their number.
 #pragma once
 
 #include "device/memory.h"
 #include "support/array.h"
 
-// Whether the driver can copy straight from or to the array, as vxs_array_rows().
+// Whether the driver can copy straight from or to the array. If so, vxs_array_rows() describes it.
 bool vxs_array_is_direct(const vxs_layout *layout, const vxs_region *region, vxs_array array);
 vxs_host_rows vxs_array_rows(vxs_array array);
 
-// An image is copied in whole texels.
+// Widens a region along x to whole texels, which are the unit in which an image is copied.
 vxs_region vxs_widen_region(const vxs_layout *layout, vxs_region region);
 
-// Other arrays are staged: the widened region lies dense in the stored type. The caller sets
-// `first`. Converting leaves the values between and around the region's voxels alone.
+// Any other array passes through a staging buffer, which holds the widened region densely in the
+// stored type. The caller of vxs_staging_rows() sets `first` to that buffer. vxs_staging_convert()
+// does not touch the padding between and around the region's voxels.
 vxs_host_rows vxs_staging_rows(const vxs_layout *layout, const vxs_region *region);
 void vxs_staging_clear_padding(const vxs_layout *layout, const vxs_region *region,
                                vxs_host_rows staging);

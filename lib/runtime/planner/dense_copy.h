@@ -4,10 +4,10 @@
 
 #include "runtime/launch/node.h"
 
-// Describes the dense copy of a whole volume, which takes no memory until it is allocated. A buffer
-// that has held only zeros is replaced at once.
+// Sets up the dense copy of a whole volume without allocating it. A padded buffer that was never
+// allocated is replaced at once.
 void vxs_dense_copy_describe(vxs_volume *vol);
 
-// Starts to copy every voxel into the dense copy, and then replaces a buffer by it.
+// Enqueues a copy of all voxels into the dense copy, which then replaces a padded buffer.
 vxs_status vxs_dense_copy_fill(vxs_volume *vol);
 vxs_status vxs_dense_copy_return(vxs_volume *vol);

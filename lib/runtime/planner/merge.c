@@ -57,7 +57,8 @@ vxs_status vxs_plan_list_step(vxs_plan *plan, vxs_kernel *kernel)
     return VXS_OK;
 }
 
-// A compound counts its runs as one, which is a member's count only if it has no other runs.
+// A compound has one counter for `vxs_run`. So a stencil that uses `vxs_run` may be a member only
+// if it occurs nowhere else in the step.
 static bool may_be_member(const vxs_plan *plan, const vxs_stage *stage)
 {
     if (stage->points || !vxs_may_be_member(stage->function) || stage->repeat != 1)
@@ -85,8 +86,8 @@ static size_t longest_run(const vxs_plan *plan, size_t first)
     return s - first;
 }
 
-// The argument's place among the compound's, or -1 if it can have none: one volume under two names
-// would hide a member's results from the next.
+// Returns the argument's index among the compound's, or -1 if the compound is impossible. With one
+// volume under two names, a member would not see the results of the previous one.
 static int place_argument(vxs_stage *compound, size_t *count, vxs_argument *argument)
 {
     for (size_t p = 0; p < *count; p++) {
@@ -102,7 +103,7 @@ static int place_argument(vxs_stage *compound, size_t *count, vxs_argument *argu
     return (int)(*count)++;
 }
 
-// The stage gets no function if these cannot be one.
+// Leaves `out->function` NULL if these stages cannot form a compound.
 static vxs_status form_compound(const vxs_plan *plan, size_t first, size_t count, vxs_stage *out)
 {
     vxs_stage *leader = plan->written[first];
@@ -129,7 +130,8 @@ static vxs_status form_compound(const vxs_plan *plan, size_t first, size_t count
     return VXS_OK;
 }
 
-// Whether the compound can run, and is wanted more than its members' own passes.
+// Whether the compound can run, and is either asked for or expected to beat its members' separate
+// passes.
 static bool is_better(vxs_plan *plan, size_t first, vxs_stage *compound, uint64_t steps)
 {
     const size_t count = compound->function->member_count;
@@ -148,24 +150,26 @@ static bool is_better(vxs_plan *plan, size_t first, vxs_stage *compound, uint64_
            (plan->options.fuse > 1 || node.pass.record->candidates.costs[0] < apart);
 }
 
-// The longest compound that starts at a stage and pays, or else that stage.
+// Chooses the longest worthwhile compound that starts at stage `first`, or else that stage alone.
 static vxs_status choose_stage(vxs_plan *plan, size_t first, uint64_t steps, vxs_stage **out)
 {
     *out = plan->written[first];
     for (size_t count = longest_run(plan, first); count > 1; count--) {
-        vxs_stage *compound = &plan->compounds[first / 2]; // No two start side by side.
+        vxs_stage *compound = &plan->compounds[first / 2]; // Each has at least two members.
         VXS_TRY(form_compound(plan, first, count, compound));
         if (compound->function && is_better(plan, first, compound, steps)) {
             *out = compound;
             break;
         }
-        for (size_t s = first; s < first + count; s++) // Planning it has described them as fused.
+        // Planning the compound marked them as fused.
+        for (size_t s = first; s < first + count; s++)
             vxs_node_describe(vxs_plan_node(plan, 0, s));
     }
     return VXS_OK;
 }
 
-// `places` has the new place of each written stage. A group of one stage is that stage's repeat.
+// `places` maps each written stage to its index after merging. A group that has shrunk to one stage
+// is dropped, as it has become that stage's repeat count.
 static void renumber_groups(vxs_plan *plan, const uint32_t *places)
 {
     size_t kept = 0;
@@ -198,7 +202,7 @@ uint64_t vxs_plan_intermediates(const vxs_plan *plan, const vxs_stage *compound)
 vxs_status vxs_plan_merge(vxs_plan *plan, uint64_t steps)
 {
     const vxs_kernel_desc *options = &plan->options;
-    // Other devices and ranks would have to agree.
+    // With several devices or ranks, all would have to make the same choice.
     if (!vxs_context_is_alone(plan->ctx) || plan->stays_apart || options->checked ||
         options->fuse == 1 || (options->schedule && !options->fuse))
         return VXS_OK;

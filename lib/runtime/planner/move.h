@@ -1,5 +1,5 @@
-// Moves a run's volumes to the plan's partition, and others out of their way. `bytes` is what the
-// run needs on each device.
+// Moves a run's volumes to the plan's partition, and evicts others to make room. `bytes` is the
+// memory that the run needs on each device.
 #pragma once
 
 #include "runtime/planner/plan.h"

@@ -31,7 +31,7 @@ static void find_lookups(vxs_plan *plan)
         plan->wraps |= !v->is_lookup && v->z_rule == VXS_BOUNDARY_WRAP;
 }
 
-// These come first, as no promise of a reach would help with them.
+// Checked before the reach, so that a message does not advise reach() where that would not help.
 static vxs_status check_stages(const vxs_plan *plan)
 {
     const vxs_stage *first = NULL;
@@ -56,7 +56,8 @@ static vxs_status check_stages(const vxs_plan *plan)
     return VXS_OK;
 }
 
-// Under ranks there is no whole volume to fall back on, so a halo may be all of it.
+// With ranks, a run cannot fall back on a whole volume. So an unknown reach gets a halo as large as
+// the volume.
 static vxs_status find_reach(vxs_plan *plan, size_t s)
 {
     const vxs_node *node = vxs_plan_node(plan, 0, s);
@@ -129,7 +130,8 @@ static vxs_status plan_window(const vxs_plan *plan, vxs_run_volume *v,
     return VXS_OK;
 }
 
-// The partition that the volumes have, if it serves. Those with values come first.
+// Keeps the partition that the volumes already have, if it is good enough. A volume that holds
+// values is preferred as the model, because moving it would cost a copy.
 static bool keep_partition(vxs_plan *plan, uint64_t steps, const vxs_partition_request *request)
 {
     const vxs_volume *model = NULL;
@@ -193,7 +195,8 @@ static vxs_status plan_slabs(vxs_plan *plan, uint64_t steps, uint64_t *bytes)
     for (size_t d = 0; d < request.device_count; d++)
         bytes[d] += vxs_partition_bytes(&plan->partition, d, &request);
     plan->is_split = plan->partition.placement != VXS_PLACEMENT_WHOLE;
-    VXS_EACH_VOLUME (v, plan) { // A window is filled from anywhere.
+    // A window can be filled from anywhere, so its volume may be evicted.
+    VXS_EACH_VOLUME (v, plan) {
         v->volume->is_needed = !vxs_has_window(v, 0);
         plan->is_split |= vxs_has_window(v, 0);
     }
@@ -230,7 +233,8 @@ static bool prefers_whole(const vxs_plan *plan, uint64_t steps)
     // A short run, such as one that sets up a long one, leaves slabs on the device as they are.
     bool stays_split = is_short(plan, steps);
     VXS_EACH_VOLUME (v, plan) {
-        // Windows take only what a footprint needs, which may be far less than moving the volume.
+        // A window holds only the footprint's slices, which may cost far less than moving the
+        // volume.
         if (v->is_lookup && plan->footprint.is_known && !vxs_volume_is_whole(v->volume))
             return false;
         stays_split &= v->is_lookup || v->volume->partition.placement == VXS_PLACEMENT_SPLIT;

@@ -78,7 +78,7 @@ static vxs_status allocate_buffers(const vxs_plan *plan, const vxs_run_volume *v
     if (!partition->halo || !v->is_read || !vxs_has_halo_buffers(plan->ctx, device))
         return VXS_OK;
     VXS_TRY(add_buffers(v, d, 2, (uint32_t)vxs_min(partition->halo, capacity), 1));
-    vxs_queue *uploads; // They must not overtake the clearing.
+    vxs_queue *uploads; // Uploads must wait until the new buffers have been cleared.
     VXS_TRY(vxs_device_transfer_queue(device, VXS_TO_DEVICE, &uploads));
     return vxs_queue_follow_queue(uploads, &device->queue);
 }

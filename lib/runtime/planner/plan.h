@@ -5,11 +5,12 @@
 
 #include "runtime/launch/node.h"
 
-// The steps that are enqueued before the host looks at a condition.
+// The most steps that are enqueued before the host checks whether the condition has stopped the
+// run.
 enum { VXS_STEPS_AHEAD = 32 };
 
-// What a volume has on one device for the length of a call: a lookup's window, streaming's slots,
-// or the buffers in which halos arrive.
+// A volume's temporary slabs on one device, for one call: a lookup's window, the slots for
+// streaming, or the buffers in which halos arrive.
 typedef struct vxs_run_buffers {
     vxs_slab slabs[2];
     bool is_window_full;
@@ -21,21 +22,24 @@ typedef struct vxs_run_volume {
     bool is_read, is_written; // By any stage.
     bool is_pointer, is_texture;
     uint32_t z_rule;
-    uint32_t copies, unfused_copies; // On a device.
+    uint32_t copies, unfused_copies; // How many it needs on a device, with fusion and without.
 
-    // A lookup is only read, and anywhere, so slabs and halos do not serve. Each device gets a
-    // window on it: all of it, or as much as the plan's footprint needs at a time.
+    // A lookup is a read-only volume that may be read at any position, so slabs with halos do not
+    // work for it. Each device gets a window instead: a copy of all of it, or of as many slices as
+    // the plan's footprint needs at a time.
     bool is_lookup;
-    bool is_direct; // The first device needs none, as the volume is whole there.
+    bool is_direct; // The lookup is whole on the first device, which so needs no window.
     uint32_t window_slices;
 
-    // In this round.
+    // These describe the current round.
     bool is_loaded, is_stored;
-    uint32_t halo;       // What it needs.
-    uint32_t fresh_halo; // What its slabs already have.
-    vxs_span unloaded;   // Of the slab that is being streamed in.
+    uint32_t halo;       // The halo that the round needs.
+    uint32_t fresh_halo; // The part of the halo that is still up to date.
+    vxs_span unloaded;   // The slices that the slab being streamed in still lacks.
 
-    cl_mem fronts[VXS_STEPS_AHEAD]; // Its first slab's front copy after each of those steps.
+    // The first slab's front copy after each step that was enqueued ahead. If the condition stops
+    // the run early, this tells which copy has the result.
+    cl_mem fronts[VXS_STEPS_AHEAD];
 
     vxs_slab as_whole;        // Never allocated. Stages are first planned on these.
     vxs_run_buffers *buffers; // For each device.
@@ -46,14 +50,14 @@ typedef struct vxs_use {
     vxs_run_volume *volume; // NULL for a scalar or a table.
     uint32_t reach;         // Along z; UINT32_MAX if it is unknown.
     bool is_read, is_written;
-    bool writes_front; // Unless it is fused.
+    bool writes_front; // When it is not fused, it writes the front copy in place.
 } vxs_use;
 
-// What all devices and ranks agree on.
+// The facts about a stage that are the same on all devices and ranks.
 typedef struct vxs_plan_stage {
-    uint32_t repeat, runs; // In a row, and in a whole step.
+    uint32_t repeat, runs; // Its consecutive runs, and all its runs in a step.
     uint32_t nz;
-    uint32_t first_of_function; // The first stage with the same function, which counts `vxs_run`.
+    uint32_t first_of_function; // The first stage with this function. Its counter gives `vxs_run`.
     uint32_t reach;             // The slices of halo that a run uses up.
     uint32_t depth;             // The most runs in a pass, if the run is split.
     uint64_t intermediates;     // See vxs_plan_intermediates().
@@ -62,7 +66,7 @@ typedef struct vxs_plan_stage {
     vxs_use uses[VXS_MAX_PARAMS];
 } vxs_plan_stage;
 
-// What a plan was made for, of each argument.
+// The binding of an argument at the time of planning.
 typedef struct vxs_plan_binding {
     const vxs_volume *volume;
     uint32_t rules[3];
@@ -91,20 +95,20 @@ typedef struct vxs_plan {
     bool wraps, has_plain_kernels;
     bool is_split; // Else all its volumes are whole, and on the first device.
     vxs_partition partition;
-    uint32_t round_reach; // The most that a round's reaches add up to.
+    uint32_t round_reach; // The limit on the sum of the reaches of a round's runs.
     uint64_t step_reach;  // Of all the runs of a step together.
 
-    // What a kernel's plan was made for.
+    // The state for which the plan was made. If that changes, the kernel plans again.
     bool is_prepared;
     uint64_t revision, steps;
     vxs_kernel_desc options;
     vxs_plan_binding *bindings;
 
-    // In one call.
-    cl_event halos_read[VXS_MAX_DEVICES]; // Ends when a device no longer reads the last messages.
-    uint32_t last_step;                   // Of those that are being enqueued.
+    // These last for one call.
+    cl_event halos_read[VXS_MAX_DEVICES]; // Completes when the device has read the latest messages.
+    uint32_t last_step;                   // The last step that is being enqueued.
     bool has_fetched_lookups;
-    bool has_new_scalars; // That the other devices and ranks lack.
+    bool has_new_scalars; // The other devices and ranks have not received them yet.
 } vxs_plan;
 
 #define VXS_EACH_VOLUME(run_volume, plan)                                                          \
@@ -116,13 +120,15 @@ typedef struct vxs_plan {
          (node) < (plan)->nodes + (plan)->ctx->device_count * (plan)->stage_count; (node)++)       \
         if ((plan)->partition.shares[(node)->device->index].slabs)
 
-// With room for so many volumes. All of it is in `arena`. NULL if memory runs out.
+// Allocates a plan in `arena`, with room for that many volumes and stages. Returns NULL if memory
+// runs out.
 vxs_plan *vxs_plan_create(vxs_arena *arena, vxs_context *ctx, size_t volumes, size_t stages);
 
 // The entry for `vol`, which is added if need be.
 vxs_run_volume *vxs_plan_add_volume(vxs_plan *plan, vxs_volume *vol);
 
-// Has a device's nodes use the slabs that own slice z, or those of a slot if they are streamed.
+// Points a device's nodes at the slabs that own slice z, or for streamed volumes at those of
+// `slot`.
 void vxs_plan_bind(vxs_plan *plan, size_t device, uint32_t z, size_t slot);
 
 // Allocates the volumes' slabs, and the buffers of one call.
@@ -131,7 +137,8 @@ vxs_status vxs_plan_allocate(vxs_plan *plan);
 // Ends a call, whether or not it succeeded. The plan then owns only its arena.
 void vxs_plan_release(vxs_plan *plan);
 
-// Notes that the written volumes are about to change. Each wait for the device undoes that.
+// Marks the written volumes as being written. Every wait for the device clears that mark, so call
+// this again after one.
 void vxs_plan_begin_writes(const vxs_plan *plan);
 
 static inline vxs_node *vxs_plan_node(const vxs_plan *plan, size_t device, size_t stage)
@@ -145,7 +152,7 @@ static inline uint64_t vxs_runs_in_a_row(const vxs_plan *plan, size_t s, uint64_
     return vxs_mul(plan->stage_count == 1 ? steps : 1, plan->stages[s].repeat);
 }
 
-// Whether other devices or ranks than the first have slices of it.
+// Whether any slices are on another device than the first, or on another rank.
 static inline bool vxs_plan_is_shared_out(const vxs_plan *plan)
 {
     return vxs_has_ranks(&plan->ctx->ranks) ||
@@ -163,7 +170,8 @@ static inline bool vxs_needs_dense_copy(const vxs_run_volume *v)
     return v->is_pointer && !vxs_layout_is_dense(&v->volume->layout);
 }
 
-// Streaming must leave the old slices on the host where later slabs need them for their halos.
+// A streamed volume that is updated in place needs a second copy on the host, because later slabs
+// take their halos from the old values.
 static inline uint32_t vxs_host_copies(const vxs_plan *plan, const vxs_run_volume *v)
 {
     return 1 + (v->is_read && v->is_written && plan->partition.halo > 0);

@@ -24,7 +24,7 @@ static vxs_plan_binding binding_of(const vxs_argument *argument)
     return binding;
 }
 
-// More steps than this would make the same plan.
+// Clamps `steps` to the number from which on the plan is always the same.
 static uint64_t steps_that_matter(const vxs_plan *plan, uint64_t steps)
 {
     const bool is_settled = !plan->is_split && vxs_context_is_alone(plan->ctx);
@@ -238,8 +238,8 @@ static bool fits_device(const vxs_plan *plan)
     return bytes <= plan->ctx->device.limits.max_memory / 4 * 3; // The rest is for halos.
 }
 
-// Compounds need more second copies and deeper halos, but are not worth the trips over the bus
-// that a lack of room for those would cost.
+// Compounds need more second copies and deeper halos. They are not worth it if the volumes would
+// then have to be streamed.
 static bool suits_compounds(const vxs_plan *plan)
 {
     uint64_t extra;
@@ -353,11 +353,11 @@ static vxs_status try_plan(void *user)
     return status;
 }
 
-// Allocates it too.
+// Also allocates the plan's memory.
 static vxs_status keep_or_make_plan(vxs_kernel *kernel, vxs_plan *plan, uint64_t steps)
 {
     vxs_context *ctx = kernel->ctx;
-    // Planning waits for the other ranks, so all of them plan or none does.
+    // Planning is collective, so either all ranks plan again or none does.
     const bool serves = still_serves(plan, kernel, steps);
     uint32_t is_kept = serves && vxs_plan_allocate(plan) == VXS_OK;
     const vxs_status status = vxs_ranks_least(&ctx->ranks, &is_kept);
@@ -396,8 +396,8 @@ static bool needs_merging(const vxs_plan *plan)
     return false;
 }
 
-// Only compiling shows that a compound is too much for the device. If it spills, the stages are
-// merged anew. If it fails, or too many spill, all members run apart.
+// Only compiling shows that a compound is too large for the device. If it spills, the stages are
+// merged again. If it fails to build, or too many compounds spill, all stages run separately.
 vxs_status vxs_plan_prepare(vxs_kernel *kernel, uint64_t steps, vxs_plan **out)
 {
     vxs_status status = prepare(kernel, steps, out);

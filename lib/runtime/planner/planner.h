@@ -1,4 +1,4 @@
-// Makes a kernel's plan, or finds that the one that it has still serves.
+// Makes a kernel's plan, or reuses the previous one if it is still valid.
 #pragma once
 
 #include "runtime/planner/plan.h"

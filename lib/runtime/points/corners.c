@@ -6,7 +6,7 @@
 #include "support/convert.h"
 
 typedef struct sorted_corner {
-    uint32_t key[5]; // The first three name its group.
+    uint32_t key[5]; // The sort key. Corners of one group agree in the first three.
     vxs_corner corner;
     double weight;
 } sorted_corner;
@@ -21,7 +21,8 @@ static int compare(const void *a, const void *b)
     return 0;
 }
 
-// Bit `axis` of `which` picks the upper voxel. False if that has no weight, and may be outside.
+// Bit `axis` of `which` picks the upper voxel along that axis. Returns false if the corner's weight
+// is zero, in which case it may lie outside the volume.
 static bool find_corner(const double point[3], unsigned which, sorted_corner *out)
 {
     out->weight = 1;

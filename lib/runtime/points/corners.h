@@ -1,7 +1,9 @@
-// The voxels beside some points, with their trilinear weights, in the order of cl/points.cl.
+// The corners of a set of points: the up to eight voxels around each, with their trilinear weights,
+// in the order that cl/points.cl expects.
 //
-// They come in groups, which are sorted by slice. A source's group has the corners in four voxels
-// of a row, in the order of their points. A probe's has the corners of one point in one slice.
+// Corners come in groups, which are sorted by slice. For a source, a group has all corners within
+// four consecutive voxels of a row, ordered by point. For a probe, a group has the corners of one
+// point in one slice.
 #pragma once
 
 #include "plan/range.h"
@@ -9,13 +11,15 @@
 
 typedef struct vxs_corner {
     uint32_t at[3];
-    uint32_t place; // In a step's row. A probe's point n has 2 n, and 2 n + 1 for its upper slice.
+    // The index of its value in a step's row. For a source's point n, that is n. For a probe's, it
+    // is 2n in the lower slice and 2n + 1 in the upper.
+    uint32_t place;
 } vxs_corner;
 
 typedef struct vxs_corners {
     vxs_corner *corners;
     void *weights;
-    uint32_t *starts; // Each group's first corner, and then their number.
+    uint32_t *starts; // The index of each group's first corner, followed by `count`.
     uint32_t count, group_count, longest_group;
 } vxs_corners;
 

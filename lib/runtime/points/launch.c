@@ -46,7 +46,7 @@ static vxs_status find_entry(const vxs_points *points, const vxs_slab *slab, poi
     return status;
 }
 
-// Enough for any volume that may be bound later. An image gives three channels a whole texel.
+// Allocates enough for any volume that may be bound later. An image pads three channels to four.
 static vxs_status reserve_texels(vxs_points *p, vxs_device *device)
 {
     const vxs_probe_info *info = &p->probe.info;
@@ -82,7 +82,8 @@ static vxs_status launch(vxs_points *p, const vxs_slab *slab, points_kernel whic
     vxs_pass_memory(&arguments, p->devices[d].corners);
     vxs_pass_memory(&arguments, p->devices[d].weights);
     vxs_pass_memory(&arguments, p->batch.rows[d]);
-    vxs_pass_memory(&arguments, stop ? stop : p->devices[d].starts); // Which begin with 0.
+    // Without a condition, `starts` serves as a `stop` that is never set, as its first word is 0.
+    vxs_pass_memory(&arguments, stop ? stop : p->devices[d].starts);
     if (p->is_source && is_image) {
         VXS_TRY(reserve_texels(p, device));
         vxs_pass_memory(&arguments, p->devices[d].texels);
@@ -104,7 +105,7 @@ vxs_status vxs_points_launch(vxs_points *p, vxs_slab *slab, vxs_range slices, ui
 {
     const uint32_t row = step - p->batch.first;
     const vxs_range groups = vxs_corners_groups_in(&p->corners, slices);
-    // A step outside the batch is outside the signal.
+    // For a source, a step outside the batch is outside the signal, and nothing is added.
     if (vxs_range_length(slices) && (row >= p->batch.steps || !vxs_range_length(groups)))
         return VXS_OK;
     VXS_TRY(launch(p, slab, p->is_source ? ADD : SAMPLE, groups, row, stop));

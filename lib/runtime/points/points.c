@@ -9,7 +9,7 @@
 
 enum {
     MOST_BATCH_BYTES = 4 << 20,
-    BATCHES_IN_MEMORY = 64,  // A batch takes at most this part of a device's memory.
+    BATCHES_IN_MEMORY = 64,  // A batch takes at most 1/64 of a device's memory.
     LEAST_BATCH_STEPS = 1024 // If they fit. Short runs then share a batch.
 };
 
@@ -181,7 +181,7 @@ static vxs_status upload_corners(vxs_points *p, vxs_device *device)
     return upload_once(device, c->weights, c->count * real_bytes, &p->devices[d].weights);
 }
 
-// Each rank gets the batches of all, so more ranks take smaller ones.
+// Every rank gathers a probe's batches from all ranks, so the batches shrink as ranks are added.
 static vxs_status choose_most_steps(vxs_points *p)
 {
     vxs_context *ctx = p->probe.ctx;
@@ -259,7 +259,7 @@ vxs_status vxs_points_begin(vxs_points *p, uint32_t first, uint64_t *count)
         *count = vxs_min(*count, source->first_step - first);
     if (p->is_source && (first < source->first_step || first - source->first_step >= source->steps))
         return VXS_OK;
-    if (!p->is_source) // Its next row is for this step, even if the caller has set that.
+    if (!p->is_source) // A probe's next row is for step `first`, even after vxs_kernel_set_step().
         batch->first = first - (uint32_t)(p->probe.info.steps - p->probe.collected);
     if (first - batch->first >= batch->steps)
         VXS_TRY(begin_batch(p, first, *count));
@@ -275,6 +275,6 @@ void vxs_points_end(vxs_points *p, uint64_t done)
     if (p->is_source)
         return;
     p->probe.info.steps += done;
-    if (!done) // Later rows may no longer be zeros.
+    if (!done) // The failed steps may have written later rows, so start a new batch.
         p->batch.steps = 0;
 }

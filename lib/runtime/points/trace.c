@@ -4,7 +4,8 @@
 
 #include "runtime/volume/volume.h"
 
-// Several may have visited a slice, as a halo. Any of their values will do.
+// Replaces zeros with the values of `other`. If both sampled a slice, one of them as a halo, their
+// values are the same.
 static void merge(char *samples, const char *other, size_t bytes, size_t value_bytes)
 {
     static const char zeros[sizeof(double)];

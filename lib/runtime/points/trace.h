@@ -1,8 +1,9 @@
-// A probe's trace: the rows that the host has collected, and after them those that the devices
-// hold.
+// A probe's trace, with one row for each step. The host has the earlier rows, and the devices have
+// those of the current batch.
 //
-// A device's row has two values for each of the host's, one for each slice beside the point, since
-// the two may lie on different devices or ranks. It has zeros for the slices that it did not visit.
+// A device's row has two partial sums for each value, one for each of the two slices around the
+// point, because those slices may lie on different devices or ranks. The sum is zero for a slice
+// that the device does not hold.
 #pragma once
 
 #include <voxslab/points.h>
@@ -21,5 +22,5 @@ static inline uint64_t vxs_trace_row_bytes(const vxs_probe_info *info)
     return (uint64_t)info->count * info->channels * vxs_type_bytes(info->type);
 }
 
-// Waits, and takes the rows that are missing from each device's buffer. All ranks call it.
+// Collective. Waits for the devices, and appends the rows in their buffers to the host's.
 vxs_status vxs_trace_collect(vxs_probe *probe, const cl_mem buffers[VXS_MAX_DEVICES]);

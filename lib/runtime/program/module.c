@@ -49,7 +49,8 @@ static vxs_lang_environment reader_for(const vxs_device *device, const vxs_modul
                     .fast_math = has_fast_math(device, module)}};
 }
 
-// Lines and files count, as messages name them. How the path to a file was spelt does not.
+// Includes line numbers and file names, because error messages contain them. Folders are left out,
+// so that the spelling of a path does not matter.
 static vxs_digest digest_of(const vxs_unit *unit)
 {
     vxs_hash hash = vxs_hash_begin();
@@ -193,7 +194,7 @@ void vxs_module_save(vxs_module *module)
             vxs_program_save(compiled->device, program_of(module, compiled));
 }
 
-// Appends the warnings about the lines that a log names.
+// Appends our own warnings about the lines that the compiler's log names, as hints.
 static void add_hints(const vxs_module *module, vxs_text *log)
 {
     vxs_text hints = {0};

@@ -11,13 +11,16 @@ typedef struct vxs_compiled_kernel {
     struct vxs_compiled_kernel *next;
     vxs_device *device;
     const vxs_function *function;
-    vxs_variant variant; // A plain kernel has only `checked`.
-    vxs_program program; // Empty for an unchecked plain kernel, which is in the module's.
+    vxs_variant variant; // For a plain kernel, only `checked` is set.
+    vxs_program program; // Empty for an unchecked plain kernel, which uses the module's program.
     vxs_entry entry;
     vxs_watchdog_timing timing;
-    uint64_t run_number; // Of the run whose constant arguments it has, so they are set only once.
-    bool is_trial;       // Tried and not chosen, so not worth a slow save to the cache.
-    bool decides_plan;   // By its spills, so the next start needs it even if it never runs.
+    // The run for which its constant arguments were last set. Later launches in that run skip them.
+    uint64_t run_number;
+    // It has run only for tuning, so it is not worth a slow save to the cache.
+    bool is_trial;
+    // Planning looked at its register spills, so it is cached even if it never runs.
+    bool decides_plan;
 } vxs_compiled_kernel;
 
 // A file as the preprocessor read it.
@@ -29,10 +32,10 @@ typedef struct vxs_source_file {
 
 // Where a module came from, and what it takes to read it again.
 typedef struct vxs_module_source {
-    vxs_text path, absolute; // As given, and with the folder that was current then.
-    vxs_text origin;         // Without links, or the name that a string was given.
-    vxs_text text;           // Has no data if the file itself can be read again.
-    vxs_source_file *files;  // Itself, and then what it includes.
+    vxs_text path, absolute; // As given, and made absolute when it was loaded.
+    vxs_text origin;         // With symbolic links resolved; for a string, the name it was given.
+    vxs_text text;           // Kept only for a source that cannot be read again, such as a string.
+    vxs_source_file *files;  // The file itself, and then the files that it includes.
 } vxs_module_source;
 
 typedef struct vxs_module {
@@ -41,18 +44,19 @@ typedef struct vxs_module {
     vxs_module_source source;
     vxs_unit *unit;
     vxs_digest digest;         // Of its text, with includes and macros expanded.
-    vxs_digest refused_digest; // Of the latest new version that did not compile,
-    vxs_text refusal;          // and why not.
+    vxs_digest refused_digest; // Of the latest reloaded version that failed to compile.
+    vxs_text refusal;          // The error message for that version.
     vxs_function_info *infos;
     bool *has_warned_of_step; // For each function.
     size_t function_count;
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_compiled_kernel *compiled;
-    bool is_built_in; // The library's own: it gets no advice on its source, and no fast maths.
+    // It is the library's own, so it gets neither warnings nor fast maths.
+    bool is_built_in;
     struct vxs_tuning_record *records;
 } vxs_module;
 
-// Reads the source. `path` is for messages and includes.
+// Parses the source. `path` is used in messages and to find included files.
 vxs_status vxs_module_create(vxs_device *device, const char *path, const char *origin,
                              const vxs_text *source, bool is_built_in, vxs_module **out);
 void vxs_module_destroy(vxs_module *module);
@@ -64,13 +68,15 @@ vxs_module *vxs_module_named(vxs_module *list, const char *name);
 // Whether they hold the same code. `a` may be NULL.
 bool vxs_module_is_same(const vxs_module *a, const vxs_module *b);
 
-// Caches the binaries that had to wait for a launch. The devices must be idle.
+// Saves binaries to the cache on drivers that finish compiling only at the first launch. The
+// devices must be idle.
 void vxs_module_save(vxs_module *module);
 
-// Has the vendor compile the whole file to find its faults now, unless it has passed before.
+// Compiles the whole file to report its errors now, unless the cache says that it has compiled
+// before.
 vxs_status vxs_module_check(vxs_device *device, vxs_module *module);
 
-// Logs the likely slips in its source.
+// Logs the warnings about likely mistakes in the source.
 void vxs_module_warn(const vxs_device *device, const vxs_module *module);
 
 // Builds on first use. The module owns the result.

@@ -5,8 +5,8 @@
 
 static const char cache_kind[] = "tuning";
 
-// What the cache keeps. With the time and the budget, a job that is started again and again goes
-// on where it left off.
+// What the cache stores. It includes the time and the budget, so that tuning goes on where it left
+// off when a short job is started many times.
 typedef struct saved_record {
     uint32_t best, tried;
     double run_seconds, budget;
@@ -17,7 +17,7 @@ static size_t key_bytes(const vxs_tuning_key *key)
     return offsetof(vxs_tuning_key, variant) + vxs_variant_bytes(&key->variant);
 }
 
-// The candidates are part of it, so a result is never applied to another list.
+// The key includes the candidates, so that a saved index is never applied to another list.
 static void write_cache_key(const vxs_tuning_record *record, vxs_text *out)
 {
     const vxs_candidates *candidates = &record->candidates;
@@ -65,7 +65,8 @@ static void recall(vxs_device *device, vxs_tuning_record *record)
                 vxs_schedule_text(&record->candidates.schedules[kept.best]).text);
 }
 
-// They follow the default, so that even a short search tries them.
+// Adds candidates whose depth divides the default's. They go right after the default, so that even
+// a short search tries them.
 static void offer_divisors(const vxs_limits *limits, const vxs_work *work, uint32_t kind,
                            vxs_candidates *candidates)
 {
@@ -93,7 +94,7 @@ void vxs_tuning_record_list(const vxs_tuning_record *record, const vxs_work *wor
         return;
     if (record->key.may_fuse_less)
         offer_divisors(&limits, work, request.kind, out);
-    if (bounds->spills) // It is built already, and may be the fastest all the same.
+    if (bounds->spills) // It is already compiled, and may be the fastest despite its spills.
         vxs_candidates_offer(out, &bounds->first_spilt, out->costs[0]);
 }
 

@@ -1,9 +1,10 @@
-// Starts the transfers that run beside kernels; volume/pending.h ends them.
+// Starts asynchronous transfers. volume/pending.h waits for them.
 #include "runtime/transfer/transfer.h"
 #include "runtime/volume/placement.h"
 
-// One marker serves every volume that was used since the last. So an upload need not wait for the
-// latest kernels unless they use its volume, and runs pay nothing for knowing that.
+// Enqueues one marker, and makes it the `last_use` of every volume that was used since the previous
+// marker. An upload then waits only for kernels that use its own volume, and launches need no event
+// of their own for that.
 static vxs_status mark_uses(vxs_context *ctx)
 {
     cl_event marker;

@@ -187,7 +187,7 @@ static vxs_status download(vxs_volume *vol, bool overlaps)
     const bool is_new = !vol->host.data;
     if (is_new)
         VXS_TRY(allocate_data(vol));
-    vxs_host_copy_outdate(vol); // And it stays so if the transfer fails.
+    vxs_host_copy_outdate(vol); // It stays outdated if the transfer fails.
     const bool are_zeros = vxs_volume_is_whole(vol) && !vol->slabs->front && is_new;
     if (!are_zeros || vol->host.memory.pinned)
         VXS_TRY(transfer_data(vol, VXS_TO_HOST, overlaps && vol->slabs->front));
@@ -195,7 +195,8 @@ static vxs_status download(vxs_volume *vol, bool overlaps)
     return VXS_OK;
 }
 
-// Puts into `stored` each float that is not what a download would give. False if there is none.
+// Converts into `stored` only the floats that the application has changed, which are those that
+// differ from what a download would give. Returns whether there were any.
 static bool merge_row(char *stored, uint32_t type, const char *floats, uint32_t *downloaded,
                       size_t count)
 {
@@ -253,7 +254,9 @@ static vxs_status upload(vxs_volume *vol, bool overlaps)
     vxs_host_copy_drop_slices(vol);
     vol->host.is_outdated = false;
     const vxs_array data = data_array(vol);
-    if (vol->info.type != VXS_FLOAT32) // Such a transfer reads a staged copy.
+    // Round the host copy as the device's values were rounded. That is safe during an asynchronous
+    // upload, which reads a staged copy for these types.
+    if (vol->info.type != VXS_FLOAT32)
         vxs_array_copy_via(data, data, vxs_volume_size(vol), vol->info.channels, vol->info.type);
     return VXS_OK;
 }
@@ -319,7 +322,7 @@ static vxs_status report_failed_transfer(vxs_volume *vol)
     return vxs_async_failure(vol);
 }
 
-// Only a failure takes the context's mutex, which a run holds for as long as it lasts.
+// Takes the context's mutex only on failure, because a run holds that mutex until it ends.
 vxs_status vxs_volume_wait(vxs_volume *vol, float **data)
 {
     if (data)

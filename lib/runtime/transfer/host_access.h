@@ -3,8 +3,9 @@
 
 #include "runtime/volume/volume.h"
 
-// Uploads the slices that were set, and has later commands follow an upload in flight.
+// Uploads the slices that vxs_volume_set() has changed, and makes later commands wait for a pending
+// upload.
 vxs_status vxs_host_copy_flush(vxs_volume *vol);
 
-// Brings the host side in line with a region that has just been written from `array`.
+// Updates the host copy after `region` of the volume has been written from `array`.
 void vxs_host_copy_follow(vxs_volume *vol, const vxs_region *region, vxs_array array);

@@ -6,7 +6,8 @@
 #include "runtime/volume/placement.h"
 #include "support/desc.h"
 
-// Two volumes in one memory would escape the checks for aliasing, and each other's host copies.
+// Two volumes in the same memory would defeat the checks for aliasing, and a write to one would not
+// invalidate the host copy of the other.
 static vxs_status check_unused(const vxs_context *ctx, cl_mem memory, uint64_t bytes)
 {
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {

@@ -4,7 +4,7 @@
 #include "support/worker.h"
 
 enum { LEAST_PIECE_BYTES = 512 << 10, MOST_PIECE_BYTES = 2 << 20 };
-enum { LEAST_PAGEABLE_BYTES = 8 << 20 }; // Less does not repay starting threads.
+enum { LEAST_PAGEABLE_BYTES = 8 << 20 }; // Smaller copies are not worth starting threads.
 enum { MOST_THREADS = 8, PIECES_A_THREAD = 4, PIECES_ON_BUS = 4 };
 enum { MOST_PLACES = MOST_THREADS * VXS_WORKER_JOBS + PIECES_ON_BUS };
 
@@ -17,13 +17,15 @@ typedef struct place {
     vxs_slab_part piece;
     vxs_host_rows rows;
     bool is_fetched;
-    size_t command; // The latest that uses it, counted from 1.
+    size_t command; // The number of the latest command that uses this place, from 1; else 0.
 } place;
 
 typedef struct ring {
     const vxs_slab_part *whole;
     cutting cut;
-    bool fetches; // An upload too, if it must keep the rest of the texels at its sides.
+    // Pieces are downloaded before they are converted. An upload does that too if it changes only
+    // part of a texel.
+    bool fetches;
     size_t commands;
     place places[MOST_PLACES];
     vxs_worker workers[MOST_THREADS];
@@ -100,7 +102,8 @@ static vxs_status send(ring *r, place *p, vxs_direction direction)
     return VXS_OK;
 }
 
-// Gives a piece its place. The one before it may still be leaving that, but the queue is in order.
+// Assigns a piece to its place in the ring. The previous piece there may still be uploading, which
+// is safe because the queue runs in order.
 static vxs_status admit(ring *r, size_t index)
 {
     const vxs_slab *slab = r->whole->slab;

@@ -1,6 +1,7 @@
-// Copies an array that the driver cannot take as it is, or would take slowly because it is not
-// pinned. The array goes in pieces through a ring of places in the device's staging memory. Threads
-// convert some pieces, and take their page faults, while others cross the bus.
+// Transfers an array that the driver cannot copy directly, or would copy slowly because it is not
+// pinned. The array is cut into pieces, which pass through a ring buffer in pinned staging memory.
+// Worker threads convert some pieces, and absorb their page faults, while other pieces cross the
+// bus.
 #pragma once
 
 #include "runtime/memory/slab.h"
@@ -14,12 +15,12 @@ typedef struct vxs_slab_part {
     vxs_direction direction;
 } vxs_slab_part;
 
-// Whether it beats a driver's own copy from or to pageable memory.
+// Whether staging is faster than the driver's own copy from or to pageable memory.
 bool vxs_staged_is_faster(const vxs_slab_part *part);
 
 // False if the host has no room for the ring.
 bool vxs_staged_reserve(const vxs_slab_part *part);
 
-// Its threads have ended when it returns. Finish the device's queue next, also after a failure:
-// that reports a command which failed on the device, and so cut the copy short.
+// The worker threads have ended when this returns. Finish the device's queue afterwards, even on
+// failure: a command that failed on the device stops the copy early, and only the queue reports it.
 vxs_status vxs_staged_copy(const vxs_slab_part *part);

@@ -32,8 +32,8 @@ static bool is_pinned(const vxs_volume *vol, vxs_array array)
 static vxs_status copy_on_device(vxs_volume *vol, const vxs_slab_part *p)
 {
     const vxs_slab *slab = p->slab;
-    // A driver may work on a copy of a wrapped array. A transfer at the array's own address is
-    // OpenCL's way to bring the two in line, and moves nothing where there is no such copy.
+    // A driver may cache a wrapped array in memory of its own. In OpenCL, a transfer to or from the
+    // array's own address synchronises the two, and copies nothing if there is no cache.
     const bool is_in_place = p->array.first == vol->wrapped_array;
     if (is_in_place && vol->is_read_only)
         return vxs_context_wait_all(vol->ctx);
@@ -84,7 +84,7 @@ static vxs_status copy_slices(vxs_volume *vol, const vxs_region *box, vxs_array 
         vxs_slab *slab = vxs_exchange_source(vol, NULL, slices.begin);
         some = vxs_range_common(slices, slab->slices);
         const vxs_status status = vxs_transfer_slab(vol, slab, box, array, some, direction);
-        if (status != VXS_OK) { // Earlier slabs have the new values.
+        if (status != VXS_OK) { // Earlier slabs already have the new values, and later ones do not.
             vol->is_undefined |= direction == VXS_TO_DEVICE && some.begin > box->origin[2];
             return status;
         }
@@ -100,7 +100,7 @@ static bool any_rank_wants(const vxs_ranks *ranks)
     return false;
 }
 
-// A few slices at a time, until every rank has its box.
+// Collective. Fetches a few slices at a time, until every rank has its box.
 static vxs_status read_from_ranks(vxs_volume *vol, const vxs_region *box, vxs_array array,
                                   vxs_range slices)
 {

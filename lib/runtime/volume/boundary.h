@@ -1,12 +1,12 @@
-// What lies outside a volume.
+// A volume's boundary conditions: the values that reads outside it return.
 #pragma once
 
 #include "plan/rule.h"
 
 typedef struct vxs_boundary {
-    uint32_t rules[3]; // Of the axes, as in plan/rule.h.
-    double values[6];  // Of the faces, low then high.
-    double value;      // The usual one: that of the first face that is constant.
+    uint32_t rules[3]; // For each axis, packed as plan/rule.h describes.
+    double values[6];  // For each face: low x, high x, low y, and so on.
+    double value;      // That of the first constant face. Kernels get it if no face differs.
 } vxs_boundary;
 
 // Gives both faces of each axis its rule, and all faces one value. Refuses an unknown rule.

@@ -14,7 +14,7 @@ void vxs_volume_remove(vxs_volume *vol)
             *place = vol->next;
             break;
         }
-    if (vol->wrapped_array) // The caller may free it next.
+    if (vol->wrapped_array) // The caller may free the array as soon as we return.
         vxs_queue_wait(&vol->ctx->device.queue);
     vxs_async_free(vol);
     vxs_host_copy_free(vol);
@@ -99,7 +99,7 @@ vxs_status vxs_volume_add_wrapped(vxs_context *ctx, const vxs_volume_desc *desc,
     vxs_volume *vol = *out;
     vol->slabs->front = vol->slabs->wrapped = memory;
     vol->is_read_only = is_read_only;
-    vxs_async_order(vol, true); // The caller may have commands for it in the queue.
+    vxs_async_order(vol, true); // The caller may already have enqueued commands that use it.
     return VXS_OK;
 }
 

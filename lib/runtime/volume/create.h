@@ -5,8 +5,8 @@
 
 vxs_layout_request vxs_volume_request(const vxs_volume_desc *desc);
 
-// Checks the rest of `desc`, and makes a volume in the caller's memory. It takes over one reference
-// to `memory`, even if it fails.
+// Creates a volume that lives in the caller's memory, and checks the fields of `desc` that `layout`
+// does not cover. Takes over one reference to `memory`, even on failure.
 vxs_status vxs_volume_add_wrapped(vxs_context *ctx, const vxs_volume_desc *desc,
                                   const vxs_layout *layout, cl_mem memory, bool is_read_only,
                                   vxs_volume **out);

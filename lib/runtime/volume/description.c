@@ -46,7 +46,7 @@ void vxs_description_outdate(vxs_volume *vol)
     vxs_mutex_unlock(description->mutex);
 }
 
-// Only an update takes the context's mutex, which a run holds for as long as it lasts.
+// Takes the context's mutex only for an update, because a run holds that mutex until it ends.
 const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol)
 {
     if (!vol)
@@ -64,7 +64,7 @@ const vxs_volume_info *vxs_volume_describe(const vxs_volume *vol)
     return &vol->info;
 }
 
-// A copy, since a move frees the slab.
+// Returns a copy, because moving the volume frees the slab.
 static const vxs_slab_info *describe_slab(vxs_volume *vol, size_t index)
 {
     vxs_description *description = &vol->description;

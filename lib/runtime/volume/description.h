@@ -1,6 +1,8 @@
-// The part of a volume's public description that says where it is. The volume's user reads that
-// without a lock, so another thread that moves the volume out to make room must leave it alone.
-// The library goes by `partition` and `slabs` instead.
+// Maintains the fields of vxs_volume_info that say where a volume is stored.
+//
+// The application reads those fields without a lock. So a thread that evicts another thread's
+// volume must not write them, and only marks them as outdated. The library itself reads `partition`
+// and `slabs` instead.
 #pragma once
 
 #include <stdbool.h>
@@ -10,15 +12,16 @@
 #include "support/os.h"
 
 typedef struct vxs_description {
-    vxs_mutex *mutex;   // For the next two.
-    const void *reader; // Stands for the thread that asked for it last; NULL if none has.
+    vxs_mutex *mutex;   // Guards `reader` and `is_outdated`.
+    const void *reader; // Identifies the last thread that called vxs_volume_describe(), or NULL.
     bool is_outdated;
     vxs_slab_info *slabs; // What vxs_volume_slab() has returned.
     size_t slab_capacity;
 } vxs_description;
 
-// Brings it in line with the slabs and layout. For a call that uses the volume.
+// Updates the fields from the slabs and the layout. Only for calls that were given this volume.
 void vxs_description_update(vxs_volume *vol);
 
-// For any call. If another thread is the reader, the update waits until that asks again.
+// Safe in any call. If another thread is the reader, the update is put off until that thread calls
+// vxs_volume_describe() again.
 void vxs_description_outdate(vxs_volume *vol);

@@ -69,7 +69,8 @@ vxs_status vxs_async_complete(vxs_volume *vol)
         vol->is_undefined = true;
     else
         vol->host.is_outdated = true;
-    VXS_TRY(vxs_context_wait_all(vol->ctx)); // Kernels may have caused it, or suffered from it.
+    // The failure may have affected kernels, or come from one.
+    VXS_TRY(vxs_context_wait_all(vol->ctx));
     return vxs_async_failure(vol);
 }
 
@@ -84,7 +85,7 @@ void vxs_async_order(vxs_volume *vol, bool writes)
         return;
     vxs_queue *queue = &vol->ctx->device.queue;
     vxs_queue_follow(queue, async->hold);
-    if (is_upload) // What kernels make of a failed upload is undefined too.
+    if (is_upload) // If the upload fails, the results of kernels that read it are undefined too.
         vxs_queue_watch(queue, vxs_event_retain(async->hold), NULL);
     vxs_event_release(&async->hold);
 }

@@ -44,7 +44,7 @@ bool vxs_placement_resident(const vxs_context *ctx, const vxs_partition_request 
     return (is_one_piece && vxs_partition_fits(out, request)) || vxs_partition_split(request, out);
 }
 
-// With the others that are there.
+// Adds to `bytes` what the other volumes already take on the host.
 static uint64_t bytes_on_host(const vxs_context *ctx, uint64_t bytes)
 {
     for (const vxs_volume *vol = ctx->volumes; vol; vol = vol->next)
@@ -90,6 +90,8 @@ vxs_status vxs_placement_make_room(vxs_context *ctx, size_t device, uint64_t byt
 {
     if (room_left(ctx, device, false) < bytes)
         vxs_scratch_make_room(ctx, UINT64_MAX);
+    // Free what is cheapest to lose first: second copies, then volumes that hold only zeros, and
+    // last those whose values must be downloaded.
     enum { SECOND_COPIES, ZEROS, VALUES, STAGES };
     for (int stage = 0; stage < STAGES; stage++)
         for (vxs_volume *vol = ctx->volumes; vol; vol = vol->next) {
@@ -162,7 +164,8 @@ vxs_status vxs_placement_new(vxs_volume *vol)
     return vxs_within_memory(vol->ctx, place_new, vol);
 }
 
-// Only a budget that has fallen can have promised more than it has.
+// Whether the slab is reserved but not allocated, and no longer fits. That happens only after the
+// budget has been lowered; see shortage.h.
 static bool is_overdrawn(const vxs_slab *slab)
 {
     return slab->device && !slab->front && !vxs_budget_has_room(slab->device, 0);

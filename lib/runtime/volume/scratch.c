@@ -23,8 +23,8 @@ void vxs_scratch_end(vxs_context *ctx)
     ctx->scratch_scope--;
 }
 
-// An idle volume that matches is best. Else the largest idle one is replaced, so that the pool
-// never has more volumes than were once in use together.
+// Ranks an idle entry for reuse. A volume that matches is best. Failing that, the largest idle one
+// is replaced, so that the pool never has more volumes than were once in use together.
 static uint64_t merit(const vxs_volume *vol, const vxs_volume_desc *wanted)
 {
     if (!vol)

@@ -8,7 +8,7 @@ enum { MOST_ATTEMPTS = 12 };
 // What the attempts have shown of one device.
 typedef struct finding {
     uint64_t first_budget;
-    uint64_t available; // With what the context holds, and with the reserve.
+    uint64_t available; // Includes what the context already holds, and the safety reserve.
     cl_int error;       // Of the latest shortage.
 } finding;
 
@@ -37,9 +37,9 @@ static void lower_budget(const vxs_context *ctx, vxs_device *device, finding *fo
     uint64_t given = vxs_free_memory_probe(device, missing);
     const bool is_first = found->error == CL_SUCCESS;
     found->error = device->shortage.error;
-    if (given == missing && is_first) // The shortage may have passed.
+    if (given == missing && is_first) // The memory is free now, so try again with the same budget.
         return;
-    if (given == missing) // Or the memory is there only in smaller pieces.
+    if (given == missing) // It failed again, so the free memory is probably fragmented.
         given /= 2;
     found->available = vxs_min(found->available, held + given);
     device->limits.max_memory = vxs_less_reserve(device, found->available);
@@ -63,7 +63,7 @@ static vxs_status lower_budgets(vxs_context *ctx, finding *findings)
     return VXS_OK;
 }
 
-// False if there is nothing more to give.
+// Lets the budgets use the safety reserve. Returns false if they already do.
 static bool raise_budgets(vxs_context *ctx, const finding *findings)
 {
     bool has_raised = false;
@@ -125,7 +125,7 @@ vxs_status vxs_within_memory(vxs_context *ctx, vxs_attempt *attempt, void *user)
 vxs_status vxs_shortage_check(vxs_context *ctx, uint64_t bytes)
 {
     vxs_device *device = &ctx->device;
-    // Several devices' shares are not known yet.
+    // With several devices, it is not yet known how much each will need.
     if (device->limits.is_cpu || ctx->device_count > 1)
         return VXS_OK;
     const uint64_t wanted = vxs_add(device->reserved_bytes, bytes);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Drivers pin no more at once than one allocation.
+// The size limit of a host slab. Drivers pin no block that is larger than one device allocation.
 static const uint64_t most_block_bytes = UINT64_C(1) << 30;
 
 typedef struct slab_list {
@@ -138,7 +138,7 @@ static vxs_status allocate_on_host(vxs_volume *vol, vxs_slab *slab, uint32_t cop
 static vxs_status check_shared_memory(const vxs_volume *vol, const vxs_slab *slab, uint32_t copies)
 {
     const uint64_t wanted = copies * slab->layout.bytes, held = vxs_slab_allocated_bytes(slab);
-    // The device's budget covers all but what is on the host.
+    // While no volume is on the host, the device's budget already enforces the limit.
     if (wanted <= held || !slab->device->facts.shares_host_memory || !vol->ctx->host_bytes)
         return VXS_OK;
     return vxs_volume_check_host_limit(vol, wanted - held);
@@ -153,7 +153,7 @@ vxs_status vxs_slabs_allocate_one(vxs_volume *vol, vxs_slab *slab, uint32_t copi
         vol->ctx->revision++;
     if (!slab->front) {
         VXS_TRY(vxs_slab_allocate(slab, 1));
-        vol->is_being_written = true; // Clearing it can fail later.
+        vol->is_being_written = true; // The command that clears it may still fail.
         vxs_async_order(vol, true);
     }
     return vxs_slab_allocate(slab, copies);
@@ -183,7 +183,7 @@ void vxs_slabs_free_spares(vxs_volume *vol)
     vol->ctx->revision++;
 }
 
-// Both lists cover the same slices. What has held only zeros is not copied.
+// Both lists cover the same slices. Slabs that were never allocated hold zeros, and are skipped.
 static vxs_status copy_slabs(vxs_volume *vol, slab_list on_host, slab_list on_devices,
                              vxs_direction direction)
 {
@@ -208,7 +208,8 @@ static vxs_status replace_slabs(vxs_volume *vol, const vxs_partition *partition)
     slab_list moved;
     if (old.slabs && partition->placement != VXS_PLACEMENT_STREAMED &&
         vol->ctx->device.facts.shares_host_memory && vxs_slabs_have_values(vol))
-        VXS_TRY(vxs_volume_check_host_limit(vol, vxs_volume_host_bytes(vol))); // It is there twice.
+        // The old and the new slabs are both in host memory during the copy.
+        VXS_TRY(vxs_volume_check_host_limit(vol, vxs_volume_host_bytes(vol)));
     VXS_TRY(make_list(vol, partition, &moved));
     if (old.slabs && vxs_slabs_have_values(vol) && !vol->is_undefined) {
         const vxs_status status = partition->placement == VXS_PLACEMENT_STREAMED

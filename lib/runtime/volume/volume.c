@@ -53,7 +53,8 @@ void vxs_volume_begin_write(vxs_volume *vol)
 {
     vxs_async_order(vol, true);
     vol->is_being_written = true;
-    vol->is_undefined = false; // A kernel that reads it has been refused before this.
+    // If the kernel also reads it, an undefined volume was refused earlier.
+    vol->is_undefined = false;
     vxs_host_copy_outdate(vol);
 }
 

@@ -22,10 +22,10 @@ struct vxs_volume {
     vxs_volume_info info;
     vxs_description description;
     char *label;
-    uint32_t size[3]; // In voxels. `info` repeats this and the next.
+    uint32_t size[3]; // In voxels. `info` has public copies of this and of `boundary`.
     vxs_boundary boundary;
 
-    vxs_layout layout; // As if it were whole.
+    vxs_layout layout; // The layout that it would have as one allocation.
     vxs_partition partition;
     vxs_slab *slabs; // This rank's, in order. A whole volume has one.
     size_t slab_count;
@@ -37,11 +37,11 @@ struct vxs_volume {
     vxs_async_transfer async;
     int32_t chunk_first; // These two are from vxs_op_set_chunk().
     uint32_t chunk_of_nz;
-    bool is_being_written; // By work that has not been seen to finish.
+    bool is_being_written; // Enqueued commands write it, and have not yet been waited for.
     bool is_undefined;
     bool is_read_only; // For kernels, and if it is a wrapped array for the host too.
-    bool is_anchored;  // A strip, or wrapped memory: it stays whole.
-    bool is_lent;      // So it does while the caller has its memory.
+    bool is_anchored;  // It must always stay whole, being a strip or wrapped memory.
+    bool is_lent;      // It must stay whole until vxs_opencl_end_access().
     bool is_needed;    // See placement.h.
 };
 
@@ -62,8 +62,8 @@ static inline const uint32_t *vxs_volume_size(const vxs_volume *vol)
     return vol->size;
 }
 
-// Refuses more host memory than a limit on the process leaves. The system would grant it, and kill
-// the process when the pages are used.
+// Fails if `bytes` more would exceed the process's memory limit, such as a container's. The system
+// would grant the allocation, and then kill the process when it touched the pages.
 vxs_status vxs_volume_check_host_limit(const vxs_volume *vol, uint64_t bytes);
 
 // Refuses to read a volume that a failure left undefined.
@@ -75,13 +75,13 @@ vxs_status vxs_volume_check_writable(const vxs_volume *vol);
 // Notes that a kernel is about to write it.
 void vxs_volume_begin_write(vxs_volume *vol);
 
-// Puts the label, unless that is NULL, before a failure's message.
+// If `status` is a failure and `label` is not NULL, puts "volume 'LABEL': " before the message.
 vxs_status vxs_volume_prefix_error(const char *label, vxs_status status);
 
 // Waits for the kernels' queue of each device. If one failed, the volumes being written become
 // undefined.
 vxs_status vxs_context_wait_all(vxs_context *ctx);
 
-// The same after a failure cut a job short, whose message it keeps. Earlier work that succeeded
-// stays valid, so the caller marks what the job left half written.
+// Waits for all queues after a failure, without changing the error message. Commands that succeeded
+// leave their volumes valid, so the caller must mark any volume that it left half written.
 void vxs_context_drain(vxs_context *ctx);
