@@ -19,6 +19,7 @@ core_sources += files(
   'core/workspace.c',
   'filters/cascade.c',
   'filters/footprint.c',
+  'filters/terms.c',
   'filters/window.c',
   'geometry/boxes.c',
   'geometry/sampler.c',

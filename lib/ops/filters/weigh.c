@@ -4,10 +4,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ops/filters/terms.h"
 #include "ops/filters/window.h"
 #include "support/checked.h"
 
-enum { MOST_PASSES = 64, MOST_SCRATCH = 3 };
+enum { MOST_PASSES = 64 };
 enum { MOST_UNROLLED_PAIRS = 16 };
 
 typedef struct sum {
@@ -20,11 +21,9 @@ typedef struct sum {
 
 typedef struct flow {
     vxs_op *op;
-    uint32_t real; // The type of the sums: double, or float on a device without fp64.
-    vxs_volume *scratch[MOST_SCRATCH];
-    vxs_volume *total; // Of the terms so far.
-    // Holds the sums before they are cast, if casts_apart().
-    vxs_volume *uncast;
+    uint32_t real;      // The type of the sums: double, or float on a device without fp64.
+    vxs_volume *uncast; // Holds the sums before they are cast, if casts_apart().
+    uint32_t firsts[MOST_PASSES + 1]; // The first sum of each term, and then their number.
 } flow;
 
 // Planning ----------------------------------------------------------------------------------------
@@ -180,41 +179,38 @@ static vxs_status run_sum(flow *f, const sum *s, vxs_volume *in, vxs_volume *out
 
 // Terms -------------------------------------------------------------------------------------------
 
-static vxs_status find_spare(flow *f, const vxs_volume *in, vxs_volume **out)
+static vxs_status run_term(vxs_terms *terms, uint32_t t, vxs_volume *out, vxs_volume **volume)
 {
-    const vxs_op *op = f->op;
-    vxs_volume **spare = f->scratch;
-    while (*spare && (*spare == in || *spare == f->total))
-        spare++;
-    if (!*spare)
-        VXS_TRY(vxs_scratch_take(op->ctx, op->in.size, op->in.channels, stored_type(op), spare));
-    *out = *spare;
+    flow *f = terms->user;
+    const sum *sums = f->op->state;
+    for (uint32_t i = f->firsts[t], end = f->firsts[t + 1]; i < end; i++) {
+        vxs_volume *in = *volume;
+        VXS_TRY(vxs_terms_next_volume(terms, in, i + 1 == end ? out : NULL, volume));
+        VXS_TRY(run_sum(f, &sums[i], in, *volume));
+    }
     return VXS_OK;
 }
 
-// Joins a term to the total. Before the first join, the total is the first term itself, not yet
-// squared.
-static vxs_status join(flow *f, vxs_volume *term, bool is_first, bool is_last)
+// Before the first join, the total is the first term itself, which has not been squared yet.
+static vxs_status join(vxs_terms *terms, uint32_t t, vxs_volume *values, vxs_volume *out)
 {
+    const flow *f = terms->user;
     vxs_op *op = f->op;
     const vxs_type_info *type = vxs_type_find(op->out.type);
     const int32_t power = op->options.method == VXS_TERMS_MAGNITUDE ? 2 : 1;
-    const int32_t powers[2] = {is_first ? power : 1, f->total ? power : 0};
-    const int32_t takes_root = is_last && power == 2;
+    const int32_t powers[2] = {t <= 1 ? power : 1, terms->total ? power : 0};
+    const int32_t takes_root = t + 1 == terms->count && power == 2;
     // The high bits to drop so that narrow integers wrap. bool saturates, as its sum is a logical
     // or.
     const int32_t spare = type->kind == 'b' || type->bytes >= 4 ? 0 : 32 - 8 * (int32_t)type->bytes;
-    vxs_op_pass pass = {.file = vxs_cl_weigh,
-                        .stencil = "join",
-                        .in = f->total ? f->total : term,
-                        .out = op->result,
-                        .bindings = {{"other", .volume = term},
-                                     {"powers", .ints = powers},
-                                     {"takes_root", .ints = &takes_root},
-                                     {"spare", .ints = &spare}}};
-    if (!is_last)
-        VXS_TRY(find_spare(f, term, &pass.out));
-    f->total = pass.out;
+    const vxs_op_pass pass = {.file = vxs_cl_weigh,
+                              .stencil = "join",
+                              .in = terms->total ? terms->total : values,
+                              .out = out,
+                              .bindings = {{"other", .volume = values},
+                                           {"powers", .ints = powers},
+                                           {"takes_root", .ints = &takes_root},
+                                           {"spare", .ints = &spare}}};
     op->element = type->kind == 'f' || type->bytes >= 4 ? vxs_type_element(type->number)
                   : type->kind == 'i'                   ? VXS_INT32
                                                         : VXS_UINT32;
@@ -252,7 +248,6 @@ static void warn_of_float(const vxs_op *op)
                 "differ from SciPy's by a unit in each pass");
 }
 
-// Only the last pass writes the result, so a failure before it changes nothing.
 static vxs_status run(vxs_op *op)
 {
     const sum *sums = op->state;
@@ -260,28 +255,17 @@ static vxs_status run(vxs_op *op)
     flow f = {op, .real = op->ctx->device.limits.lacks_fp64 ? VXS_FLOAT32 : VXS_FLOAT64};
     if (f.real == VXS_FLOAT32)
         warn_of_float(op);
-    uint32_t joins = 0;
+    vxs_terms terms = {op, &f, .count = 1, .scratch_type = stored_type(op), .run = run_term};
     for (uint32_t i = 1; i < count; i++)
-        joins += sums[i].begin_term;
-    joins = (uint32_t)vxs_max(joins, op->options.method == VXS_TERMS_MAGNITUDE);
-    op->passes = count * (1 + casts_apart(&f)) + joins;
+        if (sums[i].begin_term)
+            f.firsts[terms.count++] = i;
+    f.firsts[terms.count] = count;
 
-    vxs_volume *term = op->source;
-    for (uint32_t i = 0, joined = 0; i < count; i++) {
-        const bool is_last = i + 1 == count;
-        vxs_volume *in = sums[i].begin_term ? op->source : term;
-        term = op->result;
-        if (joins || !is_last)
-            VXS_TRY(find_spare(&f, in, &term));
-        VXS_TRY(run_sum(&f, &sums[i], in, term));
-        if (!joins || !(is_last || sums[i + 1].begin_term))
-            continue;
-        if (f.total || is_last)
-            VXS_TRY(join(&f, term, joined++ == 0, is_last));
-        else
-            f.total = term;
-    }
-    return VXS_OK;
+    const uint32_t joins =
+        (uint32_t)vxs_max(terms.count - 1, op->options.method == VXS_TERMS_MAGNITUDE);
+    terms.join = joins ? join : NULL;
+    op->passes = count * (1 + casts_apart(&f)) + joins;
+    return vxs_terms_run(&terms);
 }
 
 VXS_NAMED_OPERATION(weighted_sum, "weighted-sum", NULL,
