@@ -168,14 +168,14 @@ static void describe_wrap(uint32_t type, int32_t narrow[2])
 // The shared program always has three volume operands, and the source stands in for any that is
 // missing. In a specialised program, an operand that is also the result uses the result's
 // parameter.
-static void define_operands(vxs_op *op, bool is_for_all, vxs_op_pass *pass, vxs_binding *binding)
+static void define_operands(vxs_op *op, bool is_shared, vxs_op_pass *pass, vxs_binding *binding)
 {
     static const char *const names[MOST_OPERANDS] = {"first", "second", "third"};
     const job *j = op->state;
     bool is_in_place = false;
     vxs_text *out = &op->preamble;
     for (int i = 0; i < MOST_OPERANDS; i++) {
-        vxs_volume *vol = j->volumes[i] || !is_for_all ? j->volumes[i] : op->source;
+        vxs_volume *vol = j->volumes[i] || !is_shared ? j->volumes[i] : op->source;
         const bool is_vector = vol && vol->info.channels > 1 && op->out.channels > 1;
         const char *name = !vol ? "0" : vol == pass->out ? "result" : names[i];
         is_in_place |= vol == pass->out;
@@ -191,11 +191,14 @@ static void define_operands(vxs_op *op, bool is_for_all, vxs_op_pass *pass, vxs_
                     is_in_place ? "inout" : "out");
 }
 
-// Whether the function has had too few voxels to repay a program of its own, which is vectorised.
-static bool is_rare(const vxs_op *op, const int32_t how[4])
+// One shared program computes every function, which it gets as an argument. A program that is
+// specialised for one `how` is vectorised and faster, but takes a compilation. So the shared one is
+// used until that `how` has been wanted for enough voxels.
+static bool prefers_shared_program(const vxs_op *op, const int32_t how[4])
 {
+    // vxs_builtin_is_general() keeps no counts for these, so this volume's size alone decides.
     if (op->ctx->device.limits.loop_limit || vxs_layout_is_image(&op->source->layout) ||
-        vxs_layout_is_image(&op->result->layout)) // These have no general variant to count for.
+        vxs_layout_is_image(&op->result->layout))
         return vxs_product(op->out.size) < VXS_LARGE_VOXELS;
     vxs_hash hash = vxs_hash_begin();
     vxs_hash_add_string(&hash, op->row->info.name);
@@ -213,6 +216,7 @@ static vxs_status run(vxs_op *op)
     op->element = element_of(j->type);
     const uint32_t target = wraps ? element_of(result->type) : op->element;
 
+    // The function, a bit for each scalar operand, and whether to round to float16 or to bool.
     int32_t how[4] = {j->function, 0, j->type == VXS_FLOAT16 && result->type != VXS_FLOAT16,
                       result->type == VXS_BOOL};
     int32_t scalars[8] = {0}, narrow[4];
@@ -225,27 +229,27 @@ static vxs_status run(vxs_op *op)
     describe_wrap(j->type, narrow);
     describe_wrap(wraps ? result->type : VXS_INT32, narrow + 2);
 
-    const bool is_for_all =
-        target == op->element && op->in.channels <= result->channels && is_rare(op, how);
+    const bool is_shared = target == op->element && op->in.channels <= result->channels &&
+                           prefers_shared_program(op, how);
     vxs_op_pass pass = {.file = vxs_cl_compute,
                         .stencil = "compute",
-                        .schedule = is_for_all ? VXS_SCHEDULE_DIRECT : VXS_SCHEDULE_AUTO,
+                        .schedule = is_shared ? VXS_SCHEDULE_DIRECT : VXS_SCHEDULE_AUTO,
                         .out = op->result,
                         .bindings = {{"how", .ints = how},
                                      {"scalars", .ints = scalars},
                                      {"narrow", .ints = narrow}}};
-    if (is_for_all ? reads_result || op->source == op->result
-                   : reads_result && target != op->element)
+    if (is_shared ? reads_result || op->source == op->result
+                  : reads_result && target != op->element)
         VXS_TRY(vxs_scratch_take(op->ctx, op->out.size, result->channels, result->type, &pass.out));
     vxs_text_format(&op->preamble, "enum {%s};\n#define TARGET %s\n#define TARGET_BYTES %u\n",
                     FUNCTIONS(NUMBER_TEXT), vxs_type_find(target)->cl_name,
                     is_real(target) ? 0 : vxs_type_bytes(target));
-    if (is_for_all)
+    if (is_shared)
         vxs_text_add(&op->preamble, "#define HOW how\n");
     else
         vxs_text_format(&op->preamble, "#define HOW (int4)(%d, %d, %d, %d)\n", how[0], how[1],
                         how[2], how[3]);
-    define_operands(op, is_for_all, &pass, pass.bindings + 3);
+    define_operands(op, is_shared, &pass, pass.bindings + 3);
     VXS_TRY(vxs_op_run(op, &pass));
     return vxs_op_assign(op, pass.out, op->result);
 }
