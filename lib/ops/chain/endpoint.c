@@ -25,7 +25,7 @@ static vxs_status read_slices(const vxs_endpoint *p, uint32_t cursor, uint32_t z
                               uint32_t place)
 {
     char *values = p->buffer + place * p->slice_bytes;
-    size_t bytes = count * p->slice_bytes, got;
+    const size_t bytes = count * p->slice_bytes;
     if (!p->file) {
         VXS_TRY(p->read(p->user, cursor, z, count, values));
         if (p->lost && cursor == VXS_CURSOR_MAIN) // Only this cursor sees each slice once.
@@ -33,8 +33,7 @@ static vxs_status read_slices(const vxs_endpoint *p, uint32_t cursor, uint32_t z
                              p->lost);
         return VXS_OK;
     }
-    VXS_TRY(vxs_file_read_at(p->file, z * p->slice_bytes, values, bytes, &got));
-    return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
+    return vxs_scratch_file_read(p->file, z * p->slice_bytes, values, bytes);
 }
 
 static vxs_status read_batch(void *user)

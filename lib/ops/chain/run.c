@@ -112,12 +112,6 @@ static vxs_status run_steps(pass_run *r, uint64_t slices_done)
 
 // Passes ------------------------------------------------------------------------------------------
 
-static vxs_status open_scratch(const vxs_chain *chain, vxs_file *file)
-{
-    const char *beside = chain->stream.scratch_beside;
-    return vxs_file_open_scratch(file, beside ? beside : "a scratch file", beside != NULL);
-}
-
 static vxs_status run_whole(pass_run *r)
 {
     vxs_chain *chain = r->chain;
@@ -139,7 +133,7 @@ static vxs_status run_global(pass_run *r)
     vxs_chain_provide_files(chain, step, r->from.file, r->to.file);
     FOR_EACH_NAME (name, chain)
         if (name->read && vxs_step_uses(step, name) && !name->copy.is_open) {
-            VXS_TRY(open_scratch(chain, &name->copy));
+            VXS_TRY(vxs_scratch_file_open(&name->copy, chain->stream.scratch_beside));
             VXS_TRY(vxs_endpoint_copy_whole(&r->names[name - chain->names], &name->copy,
                                             (vxs_slice_report){report_named, r}));
         }
@@ -216,7 +210,7 @@ static vxs_status run_pass(pass_run *r, bool is_last)
     vxs_chain *chain = r->chain;
     vxs_file_pass *pass = chain->pass = r->pass;
     if (!is_last)
-        VXS_TRY(open_scratch(chain, &pass->file));
+        VXS_TRY(vxs_scratch_file_open(&pass->file, chain->stream.scratch_beside));
     r->from =
         endpoint_of(chain, pass->in, pass->is_first ? NULL : &pass[-1].file, chain->options.type);
     r->from.lost = chain->options.log ? &chain->read.lost : NULL;

@@ -37,10 +37,7 @@ static vxs_status find_entry(vxs_op *op, const vxs_op_launch *launch, vxs_entry 
 static vxs_status enqueue(vxs_op *op, const vxs_arguments *arguments, const vxs_grid *grid,
                           vxs_profile_info *profile)
 {
-    VXS_TRY(vxs_entry_launch(&op->ctx->device, arguments, grid, false, &profile->seconds));
-    profile->launches++;
-    op->ctx->launches++;
-    return VXS_OK;
+    return vxs_context_launch(op->ctx, &op->ctx->device, arguments, grid, false, profile);
 }
 
 // The guess is deliberately low, so that ordinary sizes are not cut: PoCL compiles a kernel again

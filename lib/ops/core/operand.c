@@ -12,6 +12,18 @@ vxs_operand vxs_operand_of_volume(vxs_volume *vol)
     return (vxs_operand){{info->nx, info->ny, info->nz}, info->channels, info->type, .volume = vol};
 }
 
+vxs_status vxs_scratch_file_open(vxs_file *file, const char *beside)
+{
+    return vxs_file_open_scratch(file, beside ? beside : "a scratch file", beside != NULL);
+}
+
+vxs_status vxs_scratch_file_read(const vxs_file *file, uint64_t offset, void *to, size_t bytes)
+{
+    size_t got;
+    VXS_TRY(vxs_file_read_at(file, offset, to, bytes, &got));
+    return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
+}
+
 typedef struct transfer {
     const vxs_operand *operand;
     uint32_t type;
@@ -24,9 +36,7 @@ static vxs_status move_file_values(const transfer *t, uint64_t first, size_t cou
     const size_t each = vxs_type_bytes(t->operand->type);
     if (t->writes)
         return vxs_file_write_at(t->operand->file, first * each, values, count * each);
-    size_t got;
-    VXS_TRY(vxs_file_read_at(t->operand->file, first * each, values, count * each, &got));
-    return got == count * each ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
+    return vxs_scratch_file_read(t->operand->file, first * each, values, count * each);
 }
 
 // Moves values that are contiguous in the operand.

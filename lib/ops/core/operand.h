@@ -27,3 +27,8 @@ vxs_status vxs_operand_read(const vxs_operand *operand, const vxs_region *region
                             void *values);
 vxs_status vxs_operand_write(const vxs_operand *operand, const vxs_region *region, uint32_t type,
                              const void *values);
+
+// Opens a scratch file next to the file `beside`, or in the temporary folder if that is NULL.
+vxs_status vxs_scratch_file_open(vxs_file *file, const char *beside);
+// Fails if the file ends before those bytes do.
+vxs_status vxs_scratch_file_read(const vxs_file *file, uint64_t offset, void *to, size_t bytes);

@@ -181,9 +181,8 @@ vxs_status vxs_op_temporary(vxs_op *op, const uint32_t size[3], uint32_t channel
     const size_t i = w->temporary_count++;
     *out = (vxs_operand){{size[0], size[1], size[2]}, channels, .type = type};
     if (op->from.file) {
-        const char *beside = op->scratch_beside;
         out->file = &w->files[i];
-        return vxs_file_open_scratch(&w->files[i], beside ? beside : "a scratch file", beside);
+        return vxs_scratch_file_open(&w->files[i], op->scratch_beside);
     }
     const uint64_t bytes = vxs_mul(vxs_product(size), channels * vxs_type_bytes(type));
     if (bytes > op->ctx->device.host_memory)

@@ -140,12 +140,8 @@ static vxs_status insert(vxs_label_table *table, const vxs_tally *tally, uint32_
 // Adds the fields between two offsets as one multi-word integer. No field overflows into the next.
 static void add_fields(vxs_tally *to, const vxs_tally *from, size_t start, size_t end)
 {
-    uint64_t carry = 0;
-    for (size_t at = start; at < end; at += sizeof(uint32_t), carry >>= 32) {
-        uint32_t *word = (uint32_t *)((char *)to + at);
-        carry += (uint64_t)*word + *(const uint32_t *)((const char *)from + at);
-        *word = (uint32_t)carry;
-    }
+    vxs_add_words((uint32_t *)((char *)to + start), (const uint32_t *)((const char *)from + start),
+                  (end - start) / sizeof(uint32_t));
 }
 
 // Pieces come in the order of their voxels, so `to` has the earlier of two equal extremes.

@@ -10,6 +10,7 @@
 
 #include <stdbool.h>
 
+#include "ops/core/words.h"
 #include "support/error.h"
 
 // Band numbers rise with the values' magnitude. These three hold the infinities and NaN.
@@ -86,9 +87,4 @@ static inline const vxs_tally *vxs_tally_next(const vxs_label_table *table, cons
 {
     const uint32_t link = vxs_label_table_has_image(table) ? *vxs_tally_link(table, tally) : 0;
     return link ? vxs_tally_at(table, link) : NULL;
-}
-
-static inline uint64_t vxs_join_words(const uint32_t words[2])
-{
-    return words[0] | (uint64_t)words[1] << 32;
 }

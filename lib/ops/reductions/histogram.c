@@ -59,8 +59,7 @@ vxs_status vxs_count_bins(vxs_volume *vol, uint32_t channel, double low, double 
                                  .bytes = (2 + edge_words) * sizeof *words * bins,
                                  .result_bytes = 2 * sizeof *words * bins});
     for (size_t bin = 0; bin < bins && status == VXS_OK; bin++)
-        counts[bin] =
-            (adds ? counts[bin] : 0) + words[2 * bin] + ((uint64_t)words[2 * bin + 1] << 32);
+        counts[bin] = (adds ? counts[bin] : 0) + vxs_join_words(words + 2 * bin);
     free(words);
     return status;
 }

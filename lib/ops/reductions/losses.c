@@ -54,8 +54,8 @@ static vxs_status scan(vxs_volume *vol, vxs_range slices, const vxs_type_info *t
                        .result_bytes = sizeof words};
     find_range(type, losses.numbers);
     const vxs_status status = vxs_scan_run(&losses);
-    lost->rounded += words[0] | (uint64_t)words[1] << 32;
-    lost->out_of_range += words[2] | (uint64_t)words[3] << 32;
+    lost->rounded += vxs_join_words(words);
+    lost->out_of_range += vxs_join_words(words + 2);
     return status;
 }
 

@@ -105,9 +105,8 @@ static vxs_status launch_scan(vxs_node *node, vxs_launch launch)
         vxs_pass_memory(&arguments, device->result_buffer);
         const vxs_grid grid = {{items, 1, 1},
                                {parts * (uint32_t)vxs_min(at_once, slices.end - z), 1, 1}};
-        VXS_TRY(vxs_entry_launch(device, &arguments, &grid, false, &profile->seconds));
-        profile->launches++;
-        scan->volumes[0]->ctx->launches++;
+        VXS_TRY(
+            vxs_context_launch(scan->volumes[0]->ctx, device, &arguments, &grid, false, profile));
     }
     return VXS_OK;
 }
@@ -142,13 +141,6 @@ vxs_status vxs_scan_run(vxs_scan *scan)
         profile->bytes += vxs_layout_value_bytes(layout) / vxs_layout_planes(layout);
     }
     return VXS_OK;
-}
-
-void vxs_add_words(uint32_t *sum, const uint32_t *term, size_t count)
-{
-    uint64_t carry = 0;
-    for (size_t i = 0; i < count; i++, carry >>= 32)
-        sum[i] = (uint32_t)(carry += (uint64_t)sum[i] + term[i]);
 }
 
 uint32_t vxs_scan_real(const vxs_volume *a, const vxs_volume *b)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ops/core/pass.h"
+#include "ops/core/words.h"
 
 typedef struct vxs_scan {
     const char *name; // In the profile.
@@ -23,9 +24,6 @@ typedef struct vxs_scan {
 } vxs_scan;
 
 vxs_status vxs_scan_run(vxs_scan *scan);
-
-// Adds two multi-word integers of `count` words each, least significant first.
-void vxs_add_words(uint32_t *sum, const uint32_t *term, size_t count);
 
 // The type in which to scan `a`, and `b` unless it is NULL: float if that holds their values.
 uint32_t vxs_scan_real(const vxs_volume *a, const vxs_volume *b);

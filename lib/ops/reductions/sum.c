@@ -86,7 +86,7 @@ static vxs_status add_up(vxs_scan scan, bool squares, double scale, double offse
 
     *out = (terms){.lowest = value_of(scan.real, ~t.keys[1], ~t.low_keys[1]),
                    .highest = value_of(scan.real, t.keys[0], t.low_keys[0]),
-                   .count = t.count[0] | (uint64_t)t.count[1] << 32};
+                   .count = vxs_join_words(t.count)};
     const int unit = scan.real == VXS_FLOAT64 ? -1074 : -149;
     for (size_t i = length; i-- > 0;)
         out->sum += ldexp((double)t.sums[i] - t.sums[length + i], 32 * (int)i + unit);

@@ -20,6 +20,15 @@ vxs_status vxs_context_finish_transfers(vxs_context *ctx, vxs_direction directio
     return VXS_OK;
 }
 
+vxs_status vxs_context_launch(vxs_context *ctx, vxs_device *device, const vxs_arguments *arguments,
+                              const vxs_grid *grid, bool is_brief, vxs_profile_info *profile)
+{
+    VXS_TRY(vxs_entry_launch(device, arguments, grid, is_brief, &profile->seconds));
+    profile->launches++;
+    ctx->launches++;
+    return VXS_OK;
+}
+
 uint64_t vxs_context_count(vxs_context *ctx, uint32_t counter)
 {
     if (!ctx)

@@ -1,6 +1,7 @@
 // A context owns devices, and the modules, volumes and kernels made on them.
 #pragma once
 
+#include "device/entry.h"
 #include "device/memory.h"
 #include "plan/slabs.h"
 #include "runtime/context/ranks.h"
@@ -52,3 +53,7 @@ static inline bool vxs_context_is_alone(const vxs_context *ctx)
 
 // Waits for each device's upload queue or download queue.
 vxs_status vxs_context_finish_transfers(vxs_context *ctx, vxs_direction direction);
+
+// vxs_entry_launch(), which also counts the launch in the context and in `profile`.
+vxs_status vxs_context_launch(vxs_context *ctx, vxs_device *device, const vxs_arguments *arguments,
+                              const vxs_grid *grid, bool is_brief, vxs_profile_info *profile);

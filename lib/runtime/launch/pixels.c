@@ -60,9 +60,7 @@ vxs_status vxs_pixels_launch(vxs_volume *vol, vxs_entry *entry, const vxs_pixels
     vxs_group_choose(&device->limits, items, (uint32_t)vxs_min(GROUP_ITEMS, entry->max_group),
                      WIDEST_GROUP, group);
     const vxs_grid grid = vxs_grid_cover(items, group);
-    VXS_TRY(vxs_entry_launch(device, &arguments, &grid, false, &profile->seconds));
-    profile->launches++;
+    VXS_TRY(vxs_context_launch(vol->ctx, device, &arguments, &grid, false, profile));
     profile->runs++;
-    vol->ctx->launches++;
     return VXS_OK;
 }

@@ -94,10 +94,7 @@ static vxs_status launch(vxs_points *p, const vxs_slab *slab, points_kernel whic
         p->is_source ? layout->stride * vxs_layout_planes(layout) : info->channels;
     const vxs_grid grid = vxs_grid_cover((const uint32_t[]){vxs_range_length(groups), parts, 1},
                                          (const uint32_t[]){items, 1, 1});
-    VXS_TRY(vxs_entry_launch(device, &arguments, &grid, true, &p->profile->seconds));
-    p->profile->launches++;
-    p->probe.ctx->launches++;
-    return VXS_OK;
+    return vxs_context_launch(p->probe.ctx, device, &arguments, &grid, true, p->profile);
 }
 
 vxs_status vxs_points_launch(vxs_points *p, vxs_slab *slab, vxs_range slices, uint32_t step,
