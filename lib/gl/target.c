@@ -227,8 +227,8 @@ vxs_status vxs_gl_target_create_with(vxs_volume *vol, const vxs_gl_target_desc *
     const vxs_volume_info *v = vxs_volume_describe(vol);
     if (v->is_array)
         return vxs_fail(VXS_ERR_UNSUPPORTED,
-                        "volume '%s' is an array volume, which has no target; copy what is to be "
-                        "seen into another volume with a stencil",
+                        "volume '%s' is an array volume, which has no target; use a stencil to "
+                        "copy the values to show into an ordinary volume",
                         v->label);
     vxs_gl_target plan = {
         .info.internal_format = formats[v->channels].internal_format,

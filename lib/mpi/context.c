@@ -120,7 +120,9 @@ static vxs_status duplicate(MPI_Comm comm, MPI_Comm *out)
     if (comm != MPI_COMM_NULL)
         MPI_Comm_test_inter(comm, &has_two_groups);
     if (comm == MPI_COMM_NULL || has_two_groups)
-        return vxs_set_last_error(VXS_ERR_INVALID, "ranks need a communicator of one group");
+        return vxs_set_last_error(
+            VXS_ERR_INVALID,
+            "ranks need a communicator of one group, not MPI_COMM_NULL or an intercommunicator");
     const int code = MPI_Comm_dup(comm, out);
     if (code == MPI_SUCCESS)
         MPI_Comm_set_errhandler(*out, MPI_ERRORS_RETURN);

@@ -63,7 +63,8 @@ vxs_status vxs_mpi_gather(void *user, const void *own, void *all, size_t bytes)
 {
     const vxs_mpi_link *link = user;
     if (link->is_cut || !vxs_mpi_is_usable(link))
-        return vxs_set_last_error(VXS_ERR_INVALID, "the context has outlived MPI");
+        return vxs_set_last_error(VXS_ERR_INVALID,
+                                  "MPI has ended; destroy the context before MPI_Finalize()");
     MPI_Request request;
     int code =
         MPI_Iallgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, link->comm, &request);

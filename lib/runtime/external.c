@@ -22,8 +22,10 @@ static vxs_status import(vxs_context *ctx, int fd, vxs_external *memory)
     vxs_device *device = &ctx->device;
     const uint64_t most = vxs_min(device->limits.max_alloc, SIZE_MAX);
     if (memory->bytes > most)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "external memory of %s is past one allocation of %s",
-                        vxs_bytes_text(memory->bytes).text, vxs_bytes_text(most).text);
+        return vxs_fail(
+            VXS_ERR_TOO_LARGE,
+            "external memory of %s exceeds the device's largest allocation, which is %s",
+            vxs_bytes_text(memory->bytes).text, vxs_bytes_text(most).text);
     vxs_scratch_make_room(ctx, memory->bytes);
     VXS_TRY(vxs_budget_check(device, memory->bytes, "external memory"));
     VXS_TRY(vxs_imported_create(device, fd, (size_t)memory->bytes, &memory->imported));
@@ -149,7 +151,7 @@ static vxs_status copy(vxs_volume *vol, const vxs_pixels_desc *desc, const vxs_e
         return vxs_fail(VXS_ERR_INVALID, "the external memory was imported by another context");
     if (vol->info.is_array || (writes && vol->is_read_only))
         return vxs_fail(VXS_ERR_UNSUPPORTED, "volume '%s' is %s", vol->label,
-                        vol->info.is_array ? "an array volume, whose channels make no pixel"
+                        vol->info.is_array ? "an array volume, which cannot be copied as pixels"
                                            : "read-only for kernels");
     vxs_pixels_desc pixels;
     VXS_TRY(vxs_volume_prefix_error(vol->label,

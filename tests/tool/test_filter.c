@@ -278,7 +278,7 @@ static void mistakes_are_refused_before_any_work(void **state)
         {"zoom:0.2", 2, "z would go from 2 to 0 voxels"},
         {"zoom:2:sinc", 2, "[:METHOD]"},
         {"affine:1,0,0", 2, "three rows of four"},
-        {"affine:1e9,0,0,0,1,0", 2, "places within 2^30"},
+        {"affine:1e9,0,0,0,1,0", 2, "a coordinate beyond 2^30"},
         {"sphere:1,1:2", 2, "give x,y,z"},
         {"expr:sqrt(u)", 2, "'u' is unknown; there are v, x"},
         {"expr:v+", 2, "'v+'"},

@@ -115,7 +115,7 @@ def test_refusals():
         ("as:k laplace as:k", "already a volume called 'k'"),
         ("--in k=a.npy as:k", "already a volume called 'k'"),
         ("--in v=a.npy laplace", "--in v=a.npy: 'v' has its own meaning"),
-        ("--in a-b=a.npy laplace", "'a-b' is no name"),
+        ("--in a-b=a.npy laplace", "'a-b' is not a valid name"),
         ("--in a.npy laplace", "--in takes NAME=PATH"),
         ("as:k expr:q as:q", "'q' is unknown; there are v, k, x"),
         ("as:k crop:0:2 expr:v-k", "but 'k' is"),

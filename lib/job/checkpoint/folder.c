@@ -262,9 +262,10 @@ vxs_status vxs_checkpoint_commit(const checkpoint_folder *folder, const manifest
     vxs_manifest_format(next, &text);
     const vxs_status status =
         text.length > MOST_TEXT_BYTES // It could not be read again.
-            ? vxs_fail(VXS_ERR_TOO_LARGE,
-                       "%s: the inputs' metadata passes a manifest's limit of %s", folder->path,
-                       vxs_bytes_text(MOST_TEXT_BYTES).text)
+            ? vxs_fail(
+                  VXS_ERR_TOO_LARGE,
+                  "%s: the metadata of the input files exceeds the %s that a checkpoint can hold",
+                  folder->path, vxs_bytes_text(MOST_TEXT_BYTES).text)
             : vxs_file_replace(vxs_checkpoint_path(folder, manifest_name).text, &text, true);
     vxs_text_free(&text);
     if (status == VXS_OK)

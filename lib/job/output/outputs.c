@@ -126,11 +126,10 @@ static vxs_status check_picture(const vxs_job *job, const job_output *out)
     const vxs_picture_desc *picture = &out->picture;
     const uint32_t size[3] = {out->desc.nx, out->desc.ny, out->desc.nz};
     if (out->source->param->is_array)
-        return vxs_fail(
-            VXS_ERR_INVALID,
-            "%s: '%s' is an array volume, which has no picture; write an output stencil "
-            "that puts what is to be seen into another volume",
-            out->path, out->source->desc.label);
+        return vxs_fail(VXS_ERR_INVALID,
+                        "%s: '%s' is an array volume, which has no picture; write an output "
+                        "stencil that copies the values to show into an ordinary volume",
+                        out->path, out->source->desc.label);
     if (vxs_picture_check_desc(picture, size) != VXS_OK)
         return vxs_fail(VXS_ERR_INVALID, "%s: %s", out->path, vxs_last_error());
     if (picture->colours != VXS_COLOURS_AUTO && out->desc.channels > 1)

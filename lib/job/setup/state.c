@@ -117,9 +117,11 @@ vxs_status vxs_job_require_phase(const vxs_job *job, uint32_t phase)
     if (job && job->phase <= phase)
         return VXS_OK;
     return vxs_fail(VXS_ERR_INVALID, "%s",
-                    !job                       ? "the call needs a job"
-                    : job->phase == JOB_FAILED ? "the job has failed, and can only be destroyed"
-                                               : "the job is checked, so only scalars can change");
+                    !job ? "the call needs a job"
+                    : job->phase == JOB_FAILED
+                        ? "the job has failed, and can only be destroyed"
+                        : "the job is checked, so only scalars can change; set its volumes and "
+                          "outputs before vxs_job_prepare() or vxs_job_run()");
 }
 
 vxs_status vxs_job_greatest(const vxs_job *job, uint32_t *number)

@@ -127,7 +127,8 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
 {
     const vxs_chain_desc *d = &chain->options;
     if (!op->row->info.parameters)
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain cannot hold this operation");
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "a chain cannot hold this operation; call vxs_op_apply() instead");
     VXS_TRY(vxs_chain_offer_names(chain, op));
     op->in = chain->out;
     VXS_TRY(vxs_boundary_of_axes(d->boundary, d->boundary_value, &op->boundary));
@@ -179,7 +180,7 @@ static vxs_status add_step(vxs_chain *chain, const vxs_op_desc *desc, const char
         (op->changes & VXS_CHANGED_LEVELS) != VXS_CHANGED_LEVELS && op->out.type == op->in.type;
     if (chain->info.holds_labels && !keeps_labels && op->row->traits & VXS_OP_RESIZES)
         vxs_log(&op->log, VXS_LOG_WARNING,
-                "it blends the numbers of labels; resampling keeps them only with nearest");
+                "it blends the numbers of labels; resample labels with the method nearest");
     chain->info.holds_labels = op->row->traits & VXS_OP_GIVES_LABELS ||
                                (chain->info.holds_labels && (keeps_labels || implied_by));
     vxs_chain_note_uses(chain, step);
@@ -235,7 +236,8 @@ vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_strea
     uint32_t ranks;
     vxs_context_rank(ctx, &ranks);
     if (ranks > 1)
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "a chain needs a context without ranks");
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "a chain cannot run on MPI ranks; run it in a single process");
     VXS_TRY(vxs_desc_copy(desc, "vxs_stream_desc", &chain->stream, sizeof chain->stream));
     VXS_NEED(chain->stream.read, "a chain's read callback");
     VXS_TRY(check_type(chain->stream.type));

@@ -21,7 +21,7 @@ static vxs_status append(vxs_chain *chain, vxs_named name)
                                            "pi", "NAN", "INFINITY", "float", "int"};
     const char *text = name.input.name;
     if (!vxs_is_volume_name(text))
-        return vxs_fail(VXS_ERR_INVALID, "'%s' is no name, which is " VXS_NAME_RULE, text);
+        return vxs_fail(VXS_ERR_INVALID, "'%s' is not a valid name, which is " VXS_NAME_RULE, text);
     for (size_t i = 0; i < VXS_LENGTH(reserved); i++)
         if (strcmp(text, reserved[i]) == 0)
             return vxs_fail(VXS_ERR_INVALID,

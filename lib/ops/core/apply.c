@@ -70,7 +70,8 @@ static vxs_status open_operands(vxs_op *op)
     if (op->result)
         op->to = vxs_operand_of_volume(op->result);
     if (op->is_global && vxs_has_ranks(&op->ctx->ranks))
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "it needs a context without ranks");
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "it cannot run on MPI ranks; run it in a single process");
     if (op->is_global && op->result && op->result->is_read_only)
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' is read-only", op->result->label);
     return VXS_OK;

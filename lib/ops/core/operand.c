@@ -21,7 +21,10 @@ vxs_status vxs_scratch_file_read(const vxs_file *file, uint64_t offset, void *to
 {
     size_t got;
     VXS_TRY(vxs_file_read_at(file, offset, to, bytes, &got));
-    return got == bytes ? VXS_OK : vxs_fail(VXS_ERR_IO, "a scratch file is cut off");
+    return got == bytes
+               ? VXS_OK
+               : vxs_fail(VXS_ERR_IO,
+                          "a scratch file is shorter than what was written to it; check the disk");
 }
 
 typedef struct transfer {

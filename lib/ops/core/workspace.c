@@ -88,7 +88,8 @@ static vxs_status refuse(const vxs_op *op, const vxs_op_need *need, uint32_t lea
     const uint64_t bytes = vxs_add(vxs_mul(need->each, least), need->fixed + PADDING_BYTES);
     if (need->most && need->most < least)
         return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "it must hold %" PRIu32 " slices or rows of %s at once, and can index "
+                        "it must hold %" PRIu32
+                        " slices or rows of %s at once, and its 32-bit indices allow only "
                         "%" PRIu32 "; use a smaller size",
                         least, vxs_size_name(op->in.size).text, need->most);
     if (bytes > room)
@@ -186,9 +187,10 @@ vxs_status vxs_op_temporary(vxs_op *op, const uint32_t size[3], uint32_t channel
     }
     const uint64_t bytes = vxs_mul(vxs_product(size), channels * vxs_type_bytes(type));
     if (bytes > op->ctx->device.host_memory)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "it needs %s on the host, which has %s; use a chain",
-                        vxs_bytes_text(bytes).text,
-                        vxs_bytes_text(op->ctx->device.host_memory).text);
+        return vxs_fail(
+            VXS_ERR_TOO_LARGE,
+            "it needs %s on the host, which has %s; run it in a chain, which uses scratch files",
+            vxs_bytes_text(bytes).text, vxs_bytes_text(op->ctx->device.host_memory).text);
     out->memory = w->memories[i] = vxs_allocate(bytes, 1);
     return out->memory ? VXS_OK : vxs_fail_memory();
 }

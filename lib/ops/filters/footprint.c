@@ -70,8 +70,8 @@ vxs_status vxs_footprint_window(vxs_arena *memory, const vxs_op_desc *options, b
     const size_t words = list_runs(places, size, NULL, 0);
     if (words > MOST_WORDS)
         return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "the footprint has %zu runs along x, and the limit is %d, which a ball "
-                        "passes beyond a radius of 71",
+                        "the footprint has %zu runs along x, and the limit is %d; for a ball, use "
+                        "a radius of at most 71",
                         words - 2, MOST_WORDS - 2);
     int32_t *table = vxs_arena_take(memory, words, sizeof *table);
     if (!table)

@@ -112,7 +112,8 @@ vxs_status vxs_window_stage(vxs_op *op, vxs_op_pass pass, const vxs_window *wind
                                      TURNS_A_PLANE * planes + OTHER_TURNS);
     if (limit && turns > limit)
         return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "the box takes loops of %" PRIu64 " turns, and this driver allows %" PRIu64
+                        "the box needs loops of %" PRIu64
+                        " iterations, and this driver allows %" PRIu64
                         "; use a smaller box or another device",
                         turns, limit);
     for (int axis = 0; axis < 3; axis++)

@@ -30,7 +30,7 @@ vxs_status vxs_check_matrix(const double matrix[12], const uint32_t size[3])
             farthest += fabs(matrix[4 * row + axis]) * fmax(size[axis] - 1.0, 1);
         if (!(farthest <= 0x1p30))
             return vxs_fail(VXS_ERR_INVALID,
-                            "the matrix is not finite, or does not keep places within 2^30 in %c",
+                            "the matrix is not finite, or gives a coordinate beyond 2^30 in %c",
                             "xyz"[row]);
     }
     return VXS_OK;
@@ -140,8 +140,8 @@ static vxs_status plan(vxs_op *op, bool only_filters)
     for (int axis = 0; axis < 3; axis++)
         if (!vxs_rule_is_plain(op->boundary.rules[axis]))
             return vxs_fail(VXS_ERR_UNSUPPORTED,
-                            "the boundary in %c is odd, or its faces differ, which only zoom and "
-                            "affine take, by the methods linear and nearest",
+                            "the boundary in %c is odd, or its faces differ; only zoom and affine "
+                            "support that, and only with the methods linear and nearest",
                             'x' + axis);
     VXS_TRY(vxs_check_matrix((const double *)op->map, op->out.size));
     VXS_TRY(vxs_plan_interpolation(op));
@@ -205,8 +205,8 @@ static vxs_status plan_sample(vxs_op *op)
     if (count < 1 || count > 3 || op->in.size[2] > (count > 2 ? UINT32_MAX : 1) ||
         op->in.size[1] > (count > 1 ? UINT32_MAX : 1))
         return vxs_fail(VXS_ERR_INVALID,
-                        "it needs the x, y and z of the places as inputs, without which only "
-                        "the last axes of one voxel can do; there are %u for a volume of %s",
+                        "it needs one input of coordinates for each of x, y and z, and only "
+                        "trailing axes of size 1 may be left out; there are %u for a volume of %s",
                         op->options.input_count, vxs_size_name(op->in.size).text);
     for (size_t axis = 0; axis < 3; axis++) {
         op->map[axis][axis] = 0;

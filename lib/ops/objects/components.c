@@ -56,7 +56,8 @@ static vxs_status fit(sweep *s)
     need.count = size[2];
     need.least = 2;
     if (!need.most)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "a slice of %s is past the limit of 2^31 voxels",
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "the volume is %s, and one slice may have at most 2^31 voxels",
                         vxs_size_name(size).text);
     return vxs_op_fit(s->op, &need, &s->runs.shape[2]);
 }

@@ -79,7 +79,8 @@ static vxs_status plan_sites(vxs_op *op)
                              .y_shift = index_bits(size[2])};
     const uint32_t bits = e->x_shift + index_bits(size[0]);
     if (bits > 63)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "a place in %s takes %u bits, and the limit is 63",
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "the coordinates of a voxel in %s take %u bits, and the limit is 63",
                         vxs_size_name(size).text, bits);
     uint64_t diagonal = 0;
     for (int axis = 0; axis < 3; axis++)

@@ -226,7 +226,8 @@ static vxs_status check(const grouping *g, const vxs_volume *labels, const vxs_v
     if (g->desc.unused)
         return vxs_fail(VXS_ERR_INVALID, "`unused` must be zero");
     if (vxs_has_ranks(&labels->ctx->ranks))
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "it needs a context without ranks");
+        return vxs_fail(VXS_ERR_UNSUPPORTED,
+                        "it cannot run on MPI ranks; run it in a single process");
     return VXS_OK;
 }
 

@@ -63,7 +63,8 @@ static vxs_status convert_spacing(const char *volume_unit, uint32_t nz, vxs_geom
     const char *own = geometry->unit && *geometry->unit ? geometry->unit : "mm";
     const double factor = vxs_unit_factor(own, length);
     if (factor == 0)
-        return vxs_fail(VXS_ERR_INVALID, "the spacing is in '%s', which is no known length", own);
+        return vxs_fail(VXS_ERR_INVALID,
+                        "the spacing is in '%s', which is not a known unit of length", own);
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (axis < power && !(geometry->spacing[axis] > 0))
             return vxs_fail(VXS_ERR_INVALID, "%s needs the spacing along %c, which is unknown",

@@ -152,7 +152,10 @@ static vxs_status choose_source(vxs_volume *in, vxs_volume **source)
     memcpy(copy.size, vxs_volume_size(in), sizeof copy.size);
     for (uint64_t voxels = 0; !is_held;) {
         if (voxels == vxs_product(copy.size))
-            return vxs_fail(VXS_ERR_TOO_LARGE, "no reduced copy of volume '%s' fits", in->label);
+            return vxs_fail(VXS_ERR_TOO_LARGE,
+                            "volume '%s' does not fit the device, and neither does a reduced copy; "
+                            "allow more memory",
+                            in->label);
         voxels = vxs_product(copy.size);
         for (int axis = 0; axis < 3; axis++)
             copy.size[axis] -= copy.size[axis] > 2 ? (copy.size[axis] + 7) / 8 : 0;

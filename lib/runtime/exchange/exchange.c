@@ -91,8 +91,10 @@ vxs_status vxs_exchange_begin(vxs_volume *vol, const vxs_span *device_wants)
     for (const message *m = e->messages; m < e->messages + e->count; m++)
         bytes = vxs_add(bytes, repeats_previous(e, m) ? 0 : bytes_of(&m->slab, m->slab.slices));
     if (bytes && !vxs_host_memory_reserve(&vol->ctx->device, bytes, &e->memory))
-        return vxs_fail(VXS_ERR_NO_MEMORY, "volume '%s': no room on the host for %s in transit",
-                        vol->label, vxs_bytes_text(bytes).text);
+        return vxs_fail(
+            VXS_ERR_NO_MEMORY,
+            "volume '%s': no room on the host for the %s of slices that devices and ranks exchange",
+            vol->label, vxs_bytes_text(bytes).text);
     char *rows = e->memory.data;
     for (message *m = e->messages; m < e->messages + e->count; m++) {
         m->slab.rows = repeats_previous(e, m) ? m[-1].slab.rows : rows;

@@ -53,7 +53,8 @@ static vxs_status step_until(vxs_kernel *kernel, vxs_plan *plan, uint64_t *count
     if (vxs_stop_reason(&kernel->pipeline) != VXS_GOES_ON) {
         const uint32_t last = kernel->pipeline.stop->bits[1] - kernel->step;
         if (last >= *count)
-            return vxs_fail(VXS_ERR_DEVICE, "the device reports a step that it was not given");
+            return vxs_fail(VXS_ERR_DEVICE, "the device reports that the condition held in a step "
+                                            "that was never run; the driver may be faulty");
         take_back_swaps(plan, last);
         *count = last + 1;
     }

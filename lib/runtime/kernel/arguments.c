@@ -37,8 +37,9 @@ vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volu
     if (info->kind != VXS_PARAM_VOLUME)
         return refuse(argument, (vxs_param_info){.kind = VXS_PARAM_VOLUME});
     if (vol->ctx != kernel->ctx)
-        return vxs_fail(VXS_ERR_INVALID, "'%s' was given volume '%s', which is another context's",
-                        name, vol->label);
+        return vxs_fail(VXS_ERR_INVALID,
+                        "'%s' was given volume '%s', which belongs to another context", name,
+                        vol->label);
     if (info->is_array && !vol->info.is_array)
         return vxs_fail(VXS_ERR_INVALID,
                         "'%s' of '%s' is an array, and volume '%s' is no array volume; create it "

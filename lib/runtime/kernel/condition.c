@@ -79,8 +79,8 @@ static vxs_status write_function(vxs_pipeline *pipeline, const char *text, vxs_s
     vxs_text_free(&stop);
     if (count > VXS_MAX_PARAMS)
         return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "a condition would have to watch %zu scalars, and the limit is %d; merge "
-                        "some into vectors",
+                        "a condition checks every computed scalar for NaN, so it needs %zu "
+                        "scalars, and the limit is %d; merge some into vectors",
                         count - 1, VXS_MAX_PARAMS - 1);
     return vxs_text_status(out);
 }
@@ -121,7 +121,7 @@ static vxs_status compile(vxs_pipeline *pipeline, const char *text, vxs_stage *s
     if (strpbrk(text, "'\"")) // A string literal would always hold too.
         return refuse(pipeline, text, "leave out the quotes, which only a shell needs");
     if (!has_variable(pipeline, text))
-        return refuse(pipeline, text, "it names none of these");
+        return refuse(pipeline, text, "it uses none of these names");
     vxs_device *device = &pipeline->ctx->device;
     vxs_text source = {0};
     vxs_status status = write_function(pipeline, text, stage, &source);

@@ -223,7 +223,8 @@ vxs_status vxs_stencil_compile(vxs_node *node, vxs_pass *pass)
         VXS_TRY(vxs_spills_avoid(node, pass, &has_shrunk));
         node->needs_merging = has_shrunk && node->stage->members && pass == &node->pass;
         if (node->needs_merging)
-            return vxs_fail(VXS_ERR_TOO_LARGE, "'%s' spills", node->stage->function->name);
+            return vxs_fail(VXS_ERR_TOO_LARGE, "'%s' needs more registers than the device has",
+                            node->stage->function->name);
     }
     return VXS_OK;
 }

@@ -56,7 +56,7 @@ static uint64_t bytes_on_host(const vxs_context *ctx, uint64_t bytes)
 static vxs_status refuse_host(const vxs_device *device, uint64_t bytes)
 {
     return vxs_fail(VXS_ERR_TOO_LARGE,
-                    "it is past the device's memory of %s, and streaming needs %s%s on the host, "
+                    "it exceeds the device's memory of %s, and streaming needs %s%s on the host, "
                     "which has %s%s; use a smaller size or stored type, or more machines",
                     vxs_bytes_text(device->limits.max_memory).text,
                     bytes == UINT64_MAX ? "over " : "", vxs_bytes_text(bytes).text,
@@ -113,10 +113,13 @@ static vxs_status make_room_for_whole(vxs_volume *vol)
     vxs_context *ctx = vol->ctx;
     const vxs_layout *layout = &vol->layout;
     if (vxs_has_ranks(&ctx->ranks))
-        return vxs_fail(VXS_ERR_UNSUPPORTED, "it must be whole, and ranks split every volume");
+        return vxs_fail(
+            VXS_ERR_UNSUPPORTED,
+            "this call needs the whole volume on one device, but ranks split every volume");
     if (!vxs_layout_fits(&ctx->device.limits, layout))
         return vxs_fail(VXS_ERR_UNSUPPORTED,
-                        "it must be whole, and %s is past one allocation; use a smaller size or "
+                        "this call needs the whole volume in one allocation, and %s is larger than "
+                        "the device allows; use a smaller size or "
                         "stored type, or read and write boxes",
                         vxs_layout_name(layout).text);
     if (layout->bytes <= room_left(ctx, 0, true))

@@ -57,7 +57,8 @@ vxs_status vxs_scratch_take(vxs_context *ctx, const uint32_t size[3], uint32_t c
         if (!s->scope && (!best || merit(s->volume, wanted) > merit(best->volume, wanted)))
             best = s;
     if (!best)
-        return vxs_fail(VXS_ERR_TOO_LARGE, "all %zu scratch volumes are in use",
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "all %zu scratch volumes are in use; operations are nested too deeply",
                         VXS_LENGTH(ctx->scratch));
     if (merit(best->volume, wanted) != UINT64_MAX) {
         drop(best);
