@@ -31,6 +31,7 @@ if 'io' in built_addons
     'output/traces.c',
     'setup/inputs.c',
     'setup/points.c',
+    'setup/tables.c',
   )
   addon += {'addons': ['io'], 'private': [zlib]}
 else

@@ -10,6 +10,7 @@ core_sources += files(
   'core/apply.c',
   'core/grids.c',
   'core/launch.c',
+  'core/mask.c',
   'core/neighbourhood.c',
   'core/operand.c',
   'core/operation.c',

@@ -5,6 +5,7 @@
 #include "runtime/devices.h"
 #include "runtime/external.h"
 #include "runtime/kernel/builtin.h"
+#include "runtime/kernel/find.h"
 #include "runtime/kernel/load.h"
 #include "runtime/launch/profile.h"
 #include "runtime/volume/create.h"

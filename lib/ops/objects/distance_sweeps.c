@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "ops/core/launch.h"
+#include "ops/core/mask.h"
 #include "ops/objects/distance.h"
 
 enum {

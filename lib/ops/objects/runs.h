@@ -1,7 +1,7 @@
 // Union-find on the runs of a slab's mask. cl/ops/components.cl explains the terms.
 #pragma once
 
-#include "ops/core/launch.h"
+#include "ops/core/mask.h"
 
 #define VXS_RUN_RESOLVED 0x80000000U
 // The other bits of a structure stand for neighbours in earlier rows.

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "ops/core/launch.h"
+#include "ops/core/mask.h"
 #include "ops/core/neighbourhood.h"
 #include "ops/core/parser.h"
 #include "ops/objects/components.h"

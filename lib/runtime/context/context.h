@@ -21,7 +21,7 @@ struct vxs_context {
     vxs_context_info info;
     struct vxs_module *modules; // In the order of loading.
     struct vxs_builtin *builtins;
-    vxs_text builtin_use; // The usage counts of runtime/kernel/builtin.c, as raw bytes.
+    vxs_text builtin_use; // The usage counts of runtime/kernel/general.c, as raw bytes.
     vxs_scratch scratch[16];
     uint32_t scratch_scope;
     struct vxs_op *followed; // The innermost running operation with a progress callback, or NULL.

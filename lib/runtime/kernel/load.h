@@ -1,4 +1,4 @@
-// Loads .cl files into a context, and finds their functions by name.
+// Loads .cl files into a context, and loads them again when they have changed.
 #pragma once
 
 #include "runtime/context/context.h"
@@ -8,10 +8,3 @@ vxs_status vxs_load_path_list(vxs_context *ctx, const char *list);
 
 // The device must be idle.
 void vxs_unload_all(vxs_context *ctx);
-
-// `file` may be NULL if the name is unambiguous.
-vxs_status vxs_find_function(vxs_context *ctx, const char *file, const char *name,
-                             vxs_module **module, const vxs_function **function);
-
-// Takes a file out of the context, unless a kernel uses it.
-vxs_status vxs_module_detach(vxs_context *ctx, const char *file, vxs_module **out);

@@ -2,6 +2,8 @@ core_sources += files(
   'arguments.c',
   'builtin.c',
   'condition.c',
+  'find.c',
+  'general.c',
   'kernel.c',
   'load.c',
   'parameters.c',

@@ -4,7 +4,7 @@
 
 #include "device/memory.h"
 #include "runtime/kernel/condition.h"
-#include "runtime/kernel/load.h"
+#include "runtime/kernel/find.h"
 #include "runtime/kernel/scalars.h"
 #include "support/checked.h"
 
