@@ -46,7 +46,7 @@ typedef struct vxs_file_pass {
 typedef vxs_status (*vxs_read_fn)(void *user, uint32_t cursor, uint32_t z, uint32_t count,
                                   void *values);
 
-// A named volume: an extra input, or a result that "as:" has named.
+// A named volume: a further input, or a result that "as:" has named.
 //
 // A named result is kept in one of two ways. If all steps that use it hold the same slices, it is
 // copied on the device. Otherwise it ends a pass, and that pass's scratch file is kept. A step
@@ -59,7 +59,7 @@ typedef struct vxs_named {
     size_t position, last_use; // The first step after its definition, and the last that uses it.
     vxs_chain_op_info info;
     const vxs_file *file;
-    vxs_file copy;      // A scratch copy of an extra input, for a global pass.
+    vxs_file copy;      // A scratch copy of a further input, for a global pass.
     vxs_volume *volume; // It exists while a step uses it, or while it is a copy that is needed.
 } vxs_named;
 

@@ -18,13 +18,13 @@ typedef struct vxs_op_shape {
     vxs_geometry geometry;
 } vxs_op_shape;
 
-// An extra input that the operation may refer to: one of the caller's, or a chain's named volume.
+// A further input that the operation may refer to: one of the caller's, or a chain's named volume.
 typedef struct vxs_op_input {
     const char *name;
     vxs_op_shape shape;
     vxs_operand operand; // Set for a run. It is a volume, unless the operation is global.
     bool is_used;        // Set by the plan.
-    const char *label;   // For a chain's extra input, its path or the like. Its grid is checked.
+    const char *label;   // For a chain's further input, its path or the like. Its grid is checked.
 } vxs_op_input;
 
 typedef struct vxs_op_progress {

@@ -7,7 +7,7 @@ enum {
     MOST_TAPS = 32768,
     MOST_NETWORK_TAPS = 128,    // The time to compile one grows with the square.
     MOST_NETWORK_PLACES = 343,  // In a footprint's box.
-    GUESSES = 14,               // The first probes of the search; see cl/ops/median.cl.
+    GUESSES = 14,               // As in cl/ops/median.cl.
     MOST_CPU_NETWORK_TAPS = 64, // For a larger box, the search is as fast on a CPU.
     MOST_SHARED_WORDS = 200,    // The registers for a window that a GPU's run of voxels shares.
 };

@@ -47,7 +47,7 @@ typedef struct vxs_spline {
     bool copies;        // Nearest-neighbour sampling, which copies values exactly.
     uint32_t real;      // The type of the arithmetic and the coordinates.
     uint32_t cell_type; // The type of the cells and the samples.
-    // The number of extra inputs that give coordinates in place of the map.
+    // The number of further inputs that give coordinates in place of the map.
     uint32_t coordinate_count;
     double from[3], offset[3]; // The map's last column in two parts: matrix * from + offset.
     uint32_t taps;

@@ -25,11 +25,9 @@ static inline uint32_t vxs_placement_first_halo(uint32_t slices)
 
 // Below, "needed" volumes are those that the current call uses and has marked `is_needed`. All the
 // rest are "the others".
-//
+
 // Starts a request for a partition, and leaves its `needs` for the caller to fill in. Its budgets
 // assume that every other volume that can be evicted is evicted.
-
-// A request without needs. Its budgets are what is left if the others move out, as far as they may.
 vxs_partition_request vxs_placement_request(const vxs_context *ctx, uint32_t nz);
 
 // Finds a partition that keeps all slices on the devices, and prefers a whole volume to a split
