@@ -1,13 +1,16 @@
-// What a chain needs of files: its inputs, and the weights and grids that its texts name.
+// File access for a chain of operations: its inputs, and the files of weights or grids that its
+// operations name.
 #include <string.h>
 
 #include "io/formats/common/format.h"
 #include "support/units.h"
 
+// Opens the reader's file again. A chain reads at several positions in turn, and a single reader
+// would inflate a gzip file from its start after each jump back.
 static vxs_status open_cursor(const vxs_reader *reader, vxs_reader **out)
 {
     vxs_reader_desc desc = reader->desc;
-    desc.log = NULL; // It would repeat what the first has said.
+    desc.log = NULL; // The first reader has already logged this file's warnings.
     VXS_TRY(vxs_reader_open(reader->path, &desc, out));
     if (memcmp(&(*out)->shape, &reader->shape, sizeof reader->shape) == 0)
         return VXS_OK;
@@ -47,6 +50,9 @@ vxs_status vxs_reader_open_like(const char *path, const vxs_reader *first, vxs_r
     if (strcmp(format_of(path), format_of(first->path)) != 0)
         desc = *VXS_READER_DESC(.max_bytes = desc.max_bytes, .log = desc.log,
                                 .log_user = desc.log_user, .progress = desc.progress);
+    // A further input, such as a mask, may have one channel where the first input has several. So
+    // the first input's channel count is applied only if the file's shape does not match without
+    // it.
     const uint32_t channels = desc.channels;
     desc.channels = desc.raw_size[0] ? channels : 0;
     VXS_TRY(vxs_reader_open(path, &desc, out));
@@ -89,7 +95,7 @@ vxs_status vxs_read_grid(void *user, const char *path, uint32_t size[3], vxs_geo
     const vxs_file_info *file = &reader->info;
     memcpy(size, (uint32_t[]){file->nx, file->ny, file->nz}, 3 * sizeof *size);
     *geometry = *file->geometry;
-    geometry->unit = vxs_unit_canonical(geometry->unit); // The reader's strings end with it.
+    geometry->unit = vxs_unit_canonical(geometry->unit); // The reader's own string is freed below.
     geometry->time_unit = NULL;
     vxs_reader_destroy(reader);
     return VXS_OK;

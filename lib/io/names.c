@@ -117,11 +117,12 @@ static double number_in(field f)
 
 typedef struct columns {
     size_t label, name;
-    size_t numbers_after; // Between blanks: how many numbers end every row.
+    size_t numbers_after; // In a blank-separated table: how many numbers end every row.
     bool has_titles, has_data;
 } columns;
 
-// The first column whose title ends in the earliest of these words.
+// Finds the column, other than `except`, whose title ends in one of `words`. Earlier words are
+// preferred.
 static size_t find_title(const scanner *s, const char *const *words, size_t except)
 {
     for (; *words; words++)
@@ -135,7 +136,8 @@ static size_t find_title(const scanner *s, const char *const *words, size_t exce
     return NO_COLUMN;
 }
 
-// False unless the row is a header. Between blanks, titles of several words cannot be told apart.
+// Takes the columns from a header row, and returns false for any other row. A blank-separated table
+// is never taken to have a header, because titles of several words would be ambiguous.
 static bool read_titles(const scanner *s, columns *c)
 {
     static const char *const names[] = {"name", "region", "structure", NULL};
@@ -156,13 +158,13 @@ static size_t first_text(const scanner *s, size_t label)
     return label + 1;
 }
 
-// Whether the row is one of data. The first such row settles what the titles have left open.
+// Returns whether the row holds data. The first data row decides the columns that no title named.
 static bool settle(const scanner *s, columns *c)
 {
     if (c->has_data)
         return true;
     if (isnan(number_in(s->fields[c->label])) && !isnan(number_in(s->fields[0])))
-        c->label = 0; // The title "label" stood over the names.
+        c->label = 0; // The column with the title "label" holds the names.
     if (s->count < 2 ||
         (isnan(number_in(s->fields[c->label])) && (read_titles(s, c) || !c->has_titles)))
         return false;
@@ -171,7 +173,8 @@ static bool settle(const scanner *s, columns *c)
     return c->has_data = true;
 }
 
-// Between blanks, a name runs on up to the columns of numbers, such as a colour.
+// The row's name. In a blank-separated table a name may have several words, and runs up to the
+// final columns of numbers, such as a colour.
 static field name_in(const scanner *s, columns *c)
 {
     if (s->separator != ' ')
@@ -203,7 +206,7 @@ static vxs_status add_entry(vxs_label_names *names, entry e, field name)
     return vxs_text_status(&names->entries);
 }
 
-// Without `names`, it only checks the rows, and counts the numbers that end them.
+// Runs twice. With NULL for `names`, it only checks the rows and counts the numbers at their ends.
 static vxs_status read_rows(scanner *s, columns *c, vxs_label_names *names)
 {
     *c = (columns){.name = NO_COLUMN, .numbers_after = names ? c->numbers_after : MOST_FIELDS};
@@ -228,8 +231,8 @@ static vxs_status read_rows(scanner *s, columns *c, vxs_label_names *names)
     return vxs_fail_in(VXS_ERR_INVALID, s->path, "no line has a label's number and a name");
 }
 
-// The separator is the first that finds a header, or under which every row is sound. If there is
-// none, the one that gets furthest says why.
+// Tries each separator, and uses the first that gives a header or parses every row. If none does,
+// the error comes from the separator that got furthest.
 static vxs_status read_table(const char *path, const char *text, vxs_label_names *names)
 {
     scanner best = {path, text, ' ', .next_line = 1};

@@ -113,7 +113,8 @@ const vxs_file_info *vxs_reader_describe(const vxs_reader *reader)
     return reader ? &reader->info : NULL;
 }
 
-// Guesses that gave an ordinary volume, such as that pages are slices, are left out.
+// Whether an assumption deserves a warning. Those that gave an ordinary volume, such as taking
+// pages as slices, do not.
 static bool is_worth_telling(const vxs_file_info *file, const vxs_assumption *assumption)
 {
     const char *text = assumption->text, *flag = assumption->flag;

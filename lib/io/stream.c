@@ -89,8 +89,9 @@ static vxs_status write_batch(void *user)
     return vxs_writer_write_as(b->writer, b->slices, b->type, b->values);
 }
 
-// Reads each batch while another thread writes the one before. The log stays on this thread: only
-// a PNG warns as it is written, and that has one slice.
+// Reads each batch while another thread writes the one before. The log callback is still called
+// only on this thread: only the PNG format warns while writing, and its single slice starts no
+// thread.
 static vxs_status copy_batches(vxs_writer *writer, vxs_reader *reader, uint32_t slices,
                                uint32_t type)
 {

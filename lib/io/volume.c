@@ -8,7 +8,8 @@
 
 enum { BATCH_BYTES = 16 << 20 };
 
-// Room for a few slices of a volume. Their number is the same on all ranks, which read in step.
+// Room for a few slices of a volume. Their number is the same on all ranks, because reading a
+// volume is a collective call.
 typedef struct batch {
     uint32_t slices;
     vxs_array_desc array;
@@ -36,15 +37,16 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
     return vxs_shape_check_frame(path, shape, next_slice);
 }
 
-// The type in which values pass from the reader, which scales them and warns of what is lost
-// on the way to that type.
+// Chooses the type in which values pass from the reader to a volume of type `stored`. The reader
+// scales the values, and warns of what the chosen type loses.
 static uint32_t carried_type(const vxs_file_info *file, uint32_t stored)
 {
     if (!file->is_scaled && vxs_type_fits_float(file->type))
-        return file->type; // It is exact, and may cross the bus in fewer bytes.
+        return file->type; // Loses nothing, and may take fewer bytes to upload.
     if (!file->is_scaled && file->type != VXS_FLOAT64 && stored != VXS_FLOAT32)
-        return file->type; // So that the integers which the volume does not keep are counted.
-    // Version 0.1 had the types up to int16, and rounded to float32 first. They keep its results.
+        return file->type; // Lets load_share() count the integers that the volume cannot hold.
+    // Release 0.1 had only the types up to VXS_INT16, and rounded to float32 first. Those types
+    // keep doing so, to give the same results.
     return stored <= VXS_INT16 ? VXS_FLOAT32 : stored;
 }
 
@@ -96,7 +98,7 @@ static vxs_status load_frame(vxs_reader *reader, vxs_volume *vol)
     if (reader->next_slice == end)
         return VXS_OK;
     reader->next_slice = end;
-    // Each rank may have a copy of the file, so none relies on another's check.
+    // Each rank may read its own copy of the file, so every rank verifies the end.
     return end == vxs_shape_slices(&shape) ? vxs_reader_verify(reader) : VXS_OK;
 }
 

@@ -57,7 +57,7 @@ vxs_status vxs_inflate(vxs_inflater *inflater, const char *path, vxs_flow *flow,
                        inflater->stream.msg ? inflater->stream.msg : "unknown cause");
 }
 
-// Measured voxels hardly repeat, apart from a background of zeros, so runs are enough.
+// Uses run-length matching only: measured voxels hardly repeat, apart from a background of zeros.
 vxs_deflater *vxs_deflater_create(void)
 {
     vxs_deflater *deflater = calloc(1, sizeof *deflater);

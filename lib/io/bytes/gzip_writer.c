@@ -24,7 +24,8 @@ struct vxs_gzip_writer {
     uint64_t offset, size;
     uint32_t crc;
     block
-        *ring[MOST_THREADS + 1]; // Made when first needed. One is filled as the others are packed.
+        // Allocated on first use. The caller fills one block while threads compress the others.
+        *ring[MOST_THREADS + 1];
     size_t ring_size, current;
 };
 
@@ -67,7 +68,8 @@ static vxs_status collect(vxs_gzip_writer *gzip, block *b)
     return put(gzip, b->packed, b->packed_size);
 }
 
-// Makes the current block an empty one.
+// Makes the current block ready to be filled: allocates it, or waits for its thread and writes its
+// compressed bytes.
 static vxs_status free_current(vxs_gzip_writer *gzip)
 {
     block **b = &gzip->ring[gzip->current];
@@ -98,7 +100,9 @@ vxs_status vxs_gzip_writer_add(vxs_gzip_writer *gzip, const void *bytes, size_t 
         memcpy(b->bytes + b->size, (const unsigned char *)bytes + done, part);
         b->size += part;
         done += part;
-        if (done < size) { // The last block is thus never empty, unless all is.
+        if (done < size) {
+            // A full block waits for more data, so that the last block is empty only if the whole
+            // stream is.
             start(b, false);
             gzip->current = (gzip->current + 1) % gzip->ring_size;
             status = free_current(gzip);

@@ -12,9 +12,10 @@ struct vxs_sink {
     vxs_sink_plan plan;
     vxs_atomic_file atomic;
     vxs_gzip_writer *gzip;
-    vxs_file scratch; // Collects scattered content, which can only be deflated in order.
+    // Deflate needs its input in order, so writes that come out of order are collected here first.
+    vxs_file scratch;
     uint64_t buffer_offset;
-    size_t buffered; // Small writes that follow each other wait here, to save system calls.
+    size_t buffered; // Consecutive small writes are gathered in `buffer`, to save system calls.
     unsigned char buffer[BUFFER_SIZE];
     char path[];
 };

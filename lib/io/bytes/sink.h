@@ -1,4 +1,5 @@
-// The bytes of a new file, deflated if it is to be a gzip file.
+// Writes the bytes of a new file, and compresses them if it is a gzip file. The file has a
+// temporary name until it is committed.
 #pragma once
 
 #include "io/bytes/messages.h"
@@ -6,18 +7,20 @@
 typedef struct vxs_sink vxs_sink;
 
 typedef struct vxs_sink_plan {
-    uint64_t size;       // Of the content. Without `is_scattered`, an estimate will do.
-    uint64_t plain_size; // So many bytes at the start stay as they are, before the gzip stream.
+    // Before compression. It must be exact if `is_scattered` is set; otherwise an estimate will do.
+    uint64_t size;
+    uint64_t plain_size; // The length of an uncompressed header before the gzip stream.
     bool is_gzip;
     bool is_scattered; // Writes will not come in order.
 } vxs_sink_plan;
 
 vxs_status vxs_sink_open(const char *path, vxs_sink_plan plan, vxs_sink **out);
 
-// No write may straddle the end of the plain part.
+// A write must lie wholly before or wholly after `plain_size`.
 vxs_status vxs_sink_write(vxs_sink *sink, uint64_t offset, const void *bytes, size_t size);
 
-// Completes the file, and gives its temporary name. Committing does that too, and renames it.
+// Sealing completes the file and gives its temporary name. Committing seals the file and gives it
+// its final name.
 vxs_status vxs_sink_seal(vxs_sink *sink, const char **temporary);
 vxs_status vxs_sink_commit(vxs_sink *sink);
 

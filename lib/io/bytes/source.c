@@ -17,14 +17,16 @@ enum {
 
 struct vxs_byte_source {
     vxs_file file;
-    uint64_t start, file_size, expected; // The size, like all offsets, counts from the start.
+    // `start` is where the data begins in the file. The two sizes and all offsets count from there.
+    uint64_t start, file_size, expected;
     bool is_gzip, between_members, is_verified;
     vxs_inflater *inflater;
     vxs_flow flow;
-    uint64_t ahead_start, ahead_size; // Of a plain file: what `packed` holds of it.
-    uint64_t packed_offset, position; // How far the file is read, and how far it is inflated.
+    // For an uncompressed file: the part that was read ahead into `packed`.
+    uint64_t ahead_start, ahead_size;
+    uint64_t packed_offset, position; // Bytes read from the file, and bytes inflated so far.
     unsigned char packed[BUFFER_SIZE], skipped[BUFFER_SIZE];
-    char path[]; // As messages give it.
+    char path[]; // The name for messages.
 };
 
 static bool is_gzip_magic(const unsigned char bytes[2])
@@ -88,7 +90,7 @@ void vxs_source_close(vxs_byte_source *source)
     free(source);
 }
 
-// Also reads again what is still unused.
+// Fills the input buffer, starting at the first byte that the inflater has not consumed.
 static vxs_status refill(vxs_byte_source *source)
 {
     vxs_flow *flow = &source->flow;
@@ -113,7 +115,8 @@ static vxs_status inflate_step(vxs_byte_source *source)
     return VXS_OK;
 }
 
-// As for the gzip program, whatever follows the last member is not content.
+// Starts the next gzip member, if there is one. Like the gzip program, it ignores whatever follows
+// the last member.
 static vxs_status begin_member(vxs_byte_source *source)
 {
     // The inflater gets each header in one piece, with room for a long name.
@@ -144,7 +147,7 @@ static vxs_status inflate_next(vxs_byte_source *source, unsigned char *bytes, si
     return status;
 }
 
-// Stops early at the end of the content.
+// Inflates and discards the content up to `offset`, or up to its end if that comes first.
 static vxs_status inflate_until(vxs_byte_source *source, uint64_t offset)
 {
     if (offset < source->position) {

@@ -6,10 +6,11 @@
 #define NIBABEL "with nibabel: nib-convert FILE out.nii.gz"
 #define NUMPY(array) "in Python: numpy.save(\"out.npy\", " array ")"
 
-// In a folder, the earliest counts.
+// If a folder holds several of these formats, the message names the earliest row.
 static const struct vxs_foreign_format {
     const char *name, *way_out;
-    const char *endings[8]; // Of the name of the file or folder, or of a file in the folder.
+    // Endings of the name of the file, of the folder, or of a file in the folder.
+    const char *endings[8];
     const char *magic;
     size_t magic_offset;
 } foreign_formats[] = {

@@ -41,7 +41,7 @@ static bool take(const char **text, const char *token)
 
 static bool take_string(const char **text, char word[WORD_SIZE])
 {
-    (void)take(text, "u"); // Python 2's mark of Unicode.
+    (void)take(text, "u"); // Python 2's prefix for a Unicode string.
     if (!take(text, "'") && !take(text, "\""))
         return false;
     const char *end = strchr(*text, (*text)[-1]);
@@ -69,7 +69,7 @@ static bool take_shape(const char **text, npy_header *header)
         uint64_t length;
         if (!take_number(text, &length))
             return false;
-        (void)take(text, "L"); // Python 2's mark of a long.
+        (void)take(text, "L"); // Python 2's suffix for a long integer.
         if (header->axes < MAX_AXES)
             header->shape[header->axes] = length;
         header->axes++;

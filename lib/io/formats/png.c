@@ -1,4 +1,5 @@
-// One slice as a PNG whose pixels are its samples. picture.c draws volumes instead.
+// Writes one slice as a PNG whose pixels are the samples themselves. Pictures of volumes are in
+// lib/io/picture/.
 #include <inttypes.h>
 #include <png.h>
 

@@ -85,10 +85,11 @@ vxs_status vxs_format_for_folder(const char *path, const vxs_format **format)
         size_t length;
         const vxs_format *named = match_extension(entry, &length);
         has_ours = named && named->recognises && named != &vxs_format_nifti_pair;
-        // DICOM files often have no extension, so one file is looked into.
+        // DICOM files often have no extension, so the content of one file is checked too.
         const vxs_foreign_format *own = i == entries.count / 2 ? vxs_foreign_find_in_file(entry)
                                                                : vxs_foreign_find(entry, NULL);
-        if (own && (!found || own < found)) // A preview or an archive may lie beside the data.
+        // Prefer the data's format to that of a preview or an archive.
+        if (own && (!found || own < found))
             found = own;
     }
     vxs_path_list_free(&entries);
@@ -104,7 +105,8 @@ vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
     size_t size, length = 0;
     const vxs_format *named = match_extension(path, &length);
     const vxs_status status = vxs_source_peek(source, 0, head, sizeof head, &size);
-    if (status != VXS_OK && named != &vxs_format_raw) // Whose first samples may look like gzip.
+    // Raw samples may look like a gzip header by chance.
+    if (status != VXS_OK && named != &vxs_format_raw)
         return status;
     if (status == VXS_OK && size == 0)
         return vxs_fail_in(VXS_ERR_IO, path, "the file is empty");

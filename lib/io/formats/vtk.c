@@ -24,7 +24,8 @@ static void add_extent(vxs_text *xml, const char *name, const vxs_shape *shape)
                     shape->ny - 1, shape->nz - 1);
 }
 
-// VTK names no anatomy. ITK and 3D Slicer take its files as LPS, so a transform becomes that.
+// VTK files do not name their coordinate system. ITK and 3D Slicer read them as LPS, so a transform
+// is converted to LPS.
 static void add_placement(vxs_text *xml, const vxs_placement *p)
 {
     const double flip = p->space != VXS_SPACE_NONE ? -1 : 1, signs[3] = {flip, flip, 1};
@@ -62,7 +63,8 @@ static void add_string(vxs_text *xml, const char *name, const char *string)
     vxs_text_format(xml, "0</Array>\n");
 }
 
-// Frames are arrays, since VTK drops the geometry of a file that has time steps of its own kind.
+// Each frame is an array of its own, because VTK drops the geometry of a file that uses VTK's own
+// time steps.
 static void add_arrays(vxs_text *xml, const vxs_writer *writer)
 {
     const vxs_shape *shape = &writer->shape;

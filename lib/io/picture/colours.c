@@ -51,7 +51,7 @@ void vxs_colour_at(uint32_t map, double share, double rgb[3])
         follow(&paths[map], share, rgb);
 }
 
-// Near the greatest chroma that sRGB has at that lightness and hue.
+// The colour of that lightness and hue with nearly the highest chroma that sRGB can show.
 static void vivid_colour(double lightness, double hue, uint8_t out[3])
 {
     double rgb[3];
@@ -68,16 +68,17 @@ static void vivid_colour(double lightness, double hue, uint8_t out[3])
 void vxs_label_colours_fill(vxs_label_colours *colours)
 {
     static const double lightness[VXS_LABEL_SHADES] = {0.66, 0.72, 0.78, 0.84, 0.60};
-    const double first_hue = 0.84; // Of a turn. Makes label 1, and so a mask, orange.
+    // A fraction of the hue circle, chosen so that label 1, and thus a mask, is orange.
+    const double first_hue = 0.84;
     for (int shade = 0; shade < VXS_LABEL_SHADES; shade++)
         for (int i = 0; i < VXS_LABEL_HUES; i++)
             vivid_colour(lightness[shade], 2 * acos(-1) * (first_hue + (double)i / VXS_LABEL_HUES),
                          colours->rgb[shade][i]);
 }
 
-// Labels take turns in the shades, and each moves the hue on by 0.3098 of a turn. That step keeps
-// close numbers far apart in OKLab, and is irrational, so the colours do not cycle. The product
-// wraps once a turn, which makes it exact for every label.
+// Consecutive labels cycle through the shades, and each advances the hue by 0.3098 of the circle.
+// That step puts nearby labels far apart in OKLab, and is irrational, so the colours do not repeat.
+// The step is a 64-bit fraction of the circle, so overflow wraps the hue exactly for any label.
 const uint8_t *vxs_label_colour(const vxs_label_colours *colours, uint64_t label)
 {
     static const uint8_t black[3] = {0};

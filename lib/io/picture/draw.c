@@ -41,7 +41,8 @@ static uint32_t level_of(float value, const float window[2], uint32_t top)
 
 /* Graphs -------------------------------------------------------------------------------------- */
 
-// Each column spans its voxels and the one before them, which joins the curve and misses no peak.
+// Each column of pixels covers the range of its own voxels and of the voxel before them, so the
+// curve has no gaps and misses no peak.
 static void draw_curve(const vxs_canvas *canvas, uint32_t colour, const float *values,
                        uint64_t count, uint32_t stride, const float window[2])
 {
@@ -74,7 +75,7 @@ static void draw_graph(const vxs_planes *planes, int across, const float windows
 
 /* Slices -------------------------------------------------------------------------------------- */
 
-// How far into the plane the voxel under a pixel lies along one direction.
+// The part of a voxel's index in the plane that the pixel's position along one direction gives.
 static size_t offset_along(const vxs_planes *planes, int across, vxs_direction way, uint32_t pixel,
                            uint32_t pixels)
 {
@@ -85,7 +86,7 @@ static size_t offset_along(const vxs_planes *planes, int across, vxs_direction w
     return (way.is_reversed ? count - 1 - step : step) * strides[way.axis];
 }
 
-// The offsets of a panel's columns and rows. Their sum is a pixel's voxel.
+// The pixel (x, y) of a panel shows the plane's voxel columns[x] + rows[y].
 typedef struct sampling {
     size_t *columns, *rows;
 } sampling;
@@ -112,7 +113,8 @@ static void draw_panel(const vxs_planes *planes, const vxs_panel *p, sampling at
     }
 }
 
-// Whether another label is within `reach` pixels along both directions. The panel's edge is none.
+// Whether another label is within `reach` pixels along both directions. The panel's edge does not
+// count as another label.
 static bool is_on_outline(const uint64_t *labels, const vxs_panel *p, sampling at, uint32_t x,
                           uint32_t y, uint32_t reach)
 {
@@ -124,7 +126,7 @@ static bool is_on_outline(const uint64_t *labels, const vxs_panel *p, sampling a
     return false;
 }
 
-// An outline lies inside its label, so that two which touch both show.
+// An outline lies inside its label, so that two labels that touch both show theirs.
 static void draw_outlines(const uint64_t *labels, const vxs_panel *p, sampling at,
                           const vxs_planes_style *style, const palette *map,
                           const vxs_canvas *canvas)

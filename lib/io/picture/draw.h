@@ -10,7 +10,7 @@ typedef struct vxs_planes {
     // three, or just one, and the others are NULL.
     float *values[3];
     uint64_t *labels[3];   // In place of `values`, for VXS_COLOURS_LABELS.
-    uint64_t *outlined[3]; // The labels over either, if any.
+    uint64_t *outlined[3]; // The labels whose outlines are drawn on top; or NULL.
 } vxs_planes;
 
 static inline size_t vxs_plane_voxels(const vxs_planes *planes, int across)
@@ -29,13 +29,15 @@ static inline bool vxs_is_window(const float ends[2])
     return ends[0] != ends[1];
 }
 
-// What suits the values of some planes.
+// The display windows that were chosen from the values of some planes.
 typedef struct vxs_windows {
-    float shared[2], own[3][2]; // The second is for each of several channels, else zeros.
-    bool has_padding;           // A value below them that stands for no measurement.
+    // One for all channels, and one for each. `own` is zeros for a single channel.
+    float shared[2], own[3][2];
+    bool has_padding; // The planes hold a padding value, which the windows leave out.
 } vxs_windows;
 
-// Sets the window, and those of the channels that lack one and need it. The first then spans those.
+// Sets `info->window`. If a channel would be too dim in that window, every channel without a window
+// gets its own, and `info->window` then spans those.
 void vxs_windows_apply(const vxs_windows *windows, vxs_picture_info *info);
 
 static inline const float *vxs_channel_window(const vxs_picture_info *info, uint32_t channel)

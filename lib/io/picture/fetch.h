@@ -10,7 +10,7 @@ void vxs_planes_free(vxs_planes *planes);
 // The windows that suit those planes.
 vxs_status vxs_fetch_windows(vxs_volume *vol, const vxs_picture_desc *desc, vxs_windows *out);
 
-// Casts a picture of the size in `info`, and chooses its window and opacity ramp where they are
-// empty. The caller frees `*rgba`, also on failure.
+// Ray-casts a picture of the size in `info`, and chooses the window and the opacity ramp if `info`
+// leaves them empty. The caller frees `*rgba`, even after a failure.
 vxs_status vxs_scene_fetch(vxs_volume *vol, const vxs_picture_desc *desc, vxs_picture_info *info,
                            float **rgba);

@@ -18,7 +18,8 @@ enum {
     SMALLEST_TEXT = 8
 };
 
-// The longest side of a panel is about so many times as long as these.
+// Text height, outline width and the scale bar's length are about the longest side of a panel
+// divided by these.
 enum { TEXTS_A_SIDE = 26, OUTLINES_A_SIDE = 300, BARS_A_SIDE = 3 };
 
 bool vxs_is_plane_shown(const uint32_t size[3], uint32_t axis, int across)
@@ -72,7 +73,7 @@ static void anatomical_panels(double cosines[3][3], vxs_panel panels[3])
     panels[2] = (vxs_panel){inferior.axis, right, posterior, .letters = "LRAP"};
 }
 
-// Returns whether they are anatomical.
+// Orients the three panels, and returns whether the views are anatomical.
 static bool choose_panels(const vxs_geometry *geometry, vxs_panel panels[3], double spacing[3])
 {
     double cosines[3][3];
@@ -89,8 +90,8 @@ static bool choose_panels(const vxs_geometry *geometry, vxs_panel panels[3], dou
     return false;
 }
 
-// Gives each axis's share of the longest, and returns the longest's pixels: the finest voxels get a
-// whole number of them, unless the volume has to shrink.
+// Returns the length in pixels of the longest axis, and gives each axis's length as a fraction of
+// it. The finest voxels get a whole number of pixels, unless the volume has to shrink.
 static double choose_scale(const uint32_t size[3], const double spacing[3], double shares[3])
 {
     double finest = INFINITY, coarsest = 0, longest = 0;

@@ -28,7 +28,7 @@ typedef struct vxs_scale_bar {
 typedef struct vxs_sheet {
     vxs_panel panels[3];
     uint32_t count;
-    bool is_graph; // Of the one panel's plane, which is a line.
+    bool is_graph; // The only panel's plane is a line, which is drawn as a graph.
     uint32_t width, height;
     uint32_t text_height, outline; // Both grow with the panels.
     vxs_scale_bar bar;
@@ -37,7 +37,8 @@ typedef struct vxs_sheet {
 // Whether a picture with that VXS_ACROSS_* shows the plane across an axis.
 bool vxs_is_plane_shown(const uint32_t size[3], uint32_t axis, int across);
 
-// Gives the length and direction of each voxel axis, unless there is no transform or a flat one.
+// Gives the length and direction of each voxel axis. Returns false if the geometry has no
+// transform, or a singular one.
 bool vxs_measure_axes(const vxs_geometry *geometry, double lengths[3], double cosines[3][3]);
 
 // Refuses annotations that the geometry cannot give, or that do not fit. `path` is for messages.

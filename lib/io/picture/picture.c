@@ -14,7 +14,7 @@ enum { CAST_SIDE = 768 };
 
 struct vxs_picture {
     vxs_picture_info info;
-    float *rgba; // A ray-cast. The other kinds have the rest.
+    float *rgba; // The pixels of a ray-cast. Other kinds of picture use `planes` and `style`.
     vxs_planes planes;
     vxs_planes_style style;
 };
@@ -101,7 +101,7 @@ static vxs_status check_labels(const char *path, const vxs_picture_desc *d, cons
     return VXS_OK;
 }
 
-// A ray-cast leaves `sheet` alone.
+// Copies and checks the descriptor and its geometry. Lays out `sheet`, except for a ray-cast.
 static vxs_status resolve(const char *path, const vxs_picture_desc *desc, const uint32_t size[3],
                           vxs_picture_desc *d, vxs_geometry *geometry, vxs_sheet *sheet)
 {
@@ -199,7 +199,8 @@ static vxs_status take_picture(vxs_volume *vol, const char *path, const vxs_pict
     VXS_TRY(resolve(path, desc, (const uint32_t[]){info->nx, info->ny, info->nz}, &d, &geometry,
                     &picture->style.sheet));
     if (info->channels > 1 && d.colours == VXS_COLOURS_LABELS)
-        d.colours = VXS_COLOURS_AUTO; // As with every map, the channels are the colours.
+        // Several channels are shown as colours, so no colour map applies.
+        d.colours = VXS_COLOURS_AUTO;
     picture->info = (vxs_picture_info){.window = {d.window[0], d.window[1]}};
     if (info->channels > 1)
         memcpy(picture->info.channel_windows, d.channel_windows,

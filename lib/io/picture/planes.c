@@ -8,7 +8,8 @@
 #include "io/picture/fetch.h"
 #include "support/types.h"
 
-// The slice that `desc` asks for, or with another `kind` a projection, which is made in `type`.
+// Reads the slice that `desc` asks for, or a projection if `kind` is one. A projection is computed
+// in a volume of `type`.
 static vxs_status read_plane(vxs_volume *vol, const vxs_picture_desc *desc, uint32_t kind,
                              int across, uint32_t type, const vxs_array_desc *array)
 {
@@ -49,7 +50,7 @@ static vxs_status fetch_values(vxs_volume *vol, const vxs_picture_desc *desc, in
                       VXS_ARRAY_DESC(.data = values, .bytes = count * sizeof *values));
 }
 
-// Turns doubles into integers where they lie. NaN is no label.
+// Converts doubles to integer labels in place. NaN becomes the background, 0.
 static vxs_status make_whole(const char *name, uint64_t *labels, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -66,7 +67,7 @@ static vxs_status make_whole(const char *name, uint64_t *labels, size_t count)
     return VXS_OK;
 }
 
-// Never by way of float32, which would merge neighbouring labels past 2^24.
+// Reads labels as 64-bit values, because float32 would merge neighbouring labels past 2^24.
 static vxs_status fetch_labels(vxs_volume *vol, const vxs_picture_desc *desc, int across,
                                size_t count, uint64_t **labels)
 {

@@ -8,9 +8,12 @@
 #include "io/picture/fetch.h"
 
 static const double default_angles[2] = {30, 5};
-static const double ramp_share = 0.15; // Of the way from the level to the window's nearer end.
+// Half the opacity ramp's width, as a fraction of the distance from its centre to the window's
+// nearer end.
+static const double ramp_share = 0.15;
 
-// Slices can miss the object, and a maximum projection the background.
+// Takes the window's low end from the middle slices and its high end from a maximum projection,
+// because slices can miss the object, and a projection can miss the background.
 static vxs_status choose_windows(vxs_volume *vol, vxs_picture_info *info, bool *has_padding)
 {
     vxs_windows slices = {0}, peaks = {0};
@@ -28,7 +31,8 @@ static vxs_status choose_windows(vxs_volume *vol, vxs_picture_info *info, bool *
     return VXS_OK;
 }
 
-// Otsu's level of the values in the window, where padding would otherwise be one of the classes.
+// Finds Otsu's threshold. If the volume has padding, only values in the window count, because the
+// padding would otherwise form one of the two classes.
 static vxs_status find_level(vxs_volume *vol, uint32_t channel, const float window[2],
                              bool has_padding, float *level)
 {
@@ -40,8 +44,8 @@ static vxs_status find_level(vxs_volume *vol, uint32_t channel, const float wind
     return vxs_op_otsu_of_histogram(window[0], window[1], BINS, counts, level);
 }
 
-// Around the mean of the channels' levels. Outliers can push a level out of the window, and
-// infinities leave none.
+// Centres the opacity ramp on the mean of the channels' thresholds. A threshold is skipped if
+// outliers have pushed it out of the window, or if infinities leave it undefined.
 static vxs_status choose_ramp(vxs_volume *vol, bool has_padding, vxs_picture_info *info)
 {
     const double low = fminf(info->window[0], info->window[1]),
@@ -62,7 +66,8 @@ static vxs_status choose_ramp(vxs_volume *vol, bool has_padding, vxs_picture_inf
         }
     }
     double level = count > 0 ? sum / count : (low + high) / 2;
-    // Between two flat values every level is as good to Otsu, who takes the lowest.
+    // If a volume has only two values, all thresholds between them are equally good, and Otsu's
+    // method gives the lowest.
     if (level < low + (high - low) / 64)
         level = (low + high) / 2;
     const double half = ramp_share * fmin(level - low, high - level);

@@ -41,9 +41,10 @@ static bool try_window(float low, float high, float window[2])
     return low < high;
 }
 
-// A scanner fills the corners outside its field of view with one negative value, far below the air.
-// The background of a mask or a phantom differs: it has no second background of noise above it.
-// And the trough of a signed field is a few voxels, or lies away from the corners.
+// Counts the values at the start of `ranked` that are padding. A CT scanner fills the corners
+// outside its field of view with one negative value, far below that of air. Two other cases must
+// not count. The background of a mask or a phantom has no noisy second background above it. The
+// minimum of a signed field covers few voxels, or lies away from the corners.
 static size_t count_padding(const float *ranked, size_t count, float corner)
 {
     enum { LEAST_LEVELS = 32, PART = 8, RIM_SHARE = 32 };
@@ -60,7 +61,8 @@ static size_t count_padding(const float *ranked, size_t count, float corner)
     const bool has_background = ranked[padding + rest / PART] - air < part;
     if (!has_background || air - corner <= part)
         return 0;
-    while (ranked[padding] < air - part / 4) // Resampling has blended the two at the rim.
+    // Resampling blends padding and air at the rim of the field of view.
+    while (ranked[padding] < air - part / 4)
         padding++;
     return padding;
 }
@@ -74,7 +76,7 @@ static bool choose_window(const value_sample *s, float window[2])
                  outliers = (all - padding) / OUTLIER_SHARE;
     if (all == 0 ||
         !(try_window(s->ranked[padding + outliers], s->ranked[all - 1 - outliers], window) ||
-          try_window(s->min, s->max, window) ||                    // A few spots on a flat ground.
+          try_window(s->min, s->max, window) || // A few spots on a constant background.
           try_window(fminf(s->min, 0), fmaxf(s->max, 0), window))) // One value.
         try_window(0, 1, window);
     return padding > 0;
@@ -120,7 +122,8 @@ bool vxs_planes_windows(const vxs_planes *planes, vxs_windows *out)
     return true;
 }
 
-// One window keeps the colours of a photograph, and the proportions of a vector.
+// A shared window is preferred, because it keeps the colours of a photograph and the proportions of
+// a vector.
 void vxs_windows_apply(const vxs_windows *windows, vxs_picture_info *info)
 {
     memcpy(info->window, windows->shared, sizeof info->window);

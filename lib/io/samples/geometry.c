@@ -21,7 +21,7 @@ static void normalise_column(double m[3][4], int axis)
         m[row][axis] /= length;
 }
 
-// Makes a zero column the normal of the other two, or of the one other that there is.
+// Replaces a zero column by a unit vector that is perpendicular to the other columns.
 static void complete_column(double m[3][4], int axis)
 {
     const int a = (axis + 1) % 3, b = (axis + 2) % 3;

@@ -19,7 +19,8 @@ vxs_placement vxs_geometry_placement(const vxs_geometry *geometry);
 void vxs_geometry_set_transform(vxs_geometry *geometry, const double transform[3][4],
                                 uint32_t space);
 
-// These allow for the rounding in files. The second needs both transforms in order to hold.
+// These two tolerate the rounding in files. The second returns false unless the geometry has both
+// transforms.
 bool vxs_lengths_differ(double a, double b);
 bool vxs_geometry_transforms_differ(const vxs_geometry *geometry);
 
@@ -38,7 +39,7 @@ enum {
     VXS_KEEPS_TIME_ORIGIN = 1 << 7
 };
 
-// Warns, in one line, of each part that says something and is not among the `kept`.
+// Warns, in one line, of each part of the geometry that is set but is not among the `kept`.
 void vxs_geometry_warn_of_loss(const vxs_logger *log, const vxs_geometry *geometry, uint64_t frames,
                                const char *format_name, unsigned kept);
 

@@ -27,7 +27,8 @@ vxs_status vxs_dense_open(vxs_reader *reader, uint64_t offset, vxs_dense_order o
     return vxs_source_expect(reader->source, vxs_add(offset, bytes));
 }
 
-// Orders that jump about in the file need a buffer, and cheap jumps.
+// Prepares for an order in which a slice is not contiguous: allocates a buffer of `samples`, and
+// inflates a gzip file so that seeking is cheap.
 static vxs_status prepare_jumps(vxs_reader *reader, uint64_t samples)
 {
     if (reader->dense.buffer)
@@ -57,7 +58,8 @@ typedef struct window {
     uint64_t start, count, capacity;
 } window;
 
-// Copies `count` z-neighbours of a reversed array, from its sample `first` on, into as many slices.
+// In a reversed array, the samples along z at one (x, y) lie close together. Copies `count` of
+// them, starting at the array's sample `first`, into the same position of `count` slices.
 static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, uint64_t count,
                               unsigned char *to)
 {
@@ -81,7 +83,8 @@ static vxs_status scatter_run(vxs_reader *reader, window *view, uint64_t first, 
     return VXS_OK;
 }
 
-// A slice of a reversed array is spread over the whole file, so one pass collects many.
+// A slice of a reversed array is spread over the whole file, so one pass over the file collects a
+// batch of slices.
 static vxs_status collect_batch(vxs_reader *reader, uint64_t index, uint64_t count)
 {
     const vxs_shape *shape = &reader->shape;

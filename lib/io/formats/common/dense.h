@@ -1,4 +1,4 @@
-// The voxels of formats that are a header and then one array.
+// Reads and writes the samples of formats that consist of a header and one array.
 #pragma once
 
 #include "io/bytes/messages.h"
@@ -15,7 +15,8 @@ typedef struct vxs_dense {
     vxs_dense_order order;
     bool is_swapped;
 
-    unsigned char *buffer;             // Planar: one channel of a slice. Reversed: a batch.
+    // Holds one channel of a slice (planar), or a batch of slices (reversed).
+    unsigned char *buffer;
     uint64_t batch_start, batch_count; // The slices in a batch.
 } vxs_dense;
 
@@ -28,7 +29,8 @@ vxs_status vxs_dense_read_slice(vxs_reader *reader, uint64_t index, void *sample
 vxs_status vxs_dense_create(vxs_writer *writer, const void *header, size_t header_size,
                             vxs_dense_order order);
 
-// The same for any file and coding. A gzip stream starts after the header, which may be empty.
+// As vxs_dense_create(), but the caller chooses the file and the compression. The header, which may
+// be empty, is not compressed.
 vxs_status vxs_dense_create_after(vxs_writer *writer, const char *path, const void *header,
                                   size_t header_size, vxs_dense_order order, bool is_gzip);
 vxs_status vxs_dense_write_slice(vxs_writer *writer, uint64_t index, const void *samples);

@@ -14,8 +14,9 @@
 enum { VXS_FORMAT_HEAD_SIZE = 1024, VXS_FILE_MAX_AXIS = 1 << 29 };
 enum { VXS_MAX_ASSUMPTIONS = 8, VXS_ASSUMPTION_SIZE = 256, VXS_UNIT_SIZE = 64 };
 
-// A slice here is interleaved samples in the host's byte order; `index` is z + nz * frame.
-// A format that is only written has no `open`, and one that is only read no `create`.
+// The functions of one file format. A slice is passed as interleaved samples in the host's byte
+// order, and its `index` is z + nz * frame. A format that is only written has no `open`, and one
+// that is only read has no `create`.
 typedef struct vxs_format {
     const char *name;
     const char *extensions[8]; // In lower case; NULL ends them.
@@ -28,9 +29,9 @@ typedef struct vxs_format {
 
     // Parses the header into the reader, and calls vxs_reader_set_shape().
     vxs_status (*open)(vxs_reader *reader);
-    vxs_status (*open_folder)(vxs_reader *reader); // Optional. The same, without a source.
+    vxs_status (*open_folder)(vxs_reader *reader); // Optional. As `open`, for a folder.
     vxs_status (*read_slice)(vxs_reader *reader, uint64_t index, void *samples); // In any order.
-    vxs_status (*verify)(vxs_reader *reader); // Optional. What only the file's end can show.
+    vxs_status (*verify)(vxs_reader *reader); // Optional. Checks the end of the file.
     void (*close_reader)(vxs_reader *reader); // Optional. Frees a `state` that is set.
 
     // Refuses what the format cannot hold, warns of what it loses, and starts the file.
@@ -38,7 +39,7 @@ typedef struct vxs_format {
     vxs_status (*create)(vxs_writer *writer, const vxs_geometry *geometry);
     vxs_status (*write_slice)(vxs_writer *writer, uint64_t index, const void *samples); // In order.
     vxs_status (*finish)(vxs_writer *writer); // Optional. Writes what follows the last slice.
-    vxs_status (*commit)(vxs_writer *writer); // Optional. Instead of committing the sink.
+    vxs_status (*commit)(vxs_writer *writer); // Optional. Replaces vxs_sink_commit().
     void (*close_writer)(vxs_writer *writer); // Optional. Frees a `state` that is set.
 } vxs_format;
 
@@ -51,7 +52,7 @@ extern const vxs_format vxs_format_nifti_pair;
 extern const vxs_format vxs_format_raw;
 extern const vxs_format vxs_format_png;
 
-// Gives the reader the .hdr as its source, if its path is an .img that has one.
+// If the reader's path is an .img with a .hdr beside it, opens the .hdr as the reader's source.
 vxs_status vxs_nifti_find_header(vxs_reader *reader);
 
 vxs_status vxs_format_for_folder(const char *path, const vxs_format **format);
@@ -78,7 +79,7 @@ static inline uint64_t vxs_shape_bytes(const vxs_shape *shape, size_t sample_siz
     return vxs_mul(vxs_mul(vxs_shape_slice_samples(shape), vxs_shape_slices(shape)), sample_size);
 }
 
-// How many slices of a frame take about `bytes`; at least one.
+// The number of slices that fit in `bytes`: at least one, and at most a frame.
 static inline uint64_t vxs_shape_batch(const vxs_shape *shape, size_t sample_size, uint64_t bytes)
 {
     const uint64_t slice = vxs_mul(vxs_shape_slice_samples(shape), sample_size);
@@ -109,7 +110,8 @@ struct vxs_reader {
     vxs_dense dense;
     void *state;
 
-    vxs_reader *cursors[VXS_CHAIN_CURSORS - 1]; // The same file again, or NULL.
+    // Further readers of this file, for vxs_reader_read_at(); or NULL.
+    vxs_reader *cursors[VXS_CHAIN_CURSORS - 1];
     vxs_text doubts;
     char unit[VXS_UNIT_SIZE], time_unit[VXS_UNIT_SIZE];
     uint32_t assumption_count;
@@ -117,16 +119,17 @@ struct vxs_reader {
     char assumption_texts[VXS_MAX_ASSUMPTIONS][VXS_ASSUMPTION_SIZE];
 
     vxs_file_info info;
-    uint32_t channel; // The one that is picked, if the info has fewer than the shape.
+    uint32_t channel; // Set by vxs_reader_pick_channel(), which also makes `info.channels` 1.
     bool told_of_rounding;
-    void *picked; // That channel of one slice.
+    void *picked; // The picked channel of one slice.
     uint64_t next_slice;
     void *samples; // One slice.
     void *batch;   // A few slices of values, for summaries.
     vxs_frame_info frame_info;
 };
 
-// In a slice as the caller gets it, which may be one channel of the file's.
+// The number of values in a slice that the caller receives. If a channel was picked, only that
+// channel counts.
 static inline size_t vxs_reader_slice_values(const vxs_reader *reader)
 {
     return reader->shape.nx * reader->shape.ny * reader->info.channels;
@@ -135,11 +138,12 @@ static inline size_t vxs_reader_slice_values(const vxs_reader *reader)
 // Checks the shape against the limits and the caller's channels.
 vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape);
 
-// Both copy the name, in our spelling if it is a known unit. NULL and "" mean none.
+// These two copy the name, in its canonical spelling if the unit is known. NULL and "" mean no
+// unit.
 void vxs_reader_set_unit(vxs_reader *reader, const char *name);
 void vxs_reader_set_time_unit(vxs_reader *reader, const char *name);
 
-// What a caller can choose in vxs_reader_desc instead of an assumption.
+// The field of vxs_reader_desc with which a caller can override an assumption.
 typedef enum vxs_remedy {
     VXS_REMEDY_NONE,
     VXS_REMEDY_CHANNELS,
@@ -150,12 +154,12 @@ typedef enum vxs_remedy {
     VXS_REMEDY_BIG_ENDIAN
 } vxs_remedy;
 
-// Records and logs a choice that the file left open.
+// Records and logs what the reader assumed where the file is ambiguous.
 void vxs_reader_assume(vxs_reader *reader, vxs_remedy remedy, const char *format, ...)
     VXS_PRINTF(3, 4);
 
-// Replaces the source by what starts at `offset` in the file `name`, which is relative to the
-// reader's folder. NULL is the reader's own file.
+// Replaces the reader's source by the data at `offset` in the file `name`, which is relative to the
+// reader's folder. A NULL `name` means the reader's own file.
 vxs_status vxs_reader_use_data(vxs_reader *reader, const char *name, uint64_t offset,
                                vxs_source_coding coding);
 
@@ -166,7 +170,8 @@ struct vxs_writer {
     const vxs_format *format;
     vxs_shape shape;
     const vxs_type_info *type;       // Of the file's samples.
-    const vxs_type_info *value_type; // That values are rounded to. The format may widen `type`.
+    // The type that values are rounded to. It differs from `type` if the format had to widen that.
+    const vxs_type_info *value_type;
     uint32_t encoding, dimensions;
     bool is_wide;
     vxs_scaling scaling;
@@ -179,12 +184,13 @@ struct vxs_writer {
 
     bool is_closed; // Finished or failed.
     uint64_t next_slice;
-    void *values, *samples; // One slice in each of the two types, once that is needed.
+    void *values, *samples; // One slice in `value_type`, and one in `type`. Allocated on first use.
     void *batches[2];       // For vxs_writer_copy(), which fills one while the other is written.
     vxs_losses losses;
 };
 
-// For a format without float16 and bool: makes them float32 and uint8, with a warning.
+// For a format that lacks float16 and bool: changes the writer's type to float32 or uint8, with a
+// warning.
 void vxs_writer_widen_rare_types(vxs_writer *writer, const char *format_name);
 
 // Adds `before` and the shortest exact form of `value` to a header that is being written.

@@ -1,4 +1,5 @@
-// An item is a line: its flags, name, label and value, each of which a tab ends.
+// In the metadata string, each item is one line with four tab-terminated parts: flags, name, label
+// and value.
 #include "io/formats/common/metadata.h"
 
 #include <inttypes.h>
@@ -10,10 +11,12 @@
 
 enum { MOST_LISTED = 6, TRAITS = 4 };
 
-static const char escaped[] = "%\t\n"; // And NUL. Each becomes '%' and its index here.
+// These characters and NUL are written as '%' and their index here.
+static const char escaped[] = "%\t\n";
 static const char trait_name[] = "source";
 
-// What a writer notices by itself.
+// A property of the source file that the metadata string records: its size, channels, frames or
+// type. A writer whose own property differs knows that items which need it are out of date.
 typedef struct trait {
     unsigned need;
     char text[64];
@@ -79,7 +82,7 @@ vxs_status vxs_metadata_end(vxs_reader *reader)
 
 /* Writing ------------------------------------------------------------------------------------- */
 
-// Ends the part in place.
+// Unescapes and terminates the next part in place, and moves `*text` past it.
 static bool take_part(char **text, const char **part, size_t *size)
 {
     char *from = *text, *to = from;
@@ -166,7 +169,8 @@ const vxs_item *vxs_metadata_take(const vxs_writer *writer, const char *name, co
     return item;
 }
 
-// Many items may share a label.
+// Warns of the items that were not written, either the stale ones or the others. Many items may
+// share a label, which is listed once.
 static void list_losses(const vxs_writer *writer, bool is_stale, const char *reason)
 {
     const char *labels[MOST_LISTED];

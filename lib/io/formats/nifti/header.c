@@ -46,7 +46,8 @@ static const struct text {
 } texts[] = {
     {FIELD(descrip), {148, 240}}, {FIELD(aux_file), {228, 320}}, {FIELD(intent_name), {328, 508}}};
 
-// NIfTI-2's mark ends in line breaks, which a transfer as text would change.
+// The magic strings of versions 1 and 2. The second ends in line breaks, to detect a transfer in
+// text mode.
 static const struct mark {
     size_t offset, size;
     const char *single, *pair;

@@ -15,7 +15,7 @@ typedef enum vxs_nifti_kind {
     VXS_NIFTI_UNMARKED // Analyze 7.5, or damaged.
 } vxs_nifti_kind;
 
-// Doubles hold every whole number that our limits let through.
+// Every numeric field is a double, which is exact for all integers within our limits.
 typedef struct vxs_nifti_header {
     double dim[8], pixdim[8];
     double datatype, bitpix, vox_offset, scl_slope, scl_inter, xyzt_units, toffset;
@@ -30,8 +30,8 @@ typedef struct vxs_nifti_header {
         double max, min;
     } cal;
     double dim_info;
-    char descrip[80], aux_file[24], intent_name[16]; // A full one has no NUL.
-    size_t size;                                     // Tells the version.
+    char descrip[80], aux_file[24], intent_name[16]; // A text that fills its field has no NUL.
+    size_t size; // VXS_NIFTI1_SIZE or VXS_NIFTI2_SIZE.
     vxs_nifti_kind kind;
     bool is_swapped;
 } vxs_nifti_header;
@@ -39,8 +39,9 @@ typedef struct vxs_nifti_header {
 // The size that the first four bytes announce, in either byte order; 0 if it is not NIfTI's.
 size_t vxs_nifti_header_size(const unsigned char bytes[4]);
 
-// `bytes` has the size that it announces.
+// `bytes` must hold as many bytes as vxs_nifti_header_size() gives.
 void vxs_nifti_header_decode(const unsigned char *bytes, vxs_nifti_header *header);
 
-// For a single file in the host's byte order. `bytes` is `header->size` zeros.
+// Encodes the header of a .nii file in the host's byte order. `bytes` must hold `header->size`
+// zeros.
 void vxs_nifti_header_encode(const vxs_nifti_header *header, unsigned char *bytes);

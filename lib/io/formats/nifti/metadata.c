@@ -27,7 +27,8 @@ static const struct field {
     {FIELD(aux_file), "nifti aux_file", "aux_file", VXS_IS_MINOR, true},
 };
 
-// The last row of each table stands for all other codes.
+// What a range of intent or extension codes means. The last row of each table applies to all other
+// codes.
 typedef struct meaning {
     int first, last;
     const char *name;
@@ -58,7 +59,8 @@ static const meaning intents[] = {
     {0, 0, NULL, VXS_NEEDS_SHAPE, NULL},
 };
 
-// The first few tell how the scan was made. AFNI's also holds the values' range and statistics.
+// Extensions without flags describe the acquisition, and stay true after any operation. AFNI's also
+// holds the range and statistics of the values.
 static const meaning extensions[] = {
     {0, 0, "unused", VXS_IS_MINOR, NULL},
     {2, 2, "DICOM", 0, NULL},
@@ -86,7 +88,7 @@ static bool is_colour(double intent_code)
 
 /* Reading ------------------------------------------------------------------------------------- */
 
-// Returns whether the field says anything.
+// Returns whether the field is set, that is, neither empty nor zero.
 static bool print_field(const vxs_nifti_header *h, const struct field *f, vxs_text *value)
 {
     const char *member = (const char *)h + f->member;
@@ -115,7 +117,7 @@ static void read_fields(vxs_reader *reader, const vxs_nifti_header *h, bool has_
                          .value = NULL};
         if (f->member == offsetof(vxs_nifti_header, slice) && h->slice.code == 0)
             item.flags |= VXS_IS_MINOR; // Many writers set only slice_end.
-        // A writer would take channels without an intent for vectors.
+        // With channels, even intent 0 is kept: a writer would otherwise mark them as vectors.
         if (print_field(h, f, &value) || (f->name == intent_item && has_channel_axis)) {
             item.value = vxs_text_string(&value);
             vxs_metadata_add(reader, item);
@@ -151,7 +153,8 @@ static vxs_status read_extension(vxs_reader *reader, uint64_t offset, size_t siz
     return status;
 }
 
-// Extensions that cannot be followed do not spoil the samples, so only a writer tells of them.
+// Damaged extensions do not affect the samples, so reading succeeds, and only a writer warns that
+// they are lost.
 static vxs_status read_extensions(vxs_reader *reader, const vxs_nifti_header *h)
 {
     const uint64_t end = h->kind == VXS_NIFTI_SINGLE ? (uint64_t)h->vox_offset : UINT64_MAX;
@@ -159,7 +162,7 @@ static vxs_status read_extensions(vxs_reader *reader, const vxs_nifti_header *h)
     size_t got;
     VXS_TRY(vxs_source_peek(reader->source, h->size, extender, sizeof extender, &got));
     bool is_whole = true;
-    int32_t head[2]; // The size with these two, and the code.
+    int32_t head[2]; // The extension's size, including these 8 bytes, and its code.
     for (uint64_t at = h->size + sizeof extender; *extender && is_whole && at + sizeof head <= end;
          at += (uint32_t)head[0]) {
         VXS_TRY(vxs_source_peek(reader->source, at, head, sizeof head, &got));

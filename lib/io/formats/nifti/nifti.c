@@ -48,7 +48,8 @@ static size_t pair_extension(const char *path, const char *part)
                                                   : 0;
 }
 
-// Makes the pair's other file the source, if there is one. Either may be gzipped by itself.
+// Opens the other file of a .hdr/.img pair as the reader's source, if it exists. Each of the two
+// may or may not be gzipped.
 static vxs_status use_partner(vxs_reader *reader, size_t extension, bool is_header, bool *found)
 {
     static const char *const endings[2][5] = {{".img", ".img.gz", ".IMG", ".IMG.GZ", ".IMG.gz"},
@@ -121,7 +122,8 @@ static vxs_status read_header(vxs_reader *reader, nifti_header *h)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
                            "the header lacks NIfTI's mark \"n+1\": it is damaged, or Analyze 7.5 "
                            "and not named .hdr");
-    // Analyze keeps other things in these places. SPM's slope and intercept are where NIfTI's are.
+    // Analyze uses these fields for other things. SPM's slope and intercept stay, since they lie
+    // where NIfTI's do.
     h->qform_code = h->sform_code = h->xyzt_units = h->toffset = h->dim_info = 0;
     memset(&h->intent, 0, sizeof h->intent);
     memset(&h->slice, 0, sizeof h->slice);
@@ -149,7 +151,7 @@ static vxs_status read_type(vxs_reader *reader, const nifti_header *h, uint32_t 
                        (int)h->datatype);
 }
 
-// The largest int64 values round up to a double that is past them.
+// Converts back to int64. The largest values were rounded up to 2^63, which would overflow.
 static int64_t whole(double field)
 {
     return field < 0x1p63 ? (int64_t)field : INT64_MAX;
@@ -162,7 +164,7 @@ static vxs_status read_shape(vxs_reader *reader, const nifti_header *h, uint32_t
                            whole(h->dim[0]));
     uint64_t dim[8] = {0, 1, 1, 1, 1, 1, 1, 1};
     for (int i = 1; i <= (int)h->dim[0]; i++) {
-        if (h->dim[i] == 0 && i > 3) // As Analyze's writers leave the axes that they do not use.
+        if (h->dim[i] == 0 && i > 3) // Analyze's writers leave unused axes at 0.
             continue;
         if (h->dim[i] < 1)
             return vxs_fail_in(VXS_ERR_IO, reader->path,
@@ -219,7 +221,8 @@ static uint32_t vet_transform(const vxs_reader *reader, const char *name, double
     return VXS_SPACE_NONE;
 }
 
-// pixdim is the qform's spacing. The sform comes before that, and so its spacing does too.
+// pixdim gives the qform's spacing. The sform takes precedence over the qform, so where the two
+// disagree, the spacing is taken from the sform.
 static void settle_spacing(vxs_reader *reader)
 {
     vxs_geometry *g = &reader->geometry;
@@ -284,7 +287,8 @@ static vxs_status open_nifti(vxs_reader *reader)
     uint64_t offset = (uint64_t)h.vox_offset;
     if (h.kind != VXS_NIFTI_SINGLE)
         status = use_image(reader);
-    else if (offset < h.size + VXS_NIFTI_EXTENDER_SIZE) // The standard reads it so.
+    // The standard says that a smaller offset means this one.
+    else if (offset < h.size + VXS_NIFTI_EXTENDER_SIZE)
         offset = h.size + VXS_NIFTI_EXTENDER_SIZE;
     if (status != VXS_OK)
         return status;
@@ -322,7 +326,7 @@ static void write_shape(const vxs_writer *writer, uint32_t colours, nifti_header
     h->intent.code = channels > 1 ? INTENT_VECTOR : 0;
 }
 
-// The code of the nearest unit that NIfTI has, and how many of that make one of `name`.
+// Returns the code of the nearest unit that NIfTI has. `*factor` converts from `name` to that unit.
 static uint8_t unit_code(const vxs_writer *writer, const char *name, int mask, double *factor)
 {
     *factor = 1;
@@ -349,7 +353,8 @@ static void write_sform(const double transform[3][4], uint32_t space, nifti_head
 
 static void write_qform(const vxs_writer *writer, const vxs_geometry *g, nifti_header *h)
 {
-    // pixdim scales the qform, so it follows that where the spacing is the sform's.
+    // pixdim scales the qform. So if the geometry's spacing came from an sform that disagrees with
+    // the qform, pixdim gets the qform's own spacing back.
     double spacing[3];
     for (int axis = 0; axis < 3; axis++) {
         const double own = vxs_column_length(g->rigid, axis);
@@ -435,7 +440,7 @@ const vxs_format vxs_format_nifti = {
     .write_slice = vxs_dense_write_slice,
 };
 
-// Only for its extensions: the content is recognised above.
+// This row only adds the extensions of pairs. Their content is recognised by vxs_format_nifti.
 const vxs_format vxs_format_nifti_pair = {
     .name = "nifti",
     .extensions = {".hdr", ".hdr.gz", ".img", ".img.gz"},

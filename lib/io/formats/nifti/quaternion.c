@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-// Below this, the first part's square is only the rounding of the other three to float32.
+// The component a is computed from b, c and d, which files store as float32. If its square is below
+// this threshold, it is only rounding error, and a is taken as 0.
 #define HALF_TURN_THRESHOLD 1e-7
 #define AXIS_TOLERANCE 1e-3
 
@@ -38,8 +39,9 @@ static double determinant(const double m[3][4])
 
 static void find_rotation(double r[3][3], vxs_quaternion *q)
 {
-    // Four times the product of each two parts. Every row is thus a multiple of the quaternion,
-    // and the one with the largest square is the most precise.
+    // Entry [i][j] is four times the product of the quaternion's components i and j. Every row is
+    // thus a multiple of the quaternion, and the row with the largest diagonal entry is the most
+    // precise.
     const double products[4][4] = {
         {1 + r[0][0] + r[1][1] + r[2][2], r[2][1] - r[1][2], r[0][2] - r[2][0], r[1][0] - r[0][1]},
         {r[2][1] - r[1][2], 1 + r[0][0] - r[1][1] - r[2][2], r[0][1] + r[1][0], r[0][2] + r[2][0]},

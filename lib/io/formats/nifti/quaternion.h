@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 typedef struct vxs_quaternion {
-    double b, c, d; // Of a unit quaternion whose first part is not negative.
+    double b, c, d; // The last three components of a unit quaternion whose a is not negative.
     bool mirrors_z;
 } vxs_quaternion;
 

@@ -23,7 +23,7 @@ static bool parse_float(const char *word, size_t size, void *sample)
     return !*end && !(size == sizeof narrow && isinf(narrow) && !isinf(value));
 }
 
-// Also takes "3.0" and "1e3".
+// Parses an unsigned integer, which may also be written as "3.0" or "1e3".
 static bool parse_magnitude(const char *digits, uint64_t *magnitude)
 {
     if (*digits < '0' || *digits > '9')

@@ -10,7 +10,7 @@ enum { MOST_GUESSED_CHANNELS = 4 };
 
 typedef enum use {
     SPACE,
-    SPACE_IF_FREE, // While x, y or z is left.
+    SPACE_IF_FREE, // Space, unless three axes of space have been found already.
     CHANNELS,
     FRAMES,
     EITHER // Channels or frames.
@@ -23,7 +23,8 @@ static bool moves_along(const nrrd_axis *axis, unsigned first, unsigned end)
     return first < end;
 }
 
-// Of two lists, as in a sequence of segmentations, the keys name the one that is time.
+// Whether 3D Slicer's keys mark this axis as a sequence in time. If two axes have the kind "list",
+// as in a sequence of segmentations, the keys say which one is time.
 static bool is_sequence(const nrrd_header *h, const nrrd_axis *axis)
 {
     const bool is_named = h->sequence_axis > 0 && h->sequence_axis <= h->dimension;
@@ -39,7 +40,8 @@ static bool is_time(const nrrd_header *h, const nrrd_axis *axis)
            is_sequence(h, axis);
 }
 
-// Files without kinds leave out the spacing of an axis that is not space.
+// Whether this axis has no spacing although enough others do. Files without kinds mark a
+// non-spatial axis in that way.
 static bool lacks_only_spacing(const nrrd_header *h, const nrrd_axis *axis)
 {
     unsigned spaced = 0;
@@ -73,7 +75,7 @@ static unsigned count_uses(const nrrd_header *h, const use uses[], use wanted)
     return count;
 }
 
-// A first axis of no kind is x, or the channels of a colour image.
+// A first axis without a kind is either x or the channels of a colour image.
 static void settle_first_axis(vxs_reader *reader, const nrrd_header *h, use uses[])
 {
     const nrrd_axis *first = h->axes;
@@ -95,7 +97,8 @@ static void settle_first_axis(vxs_reader *reader, const nrrd_header *h, use uses
                           first->size, has_surplus ? "channels" : "x");
 }
 
-// ITK reads a list as channels. An axis of no kind is channels before x, and frames after it.
+// Decides between channels and frames. A "list" is channels, as in ITK. An axis without a kind is
+// channels if it comes before x, and frames if it comes after x.
 static use settle_either(vxs_reader *reader, const nrrd_header *h, const use uses[], unsigned index)
 {
     const nrrd_axis *axis = &h->axes[index];

@@ -1,4 +1,4 @@
-// The samples of a NRRD file, from its data files and out of their encoding.
+// Reads and decodes the samples of a NRRD file, which follow the header or lie in data files.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +15,11 @@ struct nrrd_data {
     const vxs_reader *reader;
     const nrrd_header *header;
     uint64_t file_count, file_samples;
-    uint64_t verified_files; // Counted from the first.
+    uint64_t verified_files; // The files with a lower index have been verified.
     bool is_wrapped;         // The header's file is gzipped as a whole, and holds the data.
     bool told_of_surplus, told_of_cut;
 
-    // The file that is open, if there is a source.
+    // The data file that is open, if `source` is not NULL.
     vxs_byte_source *source;
     uint64_t file, start;
     char name[NAME_SIZE], label[NAME_SIZE + 16]; // Both are empty for the header's own file.
@@ -46,7 +46,7 @@ static void start_text(nrrd_data *data, uint64_t offset)
     data->next_sample = 0;
 }
 
-// END also after a failure, which is left in `*status`.
+// Returns END at the end of the file, and also after a failure, which is stored in `*status`.
 static int next_byte(nrrd_data *data, vxs_status *status)
 {
     if (data->buffer_used == data->buffer_size) {
@@ -200,7 +200,7 @@ static vxs_status skip_lines(nrrd_data *data)
     return VXS_OK;
 }
 
-// For text, the fewest that will do.
+// The bytes that the samples of one data file take. For text it is a lower bound.
 static uint64_t file_bytes(const nrrd_data *data)
 {
     const nrrd_header *h = data->header;
@@ -345,7 +345,7 @@ static vxs_status read_part(nrrd_data *data, uint64_t file, uint64_t first, size
         close_file(data); // Text may have stopped within a sample.
         return status;
     }
-    // At a file's end, verifying it costs no second pass.
+    // Verifying a file just after its last sample was read avoids a second pass over it.
     const bool is_due = first + count == data->file_samples && file == data->verified_files;
     return is_due ? verify_next_file(data) : VXS_OK;
 }

@@ -20,7 +20,9 @@ bool vxs_nrrd_starts_list(const char *value)
            (!value[4] || value[4] == ' ' || value[4] == '\t');
 }
 
-// `text` may say how many axes each file holds. If all, the files are slabs of the last one.
+// Checks the number of data files against the sizes. `text` may give the number of axes in each
+// file; the default is all but the last. If a file has all axes, the files divide the last axis
+// among them.
 static vxs_status check_file_count(const parser *p, char *text)
 {
     const nrrd_header *h = p->header;
@@ -57,7 +59,8 @@ static vxs_status parse_list(parser *p)
     return check_file_count(p, p->value + strlen("LIST"));
 }
 
-// The "%d" or "%03d" in the first word, if more words follow. "%%" is a percent sign.
+// Finds the "%d" or "%03d" of a pattern: it must be in the first word, and more words must follow.
+// Returns NULL if there is none. "%%" is a percent sign.
 static char *find_conversion(char *value)
 {
     const char *end = value + strcspn(value, " \t");
@@ -84,7 +87,8 @@ static bool take_int32(char **text, int64_t *value)
     return vxs_nrrd_take_integer(text, value) && *value >= INT32_MIN && *value <= INT32_MAX;
 }
 
-// The pattern is taken apart, since a file's text must never be printf()'s format.
+// Splits the pattern into prefix, width and suffix, because text from a file must never be used as
+// a printf() format.
 static vxs_status parse_pattern(parser *p, char *conversion)
 {
     nrrd_files *files = &p->header->files;

@@ -1,11 +1,11 @@
-// Turns a NRRD header's places and times into a vxs_geometry.
+// Converts the positions, directions and times of a NRRD header into a vxs_geometry.
 #include <math.h>
 #include <string.h>
 
 #include "io/formats/nrrd/nrrd.h"
 #include "support/units.h"
 
-// Frames whose times are this near to an even grid, in steps, count as evenly spaced.
+// Frames count as evenly spaced if no time is off by more than this fraction of a step.
 #define TIME_TOLERANCE 0.02
 
 static double or_zero(double value)
@@ -13,7 +13,7 @@ static double or_zero(double value)
     return isfinite(value) ? value : 0;
 }
 
-// Signed; 0 if unknown.
+// The signed distance between samples along the axis; 0 if unknown.
 static double step_of(const nrrd_axis *axis)
 {
     const double cells = (double)(axis->size - axis->is_node_centred);
@@ -27,7 +27,7 @@ static bool is_unit(const char *name)
     return name && *name && !vxs_nrrd_spells(name, strlen(name), "pixel|pixels|???");
 }
 
-// Takes the first of the units, and gives the factors that convert the others into it.
+// Makes the first of the three units the reader's, and gives the factors that convert each into it.
 static void unify_units(vxs_reader *reader, const char *const names[3], double factors[3])
 {
     const char *unit = NULL;
@@ -49,7 +49,8 @@ static void unify_units(vxs_reader *reader, const char *const names[3], double f
     vxs_reader_set_unit(reader, is_mixed ? NULL : unit);
 }
 
-// In the file's own coordinates. The column of an axis whose step is unknown stays zero.
+// Finds the transform in the file's own coordinate system. The column of an axis whose step is
+// unknown stays zero.
 static void find_transform(vxs_reader *reader, const nrrd_header *h,
                            const nrrd_axis *const axes[NRRD_ROLES], double transform[3][4])
 {
@@ -103,14 +104,14 @@ static void read_place(vxs_reader *reader, const nrrd_header *h,
             transform[axis][axis] = 1;
     }
     const bool runs_right = h->space == NRRD_RAS, runs_forward = runs_right || h->space == NRRD_LAS;
-    for (int column = 0; column < 4; column++) { // Subtracting makes no negative zero.
+    for (int column = 0; column < 4; column++) { // Unlike -x, 0 - x never gives a negative zero.
         transform[0][column] = runs_right ? transform[0][column] : 0 - transform[0][column];
         transform[1][column] = runs_forward ? transform[1][column] : 0 - transform[1][column];
     }
     vxs_geometry_set_transform(&reader->geometry, (const double(*)[4])transform, VXS_SPACE_SCANNER);
 }
 
-// NRRD forbids an axis to have both, but some programs write them.
+// NRRD forbids an axis to have both a direction and a spacing, but some programs write both.
 static void note_other_spacings(vxs_reader *reader, const nrrd_axis *const axes[NRRD_ROLES])
 {
     bool differ = false;
@@ -126,7 +127,8 @@ static void note_other_spacings(vxs_reader *reader, const nrrd_axis *const axes[
             "the spacing is that of its space directions, though its spacings differ");
 }
 
-// Programs in some locales print (0.5,0,0) as (0,5,0,0), and surplus zeros are let through.
+// In a locale with decimal commas, some programs print (0.5,0,0) as (0,5,0,0). The parser accepts
+// extra zeros, so the only sign of this is that the vectors differ in length.
 static void warn_of_uneven_vectors(const vxs_reader *reader, const nrrd_header *h)
 {
     bool has_short = false, has_long = false;

@@ -11,7 +11,7 @@ typedef enum field {
     TYPE,
     DIMENSION,
     ENCODING,
-    SIZES, // The last that is required.
+    SIZES, // The fields up to this one are required.
     KINDS,
     CENTERS,
     SPACINGS,
@@ -19,7 +19,7 @@ typedef enum field {
     AXIS_MAXS,
     LABELS,
     UNITS,
-    SPACE_DIRECTIONS, // The last that has an item for each axis.
+    SPACE_DIRECTIONS, // The fields from SIZES to this one have an item for each axis.
     SPACE,
     SPACE_DIMENSION,
     SPACE_ORIGIN,
@@ -29,7 +29,9 @@ typedef enum field {
     BYTE_SKIP,
     DATA_FILE,
     MEASUREMENT_FRAME,
-    CONTENT, // From here on a fault or a repetition does no harm.
+    // The fields from here on only describe the data, so errors and repetitions in them are
+    // tolerated.
+    CONTENT,
     THICKNESSES,
     SAMPLE_UNITS,
     OLD_MIN,
@@ -68,7 +70,7 @@ static const char *const field_names[FIELDS] = {
     [IGNORED] = "number|block size|min|max",
 };
 
-// A table of these ends in a NULL.
+// Each table ends in a row whose spellings are NULL.
 typedef struct meaning {
     const char *spellings;
     unsigned value;
@@ -95,7 +97,7 @@ static const meaning encodings[] = {
 
 static const meaning big_endian[] = {{"little", false}, {"big", true}, {NULL, 0}};
 
-// Any other kind is one of the many that name components.
+// Every other kind, such as "vector" or "RGB-color", is NRRD_KIND_COMPONENTS.
 static const meaning kinds[] = {
     {"none|???", NRRD_KIND_UNKNOWN},
     {"domain|space", NRRD_KIND_SPACE},
@@ -142,7 +144,7 @@ static bool look_up(const meaning *table, const char *text, unsigned *value)
 
 /* Lines --------------------------------------------------------------------------------------- */
 
-// FIELDS if the line is no field.
+// Returns FIELDS if the line is not a field.
 static field field_of(const char *line)
 {
     const size_t length = strcspn(line, ":\n");
@@ -163,7 +165,8 @@ static size_t find_end(const char *text)
     return 0;
 }
 
-// Undoes what text editors do, and keeps every byte in its place.
+// Blanks out a byte-order mark and turns CR line ends into LF, as text editors may leave both. No
+// byte moves, so offsets into the file stay valid.
 static void tidy_text(nrrd_header *h, bool *is_edited)
 {
     char *text = h->text, *end = text + strcspn(text, "\r\n");
@@ -176,7 +179,8 @@ static void tidy_text(nrrd_header *h, bool *is_edited)
     *is_edited = has_mark || h->has_cr_lines;
 }
 
-// Only a header without data may end with its file.
+// Reads up to the blank line that ends the header. A detached header may end with its file instead,
+// and `*has_end` is then false.
 static vxs_status read_text(vxs_reader *reader, nrrd_header *h, bool *has_end, bool *is_edited)
 {
     for (size_t capacity = FIRST_READ; capacity <= MAX_HEADER_SIZE; capacity *= 4) {
@@ -223,7 +227,7 @@ static vxs_status collect_line(parser *p, char *line)
 {
     const field f = field_of(line);
     char *value = f == FIELDS ? strstr(line, ":=") : strchr(line, ':');
-    if (!value) // It may be a misspelt field that matters.
+    if (!value) // An unknown line is refused, because it may be a misspelt field that matters.
         return vxs_fail_in(VXS_ERR_IO, p->path, "the header line '%.60s' is no NRRD field", line);
     if (f == FIELDS)
         vxs_text_append(&p->header->keys, line, strlen(line) + 1);
@@ -388,7 +392,8 @@ static vxs_status parse_axes(parser *p)
     return VXS_OK;
 }
 
-// Surplus zeros are harmless. Without a stated dimension, the first vector gives it.
+// Checks a vector's length against the space's dimension, and allows extra zeros at its end. If the
+// header states no dimension, the first vector gives it.
 static vxs_status check_vector(parser *p, field f, const nrrd_vector *vector)
 {
     nrrd_header *h = p->header;
@@ -445,7 +450,8 @@ static vxs_status parse_space(parser *p)
     return check_vector(p, SPACE_ORIGIN, &h->origin);
 }
 
-// The fields after a stray blank line would pass for samples, or be lost.
+// Refuses data that starts like a field. A stray blank line in the header would otherwise make the
+// fields after it be read as samples, or ignored.
 static vxs_status check_data_start(vxs_reader *reader, const nrrd_header *h)
 {
     const bool is_skipped = h->files.count == 0 && (h->line_skip != 0 || h->byte_skip != 0);
@@ -467,7 +473,8 @@ vxs_status vxs_nrrd_header_read(vxs_reader *reader, nrrd_header *header)
         return status;
     parser p = {.path = reader->path, .header = header, .rest = header->text};
     status = collect_fields(&p);
-    if (!has_end && !*p.rest && !p.values[DATA_FILE]) // This explains a bad last line too.
+    // Report the cut, rather than the broken last line that it may have left.
+    if (!has_end && !*p.rest && !p.values[DATA_FILE])
         return vxs_fail_in(VXS_ERR_IO, p.path,
                            "cut off: the header names no data file, and no data follows it");
     if (status != VXS_OK)

@@ -8,15 +8,18 @@
 
 enum { LABEL_SIZE = 96, NAME_SIZE = 32 };
 
-// The value of these is a whole line, and that of "nrrd key ROLE" what follows its "axis N".
+// The value of these two items is a whole header line. The value of an item "nrrd key ROLE" is the
+// rest of a line after its "axis N".
 static const char line_item[] = "nrrd line", frame_item[] = "nrrd measurement frame";
 
 enum { SEGMENTS = VXS_NEEDS_LEVELS | VXS_NEEDS_CHANNELS };
 enum { SERIES = VXS_NEEDS_CHANNELS | VXS_NEEDS_FRAMES };
 
-// Keys that are known to depend on something. Others are always kept.
+// Keys that become untrue when something changes, as their flags say. All other keys are always
+// kept.
 static const struct key {
-    const char *starts, *label; // A '|' separates the starts, and a '#' stands for digits.
+    // `starts` lists prefixes, separated by '|'. A '#' stands for digits.
+    const char *starts, *label;
     unsigned flags;
 } keys[] = {
     {"Segment#_Extent", "the segments' extents", SEGMENTS | VXS_NEEDS_VALUES | VXS_NEEDS_GRID},
@@ -58,13 +61,14 @@ static bool starts_with(const char *line, const char *starts)
     return true;
 }
 
-// 3D Slicer's keys for a sequence name an axis, whose number may be another in the new file.
+// 3D Slicer's keys for a sequence name an axis by its number. That number may differ in the new
+// file, so the key is stored under the axis's role.
 static void read_axis_key(vxs_reader *reader, const nrrd_header *h,
                           const nrrd_axis *const axes[NRRD_ROLES], const char *line, vxs_item item)
 {
     char *rest, name[NAME_SIZE];
     const unsigned long index = strtoul(line + strlen("axis "), &rest, 10);
-    // The geometry has numeric times.
+    // Numeric frame times are kept in the geometry, so losing these keys is no loss.
     if (starts_with(rest, " index type:=| index values:=#| index values:=-#"))
         item.flags |= VXS_IS_MINOR;
     item.name = "";
@@ -139,7 +143,7 @@ static void read_axes(vxs_reader *reader, const nrrd_axis *const axes[NRRD_ROLES
     }
 }
 
-// Returns whether the channels are said to be something else than colours.
+// Returns whether the axis's kind says that the channels are not colours.
 static bool read_channels(vxs_reader *reader, const nrrd_axis *axis)
 {
     if (!axis || axis->size == 1)
@@ -181,11 +185,12 @@ static bool is_identity(char *columns)
     return true;
 }
 
-// Vectors, gradients and the measurement frame refer to the file's space, so that stays with them.
+// Vectors, gradients and the measurement frame are given in the file's coordinate system. If the
+// file has any, its "space" is kept, so that a NRRD writer does not convert to LPS.
 static void read_frame(vxs_reader *reader, const nrrd_header *h, bool has_vectors)
 {
     const bool is_turned = h->space == NRRD_LAS || h->space == NRRD_RAS;
-    // Elsewhere a field of vectors would pass for one in LPS.
+    // In another format, a vector field would be taken as LPS, so losing the space needs a warning.
     const bool is_field = has_vectors && reader->shape.channels == 3 && reader->type->kind == 'f' &&
                           !h->measurement_frame && h->has_directions;
     if (is_turned && (has_vectors || h->measurement_frame))
@@ -240,7 +245,8 @@ bool vxs_nrrd_has_frame(const vxs_writer *writer)
     return vxs_metadata_find(writer, frame_item, NULL) != NULL;
 }
 
-// NIfTI's description may hold line breaks, and Teem ends a line at a lone CR too.
+// Adds a header line for each item of that name. Line breaks in a value, as NIfTI's description may
+// have, become spaces. So does a lone CR, at which Teem ends a line too.
 static void add_lines(const vxs_writer *writer, const char *name, const char *start, vxs_text *text)
 {
     for (const vxs_item *item = NULL; (item = vxs_metadata_take(writer, name, item));) {

@@ -11,11 +11,13 @@ typedef struct nrrd_state {
     nrrd_data *data;
 
     uint64_t strides[NRRD_ROLES]; // In samples, of the scratch copy if one is needed.
-    bool is_interleaved;          // A slice lies in the array as the caller wants it.
-    unsigned char *plane;         // Otherwise, one channel of a slice.
+    // A slice is contiguous and its channels are interleaved, so it needs no reordering.
+    bool is_interleaved;
+    unsigned char *plane; // Holds one channel of a slice that is not interleaved.
 
-    // Where slices cannot be read cheaply from the data, one pass copies it to a scratch file. The
-    // copy moves the `lanes` samples that are faster than x, such as frames, to the slow end.
+    // If slices cannot be read cheaply from the data, it is first copied to a scratch file in one
+    // pass. `lanes` is the number of samples along the axes that vary faster than x, such as
+    // frames. The copy makes those axes the slowest.
     bool needs_copy;
     uint64_t lanes;
     vxs_file scratch;
@@ -23,7 +25,8 @@ typedef struct nrrd_state {
 
 static bool recognises(const unsigned char head[VXS_FORMAT_HEAD_SIZE])
 {
-    static const char utf16[] = "\xff\xfeN\0R\0R\0D"; // So that its refusal names the cause.
+    // Recognised so that the error can name the cause.
+    static const char utf16[] = "\xff\xfeN\0R\0R\0D";
     const char *text = (const char *)head;
     return vxs_starts_ignoring_case(text, "NRRD0") ||
            vxs_starts_ignoring_case(text, NRRD_BYTE_ORDER_MARK "NRRD0") ||

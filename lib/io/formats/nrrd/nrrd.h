@@ -6,7 +6,7 @@
 
 enum { NRRD_MAX_AXES = 16 };
 
-#define NRRD_BYTE_ORDER_MARK "\xef\xbb\xbf" // Which editors on Windows put before UTF-8.
+#define NRRD_BYTE_ORDER_MARK "\xef\xbb\xbf" // Editors on Windows start UTF-8 with this.
 
 /* The header: header.c ------------------------------------------------------------------------- */
 
@@ -47,8 +47,8 @@ typedef struct nrrd_files {
 } nrrd_files;
 
 typedef struct nrrd_header {
-    char *text;        // Which the strings here point into.
-    uint64_t size;     // With the blank line that ends it.
+    char *text; // The strings below point into this text.
+    uint64_t size; // In bytes, with the blank line that ends the header.
     bool has_cr_lines; // Its lines end in CR alone.
 
     const vxs_type_info *type;
@@ -59,7 +59,7 @@ typedef struct nrrd_header {
 
     unsigned dimension;
     nrrd_axis axes[NRRD_MAX_AXES];
-    uint64_t samples; // Saturates.
+    uint64_t samples; // The product of the sizes; UINT64_MAX on overflow.
 
     nrrd_space space;
     unsigned space_dimension;
@@ -67,12 +67,12 @@ typedef struct nrrd_header {
     nrrd_vector origin;
     const char *space_units[NRRD_MAX_AXES]; // NULL if unknown.
 
-    // These are only passed on. NULL where the field is missing.
+    // These fields are only passed on as metadata. Each is NULL if it is missing.
     const char *content, *sample_units, *old_min, *old_max, *measurement_frame;
     vxs_text keys; // Each "key:=value", and a NUL.
 
-    bool is_sequence;            // By the keys of 3D Slicer.
-    unsigned long sequence_axis; // That they name, plus 1; or 0.
+    bool is_sequence; // 3D Slicer's keys mark the file as a sequence.
+    unsigned long sequence_axis; // The axis that those keys name, plus 1; or 0.
     const char *frame_times;     // A sequence's "index values", or NULL.
 } nrrd_header;
 
@@ -89,21 +89,21 @@ vxs_status vxs_nrrd_parse_files(const char *path, char *value, char *rest, nrrd_
 
 /* Words: words.c ------------------------------------------------------------------------------- */
 
-// Letter case and blanks do not count. `spellings` are separated by '|'.
+// Whether `text` is one of the `spellings`, which are separated by '|'. Ignores case and blanks.
 bool vxs_nrrd_spells(const char *text, size_t length, const char *spellings);
 
 // As vxs_parse_double(), and also takes 1.#QNAN and its like, as older Windows programs print them.
 double vxs_nrrd_parse_double(const char *text, const char **end);
 
-// Each takes one item and the blanks around it from `*text`, and fails if there is no such item.
-// Strings are ended in place.
+// Each parses one item, moves `*text` past it and the blanks around it, and returns false if there
+// is no such item. Strings are terminated in place.
 bool vxs_nrrd_take_word(char **text, const char **word);
 bool vxs_nrrd_take_quoted(char **text, const char **string);
 bool vxs_nrrd_take_integer(char **text, int64_t *value);
 bool vxs_nrrd_take_number(char **text, double *value); // NaN, or finite.
 bool vxs_nrrd_take_vector(char **text, nrrd_vector *vector);
 
-// Trimmed, and empty after the last one.
+// Takes the next line and trims it. Returns "" after the last line.
 char *vxs_nrrd_take_line(char **text);
 
 char *vxs_nrrd_trim(char *text);
@@ -124,8 +124,8 @@ void vxs_nrrd_read_geometry(vxs_reader *reader, const nrrd_header *header,
 // All samples as one array in the host's byte order, whatever their files and encoding.
 typedef struct nrrd_data nrrd_data;
 
-// Checks that each file is there and may be long enough. Keeps both pointers, and sets `*out` also
-// on failure.
+// Checks that each data file exists and is not too short. `reader` and `header` must outlive the
+// result. Close `*out` even if this call fails.
 vxs_status vxs_nrrd_data_open(const vxs_reader *reader, const nrrd_header *header, nrrd_data **out);
 void vxs_nrrd_data_close(nrrd_data *data);
 
@@ -147,7 +147,8 @@ void vxs_nrrd_print_sample(const void *sample, const vxs_type_info *type, char *
 void vxs_nrrd_read_metadata(vxs_reader *reader, const nrrd_header *header,
                             const nrrd_axis *const axes[NRRD_ROLES]);
 
-// What the writer's metadata has for that axis in a field such as "kinds", else `otherwise`.
+// The value that the writer's metadata has for one axis in a field such as "kinds"; or `otherwise`
+// if it has none.
 const char *vxs_nrrd_take_axis_word(const vxs_writer *writer, const char *field, int role,
                                     const char *otherwise);
 nrrd_space vxs_nrrd_take_space(const vxs_writer *writer);
@@ -162,7 +163,7 @@ void vxs_nrrd_add_metadata(const vxs_writer *writer, bool has_space, vxs_text *t
 // The state of a writer with a detached header. Its sink is the data file.
 typedef struct nrrd_pair {
     vxs_text header, data_path;
-    size_t name_end; // Of the data file, in the header.
+    size_t name_end; // Where the data file's name ends in `header`.
     vxs_atomic_file file;
 } nrrd_pair;
 

@@ -1,7 +1,8 @@
 // Replaces a .nhdr and its data file so that the header on the disk always names its own data.
 //
-// Two renames cannot be one. So the new data gets a second name, and a header that uses this name
-// replaces the old one. Nothing then needs the old data, and both files can take their own names.
+// Two files cannot be renamed in one atomic step. So the new data file first gets a second name,
+// and a header that points to that name replaces the old header. Nothing then needs the old data,
+// and both new files can take their final names.
 #include <stdlib.h>
 
 #include "io/formats/nrrd/nrrd.h"
@@ -18,7 +19,7 @@ static vxs_status copy_file(const char *from, const char *to)
     vxs_status status = buffer ? vxs_file_open(&source, to, from, &size) : vxs_io_no_memory(to);
     if (status == VXS_OK)
         status = vxs_atomic_file_open(&copy, to, size);
-    copy.syncs = true; // For a while it is the only data.
+    copy.syncs = true; // Until the last rename, the header points to this copy.
     for (uint64_t at = 0; status == VXS_OK && at < size; at += COPY_BYTES) {
         size_t got;
         status = vxs_file_read_at(&source, at, buffer, COPY_BYTES, &got);
@@ -33,7 +34,8 @@ static vxs_status copy_file(const char *from, const char *to)
     return status;
 }
 
-// A name that is taken may be the user's, or the one that a killed writer left the header with.
+// Finds a name that is not in use. An existing file may be the user's, or the data that a header
+// still points to after its writer was killed.
 static void choose_second_name(const nrrd_pair *pair, vxs_text *path)
 {
     for (unsigned number = 1; !path->failed; number++) {

@@ -1,11 +1,11 @@
-// The items that the values of NRRD's fields are made of.
+// Parses the words, strings, numbers and vectors that make up the values of NRRD's fields.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/formats/nrrd/nrrd.h"
 
-// Leaves room to square a length and to change its unit.
+// Larger numbers are refused, so that squaring a length or changing its unit cannot overflow.
 #define MAX_NUMBER 1e100
 
 static const char blanks[] = " \t";
@@ -147,7 +147,7 @@ bool vxs_nrrd_take_number(char **text, double *value)
     return true;
 }
 
-// A vector of NaNs is as good as none.
+// A vector of NaNs is read as "none".
 bool vxs_nrrd_take_vector(char **text, nrrd_vector *vector)
 {
     *vector = (nrrd_vector){0};

@@ -55,7 +55,8 @@ static const char *channel_kind(const vxs_writer *writer)
                                                   : "vector");
 }
 
-// Frames are a labelled list, since ITK refuses the kind "time" beside three axes of space.
+// Frames get the kind "list" and a label, because ITK refuses the kind "time" beside three spatial
+// axes.
 static void list_axes(out_header *h)
 {
     const vxs_shape *shape = &h->writer->shape;
@@ -151,7 +152,7 @@ static void add_space(out_header *h)
     }
 }
 
-// A field that only the writer's metadata can fill.
+// Adds a per-axis field whose values come only from the source file's metadata.
 static void add_kept_field(out_header *h, const char *field, const char *unknown)
 {
     bool is_known = false;
@@ -193,7 +194,7 @@ static void add_axes(out_header *h)
     add_kept_field(h, "thicknesses", "nan");
 }
 
-// By these keys 3D Slicer tells a sequence.
+// Adds the keys by which 3D Slicer recognises a sequence.
 static void add_frame_times(out_header *h)
 {
     const vxs_geometry *g = h->geometry;
@@ -213,7 +214,7 @@ static const char *type_name(const vxs_type_info *type)
     return type->kind != 'f' ? type->name : type->number == VXS_FLOAT32 ? "float" : "double";
 }
 
-// `pair` is NULL if the data follows.
+// Composes the header. `pair` is NULL if the data follows in the same file.
 static vxs_text compose(const vxs_writer *writer, const vxs_geometry *geometry, nrrd_pair *pair)
 {
     out_header h = {
@@ -255,7 +256,8 @@ static vxs_status start_attached(vxs_writer *writer, const vxs_geometry *geometr
     return status;
 }
 
-// The data of a.nhdr is a.nhdr.raw, since an a.raw may be the user's own, even the input.
+// The data file of a.nhdr is named a.nhdr.raw, because a.raw may be one of the user's files, or
+// even the input.
 static vxs_status start_detached(vxs_writer *writer, const vxs_geometry *geometry)
 {
     const char *name = vxs_path_name(writer->path);
@@ -290,7 +292,7 @@ vxs_status vxs_nrrd_create(vxs_writer *writer, const vxs_geometry *geometry)
     return start_attached(writer, geometry);
 }
 
-// A row of voxels is a line. `dense.offset` moves on with the text.
+// Writes one line for each row of voxels. `dense.offset` tracks the end of the text.
 static vxs_status write_text(vxs_writer *writer, const unsigned char *samples)
 {
     const size_t count = vxs_shape_slice_samples(&writer->shape), row = count / writer->shape.ny;

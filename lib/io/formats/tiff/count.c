@@ -24,7 +24,8 @@ void vxs_tiff_warn_of_stop(vxs_reader *reader, uint64_t complete, uint64_t frame
             complete, frames);
 }
 
-// Bio-Formats counts each of a colour's samples as a channel and as an image.
+// Bio-Formats counts each colour sample of a page as a channel and as an image of its own. Undoes
+// that, so that the description counts pages.
 static void uncount_samples(vxs_tiff_description *description, uint64_t samples, uint64_t pages)
 {
     const size_t c = vxs_tiff_find_axis(description->axes, description->rank, 'C');
@@ -37,7 +38,9 @@ static void uncount_samples(vxs_tiff_description *description, uint64_t samples,
     description->page_axes[VXS_TIFF_SAMPLES] = 'C';
 }
 
-// Past 4 GB, ImageJ writes only the first directory. MetaMorph always does.
+// Counts the pages of a file that has one directory but claims more pages. MetaMorph always writes
+// only the first directory, and ImageJ does so past 4 GB; the other pages' samples follow the first
+// page's.
 static vxs_status count_run(vxs_reader *reader, vxs_tiff_file *file,
                             vxs_tiff_description *description, uint64_t *pages)
 {
@@ -60,6 +63,8 @@ static vxs_status count_run(vxs_reader *reader, vxs_tiff_file *file,
     return VXS_OK;
 }
 
+// Shortens a time series that has fewer pages than its description claims to its complete frames.
+// Returns false if it is no time series, or if no frame is complete.
 static bool keep_complete_frames(vxs_reader *reader, vxs_tiff_description *description,
                                  uint64_t *pages)
 {

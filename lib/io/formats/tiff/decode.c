@@ -1,4 +1,4 @@
-// From a page's strips or tiles to interleaved samples of a whole number of bytes.
+// Decodes a page's strips or tiles into interleaved samples, and widens those to whole bytes.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static vxs_status reserve_block(vxs_tiff_file *file, uint64_t size)
     return file->block ? VXS_OK : vxs_io_no_memory(file->label);
 }
 
-// A sign, 7 bits of exponent and 16 of fraction.
+// Converts a 24-bit float (a sign, 7 bits of exponent, 16 of fraction) to the bits of a float32.
 static uint32_t widen_float24(uint32_t bits)
 {
     const int exponent = (int)(bits >> 16 & 127);
@@ -45,7 +45,8 @@ static uint32_t widen_float24(uint32_t bits)
     return bits;
 }
 
-// Odd sizes are packed from the highest bit on, but libtiff gives 24 bits in the host's order.
+// Extracts a sample whose size is not 8, 16, 32 or 64 bits. Such samples are packed from the
+// highest bit on, except that libtiff gives 24-bit samples in the host's byte order.
 static uint32_t packed_sample(const unsigned char *row, uint64_t index, const vxs_tiff_kind *kind)
 {
     const uint64_t first = index * kind->bits, end = first + kind->bits;
@@ -89,7 +90,8 @@ static vxs_status check_decoding(vxs_tiff_file *file, bool is_whole)
     return vxs_tiff_file_failure(file, "the data of a page");
 }
 
-// The decoder stops when it has `size` bytes, so what follows the strip does no harm.
+// Reads a strip whose compressed size is unknown, by passing libtiff the most that it can be. The
+// decoder stops after `size` bytes of output, so the excess does no harm.
 static vxs_status read_uncounted_strip(vxs_tiff_file *file, uint32_t index, void *bytes,
                                        size_t size)
 {
@@ -156,7 +158,8 @@ static vxs_status decode_plane(vxs_tiff_file *file, uint32_t plane, vxs_tiff_tar
     return status;
 }
 
-// libtiff's picture interface undoes subsampling and applies the file's coefficients.
+// Uses libtiff's RGBA interface, which undoes chroma subsampling and applies the file's
+// coefficients.
 static vxs_status decode_ycbcr(vxs_tiff_file *file, vxs_tiff_target target)
 {
     const vxs_tiff_page *page = &file->page;

@@ -35,7 +35,8 @@ void vxs_tiff_description_flatten(vxs_tiff_description *description, char name, 
     vxs_tiff_description_add(description, name, pages);
 }
 
-// Moves the last axes to the page, if they are as long as its own. Those of length 1 are gone.
+// Removes the last axes from the description and uses their names for the page's height, width and
+// samples. Returns false if the lengths do not match. Axes of length 1 were dropped earlier.
 static bool take_page_axes(vxs_tiff_description *description, const vxs_tiff_kind *kind,
                            bool is_planar)
 {
@@ -57,7 +58,8 @@ static bool take_page_axes(vxs_tiff_description *description, const vxs_tiff_kin
     return true;
 }
 
-// tifffile stores a[z, y, x, c] as pages of x by c, unless c suits a colour.
+// Whether the page's width is really the channels. tifffile stores a[z, y, x, c] as pages of x rows
+// and c columns, unless c is a usual number of colours.
 static bool is_width_channels(const vxs_tiff_description *description, const vxs_tiff_kind *kind,
                               uint32_t channels)
 {
@@ -102,7 +104,7 @@ void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_
     }
 }
 
-// Programs that know no pixel size write one of these.
+// Whether this is a usual printing resolution, as programs write when they know no pixel size.
 static bool is_for_print(double pixels_in_inch)
 {
     static const double usual[] = {72, 96, 100, 120, 144, 150, 180, 200, 240, 300, 400, 600, 1200};
@@ -113,15 +115,15 @@ static bool is_for_print(double pixels_in_inch)
     return false;
 }
 
-// NULL if the resolution tags have none.
+// The unit of the resolution tags, or NULL if they have none.
 static const char *resolution_unit(const vxs_tiff_extras *extras)
 {
-    // TIFF defines the first three; the others are from EXIF's relatives.
+    // TIFF defines codes 1 to 3. Codes 4 and 5 come from the standards related to EXIF.
     static const char *const units[] = {NULL, NULL, "inch", "cm", "mm", "um"};
     return extras->resolution_unit < VXS_LENGTH(units) ? units[extras->resolution_unit] : NULL;
 }
 
-// Unlike the inch, which is the default, such a unit is there on purpose.
+// A metric unit was set on purpose, whereas the inch is only the default.
 static bool has_metric_resolution(const vxs_tiff_extras *extras)
 {
     return extras->resolution_unit > 2 && resolution_unit(extras);
@@ -147,8 +149,8 @@ static void apply_resolution(const vxs_tiff_extras *extras, vxs_reader *reader)
                       "the resolution tags are taken as the size of a pixel");
 }
 
-// From the unit that the resolution counts pixels in to the description's `unit`. Where the tags
-// name another, ImageJ ignores that, except for Micro-Manager's pair of "cm" and "um".
+// The factor from the unit of the resolution tags to the description's `unit`. If the two units
+// differ, ImageJ ignores that of the tags, except for Micro-Manager's pair of "cm" and "um".
 static double resolution_factor(const char *unit, const vxs_tiff_extras *extras, vxs_reader *reader)
 {
     const char *tagged = resolution_unit(extras);
@@ -156,7 +158,8 @@ static double resolution_factor(const char *unit, const vxs_tiff_extras *extras,
     const double factor = has_metric_resolution(extras) ? vxs_unit_factor(tagged, unit) : 0;
     if (factor == 0 || factor == 1 || size == 0)
         return 1;
-    // Nobody picks a unit that is hundreds of pixels long, and few one that is so much shorter.
+    // Otherwise plausibility decides: a pixel is hardly ever over 400 units wide, or under 1/400 of
+    // a unit.
     const bool is_known_pair = strcmp(tagged, "cm") == 0 && strcmp(unit, "um") == 0;
     if (is_known_pair && size * factor < 400)
         return factor;
@@ -168,7 +171,7 @@ static double resolution_factor(const char *unit, const vxs_tiff_extras *extras,
     return follows_tags ? factor : 1;
 }
 
-// Lengths get the unit of the first axis that has one.
+// Sets the spacing, converted to the unit of the first axis that has one.
 static void apply_spacing(const vxs_tiff_description *description, const double spacing[3],
                           vxs_reader *reader)
 {
@@ -212,7 +215,8 @@ void vxs_tiff_description_apply(const vxs_tiff_description *description,
     double spacing[3];
     memcpy(spacing, description->spacing, sizeof spacing);
     const double *size = extras->pixel_size;
-    // A description without lengths, such as Bio-Formats writes, leaves the tags their own unit.
+    // If the description gives no lengths, as with Bio-Formats, the resolution tags keep their own
+    // unit.
     const bool has_lengths = *description->units[0] || spacing[2] != 0;
     const bool uses_resolution =
         description->uses_resolution &&

@@ -10,11 +10,12 @@ typedef struct vxs_tiff_kind {
     bool is_planar; // With several samples. The pages of a stack may differ in this.
 } vxs_tiff_kind;
 
-// A tag's value.
+// Where a tag's value lies in the file, and its number of elements.
 typedef struct vxs_tiff_record {
     uint64_t offset, count;
 } vxs_tiff_record;
 
+// The tags that are read without libtiff; see tags.c.
 typedef struct vxs_tiff_extras {
     double pixel_size[2]; // One over the resolution; 0 without one.
     uint16_t resolution_unit;
@@ -47,19 +48,22 @@ enum {
 // Zeros and empty texts mean that the description does not say.
 typedef struct vxs_tiff_description {
     const char *author;                    // For messages; NULL if no parser knows the text.
-    vxs_tiff_axis axes[VXS_TIFF_MAX_AXES]; // Those that the pages run along, slowest first.
+    vxs_tiff_axis axes[VXS_TIFF_MAX_AXES]; // The axes across the pages, slowest first.
     size_t rank;
-    char page_axes[VXS_TIFF_PAGE_AXES]; // The names of a page's own. Default: 'Y', 'X' and 'C'.
-    uint64_t repeats;                   // It describes so many series, one after the other.
-    bool yields_to_pages;               // If the axes do not span the pages, they are ignored.
-    bool is_stale;                      // Its shape is not that of the page.
-    uint64_t images;        // A count of the pages besides the axes, which may contradict them.
-    bool has_one_directory; // The other pages follow the first, and later directories are not its.
+    // The names of the axes within a page. Default: 'Y', 'X' and 'C'.
+    char page_axes[VXS_TIFF_PAGE_AXES];
+    uint64_t repeats; // The number of consecutive series that it describes.
+    bool yields_to_pages; // If the axes and the page count disagree, ignore the axes.
+    bool is_stale; // The shape that it gives does not match the page.
+    uint64_t images; // A page count that is stated apart from the axes, and may contradict them.
+    // All pages' samples follow those of the first directory. Later directories belong to other
+    // images.
+    bool has_one_directory;
 
-    bool uses_resolution; // The resolution tags count pixels in a `unit`.
-    bool implies_spacing; // As ImageJ does, it leaves out a z spacing of 1.
+    bool uses_resolution; // The resolution tags are pixels per `units[0]`.
+    bool implies_spacing; // A missing z spacing means 1, as in ImageJ.
     double spacing[3];
-    double origin[3]; // The voxel that lies at zero.
+    double origin[3]; // The position in voxels of the coordinates' zero.
     bool is_y_inverted;
     char units[3][VXS_UNIT_SIZE];
     double time_step;
@@ -68,7 +72,7 @@ typedef struct vxs_tiff_description {
     double slope, intercept;
     bool has_curve; // A calibration of the values that is not a straight line.
     bool clips_at_zero;
-    unsigned notes; // A bit for each kind of metadata that it has.
+    unsigned notes; // A bit for each kind of metadata in the enum above.
 } vxs_tiff_description;
 
 // The number of pages that the axes span.
@@ -83,8 +87,8 @@ void vxs_tiff_description_flatten(vxs_tiff_description *description, char name, 
 // Adds a faster axis, unless its length is 1.
 void vxs_tiff_description_add(vxs_tiff_description *description, char name, uint64_t length);
 
-// Takes the axes from those of a whole array, which ends in a page's own. `channels` is the
-// caller's channels, or 0.
+// Sets the axes from the shape of a whole array, whose last axes must be the page's own; if they
+// are not, sets `is_stale`. `channels` is the number that the caller asked for, or 0.
 void vxs_tiff_description_fit(vxs_tiff_description *description, const vxs_tiff_axis *array,
                               size_t rank, const vxs_tiff_kind *kind, uint32_t channels);
 
@@ -102,7 +106,7 @@ double vxs_tiff_parse_real(const char *text);
 // What does not fit is left out. Returns where it stopped.
 const char *vxs_tiff_parse_text(const char *text, const char *stops, char out[VXS_UNIT_SIZE]);
 
-// The same for a unit. A pixel is none.
+// As vxs_tiff_parse_text(), for a unit. "pixel" and the like give an empty unit.
 void vxs_tiff_parse_unit(const char *value, const char *stops, char unit[VXS_UNIT_SIZE]);
 
 // Each leaves `out->author` NULL if the text is not in its form.

@@ -9,7 +9,8 @@
 
 enum { TILE_ALLOWANCE = 64 << 20 };
 
-// libtiff carries on without a tag or a link that it cannot read, so short reads are noted here.
+// libtiff ignores a tag or a directory link that it cannot read. A read past the end is therefore
+// recorded here, so that a truncated file is still noticed.
 static tmsize_t read_bytes(thandle_t handle, void *bytes, tmsize_t size)
 {
     vxs_tiff_file *file = handle;
@@ -140,7 +141,8 @@ vxs_status vxs_tiff_file_open(vxs_tiff_file *file, const vxs_reader *reader, con
         return vxs_io_no_memory(file->label);
     TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, file);
     TIFFOpenOptionsSetWarningHandlerExtR(options, note_warning, file);
-    // Only the header, without mapping the file, and with the strips as they are.
+    // The mode reads only the header (h), does not map the file (m), and does not split large
+    // strips (c).
     file->tiff = TIFFClientOpenExt("TIFF", "rhmc", file, read_bytes, write_nothing, seek,
                                    close_nothing, size_of, NULL, NULL, options);
     TIFFOpenOptionsFree(options);
@@ -207,7 +209,8 @@ static vxs_tiff_page describe_page(TIFF *tiff)
     return page;
 }
 
-// The most bytes that one stored byte can give.
+// The highest compression ratio that the page's codec can reach. It exposes a strip that is too
+// short for its page before memory is allocated for the page.
 static uint64_t best_ratio(const vxs_tiff_page *page)
 {
     const uint64_t subsampling = page->photometric == PHOTOMETRIC_YCBCR ? 3 : 1;
@@ -241,7 +244,8 @@ static vxs_status check_blocks(vxs_tiff_file *file)
     TIFF *tiff = file->tiff;
     const bool is_tiled = TIFFIsTiled(tiff);
     const char *name = is_tiled ? "tile" : "strip";
-    // libtiff's own count is 0 where its 32 bits overflow, which would leave the page unchecked.
+    // The blocks are counted here, because libtiff's count is 0 if it overflows 32 bits, and the
+    // page would then go unchecked.
     const uint64_t across = vxs_div_up(page->kind.width, page->block_width);
     const uint64_t down = vxs_div_up(page->kind.height, page->block_height);
     const uint64_t count = vxs_mul(across * down, page->planes);
@@ -268,7 +272,7 @@ static vxs_status check_blocks(vxs_tiff_file *file)
                                "a %s of %" PRIu64 " bytes cannot hold the %" PRIu64
                                " that its directory calls for",
                                name, stored, needed);
-        // Some programs count the last plain strip as a whole one.
+        // Some programs give the last uncompressed strip the size of a full one.
         const bool is_plain = page->compression == COMPRESSION_NONE;
         const uint64_t end = vxs_add(offset, is_plain ? vxs_min(stored, needed) : stored);
         if (end > file->size)
@@ -282,7 +286,8 @@ static vxs_status check_blocks(vxs_tiff_file *file)
     return VXS_OK;
 }
 
-// Takes over the directory that libtiff has just read, or failed to read.
+// Checks the directory that libtiff has just read, and makes it the selected one. `was_read` is
+// libtiff's result.
 static vxs_status adopt(vxs_tiff_file *file, int was_read)
 {
     if (!was_read || file->wanted_size || file->read_status != VXS_OK)

@@ -20,22 +20,23 @@ typedef struct vxs_tiff_directory {
 typedef struct vxs_tiff_page {
     vxs_tiff_kind kind;
     uint16_t compression, photometric, orientation;
-    uint32_t planes; // 1 if a pixel's samples lie together.
+    uint32_t planes; // 1 if a pixel's samples are interleaved; otherwise their number.
     uint32_t block_width, block_height;
     uint64_t row_bytes; // Of a block.
-    // Where the samples start, if they are plain numbers in one piece; else 0.
+    // The position and size of the samples, if they are contiguous and need no decoding. Otherwise
+    // 0.
     uint64_t run_offset, run_bytes;
-    uint64_t data_end;      // Of the block that lies last.
-    bool lacks_byte_counts; // Zeiss gives compressed strips the sizes that they unpack to.
+    uint64_t data_end; // The end of the last block in the file.
+    bool lacks_byte_counts; // Zeiss LSM files give the uncompressed size for compressed strips.
 } vxs_tiff_page;
 
 typedef struct vxs_tiff_file {
-    char *label; // As messages name it.
+    char *label; // The name for messages.
     vxs_byte_source *source;
     bool owns_source;
     uint64_t size, position;
     TIFF *tiff;
-    bool is_lsm; // A directory so far has had that tag.
+    bool is_lsm; // Some directory read so far had VXS_TIFF_TAG_LSM.
 
     vxs_tiff_directory *directories; // Filled by vxs_tiff_file_scan().
     size_t count;
@@ -45,10 +46,10 @@ typedef struct vxs_tiff_file {
     unsigned char *block;
     size_t block_size;
 
-    vxs_status read_status; // Of the source, which has then left its message.
+    vxs_status read_status; // A failure of `source`, whose message is already set.
     uint64_t wanted_size;   // Set by a read past the end.
     bool is_decoding;
-    char complaint[200]; // libtiff's first since the last call.
+    char complaint[200]; // libtiff's first error message since this was cleared.
 } vxs_tiff_file;
 
 // Opens the reader's own file, or else `name` in its folder. Needs closing also on failure.
@@ -60,23 +61,26 @@ vxs_status vxs_tiff_file_scan(vxs_tiff_file *file);
 
 vxs_status vxs_tiff_file_select(vxs_tiff_file *file, uint64_t offset);
 
-// For a page that lacks byte counts: the most bytes that a strip can have, if it holds `unpacked`.
+// For a page without byte counts: an upper bound on the stored size of the strip at `offset`, which
+// decodes to `unpacked` bytes.
 uint64_t vxs_tiff_file_strip_bound(const vxs_tiff_file *file, uint64_t offset, uint64_t unpacked);
 
-// Of the selected directory. The text lasts until another is selected, and is "" if there is none.
+// The selected directory's ImageDescription, or "". The text is valid until another directory is
+// selected.
 const char *vxs_tiff_file_description(const vxs_tiff_file *file);
 
 // Reads the tags that libtiff rounds, rejects or does not know.
 vxs_status vxs_tiff_file_extras(vxs_tiff_file *file, vxs_tiff_extras *extras);
 
-// What follows the samples of the selected directory.
+// What the file holds between the selected directory's samples and the next metadata.
 typedef struct vxs_tiff_run {
-    uint64_t pages; // There is room for the plain samples of so many, its own included.
-    bool is_alone;  // Nothing is left of another page.
+    uint64_t pages; // How many uncompressed pages fit there, counting the directory's own.
+    bool is_alone; // The file is one complete page, and not a stack that was cut off.
 } vxs_tiff_run;
 vxs_status vxs_tiff_file_run(vxs_tiff_file *file, vxs_tiff_run *run);
 
-// Reads the selected directory's record of a microscope. Leaves `out->author` NULL without one.
+// Parses the tag in which a microscope describes its stack. Leaves `out->author` NULL if the
+// selected directory has no such tag.
 vxs_status vxs_tiff_parse_vendor(vxs_tiff_file *file, vxs_tiff_description *out);
 
 // An unsigned number of up to 8 bytes in the file's order.
@@ -91,8 +95,8 @@ const vxs_type_info *vxs_tiff_sample_type(const vxs_tiff_kind *kind);
 typedef struct vxs_tiff_target {
     void *samples;
     size_t stride;                // From pixel to pixel, in samples.
-    uint32_t first_plane, planes; // Which of the page's.
-    uint64_t pages_on;            // Reads the samples that follow the page's own so many times.
+    uint32_t first_plane, planes; // The range of the page's planes to decode.
+    uint64_t pages_on; // For pages that share a directory: the index of the page among them.
 } vxs_tiff_target;
 
 // Decodes the selected directory, whose kind has a sample type.

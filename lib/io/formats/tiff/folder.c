@@ -14,7 +14,8 @@ static bool is_tiff_name(const char *name)
     return *extension && name[0] != '.';
 }
 
-// A slice that was split from a stack may still have that stack's description.
+// Finds the file's one page, and refuses a stack. The description alone does not prove a stack,
+// since a slice that was split from a stack may still carry that stack's description.
 static vxs_status find_page(vxs_reader *reader, vxs_tiff_file *file, size_t *directory,
                             vxs_tiff_description *description)
 {
@@ -80,7 +81,7 @@ static vxs_status open_slices(vxs_reader *reader, char *const *paths, size_t cou
     return status == VXS_OK ? vxs_tiff_stack_complete(reader, &first) : status;
 }
 
-// Unlike an overview, say, which has another size or type.
+// False only for a file whose size or type differs from the slices', such as an overview.
 static bool may_be_slice(vxs_reader *reader, const char *path)
 {
     const vxs_tiff_stack *stack = reader->state;

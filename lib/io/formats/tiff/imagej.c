@@ -25,7 +25,7 @@ static const char *find(const char *text, const char *key)
     return "";
 }
 
-// The same for the next item of a list.
+// Where the next item of a comma-separated list starts; "" after the last.
 static const char *next_item(const char *item)
 {
     item += strcspn(item, "," LINE_ENDS);
@@ -79,10 +79,12 @@ static void read_calibration(const char *text, const vxs_tiff_kind *kind, vxs_ti
     vxs_tiff_parse_unit(*time_unit ? time_unit : "s", LINE_ENDS, out->time_unit);
 
     const char *value_unit = find(text, "vunit");
-    if (*value_unit && !vxs_starts_ignoring_case(value_unit, "Gray Value")) // Its default.
+    // That is ImageJ's default.
+    if (*value_unit && !vxs_starts_ignoring_case(value_unit, "Gray Value"))
         out->notes |= 1u << VXS_TIFF_VALUE_UNIT;
 
-    // ImageJ saves signed 16 bits as unsigned ones and a line. It calibrates no wider samples.
+    // ImageJ saves int16 as uint16 with a linear calibration. It does not calibrate samples of more
+    // than 16 bits.
     const uint64_t function = *find(text, "cf") ? find_count(text, "cf") : NO_FUNCTION;
     if (function == NO_FUNCTION || kind->bits > 16 || kind->format != 1)
         return;
@@ -107,7 +109,7 @@ static char scifio_axis(const char *item)
     return '?';
 }
 
-// These lists start with the fastest axis, and outrank ImageJ's keys.
+// SCIFIO's lists start with the fastest axis, and take precedence over ImageJ's keys.
 static void read_scifio(const char *text, const vxs_tiff_kind *kind, vxs_tiff_description *out)
 {
     const char *name = find(text, "axes"), *length = find(text, "lengths"), *end;

@@ -11,7 +11,7 @@ static const char role_letters[] = "CXYZT";
 typedef struct array {
     vxs_tiff_axis axes[VXS_TIFF_MAX_AXES + VXS_TIFF_PAGE_AXES];
     size_t rank;
-    size_t outer; // So many run across the pages, and the others within each.
+    size_t outer; // The first `outer` axes run across the pages, and the rest within a page.
 } array;
 
 static void append(array *a, char name, uint64_t length)
@@ -45,7 +45,8 @@ static void tell_guess(vxs_reader *reader, const array *a, size_t rank)
                       "its %s are taken as %s", what, list);
 }
 
-// Nameless axes get the first free ones of z, time and channel, in ImageJ's order: T, Z, C.
+// Names the axes that the file leaves unnamed. They get the unused ones of z, time and channel,
+// preferred in that order, and assigned in ImageJ's order: T, Z, C.
 static vxs_status guess_names(vxs_reader *reader, array *a, uint32_t channels)
 {
     size_t nameless = 0, told = a->outer;
@@ -78,7 +79,8 @@ static vxs_status guess_names(vxs_reader *reader, array *a, uint32_t channels)
     return VXS_OK;
 }
 
-// Axes that continue one another in both orders become one, so that runs are long.
+// Adds a faster axis to the walk. It is merged with the last axis if the two are contiguous both in
+// the file and in the volume, so that copies are long.
 static void extend(vxs_tiff_walk *walk, uint64_t length, vxs_tiff_offsets step)
 {
     const size_t last = walk->rank - 1;
@@ -117,7 +119,7 @@ static void make_walks(const array *a, vxs_tiff_layout *layout)
     }
 }
 
-// The caller's `pages` replaces all axes.
+// Applies the caller's `pages`, which replaces all axes across the pages by one.
 static vxs_tiff_description with_choice(vxs_reader *reader, vxs_tiff_description d,
                                         const vxs_tiff_kind *kind, uint64_t pages)
 {
@@ -157,7 +159,8 @@ vxs_status vxs_tiff_lay_out(vxs_reader *reader, const vxs_tiff_description *desc
     append(&a, d.page_axes[VXS_TIFF_WIDTH], kind->width);
     append(&a, sample_name, has_colours ? 1 : kind->samples / layout->planes);
     VXS_TRY(guess_names(reader, &a, has_colours && kind->samples > 1 ? 0 : reader->desc.channels));
-    // Only now, since pages in colour may still run along channels.
+    // The colour axis is added after the guess, because colour pages may also have a channel axis
+    // across them.
     append(&a, 'C', has_colours ? kind->samples : 1);
     make_walks(&a, layout);
 

@@ -1,5 +1,5 @@
-// What a TIFF file says besides its axes and geometry. No writer keeps any of it, so the items of
-// common/metadata.h only name it.
+// What a TIFF file says besides its axes and geometry. No writer can keep any of it, so the items
+// (see common/metadata.h) have only labels, for the warning.
 #include "io/formats/tiff/stack.h"
 
 #define CODE(a, b, c, d) ((uint32_t)(a) << 24 | (b) << 16 | (c) << 8 | (d))

@@ -1,5 +1,8 @@
-// A name does not say whether the point in "1.10" or the dash in "z-3" belongs to a number. So all
-// names are read in each of a few notations, and the one that makes the best stack of them wins.
+// Sorts the files of a folder by the numbers in their names.
+//
+// A name does not say whether the point in "1.10" or the dash in "z-3" is part of a number. So all
+// names are parsed in each of a few notations, and the notation that gives the most regular stack
+// is used.
 #include "io/formats/tiff/names.h"
 
 #include <math.h>
@@ -9,16 +12,18 @@
 #define DIGITS "0123456789"
 
 typedef struct notation {
-    const char *before_sign; // What a sign may follow. NULL: anything but a digit. "": no signs.
-    bool has_fractions;      // Numbers with a sign have them in any notation.
-    bool needs_proof;        // The numbers must run evenly from negative ones to others.
+    // The characters after which '-' or '+' is a sign. NULL means any but a digit, and "" means
+    // that there are no signs.
+    const char *before_sign;
+    bool has_fractions; // Unsigned numbers may have fractions. Signed ones always may.
+    bool needs_proof; // Use it only if the numbers then cross zero without a gap.
 } notation;
 
-// Among equals, the first wins.
+// If two notations give equally good stacks, the earlier is used.
 static const notation notations[] = {
     {"_=(", false, false}, {"_=(", true, false}, {"_=(-", true, true}, {NULL, true, true}};
 
-// For a count from "z_-0" on, whose dashes cannot be signs.
+// For names that count up from "z_-0", where the dashes cannot be signs.
 static const notation without_signs = {"", false, false};
 
 typedef struct member {
@@ -27,10 +32,10 @@ typedef struct member {
     const notation *notation;
 } member;
 
-// As text, since those of DICOM's identifiers are too long for any type.
+// A number is kept as text, because those in DICOM identifiers are too long for any numeric type.
 typedef struct number {
     char sign;                    // 0 without one.
-    const char *whole, *fraction; // The former without leading zeros.
+    const char *whole, *fraction; // `whole` has no leading zeros.
     size_t whole_digits, fraction_digits;
 } number;
 
@@ -142,10 +147,10 @@ static int by_pattern(const void *left, const void *right)
 typedef struct stack {
     const member *slices;
     size_t count;
-    const member *rival; // Of another group that is as large.
-    const member *twin;  // Has the number of the slice before it.
-    const member *gap;   // The first after a step that is too long.
-    double missing;      // Slices, in all such steps.
+    const member *rival; // The first name of another group that is as large; or NULL.
+    const member *twin; // A slice with the same number as the one before it; or NULL.
+    const member *gap; // The first slice after a gap in the numbering; or NULL.
+    double missing; // The number of slices that are missing in all gaps.
     bool has_fraction, has_negative, has_positive;
     bool is_implausible;
     bool ends_in_minus_zero;
@@ -169,7 +174,8 @@ static stack find_largest_group(const member *all, size_t count)
     return s;
 }
 
-// The first number that varies counts the slices. Later ones may vary with it, as a position does.
+// Finds which of the numbers in a name counts the slices: the first that varies. Later ones, such
+// as a position, may vary with it.
 static size_t find_counter(const stack *s)
 {
     size_t position = 0;
@@ -180,7 +186,8 @@ static size_t find_counter(const stack *s)
     return position;
 }
 
-// Returns the shortest step.
+// Fills in what `s` says about the numbers at `position`, and returns the shortest step between
+// them.
 static double survey_numbers(stack *s, size_t position)
 {
     double shortest = INFINITY;
@@ -201,7 +208,8 @@ static double survey_numbers(stack *s, size_t position)
             s->twin = &s->slices[i];
     }
     s->ends_in_minus_zero = !has_no_sign && !s->has_fraction && value_of(&n) == 0;
-    // Fractions are printed all equally long, or else short: 1.9 and 1.10 are none.
+    // Real fractions either all have the same number of digits, or have no trailing zeros. So 1.9
+    // and 1.10 are not fractions.
     s->is_implausible = (has_padding && has_other_widths && !s->has_negative) ||
                         (s->slices->notation->needs_proof && !(s->has_negative && has_no_sign));
     return shortest;

@@ -9,7 +9,7 @@
 
 enum { MAX_METADATA_SIZE = 256 << 20 };
 
-// A file must not make us read whatever it likes.
+// Refuses a name outside the file's folder, so that a file cannot make us read arbitrary others.
 static vxs_status check_name(const vxs_reader *reader, const char *name)
 {
     if (*name && vxs_path_stays_below(name))
@@ -44,7 +44,7 @@ static vxs_status read_metadata_text(const vxs_reader *reader, const char *name,
     return status;
 }
 
-// Replaces the document by the one that it points to, but keeps this file's identity.
+// Replaces the document by the companion file that it points to, but keeps this file's UUID.
 static vxs_status follow_metadata_file(const vxs_reader *reader, vxs_ome *ome)
 {
     char *text = NULL, uuid[VXS_UNIT_SIZE];
@@ -59,7 +59,8 @@ static vxs_status follow_metadata_file(const vxs_reader *reader, vxs_ome *ome)
     return status;
 }
 
-// Drops the names that mean the reader's own file, which may have been renamed since.
+// Clears the file name of each run that refers to the reader's own file. The UUID decides where
+// there is one, because the file may have been renamed.
 static vxs_status resolve_names(const vxs_reader *reader, vxs_ome *ome)
 {
     const char *own_name = vxs_path_name(reader->path);
@@ -102,7 +103,8 @@ static bool type_matches(const char *name, const vxs_type_info *type)
     return !*name || !type || vxs_equals_ignoring_case(ours, type->name);
 }
 
-// The first page that we meet says how many channels each holds.
+// Sets up the stack's axes. This has to wait for the first page, which says how many channels a
+// page holds.
 static vxs_status lay_out(vxs_reader *reader, vxs_ome *ome)
 {
     vxs_tiff_stack *stack = reader->state;
@@ -132,7 +134,8 @@ static vxs_status place_run(vxs_reader *reader, vxs_ome *ome, const vxs_ome_run 
 {
     vxs_tiff_stack *stack = reader->state;
     const bool takes_all = run->count == UINT64_MAX;
-    // The XML may have been written before the pages, and list more than came to be.
+    // The XML may have been written before an acquisition that stopped early, and list pages that
+    // do not exist.
     const uint64_t end =
         takes_all ? file->count : vxs_min(run->directory + run->count, file->count);
     ome->lacks_pages = ome->lacks_pages || (!takes_all && run->directory + run->count > end);
@@ -194,8 +197,9 @@ static uint64_t count_placed(const vxs_tiff_stack *stack)
     return placed;
 }
 
-// How many frames at the start have all their planes; 0 if a later one has too, since an
-// acquisition that stops leaves no hole. `stride` is the pages from one frame to the next.
+// Counts the complete frames at the start. Returns 0 if a complete frame follows an incomplete one,
+// which a stopped acquisition cannot explain. `stride` is the number of pages from one frame to the
+// next.
 static uint64_t count_complete_frames(const vxs_tiff_stack *stack, uint64_t frames, uint64_t stride)
 {
     uint64_t complete = 0;
@@ -242,7 +246,8 @@ static vxs_status settle_missing_planes(vxs_reader *reader, vxs_ome *ome, uint64
         stride *= description->axes[i].length;
     uint64_t kept = count_complete_frames(stack, frames, stride);
 
-    // A file of one directory holds one slice, or else is what is left of more.
+    // A file with one directory is either a slice taken from the stack, or a stack that was cut
+    // off.
     vxs_tiff_run run = {0};
     const bool has_one_page = stack->own.count == 1 && stack->name_count == 0;
     if (has_one_page)

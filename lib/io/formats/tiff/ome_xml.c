@@ -17,7 +17,8 @@ typedef struct parser {
     const char *path;
     vxs_ome *ome;
     uint32_t wanted;
-    size_t depth, level; // How many elements are open, and how many of them lead on.
+    // The number of open elements, and how many of those are on the path in `elements`.
+    size_t depth, level;
     size_t capacity;
     char *first_file_name;
     vxs_status status;
@@ -128,7 +129,8 @@ static void read_uuid(parser *p, const char **attributes)
         keep(p, &p->ome->runs[p->ome->run_count - 1].file_name, name);
 }
 
-// Writers give an image's channels and planes their elements also when they know nothing of them.
+// Notes the metadata that would be lost. Writers add Channel and Plane elements even if they have
+// nothing to say, so only certain attributes count.
 static void note_metadata(parser *p, const char *name, const char **attributes)
 {
     static const struct sign {

@@ -24,7 +24,7 @@ typedef struct vxs_ome {
     vxs_tiff_description description; // Without axes.
     vxs_ome_run *runs;
     size_t run_count;
-    bool lacks_pages; // Set when the runs are placed: a file has fewer than one calls for.
+    bool lacks_pages; // Set by ome.c if a file has fewer pages than a run lists.
 } vxs_ome;
 
 // Leaves `is_ome` false for other text. Needs vxs_ome_free() also on failure.

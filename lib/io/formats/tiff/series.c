@@ -1,4 +1,4 @@
-// Which pages of a file make a volume, where no OME-XML says it.
+// Groups the pages of a file without OME-XML into series, and opens one series as the volume.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,18 +11,20 @@ enum { MAX_KINDS = 1024 };
 typedef struct series {
     size_t first, described; // Its first directory, and the one that has its description.
     uint64_t directories;
-    uint64_t claimed, expected; // The pages of its description, and the directories for them.
-    uint64_t repeats;           // So many more series follow under the same description.
-    bool is_thumbnail;          // Though not marked as one.
-    uint64_t pages;             // Those that are read.
+    // The pages that its description claims, and the directories that those should take.
+    uint64_t claimed, expected;
+    uint64_t repeats; // The number of later series that share its description.
+    bool is_thumbnail; // It looks like a thumbnail, although no tag says so.
+    uint64_t pages; // The number of pages to read.
 } series;
 
-// No file has more series than directories, so each array is as long as those.
+// A file has at most as many series as directories, so each array has an element for each
+// directory.
 typedef struct catalogue {
     series *all;
     size_t count;
-    series **owners; // Of each directory; NULL for a preview.
-    series **open;   // Those that may get more pages, one for each kind.
+    series **owners; // The series of each directory; NULL for a preview.
+    series **open; // The series that may still get pages: one for each size and type of page.
     size_t open_count;
 } catalogue;
 
@@ -46,7 +48,7 @@ static const vxs_tiff_kind *kind_of(const vxs_tiff_file *file, const series *s)
     return &file->directories[s->first].kind;
 }
 
-// At most about half the size, in the same proportions.
+// Whether `small` has the proportions of `full`, and at most about half its width.
 static bool is_shrunk(const vxs_tiff_kind *small, const vxs_tiff_kind *full)
 {
     const double x = (double)small->width / full->width, y = (double)small->height / full->height;
@@ -60,8 +62,9 @@ static series *start_series(catalogue *c, series s)
     return c->open[c->open_count++] = &c->all[c->count++];
 }
 
-// A description starts a series, and ends those before it. But pages that were saved one by one,
-// each with a description of just itself, stay together. Other pages go by their size and type.
+// Assigns a directory to a series. A page with a description starts a new series and closes the
+// earlier ones. The exception is pages that were saved one by one, each describing only itself:
+// those stay together. A page without a description joins the open series of its size and type.
 static vxs_status find_owner(vxs_reader *reader, vxs_tiff_file *file, catalogue *c,
                              size_t directory)
 {
@@ -119,7 +122,7 @@ static vxs_status list_series(vxs_reader *reader, vxs_tiff_file *file, catalogue
     return VXS_OK;
 }
 
-// Thumbnails are numbered after the others. NULL if there are too few.
+// The series with that number, or NULL. Thumbnails are numbered after all other series.
 static series *find_series(const catalogue *c, uint64_t number)
 {
     for (int thumbnails = 0; thumbnails < 2; thumbnails++) {
@@ -144,8 +147,9 @@ static vxs_status take_series(vxs_reader *reader, series *s, vxs_tiff_descriptio
     return VXS_OK;
 }
 
-// Without a choice of series, `pages` stands for all pages that are like the first, as those of
-// stacks that were appended to one another. What is still left out is told.
+// Handles the other series when the caller chose none. If the caller set `pages`, all series of the
+// first one's size and type are joined, as suits stacks that were appended to one file. Warns of
+// the series that are left out.
 static vxs_status take_or_tell_others(vxs_reader *reader, const catalogue *c)
 {
     vxs_tiff_stack *stack = reader->state;

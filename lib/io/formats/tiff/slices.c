@@ -1,22 +1,24 @@
 // Puts a slice together from its pages.
 //
-// Where z or time runs within the pages, a slice needs a little of every page of its group. So
-// that each page is decoded only once, a group's pieces are first sorted by slice into a store.
+// layout.h explains groups, pieces and layers. Where z or time runs within the pages, a slice needs
+// a little of every page of its group. So that each page is decoded only once, a group's pieces are
+// first sorted by slice into a store.
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/formats/tiff/stack.h"
 #include "io/formats/tiff/tiff.h"
 
-// The most that a store takes in memory, and that is sorted at a time unless a page is larger.
+// A larger store is kept in a scratch file. This is also how much is sorted at a time, unless one
+// page is larger.
 enum { SORTING_BYTES = 16 << 20 };
 
 struct vxs_tiff_store {
-    unsigned char *page;   // One, decoded.
-    unsigned char *pieces; // One slice's, or those of all layers of `batch` pages.
+    unsigned char *page; // One decoded page.
+    unsigned char *pieces; // The pieces of one slice, or of all layers of `batch` pages.
     uint64_t batch;
     bool *has_group;
-    unsigned char *memory; // Each slice's pieces; else they are in the file.
+    unsigned char *memory; // The pieces of all slices; NULL if they are in `file`.
     vxs_file file;
 };
 

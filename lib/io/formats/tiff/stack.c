@@ -64,7 +64,7 @@ vxs_status vxs_tiff_stack_add_file(vxs_reader *reader, const char *name, vxs_tif
 {
     vxs_tiff_stack *stack = reader->state;
     const size_t count = stack->name_count;
-    if ((count & (count - 1)) == 0) { // Full at each power of two.
+    if ((count & (count - 1)) == 0) { // The array is full whenever the count is a power of two.
         char **grown = (char **)realloc((void *)stack->names, (2 * count + 1) * sizeof *grown);
         if (!grown)
             return vxs_io_no_memory(reader->path);

@@ -30,16 +30,16 @@ typedef struct vxs_tiff_stack {
     vxs_tiff_store *store;
 } vxs_tiff_stack;
 
-// Makes an empty one the reader's state.
+// Creates an empty stack as the reader's state.
 vxs_status vxs_tiff_stack_create(vxs_reader *reader, vxs_tiff_stack **out);
 
-// Makes room for so many places, all zero.
+// Allocates `places`, filled with zeros.
 vxs_status vxs_tiff_stack_reserve(vxs_reader *reader, uint64_t places);
 
-// Opens and scans one more file. It stays open until the next.
+// Opens and scans one more file. It stays open until another file is opened.
 vxs_status vxs_tiff_stack_add_file(vxs_reader *reader, const char *name, vxs_tiff_file **file);
 
-// Refuses a directory of another kind than the stack's. The first one gives the kind.
+// Refuses a directory whose size or type differs from the stack's. The first call sets those.
 vxs_status vxs_tiff_stack_admit(vxs_reader *reader, const vxs_tiff_file *file, size_t directory);
 
 // Once the places are known: sets the reader's shape, type and geometry.
@@ -50,7 +50,8 @@ bool vxs_tiff_kinds_match(const vxs_tiff_kind *a, const vxs_tiff_kind *b);
 // Selects the directory of a page.
 vxs_status vxs_tiff_stack_select(vxs_reader *reader, uint64_t page, vxs_tiff_file **file);
 
-// Another file's message starts with its own name, and the reader's has to come first.
+// After a failure, makes sure that the message starts with the reader's path. A message about
+// another file of the stack starts with that file's name.
 vxs_status vxs_tiff_prefix_error(const vxs_reader *reader, vxs_status status);
 
 // Whether the caller chose a series.
@@ -68,15 +69,17 @@ vxs_status vxs_tiff_describe(const vxs_reader *reader, vxs_tiff_file *file, size
 
 uint64_t vxs_tiff_pages_claimed(const vxs_tiff_description *description);
 
-// Turns `*pages` from the directories of a series, whose first is selected, into the pages to
-// read. Makes the description's axes span them, unless the caller chose what they are.
+// On entry, `*pages` is the number of directories in a series, and the first of them is selected.
+// On return it is the number of pages to read. The description's axes are adjusted to multiply to
+// that number, unless the reader's descriptor says what the pages are.
 vxs_status vxs_tiff_count_pages(vxs_reader *reader, vxs_tiff_file *file,
                                 vxs_tiff_description *description, uint64_t *pages);
 
 void vxs_tiff_warn_of_lone_slice(vxs_reader *reader, const char *author, uint64_t claimed);
 void vxs_tiff_warn_of_stop(vxs_reader *reader, uint64_t complete, uint64_t frames);
 
-// Names the metadata of the description, and of the selected directory, whose `extras` these are.
+// Adds an item for each kind of metadata in the description and in the selected directory's
+// `extras`.
 vxs_status vxs_tiff_read_metadata(vxs_reader *reader, vxs_tiff_file *file,
                                   const vxs_tiff_description *description,
                                   const vxs_tiff_extras *extras);

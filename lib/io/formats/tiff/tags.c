@@ -36,7 +36,8 @@ static vxs_status read_entry(vxs_tiff_file *file, uint64_t offset, size_t word,
         value.offset = vxs_tiff_unpack(file, entry + 4 + word, word);
     note_next_metadata(file, value.offset, extras);
 
-    if (tag == TAG_METAMORPH_SETTINGS && type == TIFF_LONG) // Each setting is two, however few.
+    // A setting is two LONGs but counts as one, so the entry always holds an offset.
+    if (tag == TAG_METAMORPH_SETTINGS && type == TIFF_LONG)
         extras->metamorph_settings =
             (vxs_tiff_record){vxs_tiff_unpack(file, entry + 4 + word, word), value.count};
     if (tag == TAG_METAMORPH_PLANES && type == TIFF_RATIONAL)
@@ -82,7 +83,8 @@ vxs_status vxs_tiff_file_run(vxs_tiff_file *file, vxs_tiff_run *run)
     const vxs_tiff_page *page = &file->page;
     const uint64_t spare = extras.next_metadata - page->data_end;
     run->pages = 1 + (page->run_offset ? spare / page->run_bytes : 0);
-    // A file that is cut off ends in samples. One that is whole may be padded to an even length.
+    // A truncated stack ends in the middle of samples. A complete page is followed by metadata, or
+    // by at most one byte of padding.
     run->is_alone =
         run->pages == 1 && (extras.next_metadata < file->size || spare <= page->data_end % 2);
     return VXS_OK;

@@ -5,7 +5,7 @@
 
 #include "io/formats/tiff/file.h"
 
-// What lies past the end of the file reads as zeros, which say nothing.
+// Bytes past the end of the file read as zeros, which the records use for "not set".
 static vxs_status fetch(vxs_tiff_file *file, uint64_t offset, unsigned char *bytes, size_t size)
 {
     memset(bytes, 0, size);
@@ -19,7 +19,7 @@ static uint64_t long_at(const vxs_tiff_file *file, const unsigned char *bytes)
     return vxs_tiff_unpack(file, bytes, 4);
 }
 
-// The size of a double, unless that is absurd for a step; else 0.
+// The absolute value of the double at `bytes`, or 0 if it is too large to be a spacing.
 static double step_at(const vxs_tiff_file *file, const unsigned char *bytes)
 {
     const uint64_t bits = vxs_tiff_unpack(file, bytes, 8);
@@ -55,7 +55,8 @@ static vxs_status parse_lsm(vxs_tiff_file *file, uint64_t offset, vxs_tiff_descr
     const uint64_t length = vxs_min(long_at(file, info + LSM_LENGTH), sizeof info);
     memset(info + length, 0, sizeof info - length); // Older versions end early.
 
-    // Scans of a line stack it along z or time to make a page.
+    // The axis along a page's height, for each scan type. A line scan stacks its lines along z or
+    // time.
     static const char heights[] = "YZTYZTYYZZT";
     const uint64_t type = vxs_tiff_unpack(file, info + LSM_SCAN_TYPE, 2);
     const char height = heights[type < strlen(heights) ? type : 0];
@@ -76,7 +77,8 @@ static vxs_status parse_lsm(vxs_tiff_file *file, uint64_t offset, vxs_tiff_descr
                    vxs_max(long_at(file, info + LSM_TILES), 1);
 
     for (size_t axis = 0; axis < 3; axis++) {
-        // Metres, by way of whole femtometres so that 2e-7 gives 0.2.
+        // Converts metres to micrometres by way of whole femtometres, so that 2e-7 gives exactly
+        // 0.2.
         out->spacing[axis] = round(step_at(file, info + LSM_VOXEL + 8 * axis) * 1e15) / 1e9;
         memcpy(out->units[axis], "um", sizeof "um");
     }

@@ -1,5 +1,6 @@
-// Writes ImageJ hyperstacks. ImageJ reads only the first directory of a plain stack, and expects
-// all samples in one piece; libtiff cannot write that, since it puts a directory after each page.
+// Writes ImageJ hyperstacks, without libtiff. ImageJ reads only the first directory of an
+// uncompressed stack, and expects all samples to be contiguous. libtiff cannot write that, because
+// it puts a directory after each page.
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -33,8 +34,9 @@ enum { ENTRIES = 13, MAX_DIRECTORY = 16 + 20 * (ENTRIES + 1), DIRECTORIES_AT_ONC
 enum { TEXT_SIZE = 2048, HEADER_SIZE = 16, RESOLUTIONS = HEADER_SIZE, TEXT = RESOLUTIONS + 16 };
 enum { ALIGNMENT = 64, DEFLATED_AT_ONCE = 1 << 20 };
 
-// The file is the header, the resolutions, the description, and the first directory. Plain pages
-// follow in one piece, and then their directories; a deflated page follows its own.
+// The file starts with the header, the resolutions, the description and the first directory.
+// Uncompressed pages follow without gaps, and their directories come last. In a compressed file,
+// each page follows its own directory.
 typedef struct tiff_writer {
     size_t word; // The size of an offset: 8 in BigTIFF.
     bool is_deflated;
@@ -80,7 +82,7 @@ static uint32_t next_character(const unsigned char **text)
     return code;
 }
 
-// With Java's escapes, no unit can end its line or look like a key.
+// Writes a unit with Java's \u escapes, so that it cannot end its line or look like a key.
 static void add_unit(char text[TEXT_SIZE], const char *key, const char *unit)
 {
     char escaped[6 * VXS_UNIT_SIZE + 32] = "";
@@ -99,7 +101,8 @@ static void add_unit(char text[TEXT_SIZE], const char *key, const char *unit)
     add_line(text, key, escaped);
 }
 
-// The closest continued fraction for 1 / spacing whose terms ImageJ can read as signed numbers.
+// Approximates 1 / spacing by a ratio, using continued fractions. ImageJ reads both terms as
+// signed, so they stay below 2^31. If no ratio is close, gives 1/1 and returns false.
 static bool find_resolution(double spacing, uint32_t ratio[2])
 {
     double pixels[2] = {0, 1}, units[2] = {1, 0};
@@ -142,8 +145,8 @@ static unsigned describe_geometry(tiff_writer *tiff, const vxs_geometry *geometr
     if (geometry->spacing[2] > 0 || p.spacing[2] != 1)
         add_number(tiff->text, "spacing", p.spacing[2]);
 
-    // Without the direction, the origin of a turned volume would misplace it. ImageJ can invert
-    // y, but then takes an origin of 0 to mean the last row.
+    // TIFF keeps no direction, so the origin of a rotated volume would misplace it, and is left
+    // out. ImageJ can invert y, but then takes an origin of 0 to mean the last row.
     const bool is_inverted = p.direction[1][1] < 0 && p.origin[1] != 0;
     const double signs[3] = {1, is_inverted ? -1 : 1, 1};
     for (int axis = 0; axis < 3; axis++) {
@@ -165,7 +168,7 @@ static void describe(vxs_writer *writer, const vxs_geometry *geometry)
 {
     tiff_writer *tiff = writer->state;
     const vxs_shape *shape = &writer->shape;
-    add_line(tiff->text, "ImageJ", "1.11a"); // ImageJ asks for the key, not for a version.
+    add_line(tiff->text, "ImageJ", "1.11a"); // ImageJ needs this key, but accepts any version.
     add_count(tiff->text, "images", tiff->pages);
     add_count(tiff->text, "channels", shape->channels);
     add_count(tiff->text, "slices", shape->nz);
@@ -191,7 +194,8 @@ static unsigned char *put_entry(const tiff_writer *tiff, unsigned char *at, unsi
     at = put(put(put(at, tag, 2), type, 2), count, tiff->word);
     memset(at, 0, tiff->word);
     put(at, value, type == SHORT ? 2 : type == LONG ? 4 : tiff->word);
-    if (type == RATIONAL && tiff->word == 8) // It fits the entry, so it has to be there.
+    // In BigTIFF a ratio fits in the entry, and must then be stored there.
+    if (type == RATIONAL && tiff->word == 8)
         memcpy(at, tiff->resolutions[tag - X_RESOLUTION], 8);
     return at + tiff->word;
 }
@@ -244,7 +248,7 @@ static uint64_t deflated_bound(uint64_t size)
     return size + size / 8 + 1024;
 }
 
-// The most that the file can take.
+// Lays the file out for offsets of `word` bytes, and returns an upper bound on its size.
 static uint64_t plan(tiff_writer *tiff, size_t word)
 {
     tiff->word = word;
