@@ -183,9 +183,9 @@ vxs_status vxs_reader_read_as(vxs_reader *reader, uint32_t slices, uint32_t type
 {
     if (!reader || !values)
         return vxs_fail_in(VXS_ERR_INVALID, NULL, "reading slices needs reader and values");
-    const vxs_type_info *wanted = type == VXS_AS_STORED ? reader->type : vxs_type_find(type);
-    if (!wanted)
-        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type", type);
+    const vxs_type_info *wanted = reader->type;
+    if (type != VXS_AS_STORED)
+        VXS_TRY(vxs_io_find_type(reader->path, type, &wanted));
     const uint64_t left = vxs_shape_slices(&reader->shape) - reader->next_slice;
     if (slices > left)
         return vxs_fail_in(VXS_ERR_INVALID, reader->path,

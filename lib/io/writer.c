@@ -16,8 +16,10 @@ static vxs_status check_encoding(const vxs_writer *writer)
     if (writer->encoding == VXS_ENCODING_AUTO || offered >> writer->encoding & 1)
         return VXS_OK;
     const char *extension = strchr(writer->path, '\0') - vxs_path_extension_length(writer->path);
-    return vxs_fail_in(VXS_ERR_UNSUPPORTED, writer->path, "a %s file has no %s encoding", extension,
-                       names[writer->encoding]);
+    return vxs_fail_in(VXS_ERR_UNSUPPORTED, writer->path,
+                       "a %s file has no %s encoding; only NRRD and TIFF files offer a choice, and "
+                       ".nii.gz and .raw.gz are always compressed",
+                       extension, names[writer->encoding]);
 }
 
 static vxs_status take_scaling(vxs_writer *writer, const vxs_writer_desc *d)
@@ -44,9 +46,7 @@ static vxs_status create_file(vxs_writer *writer, const vxs_writer_desc *desc, b
     VXS_TRY(vxs_io_resolve_geometry(writer->path, d.geometry, &geometry));
     if (d.unused)
         return vxs_fail_in(VXS_ERR_INVALID, writer->path, "vxs_writer_desc.unused must be zero");
-    writer->type = vxs_type_find(d.type);
-    if (!writer->type)
-        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", d.type);
+    VXS_TRY(vxs_io_find_type(writer->path, d.type, &writer->type));
 
     writer->log = (vxs_logger){is_quiet ? NULL : d.log, d.log_user, writer->path};
     writer->progress = d.progress;
@@ -164,9 +164,8 @@ vxs_status vxs_writer_write_as(vxs_writer *writer, uint32_t slices, uint32_t typ
 {
     if (!writer || !values)
         return vxs_fail_in(VXS_ERR_INVALID, NULL, "writing slices needs writer and values");
-    const vxs_type_info *given = vxs_type_find(type);
-    if (!given)
-        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "%" PRIu32 " is no sample type", type);
+    const vxs_type_info *given;
+    VXS_TRY(vxs_io_find_type(writer->path, type, &given));
     if (writer->is_closed)
         return vxs_fail_in(VXS_ERR_INVALID, writer->path, "the writer has finished or failed");
     const uint64_t left = vxs_shape_slices(&writer->shape) - writer->next_slice;

@@ -147,8 +147,8 @@ def test_a_warp_is_a_warning_elsewhere():
     for out in ["o.nrrd", "o.npy", "o.vti"]:
         said = warnings(f"convert disp.nii {out}")
         assert "cannot hold: the intent 1006 (displacement vectors in RAS)" in said
-        assert "expr:'c<2?-v:v' turns them" in said
-    assert "turns them" not in warnings("filter disp.nii o.npy expr:c<2?-v:v")
+        assert "expr:'c<2?-v:v' converts them" in said
+    assert "converts them" not in warnings("filter disp.nii o.npy expr:c<2?-v:v")
     assert_array_equal(np.load("o.npy")[0, 0, 0], [0, -1, 2])
     assert warnings("filter disp.nii o.nii expr:c<2?-v:v") == ""
     assert nibabel.load("o.nii").header["intent_code"] == 1006
@@ -301,7 +301,8 @@ def test_a_run_keeps_the_intent_also_when_resumed():
     run = "run k.cl --in a=disp.nii --in t=t.nii --in s=t.nii --checkpoint saved"
     for flags in ["--steps 1", "--steps 2 --resume"]:
         said = warnings(f"{run} {flags} --out b=b.nii --out t=t2.nii --out s=s.nii")
-        assert said.endswith("s.nii: drops what may no longer be true: the intent 3 (a statistic)")
+        dropped = "s.nii: drops metadata that may no longer be true: the intent 3 (a statistic)"
+        assert said.endswith(dropped)
         assert len(said.splitlines()) == 1
         codes = [nibabel.load(f"{name}.nii").header["intent_code"] for name in ["b", "t2", "s"]]
         assert codes == [1006, 3, 0]

@@ -491,7 +491,7 @@ static void bad_headers_name_the_cause(void **state)
         {BYTES BOX "byte skip: 9223372036854775807\n\n", VXS_ERR_IO, "cut off"},
         {BYTES BOX "line skip: 2\n\n\n", VXS_ERR_IO, "2 lines"},
         {BYTES BOX "data file: LIST\nb\n", VXS_ERR_IO, "names 1 data files"},
-        {BYTES BOX "data file: b%d 1 3 1 3\n", VXS_ERR_IO, "cannot share"},
+        {BYTES BOX "data file: b%d 1 3 1 3\n", VXS_ERR_IO, "cannot hold equal parts"},
         {BYTES BOX "data file: b%d 1 2 0\n", VXS_ERR_IO, "step"},
         {BYTES BOX "data file: b%s%n%d 1 2 1\n", VXS_ERR_IO, "data file b%s%n1: cannot open"},
         {GZIP_BOX "\nnot gzip", VXS_ERR_IO, "gzip"},

@@ -192,7 +192,7 @@ static void what_is_unsupported_is_named(void **state)
     (void)state;
     put_pages("a.tif", "wl", (page){0}, 0, 1);
     change_tag("a.tif", TIFFTAG_COMPRESSION, 33003);
-    expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "number 33003");
+    expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "compression 33003");
     put_pages("a.tif", "wl", (page){.bits = 64, .format = SAMPLEFORMAT_COMPLEXIEEEFP}, 0, 1);
     expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "complex64");
     write_bytes("a.tif", "II*\0\0\0\0\0", 8);

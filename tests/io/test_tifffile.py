@@ -164,7 +164,8 @@ def test_we_read_three_planes_either_way():
 
 def test_a_refusal_names_the_flag_that_helps():
     tifffile.imwrite("in.tif", noise((2, 6, 7)), description="ImageJ=1\nimages=5\n", metadata=None)
-    assert "; --pages reads those that there are\n" in voxslab("stat in.tif", status=1).stderr
+    advice = "; --pages reads the existing pages as slices, frames or channels\n"
+    assert advice in voxslab("stat in.tif", status=1).stderr
     assert report("stat in.tif --pages slices")["size"] == [7, 6, 2]
 
 
@@ -338,7 +339,9 @@ def test_a_warning_names_the_metadata_that_is_dropped():
     ]
     for form, metadata, named in cases:
         tifffile.imwrite("in.tif", noise((5, 2, 6, 7)), metadata={"axes": "ZCYX"} | metadata, **form)
-        warning = f"voxslab: warning: out.tif: drops what it cannot hold: {named}\n"
+        warning = (
+            f"voxslab: warning: out.tif: drops metadata that the format cannot hold: {named}\n"
+        )
         assert voxslab("convert in.tif out.tif").stderr == (warning if named else "")
         assert voxslab("stat in.tif").stderr == ""
     write_lsm(noise((3, 2, 12, 16)), (16, 12, 3, 2, 1), 0)

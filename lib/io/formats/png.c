@@ -82,7 +82,7 @@ static vxs_status create_png(vxs_writer *writer, const vxs_geometry *geometry)
         writer->type->bytes > 2)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, writer->path,
                            "a PNG holds one slice of uint8 or uint16 in up to 4 channels, not "
-                           "%" PRIu64 " of %s in %" PRIu64,
+                           "%" PRIu64 " slice(s) of %s in %" PRIu64 " channel(s)",
                            vxs_shape_slices(shape), writer->type->name, shape->channels);
     vxs_geometry_warn_of_loss(&writer->log, geometry, 1, "PNG", 0);
     return vxs_sink_open(writer->path, (vxs_sink_plan){.size = 1}, &writer->sink);

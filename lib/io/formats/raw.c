@@ -23,10 +23,7 @@ static vxs_status check_length(vxs_reader *reader)
 static vxs_status open_raw(vxs_reader *reader)
 {
     const vxs_reader_desc *d = &reader->desc;
-    reader->type = vxs_type_find(d->raw_type);
-    if (!reader->type)
-        return vxs_fail_in(VXS_ERR_INVALID, reader->path, "%" PRIu32 " is no sample type",
-                           d->raw_type);
+    VXS_TRY(vxs_io_find_type(reader->path, d->raw_type, &reader->type));
     const vxs_shape shape = {d->raw_size[0], vxs_max(d->raw_size[1], 1), vxs_max(d->raw_size[2], 1),
                              vxs_max(d->channels, 1), vxs_max(d->raw_size[3], 1)};
     reader->dimensions = shape.nz > 1 ? 3 : shape.ny > 1 ? 2 : 1;

@@ -124,9 +124,11 @@ vxs_status vxs_format_by_content(const char *path, vxs_byte_source *source,
         return vxs_foreign_refuse(path, "is in", foreign);
     if (named == &vxs_format_nifti_pair &&
         vxs_starts_ignoring_case(path + strlen(path) - length, ".img"))
-        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "has no .hdr beside it");
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, path,
+                           "is the data of a .hdr/.img pair, and has no .hdr beside it");
     if (named && named->open)
-        return vxs_fail_in(VXS_ERR_IO, path, "does not start as a %s file does",
+        return vxs_fail_in(VXS_ERR_IO, path,
+                           "does not start as a %s file does; it is damaged, or in another format",
                            path + strlen(path) - length);
     if (named)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, path, "voxslab writes %s files, but reads only %s",

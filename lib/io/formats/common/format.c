@@ -40,7 +40,8 @@ vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
     if (bytes > limit)
         return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
                            "a frame of %" PRIu64 "x%" PRIu64 "x%" PRIu64 "x%" PRIu64
-                           " floats is past the limit of %" PRIu64 " bytes",
+                           " floats is past the limit of %" PRIu64
+                           " bytes; vxs_reader_desc.max_bytes raises it",
                            shape.nx, shape.ny, shape.nz, shape.channels, limit);
     if (vxs_mul(vxs_shape_slice_samples(&shape), sizeof(float)) > DEFAULT_MAX_BYTES)
         return vxs_fail_in(VXS_ERR_TOO_LARGE, reader->path,
@@ -49,7 +50,8 @@ vxs_status vxs_reader_set_shape(vxs_reader *reader, vxs_shape shape)
                            shape.nx, shape.ny, shape.channels);
     if (reader->desc.channels && reader->desc.channels != shape.channels)
         return vxs_fail_in(VXS_ERR_INVALID, reader->path,
-                           "%" PRIu32 " channels were asked for, and the file has %" PRIu64,
+                           "%" PRIu32 " channels were asked for, and the file has %" PRIu64
+                           "; `channels` is only for files that do not say how many they have",
                            reader->desc.channels, shape.channels);
     reader->shape = shape;
     return VXS_OK;

@@ -169,7 +169,7 @@ struct vxs_writer {
     vxs_progress_fn progress;
     const vxs_format *format;
     vxs_shape shape;
-    const vxs_type_info *type;       // Of the file's samples.
+    const vxs_type_info *type; // Of the file's samples.
     // The type that values are rounded to. It differs from `type` if the format had to widen that.
     const vxs_type_info *value_type;
     uint32_t encoding, dimensions;

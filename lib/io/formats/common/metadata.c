@@ -188,7 +188,7 @@ static void list_losses(const vxs_writer *writer, bool is_stale, const char *rea
             vxs_text_list(&list, labels[count++] = item->label);
     }
     if (count)
-        vxs_log(&writer->log, VXS_LOG_WARNING, "drops what %s: %s%s", reason,
+        vxs_log(&writer->log, VXS_LOG_WARNING, "drops metadata that %s: %s%s", reason,
                 vxs_text_string(&list), has_more ? ", and more" : "");
     vxs_text_free(&list);
 }
@@ -196,7 +196,7 @@ static void list_losses(const vxs_writer *writer, bool is_stale, const char *rea
 void vxs_metadata_warn_of_loss(const vxs_writer *writer)
 {
     list_losses(writer, true, "may no longer be true");
-    list_losses(writer, false, "it cannot hold");
+    list_losses(writer, false, "the format cannot hold");
     for (size_t i = 0; i < writer->metadata.count; i++) {
         const vxs_item *item = &writer->metadata.items[i];
         if ((item->flags & VXS_IS_ADVICE) && !item->is_stale && !item->is_taken)

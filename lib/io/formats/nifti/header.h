@@ -31,7 +31,7 @@ typedef struct vxs_nifti_header {
     } cal;
     double dim_info;
     char descrip[80], aux_file[24], intent_name[16]; // A text that fills its field has no NUL.
-    size_t size; // VXS_NIFTI1_SIZE or VXS_NIFTI2_SIZE.
+    size_t size;                                     // VXS_NIFTI1_SIZE or VXS_NIFTI2_SIZE.
     vxs_nifti_kind kind;
     bool is_swapped;
 } vxs_nifti_header;

@@ -47,8 +47,8 @@ static const meaning intents[] = {
      "the channels stay in NIfTI's order, xx, xy, yy, xz, yz, zz; NRRD's tensors have xz before "
      "yy"},
     {1006, 1006, "displacement vectors in RAS", VXS_NEEDS_CHANNELS,
-     "the vectors are not turned, so ITK, which takes them as LPS here, reads the warp mirrored; "
-     "the operation expr:'c<2?-v:v' turns them"},
+     "the vectors stay in RAS, but in this format ITK takes them as LPS and reads the warp "
+     "mirrored; the operation expr:'c<2?-v:v' converts them"},
     {1007, 1007, "vectors", VXS_NEEDS_CHANNELS | VXS_IS_MINOR, NULL},
     {1008, 1008, "points", VXS_NEEDS_CHANNELS, NULL},
     {1010, 1010, "quaternions", VXS_NEEDS_CHANNELS, NULL},

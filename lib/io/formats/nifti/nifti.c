@@ -117,11 +117,14 @@ static vxs_status read_header(vxs_reader *reader, nifti_header *h)
     if (h->kind != VXS_NIFTI_UNMARKED)
         return VXS_OK;
     if (reader->is_wide)
-        return vxs_fail_in(VXS_ERR_IO, reader->path, "the mark of its NIfTI-2 header is damaged");
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
+                           "the magic string of its NIfTI-2 header is damaged, as happens when a "
+                           "file is transferred as text");
     if (!pair_extension(reader->path, ".hdr") && !pair_extension(reader->path, ".img"))
-        return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
-                           "the header lacks NIfTI's mark \"n+1\": it is damaged, or Analyze 7.5 "
-                           "and not named .hdr");
+        return vxs_fail_in(
+            VXS_ERR_UNSUPPORTED, reader->path,
+            "the header lacks NIfTI's magic string \"n+1\": it is damaged, or Analyze 7.5 "
+            "and not named .hdr");
     // Analyze uses these fields for other things. SPM's slope and intercept stay, since they lie
     // where NIfTI's do.
     h->qform_code = h->sform_code = h->xyzt_units = h->toffset = h->dim_info = 0;
@@ -187,7 +190,7 @@ static vxs_status read_scaling(vxs_reader *reader, const nifti_header *h)
         return VXS_OK;
     if (!isfinite(h->scl_inter))
         return vxs_fail_in(VXS_ERR_IO, reader->path,
-                           "scl_slope is set, but scl_inter is no number");
+                           "the header is damaged: scl_slope is set, but scl_inter is not finite");
     reader->scaling = (vxs_scaling){h->scl_slope, h->scl_inter};
     return VXS_OK;
 }
@@ -243,7 +246,7 @@ static void settle_spacing(vxs_reader *reader)
                           stated[1].text, stated[2].text);
     else if (vxs_geometry_transforms_differ(g))
         vxs_reader_assume(reader, VXS_REMEDY_NONE,
-                          "it lies where the sform says, though the qform differs");
+                          "its position is taken from the sform, though the qform differs");
 }
 
 static void read_geometry(vxs_reader *reader, const nifti_header *h)
@@ -280,7 +283,8 @@ static vxs_status open_nifti(vxs_reader *reader)
     if (status != VXS_OK)
         return status;
     if (!(h.vox_offset >= 0 && h.vox_offset < 0x1p62))
-        return vxs_fail_in(VXS_ERR_IO, reader->path, "vox_offset is no place in a file");
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
+                           "the header is damaged: vox_offset is negative, too large or NaN");
     read_geometry(reader, &h);
     VXS_TRY(vxs_nifti_read_metadata(reader, &h, colours > 1));
 

@@ -29,13 +29,16 @@ static vxs_status check_file_count(const parser *p, char *text)
     int64_t held = h->dimension - 1;
     if (*text &&
         !(vxs_nrrd_take_integer(&text, &held) && !*text && held >= 1 && held <= h->dimension))
-        return vxs_fail_in(VXS_ERR_IO, p->path, "each data file must hold 1 to %u axes",
-                           h->dimension);
+        return vxs_fail_in(
+            VXS_ERR_IO, p->path,
+            "the number of axes in each file, at the end of 'data file', must be from 1 to %u",
+            h->dimension);
     const uint64_t count = h->files.count, last = h->axes[h->dimension - 1].size;
     if (held == h->dimension && (count == 0 || last % count != 0))
         return vxs_fail_in(VXS_ERR_IO, p->path,
-                           "%" PRIu64 " data files cannot share a last axis of %" PRIu64, count,
-                           last);
+                           "%" PRIu64
+                           " data files cannot hold equal parts of a last axis of length %" PRIu64,
+                           count, last);
     uint64_t needed = 1;
     for (int64_t i = held; i < h->dimension; i++)
         needed = vxs_mul(needed, h->axes[i].size);

@@ -95,8 +95,9 @@ static void read_place(vxs_reader *reader, const nrrd_header *h,
         return;
     }
     if (h->space == NRRD_UNNAMED)
-        vxs_reader_assume(reader, VXS_REMEDY_NONE,
-                          "its coordinates name no anatomy, and are read as LPS, as ITK does");
+        vxs_reader_assume(
+            reader, VXS_REMEDY_NONE,
+            "it names no anatomical space, so its coordinates are read as LPS, as ITK does");
     for (int axis = 0; axis < 3; axis++) {
         const bool is_unknown =
             transform[0][axis] == 0 && transform[1][axis] == 0 && transform[2][axis] == 0;

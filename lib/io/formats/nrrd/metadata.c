@@ -194,9 +194,10 @@ static void read_frame(vxs_reader *reader, const nrrd_header *h, bool has_vector
     const bool is_field = has_vectors && reader->shape.channels == 3 && reader->type->kind == 'f' &&
                           !h->measurement_frame && h->has_directions;
     if (is_turned && (has_vectors || h->measurement_frame))
-        vxs_metadata_add(reader, (vxs_item){"nrrd space", "that its vectors are not in LPS",
-                                            is_field ? VXS_NEEDS_CHANNELS : VXS_IS_MINOR,
-                                            .value = h->space == NRRD_RAS ? "RAS" : "LAS"});
+        vxs_metadata_add(reader,
+                         (vxs_item){"nrrd space", "the note that its vectors are not in LPS",
+                                    is_field ? VXS_NEEDS_CHANNELS : VXS_IS_MINOR,
+                                    .value = h->space == NRRD_RAS ? "RAS" : "LAS"});
     char *columns = h->measurement_frame ? vxs_string_copy(h->measurement_frame) : NULL;
     const bool matters = columns && (is_turned || !is_identity(columns)) &&
                          reader->shape.channels * reader->shape.frames > 1;

@@ -47,8 +47,8 @@ typedef struct nrrd_files {
 } nrrd_files;
 
 typedef struct nrrd_header {
-    char *text; // The strings below point into this text.
-    uint64_t size; // In bytes, with the blank line that ends the header.
+    char *text;        // The strings below point into this text.
+    uint64_t size;     // In bytes, with the blank line that ends the header.
     bool has_cr_lines; // Its lines end in CR alone.
 
     const vxs_type_info *type;
@@ -71,7 +71,7 @@ typedef struct nrrd_header {
     const char *content, *sample_units, *old_min, *old_max, *measurement_frame;
     vxs_text keys; // Each "key:=value", and a NUL.
 
-    bool is_sequence; // 3D Slicer's keys mark the file as a sequence.
+    bool is_sequence;            // 3D Slicer's keys mark the file as a sequence.
     unsigned long sequence_axis; // The axis that those keys name, plus 1; or 0.
     const char *frame_times;     // A sequence's "index values", or NULL.
 } nrrd_header;

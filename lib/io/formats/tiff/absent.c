@@ -4,7 +4,8 @@
 vxs_status vxs_tiff_open(vxs_reader *reader)
 {
     return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
-                       "this voxslab cannot read TIFF %s: it was built without libtiff and expat",
+                       "this voxslab cannot read TIFF %s: it was built without libtiff and expat; "
+                       "install their development packages, and build it again",
                        reader->source ? "files" : "folders");
 }
 

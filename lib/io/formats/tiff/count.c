@@ -106,7 +106,7 @@ vxs_status vxs_tiff_count_pages(vxs_reader *reader, vxs_tiff_file *file,
     if (!description->yields_to_pages)
         return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "its %s description calls for %" PRIu64 " pages, and it has %" PRIu64
-                           "; `pages` reads those that there are",
+                           "; `pages` reads the existing pages as slices, frames or channels",
                            description->author, wanted, *pages);
     vxs_log(&reader->log, VXS_LOG_WARNING,
             "its %s description calls for %" PRIu64 " pages, and it has %" PRIu64

@@ -52,9 +52,9 @@ typedef struct vxs_tiff_description {
     size_t rank;
     // The names of the axes within a page. Default: 'Y', 'X' and 'C'.
     char page_axes[VXS_TIFF_PAGE_AXES];
-    uint64_t repeats; // The number of consecutive series that it describes.
+    uint64_t repeats;     // The number of consecutive series that it describes.
     bool yields_to_pages; // If the axes and the page count disagree, ignore the axes.
-    bool is_stale; // The shape that it gives does not match the page.
+    bool is_stale;        // The shape that it gives does not match the page.
     uint64_t images; // A page count that is stated apart from the axes, and may contradict them.
     // All pages' samples follow those of the first directory. Later directories belong to other
     // images.

@@ -328,7 +328,9 @@ vxs_status vxs_tiff_file_select(vxs_tiff_file *file, uint64_t offset)
 vxs_status vxs_tiff_file_scan(vxs_tiff_file *file)
 {
     if (TIFFLastDirectory(file->tiff))
-        return vxs_fail_in(VXS_ERR_IO, file->label, "is unfinished: it has no directory");
+        return vxs_fail_in(VXS_ERR_IO, file->label,
+                           "is unfinished: it has no directory of pages, as if the program that "
+                           "wrote it was stopped");
     for (size_t capacity = 0; !TIFFLastDirectory(file->tiff);) {
         *file->complaint = '\0';
         const vxs_status status = adopt(file, TIFFReadDirectory(file->tiff));

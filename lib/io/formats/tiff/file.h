@@ -26,7 +26,7 @@ typedef struct vxs_tiff_page {
     // The position and size of the samples, if they are contiguous and need no decoding. Otherwise
     // 0.
     uint64_t run_offset, run_bytes;
-    uint64_t data_end; // The end of the last block in the file.
+    uint64_t data_end;      // The end of the last block in the file.
     bool lacks_byte_counts; // Zeiss LSM files give the uncompressed size for compressed strips.
 } vxs_tiff_page;
 
@@ -75,7 +75,7 @@ vxs_status vxs_tiff_file_extras(vxs_tiff_file *file, vxs_tiff_extras *extras);
 // What the file holds between the selected directory's samples and the next metadata.
 typedef struct vxs_tiff_run {
     uint64_t pages; // How many uncompressed pages fit there, counting the directory's own.
-    bool is_alone; // The file is one complete page, and not a stack that was cut off.
+    bool is_alone;  // The file is one complete page, and not a stack that was cut off.
 } vxs_tiff_run;
 vxs_status vxs_tiff_file_run(vxs_tiff_file *file, vxs_tiff_run *run);
 

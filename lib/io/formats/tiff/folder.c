@@ -33,9 +33,10 @@ static vxs_status find_page(vxs_reader *reader, vxs_tiff_file *file, size_t *dir
     if (claimed > 1)
         status = vxs_tiff_file_run(file, &run);
     if (pages > 1 || (claimed > 1 && claimed <= run.pages))
-        return vxs_fail_in(VXS_ERR_IO, reader->path,
-                           "%s is a stack, and a folder's files must be single slices",
-                           file->label);
+        return vxs_fail_in(
+            VXS_ERR_IO, reader->path,
+            "%s is a stack, and a folder's files must be single slices; open that file by itself",
+            file->label);
     return status == VXS_OK ? vxs_tiff_stack_admit(reader, file, *directory) : status;
 }
 

@@ -67,8 +67,8 @@ static vxs_status guess_names(vxs_reader *reader, array *a, uint32_t channels)
     }
     if (strlen(chosen) < nameless)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
-                           "its pages run along %zu axes, which are more than slices, frames and "
-                           "channels; `pages` makes them one",
+                           "its pages are arranged along %zu axes, but a volume has only slices, "
+                           "frames and channels; `pages` reads all pages as one of those",
                            told);
     for (const char *name = "TZC"; *name; name++) {
         if (strchr(chosen, *name))

@@ -24,10 +24,10 @@ typedef struct vxs_tiff_walk {
 typedef struct vxs_tiff_layout {
     vxs_shape shape;
     vxs_tiff_walk groups; // Each group's first page, and its first slice.
-    vxs_tiff_walk pages; // Each page of a group, and its piece's start in a slice.
+    vxs_tiff_walk pages;  // Each page of a group, and its piece's start in a slice.
     vxs_tiff_walk layers; // Each layer's start in a page, and its slice in the group.
-    vxs_tiff_walk piece; // Each sample of a piece, in the page and in the slice.
-    uint32_t planes; // If more than 1, each directory counts as this many pages, one a plane.
+    vxs_tiff_walk piece;  // Each sample of a piece, in the page and in the slice.
+    uint32_t planes;      // If more than 1, each directory counts as this many pages, one a plane.
     bool is_upright;      // A page's rows are the slice's rows.
 } vxs_tiff_layout;
 

@@ -8,6 +8,7 @@ tiff_reader = not reads_tiff ? ['absent.c'] : [
   'description.c',
   'file.c',
   'folder.c',
+  'geometry.c',
   'imagej.c',
   'layout.c',
   'metadata.c',
@@ -19,6 +20,7 @@ tiff_reader = not reads_tiff ? ['absent.c'] : [
   'slices.c',
   'stack.c',
   'tags.c',
+  'text.c',
   'vendors.c',
 ]
 

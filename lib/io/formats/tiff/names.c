@@ -16,7 +16,7 @@ typedef struct notation {
     // that there are no signs.
     const char *before_sign;
     bool has_fractions; // Unsigned numbers may have fractions. Signed ones always may.
-    bool needs_proof; // Use it only if the numbers then cross zero without a gap.
+    bool needs_proof;   // Use it only if the numbers then cross zero without a gap.
 } notation;
 
 // If two notations give equally good stacks, the earlier is used.
@@ -148,9 +148,9 @@ typedef struct stack {
     const member *slices;
     size_t count;
     const member *rival; // The first name of another group that is as large; or NULL.
-    const member *twin; // A slice with the same number as the one before it; or NULL.
-    const member *gap; // The first slice after a gap in the numbering; or NULL.
-    double missing; // The number of slices that are missing in all gaps.
+    const member *twin;  // A slice with the same number as the one before it; or NULL.
+    const member *gap;   // The first slice after a gap in the numbering; or NULL.
+    double missing;      // The number of slices that are missing in all gaps.
     bool has_fraction, has_negative, has_positive;
     bool is_implausible;
     bool ends_in_minus_zero;
@@ -251,7 +251,8 @@ static bool is_better(const stack *a, const stack *b)
 static vxs_status judge(vxs_reader *reader, const stack *s)
 {
     if (s->count == 0)
-        return vxs_fail_in(VXS_ERR_IO, reader->path, "is a folder without numbered TIFF files");
+        return vxs_fail_in(VXS_ERR_IO, reader->path,
+                           "is a folder without numbered TIFF files, such as slice_001.tif");
     if (s->rival)
         return vxs_fail_in(VXS_ERR_IO, reader->path,
                            "holds as many files named like %.200s as like %.200s; give each series "

@@ -231,7 +231,8 @@ static vxs_status refuse_missing_planes(const vxs_reader *reader, const vxs_ome 
     const vxs_tiff_stack *stack = reader->state;
     return vxs_fail_in(VXS_ERR_IO, reader->path,
                        "%s: only %" PRIu64 " of the %" PRIu64
-                       " planes of its OME-XML have a page; `pages` reads those that there are",
+                       " planes of its OME-XML have a page; `pages` reads the existing pages as "
+                       "slices, frames or channels",
                        ome->lacks_pages ? "cut off" : "is incomplete", placed, stack->pages);
 }
 

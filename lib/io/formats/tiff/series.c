@@ -13,9 +13,9 @@ typedef struct series {
     uint64_t directories;
     // The pages that its description claims, and the directories that those should take.
     uint64_t claimed, expected;
-    uint64_t repeats; // The number of later series that share its description.
+    uint64_t repeats;  // The number of later series that share its description.
     bool is_thumbnail; // It looks like a thumbnail, although no tag says so.
-    uint64_t pages; // The number of pages to read.
+    uint64_t pages;    // The number of pages to read.
 } series;
 
 // A file has at most as many series as directories, so each array has an element for each
@@ -24,7 +24,7 @@ typedef struct catalogue {
     series *all;
     size_t count;
     series **owners; // The series of each directory; NULL for a preview.
-    series **open; // The series that may still get pages: one for each size and type of page.
+    series **open;   // The series that may still get pages: one for each size and type of page.
     size_t open_count;
 } catalogue;
 

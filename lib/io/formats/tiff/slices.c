@@ -14,7 +14,7 @@
 enum { SORTING_BYTES = 16 << 20 };
 
 struct vxs_tiff_store {
-    unsigned char *page; // One decoded page.
+    unsigned char *page;   // One decoded page.
     unsigned char *pieces; // The pieces of one slice, or of all layers of `batch` pages.
     uint64_t batch;
     bool *has_group;
@@ -78,7 +78,9 @@ static vxs_status decode(vxs_reader *reader, uint64_t page, void *samples, size_
     vxs_tiff_file *file;
     VXS_TRY(vxs_tiff_stack_select(reader, page / planes, &file));
     if (planes > 1 && file->page.planes != planes)
-        return vxs_fail_in(VXS_ERR_UNSUPPORTED, file->label, "only some of its pages are planar");
+        return vxs_fail_in(VXS_ERR_UNSUPPORTED, file->label,
+                           "only some of its pages are planar, so their planes cannot be read as "
+                           "slices or frames");
     return vxs_tiff_decode(file, (vxs_tiff_target){
                                      .samples = samples,
                                      .stride = stride,

@@ -124,7 +124,7 @@ void vxs_tiff_tell_of_series(vxs_reader *reader, uint64_t count, bool can_join)
 {
     if (count == 1 || vxs_tiff_has_series(reader))
         return;
-    vxs_reader_assume(reader, VXS_REMEDY_SERIES, "the first of its %" PRIu64 " images is meant",
+    vxs_reader_assume(reader, VXS_REMEDY_SERIES, "it has %" PRIu64 " images, and the first is read",
                       count);
     vxs_log(&reader->log, VXS_LOG_WARNING,
             "only the first of its %" PRIu64 " images is read; `series` picks another%s", count,
@@ -145,7 +145,8 @@ vxs_status vxs_tiff_stack_select(vxs_reader *reader, uint64_t page, vxs_tiff_fil
         return vxs_fail_in(VXS_ERR_IO, (*file)->label, "has changed since it was opened");
     if (!TIFFIsCODECConfigured(found->compression))
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, (*file)->label,
-                           "its compression, number %d, is not one that libtiff has here",
+                           "uses TIFF compression %d, which the installed libtiff cannot decode; "
+                           "save it again without compression, or with LZW or deflate",
                            found->compression);
     return VXS_OK;
 }
@@ -170,7 +171,8 @@ vxs_status vxs_tiff_stack_complete(vxs_reader *reader, const vxs_tiff_descriptio
     reader->type = vxs_tiff_sample_type(&stack->kind);
     if (!reader->type)
         return vxs_fail_in(VXS_ERR_UNSUPPORTED, reader->path,
-                           "has %s, which is no sample type of ours",
+                           "has %s, a sample type that voxslab cannot read; save it again as "
+                           "integers or real floats",
                            print_kind(&stack->kind, text));
     vxs_tiff_file *file;
     vxs_tiff_extras extras;
