@@ -85,6 +85,16 @@ void vxs_process_catch_stop(void)
     }
 }
 
+void vxs_process_release_stop(void)
+{
+    for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++) {
+        const int number = stop_signals[i].number;
+        signal(number, was_ignored[i] && number != first_signal ? SIG_IGN : SIG_DFL);
+    }
+    if (first_signal)
+        raise(first_signal);
+}
+
 const char *vxs_process_signal_name(int number)
 {
     for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++)

@@ -25,7 +25,8 @@ static void be_child(int (*run)(void *user), void *user, double seconds, int res
 
 static void wait_for(pid_t child, double seconds, int results, vxs_trial *trial)
 {
-    if (poll(&(struct pollfd){.fd = results, .events = POLLIN}, 1, (int)(1000 * seconds)) == 0) {
+    // A caught signal ends the wait as the timeout does.
+    if (poll(&(struct pollfd){.fd = results, .events = POLLIN}, 1, (int)(1000 * seconds)) <= 0) {
         kill(child, SIGKILL); // One that hangs in the kernel may never end, so it is not awaited.
         trial->end = VXS_TRIAL_TIMED_OUT;
         return;

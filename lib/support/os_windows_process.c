@@ -99,6 +99,13 @@ void vxs_process_catch_stop(void)
     SetConsoleCtrlHandler(note_event, TRUE);
 }
 
+void vxs_process_release_stop(void)
+{
+    SetConsoleCtrlHandler(note_event, FALSE);
+    if (vxs_process_stop_signal())
+        end_at_once(CTRL_C_EVENT);
+}
+
 int vxs_process_stop_signal(void)
 {
     return (int)InterlockedCompareExchange(&first_signal, 0, 0);

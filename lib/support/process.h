@@ -17,6 +17,9 @@ bool vxs_process_arguments(int *argc, char ***argv);
 // On Windows Ctrl-C is SIGINT, Ctrl-Break is SIGBREAK, and closing the console is SIGTERM.
 void vxs_process_catch_stop(void);
 
+// Ends what vxs_process_catch_stop() began. If a signal has arrived since, it now ends the process.
+void vxs_process_release_stop(void);
+
 // The number of the signal that asked, or 0.
 int vxs_process_stop_signal(void);
 const char *vxs_process_signal_name(int number);

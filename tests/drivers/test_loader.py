@@ -4,6 +4,9 @@ import ctypes
 import json
 import os
 import shutil
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +78,16 @@ def test_a_driver_that_hangs_is_left_out(drivers, tmp_path):
     text = voxslab("info --timeout 3", BROKEN_DRIVER="hang", **drivers).stdout
     assert "Portable Computing Language" in text
     assert "card.icd: its driver did not answer within 3 s" in text
+
+
+def test_ctrl_c_during_the_search_leaves_no_folder(drivers):
+    environment = os.environ | drivers | {"BROKEN_DRIVER": "hang"}
+    with subprocess.Popen([TOOL, "info", "--timeout", "1"], env=environment) as tool:
+        while tool.poll() is None and not os.listdir(drivers["TMPDIR"]):
+            time.sleep(0.01)
+        tool.send_signal(signal.SIGINT)
+    assert tool.returncode == -signal.SIGINT
+    assert os.listdir(drivers["TMPDIR"]) == []
 
 
 def test_with_no_other_driver_the_failure_names_it(drivers, tmp_path):

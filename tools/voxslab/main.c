@@ -1,5 +1,5 @@
-#include "cli/names.h"
 #include "cli/options.h"
+#include "cli/phrase.h"
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "commands/commands.h"

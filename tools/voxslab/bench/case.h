@@ -11,33 +11,34 @@ enum { BENCH_MAX_FIELDS = 2, BENCH_BINS = 256 };
 
 // A voxel's components are the channels of its first field, then those of the next.
 typedef struct bench_stencil {
-    const char *name; // In tools/bench/stencils.cl, where its volumes are named u and v.
-                      // For an operation, its parameters in words.
+    // The stencil's name in tools/bench/stencils.cl, where its volumes are named u and v. For an
+    // operation, this is a description of its parameters.
+    const char *name;
     uint32_t fields, channels;
     int reach;
     double tolerance; // Far above float rounding, and far below a wrong neighbour.
     void (*reference)(const bench_window *window, double *components);
-    ref_op op; // An operation. Without a `reference`, ops_model.h gives its values.
+    ref_op op; // For an operation. If `reference` is NULL, ops_model.h gives the expected values.
 } bench_stencil;
 
 extern const bench_stencil bench_identity, bench_heat, bench_heat_rgba, bench_gray_scott,
     bench_dense27, bench_dense27_fma, bench_wave25;
 
-// tools/bench/peers/ops_harness.py gives the peers the same work.
+// tools/bench/peers/ops_harness.py gives the other tools the same work.
 extern const bench_stencil bench_op_gaussian, bench_op_uniform, bench_op_median, bench_op_maximum,
     bench_op_minimum, bench_op_laplace, bench_op_gradient, bench_op_correlate, bench_op_affine,
     bench_op_histogram, bench_op_sum;
 
 typedef enum bench_kind {
-    BENCH_SINGLE,   // One step a pass over a large volume.
-    BENCH_FUSED,    // As many steps a pass as the library likes.
-    BENCH_SLABS,    // The same, on a volume that is split.
-    BENCH_STREAMED, // The same, past the device's memory.
+    BENCH_SINGLE,   // One time step in each pass over a large volume.
+    BENCH_FUSED,    // As many fused steps as the library chooses.
+    BENCH_SLABS,    // Fused steps on a volume that is split into slabs.
+    BENCH_STREAMED, // Fused steps on a volume larger than the device's memory.
     BENCH_SMALL,    // So few voxels that launching is the cost.
     BENCH_UPLOAD,   // A step is one transfer of the whole volume.
     BENCH_DOWNLOAD,
-    BENCH_OPERATION, // A step is one call of an operation, from one volume to another,
-    BENCH_REDUCTION  // or to numbers on the host.
+    BENCH_OPERATION, // A step is one call of an operation that writes a volume.
+    BENCH_REDUCTION  // A step is one call of an operation that gives numbers to the host.
 } bench_kind;
 
 typedef enum bench_shape {
@@ -67,8 +68,8 @@ typedef struct bench_case {
     uint32_t steps; // In one timing. Zero lets bench_measure() choose.
     void *state;    // The runner's own.
 
-    char method[96]; // Of the latest run: the layout and schedule, or the shape that won.
-    uint32_t depth;  // Its steps in one pass over memory.
+    char method[96]; // The latest run's layout and schedule, or a baseline's fastest shape.
+    uint32_t depth;  // The steps that the latest run fused into one pass.
     uint32_t verified_steps;
     double seconds_per_step;
     double bus_bytes_per_step;
@@ -79,7 +80,7 @@ typedef struct bench_box {
     uint32_t origin[3], size[3];
 } bench_box;
 
-// Failures leave their text in vxs_last_error().
+// One way to do a row's work. Failures leave their text in vxs_last_error().
 struct bench_runner {
     vxs_status (*open)(bench_case *c);
     // Sets every component to its bench_random().
@@ -101,7 +102,8 @@ extern const bench_runner bench_in_8_slabs, bench_streamed, bench_round_trips,
 
 #define BENCH_BOUNDARY_VALUE 0.25f
 
-// For runs that are not checked, so that what they leave behind cannot pass for a result.
+// The seed for runs that are not checked. It differs from the checked run's, so that their
+// leftovers cannot be mistaken for a correct result.
 enum { BENCH_TRIAL_SEED = 0 };
 
 static inline uint32_t bench_components(const bench_row *row)
@@ -127,8 +129,8 @@ float bench_random(uint32_t seed, const uint32_t position[3], uint32_t component
 void bench_fill_host(const bench_case *c, uint32_t seed, float *data);
 void bench_read_host(const bench_case *c, const float *data, const bench_box *box, float *values);
 
-// Of the first component, after a fill with `seed`: the sum, and the counts in equal bins of [0,
-// 1).
+// Returns the sum of the first component after a fill with `seed`, and adds its histogram over [0,
+// 1) to `counts`.
 double bench_total(const bench_case *c, uint32_t seed, uint64_t counts[BENCH_BINS]);
 
 // Compares samples with the host's reference, `steps` after a fill with `seed`. A stencil that has

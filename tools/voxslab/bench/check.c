@@ -9,7 +9,8 @@ enum { CORNERS = 8, LINES = 6, BLOCKS = 8, BLOCK_SIDE = 4, LINE_WIDTH = 2 };
 
 #define BEYOND_CONSTANT (PTRDIFF_MIN / 4)
 
-// Cone coordinates count from the margin's start. A periodic volume is unrolled across the margin.
+// Cone coordinates start at the outer edge of the margin. With a periodic boundary, the margin
+// holds the volume's periodic continuation.
 typedef struct dependency_cone {
     const bench_case *c;
     bench_box box;
@@ -23,7 +24,8 @@ static bool is_periodic(const dependency_cone *cone)
     return cone->c->row->boundary == VXS_BOUNDARY_WRAP;
 }
 
-// No reach is as long as an axis, so a share that lies outside the cone is never read.
+// The part of an index that coordinate `i` contributes, after the boundary rule. It may lie outside
+// the cone, but is then never read, because every reach is shorter than an axis.
 static ptrdiff_t share_of(const dependency_cone *cone, int axis, int i, ptrdiff_t stride)
 {
     if (is_periodic(cone))
@@ -182,8 +184,9 @@ static vxs_status check_box(bench_case *c, bench_box box, uint32_t seed, int ste
     return status;
 }
 
-// The corners; then for each axis two lines from face to face, which cross every seam between
-// tiles, one on an edge and one anywhere; then blocks anywhere.
+// The boxes that are checked. First come the eight corners. Then come two lines from face to face
+// along each axis, one on an edge and one at random, which cross every seam between tiles. The rest
+// are blocks at random.
 static bench_box sampled_box(const bench_case *c, uint32_t number)
 {
     const bool is_corner = number < CORNERS, is_line = !is_corner && number < CORNERS + LINES;

@@ -40,7 +40,8 @@ static vxs_status set_boundary(vxs_volume *volume, uint32_t rule)
     return vxs_volume_set_boundary(volume, rule, rule, rule, BENCH_BOUNDARY_VALUE);
 }
 
-// Every row fills under one boundary rule, since each rule costs a compilation.
+// Every row uses the same boundary rule while it fills, because each rule needs its own
+// compilation.
 vxs_status library_fill(bench_case *c, uint32_t seed)
 {
     const library_state *s = c->state;

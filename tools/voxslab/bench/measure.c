@@ -1,4 +1,4 @@
-// Times a case, once the very method that is timed has proved right.
+// Times a case, after verifying the results of the same method that is timed.
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +11,7 @@ enum {
     GPU_FUSED_STEPS = 120,
     CPU_FUSED_STEPS = 24,
     SMALL_STEPS = 2400,
-    MAX_VERIFIED_STEPS = 48 // The host's work grows with the fourth power.
+    MAX_VERIFIED_STEPS = 48 // The host's work to check grows with the steps' fourth power.
 };
 
 vxs_status bench_time(bench_case *c, uint32_t steps, double *seconds)
@@ -40,7 +40,8 @@ static vxs_status choose_steps(bench_case *c)
     return VXS_OK;
 }
 
-// Two whole passes, which write both copies of a volume, and the remainder that a timing has.
+// Two whole passes, so that both copies of a volume are written, plus the partial pass that a timed
+// run ends with.
 static uint32_t steps_to_verify(const bench_case *c)
 {
     if (bench_is_transfer(c->row) || bench_is_operation(c->row))
@@ -49,7 +50,8 @@ static uint32_t steps_to_verify(const bench_case *c)
     return 2 * c->depth + (remainder ? remainder : 1);
 }
 
-// A row's own, since a driver may hand it the memory of the row before.
+// Each row has its own seed, because a driver may give it memory that still holds the previous
+// row's results.
 static uint32_t seed_of(const bench_row *row)
 {
     uint32_t seed = 0;
@@ -58,8 +60,8 @@ static uint32_t seed_of(const bench_row *row)
     return seed;
 }
 
-// The library may choose another method for a run so much shorter or longer than the timed one,
-// so lengths are tried until it chooses the same.
+// The library may choose another method for the short verified run than for the timed one, so
+// longer runs are tried until the methods match.
 static vxs_status verify(bench_case *c)
 {
     const bench_case timed = *c;
@@ -117,7 +119,7 @@ vxs_status bench_measure(bench_case *c)
     vxs_status status = c->row->runner->open(c);
     if (status == VXS_OK && c->steps == 0)
         status = choose_steps(c);
-    if (status == VXS_OK) // Compiles, tunes, and shows the method that a timing takes.
+    if (status == VXS_OK) // Compiles, tunes, and records the method of a timed run.
         status = c->row->runner->run(c, c->steps);
     if (status == VXS_OK)
         status = verify(c);

@@ -10,7 +10,7 @@
 
 enum { SIGMA = 2, GAUSSIAN_REACH = 4 * SIGMA };
 
-// The model would take seconds over this many taps.
+// A reference of its own, because ops_model.h would take seconds over this many taps.
 static void gaussian(const bench_window *w, double *result)
 {
     double weights[GAUSSIAN_REACH + 1], total = 0, sum = 0;
@@ -50,7 +50,7 @@ MODELLED(affine, "linear rotation", 1e-5, REF_AFFINE, .interpolation = VXS_INTER
 MODELLED(histogram, "256 bins", 0, REF_HISTOGRAM);
 MODELLED(sum, "with minimum and maximum", 1e-6, REF_SUMMARY);
 
-// About the centre. It mixes all three axes.
+// A rotation about the volume's centre that mixes all three axes.
 static void make_rotation(const uint32_t size[3], double matrix[12])
 {
     static const double turn[3][3] = {{0.8, -0.48, 0.36}, {0.6, 0.64, -0.48}, {0, 0.6, 0.8}};
@@ -69,7 +69,7 @@ static vxs_status open_operation(bench_case *c)
     library_state *s = c->state;
     s->op = c->row->stencil->op;
     make_rotation(c->size, s->op.matrix);
-    for (size_t i = 0; i < VXS_LENGTH(s->weights); i++) // Those of the stencil dense27.
+    for (size_t i = 0; i < VXS_LENGTH(s->weights); i++) // The weights of the stencil dense27.
         s->weights[i] = (float)(i + 1) / 378;
     s->op.weights = s->op.kind == REF_CORRELATE ? s->weights : NULL;
     snprintf(c->method, sizeof c->method, "%s, %s", library_layout(s), c->row->stencil->name);
@@ -93,7 +93,7 @@ static vxs_status repeat(bench_case *c, uint32_t times)
             VXS_TRY(vxs_op_summarise(s->fields[0], 0, &s->summary));
         else
             VXS_TRY(ref_op_apply(&s->op, s->fields[0], s->fields[1]));
-        VXS_TRY(vxs_context_finish(c->ctx)); // After every call, as the peers are timed.
+        VXS_TRY(vxs_context_finish(c->ctx)); // The other tools are timed with this wait too.
     }
     return VXS_OK;
 }
@@ -104,7 +104,7 @@ static vxs_status check(bench_case *c, uint32_t seed)
     if (c->row->kind == BENCH_OPERATION)
         return bench_check(c, seed, 1, &s->op);
 
-    // No sample can check a reduction, so the host makes every value again.
+    // A reduction depends on every voxel, so the host generates all values again.
     uint64_t counts[BENCH_BINS] = {0};
     const double sum = bench_total(c, seed, counts);
     for (int bin = 0; s->op.kind == REF_HISTOGRAM && bin < BENCH_BINS; bin++)

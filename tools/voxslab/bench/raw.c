@@ -168,7 +168,7 @@ vxs_status raw_read(bench_case *c, uint32_t field, const bench_box *box, float *
     return raw_check(error, "reading a box");
 }
 
-// The transfer yardstick: one blocking call between a buffer and mapped, pinned memory.
+// The baseline for transfers: one blocking call between a buffer and mapped, pinned memory.
 static vxs_status open_pinned(bench_case *c)
 {
     VXS_TRY(raw_open(c));

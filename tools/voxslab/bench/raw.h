@@ -1,4 +1,4 @@
-// What the raw OpenCL yardsticks share: programs, and a volume in buffers or 3D images.
+// What the raw OpenCL baselines share: programs, and a volume in buffers or 3D images.
 #pragma once
 
 #include <voxslab/opencl.h>
@@ -9,7 +9,8 @@
 #define CL(name) ((__typeof__(name) *)vxs_opencl_function(#name))
 
 typedef struct raw_launch {
-    cl_kernel kernels[2]; // One for each direction between the copies, so a step is a bare launch.
+    // One for each direction between the copies, so that a step sets no arguments.
+    cl_kernel kernels[2];
     size_t items[3], group[3];
     unsigned run;
     __typeof__(clEnqueueNDRangeKernel) *enqueue; // Looked up before the clock starts.

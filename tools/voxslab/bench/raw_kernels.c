@@ -1,4 +1,5 @@
-// The kernel yardsticks: hand-written in raw OpenCL, each in the fastest of a few shapes.
+// The baseline kernels, written directly in OpenCL. Each runs in the fastest of a few work-group
+// shapes.
 #include <math.h>
 #include <stdio.h>
 

@@ -5,6 +5,7 @@
 
 #include "cli/json.h"
 #include "cli/names.h"
+#include "cli/phrase.h"
 
 static double voxels_per_second(const bench_result *r)
 {

@@ -11,7 +11,9 @@ typedef struct bench_result {
     const char *yardstick;
     double ratio, to_native; // NaN without that yardstick.
     double
-        bus_share; // Of a streamed row: its bytes in both directions, over the pinned rate of one.
+        // For a streamed row: its transfer rate in both directions together, divided by the rate of
+        // upload-pinned.
+        bus_share;
 } bench_result;
 
 // Over all fields and channels. Ratios compare these.

@@ -1,4 +1,5 @@
-// The rows whose volume is past a limit, which a context of their own lowers.
+// The rows whose volume exceeds a limit of the device. Each opens a context with that limit
+// lowered.
 #include "bench/library.h"
 
 enum { SLABS = 8, DEEPEST_HALO = 8, STREAMED_SHARE = 4, MOST_VERIFIED_HALO = 16 };
@@ -8,7 +9,7 @@ static uint64_t slice_bytes(const bench_case *c)
     return sizeof(float) * c->size[0] * c->size[1];
 }
 
-// The shared context is not needed again before the case is closed.
+// Replaces the case's shared context, which is not needed again before the case is closed.
 static vxs_status open_limited(bench_case *c, uint64_t max_alloc, uint64_t max_memory)
 {
     vxs_context_desc desc = *c->ctx_desc;
@@ -42,7 +43,8 @@ static vxs_status open_streamed(bench_case *c)
     return open_limited(c, 0, c->size[2] * slice_bytes(c) / STREAMED_SHARE);
 }
 
-// A pass over memory is here one over the bus, and so verifying takes two of those.
+// For a streamed volume, a pass is one trip over the bus, which does as many steps as the halo is
+// deep. Verifying then covers two such trips.
 static vxs_status run_streamed(bench_case *c, uint32_t steps)
 {
     const library_state *s = c->state;
@@ -65,7 +67,7 @@ static vxs_status open_round_trips(bench_case *c)
     return status == VXS_OK ? fill_host_copy(c, BENCH_TRIAL_SEED) : status;
 }
 
-// What streaming replaces: the whole volume goes both ways at each step.
+// The baseline for streaming: the whole volume is uploaded and downloaded at each step.
 static vxs_status run_round_trips(bench_case *c, uint32_t steps)
 {
     const library_state *s = c->state;

@@ -7,8 +7,9 @@
 
 struct bench_window {
     const double *values;
-    // For each axis, by offset from the voxel: its share of an index into `values`, after the
-    // boundary rule. Beyond a constant boundary the share makes any sum negative.
+    // shares[axis][d] is what the offset d along that axis contributes to an index into `values`,
+    // after the boundary rule. Outside a constant boundary it is so negative that the whole index
+    // is.
     const ptrdiff_t *shares[3];
 };
 

@@ -3,6 +3,7 @@
 
 #include "cli/names.h"
 #include "cli/options.h"
+#include "cli/phrase.h"
 
 #define FRAME_NOT_CHOSEN UINT32_MAX
 #define CHANNEL_NOT_CHOSEN UINT32_MAX

@@ -17,7 +17,7 @@ typedef struct input_file {
 int input_file_open(input_file *input, const char *path, const input_options *options,
                     const common_options *common);
 
-/** Reads the header of a further input, with those of the first's flags that apply to it. */
+/** Opens a further input, with those flags of the first input that apply to it. */
 int input_file_open_like(input_file *input, const char *path, const input_file *first);
 
 /** Picks a channel, unless that is CHANNEL_NOT_CHOSEN, and moves to `input->frame`. */
@@ -26,9 +26,9 @@ int input_file_pick(input_file *input, uint32_t channel);
 /** Warns of what the reader had to assume, where that may surprise. */
 void input_file_warn(const input_file *input);
 
-/** Refuses a file with more channels than a volume has, or else does the same. */
+/** Refuses a file with more channels than a volume can have. Otherwise calls input_file_warn(). */
 int input_file_check_channels(const input_file *input);
 
-/** Sets the type, encoding and width of the file at `path`, which is made from `input`. */
+/** Sets the type, the encoding and `is_wide` for the file at `path`, which is made from `input`. */
 int output_options_apply(const sample_options *options, const vxs_file_info *input,
                          const char *path, vxs_writer_desc *desc);

@@ -14,7 +14,7 @@
 typedef struct json_writer {
     FILE *stream;
     unsigned depth; /**< At most 64. */
-    uint64_t lists; /**< A bit for each open level, innermost lowest: set for a list. */
+    uint64_t lists; /**< A bit for each open level, set for a list. Bit 0 is the innermost. */
     bool has_member;
 } json_writer;
 

@@ -1,11 +1,12 @@
-// The readers that option tables name.
-#include "cli/names.h"
+// The functions that parse the values of options; see `read` in options.h.
 #include "cli/options.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "support/arguments.h"
 #include "support/number.h"
 #include "support/size.h"
 #include "support/text.h"
+#include "support/types.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -41,7 +42,7 @@ int read_uint64(const option *opt, const char *text)
     return read_whole(opt, text, UINT64_MAX, opt->target);
 }
 
-// "1.5G" is how people write, so a fraction is taken; what is left of a byte is dropped.
+// Accepts a fraction before a unit, as in "1.5G", and rounds down to whole bytes.
 static bool scan_bytes(const char *text, uint64_t *bytes)
 {
     static const char units[] = "KMGT";

@@ -2,6 +2,7 @@
 
 #include "cli/json.h"
 #include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 

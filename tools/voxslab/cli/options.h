@@ -40,7 +40,7 @@ int read_window(const option *opt, const char *text); /**< LOW,HIGH, into a floa
 /** Reads two finite numbers with a comma between them. */
 bool scan_pair(const char *text, float pair[2]);
 
-/** The same at the start of `text`. Returns what follows, or NULL. */
+/** As scan_pair(), but more text may follow. Returns that text, or NULL on failure. */
 const char *scan_next_pair(const char *text, float pair[2]);
 
 /** The flags of every command that uses a device. Zero is the default. */
@@ -61,7 +61,7 @@ typedef struct command_line {
     const option *group;
     bool without_device; /**< It lacks the flags that choose and limit a device. */
     size_t max_operands; /**< Words that are not options; more are refused. */
-    const char *needs;   /**< What they are, if all of them must be given. */
+    const char *needs;   /**< If all operands are required: their description, for the error. */
     const char *operands[MAX_OPERANDS];
     size_t operand_count;
     const char *group_option; /**< The name of one option of `group` that was given, or NULL. */

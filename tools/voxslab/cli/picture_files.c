@@ -1,4 +1,5 @@
-// Fits the options of pictures to a volume, and draws it under the labels of a file.
+// Checks the options of pictures against a volume, and draws the volume with the outlines of a
+// file's labels.
 #include "cli/picture_options.h"
 #include "cli/report.h"
 

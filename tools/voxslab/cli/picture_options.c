@@ -22,7 +22,7 @@ int read_colours(const option *opt, const char *text)
     return read_choice(opt, vxs_equals_ignoring_case(text, "gray") ? "grey" : text);
 }
 
-// Slashes part the channels, since 0,5,1,5 may be two numbers with decimal commas.
+// Slashes separate the channels, because 0,5,1,5 could be two numbers with decimal commas.
 int read_windows(const option *opt, const char *text)
 {
     vxs_picture_desc *desc = opt->target;
@@ -117,7 +117,8 @@ bool is_picture_path(const char *path)
     return vxs_path_has_extension(path, PICTURE_EXTENSION);
 }
 
-// The name of an option that departs from its default, or NULL.
+// These two return the name of an option that was given, or NULL: of one that only ray-casts take,
+// and of one that any picture takes.
 static const char *option_for_casts(const picture_options *options)
 {
     const vxs_picture_desc *desc = &options->desc;

@@ -7,7 +7,7 @@
 
 /** Zero is the default. */
 typedef struct picture_options {
-    vxs_picture_desc desc; /**< Without its pointers. */
+    vxs_picture_desc desc; /**< picture_options_desc() adds the pointers. */
     uint32_t position[3];
     size_t position_count;
     double angles[2];
@@ -19,7 +19,7 @@ typedef struct picture_options {
 
 /** Each is indexed by the constant and ends with NULL. */
 extern const char *const picture_kinds[], *const picture_axes[], *const picture_colours[];
-extern const char *const picture_windows[]; /**< The same from VXS_WINDOW_LUNG on. */
+extern const char *const picture_windows[]; /**< Its first entry is VXS_WINDOW_LUNG. */
 
 int read_position(const option *opt, const char *text); /**< These five into a picture_options. */
 int read_camera(const option *opt, const char *text);
@@ -74,7 +74,7 @@ vxs_picture_desc picture_options_desc(const picture_options *options, const vxs_
 /* These need the file add-on. */
 
 /** Reports what does not suit the volume that `path` shows, such as a position outside it or labels
- *  on another grid. Warns of an idle colour map. */
+ *  on another grid. Warns if --colours would have no effect. */
 int picture_options_fit(const picture_options *options, const vxs_volume_desc *volume,
                         const vxs_geometry *geometry, const char *path);
 
@@ -83,5 +83,5 @@ vxs_status picture_options_draw(const picture_options *options, vxs_volume *volu
                                 const vxs_geometry *geometry, const char *path,
                                 vxs_picture_info *info);
 
-/** A stored type that keeps each of a file's labels. */
+/** A stored type that holds each of a file's labels exactly. */
 uint32_t label_type(const vxs_file_info *file);

@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/ranks.h"
 #include "support/process.h"
 
@@ -12,9 +12,10 @@
 enum { WIDEST_BAR = 40, NARROWEST_BAR = 8 };
 static const double redraw_seconds = 0.1;
 
-static atomic_bool is_visible; // A terminal has one last line, whichever bar is on it.
+static atomic_bool is_visible; // Shared by all bars, since they use the same line.
 
-// All ranks or none must follow a run's progress, and mpirun gives them no terminal.
+// With several ranks there is no bar: a progress callback must be set on all ranks or on none, and
+// mpirun gives them no terminal.
 static bool is_on_terminal(void)
 {
     return ranks.count == 1 && vxs_terminal_columns() > 0;
@@ -67,7 +68,7 @@ void progress_show(progress *bar, uint64_t done, uint64_t total)
     bar->drawn = now;
 }
 
-// Nobody knows beforehand how long it takes, so it shows at once.
+// The time that compiling will take is unknown, so the message shows at once.
 void progress_compiling(void *user, uint32_t is_compiling)
 {
     (void)user;

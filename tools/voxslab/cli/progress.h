@@ -19,6 +19,6 @@ void progress_show(progress *bar, uint64_t done, uint64_t total);
 /** A vxs_compile_fn, which shows "compiling ..." in the bar's place. */
 void progress_compiling(void *user, uint32_t is_compiling);
 
-/** Erases any bar, so that other text can be printed. It comes back when next shown. A thread that
- *  prints beside the one that draws holds vxs_terminal_lock() across this and its text. */
+/** Erases any bar, so that other text can be printed. It comes back when next shown. A thread other
+ *  than the one that draws must hold vxs_terminal_lock() from this call until it has printed. */
 void progress_clear(void);

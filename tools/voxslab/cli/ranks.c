@@ -1,4 +1,4 @@
-// A process that runs alone.
+// ranks.h for the plain tool, which is a single process without MPI.
 #include "cli/ranks.h"
 
 rank_info ranks = {.count = 1};

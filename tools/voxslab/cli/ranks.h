@@ -19,5 +19,6 @@ int ranks_run(int (*program)(int argc, char **argv), int argc, char **argv);
 /** Stands for vxs_context_create(). A failure must be reported before the context is destroyed. */
 vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out);
 
-/** True if the failure or warning is not to be printed now, since the ranks will choose what is. */
+/** Offers a failure or warning to the ranks, which print each message only once. Returns true if
+ *  they took it, and the caller must then not print it. */
 bool ranks_hold_message(bool is_failure, const char *message);

@@ -2,7 +2,7 @@
 // reports the one that stopped the others.
 #include "cli/ranks.h"
 
-#include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "support/process.h"
 
@@ -22,14 +22,15 @@ typedef struct warning_list {
 static struct {
     bool holds_messages, has_gathered;
     vxs_context *ctx;
-    bool is_echo; // Its failure only follows from another rank's.
+    bool is_echo; // This rank failed only because another one did.
     char failure[FAILURE_BYTES];
     warning_list warnings;
 } self;
 
 rank_info ranks = {.is_mpi = true};
 
-// Each rank comes here once: to open the context, or to end without one.
+// Returns whether all ranks do the same: open the context, or end without one. It is a collective
+// call, which each rank makes exactly once.
 static bool do_all_agree(bool opens)
 {
     const int own = opens;
@@ -53,7 +54,8 @@ vxs_status ranks_open_context(const vxs_context_desc *desc, vxs_context **out)
 
 // Failures ----------------------------------------------------------------------------------------
 
-// As vxs_context_agree() names it. If it names none, all have failed.
+// The rank that a message of vxs_context_agree() names. If it names none, all ranks failed, and
+// rank 0 stands for them.
 static long failed_rank(const char *message)
 {
     static const char prefix[] = "rank ";
@@ -69,11 +71,13 @@ static void hold_failure(const char *message)
     vxs_context_agree(self.ctx, vxs_set_last_error(VXS_ERR_CANCELLED, self.failure));
     const char *agreed = vxs_last_error();
     self.is_echo = failed_rank(agreed) != ranks.own;
-    if (strncmp(self.failure, agreed, strlen(agreed)) != 0) // Else ours is the same, and whole.
+    // Otherwise keep ours, which is not truncated.
+    if (strncmp(self.failure, agreed, strlen(agreed)) != 0)
         snprintf(self.failure, sizeof self.failure, "%s", agreed);
 }
 
-// The lowest rank that has failed of itself, else the lowest that has failed, else the first.
+// Chooses the rank whose failure is reported: the lowest that failed on its own, or else the lowest
+// that failed, or else rank 0.
 static int choose_teller(int status)
 {
     const int own[2] = {status == EXIT_DONE ? 2 : self.is_echo, ranks.own};
@@ -95,7 +99,7 @@ static int report_failure_once(int status, bool was_alone)
 
 // Warnings ----------------------------------------------------------------------------------------
 
-// False if it was there already.
+// Adds the message to the list. Returns false if it was there already.
 static bool remember(warning_list *list, const char *message)
 {
     for (const char *text = list->texts; text < list->texts + list->length;
@@ -125,7 +129,8 @@ bool ranks_hold_message(bool is_failure, const char *message)
     return ranks.own != 0;
 }
 
-// Those that the first rank has not given, such as about the values in another's share.
+// Prints the other ranks' warnings that rank 0 has not given itself, such as those about the values
+// in their slices.
 static void report_other_warnings(void)
 {
     if (ranks.own != 0) {

@@ -8,7 +8,9 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
 /** Whether a failure also prints {"error": ...} to stdout. */
 extern bool report_as_json;
 
-/** The libraries name an option as `steps`, in backquotes. Every message shows its flag instead. */
+/** The libraries name an option in backquotes, as in `steps`. These two functions replace such
+ *  names by the tool's flags. `report_size_flag` is the flag for `size`, which depends on the
+ *  command. */
 typedef enum report_kind { REPORT_FAILURE, REPORT_WARNING, REPORT_NOTE } report_kind;
 void report_message(report_kind kind, const char *format, ...) VXS_PRINTF(2, 3);
 vxs_text report_with_flags(const char *message);

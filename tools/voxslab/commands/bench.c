@@ -6,6 +6,7 @@
 #include "bench/results.h"
 #include "cli/names.h"
 #include "cli/options.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "commands/commands.h"
 
@@ -19,7 +20,7 @@
         "op-" #name, kind, &bench_voxslab_operation, &bench_op_##name, BUFFER, rule, .fuse = 1     \
     }
 
-// Yardsticks come first, so that each row can be printed with its ratios as soon as it is done.
+// Baselines come first, so that each row can be printed with its ratios as soon as it is done.
 static const bench_row rows[] = {
     // Name, kind, runner, stencil, storage, boundary, fuse, shape.
     {"copy", BENCH_SINGLE, &bench_copy, &bench_identity, BUFFER, WRAP, 1, CUBE},
@@ -209,7 +210,7 @@ static const char *find_obstacle(const bench_case *c)
     return c->row->runner->obstacle ? c->row->runner->obstacle(c) : NULL;
 }
 
-// NaN if the yardstick has no speed.
+// NaN if the baseline was skipped or failed.
 static double ratio_to(const benchmark *b, const bench_result *r, const char *yardstick)
 {
     for (const bench_result *other = b->results; other < b->results + b->count; other++) {
@@ -258,7 +259,7 @@ static const bench_result *run_row(benchmark *b, const bench_row *row)
     return r;
 }
 
-// A row that fails does not cost the others their figures.
+// The other rows still run after one has failed.
 static int run_rows(benchmark *b)
 {
     const bool json = b->settings.common.json;

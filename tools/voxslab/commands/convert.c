@@ -65,7 +65,7 @@ int convert_file(const input_file *input, const file_options *options)
     if (z >= file->nz)
         return fail("--slice %u: %s has slices 0 to %u", z, input->path, file->nz - 1);
     const vxs_geometry geometry = geometry_from(input, z);
-    // Samples keep their scaling. Only a --type turns scaled ones into values.
+    // Samples are copied with their slope and intercept, unless --type asks for the scaled values.
     vxs_writer_desc desc =
         *VXS_WRITER_DESC(.nx = file->nx, .ny = file->ny,
                          .nz = options->slice == SLICE_NOT_CHOSEN ? file->nz : 1,
@@ -78,7 +78,8 @@ int convert_file(const input_file *input, const file_options *options)
     EXIT_TRY(output_options_apply(&options->samples, file, options->out, &desc));
 
     const char *format = vxs_path_format(options->out);
-    if (format && strcmp(format, file->format) != 0) // Else the axes stay as they were.
+    // In the same format, the assumptions change nothing.
+    if (format && strcmp(format, file->format) != 0)
         input_file_warn(input);
 
     int status = EXIT_DONE;

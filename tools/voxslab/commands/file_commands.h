@@ -10,9 +10,9 @@ typedef struct file_options {
     common_options common;
     input_options input;
     const char *out;
-    sample_options samples; /**< These two are convert's, */
+    sample_options samples; /**< For convert, as is `slice`. */
     uint32_t slice;
-    picture_options picture; /**< and these two are view's. */
+    picture_options picture; /**< For view, as is `store`. */
     uint32_t store;
 } file_options;
 

@@ -2,6 +2,7 @@
 #include "commands/filter.h"
 
 #include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "commands/commands.h"
 #include "support/arguments.h"

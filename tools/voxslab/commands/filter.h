@@ -20,8 +20,8 @@ typedef struct filter_options {
 /** A file that a chain reads: IN, or one of --in. */
 typedef struct filter_input {
     input_file file;
-    uint32_t type;        /**< In which slices are read. */
-    const uint32_t *done; /**< The frames that have been filtered. */
+    uint32_t type;        /**< The type in which slices are read. */
+    const uint32_t *done; /**< The number of frames filtered so far. */
 } filter_input;
 
 /** The type in which a file's slices are read, for that --store. */

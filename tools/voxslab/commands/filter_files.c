@@ -22,21 +22,21 @@ typedef struct filter {
     vxs_writer *writer; // NULL for a picture.
     uint32_t done;      // Frames.
     progress bar;
-    bool lacks_weights;
+    bool has_unreadable_file;
 } filter;
 
 static vxs_status read_weights(void *user, const char *path, uint32_t size[3], double *weights,
                                size_t capacity)
 {
     const vxs_status status = vxs_read_weights(NULL, path, size, weights, capacity);
-    ((filter *)user)->lacks_weights = status != VXS_OK && status != VXS_ERR_INVALID;
+    ((filter *)user)->has_unreadable_file = status != VXS_OK && status != VXS_ERR_INVALID;
     return status;
 }
 
 static vxs_status read_grid(void *user, const char *path, uint32_t size[3], vxs_geometry *geometry)
 {
     const vxs_status status = vxs_read_grid(NULL, path, size, geometry);
-    ((filter *)user)->lacks_weights = status != VXS_OK;
+    ((filter *)user)->has_unreadable_file = status != VXS_OK;
     return status;
 }
 
@@ -96,7 +96,9 @@ static int build_chain(filter *f)
         const char *text = f->options->operations[i];
         status = vxs_chain_add(f->chain, VXS_OP_DESC(.text = text, .read_weights = read_weights,
                                                      .read_grid = read_grid, .user = f));
-        if (f->lacks_weights) // The reason itself names the file.
+        // The message starts with the operation's whole text, and then names the file again. Only
+        // the operation's name is kept of that text.
+        if (f->has_unreadable_file)
             return fail("%.*s%s", (int)strcspn(text, ":"), text,
                         vxs_last_error() + vxs_min(strlen(text), strlen(vxs_last_error())));
     }
@@ -105,7 +107,8 @@ static int build_chain(filter *f)
     return status == VXS_OK ? EXIT_DONE : fail_usage("%s", vxs_last_error());
 }
 
-// float32, unless `type:` chose the result's type, float32 would round it, or it holds labels.
+// The output's type without --type: float32, unless `type:` chose another, float32 would round the
+// values, or the result holds labels.
 static uint32_t default_type(const vxs_chain *chain)
 {
     const vxs_chain_info *result = vxs_chain_describe(chain);
@@ -190,8 +193,9 @@ static vxs_status filter_frames(filter *f, bool is_picture)
                       : vxs_writer_finish(f->writer);
 }
 
-// Whether the device refused a wide type that came from the file, and that no option asked for.
-// Such a command works in release 0.1, which computes in float32, so it has to go on working.
+// Whether to try again in float32, because the device refused a 64-bit or integer type that came
+// from the file and that no option asked for. Release 0.1 ran such commands in float32, so they
+// must keep working.
 static bool may_narrow(const filter *f, vxs_status refusal)
 {
     const file_options *files = &f->options->files;

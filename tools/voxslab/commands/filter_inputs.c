@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-// Scaled samples are floats. Reals reach the five oldest stored types by way of float32.
+// Scaled samples are read as floats. For a stored type up to VXS_INT16, real values are rounded to
+// float32 first, as in release 0.1.
 uint32_t filter_type_to_read(const vxs_file_info *file, uint32_t store)
 {
     const bool is_real = file->is_scaled || file->type == VXS_FLOAT64;

@@ -63,7 +63,8 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
             const bool is_count = used == floor(used) && fabs(used) < 1e15;
             phrase_add(&numbers, phrase_of("%.*g", is_count ? 15 : 6, used).text);
         }
-        const bool varies = frames > 1 && step->z_reach < 0; // Such a step looks at all values.
+        // Its numbers depend on the frame's values.
+        const bool varies = frames > 1 && step->z_reach < 0;
         summary_line(i ? "" : "applied", "%s%s", step->text,
                      step->used_name ? phrase_of(" (%s %s%s)", step->used_name, numbers.text,
                                                  varies ? " in the last frame" : "")
@@ -91,7 +92,7 @@ void filter_report(const filter_options *options, const input_file *input, uint3
     const vxs_chain_info *info = vxs_chain_describe(chain);
     vxs_volume_info result = *vxs_volume_describe(info->volume);
     result.nz = info->nz;
-    if (info->chunks) { // They count as streamed slabs.
+    if (info->chunks) { // Chunks are reported as streamed slabs.
         result.placement = VXS_PLACEMENT_STREAMED;
         result.slabs = info->chunks;
     }

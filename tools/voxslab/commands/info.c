@@ -1,3 +1,4 @@
+// The command line of `voxslab info`.
 #include "commands/info.h"
 
 #include "cli/report.h"
@@ -10,13 +11,15 @@
 
 enum { DEFAULT_TIMEOUT_SECONDS = 20, MAX_TIMEOUT_SECONDS = 3600 };
 
-static int cover_devices(const common_options *common, bool selftest, const char *hidden)
+static int report_devices(const common_options *common, bool selftest, driver_search *search)
 {
+    const char *hidden = vxs_text_string(&search->notes);
     vxs_device_list *list;
+    const vxs_status listed = vxs_device_list_create(&list);
+    info_end_search(search);
     device_choice devices = {0};
     int status;
-    if (vxs_device_list_create(&list) != VXS_OK ||
-        info_find_devices(list, common->device, &devices) != VXS_OK) {
+    if (listed != VXS_OK || info_find_devices(list, common->device, &devices) != VXS_OK) {
         status = fail("%s%s%s", hidden, *hidden ? "Apart from that, " : "", vxs_last_error());
     } else if (selftest) {
         if (*hidden)
@@ -32,16 +35,20 @@ static int cover_devices(const common_options *common, bool selftest, const char
 
 static void list_devices(const void *common)
 {
-    cover_devices(common, false, "");
+    report_devices(common, false, &(driver_search){0});
 }
 
-static int cover_sound_devices(const common_options *common, bool selftest, uint32_t timeout)
+static int report_working_devices(const common_options *common, bool selftest, uint32_t timeout)
 {
     driver_search search = {.list = list_devices, .user = common, .seconds = timeout};
-    const int status = info_hide_faulty_drivers(&search) == VXS_OK
-                           ? cover_devices(common, selftest, vxs_text_string(&search.notes))
-                           : fail_library();
-    info_end_search(&search);
+    int status;
+    if (info_hide_faulty_drivers(&search) == VXS_OK) {
+        status = report_devices(common, selftest, &search);
+    } else {
+        info_end_search(&search);
+        status = fail_library();
+    }
+    vxs_text_free(&search.notes);
     return status;
 }
 
@@ -62,7 +69,7 @@ static int dispatch(const command_line *line, job_options *options, common_optio
     if (!fit && (line->group_option || options->sizes))
         return fail_usage("--%s goes with --fit SIZE",
                           options->sizes ? "size" : line->group_option);
-    return fit ? info_fit(options, common) : cover_sound_devices(common, selftest, timeout);
+    return fit ? info_fit(options, common) : report_working_devices(common, selftest, timeout);
 }
 
 int info_command(int argc, char **argv)

@@ -1,6 +1,7 @@
 // `voxslab info`: the devices as a short list, in full, or as JSON.
 #include "cli/json.h"
 #include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "commands/info.h"
 
@@ -34,7 +35,9 @@ static bool has_device(const device_choice *devices, const vxs_device_info *devi
 
 static vxs_status add_device(const vxs_device_list *list, const char *choice, device_choice *out)
 {
-    VXS_TRY(vxs_device_list_find(list, choice, &out->items[out->count])); // There is a spare place.
+    // `items` has a spare element, so a device that is already listed can be stored before it is
+    // dropped.
+    VXS_TRY(vxs_device_list_find(list, choice, &out->items[out->count]));
     out->count += !has_device(out, out->items[out->count]);
     return VXS_OK;
 }
@@ -64,7 +67,8 @@ vxs_status info_find_devices(const vxs_device_list *list, const char *choice, de
     return VXS_OK;
 }
 
-// Asks the planner itself, so the answer cannot drift from it. Creating allocates no voxels.
+// Finds the side by bisection with vxs_volume_create(), so that the answer always matches the
+// planner's. Creating a volume allocates no voxels.
 static uint32_t largest_cube(vxs_context *ctx, uint32_t storage, uint32_t channels)
 {
     uint32_t fits = 0, too_large = (uint32_t)cbrt((double)vxs_context_device(ctx)->max_memory) + 1;

@@ -1,11 +1,12 @@
 // Finds the drivers that crash or hang while they are listed, and hides them from this process.
-#include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "commands/info.h"
 #include "support/atomic_file.h"
 #include "support/checked.h"
 #include "support/icd.h"
 #include "support/os.h"
+#include "support/process.h"
 #include "support/trial.h"
 
 #include <string.h>
@@ -19,11 +20,12 @@ typedef struct driver {
     bool is_shown;
 } driver;
 
-// Drivers, and a way to show only some of them to the library.
+// A list of drivers. `show` sets the environment so that the library sees only those with
+// `is_shown`.
 typedef struct driver_set driver_set;
 struct driver_set {
     vxs_status (*show)(const driver_set *set, driver_search *search);
-    const char *advice; // For the other commands, which make no trials.
+    const char *advice; // How to keep the driver from the other commands, which do not search.
     driver items[MAX_DRIVERS];
     size_t count;
 };
@@ -92,11 +94,16 @@ static phrase name_of_copy(const driver_set *set, size_t index)
     return phrase_of("%02zu-%.*s.icd", index, (int)vxs_min(stem, MAX_NAME), name);
 }
 
-// A loader takes one folder of files, so those drivers get a folder of their own.
+// The loader reads all .icd files in one folder, so the shown drivers' files are written to a
+// temporary folder.
 static vxs_status show_libraries(const driver_set *set, driver_search *search)
 {
-    if (!search->folder.length)
+    if (!search->folder.length) {
+        vxs_process_catch_stop(); // Ctrl-C must wait until info_end_search() has removed the
+                                  // folder.
+        search->catches_stop = true;
         VXS_TRY(vxs_folder_create_scratch(&search->folder));
+    }
     vxs_status status = vxs_folder_visit(search->folder.data, remove_file, NULL);
     for (size_t i = 0; i < set->count && status == VXS_OK; i++) {
         vxs_text path = {0};
@@ -127,14 +134,17 @@ static vxs_status show_platforms(const driver_set *set, driver_search *search)
 
 // The search --------------------------------------------------------------------------------------
 
-// Adding one at a time also finds a driver that fails only beside another, as two LLVMs can.
-static vxs_status show_sound_drivers(driver_set *set, driver_search *search)
+// Adds the drivers one at a time, and keeps each whose listing succeeds. This also finds a driver
+// that fails only together with another, as when the two use different versions of LLVM.
+static vxs_status show_working_drivers(driver_set *set, driver_search *search)
 {
     for (driver *added = set->items; added < set->items + set->count; added++) {
         vxs_trial trial;
         added->is_shown = true;
         VXS_TRY(set->show(set, search));
         VXS_TRY(try_listing(search, &trial));
+        if (vxs_process_stop_signal())
+            return vxs_fail(VXS_ERR_CANCELLED, "the search for faulty drivers was stopped");
         added->is_shown = trial.end == VXS_TRIAL_RETURNED;
         if (!added->is_shown)
             vxs_text_format(&search->notes, "%s: its driver %s. To run other commands, %s\n",
@@ -144,8 +154,9 @@ static vxs_status show_sound_drivers(driver_set *set, driver_search *search)
     return set->show(set, search);
 }
 
-// The loader starts every driver. Those that survive that can be told apart as platforms, and the
-// others only where files name them.
+// Decides how drivers can be hidden. The loader starts every driver, whichever platforms are used.
+// If that start succeeds, drivers can be hidden as platforms, with VOXSLAB_PLATFORMS. If it fails,
+// they must be hidden from the loader, which is possible only where files list them.
 static vxs_status find_drivers(driver_set *set, driver_search *search)
 {
     vxs_trial trial;
@@ -188,7 +199,7 @@ vxs_status info_hide_faulty_drivers(driver_search *search)
     driver_set set;
     vxs_status status = find_drivers(&set, search);
     if (status == VXS_OK)
-        status = show_sound_drivers(&set, search);
+        status = show_working_drivers(&set, search);
     free_set(&set);
     return status == VXS_OK ? vxs_text_status(&search->notes) : status;
 }
@@ -200,5 +211,6 @@ void info_end_search(driver_search *search)
         vxs_folder_remove(search->folder.data);
     }
     vxs_text_free(&search->folder);
-    vxs_text_free(&search->notes);
+    if (search->catches_stop)
+        vxs_process_release_stop();
 }

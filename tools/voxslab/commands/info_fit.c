@@ -19,7 +19,8 @@ static uint64_t bytes_if_whole(const vxs_volume_info *volume)
     return volume->row_bytes * volume->ny * volume->nz;
 }
 
-// The volumes of a run are cut alike, so the largest tells why.
+// All volumes of a run are split at the same slices, so the largest one is the reason for the
+// split.
 static const vxs_volume_info *largest_volume(const fit_result *v)
 {
     const vxs_volume_info *largest = vxs_volume_describe(v->volume);

@@ -1,6 +1,6 @@
 // `voxslab info --selftest`: runs the self-test on each device and shows the results.
 #include "cli/json.h"
-#include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 #include "commands/info.h"
 #include "selftest/selftest.h"
@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-// One of the cases checks that vxs_step stands still, so that is nothing to warn of.
+// Drops the warning that vxs_step stands still, which one of the cases provokes on purpose.
 static void log_but_for_step(void *common, uint32_t level, const char *message)
 {
     if (!strstr(message, "vxs_step stands still"))

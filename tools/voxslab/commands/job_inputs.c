@@ -1,4 +1,5 @@
-// Opens the files of --in. They may be of several kinds, and each flag is for those that it fits.
+// Opens the files of --in. The files may have different formats, and each flag applies only to the
+// files that it suits.
 #include "cli/files.h"
 #include "cli/report.h"
 #include "commands/job_options.h"
@@ -39,8 +40,8 @@ static input_options options_for(const job_options *all, const setting *item)
     return options;
 }
 
-// --channel is for the inputs that have several, unless the kernels take them all. An input of one
-// frame serves for every frame of the others.
+// Applies --channel and --frame. --channel applies to an input with several channels, unless its
+// parameter takes several. An input with one frame is used whatever --frame says.
 static int pick_part(input_file *in, const vxs_param_info *param, const input_options *given,
                      picks *picked)
 {

@@ -1,4 +1,4 @@
-// Hands the flags to the library.
+// Creates a job, and passes the flags to it.
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "commands/job_options.h"
@@ -54,7 +54,8 @@ static int set_volume(vxs_job *job, const char *flag, const char *name,
     return job_setup_result(vxs_job_set_volume(job, name, desc), flag);
 }
 
-// Takes them off the list, so that the flags for volume files do not count them.
+// Loads the --in files that are tables, and removes them from the list, so that only volume files
+// remain.
 static int load_tables(vxs_job *job, setting **inputs, const setting *values)
 {
     while (*inputs) {
@@ -95,7 +96,8 @@ int job_open(job_options *options, const common_options *common, vxs_context **c
     for (const setting *s = options->sizes; s; s = s->next)
         EXIT_TRY(set_volume(*job, "--size", s->name, VXS_JOB_VOLUME_DESC(.own_size = s->value)));
     EXIT_TRY(load_tables(*job, &options->inputs, options->values));
-    const bool reads_inputs = !vxs_job_describe(*job)->is_resumed; // Else they may be gone.
+    // On resuming, the files may be gone.
+    const bool reads_inputs = !vxs_job_describe(*job)->is_resumed;
     if (reads_inputs)
         EXIT_TRY(check_input_flags(*job, &options->input));
 #if HAS_FILES

@@ -11,7 +11,8 @@
 
 static vxs_arena settings; // They last as long as the command line does.
 
-// `value` is a part of `text`. Whatever comes before the '=' is its name.
+// Appends a setting to the option's list. `value` points into `text`, and whatever precedes its '='
+// is the name.
 static int append(const option *opt, const char *text, const char *value)
 {
     if (value == text + 1 || !*value)
@@ -42,7 +43,8 @@ int read_name(const option *opt, const char *text)
     return append(opt, text, text);
 }
 
-// Paths may have colons too, as in C:\shot.npy, so one that follows ".npy" comes first.
+// Finds the colon between two paths. Paths may hold colons too, as in C:\shot.npy, so a colon after
+// ".npy" is preferred.
 static const char *colon_between_paths(const char *text)
 {
     for (const char *at = text; *at; at++)

@@ -11,7 +11,7 @@ typedef struct setting {
     struct setting *next;
     const char *name; /**< NULL: for every volume that is not named. */
     const char *value;
-    const char *second; /**< Of NAME=VALUE:SECOND. */
+    const char *second; /**< The last part of NAME=VALUE:SECOND. */
 } setting;
 
 /** Append NAME=VALUE, or a value alone, to the list that is the option's target. */
@@ -48,9 +48,10 @@ int job_open_inputs(vxs_job *job, const job_options *options, const common_optio
 /** NULL if the job has no such parameter. */
 const vxs_param_info *job_param(const vxs_job *job, const char *name);
 
-/** --channels is for the volumes that can have that many, so a mask may go with a colour image. */
+/** The value of --channels if it applies to this parameter, or else 0. It applies only to volumes
+ *  that can have that many channels, so a mask can accompany a colour image. */
 uint32_t job_claimed_channels(const input_options *given, const vxs_param_info *param);
 
-/** Reports a failure of a job that is not checked yet, if `status` is one. A wrong request starts
- *  with `flag`, unless that is NULL. */
+/** Turns the status of a call that sets up a job into an exit status, and reports a failure.
+ *  VXS_ERR_INVALID is a usage error, whose message starts with `flag` unless that is NULL. */
 int job_setup_result(vxs_status status, const char *flag);

@@ -8,7 +8,7 @@
 
 typedef struct measuring {
     const measure_options *options;
-    input_file labels, image; // Without an image, the second has no reader.
+    input_file labels, image; // `image.reader` is NULL if there is no image.
     uint32_t frames, done;
     vxs_label_names *names;
     vxs_context *ctx;
@@ -49,7 +49,7 @@ static int open_file(const measure_options *options, const char *path, bool is_l
                         : "labels have one, which 'voxslab convert --channel N' takes out");
 }
 
-// A file of one frame serves for every frame of the other.
+// A file with one frame is paired with every frame of the other file.
 static int choose_frames(measuring *m)
 {
     input_file *longer = m->image.reader && m->image.file->frames > 1 ? &m->image : &m->labels;
@@ -108,7 +108,8 @@ static vxs_status measure_frame(measuring *m, vxs_label_table **table)
     return measure_print(&m->printer, *table, m->labels.frame + m->done);
 }
 
-// The grids are the same, so the image may say what the labels' format could not hold.
+// The labels' geometry, unless the image's is more complete. The two grids are the same, but the
+// labels' format may hold no spacing or unit.
 static const vxs_geometry *best_geometry(const measuring *m)
 {
     const vxs_geometry *own = m->labels.file->geometry;
@@ -138,7 +139,7 @@ static vxs_status measure_frames(measuring *m)
     progress_clear();
     if (m->printer.is_json && m->printer.has_begun) {
         json_close(&m->printer.json);
-        if (status != VXS_OK) // In a later frame.
+        if (status != VXS_OK) // A frame after the first has failed.
             json_string(&m->printer.json, "error", vxs_last_error());
         json_end(&m->printer.json);
         report_as_json = false;
@@ -146,7 +147,7 @@ static vxs_status measure_frames(measuring *m)
     return status;
 }
 
-// The library knows no path for a voxel that is no label.
+// Adds the labels' path to an error about their values, since the library does not know it.
 static int explain(const measuring *m, vxs_status status)
 {
     const char *message = vxs_last_error();
@@ -174,7 +175,8 @@ int measure_files(const measure_options *options)
 {
     measuring m = {.options = options};
     int status = open_files(&m);
-    if (status == EXIT_DONE && options->files.out) // First, so that no failure follows the table.
+    // The figure comes first, so that a failure to draw it does not follow a printed table.
+    if (status == EXIT_DONE && options->files.out)
         status = draw_figure(&m);
     const vxs_status measured = status == EXIT_DONE ? measure_frames(&m) : VXS_OK;
     if (measured != VXS_OK)

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-// False if the cell's value is not wanted, since this is the header.
+// Starts a CSV cell. In the header row it prints the key and returns false.
 static bool begin_csv_cell(measure_printer *p, const char *key)
 {
     if (!p->is_first_cell)
@@ -26,7 +26,7 @@ static void print_digits(measure_printer *p, const char *key, const char *digits
         fputs(digits, stdout);
 }
 
-// Of 128 bits, in two's complement.
+// Prints a 128-bit integer, given in two's complement.
 static void print_integer(measure_printer *p, const char *key, int64_t high, uint64_t low)
 {
     uint64_t top = high < 0 ? ~(uint64_t)high + !low : (uint64_t)high;
@@ -55,7 +55,8 @@ static void print_number(measure_printer *p, const char *key, double value)
         print_digits(p, key, isnan(value) ? "nan" : vxs_double_text(value).text);
 }
 
-// A spreadsheet takes a cell that starts with some signs for a formula, even between quotes.
+// A spreadsheet runs a cell that starts with =, +, - or @ as a formula, even in quotes. Such a name
+// gets an apostrophe in front.
 static void print_csv_text(const char *text)
 {
     const char first = text[strspn(text, " ")];

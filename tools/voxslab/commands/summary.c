@@ -51,7 +51,8 @@ void summary_layout_json(json_writer *json, const vxs_volume_info *volume)
     json_uint(json, "halo", volume->halo);
 }
 
-// Sums the slabs from `*next` on that are on one device. False past the last.
+// Sums the consecutive slabs from `*next` on that are on one device. Returns false after the last
+// slab.
 static bool next_share(const vxs_volume *volume, size_t *next, vxs_slab_info *share)
 {
     const vxs_volume_info *info = vxs_volume_describe(volume);

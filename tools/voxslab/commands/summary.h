@@ -3,6 +3,7 @@
 
 #include "cli/json.h"
 #include "cli/names.h"
+#include "cli/phrase.h"
 #include "cli/report.h"
 
 #include <voxslab/job.h>

@@ -10,12 +10,12 @@
 #include "runner.h"
 #include "slabs.h"
 
-// The jobs are walked twice: first only to count them for the progress bar.
+// The list of comparisons is run through twice: first only to count them, for the progress bar.
 typedef struct trial {
     vxs_context *native, *narrow; // `narrow` has a low image limit, so small volumes are tiled.
     vxs_context_desc desc;
     bool has_images;
-    bool is_cpu; // Then compiling dominates, and fewer combinations are tried.
+    bool is_cpu; // On a CPU compiling dominates, so fewer combinations are tried.
     bool counting;
     uint64_t done, total;
     progress bar;
@@ -90,8 +90,8 @@ static void compare_small(trial *s, const ref_case *test, uint32_t schedule, uin
         compare(s, s->narrow, test, &config, &ref_tiled_shapes);
 }
 
-// Each case runs once, taking schedules and storages by turns. Other devices than CPUs take the
-// schedule that they use in two turns of three.
+// Each case runs once, and the cases cycle through the schedules and storages. On a device other
+// than a CPU, two cases in three use the vector schedule, which is its default.
 static void compare_cases(trial *s)
 {
     const ref_case *test;
@@ -143,7 +143,8 @@ static void compare_large_volumes(trial *s)
         }
 }
 
-// On a GPU each shape has tiles, and so a program, of its own; the runs take the shapes by turns.
+// On a GPU each shape needs its own tile size, and so its own compilation. So each run uses only
+// one shape, and the runs cycle through them.
 static void compare_fused(trial *s)
 {
     const ref_case *test;

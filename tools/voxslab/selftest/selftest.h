@@ -7,9 +7,9 @@
 
 enum { SELFTEST_MAX_FAILURES = 40, SELFTEST_FAILURE_LENGTH = 1024 };
 
-// The device is sound if `failed` is 0.
+// The device passes if `failed` is 0.
 typedef struct selftest_result {
-    uint64_t digest; // Of a fixed set of stencils' results: the same on every sound device.
+    uint64_t digest; // A hash of fixed stencils' results. It is the same on every correct device.
     unsigned passed, failed;
     unsigned skipped;     // Comparisons that need images, or more memory than the device has.
     size_t failure_count; // The first failures, each with its configuration and first wrong voxel.
