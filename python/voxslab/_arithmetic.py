@@ -1,4 +1,4 @@
-"""NumPy's functions on the device, for arrays, Volumes and scalars. NumPy chooses the types."""
+"""Runs NumPy's ufuncs on the device, for arrays, Volumes and scalars, with NumPy's result types."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ FUNCTIONS = COMPARISONS | {
 def cast(source: Any, out: Operand) -> None:
     """`out[...] = source`: reals truncate, integers wrap, and what is not zero is True."""
     value = source if isinstance(source, Resident) else np.asarray(source)
-    # A scalar takes the result's type at once, so that a Python float needs no fp64.
+    # A scalar is cast to the result's type on the host, so that a Python float needs no fp64.
     evaluate("positive", [value], dtype_of(out if is_scalar(value) else value), out)
 
 
@@ -47,7 +47,7 @@ def compute(name: str, a: Any, b: Any, out: Operand) -> None:
 
 
 def evaluate(name: str, operands: Sequence[Any], dtype: DTypeLike, out: Operand) -> None:
-    """Computes in `dtype`. An operand is a scalar, or has the voxels of `out`."""
+    """Computes the ufunc `name` in `dtype`. Each operand is a scalar or has the size of `out`."""
     stored = stored_dtype(dtype)
     scalars = [np.asarray(o).astype(stored) if is_scalar(o) else None for o in operands]
     source, *inputs = [o for o in operands if not is_scalar(o)] or [out]
@@ -57,23 +57,28 @@ def evaluate(name: str, operands: Sequence[Any], dtype: DTypeLike, out: Operand)
 
 
 def compare_integers(ufunc: np.ufunc, operands: Sequence[Any], out: Operand) -> None:
-    """Exactly, also where no type holds both."""
+    """Compares integers exactly, even if no one type can hold both operands."""
     numbers = [int(o) if is_scalar(o) else 0 for o in operands]
     dtype = np.result_type(BOOL, *(dtype_of(o) for o in operands if not is_scalar(o)))
     if dtype.kind == "f":
         compare_across_signs(ufunc, operands, out)
     elif all(least(dtype) <= number <= greatest(dtype) for number in numbers):
         evaluate(ufunc.__name__, operands, dtype, out)
-    else:  # Every voxel compares as 0 does. The volume still lends its geometry.
+    else:
+        # The scalar is out of the type's range, so all voxels compare alike. The volume stays an
+        # operand so that the result gets its geometry.
         outcome = bool(ufunc(*(np.array(number, object) for number in numbers)))
         volume = next((o for o in operands if not is_scalar(o)), 0)
         evaluate("where", [volume, outcome, outcome], dtype, out)
 
 
 def compare_across_signs(ufunc: np.ufunc, operands: Sequence[Any], out: Operand) -> None:
-    """Of uint64 and a signed type."""
+    """Compares uint64 with a signed type, which NumPy would otherwise promote to float64."""
     signed = next(o for o in operands if dtype_of(o).kind == "i")
-    bits, is_negative = room_like(signed, np.uint64), room_like(signed, BOOL)
+    bits, is_negative = (
+        blank(signed, dtype) if isinstance(signed, Resident) else np.empty(signed.shape, dtype)
+        for dtype in (np.dtype(np.uint64), BOOL)
+    )
     cast(signed, bits)
     compute("less", signed, 0, is_negative)
     evaluate(ufunc.__name__, [bits if o is signed else o for o in operands], np.uint64, out)
@@ -82,7 +87,7 @@ def compare_across_signs(ufunc: np.ufunc, operands: Sequence[Any], out: Operand)
 
 
 def converted(source: Resident, dtype: DTypeLike) -> Resident:
-    """The source itself if it has that type."""
+    """The source as `dtype`: the source itself if it has that type, or else a copy."""
     if source._voxels.dtype == dtype:
         return source
     result = blank(source, dtype)
@@ -91,7 +96,7 @@ def converted(source: Resident, dtype: DTypeLike) -> Resident:
 
 
 def computed(name: str, a: Resident, b: Any = None, dtype: DTypeLike | None = None) -> Resident:
-    """A new volume like `a`, which by default has its type too."""
+    """As `compute`, into a new volume like `a`, which by default also has the type of `a`."""
     result = blank(a, dtype)
     compute(name, a, b, result)
     return result
@@ -103,18 +108,14 @@ def blank(
     shape: Sequence[int] | None = None,
     axes: int | None = None,
 ) -> Resident:
-    """Room for a result. It has the other's class, and by default its type and shape."""
+    """A new volume of zeros, with the class and context of `like`, and by default its type and
+    shape.
+    """
     voxels = like._voxels
     if shape is None:
         shape, axes = voxels.shape, voxels.axes
     dtype = voxels.dtype if dtype is None else dtype
     return type(like)(Voxels(voxels.context, shape, dtype, axes).create())
-
-
-def room_like(operand: Operand, dtype: DTypeLike) -> Operand:
-    return (
-        blank(operand, dtype) if isinstance(operand, Resident) else np.empty(operand.shape, dtype)
-    )
 
 
 def least(dtype: np.dtype[Any]) -> int:
@@ -142,5 +143,7 @@ def shape_of(operand: Any) -> tuple[int, ...]:
 
 
 def stand_in(operand: Any) -> Any:
-    """Something without voxels to which NumPy gives the same part in choosing a type."""
+    """An empty array, or the scalar itself, that NumPy's type promotion treats as it would
+    `operand`.
+    """
     return operand if is_scalar(operand) else np.empty(0, dtype_of(operand))

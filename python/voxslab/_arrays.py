@@ -18,8 +18,14 @@ T = TypeVar("T")
 
 
 def xyz(values: Sequence[T], fill: T) -> tuple[T, ...]:
-    """Turns one value for each of NumPy's axes into the library's three, for x, y and z."""
+    """ContextLock one value for each of NumPy's axes into the library's three, for x, y and z."""
     return (*reversed(values), fill, fill, fill)[:3]
+
+
+def grid_of(info: Any, least_axes: int) -> tuple[int, ...]:
+    """NumPy's shape for an info's nz, ny and nx. Leading 1s are dropped, down to `least_axes`."""
+    axes = max(least_axes, 3 if info.nz > 1 else 2 if info.ny > 1 else 1)
+    return (info.nz, info.ny, info.nx)[-axes:]
 
 
 def stored_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -40,11 +46,12 @@ def type_number(dtype: np.dtype[Any]) -> int:
 
 
 def dtype_of(number: int) -> np.dtype[Any]:
+    """The dtype for the library's number of a type. It is the inverse of `type_number`."""
     return np.dtype(decode(function("sample_type_name")(number)))
 
 
 def as_stored(array: NDArray[Any]) -> NDArray[Any]:
-    """The array itself, unless it is in the other byte order or holds long doubles."""
+    """The array in its stored type. Only the other byte order and long doubles need a copy."""
     stored = array.astype(stored_dtype(array.dtype), copy=False)
     if stored.itemsize < array.itemsize and not np.array_equal(stored, array, equal_nan=True):
         warn(f"values of {array.dtype} are rounded to float64")
@@ -52,7 +59,8 @@ def as_stored(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def describe_array(call: Call, array: NDArray[Any], axes: int, is_read_only: bool) -> Any:
-    """A vxs_array_desc of a stored type. An axis after the first `axes` holds the channels."""
+    """The vxs_array_desc of an array in a stored type. An axis after the first `axes` is channels.
+    """
     kind, address = type_number(array.dtype), call.address(array)
     if array.flags.c_contiguous:
         dense = struct("array_desc")

@@ -23,24 +23,25 @@ from ._fields import converters_of
 from ._library import constant, decode, encode, function, struct
 from ._progress import current_report
 
-# `signal` wraps it, and takes several times as long to turn numbers into enums.
+# The public module `signal` wraps this one, but is several times slower, because it makes enums.
 _signal: Any = importlib.import_module("_signal")
 STOPPING_SIGNALS = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGALRM)
 
 
 class ThreadState(threading.local):
-    call: Call | None = None  # The innermost.
-    held: Call | None = None  # Gets the exceptions of signals instead.
-    is_in_library = False  # So this Python code is a callback, or a finalizer that interrupts one.
+    call: Call | None = None  # The innermost open Call.
+    held: Call | None = None  # Within `uninterrupted`, this receives the exceptions of signals.
+    # True during a C call. Any Python code that runs then is a callback or a finalizer.
+    is_in_library = False
 
 
 this_thread = ThreadState()
-driver_process = 0  # The process that started a driver.
+driver_process = 0  # The id of the process that started a driver, or 0.
 is_exiting = False
 
 
 def start_driver() -> None:
-    """Precedes a call that lists or opens devices."""
+    """Must precede any call that lists or opens devices, so that a later fork is noticed."""
     global driver_process
     refuse_fork()
     stop_if_abandoned()
@@ -60,7 +61,7 @@ def refuse_fork() -> None:
 
 
 class Deferring:
-    """Stands in for a signal's handler during a call, and gives its exception to that call."""
+    """Wraps a signal's handler during a Call, and stores the handler's exception in that Call."""
 
     def __init__(self, handler: Callable[[int, FrameType | None], object], call: Call) -> None:
         self.handler, self.call = handler, call
@@ -70,7 +71,7 @@ class Deferring:
             self.handler(number, frame)
         except BaseException as error:
             if not this_thread.call and not self.call.handlers:
-                raise  # The call has ended, and no library is in the way.
+                raise  # The Call has ended, so the exception need not pass through C.
             (this_thread.held or this_thread.call or self.call).error = error
 
 
@@ -88,13 +89,13 @@ def stop_if_abandoned() -> None:
 class Call:
     """A `with` block of calls, which keeps alive what they point at, and frees what they create.
 
-    An exception cannot pass through C. One from a callback or from Ctrl-C is therefore kept, cancels
-    the work at its next callback, and is raised when the library has returned.
+    An exception cannot pass through C. So an exception from a callback or from Ctrl-C is stored,
+    cancels the work at its next callback, and is raised when the library has returned.
     """
 
-    def __init__(self, turn: AbstractContextManager[Any] | None = None) -> None:
-        """`turn` is held throughout. It is a context's, if the calls use one."""
-        self.turn = turn
+    def __init__(self, lock: AbstractContextManager[Any] | None = None) -> None:
+        """`lock` is held for the whole block. If the calls use a context, it is the context's."""
+        self.lock = lock
         self.kept: list[Any] = []
         self.warnings: list[str] = []
         self.error: BaseException | None = None
@@ -104,7 +105,7 @@ class Call:
 
     @property
     def ending(self) -> ExitStack:
-        """What happens when the block ends, within its turn."""
+        """Clean-ups that run when the block ends, before the lock is released."""
         if self.endings is None:
             self.endings = ExitStack()
         return self.endings
@@ -117,9 +118,9 @@ class Call:
             this_thread.call = self
             if not self.outer:
                 self.defer_signals()
-            if self.turn:
+            if self.lock:
                 refuse_fork()
-                self.turn.__enter__()
+                self.lock.__enter__()
         except BaseException:
             self.leave()
             raise
@@ -131,8 +132,8 @@ class Call:
                 self.endings.close()
         finally:
             try:
-                if self.turn:
-                    self.turn.__exit__(None, None, None)
+                if self.lock:
+                    self.lock.__exit__(None, None, None)
             finally:
                 self.leave()
         self.raise_kept_error()
@@ -143,15 +144,18 @@ class Call:
                 warn(message)
 
     def leave(self) -> None:
-        self.kept.clear()  # Callbacks refer to this call.
+        self.kept.clear()  # Breaks the reference cycle through the callbacks.
         this_thread.call = self.outer
         while self.handlers:
             number, deferring = self.handlers.pop()
-            if _signal.getsignal(number) is deferring:  # Else the handler has set another.
+            if _signal.getsignal(number) is deferring:  # The user's handler may have replaced ours.
                 _signal.signal(number, deferring.handler)
 
     def defer_signals(self) -> None:
-        """Python would raise a handler's exception as a callback begins, where ctypes drops it."""
+        """Wraps the handlers of signals, so that their exceptions are stored in this Call.
+
+        Python would otherwise raise them at the start of a callback, where ctypes discards them.
+        """
         if threading.get_ident() != threading.main_thread().ident:
             return
         for number in STOPPING_SIGNALS:
@@ -181,7 +185,7 @@ class Call:
             self.error = None
 
     def value(self, name: str, *arguments: Any) -> Any:
-        """What vxs_NAME returns. An argument may also be text, a path, an array or a volume."""
+        """Calls vxs_NAME and returns its result. Text, paths, arrays and volumes are converted."""
         converted = [
             encode(a) if isinstance(a, str) or hasattr(a, "__fspath__") else self.address(a)
             for a in arguments
@@ -206,20 +210,25 @@ class Call:
         return pointer.contents if pointer else None
 
     def infos(self, name: str, *arguments: Any) -> list[Any]:
-        """The structs of a function that takes an index, and gives NULL past the last."""
+        """Calls a function whose last argument is an index until it gives NULL, and lists the
+        structs.
+        """
         found: list[Any] = []
         while info := self.info(name, *arguments, len(found)):
             found.append(info)
         return found
 
     def handle(self, name: str, *arguments: Any) -> int:
-        """What a function creates in its last argument. The caller destroys it."""
+        """Calls a function that creates an object in its last argument. The caller destroys it."""
         out = ctypes.c_void_p()
         self(name, *arguments, ctypes.byref(out))
         return out.value or 0
 
     def create(self, name: str, *arguments: Any, kind: str = "") -> int:
-        """The same, until the block ends. `kind` is by default the "job" of "job_create"."""
+        """As `handle`, but vxs_KIND_destroy() frees the object when the block ends.
+
+        `kind` is by default the name without its last word, such as "job" for "job_create".
+        """
         handle = self.handle(name, *arguments)
         self.ending.callback(self.value, f"{kind or name.rpartition('_')[0]}_destroy", handle)
         return handle
@@ -241,13 +250,15 @@ class Call:
         return desc
 
     def address(self, value: Any) -> Any:
-        """Of an array's first value or of a volume. Anything else is returned as it is."""
+        """The address of an array's first value, or a volume's handle. Other values pass unchanged.
+        """
         if isinstance(value, np.ndarray):
             self.kept.append(value)
             return value.__array_interface__["data"][0]
         return getattr(value, "_as_parameter_", value)
 
     def guard(self, callback: Callable[..., object]) -> Callable[..., int]:
+        """Wraps a callback for C. An exception is stored in this Call, and cancels the work."""
         def guarded(_user: int, *arguments: Any) -> int:
             try:
                 stop_if_abandoned()
@@ -263,18 +274,25 @@ class Call:
         return guarded
 
     def log(self, level: int, message: bytes) -> None:
-        """For a field `log`. Warnings wait for the block's end, since a filter may raise them."""
+        """The callback for a field `log`.
+
+        Warnings are issued when the block ends, because a warnings filter may turn one into an
+        exception.
+        """
         if level == constant("LOG_WARNING"):
             self.warnings.append(decode(message))
 
     def progress(self, task: str) -> Callable[[int, int], object]:
-        """For a field `progress`. Without one, Ctrl-C would not stop the work."""
+        """The callback for a field `progress`. Ctrl-C can stop only work that has such a callback.
+        """
         report = current_report.get()
         return lambda done, total: report and report(task, done, total)
 
 
 def unlocked(callback: Callable[..., object]) -> Callable[..., None]:
-    """Marks a callback that the library lets use it, as it does those that read and write slices."""
+    """Wraps a callback that is allowed to call the library, such as one that reads or writes
+    slices.
+    """
 
     def call(*arguments: Any) -> None:
         was_in_library, this_thread.is_in_library = this_thread.is_in_library, False

@@ -28,7 +28,8 @@ from ._library import constant, constants, decode, function
 # A CPU has no watchdog, but Ctrl-C is noticed only between launches.
 LAUNCH_MICROSECONDS = 200_000
 POLL_SECONDS = 0.05
-EXIT_SECONDS = 10  # For the work of daemon threads to stop. Compiling cannot be cut short.
+# How long the exit waits for the work of daemon threads to stop. Compiling cannot be cut short.
+EXIT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -57,57 +58,59 @@ def devices() -> list[Device]:
         return [device_of(info) for info in call.infos("device_list_get", found)]
 
 
-class Turns:
-    """Lets one thread at a time use a context, and frees its volumes between the turns.
+class ContextLock:
+    """Lets one thread at a time use a context, and frees its volumes while no thread does.
 
-    A finalizer may run on any thread, even within a callback of the library. It must neither wait
-    for a long run nor enter the library then, so it only leaves its volume here.
+    A volume's finalizer may run on any thread, even within a callback of the library. It must
+    neither wait for a long run nor enter the library, so it only queues the volume in `garbage`.
     """
 
     def __init__(self) -> None:
         self.handle = 0
-        self.log: object = None  # The context's callback, which destroying it may still call.
-        self.lock = threading.RLock()
-        self.garbage: deque[tuple[int, object]] = deque()  # Volumes, with the arrays they lie in.
-        self.chains: set[object] = set()  # Runs that use the context without a turn.
+        # Keeps the log callback alive, since destroying the context may call it.
+        self.log: object = None
+        self.mutex = threading.RLock()
+        # Each volume to be freed, with the array whose memory it uses, which must outlive it.
+        self.garbage: deque[tuple[int, object]] = deque()
+        self.shared_calls: set[object] = set()  # The SharedCalls, which do not hold the lock.
 
     def __enter__(self) -> None:
         stop_if_abandoned()
-        while not self.lock.acquire(timeout=POLL_SECONDS):
+        while not self.mutex.acquire(timeout=POLL_SECONDS):
             if this_thread.call:
                 this_thread.call.raise_kept_error()  # Such as Ctrl-C's.
         if not self.handle:
-            self.lock.release()
+            self.mutex.release()
             stop_if_abandoned()
             raise InvalidError("the context has been destroyed, since Python is exiting")
 
     def __exit__(self, *_: object) -> None:
-        self.lock.release()
+        self.mutex.release()
         self.collect()
 
-    def try_turn(self) -> bool:
+    def try_acquire(self) -> bool:
         is_safe = not this_thread.is_in_library and not is_forked()
-        return is_safe and self.lock.acquire(blocking=False)
+        return is_safe and self.mutex.acquire(blocking=False)
 
     def discard(self, volume: int, array: object) -> None:
         self.garbage.append((volume, array))
         self.collect()
 
     def collect(self) -> None:
-        while self.garbage and self.try_turn():
+        while self.garbage and self.try_acquire():
             try:
                 if self.garbage:
                     volume, _array = self.garbage.popleft()
                     function("volume_destroy")(volume if self.handle else None)
             finally:
-                self.lock.release()
+                self.mutex.release()
 
     def close(self, seconds: float = 0) -> None:
-        """A context that is still in use after so long is left to the system."""
+        """Destroys the context. If it is still in use after `seconds`, it is left to the system."""
         if is_forked():
             return
         deadline = time.monotonic() + seconds
-        while self.chains or not self.lock.acquire(blocking=False):
+        while self.shared_calls or not self.mutex.acquire(blocking=False):
             if time.monotonic() >= deadline:
                 return
             time.sleep(POLL_SECONDS)
@@ -115,18 +118,20 @@ class Turns:
         try:
             function("context_destroy")(handle)
         finally:
-            self.lock.release()
+            self.mutex.release()
 
 
-all_turns: weakref.WeakSet[Turns] = weakref.WeakSet()
+all_locks: weakref.WeakSet[ContextLock] = weakref.WeakSet()
 
 
-@atexit.register  # At import, so that the user's own handlers come first and may still use voxslab.
+# Registered at import, so that the user's later handlers run first and may still use voxslab.
+@atexit.register
 def close_all() -> None:
-    """Stops daemon threads. Destroying a context also saves its programs in the cache."""
+    """Stops the work of daemon threads and destroys all contexts, which saves their kernel caches.
+    """
     begin_exit()
-    for turns in list(all_turns):
-        turns.close(EXIT_SECONDS)
+    for lock in list(all_locks):
+        lock.close(EXIT_SECONDS)
 
 
 def log_to_current_call(_user: int, level: int, message: bytes) -> None:
@@ -157,8 +162,8 @@ class Context:
         **fields: Any,
     ) -> None:
         start_driver()
-        self._turns = turns = Turns()
-        self._programs: dict[str, object] = {}  # Those that it has loaded; see Program.
+        self._lock = lock = ContextLock()
+        self._programs: dict[str, object] = {}  # The loaded programs; see Program._load().
         choice = device.index if isinstance(device, Device) else device
         with Call() as call:
             desc = call.describe(
@@ -170,23 +175,25 @@ class Context:
                 fast_math=fast_math,
                 **{"max_launch_us": LAUNCH_MICROSECONDS, **fields},
             )
-            desc.log = turns.log = type(desc.log)(log_to_current_call)
-            turns.handle = call.handle("context_create", desc)
-            weakref.finalize(self, turns.close).atexit = False
-            all_turns.add(turns)
+            desc.log = lock.log = type(desc.log)(log_to_current_call)
+            lock.handle = call.handle("context_create", desc)
+            weakref.finalize(self, lock.close).atexit = False
+            all_locks.add(lock)
             self.device = device_of(call.info("context_device", self))
 
     @property
     def _as_parameter_(self) -> int:
-        return self._turns.handle
+        return self._lock.handle
 
     def _call(self) -> Call:
-        return Call(self._turns)
+        return Call(self._lock)
 
     def _any_call(self) -> AbstractContextManager[Call]:
-        """The same, but for speed the innermost call itself, if that has this context's turn."""
+        """As `_call`, but reuses the innermost Call if that holds this context's lock, which is
+        faster.
+        """
         call = this_thread.call
-        if call and call.turn is self._turns and not this_thread.is_in_library:
+        if call and call.lock is self._lock and not this_thread.is_in_library:
             return nullcontext(call)
         return self._call()
 

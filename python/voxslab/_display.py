@@ -13,7 +13,7 @@ from ._operations import Resident
 
 
 def slices_as_png(volume: Resident) -> bytes | None:
-    """The slices through its middle, or None if it is no picture."""
+    """A PNG of the three middle slices, or None for a volume that cannot be drawn."""
     import tempfile  # It is slow to import.
 
     voxels = volume._voxels

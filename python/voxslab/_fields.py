@@ -36,6 +36,7 @@ def address_of(call: Call, value: Any) -> int:
 
 
 def converter(name: str, declared: str | list[str], kind: Any) -> Converter:
+    """The function that converts a value for a field, given its C type and its ctypes class."""
     if isinstance(declared, list):
         return lambda call, value: kind(call.guard(value))
     if issubclass(kind, ctypes.Array):

@@ -17,13 +17,12 @@ from ._context import Context, current_context
 from ._errors import InvalidError, warn
 from ._fields import whole
 from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
-from ._library import constant, decode, named_constant
+from ._library import Path, constant, decode, is_path, named_constant
 from ._pictures import draw, is_picture
 from ._stacks import Layout, Stack, as_sliceable, layout_of
 from ._volume import Volume
 from ._voxels import MOST_VECTOR_CHANNELS, Voxels
 
-Path = str | os.PathLike[str]
 Encoding = Literal["raw", "compressed", "text"]
 
 BATCH_BYTES = 16 << 20
@@ -43,7 +42,11 @@ REWORDINGS = (
 
 
 class SharedCall(Call):
-    """A block of calls that wait for files or callbacks, while other threads use the context."""
+    """A Call that does not hold the context's lock, because it spends long in files or callbacks.
+
+    Other threads can use the context meanwhile. The call is registered with the context, so that
+    the context is not destroyed under it at exit.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -53,14 +56,14 @@ class SharedCall(Call):
         refuse_fork()
         stop_if_abandoned()
         super().__enter__()
-        chains = self.context._turns.chains
-        chains.add(self)
-        self.ending.callback(chains.discard, self)
+        calls = self.context._lock.shared_calls
+        calls.add(self)
+        self.ending.callback(calls.discard, self)
         return self
 
 
 def in_python(message: str) -> str:
-    """Names Python's arguments where the library advises a user of the tool."""
+    """Replaces the tool's flags in a message of the library by Python's arguments."""
     for pattern, replacement in REWORDINGS:
         message = re.sub(pattern, replacement, message)
     return message
@@ -105,7 +108,7 @@ def describe_reader(
 
 
 class File:
-    """An open file, with a frame and a channel perhaps picked. It is read like a Stack."""
+    """An open file, perhaps narrowed to one frame or channel. It has the interface of a Stack."""
 
     voxels = None
 
@@ -200,7 +203,7 @@ def open_writer(
     encoding: Encoding | None,
     wide: bool,
 ) -> int:
-    """The file vanishes with the call's block, unless it has been finished."""
+    """Opens a writer. Its file is discarded when the call's block ends, unless it was finished."""
     if sum(length > 1 for length in layout.frames) > 1:
         raise InvalidError(f"a file has one axis of frames, so not the shape {layout.shape}")
     desc = call.describe(
@@ -247,7 +250,7 @@ def write(
     `window`, `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`,
     `camera` and `zoom`.
     """
-    if isinstance(volume, (str, os.PathLike)):
+    if is_path(volume):
         raise TypeError("write() takes the path first, and then the volume")
     if unknown := picture.keys() - (draw.__kwdefaults__ or {}).keys():
         raise TypeError(f"write() got an unexpected keyword argument {min(unknown)!r}")
@@ -283,7 +286,7 @@ def write(
 
 
 def write_stack(call: Call, writer: int, stack: Stack) -> None:
-    """It needs no device."""
+    """Writes all slices of a Stack, without using a device."""
     nz, frames = stack.layout.sizes["nz"], stack.layout.frame_count
     most, report = max(BATCH_BYTES // stack.slice_bytes, 1), call.progress("write")
     for frame in range(frames):

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import dtype_of, stored_dtype, type_number
+from ._arrays import dtype_of, grid_of, stored_dtype, type_number
 from ._call import Call, unlocked
 from ._context import Context
 from ._errors import InvalidError
 from ._files import (
     Encoding,
     File,
-    Path,
     SharedCall,
     check_channels,
     new_volume,
@@ -27,7 +26,7 @@ from ._files import (
     write,
 )
 from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geometry_of
-from ._library import function, named_constant
+from ._library import Path, function, is_path, named_constant
 from ._operations import context_of
 from ._pictures import is_picture
 from ._stacks import Layout, Stack, as_sliceable, layout_of, may_overlap
@@ -37,12 +36,8 @@ Source = File | Stack
 
 READING = {"frame", "channel", "series", "pages", "raw_shape", "raw_dtype", "raw_offset"}
 
-# The shares of `max_memory` for a chunked store's layer. The chain has the rest.
+# A layer of a store's chunks may take a quarter of `max_memory`, and the chain half of it.
 LAYER_SHARE, CHAIN_SHARE = 4, 2
-
-
-def is_path(value: object) -> bool:
-    return isinstance(value, (str, os.PathLike))
 
 
 def filter(
@@ -140,7 +135,7 @@ def filter(
 
 
 class Run:
-    """A chain with its inputs, until the call's block ends."""
+    """A chain with its inputs. It is valid until the call's block ends."""
 
     source: Source
     chain: int
@@ -188,7 +183,7 @@ class Run:
         self.chain = self.call.create("chain_create", desc)
 
     def open_input(self, name: str, value: Any, reading: dict[str, Any]) -> Source:
-        """What describes the source also describes it, as far as it has such axes."""
+        """Opens a further input. The source's options apply to it too, where it has such axes."""
         call, first = self.call, self.source
         if not is_path(value):
             value = as_sliceable(value)
@@ -235,8 +230,7 @@ class Run:
     ) -> tuple[Layout, np.dtype[Any], Provenance]:
         info = self.call.info("chain_describe", self.chain)
         given, known = self.source.layout, self.source.provenance
-        axes = max(len(given.grid), 3 if info.nz > 1 else 2 if info.ny > 1 else 1)
-        grid = (info.nz, info.ny, info.nx)[-axes:]
+        grid = grid_of(info, len(given.grid))
         has_channels = info.channels > 1 or given.channels == (1,)
         layout = Layout(given.frames, grid, (info.channels,) * has_channels)
         own = getattr(out, "dtype", None)
@@ -261,14 +255,15 @@ class Run:
             raise InvalidError("the array for the result is read-only")
         layout = fit_layout(layout, out)
         overlapped = [s for s in (self.source, *self.inputs) if may_overlap(s.array, out)]
-        # A frame is written after it has been read, but before the later frames are.
+        # Each frame is written after it has been read, but before later frames are read.
         if layout.frame_count > 1 and not all(is_same_series(s, out) for s in overlapped):
             raise InvalidError("`out` overlaps an input, and would replace frames yet to be read")
         if isinstance(out, Volume):
-            with self.context._turns:
+            with self.context._lock:
                 out._writable()
         stack = Stack(out, layout, self.layer_bytes, written=dtype)
-        if stack.voxels and self.source.voxels:  # They are in memory already.
+        if stack.voxels and self.source.voxels:
+            # Both are in memory already, so there is nothing to limit.
             del self.fields["max_host_memory"]
         self.stream(
             lambda *slices: stack.write(self.frame, *slices),
@@ -300,7 +295,7 @@ class Run:
 
 
 def stripped(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Without its leading axes of length 1."""
+    """The shape without its leading axes of length 1."""
     return stripped(shape[1:]) if shape[:1] == (1,) else shape
 
 
@@ -319,7 +314,7 @@ def fit_layout(layout: Layout, out: Any) -> Layout:
 
 
 def is_same_series(source: Source, out: Any) -> bool:
-    """Whether each frame of two that overlap lies where the other's does."""
+    """Whether an input that overlaps `out` has each frame in the same place as `out` has."""
     array: Any = source.array
     if isinstance(array, np.ndarray) and isinstance(out, np.ndarray):
         return array.__array_interface__ == out.__array_interface__

@@ -1,4 +1,4 @@
-"""Where a volume lies in space, and what it has kept of its file."""
+"""Where a volume lies in space, and the metadata that it keeps from its file."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ class Geometry:
         return Geometry(**kept | changes)
 
     def _known(self) -> dict[str, Any]:
-        """The arguments that are not defaults, as values that can be hashed."""
+        """The fields that differ from their defaults, in a form that can be hashed."""
         values = {
             name: tuple(map(tuple, value.tolist())) if isinstance(value, np.ndarray) else value
             for name, value in vars(self).items()
@@ -158,7 +158,7 @@ def as_geometry(value: Geometry | None) -> Geometry:
 
 
 def describe_geometry(call: Call, geometry: Geometry) -> Any:
-    """Its vxs_geometry."""
+    """Converts a Geometry to a vxs_geometry."""
     fields: dict[str, Any] = {**vars(geometry), "spacing": xyz(geometry.spacing, 0.0)}
     for name in TRANSFORMS:
         if fields[name] is not None:
@@ -168,7 +168,7 @@ def describe_geometry(call: Call, geometry: Geometry) -> Any:
 
 
 def geometry_of(desc: Any) -> Geometry:
-    """The reverse."""
+    """Converts a vxs_geometry to a Geometry."""
     fields: dict[str, Any] = {}
     for name in TRANSFORMS:
         if number := getattr(desc, f"{name}_space"):
@@ -192,5 +192,5 @@ class Provenance(NamedTuple):
     """What a writer needs to know of a volume, besides its values."""
 
     geometry: Geometry = UNKNOWN
-    metadata: bytes | None = None  # Of its file, and opaque.
-    changes: int = 0  # The VXS_CHANGED_* since then.
+    metadata: bytes | None = None  # The reader's opaque string, from the volume's file.
+    changes: int = 0  # The VXS_CHANGED_* bits for what has changed since it was read.

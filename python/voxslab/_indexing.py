@@ -13,7 +13,7 @@ from ._arithmetic import BOOL, blank, cast, converted, dtype_of, evaluate, is_sc
 from ._arrays import xyz
 from ._errors import UnsupportedError
 from ._operations import Resident, apply
-from ._rearrange import Line, broadcast, check_channels, put_channel, rearrange
+from ._rearrange import Line, broadcast, put_channel, rearrange, refuse_array_volume
 from ._voxels import for_reading
 
 
@@ -23,14 +23,14 @@ def is_array(item: Any) -> bool:
 
 
 def parse(key: Any, shape: Sequence[int]) -> tuple[list[int], list[Line]]:
-    """Where the selection starts along each axis, and its own axes."""
+    """Parses an index into its start along each axis of `shape`, and the axes of the selection."""
     items = list(key) if isinstance(key, tuple) else [key]
     if any(is_array(item) for item in items):
         raise UnsupportedError(
             "a Volume takes no array or mask as an index, except in volume[mask] = scalar; use "
             "numpy.where(mask, a, b), or index numpy.asarray(volume)"
         )
-    np.broadcast_to(False, shape)[tuple(items)]  # NumPy refuses what is wrong, in its own words.
+    np.broadcast_to(False, shape)[tuple(items)]  # Raises NumPy's own errors for a bad index.
     if not any(item is Ellipsis for item in items):
         items.append(Ellipsis)
     skipped = len(shape) + 1 - sum(item is not None for item in items)
@@ -71,14 +71,14 @@ def take(volume: Resident, key: Any) -> Any:
 
 def transpose(volume: Resident, order: Sequence[int] | None) -> Resident:
     shape = volume._voxels.shape
-    # The lengths of this empty array say where NumPy puts each axis.
+    # Axis i of this empty array has the length i, so the new shape is the checked permutation.
     moved = np.empty(range(len(shape))).transpose(order).shape
     lines = [Line(shape[axis], axis) for axis in moved]
     return rearrange(volume, [0] * len(shape), lines, axes_of(volume, lines))
 
 
 def assign(volume: Resident, key: Any, value: Any) -> None:
-    """`volume[key] = value`. The volume stays where it lies in space."""
+    """`volume[key] = value`. The volume keeps its geometry."""
     if not isinstance(value, Resident):
         value = np.asarray(value, volume._voxels.dtype)
     items = key if isinstance(key, tuple) else (key,)
@@ -98,7 +98,7 @@ def assign_where(volume: Resident, mask: Any, value: Any) -> None:
     voxels, shape = volume._voxels, shape_of(mask)
     if shape != voxels.shape[: len(shape)]:
         raise IndexError(f"a mask of shape {shape} does not match a Volume of shape {voxels.shape}")
-    check_channels(volume)
+    refuse_array_volume(volume)
     if missing := len(voxels.shape) - len(shape):
         key = (..., *[None] * missing)
         mask = take(mask, key) if isinstance(mask, Resident) else np.asarray(mask)[key]
@@ -139,7 +139,7 @@ def assign_box(volume: Resident, starts: Sequence[int], lines: Sequence[Line], v
 
 
 def oriented(value: Resident, lines: Sequence[Line], box: Sequence[int], axes: int) -> Resident:
-    """The value for a selection, as a volume with the shape and the directions of its box."""
+    """Broadcasts and flips the value of an assignment, so that it can be copied into the box."""
     voxels = value._voxels
     starts, runs = [0] * len(voxels.shape), [Line(length) for length in box]
     for own, line in enumerate(lines, len(voxels.shape) - len(lines)):
@@ -158,9 +158,10 @@ def paste(
     channels: Sequence[int],
     value: Any,
 ) -> None:
-    """Sets those channels of a box from a scalar, or from a volume of just these values."""
+    """Sets some channels of a box. `value` is a scalar, or a volume of the box with those channels.
+    """
     voxels = volume._voxels
-    check_channels(volume)
+    refuse_array_volume(volume)
     is_whole = tuple(size) == voxels.shape[: voxels.axes]
     if len(channels) < voxels.channels:
         key = tuple(slice(start, start + length) for start, length in zip(corner, size))

@@ -23,13 +23,18 @@ NUMBERS: dict[str, Any] = {
     **{f"{u}int{n}_t": getattr(ctypes, f"c_{u}int{n}") for u in ("", "u") for n in (8, 32, 64)},
 }
 
+Path = str | os.PathLike[str]
 T = TypeVar("T")
 
 declaring = threading.RLock()
 
 
 def once(make: Callable[[str], T]) -> Callable[[str], T]:
-    """`cache` alone lets two threads each make a class, and ctypes would refuse to mix the two."""
+    """As `cache`, but under a lock.
+
+    Two threads could otherwise each make a class for one struct, and ctypes would refuse to mix the
+    two.
+    """
     made = cache(make)
 
     def locked(name: str) -> T:
@@ -66,7 +71,7 @@ def constants(prefix: str) -> dict[str, int]:
 
 
 def named_constant(prefix: str, name: str | None, argument: str, below: int = 2**32) -> int | None:
-    """The VXS_PREFIX_* that a user's argument names, among those `below` that value."""
+    """The VXS_PREFIX_* that a user's `argument` names. Only values less than `below` count."""
     known = {word: value for word, value in constants(prefix).items() if value < below}
     if name is not None and name not in known:
         raise InvalidError(f"{argument} is one of {', '.join(known)}, so not {name!r}")
@@ -74,7 +79,8 @@ def named_constant(prefix: str, name: str | None, argument: str, below: int = 2*
 
 
 def c_type(declared: str | list[str]) -> Any:
-    """Of a type or a signature. A pointer to anything but text or a struct is an address."""
+    """The ctypes class of a type or signature. Pointers are c_void_p, except to text and structs.
+    """
     if isinstance(declared, list):
         return ctypes.CFUNCTYPE(*map(c_type, declared))
     if declared in NUMBERS:
@@ -110,8 +116,12 @@ def function(name: str) -> Any:
     return ctypes.CFUNCTYPE(result, *parameters)((f"vxs_{name}", library()))
 
 
-def encode(text: str | os.PathLike[str]) -> bytes:
-    """Text or a path for C, which would silently end it at a NUL."""
+def is_path(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def encode(text: Path) -> bytes:
+    """Encodes text or a path for C. A NUL is refused, since C would silently end the text there."""
     data = os.fsencode(text)
     if b"\0" in data:
         raise ValueError(f"embedded null byte in {data[:60]!r}")

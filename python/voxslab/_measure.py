@@ -20,7 +20,8 @@ from ._library import function, struct
 from ._operations import context_of, voxels_to_read
 from ._volume import Array, Volume
 
-ROWS_AT_ONCE = 1 << 12  # So that the fields which nobody wants never leave the cache.
+# Rows are read in batches that fit the CPU's cache, since most of their fields are discarded.
+ROWS_AT_ONCE = 1 << 12
 
 
 def measure(
@@ -102,7 +103,7 @@ def check_shapes(labels: Array, image: Array | None, channel: int | None) -> Non
 
 
 def common_geometry(labels: Array, image: Array | None) -> Geometry:
-    """Refuses two volumes whose voxels lie at different places."""
+    """The more complete of the two geometries. Refuses two volumes that lie on different grids."""
     known = [v.geometry for v in (labels, image) if isinstance(v, Volume) and v.geometry]
     if len(known) == 2:
         size = np.array(xyz(labels.shape, 1), np.uint32)
@@ -130,7 +131,7 @@ def read_table(
     geometry: Geometry = UNKNOWN,
     **options: Any,
 ) -> Table:
-    """Those fields of vxs_label_row. The options are fields of vxs_measure_desc."""
+    """Measures, and gives the named fields of vxs_label_row. `options` are for vxs_measure_desc."""
     if not labels.size:
         return {name: np.empty(0, row_type())[name] for name in names}
     context = context_of([labels, image])
@@ -157,14 +158,14 @@ def read_table(
 
 
 def value_fields(dtype: np.dtype[Any]) -> list[str]:
-    """Those that `sums_of` and `extremes_of` need."""
+    """The fields that `sums_of` and `extremes_of` need, for an image of this type."""
     if dtype.kind == "f":
         return ["sum", "minimum", "maximum"]
     return ["sum", "exact_sum_low", "exact_sum_high", "exact_minimum", "exact_maximum"]
 
 
 def sums_of(table: Table) -> NDArray[Any]:
-    """In int64 if they are integers that it holds, and else in float64."""
+    """The sums: in int64 if the image holds integers and all sums fit, or else in float64."""
     if "exact_sum_low" not in table:
         return table["sum"]
     whole = table["exact_sum_low"].view(np.int64)
@@ -181,7 +182,7 @@ def extremes_of(table: Table, dtype: np.dtype[Any]) -> list[NDArray[Any]]:
 
 
 class Groups(NamedTuple):
-    """A vxs_label_groups. The arrays lie in its memory, and keep it."""
+    """A vxs_label_groups. The arrays are views of its memory, and keep it alive."""
 
     labels: NDArray[Any]
     starts: NDArray[np.int64]
@@ -190,7 +191,7 @@ class Groups(NamedTuple):
 
 
 def read_groups(labels: Array, image: Array | None = None, ignored: Any = None) -> Groups:
-    """vxs_label_groups_create(), whose members are the image's values, or without one flat indices."""
+    """Groups the voxels by label. The members are the image's values, or else flat indices."""
     label_type = stored_dtype(labels.dtype)
     member_type = np.dtype(np.int64) if image is None else stored_dtype(image.dtype)
     if not labels.size:

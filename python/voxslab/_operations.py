@@ -16,11 +16,16 @@ from ._geometry import Geometry, Provenance, as_geometry, describe_geometry, geo
 from ._library import constant
 from ._voxels import Voxels, for_reading, for_writing, may_wrap, retried_on_copies
 
-UNPLANNED = 1 << 63  # No VXS_CHANGED_*. It stays if an operation writes only a part of its result.
+# Not a VXS_CHANGED_* bit. The library leaves it in place if an operation writes only a part of its
+# result, and the result then keeps its provenance.
+UNPLANNED = 1 << 63
 
 
 class Resident:
-    """What operations know of a Volume: it has voxels on a device."""
+    """The base class of Volume: voxels on a device, with their provenance.
+
+    The modules that implement Volume's methods use this class, which avoids a cycle of imports.
+    """
 
     _provenance: Provenance | None = None
 
@@ -45,7 +50,7 @@ class Resident:
         return self._unshared()
 
     def _unshared(self) -> Voxels:
-        """Its voxels, which are copied first if they lie in the user's array."""
+        """The voxels, after copying them if they still use the memory of the user's array."""
         shared = self._voxels
         if shared.shared is not None:
             own = Voxels(shared.context, shared.shape, shared.dtype, shared.axes, **shared.fields)
@@ -58,7 +63,7 @@ Operand = NDArray[Any] | Resident
 
 
 def context_of(operands: Iterable[object]) -> Context:
-    """That of the volumes among the operands, or else the current one."""
+    """The context of the volumes among the operands, or the current one if there are none."""
     contexts = {o._voxels.context for o in operands if isinstance(o, Resident)}
     if len(contexts) > 1:
         raise InvalidError("the volumes belong to different contexts; move one with asvolume()")
@@ -68,7 +73,7 @@ def context_of(operands: Iterable[object]) -> Context:
 def voxels_to_read(
     call: Call, context: Context, operand: Operand, axes: int | None = None
 ) -> Voxels:
-    """The operand on the device, until the call's block ends. `axes` is for an array."""
+    """The operand as Voxels, which last until the call's block ends. `axes` applies to an array."""
     if isinstance(operand, Resident):
         call.kept.append(voxels := operand._readable())
         return voxels
@@ -78,7 +83,10 @@ def voxels_to_read(
 
 
 def provenance_of(source: Operand, inputs: Sequence[Operand]) -> Provenance | None:
-    """That of the source, or else of a further input of its shape, as in `array * volume`."""
+    """The result's provenance: the source's, or else that of a further input of the same shape.
+
+    The second case covers `array * volume`.
+    """
     shape = source._voxels.shape if isinstance(source, Resident) else source.shape
     volumes = [o for o in (source, *inputs) if isinstance(o, Resident) and o._voxels.shape == shape]
     known = [volume._provenance for volume in volumes if volume._provenance]

@@ -11,14 +11,14 @@ import numpy as np
 from ._arrays import xyz
 from ._errors import InvalidError
 from ._geometry import Geometry, describe_geometry
-from ._library import constant, named_constant
+from ._library import Path, constant, named_constant
 from ._operations import context_of, voxels_to_read
 from ._stacks import Stack
 from ._volume import Volume
 from ._voxels import for_reading
 
 
-def is_picture(path: str | os.PathLike[str]) -> bool:
+def is_picture(path: Path) -> bool:
     return os.fspath(path).lower().endswith(".png")
 
 
@@ -39,7 +39,7 @@ def pair(values: Sequence[Any] | None, name: str) -> Sequence[Any] | None:
 
 
 def draw(
-    path: str | os.PathLike[str],
+    path: Path,
     stack: Stack,
     geometry: Geometry,
     *,

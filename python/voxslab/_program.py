@@ -12,19 +12,19 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import dtype_of
+from ._arrays import dtype_of, grid_of
 from ._call import Call
 from ._context import Context
 from ._errors import DivergedError, Error, NotFoundError
-from ._library import constant, decode, encode
+from ._library import Path, constant, decode, encode
 from ._operations import context_of
-from ._program_arguments import Arguments, Path, by_name, reset_boundary, size_of
+from ._program_arguments import Arguments, by_name, reset_boundary, size_of
 from ._volume import Volume
 from ._voxels import Voxels, retried_on_copies
 
-MOST_LOADED = 64  # Programs in a context. The one that has been idle longest makes room.
+MOST_LOADED = 64  # Programs in one context. The least recently used is unloaded.
 
-# The job's options, as its messages name them, where ours differ.
+# Phrases in the job's messages that name its C options, and what Python says instead.
 WORDS = {
     ", or load a volume with `input`": ", or an array",
     "leave out `input`, or": "give init=False, or",
@@ -93,7 +93,7 @@ class Program:
         if not isinstance(source, str):
             raise TypeError("source is the program's text; Program.load() takes a path")
         self._source, self._path = source, os.fspath(path)
-        # A context knows a program by its file's name, so each gets one that no other has.
+        # A context identifies a program by its file name, so each Program gets a unique name.
         folder = os.path.abspath(os.path.dirname(self._path))
         digest = hashlib.sha256(encode(folder) + b"\0" + encode(source)).hexdigest()
         self._stem = f"program_{digest[:24]}"
@@ -222,7 +222,8 @@ class Program:
                         raise
                     result = collect(given, axes)
                 finally:
-                    call.value("job_destroy", given.job)  # Before the volumes that it was given.
+                    # The job must go before the volumes that it was given.
+                    call.value("job_destroy", given.job)
         except (DivergedError, KeyboardInterrupt) as error:
             error.result = result  # type: ignore[union-attr]
             raise
@@ -265,7 +266,7 @@ def has_run(given: Arguments, error: BaseException) -> bool:
 
 def collect(given: Arguments, axes: int) -> Result:
     call = given.call
-    with call.uninterrupted():  # Or else some arrays would be at another step than the rest.
+    with call.uninterrupted():  # An interruption would leave arrays at different steps.
         given.update_arrays()
         scalars, volumes = {}, {}
         for name, param in given.params.items():
@@ -282,20 +283,21 @@ def collect(given: Arguments, axes: int) -> Result:
 
 
 def take_volume(given: Arguments, name: str, axes: int) -> Volume:
-    """It has the run's `axes`, or more if its size needs them."""
+    """Takes a volume that the job made. It has the run's `axes`, or more if its size needs them."""
     call = given.call
     handle = call.value("job_take_volume", given.job, name)
     if not handle:  # An output stencil has failed.
         raise call.failure(constant("ERR_DEVICE"))
     info = call.info("volume_describe", handle)
-    axes = max(axes, 3 if info.nz > 1 else 2 if info.ny > 1 else 1)
-    shape = (info.nz, info.ny, info.nx)[-axes:]
+    shape = grid_of(info, axes)
+    axes = len(shape)
     if info.is_array or info.channels > 1:
         shape += (info.channels,)
     voxels = Voxels(given.context, shape, dtype_of(info.type), axes, is_array=info.is_array)
     reset_boundary(call, voxels.own(handle))
     volume = Volume(voxels)
-    for other in given.residents:  # As in the tool, a result lies where an input does.
+    for other in given.residents:
+        # As in the tool, a result gets the geometry of an input of the same size.
         if other._provenance and other._voxels.shape[: other._voxels.axes] == shape[:axes]:
             changes = other._provenance.changes | constant("CHANGED_QUANTITY")
             volume._provenance = other._provenance._replace(changes=changes)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,15 +12,13 @@ from ._arrays import as_stored, stored_dtype, type_number, xyz
 from ._call import Call
 from ._context import Context
 from ._errors import InvalidError
-from ._library import constant, decode
+from ._library import Path, constant, decode, is_path
 from ._operations import Resident
 from ._voxels import Voxels, for_reading
 
-Path = str | os.PathLike[str]
-
 
 def by_name(option: Any) -> Mapping[str | None, Any]:
-    """An option is one value for all volumes, or a dict in which the key None stands for that."""
+    """The option as a dict by volume name, in which the key None stands for all other volumes."""
     return option if isinstance(option, Mapping) else {} if option is None else {None: option}
 
 
@@ -60,7 +57,9 @@ class Arguments:
         return bool(self.params[name].kind == constant("PARAM_VOLUME"))
 
     def axes(self, name: str | None = None) -> int:
-        """Those of that volume if it was given, else the most of any that was."""
+        """The number of axes of that volume if it was given, or else the most that any given one
+        has.
+        """
         given = [self.volumes[name]] if name in self.volumes else self.volumes.values()
         return max((voxels.axes for voxels in given), default=0)
 
@@ -70,19 +69,18 @@ class Arguments:
     def give(self, name: str, value: Any, may_be_wiped: bool) -> None:
         if name not in self.params:
             raise InvalidError(f"the program has no {name!r}; it takes {', '.join(self.params)}")
-        is_path = isinstance(value, (str, os.PathLike))
         if not self.is_volume(name):
-            self.give_values(name, value, is_path)
-        elif is_path:
+            self.give_values(name, value)
+        elif is_path(value):
             self.set_volume(name, input=value)
         else:
             self.volumes[name] = voxels = self.voxels_of(name, value)
             self.set_volume(name, volume=voxels, is_filled=not may_be_wiped)
 
-    def give_values(self, name: str, value: Any, is_path: bool) -> None:
+    def give_values(self, name: str, value: Any) -> None:
         param = self.params[name]
         is_table = param.kind == constant("PARAM_TABLE")
-        if is_path and is_table:
+        if is_path(value) and is_table:
             self.call("job_load_table", self.job, name, value)
             return
         values = np.asarray(value)
@@ -156,7 +154,7 @@ class Arguments:
     def give_points(self, pairs: Mapping[str, Iterable[Path]], option: str, field: str) -> None:
         for name, pair in pairs.items():
             paths = list(pair) if isinstance(pair, (tuple, list)) else []
-            if len(paths) != 2 or not all(isinstance(path, (str, os.PathLike)) for path in paths):
+            if len(paths) != 2 or not all(map(is_path, paths)):
                 raise TypeError(
                     f"{option} takes two paths for '{name}': the points and the {field}"
                 )
@@ -170,5 +168,7 @@ class Arguments:
 
 
 def reset_boundary(call: Call, voxels: Voxels) -> None:
-    """A job leaves its rules on its volumes, where the next one would find them."""
+    """Resets the boundary rules that a job has left on a volume, so that the next job starts
+    afresh.
+    """
     call.value("volume_set_boundary", voxels, *[constant("BOUNDARY_REFLECT")] * 3, 0)

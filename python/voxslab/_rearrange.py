@@ -17,7 +17,9 @@ from ._voxels import MOST_VECTOR_CHANNELS, for_reading
 
 
 class Line(NamedTuple):
-    """An axis of a result. It runs along an axis of the source, or with None stays in one place."""
+    """An axis of a result. It runs along `axis` of the source, or repeats one voxel if that is
+    None.
+    """
 
     length: int
     axis: int | None = None
@@ -27,10 +29,13 @@ class Line(NamedTuple):
 def rearrange(
     source: Resident, starts: Sequence[int], lines: Sequence[Line], axes: int
 ) -> Resident:
-    """A copy whose first value lies at `starts`. A line after the first `axes` has its channels."""
+    """Copies the source's values along `lines`, beginning at `starts`.
+
+    The first `axes` lines are the result's spatial axes. One more line, if given, is its channels.
+    """
     voxels = source._voxels
     shape = [line.length for line in lines]
-    check_channels(source)
+    refuse_array_volume(source)
     places, channels = lines[:axes], lines[axes] if lines[axes:] else Line(1)
     if len(lines) > axes + 1 or any(n.length > 1 and n.axis == voxels.axes for n in places):
         raise UnsupportedError(
@@ -63,13 +68,13 @@ def rearrange(
 def move(
     source: Resident, starts: Sequence[int], lines: Sequence[Line], shape: Sequence[int]
 ) -> Resident:
-    """The same for whole voxels."""
+    """As `rearrange`, for the spatial axes alone. Each voxel keeps all its channels."""
     axes = source._voxels.axes
     columns = xyz(lines, Line(1))
     rows = [None if n.axis is None or n.axis >= axes else axes - 1 - n.axis for n in columns]
     matrix = np.zeros((3, 4))
     matrix[:, 3] = xyz(starts[:axes], 0)
-    # An axis of one voxel takes a direction that is left over, so that the geometry stays whole.
+    # An axis of length 1 takes an unused direction, so that the transform stays invertible.
     spare = [row for row in range(3) if row not in rows]
     for column, (line, row) in enumerate(zip(columns, rows)):
         if row is not None or line.length == 1:
@@ -80,13 +85,13 @@ def move(
     else:
         method = constant("INTERPOLATE_NEAREST")
         apply("affine", source, result, matrix=matrix.ravel(), method=method)
-    if not matrix[:, :3].any(axis=0).all():  # Repeated voxels lie nowhere.
+    if not matrix[:, :3].any(axis=0).all():  # A result with repeated voxels has no geometry.
         result._provenance = None
     return result
 
 
 def put_channel(volume: Resident, channel: int, values: Any) -> None:
-    """From a scalar, or from a volume of one channel."""
+    """Sets one channel from a scalar, or from a volume of one channel."""
     voxels = volume._voxels
     chosen = np.arange(voxels.channels) == channel
     mask = broadcast(chosen, voxels.context, voxels.shape, voxels.axes)
@@ -94,7 +99,9 @@ def put_channel(volume: Resident, channel: int, values: Any) -> None:
 
 
 def broadcast(operand: Any, context: Context, shape: Sequence[int], axes: int) -> Any:
-    """A scalar as it is, and else a volume with the voxels of that shape. One channel stays one."""
+    """Broadcasts an operand to the voxels of `shape`. A scalar and a single channel stay as they
+    are.
+    """
     if is_scalar(operand):
         return operand
     if not isinstance(operand, Resident):
@@ -102,7 +109,7 @@ def broadcast(operand: Any, context: Context, shape: Sequence[int], axes: int) -
         array = array.reshape((1,) * (len(shape) - array.ndim) + array.shape)
         operand = Resident(for_reading(context, array, axes))
     voxels = operand._voxels
-    check_channels(operand)
+    refuse_array_volume(operand)
     lines = [Line(1)] * (len(shape) - len(voxels.shape))
     lines += [Line(length, axis) for axis, length in enumerate(voxels.shape)]
     lines[:axes] = [n if n.length == to else Line(to) for n, to in zip(lines[:axes], shape)]
@@ -112,7 +119,7 @@ def broadcast(operand: Any, context: Context, shape: Sequence[int], axes: int) -
     return rearrange(operand, [0] * len(voxels.shape), lines, axes)
 
 
-def check_channels(volume: Resident) -> None:
+def refuse_array_volume(volume: Resident) -> None:
     if volume._voxels.fields["is_array"]:
         raise UnsupportedError(
             f"a Volume whose last axis has components ({volume._voxels.channels} here), such as "

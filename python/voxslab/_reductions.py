@@ -1,4 +1,4 @@
-"""NumPy's reductions, from those of the library, which leave out NaNs and give doubles."""
+"""NumPy's reductions, built on those of the library, which skip NaNs and give doubles."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from ._arithmetic import BOOL, blank, computed, converted, evaluate
 from ._indexing import assign, take
 from ._library import struct
 from ._operations import Resident, apply
-from ._rearrange import check_channels
+from ._rearrange import refuse_array_volume
 
 EXACT_IN_DOUBLE = 2**53
-DIGIT_BITS = 16  # The library's sums of such integers are exact on every device.
+DIGIT_BITS = 16  # The library sums integers of up to this many bits exactly on every device.
 
 
 def summaries(volume: Resident) -> list[Any]:
@@ -28,7 +28,7 @@ def summaries(volume: Resident) -> list[Any]:
 
 
 def exact_summaries(volume: Resident, factor: int = 1) -> list[Any]:
-    """None at all if the device or a double might round `factor` times one of its integers."""
+    """As `summaries`, but empty if `factor` times one of the volume's integers might be rounded."""
     voxels = volume._voxels
     if voxels.dtype.kind == "f" or voxels.dtype.itemsize * 8 <= DIGIT_BITS:
         return summaries(volume)
@@ -38,13 +38,14 @@ def exact_summaries(volume: Resident, factor: int = 1) -> list[Any]:
 
 
 def total(volume: Resident) -> Any:
-    """The sum, as a float or as an int that has not wrapped."""
+    """The sum: a float, or a Python int that has not overflowed."""
     dtype = volume._voxels.dtype
     found = exact_summaries(volume, math.prod(volume._voxels.shape))
     if dtype.kind == "f":
         return sum(math.nan if s.nan_count else s.sum for s in found)
     if found:
         return sum(int(s.sum) for s in found)
+    # A double would round the sum, so each 16-bit digit of the values is summed separately.
     *lower, highest = range(0, 8 * dtype.itemsize, DIGIT_BITS)
     digits = dict.fromkeys(lower, "u2") | {highest: f"{dtype.kind}2"}
     return sum(
@@ -57,7 +58,8 @@ def count_nonzero(volume: Resident) -> int:
 
 
 def variance(volume: Resident, ddof: float) -> tuple[float, float]:
-    """As a scale and a factor for its square, since the square alone might overflow."""
+    """Returns (scale, factor), where the variance is scale**2 * factor. The square might overflow.
+    """
     found, size = summaries(volume), math.prod(volume._voxels.shape)
     mean = sum(math.nan if s.nan_count else s.mean / len(found) for s in found)
     parts = [s.mean - mean for s in found]
@@ -81,8 +83,8 @@ def extreme(volume: Resident, name: str) -> Any:
 
 
 def project(volume: Resident, name: str, axes: Sequence[int]) -> Resident:
-    """The same along those axes, which keep a length of 1 and do not include the channels."""
-    check_channels(volume)
+    """The "min" or "max" along spatial axes, which the result keeps with a length of 1."""
+    refuse_array_volume(volume)
     dtype = volume._voxels.dtype
     reverse = "negative" if dtype.kind == "f" else "invert"
     result = maximum_along(computed(reverse, volume) if name == "min" else volume, axes)
@@ -119,7 +121,7 @@ def reduce_all(volume: Resident, name: str, dtype: Any = None, ddof: float = 0) 
 
 
 def reduce(volume: Resident, name: str, axis: Any, keepdims: bool, **options: Any) -> Any:
-    """The method of that name. Options that are None are left at their defaults."""
+    """Volume's reduction method `name`. Options that are None are left at their defaults."""
     voxels, ndim = volume._voxels, len(volume._voxels.shape)
     options = {option: value for option, value in options.items() if value is not None}
     if isinstance(out := options.get("out"), Resident):

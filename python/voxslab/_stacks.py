@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ._arrays import as_stored, stored_dtype, xyz
 from ._errors import InvalidError
 from ._geometry import Provenance
+from ._library import is_path
 from ._volume import Volume
 
 
@@ -64,7 +65,8 @@ def as_sliceable(value: Any) -> Any:
 def layer_edges(chunks: Any, axis: int, nz: int, most: int) -> list[int]:
     """Where the layers of a store's chunks begin and end along z, cut into `most` slices or fewer.
 
-    Empty if it names no chunks. Dask gives every length along an axis, and others give one.
+    The list is empty if the store has no chunks. Dask's `chunks` lists every chunk's length along
+    an axis; other stores give one length.
     """
     lengths = chunks[axis] if isinstance(chunks, (tuple, list)) and axis < len(chunks) else None
     if isinstance(lengths, (tuple, list)):
@@ -120,7 +122,8 @@ class Stack:
         if layer.shape != shape:
             raise InvalidError(f"the index {key} gave the shape {layer.shape} instead of {shape}")
         layer = as_stored(layer)
-        if not np.can_cast(layer.dtype, self.dtype):  # Such as nibabel's, which are scaled.
+        if not np.can_cast(layer.dtype, self.dtype):
+            # Such as nibabel's arrays, whose slices are scaled.
             raise InvalidError(
                 f"the {type(self.array).__name__} has the dtype {self.dtype}, but its slices hold "
                 f"{layer.dtype}; give dask.array.asarray(source).astype('{layer.dtype}'), or "
@@ -129,7 +132,11 @@ class Stack:
         return np.ascontiguousarray(layer, self.dtype)
 
     def next_piece(self, frame: int, z: int, end: int, is_read: bool) -> tuple[int, int]:
-        """Holds the layer of slice `z`. Gives the slice's address, and how many more follow it."""
+        """Loads or allocates the layer that holds slice `z`.
+
+        Returns the address of that slice, and the number of slices from there to `end` or to the
+        end of the layer.
+        """
         if self.layer is None or frame != self.held[0] or not self.held[1] <= z < self.held[2]:
             after = bisect_right(self.edges, z)
             first, last = self.edges[after - 1 : after + 1] if self.edges else (z, end)
@@ -147,7 +154,7 @@ class Stack:
             z, values = z + count, values + count * self.slice_bytes
 
     def write(self, frame: int, z: int, count: int, values: int) -> None:
-        """Takes each slice once, and in order."""
+        """Each slice must be written once, in order."""
         end = z + count
         while z < end:
             address, count = self.next_piece(frame, z, end, is_read=False)
@@ -166,8 +173,8 @@ class Stack:
 
 
 def place_of(array: Any) -> tuple[object, object] | None:
-    """Where a file or store keeps the values, and their name in there, if that can be told."""
-    if isinstance(array, (str, os.PathLike)):
+    """Identifies the storage of a file or store, as its path and a key within it; or None."""
+    if is_path(array):
         return os.path.realpath(array), None
     if isinstance(array, np.memmap):
         return place_of(array.filename)
@@ -183,7 +190,7 @@ def place_of(array: Any) -> tuple[object, object] | None:
 
 
 def may_overlap(a: Any, b: Any) -> bool:
-    """Whether writing one is known to be able to change the other."""
+    """Whether the two are known to share storage, so that writing one may change the other."""
     if a is b or ((place := place_of(a)) and place == place_of(b)):
         return True
     a, b = (o._voxels.shared if isinstance(o, Volume) else o for o in (a, b))

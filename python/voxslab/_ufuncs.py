@@ -1,4 +1,4 @@
-"""Takes NumPy's calls on volumes to the device where they have a form there, and else fetches."""
+"""Dispatches NumPy's calls on Volumes: to the device if possible, or else to fetched arrays."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ from ._arithmetic import (
 from ._errors import UnsupportedError
 from ._indexing import assign
 from ._operations import Resident, context_of
-from ._rearrange import broadcast, check_channels
+from ._rearrange import broadcast, refuse_array_volume
 from ._reductions import count_nonzero, extreme
 
 PLAIN_TYPES = (Resident, int, float, np.generic, np.memmap, list, tuple)
 
 
 def is_plain(operand: Any) -> bool:
-    """Whether it is real numbers and no more. A masked array, say, has rules of its own."""
+    """Whether the operand is just real numbers, unlike a masked array, which has its own rules."""
     if not isinstance(operand, PLAIN_TYPES) and type(operand) is not np.ndarray:
         return False
     dtype = np.dtype(int) if isinstance(operand, int) else dtype_of(operand)
@@ -42,7 +42,7 @@ def is_plain(operand: Any) -> bool:
 def align(
     operands: Sequence[Any], dtype: DTypeLike, out: Resident | None = None
 ) -> tuple[list[Any], Resident]:
-    """The operands after broadcasting, and room for their result."""
+    """The operands after broadcasting, and the volume for their result."""
     shape = np.broadcast_shapes(*(shape_of(o) for o in (*operands, out)))
     volumes = [o for o in (*operands, out) if isinstance(o, Resident)]
     context = context_of(volumes)
@@ -54,7 +54,7 @@ def align(
             f"non-broadcastable output operand with shape {out._voxels.shape} doesn't match the "
             f"broadcast shape {shape}"
         )
-    check_channels(out)
+    refuse_array_volume(out)
     return [broadcast(o, context, shape, out._voxels.axes) for o in operands], out
 
 
@@ -90,7 +90,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], **options: A
 
 
 def is_test(ufunc: np.ufunc) -> bool:
-    """Whether it gives bool whatever it takes."""
+    """Whether the ufunc gives bool for every type of input, as a comparison does."""
     return all(signature[-1] in "?O" for signature in ufunc.types)
 
 
@@ -103,11 +103,14 @@ def fetched(value: Any) -> Any:
 
 
 def call_fetched(ufunc: np.ufunc, method: str, inputs: Sequence[Any], **options: Any) -> Any:
-    """On arrays. A volume that NumPy is to change gets the changed values back."""
+    """Calls the ufunc on fetched arrays, and copies the values back into any Volume that it
+    changes.
+    """
     operands = [fetched(operand) for operand in inputs]
     outs = options.get("out", ())
     if method == "reduce" and any(isinstance(out, Resident) for out in outs):
-        # An array's mean() and var() divide in place only an array, and would leave a sum here.
+        # ndarray.mean() and var() divide their `out` in place only if it is an array, so a Volume
+        # would be left holding the sum.
         raise UnsupportedError(
             "a Volume cannot be the `out` of this reduction; assign the result with volume[...] = "
             "result, or use a function such as numpy.sum(array, axis, out=volume)"
@@ -145,7 +148,7 @@ def clip(volume: Any, low: Any, high: Any, out: Any) -> Any:
 
 
 def call_function(function: Callable[..., Any], arguments: Sequence[Any], options: Any) -> Any:
-    """Most of NumPy's own functions call a method or a ufunc, and the others fetch the values."""
+    """Implements __array_function__. Most of NumPy's functions end up in a method or a ufunc."""
     if function is np.where and len(arguments) == 3 and all(map(is_plain, arguments)):
         return where(*arguments)
     if function is np.count_nonzero and len(arguments) == 1 and not options:
@@ -158,7 +161,7 @@ def call_function(function: Callable[..., Any], arguments: Sequence[Any], option
 
 
 def fetching(name: str) -> Callable[..., Any]:
-    """An array's method that has no form on the device."""
+    """Makes a method of Volume that fetches the values, and calls the array's method `name`."""
 
     def method(self: Resident, *arguments: Any, **options: Any) -> Any:
         values = np.asarray(self)

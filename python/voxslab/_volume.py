@@ -33,7 +33,8 @@ class Volume(Resident, NDArrayOperatorsMixin):
     `numpy.asarray(volume)` fetches its values, as does any NumPy function without a device form.
     """
 
-    _is_slice = False  # NumPy's would be a view, and whoever changes it may mean its source.
+    # In NumPy a slice is a view, so a user who changes one may expect its source to change.
+    _is_slice = False
     _is_item = False  # A slice from a `for` loop, which nothing will assign back.
 
     def __init__(self, voxels: Voxels) -> None:
@@ -259,6 +260,7 @@ def remade(
     context: Context,
     fields: dict[str, Any],
 ) -> Volume:
+    """`asvolume` for a Volume: the source itself if the options change nothing, or else a copy."""
     old = source._voxels
     stored = old.dtype if dtype is None else stored_dtype(dtype)
     axes = old.axes if channels is None else axes_for(old.shape, channels)

@@ -25,7 +25,10 @@ may_wrap = ContextVar("may_wrap", default=True)
 
 
 def retried_on_copies(work: Callable[P, T]) -> Callable[P, T]:
-    """A volume that lies in an array cannot be split or streamed, so copies may fit instead."""
+    """Makes `work` try again on copies of its arrays after a TooLargeError.
+
+    A volume that wraps an array's memory cannot be split or streamed, but a copy can.
+    """
 
     @wraps(work)
     def retry(*arguments: P.args, **options: P.kwargs) -> T:
@@ -74,25 +77,25 @@ class Voxels:
         self.fields = {"nx": nx, "ny": ny, "nz": nz, "type": type_number(self.dtype)}
         self.fields |= {"channels": self.channels, "is_array": self.channels > MOST_VECTOR_CHANNELS}
         self.fields |= fields
-        self.shared: NDArray[Any] | None = None  # The array that the volume lies in.
+        self.shared: NDArray[Any] | None = None  # The array whose memory the volume wraps.
         self.finalizer: Any = None
         self.handle = 0
 
     def own(self, handle: int) -> Voxels:
-        # Its arguments keep the context and the array until the volume is gone.
+        # The finalizer's arguments keep the context and the array alive until the volume is gone.
         self.handle = handle
         self.finalizer = weakref.finalize(self, discard, self.context, handle, self.shared)
         self.finalizer.atexit = False
         return self
 
     def create(self) -> Voxels:
-        """Makes it a volume of zeros."""
+        """Allocates the volume, filled with zeros."""
         with self.context._any_call() as call:
             desc = volume_desc(**self.fields)
             return self.own(call.handle("volume_create", self.context, desc))
 
     def wrap(self, array: NDArray[Any], is_read_only: bool) -> bool:
-        """Makes it a volume in the array's own memory, if the device and the array allow that."""
+        """Creates the volume in the array's own memory. Returns False if that is not possible."""
         if array.dtype != self.dtype or not array.flags.c_contiguous or not may_wrap.get():
             return False
         with self.context._any_call() as call:
@@ -112,7 +115,7 @@ class Voxels:
 
     @property
     def _as_parameter_(self) -> int:
-        # The __del__ of an object that is collected with this one may still use it.
+        # The __del__ of an object that is collected together with this one may still try to use it.
         if not (self.finalizer and self.finalizer.alive):
             raise InvalidError("the volume has been destroyed")
         return self.handle
@@ -140,13 +143,14 @@ class Voxels:
 
 
 def discard(context: Context, handle: int, array: object) -> None:
-    context._turns.discard(handle, array)
+    context._lock.discard(handle, array)
 
 
 def for_reading(
     context: Context, array: NDArray[Any], axes: int | None = None, **fields: Any
 ) -> Voxels:
-    """A volume with the array's values, which lies in the array where that is possible."""
+    """A volume with the array's values. It wraps the array's memory if possible, or else is a copy.
+    """
     stored = as_stored(array)
     voxels = Voxels(context, array.shape, array.dtype, axes, **fields)
     if not voxels.wrap(stored, is_read_only=True):
@@ -157,8 +161,10 @@ def for_reading(
 def for_writing(
     context: Context, array: NDArray[Any], axes: int | None = None, **fields: Any
 ) -> Voxels:
-    """The same for a result. It has the array's values only if it is `shared`, and `read` must
-    bring the result to the array in either case.
+    """A volume for a result that is to end up in the array.
+
+    It starts with the array's values only if it wraps the array. Call `read` afterwards in either
+    case.
     """
     if not array.flags.writeable:
         raise InvalidError("the array for the result is read-only")

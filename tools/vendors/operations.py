@@ -20,7 +20,7 @@ from voxslab._voxels import Voxels
 
 
 class Kind(NamedTuple):
-    """Of input. From 2^21 voxels a program is compiled for the volume's type and size."""
+    """A kind of input volume. From 2^21 voxels on, programs are compiled for its type and size."""
 
     type: str
     side: int = 256
@@ -102,7 +102,9 @@ def order(name: str) -> int:
 
 
 def otsu(bench: Bench) -> None:
-    """It finds no numbers here, so it never starts its second kernel, which is that of histogram."""
+    """No kernel runs, so Otsu finds no numbers and stops before its second kernel, which is
+    histogram's.
+    """
     try:
         bench.apply(name="otsu", result=np.zeros(1))
     except voxslab.Error as error:
@@ -114,7 +116,7 @@ def external(bench: Bench, dtype: str = "") -> None:
     """The package does not wrap external.h. The driver never looks at the descriptor."""
     core, memory = library(), ctypes.c_void_p()
     voxels = bench.create(dtype) if dtype else bench.source
-    context, volume = ctypes.c_void_p(bench.context._turns.handle), ctypes.c_void_p(voxels.handle)
+    context, volume = ctypes.c_void_p(bench.context._lock.handle), ctypes.c_void_p(voxels.handle)
     room = ctypes.c_uint64(16 * bench.kind.side**3)
     status = (
         core.vxs_external_import_fd(context, 0, room, ctypes.byref(memory))
@@ -230,7 +232,7 @@ OPERATIONS: dict[str, Cases] = {
 
 
 def main(kind: str, *names: str) -> int:
-    warnings.simplefilter("ignore")  # They are about values, and there are none.
+    warnings.simplefilter("ignore")  # The warnings are about values, and none are computed.
     bench, status = Bench(KINDS[kind]), 0
     for name in names or OPERATIONS:
         for label, case in OPERATIONS[name].items():

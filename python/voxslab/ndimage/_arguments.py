@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._arrays import xyz
 from .._errors import TooLargeError
 from .._library import constant
-from .._operations import apply
+from .._operations import apply, context_of
 from .._volume import Array, Volume, zeros
 
 Output = Array | DTypeLike | None
@@ -42,15 +42,29 @@ def as_input(value: ArrayLike, name: str = "input") -> Array:
 
 
 def new_like(source: Array, dtype: DTypeLike, shape: Sequence[int] | None = None) -> Array:
-    """Room for a result: a Volume if the source is one, and else an array."""
+    """A new result: a Volume if the source is one, or else an array."""
     shape = source.shape if shape is None else shape
     if isinstance(source, Volume) and 0 not in shape:
         return zeros(shape, dtype, context=source.context)
     return np.empty(shape, dtype)
 
 
+def scratch(like: Array, dtype: DTypeLike, *others: Array) -> Array:
+    """Zeros of the shape of `like` for an intermediate result, which stays on the device.
+
+    They are in the context of any Volume among `like` and the `others`.
+    """
+    if not like.size:
+        return np.empty(like.shape, dtype)
+    return zeros(like.shape, dtype, context=context_of([like, *others]))
+
+
 def is_given(target: object, name: str = "output") -> TypeGuard[Array]:
-    """Whether it is room for a result. Another array would pass for its `dtype` and stay empty."""
+    """Whether `target` is an array or a Volume to write into, and not a dtype or None.
+
+    Any other kind of array is refused, because NumPy would take it as a dtype and leave it
+    unwritten.
+    """
     if isinstance(target, (np.ndarray, Volume)):
         return True
     if hasattr(type(target), "__setitem__"):
@@ -119,7 +133,7 @@ def rule(mode: str) -> int:
 
 
 def rules(axes: Sequence[int], ndim: int, modes: Modes) -> list[int]:
-    """The option `boundary`. Under "nearest" an axis that is absent adds nothing."""
+    """The library's option `boundary`. Other axes get "nearest", under which they add no values."""
     return [rule(mode) for mode in along(axes, ndim, modes, "nearest")]
 
 

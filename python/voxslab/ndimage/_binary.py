@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arithmetic import compute
-from .._operations import context_of
 from .._volume import Array
-from ._arguments import Axes, Output, as_axes, as_input, as_output, per_axis, run
+from ._arguments import Axes, Output, as_axes, as_input, as_output, per_axis, run, scratch
 from ._structures import generate_binary_structure
-from ._windows import Origins, only_array, place, scratch, window_options
+from ._windows import Origins, only_array, place, window_options
 
 __all__ = [
     "binary_closing",
@@ -129,7 +128,7 @@ def binary_fill_holes(
     if joins_neighbours(window):
         run("fill-holes", source, out, **window)
     elif out.size:
-        background, outside = (scratch(out, bool, context_of([source, out])) for _ in range(2))
+        background, outside = (scratch(out, bool, source) for _ in range(2))
         compute("logical_not", source, None, background)
         options = {"iterations": -1, "boundary_value": 1, **window}
         run("binary-dilate", outside, outside, [background], limited="structure", **options)
@@ -161,7 +160,7 @@ def binary_hit_or_miss(
     second = as_window(source, structure2, origin1 if origin2 is None else origin2, axes)
     out = as_mask_output(output, source)
     if out.size:
-        hits, misses = (scratch(out, bool, context_of([source, out])) for _ in range(2))
+        hits, misses = (scratch(out, bool, source) for _ in range(2))
         run("binary-erode", source, hits, limited="structure1", **first)
         compute("logical_not", source, None, misses)
         run("binary-erode", misses, misses, limited="structure2", boundary_value=1, **second)
@@ -204,7 +203,7 @@ def as_mask_output(output: Output, source: Array) -> Array:
 
 
 def joins_neighbours(window: dict[str, Any]) -> bool:
-    """Whether connected components can stand for dilating until nothing changes."""
+    """Whether dilating by this window until nothing changes equals finding connected components."""
     footprint: NDArray[np.bool_] = window["footprint"].ravel()
     is_centred = set(window["size"]) <= {1, 3} and not any(window["origin"])
     return is_centred and bool(footprint[footprint.size // 2] & all(footprint == footprint[::-1]))

@@ -121,7 +121,7 @@ def distance_transform_edt(
         )
         results.append(indices)
 
-    # Both searches come before the indices are written, since either result may overlap the input.
+    # Either result may overlap the input, so the indices are written only after both searches.
     nearest = None
     if return_indices and source.size:
         nearest = find_nearest(source, [distances, indices], spacing)

@@ -9,20 +9,20 @@ import numpy as np
 
 from .._errors import warn
 from .._operations import context_of
-from .._volume import Array, Volume, zeros
-from ._arguments import Output, as_output, run
+from .._volume import Array, Volume
+from ._arguments import Output, as_output, run, scratch
 
 
 def is_double(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "f" and dtype.itemsize >= 8
 
 
-def new_reals(out: Array, operands: Sequence[Array]) -> Volume:
-    """Room on the device for the values of `out`, as precise as the device allows."""
-    context = context_of([out, *operands])
-    return zeros(
-        out.shape, np.float64 if context.device.has_float64 else np.float32, context=context
-    )
+def scratch_reals(out: Array, *others: Array) -> Volume:
+    """As `scratch`, in the widest float type that the device has. `out` must not be empty."""
+    has_float64 = context_of([out, *others]).device.has_float64
+    reals = scratch(out, np.float64 if has_float64 else np.float32, *others)
+    assert isinstance(reals, Volume)
+    return reals
 
 
 def as_double_output(output: Output, source: Array, shape: Sequence[int] | None = None) -> Array:
@@ -37,13 +37,13 @@ def as_double_output(output: Output, source: Array, shape: Sequence[int] | None 
 def run_widened(
     name: str, source: Array, out: Array, inputs: Sequence[Array] = (), **options: Any
 ) -> Array:
-    """As `run`, but an array of float64 gets widened floats where the device has no doubles."""
+    """As `run`, but on a device without fp64 a float64 array is filled from a float32 result."""
     if not isinstance(out, np.ndarray) or not out.size or not is_double(out.dtype):
         return run(name, source, out, inputs, **options)
     if context_of([source, *inputs]).device.has_float64:
         return run(name, source, out, inputs, **options)
     warn("this device has no fp64, so the result has only the precision of float32")
-    floats = new_reals(out, [source, *inputs])
+    floats = scratch_reals(out, source, *inputs)
     run(name, source, floats, inputs, **options)
     floats._voxels.read(out)
     return out

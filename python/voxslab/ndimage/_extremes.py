@@ -1,8 +1,9 @@
-"""The least or greatest value in a window. `name` is the library's "erode", "dilate" or "maximum".
+"""The least or greatest value in a window.
 
-Where nothing is cast and no structure has heights, it may also be one such as "open" or "tophat".
+`name` is the library's operation "erode", "dilate" or "maximum". If no cast is needed and the
+structure has no heights, it may also be a compound one, such as "open" or "tophat".
 
-SciPy has one loop for lines, of which it makes boxes, and one for any other window. They treat
+SciPy filters a box one axis at a time, and any other window with a separate loop. The two treat
 `cval` differently: the first compares it as a double, and the second casts it to the input's type.
 """
 
@@ -18,9 +19,8 @@ from numpy.typing import ArrayLike, NDArray
 from .._arithmetic import compute
 from .._arrays import stored_dtype
 from .._library import constant
-from .._operations import context_of
 from .._volume import Array
-from ._arguments import Axes, Modes, along, as_axes, per_axis, rule, rules
+from ._arguments import Axes, Modes, along, as_axes, per_axis, rule, rules, scratch
 from ._windows import (
     Origins,
     Sizes,
@@ -30,7 +30,6 @@ from ._windows import (
     limits,
     pick,
     place,
-    scratch,
     store,
     window_options,
 )
@@ -81,10 +80,8 @@ def in_box(name: str, source: Array, out: Array, lines: Sequence[Line], cval: fl
     if not holds(dtype, value) and not (dtype == result and dtype.kind == "f"):
         dtype = np.dtype(np.float64)
     if dtype != result and len(lines) > 1:
-        # SciPy casts after each axis, and a value that wraps changes its rank.
-        first = in_box(
-            name, source, scratch(out, result, context_of([source, out])), lines[:1], cval
-        )
+        # SciPy casts after each axis, and a value that wraps round then sorts differently.
+        first = in_box(name, source, scratch(out, result, source), lines[:1], cval)
         return in_box(name, first, out, lines[1:], cval)
     axes, sides, origins, modes = zip(*lines) if lines else ((),) * 4
     return pick(
@@ -102,7 +99,8 @@ def in_box(name: str, source: Array, out: Array, lines: Sequence[Line], cval: fl
 
 def line_constant(name: str, cval: float, dtype: np.dtype[Any], result: np.dtype[Any]) -> float:
     """A value with the effect of `cval`, and if possible one that `dtype` holds."""
-    if dtype.kind != "f":  # Each window has a voxel, which beats a value beyond the type's range.
+    if dtype.kind != "f":
+        # Every window holds a real voxel, which wins over any `cval` beyond the type's range.
         least, most = limits(dtype)
         cval = min(most, cval) if name == "erode" else max(least, cval)
     is_truncated = result.kind != "f" and math.isfinite(cval)
@@ -110,7 +108,7 @@ def line_constant(name: str, cval: float, dtype: np.dtype[Any], result: np.dtype
 
 
 def footprint_boundary(mode: Modes, cval: float, source: Array) -> tuple[Any, dict[str, Any]]:
-    """The type to work in, and the options for the faces."""
+    """The type to work in, and the library's options for the boundary."""
     if not isinstance(mode, str) and np.iterable(mode):
         raise RuntimeError("A sequence of modes is not supported for non-separable footprints")
     boundary, dtype = rules(range(source.ndim), source.ndim, mode), stored_dtype(source.dtype)
@@ -147,10 +145,11 @@ def in_structure(
     footprint: NDArray[np.bool_],
     **options: Any,
 ) -> Array:
-    """SciPy adds the first height in double, but casts the others to the input's type, and adds
-    them in it. Integers then wrap round at every place but one.
+    """Erodes or dilates by a structure with heights, and rounds as SciPy does.
+
+    SciPy adds the first height in double precision. It casts the other heights to the input's type
+    and adds them in that type, so integers wrap round at every place but the first.
     """
-    context = context_of([source, out])
     dtype = np.dtype(np.uint8) if source.dtype.kind == "b" else stored_dtype(source.dtype)
     index = np.flatnonzero(footprint)[-1 if name == "dilate" else 0]
     is_first = np.arange(footprint.size) == index
@@ -164,10 +163,10 @@ def in_structure(
     is_short = dtype.kind != "f" and dtype.itemsize <= 2
     is_exact = is_short and holds(np.dtype(np.float32), 2**16 + abs(float(heights[index])))
     wide = np.float32 if is_exact else np.float64
-    result = scratch(source, wide, context)
+    result = scratch(source, wide, out)
     pick(name, source, result, wide, footprint=is_first, weights=heights, **options)
     if others.any() and out.size:
-        rest = scratch(source, dtype, context)
+        rest = scratch(source, dtype, out)
         pick(name, source, rest, dtype, footprint=others, weights=cast_heights, **options)
         compute("fmin" if name == "erode" else "fmax", result, rest, result)
     return store(result, out)

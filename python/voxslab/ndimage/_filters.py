@@ -134,7 +134,8 @@ def weigh_box(
     if taps.ndim != len(chosen) or not taps.size:
         rank = sum(side > 0 for side in taps.shape)
         raise RuntimeError(f"weights.ndim ({rank}) must match len(axes) ({len(chosen)})")
-    # In SciPy the order of `axes` never applies to the weights, and to the origins only for a subset.
+    # SciPy lays the weights along the axes in ascending order. It follows the order of `axes` for
+    # the origins, but only if some axis is left out.
     sides = dict(zip(sorted(chosen), taps.shape))
     given = dict(zip(chosen if len(chosen) < len(every) else every, per_axis(origin, len(chosen))))
     shape = [sides.get(axis, 1) for axis in every]
@@ -251,7 +252,7 @@ def gaussian_laplace(
     """The sum of a Gaussian's second derivatives along `axes`. It takes `truncate` and `radius`."""
     source = as_input(input)
     chosen = as_axes(axes, source.ndim)
-    # In SciPy the order of `axes` applies to the sigmas only for a subset.
+    # SciPy follows the order of `axes` for the sigmas only if some axis is left out.
     every, sigmas = range(source.ndim), per_axis(sigma, len(chosen))
     given = dict(zip(chosen if len(chosen) < len(every) else every, sigmas))
     sigmas = [given.get(axis, 0) for axis in every]
@@ -287,13 +288,15 @@ def join_derivatives(
     axes: Sequence[int],
     options: dict[str, Any],
 ) -> Array:
-    """A term for each axis, in which that axis's mode holds for all passes."""
+    """Combines a Gaussian derivative along each axis. Each uses its axis's mode in all passes."""
     out, ndim = as_output(output, source), source.ndim
     terms = [
         gaussian_passes(ndim, sigma, [order * (n == axis) for n in range(ndim)], face, **options)
         for axis, face in zip(axes, per_axis(mode, len(axes)))
     ]
-    if terms and not terms[0]:  # Each term is then a copy, which a sum in double can stand for.
+    if terms and not terms[0]:
+        # All sigmas are 0, so each term is a copy of the source. A mean of one voxel gives that,
+        # but in double precision.
         if out.dtype.kind in "iu" and out.dtype.itemsize == 8:
             raise NotImplementedError(f"for {out.dtype}, sigma must be above 0 along some axis")
         source = weigh(source, new_like(source, out.dtype), [], cval, "input")

@@ -10,9 +10,9 @@ from .._arrays import stored_dtype
 from .._operations import context_of
 from .._volume import Array, Volume
 from .._voxels import for_reading
-from ._arguments import Axes, Modes, Output, as_input, as_output
+from ._arguments import Axes, Modes, Output, as_input, as_output, scratch
 from ._extremes import extreme
-from ._windows import Origins, Sizes, holds, only_array, scratch, warn_of_unused_size
+from ._windows import Origins, Sizes, holds, only_array, warn_of_unused_size
 
 __all__ = [
     "black_tophat",
@@ -51,16 +51,16 @@ class Morphology:
         self.window = (size, footprint, structure, mode, cval, origin, axes)
         dtype = stored_dtype(self.source.dtype)
         is_plain = structure is None and (dtype.kind == "f" or holds(dtype, cval))
-        # SciPy's bools are bytes, which keep a sum or a `cval` from one step to the next.
+        # SciPy stores bools as bytes, so a sum or a `cval` above 1 survives into the next step.
         self.between = np.dtype(np.uint8) if dtype.kind == "b" and not is_plain else dtype
-        # One operation does all steps, unless SciPy's casts or rules for bools come between them.
+        # One operation of the library can do all steps, unless SciPy casts between them.
         self.is_whole = is_plain and dtype.kind != "b" and dtype == stored_dtype(self.out.dtype)
 
     def scratch(self, dtype: DTypeLike) -> Array:
-        return scratch(self.source, dtype, context_of([self.source, self.out]))
+        return scratch(self.source, dtype, self.out)
 
     def upload(self) -> None:
-        """Spares a source that is read several times all but one transfer."""
+        """Moves the source to the device, so that several steps need only one transfer."""
         if isinstance(self.source, np.ndarray) and self.source.size:
             self.source = Volume(for_reading(context_of([self.out]), self.source))
 
@@ -87,7 +87,7 @@ class Morphology:
 
 
 def combine(name: str, a: Array, b: Array, out: Array) -> Array:
-    """A ufunc of NumPy, with its refusal of a result that `out` is the wrong kind for."""
+    """Runs a ufunc on the device, after letting NumPy refuse an `out` of the wrong kind."""
     getattr(np, name)(*(np.empty(0, operand.dtype) for operand in (a, b, out)))
     if out.size:
         compute(name, a, b, out)

@@ -14,12 +14,12 @@ from .._arrays import xyz
 from .._errors import warn
 from .._volume import Array, Volume
 from ._arguments import Output, as_input, is_given, per_axis, run
-from ._doubles import as_double_output, is_double, new_reals, run_widened
+from ._doubles import as_double_output, is_double, run_widened, scratch_reals
 from ._splines import check_order, spline_options, truncate
 
 __all__ = ["affine_transform", "map_coordinates", "rotate", "shift", "zoom"]
 
-FARTHEST = 2.0**30  # Of the places that a matrix may give.
+FARTHEST = 2.0**30  # The largest coordinate that a matrix may give.
 
 
 class Spline(NamedTuple):
@@ -29,7 +29,7 @@ class Spline(NamedTuple):
     mode: str
     cval: float
     prefilter: bool
-    axes: Sequence[int] | None = None  # Along any other, it takes the nearest voxel.
+    axes: Sequence[int] | None = None  # The axes to interpolate along; None means all.
 
 
 def as_source(input: ArrayLike, order: int) -> Array:
@@ -54,7 +54,8 @@ def resample(
 ) -> Array:
     order, mode, cval, prefilter, axes = spline
     flags = ["ROUND_AWAY"] + ["NO_PREFILTER"] * (not prefilter)
-    # Floats would move the jumps of order 0 and of integers, and high orders magnify their errors.
+    # float32 is enough only for float results of orders 1 to 3. Its rounding would move the steps
+    # of order 0 and of integer results, and higher orders magnify it.
     takes_floats = 1 <= order <= 3 and out.dtype.kind == "f" and not is_double(out.dtype)
     if not takes_floats or not all(np.can_cast(place.dtype, np.float32) for place in places):
         flags.append("IN_DOUBLE")
@@ -68,7 +69,7 @@ def resample(
         source = np.full((1,) * source.ndim, cval, np.float64)
     if out.dtype.kind != "b" or (order == 0 and source.dtype.kind == "b" and cval in (0, 1)):
         return run_widened(name, source, out, places, **options)
-    reals = new_reals(out, [source, *places])
+    reals = scratch_reals(out, source, *places)
     if order > 0 and not is_double(reals.dtype):
         warn("this device has no fp64, so some values near 1 may give another truth value")
     run(name, source, reals, places, **options)
@@ -193,7 +194,7 @@ def affine_transform(
     spline, limited = Spline(order, mode, cval, prefilter), "matrix or offset"
     if linear.ndim == 2:
         return transform(source, out, spline, linear, moves, limited=limited)
-    # SciPy shifts first and then scales, which rounds in another way.
+    # For a diagonal matrix SciPy shifts first and then scales, which rounds differently.
     shifts_first = abs(moves) < abs(linear) * 2**20
     start = np.divide(moves, linear, out=np.zeros(ndim), where=shifts_first)
     moves = np.where(shifts_first, 0, moves)

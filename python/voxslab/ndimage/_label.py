@@ -18,7 +18,7 @@ from ._regions import are_whole, table_of
 
 __all__ = ["find_objects", "label", "value_indices"]
 
-FEWEST_WITH_INTP = 2**31 - 2  # Voxels, from which on SciPy's labels are no longer int32.
+FEWEST_WITH_INTP = 2**31 - 2  # From this many voxels on, SciPy's labels are intp and not int32.
 
 
 def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output = None) -> Any:
@@ -52,8 +52,8 @@ def write_labels(source: Array, footprint: Any, labels: Array) -> int:
     if footprint is not None and not np.array_equal(footprint, np.flip(footprint)):
         raise AssertionError("Structuring element is not symmetric")
     if isinstance(labels, np.ndarray) and not labels.flags.c_contiguous:
-        # SciPy's numbers rise fastest along the output's axis of least stride. Of the axes that run
-        # backwards, it considers only the first.
+        # SciPy numbers the objects in the order of a scan whose fastest axis is the output's axis
+        # of least stride. It ignores negative strides, except on the first axis.
         fastest = min((s, axis) for axis, s in enumerate(labels.strides) if s > 0 or not axis)[1]
         if fastest != labels.ndim - 1:
             source, labels = (np.moveaxis(np.asarray(a), fastest, -1) for a in (source, labels))

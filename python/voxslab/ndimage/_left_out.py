@@ -1,4 +1,5 @@
-"""SciPy's functions that we do not have. Each says so, where a missing name would not."""
+"""SciPy's functions that voxslab lacks. Each raises an error that says why, or what to use instead.
+"""
 
 from __future__ import annotations
 

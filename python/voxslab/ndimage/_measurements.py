@@ -79,7 +79,7 @@ def center_of_mass(input: ArrayLike, labels: Given = None, index: Given = None) 
     if not table["sum"].all():
         np.divide(0.0, 0.0)  # For NumPy's warning, as in SciPy.
     for axis, length in enumerate(source.shape):
-        if length == 1:  # The input's places count, even if it was broadcast.
+        if length == 1:  # Coordinates refer to the input, even along an axis that was broadcast.
             centres[axis] = np.where(np.isfinite(centres[axis]), 0, np.nan)
     return as_places(np.moveaxis(np.where(table["count"].T, centres, np.nan), 0, -1))
 

@@ -201,7 +201,7 @@ def ranked(
         return extreme(name, source, out, None, places, None, mode, cval, origins, None)
 
     dtype, faces = footprint_boundary(mode, cval, source)
-    # SciPy has a further loop for one axis, which takes integers as int64 and casts as NumPy does.
+    # SciPy has a separate loop for 1D input, which takes integers as int64 and casts as NumPy does.
     is_line = source.ndim == 1 and (
         source.size == 1 or source.size >= (count - 1) // 2 - origins[0]
     )

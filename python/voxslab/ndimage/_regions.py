@@ -12,8 +12,8 @@ from .._arithmetic import compute
 from .._errors import InvalidError
 from .._measure import Table, read_groups, read_table
 from .._operations import context_of
-from .._volume import Array, Volume, zeros
-from ._arguments import as_input, check_real
+from .._volume import Array, Volume
+from ._arguments import as_input, check_real, new_like
 
 
 class Regions:
@@ -28,7 +28,11 @@ class Regions:
         self.is_single = labels is None or index is None or np.isscalar(index)
         self.labels: Array
         if labels is None:
-            self.labels, self.index = blank(self.values), np.array(False)
+            is_volume = isinstance(self.values, Volume)
+            self.labels = (
+                new_like(self.values, bool) if is_volume else np.zeros(self.values.shape, bool)
+            )
+            self.index = np.array(False)
             return
         self.labels = as_input(labels, "labels")
         shape = np.broadcast_shapes(self.values.shape, self.labels.shape)
@@ -37,7 +41,7 @@ class Regions:
         if not self.is_single:
             self.check_index()
         elif index is not None or self.labels.dtype != bool:
-            mask = blank(self.labels, self.values)
+            mask = new_like(self.labels if isinstance(self.labels, Volume) else self.values, bool)
             if index is None:
                 compute("greater", self.labels, 0, mask)
             else:
@@ -55,7 +59,9 @@ class Regions:
         return not self.index.all()
 
     def find(self, present: NDArray[Any]) -> NDArray[np.intp]:
-        """Where each wanted label lies among the sorted ones, or their count if it is absent."""
+        """The position of each wanted label in the sorted `present`, or len(present) if it is
+        absent.
+        """
         with np.errstate(all="ignore"):
             wanted = self.index.astype(present.dtype)
         places = np.searchsorted(present, wanted)
@@ -82,13 +88,17 @@ class Regions:
 def table_of(
     labels: Array, image: Array | None, names: Sequence[str], include_zero: bool, **options: Any
 ) -> Table:
-    """`label` and those fields, for labels of any value. Label 0 may have a row in any case."""
+    """As `read_table`, with the field `label`, but labels may be negative, fractional or huge.
+
+    Label 0 may get a row even if `includes_zero` is false.
+    """
     names = ("label", *names)
     try:
         return read_table(labels, image, names, include_zero=include_zero, **options)
     except InvalidError as error:
         if "is no label" not in str(error):
             raise
+    # The library measures only labels that fit uint32, so the distinct values are numbered first.
     groups = read_groups(labels)
     with context_of([labels, image]):
         table = read_table(groups.numbers, image, names, include_zero=True, **options)
@@ -96,7 +106,8 @@ def table_of(
 
 
 def are_whole(labels: NDArray[Any]) -> bool:
-    """A real past 2^53 may be an integer that has been rounded."""
+    """Whether all labels are integers. A float past 2^53 does not count: it may have been rounded.
+    """
     if labels.dtype.kind != "f":
         return True
     return bool(np.all((labels == np.trunc(labels)) & (np.abs(labels, dtype=float) <= 2**53)))
@@ -104,14 +115,6 @@ def are_whole(labels: NDArray[Any]) -> bool:
 
 def with_zero_row(column: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([column, np.zeros((1, *column.shape[1:]), column.dtype)])
-
-
-def blank(*operands: Array) -> Array:
-    """A mask of their shape with nothing set, which is on the device if one of them is."""
-    shape = operands[0].shape
-    if any(isinstance(operand, Volume) for operand in operands):
-        return zeros(shape, bool, context=context_of(operands))
-    return np.zeros(shape, bool)
 
 
 def stretched(array: Array, shape: tuple[int, ...]) -> Array:

@@ -14,7 +14,7 @@ from .._errors import warn
 from .._library import constant
 from .._volume import Array, Volume
 from ._arguments import Output, as_axis, as_input, rules, run
-from ._doubles import as_double_output, is_double, new_reals, run_widened
+from ._doubles import as_double_output, is_double, run_widened, scratch_reals
 
 __all__ = ["spline_filter", "spline_filter1d"]
 
@@ -30,7 +30,7 @@ def check_order(order: int, least: int = 0) -> None:
 def spline_options(
     order: int, mode: str, axes: Sequence[int], ndim: int, flags: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """For a spline along `axes`. The flags are VXS_SAMPLE_*."""
+    """The library's options for a spline along `axes`. `flags` are names of VXS_SAMPLE_*."""
     boundary = rules(axes, ndim, [mode] * len(axes))
     if mode in ("constant", "wrap"):
         flags = [*flags, "BETWEEN_CENTRES"]
@@ -43,7 +43,11 @@ def spline_options(
 
 
 def truncate(reals: Volume, out: Array, is_noisy: bool) -> None:
-    """Casts as C does, also to bool. A noisy value that should be whole does not lose 1."""
+    """Casts as C does, also to bool.
+
+    If `is_noisy`, values are first enlarged a little, so that 99.99999999999999 from the prefilter
+    gives 100 and not 99.
+    """
     margin = 1 + is_noisy * NOISE * float(np.finfo(reals.dtype).eps)
     if out.dtype.kind == "b":
         compute("absolute", reals, None, reals)
@@ -58,7 +62,7 @@ def filter_axes(source: Array, out: Array, order: int, mode: str, axes: Sequence
     if out.dtype.kind == "f":
         options = spline_options(order, mode, axes, source.ndim)
         return run_widened("spline-filter", source, out, **options)
-    reals = new_reals(out, [source])
+    reals = scratch_reals(out, source)
     if not is_double(reals.dtype):
         warn("this device has no fp64, so some values may be truncated to another integer")
     for axis in axes:  # SciPy truncates after each.

@@ -41,7 +41,8 @@ def as_weights(value: ArrayLike) -> Weights:
 
 
 def as_origin(origin: int, side: int) -> int:
-    """The limits are the same for a convolution, which mirrors both the box and its origin."""
+    """Checks an origin. A convolution has the same limits, as it mirrors both weights and origin.
+    """
     if not 0 <= side // 2 + origin < side:
         raise ValueError(f"Invalid origin {origin}; it must keep the voxel among {side} weights")
     return operator.index(origin)
@@ -50,7 +51,7 @@ def as_origin(origin: int, side: int) -> int:
 def line(
     ndim: int, axis: int, weights: Weights | int, mode: str, origin: int = 0, flips: bool = False
 ) -> Pass:
-    """Weights along an axis, or the mean of that many voxels."""
+    """A pass along one axis. If `weights` is an int, the pass is the mean of that many voxels."""
     shape, origins = [1] * ndim, [0] * ndim
     shape[axis] = weights if isinstance(weights, int) else len(weights)
     origins[axis] = as_origin(origin, shape[axis])
@@ -101,7 +102,7 @@ def weigh(
     limited: str,
     join: str = "SUM",
 ) -> Array:
-    """Joins the terms, each of which is the source after some passes. With none, it copies."""
+    """Applies each term's passes to the source, and joins the terms. With no passes, it copies."""
     passes = [(each, i == 0) for term in terms for i, each in enumerate(term)]
     if not passes:
         if out.size:

@@ -1,4 +1,4 @@
-"""What ranks and morphology share: SciPy's footprints, and its casts around picking a value."""
+"""What rank filters and morphology share: SciPy's footprints, and the casts that SciPy makes."""
 
 from __future__ import annotations
 
@@ -12,12 +12,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._arithmetic import cast, greatest, least
 from .._arrays import stored_dtype, xyz
-from .._context import Context
 from .._errors import warn
 from .._library import constant
-from .._operations import context_of
-from .._volume import Array, zeros
-from ._arguments import Output, is_given, per_axis, run
+from .._volume import Array
+from ._arguments import Output, is_given, per_axis, run, scratch
 
 Sizes = int | Sequence[int] | None
 Origins = int | Sequence[int]
@@ -41,7 +39,8 @@ def place(
     name: str = "footprint",
     mirrors: bool = False,
 ) -> tuple[NDArray[np.bool_], list[int]]:
-    """A footprint and its origin over all `ndim` axes. It may then be mirrored if `mirrors`.
+    """Extends a footprint and its origin to all `ndim` axes. `mirrors` says that it will be
+    mirrored.
 
     SciPy lays a footprint along the axes in ascending order, whatever the order of `axes`, and
     follows that order for the origin only if some axis is left out.
@@ -77,10 +76,12 @@ def holds(dtype: np.dtype[Any], value: float) -> bool:
 
 
 def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
-    """C's cast, to which a bool is a byte. Beyond 32 bits, where processors differ, it clips."""
+    """Casts `cval` as C does, taking bool as a byte. Past 32 bits, where processors differ, it
+    clips.
+    """
     if dtype.kind == "f":
         return cval
-    # The library takes a double, which a number that wraps round in uint64 does not fit.
+    # The library takes `cval` as a double, which cannot hold a negative number wrapped into uint64.
     if math.isnan(cval) or (dtype == np.uint64 and -(2**31) < cval <= -2):
         raise NotImplementedError(f"cval is {cval}, which is no value of {dtype}")
     low, high = limits(np.dtype(np.uint8) if dtype.kind == "b" else dtype)
@@ -89,23 +90,17 @@ def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
     return (int(cval) - low) % (high - low + 1) + low
 
 
-def scratch(like: Array, dtype: DTypeLike, context: Context) -> Array:
-    """Room for an intermediate result, which need not leave the device."""
-    if not like.size:
-        return np.empty(like.shape, dtype)
-    return zeros(like.shape, dtype, context=context)
-
-
-def converted(source: Array, dtype: DTypeLike, context: Context) -> Array:
+def converted(source: Array, dtype: DTypeLike, out: Array) -> Array:
+    """The source as `dtype`. A copy is made in the context that it shares with `out`."""
     if stored_dtype(source.dtype) == dtype:
         return source
-    return store(source, scratch(source, dtype, context))
+    return store(source, scratch(source, dtype, out))
 
 
 def store(values: Array, out: Array, is_bool_a_byte: bool = True) -> Array:
     """Casts as SciPy's filters do. They write a bool as a byte, so 0.5 and 256 become False."""
     if is_bool_a_byte and out.dtype.kind == "b" and values.dtype.itemsize > 1:
-        values = converted(values, np.uint8, context_of([values, out]))
+        values = converted(values, np.uint8, out)
     if out.size:
         cast(values, out)
     return out
@@ -119,11 +114,11 @@ def pick(
     is_bool_a_byte: bool = True,
     **options: Any,
 ) -> Array:
-    """Runs an operation that keeps the type on the source as `dtype`, and casts its result."""
-    context = context_of([source, out])
-    result = out if stored_dtype(out.dtype) == dtype else scratch(source, dtype, context)
+    """Runs an operation on the source as `dtype`, and casts the result, of that type too, to `out`.
+    """
+    result = out if stored_dtype(out.dtype) == dtype else scratch(source, dtype, out)
     options |= {"limited": "size or footprint", "method": constant("OVERFLOW_WRAP")}
-    run(name, converted(source, dtype, context), result, **options)
+    run(name, converted(source, dtype, out), result, **options)
     return out if result is out else store(result, out, is_bool_a_byte)
 
 
