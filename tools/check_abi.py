@@ -54,7 +54,9 @@ def read_interface(build: Path, library: str) -> Element:
 
 
 def read_constants(scratch: Path) -> dict[str, int]:
-    """No function's type leads to an anonymous enum, so abidiff does not see them."""
+    """Reads the enum constants by compiling them. abidiff misses anonymous enums that no function
+    uses.
+    """
     includes, prints = ["#include <stdio.h>"], []
     for header in sorted(HEADERS.glob("voxslab/*.h")):
         code = re.sub(r"/\*.*?\*/|//[^\n]*", "", header.read_text(), flags=re.DOTALL)
@@ -79,7 +81,10 @@ def fields_of(struct: Element) -> list[str]:
 
 
 def drop_appended_fields(old: Element, new: Element) -> None:
-    """abidiff's own rule for appended fields would also hide other changes to the same struct."""
+    """Removes from `new` the fields that were appended as the ABI allows.
+
+    abidiff has a rule for appended fields, but it would also hide other changes to the same struct.
+    """
     recorded = dict(structs_of(old))
     for name, struct in structs_of(new):
         if name not in recorded:
@@ -98,7 +103,9 @@ def drop_appended_fields(old: Element, new: Element) -> None:
 
 
 def lost_fields(old: Element, new: Element) -> set[str]:
-    """abidiff takes a new name for harmless, but callers' code no longer compiles."""
+    """The fields that were removed or renamed. abidiff accepts a rename, but callers' code would
+    break.
+    """
     current = dict(structs_of(new))
     return {
         f"{name}.{field}"

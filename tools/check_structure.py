@@ -162,7 +162,8 @@ def objects(build: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def call_faults(build: Path) -> Iterator[str]:
-    """A call to a public function needs no private header, so only the objects show it."""
+    """Checks the order of folders by the object files, since a public call needs no private header.
+    """
     sources = {str(file): source for source, file in objects(build)}
     listing = output("nm", "--extern-only", "--portability", "--print-file-name", *sources)
     rows = re.findall(r"(?m)^(.+): (\S+) (\w)\b", listing)

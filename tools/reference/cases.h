@@ -1,16 +1,18 @@
-// Stencils in the kernel language, each with a twin in C that does the same arithmetic in the same
-// order. Only + - * and fma give the same bits everywhere, so nothing else appears in them.
+// Stencils in the kernel language, each with a *twin*: a C function that does the same arithmetic
+// in the same order. Only + - * and fma give the same bits everywhere, so nothing else appears in
+// them.
 #pragma once
 
 #include "reference.h"
 
 enum { REF_MAX_FIELDS = 6, REF_MAX_ARGUMENTS = 4, REF_MAX_STAGES = 3 };
 
-// Ordinary voxels lie between these, so that a uint8 saturates at both ends.
+// Random voxels lie between these values, so that a uint8 saturates at both ends.
 #define REF_LOW (-40.0f)
 #define REF_HIGH 300.0f
 
-// One voxel as a twin sees it. `value` starts at the stored values and is stored afterwards.
+// One voxel as a twin sees it. `value` starts with the voxel's stored values, and what the twin
+// leaves there is stored.
 typedef struct ref_cell {
     const ref_volume *old; // One for each field.
     int x, y, z;
@@ -57,10 +59,14 @@ typedef struct ref_case {
     ref_field fields[REF_MAX_FIELDS];
     ref_argument arguments[REF_MAX_ARGUMENTS];
     ref_stage stages[REF_MAX_STAGES];
-    uint32_t only_schedule; // Runs whichever is asked for: direct for unknown reach, or plain.
-    bool looks_up;          // Unless its last volume, which alone it gathers from, is small.
-    bool may_run_direct;    // Reaches too far for a schedule that keeps a window.
-    float tolerance;        // Absolute. 0 demands equal bits.
+    // If not 0, the case runs with this schedule whichever is asked for: direct for an unknown
+    // reach, or plain.
+    uint32_t only_schedule;
+    // The case gathers only from its last volume. If that volume is small, any schedule can run the
+    // case, and `only_schedule` does not apply.
+    bool looks_up;
+    bool may_run_direct; // Reaches too far for a schedule that keeps a window.
+    float tolerance;     // Absolute. 0 demands equal bits.
 } ref_case;
 
 // Shapes of neighbourhood, in cases_shapes.c.

@@ -1,4 +1,5 @@
-// Cases that are light enough for any device to fuse, for what the others leave out.
+// Cases for fused steps. They are light enough for any device to fuse, and cover what the other
+// cases do not.
 #include "cases.h"
 
 #define NEAR(field, dx, dy, dz) ref_near(cell, field, 0, dx, dy, dz)
@@ -51,7 +52,7 @@ static void ripple(ref_cell *cell)
     cell->value[1][0] = u;
 }
 
-// Has no reach along z. `previous` has none at all, so single steps write it in place.
+// `u` has no reach along z. `previous` has none at all, so single steps write it in place.
 const ref_case ref_ripple = {
     .name = "ripple",
     .source = "stencil ripple(inout float u, inout float previous)\n"

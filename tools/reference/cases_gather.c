@@ -2,7 +2,8 @@
 
 #include "cases.h"
 
-// Some 30 roundings of the largest voxel. Weights in steps of 1/256 would be 500 times worse.
+// About 30 units in the last place of the largest voxel. Hardware interpolation, whose weights come
+// in steps of 1/256, would be 500 times worse.
 #define SAMPLE_TOLERANCE 1e-3f
 
 static const int32_t unknown_shift = -7;
@@ -106,7 +107,8 @@ static void wild(ref_cell *cell)
     cell->value[0][0] = tame ? ref_sample(&cell->old[2], p, 0) : -1000.0f;
 }
 
-// No value is promised at NaN or a huge coordinate, but it is NaN or a blend of the volume's own.
+// Sampling at NaN or at a huge coordinate promises no value, but must give NaN or a blend of the
+// volume's own values.
 const ref_case ref_wild = {
     .name = "wild",
     .source = "stencil wild(out float result, in float3 p, in float source)\n"

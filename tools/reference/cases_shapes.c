@@ -1,4 +1,5 @@
-// Apart from heat, every neighbour has a weight of its own, so that no mix-up cancels.
+// Except in heat, each neighbour has a different weight, so that reading a wrong neighbour changes
+// the result.
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -64,7 +65,7 @@ static void lopsided(ref_cell *cell)
     cell->value[0][0] = u + (0.2f * U(2, -1, 1) + 0.1f * U(0, 0, 0));
 }
 
-// Also: u(0,0,0) stays the old value after the bare name has changed.
+// Also checks that u(0,0,0) keeps the old value after `u` has been assigned.
 const ref_case ref_lopsided = {
     .name = "lopsided",
     .source = "#define FAR 3\n"
@@ -218,7 +219,7 @@ static void distant(ref_cell *cell)
         0.4f * U(19, 0, 0) + 0.3f * U(-6, -15, 0) + 0.2f * U(0, 11, 12) + 0.1f * U(-37, 0, -9);
 }
 
-// Longer than most axes, so the boundary rule repeats.
+// The reach is longer than most axes, so the boundary rule applies repeatedly.
 const ref_case ref_distant = {
     .name = "distant",
     .source = "stencil distant(inout float u)\n"

@@ -1,4 +1,5 @@
-// One way of running a case, and the families of them that cover the choices in few programs.
+// The configuration of one run of a case, and families of configurations that cover all choices
+// with few compilations.
 #pragma once
 
 #include "cases.h"
@@ -16,7 +17,7 @@ typedef struct ref_config {
     uint32_t size[3];
     ref_volume_config volumes[REF_MAX_FIELDS]; // In the order of the case's fields.
     uint32_t schedule, fuse, checked, tune;    // As in vxs_kernel_desc.
-    bool must_fuse;                            // In each stage that has runs in a row.
+    bool must_fuse; // Each stage that runs several times in a row must be fused.
     uint32_t first_step, steps;
     uint32_t transfer;
     uint32_t layout;    // If not 0, the VXS_LAYOUT_* that the first volume must get.
@@ -24,11 +25,12 @@ typedef struct ref_config {
     uint64_t seed;
 } ref_config;
 
-// For ref_vary(): images and buffers by turns.
+// For ref_vary(): the volumes alternate between images and buffers.
 enum { REF_STORAGE_MIXED = 100 };
 
-// Gives each volume another stored type, and each of its axes another boundary rule. Five variants
-// in a row give each volume every type, and each axis every rule; 25 give every pair of the two.
+// Gives the volumes different stored types, and their axes different boundary rules. Five
+// consecutive variants give each volume every type, and each axis every rule. 25 give every
+// combination of the two.
 ref_config ref_vary(uint32_t schedule, uint32_t storage, unsigned variant);
 
 // The same type and rule for every volume and axis.
@@ -45,8 +47,8 @@ typedef struct ref_shapes {
 // Tiny, flat, odd, just past a block's size, and wide. Small enough for a CPU's images.
 extern const ref_shapes ref_awkward_shapes;
 
-// Tiled at any number of channels when max_image is REF_TILED_LIMIT, most with a part-filled last
-// row of tiles.
+// Shapes that get a tiled layout for any number of channels if max_image is REF_TILED_LIMIT. Most
+// leave the last row of tiles partly empty.
 enum { REF_TILED_LIMIT = 64 };
 extern const ref_shapes ref_tiled_shapes;
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// The stride is a prime, so that it falls in step with no row or block.
+// The stride is a prime, so that the samples do not line up with rows or blocks.
 enum { MOST_COMPARED = 1 << 17, SAMPLE_STRIDE = 61 };
 
 typedef struct trial {

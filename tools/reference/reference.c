@@ -109,7 +109,6 @@ bool ref_same(float a, float b)
     return a_bits == b_bits || (isnan(a) && isnan(b));
 }
 
-// Knuth's 64-bit congruential generator. Only the high bits are good.
 uint64_t ref_mix(uint64_t digest, uint64_t value)
 {
     // Each step can be undone, so one changed value always changes the digest.
@@ -117,6 +116,7 @@ uint64_t ref_mix(uint64_t digest, uint64_t value)
     return product ^ product >> 32;
 }
 
+// Knuth's 64-bit linear congruential generator. Only its high bits are random enough.
 uint32_t ref_random(uint64_t *state)
 {
     *state = *state * 6364136223846793005u + 1442695040888963407u;

@@ -38,7 +38,7 @@ float ref_sample(const ref_volume *vol, const float position[3], int channel);
 // Equal bits, or both NaN: devices differ in a NaN's payload.
 bool ref_same(float a, float b);
 
-// A digest with one more value in it. The order counts.
+// Mixes one more value into a digest. The order of the values matters.
 uint64_t ref_mix(uint64_t digest, uint64_t value);
 
 // The same sequence for a seed on every system.

@@ -16,7 +16,7 @@ typedef struct trial {
     vxs_kernel *kernel;
 } trial;
 
-// Where the account of a failure goes, after the configuration.
+// The rest of the message buffer, after the description of the configuration.
 typedef struct space {
     char *text;
     size_t capacity;
@@ -54,7 +54,7 @@ static vxs_status load_once(vxs_context *ctx, const ref_case *test)
 
 typedef enum direction { TO_DEVICE, TO_HOST } direction;
 
-// The volume as up to eight boxes that meet at an unaligned place.
+// Transfers the volume as up to eight boxes, which meet at an unaligned position.
 static vxs_status move_boxes(vxs_volume *vol, const ref_volume *host, direction way)
 {
     vxs_status status = VXS_OK;
@@ -164,7 +164,7 @@ static void record_stages(const trial *t)
     }
 }
 
-// A GPU's tiles leave out a volume in which a boundary rule would have to repeat.
+// A GPU does not fuse steps on a volume so thin that a boundary rule would have to apply twice.
 static bool is_too_thin(const trial *t, size_t s)
 {
     const int32_t *reach = vxs_kernel_stage(t->kernel, s)->reach;
@@ -244,7 +244,7 @@ static bool matches(const trial *t, size_t f)
     const size_t length = ref_length(want);
     ref_volume got = *want;
     got.values = t->model.spare[f];
-    memset(got.values, 0x7e, length * sizeof(float)); // Shows up a read that leaves gaps.
+    memset(got.values, 0x7e, length * sizeof(float)); // Exposes a read that leaves gaps.
     if (!succeeded(t, move(t->volumes[f], &got, t->config->transfer, TO_HOST), "reading"))
         return false;
 

@@ -21,7 +21,7 @@ const ref_case *ref_slabs_get(unsigned index, uint32_t schedule, ref_config *con
                        : ref_vary(schedule, storage, index);
     config->size[0] = 11, config->size[1] = 6, config->size[2] = 67;
     config->steps = 4 * fuse + (index == 0);
-    config->must_fuse = false; // Thin slabs cannot.
+    config->must_fuse = false; // Thin slabs cannot be fused.
     config->transfer = index % REF_TRANSFERS;
     *reach = runs[index].reach;
     return runs[index].test;

@@ -4,7 +4,7 @@
 #include "config.h"
 
 // The case of run number `index`, its configuration, and its reach along z. NULL past the last.
-// Each five have every stored type, and every rule along z.
+// Each group of five runs has every stored type, and every rule along z.
 const ref_case *ref_slabs_get(unsigned index, uint32_t schedule, ref_config *config,
                               uint32_t *reach);
 

@@ -57,7 +57,8 @@ def observed(name: str) -> Callable[..., Any]:
         try:
             return function(*arguments, **options)
         except NotImplementedError as error:
-            # It is a RuntimeError, which a test may expect for another reason.
+            # NotImplementedError is a RuntimeError, which a test may expect for another reason and
+            # so pass by accident.
             refusals.append((name, str(error)))
             raise
         finally:

@@ -46,7 +46,7 @@ FAULTY = {"spills": r"it spills \d+", "error": "no matching function", "local": 
 FALLING_BACK = ["dg2", "gfx1030"]  # One for each compiler. crowded.cl is sized for these.
 # What a device cannot do, and the library refuses as it should.
 REFUSAL = re.compile(r"needs fp64 .*has none|has \d+ images to write, and this device allows \d+")
-# Templates that no program shows.
+# Templates that cannot be found in any program for a GPU.
 UNSEEN = {
     *("rows", "row_copy", "row_rings", "row_step", "general_row_copy", "channels"),  # For CPUs.
     "element",  # It has only macros.
@@ -56,7 +56,8 @@ FLOAT64_STENCILS = {"wrap"}
 
 @dataclass
 class Task:
-    """One process. That of a kind of volume runs many cases, and marks them in the journal."""
+    """One process: a workload, or all operations on one kind of volume, each marked in the journal.
+    """
 
     device: Device
     name: str
@@ -118,7 +119,7 @@ def faults(tasks: list[Task]) -> Iterator[str]:
     for task in tasks:
         if task.failure:
             yield f"{task.name} fails: {task.failure}"
-    # A program that the planner has replaced counts too: its default plan has spilled.
+    # A program that the planner later replaced counts too, because the default plan must not spill.
     for path, (case, program) in programs_of(tasks).items():
         if program.error:
             yield f"{case}: {path} does not compile:\n{program.error}"
@@ -134,7 +135,9 @@ def faults(tasks: list[Task]) -> Iterator[str]:
 
 
 def missed_faults(device: Device) -> Iterator[str]:
-    """Finding no fault means something only if these would be found."""
+    """Checks that the deliberate faults of faulty/ are found. Otherwise a clean result proves
+    nothing.
+    """
     for name, sign in FAULTY.items():
         task = Task(device, name, ["voxslab", "run", f"{FOLDER}/faulty/{name}.cl", "--size", "8"])
         task.run()
@@ -182,7 +185,7 @@ def missing_code(tasks: list[Task]) -> Iterator[str]:
 
 
 def cell(programs: list[Program] | None) -> str:
-    """The worst of the kernels that ran or spilled."""
+    """A cell of the table: the worst figures among the kernels that ran or spilled."""
     kernels: list[Kernel] = [
         kernel
         for program in programs or []
@@ -197,7 +200,7 @@ def cell(programs: list[Program] | None) -> str:
 
 
 def print_table(results: dict[Device, list[Task]]) -> None:
-    """A case that only uses the kernels of earlier ones has no row."""
+    """Prints a row for each case that compiled a program of its own."""
     columns = [
         {case: programs for task in tasks for case, programs in task.cases.items() if programs}
         for tasks in results.values()

@@ -35,7 +35,7 @@ class Kernel(NamedTuple):
 
 
 class CompileError(Exception):
-    """Has the compiler's messages."""
+    """A failed compilation, with the compiler's messages."""
 
 
 def output_of(*command: str | Path, folder: str | None = None) -> str:
@@ -116,7 +116,8 @@ def intel_kernel(text: str, messages: str) -> Kernel:
         INTEL_MAX_GROUP,
         *required_group(text, "required_work_group_size"),
         local_bytes=number(text, "slm_size", 0),
-        private_bytes=arrays * simd,  # Both are those of a hardware thread.
+        # The driver reports this and the next for a whole hardware thread.
+        private_bytes=arrays * simd,
         spill_bytes=scratch,
         simd=simd,
         registers=number(text, "grf_count"),

@@ -47,8 +47,11 @@ class Device:
             sys.exit(f"the compiler for {self.name} does not start: {error}")
 
     def environment(self, journal: Path) -> dict[str, str]:
-        """Leaves it the only device. With no cache, every program is built and none is kept."""
-        hidden = ("OCL_ICD_FILENAMES", "OPENCL_LAYERS", "VOXSLAB_DEVICE", "VOXSLAB_COMPILER")
+        """An environment in which this is the only device. The cache is off, so every program is
+        built.
+        """
+        hidden = {"OCL_ICD_FILENAMES", "OPENCL_LAYERS"}
+        hidden |= {"VOXSLAB_DEVICE", "VOXSLAB_PLATFORMS", "VOXSLAB_COMPILER"}
         result = {name: value for name, value in os.environ.items() if name not in hidden}
         result |= {
             "OCL_ICD_VENDORS": str(BUILD / "tools/vendors/libvoxslab-described.so"),
@@ -69,7 +72,7 @@ class Device:
 
 @cache
 def first_lines() -> dict[Path, str]:
-    """Each file of cl/ begins with a comment, by which it is known in a program."""
+    """The first line of each file of cl/: a comment that identifies the file within a program."""
     files = sorted((ROOT / "cl").rglob("*.cl"))
     return {file: file.read_text("latin-1").partition("\n")[0] for file in files}
 
@@ -99,13 +102,17 @@ class Program:
 
     @cached_property
     def templates(self) -> list[Path]:
-        """In order. A file of stencils is never among them, since it loses its comments."""
+        """The templates that the program holds, in order. Files of stencils lose their comments, so
+        none is listed.
+        """
         places = {file: self.text.find(line) for file, line in first_lines().items()}
         return sorted((file for file in places if places[file] >= 0), key=places.__getitem__)
 
     @property
     def name(self) -> str:
-        """A program that has only the prelude is the user's file, which is compiled to check it."""
+        """The program's stencils, or its last template. Just the prelude means the check of a
+        user's file.
+        """
         last = self.templates[-1].stem if self.templates else "program"
         return "+".join(self.stencils) or {"prelude": "file"}.get(last, last)
 

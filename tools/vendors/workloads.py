@@ -18,7 +18,9 @@ CHECKED = {"checked": "tools/vendors/checked.cl --size 128 --set weights=1,2 --c
 
 
 def buffer_commands() -> dict[str, str]:
-    """The benchmarks have their sizes for a GPU, and the examples those of their page."""
+    """The flags of each run: benchmarks at their GPU sizes, and examples at the sizes of their
+    README.
+    """
     commands = {}
     for w in WORKLOADS:
         size = "x".join(map(str, w.size))
@@ -37,7 +39,7 @@ def buffer_commands() -> dict[str, str]:
 
 
 def workloads() -> dict[str, list[str]]:
-    """By name. SCRATCH stands for a folder."""
+    """The command of each workload, by name. The word SCRATCH stands for a temporary folder."""
     buffers = {name: flags for name, flags in buffer_commands().items() if "--storage" not in flags}
     images = {f"{name} image": f"{flags} --storage image" for name, flags in buffers.items()}
     return {
