@@ -75,10 +75,12 @@ def compare_integers(ufunc: np.ufunc, operands: Sequence[Any], out: Operand) -> 
 def compare_across_signs(ufunc: np.ufunc, operands: Sequence[Any], out: Operand) -> None:
     """Compares uint64 with a signed type, which NumPy would otherwise promote to float64."""
     signed = next(o for o in operands if dtype_of(o).kind == "i")
-    bits, is_negative = (
-        blank(signed, dtype) if isinstance(signed, Resident) else np.empty(signed.shape, dtype)
-        for dtype in (np.dtype(np.uint64), BOOL)
-    )
+
+    def like_signed(dtype: DTypeLike) -> Operand:
+        is_resident = isinstance(signed, Resident)
+        return blank(signed, dtype) if is_resident else np.empty(signed.shape, dtype)
+
+    bits, is_negative = like_signed(np.uint64), like_signed(BOOL)
     cast(signed, bits)
     compute("less", signed, 0, is_negative)
     evaluate(ufunc.__name__, [bits if o is signed else o for o in operands], np.uint64, out)
