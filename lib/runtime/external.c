@@ -22,10 +22,9 @@ static vxs_status import(vxs_context *ctx, int fd, vxs_external *memory)
     vxs_device *device = &ctx->device;
     const uint64_t most = vxs_min(device->limits.max_alloc, SIZE_MAX);
     if (memory->bytes > most)
-        return vxs_fail(
-            VXS_ERR_TOO_LARGE,
-            "external memory of %s exceeds the device's largest allocation, which is %s",
-            vxs_bytes_text(memory->bytes).text, vxs_bytes_text(most).text);
+        return vxs_fail(VXS_ERR_TOO_LARGE,
+                        "external memory of %s must be one allocation, and this device allows %s",
+                        vxs_bytes_text(memory->bytes).text, vxs_bytes_text(most).text);
     vxs_scratch_make_room(ctx, memory->bytes);
     VXS_TRY(vxs_budget_check(device, memory->bytes, "external memory"));
     VXS_TRY(vxs_imported_create(device, fd, (size_t)memory->bytes, &memory->imported));
