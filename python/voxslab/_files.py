@@ -244,7 +244,7 @@ def write(
     `geometry` and `dtype` are by default the volume's own. Values are rounded and saturate.
     An array of four or five axes is ([frames,] z, y, x, channels). With `channels=1` one of four is
     (frames, z, y, x), and any other number claims the last axis of a smaller array.
-    `encoding` is that of NRRD, TIFF and VTK files, and `wide` asks for NIfTI-2 or BigTIFF.
+    `encoding` is that of NRRD and TIFF files, and `wide` asks for NIfTI-2 or BigTIFF.
 
     A path that ends in .png gets a picture. Its options are `picture`, `axis`, `position`,
     `window`, `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`,
