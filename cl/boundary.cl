@@ -1,5 +1,6 @@
-// The boundary rules, numbered as in voxslab.h. `rule` is an axis's, as in lib/plan/rule.h. Outside
-// general variants it is a constant, so one branch remains. `side` is 0 for the low face and 1 for the high.
+// The boundary rules, numbered as in voxslab.h. `rule` encodes both faces of an axis, as in
+// lib/plan/rule.h. Except in a general variant it is a constant, so only one branch is compiled.
+// `side` is 0 for the low face and 1 for the high.
 
 #define VXS_REFLECT 0
 #define VXS_NEAREST 1
@@ -17,20 +18,20 @@
 #define VXS_REFLECTS(rule, side) VXS_IS_EITHER(VXS_FACE(rule, side), VXS_REFLECT, VXS_ODD)
 #define VXS_MIRRORS(rule, side) VXS_IS_EITHER(VXS_FACE(rule, side), VXS_MIRROR, VXS_ODD_MIRROR)
 
-// Both faces are alike, no sign changes, and a constant is the volume's usual one.
+// Both faces have the same rule, which is not odd and needs no constant of its own.
 #define VXS_IS_PLAIN(rule) ((rule) <= VXS_CONSTANT)
 
-// A face is constant or odd, so folding an index is not all of the rule.
+// A face is constant or odd, so the value must be changed after the index is folded.
 #define VXS_PADS(rule) (VXS_FACE(rule, 0) >= VXS_CONSTANT || VXS_FACE(rule, 1) >= VXS_CONSTANT)
 
-// How far inside a face that does not wrap the voxel lies that stands for the one `n` beyond it.
+// For a voxel `n` beyond a face: how far inside the voxel lies that supplies it. Not for wrap.
 #define VXS_INSIDE(rule, side, n) (VXS_REFLECTS(rule, side) ? (n) - 1 : VXS_MIRRORS(rule, side) ? (n) : 0)
 
 // Not min() and max(): some drivers link those too late for constants to fold through them.
 #define VXS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VXS_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-// For code that constant rules would mostly remove. A general variant has none: see cl/general.cl.
+// Inlines a function only if its rules are constants, which then remove most of its code.
 #if VXS_IS_GENERAL
 #define VXS_BY_RULE VXS_STATIC __attribute__((noinline))
 #else
@@ -42,11 +43,11 @@ VXS_INLINE bool vxs_is_constant(int rule, int i, int n)
     return rule == VXS_CONSTANT && (uint)i >= (uint)n;
 }
 
-// The voxel that stands for index i on an axis of n. Always inside the axis, but right only
-// for a near index: one that is less than n beyond a face.
+// *Folds* index i on an axis of n: gives the index of the voxel that supplies its value. The result
+// is always inside the axis, but is right only for a *near* index, less than n beyond a face.
 //
-// Macros choose between functions here, since some drivers take long to inline code that a
-// constant argument then removes.
+// Macros choose between functions here, since some drivers take long to inline code that a constant
+// argument then removes.
 #define vxs_fold_once(rule, i, n)                                                                  \
     (VXS_IS_PLAIN(rule) ? vxs_fold_plain(rule, i, n)                                               \
                         : vxs_fold_faces(VXS_FOLDING(rule, 0), VXS_FOLDING(rule, 1), i, n))
@@ -74,16 +75,15 @@ VXS_INLINE int vxs_fold_faces(int low, int high, int i, int n)
     return VXS_MIN((uint)i, (uint)n - 1);
 }
 
-// How many voxels beyond a face are images of voxels inside: none for nearest and constant. A
-// single voxel has nothing to mirror, and is reflected.
+// How many voxels beyond a face are reflections of voxels inside: none for nearest and constant. On
+// an axis of one voxel, mirror acts as reflect.
 VXS_INLINE uint vxs_image_length(int rule, int side, int n)
 {
     return VXS_REFLECTS(rule, side) ? n : VXS_MIRRORS(rule, side) ? VXS_MAX(n - 1, 1) : 0;
 }
 
-// An index that folds past the opposite face meets that face's rule, and so on in turn. Returns
-// the near index at which this ends, and sets whether the faces before have changed the sign.
-// Not for wrap.
+// Reduces any index to a near one with the same value. A far index is reflected in the two faces in
+// turn, and `negates` says whether those reflections change the sign. Not for wrap.
 VXS_INLINE int vxs_bring_near(int rule, int i, int n, private bool *negates)
 {
     const bool side = i >= 0;

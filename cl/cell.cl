@@ -1,5 +1,6 @@
-// What a stencil's body sees of one voxel, and the reads that it can make. A schedule fills the
-// cell, calls the body, and takes the values back; after inlining the cell is only registers.
+// The *cell* is what a stencil's body sees of one voxel. A schedule fills the cell, calls the body,
+// and stores the new values. After inlining, the cell is only registers. This file also has the
+// functions that the body's reads are translated into.
 
 typedef struct vxs_cell_state {
     int x, y, z, nx, ny, nz;
@@ -56,8 +57,8 @@ VXS_INLINE void vxs_cell_begin(private vxs_cell_state *cell, VXS_PARAMS)
 #pragma vxs end
 }
 
-// The end of the launch's slices. The host enqueues steps ahead, so there are none once a
-// condition has stopped the run.
+// The end of the launch's slices, or 0 once the stopping condition has held. The host enqueues
+// steps ahead, and those must then do nothing.
 VXS_INLINE int vxs_end_slice(VXS_PARAMS)
 {
 #if VXS_HAS_SCALARS
@@ -67,7 +68,7 @@ VXS_INLINE int vxs_end_slice(VXS_PARAMS)
     return vxs_range.y;
 }
 
-// Moves on to the given one of the runs that a launch fuses.
+// Sets the step and run counters for run number `level` of a fused pass.
 VXS_INLINE void vxs_cell_set_level(private vxs_cell_state *cell, int4 time, int level)
 {
 #if VXS_DEPTH > 1
@@ -78,26 +79,26 @@ VXS_INLINE void vxs_cell_set_level(private vxs_cell_state *cell, int4 time, int 
 #endif
 }
 
-// Whether index i is among those from `first` to `end`, and exists.
+// Whether first <= i < end, and i is inside the axis or the axis wraps.
 VXS_INLINE bool vxs_is_held(bool wraps, int i, int first, int end, int n)
 {
     return i >= first && i < end && (wraps || (uint)i < (uint)n);
 }
 
 #pragma vxs each member
-// How far a level goes beyond its block in a fused pass: as far as all later levels reach.
+// The halo that a level of a fused pass computes: the summed reach of all later levels.
 #define VXS_BELOW_@(axis, step) ((VXS_DEPTH - 1 - (step)) * VXS_LOW_##axis + VXS_LATER_LOW_##axis##_@)
 #define VXS_ABOVE_@(axis, step) ((VXS_DEPTH - 1 - (step)) * VXS_HIGH_##axis + VXS_LATER_HIGH_##axis##_@)
 #pragma vxs end
 
-// Whether a compound may leave a volume's results out of memory, as nobody will see them.
+// Whether a compound need not store a volume, because nothing will read it afterwards.
 #if VXS_MEMBERS > 1
 #define VXS_IS_SKIPPED(parameter) (((parameter) < 32 ? vxs_skipped.x : vxs_skipped.y) >> (parameter) % 32 & 1)
 #else
 #define VXS_IS_SKIPPED(parameter) 0
 #endif
 
-// Checked mode keeps the first read that breaks the promise: its volume, offset and voxel.
+// In a checked run, records the first read beyond the declared reach: its volume, offset and voxel.
 VXS_INLINE void vxs_check(VXS_READER_PARAMS, int volume, int dx, int dy, int dz)
 {
 #if VXS_IS_CHECKED
@@ -125,7 +126,7 @@ VXS_INLINE VXS_VOXEL_$ vxs_box_$(VXS_READER_PARAMS, int first, int dx, int dy, i
                                  int cy, int cz, int rx, int ry, int rz)
 {
     vxs_check(VXS_READER, VXS_PARAMETER_$, dx, dy, dz);
-    // Clamped, so that a broken promise stays inside the box.
+    // Clamped, so that a read beyond the declared reach stays inside the array.
     const int i = VXS_MIN(VXS_MAX(dx, cx - rx), cx + rx) - (cx - rx);
     const int j = VXS_MIN(VXS_MAX(dy, cy - ry), cy + ry) - (cy - ry);
     const int k = VXS_MIN(VXS_MAX(dz, cz - rz), cz + rz) - (cz - rz);
@@ -165,14 +166,14 @@ VXS_INLINE VXS_VOXEL_$ vxs_near_$(VXS_READER_PARAMS, int dx, int dy, int dz)
 // Positions and samples are in VXS_REAL_$: double for a volume of doubles, and else float.
 #define VXS_PLACE_$ VXS_PASTE(VXS_REAL_$, 3)
 
-// Exact at a whole coordinate and between equal values, and never NaN beside one infinity.
+// Linear interpolation. It is exact for t = 0 and for a = b, and one infinity gives no NaN.
 VXS_INLINE VXS_SAMPLE_$ vxs_blend_$(VXS_SAMPLE_$ a, VXS_SAMPLE_$ b, VXS_REAL_$ t)
 {
     return t == 0.0f ? a : a == b ? a : (1.0f - t) * a + t * b;
 }
 
-// Finds the voxels on either side of a place on one axis, and returns its fraction. Axes are taken
-// apart, since a CPU's compiler does not vectorise a loop that computes with vectors.
+// Finds the voxels on either side of a position on one axis, and returns its fraction. It takes one
+// axis at a time, since a CPU's compiler does not vectorise a loop that computes with vectors.
 VXS_INLINE VXS_REAL_$ vxs_bracket_$(int from, VXS_REAL_$ offset, private int *a, private int *b)
 {
     // This also turns NaN into a coordinate that an int can hold.

@@ -1,7 +1,9 @@
-// Takes the tree of reduce.cl further. Each line of `terms` is `shape.z` rows of `shape.x` terms,
-// and a row counts as padded to 2^shape.y. A group merges `shape.w` terms for each of its items.
+// Merges partial totals, continuing the pairwise tree of reduce.cl. Each line of `terms` is
+// `shape.z` rows of `shape.x` terms, and a row counts as padded to 2^shape.y. Each work-item merges
+// `shape.w` terms, and the group then merges those.
 //
-// The result goes to `merged`, after `first` others, or if that is negative to the scalars.
+// A group's result goes to `merged`, from index `first` on. If `first` is negative, `merged` is the
+// buffer of scalars, and the result is final.
 
 #define VXS_AT_ONCE 8
 
@@ -52,7 +54,7 @@ kernel void vxs_main(global const vxs_totals *terms, uint4 shape, global vxs_tot
     if (id == 0 && first >= 0) {
         merged[first + get_group_id(1) * get_num_groups(0) + get_group_id(0)] = totals[0];
     } else if (id == 0 && !*(global const uint *)merged) {
-        // The identity once more, so that a sum of -0 is +0 with or without padding.
+        // Merging the identity turns a sum of -0 into +0, as padding would have.
         const vxs_totals total = vxs_merge(totals[0], vxs_identity());
 #pragma vxs each reduction
         *(global VXS_SCALAR_$ *)((global uchar *)merged + offset_$) = total.of_$;

@@ -1,15 +1,16 @@
-// In a general variant a volume's stored type and boundary rules are values, so that one program
-// serves them all. Such a volume is a buffer, and its `columns` hold vxs_general_format() of
-// lib/plan/rule.h.
+// In a general variant a volume's stored type and boundary rules are run-time values, so that one
+// program serves them all. Such a volume is always a buffer, so its view's `columns` is free to
+// hold vxs_general_format() of lib/plan/rule.h.
 //
-// Only the usual case is inlined: a voxel inside the volume, stored as the kernel sees it. That
+// Only the usual case is inlined: a voxel inside the volume, stored in the declared type. That
 // keeps the program short, however many reads it has.
 
 #define VXS_OUT_OF_LINE VXS_STATIC __attribute__((noinline))
 #define VXS_TYPE_OF(view) ((uint)(view).columns >> 24)
 #define VXS_RULE_OF(view, axis) ((view).columns >> 8 * (axis) & 255 | 256) // Each face has its own value.
 
-// Whether the place is beyond a face, and some rule is constant or odd: those have one bit in common.
+// Whether the position is outside the volume and some face is constant or odd. Those rules share a
+// bit.
 #define VXS_MAY_PAD(view, x, y, z)                                                                 \
     (((view).columns & VXS_CONSTANT * 0x111111) &&                                                 \
      ((uint)(x) >= (uint)(view).nx || (uint)(y) >= (uint)(view).ny || (uint)(z) >= (uint)(view).nz))

@@ -1,9 +1,9 @@
-// Copies a volume to and from an image of floats in a buffer, with a tile for each slice. It follows
-// the storage layer, which sees the volume's rows as lists of single values, so that one program
+// Copies a volume to and from an image of floats in a buffer, with a tile for each slice. It comes
+// after storage.cl, which sees the volume's rows as lists of single values, so that one program
 // serves any number of channels. A work-item takes four stored values.
 //
-// Drivers differ in what a conversion leaves of a NaN, so those are made as in lib/support/convert.c.
-// For that the storage layer sees halves as uint16.
+// Drivers differ in how they convert a NaN, so its bits are converted here as in
+// lib/support/convert.c. For that, storage.cl sees halves as uint16.
 
 #if VXS_HOLDS_HALVES
 

@@ -1,7 +1,7 @@
-// Sources and probes. It follows the storage layer, which sees the volume's rows as lists of single
+// Sources and probes. It comes after storage.cl, which sees the volume's rows as lists of single
 // values, so that one program serves any number of channels.
 //
-// A corner is a voxel beside a point: its x, y and z, and the point's place in a step's row. A
+// A *corner* is a voxel beside a point: its x, y and z, and the point's index in a step's row. A
 // work-item goes through one group of corners in order, so no sum depends on how the work is split.
 // lib/runtime/points/corners.h says what the groups are.
 
@@ -56,8 +56,8 @@ VXS_CONVERSIONS(vxs_to_element, VXS_ROUND, vxs_real, VXS_ELEMENT_0)
 #define vxs_to_element(value) (value)
 #endif
 
-// A kernel cannot both read and write an image. So one leaves its results in `texels`, and a second
-// stores them.
+// A kernel cannot both read and write an image. So the kernel that adds leaves its results in
+// `texels`, and a second kernel stores them.
 #if VXS_IS_IMAGE_0 && VXS_POINTS == VXS_ADD_POINTS
 #define VXS_VOLUME VXS_SOURCE_0
 #else

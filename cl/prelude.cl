@@ -1,6 +1,6 @@
 // Begins every program.
 
-// Fusing a * b + c would make results depend on the compiler and on the schedule.
+// Contracting a * b + c into an fma would make results depend on the compiler and on the schedule.
 #ifndef __FAST_RELAXED_MATH__
 #pragma OPENCL FP_CONTRACT OFF
 #endif
@@ -16,7 +16,7 @@
 // CPU compiler runs out of memory on that mark.
 #ifdef VXS_LOSES_UNROLLING
 #define VXS_STATIC static __attribute__((used))
-#define __vxs_inlined used, always_inline // Files of stencils may not name VXS_INLINE.
+#define __vxs_inlined used, always_inline // For cl/ops/, whose files may not use VXS_ names.
 #else
 #define VXS_STATIC static
 #define __vxs_inlined always_inline

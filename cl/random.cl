@@ -18,7 +18,8 @@ VXS_INLINE vxs_words vxs_philox(vxs_words counter, uint key_a, uint key_b)
     return counter;
 }
 
-// The seed encrypts what the voxels share, and that is the key for the position and the step.
+// Philox runs twice. The first run turns the seed and what all voxels share into a key. The second
+// encrypts the position and the step with that key.
 VXS_INLINE vxs_words vxs_draw(private const vxs_cell_state *cell, uint k)
 {
     const vxs_words key =
@@ -31,7 +32,7 @@ VXS_INLINE float vxs_draw_uniform(private const vxs_cell_state *cell, uint k)
     return (float)(int)(vxs_draw(cell, k).a >> 8) * 0x1p-24f;
 }
 
-// -2 log(u), for a normal u. The polynomial is a least-squares fit of -2 log(1 + f) / f.
+// -2 log(u), where u is no denormal. The polynomial is a least-squares fit of -2 log(1 + f) / f.
 VXS_INLINE float vxs_squared_radius(float u)
 {
     const int bits = as_int(u), exponent = (bits - as_int(0.70710677f)) >> 23;
@@ -51,7 +52,8 @@ VXS_INLINE float vxs_square_root(float t)
     return t * y;
 }
 
-// By Box and Muller, with Taylor's series for sin(pi v). It is independent of the uniform number.
+// The Box-Muller transform, with a Taylor series for sin(pi v). It uses other words than the
+// uniform number, so the two are independent.
 VXS_INLINE float vxs_draw_normal(private const vxs_cell_state *cell, uint k)
 {
     const vxs_words words = vxs_draw(cell, k);

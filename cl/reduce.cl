@@ -1,8 +1,8 @@
-// A stencil's reductions, all at once, as a struct of totals.
+// The totals of all of a stencil's reductions, and how they are merged.
 //
 // A total is a pairwise tree over x, then y, then z, each padded with the identity to a power of
 // two. A schedule computes the subtrees of VXS_SEGMENT voxels of a row, and fold.cl goes on from
-// there. So neither the length of a segment nor the split can change a bit.
+// there. So neither the length of a segment nor the split into slabs can change a bit.
 
 #define VXS_SUM(a, b) ((a) + (b))
 #define VXS_LEAST(a, b) ((b) < (a) || (b) != (b) ? (b) : (a)) // A NaN stays.

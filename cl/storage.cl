@@ -13,13 +13,13 @@ typedef struct vxs_view {
     int pitch;     // Voxels in a buffer's row, or texels in a tile's.
     int columns;   // Tiles side by side. cl/general.cl has another use for it.
     int2 outside;  // The bits of the element beyond a constant boundary.
-    int first, held; // A slab's slices. The volume's first may follow its last.
+    int first, held; // A slab's first slice and its count. They may wrap past the volume's end.
 #if VXS_HAS_OWN_AXES
     int4 own_x, own_y, own_z; // Replace `outside` on an axis that has its own values: low, then high.
 #endif
 } vxs_view;
 
-// Where a slab holds slice z. Schedules also load slices that they ignore, and any will do for those.
+// The index of slice z in a slab. Schedules also load slices that they ignore, so it is clamped.
 VXS_INLINE int vxs_held_slice(bool is_slab, vxs_view view, int z)
 {
     const int place = z - view.first + (z < view.first ? view.nz : 0);
@@ -45,8 +45,8 @@ constant sampler_t vxs_raw = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CL
 #define VXS_WRITE_char VXS_WRITE_int
 #endif
 
-// Loads 16 bytes from a buffer. Tiles read short pieces of many rows, which memory serves badly, so
-// where it can be done they ask the cache to fetch the 256 bytes around each.
+// Loads 16 bytes from a buffer. Tiles read short pieces of many rows, which is slow from memory. So
+// on GPUs that allow it, the load asks the cache to fetch the surrounding 256 bytes.
 #if VXS_HINTS_LOADS
 VXS_INLINE uint4 vxs_load_hinted(global const void *address)
 {
@@ -64,7 +64,7 @@ VXS_INLINE uint4 vxs_load_hinted(global const void *address)
 #define VXS_LOAD_16_BYTES(type, address) (*(global const type *)(address))
 #endif
 
-// A vector from and to consecutive elements.
+// Make a vector of consecutive elements, and the reverse.
 #define VXS_PACK1(type, v) ((v)[0])
 #define VXS_PACK2(type, v) ((type)((v)[0], (v)[1]))
 #define VXS_PACK3(type, v) ((type)((v)[0], (v)[1], (v)[2]))
@@ -103,7 +103,7 @@ VXS_INLINE int2 vxs_texel_at_$(vxs_view view, int texel, int y, int z)
                           (int3)(texel, y * VXS_PLANES_$ + VXS_PLANE_$, vxs_held_slice(VXS_IS_SLAB_$, view, z)));
 }
 
-// The last run of a row can stick out of its tile, into another slice.
+// Clamps, since the last run of a row can extend past its tile, into another slice.
 VXS_INLINE VXS_ELEMENTS_$(4) vxs_load_texel_$(VXS_SOURCE_$ source, vxs_view view, int texel, int y, int z)
 {
     texel *= VXS_SPAN_$;
@@ -259,7 +259,7 @@ VXS_INLINE void vxs_store_run_$(VXS_TARGET_$ target, vxs_view view, int x, int y
 }
 #endif
 
-// What a store and a load would make of it.
+// Rounds a voxel to the stored type, as a store and a load would.
 VXS_INLINE VXS_VOXEL_$ vxs_round_$(VXS_VOXEL_$ voxel)
 {
     VXS_ELEMENT_$ values[VXS_CHANNELS_$];
@@ -290,11 +290,11 @@ VXS_INLINE VXS_VOXEL_$ vxs_beyond_$(vxs_view view, int axis, int side, VXS_VOXEL
     return VXS_FROM_BITS_$(view.outside);
 }
 
-// Whether a row beyond a face can be anything but a row inside.
+// Whether a row beyond a face can differ from the row inside that it folds onto.
 #define VXS_PADS_ROWS_$ (VXS_PADS(VXS_RULE_Y_$) || VXS_PADS(VXS_RULE_Z_$))
 
-// vxs_pad_$() gives the value at a place that folds onto `voxel`. Unless `is_far`, each index must
-// be near.
+// vxs_pad_$() gives the value at a position that folds onto `voxel`, under the constant and odd
+// rules. Unless `is_far`, each index must be near, as boundary.cl defines it.
 #if VXS_IS_GENERAL
 
 #define vxs_pad_$(view, is_far, x, y, z, voxel)                                                    \
@@ -313,8 +313,8 @@ VXS_INLINE VXS_VOXEL_$ vxs_beyond_$(vxs_view view, int axis, int side, VXS_VOXEL
 #endif
 #ifndef VXS_PADS_PLAINLY_$
 
-// It is the voxel or a constant, perhaps negated. Which of these is worked out apart from the
-// voxel, so that those of a row share the work.
+// The result is the voxel or a constant, perhaps negated. The choice does not depend on the voxel,
+// so the voxels of a row share that work.
 VXS_BY_RULE VXS_VOXEL_$ vxs_pad_faces_$(vxs_view view, bool is_far, int x, int y, int z, VXS_VOXEL_$ voxel)
 {
     bool is_constant = false, negates = false, turn_negates;
@@ -355,9 +355,10 @@ VXS_INLINE VXS_VOXEL_$ vxs_fetch_$(VXS_SOURCE_$ source, vxs_view view, int x, in
     return vxs_pad_$(view, VXS_REACHES_FAR, x, y, z, voxel);
 }
 
-#if !VXS_IS_GENERAL // Its schedules take no spans.
+#if !VXS_IS_GENERAL // The schedules of a general variant do not use what follows.
 
-// Where rows are whole runs, a run beyond a face is a run inside it, except in a mirror.
+// If rows consist of whole runs, a run beyond a face folds onto one run inside, except under
+// mirror.
 #define VXS_FETCHES_RUNS_$                                                                         \
     (VXS_REACH_X_$ > 1 && VXS_RUN > 1 && VXS_DIVIDES_X && !VXS_REACHES_FAR &&                      \
      !VXS_MIRRORS(VXS_RULE_X_$, 0) && !VXS_MIRRORS(VXS_RULE_X_$, 1))

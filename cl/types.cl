@@ -15,9 +15,9 @@
 #define VXS_CAST(n, from, to) return convert_##to##n(value);
 #define VXS_SATURATE(n, from, to) return convert_##to##n##_sat(value);
 
-// To and from bool, the integer type of 0 and 1. 0.5 rounds to even, and NaN is 0.
+// To and from bool, which is stored as 0 or 1. 0.5 rounds to 0, and NaN gives 0.
 #define VXS_ROUND_BOOL(n, from, to) return convert_##to##n(value > (from)0.5f ? (from##n)1 : (from##n)0);
-// Not with ?:, of which Oclgrind would make 255.
+// Not with ?:, for which Oclgrind gives 255.
 #define VXS_SATURATE_BOOL(n, from, to) return convert_##to##n(min(convert_uchar##n##_sat(value), (uchar##n)1));
 
 // PoCL's rint() takes many instructions where the processor has one.
@@ -30,7 +30,8 @@
 #define VXS_RINT rint
 #endif
 
-// A real to an integer. Unless `to` is the smaller type, `highest` is rounded up, out of its range.
+// Rounds a real to an integer and saturates. For 32 and 64 bits, `highest` may round up past the
+// range.
 #define VXS_ROUND(n, from, to)                                                                     \
     const from lowest = (from)VXS_LOWEST(to), highest = (from)VXS_HIGHEST(to);                     \
     value = value == value ? value : (from)0;                                                      \
@@ -40,8 +41,7 @@
     const to##n is_over = convert_##to##n(value >= highest ? (from##n)1 : (from##n)0);             \
     return convert_##to##n(VXS_RINT(value >= highest ? (from)0 : value)) + is_over * VXS_HIGHEST(to);
 
-// A double to a float on its way to a half. The float's last bit is set if any later one was, so
-// that only the second conversion rounds.
+// Rounds a double to odd as a float, on its way to a half. That avoids double rounding.
 #define VXS_ROUND_TO_ODD(n, from, to)                                                              \
     const ulong##n bits = as_ulong##n(value), rest = 0x1ffffffful;                                 \
     return convert_float##n(as_double##n((bits | ((bits & rest) + rest)) & ~rest));
@@ -71,8 +71,8 @@ VXS_HALF_CODEC(16)
     VXS_CONVERSION(name##4, way, 4, from, to)                                                     \
     VXS_CONVERSION(name##16, way, 16, from, to)
 
-// VXS_DECODE_$(4, raw) makes four elements of stored values, and VXS_ENCODE_$(, value) does the
-// reverse for one.
+// VXS_DECODE_$(n, raw) converts n stored values to elements, and VXS_ENCODE_$(n, value) does the
+// reverse. For a single value, n is empty.
 #pragma vxs each volume
 #if VXS_IS_HALF_$
 VXS_CONVERSIONS(vxs_decode_$_, VXS_LOADING_$, float, VXS_ELEMENT_$)

@@ -1,5 +1,5 @@
-// Begins the programs of global operations. A mask has a bit for each voxel: voxel x of a row is
-// bit x % 32 of the row's word x / 32, and the spare bits of its last word are 0.
+// Bit masks, for the global operations. A mask has a bit for each voxel: voxel x of a row is bit x
+// % 32 of the row's word x / 32. The spare bits of a row's last word are 0.
 
 VXS_INLINE uint mask_words(uint nx)
 {
@@ -13,13 +13,13 @@ VXS_INLINE uint mask_voxels(uint nx, uint word)
     return left >= 32 ? ~0u : (1u << left) - 1;
 }
 
-// Of a word that is not 0.
+// The index of the lowest set bit. `word` must not be 0.
 VXS_INLINE uint lowest_bit(uint word)
 {
     return 31 - clz(word & -word);
 }
 
-// 16 comparisons as bits.
+// Packs the results of 16 comparisons into 16 bits.
 VXS_INLINE uint gather_bits(short16 is_set)
 {
     const ushort16 bits = as_ushort16(is_set) & (ushort16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024,

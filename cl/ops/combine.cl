@@ -4,7 +4,7 @@
 #define ONE_IF(condition) select((VOXEL)0, (VOXEL)1, (MASK)(condition))
 #if IS_REAL
 #define MINUS(a, b) ((a) - (b))
-#elif defined(SPARE_BITS) // Those of ELEMENT that the volume's type lacks. The difference wraps round.
+#elif defined(SPARE_BITS) // The bits of ELEMENT that the stored type lacks. The difference wraps round.
 #if ELEMENT_BYTES == 8
 #define BITS VECTOR(as_ulong)
 #else
@@ -36,7 +36,7 @@ stencil binarise(in VOXEL source, out VOXEL result, int inverts)
     result = inverts ? (VOXEL)1 - is_set : is_set;
 }
 
-// Takes back a step of binary morphology outside its mask. All values are 0 or 1.
+// Undoes a step of binary morphology outside its mask. All values are 0 or 1.
 stencil restore(inout VOXEL result, in VOXEL before, in VOXEL allowed)
 {
     result = before + allowed * (result - before);
@@ -56,7 +56,7 @@ stencil magnitude(in VOXEL source, out VOXEL result, RANGE range)
     PROBE(result);
 }
 
-// No square leaves the element's range. hypot() is many times slower on a CPU.
+// Scaled, so that no square overflows. hypot() is many times slower on a CPU.
 stencil hypotenuse(in VOXEL source, in VOXEL other, out VOXEL result, RANGE range)
 {
     const VOXEL a = fabs(source), b = fabs(other), larger = a < b ? b : a, ratio = (a < b ? a : b) / larger;

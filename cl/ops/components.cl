@@ -1,18 +1,19 @@
-// Connected components of a mask, by union-find on its runs. A run is a stretch of set voxels along x, or
-// one voxel if the structure does not join them. Runs are numbered from 1 in the order of their voxels.
+// Connected components of a mask, by union-find on its runs. A run is a stretch of set voxels along
+// x, or one voxel if the structuring element has no neighbour along x. Runs are numbered from 1 in
+// memory order.
 //
-// A run's parent is never a later run, so a component's root is its first run, and counting the roots
-// gives SciPy's numbers. Run 0 stands for the seeds.
+// A run's parent is never a later run, so a component's root is its first run, and counting the
+// roots gives SciPy's label numbers. Run 0 stands for the seeds.
 //
-// `shape` is nx, ny, the slices and the structure. Bit 3 * row + dx + 1 of the structure joins a voxel to
-// the one at x + dx in one of four earlier rows, which are y - 1, y and y + 1 of the slice before, and then
-// y - 1 of its own.
+// `shape` is nx, ny, the slices and the structuring element. Its bit 3 * row + dx + 1 joins a voxel
+// to the one at x + dx in one of four earlier rows: rows 0 to 2 are y - 1, y and y + 1 of the slice
+// before, and row 3 is y - 1 of the same slice.
 
 #define JOINS_Y(structure) ((structure) >> 10 & 1)
 #define JOINS_X(structure) ((structure) >> 12 & 1)
 #define FACES (1 << 4 | 1 << 10 | 1 << 12)
 #define RESOLVED 0x80000000u // Marks a component's number in place of a parent.
-#define FAN 32               // Of the tree of sums.
+#define FAN 32               // The children of a node in the tree of the prefix sum.
 
 VXS_INLINE uint all_words(uint4 shape)
 {
@@ -36,8 +37,9 @@ kernel void count_runs(global const uint *mask, global uint *starts, global uint
     counts[id] = popcount(starts[id]);
 }
 
-// One level of a prefix sum. `level` is where its counts begin in the tree, how many there are, where their
-// sums go, and whether it is on its way down, where each count becomes the sum of all before it.
+// One level of a prefix sum. `level` is: where its counts begin in the tree, how many there are,
+// where their sums go, and whether this is the downward sweep, which replaces each count by the sum
+// of all before it.
 kernel void sum_counts(global uint *tree, uint4 level)
 {
     const uint id = get_global_id(0);
@@ -66,8 +68,8 @@ kernel void part_runs(global uint4 *parents, uint runs)
         parents[id] = 4 * id + (uint4)(0, 1, 2, 3);
 }
 
-// It halves the path without atomics: whichever store wins, an ancestor is left. A stale value from the cache
-// is an ancestor too, and a large component's root is read four times as fast from there.
+// Halves the path without atomics: whichever store wins leaves an ancestor. A stale value from the
+// cache is an ancestor too, and cached reads of a large component's root are four times as fast.
 VXS_INLINE uint find_root(global uint *parents, uint run)
 {
     for (uint parent = parents[run], above; parent != run; run = parent, parent = above)
@@ -88,13 +90,14 @@ VXS_INLINE void unite(global uint *parents, uint a, uint b)
     }
 }
 
-// Of the voxel at `bit` of a word. `before` counts the runs that start in earlier words.
+// The number of the run that holds `bit` of a word. `before` counts the runs that start in earlier
+// words.
 VXS_INLINE uint run_at(uint before, uint starts, uint bit)
 {
     return before + popcount(starts << (31 - bit));
 }
 
-// A word between those beside it in its row.
+// A word of the mask and its two neighbours in the row.
 VXS_INLINE uint3 load_words(global const uint *mask, uint id, uint word, uint words)
 {
     return (uint3)(word ? mask[id - 1] : 0, mask[id], word + 1 < words ? mask[id + 1] : 0);
@@ -107,8 +110,8 @@ VXS_INLINE uint shifted(uint3 row, int dx)
     return dx ? rotate((row.y & ~beside) | ((dx < 0 ? row.x : row.z) & beside), (uint)-dx % 32) : row.y;
 }
 
-// Unites the runs of word `id` with those in one of the earlier rows. `at` is the word's place in its row, y
-// and z, and then the words of a row.
+// Unites the runs of word `id` with those of one earlier row. `at` is the word's index in its row,
+// y, z, and the words in a row.
 VXS_INLINE void unite_with_row(global const uint *mask, global const uint *starts, global const uint *before,
                                global uint *parents, uint id, uint4 at, uint ny, uint structure, uint row)
 {
@@ -128,7 +131,7 @@ VXS_INLINE void unite_with_row(global const uint *mask, global const uint *start
         pairs &= ~(own_lower & shifted(other_lower, dx));
         if (JOINS_X(structure))
             pairs &= ~(shifted(own, -1) & shifted(other, dx - 1));
-        if (JOINS_X(structure) && dx && taps & 2) // So they are if their runs meet at one x.
+        if (JOINS_X(structure) && dx && taps & 2) // They are also joined if their runs overlap in x.
             pairs &= ~(other.y | shifted(own, dx));
         for (; pairs; pairs &= pairs - 1) {
             const uint bit = lowest_bit(pairs), word = other_id + (bit + dx + 32) / 32 - 1;
@@ -153,8 +156,8 @@ kernel void unite_runs(global const uint *mask, global const uint *starts, globa
     }
 }
 
-// Unites with run 0 the runs that have a seed. `faces` has a bit for each of the slab's faces that is all
-// seeds: the low and the high one of x, y and z.
+// Unites each run that has a seed with run 0. `faces` has a bit for each face of the slab that
+// counts as all seeds: low x, high x, low y and so on.
 kernel void seed_runs(global const uint *mask, global const uint *starts, global const uint *before,
                       global uint *parents, uint4 shape, global const uint *seeds, uint has_seeds,
                       uint faces)
@@ -171,7 +174,8 @@ kernel void seed_runs(global const uint *mask, global const uint *starts, global
         unite(parents, run_at(before[id], starts[id], lowest_bit(seeded)), 0);
 }
 
-// `runs` is the last run, and the last whose number is its own and is not counted.
+// Marks and counts the roots. runs.x is the last run. Runs up to runs.y keep their own numbers, and
+// are not counted.
 kernel void count_roots(global const uint4 *parents, global uint *roots, global uint *counts, uint4 runs)
 {
     const uint id = get_global_id(0);
@@ -189,7 +193,8 @@ kernel void count_roots(global const uint4 *parents, global uint *roots, global 
     counts[id] = popcount(roots[id]);
 }
 
-// Each run writes only its own entry, and shows others how far it has come.
+// Replaces each run's parent by its component's number. A run writes only its own entry, and stores
+// its progress there to shorten the paths of others.
 kernel void resolve_runs(volatile global uint *parents, global const uint *roots, global const uint *before,
                          uint4 runs)
 {
@@ -205,9 +210,10 @@ kernel void resolve_runs(volatile global uint *parents, global const uint *roots
     parents[id] = parent | RESOLVED;
 }
 
-#define WRITTEN (VXS_IS_CPU ? 32 : 4) // Voxels, by each work-item.
+#define WRITTEN (VXS_IS_CPU ? 32 : 4) // The voxels that a work-item writes.
 
-// `numbers` is the count of the labels that an earlier slab gave, and what to add to the other numbers.
+// The first numbers.x components have labels from an earlier slab, in `given`. The others get their
+// number plus numbers.y.
 VXS_INLINE uint label_of(uint resolved, global const uint *given, uint4 numbers)
 {
     const uint number = resolved & ~RESOLVED;

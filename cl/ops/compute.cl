@@ -22,7 +22,8 @@
 #define MODULUS 0x1p32f
 #endif
 
-// Keeps the bits of a type. `narrow` is its mask and its sign bit, or -1 and 0 to keep them all.
+// Wraps a value into a narrower integer type. `narrow` is that type's mask and sign bit, or -1 and
+// 0 for no change.
 #define WRAP(bits, value, narrow) ((((bits)(value) + (bits)narrow.y) & (bits)narrow.x) - (bits)narrow.y)
 
 #if IS_REAL
@@ -142,7 +143,7 @@ TARGET compute_one(ELEMENT a, ELEMENT b, ELEMENT c, int4 how, int8 scalars, int4
     }
 #endif
     value = how.w ? (ELEMENT)(value != 0) : value;
-#if TARGET_BYTES && IS_REAL // Exactly, into the range of the signed integers. NaN gives 0.
+#if TARGET_BYTES && IS_REAL // Wraps exactly into the signed range. NaN gives 0.
     value = trunc(value);
     value -= MODULUS * trunc(value * (1 / MODULUS));
     value -= value >= MODULUS / 2 ? MODULUS : value < -MODULUS / 2 ? -MODULUS : 0;

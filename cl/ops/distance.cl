@@ -1,11 +1,12 @@
-// The nearest zero of each voxel, one axis at a time.
+// The distance transform: finds the nearest zero of each voxel, one axis at a time.
 //
-// A site is a zero's x, y and z packed into one number, x highest, or else -1. The pass along an axis
-// replaces the site of each voxel by the nearest of those on the voxel's line. So no distance is
-// rounded before the end, and of two equally near zeros the lesser site can win, as it does in SciPy.
+// A *site* is a zero's x, y and z packed into one number, x highest, or -1 for none. The pass along
+// an axis replaces each voxel's site by the nearest of the sites on the voxel's line. So no
+// distance is rounded before the end, and of two equally near zeros the lesser site wins, as in
+// SciPy.
 //
-// A work-item takes LANES lines side by side: one, or on a CPU a vector. The host names the scalar
-// types SITE, COST and REAL.
+// A work-item takes LANES lines side by side: one, or on a CPU a vector. The host defines the
+// scalar types SITE, COST and REAL.
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
@@ -33,7 +34,7 @@
 typedef WIDE(int) Int; // Also for conditions.
 typedef WIDE(SITE) Site;
 typedef WIDE(COST) Cost;
-typedef JOIN(REAL, 4) Weights; // The squared spacings up to a factor, and the length of a cost of 1.
+typedef JOIN(REAL, 4) Weights; // The squared voxel sizes up to a factor, then the length of a cost of 1.
 
 enum { EUCLIDEAN, TAXICAB, CHESSBOARD };
 enum { AS_FLOAT, AS_DOUBLE, AS_COUNT, AS_PLACE };
@@ -63,7 +64,7 @@ kernel void link_words(global const uint *zeros, global int4 *linked, uint words
     }
 }
 
-// Negative if the row has no zero.
+// The x of the nearest zero in the row, or a negative number if there is none.
 VXS_INLINE Int nearest_in_row(int4 linked, Int x)
 {
     const WIDE(uint) word = linked.x, from = word >> AS(uint, x), up_to = word << AS(uint, ~x);
@@ -79,20 +80,21 @@ typedef struct {
     uint metric, x_shift, y_shift;
     Weights weights;
     Int x;
-    int y;             // Of lines along z.
-    global SITE *list; // Has the candidates,
-    size_t step;       // this far apart.
+    int y;             // Only for lines along z.
+    global SITE *list; // The line's candidates.
+    size_t step;       // The distance between them in `list`.
 } Line;
 
-// A site that is the nearest for some part of a line. These form a list from the line's end.
+// A site that is the nearest for some part of a line. Candidates form a list that is linked
+// backwards.
 typedef struct {
-    Site site; // Without its place on the line,
-    Int at;    // which is this; -1 past the end of the list.
-    Int next;  // The place of the one before it.
+    Site site; // Without its coordinate along the line.
+    Int at;    // That coordinate; -1 past the end of the list.
+    Int next;  // The coordinate of the candidate before it.
     Cost cost; // Its distance from the line, squared for the Euclidean metric.
 } Candidate;
 
-// The last two of a list.
+// The last two candidates of a line's lower envelope.
 typedef struct {
     Candidate last, previous;
 } Envelope;
@@ -178,7 +180,8 @@ VXS_INLINE Int is_nearer(Line line, Candidate u, Candidate v, int at)
     return at <= last_place(line, u, v);
 }
 #else
-// The same for parabolas. Costs are subtracted first, which keeps reals accurate far from every zero.
+// The same two tests for the Euclidean metric. Subtracting costs first keeps reals accurate far
+// from every zero.
 VXS_INLINE Int is_hidden(Line line, Candidate u, Candidate v, Candidate w)
 {
     const Cost a = AS(COST, v.at - u.at), b = AS(COST, w.at - v.at);
@@ -195,8 +198,9 @@ VXS_INLINE Int is_nearer(Line line, Candidate u, Candidate v, int at)
 }
 #endif
 
-// A candidate is stored at its own place, and so its site has room for `next`. The first of a line
-// has its own place there. Neighbouring lines then use neighbouring memory, which stacks would not.
+// Removes the last candidate in the lanes of `drops`. A candidate is stored at its own coordinate,
+// so that part of its site is free to hold `next`; the first of a line points at itself. Unlike
+// with a stack for each line, neighbouring lines then use neighbouring memory.
 VXS_INLINE void drop_last(Line line, Envelope *e, Int drops)
 {
     const Int at = e->previous.next, row = max(at, (Int)0);
@@ -224,7 +228,7 @@ VXS_INLINE void append(Line line, Envelope *e, Site site, int at)
     replace(&e->last, is_site, c);
 }
 
-// Makes the nearest at that place the last. Places come from the line's end to its start.
+// Drops candidates until the last is the nearest to `at`. Call it from the line's end to its start.
 VXS_INLINE void retreat(Line line, Envelope *e, int at)
 {
     Int drops;
@@ -234,8 +238,8 @@ VXS_INLINE void retreat(Line line, Envelope *e, int at)
 
 // Results -----------------------------------------------------------------------------------------
 
-// A driver's root may be 3 units in the last place off, and a float may not hold an integer square.
-// One step of Newton's method, from the exact remainder, mends both.
+// A driver's square root may be 3 ulp off, and a float may not hold an integer square exactly. One
+// step of Newton's method, from the exact remainder, corrects both.
 VXS_INLINE WIDE(float) rounded_root(Cost square)
 {
     const WIDE(float) near = AS(float, square), inverse = native_rsqrt(fmax(near, (WIDE(float))FLT_MIN));

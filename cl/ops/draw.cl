@@ -1,6 +1,6 @@
 // Shapes. A sphere is a line of no length.
 
-// In the volume that `result` is a chunk of.
+// The voxel's z in the whole volume, of which `result` is a chunk.
 #define WHOLE_Z (vxs_pos.z + chunk.s0 - (vxs_pos.z + chunk.s0 < chunk.s1 ? 0 : chunk.s1))
 
 stencil fill(out VOXEL result, GIVEN value)

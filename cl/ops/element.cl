@@ -10,7 +10,7 @@
 #endif
 #define VOXEL VECTOR(ELEMENT)
 
-#define INLINE static inline __attribute__((__vxs_inlined)) // See cl/prelude.cl.
+#define INLINE static inline __attribute__((__vxs_inlined)) // As VXS_INLINE in cl/prelude.cl.
 
 // The signed integers of a voxel's size, as select() takes them.
 #if ELEMENT_BYTES == 8
@@ -22,7 +22,7 @@
 #endif
 #define MASK_MIN (~MASK_MAX)
 
-// The greater of two voxels, and a voxel that it passes over.
+// The greater of two voxels, and the identity of that operation.
 #if IS_REAL
 #define GREATER fmax
 #define NOT_GREATER ((VOXEL)(NAN))
@@ -31,8 +31,9 @@
 #define NOT_GREATER ((VOXEL)((ELEMENT)(IS_SIGNED ? MASK_MIN : 0)))
 #endif
 
-// Ends a stencil whose result may leave its input's range. With IS_PROBED it leaves 1 in place of
-// each value outside the parameter `RANGE range`, and else 0. lib/ops/reductions/losses.c has its parts.
+// PROBE() ends a stencil whose result may leave its input's range. With IS_PROBED it replaces each
+// value by 1 if it is outside the parameter `RANGE range`, and else by 0, so that the host can
+// count them. lib/ops/reductions/losses.c describes the range.
 #if IS_REAL
 #define RANGE PASTE(ELEMENT, 3)
 #else
@@ -47,7 +48,8 @@
 #define PROBE(v)
 #endif
 
-// A parameter with a value for each channel, and that voxel. No scalar is a 64-bit integer.
+// GIVEN declares a parameter with a value for each channel, and VOXEL_OF() reads it. 64-bit
+// integers come as a table, since scalars cannot have that type.
 #if IS_REAL || ELEMENT_BYTES == 4
 #define GIVEN VOXEL
 #define VOXEL_OF(given) given

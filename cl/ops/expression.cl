@@ -6,7 +6,7 @@
 //
 // The expression's constants are the components of `numbers`.
 
-// Users mean the functions on reals.
+// OpenCL's abs, min and max are not the functions on reals that users mean.
 #define abs fabs
 #define min fmin
 #define max fmax

@@ -11,8 +11,8 @@ stencil paste(in VOXEL source, inout VOXEL result, int3 shift, int3 first, int3 
         result = vxs_at(source, vxs_pos + shift);
 }
 
-// A row of a matrix is four numbers of 64 bits, 32 of them after the point: a float would place a
-// voxel of a large volume only to within 1/10000 voxel. Sums may wrap on the way.
+// A row of the matrix is four fixed-point numbers, with 32 bits before the point and 32 after. A
+// float would place a voxel of a large volume only to within 1/10000 voxel. Partial sums may wrap.
 #if defined(__EMBEDDED_PROFILE__) && !defined(cles_khr_int64)
 
 __attribute__((always_inline)) uint2 add_product(uint2 sum, int2 number, uint factor)
@@ -56,8 +56,8 @@ stencil resample_nearest(in VOXEL source, out VOXEL result, int8 row_x, int8 row
 
 #if IS_REAL && ELEMENT_BYTES == 8
 
-// Doubles deserve more of the fraction. `firsts` are the slices at which the result and the source
-// begin in their whole volumes.
+// Volumes of doubles need a more precise fraction. `firsts` are the slices at which the result and
+// the source begin in their whole volumes.
 #define APPLY(row) (row.x * vxs_pos.x + row.y * vxs_pos.y + row.z * (vxs_pos.z + firsts.x) + row.w)
 
 stencil resample_linear(in VOXEL source, out VOXEL result, double4 row_x, double4 row_y, double4 row_z,
@@ -68,7 +68,8 @@ stencil resample_linear(in VOXEL source, out VOXEL result, double4 row_x, double
 
 #else
 
-// Twenty bits of the fraction are kept, so that the matrix's rounding leaves whole places whole.
+// Keeps 20 bits of the fraction, so that the matrix's rounding error cannot move a whole
+// coordinate.
 #define FRACTION(place) (as_float((LOW(place) >> 12 << 3) | as_uint(1.0f)) - 1.0f)
 
 stencil resample_linear(in VOXEL source, out VOXEL result, int8 row_x, int8 row_y, int8 row_z)

@@ -1,8 +1,8 @@
-// Counts values in bins. `words` holds a count of two words for each bin, and then the least value
-// of each bin. `numbers` holds the range, a power of two that keeps its width finite, and the bins
-// for each unit after that.
+// Counts values in bins. `words` holds a 64-bit count for each bin, and then each bin's lower edge.
+// `numbers` is the range's low and high end, a power of two that keeps its width finite, and the
+// bins for each unit after that scaling.
 //
-// A group counts in local memory, if there are at most VXS_LOCAL_BINS.
+// A group counts in local memory if there are at most VXS_LOCAL_BINS.
 
 #define VXS_LOCAL_BINS 4096
 

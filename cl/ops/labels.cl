@@ -3,11 +3,12 @@
 #define NO_LABEL ULONG_MAX
 #define IS_ALONE (VXS_IS_CPU && !VXS_LOOPS_ARE_CAPPED) // A group is one work-item.
 
-enum { STATE_WORDS = 3 }; // In which kernels tell the host how they ended.
+enum { STATE_WORDS = 3 }; // The status words that kernels leave for the host.
 
 // Voxels ------------------------------------------------------------------------------------------
 
-// A `format` is a block's bytes for a value, its kind as in NumPy, its pitch and its channels.
+// A block's `format` is the bytes of a value, its kind as in NumPy ('f', 'i', 'u'), the pitch and
+// the channels.
 VXS_INLINE ulong load_bits(global const uchar *block, uint4 format, size_t i)
 {
     if (format.x == 4)
@@ -60,7 +61,7 @@ VXS_INLINE real_parts split_float(ulong bits, uint4 format)
     return split_bits(bits, 23, 8);
 }
 
-// Past UINT_MAX for a value that is no label.
+// The label that a stored value stands for. It exceeds UINT_MAX if the value is not a valid label.
 VXS_INLINE ulong label_of(ulong bits, uint4 format)
 {
     if (format.y != 'f')
@@ -77,8 +78,9 @@ VXS_INLINE ulong label_of(ulong bits, uint4 format)
 
 // Lines -------------------------------------------------------------------------------------------
 
-// `from` and `size` are a box in a block of from.w rows a slice. `walk` is the size of a line in x
-// and y, of which one is 1, the lines for each work-item, and the lines in the box.
+// Work-items follow lines through the box `from`, `size` of a block with from.w rows in a slice.
+// `walk` is a line's size in x and y (one of them 1), the lines for each work-item, and the lines
+// in the box.
 typedef struct {
     uint x, y, z, length;
 } line;
@@ -121,7 +123,8 @@ VXS_INLINE uint skip_equal(global const uchar *block, uint4 format, uint start, 
     return i;
 }
 
-// Where the voxels with these bits end. A GPU's work-items stay in step, and so take one at a time.
+// The end of the stretch of voxels with these bits. A GPU takes one voxel at a time, so that its
+// work-items do not diverge.
 VXS_INLINE uint end_of_span(global const uchar *block, uint4 format, uint start, line l, uint i,
                             ulong bits)
 {

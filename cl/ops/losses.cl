@@ -1,7 +1,7 @@
-// Counts the values of all channels that a conversion would change. `words` holds two counts of two
-// words: the values that are rounded, and those out of range. `numbers` has the range, as losses.c
-// describes it, and then whether fractions count as rounded. The type is exact up to `extent.w`
-// binary digits, which is 0 if whole numbers do not count.
+// Counts the values, of all channels, that a conversion would change. `words` holds two 64-bit
+// counts: values that are rounded, and values out of range. `numbers` has the range, as losses.c
+// describes it, and then whether fractions count as rounded. `extent.w` is the significant bits of
+// the target type, or 0 if whole numbers are never counted as rounded.
 
 #if VXS_ELEMENT_BYTES_0 == 8 // The embedded profile may lack these.
 typedef long vxs_signed;
@@ -17,14 +17,14 @@ VXS_INLINE bool vxs_is_in_range(VXS_ELEMENT_0 value, vxs_real4 range)
     value = range.z != 0 ? rint(value) : isfinite(value) ? fabs(value) : 0;
     return value >= range.x && value < range.y;
 #else
-    // An end that is as far as the element's own, or farther, excludes nothing.
+    // A limit at or beyond the end of the element's own range excludes nothing.
     if (value < 0)
         return range.x <= (float)VXS_LOWEST(vxs_signed) || (vxs_signed)value >= (vxs_signed)range.x;
     return range.y >= (float)VXS_HIGHEST(vxs_unsigned) || (vxs_unsigned)value < (vxs_unsigned)range.y;
 #endif
 }
 
-// For a whole number. Its digits reach from the highest bit that is set to the lowest.
+// Whether a whole number has more than `digits` bits from its highest set bit to its lowest.
 VXS_INLINE bool vxs_is_rounded(VXS_ELEMENT_0 value, int digits)
 {
 #if VXS_FROM_REAL

@@ -1,5 +1,5 @@
-// Between voxels and a mask, a word for each work-item. `shape` is nx, the rows, the pitch of the
-// voxels, and whether the mask is inverted.
+// Converts between voxels and a bit mask. A work-item takes one word. `shape` is nx, the rows, the
+// pitch of the voxels, and whether the mask is inverted.
 
 // A GPU would load the bytes of a vload16() one by one.
 VXS_INLINE uint4 load_sixteen_bytes(global const uchar *at, uint i)

@@ -6,8 +6,9 @@
 // one. So a large object costs a few global atomics for each group. No step rounds, and so the
 // order of the additions does not matter.
 
-// The words of a vxs_tally. From COUNT on they are added as one long number, since no field
-// overflows. Until `collect`, the first two are a key, and the two at EXTREMES are indices plus 1.
+// The 32-bit words of a vxs_tally. From COUNT on they are added as one long number, since no field
+// overflows into the next. Until collect_tallies(), the first two are the hash key, and the two at
+// EXTREMES are voxel indices plus 1.
 enum {
     FIRST = 2,
     LAST = 5,
@@ -47,7 +48,7 @@ VXS_INLINE value value_of_real(real_parts parts, uint width, uint offset, uint b
 }
 
 typedef struct {
-    global const uchar *block; // At the channel.
+    global const uchar *block; // Points at the channel's first value.
     uint4 format;
     uint wants_last_maxima;
 } image;
@@ -65,7 +66,7 @@ VXS_INLINE value load_value(image from, uint index)
 
 // Hash tables -------------------------------------------------------------------------------------
 
-// Of two voxels, whether the first is the minimum, or the maximum.
+// Whether voxel `one` beats `other` as the minimum or maximum. Both are indices plus 1.
 VXS_INLINE bool is_beyond(image from, uint one, uint other, bool is_maximum)
 {
     const ulong a = load_value(from, one - 1).level, b = load_value(from, other - 1).level;
@@ -78,9 +79,9 @@ VXS_INLINE bool is_beyond(image from, uint one, uint other, bool is_maximum)
 #define add_global atomic_add
 #define raise_global atomic_max
 
-// Adds a tally to a table, or gives false if it finds no slot. A key's words are claimed one after
-// the other, and whoever loses either moves on. Consecutive labels get consecutive slots, so they
-// never collide, and reach the host nearly in order.
+// Adds a tally to a hash table, or returns false if it finds no slot. The two words of a key are
+// claimed in turn, and a work-item that loses either tries the next slot. Consecutive labels get
+// consecutive slots, so they never collide, and reach the host nearly in order.
 #define DEFINE_MERGE(space, probes)                                                                \
     static bool merge_##space(space uint *table, uint slots, uint words, const uint *tally,        \
                               image from)                                                          \
@@ -162,7 +163,8 @@ VXS_INLINE void add_value(run *r, ulong level, uint place, bool weighs, bool tak
         r->moment = plus(r->moment, times(level, place));
 }
 
-// Adds the values of a row from `i`, which has `v`, up to `stop` or another band. Gives their end.
+// Adds the values from `i`, whose value is `v`, up to `stop` or a value of another band. Returns
+// the index at which it stopped.
 VXS_INLINE uint add_span(run *r, value v, image from, uint start, uint i, uint stop, bool weighs)
 {
     do
@@ -295,8 +297,8 @@ kernel void gather_tallies(global uint *table, global uint *state, uint4 layout,
         atomic_or(state + IS_FULL, 1);
 }
 
-// Lists the tallies that are in use, as the host holds them. `whole` is the whole volume's size and
-// then the rows in a slice of the block.
+// Copies the tallies that are in use to `list`, in the host's layout. `whole` is the whole volume's
+// size, and then the rows in a slice of the block.
 kernel void collect_tallies(global const uint *table, global uint *state, uint4 layout,
                             global const uchar *values, uint4 value_format, uint4 origin,
                             uint4 whole, global uint *list)

@@ -12,7 +12,7 @@
 stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights,
                RANGE range, constant int *runs)
 {
-    result = source(first.x, first.y, first.z); // Declares reads at computed places.
+    result = source(first.x, first.y, first.z); // Never run. It marks `source` as read at computed places.
 }
 #undef VECTOR
 #define VECTOR(type) LANES(type)
@@ -25,7 +25,7 @@ stencil median(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 ho
 #define SIGNED int
 #define UNSIGNED uint
 #endif
-// LANES() is expanded by the driver, so in a return type it would pass for the function's name.
+// The driver expands LANES(). In a return type, our parser would take it for the function's name.
 typedef VOXEL values;
 typedef MASK keys;
 
@@ -56,11 +56,12 @@ INLINE values value_of(KEY key)
 
 #ifdef NETWORK
 
-// The preamble has a sorting network. The compiler drops all that the middle does not depend on.
+// The preamble defines a sorting network. The compiler drops the steps that the median does not
+// need.
 #define LOAD(n, i, j, k) taps[n] = key_of(source(i, j, k));
 #define ORDER(a, b) low = LOWER(taps[a], taps[b]), taps[b] = HIGHER(taps[a], taps[b]), taps[a] = low;
 
-// A helper, since the schedule takes its cue from the arithmetic in helpers.
+// A separate function, because the planner estimates a body's cost from the arithmetic in helpers.
 INLINE keys middle_of(private KEY *taps)
 {
     KEY low;
@@ -90,10 +91,10 @@ enum { COUNTING_PASSES = 4, GUESSES = 14, FOLD_PASSES = GUESSES + 8 * ELEMENT_BY
 #define GAP VECTOR(UNSIGNED)
 
 typedef struct fold {
-    KEY low, high;   // The range,
-    KEY under, upto; // and the number of keys below `low`, and up to `high`.
+    KEY low, high;   // The range that holds the median.
+    KEY under, upto; // The number of keys below `low`, and up to `high`.
     KEY pivot, count;
-    GAP least, most; // Of key - pivot - 1, which wraps round: the nearest keys above and not above.
+    GAP least, most; // Extremes of key - pivot - 1, which wraps. They give the nearest keys on each side.
 } fold;
 
 INLINE int fold_way(int2 how, int pass)

@@ -9,7 +9,7 @@ stencil project_maximum(in VOXEL source, inout VOXEL result, int3 along, int2 se
         result = GREATER(result, vxs_at(source, vxs_pos + i * along));
 }
 
-// Kahan's sum, which the last launch divides.
+// Kahan summation. The last launch divides by the count.
 stencil project_mean(in VOXEL source, inout VOXEL result, inout VOXEL excess, inout VOXEL count,
                      int3 along, int2 segment, int is_last)
 {

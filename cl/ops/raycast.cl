@@ -1,18 +1,18 @@
-// Ray-casting. The picture is the mean of the shaded isosurfaces at all levels of the ramp: a ray
-// shades wherever its value climbs higher than before, weighted by the climb. Each such place is
-// found between two samples, so the step leaves no bands.
+// Ray casting. The picture is the mean of the shaded isosurfaces at all levels of the opacity ramp.
+// A ray shades wherever its value rises above all earlier ones, weighted by the rise. Each such
+// place is interpolated between two samples, so the step size leaves no bands.
 //
-// Places are in voxels. Normals are in the camera's frame: x right, y down, z away.
+// Positions are in voxels. Normals are in the camera's frame: x right, y down, z away.
 
 #define BLOCK 8 // The side of the blocks that rays skip, as in raycast.c.
 
-// Together these stay below the 65535 turns after which some drivers end a work-item's loops.
+// Together these stay below the 65535 iterations after which some drivers end a work-item's loops.
 #define MOST_STEPS 4096
 #define MOST_NORMALS 64
 #define EDGE_RAYS 8
 #define PROBES 48
 
-// The fourth channel is not shown. Two are green and magenta.
+// Two channels are shown as green and magenta. A fourth channel is not shown.
 #if CHANNELS == 1
 #define RGB(v) ((float3)(v))
 #elif CHANNELS == 2
@@ -32,7 +32,7 @@
 #define SCALED(v) ((v) * gains.xyzz + offsets.xyzz)
 #endif
 
-// 0 and 1 at the ends of the ramp, and always finite. NaN is empty.
+// Is 0 and 1 at the ends of the ramp, and always finite. NaN counts as empty space.
 INLINE float density_of(VOXEL voxel, float2 ramp)
 {
     const float3 rgb = RGB(voxel);
@@ -40,7 +40,7 @@ INLINE float density_of(VOXEL voxel, float2 ramp)
     return isnan(density) ? -1.0f : clamp(density, -1e9f, 1e9f);
 }
 
-// In linear light. `colours` is a table of `count` of them.
+// The colour in linear light. `colours` is a colour map with `count` entries.
 INLINE float3 colour_of(VOXEL voxel, float2 window, constant float *colours, int count)
 {
     const float3 share = fmin(fmax((RGB(voxel) - window.x) / (window.y - window.x), 0.0f), 1.0f);
@@ -64,7 +64,8 @@ INLINE float3 lit(float3 colour, float3 normal)
 {
     const float3 key = (float3)(-0.48f, -0.6f, -0.64f), fill = (float3)(0.8f, 0.0f, -0.6f);
     const float3 halfway = (float3)(-0.265f, -0.331f, -0.906f);
-    // Lights reach around the object, since a sharp end to them would show every bump.
+    // Each light fades all the way round the object, since a sharp terminator would show every
+    // bump.
     const float2 facing = 0.5f + 0.5f * (float2)(dot(normal, key), dot(normal, fill));
     const float diffuse = 0.03f + dot(facing * facing * facing, (float2)(0.95f, 0.15f));
     float gloss = fmax(dot(normal, halfway), 0.0f);
@@ -72,7 +73,7 @@ INLINE float3 lit(float3 colour, float3 normal)
     return colour * diffuse + 0.07f * gloss;
 }
 
-// Probe number i of a spiral that fills the half ball over a surface.
+// Sample i for ambient occlusion, from a spiral that fills the half ball above a surface.
 INLINE float3 probe(int i, float3 normal)
 {
     const float height = 1.0f - (2 * i + 1.0f) / PROBES, angle = 2.3999632f * i;
@@ -100,8 +101,8 @@ stencil find_peaks(in VOXEL source, out VOXEL result, int3 last_voxel)
 #define TO_CAMERA(gradient) (float3)(dot(gradient, right), dot(gradient, down), dot(gradient, away))
 #define TO_VOXELS(v) ((v).x * right + (v).y * down + (v).z * away)
 
-// `right`, `down` and `away` are a pixel long, and `centre` is in the middle of the picture. Only
-// the box from `low` to `high` is seen. A second launch with `refines` smooths the first's edges.
+// `right`, `down` and `away` are one pixel long, and `centre` is in the middle of the picture. Only
+// the box from `low` to `high` is drawn. A second launch, with `refines`, anti-aliases the edges.
 stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 centre, float3 right,
                   float3 down, float3 away, float3 low, float3 high, float3 last_centre, float2 ramp,
                   float2 window, float3 gains, float3 offsets, constant float *colours,
@@ -168,7 +169,7 @@ stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 c
                     normal = unit_or(-TO_CAMERA(gradient), facing);
                     next_shading = cover + weight + 1.0f / MOST_NORMALS;
                 }
-                // The surface itself is a blend with what is outside, so its colour is from below.
+                // The surface blends with what is outside, so take the colour from just below it.
                 const float3 outward = unit_or(TO_VOXELS(normal), (float3)(0.0f));
                 const VOXEL below = fmax(VALUE(hit - outward), VALUE(hit - 2.25f * outward));
                 light += weight * lit(COLOUR(below), normal);
@@ -180,7 +181,7 @@ stencil cast_rays(in VOXEL source, in VOXEL peaks, inout float4 result, float3 c
         if (cover == 0.0f)
             continue;
 
-        // Hollows are darker, by the share of their surroundings that is filled.
+        // Ambient occlusion: a hollow is darkened by the filled share of its surroundings.
         const float3 place = places / cover;
         normal = unit_or(normals, facing);
         float filled = 0.0f;

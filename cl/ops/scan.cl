@@ -1,7 +1,8 @@
-// Walks over one channel of some volumes, for the reductions. It follows the storage layer.
+// Iterates over one channel of some volumes, for the reductions. It comes after storage.cl. A *run*
+// here is four voxels along x.
 //
-// A group takes a part of one slice, and adds its result to totals that are integers. Neither the
-// order of the groups nor how a volume is stored and split can then change a bit.
+// A group takes a part of one slice, and adds its result to integer totals. So neither the order of
+// the groups nor how a volume is stored and split can change a bit.
 
 #if VXS_IN_DOUBLE
 typedef double vxs_real;
@@ -14,15 +15,15 @@ typedef int4 vxs_mask4;
 #endif
 
 #define VXS_MOST_ITEMS 256
-// Runs that are loaded before any is used. A general variant is to be short rather than fast.
+// How many runs are loaded before any is used. A general variant favours short code over speed.
 #define VXS_AT_ONCE (VXS_IS_GENERAL ? 1 : 4)
 
 typedef struct vxs_walk {
     int run, y, z;
-    int runs, run_step, y_step; // A row's runs, and the way to this work-item's next.
+    int runs, run_step, y_step; // The runs in a row, and the step to this work-item's next run.
 } vxs_walk;
 
-// `share` is the first slice, the groups a slice, a work-item's runs, and the channel.
+// `share` is the first slice, the groups in a slice, the runs for each work-item, and the channel.
 VXS_INLINE vxs_walk vxs_walk_begin(int4 extent, int4 share)
 {
     const uint group = get_group_id(0), items = get_local_size(0), runs = (extent.x + 3) / 4;
@@ -45,7 +46,7 @@ VXS_INLINE int vxs_walk_left(int4 extent, vxs_walk walk)
     return walk.y < extent.y ? extent.x - 4 * walk.run : 0;
 }
 
-// Makes NaNs of the values that are no voxels. It is apart from loading, which a test would delay.
+// Replaces the values past the end of a row by NaN. A test during loading would delay the loads.
 VXS_INLINE void vxs_blank_spare(private const int *left, private vxs_real4 *runs)
 {
     int least = left[0];
@@ -60,9 +61,9 @@ VXS_INLINE void vxs_blank_spare(private const int *left, private vxs_real4 *runs
 }
 
 #pragma vxs each source
-// Four values. Those past the end of the row or slice have no meaning. `layout` is the pitch, the
-// columns, the first slice of the volume that `source` holds, or that less nz, and the planes.
-// An array volume is read as the volume of one channel that its rows make.
+// Loads one run. Values past the end of the row or slice have no meaning. `layout` is the pitch,
+// the columns, the first slice that `source` holds (minus nz if the slab wraps), and the planes. An
+// array volume is read as a taller volume of one channel.
 VXS_INLINE vxs_real4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layout, vxs_walk walk,
                                   int channel)
 {
@@ -92,5 +93,5 @@ VXS_INLINE void vxs_add_with_carry(global uint *word, uint amount)
         amount = atomic_add(word, amount) + amount < amount;
 }
 
-// The kernel's parameters. `numbers` and `words` are the program's to define.
+// The kernel's parameters. Each program gives `numbers` and `words` its own meaning.
 #define VXS_SCAN_PARAMS int4 extent, int4 share, vxs_real4 numbers, global uint *words

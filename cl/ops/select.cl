@@ -1,17 +1,17 @@
-// Counts labels, and copies those that stay. It follows labels.cl.
+// Counts the voxels of each label, and copies the labels that are kept. It comes after labels.cl.
 
-// Small labels need no hash table: `counts` has a word for each. A group holds some in pairs of
-// words, a label and its count.
+// Small labels need no hash table: `counts` has a word for each. A group caches some counts in
+// local memory, as pairs of a label and its count.
 enum { HELD_COUNTS = IS_ALONE ? 4096 : 256 };
 
-// The usual labels get loops of their own, without the tests of the format.
+// 32-bit integer labels get loops of their own, without the tests of the format.
 #define IS_USUAL(format) (IS_ALONE && (format).x == 4 && (format).y != 'f')
 #define USUAL(format) (uint4)(4, 'u', (format).zw)
 
 typedef struct {
     global uint *counts;
     local uint *held;
-    uint last, marks; // Labels past the last count as that.
+    uint last, marks; // Labels above `last` are counted as `last`.
     uint greatest, label, count;
 } counter;
 
@@ -23,7 +23,7 @@ VXS_INLINE void send_count(const counter *c, uint label, uint count)
         atomic_add(c->counts + label, count);
 }
 
-// On a CPU the only branch is for a label that is not held, so noise costs few mispredictions.
+// Adds to the cache. On a CPU the only branch is for a miss, so noise costs few mispredictions.
 VXS_INLINE void hold_count(const counter *c, uint label, uint count)
 {
     local uint *pair = c->held + 2 * (label % HELD_COUNTS);
@@ -93,7 +93,7 @@ kernel void count_labels(global uint *counts, global uint *greatest, uint last, 
         send_count(&c, held[2 * i], held[2 * i + 1]);
 }
 
-// How many of the labels from asked.x up to asked.y have asked.z to asked.w voxels.
+// Counts the labels from asked.x up to asked.y that have between asked.z and asked.w voxels.
 kernel void count_sizes(global const uint *counts, global uint *total, uint4 asked, uint each)
 {
     const uint step = IS_ALONE ? 1 : get_global_size(0);

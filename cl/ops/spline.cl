@@ -27,9 +27,9 @@ VXS_INLINE REAL tap_value(global const REAL *line, int offset, REAL outside)
     return offset < 0 ? outside : line[offset];
 }
 
-// Filters along `axis`, into a box of `size`, whose last number is the channels. Tap k of
-// result i lies at offsets[i + k] in its line, so the table holds the boundary rule. A work-item
-// slides eight results along the line, and so one load serves eight taps.
+// Filters along `axis`, into a box of `size`, where size.w is the channels. Tap k of result i lies
+// at offsets[i + k] in its line, so that table applies the boundary rule. A work-item computes
+// eight results along the line, so one load serves eight taps.
 kernel void spline_filter(global const REAL *source, global REAL *result, global const int *offsets,
                           constant REAL *weights, uint4 size, uint4 strides, uint pitch, uint axis,
                           uint taps, uint first_offset, REAL outside)
@@ -82,13 +82,14 @@ enum { REFLECT, NEAREST, MIRROR, WRAP, CONSTANT }; // As in voxslab.h.
 enum { ENDS_OPEN, ENDS_CLOSED, ENDS_JOINED };      // As in lib/ops/geometry/spline.h.
 enum { OUTSIDE = -1, NOT_HELD = -2 };              // In place of a tap's offset.
 
-// A cell is a coefficient, or without a prefilter a voxel. This struct and the next are also in C.
+// A *cell* is a spline coefficient, or a voxel if there is no prefilter. The host has the same two
+// structs.
 typedef struct sampled_axis {
     // The axis's row of the matrix, as four `fixed`; or with `in_double` as four doubles, then the axis's
     // `from` and the box's origin. rusticl gets the size of an array of arrays wrong.
     uint map[12];
     int rule, ends, order, cells, pad;
-    int first, count, stride;  // Of the cells that are held. They may go on from the last to the first.
+    int first, count, stride;  // The cells on the device. They may wrap from the last to the first.
     uint extent, tiles, shift; // Of the result's box, which is cut into tiles of 2^shift.
     uint pitch;                // Of the axis's coordinates, or 0 if the matrix gives the place.
     uint is_steady;            // The place is the same all along a row of the result.
@@ -97,9 +98,9 @@ typedef struct sampled_axis {
 typedef struct sampling {
     sampled_axis x, y, z;
     uint channels, pitch, run;
-    uint copied_bytes; // Of a value, where the nearest is copied.
+    uint copied_bytes; // The bytes of a value, for nearest-neighbour copies.
     uint rounds_away, in_double;
-    uint outside[2]; // The bits of the value.
+    uint outside[2]; // The bits of the constant beyond the faces.
 } sampling;
 
 #define IN_DOUBLE(s) (sizeof(REAL) == 8 && (s)->in_double)
@@ -109,7 +110,7 @@ typedef struct place {
     REAL part;
 } place;
 
-// A number with two words after the point. Sums may wrap on the way.
+// A fixed-point number with 64 bits after the point. Partial sums may wrap.
 typedef struct fixed {
     uint low, high, whole;
 } fixed;
@@ -139,12 +140,12 @@ VXS_INLINE fixed apply_map(private const sampled_axis *a, uint3 at)
     return sum;
 }
 
-// The host has added half of the last of the 40 bits that are kept, so a place that misses a voxel or
-// a tie only by the matrix's rounding falls on it.
+// Keeps 40 bits of the fraction. The host has added half of the last bit, so a position that misses
+// a voxel or a tie only through the matrix's rounding lands on it exactly.
 VXS_INLINE place place_of(fixed sum)
 {
     const int high = sum.high >> 8, low = (sum.high & 255) << 8 | sum.low >> 24;
-    // A float keeps in its last bit whether any later one is set, so that it makes no new ties.
+    // A float is rounded to odd, which creates no new ties.
     const REAL part = sizeof(REAL) == 8 ? (REAL)high + (REAL)low * 0x1p-16f : (REAL)(high | (low != 0));
     const place p = {as_int(sum.whole), part * 0x1p-24f};
     return p;
@@ -168,7 +169,7 @@ VXS_INLINE REAL apply_doubles(private const sampled_axis *a, private const sampl
 #endif
 }
 
-// A place within 2^30 that has the same value.
+// Reduces a coordinate to one within 2^30 at which the spline has the same value.
 static __attribute__((noinline)) REAL bring_near(REAL far, int rule, int ends, int n)
 {
     if (rule == NEAREST || rule == CONSTANT || ends == ENDS_CLOSED || isinf(far))
@@ -178,7 +179,7 @@ static __attribute__((noinline)) REAL bring_near(REAL far, int rule, int ends, i
     return rest == 0 && far < 0 ? -length : rest;
 }
 
-// Returns whether the place has a value of its own, and not the one outside.
+// Sets `*p`. Returns false if the result there is the constant beyond the faces.
 VXS_INLINE bool find_place(private const sampled_axis *a, private const sampling *s, fixed mapped,
                            global const REAL *coordinates, uint x, uint3 at, private place *p)
 {
@@ -194,7 +195,7 @@ VXS_INLINE bool find_place(private const sampled_axis *a, private const sampling
         *p = place_of(mapped);
     }
     const int last = a->cells - 1;
-    if (a->rule == CONSTANT) // Far enough out, no tap of any order is a cell.
+    if (a->rule == CONSTANT) // Beyond these limits, no tap of any order is inside.
         return p->whole + a->pad >= -3 && p->whole + a->pad <= last + 2;
     if (a->ends == ENDS_OPEN || (uint)p->whole < (uint)last || (p->whole == last && p->part == 0))
         return true;
@@ -241,7 +242,8 @@ VXS_INLINE int nearest_offset(private const sampled_axis *a, place p)
     return offset_of(a, a->rule == MIRROR && p.whole >= 0 && below == a->cells - 1 ? cell : max(cell, below));
 }
 
-// Given the hint, AMD's compiler unrolls for any order before it inlines, which leaves the taps in memory.
+// With the pragma, AMD's compiler unrolls before it knows the order, which leaves the taps in
+// memory.
 #ifdef __AMDGPU__
 #define UP_TO_ORDER for
 #else
@@ -280,11 +282,11 @@ VXS_INLINE int find_taps(private const sampled_axis *a, place p, int order, priv
 
 enum { ANY_ORDER = -1 };
 
-// Along one axis. For order 0, `least` is the offset of the only tap.
+// The taps along one axis. For order 0, `least` is the offset of the only tap.
 typedef struct taps {
     REAL weights[6];
     int offsets[6], least;
-    bool is_kept; // They serve the work-item's later voxels too.
+    bool is_kept; // The work-item's later voxels reuse these taps.
 } taps;
 
 VXS_INLINE void update_taps(int order, private const sampled_axis *a, private const sampling *s, place p,
@@ -330,7 +332,7 @@ VXS_INLINE REAL rounded(REAL value, private const sampling *s)
     return fabs(value) < 0x1p30f ? (int)value + (int)(2 * (value - (int)value)) : round(value);
 }
 
-// The steps of interpolate() for the usual order, unrolled. Every tap is a held cell.
+// interpolate() for order 3, unrolled. Every tap must be a cell on the device.
 VXS_INLINE void interpolate_cubic(global const REAL *cells, global REAL *result, private const sampling *s,
                                   private const taps *x, private const taps *y, private const taps *z)
 {
@@ -367,7 +369,8 @@ VXS_INLINE void interpolate(global const REAL *cells, global REAL *result, priva
     private const int *ox = x->offsets, *oy = y->offsets, *oz = z->offsets;
     REAL value = 0;
     if (IN_DOUBLE(s) && max(max(order.x, order.y), order.z) == 1) {
-        // Linear blends of integers are often halves. SciPy's order of steps rounds them as it does.
+        // Linear blends of integers often end in .5. Only SciPy's order of operations rounds those
+        // as it does.
 #pragma unroll
         for (int tap = 0; tap < 8; tap++) {
             const int i = tap & 1, j = tap >> 1 & 1, k = tap >> 2;
@@ -390,7 +393,7 @@ VXS_INLINE void interpolate(global const REAL *cells, global REAL *result, priva
     *result = rounded(value, s);
 }
 
-// Leaves a voxel alone if it needs cells that are not held: the host then comes back with others.
+// Skips a voxel that needs cells which are not on the device. The host launches again with those.
 VXS_INLINE void sample_value(int order, global const REAL *cells, uint channel, global REAL *result, uint index,
                              private const sampling *s, bool has_value, private const taps *x,
                              private const taps *y, private const taps *z)

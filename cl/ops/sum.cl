@@ -1,8 +1,8 @@
-// Sums terms, and finds the least and greatest. A term is the value of volume 0 times numbers.x,
-// less numbers.y, and with VXS_SQUARES its square. With two volumes it is their product.
+// Sums terms, and finds the least and greatest. A term is value * numbers.x - numbers.y, or with
+// VXS_SQUARES the square of that. With two volumes, it is the product of their scaled values.
 //
-// A group sums in pairs of reals, which have about twice the digits. `words` is
-// lib/ops/reductions/sum.c's struct totals.
+// A group keeps each sum as two reals, which gives about twice the digits. `words` is struct totals
+// of lib/ops/reductions/sum.c.
 
 #if VXS_IN_DOUBLE
 typedef ulong vxs_bits;
@@ -25,7 +25,7 @@ enum { VXS_COUNT_WORD = 0, VXS_KEY_WORD = 2, VXS_LOW_KEY_WORD = 4, VXS_OVERFLOW_
 // Knuth's two-sum: exactly what rounding took from `whole`, which is a + b.
 #define VXS_SUM_ERROR(a, b, whole) (((a) - ((whole) - ((whole) - (a)))) + ((b) - ((whole) - (a))))
 
-// The runs that are worked on as one vector, since a CPU's registers hold more than one.
+// How many runs form one vector, since a CPU's register holds several.
 #if VXS_WALKS_ALONE
 #define VXS_ABREAST 4
 typedef VXS_PASTE(VXS_REAL, 16) vxs_reals;
@@ -54,7 +54,7 @@ VXS_INLINE vxs_reals vxs_abreast(private const vxs_real4 *values)
     return runs.all;
 }
 
-// The sums take one run after the other, so that VXS_ABREAST changes no bit.
+// Adds runs to the tallies. They are summed one after another, so that VXS_ABREAST changes no bit.
 VXS_INLINE void vxs_take(private vxs_lanes *lanes, private const vxs_real4 *first,
                          private const vxs_real4 *second, vxs_real4 numbers)
 {
@@ -99,7 +99,8 @@ VXS_INLINE vxs_tally vxs_merge(vxs_tally a, vxs_tally b)
                        VXS_MAX(a.highest, b.highest), a.count + b.count};
 }
 
-// Exactly, to a number in units of the least positive real. There is one for each sign.
+// Adds a value exactly to a long integer, whose unit is the least positive real. There is one such
+// integer for each sign.
 VXS_INLINE void vxs_deposit(global uint *words, vxs_real value)
 {
     const vxs_bits bits = VXS_BITS_OF(value);
@@ -117,15 +118,15 @@ VXS_INLINE void vxs_deposit(global uint *words, vxs_real value)
     }
 }
 
-// Orders like the reals.
+// An unsigned integer that sorts like the real.
 VXS_INLINE vxs_bits vxs_key(vxs_real value)
 {
     const vxs_bits bits = VXS_BITS_OF(value);
     return bits & VXS_SIGN ? ~bits : bits | VXS_SIGN;
 }
 
-// Atomics have 32 bits. So a double's low word is right only in a second scan, which starts with
-// the high word that the first has found.
+// An atomic maximum. Atomics have 32 bits, so a double's low word is right only after a second
+// scan, which starts with the high word that the first has found.
 VXS_INLINE void vxs_raise_key(global uint *words, int which, vxs_bits key)
 {
     const uint high = key >> (8 * sizeof key - 32);

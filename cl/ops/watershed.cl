@@ -1,7 +1,8 @@
-// Flooding from seeds, in three stages. The host defines Level, LEVEL_WORDS and RUN.
+// The watershed, by flooding from seeds in three stages. The host defines Level, LEVEL_WORDS and
+// RUN.
 //
 // 1. A minimum spanning forest raises each voxel to the level at which the water reaches it.
-// 2. A search from the shores counts the steps across each plateau of those levels.
+// 2. A breadth-first search counts the steps from each plateau's edge, or *shore*, to its voxels.
 // 3. Each voxel links to its neighbour of the least level and steps. The links end at the seeds.
 //
 // Voxels lie in one array with a margin of OUTSIDE voxels, so a neighbour is at a fixed offset.
@@ -16,8 +17,8 @@ enum { IS_UNFINISHED, HAS_OPEN_TREES, QUEUED, BAD_SEED }; // The counters, as on
 
 // The arguments of every kernel. `grid` is the number of neighbours, the index of the first voxel,
 // the number of indices from there to the last one, and a parameter. For the root of an open tree,
-// `exits` has the words of the level of its lowest way out, and `targets` the link beyond that.
-// The search keeps its steps in `exits`, and its queue in `targets`.
+// `exits` has the level of its lowest outgoing edge, and `targets` the link at that edge's far end.
+// The search reuses `exits` for its steps, and `targets` for its queue.
 #define STATE                                                                                      \
     global Level *levels, global uint *links, global uint *exits, global uint *targets,            \
         global uint *counters, constant int *offsets, uint4 grid
@@ -59,8 +60,8 @@ VXS_INLINE void set_flag(global uint *flag)
 
 // Input and output --------------------------------------------------------------------------------
 
-// `block` is the pitch, the bytes of a value, and its kind as in NumPy. Returns the value's bits from
-// the highest down, in two words. The device is little-endian.
+// Returns a value's bits, left-aligned in two words. `block` is the pitch, the bytes of a value,
+// and its kind as in NumPy. The device is little-endian.
 VXS_INLINE uint2 load_bits(global const uchar *values, uint4 block, uint x, uint row)
 {
     const size_t i = x + (size_t)row * block.x;
@@ -103,7 +104,7 @@ VXS_INLINE bool find_label(uint2 bits, uint4 block, uint *label)
     if (!(bits.x << 1 | bits.y))
         return true;
     const uint width = exponent_bits(block), bias = (1 << (width - 1)) - 1;
-    const uint exponent = (bits.x >> (31 - width)) - bias; // Huge if negative, or below 1.
+    const uint exponent = (bits.x >> (31 - width)) - bias; // Huge for a value that is negative or below 1.
     const uint digits = 1u << 31 | bits.x << width | bits.y >> (32 - width);
     if (exponent > min(bias, 31u))
         return false;
@@ -166,12 +167,12 @@ kernel void store_labels(STATE, BLOCKS)
 
 // The forest --------------------------------------------------------------------------------------
 //
-// In each of Boruvka's rounds, every open tree joins the tree beyond its lowest way out. The water
-// reaches a voxel at the highest of the ways out that its trees have taken.
+// In each round of Boruvka's algorithm, every open tree joins the tree across its lowest outgoing
+// edge. A voxel's water level is the highest such edge that its trees have crossed.
 
-// Atomics have 32 bits, so one launch settles one word of the ways out: those of the level from the
-// highest down, and then the target. `grid.w` counts them. The least target is a seed if any is, and
-// makes sure that only two trees can choose each other.
+// Finds each open tree's lowest outgoing edge. Atomics have 32 bits, so each launch settles one
+// word, number `grid.w`: the level's words from the highest down, and then the target. Taking the
+// least target prefers a seed, and ensures that no cycle has more than two trees.
 kernel void find_exits(STATE)
 {
     FOR_OPEN_VOXELS {
@@ -212,8 +213,8 @@ kernel void join_trees(STATE)
     }
 }
 
-// Links the voxels of open trees to their roots, and readies those for a round. Whichever link of
-// another voxel it reads, old or new, leads to the same root.
+// Links the voxels of open trees to their roots, and resets the roots for the next round. Races are
+// harmless: another voxel's old and new link lead to the same root.
 kernel void flatten_trees(STATE)
 {
     FOR_OPEN_VOXELS {
@@ -251,7 +252,7 @@ kernel void mark_shores(STATE)
     }
 }
 
-// Most voxels are shores, so the queue starts with those one step further.
+// Most voxels are shores, so the queue starts with the voxels one step further in.
 kernel void leave_shores(STATE)
 {
     FOR_VOXELS {
@@ -267,7 +268,7 @@ kernel void leave_shores(STATE)
     }
 }
 
-// Takes one step from the voxels between two places in the queue.
+// Advances the search by one step from the queue's entries `first` to `end`.
 kernel void cross_plateaus(STATE, uint first, uint end)
 {
     first += get_global_id(0) * RUN;
@@ -287,7 +288,7 @@ typedef struct {
     uint steps, neighbours;
 } Earliest;
 
-// A `bit` of 0 stands for no neighbour.
+// Keeps the neighbours of the least level and steps, as bits. A `bit` of 0 is no neighbour.
 VXS_INLINE Earliest take_earlier(Earliest best, Level level, uint steps, uint bit)
 {
     const bool is_level = level == best.level;
@@ -312,8 +313,9 @@ kernel void link_downhill(STATE)
     }
 }
 
-// Compares tied neighbours by the voxels `grid.w` links upstream of them, as a flood that serves its
-// queue in order would. A link that changes meanwhile leads through the same levels and steps.
+// Breaks ties between neighbours by the voxels `grid.w` links upstream of them, as a flood with a
+// first-in, first-out queue would. A link that changes meanwhile leads through the same levels and
+// steps.
 kernel void break_ties(STATE)
 {
     FOR_VOXELS {

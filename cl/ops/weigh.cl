@@ -1,4 +1,4 @@
-// Weighted sums that take SciPy's steps, and so give its bits: no fma, and C's cast at the end.
+// Weighted sums with SciPy's order of operations, and so its bits: no fma, and C's cast at the end.
 // The preamble chooses a part of this file.
 
 #define TO(type) VECTOR(PASTE(convert_, type))
@@ -10,16 +10,17 @@
 stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant ELEMENT *weights,
                CAST cast, constant int *runs)
 {
-    result = source(first.x, first.y, first.z); // Declares reads at computed places.
+    result = source(first.x, first.y, first.z); // Never run. It marks `source` as read at computed places.
 }
 #undef VECTOR
 #define VECTOR(type) LANES(type)
 #endif
 
-typedef VOXEL values; // In a return type, LANES() would pass for the function's name.
+typedef VOXEL values; // Our parser would take LANES() in a return type for the function's name.
 
-// `cast` is a divisor, and for an integer result the limit of the conversion, the type's least
-// value, and the modulus if it wraps. C leaves a sum past the limit open; this is what x86 gives.
+// Divides and casts a sum. `cast` is the divisor, and for an integer result: the limit of the
+// conversion, the type's least value, and the modulus if it wraps. C leaves the cast of a sum past
+// the limit undefined; this gives what x86 does.
 INLINE values finish(VOXEL sum, CAST cast)
 {
     if (cast.x != 1)
@@ -66,7 +67,7 @@ INLINE keys fold_key(VOXEL value, int2 how)
 #endif
 }
 
-// A line starts with its first product, which adding to -0 leaves as it is.
+// A line starts from -0, since adding to that changes no product, not even a zero's sign.
 INLINE fold fold_begin(int2 how, int taps)
 {
     return (VOXEL)(IS_LINE ? -0.0f : 0.0f);
@@ -90,14 +91,15 @@ INLINE values fold_result(fold sum, int2 how, CAST cast)
 
 #elif defined(REACH)
 
-// A centred line of pairs, unrolled. It has at least SURE of them, and `weights` starts in the middle.
+// A symmetric or antisymmetric line, unrolled. It has at least SURE pairs of taps. `weights` starts
+// at the middle tap.
 #define AT(i) source((i) * (AXIS == 0), (i) * (AXIS == 1), (i) * (AXIS == 2))
 reach(REACH * (AXIS == 0), REACH * (AXIS == 1), REACH * (AXIS == 2))
 stencil line(in VOXEL source, out VOXEL result, int pairs, ELEMENT sign, constant ELEMENT *weights, CAST cast)
 {
     VOXEL sum = weights[0] * source;
     for (int i = REACH; i > 0; i--) {
-        const VOXEL more = sum + weights[i] * fma((VOXEL)sign, AT(i), AT(-i)); // The fma rounds as + or -.
+        const VOXEL more = sum + weights[i] * fma((VOXEL)sign, AT(i), AT(-i)); // Rounds as + or - would.
         sum = i <= SURE || i <= pairs ? more : sum;
     }
     result = finish(sum, cast);
@@ -105,8 +107,8 @@ stencil line(in VOXEL source, out VOXEL result, int pairs, ELEMENT sign, constan
 
 #elif defined(IS_WRAP)
 
-// A double cannot hold what a negative sum becomes in uint64, so that cast is a pass of its own.
-// SciPy's lines stop at -2^63, and its boxes wrap on.
+// The cast to uint64 is a separate pass, since a double cannot hold what a negative sum wraps to.
+// In SciPy, filters along a line saturate at -2^63, and filters of a box go on wrapping.
 stencil wrap(in VOXEL source, out VECTOR(ulong) result, double least)
 {
     VOXEL sum = source == source ? source : -0x1p63;
@@ -149,7 +151,7 @@ stencil join(in VOXEL source, in VOXEL other, out VOXEL result, int2 powers, int
     result = takes_root ? ROOT(a) : a;
 #else
     result = WRAPPED(a);
-    if (takes_root) // That of a negative total is NaN, which is cast as in finish().
+    if (takes_root) // The root of a negative total is NaN, which is cast as in finish().
         result = WRAPPED(AS_BITS(select(ROOT(max(result, (VOXEL)0)), (VOXEL)MASK_MIN, (MASK)(result < (VOXEL)0))));
 #endif
 }

@@ -19,13 +19,13 @@
 stencil window(in VOXEL source, out VOXEL result, int3 first, int3 last, int2 how, constant WEIGHT *weights,
                RANGE range, constant int *runs)
 {
-    result = source(first.x, first.y, first.z); // Declares reads at computed places.
+    result = source(first.x, first.y, first.z); // Never run. It marks `source` as read at computed places.
 }
 #undef VECTOR
 #define VECTOR(type) LANES(type)
 #endif
 
-// LANES() is expanded by the driver, so in a return type it would pass for the function's name.
+// The driver expands LANES(). In a return type, our parser would take it for the function's name.
 typedef VOXEL values;
 typedef MASK keys;
 
@@ -38,15 +38,15 @@ typedef MASK keys;
 #define AS_UNSIGNED VECTOR(as_uint)
 #endif
 
-// how.x, as in lib/ops/filters/window.c. For an extreme, how.y is 0 for the least and -1 for the greatest.
-// FOLD_RAISED is an extreme of values to which their weights are added.
+// The values of how.x, as in lib/ops/filters/window.c. For an extreme, how.y is 0 for the least and
+// -1 for the greatest. FOLD_RAISED adds each tap's weight before taking the extreme.
 enum { FOLD_KEYED, FOLD_SUM, FOLD_LONG_SUM, FOLD_RAISED = FOLD_SUM };
 enum { FOLD_WAYS = IS_REAL ? 3 : 1, FOLD_PASSES = 1, FOLD_HAS_RUNS = HAS_RUNS, FOLD_IS_LINE = 0 };
 
-// Bits, since some drivers change a NaN that they only move.
+// Holds bits and not reals, since some drivers change a NaN that they only move.
 typedef struct fold {
     MASK value;
-    MASK rest; // What rounding takes from a long sum.
+    MASK rest; // The rounding error of a long sum.
 } fold;
 
 INLINE int fold_way(int2 how, int pass)
@@ -69,7 +69,7 @@ INLINE bool is_extreme(int2 how)
     return HAS_RUNS || how.x == FOLD_KEYED;
 }
 
-// Between a value's bits and an integer in the same order, either way. -0 is below 0.
+// Turns a value's bits into an integer that sorts like the value, and back. -0 is below 0.
 INLINE keys in_order(MASK bits)
 {
 #if IS_REAL
@@ -103,7 +103,7 @@ INLINE void fold_take(private fold *state, int2 how, MASK key, constant ELEMENT 
     if (HAS_RUNS && how.x == FOLD_RAISED) {
 #if IS_REAL
         key = key_of(AS_VOXEL(key) + *weight, how);
-#elif defined(SPARE_BITS) // Those of ELEMENT that the volume's type lacks. The sum wraps round.
+#elif defined(SPARE_BITS) // The bits of ELEMENT that the stored type lacks. The sum wraps round.
         const MASK height = (MASK)*(constant WEIGHT *)weight;
         key = key_of(AS_VOXEL((AS_UNSIGNED(key) + AS_UNSIGNED(height)) << SPARE_BITS) >> SPARE_BITS, how);
 #else // An unsigned value's key is signed too, so a weight may be negative.
@@ -149,8 +149,8 @@ INLINE values fold_result(fold state, int2 how, RANGE range)
 
 #ifdef REACH_X
 
-// So that similar boxes share a program, it is compiled for a REACH_ that may be larger, and taps
-// outside FIRST_ to LAST_ are tested.
+// Similar boxes share a program: REACH_ may be larger than the box, and the taps outside FIRST_ to
+// LAST_ are tested at run time.
 #define PROMISE reach(REACH_X, REACH_Y, REACH_Z)
 #define ALONG(i, AXIS) for (int i = -REACH_##AXIS; i <= REACH_##AXIS; i++)
 #define HOLDS(i, AXIS, axis)                                                                       \

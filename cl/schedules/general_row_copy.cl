@@ -1,6 +1,6 @@
-// Stands for row_copy.cl in a general variant.
+// Replaces row_copy.cl in a general variant.
 
-// It expands `to` before that is pasted.
+// This extra level expands `to` before it is pasted.
 #define VXS_CONVERSION16(name, way, from, to) VXS_CONVERSION(name, way, 16, from, to)
 
 #pragma vxs each volume
@@ -15,7 +15,7 @@
 VXS_STORED_TYPES_$(VXS_CODEC)
 #undef VXS_CODEC
 
-// Loads `count` vectors, if the volume has one of the small types that scans have.
+// Loads `count` vectors, if the stored type has 8 or 16 bits as in most scans. Else returns false.
 VXS_OUT_OF_LINE bool vxs_widen_row_$(global const uchar *memory, uint type, int first, int count,
                                      local VXS_ELEMENTS_$(16) *row)
 {

@@ -88,7 +88,7 @@ VXS_INLINE void vxs_store_chunk_$(VXS_TARGET_$ target, vxs_view view, int x, int
 #pragma unroll
     for (int i = 0; i < VXS_CHANNELS_$; i++) {
         const VXS_RAWS_$(16) raw = VXS_ENCODE_$(16, ((private const VXS_ELEMENTS_$(16) *)chunk)[i]);
-#if VXS_STREAMS_$ // Past the cache, which saves reading lines that are about to be overwritten.
+#if VXS_STREAMS_$ // Bypasses the cache, which saves reading lines that are about to be overwritten.
         VXS_STREAM(raw, (global VXS_RAWS_$(16) *)to + i);
 #else
         VXS_STORE16(VXS_RAWS_$(16), raw, to + 16 * i);

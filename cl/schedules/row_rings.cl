@@ -1,9 +1,9 @@
 // What a block of the rows schedule keeps in local memory. lib/plan/rings.h explains versions,
 // rings and lines. Each row there has the voxels beyond the x faces filled in.
 //
-// Rows and slices beyond a face are found by folding their index. On an axis that wraps they lie
-// in another block, so a ring holds them as a halo under their unfolded index. So it does those
-// that a rule changes in sign or value, which are made from the rows that they fold onto.
+// Rows and slices beyond a face are usually found by folding their index. A ring holds them under
+// their unfolded index in two cases: on an axis that wraps, where they belong to another block, and
+// where the rule changes their sign or value.
 
 #define VXS_IS_FUSED (VXS_DEPTH > 1 || VXS_MEMBERS > 1)
 #define VXS_ROWS_AHEAD 3
@@ -15,7 +15,7 @@ typedef struct vxs_block {
 
 #define vxs_held_index(rule, i, n) ((rule) == VXS_WRAP ? (i) : vxs_fold(rule, i, n))
 
-// A voxel from and to its place in the first of 1 to 4 layers that are n apart.
+// Read and write a voxel whose 1 to 4 layers lie n elements apart.
 #define VXS_TAKE1(type, at, n) at[0]
 #define VXS_TAKE2(type, at, n) (type)(at[0], at[n])
 #define VXS_TAKE3(type, at, n) (type)(at[0], at[n], at[2 * n])
@@ -49,7 +49,7 @@ VXS_INLINE void vxs_put_$(local VXS_HELD_$ *at, VXS_VOXEL_$ voxel)
     VXS_LAY_$(at, VXS_WIDTH_$, voxel);
 }
 
-// Copies a chunk whose layers follow each other. With `rounds`, as a store and a load would leave it.
+// Copies a chunk whose layers follow each other. `rounds` rounds the values to the stored type.
 VXS_INLINE void vxs_put_chunk_$(local VXS_HELD_$ *at, private const VXS_HELD_$ *chunk, bool rounds)
 {
 #pragma unroll
@@ -121,7 +121,7 @@ VXS_INLINE void vxs_copy_row_$(VXS_SOURCE_$ source, vxs_view view, vxs_block blo
 #endif
 
 #if !VXS_IS_IMAGE_$
-// The row that is first read a little after (y, z), in a sweep of the rows from `first` to `end`.
+// The row to prefetch: VXS_ROWS_AHEAD after (y, z), in a sweep of the rows from `first` to `end`.
 VXS_INLINE VXS_SOURCE_$ vxs_row_ahead_$(VXS_SOURCE_$ source, vxs_view view, int y, int z, int first, int end)
 {
     const bool turns = y + VXS_ROWS_AHEAD >= end;
@@ -134,7 +134,7 @@ VXS_INLINE VXS_SOURCE_$ vxs_row_ahead_$(VXS_SOURCE_$ source, vxs_view view, int 
 
 #pragma vxs each volume
 #if VXS_RINGS_$
-// Where voxel (x0, y, z) of a version is among the rings.
+// The index in the rings of voxel (x0, y, z) of a version.
 VXS_INLINE int vxs_place_$(vxs_block block, int version, int y, int z)
 {
     const uint row = y - block.y0 + VXS_HALO_LOW_Y_$, slice = z - block.z0 + VXS_HALO_LOW_Z_$;
@@ -161,8 +161,8 @@ VXS_INLINE int vxs_find_$(vxs_block block, vxs_view view, int version, int y, in
 }
 
 #if !VXS_HAS_PLAIN_ROWS_$
-// Makes those of the rows from `first` to `last`, in y and z, that lie beyond a face. Their voxels
-// are needed from `begin` to `end`, counted from x0.
+// Fills in the rows from `first` to `last`, in y and z, that lie beyond a face. Only their voxels
+// from `begin` to `end`, counted from x0, are needed.
 VXS_INLINE void vxs_pad_rows_$(vxs_block block, vxs_view view, int version, int begin, int end,
                                int2 first, int2 last, local VXS_HELD_$ *rings)
 {
@@ -191,7 +191,7 @@ VXS_INLINE void vxs_take_in_$(VXS_SOURCE_$ source, vxs_view view, vxs_block bloc
 #endif
 
 #if VXS_IS_WRITTEN_$
-// Fills in the voxels beyond the x faces that a computed row touches. `row` points at x = 0.
+// Fills in the voxels beyond each x face that a computed row touches. `row` points at x = 0.
 VXS_INLINE void vxs_extend_$(vxs_view view, int begin, int end, local VXS_HELD_$ *row)
 {
 #define VXS_EXTEND(x)                                                                              \

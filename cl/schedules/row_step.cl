@@ -5,8 +5,7 @@
 
 #define VXS_HAS_PARTS (!VXS_DIVIDES_X || (VXS_IS_FUSED && (VXS_FIXED_SIZE).x > VXS_BLOCK_X))
 
-// A position from this table is one vector addition. From the loop's counter it would be made of
-// 64-bit lanes.
+// Taking x from this table costs one vector addition. The loop's counter would give 64-bit lanes.
 constant int vxs_lanes[VXS_CHUNK] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 // The rows that the sweep will soon read from memory, at x0.
@@ -44,7 +43,7 @@ VXS_INLINE void vxs_step_voxel_@(private vxs_cell_state *cell, vxs_block block,
     cell->value_$ = 0;
 #pragma vxs end
 #pragma vxs each input
-// Without the cast, the stored type of the side that is not taken would convert the other.
+// Without the cast, ?: would convert the copied value to the stored type.
 #define VXS_READ(n, is_copied, dx)                                                                 \
     (is_copied ? VXS_TAKE_$(row->copied_$[n] + dx * hidden_one + i)                                \
                : (VXS_VOXEL_$)VXS_PACK_$(row->in_place_$[n] + (ptrdiff_t)i * VXS_STRIDE_$))
@@ -69,8 +68,8 @@ VXS_INLINE void vxs_step_voxel_@(private vxs_cell_state *cell, vxs_block block,
 VXS_INLINE void vxs_step_chunk_@(private vxs_cell_state *cell, vxs_block block, private const vxs_row_@ *row,
                                  int i, private void *terms, VXS_PARAMS)
 {
-    // The hardware does not look across pages, or far enough in many rows at once. To keep memory
-    // busy all the time, the members share out the fields, and the steps each row.
+    // The hardware does not prefetch across pages, or far enough in many rows at once. To spread
+    // the prefetches evenly, each member takes some of the fields, and each step a part of the row.
     const uint share = (uint)(row->step * (block.x1 - block.x0) + VXS_MAX(i, 0)) / VXS_DEPTH;
 #pragma vxs each field
 #if $ % VXS_MEMBERS == @ && !VXS_IS_IMAGE_$
@@ -111,7 +110,7 @@ VXS_INLINE void vxs_step_chunk_@(private vxs_cell_state *cell, vxs_block block, 
 #pragma vxs end
 }
 
-// The same for `count` voxels within one chunk.
+// The same for `count` voxels that do not fill a chunk.
 VXS_INLINE void vxs_step_part_@(private vxs_cell_state *cell, vxs_block block, private const vxs_row_@ *row,
                                 int i, int count, private void *terms, VXS_PARAMS)
 {
@@ -142,15 +141,15 @@ VXS_INLINE void vxs_step_row_@(private vxs_cell_state *cell, vxs_block block, pr
     cell->y = VXS_IS_FUSED ? vxs_fold(VXS_WRAP, row->y, cell->ny) : row->y;
     cell->z = VXS_IS_FUSED ? vxs_fold(VXS_WRAP, row->z, cell->nz) : row->z;
     vxs_cell_set_level(cell, vxs_time, row->step);
-#if VXS_REDUCES // They are never fused, so the row starts at 0.
+#if VXS_REDUCES // Reductions are never fused, so the row starts at 0.
     vxs_totals segment[VXS_SEGMENT];
 #define VXS_TERMS (segment + (uint)i % VXS_SEGMENT)
 #else
 #define VXS_TERMS 0
 #endif
 
-    // Only a halo leaves voxels before the first chunk. A chunk that starts among the block's own
-    // voxels ends there too, unless it is part of a halo that goes on beyond the volume.
+    // Voxels before the first whole chunk occur only in a halo. No chunk straddles the end of the
+    // block's own voxels, since only those are stored.
     const int width = block.x1 - block.x0;
     int i = row->begin;
     do {

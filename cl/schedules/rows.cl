@@ -8,7 +8,7 @@
 
 #pragma vxs each member
 #pragma vxs each input
-// Points `row` at the rows of one input, and makes those that are still missing.
+// Points `row` at the rows of one input. Copies or pads the rows that are not there yet.
 VXS_INLINE void vxs_find_rows_@_$(private const vxs_cell_state *cell, vxs_block block, private vxs_row_@ *row,
                                   local vxs_store *store, VXS_PARAMS)
 {
@@ -45,7 +45,7 @@ VXS_INLINE void vxs_find_rows_@_$(private const vxs_cell_state *cell, vxs_block 
 }
 #pragma vxs end
 
-// Finds the rows ahead of the front in the fields that no earlier member reads.
+// Finds the rows to prefetch, for the fields that no earlier member reads.
 VXS_INLINE void vxs_look_ahead_@(private const vxs_cell_state *cell, vxs_block block, int y, int z,
                                  private vxs_ahead *ahead, VXS_PARAMS)
 {
@@ -64,7 +64,7 @@ VXS_INLINE void vxs_look_ahead_@(private const vxs_cell_state *cell, vxs_block b
 #pragma vxs end
 }
 
-// Steps the member's row in one step of the pass, while the front is at (y, z).
+// Computes this member's row of time step `step`, when the front of the sweep is at (y, z).
 VXS_INLINE void vxs_advance_@(private vxs_cell_state *cell, vxs_block block, int step, int y, int z,
                               vxs_ahead ahead, local vxs_store *store, VXS_PARAMS)
 {

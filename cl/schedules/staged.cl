@@ -39,7 +39,7 @@
 #define VXS_ITEMS 1
 #define VXS_BARRIER()
 #define VXS_AS_ELEMENTS VXS_PASTE(as_, VXS_ELEMENTS_0(16))
-#ifdef VXS_UNALIGNED // See row_copy.cl.
+#ifdef VXS_UNALIGNED // row_copy.cl says why this avoids vload16().
 #define VXS_GET(at) (((local const struct __attribute__((packed)) { VXS_ELEMENTS_0(16) all; } *)(at))->all)
 #else
 #define VXS_GET(at) vload16(0, at)
@@ -78,13 +78,14 @@ VXS_INLINE int vxs_round_up(int n, int unit)
     return (n + unit - 1) / unit * unit;
 }
 
-// An odd number of banks or cache lines, so that the rows do not all meet in one.
+// The pitch is an odd number of banks or cache lines, which avoids conflicts between rows.
 VXS_INLINE int vxs_pitch_for(int voxels)
 {
     return vxs_round_up(voxels + VXS_ALIGNMENT - 1, VXS_ALIGNMENT) | (VXS_IS_ALONE ? 16 : 1);
 }
 
-// The group's voxels, without the pitch. Their rows follow z if the window is flat in y, and else y.
+// The group's tile, without its pitch. Its rows are stacked along z if the window is flat in y, and
+// else along y.
 VXS_INLINE vxs_tile vxs_own_tile(int nx, int ny, int4 range, int first_band, int3 window)
 {
     const int across = get_num_groups(0), width = vxs_round_up((nx + across - 1) / across, VXS_WIDTH_UNIT);
@@ -120,14 +121,16 @@ VXS_INLINE int vxs_block_start(vxs_tile tile, uint n)
 
 #if VXS_IS_ALONE
 
-// Each staged row starts with `lead` spare voxels, which align the loads. From x = `needed` on, taps
-// serve only voxels outside the volume, so zeros will do.
+// Copies a part of the volume into local memory. Each row starts with `lead` spare voxels, which
+// align the loads. From x = `needed` on, taps serve only voxels outside the volume, so zeros will
+// do.
 VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int lead, int needed, int2 how,
                           local VXS_VOXEL_0 *staged)
 {
     const int start = part.x - lead, end = part.x + part.width;
     const int inside = VXS_MAX(start, 0), beyond = VXS_MIN(end, view.nx), last = VXS_MIN(end, needed);
-    const int spare = VXS_CHANNELS_0 == 3 ? 0 : -1; // A search might never settle in a fourth slot.
+    // Zeroes the unused fourth slot, where a search might never end.
+    const int spare = VXS_CHANNELS_0 == 3 ? 0 : -1;
     const VXS_KEY used = (VXS_KEY)(-1, -1, -1, spare, -1, -1, -1, spare, -1, -1, -1, spare, -1, -1, -1, spare);
     VXS_LOOP (int r = 0; r < part.rows; r++, staged += part.pitch) {
         const int y = part.y + r * part.row_y, z = part.z + r * part.row_z;
@@ -165,7 +168,7 @@ VXS_INLINE void vxs_store_tile(VXS_TARGET_1 target, vxs_view view, vxs_tile tile
 
 #else
 
-// Shares out the runs of some rows among the group, with no division in the loop.
+// Divides the runs of some rows among the group's work-items, with no division in the loop.
 #define VXS_EACH_RUN(i, r, width, rows)                                                            \
     const uint runs = (uint)(width + VXS_RUN - 1) / VXS_RUN, down = VXS_ITEMS / runs, across = VXS_ITEMS - down * runs; \
     VXS_LOOP (uint r = VXS_ITEM / runs, i = VXS_ITEM - r * runs; r < rows;                         \
@@ -198,7 +201,7 @@ VXS_INLINE void vxs_stage(VXS_SOURCE_0 source, vxs_view view, vxs_tile part, int
     }
 }
 
-// `held` is a ring of the values under the block, whose places repeat after VXS_STATES taps.
+// `held` is a circular buffer of the values under the block. It comes round after VXS_STATES taps.
 VXS_INLINE void vxs_fold_line(private fold *states, int2 how, local const VXS_ELEMENT_0 *at, int step, int count,
                               constant VXS_ELEMENT_0 *weights)
 {
@@ -252,8 +255,9 @@ VXS_INLINE void vxs_fold_chunk(private fold *kept, int2 how, vxs_tile tile, int2
         kept[m] = states[m];
 }
 
-// A footprint is runs of taps along x; lib/ops/filters/footprint.h describes their table. A long run
-// of a minimum takes only two taps, from a tile in which each key is the least of `span` along x.
+// A footprint is a list of runs of taps along x; see lib/ops/filters/footprint.h. For a minimum,
+// each staged key is first replaced by the least of `span` keys along x. A long run then needs only
+// two taps.
 
 #define VXS_RUN_X(run) ((run) & 1023)
 #define VXS_RUN_ROW(run) ((run) >> 10 & 1023)
@@ -279,7 +283,8 @@ VXS_INLINE void vxs_widen(local VXS_ELEMENT_0 *elements, int count, int shift)
     }
 }
 
-// Folds what `count` runs have in a chunk into a block. The chunk starts at tap `start` of its plane.
+// Folds into a block the parts of `count` runs that lie in a chunk. The chunk starts at tap
+// `start`.
 VXS_INLINE void vxs_fold_runs(private fold *kept, int2 how, int pitch, int2 start, int2 chunk, int span,
                               local const VXS_ELEMENT_0 *at, constant int *runs, int count,
                               constant VXS_ELEMENT_0 *weights, int window_width)
@@ -308,8 +313,9 @@ VXS_INLINE void vxs_fold_runs(private fold *kept, int2 how, int pitch, int2 star
         kept[m] = states[m];
 }
 
-// Folds the sums or differences of `count` taps from `left` on and as many from `right` back, or with
-// a `sign` of 0 the former alone. On a GPU, several steps at once share most of their loads.
+// Folds `count` pairs of taps, going forwards from `left` and backwards from `right`: their sums if
+// `sign` is 1, their differences if it is -1, and the left tap alone if it is 0. A GPU takes
+// several pairs at once, which share most of their loads.
 VXS_INLINE void vxs_fold_pairs(private fold *states, int2 how, int sign, local const VXS_ELEMENT_0 *left,
                                local const VXS_ELEMENT_0 *right, int step, int count, constant VXS_ELEMENT_0 *weights)
 {
@@ -326,9 +332,10 @@ VXS_INLINE void vxs_fold_pairs(private fold *states, int2 how, int sign, local c
     VXS_FOLD_PAIRS(1)
 }
 
-// Folds a line in SciPy's order. If how.y is 1 or -1, the middle tap leads, and then come the sums or
-// differences of opposite taps, from the ends inwards. If it is 0, the last tap leads the others.
-// A line that does not fit is staged `most` taps at a time, and their opposites in the second half.
+// Folds a line in SciPy's order. If how.y is 1 or -1, the middle tap comes first, and then the sums
+// or differences of opposite taps, from the ends inwards. If it is 0, the last tap comes first. A
+// line that does not fit is staged `most` taps at a time, with their opposites in the second half
+// of `staged`.
 VXS_INLINE void vxs_sweep_line(VXS_SOURCE_0 source, vxs_view view, vxs_tile tile, int3 first, int taps, int most,
                                int2 how, constant VXS_ELEMENT_0 *weights, local VXS_VOXEL_0 *staged,
                                private fold (*kept)[VXS_STATES], private const int *starts, int blocks)
@@ -387,7 +394,7 @@ kernel void vxs_main(VXS_PARAMS)
     if (own.z >= vxs_range.y) // The whole group returns.
         return;
 
-    vxs_tile tile = own; // In whole blocks.
+    vxs_tile tile = own; // Rounded up to whole blocks.
     tile.width = vxs_round_up(own.width, VXS_WIDTH_UNIT);
     tile.rows = !VXS_IS_ALONE && own.along_rows ? vxs_round_up(own.rows, VXS_STATES) : own.rows;
     const int blocks = tile.width * VXS_SLOTS * tile.rows / (VXS_STATES * VXS_BLOCK_X);
@@ -419,7 +426,8 @@ kernel void vxs_main(VXS_PARAMS)
     const int plane_voxels = (tile.rows + window_rows - 1) * tile.pitch;
     const bool keeps_planes = VXS_IS_ALONE && FOLD_PASSES > 1 && most.x == size.x && plane_voxels <= VXS_CAPACITY / planes;
 
-    // But for a line, one loop takes all chunks of all passes. The chunk starts at tap (i, j) of plane k.
+    // Unless the window is a line, one loop takes all chunks of all passes. The chunk starts at tap
+    // (i, j) of plane k.
     VXS_LOOP (int pass = 0, i = 0, j = 0, k = 0; !FOLD_IS_LINE && pass < FOLD_PASSES;) {
         const int2 chunk = (int2)(VXS_MIN(most.x, size.x - i), VXS_MIN(most.y, window_rows - j));
         vxs_tile part = tile;
@@ -437,7 +445,7 @@ kernel void vxs_main(VXS_PARAMS)
                 if (is_open[b])
                     vxs_fold_chunk(states[b], way, tile, chunk, elements + (place + lead) * VXS_SLOTS + starts[b], weights);
         } else {
-            // Widening needs whole runs, and more turns than a driver that caps loops allows.
+            // Widening needs whole runs, and more iterations than a driver that caps loops allows.
             const bool widens = fold_is_least(how) && chunk.x == size.x && VXS_STATES > 1;
             VXS_LOOP (int span = 1, n = runs[1 + k], end = runs[2 + k];; span *= 2) {
                 const int longest = VXS_MAX(2 * span, VXS_SHORT_RUN);

@@ -1,18 +1,19 @@
-// Work-items of the tiles schedule fill the halos of their patches by trading edges through local
-// memory. Each channel is traded by itself, so that three take no more room than three.
+// The work-items of a tile fill the halos of their patches by exchanging edges through local
+// memory. Channels are stored one by one, so that a float3 does not take the room of a float4.
 
-// Along an axis, the rows or columns of a patch of `n` that its neighbours read, and where the
-// one at `i` is among them.
+// For one axis of a patch of `n`: how many rows or columns its neighbours read, whether number `i`
+// is one of them, and its index among them.
 #define VXS_EDGE_COUNT(n, low, high) VXS_MIN(n, (low) + (high))
 #define VXS_IS_EDGE(i, n, low, high) ((i) < (high) || (i) >= (n) - (low))
 #define VXS_SLOT(i, n, low, high) ((i) < (high) ? (i) : (i) - (n) + VXS_EDGE_COUNT(n, low, high))
 
-// Index i of a halo lies so many patches away, and there has this index.
+// For index i of a halo: how many patches away it lies, and its index in that patch.
 #define VXS_PATCHES_AWAY(i, n) (((i) + 8 * (n)) / (n) - 8)
 #define VXS_OWN_INDEX(i, n) (((i) + 8 * (n)) % (n))
 
-// The item that is so many columns and rows away. The tile is a torus, which is right where it spans
-// an axis that wraps. Elsewhere any item will do at the rim, and the next one avoids bank conflicts.
+// The work-item that is `columns` and `rows` away. The tile counts as a torus, which is right if it
+// spans an axis that wraps. Otherwise any work-item will do at the rim, and the next avoids bank
+// conflicts.
 VXS_INLINE int vxs_neighbour(private const vxs_item *item, int columns, int rows)
 {
     if (VXS_WRAPS_X && VXS_MIDDLE_X == VXS_TILE_X * VXS_RUN && columns)
@@ -31,7 +32,7 @@ VXS_INLINE int vxs_neighbour(private const vxs_item *item, int columns, int rows
 #pragma vxs each member
 #pragma vxs each input
 #define VXS_COLUMNS_@_$ VXS_EDGE_COUNT(VXS_RUN, VXS_LOW_X_@_$, VXS_HIGH_X_@_$)
-// Rows are traded as vectors, unless the columns hold the whole patch already.
+// Rows are exchanged as vectors, unless the columns already cover the whole patch.
 #define VXS_ROWS_@_$ (VXS_COLUMNS_@_$ < VXS_RUN ? VXS_EDGE_COUNT(VXS_BLOCK_Y, VXS_LOW_Y_@_$, VXS_HIGH_Y_@_$) : 0)
 #define VXS_EDGES_@_$ ((VXS_ROWS_@_$ * VXS_RUN + VXS_COLUMNS_@_$ * VXS_BLOCK_Y) * VXS_CHANNELS_$ * VXS_ITEMS)
 #define VXS_ROW_EDGE_@_$(id, j, c)                                                                 \
@@ -39,7 +40,7 @@ VXS_INLINE int vxs_neighbour(private const vxs_item *item, int columns, int rows
 #define VXS_COLUMN_EDGE_@_$(id, i, j, c)                                                           \
     edges[((VXS_ROWS_@_$ * VXS_RUN + VXS_SLOT(i, VXS_RUN, VXS_LOW_X_@_$, VXS_HIGH_X_@_$) * VXS_BLOCK_Y + (j)) * VXS_CHANNELS_$ + (c)) * VXS_ITEMS + (id)]
 
-// Offers the edges of slice k of the window.
+// Writes the edges of slice k of the window to local memory.
 VXS_INLINE void vxs_offer_@_$(private const vxs_item *item, private const VXS_VOXEL_$ *window, int k,
                               local VXS_ELEMENT_$ *edges)
 {
@@ -57,7 +58,7 @@ VXS_INLINE void vxs_offer_@_$(private const vxs_item *item, private const VXS_VO
     }
 }
 
-// Fills the whole halo. The compiler drops the parts that no tap reads.
+// Fills the whole halo from the neighbours' edges. The compiler drops the parts that no tap reads.
 VXS_INLINE void vxs_accept_@_$(private const vxs_item *item, private VXS_VOXEL_$ *window,
                                local VXS_ELEMENT_$ *edges)
 {
@@ -84,7 +85,7 @@ VXS_INLINE void vxs_accept_@_$(private const vxs_item *item, private VXS_VOXEL_$
 #pragma vxs end
 #pragma vxs end
 
-// What one level trades.
+// The edges that one level exchanges.
 typedef union vxs_edges {
 #pragma vxs each member
     struct {

@@ -10,11 +10,11 @@ typedef struct vxs_item {
     int x, y;                  // Its patch's first voxel, which may be outside the volume.
     int id, column;            // In the group, and in its row of the tile.
     bool is_near_x, is_near_y; // The tile touches a face that does not wrap.
-    bool loads_runs;           // Alike for the whole group, so that no item waits for another's path.
-    int xs[VXS_RUN], ys[VXS_BLOCK_Y]; // The voxels that the patch's columns and rows stand for.
+    bool loads_runs;           // The same for the whole group, so that its work-items do not diverge.
+    int xs[VXS_RUN], ys[VXS_BLOCK_Y]; // The folded coordinates of the patch's columns and rows.
 } vxs_item;
 
-// The voxel that an index stands for. Beyond a face that does not wrap, any real one will do.
+// Folds an index into the volume. Beyond a face that does not wrap, any voxel will do.
 VXS_INLINE int vxs_position(bool wraps, int i, int n)
 {
     return wraps ? vxs_fold_any(VXS_WRAP, i, n) : vxs_fold_once(VXS_NEAREST, i, n);
@@ -69,7 +69,7 @@ VXS_INLINE void vxs_load_patch_$(VXS_SOURCE_$ source, vxs_view view, private con
 #pragma vxs end
 
 #pragma vxs each volume
-// Adds a patch to those of the latest slices, of which the newest comes first.
+// Shifts a patch into the history of the latest slices, where the newest comes first.
 VXS_INLINE void vxs_record_$(private const VXS_VOXEL_$ *voxels, private VXS_VOXEL_$ *history)
 {
     VXS_UNROLLED (int n = VXS_HISTORY_$ * VXS_VOXELS - 1; n >= 0; n--)
@@ -94,8 +94,8 @@ VXS_INLINE void vxs_push_@_$(private const VXS_VOXEL_$ *voxels, private VXS_VOXE
         VXS_AT_@_$(n % VXS_RUN, n / VXS_RUN, VXS_HIGH_Z_@_$) = voxels[n];
 }
 
-// Voxels beyond a face are never evolved, which would be wrong for a lopsided stencil. They are
-// made again from those inside, at every level.
+// Applies the boundary rule to a window, at every level. Stepping the voxels beyond a face like the
+// others would be wrong for an asymmetric stencil.
 VXS_INLINE void vxs_mend_x_@_$(int x, vxs_view view, int side, private VXS_VOXEL_$ *window)
 {
     const int step = side ? 1 : -1, reach = side ? VXS_HIGH_X_@_$ : VXS_LOW_X_@_$;
@@ -126,7 +126,7 @@ VXS_INLINE void vxs_mend_y_@_$(int y, vxs_view view, int side, private VXS_VOXEL
     }
 }
 
-// Makes slice `to` of a window, which lies `n` beyond a face.
+// Fills slice `to` of a window, which lies `n` beyond a z face.
 VXS_INLINE void vxs_mend_slice_@_$(vxs_view view, int side, int n, int to, private VXS_VOXEL_$ *window)
 {
     const int from = to + (side ? -1 : 1) * (n + VXS_INSIDE(VXS_RULE_Z_$, side, n));
@@ -135,8 +135,9 @@ VXS_INLINE void vxs_mend_slice_@_$(vxs_view view, int side, int n, int to, priva
         window[to * VXS_PATCH_@_$ + i] = vxs_beyond_$(view, 2, side, window[from * VXS_PATCH_@_$ + i]);
 }
 
-// For a window around slice z. A slice beyond the high face is made as it enters the window; those
-// beyond the low face, when slice 0 is in the middle. They come last, as they may copy the new halo.
+// Applies the rules to a window around slice z. A slice beyond the high face is filled as it enters
+// the window, and those beyond the low face when z is 0. Slices come last, as they may copy the new
+// halo.
 VXS_INLINE void vxs_mend_@_$(private const vxs_item *item, vxs_view view, int z, private VXS_VOXEL_$ *window)
 {
     if (item->is_near_x) {

@@ -1,9 +1,10 @@
 // Fused passes for GPUs. A group takes a tile of x and y and streams along z. Each work-item keeps
-// its patches of the latest slices of every level in registers (tile_patches.cl), and trades only
-// their edges (tile_edges.cl). A slice that one level finishes enters the windows of those that
-// read it. lib/plan/levels.h explains members, levels and lags.
+// its patches of the latest slices of every level in registers (tile_patches.cl), and exchanges
+// only their edges (tile_edges.cl). A slice that one level finishes enters the windows of the
+// levels that read it. lib/plan/levels.h explains members, levels and lags.
 //
-// Each level spoils one more reach of the tile's rim, so tiles overlap and store only their middle.
+// Each level makes the tile's rim invalid by one more reach, so tiles overlap and store only their
+// middle.
 
 #define VXS_LEVELS (VXS_DEPTH * VXS_MEMBERS)
 
@@ -20,15 +21,15 @@ typedef struct vxs_registers {
 #pragma vxs end
 } vxs_registers;
 
-// What a group does.
+// A group's range along z.
 typedef struct vxs_sweep {
     int z0, z1; // The slices that it stores.
-    int end;    // Of the front, which the levels follow.
+    int end;    // Where the front of the sweep stops. The levels lag behind the front.
 } vxs_sweep;
 
 #pragma vxs each member
-// The slice whose edges a level needs next is mostly in its window already. Those edges are offered
-// a level early, so that writing them overlaps with arithmetic.
+// Often a level's window already holds the slice whose edges it needs next. Those edges are written
+// one level early, so that the writes overlap with arithmetic.
 #pragma vxs each input
 #define VXS_IS_EARLY_@_$ (VXS_LEAD_@_$ == 0 && VXS_HIGH_Z_@_$ > 0)
 #pragma vxs end
@@ -64,7 +65,7 @@ VXS_INLINE void vxs_gather_@(private const vxs_cell_state *cell, private const v
 #pragma vxs end
 }
 
-// Starts to load the slices that the member will take from memory when the front has moved on.
+// Starts to load the slices that the member will need when the front is at `front`.
 VXS_INLINE void vxs_look_ahead_@(private const vxs_cell_state *cell, private const vxs_item *item,
                                  private vxs_registers *held, int front, VXS_PARAMS)
 {
@@ -75,8 +76,8 @@ VXS_INLINE void vxs_look_ahead_@(private const vxs_cell_state *cell, private con
 #pragma vxs end
 }
 
-// Whether a voxel's result has a bearing on what the group stores. The others' inputs may be any
-// mixture of values, which is harmless unless the body makes an index of them.
+// Whether a voxel's result affects what the group stores. Other voxels may have invalid inputs,
+// which is harmless unless the body uses them as an index.
 VXS_INLINE bool vxs_is_needed_@(private const vxs_cell_state *cell, private const vxs_item *item,
                                 vxs_sweep sweep, int step, int i, int j, int z)
 {
@@ -132,8 +133,8 @@ VXS_INLINE void vxs_compute_@(private vxs_cell_state *cell, private const vxs_it
 }
 #pragma vxs end
 
-// Until the windows have filled, the bodies work for nothing. They get ones, as a compiler may take
-// a division by a constant zero for a path that is never run.
+// Until the windows have filled, the bodies run on dummy values. Those are ones, since a compiler
+// may treat a division by a constant zero as unreachable.
 VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
 {
 #pragma vxs each volume
@@ -151,7 +152,8 @@ VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
     }
 }
 
-// Moves the levels of a step on by one of a turn's slices. `n` counts those moves within the turn.
+// Advances the levels of one step by one slice. A *turn* is one iteration of the main loop, and `n`
+// counts these advances within it.
 #define VXS_TAKE_STEP(n, which_slice, which_step)                                                                      \
     {                                                                                                                  \
         const int front = turn + (which_slice), step = (which_step);                                                   \
@@ -173,12 +175,13 @@ VXS_INLINE void vxs_fill_registers(private vxs_registers *held)
 
 __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_PARAMS)
 {
-    local vxs_edges sets[2]; // Used by turns, so that one barrier a level is enough.
+    local vxs_edges sets[2]; // Used alternately, so that one barrier for each level is enough.
     vxs_cell_state cell;
     vxs_cell_begin(&cell, VXS_ARGS);
     vxs_item item;
     vxs_find_patch(&cell, &item);
-    // Without taps a volume is stepped in place, where a spare item would load what another stores.
+    // Without taps a volume is updated in place, so a surplus work-item would load what another
+    // stores.
     if (!VXS_REACH_X && !VXS_REACH_Y && (item.x >= cell.nx || item.y >= cell.ny))
         return;
     vxs_sweep sweep;
@@ -194,7 +197,7 @@ __attribute__((reqd_work_group_size(VXS_ITEMS, 1, 1))) kernel void vxs_main(VXS_
     vxs_fill_registers(&held);
     vxs_offer_early_0(&item, &held, 0, sets);
 
-    // Several slices a turn, so that moving a window on is mostly a renaming of registers.
+    // Unrolled over several slices, so that shifting a window is mostly a renaming of registers.
     for (int turn = first; turn < sweep.end; turn += VXS_BLOCK_Z) {
 #ifndef VXS_LOSES_UNROLLING
         VXS_UNROLLED (int n = 0; n < VXS_BLOCK_Z * VXS_DEPTH; n++)

@@ -36,8 +36,8 @@ kernel void vxs_main(VXS_PARAMS)
 #undef VXS_FILL
 #pragma vxs end
 
-    // Apart from the loads, so that the blocks inside the volume do not pay for it. A block that
-    // is one voxel wide has so little to pad that the branch would cost more.
+    // Padding is separate from loading, so that blocks inside the volume skip it. A block that is
+    // one voxel wide has so little to pad that the branch would cost more.
 #pragma vxs each field
 #if VXS_PADS_ROWS_$
     if (VXS_RUN == 1 || y < VXS_REACH_Y_$ || y + VXS_BLOCK_Y + VXS_REACH_Y_$ > cell.ny ||
@@ -54,7 +54,7 @@ kernel void vxs_main(VXS_PARAMS)
         const int j = row % VXS_BLOCK_Y, k = row / VXS_BLOCK_Y;
         cell.y = y + j;
         cell.z = z + k;
-        // A test that the compiler cannot drop would hold back the loads behind it.
+        // Tested only if needed, since a branch would delay the loads after it.
         if ((!VXS_DIVIDES_Y && cell.y >= cell.ny) || (!VXS_DIVIDES_Z && cell.z >= vxs_range.y))
             continue;
 

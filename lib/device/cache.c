@@ -16,7 +16,7 @@ enum {
 static const char extension[] = ".vxs";
 static const char format[8] = {'v', 'x', 's', 'c', 'a', 'c', 'h', 1}; // Ends in its version.
 
-// A file is this, then the value.
+// A file is this header, then the value.
 typedef struct entry_header {
     char format[sizeof format];
     uint64_t value_bytes;
@@ -129,7 +129,7 @@ bool vxs_cache_get(vxs_cache *cache, const char *kind, const void *key, size_t k
     return found;
 }
 
-// An entry, or the start of one that a killed process left. Other files are never deleted.
+// Whether the name is an entry's, or an unfinished one's. Other files are never deleted.
 static bool is_ours(const char *name)
 {
     if (strspn(name, "0123456789abcdef") != NAME_DIGITS ||
@@ -151,8 +151,8 @@ static int oldest_first(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-// Deletes the entries that were used longest ago, until `bytes` more fit with some to spare. The
-// headroom is kept small because other processes write too.
+// Deletes the least recently used entries until `bytes` more fit, with some headroom. The headroom
+// is small because other processes write to the folder too.
 static void make_room(vxs_cache *cache, uint64_t bytes)
 {
     vxs_path_list list;
@@ -219,7 +219,7 @@ void vxs_cache_put(vxs_cache *cache, const char *kind, const void *key, size_t k
     vxs_text_append(&file, value, bytes);
     const vxs_os_error error =
         path.failed || file.failed ? 0 : vxs_private_file_replace(path.data, &file);
-    if (error && !vxs_os_error_is_missing(error)) // Else another process deleted it unfinished.
+    if (error && !vxs_os_error_is_missing(error)) // If missing, another process evicted it.
         stop_writing(cache, error);
     vxs_text_free(&file);
     vxs_text_free(&path);

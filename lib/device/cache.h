@@ -1,6 +1,6 @@
-// Values that outlive the process, one file each in a folder of bounded size. A key is private to
-// the device, its driver's version and the library's. Failures only log, and leave
-// vxs_last_error() alone.
+// The disk cache: one file for each value, in a folder of bounded size. Each key is combined with
+// the device, its driver's version and the library's version. Failures are only logged, and leave
+// vxs_last_error() unchanged.
 #pragma once
 
 #include "support/hash.h"
@@ -8,7 +8,7 @@
 #include "support/text.h"
 
 typedef struct vxs_cache {
-    vxs_text folder; // Absolute; empty if nothing is kept.
+    vxs_text folder; // Absolute; empty if the cache is off.
     vxs_digest identity;
     vxs_logger logger;
     uint64_t max_bytes;
@@ -21,11 +21,12 @@ vxs_status vxs_cache_open(const vxs_context_desc *desc, const vxs_device_info *d
                           vxs_cache *cache);
 void vxs_cache_close(vxs_cache *cache);
 
-// Appends the value, if an intact one is there. `kind` keeps the keys of different users apart.
+// Appends the value and returns true, if an intact entry exists. `kind` is a namespace for keys.
 bool vxs_cache_get(vxs_cache *cache, const char *kind, const void *key, size_t key_bytes,
                    vxs_text *value);
 void vxs_cache_put(vxs_cache *cache, const char *kind, const void *key, size_t key_bytes,
                    const void *value, size_t bytes);
 
-// Creates the folder. False if values would be thrown away, and so are not worth making.
+// Creates the folder. Returns false if nothing can be stored, so that the caller can skip making a
+// value.
 bool vxs_cache_prepare(vxs_cache *cache);

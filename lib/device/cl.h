@@ -1,4 +1,4 @@
-// OpenCL's functions, and its errors as ours.
+// Turns OpenCL's error codes into our statuses and messages.
 #pragma once
 
 #include "device/loader.h"

@@ -7,7 +7,7 @@
 #include "support/checked.h"
 #include "support/os.h"
 
-enum { DEFAULT_LAUNCH_US = 200000 }; // A tenth of what Windows allows.
+enum { DEFAULT_LAUNCH_US = 200000 }; // A tenth of Windows's watchdog limit.
 enum { OVERHEAD_BYTES = 256 << 20, OVERHEAD_SHARE = 2 };
 
 static void lower(uint64_t *limit, uint64_t wanted)
@@ -27,7 +27,8 @@ static void lower_limits(const vxs_context_desc *desc, vxs_device_info *info)
         lower(&info->max_group_axis[axis], desc->max_group);
 }
 
-// Drivers know only the machine's memory. The limit also covers the program and their compiler.
+// Drivers report the machine's memory, even in a container. Part of a container's limit is set
+// aside for the program and the driver's compiler.
 static void find_host_memory(vxs_device *device)
 {
     const uint64_t limit = vxs_memory_limit("");

@@ -18,8 +18,8 @@ static vxs_status ask(const vxs_device *device, const vxs_entry *entry,
                         "asking for a kernel's limits");
 }
 
-// The figures only guide the planner, so a driver need not know them. clvk lists Intel's extension
-// without answering its query.
+// Spill sizes only guide the planner, so a driver that does not know the query is no error. clvk
+// lists Intel's extension without answering it.
 static vxs_status add_spills(const vxs_device *device, cl_kernel_work_group_info param,
                              vxs_entry *entry)
 {
@@ -31,9 +31,9 @@ static vxs_status add_spills(const vxs_device *device, cl_kernel_work_group_info
     return error == CL_INVALID_VALUE ? VXS_OK : vxs_cl_check(error, "asking for a kernel's spills");
 }
 
-// AMD and NVIDIA count spills as private memory, where other drivers may count registers too, or
-// give a constant. Intel's lists them apart, but its compiler may also answer a lack of registers
-// by leaving arrays in private memory.
+// AMD and NVIDIA report spills as private memory. Unknown drivers may count registers there too, or
+// give a constant, so they are not asked. Intel reports spills separately, but may also leave
+// arrays in private memory when registers run out, so both figures are added.
 static vxs_status read_spills(const vxs_device *device, vxs_entry *entry)
 {
     if (device->limits.is_cpu || device->limits.vendor == VXS_VENDOR_OTHER)
@@ -102,7 +102,7 @@ void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z,
     vxs_pass_bytes(arguments, &value, sizeof value);
 }
 
-// True if the grid has another group than `largest`, or more groups along some axis.
+// Grows `largest` to cover the grid. Returns whether it had another group size, or had to grow.
 static bool enlarge(vxs_grid *largest, const vxs_grid *grid)
 {
     bool is_new = memcmp(largest->group, grid->group, sizeof grid->group) != 0;

@@ -1,4 +1,5 @@
-// A kernel of a built program: its own limits, its arguments and its launches.
+// An *entry* is a cl_kernel of a built program, with its limits. This also sets arguments and
+// launches.
 #pragma once
 
 #include "device/device.h"
@@ -11,7 +12,7 @@ typedef struct vxs_entry {
     uint32_t required_group[3]; // Zeros unless the source demands one.
     bool has_run;
     vxs_grid largest; // The latest launch's group, and the most such groups along each axis.
-    uint64_t waits;   // The queue's, at the latest launch.
+    uint64_t waits;   // The queue's `waits` at the latest launch.
 } vxs_entry;
 
 // Refuses a kernel that needs more local memory than the device has.
@@ -31,8 +32,8 @@ void vxs_pass_bytes(vxs_arguments *arguments, const void *value, size_t bytes);
 void vxs_pass_memory(vxs_arguments *arguments, cl_mem memory);
 void vxs_pass_int4(vxs_arguments *arguments, uint32_t x, uint32_t y, uint32_t z, uint32_t w);
 
-// An event costs about as much as a brief launch, so only some of those get one: a kernel's first
-// after each wait, and a sample of the rest. On a timed queue the launch's seconds are added to
-// `meter`, unless that is NULL.
+// An event costs about as much as a brief launch. So with `is_brief`, only a kernel's first launch
+// after each wait gets one, and a sample of the others. On a timed queue, the launch's seconds are
+// added to `meter` unless that is NULL.
 vxs_status vxs_entry_launch(vxs_device *device, const vxs_arguments *arguments,
                             const vxs_grid *grid, bool is_brief, double *meter);

@@ -74,7 +74,7 @@ static const struct number_query {
 };
 
 static const struct known_quirk {
-    const char *platform, *device; // Parts of their names.
+    const char *platform, *device; // Substrings of their names.
     unsigned long before;          // Only below this major version of the driver, unless 0.
     size_t flag;
     const char *description;
@@ -173,7 +173,8 @@ static void keep_numbers(const numbers *n, vxs_facts *facts)
     facts->shares_host_memory = n->unified_memory;
 }
 
-// The hints came with compute capability 8.0 and PTX 7.4, which driver 470 was the first to read.
+// Whether the GPU has the L2 prefetch hint of cl/storage.cl. That needs compute capability 8.0 and
+// PTX 7.4, which came with driver 470.
 static bool takes_load_hints(const vxs_facts *facts)
 {
     cl_uint major = 0;
@@ -184,7 +185,7 @@ static bool takes_load_hints(const vxs_facts *facts)
            major >= 8;
 }
 
-// OpenCL 2.1 took them into the core, and 3.0 made them optional, with a count of 0.
+// Sub-groups are core in OpenCL 2.1. In 3.0 they are optional, and a count of 0 means none.
 static bool has_sub_groups(const vxs_facts *facts)
 {
     enum { DEVICE_MAX_NUM_SUB_GROUPS = 0x105C }; // The 1.2 headers hide its name.

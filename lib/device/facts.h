@@ -1,4 +1,4 @@
-// What a driver says of one device, and what we know of that driver.
+// What a driver reports about one device, and the driver's known faults.
 #pragma once
 
 #include "device/cl.h"
@@ -6,12 +6,12 @@
 #include "support/text.h"
 
 typedef struct vxs_quirks {
-    bool short_loops;     // A work-item's loops stop early.
-    bool doubled_local;   // A kernel's local memory is reported twice over.
+    bool short_loops;     // A work-item's loops stop silently after 65535 iterations.
+    bool doubled_local;   // A kernel's local memory is reported as twice its size.
     bool untracked_fill;  // Filled memory is reported as uninitialised.
-    bool late_binaries;   // Machine code is made at the first launch, and only then in the binary.
+    bool late_binaries;   // The binary has machine code only after the first launch.
     bool shared_kernels;  // Queues that run one kernel can collide; see launch_lock.h.
-    bool small_groups;    // A kernel's limit on its group is reported too low.
+    bool small_groups;    // A kernel's maximum group size is reported too low.
     bool loses_unrolling; // Programs are built with VXS_LOSES_UNROLLING; see cl/prelude.cl.
 } vxs_quirks;
 
@@ -33,7 +33,7 @@ typedef struct vxs_facts {
 vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_facts *facts);
 void vxs_facts_free(vxs_facts *facts);
 
-// Fills in info.image_formats, which takes a context to ask.
+// Fills in info.image_formats. That query needs a context.
 vxs_status vxs_facts_read_formats(vxs_facts *facts, cl_context context);
 
 vxs_limits vxs_facts_limits(const vxs_facts *facts);

@@ -18,12 +18,13 @@ typedef struct vxs_foreign_memory {
     bool is_read_only;
 } vxs_foreign_memory;
 
-// How the requested volume lies in `memory`.
+// Finds the layout of the requested volume in the caller's `memory`, or says why it does not fit.
 vxs_status vxs_foreign_memory_read(const vxs_device *device, cl_mem memory,
                                    vxs_layout_request request, vxs_foreign_memory *out);
 
-// Whether the first bytes of two objects share any storage.
+// Whether the first `a_bytes` of `a` and the first `b_bytes` of `b` share any storage.
 bool vxs_memory_overlaps(cl_mem a, uint64_t a_bytes, cl_mem b, uint64_t b_bytes);
 
-// Readies the event for the device's queue to follow. `*state` gets its execution status.
+// Checks the caller's event, and flushes its queue so that ours can wait for it. `*state` gets its
+// execution status.
 vxs_status vxs_foreign_event_read(const vxs_device *device, cl_event event, cl_int *state);

@@ -7,7 +7,7 @@ enum { MAX_FORMATS = 512 }; // The specification names fewer combinations than t
 
 cl_image_format vxs_image_format_of(uint32_t type)
 {
-    // Halves are kept as their bits, since drivers round them differently, and so are 64-bit types.
+    // Halves are stored as integer bits, since drivers round them differently. So are 64-bit types.
     static const cl_channel_type channel_types[2][5] = {
         {[1] = CL_UNSIGNED_INT8, [2] = CL_UNSIGNED_INT16, [4] = CL_UNSIGNED_INT32},
         {[1] = CL_SIGNED_INT8, [2] = CL_SIGNED_INT16, [4] = CL_SIGNED_INT32}};

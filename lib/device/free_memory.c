@@ -11,7 +11,7 @@ uint64_t vxs_less_reserve(const vxs_device *device, uint64_t bytes)
     return device->limits.is_cpu ? bytes : bytes - vxs_max(bytes / RESERVE_SHARE, least);
 }
 
-// Writes one zero. On a queue that is in use, that would wait for kernels.
+// Writes one zero, on a queue of its own so that it need not wait for kernels.
 static cl_int touch(vxs_device *device, cl_mem memory, bool is_image)
 {
     static const cl_uint4 zero;
@@ -30,7 +30,7 @@ static cl_int touch(vxs_device *device, cl_mem memory, bool is_image)
     return error == CL_SUCCESS ? vxs_event_finish(&event) : error;
 }
 
-// Drivers use all three for it.
+// Drivers use all three codes for a lack of device memory.
 static bool means_shortage(cl_int error)
 {
     return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
@@ -40,7 +40,7 @@ static bool means_shortage(cl_int error)
 cl_int vxs_free_memory_claim(vxs_device *device, const vxs_layout *layout, cl_int error,
                              cl_mem *memory)
 {
-    if (device->limits.is_cpu) // Its memory is the host's, so no other plan would need less.
+    if (device->limits.is_cpu) // Its memory is the host's, so streaming would not help.
         return error;
     if (error == CL_SUCCESS &&
         (error = touch(device, *memory, vxs_layout_is_image(layout))) != CL_SUCCESS) {

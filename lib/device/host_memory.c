@@ -44,7 +44,7 @@ static cl_mem create_host_buffer(const vxs_device *device, size_t bytes)
     return vxs_cl.clCreateBuffer(device->context, flags, bytes, NULL, NULL);
 }
 
-// OpenCL cannot ask for pinned memory. The vendors' guides all get it by mapping such a buffer.
+// OpenCL has no call for pinned memory. The vendors' guides all get it by mapping a host buffer.
 static void pin(const vxs_device *device, vxs_host_memory *memory)
 {
     cl_command_queue queue = open_idle_queue(device);

@@ -14,8 +14,9 @@ typedef struct vxs_host_memory {
     cl_mem pinned; // The buffer that `data` maps. If NULL, the memory is ordinary and began zeroed.
 } vxs_host_memory;
 
-// Makes it at least `bytes` long, without keeping its content. False, and empty, if it cannot.
+// Makes `memory` at least `bytes` long, and discards its content. On failure, returns false and
+// leaves it empty.
 bool vxs_host_memory_reserve(const vxs_device *device, uint64_t bytes, vxs_host_memory *memory);
 
-// No transfer may be using it. Accepts an empty one, and leaves one.
+// No transfer may be using the memory. Accepts an empty one, and leaves it empty.
 void vxs_host_memory_free(const vxs_device *device, vxs_host_memory *memory);

@@ -234,7 +234,8 @@ static bool matches(const vxs_device_info *info, const char *choice)
            (*choice && vxs_contains_ignoring_case(info->platform_version, choice));
 }
 
-// A GPU with its own memory, then any GPU, a CPU, and last the drivers that only emulate one.
+// The order of preference: a GPU with its own memory, any other GPU, a CPU, other devices, and last
+// the emulators llvmpipe and Oclgrind.
 static int rank(const vxs_facts *facts)
 {
     if (facts->fails_to_open)

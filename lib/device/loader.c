@@ -31,7 +31,7 @@ vxs_cl_functions vxs_cl;
 static vxs_library *loader; // NULL if the process has every function already.
 static atomic_bool is_open;
 
-// The process's own come first, as they would if we linked the loader: those of a loader that the
+// Prefers the functions that the process already has, as linking would: those of a loader that the
 // program links, and those that a tool such as Oclgrind preloads.
 static vxs_library_fn find(const char *name)
 {
@@ -46,8 +46,9 @@ static vxs_status open_library(void)
         own += vxs_library_find(NULL, names[i]) != NULL;
     if (own == VXS_LENGTH(names))
         return VXS_OK;
-    // A tool that wraps only some functions looks for the real ones in the global scope. Otherwise
-    // the loader stays out of it, where it would replace a loader that another module brings.
+    // A preloaded tool that wraps only some functions looks for the real ones in the global scope,
+    // so the loader goes there. Otherwise it stays local, so as not to replace another module's
+    // loader.
     vxs_text reason = {0};
     loader = vxs_library_open(loader_name, own > 0, &reason);
     if (!loader)

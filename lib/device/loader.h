@@ -14,11 +14,11 @@ typedef struct vxs_cl_functions {
 // Filled in by the first vxs_loader_open() that succeeds, and never changed again.
 extern vxs_cl_functions vxs_cl;
 
-// VXS_ERR_NOT_FOUND says what to install. The next call then looks again.
+// Fails with VXS_ERR_NOT_FOUND and a message that says what to install. A later call tries again.
 vxs_status vxs_loader_open(void);
 
 // Appends the path of the open loader.
 void vxs_loader_path(vxs_text *path);
 
-// What gives this system a device where it has no GPU. It completes "install ...".
+// The CPU driver to recommend on this system. It completes "install ...".
 extern const char vxs_cpu_driver[];

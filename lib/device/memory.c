@@ -52,16 +52,16 @@ static void CL_CALLBACK free_pages(cl_mem memory, void *pages)
     vxs_pages_free(pages);
 }
 
-// Volumes that all start at the same place in a page would have each row compete with the same row
-// of the others for a few sets of the caches. So each starts a page and six lines after the last.
+// If all volumes started at the same offset in a page, their matching rows would compete for a few
+// cache sets. So each volume's offset is one page and six cache lines more than the previous one's.
 static size_t next_stagger(void)
 {
     static atomic_uint made;
     return (size_t)(atomic_fetch_add(&made, 1) * (4096U + 3 * VXS_WIDEST_VECTOR_BYTES) % 65536);
 }
 
-// A CPU runs faster on huge pages. They need no clearing, and running out of them is an error
-// here, where PoCL would abort later.
+// For CPUs, which run faster on huge pages. Such pages need no clearing, and a lack of memory is an
+// error here, whereas PoCL would abort later.
 static vxs_status create_in_own_pages(vxs_device *device, const vxs_layout *layout, cl_mem *out)
 {
     const size_t bytes = layout->bytes, stagger = next_stagger();
@@ -239,8 +239,8 @@ static vxs_status track(const transfer *t, cl_int error, cl_event event)
     return vxs_queue_track(t->queue, error, event, t->to_device ? "uploading" : "downloading");
 }
 
-// Only the command that reaches the last slice gets an event. Events leave gaps on the bus, and
-// the queue would wait for them.
+// Only the command that reaches the last slice gets an event. More events would leave gaps on the
+// bus, and the queue would wait for them once its ring is full.
 static cl_event *event_if_last(const transfer *t, size_t end, cl_event *event)
 {
     return end == t->region->size[2] ? event : NULL;
@@ -299,7 +299,7 @@ static vxs_status copy_image(const transfer *t)
     const uint32_t *at = t->region->origin, *size = t->region->size;
     const size_t texel_bytes = vxs_layout_row_bytes(layout) / layout->pitch;
     const size_t width = size[0] * t->voxel_bytes / texel_bytes;
-    // In a texture's host order, neighbouring slices lie side by side as the tiles do.
+    // If the host's rows are laid out like the texture's, one command copies several tiles.
     const bool slices_join = width == layout->pitch &&
                              t->host.slice_bytes == vxs_layout_row_bytes(layout) &&
                              t->host.row_bytes >= t->host.slice_bytes * size[2];

@@ -9,9 +9,9 @@
 
 enum { MAX_DEVICES = 64, BUILD_ATTEMPTS = 4 };
 
-// With the quirk `late_binaries`, a binary costs as much as the first build, and saves about a
-// tenth of that at each start. So the driver's own cache serves until the cost is small beside what
-// those starts have lost. Until then the program's entry holds only one byte, which counts them.
+// With the quirk `late_binaries`, getting a binary costs as much as the first build, and saves only
+// about a tenth of that at each later start. So a program relies on the driver's own cache for this
+// many starts. Until then its entry holds one byte, which counts them.
 enum { STARTS_FOR_A_BINARY = 32 };
 
 static const char binary_kind[] = "binary", checked_kind[] = "checked";
@@ -92,8 +92,8 @@ static vxs_status build_source(vxs_device *device, const char *source, vxs_progr
     return vxs_cl_check(error, "building a program");
 }
 
-// Processes that build one program at once, as ranks do, can collide in PoCL's own cache. The one
-// that loses gets this line without any diagnostic.
+// Processes that build one program at once, as MPI ranks do, can collide in PoCL's own cache. The
+// loser gets this line without any diagnostic.
 static bool has_collided(const char *log)
 {
     return strstr(log, "failed to build the program") && !strstr(log, "error");
@@ -119,7 +119,7 @@ static cl_int from_binary(const vxs_device *device, const vxs_text *binary, vxs_
                                                        &binary->length, &bytes, NULL, &error);
     if (error == CL_SUCCESS)
         error = build(device, program);
-    // Some drivers object only when they are asked for a kernel.
+    // Some drivers reject a binary only when they are asked for its kernels.
     cl_uint kernels = 0;
     if (error == CL_SUCCESS)
         error = vxs_cl.clCreateKernelsInProgram(program->handle, 0, NULL, &kernels);

@@ -7,25 +7,26 @@ typedef struct vxs_program {
     cl_program handle;
     vxs_digest key; // Of its source and options.
     bool fast_math, is_unsaved;
-    uint8_t earlier_starts; // That ran it, and left it to the driver's own cache.
+    uint8_t earlier_starts; // Earlier processes that ran it without saving a binary.
 } vxs_program;
 
-// Put these around whatever makes the driver compile. They tell the caller, and count the time.
+// Put these around any call that makes the driver compile. They call the `compiling` callback, and
+// add up the time.
 double vxs_compile_begin(const vxs_device *device);
 void vxs_compile_end(vxs_device *device, double start);
 
-// From the cache if it can. A fault in the source is VXS_ERR_COMPILE, and leaves the vendor's whole
-// log in `log`.
+// Takes the binary from the cache if it is there. An error in the source gives VXS_ERR_COMPILE, and
+// the driver's whole log in `log`.
 vxs_status vxs_program_build(vxs_device *device, const char *source, bool fast_math,
                              vxs_program *out, vxs_text *log);
 
-// The same, but builds nothing and leaves a NULL handle if this source has compiled before.
+// The same, but if this source has compiled before, builds nothing and leaves the handle NULL.
 vxs_status vxs_program_check(vxs_device *device, const char *source, bool fast_math,
                              vxs_program *out, vxs_text *log);
 
-// Puts the binary in the cache, once. With the quirk `late_binaries`, let its launches end first;
-// the first few starts are then only counted.
+// Puts the binary in the cache, unless it is there. With the quirk `late_binaries`, wait for the
+// program's launches first. The first few processes then only count their use; see program.c.
 void vxs_program_save(vxs_device *device, vxs_program *program);
 
-// Accepts a NULL handle, and leaves one.
+// Releases the handle unless it is NULL, and sets it to NULL.
 void vxs_program_release(vxs_program *program);

@@ -178,12 +178,13 @@ vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker)
 
 void vxs_queue_follow(vxs_queue *queue, cl_event event)
 {
-    // An event that has failed would fail commands long after its failure was reported.
+    // Waiting for a failed event would fail later commands, long after its failure was reported.
     cl_int state = CL_QUEUED;
     vxs_cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state < 0)
         return;
-    // Asking is no synchronisation point, so even a complete event's writes show only after a wait.
+    // Querying the status does not synchronise, so even a complete event needs a wait for its
+    // writes to be visible.
     if (state == CL_COMPLETE ||
         vxs_cl.clEnqueueBarrierWithWaitList(queue->handle, 1, &event, NULL) != CL_SUCCESS)
         vxs_cl.clWaitForEvents(1, &event);

@@ -11,9 +11,9 @@ enum { VXS_WATCHED_EVENTS = 32 };
 typedef struct vxs_queue {
     cl_command_queue handle;
     cl_event watched[VXS_WATCHED_EVENTS]; // A ring; empty places are NULL.
-    double *meters[VXS_WATCHED_EVENTS];   // Where each one's time is added, or NULL.
+    double *meters[VXS_WATCHED_EVENTS];   // Where each event's time is added, or NULL.
     size_t next;
-    cl_int failure; // Of a command since the last vxs_queue_finish().
+    cl_int failure; // The first since the last vxs_queue_finish().
     bool is_lost, is_timed;
     uint64_t launches, waits;
 } vxs_queue;
@@ -22,7 +22,7 @@ vxs_status vxs_queue_open(cl_context context, cl_device_id device, bool is_timed
 vxs_status vxs_queue_adopt(cl_command_queue handle, bool is_timed, vxs_queue *queue);
 void vxs_queue_close(vxs_queue *queue);
 
-// Owns the event. When it has ended, its seconds are added to `meter`, unless that is NULL.
+// Takes over the event. When it has ended, its seconds are added to `meter`, unless that is NULL.
 void vxs_queue_watch(vxs_queue *queue, cl_event event, double *meter);
 
 // The event that was watched last, not retained.
@@ -31,16 +31,16 @@ cl_event vxs_queue_latest(const vxs_queue *queue);
 // An event that ends after every command so far, and that another queue may follow.
 vxs_status vxs_queue_mark(vxs_queue *queue, cl_event *marker);
 
-// Holds later commands back until the event, of a queue that has been flushed, has ended.
+// Makes later commands wait for `event`. Its queue must have been flushed.
 void vxs_queue_follow(vxs_queue *queue, cl_event event);
 
-// Holds later commands back until those that another queue of the device has so far have ended.
+// Makes later commands wait for all that `leader`, another queue of the device, holds so far.
 vxs_status vxs_queue_follow_queue(vxs_queue *queue, vxs_queue *leader);
 
-// Takes the result of an enqueue call and owns its event, which may be NULL.
+// Call this with the result of each enqueue call. It takes over the event, which may be NULL.
 vxs_status vxs_queue_track(vxs_queue *queue, cl_int error, cl_event event, const char *doing);
 
-// Lets the device begin.
+// Lets the device start on the commands. A failure is left for vxs_queue_finish() to report.
 void vxs_queue_flush(vxs_queue *queue);
 
 // The same, but a failure is returned at once.
@@ -53,17 +53,18 @@ bool vxs_queue_wait_until(vxs_queue *queue, size_t pending);
 // Waits for every command, and leaves a failure for vxs_queue_finish() to report.
 void vxs_queue_wait(vxs_queue *queue);
 
-// Waits for every command. Reports a failure once, and a lost device for ever.
+// Waits for every command. Reports a failed command once, and a lost device at every call.
 vxs_status vxs_queue_finish(vxs_queue *queue);
 
-// Waits for every command and forgets failures, for callers that are already giving up. True if
-// there was none.
+// Waits for every command and discards any failure, for callers that are already giving up. Returns
+// true if nothing failed.
 bool vxs_queue_drain(vxs_queue *queue);
 
 // Fails if the device is lost.
 vxs_status vxs_queue_check(const vxs_queue *queue);
 
-// These accept NULL, and the last two leave it. Finishing waits, and returns the command's failure.
+// These accept NULL, and the last two set `*event` to NULL. vxs_event_finish() waits, and returns
+// the command's error.
 cl_event vxs_event_retain(cl_event event);
 void vxs_event_release(cl_event *event);
 cl_int vxs_event_finish(cl_event *event);

@@ -1,4 +1,4 @@
-// What one stencil among several that are fused does with one field.
+// How one member of a fused pass reads and writes one field. plan/levels.h explains members.
 #pragma once
 
 #include <stdbool.h>
@@ -6,13 +6,14 @@
 
 enum { VXS_MAX_MEMBERS = 8 };
 
-// The rows that hold a voxel or one of its taps, and those in which a tap lies off the voxel's x.
+// Counts rows along x: `all` hold the voxel or one of its taps, and `shifted` hold a tap whose dx
+// is not 0.
 typedef struct vxs_row_counts {
     uint32_t all, shifted;
 } vxs_row_counts;
 
 typedef struct vxs_access {
-    uint32_t reach[3][2]; // Of its taps along each axis: below, and above.
+    uint32_t reach[3][2]; // How far its taps go along each axis: below, then above.
     uint32_t tap_count, lead;
     vxs_row_counts rows;
     bool is_read, is_written; // Reads at computed places do not count.

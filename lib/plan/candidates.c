@@ -40,8 +40,9 @@ static const char *offer_fused(const vxs_limits *limits, const vxs_work *work, u
     return out->count ? NULL : obstacle;
 }
 
-// Why fusing is left to those who ask for it, and to tuning; or NULL. On a CPU a small volume does
-// not repay another program, while on a GPU it gains most of all, from fewer launches.
+// Why fusion is not the default here, or NULL if it is. The caller or tuning may still choose it.
+// On a CPU, a small volume does not repay compiling another program. On a GPU small volumes gain
+// most, because fusion saves launches.
 static const char *find_drawback(const vxs_limits *limits, const vxs_work *work)
 {
     if (limits->is_cpu && !vxs_work_is_large(work))
@@ -49,8 +50,8 @@ static const char *find_drawback(const vxs_limits *limits, const vxs_work *work)
     return limits->loop_limit ? "this driver limits the length of loops" : NULL;
 }
 
-// The best fused schedule and the unfused one come first, since a body of unknown cost can make
-// either the faster.
+// Adds the unfused schedule. It and the best fused one take the first two places, because the
+// body's true cost is unknown and either may be the faster.
 static void offer_unfused(const vxs_limits *limits, const vxs_work *work,
                           const vxs_schedule *unfused, vxs_candidates *out)
 {
@@ -64,12 +65,12 @@ static void offer_unfused(const vxs_limits *limits, const vxs_work *work,
     } else if (has_fused) {
         cost = out->costs[0];
     }
-    out->count = vxs_min(out->count, VXS_MAX_CANDIDATES - 1); // Fused ones may tie with it.
+    out->count = vxs_min(out->count, VXS_MAX_CANDIDATES - 1); // Makes room for it.
     vxs_candidates_offer(out, unfused, cost);
     if (has_fused && !out->why_unfused)
         return;
 
-    // Its other shapes take turns with the fused ones.
+    // Tuning is to try the other unfused shapes and the fused ones alternately.
     vxs_schedule other;
     for (size_t i = 0; vxs_schedule_vary(limits, work, unfused, i, &other); i++) {
         const size_t rival = vxs_min(2 * i + 1, out->count - 1);

@@ -15,8 +15,8 @@ vxs_grid vxs_grid_cover(const uint32_t items[3], const uint32_t group[3])
     return grid;
 }
 
-// Doubles one side while the work and the limits leave room. Powers of two keep the number of
-// distinct groups small, which matters where each one is compiled.
+// Doubles one side of the group while the work and the limits leave room. Powers of two keep the
+// number of distinct sizes small, which matters because some drivers compile a kernel for each.
 static void grow(const vxs_limits *limits, uint64_t budget, uint64_t longest, int axis,
                  uint32_t group[3])
 {
@@ -30,7 +30,7 @@ void vxs_group_choose(const vxs_limits *limits, const uint32_t items[3], uint32_
 {
     const uint64_t budget = vxs_min(wanted, limits->max_group);
     group[0] = group[1] = group[2] = 1;
-    // A CPU gains nothing from a group that hugs a small volume, and PoCL compiles each anew.
+    // A CPU gains nothing from a smaller group on a small volume, and PoCL would compile again.
     grow(limits, budget, limits->is_cpu ? widest : vxs_min(items[0], widest), 0, group);
     if (limits->is_cpu)
         return;

@@ -11,9 +11,9 @@ typedef struct vxs_grid {
 
 vxs_grid vxs_grid_cover(const uint32_t items[3], const uint32_t group[3]);
 
-// A group of about `wanted` items, at most `widest` of them along x, that suits `items`.
+// Chooses a group of about `wanted` work-items, at most `widest` along x, for a launch of `items`.
 void vxs_group_choose(const vxs_limits *limits, const uint32_t items[3], uint32_t wanted,
                       uint32_t widest, uint32_t group[3]);
 
-// Refuses a group that the caller insists on and the limits forbid.
+// Fails if a group size that the caller has asked for exceeds the limits.
 vxs_status vxs_group_check(const vxs_limits *limits, const uint32_t group[3]);

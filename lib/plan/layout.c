@@ -116,7 +116,7 @@ static uint64_t most_columns(const vxs_limits *limits, const vxs_layout *layout)
     return vxs_min(limits->image_width, INT32_MAX) / layout->pitch;
 }
 
-// Even rows leave the fewest empty tiles.
+// Spreads the slices evenly over the fewest rows of tiles, which leaves the fewest tiles empty.
 static void tile(const vxs_limits *limits, vxs_layout *layout)
 {
     const uint64_t rows = vxs_div_up(layout->size[2], most_columns(limits, layout));

@@ -6,7 +6,7 @@
 #include "support/types.h"
 
 enum {
-    VXS_MAX_AXIS = 1 << 29, // Kernels can then hold twice an axis, or a row's values, in an int.
+    VXS_MAX_AXIS = 1 << 29, // Twice an axis, or the values of a row, then fit a kernel's int.
     VXS_TEXEL_VALUES = 4,
     VXS_WIDEST_VECTOR_BYTES = 128,
 };
@@ -24,49 +24,53 @@ typedef struct vxs_layout_request {
     uint32_t planes; // An array volume's components, and then `channels` is 1. Else 0.
 } vxs_layout_request;
 
-// An array volume lies like a volume of one channel that is `planes` times as high: row y of
+// An array volume is stored like a volume of one channel that is `planes` times as high: row y of
 // component c is row y * planes + c of its slice. So size[1] counts rows, not voxels.
+//
+// In an image, each slice is one tile of the texture.
 typedef struct vxs_layout {
     uint32_t size[3];
     uint32_t channels, type;
-    uint32_t planes;  // 0 if it is no array volume.
+    uint32_t planes;  // An array volume's components; 0 for any other volume.
     uint32_t kind;    // A VXS_LAYOUT_*.
-    uint32_t stride;  // Stored values a voxel. An image gives three channels a whole texel.
+    uint32_t stride;  // Stored values for each voxel. In an image, three channels take four.
     uint32_t pitch;   // Voxels in a buffer's row, or texels in a tile's.
     uint32_t columns; // Tiles side by side; 0 for a buffer.
     uint32_t image_width, image_height;
-    uint32_t misalignment; // Of the caller's memory: its address modulo the widest vector.
+    uint32_t misalignment; // The address of the caller's memory modulo VXS_WIDEST_VECTOR_BYTES.
     uint64_t bytes;
 } vxs_layout;
 
-// Refuses what one allocation on such a device cannot hold, with the need, limit and way out.
+// Plans the volume as one allocation. If the device cannot hold that, the message gives the need,
+// the limit and what to change.
 vxs_status vxs_layout_plan(const vxs_limits *limits, const vxs_layout_request *request,
                            vxs_layout *out);
 
-// The same, but refuses only what is too large even as a single slice. The layout may then be one
-// that no allocation can have, and tells how the rows of its slabs lie.
+// Like vxs_layout_plan(), but fails only if even one slice is too large. The result may be too
+// large for one allocation, and then serves as the input of vxs_layout_of_slices().
 vxs_status vxs_layout_plan_in_slabs(const vxs_limits *limits, const vxs_layout_request *request,
                                     vxs_layout *out);
 
-// Whether one allocation holds it.
+// Whether one allocation on the device can hold the layout.
 bool vxs_layout_fits(const vxs_limits *limits, const vxs_layout *layout);
 
-// The same rows, for so many slices. That fits for any number up to vxs_layout_most_slices().
+// The layout of a slab of `slices` slices, whose rows are laid out as in `layout`. It fits one
+// allocation for any number up to vxs_layout_most_slices().
 vxs_layout vxs_layout_of_slices(const vxs_limits *limits, const vxs_layout *layout,
                                 uint32_t slices);
 uint64_t vxs_layout_most_slices(const vxs_limits *limits, const vxs_layout *layout);
 
-// A buffer's rows start on a cache line where that wastes little, and always on a run of four
-// voxels.
+// The voxels in a buffer's row, with padding. Rows start on a cache line where that wastes little,
+// and always on a multiple of four voxels.
 uint32_t vxs_layout_padded_pitch(uint32_t nx);
 
-// The same voxels in a buffer of that type, without padding.
+// The layout of the same voxels in an unpadded buffer of `type`.
 vxs_layout vxs_layout_dense(const vxs_layout *layout, uint32_t type);
 
-// The same rows in a buffer.
+// The layout of a buffer whose rows have the same padding as those of `layout`.
 vxs_layout vxs_layout_as_buffer(const vxs_layout *layout);
 
-// Lays an image's tiles out anew, with so many side by side.
+// Rearranges an image so that `columns` tiles lie side by side.
 void vxs_layout_set_columns(vxs_layout *layout, uint32_t columns);
 
 // The rows that a slice has for each y.
@@ -92,13 +96,13 @@ static inline bool vxs_layout_is_dense(const vxs_layout *layout)
            layout->stride == layout->channels;
 }
 
-// Of one copy, without padding.
+// The size of one copy of the values, without padding.
 static inline uint64_t vxs_layout_value_bytes(const vxs_layout *layout)
 {
     return vxs_product(layout->size) * layout->channels * vxs_type_bytes(layout->type);
 }
 
-// Of a row of one slice, with its padding.
+// The sizes of one row and of one slice, with their padding.
 uint64_t vxs_layout_row_bytes(const vxs_layout *layout);
 uint32_t vxs_layout_row_voxels(const vxs_layout *layout);
 uint64_t vxs_layout_slice_bytes(const vxs_layout *layout);

@@ -15,7 +15,7 @@ static vxs_access access_of(const vxs_field *field, uint32_t member)
                         .is_written = field->is_written};
 }
 
-// How far inside a face the voxel lies that stands for the one `n` beyond it.
+// For a voxel `n` beyond a face: how far inside the face the voxel lies that supplies its value.
 static uint32_t inside(uint32_t rule, int side, uint32_t n)
 {
     const uint32_t fold = vxs_face_fold(rule, side);

@@ -1,4 +1,4 @@
-// All that planning knows of a device.
+// The facts about a device that planning uses. Tests fill them in without a device.
 #pragma once
 
 #include <stdbool.h>
@@ -9,10 +9,11 @@ typedef struct vxs_limits {
     uint64_t image_width, image_height; // 0 without images.
     uint64_t max_group, max_group_axis[3];
     uint64_t local_memory, cache_size;
-    uint64_t loop_limit; // Iterations that all of a work-item's loops may add up to; 0 for any.
+    // The most iterations of all of a work-item's loops together; 0 for no limit.
+    uint64_t loop_limit;
     uint32_t compute_units;
-    uint32_t vendor;        // Of a GPU; see plan/vendors.h.
-    uint32_t max_registers; // By the planner's estimate, once a kernel has spilt; else 0.
+    uint32_t vendor;        // A VXS_VENDOR_* of plan/vendors.h, for a GPU.
+    uint32_t max_registers; // A cap on estimated registers, set after a kernel has spilled; else 0.
     bool is_cpu, lacks_fp64, lacks_int64;
     bool takes_load_hints; // Inline PTX can ask the cache to fetch more than a load needs.
 } vxs_limits;

@@ -47,7 +47,7 @@ vxs_fold vxs_fold_plan(const vxs_limits *limits, uint64_t most_items, uint32_t w
         fold.width_bits++;
     const uint64_t terms = (uint64_t)rows << fold.width_bits;
 
-    // PoCL compiles each size of group anew, so a CPU always gets the same.
+    // PoCL compiles the kernel again for each group size, so a CPU always gets the largest.
     while (2 * (uint64_t)fold.items <= most_items &&
            (limits->is_cpu || (uint64_t)fold.items * fold.span < terms))
         fold.items *= 2;

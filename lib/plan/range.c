@@ -15,7 +15,7 @@ static bool folds(uint32_t boundary, int side)
 
 static uint32_t fold(int64_t i, int64_t nz, uint32_t boundary)
 {
-    // An index and its image in a face add up to these.
+    // The sum of an index and its reflection, for each face.
     const int64_t low = nz > 1 && vxs_face_fold(boundary, 0) == VXS_BOUNDARY_MIRROR ? 0 : -1;
     const int64_t high = 2 * nz - 1 - (vxs_face_fold(boundary, 1) == VXS_BOUNDARY_MIRROR);
     if (folds(boundary, 0) && folds(boundary, 1))

@@ -1,9 +1,9 @@
 // What the rows schedule keeps of a field in local memory.
 //
-// A field's *versions* are what memory holds, which is version 0, and then the results of each
-// level that writes it. A version that a later level reads has a *ring* of its latest slices.
-// Version 0 has one only where that is better than reading the volume, and may then need *lines*:
-// single rows.
+// A field has *versions*. Version 0 is what global memory holds, and each level that writes the
+// field makes the next. A version that a later level reads is kept in a *ring*: a circular buffer
+// of its latest slices. Version 0 has a ring only where that is faster than reading the volume.
+// Without one it may need *lines*, which are copies of single rows.
 #pragma once
 
 #include "plan/levels.h"
@@ -17,9 +17,9 @@ typedef enum vxs_row_source {
 
 typedef struct vxs_rings {
     uint32_t count, lines;
-    uint32_t writers;    // In one step.
+    uint32_t writers;    // The members that write the field.
     uint32_t halo[3][2]; // How far the field is read or computed below and above a block.
-    uint32_t span[3];    // Along y and z: from the oldest row that is still read to the latest.
+    uint32_t span[3];    // The rows [1] and slices [2] from the oldest still read to the newest.
 } vxs_rings;
 
 vxs_rings vxs_rings_of(const vxs_work *work, const vxs_levels *levels, const vxs_field *field,

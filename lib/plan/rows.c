@@ -5,7 +5,7 @@
 #include "support/checked.h"
 
 enum {
-    RING_BYTES = 640 << 10, // Most of a recent core's own cache.
+    RING_BYTES = 640 << 10, // Most of one core's L2 cache on a recent CPU.
     ROW_STEP = 16,
     FEW_ROWS = 16,
     DEEP_BLOCK_ROWS = 64,
@@ -16,18 +16,18 @@ enum {
     HALOS_A_BLOCK = 16,       // A block is not cut shorter than this many of its halos.
 };
 
-// For the choice of a ring.
+// Thresholds of wants_ring().
 enum { LONG_ROW = 128, FEW_TAP_ROWS = 2, MANY_ROWS = 24, MOST_COPIES = 2 };
 
 // For the cost model.
 enum {
-    ROW_COST = 64,        // Starting a row takes as long as computing this many voxels,
-    JUMP_COST = 256,      // and jumping to it as long as moving this many.
-    SCALAR_COST = 6,      // Of a voxel outside the vector loop.
-    LAUNCH_COST = 300000, // In words: about 20 microseconds.
+    ROW_COST = 64,        // Starting a row takes as long as computing this many voxels.
+    JUMP_COST = 256,      // Jumping to a new row takes as long as moving this many voxels.
+    SCALAR_COST = 6,      // How many times slower a voxel is outside the vector loop.
+    LAUNCH_COST = 300000, // About 20 microseconds, in the unit of vxs_rows_cost().
 };
 
-// Such a field's copies hold each channel in a row of its own.
+// Whether the field's copies in local memory hold each channel in a row of its own.
 static bool is_planar(const vxs_work *work, const vxs_field *field)
 {
     return work->splits_channels && field->layout->channels > 1;
@@ -39,8 +39,9 @@ static bool needs_converting(const vxs_work *work, const vxs_field *field)
            is_planar(work, field);
 }
 
-// A ring costs one copy of each row, and keeps many rows from competing for a few cache sets. It is
-// also filled well ahead, where the body must wait for a line, which matters in short rows.
+// Whether version 0 is better read from a ring. A ring costs one copy of each row, but keeps many
+// rows from competing for a few cache sets. It is also filled well ahead of its use, whereas the
+// body must wait for a line to be copied, which matters in short rows.
 static bool wants_ring(const vxs_work *work, uint32_t depth, const vxs_field *field)
 {
     const bool has_long_rows = vxs_work_is_large(work) && work->size[0] >= LONG_ROW;
@@ -60,7 +61,8 @@ static bool wants_ring(const vxs_work *work, uint32_t depth, const vxs_field *fi
 vxs_row_source vxs_rows_source(const vxs_work *work, const vxs_schedule *schedule,
                                const vxs_field *planes)
 {
-    // All steps share their code, and a halo along x may wrap around.
+    // A written field needs a ring because all steps run the same code, and a row that is cut into
+    // blocks needs one because its halo along x may wrap around.
     bool has_ring = (schedule->depth > 1 && planes->is_written) ||
                     (vxs_work_is_fused(work, schedule->depth) && work->reach[0] &&
                      work->size[0] > schedule->block[0]);
@@ -71,7 +73,7 @@ vxs_row_source vxs_rows_source(const vxs_work *work, const vxs_schedule *schedul
                                                    : VXS_ROWS_IN_PLACE;
 }
 
-// Mirrors the arrays that the kernel declares. The budget leaves room to align them.
+// Must match vxs_store in cl/schedules/row_rings.cl. The budget leaves room for alignment.
 static uint64_t local_bytes(const vxs_work *work, const vxs_schedule *schedule)
 {
     const vxs_levels levels = vxs_levels_of(work);
@@ -93,7 +95,8 @@ static uint64_t local_bytes(const vxs_work *work, const vxs_schedule *schedule)
     return bytes;
 }
 
-// An upper bound: every voxel with its halo passes through one loop a volume, and the body's.
+// An upper bound for drivers that cap loops. Each voxel of the block and its halo passes through
+// the loops that copy each volume, and through the body's.
 static uint64_t loop_iterations(const vxs_work *work, const vxs_schedule *schedule)
 {
     uint64_t voxels = (2 * work->field_count + schedule->depth) * vxs_work_members(work);
@@ -103,7 +106,8 @@ static uint64_t loop_iterations(const vxs_work *work, const vxs_schedule *schedu
     return voxels;
 }
 
-// Gives up rows first, while halos stay a small part of a block, then width, then the rest.
+// Makes the block a little smaller, or returns false. It drops rows down to FEW_ROWS, so that the
+// halo stays a small part of the block. Then it halves the width, and then the remaining rows.
 static bool shrink(uint32_t block[3])
 {
     if (block[1] > FEW_ROWS)
@@ -166,8 +170,8 @@ const char *vxs_rows_plan(const vxs_limits *limits, const vxs_work *work, uint32
     return NULL;
 }
 
-// How many voxels a block covers for each of its own, with the halo of so many steps. Along x that
-// is computed a voxel at a time, which takes `slowness` times as long.
+// The voxels that a block covers, with the halo of `steps` steps, divided by its own voxels. The
+// halo along x is computed one voxel at a time, which takes `slowness` times as long.
 static double overlap(const vxs_work *work, const vxs_levels *levels, const vxs_schedule *schedule,
                       double steps, double slowness)
 {
@@ -195,7 +199,7 @@ static double body_cost(const vxs_work *work)
     return cost;
 }
 
-// Of filling the rings from memory, once a pass.
+// The cost of filling the rings from memory, which happens once in each pass.
 static double copy_cost(const vxs_work *work, const vxs_schedule *schedule)
 {
     double cost = 0;
@@ -206,7 +210,7 @@ static double copy_cost(const vxs_work *work, const vxs_schedule *schedule)
     return cost;
 }
 
-// The last blocks leave some cores idle.
+// The factor by which a pass is slowed because its last blocks leave some cores idle.
 static double imbalance(const vxs_limits *limits, const vxs_work *work,
                         const vxs_schedule *schedule)
 {
@@ -216,7 +220,7 @@ static double imbalance(const vxs_limits *limits, const vxs_work *work,
     return (double)vxs_round_up(count, limits->compute_units) / (double)count;
 }
 
-// The unit is one 32-bit word that a core's row loop reads or writes.
+// The unit is the time in which a core's row loop reads or writes one 32-bit word.
 double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_schedule *schedule)
 {
     const vxs_levels levels = vxs_levels_of(work);
@@ -229,8 +233,8 @@ double vxs_rows_cost(const vxs_limits *limits, const vxs_work *work, const vxs_s
         (body_cost(work) * computed + copy_cost(work, schedule) * loaded / depth) *
         (1 + ROW_COST / width);
 
-    // Cores share the memory's bandwidth, and the last cache hides it. Short pieces of rows waste
-    // it.
+    // The cost of a byte is low if the work fits the last-level cache. Otherwise the cores share
+    // the memory's bandwidth, and short pieces of rows waste some of it.
     const double a_byte = vxs_work_fits_cache(limits, work)
                               ? 0.25
                               : (1.25 + (double)vxs_min(limits->compute_units, 16) / 8) *

@@ -1,13 +1,14 @@
-// The boundary rule of an axis, as one number. Where both faces have the same VXS_BOUNDARY_*, it is
-// that one; so an axis wraps exactly if its rule is VXS_BOUNDARY_WRAP.
+// The boundary rule of an axis, as one number. Bits 0 to 3 hold the low face's VXS_BOUNDARY_*, and
+// bits 4 to 7 its XOR with the high face's. So two equal faces give their plain VXS_BOUNDARY_*, and
+// an axis wraps exactly if its rule equals VXS_BOUNDARY_WRAP.
 #pragma once
 
 #include <stdbool.h>
 
 #include <voxslab/voxslab.h>
 
-// Added to a rule whose constant faces do not all have the volume's usual value. Only such an axis
-// costs kernels a further argument.
+// A kernel gets one boundary constant for each volume. This bit marks an axis on which a constant
+// face has another value. Only such an axis costs the kernel a further argument.
 enum { VXS_RULE_HAS_OWN_VALUES = 1 << 8 };
 
 static inline uint32_t vxs_axis_rule(uint32_t low, uint32_t high)
@@ -26,7 +27,7 @@ static inline bool vxs_face_is_odd(uint32_t rule, int side)
     return vxs_face_rule(rule, side) >= VXS_BOUNDARY_ODD;
 }
 
-// Whether both faces are alike, no sign changes, and a constant is the volume's usual one.
+// Whether both faces have the same rule, which is not odd and needs no constant of its own.
 static inline bool vxs_rule_is_plain(uint32_t rule)
 {
     return rule <= VXS_BOUNDARY_CONSTANT;

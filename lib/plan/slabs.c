@@ -4,7 +4,8 @@
 
 #include "support/text.h"
 
-// A deeper halo buys more steps for each visit, with slices that are sent and computed twice.
+// A streamed slab's halo is this fraction of its slot. A deeper halo allows more steps for each
+// upload, but its slices are sent and computed twice.
 enum { GPU_HALOS_A_VISIT = 4, CPU_HALOS_A_VISIT = 8 };
 
 uint32_t vxs_partition_thickness(const vxs_partition *partition, size_t device)
@@ -81,7 +82,7 @@ vxs_partition vxs_partition_whole(uint32_t nz)
     return (vxs_partition){.placement = VXS_PLACEMENT_WHOLE, .shares = {{{0, nz}, 1}}};
 }
 
-// Into the fewest slabs that hold at most `capacity` slices with their halos.
+// Cuts `slices` into the fewest slabs that hold at most `capacity` slices each, halos included.
 static vxs_share cut(vxs_range slices, uint32_t capacity, uint32_t halo, uint32_t nz)
 {
     const uint64_t thickness = capacity >= nz ? nz : capacity - vxs_min(2ULL * halo, capacity);
@@ -110,7 +111,7 @@ static uint32_t largest_share(const vxs_partition_request *request, size_t devic
     return fits;
 }
 
-// Every device gets a slice, and the rest go by speed to those that are not full.
+// Gives each device one slice, and shares the rest by speed, up to each device's `most`.
 static bool share_out(const vxs_partition_request *request, const uint32_t most[],
                       uint32_t counts[])
 {
@@ -194,7 +195,7 @@ static uint32_t halo_of_visit(const vxs_partition_request *request, uint32_t cap
 bool vxs_partition_stream(const vxs_partition_request *request, vxs_partition *out)
 {
     for (uint32_t slots = VXS_MAX_SLOTS; slots > 0; slots--) {
-        // Empty tiles can make a thinner image the larger one.
+        // An image with fewer slices can be larger, because of empty tiles. So try each capacity.
         for (uint32_t capacity = largest_slot(request, slots); capacity > 0; capacity--) {
             *out = (vxs_partition){.placement = VXS_PLACEMENT_STREAMED,
                                    .halo = halo_of_visit(request, capacity),

@@ -7,21 +7,22 @@
 #include "support/checked.h"
 
 enum { SPARE_BYTES = 256 };     // Of local memory, for a flag and for alignment.
-enum { WIDE_BLOCK_BYTES = 64 }; // Such a block spills where registers have a budget.
+enum { WIDE_BLOCK_BYTES = 64 }; // A block this large spills registers on GPUs that have a budget.
 
-// How a kind of device takes a tile.
+// How the work-items of one kind of device divide a tile.
 typedef struct form {
     uint32_t lanes, states;
-    uint32_t tile_bytes, most_bytes; // At most: of a tile's results, and of local memory.
-    uint32_t alignment;              // Of a staged row, which takes up to three of these more.
-    uint32_t row_cost;               // Of starting a row, in voxels staged.
+    uint32_t tile_bytes, most_bytes; // Upper limits for a tile's results, and for local memory.
+    uint32_t alignment; // Of a staged row, in voxels. A row may need three times this as padding.
+    uint32_t row_cost;  // Starting a row takes as long as staging this many voxels.
 } form;
 
 static const form alone = {16, 2, 32 << 10, 128 << 10, 16, 128};
 static const form together = {1, 8, 8 << 10, 24 << 10, 4, 8};
-// Each run of a footprint has a cost to start, which a longer block spreads. A ball's halo is wide.
+// For footprints on a GPU. Starting a run has a cost, which a longer block spreads over more
+// voxels, and a ball's wide halo needs more local memory.
 static const form by_runs = {1, 16, 16 << 10, 48 << 10, 4, 8};
-// llvmpipe does not unroll the loops over a block, whose turns would count toward its limit.
+// llvmpipe does not unroll the loops over a block, so their iterations would count toward its cap.
 static const form few_turns = {1, 1, 8 << 10, 24 << 10, 4, 8};
 
 static uint32_t power_of_two_within(uint64_t limit)
@@ -32,7 +33,8 @@ static uint32_t power_of_two_within(uint64_t limit)
     return power;
 }
 
-// Takes the shape of `voxels` that stages least. False if none fits local memory.
+// Chooses the shape, for a tile of `voxels`, that copies least into local memory. False if none
+// fits.
 static bool shape_tile(const form *f, const vxs_work *work, const vxs_staging *staging,
                        uint32_t voxels, vxs_schedule *out)
 {

@@ -6,23 +6,23 @@
 #include "support/checked.h"
 
 enum {
-    CACHED_INSTRUCTIONS = 8192, // A longer loop waits for its own code.
+    CACHED_INSTRUCTIONS = 8192, // A longer loop overflows the instruction cache.
     UNCACHED_COST = 3,
-    ADDRESSED_CHANNELS = 6, // Further ones share the registers of their addresses.
-    ENOUGH_WARPS = 4,       // On a SIMD, to hide a load that starts late.
+    ADDRESSED_CHANNELS = 6, // Channels beyond these share their address registers.
+    ENOUGH_WARPS = 4,       // This many on a SIMD hide the latency of a load that starts late.
 };
 
 // These were fitted to timings of the programs in tools/bench/workloads on an H100.
 static const struct {
     double spare_registers, channel_registers, geometry_registers, branch_registers;
-    double body, level, field;    // Instructions for each of these.
-    double branches;              // What they add to a body, as a share.
-    double spill;                 // The same for each share of the registers that is missing.
-    double idle_warps;            // A SIMD waits for as long as it would run so many more warps.
-    double tile_bytes, row_bytes; // That a unit moves in a cycle: in tiles, and in whole rows.
+    double body, level, field; // Instructions for each of these.
+    double branches;           // The share that branches add to a body's instructions.
+    double spill;      // The share that spills add, for each share of registers that is missing.
+    double idle_warps; // A SIMD's stalls take as long as running this many more warps.
+    double tile_bytes, row_bytes; // Bytes that a unit moves in a cycle: in tiles, and in rows.
     double rim_misses;            // The share of a rim that the cache does not supply.
-    double row_start;             // In bytes, for each row of a tile.
-    double cached;          // The time of traffic that stays in the cache, against that of memory.
+    double row_start;             // Starting a tile's row costs as much as moving this many bytes.
+    double cached;          // The time of traffic that stays in the cache, relative to memory's.
     double launch, enqueue; // Cycles that a launch adds, and the least that the host needs for it.
 } fit = {.spare_registers = 28,
          .channel_registers = 7.2,
@@ -54,7 +54,7 @@ static double body_instructions(const vxs_work *work)
     return count;
 }
 
-// The slices of a field that are kept from one turn to the next, of all its versions together.
+// The slices of a field, over all its versions, that registers keep from one iteration to the next.
 static uint64_t kept_slices(const vxs_tiling *t, const vxs_field *field)
 {
     const int members = (int)vxs_work_members(t->work), count = members * (int)t->shape.depth;
@@ -72,8 +72,8 @@ static uint64_t kept_slices(const vxs_tiling *t, const vxs_field *field)
     return kept;
 }
 
-// Adds a member's edges and the halos that it keeps. Returns the registers that it needs in
-// passing.
+// Adds to `t` the edges that a member exchanges and the halos that it keeps. Returns the registers
+// that the member needs only while it runs.
 static uint64_t count_member(vxs_tiling *t, uint32_t member)
 {
     const vxs_work *work = t->work;
@@ -136,7 +136,7 @@ static uint64_t resident_groups(const vxs_tiling *t)
     const vxs_vendor *vendor = vxs_vendor_of(t->limits);
     const uint64_t registers =
         vxs_min(t->registers, vxs_registers_within(t->limits, t->shape.group[0]));
-    // Compilers squeeze a little.
+    // Compilers can save about 5% of the registers to fit another warp.
     const uint64_t warps = vendor->unit_simds * (vendor->simd_registers * 20ULL / (registers * 19));
     return vxs_max(vxs_min(warps, vendor->unit_warps) / warps_of(t), 1);
 }
@@ -147,7 +147,8 @@ bool vxs_tiling_needs_early_loads(const vxs_tiling *t)
                                     (uint64_t)ENOUGH_WARPS * vxs_vendor_of(t->limits)->unit_simds;
 }
 
-// Arithmetic and traffic overlap, but not fully. `memory` is in cycles of one unit.
+// Combines the cycles of arithmetic and of memory traffic, which overlap, but not fully. `memory`
+// is what one unit would take alone.
 static double pass_cycles(const vxs_limits *limits, const vxs_work *work, double compute,
                           double memory)
 {
@@ -155,10 +156,10 @@ static double pass_cycles(const vxs_limits *limits, const vxs_work *work, double
                            vxs_vendor_of(limits)->unit_cache * units_of(limits);
     memory *= (is_cached ? fit.cached : 1) / (double)units_of(limits);
     const double busy = cbrt(compute * compute * compute + memory * memory * memory);
-    return fmax(busy + fit.launch, fit.enqueue + busy / 100); // Less work still breaks a tie.
+    return fmax(busy + fit.launch, fit.enqueue + busy / 100); // The last term breaks ties.
 }
 
-// Those of one warp, for one slice.
+// The instructions that one warp runs for one slice.
 static double slice_instructions(const vxs_tiling *t)
 {
     const vxs_work *work = t->work;
@@ -175,8 +176,8 @@ static double slice_instructions(const vxs_tiling *t)
            (bodies * shape->depth * shape->block[2] > CACHED_INSTRUCTIONS ? UNCACHED_COST : 1);
 }
 
-// The cycles in which a SIMD of the busiest unit takes all its warps through one instruction,
-// counting its waits.
+// The cycles that one instruction takes for all the warps of a SIMD on the busiest unit, stalls
+// included.
 static double instruction_cycles(const vxs_tiling *t)
 {
     const vxs_vendor *vendor = vxs_vendor_of(t->limits);

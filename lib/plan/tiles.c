@@ -15,8 +15,8 @@ enum {
     LOCAL_RESERVE = 64, // Bytes that a driver may add to a kernel's own.
 };
 
-// The most items whose edges fit. Mirrors the two sets of arrays that the kernel declares and
-// aligns.
+// The most work-items whose edges fit local memory. Must match `sets` in cl/schedules/tiles.cl,
+// with the alignment of its arrays.
 static uint64_t items_within_local_memory(const vxs_tiling *t)
 {
     const uint64_t fixed = LOCAL_RESERVE + 2 * 32 * (t->work->field_count + 1);
@@ -25,7 +25,7 @@ static uint64_t items_within_local_memory(const vxs_tiling *t)
                : (t->limits->local_memory - fixed) / vxs_max(2 * 4 * t->most_edges, 1);
 }
 
-// Sets the voxels that a tile stores. False if its rim leaves none.
+// Sets the tile's rim and its middle, which is the part that it stores. False if no middle is left.
 static bool find_middle(vxs_tiling *t)
 {
     vxs_schedule *shape = &t->shape;
@@ -64,14 +64,15 @@ static double choose_slices(vxs_tiling *t)
     return best;
 }
 
-// An even width keeps the stores of a tile on 32-byte sectors. The last one spans the rows.
+// The next tile width to try. Even widths keep a tile's stores on 32-byte sectors. The last width
+// is `spanning`, which covers whole rows.
 static uint32_t next_width(uint32_t width, uint32_t spanning)
 {
     const uint32_t next = width < 32 ? width + 2 : 2 * width;
     return width >= spanning ? UINT32_MAX : (uint32_t)vxs_min(next, spanning);
 }
 
-// The best way to lay out a group of about `items`, for the patch that the tiling has.
+// Adds the cheapest arrangement in x and y of a group of about `items`, for the tiling's patch.
 static bool offer_group(vxs_tiling *t, uint32_t items, vxs_candidates *candidates)
 {
     vxs_schedule *shape = &t->shape, best = *shape;
@@ -119,7 +120,7 @@ static uint32_t run_length(const vxs_work *work)
     return run;
 }
 
-// A turn of the loop takes as many slices as the longest window.
+// The kernel's loop is unrolled over as many slices as the longest window along z has.
 static uint32_t slices_a_turn(const vxs_tiling *t)
 {
     uint32_t most = 0;
@@ -128,8 +129,9 @@ static uint32_t slices_a_turn(const vxs_tiling *t)
     return most + 1;
 }
 
-// The count of registers is a guess, and a few spilt ones cost little where the vendor has no
-// budget. The least that fuses at all may spill more, and beyond a budget for whoever asks for it.
+// Whether a group of `items` has enough registers. The count is an estimate, and a few spills cost
+// little, so it may be 20% too high. The smallest shape that fuses at all (`is_least`) may need
+// twice the registers, and may exceed the vendor's budget if the user asked for that depth.
 static bool fits(const vxs_tiling *t, uint32_t items, bool is_least, bool is_asked)
 {
     const uint64_t available = vxs_registers_within(t->limits, items);

@@ -3,7 +3,7 @@
 
 #include "plan/ranking.h"
 
-// Offers the best shape of each kind for one depth. NULL, or why there is none. `is_asked` says
-// that the depth was requested.
+// Adds the best shapes for one depth to the candidates. Returns NULL, or why there is none.
+// `is_asked` says that the user requested this depth.
 const char *vxs_tiles_offer(const vxs_limits *limits, const vxs_work *work, uint32_t depth,
                             bool is_asked, vxs_candidates *candidates);

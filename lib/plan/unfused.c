@@ -11,13 +11,13 @@ enum {
     MANY_FIELDS = 16,
     IMAGE_BANDS = 4,
     MIN_BAND_ROWS = 128,
-    MAX_DEEP_SLICE = 2 << 20, // Bytes; four larger ones push each other out of the cache.
+    MAX_DEEP_SLICE = 2 << 20, // Bytes. Four larger slices evict each other from the cache.
     MAX_WINDOW_REACH = 8,
-    MAX_LINE_REACH = 32, // Of taps that all lie on one axis.
+    MAX_LINE_REACH = 32, // For stencils whose taps all lie on one axis.
     MAX_WINDOW_TAPS = 400,
     SPARE_REGISTERS = 24,
     IMAGE_REGISTERS = 16, // For coordinates, and the unused parts of texels.
-    GATHERED = 2, // Values in flight for each voxel, of a volume that is read at computed places.
+    GATHERED = 2, // Registers' worth of loads for each voxel of a volume read at computed places.
 };
 
 // For the schedules whose work-items each take one small block.
@@ -31,7 +31,7 @@ static vxs_schedule plan_blocks(const vxs_limits *limits, const vxs_work *work, 
                              .share = {run, rows, slices}};
     uint32_t items[3];
     vxs_schedule_items(&schedule, work, work->size[2], items);
-    // With many fields few groups are resident, and each had better read long pieces of rows.
+    // With many fields few groups run at once, so each should read long pieces of rows.
     const uint32_t scale = kind == VXS_SCHEDULE_VECTOR && work->field_count > MANY_FIELDS ? 2 : 1;
     uint32_t width = vxs_work_has_images(work) ? IMAGE_GROUP_WIDTH : scale * BUFFER_GROUP_WIDTH;
     while (!limits->is_cpu && width > IMAGE_GROUP_WIDTH &&
@@ -41,7 +41,7 @@ static vxs_schedule plan_blocks(const vxs_limits *limits, const vxs_work *work, 
     return schedule;
 }
 
-// In 32-bit words, for each channel.
+// The taps of all fields. A 64-bit tap counts twice, and channels do not count.
 static uint64_t count_taps(const vxs_work *work)
 {
     uint64_t taps = 0;
@@ -50,14 +50,15 @@ static uint64_t count_taps(const vxs_work *work)
     return taps;
 }
 
-// A body such as a sorting network keeps its whole window in registers.
+// Whether the body, like a sorting network, computes so much that it holds all its taps at once.
 static bool is_heavy(const vxs_work *work)
 {
     const uint64_t taps = count_taps(work);
     return taps > 16 && work->extra_operations > 8 * taps;
 }
 
-// The voxels that a block loads: a face of it for each tap, but no more than the box around them.
+// Estimates the voxels that a block loads: its own, and one face of the block for each tap, but no
+// more than the bounding box of all taps.
 static uint64_t window_voxels(const vxs_field *field, const uint32_t block[3])
 {
     const uint64_t own = vxs_product(block);
@@ -67,7 +68,7 @@ static uint64_t window_voxels(const vxs_field *field, const uint32_t block[3])
         faces += field->reach[axis] * own / block[axis];
         reach += field->reach[axis];
     }
-    // The centre is mostly unused beside a lone tap, as in a lattice Boltzmann step.
+    // With a single tap, as in a lattice Boltzmann step, the voxel's own value is seldom read.
     return field->tap_count < 2 ? own
                                 : vxs_min(own + field->tap_count * faces / vxs_max(reach, 1), box);
 }
@@ -92,7 +93,7 @@ static bool fits(const vxs_limits *limits, const vxs_work *work, const uint32_t 
     return vxs_block_registers(work, block) <= vxs_register_budget(limits, GROUP_ITEMS);
 }
 
-// `is_named` keeps the schedule even if its thinnest block is expected to spill.
+// `is_named` says that the user asked for this schedule. It is then kept even if it will spill.
 static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, bool is_named,
                                vxs_schedule *out)
 {
@@ -114,13 +115,14 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, b
     if (!vxs_work_is_large(work) || taps > 64 ||
         (slice_bytes > MAX_DEEP_SLICE && !vxs_work_has_images(work)))
         rows = vxs_min(rows, 2);
-    // A block shares most when it lies along the taps.
+    // A block's voxels share most loads when the block extends along the same axis as the taps.
     const bool is_flat = work->size[2] < rows || (reach[1] && !reach[2]);
     if (vxs_work_is_large(work) && words <= 8 && (is_flat ? reach[1] > 1 : is_line && reach[2] > 8))
         rows = 8;
     if (is_heavy(work))
         rows = taps > 32 ? 1 : vxs_min(rows, 4);
-    // Narrow types leave instructions as the limit, so there a box of taps gets a thicker block.
+    // With narrow types the limit is instructions and not memory, so a box of taps gets a thicker
+    // block.
     const bool is_thick =
         rows == 4 && !is_heavy(work) && taps > 16 && reach[1] && vxs_work_voxel_traffic(work) <= 4;
     uint32_t block[3] = {run, is_flat ? rows : 1U + is_thick, is_flat ? 1 : rows};
@@ -129,7 +131,7 @@ static const char *plan_vector(const vxs_limits *limits, const vxs_work *work, b
     if (!is_named && !fits(limits, work, block))
         return "its window is too large for registers";
     *out = plan_blocks(limits, work, VXS_SCHEDULE_VECTOR, run, block[1], block[2]);
-    // Bands cost buffers more than they save, unless their slices together overflow the cache.
+    // On buffers, bands pay only if the slices of all fields together overflow the cache.
     if (work->field_count > MANY_FIELDS && reach[2] && slice_bytes > 2 * MAX_DEEP_SLICE &&
         work->size[1] >= 2 * MIN_BAND_ROWS && work->size[2] < VXS_MAX_AXIS / 2)
         out->bands = 2;
@@ -173,7 +175,7 @@ bool vxs_schedule_vary(const vxs_limits *limits, const vxs_work *work, const vxs
                   {1, 8, 128, 16}, {1, 1, 256, 64}, {4, 1, 256, 32}};
     if (base->kind != VXS_SCHEDULE_VECTOR || number >= VXS_LENGTH(shapes))
         return false;
-    // Many fields fill the registers with one run each.
+    // With many fields, one run of each already fills the registers.
     const bool is_thin = work->field_count > MANY_FIELDS;
     *out = plan_blocks(limits, work, base->kind, base->run, is_thin ? 1 : shapes[number].rows,
                        is_thin ? 1 : shapes[number].slices);

@@ -28,7 +28,8 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                              .simd_registers = 1024,
                              .item_registers = 256,
                              .budget = 208},
-    // CDNA has as many registers again, which only its matrix instructions compute with.
+    // CDNA has twice these registers, but only its matrix instructions compute with the second
+    // half.
     [VXS_VENDOR_AMD_GCN] = {.warp = 64,
                             .simd_width = 16,
                             .unit_simds = 4,
@@ -60,9 +61,9 @@ static const vxs_vendor vendors[VXS_VENDORS] = {
                           .budget = 108},
 };
 
-// Not CL_DEVICE_VENDOR_ID, for which Apple's drivers have numbers of their own. AMD's driver names
-// a device after its instruction set, and Mesa after its chip. Apple's tells neither, and gets
-// GCN's row, which has the fewer registers. The first match counts.
+// Matches names, since Apple's drivers give CL_DEVICE_VENDOR_ID values of their own. AMD's driver
+// names a device after its instruction set, and Mesa after its chip. Apple's name has neither, so
+// it gets GCN's row, which assumes fewer registers. The first match counts.
 static const struct {
     const char *vendor_start, *name_part;
     uint32_t vendor;
@@ -89,7 +90,7 @@ uint32_t vxs_vendor_find(const char *vendor, const char *name)
     return VXS_VENDOR_OTHER;
 }
 
-// A CPU runs a GPU's schedules on request, and takes any of their shapes.
+// A CPU runs the GPU schedules on request. It gets NVIDIA's row, which has no register budget.
 const vxs_vendor *vxs_vendor_of(const vxs_limits *limits)
 {
     return &vendors[limits->is_cpu ? VXS_VENDOR_NVIDIA : limits->vendor];

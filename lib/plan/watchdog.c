@@ -6,13 +6,15 @@
 
 enum { GROUPS_A_GPU_UNIT = 4 };
 
-static const double untimed_run_seconds = 1e-7; // A voxel; thousands of times a simple stencil's.
+// For a voxel. A cautious first guess: thousands of times what a simple stencil takes.
+static const double untimed_run_seconds = 1e-7;
 static const double untimed_tap_seconds = 1e-10;
-static const double share_aimed_at = 0.5; // Of the limit, as slices differ in cost.
+static const double share_aimed_at = 0.5; // Of the limit. Slices differ in cost.
 static const double share_ignored = 1.0 / 16;
-static const double most_growth = 4; // From launch to launch, as the first slices may be cheap.
+// The most by which one measurement lengthens the launches, since the first slices may be cheap.
+static const double most_growth = 4;
 static const double seconds_between_timings = 1;
-static const double taps_of_overhead = 32; // Loading and storing a voxel take as long.
+static const double taps_of_overhead = 32; // Loading and storing a voxel costs this many taps.
 
 static double voxel_seconds(const vxs_watchdog_timing *timing, const vxs_schedule *schedule)
 {
@@ -21,7 +23,7 @@ static double voxel_seconds(const vxs_watchdog_timing *timing, const vxs_schedul
                                             untimed_tap_seconds * (double)timing->taps);
 }
 
-// Only the unfused vector schedule has its blocks' depth compiled in.
+// The fewest slices in a launch. Only the unfused vector schedule has a block's slices compiled in.
 static uint32_t thinnest_cut(const vxs_schedule *schedule)
 {
     return schedule->kind == VXS_SCHEDULE_VECTOR && !schedule->tile[0] ? schedule->block[2] : 1;
@@ -40,7 +42,8 @@ vxs_cut vxs_watchdog_split(const vxs_watchdog_timing *timing, const vxs_schedule
     if (z > 0)
         return (vxs_cut){left, true};
 
-    // Waiting idles the device, so a pass that is whole is timed rarely, and a tiny one never.
+    // Timing a launch means waiting for it, which idles the device. So an uncut pass is timed
+    // rarely, and a very short one never.
     const bool is_due = timing->voxel_seconds > 0 ? now - timing->timed_at > seconds_between_timings
                                                   : slice_seconds * left > share_ignored * limit;
     return (vxs_cut){left, is_due && unit < left};

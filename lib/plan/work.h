@@ -1,4 +1,7 @@
-// One stencil, or a compound of several, on particular volumes, as far as a schedule cares.
+// What a schedule needs to know of one stencil, or a compound of several, and of its volumes.
+//
+// A *tap* is a neighbour that the body reads at a constant offset. The *reach* along an axis is the
+// largest such offset.
 #pragma once
 
 #include <stddef.h>
@@ -9,7 +12,8 @@
 
 enum { VXS_MAX_FIELDS = 256 };
 
-// A volume, or one plane of an array volume. Those follow each other, and share its layout.
+// A volume, or one plane of an array volume. An array's planes are consecutive fields with one
+// layout.
 typedef struct vxs_field {
     const vxs_layout *layout;
     uint32_t element;     // The type in which the kernel holds its values.
@@ -17,28 +21,28 @@ typedef struct vxs_field {
     uint32_t reach[3];    // Of its taps.
     uint32_t tap_count;
     vxs_row_counts rows;
-    uint32_t lead; // The farthest slice in which a tap lies off the voxel's own column.
+    uint32_t lead; // The largest dz among the taps whose dx or dy is not 0.
     bool is_read, is_written;
-    bool gathers;               // The body also reads it from memory.
-    bool any_size;              // And in no other way.
-    const uint32_t *small_size; // Its size, if it is also small enough to stay in the caches.
+    bool gathers;               // The body reads it at computed places, straight from memory.
+    bool any_size;              // It is read in no other way, so its size is free.
+    const uint32_t *small_size; // Its size, if `any_size` and it fits the caches; else NULL.
     bool is_slab;               // Its memory holds only some of the volume's slices.
     const vxs_access *accesses; // For each member of a compound; else NULL.
 } vxs_field;
 
 typedef struct vxs_work {
     uint32_t size[3];
-    uint32_t split_nz;         // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
-    uint32_t reach[3];         // The largest of the fields', summed over the members.
-    bool reach_known;          // But for reads of small volumes.
-    bool is_general;           // Stored types and boundary rules are to be arguments.
-    bool may_not_repeat;       // The body must run once a voxel, on true values only.
-    bool splits_channels;      // It can compute with vectors one channel at a time.
-    bool branches;             // So its voxels' instructions cannot be interleaved.
+    uint32_t split_nz;    // The volumes' nz, if a launch covers only `size[2]` slices; else 0.
+    uint32_t reach[3];    // The largest of the fields', summed over the members.
+    bool reach_known;     // Reads of small volumes at computed places do not count.
+    bool is_general;      // Stored types and boundary rules are to be arguments.
+    bool may_not_repeat;  // The body must run once for each voxel, and never on a rim's values.
+    bool splits_channels; // It can compute with vectors one channel at a time.
+    bool branches;        // The body branches, so voxels' instructions cannot be interleaved.
     uint32_t extra_operations; // For a voxel, besides one or two for each tap.
-    uint32_t total_bytes;      // Of its reductions together; 0 without any.
-    bool has_scalars;          // Its kernel keeps scalars on the device,
-    uint64_t computed;         // and these are the parameters among them, as bits.
+    uint32_t total_bytes;      // The size of all its reductions' totals; 0 without any.
+    bool has_scalars;          // Its kernel keeps computed scalars on the device.
+    uint64_t computed;         // A bit for each parameter that is such a scalar.
     uint32_t member_count;     // 0 unless it is a compound.
     size_t field_count;
     vxs_field fields[VXS_MAX_FIELDS];
@@ -55,7 +59,7 @@ static inline bool vxs_work_is_fused(const vxs_work *work, uint32_t depth)
     return depth > 1 || work->member_count;
 }
 
-// Such a pass then reads all of its volumes beyond its own block.
+// Whether such a pass computes a halo, and so reads every volume beyond the block.
 static inline bool vxs_work_has_halo(const vxs_work *work, uint32_t depth)
 {
     return vxs_work_is_fused(work, depth) && (work->reach[0] || work->reach[1] || work->reach[2]);
@@ -66,7 +70,8 @@ static inline uint32_t vxs_work_volume_size(const vxs_work *work, int axis)
     return axis == 2 && work->split_nz ? work->split_nz : work->size[axis];
 }
 
-// The volume whose fields start at `*next`, with the reads of them all. Moves `*next` past it.
+// Returns one field that sums up the reads of all planes of the volume that starts at field
+// `*next`. Moves `*next` past those planes.
 static inline vxs_field vxs_work_take_volume(const vxs_work *work, size_t *next)
 {
     vxs_field volume = work->fields[*next];
@@ -79,7 +84,7 @@ static inline vxs_field vxs_work_take_volume(const vxs_work *work, size_t *next)
     return volume;
 }
 
-// Whether the schedule hands its values to the body.
+// Whether the schedule loads the field's values and passes them to the body.
 static inline bool vxs_field_is_handed(const vxs_field *field)
 {
     return field->is_read && !field->any_size;
@@ -93,7 +98,7 @@ static inline bool vxs_work_has_images(const vxs_work *work)
     return false;
 }
 
-// Whether some tap crosses a face of the axis and comes back in at the other.
+// Whether some field has taps along the axis and wraps on it.
 static inline bool vxs_work_wraps(const vxs_work *work, int axis)
 {
     for (size_t i = 0; i < work->field_count; i++)
@@ -102,8 +107,8 @@ static inline bool vxs_work_wraps(const vxs_work *work, int axis)
     return false;
 }
 
-// Bytes of memory that a pass reads and writes for each voxel. What a compound only passes from
-// member to member is seldom stored.
+// The bytes that a pass reads and writes for each voxel. A volume that a compound only passes
+// between its members is not counted, since it is seldom stored.
 static inline uint64_t vxs_work_voxel_traffic(const vxs_work *work)
 {
     uint64_t bytes = 0;

@@ -6,7 +6,7 @@
 #include "support/units.h"
 
 typedef struct grid {
-    bool is_placed; // Else only the spacing is known, and is 0 where it is not.
+    bool is_placed; // It has an affine. Otherwise only the spacing is known, or is 0.
     double axes[3][3], origin[3], spacing[3];
     char orientation[4];
 } grid;
@@ -45,7 +45,7 @@ static void map_voxels(const grid *first, grid *other, double map[3][4])
     }
 }
 
-// The most, along any axis, by which two voxels of the same index lie apart.
+// The largest offset, on any axis, between voxels of the same index. It occurs at a corner.
 static double greatest_shift(double map[3][4], const uint32_t size[3])
 {
     double most = 0;
@@ -59,8 +59,9 @@ static double greatest_shift(double map[3][4], const uint32_t size[3])
     return most;
 }
 
-// From the unit of `other` to that of `first`. A file without a unit may share the other's, or be
-// in millimetres, as ITK's are. Whichever makes the two voxels more alike is taken.
+// The factor from the unit of `other` to that of `first`. A file without a unit may share the
+// other's, or be in millimetres, as ITK's files are. This takes whichever makes the two voxel sizes
+// more alike.
 static double unit_factor(const vxs_geometry *first, const vxs_geometry *other)
 {
     const double factor =

@@ -1,4 +1,5 @@
-// How two grids lie to each other in space. What either geometry leaves unknown is taken to agree.
+// Compares where the voxel grids of two files lie in space. Whatever one geometry leaves unknown is
+// assumed to agree with the other.
 #pragma once
 
 #include <stdbool.h>
@@ -8,9 +9,9 @@
 #define VXS_ALIGNMENT_TOLERANCE 0.02 // In voxels. Headers round to float32 or to few digits.
 
 typedef struct vxs_alignment {
-    double map[3][4]; // Takes a voxel of the first grid to the other's voxel at the same place.
-    double shift;     // The most, along any axis, by which two voxels of the same index lie apart.
-    bool are_placed;  // Both have a transform. Else only their spacings are compared.
+    double map[3][4]; // From a voxel of the first grid to the other's voxel at the same position.
+    double shift; // In voxels: the largest offset, on any axis, between voxels of the same index.
+    bool are_placed; // Both have an affine. Otherwise only their spacings are compared.
     bool is_reoriented;
     char orientations[2][4]; // Such as "LAS".
 } vxs_alignment;

@@ -19,11 +19,11 @@ const char *vxs_parse_real(const char *text, uint32_t type, double *value)
     const bool overflows = isinf(*value) && text + strcspn(text, "iI") >= end; // Not "inf".
     if (end == text || overflows)
         return NULL;
-    end += *end == 'f'; // As copied from a .cl file.
+    end += *end == 'f'; // Allows the suffix of a literal that was copied from a .cl file.
     return end + strspn(end, " ");
 }
 
-// The digits are counted as text, since a double would round a long fraction to a whole number.
+// Works on the digits, since a double would round a long fraction to a whole number.
 const char *vxs_parse_whole(const char *text, uint64_t *value)
 {
     static const char digits[] = "0123456789";

@@ -68,7 +68,7 @@ vxs_status vxs_array_resolve(const vxs_array_desc *desc, const uint32_t size[3],
     return VXS_OK;
 }
 
-// Whether a row's values are evenly spaced, from one voxel to the next too.
+// Whether all values of a row are evenly spaced, within a voxel and between voxels.
 static bool has_even_rows(vxs_array array, uint32_t channels)
 {
     return array.stride[0] == array.channel_stride * (ptrdiff_t)channels;

@@ -7,10 +7,10 @@
 
 enum {
     VXS_MAX_CHANNELS = 4,
-    VXS_MAX_ARRAY_CHANNELS = 64, // Of an array volume, and so of a file.
+    VXS_MAX_ARRAY_CHANNELS = 64, // The limit for an array volume, and so for a file.
 };
 
-// Its size and channels are those of the box that it goes with.
+// It holds no size or channel count. Each function takes those as arguments.
 typedef struct vxs_array {
     char *first;
     uint32_t type;
@@ -20,11 +20,12 @@ typedef struct vxs_array {
 // Channels are fastest, then x, y and z.
 vxs_array vxs_array_dense(void *first, uint32_t type, const uint32_t size[3], uint32_t channels);
 
-// Checks that a caller's array holds so many voxels. One that is to be filled may not broadcast.
+// Checks that the caller's array holds `size` voxels. `is_filled` says that it will be written, so
+// it must be writable and have no stride of 0.
 vxs_status vxs_array_resolve(const vxs_array_desc *desc, const uint32_t size[3], uint32_t channels,
                              bool is_filled, vxs_array *out);
 
-// The array that starts at that voxel.
+// The part of the array that starts at voxel (x, y, z).
 static inline vxs_array vxs_array_at(vxs_array array, size_t x, size_t y, size_t z)
 {
     array.first += (ptrdiff_t)x * array.stride[0] + (ptrdiff_t)y * array.stride[1] +
@@ -35,7 +36,7 @@ static inline vxs_array vxs_array_at(vxs_array array, size_t x, size_t y, size_t
 // Whether each row's values follow one another without a gap.
 bool vxs_array_has_dense_rows(vxs_array array, uint32_t channels);
 
-// These convert as support/convert.h says.
+// These convert as support/convert.h describes. The second rounds through the type `via`.
 void vxs_array_copy(vxs_array to, vxs_array from, const uint32_t size[3], uint32_t channels);
 void vxs_array_copy_via(vxs_array to, vxs_array from, const uint32_t size[3], uint32_t channels,
                         uint32_t via);

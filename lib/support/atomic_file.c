@@ -17,7 +17,8 @@ bool vxs_atomic_file_is_temporary(const char *name)
            strcmp(dot, temporary_suffix) == 0;
 }
 
-// Renaming would replace a link, a device or a read-only file, none of which writing would do.
+// Follows a link, and refuses a device or a read-only file. Renaming would replace each of these,
+// which a plain write would not.
 static vxs_os_error find_target(vxs_atomic_file *atomic, const char *path, bool *exists)
 {
     const vxs_path_facts old = vxs_path_describe(path, true);
@@ -37,7 +38,7 @@ static bool has_name(const vxs_atomic_file *atomic)
     return atomic->temporary.length > atomic->folder_length;
 }
 
-// Creates the file under a new name, or gives that to the nameless one.
+// Creates the file under a new temporary name, or gives such a name to the open nameless file.
 static vxs_os_error take_temporary_name(vxs_atomic_file *atomic, vxs_draft_access access)
 {
     vxs_text *name = &atomic->temporary;
@@ -81,7 +82,7 @@ vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint6
     bool replaces;
     VXS_TRY(vxs_os_check(find_target(atomic, path, &replaces), path, "write"));
     VXS_TRY(vxs_os_check(create(atomic, replaces), path, "create a file in its folder"));
-    // Waiting for the disk is slow, and worth it only where a power cut could cost an older file.
+    // Syncing is slow, so it is done only where a power cut could otherwise destroy an older file.
     atomic->syncs = replaces;
     const uint64_t free_bytes = vxs_path_free_bytes(place_of(atomic));
     if (bytes > free_bytes)
@@ -94,15 +95,15 @@ vxs_status vxs_atomic_file_open(vxs_atomic_file *atomic, const char *path, uint6
 vxs_status vxs_atomic_file_write_at(vxs_atomic_file *atomic, uint64_t offset, const void *bytes,
                                     size_t size)
 {
-    // A file system fills blocks that it has reserved all at once a quarter faster. That waits for
-    // the first large write, so a file that is only tried out costs nothing.
+    // Writing is about 25% faster into blocks that were reserved at once. They are reserved at the
+    // first large write, so that opening a file only to test its path costs nothing.
     if (size >= LARGE_WRITE && atomic->unreserved_bytes >= LARGE_FILE) {
         vxs_os_draft_reserve(&atomic->file, atomic->unreserved_bytes);
         atomic->unreserved_bytes = 0;
     }
     VXS_TRY(vxs_file_write_at(&atomic->file, offset, bytes, size));
     atomic->unsent_bytes += size;
-    // The disk works while the rest is written, so that sealing waits for less.
+    // Starting writeback now shortens the wait when the file is sealed.
     if (atomic->syncs && atomic->unsent_bytes >= LARGE_FILE) {
         vxs_os_draft_start_writeback(&atomic->file);
         atomic->unsent_bytes = 0;

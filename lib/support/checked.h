@@ -39,7 +39,7 @@ static inline uint64_t vxs_product(const uint32_t size[3])
     return vxs_mul(vxs_mul(size[0], size[1]), size[2]);
 }
 
-// Zeroed memory, even for a count of 0. NULL also when the size is beyond this host's addresses.
+// Like calloc(), but a count of 0 succeeds. NULL also if the size exceeds this host's addresses.
 static inline void *vxs_allocate(uint64_t count, size_t size)
 {
     const uint64_t bytes = vxs_mul(count, size);

@@ -29,7 +29,7 @@ static inline uint16_t half_from_double(double value)
     memcpy(&bits, &value, sizeof bits);
     const uint64_t sign = bits >> 48 & 0x8000;
     const uint64_t rebased = (bits & INT64_MAX) - ((UINT64_C(1023) - 15) << 52);
-    // The exponents of normal halves are 1 to 30. A carry moves into them, up to infinity.
+    // Normal halves have the exponents 1 to 30. Rounding may carry into it, up to infinity.
     if ((rebased >> 52) - 1 < 30)
         return (uint16_t)(sign | (rebased + (UINT64_C(1) << 41) - 1 + (rebased >> 42 & 1)) >> 42);
     if (isnan(value)) // It keeps what fits of its payload.
@@ -52,7 +52,7 @@ static inline double saturate(double value, double least, double most, vxs_losse
     return rint(value < most ? value : most);
 }
 
-// As doubles, the greatest 64-bit integers are rounded up, out of their types' ranges.
+// These clamp, since the greatest 64-bit integers round up to doubles outside their type's range.
 static inline uint64_t to_uint64(double whole)
 {
     return whole >= 0x1p64 ? UINT64_MAX : (uint64_t)whole;
@@ -134,12 +134,12 @@ static void store_doubles(void *restrict to, uint32_t type, const void *restrict
 }
 // clang-format on
 
-// To integers of up to 16 bits: the common case, in a form that compilers vectorise. Adding
-// 1.5 * 2^23 rounds a float, and leaves the integer in the sum's low bits.
+// From float to integers of up to 16 bits, which is the common case, in a form that compilers
+// vectorise. Adding 1.5 * 2^23 rounds a float, and leaves the integer in the sum's low bits.
 static void store_floats(uint8_t *restrict to, const vxs_type_info *type, const char *restrict from,
                          size_t count, vxs_losses *lost)
 {
-    enum { ZERO = 0x4b400000 }; // The bits of that number.
+    enum { ZERO = 0x4b400000 }; // The bits of 1.5 * 2^23.
     const int32_t most = type->kind == 'b' ? 1 : (1 << (8 * type->bytes - (type->kind == 'i'))) - 1;
     const int32_t least = type->kind == 'i' ? -most - 1 : 0;
     uint16_t results[CHUNK];
@@ -172,8 +172,8 @@ static void change_sign(void *restrict to, uint32_t type, const void *restrict f
                  lost->out_of_range += value >> 63);
 }
 
-// A double holds every value but the 64-bit integers past 2^53. The types that are reached through
-// double saturate far below that, so nothing is rounded twice.
+// Most conversions go through double, which holds every value but the 64-bit integers past 2^53.
+// The types that those reach through double saturate far below 2^53, so nothing is rounded twice.
 static void convert_chunk(void *to, uint32_t to_type, const void *from, uint32_t from_type,
                           size_t count, vxs_losses *lost)
 {
@@ -280,7 +280,7 @@ static vxs_strided skip(vxs_strided values, size_t count)
     return values;
 }
 
-// A side that is not dense passes through a dense buffer, so that each conversion is written once.
+// Strided values are copied through a dense buffer, so that only dense conversions are needed.
 void vxs_convert_via(vxs_strided to, vxs_strided from, size_t count, uint32_t via)
 {
     const bool is_direct = via == to.type || via == from.type;

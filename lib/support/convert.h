@@ -13,10 +13,11 @@
 // Counts the values that a conversion changed.
 typedef struct vxs_losses {
     uint64_t rounded;
-    uint64_t out_of_range; // With NaNs that became 0.
+    uint64_t out_of_range; // Includes NaNs that became 0.
 } vxs_losses;
 
-// Adds to `lost`, unless that is NULL. The two sides may overlap only if their types are the same.
+// Adds the changed values to `lost`, unless that is NULL. `to` and `from` may overlap only if their
+// types are the same.
 void vxs_convert_counting(void *to, uint32_t to_type, const void *from, uint32_t from_type,
                           size_t count, vxs_losses *lost);
 
@@ -26,11 +27,11 @@ static inline void vxs_convert_values(void *to, uint32_t to_type, const void *fr
     vxs_convert_counting(to, to_type, from, from_type, count, NULL);
 }
 
-// Whether every value of `from_type` survives in `type`.
+// Whether `type` represents every value of `from_type` exactly.
 bool vxs_type_holds(uint32_t type, uint32_t from_type);
 
-// Adds what storing the values in `type` would lose. Whoever chose that type expects fractions to
-// be rounded, so rounding counts only for integers, which may be labels.
+// Adds to `lost` what storing the values in `type` would lose. Whoever chose that type expects
+// fractions to be rounded, so rounding counts only for integers, which may be labels.
 void vxs_count_losses(uint32_t type, const void *from, uint32_t from_type, size_t count,
                       vxs_losses *lost);
 
@@ -44,6 +45,6 @@ typedef struct vxs_strided {
     ptrdiff_t stride;
 } vxs_strided;
 
-// Converts with a stop in the type `via`, as for values that a volume of that type has held. Either
-// side's type makes no stop. The two sides may be the same.
+// Converts to the type `via` and then to that of `to`, as if a volume of type `via` had held the
+// values. For a single conversion, pass the type of either side. `to` and `from` may be the same.
 void vxs_convert_via(vxs_strided to, vxs_strided from, size_t count, uint32_t via);

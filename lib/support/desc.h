@@ -1,4 +1,4 @@
-// Descriptors that grow: a caller's may be older or newer than the library's.
+// Reads descriptors whose struct may be older or newer in the caller than in the library.
 #pragma once
 
 #include "support/error.h"

@@ -59,7 +59,7 @@ vxs_status vxs_folder_create_scratch(vxs_text *path)
 {
     const char *place = vxs_os_scratch_folder(path);
     const size_t folder_length = path->length;
-    vxs_os_error error = EEXIST; // A process that had our number may have left its folder.
+    vxs_os_error error = EEXIST; // An earlier process with our id may have left one.
     for (int attempt = 0; attempt < VXS_NAME_ATTEMPTS && error == EEXIST; attempt++) {
         path->length = folder_length;
         vxs_text_add(path, "/voxslab-");
@@ -158,7 +158,7 @@ vxs_os_error vxs_private_file_read(const char *path, uint64_t limit, vxs_text *c
 
 // Folders -----------------------------------------------------------------------------------------
 
-// A failure shows at the last folder.
+// Ignores errors, which show when the caller creates the last folder.
 static void create_parents(const char *path)
 {
     char *parent = vxs_string_copy(path);

@@ -10,7 +10,7 @@ static const uint64_t initial[8] = {
     0x510e527fade682d1, 0x9b05688c2b3e6c1f, 0x1f83d9abfb41bd6b, 0x5be0cd19137e2179,
 };
 
-// The order in which each round takes the block's words, one a hex digit from the left.
+// The order in which each round takes the block's words: one hex digit for each, from the left.
 static const uint64_t orders[10] = {
     0x0123456789abcdef, 0xea489fd61c02b753, 0xb8c052fdae367194, 0x7931dcbe265a40f8,
     0x905724afe1bc683d, 0x2c6a0b834d75fe19, 0xc51fed4a0763928b, 0xdb7ec13950f4862a,
@@ -78,7 +78,7 @@ vxs_hash vxs_hash_begin(void)
 void vxs_hash_add(vxs_hash *hash, const void *data, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
-        if (hash->filled == sizeof hash->block) // Only now is it known not to be the last.
+        if (hash->filled == sizeof hash->block) // More follows, so this is not the last block.
             compress(hash, false);
         const size_t count = vxs_min(bytes - done, sizeof hash->block - hash->filled);
         memcpy(hash->block + hash->filled, (const uint8_t *)data + done, count);

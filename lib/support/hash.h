@@ -1,4 +1,4 @@
-// BLAKE2b with a 256-bit result (RFC 7693): equal digests stand for equal bytes.
+// BLAKE2b with a 256-bit result (RFC 7693). Equal digests are taken to mean equal bytes.
 #pragma once
 
 #include <stddef.h>
@@ -18,7 +18,7 @@ vxs_hash vxs_hash_begin(void);
 void vxs_hash_add(vxs_hash *hash, const void *data, size_t bytes);
 vxs_digest vxs_hash_end(vxs_hash *hash);
 
-// With its NUL, so that neighbouring strings cannot run together.
+// Hashes the NUL too, so that "ab", "c" differs from "a", "bc".
 void vxs_hash_add_string(vxs_hash *hash, const char *string);
 
 vxs_digest vxs_digest_of(const void *data, size_t bytes);

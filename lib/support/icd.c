@@ -13,7 +13,7 @@ const bool vxs_icd_has_files = true;
 
 enum { MOST_ICD_BYTES = 4096 };
 
-// Its one line names the library.
+// An .icd file has one line, which names the driver's library.
 static void visit_file(const char *path, vxs_icd_fn visit, void *user)
 {
     vxs_text line = {0};
@@ -47,7 +47,7 @@ static const char *variable(const char *name, const char *otherwise)
     return value && *value ? value : otherwise;
 }
 
-// Where ocl-icd looks. Khronos's loader knows only the folder.
+// Looks where ocl-icd does. Khronos's loader takes only a folder.
 void vxs_icd_visit(vxs_icd_fn visit, void *user)
 {
     if (!vxs_icd_has_files)

@@ -1,9 +1,9 @@
-// The drivers that are registered with the ICD loader by files.
+// Lists the OpenCL drivers that .icd files register with the ICD loader.
 #pragma once
 
 #include <stdbool.h>
 
-// Windows has its registry instead, and macOS has no loader.
+// False on Windows, which uses its registry, and on macOS, which has no loader.
 extern const bool vxs_icd_has_files;
 
 // `origin` is the file or variable that names `library`. For a file that names none, `library` is

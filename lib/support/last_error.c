@@ -1,4 +1,4 @@
-// Only the core has this file, so that a process has one message a thread.
+// Only the core links this file, so that the add-ons share its one message for each thread.
 #include <stdlib.h>
 
 #include "support/os.h"

@@ -6,12 +6,12 @@
 typedef struct vxs_library vxs_library;
 typedef void (*vxs_library_fn)(void);
 
-// NULL if the system cannot load it; `reason` then gets the system's words. It stays loaded, since
-// few drivers survive being unloaded. The functions of a global one are also the process's.
+// Returns NULL if the library cannot be loaded, and appends the system's message to `reason`. A
+// library is never unloaded, since few drivers survive that. `is_global` is RTLD_GLOBAL.
 vxs_library *vxs_library_open(const char *name, bool is_global, vxs_text *reason);
 
-// NULL if there is no such function. A NULL `library` means those that the process has linked or
-// preloaded, on systems that have one scope for them.
+// NULL if there is no such function. A NULL `library` searches what the process has linked or
+// preloaded, which finds nothing on Windows.
 vxs_library_fn vxs_library_find(vxs_library *library, const char *name);
 
 // Appends the path of the file that holds a function.

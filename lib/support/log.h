@@ -6,7 +6,7 @@
 typedef struct vxs_logger {
     vxs_log_fn callback; // May be NULL.
     void *user;
-    const char *path; // Unless NULL, messages are about this file, as by vxs_text_message().
+    const char *path; // If set, each message starts with it; see vxs_text_message().
 } vxs_logger;
 
 // Avoid %f and %g, which follow the locale.

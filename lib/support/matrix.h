@@ -22,13 +22,13 @@ static inline bool vxs_matrix_invert(double m[3][3], double inverse[3][3])
     return true;
 }
 
-// The spacing that a transform gives that axis.
+// The voxel size along `axis`, given an affine.
 static inline double vxs_column_length(const double m[3][4], int axis)
 {
     return hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]);
 }
 
-// Where that axis points most nearly: one letter of an orientation such as "LAS".
+// The anatomical direction nearest to `axis`: one letter of an orientation such as "LAS".
 static inline char vxs_orientation_letter(const double m[3][4], int axis)
 {
     int nearest = 0;

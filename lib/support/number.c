@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// Whatever stands between the first digits and the next is the locale's decimal point.
+// Replaces the locale's decimal point, which is whatever follows the first digits, by '.'.
 static void use_plain_point(char *text)
 {
     char *point = text + strspn(text, "-0123456789");
@@ -21,7 +21,7 @@ static void use_plain_point(char *text)
 static vxs_number_text shortest_text(double value, bool is_float)
 {
     vxs_number_text number = {""};
-    if (!isfinite(value)) { // C leaves their spelling open.
+    if (!isfinite(value)) { // C libraries spell these in different ways.
         (void)snprintf(number.text, sizeof number.text, "%s%s", signbit(value) ? "-" : "",
                        isnan(value) ? "nan" : "inf");
         return number;

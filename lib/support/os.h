@@ -6,7 +6,7 @@
 
 #include "support/text.h"
 
-// A mutex that its holder may lock again.
+// A recursive mutex.
 typedef struct vxs_mutex vxs_mutex;
 vxs_mutex *vxs_mutex_create(void);
 void vxs_mutex_destroy(vxs_mutex *mutex);
@@ -24,8 +24,8 @@ void vxs_semaphore_destroy(vxs_semaphore *semaphore);
 void vxs_semaphore_post(vxs_semaphore *semaphore);
 void vxs_semaphore_wait(vxs_semaphore *semaphore);
 
-// Both call `run` on a new thread, and return NULL if there is none to be had. The second then
-// calls it now.
+// Both call `run` on a new thread, and return NULL if none can be created. vxs_thread_start() then
+// calls `run` on this thread before it returns.
 typedef struct vxs_thread vxs_thread;
 vxs_thread *vxs_thread_create(void (*run)(void *user), void *user);
 
@@ -37,20 +37,21 @@ static inline vxs_thread *vxs_thread_start(void (*run)(void *user), void *user)
     return thread;
 }
 
-// Waits for `*thread` unless that is NULL, which it is afterwards.
+// Waits for `*thread`, and sets it to NULL. Accepts NULL.
 void vxs_thread_join(vxs_thread **thread);
 
 void vxs_thread_yield(void);
 void vxs_thread_sleep(uint32_t microseconds);
 
-// One malloc'd string a thread, freed when it is replaced or the thread ends.
+// One malloc'd string for each thread. It is freed when it is replaced or the thread ends.
 const char *vxs_thread_string(void);
 bool vxs_thread_string_replace(char *string);
 
 // A monotonic clock.
 double vxs_seconds(void);
 
-// Appends a variable, in UTF-8 on Windows, and returns the whole text. One that is not set is "".
+// Appends an environment variable's value, in UTF-8 on Windows, and returns the whole text. A
+// variable that is not set counts as "".
 const char *vxs_environment(const char *name, vxs_text *value);
 
 // At least 1.
@@ -59,10 +60,11 @@ uint32_t vxs_core_count(void);
 // The machine's main memory, or UINT64_MAX if that is not known.
 uint64_t vxs_physical_bytes(void);
 
-// What a container, a batch job or a limit on the address space leaves this process, if that is
-// less; else UINT64_MAX. The system's files are looked for under `root`, which is "" but in tests.
+// The memory that a container, a batch job or an address-space limit allows this process, or
+// UINT64_MAX if that is not less than the machine's. `root` is "", except in tests, which put their
+// own /proc and /sys there.
 uint64_t vxs_memory_limit(const char *root);
 
-// Zeroed memory straight from the system, in huge pages where it has them; or NULL.
+// Zeroed memory straight from the system, in huge pages if possible. NULL on failure.
 void *vxs_pages_allocate(size_t bytes);
 void vxs_pages_free(void *pages);

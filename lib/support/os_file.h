@@ -4,16 +4,16 @@
 
 #include "support/file.h"
 
-// These open a file, and leave its name alone. It needs closing also on failure.
-vxs_os_error vxs_os_open_stream(vxs_file *file, const char *path); // A pipe will do.
+// These open a file, and do not set its `name`. Close it also after a failure.
+vxs_os_error vxs_os_open_stream(vxs_file *file, const char *path); // It may be a pipe.
 vxs_os_error vxs_os_open_regular(vxs_file *file, const char *path, uint64_t *bytes);
 vxs_os_error vxs_os_open_private(vxs_file *file, const char *path, uint64_t *bytes);
-vxs_os_error vxs_os_open_scratch(vxs_file *file, const char *prefix); // Of its path.
+vxs_os_error vxs_os_open_scratch(vxs_file *file, const char *prefix); // Its path's start.
 
-// Appends the folder for scratch files, and returns what a message calls it.
+// Appends the folder for scratch files. Returns its name for messages, such as "$TMPDIR".
 const char *vxs_os_scratch_folder(vxs_text *folder);
 
-// These may move fewer bytes than `size`. Reading gives none only at the end.
+// These may transfer fewer bytes than `size`. A read of 0 bytes means the end of the file.
 #define VXS_OS_NEXT_BYTES UINT64_MAX // As an offset: where the last read ended.
 vxs_os_error vxs_os_read(const vxs_file *file, uint64_t offset, void *bytes, size_t size,
                          size_t *moved);
@@ -28,15 +28,15 @@ vxs_os_error vxs_os_folder_check(const char *path);          // Whether files ca
 
 // Drafts ------------------------------------------------------------------------------------------
 
-// A draft is a new file that will replace another. Where the system can, it goes away with a
-// process that is killed before vxs_os_draft_keep().
+// A *draft* is a new file that will replace another. If the process is killed before
+// vxs_os_draft_keep(), the draft is deleted, on systems that can do that.
 
 typedef struct vxs_draft_access {
     bool is_private;
     const char *model; // The file whose permissions it takes, or NULL.
 } vxs_draft_access;
 
-// Appends two numbers, which another draft is unlikely to have. If one has, try again.
+// Appends two numbers that make a file name unlikely to be taken. If it is taken, call this again.
 enum { VXS_NAME_ATTEMPTS = 1000 };
 void vxs_os_draft_numbers(vxs_text *name);
 
@@ -51,6 +51,6 @@ vxs_os_error vxs_os_draft_keep(const vxs_file *file, const char *path);
 void vxs_os_draft_reserve(const vxs_file *file, uint64_t bytes);
 void vxs_os_draft_start_writeback(const vxs_file *file);
 
-// Whether an existing file may be written, and the replacing itself.
+// The first checks that an existing file may be replaced. The second renames `draft` over it.
 vxs_os_error vxs_os_replace_check(const char *path);
 vxs_os_error vxs_os_replace(const char *draft, const char *path);

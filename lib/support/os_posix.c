@@ -191,7 +191,7 @@ double vxs_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-// The first page remembers the mapping's length.
+// A header before the caller's memory holds the mapping's length.
 enum { PAGES_HEADER = 1 << 16 };
 
 void *vxs_pages_allocate(size_t bytes)

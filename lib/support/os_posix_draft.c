@@ -57,7 +57,7 @@ vxs_os_error vxs_os_draft_name(vxs_file *file, const char *path, vxs_draft_acces
     return is_named ? 0 : errno;
 }
 
-// Its name keeps it.
+// A named file stays without further action.
 vxs_os_error vxs_os_draft_keep(const vxs_file *file, const char *path)
 {
     (void)file, (void)path;

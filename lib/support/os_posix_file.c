@@ -153,7 +153,7 @@ vxs_os_error vxs_file_open_locked(vxs_file *file, const char *path)
         return errno;
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     const vxs_os_error error = error_of(fcntl((int)file->handle, command, &whole));
-    // The last holder may have removed the file after we opened it.
+    // The previous holder may have removed the file after we opened it. Our lock is then void.
     struct stat held, named;
     if (error != EACCES && error != EAGAIN && fstat((int)file->handle, &held) == 0 &&
         stat(path, &named) == 0 && held.st_ino == named.st_ino)
@@ -191,7 +191,7 @@ vxs_os_error vxs_file_clear(const vxs_file *file)
     return error_of(ftruncate((int)file->handle, 0));
 }
 
-// Some file systems have nothing to wait for, and say so with EINVAL.
+// EINVAL means that the file system has nothing to sync.
 vxs_os_error vxs_file_sync(const vxs_file *file)
 {
 #ifdef F_FULLFSYNC // On macOS, fsync() leaves the bytes in the drive's own cache.

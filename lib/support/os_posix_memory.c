@@ -25,7 +25,7 @@ static FILE *open_in(const char *folder, const char *name)
     return length < (int)sizeof path ? fopen(path, "re") : NULL;
 }
 
-// The number at that place of the file's first line. `otherwise` for a word such as "max".
+// Number `place`, from 0, in the file's first line. `otherwise` if it is a word such as "max".
 static uint64_t number_in(const char *folder, const char *name, int place, uint64_t otherwise)
 {
     char line[256] = "";
@@ -41,8 +41,8 @@ static uint64_t number_in(const char *folder, const char *name, int place, uint6
     return end > start ? number : otherwise;
 }
 
-// The least limit of a cgroup and its ancestors. A container may be shown only its own part of the
-// tree, in which case the folders below the mount are missing, and the mount has the limit.
+// The lowest limit of a cgroup and its ancestors. A container may see only its own part of the
+// tree. The folders below the mount are then missing, and the mount itself has the limit.
 static uint64_t cgroup_limit(const char *root, const char *mount, char *group, const char *name)
 {
     uint64_t least = UINT64_MAX;
@@ -86,7 +86,8 @@ static uint64_t least_cgroup_limit(const char *root)
     return least;
 }
 
-// Drivers map far more than they use, and all of that counts. `place` is its place in statm.
+// What a resource limit still lets us map. Drivers map far more than they use, and all of that
+// counts. `place` is the matching field of /proc/self/statm.
 static uint64_t mappable_bytes(const char *root, int resource, int place)
 {
     struct rlimit limit;

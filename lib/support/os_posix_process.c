@@ -12,7 +12,8 @@
 #include "support/error.h"
 #include "support/os.h"
 
-// `timeout` and some schedulers signal both the process and its group, which is one request.
+// `timeout` and some schedulers signal both the process and its group. Signals this close together
+// count as one request.
 enum { ECHO_MILLISECONDS = 500 };
 
 // The signals that end a process from outside. Batch systems send the last three as a warning.
@@ -27,14 +28,14 @@ static bool was_ignored[VXS_LENGTH(stop_signals)];
 static atomic_int first_signal;
 static atomic_llong first_time;
 
-// Someone means it. The system sends the others, and may repeat them while the run is being saved.
+// Whether a person sent it. The system sends the others, and may repeat them during a checkpoint.
 static bool is_deliberate(int number)
 {
     return number == SIGINT || number == SIGTERM;
 }
 
-// A file or pipe would take the number of a closed stream, and with it the stream's text. These are
-// opened the wrong way round, so that using one still fails.
+// If a standard stream is closed, the next file to be opened would get its descriptor and its text.
+// So /dev/null takes its place, opened in the wrong direction so that using the stream still fails.
 static void fill_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
@@ -72,7 +73,8 @@ static void note_signal(int number)
     }
 }
 
-// An ignored signal is ignored anew, as the handler that LLVM has put there would remove ours.
+// A signal that was ignored is set to SIG_IGN again. LLVM may have installed a handler for it,
+// which would remove our handlers when it runs.
 void vxs_process_catch_stop(void)
 {
     for (size_t i = 0; i < VXS_LENGTH(stop_signals); i++) {

@@ -27,7 +27,7 @@ static void wait_for(pid_t child, double seconds, int results, vxs_trial *trial)
 {
     // A caught signal ends the wait as the timeout does.
     if (poll(&(struct pollfd){.fd = results, .events = POLLIN}, 1, (int)(1000 * seconds)) <= 0) {
-        kill(child, SIGKILL); // One that hangs in the kernel may never end, so it is not awaited.
+        kill(child, SIGKILL); // A child that hangs in the kernel may never end, so do not wait.
         trial->end = VXS_TRIAL_TIMED_OUT;
         return;
     }

@@ -159,7 +159,7 @@ double vxs_seconds(void)
     return (double)ticks.QuadPart / (double)frequency.QuadPart;
 }
 
-// getenv() has the ANSI code page, and misses what a host with another C runtime has set.
+// getenv() uses the ANSI code page, and misses what a host with another C runtime has set.
 const char *vxs_environment(const char *name, vxs_text *value)
 {
     wchar_t *wide_name = vxs_windows_wide(name),

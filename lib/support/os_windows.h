@@ -11,7 +11,7 @@
 
 enum { VXS_MOST_WIDE_CHARACTERS = 32768 }; // Of a path or a variable, with its NUL.
 
-// For GetLastError(). The functions below that return NULL or INVALID_HANDLE_VALUE have set it.
+// Convert GetLastError() or such a code. A function below that returns NULL has set GetLastError().
 vxs_os_error vxs_windows_error(void);
 vxs_os_error vxs_windows_error_of(DWORD code);
 
@@ -23,18 +23,19 @@ static inline vxs_os_error vxs_windows_check(BOOL is_done)
 // free() that keeps GetLastError().
 void vxs_windows_free(void *memory);
 
-// Between UTF-8 and UTF-16. The first result is to be freed; the second is appended.
+// Convert between UTF-8 and UTF-16. The caller frees the first's result; the second appends.
 wchar_t *vxs_windows_wide(const char *text);
 void vxs_windows_narrow(const wchar_t *wide, vxs_text *text);
 
-// The form \\?\C:\..., which may pass 260 characters; or \\.\NAME for a device. To be freed.
+// The path as \\?\C:\..., which may exceed 260 characters, or as \\.\NAME for a device. The caller
+// frees it.
 wchar_t *vxs_windows_path(const char *path);
 
 // Whether it is a UNC path, or on a drive that is mapped to one.
 bool vxs_windows_is_on_share(const char *path);
 
 // Virus scanners and indexers hold a new file for a moment. After a sharing violation this sleeps
-// and returns true, until it has slept for 1 s in all. `*milliseconds` starts at 1.
+// and returns true, until it has slept for 1 s in all. Start `*milliseconds` at 1.
 bool vxs_windows_tries_again(vxs_os_error error, DWORD *milliseconds);
 
 // As POSIX does, we let others read, write, rename and remove what we have open.
@@ -47,7 +48,7 @@ typedef struct vxs_windows_opening {
     SECURITY_DESCRIPTOR *security;
 } vxs_windows_opening;
 
-// Leaves the name of `file` alone.
+// Does not set the `name` of `file`.
 vxs_os_error vxs_windows_open(vxs_file *file, const char *path, vxs_windows_opening how);
 
 static inline HANDLE vxs_windows_handle(const vxs_file *file)
@@ -58,7 +59,8 @@ static inline HANDLE vxs_windows_handle(const vxs_file *file)
 // Windows neither removes nor replaces a read-only file. Returns whether it cleared that attribute.
 bool vxs_windows_make_writable(const wchar_t *path);
 
-// Descriptors to be freed, or NULL: one that admits this user alone, and that of an existing file.
+// Security descriptors: one that admits only this user, and that of an existing file. The caller
+// frees them. NULL on failure.
 SECURITY_DESCRIPTOR *vxs_windows_private_security(void);
 SECURITY_DESCRIPTOR *vxs_windows_security_of(const char *path);
 

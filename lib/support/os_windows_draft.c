@@ -7,8 +7,8 @@
 
 #include "support/os_file.h"
 
-// Each DLL has its own copy of this file, so counters would collide. Windows reports a collision
-// with an open draft as "access denied", after which the caller would not try another name.
+// Uses the clock, since each DLL would have its own copy of a counter. A collision must not happen:
+// Windows reports one with an open draft as "access denied", and the caller would not try again.
 void vxs_os_draft_numbers(vxs_text *name)
 {
     LARGE_INTEGER ticks;
@@ -22,8 +22,8 @@ bool vxs_os_draft_create_nameless(vxs_file *file, const char *folder, vxs_draft_
     return false;
 }
 
-// Has the file removed when it is closed, or takes that back, which FILE_FLAG_DELETE_ON_CLOSE would
-// not allow. Some servers take any such request as one to remove the file, so none goes to a share.
+// Sets whether the file is deleted when it is closed. FILE_FLAG_DELETE_ON_CLOSE could not be taken
+// back. Some servers delete the file whichever way this is set, so files on a share are skipped.
 static bool set_removal(const vxs_file *file, const char *path, bool is_removed)
 {
     FILE_DISPOSITION_INFO disposition = {is_removed};
@@ -50,7 +50,7 @@ vxs_os_error vxs_os_draft_name(vxs_file *file, const char *path, vxs_draft_acces
     return error;
 }
 
-// A disk that does not support the request has refused the first one too, so the file stays.
+// A disk that does not support the request never marked the file for deletion.
 vxs_os_error vxs_os_draft_keep(const vxs_file *file, const char *path)
 {
     return vxs_windows_check(set_removal(file, path, false) ||
@@ -110,8 +110,9 @@ static bool rename_over(const wchar_t *from, const wchar_t *to)
            MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
 }
 
-// Other disks cannot replace an open file, such as an input that is also the output, but they can
-// rename it. A process that dies between the two moves leaves the old file as `aside`.
+// File systems other than NTFS cannot replace an open file, such as an input that is also the
+// output, but they can rename it. A process that dies between the two moves leaves the old file as
+// `aside`.
 static vxs_os_error move_aside(const wchar_t *from, const wchar_t *to, const wchar_t *aside)
 {
     if (!MoveFileExW(to, aside, 0))
@@ -134,7 +135,7 @@ static vxs_os_error replace(const wchar_t *from, const wchar_t *to, const wchar_
     return vxs_windows_make_writable(to) && rename_over(from, to) ? 0 : move_aside(from, to, aside);
 }
 
-// Others that replace the same file make it come and go between our moves.
+// Another process that replaces the same file can cause these errors between our two moves.
 static bool may_be_a_race(vxs_os_error error)
 {
     return error == EEXIST || error == ENOENT || error == EACCES;

@@ -7,7 +7,7 @@
 #include "support/os.h"
 #include "support/os_file.h"
 
-enum { MAX_TRANSFER = 16 << 20 }; // Shares refuse much larger ones.
+enum { MAX_TRANSFER = 16 << 20 }; // Network shares refuse much larger ones.
 
 // Open files --------------------------------------------------------------------------------------
 
@@ -73,7 +73,7 @@ vxs_os_error vxs_os_open_private(vxs_file *file, const char *path, uint64_t *byt
     return vxs_windows_is_private(vxs_windows_handle(file)) ? 0 : EPERM;
 }
 
-// $TMPDIR comes first on every system, as in Python.
+// $TMPDIR is tried first on Windows too, as Python does.
 const char *vxs_os_scratch_folder(vxs_text *folder)
 {
     if (*vxs_environment("TMPDIR", folder))
@@ -98,7 +98,7 @@ vxs_os_error vxs_os_open_scratch(vxs_file *file, const char *prefix)
     return error;
 }
 
-// The lock is that nobody else can open the file for writing.
+// Denying write sharing serves as the lock.
 vxs_os_error vxs_file_open_locked(vxs_file *file, const char *path)
 {
     file->name = path;
@@ -231,7 +231,7 @@ vxs_os_error vxs_file_remove(const char *path)
 
 // Folders -----------------------------------------------------------------------------------------
 
-// For the root of a drive Windows denies access, although it exists.
+// For the root of a drive, Windows reports "access denied" in place of "already exists".
 static vxs_os_error create_folder(const char *path, SECURITY_DESCRIPTOR *security)
 {
     SECURITY_ATTRIBUTES attributes = {sizeof attributes, security, FALSE};
@@ -293,7 +293,7 @@ vxs_os_error vxs_os_folder_names(const char *folder, vxs_text *names)
     const vxs_path_facts facts = vxs_path_describe(folder, true);
     if (facts.kind != VXS_PATH_FOLDER)
         return facts.error ? facts.error : ENOTDIR;
-    // A path cannot hold the star, so a letter keeps its place.
+    // vxs_windows_path() refuses a '*', so a letter stands in for it until then.
     vxs_text path = {0};
     vxs_path_join(folder, "x", &path);
     wchar_t *pattern = path.failed ? NULL : vxs_windows_path(path.data);

@@ -23,7 +23,7 @@ vxs_library *vxs_library_open(const char *name, bool is_global, vxs_text *reason
     return (vxs_library *)library;
 }
 
-// Windows has no common scope. A DLL that the process has loaded is found again by its name.
+// Windows has no global symbol scope. Opening a DLL by name finds the copy that is already loaded.
 vxs_library_fn vxs_library_find(vxs_library *library, const char *name)
 {
     return library ? (vxs_library_fn)GetProcAddress((HMODULE)library, name) : NULL;

@@ -8,7 +8,7 @@
 #include "support/hash.h"
 #include "support/os.h"
 
-// Each starts a path that Windows takes as it is.
+// Windows does not parse or shorten a path with one of these prefixes.
 static const wchar_t drive_prefix[] = L"\\\\?\\", share_prefix[] = L"\\\\?\\UNC\\",
                      device_prefix[] = L"\\\\.\\";
 
@@ -33,7 +33,7 @@ static wchar_t *full_path(const char *path)
         return NULL;
     }
     wchar_t *given = vxs_windows_wide(path), *full = NULL;
-    // The current folder may change between two calls.
+    // A loop, since the current folder may change between the two calls.
     for (DWORD size = 0, needed = MAX_PATH; given && needed > size;) {
         free(full);
         full = allocate(size = needed);
@@ -84,7 +84,7 @@ bool vxs_windows_is_on_share(const char *path)
     return is_on_share;
 }
 
-// As a user would write it.
+// Appends the path as a user would write it.
 static void add_without_prefix(const wchar_t *wide, vxs_text *path)
 {
     if (starts_with(wide, share_prefix)) {
@@ -135,7 +135,7 @@ void vxs_path_resolve(const char *path, vxs_text *resolved)
         real ? GetFinalPathNameByHandleW(vxs_windows_handle(&file), real, size, 0) : 0;
     if (length > 0 && length < size)
         add_without_prefix(real, resolved);
-    else if (file.is_open) // Some disks do not tell.
+    else if (file.is_open) // Some disks cannot report the final path.
         vxs_path_absolute(path, resolved);
     else
         vxs_text_add(resolved, path);
@@ -163,7 +163,7 @@ void vxs_path_user_cache(const char *name, vxs_text *path)
     vxs_text_free(&caches);
 }
 
-// Other reparse points are ordinary files, such as those that a cloud keeps.
+// Other reparse points, such as cloud placeholders, are ordinary files.
 static bool is_link(HANDLE file)
 {
     FILE_ATTRIBUTE_TAG_INFO tag;
@@ -214,7 +214,7 @@ vxs_path_facts vxs_path_describe(const char *path, bool follows_link)
     vxs_path_facts facts = error ? (vxs_path_facts){.error = error}
                                  : describe(vxs_windows_handle(&file), follows_link);
     vxs_file_close(&file);
-    // A disk that does not number its files, such as a WebDAV share, gives them all 0 or -1.
+    // A disk without file ids, such as a WebDAV share, reports 0 or -1 for every file.
     if ((facts.kind == VXS_PATH_FILE || facts.kind == VXS_PATH_FOLDER) &&
         (facts.identity[1] == 0 || facts.identity[1] == UINT64_MAX))
         identify_by_name(path, facts.identity);

@@ -10,7 +10,7 @@
 
 #include "support/process.h"
 
-// The console outlives the process, so it gets these back. 0 stands for no change.
+// The console outlives the process, so these are restored at exit. 0 means unchanged.
 static UINT old_code_page;
 static DWORD old_mode;
 static bool erases_lines, shows_output;
@@ -44,7 +44,7 @@ static void prepare_console(void)
     const bool shows_errors = GetConsoleMode(errors, &mode);
     if (!shows_errors && !shows_output)
         return;
-    // Without a buffer MinGW's printf() writes byte by byte, which tears characters apart.
+    // Without a buffer MinGW's printf() writes byte by byte, which breaks UTF-8 characters.
     static char buffer[1 << 16];
     if (shows_output)
         (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
@@ -63,7 +63,7 @@ void vxs_process_start(void)
     SetConsoleCtrlHandler(end_at_once, TRUE);
 }
 
-// They last as long as the process.
+// The new arguments are never freed.
 bool vxs_process_arguments(int *argc, char ***argv)
 {
     int count;
@@ -118,7 +118,7 @@ const char *vxs_process_signal_name(int number)
                                 : "the closing of the console";
 }
 
-// Meanwhile stderr has a buffer too, so a line is written in one piece.
+// While it is locked, stderr has a buffer, so that a line is written in one piece.
 static int terminal_depth;
 
 void vxs_terminal_lock(void)

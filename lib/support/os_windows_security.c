@@ -1,4 +1,4 @@
-// Who may use a file.
+// Access control lists, for files that only this user may read or write.
 #include "support/os_windows.h"
 
 #include <stdlib.h>

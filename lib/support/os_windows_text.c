@@ -1,4 +1,4 @@
-// Windows's strings and errors, as ours.
+// Converts Windows's strings and error codes to ours.
 #include "support/os_windows.h"
 
 #include <errno.h>
@@ -67,7 +67,7 @@ vxs_os_error vxs_windows_error(void)
     return vxs_windows_error_of(GetLastError());
 }
 
-// Where the system's words would not tell what to change.
+// Our own text for the errors whose system message would not tell the user what to change.
 static const char *own_words(DWORD code)
 {
     switch (code) {

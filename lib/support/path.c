@@ -15,7 +15,7 @@ size_t vxs_path_root_length(const char *path)
     return drive_length(path) + strspn(path + drive_length(path), VXS_PATH_SEPARATORS);
 }
 
-// Moves `*path` to its next step, and returns the length of that.
+// Moves `*path` to its next component, and returns that component's length.
 static size_t next_step(const char **path)
 {
     *path += strspn(*path, VXS_PATH_SEPARATORS);

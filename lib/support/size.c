@@ -9,7 +9,7 @@ size_t vxs_parse_list(const char *text, const char *separators, uint32_t numbers
 {
     uint64_t number;
     for (size_t count = 0; count < 3 && (text = vxs_parse_whole(text, &number)); text++) {
-        if (number > UINT32_MAX || !strchr(separators, *text)) // It finds the text's end too.
+        if (number > UINT32_MAX || !strchr(separators, *text)) // strchr() finds the NUL too.
             break;
         numbers[count++] = (uint32_t)number;
         if (!*text)

@@ -41,7 +41,7 @@ void vxs_text_add(vxs_text *text, const char *string)
 
 void vxs_text_vformat(vxs_text *text, const char *format, va_list args)
 {
-    char brief[256]; // Every operation formats a key, so most texts are spared a second pass.
+    char brief[256]; // Most texts fit, and are then formatted only once.
     va_list measured;
     va_copy(measured, args);
     const int length = vsnprintf(brief, sizeof brief, format, measured);

@@ -12,9 +12,10 @@ typedef struct vxs_trial {
     char cause[64]; // Of a crash, in the system's terms.
 } vxs_trial;
 
-// Calls `run` in a child whose output is dropped. The caller must have no other threads yet.
-// Windows starts the program again with the same arguments, and the child turns off at its first
-// trial. So all trials of a process make the same call, and differ only in the environment.
+// Calls `run` in a child process whose output is discarded. The caller must have no other threads
+// yet. Windows has no fork(), so there the program starts again with the same arguments, and the
+// child runs the first trial that it reaches. All trials of a process must therefore make the same
+// call, and differ only in the environment.
 vxs_os_error vxs_trial_run(int (*run)(void *user), void *user, double seconds, vxs_trial *trial);
 
 // For this process and later trials. NULL removes the variable.

@@ -18,7 +18,7 @@ const vxs_type_info *vxs_type_find(uint32_t number);
 const vxs_type_info *vxs_type_match(char kind, uint64_t bytes);
 const vxs_type_info *vxs_type_at(size_t index);
 
-// Of a type that is known.
+// These two need a known type.
 static inline uint32_t vxs_type_bytes(uint32_t number)
 {
     return vxs_type_find(number)->bytes;
@@ -41,7 +41,7 @@ static inline uint32_t vxs_type_element(uint32_t number)
     return vxs_type_fits_float(number) ? VXS_FLOAT32 : number;
 }
 
-// Whether it is one of the two types with values that not even float64 holds.
+// Whether it is int64 or uint64, the only types that float64 cannot hold exactly.
 static inline bool vxs_type_is_long_integer(uint32_t number)
 {
     return number == VXS_INT64 || number == VXS_UINT64;

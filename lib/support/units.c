@@ -6,7 +6,7 @@
 
 // Sizes are whole numbers of picometres or picoseconds, so that their ratios round only once.
 static const struct unit {
-    const char *names[12]; // The first is ours. Those of five letters or more may end in an "s".
+    const char *names[12]; // The first is canonical. Those of five letters or more may add an "s".
     bool is_time;
     double size;
 } units[] = {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-// The last error belongs to a thread, so the caller gets a copy.
+// The last error is thread-local, so the message is copied for the caller's thread.
 static vxs_status run_job(vxs_worker *worker, const vxs_worker_job *job)
 {
     const vxs_status status = job->run(job->user);

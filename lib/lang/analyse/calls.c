@@ -27,14 +27,15 @@ typedef struct vxs_callable {
     struct vxs_callable *next;
     const vxs_token *name;
     call *made, *received;
-    const vxs_token *causes[EFFECT_COUNT]; // The word that has the effect, or NULL.
-    uint64_t operations; // As in vxs_function; those of its callees once it has been visited.
+    const vxs_token *causes[EFFECT_COUNT]; // The token that causes the effect, or NULL.
+    uint64_t operations; // See `extra_operations` in unit.h. Includes its callees' once visited.
     size_t definitions;
     bool is_overloaded;
 
-    // Searches keep their stacks here, so that a long chain of calls cannot overflow ours.
+    // The graph searches link their stacks through this, so that a long chain of calls cannot
+    // overflow the C stack.
     struct vxs_callable *below;
-    const call *following; // Set while it is on the path being searched.
+    const call *following; // The call that the search is following, while it is on the path.
     bool was_visited;
 } callable;
 
@@ -96,7 +97,7 @@ static const vxs_token *next_declarator(const graph *g, const vxs_token **at, co
 {
     while ((*at = vxs_skip_attributes(*at, end)) < end && !vxs_is_any(*at, "= typedef")) {
         const vxs_token *name = *at, *open = find_arguments(g, name);
-        // Nothing returns a function or an array, so the `real` of "real (f)(int)" is a type.
+        // No function returns a function or an array, so the `real` of "real (f)(int)" is a type.
         if (open && !vxs_is_keyword(vxs_spelling(name)) && !vxs_is_any(vxs_skip(open), "( [")) {
             *at = vxs_skip(open);
             return name;
@@ -193,13 +194,13 @@ static vxs_status note_call(graph *g, callable *caller, const vxs_token *name)
     return VXS_OK;
 }
 
-// Roughly, in additions.
+// A rough cost of one token, in additions.
 static uint32_t operations_of(const vxs_token *at, bool is_in_helper)
 {
     enum { DIVISION = 8, TRANSCENDENTAL = 16, DRAW = 80 };
     const bool is_called = at->kind == VXS_TOKEN_NAME && vxs_is(at + 1, "(");
     if (vxs_is_any(at, "/ /="))
-        return at[-1].kind == VXS_TOKEN_NUMBER ? 0 : DIVISION; // Mostly a constant or a scalar's.
+        return at[-1].kind == VXS_TOKEN_NUMBER ? 0 : DIVISION; // As in 1.0f / h, which is hoisted.
     if (is_called && vxs_is_any(at, "sqrt rsqrt length distance normalize hypot fmod"))
         return DIVISION;
     if (is_called && vxs_is_any(at, "exp exp2 expm1 log log2 log10 log1p pow powr sin cos tan tanh "
@@ -246,7 +247,8 @@ static vxs_status fail_cycle(const call *closing)
     return VXS_ERR_COMPILE;
 }
 
-// Only the vendor knows which function a call of such a name means.
+// Whether the name is overloaded, so that only the driver's compiler knows which function is
+// called.
 static bool is_ambiguous(const callable *helper)
 {
     return helper->is_overloaded &&

@@ -1,8 +1,8 @@
 // Rewrites arithmetic on vectors one channel at a time, with the functions of cl/channels.cl. A
-// compiler for a CPU does not vectorise a loop whose body computes with vectors, but it sees
-// through those that are only put together and taken apart.
+// compiler for a CPU does not vectorise a loop whose body computes with vectors, but it does if the
+// vectors are only built and taken apart.
 //
-// One vector operation that stays would leave the loop scalar, and slower than before. So a stencil
+// One remaining vector operation would leave the loop scalar, and slower than before. So a stencil
 // is rewritten only if all of it and of its helpers can be.
 #include "lang/analyse/expression.h"
 
@@ -37,7 +37,8 @@ static const char *operation_of(const vxs_expression *e)
     return names[strchr(symbols, *vxs_spelling(e->token)) - symbols];
 }
 
-// A variable or some of its channels, which may be written twice.
+// Whether it is a variable or some of its channels, whose text can be repeated without side
+// effects.
 static bool is_plain_place(const vxs_expression *e)
 {
     return e->kind == VXS_NAME || (e->kind == VXS_MEMBER && e->left->kind == VXS_NAME);
@@ -79,8 +80,8 @@ static bool is_free_call(const vxs_expression *call)
     return !is_vector(call->type);
 }
 
-// Whether it computes nothing with vectors. The offsets of a read may be replaced as a whole, so
-// nothing among them may have been split.
+// Whether the expression does no vector arithmetic. A read's offsets may later be replaced as a
+// whole, so a read with a split operator among them does not qualify.
 static bool is_free(const splitter *s, const vxs_expression *e)
 {
     const bool has_offsets = e->kind == VXS_INDEX || (e->kind == VXS_OPAQUE && e->right) ||
@@ -101,7 +102,7 @@ static bool is_free(const splitter *s, const vxs_expression *e)
     }
 }
 
-// Where paths join, the compiler would choose between whole vectors.
+// After a branch, the compiler would select between whole vectors, which stops vectorisation.
 static bool has_branches(vxs_token_range body)
 {
     for (const vxs_token *at = body.first; at < body.end; at++)
@@ -137,7 +138,7 @@ static const vxs_expression *next_function(const vxs_expression *e)
 vxs_status vxs_split_channels(vxs_unit *unit, const vxs_expression *first)
 {
     for (const vxs_token *at = unit->tokens.items; at->kind != VXS_TOKEN_END; at++)
-        if (vxs_is_contraction_pragma(at)) // Products and sums must then stay in one expression.
+        if (vxs_is_contraction_pragma(at)) // Splitting would keep a * b + c from being contracted.
             return VXS_OK;
     splitter s = {.unit = unit};
     const vxs_expression *function = next_function(first);
@@ -147,7 +148,7 @@ vxs_status vxs_split_channels(vxs_unit *unit, const vxs_expression *first)
             settle_function(&s, e);
             function = next_function(e->next);
         } else if (e->range.first < function->range.first) {
-            continue; // A constant of the file, which cannot call a function.
+            continue; // It initialises a constant at file scope, which cannot call a function.
         } else if (operation && (!vxs_is_assignment(e) || is_plain_place(e->left))) {
             VXS_TRY(split(&s, e, operation));
         } else if (!is_free(&s, e)) {

@@ -15,7 +15,7 @@ typedef struct vxs_compound {
 
 bool vxs_may_be_member(const vxs_function *function)
 {
-    // A job plans these together with its step, but runs them apart.
+    // A job plans `init` and output stencils together with its step, but runs them separately.
     if (function->is_output || strcmp(function->name, "init") == 0)
         return false;
     return function->is_stencil && !function->is_once && !function->reduces &&
@@ -73,7 +73,8 @@ static void find_uses(const vxs_function *compound, size_t place, const vxs_para
     }
 }
 
-// Gives `all` the uses of every member: of their parameters, or with `plane` >= 0 of that plane.
+// Merges into `all` what each member does with a parameter, or with its plane `plane` if that is >=
+// 0.
 static vxs_status join(vxs_arena *arena, const vxs_param *const *uses, size_t count, int plane,
                        int number, vxs_param *all)
 {
@@ -140,8 +141,9 @@ static vxs_status describe(vxs_unit *unit, vxs_function *compound)
     return kept ? join_params(&unit->symbols.arena, compound) : vxs_fail_memory();
 }
 
-// The cell has one set of taps for each volume, and memory does not have a member's results.
-// Returns the number of parameters, or 0 if the members cannot share them.
+// Returns the compound's number of parameters, or 0 if its members cannot share them. No member may
+// take one volume twice, since the cell has one set of taps for each volume. A volume that is read
+// at computed places must be read in no other way, since results are not in memory between members.
 static size_t count_params(const vxs_member *members, size_t count)
 {
     const vxs_param *first[VXS_MAX_PARAMS];

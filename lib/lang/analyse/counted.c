@@ -1,6 +1,8 @@
-// Tells a `for` that only counts from one that may go on for as long as the voxels' values say,
-// and likewise an index that only counts from one that they may choose.
-// Names are compared by spelling, without scopes, so a doubt about one holds for all its namesakes.
+// Finds the `for` loops whose length, and the indices whose value, may depend on voxels' values. A
+// fused pass runs the body on invalid values at a block's rim, which is safe only without those.
+//
+// A name *varies* if it may hold a voxel's value or position. Names are compared by spelling,
+// without scopes, so all variables of one name vary if one does.
 #include "lang/analyse/parsed.h"
 #include "lang/preprocess/type.h"
 #include "lang/preprocess/words.h"
@@ -26,7 +28,7 @@ static bool is_initialized(const vxs_token *name)
     return is_type(name - 1) && vxs_is(name + 1, "=");
 }
 
-// An array counts, since any call can write it.
+// An indexed name counts as written, since any call could write the array.
 static bool may_be_written(const vxs_token *name)
 {
     const vxs_token *before = name - 1, *after = name + 1;
@@ -46,7 +48,7 @@ static bool varies(const vxs_token *name, const vxs_token *open_body)
            vxs_is_any(name, "vxs_pos vxs_random vxs_normal");
 }
 
-// A clause ends at a ';' or a closing bracket, which `*end` is set to.
+// Whether a name in the clause varies. Sets `*end` to the ';' or closing bracket that ends it.
 static bool clause_varies(const vxs_token *at, const vxs_token *open_body, const vxs_token **end)
 {
     bool found = false;
@@ -58,7 +60,8 @@ static bool clause_varies(const vxs_token *at, const vxs_token *open_body, const
     return found;
 }
 
-// Its three clauses name nothing that varies, the second compares, and the third is there.
+// Whether a `for` only counts: no clause names anything that varies, the second compares, and the
+// third is not empty.
 static bool only_counts(const vxs_token *open, const vxs_token *open_body)
 {
     const vxs_token *first, *second, *third;
@@ -81,7 +84,8 @@ static void mark_parameters(const vxs_function *function, const vxs_token *open_
     }
 }
 
-// Apart from the writes in a `for`'s own brackets, which only_counts() judges.
+// Marks each written variable as varying. only_counts() judges the writes in a `for`'s own
+// brackets.
 static void mark_written(const vxs_token *open_body)
 {
     for (const vxs_token *at = open_body + 1; at < vxs_skip(open_body); at++) {
@@ -112,7 +116,7 @@ const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token
     return NULL;
 }
 
-// Pointers are not followed, so any use of one counts.
+// We do not track what pointers point to, so any access through one counts.
 static bool goes_through_pointer(const vxs_token *at)
 {
     const bool follows_operand =

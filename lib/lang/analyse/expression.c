@@ -13,11 +13,11 @@ typedef struct parser {
     const vxs_token *at, *end;
     vxs_arena *arena;
     vxs_expression **last_link;
-    vxs_variable *latest; // In scope.
+    vxs_variable *latest; // The latest declaration that is in scope.
     bool in_function;
     int depth;
-    // When it stops early it moves to the end, and hands out the spares, so nothing need be
-    // checked.
+    // After too much nesting or a lack of memory, the parser moves to the end and returns these
+    // spares in place of new objects. So its functions need no error checks.
     bool has_stopped, lacks_memory;
     vxs_expression spare;
     vxs_variable spare_variable;
@@ -62,7 +62,7 @@ static void *take(parser *p, size_t size, void *spare)
     return spare;
 }
 
-// It began at `first`, and has just been passed.
+// Adds an expression that began at `first` and ends at the parser's position.
 static vxs_expression *add(parser *p, const vxs_token *first, vxs_expression made)
 {
     vxs_expression *added = take(p, sizeof *added, &p->spare);
@@ -114,7 +114,7 @@ static bool begins_type(const vxs_token *token)
            (vxs_is_keyword(word) && !vxs_is_listed(word, "sizeof vec_step true false"));
 }
 
-// They hide other names. Their values are for named.c to find.
+// Declares them only so that they hide other names. named.c finds their values.
 static void declare_enumerators(parser *p, const vxs_token *open)
 {
     for (const vxs_token *at = open + 1; at < open + open->span; at = vxs_skip(at))
@@ -176,7 +176,7 @@ static vxs_variable read_declarator(parser *p, vxs_type type)
 
 // Expressions -------------------------------------------------------------------------------------
 
-// Reads what brackets hold, and links the items. With COMMA their commas are operators.
+// Reads what brackets hold, and links the items. If `least_precedence` is COMMA, there is one item.
 static vxs_expression *read_items(parser *p, int least_precedence)
 {
     const vxs_token *close = p->at + p->at->span;
@@ -204,13 +204,13 @@ static vxs_expression *read_cast(parser *p)
         read_items(p, ASSIGNMENT);
         return add(p, open, (vxs_expression){.type = type});
     }
-    descend(p); // A cast takes the stack of two levels, and a thread on Windows may have 1 MiB.
+    descend(p); // A cast takes as much stack as two levels, and Windows threads may have 1 MiB.
     vxs_expression *operand = read_operand(p);
     p->depth--;
     return add(p, open, (vxs_expression){.kind = VXS_CAST, .type = type, .left = operand});
 }
 
-// Passes a token, unless that ends the expression.
+// Consumes at least one token, unless the next one ends the expression.
 static vxs_expression *read_primary(parser *p)
 {
     const vxs_token *first = p->at;
@@ -352,7 +352,8 @@ static void read_statements(parser *p)
     move_to(p, close + 1);
 }
 
-// A piece of one: "if (a) b; else c;" is read as five, since only blocks and `for` have scopes.
+// Reads one piece of a statement. "if (a) b; else c;" is five pieces, since only blocks and `for`
+// have scopes, and nothing else about the structure matters here.
 static void read_statement(parser *p)
 {
     descend(p);
@@ -418,7 +419,7 @@ static vxs_variable *declare_params(parser *p, const vxs_function *function)
     return first;
 }
 
-// From the '(' of its parameters.
+// Starts at the '(' of the function's parameters.
 static void read_function(parser *p, vxs_variable *function)
 {
     const vxs_token *open = p->at, *body = vxs_skip_attributes(vxs_skip(open), p->end);

@@ -1,15 +1,15 @@
-// A file's declarations and expressions, with their types as far as those are certain. The vendor's
-// compiler finds the faults, so whatever is not understood here is passed over.
+// Parses a file's declarations and expressions, and gives them types where those are certain.
+// Finding errors is left to the driver's compiler, so whatever is not understood here is skipped.
 #pragma once
 
 #include "lang/analyse/parsed.h"
 #include "lang/preprocess/type.h"
 
-// Anything that is declared: also a parameter, a function or a typedef.
+// Anything that is declared: a variable, a parameter, a function or a typedef.
 typedef struct vxs_variable {
     const vxs_token *name;        // NULL for a prototype's parameter without one.
-    vxs_type type;                // Of a function, the result's.
-    struct vxs_variable *earlier; // Among those that are in scope.
+    vxs_type type;                // For a function, the type of its result.
+    struct vxs_variable *earlier; // The previous declaration that is still in scope.
     struct vxs_variable *hidden;  // What the name meant before.
     bool is_local, is_array, is_typedef, is_function, is_volume;
 
@@ -30,8 +30,8 @@ typedef struct vxs_variable {
     bool splits_channels; // A function that does all its arithmetic one channel at a time.
 
     // For values.c.
-    const struct vxs_named_value *value; // At the place that is being copied; NULL if unknown.
-    bool is_assigned, is_exposed;        // It is changed by name, or could be through a pointer.
+    const struct vxs_named_value *value; // At the token being unrolled; NULL if unknown.
+    bool is_assigned, is_exposed; // It is assigned by name; it could be changed through a pointer.
     bool is_from_table, is_index;
 } vxs_variable;
 
@@ -51,7 +51,7 @@ typedef enum vxs_expression_kind {
 } vxs_expression_kind;
 
 typedef struct vxs_expression {
-    struct vxs_expression *next; // In the file. Operands come before what uses them.
+    struct vxs_expression *next; // The next in the file. Operands come before their operator.
     vxs_expression_kind kind;
     const vxs_token *token;
     vxs_token_range range;
@@ -62,17 +62,17 @@ typedef struct vxs_expression {
 
     // For warnings.c.
     bool is_constant;
-    const vxs_token *double_literal; // The one that makes it a double.
+    const vxs_token *double_literal; // The literal without `f` that makes it a double.
 
     // For table_checks.c.
     const vxs_variable *origin; // The pointer from which this pointer is derived.
 } vxs_expression;
 
-// Gives the first expression, or NULL if there is none or the file nests too deeply. All that it
-// makes is in `arena`, and so is what the symbols' `variable` then points to.
+// Sets `*out` to the first expression, or to NULL if there is none or the file nests too deeply.
+// The expressions are allocated in `arena`, as is what each symbol's `variable` then points to.
 vxs_status vxs_read_expressions(const vxs_unit *unit, vxs_arena *arena, vxs_expression **out);
 
-// The type of an expression whose operands have theirs. A cast's must be set already.
+// The type of an expression whose operands already have theirs. The caller sets a cast's type.
 vxs_type vxs_expression_type(const vxs_expression *expression);
 
 // Whether it is a known scalar or vector.
@@ -82,7 +82,7 @@ static inline bool vxs_is_arithmetic(vxs_type type)
            type.indirections == 0;
 }
 
-// A name with the brackets, indices and members that follow it.
+// The whole lvalue that starts with `name`: its brackets, indices and members, as in (a)[i].x.
 static inline const vxs_expression *vxs_place_of(const vxs_expression *name)
 {
     const vxs_expression *place = name;
@@ -104,14 +104,14 @@ static inline bool vxs_is_assigned(const vxs_expression *place)
     return place->parent && place->parent->left == place && vxs_is_assignment(place->parent);
 }
 
-// Adds to the unit's warnings, of which a line gets one for each `format`.
+// Adds a warning to the unit, unless that line already has one with this `format`.
 vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
     VXS_PRINTF(3, 4);
 
-// Lists in the unit what is valid or nearly so, but hardly what the author meant.
+// Adds warnings for code that is valid, or nearly so, but is hardly what the author meant.
 vxs_status vxs_find_warnings(vxs_unit *unit, vxs_expression *first, bool has_fp64);
 
-// Rewrites the positions of vxs_at by axes, where that is simple.
+// Rewrites simple positions of vxs_at() one axis at a time; see positions.c.
 vxs_status vxs_split_positions(vxs_unit *unit, const vxs_expression *first);
 
 // Fills in the edits that split arithmetic on vectors, and finds the stencils that can use them.

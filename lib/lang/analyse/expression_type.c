@@ -21,7 +21,7 @@ static vxs_type common_type(vxs_type a, vxs_type b)
     return type_of(greater > VXS_ELEMENT_INT ? greater : VXS_ELEMENT_INT, 1);
 }
 
-// Vectors compare to integers of their own width, which nothing here needs.
+// The type of a comparison. That of vectors is left unknown, since nothing here needs it.
 static vxs_type truth_type(vxs_type operands)
 {
     return vxs_is_arithmetic(operands) && operands.components == 1 ? type_of(VXS_ELEMENT_INT, 1)
@@ -77,7 +77,7 @@ static vxs_type converted_type(const char *name)
 static vxs_type call_type(const vxs_expression *call)
 {
     const char *name = vxs_spelling(call->token);
-    if (call->variable) // A volume's too.
+    if (call->variable) // A helper, or a read of a volume.
         return call->variable->type;
     if (strncmp(name, "convert_", strlen("convert_")) == 0 ||
         strncmp(name, "as_", strlen("as_")) == 0)

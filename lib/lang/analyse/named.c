@@ -1,5 +1,6 @@
-// Finds the names that provably mean an integer constant. Declarations are not parsed in full: a
-// name that stands anywhere but in an expression may be declared there, and is doubted from then.
+// Finds the names that provably mean an integer constant. Declarations are not parsed in full. A
+// name that stands anywhere but in an expression may be declared there, so its value is unknown
+// from then on.
 #include "lang/analyse/parsed.h"
 #include "lang/preprocess/constant.h"
 
@@ -7,7 +8,7 @@
 typedef struct vxs_meaning {
     const vxs_function *stencil;
     const vxs_token *scope_end; // NULL if the value is unknown.
-    bool is_global;             // Its scope goes on past the functions that follow.
+    bool is_global;             // It is at file scope, so later functions see it too.
     vxs_named_value value;
     uint64_t bits;
 } meaning;
@@ -15,7 +16,7 @@ typedef struct vxs_meaning {
 typedef struct scanner {
     vxs_unit *unit;
     const vxs_function *stencil; // NULL at file scope.
-    const vxs_token *file_end;   // Of the part of the file scope that is being scanned.
+    const vxs_token *file_end;   // The end of the part of the file scope that is being scanned.
 } scanner;
 
 // Recurses once for each level of brackets.
@@ -27,7 +28,8 @@ static meaning *find_meaning(const scanner *s, const vxs_symbol *symbol)
     return local && local->stencil == s->stencil ? local : symbol->in_file;
 }
 
-// Makes the name's value unknown. `*first` is its meaning if nothing has declared it before.
+// Notes a possible declaration, which makes the name's value unknown. Sets `*first` to the new
+// meaning if nothing has declared the name before, and else to NULL.
 static vxs_status declare(scanner *s, const vxs_token *name, meaning **first)
 {
     meaning *known = find_meaning(s, name->symbol);
@@ -82,7 +84,7 @@ static bool holds_expression(const scanner *s, const vxs_token *open, bool in_ex
     if (vxs_is(open, "[") || open == s->unit->tokens.items)
         return true;
     const vxs_token *before = open - 1;
-    if (vxs_is(open, "{")) // Of an initializer; any other may hold declarations.
+    if (vxs_is(open, "{")) // Only an initializer's braces cannot hold declarations.
         return in_expression && vxs_is_any(before, "= , {");
     return in_expression || vxs_is_any(before, "if while switch");
 }
@@ -132,8 +134,8 @@ static vxs_status scan_enumerators(scanner *s, const vxs_token *open, const vxs_
     return VXS_OK;
 }
 
-// Passes "const int" and the like, and returns the type; else returns VXS_ELEMENT_NONE. A typedef
-// does not count, since the name may be hidden.
+// Consumes "const int" or the like, and returns the type. Returns VXS_ELEMENT_NONE for anything
+// else, typedefs included, since a variable may hide a typedef.
 static vxs_element read_constant_type(vxs_token_range *phrase)
 {
     vxs_token_range words = {phrase->first + vxs_is(phrase->first, "static"), NULL};

@@ -138,8 +138,8 @@ vxs_status vxs_check_name(const vxs_token *name, bool in_brackets)
                        symbol->text);
 }
 
-// The address space of the variable that a statement declares, or NULL. In "constant float *p" the
-// word describes what p points to.
+// The `constant` or `local` of a statement that declares such a variable, or NULL. "constant float
+// *p" gives NULL, since there the word describes what p points to.
 static const vxs_token *find_address_space(const vxs_token *at, const vxs_token *end)
 {
     const vxs_token *space = NULL;

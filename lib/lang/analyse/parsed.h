@@ -1,4 +1,7 @@
-// The inside of a unit: its tokens, and how each is to be rewritten.
+// What the files of lib/lang share about a unit: its tokens, and how each is to be rewritten.
+//
+// The analysis never changes the list of tokens. It attaches an *edit* to each token, and emit.c
+// applies the edits when it writes OpenCL C.
 #pragma once
 
 #include "lang/analyse/unit.h"
@@ -6,31 +9,31 @@
 
 enum {
     VXS_MAX_FUNCTIONS = 1024,
-    VXS_MAX_TAPS = 1024,               // A volume's further constant offsets are read from memory.
+    VXS_MAX_TAPS = 1024, // For one volume. Further constant offsets are read from memory.
     VXS_MAX_UNROLLED_TOKENS = 1 << 16, // A loop that would need more stays a loop.
 };
 
-// Which of emit.h's two texts is written.
+// The two texts of emit.h: the whole file, which checks it, and one stencil's program.
 typedef enum vxs_target { VXS_FOR_UNIT, VXS_FOR_STENCIL } vxs_target;
 
 typedef enum vxs_side { VXS_BEFORE, VXS_AFTER } vxs_side;
 
-// A piece of what a rewritten text has beside a token. Joining the pieces as they come would take
-// quadratic time and memory.
+// Text to write before or after a token. It is a list, since joining the pieces as they come would
+// take quadratic time and memory.
 typedef struct vxs_insertion {
     struct vxs_insertion *next;
     const char *text;
     vxs_rewriting when;
 } vxs_insertion;
 
-// In a stencil's text, this comes before the number of a parameter or plane. In a compound that
-// number changes.
+// In an edit for a stencil's text, this marks the number of a parameter or plane that follows it.
+// emit.c translates that number when the stencil is a member of a compound.
 #define VXS_NUMBERED "\1"
 
 typedef struct vxs_edit {
     const char *text[2];  // For each target: NULL keeps the token, and "" drops it.
     bool unroll;          // A `for` that gets "#pragma unroll" in a stencil's text.
-    bool needs_constants; // A read of a box or a helper's array, which should stay in registers.
+    bool needs_constants; // It indexes an array that stays in registers only if loops unroll.
     bool is_dead;         // In an unrolled body: it cannot be reached.
     bool is_split;        // An operator that VXS_IF_SPLIT replaces with its insertions.
     vxs_insertion *before, *after, *last_after; // Two lists, in the order of writing.
@@ -48,7 +51,7 @@ typedef struct vxs_function_body {
     vxs_param_source *sources;
     bool uses_pos, uses_size, returns, has_arrays;
     vxs_tokens unrolled; // Empty unless vxs_unroll() has copied the body.
-    bool has_long_loop;  // One that was too long to unroll.
+    bool has_long_loop;  // Some loop was too long to unroll.
 } vxs_function_body;
 
 struct vxs_unit {
@@ -64,7 +67,7 @@ struct vxs_unit {
     bool fast_math;
 };
 
-// A stencil's body as its own text has it, from the '{' on.
+// The tokens of a stencil's body from the '{' on: the unrolled copy, if there is one.
 static inline vxs_token_range vxs_final_body(const vxs_function_body *body)
 {
     return body->unrolled.count ? vxs_tokens_range(&body->unrolled)
@@ -75,7 +78,7 @@ vxs_status vxs_replace(vxs_unit *unit, vxs_target target, const vxs_token *token
                        const char *format, ...) VXS_PRINTF(4, 5);
 void vxs_drop(vxs_target target, vxs_token_range range);
 
-// Outside what the token has on that side already, as operands are rewritten first.
+// The new text goes outside the token's earlier insertions, since operands are rewritten first.
 vxs_status vxs_insert(vxs_unit *unit, vxs_rewriting when, vxs_side side, const vxs_token *token,
                       const char *format, ...) VXS_PRINTF(5, 6);
 
@@ -88,21 +91,22 @@ static inline bool vxs_is_member(const vxs_token *name)
 // Whether a comma stands between digits, as in "0,5".
 bool vxs_is_decimal_comma(const vxs_token *comma);
 
-// The parameter's place, or -1.
+// The index of the parameter of this name, or -1.
 int vxs_find_param(const vxs_function *function, const vxs_token *name);
 
-// The place of the volume that a name in the stencil's body means, or -1.
+// The index of the volume that a name in the stencil's body means, or -1.
 int vxs_find_volume(const vxs_function *stencil, const vxs_token *name);
 
 bool vxs_is_contraction_pragma(const vxs_token *token);
 
-// Refuses a name that means nothing where it stands, given that the caller knows no use for it.
+// Refuses a vxs_ name, and a call of a volume, stencil or kernel. Callers first handle the uses
+// that are valid in their context.
 vxs_status vxs_check_name(const vxs_token *name, bool in_brackets);
 
 // Notes a use of vxs_pos, vxs_size or vxs_step. False for any other token.
 bool vxs_note_geometry(vxs_function *function, vxs_function_body *body, const vxs_token *name);
 
-// Lists the `#pragma voxslab` lines, and keeps them from the vendor.
+// Lists the `#pragma voxslab` lines, and drops them from the text that the driver gets.
 vxs_status vxs_read_pragmas(vxs_unit *unit);
 
 // These fill in a function whose body has `first`, `name` and `open_params`.
@@ -110,7 +114,8 @@ vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,
                                       vxs_function_body *body);
 vxs_status vxs_read_kernel_signature(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
 
-// Gives array volumes their planes. A length may name a constant, so this comes after those.
+// Gives array volumes their planes. Call it after the constants are found, as a length may name
+// one.
 vxs_status vxs_read_array_lengths(vxs_unit *unit, const vxs_function *stencil,
                                   vxs_function_body *body);
 
@@ -118,25 +123,25 @@ vxs_status vxs_read_array_lengths(vxs_unit *unit, const vxs_function *stencil,
 vxs_status vxs_read_stencil_body(vxs_unit *unit, vxs_function *stencil, vxs_function_body *body);
 vxs_status vxs_read_kernel_body(vxs_unit *unit, vxs_function *kernel, vxs_function_body *body);
 
-// These set the tokens' `named`. The first takes what lies between functions; use both in the
-// file's order.
+// These set each token's `named`. The first takes the tokens between two functions. Call both in
+// the file's order.
 vxs_status vxs_find_file_constants(vxs_unit *unit, const vxs_token *first, const vxs_token *end);
 vxs_status vxs_find_stencil_constants(vxs_unit *unit, const vxs_function *stencil);
 
 // Refuses the `constant` and `local` variables that only a plain kernel's body may declare.
 vxs_status vxs_check_variables(const vxs_token *open_body);
 
-// Refuses recursion, undefined helpers and a stencil that reaches a work-item function. Sets
-// `may_not_repeat`.
+// Refuses recursion, undefined helpers and a stencil that reaches a work-item function. Sets each
+// stencil's `extra_operations`, `may_not_repeat`, `prints`, `indexes` and `branches`.
 vxs_status vxs_check_calls(vxs_unit *unit);
 
-// The first `for` whose count may depend on voxels' values, or NULL. `function` is NULL for a
-// helper, any of whose parameters may hold one.
+// The first `for` whose length may depend on voxels' values, or NULL. `function` is NULL for a
+// helper, any of whose parameters may hold such a value.
 const vxs_token *vxs_find_open_for(const vxs_function *function, const vxs_token *open_params,
                                    const vxs_token *open_body);
 
-// After that call: the first token at which the body may reach memory by a voxel's value or
-// position.
+// The first token at which the body may index memory by a voxel's value or position, or NULL. Call
+// vxs_find_open_for() on that body first.
 const vxs_token *vxs_find_open_index(const vxs_token *open_body);
 
 // Chooses between taps and memory for each read in the final body, and so finds the reach.

@@ -10,7 +10,7 @@ static bool is_int(vxs_type type, int components)
     return type.element == VXS_ELEMENT_INT && type.components == components && !type.indirections;
 }
 
-// Whether it is an `int` or `int3` that is only looked up, and so may be written three times.
+// Whether it is an `int` or `int3` without side effects, whose text can be repeated for each axis.
 static bool is_operand(const vxs_expression *e)
 {
     if (e->kind == VXS_NAME && e->token->named)
@@ -21,7 +21,7 @@ static bool is_operand(const vxs_expression *e)
             (e->kind == VXS_CALL && vxs_is_any(e->token, "vxs_size_of vxs_length")));
 }
 
-// False if it has more than arithmetic on such operands.
+// Appends the expression for one axis. False if it is more than arithmetic on such operands.
 static bool write_axis(const vxs_expression *e, char axis, vxs_text *out)
 {
     if (is_operand(e)) {

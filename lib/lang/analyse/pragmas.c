@@ -1,4 +1,4 @@
-// Takes `#pragma voxslab` lines apart. What their texts mean is for jobs to say.
+// Splits `#pragma voxslab` lines into a key and a text. lib/job interprets the texts.
 #include "lang/analyse/parsed.h"
 #include "lang/analyse/sequence.h"
 #include "lang/preprocess/preprocess.h"

@@ -1,4 +1,6 @@
-// Chooses between taps and memory for each read of a stencil.
+// Decides how each read of a neighbour gets its value. A constant offset becomes a *tap*, which the
+// schedule loads. A computed offset within a declared reach() indexes a *box* of taps, which holds
+// all offsets that it may have. Any other read goes to memory.
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -29,7 +31,7 @@ typedef struct body_reader {
     vxs_function_body *body;
     read_list reads[VXS_MAX_PARAMS + VXS_MAX_PLANES]; // By `number`.
 
-    // Of the field that is being planned.
+    // These describe the field that is being planned.
     vxs_tap taps[VXS_MAX_TAPS];
     size_t tap_count;
     const neighbour_read *boxes[VXS_MAX_LOOP_TAPS];
@@ -51,12 +53,12 @@ static vxs_status read_offset(const vxs_function *stencil, vxs_token_range range
                            "the %c offset of '%s' must be an integer; to read between "
                            "voxels use vxs_sample(%s, position)",
                            letter, name, name);
-    if (value.element == VXS_ELEMENT_UINT) // As passing it for an int would.
+    if (value.element == VXS_ELEMENT_UINT) // As if it were passed for an int.
         vxs_convert(&value, VXS_ELEMENT_INT);
     const int64_t offset = vxs_constant_integer(&value);
     const int limit = stencil->has_promise ? stencil->reach[axis] : VXS_MAX_OFFSET;
     const bool is_past = offset < -limit || offset > limit;
-    // A table's entry that is too far for a tap can still be read from memory.
+    // An offset from a table that is too large for a tap can still be read from memory.
     if (is_past && !stencil->has_promise && stencil->body->unrolled.count) {
         read->is_computed = true;
         return VXS_OK;
@@ -104,7 +106,8 @@ static vxs_status fail_computed_component(const body_reader *reader, const vxs_t
                        vxs_spelling(name));
 }
 
-// Checks the "[i]" after an array volume's name. A read needs a constant, and gets its plane.
+// Checks the "[i]" after an array volume's name. For a read of a neighbour, `plane` is not NULL:
+// the index must then be constant, and `*plane` gets that component.
 static vxs_status find_plane(const body_reader *reader, int index, const vxs_token *name,
                              vxs_param **plane)
 {
@@ -126,7 +129,7 @@ static vxs_status find_plane(const body_reader *reader, int index, const vxs_tok
     return VXS_OK;
 }
 
-// A read that cannot be reached needs no tap, and may be of a component that does not exist.
+// Replaces an unreachable read by 0. It needs no tap, and may name a component that does not exist.
 static vxs_status drop_read(vxs_unit *unit, const vxs_param *volume, vxs_token_range read)
 {
     for (const vxs_token *at = read.first + 1; at < read.end; at++)
@@ -149,7 +152,7 @@ static vxs_status rewrite_gather(vxs_unit *unit, vxs_param *field, const vxs_tok
     return vxs_replace(unit, VXS_FOR_STENCIL, volume.first, "VXS_READER");
 }
 
-// `name` is a volume's. stencil_body.c has checked the form of what follows it.
+// `name` is that of volume `index`. stencil_body.c has already checked the form of what follows it.
 static vxs_status note_use(body_reader *reader, int index, const vxs_token *name)
 {
     vxs_param *field = &reader->body->params[index];
@@ -168,7 +171,7 @@ static vxs_status note_use(body_reader *reader, int index, const vxs_token *name
     return is_read ? note_neighbour(reader, field, name, open) : VXS_OK;
 }
 
-// False if the taps would be too many.
+// Adds the taps of a computed read's box, or reuses an equal box. False if there would be too many.
 static bool place_box(body_reader *reader, neighbour_read *read)
 {
     for (size_t i = 0; i < reader->box_count; i++) {
@@ -218,7 +221,7 @@ static bool place_tap(body_reader *reader, neighbour_read *read)
     return true;
 }
 
-// "|0" makes a float offset a compile error, where passing it would truncate.
+// The "|0" makes a float offset a compile error. Passing it as an int would truncate it silently.
 static vxs_status rewrite_computed(vxs_unit *unit, int number, const neighbour_read *read,
                                    bool from_box)
 {

@@ -54,7 +54,7 @@ static vxs_status take_name(reader *r, const char *end, const char **out)
     return VXS_OK;
 }
 
-// Leaves 0 where there is no '*'.
+// Reads "*N". Leaves `*out` unchanged if there is no '*'.
 static vxs_status read_repeat(reader *r, const char *after, uint32_t *out)
 {
     const char *text;
@@ -145,8 +145,8 @@ static vxs_status read_group(reader *r, const char *file)
     return VXS_OK;
 }
 
-// The colon after the file's name with which the member starts, or NULL. Such a name may hold
-// anything but a comma, and so may start with brackets, as in "(old) heat:step".
+// The colon of a member that starts with "FILE:", or NULL. A file's name may hold anything but a
+// comma, and may even start with brackets, as in "(old) heat:step".
 static const char *find_qualifier(const char *member)
 {
     const char *colon = NULL;

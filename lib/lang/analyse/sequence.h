@@ -1,4 +1,4 @@
-// Reads "advect, fluid:jacobi*40, (red, black)*10, slope(u=u1, k=k2)".
+// Parses a sequence of stencils, such as "advect, fluid:jacobi*40, (red, black)*10, slope(u=u1)".
 #pragma once
 
 #include "support/arena.h"
@@ -25,9 +25,9 @@ typedef struct vxs_group {
 
 typedef struct vxs_sequence {
     vxs_sequence_item *items;
-    vxs_group *groups; // Those that repeat, each after the ones inside it.
+    vxs_group *groups; // Only groups that repeat. Each comes after those inside it.
     size_t count, group_count;
-    vxs_arena arena; // Holds all of that.
+    vxs_arena arena; // Holds the items, the groups and their strings.
 } vxs_sequence;
 
 vxs_status vxs_sequence_parse(const char *text, vxs_sequence *out);

@@ -12,7 +12,7 @@ typedef struct declared {
     vxs_token_range initializer; // From the '='; empty if there is no default.
 } declared;
 
-// In "sum x" the word is a typedef of the author's, and in "sum float x" it is ours.
+// In "sum float x" the word is a keyword, but in "sum x" it is the author's typedef.
 static bool is_direction(const vxs_token *word, const vxs_token *end)
 {
     vxs_type type;
@@ -65,7 +65,7 @@ static bool is_long(vxs_element element)
     return element == VXS_ELEMENT_LONG || element == VXS_ELEMENT_ULONG;
 }
 
-// C would convert these silently, but the author cannot have meant the result.
+// Returns why a default does not fit its integer type, or NULL. C would convert it silently.
 static const char *check_fits(const vxs_constant *value, vxs_element element)
 {
     if (vxs_is_real(element))
@@ -81,7 +81,7 @@ static const char *check_fits(const vxs_constant *value, vxs_element element)
                : NULL;
 }
 
-// Whether volumes and tables may be declared so.
+// Whether volumes and tables may have this element type.
 static bool is_value_element(vxs_element element)
 {
     return element == VXS_ELEMENT_FLOAT || element == VXS_ELEMENT_DOUBLE ||
@@ -126,7 +126,7 @@ static vxs_status read_default(const declared *given, vxs_param *param)
     return VXS_OK;
 }
 
-// Scalars and tables, which stencils and kernels share.
+// Sets the form of a scalar or table, which stencils and kernels share. False for any other type.
 static bool classify_value(const vxs_type *type, vxs_param *param)
 {
     if (type->indirections == 1 && type->space == VXS_SPACE_CONSTANT &&

@@ -3,7 +3,8 @@
 typedef struct walker {
     vxs_arena *arena;
     const vxs_token *at;
-    size_t labels, cases; // Passed so far, without the cases of a `switch` that has ended.
+    // Counts of those passed so far. A `switch` that ends takes its cases back.
+    size_t labels, cases;
     int depth;
 } walker;
 

@@ -1,13 +1,14 @@
-// A body's statements, as far as it takes to know where each ends. Faulty ones are the vendor's to
-// report.
+// Parses a body's statements just enough to know where each ends. The driver's compiler reports
+// errors.
 #pragma once
 
 #include "lang/analyse/parsed.h"
 
 typedef struct vxs_statement {
-    const vxs_token *prefix; // Its labels, pragmas and attributes go from here up to `range`.
+    const vxs_token *prefix; // Labels, pragmas and attributes lie between here and `range`.
     vxs_token_range range;
-    // What a block holds, or what a keyword governs. An `if` has every branch of its "else if"s.
+    // The statements in a block, or the body of a keyword. An `if` lists all its "else if"
+    // branches.
     struct vxs_statement *inner, *next;
     bool has_hint; // A pragma or attribute of the author's, such as "#pragma unroll".
     bool has_label;
@@ -16,5 +17,5 @@ typedef struct vxs_statement {
 
 vxs_status vxs_read_statements(vxs_arena *arena, const vxs_token *open_body, vxs_statement **out);
 
-// Has the vendor unroll each `for` around a token that `needs_constants`.
+// Puts "#pragma unroll" before each `for` that contains a token with `needs_constants`.
 vxs_status vxs_mark_loops(vxs_unit *unit, const vxs_token *open_body);

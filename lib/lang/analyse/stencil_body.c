@@ -1,4 +1,4 @@
-// Checks the names in a stencil's body, and rewrites them as far as that needs no offsets.
+// Checks the names in a stencil's body, and rewrites all but the reads of neighbours (see reads.c).
 #include "lang/analyse/parsed.h"
 #include "lang/preprocess/constant.h"
 
@@ -39,7 +39,7 @@ static vxs_status check_neighbour(vxs_unit *unit, const vxs_param *volume, const
         if (offsets[axis].first == offsets[axis].end)
             return vxs_fail_at(name, "the %c offset of '%s' is missing", "xyz"[axis],
                                volume -> name);
-    if (!volume->planes) // A macro makes its reads stubs.
+    if (!volume->planes) // emit.c turns a plain volume's reads into stubs with a macro.
         return VXS_OK;
     VXS_TRY(vxs_replace(unit, VXS_FOR_UNIT, name, "vxs_plane_%s(%s",
                         vxs_vector_name(volume->type, 1).text, volume->name));
@@ -50,7 +50,7 @@ static vxs_status check_neighbour(vxs_unit *unit, const vxs_param *volume, const
     return VXS_OK;
 }
 
-// A volume of doubles is sampled at a float3 or a double3, and C converts no vector by itself.
+// Converts the position for a volume of doubles, since C would not convert a float3 to a double3.
 static vxs_status widen_position(vxs_unit *unit, vxs_token_range position)
 {
     for (vxs_target target = VXS_FOR_UNIT; target <= VXS_FOR_STENCIL; target++) {
@@ -89,7 +89,7 @@ static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
                        vxs_vector_name(volume->type, volume->components).text);
 }
 
-// Drops the "(name)" after `word`. NULL unless that is a parameter of this form.
+// Drops the "(name)" after `word`, and returns that parameter. NULL unless it has this `form`.
 static vxs_param *take_param(body_reader *reader, const vxs_token *word, vxs_param_form form)
 {
     const bool has_name = vxs_is(word + 1, "(") && word[1].span == 2;

@@ -1,7 +1,8 @@
 // Rewrites the reads of tables for a checked run, with the functions of cl/tables.cl.
 //
-// Each variable that points to constant memory gets a *companion*, which says what table it points
-// into. An assignment copies the companion too, and a helper takes it as a further parameter.
+// Each variable that points to constant memory gets a *companion*: a second variable that says
+// which table it points into. An assignment copies the companion too, and a helper takes it as a
+// further parameter.
 #include <stdio.h>
 
 #include "lang/analyse/expression.h"
@@ -9,7 +10,7 @@
 
 typedef struct rewriter {
     vxs_unit *unit;
-    vxs_text companions; // Declares those of the current function's variables.
+    vxs_text companions; // The declarations of the current function's companions.
     vxs_status status;   // The first failure.
 } rewriter;
 
@@ -30,7 +31,7 @@ static ptrdiff_t place_of(const rewriter *r, const vxs_token *token)
     return token - r->unit->tokens.items;
 }
 
-// The name of its companion, or for NULL one that checks nothing.
+// The name of the pointer's companion. For NULL, an expression for a companion that checks nothing.
 static short_text companion_of(const rewriter *r, const vxs_variable *pointer)
 {
     short_text name = {"vxs_table_of(0, 0, 0)"};
@@ -80,7 +81,8 @@ static bool passes_every_param(const vxs_expression *call)
     return !argument && !param;
 }
 
-// A helper can get further parameters only if every one of its calls and prototypes is found.
+// Counts each helper's uses that the parser did not understand, and marks pointers whose address is
+// taken. A helper can get further parameters only if all its calls and prototypes are known.
 static void find_unseen_uses(const vxs_unit *unit, const vxs_expression *first)
 {
     for (const vxs_token *at = unit->tokens.items; at->kind != VXS_TOKEN_END; at++)
@@ -175,7 +177,7 @@ static void pass_companions(rewriter *r, const vxs_expression *call)
     vxs_text_free(&list);
 }
 
-// The companion changes last, since the new value may read through the old one.
+// Updates the companion after the assignment, since the new value may read through the old pointer.
 static void follow_assignment(rewriter *r, const vxs_expression *assignment)
 {
     const vxs_expression *target = without_brackets(assignment->left);
@@ -228,8 +230,8 @@ static void rewrite_function(rewriter *r, const vxs_expression *e)
         insert(r, BEFORE, e->token + e->token->span, "%s", hidden.data);
     r->companions.failed |= hidden.failed;
     vxs_text_free(&hidden);
-    if (has_body &&
-        r->companions.length) { // In a block around it, as a pragma may have to be first.
+    // The companions go in a block around the body, since a pragma may have to come first in it.
+    if (has_body && r->companions.length) {
         insert(r, BEFORE, e->range.first, "{%s", r->companions.data);
         insert(r, AFTER, e->range.end - 1, "}");
         r->companions.length = 0;
@@ -254,7 +256,8 @@ static void rewrite(rewriter *r, const vxs_expression *e)
         rewrite_function(r, e);
 }
 
-// The launch passes the report, even if the file nests too deeply to have its expressions read.
+// The launch always passes the report, even if the file nests too deeply for its reads to be
+// checked.
 static void add_report_params(rewriter *r)
 {
     for (size_t i = 0; i < r->unit->function_count; i++) {

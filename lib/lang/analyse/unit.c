@@ -10,7 +10,7 @@ static const vxs_token *last_token(const vxs_unit *unit)
     return &unit->tokens.items[unit->tokens.count - 1];
 }
 
-// Anything more involved than "typedef TYPE name;" stays a type that we do not know.
+// Records "typedef TYPE name;". Any more complex typedef stays an unknown type.
 static vxs_status note_typedef(vxs_unit *unit, vxs_token_range declaration)
 {
     vxs_type type;
@@ -25,7 +25,7 @@ static vxs_status note_typedef(vxs_unit *unit, vxs_token_range declaration)
     return VXS_OK;
 }
 
-// Whether a parameter begins like "out float x", which is no C.
+// Whether some parameter begins like "out float x", which is not valid C.
 static bool has_direction(const vxs_token *open)
 {
     for (const vxs_token *at = open + 1; at < open + open->span; at = vxs_skip(at))
@@ -107,7 +107,7 @@ static vxs_status read_function(vxs_unit *unit, const vxs_token *first, const vx
     if (is_stencil)
         return vxs_fail_at(body.name, "%s '%s' has no body", vxs_spelling(body.name - 1),
                            vxs_spelling(body.name));
-    // A kernel's prototype is of no use, since nothing may call it.
+    // Drops a kernel's prototype, since nothing may call a kernel.
     vxs_drop(VXS_FOR_UNIT, (vxs_token_range){first, body.end});
     vxs_drop(VXS_FOR_STENCIL, (vxs_token_range){first, body.end});
     return VXS_OK;
@@ -162,8 +162,9 @@ static vxs_status read_bodies(vxs_unit *unit)
     return check_helpers(at, last_token(unit));
 }
 
-// The device's compiler would give no reason, or might compute in float instead. It never sees the
-// tokens that are dropped, such as a default's.
+// Refuses a type that the device lacks. Its compiler would give no reason, or might compute in
+// float instead. Dropped tokens, such as those of a default, do not count, since it never sees
+// them.
 static vxs_status refuse_type(const vxs_unit *unit, vxs_element element, const char *need)
 {
     for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++)
@@ -176,7 +177,7 @@ static vxs_status refuse_type(const vxs_unit *unit, vxs_element element, const c
     return VXS_OK;
 }
 
-// Comes last, since the copy of a body takes along the edits made so far.
+// Must come last, since unrolling copies a body with the edits that it has so far.
 static vxs_status plan_stencils(vxs_unit *unit, vxs_arena *arena, const vxs_expression *first)
 {
     vxs_values values;

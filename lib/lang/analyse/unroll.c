@@ -1,12 +1,12 @@
-// Copies a stencil's body with its counted loops unrolled: "for (A; B; C) D" becomes
-// "{ A; D C; D C; ... }". Each name in the copy knows its value there, and each token whether it
-// can be reached. The vendor checks the original, so a fault is reported once.
+// Copies a stencil's body with its counted loops unrolled: "for (A; B; C) D" becomes "{ A; D C; D
+// C; ... }". In the copy, each name carries its value at that point, and each token whether it can
+// be reached. The driver checks the original body, so an error is reported only once.
 #include <inttypes.h>
 
 #include "lang/analyse/statement.h"
 #include "lang/analyse/values.h"
 
-enum { MAX_HELPER_PARAM_TOKENS = 1024 }; // Keeps the search among them short.
+enum { MAX_HELPER_PARAM_TOKENS = 1024 }; // Bounds the time of is_array_param().
 
 // Where `break` or `continue` leads in an unrolled loop.
 typedef struct label {
@@ -17,7 +17,7 @@ typedef struct label {
 typedef struct unroller {
     vxs_values *values;
     vxs_function_body *body;
-    label *breaks, *continues; // NULL where the word keeps its meaning.
+    label *breaks, *continues; // NULL where the innermost loop is not unrolled.
     size_t label_count;
     bool is_dead; // What comes next cannot be reached.
 } unroller;
@@ -119,7 +119,8 @@ static const vxs_expression *read_clause(const unroller *u, const vxs_token *fir
     return e && vxs_is(e->range.end, end) ? e : NULL;
 }
 
-// Also false for statements within an expression, which could hide a `break`.
+// Whether the loop's body never changes the counter. Also false if it has a statement expression,
+// "({ ... })", which could hide a `break`.
 static bool leaves_alone(unroller *u, const vxs_statement *body, const vxs_variable *counter)
 {
     for (const vxs_token *at = body->range.first; at < body->range.end; at++)
@@ -147,7 +148,7 @@ static bool find_counter(unroller *u, const vxs_statement *s, counted_loop *loop
     return loop->counter && loop->counter->is_index && leaves_alone(u, s->inner, loop->counter);
 }
 
-// Leaves out the hints, which would now stand before no loop.
+// Copies the labels before an unrolled loop. Its pragmas and attributes would now apply to no loop.
 static vxs_status copy_labels(unroller *u, const vxs_statement *s)
 {
     const vxs_token *end = s->range.first;
@@ -246,7 +247,7 @@ static vxs_status copy_if(unroller *u, const vxs_statement *s)
     return VXS_OK;
 }
 
-// A loop that stays one, or a `switch`.
+// Copies a `switch`, or a loop that is not unrolled.
 static vxs_status copy_breakable(unroller *u, const vxs_statement *s)
 {
     const unroller outside = *u;
@@ -289,7 +290,7 @@ static bool may_be_addressed(const vxs_token *name)
     return vxs_is(name - 1, "&");
 }
 
-// Writes the tables' entries as numbers, since a driver need not look into constant memory.
+// Replaces reads of constant tables by numbers, since a driver need not fold constant memory.
 static vxs_status write_entries(vxs_unit *unit, vxs_token_range range)
 {
     for (const vxs_token *at = range.first; at < range.end; at++) {
@@ -301,7 +302,7 @@ static vxs_status write_entries(vxs_unit *unit, vxs_token_range range)
         entry.end += vxs_is(entry.end, ".") && entry.end[1].kind == VXS_TOKEN_NAME ? 2 : 0;
         vxs_constant value;
         const char *fault = vxs_evaluate(entry, VXS_IN_BODY, &value);
-        // No error, since a test at run time may guard it.
+        // Only a warning, since a test at run time may guard the read.
         if (fault == vxs_outside_table && !at->edit->is_dead)
             VXS_TRY(vxs_warn_at(unit, at, "this reads outside the table '%s'; is an entry missing?",
                                 vxs_spelling(at)));

@@ -2,7 +2,7 @@
 
 enum { MAX_CONDITION_DEPTH = 32 };
 
-// VXS_ELEMENT_NONE unless it holds integers. Within the range of a counter, size_t acts as uint.
+// The variable's integer type, or VXS_ELEMENT_NONE. size_t counts as uint, which a counter fits.
 static vxs_element element_of(const vxs_variable *variable)
 {
     if (variable->is_function || variable->is_typedef)
@@ -90,7 +90,9 @@ static const vxs_expression *declaration_at(const vxs_values *values, const vxs_
     return e && e->kind == VXS_DECLARED && e->left && element_of(e->variable) ? e : NULL;
 }
 
-// Beside an array volume every array counts, since one computed index keeps it out of registers.
+// Marks the variables that are used as indices. Returns whether some offset comes from a table. In
+// a stencil with array volumes, the indices of every array count, since one computed index would
+// keep that array out of registers.
 static bool mark_uses(vxs_values *values, const vxs_function *stencil, bool has_arrays)
 {
     bool has_table_offsets = false;
@@ -114,7 +116,7 @@ static bool mark_uses(vxs_values *values, const vxs_function *stencil, bool has_
 bool vxs_find_indices(vxs_values *values, const vxs_function *stencil)
 {
     const vxs_function_body *body = stencil->body;
-    // A promise gives the reach already, and holds even if the table has entries beyond it.
+    // With reach(), the offsets need not be known, and the table may have unused entries beyond it.
     if (!body->has_arrays && stencil->has_promise)
         return false;
     if (!mark_uses(values, stencil, body->has_arrays) && !body->has_arrays)
@@ -201,7 +203,7 @@ static vxs_status assign(vxs_values *values, vxs_variable *variable, vxs_constan
 typedef struct table_reader {
     vxs_values *values;
     vxs_named_value shape;
-    size_t sizes[VXS_MAX_TABLE_RANK + 2]; // In entries: of the table, a row, ..., a vector, a lane.
+    size_t sizes[VXS_MAX_TABLE_RANK + 2]; // Entries in the table, a row, ..., a vector, a lane.
     uint64_t entries[VXS_MAX_TABLE_ENTRIES];
 } table_reader;
 
@@ -232,7 +234,7 @@ static bool read_entries(table_reader *r, const vxs_expression *list, int level,
     return true;
 }
 
-// An open first length becomes the most that fits.
+// Reads the table's lengths. An empty first length, as in t[][3], becomes the most that fits.
 static bool read_shape(table_reader *r, const vxs_variable *table)
 {
     vxs_named_value *shape = &r->shape;
@@ -262,7 +264,7 @@ static vxs_status follow_list(vxs_values *values, vxs_variable *table, const vxs
         .values = values,
         .shape = {.element = element_of(table), .components = table->type.components}};
     size_t count = 0;
-    values->work += VXS_MAX_TABLE_ENTRIES / 64; // For clearing them.
+    values->work += VXS_MAX_TABLE_ENTRIES / 64; // The cost of zeroing `r`.
     if (!read_shape(&r, table) || !read_entries(&r, list, 0, &count))
         return VXS_OK;
     if (r.shape.rank > 0 && table->name[1].span == 1)
@@ -287,7 +289,7 @@ vxs_status vxs_follow_declaration(vxs_values *values, const vxs_expression *decl
                                                           : VXS_OK;
 }
 
-// What "i += 2", "i++" or "i = i + 1" makes of the counter's value.
+// The counter's value after "i += 2", "i++" or "i = i + 1".
 static bool count(vxs_values *values, const vxs_expression *change, vxs_constant *out)
 {
     if (vxs_is(change->token, "="))

@@ -1,4 +1,5 @@
-// Finds commas and assignments that drop a value, and arithmetic that devices differ on or refuse.
+// Warns of commas and assignments that lose a value, and of arithmetic that devices compute
+// differently or refuse.
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@ enum { MAX_WARNINGS = 100, MAX_QUOTED = 40 };
 
 typedef struct finder {
     vxs_unit *unit;
-    bool means_double; // So a literal without `f` is no slip.
+    bool means_double; // The file uses double on purpose, so a literal without `f` is fine.
 } finder;
 
 vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
@@ -56,7 +57,7 @@ static vxs_status check_comma(finder *f, const vxs_expression *comma)
 
 // Doubles -----------------------------------------------------------------------------------------
 
-// NaN for any other token.
+// The value of a double literal, or NaN for any other token.
 static double double_value(const vxs_token *token)
 {
     vxs_constant value;
@@ -79,7 +80,8 @@ static bool shows_double(const vxs_token *token)
 
 static vxs_status find_double(finder *f, bool has_fp64)
 {
-    // Without fp64 the name is no macro, so it is known only if the file asks for it, to fall back.
+    // On a device without fp64, "cl_khr_fp64" is not a macro. If the symbol exists nevertheless,
+    // the file tests for it, and so has a fallback of its own.
     vxs_symbols *symbols = &f->unit->symbols;
     const size_t known = symbols->count;
     vxs_symbol *extension;
@@ -94,7 +96,7 @@ typedef struct short_text {
     char text[MAX_QUOTED + sizeof "M__F"];
 } short_text;
 
-// As the author wrote it, or as it should be written.
+// The literal as the author wrote it, or with `as_float` as it should be written.
 static short_text literal_text(const vxs_token *literal, bool as_float)
 {
     const char *constant = vxs_math_constant_name(vxs_spelling(literal));
@@ -137,7 +139,8 @@ static bool is_exact_in_float(const vxs_expression *e)
     return e->kind == VXS_NUMBER && (float)double_value(e->token) == double_value(e->token);
 }
 
-// A constant that only becomes a float is the same everywhere, so it must meet a variable.
+// Warns of a double literal only where it meets a variable. A constant expression that is just
+// stored in a float gives the same value on every device.
 static vxs_status check_binary(finder *f, vxs_expression *e)
 {
     const vxs_expression *left = e->left, *right = e->right;
@@ -196,7 +199,8 @@ static vxs_status warn_of_argument(finder *f, const vxs_expression *call,
     return status;
 }
 
-// Scalars of two types fit two overloads equally well, and which there are depends on the device.
+// A call with scalars of two types may be ambiguous, and which overloads exist depends on the
+// device.
 static vxs_status check_overload(finder *f, vxs_expression *call, bool takes_integers)
 {
     vxs_element wanted = VXS_ELEMENT_NONE;
@@ -265,7 +269,8 @@ static void note_use(const vxs_expression *name)
         variable->first_assignment = name->token;
 }
 
-// A stencil may work on its copy of a scalar. In a `once` function that is far more likely a slip.
+// Warns of assignments to input scalars. A stencil may use its copy as a variable, so it is warned
+// only if it never reads the new value.
 static vxs_status check_scalars(finder *f, const vxs_function *function, const vxs_variable *v)
 {
     for (const vxs_param *param = function->params; v; v = v->next_param, param++)

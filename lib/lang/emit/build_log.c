@@ -7,10 +7,10 @@
 
 static const char generated[] = "<voxslab>";
 
-// A run of the program's lines that follows one #line.
+// The lines of the program that follow one #line.
 typedef struct section {
     long first, count; // In the program.
-    long line;         // What the first is called.
+    long line;         // The number that #line gives the first.
     const char *file;
 } section;
 
@@ -97,8 +97,8 @@ static bool read_place(const char *start, const char *colon, place *out)
     return out->end && *out->end == ':';
 }
 
-// A place that the compiler took from a #line. The line matters, since the author's file may have
-// the very name that a compiler gives the program.
+// Finds a place that the compiler took from a #line, and returns its file. The line must match too,
+// since the author's file may have the very name that a compiler gives the program.
 static const char *find_named_place(const line_map *map, const char *start, place *out)
 {
     for (size_t i = 0; i < map->count; i++) {
@@ -112,7 +112,7 @@ static const char *find_named_place(const line_map *map, const char *start, plac
     return NULL;
 }
 
-// As opposed to a header of the vendor's, or a line of quoted source.
+// Whether the place is in the program, and not in a driver's header or in a line of quoted source.
 static bool names_program(const place *found)
 {
     const char *name = found->start;

@@ -14,7 +14,7 @@ typedef struct emitter {
     vxs_text *out;
     vxs_rewriting rewriting;
     bool sets_contraction;       // The author has a pragma for it.
-    const vxs_function *stencil; // That is being written, and which of its members.
+    const vxs_function *stencil; // The stencil that is being written, and its current member.
     size_t member;
 } emitter;
 
@@ -117,8 +117,8 @@ static void declare(emitter *e, const vxs_function *stencil, size_t index)
         vxs_text_format(e->out, "[%d]", param->array_length);
 }
 
-// In the unit's text a read stays as the author wrote it, so that the vendor's messages quote it
-// so. A macro of the volume's name turns it into a stub.
+// In the whole file's text a read stays as the author wrote it, so that the driver's messages quote
+// it unchanged. A macro with the volume's name turns it into a stub.
 static void define_reads(emitter *e, const vxs_function *stencil, bool defined)
 {
     vxs_write_generated(&e->writer);
@@ -184,7 +184,7 @@ static void write_store(const emitter *e, const vxs_param *param)
                         number_of(e, param->planes[c].number), param->name, c);
 }
 
-// FNV-1a. Random numbers depend on it, so it can never change.
+// FNV-1a. Users' random numbers depend on it, so it must never change.
 static uint32_t name_hash(const char *name)
 {
     uint32_t hash = 2166136261U;
@@ -251,7 +251,7 @@ static void write_file(emitter *e, const vxs_function *chosen)
     write_tokens(e, at, unit->tokens.items + unit->tokens.count - 1);
 }
 
-// The reads of volumes of this type, unless they are there already.
+// Writes the stubs for reads of volumes of this type, inside an include guard.
 static void write_stubs(const vxs_param *volume, vxs_text *out)
 {
     const uint32_t real = vxs_param_real_type(volume);

@@ -1,10 +1,11 @@
-// Writes a unit back as OpenCL C, with every macro expanded and #line pointing at the author's.
+// Writes a unit back as OpenCL C, with every macro expanded, and with #line directives that name
+// the author's files and lines.
 #pragma once
 
 #include "lang/analyse/unit.h"
 
-// The file as a whole program, to follow cl/prelude.cl. It shows up every fault the vendor's
-// compiler can find: each stencil is a function whose reads are stubs of the right type.
+// Writes the whole file as one program, to follow cl/prelude.cl. Compiling it finds every error
+// that the driver can find: each stencil is a function whose reads are stubs of the right type.
 //
 // The plain kernel that is vxs_unit_function() N is `vxs_kernel_N`. One that `takes_geometry` ends
 // in hidden parameters: `int4 vxs_geometry` (vxs_size, and vxs_step's bits in w), then for each
@@ -12,8 +13,8 @@
 // `vxs_tile_texel(vxs_tiles_P, pos)`; `vxs_pos` is the three global ids.
 void vxs_emit_unit(const vxs_unit *unit, vxs_text *out);
 
-// The file's helpers and one plain kernel that has tables, to follow cl/tables.cl too. The kernel's
-// first hidden parameter is `global int *vxs_report`.
+// Writes the file's helpers and one plain kernel with checks of its tables, to follow cl/prelude.cl
+// and cl/tables.cl. The kernel's first hidden parameter is `global int *vxs_report`.
 void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, vxs_text *out);
 
 // The file's helpers and declarations without its kernels, and one stencil as
@@ -45,6 +46,6 @@ void vxs_emit_checked_kernel(const vxs_unit *unit, const vxs_function *kernel, v
 void vxs_emit_stencil(const vxs_unit *unit, const vxs_function *stencil, vxs_rewriting rewriting,
                       vxs_text *out);
 
-// Rewrites a vendor's build log of `program` so that it names only the author's files and lines,
-// also where the compiler ignores #line. Generated code is under `#line N "<voxslab>"`.
+// Rewrites a driver's build log of `program` so that it names only the author's files and lines,
+// even if the compiler ignores #line. Generated code is under `#line N "<voxslab>"`.
 void vxs_translate_log(const char *program, const char *log, vxs_text *out);

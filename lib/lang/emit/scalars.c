@@ -2,7 +2,7 @@
 
 #include "lang/preprocess/type.h"
 
-// Ends in the middle of the line that gives the scalar's value at the start of the body.
+// Defines VXS_SCALAR_P, and begins VXS_START_P. The caller appends the scalar's starting value.
 static void begin_scalar(const vxs_param *param, size_t p, vxs_text *out)
 {
     vxs_text_format(out, "#define VXS_SCALAR_%zu %s\n#define VXS_START_%zu ", p,

@@ -1,4 +1,4 @@
-// What a program needs for the scalars that live on the device: those that a kernel computes.
+// Writes the macros for computed scalars, which live in a buffer on the device.
 #pragma once
 
 #include "lang/emit/variant.h"
@@ -9,9 +9,9 @@ static inline bool vxs_is_computed(const vxs_variant *variant, size_t p)
     return variant->computed[p / 32] >> p % 32 & 1;
 }
 
-// Defines the facts about those scalars, and about the stencil's other expressions that are no
-// reads of volumes.
+// Defines the macros for those scalars, for reductions, and for the run counter.
 void vxs_scalar_facts_write(const vxs_function *stencil, const vxs_variant *variant, vxs_text *out);
 
-// Defines only those about its reductions. Stencils with the same text share a program for folding.
+// Defines only the macros for reductions. Stencils for which they are equal share cl/fold.cl's
+// program.
 void vxs_reduction_facts_write(const vxs_function *stencil, vxs_text *out);

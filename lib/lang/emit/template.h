@@ -14,8 +14,8 @@ enum { VXS_TEMPLATE_NUMBERS = VXS_MAX_PARAMS + VXS_MAX_PLANES };
 
 typedef struct vxs_template_group {
     const char *name;
-    // For each number, a bit for each member within which the group has it. Outside `each member`,
-    // any bit will do.
+    // Bit m of has[n] says that number n is in the group within member m. Outside `each member`,
+    // any set bit counts.
     uint8_t has[VXS_TEMPLATE_NUMBERS];
 } vxs_template_group;
 

@@ -8,7 +8,7 @@ typedef struct vxs_token_writer {
     const char *file; // Of the current line; NULL in generated code.
     int line;
     size_t line_start;         // In `out`.
-    const vxs_token *previous; // If the last thing written was a token as the author spelt it.
+    const vxs_token *previous; // The last token written, or NULL if that was replaced text.
 } vxs_token_writer;
 
 // Begins with generated code.
@@ -19,7 +19,7 @@ void vxs_write_token(vxs_token_writer *writer, const vxs_token *token);
 // Writes `text` in the place of `token`. More may be appended to `out`, without line breaks.
 void vxs_write_at(vxs_token_writer *writer, const vxs_token *token, const char *text);
 
-// Writes a directive on a line of its own, which counts as `token`'s.
+// Writes a directive on a line of its own, which gets the line number of `token`.
 void vxs_write_directive(vxs_token_writer *writer, const vxs_token *token, const char *text);
 
 // Starts a line of generated code; whole lines may then be appended to `out`.

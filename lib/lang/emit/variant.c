@@ -19,7 +19,7 @@ static bool reaches_far(const vxs_work *work, uint32_t depth)
 {
     for (int axis = 0; axis < 3; axis++) {
         const uint32_t size = vxs_work_volume_size(work, axis);
-        // Under a plain rule, all that lies beyond a single voxel has one value.
+        // On an axis of one voxel with a plain rule, all indices give the same value beyond it.
         if (size > 1 ? size <= (uint64_t)depth * work->reach[axis]
                      : work->reach[axis] > 1 && !has_plain_rules(work, axis))
             return true;
@@ -34,7 +34,7 @@ static bool starts_on_vector(const vxs_layout *layout, uint32_t values)
 
 vxs_variant_field vxs_variant_field_of(const vxs_layout *layout, bool is_general)
 {
-    if (is_general) // It is small, and comes as bytes.
+    if (is_general) // Such a volume is a small buffer, which the kernel takes as bytes.
         return (vxs_variant_field){.type = VXS_UINT8, .stride = layout->stride};
     const bool is_image = vxs_layout_is_image(layout);
     return (vxs_variant_field){.type = layout->type,

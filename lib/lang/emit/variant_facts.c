@@ -1,4 +1,5 @@
-// Writes a variant's facts as macros.
+// Writes the *facts* of a variant: the macros, such as VXS_CHANNELS_0, that the templates of cl/
+// use.
 #include "lang/emit/variant_writer.h"
 
 #include "lang/analyse/compound.h"
@@ -20,7 +21,7 @@ static void define_name_of(const vxs_variant_writer *w, const char *name, int p,
     vxs_text_format(w->out, "#define VXS_%s_%d %s\n", name, p, value);
 }
 
-// One of the ways in cl/types.cl. Halves pass through float.
+// The macro of cl/types.cl that converts between two types. Halves pass through float.
 static const char *conversion(const vxs_type_info *from, const vxs_type_info *to)
 {
     if (from->kind == 'b' || to->kind == 'b')
@@ -92,7 +93,8 @@ void vxs_taps_write(const vxs_param *param, vxs_text *out)
     vxs_text_add(out, "\n");
 }
 
-// The row (j, k) of a block's window if a tap lands in it, with how far its ends stick out.
+// Lists row (j, k) of a block's window if the block reads it, with the voxels needed beyond each
+// end.
 static void write_span(const vxs_variant_writer *w, const vxs_param *param, int j, int k)
 {
     const uint32_t *block = w->variant->block;
@@ -120,7 +122,7 @@ static void write_spans(const vxs_variant_writer *w, const vxs_param *param)
     vxs_text_add(w->out, "\n");
 }
 
-// Of a volume of the templates: parameter `owner`, or one of its planes.
+// Writes the facts about one plane of parameter `owner`.
 static void write_volume_facts(const vxs_variant_writer *w, int owner, int plane)
 {
     const vxs_param *whole = &w->stencil->params[owner], *param = vxs_param_plane(whole, plane);
@@ -153,7 +155,7 @@ static void write_volume_facts(const vxs_variant_writer *w, int owner, int plane
         vxs_text_format(w->out, "#define VXS_REACH_%c_%d %d\n", 'X' + axis, p,
                         param->tap_reach[axis]);
     }
-    if (w->stencil->members) // Each has taps of its own.
+    if (w->stencil->members) // A compound's taps are written for each member.
         return;
     vxs_text_format(w->out, "#define VXS_TAPS_%d(DO)", p);
     vxs_taps_write(param, w->out);

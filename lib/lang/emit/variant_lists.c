@@ -10,7 +10,7 @@
 static void list_memory(const vxs_variant_writer *w, int p, const char *name, const char *type,
                         bool typed)
 {
-    // A compiler moves loads through `restrict` pointers past barriers, as late as it can.
+    // With `restrict`, a compiler would move the loads past barriers, as late as it can.
     const bool is_restricted = !w->fields[p]->is_image && !w->variant->loads_early;
     vxs_text_add(w->out, ", ");
     if (typed)

@@ -53,7 +53,7 @@ static void write_rows(const vxs_row_writer *w, uint32_t member, const vxs_param
         vxs_text_format(w->out, " %s(%d, %d, %d, %d)", is_copied ? "COPY" : "POINT", rows++, lines,
                         at[1], at[2]);
         lines += is_copied;
-        // A body with one tap, which pulls a value from there, often ignores the voxel itself.
+        // The first tap replaces the voxel's own row, since a body with one tap often ignores that.
         if (read == 1 || at[2] > front[2] || (at[2] == front[2] && at[1] > front[1]))
             front = at;
     }

@@ -1,17 +1,16 @@
 // Writes the facts that only the rows schedule needs. With M for a member and P for a volume:
 //
-//     VXS_LANES_M                    the voxels that its vector code takes at once
-//     VXS_RINGS_P, VXS_LINES_P, VXS_WRITERS_P, VXS_RING_SLICES_P, VXS_RING_ROWS_P, VXS_HALO_X_P,
-//     VXS_HALO_LOW_Y_P and the like  as in plan/rings.h
-//     VXS_LOADS_RING_P               whether version 0 has a ring
-//     VXS_VERSION_M_P                the version before the member's, in the first step
+//     VXS_LANES_M          the voxels that its vector code takes at once
+//     VXS_LOADS_RING_P     whether version 0 has a ring
+//     VXS_VERSION_M_P      the version that the member reads in the first step
 //
-// For each of a member's inputs:
+// VXS_RINGS_P, VXS_LINES_P, VXS_WRITERS_P, VXS_RING_* and VXS_HALO_* are as in plan/rings.h. For
+// each of a member's inputs:
 //
 //     VXS_READS_RING_M_P, VXS_ROW_COUNT_M_P, VXS_COPIES_CENTRE_M_P
-//     VXS_ROWS_M_P(POINT, COPY)      either one for each row, with (row, line, dy, dz); 0 is its
-//     own VXS_ROW_TAPS_M_P(DO)           DO(tap, row, is_copied, dx, dy, dz) VXS_FRONT_Y_M_P,
-//     _Z_M_P        the row that a sweep comes to first
+//     VXS_ROWS_M_P(POINT, COPY)  POINT or COPY(row, line, dy, dz) for each row; row 0 is its own
+//     VXS_ROW_TAPS_M_P(DO)       DO(tap, row, is_copied, dx, dy, dz) for each tap
+//     VXS_FRONT_Y_M_P, _Z_M_P    the offset of the row that is furthest ahead in the sweep
 #pragma once
 
 #include "lang/analyse/unit.h"

@@ -13,7 +13,7 @@ typedef struct vxs_variant_writer {
 // Defines the facts about the schedule and about each volume, as the templates' macros.
 void vxs_variant_write_facts(const vxs_variant_writer *w);
 
-// Defines those about the members of a pass, for the schedules that fuse.
+// Defines the facts about the members of a pass, for the schedules that fuse.
 void vxs_variant_write_levels(const vxs_variant_writer *w);
 
 // Ends a macro's definition with "DO(n, dx, dy, dz)" for each tap.

@@ -26,7 +26,7 @@ static vxs_constant fail(evaluator *e, const char *fault)
     return vxs_integer_constant(VXS_ELEMENT_INT, 0);
 }
 
-// Takes in the outcome of an operation on `value`.
+// Records an operation's fault, unless the operand is not evaluated. In #if, widens `value`.
 static void check_value(evaluator *e, const char *fault, vxs_constant *value)
 {
     if (fault && !e->is_skipped)
@@ -187,7 +187,7 @@ static vxs_constant read_unary(evaluator *e)
     return descend(e, read_operand);
 }
 
-// Of the next token: from 1 for `||`, or 0 if it is no binary operator.
+// The precedence of the next token: from 1 for `||`, or 0 if it is not a binary operator.
 static size_t next_precedence(const evaluator *e)
 {
     static const char *const levels[] = {"||",    "&&",        "|",     "^",   "&",

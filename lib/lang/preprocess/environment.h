@@ -1,4 +1,5 @@
-// What a .cl file is read with: its limits, its device's dialect, and the source of its includes.
+// What reading a .cl file needs from outside: limits, the device's dialect, and a way to read
+// includes.
 #pragma once
 
 #include "support/log.h"
@@ -20,7 +21,7 @@ typedef struct vxs_dialect {
 typedef struct vxs_lang_environment {
     // Appends a file, or returns VXS_ERR_NOT_FOUND. vxs_file_read() has this form.
     vxs_status (*read_file)(const char *path, size_t limit, vxs_text *content);
-    // Unless NULL, gets the file and each that it includes, once. The text holds no NUL.
+    // May be NULL. Is called once for the file and for each include. The text holds no NUL.
     vxs_status (*note_file)(void *user, const char *path, const char *text, size_t length);
     void *user;
     vxs_dialect dialect;

@@ -32,7 +32,8 @@ void vxs_files_close(vxs_file_stack *stack)
     vxs_tokens_free(&stack->files[--stack->depth].tokens);
 }
 
-// A file may include itself behind a guard, so a cycle is a fault only once it meets a limit.
+// Reports a limit, or the include cycle that reached it. A cycle alone is no error, since a file
+// may include itself behind a guard.
 static vxs_status fail_limit(const vxs_file_stack *stack, const vxs_token *name,
                              const vxs_symbol *identity, const char *what, int limit)
 {
@@ -65,7 +66,7 @@ static vxs_status resolve(const vxs_file_stack *stack, const vxs_token *name, vx
     return vxs_intern_text(stack->symbols, &path, out);
 }
 
-// What may be wrong with the name of a file that is missing.
+// A hint to append to the error for a missing file, or "".
 static const char *doubt_about(const vxs_symbol *name)
 {
     for (size_t at = 0, length; at < name->length; at += length)

@@ -8,12 +8,12 @@ enum { VXS_MAX_INCLUDES = 4096, VXS_MAX_PATH_BYTES = 4096 };
 
 typedef struct vxs_open_file {
     const char *path;
-    vxs_symbol *identity; // The path without its "." and ".." steps.
+    vxs_symbol *identity; // The normalised path, for #pragma once and cycles.
     vxs_tokens tokens;
     size_t next;
-    const char *shown_path; // These two follow #line.
+    const char *shown_path; // #line sets this and `line_shift`.
     int line_shift;
-    size_t outer_conditions; // The #ifs that were open when it began.
+    size_t outer_conditions; // The #ifs that were open when the file began.
 } vxs_open_file;
 
 typedef struct vxs_file_stack {

@@ -2,7 +2,7 @@
 
 enum { END = -1 };
 
-// Always rests on a character that is no part of a spliced line break.
+// A position in the text. It never rests on a backslash-newline.
 typedef struct cursor {
     const char *at, *end, *line_start;
     int line;
@@ -76,7 +76,8 @@ static bool accept(cursor *place, const char *text)
     return true;
 }
 
-// Editors and web pages leave byte-order marks, Unicode's spaces and DOS's end mark behind.
+// Also accepts byte-order marks, Unicode spaces and Ctrl-Z, which editors and web pages leave
+// behind.
 static bool accept_blank(cursor *place)
 {
     static const char *const wide_ones[] = {
@@ -246,7 +247,7 @@ vxs_status vxs_lex(vxs_symbols *symbols, const char *file, int line, const char 
     return status;
 }
 
-// Other characters may be letters, which only the vendor knows.
+// Other non-ASCII characters may be letters, so they are left to the driver's compiler.
 vxs_status vxs_check_characters(const vxs_token *token)
 {
     static const char *const lookalikes[][2] = {

@@ -1,4 +1,5 @@
-// A macro is switched off while its expansion is read, and a name met meanwhile is frozen for good.
+// As C requires, a macro is disabled while its expansion is read. Its name, if met meanwhile, is
+// *frozen* and never expands.
 #include "lang/preprocess/macro.h"
 
 #include <stdlib.h>
@@ -173,7 +174,8 @@ static bool is_paste(const vxs_macro *macro, size_t index)
     return index < macro->length && vxs_is(&macro->body[index].token, "##");
 }
 
-// What the body's part at `*index` stands for; moves past it. `single` may hold the answer.
+// Gives the tokens for the body's part at `*index`, and moves past it. `*out` may point at
+// `single`.
 static vxs_status read_operand(vxs_expander *expander, macro_call *call, size_t *index, bool pasted,
                                vxs_token *single, vxs_token_range *out)
 {
@@ -256,7 +258,7 @@ static vxs_status substitute(vxs_expander *expander, macro_call *call)
     return VXS_OK;
 }
 
-// Leaves the expansion to be read next. A call's '(' has been read.
+// Pushes the macro's expansion, to be read next. A call's '(' has been read already.
 static vxs_status expand_call(vxs_expander *expander, const vxs_token *name, vxs_macro *macro)
 {
     VXS_TRY(charge(expander, name, macro->param_count));

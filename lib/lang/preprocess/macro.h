@@ -6,7 +6,7 @@
 
 enum {
     VXS_MAX_MACRO_PARAMS = 256,
-    // Tokens that one file's macros may copy. A long token counts once for every 8 bytes.
+    // The most tokens that one file's macros may copy. A long token counts once for every 8 bytes.
     VXS_MAX_EXPANSION = 1 << 22,
 };
 
@@ -19,7 +19,7 @@ typedef struct vxs_macro {
     const vxs_macro_part *body;
     size_t length, param_count;
     bool takes_arguments, is_variadic;
-    bool is_standard; // OpenCL C defines it; the file may do so again.
+    bool is_standard; // OpenCL C defines it. The file may redefine it without a warning.
     bool is_active;   // Its expansion is being read.
 } vxs_macro;
 
@@ -28,7 +28,7 @@ typedef struct vxs_pending {
     vxs_tokens tokens;
     size_t next;
     vxs_macro *macro; // Whose expansion this is, or NULL.
-    bool is_fence;    // Reading ends here instead of going on with what lies below.
+    bool is_fence;    // Reading stops at its end, and does not go on with the rest.
 } vxs_pending;
 
 typedef struct vxs_expander {
@@ -38,14 +38,14 @@ typedef struct vxs_expander {
     void *source;
     vxs_pending pending[VXS_MAX_NESTING];
     size_t depth, work;
-    bool in_condition; // Then `defined` is an operator.
+    bool in_condition; // In #if, where `defined` is an operator.
 } vxs_expander;
 
-// `line` is what follows the word "define", which is `directive`.
+// `directive` is the word "define", and `line` is the rest of the line.
 vxs_status vxs_macro_define(vxs_expander *expander, const vxs_token *directive,
                             vxs_token_range line, bool is_standard);
 
-// The source's next token that is no macro.
+// The next token of the source, with all macros expanded.
 vxs_status vxs_expand_next(vxs_expander *expander, vxs_token *out);
 
 // Appends the expansion of `range` on its own.

@@ -24,7 +24,7 @@ static inline bool vxs_is_real(vxs_element element)
 vxs_constant vxs_integer_constant(vxs_element element, uint64_t bits);
 bool vxs_is_true(const vxs_constant *value);
 
-// A number or a character. With `wide`, as in #if, every integer has 64 bits.
+// Reads a number or a character constant. With `wide`, as in #if, every integer has 64 bits.
 const char *vxs_read_literal(const vxs_token *token, bool wide, vxs_constant *out);
 
 const char *vxs_convert(vxs_constant *value, vxs_element element);

@@ -167,7 +167,7 @@ static vxs_status run_message(preprocessor *pp, const vxs_token *word, vxs_token
     return status;
 }
 
-// A stray character could open a comment or splice a line in the text for the vendor.
+// A stray character could open a comment or splice a line in the text that the driver gets.
 static vxs_status check_not_stray(const vxs_token *token)
 {
     if (token->kind != VXS_TOKEN_STRAY && !vxs_is(token, "#") && !vxs_is(token, "##"))
@@ -180,14 +180,14 @@ static vxs_status check_not_stray(const vxs_token *token)
     return vxs_fail_at(token, "stray '%c'", first);
 }
 
-// The author's spacing stays, since "constant:-1e-3" is no C, and must not come apart.
+// Keeps the author's spacing, since text such as "constant:-1e-3" must not be split into C tokens.
 static vxs_status keep_own_pragma(preprocessor *pp, const vxs_token *word, vxs_token_range operands)
 {
     const char *key = operands.first == operands.end ? "" : vxs_spelling(operands.first++);
     VXS_TRY(expand_operands(pp, operands));
     VXS_TRY(check_expanded(pp));
     for (size_t i = 1; i < pp->expanded.count; i++) {
-        vxs_token *token = &pp->expanded.items[i]; // "a-N" with an N of -1 is no "a--1".
+        vxs_token *token = &pp->expanded.items[i]; // Keeps "a-N" from becoming "a--1".
         token->follows_space |= vxs_is_any(token, "+ -") && token->symbol == token[-1].symbol;
     }
     vxs_text text = {0};
@@ -198,7 +198,7 @@ static vxs_status keep_own_pragma(preprocessor *pp, const vxs_token *word, vxs_t
     return vxs_tokens_add(&pp->own_pragmas, &pragma);
 }
 
-// Makes `out` the pragma if it is one for the vendor, and else leaves it alone.
+// Sets `out` to the pragma if the driver's compiler is to get it. Otherwise `out` is unchanged.
 static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_token_range operands,
                              vxs_token *out)
 {
@@ -286,7 +286,7 @@ static vxs_status read_source(void *source, vxs_token *out)
     }
 }
 
-// Reads the rest of `_Pragma("...")`. `token` becomes the pragma, if it is one for the vendor.
+// Reads the rest of `_Pragma("...")`, and treats `token` as run_pragma() treats `out`.
 static vxs_status run_pragma_operator(preprocessor *pp, vxs_token *token)
 {
     const vxs_token word = *token;

@@ -8,21 +8,22 @@
 
 enum { VXS_MAX_NESTING = 256 }; // Of brackets, statements, #ifs and macro calls.
 
-// A spelling, with what the file has made of it.
+// An interned spelling, and what each stage of reading has learnt about it.
 typedef struct vxs_symbol {
     struct vxs_symbol *next;
     struct vxs_macro *macro;
     const struct vxs_type *alias; // What a typedef at file scope stands for.
     struct vxs_callable *helper;  // The function of this name, if it is no stencil or kernel.
-    struct vxs_meaning *in_file, *in_stencil; // Its declarations, as far as offsets need them.
-    struct vxs_variable *variable;            // What it means, while expressions are read.
-    const struct vxs_token *varies_in; // The latest body in which it may hold a voxel's value.
-    bool at_file_scope;                // It occurs outside all brackets, stencils and kernels.
-    bool names_volume;                 // Of some stencil.
-    bool names_function;               // A stencil or a kernel.
-    bool included_once;                // The path of a file that has #pragma once.
-    bool was_read;                     // The path of a file.
-    size_t parameter;                  // While a #define is read: its place in the list, from 1.
+    struct vxs_meaning *in_file, *in_stencil; // For named.c: its declaration in each scope.
+    struct vxs_variable *variable; // For expression.c: the declaration that is now in scope.
+    // For counted.c: the latest body in which it may hold a voxel's value.
+    const struct vxs_token *varies_in;
+    bool at_file_scope;  // It occurs outside all brackets, stencils and kernels.
+    bool names_volume;   // Some stencil has a volume of this name.
+    bool names_function; // A stencil or a kernel.
+    bool included_once;  // It is the path of a file that has #pragma once.
+    bool was_read;       // It is the path of a file that has been read.
+    size_t parameter;    // While a #define is read: its position among the parameters, from 1.
     size_t length;
     char text[];
 } vxs_symbol;
@@ -34,7 +35,7 @@ typedef struct vxs_symbols {
 } vxs_symbols;
 
 vxs_status vxs_intern(vxs_symbols *symbols, const char *text, size_t length, vxs_symbol **out);
-// Also frees `text`, and reports it if building that had failed.
+// Interns `text` and frees it. Fails if building `text` ran out of memory.
 vxs_status vxs_intern_text(vxs_symbols *symbols, vxs_text *text, vxs_symbol **out);
 vxs_status vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args,
                               vxs_symbol **out) VXS_PRINTF(2, 0);
@@ -47,8 +48,8 @@ typedef enum vxs_token_kind {
     VXS_TOKEN_CHARACTER,
     VXS_TOKEN_STRING,
     VXS_TOKEN_PUNCTUATOR,
-    VXS_TOKEN_PRAGMA, // A whole "#pragma ..." line for the vendor.
-    VXS_TOKEN_STRAY,  // A fault, unless #if skips it.
+    VXS_TOKEN_PRAGMA, // A whole "#pragma ..." line.
+    VXS_TOKEN_STRAY,  // An invalid character. It is an error unless #if skips it.
 } vxs_token_kind;
 
 typedef struct vxs_token {
@@ -58,7 +59,7 @@ typedef struct vxs_token {
     const char *file;
     int line;
     int column;    // From 1; 0 for what came out of a macro.
-    uint32_t span; // An opening bracket's distance to its partner; else 0.
+    uint32_t span; // For an opening bracket, the distance to its partner; else 0.
     uint8_t kind;
     bool starts_line, follows_space;
     bool frozen; // It was met inside its own macro, and never expands.
@@ -72,7 +73,7 @@ typedef struct vxs_tokens {
 vxs_status vxs_tokens_add(vxs_tokens *tokens, const vxs_token *token);
 void vxs_tokens_free(vxs_tokens *tokens);
 
-// From `first` up to, but without, `end`.
+// From `first` up to, but not including, `end`.
 typedef struct vxs_token_range {
     const vxs_token *first, *end;
 } vxs_token_range;
@@ -111,7 +112,7 @@ static inline const vxs_token *vxs_skip(const vxs_token *token)
     return token + token->span + 1;
 }
 
-// Splits what is inside the brackets at its commas. Returns the count, which may pass `capacity`.
+// Splits what is inside the brackets at its commas. Returns the count, which may exceed `capacity`.
 size_t vxs_split(const vxs_token *open, vxs_token_range *parts, size_t capacity);
 
 void vxs_error_at(const vxs_token *token, const char *format, ...) VXS_PRINTF(2, 3);

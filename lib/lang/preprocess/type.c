@@ -137,7 +137,7 @@ const vxs_token *vxs_read_declaration(vxs_token_range *range, vxs_type *type)
     const vxs_token *first = range->first;
     *type = vxs_read_type(range);
     for (const vxs_token *at = first; at < range->first; at++) {
-        // These make another type of the one that is named.
+        // These attributes turn the named type into a vector.
         if (vxs_is_any(at, "ext_vector_type __ext_vector_type__ vector_size __vector_size__"))
             type->element = VXS_ELEMENT_OTHER;
     }

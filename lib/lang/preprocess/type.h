@@ -34,7 +34,7 @@ typedef struct vxs_type {
     vxs_element element;
     int components;
     int indirections; // Pointers and array brackets.
-    vxs_space space;  // These two describe the element, not a pointer to it.
+    vxs_space space;  // This and `is_const` describe the element, not a pointer to it.
     bool is_const;
     bool is_alias;
     bool write_only, read_write;

@@ -16,6 +16,6 @@ const char *vxs_math_constant_name(const char *number);
 // Work-item functions, barriers, fences and what a group of work-items does together.
 bool vxs_is_schedule_function(const char *name);
 
-// Appends one line for each of OpenCL C's macros, as it would follow "#define". A macro whose
-// value is the vendor's choice stands for itself.
+// Appends one line for each of OpenCL C's macros, as it would follow "#define". A macro whose value
+// depends on the driver expands to its own name.
 void vxs_standard_macros(const vxs_dialect *dialect, vxs_text *out);
