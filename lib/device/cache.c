@@ -133,10 +133,10 @@ bool vxs_cache_get(vxs_cache *cache, const char *kind, const void *key, size_t k
 static bool is_ours(const char *name)
 {
     if (strspn(name, "0123456789abcdef") != NAME_DIGITS ||
-        strncmp(name + NAME_DIGITS, extension, strlen(extension)) != 0)
+        !vxs_starts_with(name + NAME_DIGITS, extension))
         return false;
     const char *rest = name + NAME_DIGITS + strlen(extension);
-    return !*rest || strncmp(rest, VXS_PRIVATE_SUFFIX, strlen(VXS_PRIVATE_SUFFIX)) == 0;
+    return !*rest || vxs_starts_with(rest, VXS_PRIVATE_SUFFIX);
 }
 
 typedef struct entry_facts {

@@ -73,28 +73,6 @@ static const struct number_query {
     NUMBER(CL_DEVICE_HOST_UNIFIED_MEMORY, unified_memory),
 };
 
-static const struct known_quirk {
-    const char *platform, *device; // Substrings of their names.
-    unsigned long before;          // Only below this major version of the driver, unless 0.
-    size_t flag;
-    const char *description;
-} known_quirks[] = {
-    {"rusticl", "llvmpipe", 0, offsetof(vxs_quirks, short_loops),
-     "All loops of a work-item together stop after 65535 iterations, without an error."},
-    {"rusticl", "llvmpipe", 23, offsetof(vxs_quirks, doubled_local),
-     "A kernel is said to need twice the local memory that it declares, so that is halved."},
-    {"Oclgrind", "", 0, offsetof(vxs_quirks, untracked_fill),
-     "Filled memory counts as uninitialised, so zeros are uploaded instead."},
-    {"Portable Computing Language", "", 0, offsetof(vxs_quirks, late_binaries),
-     "A binary takes a launch and a second compile, so only programs in steady use are cached."},
-    {"Portable Computing Language", "", 6, offsetof(vxs_quirks, shared_kernels),
-     "Queues that run one kernel can abort the process, so first launches wait for other queues."},
-    {"NVIDIA CUDA", "", 0, offsetof(vxs_quirks, small_groups),
-     "Every kernel is said to allow 256 work-items, though it runs the group that it requires."},
-    {"Graphics", "Intel", 0, offsetof(vxs_quirks, loses_unrolling),
-     "The compiler leaves some loops rolled and their arrays in memory, so programs avoid those."},
-};
-
 static cl_int ask(cl_platform_id platform, cl_device_id device, cl_uint param, size_t size,
                   void *value, size_t *needed)
 {
@@ -219,29 +197,13 @@ static void find_uuid(vxs_facts *facts)
         memset(uuid, 0, CL_UUID_SIZE_KHR);
 }
 
-static vxs_status find_quirks(vxs_facts *facts)
-{
-    vxs_text *descriptions = &facts->strings[QUIRKS_STRING];
-    const unsigned long major = strtoul(facts->info.driver_version, NULL, 10);
-    for (size_t i = 0; i < VXS_LENGTH(known_quirks); i++) {
-        const struct known_quirk *quirk = &known_quirks[i];
-        if (strstr(facts->info.platform, quirk->platform) &&
-            strstr(facts->info.name, quirk->device) && (!quirk->before || major < quirk->before)) {
-            *(bool *)((char *)&facts->quirks + quirk->flag) = true;
-            vxs_text_format(descriptions, "%s\n", quirk->description);
-        }
-    }
-    facts->info.quirks = vxs_text_string(descriptions);
-    return vxs_text_status(descriptions);
-}
-
 vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_facts *facts)
 {
     *facts = (vxs_facts){.platform = platform, .device = device, .info.image_formats = ""};
     VXS_TRY(read_texts(facts));
     const vxs_device_info *info = &facts->info;
-    if (strncmp(info->version, "OpenCL 1.0", 10) == 0 ||
-        strncmp(info->version, "OpenCL 1.1", 10) == 0)
+    if (vxs_starts_with(info->version, "OpenCL 1.0") ||
+        vxs_starts_with(info->version, "OpenCL 1.1"))
         return vxs_fail(VXS_ERR_UNSUPPORTED, "it has %.10s, and 1.2 is needed", info->version);
 
     numbers n = {0};
@@ -260,7 +222,10 @@ vxs_status vxs_facts_read(cl_platform_id platform, cl_device_id device, vxs_fact
     facts->info.has_sub_groups = has_sub_groups(facts);
     find_uuid(facts);
     VXS_TRY(find_external_memory(facts));
-    return find_quirks(facts);
+    vxs_text *descriptions = &facts->strings[QUIRKS_STRING];
+    const vxs_status status = vxs_quirks_find(info, &facts->quirks, descriptions);
+    facts->info.quirks = vxs_text_string(descriptions);
+    return status;
 }
 
 void vxs_facts_free(vxs_facts *facts)

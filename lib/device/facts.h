@@ -1,19 +1,10 @@
-// What a driver reports about one device, and the driver's known faults.
+// What a driver reports about one device.
 #pragma once
 
 #include "device/cl.h"
+#include "device/quirks.h"
 #include "plan/limits.h"
 #include "support/text.h"
-
-typedef struct vxs_quirks {
-    bool short_loops;     // A work-item's loops stop silently after 65535 iterations.
-    bool doubled_local;   // A kernel's local memory is reported as twice its size.
-    bool untracked_fill;  // Filled memory is reported as uninitialised.
-    bool late_binaries;   // The binary has machine code only after the first launch.
-    bool shared_kernels;  // Queues that run one kernel can collide; see launch_lock.h.
-    bool small_groups;    // A kernel's maximum group size is reported too low.
-    bool loses_unrolling; // Programs are built with VXS_LOSES_UNROLLING; see cl/prelude.cl.
-} vxs_quirks;
 
 enum { VXS_FACT_STRINGS = 12 };
 

@@ -14,6 +14,8 @@ core_sources += files(
   'list.c',
   'loader.c',
   'memory.c',
+  'memory_transfer.c',
   'program.c',
   'queue.c',
+  'quirks.c',
 )

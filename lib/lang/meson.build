@@ -6,6 +6,7 @@ core_sources += files(
   'analyse/expression.c',
   'analyse/expression_type.c',
   'analyse/kernel_body.c',
+  'analyse/misuse.c',
   'analyse/named.c',
   'analyse/parsed.c',
   'analyse/positions.c',

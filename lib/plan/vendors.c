@@ -4,6 +4,7 @@
 
 #include "support/checked.h"
 #include "support/error.h"
+#include "support/text.h"
 
 enum { REGISTER_GRANULE = 8 };
 
@@ -84,8 +85,7 @@ static const struct {
 uint32_t vxs_vendor_find(const char *vendor, const char *name)
 {
     for (size_t i = 0; i < VXS_LENGTH(signs); i++)
-        if (strncmp(vendor, signs[i].vendor_start, strlen(signs[i].vendor_start)) == 0 &&
-            strstr(name, signs[i].name_part))
+        if (vxs_starts_with(vendor, signs[i].vendor_start) && strstr(name, signs[i].name_part))
             return signs[i].vendor;
     return VXS_VENDOR_OTHER;
 }

@@ -13,8 +13,7 @@ static const char temporary_prefix[] = ".voxslab-", temporary_suffix[] = ".part"
 bool vxs_atomic_file_is_temporary(const char *name)
 {
     const char *dot = strrchr(name, '.');
-    return strncmp(name, temporary_prefix, strlen(temporary_prefix)) == 0 &&
-           strcmp(dot, temporary_suffix) == 0;
+    return vxs_starts_with(name, temporary_prefix) && strcmp(dot, temporary_suffix) == 0;
 }
 
 // Follows a link, and refuses a device or a read-only file. Renaming would replace each of these,

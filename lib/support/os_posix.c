@@ -197,8 +197,10 @@ enum { PAGES_HEADER = 1 << 16 };
 void *vxs_pages_allocate(size_t bytes)
 {
     const size_t length = bytes + PAGES_HEADER;
+    if (length < bytes)
+        return NULL;
     char *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (length < bytes || start == MAP_FAILED)
+    if (start == MAP_FAILED)
         return NULL;
 #ifdef MADV_HUGEPAGE
     madvise(start, length, MADV_HUGEPAGE);

@@ -104,6 +104,11 @@ char *vxs_string_copy(const char *string)
     return copy ? memcpy(copy, string, size) : NULL;
 }
 
+bool vxs_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 static int ascii_lower(char c)
 {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;

@@ -33,6 +33,8 @@ void vxs_text_free(vxs_text *text);
 // A copy to free(), or NULL when memory runs out.
 char *vxs_string_copy(const char *string);
 
+bool vxs_starts_with(const char *text, const char *start);
+
 // These ignore the case of ASCII letters, whatever the locale.
 bool vxs_starts_ignoring_case(const char *text, const char *start);
 bool vxs_equals_ignoring_case(const char *a, const char *b);

@@ -36,8 +36,7 @@ static bool may_be_written(const vxs_token *name)
         before--;
     while (vxs_is_any(after, ") .") || vxs_is_member(after))
         after++;
-    return vxs_is_any(before, "++ -- &") ||
-           vxs_is_any(after, "= += -= *= /= %= &= |= ^= <<= >>= ++ -- [");
+    return vxs_is_any(before, "++ -- &") || vxs_is_any(after, VXS_ASSIGNMENTS " ++ -- [");
 }
 
 static bool varies(const vxs_token *name, const vxs_token *open_body)
@@ -124,8 +123,8 @@ static bool goes_through_pointer(const vxs_token *at)
         (at[-1].kind == VXS_TOKEN_NAME && !vxs_is_any(at - 1, "return else"));
     return vxs_is(at, "->") || (vxs_is(at, "*") && !follows_operand) ||
            (vxs_is(at, "*") && vxs_is(at - 1, ")") && is_type(at - 2)) ||
-           strncmp(vxs_spelling(at), "vload", 5) == 0 ||
-           strncmp(vxs_spelling(at), "vstore", 6) == 0;
+           vxs_starts_with(vxs_spelling(at), "vload") ||
+           vxs_starts_with(vxs_spelling(at), "vstore");
 }
 
 const vxs_token *vxs_find_open_index(const vxs_token *open_body)

@@ -271,17 +271,12 @@ static vxs_expression *read_operand(parser *p)
 
 static int precedence_of(const vxs_token *token)
 {
-    static const char *const levels[] = {",",     "= += -= *= /= %= &= |= ^= <<= >>=",
-                                         "?",     "||",
-                                         "&&",    "|",
-                                         "^",     "&",
-                                         "== !=", "< > <= >=",
-                                         "<< >>", "+ -",
-                                         "* / %"};
-    for (size_t i = 0; i < VXS_LENGTH(levels); i++)
-        if (vxs_is_any(token, levels[i]))
-            return COMMA + (int)i;
-    return NO_OPERATOR;
+    const int binary = vxs_binary_precedence(token);
+    return binary                               ? CONDITIONAL + binary
+           : vxs_is(token, "?")                 ? CONDITIONAL
+           : vxs_is_any(token, VXS_ASSIGNMENTS) ? ASSIGNMENT
+           : vxs_is(token, ",")                 ? COMMA
+                                                : NO_OPERATOR;
 }
 
 static vxs_expression *add_binary(parser *p, vxs_expression *left, const vxs_token *symbol,

@@ -96,17 +96,13 @@ static inline const vxs_expression *vxs_place_of(const vxs_expression *name)
 static inline bool vxs_is_assignment(const vxs_expression *e)
 {
     return (e->kind == VXS_UNARY || e->kind == VXS_BINARY) &&
-           vxs_is_any(e->token, "= += -= *= /= %= &= |= ^= <<= >>= ++ --");
+           vxs_is_any(e->token, VXS_ASSIGNMENTS " ++ --");
 }
 
 static inline bool vxs_is_assigned(const vxs_expression *place)
 {
     return place->parent && place->parent->left == place && vxs_is_assignment(place->parent);
 }
-
-// Adds a warning to the unit, unless that line already has one with this `format`.
-vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
-    VXS_PRINTF(3, 4);
 
 // Adds warnings for code that is valid, or nearly so, but is hardly what the author meant.
 vxs_status vxs_find_warnings(vxs_unit *unit, vxs_expression *first, bool has_fp64);

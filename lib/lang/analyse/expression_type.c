@@ -79,8 +79,7 @@ static vxs_type call_type(const vxs_expression *call)
     const char *name = vxs_spelling(call->token);
     if (call->variable) // A helper, or a read of a volume.
         return call->variable->type;
-    if (strncmp(name, "convert_", strlen("convert_")) == 0 ||
-        strncmp(name, "as_", strlen("as_")) == 0)
+    if (vxs_starts_with(name, "convert_") || vxs_starts_with(name, "as_"))
         return converted_type(name);
     if (vxs_is_any(call->token, "vxs_random vxs_normal"))
         return type_of(VXS_ELEMENT_FLOAT, 1);

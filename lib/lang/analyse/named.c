@@ -75,8 +75,8 @@ static vxs_status scan_name(scanner *s, const vxs_token *name, bool in_expressio
 // Whether what follows, up to a ',' or ';', is an expression. A '*' may belong to a declarator.
 static bool begins_expression(const vxs_token *token)
 {
-    return vxs_is_any(token, "= += -= *= /= %= &= |= ^= <<= >>= + - / % < > <= >= == != << >> "
-                             "| || && ! ~ ? return case");
+    return vxs_is_any(token, VXS_ASSIGNMENTS " + - / % < > <= >= == != << >> "
+                                             "| || && ! ~ ? return case");
 }
 
 static bool holds_expression(const scanner *s, const vxs_token *open, bool in_expression)

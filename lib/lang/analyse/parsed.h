@@ -82,6 +82,10 @@ void vxs_drop(vxs_target target, vxs_token_range range);
 vxs_status vxs_insert(vxs_unit *unit, vxs_rewriting when, vxs_side side, const vxs_token *token,
                       const char *format, ...) VXS_PRINTF(5, 6);
 
+// Adds a warning to the unit, unless that line already has one with this `format`.
+vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
+    VXS_PRINTF(3, 4);
+
 // Whether a name follows `.` or `->`, and so belongs to a struct or a vector.
 static inline bool vxs_is_member(const vxs_token *name)
 {

@@ -261,17 +261,6 @@ static vxs_status keep_taps(body_reader *reader, vxs_param *field)
     return VXS_OK;
 }
 
-int vxs_param_lead(const vxs_param *param)
-{
-    int lead = 0;
-    for (size_t n = 0; param->taps && n < param->tap_count; n++) {
-        const int *offset = param->taps[n].offset;
-        if ((offset[0] || offset[1]) && abs(offset[2]) > lead)
-            lead = abs(offset[2]);
-    }
-    return lead;
-}
-
 static vxs_status plan_field(body_reader *reader, vxs_param *field)
 {
     vxs_unit *unit = reader->unit;

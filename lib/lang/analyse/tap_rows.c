@@ -1,5 +1,7 @@
 #include "lang/analyse/tap_rows.h"
 
+#include <stdlib.h>
+
 const int *vxs_read_offset(const vxs_param *param, size_t read)
 {
     static const int centre[3] = {0};
@@ -26,6 +28,17 @@ bool vxs_is_row_shifted(const vxs_param *param, size_t first)
         if (vxs_read_offset(param, read)[0] && vxs_reads_share_row(param, first, read))
             return true;
     return false;
+}
+
+int vxs_param_lead(const vxs_param *param)
+{
+    int lead = 0;
+    for (size_t n = 0; param->taps && n < param->tap_count; n++) {
+        const int *offset = param->taps[n].offset;
+        if ((offset[0] || offset[1]) && abs(offset[2]) > lead)
+            lead = abs(offset[2]);
+    }
+    return lead;
 }
 
 vxs_row_counts vxs_count_rows(const vxs_param *param)

@@ -12,3 +12,6 @@ bool vxs_is_first_in_row(const vxs_param *param, size_t read);
 bool vxs_is_row_shifted(const vxs_param *param, size_t first);
 
 vxs_row_counts vxs_count_rows(const vxs_param *param);
+
+// The largest |dz| among the taps whose dx or dy is not 0.
+int vxs_param_lead(const vxs_param *param);

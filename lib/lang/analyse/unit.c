@@ -228,10 +228,11 @@ static vxs_status parse(vxs_unit *unit, const vxs_dialect *dialect)
     VXS_TRY(find_functions(unit));
     VXS_TRY(read_bodies(unit));
     VXS_TRY(vxs_check_calls(unit));
-    const bool has_fp64 = dialect->extensions && vxs_is_listed("cl_khr_fp64", dialect->extensions);
+    const char *extensions = dialect->extensions ? dialect->extensions : "";
+    const bool has_fp64 = vxs_is_listed("cl_khr_fp64", extensions);
     if (!has_fp64)
         VXS_TRY(refuse_type(unit, VXS_ELEMENT_DOUBLE, "fp64 (cl_khr_fp64)"));
-    if (dialect->embedded_profile && !vxs_is_listed("cles_khr_int64", dialect->extensions)) {
+    if (dialect->embedded_profile && !vxs_is_listed("cles_khr_int64", extensions)) {
         VXS_TRY(refuse_type(unit, VXS_ELEMENT_LONG, "64-bit integers (cles_khr_int64)"));
         VXS_TRY(refuse_type(unit, VXS_ELEMENT_ULONG, "64-bit integers (cles_khr_int64)"));
     }

@@ -84,9 +84,6 @@ static inline uint32_t vxs_param_real_type(const vxs_param *param)
     return param->type == VXS_FLOAT64 ? VXS_FLOAT64 : VXS_FLOAT32;
 }
 
-// The largest |dz| among the taps whose dx or dy is not 0.
-int vxs_param_lead(const vxs_param *param);
-
 // One of the stencils of a compound; see compound.h.
 typedef struct vxs_member {
     const struct vxs_function *function;

@@ -8,34 +8,12 @@
 #include "lang/preprocess/number.h"
 #include "lang/preprocess/words.h"
 
-enum { MAX_WARNINGS = 100, MAX_QUOTED = 40 };
+enum { MAX_QUOTED = 40 };
 
 typedef struct finder {
     vxs_unit *unit;
     bool means_double; // The file uses double on purpose, so a literal without `f` is fine.
 } finder;
-
-vxs_status vxs_warn_at(vxs_unit *unit, const vxs_token *where, const char *format, ...)
-{
-    vxs_warning **link = &unit->warnings;
-    for (size_t count = 1; *link; link = &(*link)->next, count++)
-        if (count == MAX_WARNINGS || ((*link)->kind == format && (*link)->file == where->file &&
-                                      (*link)->line == where->line))
-            return VXS_OK;
-    vxs_symbol *kept;
-    va_list args;
-    va_start(args, format);
-    const vxs_status status = vxs_intern_vformat(&unit->symbols, format, args, &kept);
-    va_end(args);
-    VXS_TRY(status);
-    vxs_warning *added = vxs_arena_take(&unit->symbols.arena, 1, sizeof *added);
-    if (!added)
-        return vxs_fail_memory();
-    *added =
-        (vxs_warning){.file = where->file, .line = where->line, .text = kept->text, .kind = format};
-    *link = added;
-    return VXS_OK;
-}
 
 // Commas ------------------------------------------------------------------------------------------
 

@@ -19,16 +19,11 @@ static void fill(const char *text, const char *end, int number, int member, vxs_
     vxs_text_append(out, text, (size_t)(end - text));
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 // The line that ends the block whose first line is at `text`, or NULL.
 static const char *find_end(const char *text)
 {
     for (int open = 1; (text = strstr(text, pragma)); text++)
-        if ((open += starts_with(text, end_line) ? -1 : 1) == 0)
+        if ((open += vxs_starts_with(text, end_line) ? -1 : 1) == 0)
             return text;
     return NULL;
 }
@@ -50,7 +45,7 @@ static void expand(const char *text, const char *end, const vxs_template_groups 
         const char *name = each + strlen(each_line), *first = name + strcspn(name, "\n") + 1;
         const char *last = find_end(name);
         const vxs_template_group *group = find_group(name, (size_t)(first - 1 - name), groups);
-        if (!last || !(group || starts_with(each, member_line))) {
+        if (!last || !(group || vxs_starts_with(each, member_line))) {
             vxs_text_add(out, "#error a template has an unknown group or no end\n");
             return;
         }

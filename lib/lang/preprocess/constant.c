@@ -187,22 +187,15 @@ static vxs_constant read_unary(evaluator *e)
     return descend(e, read_operand);
 }
 
-// The precedence of the next token: from 1 for `||`, or 0 if it is not a binary operator.
-static size_t next_precedence(const evaluator *e)
+static int next_precedence(const evaluator *e)
 {
-    static const char *const levels[] = {"||",    "&&",        "|",     "^",   "&",
-                                         "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
-    for (size_t i = 0; e->rest.first != e->rest.end && i < VXS_LENGTH(levels); i++) {
-        if (vxs_is_any(e->rest.first, levels[i]))
-            return i + 1;
-    }
-    return 0;
+    return e->rest.first == e->rest.end ? 0 : vxs_binary_precedence(e->rest.first);
 }
 
-static vxs_constant read_binary(evaluator *e, size_t above)
+static vxs_constant read_binary(evaluator *e, int above)
 {
     vxs_constant left = read_unary(e);
-    for (size_t level; (level = next_precedence(e)) > above;) {
+    for (int level; (level = next_precedence(e)) > above;) {
         const vxs_token *symbol = e->rest.first++;
         const bool was_skipped = e->is_skipped;
         e->is_skipped |= vxs_is(symbol, vxs_is_true(&left) ? "||" : "&&");

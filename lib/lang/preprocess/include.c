@@ -67,7 +67,7 @@ static vxs_status resolve(const vxs_file_stack *stack, const vxs_token *name, vx
 }
 
 // A hint to append to the error for a missing file, or "".
-static const char *doubt_about(const vxs_symbol *name)
+static const char *hint_for(const vxs_symbol *name)
 {
     for (size_t at = 0, length; at < name->length; at += length)
         if (!(length = vxs_utf8_length(name->text + at, name->length - at)))
@@ -101,7 +101,7 @@ vxs_status vxs_files_include(vxs_file_stack *stack, const vxs_token *name)
         status = vxs_files_open(stack, path->text, vxs_text_string(&content), content.length);
     else if (status == VXS_ERR_NOT_FOUND)
         status = vxs_fail_at(name, "cannot include %s: there is no file %s%s", vxs_spelling(name),
-                             path->text, doubt_about(name->symbol));
+                             path->text, hint_for(name->symbol));
     else if (status != VXS_ERR_NO_MEMORY)
         status = vxs_fail_at(name, "cannot include %s: %s", vxs_spelling(name), vxs_last_error());
     vxs_text_free(&content);

@@ -62,12 +62,12 @@ vxs_status vxs_intern_text(vxs_symbols *symbols, vxs_text *text, vxs_symbol **ou
     return status;
 }
 
-vxs_status vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args,
-                              vxs_symbol **out)
+const char *vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args)
 {
     vxs_text text = {0};
+    vxs_symbol *kept;
     vxs_text_vformat(&text, format, args);
-    return vxs_intern_text(symbols, &text, out);
+    return vxs_intern_text(symbols, &text, &kept) == VXS_OK ? kept->text : NULL;
 }
 
 void vxs_symbols_free(vxs_symbols *symbols)
@@ -107,6 +107,16 @@ bool vxs_is_listed(const char *word, const char *list)
             return true;
     }
     return false;
+}
+
+int vxs_binary_precedence(const vxs_token *token)
+{
+    static const char *const levels[] = {"||",    "&&",        "|",     "^",   "&",
+                                         "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
+    for (size_t i = 0; i < VXS_LENGTH(levels); i++)
+        if (vxs_is_any(token, levels[i]))
+            return (int)i + 1;
+    return 0;
 }
 
 static char closer_of(const vxs_token *open)

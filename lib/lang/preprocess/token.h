@@ -37,8 +37,9 @@ typedef struct vxs_symbols {
 vxs_status vxs_intern(vxs_symbols *symbols, const char *text, size_t length, vxs_symbol **out);
 // Interns `text` and frees it. Fails if building `text` ran out of memory.
 vxs_status vxs_intern_text(vxs_symbols *symbols, vxs_text *text, vxs_symbol **out);
-vxs_status vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args,
-                              vxs_symbol **out) VXS_PRINTF(2, 0);
+// The formatted text, which lives as long as `symbols`. NULL if memory runs out.
+const char *vxs_intern_vformat(vxs_symbols *symbols, const char *format, va_list args)
+    VXS_PRINTF(2, 0);
 void vxs_symbols_free(vxs_symbols *symbols);
 
 typedef enum vxs_token_kind {
@@ -102,6 +103,13 @@ static inline bool vxs_is_any(const vxs_token *token, const char *list)
 {
     return vxs_is_listed(vxs_spelling(token), list);
 }
+
+// The assignment operators, as a list for vxs_is_any().
+#define VXS_ASSIGNMENTS "= += -= *= /= %= &= |= ^= <<= >>="
+
+// C's precedence of a binary operator, from 1 for `||` up to `*`. 0 for any other token, which
+// includes commas, assignments and `?`.
+int vxs_binary_precedence(const vxs_token *token);
 
 // Sets every `span`, or names the bracket that has no partner.
 vxs_status vxs_pair_brackets(vxs_tokens *tokens);

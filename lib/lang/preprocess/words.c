@@ -2,14 +2,9 @@
 
 #include "lang/preprocess/token.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool vxs_is_reserved(const char *name)
 {
-    return starts_with(name, "vxs_") || starts_with(name, "VXS_");
+    return vxs_starts_with(name, "vxs_") || vxs_starts_with(name, "VXS_");
 }
 
 bool vxs_is_keyword(const char *name)
@@ -48,7 +43,7 @@ static const char atomic_functions[] = "add sub xchg inc dec cmpxchg min max and
 // Such as convert_int4_sat_rte, as_float or vstore_half2.
 static bool is_typed(const char *name, const char *prefix, const char *types)
 {
-    if (!starts_with(name, prefix))
+    if (!vxs_starts_with(name, prefix))
         return false;
     char type[8] = {0};
     name += strlen(prefix);
@@ -80,7 +75,7 @@ bool vxs_is_built_in_function(const char *name)
         {"get_image_", "width height depth channel_data_type channel_order dim array_size"},
     };
     for (size_t i = 0; i < VXS_LENGTH(families); i++) {
-        if (starts_with(name, families[i].prefix) &&
+        if (vxs_starts_with(name, families[i].prefix) &&
             vxs_is_listed(name + strlen(families[i].prefix), families[i].endings))
             return true;
     }
@@ -104,7 +99,7 @@ bool vxs_is_schedule_function(const char *name)
     static const char *const prefixes[] = {"work_group_", "sub_group_", "get_sub_group_",
                                            "intel_sub_group_", "async_work_group_"};
     for (size_t i = 0; i < VXS_LENGTH(prefixes); i++) {
-        if (starts_with(name, prefixes[i]))
+        if (vxs_starts_with(name, prefixes[i]))
             return true;
     }
     return vxs_is_listed(name, work_item_functions) ||
