@@ -67,7 +67,7 @@ static vxs_status create_in_own_pages(vxs_device *device, const vxs_layout *layo
     const size_t bytes = layout->bytes, stagger = next_stagger();
     char *pages = vxs_pages_allocate(bytes + stagger);
     if (!pages)
-        return vxs_fail(VXS_ERR_NO_MEMORY, "no room for a volume of %s",
+        return vxs_fail(VXS_ERR_NO_MEMORY, "out of host memory for a volume of %s",
                         vxs_bytes_text(bytes).text);
     cl_int error;
     *out = vxs_cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,

@@ -19,8 +19,8 @@ static const char *find_obstacle(const vxs_work *work)
                 return "only some of its volumes wrap on one axis";
     }
     if (work->may_not_repeat)
-        return "it uses printf, while, do, goto or a for that may depend on values, which must not "
-               "see a halo's spare values";
+        return "it uses printf, while, do, goto or a for that may depend on values, which is "
+               "unsafe on the invalid values at a fused block's edge";
     return evolves || work->member_count ? NULL : "it has no inout volume";
 }
 

@@ -73,11 +73,12 @@ static vxs_status check_request(const vxs_limits *limits, const vxs_layout_reque
     if (!vxs_type_find(request->type))
         return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is no stored type", request->type);
     if (request->type == VXS_FLOAT64 && limits->lacks_fp64)
-        return vxs_fail(VXS_ERR_UNSUPPORTED,
-                        "float64 needs fp64 (cl_khr_fp64), and this device has none");
+        return vxs_fail(VXS_ERR_UNSUPPORTED, "float64 needs fp64 (cl_khr_fp64), and this device "
+                                             "has none; use float32, or choose another device");
     if ((request->type == VXS_INT64 || request->type == VXS_UINT64) && limits->lacks_int64)
         return vxs_fail(VXS_ERR_UNSUPPORTED,
-                        "%s needs 64-bit integers (cles_khr_int64), and this device has none",
+                        "%s needs 64-bit integers (cles_khr_int64), and this device has none; use "
+                        "a 32-bit type, or choose another device",
                         vxs_type_name(request->type));
     if (request->storage > VXS_STORAGE_BUFFER)
         return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is no VXS_STORAGE_* value",

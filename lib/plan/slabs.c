@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-// A streamed slab's halo is this fraction of its slot. A deeper halo allows more steps for each
+// A streamed slab's slot holds this many halos. A deeper halo allows more steps for each
 // upload, but its slices are sent and computed twice.
 enum { GPU_HALOS_A_VISIT = 4, CPU_HALOS_A_VISIT = 8 };
 
@@ -223,10 +223,11 @@ vxs_status vxs_partition_refuse(const vxs_partition_request *request)
                         slices, request->least_halo, most);
     const uint64_t bytes = slab_bytes(request, budget->limits, slices, true);
     if (bytes <= budget->bytes && vxs_range_length(request->slices) > VXS_MAX_SLABS)
-        return vxs_fail(VXS_ERR_TOO_LARGE,
-                        "its %" PRIu32 " slices need more slabs than the limit of %d; allow more "
-                        "memory or larger allocations, or make a shorter axis z",
-                        vxs_range_length(request->slices), VXS_MAX_SLABS);
+        return vxs_fail(
+            VXS_ERR_TOO_LARGE,
+            "its %" PRIu32 " slices need more slabs than the limit of %d; allow more "
+            "memory or larger allocations, or transpose the volume so that z is a shorter axis",
+            vxs_range_length(request->slices), VXS_MAX_SLABS);
     return vxs_fail(VXS_ERR_TOO_LARGE,
                     "streaming needs %s for a slab of %" PRIu32 " slice%s, and this device has %s "
                     "left; allow more memory, or use a smaller slice or stored type",

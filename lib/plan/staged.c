@@ -101,6 +101,6 @@ vxs_status vxs_staged_plan(const vxs_limits *limits, const vxs_work *work,
         return VXS_OK;
     return vxs_fail(VXS_ERR_TOO_LARGE,
                     "the device's %" PRIu64 " bytes of local memory and groups of %" PRIu64
-                    " are too small for a filter",
+                    " work-items are too small for a filter; choose another device",
                     limits->local_memory, limits->max_group);
 }

@@ -95,6 +95,8 @@ static bool offer_group(vxs_tiling *t, uint32_t items, vxs_candidates *candidate
     return best_cost < INFINITY;
 }
 
+_Static_assert(VXS_MAX_TILE_LEVELS == 16, "a message below gives the number");
+
 static const char *find_obstacle(const vxs_work *work, uint32_t depth)
 {
     for (const vxs_field *field = work->fields; field < work->fields + work->field_count; field++)
@@ -105,7 +107,9 @@ static const char *find_obstacle(const vxs_work *work, uint32_t depth)
                 !vxs_work_wraps(work, axis))
                 return "an axis is no longer than its reach";
         }
-    return depth * vxs_work_members(work) > VXS_MAX_TILE_LEVELS ? "it has too many levels" : NULL;
+    return depth * vxs_work_members(work) > VXS_MAX_TILE_LEVELS
+               ? "a pass would run more than 16 stencils"
+               : NULL;
 }
 
 // Wide voxels fill the registers sooner, so their runs are shorter, unless an image needs whole

@@ -17,7 +17,7 @@ enum {
     MAX_WINDOW_TAPS = 400,
     SPARE_REGISTERS = 24,
     IMAGE_REGISTERS = 16, // For coordinates, and the unused parts of texels.
-    GATHERED = 2, // Registers' worth of loads for each voxel of a volume read at computed places.
+    GATHERED = 2, // Loads in flight for each voxel, from a volume that is read at computed places.
 };
 
 // For the schedules whose work-items each take one small block.

@@ -21,7 +21,7 @@ typedef struct vxs_field {
     uint32_t reach[3];    // Of its taps.
     uint32_t tap_count;
     vxs_row_counts rows;
-    uint32_t lead; // The largest dz among the taps whose dx or dy is not 0.
+    uint32_t lead; // The largest |dz| among the taps whose dx or dy is not 0.
     bool is_read, is_written;
     bool gathers;               // The body reads it at computed places, straight from memory.
     bool any_size;              // It is read in no other way, so its size is free.

@@ -151,7 +151,8 @@ static vxs_status parse_axis(const char *option, const char *word, int length, u
                         length, word);
     VXS_TRY(parse_face(option, high, length - low - 1, type, &faces[1]));
     if ((faces[0].rule == VXS_BOUNDARY_WRAP) != (faces[1].rule == VXS_BOUNDARY_WRAP))
-        return vxs_fail(VXS_ERR_INVALID, "%s %.*s: wrap takes both faces of an axis", option,
+        return vxs_fail(VXS_ERR_INVALID,
+                        "%s %.*s: wrap takes both faces of an axis; write it without a '/'", option,
                         length, word);
     return VXS_OK;
 }
@@ -181,7 +182,8 @@ vxs_status vxs_boundary_parse(const char *option, const char *text, uint32_t typ
     VXS_TRY(vxs_faces_parse(option, text, type, faces));
     if (strchr(text, '/'))
         return vxs_fail(VXS_ERR_INVALID,
-                        "%s %s: a chain of operations takes one mode for both faces of an axis",
+                        "%s %s: a chain of operations takes one mode for both faces of an axis; "
+                        "only stencils take LOW/HIGH",
                         option, text);
     *constant = 0;
     for (size_t axis = 0, constants = 0; axis < 3; axis++) {

@@ -54,7 +54,7 @@ static void faulty_declarations_are_refused(void **state)
         {"stencil s(out float f[2.0f]) {}", "must be an integer"},
         {"stencil s(out float f[]) {}", "needs a constant"},
         {"stencil s(int n, out float f[n]) {}", "needs a constant"},
-        {"stencil s(out float3 f[19]) {}", "write 'float f[57]'"},
+        {"stencil s(out float3 f[19]) {}", "such as 'float f[57]'"},
         {"stencil s(out float f[2][2]) {}", "one length"},
         {"stencil s(out short f[2]) {}", "must be float, double"},
         {"stencil s(out float f[2] = 0) {}", "cannot have a default"},

@@ -176,7 +176,7 @@ static void faulty_bodies_are_refused_by_name(void **state)
         {"reach(1,1,0) stencil s(inout float u) { u(i,0,1); }", "z offset 1 of 'u' is past the"},
         {"stencil s(inout float u) { return u; }", "returns no value"},
         {"stencil s(inout float u) { vxs_at(u,1,2,3); }", "an int3 position"},
-        {"stencil s(inout float u, float a) { vxs_sample(a, p); }", "'a' is none"},
+        {"stencil s(inout float u, float a) { vxs_sample(a, p); }", "'a' is not one"},
         {"stencil s(inout float u) { vxs_cell->x; }", "'vxs_cell' is unknown"},
         {"int f() { return vxs_pos.x; }", "vxs_pos exists only in the body"},
         {"float f() { return u(1,0,0); }\nstencil s(inout float u) {}", "t.cl:1: 'u' is no volume"},

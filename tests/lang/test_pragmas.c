@@ -50,7 +50,7 @@ static void faults_are_named(void **state)
         {"\n#pragma voxslab", "t.cl:2: #pragma voxslab needs a key: boundary, kernel, until, "},
         {"#pragma voxslab steps 4", "store or size, and not 'steps'"},
         {"#pragma voxslab kern a", "not 'kern'"},
-        {"#define E\n#pragma voxslab size E // none", "t.cl:2: #pragma voxslab size needs a text"},
+        {"#define E\n#pragma voxslab size E // none", "t.cl:2: #pragma voxslab size needs a value"},
         {"#pragma voxslab kernel a\n#pragma voxslab kernel b", "already given at dir/t.cl:1"},
         {"#pragma voxslab until a\n#pragma voxslab until a", "t.cl:2: #pragma voxslab until is"},
         {"\n#pragma voxslab kernel (a, b*2", "t.cl:2: #pragma voxslab kernel: a '(' is never"},
@@ -58,7 +58,7 @@ static void faults_are_named(void **state)
     assert_all_refused(cases, VXS_LENGTH(cases));
     vxs_text many = {0};
     add_repeated(&many, "#pragma voxslab boundary wrap\n", 1025);
-    assert_refused(many.data, "t.cl:1025: a file may have 1024");
+    assert_refused(many.data, "t.cl:1025: a file may have at most 1024");
     vxs_text_free(&many);
 }
 

@@ -44,15 +44,24 @@ static void faults_are_named(void **state)
 {
     (void)state;
     static const text_pair cases[] = {
-        {"", "name is missing"},    {"a,,b", "name is missing"},
-        {"a,", "name is missing"},  {":a", "name is missing"},
-        {"a b", "commas"},          {"a*", "count after"},
-        {"a*0", "not \"0\""},       {"a*-1", "not \"-1\""},
-        {"a*2*3", "not \"2*3\""},   {"a*18446744073709551617", "from 1 to 1073741824"},
-        {"(a,b", "never closed"},   {"a,b)*2", "closes nothing"},
-        {"()", "name is missing"},  {"(a)(b)", "comma is missing"},
-        {"a(u=v", "never closed"},  {"a(u=1)", "take no values"},
-        {"a(u)", "other names"},    {"a(u=v,u=w)", "renamed twice"},
+        {"", "name is missing"},
+        {"a,,b", "name is missing"},
+        {"a,", "name is missing"},
+        {":a", "name is missing"},
+        {"a b", "commas"},
+        {"a*", "count after"},
+        {"a*0", "not \"0\""},
+        {"a*-1", "not \"-1\""},
+        {"a*2*3", "not \"2*3\""},
+        {"a*18446744073709551617", "from 1 to 1073741824"},
+        {"(a,b", "never closed"},
+        {"a,b)*2", "closes nothing"},
+        {"()", "name is missing"},
+        {"(a)(b)", "comma is missing"},
+        {"a(u=v", "never closed"},
+        {"a(u=1)", "cannot set values"},
+        {"a(u)", "rename its parameters"},
+        {"a(u=v,u=w)", "renamed twice"},
         {"(a,b)*0", "count after"},
     };
     vxs_sequence sequence;

@@ -200,7 +200,7 @@ static uint32_t operations_of(const vxs_token *at, bool is_in_helper)
     enum { DIVISION = 8, TRANSCENDENTAL = 16, DRAW = 80 };
     const bool is_called = at->kind == VXS_TOKEN_NAME && vxs_is(at + 1, "(");
     if (vxs_is_any(at, "/ /="))
-        return at[-1].kind == VXS_TOKEN_NUMBER ? 0 : DIVISION; // As in 1.0f / h, which is hoisted.
+        return at[-1].kind == VXS_TOKEN_NUMBER ? 0 : DIVISION; // Like 1.0f / h, it is done once.
     if (is_called && vxs_is_any(at, "sqrt rsqrt length distance normalize hypot fmod"))
         return DIVISION;
     if (is_called && vxs_is_any(at, "exp exp2 expm1 log log2 log10 log1p pow powr sin cos tan tanh "

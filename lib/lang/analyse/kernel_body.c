@@ -9,7 +9,8 @@ static vxs_status rewrite_texel(vxs_unit *unit, const vxs_function *kernel, cons
         return vxs_fail_at(word, "vxs_texel takes an image's name and an int3 position");
     const int index = vxs_find_param(kernel, args[0].first);
     if (index < 0 || kernel->params[index].form != VXS_FORM_IMAGE)
-        return vxs_fail_at(word, "vxs_texel needs an image2d_t parameter of '%s', and '%s' is none",
+        return vxs_fail_at(word,
+                           "vxs_texel needs an image2d_t parameter of '%s', and '%s' is not one",
                            kernel->name, vxs_spelling(args[0].first));
     VXS_TRY(vxs_replace(unit, VXS_FOR_UNIT, word, "vxs_tile_texel"));
     return vxs_replace(unit, VXS_FOR_UNIT, args[0].first, "vxs_tiles_%d", index);

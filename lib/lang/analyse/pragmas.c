@@ -50,7 +50,7 @@ static vxs_status add_pragma(vxs_unit *unit, const vxs_token *token)
     VXS_TRY(find_key(token, &key));
     const char *text = token->symbol->text + strlen(VXS_OWN_PRAGMA) + strlen(key->name) + 1;
     if (!*text)
-        return vxs_fail_at(token, "#pragma voxslab %s needs a text, such as '%s'", key->name,
+        return vxs_fail_at(token, "#pragma voxslab %s needs a value, such as '%s'", key->name,
                            key->example);
     for (size_t i = 0; key->is_single && i < unit->pragma_count; i++) {
         const vxs_pragma_info *other = &unit->pragmas[i];
@@ -71,8 +71,8 @@ vxs_status vxs_read_pragmas(vxs_unit *unit)
     while (first > unit->tokens.items && is_own_pragma(first - 1))
         first--;
     if (end - first > MAX_PRAGMAS)
-        return vxs_fail_at(first + MAX_PRAGMAS, "a file may have %d lines of #pragma voxslab",
-                           MAX_PRAGMAS);
+        return vxs_fail_at(first + MAX_PRAGMAS,
+                           "a file may have at most %d lines of #pragma voxslab", MAX_PRAGMAS);
     unit->pragmas =
         vxs_arena_take(&unit->symbols.arena, (size_t)(end - first), sizeof *unit->pragmas);
     if (!unit->pragmas)

@@ -99,11 +99,12 @@ static vxs_status fail_computed_component(const body_reader *reader, const vxs_t
                            vxs_spelling(name), VXS_MAX_UNROLLED_TOKENS);
     if (fault == vxs_outside_table)
         return vxs_fail_at(name, "in the component of '%s', %s", vxs_spelling(name), fault);
-    return vxs_fail_at(name,
-                       "the component in this read of '%s' must be constant: made of numbers, "
-                       "integer tables and counters such as 'for (int i = 0; i < 19; i++)'; to "
-                       "choose at run time, first read the components into an array in such a loop",
-                       vxs_spelling(name));
+    return vxs_fail_at(
+        name,
+        "the component in this read of '%s' must be constant: it may use numbers, constant integer "
+        "tables and the counter of a loop such as 'for (int i = 0; i < 19; i++)'; to choose at run "
+        "time, first read all components into an array in such a loop",
+        vxs_spelling(name));
 }
 
 // Checks the "[i]" after an array volume's name. For a read of a neighbour, `plane` is not NULL:

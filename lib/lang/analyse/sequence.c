@@ -99,8 +99,8 @@ static vxs_status read_renamings(reader *r, vxs_sequence_item *item)
         if (!has_name || !*renaming->param || !may_name_argument(renaming->name) ||
             ++count > VXS_MAX_PARAMS)
             return vxs_fail(VXS_ERR_INVALID,
-                            "the brackets after '%s' give its parameters other names, as in "
-                            "\"%s(u=u1, k=k2)\", and take no values",
+                            "the brackets after '%s' rename its parameters, as in "
+                            "\"%s(u=u1, k=k2)\"; they cannot set values",
                             item->name, item->name);
         for (const vxs_renaming *other = item->renamings; other; other = other->next)
             if (strcmp(other->param, renaming->param) == 0)

@@ -196,8 +196,8 @@ static vxs_status classify_for_stencil(const declared *given, vxs_param *param)
     const bool is_array = vxs_is(given->name + 1, "[");
     if (is_array && (type->components > 1 || type->indirections > 1))
         return vxs_fail_at(given->name,
-                           "array volume '%s' takes a scalar type and one length; for 19 float3 "
-                           "write 'float %s[57]'",
+                           "array volume '%s' takes a scalar type and one length; store vectors as "
+                           "separate components, such as 'float %s[57]' for 19 float3 values",
                            param->name, param->name);
     if (!is_value_element(type->element) || type->components > 4 || type->indirections > is_array ||
         type->space != VXS_SPACE_PRIVATE)
@@ -380,7 +380,8 @@ vxs_status vxs_read_stencil_signature(vxs_unit *unit, vxs_function *stencil,
             return VXS_OK;
     }
     if (stencil->is_once)
-        return vxs_fail_at(body->name, "once '%s' sets no scalar; give it an out or inout one",
+        return vxs_fail_at(body->name,
+                           "once '%s' sets no scalar; declare a parameter 'out' or 'inout'",
                            stencil->name);
     return vxs_fail_at(body->name,
                        "stencil '%s' writes no volume; give it an out or inout one, or a sum, min "

@@ -77,7 +77,7 @@ static vxs_status rewrite_gather(body_reader *reader, const vxs_token *word)
         return vxs_fail_at(word, "%s takes a volume's name and %s position", function,
                            vxs_is(word, "vxs_at") ? "an int3" : "a float3");
     if (index < 0)
-        return vxs_fail_at(word, "%s needs a volume of '%s', and '%s' is none", function,
+        return vxs_fail_at(word, "%s needs a volume of '%s', and '%s' is not one", function,
                            reader->stencil->name, vxs_spelling(name));
     const vxs_param *volume = &reader->stencil->params[index];
     VXS_TRY(check_readable(volume, word));
@@ -138,7 +138,8 @@ static vxs_status rewrite_draw(body_reader *reader, const vxs_token *word)
         (!vxs_evaluate(number, VXS_IN_BODY, &value) &&
          (vxs_is_real(value.element) || value.components > 1)))
         return vxs_fail_at(word,
-                           "%s takes one integer, which tells a voxel's draws apart, as in %s(0)",
+                           "%s takes one integer, as in %s(0); use a different one for each "
+                           "independent random number that a voxel needs",
                            vxs_spelling(word), vxs_spelling(word));
     reader->stencil->uses_random = true;
     for (vxs_target target = VXS_FOR_UNIT; target <= VXS_FOR_STENCIL; target++)
@@ -165,8 +166,8 @@ static vxs_status read_name(body_reader *reader, const vxs_token *name)
         return VXS_OK;
     if (reader->stencil->is_once && vxs_is_any(name, "vxs_pos vxs_size"))
         return vxs_fail_at(name,
-                           "a once function covers no voxels, so it has no %s; a stencil can "
-                           "count them with a sum",
+                           "a once function does not run on voxels, so it has no %s; to count the "
+                           "voxels, give a stencil a 'sum' parameter and set it to 1",
                            vxs_spelling(name));
     reader->stencil->uses_run |= vxs_is(name, "vxs_run");
     if (vxs_is(name, "vxs_run") || vxs_note_geometry(reader->stencil, reader->body, name))
@@ -196,8 +197,9 @@ static vxs_status check_has_size(const vxs_function *stencil)
         if (stencil->params[i].form == VXS_FORM_FIELD && !stencil->params[i].any_size)
             return VXS_OK;
     return vxs_fail_at(stencil->body->name,
-                       "no volume says which voxels stencil '%s' covers; give it one that it "
-                       "reads by name or by offsets, or write a once function",
+                       "stencil '%s' has no volume that sets its size (one read only through "
+                       "vxs_at or vxs_sample may have any size); add a volume that it writes or "
+                       "reads by name, or write a once function",
                        stencil->name);
 }
 

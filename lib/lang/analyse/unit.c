@@ -74,7 +74,8 @@ static vxs_status add_function(vxs_unit *unit, const vxs_function_body *found, b
                                other->line);
     }
     if (unit->function_count == VXS_MAX_FUNCTIONS)
-        return vxs_fail_at(name, "a file may have %d stencils and kernels", VXS_MAX_FUNCTIONS);
+        return vxs_fail_at(name, "a file may have at most %d stencils and kernels",
+                           VXS_MAX_FUNCTIONS);
     name->symbol->names_function = true;
 
     vxs_function_body *body = &unit->bodies[unit->function_count];
@@ -170,8 +171,10 @@ static vxs_status refuse_type(const vxs_unit *unit, vxs_element element, const c
     for (const vxs_token *token = unit->tokens.items; token->kind != VXS_TOKEN_END; token++)
         if (vxs_type_named(vxs_spelling(token)).element == element &&
             !token->edit->text[VXS_FOR_UNIT]) {
-            vxs_error_at(token, "'%s' needs %s, and this device has none", vxs_spelling(token),
-                         need);
+            vxs_error_at(token,
+                         "'%s' needs %s, and this device has none; use a 32-bit type, or choose "
+                         "another device",
+                         vxs_spelling(token), need);
             return VXS_ERR_UNSUPPORTED;
         }
     return VXS_OK;

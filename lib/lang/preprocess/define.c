@@ -12,7 +12,7 @@ static vxs_status add_parameter(parameter_list *list, const vxs_token *where, vx
     if (name->parameter)
         return vxs_fail_at(where, "the macro has two parameters named '%s'", name->text);
     if (list->count == VXS_MAX_MACRO_PARAMS)
-        return vxs_fail_at(where, "a macro may have %d parameters", VXS_MAX_MACRO_PARAMS);
+        return vxs_fail_at(where, "a macro may have at most %d parameters", VXS_MAX_MACRO_PARAMS);
     list->names[list->count++] = name;
     name->parameter = list->count;
     return VXS_OK;
