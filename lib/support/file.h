@@ -41,6 +41,10 @@ bool vxs_path_stays_below(const char *path);
 // The part of `path` after its last folder.
 const char *vxs_path_name(const char *path);
 
+// The same for the name of a program, which may be a string's and not a path. Windows would read
+// "a:b" as the file b on drive A, so a drive without a folder counts only in a name such as C:b.cl.
+const char *vxs_path_program_name(const char *path);
+
 // Whether `path` ends in `extension`, in any letter case.
 bool vxs_path_has_extension(const char *path, const char *extension);
 

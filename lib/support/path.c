@@ -52,6 +52,12 @@ bool vxs_path_has_extension(const char *path, const char *extension)
            vxs_equals_ignoring_case(path + path_length - length, extension);
 }
 
+const char *vxs_path_program_name(const char *path)
+{
+    const bool is_path = strpbrk(path, VXS_PATH_SEPARATORS) || vxs_path_has_extension(path, ".cl");
+    return is_path ? vxs_path_name(path) : path;
+}
+
 void vxs_path_join(const char *folder, const char *name, vxs_text *path)
 {
     vxs_text_format(path, "%s%s%s", folder, *vxs_path_name(folder) ? "/" : "", name);

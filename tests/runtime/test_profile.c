@@ -108,8 +108,8 @@ static void unloading_spares_the_entries_of_others(void **state)
 {
     (void)state;
     vxs_context *ctx = open_context(NULL);
-    assert_ok(vxs_context_load_source(ctx, "ab:c", source));
-    assert_ok(vxs_context_load_source(ctx, "ab", "stencil f(inout float u) { u += 1; }"));
+    assert_ok(vxs_context_load_source(ctx, "a:b", source));
+    assert_ok(vxs_context_load_source(ctx, "a", "stencil f(inout float u) { u += 1; }"));
     assert_ok(vxs_context_load_source(ctx, "voxslab", "stencil g(inout float u) { u += 1; }"));
     vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
     fill_with_ramp(u);
@@ -117,14 +117,14 @@ static void unloading_spares_the_entries_of_others(void **state)
     assert_ok(vxs_kernel_run(first, 1));
     assert_ok(vxs_kernel_run(f, 1));
     vxs_kernel_destroy(f);
-    entry_at(ctx, 2, "ab:f");
+    entry_at(ctx, 2, "a:f");
 
-    assert_ok(vxs_context_unload(ctx, "ab"));
+    assert_ok(vxs_context_unload(ctx, "a"));
     assert_ok(vxs_context_unload(ctx, "voxslab"));
     entry_at(ctx, 0, "voxslab:copy");
     assert_null(vxs_context_profile(ctx, 2));
     assert_ok(vxs_kernel_run(first, 1));
-    assert_int_equal(entry_at(ctx, 1, "ab:c:first")->runs, 2);
+    assert_int_equal(entry_at(ctx, 1, "a:b:first")->runs, 2);
 }
 
 int main(void)

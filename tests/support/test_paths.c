@@ -41,6 +41,14 @@ static void a_path_has_a_root_and_a_name(void **state)
     }
 }
 
+static void a_program_named_like_a_drive_keeps_its_name(void **state)
+{
+    (void)state;
+    assert_string_equal(vxs_path_program_name("a:b"), "a:b");
+    assert_string_equal(vxs_path_program_name("C:/a/b"), "b");
+    assert_string_equal(vxs_path_program_name("C:b.cl"), EITHER("C:b.cl", "b.cl"));
+}
+
 static void only_a_relative_name_goes_beside_a_file(void **state)
 {
     (void)state;
@@ -120,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_path_has_a_root_and_a_name),
+        cmocka_unit_test(a_program_named_like_a_drive_keeps_its_name),
         cmocka_unit_test(only_a_relative_name_goes_beside_a_file),
         cmocka_unit_test(joining_adds_a_separator_only_where_one_is_missing),
         cmocka_unit_test(a_name_cannot_leave_its_folder_unseen),

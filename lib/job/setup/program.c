@@ -17,7 +17,7 @@ typedef struct program {
 
 static bool is_from(const vxs_function_info *function, const char *path)
 {
-    const char *name = vxs_path_name(path);
+    const char *name = vxs_path_program_name(path);
     const size_t stem = strlen(function->file);
     const bool has_extension = strlen(name) == stem + 3 && vxs_path_has_extension(name, ".cl");
     return strncmp(name, function->file, stem) == 0 && (has_extension || !name[stem]);

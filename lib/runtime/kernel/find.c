@@ -28,7 +28,7 @@ static bool is_stem_of(const char *stem, const char *file_name)
 static vxs_module **find_file(vxs_context *ctx, const char *file)
 {
     vxs_module **place = &ctx->modules;
-    while (*place && !is_stem_of((*place)->name, vxs_path_name(file)))
+    while (*place && !is_stem_of((*place)->name, vxs_path_program_name(file)))
         place = &(*place)->next;
     return place;
 }

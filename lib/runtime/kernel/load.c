@@ -183,7 +183,7 @@ vxs_status vxs_context_load(vxs_context *ctx, const char *path)
 
 vxs_status vxs_context_load_source(vxs_context *ctx, const char *name, const char *source)
 {
-    if (!ctx || !name || !*vxs_path_name(name) || !source)
+    if (!ctx || !name || !*vxs_path_program_name(name) || !source)
         return vxs_fail(VXS_ERR_INVALID, "loading source needs ctx, a name and the source");
     return VXS_LOCKED(ctx, load_string(ctx, name, source));
 }

@@ -67,7 +67,7 @@ static vxs_digest digest_of(const vxs_unit *unit)
 static vxs_status read_module(vxs_device *device, const char *path, const char *origin,
                               const vxs_text *source, vxs_module *module)
 {
-    module->name = vxs_string_copy(vxs_path_name(path));
+    module->name = vxs_string_copy(vxs_path_program_name(path));
     vxs_module_source *from = &module->source;
     vxs_text_add(&from->path, path);
     vxs_path_absolute(path, &from->absolute);
@@ -236,7 +236,8 @@ static vxs_status compile(vxs_device *device, const vxs_module *module, builder 
             translated.data[--translated.length] = '\0';
         if (!module->is_built_in)
             add_hints(module, &translated);
-        vxs_error_format("%s does not compile:\n%s", vxs_path_name(module->source.origin.data),
+        vxs_error_format("%s does not compile:\n%s",
+                         vxs_path_program_name(module->source.origin.data),
                          vxs_text_string(&translated));
     }
     vxs_text_free(&translated);
