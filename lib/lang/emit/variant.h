@@ -25,7 +25,7 @@ typedef struct vxs_variant {
     // For tiles: the voxels before the stored part, and the stored part.
     uint32_t rim[2], middle[2];
     uint32_t size[3];     // 0 where it comes as an argument.
-    uint32_t reaches_far; // Some read goes more than an axis's length beyond a face.
+    uint32_t reaches_far; // Some read goes a whole axis's length or more beyond a face.
     uint32_t wraps[3];    // A fused pass wraps around on this axis.
     uint32_t loads_early;
     uint32_t hints_loads; // Only with a halo, since then no volume is updated in place.
