@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What programs that were built against a release rely on. See docs/how-it-works/architecture.md.
+# What programs that were built against a release rely on. See docs/how-it-works/testing.md.
 
 describe 'abi [--record]' 'compare the libraries with the released ABI, or record this version'
 
