@@ -16,7 +16,7 @@ static const struct key {
 
 static bool is_own_pragma(const vxs_token *token)
 {
-    return token->kind == VXS_TOKEN_PRAGMA && vxs_starts_with(vxs_spelling(token), VXS_OWN_PRAGMA);
+    return token->kind == VXS_TOKEN_PRAGMA && vxs_starts_with(token->symbol->text, VXS_OWN_PRAGMA);
 }
 
 static vxs_status find_key(const vxs_token *token, const struct key **out)

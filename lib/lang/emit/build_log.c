@@ -39,7 +39,7 @@ static const char *next_line(const char *line)
 
 static const char *after_prefix(const char *text, const char *prefix)
 {
-    return vxs_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
 // Returns the end of the digits, or NULL if there are none.
