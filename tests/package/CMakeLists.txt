@@ -5,6 +5,7 @@ find_package(voxslab 99 QUIET)
 if(voxslab_FOUND)
   message(FATAL_ERROR "A version that does not exist was found")
 endif()
+find_package(voxslab 0.1 REQUIRED) # As a project of the first release asks.
 find_package(voxslab QUIET COMPONENTS nonsense)
 if(voxslab_FOUND)
   message(FATAL_ERROR "A component that does not exist was found")

@@ -78,6 +78,42 @@ static void the_first_format_still_resumes(void **state)
     assert_json(json, "unit", "\"mm\"");
 }
 
+static void assert_second_format_resumes(const char *folder, const char *first_step)
+{
+    const char *json =
+        succeeds(test_text("run mix.cl --checkpoint %s --resume --steps 20 --json --out f=f.raw "
+                           "--out count=count.raw --out shown=shown.raw --out u=u.nrrd "
+                           "--out colour=colour.png --probe u=points.npy:trace.npy",
+                           folder))
+            .out;
+    assert_json(json, "first_step", first_step);
+    assert_json(json, "steps", "12");
+    assert_json(json, "converged", "true");
+    assert_true(json_number_at(json, "scalars.total") == 22.807143956031283);
+    static const char *const results[] = {"f.raw", "count.raw", "shown.raw", "trace.npy"};
+    for (size_t i = 0; i < sizeof results / sizeof *results; i++) {
+        assert_same_file(results[i], test_text("step-12/%s", results[i]));
+        assert_int_equal(remove(results[i]), 0);
+    }
+    char *text = read_file("u.nrrd", NULL);
+    assert_contains(text, "\nsample:=left lobe\n");
+    free(text);
+    text = read_file(test_text("%s/voxslab-checkpoint.txt", folder), NULL);
+    assert_contains(text, "\nchannel-windows 40800000 40e00000 40800000 41c00000 ");
+    free(text);
+}
+
+static void the_second_format_still_resumes(void **state)
+{
+    (void)state;
+    if (voxslab("info --fit 1 --store float64 --storage buffer").status == 1)
+        skip_because("the device has no double precision");
+    copy_tree(TESTS_FOLDER "/checkpoint-v2", ".");
+    assert_int_equal(remove("input.nrrd") | remove("signal.npy"), 0);
+    assert_second_format_resumes("saved", "5");
+    assert_second_format_resumes("converged", "12");
+}
+
 #define OUTPUTS(folder)                                                                            \
     "--every 3 --out u=" folder "/u.nii --out u=" folder "/u.png --out h=" folder "/h.vti "        \
     "--out k=" folder "/k.npy "
@@ -345,6 +381,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_first_format_still_resumes),
+        TEST(the_second_format_still_resumes),
         TEST(a_resumed_run_writes_the_files_of_one_run),
         TEST(a_collection_lists_only_members_that_exist),
         TEST(every_bit_of_a_value_survives),
