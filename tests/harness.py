@@ -28,6 +28,11 @@ MPI_ENVIRONMENT = {
     "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
 }
 
+# For a test that compiles many programs. `tools/dev test --full` runs it.
+slow = pytest.mark.skipif(
+    not os.environ.get("VOXSLAB_TEST_FULL"), reason="it is slow; set VOXSLAB_TEST_FULL=1"
+)
+
 
 def run(*command, status=0, **environment):
     """Runs a program with these further variables. A `status` of None accepts any."""

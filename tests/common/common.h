@@ -30,6 +30,9 @@ char *test_text(const char *format, ...) CMOCKA_PRINTF_ATTRIBUTE(1, 2); // Lasts
 void skip_because(const char *reason);
 void skip_on_windows(const char *reason);
 
+// A slow test compiles many programs, and calls this first. `tools/dev test --full` runs it.
+void skip_unless_full(void);
+
 // The same series in each run, on every system.
 uint32_t random_below(uint64_t *seed, uint32_t count);
 

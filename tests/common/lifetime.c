@@ -75,6 +75,13 @@ void skip_on_windows(const char *reason)
         skip_because(reason);
 }
 
+void skip_unless_full(void)
+{
+    const char *full = getenv("VOXSLAB_TEST_FULL");
+    if (!full || !*full)
+        skip_because("it is slow; set VOXSLAB_TEST_FULL=1");
+}
+
 // POSIX's nrand48(), which Windows lacks.
 uint32_t random_below(uint64_t *seed, uint32_t count)
 {

@@ -12,21 +12,23 @@ macos_tools() {
     ln -s "$venv"/lib/python*/site-packages/ziglang/zig "$venv/bin/"
 }
 
-# Khronos's headers are the same for every system.
-macos_libraries() {
-    [[ ! -d $1/include/CL ]] || return 0
-    CONDA_OVERRIDE_OSX=11.0 conda_install "$1" --platform osx-arm64 zlib libpng libtiff expat
-    cp -r /usr/include/CL "$1/include/"
-}
-
 command_macos() {
-    local home=$PWD/build/macos
+    local home=$PWD/build/macos files=enabled
     set_up
     macos_tools "$home/venv"
-    macos_libraries "$home/prefix"
+    if ! have micromamba; then
+        say "The file library is left out: its libraries for macOS are installed with micromamba"
+        files=disabled
+    elif [[ ! -d $home/prefix/lib/pkgconfig ]]; then
+        CONDA_OVERRIDE_OSX=11.0 conda_install "$home/prefix" --platform osx-arm64 \
+            zlib libpng libtiff expat
+    fi
+    mkdir -p "$home/prefix/include"
+    cp -rp /usr/include/CL "$home/prefix/include/" # Khronos's headers suit every system.
     export ZIG_GLOBAL_CACHE_DIR=$home/cache PKG_CONFIG_LIBDIR=$home/prefix/lib/pkgconfig
     configure build-macos --cross-file tools/cross/macos.ini --buildtype=plain -Dwerror=true \
-        -Dtiff=enabled -D{isal,gl,mpi,tests}=disabled -Dc_args="['-O0', '-g0', '-isystem$home/prefix/include']"
+        -D{io,tiff}=$files -D{isal,gl,mpi,tests}=disabled \
+        -Dc_args="['-O0', '-g0', '-isystem$home/prefix/include']"
     rm -f a.o # Zig leaves this when Meson asks for its version.
     ninja -C build-macos
 }

@@ -1,15 +1,21 @@
 # shellcheck shell=bash
 # The test suite, plain and under sanitizers.
 
-describe 'test [ARG...]' 'run the tests; arguments go to "meson test"'
+describe 'test [ARG...]' 'run the tests: [--full] [--all-drivers], then arguments for "meson test"'
 describe 'sanitize [ARG...]' 'the tests under ASan and UBSan, with warnings as errors'
 describe races 'the threading tests under ThreadSanitizer'
 
 command_test() {
-    if [[ ${1-} == --all-drivers ]]; then
-        command_drivers "${@:2}"
-        return
-    fi
+    local command=test_default_device
+    while [[ ${1-} == --full || ${1-} == --all-drivers ]]; do
+        [[ $1 != --full ]] || export VOXSLAB_TEST_FULL=1
+        [[ $1 != --all-drivers ]] || command=command_drivers
+        shift
+    done
+    "$command" "$@"
+}
+
+test_default_device() {
     set_up "${test_needs[@]}"
     build_release_with_tests
     run_tests build "$@"
