@@ -34,6 +34,11 @@ slow = pytest.mark.skipif(
 )
 
 
+def slow_except(values, quick):
+    """The values for `parametrize`, each marked as slow unless `quick(value)` is true."""
+    return [pytest.param(value, marks=() if quick(value) else slow) for value in values]
+
+
 def run(*command, status=0, **environment):
     """Runs a program with these further variables. A `status` of None accepts any."""
     done = subprocess.run(

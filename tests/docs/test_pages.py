@@ -12,7 +12,7 @@ import nibabel.processing
 import numpy as np
 import pytest
 import tifffile
-from harness import ROOT, skip_without_double, voxslab
+from harness import ROOT, skip_without_double, slow, slow_except, voxslab
 from markdown_pages import code_blocks, prose
 from page_reader import Reader
 from PIL import Image
@@ -78,7 +78,11 @@ def page_follower(tmp_path_factory):
     return follow
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page",
+    slow_except(PAGES, lambda page: page.name in ("tool.md", "c.md")),
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_page(follow, page):
     follow(page)
 
@@ -105,6 +109,7 @@ def check_table(table, labels, image):
     np.testing.assert_allclose(table["mean"], ndimage.mean(image, labels, numbers), 1e-9)
 
 
+@slow
 def test_nuclei(follow):
     os.chdir(follow(RECIPES / "nuclei.md"))
     table, page = read_table("nuclei.csv"), (RECIPES / "nuclei.md").read_text("utf-8")
@@ -122,6 +127,7 @@ def test_nuclei(follow):
     assert len(table) > ndimage.label(labels)[1] + 5, "nuclei that touch were split"
 
 
+@slow
 def test_atlas(follow):
     os.chdir(follow(RECIPES / "atlas.md"))
     table = read_table("regions.csv")
@@ -134,6 +140,7 @@ def test_atlas(follow):
     assert list(table["name"]) == [names[str(label)] for label in table["label"]]
 
 
+@slow
 def test_lungs(follow):
     os.chdir(follow(RECIPES / "lungs.md"))
     table, ct = read_table("lungs.csv"), read_volume("CTChest4.nrrd")
@@ -160,6 +167,7 @@ def heat_inflow(k, hot, cold):
     return inflow
 
 
+@slow
 def test_heat(follow):
     os.chdir(follow(RECIPES / "heat.md"))
     is_grain = read_volume("material.nrrd") == 1
@@ -171,6 +179,7 @@ def test_heat(follow):
     np.testing.assert_allclose(read_volume("T.nrrd"), want, atol=1e-3)
 
 
+@slow
 def test_steady_state(follow):
     os.chdir(follow(RECIPES / "steady-state.md"))
     k, temperature = np.where(read_volume("material.nrrd"), 3, 0.6), read_volume("steady.nrrd")

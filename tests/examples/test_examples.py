@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import skip_without_double
+from harness import skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 from running import EXAMPLES, run
 
@@ -90,6 +90,7 @@ def test_wave_arrives_on_time_and_leaves():
     assert_array_less(absorbed, 0.03 * pulse.max())
 
 
+@slow
 def test_maxwell_rings_at_the_cavitys_resonances():
     looks = run("maxwell", "--size 20x16x12 --steps 4000 --watch e --watch-every 4")["watch"]
     # The sum of e.z sees the modes that are odd along x and y, and even along z.
@@ -113,6 +114,7 @@ def upper_faces(velocity):
     return np.stack(faces, axis=-1)
 
 
+@slow
 def test_smoke_rises_and_its_divergence_falls():
     end = run("smoke", "--size 20x20x30 --steps 40", "velocity divergence smoke")
     after = (upper_faces(end["velocity"]) - end["velocity"]).sum(axis=-1)
@@ -121,6 +123,7 @@ def test_smoke_rises_and_its_divergence_falls():
     assert 0 <= end["smoke"].min() <= end["smoke"].max() <= 1 + 1e-6
 
 
+@slow
 def test_smoke_advection_keeps_its_reach_in_a_gale():
     rng = np.random.default_rng(1)
     velocity, smoke = rng.normal(0, 4, (48, 12, 16, 3)), rng.random((48, 12, 16))
@@ -137,6 +140,7 @@ def test_smoke_advection_keeps_its_reach_in_a_gale():
     assert_array_equal(split["smoke"], whole["smoke"])
 
 
+@slow
 @pytest.mark.parametrize("example", SIMULATIONS)
 def test_the_commands_at_the_top_work_and_are_in_the_readme(example):
     readme = (EXAMPLES / "README.md").read_text()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import skip_without_double
+from harness import skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_less
 from running import run
 
@@ -89,6 +89,7 @@ def test_tortuosity_of_straight_pores_and_of_none_that_lead_through():
     assert scalars["diffusivity"] == 0 and scalars["tortuosity"] is None  # JSON has no infinity.
 
 
+@slow
 def test_multigrid_converges_as_fast_at_any_size():
     skip_without_double()
     factors = []

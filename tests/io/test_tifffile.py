@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 
 tifffile = pytest.importorskip("tifffile")
@@ -101,6 +101,7 @@ def test_we_read_axes_in_any_order():
         expect_volume(a)
 
 
+@slow
 def test_we_sort_a_large_volume_through_a_scratch_file():
     a = noise((2, 70, 260, 250))  # A frame is more than is sorted at a time, 16 MiB.
     a = a.astype("u4") * 65537

@@ -92,6 +92,7 @@ static int fail_each_call(const char *matching, const vxs_context_desc *desc, ta
 static void each_call_fails_in_turn(void **state)
 {
     (void)state;
+    skip_unless_full();
     // This one also keeps the driver from starting anew for each life.
     const bool images = has_images(open_context(NULL));
     const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
@@ -202,6 +203,7 @@ static vxs_status work_in_arrays(vxs_context *ctx, uint32_t storage)
 static void each_call_for_an_array_fails_in_turn(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     skip_on_an_interpreter(ctx);
     const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));

@@ -253,6 +253,7 @@ static void an_ati_5xxx_has_strips_of_16384(void **state)
 static void narrow_groups_give_the_same_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const layer_limits devices[] = {
         {.max_group_axis = {1024, 1, 1}},
         {.max_group = 12},
@@ -332,6 +333,7 @@ static void the_last_of_two_billion_voxels_is_found(void **state)
 static void slabs_reach_past_four_billion_voxels(void **state)
 {
     (void)state;
+    skip_unless_full();
     enum { SIDE = 1630 };
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_alloc = 1024 * MIB));
     skip_on_an_interpreter(ctx);

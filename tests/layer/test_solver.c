@@ -104,6 +104,7 @@ static void fail_each_call(const char *matching, uint64_t max_memory, uint32_t p
 static void each_call_fails_in_turn(void **state)
 {
     (void)state;
+    skip_unless_full();
     fail_each_call(NULL, 0, VXS_PLACEMENT_WHOLE);
     fail_each_call("Buffer", 14 * sizeof(float[SLICE]), VXS_PLACEMENT_STREAMED);
 }
@@ -144,6 +145,7 @@ static void a_failure_leaves_no_stale_scalar(void **state)
 static void small_devices_give_the_same_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const layer_limits devices[] = {
         {.is_gpu = true,
          .max_group = 12,

@@ -143,6 +143,7 @@ static void the_search_ends_at_the_direct_schedule(void **state)
 static void other_private_memory_changes_nothing(void **state)
 {
     (void)state;
+    skip_unless_full();
     // The stencil's own array, a spill that is cheap there, and a figure of unknown meaning.
     static const struct {
         const char *vendor;
@@ -190,6 +191,7 @@ static void what_was_asked_for_is_kept(void **state)
 static void a_compound_shrinks_or_comes_apart(void **state)
 {
     (void)state;
+    skip_unless_full();
     pretend("AMD", ANY, 400);
     job j = plan("lift, raise", (vxs_context_desc){0}, NULL);
     most_levels = 2L * j.planned_depth - 1;

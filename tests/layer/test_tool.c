@@ -99,6 +99,7 @@ static void failed_kernels_get_no_score(void **state)
 static void without_fp64_float64_is_refused_if_asked_for(void **state)
 {
     (void)state;
+    skip_unless_full();
     set_variable("VOXSLAB_NO_FP64", "1");
     write_file("d.cl", "stencil d(out double u) { u = 0.1; }");
     write_file("f.cl", "stencil f(out float u) { u = 0.1f * vxs_pos.x; }");
@@ -124,6 +125,7 @@ static void without_fp64_float64_is_refused_if_asked_for(void **state)
 static void a_gpu_sends_back_the_type_of_the_file(void **state)
 {
     (void)state;
+    skip_unless_full();
 #if HAS_FILES
     enum { VOXELS = 128 * 128 * 128 };
     uint16_t *values = test_memory(sizeof(uint16_t[VOXELS]));

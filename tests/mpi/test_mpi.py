@@ -13,7 +13,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, MPI_ENVIRONMENT, TOOL
+from harness import BUILD, MPI_ENVIRONMENT, TOOL, slow
 
 MPIRUN = os.environ.get("VOXSLAB_TEST_MPIRUN", "mpirun")
 LIBRARY = BUILD / "tests" / "mpi" / "test_library"
@@ -127,16 +127,19 @@ def every_rule(steps):
     return f"run mix.cl --steps {steps} --fuse 1 {' '.join(options)}"
 
 
+@slow
 def test_every_boundary_rule_with_uneven_shares():
     prepare(3)
     same_as_plain(every_rule(5))
 
 
+@slow
 def test_more_ranks_than_slices():
     prepare(4, {"u.npy": npy((9, 6, 3))})
     same_as_plain(every_rule(3) + " --watch d")
 
 
+@slow
 def test_series_pictures_and_reductions():
     prepare(3, {"u.npy.gz": gzip.compress(npy())})
     outputs = "--out u=a.nii.gz --out u=b.png --out u=c.vti"
@@ -145,6 +148,7 @@ def test_series_pictures_and_reductions():
     assert {"a_000004.nii.gz", "b_000002.png", "c.pvd"} <= contents("0").keys()
 
 
+@slow
 def test_each_rank_moves_only_its_share():
     prepare(4, {"u.npy": npy((32, 32, 64))})
     report = same_as_plain("run blur.cl --in u=u.npy --fuse 1 --out u=out.npy")
@@ -153,6 +157,7 @@ def test_each_rank_moves_only_its_share():
     assert report["bytes"] < 3 * share, report
 
 
+@slow
 def test_ranks_that_stream():
     prepare(2, {"u.npy": npy((32, 32, 64))})
     report = same_as_plain(f"{RUN} --out u=out.npy", "--max-memory 128K")
@@ -204,6 +209,7 @@ def test_outputs_that_cannot_be_written():
         fails(f"{RUN} --every 1 --out u=out{member[-4:]}", 1, f"rank 0: {member}")
 
 
+@slow
 def test_the_disk_fills_in_the_middle_of_a_file():
     prepare(2)
     Path("0/noise.cl").write_text(
@@ -240,6 +246,7 @@ def test_resuming_on_another_number_of_ranks():
     fails(f"{RUN} --steps 12 --checkpoint own --resume", 1, "not the same on all ranks")
 
 
+@slow
 def test_ranks_converge_at_the_same_step_and_resume():
     source = """
     #pragma voxslab until total < 0.1f * first
@@ -260,6 +267,7 @@ def test_ranks_converge_at_the_same_step_and_resume():
     assert contents("0")["v.npy"] == contents("plain")["v.npy"]
 
 
+@slow
 def test_a_signal_to_one_rank_saves_all():
     prepare(3)
     script = (
@@ -276,6 +284,7 @@ def test_library_on_two_subcommunicators():
     library(5, "groups")
 
 
+@slow
 def test_library_in_a_session():
     if "no sessions" in library(2, "session"):
         pytest.skip("this MPI has no sessions")
@@ -298,6 +307,7 @@ def test_library_deals_out_devices(tmp_path, monkeypatch):
     library(4, "devices", "cpu/0/1/2/0", "/2/1/2/1", VOXSLAB_DEVICE="2,1", **pocl)
 
 
+@slow
 def test_library_sends_more_than_2_gib():
     if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 6 << 30:
         pytest.skip("too little memory")

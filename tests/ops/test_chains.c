@@ -302,6 +302,7 @@ static void what_cannot_run_is_refused_before_any_slice_is_read(void **state)
 static void a_prepared_chain_fits_under_any_limit(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const char *const texts[] = {"gaussian:0.3,0,0.5", "affine:1,0,0,0,0,1,0,0,0,0,1,0.5"};
     for (size_t i = 0; i < 2 * REF_COUNT(texts); i++) {
         vxs_status status = VXS_ERR_TOO_LARGE;
@@ -389,6 +390,7 @@ static vxs_chain *make_labelling_chain(uint32_t *bad_read)
 static void names_and_global_steps_can_fail_be_cancelled_and_be_repeated(void **state)
 {
     (void)state;
+    skip_unless_full();
     for (uint64_t budget = 0; budget <= 12288; budget += 12288) {
         uint32_t bad_read = NZ / 2;
         vxs_chain *chain = make_labelling_chain(&bad_read);

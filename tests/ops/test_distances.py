@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from calls import CONSTANTS, PROGRESS, Context
-from harness import SEED, skip_without_double
+from harness import SEED, skip_without_double, slow
 from scipy import ndimage
 from voxslab import Error
 
@@ -69,6 +69,7 @@ def test_spacings_give_the_same_bits_under_any_limit(ctx, whole):
         np.testing.assert_array_equal(got, applied(whole, mask, name="distance", spacing=spacing))
 
 
+@slow
 def test_a_float64_result_has_all_its_digits(ctx):
     skip_without_double()
     for mask in random_masks(10):
@@ -90,6 +91,7 @@ def test_metrics_that_count_steps(ctx, metric, combine):
         np.testing.assert_array_equal(combine(abs(zeros - np.indices(mask.shape)), 0), want)
 
 
+@slow
 @pytest.mark.parametrize("axis", range(3))
 def test_long_axes(whole, axis):
     """Their squares pass what 32 bits hold."""

@@ -89,6 +89,7 @@ static void new_sizes_types_rules_and_constants_compile_nothing(void **state)
 static void a_general_variant_gives_an_images_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const vxs_face faces[][6] = {
         {{.rule = VXS_BOUNDARY_ODD},
          {.rule = CONSTANT, .value = 7},
@@ -126,6 +127,7 @@ static void a_general_variant_gives_an_images_bits(void **state)
 static void steady_use_earns_a_variant_of_its_own(void **state)
 {
     (void)state;
+    skip_unless_full();
     enum { RUNS = 64 }; // Of 2^20 voxels.
     vxs_context *ctx = open_general();
     skip_on_an_interpreter(ctx);

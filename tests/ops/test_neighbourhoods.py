@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from calls import CONSTANTS, Context
-from harness import SEED, report, skip_without_double, voxslab
+from harness import SEED, report, skip_without_double, slow, voxslab
 from scipy import ndimage
 from voxslab import Error
 
@@ -160,6 +160,7 @@ def test_heights_saturate_or_give_reals(whole):
     assert_same(got, np.full((1, 1, 1), 2.5, "float32"))
 
 
+@slow
 def test_sums_and_differences_wrap_round_on_request(ctx, rng):
     values = rng.integers(-(2**15), 2**15, (20, 19, 37)).astype("int16")
     options = {"size": (1, 1, 3), "weights": np.full(3, 9e3), "method": CONSTANTS["OVERFLOW_WRAP"]}
@@ -345,6 +346,7 @@ def test_a_radius_in_a_unit(rng):
     assert_same(np.load("out.npy"), ndimage.grey_dilation(values, footprint=ball(1.5, 2, 3)))
 
 
+@slow
 def test_a_chain_counts_the_derivatives_that_it_clips(rng):
     values = rng.integers(0, 256, (5, 6, 7), "uint8")
     np.save("in.npy", values)

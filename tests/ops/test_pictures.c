@@ -228,6 +228,7 @@ static void light_comes_from_the_upper_left_and_a_cut_is_flat(void **state)
 static void the_nearer_ball_hides_the_other(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     const ball balls[] = {{0, 8, 0, 5, 0}, {0, -8, 0, 5, 2}};
     vxs_volume_desc *desc =

@@ -138,6 +138,7 @@ static void storage_and_fast_math_change_no_bit(void **state)
 static void any_group_limit_will_do(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const uint64_t limits[] = {0, 12, 1};
     for (size_t i = 0; i < REF_COUNT(limits); i++) {
         layer.limits = (layer_limits){.max_group = limits[i], .is_gpu = true};
@@ -190,6 +191,7 @@ static void count_roundings(void *count, uint32_t level, const char *message)
 static void without_fp64_rounding_integers_is_warned_of(void **state)
 {
     (void)state;
+    skip_unless_full();
     static int warnings;
     layer.limits = (layer_limits){.no_fp64 = true};
     vxs_context *ctx =

@@ -5,7 +5,7 @@ import itertools
 import calls
 import numpy as np
 import pytest
-from harness import SEED, skip_without_double, voxslab
+from harness import SEED, skip_without_double, slow, voxslab
 from scipy import ndimage as ndi
 from voxslab import Error
 
@@ -137,6 +137,7 @@ def test_spline_filter(ctx, rng, mode, real):
         assert_close(got, want, TOLERANCE[real] * abs(want).max(), (order, axes))
 
 
+@slow
 @RULE
 def test_boxes_give_the_same_bits(ctx, tiny, rng, mode):
     shape, out = (70, 61, 67), (45, 50, 41)
@@ -152,6 +153,7 @@ def test_boxes_give_the_same_bits(ctx, tiny, rng, mode):
             assert np.array_equal(apply(tiny, array, **op, **ours), apply(ctx, array, **op, **ours))
 
 
+@slow
 def test_channels_images_and_in_place(ctx, rng):
     array = rng.random((9, 10, 11, 3), np.float32)
     matrix, turned = random_matrix(rng, array.shape[:3], array.shape[:3])
@@ -330,6 +332,7 @@ def test_reorient_and_spacing(scan):
     assert np.array_equal(got.get_fdata(), scan.get_fdata())
 
 
+@slow
 @pytest.mark.parametrize(
     "words",
     [

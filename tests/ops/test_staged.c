@@ -120,6 +120,7 @@ static vxs_context *open_cramped(layer_limits limits)
 static void windows_are_staged_in_chunks(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_cramped((layer_limits){0});
     assert_windows(ctx);
     assert_footprints(ctx, true);
@@ -128,6 +129,7 @@ static void windows_are_staged_in_chunks(void **state)
 static void a_gpus_group_shares_a_tile(void **state)
 {
     (void)state;
+    skip_unless_full();
     layer.habits.vendor = "NVIDIA Corporation";
     vxs_context *ctx = open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32});
     assert_windows(ctx);
@@ -137,6 +139,7 @@ static void a_gpus_group_shares_a_tile(void **state)
 static void wide_blocks_are_halved_for_few_registers(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const uint32_t sizes[][3] = {{70, 3, 1}, {9, 11, 13}};
     const ref_volume_config in = {BUFFER, VXS_FLOAT64, {REFLECT, CONSTANT, WRAP}, 2.3f};
     const ref_op_case test = {"doubles", {REF_GAUSSIAN, .sigma = {2, 9, 1.5}}, 1, in, .out = in};
@@ -154,6 +157,7 @@ static void wide_blocks_are_halved_for_few_registers(void **state)
 static void a_large_volume_gets_the_same_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     enum { SIDE = 128, SLICE = SIDE * SIDE };
     static const float rare[] = {0.0f, -0.0f, NAN, -NAN, INFINITY};
     const ref_op ops[] = {{REF_GAUSSIAN, .sigma = {0, 0.7}},

@@ -66,6 +66,7 @@ static void assert_picks(vxs_context *ctx, const ladder *l, const vxs_op_desc *d
 static void picking_values_is_exact(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_doubles();
     static const ladder int32 = {VXS_INT32, VXS_INT64, (uint64_t)-2000000001, 15000001},
                         uint32 = {VXS_UINT32, VXS_UINT64, 0x7fffff80, 1},
@@ -86,6 +87,7 @@ static void picking_values_is_exact(void **state)
 static void drawing_and_pasting_leave_other_labels_alone(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     vxs_volume *labels =
         make_volume(ctx, VXS_VOLUME_DESC(.nx = 4, .channels = 2, .type = VXS_INT64));
@@ -137,6 +139,7 @@ static void float64_is_computed_in_double(void **state)
 static void reductions_keep_every_digit(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_doubles();
     int32_t labels[VOXELS];
     double tiny_steps[VOXELS];
@@ -182,6 +185,7 @@ static void assert_as_for_floats(vxs_volume *vol, vxs_volume *model, const vxs_o
 static void pictures_and_histograms_take_every_type(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_doubles();
     static const uint32_t types[] = {VXS_BOOL,   VXS_INT8,   VXS_INT32,  VXS_INT64,
                                      VXS_UINT32, VXS_UINT64, VXS_FLOAT64};

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import default_device, report, skip_without_double, voxslab
+from harness import default_device, report, skip_without_double, slow, voxslab
 
 
 def save_nifti(values, *patches):
@@ -44,6 +44,7 @@ def otsu_level(arguments):
     return report(f"filter {arguments}")["stages"][-1]["level"][0]
 
 
+@slow
 @pytest.mark.parametrize("limit", ["", "--max-memory 4M"])
 @pytest.mark.parametrize("dtype, scale, outlier", [("uint16", 1, 65535), ("int32", 10, 700000)])
 def test_otsu_has_a_bin_for_each_integer(dtype, scale, outlier, limit):
@@ -115,6 +116,7 @@ def laplace(values):
     return around[1:-1, 1:-1, 1:-1] - 6 * values
 
 
+@slow
 @pytest.mark.parametrize("limit", ["", "--max-memory 24K"])
 def test_each_conversion_counts_its_own_losses_once(limit):
     values = np.random.default_rng(1).uniform(-50, 300, (2, 90, 9, 14, 1)).astype("float32")
@@ -166,6 +168,7 @@ def test_values_that_do_not_survive_are_reported(values, words, want):
     assert len(got) == len(want) and all(part in line for part, line in zip(want, got)), got
 
 
+@slow
 def test_doubles_have_limits_too():
     skip_without_double()
     np.save("in.npy", np.int64([2**53, 2**53 + 1, 2**62, -(2**63)]))

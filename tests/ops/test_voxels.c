@@ -115,6 +115,7 @@ static void assert_copies(vxs_volume *in, vxs_volume *out, const uint32_t from[3
 static void copies_crop_and_may_overlap(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_narrow();
     vxs_volume *vol =
         make_volume(ctx, VXS_VOLUME_DESC(.nx = 37, .ny = 5, .nz = 7, .channels = 2,
@@ -147,6 +148,7 @@ static double distance_to_segment(const double p[3], const float a[3], const flo
 static void shapes_are_drawn_over_what_is_there(void **state)
 {
     (void)state;
+    skip_unless_full();
     enum { NX = 43, NY = 9, NZ = 7, COUNT = NX * NY * NZ };
     static const float paper[] = {1, 2.5f, -3}, ink[] = {300, 7, 8.6f};
     static const float stored[2][3] = {{1, 2, 0}, {255, 7, 9}};

@@ -88,6 +88,7 @@ static void assert_lines(vxs_context *ctx, uint32_t channels)
 static void a_cpu_keeps_the_order_of_long_lines(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_lines(open_with_doubles((layer_limits){.local_memory = 32768}), 3);
 }
 
@@ -115,6 +116,7 @@ static void count_warnings(void *count, uint32_t level, const char *message)
 static void without_fp64_inexact_integers_are_warned_of(void **state)
 {
     (void)state;
+    skip_unless_full();
     static int warnings;
     layer.limits = (layer_limits){.no_fp64 = true};
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.log = count_warnings, .log_user = &warnings));

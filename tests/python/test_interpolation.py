@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy
 import voxslab as vx
-from harness import run, skip_without_double
+from harness import run, skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
@@ -34,6 +34,7 @@ def assert_same(name, *arguments, **options):
     assert_array_equal(got, want, f"{name} {options}")
 
 
+@slow
 @pytest.mark.filterwarnings("ignore:The behavior of affine_transform")  # SciPy 1.10's.
 @pytest.mark.parametrize("mode", MODES)
 def test_integers_equal_scipys(image, rng, mode):

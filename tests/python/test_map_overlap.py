@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import slow
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
@@ -50,6 +51,7 @@ def test_the_workers_do_the_work(client):
     assert sum(after.values()) - sum(before.values()) >= blocks.npartitions
 
 
+@slow
 def test_a_workers_error_keeps_its_type(client):
     with pytest.raises(vx.NotFoundError, match="blur"):
         client.submit(vx.filter, STACK, "blur:2").result()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage as scipy_ndi
 from voxslab import ndimage as ndi
@@ -39,6 +40,7 @@ def check(name, *arguments, **options):
     assert_array_equal(got, want, err_msg=f"{name} {options}")
 
 
+@slow
 @pytest.mark.parametrize("name", [*RANKS, *GREY])
 def test_boxes_and_footprints(rng, name):
     for cval in (0, 7, 2.5, -1, 300):

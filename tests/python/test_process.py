@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import slow
 from voxslab import _errors, _library, _progress
 from voxslab._operations import apply
 
@@ -87,6 +88,7 @@ def test_a_wrong_option_is_named():
         vx.Context(memory=1)
 
 
+@slow
 def test_real_signals_stop_one_run_after_another():
     child = start("""
     def run(expected):
@@ -252,6 +254,7 @@ def stop_within_a_pass(task, done, total):
         raise KeyboardInterrupt
 
 
+@slow
 @pytest.mark.parametrize(
     ("name", "flat", "options"),
     [

@@ -7,6 +7,7 @@ import pickle
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import slow
 from voxslab._arithmetic import FUNCTIONS, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -250,6 +251,7 @@ def test_what_would_be_lost_or_is_unsupported_is_refused():
     assert_same(v, a)
 
 
+@slow
 def test_channels():
     a = values("u1", (5, 6, 3))
     v = vx.asvolume(a, channels=3, copy=True)

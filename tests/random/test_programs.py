@@ -16,7 +16,7 @@ import draws
 import numpy as np
 import pytest
 from generator import FEATURES, STORED_TYPES, CompoundProgram, Program
-from harness import MPI_ENVIRONMENT, SEED, TOOL, default_device, run, skip_without_double
+from harness import MPI_ENVIRONMENT, SEED, TOOL, default_device, run, skip_without_double, slow
 from model import real_type
 from writing import write
 
@@ -45,7 +45,9 @@ def cases():
         for i in range(WAYS):
             # Neither follows seed % 3, which decides whether the volume is tall.
             schedule = (2 * (seed + seed // 3) + i) % 6
-            yield seed, list(SCHEDULES)[schedule], STORAGES[(seed // 2 + i + i // 6) % 3]
+            storage = STORAGES[(seed // 2 + i + i // 6) % 3]
+            marks = () if IS_SEARCH or seed == DEFAULT_SEEDS[0] else slow
+            yield pytest.param(seed, list(SCHEDULES)[schedule], storage, marks=marks)
 
 
 def tile_side(volume):
@@ -149,6 +151,7 @@ def test_equals_the_model(seed, schedule, storage):
         assert check(program, command, tool, **MPI_ENVIRONMENT)["ranks"] == 2
 
 
+@slow
 @pytest.mark.parametrize("seed", range(SEED, SEED + PROGRAMS) if IS_SEARCH else COMPOUND_SEEDS)
 @pytest.mark.parametrize("schedule", ["vector", "rows"])
 def test_compounds_equal_the_model(schedule, seed, monkeypatch):

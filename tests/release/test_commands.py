@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from commands import CLOSE, EXACT
-from harness import default_device, report
+from harness import default_device, report, slow_except
 from inputs import write_inputs
 
 EXPECTED = Path(__file__).with_name("expected.jsonl")
@@ -135,7 +135,14 @@ def recorded():
     return {case["name"]: case for case in map(json.loads, EXPECTED.read_text().splitlines())}
 
 
-@pytest.mark.parametrize("name", [*EXACT, *CLOSE])
+# These compile few programs between them.
+QUICK = re.compile(
+    r"run-(heat|init-alone|scalar|series|watch|not-finite|checkpoint|resume)|convert-.*|stat|info.*"
+    r"|filter-(gaussian|laplace|threshold|crop|chain)|refused-.*|view-slices"
+)
+
+
+@pytest.mark.parametrize("name", slow_except([*EXACT, *CLOSE], QUICK.fullmatch))
 def test_as_released(name):
     is_exact, lines = name in EXACT, (EXACT | CLOSE)[name]
     got = {"name": name} | observe(lines, is_exact) | ({} if is_exact else {"device": device()})

@@ -220,6 +220,7 @@ static void check_narrow(vxs_context *ctx, uint32_t narrow, uint32_t stored, uin
 static void narrow_integers_cross_the_bus_in_their_own_type(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = with_own_memory(open_context(NULL));
     skip_on_an_interpreter(ctx);
     check_narrow(ctx, VXS_UINT16, VXS_FLOAT32,
@@ -296,6 +297,7 @@ static void check_wrapped_run(vxs_context *ctx, uint32_t nz, size_t skipped, uin
 static void kernels_run_in_a_wrapped_array_however_it_is_aligned(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_sharing_context(NULL);
     skip_on_an_interpreter(ctx);
     check_wrapped_run(ctx, 2, 0, VXS_SCHEDULE_VECTOR); // Its program must not serve the next.

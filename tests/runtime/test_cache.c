@@ -200,6 +200,7 @@ static void a_faulty_file_is_refused_every_time(void **state)
 static void a_new_driver_option_or_include_rebuilds(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *folder = temp_path("cache");
     assert_int_equal(start(folder), 2);
     has_new_driver = true;
@@ -269,6 +270,7 @@ static void a_rejected_binary_falls_back_to_source(void **state)
 static void eight_processes_share_an_empty_cache(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *folder = temp_path("cache");
     const char *const argv[] = {own_path, folder, NULL};
     pid_t children[8];

@@ -131,6 +131,7 @@ static void only_the_last_pass_stores_an_intermediate(void **state)
 static void a_body_that_indexes_sees_only_true_values(void **state)
 {
     (void)state;
+    skip_unless_full();
     EACH_SCHEDULE (schedule) {
         vxs_context *ctx = open_limited(0, 0);
         const solver fused = make_sized(ctx, "mark,look", NX, NY, NZ);
@@ -189,6 +190,7 @@ static solver make_periodic(const char *sequence, uint32_t schedule, uint64_t ma
 static void nested_groups_stop_at_a_condition(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const char sequence[] = "(((flux,move)*2)*2, gather)*2, tick";
     EACH_SCHEDULE (schedule) {
         const solver fused = make_periodic(sequence, *schedule, 0);
@@ -204,6 +206,7 @@ static void nested_groups_stop_at_a_condition(void **state)
 static void slabs_wrap_around(void **state)
 {
     (void)state;
+    skip_unless_full();
     EACH_SCHEDULE (schedule) {
         const solver fused = make_periodic("flux,move", *schedule, sizeof(float[24][4][16]));
         run_both(fused, make_periodic("flux,move", VXS_SCHEDULE_DIRECT, 0), 6, "22");

@@ -22,18 +22,21 @@ static void assert_every_format_matches(uint32_t storage)
 static void every_type_channel_count_and_rule_in_buffers(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_every_format_matches(VXS_STORAGE_BUFFER);
 }
 
 static void every_type_channel_count_and_rule_in_images(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_every_format_matches(VXS_STORAGE_IMAGE);
 }
 
 static void images_and_buffers_mix_in_one_stencil(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     skip_without_images(ctx);
     int mismatches = 0;
@@ -59,6 +62,7 @@ static void default_choices_match_with_each_rule(void **state)
 static void large_odd_volumes_match(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_image = 2048));
     skip_on_an_interpreter(ctx);
     int mismatches = 0;
@@ -118,6 +122,7 @@ static void assert_group_limit_holds(uint64_t max_group)
 static void groups_of_twelve_match(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_group_limit_holds(12);
 }
 
@@ -130,6 +135,7 @@ static void groups_of_one_match(void **state)
 static void checked_mode_keeps_the_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     ref_config config = ref_vary(VXS_SCHEDULE_AUTO, VXS_STORAGE_AUTO, 0);
     config.checked = 1;

@@ -21,6 +21,7 @@ static int count_sweep(vxs_context *ctx, const ref_case *test, const ref_config 
 static void rows_match_the_reference(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *native = open_context(NULL);
     vxs_context *narrow = open_context(VXS_CONTEXT_DESC(.max_image = REF_TILED_LIMIT));
     if (vxs_context_device(native)->type != VXS_DEVICE_CPU)
@@ -52,6 +53,7 @@ static int count_tiles_mismatch(const ref_case *test, ref_config config)
 static void tiles_reflect_an_upwind_stencil(void **state)
 {
     (void)state;
+    skip_unless_full();
     ref_config config = ref_uniform_config(VXS_SCHEDULE_VECTOR, VXS_STORAGE_BUFFER, VXS_FLOAT32,
                                            VXS_BOUNDARY_REFLECT);
     config.fuse = 2;
@@ -63,6 +65,7 @@ static void tiles_reflect_an_upwind_stencil(void **state)
 static void tiles_know_position_and_step_in_a_half_image(void **state)
 {
     (void)state;
+    skip_unless_full();
     const ref_config config = ref_vary_fused(VXS_SCHEDULE_VECTOR, VXS_STORAGE_IMAGE, 1, 2);
     assert_int_equal(count_tiles_mismatch(&ref_position, config), 0);
 }

@@ -369,6 +369,7 @@ static void walk_randomly(vxs_context *ctx, uint32_t storage, uint32_t type, uin
 static void any_order_of_calls_on_a_buffer(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(add_one);
     walk_randomly(ctx, VXS_STORAGE_BUFFER, VXS_FLOAT32, VXS_ORDER_XYZ);
     walk_randomly(ctx, VXS_STORAGE_BUFFER, VXS_UINT8, VXS_ORDER_XZY);
@@ -388,6 +389,7 @@ static void any_order_of_calls_on_a_tiled_image(void **state)
 static void any_order_of_calls_with_pinned_memory(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = with_own_memory(open_with_source(add_one));
     walk_randomly(ctx, VXS_STORAGE_BUFFER, VXS_FLOAT32, VXS_ORDER_XZY);
     if (has_images(ctx)) {

@@ -101,6 +101,7 @@ static void assert_converted(vxs_volume *vol, uint32_t via)
 static void every_conversion_is_the_hosts(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const uint32_t stored[] = {VXS_FLOAT32, VXS_FLOAT16, VXS_UINT8,   VXS_UINT16,
                                       VXS_INT16,   VXS_INT8,    VXS_UINT32,  VXS_INT32,
                                       VXS_UINT64,  VXS_INT64,   VXS_FLOAT64, VXS_BOOL};
@@ -221,6 +222,7 @@ static void check_mixed(vxs_context *ctx, uint32_t storage, uint32_t schedule, u
 static void mixed_types_agree_in_every_schedule(void **state)
 {
     (void)state;
+    skip_unless_full();
     // Small groups, so that fused tiles fit in any device's local memory.
     vxs_context *ctx = open_with_doubles(VXS_CONTEXT_DESC(.max_group = 32), mixed_source);
     check_mixed(ctx, VXS_STORAGE_BUFFER, VXS_SCHEDULE_VECTOR, 1, false);

@@ -313,6 +313,7 @@ static int note_progress(void *user, uint64_t done, uint64_t steps)
 static void cancelling_stops_after_a_whole_step(void **state)
 {
     (void)state;
+    skip_unless_full();
     const fixture f = set_up();
     vxs_kernel *kernel = make_kernel(f.ctx, "add,add_often", f.u);
     progress_log log = {.cancel_at = 1};

@@ -201,6 +201,7 @@ static void misuse_of_the_language_is_refused(void **state)
 static void generated_code_captures_no_name(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(
         "float load(float value) { return value; }\n"
         "typedef struct { float row; } cell;\n"

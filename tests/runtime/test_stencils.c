@@ -11,6 +11,8 @@ typedef struct numbered_case {
 static void case_matches_reference(void **state)
 {
     const numbered_case *item = *state;
+    if (item->number % 8) // Every eighth case is enough for the quick run.
+        skip_unless_full();
     vxs_context *native = open_context(NULL);
     vxs_context *narrow = open_context(VXS_CONTEXT_DESC(.max_image = REF_TILED_LIMIT));
 
@@ -28,6 +30,7 @@ static void case_matches_reference(void **state)
 static void runs_beyond_a_face_follow_each_rule(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     int mismatches = 0;
     for (uint32_t rule = 0; rule < REF_RULES; rule++) {

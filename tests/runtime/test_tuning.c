@@ -29,6 +29,7 @@ static void expect_reference_after_tuning(const ref_case *test, uint32_t fuse)
 static void tuning_keeps_a_volume_that_is_stepped_in_place(void **state)
 {
     (void)state;
+    skip_unless_full();
     expect_reference_after_tuning(&ref_ripple, 0);
 }
 
@@ -60,6 +61,7 @@ static float *step_wave(const vxs_context_desc *limits, uint32_t tune, uint32_t 
 static void slabs_are_tuned_without_changing_a_voxel(void **state)
 {
     (void)state;
+    skip_unless_full();
     const uint64_t slice = sizeof(float) * 16 * 4;
     const float *whole = step_wave(NULL, VXS_TUNE_OFF, VXS_PLACEMENT_WHOLE);
     assert_memory_equal(step_wave(VXS_CONTEXT_DESC(.cache_dir = "off", .max_alloc = 14 * slice),

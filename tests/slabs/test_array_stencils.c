@@ -105,6 +105,7 @@ static bool matches(vxs_context *ctx, const void *user)
 static void every_schedule_and_storage_agrees(void **state)
 {
     (void)state;
+    skip_unless_full();
     trial t = run_apart("apart", FEW, FEW);
     for (int i = 0; i < SCHEDULES * STORAGES; i++) {
         t.schedule = schedules[i / STORAGES];
@@ -116,6 +117,7 @@ static void every_schedule_and_storage_agrees(void **state)
 static void fused_steps_agree(void **state)
 {
     (void)state;
+    skip_unless_full();
     if (vxs_context_device(open_context(NULL))->local_memory <= 32 << 10)
         skip_because("the device has too little local memory to fuse so many components");
     trial t = run_apart("apart", FEW, FEW);
@@ -146,6 +148,7 @@ static void slabs_devices_and_ranks_agree(void **state)
 static void sixty_four_components_agree(void **state)
 {
     (void)state;
+    skip_unless_full();
     if (strstr(vxs_context_device(open_context(NULL))->name, "llvmpipe"))
         skip_because("llvmpipe takes many minutes over a stencil of 64 components");
     trial t = run_apart("single", MANY, 1);

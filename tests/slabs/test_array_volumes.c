@@ -165,6 +165,7 @@ static void values_travel_in_each_type_and_storage(void **state)
 static void a_summary_reads_one_component(void **state)
 {
     (void)state;
+    skip_unless_full();
     for (int s = 0; s < STORAGES; s++)
         holds_on_each_rung(components_are_summarised,
                            ARRAY(.channels = 19, .storage = storages[s]));

@@ -143,6 +143,7 @@ static bool follows(vxs_context *ctx, const void *user)
 static void random_calls_read_the_same_on_every_rung(void **state)
 {
     (void)state;
+    skip_unless_full();
     const rung rungs[] = {
         {.limits.max_memory = 3 * BYTES + BYTES / 2},
         {.limits.max_memory = BYTES + BYTES / 2, .has_own_memory = true},

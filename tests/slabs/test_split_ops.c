@@ -102,6 +102,7 @@ static void assert_equal_on(rung where, uint32_t rule)
 static void on_slabs(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_equal_on((rung){.limits.max_alloc = 7 * SLICE_BYTES}, VXS_BOUNDARY_REFLECT);
     assert_equal_on((rung){.limits.max_alloc = 9 * SLICE_BYTES}, VXS_BOUNDARY_WRAP);
 }
@@ -110,6 +111,7 @@ static void on_slabs(void **state)
 static void within_any_budget(void **state)
 {
     (void)state;
+    skip_unless_full();
     for (uint64_t slices = NZ / 2; slices < 3 * NZ; slices += NZ)
         assert_equal_on((rung){.limits.max_memory = slices * SLICE_BYTES}, VXS_BOUNDARY_REFLECT);
 }

@@ -44,6 +44,7 @@ static uint32_t thin(const job *j)
 static void slabs_on_one_device(void **state)
 {
     (void)state;
+    skip_unless_full();
     job j;
     for (unsigned i = 0; get_job(i, VXS_PLACEMENT_SPLIT, &j); i++) {
         assert_true(matches_in_slabs(&j, (rung){0}, thin(&j)));
@@ -93,6 +94,7 @@ static void ranks_with_slabs_and_devices(void **state)
 static void more_ranks_than_slices(void **state)
 {
     (void)state;
+    skip_unless_full();
     job j;
     for (unsigned i = 0; i < 5 && get_job(i, VXS_PLACEMENT_SPLIT, &j); i++) {
         j.config.size[2] = 3;
@@ -117,6 +119,7 @@ static void one_rank_streams_while_another_holds_its_share(void **state)
 static void the_other_schedules_run_on_slabs(void **state)
 {
     (void)state;
+    skip_unless_full();
     job j;
     get_job(0, VXS_PLACEMENT_SPLIT, &j);
     j.config.steps = 4;
@@ -132,6 +135,7 @@ static void the_other_schedules_run_on_slabs(void **state)
 static void reads_from_anywhere_get_a_copy_or_fall_back(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const ref_case *const cases[] = {&ref_resample, &ref_unknown, NULL};
     for (unsigned i = 0; cases[i]; i++) {
         const job j = {cases[i], .config = ref_vary(VXS_SCHEDULE_AUTO, VXS_STORAGE_BUFFER, i)};

@@ -72,6 +72,7 @@ static bool stops_exactly(vxs_context *ctx, const void *placement)
 static void runs_stop_exactly_wherever_their_volumes_are(void **state)
 {
     (void)state;
+    skip_unless_full();
     const uint32_t whole = VXS_PLACEMENT_WHOLE, split = VXS_PLACEMENT_SPLIT;
     assert_true(holds_on(&(rung){0}, stops_exactly, &whole));
     assert_true(holds_on(&(rung){.limits.max_alloc = 10 * SLICE_BYTES}, stops_exactly, &split));
@@ -99,6 +100,7 @@ static void the_host_does_not_read_after_each_step(void **state)
 static void skipped_launches_are_not_timed(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_launch_us = 1));
     vxs_volume *vol;
     vxs_kernel *kernel;

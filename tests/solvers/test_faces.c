@@ -200,6 +200,7 @@ static void check(trial t, const vxs_face *faces, int nx, int ny, int nz)
 static void each_schedule_applies_each_face(void **state)
 {
     (void)state;
+    skip_unless_full();
     for (int s = 0; s < SCHEDULES; s++)
         check((trial){.schedule = schedules[s], .fuse = 1, .storage = storages[s % STORAGES]},
               s % 2 ? lids : walls, 13, 6, 7);
@@ -208,6 +209,7 @@ static void each_schedule_applies_each_face(void **state)
 static void taps_beyond_the_far_side_meet_the_faces_in_turn(void **state)
 {
     (void)state;
+    skip_unless_full();
     check((trial){.schedule = VXS_SCHEDULE_DIRECT, .fuse = 1}, walls, 1, 2, 1);
     check((trial){.schedule = VXS_SCHEDULE_ROWS, .fuse = 2}, folds, 2, 1, 2);
 }
@@ -215,6 +217,7 @@ static void taps_beyond_the_far_side_meet_the_faces_in_turn(void **state)
 static void fused_steps_apply_them_at_each_level(void **state)
 {
     (void)state;
+    skip_unless_full();
     check((trial){.schedule = VXS_SCHEDULE_ROWS, .fuse = 3}, walls, 259, 5, 6);
     check((trial){.schedule = VXS_SCHEDULE_VECTOR, .fuse = 2, .is_narrow = true}, walls, 13, 6, 7);
 }
@@ -223,6 +226,7 @@ static void fused_steps_apply_them_at_each_level(void **state)
 static void a_large_volume_applies_them(void **state)
 {
     (void)state;
+    skip_unless_full();
     skip_on_an_interpreter(open_context(NULL));
     check((trial){.schedule = VXS_SCHEDULE_VECTOR, .fuse = 1}, lids, 128, 128, 128);
 }

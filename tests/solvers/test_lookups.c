@@ -89,6 +89,7 @@ static void check(const rung *where, trial t)
 static void a_small_volume_leaves_the_schedule(void **state)
 {
     (void)state;
+    skip_unless_full();
     check(&(rung){0}, (trial){13, 7, 19, VXS_SCHEDULE_VECTOR, 1, .gets = VXS_SCHEDULE_VECTOR});
     check(&(rung){0}, (trial){13, 7, 19, VXS_SCHEDULE_VECTOR, 2, .gets = VXS_SCHEDULE_FUSED});
 }
@@ -97,6 +98,7 @@ static void a_small_volume_leaves_the_schedule(void **state)
 static void so_it_does_beside_a_large_one(void **state)
 {
     (void)state;
+    skip_unless_full();
     skip_on_an_interpreter(open_context(NULL));
     check(&(rung){0}, (trial){128, 128, 128, VXS_SCHEDULE_ROWS, 1, .gets = VXS_SCHEDULE_ROWS});
 }
@@ -104,6 +106,7 @@ static void so_it_does_beside_a_large_one(void **state)
 static void so_it_does_in_slabs_and_on_ranks(void **state)
 {
     (void)state;
+    skip_unless_full();
     const trial t = {16,
                      7,
                      41,

@@ -205,6 +205,7 @@ static void buffers_on_every_rung(void **state)
 static void images_on_every_rung(void **state)
 {
     (void)state;
+    skip_unless_full();
     skip_without_images(open_context(NULL));
     check_rungs(VXS_STORAGE_IMAGE);
 }
@@ -220,6 +221,7 @@ static void check_whole(const char *stencil, uint32_t type, uint32_t channels, u
 static void channels_and_planes(void **state)
 {
     (void)state;
+    skip_unless_full();
     check_whole("shift3", VXS_FLOAT32, 3, VXS_STORAGE_BUFFER);
     check_whole("shift3", VXS_FLOAT32, 3, VXS_STORAGE_IMAGE);
     check_whole("shift5", VXS_FLOAT32, 5, VXS_STORAGE_IMAGE);
@@ -228,6 +230,7 @@ static void channels_and_planes(void **state)
 static void other_types(void **state)
 {
     (void)state;
+    skip_unless_full();
     check_whole("shift", VXS_UINT8, 1, VXS_STORAGE_BUFFER);
     vxs_context *ctx = open_with_source(program);
     if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64")) {

@@ -139,6 +139,7 @@ static bool matches_the_model(vxs_context *ctx, const void *user)
 static void every_schedule_and_storage_gives_the_tree(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const uint32_t sizes[][3] = {{1, 1, 1}, {7, 5, 3}, {333, 3, 9}};
     vxs_context *ctx = open_context(NULL);
     for (int s = 0; s < SCHEDULES * (has_images(ctx) ? STORAGES : 1); s++)
@@ -180,6 +181,7 @@ static void every_split_gives_the_tree(void **state)
 static void a_nan_stays_and_zero_has_no_sign(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(source);
     vxs_volume *u = make_buffer(ctx, 2, 1, 1);
     vxs_kernel *kernel = make_kernel(ctx, "look", u);

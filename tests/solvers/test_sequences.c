@@ -109,6 +109,7 @@ static double mean_product(const float *a, const float *b, size_t count)
 static void normal_numbers_are_normal_and_independent(void **state)
 {
     (void)state;
+    skip_unless_full();
     enum { SIDE = 32, COUNT = SIDE * SIDE * SIDE, DRAWS = 6 };
     vxs_context *ctx =
         open_with_source("stencil f(out float u, int k = 0) { u = vxs_normal(k); }\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 
 COUNT = "stencil count(inout float u, int n = 1) { u += n; }"
@@ -85,6 +85,7 @@ def test_a_refusal_gives_the_assumption():
             assert f"{assumed['text']}; --channels 1 changes that" in error
 
 
+@slow
 def test_a_guess_that_may_surprise_is_a_warning():
     tifffile = pytest.importorskip("tifffile")
     stack = np.zeros((3, 6, 7), "u1")
@@ -115,6 +116,7 @@ def follow_the_advice(warning):
     return pytest.importorskip("nibabel").load("d.nii").get_fdata()
 
 
+@slow
 def test_inputs_of_opposite_handedness():
     save_scan("a.nii", VALUES, np.diag([2, 2, 2, 1]))
     save_scan("b.nii", VALUES[::-1], [[-2, 0, 0, 10], [0, 2, 0, 0], [0, 0, 2, 0], [0, 0, 0, 1]])

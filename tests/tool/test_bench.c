@@ -49,6 +49,7 @@ static void assert_accounts(const char *out, const char *name, const char *yards
 static void fused_rows_are_verified_past_a_pass(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const struct {
         const char *name;
         double bytes_per_voxel;
@@ -100,6 +101,7 @@ static void slabs_and_streaming_are_verified_beside_their_yardsticks(void **stat
 static void operations_are_verified_and_a_reduction_only_reads(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const char *const writers[] = {"op-gaussian", "op-uniform",   "op-median",
                                           "op-maximum",  "op-minimum",   "op-laplace",
                                           "op-gradient", "op-correlate", "op-affine"};

@@ -178,6 +178,7 @@ static void every_bit_of_a_value_survives(void **state)
 static void a_signal_saves_and_stops(void **state)
 {
     (void)state;
+    skip_unless_full();
     copy_sources();
     const char *const names[] = {"SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2"};
     for (int i = 0; i < 6; i++) {
@@ -256,6 +257,7 @@ static void time_brings_checkpoints_too(void **state)
 static void a_failed_save_leaves_the_last_checkpoint(void **state)
 {
     (void)state;
+    skip_unless_full();
     skip_on_windows("Windows has no limit on the size of files");
     write_file("c.cl",
                "stencil c(in float k, inout float u, out float4 big) { big = u += k + 1; }\n");
@@ -333,6 +335,7 @@ static void contradictions_are_refused(void **state)
 static void a_wider_declared_type_is_not_narrowed_in_silence(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("add.cl", "stencil add(inout float u) { u += 1.0f; }\n");
     succeeds("run add.cl --size 2 --checkpoint saved");
     write_file("add.cl", "stencil add(inout int u) { u += 1; }\n");

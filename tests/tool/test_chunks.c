@@ -132,6 +132,7 @@ static void resampling_is_exact(void **state)
 static void each_frame_and_channel_gets_its_level(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_noise("a.npy", 2, 2);
     assert_chunked("a.npy", "threshold:otsu --store uint8", 2, "1");
     assert_chunked("a.npy", "type:float16 threshold:otsu channel:1 --storage image", 6, "2");
@@ -182,6 +183,7 @@ static void the_library_splits_what_only_an_allocation_cannot_hold(void **state)
 static void pictures_do_not_depend_on_the_placement(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *const limits[] = {"--max-alloc 6K", "--max-memory 12K", on_two_devices("")};
     write_noise("a.npy", 1, 1);
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {

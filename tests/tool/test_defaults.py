@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_array_equal
 
 SHIFT = """
@@ -127,6 +127,7 @@ def test_a_coarse_volume_has_its_own_files():
     assert not json.loads(voxslab("stat total.nrrd --json").stdout)["has_spacing"]
 
 
+@slow
 def test_a_table_comes_from_a_file():
     Path("t.cl").write_text("stencil copy(out int u, constant int *t) { u = t[vxs_pos.x]; }")
     values = np.array([[1, -2, 3], [2**24 + 1, 5, 6]])

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from harness import SEED, report, voxslab
+from harness import SEED, report, slow, voxslab
 
 ndimage = pytest.importorskip("scipy.ndimage")
 segmentation = pytest.importorskip("skimage.segmentation")
@@ -42,6 +42,7 @@ def test_no_zero_is_warned_of(limit):
     assert (np.load("out.npy") == np.inf).all()
 
 
+@slow
 def test_the_watershed_takes_named_volumes():
     image = np.random.default_rng(SEED).permutation(30 * 20 * 25).reshape(30, 20, 25)
     seeds = np.where(image % 301 == 0, image, 0)

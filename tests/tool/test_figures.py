@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import SEED, report, voxslab
+from harness import SEED, report, slow, voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 
 Image = pytest.importorskip("PIL.Image")
@@ -60,6 +60,7 @@ def test_a_colour_depends_on_the_number_alone():
     assert_array_equal(colours_of(np.array([-2, 100, np.nan, 3], "f4")), want[[3, 2, 0, 1]])
 
 
+@slow
 @pytest.mark.parametrize("options", ["--pixels 64", "--pixels 333", "--picture maximum"])
 def test_labels_are_never_blended(options):
     numbers = np.array([0, 2**24, 2**24 + 1, 2**32 - 1], "u4")
@@ -155,6 +156,7 @@ def check_letters(path, sides, count):
             assert read_letter(picture[nearest]) == sides[picture[edge]]
 
 
+@slow
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_orientation_letters_are_nibabels(order):
     rng = np.random.default_rng([SEED, *order])

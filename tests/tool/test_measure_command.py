@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import SEED, report, voxslab
+from harness import SEED, report, slow, voxslab
 from scipy import ndimage
 
 nibabel = pytest.importorskip("nibabel")
@@ -275,6 +275,7 @@ def test_the_report_counts_labels_in_full_and_says_of_which_frame():
     assert "(labels 1125000 in the last frame)" in voxslab("filter a.nii b.nii label").stdout
 
 
+@slow
 def test_a_chain_warns_when_it_blends_its_labels():
     np.save("a.npy", blobs((6, 8, 9)))
     for steps, blends in [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import SEED, TOOL, default_device, report, run, voxslab
+from harness import SEED, TOOL, default_device, report, run, slow, voxslab
 
 ndimage = pytest.importorskip("scipy.ndimage")
 
@@ -59,6 +59,7 @@ CHAINS = [
 ]
 
 
+@slow
 @pytest.mark.parametrize(("words", "expect", "legs"), CHAINS, ids=[row[0] for row in CHAINS])
 def test_a_chain_gives_the_same_whole_and_in_legs(words, expect, legs):
     want = expect(noise("a.npy"), noise("b.npy"))
@@ -200,6 +201,7 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
+@slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the unit of ru_maxrss is Linux's")
 def test_host_memory_does_not_grow_with_the_file():
     if b"libasan" in subprocess.run(["ldd", TOOL], capture_output=True, check=False).stdout:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 
 ndimage = pytest.importorskip("scipy.ndimage")
@@ -61,6 +61,7 @@ def test_any_type_and_order_and_the_short_shapes_of_one_point():
     assert np.load("c:d.npy").tolist() == [[2.5]]
 
 
+@slow
 def test_channels_are_a_last_axis():
     Path("decay.cl").write_text("stencil decay(inout float2 u) { u *= 0.5f; }")
     voxslab(f"{RUN} {BOTH} --steps 5", status=1)
@@ -69,6 +70,7 @@ def test_channels_are_a_last_axis():
     assert_allclose(np.load("trace.npy"), model(5)[1][..., None] * (1, -3), rtol=1e-6)
 
 
+@slow
 def test_a_trace_ends_where_the_condition_holds():
     Path("decay.cl").write_text("stencil decay(inout float u, sum float s) { s = u *= 0.5f; }")
     steps = report(f"{RUN} {BOTH}", "--until", "s > 0 && s < 1")["steps"]

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from harness import TOOL, voxslab
+from harness import TOOL, slow, voxslab
 from numpy.testing import assert_array_equal
 
 RUN = "run count.cl --size 8x1"
@@ -42,6 +42,7 @@ def test_a_closed_pipe_saves(stderr):
     assert_array_equal(np.load("u.npy"), step + 1)
 
 
+@slow
 def test_an_ignored_hangup_stays_ignored():
     with begin(ENDLESS, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as child:
         child.send_signal(signal.SIGHUP)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import default_device, report
+from harness import default_device, report, slow
 from numpy.testing import assert_array_equal
 
 # The reaches are one-sided, `flux` only passes from member to member, and two members write `u`.
@@ -38,6 +38,7 @@ def step(u, v, k, rule):
     return u * k, at(v, rule, -1, 0, 1) + at(u, rule, 0, -2, 0), flux
 
 
+@slow
 @pytest.mark.parametrize(
     "rule, size, steps, options",
     [
@@ -84,6 +85,7 @@ stencil shrink(inout float3 a) { a = max(a, a(0,-1,0) * 0.25f); }
 """
 
 
+@slow
 @pytest.mark.parametrize("options", ["--kernel turn --fuse 2 --boundary odd", "--store b=float16"])
 def test_vectors_keep_their_bits_when_computed_by_channels(options):
     random = np.random.default_rng(2)

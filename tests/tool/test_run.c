@@ -157,6 +157,7 @@ static void the_profile_lists_each_kernel(void **state)
 static void tuning_changes_no_result(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("add.cl", add);
     const char *json = succeeds("run add.cl --size 2x1 --steps 5 --tune --out u=u.npy --json").out;
     assert_npy("u.npy", "(1, 1, 2)", FLOATS(5, 5));
@@ -216,6 +217,7 @@ static void vectors_and_tables_are_set(void **state)
 static void declared_types_are_exact(void **state)
 {
     (void)state;
+    skip_unless_full();
     if (voxslab("info --fit 1 --store float64 --storage buffer").status == 1)
         skip_because("the device has no fp64");
     write_file("w.cl", "stencil w(inout double u, out int n, double by, constant long *t)\n"
@@ -236,6 +238,7 @@ static void declared_types_are_exact(void **state)
 static void channels_claim_the_last_axis_where_they_apply(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("c.cl", "stencil c(inout float3 rgb, in float mask) { rgb = rgb.zyx * mask; }\n");
     write_npy("rgb.npy", "(1, 2, 3)", FLOATS(1, 2, 3, 4, 5, 6));
     write_npy("mask.npy", "(1, 2)", FLOATS(1, 10));

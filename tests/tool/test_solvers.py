@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_array_equal
 
 # u starts as 0 to 3 and is halved in each step, so every value is exact.
@@ -72,6 +72,7 @@ def test_printouts_thin_out_under_a_condition():
     assert [line["step"] for line in done["watch"]] == steps
 
 
+@slow
 def test_a_checkpoint_keeps_scalars_and_convergence():
     run = f"{RUN} --checkpoint saved --resume --set time=0 --out v=v.npy"
     voxslab(f"{run} --steps 2", status=1)
@@ -117,6 +118,7 @@ def test_a_result_that_needs_a_step_is_not_saved_before_one():
     assert_array_equal(np.load("u.npy"), u_at(0))
 
 
+@slow
 def test_resuming_names_the_scalars_that_it_loses_or_lacks():
     run = f"{RUN} --until none --checkpoint saved --resume --allow-changes"
     voxslab(f"{run} --steps 1")
@@ -127,6 +129,7 @@ def test_resuming_names_the_scalars_that_it_loses_or_lacks():
     assert "does not compute 'time'" in voxslab(f"{run} --steps 2").stderr
 
 
+@slow
 def test_a_streamed_run_has_the_same_results():
     def results(flags):
         done = report(f"{RUN} --size 4x512x64 --storage buffer --out v=v.npy --every 4 {flags}")
@@ -191,6 +194,7 @@ def test_mistakes_are_refused(addition, flags, status, message):
     assert message in voxslab(f"{RUN} {flags}", status=status).stderr
 
 
+@slow
 def test_an_array_volume_and_the_seed_are_saved():
     Path("a.cl").write_text(
         "stencil turn(inout float f[5], inout float noise) {\n"

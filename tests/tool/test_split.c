@@ -81,6 +81,7 @@ static void slabs_on_one_device_never_pass_through_the_host(void **state)
 static void slabs_of_images_give_the_same_files(void **state)
 {
     (void)state;
+    skip_unless_full();
     if (json_number_at(succeeds("info --device 0 --json").out, "devices.0.max_image_width") == 0)
         skip_because("the device has no images");
     run_whole();
@@ -145,6 +146,7 @@ static void two_pocl_devices_share_the_slices(void **state)
 static void pocl_and_rusticl_share_by_their_speed(void **state)
 {
     (void)state;
+    skip_unless_full();
     set_variable("RUSTICL_ENABLE", "llvmpipe");
     need_two_devices("pocl", "rusticl");
     set_variable("VOXSLAB_DEVICE", "portable");

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, skip_without_double, voxslab
+from harness import report, skip_without_double, slow, voxslab
 from numpy.testing import assert_array_equal
 
 HEAT = """stencil heat(inout double u, double rate = 0.1)
@@ -21,6 +21,7 @@ def heat_step(u):
     return u + 0.1 * (around - 6.0 * u)
 
 
+@slow
 @pytest.mark.parametrize("fuse", [1, 3])
 @pytest.mark.parametrize(
     "placement, limit",
@@ -38,6 +39,7 @@ def test_float64_heat_equals_numpy(fuse, placement, limit):
     assert np.load("out.npy").tobytes() == u.tobytes()
 
 
+@slow
 @pytest.mark.parametrize("options", ["", "--type same --storage image", "--max-memory 64K"])
 @pytest.mark.parametrize("dtype", ["int32", "uint32", "int64"])
 def test_labels_survive_crop_and_nearest_zoom(dtype, options):

@@ -145,6 +145,7 @@ static void run_gives_only_advice_that_a_user_can_follow(void **state)
 static void a_colour_map_for_several_channels_is_a_warning(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_npy("a.npy", "(1, 1, 2, 2)", FLOATS(1, 2, 3, 4));
     assert_contains(succeeds("view a.npy a.png --colours ember").err, "no effect on a.png");
     assert_contains(succeeds("filter a.npy b.png crop:0:1 --colours ember").err,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_allclose
 
 Image = pytest.importorskip("PIL.Image")
@@ -68,6 +68,7 @@ def save_two_balls(brightness):
     np.save("a.npy", np.stack([80 * ball(-8, 6), brightness * ball(8, 6)], axis=3).astype("f4"))
 
 
+@slow
 @pytest.mark.parametrize("kind", ["--axis z", "--picture maximum", RAYCAST])
 def test_a_dim_channel_gets_its_own_window(kind):
     save_two_balls(80)
