@@ -1,5 +1,5 @@
-/** Measures by label: a table with a row for each label that occurs, in the order of the labels.
- *  This header is part of the core library.
+/** Measurements of labelled regions. The result is a table with a row for each label that occurs,
+ *  in rising order. This header is part of the core library.
  *
  *      vxs_measure(labels, image, NULL, &table);
  *      vxs_label_row row;
@@ -8,9 +8,9 @@
  *              printf("%u: %g\n", row.label, row.mean);
  *      vxs_label_table_destroy(table);
  *
- *  Labels and images may have any stored type. Every label must be a whole number from 0 to
- *  4294967295. All sums are gathered exactly, so a table has the same bits on every device, however
- *  the volumes are stored or cut. Failures and structs follow voxslab.h. */
+ *  Labels and images may have any stored type, but every label must be a whole number from 0 to
+ *  4294967295. All sums are accumulated exactly, so a table is identical on every device, however
+ *  the volumes are stored or split. The rules in voxslab.h apply. */
 #ifndef VOXSLAB_MEASURE_H
 #define VOXSLAB_MEASURE_H
 
@@ -24,42 +24,46 @@ typedef struct vxs_label_table vxs_label_table;
 
 typedef struct vxs_measure_desc {
     uint32_t struct_size;           /**< Set by VXS_MEASURE_DESC(). */
-    uint32_t channel;               /**< Of the image. */
-    uint32_t include_zero;          /**< If nonzero, label 0 has a row too. */
-    uint32_t wants_centres_of_mass; /**< If nonzero, rows get `centre_of_mass`. */
-    /** Gives the volume of a voxel. A spacing that is unknown counts as 1. Default: none. */
+    uint32_t channel;               /**< The channel of the image that is measured. */
+    uint32_t include_zero;          /**< Nonzero gives label 0 a row too. */
+    uint32_t wants_centres_of_mass; /**< Nonzero computes the rows' `centre_of_mass`. */
+    /** Gives the voxel size, for the rows' `volume`. An unknown spacing counts as 1. Default:
+     *  none. */
     const vxs_geometry *geometry;
-    /** Told now and then how many slices are done. Nonzero cancels. Called on the thread that
-     *  measures; must not use the context. */
+    /** Called now and then with the number of finished slices. Return nonzero to cancel. The
+     *  callback runs on the calling thread, and must not use the context. */
     vxs_progress_fn progress;
     void *user;
-    /** For the rows' `volume`, such as "l", "ml" or "um3", or for one slice an area such as "mm2".
-     *  It needs a spacing, which is taken as mm if it has no unit. Default: the geometry's. */
+    /** The unit of the rows' `volume`, such as "l", "ml" or "um3", or for a single slice an area
+     *  such as "mm2". It needs a spacing, which is taken as mm if it has no unit. Default: the
+     *  geometry's unit, cubed. */
     const char *volume_unit;
-    uint32_t wants_last_maxima; /**< If nonzero, `maximum_at` is the last of several voxels. */
-    uint32_t unused;            /**< Must be zero. */
+    /** Nonzero makes `maximum_at` the last of tied voxels, not the first. */
+    uint32_t wants_last_maxima;
+    uint32_t unused; /**< Must be zero. */
 } vxs_measure_desc;
 #define VXS_MEASURE_DESC(...)                                                                      \
     (&(vxs_measure_desc){.struct_size = sizeof(vxs_measure_desc), __VA_ARGS__})
 #define VXS_MEASURE_DESC_INIT VXS_DESC_INIT(vxs_measure_desc)
 
-/** Measures `labels`, which has one channel, and the values of `image` under each label. `image`
- *  has the same size, or is NULL. `desc` may be NULL. Waits for the device. The caller destroys the
- *  table, which does not depend on the context.
- *  @retval VXS_ERR_INVALID      A voxel is no label; the message gives its value and its place.
+/** Measures the regions in `labels`, which has one channel, and the values of `image` in each
+ *  region. `image` has the same size, or is NULL. `desc` may be NULL. The call waits for the
+ *  device. The caller destroys the table, which may outlive the context.
+ *  @retval VXS_ERR_INVALID      A voxel is not a valid label. The message gives its value and
+ *                               position.
  *  @retval VXS_ERR_UNSUPPORTED  The context has ranks, or its device lacks 64-bit integers.
- *  @retval VXS_ERR_CANCELLED    By the progress callback. */
+ *  @retval VXS_ERR_CANCELLED    The progress callback cancelled the call. */
 VXS_API vxs_status vxs_measure(vxs_volume *labels, vxs_volume *image, const vxs_measure_desc *desc,
                                vxs_label_table **out);
 
-/** A volume of one channel that is read a few slices at a time. */
+/** A volume of one channel that a callback supplies, a few slices at a time. */
 typedef struct vxs_slices_desc {
     uint32_t struct_size; /**< Set by VXS_SLICES_DESC(). */
     uint32_t nx, ny, nz;  /**< nx is required; default: 1. */
     uint32_t type;        /**< Default: VXS_FLOAT32. */
     uint32_t unused;      /**< Must be zero. */
     /** Fills `values` with `count` slices, x fastest, from slice `z` on. Each slice is read once,
-     *  in order, on the thread that measures. A failure returns vxs_set_last_error(). Required. */
+     *  in order, on the calling thread. To fail, return vxs_set_last_error(). Required. */
     vxs_status (*read)(void *user, uint32_t z, uint32_t count, void *values);
     void *user;
 } vxs_slices_desc;
@@ -67,83 +71,89 @@ typedef struct vxs_slices_desc {
     (&(vxs_slices_desc){.struct_size = sizeof(vxs_slices_desc), __VA_ARGS__})
 #define VXS_SLICES_DESC_INIT VXS_DESC_INIT(vxs_slices_desc)
 
-/** The same for volumes of any size. Beside the table, the host holds 2^22 voxels of each, or one
- *  slice if that is more. */
+/** Like vxs_measure(), for volumes of any size. Besides the table, the host holds 2^22 voxels of
+ *  each volume at a time, or one slice if that is more. */
 VXS_API vxs_status vxs_measure_slices(vxs_context *ctx, const vxs_slices_desc *labels,
                                       const vxs_slices_desc *image, const vxs_measure_desc *desc,
                                       vxs_label_table **out);
 
-/** Places are in voxels, in the order x, y, z. What was not measured is NaN, or 0 in an integer.
+/** The measurements of one label. Positions are in voxels, in the order x, y, z. A field that was
+ *  not measured is NaN, or 0 if it is an integer.
  *
- *  As in scipy.ndimage, a NaN among a label's values makes their sum, mean, deviation and maximum
- *  NaN, and the minimum is that of the others. An infinity is an extreme like any other value. It
- *  makes the sum and the mean infinite, or NaN if both signs occur, and the deviation NaN. With
- *  either, the centre of mass is NaN. */
+ *  As in scipy.ndimage, a NaN among a label's values makes the sum, mean, deviation and maximum
+ *  NaN, and the minimum is that of the other values. An infinity can be the minimum or maximum. It
+ *  makes the deviation NaN, and the sum and mean infinite, or NaN if both signs occur. A NaN or an
+ *  infinity makes the centre of mass NaN. */
 typedef struct vxs_label_row {
     uint32_t label;
-    uint32_t is_exact; /**< The image holds integers, so the last four fields are set. */
-    uint64_t count;    /**< Of voxels. */
+    uint32_t is_exact; /**< The image holds integers, so the `exact_` fields are set. */
+    uint64_t count;    /**< The number of voxels. */
     double volume;     /**< In `volume_unit`, or the geometry's unit cubed. */
     double centroid[3];
-    uint32_t first[3], last[3]; /**< The bounding box, with both ends. */
+    uint32_t first[3], last[3]; /**< The bounding box. Both ends are included. */
     double sum, mean;
-    double variance;  /**< The mean squared distance from the mean. */
-    double deviation; /**< Its root. Both are NaN in the same cases. */
+    double variance;  /**< The population variance: the mean squared distance from the mean. */
+    double deviation; /**< Its square root, the standard deviation. Both are NaN together. */
     double minimum, maximum;
-    /** Of several voxels with that value, the first in the order of the slices and rows. */
+    /** Where the extremes are. Of tied voxels it is the first, in the order of slices and rows. */
     uint32_t minimum_at[3], maximum_at[3];
-    double centre_of_mass[3]; /**< The centroid with the values as weights. */
-    /** A double rounds large integers. Cast these two to int64_t for a signed type. */
+    double centre_of_mass[3]; /**< The centroid, weighted by the image's values. */
+    /** The extremes without rounding to double. For a signed type, cast them to int64_t. */
     uint64_t exact_minimum, exact_maximum;
-    int64_t exact_sum_high; /**< The sum is this times 2^64, plus the next. */
+    int64_t exact_sum_high; /**< The exact sum is exact_sum_high * 2^64 + exact_sum_low. */
     uint64_t exact_sum_low;
 } vxs_label_row;
 
-/** The number of rows; 0 for NULL. */
+/** Returns the number of rows, or 0 if `table` is NULL. */
 VXS_API uint64_t vxs_label_table_length(const vxs_label_table *table);
 
-/** Fills `rows` with `count` rows from row `first` on. `row_size` is sizeof(vxs_label_row), which
- *  may grow in later releases. Several threads may read one table. */
+/** Copies `count` rows, from row `first` on, into `rows`. Pass sizeof(vxs_label_row) as `row_size`,
+ *  because later releases may append fields. Several threads may read one table. */
 VXS_API vxs_status vxs_label_table_read(const vxs_label_table *table, uint64_t first, size_t count,
                                         vxs_label_row *rows, size_t row_size);
 
-/** Accepts NULL. */
+/** Frees the table. Accepts NULL. */
 VXS_API void vxs_label_table_destroy(vxs_label_table *table);
 
 typedef struct vxs_label_groups_desc {
     uint32_t struct_size;     /**< Set by VXS_LABEL_GROUPS_DESC(). */
     uint32_t unused;          /**< Must be zero. */
-    const void *ignored;      /**< A label, in the labels' type, that gets no group. */
-    vxs_progress_fn progress; /**< As in vxs_measure_desc, but it counts stages. */
+    const void *ignored;      /**< Points at a label, in the labels' type, that gets no group. */
+    vxs_progress_fn progress; /**< As in vxs_measure_desc, but it counts stages of the work. */
     void *user;
 } vxs_label_groups_desc;
 #define VXS_LABEL_GROUPS_DESC(...)                                                                 \
     (&(vxs_label_groups_desc){.struct_size = sizeof(vxs_label_groups_desc), __VA_ARGS__})
 #define VXS_LABEL_GROUPS_DESC_INIT VXS_DESC_INIT(vxs_label_groups_desc)
 
-/** A group for each label that occurs. All NaNs count as one value, which is the greatest, and -0
- *  counts as 0. The library allocates this struct, and may append fields. */
+/** The voxels of a volume, in one group for each label that occurs. All NaNs count as one label,
+ *  which sorts last, and -0 counts as 0. The library allocates this struct, and later releases may
+ *  append fields. */
 typedef struct vxs_label_groups {
     uint64_t count;
-    const void *labels;     /**< Of the groups, in rising order and in the labels' type. */
-    const uint64_t *starts; /**< Group i has the members from starts[i] up to starts[i + 1]. */
-    /** With an image, its values in its type. Without, the uint64_t x + nx * (y + ny * z) of each
-     *  voxel. Both rise within a group. */
+    const void *labels; /**< Each group's label, in rising order and in the labels' type. */
+    /** Group i is members[starts[i]] up to, but without, members[starts[i + 1]]. */
+    const uint64_t *starts;
+    /** With an image, these are its values, in its type. Without one, they are the voxels' indices
+     *  x + nx * (y + ny * z), as uint64_t. Each group is sorted in rising order. */
     const void *members;
-    const uint32_t *numbers; /**< For each voxel, its group's i, or `count` if it is ignored. */
+    /** For each voxel, the index of its group, or `count` if it is ignored. */
+    const uint32_t *numbers;
 } vxs_label_groups;
 
-/** Sorts the voxels by label, for what no sum gives, such as medians, histograms and lists of
- *  places. Here any value is a label, negative and fractional ones too. Both volumes have one
- *  channel. `image` and `desc` may be NULL. The host does the work, with up to 20 bytes for each
- *  voxel beside a copy of one volume. The caller destroys the groups.
+/** Groups the voxels by label, for statistics that a table lacks, such as medians, histograms and
+ *  lists of positions. Any value may be a label here, including negative and fractional ones. Both
+ *  volumes have one channel. `image` and `desc` may be NULL.
+ *
+ *  The work is done on the host, which needs a copy of one volume and up to 20 bytes for each
+ *  voxel. The caller destroys the groups.
  *  @retval VXS_ERR_UNSUPPORTED  The context has ranks.
- *  @retval VXS_ERR_CANCELLED    By the progress callback. */
+ *  @retval VXS_ERR_CANCELLED    The progress callback cancelled the call. */
 VXS_API vxs_status vxs_label_groups_create(vxs_volume *labels, vxs_volume *image,
                                            const vxs_label_groups_desc *desc,
                                            vxs_label_groups **out);
 
-/** Accepts NULL. */
+/** Frees the groups and the arrays that they point to. Accepts NULL. */
 VXS_API void vxs_label_groups_destroy(vxs_label_groups *groups);
 
 #ifdef __cplusplus

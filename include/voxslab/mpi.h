@@ -25,14 +25,15 @@
 extern "C" {
 #endif
 
-/** Creates a context on each rank of `comm`, and joins them. All ranks call it, and all get the
- *  same status and message. The context talks over its own duplicate of `comm`.
- *  That may come from a session of MPI 4, without MPI_Init(). Destroy the context before the
- *  session ends.
+/** Creates a context on each rank of `comm`, and joins these contexts. Every rank calls it, and all
+ *  get the same status and message. The context communicates over its own duplicate of `comm`. The
+ *  caller destroys the context before MPI_Finalize(). `comm` may also come from an MPI 4 session,
+ *  without MPI_Init(); then destroy the context before the session ends.
  *
- *  The ranks of one machine take turns over the devices that match `desc->device` and have the
- *  driver and type of the best match; with no choice, also its name. A list such as "0,1" is dealt
- *  out to them, so a rank gets several devices if there are more of those than ranks.
+ *  The ranks on one machine are assigned to its devices in turn. Only those devices take part that
+ *  match `desc->device` and have the same driver and type as the best match. If no device is
+ *  chosen, they must also have its name. A list such as "0,1" is divided among the ranks, so a rank
+ *  gets several devices if there are more devices than ranks.
  *  @retval VXS_ERR_IO  MPI failed. */
 VXS_API vxs_status vxs_mpi_context_create(MPI_Comm comm, const vxs_context_desc *desc,
                                           vxs_context **out);
