@@ -210,7 +210,8 @@ def test_volumes_in_a_unit(own, unit, volume):
 
 def test_an_area_is_of_one_slice_and_a_unit_needs_a_spacing():
     save("flat.nii", np.ones((1, 2, 2), "uint8"), (1, 2, 3))
-    assert report("measure flat.nii --volume-unit cm2")["labels"][0]["volume"] == pytest.approx(0.08)
+    area = report("measure flat.nii --volume-unit cm2")["labels"][0]["volume"]
+    assert area == pytest.approx(0.08)
     save("a.nii", np.ones((2, 2, 2), "uint8"))
     np.save("a.npy", np.ones((2, 2, 2), "uint8"))
     for words, reason in [
@@ -250,7 +251,7 @@ def test_a_figure_of_a_series_has_the_labels_of_its_frame():
 def test_faulty_options_are_refused_in_their_own_words_before_any_drawing():
     save("a.nii", np.ones((2, 2, 2), "uint8"))
     for words, reason in [
-        ("--volume-unit kg", "--volume-unit: 'kg' is no unit of volume"),
+        ("--volume-unit kg", "--volume-unit takes a unit such as l, ml, mm3 or um3, not 'kg'"),
         ("--label-fill 0.5", "an image under the labels"),
         ("a.nii --picture raycast", "--figure draws labels on slices"),
     ]:

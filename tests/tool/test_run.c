@@ -287,7 +287,7 @@ static void a_frame_is_chosen_or_announced(void **state)
                         "");
     assert_npy("u.npy", "(1, 1, 2)", FLOATS(5, 6));
     is_refused("run add.cl --in u=t.npy --frame 3", 1, "t.npy has frames 0 to 2");
-    is_refused("run add.cl --in u=u.npy --frame 1", 1, "no input has more than frame 0");
+    is_refused("run add.cl --in u=u.npy --frame 1", 1, "every input has only frame 0");
 }
 
 static void geometry_travels_to_a_volume_that_was_not_loaded(void **state)

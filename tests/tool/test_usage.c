@@ -55,7 +55,7 @@ static void mistakes_are_named_with_status_2(void **state)
         {"run a.cl --boundary wrap:1", "only constant takes a value"},
         {"run a.cl --boundary constant:x", "must be a float"},
         {"run a.cl --boundary wrap/odd", "wrap takes both faces"},
-        {"run a.cl --window 5,5", "two rising numbers"},
+        {"run a.cl --window 5,5", "LOW,HIGH with LOW below HIGH"},
         {"info a.cl", "a file goes with --fit"},
         {"info --channels 2", "--channels goes with --fit"},
         {"info --fit 8 --selftest", "not both"},

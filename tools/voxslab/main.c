@@ -16,11 +16,11 @@ static const struct command {
     {"info", info_command, "list the devices, check them, or see whether a volume fits"},
     {"run", run_command, "run the stencils of a .cl file over volumes"},
     {"filter", filter_command, "apply built-in operations, such as gaussian:2, to a file"},
-    {"measure", measure_command, "print a table of the labels in a file"},
+    {"measure", measure_command, "measure each labelled region in a file"},
     {"stat", stat_command, "describe a volume file and its values"},
     {"convert", convert_command, "copy a volume file into another format"},
     {"view", view_command, "draw slices, a projection or a ray-cast of a file"},
-    {"bench", bench_command, "measure voxslab beside hand-written OpenCL"},
+    {"bench", bench_command, "time voxslab against hand-written OpenCL"},
     {0},
 };
 

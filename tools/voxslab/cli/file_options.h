@@ -34,29 +34,34 @@ enum { INPUT_OPTION_ROWS = 9 };
 /** Rows for a table of options, which fill the input_options `in`. 0 channels: no limit. */
 #define INPUT_OPTIONS(in, most_channels)                                                           \
     {"frame", "N", read_uint32, &(in).frame,                                                       \
-     .help = "only this frame of a time series, counted from 0", .max = FRAME_NOT_CHOSEN - 1},     \
+     .help = "read only this frame of a time series, counted from 0",                              \
+     .max = FRAME_NOT_CHOSEN - 1},                                                                 \
     {"channel", "N", read_uint32, &(in).channel,                                                   \
-     .help = "only this channel, counted from 0", .max = CHANNEL_NOT_CHOSEN - 1},                  \
+     .help = "read only this channel, counted from 0", .max = CHANNEL_NOT_CHOSEN - 1},             \
     {"channels", "N", read_uint32, &(in).channels,                                                 \
-     .help = "channels, where the file leaves that open", .min = 1, .max = (most_channels)},\
+     .help = "read an unlabelled axis of length N as channels", .min = 1, .max = (most_channels)}, \
     {"series", "N", read_uint32, &(in).series,                                                     \
-     .help = "which image of a TIFF, counted from 0", .max = SERIES_NOT_CHOSEN - 1},               \
+     .help = "read this image of a TIFF with several, counted from 0",                             \
+     .max = SERIES_NOT_CHOSEN - 1},                                                                \
     {"pages", "AXIS", read_choice, &(in).pages,                                                    \
-     .help = "what a TIFF's pages are", .choices = page_names},                                    \
+     .help = "the axis that a TIFF's pages run along", .choices = page_names},                     \
     {"raw-type", "TYPE", read_text, &(in).raw_type,                                                \
-     .help = "with --size: the samples of a headerless file"},                                     \
+     .help = "the data type of a headerless file; needs --size"},                                  \
     {"raw-endian", "ORDER", read_choice, &(in).raw_endian,                                         \
-     .help = "their byte order; default: little", .choices = endian_names},                        \
-    {"raw-offset", "N", read_uint64, &(in).raw_offset, .help = "the bytes before them"},           \
-    {"raw-frames", "N", read_uint32, &(in).raw_frames, .help = "their frames; default: 1", .min = 1}
+     .help = "the byte order of a headerless file; default: little", .choices = endian_names},     \
+    {"raw-offset", "N", read_uint64, &(in).raw_offset,                                             \
+     .help = "the bytes to skip at the start of a headerless file"},                               \
+    {"raw-frames", "N", read_uint32, &(in).raw_frames,                                             \
+     .help = "the frames in a headerless file; default: 1", .min = 1}
 
 /** For the commands in which --size means nothing else. */
 #define RAW_SIZE_OPTION(in)                                                                        \
-    {"size", "SIZE", read_size, (in).raw_size, .help = "that of a headerless file"}
+    {"size", "SIZE", read_size, (in).raw_size,                                                     \
+     .help = "the size of a headerless file; needs --raw-type"}
 
 #define SAMPLE_OPTIONS(out, type_help)                                                             \
     {"type", "TYPE", read_text, &(out).type, .help = (type_help)},                                 \
     {"encoding", "ENCODING", read_choice, &(out).encoding,                                         \
-     .help = "of the samples in NRRD and TIFF files", .choices = encoding_names},             \
-    {"wide", .target = &(out).wide, .help = "write NIfTI-2 or BigTIFF, whatever the size"}
+     .help = "how NRRD and TIFF files encode their data", .choices = encoding_names},              \
+    {"wide", .target = &(out).wide, .help = "write NIfTI-2 or BigTIFF, even for a small volume"}
 // clang-format on

@@ -119,7 +119,7 @@ int read_window(const option *opt, const char *text)
 {
     float *window = opt->target;
     if (!scan_pair(text, window) || window[0] >= window[1])
-        return fail_usage("--%s takes two rising numbers, such as 0,255, not '%s'", opt->name,
-                          text);
+        return fail_usage("--%s takes LOW,HIGH with LOW below HIGH, such as 0,255, not '%s'",
+                          opt->name, text);
     return EXIT_DONE;
 }

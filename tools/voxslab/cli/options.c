@@ -87,7 +87,13 @@ static void print_options(const char *title, const option *table)
             putchar('\n');
             column = 0;
         }
-        printf("%*s%s\n", HELP_COLUMN - column, "", opt->help ? opt->help : "");
+        const char *line = opt->help ? opt->help : "";
+        do {
+            const int length = (int)strcspn(line, "\n");
+            printf("%*s%.*s\n", HELP_COLUMN - column, "", length, line);
+            column = 0;
+            line += length;
+        } while (*line++);
         if (opt->choices)
             printf("%*s(%s)\n", HELP_COLUMN, "", names_text(opt->choices).text);
     }
@@ -129,22 +135,22 @@ bool options_parse(command_line *line, common_options *common, int argc, char **
     bool version = options_have_flag(argc, argv, "--version");
     const option device[] = {
         {"device", "DEVICE", read_text, &common->device,
-         .help = "an index, gpu, cpu, part of a name, or a list: 0,1"},
+         .help = "an index, gpu, cpu, part of a name, or a list such as 0,1"},
         {"storage", "STORAGE", read_choice, &common->storage,
-         .help = "where voxels live; default: auto", .choices = storage_names},
+         .help = "the kind of device memory for volumes; default: auto", .choices = storage_names},
         {"max-image", "TEXELS", read_bytes, &common->max_image,
-         .help = "lower the limit on an image's side"},
+         .help = "limit the width and height of OpenCL images"},
         {"max-alloc", "BYTES", read_bytes, &common->max_alloc,
-         .help = "lower the limit on one allocation"},
+         .help = "limit the size of one allocation on the device"},
         {"max-memory", "BYTES", read_bytes, &common->max_memory,
-         .help = "lower the limit on all allocations together"},
+         .help = "limit the total device memory that is used"},
         {"keep-whole", .target = &common->keep_whole,
-         .help = "refuse what would have to be split or streamed"},
+         .help = "fail instead of splitting or streaming a large volume"},
         {0},
     };
     const option general[] = {
         {"json", .target = &common->json, .help = "print one JSON object"},
-        {"verbose", .target = &common->verbose, .help = "say more"},
+        {"verbose", .target = &common->verbose, .help = "print more detail"},
         {"help", .target = &help, .help = "print this text"},
         {"version", .target = &version, .help = "print the version"},
         {0},

@@ -23,7 +23,7 @@ struct option {
     /** Stores `text` in `target`, or reports the failure. Returns an exit status. */
     int (*read)(const option *opt, const char *text);
     void *target;
-    const char *help;
+    const char *help;           /**< May have several lines. */
     uint64_t min, max;          /**< For numbers. A `max` of 0 is the target type's. */
     const char *const *choices; /**< For read_choice. */
 };

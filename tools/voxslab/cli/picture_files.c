@@ -47,7 +47,7 @@ int picture_options_fit(const picture_options *options, const vxs_volume_desc *v
     if (options->labels)
         EXIT_TRY(check_labels(options, size, geometry));
     if (desc.colours != VXS_COLOURS_AUTO && volume->channels > 1)
-        report_warning("a volume's channels are its colours, so --colours has no effect on %s",
+        report_warning("each channel is drawn in its own colour, so --colours has no effect on %s",
                        path);
     if (options->has_scale_bar && !(geometry->unit && *geometry->unit))
         report_warning("the file names no unit for its spacing, so the scale bar takes it as mm");

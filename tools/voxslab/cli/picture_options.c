@@ -49,8 +49,8 @@ int read_windows(const option *opt, const char *text)
         if (!*rest)
             return EXIT_DONE;
     }
-    return fail_usage("--%s takes two rising numbers for each of up to three channels, such as "
-                      "0,255/0,40, not '%s'",
+    return fail_usage("--%s takes LOW,HIGH with LOW below HIGH for each of up to three channels, "
+                      "such as 0,255/0,40, not '%s'",
                       opt->name, text);
 }
 
@@ -160,7 +160,7 @@ int picture_options_check(const picture_options *options, bool has_picture)
     if (options->position_count == 0)
         return EXIT_DONE;
     if (!is_cast && desc->kind != VXS_PICTURE_SLICES)
-        return fail_usage("a projection takes in all slices, so it has no --position");
+        return fail_usage("a projection combines all slices, so it has no --position");
     if (desc->axis == VXS_ACROSS_ALL && (is_cast || options->position_count == 1))
         return fail_usage("--position needs an --axis%s", is_cast ? " to cut" : ", or X,Y,Z");
     return EXIT_DONE;

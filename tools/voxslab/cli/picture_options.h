@@ -35,21 +35,21 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
     {"picture", "KIND", read_choice, &(p).desc.kind,                                               \
      .help = "what pictures show; default: slices", .choices = picture_kinds},                     \
     {"axis", "AXIS", read_choice, &(p).desc.axis,                                                  \
-     .help = "one panel across this axis, or a cut ray-cast", .choices = picture_axes},            \
+     .help = "draw only the panel across this axis, or cut a ray-cast", .choices = picture_axes},  \
     {"position", "N|X,Y,Z", read_position, &(p),                                                   \
-     .help = "the slice on --axis, or a voxel; default: the middle"},                              \
+     .help = "the slice along --axis, or a voxel; default: the middle"},                           \
     {"window", "LOW,HIGH[/...]|NAME", read_windows, &(p).desc,                                     \
-     .help = "the colour map's ends, each channel's, or for CT:",                                  \
+     .help = "the value range shown, one for each channel, or a CT preset",                        \
      .choices = picture_windows},                                                                  \
     {"colours", "MAP", read_colours, &(p).desc.colours,                                            \
-     .help = "default: grey, and clay for a ray-cast", .choices = picture_colours},                \
+     .help = "the colour map; default: grey, or clay for a ray-cast", .choices = picture_colours}, \
     {"opacity", "LOW,HIGH", read_window, (p).desc.opacity,                                         \
-     .help = "a ray-cast is clear up to LOW, opaque from HIGH"},                                   \
+     .help = "a ray-cast is transparent up to LOW, opaque from HIGH"},                             \
     {"camera", "AZIMUTH,ELEVATION", read_camera, &(p),                                             \
-     .help = "in degrees from the front; default: 30,5"},                                          \
-    {"zoom", "FACTOR", read_zoom, &(p), .help = "of a ray-cast; default: 1"},                      \
+     .help = "a ray-cast's view, in degrees from the front; default: 30,5"},                       \
+    {"zoom", "FACTOR", read_zoom, &(p), .help = "magnify a ray-cast; default: 1"},                 \
     {"pixels", "WIDTHxHEIGHT", read_pixels, &(p), .help = "the size of pictures"},                 \
-    {"scale-bar", .target = &(p).has_scale_bar, .help = "draw a bar of a round length"},           \
+    {"scale-bar", .target = &(p).has_scale_bar, .help = "draw a scale bar"},                       \
     {"orientation", .target = &(p).has_orientation,                                                \
      .help = "mark the panels' edges with R, L, A, P, S and I"}
 
@@ -59,7 +59,7 @@ int read_windows(const option *opt, const char *text); /**< Into a vxs_picture_d
         LABEL_FILL_OPTION(p)
 #define LABEL_FILL_OPTION(p)                                                                       \
     {"label-fill", "OPACITY", read_label_fill, &(p),                                               \
-     .help = "inside the outlines, from 0 to 1; default: 0"}
+     .help = "fill the outlines with this opacity, 0 to 1; default: 0"}
 // clang-format on
 
 #define PICTURE_EXTENSION ".png"

@@ -289,20 +289,21 @@ int bench_command(int argc, char **argv)
     settings *s = &b.settings;
     const option options[] = {
         {"size", "N", read_uint32, &s->side,
-         .help = "the cube's side (default 512); halved for a row that does not fit",
-         .min = MIN_SIDE, .max = MAX_SIDE},
+         .help = "the cube's side, halved if a row does not fit; default: 512", .min = MIN_SIDE,
+         .max = MAX_SIDE},
         {"only", "TEXT[,TEXT]", read_text, &s->only,
-         .help = "run the rows with TEXT in their name, and their yardsticks"},
+         .help = "run only rows with TEXT in their name, and their baselines"},
         {"steps", "N", read_uint32, &s->steps,
-         .help = "steps in one timing (default: what suits the row and the device)", .min = 1},
-        {"tune", .target = &s->tune, .help = "tune each stencil first (default: never)"},
+         .help = "steps in one timing; default: chosen for each row", .min = 1},
+        {"tune", .target = &s->tune, .help = "tune each stencil first; default: no tuning"},
         {0},
     };
     command_line line = {
         .usage = "bench [OPTION...]",
-        .summary = "Times voxslab beside a plain copy and hand-written OpenCL, and checks every\n"
-                   "result. On a CPU the image rows have a side of at most 128. --storage keeps\n"
-                   "the rows of that storage.",
+        .summary =
+            "Times voxslab against a plain copy and hand-written OpenCL, and checks every\n"
+            "result. Each benchmark is one row of the table. On a CPU, rows that use images\n"
+            "have a side of at most 128. --storage runs only the rows with that storage.",
         .options = options,
     };
     int status;

@@ -42,7 +42,7 @@ int stat_command(int argc, char **argv)
         .usage = "stat FILE [OPTION...]",
         .summary =
             "Describes a volume file, or a folder of TIFF slices: its size, type and geometry,\n"
-            "what was assumed about it, and the values of its first frame.",
+            "what voxslab had to assume about it, and statistics of its first frame.",
         .options = table,
         .max_operands = 1,
         .without_device = true,
@@ -56,7 +56,7 @@ int convert_command(int argc, char **argv)
     file_options options = defaults;
     const option table[] = {
         SAMPLE_OPTIONS(options.samples, "the type in OUT; default: that of IN"),
-        {"slice", "Z", read_uint32, &options.slice, .help = "only this slice, counted from 0",
+        {"slice", "Z", read_uint32, &options.slice, .help = "write only this slice, counted from 0",
          .max = SLICE_NOT_CHOSEN - 1},
         RAW_SIZE_OPTION(options.input),
         INPUT_OPTIONS(options.input, 0),
@@ -65,9 +65,9 @@ int convert_command(int argc, char **argv)
     command_line line = {
         .usage = "convert IN OUT [OPTION...]",
         .summary =
-            "Copies a volume into the format that OUT's extension names: .npy, .nii, .nii.gz,\n"
-            ".nrrd, .nhdr, .tif, .vti, .raw, or .png for one slice. Keeps the sample type,\n"
-            "all frames and channels, and what geometry the format can hold.\n\n"
+            "Copies a volume into another format, which OUT's extension selects: .npy, .nii,\n"
+            ".nii.gz, .nrrd, .nhdr, .tif, .vti, .raw, or .png for one slice. Keeps the data type,\n"
+            "all frames and channels, and as much of the geometry as the format can hold.\n\n"
             "  voxslab convert cells.tif nuclei.nii.gz --channel 0",
         .options = table,
         .max_operands = 2,

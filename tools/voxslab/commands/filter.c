@@ -74,12 +74,15 @@ int filter_command(int argc, char **argv)
     file_options *files = &options.files;
     const option table[] = {
         {"in", "NAME=PATH", read_setting, &options.inputs,
-         .help = "a further input, which operations use by that name"},
+         .help = "load a further input, which operations can use as NAME"},
         {"boundary", "MODE[,MODE,MODE]", read_boundary, &options.boundary,
-         .help = "default: reflect; constant:V gives a value", .choices = vxs_boundary_names},
+         .help = "the boundary rule, or one for each axis; default: reflect\n"
+                 "constant:V sets the value outside to V",
+         .choices = vxs_boundary_names},
         {"store", "TYPE", read_type, &files->store,
          .help = "round the input and every result to this type", .choices = type_choices()},
-        SAMPLE_OPTIONS(files->samples, "the type in OUT, or same; default: usually float32"),
+        SAMPLE_OPTIONS(files->samples,
+                       "the type in OUT, or 'same' for IN's; default: usually float32"),
         RAW_SIZE_OPTION(files->input),
         INPUT_OPTIONS(files->input, 4),
         PICTURE_OPTIONS(files->picture),

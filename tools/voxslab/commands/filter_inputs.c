@@ -35,8 +35,9 @@ static bool is_same_file(const char *a, const char *b)
 static int pick_like(input_file *own, const input_file *in, uint32_t channel)
 {
     if (own->file->frames > 1 && own->file->frames != in->file->frames)
-        return fail("%s has %s and %s has %u; a further input needs as many, or one", in->path,
-                    count_text(in->file->frames, "frame").text, own->path, own->file->frames);
+        return fail(
+            "%s has %s and %s has %u; a further input needs the same number of frames, or one",
+            in->path, count_text(in->file->frames, "frame").text, own->path, own->file->frames);
     own->frame = own->file->frames > 1 ? in->frame : 0;
     EXIT_TRY(input_file_pick(own, own->file->channels > 1 ? channel : CHANNEL_NOT_CHOSEN));
     return input_file_check_channels(own);

@@ -81,18 +81,18 @@ int info_command(int argc, char **argv)
     job_options_init(&options);
     const option table[] = {
         {"fit", "SIZE", read_size, options.desc.size,
-         .help = "plan a texture, or a run of FILE.cl; allocates nothing"},
+         .help = "check whether a texture, or a run of FILE.cl, would fit"},
         {"size", "NAME=SIZE", read_setting, &options.sizes,
-         .help = "with FILE.cl: a volume's own size, or /2 for half"},
-        {"selftest", .target = &selftest, .help = "compare each device with a C reference"},
+         .help = "with FILE.cl: one volume's size, or /2 for half of SIZE"},
+        {"selftest", .target = &selftest, .help = "test each device against reference code in C"},
         {"timeout", "SECONDS", read_uint32, &timeout, .max = MAX_TIMEOUT_SECONDS,
-         .help = "leave out a driver whose listing takes longer (20)"},
+         .help = "skip a driver that takes longer to answer; default: 20"},
         {0},
     };
     command_line line = {
         .usage = "info [--selftest | --fit SIZE [FILE.cl]] [OPTION...]",
         .summary = "Lists the OpenCL devices, their limits and the largest volumes they hold.\n"
-                   "--verbose shows all that is known, and so does --device for those it names.",
+                   "Use --verbose for full details of all devices, or --device for those of one.",
         .options = table,
         .group_title = "With --fit (all but --channels and --store need FILE.cl)",
         .group = options.table,

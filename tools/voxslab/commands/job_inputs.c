@@ -94,9 +94,10 @@ int job_open_inputs(vxs_job *job, const job_options *options, const common_optio
     for (const setting *item = options->inputs; item; item = item->next)
         EXIT_TRY(open_input(job, item, options, common, &picked));
     if (!picked.channel && given->channel != CHANNEL_NOT_CHOSEN && given->channel != 0)
-        return fail("--channel %u: no input of a one-channel volume has more than channel 0",
-                    given->channel);
+        return fail(
+            "--channel %u: every input that is loaded into a one-channel volume has only channel 0",
+            given->channel);
     if (!picked.frame && given->frame != FRAME_NOT_CHOSEN && given->frame != 0)
-        return fail("--frame %u: no input has more than frame 0", given->frame);
+        return fail("--frame %u: every input has only frame 0", given->frame);
     return EXIT_DONE;
 }

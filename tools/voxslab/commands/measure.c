@@ -10,8 +10,7 @@ static int read_unit(const option *opt, const char *text)
     *(const char **)opt->target = text;
     return vxs_unit_of_power(text, &(uint32_t){0})
                ? EXIT_DONE
-               : fail_usage("--volume-unit: '%s' is no unit of volume, such as l, ml, mm3 or um3",
-                            text);
+               : fail_usage("--volume-unit takes a unit such as l, ml, mm3 or um3, not '%s'", text);
 }
 
 int measure_command(int argc, char **argv)
@@ -19,9 +18,9 @@ int measure_command(int argc, char **argv)
     measure_options options = {.files.input = INPUT_DEFAULTS};
     const option table[] = {
         {"names", "FILE", read_text, &options.names,
-         .help = "a table of the labels' names, for a column of them"},
+         .help = "add a column with the labels' names, read from FILE"},
         {"volume-unit", "UNIT", read_unit, &options.unit,
-         .help = "of the volumes, such as l, ml or um3; default: the file's"},
+         .help = "the unit of the volume column, such as l, ml or um3"},
         {"figure", "FILE.png", read_text, &options.files.out,
          .help = "also draw the labels, as outlines over IMAGE"},
         PICTURE_OPTIONS(options.files.picture),
@@ -33,10 +32,11 @@ int measure_command(int argc, char **argv)
     command_line line = {
         .usage = "measure LABELS [IMAGE] [OPTION...]",
         .summary =
-            "Prints CSV, or JSON, with a row for each label but 0: its count of voxels, volume,\n"
-            "centroid and bounding box, and the sum, mean, deviation, min and max of IMAGE in it.\n"
-            "Places are in voxels, and the volume is in the file's unit, cubed. --channel and the\n"
-            "options that describe a file apply to IMAGE, if there is one.\n\n"
+            "Prints CSV, or JSON, with a row for each label except 0: its voxel count, volume,\n"
+            "centroid and bounding box. With IMAGE, it adds the sum, mean, standard deviation,\n"
+            "min and max of the image in each region. Positions are in voxels. Volumes are by\n"
+            "default in the file's unit, cubed. --channel and the other options for reading\n"
+            "a file apply to IMAGE, if there is one.\n\n"
             "  voxslab measure atlas.nii.gz scan.nii.gz --names atlas.txt > regions.csv",
         .options = table,
         .max_operands = 2,

@@ -46,7 +46,7 @@ static int open_file(const measure_options *options, const char *path, bool is_l
         return EXIT_DONE;
     return fail("%s has %u channels; %s", path, input->file->channels,
                 is_last ? "--channel picks one"
-                        : "labels have one, which 'voxslab convert --channel N' takes out");
+                        : "labels must have one; extract it with 'voxslab convert --channel N'");
 }
 
 // A file with one frame is paired with every frame of the other file.

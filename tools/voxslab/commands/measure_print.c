@@ -158,10 +158,11 @@ static void begin(measure_printer *p)
     else if (unit)
         report_note("volume is in %s^%d; a voxel is %s", unit, power, voxel.text);
     else if (has_spacing)
-        report_note("a voxel is %s, and the file names no unit%s", voxel.text,
-                    g->affine_space || g->rigid_space
-                        ? phrase_of("; by custom volume is then in mm^%d", power).text
-                        : "");
+        report_note(
+            "a voxel is %s, and the file names no unit%s", voxel.text,
+            g->affine_space || g->rigid_space
+                ? phrase_of("; by convention that means mm, so volume is in mm^%d", power).text
+                : "");
     p->is_header = true;
     print_row(p, &(vxs_label_row){0}, 0);
     p->is_header = false;

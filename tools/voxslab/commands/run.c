@@ -144,30 +144,31 @@ int run_command(int argc, char **argv)
     vxs_job_desc *desc = &r.options.desc;
     const option table[] = {
         {"size", "[NAME=]SIZE", read_job_size, &r.options,
-         .help = "default: the inputs'; NAME=/2 is half the run's"},
+         .help = "the size of the volumes; default: that of the inputs\n"
+                 "NAME=SIZE sets one volume's size, and NAME=/2 halves it"},
         {"out", "NAME=PATH", read_setting, &r.outputs,
          .help = "write a volume to a file, or draw it as .png"},
         SAMPLE_OPTIONS(r.samples, "the type in the files written; default: the volume's"),
         {"every", "N", read_uint32, &desc->every,
-         .help = "also write STEM_000120.EXT after every N steps", .min = 1},
+         .help = "also write each output every N steps, as STEM_000120.EXT", .min = 1},
         PICTURE_OPTIONS(r.picture),
         {"source", "NAME=POINTS:SIGNAL", read_two_paths, &r.sources,
          .help = "add SIGNAL[step, n] at point n after each step"},
         {"probe", "NAME=POINTS:OUT", read_two_paths, &r.probes,
-         .help = "write the values at the points after each step"},
+         .help = "record the values at the points after each step, in OUT"},
         {"watch", "NAME", read_name, &r.watched,
-         .help = "print a scalar, or a volume's min, max and sum"},
+         .help = "print a scalar, or a volume's min, max and sum, during the run"},
         {"watch-every", "N", read_uint32, &desc->watch_every,
-         .help = "default: that of --every, else a 20th of the steps", .min = 1},
+         .help = "steps between printouts; default: --every, or 1/20 of the run", .min = 1},
         {"checkpoint", "DIR", read_text, &desc->checkpoint,
-         .help = "save the run there: at times, on a signal, at the end"},
+         .help = "save the run in DIR at intervals, on a signal and at the end"},
         {"checkpoint-every", "N|TIME", read_interval, desc,
-         .help = "steps, or a time such as 90s or 2h; default: 10m"},
-        {"resume", .target = &r.resume, .help = "go on from the checkpoint, if there is one"},
+         .help = "steps between saves, or a time such as 90s or 2h; default: 10m"},
+        {"resume", .target = &r.resume, .help = "continue from the checkpoint, if there is one"},
         {"allow-changes", .target = &r.allow_changes,
-         .help = "resume with other code, scalars or boundaries"},
+         .help = "resume even if the code, scalars or boundaries have changed"},
         {"tune", .target = &r.tune, .help = "time many schedules, and remember the fastest"},
-        {"no-tune", .target = &r.no_tune, .help = "neither tune nor use what tuning found"},
+        {"no-tune", .target = &r.no_tune, .help = "do not tune, and ignore earlier tuning results"},
         {"profile", .target = &r.options.profile,
          .help = "show time, launches and bytes by kernel"},
         {0},
@@ -175,9 +176,10 @@ int run_command(int argc, char **argv)
     command_line line = {
         .usage = "run FILE.cl [OPTION...]",
         .summary =
-            "Runs the file's stencils in order, once a step. Volumes and scalars are shared\n"
-            "by name, and volumes that are not loaded start at zero. A stencil named init\n"
-            "runs once, first. The file's #pragma voxslab lines are defaults for the flags.\n\n"
+            "Runs the file's stencils in order, once in each time step. Stencils share volumes\n"
+            "and scalars by name. Volumes that are not loaded start at zero, and a stencil named\n"
+            "init runs once before the first step. The file's #pragma voxslab lines are the\n"
+            "defaults for the options.\n\n"
             "  voxslab run diffuse.cl --in u=head.nii.gz --steps 20 --out u=smooth.nii.gz",
         .options = table,
         .group_title = "What to run",
