@@ -36,7 +36,7 @@ def stored_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 @cache
 def native_dtype(given: np.dtype[Any]) -> np.dtype[Any]:
     if given.kind not in "biuf":
-        raise TypeError(f"a volume holds real numbers, and not {given}")
+        raise TypeError(f"a volume must hold real numbers, not {given}")
     return np.dtype(f"{given.kind}{min(given.itemsize, 8)}")
 
 

@@ -34,14 +34,14 @@ EXIT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Device:
-    """An OpenCL device. `index` or a part of `name` selects it for a Context."""
+    """An OpenCL device. Pass it to Context, or pass its `index` or part of its `name`."""
 
     index: int
     name: str
     type: str  # "gpu", "cpu" or "other"
     platform: str
     max_memory: int  # In bytes.
-    has_float64: bool
+    has_float64: bool  # Whether it can compute in double precision.
 
 
 def device_of(info: Any) -> Device:
@@ -51,7 +51,7 @@ def device_of(info: Any) -> Device:
 
 
 def devices() -> list[Device]:
-    """The devices of every driver. With none, NotFoundError says what to install."""
+    """Lists the devices of all drivers. If there are none, NotFoundError says what to install."""
     start_driver()
     with Call() as call:
         found = call.create("device_list_create")
@@ -140,15 +140,17 @@ def log_to_current_call(_user: int, level: int, message: bytes) -> None:
 
 
 class Context:
-    """A device, with the volumes on it. It lives as long as any of them.
+    """An open device and the Volumes on it. It stays open as long as any of them exists.
 
     Work on NumPy arrays runs in the context of the innermost `with` block, or else in the default
-    one. Work on a Volume runs in the volume's own.
+    context. Work on a Volume runs in that Volume's context.
 
-    `device` is an index, "gpu", "cpu", or a part of a name. The default is $VOXSLAB_DEVICE, or else
-    the best GPU, or else a CPU. `max_memory` and `max_alloc` lower the device's limits, in bytes.
-    `cache_dir` is where compiled programs are kept, or "off". `fast_math` trades the reproducible
-    bits of your own stencils for speed.
+    `device` is a Device, an index, "gpu", "cpu", or part of a name. The default is $VOXSLAB_DEVICE,
+    or else the best GPU, or else a CPU.
+    `max_memory` and `max_alloc` limit the total memory and the size of one allocation, in bytes.
+    `cache_dir` is the folder for compiled programs, or "off".
+    `fast_math` allows faster arithmetic in your own stencils that is not bit-reproducible.
+    Any other keyword sets the field of that name in the C API's vxs_context_desc.
     """
 
     def __init__(
@@ -232,7 +234,7 @@ opening = threading.Lock()
 
 
 def current_context() -> Context:
-    """The context in which work on NumPy arrays runs. The default one is opened at first use."""
+    """Returns the context in which work on NumPy arrays runs, and opens it if necessary."""
     if chosen := entered.get():
         return chosen[-1]
     refuse_fork()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Error(Exception):
-    """The base of the exceptions that the library causes."""
+    """The base class of voxslab's exceptions."""
 
 
 class InvalidError(Error, ValueError):
@@ -25,7 +25,7 @@ class NotFoundError(Error, LookupError):
 
 
 class TooLargeError(Error, ValueError):
-    """Something is past a limit, which the message gives."""
+    """A limit is exceeded. The message gives the limit."""
 
 
 class OutOfMemoryError(Error, MemoryError):
@@ -33,9 +33,9 @@ class OutOfMemoryError(Error, MemoryError):
 
 
 class CompileError(Error):
-    """A program or an expression is faulty.
+    """A program or an expression has an error.
 
-    `file` and `line` are the place of the first fault, or None if the message names no place.
+    `file` and `line` locate the first error, or are None if the message does not say where it is.
     """
 
     def __init__(self, message: str) -> None:
@@ -46,7 +46,7 @@ class CompileError(Error):
 
 
 class UnsupportedError(Error, NotImplementedError):
-    """The request is valid, but beyond this device or this build."""
+    """The request is valid, but this device or this build cannot do it."""
 
 
 class FileError(Error, OSError):
@@ -58,7 +58,7 @@ class DeviceError(Error, RuntimeError):
 
 
 class DeviceLostError(DeviceError):
-    """The context is beyond use. A new one may work."""
+    """The context can no longer be used. A new one may work."""
 
 
 class CancelledError(Error):
@@ -66,7 +66,7 @@ class CancelledError(Error):
 
 
 class DivergedError(Error, ArithmeticError):
-    """A run with a condition met a NaN, or ran out of steps. `result` is how far it got."""
+    """A run with a stop condition produced a NaN, or ran out of steps. `result` is its Result."""
 
     result: Result | None = None
 
@@ -79,7 +79,7 @@ class ForkError(Error, RuntimeError):
 
 
 class VoxslabWarning(UserWarning):
-    """A warning of the library, such as that a type does not keep some values."""
+    """A warning from voxslab, for example that some values do not fit the result's type."""
 
 
 # By the number of the status, as in voxslab.h.

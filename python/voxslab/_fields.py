@@ -24,7 +24,7 @@ def whole(name: str, value: Any, kind: Any) -> int:
     try:
         number = int(value) if isinstance(value, np.bool_) else operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} is an integer, and not {value!r}") from None
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
     if kind(number).value != number:
         raise InvalidError(f"{name} cannot be {number}")
     return number

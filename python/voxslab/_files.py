@@ -84,7 +84,9 @@ def describe_reader(
         if raw_shape is None or raw_dtype is None:
             raise InvalidError("a file without a header needs both raw_shape and raw_dtype")
         if not 1 <= len(raw_shape) <= 4 or min(raw_shape) < 1:
-            raise InvalidError(f"raw_shape is the last of (frames, z, y, x), so not {raw_shape}")
+            raise InvalidError(
+                f"raw_shape must be positive lengths of up to (frames, z, y, x), not {raw_shape}"
+            )
         dtype = np.dtype(raw_dtype)
         if stored_dtype(dtype).itemsize != dtype.itemsize:
             raise InvalidError(f"raw_dtype cannot be {dtype}")
@@ -162,11 +164,12 @@ def read(
 ) -> Volume:
     """Reads a .npy, NIfTI, NRRD or TIFF file, or a folder of TIFF slices, with its geometry.
 
-    `dtype` is by default the file's own, or a real type if the file scales its samples.
-    `frame` picks one of a time series, which needs that, and `channel` picks one channel.
-    `channels` claims an axis that the file leaves open as that many channels.
-    `series` picks an image of a TIFF file, and `pages` says what its pages are.
-    A file without a header is `raw_offset` bytes, and then an array of `raw_shape` and `raw_dtype`.
+    `dtype` defaults to the file's type, or to a float type if the file has a slope and intercept.
+    `frame` picks one frame, and is required for a time series. `channel` picks one channel.
+    `channels` is for files that do not say which axis holds the channels: with `channels=3`, an
+    array of shape (64, 64, 3) is one colour image and not 64 slices.
+    `series` picks one image of a TIFF file, and `pages` says which axis its pages run along.
+    `raw_shape` and `raw_dtype` describe a headerless file, whose data starts at byte `raw_offset`.
     """
     context = context or current_context()
     with SharedCall(context) as call:
@@ -205,7 +208,9 @@ def open_writer(
 ) -> int:
     """Opens a writer. Its file is discarded when the call's block ends, unless it was finished."""
     if sum(length > 1 for length in layout.frames) > 1:
-        raise InvalidError(f"a file has one axis of frames, so not the shape {layout.shape}")
+        raise InvalidError(
+            f"a file can have only one axis of frames, but the shape is {layout.shape}"
+        )
     desc = call.describe(
         "writer_desc",
         **layout.sizes,
@@ -239,16 +244,18 @@ def write(
     wide: bool = False,
     **picture: Any,
 ) -> None:
-    """Writes a Volume, an array or anything sliceable, in the format of the path's extension.
+    """Writes a Volume, an array or any sliceable object. The path's extension selects the format.
 
-    `geometry` and `dtype` are by default the volume's own. Values are rounded and saturate.
-    An array of four or five axes is ([frames,] z, y, x, channels). With `channels=1` one of four is
-    (frames, z, y, x), and any other number claims the last axis of a smaller array.
-    `encoding` is that of NRRD and TIFF files, and `wide` asks for NIfTI-2 or BigTIFF.
+    `geometry` and `dtype` default to the volume's own. Values are rounded, and clipped to the range
+    of `dtype`. `encoding` applies to NRRD and TIFF files. `wide` writes NIfTI-2 or BigTIFF.
 
-    A path that ends in .png gets a picture. Its options are `picture`, `axis`, `position`,
-    `window`, `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`, `orientation`, `opacity`,
-    `camera` and `zoom`.
+    An array of four or five axes is taken as ([frames,] z, y, x, channels). With `channels=1`, four
+    axes are (frames, z, y, x) instead. With a greater number, the last axis holds the channels even
+    if the array has fewer than four axes.
+
+    A path that ends in .png gets a picture, as from `voxslab view`. Its options are `picture`,
+    `axis`, `position`, `window`, `colours`, `pixels`, `labels`, `label_fill`, `scale_bar`,
+    `orientation`, `opacity`, `camera` and `zoom`.
     """
     if is_path(volume):
         raise TypeError("write() takes the path first, and then the volume")
@@ -270,7 +277,7 @@ def write(
         provenance = provenance._replace(geometry=as_geometry(geometry))
     if is_picture(path):
         if dtype is not None or encoding or wide:
-            raise InvalidError("a picture has no dtype, encoding or wide")
+            raise InvalidError("dtype, encoding and wide do not apply to a picture")
         refuse_frames(stack, "a picture shows one")
         return draw(path, stack, provenance.geometry, **picture)
     if picture:

@@ -59,29 +59,31 @@ def filter(
     wide: bool = False,
     **reading: Any,
 ) -> Any:
-    """Applies operations in order, such as "gaussian:2 median:3", and returns `out`.
+    """Applies operations such as "gaussian:2 median:3" to a volume of any size, and returns `out`.
 
-    `operations` are those of `voxslab filter`, as a list or as a shell would split them. Within
-    them axes are in the order x, y, z. `source` and the named `inputs` are paths, Volumes, or
-    anything with shape, dtype and slicing, whose axes before z, y and x are frames. `out` is a
-    path, a Volume, or anything that takes slice assignment. By default it is a new Volume for a
-    path or a Volume, and else a new array.
+    `operations` are those of `voxslab filter`, as a list or as one string that is split as by a
+    shell. Inside an operation's text, axes are in the order x, y, z.
 
-    `dtype` is by default that of `out`, or the last operation's. Values are rounded and saturate.
+    `source` and the named `inputs` are paths, Volumes, or any objects with shape, dtype and
+    slicing, such as zarr and h5py arrays. Their axes before z, y and x are frames. `out` is a path,
+    a Volume, or any object that supports slice assignment. By default it is a new Volume if the
+    source is a path or a Volume, and otherwise a new array.
+
+    `dtype` defaults to that of `out`, or of the last operation. Values are rounded and clipped.
     `boundary` is one rule, such as "wrap" or "constant:5", or one for each of z, y and x.
     `geometry`, `spacing` and `unit` replace those of the source.
-    `channels` claims the source's last axis as that many channels.
-    `max_memory` is about how many bytes of the host's memory it takes, besides a new result.
+    `channels=N` says that the source's last axis holds N channels.
+    `max_memory` is roughly the host memory to use, in bytes, not counting a new result.
     `scratch` is the folder for temporary files; by default that of a path `out`, or $TMPDIR.
-    `in_place` says that `out` overlaps an input in a way that cannot be seen, as through dask.
-    The other options are those of `write` for a path `out`, and of `read` for a path `source`.
+    `in_place` declares that `out` overlaps an input where voxslab cannot detect it, as with dask.
+    The other options are those of `write` if `out` is a path, and of `read` if `source` is one.
     """
     import shlex
 
     given: Any = shlex.split(operations) if isinstance(operations, str) else operations
     texts = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(text, str) for text in texts):
-        raise TypeError(f"operations are text, such as 'gaussian:2', and not {operations!r}")
+        raise TypeError(f"operations must be text, such as 'gaussian:2', not {operations!r}")
     if unknown := reading.keys() - READING:
         raise TypeError(f"filter() got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(out, (type, np.dtype)):
@@ -150,7 +152,7 @@ class Run:
         if is_path(source):
             self.source = open_file(self.call, source, channels=channels, **reading)
         elif reading:
-            raise TypeError(f"{min(reading)} is no option, unless for a source that is a path")
+            raise TypeError(f"{min(reading)} applies only when the source is a path")
         else:
             source = as_sliceable(source)
             layout = layout_of(source, channels not in (None, 1), "the source")
@@ -165,7 +167,9 @@ class Run:
         layout = self.source.layout
         names = [boundary] * len(layout.grid) if isinstance(boundary, str) else boundary
         if len(names) != len(layout.grid):
-            raise InvalidError(f"boundary is one rule or {len(layout.grid)}, so not {boundary}")
+            raise InvalidError(
+                f"boundary must be one rule, or {len(layout.grid)} for the axes, not {boundary}"
+            )
         rules = [name.partition(":") for name in reversed(names)]
         values = {float(given) for rule, _, given in rules if rule == "constant" and given}
         if len(values) > 1 or any(given and rule != "constant" for rule, _, given in rules):
@@ -250,7 +254,9 @@ class Run:
 
     def to_array(self, out: Any, layout: Layout, dtype: np.dtype[Any], in_place: bool) -> None:
         if not isinstance(out, Volume) and not hasattr(out, "__setitem__"):
-            raise TypeError(f"`out` must be a path or take slices, unlike {type(out).__name__}")
+            raise TypeError(
+                f"`out` must be a path or support slice assignment, not {type(out).__name__}"
+            )
         if isinstance(out, np.ndarray) and not out.flags.writeable:
             raise InvalidError("the array for the result is read-only")
         layout = fit_layout(layout, out)

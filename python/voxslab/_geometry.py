@@ -19,17 +19,18 @@ REVERSED_AXES = [2, 1, 0, 3]
 
 
 class Geometry:
-    """Where the voxels of a volume lie. It cannot be changed, but `replace` gives another.
+    """A volume's voxel size and place in space. It is immutable; `replace` makes a changed copy.
 
-    `spacing` is the distance from voxel to voxel along z, y and x, in `unit`, such as "mm" or "um".
-    It always has three numbers, and 0 means unknown. One number serves all axes; two are y and x.
+    `spacing` is the voxel size along z, y and x, in `unit`, such as "mm" or "um". It always has
+    three numbers, and 0 means unknown. You may give one number for all axes, or two for y and x. By
+    default the spacing is taken from the transform.
 
-    `affine` and `rigid` are 4x4 matrices or None. They take the index (z, y, x, 1) of a voxel to
-    the (right, anterior, superior, 1) of its centre, so they suit `numpy.asarray(volume)` as they
-    are. They are NIfTI's sform and qform, and `affine` comes first. Their spaces are "scanner",
-    "aligned", "talairach", "mni" or "template". The default spacing is that of the transform.
+    `affine` and `rigid` are NIfTI's sform and qform, as 4x4 matrices or None. If both are set,
+    `affine` takes precedence. They map a voxel's index (z, y, x, 1) to the (right, anterior,
+    superior, 1) coordinates of its centre, so they match the axes of `numpy.asarray(volume)`.
+    `affine_space` and `rigid_space` are "scanner", "aligned", "talairach", "mni" or "template".
 
-    `time_step`, `time_origin` and `time_unit` place the frames of a series.
+    `time_step`, `time_origin` and `time_unit` give the timing of a time series.
     """
 
     spacing: tuple[float, ...]
@@ -72,10 +73,10 @@ class Geometry:
         )
 
     def replace(self, **changes: Any) -> Geometry:
-        """A copy with those arguments changed.
+        """Returns a copy in which the given fields are changed.
 
-        A new spacing alone stretches the transforms about the first voxel. A new transform drops
-        the other one and the spacing, unless they are given too.
+        A new spacing alone scales the transforms, and keeps the first voxel in place. A new
+        transform discards the other transform and the spacing, unless you give those too.
         """
         kept = dict(vars(self))
         if any(changes.get(name) is not None for name in TRANSFORMS):
@@ -124,7 +125,9 @@ def as_spacing(spacing: float | Sequence[float]) -> tuple[float, ...]:
     given = np.asarray(spacing, np.float64)
     values = given.ravel().tolist() * (1 if given.ndim else 3)
     if given.ndim > 1 or len(values) > 3 or not all(0 <= value < math.inf for value in values):
-        raise InvalidError(f"spacing is up to three finite lengths, so not {spacing!r}")
+        raise InvalidError(
+            f"spacing must be up to three finite lengths of 0 or more, not {spacing!r}"
+        )
     return (0.0, 0.0, 0.0, *values)[-3:]
 
 
@@ -147,13 +150,13 @@ def lengths_of(transform: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def as_space(name: str | None) -> str:
     if named_constant("SPACE", name, "a space") == constant("SPACE_NONE"):
-        raise InvalidError("a transform needs a space, so not 'none'")
+        raise InvalidError("the space of a transform cannot be 'none'")
     return name or "scanner"
 
 
 def as_geometry(value: Geometry | None) -> Geometry:
     if not isinstance(value, Geometry | None):
-        raise TypeError(f"geometry must be a voxslab.Geometry, and not {type(value).__name__}")
+        raise TypeError(f"geometry must be a voxslab.Geometry, not {type(value).__name__}")
     return UNKNOWN if value is None else value
 
 

@@ -74,7 +74,7 @@ def named_constant(prefix: str, name: str | None, argument: str, below: int = 2*
     """The VXS_PREFIX_* that a user's `argument` names. Only values less than `below` count."""
     known = {word: value for word, value in constants(prefix).items() if value < below}
     if name is not None and name not in known:
-        raise InvalidError(f"{argument} is one of {', '.join(known)}, so not {name!r}")
+        raise InvalidError(f"{argument} must be one of {', '.join(known)}, not {name!r}")
     return None if name is None else known[name]
 
 

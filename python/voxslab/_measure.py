@@ -34,15 +34,17 @@ def measure(
     channel: int | None = None,
     include_zero: bool = False,
 ) -> NDArray[np.void]:
-    """A structured array with a row for each label that occurs, which pandas.DataFrame() takes.
+    """Measures each labelled region, and returns a structured array with one row for each label.
 
-    Its columns are `label`, `count`, `volume`, `centroid_z` and so on for each axis, and the
-    bounding box from `min_z` to `max_x`, with both ends. Places are in voxels. With an image, they
-    are followed by the `sum`, `mean`, `deviation`, `min` and `max` of its values.
+    The columns are `label`, `count`, `volume`, the centroid as `centroid_z` and so on, and the
+    bounding box from `min_z` to `max_x`, which includes both ends. Positions are in voxels. With an
+    image, the `sum`, `mean`, standard `deviation`, `min` and `max` of its values follow.
+    pandas.DataFrame() accepts the array.
 
-    `spacing`, along z, y and x, and its `unit` are by default those of a Volume's geometry. `volume`
-    is in that unit cubed, or in a `volume_unit` such as "ml" or "um3". `channel` picks one of an
-    image that has a further, last axis. `include_zero` gives the background a row too.
+    `spacing` is the voxel size along z, y and x, in `unit`. Both default to a Volume's geometry.
+    `volume_unit`, such as "ml" or "um3", is the unit of `volume`; by default `unit` cubed.
+    `channel` picks one channel, if the image has an extra last axis.
+    `include_zero` gives the background, label 0, a row too.
     """
     regions = as_array(labels)
     values = None if image is None else as_array(image)
@@ -89,15 +91,19 @@ def as_array(value: ArrayLike) -> Array:
 
 def check_shapes(labels: Array, image: Array | None, channel: int | None) -> None:
     if labels.ndim > (labels._voxels.axes if isinstance(labels, Volume) else 3):
-        raise InvalidError(f"labels have up to three axes and no channels, so not {labels.shape}")
+        raise InvalidError(
+            f"labels must have up to three axes and no channels, not the shape {labels.shape}"
+        )
     if image is None:
         if channel is not None:
-            raise InvalidError("there is no image to take a channel of")
+            raise InvalidError("channel is given, but there is no image")
         return
     if image.shape[: labels.ndim] != labels.shape or image.ndim > labels.ndim + 1:
         raise InvalidError(f"the labels have the shape {labels.shape}, but the image {image.shape}")
     if isinstance(image, Volume) and image._voxels.axes != labels.ndim:
-        raise InvalidError(f"the labels have {labels.ndim} axes, and the image {image._voxels.axes}")
+        raise InvalidError(
+            f"the labels have {labels.ndim} axes, and the image {image._voxels.axes}"
+        )
     if image.ndim > labels.ndim and image.shape[-1] > 1 and channel is None:
         raise InvalidError(f"the image has {image.shape[-1]} channels; choose one with `channel`")
 

@@ -27,14 +27,16 @@ def describe_window(window: str | Sequence[Any] | None) -> dict[str, Any]:
         return {"window_preset": named_constant("WINDOW", window, "window")}
     ends = np.atleast_2d(np.asarray(window, np.float64))
     if ends.shape[1:] != (2,) or len(ends) > 3 or not (ends[:, 0] < ends[:, 1]).all():
-        raise InvalidError(f"window is (low, high), or that for each channel, so not {window}")
+        raise InvalidError(
+            f"window must be (low, high), or one such pair for each channel, not {window}"
+        )
     own = ends.tolist() if len(ends) > 1 else None
     return {"window": (ends.min(), ends.max()), "channel_windows": own}
 
 
 def pair(values: Sequence[Any] | None, name: str) -> Sequence[Any] | None:
     if values is not None and len(values) != 2:
-        raise InvalidError(f"{name} is two numbers, so not {values}")
+        raise InvalidError(f"{name} must be two numbers, not {values}")
     return values
 
 
@@ -68,7 +70,9 @@ def draw(
             or places.dtype.kind not in "iu"
             or not 0 <= places.min() <= places.max() < 2**32
         ):
-            raise InvalidError("position is an index from 0 on for each axis, or one along `axis`")
+            raise InvalidError(
+                "position must be a non-negative index for each axis, or one index along `axis`"
+            )
         position = xyz(np.broadcast_to(places, axes).tolist(), 0)
     height, width = pair(pixels, "pixels") or (0, 0)
     context = context_of([stack.array, labels])

@@ -42,7 +42,7 @@ WORDS = {
         "is declared as an array, and its Volume holds vectors; give a NumPy array"
     ),
     "takes a volume that is created without `is_array`": (
-        "is no array, and its Volume holds one; give a NumPy array"
+        "is not declared as an array, but its Volume holds one; give a NumPy array"
     ),
 }
 
@@ -53,15 +53,19 @@ Rules = str | Sequence[str]
 class Result:
     """How a run ended."""
 
-    steps: int  # With those before a checkpoint.
-    converged: bool  # It has a condition, which holds.
-    scalars: dict[str, Any]  # Those that the program computes: numbers, or tuples for vectors.
-    volumes: dict[str, Volume]  # Those that the run made, as they were not given or were paths.
+    steps: int  # The steps done, including those before a checkpoint.
+    converged: bool  # Whether the run has a stop condition, and that holds.
+    scalars: dict[str, Any]  # The scalars that the program computes. A vector is a tuple.
+    volumes: dict[str, Volume]  # The volumes that were not given, or were given as paths.
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One channel of a watched volume, or one component of a scalar, which is then `value`."""
+    """What a `watch` function receives: statistics of one channel of a volume, after `step` steps.
+
+    For a scalar, `channel` is the component and `value` its value. For a volume, `value` is None.
+    `nans` counts the NaNs, which the statistics ignore.
+    """
 
     name: str
     step: int
@@ -82,16 +86,17 @@ def sample_of(info: Any) -> Sample:
 
 
 class Program:
-    """Stencils in voxslab's language. Each context compiles them when it first runs them.
+    """A program of stencils in voxslab's language. It is compiled when a context first runs it.
 
-    `path` stands for the source in messages, and `#include` looks beside it.
+    `source` is the program's text. `path` is its file name in messages, and `#include` searches
+    that file's folder.
     """
 
     def __init__(self, source: str, path: Path = "<program>") -> None:
         import hashlib
 
         if not isinstance(source, str):
-            raise TypeError("source is the program's text; Program.load() takes a path")
+            raise TypeError("source must be the program's text; use Program.load() for a path")
         self._source, self._path = source, os.fspath(path)
         # A context identifies a program by its file name, so each Program gets a unique name.
         folder = os.path.abspath(os.path.dirname(self._path))
@@ -102,13 +107,13 @@ class Program:
 
     @classmethod
     def load(cls, path: Path) -> Program:
-        """The program in a .cl file."""
+        """Reads a program from a .cl file."""
         with open(path, "rb") as file:
             return cls(decode(file.read()), path)
 
     @property
     def source(self) -> str:
-        """Its text."""
+        """The program's text."""
         return self._source
 
     def __repr__(self) -> str:
@@ -140,31 +145,38 @@ class Program:
         resume: bool = False,
         allow_changes: bool = False,
     ) -> Result:
-        """Takes `steps` steps, and updates the arrays and Volumes among the arguments in place.
+        """Runs `steps` time steps, and updates the arrays and Volumes in `arguments` in place.
 
-        `arguments` has numbers, sequences, arrays, Volumes or paths, by the parameters' names.
-        Volumes that it lacks start as zeros, and are returned in the Result.
+        `arguments` maps parameter names to numbers, sequences, arrays, Volumes or paths. Volumes
+        that are not given start as zeros, and are returned in the Result.
 
-        `until` is a condition such as "rr < 1e-16", and `steps` then its limit. `boundary` is a
-        rule such as "wrap", or one for each axis. It, `shape` and the stored type `store` may be
-        dicts by name, with the key None for the rest. `sequence` is what one step runs. The
-        program's pragmas are the defaults of these five.
+        These five override the program's `#pragma voxslab` lines:
+        - `until` is a stop condition such as "rr < 1e-16", and `steps` is then the limit.
+        - `boundary` is a rule such as "wrap", or one rule for each axis.
+        - `shape` is the shape of the volumes.
+        - `store` is the type in which the device stores them.
+        - `sequence` lists what one step runs, such as "advect,jacobi*40".
+        `boundary`, `shape` and `store` may be dicts by volume name. The key None covers the rest.
 
-        The stencil `init` runs first, and is refused if it would wipe an argument. `init=False`
-        skips it, and `init=True` lets it. `checked` reports reads outside a table or a promise.
+        The stencil `init` runs first, but is refused if it would overwrite an argument.
+        `init=False` skips it, and `init=True` lets it overwrite. `seed` seeds `vxs_random` and
+        `vxs_normal`. `checked` reports reads outside a table or beyond a declared reach().
 
-        `outputs` names a file for a volume, also written after `every` steps. `sources` has the
-        files of points and of a signal, and `probes` those of points and for the trace. `watch` has
-        a function for a volume or a scalar, which gets a Sample after `watch_every` steps.
-        `checkpoint` is a folder to save the run in, from which `resume` goes on.
+        - `outputs` maps volume names to files, which are written at the end and each `every` steps.
+        - `sources` maps a volume name to the files of its points and of their signal.
+        - `probes` maps a volume name to the file of its points and a file for the recorded values.
+        - `watch` maps names to functions, which get a Sample each `watch_every` steps.
+        - `checkpoint` is a folder in which the run is saved, each `checkpoint_every` steps or
+          `checkpoint_seconds` seconds. `resume` continues from it, and `allow_changes` does so even
+          if the code, scalars or boundaries have changed.
 
-        A DivergedError or a KeyboardInterrupt leaves the arguments after a whole step, and has the
-        Result as its attribute `result`.
+        After a DivergedError or a KeyboardInterrupt, the arguments hold the state after a whole
+        step, and the exception's `result` attribute is the Result.
         """
         if not isinstance(arguments, Mapping | None):
-            raise TypeError("arguments is a dict by the parameters' names, such as {'u': u}")
+            raise TypeError("arguments must be a dict keyed by parameter name, such as {'u': u}")
         if watch and not (isinstance(watch, Mapping) and all(map(callable, watch.values()))):
-            raise TypeError("watch is a dict with a function for each name, such as {'u': print}")
+            raise TypeError("watch must be a dict of functions by name, such as {'u': print}")
         arguments, watchers = arguments or {}, watch or {}
         whole_shape = by_name(shape).get(None)
         context, result = context_of(arguments.values()), None

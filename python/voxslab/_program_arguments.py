@@ -25,7 +25,9 @@ def by_name(option: Any) -> Mapping[str | None, Any]:
 def size_of(shape: Any) -> tuple[int, ...]:
     lengths = np.atleast_1d(shape)
     if lengths.dtype.kind not in "iu" or lengths.ndim > 1 or lengths.size > 3 or lengths.min() < 1:
-        raise InvalidError(f"shape is 1 to 3 positive lengths, without channels, and not {shape!r}")
+        raise InvalidError(
+            f"shape must be 1 to 3 positive lengths, without channels, not {shape!r}"
+        )
     return xyz(lengths.tolist(), 1)
 
 
@@ -33,8 +35,8 @@ def boundary_text(rules: str | Sequence[str], axes: int) -> str:
     each: list[Any] = [rules] if isinstance(rules, str) or not np.iterable(rules) else list(rules)
     if not all(isinstance(rule, str) and "," not in rule for rule in each):
         raise InvalidError(
-            f"boundary is a rule such as 'wrap' or 'constant:1', or a sequence of one for each "
-            f"axis, and not {rules!r}"
+            f"boundary must be a rule such as 'wrap' or 'constant:1', or a sequence with one for "
+            f"each axis, not {rules!r}"
         )
     if isinstance(rules, str):
         return rules

@@ -38,10 +38,10 @@ class Bar:
 
 @contextmanager
 def progress(report: Report | None = None) -> Iterator[None]:
-    """Shows a progress bar for the work within a `with` block.
+    """Shows a progress bar for the work inside a `with` block.
 
-    With `report`, that is called instead as `report(task, done, total)`, where `task` is a name
-    such as "median". An exception that it raises stops the work. It must not use voxslab.
+    If `report` is given, it is called instead, as `report(task, done, total)`. `task` is a name
+    such as "median". The function must not use voxslab. If it raises an exception, the work stops.
     """
     bar = Bar()
     token = current_report.set(bar if report is None else report)

@@ -50,7 +50,7 @@ def layout_of(array: Any, has_channels: bool, name: str) -> Layout:
     end = len(shape) - has_channels
     if end < 1 or 0 in shape:
         raise InvalidError(
-            f"{name} needs at least one axis and one voxel, so not the shape {shape}"
+            f"{name} needs at least one axis and one voxel, but has the shape {shape}"
         )
     return Layout(shape[:end][:-3], shape[:end][-3:], shape[end:])
 
@@ -58,7 +58,7 @@ def layout_of(array: Any, has_channels: bool, name: str) -> Layout:
 def as_sliceable(value: Any) -> Any:
     is_sliceable = all(hasattr(value, name) for name in ("shape", "dtype", "__getitem__"))
     if isinstance(value, Mapping) or (not is_sliceable and hasattr(value, "array_keys")):
-        raise TypeError(f"a {type(value).__name__} is no array; give one of the arrays in it")
+        raise TypeError(f"a {type(value).__name__} is not an array; pass one of the arrays in it")
     return value if is_sliceable or isinstance(value, Volume) else np.asarray(value)
 
 

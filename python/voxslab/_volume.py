@@ -26,11 +26,12 @@ Axis = int | tuple[int, ...] | None
 
 
 class Volume(Resident, NDArrayOperatorsMixin):
-    """An array on a device, from `asvolume`, `zeros` or `read`.
+    """An array that stays on a device. Create one with `asvolume`, `zeros` or `read`.
 
-    It has up to three axes, in the order z, y, x, and perhaps a last one of channels. Arithmetic
-    and slices follow NumPy's rules and give Volumes, but a slice is a copy.
-    `numpy.asarray(volume)` fetches its values, as does any NumPy function without a device form.
+    It has up to three axes, in the order z, y, x, and optionally a last axis of channels.
+    Arithmetic and slicing follow NumPy's rules and return Volumes, except that a slice is a copy
+    and not a view. `numpy.asarray(volume)` downloads the values, and so does any NumPy function
+    that voxslab does not run on the device.
     """
 
     # In NumPy a slice is a view, so a user who changes one may expect its source to change.
@@ -54,7 +55,7 @@ class Volume(Resident, NDArrayOperatorsMixin):
 
     @property
     def ndim(self) -> int:
-        """The number of axes, with that of the channels."""
+        """The number of axes, including that of the channels."""
         return len(self.shape)
 
     @property
@@ -142,11 +143,11 @@ class Volume(Resident, NDArrayOperatorsMixin):
         return self.copy()
 
     def copy(self) -> Volume:
-        """A Volume of its own with the same values."""
+        """Returns an independent Volume with the same values."""
         return asvolume(self, copy=True)
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Volume:
-        """As in NumPy, reals are truncated to integers, and integers wrap."""
+        """Converts to another type. As in NumPy, floats are truncated and integers wrap around."""
         return asvolume(self, dtype, copy=copy)
 
     def transpose(self, *axes: Any) -> Volume:
@@ -155,39 +156,39 @@ class Volume(Resident, NDArrayOperatorsMixin):
         return cast(Volume, as_slice(_indexing.transpose(self, order)))
 
     def clip(self, min: Any = None, max: Any = None, out: Any = None) -> Any:
-        """Its values, raised to `min` and lowered to `max`."""
+        """Limits the values to the range from `min` to `max`."""
         return _ufuncs.clip(self, min, max, out)
 
     def min(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """The least value, or NaN if there is one."""
+        """The minimum, which is NaN if any value is."""
         return reduce(self, "min", axis, keepdims, **options)
 
     def max(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """The greatest value, or NaN if there is one."""
+        """The maximum, which is NaN if any value is."""
         return reduce(self, "max", axis, keepdims, **options)
 
     def any(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """Whether some value is not zero."""
+        """Whether any value is nonzero."""
         return reduce(self, "any", axis, keepdims, **options)
 
     def all(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """Whether no value is zero."""
+        """Whether all values are nonzero."""
         return reduce(self, "all", axis, keepdims, **options)
 
     def sum(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """The sum, which is exact for integers. With an axis, the values are fetched."""
+        """The sum, which is exact for integers. With an axis, the volume is downloaded first."""
         return reduce(self, "sum", axis, keepdims, **options)
 
     def mean(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """The mean. With an axis, the values are fetched."""
+        """The mean. With an axis, the volume is downloaded first."""
         return reduce(self, "mean", axis, keepdims, **options)
 
     def std(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """The standard deviation. With an axis, the values are fetched."""
+        """The standard deviation. With an axis, the volume is downloaded first."""
         return reduce(self, "std", axis, keepdims, **options)
 
     def var(self, axis: Axis = None, *, keepdims: bool = False, **options: Any) -> Any:
-        """The variance. With an axis, the values are fetched."""
+        """The variance. With an axis, the volume is downloaded first."""
         return reduce(self, "var", axis, keepdims, **options)
 
     argmax, argmin, nonzero, round = map(_ufuncs.fetching, ("argmax", "argmin", "nonzero", "round"))
@@ -231,11 +232,12 @@ def asvolume(
 ) -> Volume:
     """Puts an array on the device. A Volume is returned as it is, unless an option changes it.
 
-    A fourth axis holds channels, and `channels=3` claims the last axis of an array with fewer.
-    `storage` is "auto", "image", "strip" or "buffer".
+    A fourth axis holds channels. For an array with fewer axes, `channels=3` says that its last axis
+    holds three channels. `storage` is "auto", "image", "strip" or "buffer".
 
-    On a CPU the Volume reads a contiguous array where it lies, until the Volume is first changed.
-    The array never changes by it, but must be left alone meanwhile, unless `copy` is true.
+    On a CPU device, the Volume shares a contiguous array's memory until the Volume is first
+    changed. voxslab never writes to the array, but you must not change it meanwhile either.
+    `copy=True` avoids the sharing.
     """
     fields = storage_fields(storage)
     if isinstance(array, Volume):
@@ -287,7 +289,7 @@ def zeros(
     context: Context | None = None,
     storage: str | None = None,
 ) -> Volume:
-    """A Volume of zeros. The options are those of `asvolume`, so `shape` ends with any channels."""
+    """A Volume of zeros. The options are as in `asvolume`, and `shape` includes any channels."""
     lengths = [operator.index(n) for n in (shape if isinstance(shape, Iterable) else [shape])]
     axes, fields = axes_for(lengths, channels), storage_fields(storage)
     return Volume(Voxels(context or current_context(), lengths, dtype, axes, **fields).create())

@@ -68,10 +68,10 @@ class Voxels:
         self.axes = min(len(shape), 3) if axes is None else axes
         if not 0 <= len(shape) - self.axes <= 1 or self.axes > 3:
             raise InvalidError(
-                f"a volume has up to three axes and one of channels, so not the shape {self.shape}"
+                f"a volume has up to three axes and one of channels, but the shape is {self.shape}"
             )
         if min(shape, default=1) < 1:
-            raise InvalidError(f"a volume has at least one voxel, so not the shape {self.shape}")
+            raise InvalidError(f"a volume needs at least one voxel, but the shape is {self.shape}")
         self.channels = self.shape[-1] if len(shape) > self.axes else 1
         nx, ny, nz = xyz(self.shape[: self.axes], 1)
         self.fields = {"nx": nx, "ny": ny, "nz": nz, "type": type_number(self.dtype)}

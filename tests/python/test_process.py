@@ -80,7 +80,7 @@ def test_each_status_has_an_exception_that_pickles():
 
 
 def test_a_wrong_option_is_named():
-    with pytest.raises(TypeError, match="max_memory is an integer"):
+    with pytest.raises(TypeError, match="max_memory must be an integer"):
         vx.Context(max_memory=1e9)
     with pytest.raises(vx.InvalidError, match="max_memory cannot be -1"):
         vx.Context(max_memory=-1)

@@ -198,7 +198,7 @@ def test_channels_vectors_and_tables():
         ({"u": ramp()}, {"steps": -1}, ValueError, "steps cannot be -1"),
         ({"u": ramp()}, {"sequence": "heat"}, ValueError, "'heat'; choose from shift$"),
         ({"u": ramp()}, {"sources": {"u": ramp()}}, TypeError, "two paths"),
-        ({"u": ramp()}, {"watch": ["u"]}, TypeError, "watch is a dict"),
+        ({"u": ramp()}, {"watch": ["u"]}, TypeError, "watch must be a dict"),
     ],
 )
 def test_a_refusal_speaks_of_pythons_arguments(arguments, options, kind, words):

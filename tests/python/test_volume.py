@@ -243,7 +243,7 @@ def test_what_would_be_lost_or_is_unsupported_is_refused():
         (ValueError, "broadcast", lambda: operator.setitem(v, 0, a)),
         (ValueError, "ambiguous", lambda: bool(v)),
         (ValueError, "3 channels", lambda: vx.asvolume(a, channels=3)),
-        (ValueError, "storage is one of", lambda: vx.zeros(3, storage="tape")),
+        (ValueError, "storage must be one of", lambda: vx.zeros(3, storage="tape")),
         (ValueError, "contexts", lambda: v + vx.zeros(SHAPE, context=vx.Context())),
     ]:
         with pytest.raises(error, match=words):

@@ -214,7 +214,7 @@ def test_failures_leave_the_older_file(tmp_path, scan):
             vx.write(path, volume)
     with pytest.raises(KeyboardInterrupt), vx.progress(interrupt):
         vx.read(path)
-    with pytest.raises(vx.InvalidError, match="encoding is one of"):
+    with pytest.raises(vx.InvalidError, match="encoding must be one of"):
         vx.write(path, scan, encoding="zip")
     with pytest.raises(TypeError, match="window"):
         vx.write(path, scan, window=(0, 1))
@@ -243,7 +243,7 @@ def test_a_picture_shows_the_chosen_slice(tmp_path):
     assert bright == picture(vx.asvolume(np.ones_like(array)), axis=0)
     assert bright == picture(array, axis=-3, position=(2, 5, 5))
     assert bright != picture(array, axis=0, position=3)
-    with pytest.raises(vx.InvalidError, match="colours is one of"):
+    with pytest.raises(vx.InvalidError, match="colours must be one of"):
         picture(array, colours="mauve")
     with pytest.raises(vx.InvalidError, match="geometry= gives"):
         picture(array, scale_bar=True)

@@ -38,7 +38,7 @@ def binary_erosion(
     *,
     axes: Axes = None,
 ) -> Array:
-    """True where the structure covers only set voxels.
+    """Erodes a mask: True where the structuring element covers only nonzero voxels.
 
     With `iterations` below 1 it repeats until nothing changes. Only voxels in `mask` change.
     """
@@ -57,7 +57,7 @@ def binary_dilation(
     *,
     axes: Axes = None,
 ) -> Array:
-    """True under the structure of each set voxel.
+    """Dilates a mask: True under the structuring element placed at each nonzero voxel.
 
     With `iterations` below 1 it repeats until nothing changes. Only voxels in `mask` change.
     """
@@ -106,7 +106,7 @@ def binary_propagation(
     *,
     axes: Axes = None,
 ) -> Array:
-    """All that the set voxels reach through `mask`: a dilation until nothing changes."""
+    """Grows the nonzero voxels within `mask`, by dilating until nothing changes."""
     return morph("dilate", input, structure, -1, mask, output, border_value, origin, axes)
 
 
@@ -118,7 +118,7 @@ def binary_fill_holes(
     *,
     axes: Axes = None,
 ) -> Any:
-    """True in the objects, and in the background that no face reaches.
+    """Fills holes: the regions of background that are not connected to the array's border.
 
     Returns None if `output` is an array or a Volume.
     """
@@ -169,7 +169,7 @@ def binary_hit_or_miss(
 
 
 def iterate_structure(structure: ArrayLike, iterations: int, origin: Origins | None = None) -> Any:
-    """The structure with which one dilation does as much as `iterations` with this one.
+    """Returns the structuring element that equals `iterations` dilations by this one.
 
     Given an origin and two or more iterations, it returns the new origin too.
     """

@@ -140,7 +140,7 @@ def grey_opening(
     *,
     axes: Axes = None,
 ) -> Array:
-    """Erosion and then dilation, which removes bright things that the window does not fit in."""
+    """Erosion and then dilation, which removes bright features smaller than the window."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
     return work.run("open", work.out)
 
@@ -157,7 +157,7 @@ def grey_closing(
     *,
     axes: Axes = None,
 ) -> Array:
-    """Dilation and then erosion, which fills dark gaps that the window does not fit in."""
+    """Dilation and then erosion, which fills dark features smaller than the window."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
     return work.run("close", work.out)
 
@@ -215,7 +215,7 @@ def white_tophat(
     *,
     axes: Axes = None,
 ) -> Array:
-    """The input minus its opening: small bright things without their background."""
+    """The input minus its opening, which leaves small bright features without the background."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
     return work.tophat(is_white=True)
 
@@ -232,6 +232,6 @@ def black_tophat(
     *,
     axes: Axes = None,
 ) -> Array:
-    """The closing minus the input: small dark things, as bright ones."""
+    """The closing minus the input, which shows small dark features as bright ones."""
     work = Morphology(input, output, size, footprint, structure, mode, cval, origin, axes)
     return work.tophat(is_white=False)

@@ -127,7 +127,7 @@ def map_coordinates(
     cval: float = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """The values at the places whose index along axis i is `coordinates[i]`.
+    """Interpolates the input at given positions, whose index along axis i is `coordinates[i]`.
 
     `coordinates` may also be a list of Volumes. The result is a Volume if the input is one, unless
     it has more than three axes.
@@ -286,7 +286,7 @@ def rotate(
     cval: float = 0.0,
     prefilter: bool = True,
 ) -> Array:
-    """Turns each plane of two axes about its middle, by `angle` degrees.
+    """Rotates the array about its centre by `angle` degrees, in the plane of two `axes`.
 
     With `reshape` the result is large enough to hold all of the input.
     """

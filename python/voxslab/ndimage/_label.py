@@ -22,10 +22,10 @@ FEWEST_WITH_INTP = 2**31 - 2  # From this many voxels on, SciPy's labels are int
 
 
 def label(input: ArrayLike, structure: ArrayLike | None = None, output: Output = None) -> Any:
-    """Numbers the connected objects of non-zero voxels from 1, and gives (labels, count).
+    """Labels the connected components of the nonzero voxels from 1, and returns (labels, count).
 
-    `structure` has 3 places along each axis, and says which neighbours are joined: by default those
-    that share a face. If `output` is an array or a Volume, only the count is returned.
+    `structure` has length 3 along each axis, and says which neighbours are connected: by default
+    those that share a face. If `output` is an array or a Volume, only the count is returned.
     """
     source = as_uncomplex(input)
     footprint = None if structure is None else np.asarray(structure, bool)
@@ -97,7 +97,7 @@ def find_objects(input: ArrayLike, max_label: int = 0) -> list[tuple[slice, ...]
 def value_indices(
     arr: ArrayLike, *, ignore_value: int | None = None
 ) -> dict[Any, tuple[NDArray[np.intp], ...]]:
-    """For each value of an integer array but `ignore_value`, its places as numpy.nonzero's."""
+    """Maps each value of an integer array, except `ignore_value`, to the indices that hold it."""
     array = as_array(arr)
     if array.dtype.kind not in "iu":
         raise ValueError("Parameter 'arr' must be an integer array")

@@ -71,7 +71,7 @@ def average(name: str, regions: Regions) -> Any:
 
 
 def center_of_mass(input: ArrayLike, labels: Given = None, index: Given = None) -> Any:
-    """The mean place under each label, weighted by the values: a tuple, or a list of them."""
+    """The value-weighted centroid of each label: a tuple, or a list of tuples."""
     source = as_input(input)
     regions = Regions(source, labels, index)
     table = regions.measure("centre_of_mass", "sum", wants_centres_of_mass=True)
@@ -104,13 +104,13 @@ def maximum(input: ArrayLike, labels: Given = None, index: Given = None) -> Any:
 
 
 def minimum_position(input: ArrayLike, labels: Given = None, index: Given = None) -> Any:
-    """The place of the first least value under each label: a tuple, or a list of them."""
+    """The position of the first minimum under each label: a tuple, or a list of tuples."""
     regions = Regions(input, labels, index)
     return places_of(regions, find_extremes(regions, "minimum_at"), "minimum_at")
 
 
 def maximum_position(input: ArrayLike, labels: Given = None, index: Given = None) -> Any:
-    """The place of the first greatest value, or for a list of labels the places of the last."""
+    """The position of the maximum: of tied voxels the first, or for a list of labels the last."""
     regions = Regions(input, labels, index)
     return places_of(regions, find_extremes(regions, "maximum_at"), "maximum_at")
 

@@ -41,7 +41,7 @@ def minimum_filter1d(
     cval: float = 0.0,
     origin: int = 0,
 ) -> Array:
-    """The least of `size` values along one axis. NaNs are passed over."""
+    """The least of `size` values along one axis. NaNs are ignored."""
     return in_line("erode", input, size, axis, output, mode, cval, origin)
 
 
@@ -56,7 +56,7 @@ def minimum_filter(
     *,
     axes: Axes = None,
 ) -> Array:
-    """The least value in a box of `size`, or under a footprint. NaNs are passed over."""
+    """The least value in a box of `size`, or under a footprint. NaNs are ignored."""
     warn_of_unused_size(size, footprint)
     source = as_input(input)
     out = as_output(output, source)
@@ -72,7 +72,7 @@ def maximum_filter1d(
     cval: float = 0.0,
     origin: int = 0,
 ) -> Array:
-    """The greatest of `size` values along one axis. NaNs are passed over."""
+    """The greatest of `size` values along one axis. NaNs are ignored."""
     return in_line("maximum", input, size, axis, output, mode, cval, origin)
 
 
@@ -87,7 +87,7 @@ def maximum_filter(
     *,
     axes: Axes = None,
 ) -> Array:
-    """The greatest value in a box of `size`, or under a footprint. NaNs are passed over."""
+    """The greatest value in a box of `size`, or under a footprint. NaNs are ignored."""
     warn_of_unused_size(size, footprint)
     source = as_input(input)
     out = as_output(output, source)

@@ -9,6 +9,6 @@ __all__ = ["generate_binary_structure"]
 
 
 def generate_binary_structure(rank: int, connectivity: int) -> NDArray[np.bool_]:
-    """A voxel and the neighbours that are a step away along up to `connectivity` axes."""
+    """A structuring element: the centre, and its neighbours along up to `connectivity` axes."""
     steps = np.count_nonzero(np.indices((3,) * max(rank, 0)) != 1, axis=0)
     return np.asarray(steps <= max(connectivity, 1))

@@ -83,7 +83,7 @@ def cast_constant(cval: float, dtype: np.dtype[Any]) -> float:
         return cval
     # The library takes `cval` as a double, which cannot hold a negative number wrapped into uint64.
     if math.isnan(cval) or (dtype == np.uint64 and -(2**31) < cval <= -2):
-        raise NotImplementedError(f"cval is {cval}, which is no value of {dtype}")
+        raise NotImplementedError(f"cval is {cval}, which {dtype} cannot hold")
     low, high = limits(np.dtype(np.uint8) if dtype.kind == "b" else dtype)
     if abs(cval) >= 2**31:
         return int(min(max(cval, low), high))
