@@ -120,7 +120,7 @@ def assign_box(volume: Resident, starts: Sequence[int], lines: Sequence[Line], v
         if axis is not None:
             spans[axis] = range(starts[axis], starts[axis] + length * step, step)
     if any(abs(span.step) > 1 for span in spans[:axes]):
-        raise UnsupportedError("assignment to a Volume needs slices with a step of 1 or -1")
+        raise UnsupportedError("assignment to a Volume needs slices with steps of 1 or -1")
     corner, box = [min(span[0], span[-1]) for span in spans], [len(span) for span in spans]
     channels = sorted(spans[axes]) if spans[axes:] else [0]
     has_all_channels = len(channels) == voxels.channels

@@ -118,7 +118,7 @@ void job_options_init(job_options *options)
         {"steps", "N", read_steps, &options->desc,
          .help = "the time steps to run; default: 1, or 1000000 with --until"},
         {"until", "CONDITION", read_text, &options->desc.until,
-         .help = "stop when this holds, such as 'rr < 1e-16'; 'none' never stops"},
+         .help = "stop when this holds, such as 'rr < 1e-16'; 'none' turns it off"},
         {"set", "NAME=VALUE", read_setting, &options->values,
          .help = "set a scalar, or a vector or table as 1,2,3"},
         {"boundary", "[NAME=]MODE[,MODE,MODE]", read_boundary, &options->boundaries,
