@@ -90,7 +90,7 @@ def table_of(
 ) -> Table:
     """As `read_table`, with the field `label`, but labels may be negative, fractional or huge.
 
-    Label 0 may get a row even if `includes_zero` is false.
+    Label 0 may get a row even if `include_zero` is false.
     """
     names = ("label", *names)
     try:
