@@ -6,7 +6,7 @@
 
 enum { MAX_ARGUMENTS = 64, PATH_SIZE = 4096 };
 
-// Captured output lies beside the folder that the program works in, so it is not counted.
+// Output is captured outside the program's working folder, so that count_files() does not see it.
 static const char out_file[] = "../out", err_file[] = "../err";
 static const char background_out[] = "../background-out", background_err[] = "../background-err";
 static pid_t background;

@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-// Valid until the next command.
+// What a command did. The strings are valid until the next command.
 typedef struct outcome {
     int status;
     const char *out, *err;
@@ -12,15 +12,17 @@ typedef struct outcome {
 
 // `arguments` are separated by spaces.
 outcome voxslab(const char *arguments);
-outcome voxslab_on_terminal(const char *arguments);                // As stderr, 60 columns wide.
-outcome voxslab_into(const char *arguments, const char *out_path); // `out` is empty.
+// With a terminal of 60 columns as stderr.
+outcome voxslab_on_terminal(const char *arguments);
+outcome voxslab_into(const char *arguments, const char *out_path); // Sends stdout to a file.
 
-// One command may run beside the others. The teardown kills it if the test has not waited for it.
+// Starts a command in the background; only one may run there at a time. The teardown kills it if
+// the test has not called voxslab_end().
 pid_t voxslab_begin(const char *arguments);
 const char *voxslab_output_so_far(void);
 outcome voxslab_end(void);
 
-// Fail the test unless the status is 0, or unless it is `status`, with `message` on stderr and
+// succeeds() requires the exit status 0. is_refused() requires `status`, `message` on stderr, and
 // nothing on stdout.
 outcome succeeds(const char *arguments);
 void is_refused(const char *arguments, int status, const char *message);

@@ -40,12 +40,14 @@ void check_ramp(vxs_volume *vol, float scale, float offset, const char *file, in
 // Value number i is scale * i + offset.
 #define assert_ramp(vol, scale, offset) check_ramp(vol, scale, offset, __FILE__, __LINE__)
 
-// Sweeps the awkward shapes in `native`, and for images also the tiled ones in `narrow`, which may
-// be NULL. Prints each failure and returns their number. Leaves out what needs missing images.
+// Compares a stencil with the reference model on the awkward shapes in `native`. With image storage
+// it also tries the tiled shapes in `narrow`, a context with a small image limit, which may be
+// NULL. Prints each failure and returns their number. A device without images passes what needs
+// them.
 int count_mismatches(vxs_context *native, vxs_context *narrow, const ref_case *test,
                      ref_config config);
 
-// The same for one shape.
+// The same for the one shape in `config.size`.
 int count_mismatch(vxs_context *ctx, const ref_case *test, ref_config config);
 
 enum { SCHEDULES = 3, STORAGES = 2 };

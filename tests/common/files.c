@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A test works in the subfolder "work", so that helpers can keep files beside it, uncounted.
+// A test works in the subfolder "work", so that helpers can keep their own files in the parent.
 static const char *parent, *work;
 
 static void leave_folder(void *unused)

@@ -3,7 +3,7 @@
 
 #include "device.h"
 
-// Forgets all earlier notes. `desc` needs no log of its own.
+// Opens a context whose log messages, the notes, are collected. Earlier notes are forgotten.
 vxs_context *open_with_notes(const vxs_context_desc *desc);
 
 // What follows the first `part` in the notes, up to the end of that note; NULL if none has it.

@@ -20,7 +20,7 @@ typedef struct path_facts {
     unsigned permissions; // POSIX's nine bits.
     uint64_t bytes;
 } path_facts;
-path_facts facts_of(const char *path); // Of a link itself.
+path_facts facts_of(const char *path); // Does not follow a link.
 
 FILE *open_file(const char *path, const char *mode);
 char *full_path(const char *path);  // NULL if it is missing. The caller frees it.
@@ -32,10 +32,10 @@ void make_folder(const char *path);
 const char *make_temporary_folder(void);
 void change_folder(const char *path);
 
-// Calls `visit` with each name in a folder, "." and ".." too. With none if it is missing.
+// Calls `visit` with each name in a folder, including "." and "..". A missing folder has no names.
 void visit_folder(const char *path, void (*visit)(void *user, const char *name), void *user);
 
-// False on Windows, where a link takes a privilege and a pipe has no place in a folder.
+// These return false on Windows, where a link needs a privilege and a folder cannot hold a pipe.
 bool make_link(const char *target, const char *path);
 bool make_pipe(const char *path);
 
@@ -57,8 +57,8 @@ void choose_drivers(const char *const names[]);
 // Until the test ends, this process may map only so many more bytes.
 void limit_address_space(uint64_t bytes);
 
-// Starts a program of the path. Its output goes to those files, or where one is NULL to ours.
-// Returns 0 if there is no such program.
+// Starts a program, which is searched for in $PATH. Its output goes to the two files, or to our own
+// stream where one is NULL. Returns 0 if there is no such program.
 pid_t start_program(const char *const argv[], const char *out_path, const char *err_path);
 
 // The exit status as a shell gives it: 128 plus a signal's number, or 127 for a `child` of 0.
@@ -72,10 +72,12 @@ void kill_self(void);
 void pause_program(pid_t child);
 void resume_program(pid_t child);
 
-// The number of a signal such as "SIGHUP", which child processes then do not start by ignoring.
+// Returns the number of a signal such as "SIGHUP", and makes sure that child processes do not
+// ignore it. Skips the test on Windows.
 int usable_signal(const char *name);
 void send_signal(pid_t child, int number);
 bool has_died_of_a_signal(pid_t child); // Does not wait.
 
-// A terminal's screen, which ends when the programs that opened `*path` have closed it.
+// Opens a pseudo-terminal, and returns a stream of what programs write to `*path`. The stream ends
+// when they have all closed it.
 FILE *open_terminal(unsigned short columns, const char **path);

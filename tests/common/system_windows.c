@@ -135,7 +135,7 @@ void limit_file_size(uint64_t bytes)
     skip_because("Windows has no limit on the size of files");
 }
 
-// The C library passes it on to the system. An empty value removes it.
+// _wputenv() also updates the system's copy, which children inherit. An empty value removes it.
 void put_variable(const char *name, const char *value)
 {
     assert_int_equal(_wputenv(wide(test_text("%s=%s", name, value ? value : ""))), 0);
@@ -242,7 +242,7 @@ void resume_program(pid_t child)
     assert_int_equal(NtResumeProcess(handle_of(child)), 0);
 }
 
-// tests/windows presses Ctrl-C, and watches the bar, on a console of Wine's.
+// On Windows, tests/windows/test_console.py covers Ctrl-C and the progress bar instead.
 int usable_signal(const char *name)
 {
     (void)name;

@@ -5,8 +5,9 @@
 #include "../common/device.h"
 #include "fused.h"
 
-// The first fills no block, so groups have spare items. The second has rows without padding, so one
-// write covers its buffer, as Oclgrind needs to tell what is initialised.
+// `awkward_size` is no multiple of a block, so groups have spare work-items. `small_size` has rows
+// without padding, so one write covers its buffer, which Oclgrind needs to track what is
+// initialised.
 static const uint32_t awkward_size[3] = {37, 13, 5}, small_size[3] = {12, 7, 3};
 static const uint32_t *size = awkward_size;
 
@@ -53,7 +54,7 @@ static void fused_tiles_mirror(void **state)
     assert_matches(&ref_upwind, VXS_SCHEDULE_VECTOR, VXS_STORAGE_BUFFER, VXS_BOUNDARY_MIRROR, 2);
 }
 
-// A spare item that took the nearest voxels instead would load those that another stores.
+// A spare work-item must not fall back on the nearest voxels, since another one is storing those.
 static void fused_rows_step_in_place(void **state)
 {
     (void)state;

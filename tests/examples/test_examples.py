@@ -59,7 +59,7 @@ def test_wave_is_of_eighth_order():
     end = run("wave", "--set inside=0.4 --set sponge=1", "p", p=start, previous=start)["p"]
     inner = np.s_[4:-4, 4:-4, 7:-4]  # Clear of the walls and the source.
     laplacian = (end - start)[inner] / 0.4**2
-    # The leading error term. That of 6th order is 9 times as large.
+    # The tolerance is the leading error term. A 6th-order stencil's would be 9 times as large.
     assert_allclose(laplacian, -(k @ k) * start[inner], atol=np.sum(k**10) / 3150 + 5e-6)
 
 
@@ -119,7 +119,8 @@ def test_smoke_rises_and_its_divergence_falls():
     end = run("smoke", "--size 20x20x30 --steps 40", "velocity divergence smoke")
     after = (upper_faces(end["velocity"]) - end["velocity"]).sum(axis=-1)
     assert_array_less(np.linalg.norm(after), 0.05 * np.linalg.norm(end["divergence"]))
-    assert_array_less(0.1, end["smoke"][10].max())  # The vent ends at 3.
+    # Smoke has risen from the vent, which ends at z = 3.
+    assert_array_less(0.1, end["smoke"][10].max())
     assert 0 <= end["smoke"].min() <= end["smoke"].max() <= 1 + 1e-6
 
 

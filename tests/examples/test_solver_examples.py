@@ -19,7 +19,7 @@ def watched(result, name):
 
 @pytest.mark.parametrize("lined", [0, 2])
 def test_lbm_gives_poiseuilles_profile(lined):
-    """Between the plates of the boundary, or between those of a mask."""
+    """The channel's walls are the volume's faces, or a mask that is `lined` voxels thick."""
     solid = np.full((8, 10 + 2 * lined, 12), 255, "u1")
     solid[:, lined : lined + 10] = 0
     viscosity = 3**0.5 / 12  # At which bounce-back puts a wall exactly between two voxels.
@@ -44,7 +44,7 @@ def test_lbm_goes_round_a_ball_and_leaves_a_wake():
 
 
 def steady_concentration(pores):
-    """By a direct solver, in the pores that reach the first or the last slice along x."""
+    """Solves directly for the concentration in the pores that reach either face along x."""
     labels, _ = ndimage.label(pores)
     is_open = pores & np.isin(labels, labels[..., [0, -1]])
     number = np.cumsum(is_open).reshape(pores.shape) - 1

@@ -1,4 +1,4 @@
-// Opens a folder of sound TIFF slices, which the input's lines name.
+// Opens a folder of valid TIFF slices. Each line of the input is one file's name.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -64,7 +64,7 @@ static void attach_shader(GLuint program, GLenum stage, const char *body)
     glDeleteShader(shader);
 }
 
-// It covers the viewport with one triangle.
+// Binds a program that covers the viewport with one triangle, coloured by a GLSL expression.
 static GLuint use_program(const char *colour)
 {
     char fragment[256];

@@ -1,6 +1,6 @@
-// Gives an OpenCL driver cl_khr_external_memory for the memory of Mesa's CPU drivers, so that the
-// shared route runs without a GPU. Vulkan and OpenGL are the real ones. An imported buffer is a
-// copy that only acquiring and releasing bring in line, so a missing hand-over shows in the values.
+// Emulates cl_khr_external_memory for the memory of Mesa's CPU drivers, so that the shared route
+// runs without a GPU. Vulkan and OpenGL are the real ones. An imported buffer is a copy that is
+// updated only when it is acquired or released, so a missing call of either gives wrong values.
 #pragma once
 
 #include <stdbool.h>
@@ -15,5 +15,5 @@ typedef struct importer_state {
 
 extern importer_state importer;
 
-// A descriptor of zeros that it can import, and the same memory for the test.
+// Returns a file descriptor of zeroed memory that can be imported, and maps it for the test.
 int make_importable(size_t bytes, void **data);

@@ -5,12 +5,12 @@
 
 #include "host.h"
 
-// Call one before making a context. The second uses the drivers' own sharing where they have it,
-// else importer.h, and else skips the test. Both leave a core context of OpenGL current.
+// Choose the route; call one before creating a context. take_shared_route() uses the drivers' own
+// sharing, or failing that importer.h, or skips the test. Both make an OpenGL core context current.
 void take_host_route(void);
 void take_shared_route(void);
 
-// Asserts that it takes the route that was chosen.
+// Creates a target, and asserts that it takes the chosen route.
 vxs_gl_target *make_target(vxs_volume *vol);
 
 uint64_t bytes_on_the_bus(vxs_context *ctx);

@@ -158,7 +158,7 @@ static void tiles_stay_within_gls_limit(void)
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &limit);
     const uint32_t side = (uint32_t)limit;
 
-    // The first has rows of tiles too large to copy at once.
+    // In the first case, a row of tiles is too large to copy at once.
     const uint32_t fitting[][5] = {{side / 4, 130, 4, 4, 1}, {side / 4, 2, 5, 3, 2}};
     for (size_t i = 0; i < 2; i++) {
         const uint32_t *row = fitting[i];
@@ -210,7 +210,7 @@ static void misuse_is_refused_and_leaves_the_volume(void)
     assert_refused(vxs_gl_target_create(vol, &other), VXS_ERR_INVALID, "no OpenGL context");
 
     open_gl(CORE);
-    set_awkward_state(CORE); // Its objects take the names that the target's had.
+    set_awkward_state(CORE); // Its objects reuse the OpenGL names of the target's objects.
     assert_refused(vxs_gl_target_to_volume(target), VXS_ERR_INVALID, "made in another");
     vxs_gl_target_destroy(target);
     assert_true(glIsTexture(texture));

@@ -39,8 +39,8 @@ static uint32_t next_random(void)
     return (uint32_t)((state = state * 6364136223846793005U + 1442695040888963407U) >> 32);
 }
 
-// As floats: NaNs, infinities, denormals, ties and the ends of ranges. Their halves are such values
-// of float16 too, and their pairs of float64.
+// Mixes random bits with special floats: NaNs, infinities, denormals, ties and the ends of ranges.
+// Some words are special too when they are read as two float16, or in pairs as a float64.
 static void fill_awkwardly(uint32_t *words, size_t count)
 {
     static const uint32_t special[] = {
@@ -69,7 +69,7 @@ static void assert_same_pixels(vxs_gl_target *const targets[2])
     assert_memory_equal(pixels[0], pixels[1], sizeof *pixels);
 }
 
-// Destroys both.
+// Requires the same bits from `shared` and from a target on the host route. Destroys the arguments.
 static void compare_routes(vxs_volume *vol, vxs_gl_target *shared)
 {
     uint32_t raw[3][MOST_PIXELS * 4] = {0}, drawn[MOST_PIXELS * 4];
@@ -98,7 +98,7 @@ static void compare_routes(vxs_volume *vol, vxs_gl_target *shared)
         assert_ok(vxs_gl_target_from_volume(targets[i]));
     }
     assert_memory_equal(raw[0], raw[1], sizeof *raw);
-    assert_same_pixels(targets); // With what was drawn into empty tiles.
+    assert_same_pixels(targets); // Including what was drawn into empty tiles.
     assert_int_equal(vxs_gl_target_describe(targets[0])->route, VXS_GL_ROUTE_SHARED);
     assert_int_equal(glGetError(), GL_NO_ERROR);
     vxs_gl_target_destroy(targets[0]);
@@ -109,7 +109,7 @@ static void compare_routes(vxs_volume *vol, vxs_gl_target *shared)
 static void every_volume_gets_the_hosts_bits(void **state)
 {
     (void)state;
-    // Each compiles a program, so a CPU takes one storage of the first few types.
+    // Each case compiles a program, so a CPU tries only the first few types, in one storage each.
     static const uint32_t types[] = {VXS_FLOAT16, VXS_FLOAT32, VXS_FLOAT64, VXS_INT64,
                                      VXS_INT16,   VXS_BOOL,    VXS_UINT8,   VXS_INT8,
                                      VXS_UINT16,  VXS_UINT32,  VXS_INT32,   VXS_UINT64};
@@ -263,7 +263,7 @@ static void the_buffer_is_counted_and_given_back(void **state)
     vxs_context *ctx;
     assert_ok(vxs_context_create(NULL, &ctx));
     vxs_volume *vol = make_buffer(ctx, 64, 32, 4);
-    vxs_gl_target_destroy(make_target(vol)); // Drivers keep what they open for the first.
+    vxs_gl_target_destroy(make_target(vol)); // Drivers keep open what the first target needs.
     glFinish();
     const uint64_t bytes = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
     const int descriptors = count_descriptors();
@@ -323,7 +323,7 @@ static void volumes_without_room_go_through_the_host(void **state)
     make_buffer(ctx, 64, 64, 64);
     assert_falls_back(make_buffer(ctx, 64, 64, 32), "no room");
 
-    // A volume that must stay whole drives the target's out, until that is needed whole again.
+    // A volume that must stay whole evicts the target's volume, until that is needed whole again.
     ctx = open_context(VXS_CONTEXT_DESC(.max_memory = 9 * BYTES / 2));
     skip_without_images(ctx);
     vxs_volume *vol = make_buffer(ctx, 64, 64, 32);

@@ -67,7 +67,7 @@ static vxs_status read_all(const char *path, uint32_t channels)
     free(latest.values);
     at_test_end(forget_latest, NULL);
     latest = (loaded){*info, *info->geometry, NULL, slice * info->nz * info->frames};
-    static char units[2][64]; // The reader's own go with it.
+    static char units[2][64]; // Copies, since the reader's strings are freed with the reader.
     const char **names[2] = {&latest.geometry.unit, &latest.geometry.time_unit};
     for (int i = 0; i < 2; i++) {
         if (*names[i] && snprintf(units[i], sizeof units[i], "%s", *names[i]) >= 0)

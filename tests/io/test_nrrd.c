@@ -22,7 +22,7 @@ static void append(const char *path, const void *bytes, size_t size)
     assert_int_equal(fclose(file), 0);
 }
 
-// Makes the file "a".
+// Writes the file "a": a header, and then the data.
 static void put(const char *text, const void *data, size_t size)
 {
     write_bytes("a", text, strlen(text));
@@ -322,7 +322,8 @@ static void channels_and_frames_at_any_place(void **state)
     }
 }
 
-// Larger than what is rearranged at once, and with a voxel's frames split between two such parts.
+// The file is larger than the part that the reader reorders at once, and one voxel's frames are
+// split between two parts.
 static void long_sequence_with_frames_first(void **state)
 {
     (void)state;

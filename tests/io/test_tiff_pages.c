@@ -172,7 +172,7 @@ static void sizes_are_checked_against_the_file(void **state)
     put_pages("a.tif", "wl", (page){.compression = COMPRESSION_LZW}, 0, 1);
     change_tag("a.tif", TIFFTAG_IMAGELENGTH, 6);
     expect_unreadable("a.tif", VXS_ERR_IO, "lacks its strip 1");
-    // libtiff counts no strips in so high a page, if it has to work out their height.
+    // Without RowsPerStrip, libtiff counts zero strips in so tall a page.
     put_pages("a.tif", "wl", (page){0}, 0, 1);
     replace_tag("a.tif", TIFFTAG_ROWSPERSTRIP, TIFFTAG_SUBFILETYPE, 0);
     change_tag("a.tif", TIFFTAG_IMAGELENGTH, 3U << 30);

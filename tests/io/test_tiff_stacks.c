@@ -355,7 +355,7 @@ static void a_folder_is_a_stack_in_numeric_order(void **state)
 static void names_may_have_signs_and_fractions(void **state)
 {
     (void)state;
-    // Each is in the order of its slices.
+    // Each row lists a folder's files in the order of their slices.
     static const char *const folders[][6] = {
         {"z_0.25", "z_0.5", "z_0.75"},
         {"z_0.0um", "z_0.5um", "z_1.0um", "z_1.5um"},
@@ -409,7 +409,8 @@ static void a_file_that_is_left_out_is_named(void **state)
         put_pages(names[z], "w", grey, z, 1);
     expect_pages(LOAD("."), grey, 0, STRIDES(0, 1, 0));
     expect_contains(warnings, "left out: img.tif");
-    put_pages("img1.tif", "w", grey, 0, 1); // Does not make the others negative.
+    // This name must not turn the others' dashes into minus signs.
+    put_pages("img1.tif", "w", grey, 0, 1);
     expect_pages(LOAD("."), grey, 0, STRIDES(0, 1, 0));
     expect_contains(warnings, "left out: img1.tif, img.tif");
 }

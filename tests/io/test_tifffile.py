@@ -73,7 +73,7 @@ def test_we_read_named_axes():
 
 
 def write_in_order(a, axes, **form):
-    """`a` has the same axes in the order TZYXC."""
+    """Stores `a`, whose axes are in the order TZYXC, in the order `axes`."""
     ours = [name for name in "TZYXC" if name in axes]
     stored = a.transpose([ours.index(name) for name in axes])
     form = {"photometric": "minisblack"} | form
@@ -103,7 +103,7 @@ def test_we_read_axes_in_any_order():
 
 @slow
 def test_we_sort_a_large_volume_through_a_scratch_file():
-    a = noise((2, 70, 260, 250))  # A frame is more than is sorted at a time, 16 MiB.
+    a = noise((2, 70, 260, 250))  # A frame exceeds the 16 MiB that are sorted at a time.
     a = a.astype("u4") * 65537
     for axes in ["TYXZ", "XZYT"]:
         write_in_order(a, axes)
@@ -140,7 +140,7 @@ def test_a_lone_slice_is_read_and_a_cut_stack_is_not():
         tifffile.imwrite("in.tif", a, metadata={"axes": "ZYX"}, **form)
         whole = Path("in.tif").read_bytes()
         start = whole.index(a.tobytes())
-        # With one directory, ImageJ's first page alone is all that a lone slice is.
+        # Cut after exactly one page (42 bytes), a truncated ImageJ file is a valid single slice.
         for kept in [41, 43, 84, 209] + [42] * (len(form) == 1):
             Path("in.tif").write_bytes(whole[: start + kept])
             assert "cut off" in voxslab("stat in.tif", status=1).stderr
@@ -262,7 +262,7 @@ def write_lsm(pages, size, scan_type, positions=0):
 
 
 def test_we_read_zeiss_lsm():
-    a = noise((2, 2, 3, 3, 12, 16), "u1")  # Positions, and TZCYX.
+    a = noise((2, 2, 3, 3, 12, 16), "u1")  # The first axis is the position, then come TZCYX.
     write_lsm(a.reshape(-1, 3, 12, 16), (16, 12, 3, 3, 2), 6, positions=2)
     for position in range(2):
         expect_volume(np.moveaxis(a[position], 2, -1), "--series", str(position))
@@ -270,7 +270,7 @@ def test_we_read_zeiss_lsm():
     facts = report("stat in.tif")
     assert (facts["spacing"], facts["unit"], facts["time_step"]) == ([0.2, 0.2, 1.5], "um", 2.5)
 
-    scans = a[0, :, 0]  # Of x and z, over time.
+    scans = a[0, :, 0]  # Scans of the xz plane over time.
     write_lsm(scans, (16, 1, 12, 3, 2), 4)
     expect_volume(np.moveaxis(scans, 1, -1)[:, :, None])
 
@@ -283,7 +283,7 @@ def test_we_read_zeiss_lsm():
 
 
 def lzw(data):
-    """For so few bytes that every code has 9 bits."""
+    """An LZW encoder for data so short that every code has 9 bits."""
     table, codes, word = {bytes([i]): i for i in range(256)}, [256], b""
     for byte in (bytes([value]) for value in data):
         if word + byte not in table:
@@ -295,7 +295,7 @@ def lzw(data):
 
 
 def test_we_read_lsm_whose_byte_counts_are_not_the_compressed_sizes():
-    a = noise((3, 3, 12, 16), "u1")  # These strips grow, and the last ones shrink.
+    a = noise((3, 3, 12, 16), "u1")  # LZW makes noise larger, and the constant last page smaller.
     a[-1] = 7
     write_lsm(a, (16, 12, 3, 3, 1), 0)
     data = bytearray(Path("in.tif").read_bytes())

@@ -189,7 +189,7 @@ static const uint8_t *pixel(size_t x, size_t y)
     return pixels + ((y + GAP) * image.width + x + GAP) * PNG_IMAGE_PIXEL_CHANNELS(image.format);
 }
 
-// A cube of 4x4x4 places, each holding right + 4 anterior + 16 superior.
+// Checks the picture of a 4x4x4 cube whose voxels hold right + 4 * anterior + 16 * superior.
 static void expect_upright_cube(void)
 {
     for (size_t down = 0; down < 4; down++) {

@@ -5,7 +5,7 @@
 
 #include "fixture.h"
 
-// Zero gives a plain grey page of 5x3 uint8.
+// How a page is stored. All zeros give a plain grey page of 5x3 uint8.
 typedef struct page {
     uint32_t width, height;
     uint16_t samples, bits, format;
@@ -31,7 +31,8 @@ void put_pages(const char *path, const char *mode, page p, unsigned first, unsig
 void expect_pages(const loaded *file, page p, unsigned first, const unsigned strides[3]);
 #define STRIDES(c, z, t) ((const unsigned[]){c, z, t})
 
-// As load(), with a descriptor. Afterwards `assumed` has a line of text and flag for each.
+// Like load(), but with a descriptor. Afterwards `assumed` has a line for each of the reader's
+// assumptions, with its text and its flag.
 const loaded *load_as(const char *path, vxs_reader_desc desc);
 extern char assumed[2048];
 #define LOAD(path, ...) load_as(path, (vxs_reader_desc){.struct_size = 0, __VA_ARGS__})

@@ -167,7 +167,7 @@ static void a_cancelled_job_goes_on(void **state)
     assert_int_equal(vxs_job_describe(*job)->cancel_code, 7);
     assert_values(*job, 1, 2);
 
-    seen.cancel_from = 5; // Too late.
+    seen.cancel_from = 5; // At the last step it is too late to cancel.
     assert_ok(vxs_job_set_scalar(*job, "by", VXS_FLOAT64, (double[]){10}, 1));
     assert_ok(vxs_job_run(*job));
     assert_values(*job, 91, 92);

@@ -59,7 +59,7 @@ static void recursion_and_missing_helpers_are_refused(void **state)
                   "__attribute__((overloadable)) float o(float2 x) { return o(x.x); }"));
 }
 
-// Each calls the next twice, so there are 2^count paths.
+// Adds `count` functions that each call the next one twice, so there are 2^count call paths.
 static void add_chain(vxs_text *source, int count, const char *last_body)
 {
     vxs_text_add(source, "stencil s(out float u) { f0(); }\n");

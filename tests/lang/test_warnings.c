@@ -247,7 +247,7 @@ static void long_and_deep_code_is_no_trouble(void **state)
     }
 }
 
-// Each subscript puts a check before the first token.
+// Each subscript inserts a bounds check in front of the same first token.
 static void a_long_chain_of_subscripts_is_no_trouble(void **state)
 {
     (void)state;

@@ -9,8 +9,8 @@
 #define RECT_ARGS at, host_at, box, row, slice, host_row, host_slice
 #define IMAGE_PARAMS const size_t *at, const size_t *box, size_t row, size_t slice
 
-// After the name comes the memory that the command may be the first to use.
-// The lists follow the queue, and each ends in a comma unless it is empty.
+// A row is X(name, memory, parameters, arguments). `memory` is the object that the command may be
+// the first to use. The lists leave out the queue, and end in a comma unless they are empty.
 // clang-format off
 #define COMMANDS(X) \
     X(clEnqueueMarkerWithWaitList, NULL, (), ()) \
@@ -98,7 +98,8 @@ static cl_int CL_API_CALL hook_clEnqueueNDRangeKernel(cl_command_queue queue, cl
     return end_command(error, event, fails);
 }
 
-// A wait that is to fail still waits: a device that has failed touches no more host memory.
+// A wait that is set to fail still waits, since a real device that has failed no longer touches
+// host memory.
 static cl_int end_wait(const char *name, cl_int waited)
 {
     const cl_int error = begin_call(name);

@@ -49,7 +49,7 @@ cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_s
 cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                                cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
-    static cl_icd_dispatch table; // The loader passes by the entries that stay NULL.
+    static cl_icd_dispatch table; // The loader skips this layer for entries that stay NULL.
     const cl_uint entries = sizeof table / sizeof(void (*)(void));
     next = target_dispatch;
     hook_devices(&table);

@@ -9,10 +9,10 @@
 bool load_layer(void);
 void skip_without_layer(void **state);
 
-// Ends all pretence. Fails the test if it broke a limit or left a reference.
+// The teardown: resets the layer. Fails the test if it broke a limit or leaked a reference.
 int audit(void **state);
 
-// The first runs without the layer too, unaudited. The second is then skipped.
+// Where the loader reads no layers, an AUDITED_TEST still runs, unaudited. A LAYER_TEST is skipped.
 #define AUDITED_TEST(function)                                                                     \
     {                                                                                              \
 #function, function, enter_folder, audit, NULL                                             \

@@ -64,7 +64,8 @@ static vxs_status live_and_end(const vxs_context_desc *desc, task *live, uint32_
     return status;
 }
 
-// Returns the number of lives that ended in an error.
+// Runs `live` in a new context again and again, and makes the n-th matching call fail in the n-th
+// of these lives. Returns the number of lives that ended in an error.
 static int fail_each_call(const char *matching, const vxs_context_desc *desc, task *live,
                           uint32_t storage)
 {
@@ -93,7 +94,7 @@ static void each_call_fails_in_turn(void **state)
 {
     (void)state;
     skip_unless_full();
-    // This one also keeps the driver from starting anew for each life.
+    // This context stays open, which also keeps the driver from starting anew for each life.
     const bool images = has_images(open_context(NULL));
     const vxs_context_desc *cached = VXS_CONTEXT_DESC(.cache_dir = temp_path("cache"));
     assert_true(fail_each_call(NULL, cached, work, VXS_STORAGE_BUFFER) > 20);
@@ -210,7 +211,8 @@ static void each_call_for_an_array_fails_in_turn(void **state)
     if (vxs_context_device(ctx)->type == VXS_DEVICE_CPU)
         assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 4);
     layer.limits.is_gpu = true;
-    assert_int_equal(fail_each_call("CreateBuffer", cached, work_in_arrays, 0), 0); // Tried anew.
+    // A failed allocation is retried, so no life ends in an error.
+    assert_int_equal(fail_each_call("CreateBuffer", cached, work_in_arrays, 0), 0);
     assert_true(fail_each_call("Buffer", cached, work_in_arrays, 0) >= 4);
     assert_true(fail_each_call("NDRange", cached, work_in_arrays, 0) >= 2);
 }
@@ -314,7 +316,8 @@ static void a_failure_that_only_the_event_tells_gives_no_result(void **state)
     assert_launch_gives_no_result(job); // Also for a kernel that has run before.
 }
 
-// Filling a window from another device waits for both, and so meets the earlier run's failure.
+// `pick` copies a volume from the other device, so it waits for both devices and finds the failure
+// of the earlier run.
 static void a_failure_that_a_later_run_meets_gives_no_result(void **state)
 {
     (void)state;
@@ -470,7 +473,7 @@ static void one_faulty_driver_does_not_hide_the_others(void **state)
     open_context(VXS_CONTEXT_DESC(.device = "1"));
 }
 
-// First its build fails, and then its kernel allows too small a group.
+// In the first round the compound's build fails. In the second its kernel allows too small a group.
 static void a_compound_that_the_device_refuses_runs_apart(void **state)
 {
     (void)state;

@@ -1,4 +1,5 @@
-// GPUs' drivers, where they differ from a CPU's within or beside the specification.
+// Where GPU drivers behave differently from CPU drivers, whether the specification allows it or
+// not.
 #include <string.h>
 
 #include <voxslab/chain.h>
@@ -60,7 +61,8 @@ static void what_must_be_whole_may_use_the_reserve(void **state)
     assert_int_equal(layer.record.peak_bytes, TOTAL);
 }
 
-// There is no room for the volume, for its second copy, or for that beside the other volume.
+// The free memory is too small for the volume, for its second copy, or for both copies and the
+// other volume.
 static void a_run_is_planned_for_the_memory_that_is_free(void **state)
 {
     (void)state;
@@ -208,7 +210,7 @@ static void pinned_memory_stays_off_an_nvidia_gpu(void **state)
     assert_pinning_spares_the_device(NVIDIA_HOST_MEMORY);
 }
 
-// Rows of whole texels, which lie a part of a texel further apart.
+// The rows are whole texels, but the host's row pitch need not be.
 static void no_pitch_shears_a_box_of_an_image(void **state)
 {
     (void)state;
@@ -247,7 +249,8 @@ static void an_event_that_is_complete_is_still_waited_for(void **state)
     assert_ok(vxs_kernel_run(kernel, 1));
     assert_ramp(u, 1, 1);
 
-    fill_with_ramp(u = make_buffer(ctx, NX, NY, 20 * NZ)); // Three queues follow each other.
+    // A streamed volume, whose three queues wait for each other.
+    fill_with_ramp(u = make_buffer(ctx, NX, NY, 20 * NZ));
     assert_ok(vxs_kernel_run(make_counter(ctx, u), 1));
     assert_ramp(u, 1, 1);
     assert_null(layer.record.violation);

@@ -62,7 +62,7 @@ static vxs_status try_volume(vxs_context *ctx, uint32_t storage, uint32_t nx, ui
     return status;
 }
 
-// The other tests rest on this.
+// The other tests rely on the layer, so the layer itself is tested first.
 static void the_layer_enforces_and_counts(void **state)
 {
     (void)state;
@@ -160,7 +160,8 @@ static void a_small_image_limit_tiles_or_refuses(void **state)
 {
     (void)state;
     vxs_context *ctx = open_as((layer_limits){.image_side = 64});
-    assert_heat(ctx, VXS_STORAGE_IMAGE, VXS_LAYOUT_TILED, 17, 17, 17); // The last row has 8 of 9.
+    // The last row of tiles has 8 slices in its 9 places.
+    assert_heat(ctx, VXS_STORAGE_IMAGE, VXS_LAYOUT_TILED, 17, 17, 17);
     assert_heat(ctx, VXS_STORAGE_IMAGE, VXS_LAYOUT_STRIP, 17, 13, 5);
     assert_heat(ctx, VXS_STORAGE_IMAGE, VXS_LAYOUT_STRIP, 1, 1, 1);
     assert_refused(try_volume(ctx, VXS_STORAGE_STRIP, 17, 17, 17), VXS_ERR_TOO_LARGE,
@@ -287,7 +288,8 @@ static vxs_kernel *run_wave(const char *cache, vxs_volume **u)
     return kernel;
 }
 
-// A winner for the kernel's own limit is recalled only once the default has been compiled.
+// The tuning record for a kernel's own group limit can be found only after the default schedule has
+// been compiled, since the built kernel reports that limit.
 static void a_fused_winner_that_is_recalled_late_gets_its_copies(void **state)
 {
     (void)state;
@@ -303,7 +305,7 @@ static void a_fused_winner_that_is_recalled_late_gets_its_copies(void **state)
         record->best++;
     assert_in_range(record->best, 1, 3);
     record->tried = record->best + 1;
-    record->run_seconds = 1; // So the next run earns enough to save the record.
+    record->run_seconds = 1; // Enough run time for the next run to save the record.
     assert_ok(vxs_kernel_run(first, 2));
 
     assert_int_equal(vxs_kernel_stage(run_wave(temp_path("cache"), &fused), 0)->fuse, 2);
@@ -329,7 +331,7 @@ static void the_last_of_two_billion_voxels_is_found(void **state)
     assert_same(voxel(v, 1, 0, 0), 0);
 }
 
-// Its pages are touched only where voxels are set.
+// The volume needs little real memory, since only the pages with set voxels are touched.
 static void slabs_reach_past_four_billion_voxels(void **state)
 {
     (void)state;

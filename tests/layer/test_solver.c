@@ -52,7 +52,7 @@ static float step_on_host(float *u, int step)
     return total;
 }
 
-// From the start. A call may fail, but what is read without an error must be right.
+// Runs the solver from step 0. A call may fail, but what is read without an error must be right.
 static vxs_status solve(solver s)
 {
     float want[VOXELS], got[VOXELS], trace[STEPS], total = 0, twice;
@@ -93,7 +93,8 @@ static void fail_each_call(const char *matching, uint64_t max_memory, uint32_t p
     const solver s = make_solver(VXS_SCHEDULE_AUTO, max_memory);
     skip_on_an_interpreter(s.ctx);
     uint64_t n = 1;
-    while (solve_with_fault(s, "CreateKernel", 2)) // Each try gets one program further.
+    // Each try builds one more program before it fails.
+    while (solve_with_fault(s, "CreateKernel", 2))
         assert_in_range(n++, 1, 10);
     for (n = 1; solve_with_fault(s, matching, n); n++)
         assert_ok(solve(s));
@@ -134,7 +135,7 @@ static void a_failure_leaves_no_stale_scalar(void **state)
     assert_refused(vxs_kernel_run(s.kernel, 1), VXS_ERR_DEVICE, "CL_OUT_OF_RESOURCES");
     assert_steps_are_undefined(s);
 
-    // Only the events tell of this one, after the run has returned.
+    // This failure shows only in the events, after the run has returned.
     layer.faults.failing_kernels = true;
     assert_ok(vxs_kernel_run(s.kernel, 1));
     layer.faults.failing_kernels = false;

@@ -15,7 +15,7 @@ static const char source[] =
     "stencil lift(in float u, out float v) { v = max(u(0,0,1), -u(0,0,-2) - u(0,0,2)); }\n"
     "stencil raise(inout float u, in float v) { u = v + 1; }\n";
 
-// A pass of more levels spills. The direct schedule counts as one of none.
+// A pass spills if it has more than `most_levels` levels. The direct schedule counts as 0 levels.
 static long most_levels;
 static cl_ulong array_bytes;
 static int logged_spills, warnings;
@@ -144,7 +144,8 @@ static void other_private_memory_changes_nothing(void **state)
 {
     (void)state;
     skip_unless_full();
-    // The stencil's own array, a spill that is cheap there, and a figure of unknown meaning.
+    // Private memory that is the stencil's own array (AMD), a cheap spill (NVIDIA), or of unknown
+    // meaning (Apple).
     static const struct {
         const char *vendor;
         long levels;
@@ -204,7 +205,7 @@ static void a_compound_shrinks_or_comes_apart(void **state)
     assert_in_range(logged_spills, 1, 4);
 }
 
-// Their halos were sized for the depth that spills, which the new one need not divide.
+// The slabs' halos were sized for the depth that spills, which the new depth need not divide.
 static void slabs_take_a_smaller_depth(void **state)
 {
     (void)state;
@@ -224,7 +225,7 @@ static cl_ulong spills_until_logged(const char *program)
     return logged_spills ? 0 : spills(program);
 }
 
-// As ranks may: they agree on their halos before they build anything.
+// Ranks can differ in this way, since they agree on their halos before they build anything.
 static void only_one_of_two_devices_falls_back(void **state)
 {
     (void)state;
@@ -240,7 +241,8 @@ static void only_one_of_two_devices_falls_back(void **state)
     assert_int_equal(vxs_plan_node(made, 1, 0)->pass.schedule.depth, j.planned_depth);
 }
 
-// It builds the programs that never ran, too, to see again what they spill.
+// A second start also builds the programs that never ran, to see again whether they spill, so those
+// must be cached too.
 static void a_second_start_compiles_nothing(void **state)
 {
     (void)state;
@@ -248,7 +250,7 @@ static void a_second_start_compiles_nothing(void **state)
     for (int start = 0; start < 2; start++) {
         const job j = plan("climb", (vxs_context_desc){.cache_dir = temp_path("cache")}, NULL);
         most_levels = j.planned_depth - 1;
-        // The layer knows a program that spills by its source, which a binary lacks.
+        // The layer recognises a spilling program by its source, which a cached binary lacks.
         const bool is_binary = start > 0 && !j.ctx->device.facts.quirks.late_binaries;
         assert_in_range(run(j)->fuse, 2, is_binary ? j.planned_depth : most_levels);
         assert_int_equal(compilations(j) == 0, start);
@@ -272,7 +274,7 @@ static void a_timing_overrules_a_spill(void **state)
         record->best++;
     assert_in_range(record->best, 1, 3);
     record->tried = record->best + 1;
-    record->run_seconds = 0.25; // So the next run earns enough to save the record, and no more.
+    record->run_seconds = 0.25; // Just enough run time for the next run to save the record.
     run(first);
 
     assert_int_equal(run(plan("climb", cached, VXS_KERNEL_DESC()))->fuse, first.planned_depth);

@@ -70,7 +70,7 @@ static void groups(int rank)
     MPI_Comm_free(&group);
 }
 
-// On two ranks. The context that it returns is to outlive MPI.
+// Needs two ranks. Returns a context for the caller to keep until MPI has been finalised.
 static vxs_context *refusals(int rank)
 {
     vxs_context *ctx;
@@ -115,7 +115,8 @@ static void devices(int rank, char **arguments)
     }
 }
 
-// On two ranks: more than an int counts, then a short message, which must not overtake it.
+// Needs two ranks. Sends more than INT_MAX bytes, and then a short message that must not overtake
+// them.
 static void long_message(int rank)
 {
     enum { STRIDE = 999983 };

@@ -217,7 +217,8 @@ def test_the_disk_fills_in_the_middle_of_a_file():
         " * 0x9E3779B1u; h = (h ^ h >> 15) * 0x85EBCA6Bu; u = as_float(h >> 2); }"
     )
     shutil.copy("0/noise.cl", "1")
-    # Only a compressed file's size is unknown at its start. MPI needs files of 4 MiB itself.
+    # Only a compressed file can fail late, since its size is unknown at the start. The limit leaves
+    # room for MPI's own files of 4 MiB.
     limit = ["bash", "-c", 'ulimit -f 8192 && exec "$@"', "bash"]
     line = "run noise.cl --size 256x256x192 --out u=out.raw.gz --out u=out.npy --out u=small.png"
     message = fails(line, 1, "rank 0: out.raw.gz: cannot write", odd=0, wrapper=limit)

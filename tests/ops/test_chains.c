@@ -298,7 +298,7 @@ static void what_cannot_run_is_refused_before_any_slice_is_read(void **state)
     vxs_chain_destroy(chain);
 }
 
-// Under the lowest limit that it accepts, the run must not fail.
+// Raises the memory limit until preparing succeeds. The run must then succeed too.
 static void a_prepared_chain_fits_under_any_limit(void **state)
 {
     (void)state;

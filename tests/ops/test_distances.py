@@ -30,7 +30,7 @@ def whole():
 
 
 def random_masks(count):
-    """Each has a zero."""
+    """Yields masks that each have at least one zero."""
     rng = np.random.default_rng(SEED)
     for _ in range(count):
         shape = rng.integers(1, 40), rng.integers(1, 30), rng.choice([1, 5, 16, 32, 33, 70])
@@ -46,7 +46,7 @@ def applied(ctx, array, result_type=None, **options):
 
 
 def nearest_zeros(ctx, mask, **options):
-    """In the form of SciPy's indices."""
+    """The nearest zeros, arranged like SciPy's indices."""
     return np.moveaxis(applied(ctx, mask, name="nearest-zero", **options), 3, 0)[::-1]
 
 
@@ -94,7 +94,7 @@ def test_metrics_that_count_steps(ctx, metric, combine):
 @slow
 @pytest.mark.parametrize("axis", range(3))
 def test_long_axes(whole, axis):
-    """Their squares pass what 32 bits hold."""
+    """The squared distances do not fit in 32 bits."""
     rng = np.random.default_rng(SEED)
     mask = np.moveaxis(np.ones((100_000, 2, 3), "uint8"), 0, axis).copy()
     np.moveaxis(mask, axis, 0)[:20_000] = rng.random((20_000, 2, 3)) > 0.001

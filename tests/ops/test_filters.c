@@ -121,7 +121,7 @@ static void weights_and_derivatives_match(void **state)
     assert_cases(open_narrow(), cases, REF_COUNT(cases));
 }
 
-// With the rules of the first case, whose programs a driver may have kept.
+// It has the boundary rules of the first case, so that the driver may have its programs cached.
 static vxs_volume *make_field(vxs_context *ctx, uint32_t nz)
 {
     return make_volume(

@@ -30,7 +30,7 @@ def random_mask(rng, shape=None):
 
 
 def random_structure(rng):
-    """The options that choose one, and the array that SciPy takes."""
+    """A random structuring element, as our options and as SciPy's array."""
     if rank := rng.integers(0, 4):
         return {"connectivity": (6, 18, 26)[rank - 1]}, ndimage.generate_binary_structure(3, rank)
     half = rng.random((3, 3, 3)) < rng.choice([0.1, 0.3])

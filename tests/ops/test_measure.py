@@ -33,7 +33,7 @@ def tiny():
 
 @pytest.fixture(scope="module")
 def tinier():
-    """It holds only a few rows."""
+    """A context with room for only a few rows."""
     with Context(max_memory=20_000, max_alloc=4000) as context:
         yield context
 
@@ -294,7 +294,7 @@ def test_filters_keep_the_right_labels(ctx, tiny, case):
 
 @pytest.mark.parametrize("last", [*range(1560, 1564), *range(71_534, 71_538)])
 def test_a_late_label_may_be_too_large_for_the_counts(ctx, tiny, last):
-    """The labels lie around the ends of the counts in both contexts."""
+    """`last` lies just inside or outside the array of counts, in one context or the other."""
     labels = np.arange(12_000, dtype="uint32").reshape(20, 20, 30) // 20
     labels[-1, -2:] = last
     for context in ctx, tiny:

@@ -54,7 +54,7 @@ def random_values(rng, dtype=None):
 
 
 def random_faces(rng):
-    """These return SciPy's arguments, and then ours."""
+    """A random boundary rule, as SciPy's arguments and as ours."""
     mode = rng.choice(MODES)
     rules = np.full(3, CONSTANTS[f"BOUNDARY_{mode.upper()}"], "uint32")
     return {"mode": mode, "cval": 100}, {"boundary": rules, "boundary_value": 100}
@@ -266,7 +266,7 @@ def test_structures_without_a_centre(whole):
 
 
 def test_small_windows_on_a_large_volume(whole, rng):
-    """These have programs of their own."""
+    """On a large volume, a small window gets a program of its own."""
     values = rng.integers(0, 256, (128, 128, 128), "uint8")
     footprint = np.array([[[1, 0, 1], [0, 1, 1]], [[0, 0, 0], [1, 0, 0]]], "uint8")
     ours = {"footprint": footprint, "size": (3, 2, 2), "origin": (1, -1, 0)}

@@ -10,7 +10,7 @@
 
 extern const vxs_operation vxs_minimum_operation, vxs_maximum_operation, vxs_opening_operation;
 
-// It holds a scratch volume while each of its parts takes another of the same shape and type.
+// An opening. It holds a scratch volume while each part takes another of the same shape and type.
 static vxs_status run(vxs_op *op)
 {
     const vxs_op_desc *box = VXS_OP_DESC(.size = {3, 3, 1});
@@ -44,7 +44,7 @@ static void an_inner_operation_leaves_the_outer_scratch_alone(void **state)
         assert_memory_equal(got, square, sizeof got);
         assert_int_equal(vxs_volume_read(in, NULL, got), VXS_OK);
         assert_memory_equal(got, centre, sizeof got);
-        // The scratch is of bytes too, and is used again. A GPU needs none for so small a box.
+        // The scratch volumes are uint8 too, and are reused. A GPU needs none for so small a box.
         assert_in_range(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 3 * N * N, 4 * N * N);
     }
     vxs_op_free_scratch(ctx);

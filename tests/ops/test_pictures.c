@@ -72,7 +72,7 @@ static void projections_leave_out_nans(void **state)
     assert_projections_match(in);
 }
 
-// They take several launches, and a plain float sum would be off by far more.
+// Such lines take several launches, and a plain float sum would miss the tolerance by far.
 static void long_lines_keep_their_precision(void **state)
 {
     (void)state;
@@ -111,7 +111,7 @@ typedef struct ball {
 // A value is 128 on a surface, and rises by 16 a unit of length inwards.
 #define SURFACE .opacity = {127.5f, 128.5f}
 
-// `desc` has all but the size. Slices lie `gap` apart.
+// Fills in the size of `desc`, and creates a volume of balls whose slices lie `gap` apart.
 static vxs_volume *make_balls(vxs_context *ctx, vxs_volume_desc *desc, uint32_t gap,
                               const ball *balls, size_t count)
 {
@@ -150,7 +150,7 @@ static const float *cast(vxs_volume *in, const vxs_raycast_desc *desc)
     return read_all(out);
 }
 
-// From the picture's centre.
+// The offsets count from the picture's centre.
 static const float *pixel_at(const float *rgba, int right, int up)
 {
     return rgba + 4 * (SIDE / 2 + right + SIDE * (SIDE / 2 - up));

@@ -157,15 +157,16 @@ static void any_group_limit_will_do(void **state)
     }
 }
 
-// With groups of one, both kinds of device add in the same order, but a CPU takes four runs at
-// once.
+// With work-groups of one item, CPUs and GPUs add in the same order, though a CPU's vectors take
+// four runs of voxels at once.
 static void wide_vectors_change_no_bit(void **state)
 {
     (void)state;
     enum { NX = 261, NY = 41 };
     static float values[2][NX * NY];
     uint64_t seed = 1;
-    for (size_t i = 0; i < sizeof values / sizeof **values; i++) // Even the rests must round.
+    // The magnitudes vary so widely that even the sums' error terms are rounded.
+    for (size_t i = 0; i < sizeof values / sizeof **values; i++)
         values[i % 2][i / 2] = i % 97 ? ldexpf(ref_uniform(&seed, -1, 1), (int)(i % 29)) : NAN;
     vxs_summary summaries[2];
     double dots[2];
@@ -205,7 +206,7 @@ static void without_fp64_rounding_integers_is_warned_of(void **state)
     assert_true(summary.minimum == 3 && summary.maximum == 16777216 && warnings == 1);
     assert_histogram(vol, 0, 0x1p25F, 4);
     assert_int_equal(warnings, 2);
-    assert_ok(vxs_op_set_chunk(vol, 1, 2)); // The first chunk speaks for all.
+    assert_ok(vxs_op_set_chunk(vol, 1, 2)); // Only the first chunk of a volume warns.
     assert_ok(vxs_op_summarise(vol, 0, &summary));
     assert_int_equal(warnings, 2);
 }
@@ -233,7 +234,7 @@ static void values_on_and_beside_edges_find_their_bins(void **state)
     }
 }
 
-// The squared distances from their own mean, in the bins from `first` to before `end`.
+// The sum of squared deviations from the mean, over the bins from `first` to before `end`.
 static double scatter(const uint64_t *counts, int first, int end)
 {
     double count = 0, sum = 0, squares = 0;

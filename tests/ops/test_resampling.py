@@ -79,7 +79,7 @@ def random_shape(rng, mode):
 
 
 def random_matrix(rng, shape, out, scale=1.0):
-    """Turns about the middles. Returns SciPy's matrix and ours."""
+    """A random rotation about the volumes' centres, as SciPy's matrix and as ours."""
     axes = np.linalg.qr(rng.normal(size=(3, 3)))[0] * scale
     offset = (np.array(shape) - 1) / 2 - axes @ (np.array(out) - 1) / 2 + rng.normal(size=3)
     matrix = np.column_stack([axes, offset])
@@ -189,7 +189,8 @@ def random_affine(rng, shape, shear=0.0):
 
 
 def reoriented(image, code):
-    """nibabel 5.5 starts with the least oblique axis. Version 5.0 does so if that comes first."""
+    """Reorients as nibabel 5.5 does, which starts with the least oblique axis. Sorting the axes
+    first makes version 5.0 agree."""
     o, axes = nib.orientations, image.affine[:3, :3]
     left, _, right = np.linalg.svd(axes / np.linalg.norm(axes, axis=0))
     order = np.argsort(-abs(left @ right).max(0), kind="stable")

@@ -48,7 +48,8 @@ static int compare_floats(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-// The value of that rank under the footprint of `op`, less its weights, at voxel `i`. Faces wrap.
+// The reference for a rank filter at voxel `i`, with wrapping faces. Any weights are subtracted
+// from the values first.
 static float rank_at(const float *values, const int32_t size[3], int32_t i, const vxs_op_desc *op)
 {
     float taps[1024];
@@ -133,7 +134,7 @@ static void a_gpus_group_shares_a_tile(void **state)
     layer.habits.vendor = "NVIDIA Corporation";
     vxs_context *ctx = open_cramped((layer_limits){.is_gpu = true, .kernel_group = 32});
     assert_windows(ctx);
-    assert_footprints(ctx, false); // PoCL compiles a group's search slowly.
+    assert_footprints(ctx, false); // No ranks: PoCL compiles the GPU's search slowly.
 }
 
 static void wide_blocks_are_halved_for_few_registers(void **state)

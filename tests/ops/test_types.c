@@ -33,7 +33,8 @@ static vxs_volume *result_of(vxs_volume *in, const vxs_op_desc *desc)
     return out;
 }
 
-// 256 values in rising order, too close together for float, and for 64 bits also for double.
+// A ladder is 256 rising values, its rungs. They are too close together for float to tell apart,
+// and in 64-bit types also for double.
 typedef struct ladder {
     uint32_t type, host_type;
     uint64_t first, step; // As bits.
@@ -47,7 +48,7 @@ static vxs_volume *climb(vxs_context *ctx, const ladder *l, const uint8_t rungs[
     return volume_of(ctx, l->type, ARRAY(l->host_type, values));
 }
 
-// An operation that only picks values gives the same on a ladder as on the rungs' numbers.
+// An operation that only picks values must pick the same rungs from a ladder as from their indices.
 static void assert_picks(vxs_context *ctx, const ladder *l, const vxs_op_desc *desc)
 {
     uint8_t rungs[VOXELS], picked[VOXELS * 2];

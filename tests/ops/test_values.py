@@ -20,7 +20,7 @@ def save_nifti(values, *patches):
 
 
 def exact_otsu(values):
-    """The value above which the rest are best split off, with no bins."""
+    """Otsu's threshold, computed on the distinct values and not on a histogram."""
     levels, counts = np.unique(values, return_counts=True)
     below, moment = np.cumsum(counts)[:-1], np.cumsum(counts * levels.astype(float))
     above = values.size - below
@@ -29,7 +29,7 @@ def exact_otsu(values):
 
 
 def two_classes(outlier, scale=1, side=128):
-    """A quarter is from 170 to 230, and the rest from 100 to 120."""
+    """A quarter of the voxels lie from 170 to 230, and the rest from 100 to 120."""
     if "Oclgrind" in default_device()["name"]:
         pytest.skip("an outlier needs a million voxels beside it, which Oclgrind steps too slowly")
     rng = np.random.default_rng(1)
@@ -99,7 +99,7 @@ def test_the_profile_includes_reductions():
 
 
 def warnings(line):
-    """Only the tool's own, as some drivers print theirs."""
+    """The tool's own warnings, without those that some drivers print."""
     return re.findall("^voxslab: warning: (.*)", voxslab(line).stderr, re.MULTILINE)
 
 
@@ -155,7 +155,7 @@ REALS = np.array([0.1, 65519, 65520, -7e4, np.inf, np.nan], "float32")
             "minimum:1 --store uint8 --boundary constant:-1",
             ["value -1 does not fit"],
         ),
-        # What is exact, and the rounding of fractions to a type that was asked for.
+        # No warning for exact results, or for fractions rounded to a type that was asked for.
         (LABELS, "crop:1: threshold:5 type:uint8", []),
         (np.int32([-(2**24), 2**24, 2**30]), "expr:v", []),
         (np.float32([-0.5, 0.3, 255.4]), "type:uint8", []),
@@ -203,7 +203,7 @@ def test_a_job_says_what_its_input_loses(dtype):
 
 
 def save_with_spacing(x, y, z):
-    """In mm."""
+    """The spacing is in millimetres."""
     save_nifti(
         np.ones((2, 3, 4), "float32"), ("<3f", 80, x, y, z), ("B", 123, 2), ("<2h", 252, 0, 0)
     )

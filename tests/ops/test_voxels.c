@@ -57,7 +57,8 @@ static void long_axes_are_resampled_precisely(void **state)
     for (int64_t x = 0; x < 4000; x++)
         assert_near(got.values[x], ref_op_value(&op, &given, got.size, (int64_t[3]){x}, 0), 2e-6);
 
-    // A NaN shows the least part of what lies outside. SciPy loses the last of 26 from 8.
+    // With NaN outside, even the smallest weight on a sample beyond a face shows. SciPy loses the
+    // last sample when it resizes 8 to 26.
     vxs_volume *ramp = make_buffer(ctx, 8, 1, 1);
     assert_ok(vxs_volume_set_boundary(ramp, CONSTANT, CONSTANT, CONSTANT, NAN));
     fill_with_ramp(ramp);
@@ -128,7 +129,7 @@ static void copies_crop_and_may_overlap(void **state)
     assert_copies(part, vol, XYZ(1, 0, 1), XYZ(30, 4, 5), XYZ(7, 1, 2));
 }
 
-// Of the middle of the segment only if the nearest point of the whole line lies there.
+// The distance to the nearer end, unless the nearest point of the whole line lies between the ends.
 static double distance_to_segment(const double p[3], const float a[3], const float b[3])
 {
     double to_a = 0, to_b = 0, length = 0, along = 0, area = 0, u[3], v[3];

@@ -38,7 +38,8 @@ def random_case(rng, side):
 
 
 def flood_by_the_rule(image, seeds, mask, rank):
-    """A voxel's turn is its level and steps, those of the four voxels upstream, and its place."""
+    """The reference. Voxels are flooded in the order of their (level, steps across a plateau), then
+    of those of the four voxels upstream, then of their position."""
     image, labels, mask = (np.pad(array, 1) for array in (image, seeds * mask, mask))
     offsets = np.argwhere(ndimage.generate_binary_structure(3, rank)) - 1
     queue = sorted((((image[at], 0),) * 5, at) for at in zip(*labels.nonzero()))

@@ -73,7 +73,7 @@ static void assert_line(vxs_volume *in, int axis, int32_t taps, int sign, int32_
     test_free(got);
 }
 
-// The longer ones do not fit local memory.
+// The longer lines do not fit in local memory.
 static void assert_lines(vxs_context *ctx, uint32_t channels)
 {
     static const int32_t lengths[] = {1, 3, 19, 75, 601};

@@ -93,8 +93,8 @@ static void check_cover(const problem *p, const vxs_schedule *schedule)
     }
 }
 
-// Each step spoils one reach of a tile's rim, which must then not be stored. A tile that spans an
-// axis has no rim there.
+// Each fused step invalidates one more reach of a tile's rim, which must then not be stored. A tile
+// that spans an axis has no rim along it.
 static void check_tile(const vxs_work *work, const vxs_schedule *schedule)
 {
     assert_int_equal(schedule->group[0], schedule->tile[0] * schedule->tile[1]);
@@ -157,7 +157,7 @@ static void lists_are_sorted_distinct_and_as_requested(void **state)
     }
 }
 
-// Only a request, or tuning, may pass it.
+// Only an explicit request, or tuning, may exceed the budget.
 static void the_default_keeps_within_the_register_budget(void **state)
 {
     (void)state;
@@ -179,7 +179,7 @@ static void the_default_keeps_within_the_register_budget(void **state)
     assert_true(fused > 50 && blocks > 100);
 }
 
-// Two fields that fuse, until the caller changes something.
+// Sets up two fields that fuse. The caller then changes one thing about them.
 static vxs_work *start_fusable(problem *p, uint32_t kind)
 {
     *p = (problem){.limits = {.max_group = 256,

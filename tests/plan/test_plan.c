@@ -21,7 +21,7 @@ static uint32_t between(uint32_t lowest, uint32_t highest)
     return lowest + (uint32_t)((random_state >> 33) % (highest - lowest + 1));
 }
 
-// Small numbers as often as large ones.
+// A random number up to 2^bits. Every order of magnitude is about as likely.
 static uint32_t up_to_bits(uint32_t bits)
 {
     return between(1, 1U << between(0, bits));

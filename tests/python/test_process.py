@@ -244,7 +244,8 @@ def cutting():
 
 
 def compute_units(context):
-    """Each launch keeps them all busy, so more of them need more voxels for several launches."""
+    """A launch has work for every compute unit, so a larger device needs more voxels for a pass to
+    be cut into several launches."""
     with context._call() as call:
         return call.info("context_device", context).compute_units
 
@@ -301,7 +302,8 @@ def test_a_chain_is_asked_within_its_passes_and_can_be_repeated(cutting):
 
     def stop_later(task, done, total):
         calls.append(done)
-        if 2 * done >= total and calls.count(done) == 8:  # Far more than the chain's own reports.
+        # So many reports of one position come from inside a pass, not from the chain.
+        if 2 * done >= total and calls.count(done) == 8:
             raise KeyboardInterrupt
 
     with cutting:

@@ -31,7 +31,7 @@ def small(context):
 
 
 class Watched:
-    """Notes the slices that are asked of an array, and the device's memory then."""
+    """Wraps an array, and records which slices are read and the device memory in use then."""
 
     def __init__(self, array):
         self.array, self.shape, self.dtype = array, array.shape, array.dtype

@@ -18,7 +18,7 @@ APPROXIMATE.add("floor_divide")  # OpenCL's division is inexact, which only huge
 
 
 def values(dtype, shape=SHAPE, seed=0):
-    """Half of them are at the edges of the type."""
+    """Random values, half of which are at the limits of the type."""
     rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
     if dtype.kind == "b":
         return rng.random(shape) < 0.5

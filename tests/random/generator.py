@@ -24,7 +24,8 @@ RULES = ["reflect", "nearest", "mirror", "constant"]
 AWKWARD_SIZES = [(1, 1, 1), (7, 5, 3), (1, 9, 2), (2, 1, 7), (33, 2, 1), (16, 4, 4), (67, 35, 5)]
 AWKWARD_SIZES += [(259, 3, 2)]
 
-# The share of the programs that may use each. Many of them prevent fusion, so few should meet.
+# The share of the programs that may use each feature. Many features prevent fusion, so the shares
+# are low.
 CHANCES = {
     "array": 0.35,
     "draws": 0.3,
@@ -175,7 +176,7 @@ class Program:
         self.stepped = stepped
 
     def random_renaming(self, function):
-        """Gives a parameter the name of a twin, or has the two swap."""
+        """Binds one parameter to another volume or scalar of its kind, or swaps the two."""
         p = self.rng.choice(list(function.access))
         if isinstance(p, Scalar):
             return {p: self.twins.setdefault(p, replace(p, name=p.name + "2"))}
@@ -233,7 +234,8 @@ class Program:
         self.computed, self.start = {}, {}  # For each computed scalar, whether a step computes it.
         for p, uses in accesses.items():
             if isinstance(p, Volume):
-                # A level starts at zero, so that nothing but an option gives its size.
+                # The coarse volume starts at zero with no input file, so only an option gives its
+                # size.
                 values = self.random_values((*p.size[::-1], p.channels), p.stored)
                 self.start[p] = np.zeros_like(values) if p.name == "coarse" else values
                 self.features |= {"array"} if p.is_array else set()

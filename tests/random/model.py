@@ -42,7 +42,8 @@ class Expression:
 class Assignment:
     target: Volume | Scalar
     expression: Expression
-    loop: int = 0  # How many values `i` takes, if it is in a loop. An array's sets target[i].
+    # How many values `i` takes, or 0 outside a loop. For an array volume, it sets target[i].
+    loop: int = 0
 
 
 @dataclass(eq=False)
@@ -57,7 +58,7 @@ class Function:
 
 @dataclass
 class Member:
-    """Of a sequence. `what` is a function, or a list of members."""
+    """A member of a sequence. `what` is a function, or a list of members."""
 
     what: Function | list
     repeat: int = 1
@@ -88,7 +89,8 @@ def convert(values, dtype):
 
 
 def slice_at(slices, place, faces):
-    """slices[place], also beyond the ends. An image beyond the other face meets that face's rule."""
+    """slices[place], also beyond the ends. A reflected place that lands beyond the opposite face
+    follows that face's rule."""
     n, is_high = len(slices), place >= 0
     if 0 <= place < n:
         return slices[place]
@@ -137,7 +139,8 @@ class Cell:
         function = member.what
         self.bound = {p: member.renamed.get(p, p) for p in function.access}
         sizes = [self.bound[p].size for p in function.access if isinstance(p, Volume)]
-        self.size = sizes[0] if sizes else (1, 1, 1)  # One of another size is never the first.
+        # The generator never puts a volume of another size first.
+        self.size = sizes[0] if sizes else (1, 1, 1)
         self.position = np.indices(self.size[::-1])[::-1]
         self.old, self.variables = {}, {}
         for p, access in function.access.items():

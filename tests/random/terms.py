@@ -110,7 +110,7 @@ class Terms:
         )
 
     def whole_number(self, pick):
-        """What `pick` gives: once, or in a loop for each `i`, from a table in the file."""
+        """A constant from `pick`. In a loop it may instead be a table with a value for each `i`."""
         if not self.loop or self.rng.random() < 0.3:
             return constant(pick())
         table = [pick() for _ in range(self.loop)]
@@ -118,7 +118,8 @@ class Terms:
         return Expression(f"T{len(self.program.tables) - 1}[i]", lambda cell: table[cell.i])
 
     def adapted(self, x, element, channels):
-        """x, which has that type, with the target's channels and arithmetic."""
+        """Converts x, which has `element` and `channels`, to the target's channels and
+        arithmetic."""
         if channels not in (1, self.channels):
             picks = self.rng.choices(range(channels), k=self.channels)
             x = combine("{}.s" + "".join(map(str, picks)), lambda v: v[..., picks], x)
@@ -167,7 +168,7 @@ class Terms:
         )
 
     def far_voxel(self, volume):
-        """Of a volume of another size, and up to a voxel beyond its faces."""
+        """Reads a volume of another size with vxs_at, up to one voxel beyond its faces."""
         spans = [n + 2 for n in volume.size]
         place = ", ".join(f"vxs_pos.s{axis} % {span} - 1" for axis, span in enumerate(spans))
         return self.read(

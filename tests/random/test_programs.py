@@ -43,7 +43,7 @@ WRITTEN_AS_FLOAT32 = ["float16", "uint8", "uint16", "int16"]
 def cases():
     for seed in range(SEED, SEED + PROGRAMS) if IS_SEARCH else DEFAULT_SEEDS:
         for i in range(WAYS):
-            # Neither follows seed % 3, which decides whether the volume is tall.
+            # Neither choice may depend on seed % 3 alone, which decides whether the volume is tall.
             schedule = (2 * (seed + seed // 3) + i) % 6
             storage = STORAGES[(seed // 2 + i + i // 6) % 3]
             marks = () if IS_SEARCH or seed == DEFAULT_SEEDS[0] else slow
@@ -130,7 +130,8 @@ def test_equals_the_model(seed, schedule, storage):
     whole = check(program, command)
     assert whole["placement"] == "whole"
 
-    is_fused = "--fuse" in command  # As one of a seed's two ways is. They share the slower checks.
+    # One of a seed's two ways is fused. The slower checks are divided between the two.
+    is_fused = "--fuse" in command
     if is_fused:
         saved = f"{command} --checkpoint saved"
         run(TOOL, *saved.split(), "--steps", str(program.steps // 2), status=None)

@@ -154,7 +154,8 @@ static void float_calls_keep_the_wide_values_that_they_do_not_touch(void **state
     want[3][2][1] = 2;
     float *data;
     assert_ok(vxs_volume_data(vol, &data));
-    assert_ok(vxs_volume_set(vol, 0, 0, 4, 0, 0x1p60f)); // It is what the host copy had already.
+    // The host copy already holds this float, and yet the write must count.
+    assert_ok(vxs_volume_set(vol, 0, 0, 4, 0, 0x1p60f));
     want[4][0][0] = INT64_C(1) << 60;
     data[vxs_volume_index(vol, 6, 1, 4)] = data[vxs_volume_index(vol, 7, 1, 4)] = -3.5f;
     want[4][1][6] = want[4][1][7] = -4;
@@ -176,7 +177,7 @@ static uint64_t downloaded(vxs_context *ctx)
     return vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
 }
 
-// The slices from 1 on, in several batches and in reverse.
+// Transfers all slices but the first in the type `narrow`, in several batches and in reverse order.
 static void check_narrow(vxs_context *ctx, uint32_t narrow, uint32_t stored, uint32_t storage)
 {
     enum { X = 1001, Y = 700, Z = 14, SLICE = X * Y, COUNT = SLICE * (Z - 1) };
@@ -300,7 +301,8 @@ static void kernels_run_in_a_wrapped_array_however_it_is_aligned(void **state)
     skip_unless_full();
     vxs_context *ctx = open_sharing_context(NULL);
     skip_on_an_interpreter(ctx);
-    check_wrapped_run(ctx, 2, 0, VXS_SCHEDULE_VECTOR); // Its program must not serve the next.
+    // The program for aligned memory must not be reused for the unaligned array that follows.
+    check_wrapped_run(ctx, 2, 0, VXS_SCHEDULE_VECTOR);
     check_wrapped_run(ctx, 2, 1, VXS_SCHEDULE_VECTOR);
     check_wrapped_run(ctx, 2, 1, VXS_SCHEDULE_ROWS);
     ctx->device.limits.cache_size = 1 << 20; // Stores to aligned memory would now bypass the cache.

@@ -77,7 +77,8 @@ static void count_warnings(void *user, uint32_t level, const char *message)
     }
 }
 
-// A whole start. Returns the programs that it compiled, or -1 if the result is not `want`.
+// Does all that a new process would, from the context to a result. Returns the number of programs
+// that were compiled, or -1 if the result is not `want`.
 static int start_with(vxs_context_desc desc, const char *text, const char *name, float want)
 {
     vxs_context *ctx;
@@ -219,7 +220,7 @@ static void a_new_driver_option_or_include_rebuilds(void **state)
     assert_int_equal(start_with(desc, NULL, "f", 2), 2);
 }
 
-// The last two are POSIX's.
+// Ways to damage a cache entry. SHARED and PIPE exist only on POSIX systems.
 enum { EMPTY, HALF, SHORT, LONG, ZEROED, OTHER_VERSION, OTHER_KEY, SHARED, PIPE, DAMAGES };
 
 static void damage(const char *path, int kind)

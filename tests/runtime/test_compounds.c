@@ -79,7 +79,7 @@ static solver make_apart(vxs_context *ctx, const char *sequence)
     return make_solver(ctx, sequence, VXS_KERNEL_DESC(.schedule = VXS_SCHEDULE_DIRECT));
 }
 
-// For each stage, its runs in a pass if it is fused, and else a dash.
+// One character for each stage: its number of fused steps, or a dash if it is not fused.
 static const char *depths(const vxs_kernel *kernel)
 {
     char *text = test_memory(16);
@@ -127,7 +127,7 @@ static void only_the_last_pass_stores_an_intermediate(void **state)
     }
 }
 
-// Any other values than true ones would make the index miss the table by gigabytes.
+// A stale or uninitialised value in a tile's rim would make the index miss the table by gigabytes.
 static void a_body_that_indexes_sees_only_true_values(void **state)
 {
     (void)state;
@@ -186,7 +186,7 @@ static solver make_periodic(const char *sequence, uint32_t schedule, uint64_t ma
     return s;
 }
 
-// The outer group's second turn goes on with `vxs_run`, and its last stencil reads the fluxes.
+// `vxs_run` keeps counting in the outer group's second repeat, and `gather` reads the fluxes.
 static void nested_groups_stop_at_a_condition(void **state)
 {
     (void)state;
@@ -214,7 +214,7 @@ static void slabs_wrap_around(void **state)
     }
 }
 
-// Tiles have too many candidates to compile here.
+// Only the rows schedule is tuned, since tiles have too many candidates to compile here.
 static void tuning_changes_no_value(void **state)
 {
     (void)state;
@@ -256,7 +256,7 @@ static void a_compound_ends_at_a_group_or_at_an_obstacle(void **state)
     static const char *const cases[][2] = {
         {"flux,move,total", "11-"},     {"flux,halve,move", "---"}, {"flux,(move,flux)*2", "-22"},
         {"(flux,move)*3,flux", "22-"},  {"flux*2,move", "--"},      {"move,flux,gather", "11-"},
-        {"move,flux,move", "---"}, // They would count their runs as one.
+        {"move,flux,move", "---"}, // The two `move` stages would count their runs as one.
         {"test:flux,other:move", "--"},
     };
     EACH_SCHEDULE (schedule) {
@@ -286,7 +286,7 @@ static void options_and_bindings_keep_stencils_apart(void **state)
     }
 }
 
-// Whatever the device prefers.
+// This holds whether or not the device prefers to fuse.
 static void a_plan_reports_the_choice_that_runs(void **state)
 {
     (void)state;

@@ -16,8 +16,8 @@ static int count_sweep(vxs_context *ctx, const ref_case *test, const ref_config 
     return 1;
 }
 
-// A step that is left over needs a program of its own, and so do thin volumes. Only one case has
-// each.
+// A leftover step needs a program of its own, and so do thin volumes. To compile less, only one
+// case has a leftover step, and only one has thin volumes.
 static void rows_match_the_reference(void **state)
 {
     (void)state;

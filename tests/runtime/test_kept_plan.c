@@ -33,7 +33,7 @@ static vxs_volume *make_ramp(vxs_context *ctx, uint32_t nz, uint32_t storage)
     return vol;
 }
 
-// Planning would set the mark back.
+// Runs the kernel, and says whether it planned anew. Planning overwrites the zero that is set here.
 static bool plans_again(vxs_kernel *kernel, uint64_t steps)
 {
     vxs_run_volume *first = kernel->pipeline.plan->volumes;
@@ -137,7 +137,7 @@ static void a_volume_that_was_moved_out_comes_back(void **state)
     assert_ramp(volumes[1], 1, 0);
 }
 
-// Both copy with the same built-in stencil.
+// The plain kernel and the conversion both copy with the same built-in stencil.
 static void a_plain_kernel_leaves_the_plan_of_a_conversion_alone(void **state)
 {
     (void)state;

@@ -13,7 +13,7 @@ static const char source[] =
     "kernel void mark(global float *u) { GUARD; u[i] = -1.0f; }\n"
     "stencil twice(inout float u) { u *= 2.0f; }\n";
 
-// An unfit volume may be refused by either call.
+// An unsuitable volume may be refused when it is bound, or when the kernel runs.
 static vxs_status bind_and_run(vxs_kernel *kernel, const char *name, vxs_volume *vol)
 {
     const vxs_status status = vxs_kernel_set_volume(kernel, name, vol);

@@ -66,7 +66,8 @@ static void samples_blend_voxel_centres(void **state)
     assert_same(ref_sample(&cube, (float[]){-0.25f, 0, 0}, 0), 2);
 }
 
-// A twin that disagrees by one voxel, or a schedule that did not run, must not pass.
+// A model that differs from its stencil in one voxel. The comparison must notice that, and also a
+// schedule that did not run.
 static void zero_but_one(ref_cell *cell)
 {
     cell->value[0][0] = cell->x == 16 && cell->y == 2 && cell->z == 4 ? 0x1p-100f : 0;

@@ -107,7 +107,7 @@ static void the_same_file_again_compiles_nothing(void **state)
     assert_refused(vxs_context_reload(NULL, NULL), VXS_ERR_INVALID, "needs a context");
 }
 
-// One at a time, either file would disagree with the other about the default.
+// If the files were reloaded one at a time, they would disagree about the default of `n`.
 static void a_shared_include_changes_its_files_together(void **state)
 {
     (void)state;

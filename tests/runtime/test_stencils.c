@@ -26,7 +26,8 @@ static void case_matches_reference(void **state)
     assert_int_equal(mismatches, 0);
 }
 
-// A large volume whose rows are whole runs loads its neighbours along x a run at a time.
+// In a large volume whose rows are whole runs (the voxels that one work-item loads together), the
+// neighbours along x are loaded a run at a time.
 static void runs_beyond_a_face_follow_each_rule(void **state)
 {
     (void)state;

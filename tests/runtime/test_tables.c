@@ -100,7 +100,7 @@ static void a_plain_kernel_is_checked(void **state)
     check_every_way(&f);
 }
 
-// Each of these would be outside `a`.
+// Each of these reads would be out of bounds if it were mistaken for a read of `a`.
 static void a_pointer_that_cannot_be_followed_is_no_fault(void **state)
 {
     (void)state;

@@ -231,7 +231,7 @@ static void destroying_waits_for_the_transfer(void **state)
         if (i & 1)
             assert_ok(vxs_volume_begin_download(u));
         if (i >= 4)
-            continue; // These go with the context.
+            continue; // These volumes are destroyed with the context.
         vxs_volume_destroy(u);
         assert_int_equal(on_device(ctx) + vxs_context_count(ctx, VXS_COUNT_HOST_BYTES), 0);
     }
@@ -315,7 +315,8 @@ static void a_split_run_returns_before_the_device_is_done(void **state)
 // Large arrays
 // --------------------------------------------------------------------------------------
 
-// The array has every `step`th value of its memory. Beside the box, the volume keeps its ones.
+// The host array takes every `step`th value of its memory. Outside the box, the volume must keep
+// the ones that it was filled with.
 static void check_large_box(vxs_context *ctx, const vxs_volume_desc *desc, uint32_t margin,
                             size_t step)
 {

@@ -7,7 +7,8 @@ static void new_volumes_hold_zeros_and_defaults(void **state)
     (void)state;
     vxs_context *ctx = open_context(NULL);
     for (unsigned n = 0; n < (has_images(ctx) ? 4u : 2u); n++) {
-        // The second of each pair may get the memory that the first has filled.
+        // Each storage comes twice, since the second volume may reuse memory that the first has
+        // filled.
         vxs_volume *vol = make_volume(ctx, VXS_VOLUME_DESC(.nx = 77, .storage = storages[n / 2]));
         const vxs_volume_info *info = vxs_volume_describe(vol);
         assert_true(info->nx == 77 && info->ny == 1 && info->nz == 1 && info->channels == 1);

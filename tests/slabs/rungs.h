@@ -1,9 +1,10 @@
-// Runs a check on several devices, or on ranks that are threads of this process.
+// Runs a check on a rung: one way to place volumes, such as split under a memory limit, shared
+// among several devices, or shared among ranks that are threads of this process.
 #pragma once
 
 #include "../common/device.h"
 
-// It runs on a thread of its own, so it returns its verdict and asserts nothing.
+// A check runs on a thread of its own, where cmocka cannot assert, so it returns its verdict.
 typedef bool rung_check(vxs_context *ctx, const void *user);
 
 typedef struct rung {
@@ -14,7 +15,7 @@ typedef struct rung {
     bool has_own_memory;                      // The device is treated as a GPU's memory would be.
 } rung;
 
-// True if the check passes everywhere.
+// True if the check passes on every rank of the rung.
 bool holds_on(const rung *where, rung_check *check, const void *user);
 
 // The tests' device, once for each digit of `weights`.

@@ -48,7 +48,7 @@ static bool bind_new(vxs_context *ctx, vxs_kernel *kernel, const char *name, vxs
            passes(vxs_kernel_set_volume(kernel, name, *vol));
 }
 
-// Runs `stencil`, which has `width` volumes, on so many components at a time.
+// Computes the wanted result on separate volumes. `stencil` takes `width` components at a time.
 static trial run_apart(const char *stencil, uint32_t components, uint32_t width)
 {
     float *start = test_memory(sizeof(float) * VOXELS * components);
@@ -144,7 +144,7 @@ static void slabs_devices_and_ranks_agree(void **state)
     }
 }
 
-// One way only, as the other schedules take long to compile for so many.
+// Only the direct schedule, since the others take long to compile for so many components.
 static void sixty_four_components_agree(void **state)
 {
     (void)state;

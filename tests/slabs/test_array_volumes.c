@@ -45,7 +45,7 @@ static bool agrees(model *m)
     return true;
 }
 
-// From bytes that lie one whole component after another.
+// Creates the volume and its model, and fills both from planar bytes: one component after another.
 static bool fill(vxs_context *ctx, const trial *t, model *m)
 {
     *m = (model){.channels = t->desc.channels, .levels = t->desc.type == VXS_BOOL ? 2 : 101};

@@ -271,7 +271,7 @@ static void another_thread_leaves_a_description_alone(void **state)
     assert_int_equal(placement_of(mine), VXS_PLACEMENT_STREAMED);
     assert_null(vxs_volume_slab(mine, 0));
 
-    // The reader's own calls update it at once.
+    // Calls from this thread, which asked for `info`, update it at once.
     assert_ok(vxs_kernel_run(make_kernel(ctx, "twice", mine), 1));
     assert_int_equal(info->placement, VXS_PLACEMENT_WHOLE);
     assert_ok(vxs_kernel_run(on_theirs, 1));

@@ -107,7 +107,7 @@ static void on_slabs(void **state)
     assert_equal_on((rung){.limits.max_alloc = 9 * SLICE_BYTES}, VXS_BOUNDARY_WRAP);
 }
 
-// From part of one volume, over one and a half, to all but the scratch volume.
+// The budgets hold half a volume, one and a half, and all but the scratch volume.
 static void within_any_budget(void **state)
 {
     (void)state;

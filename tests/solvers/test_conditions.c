@@ -50,7 +50,8 @@ static bool stops_exactly(vxs_context *ctx, const void *placement)
 {
     vxs_volume *vol;
     vxs_kernel *kernel;
-    // An odd and an even number of steps are skipped, and then none.
+    // Steps that were enqueued past the stop are skipped: here an odd number, an even number, and
+    // then none.
     bool ok = begin(ctx, "climb, tally", &vol, &kernel) &&
               passes(vxs_kernel_set_until(kernel, "least >= top - 963"));
     static const uint32_t ends[] = {37, 41, 73, 74};
@@ -91,12 +92,13 @@ static void the_host_does_not_read_after_each_step(void **state)
     assert_true(begin(ctx, "climb, tally", &vol, &kernel));
     assert_ok(vxs_kernel_set_until(kernel, "vxs_step == 499"));
     assert_ok(vxs_kernel_run(kernel, 1000000));
-    // Less than one float a step.
+    // Checking the condition downloads less than one float a step.
     assert_in_range(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), 1, 500 * 2);
     assert_true(has_taken(kernel, vol, 500));
 }
 
-// Their times would make the stencil seem fast, and its next launch too long for a watchdog.
+// Launches after the stop do nothing. Timing them would make the stencil seem fast, and so make its
+// next launch too long for a watchdog.
 static void skipped_launches_are_not_timed(void **state)
 {
     (void)state;

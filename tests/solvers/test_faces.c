@@ -99,7 +99,7 @@ static double padded(const grid *g, const int place[3])
     return sign * g->values[(at[2] * g->size[1] + at[1]) * g->size[0] + at[0]];
 }
 
-// At an offset from voxel number `i` of a volume of that size.
+// The padded value at an offset from voxel number `i` of a volume of that size.
 static double beside(const grid *g, const int size[3], int i, const int offset[3])
 {
     return padded(g, (const int[]){i % size[0] + offset[0], i / size[0] % size[1] + offset[1],
@@ -222,7 +222,7 @@ static void fused_steps_apply_them_at_each_level(void **state)
     check((trial){.schedule = VXS_SCHEDULE_VECTOR, .fuse = 2, .is_narrow = true}, walls, 13, 6, 7);
 }
 
-// Its size is compiled in, and then whole runs are loaded from beyond the x faces.
+// A large volume's size is compiled in, and then whole vectors are loaded from beyond the x faces.
 static void a_large_volume_applies_them(void **state)
 {
     (void)state;

@@ -21,7 +21,7 @@ typedef struct trial {
     const float *start, *want;
 } trial;
 
-// It wraps, and its values are their own numbers.
+// The small volume wraps, and each of its voxels holds its own index.
 static float coarse_at(uint32_t x, uint32_t y, uint32_t z)
 {
     return (float)((z % COARSE_NZ * COARSE_NY + y % COARSE_NY) * COARSE_NX + x % COARSE_NX);
@@ -94,7 +94,7 @@ static void a_small_volume_leaves_the_schedule(void **state)
     check(&(rung){0}, (trial){13, 7, 19, VXS_SCHEDULE_VECTOR, 2, .gets = VXS_SCHEDULE_FUSED});
 }
 
-// Its size is then compiled in.
+// Beside a large volume, the small volume's size is compiled in.
 static void so_it_does_beside_a_large_one(void **state)
 {
     (void)state;

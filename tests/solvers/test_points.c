@@ -10,7 +10,7 @@
 enum { NX = 7, NY = 3, NZ = 23, VOXELS = NX * NY * NZ, SLICE_BYTES = 8 * NY * 4 };
 enum { POINTS = 30, MOST_CHANNELS = 5, STEPS = 14, SIGNAL_STEPS = 9, LATE_START = 3 };
 
-// Each moves the values by a slice, which is exact in every type and needs halos.
+// The shift stencils move the values by one slice, which is exact in every type and needs halos.
 static const char program[] =
     "stencil shift(inout float u) { u = u(0, 0, 1); }\n"
     "stencil shift3(inout float3 u) { u = u(0, 0, 1); }\n"
@@ -155,7 +155,7 @@ static vxs_status set_up(vxs_context *ctx, const shot *s, vxs_volume **u, vxs_ke
                                   VXS_ARRAY_DESC(.data = (void *)s->start, .type = VXS_FLOAT64,
                                                  .bytes = sizeof s->start)) ||
            vxs_kernel_create(ctx, s->stencil, kernel) || vxs_kernel_set_volume(*kernel, "u", *u) ||
-           // The probe samples after the sources all the same.
+           // The probe is added first, and must still sample after the sources.
            vxs_kernel_add_probe(*kernel, "u", VXS_PROBE_DESC(.count = POINTS, .points = *s->points),
                                 probe) ||
            vxs_kernel_add_source(*kernel, "u", &source) ||
@@ -301,7 +301,7 @@ static void single_steps_share_a_batch(void **state)
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), 0);
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_LAUNCHES), launches + 3 * 3);
 
-    // The signal goes by vxs_step, and the trace by the order of running.
+    // The signal is indexed by vxs_step, but the trace is in the order in which the steps ran.
     assert_ok(vxs_kernel_set_step(kernel, 1));
     assert_ok(vxs_kernel_run(kernel, 1));
     float trace[5];

@@ -35,7 +35,8 @@ typedef struct results {
     int32_t top;
 } results;
 
-// Of the terms from `first` up to `first + span`, a power of two. Those past `count` are 0.
+// The pairwise sum of `span` terms from `first`. `span` is a power of two; terms past `count` are
+// 0.
 static float tree(const float *terms, size_t count, size_t first, size_t span)
 {
     if (first >= count)
@@ -45,7 +46,7 @@ static float tree(const float *terms, size_t count, size_t first, size_t span)
     return tree(terms, count, first, span / 2) + tree(terms, count, first + span / 2, span / 2);
 }
 
-// Spoils the values.
+// Sums along x, then y, then z. Overwrites `values`.
 static float pairwise_sum(float *values, const uint32_t size[3])
 {
     size_t lines = (size_t)size[0] * size[1] * size[2];
@@ -77,7 +78,7 @@ static results model_step(float *u, float *next, const uint32_t size[3])
     return r;
 }
 
-// Of many magnitudes, so that any other order of adding shows.
+// The values have many magnitudes, so that any other order of adding changes the sum.
 static void fill(float *values, size_t count)
 {
     uint32_t state = 1;
@@ -202,7 +203,7 @@ static void a_nan_stays_and_zero_has_no_sign(void **state)
                    "is a volume");
 }
 
-// Their values would be more than the 1024 bytes of arguments that many devices allow.
+// As arguments, these totals would exceed the 1024 bytes that many devices allow.
 static void totals_take_no_room_among_the_arguments(void **state)
 {
     (void)state;

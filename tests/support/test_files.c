@@ -137,7 +137,7 @@ static void a_scratch_file_has_no_name(void **state)
     size_t got;
     assert_int_equal(vxs_file_open_scratch(&file, "out.npy", true), VXS_OK);
     assert_int_equal(vxs_file_write_at(&file, 2, "ab", 2), VXS_OK);
-    if (!IS_WINDOWS) // There it has one until it is closed.
+    if (!IS_WINDOWS) // On Windows a scratch file has a name until it is closed.
         assert_entries("");
     assert_int_equal(vxs_file_read_at(&file, 1, bytes, sizeof bytes, &got), VXS_OK);
     assert_int_equal(got, 3);

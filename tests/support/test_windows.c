@@ -116,7 +116,7 @@ static void bad_names_are_refused_before_any_work(void **state)
     assert_int_equal(count_files(), 0);
 }
 
-// As for work in place.
+// A command whose output is its own input needs this.
 static void a_file_that_we_read_can_be_replaced(void **state)
 {
     (void)state;
@@ -194,7 +194,8 @@ static void shares_and_devices_are_told_from_files(void **state)
     vxs_file_close(&file);
 }
 
-// Closing is all that the system does for a process that is killed.
+// When a process is killed, the system only closes its handles. That must remove the unfinished
+// file.
 static void a_draft_goes_with_its_handle(void **state)
 {
     (void)state;

@@ -149,6 +149,7 @@ def test_inputs_that_agree_get_no_warning():
     np.save("b.npy", np.zeros((4, 5, 6), "f4"))
     assert voxslab(RUN_PAIR).stderr == ""
     assert voxslab(RUN_PAIR.replace("b.nii", "b.npy")).stderr == ""
-    for scale in 1, 1000:  # Without a unit, it is in millimetres or in the other's.
+    # A file without a unit may be in millimetres, or in the other file's unit.
+    for scale in 1, 1000:
         save_scan("a.nii", VALUES, np.diag([scale, scale, scale, 1]) @ turned, "unknown")
         assert voxslab(RUN_PAIR).stderr == ""

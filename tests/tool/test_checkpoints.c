@@ -216,7 +216,8 @@ static void a_second_signal_ends_at_once(void **state)
     assert_int_equal(find_paths("saved/step-*")->count, 0);
 }
 
-// Leaves it stopped if it has written some volumes of the next checkpoint, and not its manifest.
+// Pauses the child, and leaves it paused if it has written some volumes of the next checkpoint but
+// not yet the manifest.
 static bool is_caught_saving(pid_t child)
 {
     pause_program(child);
@@ -271,7 +272,8 @@ static void a_failed_save_leaves_the_last_checkpoint(void **state)
     assert_same_tree("saved", "before");
 
     const char *json = succeeds("run c.cl --checkpoint saved --resume --steps 2 --json").out;
-    assert_true(json_number_at(json, "downloaded_bytes") == 96 * 96 * 96 * (4 + 16)); // Not k.
+    // The volume k is not downloaded.
+    assert_true(json_number_at(json, "downloaded_bytes") == 96 * 96 * 96 * (4 + 16));
 }
 
 static void other_files_are_left_alone(void **state)

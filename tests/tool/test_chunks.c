@@ -51,7 +51,7 @@ static const char *same_under(const char *limits, const char *before, const char
     return json;
 }
 
-// The tests' device twice, with these further options. Valid until the next call.
+// Returns flags that use the test device twice, followed by `options`. Valid until the next call.
 static const char *on_two_devices(const char *options)
 {
     static char text[80];

@@ -144,7 +144,7 @@ def read_letter(picture):
 
 
 def check_letters(path, sides, count):
-    """`sides` has the letter that belongs beside each grey."""
+    """`sides` gives, for each grey value, the orientation letter that belongs beside it."""
     picture = pixels(path)
     boxes = marks(picture)
     assert len(boxes) == 5 * count

@@ -137,7 +137,7 @@ def test_resuming_ignores_line_ends():
     for step, files in enumerate([windows, mixed, unix], 2):
         write(files)
         voxslab(f"{SAVE} --steps {step} --resume")
-    # Earlier versions summed the bytes as they were.
+    # Earlier versions took the checksum of the raw bytes, line ends included.
     for step, (summed, files) in enumerate([(windows, unix), (mixed, mixed)], 5):
         set_source_checksum(summed.values())
         write(files)

@@ -39,8 +39,9 @@ def refusal(words, status=2):
     return message
 
 
-# The operations, NumPy's result from the files a and b, and the legs under a tiny limit. They share
-# a few programs, as an expression's program does not depend on the names.
+# Each case has a chain, NumPy's result from the files a and b, and the number of "legs" that the
+# chain takes under a tiny limit. They share a few programs, since an expression's program does not
+# depend on the volumes' names.
 CHAINS = [
     ("expr:v-b", lambda a, b: a - b, 1),
     ("as:k maximum:1,1,5 expr:v-k", lambda a, b: widest(a) - a, 1),

@@ -63,7 +63,7 @@ def test_a_compound_equals_the_model(rule, size, steps, options):
         *f"--schedule rows --fuse 2 --no-tune --profile {options}".split(),
         *(f"--out={name}={name}_out.npy" for name in ("u", "v", "flux")),
     )
-    # The members of one launch get equal shares of it.
+    # The profile divides a fused launch equally among its stencils.
     members = [row for row in done["profile"] if row["name"].startswith("p:")]
     assert [(row["launches"], row["bytes"]) for row in members] == [(1, members[0]["bytes"])] * 3
     for _ in range(steps):

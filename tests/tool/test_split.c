@@ -64,7 +64,7 @@ static const char *assert_rung(const char *flags, const char *placement)
     return json;
 }
 
-// k alone would fit one allocation, and `init` must not draw it there and back.
+// k alone would fit one allocation, but `init` must not move it there and then split it again.
 static void slabs_on_one_device_never_pass_through_the_host(void **state)
 {
     (void)state;

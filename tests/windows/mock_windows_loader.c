@@ -79,7 +79,8 @@ static void find_targets(void)
     WRAP(clGetDeviceIDs, real_devices, devices);
 }
 
-// No library may be loaded yet. Every client's first call is this one.
+// It is too early to load the real DLL here. That is left to clGetPlatformIDs(), which every client
+// calls first.
 __attribute__((constructor)) static void begin(void)
 {
     target_clGetPlatformIDs = (void (*)(void))platforms;

@@ -11,7 +11,7 @@ DRIVE_C = Path(os.environ["WINEPREFIX"]) / "drive_c"
 LINUX_TOOL = ROOT / "build" / "tools" / "voxslab" / "voxslab"
 CHECKPOINT = ROOT / "tests" / "tool" / "checkpoint-v1"
 
-# The run of that checkpoint. Other suites compile the same programs, so PoCL has them already.
+# The command that made the checkpoint fixture. Other suites have left its programs in PoCL's cache.
 JOB = (
     "run mix.cl --in u=input.nrrd --kernel mix*2 --set w=0.25,0.3,0.125 --set by=-3,2 "
     "--set rate=0.01 --store k=uint8 --store h=float16 --boundary u=wrap,mirror,constant:0.1 "

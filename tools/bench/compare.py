@@ -61,7 +61,7 @@ def run_round(args: argparse.Namespace, errors: dict[str, str]) -> Report:
 
 
 def summarise(rounds: list[Report]) -> list[Report]:
-    """The first round's entries, with medians, and voxslab's speed over each one's."""
+    """Each entry with its median over the rounds, and the ratio of voxslab's speed to its own."""
     entries = []
     for first in rounds[0]["entries"]:
         same = [entry for r in rounds for entry in r["entries"] if entry["name"] == first["name"]]

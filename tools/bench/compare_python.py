@@ -59,7 +59,7 @@ def equals(_: str, ours: Any, theirs: Any) -> bool:
 
 
 def is_near(function: str, ours: Any, theirs: Any) -> bool:
-    """For peers that round otherwise, have another rule for the faces, or number labels freely."""
+    """A loose comparison, for peers that differ in rounding, boundary rule or label numbers."""
     if function == "label":
         renamed = np.zeros(ours.max() + 1, theirs.dtype)
         renamed[ours] = theirs
@@ -128,7 +128,7 @@ def timed(work: Work, array: Any, runs: int, is_warm: bool = False) -> tuple[flo
         work(array)
     times: list[float] = []
     while len(times) < runs and sum(times) < MOST_SECONDS:
-        result = None  # Nobody is charged for freeing the last one.
+        result = None  # Frees the last result outside the timing.
         start = time.perf_counter()
         result = work(array)
         times.append(time.perf_counter() - start)
@@ -150,7 +150,8 @@ def compare(function: str, array: Any, peers: list[Peer], runs: int) -> bool:
 
 
 def time_import(runs: int) -> float:
-    """The median in ms. A first process leaves the bytecode, as installing does."""
+    """The median time of the import in ms. An untimed first run writes the bytecode, as pip
+    does."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
         command = sys.executable, "-X", f"pycache_prefix={folder}", "-c", TIME_IMPORT

@@ -76,7 +76,8 @@ def compare_heat(args: argparse.Namespace, runner: Runner, folder: Path) -> None
 
 
 def exchange_seconds(args: argparse.Namespace, runner: Runner, side: int, steps: int) -> float:
-    """What a step of two ranks with a slice each takes beyond one of a process with one slice."""
+    """The cost of a halo exchange: a step on two one-slice ranks, less a step on one slice
+    alone."""
     words = [*HEAT, "--steps", steps, "--fuse", 1, "--no-tune", "--size"]
     extra = []
     for _ in range(args.runs):

@@ -29,7 +29,7 @@ class Timer:
         return report
 
     def step_seconds(self, rivals: list[Words], side: int, steps: int) -> list[float]:
-        """The median for each, from runs in turns."""
+        """The median time of a step for each rival. The rivals run in turns."""
         shared: Words = ["--size", side, "--steps", steps, "--no-tune"]
         turns = [
             [self.report("run", *words, *shared) for words in rivals] for _ in range(self.runs)

@@ -87,7 +87,7 @@ class Bench:
         (self.folder / f"{name}.cl").write_text(with_digest(name), encoding="utf-8")
 
     def steps(self, w: Workload) -> int:
-        """Enough for a steady timing, in a number that most depths of fusion divide."""
+        """Enough steps for a steady timing, as a multiple of most depths of fusion."""
         # Fewer on a CPU would mostly time the first touch of the second copies' pages.
         unit, least, most = (120, 120, 8400) if self.is_gpu else (12, 96, 2400)
         steps = self.traffic / (math.prod(w.size) * max(w.step_bytes, 8))
@@ -238,7 +238,8 @@ def compare(args: argparse.Namespace) -> Report:
     def compile_all(w: Workload) -> Report:
         if not args.defaults:
             return warm_up(bench, w)
-        # Tuning beside others is of no use, but leaves the candidates in the driver's cache.
+        # Timings are useless while other tasks run, but tuning leaves its candidates in the
+        # driver's cache.
         return bench.tune_afresh(w, "timeout", f"{max(deadline - time.monotonic(), 0.01):.2f}")
 
     os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(4 << 30))  # The most that NVIDIA allows.

@@ -47,7 +47,7 @@ static bool parse(const char *text, ref_op *op)
     return !*text;
 }
 
-// A corner and two other voxels, unless the model would take too long.
+// Compares a corner and two other voxels with the model, unless the model would take too long.
 static bool is_right(const bench *b, const ref_op *op)
 {
     const double taps = (double)op->size[0] * op->size[1] * op->size[2];

@@ -64,7 +64,7 @@ static double time_device_copy(vxs_context *ctx, size_t bytes)
     return median_ms(seconds);
 }
 
-// Until both APIs are idle.
+// The median time in ms until both OpenGL and OpenCL are idle.
 static double time_copy(vxs_context *ctx, vxs_gl_target *target,
                         vxs_status (*copy)(vxs_gl_target *))
 {

@@ -6,7 +6,8 @@ describe 'abi [--record]' 'compare the libraries with the released ABI, or recor
 command_abi() {
     [[ $* == '' || $* == --record ]] || die "usage: tools/dev abi [--record]"
     set_up "${test_needs[@]}" abigail-tools:abidiff
-    # That folder has debug information, and after `races` only the add-ons are left to compile.
+    # build-races has debug information, and after `tools/dev races` only the add-ons are left to
+    # compile.
     configure_for_races -Dio=enabled -Dgl=enabled -Dmpi=enabled
     meson compile -C build-races voxslab-{io,job,gl,mpi}:shared_library
     python3 tools/check_abi.py build-races "$@"

@@ -29,7 +29,7 @@ def singly(step: Step, u: Array) -> Array:
 
 
 def in_pairs(step: Step, u: Array) -> Array:
-    """A pair ends in the buffer where it began, which spares XLA a copy at each turn."""
+    """Two steps end in the buffer where they began, which spares XLA a copy in each iteration."""
     barrier = jax.lax.optimization_barrier
     return jax.lax.fori_loop(0, BATCH // 2, lambda _, v: step(barrier(step(v))), u)
 
