@@ -22,6 +22,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def with_one_cache(tmp_path_factory, monkeypatch):
+    """Turns voxslab's cache on, in one folder for all the tests that ask for it."""
+    monkeypatch.setenv("VOXSLAB_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
 def pytest_sessionfinish(session):
     """A file whose tests were all skipped shows as skipped in Meson, and not as passed."""
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats

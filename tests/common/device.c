@@ -18,11 +18,25 @@ vxs_context *open_context(const vxs_context_desc *desc)
     return ctx;
 }
 
-vxs_context *open_with_source(const char *source)
+vxs_context *with_source(vxs_context *ctx, const char *source)
 {
-    vxs_context *ctx = open_context(NULL);
     assert_ok(vxs_context_load_source(ctx, "test", source));
     return ctx;
+}
+
+vxs_context *open_with_source(const char *source)
+{
+    return with_source(open_context(NULL), source);
+}
+
+uint64_t uploaded_bytes(vxs_context *ctx)
+{
+    return vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES);
+}
+
+uint64_t downloaded_bytes(vxs_context *ctx)
+{
+    return vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
 }
 
 bool has_images(const vxs_context *ctx)
@@ -34,6 +48,12 @@ void skip_without_images(const vxs_context *ctx)
 {
     if (!has_images(ctx))
         skip_because("the device has no images");
+}
+
+void skip_without_float64(const vxs_context *ctx)
+{
+    if (!vxs_context_device(ctx)->has_float64)
+        skip_because("the device has no fp64");
 }
 
 void skip_on_an_interpreter(const vxs_context *ctx)
@@ -117,8 +137,8 @@ void check_ramp(vxs_volume *vol, float scale, float offset, const char *file, in
         check_same(values[i], scale * (float)i + offset, file, line);
 }
 
-static int sweep(vxs_context *ctx, const ref_case *test, const ref_config *config,
-                 const ref_shapes *shapes)
+int count_sweep(vxs_context *ctx, const ref_case *test, const ref_config *config,
+                const ref_shapes *shapes)
 {
     ref_outcome outcome;
     if (ref_needs_images(test, config) && !has_images(ctx))
@@ -132,14 +152,14 @@ static int sweep(vxs_context *ctx, const ref_case *test, const ref_config *confi
 int count_mismatches(vxs_context *native, vxs_context *narrow, const ref_case *test,
                      ref_config config)
 {
-    int mismatches = sweep(native, test, &config, &ref_awkward_shapes);
+    int mismatches = count_sweep(native, test, &config, &ref_awkward_shapes);
     if (narrow && config.volumes[0].storage == VXS_STORAGE_IMAGE)
-        mismatches += sweep(narrow, test, &config, &ref_tiled_shapes);
+        mismatches += count_sweep(narrow, test, &config, &ref_tiled_shapes);
     return mismatches;
 }
 
 int count_mismatch(vxs_context *ctx, const ref_case *test, ref_config config)
 {
     const uint32_t sizes[1][3] = {{config.size[0], config.size[1], config.size[2]}};
-    return sweep(ctx, test, &config, &(ref_shapes){sizes, 1, config.layout});
+    return count_sweep(ctx, test, &config, &(ref_shapes){sizes, 1, config.layout});
 }

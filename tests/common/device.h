@@ -7,11 +7,18 @@
 // The context is destroyed when the test ends.
 vxs_context *open_context(const vxs_context_desc *desc);
 
-// A default context that has loaded `source` under the name "test".
+// Loads `source` under the name "test", and returns the context.
+vxs_context *with_source(vxs_context *ctx, const char *source);
+
+// The same in a new default context.
 vxs_context *open_with_source(const char *source);
+
+uint64_t uploaded_bytes(vxs_context *ctx);
+uint64_t downloaded_bytes(vxs_context *ctx);
 
 bool has_images(const vxs_context *ctx);
 void skip_without_images(const vxs_context *ctx);
+void skip_without_float64(const vxs_context *ctx);
 
 // For tests of millions of voxels, which Oclgrind steps too slowly.
 void skip_on_an_interpreter(const vxs_context *ctx);
@@ -49,6 +56,10 @@ int count_mismatches(vxs_context *native, vxs_context *narrow, const ref_case *t
 
 // The same for the one shape in `config.size`.
 int count_mismatch(vxs_context *ctx, const ref_case *test, ref_config config);
+
+// The same for a list of shapes.
+int count_sweep(vxs_context *ctx, const ref_case *test, const ref_config *config,
+                const ref_shapes *shapes);
 
 enum { SCHEDULES = 3, STORAGES = 2 };
 extern const uint32_t schedules[SCHEDULES], storages[STORAGES];

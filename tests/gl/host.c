@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
-
 static EGLDisplay display;
 static EGLContext context;
 
@@ -184,11 +182,11 @@ void set_awkward_state(profile kind)
     glViewport(1, 2, 3, 4);
     glEnable(GL_SCISSOR_TEST);
     glColorMask(GL_FALSE, GL_TRUE, GL_FALSE, GL_TRUE);
-    for (size_t i = 0; i < LENGTH(store_modes); i++)
+    for (size_t i = 0; i < REF_COUNT(store_modes); i++)
         glPixelStorei(store_modes[i], 8);
-    for (size_t i = 0; kind != ES && i < LENGTH(desktop_modes); i++)
+    for (size_t i = 0; kind != ES && i < REF_COUNT(desktop_modes); i++)
         glPixelStorei(desktop_modes[i], GL_TRUE);
-    for (size_t i = 0; kind == COMPATIBILITY && i < LENGTH(legacy_modes); i++)
+    for (size_t i = 0; kind == COMPATIBILITY && i < REF_COUNT(legacy_modes); i++)
         glPixelTransferf(legacy_modes[i], 3);
     if (kind != ES)
         glClampColor(GL_CLAMP_READ_COLOR, GL_TRUE);
@@ -207,14 +205,14 @@ static size_t note(snapshot *shot, size_t used, const GLenum *names, size_t coun
 snapshot take_snapshot(profile kind)
 {
     snapshot shot = {0};
-    size_t used = note(&shot, 0, store_modes, LENGTH(store_modes));
-    used = note(&shot, used, other_state, LENGTH(other_state));
-    used = note(&shot, used, desktop_modes, kind != ES ? LENGTH(desktop_modes) : 0);
-    used = note(&shot, used, legacy_modes, kind == COMPATIBILITY ? LENGTH(legacy_modes) : 0);
+    size_t used = note(&shot, 0, store_modes, REF_COUNT(store_modes));
+    used = note(&shot, used, other_state, REF_COUNT(other_state));
+    used = note(&shot, used, desktop_modes, kind != ES ? REF_COUNT(desktop_modes) : 0);
+    used = note(&shot, used, legacy_modes, kind == COMPATIBILITY ? REF_COUNT(legacy_modes) : 0);
     used = note(&shot, used, (const GLenum[]){GL_CLAMP_READ_COLOR}, kind != ES);
     used = note(&shot, used, (const GLenum[]){GL_PACK_INVERT_MESA}, can_invert(kind));
     used = note(&shot, used, storage_state, can_compute(kind));
-    for (size_t i = 0; can_compute(kind) && i < LENGTH(storage_state); i++, used++)
+    for (size_t i = 0; can_compute(kind) && i < REF_COUNT(storage_state); i++, used++)
         for (GLuint unit = 0; unit < 2; unit++) {
             GLint64 value = 0;
             glGetInteger64i_v(storage_state[i], unit, &value);

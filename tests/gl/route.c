@@ -63,8 +63,7 @@ vxs_gl_target *make_target(vxs_volume *vol)
 
 uint64_t bytes_on_the_bus(vxs_context *ctx)
 {
-    return vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES) +
-           vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
+    return uploaded_bytes(ctx) + downloaded_bytes(ctx);
 }
 
 static void copy_and_count(vxs_volume *vol, vxs_gl_target *target,

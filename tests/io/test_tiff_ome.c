@@ -66,7 +66,7 @@ static void tiff_data_places_planes_and_series(void **state)
                           IMAGE(TWO_SLICES, "<TiffData IFD='0' FirstZ='1'/><TiffData IFD='2'/>")),
              5);
     expect_pages(LOAD("a.tif"), grey, 3, STRIDES(0, 1, 0));
-    expect_contains(assumed, "--series N");
+    assert_contains(assumed, "--series N");
     const loaded *file = LOAD("a.tif", .series = 1);
     expect_near(file->values[0], page_value(&grey, 2, 0, 0, 0), 0);
     expect_near(file->values[15], page_value(&grey, 0, 0, 0, 0), 0);
@@ -127,9 +127,9 @@ static void a_stopped_acquisition_gives_its_complete_frames(void **state)
         const loaded *file = LOAD("a.tif");
         expect_shape(file, 5, 3, 2, 1, 2);
         expect_pages(file, grey, 0, STRIDES(0, 1, 2));
-        expect_contains(warnings, "only 2 of its 4 frames");
+        assert_contains(warnings, "only 2 of its 4 frames");
         expect_shape(LOAD("a.tif", .pages = VXS_PAGES_SLICES), 5, 3, 5, 1, 1);
-        expect_contains(warnings, "only 5 of the 8 planes");
+        assert_contains(warnings, "only 5 of the 8 planes");
     }
     describe(OME("a", IMAGE("DimensionOrder='XYTZC' SizeZ='2' SizeT='4'", "")), 7);
     const loaded *file = LOAD("a.tif");
@@ -143,10 +143,10 @@ static void a_lone_slice_and_spare_pages_are_told(void **state)
     static const char text[] = OME("a", IMAGE(TWO_SLICES, "<TiffData IFD='0' PlaneCount='2'/>"));
     describe(text, 1);
     expect_shape(LOAD("a.tif"), 5, 3, 1, 1, 1);
-    expect_contains(warnings, "calls for 2 pages, and it has one");
+    assert_contains(warnings, "calls for 2 pages, and it has one");
     describe(text, 5);
     expect_shape(LOAD("a.tif"), 5, 3, 2, 1, 1);
-    expect_contains(warnings, "3 of its pages are not in its OME-XML");
+    assert_contains(warnings, "3 of its pages are not in its OME-XML");
 }
 
 static void inconsistent_xml_is_refused(void **state)

@@ -93,9 +93,9 @@ static void palettes_and_white_zeros_keep_the_stored_values(void **state)
 {
     (void)state;
     check_stack("w", (page){.width = 5, .height = 3, .photometric = PHOTOMETRIC_PALETTE});
-    expect_contains(assumed, "indices");
+    assert_contains(assumed, "indices");
     check_stack("w", (page){.width = 5, .height = 3, .is_white = true});
-    expect_contains(assumed, "0 as white");
+    assert_contains(assumed, "0 as white");
 }
 
 static void a_gzipped_file_reads_by_its_content(void **state)

@@ -17,7 +17,7 @@ static void three_grey_pages_are_slices_unless_told(void **state)
     put_pages("a.tif", "w", grey, 0, 3);
     const loaded *file = LOAD("a.tif");
     expect_shape(file, 5, 3, 3, 1, 1);
-    expect_contains(assumed, "taken as 3 slices: --pages");
+    assert_contains(assumed, "taken as 3 slices: --pages");
     expect_shape(LOAD("a.tif", .pages = VXS_PAGES_FRAMES), 5, 3, 1, 1, 3);
     expect_pages(file, grey, 0, STRIDES(0, 0, 1));
     expect_shape(LOAD("a.tif", .pages = VXS_PAGES_CHANNELS), 5, 3, 1, 3, 1);
@@ -59,10 +59,10 @@ static void imagejs_signed_values_come_back(void **state)
     expect_near(LOAD("a.tif")->values[1], -32767, 0);
     describe("ImageJ=1\ncf=2\nc0=5\nc1=1\nc2=3\n", 1);
     expect_near(LOAD("a.tif")->values[1], 1, 0);
-    expect_contains(warnings, "curve");
+    assert_contains(warnings, "curve");
     describe("ImageJ=1\ncf=0\nc0=-5\nc1=1\nzeroclip=true\n", 1);
     expect_near(LOAD("a.tif")->values[1], -4, 0);
-    expect_contains(warnings, "negative calibrated values as 0");
+    assert_contains(warnings, "negative calibrated values as 0");
 }
 
 static void one_directory_can_stand_for_all_pages(void **state)
@@ -91,7 +91,7 @@ static void one_directory_can_stand_for_all_pages(void **state)
 
     describe("ImageJ=1\nimages=2\n", 1); // What follows the page here is its directory.
     expect_shape(LOAD("a.tif"), 5, 3, 1, 1, 1);
-    expect_contains(warnings, "calls for 2 pages, and it has one");
+    assert_contains(warnings, "calls for 2 pages, and it has one");
 
     describe("ImageJ=1\nimages=3\n", 2);
     expect_unreadable("a.tif", VXS_ERR_IO, "and it has 2; `pages` reads");
@@ -115,7 +115,7 @@ static void a_description_must_agree_with_the_pages(void **state)
     }
     describe("{\"shape\": [2, 30, 50]}", 4);
     expect_shape(LOAD("a.tif"), 5, 3, 4, 1, 1);
-    expect_contains(assumed, "ignored");
+    assert_contains(assumed, "ignored");
 }
 
 static void shapes_and_lists_give_the_axes(void **state)
@@ -134,7 +134,7 @@ static void shapes_and_lists_give_the_axes(void **state)
     }
     describe("shape=(2,3,3,5)", 6);
     expect_shape(LOAD("a.tif"), 5, 3, 3, 1, 2);
-    expect_contains(assumed, "2 frames of 3 slices: --channels N");
+    assert_contains(assumed, "2 frames of 3 slices: --channels N");
     expect_pages(LOAD("a.tif", .channels = 2), grey, 0, STRIDES(3, 1, 0));
     describe("{\"shape\": [2, 2, 2, 2, 3, 5]}", 16);
     expect_unreadable("a.tif", VXS_ERR_UNSUPPORTED, "4 axes");
@@ -178,7 +178,7 @@ static void the_tags_unit_meets_the_descriptions(void **state)
         put_pages("a.tif", "w", p, 0, 2);
         expect_spacing(LOAD("a.tif"), cases[i].x, cases[i].x, cases[i].z, cases[i].unit);
         if (cases[i].warning)
-            expect_contains(warnings, cases[i].warning);
+            assert_contains(warnings, cases[i].warning);
         else
             assert_string_equal(warnings, "");
     }
@@ -226,11 +226,11 @@ static void thumbnails_and_pyramids_are_skipped(void **state)
     const loaded *file = LOAD("a.tif");
     expect_shape(file, 12, 8, 3, 1, 1);
     expect_pages(file, full, 0, STRIDES(0, 1, 0));
-    expect_contains(warnings, "2 smaller pages");
+    assert_contains(warnings, "2 smaller pages");
 
     put_pages("a.tif", "a", (page){.width = 12, .height = 7}, 0, 1);
     expect_shape(LOAD("a.tif"), 12, 8, 3, 1, 1);
-    expect_contains(warnings, "first of its 2 images");
+    assert_contains(warnings, "first of its 2 images");
     expect_shape(LOAD("a.tif", .series = 1), 12, 7, 1, 1, 1);
     expect_shape(LOAD("a.tif", .series = 2), 6, 4, 2, 1, 1);
 }
@@ -250,9 +250,9 @@ static void pages_of_one_size_and_type_are_a_series(void **state)
         assert_string_equal(warnings, "");
     }
     expect_shape(LOAD("a.tif"), 5, 3, 4, 1, 1);
-    expect_contains(warnings, "first of its 3 images");
+    assert_contains(warnings, "first of its 3 images");
     expect_shape(LOAD("a.tif", .pages = VXS_PAGES_FRAMES), 5, 3, 1, 1, 4);
-    expect_contains(warnings, "2 images of another size or type");
+    assert_contains(warnings, "2 images of another size or type");
 
     tiff = TIFFOpen("b.tif", "w");
     for (uint32_t i = 0; i <= 1024; i++)
@@ -277,7 +277,7 @@ static void samples_may_be_counted_as_images(void **state)
     }
     put_pages("a.tif", "w", (page){.samples = 3, .is_planar = true}, 0, 1);
     LOAD("a.tif");
-    expect_contains(assumed, "3 planes are taken as channels");
+    assert_contains(assumed, "3 planes are taken as channels");
     LOAD("a.tif", .channels = 3);
     assert_string_equal(assumed, "");
     put_pages("a.tif", "w", p, 0, 6); // As ImageJ means it: three channels, each in colour.
@@ -293,7 +293,7 @@ static void a_stopped_hyperstack_gives_its_complete_frames(void **state)
     const loaded *file = LOAD("a.tif");
     expect_shape(file, 5, 3, 3, 1, 2);
     expect_pages(file, grey, 0, STRIDES(0, 1, 3));
-    expect_contains(warnings, "only 2 of its 4 frames");
+    assert_contains(warnings, "only 2 of its 4 frames");
     describe("ImageJ=1\nimages=12\nslices=3\nframes=4", 2);
     expect_unreadable("a.tif", VXS_ERR_IO, "and it has 2");
 }
@@ -304,8 +304,8 @@ static void a_description_starts_a_series(void **state)
     describe("{\"shape\": [2, 3, 5]}", 2);
     put_pages("a.tif", "a", (page){.description = "{\"shape\": [3, 3, 5]}"}, 2, 3);
     expect_shape(LOAD("a.tif"), 5, 3, 2, 1, 1);
-    expect_contains(assumed, "--series N");
-    expect_contains(warnings, "first of its 2 images");
+    assert_contains(assumed, "--series N");
+    assert_contains(warnings, "first of its 2 images");
     const loaded *file = LOAD("a.tif", .series = 1);
     expect_shape(file, 5, 3, 3, 1, 1);
     expect_pages(file, grey, 2, STRIDES(0, 1, 0));
@@ -348,8 +348,8 @@ static void a_folder_is_a_stack_in_numeric_order(void **state)
     assert_int_equal(remove("run7_z10_81um.tif"), 0);
     put_pages("dark1.tif", "w", grey, 0, 1);
     expect_shape(LOAD("."), 5, 3, 11, 1, 1);
-    expect_contains(warnings, "between run7_z9_82um.tif and run7_z11_80um.tif");
-    expect_contains(warnings, "not named like");
+    assert_contains(warnings, "between run7_z9_82um.tif and run7_z11_80um.tif");
+    assert_contains(warnings, "not named like");
 }
 
 static void names_may_have_signs_and_fractions(void **state)
@@ -391,9 +391,9 @@ static void names_may_have_signs_and_fractions(void **state)
         expect_shape(file, 5, 3, nz, 1, 1);
         expect_pages(file, grey, 0, STRIDES(0, 1, 0));
         if (has_gaps)
-            expect_contains(warnings, "skips");
+            assert_contains(warnings, "skips");
         else if (strcmp(folders[i][0], "z_-0.3") == 0)
-            expect_contains(warnings, "taken as negative");
+            assert_contains(warnings, "taken as negative");
         else
             assert_string_equal(warnings, "");
         while (nz > 0)
@@ -408,11 +408,11 @@ static void a_file_that_is_left_out_is_named(void **state)
     for (unsigned z = 0; z < COUNT(names); z++)
         put_pages(names[z], "w", grey, z, 1);
     expect_pages(LOAD("."), grey, 0, STRIDES(0, 1, 0));
-    expect_contains(warnings, "left out: img.tif");
+    assert_contains(warnings, "left out: img.tif");
     // This name must not turn the others' dashes into minus signs.
     put_pages("img1.tif", "w", grey, 0, 1);
     expect_pages(LOAD("."), grey, 0, STRIDES(0, 1, 0));
-    expect_contains(warnings, "left out: img1.tif, img.tif");
+    assert_contains(warnings, "left out: img1.tif, img.tif");
 }
 
 static void a_folder_that_is_no_stack_is_refused(void **state)

@@ -61,10 +61,10 @@ static void what_is_lost_is_warned_of(void **state)
     (void)state;
     save_with(VXS_GEOMETRY(.affine_space = VXS_SPACE_SCANNER,
                            .affine = {{-2, 0, 0, 5}, {0, 3, 0, 0}, {0, 0, 4, 0}}));
-    expect_contains(warnings, "loses the origin and direction");
+    assert_contains(warnings, "loses the origin and direction");
     expect_spacing(LOAD("a.tif"), 2, 3, 4, "");
     save_with(VXS_GEOMETRY(.spacing = {1e-12, 1, 1}, .unit = "m"));
-    expect_contains(warnings, "loses the spacing and unit");
+    assert_contains(warnings, "loses the spacing and unit");
     expect_spacing(LOAD("a.tif"), 0, 0, 0, "");
 }
 

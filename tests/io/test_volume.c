@@ -110,11 +110,6 @@ static void expect_values(vxs_volume *vol, const vxs_array_desc *want)
     assert_memory_equal(got, want->data, want->bytes);
 }
 
-static bool has_fp64(void)
-{
-    return strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64") != NULL;
-}
-
 static vxs_volume *load_as(const char *path, uint32_t type)
 {
     vxs_reader *reader;
@@ -144,7 +139,7 @@ static void wide_volumes_keep_every_bit_in_files(void **state)
     for (size_t i = 0; i < COUNT(arrays) * COUNT(paths); i++) {
         const vxs_array_desc *array = &arrays[i / COUNT(paths)];
         const char *path = paths[i % COUNT(paths)];
-        if (array->type == VXS_FLOAT64 && !has_fp64())
+        if (array->type == VXS_FLOAT64 && !vxs_context_device(ctx)->has_float64)
             continue;
         vxs_volume *vol = volume_of(VXS_VOLUME_DESC(.nx = 2, .nz = 2, .type = array->type), NULL);
         assert_ok(vxs_volume_write_array(vol, NULL, array));
@@ -162,7 +157,7 @@ static void scaled_files_reach_wide_volumes_through_double(void **state)
          VXS_WRITER_DESC(.nx = 2, .nz = 2, .type = VXS_INT16, .slope = slope,
                          .intercept = intercept),
          (const float[]){0, 1, 1024, -1});
-    if (has_fp64())
+    if (vxs_context_device(ctx)->has_float64)
         expect_values(load_as("a.nii", VXS_FLOAT64),
                       FOUR(VXS_FLOAT64, double, intercept, intercept + slope, intercept + 1,
                            intercept - slope));

@@ -195,9 +195,3 @@ void expect_spacing(const loaded *file, double x, double y, double z, const char
     expect_near(file->geometry.spacing[2], z, 1e-12 * z);
     assert_string_equal(file->geometry.unit, unit);
 }
-
-void expect_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("\"%s\" lacks \"%s\"", text, part);
-}

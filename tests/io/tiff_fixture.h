@@ -38,4 +38,3 @@ extern char assumed[2048];
 #define LOAD(path, ...) load_as(path, (vxs_reader_desc){.struct_size = 0, __VA_ARGS__})
 
 void expect_spacing(const loaded *file, double x, double y, double z, const char *unit);
-void expect_contains(const char *text, const char *part);

@@ -56,12 +56,6 @@ vxs_unit *read_unit(const char *source)
     return unit;
 }
 
-void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("\"%s\" is not in \"%s\"", part, text);
-}
-
 void assert_refused(const char *source, const char *part)
 {
     vxs_unit *unit;

@@ -19,6 +19,8 @@ extern const vxs_lang_environment test_reader;
 extern char last_warning[256];
 
 vxs_unit *read_unit(const char *source);
+
+// From common/. Its header cannot be included, since it has another assert_refused().
 void assert_contains(const char *text, const char *part);
 
 // The source is faulty, and the message holds `part`.

@@ -29,11 +29,8 @@ stencil mix(inout float a, inout float b, inout float c, inout float d, inout fl
 BLUR = "stencil blur(inout float u) { u = 0.5f * u + 0.3f * u(0,0,-1) + 0.2f * u(1,0,1); }"
 RUN = "run blur.cl --in u=u.npy --steps 4 --fuse 1"
 
-
-@pytest.fixture(autouse=True)
-def with_one_cache(tmp_path_factory, monkeypatch):
-    """Ranks that compile at the same time share it."""
-    monkeypatch.setenv("VOXSLAB_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+# Ranks that compile at the same time share the cache.
+pytestmark = pytest.mark.usefixtures("with_one_cache")
 
 
 def npy(size=SIZE, code="f", last=0.5):

@@ -63,3 +63,11 @@ class Context(voxslab.Context):
             info = call.info("volume_describe", result)
         shape = (info.nz, info.ny, info.nx, info.channels)[: 3 + (info.channels > 1)]
         return out or Volume(self, shape, dtype_of(info.type)).own(result.value)
+
+
+def applied(ctx, array, result_type=None, **options):
+    """The result of an operation as an array. Its volume is freed at once."""
+    volume = ctx.apply(array, result_type and ctx.empty(array.shape, result_type), **options)
+    result = volume.read()
+    volume.destroy()
+    return result

@@ -179,7 +179,7 @@ static void chunks_give_the_same_in_bounded_memory(void **state)
             assert_true(info->chunks > 1 && info->peak_bytes <= budget &&
                         s.most_read * sizeof *s.in <= budget);
         else
-            assert_int_equal(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES), sizeof s.in);
+            assert_int_equal(uploaded_bytes(ctx), sizeof s.in);
         vxs_chain_destroy(chain);
         assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 0);
     }

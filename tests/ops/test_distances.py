@@ -3,7 +3,7 @@
 
 import numpy as np
 import pytest
-from calls import CONSTANTS, PROGRESS, Context
+from calls import CONSTANTS, PROGRESS, Context, applied
 from harness import SEED, skip_without_double, slow
 from scipy import ndimage
 from voxslab import Error
@@ -36,13 +36,6 @@ def random_masks(count):
         shape = rng.integers(1, 40), rng.integers(1, 30), rng.choice([1, 5, 16, 32, 33, 70])
         field = ndimage.uniform_filter(rng.random(shape), rng.choice([1, 1, 3, 6]))
         yield field > np.quantile(field, rng.choice([0, 0.001, 0.02, 0.3, 0.9]))
-
-
-def applied(ctx, array, result_type=None, **options):
-    volume = ctx.apply(array, result_type and ctx.empty(array.shape, result_type), **options)
-    result = volume.read()
-    volume.destroy()
-    return result
 
 
 def nearest_zeros(ctx, mask, **options):

@@ -139,15 +139,14 @@ static void chains_reuse_programs_and_scratch_and_stay_on_the_device(void **stat
     fill_with_ramp(a);
     assert_ok(vxs_op_gaussian(a, b, sigma));
     const uint64_t compiled = vxs_context_count(ctx, VXS_COUNT_COMPILATIONS),
-                   uploaded = vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES);
+                   uploaded = uploaded_bytes(ctx);
 
     assert_ok(vxs_op_gaussian(b, b, (double[]){1.9, 0.5, 0.55}));
     assert_ok(vxs_op_gaussian(b, b, (double[]){1.5, 0.45, 0.6}));
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_COMPILATIONS), compiled);
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), 4 * bytes);
-    assert_in_range(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES) - uploaded, 0,
-                    2 * (17 + 5 + 5) * sizeof(float));
-    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), 0);
+    assert_in_range(uploaded_bytes(ctx) - uploaded, 0, 2 * (17 + 5 + 5) * sizeof(float));
+    assert_int_equal(downloaded_bytes(ctx), 0);
     assert_ramp(a, 1, 0);
 
     vxs_volume_destroy(a);

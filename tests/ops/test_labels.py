@@ -3,7 +3,7 @@
 
 import numpy as np
 import pytest
-from calls import CONSTANTS, PROGRESS, Context
+from calls import CONSTANTS, PROGRESS, Context, applied
 from harness import SEED, skip_without_double
 from scipy import ndimage
 from voxslab import CancelledError, Error
@@ -37,13 +37,6 @@ def random_structure(rng):
     structure = half | half[::-1, ::-1, ::-1]
     structure[1, 1, 1] = True
     return {"footprint": structure.astype("uint8"), "size": (3, 3, 3)}, structure
-
-
-def applied(ctx, array, **options):
-    volume = ctx.apply(array, **options)
-    result = volume.read()
-    volume.destroy()
-    return result
 
 
 def labelled(ctx, array, **options):

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from calls import CONSTANTS, PROGRESS, Context, describe
-from harness import SEED
+from harness import SEED, skip_without_double
 from scipy import ndimage
 from voxslab import Error
 from voxslab._arrays import type_number
@@ -266,8 +266,8 @@ def test_refusals_name_the_cause(ctx, tiny):
 @pytest.mark.parametrize("case", range(48))
 def test_filters_keep_the_right_labels(ctx, tiny, case):
     rng = np.random.default_rng([SEED, case])
-    if TYPES[case % 12] == "float64" and not ctx.device.has_float64:
-        pytest.skip("the device has no double precision")
+    if TYPES[case % 12] == "float64":
+        skip_without_double()
     labels = random_labels(rng, random_shape(rng), TYPES[case % 12], is_sparse=case < 24)
     numbers, counts = np.unique(labels[labels != 0], return_counts=True)
     by_size = numbers[np.argsort(-counts, kind="stable")]

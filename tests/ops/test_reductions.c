@@ -259,8 +259,8 @@ static void otsu_leaves_the_least_scatter(void **state)
     vxs_volume *vol = make_row(ctx, values, REF_COUNT(values));
     float level;
     assert_ok(vxs_op_otsu(vol, 0, &level));
-    assert_in_range(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), 1, sizeof counts + 128);
-    assert_in_range(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES) - sizeof values, 0, 4096);
+    assert_in_range(downloaded_bytes(ctx), 1, sizeof counts + 128);
+    assert_in_range(uploaded_bytes(ctx) - sizeof values, 0, 4096);
 
     const ref_volume model = model_of(vol);
     const vxs_summary range = ref_summarise(&model, 0);

@@ -10,8 +10,7 @@ enum { NX = 9, NY = 5, NZ = 3, VOXELS = NX * NY * NZ };
 static vxs_context *open_with_doubles(void)
 {
     vxs_context *ctx = open_context(NULL);
-    if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64"))
-        skip_because("the device has no fp64");
+    skip_without_float64(ctx);
     return ctx;
 }
 

@@ -11,8 +11,7 @@ static vxs_context *open_with_doubles(layer_limits limits)
 {
     layer.limits = limits;
     vxs_context *ctx = open_context(NULL);
-    if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64"))
-        skip_because("the device has no fp64");
+    skip_without_float64(ctx);
     skip_on_an_interpreter(ctx);
     return ctx;
 }

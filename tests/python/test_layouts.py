@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import skip_without_double
 from scipy import ndimage
 from voxslab import ndimage as ndi
 
@@ -39,8 +40,9 @@ def test_any_layout_is_read_and_written(layout, dtype):
 
 
 def test_long_doubles_warn_only_if_they_are_rounded():
-    if not vx.current_context().device.has_float64 or np.finfo(np.longdouble).nmant <= 52:
-        pytest.skip("there is no double on the device, or nothing longer on the host")
+    skip_without_double()
+    if np.finfo(np.longdouble).nmant <= 52:
+        pytest.skip("the host has no type longer than double")
     assert np.asarray(vx.asvolume(np.longdouble([1, 2]))).tolist() == [1, 2]
     with pytest.warns(vx.VoxslabWarning, match="rounded to float64"):
         vx.asvolume(np.longdouble([1, 2]) / 3)

@@ -5,6 +5,7 @@ import gc
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import skip_without_double
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
@@ -61,8 +62,8 @@ def test_too_many_labels_leave_the_output_as_it_was():
 
 @pytest.mark.parametrize("dtype", TYPES)
 def test_statistics_of_every_type(dtype):
-    if dtype == ">f8" and not vx.current_context().device.has_float64:
-        pytest.skip("the device lacks fp64")
+    if dtype == ">f8":
+        skip_without_double()
     values, labels, index = random_values(dtype), random_labels(), np.array([[3, 0], [6, 3]])
     for name in "sum_labels", "mean", "variance", "standard_deviation", "center_of_mass":
         wanted = getattr(ndimage, name)(values.astype(float), labels, index)

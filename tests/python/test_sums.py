@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import skip_without_double
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
@@ -13,8 +14,7 @@ TYPES = ["u1", "i1", "u2", ">i2", "u4", "i4", "u8", "i8", "f4", "f8"]
 
 @pytest.fixture(autouse=True)
 def doubles():
-    if not vx.current_context().device.has_float64:
-        pytest.skip("the device has no fp64")
+    skip_without_double()
 
 
 def values(dtype, shape=(7, 12, 37)):

@@ -18,11 +18,6 @@ static vxs_volume *make_typed(vxs_context *ctx, uint32_t type, uint32_t channels
                                             .type = type, .storage = storage));
 }
 
-static uint64_t uploaded(vxs_context *ctx)
-{
-    return vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES);
-}
-
 // Random bits come back as they were, and in every other type as the host would convert them.
 static void check_round_trip(vxs_volume *vol)
 {
@@ -52,7 +47,7 @@ static void every_type_travels_in_every_placement(void **state)
             [VXS_PLACEMENT_STREAMED] = *VXS_CONTEXT_DESC(.max_memory = bytes / 2)};
         for (uint32_t placement = 0; placement < VXS_LENGTH(limits); placement++) {
             vxs_context *ctx = open_context(&limits[placement]);
-            if (type->number == VXS_FLOAT64 && ctx->device.limits.lacks_fp64)
+            if (type->number == VXS_FLOAT64 && !vxs_context_device(ctx)->has_float64)
                 continue;
             for (size_t s = 0; s < (has_images(ctx) ? STORAGES : 1); s++) {
                 vxs_volume *vol =
@@ -101,7 +96,7 @@ static void bad_arrays_are_refused_and_change_nothing(void **state)
     vxs_context *ctx = open_context(NULL);
     vxs_volume *vol = make_typed(ctx, VXS_UINT16, 1, VXS_STORAGE_AUTO);
     fill_with_ramp(vol);
-    const uint64_t before = uploaded(ctx);
+    const uint64_t before = uploaded_bytes(ctx);
     static uint16_t a[VOXELS], zeros[VOXELS];
     const struct {
         const vxs_array_desc *array;
@@ -133,7 +128,7 @@ static void bad_arrays_are_refused_and_change_nothing(void **state)
     assert_refused(
         vxs_volume_write_array(vol, VXS_BOX_DESC(.x_stride = 1), ARRAY_OF(VXS_UINT16, a, )),
         VXS_ERR_INVALID, "the box's must be zero");
-    assert_int_equal(uploaded(ctx), before);
+    assert_int_equal(uploaded_bytes(ctx), before);
     assert_memory_equal(a, zeros, sizeof a);
     assert_ramp(vol, 1, 0);
 }
@@ -172,11 +167,6 @@ static void float_calls_keep_the_wide_values_that_they_do_not_touch(void **state
     assert_memory_equal(got, want, sizeof want);
 }
 
-static uint64_t downloaded(vxs_context *ctx)
-{
-    return vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
-}
-
 // Transfers all slices but the first in the type `narrow`, in several batches and in reverse order.
 static void check_narrow(vxs_context *ctx, uint32_t narrow, uint32_t stored, uint32_t storage)
 {
@@ -191,10 +181,10 @@ static void check_narrow(vxs_context *ctx, uint32_t narrow, uint32_t stored, uin
                   strides[] = {bytes, bytes, X * bytes, -SLICE * bytes};
     const uint64_t last = (uint64_t)(COUNT - SLICE) * bytes,
                    held = vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
-    const uint64_t sent = uploaded(ctx);
+    const uint64_t sent = uploaded_bytes(ctx);
     assert_ok(vxs_volume_write_array(vol, VXS_BOX_DESC(.z = 1),
                                      ARRAY_OF(narrow, given, .offset = last, .strides = strides)));
-    assert_int_equal(uploaded(ctx) - sent, COUNT * bytes);
+    assert_int_equal(uploaded_bytes(ctx) - sent, COUNT * bytes);
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES), held);
     for (uint32_t z = 0; z < Z; z++) {
         memset(want, 0, sizeof want);
@@ -210,10 +200,10 @@ static void check_narrow(vxs_context *ctx, uint32_t narrow, uint32_t stored, uin
     const float awkward[] = {NAN, 2.5f, -3.5f, 1e30f, -INFINITY};
     assert_ok(vxs_volume_write(vol, VXS_BOX_DESC(.z = Z - 1, .nx = 5, .ny = 1), awkward));
     vxs_convert_values(given, narrow, awkward, VXS_FLOAT32, 5);
-    const uint64_t fetched = downloaded(ctx);
+    const uint64_t fetched = downloaded_bytes(ctx);
     assert_ok(vxs_volume_read_array(vol, VXS_BOX_DESC(.z = 1),
                                     ARRAY_OF(narrow, got, .offset = last, .strides = strides)));
-    assert_int_equal(downloaded(ctx) - fetched, COUNT * bytes);
+    assert_int_equal(downloaded_bytes(ctx) - fetched, COUNT * bytes);
     assert_int_equal(memcmp(got, given, COUNT * bytes), 0);
     vxs_volume_destroy(vol);
 }
@@ -292,7 +282,7 @@ static void check_wrapped_run(vxs_context *ctx, uint32_t nz, size_t skipped, uin
         wrong += values[i] != (float)((i + 3) % SIDE + 3);
     assert_int_equal(wrong, 0);
     assert_same(values[count], -1);
-    assert_int_equal(uploaded(ctx) + downloaded(ctx), 0);
+    assert_int_equal(uploaded_bytes(ctx) + downloaded_bytes(ctx), 0);
 }
 
 static void kernels_run_in_a_wrapped_array_however_it_is_aligned(void **state)

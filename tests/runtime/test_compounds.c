@@ -39,10 +39,9 @@ typedef struct solver {
 // Small groups make small tiles, so that a small volume has several.
 static vxs_context *open_limited(uint64_t max_alloc, uint64_t max_memory)
 {
-    vxs_context *ctx = open_with_notes(
-        VXS_CONTEXT_DESC(.max_group = 16, .max_alloc = max_alloc, .max_memory = max_memory));
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    return with_source(open_with_notes(VXS_CONTEXT_DESC(.max_group = 16, .max_alloc = max_alloc,
+                                                        .max_memory = max_memory)),
+                       source);
 }
 
 // The fluxes are rounded as they pass from one stencil to the next.

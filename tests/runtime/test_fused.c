@@ -5,17 +5,6 @@
 #include "../common/notes.h"
 #include "fused.h"
 
-static int count_sweep(vxs_context *ctx, const ref_case *test, const ref_config *config,
-                       const ref_shapes *shapes)
-{
-    ref_outcome outcome;
-    if ((ref_needs_images(test, config) && !has_images(ctx)) ||
-        ref_sweep(ctx, test, config, shapes, &outcome))
-        return 0;
-    fprintf(stderr, "%s\n", outcome.message);
-    return 1;
-}
-
 // A leftover step needs a program of its own, and so do thin volumes. To compile less, only one
 // case has a leftover step, and only one has thin volumes.
 static void rows_match_the_reference(void **state)

@@ -199,8 +199,8 @@ static void a_wrapped_buffer_holds_every_result(void **state)
     }
     assert_int_equal(vxs_kernel_run(make_direct("add", u, cancel), 100), VXS_ERR_CANCELLED);
     assert_holds_ramp(u, memory, 7);
-    assert_int_equal(vxs_context_count(host.ctx, VXS_COUNT_UPLOADED_BYTES), 0);
-    assert_int_equal(vxs_context_count(host.ctx, VXS_COUNT_DOWNLOADED_BYTES), 0);
+    assert_int_equal(uploaded_bytes(host.ctx), 0);
+    assert_int_equal(downloaded_bytes(host.ctx), 0);
     vxs_volume_destroy(u);
     assert_int_equal(vxs_context_count(host.ctx, VXS_COUNT_DEVICE_BYTES), 0);
     assert_ramp(wrap(memory), 1, 7);

@@ -19,9 +19,7 @@ static const char source[] =
 
 static vxs_context *open_limited(const vxs_context_desc *limits)
 {
-    vxs_context *ctx = open_context(limits);
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    return with_source(open_context(limits), source);
 }
 
 static vxs_volume *make_ramp(vxs_context *ctx, uint32_t nz, uint32_t storage)

@@ -5,15 +5,11 @@
 
 #include "../common/device.h"
 
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
-
 static vxs_context *open_with_doubles(const vxs_context_desc *desc, const char *source)
 {
     vxs_context *ctx = open_context(desc);
-    if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64"))
-        skip_because("the device has no double precision");
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    skip_without_float64(ctx);
+    return with_source(ctx, source);
 }
 
 #define ARRAY(of, values)                                                                          \
@@ -66,11 +62,11 @@ enum { SAMPLES = 37 }; // The rows schedule takes some 16 at a time, and the res
 
 static void put_samples(vxs_volume *vol)
 {
-    assert_ok(
-        vxs_volume_write_array(vol, VXS_BOX_DESC(.nx = LENGTH(wholes)), ARRAY(VXS_INT64, wholes)));
-    assert_ok(
-        vxs_volume_write_array(vol, VXS_BOX_DESC(.x = SAMPLES - LENGTH(reals), .nx = LENGTH(reals)),
-                               ARRAY(VXS_FLOAT64, reals)));
+    assert_ok(vxs_volume_write_array(vol, VXS_BOX_DESC(.nx = REF_COUNT(wholes)),
+                                     ARRAY(VXS_INT64, wholes)));
+    assert_ok(vxs_volume_write_array(
+        vol, VXS_BOX_DESC(.x = SAMPLES - REF_COUNT(reals), .nx = REF_COUNT(reals)),
+        ARRAY(VXS_FLOAT64, reals)));
 }
 
 // Whether `vol` holds what the host makes of the samples by way of `via`.
@@ -108,7 +104,7 @@ static void every_conversion_is_the_hosts(void **state)
     static const char *const names[] = {"float", "double", "int", "uint", "long", "ulong"};
     static const uint32_t elements[] = {VXS_FLOAT32, VXS_FLOAT64, VXS_INT32,
                                         VXS_UINT32,  VXS_INT64,   VXS_UINT64};
-    for (size_t e = 0; e < LENGTH(elements); e++) {
+    for (size_t e = 0; e < REF_COUNT(elements); e++) {
         char text[512];
         snprintf(text, sizeof text,
                  "#define ALL(F) F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11)\n"
@@ -121,8 +117,8 @@ static void every_conversion_is_the_hosts(void **state)
         const vxs_volume_desc *of_elements = VXS_VOLUME_DESC(.nx = SAMPLES, .type = elements[e]);
         assert_int_equal(vxs_kernel_param(kernel, 0)->element_type, elements[e]);
         put_samples(bind_new(ctx, kernel, "u", of_elements));
-        vxs_volume *volumes[LENGTH(stored)][2];
-        for (size_t i = 0; i < LENGTH(stored); i++) {
+        vxs_volume *volumes[REF_COUNT(stored)][2];
+        for (size_t i = 0; i < REF_COUNT(stored); i++) {
             snprintf(text, sizeof text, "stored%zu", i);
             volumes[i][0] =
                 bind_new(ctx, kernel, text, VXS_VOLUME_DESC(.nx = SAMPLES, .type = stored[i]));
@@ -135,7 +131,7 @@ static void every_conversion_is_the_hosts(void **state)
             assert_ok(
                 vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.schedule = VXS_SCHEDULE_DIRECT)));
         assert_ok(vxs_kernel_run(kernel, 1));
-        for (size_t i = 0; i < LENGTH(stored); i++) {
+        for (size_t i = 0; i < REF_COUNT(stored); i++) {
             assert_converted(volumes[i][0], elements[e]);
             assert_converted(volumes[i][1], stored[i]);
         }

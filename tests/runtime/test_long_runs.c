@@ -15,10 +15,8 @@ static const char source[] =
 
 static vxs_context *open_cutting(uint32_t max_launch_us)
 {
-    vxs_context *ctx =
-        open_context(VXS_CONTEXT_DESC(.max_launch_us = max_launch_us, .max_group = 16));
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    return with_source(
+        open_context(VXS_CONTEXT_DESC(.max_launch_us = max_launch_us, .max_group = 16)), source);
 }
 
 static vxs_volume *make_ramp(vxs_context *ctx, uint32_t storage)

@@ -11,16 +11,6 @@ static const char source[] =
     "stencil slope(in float u, out float v) { v = u(1,0,0) - u; }\n"
     "stencil feed(inout float u, inout float v) { v += u(1,0,0); u = 0.0f; }\n";
 
-static uint64_t uploaded(vxs_context *ctx)
-{
-    return vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES);
-}
-
-static uint64_t downloaded(vxs_context *ctx)
-{
-    return vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
-}
-
 static uint64_t on_device(vxs_context *ctx)
 {
     return vxs_context_count(ctx, VXS_COUNT_DEVICE_BYTES);
@@ -37,25 +27,25 @@ static void data_stays_on_the_device(void **state)
     vxs_context *ctx = open_with_source(source);
     vxs_volume *u = make_buffer(ctx, NX, NY, NZ);
     fill_with_ramp(u);
-    assert_int_equal(uploaded(ctx), BYTES);
+    assert_int_equal(uploaded_bytes(ctx), BYTES);
 
     const uint64_t launches = vxs_context_count(ctx, VXS_COUNT_LAUNCHES);
     assert_ok(vxs_kernel_run(make_kernel(ctx, "scale", u), 3));
     assert_ok(vxs_context_finish(ctx));
     assert_true(vxs_context_count(ctx, VXS_COUNT_LAUNCHES) > launches);
-    assert_int_equal(uploaded(ctx), BYTES);
-    assert_int_equal(downloaded(ctx), 0);
+    assert_int_equal(uploaded_bytes(ctx), BYTES);
+    assert_int_equal(downloaded_bytes(ctx), 0);
 
     assert_ramp(u, 8, 0);
-    assert_int_equal(downloaded(ctx), BYTES);
+    assert_int_equal(downloaded_bytes(ctx), BYTES);
     assert_int_equal(on_host(ctx), 0);
 
     float *data;
     assert_ok(vxs_volume_data(u, &data));
     assert_int_equal(on_host(ctx), BYTES);
-    assert_int_equal(downloaded(ctx), 2 * BYTES);
+    assert_int_equal(downloaded_bytes(ctx), 2 * BYTES);
     assert_ok(vxs_volume_upload(u));
-    assert_int_equal(uploaded(ctx), 2 * BYTES);
+    assert_int_equal(uploaded_bytes(ctx), 2 * BYTES);
 
     vxs_volume_destroy(u);
     assert_int_equal(on_host(ctx), 0);
@@ -74,14 +64,14 @@ static void get_and_set_move_one_slice(void **state)
 
     for (uint32_t x = 0; x < NX; x++)
         assert_same(voxel(u, x, 0, 3), (float)(2 * (x + 3 * NX * NY)));
-    assert_in_range(downloaded(ctx), 1, SLICE_BYTES);
+    assert_in_range(downloaded_bytes(ctx), 1, SLICE_BYTES);
     for (uint32_t x = 0; x < NX; x++)
         assert_ok(vxs_volume_set(u, x, 1, 3, 0, 5));
     assert_in_range(on_host(ctx), 0, SLICE_BYTES);
 
     assert_ok(vxs_kernel_run(scale, 1));
     assert_ok(vxs_kernel_run(scale, 1));
-    assert_in_range(uploaded(ctx) - BYTES, 1, SLICE_BYTES);
+    assert_in_range(uploaded_bytes(ctx) - BYTES, 1, SLICE_BYTES);
     assert_same(voxel(u, 9, 1, 3), 20);
 }
 
@@ -94,8 +84,8 @@ static void narrow_types_move_fewer_bytes(void **state)
     fill_with_ramp(u);
     assert_same(read_all(u)[300], 255);
     assert_int_equal(on_device(ctx), BYTES / 4);
-    assert_int_equal(uploaded(ctx), BYTES / 4);
-    assert_int_equal(downloaded(ctx), BYTES / 4);
+    assert_int_equal(uploaded_bytes(ctx), BYTES / 4);
+    assert_int_equal(downloaded_bytes(ctx), BYTES / 4);
 }
 
 static void second_copies_exist_only_where_needed(void **state)
@@ -136,7 +126,7 @@ static void second_copies_exist_only_where_needed(void **state)
         vxs_volume_destroy(v);
         assert_int_equal(on_device(ctx), 0);
     }
-    assert_int_equal(on_host(ctx) + uploaded(ctx) + downloaded(ctx), 0);
+    assert_int_equal(on_host(ctx) + uploaded_bytes(ctx) + downloaded_bytes(ctx), 0);
 }
 
 static void planning_compiles_nothing_and_preparing_everything(void **state)

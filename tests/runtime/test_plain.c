@@ -79,9 +79,9 @@ static void kernels_and_stencils_share_a_sequence(void **state)
             make_volume(ctx, VXS_VOLUME_DESC(.nx = 7, .ny = 5, .nz = 3, .storage = storages[s]));
         vxs_kernel *kernel = make_kernel(ctx, "number*2,twice", u);
         assert_ok(vxs_kernel_set_float(kernel, "first", 0.5f));
-        const uint64_t downloaded = vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES);
+        const uint64_t downloaded = downloaded_bytes(ctx);
         assert_ok(vxs_kernel_run(kernel, 2));
-        assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), downloaded);
+        assert_int_equal(downloaded_bytes(ctx), downloaded);
         assert_ramp(u, 12, 6);
     }
 }

@@ -10,9 +10,7 @@ static const char source[] =
 
 static vxs_context *open_timed(void)
 {
-    vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.profile = 1));
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    return with_source(open_context(VXS_CONTEXT_DESC(.profile = 1)), source);
 }
 
 static const vxs_profile_info *entry_at(vxs_context *ctx, size_t index, const char *name)

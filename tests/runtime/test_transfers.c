@@ -13,9 +13,7 @@ static const char source[] = "stencil add(inout float u) { u += 1.0f; }\n"
 
 static vxs_context *open_card(const vxs_context_desc *desc)
 {
-    vxs_context *ctx = with_own_memory(open_context(desc));
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    return with_source(with_own_memory(open_context(desc)), source);
 }
 
 static uint64_t on_device(vxs_context *ctx)

@@ -125,7 +125,7 @@ static bool components_are_summarised(vxs_context *ctx, const void *user)
     if (lacks_support(ctx, t))
         return true;
     REQUIRE(fill(ctx, t, &m));
-    const uint64_t before = vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES);
+    const uint64_t before = uploaded_bytes(ctx);
     for (uint32_t c = 0; c < m.channels; c++) {
         double sum = 0;
         for (size_t v = 0; v < VOXELS; v++)
@@ -135,8 +135,7 @@ static bool components_are_summarised(vxs_context *ctx, const void *user)
         REQUIRE(summary.sum == sum && summary.number_count == VOXELS && summary.nan_count == 0);
     }
     // All the passes together send a streamed volume once.
-    REQUIRE(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES) - before <=
-            2 * vxs_volume_describe(m.vol)->bytes);
+    REQUIRE(uploaded_bytes(ctx) - before <= 2 * vxs_volume_describe(m.vol)->bytes);
     return true;
 }
 

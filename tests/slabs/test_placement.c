@@ -18,9 +18,7 @@ static const char source[] =
 
 static vxs_context *open_limited(const vxs_context_desc *limits)
 {
-    vxs_context *ctx = open_context(limits);
-    assert_ok(vxs_context_load_source(ctx, "test", source));
-    return ctx;
+    return with_source(open_context(limits), source);
 }
 
 static vxs_volume *make_ramp(vxs_context *ctx, uint32_t storage)
@@ -122,7 +120,7 @@ static void planning_places_empty_volumes_and_moves_no_values(void **state)
     assert_ok(vxs_kernel_plan(make_kernel(ctx, "twice", vol), 100, &bytes));
     assert_int_equal(placement_of(vol), VXS_PLACEMENT_STREAMED);
     assert_int_equal(bytes, BYTES);
-    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES), 0);
+    assert_int_equal(uploaded_bytes(ctx), 0);
 }
 
 static void a_visit_does_several_steps(void **state)
@@ -131,8 +129,7 @@ static void a_visit_does_several_steps(void **state)
     enum { DEEP = 1024, STEPS = 32 };
     vxs_context *ctx = open_limited(VXS_CONTEXT_DESC(.max_memory = DEEP * SLICE / 4));
     assert_ok(vxs_kernel_run(make_kernel(ctx, "shift", make_buffer(ctx, SIDE, SIDE, DEEP)), STEPS));
-    assert_in_range(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), DEEP * SLICE,
-                    STEPS / 8 * DEEP * SLICE);
+    assert_in_range(downloaded_bytes(ctx), DEEP * SLICE, STEPS / 8 * DEEP * SLICE);
 }
 
 static void a_longer_reach_deepens_the_halo(void **state)

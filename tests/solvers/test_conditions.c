@@ -93,7 +93,7 @@ static void the_host_does_not_read_after_each_step(void **state)
     assert_ok(vxs_kernel_set_until(kernel, "vxs_step == 499"));
     assert_ok(vxs_kernel_run(kernel, 1000000));
     // Checking the condition downloads less than one float a step.
-    assert_in_range(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), 1, 500 * 2);
+    assert_in_range(downloaded_bytes(ctx), 1, 500 * 2);
     assert_true(has_taken(kernel, vol, 500));
 }
 

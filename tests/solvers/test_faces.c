@@ -267,8 +267,7 @@ static void gathers_apply_them_at_any_distance(void **state)
     (void)state;
     static const int sizes[][3] = {{3, 2, 4}, {1, 3, 2}, {2, 1, 1}};
     vxs_context *ctx = open_context(NULL);
-    if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64"))
-        skip();
+    skip_without_float64(ctx);
     assert_ok(vxs_context_load_source(ctx, "test", gather_source));
     vxs_kernel *kernel = make_kernel(ctx, "gather", NULL);
     for (int i = 0; i < 6; i++) {

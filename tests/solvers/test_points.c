@@ -233,7 +233,7 @@ static void other_types(void **state)
     skip_unless_full();
     check_whole("shift", VXS_UINT8, 1, VXS_STORAGE_BUFFER);
     vxs_context *ctx = open_with_source(program);
-    if (!strstr(vxs_context_device(ctx)->extensions, "cl_khr_fp64")) {
+    if (!vxs_context_device(ctx)->has_float64) {
         vxs_volume *u = make_volume(ctx, VXS_VOLUME_DESC(.nx = 1, .type = VXS_INT32));
         assert_refused(vxs_kernel_add_probe(make_kernel(ctx, "shift_int", u), "u",
                                             VXS_PROBE_DESC(.count = 1, .points = (double[3]){0}),
@@ -293,12 +293,12 @@ static void single_steps_share_a_batch(void **state)
     vxs_kernel *kernel = make_simple("shift", &ctx, &u);
     vxs_probe *probe = add_pair(kernel, (float[]){1, 2, 3, 4, 5}, 5);
     assert_ok(vxs_kernel_run(kernel, 1));
-    const uint64_t uploaded = vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES),
+    const uint64_t uploaded = uploaded_bytes(ctx),
                    launches = vxs_context_count(ctx, VXS_COUNT_LAUNCHES);
     for (int i = 0; i < 3; i++)
         assert_ok(vxs_kernel_run(kernel, 1));
-    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_UPLOADED_BYTES), uploaded);
-    assert_int_equal(vxs_context_count(ctx, VXS_COUNT_DOWNLOADED_BYTES), 0);
+    assert_int_equal(uploaded_bytes(ctx), uploaded);
+    assert_int_equal(downloaded_bytes(ctx), 0);
     assert_int_equal(vxs_context_count(ctx, VXS_COUNT_LAUNCHES), launches + 3 * 3);
 
     // The signal is indexed by vxs_step, but the trace is in the order in which the steps ran.

@@ -3,28 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../common/common.h"
+#include "file_helpers.h"
 #include "support/atomic_file.h"
-
-static bool is_entry(const char *name)
-{
-    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
-}
-
-static vxs_text *text_of(char *string)
-{
-    static vxs_text text;
-    text = (vxs_text){.data = string, .length = strlen(string)};
-    return &text;
-}
-
-static void assert_holds(const char *path, const char *expected)
-{
-    vxs_text content = {0};
-    assert_int_equal(vxs_file_read(path, 100, &content), VXS_OK);
-    assert_string_equal(vxs_text_string(&content), expected);
-    vxs_text_free(&content);
-}
 
 static void assert_entries(const char *expected)
 {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../common/common.h"
+#include "file_helpers.h"
 #include "lang/analyse/unit.h"
 #include "support/atomic_file.h"
 #include "support/library.h"
@@ -17,26 +17,6 @@
 // No code page has all of these, and the last takes two UTF-16 units.
 #define FOREIGN "gr\xc3\xbcn \xe8\x84\xb3 \xf0\x9f\xa7\xa0"
 #define WIDE_FOREIGN L"gr\u00fcn \u8133 \U0001f9e0"
-
-static vxs_text *text_of(char *string)
-{
-    static vxs_text text;
-    text = (vxs_text){.data = string, .length = strlen(string)};
-    return &text;
-}
-
-static void assert_holds(const char *path, const char *expected)
-{
-    vxs_text content = {0};
-    assert_ok(vxs_file_read(path, 100, &content));
-    assert_string_equal(vxs_text_string(&content), expected);
-    vxs_text_free(&content);
-}
-
-static bool is_entry(const char *name)
-{
-    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
-}
 
 static void assert_only_entry(const char *folder, const char *name)
 {

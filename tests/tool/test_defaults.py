@@ -19,10 +19,7 @@ stencil pick(in float fine, out float coarse)
 stencil gather(in float coarse, inout float total) { total += coarse; }
 """
 
-
-@pytest.fixture(autouse=True)
-def with_one_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("VOXSLAB_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+pytestmark = pytest.mark.usefixtures("with_one_cache")
 
 
 def write(*pragmas):

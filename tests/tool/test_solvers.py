@@ -21,8 +21,7 @@ RUN = "run h.cl --no-tune"
 
 
 @pytest.fixture(autouse=True)
-def program(in_an_empty_folder, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("VOXSLAB_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+def program(in_an_empty_folder, with_one_cache):
     Path("h.cl").write_text(HALVE)
 
 

@@ -8,12 +8,11 @@ import argparse
 import itertools
 import statistics
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from comparison import PEER_FOLDER
+from comparison import PEER_FOLDER, run_in_a_folder
 from programs import ProgramError, built, output_of, positive
 
 FORMATS = [".npy", ".nii.gz", ".tif"]
@@ -76,18 +75,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default="build", help="Meson's folder (build)")
     parser.add_argument("--python", default=sys.executable, help="the Python that has the peers")
-    parser.add_argument("--folder", type=Path, help="where the files go (the temporary folder)")
     parser.add_argument("--type", default="uint16", help="the sample type (uint16)")
     parser.add_argument("--megabytes", type=positive, default=256, help="the volume's size (256)")
     parser.add_argument("--runs", type=positive, default=3, help="of each conversion (3)")
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS, help="only these")
     parser.add_argument("--alone", action="store_true", help="time no peer")
-    args = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory(dir=args.folder) as folder:
-            compare(args, Path(folder))
-    except (ProgramError, OSError) as error:
-        sys.exit(str(error))
+    run_in_a_folder(compare, parser)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,12 @@ import argparse
 import json
 import os
 import statistics
-import sys
-import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from comparison import run_in_a_folder
 from programs import ProgramError, built, common_parser, output_of, positive
 from scipy import ndimage
 
@@ -91,15 +90,9 @@ def compare(args: argparse.Namespace, folder: Path) -> None:
 
 def main() -> None:
     parser = common_parser(__doc__)
-    parser.add_argument("--folder", type=Path, help="where the files go (the temporary folder)")
     parser.add_argument("--size", type=positive, default=512, help="the uint16 cube's side (512)")
     parser.add_argument("--runs", type=positive, default=5, help="of each command (5)")
-    args = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory(dir=args.folder) as folder:
-            compare(args, Path(folder))
-    except (ProgramError, OSError) as error:
-        sys.exit(str(error))
+    run_in_a_folder(compare, parser)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""The command line and the JSON file that the comparisons have in common."""
+"""The command line, the scratch folder and the JSON file that the comparisons have in common."""
 
 import argparse
 import json
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -46,3 +47,16 @@ def run_and_save(compare: Callable[[argparse.Namespace], Report], args: argparse
     print(f"wrote {args.out}")
     if report["errors"]:
         sys.exit("\n".join(report["errors"].values()))
+
+
+def run_in_a_folder(
+    compare: Callable[[argparse.Namespace, Path], None], parser: argparse.ArgumentParser
+) -> None:
+    """Adds the option --folder, parses the command line, and compares in a scratch folder there."""
+    parser.add_argument("--folder", type=Path, help="where the files go (the temporary folder)")
+    args = parser.parse_args()
+    try:
+        with tempfile.TemporaryDirectory(dir=args.folder) as folder:
+            compare(args, Path(folder))
+    except (ProgramError, OSError) as error:
+        sys.exit(str(error))

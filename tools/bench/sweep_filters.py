@@ -19,7 +19,7 @@ LIMITS = {**dict.fromkeys(SEPARABLE, 8001), "median": 32, "correlate": 25}
 SIDES = {"gpu": [512, 256, 128], "cpu": [128, 64, 64]}
 # The most taps that are timed on the first cube of SIDES. The second takes eight times as many.
 FULL_TAPS = {"gpu": {"median": 343, "other": 1500}, "cpu": {"median": 512, "other": 24003}}
-# The largest window with a program of its own. Larger ones share the general program.
+# From this size on, windows share the general program, which is then compiled only once.
 OWN_PROGRAMS = {"median": 6, "correlate": 6, "other": 35}
 
 
