@@ -5,7 +5,10 @@ endif
 io_test_deps = [voxslab_io_dep, cmocka, zlib, libpng, math]
 io_fixture = static_library('io_fixture', 'fixture.c', dependencies: io_test_deps)
 io_test_args = '-DREADS_TIFF=@0@'.format(reads_tiff.to_int())
-io_tests = ['npy', 'nifti', 'nrrd', 'nrrd_writer', 'vtk', 'writer', 'public_files', 'samples', 'volume', 'foreign']
+io_tests = [
+  'npy', 'nifti', 'nrrd', 'nrrd_writer', 'vtk', 'writer', 'public_files', 'samples', 'volume',
+  'pictures', 'foreign',
+]
 if not is_windows
   io_tests += 'nrrd_pair' # It replaces functions of the C library.
 endif

@@ -1,6 +1,6 @@
 ops_support = static_library('ops_support', 'compare.c', dependencies: [cmocka, reference_dep])
 
-foreach topic : ['filters', 'voxels', 'pictures', 'types', 'chains']
+foreach topic : ['filters', 'voxels', 'project', 'raycast', 'types', 'chains']
   program = executable(
     'test_' + topic,
     'test_@0@.c'.format(topic),
