@@ -13,8 +13,8 @@
 
 #include "system.h"
 
-// The test runs in an empty folder. All that these helpers make for it is removed when it ends,
-// however it ends. A teardown of one's own calls clean_up() last.
+// Lists a test that runs in an empty folder. Whatever these helpers make for it is removed when it
+// ends, even if it fails. A custom teardown must call clean_up() last.
 #define TEST(function) cmocka_unit_test_setup_teardown(function, enter_folder, clean_up)
 int enter_folder(void **state);
 int clean_up(void **state);
@@ -22,9 +22,9 @@ int clean_up(void **state);
 // Calls `undo` when the test ends, latest first.
 void at_test_end(void (*undo)(void *what), void *what);
 
-// Zeros, which last until after those calls.
+// Zeroed memory, which is freed when the test ends, after the calls of at_test_end().
 void *test_memory(size_t bytes);
-char *test_text(const char *format, ...) CMOCKA_PRINTF_ATTRIBUTE(1, 2); // Lasts as long.
+char *test_text(const char *format, ...) CMOCKA_PRINTF_ATTRIBUTE(1, 2); // Freed likewise.
 
 // Skips the test. run_tap.py puts the reason in its TAP line.
 void skip_because(const char *reason);
@@ -33,7 +33,7 @@ void skip_on_windows(const char *reason);
 // A slow test compiles many programs, and calls this first. `tools/dev test --full` runs it.
 void skip_unless_full(void);
 
-// The same series in each run, on every system.
+// A random number below `count`. A seed gives the same series on every system.
 uint32_t random_below(uint64_t *seed, uint32_t count);
 
 void assert_contains(const char *text, const char *part);

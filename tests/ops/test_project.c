@@ -108,10 +108,8 @@ static void wrong_arguments_are_refused(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TEST(projections_match_on_each_axis),
-        TEST(projections_leave_out_nans),
-        TEST(long_lines_keep_their_precision),
-        TEST(slabs_change_no_bit),
+        TEST(projections_match_on_each_axis),  TEST(projections_leave_out_nans),
+        TEST(long_lines_keep_their_precision), TEST(slabs_change_no_bit),
         TEST(wrong_arguments_are_refused),
     };
     if (argc > 1)
