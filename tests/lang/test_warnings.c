@@ -57,6 +57,32 @@ static void real_offsets_are_named(void **state)
                    "offsets are integers");
 }
 
+static void a_neighbour_in_square_brackets_is_named(void **state)
+{
+    (void)state;
+    static const text_pair cases[] = {
+        {"u = u[1,0,0];", "3: a neighbour is read with round brackets, as in u(1,0,0)"},
+        {"u = u[-1, 0, i];", "as in u(1,0,0)"},
+        {"u = u[1][0][0];", "as in u(1,0,0)"},
+        {"v = v[0,1,0];", "as in v(1,0,0)"},
+        {"u = w[1,0];", "an index is one number"},
+        {"u = v[1] + w[1]; { float u[2]; u[1] = 0; }", NULL},
+    };
+    assert_bodies(cases, VXS_LENGTH(cases));
+    assert_warning(&test_reader, "stencil k(inout float f[2]) { f[0] = f[1][1,0,0]; }",
+                   "as in f[0](1,0,0)");
+}
+
+static void an_assignment_to_an_in_volume_is_named(void **state)
+{
+    (void)state;
+#define START "stencil k(in float c, in float f[2], out float u) {\n"
+    assert_warning(&test_reader, START "u = c *= 2; }",
+                   "2: 'c' is an in volume and cannot be assigned; make it inout");
+    assert_warning(&test_reader, START "f[1] = c; }", "2: 'f' is an in volume");
+    assert_warning(&test_reader, START "u = c; { float c; c = f[0]; } }", NULL);
+}
+
 static void a_missing_entry_of_a_table_is_named(void **state)
 {
     (void)state;
@@ -286,6 +312,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(real_offsets_are_named),
+        cmocka_unit_test(a_neighbour_in_square_brackets_is_named),
+        cmocka_unit_test(an_assignment_to_an_in_volume_is_named),
         cmocka_unit_test(a_missing_entry_of_a_table_is_named),
         cmocka_unit_test(a_lost_value_of_a_scalar_is_named),
         cmocka_unit_test(arrays_draws_and_lengths_have_types),

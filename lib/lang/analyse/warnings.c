@@ -1,5 +1,5 @@
-// Warns of commas and assignments that lose a value, and of arithmetic that devices compute
-// differently or refuse.
+// Warns of commas and assignments that lose a value, of misused volumes, and of arithmetic that
+// devices compute differently or refuse.
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -17,9 +17,44 @@ typedef struct finder {
 
 // Commas ------------------------------------------------------------------------------------------
 
+static bool is_comma(const vxs_expression *e)
+{
+    return e && e->kind == VXS_BINARY && vxs_is(e->token, ",");
+}
+
+// Whether it is a neighbour in square brackets: u[1,0,0], u[1][0][0], or f[i][1,0,0] for an array.
+// Some compilers take v[1] for a vector's component.
+static bool is_bracketed_neighbour(const vxs_expression *index)
+{
+    const bool has_component = index->left->kind == VXS_INDEX;
+    const vxs_expression *name = has_component ? index->left->left : index->left;
+    const vxs_variable *v = name->kind == VXS_NAME ? name->variable : NULL;
+    return v && v->is_volume && v->is_array == has_component &&
+           (v->type.components == 1 || is_comma(index->right));
+}
+
+static vxs_status check_index(finder *f, const vxs_expression *index)
+{
+    if (is_bracketed_neighbour(index))
+        return vxs_warn_at(f->unit, index->range.first,
+                           "a neighbour is read with round brackets, as in %.*s%s(1,0,0)",
+                           MAX_QUOTED, vxs_spelling(index->range.first),
+                           index->left->kind == VXS_INDEX ? "[0]" : "");
+    if (is_comma(index->right))
+        return vxs_warn_at(f->unit, index->right->token,
+                           "of these values between commas only the last counts; an index is one "
+                           "number");
+    return VXS_OK;
+}
+
 static vxs_status check_comma(finder *f, const vxs_expression *comma)
 {
     const vxs_token *sign = comma->token;
+    const vxs_expression *user = comma->parent;
+    if (is_comma(user)) // The first of the two commas in [x, y, z].
+        user = user->parent;
+    if (user && user->kind == VXS_INDEX) // Left to check_index().
+        return VXS_OK;
     if (vxs_is_decimal_comma(sign))
         return vxs_warn_at(f->unit, sign,
                            "'%.*s,%.*s' is two numbers, and not one; write a decimal point",
@@ -29,7 +64,7 @@ static vxs_status check_comma(finder *f, const vxs_expression *comma)
         return vxs_warn_at(
             f->unit, sign,
             "of these values between commas only the last counts; a vector needs its "
-            "type, as in (float3)(1, 2, 3), and an index is one number");
+            "type, as in (float3)(1, 2, 3)");
     return VXS_OK;
 }
 
@@ -247,17 +282,23 @@ static void note_use(const vxs_expression *name)
         variable->first_assignment = name->token;
 }
 
-// Warns of assignments to input scalars. A stencil may use its copy as a variable, so it is warned
-// only if it never reads the new value.
-static vxs_status check_scalars(finder *f, const vxs_function *function, const vxs_variable *v)
+// Warns of assignments to inputs. A stencil may use its copy of a scalar as a variable, so it is
+// warned only if it never reads the new value.
+static vxs_status check_inputs(finder *f, const vxs_function *function, const vxs_variable *v)
 {
-    for (const vxs_param *param = function->params; v; v = v->next_param, param++)
-        if (param->form == VXS_FORM_SCALAR && !param->is_written && v->first_assignment &&
-            (function->is_once || !v->is_used))
+    for (const vxs_param *param = function->params; v; v = v->next_param, param++) {
+        if (param->is_written || !v->first_assignment)
+            continue;
+        if (param->form == VXS_FORM_FIELD)
+            VXS_TRY(vxs_warn_at(f->unit, v->first_assignment,
+                                "'%s' is an in volume and cannot be assigned; make it inout",
+                                param->name));
+        if (param->form == VXS_FORM_SCALAR && (function->is_once || !v->is_used))
             VXS_TRY(vxs_warn_at(f->unit, v->first_assignment,
                                 "'%s' is an input of '%s', so its new value is lost; declare it %s",
                                 param->name, function->name,
                                 function->is_once ? "out or inout" : "sum, min or max"));
+    }
     return VXS_OK;
 }
 
@@ -265,11 +306,13 @@ static vxs_status check(finder *f, vxs_expression *e)
 {
     const vxs_variable *variable = e->variable;
     if (e->kind == VXS_FUNCTION && variable->function && variable->function->is_stencil)
-        return check_scalars(f, variable->function, e->params);
+        return check_inputs(f, variable->function, e->params);
     if (e->kind == VXS_CALL && variable && variable->is_volume)
         return check_offsets(f, e->left);
     if (e->kind == VXS_OPAQUE && e->left && e->left->kind == VXS_INDEX) // As in f[i](1, 0, 0).
         return check_offsets(f, e->right);
+    if (e->kind == VXS_INDEX)
+        return check_index(f, e);
     if (e->kind == VXS_NAME && variable)
         note_use(e);
     if (e->kind == VXS_NUMBER) {
