@@ -1,4 +1,5 @@
 // #pragma voxslab.
+#include <stdio.h>
 #include <string.h>
 
 #include "reading.h"
@@ -62,12 +63,35 @@ static void faults_are_named(void **state)
     vxs_text_free(&many);
 }
 
+static void a_misspelt_name_gets_a_warning(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *word;
+        bool is_near;
+    } cases[] = {{"voxlab", true},  {"voxsla", true},  {"voxslabs", true}, {"voxslub", true},
+                 {"vosxlab", true}, {"VoxSlab", true}, {"oxslab", true},   {"voxslba", true},
+                 {"unroll", false}, {"v", false},      {"vector", false},  {"voxslabbed", false}};
+    for (size_t i = 0; i < VXS_LENGTH(cases); i++) {
+        char source[64], wanted[128] = "";
+        snprintf(source, sizeof source, "\n#pragma %s boundary wrap", cases[i].word);
+        if (cases[i].is_near)
+            snprintf(wanted, sizeof wanted,
+                     "dir/t.cl:2: #pragma %s is ignored; did you mean #pragma voxslab?",
+                     cases[i].word);
+        last_warning[0] = 0;
+        vxs_unit_destroy(read_unit(source));
+        assert_string_equal(last_warning, wanted);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(texts_keep_their_spelling),
         cmocka_unit_test(they_stand_anywhere_and_reach_no_vendor),
         cmocka_unit_test(faults_are_named),
+        cmocka_unit_test(a_misspelt_name_gets_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,5 +25,5 @@ typedef struct vxs_lang_environment {
     vxs_status (*note_file)(void *user, const char *path, const char *text, size_t length);
     void *user;
     vxs_dialect dialect;
-    vxs_logger logger; // Gets #warning.
+    vxs_logger logger; // Gets #warning, and the preprocessor's own warnings.
 } vxs_lang_environment;

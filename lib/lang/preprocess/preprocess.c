@@ -198,6 +198,20 @@ static vxs_status keep_own_pragma(preprocessor *pp, const vxs_token *word, vxs_t
     return vxs_tokens_add(&pp->own_pragmas, &pragma);
 }
 
+// Whether, case aside, at most one letter is missing, extra, wrong or swapped with the next.
+static bool is_near_miss(const char *word, const char *meant)
+{
+    for (; *word && vxs_starts_ignoring_case(meant, (char[]){*word, 0}); word++)
+        meant++;
+    const bool is_swap =
+        *meant && meant[1] && vxs_starts_ignoring_case(word, (char[]){meant[1], meant[0], 0});
+    const size_t in_word = *word != 0, in_meant = *meant != 0;
+    return vxs_equals_ignoring_case(word, meant + in_meant) ||
+           vxs_equals_ignoring_case(word + in_word, meant) ||
+           vxs_equals_ignoring_case(word + in_word, meant + in_meant) ||
+           (is_swap && vxs_equals_ignoring_case(word + 2, meant + 2));
+}
+
 // Sets `out` to the pragma if the driver's compiler is to get it. Otherwise `out` is unchanged.
 static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_token_range operands,
                              vxs_token *out)
@@ -214,6 +228,10 @@ static vxs_status run_pragma(preprocessor *pp, const vxs_token *word, vxs_token_
     const vxs_token *name = operands.first++;
     if (vxs_is(name, "voxslab"))
         return keep_own_pragma(pp, word, operands);
+    if (is_near_miss(vxs_spelling(name), "voxslab"))
+        vxs_log(pp->expander.logger, VXS_LOG_WARNING,
+                "%s:%d: #pragma %s is ignored; did you mean #pragma voxslab?", word->file,
+                word->line, vxs_spelling(name));
     if (!vxs_is_any(name, "OPENCL STDC")) {
         VXS_TRY(expand_operands(pp, operands));
         operands = vxs_tokens_range(&pp->expanded);
