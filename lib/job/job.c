@@ -21,7 +21,7 @@ static vxs_status choose_steps(vxs_job *job)
     vxs_job_desc *desc = &job->desc;
     vxs_job_info *info = &job->info;
     info->until = vxs_job_condition(job, desc->until);
-    VXS_TRY(vxs_job_keep_string(job, &info->until));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &info->until));
     const bool has_saved_limit = info->is_resumed && vxs_job_condition(job, job->saved_until);
     if (desc->steps == 0 && !desc->has_steps)
         desc->steps = !info->until      ? desc->default_steps
@@ -57,7 +57,7 @@ static vxs_status open_job(vxs_job *job, const vxs_job_desc *given)
     const char **strings[] = {&desc->program, &desc->source, &desc->sequence, &desc->checkpoint,
                               &desc->until};
     for (size_t i = 0; i < VXS_LENGTH(strings); i++)
-        VXS_TRY(vxs_job_keep_string(job, strings[i]));
+        VXS_TRY(vxs_arena_keep_string(&job->arena, strings[i]));
 
     job->info.is_finite = true;
     job->info.every = desc->every;

@@ -1,6 +1,7 @@
 #include "support/arena.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/checked.h"
 
@@ -39,4 +40,14 @@ void vxs_arena_free(vxs_arena *arena)
         free(arena->newest);
         arena->newest = older;
     }
+}
+
+vxs_status vxs_arena_keep_string(vxs_arena *arena, const char **string)
+{
+    if (!*string)
+        return VXS_OK;
+    const size_t bytes = strlen(*string) + 1;
+    char *copy = vxs_arena_take(arena, bytes, 1);
+    *string = copy ? memcpy(copy, *string, bytes) : NULL;
+    return copy ? VXS_OK : vxs_fail_memory();
 }

@@ -43,7 +43,7 @@ vxs_status vxs_job_add_output(vxs_job *job, const char *name, const char *path,
         .has_type = given.type != NULL,
         .desc = *VXS_WRITER_DESC(.encoding = given.encoding, .is_wide = given.is_wide,
                                  .log = job->logger.callback, .log_user = job->logger.user)};
-    VXS_TRY(vxs_job_keep_string(job, &out->path));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &out->path));
     if (given.type)
         VXS_TRY(vxs_type_parse("`type`", given.type, &out->desc.type));
     vxs_picture_desc *picture = &out->picture;

@@ -95,7 +95,7 @@ vxs_status vxs_job_bind_condition(vxs_job *job)
         if (status == VXS_ERR_COMPILE && quoted) // Quote the text before substitution.
             vxs_error_format("%.*s%s%s", (int)(quoted - message), message, job->info.until,
                              quoted + strlen(condition));
-        if (status == VXS_OK && (status = vxs_job_keep_string(job, &condition)) == VXS_OK)
+        if (status == VXS_OK && (status = vxs_arena_keep_string(&job->arena, &condition)) == VXS_OK)
             job->condition = condition;
     }
     vxs_text_free(&text);

@@ -12,8 +12,8 @@ vxs_status vxs_job_points_append(vxs_job *job, const job_points *p, job_points *
     if (!copy)
         return vxs_fail_memory();
     *copy = *p;
-    VXS_TRY(vxs_job_keep_string(job, &copy->points_path));
-    VXS_TRY(vxs_job_keep_string(job, &copy->rows_path));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &copy->points_path));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &copy->rows_path));
     while (*end)
         end = &(*end)->next;
     *out = *end = copy;

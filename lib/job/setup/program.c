@@ -163,7 +163,7 @@ static vxs_status create_output_stencils(program *p)
         if (strcmp(function->file, p->file) != 0 || is_init(function) || !function->is_output)
             continue;
         job->output_stencils[which].name = function->name;
-        VXS_TRY(vxs_job_keep_string(job, &job->output_stencils[which].name));
+        VXS_TRY(vxs_arena_keep_string(&job->arena, &job->output_stencils[which].name));
         VXS_TRY(create_kernel(p, function->name, &job->kernels[which++]));
         vxs_text_list(&p->whole, function->name);
     }
@@ -261,8 +261,8 @@ static vxs_status list_params(vxs_job *job)
     for (; job->param_count < count; job->param_count++) {
         vxs_param_info *param = &job->params[job->param_count];
         *param = *vxs_kernel_param(job->kernels[JOB_WHOLE], job->param_count);
-        VXS_TRY(vxs_job_keep_string(job, &param->name));
-        VXS_TRY(vxs_job_keep_string(job, &param->path));
+        VXS_TRY(vxs_arena_keep_string(&job->arena, &param->name));
+        VXS_TRY(vxs_arena_keep_string(&job->arena, &param->path));
         const vxs_param_info *stepped = vxs_job_kernel_param(job->kernels[JOB_STEP], param->name);
         if (param->kind == VXS_PARAM_VOLUME)
             job->volumes[job->volume_count++] =

@@ -10,18 +10,6 @@ void vxs_job_note_boundary(job_volume *volume)
         memcpy(volume->faces, vxs_volume_describe(volume->volume)->faces, sizeof volume->faces);
 }
 
-vxs_status vxs_job_keep_string(vxs_job *job, const char **string)
-{
-    if (!*string)
-        return VXS_OK;
-    const size_t size = strlen(*string) + 1;
-    char *copy = vxs_arena_take(&job->arena, size, 1);
-    if (!copy)
-        return vxs_fail_memory();
-    *string = memcpy(copy, *string, size);
-    return VXS_OK;
-}
-
 const char *vxs_job_format(vxs_job *job, const char *format, ...)
 {
     vxs_text text = {0};
@@ -30,7 +18,7 @@ const char *vxs_job_format(vxs_job *job, const char *format, ...)
     vxs_text_vformat(&text, format, arguments);
     va_end(arguments);
     const char *string = vxs_text_string(&text);
-    const bool is_kept = !text.failed && vxs_job_keep_string(job, &string) == VXS_OK;
+    const bool is_kept = !text.failed && vxs_arena_keep_string(&job->arena, &string) == VXS_OK;
     vxs_text_free(&text);
     return is_kept ? string : NULL;
 }

@@ -154,9 +154,6 @@ static inline vxs_status vxs_job_blame(vxs_status status, vxs_status cause)
 // Copies a shared volume's boundary into `faces`, because the caller may have changed it.
 void vxs_job_note_boundary(job_volume *volume);
 
-// Replaces `*string`, unless it is NULL, with a copy that lives as long as the job.
-vxs_status vxs_job_keep_string(vxs_job *job, const char **string);
-
 // A string that lives as long as the job; NULL when memory runs out.
 const char *vxs_job_format(vxs_job *job, const char *format, ...) VXS_PRINTF(2, 3);
 

@@ -94,7 +94,7 @@ vxs_status vxs_job_load_table(vxs_job *job, const char *name, const char *path)
                      name);
         return VXS_OK;
     }
-    VXS_TRY(vxs_job_keep_string(job, &path));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &path));
     vxs_text content = {0};
     vxs_reader *reader = NULL;
     const bool is_text =

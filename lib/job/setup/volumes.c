@@ -53,10 +53,10 @@ static vxs_status take_file_facts(vxs_job *job, job_volume *volume, const vxs_fi
     input->is_wide = file->is_wide;
     input->geometry = *file->geometry;
     input->metadata = file->metadata;
-    VXS_TRY(vxs_job_keep_string(job, &input->format));
-    VXS_TRY(vxs_job_keep_string(job, &input->metadata));
-    VXS_TRY(vxs_job_keep_string(job, &input->geometry.unit));
-    return vxs_job_keep_string(job, &input->geometry.time_unit);
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &input->format));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &input->metadata));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &input->geometry.unit));
+    return vxs_arena_keep_string(&job->arena, &input->geometry.time_unit);
 }
 
 // A resumed job does not load the file, and only compares its path with the checkpoint's.
@@ -66,7 +66,7 @@ static vxs_status take_input(vxs_job *job, job_volume *volume, const vxs_job_vol
     if (!job->info.is_resumed && volume->input.path)
         return vxs_fail(VXS_ERR_INVALID, "`input` names '%s' twice", name);
     volume->input = (job_input){.path = given->input, .frame = given->frame};
-    VXS_TRY(vxs_job_keep_string(job, &volume->input.path));
+    VXS_TRY(vxs_arena_keep_string(&job->arena, &volume->input.path));
     volume->reader = given->reader;
     if (job->info.is_resumed) {
         vxs_job_input_close(volume);
@@ -95,12 +95,12 @@ static vxs_status take_options(vxs_job *job, const char *name, const vxs_job_vol
 {
     if (given->store) {
         VXS_TRY(vxs_type_parse("`store`", options->store = given->store, &(uint32_t){0}));
-        VXS_TRY(vxs_job_keep_string(job, &options->store));
+        VXS_TRY(vxs_arena_keep_string(&job->arena, &options->store));
     }
     if (given->boundary) {
         VXS_TRY(vxs_faces_parse("`boundary`", options->boundary = given->boundary, VXS_FLOAT64,
                                 (vxs_face[6]){0}));
-        VXS_TRY(vxs_job_keep_string(job, &options->boundary));
+        VXS_TRY(vxs_arena_keep_string(&job->arena, &options->boundary));
     }
     if (!given->own_size)
         return VXS_OK;

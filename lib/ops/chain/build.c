@@ -40,8 +40,8 @@ vxs_status vxs_chain_take_shape(vxs_chain *chain, const vxs_geometry *geometry, 
                                      &(vxs_layout){0}));
     VXS_TRY(vxs_desc_copy(geometry, "vxs_geometry", &shape->geometry, sizeof shape->geometry));
     shape->geometry.struct_size = sizeof shape->geometry;
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &shape->geometry.unit));
-    return vxs_op_keep_string(&chain->memory, &shape->geometry.time_unit);
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &shape->geometry.unit));
+    return vxs_arena_keep_string(&chain->memory, &shape->geometry.time_unit);
 }
 
 static vxs_status set_input(vxs_chain *chain, const vxs_chain_desc *desc)
@@ -136,7 +136,7 @@ static vxs_status plan_step(vxs_chain *chain, vxs_op *op)
     op->options.result = NULL;
     op->options.result_geometry = NULL;
     op->options.changes = NULL;
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &op->info.text));
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &op->info.text));
     op->log = (vxs_logger){d->log, d->log_user, op->info.text};
     VXS_TRY(vxs_op_plan(op));
     if (op->row->traits & VXS_OP_SETS_TYPE)
@@ -241,8 +241,8 @@ vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_strea
     VXS_TRY(vxs_desc_copy(desc, "vxs_stream_desc", &chain->stream, sizeof chain->stream));
     VXS_NEED(chain->stream.read, "a chain's read callback");
     VXS_TRY(check_type(chain->stream.type));
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &chain->stream.name));
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &chain->stream.scratch_beside));
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &chain->stream.name));
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &chain->stream.scratch_beside));
     for (size_t i = 0; i < chain->count; i++)
         if (chain->steps[i].op.row->traits & VXS_OP_COMPILES_TEXT)
             VXS_TRY(try_compiling(chain, ctx, chain->steps[i]));

@@ -28,7 +28,7 @@ static vxs_status append(vxs_chain *chain, vxs_named name)
                             "'%s' has its own meaning in expressions; choose another name", text);
     if (find(chain, text))
         return vxs_fail(VXS_ERR_INVALID, "there is already a volume called '%s'", text);
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &name.input.name));
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &name.input.name));
     vxs_named *names = realloc(chain->names, (chain->name_count + 1) * sizeof *names);
     if (!names)
         return vxs_fail_memory();
@@ -48,7 +48,7 @@ static vxs_status add_input(vxs_chain *chain, const vxs_input_desc *d)
                       .user = d->user,
                       .given = d->volume};
     VXS_TRY(vxs_chain_take_shape(chain, d->geometry, &name.input.shape));
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &name.input.label));
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &name.input.label));
     return append(chain, name);
 }
 
@@ -67,7 +67,7 @@ vxs_status vxs_chain_name_result(vxs_chain *chain, vxs_op *op)
     VXS_TRY(op->options.text ? vxs_parser_run(op, true) : op->row->plan(op));
     vxs_named name = {{op->options.text + strlen("as:"), .shape = chain->out}, .info = op->info};
     memcpy(name.info.size, chain->out.size, sizeof name.info.size);
-    VXS_TRY(vxs_op_keep_string(&chain->memory, &name.info.text));
+    VXS_TRY(vxs_arena_keep_string(&chain->memory, &name.info.text));
     return append(chain, name);
 }
 

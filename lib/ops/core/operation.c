@@ -180,13 +180,3 @@ vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vx
     *out = input;
     return VXS_OK;
 }
-
-vxs_status vxs_op_keep_string(vxs_arena *memory, const char **string)
-{
-    if (!*string)
-        return VXS_OK;
-    const size_t bytes = strlen(*string) + 1;
-    char *copy = vxs_arena_take(memory, bytes, 1);
-    *string = copy ? memcpy(copy, *string, bytes) : NULL;
-    return copy ? VXS_OK : vxs_fail_memory();
-}

@@ -155,9 +155,6 @@ void vxs_op_warn_of_one_slice(const vxs_op *op);
 // one that is missing, or whose size is not that of `in`.
 vxs_status vxs_op_use_input(vxs_op *op, const char *name, size_t index, const vxs_op_input **out);
 
-// Replaces a string that is not NULL with a copy in `memory`.
-vxs_status vxs_op_keep_string(vxs_arena *memory, const char **string);
-
 // Where a volume lies in the one that it is a chunk of, which by default is itself.
 typedef struct vxs_chunk {
     uint32_t whole_size[3];

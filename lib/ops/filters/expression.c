@@ -276,7 +276,7 @@ static vxs_status plan(vxs_op *op)
             op->out.type = VXS_FLOAT64;
     if (!o->input_count)
         VXS_TRY(use_names(op));
-    return vxs_op_keep_string(&op->memory, &o->expression);
+    return vxs_arena_keep_string(&op->memory, &o->expression);
 }
 
 // The operation's input, if it has one, is `v`.

@@ -157,7 +157,7 @@ static void parse_like(vxs_parser *p, vxs_op_desc *options)
     if (!p->at || p->status != VXS_OK)
         return;
     vxs_geometry *grid = vxs_arena_take(&p->op->memory, 1, sizeof *grid);
-    p->status = grid ? vxs_op_keep_string(&p->op->memory, &name) : vxs_fail_memory();
+    p->status = grid ? vxs_arena_keep_string(&p->op->memory, &name) : vxs_fail_memory();
     if (!grid || p->status != VXS_OK)
         return;
     ((char *)name)[length] = '\0';
@@ -216,7 +216,7 @@ static vxs_status plan_like(vxs_op *op)
     vxs_geometry *grid = &op->out.geometry;
     VXS_NEED(op->options.grid, "grid");
     VXS_TRY(vxs_desc_copy(op->options.grid, "vxs_geometry", grid, sizeof *grid));
-    VXS_TRY(vxs_op_keep_string(&op->memory, &grid->unit));
+    VXS_TRY(vxs_arena_keep_string(&op->memory, &grid->unit));
     grid->struct_size = sizeof *grid;
     grid->time_step = own->time_step;
     grid->time_origin = own->time_origin;

@@ -55,7 +55,7 @@ static vxs_status use_inputs(vxs_op *op, flood_plan *plan)
     plan->has_mask = op->options.input_count > MASK;
     if (op->options.text) {
         names[SEEDS] = strchr(op->options.text, ':') + 1;
-        VXS_TRY(vxs_op_keep_string(&op->memory, &names[SEEDS]));
+        VXS_TRY(vxs_arena_keep_string(&op->memory, &names[SEEDS]));
         char *colon = strchr(names[SEEDS], ':');
         if ((plan->has_mask = colon != NULL)) {
             *colon = '\0';
