@@ -17,3 +17,9 @@ typedef struct vxs_limits {
     bool is_cpu, lacks_fp64, lacks_int64;
     bool takes_load_hints; // Inline PTX can ask the cache to fetch more than a load needs.
 } vxs_limits;
+
+// Whether the device is fastest when one work-item loops over a long run of voxels.
+static inline bool vxs_prefers_long_loops(const vxs_limits *limits)
+{
+    return limits->is_cpu && !limits->loop_limit;
+}

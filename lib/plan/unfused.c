@@ -146,7 +146,7 @@ vxs_schedule vxs_schedule_choose(const vxs_limits *limits, const vxs_work *work,
 {
     const bool is_named = wanted != VXS_SCHEDULE_AUTO;
     if (!is_named)
-        wanted = limits->is_cpu && !limits->loop_limit ? VXS_SCHEDULE_ROWS : VXS_SCHEDULE_VECTOR;
+        wanted = vxs_prefers_long_loops(limits) ? VXS_SCHEDULE_ROWS : VXS_SCHEDULE_VECTOR;
 
     vxs_schedule schedule =
         plan_blocks(limits, work, VXS_SCHEDULE_DIRECT, vxs_run_length(work, true), 1, 1);

@@ -60,7 +60,7 @@ static void choose_program(job *j)
     const char *real = has_doubles ? "double" : "float";
     const char *integer = e->is_wide ? "long" : "int";
     // Vector selection needs the condition and the values to have the same width.
-    const bool has_vectors = limits->is_cpu && !limits->loop_limit && !limits->lacks_int64 &&
+    const bool has_vectors = vxs_prefers_long_loops(limits) && !limits->lacks_int64 &&
                              !e->is_wide && !(e->has_weights && has_doubles);
     j->lanes = has_vectors ? CPU_LANES : 1;
     j->group = has_vectors ? 1 : 0;

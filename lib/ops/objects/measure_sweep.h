@@ -41,7 +41,7 @@ vxs_status vxs_sweep_gather(vxs_sweep *s);
 // Whether a work-group is a single work-item; IS_ALONE in cl/ops/labels.cl.
 static inline bool vxs_sweep_is_alone(const vxs_sweep *s)
 {
-    return s->op->ctx->device.limits.is_cpu && !s->op->ctx->device.limits.loop_limit;
+    return vxs_prefers_long_loops(&s->op->ctx->device.limits);
 }
 
 // What the kernels of cl/ops/labels.cl call `from`, `size` and `walk`, for a box in the blocks.

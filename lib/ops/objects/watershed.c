@@ -307,7 +307,7 @@ static vxs_status run(vxs_op *op)
     const vxs_limits *limits = &op->ctx->device.limits;
     const flood_plan *state = op->state;
     job j = {op, state, .level_words = vxs_type_bytes(op->in.type) > sizeof(uint32_t) ? 2 : 1,
-             .run = limits->is_cpu && !limits->loop_limit ? CPU_RUN : 1,
+             .run = vxs_prefers_long_loops(limits) ? CPU_RUN : 1,
              .indices = state->span + 2 * state->margin + VECTOR};
     if (j.level_words > 1 && limits->lacks_int64)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "%s needs 64-bit integers, which the device lacks",

@@ -26,7 +26,7 @@ static void write_program(const void *user, const char *key, vxs_text *source)
 // Whether a group is one work-item, which then reads its part from start to end.
 static bool walks_alone(const vxs_limits *limits)
 {
-    return limits->is_cpu && !limits->loop_limit;
+    return vxs_prefers_long_loops(limits);
 }
 
 static vxs_status find_entry(const program *p, vxs_device *device, vxs_entry **entry)
