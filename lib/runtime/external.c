@@ -26,7 +26,7 @@ static vxs_status import(vxs_context *ctx, int fd, vxs_external *memory)
                         "external memory of %s must be one allocation, and this device allows %s",
                         vxs_bytes_text(memory->bytes).text, vxs_bytes_text(most).text);
     vxs_scratch_make_room(ctx, memory->bytes);
-    VXS_TRY(vxs_budget_check(device, memory->bytes, "external memory"));
+    VXS_TRY(vxs_budget_check(device, memory->bytes, "external memory", false));
     VXS_TRY(vxs_imported_create(device, fd, (size_t)memory->bytes, &memory->imported));
     vxs_budget_reserve(device, memory->bytes);
     device->imported_bytes += memory->bytes;

@@ -30,7 +30,7 @@ static vxs_status make_room_for_windows(vxs_plan *plan)
         VXS_EACH_VOLUME (v, plan)
             bytes += vxs_slab_partial(device, &v->volume->layout, v->window_slices).layout.bytes;
         VXS_TRY(vxs_placement_make_room(ctx, d, bytes));
-        VXS_TRY(vxs_budget_check(device, bytes, "streaming a volume"));
+        VXS_TRY(vxs_budget_check(device, bytes, "streaming a volume", false));
     }
     return VXS_OK;
 }

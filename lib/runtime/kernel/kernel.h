@@ -53,9 +53,8 @@ typedef struct vxs_stage {
     uint32_t repeat;           // Consecutive runs. `info.repeat` counts all its runs in a step.
     struct vxs_points *points; // If it is a source or a probe, which has no module.
     struct vxs_stage *members; // For a compound, the stages that it replaces.
-    const char *logged_obstacle;
-    vxs_text reduction_facts; // Made at first use.
-    vxs_param_info *params;   // Its own parameters, before those of all stages are merged.
+    vxs_text reduction_facts;  // Made at first use.
+    vxs_param_info *params;    // Its own parameters, before those of all stages are merged.
 } vxs_stage;
 
 typedef struct vxs_scalars {

@@ -75,8 +75,7 @@ static const vxs_function *find_successor(vxs_context *ctx, const vxs_stage *sta
 static void warn_of_step(const vxs_context *ctx, const vxs_stage *stage)
 {
     const vxs_function *function = stage->function;
-    bool *has_warned =
-        &stage->module->has_warned_of_step[function - vxs_unit_function(stage->module->unit, 0)];
+    bool *has_warned = &vxs_module_logged(stage->module, function)->has_warned_of_step;
     if (!function->uses_step || function->uses_run || stage->info.repeat == 1 || *has_warned)
         return;
     *has_warned = true;

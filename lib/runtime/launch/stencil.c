@@ -136,6 +136,15 @@ static vxs_status check_has_candidates(const vxs_tuning_record *record)
                           record->function->name, record->candidates.why_unfused);
 }
 
+static void log_obstacle(const vxs_device *device, const vxs_stage *stage, const char *obstacle)
+{
+    vxs_logged *logged = vxs_module_logged(stage->module, stage->function);
+    if (obstacle != logged->obstacle)
+        vxs_log(&device->logger, VXS_LOG_INFO, "%s: runs the direct schedule, as %s",
+                stage->function->name, obstacle);
+    logged->obstacle = obstacle;
+}
+
 static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *pass)
 {
     vxs_device *device = node->device;
@@ -155,10 +164,8 @@ static vxs_status plan_pass(const vxs_node *node, uint32_t max_depth, vxs_pass *
     const vxs_schedule unfused =
         vxs_schedule_choose(&device->limits, &work, key.request.kind, &obstacle);
     const bool is_by_design = stage->module->is_built_in && !work.reach_known;
-    if (obstacle && obstacle != stage->logged_obstacle && !is_by_design && !stage->members)
-        vxs_log(&device->logger, VXS_LOG_INFO, "%s: runs the direct schedule, as %s",
-                stage->function->name, obstacle);
-    stage->logged_obstacle = obstacle;
+    if (obstacle && !is_by_design && !stage->members)
+        log_obstacle(device, stage, obstacle);
     vxs_variant_describe(&device->limits, &work, &unfused, vxs_node_is_checked(node), &key.variant);
     VXS_TRY(
         vxs_tuning_record_find(device, stage->module, stage->function, &work, &key, &pass->record));

@@ -7,16 +7,19 @@ bool vxs_budget_has_room(const vxs_device *device, uint64_t bytes)
     return vxs_add(device->reserved_bytes, bytes) <= device->limits.max_memory;
 }
 
-vxs_status vxs_budget_check(const vxs_device *device, uint64_t bytes, const char *what)
+vxs_status vxs_budget_check(const vxs_device *device, uint64_t bytes, const char *what,
+                            bool keep_whole)
 {
     if (vxs_budget_has_room(device, bytes))
         return VXS_OK;
     return vxs_fail(VXS_ERR_TOO_LARGE,
-                    "%s needs %s, which makes %s in all, and this device allows %s; destroy other "
-                    "volumes, or use a smaller size or stored type",
+                    "%s needs %s, which makes %s in all, and this device allows %s; %s, or use a "
+                    "smaller size or stored type",
                     what, vxs_bytes_text(bytes).text,
                     vxs_bytes_text(vxs_add(device->reserved_bytes, bytes)).text,
-                    vxs_bytes_text(device->limits.max_memory).text);
+                    vxs_bytes_text(device->limits.max_memory).text,
+                    keep_whole ? "turn off keep_whole, which forbids streaming from host memory"
+                               : "destroy other volumes");
 }
 
 void vxs_budget_reserve(vxs_device *device, uint64_t bytes)

@@ -15,8 +15,10 @@ typedef struct vxs_snapshot {
 
 bool vxs_budget_has_room(const vxs_device *device, uint64_t bytes);
 
-// Fails if `bytes` more would exceed the budget. `what` is the subject of the error message.
-vxs_status vxs_budget_check(const vxs_device *device, uint64_t bytes, const char *what);
+// Fails if `bytes` more would exceed the budget. `what` is the subject of the error message,
+// and `keep_whole` says that the context's option of that name is why the bytes must fit.
+vxs_status vxs_budget_check(const vxs_device *device, uint64_t bytes, const char *what,
+                            bool keep_whole);
 
 // The caller has checked that there is room.
 void vxs_budget_reserve(vxs_device *device, uint64_t bytes);

@@ -194,7 +194,8 @@ static vxs_status fit_whole(vxs_plan *plan, const char *name, uint64_t steps, ui
     }
     *bytes = vxs_add(device->reserved_bytes, extra);
     const vxs_status status =
-        vxs_budget_check(device, extra, "the second copy of the volumes that it updates");
+        vxs_budget_check(device, extra, "the second copy of the volumes that it updates",
+                         plan->ctx->info.keep_whole);
     return status == VXS_OK ? status : vxs_fail(status, "'%s': %s", name, vxs_last_error());
 }
 

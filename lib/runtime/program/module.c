@@ -85,8 +85,8 @@ static vxs_status read_module(vxs_device *device, const char *path, const char *
     while (vxs_unit_function(module->unit, module->function_count))
         module->function_count++;
     module->infos = calloc(module->function_count + 1, sizeof *module->infos);
-    module->has_warned_of_step = calloc(module->function_count + 1, sizeof(bool));
-    if (!module->infos || !module->has_warned_of_step)
+    module->logged = calloc(module->function_count + 1, sizeof *module->logged);
+    if (!module->infos || !module->logged)
         return vxs_fail_memory();
     for (size_t i = 0; i < module->function_count; i++) {
         const vxs_function *function = vxs_unit_function(module->unit, i);
@@ -150,7 +150,7 @@ void vxs_module_destroy(vxs_module *module)
     vxs_program_release(&module->program);
     vxs_unit_destroy(module->unit);
     free(module->infos);
-    free(module->has_warned_of_step);
+    free(module->logged);
     vxs_text_free(&module->refusal);
     vxs_text_free(&module->source.path);
     vxs_text_free(&module->source.absolute);

@@ -38,6 +38,12 @@ typedef struct vxs_module_source {
     vxs_source_file *files;  // The file itself, and then the files that it includes.
 } vxs_module_source;
 
+// What the log has been told of a function. Many kernels may be made from it, and it is said once.
+typedef struct vxs_logged {
+    bool has_warned_of_step;
+    const char *obstacle; // Why it last had to run the direct schedule.
+} vxs_logged;
+
 typedef struct vxs_module {
     struct vxs_module *next;
     char *name; // Without folder or ".cl".
@@ -47,7 +53,7 @@ typedef struct vxs_module {
     vxs_digest refused_digest; // Of the latest reloaded version that failed to compile.
     vxs_text refusal;          // The error message for that version.
     vxs_function_info *infos;
-    bool *has_warned_of_step; // For each function.
+    vxs_logged *logged; // For each function.
     size_t function_count;
     vxs_program program; // The whole file. Built for a plain kernel, or to check it.
     vxs_compiled_kernel *compiled;
@@ -85,3 +91,8 @@ vxs_status vxs_module_build(vxs_device *device, vxs_module *module, const vxs_fu
 
 // The length of a file's name without ".cl", in any letter case.
 size_t vxs_stem_length(const char *file_name);
+
+static inline vxs_logged *vxs_module_logged(vxs_module *module, const vxs_function *function)
+{
+    return &module->logged[function - vxs_unit_function(module->unit, 0)];
+}

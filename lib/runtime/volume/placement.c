@@ -125,7 +125,8 @@ static vxs_status make_room_for_whole(vxs_volume *vol)
     if (layout->bytes <= room_left(ctx, 0, true))
         return vxs_placement_make_room(ctx, 0, layout->bytes);
     vxs_scratch_make_room(ctx, layout->bytes);
-    return vxs_budget_check(&ctx->device, layout->bytes, vxs_layout_name(layout).text);
+    return vxs_budget_check(&ctx->device, layout->bytes, vxs_layout_name(layout).text,
+                            ctx->info.keep_whole);
 }
 
 static vxs_status plan_new(vxs_volume *vol, vxs_partition *partition)
@@ -182,7 +183,8 @@ static vxs_status move_others_out(vxs_volume *vol)
     vol->is_needed = false;
     VXS_TRY(status);
     vxs_slab_release(vol->slabs); // So that the message does not count it twice.
-    const vxs_status room = vxs_budget_check(&ctx->device, vol->layout.bytes, "it");
+    const vxs_status room =
+        vxs_budget_check(&ctx->device, vol->layout.bytes, "it", ctx->info.keep_whole);
     vxs_slab_reserve(vol->slabs);
     return vxs_volume_prefix_error(vol->label, room);
 }

@@ -171,7 +171,7 @@ static int fit_volume(const job_options *options, const common_options *common, 
         VXS_VOLUME_DESC(.nx = options->desc.size[0], .ny = options->desc.size[1],
                         .nz = options->desc.size[2],
                         .channels = options->input.channels ? options->input.channels : 4,
-                        .type = type, .storage = common->storage, .label = "planned");
+                        .type = type, .storage = common->storage);
     vxs_volume *volume;
     const vxs_status status = vxs_volume_create(*ctx, desc, &volume);
     const fit_result v = {vxs_context_device(*ctx), volume,
