@@ -244,6 +244,7 @@ static void a_run_counts_its_second_copies(void **state)
     assert_int_equal(result.status, 1);
     assert_json(result.out, "fits", "false");
     assert_json(result.out, "bytes", "3145728");
+    assert_contains(json_at(result.out, "reason"), "turn off keep_whole");
 }
 
 static void without_a_driver_the_fix_is_named(void **state)

@@ -133,12 +133,14 @@ static void the_signed_map_is_white_at_zero(void **state)
 static void run_gives_only_advice_that_a_user_can_follow(void **state)
 {
     (void)state;
-    write_file("far.cl", "stencil far(inout float2 u) { u = vxs_at(u, vxs_pos.zyx); }");
+    write_file("far.cl", "stencil far(inout float2 u) { u = vxs_at(u, vxs_pos.zyx); }\n"
+                         "output stencil copy(in float2 u, out float2 v) { v = u; }");
     const char *notes =
         succeeds("run far.cl --size 4 --out u=a.png --picture maximum --colours ember --verbose")
             .err;
     assert_contains(notes, "--colours has no effect on a.png");
     assert_contains(notes, "far: runs the direct schedule");
+    assert_null(strstr(strstr(notes, "far: runs the direct") + 1, "far: runs the direct"));
     assert_null(strstr(notes, "project_maximum"));
 }
 
