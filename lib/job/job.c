@@ -285,5 +285,8 @@ vxs_status vxs_job_prepare(vxs_job *job, uint32_t phase)
 vxs_status vxs_job_run(vxs_job *job)
 {
     VXS_TRY(vxs_job_prepare(job, VXS_JOB_STARTED));
+    if (!job->has_run && !job->info.is_resumed) // Until now, the caller could have filled a volume.
+        vxs_job_warn_of_unset_volumes(job);
+    job->has_run = true;
     return vxs_job_run_steps(job);
 }

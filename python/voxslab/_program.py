@@ -27,6 +27,7 @@ MOST_LOADED = 64  # Programs in one context. The least recently used is unloaded
 # Phrases in the job's messages that name its C options, and what Python says instead.
 WORDS = {
     ", or load a volume with `input`": ", or an array",
+    "everywhere; load it with `input`": "everywhere; give it in the arguments",
     "leave out `input`, or": "give init=False, or",
     "leave out `is_filled`": "init=True",
     "`skip_init`": "init=False",

@@ -50,6 +50,22 @@ def test_a_compile_error_ends_in_hints_for_its_lines():
     assert message.count("hint:") == 1
 
 
+def test_a_volume_that_is_only_read_and_never_given_values_gets_a_warning():
+    write(
+        {
+            "a.cl": "stencil k(inout float u, in float c, in float d) { u += c + d; }\n"
+            "stencil init(out float d) { d = 1; }\n"
+            "output stencil unused(in float e, out float f) { f = e; }"
+        }
+    )
+    np.save("c.npy", np.ones((2, 2, 2), np.float32))
+    assert voxslab("run a.cl --size 2 --steps 0").stderr == (
+        "voxslab: warning: 'c' is only read and was given no values, so it is zero everywhere; "
+        "load it with --in\n"
+    )
+    assert voxslab("run a.cl --in c=c.npy --steps 0").stderr == ""
+
+
 def test_a_step_past_the_table_fails_when_checked():
     write({"a.cl": "stencil pulse(inout float u, constant float *w)\n{\n    u += w[vxs_step];\n}"})
     line = "run a.cl --size 5 --set w=1,2,3,4 --checked --out u=u.npy --steps"

@@ -53,6 +53,9 @@ vxs_status vxs_job_choose_sizes(vxs_job *job);
 // Completes the descriptor and the faces of a volume that has its size.
 vxs_status vxs_job_complete_volume(const vxs_job *job, job_volume *volume);
 
+// Warns of each volume that the run reads, but that nothing gives values.
+void vxs_job_warn_of_unset_volumes(const vxs_job *job);
+
 // Warns of each input whose geometry differs from the others'.
 void vxs_job_check_alignment(const vxs_job *job);
 

@@ -122,6 +122,7 @@ struct vxs_job {
     uint32_t last_batch, last_watched_step;
     uint64_t uploaded_before, downloaded_before;
     double tuning_before;
+    bool has_run;
     bool may_differ; // From the checkpoint of this step, as the caller may have written a volume.
     double saved_at; // By vxs_seconds(): when it was last saved, or started.
 };

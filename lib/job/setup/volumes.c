@@ -175,3 +175,28 @@ vxs_status vxs_job_complete_volume(const vxs_job *job, job_volume *volume)
     volume->desc.type = type;
     return VXS_OK;
 }
+
+static bool is_only_read(const vxs_job *job, const char *name)
+{
+    bool is_read = false;
+    for (size_t which = 0; which < job->kernel_count; which++) {
+        const vxs_param_info *param = vxs_job_kernel_param(job->kernels[which], name);
+        if (!param || which == JOB_WHOLE)
+            continue;
+        if (param->is_written)
+            return false;
+        is_read |= which < JOB_OUTPUTS || job->output_stencils[which].is_wanted;
+    }
+    return is_read;
+}
+
+void vxs_job_warn_of_unset_volumes(const vxs_job *job)
+{
+    FOR_EACH_VOLUME (volume, job)
+        if (!volume->input.path && !volume->is_shared && !volume->is_stepped &&
+            is_only_read(job, volume->desc.label))
+            vxs_job_warn(job,
+                         "'%s' is only read and was given no values, so it is zero everywhere; "
+                         "load it with `input`",
+                         volume->desc.label);
+}
