@@ -199,7 +199,7 @@ def dll_faults(headers: list[Path]) -> Iterator[str]:
 def link_faults(core: Path) -> Iterator[str]:
     for name in re.findall(r"\(NEEDED\).*\[(.*)\]", output("readelf", "--dynamic", core)):
         if not CORE_MAY_LINK.fullmatch(name):
-            yield f"{core} links {name}, which is no part of the C runtime"
+            yield f"{core} links {name}, which is not part of the C runtime"
 
 
 def tool_faults(tool: Path) -> Iterator[str]:

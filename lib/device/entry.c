@@ -18,8 +18,8 @@ static vxs_status ask(const vxs_device *device, const vxs_entry *entry,
                         "asking for a kernel's limits");
 }
 
-// Spill sizes only guide the planner, so a driver that does not know the query is no error. clvk
-// lists Intel's extension without answering it.
+// Spill sizes only guide the planner, so a driver that does not know the query is not an error.
+// clvk lists Intel's extension without answering it.
 static vxs_status add_spills(const vxs_device *device, cl_kernel_work_group_info param,
                              vxs_entry *entry)
 {

@@ -269,7 +269,7 @@ vxs_status vxs_job_prepare(vxs_job *job, uint32_t phase)
     static vxs_status (*const leave[])(vxs_job *) = {check, plan, start};
     VXS_TRY(vxs_job_require_phase(job, VXS_JOB_STARTED));
     if (phase < VXS_JOB_CHECKED || phase > VXS_JOB_STARTED)
-        return vxs_fail(VXS_ERR_INVALID, "%u is no VXS_JOB_* phase", phase);
+        return vxs_fail(VXS_ERR_INVALID, "%u is not a VXS_JOB_* phase", phase);
     if (phase == VXS_JOB_STARTED && job->desc.plan_only)
         return vxs_fail(VXS_ERR_INVALID, "a job with `plan_only` cannot start");
     for (; job->phase < phase; job->phase++) {

@@ -81,7 +81,7 @@ vxs_status vxs_mpi_local_device(const char *choice, uint32_t place, uint32_t cou
     VXS_TRY(vxs_device_list_create(&list));
     const vxs_device_info *best;
     vxs_status status = vxs_device_list_find(list, choice, &best);
-    if (status == VXS_OK) // A match is no list, even if the name has a comma.
+    if (status == VXS_OK) // A match is not a list, even if the name has a comma.
         status = take_turn(list, best, given ? given : "", place, out);
     else if (given && strchr(given, ','))
         status = deal(given, place, count, out);

@@ -71,7 +71,7 @@ static vxs_status check_request(const vxs_limits *limits, const vxs_layout_reque
                         "ny is %" PRIu32 ", and the limit with %" PRIu32 " components is %" PRIu32,
                         request->size[1], request->planes, VXS_MAX_AXIS / request->planes);
     if (!vxs_type_find(request->type))
-        return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is no stored type", request->type);
+        return vxs_fail(VXS_ERR_INVALID, "type %" PRIu32 " is not a stored type", request->type);
     if (request->type == VXS_FLOAT64 && limits->lacks_fp64)
         return vxs_fail(VXS_ERR_UNSUPPORTED, "float64 needs fp64 (cl_khr_fp64), and this device "
                                              "has none; use float32, or choose another device");
@@ -81,7 +81,7 @@ static vxs_status check_request(const vxs_limits *limits, const vxs_layout_reque
                         "a 32-bit type, or choose another device",
                         vxs_type_name(request->type));
     if (request->storage > VXS_STORAGE_BUFFER)
-        return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is no VXS_STORAGE_* value",
+        return vxs_fail(VXS_ERR_INVALID, "storage %" PRIu32 " is not a VXS_STORAGE_* value",
                         request->storage);
     return VXS_OK;
 }

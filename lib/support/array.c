@@ -23,7 +23,7 @@ vxs_status vxs_array_resolve(const vxs_array_desc *desc, const uint32_t size[3],
     vxs_array_desc d;
     VXS_TRY(vxs_desc_copy(desc, "vxs_array_desc", &d, sizeof d));
     if (!vxs_type_find(d.type))
-        return vxs_fail(VXS_ERR_INVALID, "the array's type, %" PRIu32 ", is no stored type",
+        return vxs_fail(VXS_ERR_INVALID, "the array's type, %" PRIu32 ", is not a stored type",
                         d.type);
     if (!d.data || d.bytes == 0 || d.bytes > PTRDIFF_MAX)
         return vxs_fail(VXS_ERR_INVALID, "an array needs data, and its length in bytes");

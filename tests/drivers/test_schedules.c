@@ -5,8 +5,8 @@
 #include "../common/device.h"
 #include "fused.h"
 
-// `awkward_size` is no multiple of a block, so groups have spare work-items. `small_size` has rows
-// without padding, so one write covers its buffer, which Oclgrind needs to track what is
+// `awkward_size` is not a multiple of a block, so groups have spare work-items. `small_size` has
+// rows without padding, so one write covers its buffer, which Oclgrind needs to track what is
 // initialised.
 static const uint32_t awkward_size[3] = {37, 13, 5}, small_size[3] = {12, 7, 3};
 static const uint32_t *size = awkward_size;

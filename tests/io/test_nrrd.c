@@ -196,7 +196,7 @@ static void doubtful_text_is_a_warning(void **state)
                         "a: has no line end after its last number, which may be cut off\n");
     put(FLOATS(2) "\n1,5 2,5\n", "", 0);
     load("a", 0);
-    assert_non_null(strstr(warnings, "no decimal marks"));
+    assert_non_null(strstr(warnings, "not decimal marks"));
     load_fields(BOX "space: LPS\nspace directions: (0,5,0,0) (0,0,5,0) (0,0,3)", BOX_SIZE, 0);
     assert_non_null(strstr(warnings, "directions have too many numbers"));
 }

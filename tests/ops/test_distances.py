@@ -126,7 +126,7 @@ def test_in_place(ctx, storage):
     ("options", "message"),
     [
         ({"text": "distance:manhattan"}, "euclidean, taxicab or chessboard"),
-        ({"name": "distance", "method": 3}, "no VXS_METRIC"),
+        ({"name": "distance", "method": 3}, "not a VXS_METRIC"),
         ({"name": "distance", "spacing": (1, -1, 1)}, "along y is -1"),
         ({"name": "distance", "spacing": (1, 1, np.nan)}, "along z is nan"),
         ({"name": "distance", "spacing": (1e-9, 1e9, 1)}, "differ by more than"),

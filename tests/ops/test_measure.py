@@ -241,7 +241,7 @@ def test_the_first_value_that_is_no_label_is_named(ctx, tinier, dtype, text):
     labels = np.ones((20, 30, 40), dtype)
     labels[17, 21, 33] = labels[19, 0, 0] = np.dtype(dtype).type(text)
     for context in ctx, tinier:
-        with pytest.raises(Error, match=f"the value {text} at x=33, y=21, z=17 is no label"):
+        with pytest.raises(Error, match=f"the value {text} at x=33, y=21, z=17 is not a label"):
             measure_slices(context, labels)
 
 

@@ -231,13 +231,13 @@ static void faulty_expressions_are_refused(void **state)
         {"v % 2", "fmod"},
         {"v * 0,5", "decimals take a point"},
         {"v = 1", "a == b"},
-        {"v // 2", "no operator"},
+        {"v // 2", "not an operator"},
         {"v; v", "cannot hold"},
         {"(v", "brackets"},
         {"v) + (v", "brackets"},
         {"", "expression"},
         {"sqr(v)", "sqr"},
-        {"evaluate(v, 0, 0, 0, 0)", "'evaluate' is no function"},
+        {"evaluate(v, 0, 0, 0, 0)", "'evaluate' is not a function"},
     };
     vxs_context *ctx = open_context(NULL);
     vxs_volume *v = make_buffer(ctx, 5, 3, 2), *twice[] = {v, v},
@@ -288,9 +288,9 @@ static void a_chunk_has_the_positions_of_the_whole(void **state)
     (void)state;
     vxs_volume *v = make_buffer(open_context(NULL), 1, 1, 3);
     assert_ok(vxs_op_set_chunk(v, -1, 10));
-    assert_refused(vxs_op_set_chunk(v, -3, 10), VXS_ERR_INVALID, "no chunk of 10 slices");
-    assert_refused(vxs_op_set_chunk(v, 10, 10), VXS_ERR_INVALID, "no chunk of 10 slices");
-    assert_refused(vxs_op_set_chunk(v, 0, 2), VXS_ERR_INVALID, "no chunk of 2 slices");
+    assert_refused(vxs_op_set_chunk(v, -3, 10), VXS_ERR_INVALID, "not a chunk of 10 slices");
+    assert_refused(vxs_op_set_chunk(v, 10, 10), VXS_ERR_INVALID, "not a chunk of 10 slices");
+    assert_refused(vxs_op_set_chunk(v, 0, 2), VXS_ERR_INVALID, "not a chunk of 2 slices");
     assert_ok(vxs_op_expr(NULL, NULL, 0, v, "z"));
     assert_memory_equal(read_all(v), ((float[]){9, 0, 1}), 3 * sizeof(float));
     assert_ok(vxs_op_set_chunk(v, 5, 0));

@@ -151,7 +151,7 @@ def test_seeds_are_whole_numbers(ctx, dtype, good, bad):
     seeds[0, 0, 0], seeds[1, 2, 3] = good
     assert np.unique(flooded(ctx, image, seeds)).tolist() == good
     for seeds[1, 0, 2] in bad:
-        with pytest.raises(Error, match="seed at 2,0,1 is no label"):
+        with pytest.raises(Error, match="seed at 2,0,1 is not a label"):
             flooded(ctx, image, seeds)
 
 

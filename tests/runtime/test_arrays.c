@@ -111,7 +111,7 @@ static void bad_arrays_are_refused_and_change_nothing(void **state)
          "14 bytes back"},
         {ARRAY_OF(VXS_UINT16, a, .strides = (int64_t[]){2, 2, 16, INT64_MIN}), "bytes back"},
         {ARRAY_OF(VXS_UINT16, a, .unused = 1), "unused"},
-        {ARRAY_OF(7, a, ), "7, is no stored type"},
+        {ARRAY_OF(7, a, ), "7, is not a stored type"},
         {VXS_ARRAY_DESC(.data = a), "its length"},
         {VXS_ARRAY_DESC(.bytes = 4096), "needs data"},
         {NULL, "needs vol and array"},

@@ -207,7 +207,7 @@ def test_headerless_files():
     refused("stat b.raw", 1, "--size and --raw-type")
     refused("stat b.raw --size 5x4x3", 2, "--raw-type")
     refused("stat b.raw --size 5x4x3 --raw-type int16", 1, "holds 480 bytes")
-    refused("stat b.raw --size 5 --raw-type short", 2, "no sample type")
+    refused("stat b.raw --size 5 --raw-type short", 2, "not a sample type")
 
 
 def test_what_cannot_be_read_gets_fitting_advice():

@@ -17,5 +17,5 @@ vxs_status vxs_io_find_type(const char *path, uint32_t number, const vxs_type_in
 {
     *type = vxs_type_find(number);
     return *type ? VXS_OK
-                 : vxs_fail_in(VXS_ERR_INVALID, path, "%" PRIu32 " is no sample type", number);
+                 : vxs_fail_in(VXS_ERR_INVALID, path, "%" PRIu32 " is not a sample type", number);
 }

@@ -82,7 +82,7 @@ static vxs_status check_labels(const char *path, const vxs_picture_desc *d, cons
 {
     if (d->colours == VXS_COLOURS_LABELS && d->kind == VXS_PICTURE_MEAN)
         return vxs_fail_in(VXS_ERR_INVALID, path,
-                           "the mean of labels is no label; project their maximum");
+                           "the mean of labels is not a label; project their maximum");
     if (d->colours == VXS_COLOURS_LABELS && vxs_is_window(d->window))
         return vxs_fail_in(VXS_ERR_INVALID, path, "the colours of labels take no window");
     if (!(d->label_fill >= 0 && d->label_fill <= 1))

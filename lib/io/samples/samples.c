@@ -16,8 +16,8 @@ vxs_status vxs_sample_type_parse(const char *name, uint32_t *type)
     if (vxs_type_parse("", name, type) == VXS_OK)
         return VXS_OK;
     return vxs_fail_in(VXS_ERR_INVALID, NULL,
-                       "'%.64s' is no sample type; use float16, float32, float64, uint8, uint16, "
-                       "uint32, uint64, int8, int16, int32, int64 or bool",
+                       "'%.64s' is not a sample type; use float16, float32, float64, uint8, "
+                       "uint16, uint32, uint64, int8, int16, int32, int64 or bool",
                        name);
 }
 

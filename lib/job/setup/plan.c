@@ -42,7 +42,7 @@ bool vxs_job_has_placement(const vxs_job *job, uint32_t placement)
 }
 
 // Whole volumes keep the second copies of all the kernels at once, so plan those together. If they
-// do not fit, that is no error: each kernel then allocates its own in turn.
+// do not fit, that is not an error: each kernel then allocates its own in turn.
 static vxs_status plan_whole(vxs_job *job)
 {
     uint64_t bytes = 0;

@@ -113,7 +113,7 @@ static vxs_status check_member(const program *p, const char *name)
         if (strcmp(function->file, p->file) != 0 || strcmp(function->name, name) != 0)
             continue;
         if (is_init(function))
-            return vxs_fail(VXS_ERR_INVALID, "init runs once, and is no step");
+            return vxs_fail(VXS_ERR_INVALID, "init runs once, and is not a step");
         if (function->is_output)
             return vxs_fail(VXS_ERR_INVALID,
                             "'%s' is an output stencil, which runs when its results are wanted; "

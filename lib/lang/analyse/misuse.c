@@ -46,7 +46,7 @@ vxs_status vxs_check_name(const vxs_token *name, bool in_brackets)
         return VXS_OK;
     if (symbol->names_volume)
         return vxs_fail_at(name,
-                           "'%s' is no volume here: reads work only in the body of a stencil "
+                           "'%s' is not a volume here: reads work only in the body of a stencil "
                            "that has it as a parameter, or in a macro used there; helpers "
                            "take values",
                            symbol->text);

@@ -111,7 +111,7 @@ static vxs_status read_default(const declared *given, vxs_param *param)
     fault = fault ? fault : vxs_convert(&value, given->type.element);
     fault = fault ? fault : vxs_widen(&value, param->components);
     if (fault)
-        return vxs_fail_at(given->name, "the default of '%s' is no constant of its type: %s",
+        return vxs_fail_at(given->name, "the default of '%s' is not a constant of its type: %s",
                            param->name, fault);
     param->has_default = true;
     for (size_t i = 0; i < (size_t)param->components; i++) {

@@ -32,8 +32,8 @@ void vxs_files_close(vxs_file_stack *stack)
     vxs_tokens_free(&stack->files[--stack->depth].tokens);
 }
 
-// Reports a limit, or the include cycle that reached it. A cycle alone is no error, since a file
-// may include itself behind a guard.
+// Reports a limit, or the include cycle that reached it. A cycle alone is not an error, since a
+// file may include itself behind a guard.
 static vxs_status fail_limit(const vxs_file_stack *stack, const vxs_token *name,
                              const vxs_symbol *identity, const char *what, int limit)
 {

@@ -17,5 +17,5 @@ void vxs_unescape(const char *text, size_t length, vxs_text *out);
 // Appends `text` as a string literal in plain ASCII.
 void vxs_quote(const char *text, vxs_text *out);
 
-// 0 to 15, or 16 for a character that is no digit.
+// 0 to 15, or 16 for a character that is not a digit.
 unsigned vxs_digit_value(int character);

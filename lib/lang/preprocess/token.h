@@ -13,7 +13,7 @@ typedef struct vxs_symbol {
     struct vxs_symbol *next;
     struct vxs_macro *macro;
     const struct vxs_type *alias; // What a typedef at file scope stands for.
-    struct vxs_callable *helper;  // The function of this name, if it is no stencil or kernel.
+    struct vxs_callable *helper;  // The function of this name, if it is not a stencil or kernel.
     struct vxs_meaning *in_file, *in_stencil; // For named.c: its declaration in each scope.
     struct vxs_variable *variable; // For expression.c: the declaration that is now in scope.
     // For counted.c: the latest body in which it may hold a voxel's value.

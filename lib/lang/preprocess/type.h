@@ -52,12 +52,12 @@ typedef struct vxs_type_text {
 } vxs_type_text;
 vxs_type_text vxs_vector_name(uint32_t type, int components);
 
-// Reads specifiers and stars from the front of `range`. A name that is no known type counts as
+// Reads specifiers and stars from the front of `range`. A name that is not a known type counts as
 // VXS_ELEMENT_OTHER if it comes where the type must be.
 vxs_type vxs_read_type(vxs_token_range *range);
 
 // Reads a type, a name and array brackets. Returns the name, or NULL if there is none.
 const vxs_token *vxs_read_declaration(vxs_token_range *range, vxs_type *type);
 
-// The first token at or after `at` that is no part of an __attribute__((...)).
+// The first token at or after `at` that is not part of an __attribute__((...)).
 const vxs_token *vxs_skip_attributes(const vxs_token *at, const vxs_token *end);

@@ -12,7 +12,7 @@
 static vxs_status check_type(uint32_t type)
 {
     return vxs_type_find(type) ? VXS_OK
-                               : vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", type);
+                               : vxs_fail(VXS_ERR_INVALID, "type %u is not a stored type", type);
 }
 
 static void set_result(vxs_chain *chain, const vxs_op_shape *out)

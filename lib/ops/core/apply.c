@@ -47,7 +47,7 @@ vxs_status vxs_op_set_chunk(vxs_volume *vol, int32_t first, uint32_t nz)
     if (nz && (nz < count || nz > VXS_MAX_AXIS || first <= -count || first >= (int64_t)nz))
         return vxs_fail(
             VXS_ERR_INVALID,
-            "chunk: the %u slices of volume '%s', from %d on, are no chunk of %u slices",
+            "chunk: the %u slices of volume '%s', from %d on, are not a chunk of %u slices",
             vol->info.nz, vol->label, first, nz);
     vol->chunk_first = nz ? first : 0;
     vol->chunk_of_nz = nz;

@@ -67,7 +67,7 @@ static vxs_status find_function(const char *name, uint32_t type, int32_t *out)
 {
     VXS_NEED(name, "expression");
     if (!vxs_type_find(type))
-        return vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", type);
+        return vxs_fail(VXS_ERR_INVALID, "type %u is not a stored type", type);
     for (*out = 0; *out < FUNCTION_COUNT; ++*out)
         if (strcmp(functions[*out].name, name) == 0)
             return functions[*out].traits & (is_real(type) ? INTEGERS : REALS)

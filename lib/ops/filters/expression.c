@@ -68,7 +68,7 @@ static vxs_status write_name(const job *j, const char *text, size_t length, vxs_
     vxs_text_append(out, text, length);
     VXS_TRY(vxs_text_status(out));
     if (is_call && !vxs_is_built_in_function(out->data + start))
-        return vxs_fail(VXS_ERR_COMPILE, "'%s' is no function of OpenCL C", out->data + start);
+        return vxs_fail(VXS_ERR_COMPILE, "'%s' is not a function of OpenCL C", out->data + start);
     for (size_t i = 0; i < VXS_LENGTH(known); i++)
         if (is_call || is_word(text, length, known[i]))
             return VXS_OK;
@@ -133,7 +133,7 @@ static vxs_status check_sign(const char *at, bool is_in_call)
     if (*at == ',' && !is_in_call) // C's comma operator would discard the left side.
         return vxs_fail(VXS_ERR_COMPILE, "a comma may only separate the arguments of a call");
     if (strncmp(at, "//", 2) == 0 || strncmp(at, "/*", 2) == 0)
-        return vxs_fail(VXS_ERR_COMPILE, "'%.2s' is no operator", at);
+        return vxs_fail(VXS_ERR_COMPILE, "'%.2s' is not an operator", at);
     if (*at == '=' && at[1] != '=')
         return vxs_fail(VXS_ERR_COMPILE, "write a comparison as a == b");
     if (!strchr("+-*/<>=!&|?:(),", *at))
@@ -172,7 +172,7 @@ static vxs_status define_expression(job *j, const char *text, vxs_text *out)
             // Comparisons give ints, and / must not truncate.
             vxs_text_add(out, *at == '/' ? "*1.0f" : "");
             vxs_text_append(out, at, length);
-            vxs_text_add(out, strchr("+-", *at) ? " " : ""); // So that a--b is no decrement.
+            vxs_text_add(out, strchr("+-", *at) ? " " : ""); // So that a--b is not a decrement.
         }
         at += length;
         if (!strchr(SPACES, at[-1]))

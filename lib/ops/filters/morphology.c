@@ -42,7 +42,7 @@ static vxs_status take_overflow(vxs_op *op)
     const uint32_t method = op->options.method;
     const vxs_type_info *type = vxs_type_find(op->in.type);
     if (method > VXS_OVERFLOW_WRAP)
-        return vxs_fail(VXS_ERR_INVALID, "the method is %u, which is no VXS_OVERFLOW_*", method);
+        return vxs_fail(VXS_ERR_INVALID, "the method is %u, which is not a VXS_OVERFLOW_*", method);
     if (method == VXS_OVERFLOW_SATURATE || type->kind == 'f')
         return VXS_OK;
     if (type->kind == 'b' || op->out.type != op->in.type)

@@ -16,7 +16,7 @@ static vxs_status plan_type(vxs_op *op)
     op->out.type = op->options.type;
     op->changes = 0;
     if (!vxs_type_find(op->out.type))
-        return vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", op->out.type);
+        return vxs_fail(VXS_ERR_INVALID, "type %u is not a stored type", op->out.type);
     if (op->result && op->result->info.type != op->out.type)
         return vxs_fail(VXS_ERR_INVALID, "volume '%s' does not hold %s", op->result->label,
                         vxs_type_name(op->out.type));
@@ -53,7 +53,7 @@ static void parse_threshold(vxs_parser *p, vxs_op_desc *options)
 static vxs_status plan_threshold(vxs_op *op)
 {
     if (op->options.method > VXS_THRESHOLD_OTSU)
-        return vxs_fail(VXS_ERR_INVALID, "method %u is no VXS_THRESHOLD_* value",
+        return vxs_fail(VXS_ERR_INVALID, "method %u is not a VXS_THRESHOLD_* value",
                         op->options.method);
     op->element = vxs_type_element(op->in.type);
     if (op->options.method == VXS_THRESHOLD_GIVEN)

@@ -42,7 +42,7 @@ static vxs_status plan_sum(vxs_op *op, const vxs_sum_pass *given, sum *s)
     const uint32_t *size = given->size, rule = given->boundary;
     const bool is_mean = given->kind == VXS_SUM_MEAN;
     if (given->kind > VXS_SUM_MEAN)
-        return vxs_fail(VXS_ERR_INVALID, "the kind %u is no VXS_SUM_*", given->kind);
+        return vxs_fail(VXS_ERR_INVALID, "the kind %u is not a VXS_SUM_*", given->kind);
     VXS_NEED(given->weights || is_mean, "weights");
     VXS_TRY(vxs_window_check(size, VXS_MOST_WEIGHTS, "weights"));
     const size_t count = vxs_product(size);
@@ -74,7 +74,7 @@ static vxs_status plan(vxs_op *op)
         return vxs_fail(VXS_ERR_INVALID, "count is %" PRIu64 ", and must be 1 to %d", o->count,
                         MOST_PASSES);
     if (o->method > VXS_TERMS_MAGNITUDE)
-        return vxs_fail(VXS_ERR_INVALID, "the method %u is no VXS_TERMS_*", o->method);
+        return vxs_fail(VXS_ERR_INVALID, "the method %u is not a VXS_TERMS_*", o->method);
     sum *sums = op->state = vxs_arena_take(&op->memory, o->count, sizeof *sums);
     if (!sums)
         return vxs_fail_memory();

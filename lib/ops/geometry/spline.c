@@ -40,7 +40,7 @@ vxs_status vxs_plan_interpolation(vxs_op *op)
 {
     const bool is_nearest = op->options.method == VXS_INTERPOLATE_NEAREST;
     if (op->options.method > VXS_INTERPOLATE_QUINTIC)
-        return vxs_fail(VXS_ERR_INVALID, "interpolation %u is no VXS_INTERPOLATE_* value",
+        return vxs_fail(VXS_ERR_INVALID, "interpolation %u is not a VXS_INTERPOLATE_* value",
                         op->options.method);
     op->changes = VXS_CHANGED_GRID | (is_nearest ? 0 : VXS_CHANGED_LEVELS);
     op->is_unbounded = op->copies_faces = true;
@@ -133,7 +133,7 @@ static vxs_status plan(vxs_op *op, bool only_filters)
 {
     const vxs_op_desc *o = &op->options;
     if (o->sampling & ~(uint32_t)ALL_SAMPLING)
-        return vxs_fail(VXS_ERR_INVALID, "sampling %u has bits that are no VXS_SAMPLE_* value",
+        return vxs_fail(VXS_ERR_INVALID, "sampling %u has bits that are not VXS_SAMPLE_* values",
                         o->sampling);
     if (o->axes > 7)
         return vxs_fail(VXS_ERR_INVALID, "axes is %u, and must be a sum of 1, 2 and 4", o->axes);

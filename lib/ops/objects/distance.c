@@ -70,7 +70,8 @@ static vxs_status plan_sites(vxs_op *op)
 {
     VXS_TRY(vxs_op_check_one_channel(op));
     if (op->options.method > VXS_METRIC_CHESSBOARD)
-        return vxs_fail(VXS_ERR_INVALID, "method %u is no VXS_METRIC_* value", op->options.method);
+        return vxs_fail(VXS_ERR_INVALID, "method %u is not a VXS_METRIC_* value",
+                        op->options.method);
     vxs_distance_plan *e = op->state = vxs_arena_take(&op->memory, 1, sizeof *e);
     if (!e)
         return vxs_fail_memory();

@@ -56,7 +56,7 @@ static vxs_status convert_spacing(const char *volume_unit, uint32_t nz, vxs_geom
     uint32_t power;
     const char *length = vxs_unit_of_power(volume_unit, &power);
     if (!length)
-        return vxs_fail(VXS_ERR_INVALID, "'%s' is no unit of volume, such as l, ml, mm3 or um3",
+        return vxs_fail(VXS_ERR_INVALID, "'%s' is not a unit of volume, such as l, ml, mm3 or um3",
                         volume_unit);
     if (power == 2 && nz > 1)
         return vxs_fail(VXS_ERR_INVALID, "%s is an area, and there are %u slices", volume_unit, nz);
@@ -140,7 +140,7 @@ static vxs_status describe_slices(const vxs_slices_desc *given, vxs_slices_desc 
     if (!slices->read || !slices->nx || slices->unused)
         return vxs_fail(VXS_ERR_INVALID, "slices need read and nx, and `unused` must be zero");
     if (!vxs_type_find(slices->type))
-        return vxs_fail(VXS_ERR_INVALID, "type %u is no stored type", slices->type);
+        return vxs_fail(VXS_ERR_INVALID, "type %u is not a stored type", slices->type);
     if (vxs_max(slices->nx, vxs_max(slices->ny, slices->nz)) > VXS_MAX_AXIS)
         return vxs_fail(VXS_ERR_TOO_LARGE, "an axis has at most %d voxels", VXS_MAX_AXIS);
     *operand = (vxs_operand){{slices->nx, slices->ny ? slices->ny : 1, slices->nz ? slices->nz : 1},

@@ -159,8 +159,8 @@ static vxs_status refuse_label(const vxs_sweep *s, uint32_t index)
     else
         vxs_text_add(&text, vxs_type_fits_float(type) ? vxs_float_text((float)value).text
                                                       : vxs_double_text(value).text);
-    vxs_error_format("the value %s at x=%u, y=%u, z=%u is no label; labels are whole numbers from "
-                     "0 to 4294967295",
+    vxs_error_format("the value %s at x=%u, y=%u, z=%u is not a label; labels are whole numbers "
+                     "from 0 to 4294967295",
                      vxs_text_string(&text), index % s->labels.pitch,
                      origin[1] + row % s->region.size[1],
                      s->first_slice + origin[2] + row / s->region.size[1]);

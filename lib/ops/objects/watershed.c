@@ -262,7 +262,7 @@ static vxs_status load(job *j, const vxs_region *all)
     if (bad == UINT32_MAX)
         return VXS_OK;
     return vxs_fail(VXS_ERR_INVALID,
-                    "the seed at %u,%u,%u is no label; for a result of %s, seeds are whole "
+                    "the seed at %u,%u,%u is not a label; for a result of %s, seeds are whole "
                     "numbers from 1 to %u, and 0 elsewhere",
                     bad % size[0], bad / size[0] % size[1], bad / size[0] / size[1],
                     vxs_type_name(op->to.type), most_label(j));

@@ -28,7 +28,7 @@ static vxs_status plan(vxs_op *op)
     if (axis > 2)
         return vxs_fail(VXS_ERR_INVALID, "the axes are 0 to 2, and there is no axis %u", axis);
     if (kind > VXS_PROJECT_MEAN)
-        return vxs_fail(VXS_ERR_INVALID, "kind %u is no VXS_PROJECT_* value", kind);
+        return vxs_fail(VXS_ERR_INVALID, "kind %u is not a VXS_PROJECT_* value", kind);
     if (axis >= op->in.dimensions)
         return vxs_fail(VXS_ERR_INVALID, "the input has no axis %c", "xyz"[axis]);
     op->out.size[axis] = 1;

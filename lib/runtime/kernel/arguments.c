@@ -42,12 +42,12 @@ vxs_status vxs_kernel_bind_volume(vxs_kernel *kernel, const char *name, vxs_volu
                         vol->label);
     if (info->is_array && !vol->info.is_array)
         return vxs_fail(VXS_ERR_INVALID,
-                        "'%s' of '%s' is an array, and volume '%s' is no array volume; create it "
-                        "with vxs_volume_desc.is_array",
+                        "'%s' of '%s' is an array, and volume '%s' is not an array volume; "
+                        "create it with vxs_volume_desc.is_array",
                         name, argument->first_in, vol->label);
     if (vol->info.is_array && !info->is_array)
         return vxs_fail(VXS_ERR_INVALID,
-                        "volume '%s' is an array volume, and '%s' of '%s' is no array; only a "
+                        "volume '%s' is an array volume, and '%s' of '%s' is not an array; only a "
                         "stencil's parameter such as 'inout float %s[%u]' takes one",
                         vol->label, name, argument->first_in, name, vol->info.channels);
     if (info->components && info->components != vol->info.channels)
@@ -149,7 +149,7 @@ vxs_status vxs_kernel_set_values(vxs_kernel *kernel, const char *name, uint32_t 
     if (!values || count == 0)
         return vxs_fail(VXS_ERR_INVALID, "'%s' was given no values", name);
     if (!vxs_type_find(type))
-        return vxs_fail(VXS_ERR_INVALID, "'%s' was given type %u, which is no stored type", name,
+        return vxs_fail(VXS_ERR_INVALID, "'%s' was given type %u, which is not a stored type", name,
                         type);
     return VXS_LOCKED(kernel->ctx, bind_values(kernel, name, type, values, count));
 }

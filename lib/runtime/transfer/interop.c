@@ -103,6 +103,6 @@ vxs_status vxs_opencl_end_access(vxs_volume *vol, uint32_t access, cl_event done
     if (!vol)
         return vxs_fail(VXS_ERR_INVALID, "ending an access needs a volume");
     if (access == 0 || access > (VXS_ACCESS_READ | VXS_ACCESS_WRITE))
-        return vxs_fail(VXS_ERR_INVALID, "access %u is no VXS_ACCESS_* value", access);
+        return vxs_fail(VXS_ERR_INVALID, "access %u is not a VXS_ACCESS_* value", access);
     return VXS_LOCKED(vol->ctx, end_access(vol, access & VXS_ACCESS_WRITE, done));
 }

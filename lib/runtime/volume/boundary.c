@@ -34,7 +34,7 @@ static vxs_status boundary_of_faces(const vxs_face faces[6], vxs_boundary *out)
         const char axis = (char)('x' + face / 2);
         const uint32_t rule = faces[face].rule, opposite = faces[face ^ 1].rule;
         if (rule > VXS_BOUNDARY_ODD_MIRROR)
-            return vxs_fail(VXS_ERR_INVALID, "the %c boundary, %u, is no VXS_BOUNDARY_* value",
+            return vxs_fail(VXS_ERR_INVALID, "the %c boundary, %u, is not a VXS_BOUNDARY_* value",
                             axis, rule);
         if (faces[face].unused)
             return vxs_fail(VXS_ERR_INVALID, "`unused` must be zero in the faces of %c", axis);

@@ -57,7 +57,8 @@ static vxs_status add_volume(vxs_context *ctx, const vxs_volume_desc *desc,
                              const vxs_layout *layout, bool is_anchored, vxs_volume **out)
 {
     if (desc->host_order > VXS_ORDER_XZY)
-        return vxs_fail(VXS_ERR_INVALID, "host_order %u is no VXS_ORDER_* value", desc->host_order);
+        return vxs_fail(VXS_ERR_INVALID, "host_order %u is not a VXS_ORDER_* value",
+                        desc->host_order);
     if (desc->unused)
         return vxs_fail(VXS_ERR_INVALID, "vxs_volume_desc.unused must be zero");
     vxs_volume *vol = malloc(sizeof *vol);

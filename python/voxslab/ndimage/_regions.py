@@ -96,7 +96,7 @@ def table_of(
     try:
         return read_table(labels, image, names, include_zero=include_zero, **options)
     except InvalidError as error:
-        if "is no label" not in str(error):
+        if "is not a label" not in str(error):
             raise
     # The library measures only labels that fit uint32, so the distinct values are numbered first.
     groups = read_groups(labels)

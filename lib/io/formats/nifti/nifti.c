@@ -408,7 +408,8 @@ static void write_geometry(const vxs_writer *writer, vxs_geometry g, nifti_heade
 static vxs_status create_nifti(vxs_writer *writer, const vxs_geometry *geometry)
 {
     if (geometry->affine_space > INT16_MAX || geometry->rigid_space > INT16_MAX)
-        return vxs_fail_in(VXS_ERR_INVALID, writer->path, "a transform's space is no VXS_SPACE_*");
+        return vxs_fail_in(VXS_ERR_INVALID, writer->path,
+                           "a transform's space is not a VXS_SPACE_*");
     const struct datatype *datatype = choose_datatype(writer);
     nifti_header h = {
         .datatype = datatype->code,

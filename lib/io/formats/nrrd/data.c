@@ -285,7 +285,7 @@ static vxs_status verify_next_file(nrrd_data *data)
     if (has_surplus && !data->told_of_surplus)
         vxs_log(&data->reader->log, VXS_LOG_WARNING,
                 "%sholds more data than its header calls for, which is ignored%s", data->label,
-                data->has_commas ? "; its commas separate numbers, and are no decimal marks" : "");
+                data->has_commas ? "; its commas separate numbers, and are not decimal marks" : "");
     data->told_of_surplus |= has_surplus;
     data->verified_files++;
     return VXS_OK;

@@ -140,7 +140,7 @@ static void warn_of_uneven_vectors(const vxs_reader *reader, const nrrd_header *
     if (has_short && has_long)
         vxs_log(&reader->log, VXS_LOG_WARNING,
                 "some of its space directions have too many numbers; a comma separates numbers, "
-                "and is no decimal mark");
+                "and is not a decimal mark");
 }
 
 static bool take_time(const char **text, double *time)

@@ -228,7 +228,8 @@ static vxs_status collect_line(parser *p, char *line)
     const field f = field_of(line);
     char *value = f == FIELDS ? strstr(line, ":=") : strchr(line, ':');
     if (!value) // An unknown line is refused, because it may be a misspelt field that matters.
-        return vxs_fail_in(VXS_ERR_IO, p->path, "the header line '%.60s' is no NRRD field", line);
+        return vxs_fail_in(VXS_ERR_IO, p->path, "the header line '%.60s' is not an NRRD field",
+                           line);
     if (f == FIELDS)
         vxs_text_append(&p->header->keys, line, strlen(line) + 1);
     *value++ = '\0';

@@ -64,7 +64,7 @@ static vxs_status count_run(vxs_reader *reader, vxs_tiff_file *file,
 }
 
 // Shortens a time series that has fewer pages than its description claims to its complete frames.
-// Returns false if it is no time series, or if no frame is complete.
+// Returns false if it is not a time series, or if no frame is complete.
 static bool keep_complete_frames(vxs_reader *reader, vxs_tiff_description *description,
                                  uint64_t *pages)
 {

@@ -54,7 +54,7 @@ static void find_string(const char *text, const char *key, char out[VXS_UNIT_SIZ
         read_string(value, out);
 }
 
-// Returns the rank, or 0 if this is no list of counts.
+// Returns the rank, or 0 if this is not a list of counts.
 static size_t read_shape(const char *text, vxs_tiff_axis array[VXS_TIFF_MAX_AXES])
 {
     if (*text != '[' && *text != '(')
