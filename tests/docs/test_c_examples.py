@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, run
+from harness import BUILD, ROOT, run, slow
 
 
 def test_smallest():
@@ -63,6 +63,7 @@ def run_wind_tunnel(tmp_path_factory):
     return SimpleNamespace(flow=flow, picture=picture, printed=done.stdout)
 
 
+@slow
 def test_wind_goes_around_the_post(tunnel):
     flow, distance = tunnel.flow, abs(FROM_POST)
     assert abs(flow[distance < POST_RADIUS]).max() < 1e-5
@@ -78,6 +79,7 @@ def test_wind_goes_around_the_post(tunnel):
     assert abs(flow.real.mean(axis=0) - 1).max() < 0.06, "the cross-sections pass different amounts"
 
 
+@slow
 def test_paddle_pushes_the_fluid(tunnel):
     # In the paddle's own axes, as it was drawn before the last frame's 20 steps.
     turn = np.exp(1j * SPIN * 20 * (FRAMES - 1))
@@ -90,6 +92,7 @@ def test_paddle_pushes_the_fluid(tunnel):
     assert spin == pytest.approx(SPIN, rel=0.1)
 
 
+@slow
 def test_picture_shows_the_last_frame(tunnel):
     pixels = np.asarray(pytest.importorskip("PIL.Image").open(tunnel.picture))[::-1]
     red, _, blue = pixels.reshape(140, 2, 400, 2, 3).mean(axis=(1, 3)).transpose(2, 0, 1)
@@ -101,6 +104,7 @@ def test_picture_shows_the_last_frame(tunnel):
     assert (np.sign(red - blue) == np.sign(curl))[wake].mean() > 0.99
 
 
+@slow
 def test_only_copies_through_the_host_cross_the_bus(tunnel):
     floats = 0
     for name, channels in [("Obstacles", 4), ("Velocity", 2)]:

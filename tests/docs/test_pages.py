@@ -80,7 +80,7 @@ def page_follower(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "page",
-    slow_except(PAGES, lambda page: page.name in ("tool.md", "c.md")),
+    slow_except(PAGES, lambda page: page.name == "tool.md"),
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_page(follow, page):

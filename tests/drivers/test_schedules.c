@@ -51,6 +51,7 @@ static void fused_rows_mirror(void **state)
 static void fused_tiles_mirror(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_matches(&ref_upwind, VXS_SCHEDULE_VECTOR, VXS_STORAGE_BUFFER, VXS_BOUNDARY_MIRROR, 2);
 }
 

@@ -53,6 +53,7 @@ def test_gray_scott_fills_the_box_with_a_pattern():
     assert_array_less(0.6, power[(frequency > 1 / 16) & (frequency < 1 / 8)].sum() / power.sum())
 
 
+@slow
 def test_wave_is_of_eighth_order():
     k = 2 * np.pi / np.array([8, 7, 9])
     start = np.cos(np.tensordot(k, np.indices((24, 24, 24)), 1))
@@ -63,6 +64,7 @@ def test_wave_is_of_eighth_order():
     assert_allclose(laplacian, -(k @ k) * start[inner], atol=np.sum(k**10) / 3150 + 5e-6)
 
 
+@slow
 def test_wave_arrives_on_time_and_leaves():
     options = "--size 104x80x80 --set inside=0.4 --steps 400 --every 100"
     run("wave", options, "p")

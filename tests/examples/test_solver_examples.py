@@ -18,6 +18,7 @@ def watched(result, name):
 
 
 @pytest.mark.parametrize("lined", [0, 2])
+@slow
 def test_lbm_gives_poiseuilles_profile(lined):
     """The channel's walls are the volume's faces, or a mask that is `lined` voxels thick."""
     solid = np.full((8, 10 + 2 * lined, 12), 255, "u1")
@@ -31,6 +32,7 @@ def test_lbm_gives_poiseuilles_profile(lined):
     assert_allclose(velocity, exact, atol=1e-4 * exact.max())
 
 
+@slow
 def test_lbm_goes_round_a_ball_and_leaves_a_wake():
     solid = run("ball", "--size 33x14x14", "solid")["solid"].astype("u1")
     velocity = run("lbm", "--steps 3000 --set force=5e-5", "velocity", solid=solid)["velocity"]
@@ -78,6 +80,7 @@ def test_tortuosity_agrees_with_a_sparse_solver():
     assert sum(stage["schedule"] != "once" for stage in result["stages"]) == 3
 
 
+@slow
 def test_tortuosity_of_straight_pores_and_of_none_that_lead_through():
     skip_without_double()
     solid = np.ones((18, 20, 22), "u1")
@@ -111,6 +114,7 @@ def cahn_hilliard_rate(c):
     return ndimage.laplace(c**3 - c - ndimage.laplace(c, mode="wrap"), mode="wrap")
 
 
+@slow
 def test_cahn_hilliard_takes_numpys_steps():
     options = "--size 12x10x8 --seed 5 --set mean=0.1"
     c = run("cahn_hilliard", f"{options} --until none --steps 0", "c")["c"]
@@ -133,6 +137,7 @@ def test_cahn_hilliard_takes_numpys_steps():
     assert_allclose(result["c"], c, atol=1e-6)
 
 
+@slow
 def test_cahn_hilliard_separates_as_scipy_does_and_keeps_its_mass():
     options = "--size 12x10x8 --seed 5 --set mean=0.1"
     start = run("cahn_hilliard", f"{options} --until none --steps 0", "c")["c"]

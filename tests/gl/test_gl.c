@@ -97,6 +97,7 @@ static void shaders_see_what_kernels_wrote(void)
 
 static void any_volume_can_be_drawn_into(void)
 {
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     open_gl(CORE);
     for (uint32_t i = 0; i < (has_images(ctx) ? 8 : 4); i++) {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import report, voxslab
+from harness import report, slow, voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 
 nibabel = pytest.importorskip("nibabel")
@@ -292,6 +292,7 @@ def test_layers_and_frames_read_back():
 # Jobs
 
 
+@slow
 def test_a_run_keeps_the_intent_also_when_resumed():
     Path("k.cl").write_text(
         "stencil k(in float3 a, in float t, out float3 b, inout float s) { b = a + t; s += 1.0f; }"

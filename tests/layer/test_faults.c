@@ -131,6 +131,7 @@ static vxs_status work_in_slabs(vxs_context *ctx, uint32_t storage)
 static void each_call_of_a_split_run_fails_in_turn(void **state)
 {
     (void)state;
+    skip_unless_full();
     open_context(NULL);
     const char *cache = temp_path("cache");
     assert_true(fail_each_call("Enqueue", VXS_CONTEXT_DESC(.cache_dir = cache, .max_alloc = 96),

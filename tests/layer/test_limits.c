@@ -151,6 +151,7 @@ static const float *resample_and_sum(layer_limits limits)
 static void without_int64_operations_give_the_same_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     const float *want = resample_and_sum((layer_limits){0});
     const float *got = resample_and_sum((layer_limits){.no_int64 = true, .no_fp64 = true});
     assert_memory_equal(got, want, 504 * sizeof *want);
@@ -227,6 +228,7 @@ static void assert_widest_strip(vxs_context *ctx, uint32_t side)
 static void an_ati_4xxx_has_strips_of_8192(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_as(ati_4xxx);
     assert_int_equal(vxs_context_device(ctx)->type, VXS_DEVICE_GPU);
     assert_widest_strip(ctx, 8192);
@@ -293,6 +295,7 @@ static vxs_kernel *run_wave(const char *cache, vxs_volume **u)
 static void a_fused_winner_that_is_recalled_late_gets_its_copies(void **state)
 {
     (void)state;
+    skip_unless_full();
     layer.limits = (layer_limits){.is_gpu = true, .kernel_group = 64};
     vxs_volume *unfused, *fused;
     vxs_kernel *first = run_wave(temp_path("cache"), &unfused);

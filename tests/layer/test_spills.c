@@ -178,6 +178,7 @@ static void a_driver_need_not_tell_of_spills(void **state)
 static void what_was_asked_for_is_kept(void **state)
 {
     (void)state;
+    skip_unless_full();
     pretend("AMD", 0, 0);
     job j = plan("climb", (vxs_context_desc){0}, VXS_KERNEL_DESC(.fuse = 8, .tune = VXS_TUNE_OFF));
     assert_int_equal(run(j)->fuse, 8);
@@ -209,6 +210,7 @@ static void a_compound_shrinks_or_comes_apart(void **state)
 static void slabs_take_a_smaller_depth(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const vxs_context_desc contexts[] = {{.max_alloc = sizeof(float[50 * SLICE])},
                                                 {.max_memory = sizeof(float[100 * SLICE])}};
     for (size_t i = 0; i < REF_COUNT(contexts); i++) {

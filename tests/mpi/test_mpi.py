@@ -161,6 +161,7 @@ def test_ranks_that_stream():
     assert report["placement"] == "streamed"
 
 
+@slow
 def test_text_is_printed_once_with_another_ranks_warning():
     prepare(3, {"u.npy": npy(code="d", last=0.1)})
     done = on_ranks(f"{RUN} --every 9 --out u=out.npy --watch u")
@@ -191,6 +192,7 @@ def test_one_rank_cannot_start():
     fails("run blur.cl --size 8", 1, "blur.cl:1")
 
 
+@slow
 def test_one_rank_has_a_damaged_input():
     packed = gzip.compress(npy())
     prepare(3, {"u.npy.gz": packed})
@@ -198,6 +200,7 @@ def test_one_rank_has_a_damaged_input():
     fails("run blur.cl --in u=u.npy.gz --fuse 1 --out u=out.npy", 1, "rank 1: u.npy.gz")
 
 
+@slow
 def test_outputs_that_cannot_be_written():
     prepare(3)
     fails(f"{RUN} --out u=nowhere/out.npy", 1, "nowhere/out.npy")
@@ -288,10 +291,12 @@ def test_library_in_a_session():
         pytest.skip("this MPI has no sessions")
 
 
+@slow
 def test_library_refuses_together():
     library(2, "refusals")
 
 
+@slow
 def test_library_deals_out_devices(tmp_path, monkeypatch):
     driver = Path("/etc/OpenCL/vendors/pocl.icd")
     if not driver.exists():

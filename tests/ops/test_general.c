@@ -56,6 +56,7 @@ static void apply(vxs_volume *in, const char *text)
 static void new_sizes_types_rules_and_constants_compile_nothing(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const char *const texts[][2] = {
         {"gaussian:1", "gaussian:2.7,0.5,9"},
         {"minimum:3", "maximum:21"},

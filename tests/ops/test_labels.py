@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from calls import CONSTANTS, PROGRESS, Context, applied
-from harness import SEED, skip_without_double
+from harness import SEED, skip_without_double, slow
 from scipy import ndimage
 from voxslab import CancelledError, Error
 
@@ -191,6 +191,7 @@ def test_cancelling_changes_nothing():
         np.testing.assert_array_equal(volume.read(), ndimage.binary_fill_holes(mask))
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["uint32", "float32"])
 def test_volumes_that_cannot_move_leave_room_for_slabs(dtype):
     mask = random_mask(np.random.default_rng(SEED), (30, 9, 32))

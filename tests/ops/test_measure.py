@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from calls import CONSTANTS, PROGRESS, Context, describe
-from harness import SEED, skip_without_double
+from harness import SEED, skip_without_double, slow
 from scipy import ndimage
 from voxslab import Error
 from voxslab._arrays import type_number
@@ -198,6 +198,7 @@ def test_nan_and_infinity_stay_in_their_labels(ctx):
     assert list(rows["maximum_at"][:, 0]) == [1, 1, 2, 0, 0]
 
 
+@slow
 @pytest.mark.parametrize("shape", [(30, 40, 50), (1, 1, 70_001), (1, 9001, 1)])
 def test_more_labels_than_the_device_table_holds(ctx, shape):
     rng = np.random.default_rng(SEED)

@@ -98,6 +98,7 @@ def assert_close(got, want, scale=200):
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-5 * max(scale, np.abs(want).max()))
 
 
+@slow
 def test_extremes(ctx, rng):
     for n in range(30):
         values, (theirs, ours) = random_values(rng), random_options(rng)
@@ -200,6 +201,7 @@ def test_maxima(ctx, rng):
         assert_same(apply(ctx, values, name="maxima", radius=2), want.astype("uint8"))
 
 
+@slow
 def test_gaussian_derivatives(ctx, rng):
     for n in range(12):
         values, (theirs, ours) = random_values(rng, "float32"), random_faces(rng)
@@ -265,6 +267,7 @@ def test_structures_without_a_centre(whole):
         run("binary-dilate", 1, 0, 1)
 
 
+@slow
 def test_small_windows_on_a_large_volume(whole, rng):
     """On a large volume, a small window gets a program of its own."""
     values = rng.integers(0, 256, (128, 128, 128), "uint8")
@@ -310,6 +313,7 @@ def test_refusals_change_nothing(whole, message, op):
     assert_same(volume.read(), values)
 
 
+@slow
 @pytest.mark.parametrize("mode", ["reflect", "wrap"])
 def test_chunks_have_the_same_bits(rng, mode):
     values = rng.normal(size=(150, 16, 32)).astype("float32")
@@ -321,6 +325,7 @@ def test_chunks_have_the_same_bits(rng, mode):
     assert_same(np.load("cut.npy"), np.load("whole.npy"))
 
 
+@slow
 @pytest.mark.parametrize("shape", [(40,), (20, 30)])
 def test_fewer_dimensions(rng, shape):
     values = rng.normal(size=shape).astype("float32")

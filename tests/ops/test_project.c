@@ -82,6 +82,7 @@ static void long_lines_keep_their_precision(void **state)
 static void slabs_change_no_bit(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_volume *in = make_buffer(open_context(NULL), 7, 5, 11);
     vxs_volume *split =
         make_buffer(open_context(VXS_CONTEXT_DESC(.max_alloc = sizeof(float[4][5][8]))), 7, 5, 11);

@@ -62,6 +62,7 @@ static bool keeps_subnormals(vxs_context *ctx)
 static void extreme_values_are_summed(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const float rows[][5] = {
         {1, NAN, 2, -NAN, 4},
         {NAN, NAN, NAN, NAN, NAN},
@@ -120,6 +121,7 @@ static void dot_products_have_doubles_range(void **state)
 static void storage_and_fast_math_change_no_bit(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_summary summaries[3];
     for (uint32_t i = 0; i < 3; i++) {
         vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.fast_math = i == 2, .max_image = 64));

@@ -138,6 +138,7 @@ LABELS = np.array([0, 2**24, 2**24 + 1, 2**24 + 2, -(2**31), 576073733, 2**31 - 
 REALS = np.array([0.1, 65519, 65520, -7e4, np.inf, np.nan], "float32")
 
 
+@slow
 @pytest.mark.parametrize(
     "values, words, want",
     [
@@ -216,6 +217,7 @@ def plan_of(text):
     return "".join(line for line in lines if "warning: " in line)
 
 
+@slow
 @pytest.mark.parametrize("name", ["minimum", "maximum", "median", "uniform"])
 def test_a_length_that_gives_a_poor_box_is_reported(name):
     save_with_spacing(1, 1, 5)

@@ -187,6 +187,7 @@ static void shapes_are_drawn_over_what_is_there(void **state)
 static void expressions_take_several_volumes_and_only_floats(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_narrow();
     vxs_volume *a = make_volume(ctx, VXS_VOLUME_DESC(.nx = 7, .ny = 5, .nz = 3, .channels = 3));
     vxs_volume *mask =

@@ -94,6 +94,7 @@ static void a_cpu_keeps_the_order_of_long_lines(void **state)
 static void a_gpu_keeps_the_order_of_long_lines(void **state)
 {
     (void)state;
+    skip_unless_full();
     assert_lines(open_with_doubles((layer_limits){.is_gpu = true, .kernel_group = 32}), 1);
 }
 

@@ -98,6 +98,7 @@ def test_places_of_many_axes_fill_a_strided_output(image, rng):
     assert_array_equal(out, ndimage.map_coordinates(image, places))
 
 
+@slow
 def test_volumes_stay_on_the_device(rng):
     array, places = rng.random(SHAPE, np.float32), rng.random((3, 4, 5), np.float32) * 18
     volume, lists = vx.asvolume(array), [vx.asvolume(axis) for axis in places]

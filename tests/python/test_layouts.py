@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import voxslab as vx
-from harness import skip_without_double
+from harness import skip_without_double, slow
 from scipy import ndimage
 from voxslab import ndimage as ndi
 
@@ -60,6 +60,7 @@ def test_a_cpu_copies_no_contiguous_array():
     assert context.counts["uploaded_bytes"] < array[0].nbytes  # Tables alone.
 
 
+@slow
 @pytest.mark.parametrize("arrays_that_fit", [1.1, 2.8])
 def test_work_that_does_not_fit_beside_its_arrays_is_streamed(arrays_that_fit):
     array = VALUES.astype("float32")

@@ -30,6 +30,7 @@ def client():
         yield client
 
 
+@slow
 def test_blocks_give_the_values_of_the_whole(client):
     blocks = dask_array.from_array(STACK, (10, 16, 16))
     # Without a dtype, dask first calls the function on tiny and empty arrays.

@@ -50,12 +50,14 @@ def test_boxes_and_footprints(rng, name):
         check(name, noise(rng), *RANKS.get(name, ()), size=footprint.shape, **options)
 
 
+@slow
 @pytest.mark.parametrize("mode", MODES)
 def test_a_difference_wraps_round(rng, mode):
     for name in ("white_tophat", "black_tophat", "morphological_gradient"):
         check(name, noise(rng, np.int8), size=(2, 4, 3), origin=(-1, 1, 0), mode=mode)
 
 
+@slow
 @pytest.mark.parametrize("name", GREY)
 def test_heights_wrap_round_and_truncate(rng, name):
     for scale in (1, 0.25, 0.3, 100):

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import slow
 from voxslab import _program
 
 # Whole numbers, so every comparison is exact. Each axis has a weight of its own.
@@ -85,6 +86,7 @@ def test_a_warm_run_neither_loads_nor_compiles_nor_copies(tmp_path):
         vx.Program.load(path).run({"u": u})
 
 
+@slow
 def test_made_volumes_outlive_the_run_and_can_go_on():
     result = COUNT.run(steps=2)
     assert (result.steps, result.scalars) == (2, {"most": 12})

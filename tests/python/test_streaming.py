@@ -6,6 +6,7 @@ import threading
 import numpy as np
 import pytest
 import voxslab as vx
+from harness import slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
@@ -164,6 +165,7 @@ def test_options_are_in_numpys_order(tmp_path):
     assert_allclose(vx.filter(stack, "gaussian:1.5um", **options), expected, 1e-5)
 
 
+@slow
 def test_further_inputs_of_every_kind(tmp_path, small):
     mask = (STACK % 3 == 0).astype(np.uint8)
     np.save(tmp_path / "mask.npy", mask)

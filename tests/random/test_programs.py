@@ -46,7 +46,7 @@ def cases():
             # Neither choice may depend on seed % 3 alone, which decides whether the volume is tall.
             schedule = (2 * (seed + seed // 3) + i) % 6
             storage = STORAGES[(seed // 2 + i + i // 6) % 3]
-            marks = () if IS_SEARCH or seed == DEFAULT_SEEDS[0] else slow
+            marks = () if IS_SEARCH or (seed, i) == (DEFAULT_SEEDS[0], 0) else slow
             yield pytest.param(seed, list(SCHEDULES)[schedule], storage, marks=marks)
 
 

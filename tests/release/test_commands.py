@@ -137,8 +137,8 @@ def recorded():
 
 # These compile few programs between them.
 QUICK = re.compile(
-    r"run-(heat|init-alone|scalar|series|watch|not-finite|checkpoint|resume)|convert-.*|stat|info.*"
-    r"|filter-(gaussian|laplace|threshold|crop|chain)|refused-.*|view-slices"
+    r"run-(heat|init-alone|scalar|series|not-finite|checkpoint|resume)|convert-.*|stat|info.*"
+    r"|filter-(gaussian|laplace)|refused-(usage|operations)"
 )
 
 

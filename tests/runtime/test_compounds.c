@@ -151,6 +151,7 @@ static int cancel(void *user, uint64_t done, uint64_t steps)
 static void a_cancelled_run_and_a_probe_see_an_intermediate(void **state)
 {
     (void)state;
+    skip_unless_full();
     enum { STEPS = 3 };
     EACH_SCHEDULE (schedule) {
         vxs_context *ctx = open_limited(0, 0);
@@ -217,6 +218,7 @@ static void slabs_wrap_around(void **state)
 static void tuning_changes_no_value(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_limited(0, 0);
     const solver fused = make_solver(
         ctx, "flux,move",
@@ -228,6 +230,7 @@ static void tuning_changes_no_value(void **state)
 static void a_kept_plan_follows_options_and_a_reload(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_limited(0, 0);
     const solver fused = make_solver(ctx, "flux,move", FUSED(VXS_SCHEDULE_VECTOR));
     const solver apart = make_apart(ctx, "flux,move");

@@ -60,6 +60,7 @@ static void assert_long_counts(vxs_volume *counts[RUNNING])
 static void a_context_caches_a_kernel_that_others_are_running(void **state)
 {
     (void)state;
+    skip_unless_full();
     open_on_pocl();
     vxs_context *ending;
     assert_ok(vxs_context_create(VXS_CONTEXT_DESC(.cache_dir = temp_path("cache")), &ending));

@@ -49,6 +49,7 @@ static void images_and_buffers_mix_in_one_stencil(void **state)
 static void default_choices_match_with_each_rule(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     int mismatches = 0;
     for (uint32_t rule = 0; rule < REF_RULES; rule++)

@@ -73,6 +73,7 @@ static void texture_order_is_the_same_when_tiled(void **state)
 static void upload_refuses_to_undo_a_kernel(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(add_one);
     vxs_volume *u = make_volume(ctx, VXS_VOLUME_DESC(.nx = 5, .nz = 3, .channels = 2));
     float *data;
@@ -93,6 +94,7 @@ static void upload_refuses_to_undo_a_kernel(void **state)
 static void reading_kernel_leaves_upload_allowed(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source("stencil copy(in float u, out float v) { v = u; }");
     vxs_volume *u = make_buffer(ctx, 5, 2, 3), *v = make_buffer(ctx, 5, 2, 3);
     vxs_kernel *copy = make_kernel(ctx, "copy", u);

@@ -69,6 +69,7 @@ static void new_values_need_no_new_plan(void **state)
 static void a_new_boundary_takes_effect(void **state)
 {
     (void)state;
+    skip_unless_full();
     for (size_t i = 0; i < REF_COUNT(placements); i++) {
         vxs_context *ctx = open_placed(i);
         vxs_volume *u = make_ramp(ctx, NZ, VXS_STORAGE_BUFFER);

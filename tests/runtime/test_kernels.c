@@ -281,6 +281,7 @@ static void checked_mode_reports_a_broken_promise(void **state)
 static void broken_promise_stays_inside_the_volume(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const int32_t offsets[] = {2, -1000000, INT32_MAX, INT32_MIN};
     const fixture f = set_up();
     assert_ok(vxs_kernel_run(make_kernel(f.ctx, "add", f.u), 1));

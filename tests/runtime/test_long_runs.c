@@ -55,6 +55,7 @@ static void assert_drifted(vxs_volume *u, uint32_t steps)
 static void cut_passes_give_the_same_bits(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const struct {
         uint32_t schedule, fuse, storage;
     } cases[] = {{VXS_SCHEDULE_DIRECT, 1, VXS_STORAGE_BUFFER},
@@ -81,6 +82,7 @@ static void cut_passes_give_the_same_bits(void **state)
 static void a_pass_in_place_is_cut_only_when_it_is_too_long(void **state)
 {
     (void)state;
+    skip_unless_full();
     const uint32_t limits[] = {1, 0, 200000, UINT32_MAX};
     for (size_t i = 0; i < REF_COUNT(limits); i++) {
         vxs_context *ctx = open_cutting(limits[i]);

@@ -91,6 +91,7 @@ static void narrow_types_move_fewer_bytes(void **state)
 static void second_copies_exist_only_where_needed(void **state)
 {
     (void)state;
+    skip_unless_full();
     static const struct {
         const char *stencil;
         uint32_t storage;

@@ -73,6 +73,7 @@ static void grid_can_be_chosen(void **state)
 static void kernels_and_stencils_share_a_sequence(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(source);
     for (unsigned s = 0; s < (has_images(ctx) ? 2u : 1u); s++) {
         vxs_volume *u =
@@ -89,6 +90,7 @@ static void kernels_and_stencils_share_a_sequence(void **state)
 static void pointers_have_the_stored_type(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(source);
     for (unsigned s = 0; s < (has_images(ctx) ? 2u : 1u); s++) {
         vxs_volume *u = make_buffer(ctx, 7, 5, 3);
@@ -157,6 +159,7 @@ static void volumes_of_another_size_need_a_chosen_grid(void **state)
 static void a_padded_buffer_becomes_dense_and_keeps_one_copy(void **state)
 {
     (void)state;
+    skip_unless_full();
     for (int filled = 0; filled < 2; filled++) {
         vxs_context *ctx = open_with_source(source);
         vxs_volume *u = make_buffer(ctx, 7, 5, 3);

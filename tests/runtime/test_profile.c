@@ -24,6 +24,7 @@ static const vxs_profile_info *entry_at(vxs_context *ctx, size_t index, const ch
 static void a_sequence_is_counted_by_member(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_timed();
     vxs_kernel *kernel = make_kernel(ctx, "shift*2,pair,shift", make_buffer(ctx, NX, NY, NZ));
     vxs_volume *v = make_volume(
@@ -61,6 +62,7 @@ static void preparing_does_not_count(void **state)
 static void a_fused_launch_counts_all_its_runs(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(source);
     vxs_kernel *shift = make_kernel(ctx, "shift", make_buffer(ctx, NX, NY, NZ));
     assert_ok(vxs_kernel_configure(shift, VXS_KERNEL_DESC(.fuse = 2)));
@@ -88,6 +90,7 @@ static void the_librarys_own_copies_are_named(void **state)
 static void entries_outlive_a_reload(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.profile = 1));
     assert_ok(vxs_context_load(ctx, write_file("a.cl", "stencil f(inout float u) { u += 1; }")));
     vxs_volume *u = make_buffer(ctx, NX, NY, NZ);

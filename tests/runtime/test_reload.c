@@ -53,6 +53,7 @@ static void volumes_step_options_and_arguments_survive(void **state)
 static void arguments_that_no_longer_fit_are_unset(void **state)
 {
     (void)state;
+    skip_unless_full();
     static char warning[256];
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.log = keep_warning, .log_user = warning));
     assert_ok(vxs_context_load_source(ctx, "a", "stencil f(out float u, float n) { u = n; }"));
@@ -111,6 +112,7 @@ static void the_same_file_again_compiles_nothing(void **state)
 static void a_shared_include_changes_its_files_together(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("n.h", "#define N 1");
     const char *path =
         write_file("a.cl", "#include \"n.h\"\nstencil f(inout float u, int n = N) { u += n; }");
@@ -162,6 +164,7 @@ static void a_faulty_or_missing_file_keeps_its_old_code(void **state)
 static void code_that_does_not_serve_a_kernel_is_refused(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *path = write_file("k/a.cl", ADDS(1) "stencil g(inout float u) { u *= 2; }");
     vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.kernel_path = path));
     vxs_volume *u = make_buffer(ctx, 8, 1, 1);

@@ -23,6 +23,7 @@ static vxs_volume *run_on_ramp(vxs_context *ctx, const char *sequence, uint32_t 
 static void awkward_folders_and_encodings_work(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("my kernels/Jörg/parts/gain.h", BOM "#define GAIN \\\r\n 3.0f // Gr\xf6\xdf"
                                                    "e");
     write_file("my kernels/Jörg/parts/all.h", "#include \"gain.h\"\r\n");
@@ -55,6 +56,7 @@ static void include_cycle_is_named(void **state)
 static void changed_include_takes_effect(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *path =
         write_file("grow.cl", "#include \"gain.h\"\nstencil grow(inout float u) { u *= GAIN; }\n");
     write_file("gain.h", "#define GAIN 3.0f\n");
@@ -310,6 +312,7 @@ static int restore_locale(void **state)
 static void decimal_comma_changes_no_number(void **state)
 {
     (void)state;
+    skip_unless_full();
     if (!use_german_numbers())
         skip_because("no locale with a decimal comma can be made");
     vxs_context *ctx = open_with_source(

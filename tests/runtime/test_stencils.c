@@ -11,7 +11,7 @@ typedef struct numbered_case {
 static void case_matches_reference(void **state)
 {
     const numbered_case *item = *state;
-    if (item->number % 8) // Every eighth case is enough for the quick run.
+    if (item->number % 16) // The usual run takes a sample of the cases.
         skip_unless_full();
     vxs_context *native = open_context(NULL);
     vxs_context *narrow = open_context(VXS_CONTEXT_DESC(.max_image = REF_TILED_LIMIT));

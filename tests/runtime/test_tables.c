@@ -180,6 +180,7 @@ static float walk(int x)
 static void jumps_and_checks_survive_unrolling(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(walk_source);
     vxs_volume *u = make_buffer(ctx, WALK_NX, 2, 2);
     vxs_kernel *kernel = make_kernel(ctx, "ramp, walk", u);

@@ -98,6 +98,7 @@ static void host_copy_is_pinned_up_to_the_largest_allocation(void **state)
 static void steps_go_on_while_a_snapshot_downloads(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_card(NULL);
     for (size_t s = 0; s < (has_images(ctx) ? STORAGES : 1); s++) {
         vxs_volume *u =

@@ -83,6 +83,7 @@ static void uneven_shares_on_three_devices(void **state)
 static void ranks_with_slabs_and_devices(void **state)
 {
     (void)state;
+    skip_unless_full();
     job j;
     for (unsigned i = 0; get_job(i, VXS_PLACEMENT_SPLIT, &j); i++) {
         const rung where = {
@@ -106,6 +107,7 @@ static void more_ranks_than_slices(void **state)
 static void one_rank_streams_while_another_holds_its_share(void **state)
 {
     (void)state;
+    skip_unless_full();
     job j;
     for (unsigned i = 0; i < 5 && get_job(i, VXS_PLACEMENT_STREAMED, &j); i++) {
         vxs_context_desc small = {0};

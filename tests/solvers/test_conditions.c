@@ -130,6 +130,7 @@ static void a_nan_ends_the_run(void **state)
 static void a_plain_kernel_sees_computed_scalars_and_stops_too(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_context(NULL);
     vxs_volume *vol;
     vxs_kernel *kernel;

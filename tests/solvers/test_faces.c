@@ -234,6 +234,7 @@ static void a_large_volume_applies_them(void **state)
 static void slabs_apply_the_faces_of_z_at_the_ends_only(void **state)
 {
     (void)state;
+    skip_unless_full();
     const trial t = {.schedule = VXS_SCHEDULE_ROWS,
                      .fuse = 1,
                      .storage = VXS_STORAGE_BUFFER,

@@ -127,6 +127,7 @@ static void one_of_over_half_the_voxels_is_not_small(void **state)
 static void each_plane_of_an_array_is_looked_up_and_checked(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx = open_with_source(
         "stencil pick(out float u, in float f[3]) { u = vxs_at(f[2], vxs_pos / 4) - "
         "vxs_sample(f[1], (float3)0.5f); }\n"

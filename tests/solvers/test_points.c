@@ -318,6 +318,7 @@ static void single_steps_share_a_batch(void **state)
 static void a_condition_stops_them_too(void **state)
 {
     (void)state;
+    skip_unless_full();
     vxs_context *ctx;
     vxs_volume *u;
     vxs_kernel *kernel = make_simple("add_up", &ctx, &u);

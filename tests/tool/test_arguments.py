@@ -49,6 +49,7 @@ def test_what_is_no_byte_count(text):
     assert "takes a count above 0" in voxslab("info --max-alloc", text, status=2).stderr
 
 
+@slow
 def test_names_in_any_case_and_powers_of_ten():
     line = "run count.cl --size 8x1 --steps 1e3 --set n=2.5e1 --out u=u.npy --type Float64"
     voxslab(f"{line} --boundary Reflect,WRAP,Constant:1 --store FLOAT32 --storage Buffer")
@@ -126,6 +127,7 @@ def test_inputs_of_opposite_handedness():
     assert_array_equal(follow_the_advice(warning), 0)
 
 
+@slow
 def test_inputs_with_other_origins():
     save_scan("a.nii", VALUES, np.diag([2, 2, 2, 1]))
     save_scan("b.nii", VALUES + 10, [[2, 0, 0, 1], [0, 2, 0, 0], [0, 0, 2, 0], [0, 0, 0, 1]])

@@ -90,6 +90,7 @@ static void transfers_are_compared_with_their_own_direction(void **state)
 static void slabs_and_streaming_are_verified_beside_their_yardsticks(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *out = succeeds("bench --json --size 32 --steps 2 --only slabs,streamed").out;
     assert_json(out, "rows.1.yardstick", "\"fused-wrap\"");
     assert_contains(json_at(out, "rows.1.method"), "8 slabs");
@@ -118,6 +119,7 @@ static void operations_are_verified_and_a_reduction_only_reads(void **state)
 static void the_table_shows_the_depth(void **state)
 {
     (void)state;
+    skip_unless_full();
     const char *out = succeeds("bench --size 16 --steps 2 --only buffer-constant").out;
     assert_contains(out, "\ncopy ");
     assert_contains(out, "\nbuffer-constant  16x16x16 ");

@@ -162,6 +162,7 @@ static void a_collection_lists_only_members_that_exist(void **state)
 static void every_bit_of_a_value_survives(void **state)
 {
     (void)state;
+    skip_unless_full();
     const uint32_t bits[] = {0x80000000, 0xffc54000, 0x7fffe000, 0x7f800000, 0x33800000};
     float values[5];
     memcpy(values, bits, sizeof values);

@@ -112,6 +112,7 @@ static void narrow_samples_are_widened_on_the_device(void **state)
 static void positions_are_those_in_the_frame(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_noise("a.nii.gz", 1, 3);
     assert_chunked("a.nii.gz",
                    "expr:v+z*z box::,:,3:50=9 line:1,2,-900:5,5,700:2.2 gaussian:0,0,1 "
@@ -156,6 +157,7 @@ static void what_needs_the_whole_frame_gets_it(void **state)
 static void a_failure_on_the_way_leaves_nothing(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_noise("a.nii.gz", 1, 1);
     is_refused("filter a.nii.gz b.npy fill:1e30 expr:v*v threshold:otsu --max-memory 8K", 1,
                "holds an infinity");

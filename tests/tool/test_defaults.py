@@ -91,6 +91,7 @@ def test_a_faulty_pragma_is_the_programs_fault(pragma, message):
     assert message in error
 
 
+@slow
 def test_volumes_that_stencils_pair_share_a_size():
     Path("l.cl").write_text(LEVELS)
     half, third = [3, 2, 1], [2, 4, 1]
@@ -107,6 +108,7 @@ def test_volumes_that_stencils_pair_share_a_size():
     assert "pair the voxels of 'coarse' and 'fine'" in error
 
 
+@slow
 def test_a_coarse_volume_has_its_own_files():
     Path("l.cl").write_text(LEVELS)
     fine = np.arange(60, dtype=np.float32).reshape(3, 4, 5)

@@ -17,6 +17,7 @@ def save_nrrd(name, mask, spacings):
         file.write(f"{header}encoding: raw\n\n".encode() + mask.astype("uint8").tobytes())
 
 
+@slow
 def test_distances_are_in_the_files_spacing_under_any_limit():
     mask = np.random.default_rng(SEED).random((90, 50, 30)) > 0.001
     save_nrrd("in.nrrd", mask, "0.5 0.7 2.5")

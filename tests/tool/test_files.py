@@ -10,6 +10,7 @@ from pathlib import Path
 import harness
 import numpy as np
 import pytest
+from harness import slow
 from numpy.testing import assert_allclose, assert_array_equal
 
 nib = pytest.importorskip("nibabel")
@@ -260,6 +261,7 @@ def test_a_full_disk_leaves_the_old_output():
         assert Path(path).read_text() == "old"
 
 
+@slow
 def test_the_device_commands_take_the_same_files():
     array = any_bits((5, 4, 3, 2, 6), "i2")
     save_scan("a.nii.gz", array, nib.Nifti2Image)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import TOOL, report, voxslab
+from harness import TOOL, report, slow, voxslab
 
 GROW = '#include "gain.h"\nstencil grow(inout float u)\n{\n    u += GAIN;\n}\n'
 GAIN = "#define GAIN \\\n    3.0f // größer\n"
@@ -20,6 +20,7 @@ def write(files):
         Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
+@slow
 def test_slips_are_shown_with_a_cold_and_a_warm_cache():
     write(
         {
@@ -66,6 +67,7 @@ def test_a_volume_that_is_only_read_and_never_given_values_gets_a_warning():
     assert voxslab("run a.cl --in c=c.npy --steps 0").stderr == ""
 
 
+@slow
 def test_a_step_past_the_table_fails_when_checked():
     write({"a.cl": "stencil pulse(inout float u, constant float *w)\n{\n    u += w[vxs_step];\n}"})
     line = "run a.cl --size 5 --set w=1,2,3,4 --checked --out u=u.npy --steps"
@@ -101,6 +103,7 @@ def test_a_header_in_utf_16_is_named(encoding):
     assert "UTF-16" in message
 
 
+@slow
 @pytest.mark.parametrize(
     ("include", "header"),
     [

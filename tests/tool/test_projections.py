@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from harness import SEED, report, voxslab
+from harness import SEED, report, slow, voxslab
 from numpy.testing import assert_allclose, assert_array_equal
 
 nibabel = pytest.importorskip("nibabel")
 
 
+@slow
 @pytest.mark.parametrize("axis", "xz")
 @pytest.mark.parametrize("kind, dtype", [("maximum", "u4"), ("mean", "f4")])
 def test_values_are_numpys_whole_and_in_chunks(axis, kind, dtype):
@@ -27,6 +28,7 @@ def test_values_are_numpys_whole_and_in_chunks(axis, kind, dtype):
         assert_allclose(got, np.nanmean(values.astype("f8"), along, keepdims=True), rtol=1e-6)
 
 
+@slow
 def test_frames_and_neighbouring_steps_in_chunks():
     values = np.random.default_rng(SEED).integers(0, 2**32, (24, 30, 60, 2), "u4")
     nibabel.save(nibabel.Nifti1Image(values, np.eye(4)), "a.nii")

@@ -112,6 +112,7 @@ static void a_plain_kernel_gets_volumes_of_one_size(void **state)
 static void a_broken_promise_fails_when_checked(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("r.cl", "reach(1) stencil r(inout float u, int by = 2) { u = u(by,0,0); }\n");
     write_file("kept.npy", "older");
     is_refused("run r.cl --size 8 --checked --out u=kept.npy", 1, "reach");

@@ -112,6 +112,7 @@ def test_a_stopped_series_is_listed_whole():
     assert listed_steps() == list(range(1, saved_step() + 1))
 
 
+@slow
 @pytest.mark.parametrize("limit", ["", "--max-alloc 256"])
 def test_a_series_tells_of_lost_geometry_once(limit):
     header = (

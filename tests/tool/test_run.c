@@ -86,6 +86,7 @@ static void a_series_continues_the_run(void **state)
 static void snapshots_are_of_their_own_step(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("s.cl", "stencil s(inout float u, inout float2 v) { u += 1.0f; v.y -= u; }\n");
     const char *json = succeeds("run s.cl --size 1 --steps 30 --every 1 --store v=int16 --json "
                                 "--out u=u.npy --out v=v.npy --out u=u.nii")
@@ -207,6 +208,7 @@ static void boundaries_go_by_volume_and_axis(void **state)
 static void vectors_and_tables_are_set(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("v.cl", "stencil v(out float4 u, float2 f, int2 i, uint n, constant float *t)\n"
                        "{ u = (float4)(f.x - f.y, i.x - i.y, n - 4294967290u, t[2]); }\n");
     succeeds("run v.cl --size 1 --set f=1e2,0.5f --set i=-7,+2 --set n=1 --set n=4294967295 "
@@ -250,6 +252,7 @@ static void channels_claim_the_last_axis_where_they_apply(void **state)
 static void a_sampled_input_may_have_another_size(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("z.cl", "stencil zoom(in float small, out float big)\n"
                        "{ big = vxs_sample(small, 0.5f * convert_float3(vxs_pos)); }\n");
     write_npy("a.npy", "(2,)", FLOATS(2, 4));

@@ -52,6 +52,7 @@ def test_a_run_stops_at_the_first_step_that_meets_the_condition():
         assert part in text
 
 
+@slow
 def test_the_limit_comes_first():
     done = voxslab(f"{RUN} --steps 3 --out u=u.npy --json", status=1)
     result = json.loads(done.stdout)
@@ -65,6 +66,7 @@ def test_the_limit_comes_first():
     assert (result["steps"], result["converged"], result["scalars"]["time"]) == (1, None, 7)
 
 
+@slow
 def test_printouts_thin_out_under_a_condition():
     done = report(f"{RUN} --until time>=450 --watch time")
     steps = [*range(10), *range(10, 100, 10), 100, 200, 225]
@@ -103,6 +105,7 @@ def test_a_nan_ends_the_run_and_spares_the_checkpoint():
     assert Path("saved/voxslab-checkpoint.txt").read_text() == manifest
 
 
+@slow
 def test_a_nan_from_init_ends_the_run():
     Path("h.cl").write_text(HALVE.replace("u = first = vxs_pos.x;", "u = 1; first = NAN;"))
     assert "'first' of the condition is NaN" in voxslab(RUN, status=1).stderr
@@ -140,6 +143,7 @@ def test_a_streamed_run_has_the_same_results():
     assert whole[1] == streamed[1]
 
 
+@slow
 def test_the_report_has_the_placement_of_the_steps():
     Path("p.cl").write_text(
         "stencil add(inout float a, in float b, in float c) { a += a(0,0,1) + b + c + 1; }\n"
@@ -150,12 +154,14 @@ def test_the_report_has_the_placement_of_the_steps():
     assert_array_equal(np.load("v.npy"), 7)
 
 
+@slow
 def test_an_output_once_function_sees_the_totals_of_output_stencils():
     Path("h.cl").write_text(HALVE + "output once twice(float peak, out float d) { d = 2 * peak; }")
     done = report(RUN)
     assert done["scalars"]["d"] == 2 * v_at(done["steps"]).max()
 
 
+@slow
 def test_an_output_stencil_runs_only_for_its_results():
     Path("h.cl").write_text(HALVE.rsplit("output", 1)[0])
 
@@ -166,6 +172,7 @@ def test_an_output_stencil_runs_only_for_its_results():
     assert runs("--out v=v.npy --every 7 --watch v")["h:scale"] == 2
 
 
+@slow
 @pytest.mark.parametrize(
     ("addition", "flags", "status", "message"),
     [

@@ -133,6 +133,7 @@ static void the_signed_map_is_white_at_zero(void **state)
 static void run_gives_only_advice_that_a_user_can_follow(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("far.cl", "stencil far(inout float2 u) { u = vxs_at(u, vxs_pos.zyx); }\n"
                          "output stencil copy(in float2 u, out float2 v) { v = u; }");
     const char *notes =
@@ -171,6 +172,7 @@ static void assert_ball(const char *path, int millimetres_high)
 static void a_ray_cast_honours_the_spacing(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_ball();
 #define CAST " --picture raycast --opacity -0.01,0.01 --camera 20,0 --pixels 80"
     succeeds("view ball.nii a.png" CAST);

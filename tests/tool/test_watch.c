@@ -30,6 +30,7 @@ static void a_watch_prints_the_start_the_end_and_steps_between(void **state)
 static void a_watch_shows_every_digit_of_a_label(void **state)
 {
     (void)state;
+    skip_unless_full();
     write_file("label.cl", "stencil label(out uint u) { u = 16777217 + vxs_pos.x; }\n");
     const outcome result = succeeds("run label.cl --size 2x1 --watch u");
     if (strstr(result.err, "no fp64"))
