@@ -28,6 +28,14 @@ def with_one_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("VOXSLAB_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
+@pytest.fixture
+def no_loader(tmp_path):
+    """The variables under which a program finds no OpenCL loader."""
+    (tmp_path / "libOpenCL.so.1").touch()  # The system finds this first, and cannot load it.
+    folders = [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")]
+    return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders))}
+
+
 def pytest_sessionfinish(session):
     """A file whose tests were all skipped shows as skipped in Meson, and not as passed."""
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats

@@ -63,6 +63,7 @@ class Reader:
         self.state.write_text(
             f'export PATH="$PWD/bin:$PWD/build/{TOOL.parent.relative_to(BUILD)}":{path}\n'
             'export PKG_CONFIG_PATH="$PWD/build/meson-uninstalled:$PKG_CONFIG_PATH"\n'
+            "export LC_ALL=C.UTF-8\n"  # The order in which `ls` lists files.
         )
 
     def __enter__(self):

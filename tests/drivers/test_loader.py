@@ -18,12 +18,6 @@ BROKEN = BUILD / "tests" / "drivers" / "libbroken-driver.so"
 
 
 @pytest.fixture
-def no_loader(tmp_path):
-    (tmp_path / "libOpenCL.so.1").touch()  # The system finds this first, and cannot load it.
-    return {"LD_LIBRARY_PATH": str(tmp_path)}
-
-
-@pytest.fixture
 def drivers(tmp_path):
     """PoCL between two files of a broken driver."""
     if not POCL.exists():

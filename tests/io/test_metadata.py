@@ -62,7 +62,11 @@ def warnings(line, *words):
 
 
 def extensions(path):
-    return [(e.get_code(), e.get_content()) for e in nibabel.load(path).header.extensions]
+    # From nibabel 5.3 on, get_content() raises an error for an unknown code.
+    return [
+        (e.get_code(), e.content if hasattr(e, "content") else e.get_content())
+        for e in nibabel.load(path).header.extensions
+    ]
 
 
 # NIfTI

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy
 import voxslab as vx
-from harness import run, skip_without_double, slow
+from harness import report, run, skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from voxslab import ndimage as ndi
@@ -214,11 +214,13 @@ def check_without_fp64():
 def test_a_device_without_fp64_warns():
     if not (layer := os.environ.get("VOXSLAB_TEST_LAYER")):
         pytest.skip("VOXSLAB_TEST_LAYER is not set")
+    without_fp64 = {"OPENCL_LAYERS": layer, "VOXSLAB_NO_FP64": "1"}
+    if any(device["float64"] for device in report("info", **without_fp64)["devices"]):
+        pytest.skip("this OpenCL loader reads no layers")
     run(
         sys.executable,
         "-c",
         "import test_interpolation as t; t.check_without_fp64()",
         PYTHONPATH=os.pathsep.join(sys.path),
-        OPENCL_LAYERS=layer,
-        VOXSLAB_NO_FP64="1",
+        **without_fp64,
     )

@@ -47,7 +47,7 @@ def finish(child):
     return out
 
 
-def test_importing_loads_nothing_and_no_driver_names_a_package(tmp_path):
+def test_importing_loads_nothing_and_no_driver_names_a_package(no_loader):
     code = """
     assert vx._library.library.cache_info().currsize == 0
     try:
@@ -67,8 +67,7 @@ def test_without_a_loader_it_imports_and_a_device_names_a_package(tmp_path):
     except vx.NotFoundError as error:
         print(error)
     """
-    (tmp_path / "libOpenCL.so.1").touch()  # The system finds this first, and cannot load it.
-    assert "ocl-icd-libopencl1" in finish(start(code, LD_LIBRARY_PATH=str(tmp_path)))
+    assert "ocl-icd-libopencl1" in finish(start(code, **no_loader))
 
 
 def test_each_status_has_an_exception_that_pickles():

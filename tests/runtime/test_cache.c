@@ -18,7 +18,7 @@ static const char source[] =
 static char *own_path;
 static vxs_cl_functions real;
 static int binaries_seen, warnings;
-static bool rejects_binaries, has_new_driver, shows_pocl, is_pocl;
+static bool rejects_binaries, has_new_driver, shows_pocl;
 
 static cl_program CL_API_CALL from_binary(cl_context context, cl_uint num_devices,
                                           const cl_device_id *device_list, const size_t *lengths,
@@ -52,10 +52,8 @@ static cl_int CL_API_CALL platform_info(cl_platform_id platform, cl_platform_inf
     const cl_int error = real.clGetPlatformInfo(platform, param_name, param_value_size, param_value,
                                                 param_value_size_ret);
     char *name = param_name == CL_PLATFORM_NAME && !error ? param_value : NULL;
-    if (name && strstr(name, "Portable Computing Language")) {
-        is_pocl = true;
+    if (name && strstr(name, "Portable Computing Language"))
         name[0] = shows_pocl ? 'P' : 'p';
-    }
     return error;
 }
 
@@ -174,6 +172,7 @@ static void pocl_is_asked_for_a_binary_only_in_steady_use(void **state)
     int compilations[STARTS], binaries[STARTS];
     uint64_t bytes[STARTS];
     shows_pocl = true;
+    const bool is_pocl = strstr(vxs_context_device(open_context(NULL))->platform, "Portable Comp");
     for (int i = 0; i < STARTS; i++) {
         compilations[i] = start(temp_path("cache"));
         binaries[i] = binaries_seen;

@@ -85,8 +85,9 @@ static bool stops_at_the_first_step(vxs_context *ctx, const void *user)
     vxs_kernel *kernel;
     uint32_t rank = vxs_context_rank(ctx, NULL);
     return begin(ctx, &vol, &kernel) &&
-           passes(vxs_kernel_configure(
-               kernel, VXS_KERNEL_DESC(.progress = cancel_on_rank_1, .progress_user = &rank))) &&
+           passes(
+               vxs_kernel_configure(kernel, VXS_KERNEL_DESC(.fuse = 1, .progress = cancel_on_rank_1,
+                                                            .progress_user = &rank))) &&
            vxs_kernel_run(kernel, 1000) == VXS_ERR_CANCELLED && vxs_kernel_step(kernel) == 1 &&
            passes(vxs_context_agree(ctx, VXS_OK));
 }

@@ -54,7 +54,7 @@ class Device:
         hidden |= {"VOXSLAB_DEVICE", "VOXSLAB_PLATFORMS", "VOXSLAB_COMPILER"}
         result = {name: value for name, value in os.environ.items() if name not in hidden}
         result |= {
-            "OCL_ICD_VENDORS": str(BUILD / "tools/vendors/libvoxslab-described.so"),
+            "OCL_ICD_VENDORS": f"{BUILD}/tools/vendors/",  # The folder of described.icd.
             "VOXSLAB_CACHE_DIR": "off",
             "VOXSLAB_DESCRIPTION": str(self.path),
             "VOXSLAB_PROGRAMS": str(self.store),

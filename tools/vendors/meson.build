@@ -8,4 +8,10 @@ if host_machine.system() == 'linux'
     gnu_symbol_visibility: 'hidden',
     build_by_default: false,
   )
+  # CUDA's loader finds a driver only through such a file.
+  configure_file(
+    output: 'described.icd',
+    command: ['echo', described_driver.full_path()],
+    capture: true,
+  )
 endif
