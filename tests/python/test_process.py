@@ -47,7 +47,7 @@ def finish(child):
     return out
 
 
-def test_importing_loads_nothing_and_no_driver_names_a_package(no_loader):
+def test_importing_loads_nothing_and_no_driver_names_a_package(tmp_path):
     code = """
     assert vx._library.library.cache_info().currsize == 0
     try:
@@ -59,7 +59,7 @@ def test_importing_loads_nothing_and_no_driver_names_a_package(no_loader):
     assert "pocl-opencl-icd" in finish(start(code, **nothing))
 
 
-def test_without_a_loader_it_imports_and_a_device_names_a_package(tmp_path):
+def test_without_a_loader_it_imports_and_a_device_names_a_package(no_loader):
     code = """
     print(vx._library.function("version")())
     try:
