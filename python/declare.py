@@ -33,6 +33,20 @@ def fields(body: str, callbacks: dict[str, list[str]]) -> Iterator[list[Any]]:
             yield [name, kind, [int(length) for length in re.findall(r"\d+", lengths)]]
 
 
+def constant(name: str, expression: str) -> int:
+    if not (parts := re.fullmatch(r"(0|[1-9]\d*)(?: ?<< ?([1-9]\d*))?", expression)):
+        sys.exit(f"VXS_{name} must be a decimal number or N << M, and not '{expression}'")
+    return int(parts[1]) << int(parts[2] or 0)
+
+
+def constants(text: str) -> dict[str, int]:
+    return {
+        name: constant(name, expression.strip())
+        for body in re.findall(r"\benum\b[\w ]*{(.*?)}", text)
+        for name, expression in re.findall(r"VXS_(\w+) ?=?([^,]*)", body)
+    }
+
+
 def declarations(headers: str) -> dict[str, Any]:
     text = re.sub(r"(?s:/\*.*?\*/)|(?m:^#(.*\\\n)*.*)|\b(const|struct)\b", "", headers)
     text = " ".join(text.split())
@@ -41,7 +55,7 @@ def declarations(headers: str) -> dict[str, Any]:
         for result, name, parameters in re.findall(r"typedef (\w+) \(\*(\w+)\)\((.*?)\)", text)
     }
     return {
-        "constants": {name: int(value) for name, value in re.findall(r"VXS_(\w+) = (\d+)", text)},
+        "constants": constants(text),
         "structs": {
             name: list(fields(body, callbacks))
             for name, body in re.findall(r"typedef vxs_(\w+) {(.*?)}", text)

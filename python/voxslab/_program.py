@@ -169,7 +169,9 @@ class Program:
         - `watch` maps names to functions, which get a Sample each `watch_every` steps.
         - `checkpoint` is a folder in which the run is saved, each `checkpoint_every` steps or
           `checkpoint_seconds` seconds. `resume` continues from it, and `allow_changes` does so even
-          if the code, scalars or boundaries have changed.
+          if the code, scalars, boundaries or arguments that are only read have changed.
+
+        A result that holds NaNs or infinities causes a VoxslabWarning.
 
         After a DivergedError or a KeyboardInterrupt, the arguments hold the state after a whole
         step, and the exception's `result` attribute is the Result.
@@ -204,6 +206,7 @@ class Program:
                     default_steps=1,
                     until="none" if until is False else until,
                     skip_init=init is not None and not init,
+                    check_finite=True,
                     every=every,
                     watch=show if watchers else None,
                     watch_every=watch_every,
@@ -267,6 +270,7 @@ class Program:
         for theirs, ours_instead in WORDS.items():
             message = message.replace(theirs, ours_instead)
         message = re.sub(r"(?<= is )(\d+)x(\d+)x(\d+)\b", r"(\3, \2, \1)", message)
+        message = re.sub(r"`watch` (\w+) shows since", r"watch={'\1': print} shows since", message)
         return re.sub(r"`(\w+)`", r"\1", message)
 
 

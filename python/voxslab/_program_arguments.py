@@ -36,7 +36,7 @@ def boundary_text(rules: str | Sequence[str], axes: int) -> str:
     if not all(isinstance(rule, str) and "," not in rule for rule in each):
         raise InvalidError(
             f"boundary must be a rule such as 'wrap' or 'constant:1', or a sequence with one for "
-            f"each axis, not {rules!r}"
+            f"each axis in the order z, y, x, not {rules!r}"
         )
     if isinstance(rules, str):
         return rules

@@ -1,7 +1,9 @@
 """Program: your own stencils on arrays and Volumes."""
 
 import pickle
+import runpy
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ stencil init(out float u) { u = 10; }
 stencil count(inout float u, max float most) { u += 1; most = u; }
 output stencil twice(in float u, out float doubled) { doubled = 2 * u; }
 """)
+ADD = vx.Program("stencil add(inout float u, in float c) { u += c; }")
 SHAPE = (2, 3, 4)
 
 
@@ -57,7 +60,7 @@ def test_an_array_is_updated_in_place(make):
 
 
 def test_a_volume_stays_on_the_device_and_loses_the_boundary():
-    original = ramp()
+    original = ramp(np.int16)  # Floats are searched for NaNs, which a CPU device does on the host.
     u = vx.asvolume(original)
     SHIFT.run({"u": u}, boundary=("reflect", "wrap", "constant"))
     before = traffic()
@@ -137,6 +140,39 @@ def test_an_interrupt_leaves_a_whole_step_and_a_checkpoint_goes_on(tmp_path):
     np.testing.assert_array_equal(result.volumes["u"], ramp() + 100)
 
 
+@pytest.mark.parametrize("make", [np.asarray, vx.asvolume, lambda c: vx.asvolume(c).copy()])
+def test_resuming_compares_what_is_only_read_and_never_writes_it(tmp_path, make):
+    def run(c, steps, **options):
+        u = np.zeros(SHAPE, np.float32)
+        ADD.run({"u": u, "c": c}, steps, checkpoint=tmp_path / "saved", resume=True, **options)
+        return u
+
+    run(make(ramp()), 1)
+    np.testing.assert_array_equal(run(make(ramp()), 2), 2 * ramp())
+    values = ramp()
+    values[-1, -1, -1] = 0
+    other = make(values.copy())
+    with pytest.raises(ValueError, match="the argument for 'c' differs from the checkpoint"):
+        run(other, 3)
+    with pytest.warns(vx.VoxslabWarning, match="'c' differs"):
+        np.testing.assert_array_equal(run(other, 3, allow_changes=True), 2 * ramp() + values)
+    np.testing.assert_array_equal(other, values)
+    np.testing.assert_array_equal(run(other, 4), 2 * ramp() + 2 * values)
+
+
+def test_a_result_that_is_not_finite_gets_a_warning():
+    with pytest.warns(vx.VoxslabWarning, match="'u' is not finite after step 1.* watch={'u'"):
+        SHIFT.run({"u": ramp(), "gain": np.nan})
+
+
+def test_a_constant_of_the_headers_is_read_whole_or_refused():
+    declare = runpy.run_path(str(Path(__file__).parents[2] / "python/declare.py"))["declarations"]
+    assert declare("enum { VXS_A = 1 << 24, VXS_B = 7 };")["constants"] == {"A": 1 << 24, "B": 7}
+    for text in "VXS_A = 2 * 3", "VXS_A = 0x10", "VXS_A":
+        with pytest.raises(SystemExit, match="VXS_A must be"):
+            declare(f"enum {{ {text} }};")
+
+
 def test_files_and_watching(tmp_path):
     np.save(tmp_path / "u.npy", ramp())
     samples = []
@@ -193,9 +229,11 @@ def test_channels_vectors_and_tables():
         ({"gain": "2"}, {}, TypeError, "'gain' takes real numbers"),
         ({"gain": (1, 2)}, {}, ValueError, "'gain' takes 1 value"),
         ({"u": ramp()}, {"shape": (2, 3, 5)}, ValueError, r"u is \(2, 3, 4\), and shape is \(2,"),
+        ({"u": ramp()}, {"shape": (4, 3, 2)}, ValueError, "one is the other reversed"),
+        ({"u": ramp()}, {"sources": {"u": ("1,2,0", "a.npy")}}, OSError, "from a file of shape"),
         ({}, {"shape": (0, 3)}, ValueError, "positive lengths"),
         ({"u": ramp()}, {"boundary": "warp"}, ValueError, "^boundary"),
-        ({"u": ramp()}, {"boundary": "wrap,odd,odd"}, ValueError, "one for each axis"),
+        ({"u": ramp()}, {"boundary": "wrap,odd,odd"}, ValueError, "each axis in the order z, y, x"),
         ({"u": ramp()}, {"boundary": ["wrap"] * 2}, ValueError, "2 rules, for 3 axes"),
         ({"u": ramp()}, {"steps": -1}, ValueError, "steps cannot be -1"),
         ({"u": ramp()}, {"sequence": "heat"}, ValueError, "'heat'; choose from shift$"),

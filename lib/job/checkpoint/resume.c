@@ -1,10 +1,12 @@
 // Opens a job's checkpoint, and takes over from it what the caller has left out.
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "job/checkpoint/checkpoint.h"
 #include "job/output/outputs.h"
 #include "job/setup/setup.h"
+#include "support/checked.h"
 
 vxs_status vxs_checkpoint_judge_change(const vxs_job *job)
 {
@@ -276,6 +278,64 @@ static vxs_status resume_volumes(vxs_job *job, const manifest *saved)
     return VXS_OK;
 }
 
+// Whether it is a volume of the caller's that the job only reads. Resuming does not write it
+// either: it may be read-only, and the caller may have other uses for it.
+static bool is_only_read(const vxs_job *job, const job_volume *volume)
+{
+    FOR_EACH_VOLUME (alias, job)
+        if (alias->volume == volume->volume &&
+            (alias->param->is_written || alias->is_stepped || alias->is_loaded))
+            return false;
+    return volume->is_callers;
+}
+
+static vxs_status open_saved(const vxs_job *job, const job_volume *volume, vxs_reader **reader)
+{
+    const job_checkpoint *cp = job->checkpoint;
+    const stored_file *file = vxs_checkpoint_file(&cp->saved, volume);
+    return vxs_reader_open(vxs_checkpoint_path(&cp->folder, file->path).text,
+                           VXS_READER_DESC(.max_bytes = UINT64_MAX), reader);
+}
+
+// Every rank compares all slices, so that all come to the same answer.
+static vxs_status compare_voxels(vxs_reader *reader, const job_volume *volume, bool *is_same)
+{
+    const vxs_volume_desc *d = &volume->desc;
+    const vxs_file_info *file = vxs_reader_describe(reader);
+    *is_same = file->nx == d->nx && file->ny == d->ny && file->channels == d->channels;
+    const size_t bytes = (size_t)d->nx * d->ny * d->channels * vxs_type_bytes(d->type);
+    char *slices = vxs_allocate(2, bytes);
+    vxs_status status = slices ? VXS_OK : vxs_fail_memory();
+    for (uint32_t z = 0; status == VXS_OK && *is_same && z < d->nz; z++) {
+        status = vxs_reader_read_as(reader, 1, d->type, slices + bytes);
+        if (status == VXS_OK)
+            status = vxs_volume_read_array(
+                volume->volume, VXS_BOX_DESC(.z = z, .nz = 1),
+                VXS_ARRAY_DESC(.type = d->type, .data = slices, .bytes = bytes));
+        *is_same = status == VXS_OK && memcmp(slices, slices + bytes, bytes) == 0;
+    }
+    free(slices);
+    return status;
+}
+
+static vxs_status compare_volumes(const vxs_job *job)
+{
+    FOR_EACH_VOLUME (volume, job) {
+        if (!is_only_read(job, volume))
+            continue;
+        vxs_reader *reader;
+        bool is_same = false;
+        vxs_status status = open_saved(job, volume, &reader);
+        if (status == VXS_OK)
+            status = compare_voxels(reader, volume, &is_same);
+        vxs_reader_destroy(reader);
+        VXS_TRY(vxs_context_agree(job->ctx, status));
+        if (!is_same)
+            VXS_TRY(note_change(job, "the `volume` for '%s'", volume->desc.label));
+    }
+    return VXS_OK;
+}
+
 // Settings that the caller has given take precedence.
 static void resume_picture(job_output *out, const picture_scale *scale)
 {
@@ -317,6 +377,7 @@ vxs_status vxs_job_checkpoint_restore(vxs_job *job)
             VXS_TRY(vxs_checkpoint_verify(&cp->folder, &saved->files[i]));
     VXS_TRY(vxs_job_points_check(job));
     VXS_TRY(vxs_checkpoint_resume_points(job));
+    VXS_TRY(compare_volumes(job));
     const char *met = saved->has_converged ? vxs_job_condition(job, saved->until) : NULL;
     job->info.has_converged =
         met && job->info.until && is_same_but_for_spaces(met, job->info.until) && !cp->has_changes;
@@ -328,15 +389,12 @@ vxs_status vxs_job_checkpoint_restore(vxs_job *job)
 
 vxs_status vxs_job_checkpoint_load(vxs_job *job)
 {
-    const job_checkpoint *cp = job->checkpoint;
     vxs_status status = VXS_OK;
     for (size_t i = 0; job->info.is_resumed && status == VXS_OK && i < job->volume_count; i++) {
-        if (job->volumes[i].is_derived)
+        if (job->volumes[i].is_derived || is_only_read(job, &job->volumes[i]))
             continue;
-        const stored_file *file = vxs_checkpoint_file(&cp->saved, &job->volumes[i]);
         vxs_reader *reader;
-        status = vxs_reader_open(vxs_checkpoint_path(&cp->folder, file->path).text,
-                                 VXS_READER_DESC(.max_bytes = UINT64_MAX), &reader);
+        status = open_saved(job, &job->volumes[i], &reader);
         if (status == VXS_OK)
             status = vxs_reader_load(reader, job->volumes[i].volume);
         vxs_reader_destroy(reader);

@@ -1,6 +1,8 @@
 // Reads the files of sources and probes, and gives them to the step.
 #include "job/setup/points.h"
 
+#include <string.h>
+
 #include "support/checked.h"
 #include "support/desc.h"
 #include "support/number.h"
@@ -99,7 +101,12 @@ static vxs_status check_inside(const job_points *p)
 
 static vxs_status read_points(job_points *p, array *a)
 {
-    VXS_TRY(open_array(a));
+    const vxs_status opened = open_array(a);
+    if (opened != VXS_OK && !a->path[strspn(a->path, "0123456789.,+-() ")])
+        vxs_error_format("%s; points come from a file of shape (N, 3), such as a .npy file with "
+                         "x, y and z in each row",
+                         vxs_last_error());
+    VXS_TRY(opened);
     if (a->axis_count > 2 || a->axes[a->axis_count - 1] != 3)
         return refuse_shape(a, "points need (N, 3), with x, y and z in each row");
     p->count = a->axis_count == 2 ? a->axes[0] : 1;

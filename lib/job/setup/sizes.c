@@ -71,6 +71,13 @@ typedef struct claim {
     uint32_t size[3];
 } claim;
 
+static bool is_reversed(const uint32_t a[3], const uint32_t b[3])
+{
+    if (a[2] == 1 && b[2] == 1)
+        return a[0] == b[1] && a[1] == b[0];
+    return a[0] == b[2] && a[1] == b[1] && a[2] == b[0];
+}
+
 static vxs_status agree(claim *first, const char *source, const uint32_t size[3],
                         vxs_status refusal)
 {
@@ -78,9 +85,12 @@ static vxs_status agree(claim *first, const char *source, const uint32_t size[3]
         *first = (claim){source, {size[0], size[1], size[2]}};
     if (memcmp(first->size, size, sizeof first->size) == 0)
         return VXS_OK;
-    return vxs_fail(refusal, "sizes disagree: %s is %ux%ux%u, and %s is %ux%ux%u", source, size[0],
-                    size[1], size[2], first->source, first->size[0], first->size[1],
-                    first->size[2]);
+    return vxs_fail(refusal, "sizes disagree: %s is %ux%ux%u, and %s is %ux%ux%u%s", source,
+                    size[0], size[1], size[2], first->source, first->size[0], first->size[1],
+                    first->size[2],
+                    is_reversed(size, first->size)
+                        ? "; one is the other reversed, and a NumPy shape has the order z, y, x"
+                        : "");
 }
 
 // Whether a file or the caller's volume fixes its size.

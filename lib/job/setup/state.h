@@ -44,6 +44,7 @@ typedef struct job_volume {
     job_options given, defaults;
     size_t group; // Equal for volumes that must have one size, as stencils pair their voxels.
     bool is_callers;
+    bool is_loaded;  // The caller has named an input for it. `input` may be a checkpoint's.
     bool is_taken;   // The job made it, and the caller destroys it.
     bool is_shared;  // The caller has its handle, and so may write it or use its host copy.
     bool any_size;   // It need not have the job's size.

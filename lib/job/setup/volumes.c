@@ -68,6 +68,7 @@ static vxs_status take_input(vxs_job *job, job_volume *volume, const vxs_job_vol
     volume->input = (job_input){.path = given->input, .frame = given->frame};
     VXS_TRY(vxs_arena_keep_string(&job->arena, &volume->input.path));
     volume->reader = given->reader;
+    volume->is_loaded = true;
     if (job->info.is_resumed) {
         vxs_job_input_close(volume);
         return VXS_OK;
