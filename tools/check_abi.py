@@ -19,6 +19,9 @@ ROOT = Path(__file__).resolve().parent.parent
 HEADERS = ROOT / "include"
 RECORDS = ROOT / "packaging" / "abi"
 LIBRARIES = ["libvoxslab", "libvoxslab-io", "libvoxslab-job", "libvoxslab-gl", "libvoxslab-mpi"]
+# Structs that may grow, besides descriptors and the `_info` structs.
+SIZED_BY_CALLER = {"vxs_label_row"}
+OWNED_BY_LIBRARY = {"vxs_label_groups"}
 ABIDW_OPTIONS = [
     "--exported-interfaces-only",
     "--drop-private-types",
@@ -90,9 +93,9 @@ def drop_appended_fields(old: Element, new: Element) -> None:
         if name not in recorded:
             continue
         fields, size = fields_of(recorded[name]), recorded[name].attrib["size-in-bits"]
-        if fields[0] == "struct_size":
+        if fields[0] == "struct_size" or name in SIZED_BY_CALLER:
             first_free = int(size)  # An older caller's padding may hold anything.
-        elif name.endswith("_info"):
+        elif name.endswith("_info") or name in OWNED_BY_LIBRARY:
             first_free = 0
         else:
             continue
