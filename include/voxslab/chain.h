@@ -176,7 +176,8 @@ typedef struct vxs_chain_op_info {
     uint32_t size[3];        /**< The size of its result. */
     int32_t z_reach; /**< How many slices it reads on each side of a slice; -1 if unbounded. */
     /** What the `used_count` numbers in `used` are: the "sigma" or "box" that the operation uses,
-     *  in voxels, or the threshold "level" of the latest run. NULL if there are none. */
+     *  in voxels, or the threshold "level" or the number of "labels" in the latest run. NULL if
+     *  there are none. */
     const char *used_name;
     double used[4];
     uint32_t used_count;

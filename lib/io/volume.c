@@ -28,12 +28,12 @@ static vxs_status check_frame(const char *path, const vxs_shape *shape, uint64_t
 {
     if (vol->nx != shape->nx || vol->ny != shape->ny || vol->nz != shape->nz ||
         vol->channels != shape->channels)
-        return vxs_fail_in(VXS_ERR_INVALID, path,
-                           "the file is %" PRIu64 "x%" PRIu64 "x%" PRIu64 " with %" PRIu64
-                           " channels, and volume '%.64s' is %" PRIu32 "x%" PRIu32 "x%" PRIu32
-                           " with %" PRIu32,
-                           shape->nx, shape->ny, shape->nz, shape->channels, vol->label, vol->nx,
-                           vol->ny, vol->nz, vol->channels);
+        return vxs_fail_in(
+            VXS_ERR_INVALID, path,
+            "the file is %" PRIu64 "x%" PRIu64 "x%" PRIu64 " with %" PRIu64
+            " channel%s, and volume '%.64s' is %" PRIu32 "x%" PRIu32 "x%" PRIu32 " with %" PRIu32,
+            shape->nx, shape->ny, shape->nz, shape->channels, shape->channels == 1 ? "" : "s",
+            vol->label, vol->nx, vol->ny, vol->nz, vol->channels);
     return vxs_shape_check_frame(path, shape, next_slice);
 }
 

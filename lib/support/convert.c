@@ -236,12 +236,15 @@ void vxs_count_losses(uint32_t type, const void *from, uint32_t from_type, size_
 void vxs_losses_warn(const vxs_logger *log, vxs_losses lost, uint32_t type)
 {
     const vxs_type_info *row = vxs_type_find(type);
+    const bool is_one = lost.out_of_range == 1;
+    const char *clipped = is_one ? "was clipped (NaN to 0)" : "were clipped (NaN to 0)";
     if (lost.out_of_range)
-        vxs_log(log, VXS_LOG_WARNING, "%" PRIu64 " values do not fit %s, and %s", lost.out_of_range,
-                row->name, row->kind == 'f' ? "became infinite" : "were clipped (NaN to 0)");
+        vxs_log(log, VXS_LOG_WARNING, "%" PRIu64 " %s not fit %s, and %s", lost.out_of_range,
+                is_one ? "value does" : "values do", row->name,
+                row->kind == 'f' ? "became infinite" : clipped);
     if (lost.rounded)
-        vxs_log(log, VXS_LOG_WARNING, "%" PRIu64 " values were rounded to %s", lost.rounded,
-                row->name);
+        vxs_log(log, VXS_LOG_WARNING, "%" PRIu64 " %s rounded to %s", lost.rounded,
+                lost.rounded == 1 ? "value was" : "values were", row->name);
 }
 
 static inline void copy_each(vxs_strided to, vxs_strided from, size_t count, size_t bytes)

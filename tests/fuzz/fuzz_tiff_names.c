@@ -37,10 +37,11 @@ static void make_folder(void)
 static void note_omission(void *user, uint32_t level, const char *message)
 {
     // The names that a message quotes may hold any words, so only its start counts.
-    static const char words[] = "files are not named like";
+    static const char one[] = "file is not named like", many[] = "files are not named like";
     const char *text = message + strlen(folder);
     text += strspn(text, ": 0123456789");
-    *(int *)user |= level == VXS_LOG_WARNING && strncmp(text, words, strlen(words)) == 0;
+    *(int *)user |= level == VXS_LOG_WARNING && (strncmp(text, one, strlen(one)) == 0 ||
+                                                 strncmp(text, many, strlen(many)) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

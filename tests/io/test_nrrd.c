@@ -502,7 +502,7 @@ static void bad_headers_name_the_cause(void **state)
         {TEXT("int64") "\n9223372036854775808 2", VXS_ERR_IO, "not int64"},
         {TEXT("float") "\n1e39 2", VXS_ERR_IO, "'1e39'"},
         {TEXT("float") "\n1x 2", VXS_ERR_IO, "'1x'"},
-        {TEXT("float") "\n1234\n", VXS_ERR_IO, "holds 1 values"},
+        {TEXT("float") "\n1234\n", VXS_ERR_IO, "holds 1 value,"},
         {TEXT("float") "byte skip: -1\n\n1 2", VXS_ERR_IO, "'byte skip'"},
         {"NRRD0004\ntype: uchar\nencoding: hex\ndimension: 1\nsizes: 1\n\n0g", VXS_ERR_IO,
          "not hex"},

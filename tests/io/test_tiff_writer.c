@@ -23,6 +23,8 @@ static void every_form_reads_back(void **state)
         assert_int_equal(!strstr(warnings, "ImageJ has only"),
                          type == VXS_UINT8 || type == VXS_UINT16 || type == VXS_INT16 ||
                              type == VXS_FLOAT32);
+        if (type == VXS_UINT32)
+            assert_contains(warnings, "--type uint16");
         const loaded *file = LOAD("a.TIF");
         expect_shape(file, 5, 3, 41, 3, 2);
         assert_int_equal(file->info.type, type);

@@ -103,8 +103,8 @@ static void rounds_to_float16_in_a_format_without_it(void **state)
     static const char *const names[] = {"a.nii", "a.nrrd"};
     for (size_t i = 0; i < 2; i++) {
         save(names[i], VXS_WRITER_DESC(.nx = 3, .type = VXS_FLOAT16), given);
-        assert_non_null(strstr(warnings, "1 values were rounded to float16"));
-        assert_non_null(strstr(warnings, "1 values do not fit float16"));
+        assert_non_null(strstr(warnings, "1 value was rounded to float16"));
+        assert_non_null(strstr(warnings, "1 value does not fit float16"));
         assert_memory_equal(load(names[i], 0)->values, rounded, sizeof rounded);
     }
 }

@@ -133,7 +133,7 @@ def test_each_conversion_counts_its_own_losses_once(limit):
 
 
 ROUNDED, INFINITE = "values were rounded to", "values do not fit float16, and became infinite"
-CLIPPED = "and were clipped (NaN to 0)"
+ONE_ROUNDED, ONE_INFINITE = "1 value was rounded to", "1 value does not fit float16, and became"
 LABELS = np.array([0, 2**24, 2**24 + 1, 2**24 + 2, -(2**31), 576073733, 2**31 - 1], "int32")
 REALS = np.array([0.1, 65519, 65520, -7e4, np.inf, np.nan], "float32")
 
@@ -143,13 +143,13 @@ REALS = np.array([0.1, 65519, 65520, -7e4, np.inf, np.nan], "float32")
     "values, words, want",
     [
         (LABELS, "expr:v", [f"expr:v: 3 {ROUNDED} float32"]),
-        (LABELS, "type:uint32", [f"type:uint32: 1 values do not fit uint32, {CLIPPED}"]),
+        (LABELS, "type:uint32", ["type:uint32: 1 value does not fit uint32, and was clipped"]),
         (LABELS.astype("int64"), "expr:v", [f"the input: 3 {ROUNDED} float32"]),
         (np.int64([2**31, -(2**31), -(2**31) - 1]), "type:int32", ["2 values do not fit int32"]),
-        (np.uint16([2048, 2049, 65535]), "type:float16", [f"1 {INFINITE}", f"1 {ROUNDED} float16"]),
-        (np.int32([2049, 70000]), "crop:: --store float16", [f"1 {INFINITE}", f"1 {ROUNDED}"]),
+        (np.uint16([2048, 2049, 65535]), "type:float16", [ONE_INFINITE, f"{ONE_ROUNDED} float16"]),
+        (np.int32([2049, 70000]), "crop:: --store float16", [ONE_INFINITE, ONE_ROUNDED]),
         (REALS, "type:float16", [f"type:float16: 2 {INFINITE}"]),
-        (REALS, "expr:v*2 --store float16", [f"the input: 2 {INFINITE}", f"v*2: 1 {INFINITE}"]),
+        (REALS, "expr:v*2 --store float16", [f"the input: 2 {INFINITE}", f"v*2: {ONE_INFINITE}"]),
         (np.uint8([1]), "fill:300 --store uint8", ["fill:300: 300 does not fit uint8"]),
         (
             np.uint8([1]),
@@ -266,6 +266,12 @@ def test_operations_are_read_as_people_write_them():
 def test_a_decimal_comma_is_named(text):
     np.save("in.npy", np.ones((2, 3, 4), "float32"))
     assert "decimals take a point" in voxslab("filter in.npy out.npy", text, status=2).stderr
+
+
+def test_two_thresholds_lead_to_an_expression():
+    np.save("in.npy", np.float32([10, 50, 100]))
+    refusal = voxslab("filter in.npy out.npy threshold:40,90", status=2).stderr
+    assert "'expr:(v>40)+(v>90)' makes three classes" in refusal
 
 
 def test_a_short_list_without_a_comma_gets_no_such_hint():

@@ -183,6 +183,10 @@ def test_stat():
     assert (facts["origin"], facts["orientation"]) == ([-7, -8, -9], "RAS")
     assert_allclose(facts["direction"], (SFORM[:3, :3] / nib.affines.voxel_sizes(SFORM)).T)
 
+    save_scan("c.nii", np.float32([[[np.inf, -np.inf]]]))
+    text = voxslab("stat c.nii").stdout
+    assert " orientation RAS\n" in text and "mean nan\n" in text
+
     np.save("b.npy", np.full((4, 5, 3), np.nan))
     facts = stat("b.npy")
     assert (facts["min"], facts["mean"], facts["has_spacing"]) == (None, None, False)

@@ -236,6 +236,18 @@ def test_a_figure_is_what_view_draws():
         assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
 
 
+def test_a_figure_takes_the_spacing_that_only_the_labels_have():
+    labels = np.arange(60, dtype="uint32").reshape(3, 4, 5) // 7
+    np.save("labels.npy", labels)
+    np.save("image.npy", labels * np.float32(0.5))
+    for name in "labels", "image":
+        voxslab(f"filter {name}.npy {name}.nrrd spacing:1,1,3um --type same")
+    done = voxslab("measure labels.nrrd image.npy --figure a.png")
+    assert "a voxel is 1 x 1 x 3 um\n" in done.stderr
+    voxslab("view image.nrrd b.png --labels labels.nrrd")
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
 def test_a_figure_of_a_series_has_the_labels_of_its_frame():
     labels = np.arange(120, dtype="uint32").reshape(2, 3, 4, 5) // 7
     save("labels.nii", labels)
@@ -266,7 +278,7 @@ def test_a_slice_without_a_thickness_has_areas():
     if "built without libtiff" in voxslab("stat a.tif", status=None).stderr:
         pytest.skip("this build does not read TIFF")
     done = voxslab("measure a.tif")
-    assert "volume is in um^2; a voxel is 0.5 x 2\n" in done.stderr
+    assert "volume is in um^2; a voxel is 0.5 x 2 um\n" in done.stderr
     assert done.stdout.splitlines()[1].startswith("1,6,6,")
 
 
@@ -285,3 +297,14 @@ def test_a_chain_warns_when_it_blends_its_labels():
         ("zoom:2", False),
     ]:
         assert ("blends" in voxslab(f"filter a.npy b.npy {steps}").stderr) == blends
+
+
+@pytest.mark.parametrize("step", [1, 10**8])  # Counted on the device, and in the host's table.
+def test_the_report_counts_the_labels_that_stay(step):
+    np.save("a.npy", np.uint32([[[1, 0, 2, 2, 0, 4, 4, 5, 5, 6, 6, 6, 0, 8]]]) * step)
+    for chain, counts in [
+        ("clear-border:x min-size:3 min-size:4 largest", [4, 1, 0, 0]),
+        ("largest:9 largest:3 largest", [6, 3, 1]),
+    ]:
+        stages = report(f"filter a.npy b.npy {chain}")["stages"]
+        assert [stage["labels"] for stage in stages] == [[count] for count in counts]

@@ -2,6 +2,7 @@
 #include "../common/command.h"
 #include "../common/json_query.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static void help_and_version_go_to_stdout(void **state)
@@ -9,6 +10,8 @@ static void help_and_version_go_to_stdout(void **state)
     (void)state;
     assert_contains(succeeds("--help").out, "run     run the stencils");
     assert_contains(succeeds("run --help").out, "--boundary [NAME=]MODE[,MODE,MODE]");
+    assert_contains(succeeds("run --help").out, "BYTES takes");
+    assert_null(strstr(succeeds("stat --help").out, "BYTES"));
     assert_contains(succeeds("info --nonsense -h").out, "--fit SIZE");
     assert_string_equal(succeeds("--version").out, "voxslab " VOXSLAB_VERSION "\n");
     assert_json(succeeds("run --version --json").out, "version", "\"" VOXSLAB_VERSION "\"");

@@ -44,10 +44,16 @@ VXS_OPERATION(convert, NULL, "copy into the result's type", .plan = plan_convert
 
 static void parse_threshold(vxs_parser *p, vxs_op_desc *options)
 {
-    if (vxs_parser_accept(p, "otsu"))
+    if (vxs_parser_accept(p, "otsu")) {
         options->method = VXS_THRESHOLD_OTSU;
-    else
-        vxs_parser_values(p, options);
+        return;
+    }
+    const vxs_status before = p->status;
+    vxs_parser_values(p, options);
+    if (p->status != before)
+        vxs_error_format(
+            "%s; a channel has one level, and 'expr:(v>40)+(v>90)' makes three classes",
+            vxs_last_error());
 }
 
 static vxs_status plan_threshold(vxs_op *op)

@@ -1,8 +1,8 @@
 // The label filters, which keep some labels and zero the others, by size or position.
 //
 // If the labels are small numbers, the device keeps an array of counts, indexed by label, and
-// nothing is downloaded. Otherwise the host builds a table of measures, because counting one range
-// of labels at a time would take many sweeps.
+// only totals are downloaded. Otherwise the host builds a table of measures, because counting one
+// range of labels at a time would take many sweeps.
 #include "ops/core/parser.h"
 #include "ops/objects/measure_sweep.h"
 
@@ -143,6 +143,22 @@ static bool keeps(const selection *c, size_t row)
     return vxs_join_words(tally->count) + (row < c->ties_end) > c->limit;
 }
 
+static vxs_status count_kept(const selection *c, uint64_t *kept)
+{
+    uint64_t ties = 0;
+    *kept = 0;
+    for (size_t row = 0; !c->is_on_device && row < c->end; row++)
+        *kept += keeps(c, row);
+    if (!c->is_on_device || c->first == c->end)
+        return VXS_OK;
+    if (c->limit < INT32_MAX) // Greater counts have the mark of a label that touches a face.
+        VXS_TRY(count_sizes(c, c->first, c->end, c->limit + 1, INT32_MAX, kept));
+    if (c->ties_end > c->first)
+        VXS_TRY(count_sizes(c, c->first, c->ties_end, c->limit, c->limit, &ties));
+    *kept += ties;
+    return VXS_OK;
+}
+
 // Lists the first and the last label of each series of rows that are dropped.
 static vxs_status list_ranges(selection *c)
 {
@@ -209,6 +225,9 @@ static vxs_status select_labels(selection *c, uint64_t largest)
     }
     if (largest)
         VXS_TRY(choose_largest(c, largest));
+    uint64_t kept;
+    VXS_TRY(count_kept(c, &kept));
+    vxs_op_note(s->op, "labels", &(double){(double)kept}, 1);
     if (!c->is_on_device)
         VXS_TRY(list_ranges(c));
     while (vxs_sweep_next(s)) {

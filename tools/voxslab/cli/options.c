@@ -99,6 +99,15 @@ static void print_options(const char *title, const option *table)
     }
 }
 
+static bool has_value(const parser *p, const char *word)
+{
+    for (int i = 0; i < TABLES; i++)
+        for (const option *opt = p->tables[i]; opt && opt->name; opt++)
+            if (opt->value && strstr(opt->value, word))
+                return true;
+    return false;
+}
+
 static void print_help(const parser *p)
 {
     const char *titles[TABLES] = {"Options", p->line->group_title, "The device",
@@ -107,7 +116,13 @@ static void print_help(const parser *p)
     for (int i = 0; i < TABLES; i++)
         if (p->tables[i])
             print_options(titles[i], p->tables[i]);
-    puts("\nSIZE is NXxNYxNZ, NXxNY, or N for a cube. BYTES takes K, M and G (powers of 1024).");
+    const bool has_size = has_value(p, "SIZE"), has_bytes = has_value(p, "BYTES");
+    if (has_size || has_bytes)
+        putchar('\n');
+    if (has_size)
+        puts("SIZE is NXxNYxNZ, NXxNY, or N for a cube.");
+    if (has_bytes)
+        puts("BYTES takes K, M and G (powers of 1024).");
 }
 
 bool options_have_flag(int argc, char **argv, const char *flag)

@@ -1,6 +1,7 @@
 #include "cli/phrase.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,4 +54,9 @@ phrase bytes_text(uint64_t bytes)
     for (; bytes >= 1024; bytes /= 1024, unit++)
         amount /= 1024;
     return phrase_of("%.*g %s", amount < 999.5 ? 3 : 4, amount, units[unit]);
+}
+
+double without_nan_sign(double number)
+{
+    return isnan(number) ? fabs(number) : number;
 }

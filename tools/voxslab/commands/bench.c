@@ -203,7 +203,7 @@ static const char *find_obstacle(const bench_case *c)
     if (c->row->storage != BUFFER && device->max_image_width == 0)
         return "the device has no images";
     if (c->row->shape == BENCH_DOUBLE && both_copies > device->max_memory - device->max_memory / 8)
-        return "it is past the device's memory";
+        return "it exceeds the device's memory";
     if (c->row->shape == BENCH_DOUBLE && device->type == VXS_DEVICE_CPU &&
         c->size[0] > CPU_DOUBLE_SIDE)
         return "it would take a CPU minutes";

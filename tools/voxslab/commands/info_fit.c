@@ -48,7 +48,7 @@ static phrase explain_split(const fit_result *v)
                          " texels and %s, so they are split",
                          v->device->max_image_width, v->device->max_image_height,
                          bytes_text(v->device->max_alloc).text);
-    return phrase_of("a volume is past one image, so it is split");
+    return phrase_of("a volume exceeds one image, so it is split");
 }
 
 static phrase explain_streaming(const fit_result *v)
@@ -58,8 +58,8 @@ static phrase explain_streaming(const fit_result *v)
         const vxs_volume_info *volume = vxs_volume_describe(v->work->volumes[i]);
         bytes += volume->placement == VXS_PLACEMENT_STREAMED ? volume->bytes : 0;
     }
-    return phrase_of("%s past the device's memory, so %s stream from host memory",
-                     v->work ? "the volumes and their second copies are" : "the volume is",
+    return phrase_of("%s the device's memory, so %s stream from host memory",
+                     v->work ? "the volumes and their second copies exceed" : "the volume exceeds",
                      bytes_text(bytes).text);
 }
 

@@ -55,7 +55,8 @@ static int choose_frames(measuring *m)
     input_file *longer = m->image.reader && m->image.file->frames > 1 ? &m->image : &m->labels;
     const uint32_t frames = longer->file->frames, own = m->labels.file->frames;
     if (own > 1 && own != frames)
-        return fail("%s has %u frames but %s has %u", m->labels.path, own, longer->path, frames);
+        return fail("%s has %s but %s has %u", m->labels.path, count_text(own, "frame").text,
+                    longer->path, frames);
     const uint32_t chosen = m->options->files.input.frame;
     m->frames = chosen == FRAME_NOT_CHOSEN ? frames : 1;
     longer->frame = chosen == FRAME_NOT_CHOSEN ? 0 : chosen;

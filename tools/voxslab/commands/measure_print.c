@@ -156,7 +156,7 @@ static void begin(measure_printer *p)
         report_note("volume is in %s; a voxel is %s %s", p->volume_unit, voxel.text,
                     unit ? unit : "mm");
     else if (unit)
-        report_note("volume is in %s^%d; a voxel is %s", unit, power, voxel.text);
+        report_note("volume is in %s^%d; a voxel is %s %s", unit, power, voxel.text, unit);
     else if (has_spacing)
         report_note(
             "a voxel is %s, and the file names no unit%s", voxel.text,

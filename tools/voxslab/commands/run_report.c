@@ -23,11 +23,11 @@ void run_show_sample(void *user, const vxs_watch_info *sample)
     const phrase channel = sample->channels > 1 ? phrase_of("[%u]", sample->channel) : (phrase){""};
     if (ranks.own == 0 && sample->is_scalar)
         fprintf(stream, "step %-6u %s%s  %.*g\n", sample->step, sample->name, channel.text, digits,
-                sample->value);
+                without_nan_sign(sample->value));
     else if (ranks.own == 0)
         fprintf(stream, "step %-6u %s%s  min %-13.*g max %-13.*g sum %.*g%s\n", sample->step,
-                sample->name, channel.text, digits, s->minimum, digits, s->maximum,
-                digits > 9 ? digits : 9, s->sum,
+                sample->name, channel.text, digits, without_nan_sign(s->minimum), digits,
+                without_nan_sign(s->maximum), digits > 9 ? digits : 9, without_nan_sign(s->sum),
                 s->nan_count ? phrase_of("  NaNs %" PRIu64, s->nan_count).text : "");
     fflush(stream);
     if (r->common.json)
@@ -102,7 +102,7 @@ static void print_scalars(vxs_job *job)
         phrase list = {""};
         const int digits = vxs_type_fits_float(param->element_type) ? 7 : 16;
         for (uint32_t k = 0; k < param->components; k++)
-            phrase_add(&list, phrase_of("%.*g", digits, values[k]).text);
+            phrase_add(&list, phrase_of("%.*g", digits, without_nan_sign(values[k])).text);
         summary_line(label, "%s = %s", param->name, list.text);
         label = "";
     }

@@ -114,6 +114,8 @@ static void print_geometry(const vxs_file_info *file)
         summary_line(axis ? "" : "direction", "%c to %c: %g, %g, %g", "xyz"[axis],
                      p.orientation[axis], p.direction[axis][0], p.direction[axis][1],
                      p.direction[axis][2]);
+    if (p.has_transform)
+        summary_line("", "orientation %s", p.orientation);
     if (file->frames > 1 && g->time_step != 0)
         summary_line("time step", "%g %s", g->time_step,
                      printable(g->time_unit ? g->time_unit : "(no unit)").text);
@@ -132,7 +134,7 @@ static void print_text(const vxs_file_info *file, const vxs_frame_info *values, 
     if (values->number_count)
         summary_line("values", "min %s, max %s, mean %.10g%s",
                      extreme_text(file, values, false).text, extreme_text(file, values, true).text,
-                     values->mean, which.text);
+                     without_nan_sign(values->mean), which.text);
     if (values->nan_count)
         summary_line("NaNs", "%" PRIu64 "%s, left out", values->nan_count, which.text);
     for (uint32_t i = 0; i < file->assumption_count; i++) {

@@ -77,10 +77,10 @@ static vxs_status refuse_text(const nrrd_data *data, const char *word)
 {
     const char *path = data->reader->path;
     if (!*word)
-        return vxs_fail_in(VXS_ERR_IO, path,
-                           "%scut off: it holds %" PRIu64
-                           " values, and its header calls for %" PRIu64,
-                           data->label, data->next_sample, data->file_samples);
+        return vxs_fail_in(
+            VXS_ERR_IO, path,
+            "%scut off: it holds %" PRIu64 " value%s, and its header calls for %" PRIu64,
+            data->label, data->next_sample, data->next_sample == 1 ? "" : "s", data->file_samples);
     return vxs_fail_in(VXS_ERR_IO, path, "%svalue %" PRIu64 " has '%.40s', which is not %s",
                        data->label, data->next_sample, word,
                        data->header->encoding == NRRD_HEX ? "hex" : data->header->type->name);

@@ -105,13 +105,14 @@ static void tell_of_others(vxs_reader *reader, const vxs_path_list *files, size_
             vxs_text_list(&names,
                           i - slices < MOST_NAMES_TOLD ? vxs_path_name(files->paths[i]) : "...");
     }
+    const bool is_one = files->count - slices == 1;
     if (warns)
-        vxs_log(&reader->log, VXS_LOG_WARNING,
-                "%zu files are not named like %.200s, and are left out: %s", files->count - slices,
-                vxs_path_name(files->paths[0]), vxs_text_string(&names));
+        vxs_log(&reader->log, VXS_LOG_WARNING, "%zu %s not named like %.200s, and %s left out: %s",
+                files->count - slices, is_one ? "file is" : "files are",
+                vxs_path_name(files->paths[0]), is_one ? "is" : "are", vxs_text_string(&names));
     else if (files->count > slices)
-        vxs_reader_assume(reader, VXS_REMEDY_NONE,
-                          "%zu TIFF files without a number are left out: %s", files->count - slices,
+        vxs_reader_assume(reader, VXS_REMEDY_NONE, "%zu TIFF %s without a number %s left out: %s",
+                          files->count - slices, is_one ? "file" : "files", is_one ? "is" : "are",
                           vxs_text_string(&names));
     vxs_text_free(&names);
 }

@@ -269,8 +269,8 @@ static vxs_status judge(vxs_reader *reader, const stack *s)
                 s->slices->name, s->slices[s->count - 1].name);
     if (s->gap)
         vxs_log(&reader->log, VXS_LOG_WARNING,
-                "the numbering skips %.0f slices, first between %.200s and %.200s", s->missing,
-                s->gap[-1].name, s->gap->name);
+                "the numbering skips %.0f %s between %.200s and %.200s", s->missing,
+                s->missing == 1 ? "slice," : "slices, first", s->gap[-1].name, s->gap->name);
     return VXS_OK;
 }
 
