@@ -217,7 +217,6 @@ static void a_texture_is_a_strip_in_the_order_x_z_y(void **state)
 static void a_sequence_shares_its_arguments(void **state)
 {
     (void)state;
-    skip_unless_full();
     open_context(VXS_CONTEXT_DESC(.profile = 1));
     vxs_volume *vol = ramp_volume(0);
     assert_ok(vxs_volume_set_boundary(vol, 0, 0, VXS_BOUNDARY_CONSTANT, 3));
@@ -281,7 +280,6 @@ static void a_run_can_be_cancelled(void **state)
 static void large_volumes_are_split_or_refused(void **state)
 {
     (void)state;
-    skip_unless_full();
     open_context(VXS_CONTEXT_DESC(.max_alloc = 2048));
     vxs_volume *vol = ramp_volume(VXS_BOUNDARY_WRAP);
     vxs_kernel *kernel = bound("shift", vol);
