@@ -5,11 +5,11 @@
 build_needs=(gcc:cc libc6-dev meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3
     ocl-icd-opencl-dev zlib1g-dev libpng-dev)
 test_needs=(clinfo:clinfo libcmocka-dev libisal-dev locales python3-pytest python3-scipy
-    python3-nibabel teem-apps python3-vtk9 libtiff-dev libexpat1-dev python3-tifffile libopenmpi-dev
+    python3-nibabel teem-apps libtiff-dev libexpat1-dev python3-tifffile libopenmpi-dev
     openmpi-bin libepoxy-dev libegl1 libegl-mesa0 libgl1 libgles2 libgl1-mesa-dri mricron-data
-    libvulkan-dev mesa-vulkan-drivers
-    python3-pil python3-skimage python3-zarr python3-h5py python3-dask python3-distributed
-    libglfw3-dev)
+    libvulkan-dev mesa-vulkan-drivers python3-pil python3-skimage libglfw3-dev)
+# These bring over a hundred other packages. Without them, the tests that compare with them skip.
+full_test_needs=(python3-vtk9 python3-zarr python3-h5py python3-dask python3-distributed)
 
 has_apt() { have apt-get && have dpkg-query; }
 
@@ -77,6 +77,7 @@ conda_install() {
 # Installs what every build needs, and the arguments.
 set_up() {
     local driver=()
+    [[ -z ${VOXSLAB_TEST_FULL-} ]] || set -- "$@" "${full_test_needs[@]}"
     if [[ -z ${OCL_ICD_VENDORS-}${OCL_ICD_FILENAMES-} ]]; then
         compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || driver=(pocl-opencl-icd)
     fi
