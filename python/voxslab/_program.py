@@ -134,6 +134,7 @@ class Program:
         init: bool | None = None,
         seed: int | None = None,
         checked: bool = False,
+        check_finite: bool = False,
         outputs: Mapping[str, Path] | None = None,
         every: int | None = None,
         sources: Mapping[str, tuple[Path, Path]] | None = None,
@@ -171,7 +172,7 @@ class Program:
           `checkpoint_seconds` seconds. `resume` continues from it, and `allow_changes` does so even
           if the code, scalars, boundaries or arguments that are only read have changed.
 
-        A result that holds NaNs or infinities causes a VoxslabWarning.
+        With `check_finite`, a result that holds NaNs or infinities causes a VoxslabWarning.
 
         After a DivergedError or a KeyboardInterrupt, the arguments hold the state after a whole
         step, and the exception's `result` attribute is the Result.
@@ -206,7 +207,7 @@ class Program:
                     default_steps=1,
                     until="none" if until is False else until,
                     skip_init=init is not None and not init,
-                    check_finite=True,
+                    check_finite=check_finite,
                     every=every,
                     watch=show if watchers else None,
                     watch_every=watch_every,

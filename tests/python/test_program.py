@@ -60,7 +60,7 @@ def test_an_array_is_updated_in_place(make):
 
 
 def test_a_volume_stays_on_the_device_and_loses_the_boundary():
-    original = ramp(np.int16)  # Floats are searched for NaNs, which a CPU device does on the host.
+    original = ramp()
     u = vx.asvolume(original)
     SHIFT.run({"u": u}, boundary=("reflect", "wrap", "constant"))
     before = traffic()
@@ -162,7 +162,7 @@ def test_resuming_compares_what_is_only_read_and_never_writes_it(tmp_path, make)
 
 def test_a_result_that_is_not_finite_gets_a_warning():
     with pytest.warns(vx.VoxslabWarning, match="'u' is not finite after step 1.* watch={'u'"):
-        SHIFT.run({"u": ramp(), "gain": np.nan})
+        SHIFT.run({"u": ramp(), "gain": np.nan}, check_finite=True)
 
 
 def test_a_constant_of_the_headers_is_read_whole_or_refused():
