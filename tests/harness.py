@@ -72,3 +72,9 @@ def default_device():
 def skip_without_double():
     if not default_device()["float64"]:
         pytest.skip("the device has no double precision")
+
+
+def skip_on_an_interpreter():
+    """For a test that updates millions of voxels."""
+    if "Oclgrind" in default_device()["name"]:
+        pytest.skip("Oclgrind is too slow for it")

@@ -115,7 +115,7 @@ typedef struct vxs_stream_desc {
     vxs_progress_fn progress;
     void *user;
     /** A path, such as the output's, in whose folder the chain puts its unnamed scratch files.
-     *  These hold the volume between passes. Default: the system's folder for temporary files. */
+     *  These hold the volume between legs. Default: the system's folder for temporary files. */
     const char *scratch_beside;
     /** The number of runs that make up one time series. Values that a type cannot hold are counted
      *  over that many runs, and then logged once. Default: 1. */
@@ -133,14 +133,14 @@ typedef struct vxs_stream_desc {
      *  half for its volumes if the device uses host memory. It is exceeded if even the thinnest
      *  chunks need more. Default: only the context's limits apply. */
     uint64_t max_host_memory;
-    /** If `read` reads a volume of the context, or `write` writes one, name it here. A pass that is
+    /** If `read` reads a volume of the context, or `write` writes one, name it here. A leg that is
      *  not split into chunks may then copy on the device and skip the callback. Default: none. */
     vxs_volume *source, *result;
 } vxs_stream_desc;
 #define VXS_STREAM_DESC(...)                                                                       \
     (&(vxs_stream_desc){.struct_size = sizeof(vxs_stream_desc), __VA_ARGS__})
 
-/** Checks the chain's expressions, and divides its work into passes and chunks that fit the
+/** Checks the chain's expressions, and divides its work into legs and chunks that fit the
  *  context's free memory. It reads no slice. No operation can be added afterwards. The chain keeps
  *  the callbacks, `user`, `source` and `result`.
  *  @retval VXS_ERR_COMPILE      An expression has an error.
@@ -157,12 +157,12 @@ VXS_API vxs_status vxs_chain_run(vxs_chain *chain);
 
 typedef struct vxs_chain_info {
     uint32_t nx, ny, nz, channels, type; /**< The result's size and type. */
-    uint32_t passes;              /**< Once prepared: how often the volume is read and written. */
+    uint32_t legs; /**< Once prepared: the passes that each read and write the whole volume. */
     const vxs_geometry *geometry; /**< The result's geometry; never NULL. */
     vxs_volume *volume;  /**< After a run: the result, or its last chunk. The chain owns it. */
     uint64_t peak_bytes; /**< The most device memory that the context has held in a run. */
     double seconds;      /**< The time spent in the operations, over all runs. */
-    uint32_t chunks;     /**< Once prepared: the most chunks in a pass, or 0 if no pass is split. */
+    uint32_t chunks;     /**< Once prepared: the most chunks in a leg, or 0 if no leg is split. */
     uint64_t changes;    /**< The VXS_CHANGED_* flags of the whole chain, for vxs_writer_desc. */
     /** The result is labels: an operation made them, and later ones kept them. */
     uint32_t holds_labels;

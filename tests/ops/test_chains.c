@@ -396,7 +396,7 @@ static void names_and_global_steps_can_fail_be_cancelled_and_be_repeated(void **
         vxs_chain *chain = make_labelling_chain(&bad_read);
         vxs_context *ctx = open_context(VXS_CONTEXT_DESC(.max_memory = budget));
         assert_ok(vxs_chain_prepare(chain, ctx, &callbacks));
-        assert_int_equal(vxs_chain_describe(chain)->passes, budget ? 4 : 1);
+        assert_int_equal(vxs_chain_describe(chain)->legs, budget ? 4 : 1);
         reset();
         assert_refused(vxs_chain_run(chain), VXS_ERR_IO, "the second tape snapped");
         bad_read = NEVER;

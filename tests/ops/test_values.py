@@ -6,7 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import default_device, report, skip_without_double, slow, voxslab
+from harness import (
+    report,
+    skip_on_an_interpreter,
+    skip_without_double,
+    slow,
+    voxslab,
+)
 
 
 def save_nifti(values, *patches):
@@ -30,8 +36,7 @@ def exact_otsu(values):
 
 def two_classes(outlier, scale=1, side=128):
     """A quarter of the voxels lie from 170 to 230, and the rest from 100 to 120."""
-    if "Oclgrind" in default_device()["name"]:
-        pytest.skip("an outlier needs a million voxels beside it, which Oclgrind steps too slowly")
+    skip_on_an_interpreter()  # An outlier needs a million voxels beside it.
     rng = np.random.default_rng(1)
     values = rng.integers(100, 121, (64, side, side))
     values[20:36] = rng.integers(170, 231, (16, side, side))
@@ -174,7 +179,7 @@ def test_doubles_have_limits_too():
     skip_without_double()
     np.save("in.npy", np.int64([2**53, 2**53 + 1, 2**62, -(2**63)]))
     assert warnings("filter in.npy out.npy type:float64 expr:v*3e22 type:float32") == [
-        f"type:float64: 1 {ROUNDED} float64",
+        "type:float64: 1 value was rounded to float64",
         "type:float32: 2 values do not fit float32, and became infinite",
     ]
 

@@ -252,7 +252,7 @@ vxs_status vxs_chain_prepare(vxs_chain *chain, vxs_context *ctx, const vxs_strea
         status = vxs_chain_rehearse(chain);
     if (status != VXS_OK) {
         chain->ctx = NULL;
-        chain->info.passes = chain->info.chunks = 0;
+        chain->info.legs = chain->info.chunks = 0;
         return status;
     }
     vxs_chain_warn_of_unused_names(chain);

@@ -30,7 +30,7 @@ typedef struct vxs_step {
     bool is_implied;          // It rounds a global step's result to the chain's fixed type.
 } vxs_step;
 
-// One pass of the volume from a file or callback to the next.
+// A leg: one pass of the volume from a file or callback to the next.
 typedef struct vxs_file_pass {
     const vxs_op_shape *in, *out;
     vxs_step *steps;

@@ -414,7 +414,7 @@ static vxs_status divide(void *user)
         chunks =
             vxs_max(chunks, pass->thickness ? vxs_div_up(pass->out->size[2], pass->thickness) : 0);
     }
-    chain->info.passes = (uint32_t)(end - chain->passes);
+    chain->info.legs = (uint32_t)(end - chain->passes);
     chain->info.chunks = (uint32_t)chunks;
     return vxs_shortage_check(chain->ctx, bytes);
 }

@@ -239,7 +239,7 @@ static vxs_status run_pass(pass_run *r, bool is_last)
 // Closes the files that neither `next` nor any step from `first` on reads.
 static void close_files(vxs_chain *chain, const vxs_file_pass *next, size_t first)
 {
-    for (vxs_file_pass *pass = chain->passes; pass < chain->passes + chain->info.passes; pass++) {
+    for (vxs_file_pass *pass = chain->passes; pass < chain->passes + chain->info.legs; pass++) {
         bool is_needed = pass + 1 == next;
         FOR_EACH_NAME (name, chain)
             is_needed |=
@@ -256,7 +256,7 @@ vxs_status vxs_chain_run(vxs_chain *chain)
 {
     if (!chain || !chain->ctx)
         return vxs_fail(VXS_ERR_INVALID, "running needs a chain that is prepared");
-    const vxs_file_pass *end = chain->passes + chain->info.passes;
+    const vxs_file_pass *end = chain->passes + chain->info.legs;
     pass_run r = {.chain = chain, .names = calloc(chain->name_count + 1, sizeof *r.names)};
     chain->info.volume = NULL;
     const uint32_t frames = chain->frames_counted + 1;

@@ -183,7 +183,7 @@ static vxs_status rehearse_step(vxs_chain *chain, vxs_step step, size_t index)
 
 static vxs_status rehearse_passes(vxs_chain *chain)
 {
-    for (uint32_t p = 0; p < chain->info.passes; p++) {
+    for (uint32_t p = 0; p < chain->info.legs; p++) {
         vxs_file_pass *pass = chain->pass = &chain->passes[p];
         if (!pass->is_global)
             VXS_TRY(vxs_chain_begin_volume(chain, pass->held));

@@ -202,7 +202,7 @@ static bool may_narrow(const filter *f, vxs_status refusal)
     bool is_wide = !vxs_type_fits_float(f->in.type);
     for (size_t i = 0; i < f->further_count; i++)
         is_wide |= f->further[i].type == VXS_FLOAT64;
-    return refusal == VXS_ERR_UNSUPPORTED && f->ctx && !vxs_chain_describe(f->chain)->passes &&
+    return refusal == VXS_ERR_UNSUPPORTED && f->ctx && !vxs_chain_describe(f->chain)->legs &&
            is_wide && files->store == STORE_NOT_CHOSEN && !keeps_type(&files->samples);
 }
 
@@ -224,7 +224,7 @@ int filter_file(const input_file *input, const filter_options *options)
         else if ((narrows = may_narrow(&f, filtered)))
             report_warning("%s; so the values are rounded to float32, as by --store float32",
                            vxs_last_error());
-        else if (filtered == VXS_ERR_COMPILE && !vxs_chain_describe(f.chain)->passes)
+        else if (filtered == VXS_ERR_COMPILE && !vxs_chain_describe(f.chain)->legs)
             status = fail_usage("%s", vxs_last_error()); // A faulty expression.
         else
             status = fail_library();

@@ -18,7 +18,7 @@ static void print_json(const filter_options *options, const vxs_file_info *in, u
     json_uint(&json, "frames", frames);
     summary_layout_json(&json, result);
     json_uint(&json, "chunks", info->chunks);
-    json_uint(&json, "legs", info->passes);
+    json_uint(&json, "legs", info->legs);
     summary_devices_json(&json, info->volume);
     json_number(&json, "seconds", info->seconds);
     summary_compiling_json(&json, ctx);
@@ -74,7 +74,7 @@ static void print_text(const filter_options *options, uint32_t frames, const vxs
     summary_line("result", "%s, as %s", shape_text(result).text, layout_text(result).text);
     if (info->chunks)
         summary_line("chunks", "up to %u a frame, from file to file in %s", info->chunks,
-                     count_text(info->passes, "leg").text);
+                     count_text(info->legs, "leg").text);
     summary_line("memory", "%s on the device", bytes_text(info->peak_bytes).text);
     summary_line("time", "%.3g s for %s", info->seconds, count_text(frames, "frame").text);
     summary_print_compiling(ctx);
