@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, run, slow
+from harness import BUILD, ROOT, run, skip_on_an_interpreter, slow
 
 
 def test_smallest():
@@ -55,6 +55,7 @@ FROM_POST, POST_RADIUS = PLACES - (60 + 72j), 11
 @pytest.fixture(scope="module", name="tunnel")
 def run_wind_tunnel(tmp_path_factory):
     """The last frame, with speeds as fractions of the wind's."""
+    skip_on_an_interpreter()
     folder = tmp_path_factory.mktemp("tunnel")
     picture, velocity = folder / "tunnel.png", folder / "velocity.npy"
     kernels = ROOT / "examples" / "wind_tunnel" / "flow.cl"

@@ -12,7 +12,7 @@ import nibabel.processing
 import numpy as np
 import pytest
 import tifffile
-from harness import ROOT, skip_without_double, slow, slow_except, voxslab
+from harness import ROOT, skip_on_an_interpreter, skip_without_double, slow, slow_except, voxslab
 from markdown_pages import code_blocks, prose
 from page_reader import Reader
 from PIL import Image
@@ -45,6 +45,7 @@ README_SCAN = f"voxslab filter {SAMPLES[0]} head.nii.gz crop:74:106,92:124,74:10
 def page_follower(tmp_path_factory):
     """Follows a page, once only, and returns the folder with its files. A page that says "starts
     from [...](OTHER.md)" first gets a copy of that page's files."""
+    skip_on_an_interpreter()
 
     @cache
     def follow(page):

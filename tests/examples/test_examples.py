@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import skip_without_double, slow
+from harness import skip_on_an_interpreter, skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 from running import EXAMPLES, run
 
@@ -32,6 +32,7 @@ def test_heat_decays_as_its_fourier_series():
 
 
 def test_gray_scott_follows_a_numpy_model():
+    skip_on_an_interpreter()
     start = run("gray_scott", "--size 30x26x22 --steps 0", "u v")
     end = run("gray_scott", "--size 30x26x22 --steps 200", "u v")
     u, v = start["u"], start["v"]
@@ -45,6 +46,7 @@ def test_gray_scott_follows_a_numpy_model():
 
 
 def test_gray_scott_fills_the_box_with_a_pattern():
+    skip_on_an_interpreter()
     v = run("gray_scott", "--size 40 --steps 4000", "v")["v"]
     octants = v.reshape(2, 20, 2, 20, 2, 20)
     assert_array_less(0.08, octants.std(axis=(1, 3, 5)))
@@ -66,6 +68,7 @@ def test_wave_is_of_eighth_order():
 
 @slow
 def test_wave_arrives_on_time_and_leaves():
+    skip_on_an_interpreter()
     options = "--size 104x80x80 --set inside=0.4 --steps 400 --every 100"
     run("wave", options, "p")
     z, y, x = np.indices((80, 80, 104))
@@ -94,6 +97,7 @@ def test_wave_arrives_on_time_and_leaves():
 
 @slow
 def test_maxwell_rings_at_the_cavitys_resonances():
+    skip_on_an_interpreter()
     looks = run("maxwell", "--size 20x16x12 --steps 4000 --watch e --watch-every 4")["watch"]
     # The sum of e.z sees the modes that are odd along x and y, and even along z.
     signal = np.array([look["sum"] for look in looks if look["channel"] == 2])[20:]
@@ -118,6 +122,7 @@ def upper_faces(velocity):
 
 @slow
 def test_smoke_rises_and_its_divergence_falls():
+    skip_on_an_interpreter()
     end = run("smoke", "--size 20x20x30 --steps 40", "velocity divergence smoke")
     after = (upper_faces(end["velocity"]) - end["velocity"]).sum(axis=-1)
     assert_array_less(np.linalg.norm(after), 0.05 * np.linalg.norm(end["divergence"]))
@@ -128,6 +133,7 @@ def test_smoke_rises_and_its_divergence_falls():
 
 @slow
 def test_smoke_advection_keeps_its_reach_in_a_gale():
+    skip_on_an_interpreter()
     rng = np.random.default_rng(1)
     velocity, smoke = rng.normal(0, 4, (48, 12, 16, 3)), rng.random((48, 12, 16))
     inputs = {"velocity": velocity, "smoke": smoke}

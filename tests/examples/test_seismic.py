@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from harness import ROOT, report
+from harness import ROOT, report, skip_on_an_interpreter
 
 EXAMPLE = ROOT / "examples" / "seismic.cl"
 INPUTS = ROOT / "examples" / "seismic"
@@ -37,6 +37,7 @@ def shoot(options, shot, receivers):
 
 
 def test_the_traces_follow_the_greens_function():
+    skip_on_an_interpreter()
     shot = np.array([33.3, 35.5, 6.25])
     receivers = np.array([(x, 36.2, z) for x in (42, 47.5, 52.75) for z in (1.5, 4, 17.3)])
     np.save("shot.npy", shot)
@@ -50,6 +51,7 @@ def test_the_traces_follow_the_greens_function():
 
 
 def test_the_examples_own_shot_reaches_its_receivers():
+    skip_on_an_interpreter()
     gather = shoot("--size 240x44x28 --steps 70", INPUTS / "shot.npy", INPUTS / "receivers.npy")
     nearest = np.load(INPUTS / "receivers.npy")[abs(gather).max(axis=0).argmax()]
     assert gather.shape == (70, 400)

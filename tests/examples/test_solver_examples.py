@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import skip_without_double, slow
+from harness import skip_on_an_interpreter, skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_less
 from running import run
 
@@ -21,6 +21,7 @@ def watched(result, name):
 @slow
 def test_lbm_gives_poiseuilles_profile(lined):
     """The channel's walls are the volume's faces, or a mask that is `lined` voxels thick."""
+    skip_on_an_interpreter()
     solid = np.full((8, 10 + 2 * lined, 12), 255, "u1")
     solid[:, lined : lined + 10] = 0
     viscosity = 3**0.5 / 12  # At which bounce-back puts a wall exactly between two voxels.
@@ -34,6 +35,7 @@ def test_lbm_gives_poiseuilles_profile(lined):
 
 @slow
 def test_lbm_goes_round_a_ball_and_leaves_a_wake():
+    skip_on_an_interpreter()
     solid = run("ball", "--size 33x14x14", "solid")["solid"].astype("u1")
     velocity = run("lbm", "--steps 3000 --set force=5e-5", "velocity", solid=solid)["velocity"]
     along = velocity[..., 0]
@@ -64,6 +66,7 @@ def steady_concentration(pores):
 
 
 def test_tortuosity_agrees_with_a_sparse_solver():
+    skip_on_an_interpreter()
     skip_without_double()
     solid = run("rock", "--size 22x20x18", "solid")["solid"].astype("u1") * 255
     solid[4:9, 4:9, 4:9] = 255
@@ -94,6 +97,7 @@ def test_tortuosity_of_straight_pores_and_of_none_that_lead_through():
 
 @slow
 def test_multigrid_converges_as_fast_at_any_size():
+    skip_on_an_interpreter()
     skip_without_double()
     factors = []
     for n in (16, 33, 50, 64):
@@ -139,6 +143,7 @@ def test_cahn_hilliard_takes_numpys_steps():
 
 @slow
 def test_cahn_hilliard_separates_as_scipy_does_and_keeps_its_mass():
+    skip_on_an_interpreter()
     options = "--size 12x10x8 --seed 5 --set mean=0.1"
     start = run("cahn_hilliard", f"{options} --until none --steps 0", "c")["c"]
     end = run("cahn_hilliard", f"{options} --set end=40", "c")["c"]
