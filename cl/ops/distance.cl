@@ -239,10 +239,11 @@ VXS_INLINE void retreat(Line line, Envelope *e, int at)
 // Results -----------------------------------------------------------------------------------------
 
 // A driver's square root may be 3 ulp off, and a float may not hold an integer square exactly. One
-// step of Newton's method, from the exact remainder, corrects both.
+// step of Newton's method, from the exact remainder, corrects both. native_rsqrt() would be too
+// coarse a start: on Intel's CPU runtime it has about 12 bits.
 VXS_INLINE WIDE(float) rounded_root(Cost square)
 {
-    const WIDE(float) near = AS(float, square), inverse = native_rsqrt(fmax(near, (WIDE(float))FLT_MIN));
+    const WIDE(float) near = AS(float, square), inverse = rsqrt(fmax(near, (WIDE(float))FLT_MIN));
     const WIDE(float) root = near * inverse, lost = AS(float, square - AS(COST, near));
     return fma(fma(-root, root, near) + lost, 0.5f * inverse, root);
 }
