@@ -42,7 +42,7 @@ kernel void vxs_main(VXS_SOURCE_0 source, int4 layout, VXS_SCAN_PARAMS)
     vxs_walk walk = vxs_walk_begin(extent, share);
     for (int done = 0; done < share.z && walk.y < extent.y; done++, vxs_walk_on(&walk)) {
         VXS_VOXEL_0 run[4];
-        vxs_load_run_0(source, view, 4 * walk.run, walk.y, walk.z - layout.z, run);
+        vxs_walk_run_0(source, view, 4 * walk.run, walk.y, walk.z - layout.z, run);
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             VXS_ELEMENT_0 channels[VXS_CHANNELS_0];

@@ -61,6 +61,21 @@ VXS_INLINE void vxs_blank_spare(private const int *left, private vxs_real4 *runs
 }
 
 #pragma vxs each source
+// As vxs_load_run(). With that function's loop inside a walk, rusticl 22.3 gives all work-items the
+// same values, so the loop is written out.
+VXS_INLINE void vxs_walk_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z,
+                               private VXS_VOXEL_$ *run)
+{
+#if VXS_RUN_IS_TEXELS_$
+    vxs_load_run_$(source, view, x, y, z, run);
+#else
+    run[0] = vxs_load_$(source, view, VXS_MIN(x, view.nx - 1), y, z);
+    run[1] = vxs_load_$(source, view, VXS_MIN(x + 1, view.nx - 1), y, z);
+    run[2] = vxs_load_$(source, view, VXS_MIN(x + 2, view.nx - 1), y, z);
+    run[3] = vxs_load_$(source, view, VXS_MIN(x + 3, view.nx - 1), y, z);
+#endif
+}
+
 // Loads one run. Values past the end of the row or slice have no meaning. `layout` is the pitch,
 // the columns, the first slice that `source` holds (minus nz if the slab wraps), and the planes. An
 // array volume is read as a taller volume of one channel.
@@ -71,7 +86,7 @@ VXS_INLINE vxs_real4 vxs_walk_load_$(VXS_SOURCE_$ source, int4 extent, int4 layo
     const vxs_view view = {extent.x, extent.y * planes, extent.z, layout.x, layout.y};
     const int row = VXS_MIN(walk.y, extent.y - 1) * planes + (planes > 1 ? channel : 0);
     VXS_VOXEL_$ run[4];
-    vxs_load_run_$(source, view, 4 * walk.run, row, walk.z - layout.z, run);
+    vxs_walk_run_$(source, view, 4 * walk.run, row, walk.z - layout.z, run);
     vxs_real values[4];
 #pragma unroll
     for (int i = 0; i < 4; i++) {
