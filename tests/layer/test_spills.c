@@ -75,9 +75,11 @@ static job plan(const char *sequence, vxs_context_desc context, const vxs_kernel
     context.cache_dir = context.cache_dir ? context.cache_dir : "off";
     context.log = note;
     job j = {.ctx = open_context(&context)};
-    for (size_t d = 0; d < j.ctx->device_count;
-         d++) // So launches cost most, and fusing always pays.
-        j.ctx->devices[d]->limits.compute_units = 64;
+    for (size_t d = 0; d < j.ctx->device_count; d++) {
+        vxs_limits *limits = &j.ctx->devices[d]->limits;
+        limits->compute_units = 64; // So launches cost most, and fusing always pays.
+        limits->loop_limit = 0;     // rusticl's would stop fusing, and these loops stay below it.
+    }
     assert_ok(vxs_context_load_source(j.ctx, "test", source));
     const vxs_volume_desc *desc =
         VXS_VOLUME_DESC(.nx = NX, .ny = NY, .nz = NZ, .storage = VXS_STORAGE_BUFFER,
@@ -137,6 +139,8 @@ static void the_search_ends_at_the_direct_schedule(void **state)
     const uint64_t before = compilations(j);
     assert_int_equal(run(j)->schedule, VXS_SCHEDULE_DIRECT);
     assert_in_range(logged_spills, 3, 4);
+    if (strstr(vxs_context_device(j.ctx)->platform, "rusticl"))
+        skip_because("on rusticl a candidate is also dropped without a spill, after it is built");
     assert_int_equal(compilations(j) - before, logged_spills + 1);
 }
 

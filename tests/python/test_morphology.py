@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import voxslab as vx
-from harness import slow
+from harness import skip_without_double, slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage as scipy_ndi
 from voxslab import ndimage as ndi
@@ -67,12 +67,14 @@ def test_heights_wrap_round_and_truncate(rng, name):
 
 
 def test_heights_on_reals(rng):
+    skip_without_double()
     image, structure = rng.normal(size=SHAPE), rng.normal(size=(2, 3, 4))
     want = scipy_ndi.grey_closing(image, structure=structure)
     assert_allclose(ndi.grey_closing(image, structure=structure), want, atol=1e-14)
 
 
 def test_an_output_of_another_type_is_cast_after_each_axis(rng):
+    skip_without_double()
     image = rng.uniform(0, 1000, SHAPE)
     check("maximum_filter", image, 3, output=np.uint8)
     check("minimum_filter1d", image, 4, 1, np.uint8)
@@ -135,6 +137,7 @@ def test_empty_and_single_values(name):
 
 
 def test_nans_are_passed_over_or_sort_last():
+    skip_without_double()
     line = np.array([1, np.nan, 3, np.nan, np.nan, np.nan])
     assert_array_equal(ndi.maximum_filter1d(line, 3), [1, 3, 3, 3, np.nan, np.nan])
     assert_array_equal(ndi.median_filter(line, 3), [1, 3, *[np.nan] * 4])

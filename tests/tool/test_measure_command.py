@@ -239,7 +239,7 @@ def test_a_figure_is_what_view_draws():
 def test_a_figure_takes_the_spacing_that_only_the_labels_have():
     labels = np.arange(60, dtype="uint32").reshape(3, 4, 5) // 7
     np.save("labels.npy", labels)
-    np.save("image.npy", labels * np.float32(0.5))
+    np.save("image.npy", (labels * 0.5).astype("f4"))
     for name in "labels", "image":
         voxslab(f"filter {name}.npy {name}.nrrd spacing:1,1,3um --type same")
     done = voxslab("measure labels.nrrd image.npy --figure a.png")
