@@ -61,20 +61,17 @@ VXS_INLINE void vxs_blank_spare(private const int *left, private vxs_real4 *runs
 }
 
 #pragma vxs each source
-// As vxs_load_run(). With that function's loop inside a walk, rusticl 22.3 gives all work-items the
-// same values, so the loop is written out.
-VXS_INLINE void vxs_walk_run_$(VXS_SOURCE_$ source, vxs_view view, int x, int y, int z,
-                               private VXS_VOXEL_$ *run)
-{
+// As vxs_load_run(). With that function's loop over single voxels inside a walk, rusticl 22.3 gives
+// all work-items the same values, so the loop is written out. A function here upsets it too.
 #if VXS_RUN_IS_TEXELS_$
-    vxs_load_run_$(source, view, x, y, z, run);
+#define vxs_walk_run_$ vxs_load_run_$
 #else
-    run[0] = vxs_load_$(source, view, VXS_MIN(x, view.nx - 1), y, z);
-    run[1] = vxs_load_$(source, view, VXS_MIN(x + 1, view.nx - 1), y, z);
-    run[2] = vxs_load_$(source, view, VXS_MIN(x + 2, view.nx - 1), y, z);
-    run[3] = vxs_load_$(source, view, VXS_MIN(x + 3, view.nx - 1), y, z);
+#define vxs_walk_run_$(source, view, x, y, z, run)                                                 \
+    (run[0] = vxs_load_$(source, view, VXS_MIN(x, view.nx - 1), y, z),                             \
+     run[1] = vxs_load_$(source, view, VXS_MIN(x + 1, view.nx - 1), y, z),                         \
+     run[2] = vxs_load_$(source, view, VXS_MIN(x + 2, view.nx - 1), y, z),                         \
+     run[3] = vxs_load_$(source, view, VXS_MIN(x + 3, view.nx - 1), y, z))
 #endif
-}
 
 // Loads one run. Values past the end of the row or slice have no meaning. `layout` is the pitch,
 // the columns, the first slice that `source` holds (minus nz if the slab wraps), and the planes. An
