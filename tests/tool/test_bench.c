@@ -69,6 +69,8 @@ static void fused_rows_are_verified_past_a_pass(void **state)
 static void small_rows_are_compared_with_bare_launches(void **state)
 {
     (void)state;
+    if (strstr(succeeds("info").out, "Oclgrind"))
+        skip_because("Oclgrind is too slow for it");
     const char *out = succeeds("bench --json --steps 10 --only small-single,small-calls").out;
     assert_json(out, "rows.0.name", "\"small-bare\"");
     assert_json(out, "rows.3.name", "");
