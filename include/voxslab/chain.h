@@ -175,9 +175,9 @@ typedef struct vxs_chain_op_info {
     const char *name, *text; /**< `text` is the name if the operation was given by name. */
     uint32_t size[3];        /**< The size of its result. */
     int32_t z_reach; /**< How many slices it reads on each side of a slice; -1 if unbounded. */
-    /** What the `used_count` numbers in `used` are: the "sigma" or "box" that the operation uses,
-     *  in voxels, or the threshold "level" or the number of "labels" in the latest run. NULL if
-     *  there are none. */
+    /** What the `used_count` numbers in `used` are: the "sigma", "box" or "radius" that the
+     *  operation uses, in voxels, or the threshold "level" or the number of "labels" in the latest
+     *  run. NULL if there are none. */
     const char *used_name;
     double used[4];
     uint32_t used_count;

@@ -127,7 +127,8 @@ typedef struct vxs_job_volume_desc {
     /** The caller's own volume, which the job updates in place and which must outlive the job. It
      *  keeps its type. It also keeps its boundary, unless `boundary`, the program or a checkpoint
      *  sets one. If no stencil, source or `input` writes it, resuming does not either, and counts
-     *  voxels that differ from the checkpoint's as a change. Default: the job creates a volume. */
+     *  voxels that differ from the checkpoint's as a change. So fill such a volume before
+     *  vxs_job_prepare(), which compares it. Default: the job creates a volume. */
     vxs_volume *volume;
     const char *store; /**< The stored type, such as "uint8". Default: the declared type. */
     /** One rule, or three for x, y and z. Each applies to both faces of its axis, or has the form

@@ -281,7 +281,9 @@ vxs_status vxs_tiff_create(vxs_writer *writer, const vxs_geometry *geometry)
             "holds %s exactly, but ImageJ has only uint8, uint16, int16 and float32; for ImageJ, "
             "write one of those types, as with the tool's --type %s",
             writer->type->name,
-            writer->type->kind == 'f' || writer->type->kind == 'i' ? "float32" : "uint16");
+            writer->type->kind == 'f' || writer->type->kind == 'i'
+                ? "float32"
+                : "uint16, or float32 for values above 65535");
     const bool is_wide = writer->is_wide || vxs_path_has_extension(writer->path, ".btf") ||
                          vxs_path_has_extension(writer->path, ".tf8") || plan(tiff, 4) > UINT32_MAX;
     const uint64_t size = plan(tiff, is_wide ? 8 : 4);
