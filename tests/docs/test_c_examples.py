@@ -16,6 +16,7 @@ def test_smallest():
 
 
 def run_opengl_example(name, *arguments):
+    skip_on_an_interpreter()  # Besides, Oclgrind's LLVM crashes in a process with Mesa's.
     program = BUILD / "examples" / name
     if not program.exists():
         pytest.skip(f"{name} was not built")
@@ -55,7 +56,6 @@ FROM_POST, POST_RADIUS = PLACES - (60 + 72j), 11
 @pytest.fixture(scope="module", name="tunnel")
 def run_wind_tunnel(tmp_path_factory):
     """The last frame, with speeds as fractions of the wind's."""
-    skip_on_an_interpreter()
     folder = tmp_path_factory.mktemp("tunnel")
     picture, velocity = folder / "tunnel.png", folder / "velocity.npy"
     kernels = ROOT / "examples" / "wind_tunnel" / "flow.cl"

@@ -98,6 +98,7 @@ test_driver() {
     : >"$log"
     if [[ $name == oclgrind ]]; then
         set -- "$@" --timeout-multiplier 8 # It interprets kernels.
+        set -- "$@" --no-suite=gl          # Its LLVM crashes in a process with Mesa's.
         check_that_oclgrind_reports
         tracking_uninitialised with_oclgrind_log "$log" \
             run_tests build --no-rebuild schedules --test-args=--small || status=$?
