@@ -57,7 +57,11 @@ VXS_INLINE bool vxs_is_constant(int rule, int i, int n)
 VXS_INLINE int vxs_fold_plain(int rule, int i, int n)
 {
     if (rule == VXS_WRAP)
+#ifdef VXS_LACKS_LLVM_ABS // Where i is n itself, the usual order becomes n - llvm.abs(n).
+        i = i >= n ? i - n : i < 0 ? i + n : i;
+#else
         i = i < 0 ? i + n : i >= n ? i - n : i;
+#endif
     else if (rule == VXS_REFLECT)
         i = i < 0 ? -1 - i : i >= n ? 2 * n - 1 - i : i;
     else if (rule == VXS_MIRROR) // `i < 0 ? -i : i` would become llvm.abs, which Oclgrind lacks.

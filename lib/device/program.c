@@ -25,9 +25,10 @@ typedef struct options {
 static options options_for(const vxs_device *device, bool fast_math)
 {
     options result;
-    snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s%s",
+    snprintf(result.text, sizeof result.text, "-cl-std=CL1.2 -w%s%s%s%s",
              device->limits.image_width ? " -D __opencl_c_images=1" : "",
              device->facts.quirks.loses_unrolling ? " -D VXS_LOSES_UNROLLING" : "",
+             device->facts.quirks.lacks_llvm_abs ? " -D VXS_LACKS_LLVM_ABS" : "",
              fast_math ? " -cl-fast-relaxed-math" : "");
     return result;
 }

@@ -15,6 +15,8 @@ static const struct known_quirk {
      "A kernel is said to need twice the local memory that it declares, so that is halved."},
     {"Oclgrind", "", 0, offsetof(vxs_quirks, untracked_fill),
      "Filled memory counts as uninitialised, so zeros are uploaded instead."},
+    {"Oclgrind", "", 0, offsetof(vxs_quirks, lacks_llvm_abs),
+     "It cannot run the llvm.abs that its optimiser makes, so programs avoid that form."},
     {"Portable Computing Language", "", 0, offsetof(vxs_quirks, late_binaries),
      "A binary takes a launch and a second compile, so only programs in steady use are cached."},
     {"Portable Computing Language", "", 6, offsetof(vxs_quirks, shared_kernels),
