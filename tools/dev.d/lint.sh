@@ -19,10 +19,10 @@ tidy_each() {
 
 # The files for Windows borrow their neighbours' commands, with MinGW's headers before the host's.
 tidy() {
-    local status=0 windows='windows[^/]*\.c$'
+    local status=0 target=x86_64-w64-mingw32 windows='windows[^/]*\.c$'
     on_files '*.c' printf '%s\0' | grep -zv "$windows" | tidy_each "$@" || status=1
     on_files '*.c' printf '%s\0' | grep -z "$windows" | tidy_each "$@" \
-        --extra-arg={--target=x86_64-w64-mingw32,-idirafter/usr/include} || status=1
+        --extra-arg={--target=$target,-isystem/usr/$target/include,-idirafter/usr/include} || status=1
     return $status
 }
 
