@@ -57,8 +57,8 @@ VXS_INLINE bool vxs_is_constant(int rule, int i, int n)
 VXS_INLINE int vxs_fold_plain(int rule, int i, int n)
 {
     if (rule == VXS_WRAP)
-#ifdef VXS_LACKS_LLVM_ABS // Where i is n itself, the usual order becomes n - llvm.abs(n).
-        i = i >= n ? i - n : i < 0 ? i + n : i;
+#ifdef VXS_LACKS_LLVM_ABS // Where i is n itself, the usual form becomes n - llvm.abs(n).
+        i += (i < 0 ? n : 0) - (i >= n ? n : 0);
 #else
         i = i < 0 ? i + n : i >= n ? i - n : i;
 #endif
